@@ -11,8 +11,9 @@ import (
 )
 
 // sharedCauseKey returns a key that is equal for issues with the same cause, so that a report shows them as one
-// finding. Two warnings share a key if the same inputs lead to the same error. Two notes share one if they blame
-// the same variables for the same reason. An issue with the key "" is reported on its own.
+// finding. Two warnings share a key if the same variables lead to the same error. Two notes (issues of the lowest
+// severity) share a key if the same variables cause them and they are notes for the same reason. An issue with the key
+// "" is reported on its own.
 func sharedCauseKey(found issue.Issue, space *inputs.SearchSpace, tree *config.Tree) string {
 	if found.Node == nil {
 		return ""
@@ -32,8 +33,8 @@ func sharedCauseKey(found issue.Issue, space *inputs.SearchSpace, tree *config.T
 	case issue.UnexpectedNull:
 		return string(found.NoteReason)
 	case issue.GeneratedValue:
-		// If the module only passes a made-up value on and the provider rejects it, the module is not at fault.
-		// All such notes are grouped into one.
+		// If the module only passes on a value that the check command made up, and the provider rejects that value, the
+		// module is not at fault. All issues of this sort get the same key, so that the report shows them as one.
 		if found.Kind == finding.InvalidValue && len(dependencies.InputsPassedUnchanged()) > 0 {
 			return string(found.NoteReason)
 		}
@@ -43,8 +44,8 @@ func sharedCauseKey(found issue.Issue, space *inputs.SearchSpace, tree *config.T
 	return fmt.Sprint(found.NoteReason, blamedVariables(found, dependencies))
 }
 
-// failingSourceText returns the module's folder and the source text of the expression that failed to evaluate. For
-// an error from a provider, it returns the path of the argument instead.
+// failingSourceText returns the module's folder and the source text of the expression that failed to evaluate. For an
+// error from a provider, the function returns the path of the rejected argument instead.
 func failingSourceText(found issue.Issue, tree *config.Tree) string {
 	if found.Reporter != issue.ByEngine {
 		return found.Path
@@ -56,8 +57,9 @@ func failingSourceText(found issue.Issue, tree *config.Tree) string {
 	return found.Object.Module.Config.Dir + tree.SourceWithoutFormatting(at)
 }
 
-// blamedVariables returns the names of the variables that an issue's inputs set and that the failing expression
-// reads. If the expression reads none of them, it returns all the variables that the inputs set.
+// blamedVariables returns the names of the variables that are both set to reproduce an issue and read by the failing
+// expression. If no variable is both, it returns all the variables that are set to reproduce the issue. If no variable
+// is set at all, it returns the issue's resource address and argument path.
 func blamedVariables(found issue.Issue, dependencies inputs.Dependencies) []string {
 	var all, reaching []string
 	for _, choice := range found.Inputs {
@@ -75,9 +77,9 @@ func blamedVariables(found issue.Issue, dependencies inputs.Dependencies) []stri
 	return slices.Compact(all)
 }
 
-func sortedAddresses(all []*inputs.Input) []string {
+func sortedAddresses(moduleInputs []*inputs.Input) []string {
 	var texts []string
-	for _, in := range all {
+	for _, in := range moduleInputs {
 		texts = append(texts, in.Address())
 	}
 	slices.Sort(texts)

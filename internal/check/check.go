@@ -25,7 +25,7 @@ import (
 // value.
 const DefaultBudget = search.DefaultBudget
 
-// Options says what to check, and how.
+// Options says which module the check command examines, and holds the settings for that run.
 type Options struct {
 	// Root is the module's folder, and DataDir is its .terraform folder. Both paths are absolute.
 	Root, DataDir string
@@ -42,9 +42,10 @@ type Options struct {
 	// not reported.
 	Earlier   *EarlierRevision
 	Providers Providers
-	// Secrets collects the sensitive values that check comes across, and is used to remove them from the findings.
+	// Secrets collects the sensitive values that are seen while the module is checked, so that those values can be
+	// removed from the findings.
 	Secrets *redact.Secrets
-	// ShowValues lets reports and emitted tests hold the values that the user gave.
+	// ShowValues allows reports and generated test files to show the variable values that the user gave.
 	ShowValues bool
 	// Budget is the most combinations of variable values to try for one resource, output or local value. Zero
 	// means DefaultBudget.
@@ -52,11 +53,12 @@ type Options struct {
 	// EmitTests is the folder in which to write a .tftest.hcl file that reproduces each finding. If it is "", no
 	// tests are written.
 	EmitTests string
-	// Accepted, if set, returns the fingerprints of the findings that the user has accepted, for example in a
-	// baseline. Where several findings share a cause, this decides which of them get an emitted test.
+	// Accepted, if set, returns the fingerprints (stable IDs) of the findings that the user has chosen to tolerate, for
+	// example in a baseline file. Among findings with the same cause, a test file is written for the first accepted one
+	// and for the first one that is not accepted.
 	Accepted func([]finding.Finding) map[string]bool
-	// Progress, if set, is called each time the search of a resource, output or other object ends. The calls never
-	// overlap.
+	// Progress, if set, is called each time one resource, module call, output or local value has been tested with all
+	// its combinations of variable values. Progress is never called concurrently.
 	Progress func(done, total int)
 }
 
@@ -114,14 +116,15 @@ func checkModule(ctx context.Context, options Options) (finding.Result, error) {
 }
 
 // withGroupingKeyAndOldFingerprints adds two things to a finding: the key by which a report groups findings with the
-// same cause, and the fingerprints under which a baseline from an older release lists it.
-func withGroupingKeyAndOldFingerprints(described finding.Finding, found issue.Issue) finding.Finding {
-	described.FoldKey = found.ReportGroupingKey()
-	described.FormerLayouts = found.OldFingerprintMatcher()
-	if former := found.FingerprintInOldReleases(); former != described.Fingerprint {
-		described.FormerFingerprint = former
+// same cause, and the fingerprints (stable IDs) that older releases of tfwitness gave the finding, so that baseline
+// files written by those releases still match.
+func withGroupingKeyAndOldFingerprints(result finding.Finding, sourceIssue issue.Issue) finding.Finding {
+	result.FoldKey = sourceIssue.ReportGroupingKey()
+	result.FormerLayouts = sourceIssue.OldFingerprintMatcher()
+	if former := sourceIssue.FingerprintInOldReleases(); former != result.Fingerprint {
+		result.FormerFingerprint = former
 	}
-	return described
+	return result
 }
 
 func (o Options) acceptedFingerprints(findings []finding.Finding) map[string]bool {
@@ -131,9 +134,10 @@ func (o Options) acceptedFingerprints(findings []finding.Finding) map[string]boo
 	return o.Accepted(findings)
 }
 
-// firstIssueOfEachCause returns the issues that a report will show in full. For each cause, these are the first
-// issue that the user has accepted and the first that the user has not.
-func firstIssueOfEachCause(issues []issue.Issue, accepted map[string]bool) []issue.Issue {
+// firstIssueOfEachCause returns the issues that a report will show in full. From each group of issues with the same
+// cause it keeps at most two: the first issue that the user has accepted (as in a baseline file), and the first issue
+// that the user has not accepted.
+func firstIssueOfEachCause(issues []issue.Issue, acceptedFingerprints map[string]bool) []issue.Issue {
 	type group struct {
 		foldKey    string
 		isAccepted bool
@@ -141,7 +145,7 @@ func firstIssueOfEachCause(issues []issue.Issue, accepted map[string]bool) []iss
 	var first []issue.Issue
 	seen := map[group]bool{}
 	for _, found := range issues {
-		key := group{found.ReportGroupingKey(), accepted[found.Fingerprint()]}
+		key := group{found.ReportGroupingKey(), acceptedFingerprints[found.Fingerprint()]}
 		if !seen[key] {
 			seen[key] = true
 			first = append(first, found)

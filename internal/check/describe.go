@@ -16,8 +16,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// findingBuilder turns issues into findings. All text and values in a finding of check pass through it, so this is
-// where secrets are removed.
+// findingBuilder turns the check command's internal issues into the findings that the user sees. Every text and value
+// in such a finding passes through findingBuilder, so this is where secrets are removed.
 type findingBuilder struct {
 	tree       *config.Tree
 	space      *inputs.SearchSpace
@@ -67,8 +67,8 @@ func (d findingBuilder) variableValuesAsJSON(set inputs.InputSet) map[string]jso
 		if !slices.Contains(hidden, name) && d.hidesUserValue(name, value) {
 			value = cty.StringVal(redact.Hidden)
 		}
-		// The error can be ignored: only unknown and infinite values cannot be encoded, and check never tries
-		// those.
+		// The error can be ignored: only unknown and infinite values cannot be encoded, and neither is ever tried as
+		// the value of a variable.
 		encoded[name], _ = ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
 	}
 	return encoded
@@ -95,7 +95,8 @@ func (d findingBuilder) redactedErrorText(found issue.Issue) string {
 	}
 	text := strings.Join(found.Messages, "\n")
 	if d.hidesAnyUserValue(found.Inputs) {
-		// The message may quote the user's value, or anything that the module computed from it.
+		// The error message may quote a variable value that the user gave, or anything that the module computed from
+		// such a value.
 		text = d.policy.Scrub(d.hideQuotationsNotInSource(text))
 	}
 	if found.Node == nil {
@@ -105,8 +106,8 @@ func (d findingBuilder) redactedErrorText(found issue.Issue) string {
 		return text
 	}
 	if found.Value != cty.NilVal {
-		// The value is hidden in this message only. In other findings the same text may be an ordinary word, so it
-		// is not added to the shared secrets.
+		// The argument's value is hidden in this error message only. In other findings the same text may be an ordinary
+		// word, so the value is not added to the secrets that are removed from every finding.
 		var value redact.Secrets
 		value.AddValue(found.Value)
 		text = value.Scrub(text)

@@ -26,32 +26,32 @@ type missingModule struct {
 	why     string
 }
 
-// loadEarlierRevision loads the module as it was in the earlier Git revision, whose files are in dir. It also returns the
-// child modules that it could not find.
-func loadEarlierRevision(ctx context.Context, today *loadedModule, dir string) (*loadedModule, []missingModule, error) {
-	// The source argument of a module call may depend on variables, so their values are read before any child
+// loadEarlierRevision loads the module as it was in the earlier Git revision, whose files are in checkoutDir. It also
+// returns the child modules that it could not find.
+func loadEarlierRevision(ctx context.Context, current *loadedModule, checkoutDir string) (*loadedModule, []missingModule, error) {
+	// The source argument of a module call may depend on variables, so the variables' values are read before any child
 	// module is loaded.
-	root, diags := config.LoadWithoutChildren(dir, today.options.Dialect)
+	root, diags := config.LoadWithoutChildren(checkoutDir, current.options.Dialect)
 	if diags.HasErrors() {
 		return nil, nil, &SourceError{Diagnostics: diags}
 	}
-	earlier := &loadedModule{options: today.options, dir: dir, tree: &config.Tree{Root: root}}
-	values := earlierVarReader{today: today, earlier: earlier}
+	earlier := &loadedModule{options: current.options, dir: checkoutDir, tree: &config.Tree{Root: root}}
+	values := earlierVarReader{today: current, earlier: earlier}
 	earlier.assignments, diags = values.assignments(ctx)
 	if diags.HasErrors() {
 		return nil, nil, &SourceError{Diagnostics: diags}
 	}
 	earlier.extraVarFiles = values.extraVarFiles(ctx)
 
-	children := &earlierModuleLocator{today: today, installed: today.installedModules(), constants: eval.NewConstantEvaluator(dir, earlier.assignments)}
-	earlier.tree, diags = config.LoadWithoutInit(dir, today.options.Dialect, func(parent *config.Module, call *config.Call) (string, bool) {
+	children := &earlierModuleLocator{today: current, installed: current.installedModules(), constants: eval.NewConstantEvaluator(checkoutDir, earlier.assignments)}
+	earlier.tree, diags = config.LoadWithoutInit(checkoutDir, current.options.Dialect, func(parent *config.Module, call *config.Call) (string, bool) {
 		return children.locateCalledModule(ctx, parent, call)
 	})
 	diags = slices.DeleteFunc(diags, func(diag *hcl.Diagnostic) bool { return diag.Summary == config.SummaryNotInstalled })
 	if diags.HasErrors() {
 		return nil, nil, &SourceError{Diagnostics: diags}
 	}
-	today.options.Secrets.AddFromModuleSource(earlier.tree.Root)
+	current.options.Secrets.AddFromModuleSource(earlier.tree.Root)
 	return earlier, children.missing, nil
 }
 
@@ -63,7 +63,7 @@ type earlierModuleLocator struct {
 	missing   []missingModule
 }
 
-func (c *earlierModuleLocator) locateCalledModule(ctx context.Context, parent *config.Module, call *config.Call) (string, bool) {
+func (c *earlierModuleLocator) locateCalledModule(ctx context.Context, parent *config.Module, call *config.Call) (moduleDir string, found bool) {
 	giveUp := func(why string) (string, bool) {
 		c.missing = append(c.missing, missingModule{parent.Address().Child(call.Name, addrs.NoKey), why})
 		return "", false
@@ -88,9 +88,10 @@ func (c *earlierModuleLocator) locateCalledModule(ctx context.Context, parent *c
 	return filepath.ToSlash(dir), true
 }
 
-// localFolder returns the earlier revision's folder for a module whose source is a local path. If the revision
-// lacks that folder, the work tree's folder is not used instead, because it may have changed since.
-func (c *earlierModuleLocator) localFolder(parent *config.Module, source string) (string, bool) {
+// localFolder returns the folder, in the earlier Git revision, of a module whose source is a local path. If that
+// revision lacks the folder, this method does not fall back to the folder in the work tree, whose content may have
+// changed since that revision.
+func (c *earlierModuleLocator) localFolder(parent *config.Module, source string) (moduleDir string, exists bool) {
 	revision := c.today.options.Earlier.Revision
 	if filepath.IsAbs(source) {
 		inCopy, inRepository := revision.PathInCheckout(filepath.Clean(source))
@@ -109,15 +110,15 @@ func isFolder(dir string) bool {
 	return err == nil && info.IsDir()
 }
 
-// installedFolder returns the folder into which init downloaded a module for the current configuration, if a
-// current call has exactly this source and version. It prefers the call with the same key, such as
-// "network.subnets", because two calls may have been given different releases.
-func (c *earlierModuleLocator) installedFolder(key string, source modsource.Source) (dir string, found bool) {
+// installedFolder returns the folder into which `terraform init` downloaded a module, if a module call in the current
+// configuration has exactly the given source and version. If several calls do, it prefers the one whose key equals
+// moduleKey, such as "network.subnets", because init may have installed different releases for them.
+func (c *earlierModuleLocator) installedFolder(moduleKey string, source modsource.Source) (dir string, found bool) {
 	for _, module := range c.installed {
 		if module.source != source {
 			continue
 		}
-		if !found || module.call.Child.Key == key {
+		if !found || module.call.Child.Key == moduleKey {
 			dir = module.dir
 			found = true
 		}
@@ -125,9 +126,9 @@ func (c *earlierModuleLocator) installedFolder(key string, source modsource.Sour
 	return dir, found
 }
 
-// variablesPassedTo returns the root variables whose values are passed to a child module that could not be loaded.
-// That module's validations might have rejected some values, so a fault that needs those variables does not prove
-// that the earlier revision had the fault.
+// variablesPassedTo returns the root variables whose values are passed to a child module that could not be loaded for
+// the earlier Git revision. That child's validations might have rejected some values of those variables. So an error
+// that occurs only when those variables are set may never have been possible in the earlier revision.
 func variablesPassedTo(missing []missingModule, root *config.Module) []string {
 	var variables []string
 	for _, module := range missing {
@@ -141,8 +142,8 @@ func variablesPassedTo(missing []missingModule, root *config.Module) []string {
 	return variables
 }
 
-// involvesVariable reports whether an issue occurs only when one of the given variables is set. An issue that
-// occurs with the default values involves no variable.
+// involvesVariable reports whether reproducing an issue requires setting at least one of the given variables. It
+// returns false for an issue that occurs with the default values.
 func involvesVariable(found issue.Issue, variables []string) bool {
 	return !found.ByDefault && slices.ContainsFunc(found.Inputs, func(choice *inputs.ValueChoice) bool {
 		return slices.Contains(variables, choice.Input.Variable.Name)

@@ -17,7 +17,7 @@ import (
 // file, are taken from the current run.
 type earlierVarReader struct {
 	today *loadedModule
-	// earlier is the earlier revision, of which only the root module has been loaded so far.
+	// earlier is the module as it was in the earlier Git revision. Its child modules have not been loaded yet.
 	earlier *loadedModule
 }
 
@@ -59,10 +59,10 @@ func (v earlierVarReader) extraVarFiles(ctx context.Context) [][]config.Variable
 	return files
 }
 
-// readVarFile returns the assignments that a variable file held in the earlier revision. For a file that Git does
-// not track, it takes them from readToday, the assignments already read in this run. The file may be a pipe, which
-// cannot be read twice.
-func (v earlierVarReader) readVarFile(ctx context.Context, name string, readToday []config.VariableAssignment) ([]config.VariableAssignment, hcl.Diagnostics) {
+// readVarFile returns the assignments that a variable file held in the earlier Git revision. A file that is ignored by
+// Git or lies outside the repository has no earlier version, so its assignments are taken from currentAssignments. Such
+// a file is not read a second time, because it may be a pipe.
+func (v earlierVarReader) readVarFile(ctx context.Context, name string, currentAssignments []config.VariableAssignment) ([]config.VariableAssignment, hcl.Diagnostics) {
 	revision := v.today.options.Earlier.Revision
 	inWorkTree := name
 	if !filepath.IsAbs(name) {
@@ -77,18 +77,19 @@ func (v earlierVarReader) readVarFile(ctx context.Context, name string, readToda
 		return config.ReadVarFile(v.earlier.dir, inCopy, v.earlier.tree.Root)
 	}
 	if !inRepository || revision.IsGitIgnored(ctx, inWorkTree) {
-		return v.currentAssignmentsValidInRevision(readToday, originEqualsPredicate(name)), nil
+		return v.currentAssignmentsValidInRevision(currentAssignments, originEqualsPredicate(name)), nil
 	}
-	// The file was added after the earlier revision, so it gave that revision no values.
+	// The variable file was added after the earlier Git revision, so that revision got no values from the file.
 	return nil, nil
 }
 
 func originEqualsPredicate(wanted string) func(string) bool {
-	return func(origin string) bool { return origin == wanted }
+	return func(text string) bool { return text == wanted }
 }
 
-// currentAssignmentsValidInRevision returns the current assignments that come from a wanted origin, and that fit a
-// variable which the earlier revision declares.
+// currentAssignmentsValidInRevision filters variable assignments. It keeps an assignment if isWanted accepts its origin
+// (such as a file name), the earlier Git revision declares the variable, and the value fits the variable's type
+// in that revision.
 func (v earlierVarReader) currentAssignmentsValidInRevision(assignments []config.VariableAssignment, isWanted func(origin string) bool) []config.VariableAssignment {
 	return slices.DeleteFunc(slices.Clone(assignments), func(given config.VariableAssignment) bool {
 		if !isWanted(given.Origin) || v.earlier.tree.Root.Variables[given.Name] == nil {

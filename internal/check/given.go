@@ -8,21 +8,21 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// userGivenTexts holds, by variable name, the strings, numbers and map keys that the user gave in a variable file, an
-// option or the environment. An entry is true if the text is not in the module's source too, and so must be kept
-// out of reports.
+// userGivenTexts has an entry for each string, number and map key in the variable values that the user gave in a
+// variable file, an option or the environment. The entry is true if the text must be kept out of reports, and false if
+// the text may be shown because the module's source code contains it anyway.
 type userGivenTexts map[textInVariableValue]bool
 
 // textInVariableValue is one string, number or map key in the value of a variable.
 type textInVariableValue struct{ variable, text string }
 
 // collectUserValues returns the variable values that the user gave, and registers them for redaction.
-func (m *loadedModule) collectUserValues(isInSource func(text string) bool) userGivenTexts {
+func (m *loadedModule) collectUserValues(appearsInModuleSource func(text string) bool) userGivenTexts {
 	given := userGivenTexts{}
 	for _, assignment := range slices.Concat(m.userAssignmentLists()...) {
-		m.options.Secrets.AddVariableValue(assignment.Name, assignment.Value, isInSource)
+		m.options.Secrets.AddVariableValue(assignment.Name, assignment.Value, appearsInModuleSource)
 		for _, text := range keysStringsAndNumbersIn(assignment.Value) {
-			given[textInVariableValue{assignment.Name, text}] = !isInSource(text)
+			given[textInVariableValue{assignment.Name, text}] = !appearsInModuleSource(text)
 		}
 	}
 	return given

@@ -18,7 +18,8 @@ import (
 // installedModule is a child module that init installed for a module call in the current configuration.
 type installedModule struct {
 	call *config.Call
-	// source is what the call asks for, and dir is the absolute folder of what init installed.
+	// source is the source and version that the module call asks for. dir is the absolute path of the folder into which
+	// `terraform init` installed the module.
 	source modsource.Source
 	dir    string
 }
@@ -45,9 +46,10 @@ func (m *loadedModule) installedModules() []installedModule {
 	return installed
 }
 
-// diagnoseCallsEditedSinceInit returns an error for each module call whose source or version was edited after init,
-// because check would otherwise test a module that is no longer in use. If the source comes from a variable, the
-// call is only listed as not verified, since init may have been given a different value.
+// diagnoseCallsEditedSinceInit returns an error for each module call whose source or version was edited after
+// `terraform init`, because the check command would otherwise test an outdated child module. A call whose source or
+// version comes from a variable is only listed as not verified, since init may have been run with a different value of
+// that variable.
 func (m *loadedModule) diagnoseCallsEditedSinceInit() (hcl.Diagnostics, []finding.Unverified) {
 	var diags hcl.Diagnostics
 	var unverified []finding.Unverified
@@ -71,8 +73,9 @@ func (m *loadedModule) diagnoseCallsEditedSinceInit() (hcl.Diagnostics, []findin
 func isConstant(expr hcl.Expression) bool { return expr == nil || len(expr.Variables()) == 0 }
 
 // moduleSourceVariables returns the root variables that a module call's source or version depends on, with their
-// values. The search must not vary them, because only one version of each module is installed. A value is unknown
-// if it does not select the installed module.
+// values. No other values may be tried for these variables, because only one version of each child module is installed.
+// If a variable's current value asks for a module other than the installed one, an unknown value is returned
+// for that variable.
 func (m *loadedModule) moduleSourceVariables() map[string]cty.Value {
 	fixed := map[string]cty.Value{}
 	constants := eval.NewConstantEvaluator(m.dir, m.assignments)

@@ -15,7 +15,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// SourceError is a fault in the source that leaves nothing to check, such as a syntax error.
+// SourceError is an error in the module's source, such as a syntax error, that prevents the module from being checked
+// at all.
 type SourceError struct {
 	Diagnostics hcl.Diagnostics
 	// Files holds the parsed source files from which the error messages may quote lines.
@@ -54,12 +55,14 @@ func loadModule(options Options) (*loadedModule, error) {
 	m.assignments, diags = config.ReadVariableAssignments(options.Root, tree.Root, options.Environ, m.varOptions())
 	diags = append(diags, m.checkVariableTypesAndCollectSecrets(m.assignments)...)
 	if diags.HasErrors() {
-		// Files is left empty so that no line of a variable file is shown. Any of them may hold a secret.
+		// The error's Files field is left empty, so that no line of a variable file is shown. Any such line may
+		// hold a secret.
 		return nil, &SourceError{Diagnostics: diags}
 	}
 	diags, m.unverified = m.diagnoseCallsEditedSinceInit()
 	if diags.HasErrors() {
-		// Files is left empty so that the module call is not shown. Its source address may hold a credential.
+		// The error's Files field is left empty, so that the module block is not shown. The block's source address may
+		// hold a credential.
 		return nil, &SourceError{Diagnostics: diags}
 	}
 	m.readExtraVarFiles()
@@ -67,8 +70,9 @@ func loadModule(options Options) (*loadedModule, error) {
 	return m, nil
 }
 
-// readExtraVarFiles reads the .tfvars files that Terraform does not load automatically. A faulty one is listed as
-// not verified and is no error, since Terraform would not have read it.
+// readExtraVarFiles reads the .tfvars files that Terraform does not load automatically, such as prod.tfvars. A file
+// with a mistake in it is listed as not verified and does not stop the run, since Terraform would not have
+// read that file.
 func (m *loadedModule) readExtraVarFiles() {
 	for _, name := range extraVarFileNames(m.dir) {
 		assignments, diags := config.ReadVarFile(m.dir, name, m.tree.Root)
@@ -112,8 +116,8 @@ func (m *loadedModule) checkVariableTypesAndCollectSecrets(assignments []config.
 	return diags
 }
 
-// sourceError wraps diagnostics in a *SourceError. If one of them points into the declaration of a sensitive
-// variable, its file is left out, so that the line is not shown.
+// sourceError wraps diagnostics in a *SourceError. If a diagnostic points into the declaration of a sensitive variable,
+// that source file is left out of the error, so that the declaration is not printed.
 func (m *loadedModule) sourceError(diags hcl.Diagnostics) error {
 	files := maps.Clone(m.tree.Files)
 	for _, diag := range diags {
@@ -124,12 +128,12 @@ func (m *loadedModule) sourceError(diags hcl.Diagnostics) error {
 	return &SourceError{Diagnostics: diags, Files: files}
 }
 
-func (m *loadedModule) insideSensitiveVariable(at hcl.Range) bool {
-	file := m.tree.Files[at.Filename]
+func (m *loadedModule) insideSensitiveVariable(sourceRange hcl.Range) bool {
+	file := m.tree.Files[sourceRange.Filename]
 	if file == nil {
 		return false
 	}
-	block := file.OutermostBlockAtPos(at.Start)
+	block := file.OutermostBlockAtPos(sourceRange.Start)
 	if block == nil || block.Type != "variable" {
 		return false
 	}

@@ -17,26 +17,26 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// findIssues searches for inputs that break each resource, module call, output and local value, then applies the
-// rules to each, and adds the results to total. The searches run in parallel, but nothing that they share depends
-// on their order, so every run gives the same result.
-func findIssues(ctx context.Context, options Options, tree *config.Tree, module *search.ModuleSearchContext, total *searchSummary) error {
+// findIssues searches for variable values that break each resource, module call, output and local value. It then
+// applies the lint rules to each of those, and adds all the results to summary. The searches run in parallel, but the
+// order in which they finish has no effect on the result, so every run finds the same issues.
+func findIssues(ctx context.Context, options Options, tree *config.Tree, module *search.ModuleSearchContext, summary *searchSummary) error {
 	if err := search.FindStartingInputs(ctx, module); err != nil {
 		return err
 	}
-	total.addStartingInputsResult(module.Start)
+	summary.addStartingInputsResult(module.Start)
 	if len(module.Start.RefusedBy) > 0 {
 		return nil
 	}
 	perObject := cmp.Or(options.Budget, DefaultBudget)
-	searched, variables := divideEvaluationBudget(module, perObject, total)
+	searched, variables := divideEvaluationBudget(module, perObject, summary)
 
 	coverage := search.CoverageByObject{}
-	err := forEachObjectInParallel(ctx, searched, total, func(ctx context.Context, object *eval.Object) (func(), error) {
+	err := forEachObjectInParallel(ctx, searched, summary, func(ctx context.Context, object *eval.Object) (func(), error) {
 		result, err := search.Run(ctx, module, object)
 		return func() {
 			coverage[object] = result.Coverage
-			total.addSearchResult(object, module.Budgets[object], result)
+			summary.addSearchResult(object, module.Budgets[object], result)
 			if options.Progress != nil {
 				options.Progress(len(coverage), len(searched))
 			}
@@ -47,7 +47,7 @@ func findIssues(ctx context.Context, options Options, tree *config.Tree, module 
 	}
 
 	ruled := rules.NewModuleFacts(tree, module.Program, module.Space, coverage)
-	return forEachObjectInParallel(ctx, slices.Concat(searched, variables), total, func(ctx context.Context, object *eval.Object) (func(), error) {
+	return forEachObjectInParallel(ctx, slices.Concat(searched, variables), summary, func(ctx context.Context, object *eval.Object) (func(), error) {
 		budget := module.Budgets[object]
 		if object.Module == module.Program.Root {
 			budget = max(budget, minRuleBudget)
@@ -57,57 +57,59 @@ func findIssues(ctx context.Context, options Options, tree *config.Tree, module 
 		for _, rule := range rules.All {
 			issues = append(issues, rule.Check(target)...)
 		}
-		return func() { total.issues = append(total.issues, issues...) }, target.Prober.Err()
+		return func() { summary.issues = append(summary.issues, issues...) }, target.Prober.Err()
 	})
 }
 
-// minRuleBudget is the least number of evaluations that the rules get for an object of the root module. Some rules
-// must try every combination of an expression's inputs, which can exceed the search budget of a simple object.
+// minRuleBudget is the least number of evaluations that the lint rules may spend on one resource, variable or other
+// object of the root module. Some rules must try every combination of an expression's inputs, which can take more
+// evaluations than a simple object is otherwise allowed.
 const minRuleBudget = 2500
 
-// divideEvaluationBudget divides the module's evaluation budget among its objects, and stores the shares in
-// module.Budgets. It returns the objects to search, largest budget first so that no long search starts last. It
-// also returns the root module's variables, which only the rules look at.
-func divideEvaluationBudget(module *search.ModuleSearchContext, perObject int, total *searchSummary) (searched, variables []*eval.Object) {
+// divideEvaluationBudget decides how many evaluations each resource, module call, output and local value may use, and
+// stores those budgets in module.Budgets. It returns these objects with the largest budget first, so that no slow one
+// is started last. It also returns the root module's variables, which only the lint rules examine.
+func divideEvaluationBudget(module *search.ModuleSearchContext, maxPerObject int, summary *searchSummary) (objectsToSearch, rootVariables []*eval.Object) {
 	for _, object := range module.Program.Objects {
 		if object.Kind != eval.Variable {
-			searched = append(searched, object)
+			objectsToSearch = append(objectsToSearch, object)
 		} else if object.Module == module.Program.Root {
-			variables = append(variables, object)
+			rootVariables = append(rootVariables, object)
 		}
 	}
-	module.Budgets = search.DivideBudgetAmongObjects(module.Space, searched, perObject)
-	if left := len(searched) - len(module.Budgets); left > 0 {
-		total.addUnverified("child modules", fmt.Sprintf("%s deepest in the module tree were not checked, because the budget is too small for them all (raise it with --budget)",
+	module.Budgets = search.DivideBudgetAmongObjects(module.Space, objectsToSearch, maxPerObject)
+	if left := len(objectsToSearch) - len(module.Budgets); left > 0 {
+		summary.addUnverified("child modules", fmt.Sprintf("%s deepest in the module tree were not checked, because the budget is too small for them all (raise it with --budget)",
 			phrase.Count(left, "object")))
 	}
-	searched = slices.DeleteFunc(searched, func(object *eval.Object) bool { return module.Budgets[object] == 0 })
-	slices.SortStableFunc(searched, func(a, b *eval.Object) int { return cmp.Compare(module.Budgets[b], module.Budgets[a]) })
-	return searched, variables
+	objectsToSearch = slices.DeleteFunc(objectsToSearch, func(object *eval.Object) bool { return module.Budgets[object] == 0 })
+	slices.SortStableFunc(objectsToSearch, func(a, b *eval.Object) int { return cmp.Compare(module.Budgets[b], module.Budgets[a]) })
+	return objectsToSearch, rootVariables
 }
 
-// forEachObjectInParallel calls work for all the objects in parallel. It calls the record function that work
-// returns under a lock, so that function may update shared results. The first error cancels the rest. An object
-// whose work panics is listed as not verified.
-func forEachObjectInParallel(ctx context.Context, objects []*eval.Object, total *searchSummary, work func(context.Context, *eval.Object) (record func(), err error)) error {
+// forEachObjectInParallel calls work for all the objects in parallel. Each call of work returns a function,
+// recordResult, which is run under a lock and so may update shared data. The first error cancels the remaining work. If
+// work panics for an object, that object is listed in summary as not verified.
+func forEachObjectInParallel(ctx context.Context, objects []*eval.Object, summary *searchSummary, work func(context.Context, *eval.Object) (recordResult func(), err error)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var mutex sync.Mutex
-	// A search spends much of its time waiting for a provider, so two searches run for each processor.
+	// Checking an object mostly means waiting for a provider's answers, so two objects are checked at once
+	// for each processor.
 	panics := parallel.Each(2*runtime.GOMAXPROCS(0), objects, func(object *eval.Object) error {
-		record, err := work(ctx, object)
+		recordResult, err := work(ctx, object)
 		if err != nil {
 			cancel(err)
 			return nil
 		}
 		mutex.Lock()
 		defer mutex.Unlock()
-		record()
+		recordResult()
 		return nil
 	})
 	for i, err := range panics {
 		if err != nil {
-			total.addUnverified(objects[i].Address, err.Error())
+			summary.addUnverified(objects[i].Address, err.Error())
 		}
 	}
 	return context.Cause(ctx)

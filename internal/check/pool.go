@@ -42,9 +42,9 @@ func NewProviderPool(cache client.SchemaCache, env environ.Environ) *ProviderPoo
 	return &ProviderPool{cache: cache, environ: quiet.With("TF_LOG_SDK=off")}
 }
 
-// ProvidersInstalledIn returns the providers that init installed for the root module in root.
-func (p *ProviderPool) ProvidersInstalledIn(root, dataDir string) Providers {
-	return installedProviders{p, root, dataDir}
+// ProvidersInstalledIn returns the providers that `terraform init` installed for the root module in moduleDir.
+func (p *ProviderPool) ProvidersInstalledIn(moduleDir, dataDir string) Providers {
+	return installedProviders{p, moduleDir, dataDir}
 }
 
 type installedProviders struct {
@@ -62,14 +62,14 @@ func (i installedProviders) Open(ctx context.Context, tree *config.Tree) (map[st
 
 // startLockedProviders returns a running provider for each entry of the lock file, and starts those that are not
 // running yet. It verifies the checksums of all the new packages before it starts any.
-func (p *ProviderPool) startLockedProviders(ctx context.Context, root, dataDir string, locked map[string]install.LockedProvider) (map[string]Provider, error) {
+func (p *ProviderPool) startLockedProviders(ctx context.Context, moduleDir, dataDir string, locked map[string]install.LockedProvider) (map[string]Provider, error) {
 	var missing []install.LockedProvider
 	for _, source := range slices.Sorted(maps.Keys(locked)) {
 		if p.findRunningProvider(locked[source]) == nil {
 			missing = append(missing, locked[source])
 		}
 	}
-	if err := p.startProviders(ctx, root, client.StartVerifyingInstalledProviders(dataDir, missing, p.cache)); err != nil {
+	if err := p.startProviders(ctx, moduleDir, client.StartVerifyingInstalledProviders(dataDir, missing, p.cache)); err != nil {
 		return nil, err
 	}
 	providers := map[string]Provider{}
@@ -116,7 +116,7 @@ func (p *ProviderPool) startProviders(ctx context.Context, dir string, packages 
 	})...)
 }
 
-// stopAndReadCrash stops a provider, and returns what it printed if it had crashed.
+// stopAndReadCrash stops a provider. If the provider had crashed, the method returns the provider's panic output.
 func (p *ProviderPool) stopAndReadCrash(provider *pooledProvider) string {
 	p.running = slices.DeleteFunc(p.running, func(other *pooledProvider) bool { return other == provider })
 	provider.Stop()
@@ -133,8 +133,8 @@ func (p *ProviderPool) Close() {
 }
 
 // lockedProviders returns the lock file's entry for each provider that a resource in the module tree uses.
-func lockedProviders(root string, tree *config.Tree) (map[string]install.LockedProvider, error) {
-	lock, err := readLockIfAny(root)
+func lockedProviders(moduleDir string, tree *config.Tree) (map[string]install.LockedProvider, error) {
+	lock, err := readLockIfAny(moduleDir)
 	if err != nil {
 		return nil, err
 	}
@@ -153,9 +153,8 @@ func lockedProviders(root string, tree *config.Tree) (map[string]install.LockedP
 	return locked, nil
 }
 
-// usedProviders returns the source address of each provider that a resource in the module tree uses. It leaves out
-// the built-in terraform provider.
-// The addresses are sorted.
+// usedProviders returns the sorted source addresses of the providers that the resources in the module tree use. It
+// leaves out the built-in terraform provider.
 func usedProviders(tree *config.Tree) []string {
 	used := map[string]bool{}
 	for module := range tree.Root.All() {
@@ -167,20 +166,20 @@ func usedProviders(tree *config.Tree) []string {
 	return slices.Sorted(maps.Keys(used))
 }
 
-func readLockIfAny(root string) ([]install.LockedProvider, error) {
-	lock, err := install.ReadLockFile(root)
+func readLockIfAny(moduleDir string) ([]install.LockedProvider, error) {
+	lock, err := install.ReadLockFile(moduleDir)
 	if errors.Is(err, install.ErrNoLock) {
 		return nil, nil
 	}
 	return lock, err
 }
 
-func lockEntryFor(lock []install.LockedProvider, source string) (install.LockedProvider, bool) {
-	at := slices.IndexFunc(lock, func(entry install.LockedProvider) bool { return entry.Source == source })
+func lockEntryFor(lock []install.LockedProvider, providerSource string) (install.LockedProvider, bool) {
+	at := slices.IndexFunc(lock, func(entry install.LockedProvider) bool { return entry.Source == providerSource })
 	if at < 0 {
 		// Terraform and OpenTofu have different default registries, and init may have been run with either, so try
 		// again without the host name.
-		_, hostless, _ := strings.Cut(source, "/")
+		_, hostless, _ := strings.Cut(providerSource, "/")
 		at = slices.IndexFunc(lock, func(entry install.LockedProvider) bool { return entry.MatchesSource(hostless) })
 	}
 	if at < 0 {

@@ -9,11 +9,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// ProvidersForEarlierRevision returns the providers for an earlier Git revision of a root module. root is the module's
-// current folder, and earlierRoot holds the revision's files. A provider whose earlier version is no longer in
-// dataDir is left out, because a different version may validate differently.
-func (p *ProviderPool) ProvidersForEarlierRevision(earlierRoot, root, dataDir string) Providers {
-	return earlierRevisionProviders{today: installedProviders{p, root, dataDir}, earlierRoot: earlierRoot}
+// ProvidersForEarlierRevision returns the providers for an earlier Git revision of a root module, whose files are in
+// earlierModuleDir. A provider is left out if the version that the earlier revision locks is no longer installed in
+// dataDir, because a different version may validate differently.
+func (p *ProviderPool) ProvidersForEarlierRevision(earlierModuleDir, currentModuleDir, dataDir string) Providers {
+	return earlierRevisionProviders{today: installedProviders{p, currentModuleDir, dataDir}, earlierRoot: earlierModuleDir}
 }
 
 type earlierRevisionProviders struct {
@@ -28,8 +28,8 @@ func (i earlierRevisionProviders) Open(ctx context.Context, tree *config.Tree) (
 	}
 	earlierLock, err := readLockIfAny(i.earlierRoot)
 	if err != nil {
-		// The earlier lock file cannot be read, so the provider versions of that revision are unknown and no
-		// provider is used.
+		// The lock file of the earlier Git revision cannot be read, so the provider versions of that revision are
+		// unknown, and the revision is checked without any provider.
 		return map[string]Provider{}, nil
 	}
 	providers := map[string]Provider{}
@@ -46,16 +46,17 @@ func (i earlierRevisionProviders) Open(ctx context.Context, tree *config.Tree) (
 	return providers, ctx.Err()
 }
 
-// earlierLockEntry returns the lock entry for the provider version that the earlier revision would have installed.
-// If that revision did not lock the provider, it returns the current entry.
-func earlierLockEntry(source string, earlierLock, todaysLock []install.LockedProvider) (install.LockedProvider, bool) {
-	earlier, wasLocked := lockEntryFor(earlierLock, source)
-	today, isLocked := lockEntryFor(todaysLock, source)
-	// For an unchanged version the current entry is used, because the earlier one may lack the checksum for this
-	// platform.
-	isSameVersion := isLocked && earlier.Version == today.Version
+// earlierLockEntry returns the lock file entry for the provider version that the earlier Git revision would have
+// installed. If that revision's lock file does not list the provider, the entry from the current lock file
+// is returned instead.
+func earlierLockEntry(providerSource string, earlierLock, currentLock []install.LockedProvider) (install.LockedProvider, bool) {
+	earlier, wasLocked := lockEntryFor(earlierLock, providerSource)
+	current, isLocked := lockEntryFor(currentLock, providerSource)
+	// If both lock files select the same provider version, the entry from the current lock file is used, because the
+	// earlier lock file may lack the checksum for this platform.
+	isSameVersion := isLocked && earlier.Version == current.Version
 	if !wasLocked || isSameVersion {
-		return today, isLocked
+		return current, isLocked
 	}
 	return earlier, true
 }

@@ -21,13 +21,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Providers opens the providers that a module uses. A Pool supplies real ones, and tests supply fakes.
+// Providers starts the providers that a module uses. ProviderPool supplies real providers, and tests supply fakes.
 type Providers interface {
 	// Open returns each provider that a resource in the module tree uses, keyed by its source address.
 	Open(ctx context.Context, tree *config.Tree) (map[string]Provider, error)
 }
 
-// Provider is an unconfigured provider that is ready to validate.
+// Provider is a running provider that can validate resource configurations. It has not been configured with any
+// credentials or settings.
 type Provider struct {
 	client.Client
 	Software finding.Software
@@ -38,17 +39,19 @@ type Provider struct {
 const (
 	// answerLimit is how long a provider may take to answer one validation request.
 	answerLimit = 30 * time.Second
-	// maxCrashLines is enough to show a panic and where it happened.
+	// maxCrashLines is how many lines of a crashed provider's output are shown. That is enough for the panic message
+	// and the place where the panic happened.
 	maxCrashLines = 25
 )
 
-// moduleProviders routes each resource of one module to its provider.
+// moduleProviders holds the running providers of one module, and sends each request about a resource to the provider
+// that the resource belongs to.
 type moduleProviders struct {
 	bySource map[string]Provider
 
 	mutex sync.Mutex
-	// unanswered holds the addresses of the resources whose validation request failed. A provider's crash fails all
-	// the requests in progress, so its error names them all.
+	// unanswered holds the addresses of the resources whose validation request failed. When a provider crashes, all the
+	// requests in progress fail and any of them may be the cause, so the error message lists all these addresses.
 	unanswered map[string]bool
 }
 
@@ -65,27 +68,27 @@ func (p *moduleProviders) resourceSchema(resource *config.Resource) *protocol.Bl
 
 // configurationSchema returns the schema of a provider block. It returns nil for a provider that no resource uses,
 // because such a provider is not started.
-func (p *moduleProviders) configurationSchema(source string) *protocol.Block {
-	return p.schema(source, protocol.ProviderConfig, "")
+func (p *moduleProviders) configurationSchema(providerSource string) *protocol.Block {
+	return p.schema(providerSource, protocol.ProviderConfig, "")
 }
 
-func (p *moduleProviders) schema(source string, mode protocol.Mode, name string) *protocol.Block {
-	if provider, ok := p.bySource[source]; ok {
-		if block, err := provider.Schemas.Block(mode, name); err == nil {
+func (p *moduleProviders) schema(providerSource string, mode protocol.Mode, typeName string) *protocol.Block {
+	if provider, ok := p.bySource[providerSource]; ok {
+		if block, err := provider.Schemas.Block(mode, typeName); err == nil {
 			return block
 		}
 	}
 	return nil
 }
 
-func (p *moduleProviders) nameAndVersion(source string) *finding.Software {
-	return new(p.bySource[source].Software)
+func (p *moduleProviders) nameAndVersion(providerSource string) *finding.Software {
+	return new(p.bySource[providerSource].Software)
 }
 
 func (p *moduleProviders) validate(ctx context.Context, object *eval.Object, body cty.Value) ([]*pb.Diagnostic, error) {
 	if object.HasMode(addrs.Action) {
-		// Terraform evaluates every action block, but sends the provider only those that a change triggers, so
-		// actions are not validated here.
+		// Terraform evaluates every action block, but asks the provider to validate only the actions that a planned
+		// change triggers. So actions are not validated here.
 		return nil, nil
 	}
 	resource := object.Resource

@@ -13,11 +13,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// EarlierRevision is an earlier Git revision of the module's repository, with which --since compares the findings.
+// EarlierRevision is the Git revision that the --since option names. The module's current findings are compared with
+// the findings in that revision.
 type EarlierRevision struct {
 	Revision Revision
-	// Providers opens the provider versions that the earlier revision selects. It leaves out those that are not
-	// installed.
+	// Providers starts the provider versions that the lock file of the earlier Git revision selects. It leaves out the
+	// versions that are not installed.
 	Providers Providers
 	// Download fetches a child module that only the earlier revision calls, and returns its absolute folder.
 	Download func(context.Context, modsource.Source) (dir string, err error)
@@ -34,30 +35,30 @@ type Revision interface {
 
 // earlierFindings is the result of checking the earlier Git revision, for comparison with the current issues.
 type earlierFindings struct {
-	// severities holds the severity of each issue by its fingerprint.
+	// severities maps the fingerprint (stable ID) of each issue in the earlier Git revision to that issue's severity.
 	severities map[string]finding.Severity
 	// limitations holds a sentence for each child module or provider that could not be checked in the earlier
 	// revision.
 	limitations []string
-	// cutShort holds the addresses of the resources and other objects whose search hit a limit or ran out of
-	// budget.
+	// cutShort holds the addresses of the resources and other objects that were only partly checked, because a size
+	// limit was reached or the allowed number of evaluations was used up.
 	cutShort map[string]bool
 }
 
-// issuesNewSinceRevision returns the issues that the earlier Git revision did not have, or had with a lower
-// severity. Each location is compared separately, so an old mistake that is repeated in a new location is reported.
-// Where part of the earlier revision cannot be checked, the current issues in that part count as new.
-func issuesNewSinceRevision(ctx context.Context, today *loadedModule, issues []issue.Issue, total *searchSummary) ([]issue.Issue, error) {
-	total.onlyNew = true
+// issuesNewSinceRevision returns the issues that the earlier Git revision did not have, or had with a lower severity.
+// Each location is compared separately, so an old mistake that is repeated in a new location is reported. If a part of
+// the earlier revision cannot be checked, all the current issues in that part count as new.
+func issuesNewSinceRevision(ctx context.Context, current *loadedModule, issues []issue.Issue, summary *searchSummary) ([]issue.Issue, error) {
+	summary.onlyNew = true
 	if len(issues) == 0 {
 		return nil, nil
 	}
-	earlier, err := checkEarlierRevision(ctx, today)
+	earlier, err := checkEarlierRevision(ctx, current)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if err != nil {
-		total.addUnverified("--since", "every finding counts as new, because "+whyEarlierCheckFailed(err))
+		summary.addUnverified("--since", "every finding counts as new, because "+whyEarlierCheckFailed(err))
 		return issues, nil
 	}
 	issues = slices.DeleteFunc(issues, func(found issue.Issue) bool {
@@ -65,13 +66,13 @@ func issuesNewSinceRevision(ctx context.Context, today *loadedModule, issues []i
 	})
 	if len(issues) > 0 {
 		for _, limitation := range earlier.limitations {
-			total.addUnverified("--since", limitation)
+			summary.addUnverified("--since", limitation)
 		}
 	}
 	for _, found := range issues {
 		if address := found.Object.Address; earlier.cutShort[address] {
 			delete(earlier.cutShort, address)
-			total.addUnverified(address, "its findings may not be new, because the check of the earlier revision hit a limit before it had finished with it")
+			summary.addUnverified(address, "its findings may not be new, because the check of the earlier revision hit a limit before it had finished with it")
 		}
 	}
 	return issues, nil
@@ -93,17 +94,17 @@ var errEarlierRefused = errors.New("the earlier revision's validations or precon
 
 // checkEarlierRevision checks the module as it was in the earlier Git revision, with that revision's child
 // modules, variable files and providers.
-func checkEarlierRevision(ctx context.Context, today *loadedModule) (earlierFindings, error) {
-	dir, inRepository := today.options.Earlier.Revision.PathInCheckout(today.options.Root)
+func checkEarlierRevision(ctx context.Context, current *loadedModule) (earlierFindings, error) {
+	dir, inRepository := current.options.Earlier.Revision.PathInCheckout(current.options.Root)
 	if _, err := os.Stat(dir); !inRepository || err != nil {
 		// The module did not exist in the earlier revision, so it had no findings.
 		return earlierFindings{}, nil
 	}
-	source, missing, err := loadEarlierRevision(ctx, today, dir)
+	source, missing, err := loadEarlierRevision(ctx, current, dir)
 	if err != nil {
 		return earlierFindings{}, err
 	}
-	providers, err := openProviders(ctx, today.options.Earlier.Providers, source.tree)
+	providers, err := openProviders(ctx, current.options.Earlier.Providers, source.tree)
 	if err != nil {
 		return earlierFindings{}, err
 	}
@@ -120,7 +121,7 @@ func checkEarlierRevision(ctx context.Context, today *loadedModule) (earlierFind
 		earlier.limitations = append(earlier.limitations, fmt.Sprintf(
 			"findings that involve %s count as new, because its earlier version cannot be checked: %s", module.address, module.why))
 	}
-	earlier.limitations = append(earlier.limitations, missingProviderReasons(source.tree, today.tree, providers)...)
+	earlier.limitations = append(earlier.limitations, missingProviderReasons(source.tree, current.tree, providers)...)
 	doubtful := variablesPassedTo(missing, source.tree.Root)
 	for _, found := range issue.UnmergeRepeatedIssues(checked.summary.issues) {
 		isGravest := found.Severity.Rank() > earlier.severities[found.Fingerprint()].Rank()
@@ -131,12 +132,12 @@ func checkEarlierRevision(ctx context.Context, today *loadedModule) (earlierFind
 	return earlier, nil
 }
 
-// missingProviderReasons returns a sentence for each provider that both revisions use, but whose earlier version
-// could not be started.
-func missingProviderReasons(earlier, today *config.Tree, opened *moduleProviders) []string {
+// missingProviderReasons returns a sentence for the report about each provider that both the earlier Git revision and
+// the current module use, but that could not be started in the version which the earlier revision selects.
+func missingProviderReasons(earlier, current *config.Tree, startedProviders *moduleProviders) []string {
 	var gaps []string
 	for _, source := range usedProviders(earlier) {
-		if _, isOpen := opened.bySource[source]; !isOpen && slices.Contains(usedProviders(today), source) {
+		if _, isOpen := startedProviders.bySource[source]; !isOpen && slices.Contains(usedProviders(current), source) {
 			gaps = append(gaps, fmt.Sprintf(
 				"findings that depend on provider %s count as new, because the earlier revision selects another version, which is not installed", source))
 		}

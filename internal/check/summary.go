@@ -15,20 +15,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// searchSummary collects the issues and the counts from the searches of all of a module's resources, outputs and other
-// objects.
+// searchSummary collects the issues and the statistics from checking all of a module's resources, outputs
+// and other objects.
 type searchSummary struct {
 	issues     []issue.Issue
 	unverified []finding.Unverified
-	// sets holds the hash of each combination of variable values under which something was evaluated. Their number
-	// goes into the closing line.
+	// sets holds the hash of each combination of variable values that was evaluated. The last line of the report says
+	// how many such combinations there were.
 	sets                 map[eval.Hash]bool
 	resources, validated int
-	// isRefused is set if the module's validations or preconditions reject every input that was tried, so that
-	// nothing could be searched.
+	// isRefused is set if the module's validations or preconditions rejected every combination of variable values that
+	// was tried, so that no resource could be checked.
 	isRefused bool
-	// cutShort is true for the address of each resource or other object whose search hit a limit or ran out of
-	// budget.
+	// cutShort is true for the address of each resource or other object that was only partly checked, because a size
+	// limit was reached or the allowed number of evaluations was used up.
 	cutShort map[string]bool
 	// onlyNew is set when --since has removed the issues that the earlier revision also had.
 	onlyNew bool
@@ -86,8 +86,8 @@ func whyUnverified(object *eval.Object, budget int, result search.Result) string
 	return ""
 }
 
-// issuesWithCauses returns one issue for each faulty location, the most severe first. It sets each issue's Cause,
-// by which a report groups them.
+// issuesWithCauses returns one issue for each faulty location, the most severe first. It fills in each issue's Cause
+// field, which is the key by which a report groups issues into one finding.
 func (s *searchSummary) issuesWithCauses(space *inputs.SearchSpace, tree *config.Tree) []issue.Issue {
 	slices.SortFunc(s.issues, issue.CompareBySeverityThenPosition)
 	for i, found := range s.issues {
@@ -98,13 +98,13 @@ func (s *searchSummary) issuesWithCauses(space *inputs.SearchSpace, tree *config
 	return issue.UnmergeRepeatedIssues(s.issues)
 }
 
-func (s *searchSummary) toReportResult(root string, findings []finding.Finding) finding.Result {
+func (s *searchSummary) toReportResult(moduleDir string, findings []finding.Finding) finding.Result {
 	slices.SortStableFunc(s.unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
 	return finding.Result{
-		// If anything was skipped or filtered out, an accept entry that matches no finding may still be needed, so
-		// the scope is not complete.
+		// Everything is true only if nothing was skipped and --since filtered nothing out. Only then is it safe to tell
+		// the user that a suppression which matches no finding is no longer needed.
 		Scope: finding.ExaminedScope{Kinds: finding.CheckCommandKinds(), Everything: len(s.unverified) == 0 && !s.onlyNew},
-		Root:  root, Verified: s.validated, Findings: findings, Unverified: s.unverified,
+		Root:  moduleDir, Verified: s.validated, Findings: findings, Unverified: s.unverified,
 		Closing: []string{
 			phrase.Count(len(s.sets), "input set") + " judged",
 			fmt.Sprintf("%d of %s validated", s.validated, phrase.Count(s.resources, "resource")),

@@ -20,13 +20,15 @@ import (
 const (
 	maxExamples     = 100
 	maxExampleDepth = 3
-	// minMatchingArguments is how many arguments a module call in an example needs before it is taken to call this
-	// module. A call with just a name and tags could be to any module.
+	// minMatchingArguments applies to a module block in the examples folder that has a registry or Git source. The
+	// block is assumed to call the module being checked only if it sets at least this many of that module's variables.
+	// A block that sets just a name and tags could be calling any module.
 	minMatchingArguments = 4
 )
 
-// userAndExampleInputs returns the variable values that people wrote, as starting points for the search: those that
-// Terraform would use, the same with each extra .tfvars file added, and those in the examples folder.
+// userAndExampleInputs returns the combinations of variable values that people wrote, from which testing starts. These
+// are the values that Terraform would use, those values combined with each .tfvars file that is not loaded
+// automatically, and the values in the examples folder.
 func (m *loadedModule) userAndExampleInputs(space *inputs.SearchSpace) []search.UserOrExampleInputs {
 	secrets := m.options.Secrets
 	usersValues := m.userAssignmentLists()
@@ -57,8 +59,9 @@ func (m *loadedModule) userAndExampleInputs(space *inputs.SearchSpace) []search.
 	return supplied
 }
 
-// userAssignmentLists returns the variable assignments that Terraform would use, and then one more list for each
-// extra .tfvars file, with that file's assignments added last.
+// userAssignmentLists returns several lists of variable assignments. The first is what Terraform would use. Then there
+// is one list for each .tfvars file that is not loaded automatically, such as prod.tfvars, which holds the first list
+// followed by that file's assignments.
 func (m *loadedModule) userAssignmentLists() [][]config.VariableAssignment {
 	all := [][]config.VariableAssignment{m.assignments}
 	for _, assignments := range m.extraVarFiles {
@@ -80,9 +83,9 @@ func (m *loadedModule) lastValueOfEachVariable(assignments []config.VariableAssi
 	return values
 }
 
-func extraVarFileNames(root string) []string {
-	names, _ := fs.Glob(os.DirFS(root), "*.tfvars*")
-	automatic := config.AutomaticVarFiles(root)
+func extraVarFileNames(moduleDir string) []string {
+	names, _ := fs.Glob(os.DirFS(moduleDir), "*.tfvars*")
+	automatic := config.AutomaticVarFiles(moduleDir)
 	return slices.DeleteFunc(names, func(name string) bool {
 		return path.Ext(strings.TrimSuffix(name, ".json")) != ".tfvars" || slices.Contains(automatic, name)
 	})
@@ -105,18 +108,19 @@ func (m *loadedModule) exampleInputs() []map[string]cty.Value {
 	return all
 }
 
-func (m *loadedModule) callArgumentsInExample(onDisk, dir string) []map[string]cty.Value {
-	example, diags := config.LoadWithoutChildren(onDisk, m.options.Dialect)
+func (m *loadedModule) callArgumentsInExample(absoluteDir, relativeDir string) []map[string]cty.Value {
+	example, diags := config.LoadWithoutChildren(absoluteDir, m.options.Dialect)
 	if diags.HasErrors() {
 		return nil
 	}
-	// The example's calls are pointed at a stand-in module whose variables have no types. Converting to the real
-	// types would fill in every optional attribute, and hide what the example wrote.
+	// The example's module calls are redirected to a stand-in module that has the same variables, but without types.
+	// Converting the arguments to the real types would fill in every optional attribute, and it would no longer be
+	// possible to tell which attributes the example sets.
 	untyped := &config.Module{Variables: map[string]*config.Variable{}}
 	for name := range m.tree.Root.Variables {
 		untyped.Variables[name] = &config.Variable{Name: name, Type: cty.DynamicPseudoType, Nullable: true}
 	}
-	maps.DeleteFunc(example.Calls, func(_ string, call *config.Call) bool { return !m.isCallToRoot(call, dir) })
+	maps.DeleteFunc(example.Calls, func(_ string, call *config.Call) bool { return !m.isCallToRoot(call, relativeDir) })
 	for _, call := range example.Calls {
 		call.Child = untyped
 		call.Enabled = nil
@@ -124,7 +128,7 @@ func (m *loadedModule) callArgumentsInExample(onDisk, dir string) []map[string]c
 	if len(example.Calls) == 0 {
 		return nil
 	}
-	program, diags := eval.Compile(example, eval.Environment{Dir: onDisk})
+	program, diags := eval.Compile(example, eval.Environment{Dir: absoluteDir})
 	if diags.HasErrors() {
 		return nil
 	}
@@ -142,11 +146,12 @@ func (m *loadedModule) callArgumentsInExample(onDisk, dir string) []map[string]c
 	return all
 }
 
-// isCallToRoot reports whether a module call in the example at dir calls the module that is being checked. If the
-// call uses a registry or Git address, it is recognised by the names of its arguments.
-func (m *loadedModule) isCallToRoot(call *config.Call, dir string) bool {
+// isCallToRoot reports whether a module block in the example at exampleDir calls the module that is being checked. If
+// the block has a registry or Git source, the decision is based on whether the block's arguments match
+// the module's variables.
+func (m *loadedModule) isCallToRoot(call *config.Call, exampleDir string) bool {
 	if strings.HasPrefix(call.Source, ".") {
-		return path.Join(dir, call.Source) == "."
+		return path.Join(exampleDir, call.Source) == "."
 	}
 	if namesSubfolder := strings.Contains(strings.Replace(call.Source, "://", "", 1), "//"); namesSubfolder {
 		return false

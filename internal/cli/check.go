@@ -58,8 +58,8 @@ Run init first. check needs no credentials and calls no API.`,
 	return command
 }
 
-// varOptionsFlag is the flag value of -var and of -var-file. Both append to one list, because their order decides
-// which value wins.
+// varOptionsFlag implements pflag.Value for the options -var and -var-file. Both options append to the same list,
+// because their order on the command line decides which value of a variable wins.
 type varOptionsFlag struct {
 	list   *[]config.VarOption
 	isFile bool
@@ -86,7 +86,7 @@ func rewriteOptionsWithDoubleDashes(args []string, command string, options ...st
 }
 
 // runCheckCommand runs the check command on the folders, and returns the exit status.
-func (a *app) runCheckCommand(ctx context.Context, dirs []string, flags checkFlags) (int, error) {
+func (a *app) runCheckCommand(ctx context.Context, dirs []string, flags checkFlags) (exitStatus int, err error) {
 	several := len(dirs) > 1 || flags.recursive
 	switch {
 	case flags.budget < 1:
@@ -110,34 +110,35 @@ func (a *app) runCheckCommand(ctx context.Context, dirs []string, flags checkFla
 	return c.checkAndReportOneModule(ctx, modules[0])
 }
 
-// resolveVarOption returns the value of a -var or -var-file option for the module in root. A file's path is taken
-// relative to the working directory if the file exists there, as a shell completes it. Otherwise the path stays as
-// it is, and so is relative to the module.
-func resolveVarOption(option config.VarOption, root string) string {
+// resolveVarOption returns the value of a -var or -var-file option, for use with the given module. If a -var-file path
+// exists relative to the working directory, as it does after tab completion, the path is rewritten to be relative to
+// the module. Any other value is returned unchanged.
+func resolveVarOption(option config.VarOption, moduleDirectory string) string {
 	path, err := filepath.Abs(option.Text)
 	if _, missing := os.Stat(path); !option.IsFile || err != nil || missing != nil {
 		return option.Text
 	}
-	if relative, err := filepath.Rel(root, path); err == nil {
+	if relative, err := filepath.Rel(moduleDirectory, path); err == nil {
 		return relative
 	}
 	return path
 }
 
-// engineVersion returns the version of Terraform or OpenTofu, or "" if neither can be asked. That is no error,
-// because the check command works without an engine.
-func engineVersion(ctx context.Context, name string, module engine.Invocation) string {
-	found, err := findEngineBypassingWrapper(ctx, name, module)
+// engineVersion returns the version of the installed Terraform or OpenTofu, or "" if neither can be run. That is not an
+// error, because the check command also works without them.
+func engineVersion(ctx context.Context, executableName string, module engine.Invocation) string {
+	found, err := findEngineBypassingWrapper(ctx, executableName, module)
 	if err != nil {
 		return ""
 	}
 	return found.Version(ctx)
 }
 
-// findEngineBypassingWrapper returns the Terraform or OpenTofu program for a module, bypassing any wrapper script. A
-// wrapper may prompt for a code or spend a token, and the user did not ask for it to run.
-func findEngineBypassingWrapper(ctx context.Context, name string, module engine.Invocation) (engine.Engine, error) {
-	found, err := engine.Find(name, module)
+// findEngineBypassingWrapper returns the real Terraform or OpenTofu executable for a module, even if the program on
+// PATH is a wrapper script. The user did not ask to run the wrapper, which might prompt for a one-time password or use
+// up a token.
+func findEngineBypassingWrapper(ctx context.Context, executableName string, module engine.Invocation) (engine.Engine, error) {
+	found, err := engine.Find(executableName, module)
 	if err != nil {
 		return found, errors.New("no engine is installed")
 	}
@@ -151,16 +152,16 @@ func findEngineBypassingWrapper(ctx context.Context, name string, module engine.
 	return inner, nil
 }
 
-// detectDialect says whether to read a module as Terraform or as OpenTofu does. Neither has to be installed,
-// unless the user named a particular program.
-func detectDialect(name string, invocation engine.Invocation) (config.Dialect, error) {
-	if name != engine.Tofu && name != engine.Terraform {
-		found, err := engine.Find(name, invocation)
-		if err != nil && name != "" {
+// detectDialect decides whether a module is read by the language rules of Terraform or of OpenTofu. It fails only if
+// executableName is neither empty, "terraform" nor "tofu", and no such program can be found.
+func detectDialect(executableName string, invocation engine.Invocation) (config.Dialect, error) {
+	if executableName != engine.Tofu && executableName != engine.Terraform {
+		found, err := engine.Find(executableName, invocation)
+		if err != nil && executableName != "" {
 			return 0, err
 		} else if err == nil {
-			name = found.Name()
+			executableName = found.Name()
 		}
 	}
-	return engine.DialectOf(name), nil
+	return engine.DialectOf(executableName), nil
 }

@@ -16,11 +16,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/install"
 )
 
-// moduleDir is a folder to check.
+// moduleDir is the folder of a Terraform module that the check command will examine.
 type moduleDir struct {
 	path string
-	// installedIn is the folder in which init was run for this module. That is the module's own folder or, under
-	// --recursive, perhaps one above it.
+	// installedIn is the folder in which `terraform init` installed this module's providers. It is usually the module's
+	// own folder. With --recursive, it may be a parent folder.
 	installedIn string
 }
 
@@ -44,8 +44,8 @@ func findModules(dirs []string, recursive bool) ([]moduleDir, []finding.Unverifi
 			return nil, nil, search.noModulesError(dir)
 		}
 	}
-	// A folder that was skipped below one DIR may have been named as another DIR, or reached by another path. Do
-	// not list it as skipped then, and never list it twice.
+	// A folder that the search skipped below one command-line argument may still be checked, because another argument
+	// names it or leads to it. Remove such folders from the skipped list, and remove duplicates too.
 	skipped := slices.DeleteFunc(search.skipped, func(folder finding.Unverified) bool {
 		physical := resolveSymlinks(folder.Address)
 		isListed := search.listed[physical]
@@ -59,8 +59,8 @@ func findModules(dirs []string, recursive bool) ([]moduleDir, []finding.Unverifi
 type moduleSearch struct {
 	modules []moduleDir
 	skipped []finding.Unverified
-	// listed holds the path of each folder in modules, with symbolic links resolved, so that no folder is checked
-	// twice.
+	// listed holds the path of each folder in modules, with symbolic links resolved, so that no folder
+	// is checked twice.
 	listed map[string]bool
 	// found counts the modules to check, including those that were found twice.
 	found int
@@ -97,7 +97,8 @@ func resolveSymlinks(dir string) string {
 	return absolute
 }
 
-// The reasons why --recursive skips a folder. Each completes a sentence that starts like "examples/basic is".
+// These are the reasons why `check --recursive` skips a folder. Each is printed after the folder's name, as in
+// "examples/basic is skipped because it is an example".
 const (
 	inExamples = "skipped because it is an example; to check it, run init there or name the folder"
 	inTests    = "skipped because it is a test fixture; to check it, run init there or name the folder"
@@ -109,16 +110,16 @@ const (
 // toolFolders are the folders into which other tools copy or download modules. They are never checked.
 var toolFolders = []string{"node_modules", ".terragrunt-cache", ".terragrunt-stack", ".external_modules"}
 
-// collectModulesBelow collects the modules in and below dir. skipReason is set inside a folder such as examples, where
-// a module is checked only if the user has run init in it.
-func (s *moduleSearch) collectModulesBelow(top, dir, skipReason string) error {
+// collectModulesBelow collects the modules in dir and its subfolders. skipReason is non-empty inside a folder that is
+// normally skipped, such as examples. There, a module is collected only if `terraform init` has been run in it.
+func (s *moduleSearch) collectModulesBelow(searchRoot, dir, skipReason string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil && skipReason == "" {
 		return fmt.Errorf("cannot list %s: %w", dir, err)
 	}
 	if isModule(entries) {
 		if skipReason == "" || isInitialised(dir) {
-			s.addModule(moduleDir{dir, nearestFolderWithLockFile(dir, top)})
+			s.addModule(moduleDir{dir, nearestFolderWithLockFile(dir, searchRoot)})
 		} else {
 			s.recordSkippedFolder(dir, skipReason)
 		}
@@ -127,14 +128,14 @@ func (s *moduleSearch) collectModulesBelow(top, dir, skipReason string) error {
 		below := filepath.Join(dir, entry.Name())
 		switch {
 		case entry.Type() == fs.ModeSymlink:
-			s.recordSkippedLink(top, below)
+			s.recordSkippedLink(searchRoot, below)
 		case !entry.IsDir() || entry.Name() == ".git" || isDataDir(below):
 		case slices.Contains(toolFolders, entry.Name()):
 			if holdsModule(below) {
 				s.recordSkippedFolder(below, inCopies)
 			}
 		default:
-			if err := s.collectModulesBelow(top, below, cmp.Or(skipReason, reasonToSkipFolder(entry.Name(), entries))); err != nil {
+			if err := s.collectModulesBelow(searchRoot, below, cmp.Or(skipReason, reasonToSkipFolder(entry.Name(), entries))); err != nil {
 				return err
 			}
 		}
@@ -142,23 +143,23 @@ func (s *moduleSearch) collectModulesBelow(top, dir, skipReason string) error {
 	return nil
 }
 
-// recordSkippedLink lists a symbolic link as skipped if it leads to modules outside top. Modules inside top are
-// reached by their real path anyway.
-func (s *moduleSearch) recordSkippedLink(top, link string) {
-	if _, isWithin := repo.RelativePathWithin(resolveSymlinks(top), resolveSymlinks(link)); !isWithin && holdsModule(link) {
+// recordSkippedLink adds a symbolic link to the list of skipped folders if the link leads to modules outside
+// searchRoot. A link to a folder inside searchRoot is not listed, because the search reaches that folder anyway.
+func (s *moduleSearch) recordSkippedLink(searchRoot, link string) {
+	if _, isWithin := repo.RelativePathWithin(resolveSymlinks(searchRoot), resolveSymlinks(link)); !isWithin && holdsModule(link) {
 		s.recordSkippedFolder(link, behindLink)
 	}
 }
 
-// environmentNames are the usual names of an environment's folder. A folder called test beside one of them is an
-// environment too.
+// environmentNames are common names for the folder of a deployment environment. If a folder named "test" has a sibling
+// with one of these names, it is taken to be another environment, and not a folder of test fixtures.
 var environmentNames = []string{"dev", "development", "stage", "staging", "qa", "uat", "prod", "production"}
 
-// reasonToSkipFolder returns why --recursive skips a folder of this name, such as examples or a module's test fixtures,
-// or "" if it does not. beside holds the entries of the parent folder.
-func reasonToSkipFolder(name string, beside []fs.DirEntry) string {
+// reasonToSkipFolder returns why `check --recursive` skips a folder of this name, such as examples or a module's test
+// fixtures. It returns "" if the folder is not skipped. siblings holds the entries of the parent folder.
+func reasonToSkipFolder(name string, siblings []fs.DirEntry) string {
 	hasFolder := func(names ...string) bool {
-		return slices.ContainsFunc(beside, func(entry fs.DirEntry) bool { return entry.IsDir() && slices.Contains(names, entry.Name()) })
+		return slices.ContainsFunc(siblings, func(entry fs.DirEntry) bool { return entry.IsDir() && slices.Contains(names, entry.Name()) })
 	}
 	switch {
 	case strings.HasPrefix(name, "."):
@@ -167,7 +168,7 @@ func reasonToSkipFolder(name string, beside []fs.DirEntry) string {
 		return inExamples
 	case name != "test" && name != "tests", hasFolder(environmentNames...):
 		return ""
-	case isModule(beside) || hasFolder("modules"):
+	case isModule(siblings) || hasFolder("modules"):
 		return inTests
 	default:
 		return ""
@@ -196,8 +197,8 @@ func holdsModule(dir string) bool {
 
 const defaultDataDir = ".terraform"
 
-// isDataDir reports whether a folder is where init keeps its downloads, usually .terraform. The modules in it are
-// checked through the modules that call them.
+// isDataDir reports whether a folder is where `terraform init` keeps its downloads, usually .terraform. The modules in
+// that folder are not checked separately, because they are checked as part of the modules that call them.
 func isDataDir(dir string) bool {
 	if filepath.Base(dir) == defaultDataDir {
 		return true
@@ -206,9 +207,9 @@ func isDataDir(dir string) bool {
 	return hasNameOfDataDir && exists(filepath.Join(dir, "modules", "modules.json"))
 }
 
-// isInitialised reports whether init was run in a folder. Without a .terraform folder, it needs both a lock file
-// and a data folder: the lock file alone may have come from Git, and the folder in TF_DATA_DIR may be another
-// module's.
+// isInitialised reports whether `terraform init` has been run in a folder. A .terraform subfolder proves that.
+// Otherwise both a lock file and the folder named by TF_DATA_DIR must exist. Neither is proof alone: the lock file may
+// have come from Git, and the TF_DATA_DIR folder may belong to another module.
 func isInitialised(dir string) bool {
 	if exists(filepath.Join(dir, defaultDataDir)) {
 		return true
@@ -221,13 +222,14 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// nearestFolderWithLockFile returns the nearest folder from dir up to top that has a lock file, or else dir.
-func nearestFolderWithLockFile(dir, top string) string {
+// nearestFolderWithLockFile searches dir and its parents, up to highestDir, for a folder with a .terraform.lock.hcl. It
+// returns the first such folder, or dir if there is none.
+func nearestFolderWithLockFile(dir, highestDir string) string {
 	for above := dir; ; above = filepath.Dir(above) {
 		if exists(filepath.Join(above, install.LockFile)) {
 			return above
 		}
-		if above == top || above == filepath.Dir(above) {
+		if above == highestDir || above == filepath.Dir(above) {
 			return dir
 		}
 	}

@@ -11,20 +11,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 )
 
-// printSourceError prints the errors in a module's source with HCL's own printer, so that they look like
-// Terraform's.
-func printSourceError(w io.Writer, source *check.SourceError, style report.TerminalPrinter) error {
+// printSourceError prints the errors in a module's source with HCL's own printer, so that they look like Terraform's.
+func printSourceError(w io.Writer, sourceErr *check.SourceError, style report.TerminalPrinter) error {
 	var text strings.Builder
-	diags := source.Diagnostics[:min(len(source.Diagnostics), maxProblems)]
-	if err := hcl.NewDiagnosticTextWriter(&text, source.Files, uint(style.Width), false).WriteDiagnostics(diags); err != nil {
+	diags := sourceErr.Diagnostics[:min(len(sourceErr.Diagnostics), maxProblems)]
+	if err := hcl.NewDiagnosticTextWriter(&text, sourceErr.Files, uint(style.Width), false).WriteDiagnostics(diags); err != nil {
 		return err
 	}
 	_, err := io.WriteString(w, "\n"+report.EscapeControlCharacters(strings.ReplaceAll(text.String(), "\r\n", "\n")))
 	return err
 }
 
-// The check command shows its progress on a terminal after checkProgressDelay, and in a log once in each
-// checkLogInterval.
+// On a terminal, the check command starts to show its progress after checkProgressDelay. When its output goes to a log
+// instead, it prints one line of progress every checkLogInterval.
 const (
 	checkProgressDelay = time.Second
 	checkLogInterval   = 15 * time.Second

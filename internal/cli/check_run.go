@@ -20,19 +20,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/revision"
 )
 
-// moduleChecker checks the modules of one command line. They share provider processes and, for --since, the exported Git
-// revision.
+// moduleChecker checks all the modules that one check command was given. The modules share the running provider
+// processes, and the temporary copy of the Git revision that the --since option names.
 type moduleChecker struct {
 	app   *app
 	flags checkFlags
-	// several is set when more than one module may be checked: with several folders, or with --recursive. Options
-	// such as --emit-tests then apply within each module.
+	// several is set when the user named more than one folder or gave --recursive. A path option such as --emit-tests
+	// is then relative to each module's own folder.
 	several bool
 
 	pool *check.ProviderPool
 	// revisions holds, for each repository, a temporary copy of its files at the revision that --since names.
 	revisions map[string]*revision.TempCheckout
-	// downloads fetches the modules that the --since revision calls but init has not installed.
+	// downloads fetches the remote modules that the configuration called at the Git revision named by --since, if
+	// `terraform init` has not installed them.
 	downloads *modsource.Downloader
 }
 
@@ -110,8 +111,8 @@ func (c *moduleChecker) reportUncheckableModule(r *commandRun, module moduleDir,
 	return finding.Result{Unverified: []finding.Unverified{{Address: module.path, Reason: "the module could not be checked; standard error says why"}}}
 }
 
-// buildReport returns the report of one module, with its accept rules applied. It adds the count of findings to
-// the closing line only then, so that accepted findings are not counted.
+// buildReport returns the report for one module, in which the findings that the user has accepted are set aside. The
+// findings are counted for the summary line only after that, so the count leaves the accepted ones out.
 func (c *moduleChecker) buildReport(r *commandRun, result finding.Result) *report.Report {
 	r.secrets.RemoveFromResult(&result)
 	found := report.New(tfwitnessVersion(), report.Run{Command: checkCommand}, r.root, result)
@@ -127,10 +128,11 @@ func (c *moduleChecker) buildReport(r *commandRun, result finding.Result) *repor
 	return found
 }
 
-// selectReportFiles narrows down the report files that this run writes. With perModule it keeps those whose path
-// contains {root}, which each module writes for itself. Otherwise it keeps the rest, which get the merged report.
-func (r *commandRun) selectReportFiles(perModule bool) {
-	r.reports = slices.DeleteFunc(r.reports, func(file reportFile) bool { return file.isPerModule != perModule })
+// selectReportFiles removes some of the --report files from the list that this run writes. A path with the placeholder
+// {root} is written once for each module, and any other path gets the merged report of all modules. If keepPerModule is
+// true, only the paths with {root} are kept. Otherwise only the other paths are kept.
+func (r *commandRun) selectReportFiles(keepPerModule bool) {
+	r.reports = slices.DeleteFunc(r.reports, func(file reportFile) bool { return file.isPerModule != keepPerModule })
 }
 
 // checkModule checks one module under its own settings. The returned run is nil if those settings cannot be read.
@@ -160,12 +162,12 @@ func (c *moduleChecker) checkModule(ctx context.Context, module moduleDir) (*com
 	return r, result, err
 }
 
-func (c *moduleChecker) checkOptions(ctx context.Context, r *commandRun, module moduleDir, invocation engine.Invocation) (checkOptions check.Options, err error) {
+func (c *moduleChecker) checkOptions(ctx context.Context, r *commandRun, module moduleDir, invocation engine.Invocation) (options check.Options, err error) {
 	if c.pool == nil {
 		c.pool = check.NewProviderPool(client.NewSchemaCache(r.settings.CacheDir), os.Environ())
 	}
 	installation := invocationInFolder(module.installedIn)
-	checkOptions = check.Options{
+	options = check.Options{
 		Root: invocation.Root, DataDir: invocation.DataDir, Environ: os.Environ(), Secrets: r.secrets,
 		Providers:     c.pool.ProvidersInstalledIn(installation.Root, installation.DataDir),
 		EngineVersion: sync.OnceValue(func() string { return engineVersion(ctx, r.settings.Engine, invocation) }),
@@ -173,18 +175,18 @@ func (c *moduleChecker) checkOptions(ctx context.Context, r *commandRun, module 
 		Accepted:   r.accepts.AcceptedFingerprints,
 		ShowValues: r.settings.ShowValues,
 	}
-	for i, option := range checkOptions.Vars {
-		checkOptions.Vars[i].Text = resolveVarOption(option, invocation.Root)
+	for i, option := range options.Vars {
+		options.Vars[i].Text = resolveVarOption(option, invocation.Root)
 	}
-	if c.several && checkOptions.EmitTests != "" {
-		checkOptions.EmitTests = filepath.Join(invocation.Root, checkOptions.EmitTests)
+	if c.several && options.EmitTests != "" {
+		options.EmitTests = filepath.Join(invocation.Root, options.EmitTests)
 	}
-	checkOptions.Dialect, err = detectDialect(r.settings.Engine, invocation)
+	options.Dialect, err = detectDialect(r.settings.Engine, invocation)
 	if err != nil || r.settings.Since == "" {
-		return checkOptions, err
+		return options, err
 	}
-	if checkOptions.Earlier, err = c.earlierRevision(ctx, r, invocation, installation); err != nil {
-		return checkOptions, fmt.Errorf("--since: %w", err)
+	if options.Earlier, err = c.earlierRevision(ctx, r, invocation, installation); err != nil {
+		return options, fmt.Errorf("--since: %w", err)
 	}
-	return checkOptions, nil
+	return options, nil
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/revision"
 )
 
-// earlierRevision prepares what is needed to check a module as it was at the --since revision. installation is the
-// folder in which init was run for the module.
-func (c *moduleChecker) earlierRevision(ctx context.Context, r *commandRun, module, installation engine.Invocation) (*check.EarlierRevision, error) {
+// earlierRevision prepares what is needed to check a module as it was at the Git revision that --since names.
+// initFolder identifies the folder in which `terraform init` was run for the module.
+func (c *moduleChecker) earlierRevision(ctx context.Context, r *commandRun, module, initFolder engine.Invocation) (*check.EarlierRevision, error) {
 	copied, err := c.exportRevision(ctx, module.Root, r.settings.Since)
 	if err != nil {
 		return nil, err
@@ -20,14 +20,15 @@ func (c *moduleChecker) earlierRevision(ctx context.Context, r *commandRun, modu
 	if _, inRepository := copied.PathInCheckout(module.Root); !inRepository {
 		return nil, fmt.Errorf("%s is not in the work tree at %s", module.Root, copied.Top)
 	}
-	// A lock file outside the repository is the same for every revision.
-	earlierInstallation, inRepository := copied.PathInCheckout(installation.Root)
+	// If `terraform init` was run outside the repository, its lock file is not in Git. The earlier revision then uses
+	// the current lock file.
+	earlierInstallation, inRepository := copied.PathInCheckout(initFolder.Root)
 	if !inRepository {
-		earlierInstallation = installation.Root
+		earlierInstallation = initFolder.Root
 	}
 	return &check.EarlierRevision{
 		Revision:  copied,
-		Providers: c.pool.ProvidersForEarlierRevision(earlierInstallation, installation.Root, installation.DataDir),
+		Providers: c.pool.ProvidersForEarlierRevision(earlierInstallation, initFolder.Root, initFolder.DataDir),
 		Download: func(ctx context.Context, source modsource.Source) (string, error) {
 			found, err := findEngineBypassingWrapper(ctx, r.settings.Engine, module)
 			if err != nil {
@@ -38,14 +39,14 @@ func (c *moduleChecker) earlierRevision(ctx context.Context, r *commandRun, modu
 	}, nil
 }
 
-// exportRevision returns a temporary copy of the --since revision of the repository that holds dir. It exports
-// each repository only once.
+// exportRevision returns a temporary copy of the Git repository that contains dir, as it was at the revision ref. The
+// copy is cached, so each revision of a repository is exported only once.
 func (c *moduleChecker) exportRevision(ctx context.Context, dir, ref string) (*revision.TempCheckout, error) {
 	top, err := revision.WorkTreeRoot(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	// Each module may name a revision of its own in its settings file.
+	// The cache key includes the revision, because each module's settings file may name a different one.
 	key := top + "\x00" + ref
 	if c.revisions[key] == nil {
 		copied, err := revision.Export(ctx, top, ref)

@@ -24,19 +24,20 @@ const (
 	exitFindings = 3
 )
 
-// app is one invocation of the program.
+// app holds the state of one invocation of tfwitness: its standard streams, its options and its exit status.
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	flags          *settings.Flags
 	// linkedAs is "terraform" or "tofu" when tfwitness was started under that name, as through a symbolic link.
-	// That engine is then run, unless the settings name another.
+	// tfwitness then runs the real program of that name, unless the settings name another program.
 	linkedAs string
-	// status is the exit status that one of our own commands, such as check, leaves here when it returns no error.
+	// status is the exit status to use when one of tfwitness's own commands, such as the check command, returns no
+	// error. The command stores it here.
 	status int
 }
 
-// Run runs the program with its arguments, its own name first, and returns the exit status.
+// Run runs tfwitness and returns its exit status. Like os.Args, argv starts with the program's own name.
 func Run(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := a.rootCommand()
@@ -65,11 +66,10 @@ func Run(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return a.runEngine(line.engine)
 }
 
-// commandLine is a command line split in two: the options of tfwitness, and the arguments for Terraform or
-// OpenTofu.
+// commandLine is a command line split in two: the options of tfwitness, and the arguments for Terraform or OpenTofu.
 type commandLine struct {
 	options []string
-	// engine holds the engine's arguments. It is nil when the command is one of ours.
+	// engine holds the arguments to pass to Terraform or OpenTofu. It is nil for tfwitness's own commands.
 	engine []string
 }
 
@@ -108,7 +108,7 @@ func splitCommandLine(root *cobra.Command, args []string) (commandLine, error) {
 	return line, nil
 }
 
-// isEngineOption reports whether name is one of the options that an engine takes before its command.
+// isEngineOption reports whether name is an option that Terraform takes before its subcommand, such as -chdir.
 func isEngineOption(name string) bool {
 	return slices.Contains([]string{
 		"-chdir", "-help", "--help", "-h", "-version", "--version", "-v",
@@ -122,7 +122,7 @@ func isTfwitnessCommand(root *cobra.Command, name string) bool {
 }
 
 // printError prints an error of tfwitness itself on standard error, and returns the exit status for a failure.
-func (a *app) printError(err error) int {
+func (a *app) printError(err error) (exitStatus int) {
 	problems := []error{err}
 	if faults := hcl.Diagnostics(nil); errors.As(err, &faults) && faults.HasErrors() && err.Error() == faults.Error() {
 		problems = faults.Errs()

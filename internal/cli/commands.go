@@ -12,8 +12,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
 )
 
-// tfwitnessCommands lists the commands that tfwitness runs itself. Any other command is passed to Terraform or OpenTofu.
-// Each of these but why starts with newRun, and stores its exit status in a.status.
+// tfwitnessCommands lists the commands that tfwitness implements itself. Any other command is passed to Terraform or
+// OpenTofu. Except for the "why" command, each listed command loads its settings by calling newCommandRun, and stores
+// its exit status in a.status.
 func (a *app) tfwitnessCommands() []*cobra.Command {
 	return []*cobra.Command{a.checkCommand(), a.explainCommand(), a.probeCommand(), a.reportCommand(), whyCommand()}
 }
@@ -50,8 +51,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.stderr)
 	root.SetVersionTemplate("tfwitness {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
-	// Declare --version here, so that cobra does not add its own with the shorthand -v, which belongs to the
-	// engine.
+	// Declare --version here, because cobra would otherwise add it with the shorthand -v. tfwitness has to pass -v on
+	// to Terraform or OpenTofu.
 	root.Flags().Bool("version", false, "print the version of tfwitness")
 	root.PersistentFlags().SortFlags = false
 	root.Flags().SortFlags = false

@@ -14,13 +14,14 @@ func addShellCompletion(root *cobra.Command) {
 	choices := settings.AllowedValuesByOption()
 	choices["engine"] = []string{"tofu", "terraform"}
 	for name, values := range choices {
-		// This fails only for a flag that is not declared, and these names come from the declarations.
+		// The error can be ignored. The call fails only for an undeclared flag, and every name here is that of
+		// a declared flag.
 		_ = root.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 	}
 }
 
-// completeEngineCommand gives shell completions: the commands that Terraform and OpenTofu share or, after such a
-// command, file names.
+// completeEngineCommand provides shell completions. For the first argument it offers the subcommands that both
+// Terraform and OpenTofu have. For later arguments it lets the shell complete file names.
 func completeEngineCommand(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveDefault

@@ -15,9 +15,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/examine"
 )
 
-// runEngine runs a command of Terraform or OpenTofu, and returns the exit status. args holds all of the engine's
-// arguments, including global options such as -chdir.
-func (a *app) runEngine(args []string) int {
+// runEngine runs a command of Terraform or OpenTofu, and returns the exit status. args holds all the arguments for that
+// program, including global options such as -chdir.
+func (a *app) runEngine(args []string) (exitStatus int) {
 	invocation := engine.ParseArgs(args)
 	run := a.runEngineUnwatched
 	switch {
@@ -35,9 +35,10 @@ func (a *app) runEngine(args []string) int {
 	return status
 }
 
-// runEngineUnwatched runs an engine command that tfwitness does not watch, such as init. It reads no setting but the
-// engine's name, so that a mistake in another setting cannot stop the command.
-func (a *app) runEngineUnwatched(invocation engine.Invocation) (int, error) {
+// runEngineUnwatched runs a Terraform command in which tfwitness looks for no faults, such as `terraform init`. The
+// only setting that it reads is the one that chooses Terraform or OpenTofu, so that a mistake in another setting cannot
+// stop the command.
+func (a *app) runEngineUnwatched(invocation engine.Invocation) (exitStatus int, err error) {
 	asked, err := a.flags.LoadEngineSetting(invocation.RootDirKeepingSymlinks())
 	if err != nil {
 		return exitFailure, err
@@ -49,9 +50,10 @@ func (a *app) runEngineUnwatched(invocation engine.Invocation) (int, error) {
 	return tool.Exec(invocation.Args)
 }
 
-// runEngineWatched runs the engine with tfwitness between it and its providers, and reports the findings. command is
-// what the user typed, which for "why" differs from the plan that runs.
-func (a *app) runEngineWatched(command string, invocation engine.Invocation) (int, error) {
+// runEngineWatched runs Terraform while tfwitness intercepts its calls to the providers, and then reports the findings.
+// command is the subcommand that the user typed. It differs from the one in invocation for `tfwitness why`, which
+// runs `terraform plan`.
+func (a *app) runEngineWatched(command string, invocation engine.Invocation) (exitStatus int, err error) {
 	r, err := a.newRun(commandInfo{
 		command: command, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace(),
 		isEngineCommand: true, noColor: invocation.Has("no-color"), toStdout: command == why && !invocation.Has("json"),
@@ -91,7 +93,8 @@ func (a *app) runEngineWatched(command string, invocation engine.Invocation) (in
 	}
 	status := r.acceptAndPublishFindings(outcome.Result, outcome.Status)
 	if unexplained != nil && command == why {
-		// The explanation is all that this command is for, so a gate must not pass without it.
+		// The only purpose of `tfwitness why` is to explain the plan. If that failed, the command must fail too, so
+		// that a CI job which relies on it does not pass.
 		return exitFailure, nil
 	}
 	return status, nil

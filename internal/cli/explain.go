@@ -25,7 +25,7 @@ A log written with TF_LOG=warn shows lost values. One with TF_LOG=debug shows AP
 	}
 }
 
-func (a *app) runExplainCommand(names []string) error {
+func (a *app) runExplainCommand(logPaths []string) error {
 	r, err := a.newRunInWorkingDir(commandInfo{command: "explain"})
 	if err != nil {
 		return err
@@ -35,7 +35,7 @@ func (a *app) runExplainCommand(names []string) error {
 		return faults
 	}
 	explainer := explain.New(explain.Options{ShowValues: r.settings.ShowValues, Profiles: profiles, Secrets: r.secrets})
-	for _, name := range names {
+	for _, name := range logPaths {
 		if err := a.feedLogToExplainer(explainer, name); err != nil {
 			return err
 		}
@@ -43,7 +43,8 @@ func (a *app) runExplainCommand(names []string) error {
 	result := explainer.Result()
 	result.Root = r.root.Dir
 	if len(result.Findings) > 0 {
-		// The working directory need not hold the configuration, nor all of it.
+		// Ignore errors in loading the configuration. The working directory may hold only a part of the configuration
+		// that produced the log, or none of it.
 		tree, _ := r.configLoader(result.Engine)()
 		explain.SetSourceLocations(result.Findings, tree)
 	}

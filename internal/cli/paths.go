@@ -21,8 +21,8 @@ type reportFile struct {
 	isPerModule bool
 }
 
-// expandAndCheckPathOptions fills in placeholders such as {root} in every path option, and checks that the reports can be
-// written.
+// expandAndCheckPathOptions fills in placeholders such as {root} in every path option, and checks that the reports
+// can be written.
 func (r *commandRun) expandAndCheckPathOptions() error {
 	s := r.settings
 	for _, path := range []*string{&s.HistoryDir, &s.CacheDir, &s.Baseline, &s.BugReports} {
@@ -30,8 +30,8 @@ func (r *commandRun) expandAndCheckPathOptions() error {
 	}
 	for _, pattern := range s.Reports {
 		isPerModule := strings.Contains(pattern, "{root}")
-		// The report command skips a path with {root} in it. Such a path is meant for the single runs whose
-		// reports it merges.
+		// `tfwitness report` merges the reports of several root modules, so it does not write to a path with the
+		// placeholder {root}. Such a path is meant for the report of a single root module.
 		if r.task.command == reportCommand && isPerModule {
 			continue
 		}
@@ -62,9 +62,10 @@ func createFolderAndCheckWritable(path string) error {
 	return report.CheckWritable(path)
 }
 
-// prepareReportFile returns a report's format, and checks that its file can be written. It creates missing folders
-// only if the path had placeholders. In a fixed path, a missing folder is more likely a typing mistake.
-func prepareReportFile(path string, varies bool) (report.FormatWriter, error) {
+// prepareReportFile returns the format that a report file's extension selects, and checks that the file can be written.
+// It creates missing folders only if the path had placeholders such as {root}. In a path without placeholders, a
+// missing folder is more likely a typing mistake.
+func prepareReportFile(path string, hadPlaceholders bool) (report.FormatWriter, error) {
 	format, err := report.FormatForFileName(path)
 	if err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func prepareReportFile(path string, varies bool) (report.FormatWriter, error) {
 	if unknown := regexp.MustCompile(`\{\w+\}`).FindString(filepath.Base(path)); unknown != "" {
 		return nil, fmt.Errorf("%s is not one of {repo}, {root}, {workspace} and {command}", unknown)
 	}
-	if varies {
+	if hadPlaceholders {
 		return format, createFolderAndCheckWritable(path)
 	}
 	return format, report.CheckWritable(path)

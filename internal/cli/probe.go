@@ -24,19 +24,20 @@ import (
 
 const (
 	probeCommand = "probe"
-	// defaultProbeSteps is the default --budget. It is enough for a resource type with about a thousand arguments.
+	// defaultProbeSteps is the default of the probe command's --budget option, which limits the number of steps for
+	// each resource type. It is enough for a resource type with about a thousand arguments.
 	defaultProbeSteps       = 5000
 	defaultProbeParallelism = 4
-	// probeSettle is how long probe waits for an API to show a write before it calls a value lost. probeLongSettle
-	// is the longer wait for slow APIs, unless --settle-time gives another.
+	// probeSettle is how long the probe command waits for a written value to appear in an API before it considers the
+	// value lost. probeLongSettle is the longer wait for slow APIs, which --settle-time overrides.
 	probeSettle     = 2 * time.Second
 	probeLongSettle = 15 * time.Second
 )
 
 var probeLimits = sandbox.TimeLimits{Step: 20 * time.Second, Destroy: 2 * time.Minute, Retry: time.Second}
 
-// probeFlags holds the options that only the probe command has. None can be set by an environment variable or the
-// settings file, so that no file can approve real writes for the user.
+// probeFlags holds the options that only the probe command has. They can be given only on the command line, so that
+// neither a settings file nor an environment variable can approve writes to a real API on the user's behalf.
 type probeFlags struct {
 	autoApprove bool
 	budget      string
@@ -70,8 +71,9 @@ with a random part. Run init in DIR first. Its state must be empty.`,
 	return command
 }
 
-// probeSettleTimes returns how long probe waits for an API to show a write: at first, and if the API may be slow.
-// If the user set --settle-time, that is the long wait, and the short wait does not exceed it.
+// probeSettleTimes returns how long the probe command waits for a written value to appear in an API. short is the usual
+// wait, and long is the wait for an API that may be slow. If the user set --settle-time, long is that value, and short
+// does not exceed it.
 func probeSettleTimes(s *settings.Settings) (short, long time.Duration) {
 	if !s.HasSettleTime {
 		return probeSettle, probeLongSettle
@@ -111,15 +113,15 @@ func (f probeFlags) toEngineInvocation(dir string) engine.Invocation {
 	return engine.ParseArgs(probe.PlanArgs(dir, options))
 }
 
-func (a *app) runProbeCommand(dir string, given probeFlags) error {
-	options, err := given.toProbeOptions()
+func (a *app) runProbeCommand(dir string, flags probeFlags) error {
+	options, err := flags.toProbeOptions()
 	if err != nil {
 		return err
 	}
-	if !given.autoApprove && !isTerminal(a.stdin) {
+	if !flags.autoApprove && !isTerminal(a.stdin) {
 		return errors.New("probe creates and destroys real objects, and has no terminal to ask for confirmation; if this is a sandbox account, pass -auto-approve")
 	}
-	invocation := given.toEngineInvocation(dir)
+	invocation := flags.toEngineInvocation(dir)
 	r, err := a.newRun(commandInfo{command: probeCommand, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace()})
 	if err != nil {
 		return err
@@ -140,7 +142,7 @@ func (a *app) runProbeCommand(dir string, given probeFlags) error {
 	}
 	defer prepared.Close()
 	if intents := prepared.ListActionsToApprove(); len(intents) > 0 {
-		if err := a.confirmProbe(ctx, intents, given.autoApprove); err != nil {
+		if err := a.confirmProbe(ctx, intents, flags.autoApprove); err != nil {
 			return err
 		}
 	}
@@ -173,8 +175,8 @@ func (r *commandRun) prepareProbe(ctx context.Context, invocation engine.Invocat
 // runners signal both a process and its group.
 const duplicateSignalWindow = time.Second
 
-// interruptibleContext returns a context that is cancelled at the first interrupt, so that probe can destroy what
-// it created. A second interrupt ends the program at once.
+// interruptibleContext returns a context that is cancelled at the first interrupt signal, which gives the probe command
+// time to destroy the objects that it created. A second interrupt ends the program at once.
 func (a *app) interruptibleContext() (ctx context.Context, release func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	received := make(chan os.Signal, 1)

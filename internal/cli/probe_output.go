@@ -27,11 +27,11 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// confirmProbe prints what the probe will create and destroy. Unless -auto-approve was given, it then waits for
-// the user to type yes.
-func (a *app) confirmProbe(ctx context.Context, intents []probe.ActionsToApprove, approved bool) error {
+// confirmProbe prints the objects that the probe command is about to create and destroy. Unless -auto-approve was
+// given, it then waits for the user to type "yes".
+func (a *app) confirmProbe(ctx context.Context, actions []probe.ActionsToApprove, autoApprove bool) error {
 	var text strings.Builder
-	for _, intent := range intents {
+	for _, intent := range actions {
 		fmt.Fprintf(&text, "Through provider %s (%s %s, %s):\n", intent.Name, intent.Source, intent.Version, cmp.Or(intent.BlockPosition, "configured by its environment"))
 		if len(intent.Settings) > 0 {
 			fmt.Fprintf(&text, "  with %s\n", strings.Join(intent.Settings, ", "))
@@ -41,12 +41,12 @@ func (a *app) confirmProbe(ctx context.Context, intents []probe.ActionsToApprove
 		writeProbeObjectList(&text, "create, change and destroy these throw-away objects, many times", intent.Probed)
 	}
 	text.WriteString("\nThese are real writes.\n")
-	if slices.ContainsFunc(intents, func(intent probe.ActionsToApprove) bool { return intent.HasCopyInCopy }) {
+	if slices.ContainsFunc(actions, func(intent probe.ActionsToApprove) bool { return intent.HasCopyInCopy }) {
 		text.WriteString("Some of these objects are created inside another one of them. If the API refuses the random name of such an object,\n" +
 			"it gets the name from your configuration instead.\n")
 	}
 	_, _ = io.WriteString(a.stderr, report.EscapeControlCharacters(text.String()))
-	if approved {
+	if autoApprove {
 		return nil
 	}
 	_, _ = io.WriteString(a.stderr, "\nIs this a sandbox account? Only 'yes' will be accepted: ")
@@ -74,11 +74,11 @@ func writeProbeObjectList(text *strings.Builder, action string, objects []probe.
 	}
 }
 
-// probeLogInterval is how often probe prints its progress when standard error is not a terminal.
+// probeLogInterval is how often the probe command prints its progress when standard error is not a terminal.
 const probeLogInterval = 30 * time.Second
 
-func describeProbeProgress(now probe.Progress) string {
-	return fmt.Sprintf("reached %d of %d arguments in %s", now.Settled, now.Arguments, phrase.Count(now.Steps, "step"))
+func describeProbeProgress(progress probe.Progress) string {
+	return fmt.Sprintf("reached %d of %d arguments in %s", progress.Settled, progress.Arguments, phrase.Count(progress.Steps, "step"))
 }
 
 func printProbeTable(w io.Writer, rows []probe.CoverageRow) {
@@ -97,13 +97,13 @@ func printProbeTable(w io.Writer, rows []probe.CoverageRow) {
 	_ = table.Flush()
 }
 
-// printUndestroyedObjects lists the objects that the probe could not destroy. It never shortens the list, because somebody
-// has to remove each by hand.
-func printUndestroyedObjects(w io.Writer, left []finding.Unverified) {
-	if len(left) > 0 {
+// printUndestroyedObjects lists the objects that the probe command created but could not destroy. It never shortens the
+// list, because somebody has to remove each object by hand.
+func printUndestroyedObjects(w io.Writer, undestroyed []finding.Unverified) {
+	if len(undestroyed) > 0 {
 		_, _ = fmt.Fprintln(w, "\nNot removed:")
 	}
-	for _, entry := range left {
+	for _, entry := range undestroyed {
 		_, _ = fmt.Fprintln(w, report.EscapeControlCharacters("  "+entry.Address+": "+entry.Reason))
 	}
 }

@@ -22,8 +22,8 @@ type progressLine struct {
 	needsErasing bool
 }
 
-// newProgressLine returns a line that first appears after terminalDelay on a terminal. In a log it is printed
-// once in each logInterval.
+// newProgressLine returns a progress display that writes to w. If w is a terminal, the display first appears after
+// terminalDelay. Otherwise it prints at most one line every logInterval.
 func newProgressLine(w io.Writer, terminalDelay, logInterval time.Duration) *progressLine {
 	if isTerminal(w) {
 		return &progressLine{w: w, isTerminal: true, interval: terminalInterval, next: time.Now().Add(terminalDelay)}

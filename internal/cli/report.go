@@ -40,23 +40,23 @@ If FILE is a folder, every .json file below it is read. Use - for standard input
 	return command
 }
 
-func requireFileArguments(what string) cobra.PositionalArgs {
+func requireFileArguments(fileDescription string) cobra.PositionalArgs {
 	return func(command *cobra.Command, names []string) error {
 		if len(names) == 0 {
-			return fmt.Errorf("%s needs at least one %s, or - for standard input", command.Name(), what)
+			return fmt.Errorf("%s needs at least one %s, or - for standard input", command.Name(), fileDescription)
 		}
 		return nil
 	}
 }
 
-// newRunInWorkingDir is like newRun for a command, such as report, that treats the working directory as its root
-// module.
-func (a *app) newRunInWorkingDir(t commandInfo) (*commandRun, error) {
+// newRunInWorkingDir calls newCommandRun with the working directory as the root module. It is for commands that are
+// given no module folder, such as `tfwitness report`.
+func (a *app) newRunInWorkingDir(command commandInfo) (*commandRun, error) {
 	var err error
-	if t.root, err = os.Getwd(); err != nil {
+	if command.root, err = os.Getwd(); err != nil {
 		return nil, err
 	}
-	return a.newRun(t)
+	return a.newRun(command)
 }
 
 func (a *app) openFileOrStdin(name string) (io.ReadCloser, error) {
@@ -66,16 +66,16 @@ func (a *app) openFileOrStdin(name string) (io.ReadCloser, error) {
 	return os.Open(name)
 }
 
-func (a *app) mergeReports(names []string, baselinePath string) error {
+func (a *app) mergeReports(reportPaths []string, baselinePath string) error {
 	r, err := a.newRunInWorkingDir(commandInfo{command: reportCommand, noBaseline: baselinePath != ""})
 	if err != nil {
 		return err
 	}
-	if names, err = listReportFiles(names); err != nil {
+	if reportPaths, err = listReportFiles(reportPaths); err != nil {
 		return err
 	}
-	reports := make([]*report.Report, len(names))
-	for i, name := range names {
+	reports := make([]*report.Report, len(reportPaths))
+	for i, name := range reportPaths {
 		if reports[i], err = a.readReport(name); err != nil {
 			return err
 		}
@@ -94,9 +94,9 @@ func (a *app) mergeReports(names []string, baselinePath string) error {
 
 // listReportFiles returns the report files to read, with each folder replaced by the .json files below it. A file that
 // is named twice is listed once.
-func listReportFiles(names []string) ([]string, error) {
+func listReportFiles(filesOrFolders []string) ([]string, error) {
 	var files []string
-	for _, name := range names {
+	for _, name := range filesOrFolders {
 		if info, err := os.Stat(name); err != nil || !info.IsDir() {
 			files = append(files, filepath.Clean(name))
 			continue

@@ -32,23 +32,24 @@ type commandInfo struct {
 	// workspace is the Terraform workspace, or "" if that is not known.
 	workspace string
 
-	// isEngineCommand is set for a command that runs through the engine, such as apply. Its findings go to
-	// standard error and by default do not change the exit status. Nor does a failure to write them.
+	// isEngineCommand is set for a Terraform or OpenTofu command that tfwitness wraps, such as apply. The findings of
+	// such a command go to standard error, and by default do not change the exit status. A failure to write the
+	// findings does not change the exit status either.
 	isEngineCommand bool
-	// toStdout sends an engine command's findings to standard output. It is set for why, whose findings are the
-	// answer that the user asked for.
+	// toStdout sends the findings to standard output even though the command runs Terraform. It is set for `tfwitness
+	// why`, whose findings are the output that the user asked for.
 	toStdout bool
-	// noColor is set when the engine was given -no-color.
+	// noColor is set when Terraform or OpenTofu was given the option -no-color.
 	noColor bool
-	// failsOnlyOnRequest is set for a command of ours whose --fail-on is "never" by default, as that of an engine
-	// command is.
+	// failsOnlyOnRequest makes the --fail-on option default to "never", so that findings change the exit status only if
+	// the user asks for that. Terraform commands such as apply have this default anyway.
 	failsOnlyOnRequest bool
-	// noBaseline is set when the baseline is about to be written, and so may not exist yet.
+	// noBaseline turns off the loading of the baseline, the file that lists accepted findings. It is set when the
+	// command is about to write that file, which may not exist yet.
 	noBaseline bool
 }
 
-// commandRun is one execution of a command that produces findings, with its settings, accept rules and report
-// files.
+// commandRun is one execution of a command that produces findings, with its settings, accept rules and report files.
 type commandRun struct {
 	app      *app
 	task     commandInfo
@@ -60,15 +61,15 @@ type commandRun struct {
 	secrets *redact.Secrets
 }
 
-// newRun loads a command's settings and accept rules, and checks that its reports can be written. Doing this first
-// makes a mistake in any of them fail before the command has done anything.
-func (a *app) newRun(t commandInfo) (*commandRun, error) {
-	loaded, err := a.flags.LoadSettings(t.root)
+// newRun loads a command's settings and the rules for accepting findings, and checks that the report files can be
+// written. It is called first, so that a mistake in the settings is reported before the command has done anything.
+func (a *app) newRun(command commandInfo) (*commandRun, error) {
+	loaded, err := a.flags.LoadSettings(command.root)
 	if err != nil {
 		return nil, err
 	}
 	loaded.Engine = cmp.Or(loaded.Engine, a.linkedAs)
-	r := &commandRun{app: a, task: t, settings: loaded, root: repo.LocateRootModule(t.root), secrets: &redact.Secrets{}}
+	r := &commandRun{app: a, task: command, settings: loaded, root: repo.LocateRootModule(command.root), secrets: &redact.Secrets{}}
 	r.secrets.AddFromEnvironment(os.Environ())
 	if err := r.expandAndCheckPathOptions(); err != nil {
 		return nil, err
@@ -99,55 +100,56 @@ func (r *commandRun) switchRootModule(dir string) {
 	}
 }
 
-// acceptAndPublishFindings applies the accept rules to a result, writes the reports, prints the findings and returns
-// the exit status. status is the engine's exit status, or exitOK for one of our own commands.
-func (r *commandRun) acceptAndPublishFindings(result finding.Result, status int) (final int) {
+// acceptAndPublishFindings sets aside the findings that the user has accepted, writes the report files, prints the
+// other findings and returns the final exit status. exitStatus is Terraform's exit status, or 0 for one of
+// tfwitness's own commands.
+func (r *commandRun) acceptAndPublishFindings(result finding.Result, exitStatus int) (finalExitStatus int) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			final = r.reportTfwitnessFailure(status, fmt.Errorf("internal error while reporting: %v", cause))
+			finalExitStatus = r.reportTfwitnessFailure(exitStatus, fmt.Errorf("internal error while reporting: %v", cause))
 		}
 	}()
 	r.secrets.RemoveFromResult(&result)
 	found := report.New(tfwitnessVersion(), report.Run{
 		Workspace: r.task.workspace, Command: r.task.command,
-		Failed: r.engineFailed(status), Summary: strings.Join(result.Closing, "; "),
+		Failed: r.engineFailed(exitStatus), Summary: strings.Join(result.Closing, "; "),
 	}, r.root, result)
 	r.accepts.ApplyToRunReport(found, result.Scope, r.configLoader(result.Engine))
-	return r.publishReport(found, status)
+	return r.publishReport(found, exitStatus)
 }
 
-// configLoader returns a function that reads the root module in the dialect of the engine that ran. If ran is nil,
-// it reads it as OpenTofu does.
-func (r *commandRun) configLoader(ran *finding.Software) accept.ConfigLoader {
+// configLoader returns a function that loads the root module's configuration by the language rules of the given
+// program, which is Terraform or OpenTofu. If the program is nil, OpenTofu's rules are used.
+func (r *commandRun) configLoader(terraformOrTofu *finding.Software) accept.ConfigLoader {
 	return func() (*config.Tree, hcl.Diagnostics) {
 		dialect := config.OpenTofu
-		if ran != nil {
-			dialect = engine.DialectOf(ran.Name)
+		if terraformOrTofu != nil {
+			dialect = engine.DialectOf(terraformOrTofu.Name)
 		}
 		return config.LoadDir(r.root.Dir, engine.ParseArgs([]string{"-chdir=" + r.root.Dir}).DataDir, dialect)
 	}
 }
 
 // publishReport writes the report files, prints the findings and returns the exit status.
-func (r *commandRun) publishReport(found *report.Report, status int) int {
+func (r *commandRun) publishReport(found *report.Report, exitStatus int) int {
 	// Without a handler, a write to a closed standard error would end the process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	status = r.exitStatusUnderFailOn(found, status)
+	exitStatus = r.exitStatusUnderFailOn(found, exitStatus)
 	problems := r.writeReports(found)
 	if err := r.terminalStyle().Print(r.findingsWriter(), found); err != nil {
 		problems = append(problems, err)
 	}
 	for _, problem := range problems {
-		status = r.reportTfwitnessFailure(status, problem)
+		exitStatus = r.reportTfwitnessFailure(exitStatus, problem)
 	}
 	r.annotateGitHubJob(found)
-	return status
+	return exitStatus
 }
 
 // annotateGitHubJob writes annotations and a job summary when running under GitHub Actions. The annotations go to
-// standard error, which the runner reads too, so that standard output stays the engine's. The user did not ask for
-// this output, so a failure here does not change the exit status.
+// standard error, which the runner reads too, so that standard output holds only Terraform's own output. The user did
+// not ask for annotations, so a failure to write them does not change the exit status.
 func (r *commandRun) annotateGitHubJob(found *report.Report) {
 	if !r.settings.Annotate || os.Getenv("GITHUB_ACTIONS") != "true" {
 		return
@@ -160,8 +162,8 @@ func (r *commandRun) annotateGitHubJob(found *report.Report) {
 	}
 }
 
-// engineFailed reports whether an exit status means that the engine failed. The 2 that `plan -detailed-exitcode`
-// returns for changes does not.
+// engineFailed reports whether an exit status means that Terraform or OpenTofu failed. Status 2 from a plan is not a
+// failure, because `plan -detailed-exitcode` returns it to say that there are changes.
 func (r *commandRun) engineFailed(status int) bool {
 	const exitChanges = 2
 	isPlanWithChanges := status == exitChanges && slices.Contains([]string{"plan", why}, r.task.command)
@@ -179,12 +181,12 @@ func (r *commandRun) exitStatusUnderFailOn(found *report.Report, status int) int
 	return status
 }
 
-// reportTfwitnessFailure prints a failure of tfwitness itself, and returns the exit status to use. After an engine
-// command, the status stays as it was.
-func (r *commandRun) reportTfwitnessFailure(status int, err error) int {
+// reportTfwitnessFailure prints an error of tfwitness itself, and returns the exit status to use. For a Terraform
+// command such as apply, exitStatus is returned unchanged. Otherwise the result is 1.
+func (r *commandRun) reportTfwitnessFailure(exitStatus int, err error) int {
 	failure := r.app.printError(err)
 	if r.task.isEngineCommand {
-		return status
+		return exitStatus
 	}
 	return failure
 }
@@ -196,8 +198,8 @@ func (r *commandRun) findingsWriter() io.Writer {
 	return r.app.stdout
 }
 
-// terminalStyle returns the width and colours for printing findings. After an engine command it uses colour even
-// on a pipe, as Terraform does.
+// terminalStyle returns a printer with the right width and colours for the findings. For a Terraform command such as
+// apply, the printer uses colour even when the output is a pipe, as Terraform itself does.
 func (r *commandRun) terminalStyle() report.TerminalPrinter {
 	const engineWidth = 78
 	style := report.TerminalPrinter{Width: engineWidth, Full: r.settings.Notes, Color: r.task.isEngineCommand}

@@ -12,8 +12,8 @@ import (
 
 const why = "why"
 
-// whyCommand declares the why command for the help text only. Its arguments are those of plan, so runEngine is
-// what runs it.
+// whyCommand declares `tfwitness why` to cobra, only so that it appears in the help text. The command takes the
+// arguments of `terraform plan`, so runTerraformCommand executes it, and cobra does not.
 func whyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   why + " [PLAN ARGS... | PLANFILE]",
@@ -37,8 +37,8 @@ Put the options of tfwitness before "why"; everything after it goes to plan.`,
 
 func asksForHelp(arg string) bool { return arg == "-h" || arg == "-help" || arg == "--help" }
 
-func (a *app) runWhyCommand(asked engine.Invocation) (int, error) {
-	plan, err := planInvocationForWhyCommand(asked)
+func (a *app) runWhyCommand(whyInvocation engine.Invocation) (int, error) {
+	plan, err := planInvocationForWhyCommand(whyInvocation)
 	if err != nil {
 		return exitFailure, err
 	}
@@ -51,11 +51,12 @@ func (a *app) runWhyCommand(asked engine.Invocation) (int, error) {
 	return a.runEngineWatched(why, plan)
 }
 
-// planInvocationForWhyCommand turns a why command line into that of a plan which takes no lock. It refuses the options with which
-// plan would write a file, or would not compare the configuration with the objects.
-func planInvocationForWhyCommand(asked engine.Invocation) (engine.Invocation, error) {
-	at := slices.Index(asked.Args, why)
-	plan := engine.ParseArgs(slices.Concat(asked.Args[:at], []string{"plan", "-lock=false"}, asked.Args[at+1:]))
+// planInvocationForWhyCommand converts a `tfwitness why` command line into a `terraform plan -lock=false` command line.
+// It rejects -out and -generate-config-out, which would write a file. It also rejects -destroy and -refresh-only, with
+// which the plan would not compare the configuration with the real objects.
+func planInvocationForWhyCommand(whyInvocation engine.Invocation) (engine.Invocation, error) {
+	at := slices.Index(whyInvocation.Args, why)
+	plan := engine.ParseArgs(slices.Concat(whyInvocation.Args[:at], []string{"plan", "-lock=false"}, whyInvocation.Args[at+1:]))
 	if plan.Operand != "" {
 		return plan, nil
 	}

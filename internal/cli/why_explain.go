@@ -29,10 +29,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// saveThePlanAdvice is the way out whenever the plan of a run cannot be had.
+// saveThePlanAdvice is added to the error message when tfwitness could not capture the plan that Terraform made.
 const saveThePlanAdvice = "save the plan with -out, and give `tfwitness why` that file or the JSON that `show -json` makes of it"
 
-// checkSinceRevision fails if --since names no commit, so that nobody waits for a plan to learn that.
+// checkSinceRevision returns an error if the --since option is set but names no Git commit. It is called before
+// Terraform runs, so that the user does not have to wait for a whole plan to see the mistake.
 func (r *commandRun) checkSinceRevision() error {
 	if r.settings.Since == "" {
 		return nil
@@ -43,13 +44,14 @@ func (r *commandRun) checkSinceRevision() error {
 	return nil
 }
 
-// explainKeptPlan adds the causes of the plan that a run has just made to the run's result.
-func (r *commandRun) explainKeptPlan(kept *watch.KeptPlan, profiles *profile.Catalog, result *finding.Result) error {
-	if kept.Err != nil {
-		return fmt.Errorf("%w; %s", kept.Err, saveThePlanAdvice)
+// explainKeptPlan works out the root cause of each change in the plan that Terraform has just made, and adds those
+// causes to result.
+func (r *commandRun) explainKeptPlan(captured *watch.KeptPlan, profiles *profile.Catalog, result *finding.Result) error {
+	if captured.Err != nil {
+		return fmt.Errorf("%w; %s", captured.Err, saveThePlanAdvice)
 	}
-	made, err := plan.Parse(kept.JSON, func(provider string, mode protocol.Mode, typeName string) *protocol.Block {
-		for _, served := range kept.Providers {
+	made, err := plan.Parse(captured.JSON, func(provider string, mode protocol.Mode, typeName string) *protocol.Block {
+		for _, served := range captured.Providers {
 			if schemas, err := served.Schemas(); err == nil && served.Source == provider {
 				block, _ := schemas.Block(mode, typeName)
 				return block
@@ -60,47 +62,49 @@ func (r *commandRun) explainKeptPlan(kept *watch.KeptPlan, profiles *profile.Cat
 	if err != nil {
 		return err
 	}
-	made.AddPreviousState(kept.PreviousState)
-	in := kept.Invocation
+	made.AddPreviousState(captured.PreviousState)
+	in := captured.Invocation
 	hasChanges := made.ChangedOutputs > 0 || slices.ContainsFunc(made.Instances, (*plan.Instance).Changes)
-	if kept.OmitsUnsavedNote && r.task.command != why && hasChanges && !in.Has("json") {
-		kept.Engine.PrintUnsavedPlanNote(in, os.Stdout)
+	if captured.OmitsUnsavedNote && r.task.command != why && hasChanges && !in.Has("json") {
+		captured.Engine.PrintUnsavedPlanNote(in, os.Stdout)
 	}
-	project := r.newProject(in, kept.Engine.Dialect(), made)
-	project.Tree = kept.Tree
+	project := r.newProject(in, captured.Engine.Dialect(), made)
+	project.Tree = captured.Tree
 	if project.Tree == nil {
 		project.Tree, _ = config.LoadDir(in.Root, in.DataDir, project.Dialect)
 	}
 	if in.Value("refresh") == "false" {
 		result.Closing = append(result.Closing, "without a refresh, drift cannot be seen")
 	}
-	return r.explainPlan(in, whyplan.Options{Project: project, WasWatched: kept.Tree != nil}, profiles, result)
+	return r.explainPlan(in, whyplan.Options{Project: project, WasWatched: captured.Tree != nil}, profiles, result)
 }
 
-// newProject describes the root module of an engine command, with all but its source.
-func (r *commandRun) newProject(in engine.Invocation, dialect config.Dialect, made *plan.Plan) *source.Project {
+// newProject gathers the facts about a root module that are needed to explain its plan, such as its folders, variable
+// files and provider versions. The caller has to fill in the parsed configuration.
+func (r *commandRun) newProject(invocation engine.Invocation, dialect config.Dialect, parsedPlan *plan.Plan) *source.Project {
 	project := &source.Project{
-		Root: in.Root, Home: in.Root, StartDir: in.StartDir, Workspace: in.Workspace(),
-		Dialect: dialect, Plan: made, VariableFiles: in.VariableFiles(),
+		Root: invocation.Root, Home: invocation.Root, StartDir: invocation.StartDir, Workspace: invocation.Workspace(),
+		Dialect: dialect, Plan: parsedPlan, VariableFiles: invocation.VariableFiles(),
 	}
 	if home, err := filepath.EvalSymlinks(r.root.Home); err == nil {
 		project.Home = home
 	}
-	for _, option := range in.VarOptions() {
+	for _, option := range invocation.VarOptions() {
 		if option.IsFile {
 			project.NamedVariableFiles = append(project.NamedVariableFiles, option.Text)
 		}
 	}
-	lockFile, _ := textfile.ReadRegular(filepath.Join(in.Root, install.LockFile), config.MaxFileSize>>20)
+	lockFile, _ := textfile.ReadRegular(filepath.Join(invocation.Root, install.LockFile), config.MaxFileSize>>20)
 	project.ProviderVersions = source.ProviderVersionsIn(lockFile)
 	return project
 }
 
-// explainPlan completes the options with the user's settings, and adds the causes to a result.
-func (r *commandRun) explainPlan(in engine.Invocation, options whyplan.Options, profiles *profile.Catalog, result *finding.Result) error {
+// explainPlan works out the root cause of each change in a plan, and adds those causes to result. It first copies the
+// user's settings, such as --since, into options.
+func (r *commandRun) explainPlan(invocation engine.Invocation, options whyplan.Options, profiles *profile.Catalog, result *finding.Result) error {
 	var location history.Location
 	if r.settings.HistoryDir != settings.Off {
-		location = history.LocationOf(in, r.root.Name, r.settings.HistoryDir)
+		location = history.LocationOf(invocation, r.root.Name, r.settings.HistoryDir)
 	}
 	options.History = history.Open(location)
 	options.Since = r.settings.Since
@@ -114,10 +118,11 @@ func (r *commandRun) explainPlan(in engine.Invocation, options whyplan.Options, 
 	})
 }
 
-// explainPlanFile explains a saved plan or its JSON, and returns the exit status. asked is the why command line.
-func (a *app) explainPlanFile(asked engine.Invocation) (int, error) {
+// explainPlanFile runs `tfwitness why PLANFILE`, which prints the root causes of the changes in a saved plan or in the
+// JSON form of one. It returns the exit status.
+func (a *app) explainPlanFile(invocation engine.Invocation) (int, error) {
 	r, err := a.newRun(commandInfo{
-		command: why, root: asked.RootDirKeepingSymlinks(), workspace: asked.Workspace(), noColor: asked.Has("no-color"), failsOnlyOnRequest: true,
+		command: why, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace(), noColor: invocation.Has("no-color"), failsOnlyOnRequest: true,
 	})
 	if err != nil {
 		return exitFailure, err
@@ -129,21 +134,22 @@ func (a *app) explainPlanFile(asked engine.Invocation) (int, error) {
 	if err := r.checkSinceRevision(); err != nil {
 		return exitFailure, err
 	}
-	options, ran, err := r.readPlanFile(asked)
-	result := finding.Result{Root: asked.RootDirKeepingSymlinks(), Engine: ran}
+	options, ran, err := r.readPlanFile(invocation)
+	result := finding.Result{Root: invocation.RootDirKeepingSymlinks(), Engine: ran}
 	if err == nil {
-		err = r.explainPlan(asked, options, profiles, &result)
+		err = r.explainPlan(invocation, options, profiles, &result)
 	}
 	if err != nil {
-		return exitFailure, fmt.Errorf("cannot explain %s: %w", asked.Operand, err)
+		return exitFailure, fmt.Errorf("cannot explain %s: %w", invocation.Operand, err)
 	}
 	return r.acceptAndPublishFindings(result, exitOK), nil
 }
 
-// readPlanFile reads the plan that the command line names, with its source. It also returns the engine that made it.
-func (r *commandRun) readPlanFile(asked engine.Invocation) (whyplan.Options, *finding.Software, error) {
-	file := asked.AbsolutePath(asked.Operand)
-	text, isSavedPlan, err := r.planAsJSON(asked, file)
+// readPlanFile reads the plan file that the command line names, and loads the configuration that belongs to it. It also
+// returns the name and version of the program, Terraform or OpenTofu, that made the plan.
+func (r *commandRun) readPlanFile(invocation engine.Invocation) (whyplan.Options, *finding.Software, error) {
+	file := invocation.AbsolutePath(invocation.Operand)
+	text, isSavedPlan, err := r.planAsJSON(invocation, file)
 	if err != nil {
 		return whyplan.Options{}, nil, err
 	}
@@ -151,11 +157,12 @@ func (r *commandRun) readPlanFile(asked engine.Invocation) (whyplan.Options, *fi
 	if err != nil {
 		return whyplan.Options{}, nil, err
 	}
-	ran := &finding.Software{Name: engineThatMade(made, r.settings.Engine, asked), Version: made.EngineVersion}
-	options := whyplan.Options{Project: r.newProject(asked, engine.DialectOf(ran.Name), made)}
+	ran := &finding.Software{Name: engineThatMade(made, r.settings.Engine, invocation), Version: made.EngineVersion}
+	options := whyplan.Options{Project: r.newProject(invocation, engine.DialectOf(ran.Name), made)}
 	project := options.Project
 	if isSavedPlan {
-		// An encrypted plan gives none of these.
+		// A saved plan contains the configuration, the previous state and the lock file. Errors are ignored, because
+		// none of these can be read from an encrypted plan.
 		project.Tree, _ = config.LoadFromSavedPlan(file, project.Dialect)
 		previousState, _ := config.PlanPreviousState(file)
 		made.AddPreviousState(previousState)
@@ -165,48 +172,51 @@ func (r *commandRun) readPlanFile(asked engine.Invocation) (whyplan.Options, *fi
 	}
 	if project.Tree == nil {
 		options.SourceMayDiffer = true
-		project.Tree, _ = config.LoadDir(asked.Root, asked.DataDir, project.Dialect)
+		project.Tree, _ = config.LoadDir(invocation.Root, invocation.DataDir, project.Dialect)
 	}
 	if len(project.NamedVariableFiles) == 0 {
-		project.NamedVariableFiles = source.LikelyVariableFiles(asked.Root, project.Tree.Root, made)
+		project.NamedVariableFiles = source.LikelyVariableFiles(invocation.Root, project.Tree.Root, made)
 		for _, name := range project.NamedVariableFiles {
-			project.VariableFiles = asked.WithOption("-var-file=" + name).VariableFiles()
+			project.VariableFiles = invocation.WithOption("-var-file=" + name).VariableFiles()
 		}
 	}
 	return options, ran, nil
 }
 
-// engineThatMade goes by the registry of the plan's providers, and else by the engine that would run here.
-func engineThatMade(made *plan.Plan, setting string, asked engine.Invocation) string {
-	for _, instance := range made.Instances {
+// engineThatMade guesses whether "tofu" or "terraform" made a plan. The answer is "tofu" if any provider in the plan
+// comes from OpenTofu's registry. Otherwise it is the program that tfwitness would run in this folder, or "terraform"
+// if none is installed.
+func engineThatMade(parsedPlan *plan.Plan, executableSetting string, invocation engine.Invocation) string {
+	for _, instance := range parsedPlan.Instances {
 		if strings.HasPrefix(instance.Provider, "registry.opentofu.org/") {
 			return engine.Tofu
 		}
 	}
-	if found, err := engine.Find(setting, asked); err == nil {
+	if found, err := engine.Find(executableSetting, invocation); err == nil {
 		return found.Name()
 	}
 	return engine.Terraform
 }
 
-// planAsJSON returns the content of a JSON file, or has the engine print a saved plan.
-func (r *commandRun) planAsJSON(asked engine.Invocation, file string) (text []byte, isSavedPlan bool, err error) {
-	if asked.Operand == standardInput {
+// planAsJSON returns a plan as JSON text. A JSON file, or standard input, is simply read. A saved binary plan is
+// converted by running `terraform show -json`.
+func (r *commandRun) planAsJSON(invocation engine.Invocation, file string) (text []byte, isSavedPlan bool, err error) {
+	if invocation.Operand == standardInput {
 		text, err = textfile.ReadAll(r.app.stdin, "standard input", plan.MaxMiB)
 		return text, false, err
 	}
-	if !asked.CanReadAgain(asked.Operand) || !plan.IsSavedPlan(file) {
+	if !invocation.CanReadAgain(invocation.Operand) || !plan.IsSavedPlan(file) {
 		text, err = textfile.Read(file, plan.MaxMiB)
 		return text, false, err
 	}
 	const printItYourself = "give tfwitness the JSON that `show -json` makes of it"
 	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer release()
-	tool, err := findEngineBypassingWrapper(ctx, r.settings.Engine, asked)
+	tool, err := findEngineBypassingWrapper(ctx, r.settings.Engine, invocation)
 	if err != nil {
 		return nil, true, fmt.Errorf("only the engine can read a saved plan, and %w; %s", err, printItYourself)
 	}
-	if text, err = tool.ShowPlan(ctx, asked, file); err != nil {
+	if text, err = tool.ShowPlan(ctx, invocation, file); err != nil {
 		return nil, true, fmt.Errorf("`%s show -json` failed on it, and says why if you run it; it needs a whole plan of this version of the engine, and the folder in which init was run", tool.Name())
 	}
 	return text, true, nil

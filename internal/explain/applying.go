@@ -8,26 +8,28 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// maxApplying is how many resources are tracked as being applied at once. A longer list of candidates for an API
-// warning would not help the reader.
+// maxApplying is the most resources that are tracked as being applied at the same time. They are listed as the
+// resources that an API warning may be about, and a longer list would not help the user.
 const maxApplying = 20
 
-// resourcesBeingApplied holds the resources whose apply has begun in the log and is not known to have ended. An API
-// warning is probably about one of them. Only a trace log says when an apply ends.
+// resourcesBeingApplied holds the resources that Terraform was applying at the current point of a log. A warning from a
+// provider's API at that point is probably about one of them. Only a log at the trace level says when the apply of a
+// resource ends.
 type resourcesBeingApplied struct {
 	addresses  []string
 	overflowed bool
 }
 
-// recordApplyStartOrEnd takes a log entry of the engine itself, and records the resource whose apply it begins or ends.
-func (a *resourcesBeingApplied) recordApplyStartOrEnd(text []byte) {
-	text, _, _ = bytes.Cut(text, []byte("\n"))
-	if vertex, ok := bytes.CutPrefix(text, []byte("vertex ")); ok {
+// recordApplyStartOrEnd reads a log message from Terraform core. If the message says that the apply of a resource
+// begins or ends, the resource is added to the list or removed from it.
+func (a *resourcesBeingApplied) recordApplyStartOrEnd(logMessage []byte) {
+	logMessage, _, _ = bytes.Cut(logMessage, []byte("\n"))
+	if vertex, ok := bytes.CutPrefix(logMessage, []byte("vertex ")); ok {
 		if quoted, ended := bytes.CutSuffix(vertex, []byte(": visit complete")); ended {
 			name := strings.ReplaceAll(strings.Trim(string(quoted), `"`), `\"`, `"`)
 			a.addresses = slices.DeleteFunc(a.addresses, func(address string) bool { return address == name })
 		}
-	} else if address, _, began := bytes.Cut(text, []byte(": applying the planned ")); began && !slices.Contains(a.addresses, string(address)) {
+	} else if address, _, began := bytes.Cut(logMessage, []byte(": applying the planned ")); began && !slices.Contains(a.addresses, string(address)) {
 		a.overflowed = a.overflowed || len(a.addresses) == maxApplying || len(address) > maxPath
 		if !a.overflowed {
 			a.addresses = append(a.addresses, string(address))

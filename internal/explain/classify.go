@@ -15,16 +15,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// differenceClassification says which kind of finding a logged difference is, and how certain that is. The zero
-// value means that the difference is harmless.
+// differenceClassification describes a difference between two values that Terraform logged, such as a planned and an
+// applied value. It says which kind of problem to report, and whether the problem is certain. The zero value means that
+// the difference is harmless.
 type differenceClassification struct {
 	kind finding.Kind
 	path string
-	// noteReason says why the difference may be harmless after all. If it is set, the finding is only a note.
+	// noteReason explains why the difference may be harmless. If noteReason is set, the difference is reported with the
+	// severity "note" and not "warning".
 	noteReason string
 
-	// was is the planned value and now the returned one, if the log shows them. Otherwise before and after
-	// describe them in words, such as "2 blocks".
+	// was is the planned value and now is the value that the provider returned, if the log shows both. If it does not,
+	// the fields before and after describe the two values in words, such as "2 blocks".
 	was, now      cty.Value
 	before, after string
 }
@@ -44,44 +46,44 @@ const (
 )
 
 // classifyPlanVersusApplyDifference classifies a difference between the planned value and the one that the apply
-// returned. It returns false if it does not understand the engine's message.
-func classifyPlanVersusApplyDifference(p loggedInconsistency) (differenceClassification, bool) {
-	if strings.HasSuffix(p.message, "was present, but now absent") {
-		return classifyVanishedValue(p.path), true
+// returned. It returns false if it does not understand Terraform's message.
+func classifyPlanVersusApplyDifference(inconsistency loggedInconsistency) (classified differenceClassification, understood bool) {
+	if strings.HasSuffix(inconsistency.message, "was present, but now absent") {
+		return classifyVanishedValue(inconsistency.path), true
 	}
-	if was, now, ok := p.parseWasAndNowValues(); ok {
-		return classifyValueChange(p.path, was, now), true
+	if was, now, ok := inconsistency.parseWasAndNowValues(); ok {
+		return classifyValueChange(inconsistency.path, was, now), true
 	}
-	if was, now, ok := p.parseTwoCountsInMessage("block count changed from %d to %d"); ok {
-		return classifyBlockCountChange(p.path, was, now), true
+	if was, now, ok := inconsistency.parseTwoCountsInMessage("block count changed from %d to %d"); ok {
+		return classifyBlockCountChange(inconsistency.path, was, now), true
 	}
 	for _, noun := range []string{"element ", "block key "} {
-		if step, ok := p.parseElementKeyAsPathStep(noun, " has vanished"); ok {
+		if step, ok := inconsistency.parseElementKeyAsPathStep(noun, " has vanished"); ok {
 
-			// When a list gets shorter, the engine names its last indexes, whichever elements were removed. So
-			// report the list as a whole.
+			// When a list gets shorter, Terraform names its last indexes, whichever elements were removed. So report
+			// the list as a whole.
 			if step != "[0]" && !strings.HasPrefix(step, `["`) {
-				return differenceClassification{kind: finding.Dropped, path: p.path, noteReason: reasonElements}, true
+				return differenceClassification{kind: finding.Dropped, path: inconsistency.path, noteReason: reasonElements}, true
 			}
-			return classifyVanishedValue(p.path + step), true
+			return classifyVanishedValue(inconsistency.path + step), true
 		}
-		if step, ok := p.parseElementKeyAsPathStep("new "+noun, " has appeared"); ok {
+		if step, ok := inconsistency.parseElementKeyAsPathStep("new "+noun, " has appeared"); ok {
 			if strings.HasPrefix(step, `["`) {
 				return differenceClassification{}, true
 			}
-			return classifyAsPossiblyHarmlessChange(p.path, reasonElements), true
+			return classifyAsPossiblyHarmlessChange(inconsistency.path, reasonElements), true
 		}
 	}
-	hasPrefix := func(prefix string) bool { return strings.HasPrefix(p.message, prefix) }
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(inconsistency.message, prefix) }
 	switch {
-	case p.message == "inconsistent values for sensitive attribute":
-		return classifyAsPossiblyHarmlessChange(p.path, reasonHidden), true
+	case inconsistency.message == "inconsistent values for sensitive attribute":
+		return classifyAsPossiblyHarmlessChange(inconsistency.path, reasonHidden), true
 	case slices.ContainsFunc([]string{"planned set element ", "actual set element ", "length changed ", "block set length "}, hasPrefix):
-		return classifyAsPossiblyHarmlessChange(p.path, reasonElements), true
+		return classifyAsPossiblyHarmlessChange(inconsistency.path, reasonElements), true
 	case slices.ContainsFunc([]string{"wrong final value type", "final value "}, hasPrefix):
-		return classifyAsPossiblyHarmlessChange(p.path, reasonSpelling), true
+		return classifyAsPossiblyHarmlessChange(inconsistency.path, reasonSpelling), true
 	default:
-		return differenceClassification{}, strings.HasSuffix(p.message, "was absent, but now present")
+		return differenceClassification{}, strings.HasSuffix(inconsistency.message, "was absent, but now present")
 	}
 }
 
@@ -90,26 +92,27 @@ func classifyVanishedValue(path string) differenceClassification {
 	return differenceClassification{kind: finding.Dropped, path: path, before: "(present)", after: absent}
 }
 
-// classifyAsPossiblyHarmlessChange classifies a difference that is only a note, because it may be harmless for the
-// given reason.
+// classifyAsPossiblyHarmlessChange classifies a changed value that may be harmless for the given reason, so that it is
+// reported with the severity "note" and not "warning".
 func classifyAsPossiblyHarmlessChange(path, reason string) differenceClassification {
 	return differenceClassification{kind: finding.Changed, path: path, noteReason: reason}
 }
 
-func classifyValueChange(path string, was, now cty.Value) differenceClassification {
-	c := differenceClassification{kind: finding.Changed, path: path, was: was, now: now}
+func classifyValueChange(path string, planned, applied cty.Value) differenceClassification {
+	c := differenceClassification{kind: finding.Changed, path: path, was: planned, now: applied}
 	switch {
-	case was.IsNull(), isBlank(was) && isBlank(now), differOnlyInFormatting(was, now):
+	case planned.IsNull(), isBlank(planned) && isBlank(applied), differOnlyInFormatting(planned, applied):
 		return differenceClassification{}
-	case was.Type() == cty.Bool && now.Type() == cty.Bool:
-		// This stays a warning: a boolean that changed cannot be just another spelling.
-	case !was.IsKnown() || !now.IsKnown():
+	case planned.Type() == cty.Bool && applied.Type() == cty.Bool:
+		// A boolean that changed is reported as a warning, because true and false cannot be two ways to write the
+		// same value.
+	case !planned.IsKnown() || !applied.IsKnown():
 		c.noteReason = reasonSpelling
-	case isBlank(now) && isZeroAsString(was):
+	case isBlank(applied) && isZeroAsString(planned):
 		c.kind, c.noteReason = finding.Dropped, reasonSpelledZero
-	case isBlank(now):
+	case isBlank(applied):
 		c.kind = finding.Dropped
-	case isBlank(was):
+	case isBlank(planned):
 		c.noteReason = reasonZero
 	default:
 		c.noteReason = reasonSpelling
@@ -117,22 +120,23 @@ func classifyValueChange(path string, was, now cty.Value) differenceClassificati
 	return c
 }
 
-func classifyBlockCountChange(path string, was, now int) differenceClassification {
-	c := differenceClassification{kind: finding.Dropped, path: path, before: phrase.Count(was, "block"), after: phrase.Count(now, "block")}
+func classifyBlockCountChange(path string, plannedCount, actualCount int) differenceClassification {
+	c := differenceClassification{kind: finding.Dropped, path: path, before: phrase.Count(plannedCount, "block"), after: phrase.Count(actualCount, "block")}
 	switch {
-	case was == 0:
+	case plannedCount == 0:
 		return differenceClassification{}
-	case now > was:
+	case actualCount > plannedCount:
 		c.kind, c.noteReason = finding.Changed, reasonElements
 	}
 	return c
 }
 
 // classifyConfigVersusPlanDifference classifies a difference between the configuration and the plan. Nearly all are
-// harmless, because providers routinely fill in defaults and normalise values. Only a missing block becomes a note.
-func classifyConfigVersusPlanDifference(p loggedInconsistency) differenceClassification {
-	if planned, configured, ok := p.parseTwoCountsInMessage(planCount); ok && planned < configured {
-		c := classifyBlockCountChange(p.path, configured, planned)
+// harmless, because providers routinely fill in defaults and normalise values. Only a configured block that the plan
+// lacks is reported, with the severity "note".
+func classifyConfigVersusPlanDifference(inconsistency loggedInconsistency) differenceClassification {
+	if planned, configured, ok := inconsistency.parseTwoCountsInMessage(planCount); ok && planned < configured {
+		c := classifyBlockCountChange(inconsistency.path, configured, planned)
 		c.noteReason = reasonPlanned
 		return c
 	}
@@ -166,8 +170,8 @@ func differOnlyInFormatting(was, now cty.Value) bool {
 	return kind == spelling.Layout
 }
 
-// demoteDifferencesCausedByListOrder turns differences into notes if a reordered list would explain them. That is
-// so when, across a list's elements, an attribute lost exactly the values that it gained.
+// demoteDifferencesCausedByListOrder lowers differences from warnings to notes if the API may just have reordered a
+// list. For example, rule[0].port changed from 80 to 443, while rule[1].port changed from 443 to 80.
 func demoteDifferencesCausedByListOrder(classified []differenceClassification) {
 	type place struct{ attribute, value string }
 	balance, uneven := map[place]int{}, map[string]bool{}
@@ -190,7 +194,7 @@ func demoteDifferencesCausedByListOrder(classified []differenceClassification) {
 	}
 }
 
-// valueAsComparableString returns a text by which demoteDifferencesCausedByListOrder compares values. All empty
+// valueAsComparableString returns a text by which markListReorderingsAsPossiblyHarmless compares values. All empty
 // values get the same text.
 func valueAsComparableString(value cty.Value) string {
 	if isBlank(value) {

@@ -20,44 +20,44 @@ const (
 
 var mapKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\["(?:[^"\\]|\\.)*(?:"\]|$)`) })
 
-func (x *LogExplainer) findingFor(address string, c differenceClassification) finding.Finding {
-	path := truncatedCopy(x.withoutSecretKeys(c.path), maxPath)
+func (x *LogExplainer) findingFor(address string, difference differenceClassification) finding.Finding {
+	path := truncatedCopy(x.withoutSecretKeys(difference.path), maxPath)
 	subject := cmp.Or(path, "The resource")
 
 	f := finding.Finding{
-		Kind: c.kind, Severity: finding.Warning, Address: address, Path: path,
-		Fingerprint: finding.Fingerprint(c.kind, address, mapKey().ReplaceAllString(c.path, "")),
+		Kind: difference.kind, Severity: finding.Warning, Address: address, Path: path,
+		Fingerprint: finding.Fingerprint(difference.kind, address, mapKey().ReplaceAllString(difference.path, "")),
 		Summary:     subject + " did not take effect",
 		Detail:      "The provider returned another value than it had planned.",
 	}
-	if c.kind == finding.Dropped {
+	if difference.kind == finding.Dropped {
 		f.Summary = subject + " was dropped"
 		f.Detail = "The provider did not return what it had planned."
 	}
-	if c.noteReason != "" {
+	if difference.noteReason != "" {
 		f.Severity = finding.Note
 		f.Summary = subject + " may not have taken effect"
-		f.Detail += " " + c.noteReason + ` The log does not show whether that is so. To find out, run "tfwitness apply".`
+		f.Detail += " " + difference.noteReason + ` The log does not show whether that is so. To find out, run "tfwitness apply".`
 	}
-	if c.hasBeforeAndAfterValues() {
-		f.Wrote, c.before = x.printableValue(c.path, c.was)
-		f.Got, c.after = x.printableValue(c.path, c.now)
+	if difference.hasBeforeAndAfterValues() {
+		f.Wrote, difference.before = x.printableValue(difference.path, difference.was)
+		f.Got, difference.after = x.printableValue(difference.path, difference.now)
 	}
-	if c.before != "" {
-		f.Trail = []finding.ValueAtStage{{Name: "planned", Value: c.before}, {Name: "stored", Value: c.after}}
+	if difference.before != "" {
+		f.Trail = []finding.ValueAtStage{{Name: "planned", Value: difference.before}, {Name: "stored", Value: difference.after}}
 	}
 	return f
 }
 
-// truncatedCopy returns at most limit bytes of a text, as valid UTF-8. It copies them, so that a finding does not
+// truncatedCopy returns at most maxBytes bytes of a text, as valid UTF-8. It copies them, so that a finding does not
 // keep a whole log entry in memory.
-func truncatedCopy(text string, limit int) string {
-	return strings.ToValidUTF8(strings.Clone(text[:min(len(text), limit)]), "")
+func truncatedCopy(text string, maxBytes int) string {
+	return strings.ToValidUTF8(strings.Clone(text[:min(len(text), maxBytes)]), "")
 }
 
-// printableValue returns a value as JSON and as text, without anything that may be secret. The JSON is nil unless
-// the whole value may be shown.
-func (x *LogExplainer) printableValue(path string, value cty.Value) (json.RawMessage, string) {
+// printableValue returns a value as JSON and as text, with possible secrets hidden. If any part of the value has to be
+// hidden, the JSON result is nil.
+func (x *LogExplainer) printableValue(path string, value cty.Value) (asJSON json.RawMessage, asText string) {
 	if !value.IsWhollyKnown() {
 		return nil, redact.Hidden
 	}

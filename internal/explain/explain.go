@@ -1,5 +1,5 @@
-// Package explain reads the TF_LOG files of past runs. It finds the values that did not take effect, and the API
-// warnings that providers did not pass on.
+// Package explain reads the TF_LOG files of past runs of Terraform or OpenTofu. It finds configured values that did not
+// take effect, and warnings that an API sent to a provider but the provider did not show to the user.
 package explain
 
 import (
@@ -28,14 +28,14 @@ type Options struct {
 	// ShowValues allows findings to show strings, numbers and map keys. They are hidden by default, because a log
 	// does not say which are secret.
 	ShowValues bool
-	// Profiles say where each API puts warnings in its responses. Nil means the built-in profiles.
+	// Profiles holds the rules that say where each provider's API puts warnings in its HTTP responses. If it is nil,
+	// the built-in rules are used.
 	Profiles *profile.Catalog
-	// Secrets collects the secrets to mask in the findings. The credentials that appear in the logs are added to
-	// it.
+	// Secrets collects the secrets to mask in the findings. The credentials that appear in the logs are added to it.
 	Secrets *redact.Secrets
 }
 
-// LogExplainer gathers the findings of one log or several.
+// LogExplainer reads one or more TF_LOG files, and collects the problems that they show.
 type LogExplainer struct {
 	policy redact.Policy
 	engine *finding.Software
@@ -51,15 +51,15 @@ type LogExplainer struct {
 	secretBytes int
 	warnings    apiWarnings
 
-	// log is the name of the file that is being read. A file can hold several runs of the engine, and the fields
-	// after log describe only the current run.
+	// log is the name of the file that is being read. A file can hold several Terraform runs. The struct fields below
+	// this one describe only the current run.
 	log       string
 	defaults  providerDefaultedArguments
 	applying  resourcesBeingApplied
 	providers map[string]*providerLog
 }
 
-// New returns a LogExplainer that has read nothing yet.
+// New returns a TerraformLogAnalyzer that has read nothing yet.
 func New(options Options) *LogExplainer {
 
 	return &LogExplainer{
@@ -69,7 +69,8 @@ func New(options Options) *LogExplainer {
 	}
 }
 
-// resetForNewTerraformRun resets what is known of the current run of the engine, because the log has reached a new one.
+// resetForNewTerraformRun forgets the state of the previous Terraform run. It is called where a new run starts in
+// the log.
 func (x *LogExplainer) resetForNewTerraformRun() {
 	x.flushProviderLogParsers()
 	x.defaults = providerDefaultedArguments{}
@@ -77,10 +78,10 @@ func (x *LogExplainer) resetForNewTerraformRun() {
 	x.providers = map[string]*providerLog{}
 }
 
-// Read reads one log, and collects its findings. name is how the findings refer to the log.
-func (x *LogExplainer) Read(name string, log io.Reader) error {
+// Read reads one log, and collects its findings. fileName is how the findings refer to the log.
+func (x *LogExplainer) Read(fileName string, log io.Reader) error {
 	x.resetForNewTerraformRun()
-	x.log = name
+	x.log = fileName
 	hasEntries := false
 	err := logfile.Read(log, func(entry *logfile.Entry) {
 		hasEntries = hasEntries || entry.Level != ""
@@ -124,7 +125,8 @@ func (x *LogExplainer) readTerraformVersionLine(text []byte) {
 
 // addFinding keeps a finding, unless it is a duplicate or maxFindings has been reached.
 func (x *LogExplainer) addFinding(f finding.Finding) {
-	// The severity is part of the key, so that a note does not hide a warning about the same argument.
+	// The key for detecting duplicates includes the severity, so that a finding of severity "note" does not suppress a
+	// finding of severity "warning" about the same argument.
 	key := f.Fingerprint + string(f.Severity) + f.Path
 	if f.Kind == finding.APIWarning {
 		key = finding.Fingerprint(f.Kind, f.Address, f.Detail, strconv.Itoa(len(f.Trail)))
@@ -168,8 +170,7 @@ func (x *LogExplainer) Result() finding.Result {
 		closing = append(closing, phrase.Count(x.harmless, "harmless difference")+" ignored")
 	}
 	result := finding.Result{Engine: x.engine, Findings: findings, Unverified: x.unverified, Closing: closing}
-	// Mask secrets once more. A later line of the log may have revealed that a value which a finding quotes is
-	// secret.
+	// Mask secrets once more. A later line of the log may have revealed that a value which a finding quotes is secret.
 	x.policy.Secrets.RemoveFromResult(&result)
 	return result
 }

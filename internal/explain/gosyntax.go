@@ -10,12 +10,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// maxValue is the length of the longest logged value that is parsed. A longer one would be too long to print
-// anyway.
+// maxValue is the length of the longest logged value that is parsed. A longer one would be too long to print anyway.
 const maxValue = 64 << 10
 
-// parseGoSyntaxCtyValue parses a value that the engine logged in Go syntax, such as cty.StringVal("a"). Any part
-// that cannot be parsed, or that is marked as sensitive, becomes unknown.
+// parseGoSyntaxCtyValue parses a value that Terraform logged in Go syntax, such as cty.StringVal("a"). Any part that
+// cannot be parsed, or that is marked as sensitive, becomes unknown.
 func parseGoSyntaxCtyValue(text string) cty.Value {
 	if text == "null" {
 		return null
@@ -30,7 +29,8 @@ func parseGoSyntaxCtyValue(text string) cty.Value {
 	return valueOfGoExpr(expr)
 }
 
-// null is the value of a logged null. It needs some type to encode as plain JSON, and which type does not matter.
+// null represents a null that was parsed from the log. Its type is arbitrary: a null just needs a concrete type to be
+// encoded as JSON null.
 var null = cty.NullVal(cty.EmptyObject)
 
 func valueOfGoExpr(expr ast.Expr) cty.Value {
@@ -53,8 +53,8 @@ func valueOfGoExpr(expr ast.Expr) cty.Value {
 		}
 	case "NumberIntVal", "NumberFloatVal", "MustParseNumberVal":
 		text, _ := literalText(argument)
-		// Accept only finite numbers in the range of a float64. A huge exponent would take long to print, and no
-		// engine logs one.
+		// Accept only finite numbers in the range of a float64. A number with a huge exponent would take long to print,
+		// and Terraform never logs such a number.
 		if _, err := strconv.ParseFloat(text, 64); err == nil && !strings.ContainsAny(text, "iInN") {
 			if number, err := cty.ParseNumberVal(text); err == nil {
 				return number

@@ -9,11 +9,11 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// loggedInconsistency is one item of the list that the engine logs after "Provider produced an unexpected new value" or
+// loggedInconsistency is one item of the list that Terraform logs after "Provider produced an unexpected new value" or
 // "produced an invalid plan", such as ".size: was X, but now Y".
 type loggedInconsistency struct {
-	// path is the attribute that the problem is about, without the leading dot. It is empty for the resource as a
-	// whole.
+	// path is the path of the attribute whose value is inconsistent, without the leading dot. It is empty if the
+	// inconsistency is about the whole resource.
 	path    string
 	message string
 }
@@ -32,9 +32,9 @@ func parseLoggedInconsistencies(text string) []loggedInconsistency {
 	return problems
 }
 
-// listItemTextWithoutBullet returns the text of a list item without its bullet, or "" if the line is no list item.
-// It accepts several bullets, because pasting may change them. It also accepts " - ." anywhere in the line, because
-// a CI system may have added a prefix.
+// listItemTextWithoutBullet returns the text of a list item without its bullet, or "" if the line is not a list item.
+// It accepts several bullet characters, because copying and pasting a log may change them. It also accepts a bullet in
+// the middle of the line, as in "PREFIX - .size: ...", because a CI system may add a prefix.
 func listItemTextWithoutBullet(line string) string {
 	line = strings.TrimSpace(line)
 	for _, bullet := range []string{"-", "*", "•", "–"} {
@@ -64,26 +64,26 @@ func isLoggedValueTruncated(value string) bool {
 }
 
 // parseTwoCountsInMessage returns the two numbers in the message, if it matches a format with two %d in it.
-func (p loggedInconsistency) parseTwoCountsInMessage(format string) (first, second int, ok bool) {
-	if start, _, _ := strings.Cut(format, "%"); !strings.HasPrefix(p.message, start) {
+func (p loggedInconsistency) parseTwoCountsInMessage(scanfFormat string) (first, second int, ok bool) {
+	if start, _, _ := strings.Cut(scanfFormat, "%"); !strings.HasPrefix(p.message, start) {
 		return 0, 0, false
 	}
-	_, err := fmt.Sscanf(p.message, format, &first, &second)
+	_, err := fmt.Sscanf(p.message, scanfFormat, &first, &second)
 	return first, second, err == nil
 }
 
-// parseElementKeyAsPathStep reads a message such as `element "a" has vanished`, with a map key or a list index
-// between two phrases. It returns that key as a path step, such as ["a"] or [0].
-func (p loggedInconsistency) parseElementKeyAsPathStep(before, after string) (string, bool) {
-	rest, starts := strings.CutPrefix(p.message, before)
-	key, ends := strings.CutSuffix(rest, after)
+// parseElementKeyAsPathStep extracts the map key or list index that stands between two given phrases in the message.
+// For `element "a" has vanished` it returns `["a"]`, and for `element 0 has vanished` it returns `[0]`.
+func (p loggedInconsistency) parseElementKeyAsPathStep(textBefore, textAfter string) (string, bool) {
+	rest, starts := strings.CutPrefix(p.message, textBefore)
+	key, ends := strings.CutSuffix(rest, textAfter)
 	if _, err := strconv.Atoi(key); err != nil && !strings.HasPrefix(key, `"`) {
 		return "", false
 	}
 	return "[" + key + "]", starts && ends
 }
 
-// isProviderDefault reports whether a problem with a plan says that the provider planned a value which the
+// isProviderDefault reports whether the logged message says that the provider planned a value for an argument that the
 // configuration does not set.
 func (p loggedInconsistency) isProviderDefault() bool {
 	_, configured, counted := p.parseTwoCountsInMessage(planCount)

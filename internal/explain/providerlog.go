@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// splitAt is the length at which the engine breaks a provider's log line into several entries.
+	// splitAt is the length at which Terraform breaks a provider's log line into several entries.
 	splitAt = 64 << 10
 	// maxProviders and maxName limit how many provider names are tracked, and how long each is, so that a strange
 	// file cannot use up memory.
@@ -27,16 +27,16 @@ const (
 
 var engineTimestamp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"?\d{4}-\d\d-\d\dT`) })
 
-// providerLog rebuilds one provider's original output from the engine's log entries, and feeds it to the parser
-// that finds HTTP exchanges.
+// providerLog reassembles the log lines that one provider wrote, from the entries in which Terraform logged them. It
+// passes the lines to a parser that finds HTTP requests and responses.
 type providerLog struct {
 	parser *logformat.Parser
-	// pending holds the first pieces of a long line that the engine broke into several entries.
+	// pending holds the first pieces of a long line that Terraform broke into several entries.
 	pending []byte
 }
 
-// readProviderEntry handles a log entry if a provider wrote it, and reports whether one did.
-func (x *LogExplainer) readProviderEntry(entry *logfile.Entry) bool {
+// readProviderEntry analyses a log entry if a provider wrote it. It returns false if the entry is not from a provider.
+func (x *LogExplainer) readProviderEntry(entry *logfile.Entry) (isFromProvider bool) {
 	logger, text := splitLoggerNameFromText(entry)
 	provider, isNamed := providerOfLogger(logger)
 	place := logformat.EntryPosition{Line: entry.Line}
@@ -44,8 +44,8 @@ func (x *LogExplainer) readProviderEntry(entry *logfile.Entry) bool {
 	case bytes.HasPrefix(text, []byte("Response contains warning diagnostic")):
 		x.warnings.recordShownDiagnostic(keyValuePairsOfEntry(entry, text))
 	case entry.JSON != nil && (!isNamed || bytes.Contains(entry.JSON, []byte(`"timestamp":`))):
-		// In a JSON log, a provider's structured entry has the logger name that the provider chose, and not
-		// "provider.terraform-provider-NAME".
+		// This entry may be from a provider although its logger is not named "provider.terraform-provider-NAME". In a
+		// JSON log, an entry with key=value fields keeps the logger name that the provider chose.
 		if !logformat.MayContainHTTPExchange(string(text)) {
 			return isNamed
 		}
@@ -75,7 +75,7 @@ func splitLoggerNameFromText(entry *logfile.Entry) (logger, text []byte) {
 
 // providerOfLogger returns the provider in a logger's name: "aws" for "provider.terraform-provider-aws_v6.0.0_x5".
 // Up to Terraform 0.14, the name starts with "plugin." instead.
-func providerOfLogger(logger []byte) (provider string, isProviders bool) {
+func providerOfLogger(logger []byte) (provider string, isProviderLogger bool) {
 	_, program, found := bytes.Cut(logger[:min(len(logger), maxName)], []byte(".terraform-provider-"))
 	isPlugin := bytes.HasPrefix(logger, []byte("provider.")) || bytes.HasPrefix(logger, []byte("plugin."))
 	if !found || !isPlugin {
@@ -85,8 +85,9 @@ func providerOfLogger(logger []byte) (provider string, isProviders bool) {
 	return string(bytes.TrimSuffix(name, []byte(".exe"))), true
 }
 
-// providerOfJSONLogEntry returns the type of the provider that wrote an entry of a JSON log, such as "aws". That is the
-// start of the logger's name. If the logger is just called "provider", it comes from the entry's fields.
+// providerOfJSONLogEntry returns the name of the provider that wrote an entry of a JSON log, such as "aws". The name is
+// normally the first part of the logger's name. If that part is just "provider", the name is taken from the entry's
+// tf_resource_type or tf_provider_addr field.
 func providerOfJSONLogEntry(entry *logfile.Entry) string {
 	name, _, _ := strings.Cut(entry.Logger, ".")
 	if name == "provider" {
@@ -100,9 +101,9 @@ func providerOfJSONLogEntry(entry *logfile.Entry) string {
 	return name[:min(len(name), maxName)]
 }
 
-func (l *providerLog) addEntry(text []byte, place logformat.EntryPosition) {
-	// Only the first line of an unstructured entry is the provider's. Further lines are the engine's normal
-	// output, which a CI log mixes in.
+func (l *providerLog) addEntry(text []byte, position logformat.EntryPosition) {
+	// In an entry without key=value pairs, only the first line comes from the provider. Any further lines are
+	// Terraform's console output, which a CI system has mixed into the log.
 	first, _, _ := bytes.Cut(text, []byte("\n"))
 	switch {
 	case len(first) == splitAt:
@@ -110,11 +111,11 @@ func (l *providerLog) addEntry(text []byte, place logformat.EntryPosition) {
 			l.pending = append(l.pending, first...)
 		}
 	case l.pending != nil || !hasKeyValuePairs(text):
-		l.parser.AddLine(bytes.TrimRight(append(l.pending, first...), " \t"), place)
+		l.parser.AddLine(bytes.TrimRight(append(l.pending, first...), " \t"), position)
 		l.pending = nil
 	case logformat.MayContainHTTPExchange(string(text)):
 		message, fields := logfile.SplitMessageFromKeyValuePairs(string(text))
-		l.parser.AddEntry(logformat.Entry{Text: trimLines(message), Fields: fields, EntryPosition: place})
+		l.parser.AddEntry(logformat.Entry{Text: trimLines(message), Fields: fields, EntryPosition: position})
 	default:
 		l.parser.FinishCurrentEntry()
 	}
@@ -129,8 +130,9 @@ func trimLines(message string) string {
 	return strings.Join(lines, "\n")
 }
 
-// hasKeyValuePairs reports whether an entry of a text log was structured, and so ends in key=value pairs. The
-// engine ends each such entry with a timestamp, but a pasted excerpt may have only the SDK's keys left.
+// hasKeyValuePairs reports whether a log entry in text format ends in key=value pairs. It looks for the timestamp=...
+// pair that Terraform adds last. A pasted excerpt may lack that pair, so it also looks for keys of the provider SDK,
+// such as tf_req_id.
 func hasKeyValuePairs(text []byte) bool {
 	const key = "timestamp="
 	at := bytes.LastIndex(text, []byte(key))
@@ -149,8 +151,8 @@ func (x *LogExplainer) providerLogFor(provider string) *providerLog {
 	return x.providers[provider]
 }
 
-// flushProviderLogParsers makes each provider's parser hand over the exchanges that it still holds, and then
-// discards the parsers.
+// flushProviderLogParsers makes the log parser of each provider emit the HTTP requests and responses that it has
+// buffered, and then discards the parsers.
 func (x *LogExplainer) flushProviderLogParsers() {
 	for _, provider := range slices.Sorted(maps.Keys(x.providers)) {
 		x.providers[provider].parser.Flush()

@@ -14,13 +14,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/warning"
 )
 
-// maxSecretBytes is how many bytes of secrets are remembered from the logs, which can hold any number. Past this
-// limit, a secret is still masked in the finding that it came with, but not in others.
+// maxSecretBytes limits the total size of the secrets that are collected from the logs for redaction. A secret that is
+// found after the limit is reached is still masked in the finding where it was found, but not in other findings.
 const maxSecretBytes = 256 << 10
 
 const (
-	// minCredential is the length of the shortest string that is treated as a credential. A shorter one, such as a
-	// token's type, would mask ordinary words.
+	// minCredential is the length of the shortest string that is treated as a credential. Masking a shorter string,
+	// such as the token type "Bearer", would also mask ordinary words in the output.
 	minCredential = 8
 	// headerAllowance is roughly how many bytes of credentials an exchange's headers hold.
 	headerAllowance = 512
@@ -35,27 +35,27 @@ func pathSuggestsCredential(path string) bool {
 	return redact.NamesSuggestCredential(nameInText().FindAllString(path, -1)...)
 }
 
-// rememberCredentials marks a problem's values as secret if its argument is named like a credential. Another
-// argument or an API's warning may repeat them.
-func (x *LogExplainer) rememberCredentials(p loggedInconsistency) {
-	was, now, hasValues := p.parseWasAndNowValues()
+// rememberCredentials registers the two values of a logged inconsistency as secrets, if the argument's name suggests a
+// credential. They are then also masked where another argument or an API warning repeats them.
+func (x *LogExplainer) rememberCredentials(inconsistency loggedInconsistency) {
+	was, now, hasValues := inconsistency.parseWasAndNowValues()
 	if !hasValues {
 		return
 	}
 	for _, leaf := range compare.Leaves(cty.TupleVal([]cty.Value{was, now})) {
-		if text := compare.Text(leaf); len(text) >= minCredential && pathSuggestsCredential(p.path) && x.reserveSecretBytes(len(text)) {
+		if text := compare.Text(leaf); len(text) >= minCredential && pathSuggestsCredential(inconsistency.path) && x.reserveSecretBytes(len(text)) {
 			x.policy.Secrets.Add(text)
 		}
 	}
 }
 
-// reserveSecretBytes reports whether size more bytes of secrets fit under maxSecretBytes, and counts them if they
-// do.
-func (x *LogExplainer) reserveSecretBytes(size int) bool {
-	if x.secretBytes+size > maxSecretBytes {
+// reserveSecretBytes reports whether another byteCount bytes of secrets can be stored without exceeding maxSecretBytes.
+// If so, it adds byteCount to the number of bytes in use.
+func (x *LogExplainer) reserveSecretBytes(byteCount int) bool {
+	if x.secretBytes+byteCount > maxSecretBytes {
 		return false
 	}
-	x.secretBytes += size
+	x.secretBytes += byteCount
 	return true
 }
 
@@ -69,8 +69,8 @@ func (x *LogExplainer) withoutSecretKeys(path string) string {
 	return mapKey().ReplaceAllString(path, "[...]")
 }
 
-// secretsOfExchange returns the secrets in one HTTP exchange. It also adds them to the secrets of the whole run,
-// as long as maxSecretBytes allows.
+// secretsOfExchange returns the secrets in one HTTP request and its response. It also adds them to the secrets that are
+// masked in all output, unless that would exceed the memory limit maxSecretBytes.
 func (x *LogExplainer) secretsOfExchange(e *traffic.Exchange) *redact.Secrets {
 	own := &redact.Secrets{}
 	warning.RegisterSecretsInExchange(e, own)
@@ -86,8 +86,9 @@ func (x *LogExplainer) secretsOfExchange(e *traffic.Exchange) *redact.Secrets {
 	return own
 }
 
-// likelySecretsInRequest guesses which values in an HTTP request are sensitive, since a log has no schema to say so. It
-// returns those named like a credential and, if the URL contains "secret", those in a data field.
+// likelySecretsInRequest guesses which values in an HTTP request's body are sensitive, since a log has no provider
+// schema that would say so. It returns the values of fields that are named like credentials. If the URL contains
+// "secret", it also returns the values under fields such as "data" or "stringData".
 func likelySecretsInRequest(e *traffic.Exchange) (secrets []string) {
 	root, _ := body.Parse(e.Request.Body[:min(len(e.Request.Body), maxSecretBytes)])
 	root.UnpackEmbeddedFields()

@@ -13,8 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// SetSourceLocations sets the file and line of each finding whose resource is in the configuration. It does not quote the
-// line, because without a schema nothing says which lines hold secrets.
+// SetSourceLocations sets the file name and line number of each finding whose resource is in the configuration. It does
+// not copy the line's text into the finding, because without provider schemas there is no way to tell which lines
+// hold secrets.
 func SetSourceLocations(findings []finding.Finding, tree *config.Tree) {
 	for i := range findings {
 		f := &findings[i]
@@ -44,8 +45,8 @@ func blockAt(file *hcl.File, at hcl.Range) *hclsyntax.Block {
 	return nil
 }
 
-// rangeOfPath returns where an attribute path is written in a block. If the source has only the start of the path,
-// it returns the innermost block that it reached.
+// rangeOfPath returns the source range at which an attribute path, such as rule[0].port, is set in a block. If the
+// attribute is not in the source, it returns the header of the innermost block along the path.
 func rangeOfPath(block *hclsyntax.Block, steps hcl.Traversal) hcl.Range {
 	if len(steps) == 0 {
 		return block.DefRange()
@@ -63,8 +64,8 @@ func rangeOfPath(block *hclsyntax.Block, steps hcl.Traversal) hcl.Range {
 	for _, nested := range block.Body.Blocks {
 		switch {
 		case nested.Type == "dynamic" && slices.Equal(nested.Labels, []string{name.Name}):
-			// Stop at a dynamic block. It is not known how many blocks it made, so an index cannot be matched to a
-			// later block.
+			// Stop at a dynamic block. The number of blocks that it generated is unknown, so there is no way to tell
+			// which block the index in the attribute path refers to.
 			return nested.DefRange()
 		case nested.Type == name.Name && index == 0:
 			return rangeOfPath(nested, steps)

@@ -9,9 +9,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// readToleratedInconsistencyWarning turns a "Provider produced an unexpected new value ... but we are tolerating
-// it" entry into findings. The engine would call this an error if the provider did not use the legacy SDK. An entry
-// about drift has nearly the same words but no "tolerating", and is ignored.
+// readToleratedInconsistencyWarning creates findings from Terraform's log entry "Provider produced an unexpected new
+// value ... but we are tolerating it". Terraform tolerates this only in providers that use the legacy SDK, and
+// otherwise reports an error. A similar entry about drift lacks the word "tolerating", and is ignored.
 func (x *LogExplainer) readToleratedInconsistencyWarning(entry *logfile.Entry) {
 	text := string(entry.Text)
 	heading, _, tolerated := strings.Cut(text, ", but we are tolerating")
@@ -58,8 +58,8 @@ func (x *LogExplainer) readToleratedInconsistencyWarning(entry *logfile.Entry) {
 	}
 }
 
-// providerName returns the provider's name or source from the forms in which engines log it: "name", "host/-/name"
-// or "provider[\"host/namespace/name\"].alias".
+// providerName extracts a provider's name or source address from a log message. Depending on its version, Terraform
+// logs a provider as "name", "host/-/name" or "provider[\"host/namespace/name\"].alias".
 func providerName(quoted string) string {
 	name, _, _ := strings.Cut(quoted[strings.LastIndex(quoted, "[")+1:], "]")
 	return strings.Clone(strings.Trim(name, `"\“”`))
@@ -69,8 +69,9 @@ func providerName(quoted string) string {
 // does not set. Each key is a hash of an address and a path.
 type providerDefaultedArguments map[uint64]struct{}
 
-// maxDefaults is the size at which providerDefaultedArguments is emptied, to limit memory. Little is lost, because the
-// engine plans each resource again just before it applies it.
+// maxDefaults is the number of entries at which a providerDefaultedArguments map is emptied, to limit memory. Emptying
+// it does little harm: Terraform plans each resource again just before applying it, which adds that resource's
+// entries again.
 const maxDefaults = 200_000
 
 func (d providerDefaultedArguments) add(address, path string) {

@@ -24,28 +24,29 @@ const (
 	maxHeadersLearnt = 500
 )
 
-// apiWarnings holds what is needed to find API warnings in a log, and to tell which of them the provider did not
-// pass on.
+// apiWarnings holds the state of the search for warnings in the API responses in a log. It includes the providers'
+// diagnostics, which tell whether a provider showed such a warning to the user.
 type apiWarnings struct {
 	profiles *profile.Catalog
 
 	exchanges int
-	// shown holds the warning diagnostics that providers did give the engine. shownBytes is their total length.
+	// shown holds the texts of the warning diagnostics that providers returned to Terraform, and that the user
+	// therefore saw. shownBytes is their total length.
 	shown      []string
 	shownBytes int
 }
 
-func (w *apiWarnings) recordShownDiagnostic(fields url.Values) {
+func (w *apiWarnings) recordShownDiagnostic(logFields url.Values) {
 	if w.shownBytes < maxShownText {
-		text := fields.Get("diagnostic_summary") + " " + fields.Get("diagnostic_detail")
+		text := logFields.Get("diagnostic_summary") + " " + logFields.Get("diagnostic_detail")
 		w.shown = append(w.shown, text)
 		w.shownBytes += len(text)
 	}
 }
 
-// readAPIWarningsFromProviderStderr finds API warnings in an "unexpected data" entry, in which the engine logs what
-// a provider printed to stderr. Kubernetes' client library prints its API's warnings there, and these entries exist
-// even without a debug log.
+// readAPIWarningsFromProviderStderr finds API warnings in an "unexpected data" entry, in which Terraform logs what a
+// provider printed to stderr. Kubernetes' client library prints its API's warnings there, and these entries exist even
+// without a debug log.
 func (x *LogExplainer) readAPIWarningsFromProviderStderr(entry *logfile.Entry) {
 	for key, values := range keyValuePairsOfEntry(entry, entry.Text) {
 		source, isStream := strings.CutSuffix(key, ":stderr")
@@ -89,22 +90,24 @@ func (x *LogExplainer) readAPIWarningsFromHTTPExchange(provider string, e *traff
 	}
 }
 
-// findingRowForWarnedRequest returns the row of a finding that names the HTTP request which got the warning, and
-// its line in the log. own holds the secrets of that exchange.
-func (x *LogExplainer) findingRowForWarnedRequest(e *traffic.Exchange, own *redact.Secrets) finding.ValueAtStage {
+// findingRowForWarnedRequest returns a row for the report that shows which HTTP request received an API warning, and at
+// which line of the log. exchangeSecrets holds the secrets to mask from that request and its response.
+func (x *LogExplainer) findingRowForWarnedRequest(e *traffic.Exchange, exchangeSecrets *redact.Secrets) finding.ValueAtStage {
 	request := e.Method
-	// The URL's path is shown only under --show-values. It holds names, and a log does not say which came from a
-	// sensitive variable.
+	// Show the URL path only if the user passed --show-values. The path contains names of objects, and the log does not
+	// say whether a name came from a sensitive variable.
 	if name := e.RequestLabel(); x.policy.Allows(redact.Uncertain) && len(name) <= maxPath {
-		request = x.policy.Secrets.ScrubRequest(own.ScrubRequest(name))
+		request = x.policy.Secrets.ScrubRequest(exchangeSecrets.ScrubRequest(name))
 	}
 	return finding.ValueAtStage{Name: "answered", Value: strconv.Itoa(e.Status), Via: strings.TrimSpace(fmt.Sprintf("%s (line %d of %s)", request, e.Line, x.log))}
 }
 
-// withoutRepeatedWarnings returns the findings without two sorts of API warning: those that the provider did pass
-// on to the user, and those that another finding reports with a more exact resource.
+// withoutRepeatedWarnings returns the findings, leaving out two kinds of API warning. The first is a warning that the
+// provider already showed to the user. The second is a warning that another finding also reports, where that finding
+// identifies the resource more precisely.
 func (x *LogExplainer) withoutRepeatedWarnings() []finding.Finding {
-	// Each warning is masked again below, because the log may have revealed more credentials after it.
+	// The code below masks secrets in each warning a second time. Log lines that came after the warning may have
+	// revealed more credentials.
 	findings := slices.Clone(x.findings)
 	shown := warning.DiagnosticsShownToUser(x.policy.Secrets.Scrub(string(warning.JoinDiagnostics(x.warnings.shown))))
 	var unreported []int
@@ -126,8 +129,9 @@ func (x *LogExplainer) withoutRepeatedWarnings() []finding.Finding {
 	return kept
 }
 
-// warningForDuplicateCheck converts an API warning's finding into the form in which duplicates are compared. It
-// relies on readAPIWarningsFromHTTPExchange: only a write gets an address, and only a logged exchange gets a trail.
+// warningForDuplicateCheck converts the finding for an API warning into the input of warning.WithoutDuplicates. It
+// relies on two facts about such findings. They have a resource address only if the HTTP request was a write. Their
+// Trail field is nil only if the warning came from the provider's stderr, and not from a logged HTTP response.
 func warningForDuplicateCheck(f finding.Finding) warning.Occurrence {
 	s := warning.Occurrence{Text: f.Detail, Addresses: f.Candidates, FromApply: true, Printed: f.Trail == nil}
 	if f.Address != "" {

@@ -1,9 +1,9 @@
 package finding
 
-// CauseKind is the sort of root cause that a change in a plan has.
+// CauseKind classifies the root cause of a change in a Terraform plan, such as an edit, a rename or drift.
 type CauseKind string
 
-// The kinds of cause. docs/why.md says what each means.
+// These are the kinds of root cause that a planned change can have. docs/why.md explains each of them.
 const (
 	CauseEdit            CauseKind = "edit"
 	CauseLookupChanged   CauseKind = "lookup-changed"
@@ -30,7 +30,8 @@ const (
 	CauseUndecided       CauseKind = "undecided"
 )
 
-// FindingKind returns the kind of the findings on the resources that a cause changes directly.
+// FindingKind returns the kind of finding to report for a resource that changes directly because of this kind of cause.
+// For example, a rename gives a finding of the kind "avoidable".
 func (k CauseKind) FindingKind() Kind {
 	switch k {
 	case CauseRenamed, CauseIndexShift, CauseDeferredRead:
@@ -44,44 +45,50 @@ func (k CauseKind) FindingKind() Kind {
 	}
 }
 
-// Cause is one root cause of a plan's changes, with all that follows from it. Like a finding it is free of
-// secrets, and each report format has to escape its text.
+// Cause is one root cause of changes in a Terraform plan, such as an edited variable, together with all the resource
+// changes that it leads to. Its text contains no secrets, but is not escaped, so each report format has to escape it.
 type Cause struct {
 	Kind    CauseKind `json:"kind"`
 	Summary string    `json:"summary"`
-	// Detail says how the cause is known, and what to do about it. An indented line in it is code.
+	// Detail gives the evidence for the cause, and advice on what to do. Indented lines in it are printed as code.
 	Detail string `json:"detail,omitempty"`
-	// File and Line are the place that the user would edit, or else the resource's block. File is relative to the
-	// root module. Both are empty for a block that the source no longer has.
+	// File and Line point to the source line that the user would edit to remove the cause or, if there is no such line,
+	// to the resource's block. File is relative to the root module. Both are empty if the block has been deleted
+	// from the source.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
-	// Edit shows the old and the new value at that place, if the cause is an edit and they may be shown.
+	// Edit holds the old and new values, if the cause is an edit of the configuration and the values are not secret.
 	Edit []ValueChange `json:"edit,omitempty"`
-	// Changes holds the address of every managed instance that changes because of the cause, directly or through others.
+	// Changes holds the address of every managed instance that changes because of the cause, directly
+	// or through others.
 	Changes []string `json:"changes"`
-	// Effects holds the same instances as a tree. Each effect is followed by those that come from it.
+	// Effects lists the resource instances that change because of the cause, as a tree in depth-first order. Each group
+	// of changes is followed by the groups that it leads to.
 	Effects []Effect `json:"effects,omitempty"`
 
-	// OnTerminal is the cause with the further values that the terminal may show and a report may not. It may be nil.
+	// OnTerminal is a fuller copy of this cause, with values that may be shown on the user's terminal but must not be
+	// written to a report file. It may be nil.
 	OnTerminal *Cause `json:"-"`
 }
 
-// Effect is a group of instances that change alike, for the same reason.
+// Effect is a group of resource instances for which a plan has the same action, for the same reason.
 type Effect struct {
-	// Depth is 0 for what the cause changes directly, 1 for what follows from that, and so on.
+	// Depth is 0 for instances that the root cause changes directly, 1 for instances that change because those do,
+	// and so on.
 	Depth     int          `json:"depth"`
 	Action    EffectAction `json:"action"`
 	Addresses []string     `json:"addresses"`
-	// Through names the arguments by which the change reaches them.
+	// Through names the arguments of these resource instances that are affected by the root cause, such as vpc_id.
 	Through []string `json:"through,omitempty"`
-	// Values shows what changes in the first of them.
+	// Values holds the old and new values of one instance in the group, the first, as an example for all of them.
 	Values []ValueChange `json:"values,omitempty"`
 }
 
 // EffectAction is what a plan does to a resource instance.
 type EffectAction string
 
-// The actions. An instance that is moved or imported, and also changed, has the action of that change.
+// These are the actions that a plan can take on a resource instance. If an instance is moved or imported and also
+// changed, its action is the change, such as an update.
 const (
 	Destroys EffectAction = "destroy"
 	Replaces EffectAction = "replace"
@@ -92,18 +99,21 @@ const (
 	Moves    EffectAction = "move"
 )
 
-// EffectActions lists the actions, the gravest first.
+// EffectActions lists every action that a plan can take on a resource instance, the most destructive first.
 func EffectActions() []EffectAction {
 	return []EffectAction{Destroys, Replaces, Forgets, Updates, Creates, Imports, Moves}
 }
 
 // ValueChange is one difference between two values, ready to print.
 type ValueChange struct {
-	// Path leads to the part that differs, also inside a JSON or YAML document. It may be empty.
+	// Path is the attribute path of the part that differs. It can continue into a string that holds a JSON or YAML
+	// document, and it may be empty.
 	Path string `json:"path,omitempty"`
-	// From is empty for an element that is added, and To for one that is taken away.
+	// From and To are the old and the new value. From is empty for an added element, and To is empty for
+	// a removed element.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
-	// IsDrift is set if this is what has happened to the object, and not what the plan does to it.
+	// IsDrift is set if the change has already happened to the real object, outside Terraform. Otherwise the change is
+	// one that the plan will make.
 	IsDrift bool `json:"drift,omitempty"`
 }

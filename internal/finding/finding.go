@@ -1,4 +1,5 @@
-// Package finding holds the one result type that every command produces and every report prints.
+// Package finding defines the results that every tfwitness command produces and every report prints. A finding is one
+// detected problem, such as an argument that did not take effect.
 package finding
 
 import (
@@ -12,23 +13,23 @@ import (
 // Severity says how much a finding matters.
 type Severity string
 
-// The severities, gravest first.
+// These are the severities of a finding, from the most to the least severe.
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
 	Note    Severity = "note"
 )
 
-// Rank is higher for a graver severity, and 0 for one that is not known.
+// Rank returns a number for comparing severities: 3 for an error, 2 for a warning, 1 for a note and 0 otherwise.
 func (s Severity) Rank() int {
 	return slices.Index([]Severity{Note, Warning, Error}, s) + 1
 }
 
-// LostValueCulprit says who lost a written value: the provider or the API. It is empty when the HTTP exchanges do not show
-// which.
+// LostValueCulprit says whether the provider or the API is to blame for a configured value that was not stored. It is
+// empty when the provider's HTTP requests and responses do not show which of the two is to blame.
 type LostValueCulprit string
 
-// The two parties that can lose a value.
+// These are the two parties that can be to blame when a configured value is not stored.
 const (
 	ByProvider LostValueCulprit = "provider"
 	ByAPI      LostValueCulprit = "api"
@@ -40,15 +41,15 @@ type Finding struct {
 	Kind Kind `json:"kind"`
 	// Rule names the rule of the check command that made this finding. It is empty for any other finding.
 	Rule Rule `json:"rule,omitempty"`
-	// Cause is set for a finding that explains a change in a plan.
+	// Cause is the kind of root cause, such as an edit or drift, if the finding explains a change in a plan.
 	Cause       CauseKind `json:"cause,omitempty"`
 	Severity    Severity  `json:"severity"`
 	Fingerprint string    `json:"fingerprint"`
-	// FormerFingerprint is the fingerprint that an earlier release gave this finding, if that was a different one.
-	// It lets old baselines go on accepting the finding.
+	// FormerFingerprint is the fingerprint that an earlier release of tfwitness gave this finding, if it differs from
+	// the current one. It lets the finding still match its entry in an old baseline file of accepted findings.
 	FormerFingerprint string `json:"former_fingerprint,omitempty"`
-	// FormerLayouts recognises the fingerprints that an earlier release gave this finding before its source was
-	// reformatted. Only the check command sets it, and reports do not store it.
+	// FormerLayouts recognises the fingerprints that an earlier release of tfwitness may have given this finding before
+	// its source file was reformatted. Only the check command sets this field, and reports do not store it.
 	FormerLayouts LegacyFingerprintMatcher `json:"-"`
 	// FoldKey is the same for all findings of the check command that have one cause. A report shows findings with
 	// the same key as a single entry.
@@ -70,11 +71,11 @@ type Finding struct {
 	// Input is the line where the user wrote the value, such as in a variable file, if that is not the finding's
 	// own line.
 	Input *SourceLine `json:"input,omitempty"`
-	// ModuleCall is set when File belongs to a downloaded module. It is the user's own module block that called
-	// for that module.
+	// ModuleCall is set when the finding is in a downloaded module. It points to the module block, in the user's own
+	// code, through which that module is called.
 	ModuleCall *SourceLine `json:"module_call,omitempty"`
-	// Related holds the addresses of other resources involved: those that overwrite this resource's value, or
-	// whose change causes its change.
+	// Related holds the addresses of other resources that are involved. They either overwrite a value that this
+	// resource sets, or have a planned change that makes this resource change too.
 	Related []string `json:"related,omitempty"`
 
 	Summary string `json:"summary"`
@@ -90,11 +91,12 @@ type Finding struct {
 	// Replaces is set when the next plan would destroy the resource and create it again.
 	Replaces bool      `json:"replaces,omitempty"`
 	Provider *Software `json:"provider,omitempty"`
-	// IsOutsidePlan is set for drift that the plan leaves as it is, and that is therefore among the changes of no cause.
+	// IsOutsidePlan is set for a finding about drift that the plan does not undo. Such a finding belongs to no planned
+	// change, so reports print it separately from the root causes of the plan's changes.
 	IsOutsidePlan bool `json:"outside_plan,omitempty"`
 
-	// Inputs holds the variable values that bring the fault about, leaving out those that equal their defaults. It
-	// is nil unless the check command made the finding.
+	// Inputs holds the values of the module's input variables that reproduce the fault, except for values that equal
+	// the variable's default. It is nil unless the check command made the finding.
 	Inputs map[string]json.RawMessage `json:"inputs,omitzero"`
 	// Probe says how the probe command brought the fault about. It is nil for the findings of other commands.
 	Probe *ProbeReproduction `json:"probe,omitempty"`
@@ -105,11 +107,12 @@ type Finding struct {
 	OnTerminal *Finding `json:"-"`
 }
 
-// LegacyFingerprintMatcher recognises the fingerprints that an earlier release would have given a finding if its source had
-// been formatted differently. Those fingerprints included byte offsets, so reformatting a file changed them.
+// LegacyFingerprintMatcher recognises the fingerprints that an earlier release of tfwitness would have given a finding
+// if its source file had been formatted differently. That release hashed byte offsets into the fingerprint, so
+// reformatting a file changed it.
 type LegacyFingerprintMatcher interface {
-	// Include reports whether the finding had this fingerprint under some other formatting. It is slow, because it
-	// computes thousands of hashes.
+	// Include reports whether some other formatting of the source file would have given the finding this fingerprint.
+	// It is slow, because it computes thousands of hashes.
 	Include(fingerprint string) bool
 }
 
@@ -120,7 +123,7 @@ type SourceLine struct {
 	File     string `json:"file"`
 	Line     int    `json:"line"`
 	RepoFile string `json:"repo_file,omitempty"`
-	// Downloaded is set for a file that init brought in, which the user cannot edit.
+	// Downloaded is set for a file of a module that `terraform init` downloaded. The user cannot edit such a file.
 	Downloaded bool `json:"downloaded,omitempty"`
 }
 
@@ -132,8 +135,8 @@ type Snippet struct {
 	Code string `json:"code,omitempty"`
 }
 
-// ValueAtStage is one row of a finding's trail, the table that follows a value to the API and back. Its Name is written,
-// planned, sent, answered or stored.
+// ValueAtStage is an attribute's value at one stage on its way from the configuration to the API and back. Reports
+// print the stages as the rows of a table. Name is "written", "planned", "sent", "answered" or "stored".
 type ValueAtStage struct {
 	Name string `json:"stage"`
 	// Value is ready to print, such as `false`, `"2000m"` or `(absent)`.
@@ -148,11 +151,12 @@ type Software struct {
 	Version string `json:"version,omitempty"`
 }
 
-// Fingerprint returns a hash that identifies a finding across runs, so that a baseline can accept it. The parts
-// must contain no line number, which edits would change, and no value, which may be secret.
+// Fingerprint returns a hash that identifies a finding across runs, so that a baseline file can list the finding as
+// accepted. parts must not include line numbers, which change with every edit, or attribute values, which
+// may be secret.
 func Fingerprint(kind Kind, parts ...string) string {
-	// The same lost value is reported as changed or dropped when its resource is created, and as not-applied at
-	// the next update. All three share one fingerprint.
+	// A value that does not take effect is reported with the kind "changed" or "dropped" when its resource is created,
+	// and with the kind "not-applied" at the next update. Give all three kinds the same fingerprint.
 	if kind == Dropped || kind == NotApplied {
 		kind = Changed
 	}

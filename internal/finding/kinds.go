@@ -2,10 +2,10 @@ package finding
 
 import "slices"
 
-// Kind says what went wrong. Each has a page in docs/findings.
+// Kind is the category of a finding, such as "dropped" or "drift". Each kind has a page in docs/findings.
 type Kind string
 
-// The kinds of finding that apply, plan, validate, why and explain report.
+// These are the kinds of finding that the commands "apply", "plan", "validate", "why" and "explain" report.
 const (
 	Changed       Kind = "changed"
 	Dropped       Kind = "dropped"
@@ -17,7 +17,7 @@ const (
 	Avoidable     Kind = "avoidable"
 )
 
-// kindWithDescription is a kind with the one sentence that says what a finding of it means.
+// kindWithDescription pairs a kind of finding with a one-sentence explanation of it.
 type kindWithDescription struct {
 	kind    Kind
 	meaning string
@@ -45,9 +45,9 @@ func kindsOf(described []kindWithDescription) []Kind {
 // Kinds lists every kind of finding.
 func Kinds() []Kind { return kindsOf(slices.Concat(watchKinds, checkKinds, probeKinds)) }
 
-// LostValueKinds lists the kinds of finding that mean that a written value did not take effect. The same value can be
-// reported under several of them: as dropped when its resource is created, as not-applied at the next update, and
-// as perpetual-diff or drift in a plan.
+// LostValueKinds lists the kinds of finding which say that a configured value did not take effect. One such value can
+// be reported under several kinds over time: "dropped" when its resource is created, "not-applied" at the next update,
+// and "perpetual-diff" or "drift" in a plan.
 func LostValueKinds() []Kind { return []Kind{Changed, Dropped, NotApplied, PerpetualDiff, Drift} }
 
 // Meaning returns one sentence that explains this kind of finding. For an unknown kind it returns the kind's name.
@@ -60,7 +60,7 @@ func (k Kind) Meaning() string {
 	return string(k)
 }
 
-// Homepage is the project's address.
+// Homepage is the URL of the tfwitness project.
 const Homepage = "https://github.com/tfwitness/tfwitness"
 
 // ManualURL returns the URL of the manual's page about this kind of finding.

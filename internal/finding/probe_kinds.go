@@ -2,8 +2,9 @@ package finding
 
 import "encoding/json"
 
-// The kinds of finding that exist only because of the probe command. A value that probe sees being lost is
-// reported under the ordinary kinds, such as Dropped.
+// These kinds of finding are based on results of the probe command, which tries a provider's arguments on throw-away
+// resources. When that command sees a value not being stored, it uses the same kinds as an apply does,
+// such as "dropped".
 const (
 	KnownFault Kind = "known-fault"
 	NeverRead  Kind = "never-read"
@@ -28,20 +29,21 @@ type TriggeringEdit struct {
 	Argument string             `json:"argument"`
 	When     WritePhase         `json:"when"`
 	Action   ArgumentEditAction `json:"action"`
-	// Only holds the value that triggers the fault, if that is the only value known to do so. Otherwise it is nil.
+	// Only is set if just one value of the argument is known to trigger the fault, and holds that value. Otherwise
+	// it is nil.
 	Only json.RawMessage `json:"only,omitempty"`
 }
 
 // WritePhase says whether a fault occurs while an object is created or while it is updated.
 type WritePhase string
 
-// The two moments at which a provider writes an argument.
+// These are the two operations in which a provider writes an argument to its API: create and update.
 const (
 	OnCreate WritePhase = "create"
 	OnUpdate WritePhase = "update"
 )
 
-// ArgumentEditAction is what a configuration does to an argument.
+// ArgumentEditAction is a way of editing a resource's argument: setting, changing, emptying or removing it.
 type ArgumentEditAction string
 
 // The edits that can trigger a fault.
@@ -56,8 +58,7 @@ const (
 	Remove ArgumentEditAction = "remove"
 )
 
-// DescribeEdit returns the words that follow an argument's name in a sentence about the trigger, such as "is removed by
-// an update".
+// DescribeEdit describes the edit in words that can follow the argument's name, such as "is removed by an update".
 func (t TriggeringEdit) DescribeEdit() string {
 	action := map[ArgumentEditAction]string{Set: "is set", Change: "is changed", Zero: "is given its zero value", Remove: "is removed"}[t.Action]
 	switch {

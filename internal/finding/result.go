@@ -11,7 +11,8 @@ type Result struct {
 	Verified   int
 	Findings   []Finding
 	Unverified []Unverified
-	// Causes is nil unless a plan was explained. It holds the root causes of the plan's changes, the gravest first.
+	// Causes holds the root causes of a plan's changes, the most destructive first. It is nil unless the user asked for
+	// the plan to be explained, as with `tfwitness why`.
 	Causes []Cause
 
 	// Closing holds the clauses of the summary line that ends the output, such as "3 resources verified". They are
@@ -21,15 +22,17 @@ type Result struct {
 	Scope ExaminedScope
 }
 
-// ExaminedScope says what a command looked for, and in which resources. An ignore comment, accept rule or baseline entry
-// that matched no finding is reported as stale only within this scope, so the zero value never calls one stale.
+// ExaminedScope says which kinds of finding a command looked for, and in which resources. An ignore comment, accept
+// rule or baseline entry that matched no finding is reported as unnecessary only if the command looked for its finding.
+// With the zero value, nothing counts as examined.
 type ExaminedScope struct {
-	// Kinds lists the kinds that the command looked for.
+	// Kinds lists the kinds of finding that the command looked for.
 	Kinds []Kind
 	// Everything is set when every resource of the root module was examined.
 	Everything bool
-	// Examined returns the addresses of the resource instances that were examined. It may be nil. It is allowed to
-	// be slow, because it is called at most once, and only to decide whether an unused accept entry is stale.
+	// Examined returns the addresses of the resource instances that the command examined. It may be nil. It may be
+	// slow, because it is called at most once, and only to decide whether an ignore comment, accept rule or baseline
+	// entry that matched nothing is still needed.
 	Examined func() []string
 }
 

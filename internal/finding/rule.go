@@ -4,7 +4,7 @@ package finding
 // users need this name to accept the findings of just one rule.
 type Rule string
 
-// The rules of the check command. Package check/rules documents each.
+// These are the names of the check command's rules. Each rule is documented in the package check/rules.
 const (
 	RuleAlwaysOnDynamic    Rule = "always-on-dynamic"
 	RuleDeadRead           Rule = "dead-read"

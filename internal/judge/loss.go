@@ -1,6 +1,6 @@
-// Package judge defines the raw results of checking a run: values that did not take effect, and resources that
-// could not be verified. Nothing here is redacted yet. Its subpackages do the checking, for both the watched
-// commands and probe.
+// Package judge defines the raw results of checking a run: values that did not take effect, and resources that could
+// not be verified. Nothing here is redacted yet. Its subpackages do the checking, both for the user's own plans and
+// applies and for the probe command.
 package judge
 
 import (
@@ -12,13 +12,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 )
 
-// Seen says where the evidence for a lost value was found.
+// Seen says where it showed that a configured value did not take effect, such as in the next plan or only in the state.
 type Seen int
 
 const (
 	// InNextPlan means that after a refresh the provider plans to write the value again.
 	InNextPlan Seen = iota
-	// OnlyInState means that the refreshed state shows the lost value, but the provider plans no change.
+	// OnlyInState means that the refreshed state lacks the configured value, but the provider plans no change.
 	OnlyInState
 	// InPlan means that the provider's plan silently keeps the old value or alters the written one, so the user
 	// sees no change for it.
@@ -27,23 +27,23 @@ const (
 	InChange
 )
 
-// Cause holds the wording and severity of the finding for one way of losing a value. Each Cause is declared next
-// to the code that detects it.
+// Cause holds the message and the severity of the finding for one way in which a configured value can fail to take
+// effect. Each Cause is declared next to the code that detects it.
 type Cause struct {
-	// Summary is the template for the finding's title. {path} stands for the argument. {effect} stands for "did
-	// not take effect" or, in a plan, "will not take effect". {outlook} stands for "never settles" if that is
-	// known, and otherwise for "changes again".
+	// Summary is the template for the finding's title. {path} is replaced by the argument's path. {effect} is replaced
+	// by "did not take effect" or, in a plan, "will not take effect". {outlook} is replaced by "never settles" if the
+	// diff is known to be perpetual, and otherwise by "changes again in the next plan".
 	Summary string
-	// Detail is the finding's explanation. If it is empty, the explanation is worked out from the provider's HTTP
-	// requests.
+	// Detail is the finding's explanation. If it is empty, the explanation is worked out from the
+	// provider's HTTP requests.
 	Detail string
 	Seen   Seen
-	// Severity overrides the finding's default severity, which is a warning, or an error if the resource would be
-	// replaced.
+	// Severity overrides the finding's default severity, which is a warning, or an error if the resource
+	// would be replaced.
 	Severity finding.Severity
 }
 
-// Loss is a value that did not take effect.
+// Loss describes a value in the Terraform configuration that did not take effect in the remote object.
 type Loss struct {
 	// Call is the provider call that applied or planned the resource.
 	Call *record.Call
@@ -52,15 +52,16 @@ type Loss struct {
 
 	Kind finding.Kind
 	Cause
-	// Path leads to the value. A step into a set has the element as its key.
+	// Path is the attribute path of the value. A path step that selects an element of a set uses the element itself
+	// as its key.
 	Path cty.Path
-	// Missing is the step from Path to the first lost element, if a collection lost some of its elements. It is
-	// nil otherwise.
+	// Missing is set if the remote list or set at Path lacks some of the configured elements. It is the path step that
+	// selects the first missing element.
 	Missing cty.PathStep
 
 	Written, Stored cty.Value
-	// Planned is the value that the provider plans to replace Stored with. It is set only if a plan shows the
-	// difference.
+	// Planned is the value that the provider plans to replace Stored with. It is set only if a plan
+	// shows the difference.
 	Planned cty.Value
 	// Spelling is set if Stored and Planned are the same value written differently, and says how they differ.
 	Spelling spelling.Kind
@@ -75,12 +76,13 @@ type Loss struct {
 	KeptOld bool
 	// Replaces is set when the next plan would replace the resource.
 	Replaces bool
-	// Recurs is set when the next apply would only do again what has just failed, so that every later
-	// plan will show the change. Otherwise that apply may well settle it.
+	// Recurs is set if the next apply would only repeat the request that has just failed, so that every later plan will
+	// show the same change. If it is false, the next apply may still succeed in setting the value.
 	Recurs bool
 }
 
-// Gap is a resource that was not verified. Reason may quote a provider.
+// Gap is a resource that could not be verified, with the reason. Reason may contain a provider's error text, and is
+// not yet redacted.
 type Gap struct {
 	Call   *record.Call
 	Reason error

@@ -13,7 +13,8 @@ import (
 	"time"
 )
 
-// issueCertificates makes a private authority, and from it a server's and a client's certificate.
+// issueCertificates creates a private certificate authority, and uses it to sign one certificate for the server and one
+// for a client.
 func (s *Server) issueCertificates() error {
 	authority, err := s.issueCertificate("ca", nil)
 	if err != nil {

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 )
 
-// installCondaEnvironment returns the folder of the conda environment with the given name. On first use it installs
-// specs there from conda-forge.
-func installCondaEnvironment(name string, specs ...string) (string, error) {
+// installCondaEnvironment returns the folder of the conda environment with the given name. If the environment does not
+// exist yet, it first creates it and installs the given packages from conda-forge.
+func installCondaEnvironment(name string, packageSpecs ...string) (string, error) {
 	if isShort() {
 		return "", ErrShort
 	}
@@ -36,7 +36,7 @@ func installCondaEnvironment(name string, specs ...string) (string, error) {
 			return err
 		}
 		args := []string{"create", "--quiet", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
-		if err := run(exec.Command(installer, append(args, specs...)...)); err != nil {
+		if err := run(exec.Command(installer, append(args, packageSpecs...)...)); err != nil {
 			return err
 		}
 		return os.WriteFile(marker, nil, 0o644)

@@ -1,10 +1,11 @@
-// Package lab gives tests, benchmarks and the demo real engines, providers and servers.
+// Package lab installs and starts real copies of Terraform, OpenTofu, providers and API servers, for use in tests,
+// benchmarks and the demo.
 //
-// Packages come from conda-forge, once, into $TFWITNESS_LAB (default ~/.cache/tfwitness-lab).
-// What depends on this checkout's source, the provider mirror included, goes into its bin folder.
-// Any number of goroutines and processes may use the lab at once.
+// Programs are downloaded from conda-forge once, into $TFWITNESS_LAB (default ~/.cache/tfwitness-lab). Anything that
+// depends on this repository's source, including the provider mirror, goes into the repository's bin folder. Any number
+// of goroutines and processes may use this package at once.
 //
-// It imports nothing of the product, and the product does not import it.
+// This package imports none of the packages that make up the tfwitness program, and none of them imports it.
 package lab
 
 import (
@@ -20,10 +21,10 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
 
-// ErrNoInstaller means that a package is needed and nothing on this machine can install it.
+// ErrNoInstaller means that a conda package is needed, but none of micromamba, mamba and conda is on PATH.
 var ErrNoInstaller = errors.New("install micromamba, mamba or conda")
 
-// ErrShort means that the tests run under -short, where the lab installs, builds and starts nothing.
+// ErrShort is returned under `go test -short`, because this package then installs, builds and starts nothing.
 var ErrShort = errors.New("the lab is closed under -short")
 
 // Skippable reports whether a test may be skipped because of err: under -short, or when no conda installer is
@@ -42,7 +43,7 @@ var isShort = func() bool {
 
 func inCI() bool { return os.Getenv("CI") == "true" }
 
-// Root returns the absolute path of the checkout.
+// Root returns the absolute path of the top folder of the tfwitness repository, which holds go.mod.
 var Root = sync.OnceValues(func() (string, error) {
 	goMod, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
@@ -57,7 +58,8 @@ var Tfwitness = sync.OnceValues(func() (string, error) {
 	return buildGoPackage("./cmd/tfwitness", filepath.Join("product", "tfwitness"))
 })
 
-// buildGoPackage compiles a package of this checkout to a path under the bin folder.
+// buildGoPackage compiles a Go package of this repository, and returns the path of the executable. output is that path
+// relative to the repository's bin folder.
 func buildGoPackage(pkg, output string, flags ...string) (string, error) {
 	if isShort() {
 		return "", ErrShort
@@ -67,7 +69,8 @@ func buildGoPackage(pkg, output string, flags ...string) (string, error) {
 		return "", err
 	}
 	output = filepath.Join(root, "bin", output)
-	// Without a VCS stamp, a commit does not change a provider's checksum under a running test.
+	// Pass -buildvcs=false, so that the binary does not embed the Git revision. Otherwise a new commit would change a
+	// provider's checksum while a test is using that provider.
 	args := append([]string{"build", "-C", root, "-buildvcs=false", "-o", output}, flags...)
 	return output, withFileLock(filepath.Dir(output)+".lock", func() error {
 		return run(exec.Command("go", append(args, pkg)...))

@@ -9,8 +9,8 @@ import (
 	"syscall"
 )
 
-// StartPostgreSQL starts a PostgreSQL server, with its files in dir. Its URL is a bare host and
-// port. The superuser is called "lab", and has Token as its password.
+// StartPostgreSQL starts a PostgreSQL server, with its files in dir. The returned server's URL is only host:port,
+// without a scheme. The superuser is called "lab", and its password is the constant Token.
 func StartPostgreSQL(dir string) (*Server, error) {
 	return startServer(PostgreSQL, dir, func(s *Server, postgres string, ports []string) error {
 		s.URL = "127.0.0.1:" + ports[0]
@@ -29,7 +29,8 @@ func StartPostgreSQL(dir string) (*Server, error) {
 			return exec.Command(filepath.Join(bin, "pg_isready"), "--host=127.0.0.1", "--port="+ports[0], "--username=lab", "--dbname=postgres").Run() == nil
 		}
 		server := commandAsNonRootUser(postgres, "-D", "data", "-h", "127.0.0.1", "-p", ports[0], "-k", "", "-c", "fsync=off")
-		// Stop it with SIGQUIT, because SIGKILL would leave its child processes and shared memory behind.
+		// Have the server stopped with SIGQUIT, because SIGKILL would leave PostgreSQL's child processes and
+		// shared memory behind.
 		return s.startProcessAndAwaitReady(isReady, syscall.SIGQUIT, server[0], server[1:]...)
 	})
 }

@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 )
 
-// Program names an external program, such as an engine or a server, that tests install at a pinned version.
+// Program names an external program, such as Terraform or Vault, that tests install at a pinned version.
 type Program string
 
-// The engines.
+// These are the versions of OpenTofu and Terraform that tests can install.
 const (
 	Tofu         Program = "tofu"
 	Tofu19       Program = "tofu-1.9"
@@ -19,7 +19,7 @@ const (
 	Terraform012 Program = "terraform-0.12"
 )
 
-// The tools and servers that tests can install, apart from the engines.
+// These are the other tools and servers that tests can install, besides Terraform and OpenTofu.
 const (
 	Actionlint    Program = "actionlint"
 	GolangciLint  Program = "golangci-lint"
@@ -66,16 +66,16 @@ func (p Program) Path() (string, error) {
 	return filepath.Join(prefix, "bin", pin.executable), nil
 }
 
-// DefaultEngine returns the path of an engine for work that any engine can do: the one on PATH,
-// else pinned OpenTofu. CI always gets the pinned one.
+// DefaultEngine returns the path of OpenTofu or Terraform, for tests that work with either. It prefers one that is on
+// PATH, and otherwise installs the pinned version of OpenTofu. In CI it always uses the pinned version.
 func DefaultEngine() (string, error) {
 	if path, found := firstOnPath("tofu", "terraform"); found && !inCI() && !isShort() {
 		return path, nil
 	}
 	path, err := Tofu.Path()
 	if errors.Is(err, ErrNoInstaller) {
-		// Do not return ErrNoInstaller, which lets tests skip. With no engine at all, a test run would pass having
-		// tested nothing.
+		// Do not return ErrNoInstaller, because tests skip themselves on that error. With neither Terraform nor
+		// OpenTofu available, the test suite would then pass without having tested anything.
 		return "", errors.New("install OpenTofu or Terraform, or else micromamba, mamba or conda to have OpenTofu fetched for you")
 	}
 	return path, err

@@ -14,8 +14,8 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
 
-// ownProviders maps a type to the package that implements it. Each has the source address
-// example.com/tfwitness/TYPE.
+// ownProviders maps the name of each test provider in this repository to the Go package that implements it. Such a
+// provider has the source address example.com/tfwitness/NAME.
 var ownProviders = map[string]string{
 	"demo":   "./examples/demo/provider",
 	"legacy": "./e2e/providers/legacy",
@@ -23,11 +23,13 @@ var ownProviders = map[string]string{
 	"nomad":  "./e2e/providers/nomad",
 }
 
-var providerPaths sync.Map // of a name to its func() (string, error)
+// providerPaths maps a provider's name to a func() (string, error) that installs the provider once, and returns the
+// path of its executable.
+var providerPaths sync.Map
 
-// Provider adds a provider to the tests' filesystem mirror, and returns the path of its executable. A provider
-// from conda-forge is named with its version, as in "aws@4.23.0". One of our own, such as "demo", is built as
-// version 1.0.0 unless another is named.
+// Provider adds a provider to the tests' filesystem mirror, and returns the path of its executable. For a provider from
+// conda-forge, name must include the version, as in "aws@4.23.0". A test provider from this repository, such as "demo",
+// is built from source, with the version 1.0.0 unless name gives another.
 func Provider(name string) (string, error) {
 	once, _ := providerPaths.LoadOrStore(name, sync.OnceValues(func() (string, error) {
 		kind, version, versioned := strings.Cut(name, "@")
@@ -43,18 +45,18 @@ func Provider(name string) (string, error) {
 	return once.(func() (string, error))()
 }
 
-func buildProvider(pkg, kind, version string) (string, error) {
-	output := filepath.Join("providers", kind+"-"+version, "terraform-provider-"+kind+"_v"+version)
-	path, err := buildGoPackage(pkg, output, "-ldflags=-s -X main.version="+version)
+func buildProvider(goPackage, providerType, version string) (string, error) {
+	output := filepath.Join("providers", providerType+"-"+version, "terraform-provider-"+providerType+"_v"+version)
+	path, err := buildGoPackage(goPackage, output, "-ldflags=-s -X main.version="+version)
 	if err != nil {
 		return "", err
 	}
-	return path, addToMirror(path, "example.com/tfwitness/"+kind, version)
+	return path, addToMirror(path, "example.com/tfwitness/"+providerType, version)
 }
 
-func installProvider(kind, version string) (string, error) {
-	executable := "terraform-provider-" + kind
-	prefix, err := installCondaEnvironment(kind+"@"+version, "--no-deps", executable+"="+version)
+func installProvider(providerType, version string) (string, error) {
+	executable := "terraform-provider-" + providerType
+	prefix, err := installCondaEnvironment(providerType+"@"+version, "--no-deps", executable+"="+version)
 	if err != nil {
 		return "", err
 	}
@@ -66,17 +68,17 @@ func installProvider(kind, version string) (string, error) {
 		return "", fmt.Errorf("%s holds no %s", prefix, executable)
 	}
 	return paths[0], errors.Join(
-		addToMirror(paths[0], "registry.terraform.io/hashicorp/"+kind, version),
-		addToMirror(paths[0], "registry.opentofu.org/hashicorp/"+kind, version),
+		addToMirror(paths[0], "registry.terraform.io/hashicorp/"+providerType, version),
+		addToMirror(paths[0], "registry.opentofu.org/hashicorp/"+providerType, version),
 	)
 }
 
-func addToMirror(executable, source, version string) error {
+func addToMirror(executable, sourceAddress, version string) error {
 	mirror, err := mirrorDir()
 	if err != nil {
 		return err
 	}
-	link := filepath.Join(mirror, source, version, runtime.GOOS+"_"+runtime.GOARCH)
+	link := filepath.Join(mirror, sourceAddress, version, runtime.GOOS+"_"+runtime.GOARCH)
 	return withFileLock(mirror+".lock", func() error {
 		if target, _ := os.Readlink(link); target == filepath.Dir(executable) {
 			return nil
@@ -100,8 +102,8 @@ func mirrorDir() (string, error) {
 	return mirror, os.MkdirAll(mirror, 0o755)
 }
 
-// Env returns the variables, as KEY=VALUE, that make an engine install providers from the lab's
-// mirror alone, and that switch off update checks and cloud metadata look-ups.
+// Env returns environment variables, as KEY=VALUE, that make Terraform install providers only from the tests'
+// filesystem mirror. They also switch off update checks and cloud metadata look-ups.
 func Env() ([]string, error) {
 	mirror, err := mirrorDir()
 	if err != nil {

@@ -22,7 +22,7 @@ const Token = "lab-test-token"
 
 const startLimit = 3 * time.Minute
 
-// Server is an empty, throw-away server on loopback.
+// Server is a temporary API server for tests, such as Vault. It starts without data and listens on loopback.
 type Server struct {
 	// URL is the server's base address, such as http://127.0.0.1:8200.
 	URL string
@@ -45,7 +45,7 @@ func (s *Server) Stop() {
 	s.stops = nil
 }
 
-// StartDemo starts the API of the demo provider.
+// StartDemo starts the fake HTTP API that the example provider in examples/demo talks to.
 func StartDemo() *Server {
 	server := httptest.NewServer(api.New())
 	return &Server{URL: server.URL, stops: []func(){server.Close}}
@@ -66,7 +66,7 @@ func startServer(program Program, dir string, launch func(s *Server, executable 
 		return nil, err
 	}
 	server := &Server{dir: dir}
-	// The lock keeps a port that was found free from going to another server of the lab.
+	// Hold a file lock until the server is listening, so that another test cannot pick the same free ports.
 	err = withFileLock(filepath.Join(home, "ports.lock"), func() error {
 		ports, err := freePorts(3)
 		if err != nil {
@@ -81,8 +81,8 @@ func startServer(program Program, dir string, launch func(s *Server, executable 
 	return server, nil
 }
 
-// freePorts returns unused loopback ports. It looks below the kernel's ephemeral range, where an outgoing
-// connection could take a port before the server binds it.
+// freePorts returns unused loopback ports. It picks ports below the kernel's ephemeral range, because an outgoing
+// connection could take an ephemeral port before the server binds it.
 func freePorts(count int) ([]string, error) {
 	var ports []string
 	for port := 24000; port < 30000 && len(ports) < count; port++ {
@@ -105,7 +105,8 @@ func (s *Server) startProcessAndAwaitURLs(readyURLs []string, executable string,
 	return s.startProcessAndAwaitReady(isReady, os.Kill, executable, args...)
 }
 
-// startProcessAndAwaitReady starts a process and waits until it is ready. Stop ends it with the signal.
+// startProcessAndAwaitReady starts a process and waits until isReady returns true. When s.Stop is called later, it ends
+// the process by sending it the signal stop.
 func (s *Server) startProcessAndAwaitReady(isReady func() bool, stop os.Signal, executable string, args ...string) error {
 	name := filepath.Base(executable)
 	log, err := os.Create(filepath.Join(s.dir, name+".log"))

@@ -16,8 +16,8 @@ func StartVault(dir string) (*Server, error) {
 	})
 }
 
-// StartKubernetes starts a kube-apiserver and its etcd, with their files in dir.
-// The authority of the server's certificate is in dir/ca.pem.
+// StartKubernetes starts a kube-apiserver and its etcd, with their files in dir. It writes the CA certificate that
+// clients must trust to dir/ca.pem.
 func StartKubernetes(dir string) (*Server, error) {
 	return startServer(KubeAPIServer, dir, func(s *Server, apiserver string, ports []string) error {
 		s.URL = "https://127.0.0.1:" + ports[0]
@@ -44,8 +44,8 @@ func StartKubernetes(dir string) (*Server, error) {
 	})
 }
 
-// nomadConfig configures a Nomad server that contacts nothing else. It has no client, so it probes no cloud
-// metadata, and its Consul address is a closed port.
+// nomadConfig configures a Nomad server that makes no outside connections. Nomad's client mode is off, so Nomad does
+// not query cloud metadata services, and the address given for Consul is a closed port.
 const nomadConfig = `
 data_dir             = %q
 bind_addr            = "127.0.0.1"

@@ -14,13 +14,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// shellProvider is the type of the provider that runs shell commands. It has no API, but its commands can change
-// anything, so its resources do not count as existing only in the state.
+// shellProvider is the name of the provider that runs shell commands. Other providers without a remote API are treated
+// as harmless, because their resources exist only in the state. This provider is an exception, since its commands can
+// change anything.
 const shellProvider = "shell"
 
-// draftThrowawayConfigs works out the name of each throw-away resource, and which resources are unsafe to create at
-// all. It runs before anything is created, so each configuration is worked out again once the resource's
-// dependencies exist.
+// draftThrowawayConfigs chooses a random name for the throw-away copy of each resource, and finds the resources that
+// are unsafe to create at all. It runs before anything is created, so each resource's configuration is evaluated again
+// later, once the resource's dependencies exist.
 func (p *Probe) draftThrowawayConfigs() {
 	types := map[*protocol.Block]*ownership.ResourceType{}
 	for _, r := range p.resources {
@@ -79,9 +80,9 @@ func (p *Probe) evaluateWithPlannedDependencies(r *resource) cty.Value {
 	return config.FillUnknowns(r.planned).Value
 }
 
-// addDependenciesOnLiteralNames makes a resource depend on every resource whose name it writes as a literal, as in
-// `database = "orders"`. Otherwise the throw-away resource would refer to the real "orders", and not to the
-// renamed one that probe creates.
+// addDependenciesOnLiteralNames adds a dependency wherever one resource hard-codes the name of another, as in
+// `database = "orders"`. Without that dependency, the throw-away copy of the first resource would use the real "orders"
+// database, and not the renamed copy that the probe command creates.
 func (p *Probe) addDependenciesOnLiteralNames() {
 	for _, r := range p.resources {
 		for _, other := range p.resources {

@@ -25,49 +25,52 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// stopGrace is how long an interrupted engine has before it is killed.
+// stopGrace is how long the Terraform or OpenTofu process gets to exit after an interrupt, before it is killed.
 const stopGrace = 10 * time.Second
 
-// planOptions keep the engine's plan from taking a lock, refreshing an object or writing a file. They come last on
-// the command line, so that they override TF_CLI_ARGS.
+// planOptions are the flags that keep `terraform plan` from locking the state, refreshing objects or writing a plan
+// file. They come last on the command line, so that they override TF_CLI_ARGS.
 var planOptions = []string{"-input=false", "-lock=false", "-refresh=false", "-detailed-exitcode=false", "-out="}
 
-// EnginePlan is what probe learns from one real plan of the root module. It has the environment, folder and
-// configuration that the engine gives each provider, through whatever wrapper starts it.
+// EnginePlan is what the probe command learns by watching one real `terraform plan` of the root module. That
+// includes the environment, working directory and configuration that each provider receives, even if a wrapper program
+// starts Terraform.
 type EnginePlan struct {
-	// Invocation is the command line, environment and folder of the engine's process.
+	// Invocation is the command line, environment and working directory of the Terraform or OpenTofu process.
 	Invocation engine.Invocation
 	Engine     finding.Software
 	Tree       *config.Tree
 	Calls      []*record.Call
 	// Providers holds the providers that tfwitness can start, by source address.
 	Providers map[string]InstalledProvider
-	// Unserved lists the providers that tfwitness does not start, such as those in dev_overrides.
+	// Unserved lists the providers that tfwitness does not start itself and so cannot probe, such as those
+	// in dev_overrides.
 	Unserved []finding.Unverified
 }
 
-// InstalledProvider is a provider package that probe can start.
+// InstalledProvider is an installed provider plugin that the probe command can start.
 type InstalledProvider struct {
 	*record.Provider
-	// Start starts a provider process as the engine would. The process is not configured yet.
+	// Start starts a provider process in the same way as Terraform would. The caller must still configure the provider.
 	Start func(context.Context) (calls client.Client, stop func(), err error)
 }
 
-// PlanArgs returns the engine's command line for the plan that precedes a probe. options are the user's own, such
-// as -var.
-func PlanArgs(dir string, options []string) []string {
-	args := slices.Concat([]string{"plan"}, options, planOptions)
+// PlanArgs returns the command-line arguments for the `terraform plan` that runs before any resource is
+// probed. userFlags are the extra flags that the user gave, such as -var.
+func PlanArgs(dir string, userFlags []string) []string {
+	args := slices.Concat([]string{"plan"}, userFlags, planOptions)
 	if dir != "" {
 		return append([]string{"-chdir=" + dir}, args...)
 	}
 	return args
 }
 
-// RunEnginePlan has the engine plan the root module once, and records its calls to the providers. The plan writes
-// nothing. The engine's errors go to stderr. The returned error may quote a provider, and so needs redaction.
-func RunEnginePlan(ctx context.Context, tool engine.Engine, in engine.Invocation, cache client.SchemaCache, stderr io.Writer) (*EnginePlan, error) {
+// RunEnginePlan runs `terraform plan` or `tofu plan` once on the root module, and records the calls made to
+// the providers. No state or plan file is written, and the command's error output goes to stderr. The returned error
+// may quote a provider's message, so the caller must redact secrets from it.
+func RunEnginePlan(ctx context.Context, executable engine.Engine, invocation engine.Invocation, cache client.SchemaCache, stderr io.Writer) (*EnginePlan, error) {
 	checker := &preflight.Checker{Cache: cache}
-	forecast, err := runPreflightChecksForPlan(ctx, checker, tool, in)
+	forecast, err := runPreflightChecksForPlan(ctx, checker, executable, invocation)
 	if err != nil {
 		return nil, err
 	}
@@ -78,15 +81,15 @@ func RunEnginePlan(ctx context.Context, tool engine.Engine, in engine.Invocation
 	}
 	defer served.Close()
 
-	command := exec.CommandContext(ctx, tool.Path, in.Args...)
-	command.Env = served.WithReattachVariable(in.Env)
+	command := exec.CommandContext(ctx, executable.Path, invocation.Args...)
+	command.Env = served.WithReattachVariable(invocation.Env)
 	command.Stderr = stderr
 	command.WaitDelay = stopGrace
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	if err := command.Start(); err != nil {
-		return nil, fmt.Errorf("cannot run the engine %s: %w", tool.Path, err)
+		return nil, fmt.Errorf("cannot run the engine %s: %w", executable.Path, err)
 	}
-	served.SetChildProcess(command.Process.Pid, !tool.IsWrapper())
+	served.SetChildProcess(command.Process.Pid, !executable.IsWrapper())
 	planErr := command.Wait()
 	served.WaitForEnginesToDisconnect()
 	if ctx.Err() != nil {
@@ -111,26 +114,26 @@ func RunEnginePlan(ctx context.Context, tool engine.Engine, in engine.Invocation
 	return newEnginePlan(served, calls.Calls())
 }
 
-func runPreflightChecksForPlan(ctx context.Context, checker *preflight.Checker, tool engine.Engine, in engine.Invocation) (_ *preflight.EngineRunSetup, err error) {
+func runPreflightChecksForPlan(ctx context.Context, checker *preflight.Checker, executable engine.Engine, invocation engine.Invocation) (_ *preflight.EngineRunSetup, err error) {
 	if !peer.Supported {
 		return nil, errors.New("on this system tfwitness cannot see how the engine starts its providers")
 	}
-	if tool.IsWrapper() {
-		if tool, in, err = tool.ResolveEngineBehindWrapper(ctx, in); err != nil {
+	if executable.IsWrapper() {
+		if executable, invocation, err = executable.ResolveEngineBehindWrapper(ctx, invocation); err != nil {
 			return nil, fmt.Errorf("tfwitness cannot see how the engine starts its providers: %w", err)
 		}
 	}
-	if in.Backend().MayRunRemotely() {
+	if invocation.Backend().MayRunRemotely() {
 		return nil, errors.New("its backend may plan on other machines; use a folder with a local state")
 	}
-	return checker.Check(ctx, tool, in)
+	return checker.Check(ctx, executable, invocation)
 }
 
 var errHasResources = errors.New("the folder's state holds resources, so it is not a sandbox; use a folder of its own, with a sandbox account")
 
-func checkWorkspaceHasNoResources(ctx context.Context, setup *preflight.EngineRunSetup, served *host.Host) error {
+func checkWorkspaceHasNoResources(ctx context.Context, setup *preflight.EngineRunSetup, providerHost *host.Host) error {
 	in := setup.Invocation
-	in.Env = served.WithReattachVariable(in.Env)
+	in.Env = providerHost.WithReattachVariable(in.Env)
 	state, err := setup.Engine.PullState(ctx, in)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("it cannot tell whether the state is empty: %w", err)
@@ -162,22 +165,23 @@ func checkStateIsEmpty(state []byte) error {
 	return nil
 }
 
-func newEnginePlan(served *host.Host, calls []*record.Call) (*EnginePlan, error) {
-	for _, call := range calls {
+func newEnginePlan(providerHost *host.Host, providerCalls []*record.Call) (*EnginePlan, error) {
+	for _, call := range providerCalls {
 		if call.RPC == protocol.Plan && call.Prior != nil {
 			return nil, fmt.Errorf("the plan includes a %s that exists already, perhaps from an import block; probe works only on new objects", call.Type)
 		}
 	}
-	watched := served.ProvidersOfRecordedEngine()
+	watched := providerHost.ProvidersOfRecordedEngine()
 	setup, in := watched.Setup, watched.Setup.Invocation
 	plan := &EnginePlan{
 		Invocation: in, Engine: finding.Software{Name: setup.Engine.Name(), Version: watched.EngineVersion()},
-		Tree: setup.Tree, Calls: calls, Providers: map[string]InstalledProvider{}, Unserved: setup.LeftAlone,
+		Tree: setup.Tree, Calls: providerCalls, Providers: map[string]InstalledProvider{}, Unserved: setup.LeftAlone,
 	}
 	for i, status := range watched.Statuses() {
 		installed := setup.Installation.Providers[i]
-		// The schemas are fetched on demand, which must be while the providers still run.
-		if _, err := status.Schemas(); err != nil || slices.Contains(served.SummarizeEngineConnections().NotServed, status.Source) {
+		// Fetch the provider's schemas now. They are loaded on first use, and that only works while the provider
+		// process is still running.
+		if _, err := status.Schemas(); err != nil || slices.Contains(providerHost.SummarizeEngineConnections().NotServed, status.Source) {
 			continue
 		}
 		plan.Providers[status.Source] = InstalledProvider{status.Provider, func(ctx context.Context) (client.Client, func(), error) {

@@ -27,8 +27,8 @@ var targetSettingName = regexp.MustCompile(`(?i)addr|host|ur[li]|endpoint|server
 // not start with their own name.
 var otherPrefixes = map[string]string{"postgresql": "PG", "azurerm": "ARM_", "azuread": "ARM_", "azapi": "ARM_", "google": "CLOUDSDK_", "helm": "KUBE"}
 
-// prefixLength is how many letters of a provider's name an environment variable must start with to count as that
-// provider's. With three, KUBE_HOST belongs to kubernetes.
+// prefixLength is the number of leading letters of a provider's name that are used to recognize the provider's
+// environment variables. For example, KUBE_HOST belongs to the kubernetes provider because it starts with KUB.
 const prefixLength = 3
 
 // providerSetting is an argument of a provider's configuration, or one of its environment variables.
@@ -42,15 +42,16 @@ func (s providerSetting) selectsTargetAccount() bool {
 }
 
 // targetAccountSettings returns the provider's non-empty settings that select the server or account to write to.
-func targetAccountSettings(providerType string, configured record.DecodedCallValues, env environ.Environ) []providerSetting {
-	return slices.DeleteFunc(providerSettings(providerType, configured, env), func(s providerSetting) bool { return !s.selectsTargetAccount() || s.value == "" })
+func targetAccountSettings(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) []providerSetting {
+	return slices.DeleteFunc(providerSettings(providerType, providerConfig, env), func(s providerSetting) bool { return !s.selectsTargetAccount() || s.value == "" })
 }
 
-// identifyTargetAndCredentials summarizes a provider's target and credentials. A later run compares it with its own, to
-// tell whether leftover objects are in the account that it is using.
-func identifyTargetAndCredentials(providerType string, configured record.DecodedCallValues, env environ.Environ) journal.AccountIdentity {
+// identifyTargetAndCredentials summarizes which server or account a provider writes to, and with which credentials. A
+// later run compares this summary with its own, to tell whether the objects that this run left behind are in the
+// account that the later run uses.
+func identifyTargetAndCredentials(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) journal.AccountIdentity {
 	var place, login []string
-	for _, s := range providerSettings(providerType, configured, env) {
+	for _, s := range providerSettings(providerType, providerConfig, env) {
 		if s.selectsTargetAccount() {
 			place = append(place, s.name+"="+s.value)
 		}
@@ -66,11 +67,11 @@ func joinSorted(parts []string) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(parts))), "\x00")
 }
 
-func providerSettings(providerType string, configured record.DecodedCallValues, env environ.Environ) []providerSetting {
+func providerSettings(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) []providerSetting {
 	var settings []providerSetting
-	for path, leaf := range compare.Leaves(configured.Config) {
-		name := argument.DottedNameAt(configured.Schema, path)
-		isSecret := redact.NameLooksSecret(name) || slices.ContainsFunc(configured.Schema.FieldsAlongPath(path), (*protocol.Field).IsSecret)
+	for path, leaf := range compare.Leaves(providerConfig.Config) {
+		name := argument.DottedNameAt(providerConfig.Schema, path)
+		isSecret := redact.NameLooksSecret(name) || slices.ContainsFunc(providerConfig.Schema.FieldsAlongPath(path), (*protocol.Field).IsSecret)
 		settings = append(settings, providerSetting{name: name, value: compare.Text(leaf), isSecret: isSecret})
 	}
 	for _, entry := range env {
@@ -108,8 +109,9 @@ func likelyCredentialFiles(providerType string, env environ.Environ) []string {
 	return paths
 }
 
-// fileChangeStamp returns a text that changes when a file does, or "" if the path is not that of a
-// file. The file is not opened, since it may hold credentials.
+// fileChangeStamp returns a string made of a file's path, size and modification time, so the string changes
+// whenever the file does. It returns "" if the path is not a regular file. The file is not opened, since it may
+// hold credentials.
 func fileChangeStamp(path string, env environ.Environ) string {
 	if rest, found := strings.CutPrefix(path, "~/"); found {
 		path = filepath.Join(env.Get("HOME"), rest)

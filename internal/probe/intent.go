@@ -11,31 +11,34 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 )
 
-// ActionsToApprove lists what a probe is about to create and destroy through one provider configuration. It is shown to the
-// user for approval.
+// ActionsToApprove lists what a probe is about to create and destroy through one provider configuration. It is shown to
+// the user for approval.
 type ActionsToApprove struct {
-	// Name is the provider configuration's address, such as "aws.west". Place is the file and line of its provider
-	// block, or "" if it has none.
+	// Name is the provider configuration's address, such as "aws.west". BlockPosition is the file and line of the
+	// provider block, or "" if there is no such block.
 	Name, BlockPosition string
 	Source, Version     string
-	// Settings holds the arguments and variables that say where the provider writes, as in `host = "db"`.
+	// Settings holds the provider arguments and environment variables that select the server or account to write to,
+	// each formatted like `host = "db"`.
 	Settings []string
 	// Probed holds the objects whose arguments will be tried. Needed holds the objects that are created only as
 	// their dependencies. Left holds the objects that an earlier run failed to destroy.
 	Probed, Needed, Left []RemoteObjectSummary
-	// HasCopyInCopy is set if one throw-away object lives inside another, like a schema in a throw-away database.
-	// The inner object may be created under its written name, without a random suffix.
+	// HasCopyInCopy is true if one throw-away object will be created inside another, like a schema in a throw-away
+	// database. The inner object may then get the name from the user's configuration, without a random suffix.
 	HasCopyInCopy bool
 }
 
 // RemoteObjectSummary describes a remote object that a probe may create or destroy.
 type RemoteObjectSummary struct {
 	Address string
-	// Description tells a person how to recognize the object, as in `name = "orders-db-tfwkqzhmrx"`. It holds no secret.
+	// Description tells a person how to recognize the object, as in `name = "orders-db-tfwkqzhmrx"`. It holds
+	// no secret.
 	Description string
 }
 
-// ListActionsToApprove says what Run may create and destroy.
+// ListActionsToApprove lists the objects that Probe.Run may create and destroy, grouped by provider configuration, so
+// that the user can approve them first.
 func (p *Probe) ListActionsToApprove() []ActionsToApprove {
 	var intents []ActionsToApprove
 	for _, a := range p.accounts {
@@ -53,7 +56,8 @@ func (p *Probe) ListActionsToApprove() []ActionsToApprove {
 			if r.copy == nil {
 				continue
 			}
-			proof, _ := r.draft.ProveOwnership() // It cannot fail: a resource without a proof of ownership is not created.
+			// Resources for which this call fails were excluded earlier, so the error can be ignored.
+			proof, _ := r.draft.ProveOwnership()
 			intent.HasCopyInCopy = intent.HasCopyInCopy || proof.Inside
 			object := RemoteObjectSummary{Address: r.Address, Description: p.describeThrowawayNames(r, proof) + p.describeExistingContainers(r)}
 			if r.probed {
@@ -63,8 +67,8 @@ func (p *Probe) ListActionsToApprove() []ActionsToApprove {
 			}
 		}
 		for _, entry := range p.journal.Left {
-			// An old journal entry has no proof that probe owns the object. Such an object is reported, and never
-			// destroyed.
+			// A journal entry from an older release lacks the evidence that the probe command created the object. Such
+			// an object is only reported and never destroyed, so it needs no approval.
 			if p.accountOfJournalEntry(entry) == a && entry.Ownership.Basis != "" {
 				intent.Left = append(intent.Left, RemoteObjectSummary{Address: entry.Address, Description: describeRandomSuffix(entry.Ownership.RandomSuffix)})
 			}
@@ -76,8 +80,8 @@ func (p *Probe) ListActionsToApprove() []ActionsToApprove {
 	return intents
 }
 
-// describeExistingContainers names the existing objects that a throw-away resource is created in, as in `, in the
-// existing database "main"`. It returns "" if there are none.
+// describeExistingContainers returns a phrase that names the existing objects inside which a throw-away resource
+// will be created, such as `, in the existing database "main"`. It returns "" if there are none.
 func (p *Probe) describeExistingContainers(r *resource) string {
 	described := ""
 	for _, place := range r.draft.ArgumentsNamingExistingContainers() {
@@ -90,8 +94,8 @@ func (p *Probe) formatValueForTerminal(value cty.Value) string {
 	return redact.Policy{Secrets: p.options.Secrets}.OnTerminal().Show(value, redact.Outside, "element").Text
 }
 
-// describeThrowawayNames lists the random names of a throw-away resource. If the resource has no name, it says what
-// else keeps the resource apart from existing objects.
+// describeThrowawayNames lists the random names that a throw-away resource will get. For a resource without a name, it
+// explains why creating the resource cannot overwrite an existing object, as in "with a new id that the API chooses".
 func (p *Probe) describeThrowawayNames(r *resource, proof ownership.Proof) string {
 	var names []string
 	for _, rename := range r.draft.Renamed {

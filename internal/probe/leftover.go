@@ -54,13 +54,15 @@ func (p *Probe) loadLeftoverObject(entry *journal.Entry) *sandbox.LeftoverObject
 	return sandbox.LoadLeftover(entry, tree, a.ProviderAccount, planned, p.options.Limits)
 }
 
-// journalEntriesInThisAccount returns the journal entries of earlier runs whose objects are known to be in an account
-// that this run uses. That is known if the credentials are the same, or if a read finds an object that the same
-// run created through the same provider configuration.
+// journalEntriesInThisAccount returns the journal entries of earlier runs whose objects are known to be in an
+// account that the current run uses. An entry qualifies if the earlier run used the same credentials as the
+// current run. It also qualifies if the provider can read any object that the earlier run created through the same
+// provider configuration.
 func (p *Probe) journalEntriesInThisAccount() map[*journal.Entry]bool {
 	known := map[*journal.Entry]bool{}
 	for _, entry := range p.journal.Left {
-		_ = parallel.Guard(func() error { // After a panic, the entry just counts as not known to be in this account.
+		// A panic is ignored, and leaves the entry out of the result.
+		_ = parallel.Guard(func() error {
 			leftover := p.loadLeftoverObject(entry)
 			if leftover == nil || known[entry] {
 				return nil
@@ -79,9 +81,9 @@ func (p *Probe) journalEntriesInThisAccount() map[*journal.Entry]bool {
 	return known
 }
 
-// destroyLeftoversOfEarlierRuns destroys the objects that earlier runs left behind. It returns the objects that may still
-// exist, and the number that are now gone.
-func (p *Probe) destroyLeftoversOfEarlierRuns() (left []finding.Unverified, removed int) {
+// destroyLeftoversOfEarlierRuns destroys the objects that earlier runs left behind. It returns the objects that may
+// still exist, and the number that are now gone.
+func (p *Probe) destroyLeftoversOfEarlierRuns() (remaining []finding.Unverified, destroyedCount int) {
 	inThisAccount := p.journalEntriesInThisAccount()
 	for _, entry := range p.journal.Left {
 		var id string
@@ -96,45 +98,47 @@ func (p *Probe) destroyLeftoversOfEarlierRuns() (left []finding.Unverified, remo
 			scheduled = p.pendingDeletionsOf(leftover.ThrowawayResource)
 			return leftover.WhyObjectMayStillExist()
 		})
-		left = append(left, scheduled...)
+		remaining = append(remaining, scheduled...)
 		switch {
 		case err != nil:
-			left = append(left, p.describeLeftoverObject(entry.Address, err, id, entry.Ownership.RandomSuffix, entry.FilePath()))
+			remaining = append(remaining, p.describeLeftoverObject(entry.Address, err, id, entry.Ownership.RandomSuffix, entry.FilePath()))
 		case len(scheduled) == 0:
-			removed++
+			destroyedCount++
 		}
 	}
-	return left, removed
+	return remaining, destroyedCount
 }
 
 // leftoverObjectsOf lists the objects of one throw-away resource that may still exist at the end of the run.
-func (p *Probe) leftoverObjectsOf(c *sandbox.ThrowawayResource) []finding.Unverified {
-	left := p.pendingDeletionsOf(c)
-	if err := parallel.Guard(c.WhyObjectMayStillExist); err != nil {
-		left = append(left, p.describeLeftoverObject(c.Address, err, c.ObjectID(), c.RandomSuffix(), c.JournalFile()))
+func (p *Probe) leftoverObjectsOf(throwaway *sandbox.ThrowawayResource) []finding.Unverified {
+	left := p.pendingDeletionsOf(throwaway)
+	if err := parallel.Guard(throwaway.WhyObjectMayStillExist); err != nil {
+		left = append(left, p.describeLeftoverObject(throwaway.Address, err, throwaway.ObjectID(), throwaway.RandomSuffix(), throwaway.JournalFile()))
 	}
 	return left
 }
 
-// pendingDeletionsOf lists the objects of a throw-away resource that the API still keeps after their destroy.
-func (p *Probe) pendingDeletionsOf(c *sandbox.ThrowawayResource) []finding.Unverified {
+// pendingDeletionsOf lists the objects of a throw-away resource that were destroyed, but that the API has only
+// scheduled for deletion.
+func (p *Probe) pendingDeletionsOf(throwaway *sandbox.ThrowawayResource) []finding.Unverified {
 	var left []finding.Unverified
-	for _, id := range c.Scheduled {
-		err := fmt.Errorf("it is only scheduled for deletion; the API removes it after the period in %s", c.Tree.DeletionWindowArgument().Name)
-		left = append(left, p.describeLeftoverObject(c.Address, err, id, c.RandomSuffix(), ""))
+	for _, id := range throwaway.Scheduled {
+		err := fmt.Errorf("it is only scheduled for deletion; the API removes it after the period in %s", throwaway.Tree.DeletionWindowArgument().Name)
+		left = append(left, p.describeLeftoverObject(throwaway.Address, err, id, throwaway.RandomSuffix(), ""))
 	}
 	return left
 }
 
-// describeLeftoverObject describes an object that may still exist, so that a person can find and delete it. Unlike a
-// finding, it gives the object's real name with the random suffix. id, suffix and journalFile may each be "".
-func (p *Probe) describeLeftoverObject(address string, err error, id, suffix, journalFile string) finding.Unverified {
-	reason := phrase.ShortLine(p.options.Secrets.Scrub(err.Error()), maxReason)
+// describeLeftoverObject describes an object that may still exist, so that a person can find and delete it. The
+// description shows the object's real name, including the random suffix that other reports hide. id, randomNameSuffix
+// and journalFile may each be "".
+func (p *Probe) describeLeftoverObject(address string, whyLeft error, id, randomNameSuffix, journalFile string) finding.Unverified {
+	reason := phrase.ShortLine(p.options.Secrets.Scrub(whyLeft.Error()), maxReason)
 	if id != "" && !p.options.Secrets.AppearIn(id) {
 		reason += fmt.Sprintf(" (id %q)", id)
 	}
-	if suffix != "" && !strings.Contains(reason, suffix) {
-		reason += fmt.Sprintf(" (look for %q in its name)", suffix)
+	if randomNameSuffix != "" && !strings.Contains(reason, randomNameSuffix) {
+		reason += fmt.Sprintf(" (look for %q in its name)", randomNameSuffix)
 	}
 	if _, err := os.Stat(journalFile); err == nil {
 		reason += "; the next probe looks at it again, unless you delete " + journalFile

@@ -25,14 +25,15 @@ type RunResult struct {
 	finding.Result
 	// Table has one row for each probed resource type, sorted by the type's name.
 	Table []CoverageRow
-	// Left lists the objects that may still exist. They are among Unverified too.
+	// Left lists the objects that were created and may still exist. The same objects also appear in the Unverified list
+	// of the embedded finding.Result.
 	Left []finding.Unverified
-	// Blocked is set if there was something to probe, and no resource could be created.
+	// Blocked is true if the configuration has resources to probe, but none of them could be created.
 	Blocked bool
 }
 
-// CoverageRow counts the optional arguments of one resource type: all of them, those that were tried, and those with a
-// fault.
+// CoverageRow is one row of the report's coverage table. For one resource type, it gives the number of
+// optional arguments, how many of them were tried, and how many showed a fault.
 type CoverageRow struct {
 	Type                     string
 	Arguments, Tried, Faulty int
@@ -51,9 +52,9 @@ func (p *Probe) redactionPolicy() redact.Policy {
 	return redact.Policy{Secrets: p.options.Secrets, ShowValues: p.options.ShowValues}
 }
 
-func (p *Probe) buildResult(left []finding.Unverified, removed int, stopped error) RunResult {
-	o := RunResult{Left: left, Result: finding.Result{Root: p.plan.Invocation.RootDirKeepingSymlinks(), Engine: &p.plan.Engine}}
-	for _, entry := range left {
+func (p *Probe) buildResult(leftoverObjects []finding.Unverified, cleanedUpCount int, stopReason error) RunResult {
+	o := RunResult{Left: leftoverObjects, Result: finding.Result{Root: p.plan.Invocation.RootDirKeepingSymlinks(), Engine: &p.plan.Engine}}
+	for _, entry := range leftoverObjects {
 		o.Unverified = append(o.Unverified, finding.Unverified{Address: entry.Address, Reason: "not removed: " + entry.Reason})
 	}
 	o.Unverified = slices.Concat(o.Unverified, p.plan.Unserved, p.module.Unexpanded)
@@ -78,12 +79,12 @@ func (p *Probe) buildResult(left []finding.Unverified, removed int, stopped erro
 		total.Tried += row.Tried
 		total.Faulty += row.Faulty
 	}
-	o.Blocked = o.Verified == 0 && stopped == nil && slices.ContainsFunc(p.resources, func(r *resource) bool { return r.isManaged() && r.problem != nil })
-	o.Closing = summaryClauses(total, len(o.Table), p.progress.Steps, removed, len(left), stopped)
+	o.Blocked = o.Verified == 0 && stopReason == nil && slices.ContainsFunc(p.resources, func(r *resource) bool { return r.isManaged() && r.problem != nil })
+	o.Closing = summaryClauses(total, len(o.Table), p.progress.Steps, cleanedUpCount, len(leftoverObjects), stopReason)
 	return o
 }
 
-func (p *Probe) addFindings(o *RunResult, row *CoverageRow, coverage *trial.ArgumentCoverage) {
+func (p *Probe) addFindings(result *RunResult, row *CoverageRow, coverage *trial.ArgumentCoverage) {
 	writer := writeup.FindingBuilder{
 		Policy: p.redactionPolicy(), Variables: p.module.Variables, Configurations: p.options.BugReports,
 	}
@@ -95,7 +96,7 @@ func (p *Probe) addFindings(o *RunResult, row *CoverageRow, coverage *trial.Argu
 	faulty := map[*argument.Argument]bool{}
 	for _, found := range coverage.Faults {
 		f := writer.FindingForFault(at(found.Address), p.faultWithOriginalNames(found))
-		o.Findings = append(o.Findings, f)
+		result.Findings = append(result.Findings, f)
 		if a := cmp.Or(coverage.Tree.ArgumentNamed(found.Name), found.Argument); f.Severity != finding.Note && a != nil {
 			faulty[a] = true
 		}
@@ -103,16 +104,16 @@ func (p *Probe) addFindings(o *RunResult, row *CoverageRow, coverage *trial.Argu
 	row.Faulty = len(faulty)
 	for _, unread := range coverage.NeverRead {
 		if !faulty[unread.Argument] {
-			o.Findings = append(o.Findings, writeup.FindingForArgumentNeverReadBack(at(unread.Address), unread.Argument))
+			result.Findings = append(result.Findings, writeup.FindingForArgumentNeverReadBack(at(unread.Address), unread.Argument))
 		}
 	}
 }
 
-// addUntriedArguments counts a type's tried and untried arguments in its table row, and lists the reasons for the
-// untried ones in the result.
-func (p *Probe) addUntriedArguments(o *RunResult, row *CoverageRow, coverage *trial.ArgumentCoverage) {
+// addUntriedArguments counts a resource type's tried and untried arguments in row, and adds to result the
+// reasons why arguments were not tried.
+func (p *Probe) addUntriedArguments(result *RunResult, row *CoverageRow, coverage *trial.ArgumentCoverage) {
 	add := func(address, reason string) {
-		o.Unverified = append(o.Unverified, finding.Unverified{Address: address, Reason: reason})
+		result.Unverified = append(result.Unverified, finding.Unverified{Address: address, Reason: reason})
 	}
 	if coverage.Unfinished != nil {
 		add(row.Type, "not finished: "+p.summarizeErrorForReport(coverage.Unfinished))
@@ -164,19 +165,19 @@ func (p *Probe) whyTypeWasNotFullyProbed(coverage *trial.ArgumentCoverage) strin
 	}
 }
 
-func summaryClauses(total CoverageRow, types, steps, removed, left int, stopped error) []string {
+func summaryClauses(total CoverageRow, resourceTypeCount, writeCount, cleanedUpCount, leftoverCount int, stopReason error) []string {
 	var clauses []string
-	if stopped != nil {
-		clauses = append(clauses, stopped.Error())
+	if stopReason != nil {
+		clauses = append(clauses, stopReason.Error())
 	}
 	clauses = append(clauses,
-		fmt.Sprintf("tried %d of %s of %s in %s", total.Tried, phrase.Count(total.Arguments, "optional argument"), phrase.Count(types, "type"), phrase.Count(steps, "step")),
+		fmt.Sprintf("tried %d of %s of %s in %s", total.Tried, phrase.Count(total.Arguments, "optional argument"), phrase.Count(resourceTypeCount, "type"), phrase.Count(writeCount, "step")),
 		fmt.Sprintf("%d faulty", total.Faulty))
-	if removed > 0 {
-		clauses = append(clauses, "cleaned up "+phrase.Count(removed, "object")+" of an earlier probe")
+	if cleanedUpCount > 0 {
+		clauses = append(clauses, "cleaned up "+phrase.Count(cleanedUpCount, "object")+" of an earlier probe")
 	}
-	if left > 0 {
-		return append(clauses, phrase.Count(left, "object")+" may be left")
+	if leftoverCount > 0 {
+		return append(clauses, phrase.Count(leftoverCount, "object")+" may be left")
 	}
 	return append(clauses, "every copy was destroyed")
 }

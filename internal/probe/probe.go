@@ -1,11 +1,11 @@
-// Package probe finds a provider's silent faults by trying every optional argument on throw-away
-// copies of a root module's resources. It first has the engine plan once, to learn what each provider
-// is given. The packages below it do the rest:
+// Package probe finds provider bugs that cause no error, such as an argument that is accepted but never applied. It
+// does so by trying every optional argument on throw-away copies of a root module's resources. It first runs
+// `terraform plan` once, to learn which configuration each provider receives. Its subpackages do the rest:
 //
 //	expand    evaluates each resource's configuration from the objects that it depends on
 //	ownership gives each throw-away object a random name, and keeps the probe away from existing objects
 //	trial     tries one resource's arguments, with values from package argument
-//	sandbox   creates, checks and destroys the objects, and records them in the journal
+//	sandbox   creates, checks and destroys the objects, and keeps a record of them on disk
 //	writeup   turns the faults into findings and bug reports
 package probe
 
@@ -35,14 +35,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// ErrInterrupted is the cause with which a signal ends the context of Run.
+// ErrInterrupted is the cancellation cause of the context passed to Probe.Run when the process receives an
+// interrupt signal.
 var ErrInterrupted = errors.New("the probe was interrupted")
 
-// MaxInstances is the most resource instances that a probed configuration may have. A larger one is probably real
-// infrastructure, and not a sandbox.
+// MaxInstances is the largest number of resource instances that a probed configuration may have. A larger configuration
+// probably describes real infrastructure, and not a test setup.
 const MaxInstances = 500
 
-// Options are the user's choices.
+// Options holds the user's settings for one run of the probe command.
 type Options struct {
 	// Skip holds glob patterns for what must not be probed: resource types, resource addresses, or arguments such
 	// as vault_mount.options.
@@ -53,24 +54,25 @@ type Options struct {
 	Time  time.Duration
 	// Parallelism is how many resources are probed at once.
 	Parallelism int
-	// Settle is how long an eventually consistent API gets to show a written value before the value counts as
-	// lost. LongSettle is the longer wait that is used while the API may be slower than that.
+	// Settle is how long to wait for an eventually consistent API to return a newly written value, before concluding
+	// that the value did not take effect. LongSettle is a longer wait, which is used as long as the API may be too slow
+	// for Settle.
 	Settle, LongSettle time.Duration
 	Limits             sandbox.TimeLimits
 
 	ShowValues, BugReports bool
 	Secrets                *redact.Secrets
-	// JournalDir is the folder where probe records the objects that it creates, with one subfolder for each root
-	// module.
+	// JournalDir is the folder where the probe command records the objects that it creates, with one subfolder for each
+	// root module.
 	JournalDir string
 	// Progress is called after each create or update. Calls never overlap.
 	Progress func(Progress)
 }
 
-// Progress is how far a probe has come.
+// Progress holds the counters that show how much of a probe run is done.
 type Progress struct {
-	// Settled counts the optional arguments that have a result so far, out of Arguments in all. Steps counts the
-	// creates and updates.
+	// Settled is the number of optional arguments that have a test result so far, and Arguments is the total number of
+	// optional arguments. Steps is the number of creates and updates made so far.
 	Settled, Arguments, Steps int
 }
 
@@ -82,15 +84,15 @@ type Probe struct {
 	*instanceToPlanMatcher
 	names   *ownership.RandomNames
 	journal *journal.Journal
-	// coverages records which arguments of each probed resource type have been tried. The key is the type's
-	// schema.
+	// coverages records which arguments of each probed resource type have been tried. The key is the type's schema.
 	coverages map[*protocol.Block]*trial.ArgumentCoverage
 
 	mu       sync.Mutex
 	progress Progress
 }
 
-// Prepare works out what is to be created. Call Close when the probe is over.
+// Prepare returns a Probe that has worked out which resources to create, but has not created any yet. The caller must
+// call Close on the Probe when done with it.
 func Prepare(plan *EnginePlan, options Options) (*Probe, error) {
 	m, err := newInstanceToPlanMatcher(plan)
 	if err != nil {
@@ -143,8 +145,9 @@ func (p *Probe) collectConfiguredSecrets() {
 	}
 }
 
-// allStringsInConfiguration returns every string in the variables and the planned configurations, and the parts of each
-// that would stay if it were renamed with a random suffix. The journal needs them to recognize secrets inside ids.
+// allStringsInConfiguration returns every string in the variables and in the planned resource configurations. For each
+// string it also returns the parts before and after the segment that would get a random suffix, such as "logs/" and
+// ".txt" for "logs/app.txt". The journal uses these strings to recognize secrets inside object ids.
 func (p *Probe) allStringsInConfiguration() []string {
 	values := slices.Collect(maps.Values(p.module.Variables))
 	for _, r := range p.resources {
@@ -168,8 +171,8 @@ func (p *Probe) isOnSkipList(names ...string) bool {
 
 var errSkipped = errors.New("it is on the skip list")
 
-// selectResourcesToCreate decides which resources are probed, and which are created only as dependencies of probed
-// ones.
+// selectResourcesToCreate decides which resources are probed, and which are created only as dependencies of
+// probed ones.
 func (p *Probe) selectResourcesToCreate() {
 	wanted := map[*resource]bool{}
 	for _, r := range slices.Backward(p.resources) {
@@ -193,8 +196,9 @@ func (p *Probe) selectResourcesToCreate() {
 	}
 }
 
-// collectGeneratedSecrets registers the sensitive values that the provider generated for an object, so that they
-// are redacted. It skips the values that probe wrote, which are either registered already or made up.
+// collectGeneratedSecrets registers the sensitive values that the provider generated for an object, so that they are
+// redacted. It skips the values that also appear in config, because those are either the user's secrets, which are
+// registered already, or made-up test values.
 func (p *Probe) collectGeneratedSecrets(schema *protocol.Block, config, object cty.Value) {
 	if !schema.HasSecretField() {
 		return
@@ -206,8 +210,8 @@ func (p *Probe) collectGeneratedSecrets(schema *protocol.Block, config, object c
 	for at, leaf := range compare.Leaves(object) {
 		text := compare.Text(leaf)
 		if slices.ContainsFunc(schema.FieldsAlongPath(at), (*protocol.Field).IsSecret) && !written[text] && !argument.ContainsProbeGeneratedText(text) {
-			// Register the text without the random name suffix. The suffix is not secret, and the journal must be
-			// able to store it.
+			// Register the secret with any random name suffix removed. Otherwise the suffix would count as secret too,
+			// and could not be saved in the on-disk journal of created objects.
 			p.options.Secrets.Add(p.names.RestoreOriginalNames(text))
 			p.options.Secrets.AddWithoutFragments(text)
 		}

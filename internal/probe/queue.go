@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// probeQueue decides the order in which resources are probed. A resource starts only after everything that depends
-// on it is destroyed, so no object changes underneath another. Resources of one type never run at once, because
-// they share the record of which arguments were tried.
+// probeQueue decides the order in which resources are probed. A resource is probed only after every resource
+// that depends on it has been destroyed, so that no object is changed while another one still uses it. Two resources of
+// the same type are never probed at once, because they share the record of which arguments were tried.
 type probeQueue struct {
 	waiting, running []*resource
 }
@@ -47,9 +47,13 @@ func (t *probeQueue) isReadyToProbe(r *resource) bool {
 	return !isNeeded && !slices.ContainsFunc(t.running, func(other *resource) bool { return other.Schema == r.Schema })
 }
 
-// mustWaitForEarlierResourceOfType reports whether r should wait for an earlier resource of its type, which is held
-// back only by resources that write its name as a literal. A type's faults are reported on the first resource that is
-// probed, and adding a literal elsewhere must not change their fingerprints.
+// mustWaitForEarlierResourceOfType reports whether r should wait for a resource of the same type that comes earlier in
+// the source. It should, unless a resource with a Terraform dependency on the earlier one is still to be probed. A
+// dependency through a hard-coded name, like `database = "orders"`, does not count.
+//
+// The order matters because a type's faults are reported at the address of the first resource that is probed, and the
+// address is part of the fingerprint that identifies a finding across runs. Hard-coding a name in some other resource
+// must not change that fingerprint.
 func (t *probeQueue) mustWaitForEarlierResourceOfType(r *resource) bool {
 	return slices.ContainsFunc(t.waiting, func(earlier *resource) bool {
 		if earlier.position >= r.position || earlier.Schema != r.Schema {

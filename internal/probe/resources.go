@@ -37,33 +37,35 @@ type resource struct {
 	// literalNeeds holds the dependencies that this resource has only because it writes their names as literals,
 	// as in `database = "orders"`.
 	literalNeeds []*resource
-	// position is the resource's index in source order, where each resource comes after the ones that it refers
-	// to.
+	// position is the resource's index in source order, where each resource comes after the ones that it refers to.
 	position int
-	// planned is the configuration that the engine sent to the provider during its plan, or null. read is set for
-	// a data source that the engine read during that plan.
+	// planned is the configuration that Terraform sent to the provider during the plan, or null. The next field, read,
+	// is true for a data source that Terraform already read during the plan.
 	planned cty.Value
 	read    bool
-	// plannedObject is the object that the engine planned for the resource, or read for the data source. It may be
-	// unknown.
+	// plannedObject is the object that Terraform planned for the resource, or read for the data source. It may be an
+	// unknown value.
 	plannedObject cty.Value
 	// problem is the reason why the resource was not created or cannot be created. It is nil otherwise.
 	problem error
 
-	// resourceType knows which arguments are names and references, and draft is the configuration with random
-	// names. Both are nil for a data source, and for a resource that cannot be evaluated.
+	// resourceType tells which of the resource's arguments are names and which are references. The next field, draft,
+	// is the resource's configuration with random names. Both fields are nil for a data source, and for a resource that
+	// cannot be evaluated.
 	resourceType *ownership.ResourceType
 	draft        *ownership.ThrowawayConfig
 	// writtenNames holds the object's names as the user wrote them, without the random suffix.
 	writtenNames []string
 
-	// probed is set if the resource's arguments are tried, and not if it is only created as a dependency. copy
-	// manages its throw-away object, and is nil if the resource is not created at all.
+	// probed is true if the resource's arguments are to be tested, and false if the resource is created only as a
+	// dependency or not at all. The next field, copy, manages the resource's throw-away remote object, and is nil if
+	// the resource is not created.
 	probed bool
 	copy   *sandbox.ThrowawayResource
 	// provided makes sure that the resource is created only once, however many resources depend on it.
 	provided sync.Once
-	// isEvaluated is set once Config is final and, for a managed resource, has been approved as safe to create.
+	// isEvaluated is true once the resource's configuration has been evaluated with the objects of its dependencies.
+	// For a managed resource, it also means that the configuration was found safe to create.
 	isEvaluated bool
 }
 
@@ -71,7 +73,8 @@ func (r *resource) isManaged() bool { return r.ProbedResource.Resource.Mode == a
 
 func (r *resource) typeName() string { return r.ProbedResource.Resource.Type }
 
-// providerAccount is a provider configuration as the engine sent it.
+// providerAccount is one configuration of a provider, with the values that Terraform sent to the provider during
+// the plan.
 type providerAccount struct {
 	*sandbox.ProviderAccount
 	config cty.Value
@@ -79,13 +82,13 @@ type providerAccount struct {
 	target []providerSetting
 }
 
-// instanceToPlanMatcher pairs each resource instance that tfwitness evaluated with the provider call that the engine made
-// for it during the plan. A resource is created only if it has such a call, and only with that call's provider
-// configuration.
+// instanceToPlanMatcher pairs each resource instance that tfwitness evaluated with the provider call that Terraform
+// made for that instance during the plan. A resource without a matching call is never created. A resource with one is
+// created through the same provider configuration that the call used.
 type instanceToPlanMatcher struct {
 	plan     *EnginePlan
 	accounts []*providerAccount
-	// calls holds the engine's calls that planned a resource or read a data source.
+	// calls holds the provider calls in which Terraform planned a resource or read a data source.
 	calls     []providerCallDuringPlan
 	resources []*resource
 	of        map[*expand.Instance]*resource
@@ -121,32 +124,32 @@ func newInstanceToPlanMatcher(plan *EnginePlan) (*instanceToPlanMatcher, error) 
 	return m, nil
 }
 
-func (m *instanceToPlanMatcher) findOrAddAccount(provider InstalledProvider, values record.DecodedCallValues) *providerAccount {
+func (m *instanceToPlanMatcher) findOrAddAccount(provider InstalledProvider, providerConfig record.DecodedCallValues) *providerAccount {
 	if i := slices.IndexFunc(m.accounts, func(a *providerAccount) bool {
-		return a.Provider == provider.Provider && a.config.RawEquals(values.Config)
+		return a.Provider == provider.Provider && a.config.RawEquals(providerConfig.Config)
 	}); i >= 0 {
 		return m.accounts[i]
 	}
-	a := &providerAccount{config: values.Config, ProviderAccount: &sandbox.ProviderAccount{
-		Provider: provider.Provider, Identity: identifyTargetAndCredentials(provider.Type(), values, m.plan.Invocation.Env),
+	a := &providerAccount{config: providerConfig.Config, ProviderAccount: &sandbox.ProviderAccount{
+		Provider: provider.Provider, Identity: identifyTargetAndCredentials(provider.Type(), providerConfig, m.plan.Invocation.Env),
 		Start: func(ctx context.Context) (client.Client, func(), error) {
 			calls, stop, err := provider.Start(ctx)
 			if err != nil {
 				return calls, nil, err
 			}
-			if err = calls.Configure(ctx, m.plan.Engine.Version, values.Config); err != nil {
+			if err = calls.Configure(ctx, m.plan.Engine.Version, providerConfig.Config); err != nil {
 				stop()
 			}
 			return calls, stop, err
 		},
 	}}
-	a.target = targetAccountSettings(provider.Type(), values, m.plan.Invocation.Env)
+	a.target = targetAccountSettings(provider.Type(), providerConfig, m.plan.Invocation.Env)
 	m.accounts = append(m.accounts, a)
 	return a
 }
 
-func (m *instanceToPlanMatcher) schema(source string, mode protocol.Mode, typeName string) *protocol.Block {
-	provider, served := m.plan.Providers[source]
+func (m *instanceToPlanMatcher) schema(providerSource string, mode protocol.Mode, typeName string) *protocol.Block {
+	provider, served := m.plan.Providers[providerSource]
 	if !served {
 		return nil
 	}
@@ -158,9 +161,9 @@ func (m *instanceToPlanMatcher) schema(source string, mode protocol.Mode, typeNa
 	return block
 }
 
-// addInstance records a resource instance and matches it with the engine's plan. It returns the object that the
-// engine planned or read for the instance.
-func (m *instanceToPlanMatcher) addInstance(instance *expand.Instance) cty.Value {
+// addInstance records a resource instance and finds the matching provider call in Terraform's plan. It returns the
+// object that Terraform planned or read for the instance.
+func (m *instanceToPlanMatcher) addInstance(instance *expand.Instance) (plannedObject cty.Value) {
 	r := &resource{ProbedResource: writeup.ProbedResource{Instance: instance, Object: cty.DynamicVal}, planned: compare.Absent, problem: instance.Err}
 	r.position = len(m.resources)
 	m.resources, m.of[instance] = append(m.resources, r), r
@@ -181,7 +184,8 @@ func (m *instanceToPlanMatcher) addInstance(instance *expand.Instance) cty.Value
 func (m *instanceToPlanMatcher) addDependency(r, dependency *resource) {
 	switch {
 	case dependency.Instance.Resource.Provider == config.BuiltInProvider:
-		// A built-in resource such as terraform_data has no remote object, so depend on its dependencies instead.
+		// A built-in resource such as terraform_data has no remote object to create. So make r depend directly on the
+		// built-in resource's own dependencies.
 		for _, further := range dependency.needs {
 			m.addDependency(r, further)
 		}
@@ -193,13 +197,13 @@ func (m *instanceToPlanMatcher) addDependency(r, dependency *resource) {
 	}
 }
 
-func (m *instanceToPlanMatcher) matchPlannedCall(r *resource) (cty.Value, error) {
+func (m *instanceToPlanMatcher) matchPlannedCall(r *resource) (plannedObject cty.Value, err error) {
 	block, own := r.Instance.Resource, r.Instance.Provider
 	calls := slices.DeleteFunc(slices.Clone(m.calls), func(c providerCallDuringPlan) bool {
 		return c.Type != block.Type || c.Mode() != block.SchemaMode() || c.account.Provider.Source != block.Provider || !compare.Alike(r.Planned.Value, c.values.Config)
 	})
-	// A managed resource must be in the plan. A data source need not be, because the engine defers reading one
-	// that depends on a pending change.
+	// Every managed resource must have a matching provider call in the plan. A data source may have none, because
+	// Terraform postpones reading a data source that depends on a pending change.
 	if len(calls) == 0 && r.isManaged() {
 		return cty.DynamicVal, errNotPlanned
 	}

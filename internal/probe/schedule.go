@@ -22,7 +22,8 @@ import (
 
 var errUnknown = errors.New("tfwitness cannot evaluate all of its arguments")
 
-// probeAllResources probes and then destroys every resource, dependents before their dependencies, and several at a time.
+// probeAllResources probes and then destroys every resource, dependents before their dependencies, and several at
+// a time.
 func (p *Probe) probeAllResources(ctx context.Context) {
 	options := trial.Options{
 		Steps: p.options.Steps, Settle: p.options.Settle, LongSettle: p.options.LongSettle,
@@ -64,19 +65,20 @@ func (p *Probe) probeAndDestroy(ctx context.Context, r *resource, options trial.
 			})
 		})
 	}
-	_ = parallel.Guard(r.copy.Destroy) // A failure is reported with the leftovers at the end of the run.
+	// If the destroy fails, the object is listed as left behind at the end of the run.
+	_ = parallel.Guard(r.copy.Destroy)
 }
 
-func (p *Probe) reportProgress(settled int) {
+func (p *Probe) reportProgress(newlyFinishedArguments int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.progress.Settled += settled
+	p.progress.Settled += newlyFinishedArguments
 	p.progress.Steps++
 	p.options.Progress(p.progress)
 }
 
-// evaluateWithDependencies creates a resource's dependencies, and then evaluates its configuration from their
-// objects, with this run's random names.
+// evaluateWithDependencies creates a resource's dependencies, and then evaluates its configuration from
+// their objects, with this run's random names.
 func (p *Probe) evaluateWithDependencies(ctx context.Context, r *resource) error {
 	if r.isEvaluated {
 		return nil
@@ -97,8 +99,8 @@ func (p *Probe) evaluateWithDependencies(ctx context.Context, r *resource) error
 		return err
 	}
 	r.Config = config.FillUnknowns(r.planned)
-	// Register the secrets without the random name suffixes. The suffixes are not secret, and the journal must be
-	// able to store them.
+	// Register the configuration's secrets with any random name suffixes removed. Otherwise the suffixes would count as
+	// secret too, and could not be saved in the on-disk journal of created objects.
 	r.Config.WithValue(p.names.RestoreOriginalNamesInValue(r.Config.Value)).RegisterSecretsForRedaction(p.options.Secrets)
 	if !r.Config.Value.IsWhollyKnown() {
 		return errUnknown
@@ -112,20 +114,20 @@ func (p *Probe) evaluateWithDependencies(ctx context.Context, r *resource) error
 	return nil
 }
 
-// approveThrowawayConfig makes the renamed configuration final for the resource. It returns an error if creating the
-// resource could touch an object that this run did not create.
-func (r *resource) approveThrowawayConfig(ctx context.Context, draft *ownership.ThrowawayConfig) error {
-	if err := r.copy.ApproveConfigIfSafe(ctx, draft); err != nil {
+// approveThrowawayConfig stores throwawayConfig, which has random names, as the configuration to create the resource
+// from. It returns an error instead if creating the resource could touch an object that this run did not create.
+func (r *resource) approveThrowawayConfig(ctx context.Context, throwawayConfig *ownership.ThrowawayConfig) error {
+	if err := r.copy.ApproveConfigIfSafe(ctx, throwawayConfig); err != nil {
 		return err
 	}
-	r.draft = draft
-	r.Config.Value = draft.Config
+	r.draft = throwawayConfig
+	r.Config.Value = throwawayConfig.Config
 	return nil
 }
 
-// createWithRandomOrOriginalName calls create to make a resource's first object. If the API refuses the random name, and
-// the object lives inside another throw-away object, it tries again with the name that the user wrote. That is
-// safe, because nobody else's object can be in there.
+// createWithRandomOrOriginalName calls create to create the resource with its random name. If the API rejects that
+// name, and the resource lives inside another throw-away object, create is called again with the name that the user
+// wrote. The original name is safe in that case, because a throw-away parent cannot contain anybody else's objects.
 func (r *resource) createWithRandomOrOriginalName(ctx context.Context, create func() error) error {
 	err := create()
 	if !errors.As(err, new(*client.DiagnosticsError)) || !r.draft.ErrorBlamesRandomName(err.Error()) {
@@ -169,8 +171,8 @@ func (p *Probe) candidateValuesFromConfiguration(r *resource) argument.Candidate
 	isPublic := func(config expand.MarkedValue, name string, value cty.Value) bool {
 		return value.IsWhollyKnown() && !compare.IsEmpty(value) && config.ExposureOfArgument(name) == redact.Literal && !p.options.Secrets.AppearIn(value.GoString())
 	}
-	// Leave out the resources' written names. The throw-away objects have random names, so a written name could
-	// only refer to somebody's real object.
+	// Do not try the names that the user gave to resources as argument values. This run creates its objects under
+	// random names, so an original name could only refer to somebody's real object.
 	var foreign []string
 	for _, other := range p.resources {
 		if other.copy == nil {
@@ -196,8 +198,9 @@ func (p *Probe) candidateValuesFromConfiguration(r *resource) argument.Candidate
 			if !need.isManaged() || field == nil || field.Type != cty.String || field.IsSecret() {
 				continue
 			}
-			// A computed attribute is often built from the arguments, so it is safe to show only if they are all
-			// literals.
+			// A computed attribute, such as an id, is often built from the dependency's arguments and could contain a
+			// secret. Tried values may appear in reports, so use the attribute only if all of those arguments are
+			// non-secret literals.
 			isOfLiterals := !field.Computed || need.Config.IsLiteral()
 			if isOfLiterals && isPublic(need.Config, name, value) {
 				s.References = append(s.References, argument.ObjectIDOrName{Type: need.typeName(), Attribute: name, Text: value.AsString()})

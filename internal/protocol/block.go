@@ -16,7 +16,7 @@ import (
 // are those of the provider protocol.
 type Nesting int
 
-// The nesting modes. A plain attribute is NotNested.
+// These are the nesting modes of a schema. NotNested is for an attribute that has no nested schema of its own.
 const (
 	NotNested Nesting = iota
 	NestSingle
@@ -26,19 +26,18 @@ const (
 	NestGroup
 )
 
-// Field is an attribute, a nested attribute or a nested block.
+// Field is the schema of one attribute, nested attribute or nested block, as a provider declares it.
 type Field struct {
 	Name string
-	// Description is the provider's own text on an attribute. It may be empty.
+	// Description is the documentation that the provider's schema gives for an attribute. It may be empty.
 	Description string
-	// Type is the type of the field's whole value. NewBlock works it out for nested fields.
+	// Type is the type of the field's whole value. For a nested block or attribute, NewBlockSchema computes it.
 	Type cty.Type
 
 	Required, Optional, Computed     bool
 	Sensitive, WriteOnly, Deprecated bool
 
-	// Nested is the schema of the objects inside a nested block or nested attribute. It is nil for a plain
-	// attribute.
+	// Nested is the schema of the objects inside a nested block or nested attribute. It is nil for any other attribute.
 	Nested  *Block
 	Nesting Nesting
 	// IsBlock is true for a nested block, written `name { }`, and false for an attribute, written `name = { }`.
@@ -124,7 +123,8 @@ func (b *Block) HasSecretField() bool {
 	return b != nil && slices.ContainsFunc(b.Fields, func(f *Field) bool { return f.IsSecret() || f.Nested.HasSecretField() })
 }
 
-// Decode reads a value of the block's type. An absent value is null.
+// Decode converts a value from the provider protocol's encoding to a cty.Value of the block's type. If the message
+// holds no value, the result is null.
 func (b *Block) Decode(value *pb.DynamicValue) (cty.Value, error) {
 	switch {
 	case len(value.GetMsgpack()) > 0:
@@ -136,7 +136,8 @@ func (b *Block) Decode(value *pb.DynamicValue) (cty.Value, error) {
 	}
 }
 
-// Encode serialises a value of the block's type for the provider protocol. A null value may have any type.
+// Encode serialises a value of the block's type for the provider protocol. A null value of any type is accepted, and is
+// encoded as a null of the block's type.
 func (b *Block) Encode(value cty.Value) (*pb.DynamicValue, error) {
 	if value.IsNull() && !value.IsMarked() {
 		value = cty.NullVal(b.Type)

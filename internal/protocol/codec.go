@@ -6,12 +6,11 @@ import (
 	"google.golang.org/grpc/mem"
 )
 
-// Window is the size of the HTTP/2 flow-control windows. Setting one also stops gRPC from sending
-// pings to measure a link that is only a local socket.
+// Window is the size in bytes of gRPC's HTTP/2 flow-control windows. Setting a fixed size also stops gRPC from sending
+// pings to estimate the bandwidth, which is pointless on a local socket.
 const Window = 4 << 20
 
-// RawCodec is a gRPC codec that passes messages on without decoding them. Both sending and receiving use a
-// *[]byte.
+// RawCodec is a gRPC codec that passes messages on without decoding them. Both sending and receiving use a *[]byte.
 type RawCodec struct{}
 
 // Name returns "proto", the gRPC content subtype that engines and providers expect.

@@ -55,8 +55,9 @@ func DecodePath(path *pb.Path) cty.Path {
 	return converted
 }
 
-// DiagnosticPath is the argument that a diagnostic is about, or nil. SDK version 1 sends no path,
-// and instead opens the summary with a quoted one such as "rule.0.name".
+// DiagnosticPath returns the path of the argument that a diagnostic is about, or nil. Providers built with version 1 of
+// the plugin SDK leave the diagnostic's path empty, so the path is then parsed from the start of the summary, where
+// they quote it, as in "rule.0.name".
 func DiagnosticPath(diagnostic *pb.Diagnostic) cty.Path {
 	if path := DecodePath(diagnostic.GetPath()); len(path) > 0 {
 		return path

@@ -9,10 +9,10 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// Version is a major version of the protocol.
+// Version is a major version of Terraform's provider plugin protocol.
 type Version int
 
-// The versions that tfwitness speaks.
+// These are the versions of the provider protocol that tfwitness supports.
 const (
 	V5 Version = 5
 	V6 Version = 6
@@ -21,7 +21,7 @@ const (
 // RPC identifies a method of the provider protocol, independently of its name in version 5 or 6.
 type RPC int
 
-// The provider methods that tfwitness understands. Other stands for all the rest.
+// These are the provider methods that tfwitness understands. The constant Other stands for any other method.
 const (
 	Other RPC = iota
 	GetSchema
@@ -76,7 +76,8 @@ func (v Version) rpcName(rpc RPC) string {
 	return methodNames[rpc].v5
 }
 
-// GRPCMethodName is the full gRPC method name of a known call.
+// GRPCMethodName returns the full gRPC method name of an RPC in this protocol version,
+// such as "/tfplugin6.Provider/ReadResource".
 func (v Version) GRPCMethodName(rpc RPC) string { return v.GRPCServicePrefix() + v.rpcName(rpc) }
 
 // RPCForMethod returns the RPC that a full gRPC method name stands for in this protocol version, or Other.

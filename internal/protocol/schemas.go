@@ -23,7 +23,7 @@ const (
 	ProviderConfig
 )
 
-// ErrNoSchema says that the provider has no such type.
+// ErrNoSchema means that the provider has no schema for the requested resource type, data source or the like.
 var ErrNoSchema = errors.New("the provider has no such type")
 
 // Schemas is a provider's answer to GetSchema. Large providers have thousands of types, so each
@@ -42,8 +42,7 @@ type schemaKey struct {
 	name string
 }
 
-// NewSchemas returns the Schemas for a provider's encoded GetSchema response. Nothing is decoded until it is
-// needed.
+// NewSchemas wraps a provider's encoded GetSchema response. Nothing is decoded until it is needed.
 func NewSchemas(version Version, raw []byte) *Schemas {
 	return &Schemas{Version: version, Raw: raw, index: sync.OnceValues(func() (*pb.SchemaResponse, error) {
 		response := &pb.SchemaResponse{}
@@ -54,27 +53,29 @@ func NewSchemas(version Version, raw []byte) *Schemas {
 	})}
 }
 
-// RegisterSchemaForTest registers a type's schema directly, without a GetSchema response. It is for the fake providers of
-// tests.
-func (s *Schemas) RegisterSchemaForTest(mode Mode, name string, block *Block) {
-	s.decoded.Store(schemaKey{mode, name}, block)
+// RegisterSchemaForTest registers a type's schema directly, without a GetSchema response. It is for the fake
+// providers of tests.
+func (s *Schemas) RegisterSchemaForTest(mode Mode, typeName string, block *Block) {
+	s.decoded.Store(schemaKey{mode, typeName}, block)
 }
 
-// Err reports a response that cannot be decoded, or that holds an error.
+// Err returns an error if the provider's GetSchema response cannot be decoded, or contains an error diagnostic.
 func (s *Schemas) Err() error {
 	_, err := s.index()
 	return err
 }
 
-// IsGetSchemaCallOptional reports whether a process of this provider works without a GetSchema call first.
+// IsGetSchemaCallOptional reports whether the provider declares that a newly started provider process can serve other
+// calls without first receiving a GetSchema call.
 func (s *Schemas) IsGetSchemaCallOptional() bool {
 	index, _ := s.index()
 	return index.GetCapabilities().GetSchemaCallOptional()
 }
 
-// Block returns the schema of one type. The name is ignored for ProviderConfig.
-func (s *Schemas) Block(mode Mode, name string) (*Block, error) {
-	key := schemaKey{mode, name}
+// Block returns the schema of one resource type, data source or the like. When the caller asks for the schema of the
+// provider's own configuration, typeName is ignored.
+func (s *Schemas) Block(mode Mode, typeName string) (*Block, error) {
+	key := schemaKey{mode, typeName}
 	if block, ok := s.decoded.Load(key); ok {
 		return block.(*Block), nil
 	}
@@ -85,27 +86,27 @@ func (s *Schemas) Block(mode Mode, name string) (*Block, error) {
 	raw, found := index.GetProvider(), true
 	switch mode {
 	case Managed:
-		raw, found = index.GetResources()[name]
+		raw, found = index.GetResources()[typeName]
 	case Data:
-		raw, found = index.GetDataSources()[name]
+		raw, found = index.GetDataSources()[typeName]
 	case Ephemeral:
-		raw, found = index.GetEphemeralResources()[name]
+		raw, found = index.GetEphemeralResources()[typeName]
 	case Action:
 		var action *pb.ActionSchema
-		action, found = index.GetActions()[name]
+		action, found = index.GetActions()[typeName]
 		raw = action.GetSchema()
 	case ProviderConfig:
 	}
 	if !found {
-		return nil, fmt.Errorf("%s: %w", name, ErrNoSchema)
+		return nil, fmt.Errorf("%s: %w", typeName, ErrNoSchema)
 	}
 	var schema pb.Schema
 	if err := proto.Unmarshal(raw, &schema); err != nil {
-		return nil, fmt.Errorf("decoding the schema of %s: %w", name, err)
+		return nil, fmt.Errorf("decoding the schema of %s: %w", typeName, err)
 	}
 	block, err := s.decodeBlock(schema.GetBlock())
 	if err != nil {
-		return nil, fmt.Errorf("decoding the schema of %s: %w", name, err)
+		return nil, fmt.Errorf("decoding the schema of %s: %w", typeName, err)
 	}
 	s.decoded.Store(key, block)
 	return block, nil

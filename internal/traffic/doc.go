@@ -1,13 +1,13 @@
-// Package traffic holds the record of one HTTP exchange between a provider and its API. The
-// packages below it capture exchanges, match them to calls and read what they say:
+// Package traffic defines the record of one HTTP exchange, which is a provider's request and its API's response. The
+// packages below it capture and analyse such exchanges:
 //
-//	profile    what is known of each provider and API, as data
-//	tap        a provider's output: its switches, its exchanges and the user's log
-//	logformat  the formats in which providers log exchanges
-//	relay      a stand-in endpoint, for providers that log nothing
-//	recorder   keeps a run's exchanges within a memory budget
+//	profile    describes how each provider logs HTTP requests, and where its API puts warnings
+//	tap        switches on a provider's HTTP logging, reads its log and copies it to the user's TF_LOG output
+//	logformat  parses the formats in which providers log HTTP requests and responses
+//	relay      is a local HTTP proxy that captures the requests of providers that do not log them
+//	recorder   keeps the exchanges of a run, within a memory limit
 //	body       parses JSON, XML and form bodies
-//	match      tells which call an exchange was made for
-//	warning    finds the warnings of APIs, and words them
-//	trail      follows a written value to the API and back
+//	match      works out which of Terraform's provider calls caused an exchange
+//	warning    finds warnings in API responses, and prepares them for the report
+//	trail      looks for a configured value in requests and responses, to tell where it was lost
 package traffic

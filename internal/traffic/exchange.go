@@ -17,19 +17,19 @@ const MaxBody = 4 << 20
 
 // Exchange is one HTTP request that a provider made, with its response. It may hold secrets.
 type Exchange struct {
-	// Instance is the provider instance that made the request. It is nil for an exchange that was read from a log
-	// file.
+	// Instance is the provider instance that made the request. It is nil for an HTTP exchange that was read from a
+	// log file.
 	Instance *record.ProviderProcess
 	// Start and End are when the request and the response were seen.
 	Start, End time.Time
-	// Lag is how much earlier than Start and End the request and the response may really have happened, since a
-	// log line can wait in a pipe.
+	// Lag is the uncertainty of Start and End. The request and the response may have happened up to this much earlier,
+	// because the provider's log lines can wait in a pipe before they are read.
 	Lag time.Duration
-	// Line is the line of the log file that holds the response, if the exchange was read from a file.
+	// Line is the line of the log file that holds the response, if the HTTP exchange was read from a file.
 	Line int
 
-	// Method is the request's HTTP method. A request and a response that could not be paired become two exchanges:
-	// one without a Status, and one without a Method.
+	// Method is the request's HTTP method. If a logged response cannot be matched to its request, each is stored in an
+	// Exchange of its own. The request's Exchange then has no Status, and the response's has no Method.
 	Method string
 	// Target is the path and query of the request's URL.
 	Target   string
@@ -37,13 +37,15 @@ type Exchange struct {
 	Status   int
 	Response Message
 
-	// ResourceType, RPC and CallID are what the provider logged about the engine's call that it was serving, if
-	// anything. The provider makes up CallID, so it only shows which exchanges belong to the same call.
+	// ResourceType, RPC and CallID identify the gRPC call from Terraform during which the provider made the request.
+	// They come from the log fields tf_resource_type, tf_rpc and tf_req_id, and may be empty. The provider generates
+	// CallID itself, so its only use is to group the HTTP requests of one gRPC call.
 	ResourceType, RPC, CallID string
 	// Operation is the API's name for the request, such as AWS's CreateBucket. It is set where the method and the
 	// URL do not say what the request does.
 	Operation string
-	// Printed is set if no real exchange was seen, but only a warning that the provider's client library printed.
+	// Printed is true if this Exchange was not a captured request and response. It was constructed from an API warning
+	// that the provider's client library printed to stderr.
 	Printed bool
 }
 
@@ -63,15 +65,14 @@ func NewMessage[Text string | []byte](header http.Header, body Text) Message {
 // CapturedExchanges holds the HTTP exchanges that were kept from a run. The oldest are dropped when memory runs short.
 type CapturedExchanges struct {
 	Exchanges []*Exchange
-	// WritesSince is the time after which no write request was dropped to save memory. ReadsSince is the same for
-	// reads.
+	// WritesSince is the time from which the record of write requests is complete: earlier ones may have been dropped
+	// to save memory. ReadsSince is the corresponding time for read requests.
 	WritesSince, ReadsSince time.Time
 }
 
 var (
 	readMethods = []string{"", http.MethodGet, http.MethodHead, http.MethodOptions}
-	// readVerbs are the first words of API operations that change nothing although they use POST, such as
-	// DescribeVpcs.
+	// readVerbs are the first words of API operations that change nothing although they use POST, such as DescribeVpcs.
 	readVerbs    = []string{"BatchGet", "Describe", "Get", "List", "Lookup", "Query", "Scan", "Search"}
 	graphQLQuery = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\{\s*"query"\s*:\s*"(\s|\\[nt])*(query\b|\{)`) })
 )
@@ -99,8 +100,8 @@ func (e *Exchange) Query() string {
 	return query
 }
 
-// RequestLabel returns a label for the request, such as "PUT /v1/jobs" or "POST CreateBucket". For a response without its
-// request, it returns only the operation, which may be empty.
+// RequestLabel returns the HTTP method followed by the API operation or the URL path, such as "POST CreateBucket" or
+// "PUT /v1/jobs". If only the response was captured, it returns just the operation's name, which may be empty.
 func (e *Exchange) RequestLabel() string {
 	if e.Method == "" {
 		return e.Operation

@@ -19,22 +19,22 @@ import (
 // planHasChanges is the exit status of a plan that succeeded and has changes, under -detailed-exitcode.
 const planHasChanges = 2
 
-// hasSucceeded reports whether an exit status of the engine means that it did all that it was asked to.
-func hasSucceeded(in engine.Invocation, status int) bool {
-	succeededWithChanges := status == planHasChanges && in.Has("detailed-exitcode")
-	return status == 0 || succeededWithChanges
+// hasSucceeded reports whether an exit status of Terraform or OpenTofu means that the command succeeded.
+func hasSucceeded(invocation engine.Invocation, exitStatus int) bool {
+	succeededWithChanges := exitStatus == planHasChanges && invocation.Has("detailed-exitcode")
+	return exitStatus == 0 || succeededWithChanges
 }
 
-// examineFinishedRun returns the findings of a run whose engine has exited. It stops the providers once it has
-// finished asking them.
-func examineFinishedRun(interrupted context.Context, options Options, l *preparedRun, keeper *planKeeper, status int) finding.Result {
-	watched := l.host.ProvidersOfRecordedEngine()
+// examineFinishedRun returns the findings of a run after Terraform has exited. It stops the provider processes once it
+// has made its last call to them.
+func examineFinishedRun(interrupted context.Context, options Options, prepared *preparedRun, capturer *planKeeper, exitStatus int) finding.Result {
+	watched := prepared.host.ProvidersOfRecordedEngine()
 	watched.StopForwardingLogs()
 	in := watched.Setup.Invocation
 	run := examine.Run{
-		Invocation: in, Tree: watched.Setup.Tree, Succeeded: hasSucceeded(in, status), PlanFileIsOurs: keeper.hasOwnFile(),
-		Calls: l.watching.Calls, Traffic: l.watching.Traffic, Secrets: options.Secrets, Failures: l.watching.Failures,
-		PullState: l.pullState,
+		Invocation: in, Tree: watched.Setup.Tree, Succeeded: hasSucceeded(in, exitStatus), PlanFileIsOurs: capturer.hasOwnFile(),
+		Calls: prepared.watching.Calls, Traffic: prepared.watching.Traffic, Secrets: options.Secrets, Failures: prepared.watching.Failures,
+		PullState: prepared.pullState,
 	}
 	for _, provider := range watched.Statuses() {
 		run.Providers = append(run.Providers, provider.Provider)
@@ -48,20 +48,20 @@ func examineFinishedRun(interrupted context.Context, options Options, l *prepare
 		place = history.Location{}
 	}
 	run.History = history.Open(place)
-	// The engine can print the plan while the providers' calls are examined.
+	// Run `terraform show -json` in the background, while the recorded provider calls are examined.
 	var reading sync.WaitGroup
-	if keeper != nil && run.Succeeded {
-		tool, reattached := l.realEngine()
-		reading.Go(func() { keeper.read(interrupted, tool, reattached) })
-		keeper.kept.Tree = run.Tree
-		keeper.kept.Providers = run.Providers
+	if capturer != nil && run.Succeeded {
+		tool, reattached := prepared.realEngine()
+		reading.Go(func() { capturer.read(interrupted, tool, reattached) })
+		capturer.kept.Tree = run.Tree
+		capturer.kept.Providers = run.Providers
 	}
 	defer reading.Wait()
 	evidence := examine.Gather(interrupted, run, options.Examine)
 	reading.Wait()
 
-	l.host.Close()
-	hosting := examine.Hosting{Unseen: unwatchedParts(interrupted, l.host, run), DeprecationsRemoved: watched.CountHiddenDeprecationWarnings()}
+	prepared.host.Close()
+	hosting := examine.Hosting{Unseen: unwatchedParts(interrupted, prepared.host, run), DeprecationsRemoved: watched.CountHiddenDeprecationWarnings()}
 	statuses := watched.Statuses()
 	for _, provider := range statuses {
 		hosting.Crashed = hosting.Crashed || len(provider.Crashes) > 0
@@ -77,12 +77,12 @@ func examineFinishedRun(interrupted context.Context, options Options, l *prepare
 	return result
 }
 
-// unwatchedParts lists, each with its reason, the parts of the run that tfwitness could not watch: providers that
-// the engine ran itself, nested engines, or the whole run.
+// unwatchedParts lists the parts of the run whose provider calls tfwitness could not intercept, each with the reason. A
+// part is a provider that Terraform started itself, a nested Terraform process, or the whole run.
 func unwatchedParts(interrupted context.Context, h *host.Host, run examine.Run) []finding.Unverified {
 	setup, connections := h.ProvidersOfRecordedEngine().Setup, h.SummarizeEngineConnections()
-	// Provider packages are hashed in the background, so the engine may have finished before a wrong checksum was
-	// found.
+	// Provider packages are hashed in the background, so the engine may have finished before a wrong
+	// checksum was found.
 	if run.Succeeded {
 		if err := setup.WaitForProviderChecksums(interrupted); err != nil {
 			return wholeRunUnverified(err.Error())

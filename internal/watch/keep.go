@@ -11,48 +11,56 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// Keep says whether the plan that the engine makes is wanted afterwards.
+// Keep says whether tfwitness should capture the plan that Terraform makes, in order to explain it afterwards.
 type Keep int
 
-// The choices.
+// These are the modes for capturing a plan. KeepNothing does not capture it.
 const (
 	KeepNothing Keep = iota
-	// KeepIfHarmless is for a plan that the user runs anyway. It is saved only if that cannot change how the run ends.
+	// KeepIfHarmless captures the plan only if adding -out cannot change how the run behaves, as it would with a remote
+	// backend. It is used when the user runs the plan for its own sake.
 	KeepIfHarmless
-	// KeepAlways is for a plan that is made only to be explained.
+	// KeepAlways captures the plan with any backend. It is used when the plan is made only in order to be explained.
 	KeepAlways
 )
 
-// KeptPlan is the plan that a run made.
+// KeptPlan is the plan that Terraform made during a run, captured so that it can be explained afterwards.
 type KeptPlan struct {
 	// Err says why the plan could not be read. The other fields may then be empty.
 	Err error
-	// JSON is what `show -json` printed. Like PreviousState, the state before the refresh, it holds every secret.
+	// JSON is the output of `terraform show -json` for the plan. PreviousState is the state from before the refresh.
+	// Both contain secrets in plain text.
 	JSON, PreviousState []byte
 
-	// Engine and Invocation are the engine that made the plan and its command, without any wrapper.
+	// Engine is the Terraform or OpenTofu executable that made the plan, and Invocation is its command line. If a
+	// wrapper script was used, they describe the process that the wrapper started.
 	Engine     engine.Engine
 	Invocation engine.Invocation
-	// Tree and Providers are set if the run was watched.
+	// Tree is the parsed configuration, and Providers are the providers that ran. They are set only if tfwitness
+	// intercepted the run's provider calls.
 	Tree      *config.Tree
 	Providers []*record.Provider
-	// OmitsUnsavedNote is set if the engine left out its closing note that the plan was not saved.
+	// OmitsUnsavedNote is set if Terraform did not print its usual note "You didn't use the -out option", because
+	// tfwitness added that option.
 	OmitsUnsavedNote bool
 }
 
-// planKeeper gets the plan of one run. A nil planKeeper keeps nothing.
+// planKeeper captures the plan of one run, so that it can be explained afterwards. A nil pointer is valid,
+// and captures nothing.
 type planKeeper struct {
-	// engine and invocation are what is expected to run behind any wrapper.
+	// engine and invocation are the Terraform executable and command line that are expected to run. If the user runs a
+	// wrapper script, they describe the process that the wrapper will start.
 	engine     engine.Engine
 	invocation engine.Invocation
-	// ownFile is nil if the user saves the plan with -out, or if it cannot be kept.
+	// ownFile is the in-memory file in which tfwitness has Terraform save the plan. It is nil if the user passed an
+	// -out option, or if the plan cannot be captured.
 	ownFile *memfile.File
 	kept    KeptPlan
 	wasRead bool
 }
 
-// newPlanKeeper decides, before the engine starts, where the plan will be. Unless the user saves it, it adds an
-// -out option for a nameless file to options.Invocation.
+// newPlanKeeper decides, before Terraform starts, in which file the plan will be saved. If the user passed no -out
+// option, it adds one to options.Invocation that names an anonymous in-memory file.
 func newPlanKeeper(ctx context.Context, options *Options) *planKeeper {
 	if options.Keep == KeepNothing {
 		return nil
@@ -80,7 +88,7 @@ func newPlanKeeper(ctx context.Context, options *Options) *planKeeper {
 
 func (k *planKeeper) hasOwnFile() bool { return k != nil && k.ownFile != nil }
 
-// read has the engine print the plan that it has saved.
+// read runs `terraform show -json` on the saved plan, and stores the output and the plan's previous state in k.kept.
 func (k *planKeeper) read(ctx context.Context, tool engine.Engine, in engine.Invocation) {
 	k.wasRead = true
 	k.kept.Engine = tool
@@ -99,11 +107,12 @@ func (k *planKeeper) read(ctx context.Context, tool engine.Engine, in engine.Inv
 	if k.kept.JSON, err = tool.ShowPlan(ctx, in, file); err != nil {
 		k.kept.Err = fmt.Errorf("`show -json` failed: %w", err)
 	}
-	// An encrypted plan does not give its previous state. Less can then be said of data sources.
+	// Ignore the error: the previous state cannot be read from an encrypted plan. The only consequence is that the
+	// previous results of data sources are not known.
 	k.kept.PreviousState, _ = config.PlanPreviousState(file)
 }
 
-// result returns nil if the engine made no plan.
+// result returns the captured plan, or nil if no plan was made or capturing was off.
 func (k *planKeeper) result() *KeptPlan {
 	if k == nil || !k.wasRead {
 		return nil

@@ -17,8 +17,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
 )
 
-// preparedRun holds what tfwitness has set up in order to watch an engine: the host that serves its providers, the
-// recorders, and its environment.
+// preparedRun holds what tfwitness sets up before it starts Terraform: the server that intercepts the provider calls,
+// the recorders for those calls and for HTTP traffic, and Terraform's environment variables.
 type preparedRun struct {
 	host     *host.Host
 	watching host.RecordingOptions
@@ -30,8 +30,8 @@ type preparedRun struct {
 	direct bool
 }
 
-// prepare checks that the run can be watched, and starts serving its providers. After an error, the engine must be
-// run without tfwitness between it and its providers.
+// prepare checks that the run's provider calls can be intercepted, and starts serving the providers. If it returns an
+// error, the caller must run Terraform normally, without interception.
 func prepare(ctx context.Context, options Options) (*preparedRun, error) {
 	if !peer.Supported {
 		return nil, errors.New("providers cannot be watched on this system; `tfwitness explain` can read the run's log")
@@ -72,15 +72,15 @@ func prepare(ctx context.Context, options Options) (*preparedRun, error) {
 	return l, nil
 }
 
-// shimsFor writes stand-in scripts for PATH that stop an engine started by a provisioner from connecting to our
-// providers. It returns nil if they cannot be made to work.
-func shimsFor(ctx context.Context, options Options, forecast *preflight.EngineRunSetup) *engine.PathShims {
-	shims, err := forecast.Engine.WriteShims(forecast.Invocation, os.TempDir(), history.StateDir())
+// shimsFor writes small scripts to put on PATH in place of Terraform. If a provisioner starts a nested Terraform, they
+// keep it from connecting to the providers that tfwitness serves. It returns nil if the scripts cannot be made to work.
+func shimsFor(ctx context.Context, options Options, setup *preflight.EngineRunSetup) *engine.PathShims {
+	shims, err := setup.Engine.WriteShims(setup.Invocation, os.TempDir(), history.StateDir())
 	if err != nil || !options.Engine.IsWrapper() {
 		return shims
 	}
-	// Check that the stand-in scripts are still first on PATH after the wrapper has run. It may prepend a folder
-	// of its own, or find its own engine through them.
+	// Check that the scripts are still first on PATH after the user's wrapper program has run. The wrapper may put a
+	// folder of its own in front, or may itself find Terraform through these scripts.
 	shimmed := options.Invocation
 	shimmed.Env = shims.AddToPath(shimmed.Env)
 	if _, seen, err := options.Engine.ResolveEngineBehindWrapper(ctx, shimmed); err != nil || !shims.AreFirstOnPath(seen.Env) {
@@ -90,14 +90,15 @@ func shimsFor(ctx context.Context, options Options, forecast *preflight.EngineRu
 	return shims
 }
 
-// pullState returns the state as the watched engine left it.
+// pullState runs `terraform state pull`, and returns the state as the run left it.
 func (l *preparedRun) pullState(ctx context.Context) ([]byte, error) {
 	tool, in := l.realEngine()
 	return tool.PullState(ctx, in)
 }
 
-// realEngine returns the engine that has run, without any wrapper, for a further command that only reads. That
-// command uses this run's providers, so that the engine need not check and start their packages again.
+// realEngine returns the Terraform executable and invocation that actually ran, bypassing any wrapper script. They are
+// used for read-only follow-up commands such as `state pull`. The invocation reuses this run's provider processes, so
+// that Terraform need not verify and start them again.
 func (l *preparedRun) realEngine() (engine.Engine, engine.Invocation) {
 	setup := l.host.ProvidersOfRecordedEngine().Setup
 	reattached := setup.Invocation

@@ -21,12 +21,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/examine"
 )
 
-// Options describe a run.
+// Options say which Terraform command to run, and what to record and check while it runs.
 type Options struct {
 	Engine     engine.Engine
 	Invocation engine.Invocation
 	Examine    examine.Options
-	// Keep says whether the plan that the engine makes is wanted afterwards, to be explained.
+	// Keep says whether to capture the plan that Terraform makes, in order to explain it afterwards.
 	Keep Keep
 	// WatchTraffic says whether to record the HTTP requests that providers send to their APIs, and the responses.
 	WatchTraffic bool
@@ -50,7 +50,7 @@ type RunResult struct {
 	Status int
 	// Workspace is the name of the workspace that the engine used, which a wrapper script may have selected.
 	Workspace string
-	// Plan is set if Options.Keep asked for the plan, and the engine succeeded.
+	// Plan is the captured plan. It is set only if Options.Keep asked for it, and Terraform succeeded.
 	Plan *KeptPlan
 }
 
@@ -102,8 +102,8 @@ func wholeRunUnverified(reason string) []finding.Unverified {
 	return []finding.Unverified{{Address: examine.WholeRun, Reason: reason}}
 }
 
-// runUnwatched runs the engine directly, without intercepting its providers, and tells the user why the run is not
-// watched.
+// runUnwatched runs the engine directly, without intercepting its providers, and tells the user why the run
+// is not watched.
 func runUnwatched(options Options, signals *engine.SignalForwarder, why error) (RunResult, error) {
 	in, name := options.Invocation, options.Engine.Name()
 	outcome := RunResult{Workspace: in.Workspace(), Result: finding.Result{Root: in.RootDirKeepingSymlinks(), Engine: &finding.Software{Name: name}}}

@@ -13,10 +13,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/cause"
 )
 
-// maxValuesOfEffect is the most differences that are shown for one group of instances.
+// maxValuesOfEffect limits how many changed values are shown for one group of resource instances in the report.
 const maxValuesOfEffect = 6
 
-// actionOf returns the gravest thing that the plan does to an instance.
+// actionOf returns the most severe action that the plan takes on an instance. For example, an instance that is both
+// moved and updated counts as updated.
 func actionOf(instance *plan.Instance) finding.EffectAction {
 	switch instance.Action {
 	case plan.Destroy:
@@ -37,8 +38,8 @@ func actionOf(instance *plan.Instance) finding.EffectAction {
 	}
 }
 
-// actionCausedBy returns what one cause does to an instance. That may be less than the plan does, if it has other
-// causes too.
+// actionCausedBy returns the action on a resource instance that this one cause is responsible for. For example, it
+// returns "update" for a replaced instance if a different cause forces the replacement.
 func actionCausedBy(c *cause.Cause, change *cause.Change) finding.EffectAction {
 	action := actionOf(change.Instance)
 	forces := slices.ContainsFunc(change.Arguments, func(argument *cause.Argument) bool { return argument.Replaces })
@@ -52,7 +53,8 @@ func actionCausedBy(c *cause.Cause, change *cause.Change) finding.EffectAction {
 	}
 }
 
-// effectsOf arranges a cause's changes as a tree, in which instances that change alike are one entry.
+// effectsOf lists the changes that a cause leads to as a tree, with each downstream change below the change that it
+// follows from. Instances with the same action and the same changed arguments share one entry.
 func (e *explainer) effectsOf(c *cause.Cause, policy redact.Policy) []finding.Effect {
 	isListed := map[*plan.Instance]bool{}
 	for _, change := range c.Changes {
@@ -78,7 +80,8 @@ func (e *explainer) effectsOf(c *cause.Cause, policy redact.Policy) []finding.Ef
 			}
 			hasKnownValue := slices.ContainsFunc(group[0].Arguments, func(argument *cause.Argument) bool { return argument.Want.IsWhollyKnown() })
 			for _, argument := range group[0].Arguments {
-				// That a value becomes unknown is worth a line only where nothing else shows what the cause does.
+				// Show a value that becomes unknown only if the cause changes this resource directly, and there is no
+				// known value to show instead.
 				if argument.Want.IsWhollyKnown() || depth == 0 && !hasKnownValue {
 					effect.Values = append(effect.Values, e.valueChanges(c, argument, policy)...)
 				}
@@ -92,7 +95,8 @@ func (e *explainer) effectsOf(c *cause.Cause, policy redact.Policy) []finding.Ef
 	return effects
 }
 
-// firstValues keeps the first few differences, and counts the others in a last one.
+// firstValues shortens a list of changed values to maxValuesOfEffect entries. If it drops any, the last entry says how
+// many, as in "and 3 more differences".
 func firstValues(values []finding.ValueChange) []finding.ValueChange {
 	if len(values) <= maxValuesOfEffect {
 		return values
@@ -100,9 +104,9 @@ func firstValues(values []finding.ValueChange) []finding.ValueChange {
 	return append(values[:maxValuesOfEffect-1], finding.ValueChange{Path: "and " + phrase.Count(len(values)-maxValuesOfEffect+1, "more difference")})
 }
 
-// groupAlike groups changes by their action and by the arguments that they come through, the gravest action first.
-// Of two groups with the same action, the one that more follows from comes first.
-func groupAlike(c *cause.Cause, changes []*cause.Change, followers map[*plan.Instance][]*cause.Change) [][]*cause.Change {
+// groupAlike groups the changes that have the same action and the same changed arguments. The groups are sorted with
+// the most severe action first, and then with the most downstream changes first.
+func groupAlike(c *cause.Cause, changes []*cause.Change, downstreamChanges map[*plan.Instance][]*cause.Change) [][]*cause.Change {
 	var groups [][]*cause.Change
 	positions := map[string]int{}
 	for _, change := range changes {
@@ -116,13 +120,13 @@ func groupAlike(c *cause.Cause, changes []*cause.Change, followers map[*plan.Ins
 	rank := func(group []*cause.Change) int {
 		return slices.Index(finding.EffectActions(), actionCausedBy(c, group[0]))
 	}
-	reach := func(group []*cause.Change) int { return len(followers[group[0].Instance]) }
+	reach := func(group []*cause.Change) int { return len(downstreamChanges[group[0].Instance]) }
 	slices.SortStableFunc(groups, func(a, b []*cause.Change) int { return cmp.Or(rank(a)-rank(b), reach(b)-reach(a)) })
 	return groups
 }
 
-// argumentsCarryingChange names the top-level arguments by which a cause reaches an instance. Of a replacement, it
-// names those that force it.
+// argumentsCarryingChange returns the names of the top-level arguments that a cause changes in one instance. If some of
+// them force a replacement, it returns only those.
 func argumentsCarryingChange(change *cause.Change) []string {
 	var all, forcing []string
 	for _, argument := range change.Arguments {

@@ -19,24 +19,26 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// moduleFile matches the name of a file of a module's own source, as opposed to a variable file.
+// moduleFile matches the names of configuration files, such as main.tf, but not of variable files, such as prod.tfvars.
 var moduleFile = regexp.MustCompile(`\.(tf|tofu)(\.json)?$`)
 
-// secrecyOf returns Sensitive or Credential for an argument whose values may be shown nowhere, and false for any other.
+// secrecyOf reports whether an argument's values are secret, and so must never be shown. If they are, exposure says
+// whether they are marked as sensitive, or only look like a credential.
 func secrecyOf(argument *cause.Argument) (exposure redact.Exposure, isSecret bool) {
 	instance := argument.Instance
 	if _, isSensitive := instance.SensitivePrefix(argument.Path); isSensitive {
 		return redact.Sensitive, true
 	}
 	isMadeFromSecret := slices.ContainsFunc(argument.Sources, func(origin *trace.Origin) bool { return origin.IsSecret })
-	// Nested blocks have many sources, of which a secret one does not make the others so. Each value is judged when it
-	// is shown.
+	// One secret input makes the whole value secret only for a plain argument. Nested blocks hold many independent
+	// values, so each of those is checked separately when it is formatted.
 	isOneValue := argument.Place.Block != nil && argument.Place.Block.Arguments[argument.Place.Name] != nil
 	isNamedSo := redact.IsCredentialAt(instance.Planned(), argument.Path) || redact.IsCredentialAt(instance.Refreshed(), argument.Path)
 	return redact.Credential, isMadeFromSecret && isOneValue || isNamedSo
 }
 
-// exposuresOf returns what is known of where an argument's planned and stored values come from.
+// exposuresOf classifies an argument's planned value and old value for redaction: as a secret, as a literal that anyone
+// can read in the configuration, or as a value that comes from elsewhere.
 func exposuresOf(c *cause.Cause, argument *cause.Argument) (planned, stored redact.Exposure) {
 	if exposure, isSecret := secrecyOf(argument); isSecret {
 		return exposure, exposure
@@ -58,12 +60,14 @@ func exposuresOf(c *cause.Cause, argument *cause.Argument) (planned, stored reda
 	return planned, stored
 }
 
-// isOldValueInSource reports whether an earlier revision spelled an edit's old value out in a module's own source.
+// isOldValueInSource reports whether the value before an edit was a non-secret literal in a configuration file such as
+// main.tf, as opposed to a computed value or a line of a variable file.
 func isOldValueInSource(edit *trace.Origin) bool {
 	return !edit.IsComputed && !edit.IsSecret && moduleFile.MatchString(edit.EarlierFile)
 }
 
-// pathOf returns an argument's path as text. It stops before a key of a map that the policy does not allow.
+// pathOf formats an argument's attribute path, such as tags["env"]. It cuts the path off before any map key that the
+// redaction policy does not allow to be shown.
 func pathOf(argument *cause.Argument, exposure redact.Exposure, policy redact.Policy) string {
 	if argument.StandsForSeveral {
 		return ""
@@ -74,7 +78,9 @@ func pathOf(argument *cause.Argument, exposure redact.Exposure, policy redact.Po
 	}
 	mayShowKey := func(step int, key string) bool {
 		if exposure == redact.Credential {
-			exposure = redact.Outside // The key is the credential's name.
+			// The map key is only the name of the credential, and not its value. So treat the key like any non-secret
+			// value that is not in the source.
+			exposure = redact.Outside
 		}
 		isInPlainLiteral := argument.Place.IsLiteral && exposure != redact.Sensitive
 		isAllowed := step < argument.Place.SpelledSteps || isInPlainLiteral || policy.Allows(exposure)
@@ -83,7 +89,8 @@ func pathOf(argument *cause.Argument, exposure redact.Exposure, policy redact.Po
 	if schema := argument.Instance.Schema; schema != nil {
 		return redact.PathText(schema.Type, path, mayShowKey)
 	}
-	// Without a schema, whatever lies inside a written argument may be a key that the user chose.
+	// Without a schema, attribute names cannot be told from map keys. So treat every step inside a configured argument
+	// as a map key, which may need to be hidden.
 	firstKey := len(path)
 	if place := argument.Place; place.Block != nil && place.Block.Arguments[place.Name] != nil {
 		firstKey = place.SlotSteps - len(place.Keys)
@@ -98,7 +105,7 @@ func pathOf(argument *cause.Argument, exposure redact.Exposure, policy redact.Po
 	return plainPathText(path)
 }
 
-// plainPathText returns a path as the language would write it.
+// plainPathText formats an attribute path in HCL syntax, such as rule[0].tags["env"], without redacting anything.
 func plainPathText(path cty.Path) string {
 	var text strings.Builder
 	for _, step := range path {
@@ -117,8 +124,9 @@ func plainPathText(path cty.Path) string {
 	return strings.TrimPrefix(text.String(), ".")
 }
 
-// fingerprintOf identifies a finding on an argument across runs. The argument is nil for a whole resource.
-// The path in it has only the keys that the resource's own block spells out, as in the findings of an apply.
+// fingerprintOf returns the fingerprint that identifies a finding across runs. argument is nil for a finding about a
+// whole resource. The fingerprint includes only the map keys that are written literally in the resource block, so that
+// it matches the fingerprint that an apply computes for the same finding.
 func (e *explainer) fingerprintOf(kind finding.Kind, instance *plan.Instance, argument *cause.Argument) string {
 	if argument == nil {
 		return finding.Fingerprint(kind, instance.Address, "")
@@ -132,7 +140,8 @@ func (e *explainer) fingerprintOf(kind finding.Kind, instance *plan.Instance, ar
 	return finding.Fingerprint(kind, instance.Address, pathOf(argument, exposure, e.Policy))
 }
 
-// failedBefore reports whether the watched run has found that a change was applied before and did not hold.
+// failedBefore reports whether the checks that ran during the plan already reported this argument as a perpetual diff,
+// which means that an earlier apply made the same change without effect.
 func (e *explainer) failedBefore(instance *plan.Instance, argument *cause.Argument) bool {
 	_, hasFailed := e.earlier[e.fingerprintOf(finding.PerpetualDiff, instance, argument)]
 	return hasFailed

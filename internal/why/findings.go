@@ -16,10 +16,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/cause"
 )
 
-// maxRelated is the most other resources that one finding names.
+// maxRelated limits how many related resources one finding lists.
 const maxRelated = 20
 
-// findingKindOf returns the kind of the findings on what a cause changes directly.
+// findingKindOf returns the kind of finding to report for the resources that a root cause changes directly.
 func findingKindOf(c *cause.Cause) finding.Kind {
 	replaces := func(change *cause.Change) bool { return actionCausedBy(c, change) == finding.Replaces }
 	if c.Kind == finding.CauseDeferredRead && !slices.ContainsFunc(c.Changes, replaces) {
@@ -28,22 +28,24 @@ func findingKindOf(c *cause.Cause) finding.Kind {
 	return c.Kind.FindingKind()
 }
 
-// kindAndSeverity returns those of the finding on one change. What only follows from a fault is no fault of its own.
+// kindAndSeverity returns the kind and the severity of the finding for one changed instance. An instance that changes
+// only because an upstream resource does is reported as a note, even if the root cause is a fault.
 func kindAndSeverity(c *cause.Cause, kindOfCause finding.Kind, change *cause.Change) (finding.Kind, finding.Severity) {
 	isHarmlessHalf := kindOfCause == finding.Avoidable && change.Instance.Action == plan.Create
 	switch {
 	case change.Parent != nil || isHarmlessHalf || kindOfCause == finding.Pending:
 		return finding.Pending, finding.Note
 	case c.Kind == finding.CauseProviderUnknown && c.Evidence.Kind == cause.FromPlan:
-		// Nothing rules out that the provider has only just been upgraded.
+		// Report only a note, because there is no evidence about the last apply. The unknown value may be the one-time
+		// effect of a provider upgrade.
 		return kindOfCause, finding.Note
 	default:
 		return kindOfCause, finding.Warning
 	}
 }
 
-// addFindings adds a finding for each changed argument, and for each resource that changes as a whole.
-// Where the watched run has one already, that one stays and learns its cause.
+// addFindings adds a finding for each changed argument, and for each resource that changes as a whole. If the checks
+// that ran during the plan already reported the same finding, it only sets the Cause field of that finding.
 func (e *explainer) addFindings(found cause.Result, result *finding.Result) {
 	isTold := map[string]bool{}
 	for i, c := range found.Causes {
@@ -82,8 +84,8 @@ func (e *explainer) addFindings(found cause.Result, result *finding.Result) {
 	}
 }
 
-// directlyChangedAncestors returns, for each instance that follows from another, the instance that the cause changes
-// directly.
+// directlyChangedAncestors maps each instance that a cause changes to the start of its chain of changes. For example,
+// if the cause changes A, which changes B, which changes C, then all three map to A.
 func directlyChangedAncestors(c *cause.Cause) map[*plan.Instance]*plan.Instance {
 	parents := map[*plan.Instance]*plan.Instance{}
 	for _, change := range c.Changes {
@@ -106,15 +108,16 @@ func directlyChangedAncestors(c *cause.Cause) map[*plan.Instance]*plan.Instance 
 	return heads
 }
 
-// relatedTo returns the resources whose changes a finding follows from, or that write the same thing.
-func relatedTo(c *cause.Cause, change *cause.Change, argument *cause.Argument, head *plan.Instance) []string {
+// relatedTo returns the addresses to list as related in a finding: the upstream resources whose changes lead to this
+// change, or the other resources that manage the same setting.
+func relatedTo(c *cause.Cause, change *cause.Change, argument *cause.Argument, startOfChain *plan.Instance) []string {
 	if change.Parent == nil && c.Kind == finding.CauseManagedTwice {
 		return c.Others
 	}
 	if change.Parent == nil {
 		return nil
 	}
-	related := []string{head.Address, change.Parent.Address}
+	related := []string{startOfChain.Address, change.Parent.Address}
 	if argument != nil {
 		for _, followed := range argument.Follows {
 			related = append(related, followed.Address)
@@ -124,14 +127,14 @@ func relatedTo(c *cause.Cause, change *cause.Change, argument *cause.Argument, h
 	return slices.Compact(slices.Sorted(slices.Values(related)))
 }
 
-// newFinding fills in which resource and which line a finding is about. argument is nil for a whole resource.
-// causeAt is the place of its cause.
-func (e *explainer) newFinding(instance *plan.Instance, argument *cause.Argument, causeAt hcl.Range) finding.Finding {
+// newFinding returns a finding with the resource's address, provider and source location filled in. argument is nil for
+// a finding about a whole resource. causeRange is used as the location if the resource's block no longer exists.
+func (e *explainer) newFinding(instance *plan.Instance, argument *cause.Argument, causeRange hcl.Range) finding.Finding {
 	f := finding.Finding{Address: instance.Address, Replaces: instance.Action == plan.Replace && (argument == nil || argument.Replaces)}
 	if instance.Provider != config.BuiltInProvider {
 		f.Provider = &finding.Software{Name: instance.Provider, Version: e.Project.ProviderVersions[instance.Provider]}
 	}
-	at := causeAt
+	at := causeRange
 	module, missing := e.Project.Tree.DeepestLoadedModule(instance.Addr.Module)
 	if resource := module.Resources[instance.Addr.Resource.String()]; resource != nil && len(missing) == 0 {
 		at = resource.DeclRange
@@ -156,16 +159,17 @@ func (e *explainer) sourceLine(at hcl.Range) *finding.SourceLine {
 	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: e.downloads[path.Dir(at.Filename)] != nil}
 }
 
-// withSummaryAndDetail returns a finding with its path, its values and its sentences, as far as a policy allows them.
-// described is its cause in words, under the same policy.
-func (e *explainer) withSummaryAndDetail(f finding.Finding, c *cause.Cause, change *cause.Change, argument *cause.Argument, described *finding.Cause, policy redact.Policy) finding.Finding {
+// withSummaryAndDetail returns the finding with its attribute path, values, summary and detail filled in, showing only
+// what the redaction policy allows. describedCause is the text for the root cause, and must have been made under
+// the same policy.
+func (e *explainer) withSummaryAndDetail(f finding.Finding, c *cause.Cause, change *cause.Change, argument *cause.Argument, describedCause *finding.Cause, policy redact.Policy) finding.Finding {
 	if argument != nil {
 		f = withValues(f, c, argument, policy)
 	}
 	f.Summary = findingSummary(c, change, f.Path)
-	f.Detail = strings.TrimSpace(described.Summary + ". " + described.Detail)
+	f.Detail = strings.TrimSpace(describedCause.Summary + ". " + describedCause.Detail)
 	if change.Parent != nil {
-		f.Detail = "It changes because " + change.Parent.Address + " does. The root cause: " + described.Summary + "."
+		f.Detail = "It changes because " + change.Parent.Address + " does. The root cause: " + describedCause.Summary + "."
 	}
 	isElsewhere := c.At.Filename != f.File || c.At.Start.Line != f.Line
 	if change.Parent == nil && c.Origin != nil && isElsewhere {
@@ -174,7 +178,7 @@ func (e *explainer) withSummaryAndDetail(f finding.Finding, c *cause.Cause, chan
 	return f
 }
 
-// withValues returns a finding with the path and the two values of an argument.
+// withValues returns the finding with an argument's attribute path, planned value and old value filled in.
 func withValues(f finding.Finding, c *cause.Cause, argument *cause.Argument, policy redact.Policy) finding.Finding {
 	printer := newValuePrinter(c, argument, policy)
 	f.Path = pathOf(argument, printer.to, policy)
@@ -198,7 +202,8 @@ func withValues(f finding.Finding, c *cause.Cause, argument *cause.Argument, pol
 	return f
 }
 
-// unplannedDriftFinding reports a change by hand that the plan leaves as it is.
+// unplannedDriftFinding builds the finding for an argument that was changed outside Terraform, and that the plan does
+// not change back.
 func (e *explainer) unplannedDriftFinding(argument *cause.Argument) finding.Finding {
 	c := &cause.Cause{Kind: finding.CauseDrift}
 	f := e.newFinding(argument.Instance, argument, hcl.Range{})

@@ -18,22 +18,23 @@ import (
 )
 
 const (
-	// longText is the length from which only the part of a string that differs is shown.
+	// longText is the length from which a changed string is shortened to the part that differs.
 	longText = 60
-	// contextRunes is how much of a long string is shown on each side of that part.
+	// contextRunes is how many unchanged characters are shown on each side of the differing part of a long string.
 	contextRunes = 15
 )
 
-// valuePrinter shows the smallest difference between two values, as far as a policy allows.
+// valuePrinter formats the parts in which two values differ, and hides whatever the redaction policy does not allow
+// to be shown.
 type valuePrinter struct {
 	policy redact.Policy
-	// from and to are the exposures of the old and of the new value.
+	// from and to classify the old and the new value for redaction, for example as sensitive or as a public literal.
 	from, to redact.Exposure
-	// holdsSensitive is set if some part of the values is sensitive, so that of a collection only its size may be shown.
+	// holdsSensitive is set if some part of the values is sensitive. A collection is then shown only by its size.
 	holdsSensitive bool
 }
 
-// valueChanges shows what the plan changes in one argument.
+// valueChanges formats the old and new values of one changed argument for the report.
 func (e *explainer) valueChanges(c *cause.Cause, argument *cause.Argument, policy redact.Policy) []finding.ValueChange {
 	if c.Kind == finding.CauseSensitivity || argument.StandsForSeveral {
 		return nil
@@ -41,7 +42,8 @@ func (e *explainer) valueChanges(c *cause.Cause, argument *cause.Argument, polic
 	printer := newValuePrinter(c, argument, policy)
 	path := pathOf(argument, printer.to, policy)
 	if c.Kind == finding.CauseDrift && !compare.Alike(argument.Stored(), argument.Have) {
-		// What is of interest is what the other party did, and not what the plan does about it.
+		// For drift, show the change that was made outside Terraform (from the state to the refreshed value), and not
+		// the plan's reversal of it.
 		printer.from, printer.to = printer.to, printer.from
 		if printer.from == redact.Literal && !spelling.Same(argument.Stored(), argument.Want) {
 			printer.from = redact.Outside
@@ -93,8 +95,8 @@ func (p valuePrinter) differences(path string, from, to cty.Value) []finding.Val
 	return found
 }
 
-// differingMembers returns the differences between two JSON or YAML documents. The names of their members are
-// no secrets, so they are given even where the values are not.
+// differingMembers formats the fields that differ between two JSON or YAML documents. Field names are shown even when
+// their values are hidden, unless a name itself contains a known secret.
 func (p valuePrinter) differingMembers(path string, from, to cty.Value) []finding.ValueChange {
 	var found []finding.ValueChange
 	for _, member := range compare.Diff(to, from) {
@@ -153,7 +155,8 @@ func elementsOnlyIn(collection, other cty.Value) []cty.Value {
 	return alone
 }
 
-// withoutEmptyAttributes leaves out of a block what is empty or not known yet, which is most of a typical block.
+// withoutEmptyAttributes returns a block's value without its empty and unknown attributes. Most attributes of a typical
+// block are one or the other, and would clutter the report.
 func withoutEmptyAttributes(block cty.Value) cty.Value {
 	switch {
 	case source.IsKeyed(block):
@@ -175,11 +178,12 @@ func withoutEmptyAttributes(block cty.Value) cty.Value {
 	}
 }
 
-// differingLines returns the lines in which two long texts differ, or the stretch in which two long lines do.
+// differingLines formats only the lines that differ between two long strings. If just one line differs, it formats only
+// the differing part of that line. It returns nil if the strings are short or may hold a secret.
 func (p valuePrinter) differingLines(path string, from, to cty.Value) []finding.ValueChange {
 	old, updated := from.AsString(), to.AsString()
 	isLong := max(len(old), len(updated)) >= longText || strings.Contains(old+updated, "\n")
-	// A part of a secret would not be recognised by itself.
+	// Do not shorten a string that may hold a secret, because redaction would not recognize a fragment of the secret.
 	mayHoldSecret := redact.HoldsCredential(cty.TupleVal([]cty.Value{from, to})) || p.policy.Secrets.AppearIn(old) || p.policy.Secrets.AppearIn(updated)
 	if !isLong || mayHoldSecret {
 		return nil
@@ -194,22 +198,23 @@ func (p valuePrinter) differingLines(path string, from, to cty.Value) []finding.
 	return p.differingElements(path, asList(oldLines), asList(newLines))
 }
 
-// withoutCommonEnds cuts off what two sequences share at their start and at their end, except for some context.
-// start is how much it has cut off at the start.
-func withoutCommonEnds[T comparable](a, b []T, context int) (restOfA, restOfB []T, start int) {
-	for start < min(len(a), len(b)) && a[start] == b[start] {
-		start++
+// withoutCommonEnds removes the prefix and the suffix that a and b have in common, but keeps contextLength elements of
+// each. trimmedPrefixLength is how many elements it removed from the front.
+func withoutCommonEnds[T comparable](a, b []T, contextLength int) (restOfA, restOfB []T, trimmedPrefixLength int) {
+	for trimmedPrefixLength < min(len(a), len(b)) && a[trimmedPrefixLength] == b[trimmedPrefixLength] {
+		trimmedPrefixLength++
 	}
 	end := 0
-	for end < min(len(a), len(b))-start && a[len(a)-1-end] == b[len(b)-1-end] {
+	for end < min(len(a), len(b))-trimmedPrefixLength && a[len(a)-1-end] == b[len(b)-1-end] {
 		end++
 	}
-	start = max(0, start-context)
-	end = max(0, end-context)
-	return a[start : len(a)-end], b[start : len(b)-end], start
+	trimmedPrefixLength = max(0, trimmedPrefixLength-contextLength)
+	end = max(0, end-contextLength)
+	return a[trimmedPrefixLength : len(a)-end], b[trimmedPrefixLength : len(b)-end], trimmedPrefixLength
 }
 
-// differingStretch returns the part of a line that another line lacks, with a little of what stands around it.
+// differingStretch returns the part of a long line that differs from another line, with a few characters of context on
+// each side. It returns the whole line if both lines are short.
 func differingStretch(line, other string) cty.Value {
 	if max(len(line), len(other)) < longText {
 		return cty.StringVal(line)
@@ -234,7 +239,8 @@ func asList(lines []string) cty.Value {
 	return cty.TupleVal(values)
 }
 
-// editedValues shows the old and the new value at the line of an edit, or nothing if that could give a secret away.
+// editedValues formats the old and the new value of the expression that the user edited. It returns nil if showing them
+// could reveal a secret.
 func (e *explainer) editedValues(c *cause.Cause, policy redact.Policy) []finding.ValueChange {
 	edit := c.Origin
 	if edit == nil || !edit.IsEdit() || edit.IsComputed || isSecretEdit(c) || !edit.Now.IsWhollyKnown() || !edit.Then.IsWhollyKnown() {
@@ -242,7 +248,8 @@ func (e *explainer) editedValues(c *cause.Cause, policy redact.Policy) []finding
 	}
 	exposureIn := func(file string, value, other cty.Value) redact.Exposure {
 		if source.IsSequence(value) && source.IsSequence(other) && value.LengthInt() != other.LengthInt() {
-			// Only the elements that have come or gone are shown.
+			// The report shows only the added and removed elements of the list, so check only those for whether they
+			// may be shown.
 			value = cty.TupleVal(elementsOnlyIn(value, other))
 		}
 		switch {
@@ -262,7 +269,8 @@ func (e *explainer) editedValues(c *cause.Cause, policy redact.Policy) []finding
 	return firstValues(printer.differences("", edit.Then, edit.Now))
 }
 
-// isSecretEdit reports whether the value of a cause's origin passes through a secret, or ends in a sensitive argument.
+// isSecretEdit reports whether the value of the expression that is responsible for a cause is derived from a secret, or
+// is used in a sensitive argument.
 func isSecretEdit(c *cause.Cause) bool {
 	return c.Origin.IsSecret || slices.ContainsFunc(c.Changes, func(change *cause.Change) bool {
 		return change.Parent == nil && slices.ContainsFunc(change.Arguments, func(argument *cause.Argument) bool {
@@ -272,7 +280,8 @@ func isSecretEdit(c *cause.Cause) bool {
 	})
 }
 
-// showsInPlan reports whether the engine's own plan prints all of a value among a cause's changes.
+// showsInPlan reports whether Terraform's own plan output already prints every part of a value, in the changes that
+// belong to the cause. If so, showing the value reveals nothing new.
 func showsInPlan(c *cause.Cause, value cty.Value) bool {
 	var printed strings.Builder
 	for _, change := range c.Changes[:min(len(c.Changes), maxChangesSearched)] {
@@ -292,5 +301,6 @@ func showsInPlan(c *cause.Cause, value cty.Value) bool {
 	return true
 }
 
-// maxChangesSearched is how many of a cause's changes are searched for an edited value.
+// maxChangesSearched limits how many changed instances are searched to find out whether the plan output already prints
+// an edited value.
 const maxChangesSearched = 100

@@ -22,27 +22,32 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// Options describe the plan to explain, and the evidence that there is of its past.
+// Options holds the plan to explain, and what is known about earlier applies of its configuration.
 type Options struct {
 	Project *source.Project
 	// Since is the Git revision that was last applied, or "".
 	Since   string
 	History *history.History
-	// HasAPI reports whether the provider with that source address keeps its objects anywhere but in the state.
+	// HasAPI reports whether the provider with the given source address manages real objects through an API. It is
+	// false for a provider whose objects exist only in the Terraform state.
 	HasAPI func(provider string) bool
 	Policy redact.Policy
-	// WasWatched is set if the plan was made in a watched run, whose findings are then in the result already.
+	// WasWatched is set if tfwitness intercepted and checked the provider calls while the plan was made. The result
+	// that is passed to Explain then already holds the findings of those checks.
 	WasWatched bool
-	// SourceMayDiffer is set if the source is the work tree's, and so may have been edited since the plan was made.
+	// SourceMayDiffer is set if the configuration was read from the work tree, and not from the saved plan. Its files
+	// may then have been edited since the plan was made.
 	SourceMayDiffer bool
 }
 
-// explainer puts the causes of one plan into words.
+// explainer turns the root causes of one plan into findings and messages for the user.
 type explainer struct {
 	Options
-	// downloads holds the user's own module call for each folder that init has downloaded.
+	// downloads maps each module folder that `terraform init` downloaded to the module block in the user's own code
+	// that caused the download.
 	downloads map[string]*config.Call
-	// earlier holds the index in the result of each finding that the watched run has made, by its fingerprint.
+	// earlier maps the fingerprint of each finding that existed before Explain was called to the finding's
+	// index in result.Findings.
 	earlier map[string]int
 }
 
@@ -80,7 +85,8 @@ func Explain(ctx context.Context, options Options, result *finding.Result) {
 	e.addWhatIsNotExplained(found, result)
 }
 
-// addSecrets learns the secrets of the plan, since a value that is not marked may still hold one of them.
+// addSecrets registers the plan's sensitive values and credentials for redaction. A value that is not marked as
+// sensitive may still contain one of them.
 func (e *explainer) addSecrets() {
 	secrets := e.Policy.Secrets
 	secrets.AddFromModuleSource(e.Project.Tree.Root)
@@ -118,8 +124,9 @@ func (e *explainer) addWhatIsNotExplained(found cause.Result, result *finding.Re
 	}
 }
 
-// gravestFirst puts first the causes that destroy, then those that replace, and then the other faults.
-// Among those that are as grave, the one with more changes comes first.
+// gravestFirst is a sort comparison that orders causes by severity: those that destroy resources, then those that
+// replace resources, then other faults, and then the rest. Among equally severe causes, the one with more
+// changes comes first.
 func gravestFirst(a, b *cause.Cause) int {
 	return cmp.Or(cmp.Compare(gravity(b), gravity(a)), cmp.Compare(len(b.Changes), len(a.Changes)))
 }
@@ -132,7 +139,8 @@ func gravity(c *cause.Cause) int {
 	}
 	isFault := findingKindOf(c) != finding.Pending
 	if isFault {
-		// A fault comes before an intended change that does as much, and before all that destroy nothing.
+		// Rank a fault just above an intended change with the same action, and always above the intended changes that
+		// neither destroy nor replace anything.
 		return 2*(len(actions)-min(gravest, slices.Index(actions, finding.Forgets))) + 1
 	}
 	return 2 * (len(actions) - gravest)

@@ -19,14 +19,15 @@ import (
 )
 
 const (
-	// maxNamed is how many other resources a sentence names, and maxMoves how many moved blocks a detail spells out.
+	// maxNamed limits how many resources one sentence lists. maxMoves limits how many moved blocks are suggested
+	// for one rename.
 	maxNamed = 3
 	maxMoves = 3
 
 	applyWillTell = "One apply through tfwitness would tell."
 )
 
-// describeCause puts a cause into words, with the values that a policy allows.
+// describeCause builds the report entry for a root cause, showing only the values that the redaction policy allows.
 func (e *explainer) describeCause(c *cause.Cause, policy redact.Policy) finding.Cause {
 	described := finding.Cause{Kind: c.Kind, Edit: e.editedValues(c, policy), Effects: e.effectsOf(c, policy)}
 	described.Summary, described.Detail = e.wordsFor(c, policy)
@@ -48,7 +49,8 @@ func (e *explainer) describeCause(c *cause.Cause, policy redact.Policy) finding.
 	return described
 }
 
-// wordsFor returns the summary of a cause, and the sentences that say how it is known and what to do.
+// wordsFor returns the one-line summary of a cause, and the detail text, which gives the evidence and says what the
+// user can do.
 func (e *explainer) wordsFor(c *cause.Cause, policy redact.Policy) (summary, detail string) {
 	subject := subjectOf(c)
 	switch c.Kind {
@@ -101,7 +103,8 @@ func (e *explainer) wordsFor(c *cause.Cause, policy redact.Policy) (summary, det
 	}
 }
 
-// subjectOf names the one instance that a cause is about, or else its block.
+// subjectOf returns the address to name in a cause's summary. That is the instance's address if the cause directly
+// changes just one instance of its block, and otherwise the address without instance keys.
 func subjectOf(c *cause.Cause) string {
 	direct := directChanges(c)
 	if len(direct) == 1 && direct[0].Instance.Addr.Block() == c.Subject {
@@ -135,7 +138,8 @@ func listOf(names []string) string {
 	}
 }
 
-// holderName names what an origin gives its value to, such as var.region or "cidr_block of aws_vpc.main".
+// holderName returns the name of the variable, local value or argument whose expression is responsible for a cause,
+// such as "var.region" or "cidr_block of aws_vpc.main".
 func holderName(c *cause.Cause, policy redact.Policy) string {
 	holder := c.Origin.Holder
 	name := holder.Name
@@ -153,7 +157,8 @@ func holderName(c *cause.Cause, policy redact.Policy) string {
 	return name + " of " + holder.Owner
 }
 
-// valueName names the value that a cause is about: the variable that holds it, or else the argument.
+// valueName returns the name of the value that a cause is about: the variable or local value that supplies it, or else
+// the resource's argument.
 func (e *explainer) valueName(c *cause.Cause, policy redact.Policy) string {
 	if c.Origin != nil && c.Origin.Holder.Input != "" {
 		return holderName(c, policy)
@@ -303,7 +308,8 @@ func (e *explainer) undecidedWords(c *cause.Cause, policy redact.Policy) (summar
 	return e.valueName(c, policy) + " differs from what is stored", detail
 }
 
-// unsettledWords is for the causes that make a change come back after every apply.
+// unsettledWords returns the summary and the detail for a cause that makes the same change appear again
+// after every apply.
 func (e *explainer) unsettledWords(c *cause.Cause, policy redact.Policy) (summary, detail string) {
 	name := e.valueName(c, policy)
 	switch c.Kind {
@@ -337,7 +343,8 @@ func spellingAdvice(c *cause.Cause, policy redact.Policy) string {
 	argument := firstArgument(c)
 	printer := newValuePrinter(c, argument, policy)
 	stored := printer.show(argument.Have, printer.from)
-	// The stored value can stand in for the written one only where one expression gives all of it.
+	// Suggest the API's form of the value as a replacement only if a single expression supplies the
+	// whole configured value.
 	isWrittenWhole := c.Origin == nil || c.Origin.Now.Type() != cty.NilType && source.Same(c.Origin.Now, argument.Place.Written)
 	switch {
 	case stored.JSON != nil && stored.Text == string(stored.JSON) && isWrittenWhole:
@@ -364,7 +371,8 @@ func unchangedEvidence(evidence cause.Evidence) string {
 	}
 }
 
-// findingSummary is the summary of the finding on one change. path is empty for a whole resource.
+// findingSummary returns the one-line summary of the finding for one changed argument. path is empty if the finding is
+// about a whole resource.
 func findingSummary(c *cause.Cause, change *cause.Change, path string) string {
 	what := cmp.Or(path, "The resource")
 	if change.Parent != nil && path != "" {

@@ -1,5 +1,6 @@
-// Package environ reads and edits a process's environment as a value. The environment that counts
-// is often the engine's, which a wrapper may have changed, so os.Getenv would give a wrong answer.
+// Package environ reads and edits a list of environment variables. tfwitness often needs the environment of the
+// Terraform process, which a wrapper script may have changed. os.Getenv reads tfwitness's own environment, and would
+// then give a wrong answer.
 package environ
 
 import (

@@ -1,5 +1,5 @@
-// Package memfile makes a file that other processes can write and read, and that has no name on any disk.
-// It is for a plan that tfwitness makes for itself, since a plan holds every secret in the clear.
+// Package memfile makes a file that other processes can write and read, but that has no name on any disk. tfwitness has
+// Terraform save plans into such a file, because a saved plan holds every secret unencrypted.
 package memfile
 
 import "os"

@@ -4,7 +4,7 @@ package memfile
 
 import "errors"
 
-// New always fails, since this system has no file without a name.
+// New always fails, because this operating system cannot create a file that has no name on disk.
 func New() (*File, error) {
 	return nil, errors.New("this system cannot keep a plan off the disk")
 }

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// New returns a temporary file whose name is removed while the file is still empty. The processes
-// that are started from now on inherit its descriptor, which is what its path names.
+// New creates a temporary file, and removes the file's name from the disk before anything is written. Child processes
+// that are started afterwards inherit the file descriptor, and open the file by the path /dev/fd/N.
 func New() (*File, error) {
 	file, err := os.CreateTemp("", "tfwitness-")
 	if err != nil {

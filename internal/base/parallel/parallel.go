@@ -1,5 +1,5 @@
 // Package parallel runs work on several goroutines, and turns panics into errors. tfwitness must not crash while
-// the engine is running, whatever a provider sends it.
+// Terraform is running, whatever data a provider sends.
 package parallel
 
 import (
@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 )
 
-// ErrPanic is wrapped by every error that Guard makes from a recovered panic.
+// ErrPanic is wrapped by every error that RunRecoveringPanic makes from a recovered panic.
 var ErrPanic = errors.New("internal error in tfwitness")
 
 // Guard runs work, and turns a panic into an error.
@@ -28,13 +28,13 @@ func Guard(work func() error) (err error) {
 	return work()
 }
 
-// Each calls work for every item, on up to limit goroutines, and returns each item's error. A panic becomes that
-// item's error.
-func Each[T any](limit int, items []T, work func(T) error) []error {
+// Each calls work for every item, on up to maxGoroutines goroutines, and returns one error, or nil, for each item. If
+// work panics, the panic becomes that item's error.
+func Each[T any](maxGoroutines int, items []T, work func(T) error) []error {
 	errs := make([]error, len(items))
 	var next atomic.Int64
 	var workers sync.WaitGroup
-	for range min(max(limit, 1), len(items)) {
+	for range min(max(maxGoroutines, 1), len(items)) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
 				errs[i] = Guard(func() error { return work(items[i]) })
@@ -45,18 +45,18 @@ func Each[T any](limit int, items []T, work func(T) error) []error {
 	return errs
 }
 
-// Failures runs optional work whose panics must not reach the caller, and remembers the first panic. The zero
-// value is ready, and safe for concurrent use.
+// Failures runs functions whose panics must not crash the caller, and remembers the first panic. The zero value is
+// ready to use, and is safe for concurrent use.
 type Failures struct{ first atomic.Pointer[error] }
 
-// Guard runs work. If work panics, Guard records the panic and returns normally.
+// Guard runs work. If work panics, this method records the panic and returns normally.
 func (f *Failures) Guard(work func()) {
 	if err := Guard(func() error { work(); return nil }); err != nil {
 		f.first.CompareAndSwap(nil, &err)
 	}
 }
 
-// Err returns the first panic, or nil.
+// Err returns the first recorded panic as an error, or nil if nothing has panicked.
 func (f *Failures) Err() error {
 	if err := f.first.Load(); err != nil {
 		return *err

@@ -1,5 +1,5 @@
-// Package peer tells which local process is at the other end of a connection or a pipe, and how
-// that process runs.
+// Package peer identifies the local process at the other end of a socket or a pipe. It also reads the arguments,
+// environment and privileges of such a process.
 package peer
 
 import (
@@ -21,10 +21,10 @@ type Process struct {
 	Env []string
 }
 
-// DescendsFrom reports whether a process is the ancestor or one of its descendants.
-func DescendsFrom(pid, ancestor int) bool {
+// DescendsFrom reports whether the process pid is the process ancestorPID itself, or one of its descendants.
+func DescendsFrom(pid, ancestorPID int) bool {
 	for range maxAncestors {
-		if pid == ancestor {
+		if pid == ancestorPID {
 			return true
 		}
 		pid = parentOf(pid)
@@ -35,8 +35,8 @@ func DescendsFrom(pid, ancestor int) bool {
 	return false
 }
 
-// FilterConnections returns a listener that accepts only the connections for which admits returns true, and closes the
-// others.
+// FilterConnections returns a listener that accepts only the connections for which admits returns true, and
+// closes the others.
 func FilterConnections(listener net.Listener, admits func(net.Conn) bool) net.Listener {
 	return filteredListener{listener, admits}
 }
@@ -56,7 +56,7 @@ func (f filteredListener) Accept() (net.Conn, error) {
 	}
 }
 
-// IsOwnChild reports whether this process has started the one with that id.
+// IsOwnChild reports whether the process with the given PID is a direct child of the current process.
 func IsOwnChild(pid int) bool { return parentOf(pid) == os.Getpid() }
 
 // IsRunning reports whether a process exists.

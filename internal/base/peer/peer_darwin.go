@@ -29,7 +29,7 @@ func parentOf(pid int) int {
 	return int(info.Eproc.Ppid)
 }
 
-// OwnsTCP reports whether a process holds the far end of a loopback connection.
+// OwnsTCP reports whether the process with the given PID has the other end of a loopback TCP connection open.
 func OwnsTCP(pid int, conn net.Conn) bool {
 	return slices.Contains(lsof("n", "-a", "-p", strconv.Itoa(pid), "-iTCP"), conn.RemoteAddr().String()+"->"+conn.LocalAddr().String())
 }

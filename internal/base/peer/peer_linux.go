@@ -30,7 +30,7 @@ func parentOf(pid int) int {
 	return parent
 }
 
-// OwnsTCP reports whether a process holds the far end of a loopback connection.
+// OwnsTCP reports whether the process with the given PID has the other end of a loopback TCP connection open.
 func OwnsTCP(pid int, conn net.Conn) bool {
 	near := conn.LocalAddr().(*net.TCPAddr)
 	far := conn.RemoteAddr().(*net.TCPAddr)

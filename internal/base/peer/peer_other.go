@@ -14,19 +14,19 @@ const Supported = false
 func NewSocketName() string { return "" }
 
 // UnixPID always fails, because this operating system cannot tell which process opened a connection.
-func UnixPID(*net.UnixConn) (int, error) { return 0, errors.ErrUnsupported }
+func UnixPID(conn *net.UnixConn) (pid int, err error) { return 0, errors.ErrUnsupported }
 
 // OwnsTCP always returns false, because this operating system cannot tell which process holds a connection.
-func OwnsTCP(int, net.Conn) bool { return false }
+func OwnsTCP(pid int, conn net.Conn) bool { return false }
 
-func parentOf(int) int { return 0 }
+func parentOf(pid int) int { return 0 }
 
 // Describe always fails, because other processes cannot be inspected on this operating system.
-func Describe(int) (Process, error) { return Process{}, errors.ErrUnsupported }
+func Describe(pid int) (Process, error) { return Process{}, errors.ErrUnsupported }
 
-// IsolationDifference returns how another process's rights differ from ours. This operating system cannot tell, so it
-// always reports a difference.
-func IsolationDifference(int) string { return "in a way that cannot be seen" }
+// IsolationDifference describes how another process's privileges differ from those of the current process. This
+// operating system gives no way to compare them, so the function always says that they differ.
+func IsolationDifference(pid int) string { return "in a way that cannot be seen" }
 
 // ProcessWithFileOpen always returns 0, because this operating system cannot tell which process has a file open.
-func ProcessWithFileOpen(string) int { return 0 }
+func ProcessWithFileOpen(path string) (pid int) { return 0 }

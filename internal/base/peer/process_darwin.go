@@ -11,14 +11,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// lsof returns the values of one field, such as 'n' for a name, in the files that the arguments select.
-func lsof(field string, args ...string) []string { return runLsof("/usr/sbin/lsof", field, args...) }
+// lsof runs the lsof program with the given arguments, and returns every value of one output field. For example, the
+// field letter "n" gives the names of the open files.
+func lsof(outputFieldLetter string, lsofArgs ...string) []string {
+	return runLsof("/usr/sbin/lsof", outputFieldLetter, lsofArgs...)
+}
 
 // Describe returns a running process's executable, working folder, arguments and environment. It fails for another
 // user's process.
 func Describe(pid int) (Process, error) {
-	// kern.procargs2 holds the number of arguments, the executable's path with padding, the arguments and the
-	// environment.
+	// kern.procargs2 holds the number of arguments, the executable's path with padding, the arguments
+	// and the environment.
 	raw, err := unix.SysctlRaw("kern.procargs2", pid)
 	dirs := lsof("n", "-a", "-p", strconv.Itoa(pid), "-d", "cwd")
 	programs := lsof("n", "-a", "-p", strconv.Itoa(pid), "-d", "txt")
@@ -39,9 +42,9 @@ func Describe(pid int) (Process, error) {
 	return Process{Executable: programs[0], Dir: dirs[0], Args: words[1:count], Env: env}, nil
 }
 
-// IsolationDifference returns how a process's rights differ from ours, such as "as another user", or "" if they do not.
-// macOS does not show another process's umask or sandbox. Those are detected by reading the wrapper script that
-// would set them.
+// IsolationDifference describes how another process's privileges differ from those of the current process, with a
+// phrase such as "as another user". It returns "" if they do not differ. macOS does not show another process's umask or
+// sandbox, so tfwitness detects those by reading the wrapper script that would set them.
 func IsolationDifference(pid int) string {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	switch {
@@ -54,8 +57,8 @@ func IsolationDifference(pid int) string {
 	}
 }
 
-// ProcessWithFileOpen returns a process other than this one that has a file open, or 0 if none can be seen.
-func ProcessWithFileOpen(path string) int {
+// ProcessWithFileOpen returns the PID of another process that has the file open, or 0 if it finds none.
+func ProcessWithFileOpen(path string) (pid int) {
 	for _, text := range lsof("p", "--", path) {
 		if pid, _ := strconv.Atoi(text); pid != os.Getpid() {
 			return pid

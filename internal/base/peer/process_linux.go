@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-func procPath(pid int, name string) string { return fmt.Sprintf("/proc/%d/%s", pid, name) }
+func procPath(pid int, fileName string) string { return fmt.Sprintf("/proc/%d/%s", pid, fileName) }
 
 // Describe returns a running process's executable, working folder, arguments and environment. It fails for another
 // user's process.
@@ -32,8 +32,8 @@ func readStrings(path string) ([]string, error) {
 	return strings.Split(strings.TrimSuffix(string(content), "\x00"), "\x00"), err
 }
 
-// IsolationDifference returns how a process's rights or namespaces differ from ours, such as "in another network
-// namespace". It returns "" if a child of ours would have the same rights and the same view of the system.
+// IsolationDifference describes how another process's privileges or namespaces differ from those of the current
+// process, with a phrase such as "in another network namespace". It returns "" if it finds no difference.
 func IsolationDifference(pid int) string {
 	for _, link := range []struct{ name, difference string }{
 		{"ns/user", "in another user namespace"}, {"ns/net", "in another network namespace"}, {"ns/pid", "in another process namespace"},
@@ -67,9 +67,9 @@ func readStatus(pid int) map[string]string {
 	return status
 }
 
-// ProcessWithFileOpen returns a process other than this one that has a file open, or 0 if none can be seen.
-// The path must be free of symbolic links.
-func ProcessWithFileOpen(path string) int {
+// ProcessWithFileOpen returns the PID of another process that has the file open, or 0 if it finds none. The path must
+// not contain symbolic links.
+func ProcessWithFileOpen(path string) (pid int) {
 	descriptors, _ := filepath.Glob("/proc/[0-9]*/fd/*")
 	for _, descriptor := range descriptors {
 		if target, _ := os.Readlink(descriptor); target != path {

@@ -1,4 +1,4 @@
-// Package phrase holds the small pieces of English that the messages of every command share.
+// Package phrase has helpers for the wording of messages, such as forming plurals and shortening long text.
 package phrase
 
 import (
@@ -26,15 +26,16 @@ func Singular(word string) string {
 	return strings.TrimSuffix(word, "s")
 }
 
-// Shorten cuts a text after limit bytes, at the end of a character, and marks the cut.
-func Shorten(text string, limit int) string {
-	if len(text) <= limit {
+// Shorten truncates a text to at most maxBytes bytes without splitting a character, and then appends "…". A text that
+// already fits is returned unchanged.
+func Shorten(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
 		return text
 	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
+	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
 }
 
 // ShortLine is like Shorten, and first joins the text's lines into one.
-func ShortLine(text string, limit int) string {
-	return Shorten(strings.Join(strings.Fields(text), " "), limit)
+func ShortLine(text string, maxBytes int) string {
+	return Shorten(strings.Join(strings.Fields(text), " "), maxBytes)
 }

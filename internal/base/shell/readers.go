@@ -19,16 +19,17 @@ var readOnlyPrograms = []string{
 	"readlink", "realpath", "tail", "tr", "uname", "wc", "which", "whoami",
 }
 
-// skippedPrograms are treated as succeeding, without being run, while a script is being simulated. Wrappers use
-// them for a log or a cache folder, and they do not affect how the engine is started.
+// skippedPrograms are not run while a script is being simulated, and are treated as having succeeded. Wrapper scripts
+// use them to write a log or make a cache folder, which does not affect how Terraform is started.
 var skippedPrograms = []string{"date", "logger", "mkdir", "sleep", "tee", "touch"}
 
-// fileChangers are the programs that modify files. The simulation of a script skips them, but gives up if the
-// engine is started after one, since it could have changed the files that the engine reads.
+// fileChangers are the programs that modify files. The simulation of a script does not run them. If the script starts
+// Terraform after one of them, the simulation gives up, because the skipped program might have changed files
+// that Terraform reads.
 var fileChangers = []string{"chmod", "cp", "ln", "mv", "rm"}
 
-// isReadOnlyCommand reports whether a command has no side effects, so that it is safe to really run it while simulating a
-// script.
+// isReadOnlyCommand reports whether a command has no side effects, so that it is safe to really run it while
+// simulating a script.
 func isReadOnlyCommand(program ProgramLaunch) bool {
 	switch name := filepath.Base(program.Path); name {
 	case "git":

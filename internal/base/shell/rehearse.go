@@ -35,21 +35,21 @@ type ProgramLaunch struct {
 	OutputIsRead bool
 }
 
-// ScriptSimulator configures the simulation of a wrapper script: which programs to look for (the targets), and what exit
-// status they seem to have.
+// ScriptSimulator simulates a wrapper script, to learn how the script would launch a program such as Terraform. Its
+// fields say which programs' launches to record, and which exit status those programs appear to return.
 type ScriptSimulator struct {
-	// IsTarget reports whether a program, such as the engine, is one whose launches the simulation should record.
+	// IsTarget reports whether the simulation should record the launches of the program at path, such as terraform.
 	IsTarget func(path string) bool
 	// TargetStatus is the exit status that the script sees whenever it launches a recorded program, which is not
 	// really run.
 	TargetStatus uint8
 }
 
-// Simulate simulates running a program, and returns in order the launches of the programs that IsTarget selects. A
-// shell script is interpreted in memory. No target is run and no file is written, so no one-time code is spent and
-// the user is asked nothing.
+// Simulate works out what running a program would do. It returns, in order, every launch of a program for which
+// r.IsTarget returns true. Shell scripts are interpreted in memory. The recorded programs are not really run and no
+// file is written, so the simulation never prompts the user or uses up a one-time password.
 //
-// The error says what the script does that cannot be simulated, as a clause such as "runs vault".
+// If the script does something that cannot be simulated, the error says what, in a clause such as "runs vault".
 func (r ScriptSimulator) Simulate(ctx context.Context, program ProgramLaunch) ([]ProgramLaunch, error) {
 	ctx, cancel := context.WithTimeout(ctx, rehearsalLimit)
 	defer cancel()
@@ -78,7 +78,8 @@ type scriptSimulation struct {
 	obstacle error
 }
 
-// standardStreams are a command's standard input and output. A nil input stands for the user's own.
+// standardStreams are a command's standard input and output. A nil input means that the command would read from
+// the user's terminal.
 type standardStreams struct {
 	in  io.Reader
 	out io.Writer
@@ -92,8 +93,8 @@ func (nullStream) Read([]byte) (int, error)    { return 0, io.EOF }
 func (nullStream) Write(p []byte) (int, error) { return len(p), nil }
 func (nullStream) Close() error                { return nil }
 
-// abortWithReason records why the script cannot be simulated, and cancels the whole simulation. Failing only the current
-// command is not enough, since the script may ignore that.
+// abortWithReason records why the script cannot be simulated, and cancels the whole simulation. It would not be enough
+// to fail only the current command, because the script may ignore a failed command and carry on.
 func (s *scriptSimulation) abortWithReason(obstacle error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -102,8 +103,9 @@ func (s *scriptSimulation) abortWithReason(obstacle error) error {
 	return obstacle
 }
 
-// simulateProgram handles one program that the script launches. Depending on the program, it records the launch,
-// interprets it, really runs it, skips it or gives up.
+// simulateProgram handles one program that the script launches. It records the launch of a program that the caller is
+// looking for, interprets a shell script, really runs a read-only program such as cat, and skips a program such as
+// mkdir. For any other program it aborts the simulation.
 func (s *scriptSimulation) simulateProgram(ctx context.Context, program ProgramLaunch, stdio standardStreams, depth int) error {
 	name := filepath.Base(program.Path)
 	switch {
@@ -149,11 +151,12 @@ func (s *scriptSimulation) recordTargetProgramLaunch(target ProgramLaunch, stdio
 	return nil
 }
 
-// simulateCommandFromPath looks a command up on the script's PATH, and starts it.
+// simulateCommandFromPath finds a command's executable on the script's PATH, and then simulates running it.
 func (s *scriptSimulation) simulateCommandFromPath(ctx context.Context, args []string, env environ.Environ, dir string, stdio standardStreams, depth int) error {
 	path, err := interp.LookPathDir(dir, expand.ListEnviron(env...), args[0])
 	if err != nil {
-		// An earlier command that was skipped may have been the one to install it.
+		// Abort, and do not merely fail this command. In a real run, an earlier command that the simulation skipped
+		// might have installed the missing program.
 		return s.abortWithReason(fmt.Errorf("runs %s, which cannot be found", filepath.Base(args[0])))
 	}
 	return s.simulateProgram(ctx, ProgramLaunch{Path: path, Args: args[1:], Env: env, Dir: dir}, stdio, depth+1)
@@ -242,8 +245,8 @@ func (s *scriptSimulation) interpretScript(ctx context.Context, file *syntax.Fil
 	return status
 }
 
-// rejectUnsupportedBuiltin is called before each command of the script. It gives up at shell built-ins that cannot be
-// simulated, such as ulimit, or read from the terminal.
+// rejectUnsupportedBuiltin is called before each command of the script. It aborts the simulation if the command is a
+// shell built-in that cannot be simulated, such as `ulimit`, or a `read` that would wait for the user's input.
 func (s *scriptSimulation) rejectUnsupportedBuiltin(ctx context.Context, args []string) ([]string, error) {
 	switch name := args[0]; {
 	case name == "umask" && len(args) > 1:
@@ -253,7 +256,8 @@ func (s *scriptSimulation) rejectUnsupportedBuiltin(ctx context.Context, args []
 	case name == "read" && interp.HandlerCtx(ctx).Stdin == nil:
 		return nil, s.abortWithReason(errors.New("asks for input"))
 	case name == "exec" && len(args) > 3 && args[1] == "-a":
-		// Drop `-a NAME` from exec. It only renames the process, as Nix's wrappers do.
+		// Remove the option `-a NAME` from the exec command. The option, which Nix's wrapper scripts use, only changes
+		// the name of the new process.
 		return append([]string{name}, args[3:]...), nil
 	default:
 		return args, nil
@@ -279,7 +283,7 @@ func (s *scriptSimulation) openFile(ctx context.Context, path string, flag int, 
 // exportedVariables returns the variables that a program gets from the shell.
 func exportedVariables(variables expand.Environ) environ.Environ {
 	var env environ.Environ
-	// A name can come more than once, and the last one is in force.
+	// The loop may yield the same variable name more than once. The last occurrence is the one that counts.
 	for name, variable := range variables.Each {
 		env = env.Without(name)
 		if variable.IsSet() && variable.Exported && variable.Kind == expand.String {
@@ -289,8 +293,7 @@ func exportedVariables(variables expand.Environ) environ.Environ {
 	return env
 }
 
-// AbsolutePath makes a path absolute without cleaning it, so that the system resolves ".." after any symbolic
-// link.
+// AbsolutePath makes a path absolute without cleaning it, so that the system resolves ".." after any symbolic link.
 func AbsolutePath(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path

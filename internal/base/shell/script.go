@@ -1,5 +1,5 @@
-// Package shell reads shell scripts without running them. Rehearse works out which programs a
-// wrapper script would start, and StartedProgramFinder lists every program that a command line might start.
+// Package shell analyses shell scripts without really executing them. ScriptSimulator works out how a wrapper script
+// would start a program such as Terraform. StartedProgramFinder lists every program that a command line might start.
 package shell
 
 import (
@@ -21,7 +21,7 @@ const (
 	maxScriptMiB = 1
 	// maxDepth is how many scripts may start one another before we give up on following them.
 	maxDepth = 16
-	// headSize is how much of a file is read to tell a shell script from another program.
+	// headSize is how many bytes are read from the start of a file to decide whether the file is a shell script.
 	headSize = 256
 )
 
@@ -32,7 +32,7 @@ var errTooDeep = errors.New("starts too many scripts inside one another")
 
 func isShell(program string) bool { return slices.Contains(shells, filepath.Base(program)) }
 
-// isScript reports whether a shell would run the program at path.
+// isScript reports whether the file at path is a shell script, and not a binary or a script in another language.
 func isScript(path string) bool {
 	file, err := textfile.OpenRegular(path)
 	if err != nil {
@@ -58,8 +58,8 @@ func readScript(path string) (*syntax.File, error) {
 	return parseScriptText(string(text), path)
 }
 
-func parseScriptText(text, name string) (*syntax.File, error) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), name)
+func parseScriptText(text, fileName string) (*syntax.File, error) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), fileName)
 	if err != nil {
 		return nil, errors.New("has shell syntax that tfwitness cannot read")
 	}
@@ -68,8 +68,8 @@ func parseScriptText(text, name string) (*syntax.File, error) {
 
 // shellCommandLine is the command line of a shell, such as `bash -eu -c 'make' name`.
 type shellCommandLine struct {
-	// operands are the arguments after the shell's options. The first is the commands to run if runsText is set
-	// (-c), and otherwise the script's path.
+	// operands are the arguments after the shell's options. If the shell was given -c, the first operand is the text of
+	// the commands to run. Otherwise it is the path of a script.
 	operands []string
 	runsText bool
 	// readsProfile is set for a login or an interactive shell, whose profile may change any variable.
@@ -89,7 +89,7 @@ func parseShellCommandLine(args []string) shellCommandLine {
 		call.runsText = call.runsText || strings.Contains(option, "c")
 		call.readsProfile = call.readsProfile || strings.ContainsAny(option, "li")
 		if strings.HasSuffix(option, "o") && len(args) > 0 {
-			args = args[1:] // This is the name of an option, as in -o pipefail.
+			args = args[1:] // Skip the argument of -o, such as "pipefail".
 		}
 	}
 	call.operands = args

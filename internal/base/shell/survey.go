@@ -23,11 +23,11 @@ const Unknown = "\ue000"
 
 var errUnknownCommand = errors.New("takes a command from a variable, itself or in a script that it starts")
 
-// launchers are the commands that start the command which follows their own options.
+// launchers are the commands whose arguments include another command to run, as in `timeout 5 terraform plan`.
 var launchers = []string{"builtin", "command", "env", "exec", "nice", "nohup", "stdbuf", "time", "timeout", "xargs"}
 
-// awkCommand matches an awk argument that may start another command: system(), a pipe, or -f, whose program file
-// we do not read.
+// awkCommand matches an argument that may make awk start another command: a call of system(), a pipe, or the option -f.
+// That option names a file with an awk program, which tfwitness does not read.
 var awkCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bsystem\s*\(|\|\s*(getline|")|^-f`) })
 
 // StartedProgramFinder lists the programs that a command line might start, on any of its branches and in any of
@@ -36,19 +36,20 @@ type StartedProgramFinder struct {
 	// Env is the command's environment, and Dir its working directory.
 	Env environ.Environ
 	Dir string
-	// IsKnown reports whether the caller already knows a program. Such a program is listed by name, and is not
-	// read even if it is a script.
+	// IsKnown reports whether the caller recognises a program by its name. Such a program is added to the result as it
+	// is. Even if it is a shell script, its text is not searched for further programs.
 	IsKnown func(program string) bool
-	// Variable is the environment variable whose inheritance the caller cares about. Once a script unsets it, the
-	// rest of that script is skipped.
+	// Variable names an environment variable. The caller wants to know only of programs that would inherit this
+	// variable, so the rest of a script is skipped once the script unsets it.
 	Variable string
 }
 
 // StartedPrograms lists the programs that a command line might start.
 type StartedPrograms struct {
-	// Names holds each program that is not a shell or a shell script, as the command names it.
+	// Names holds the name or path of each program, spelled as in the command. Shells and shell scripts are not listed,
+	// but the programs that they start are.
 	Names []string
-	// ChangesPath is set if a program may be looked up on another PATH than the command was given.
+	// ChangesPath is set if the command line, or a script that it starts, may change the PATH variable.
 	ChangesPath bool
 }
 
@@ -64,15 +65,16 @@ func (s StartedProgramFinder) ProgramsStartedBy(args []string) (StartedPrograms,
 type programCollector struct {
 	StartedProgramFinder
 	found StartedPrograms
-	// dirs holds each folder that the command may be in, since any cd may or may not have happened.
+	// dirs holds every possible working directory. The script is not run, so it is not known which of its cd
+	// commands take effect.
 	dirs      []string
 	functions map[string]bool
 	// scripts holds the real paths of the scripts that were already read, so that each is read only once.
 	scripts map[string]bool
 }
 
-// collectFromCommand collects the programs that one simple command might start. In args, text that is not known yet is
-// the Unknown placeholder.
+// collectFromCommand collects the programs that one simple command might start. Where the text of an argument is known
+// only at run time, args has a placeholder character, the constant Unknown.
 func (s *programCollector) collectFromCommand(args []string, depth int) error {
 	if len(args) == 0 {
 		return nil
@@ -86,7 +88,7 @@ func (s *programCollector) collectFromCommand(args []string, depth int) error {
 	case strings.Contains(program, Unknown):
 		return errUnknownCommand
 	case onlyLooksUp, s.functions[program]:
-		return nil // A function's body was visited where it is declared.
+		return nil // `command -v` starts nothing, and a shell function was searched at its declaration.
 	case slices.Contains(launchers, name):
 		return s.collectFromCommand(s.commandAfterLauncherOptions(args[1:]), depth+1)
 	case name == "find":
@@ -107,8 +109,8 @@ func (s *programCollector) collectFromCommand(args []string, depth int) error {
 	return nil
 }
 
-// commandAfterLauncherOptions returns the command that a program such as env, nice or timeout will run, by skipping that
-// program's options, numbers and assignments.
+// commandAfterLauncherOptions returns the command that a program such as env, nice or timeout will run, by skipping
+// that program's options, numbers and assignments.
 func (s *programCollector) commandAfterLauncherOptions(args []string) []string {
 	for i, arg := range args {
 		s.found.ChangesPath = s.found.ChangesPath || strings.HasPrefix(arg, "PATH=")
@@ -168,10 +170,10 @@ func (s *programCollector) collectFromBuiltin(args []string, depth int) error {
 
 // collectFromScriptNamed collects the programs that a script might start, given the path by which it is passed to a
 // shell or to `source`.
-func (s *programCollector) collectFromScriptNamed(name string, depth int) error {
-	paths := s.possiblePathsOfProgram(AbsolutePath(".", name))
+func (s *programCollector) collectFromScriptNamed(scriptPath string, depth int) error {
+	paths := s.possiblePathsOfProgram(AbsolutePath(".", scriptPath))
 	if len(paths) == 0 {
-		return fmt.Errorf("runs %s, which tfwitness cannot read", strings.ReplaceAll(filepath.Base(name), Unknown, "..."))
+		return fmt.Errorf("runs %s, which tfwitness cannot read", strings.ReplaceAll(filepath.Base(scriptPath), Unknown, "..."))
 	}
 	return s.collectFromScriptFiles(paths, depth)
 }
@@ -217,16 +219,16 @@ func (s *programCollector) collectFromScriptFiles(paths []string, depth int) err
 	return nil
 }
 
-func (s *programCollector) collectFromScriptText(collectFromScriptText string, depth int) error {
-	file, err := parseScriptText(collectFromScriptText, "")
+func (s *programCollector) collectFromScriptText(scriptText string, depth int) error {
+	file, err := parseScriptText(scriptText, "")
 	if err != nil {
 		return err
 	}
 	return s.collectFromStatements(file, depth)
 }
 
-// collectFromStatements collects the programs that a parsed script might start, including those in functions and command
-// substitutions.
+// collectFromStatements collects the programs that a parsed script might start, including those in functions
+// and command substitutions.
 func (s *programCollector) collectFromStatements(file *syntax.File, depth int) (err error) {
 	for _, statement := range file.Stmts {
 		if s.unsetsTrackedVariable(statement) {
@@ -258,7 +260,8 @@ func assignsPathVariable(assign *syntax.Assign) bool {
 	return assign.Name != nil && assign.Name.Value == "PATH"
 }
 
-// unsetsTrackedVariable reports whether a statement is `unset VARIABLE`, alone or before &&.
+// unsetsTrackedVariable reports whether a statement unsets the environment variable that s.Variable names. The `unset`
+// command may stand alone, or be the first command of an && chain.
 func (s *programCollector) unsetsTrackedVariable(statement *syntax.Stmt) bool {
 	if chain, isChain := statement.Cmd.(*syntax.BinaryCmd); isChain && chain.Op == syntax.AndStmt {
 		return !statement.Background && s.unsetsTrackedVariable(chain.X)

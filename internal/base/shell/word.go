@@ -8,17 +8,18 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// wordTexts returns the text of each shell word, with the Unknown placeholder for parts that are known only at run
-// time. script is the path of the script that holds the words, or "" for text that was given with -c.
-func wordTexts(parsed []*syntax.Word, script string) []string {
-	texts := make([]string, len(parsed))
-	for i, word := range parsed {
-		texts[i] = wordPartsText(word.Parts, script)
+// wordTexts converts parsed shell words to strings. A part that is known only at run time, such as $HOME, becomes a
+// placeholder character, the constant Unknown. scriptPath is the script that contains the words, or "" for commands
+// that were given with `sh -c`.
+func wordTexts(words []*syntax.Word, scriptPath string) []string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = wordPartsText(word.Parts, scriptPath)
 	}
 	return texts
 }
 
-func wordPartsText(parts []syntax.WordPart, script string) string {
+func wordPartsText(parts []syntax.WordPart, scriptPath string) string {
 	var text strings.Builder
 	for _, part := range parts {
 		switch part := part.(type) {
@@ -27,9 +28,9 @@ func wordPartsText(parts []syntax.WordPart, script string) string {
 		case *syntax.SglQuoted:
 			text.WriteString(part.Value)
 		case *syntax.DblQuoted:
-			text.WriteString(wordPartsText(part.Parts, script))
+			text.WriteString(wordPartsText(part.Parts, scriptPath))
 		case *syntax.CmdSubst:
-			text.WriteString(commandSubstitutionResult(part, script))
+			text.WriteString(commandSubstitutionResult(part, scriptPath))
 		default:
 			text.WriteString(Unknown)
 		}
@@ -37,15 +38,16 @@ func wordPartsText(parts []syntax.WordPart, script string) string {
 	return text.String()
 }
 
-// commandSubstitutionResult returns the result of a command substitution. It knows only $(dirname "$0") and its variants,
-// by which a script finds its own folder. Any other gives the Unknown placeholder.
-func commandSubstitutionResult(substitution *syntax.CmdSubst, script string) string {
+// commandSubstitutionResult returns the text that a $(...) substitution would produce. It can evaluate only $(dirname
+// "$0") and its variants, by which a script finds its own folder. For any other substitution it returns a placeholder
+// character, the constant Unknown.
+func commandSubstitutionResult(substitution *syntax.CmdSubst, scriptPath string) string {
 	var source strings.Builder
-	if err := syntax.NewPrinter().Print(&source, substitution); err != nil || script == "" {
+	if err := syntax.NewPrinter().Print(&source, substitution); err != nil || scriptPath == "" {
 		return Unknown
 	}
 	if slices.Contains(ownFolderSubstitutions, strings.ReplaceAll(source.String(), `"`, "")) {
-		return filepath.Dir(script)
+		return filepath.Dir(scriptPath)
 	}
 	return Unknown
 }

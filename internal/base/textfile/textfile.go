@@ -1,5 +1,4 @@
-// Package textfile reads text files as UTF-8, whatever byte order mark or UTF-16 encoding an editor saved them
-// with.
+// Package textfile reads text files as UTF-8, whatever byte order mark or UTF-16 encoding an editor saved them with.
 package textfile
 
 import (
@@ -17,28 +16,29 @@ func NewReader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// Read returns a file's text, and refuses a file of more than limit mebibytes.
-func Read(path string, limit int) ([]byte, error) {
-	return openAndRead(os.Open, path, limit)
+// Read returns a file's text, and fails if the file is larger than maxMiB mebibytes.
+func Read(path string, maxMiB int) ([]byte, error) {
+	return openAndRead(os.Open, path, maxMiB)
 }
 
-func openAndRead(open func(string) (*os.File, error), path string, limit int) ([]byte, error) {
+func openAndRead(open func(string) (*os.File, error), path string, maxMiB int) ([]byte, error) {
 	file, err := open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return ReadAll(file, path, limit)
+	return ReadAll(file, path, maxMiB)
 }
 
-// ReadAll returns a stream's text as UTF-8, and refuses more than limit mebibytes. name is used in that error.
-func ReadAll(r io.Reader, name string, limit int) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(NewReader(r), int64(limit)<<20+1))
+// ReadAll returns a stream's text as UTF-8. If the text is larger than maxMiB mebibytes, it returns an error that
+// refers to the stream as nameInError.
+func ReadAll(r io.Reader, nameInError string, maxMiB int) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(NewReader(r), int64(maxMiB)<<20+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > limit<<20 {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, limit)
+	if len(text) > maxMiB<<20 {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", nameInError, maxMiB)
 	}
 	return text, nil
 }

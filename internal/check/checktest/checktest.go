@@ -1,6 +1,6 @@
-// Package checktest runs check on a module given as text, against a provider in memory.
+// Package checktest runs the check command on a module that is given as text, against a fake in-memory provider.
 //
-// Only tests import it.
+// Only tests import this package.
 package checktest
 
 import (
@@ -24,17 +24,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Case is a module and what check must find in it.
+// Case is one test case: the source of a module, and the findings that the check command must report for it.
 type Case struct {
-	// Source is main.tf. Further files may follow in txtar form, each after a line "-- NAME --".
+	// Source is the content of main.tf. Further files may follow in txtar format, each after a line "-- NAME --".
 	Source string
-	// Want lists every expected error and warning, and any notes that matter, each as FormatFindingOnOneLine
-	// formats it.
+	// Want lists every expected error and warning, in the format of FormatFindingOnOneLine. It may also list expected
+	// notes (findings of the lowest severity).
 	Want []string
-	// Says, if set, is text that must appear in a finding's detail, or in the reason why something was not
-	// verified.
+	// Says, if set, is text that must appear in the detail of a finding, or in the reason that is given for a resource
+	// that could not be verified.
 	Says string
-	// NoNotes makes the test fail on any note that Want does not list. Otherwise such notes are ignored.
+	// NoNotes makes the test fail on any note (a finding of the lowest severity) that Want does not list. Otherwise
+	// such notes are ignored.
 	NoNotes bool
 }
 
@@ -48,7 +49,7 @@ func Run(t *testing.T, cases map[string]Case) {
 	}
 }
 
-// AssertExpectedFindings fails the test unless the result is what the case wants.
+// AssertExpectedFindings fails the test unless the result has the findings and the text that the test case expects.
 func (c Case) AssertExpectedFindings(t *testing.T, result finding.Result) {
 	t.Helper()
 	var got, details []string
@@ -98,8 +99,8 @@ func OptionsForModuleSource(t testing.TB, source string) check.Options {
 	}
 }
 
-// Check runs check, and fails the test on an error. It groups the findings with the same cause into one, as a
-// report does.
+// Check runs the check command, and fails the test if that returns an error. It groups the findings with the same cause
+// into one, as a report does.
 func Check(t testing.TB, options check.Options) finding.Result {
 	t.Helper()
 	result := CheckWithoutGrouping(t, options)
@@ -112,8 +113,8 @@ func Check(t testing.TB, options check.Options) finding.Result {
 	return result
 }
 
-// CheckWithoutGrouping runs check, and returns a separate finding for each faulty location. It fails the test on an
-// error, and if two findings have the same fingerprint.
+// CheckWithoutGrouping runs the check command, and returns a separate finding for each faulty location. It fails the
+// test if the command returns an error, or if two findings have the same fingerprint (the ID of a finding).
 func CheckWithoutGrouping(t testing.TB, options check.Options) finding.Result {
 	t.Helper()
 	result, err := check.Run(t.Context(), options)

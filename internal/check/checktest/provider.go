@@ -92,9 +92,9 @@ func validateServer(config cty.Value) []*pb.Diagnostic {
 	return diagnostics
 }
 
-func validateOneOf(path cty.Path, flatPath string, value cty.Value, allowed ...string) []*pb.Diagnostic {
+func validateOneOf(path cty.Path, pathInMessage string, value cty.Value, allowed ...string) []*pb.Diagnostic {
 	if !compare.IsKnownNonNull(value) || slices.Contains(allowed, value.AsString()) {
 		return nil
 	}
-	return []*pb.Diagnostic{providertest.Error(path, fmt.Sprintf("expected %s to be one of %v, got %s", flatPath, allowed, value.AsString()), "")}
+	return []*pb.Diagnostic{providertest.Error(path, fmt.Sprintf("expected %s to be one of %v, got %s", pathInMessage, allowed, value.AsString()), "")}
 }

@@ -10,13 +10,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// WithGeneratedValuesMadeUnknown returns a copy of an input set in which the values, lengths and keys that check
-// made up are unknown, as far as they feed the subexpression at the given range. It also reports whether there were
-// any. A fault that survives this is not caused by made-up values.
-func (s *SearchSpace) WithGeneratedValuesMadeUnknown(node *eval.Node, at hcl.Range, set InputSet) (InputSet, bool) {
+// WithGeneratedValuesMadeUnknown returns a copy of a combination of variable values, in which the sample values that
+// the check command made up are replaced by unknown values. It replaces only the values, collection lengths and map
+// keys that the expression at exprRange depends on, and reports whether it replaced any. If an error still occurs with
+// the copy, then the made-up values are not its cause.
+func (s *SearchSpace) WithGeneratedValuesMadeUnknown(node *eval.Node, exprRange hcl.Range, set InputSet) (result InputSet, anyReplaced bool) {
 	source := s.inputsOfNode(node).dataflow
 	for _, part := range s.subexpressions[node] {
-		if part.at.ContainsOffset(at.Start.Byte) {
+		if part.at.ContainsOffset(exprRange.Start.Byte) {
 			source = dataflowOfAlternatives(source, part.dataflow)
 		}
 	}
@@ -28,11 +29,12 @@ func (s *SearchSpace) WithGeneratedValuesMadeUnknown(node *eval.Node, at hcl.Ran
 			}
 		}
 	}
-	// A list does not count as made up if it only wraps a value that the module itself names.
+	// A list is not treated as made up by the check command if its element is a literal from the module's own source,
+	// as in ["tcp"] where the module compares the elements with "tcp".
 	carriesLiteral := func(in *Input) bool {
 		return slices.ContainsFunc(source.is, func(element *Input) bool {
 			return element.Parent == in && element.placeholder != nil && s.valueIsLiteralFromModule(element, set)
-		}) && at == node.Range
+		}) && exprRange == node.Range
 	}
 	for _, in := range union(source.sizes, source.from) {
 		if s.HasGeneratedValue(in, set) && !slices.ContainsFunc(source.sizes, carriesLiteral) {
@@ -57,16 +59,16 @@ func (s *SearchSpace) valueIsLiteralFromModule(in *Input, set InputSet) bool {
 	return value != cty.NilVal && slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
-// HasGeneratedValue reports whether, in an input set, check made up the value of an input. For a collection, it reports
-// whether check made up the length.
+// HasGeneratedValue reports whether the value that an input has in the given combination of variable values is a sample
+// that the check command made up. For a collection, it reports whether the number of elements was made up.
 func (s *SearchSpace) HasGeneratedValue(in *Input, set InputSet) bool {
 	root := s.roots[in.Variable]
 	value := s.ValueOf(in, set)
 	if value == cty.NilVal || !compare.IsKnownNonNull(value) || in.inferredType() == cty.Bool {
 		return false
 	}
-	// Find the choice that wrote this value: the one for the input itself, or else the closest one for something
-	// that contains the input.
+	// Find the entry of the set that supplied this value. That is the entry for the input itself, or else the entry for
+	// the innermost object or collection that contains the input.
 	for _, choice := range slices.Backward(set.choicesFor(root)) {
 		if !in.IsNestedInOrEqualTo(choice.Input) {
 			continue
@@ -86,17 +88,17 @@ func (s *SearchSpace) HasGeneratedValue(in *Input, set InputSet) bool {
 	return in.placeholder == nil || !slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
-// IsOutsideEnum reports whether the choice is a string that check made up, for an input whose allowed values the
-// module lists.
+// IsOutsideEnum reports whether the value is a string that the check command made up, although the module lists the
+// allowed values for that input and the string is not among them.
 func (c *ValueChoice) IsOutsideEnum() bool {
 	return c.Source == Generated && c.Input.hasEnumeratedValues() && c.Input.inferredType() == cty.String &&
 		!slices.ContainsFunc(c.Input.literals, c.Value.RawEquals)
 }
 
-// FillsOneCollectionButNotAnother reports whether an input set gives elements to one collection, while the
-// subexpression at the given range depends on another collection that is left empty. Modules often expect such
-// lists to have the same length.
-func (s *SearchSpace) FillsOneCollectionButNotAnother(node *eval.Node, at hcl.Range, set InputSet) bool {
+// FillsOneCollectionButNotAnother reports whether set gives elements to one collection variable, while the expression
+// at exprRange depends on another collection variable that is left empty. Modules often expect two such lists to have
+// the same length.
+func (s *SearchSpace) FillsOneCollectionButNotAnother(node *eval.Node, exprRange hcl.Range, set InputSet) bool {
 	fills := func(choice *ValueChoice) bool {
 		isForCollection := choice.Input.inferredType().IsCollectionType() || choice.Input.IsCollectionElement()
 		return isForCollection && choice.Source != FromModule && !compare.IsBlank(choice.Value)
@@ -104,12 +106,12 @@ func (s *SearchSpace) FillsOneCollectionButNotAnother(node *eval.Node, at hcl.Ra
 	leftEmpty := func(in *Input) bool {
 		return in.Parent == nil && in.inferredType().IsCollectionType() && in.IsEmptyByDefault() && len(set.choicesFor(in)) == 0
 	}
-	if at == node.Range {
+	if exprRange == node.Range {
 		return slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.inputsOfNode(node).dataflow.sizes, leftEmpty)
 	}
 	// Inner subexpressions are recorded before outer ones, so the first match is the innermost.
 	piece := slices.IndexFunc(s.subexpressions[node], func(part subexpression) bool {
-		return part.at.ContainsOffset(at.Start.Byte) && len(part.dataflow.inputsRead()) > 0
+		return part.at.ContainsOffset(exprRange.Start.Byte) && len(part.dataflow.inputsRead()) > 0
 	})
 	return piece >= 0 && slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.subexpressions[node][piece].dataflow.inputsRead(), leftEmpty)
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// valueCallerWouldWrite returns the value that a caller would write for this variable under an input set. It returns
-// cty.NilVal if the variable keeps its default.
+// valueCallerWouldWrite returns the value that a caller of the module would pass for this variable to get the given
+// combination of values. It returns cty.NilVal if the variable keeps its default.
 func (in *Input) valueCallerWouldWrite(set InputSet) cty.Value {
 	choices := set.choicesFor(in)
 	switch {
@@ -28,8 +28,9 @@ func (in *Input) valueCallerWouldWrite(set InputSet) cty.Value {
 	return in.applyChoices(in.Default, choices)
 }
 
-// applyChoices returns value with the choices for this input and for its attributes and elements applied. A choice
-// for a collection's elements changes only the first element.
+// applyChoices returns a copy of value in which this input, or the attributes and elements inside it, are overwritten
+// with the values in choices. A value for a collection's elements, as in var.rules[*], overwrites only
+// the first element.
 func (in *Input) applyChoices(value cty.Value, choices InputSet) cty.Value {
 	if len(choices) > 0 && choices[0].Input == in {
 		value, choices = choices[0].Value, choices[1:]
@@ -46,47 +47,47 @@ func (in *Input) applyChoices(value cty.Value, choices InputSet) cty.Value {
 	return value
 }
 
-func (in *Input) applyChoicesToChild(whole cty.Value, part *Input, choices InputSet) cty.Value {
-	if whole == cty.NilVal || !whole.IsKnown() || whole.IsNull() || !whole.CanIterateElements() {
-		whole = in.sampleValue(0)
+func (in *Input) applyChoicesToChild(parentValue cty.Value, child *Input, choices InputSet) cty.Value {
+	if parentValue == cty.NilVal || !parentValue.IsKnown() || parentValue.IsNull() || !parentValue.CanIterateElements() {
+		parentValue = in.sampleValue(0)
 	}
 	switch {
-	case !whole.CanIterateElements(), isSequence(whole.Type()) && !part.IsCollectionElement():
-		return whole
-	case isSequence(whole.Type()):
-		elements := whole.AsValueSlice()
+	case !parentValue.CanIterateElements(), isSequence(parentValue.Type()) && !child.IsCollectionElement():
+		return parentValue
+	case isSequence(parentValue.Type()):
+		elements := parentValue.AsValueSlice()
 		if len(elements) == 0 {
 			elements = []cty.Value{cty.NilVal}
 		}
-		elements[0] = part.applyChoices(elements[0], choices)
+		elements[0] = child.applyChoices(elements[0], choices)
 		return cty.TupleVal(elements)
 	}
-	entries := whole.AsValueMap()
+	entries := parentValue.AsValueMap()
 	if len(entries) == 0 {
 		entries = in.sampleRequiredAttributes(0)
 	}
-	key := part.mapKeyToModify(entries)
-	entries[key] = part.applyChoices(entries[key], choices)
+	key := child.mapKeyToModify(entries)
+	entries[key] = child.applyChoices(entries[key], choices)
 	return cty.ObjectVal(entries)
 }
 
-func (in *Input) mapKeyToModify(entries map[string]cty.Value) string {
+func (in *Input) mapKeyToModify(parentMap map[string]cty.Value) string {
 	switch {
 	case in.Name != anyElement:
 		return in.Name
-	case len(entries) == 0:
+	case len(parentMap) == 0:
 		return nthSampleString(0)
 	}
-	return slices.Min(slices.Collect(maps.Keys(entries)))
+	return slices.Min(slices.Collect(maps.Keys(parentMap)))
 }
 
-// extractFromVariableValue picks this input's part, such as one attribute, out of the value of its whole variable.
-// It returns cty.NilVal if that part is absent.
-func (in *Input) extractFromVariableValue(variable cty.Value) cty.Value {
+// extractFromVariableValue takes the value of a whole variable, and returns the part that this input stands for. For
+// the input var.server.port, that is the attribute port. It returns cty.NilVal if the part is absent.
+func (in *Input) extractFromVariableValue(variableValue cty.Value) cty.Value {
 	if in.Parent == nil {
-		return variable
+		return variableValue
 	}
-	whole := in.Parent.extractFromVariableValue(variable)
+	whole := in.Parent.extractFromVariableValue(variableValue)
 	switch {
 	case whole == cty.NilVal || !whole.IsKnown() || !whole.CanIterateElements() || compare.IsBlank(whole):
 		return cty.NilVal
@@ -99,20 +100,20 @@ func (in *Input) extractFromVariableValue(variable cty.Value) cty.Value {
 
 // convertedVariableValue returns a variable's value under the given choices, converted to its type. It returns nil
 // if the variable cannot take that value.
-func (s *SearchSpace) convertedVariableValue(root *Input, choices InputSet) *eval.Value {
-	if root.fixed != nil {
-		return root.pinnedValueUnlessChanged(choices)
+func (s *SearchSpace) convertedVariableValue(variable *Input, choices InputSet) *eval.Value {
+	if variable.fixed != nil {
+		return variable.pinnedValueUnlessChanged(choices)
 	}
-	key := choices.Hash().With(eval.Hash(root.id))
+	key := choices.Hash().With(eval.Hash(variable.id))
 	s.mutex.RLock()
 	value, ok := s.values[key]
 	s.mutex.RUnlock()
 	if ok {
 		return value
 	}
-	if written := root.valueCallerWouldWrite(choices); written == cty.NilVal {
-		value = eval.DefaultValue(root.Variable)
-	} else if converted, err := root.convertToVariableType(written); err == nil {
+	if written := variable.valueCallerWouldWrite(choices); written == cty.NilVal {
+		value = eval.DefaultValue(variable.Variable)
+	} else if converted, err := variable.convertToVariableType(written); err == nil {
 		value = eval.NewValue(resolveUnknownAndSensitivePlaceholders(converted, choices))
 	}
 	s.mutex.Lock()
@@ -124,8 +125,8 @@ func (s *SearchSpace) convertedVariableValue(root *Input, choices InputSet) *eva
 	return value
 }
 
-// pinnedValueUnlessChanged returns the value of a variable that the search may not vary, because it selects a module's
-// source. It returns nil if the choices would change that value.
+// pinnedValueUnlessChanged returns the fixed value of a variable that is used in the source of a module call, and that
+// therefore must not be varied. It returns nil if choices would give the variable a different value.
 func (in *Input) pinnedValueUnlessChanged(choices InputSet) *eval.Value {
 	if len(choices) == 0 {
 		return in.fixed
@@ -141,9 +142,9 @@ const maxRemembered = 2000
 
 var unknown = eval.NewValue(cty.DynamicVal)
 
-// RootVariableValues returns the value of every root variable under an input set, in the form that the evaluator
-// takes. It returns false if a value does not fit its variable's type.
-func (s *SearchSpace) RootVariableValues(set InputSet) (eval.RootVariableLookup, bool) {
+// RootVariableValues returns a function with which the expression evaluator looks up the value of each root variable in
+// the given combination of values. It returns false if a value does not fit its variable's type.
+func (s *SearchSpace) RootVariableValues(set InputSet) (lookup eval.RootVariableLookup, valuesFitTypes bool) {
 	changed := map[*eval.Object]*eval.Value{}
 	for rest := set; len(rest) > 0; {
 		root := s.roots[rest[0].Input.Variable]
@@ -160,8 +161,8 @@ func (s *SearchSpace) RootVariableValues(set InputSet) (eval.RootVariableLookup,
 	}, true
 }
 
-// ValuesCallerWouldWrite returns, by name, the variable values that a caller would write for an input set: those
-// that the set changes, and those of the required variables.
+// ValuesCallerWouldWrite returns, by name, the variable values that a caller of the module would pass to get the given
+// combination of values. These are the variables that set mentions, and all the required variables.
 func (s *SearchSpace) ValuesCallerWouldWrite(set InputSet) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for _, root := range s.roots {
@@ -172,8 +173,9 @@ func (s *SearchSpace) ValuesCallerWouldWrite(set InputSet) map[string]cty.Value 
 	return values
 }
 
-// withoutOptionalNulls returns a value without its null optional attributes, of which a converted default has
-// many. Any other null becomes a null string, because a null without a type has no plain JSON form.
+// withoutOptionalNulls returns a value without the optional attributes that are null. Converting a variable's default
+// to its type adds many such attributes. Every other null is returned as a null of type string, because a null without
+// a type cannot be encoded as a simple JSON null.
 func (in *Input) withoutOptionalNulls(value cty.Value) cty.Value {
 	if value.IsNull() {
 		return cty.NullVal(cty.String)

@@ -21,7 +21,7 @@ func (t dataflowTracer) traceCall(expr *hclsyntax.FunctionCallExpr) *exprDataflo
 	t.hasFallback = t.hasFallback || name == "try" || name == "can"
 	operands := expr.Args
 	if name == "convert" && len(operands) == 2 {
-		operands = operands[:1] // The second is a type.
+		operands = operands[:1] // The second argument of convert is a type, and not a value.
 	}
 	args := t.traceAll(operands)
 	if len(args) == 0 {
@@ -86,7 +86,7 @@ func (t dataflowTracer) traceCollectionFunctionCall(name string, args []*exprDat
 	return nil
 }
 
-func dataflowOfFlattenCall(list *exprDataflow, depth int) *exprDataflow {
+func dataflowOfFlattenCall(list *exprDataflow, remainingDepth int) *exprDataflow {
 	result := list.dataflowOfLength()
 	result.moduleMade = false
 	element := list.dataflowOfElements()
@@ -104,14 +104,14 @@ func dataflowOfFlattenCall(list *exprDataflow, depth int) *exprDataflow {
 	result.tests = union(result.tests, leaves.tests)
 	leaves.sizes, leaves.tests = nil, nil
 	result.element = &leaves
-	if holdsLists := nested.element != nil || len(nested.is) > 0; holdsLists && depth > 0 {
-		return dataflowOfAlternatives(result, dataflowOfFlattenCall(nested, depth-1))
+	if holdsLists := nested.element != nil || len(nested.is) > 0; holdsLists && remainingDepth > 0 {
+		return dataflowOfAlternatives(result, dataflowOfFlattenCall(nested, remainingDepth-1))
 	}
 	return result
 }
 
-// dataflowOfRangeCallElements returns the dataflow of the elements of range(from, to), represented by the first and
-// the last. It returns nil unless both arguments are constants.
+// dataflowOfRangeCallElements describes the elements of a call range(from, to). Only the first and the last element are
+// recorded as possible values. It returns nil unless both arguments are constants.
 func dataflowOfRangeCallElements(args []*exprDataflow) *exprDataflow {
 	if len(args) != 2 {
 		return nil

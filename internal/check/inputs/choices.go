@@ -11,30 +11,31 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// ValueOrigin says where a value that is tried for a variable came from. That decides whether the module is to blame if
-// the value causes a failure.
+// ValueOrigin says where a value that is tried for a variable came from. If the value causes a failure, its origin
+// decides whether the failure counts as the module's fault.
 type ValueOrigin int
 
 const (
-	// FromModule is a value that the module's own source names, or true or false.
+	// FromModule marks a value that is written in the module's own source. It also marks true and false.
 	FromModule ValueOrigin = iota
-	// Supplied is a value that the user gave, or that one of the module's examples uses.
+	// Supplied marks a value that the user gave, or that one of the module's examples uses.
 	Supplied
-	// Generated is a plausible value that check made up.
+	// Generated marks a plausible sample value that the check command made up.
 	Generated
-	// Unexpected is a generated null, length or shape that the module gives no sign of expecting.
+	// Unexpected marks a made-up value that nothing in the module's source suggests the module is meant to handle: a
+	// null, a collection of an unusual length, or an object whose structure is only a guess.
 	Unexpected
 )
 
-// IsGenerated reports whether check made the value up, instead of taking it from the module, the user or an
-// example.
+// IsGenerated reports whether the check command made the value up, instead of taking it from the module's source, the
+// user or an example.
 func (s ValueOrigin) IsGenerated() bool { return s == Generated || s == Unexpected }
 
-// IsUnexpectedByModule reports whether the choice is a null, a length or a structure that the module gives no sign of
-// expecting.
+// IsUnexpectedByModule reports whether nothing in the module's source suggests that the module is meant to handle this
+// value. Examples are a null, or an empty list, for a variable that the module never checks for that case.
 func (c *ValueChoice) IsUnexpectedByModule() bool { return c.Source == Unexpected }
 
-// IsNullThatModuleNeverTests reports whether the choice is a null that the module never tests for.
+// IsNullThatModuleNeverTests reports whether the value is null although the module never compares the input with null.
 func (c *ValueChoice) IsNullThatModuleNeverTests() bool {
 	return c.IsUnexpectedByModule() && c.Value.IsNull()
 }
@@ -44,14 +45,14 @@ type ValueChoice struct {
 	Input  *Input
 	Value  cty.Value
 	Source ValueOrigin
-	// Secret is set if the value came from the user and holds a secret. Neither the value nor a message that may
-	// quote it can be shown.
+	// Secret is set if the value came from the user and holds a secret. Reports must then show neither the value nor
+	// any error message that may quote it.
 	Secret bool
-	// Uneven is set if the value is a collection whose elements have different attributes. The module reads all of
-	// those attributes.
+	// Uneven is set if the value is a collection of objects that do not all have the same attributes. Each of those
+	// attributes is one that the module reads.
 	Uneven bool
-	// Typed is set if the value must stay a real map or list. A test must wrap it in tomap or tolist, because a
-	// plain literal would be an object or a tuple.
+	// Typed is set if the value must have a map or list type. A generated .tftest.hcl file must wrap the value in tomap
+	// or tolist, because a bare literal would be an object or a tuple.
 	Typed bool
 
 	id uint64
@@ -85,49 +86,49 @@ func (in *Input) inferredType() cty.Type {
 	return cty.String
 }
 
-// sampleValue returns a plausible value for the input, with the required attributes and no optional ones.
-// Different values of variant give different samples where possible, for the elements of a collection.
-func (in *Input) sampleValue(variant int) cty.Value {
+// sampleValue returns a plausible value for the input, with the required attributes and no optional ones. Where
+// possible, each sampleIndex gives a different value, so that the elements of a sample collection can differ.
+func (in *Input) sampleValue(sampleIndex int) cty.Value {
 	switch ty := in.inferredType(); {
 	case ty.IsPrimitiveType():
-		return in.samplePrimitive(variant)
+		return in.samplePrimitive(sampleIndex)
 	case ty.IsTupleType():
 		elements := make([]cty.Value, ty.Length())
 		for i := range elements {
 			part := &Input{Variable: in.Variable, Parent: in, Name: anyElement, Type: ty.TupleElementType(i)}
 			part.addDeclaredChildren()
-			elements[i] = part.sampleValue(variant)
+			elements[i] = part.sampleValue(sampleIndex)
 		}
 		return cty.TupleVal(elements)
 	case ty.IsObjectType():
-		return cty.ObjectVal(in.sampleRequiredAttributes(variant))
+		return cty.ObjectVal(in.sampleRequiredAttributes(sampleIndex))
 	}
-	return in.sampleCollection(1, variant)
+	return in.sampleCollection(1, sampleIndex)
 }
 
-func (in *Input) sampleRequiredAttributes(variant int) map[string]cty.Value {
+func (in *Input) sampleRequiredAttributes(sampleIndex int) map[string]cty.Value {
 	parts := map[string]cty.Value{}
 	for name, part := range in.children {
 		if name != anyElement && part.isRequired() {
-			parts[name] = part.sampleValue(variant)
+			parts[name] = part.sampleValue(sampleIndex)
 		}
 	}
 	return parts
 }
 
-func (in *Input) sampleCollection(size, variant int) cty.Value {
+func (in *Input) sampleCollection(size, sampleIndex int) cty.Value {
 	element := in.children[anyElement]
 	if element == nil {
 		element = &Input{Variable: in.Variable, Parent: in, Name: anyElement, Type: cty.String}
 	}
 	elements := make([]cty.Value, size)
 	for i := range elements {
-		elements[i] = element.sampleValue(variant + i)
+		elements[i] = element.sampleValue(sampleIndex + i)
 	}
 	if isSequence(in.inferredType()) {
 		return cty.TupleVal(elements)
 	}
-	entries := in.sampleRequiredAttributes(variant)
+	entries := in.sampleRequiredAttributes(sampleIndex)
 	if isFilled := size == 1 && len(entries) > 0; size == 0 || isFilled {
 		return cty.ObjectVal(entries)
 	}
@@ -137,22 +138,22 @@ func (in *Input) sampleCollection(size, variant int) cty.Value {
 	return cty.ObjectVal(entries)
 }
 
-func (in *Input) samplePrimitive(variant int) cty.Value {
+func (in *Input) samplePrimitive(sampleIndex int) cty.Value {
 	placeholder := in.placeholder
 	if placeholder == nil {
 		placeholder = in.primitiveChoices()[0]
 	}
 	switch value := placeholder.Value; {
-	case variant == 0:
-	case placeholder.Source == FromModule && variant < len(in.literals):
-		return in.literals[variant]
+	case sampleIndex == 0:
+	case placeholder.Source == FromModule && sampleIndex < len(in.literals):
+		return in.literals[sampleIndex]
 	case placeholder.Source == FromModule:
 	case value.Type() == cty.Number:
-		return value.Add(cty.NumberIntVal(int64(variant)))
-	case variant == 1:
+		return value.Add(cty.NumberIntVal(int64(sampleIndex)))
+	case sampleIndex == 1:
 		return cty.StringVal(secondSampleOfSameFormat(value.AsString()))
 	case value.AsString() == defaultText:
-		return cty.StringVal(nthSampleString(variant))
+		return cty.StringVal(nthSampleString(sampleIndex))
 	}
 	return placeholder.Value
 }
@@ -198,14 +199,14 @@ func (in *Input) primitiveChoices() []*ValueChoice {
 // plausibleNumber is the sample value for a number input. It lies within most of the ranges that providers allow.
 const plausibleNumber = 5
 
-// hasEnumeratedValues reports whether the module names at least two values for the input. Those are then probably the
-// only valid ones.
+// hasEnumeratedValues reports whether the module's source mentions at least two literal values for the input, as in
+// contains(["a", "b"], var.x). Those are then probably the only valid values.
 func (in *Input) hasEnumeratedValues() bool {
 	return len(slices.DeleteFunc(slices.Clone(in.literals), compare.IsBlank)) > 1
 }
 
-// sampleStringsInEveryFormat returns a sample string in each known format, such as an ARN or a URL. They are tried
-// when the input's usual sample is rejected.
+// sampleStringsInEveryFormat returns a sample string in each known format, such as an ARN or a URL. These strings are
+// tried when a provider or a validation rejects the first sample value of the input.
 func (in *Input) sampleStringsInEveryFormat() []*ValueChoice {
 	var alternatives []*ValueChoice
 	for _, format := range slices.Sorted(maps.Keys(samples)) {
@@ -232,8 +233,8 @@ func (in *Input) allNonDefaultChoices() []*ValueChoice {
 	return slices.DeleteFunc(choices, in.choiceKeepsDefaultValue)
 }
 
-// isValueStructureUndeclared reports whether a value's structure is only a guess, because the input's type does not
-// declare it. That is so under `any`, and for a map from which the module reads particular keys.
+// isValueStructureUndeclared reports whether the structure of a sample value is only a guess, because the input's type
+// does not declare it. This is the case for the type `any`, and for a map from which the module reads particular keys.
 func (in *Input) isValueStructureUndeclared(value cty.Value) bool {
 	if value.Type().IsPrimitiveType() || compare.IsBlank(value) {
 		return false
@@ -249,8 +250,8 @@ func (in *Input) isValueStructureUndeclared(value cty.Value) bool {
 	})
 }
 
-func originByWhetherModuleTestsValue(tested bool) ValueOrigin {
-	if tested {
+func originByWhetherModuleTestsValue(moduleChecksForValue bool) ValueOrigin {
+	if moduleChecksForValue {
 		return FromModule
 	}
 	return Unexpected
@@ -260,8 +261,8 @@ func (in *Input) nonNullChoices() []*ValueChoice {
 	ty := in.inferredType()
 	if ty.IsPrimitiveType() {
 		choices := slices.DeleteFunc(in.primitiveChoices(), func(c *ValueChoice) bool { return c.Value.RawEquals(in.placeholder.Value) })
-		// If the input has a non-empty default and the source hints at no other value, a made-up value is not
-		// tried. A failure with it could only be a note.
+		// If the input has a non-empty default and the module's source suggests no other value, no made-up value is
+		// tried. A failure with such a value would only be reported at the lowest severity anyway.
 		untested := len(in.literals)+len(in.guessed)+len(in.lengths) == 0 && in.Default != cty.NilVal && !in.IsEmptyByDefault()
 		if untested && ty != cty.Bool {
 			return choices

@@ -7,19 +7,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// convertToVariableType converts a value to the type of a root variable, as eval.Assign does. For a large object
-// type the general conversion takes longer than evaluating the module, so common values take a faster path.
-func (in *Input) convertToVariableType(written cty.Value) (cty.Value, error) {
-	if !written.IsNull() && !in.Type.HasDynamicTypes() {
-		if value, ok := in.convertTypeByFastPath(written); ok {
+// convertToVariableType converts a value to the type of a root variable, with the same result as
+// eval.ConvertToVariableValue. For a large object type that function takes longer than evaluating the module, so the
+// common cases are converted by faster code in this file.
+func (in *Input) convertToVariableType(unconverted cty.Value) (cty.Value, error) {
+	if !unconverted.IsNull() && !in.Type.HasDynamicTypes() {
+		if value, ok := in.convertTypeByFastPath(unconverted); ok {
 			return value, nil
 		}
 	}
-	return eval.ConvertToVariableValue(in.Variable.Variable, written)
+	return eval.ConvertToVariableValue(in.Variable.Variable, unconverted)
 }
 
-// convertTypeByFastPath converts a value to the input's type, and handles only the common cases. It returns false
-// for any other case and on an error, and the general conversion must then be used.
+// convertTypeByFastPath converts a value to the input's type, and handles only the common cases. It returns false for
+// any other case and on an error. The caller must then use a slower conversion that handles every case.
 func (in *Input) convertTypeByFastPath(value cty.Value) (cty.Value, bool) {
 	switch ty := value.Type(); {
 	case value.IsNull():
@@ -52,7 +53,8 @@ func (in *Input) convertObject(object cty.Value) (cty.Value, bool) {
 		}
 		var ok bool
 		if attributes[name], ok = part.convertTypeByFastPath(value); !ok {
-			// This attribute has defaults of its own inside it, and only the general conversion fills those in.
+			// This attribute's type has nested optional attributes with defaults. Only the full conversion in package
+			// eval fills those in, so the fast conversion gives up.
 			if part.defaults != nil {
 				return cty.NilVal, false
 			}

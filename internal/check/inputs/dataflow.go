@@ -12,11 +12,12 @@ import (
 // exprDataflow describes which root variables and constants the value of an expression can come from, whatever values
 // the variables have. It is immutable.
 type exprDataflow struct {
-	// is lists the inputs that the value may be equal to, because the expression passes them on unchanged.
+	// The field `is` lists the variables (or parts of variables) that the expression may return unchanged.
 	is inputList
-	// from lists the inputs that the value may be computed from, as "${var.name}-x" is from var.name.
+	// The field `from` lists the variables (or parts of variables) that the expression's value may be computed from.
+	// For example, "${var.name}-x" is computed from var.name.
 	from inputList
-	// sizes holds the collections whose length or keys the value depends on.
+	// sizes lists the collection variables whose length or keys affect the expression's value.
 	sizes inputList
 	// tests lists the inputs that only choose between alternative values, as var.on does in `var.on ? a : b`.
 	tests inputList
@@ -28,18 +29,18 @@ type exprDataflow struct {
 	opaque bool
 	// file is set if the value may include the content of a file.
 	file bool
-	// holdsKeys is set if the value may include the keys of the collections listed in sizes, and does not depend
-	// only on their lengths.
+	// holdsKeys is set if the expression's value may contain the keys of the collections in the field sizes, as
+	// keys(var.tags) does. It is not set if only their lengths matter.
 	holdsKeys bool
 
 	// literals lists the constants that the value may be equal to.
 	literals []cty.Value
-	// lengthOf lists the inputs x for which the value is length(x). caseOf lists those for which it is lower(x) or
-	// upper(x).
+	// lengthOf lists each input x for which the expression is length(x). caseOf lists each input x for which the
+	// expression is lower(x) or upper(x).
 	lengthOf, caseOf inputList
 
-	// element and fields describe the contents of a collection or an object that the module builds: element for
-	// any element, and fields for each known key.
+	// If the expression builds a collection or an object, element describes where its elements come from, and fields
+	// describes where the value of each known key comes from.
 	element *exprDataflow
 	fields  map[string]*exprDataflow
 	// isTuple is set if the elements come only from tuple literals, such as [a, b], so that the value has no named
@@ -51,8 +52,8 @@ type exprDataflow struct {
 
 const (
 	maxLiterals = 100
-	// maxStructure is the nesting depth to which elements and attributes are tracked separately. Below that, only
-	// the inputs that they depend on are kept.
+	// maxStructure is the nesting depth down to which the elements and attributes of a value are tracked one by one.
+	// For anything nested deeper, only the list of inputs that it depends on is kept.
 	maxStructure = 6
 )
 
@@ -118,8 +119,8 @@ func mergeDataflows(a, b *exprDataflow, depth int) *exprDataflow {
 
 func (o *exprDataflow) hasOnlyTupleElements() bool { return o.element == nil || o.isTuple }
 
-// withPartsMergedIntoWhole returns a dataflow in which the inputs behind every element and attribute are attributed
-// to the value as a whole.
+// withPartsMergedIntoWhole returns a flat description of what the value depends on. For example, {a = var.x, b = var.y}
+// is described as depending on var.x and var.y, without saying which attribute uses which variable.
 func (o *exprDataflow) withPartsMergedIntoWhole() *exprDataflow {
 	if o.element == nil && o.fields == nil {
 		return o
@@ -146,8 +147,8 @@ func (o *exprDataflow) dataflowsOfElementsAndAttributes() []*exprDataflow {
 	return parts
 }
 
-// dependenciesInheritedByParts returns the dependencies that each element or attribute of a value inherits from the
-// value as a whole.
+// dependenciesInheritedByParts returns the dependencies of a value that also apply to every element or attribute inside
+// it. For example, every attribute of jsondecode(var.text) depends on var.text.
 func (o *exprDataflow) dependenciesInheritedByParts() *exprDataflow {
 	return &exprDataflow{from: o.from, sizes: o.sizes, tests: o.tests, moduleMade: o.moduleMade, opaque: o.opaque, file: o.file, holdsKeys: o.holdsKeys}
 }
@@ -173,8 +174,8 @@ func dataflowComputedFrom(operands ...*exprDataflow) *exprDataflow {
 	return result
 }
 
-// dataflowSelectedByConditions returns the dataflow of a value that the conditions choose, but whose content does
-// not come from them.
+// dataflowSelectedByConditions describes a value that the given conditions select but do not become part of. For
+// example, in `var.on ? "a" : "b"`, var.on selects the result but is not part of it.
 func dataflowSelectedByConditions(conditions ...*exprDataflow) *exprDataflow {
 	result := &exprDataflow{}
 	for _, condition := range conditions {
@@ -183,8 +184,8 @@ func dataflowSelectedByConditions(conditions ...*exprDataflow) *exprDataflow {
 	return result
 }
 
-// dataflowOfLength returns the dataflow of a collection's length. That depends on which elements there are, but not on
-// their content.
+// dataflowOfLength describes what a collection's length depends on: the inputs that decide which elements exist, but
+// not the inputs that only fill those elements.
 func (o *exprDataflow) dataflowOfLength() *exprDataflow {
 	result := o.dependenciesInheritedByParts()
 	result.moduleMade = true
@@ -214,9 +215,9 @@ func (o *exprDataflow) dataflowOfElements() *exprDataflow {
 	return dataflowOfAlternatives(append(o.dataflowsOfElementsAndAttributes(), result)...)
 }
 
-// dataflowOfAttribute returns the dataflow of the named attribute or key of a value. hasFallback is set where a
-// missing key is no error, as inside try.
-func (o *exprDataflow) dataflowOfAttribute(name string, hasFallback bool) *exprDataflow {
+// dataflowOfAttribute describes what the named attribute or key of a value depends on. missingKeyIsAllowed is true
+// where reading a missing key is not an error, as inside try.
+func (o *exprDataflow) dataflowOfAttribute(name string, missingKeyIsAllowed bool) *exprDataflow {
 	result := o.dependenciesInheritedByParts()
 	for _, in := range o.is {
 		part := in.findOrCreateChild(name)
@@ -225,28 +226,29 @@ func (o *exprDataflow) dataflowOfAttribute(name string, hasFallback bool) *exprD
 			continue
 		}
 		result.is = append(result.is, part)
-		part.readWithFallback = part.readWithFallback || hasFallback
-		part.readUnguarded = part.readUnguarded || !hasFallback
-		if !part.declared && !hasFallback {
+		part.readWithFallback = part.readWithFallback || missingKeyIsAllowed
+		part.readUnguarded = part.readUnguarded || !missingKeyIsAllowed
+		if !part.declared && !missingKeyIsAllowed {
 			result.sizes = union(result.sizes, inputList{in})
 		}
 	}
 	return dataflowOfAlternatives(result, o.fields[name], o.element)
 }
 
-// allowingUndeclaredAttributes returns the same dataflow, marked as possibly having attributes that the source does
-// not show. Converting a value to a type can add such attributes.
+// allowingUndeclaredAttributes returns a copy of the dataflow that says that the value may have more attributes than
+// its expression shows. Converting a value to a type with optional attributes can add such attributes.
 func (o *exprDataflow) allowingUndeclaredAttributes() *exprDataflow {
 	return dataflowOfAlternatives(o, &exprDataflow{opaque: true})
 }
 
-// isUnchangedInputOrEmpty reports whether the value is always an unchanged input, null or empty, and no unrelated input
-// decides which.
+// isUnchangedInputOrEmpty reports whether the expression only passes an input through: its value is always either an
+// unchanged input, null or empty. Any condition in the expression may test only that same input,
+// as in `var.x != "" ? var.x : null`.
 func (o *exprDataflow) isUnchangedInputOrEmpty() bool {
 	flat := o.withPartsMergedIntoWhole()
 	return !flat.moduleMade && len(flat.is) > 0 && len(flat.from) == 0 && eachContainsOrIsWithinAnother(flat.tests, flat.is)
 }
 
-func eachContainsOrIsWithinAnother(some, others inputList) bool {
-	return !slices.ContainsFunc(some, func(in *Input) bool { return !slices.ContainsFunc(others, in.containsOrIsWithin) })
+func eachContainsOrIsWithinAnother(checked, others inputList) bool {
+	return !slices.ContainsFunc(checked, func(in *Input) bool { return !slices.ContainsFunc(others, in.containsOrIsWithin) })
 }

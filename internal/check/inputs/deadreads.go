@@ -21,7 +21,7 @@ type ImpossibleKeyRead struct {
 	Input *Input
 	// Object is the resource or module call that the key is read from, or nil.
 	Object *eval.Object
-	// Keys holds the keys that the value does have, sorted.
+	// Keys lists, in sorted order, the keys that do exist in the object that is being read.
 	Keys []string
 }
 
@@ -30,13 +30,14 @@ func (s *SearchSpace) ImpossibleKeyReads(node *eval.Node) []ImpossibleKeyRead {
 	return s.deadReads[node]
 }
 
-// traceKeyLookup returns the dataflow of one key of a value, and records the read if it can never succeed.
-func (t dataflowTracer) traceKeyLookup(value *exprDataflow, key string, hasFallback bool) *exprDataflow {
-	// Outside try, a lookup with a default fails on a value that is neither a map nor an object. The search
-	// reports that error, so it is not recorded here.
+// traceKeyLookup returns what the value under one key of an object or map depends on. If try, can or lookup reads a key
+// that can never exist, traceKeyLookup also records that mistake.
+func (t dataflowTracer) traceKeyLookup(value *exprDataflow, key string, missingKeyIsAllowed bool) *exprDataflow {
+	// Outside try, lookup(value, key, default) fails if the value is neither a map nor an object. That error is found
+	// when the expression is evaluated, so it is not recorded here as a lookup of a nonexistent key.
 	mayBeObject := len(value.fields) > 0 || slices.ContainsFunc(value.is, func(in *Input) bool { return in.Type.IsObjectType() })
 	cannotFail := t.hasFallback || mayBeObject
-	if hasFallback && cannotFail && value.canNeverHaveKey(key) {
+	if missingKeyIsAllowed && cannotFail && value.canNeverHaveKey(key) {
 		read := ImpossibleKeyRead{Range: t.at, Key: key, Keys: slices.Collect(maps.Keys(value.fields))}
 		if len(value.is) > 0 {
 			read.Input = value.is[0]
@@ -48,11 +49,11 @@ func (t dataflowTracer) traceKeyLookup(value *exprDataflow, key string, hasFallb
 		read.Keys = slices.Compact(read.Keys)
 		t.space.deadReads[t.node] = append(t.space.deadReads[t.node], read)
 	}
-	return value.dataflowOfAttribute(key, hasFallback)
+	return value.dataflowOfAttribute(key, missingKeyIsAllowed)
 }
 
-// canNeverHaveKey reports whether the value lacks the key under all inputs. It is false for a map of constants,
-// because a module may deliberately look up a key that has no entry yet.
+// canNeverHaveKey reports whether the value lacks the key, whatever values the variables have. It returns false for a
+// map of constants, because a module may deliberately look up a key that such a map does not have yet.
 func (o *exprDataflow) canNeverHaveKey(key string) bool {
 	_, notIndex := strconv.Atoi(key)
 	keyFitsElements := !o.isTuple || notIndex == nil

@@ -10,8 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// A real caller may pass unknown or sensitive values. These placeholder strings stand for such values in an input
-// set and in a finding. They are replaced by the real thing when the variable is assigned.
+// A caller of a module may pass unknown or sensitive values. These placeholder strings stand for such values in the
+// combinations of variable values that are tried, and in reports. Each placeholder is replaced by a real unknown or
+// sensitive value just before the module is evaluated.
 const (
 	// UnknownText stands for a string that is unknown during the plan, such as the id of a resource that is yet to
 	// be created.
@@ -20,8 +21,9 @@ const (
 	SensitiveText = "(any sensitive value)"
 )
 
-// resolveUnknownAndSensitivePlaceholders replaces the placeholder strings UnknownText and SensitiveText in a value
-// with a real unknown string and a real sensitive one. It does so only if one of the choices is such a placeholder.
+// resolveUnknownAndSensitivePlaceholders replaces the placeholder strings "(known after apply)" and
+// "(any sensitive value)" inside value with a real unknown string and a real sensitive string. If none of the values in
+// choices is such a placeholder, value is returned unchanged.
 func resolveUnknownAndSensitivePlaceholders(value cty.Value, choices InputSet) cty.Value {
 	if !slices.ContainsFunc(choices, func(choice *ValueChoice) bool { return valueForPlaceholderString(choice.Value) != cty.NilVal }) {
 		return value
@@ -40,8 +42,8 @@ var placeholderValues = map[string]cty.Value{
 	SensitiveText: cty.StringVal(defaultText).Mark(funcs.Sensitive),
 }
 
-// valueForPlaceholderString returns the unknown or sensitive string that a placeholder string stands for, or
-// cty.NilVal.
+// valueForPlaceholderString returns an unknown string for the placeholder "(known after apply)", and a sensitive string
+// for the placeholder "(any sensitive value)". For any other value it returns cty.NilVal.
 func valueForPlaceholderString(value cty.Value) cty.Value {
 	if value.Type() != cty.String || !compare.IsKnownNonNull(value) {
 		return cty.NilVal
@@ -49,17 +51,17 @@ func valueForPlaceholderString(value cty.Value) cty.Value {
 	return placeholderValues[value.AsString()]
 }
 
-// SampleAsLiteralAndAsTypedCollection returns one value for a variable of type any in two forms: as an object or
-// tuple literal, and as the real map or list that a caller's own typed variable would hold. It returns nil unless
-// the module uses the variable as a collection of objects.
-func (s *SearchSpace) SampleAsLiteralAndAsTypedCollection(root *Input) (literal, typed *ValueChoice) {
-	element := root.children[anyElement]
-	if root.Parent != nil || root.Type != cty.DynamicPseudoType || element == nil || len(root.children) > 1 || !element.inferredType().IsObjectType() {
+// SampleAsLiteralAndAsTypedCollection returns the same sample value in two forms, for a variable of type `any`. The
+// first form is an object or a tuple, as a literal gives. The second is a map or a list, as a caller gets from a
+// variable with a declared type. Both are nil unless the module uses the variable as a collection of objects.
+func (s *SearchSpace) SampleAsLiteralAndAsTypedCollection(variable *Input) (literal, typed *ValueChoice) {
+	element := variable.children[anyElement]
+	if variable.Parent != nil || variable.Type != cty.DynamicPseudoType || element == nil || len(variable.children) > 1 || !element.inferredType().IsObjectType() {
 		return nil, nil
 	}
 	value := cty.ObjectVal(map[string]cty.Value{nthSampleString(0): element.sampleWithEveryAttribute()})
 	ty := cty.Map(cty.DynamicPseudoType)
-	if isSequence(root.inferredType()) {
+	if isSequence(variable.inferredType()) {
 		value = cty.TupleVal([]cty.Value{element.sampleWithEveryAttribute()})
 		ty = cty.List(cty.DynamicPseudoType)
 	}
@@ -67,9 +69,9 @@ func (s *SearchSpace) SampleAsLiteralAndAsTypedCollection(root *Input) (literal,
 	if err != nil {
 		return nil, nil
 	}
-	typed = s.NewChoice(root, converted)
+	typed = s.NewChoice(variable, converted)
 	typed.Typed = true
-	return s.NewChoice(root, value), typed
+	return s.NewChoice(variable, value), typed
 }
 
 func (in *Input) sampleWithEveryAttribute() cty.Value {

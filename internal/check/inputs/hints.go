@@ -11,29 +11,31 @@ import (
 
 // inputValueHints holds what the module's source suggests about the values of an input.
 type inputValueHints struct {
-	// literals holds the values that the module itself names for the input, for example in a comparison or in its
-	// description.
+	// literals holds the literal values that the module's source mentions for the input, for example in a comparison or
+	// in the variable's description.
 	literals []cty.Value
-	// guessed holds values derived from the source, such as a string of the greatest allowed length.
+	// guessed holds values to try that are not written in the module's source but are derived from it, such as a string
+	// of the greatest length that a validation allows.
 	guessed []cty.Value
 	// lengths holds the numbers that the module compares the input's length with.
 	lengths []int
-	// nullExpected is set if the module tests the input for null, and emptyExpected if it tests it for being
-	// empty.
+	// nullExpected is set if the module checks whether the input is null. emptyExpected is set if the module checks
+	// whether the input is empty.
 	nullExpected, emptyExpected bool
-	// inspected is set if a condition examines the input in a way that the candidate values may not cover, as a
-	// regular expression does.
+	// inspected is set if a condition examines the input in a complex way, such as with a regular expression. The few
+	// values that are tried for the input may then fail to make that condition both true and false.
 	inspected bool
-	// impliedType is the type that the module's use of the input implies, such as number for an input that count
-	// is set to.
+	// impliedType is the type that follows from how the module uses the input. For example, `count = var.n` implies
+	// that var.n is a number.
 	impliedType cty.Type
-	// format names the format that the input's use calls for, such as "cidr". It is a key of samples, or "".
+	// format names the string format that the module needs the input to have, such as "cidr" for an input that is
+	// passed to cidrsubnet. It is "" if no format is known, and otherwise a key of the map `samples` in samples.go.
 	format string
-	// argument is the name of a resource argument that the input is passed to. It helps to guess the input's
-	// format.
+	// argument is the name of a resource argument that the input is passed to. A name such as role_arn helps to guess
+	// what kind of string the input should hold.
 	argument string
-	// readWithFallback is set if the module reads this attribute somewhere with a fallback, as in try.
-	// readUnguarded is set if it reads it somewhere without one.
+	// readWithFallback is set if the module reads this attribute anywhere in a way that tolerates its absence, as
+	// inside try. readUnguarded is set if the module reads it anywhere in a way that fails when it is absent.
 	readWithFallback, readUnguarded bool
 }
 
@@ -84,8 +86,8 @@ func (set inputList) recordComparedLiterals(literals []cty.Value) {
 	}
 }
 
-// markSourcesReadByCondition records that a condition examines the inputs that a value is computed from, and the
-// collections whose keys the value holds.
+// markSourcesReadByCondition is called for a value that a condition examines. It marks the inputs that the value is
+// computed from, and the maps whose keys the value contains, as being examined by a condition too.
 func (t dataflowTracer) markSourcesReadByCondition(value *exprDataflow) {
 	t.markReadByCondition(value.from)
 	if value.holdsKeys {
@@ -93,28 +95,31 @@ func (t dataflowTracer) markSourcesReadByCondition(value *exprDataflow) {
 	}
 }
 
-// markReadByCondition records that a condition examines the content of the inputs. A validation or a precondition
-// does not count, because it only limits which values are allowed.
-func (t dataflowTracer) markReadByCondition(all inputList) {
-	for _, in := range all {
+// markReadByCondition records that a condition, such as that of a conditional expression, examines the content of the
+// given inputs. The condition of a validation or a precondition is ignored, because it only limits which
+// values are allowed.
+func (t dataflowTracer) markReadByCondition(readInputs inputList) {
+	for _, in := range readInputs {
 		in.inspected = in.inspected || t.node.Role != eval.Condition
 	}
 }
 
-// markInputsIfComparisonMayBeUncovered marks the inputs on one side of a comparison if the candidate values may not
-// cover both outcomes. They do cover a comparison with a literal. They may not if the value is computed, or is
-// compared with another input or a large number.
-func (t dataflowTracer) markInputsIfComparisonMayBeUncovered(side, other *exprDataflow) {
-	t.markSourcesReadByCondition(side.withPartsMergedIntoWhole())
-	bound, isNumber := other.constantNumber()
+// markInputsIfComparisonMayBeUncovered marks the inputs of one operand of a comparison if the values that are tried for
+// them might never make the comparison both true and false. That can happen if the operand is computed, or is compared
+// with another input or with a large number. A direct comparison with any other literal is not marked, because the
+// literal itself is tried.
+func (t dataflowTracer) markInputsIfComparisonMayBeUncovered(operand, otherOperand *exprDataflow) {
+	t.markSourcesReadByCondition(operand.withPartsMergedIntoWhole())
+	bound, isNumber := otherOperand.constantNumber()
 	isLargeNumber := isNumber && bound.GreaterThan(cty.NumberIntVal(maxCollectionLength-1)).True()
-	if len(other.inputsRead()) > 0 || other.opaque || isLargeNumber {
-		t.markReadByCondition(side.inputsRead())
+	if len(otherOperand.inputsRead()) > 0 || otherOperand.opaque || isLargeNumber {
+		t.markReadByCondition(operand.inputsRead())
 	}
 }
 
-// maxNullTested is the most inputs that one test for null is taken to apply to. A test that many inputs may reach,
-// such as a filter over a merged map, does not show that the module expects each of them to be null.
+// maxNullTested limits how many inputs are assumed to be allowed to be null because of a single `== null` check. If
+// more inputs than this can reach the check, as in a filter over a merged map, the check is no evidence that the module
+// expects each of them to be null.
 const maxNullTested = 3
 
 func (t dataflowTracer) recordEqualityTest(value *exprDataflow, literals []cty.Value) {
@@ -136,8 +141,9 @@ func (t dataflowTracer) recordEqualityTest(value *exprDataflow, literals []cty.V
 	}
 }
 
-// recordNumericBound records a comparison such as `var.n <= 10`, so that the bound and the numbers next to it are
-// tried. A bound of zero, or one in a validation, counts as a value that the module itself names.
+// recordNumericBound records a comparison such as `var.n <= 10`, so that 9, 10 and 11 are tried for var.n. If the limit
+// is zero or appears in a validation, the limit counts as a value that is written in the module, and not as a made-up
+// sample value.
 func (t dataflowTracer) recordNumericBound(value, limit *exprDataflow) {
 	value.is.recordImpliedType(cty.Number)
 	bound, ok := limit.constantNumber()

@@ -12,11 +12,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// anyElement is the Name of the Input that represents every element of a collection, as in var.rules[*].
+// anyElement is the name given to the input that stands for every element of a collection, as in var.rules[*].
 const anyElement = "*"
 
-// Input is something that a caller can set: a variable of the root module, or an attribute, key or element inside
-// one.
+// Input is something that a module's caller can set: a variable of the root module, or an attribute, key or element
+// inside such a variable.
 type Input struct {
 	Variable *eval.Object
 	Parent   *Input
@@ -27,7 +27,7 @@ type Input struct {
 	Type cty.Type
 	// Default is the declared default of the variable or optional attribute, or cty.NilVal if it has none.
 	Default cty.Value
-	// Choices holds the values to try, the most ordinary first.
+	// Choices holds the values to try for this input, starting with the one that is most likely to be accepted.
 	Choices []*ValueChoice
 
 	id       int
@@ -37,27 +37,28 @@ type Input struct {
 	// key or an element.
 	declared bool
 	optional bool
-	// exact is Type with the optional markers removed from its attributes. It is set only for the inputs that the
-	// variable's type declares.
+	// exact is the input's type with every optional(...) attribute turned into an ordinary attribute. It is set only
+	// for a variable, and for the attributes and elements that the variable's type declares.
 	exact  cty.Type
 	secret bool
-	// requiredValue is the value that the search uses in place of the variable's default, because that default is
-	// empty and breaks the module, or selects a module that is not installed. Otherwise it is cty.NilVal.
+	// requiredValue is a value that is used in place of the variable's default whenever the module is evaluated. It is
+	// set if the default is empty and breaks the module, or if the default selects a child module that is not
+	// installed. Otherwise it is cty.NilVal.
 	requiredValue cty.Value
-	// fixed is the only value that the search may give a variable which selects a module's source or version. It
-	// is nil for any other input.
+	// fixed is set for a variable that is used in the source or version of a module call. It is the only value that may
+	// be tried for that variable. For any other input, fixed is nil.
 	fixed *eval.Value
 	inputValueHints
-	// placeholder is the sample value that a string, number or bool input gets when it needs a value and the
-	// search has chosen none.
+	// placeholder is the sample value that a string, number or bool input gets when it must have a value, but the
+	// combination of values being tried does not give it one.
 	placeholder *ValueChoice
-	// alternatives holds sample strings in other formats, to try when a provider rejects the input's usual sample
-	// value.
+	// alternatives holds sample strings in other formats, such as an ARN or a URL. They are tried when a provider
+	// rejects the input's first sample value.
 	alternatives []*ValueChoice
 }
 
-// findOrCreateChild returns the Input for an attribute, key or element of this input, and creates it if needed. It
-// returns nil if the type cannot have such a part.
+// findOrCreateChild returns the input for an attribute, key or element of this input, and creates it if needed. It
+// returns nil if this input's type cannot have such an attribute, key or element.
 func (in *Input) findOrCreateChild(name string) *Input {
 	ty := in.Type
 	if ty.IsListType() || ty.IsSetType() {
@@ -92,8 +93,8 @@ func (in *Input) findOrCreateChild(name string) *Input {
 	return part
 }
 
-// pinToValue keeps the search from varying a variable that selects a module's source. Init installed the module for
-// this value only.
+// pinToValue makes value the only value that is tried for a variable. It is used for a variable in the source of a
+// module call, because `terraform init` installed the child module only for that value.
 func (in *Input) pinToValue(value cty.Value) {
 	in.fixed = eval.NewValue(value)
 	if value.IsWhollyKnown() && !in.isDefault(value) {
@@ -106,8 +107,8 @@ func (in *Input) isDefault(value cty.Value) bool {
 	return in.Default != cty.NilVal && value.RawEquals(in.Default)
 }
 
-// isPinnedToOneValue reports whether the search may not vary the input, because it belongs to a variable that selects a
-// module's source.
+// isPinnedToOneValue reports whether only one value may be tried for the input, because the input is (part of) a
+// variable that is used in the source of a module call.
 func (in *Input) isPinnedToOneValue() bool {
 	if in.Parent != nil {
 		return in.Parent.isPinnedToOneValue()
@@ -122,8 +123,8 @@ func (in *Input) sortedChildren() []*Input {
 
 func compareNames(a, b *Input) int { return cmp.Compare(a.Name, b.Name) }
 
-// addDeclaredChildren creates an Input for every attribute and element that the type declares, at any depth,
-// whether or not the module uses it.
+// addDeclaredChildren adds a nested input for every attribute and element that this input's type declares, at any
+// depth, whether or not the module uses that attribute or element.
 func (in *Input) addDeclaredChildren() {
 	in.exact = in.Type.WithoutOptionalAttributesDeep()
 	if in.Type.IsCollectionType() {
@@ -161,8 +162,8 @@ func (in *Input) containsOrIsWithin(other *Input) bool {
 	return in.IsNestedInOrEqualTo(other) || other.IsNestedInOrEqualTo(in)
 }
 
-// isRequired reports whether a caller must give the input. For an attribute or key, that means whenever the caller
-// gives the object that holds it.
+// isRequired reports whether the module's caller must set the input. An attribute or key is required if the caller must
+// set it whenever the caller passes the object that contains it.
 func (in *Input) isRequired() bool {
 	switch {
 	case in.Parent == nil:
@@ -174,8 +175,8 @@ func (in *Input) isRequired() bool {
 	return in.IsCollectionElement() || isNeverGuarded
 }
 
-// isWithinTypeAny reports whether the input is an attribute or element that has the type any, or lies in a value of
-// that type. Its structure is then only inferred from how the module uses it.
+// isWithinTypeAny reports whether the input is an attribute or element that has the type `any`, or that is nested in a
+// value of type `any`. The structure of such an input can only be inferred from how the module uses it.
 func (in *Input) isWithinTypeAny() bool {
 	if in.Parent == nil {
 		return false

@@ -13,7 +13,7 @@ const maxEnumerated = 32
 
 // sampleStringsMatchingRegex returns sample strings that a regular expression matches, and reports whether they are
 // the only strings that it matches.
-func sampleStringsMatchingRegex(pattern string) (texts []string, all bool) {
+func sampleStringsMatchingRegex(pattern string) (texts []string, isExhaustive bool) {
 	parsed, err := syntax.Parse(pattern, syntax.Perl)
 	compiled, compileErr := regexp.Compile(pattern)
 	if err != nil || compileErr != nil {
@@ -94,8 +94,8 @@ func enumerateMatchesOfSubexpressions(op syntax.Op, parts []*syntax.Regexp) []st
 	return texts
 }
 
-// sampleStringMatchingRegex returns a string that a parsed regular expression should match. Each repeated part
-// occurs as close to repeats times as its bounds allow.
+// sampleStringMatchingRegex returns a string that a parsed regular expression should match. The parameter repeats says
+// how often to repeat a part such as a* or a{2,8}, as far as that part's own bounds allow.
 func sampleStringMatchingRegex(node *syntax.Regexp, repeats int) string {
 	const unbounded = 6
 	least, most := node.Min, node.Max

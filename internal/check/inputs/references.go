@@ -26,11 +26,11 @@ func (t dataflowTracer) traceReference(traversal hcl.Traversal) *exprDataflow {
 	return t.traceTraversal(t.space.dataflowOfNamedValue(object), ref.Rest)
 }
 
-// dataflowOfIterator returns the dataflow of each, of count, or of a dynamic block's iterator. binder is the for_each,
-// count or dynamic block that defines that name.
-func (s *SearchSpace) dataflowOfIterator(binder *eval.Node) *exprDataflow {
-	collection := s.dataflowOfNode(binder)
-	if binder.Role == eval.Count {
+// dataflowOfIterator describes what `each`, `count` or the iterator of a dynamic block depends on. definingNode is the
+// for_each argument, count argument or dynamic block that defines that iterator.
+func (s *SearchSpace) dataflowOfIterator(definingNode *eval.Node) *exprDataflow {
+	collection := s.dataflowOfNode(definingNode)
+	if definingNode.Role == eval.Count {
 		index := dataflowComputedFrom(collection)
 		index.tests = nil
 		return &exprDataflow{fields: map[string]*exprDataflow{"index": index}}
@@ -41,7 +41,7 @@ func (s *SearchSpace) dataflowOfIterator(binder *eval.Node) *exprDataflow {
 			key = value
 		}
 	}
-	if binder.Role == eval.ForEach && collection.element != nil && len(value.literals) > 0 && len(value.fields) == 0 {
+	if definingNode.Role == eval.ForEach && collection.element != nil && len(value.literals) > 0 && len(value.fields) == 0 {
 		key = dataflowOfAlternatives(key, value)
 	}
 	return &exprDataflow{fields: map[string]*exprDataflow{"key": key, "value": value}}
@@ -62,8 +62,8 @@ func (s *SearchSpace) dataflowOfNamedValue(object *eval.Object) *exprDataflow {
 	return dataflowComputedFrom()
 }
 
-// dataflowOfResourceOrModuleCall returns the dataflow of a reference to a resource or a module call. It covers the
-// outputs and the configured arguments that the current expression reads from it.
+// dataflowOfResourceOrModuleCall describes what a reference to a resource or a module call depends on. The result
+// includes only the module outputs and resource arguments that the expression being traced actually reads.
 func (t dataflowTracer) dataflowOfResourceOrModuleCall(object *eval.Object) *exprDataflow {
 	instance := &exprDataflow{moduleMade: object.Child == nil, opaque: true, fields: map[string]*exprDataflow{}}
 	if object.Child != nil {

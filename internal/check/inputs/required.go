@@ -8,8 +8,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// TreatVariableAsRequired treats a variable as required although it has a default. From now on it has the choice's
-// value in every input set that does not give it another. Require must not be called while a search is running.
+// TreatVariableAsRequired treats a variable as required although it has a default. From now on, choice.Value replaces
+// that default whenever the module is evaluated. This method must not be called while other goroutines are
+// using the SearchSpace.
 func (s *SearchSpace) TreatVariableAsRequired(choice *ValueChoice) {
 	choice.Input.requiredValue = choice.Value
 	s.recomputeValueWhenUnset(choice.Input)
@@ -17,9 +18,9 @@ func (s *SearchSpace) TreatVariableAsRequired(choice *ValueChoice) {
 
 var calledOptional = regexp.MustCompile(`(?i)^\W*optional\b|\(optional\)|leave (it |this )?(empty|blank|unset)`)
 
-// MayBeRequiredDespiteDefault reports whether a variable with a null or empty default may really be required.
-// Modules use such defaults so that a caller who disables the module can leave the variable out. If the module
-// tests the variable for null, it is truly optional.
+// MayBeRequiredDespiteDefault reports whether a variable with a null or empty default may in practice be required.
+// Modules use such defaults so that a caller who disables the module can leave the variable out. If the module checks
+// the variable for null, or its description calls it optional, the variable is taken to be truly optional.
 func (in *Input) MayBeRequiredDespiteDefault() bool {
 	if in.Parent != nil || in.isPinnedToOneValue() || !in.IsEmptyByDefault() || in.inferredType() == cty.Bool {
 		return false
@@ -36,8 +37,8 @@ func (in *Input) DefaultsToEmptyText() bool {
 // IsOptionalAttribute reports whether an object type declares the input with optional().
 func (in *Input) IsOptionalAttribute() bool { return in.optional }
 
-// IsDeclaredInVariableType reports whether the variable's type names the input, as opposed to a key that the module
-// reads from a map or from `any`.
+// IsDeclaredInVariableType reports whether the variable's type declares the input, as an object type declares its
+// attributes. It is false for a key that the module reads from a map or from a value of type `any`.
 func (in *Input) IsDeclaredInVariableType() bool {
 	switch {
 	case in.Parent == nil:
@@ -68,8 +69,8 @@ func (in *Input) IsUntyped() bool { return in.Type.HasDynamicTypes() }
 // HasStringType reports whether the values that are tried for the input are strings.
 func (in *Input) HasStringType() bool { return in.inferredType() == cty.String }
 
-// ChildNamed returns the input for the attribute or key with this name. It returns nil if the type does not declare it
-// and the module does not read it.
+// ChildNamed returns the nested input for the attribute or key with this name. It returns nil if this input's type
+// declares no such attribute and the module never reads such a key.
 func (in *Input) ChildNamed(name string) *Input { return in.children[name] }
 
 // Address returns the input as an expression, such as var.rules[*].port.

@@ -84,13 +84,14 @@ func stringFormatSuggestedByName(name string) string {
 
 // SampleStringsForAttributeName returns two example strings for an attribute, and reports whether its name suggests
 // a particular format, such as an ARN.
-func SampleStringsForAttributeName(name string) ([2]string, bool) {
+func SampleStringsForAttributeName(name string) (examples [2]string, nameSuggestsFormat bool) {
 	format := cmp.Or(stringFormatSuggestedByName(name), "text")
 	return samples[format], format != "text"
 }
 
-// guessStringFormat guesses the format of a string input, such as "cidr" or "arn". It looks first at the functions that
-// the input is passed to, then at the name of the argument that receives it, then at its own name.
+// guessStringFormat guesses the format of a string input, such as "cidr" or "arn". The guess is based first on the
+// functions that the input is passed to, then on the name of the argument that receives the input, and last on the
+// input's own name.
 func (in *Input) guessStringFormat() string {
 	byName := []string{stringFormatSuggestedByName(in.argument), stringFormatSuggestedByName(in.OwnOrCollectionName())}
 	if in.format == "cidr" && slices.Contains(byName, "cidr6") {
@@ -99,8 +100,9 @@ func (in *Input) guessStringFormat() string {
 	return cmp.Or(in.format, byName[0], byName[1], "text")
 }
 
-// secondSampleOfSameFormat returns the other example string of the same format, for a collection's second element.
-// A string that is not a first example is returned unchanged.
+// secondSampleOfSameFormat is used to give the second element of a sample collection a different value from the first.
+// Each string format, such as a CIDR block, has two built-in example strings. Given the first of them, the function
+// returns the second. Any other text is returned unchanged.
 func secondSampleOfSameFormat(text string) string {
 	for _, pair := range samples {
 		if pair[0] == text {
@@ -110,8 +112,8 @@ func secondSampleOfSameFormat(text string) string {
 	return text
 }
 
-// nthSampleString returns the nth of a series of different example strings, which sort in ascending order. They are
-// used both as values and as map keys, so that an input which names a key of another input finds that key.
+// nthSampleString returns the nth of a series of different example strings, which sort in ascending order. The same
+// strings are used both as values and as map keys, so that a lookup such as var.servers[var.name] succeeds.
 func nthSampleString(n int) string {
 	if n < 2 {
 		return samples["text"][n]

@@ -23,17 +23,18 @@ func (o *exprDataflow) markInputsSecret() {
 	}
 }
 
-// replaceSecrets returns value with each secret or unknown part replaced by what replace returns for it.
+// replaceSecrets returns a copy of value in which each secret or unknown part is replaced by the result of calling
+// replace on that part.
 //
-// matching lists the inputs that describe the value. There can be several: the entry "a" of a map is both
-// var.users["a"] and var.users[*]. The value is secret if any of them is, or if its name or content looks like a
-// secret.
-func replaceSecrets(matching inputList, name string, value cty.Value, secrets *redact.Secrets, replace func(*Input, cty.Value) cty.Value) cty.Value {
+// inputsOfValue lists the inputs that the value belongs to. There can be several: the entry "a" of a map is both
+// var.users["a"] and var.users[*]. The value is secret if any of those inputs is marked as secret, or if the value's
+// name or content looks like a secret.
+func replaceSecrets(inputsOfValue inputList, name string, value cty.Value, secrets *redact.Secrets, replace func(*Input, cty.Value) cty.Value) cty.Value {
 	if funcs.CannotHoldSecret(value) {
 		return value
 	}
-	in := matching[0]
-	isMarked := slices.ContainsFunc(matching, func(in *Input) bool { return in.secret })
+	in := inputsOfValue[0]
+	isMarked := slices.ContainsFunc(inputsOfValue, func(in *Input) bool { return in.secret })
 	if isMarked || !value.IsKnown() || looksSecret(name, value, secrets) {
 		return replace(in, value)
 	}
@@ -43,7 +44,7 @@ func replaceSecrets(matching inputList, name string, value cty.Value, secrets *r
 			return cty.NilVal
 		}
 		parts := inputList{part}
-		for _, whole := range matching {
+		for _, whole := range inputsOfValue {
 			parts = append(parts, whole.childrenMatchingKey(key)...)
 		}
 		if isSequence(value.Type()) {
@@ -66,8 +67,8 @@ func (in *Input) childrenMatchingKey(key string) inputList {
 
 // LearnSecrets registers as secrets the parts of a variable's value that flow into something sensitive, such as a
 // password argument.
-func (s *SearchSpace) LearnSecrets(name string, value cty.Value, secrets *redact.Secrets) {
-	if root := s.roots[s.module.Objects["var."+name]]; root != nil {
+func (s *SearchSpace) LearnSecrets(variableName string, value cty.Value, secrets *redact.Secrets) {
+	if root := s.roots[s.module.Objects["var."+variableName]]; root != nil {
 		root.learnSecrets(value, secrets)
 	}
 }
@@ -86,8 +87,8 @@ func (in *Input) learnSecrets(value cty.Value, secrets *redact.Secrets) {
 	}
 }
 
-// InputSetKeepingSecrets turns the user's variable values into an input set without replacing any secret. Each
-// choice that holds a secret is marked as Secret.
+// InputSetKeepingSecrets turns the user's variable values into an InputSet without replacing any secret. Each entry of
+// the result that holds a secret has its Secret field set.
 func (s *SearchSpace) InputSetKeepingSecrets(values map[string]cty.Value, secrets *redact.Secrets) InputSet {
 	var set InputSet
 	for root, value := range s.pairValuesWithRootInputs(values) {
@@ -108,22 +109,22 @@ func (s InputSet) HoldsSecret() bool {
 	return slices.ContainsFunc(s, func(choice *ValueChoice) bool { return choice.Secret })
 }
 
-// VariableValuesWithoutSecrets returns the variable values of an input set that may be shown, and the sorted names
-// of the variables that are left out because they hold a secret.
-func (s *SearchSpace) VariableValuesWithoutSecrets(set InputSet, secrets *redact.Secrets) (shown map[string]cty.Value, hidden []string) {
+// VariableValuesWithoutSecrets returns those variable values of the set that may be shown in a report, and the sorted
+// names of the variables that are left out because they hold a secret.
+func (s *SearchSpace) VariableValuesWithoutSecrets(set InputSet, secrets *redact.Secrets) (shown map[string]cty.Value, hiddenNames []string) {
 	shown = s.ValuesCallerWouldWrite(set)
 	for root, value := range s.pairValuesWithRootInputs(maps.Clone(shown)) {
 		if set.choicesFor(root).HoldsSecret() || holdsKnownSecret(value, secrets) {
-			hidden = append(hidden, root.Name)
+			hiddenNames = append(hiddenNames, root.Name)
 			delete(shown, root.Name)
 		}
 	}
-	return shown, hidden
+	return shown, hiddenNames
 }
 
-// holdsKnownSecret reports whether a value contains a string that is registered as a secret, such as one copied
-// from a variable's default. Check's own example strings never count, even if the user's password happens to equal
-// one.
+// holdsKnownSecret reports whether a value contains a string that is registered as a secret, such as one copied from a
+// variable's default. The sample strings that are built into tfwitness, such as "example", never count as secrets, even
+// if the user's password happens to equal one of them.
 func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 	for _, part := range cty.DeepValues(value) {
 		if part.Type() == cty.String && compare.IsKnownNonNull(part) && !isBuiltInSampleString(part.AsString()) && secrets.AppearWholeIn(part.AsString()) {
@@ -135,8 +136,8 @@ func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 
 func isBuiltInSampleString(text string) bool { return secondSampleOfSameFormat(text) != text }
 
-// pairValuesWithRootInputs yields each variable's Input together with its value, sorted by name. It skips names
-// that the root module does not declare.
+// pairValuesWithRootInputs takes variable values by name, and yields the input for each variable together with its
+// value, in order of name. It skips names that the root module does not declare.
 func (s *SearchSpace) pairValuesWithRootInputs(values map[string]cty.Value) iter.Seq2[*Input, cty.Value] {
 	return func(yield func(*Input, cty.Value) bool) {
 		for _, name := range slices.Sorted(maps.Keys(values)) {

@@ -9,13 +9,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// InputSet is one combination of variable values to test, called an input set. It lists only the chosen values: other
-// variables keep their defaults, or get a sample value if they are required. A Set is immutable, and sorted so
-// that a variable comes before its attributes.
+// InputSet is one combination of variable values under which a module is tested. It lists only the values that were
+// chosen: other variables keep their defaults, or get a sample value if they are required. An InputSet is immutable,
+// and is sorted so that a variable comes before its attributes.
 type InputSet []*ValueChoice
 
-// ConflictsWith reports whether two choices cannot be in the same input set. That is so if they are for the same input,
-// or if one is for a part of a value that the other makes null or empty.
+// ConflictsWith reports whether two chosen values cannot be used together. That is the case if both are for the same
+// input, or if one sets an attribute or element of a value that the other makes null or empty.
 func (c *ValueChoice) ConflictsWith(other *ValueChoice) bool {
 	switch {
 	case c.Input.Variable != other.Input.Variable:
@@ -33,7 +33,8 @@ func (c *ValueChoice) isNullEmptyOrUnknown() bool {
 	return !compare.IsKnownNonNull(c.Value) || isEmptyCollection
 }
 
-// With returns a copy of the set with the choices added. Each replaces any earlier choice that it contradicts.
+// With returns a copy of the set with the given values added. An added value replaces any value in the set that it
+// cannot be combined with, such as another value for the same variable.
 func (s InputSet) With(choices ...*ValueChoice) InputSet {
 	merged := append(make(InputSet, 0, len(s)+len(choices)), s...)
 	for _, choice := range choices {
@@ -54,8 +55,8 @@ func (s InputSet) IsSupersetOf(other InputSet) bool {
 	return !slices.ContainsFunc(other, func(choice *ValueChoice) bool { return !slices.Contains(s, choice) })
 }
 
-// HasValueFromOrigin reports whether any value in the set has the given origin, such as the user or the module's
-// source.
+// HasValueFromOrigin reports whether any value in the set has the given origin, for example whether any was given by
+// the user or was taken from the module's source.
 func (s InputSet) HasValueFromOrigin(source ValueOrigin) bool {
 	return slices.ContainsFunc(s, func(choice *ValueChoice) bool { return choice.Source == source })
 }
@@ -87,7 +88,8 @@ func (s InputSet) Without(choices ...*ValueChoice) InputSet {
 	return slices.DeleteFunc(slices.Clone(s), func(choice *ValueChoice) bool { return slices.Contains(choices, choice) })
 }
 
-// WithEachChoiceAndPair yields the set itself, then the set with each of the choices, then with each pair of them.
+// WithEachChoiceAndPair yields the set itself, then the set extended by each one of the choices, and then the set
+// extended by each compatible pair of the choices.
 func (s InputSet) WithEachChoiceAndPair(choices []*ValueChoice) iter.Seq[InputSet] {
 	return func(yield func(InputSet) bool) {
 		if !yield(s) {

@@ -16,8 +16,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// SearchSpace is the search space of one module: its variables and their parts, the values to try for each, and the
-// expressions that each affects. It is safe for concurrent use.
+// SearchSpace holds everything that can be varied when one module is tested: the module's variables with their
+// attributes and elements, the values to try for each of those, and the expressions that each can affect. It is safe
+// for concurrent use.
 type SearchSpace struct {
 	module         *eval.Module
 	roots          map[*eval.Object]*Input
@@ -26,7 +27,7 @@ type SearchSpace struct {
 	deadReads      map[*eval.Node][]ImpossibleKeyRead
 	uses           map[*eval.Node]*argumentDependencies
 	conditions     map[*eval.Object][]*eval.Node
-	// baseline holds the value that each variable has when an input set does not mention it.
+	// baseline holds the value that each variable has when the combination of values being tried does not set it.
 	baseline map[*eval.Object]*eval.Value
 	lastID   atomic.Uint64
 
@@ -34,12 +35,13 @@ type SearchSpace struct {
 	values map[eval.Hash]*eval.Value
 }
 
-// New builds a module's search space by tracing every expression back to the root variables. fixed holds, by name,
-// the variables that the search must not vary.
+// New builds a module's SearchSpace by tracing every expression back to the root variables. fixedVariableValues holds,
+// by name, the variables for which only the given value may be tried.
 //
-// Call New before evaluating the program. It clears Node.Conceal on the arguments for a child module's sensitive
-// variables where no value from the source can reach them.
-func New(program *eval.Program, fixed map[string]cty.Value) *SearchSpace {
+// Call New before evaluating the program, because New also modifies the program. Values passed to a child module's
+// sensitive variables are normally hidden. New turns that hiding off for each module argument whose value cannot come
+// from a literal or a default in the source.
+func New(program *eval.Program, fixedVariableValues map[string]cty.Value) *SearchSpace {
 	s := &SearchSpace{
 		module: program.Root, deadReads: map[*eval.Node][]ImpossibleKeyRead{},
 		roots: map[*eval.Object]*Input{}, subexpressions: map[*eval.Node][]subexpression{},
@@ -51,7 +53,7 @@ func New(program *eval.Program, fixed map[string]cty.Value) *SearchSpace {
 			root := &Input{Variable: object, Name: object.Name, Type: variable.Type, Default: variable.Default, defaults: variable.TypeDefaults, declared: true}
 			root.secret = variable.Secret()
 			root.addDeclaredChildren()
-			if value, isFixed := fixed[object.Name]; isFixed {
+			if value, isFixed := fixedVariableValues[object.Name]; isFixed {
 				root.pinToValue(value)
 			}
 			s.roots[object] = root
@@ -79,8 +81,8 @@ func New(program *eval.Program, fixed map[string]cty.Value) *SearchSpace {
 	return s
 }
 
-// recordWhatArgumentExpectsOfInputs traces an argument's expression, and records on each input that feeds it what
-// the argument expects, such as a type or a format.
+// recordWhatArgumentExpectsOfInputs finds the inputs that an argument's expression uses. On each of those inputs it
+// records what the argument needs, such as a particular type or string format.
 func (s *SearchSpace) recordWhatArgumentExpectsOfInputs(node *eval.Node) {
 	value := s.dataflowOfNode(node)
 	if node.IsSecret() {
@@ -88,8 +90,8 @@ func (s *SearchSpace) recordWhatArgumentExpectsOfInputs(node *eval.Node) {
 	}
 	switch {
 	case node.Receiver != nil:
-		// The value of a child module's sensitive variable stays hidden if a literal or a default can reach it,
-		// because those may be real secrets.
+		// A value that is passed to a child module's sensitive variable must stay hidden if it can come from a literal
+		// or a default in the source, because those may be real secrets. Otherwise there is no need to hide it.
 		if value.isUnchangedInputOrEmpty() && !slices.ContainsFunc(value.withPartsMergedIntoWhole().is, (*Input).hasContentByDefault) {
 			node.Conceal = false
 		}
@@ -102,8 +104,8 @@ func (s *SearchSpace) recordWhatArgumentExpectsOfInputs(node *eval.Node) {
 		value.is.addValueToTry(cty.Zero)
 		value.is.addValueToTry(cty.NumberIntVal(1))
 	case node.Role == eval.DynamicBlock && len(value.is) == 0 && value.element != nil && len(value.tests) == 0:
-		// With for_each = [var.x] and a required var.x, null is the only way for a caller to try to omit the
-		// block, so null counts as expected.
+		// With for_each = [var.x] and a required var.x, a caller who wants to omit the block can only try passing null.
+		// So null is recorded as a value that the module should be able to handle for var.x.
 		for _, in := range value.element.is {
 			if in.Parent == nil && in.isRequired() && len(value.sizes) == 0 {
 				in.nullExpected = true
@@ -128,11 +130,11 @@ func (s *SearchSpace) recordWhatArgumentExpectsOfInputs(node *eval.Node) {
 	}
 }
 
-// prepareValuesToTry gives each input an id, picks the sample value that it gets by default, and then lists the values
-// to try for it.
-func (s *SearchSpace) prepareValuesToTry(program *eval.Program, roots []*Input) {
+// prepareValuesToTry numbers the inputs, picks a first sample value for each input, and then builds each input's list
+// of values to try.
+func (s *SearchSpace) prepareValuesToTry(program *eval.Program, variables []*Input) {
 	var all []*Input
-	for _, root := range roots {
+	for _, root := range variables {
 		root.recordAllowedValuesFromDescription(program.Root)
 		all = append(all, root.WithDescendants()...)
 	}
@@ -142,11 +144,11 @@ func (s *SearchSpace) prepareValuesToTry(program *eval.Program, roots []*Input) 
 			in.placeholder = in.primitiveChoices()[0]
 		}
 	}
-	for _, root := range roots {
+	for _, root := range variables {
 		s.recomputeValueWhenUnset(root)
 	}
 	evaluator := program.NewEvaluator()
-	for _, root := range roots {
+	for _, root := range variables {
 		s.pickSamplesThatPassValidations(evaluator, root)
 	}
 	for _, in := range all {
@@ -168,9 +170,9 @@ func (s *SearchSpace) assignChoiceID(choice *ValueChoice) *ValueChoice {
 	return choice
 }
 
-func (s *SearchSpace) recomputeValueWhenUnset(root *Input) {
+func (s *SearchSpace) recomputeValueWhenUnset(variable *Input) {
 	clear(s.values)
-	s.baseline[root.Variable] = cmp.Or(s.convertedVariableValue(root, nil), unknown)
+	s.baseline[variable.Variable] = cmp.Or(s.convertedVariableValue(variable, nil), unknown)
 }
 
 // recordAllowedValuesFromDescription records the allowed values that a variable's description lists. It ignores a
@@ -198,27 +200,28 @@ func (in *Input) recordAllowedValuesFromDescription(module *eval.Module) {
 
 // pickSamplesThatPassValidations changes the sample values for a variable and its attributes to those that fail the
 // fewest of the variable's validations.
-func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, root *Input) {
-	if len(root.Variable.Conditions) == 0 || root.isPinnedToOneValue() {
+func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, variable *Input) {
+	if len(variable.Variable.Conditions) == 0 || variable.isPinnedToOneValue() {
 		return
 	}
 	refusals := func(choice *ValueChoice) int {
 		values, ok := s.RootVariableValues(InputSet{s.assignChoiceID(new(*choice))})
 		if !ok {
-			return len(root.Variable.Conditions) + 1
+			return len(variable.Variable.Conditions) + 1
 		}
 		run, count := evaluator.StartEvaluation(values), 0
-		for _, condition := range root.Variable.Conditions {
+		for _, condition := range variable.Variable.Conditions {
 			if answer, _ := run.EvaluateCondition(condition); answer == eval.Refused {
 				count++
 			}
 		}
 		return count
 	}
-	// Two rounds are needed, because one rejected sample value can hide that a change to another has helped.
+	// The loop runs twice, because while the sample value of one attribute still fails a validation, the first pass may
+	// not notice that a new sample value for another attribute is an improvement.
 	for range 2 {
-		for _, in := range root.WithDescendants() {
-			if in.placeholder == nil || !slices.ContainsFunc(root.Variable.Conditions, func(condition *eval.Node) bool { return slices.Contains(s.dataflowOfNode(condition).inputsRead(), in) }) {
+		for _, in := range variable.WithDescendants() {
+			if in.placeholder == nil || !slices.ContainsFunc(variable.Variable.Conditions, func(condition *eval.Node) bool { return slices.Contains(s.dataflowOfNode(condition).inputsRead(), in) }) {
 				continue
 			}
 			fewest := refusals(in.placeholder)
@@ -226,8 +229,8 @@ func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, 
 				if fewest == 0 {
 					break
 				}
-				// If both fail equally many validations, prefer a value that the module names to one that check
-				// made up.
+				// If the candidate and the current sample value fail equally many validations, prefer a value that is
+				// written in the module's source to one that the check command made up.
 				count := refusals(candidate)
 				winsTie := count == fewest && in.placeholder.Source == Generated && candidate.Source == FromModule && !compare.IsBlank(candidate.Value)
 				if count < fewest || winsTie {
@@ -236,5 +239,5 @@ func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, 
 			}
 		}
 	}
-	s.recomputeValueWhenUnset(root)
+	s.recomputeValueWhenUnset(variable)
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Dependencies describes which root variables, or parts of them, a subexpression, an argument or a block depends
-// on.
+// Dependencies describes which root variables (or attributes and elements of those variables) an expression, an
+// argument or a block depends on.
 type Dependencies struct {
 	space *SearchSpace
 	flow  *exprDataflow
@@ -30,8 +30,8 @@ func (s *SearchSpace) DependenciesOf(nodes ...*eval.Node) Dependencies {
 	return Dependencies{s, flow}
 }
 
-// DependenciesOfExpression returns what a node's own expression depends on. For a dynamic block that is its
-// for_each, without its content.
+// DependenciesOfExpression returns the inputs that the expression of one argument or block depends on. For a dynamic
+// block, only the for_each expression counts, and the content block does not.
 func (s *SearchSpace) DependenciesOfExpression(node *eval.Node) Dependencies {
 	return Dependencies{s, s.inputsOfNode(node).dataflow}
 }
@@ -62,14 +62,14 @@ func (d Dependencies) InputsSupplyingContent() []*Input { return union(d.flow.is
 // so that its structure cannot be told from the source.
 func (d Dependencies) MayComeFromFunctionOrResource() bool { return d.flow.opaque }
 
-// ReadsValueUnexpectedByModule reports whether the expression reads a variable to which the input set gives a null,
-// a length or a structure that the module does not expect.
+// ReadsValueUnexpectedByModule reports whether the expression reads a variable to which set gives a value that the
+// module shows no sign of handling, such as a null that the module never checks for.
 func (d Dependencies) ReadsValueUnexpectedByModule(set InputSet) bool {
 	return slices.ContainsFunc(d.InputsRead(), func(in *Input) bool { return set.choicesFor(d.space.rootVariableOf(in)).HasValueFromOrigin(Unexpected) })
 }
 
-// InputsWithGeneratedValue returns the inputs whose content or length the expression reads, and that have a
-// generated value in this input set.
+// InputsWithGeneratedValue returns the inputs whose content or length the expression reads, and whose value in set is a
+// sample that the check command made up.
 func (d Dependencies) InputsWithGeneratedValue(set InputSet) []*Input {
 	var generated inputList
 	for _, in := range union(d.flow.is, d.flow.from, d.flow.sizes) {
@@ -82,21 +82,21 @@ func (d Dependencies) InputsWithGeneratedValue(set InputSet) []*Input {
 	return generated
 }
 
-// CollectionsWithGeneratedLength returns the collection inputs that the expression may pass on unchanged, and that
-// have a generated length in this input set: the search chose how many elements they have.
+// CollectionsWithGeneratedLength returns the collection inputs that the expression may return unchanged, and whose
+// number of elements in set was made up by the check command.
 func (d Dependencies) CollectionsWithGeneratedLength(set InputSet) []*Input {
 	return slices.DeleteFunc(slices.Clone(d.flow.is), func(in *Input) bool {
 		return !in.inferredType().IsCollectionType() || !d.space.HasGeneratedValue(in, set)
 	})
 }
 
-// MayContainKeysOfMapInput reports whether the value may include the keys of a map input. The search tries only a
-// few keys.
+// MayContainKeysOfMapInput reports whether the expression's value may include the keys of a map variable. This matters
+// because only a few sample keys are ever tried for a map.
 func (d Dependencies) MayContainKeysOfMapInput() bool { return d.flow.holdsKeys }
 
-// HoldsCallersValue reports whether, under an input set, the expression's value includes something that the
-// module's caller wrote. The default of an optional attribute does not count, even inside an object that the
-// caller wrote.
+// HoldsCallersValue reports whether, with the variable values in set, the expression's value includes something that
+// the module's caller passed in. The default of an optional attribute does not count, even inside an object that the
+// caller passed in.
 func (d Dependencies) HoldsCallersValue(set InputSet) bool {
 	return slices.ContainsFunc(d.InputsSupplyingContent(), func(in *Input) bool {
 		value := d.space.ValueOf(in, set)
@@ -104,7 +104,8 @@ func (d Dependencies) HoldsCallersValue(set InputSet) bool {
 	})
 }
 
-// UnsetInputs returns the optional inputs that the value is built from and that an input set leaves null or empty.
+// UnsetInputs returns the optional inputs that the expression uses and that are null or empty with the variable values
+// in set.
 func (d Dependencies) UnsetInputs(set InputSet) []*Input {
 	return slices.DeleteFunc(slices.Clone(union(d.flow.is, d.flow.from, d.flow.sizes)), func(in *Input) bool {
 		isUndeclaredKey := !in.IsDeclaredInVariableType() && !in.IsCollectionElement()
@@ -117,24 +118,25 @@ func (d Dependencies) UnsetInputs(set InputSet) []*Input {
 
 func (s *SearchSpace) rootVariableOf(in *Input) *Input { return s.roots[in.Variable] }
 
-// ValueOf returns the value that a caller would write for an input under an input set, or cty.NilVal if the caller
-// would leave it out.
+// ValueOf returns the value that the module's caller would pass for an input to get the combination of values in set.
+// It returns cty.NilVal if the caller would leave the input out.
 func (s *SearchSpace) ValueOf(in *Input, set InputSet) cty.Value {
 	return in.extractFromVariableValue(s.rootVariableOf(in).valueCallerWouldWrite(set))
 }
 
-// NewChoice returns a choice that gives an input any value, not just one of its usual candidates. The value counts
-// as made up by check.
+// NewChoice pairs an input with an arbitrary value, which need not be among the values that are normally tried for that
+// input. The value is marked as made up by the check command.
 func (s *SearchSpace) NewChoice(in *Input, value cty.Value) *ValueChoice {
 	return s.assignChoiceID(&ValueChoice{Input: in, Value: value, Source: Generated})
 }
 
-// NonEmptyChoices returns the values to try for an input that are neither null nor empty: its usual candidates,
-// then a sample string in each format, then those of the given texts that fit its type.
-func (s *SearchSpace) NonEmptyChoices(in *Input, texts ...string) []*ValueChoice {
+// NonEmptyChoices returns the values to try for an input that are neither null nor empty. The input's normal candidate
+// values come first, then a sample string in each known format (such as an ARN), and then each of extraValues that can
+// be converted to the input's type.
+func (s *SearchSpace) NonEmptyChoices(in *Input, extraValues ...string) []*ValueChoice {
 	choices := slices.Concat(in.Choices, in.alternatives)
 	if in.inferredType().IsPrimitiveType() {
-		for _, text := range texts {
+		for _, text := range extraValues {
 			if value, err := convert.Convert(cty.StringVal(text), in.inferredType()); err == nil {
 				choices = append(choices, s.NewChoice(in, value))
 			}
@@ -143,8 +145,8 @@ func (s *SearchSpace) NonEmptyChoices(in *Input, texts ...string) []*ValueChoice
 	return slices.DeleteFunc(choices, func(choice *ValueChoice) bool { return compare.IsBlank(choice.Value) })
 }
 
-// TwoDistinctChoices returns two different values for an input. It returns nil if there are not two, or if the
-// input is neither a primitive nor a collection of primitives.
+// TwoDistinctChoices returns two different sample values for an input. It returns nil if no two different values can be
+// found, or if the input is neither a primitive nor a collection of primitives.
 func (s *SearchSpace) TwoDistinctChoices(in *Input) []*ValueChoice {
 	if in.isPinnedToOneValue() {
 		return nil
@@ -154,7 +156,8 @@ func (s *SearchSpace) TwoDistinctChoices(in *Input) []*ValueChoice {
 		ty = in.children[anyElement].inferredType()
 	}
 	first, second := in.sampleValue(0), in.sampleValue(1)
-	// Convert before comparing, because the string "0" from a description and the number 0 are the same value.
+	// Convert the second value to the input's type before comparing. The string "0", taken from the variable's
+	// description, and the number 0 are the same value.
 	if converted, err := convert.Convert(second, in.inferredType()); err == nil && in.inferredType().IsPrimitiveType() {
 		second = converted
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// InputSetWithSecretsReplaced turns variable values from the user or an example into an input set. It replaces
-// secret and unknown parts with sample values, so that the set can be shown.
+// InputSetWithSecretsReplaced turns variable values from the user or from one of the module's examples into an
+// InputSet. It replaces secret and unknown parts with sample values, so that the result can be shown in a report.
 func (s *SearchSpace) InputSetWithSecretsReplaced(values map[string]cty.Value, secrets *redact.Secrets) InputSet {
 	var set InputSet
 	for root, value := range s.pairValuesWithRootInputs(values) {
@@ -31,8 +31,8 @@ func (s *SearchSpace) InputSetWithSecretsReplaced(values map[string]cty.Value, s
 	return set
 }
 
-// childOrUntyped returns the Input for an attribute, key or element. If the module never uses that part, it
-// returns a temporary Input of type any.
+// childOrUntyped returns the nested input for an attribute, key or element. If the module never uses that attribute,
+// key or element, it returns a temporary input of type `any`.
 func (in *Input) childOrUntyped(name string) *Input {
 	if part := cmp.Or(in.children[name], in.children[anyElement]); part != nil {
 		return part
@@ -40,9 +40,9 @@ func (in *Input) childOrUntyped(name string) *Input {
 	return &Input{Variable: in.Variable, Parent: in, Name: name, Type: cty.DynamicPseudoType}
 }
 
-// CopyMarkedAsGenerated returns a copy of the user's or an example's input set, with each value marked as made up
-// by check. The search mixes these values with others, so a failure does not show that they fail as their author
-// wrote them.
+// CopyMarkedAsGenerated copies variable values that came from the user or from an example, and marks each as if the
+// check command had made it up. The copies are later mixed with other values. If such a mixture fails, the failure must
+// not be reported as if the user's or the example's original values had caused it.
 func (s *SearchSpace) CopyMarkedAsGenerated(supplied InputSet) InputSet {
 	generated := make(InputSet, len(supplied))
 	for i, choice := range supplied {
@@ -63,16 +63,16 @@ func (in *Input) originIfValueWereGenerated(value cty.Value) ValueOrigin {
 	return Generated
 }
 
-// RemoveUnneededElementsAndAttributes makes the values in an input set smaller. It removes each element and
-// attribute without which holds is still true.
-func (s *SearchSpace) RemoveUnneededElementsAndAttributes(set InputSet, holds func(InputSet) bool) InputSet {
+// RemoveUnneededElementsAndAttributes makes the values in set smaller. It removes one element or attribute at a time,
+// and keeps each removal after which isStillAcceptable returns true.
+func (s *SearchSpace) RemoveUnneededElementsAndAttributes(set InputSet, isStillAcceptable func(InputSet) bool) InputSet {
 	for _, choice := range set {
 		current := choice
 		removeUnneededPartsOfValue(choice.Value, func(smaller cty.Value) bool {
 			candidate := s.assignChoiceID(&ValueChoice{Input: choice.Input, Value: smaller, Source: choice.Source, Secret: choice.Secret})
 			changed := slices.Clone(set)
 			changed[slices.Index(set, current)] = candidate
-			if !holds(changed) {
+			if !isStillAcceptable(changed) {
 				return false
 			}
 			set, current = changed, candidate
@@ -82,9 +82,9 @@ func (s *SearchSpace) RemoveUnneededElementsAndAttributes(set InputSet, holds fu
 	return set
 }
 
-// removeUnneededPartsOfValue removes elements and attributes from a value one at a time, at any depth, and keeps
-// each removal for which accept returns true. It returns the smallest value that was accepted.
-func removeUnneededPartsOfValue(value cty.Value, accept func(cty.Value) bool) cty.Value {
+// removeUnneededPartsOfValue removes elements and attributes from a value one at a time, at any depth, and keeps each
+// removal after which isAcceptable returns true. It returns the smallest value that was acceptable.
+func removeUnneededPartsOfValue(value cty.Value, isAcceptable func(cty.Value) bool) cty.Value {
 	if !compare.IsKnownNonNull(value) || !value.CanIterateElements() {
 		return value
 	}
@@ -107,12 +107,12 @@ func removeUnneededPartsOfValue(value cty.Value, accept func(cty.Value) bool) ct
 	}
 	for i, part := range slices.Backward(parts) {
 		parts[i] = cty.NilVal
-		if accept(assemble()) {
+		if isAcceptable(assemble()) {
 			continue
 		}
 		parts[i] = removeUnneededPartsOfValue(part, func(smaller cty.Value) bool {
 			parts[i] = smaller
-			return accept(assemble())
+			return isAcceptable(assemble())
 		})
 	}
 	return assemble()

@@ -9,7 +9,7 @@ import (
 )
 
 // dataflowTracer follows one argument's expression back to the root variables. On the way, it records hints about which
-// values are worth trying for them, such as the literals that they are compared with.
+// values are worth trying for those variables, such as the literals that a variable is compared with.
 type dataflowTracer struct {
 	space *SearchSpace
 	node  *eval.Node
@@ -17,7 +17,8 @@ type dataflowTracer struct {
 	at hcl.Range
 	// loops holds the variables of the enclosing for expressions.
 	loops *loopVariable
-	// items holds the dataflow of the current element of each enclosing splat expression.
+	// items records, for each enclosing splat expression such as var.rules[*].port, what the splat's current element
+	// depends on.
 	items map[*hclsyntax.AnonSymbolExpr]*exprDataflow
 	// hasFallback is set inside try and can, where a missing key is not an error.
 	hasFallback bool
@@ -132,17 +133,17 @@ func (t dataflowTracer) traceTraversal(value *exprDataflow, steps hcl.Traversal)
 	return value
 }
 
-func (t dataflowTracer) traceIndex(collection, key *exprDataflow, hasFallback bool) *exprDataflow {
+func (t dataflowTracer) traceIndex(collection, key *exprDataflow, missingKeyIsAllowed bool) *exprDataflow {
 	if name, ok := key.constantString(); ok {
-		return t.traceKeyLookup(collection, name, hasFallback)
+		return t.traceKeyLookup(collection, name, missingKeyIsAllowed)
 	}
 	key.is.recordComparedLiterals(collection.dataflowOfKeys().literals)
 	picked := collection.dataflowOfLength()
 	picked.moduleMade = false
 	choice := dataflowComputedFrom(key)
 	t.markSourcesReadByCondition(choice)
-	// The key is not part of the element's content. It is still recorded, because a key that check made up may be
-	// why the element is missing.
+	// In collection[key], the key does not become part of the result. The key's inputs are still recorded as
+	// dependencies, because a sample key that the check command made up may be the reason why the lookup fails.
 	picked.sizes = union(picked.sizes, choice.sizes, choice.from)
 	picked.tests = union(picked.tests, choice.tests)
 	return dataflowOfAlternatives(collection.dataflowOfElements(), picked)
@@ -159,8 +160,8 @@ func (t dataflowTracer) traceSplat(expr *hclsyntax.SplatExpr) *exprDataflow {
 	source := t.trace(expr.Source)
 	result, item := source.dependenciesInheritedByParts(), source.dependenciesInheritedByParts()
 	for _, in := range source.is {
-		// A splat wraps a value that is not a list: null gives an empty list, and anything else gives a list of
-		// one.
+		// When a splat ([*]) is applied to a value that is not a list, null gives an empty list, and any other value
+		// gives a list with that one element.
 		if in.Type.IsTupleType() {
 			item.from = union(item.from, inputList{in})
 		} else if isSequence(in.Type) || in.Type == cty.DynamicPseudoType {
@@ -218,8 +219,9 @@ func (t dataflowTracer) traceFor(expr *hclsyntax.ForExpr) *exprDataflow {
 	return result
 }
 
-// dataflowsOfLoopKeyAndValue returns the dataflows of the key and the value in one iteration over a collection. It
-// leaves out the inputs that only decide which elements exist, since those affect the loop as a whole.
+// dataflowsOfLoopKeyAndValue describes what the key and the value depend on in one iteration over a collection. It
+// leaves out the inputs that only decide which elements exist, because those inputs affect the whole loop and not a
+// single iteration.
 func (o *exprDataflow) dataflowsOfLoopKeyAndValue() (key, value *exprDataflow) {
 	content := *o
 	content.tests = nil

@@ -14,15 +14,15 @@ import (
 type InputUsage struct {
 	// readers holds, for each input, the arguments and conditions that depend on it or on a part of it.
 	readers map[*Input][]*eval.Node
-	// whole holds the inputs that are used as a whole, as by jsonencode, so that every attribute in them may
-	// matter.
+	// whole holds the inputs whose entire value is used at once, as in jsonencode(var.x). Every attribute of such an
+	// input may matter, even if the module never names that attribute.
 	whole map[*Input]bool
 }
 
-// FindInputUsage works out where each input is finally used. untraced lists the variables and other objects that are
-// referred to in places which check does not evaluate, such as a provisioner. Every input that feeds those counts
-// as used.
-func (s *SearchSpace) FindInputUsage(program *eval.Program, untraced []*eval.Object) *InputUsage {
+// FindInputUsage works out where each input is finally used. objectsAssumedUsed lists the variables, local values and
+// other objects that are referenced from code which the check command does not evaluate, such as a provisioner. Every
+// input that those objects depend on counts as used.
+func (s *SearchSpace) FindInputUsage(program *eval.Program, objectsAssumedUsed []*eval.Object) *InputUsage {
 	u := &InputUsage{readers: map[*Input][]*eval.Node{}, whole: map[*Input]bool{}}
 	for _, object := range program.Objects {
 		for node := range object.AllNodes() {
@@ -40,7 +40,7 @@ func (s *SearchSpace) FindInputUsage(program *eval.Program, untraced []*eval.Obj
 	for _, node := range program.ProviderArguments {
 		u.recordInputsUsedByNode(node, s.dataflowOfNode(node).withPartsMergedIntoWhole(), true)
 	}
-	for _, object := range untraced {
+	for _, object := range objectsAssumedUsed {
 		flows := []*exprDataflow{s.dataflowOfNamedValue(object)}
 		for node := range object.AllNodes() {
 			flows = append(flows, s.dataflowOfNode(node))
@@ -52,9 +52,9 @@ func (s *SearchSpace) FindInputUsage(program *eval.Program, untraced []*eval.Obj
 	return u
 }
 
-func (u *InputUsage) recordInputsUsedByNode(node *eval.Node, flow *exprDataflow, takesWhole bool) {
+func (u *InputUsage) recordInputsUsedByNode(node *eval.Node, flow *exprDataflow, usesEntireValue bool) {
 	for _, in := range flow.inputsRead() {
-		if isTakenWhole := takesWhole && slices.Contains(flow.is, in); isTakenWhole || in.inspected || slices.Contains(flow.from, in) {
+		if isTakenWhole := usesEntireValue && slices.Contains(flow.is, in); isTakenWhole || in.inspected || slices.Contains(flow.from, in) {
 			u.whole[in] = true
 		}
 		for ; in != nil; in = in.Parent {
@@ -68,8 +68,8 @@ func (u *InputUsage) recordInputsUsedByNode(node *eval.Node, flow *exprDataflow,
 // NodesReadingInput returns the arguments, blocks and conditions that depend on an input or on a part of it.
 func (u *InputUsage) NodesReadingInput(in *Input) []*eval.Node { return u.readers[in] }
 
-// IsInsideValueUsedAsWhole reports whether the input lies inside an object or collection that is used as a whole, as by
-// jsonencode.
+// IsInsideValueUsedAsWhole reports whether the input is nested in an object or collection whose entire value is used at
+// once, as var.x.port is by jsonencode(var.x).
 func (u *InputUsage) IsInsideValueUsedAsWhole(in *Input) bool {
 	if in.Parent == nil {
 		return false
@@ -77,28 +77,29 @@ func (u *InputUsage) IsInsideValueUsedAsWhole(in *Input) bool {
 	return u.whole[in.Parent] || u.IsInsideValueUsedAsWhole(in.Parent)
 }
 
-// IsUnused reports whether nothing can depend on an input.
+// IsUnused reports whether no resource, output, provider block or condition can depend on the input.
 func (u *InputUsage) IsUnused(in *Input) bool {
 	usedWhole := slices.ContainsFunc(in.WithDescendants(), func(part *Input) bool { return u.whole[part] })
 	return len(u.readers[in]) == 0 && !usedWhole && !u.IsInsideValueUsedAsWhole(in)
 }
 
-// maxCombinations limits how many input sets AllInputCombinationsForArgument may return.
+// maxCombinations limits how many combinations of variable values AllInputCombinationsAffectingArgument may return.
 const maxCombinations = 600
 
-// AllInputCombinationsForArgument returns the seed inputs combined with every combination of candidate values for
-// the inputs that an argument reads, leaving the input except alone. It returns false if there are too many, or if
-// the candidates may miss a case, as when a condition matches a string against a pattern.
-func (s *SearchSpace) AllInputCombinationsForArgument(seed InputSet, node *eval.Node, except *Input) ([]InputSet, bool) {
-	for _, in := range s.inputsOfNode(node).reads {
+// AllInputCombinationsForArgument returns every combination of the values to try for the inputs that an argument reads,
+// each added to baseInputs. The input inputNotToVary keeps its value. The second result is false if there are too many
+// combinations, or if they might not cover every case, as when a condition matches a string against
+// a regular expression.
+func (s *SearchSpace) AllInputCombinationsForArgument(baseInputs InputSet, argument *eval.Node, inputNotToVary *Input) (combinations []InputSet, isExhaustive bool) {
+	for _, in := range s.inputsOfNode(argument).reads {
 		isMatchedAsText := in.inspected && in.inferredType() != cty.Bool
 		if isMatchedAsText || in.isPinnedToOneValue() {
 			return nil, false
 		}
 	}
-	sets := []InputSet{seed}
-	for _, in := range s.inputsOfNode(node).reads.withAncestors() {
-		if in == except {
+	sets := []InputSet{baseInputs}
+	for _, in := range s.inputsOfNode(argument).reads.withAncestors() {
+		if in == inputNotToVary {
 			continue
 		}
 		for _, set := range sets {

@@ -25,8 +25,9 @@ func (s *SearchSpace) findNodeInputs(node *eval.Node) *argumentDependencies {
 	if node.Role == eval.DynamicBlock {
 		result.passThrough = s.isBlockSwitchedOnlyByItsOwnContent(node)
 	}
-	// If an input is used as a whole, the values of all its attributes matter too. That is not so if it is only
-	// passed to a child module, which reads the attributes that it needs.
+	// If the entire value of an input is used at once, as in jsonencode(var.x), then the values of all its attributes
+	// matter too. An input that is only passed to a child module is an exception, because the child module reads just
+	// the attributes that it needs.
 	whole := result.dataflow.from
 	if node.Role == eval.Argument && node.Field != nil {
 		whole = union(whole, result.dataflow.is)
@@ -38,15 +39,16 @@ func (s *SearchSpace) findNodeInputs(node *eval.Node) *argumentDependencies {
 	for _, in := range relevant.withAncestors() {
 		result.choices = append(result.choices, in.Choices...)
 	}
-	// Values that the module does not expect mostly lead to notes, so they are tried last.
+	// Values that the module shows no sign of handling, such as an unchecked null, are tried last, because the failures
+	// that they cause are mostly reported at the lowest severity.
 	expected := slices.DeleteFunc(slices.Clone(result.choices), (*ValueChoice).IsUnexpectedByModule)
 	unexpected := slices.DeleteFunc(result.choices, func(choice *ValueChoice) bool { return !choice.IsUnexpectedByModule() })
 	result.choices = append(expected, unexpected...)
 	return result
 }
 
-// isBlockSwitchedOnlyByItsOwnContent reports whether a dynamic block's presence depends only on the inputs that
-// also fill its content, and on no separate flag.
+// isBlockSwitchedOnlyByItsOwnContent reports whether a dynamic block's for_each reads only inputs that also supply
+// values to the block. It returns false if a separate flag, such as var.enabled, decides whether the block exists.
 func (s *SearchSpace) isBlockSwitchedOnlyByItsOwnContent(block *eval.Node) bool {
 	content := s.dataflowOfNode(block).withPartsMergedIntoWhole().is
 	for node := range block.Descendants {
@@ -57,8 +59,9 @@ func (s *SearchSpace) isBlockSwitchedOnlyByItsOwnContent(block *eval.Node) bool 
 	return len(conditions) > 0 && eachContainsOrIsWithinAnother(conditions, content) && !slices.ContainsFunc(conditions, isSwitch)
 }
 
-// EnclosingBlocksCountsAndForEaches returns what decides whether an argument is evaluated at all: its enclosing
-// blocks, and the count or for_each of its resource and of each enclosing module call.
+// EnclosingBlocksCountsAndForEaches returns everything that decides whether an argument is evaluated at all: the blocks
+// that enclose the argument, the count or for_each of the argument's resource, and the count or for_each of each
+// enclosing module call.
 func EnclosingBlocksCountsAndForEaches(node *eval.Node) []*eval.Node {
 	var repetitions []*eval.Node
 	for block := node.Parent; block != nil; block = block.Parent {
@@ -99,14 +102,14 @@ func (s *SearchSpace) inputsOfNode(node *eval.Node) *argumentDependencies {
 	return cmp.Or(s.uses[node], unused)
 }
 
-// ChoicesAffectingNode returns the candidate input values that can change an argument or block. Those that the
-// module does not expect come last.
+// ChoicesAffectingNode returns the input values to try that can change an argument or block. Values that the module
+// shows no sign of handling, such as an unchecked null, come last.
 func (s *SearchSpace) ChoicesAffectingNode(node *eval.Node) []*ValueChoice {
 	return s.inputsOfNode(node).choices
 }
 
-// OtherStringFormatChoices returns sample strings in other formats, to try in place of the made-up values that feed an
-// argument.
+// OtherStringFormatChoices returns sample strings in many formats, such as an ARN or a URL, for the inputs that an
+// argument uses. They are tried in place of the sample values that the check command first made up for those inputs.
 func (s *SearchSpace) OtherStringFormatChoices(node *eval.Node) []*ValueChoice {
 	var alternatives []*ValueChoice
 	for _, in := range s.inputsOfNode(node).inputsSupplyingContent() {
@@ -154,8 +157,8 @@ func (s *SearchSpace) IsArgumentSetOnlyByOptionalInput(node *eval.Node, set Inpu
 			if in.IsEmptyByDefault() && len(set.choicesFor(in)) > 0 {
 				return true
 			}
-			// Stop at an attribute that has a default. Its value comes from the module, even if the caller opted
-			// into the object around it.
+			// Stop climbing at an attribute that has a default. That attribute's value comes from the module, even if
+			// the module's caller chose to set the object that contains the attribute.
 			if in.Default != cty.NilVal {
 				break
 			}

@@ -1,5 +1,6 @@
-// Package issue holds what check finds, before it is worded for the user. A Fault is one error that was seen under
-// one combination of variable values. An Issue adds its severity, and the fewest values that reproduce it.
+// Package issue holds the problems that the check command finds, before they are worded for the user. A Fault is one
+// error that was seen under one combination of variable values. An Issue is a Fault together with its severity and the
+// fewest variable values that reproduce it.
 package issue
 
 import (
@@ -13,22 +14,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// FaultDetector says where a fault was detected: in evaluating an expression as Terraform would, in a provider's
-// validation, or by one of check's rules.
+// FaultDetector says how a fault was detected: by evaluating an expression as Terraform would, by a provider's
+// validation, or by one of the lint rules in package rules.
 type FaultDetector int
 
-// The sources of a fault.
+// These are the ways in which a fault can be detected.
 const (
 	ByEngine FaultDetector = iota
 	ByProvider
 	ByRule
 )
 
-// FaultKey identifies a fault. The key stays the same when other variable values cause the fault, and both arguments of
-// a conflict give the same key.
+// FaultKey identifies a fault. The key stays the same when other variable values cause the same fault. When two
+// arguments conflict, the provider reports one error for each argument, and both errors get the same key.
 type FaultKey struct {
-	// Kind is the kind of finding. Every deprecation has DeprecatedInUse here, because its exact kind depends on
-	// the inputs and the key must not.
+	// Kind is the kind of finding. For every deprecation warning, Kind is finding.DeprecatedInUse. The more exact kinds
+	// of deprecation depend on the variable values, and a fault's key must be the same for all values.
 	Kind  finding.Kind
 	Range hcl.Range
 	// Label distinguishes several faults at the same source range. It is the summary of an evaluation error, or
@@ -43,15 +44,16 @@ type Fault struct {
 	// Node is the argument or block at fault. It is nil when the fault concerns a whole resource.
 	Node *eval.Node
 	Path string
-	// Summary is the title of the error. It is empty for a provider's error, whose title Issue.Headline builds
-	// from the kind.
+	// Summary is the title of the error. It is empty for an error from a provider, because the method Issue.Headline
+	// builds the title of such an error.
 	Summary  string
 	Messages []string
-	// Involved lists the arguments that a provider's error names: those that conflict, or those of which some must
-	// be set.
+	// Involved lists the arguments that a provider's error names. These are either arguments that conflict with each
+	// other, or a group of arguments of which one or more is missing.
 	Involved []InvolvedArgument
-	// Anchor is the argument from which the fingerprint is made when a fault involves several. It is the one whose
-	// path sorts first, so reordering the arguments in the source does not change the fingerprint.
+	// Anchor is set when a fault involves several arguments. It is the argument that goes into the fault's fingerprint
+	// (the ID that identifies the fault across runs). The argument whose path sorts first is used, so that reordering
+	// the arguments in the source does not change the fingerprint.
 	Anchor *eval.Node
 	// Value is the value that the faulty argument had, or cty.NilVal if that is not known.
 	Value cty.Value
@@ -68,7 +70,7 @@ type Fault struct {
 // InvolvedArgument is an argument or block that a fault is about.
 type InvolvedArgument struct {
 	Path string
-	// Node is the argument in the module's source, or nil if the module does not write it.
+	// Node is the argument in the module's source, or nil if the source does not contain that argument.
 	Node  *eval.Node
 	IsSet bool
 }
@@ -107,14 +109,14 @@ func (f Fault) InvolvedNodes() []*eval.Node {
 	return nodes
 }
 
-// LacksCompanionArgument reports whether the fault is that an argument is set without another that the provider
-// requires with it.
+// LacksCompanionArgument reports whether the provider complained that one argument is set while another argument, which
+// must be set together with the first, is missing.
 func (f Fault) LacksCompanionArgument() bool {
 	return f.Kind == finding.MissingRequired && slices.ContainsFunc(f.Involved, func(argument InvolvedArgument) bool { return argument.IsSet })
 }
 
-// nullWord matches the word "null" in an error. It does not match "non-null", because coalesce also says that
-// about empty strings and lists.
+// nullWord matches the word "null" in an error message. It does not match "non-null", because the coalesce functions
+// use that word even when their arguments are empty strings or empty lists, and not null.
 var nullWord = regexp.MustCompile(`(?i)(^|[^-])\bnull\b`)
 
 // IsCausedByNullValue reports whether the fault is an expression that failed because of a null value.

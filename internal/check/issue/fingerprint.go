@@ -7,9 +7,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Fingerprint identifies the issue across runs, and does not change when the source is reformatted. Two nested
-// blocks of the same type are distinguished by their order, and two failures in one expression by the names that
-// each uses.
+// Fingerprint returns an ID that identifies the issue across runs, and that does not change when the source is
+// reformatted. Issues in two nested blocks of the same type are distinguished by the order of the blocks. Two failures
+// in one expression are distinguished by the variables, attributes and functions that each failing part names.
 func (i Issue) Fingerprint() string {
 	if i.Anchor != nil {
 		return i.fingerprintFieldsAt(i.Anchor, i.Anchor.Path).fingerprint(wholeExpression)
@@ -17,18 +17,21 @@ func (i Issue) Fingerprint() string {
 	return i.fingerprintFieldsAt(i.Node, i.Path).fingerprint(describeSubexpression(i.Node, i.Range))
 }
 
-// FingerprintInOldReleases returns the fingerprint that the first two releases of tfwitness gave the issue, so that
-// their baselines still match. That fingerprint includes the byte offset of the failure within its argument.
+// FingerprintInOldReleases returns the fingerprint (stable ID) that the first two releases of tfwitness gave the issue,
+// so that baseline files written by those releases still match. That fingerprint includes the byte offset of the
+// failing subexpression within its argument.
 func (i Issue) FingerprintInOldReleases() string {
 	return i.fingerprintFieldsAt(i.Node, i.Path).fingerprint(strconv.Itoa(i.byteOffsetInArgument()))
 }
 
-// maxLayoutShift is how far, in bytes, reformatting is assumed to have moved a failure within its argument.
-// Matching an old fingerprint computes one hash for each offset within this distance.
+// maxLayoutShift is the greatest distance, in bytes, by which reformatting is assumed to have moved a failing
+// subexpression within its argument. Fingerprints from old releases of tfwitness include that byte offset, so to
+// recognise such a fingerprint, one hash is computed for each offset within this distance.
 const maxLayoutShift = 4096
 
-// OldFingerprintMatcher returns a matcher for the fingerprints that the first two releases would have given the
-// issue if its argument had been formatted differently.
+// OldFingerprintMatcher returns a matcher that recognises the fingerprints which the first two releases of tfwitness
+// gave this issue, even if the source has been reformatted since. Those fingerprints depend on the byte offset of the
+// failure within its argument.
 func (i Issue) OldFingerprintMatcher() finding.LegacyFingerprintMatcher {
 	return oldFingerprintMatcher{identity: i.fingerprintFieldsAt(i.Node, i.Path), offset: i.byteOffsetInArgument()}
 }
@@ -39,8 +42,8 @@ type oldFingerprintMatcher struct {
 }
 
 func (f oldFingerprintMatcher) Include(fingerprint string) bool {
-	// A failure of the whole argument has the offset 0 however it is formatted, so there is no other fingerprint
-	// to try.
+	// If the whole argument failed, the failure's byte offset in the argument is 0 however the source is formatted. So
+	// there are no other offsets from which an old fingerprint could have been computed.
 	if f.offset == 0 {
 		return false
 	}
@@ -66,13 +69,13 @@ type fingerprintFields struct {
 	address string
 	path    string
 	label   string
-	// order is the number of earlier arguments or blocks with the same path in the resource. It distinguishes
-	// repeated nested blocks.
+	// order counts the arguments or blocks with the same path that come before this one in the resource. It
+	// distinguishes repeated nested blocks, such as two ingress blocks.
 	order int
 }
 
-// fingerprintFieldsAt returns the fields of the issue's fingerprint, taking the given argument or block as its
-// location. The node may be nil.
+// fingerprintFieldsAt returns the data from which the issue's fingerprint is computed, using the given argument or
+// block as the issue's location. The node may be nil.
 func (i Issue) fingerprintFieldsAt(node *eval.Node, path string) fingerprintFields {
 	found := fingerprintFields{kind: i.FindingKind(), address: i.Object.Address, path: path, label: i.Label}
 	for other := range i.Object.AllNodes() {

@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// UnmergeRepeatedIssues undoes MergeRepeatedIssues: it lists each issue followed by its repeats, so that the user
-// can accept each location separately. Every returned issue has a Cause, which its repeats share.
+// UnmergeRepeatedIssues undoes MergeIssuesWithSameMistake. It lists each issue followed by the issues that were merged
+// into it, so that the user can suppress each location separately. Issues that had been merged get the same non-empty
+// Cause, so that a report still groups them.
 func UnmergeRepeatedIssues(issues []Issue) []Issue {
 	var places []Issue
 	for i, found := range issues {

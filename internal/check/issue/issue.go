@@ -14,40 +14,45 @@ import (
 // Issue is a fault in a module, together with its severity and the fewest variable values that cause it.
 type Issue struct {
 	Fault
-	// Rule names the rule that found the issue. It is empty for an issue that the search found.
+	// Rule names the lint rule that found the issue. It is empty for an issue that was found by evaluating the module
+	// with many combinations of variable values.
 	Rule     finding.Rule
 	Object   *eval.Object
 	Inputs   inputs.InputSet
 	Severity finding.Severity
-	// NoteReason says why the issue is only a note. It is empty for a warning or an error.
+	// NoteReason says why the issue has the lowest severity, "note". It is empty for a warning or an error.
 	NoteReason DemotionReason
-	// Omitted is the input that the caller should have set. It is used only if NoteReason is CallersOmission.
+	// Omitted is the variable or attribute that the module's caller should have set. It is used only when the issue was
+	// lowered to a note because the caller left an input out.
 	Omitted *inputs.Input
-	// Deprecation is the exact kind of a deprecation, and empty for any other fault.
+	// Deprecation says whether a deprecated argument is used by default, used under some variable values, or used only
+	// when the caller asks for it. It is empty if the issue is not about a deprecation.
 	Deprecation finding.Kind
-	// Blockers lists the faults that the same inputs cause in things that this resource depends on. Terraform
-	// would report those first.
+	// Blockers lists the errors that the same variable values cause in the resources and other objects that this
+	// resource depends on. Terraform would report those errors before it got to this issue.
 	Blockers []FaultKey
 	// ByDefault is set if the fault occurs with the variables' default values.
 	ByDefault bool
 	// Cause is a key that is shared by the issues that a report groups into one finding. An issue with an empty
 	// Cause is reported on its own.
 	Cause string
-	// Repeats holds the issues that MergeRepeatedIssues found to be the same mistake in other arguments.
+	// Repeats holds the issues that were merged into this one, because they are the same mistake in other arguments of
+	// the same resource.
 	Repeats []Issue
 }
 
-// DemotionReason says why an issue is only a note. It completes the sentence "This is a note because".
+// DemotionReason says why an issue has the lowest severity, "note". Its text completes the sentence "This is a note
+// because" in a report.
 type DemotionReason string
 
-// The reasons why an issue is only a note.
+// These are the reasons for which an issue gets the lowest severity, "note".
 const (
 	UnexpectedNull     DemotionReason = "it needs an input to be null, and nothing in the module suggests that null is allowed there"
 	GeneratedShape     DemotionReason = "tfwitness made up the length or structure of the input, and a real one may work"
 	GeneratedValue     DemotionReason = "tfwitness made up the value, and a real one may work"
 	MismatchedLengths  DemotionReason = "one list or map was given elements while another was left empty, and callers may be meant to fill both"
 	CallersConflict    DemotionReason = "the caller set each of the conflicting arguments, and can leave one out"
-	CallersOmission    DemotionReason = "the caller is expected to give a suitable value for" // WhyNote adds the input's name.
+	CallersOmission    DemotionReason = "the caller is expected to give a suitable value for" // The report appends the input's name.
 	DependsOnUnknown   DemotionReason = "it depends on a value that only a real run can know"
 	BlockedUpstream    DemotionReason = "with these inputs, the engine would stop at another error first"
 	FollowsAnother     DemotionReason = "the same inputs cause another finding, and the engine would stop at that one first"
@@ -57,8 +62,8 @@ const (
 	OptInDeprecation   DemotionReason = "only a caller who sets that input sees the deprecation warning"
 )
 
-// DemotionReasonText returns the words that complete the sentence "This is a note because", or "" if the issue is
-// not a note.
+// DemotionReasonText returns the words that complete the sentence "This is a note because" in a report. It returns ""
+// if the issue is a warning or an error.
 func (i Issue) DemotionReasonText() string {
 	if i.NoteReason == CallersOmission {
 		return string(i.NoteReason) + " " + i.Omitted.Address()
@@ -69,7 +74,7 @@ func (i Issue) DemotionReasonText() string {
 // DemoteToNote lowers the issue's severity to a note, and records the reason.
 func (i *Issue) DemoteToNote(reason DemotionReason) { i.Severity, i.NoteReason = finding.Note, reason }
 
-// FindingKind returns the kind that the issue is reported as.
+// FindingKind returns the kind of finding under which the issue appears in a report.
 func (i Issue) FindingKind() finding.Kind { return cmp.Or(i.Deprecation, i.Kind) }
 
 // CompareBySeverityThenPosition orders issues by severity, the most severe first, and then by their position in the
@@ -118,8 +123,8 @@ func (i Issue) otherInvolvedPaths() []string {
 	return paths
 }
 
-// ShowsOnlyInApply reports whether the issue is a provider's error in a data source that depends on a managed
-// resource. Terraform validates such a data source only when it reads it, which may be during the apply.
+// ShowsOnlyInApply reports whether the issue is a provider's error in a data source that depends on a managed resource.
+// Terraform validates such a data source only when it reads the data, which may be during the apply.
 func (i Issue) ShowsOnlyInApply() bool {
 	return i.Reporter == ByProvider && i.Object.HasMode(addrs.Data) &&
 		slices.ContainsFunc(i.Object.TransitiveDependencies(), func(object *eval.Object) bool { return object.HasMode(addrs.Managed) })

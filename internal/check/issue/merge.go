@@ -6,8 +6,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// DropConflictsThatContainSmallerOnes drops a conflict among several arguments if another issue already reports a
-// conflict among just some of them.
+// DropConflictsThatContainSmallerOnes removes redundant issues about conflicting arguments. For example, an issue
+// saying that a, b and c conflict is removed if another issue already says that a and b conflict.
 func DropConflictsThatContainSmallerOnes(issues []Issue) []Issue {
 	return slices.DeleteFunc(slices.Clone(issues), func(i Issue) bool { return slices.ContainsFunc(issues, i.conflictsOverSupersetOfArguments) })
 }
@@ -22,8 +22,8 @@ func (i Issue) conflictsOverSupersetOfArguments(other Issue) bool {
 	return !slices.ContainsFunc(other.Involved, func(argument InvolvedArgument) bool { return !slices.Contains(i.Involved, argument) })
 }
 
-// MergeRepeatedIssues combines the issues in which one mistake shows in several arguments of a resource. It keeps the
-// first, and stores the others in its Repeats.
+// MergeRepeatedIssues combines the issues that are caused by the same mistake in several arguments of one resource. It
+// keeps the first such issue, and stores the others in that issue's Repeats field.
 func MergeRepeatedIssues(issues []Issue) []Issue {
 	var merged []Issue
 	for _, next := range issues {
@@ -53,13 +53,14 @@ func (i Issue) isRepeatOf(other Issue) bool {
 	return i.Kind == finding.EvalError && i.Summary == other.Summary && hasSameCause
 }
 
-// DemoteIssuesHiddenByUpstreamFault lowers an issue to a note if the same inputs cause a warning in something that
-// it depends on. Terraform would stop at that other fault first.
+// DemoteIssuesHiddenByUpstreamFault lowers an issue to the lowest severity, "note", if the same variable values also
+// cause a reported error in something that the issue's resource depends on. Terraform would stop at that
+// other error first.
 func DemoteIssuesHiddenByUpstreamFault(issues []Issue) {
 	reported := map[FaultKey]bool{}
 	for _, i := range issues {
-		// A fault that occurs with the defaults blocks everything after it under any inputs, so it is no reason to
-		// demote these issues.
+		// An error that occurs with the default values hides the errors in everything that depends on it, whatever the
+		// variables are set to. Such an error is therefore not used as a reason to lower the severity of other issues.
 		if i.Severity == finding.Warning && i.MakesTerraformFail() && !i.ByDefault {
 			reported[i.FaultKey] = true
 		}

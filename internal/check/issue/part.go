@@ -12,13 +12,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// wholeExpression is the position that goes into the fingerprint when a fault concerns a whole argument, block or
-// resource, and not one subexpression.
+// wholeExpression takes the place of a subexpression's ID in an issue's fingerprint, when the issue concerns a whole
+// argument, block or resource and not one subexpression.
 const wholeExpression = "0"
 
-// describeSubexpression returns a text that identifies the subexpression at a source range, for use in a
-// fingerprint. The text holds the names that the subexpression uses, and does not change with its formatting or
-// its literal values.
+// describeSubexpression returns a text that identifies the subexpression at a source range, for use in an issue's
+// fingerprint. The text is built from the variables, attributes and functions that the subexpression names, so it stays
+// the same when the subexpression is reformatted or its literal values are changed.
 func describeSubexpression(node *eval.Node, at hcl.Range) string {
 	if node == nil || node.Expr == nil {
 		return wholeExpression
@@ -86,8 +86,8 @@ func subexpressionsWithoutWrappers(expr hclsyntax.Node) []hclsyntax.Node {
 				return nil
 			}
 		case *hclsyntax.LiteralValueExpr:
-			// String literals are skipped, because their number in a template depends on where its lines are
-			// broken.
+			// String literals are skipped, because the parser splits a template into more or fewer string literals
+			// depending on where the template's lines are broken.
 			if part.Val.Type() == cty.String {
 				return nil
 			}
@@ -129,45 +129,45 @@ func referencedNamesIn(expr hclsyntax.Node) string {
 
 // countTraversalStepsBefore counts the steps of a traversal that come before a source range. This distinguishes a
 // failure at .b from one at .c in var.a.b.c.
-func countTraversalStepsBefore(part hclsyntax.Node, at hcl.Range) int {
+func countTraversalStepsBefore(expr hclsyntax.Node, position hcl.Range) int {
 	steps := 0
-	traversal, _ := trailingTraversalOf(part)
+	traversal, _ := trailingTraversalOf(expr)
 	for _, step := range traversal {
-		if step.SourceRange().End.Byte <= at.Start.Byte {
+		if step.SourceRange().End.Byte <= position.Start.Byte {
 			steps++
 		}
 	}
 	return steps
 }
 
-// trailingTraversalOf returns the attributes and literal indexes at the end of an expression, as one traversal.
-// Parentheses split a traversal into several syntax nodes, as in (var.a).b or var.a[(0)], so it also returns the
-// inner nodes that it joined.
-func trailingTraversalOf(part hclsyntax.Node) (traversal hcl.Traversal, pieces []hclsyntax.Node) {
+// trailingTraversalOf returns the attribute accesses and literal indexes at the end of an expression, joined into one
+// traversal. The parser splits a traversal with parentheses, such as (var.a).b or var.a[(0)], into several syntax
+// nodes. innerNodes lists the nested syntax nodes that were joined into the returned traversal.
+func trailingTraversalOf(expr hclsyntax.Node) (traversal hcl.Traversal, innerNodes []hclsyntax.Node) {
 	var source hclsyntax.Expression
-	switch part := part.(type) {
+	switch expr := expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
-		return part.Traversal, nil
+		return expr.Traversal, nil
 	case *hclsyntax.RelativeTraversalExpr:
-		source = part.Source
-		traversal = part.Traversal
+		source = expr.Source
+		traversal = expr.Traversal
 	case *hclsyntax.IndexExpr:
-		key := withoutParentheses(part.Key)
+		key := withoutParentheses(expr.Key)
 		if !isLiteral(key) {
 			return nil, nil
 		}
-		source = part.Collection
-		traversal = hcl.Traversal{hcl.TraverseIndex{SrcRange: part.BracketRange}}
-		pieces = []hclsyntax.Node{key}
+		source = expr.Collection
+		traversal = hcl.Traversal{hcl.TraverseIndex{SrcRange: expr.BracketRange}}
+		innerNodes = []hclsyntax.Node{key}
 	default:
 		return nil, nil
 	}
 	source = withoutParentheses(source)
 	start, piecesOfStart := trailingTraversalOf(source)
 	if len(start) > 0 {
-		pieces = append(pieces, source)
+		innerNodes = append(innerNodes, source)
 	}
-	return slices.Concat(start, traversal), slices.Concat(pieces, piecesOfStart)
+	return slices.Concat(start, traversal), slices.Concat(innerNodes, piecesOfStart)
 }
 
 func withoutParentheses(expr hclsyntax.Expression) hclsyntax.Expression {

@@ -29,8 +29,8 @@ const (
 	callName = "wanted"
 )
 
-// Downloader downloads modules into a temporary folder by running `terraform get` or `tofu get`. Call RemoveDownloads when
-// done.
+// Downloader downloads modules into a temporary folder by running `terraform get` or `tofu get`. Call RemoveDownloads
+// when the modules are no longer needed.
 type Downloader struct {
 	environ environ.Environ
 	dir     string
@@ -48,8 +48,8 @@ func NewDownloader(env environ.Environ) *Downloader {
 	return &Downloader{environ: downloadEnvironment(env), done: map[Source]downloadResult{}}
 }
 
-// repositoryVariables are the environment variables that point Git at one repository, and that Git sets while a
-// hook runs. If they were passed on, cloning a module would write to the user's own index.
+// repositoryVariables are the environment variables that point Git at one repository. Git sets them while a hook runs.
+// If they were passed on to the download, cloning a module would write to the Git index of the user's own repository.
 var repositoryVariables = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_PREFIX",
@@ -67,31 +67,32 @@ func downloadEnvironment(env environ.Environ) environ.Environ {
 	return kept.With("CHECKPOINT_DISABLE=1", "TF_INPUT=0", "GIT_TERMINAL_PROMPT=0")
 }
 
-// Download downloads a module, unless it has done so before, and returns its absolute folder. engine is the path
-// of the terraform or tofu binary. Errors never quote the source address, which may hold a credential.
-func (d *Downloader) Download(ctx context.Context, engine string, source Source) (string, error) {
+// Download downloads a module, unless it has done so before, and returns the absolute path of the module's folder.
+// terraformBinary is the path of terraform or tofu. Errors never quote the source address, which may hold a credential.
+func (d *Downloader) Download(ctx context.Context, terraformBinary string, source Source) (moduleDir string, err error) {
 	if known, ok := d.done[source]; ok {
 		return known.dir, known.err
 	}
-	dir, err := d.runGet(ctx, engine, source)
+	dir, err := d.runGet(ctx, terraformBinary, source)
 	d.done[source] = downloadResult{dir, err}
 	return dir, err
 }
 
-func (d *Downloader) runGet(ctx context.Context, engine string, source Source) (string, error) {
+func (d *Downloader) runGet(ctx context.Context, terraformBinary string, source Source) (moduleDir string, err error) {
 	root, err := d.writeCallingRootModule(source)
 	if err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, downloadLimit)
 	defer cancel()
-	command := exec.CommandContext(ctx, engine, "get")
+	command := exec.CommandContext(ctx, terraformBinary, "get")
 	command.Dir = root
 	command.Env = d.environ
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	command.WaitDelay = interruptGrace
-	// The exit status is ignored, because get also fails after a good download if the module expects providers
-	// from its caller. The output is discarded, because it quotes the source address, which may hold a credential.
+	// The exit status is ignored, because `terraform get` also fails after a successful download if the module expects
+	// providers from its caller. The output is discarded, because it quotes the source address, which may
+	// hold a credential.
 	_ = command.Run()
 	if ctx.Err() != nil {
 		return "", fmt.Errorf("the download did not end within %s", downloadLimit)
@@ -105,7 +106,7 @@ func (d *Downloader) runGet(ctx context.Context, engine string, source Source) (
 }
 
 // writeCallingRootModule writes a temporary root module that only calls the wanted module, and returns its folder.
-func (d *Downloader) writeCallingRootModule(source Source) (string, error) {
+func (d *Downloader) writeCallingRootModule(source Source) (rootDir string, err error) {
 	if d.dir == "" {
 		dir, err := os.MkdirTemp("", "tfwitness-modules-")
 		if err != nil {

@@ -13,9 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// DiffersFrom reports whether the module that init installed is clearly not the one that the call now asks for.
-// Init records a source in an expanded form, such as git::https://github.com/a/b.git for github.com/a/b, so two
-// addresses count as different only if no such expansion explains it.
+// DiffersFrom reports whether the module that `terraform init` installed is clearly not the one that the module call
+// now asks for. Init records a source in an expanded form, such as git::https://github.com/a/b.git for github.com/a/b.
+// So two addresses count as different only if the recorded one cannot be an expanded form of the other.
 func (s Source) DiffersFrom(installed config.InstalledModule) bool {
 	if installed.Source == "" {
 		return false
@@ -23,9 +23,9 @@ func (s Source) DiffersFrom(installed config.InstalledModule) bool {
 	return !s.allowsVersion(installed.Version) || !s.mayMatchAddressRecordedByInit(installed.Source)
 }
 
-func (s Source) allowsVersion(installed string) bool {
+func (s Source) allowsVersion(installedVersion string) bool {
 	constraint, constraintErr := version.NewConstraint(s.Version)
-	parsed, versionErr := version.NewVersion(installed)
+	parsed, versionErr := version.NewVersion(installedVersion)
 	if constraintErr != nil || versionErr != nil {
 		return true
 	}
@@ -52,7 +52,8 @@ func (s Source) mayMatchAddressRecordedByInit(recorded string) bool {
 	if wantedRef != foundRef {
 		return false
 	}
-	// Init records a path with "dir/.." removed, so the words of such a path cannot be compared.
+	// `terraform init` simplifies a path such as "a/b/../c" to "a/c" before recording it. A source with ".." therefore
+	// cannot be compared word by word with the recorded address, and is assumed to match.
 	if strings.Contains(wantedPlace, "..") {
 		return true
 	}
@@ -61,15 +62,16 @@ func (s Source) mayMatchAddressRecordedByInit(recorded string) bool {
 }
 
 // splitRef returns an address without its query, and the branch, tag, commit or digest that the query names.
-func splitRef(address string) (place, ref string) {
-	place, query, _ := strings.Cut(address, "?")
-	// A subfolder may follow the query, as in "?ref=v1//modules/vpc", although it belongs before it.
+func splitRef(address string) (addressWithoutQuery, ref string) {
+	addressWithoutQuery, query, _ := strings.Cut(address, "?")
+	// An address may have its subfolder after the query, as in "?ref=v1//modules/vpc", although the subfolder should
+	// come first. Cut the subfolder off, so that it does not become part of the ref.
 	query, _, _ = strings.Cut(query, "//")
 	values, _ := url.ParseQuery(query)
-	if unescaped, err := url.PathUnescape(place); err == nil {
-		place = unescaped
+	if unescaped, err := url.PathUnescape(addressWithoutQuery); err == nil {
+		addressWithoutQuery = unescaped
 	}
-	return place, values.Get("ref") + values.Get("tag") + values.Get("digest")
+	return addressWithoutQuery, values.Get("ref") + values.Get("tag") + values.Get("digest")
 }
 
 func wordsOf(text string) []string {

@@ -1,5 +1,5 @@
-// Package modsource works out the source and version that a module call asks for, tells whether init installed
-// that module, and downloads it if not.
+// Package modsource works out the source and version that a module call asks for, tells whether `terraform init`
+// installed that module, and can download the module if init did not.
 package modsource
 
 import (

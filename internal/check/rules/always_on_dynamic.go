@@ -33,8 +33,9 @@ func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.Node) []issu
 	return []issue.Issue{found}
 }
 
-// isForEachNeverEmpty reports whether a for_each has several possible results and none of them is empty. Results of
-// different lengths are taken to be deliberate, unless one of them looks meant as "off", as [0] does.
+// isForEachNeverEmpty reports whether a for_each has several possible results and none of them is empty, as in
+// `var.on ? [1] : [0]`. If the results have different lengths, the author probably meant that, so the function returns
+// false. The exception is when one result, such as [0] or [false], looks like an attempt to turn the block off.
 func isForEachNeverEmpty(branches []possibleForEachValue) bool {
 	if len(branches) < 2 || slices.ContainsFunc(branches, isEmpty) {
 		return false
@@ -43,8 +44,9 @@ func isForEachNeverEmpty(branches []possibleForEachValue) bool {
 	return !lengthsDiffer || slices.ContainsFunc(branches, isMeantToDisableBlock)
 }
 
-// inputsMeantToDisableBlock returns inputs under which a dynamic block's for_each gives a value that looks meant as
-// "off", such as [0]. If it finds none, it returns any inputs under which the block is evaluated.
+// inputsMeantToDisableBlock returns variable values under which a dynamic block's for_each is a value such as [0] or
+// [false], which the author probably expected to turn the block off. If there are no such values, it returns any
+// variable values under which the for_each is evaluated.
 func inputsMeantToDisableBlock(target RuleTarget, block *eval.Node) inputs.InputSet {
 	isOff := func(set inputs.InputSet) bool {
 		return slices.ContainsFunc(target.Prober.Evaluate(set).Visits, func(visit eval.NodeResult) bool {
@@ -73,17 +75,19 @@ func usesIterator(block *eval.Node, nodes []*eval.Node) bool {
 }
 
 // possibleForEachValue is one collection that a for_each expression can evaluate to, such as one side of a conditional.
-// Its length is 0 if the source does not show the length.
+// The field length is 0 both for an empty collection and when the length cannot be told from the source.
 type possibleForEachValue struct {
 	length int
 	value  cty.Value
 }
 
-func isEmpty(b possibleForEachValue) bool               { return b.length == 0 }
-func isMeantToDisableBlock(b possibleForEachValue) bool { return holdsOnlyOneFalsyElement(b.value) }
+func isEmpty(forEachValue possibleForEachValue) bool { return forEachValue.length == 0 }
+func isMeantToDisableBlock(forEachValue possibleForEachValue) bool {
+	return holdsOnlyOneFalsyElement(forEachValue.value)
+}
 
-// maxBranches limits how many results of a for_each are collected from conditionals that are nested through local
-// values.
+// maxBranches limits how many possible values are collected for one for_each expression. There can be very many when
+// conditionals refer to local values that hold further conditionals.
 const maxBranches = 64
 
 func possibleForEachValues(expr hclsyntax.Expression, module *eval.Module) []possibleForEachValue {
@@ -109,8 +113,8 @@ func possibleForEachValues(expr hclsyntax.Expression, module *eval.Module) []pos
 	case *hclsyntax.TupleConsExpr:
 		value, _ := expr.Value(nil)
 		if len(expr.Exprs) == 1 && isConditionalOrBoolVariable(expr.Exprs[0], module) {
-			// [on ? 1 : 0] and [var.on] have one element whichever way the condition goes, so they count as two
-			// results of length 1.
+			// A list such as [var.on ? 1 : 0] or [var.on] has one element whether var.on is true or false. It is
+			// therefore treated like a conditional with two results, each of length 1.
 			return []possibleForEachValue{{1, value}, {1, value}}
 		}
 		return []possibleForEachValue{{len(expr.Exprs), value}}

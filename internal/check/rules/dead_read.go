@@ -42,25 +42,26 @@ func checkLookupOfImpossibleKey(target RuleTarget, node *eval.Node) (issues []is
 
 // describeImpossibleKeyRead returns the title and the detail for a try, can or lookup whose key can never exist. It
 // also returns the address of the value that the key is read from, or "" if that has no address.
-func describeImpossibleKeyRead(read inputs.ImpossibleKeyRead) (summary, detail, holder string) {
+func describeImpossibleKeyRead(read inputs.ImpossibleKeyRead) (summary, detail, containerAddress string) {
 	const outcome = " Reading it always fails, so the fallback is always used."
 	switch {
 	case read.Object != nil:
-		holder = read.Object.Address
-		return fmt.Sprintf("%s has no %s", holder, read.Key), fmt.Sprintf("%s has no attribute or output named %q.", holder, read.Key) + outcome, holder
+		containerAddress = read.Object.Address
+		return fmt.Sprintf("%s has no %s", containerAddress, read.Key), fmt.Sprintf("%s has no attribute or output named %q.", containerAddress, read.Key) + outcome, containerAddress
 	case read.Input == nil:
 		return fmt.Sprintf("The key %s is never there", read.Key), fmt.Sprintf("The module builds this value itself, without the key %q.", read.Key) + outcome, ""
 	}
-	holder = read.Input.Address()
+	containerAddress = read.Input.Address()
 	if ty := read.Input.Type; !ty.IsObjectType() {
-		return fmt.Sprintf("%s can never have the key %s", holder, read.Key),
-			fmt.Sprintf("The variable's type makes %s a %s, which has no attributes.", holder, ty.FriendlyName()) + outcome, holder
+		return fmt.Sprintf("%s can never have the key %s", containerAddress, read.Key),
+			fmt.Sprintf("The variable's type makes %s a %s, which has no attributes.", containerAddress, ty.FriendlyName()) + outcome, containerAddress
 	}
-	return fmt.Sprintf("The type of %s drops %s", holder, read.Key),
-		fmt.Sprintf("The object type does not declare %q, so the engine drops it from what a caller gives.", read.Key) + outcome, holder
+	return fmt.Sprintf("The type of %s drops %s", containerAddress, read.Key),
+		fmt.Sprintf("The object type does not declare %q, so the engine drops it from what a caller gives.", read.Key) + outcome, containerAddress
 }
 
-// maxTypos is the greatest edit distance at which one key is suggested for another.
+// maxTypos is the greatest edit distance between a nonexistent key and an existing key at which the report still asks
+// "Did you mean ...?".
 const maxTypos = 2
 
 func didYouMeanHint(read inputs.ImpossibleKeyRead) string {
@@ -75,7 +76,8 @@ func didYouMeanHint(read inputs.ImpossibleKeyRead) string {
 	return ""
 }
 
-// argumentTypeOrString returns the type that an argument needs, or string if no schema says.
+// argumentTypeOrString returns the type that the provider's schema gives an argument, or cty.String if there is no
+// schema for the argument.
 func argumentTypeOrString(node *eval.Node) cty.Type {
 	if node.Field != nil {
 		return node.Field.Type

@@ -13,9 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// inputWithoutEffect finds an input that appears in the expressions of arguments but never affects their values,
-// because a condition always goes one way or a try hides an error. It changes the input under every combination of
-// those arguments' other inputs, and reports it if no value ever changes.
+// inputWithoutEffect finds an input that appears in the expressions of some arguments but never affects their values,
+// because a condition always goes one way or a try hides an error. The rule tries two values for the input, under every
+// combination of the other inputs of those arguments, and reports the input if the two values never make a difference.
 var inputWithoutEffect = Rule{
 	Name:  finding.RuleInputWithoutEffect,
 	Doc:   "An input is written into an argument, but a guard or a `try` keeps it from ever arriving there.",
@@ -38,7 +38,8 @@ func checkInputWithoutEffect(target RuleTarget) []issue.Issue {
 		found := newIssue(finding.InputIgnored, nodes[0], seed.With(values[0]), fmt.Sprintf("%s never reaches %s", in.Address(), nodes[0].Path),
 			fmt.Sprintf("The expression uses %s, but its result is the same whatever value that has, under every combination of the expression's other inputs. "+
 				"Look for a condition that always goes one way, or a try that hides an error.", in.Address()))
-		// The index is dropped so that a list and its elements are reported as one finding.
+		// Cause is the key by which a report groups issues. The "[*]" is removed from the address in Cause, so that a
+		// list and its elements are reported as one finding.
 		found.Label = in.Address()
 		found.Cause = "no effect of " + addrs.WithoutKeys(in.Address())
 		issues = append(issues, found)
@@ -46,8 +47,9 @@ func checkInputWithoutEffect(target RuleTarget) []issue.Issue {
 	return issues
 }
 
-// argumentsFedBy returns the arguments and blocks that may receive an input's value unchanged. It returns none if
-// the input is also used in a way that comparing their values would not reveal.
+// argumentsFedBy returns the arguments and blocks that may receive an input's value unchanged. It returns nil if the
+// input is also used in some other way, such as in a string template, because the input could then have an effect even
+// though those arguments never change.
 func argumentsFedBy(target RuleTarget, in *inputs.Input) []*eval.Node {
 	if !in.IsDeclaredInVariableType() || target.Usage.IsInsideValueUsedAsWhole(in) {
 		return nil
@@ -58,7 +60,8 @@ func argumentsFedBy(target RuleTarget, in *inputs.Input) []*eval.Node {
 		isWithin := func(other *inputs.Input) bool { return other.IsNestedInOrEqualTo(in) }
 		switch {
 		case node.Owner.Kind == eval.Output:
-			// An output does not count as a use: it may only repeat the input or a resource's argument.
+			// Outputs are ignored. An output often just echoes the input or a resource's argument, which does not show
+			// that the input has any effect.
 		case slices.ContainsFunc(flow.InputsPassedUnchanged(), isWithin):
 			nodes = append(nodes, node)
 		case slices.ContainsFunc(flow.InputsSupplyingContent(), isWithin) || in.Type == cty.Bool:
@@ -69,28 +72,29 @@ func argumentsFedBy(target RuleTarget, in *inputs.Input) []*eval.Node {
 }
 
 // mayChangeArgumentValue reports whether switching an input between two values may change an argument. It returns false
-// only if both gave the same known result under every combination of the argument's other inputs.
-func mayChangeArgumentValue(target RuleTarget, node *eval.Node, values []*inputs.ValueChoice) bool {
-	seed, reached := target.Coverage.FirstInputsThatEvaluateNode(node)
+// only if the argument had the same known value for both, under every combination of its other inputs.
+func mayChangeArgumentValue(target RuleTarget, argument *eval.Node, twoInputValues []*inputs.ValueChoice) bool {
+	seed, reached := target.Coverage.FirstInputsThatEvaluateNode(argument)
 	if !reached {
 		return true
 	}
 	compared := false
 	differs := func(set inputs.InputSet) bool {
-		first, firstKnown := argumentValueHashPerInstance(target, node, set.With(values[0]))
-		second, secondKnown := argumentValueHashPerInstance(target, node, set.With(values[1]))
+		first, firstKnown := argumentValueHashPerInstance(target, argument, set.With(twoInputValues[0]))
+		second, secondKnown := argumentValueHashPerInstance(target, argument, set.With(twoInputValues[1]))
 		compared = compared || len(first) > 0
 		return !firstKnown || !secondKnown || !slices.Equal(first, second) || target.Prober.OutOfBudget()
 	}
 	if differs(seed) {
 		return true
 	}
-	sets, complete := target.Space.AllInputCombinationsForArgument(seed, node, values[0].Input)
+	sets, complete := target.Space.AllInputCombinationsForArgument(seed, argument, twoInputValues[0].Input)
 	return !complete || slices.ContainsFunc(sets, differs) || !compared
 }
 
-// argumentValueHashPerInstance returns the hash of an argument's value in each instance under an input set. known
-// is false if a value is unknown, or if a validation that may need another input rejected the set.
+// argumentValueHashPerInstance returns the hash of an argument's value in each resource instance, for the given
+// variable values. The result known is false if the argument's value is unknown. It is also false if the variable
+// values were rejected by a validation that might pass if some other variable were set too.
 func argumentValueHashPerInstance(target RuleTarget, node *eval.Node, set inputs.InputSet) (hashes []eval.Hash, known bool) {
 	result := target.Prober.EvaluateObject(node.Owner, set)
 	if failedConditionReadsOtherInput(target, node, result) {

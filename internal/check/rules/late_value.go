@@ -13,11 +13,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// lateValue finds a count or for_each that fails when a caller passes a string which is sensitive, or which is
-// unknown until the apply, such as another resource's id.
+// lateValue finds a count or for_each that fails when a caller passes a string which is sensitive, or which is unknown
+// until the apply, such as another resource's id.
 //
-// It is a warning if the string's content does not affect which instances exist, as with a tag's value behind `if
-// v != null`. If the module needs the string to know its instances, it is a note.
+// The issue is a warning if the string's content does not affect which instances exist, as when a for_each only filters
+// out the tags whose value is null. If the module really needs the string to decide which instances exist, the issue
+// gets the lowest severity, "note".
 var lateValue = Rule{
 	Name:  finding.RuleLateValue,
 	Doc:   "A `count` or `for_each` fails when a caller passes a string that is sensitive, or unknown until the apply.",
@@ -27,14 +28,15 @@ var lateValue = Rule{
 // unknownOrSensitiveString is a kind of string that count and for_each may reject: one that is unknown until the
 // apply, or one that is sensitive.
 type unknownOrSensitiveString struct {
-	// text is the placeholder that stands for such a string in an input set. state is the state of a count or
-	// for_each that the string has broken.
+	// text is the placeholder, such as "(known after apply)", that stands for this kind of string among the variable
+	// values. state is what a count or for_each evaluates to when such a string breaks it: unknown, or failed.
 	text  string
 	state eval.ValueState
-	// what and source are phrases for the finding's detail: what the string is, and where a caller gets one.
+	// what and source are phrases for the text of the report. The first describes the string, as in "sensitive", and
+	// the second says where a caller would get such a string, as in "a resource in the same plan".
 	what, source string
-	// isUsual reports whether callers usually pass such a string to an input with this name, as they pass an
-	// unknown string to subnet_id.
+	// isUsual reports whether callers commonly pass this kind of string to an input with the given name. For example,
+	// callers commonly pass an unknown string to subnet_id.
 	isUsual func(name string) bool
 }
 
@@ -47,8 +49,9 @@ var restrictedValues = []unknownOrSensitiveString{
 
 var secretName = regexp.MustCompile(`(^|_)(passwords?|passphrase|secrets?|token|private_key|secret_key|api_key)$`)
 
-// checkUnknownOrSensitiveCountOrForEach reports a count or for_each that an unknown or sensitive string breaks. It
-// returns only the most severe issue, since one change to the expression fixes them all.
+// checkUnknownOrSensitiveCountOrForEach reports a count or for_each that an unknown or sensitive string breaks. If
+// several inputs can break it, only the most severe issue is returned, since one change to the expression fixes
+// all of them.
 func checkUnknownOrSensitiveCountOrForEach(target RuleTarget) []issue.Issue {
 	repetition := target.Object.Repetition
 	seed, reached := target.Coverage.FirstInputsThatEvaluateNode(repetition)
@@ -72,8 +75,9 @@ func checkUnknownOrSensitiveCountOrForEach(target RuleTarget) []issue.Issue {
 
 // issueWhenAssignedToInput gives an input an unknown or a sensitive string, and returns an issue if that breaks the
 // count or for_each.
-func (f unknownOrSensitiveString) issueWhenAssignedToInput(target RuleTarget, in *inputs.Input, seed inputs.InputSet) (issue.Issue, bool) {
-	// Any value in a map, such as a tag, may be unknown, whatever the input is called.
+func (f unknownOrSensitiveString) issueWhenAssignedToInput(target RuleTarget, in *inputs.Input, baseInputs inputs.InputSet) (issue.Issue, bool) {
+	// A value in a map, such as a tag's value, can realistically be unknown during the plan, whatever the name of the
+	// map variable is.
 	isMapValue := f.state == eval.Unknown && in.IsCollectionElement() && in.Parent.Type.IsMapType()
 	values := target.Space.TwoDistinctChoices(in)
 	isRealistic := isMapValue || f.isUsual(in.OwnOrCollectionName())
@@ -81,8 +85,8 @@ func (f unknownOrSensitiveString) issueWhenAssignedToInput(target RuleTarget, in
 		return issue.Issue{}, false
 	}
 	repetition := target.Object.Repetition
-	set := seed.With(target.Space.NewChoice(in, cty.StringVal(f.text)))
-	keys, known := instanceKeys(target, seed.With(values[0]))
+	set := baseInputs.With(target.Space.NewChoice(in, cty.StringVal(f.text)))
+	keys, known := instanceKeys(target, baseInputs.With(values[0]))
 	if !known || !target.Prober.Evaluate(set).HasNodeInState(repetition, f.state) {
 		return issue.Issue{}, false
 	}
@@ -90,10 +94,10 @@ func (f unknownOrSensitiveString) issueWhenAssignedToInput(target RuleTarget, in
 		fmt.Sprintf("The plan fails if %s is %s, as it is when the caller takes it from %s.", in.Address(), f.what, f.source))
 	found.Label = f.what
 	found.Cause = in.Address() + " is " + f.what
-	// Testing a variable or an id for null is a deliberate switch, so the module really needs that value in the
-	// plan.
+	// If a count or for_each checks a whole variable or an id for null, the author meant that value to decide whether
+	// the resource exists. The module then really needs the value during the plan, so the issue's severity is lowered.
 	isUnknownID := f.state == eval.Unknown && !isMapValue
-	if in.Parent == nil || isUnknownID || len(keys) == 0 || changesInstanceKeys(target, in, seed, keys, values[1]) {
+	if in.Parent == nil || isUnknownID || len(keys) == 0 || changesInstanceKeys(target, in, baseInputs, keys, values[1]) {
 		found.DemoteToNote(issue.NeedsEarlyValue)
 	}
 	return found, true
@@ -131,11 +135,11 @@ func instanceKeys(target RuleTarget, set inputs.InputSet) (keys []string, known 
 }
 
 // changesInstanceKeys reports whether giving an input some other string changes which instances exist.
-func changesInstanceKeys(target RuleTarget, in *inputs.Input, seed inputs.InputSet, keys []string, other *inputs.ValueChoice) bool {
-	others := append(slices.Clone(in.Choices), other, target.Space.NewChoice(in, cty.StringVal("")))
+func changesInstanceKeys(target RuleTarget, in *inputs.Input, baseInputs inputs.InputSet, originalKeys []string, otherValue *inputs.ValueChoice) bool {
+	others := append(slices.Clone(in.Choices), otherValue, target.Space.NewChoice(in, cty.StringVal("")))
 	return slices.ContainsFunc(others, func(choice *inputs.ValueChoice) bool {
-		otherKeys, known := instanceKeys(target, seed.With(choice))
-		mayDiffer := !known || !slices.Equal(keys, otherKeys)
+		otherKeys, known := instanceKeys(target, baseInputs.With(choice))
+		mayDiffer := !known || !slices.Equal(originalKeys, otherKeys)
 		return mayDiffer && !choice.Value.IsNull()
 	})
 }

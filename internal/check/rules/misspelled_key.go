@@ -20,19 +20,19 @@ var misspelledKey = Rule{
 	check:    checkMisspelledKey,
 }
 
-// minKeyLength is the shortest name that is checked for typing mistakes. Short names, such as id and ip, often
-// differ by one letter on purpose.
+// minKeyLength is the length of the shortest name that is checked for typing mistakes. Short names, such as id and ip,
+// often differ by one letter on purpose.
 const minKeyLength = 6
 
 func checkMisspelledKey(target RuleTarget) []issue.Issue {
 	return checkEachBlock(target, findMisspelledKeys)
 }
 
-func findMisspelledKeys(target RuleTarget, siblings []*eval.Node, sources inputByArgument) []issue.Issue {
+func findMisspelledKeys(target RuleTarget, blockArguments []*eval.Node, inputOfArgument inputByArgument) []issue.Issue {
 	var issues []issue.Issue
-	for _, node := range siblings {
-		in := sources[node]
-		if in == nil || in.IsDeclaredInVariableType() || in.Parent.ChildNamed(node.Name) != nil || sources.countSameNameReads(in.Parent) < minMirrored || !isTypo(in.Name, node.Name) {
+	for _, node := range blockArguments {
+		in := inputOfArgument[node]
+		if in == nil || in.IsDeclaredInVariableType() || in.Parent.ChildNamed(node.Name) != nil || inputOfArgument.countSameNameReads(in.Parent) < minMirrored || !isTypo(in.Name, node.Name) {
 			continue
 		}
 		issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s reads the key %s", node.Name, in.Name),
@@ -49,7 +49,7 @@ func isTypo(key, name string) bool {
 	key = strings.TrimSuffix(digit.ReplaceAllString(key, ""), "s")
 	name = strings.TrimSuffix(digit.ReplaceAllString(name, ""), "s")
 	distance := levenshtein.Distance(key, name, nil)
-	// Two edits that leave the same letters mean that two letters were swapped.
+	// If the edit distance is 2 and both names consist of the same letters, then two letters were swapped.
 	isTransposed := distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(key))), slices.Sorted(slices.Values([]rune(name))))
 	isClose := distance == 1 || isTransposed
 	return isClose && len(name) >= minKeyLength

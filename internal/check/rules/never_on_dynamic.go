@@ -20,8 +20,8 @@ var neverOnDynamic = Rule{
 
 func checkDynamicBlockNeverGenerated(target RuleTarget, node *eval.Node) []issue.Issue {
 	seed, reached := target.Coverage.FirstInputsThatEvaluateNode(node)
-	// A for_each that reads a key which can never exist is skipped, because the deadRead rule reports that as
-	// the cause.
+	// A for_each that reads a key which can never exist is skipped here, because the rule in dead_read.go already
+	// reports that key, which is the real cause.
 	if node.Role != eval.DynamicBlock || !reached || len(target.Space.ImpossibleKeyReads(node)) > 0 || !isBlockNeverGenerated(target, node, seed) {
 		return nil
 	}
@@ -36,14 +36,14 @@ func checkDynamicBlockNeverGenerated(target RuleTarget, node *eval.Node) []issue
 	return []issue.Issue{found}
 }
 
-func isBlockNeverGenerated(target RuleTarget, block *eval.Node, seed inputs.InputSet) bool {
+func isBlockNeverGenerated(target RuleTarget, block *eval.Node, baseInputs inputs.InputSet) bool {
 	reads := target.Space.DependenciesOfExpression(block).InputsRead()
-	// For an input of type any, a caller may give a structure that the search did not try, so nothing can be
-	// concluded.
+	// For an input of type `any`, a caller may pass a value with a structure that was never tried. In that case it
+	// cannot be concluded that the block is never generated.
 	if target.Coverage[block.Owner].WasSeenWithValue(block) || len(reads) == 0 || slices.ContainsFunc(reads, (*inputs.Input).IsUntyped) {
 		return false
 	}
-	sets, complete := target.Space.AllInputCombinationsForArgument(seed, block, nil)
+	sets, complete := target.Space.AllInputCombinationsForArgument(baseInputs, block, nil)
 	return complete && !slices.ContainsFunc(sets, func(set inputs.InputSet) bool {
 		result := target.Prober.Evaluate(set)
 		return target.Prober.OutOfBudget() || failedConditionReadsOtherInput(target, block, result) || slices.ContainsFunc(result.Visits, func(visit eval.NodeResult) bool {

@@ -17,12 +17,12 @@ var omittedCommonInput = Rule{
 	check: checkCommonVariableNotPassedOn,
 }
 
-// givenPerOmission is how many resources or module calls must be passed a variable, for each one that is not,
-// before the omission is reported.
+// givenPerOmission is a ratio. A resource or module call is reported for not receiving a variable, such as var.tags,
+// only if those that do receive the variable are at least this many times as numerous as those that do not.
 const givenPerOmission = 4
 
-// ownArguments are the arguments that identify or describe a single resource. It is normal to pass such a variable
-// to some resources and not to others.
+// ownArguments lists the names of arguments that identify or describe a single resource. A variable with one of these
+// names is normally passed to only some resources, so this rule does not report it.
 var ownArguments = []string{"name", "name_prefix", "description", "id", "type", "enabled"}
 
 func checkCommonVariableNotPassedOn(target RuleTarget) []issue.Issue {
@@ -56,8 +56,8 @@ func checkCommonVariableNotPassedOn(target RuleTarget) []issue.Issue {
 	return issues
 }
 
-// takesArgument reports whether a managed resource or a child module accepts an argument with this name. Data
-// sources do not count, because there the argument would be a filter.
+// takesArgument reports whether a managed resource or a child module accepts an argument with this name. It returns
+// false for a data source, whose arguments filter a query instead of configuring anything.
 func takesArgument(object *eval.Object, name string) bool {
 	if object.Child != nil {
 		variable := object.Child.Config.Variables[name]

@@ -1,5 +1,5 @@
-// Package rules finds mistakes in a module that raise no error during the search, such as an input that has no
-// effect. Each rule has one source file, one test file and one line in All.
+// Package rules holds lint rules. They find mistakes that cause no error when a module is evaluated with sample values,
+// such as a variable that has no effect. Each rule has one source file, one test file and one entry in the list All.
 package rules
 
 import (
@@ -15,15 +15,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Rule finds one sort of fault.
+// Rule is a lint rule, which looks for one kind of mistake in a module.
 type Rule struct {
-	// Name identifies the rule in reports. Users can accept findings by this name.
+	// Name identifies the rule in reports. Users can also use this name to suppress the rule's findings.
 	Name finding.Rule
 	// Doc says in one sentence what the rule finds. The manual has the same sentence.
 	Doc string
 
-	// rootOnly makes the rule skip child modules. The search cannot set a child's variables directly, so a rule
-	// about inputs applies to a child only when that is checked by itself.
+	// rootOnly makes the rule skip child modules. Only the root module's variables can be set directly, so a rule about
+	// variables can examine a child module only when the check command is run on that module's own folder.
 	rootOnly bool
 	check    func(RuleTarget) []issue.Issue
 }
@@ -58,12 +58,13 @@ var All = []Rule{
 	unwiredTwin,
 }
 
-// ModuleFacts is what the rules know of the whole module, once every object has been searched.
+// ModuleFacts holds the information about the whole module that the rules use. It is gathered after every resource,
+// module call, output and local value has been evaluated with many combinations of variable values.
 type ModuleFacts struct {
 	Tree  *config.Tree
 	Space *inputs.SearchSpace
 	Usage *inputs.InputUsage
-	// Coverage holds, for each argument and block, the inputs under which the search saw it evaluated.
+	// Coverage records, for each argument and block, variable values under which that argument or block is evaluated.
 	Coverage search.CoverageByObject
 }
 
@@ -76,11 +77,13 @@ func NewModuleFacts(tree *config.Tree, program *eval.Program, space *inputs.Sear
 type RuleTarget struct {
 	*ModuleFacts
 	Object *eval.Object
-	// Prober lets a rule evaluate the module under more input sets. All the rules for one object share its budget.
+	// Prober lets a rule evaluate the module with further combinations of variable values. The number of evaluations is
+	// limited, and all the rules that are applied to one object share that limit.
 	Prober *search.BudgetedEvaluator
 }
 
-// withNonEmptyValueFor returns an input set with a non-empty value added for an input, if there is one to try.
+// withNonEmptyValueFor returns a copy of set in which the given input has a non-empty sample value. If the input has no
+// such value to try, set is returned unchanged.
 func (t RuleTarget) withNonEmptyValueFor(set inputs.InputSet, in *inputs.Input) inputs.InputSet {
 	if choices := t.Space.NonEmptyChoices(in); len(choices) > 0 {
 		return set.With(choices[0])
@@ -88,7 +91,8 @@ func (t RuleTarget) withNonEmptyValueFor(set inputs.InputSet, in *inputs.Input) 
 	return set
 }
 
-// applyCheckToEachNode turns a check of one argument or block into a check of all those in a resource or other object.
+// applyCheckToEachNode takes a function that checks one argument or block. It returns a function that runs that check
+// on every argument and block of a resource or other object.
 func applyCheckToEachNode(check func(RuleTarget, *eval.Node) []issue.Issue) func(RuleTarget) []issue.Issue {
 	return func(target RuleTarget) (issues []issue.Issue) {
 		for node := range target.Object.AllNodes() {
@@ -117,9 +121,9 @@ func newObjectIssue(kind finding.Kind, object *eval.Object, path string, at hcl.
 	}
 }
 
-// failedConditionReadsOtherInput reports whether the inputs that were tried for an argument were rejected by a
-// condition that also reads some other input. Setting that input too might have satisfied the condition, so the
-// rejection proves nothing.
+// failedConditionReadsOtherInput reports whether the variable values in result were rejected by a validation or
+// precondition that reads an input which the given argument does not read. A different value for that input might have
+// satisfied the condition, so such a rejection says nothing about the argument.
 func failedConditionReadsOtherInput(target RuleTarget, node *eval.Node, result *search.ObjectEvaluation) bool {
 	own := target.Space.DependenciesOfExpression(node).InputsRead()
 	return slices.ContainsFunc(target.Space.DependenciesOf(result.RefusedBy...).InputsRead(), func(in *inputs.Input) bool {

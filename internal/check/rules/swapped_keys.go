@@ -26,11 +26,12 @@ func checkSwappedKeys(target RuleTarget) []issue.Issue {
 	return checkEachBlock(target, findSwappedKeys)
 }
 
-// inputByArgument maps each argument that takes exactly one input, unchanged, to that input.
+// inputByArgument maps an argument to the input that it is set to, as in `port = var.rule.port`. It holds only the
+// arguments whose value is exactly one unchanged input.
 type inputByArgument map[*eval.Node]*inputs.Input
 
-// checkEachBlock calls check with the top-level arguments of a resource or module call, and again with those of
-// each nested block.
+// checkEachBlock calls check once with the top-level arguments of a resource or module call, and once more with the
+// arguments of each nested block.
 func checkEachBlock(target RuleTarget, check func(RuleTarget, []*eval.Node, inputByArgument) []issue.Issue) []issue.Issue {
 	bodies := [][]*eval.Node{target.Object.Nodes}
 	for block := range target.Object.AllNodes() {
@@ -49,23 +50,23 @@ func checkEachBlock(target RuleTarget, check func(RuleTarget, []*eval.Node, inpu
 	return issues
 }
 
-// countSameNameReads returns how many arguments read the key with their own name from holder, as in `port =
-// holder.port`.
-func (s inputByArgument) countSameNameReads(holder *inputs.Input) int {
+// countSameNameReads returns how many arguments are set to the key of parentInput that has the argument's own name. For
+// example, `port = var.rule.port` counts if parentInput is var.rule.
+func (s inputByArgument) countSameNameReads(parentInput *inputs.Input) int {
 	count := 0
 	for node, in := range s {
-		if in.Parent == holder && in.Name == node.Name {
+		if in.Parent == parentInput && in.Name == node.Name {
 			count++
 		}
 	}
 	return count
 }
 
-func findSwappedKeys(target RuleTarget, siblings []*eval.Node, sources inputByArgument) []issue.Issue {
+func findSwappedKeys(target RuleTarget, blockArguments []*eval.Node, inputOfArgument inputByArgument) []issue.Issue {
 	var issues []issue.Issue
-	for i, node := range siblings {
-		for j, other := range siblings {
-			in, othersInput := sources[node], sources[other]
+	for i, node := range blockArguments {
+		for j, other := range blockArguments {
+			in, othersInput := inputOfArgument[node], inputOfArgument[other]
 			if in == nil || othersInput == nil || isNamedAfter(in, node) || !isNamedAfter(in, other) {
 				continue
 			}
@@ -73,7 +74,7 @@ func findSwappedKeys(target RuleTarget, siblings []*eval.Node, sources inputByAr
 			if isSwap {
 				issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s and %s read each other's input", node.Name, other.Name),
 					fmt.Sprintf("%s is set from %s, and %s from %s.", node.Name, in.Address(), other.Name, othersInput.Address())))
-			} else if in == othersInput && looksCopiedFromNeighbourArgument(node, other, sources) {
+			} else if in == othersInput && looksCopiedFromNeighbourArgument(node, other, inputOfArgument) {
 				issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s reads the key of %s", node.Name, other.Name),
 					fmt.Sprintf("Both are set from %s, while the other arguments in the block each read the key with their own name. If a caller sets %s, it is ignored.", in.Address(), node.Name)))
 			}
@@ -86,26 +87,28 @@ func isNamedAfter(in *inputs.Input, argument *eval.Node) bool {
 	return in.Name == argument.Name || strings.HasSuffix(in.Name, "_"+argument.Name)
 }
 
-// feedsSameNameArgument reports whether the input also goes, anywhere in the module, to an argument that it is
-// named after. If so, a swap is probably deliberate, as in the rule for traffic in the other direction.
+// feedsSameNameArgument reports whether the input is also passed, anywhere in the module, to an argument of the same
+// name. If so, passing it to another argument is probably deliberate. For example, a firewall rule for return traffic
+// swaps the source and the destination of the original rule.
 func feedsSameNameArgument(target RuleTarget, in *inputs.Input) bool {
 	return slices.ContainsFunc(target.Usage.NodesReadingInput(in), func(node *eval.Node) bool {
 		return isNamedAfter(in, node) && slices.Contains(target.Space.DependenciesOfExpression(node).InputsPassedUnchanged(), in)
 	})
 }
 
-// looksCopiedFromNeighbourArgument reports whether an argument looks copied from a similarly named neighbour
-// without its key being changed, as in `max_size = x.min_size`. The block's other arguments must read the keys with
-// their own names.
-func looksCopiedFromNeighbourArgument(node, neighbour *eval.Node, sources inputByArgument) bool {
-	holder := sources[node].Parent
-	if holder == nil || holder.Type.IsObjectType() || holder.ChildNamed(node.Name) != nil || sources[node].Name != neighbour.Name {
+// looksCopiedFromNeighbourArgument reports whether an argument looks as if it was copied from a similarly named
+// argument of the same block, and the author forgot to change the key, as in `max_size = x.min_size`. This is suspected
+// only if several other arguments in the block follow the pattern `port = x.port`.
+func looksCopiedFromNeighbourArgument(argument, sibling *eval.Node, inputOfArgument inputByArgument) bool {
+	holder := inputOfArgument[argument].Parent
+	if holder == nil || holder.Type.IsObjectType() || holder.ChildNamed(argument.Name) != nil || inputOfArgument[argument].Name != sibling.Name {
 		return false
 	}
-	words := strings.Split(neighbour.Name, "_")
-	sharesWord := slices.ContainsFunc(strings.Split(node.Name, "_"), func(word string) bool { return slices.Contains(words, word) })
-	// The count includes the neighbour itself, so it must exceed minMirrored.
-	return sources.countSameNameReads(holder) > minMirrored && sharesWord && len(words) > 1
+	words := strings.Split(sibling.Name, "_")
+	sharesWord := slices.ContainsFunc(strings.Split(argument.Name, "_"), func(word string) bool { return slices.Contains(words, word) })
+	// Enough other arguments must follow the pattern `port = x.port`. The count includes the sibling argument that was
+	// copied from, so the comparison uses > and not >=.
+	return inputOfArgument.countSameNameReads(holder) > minMirrored && sharesWord && len(words) > 1
 }
 
 func wrongKeyIssue(target RuleTarget, node *eval.Node, in *inputs.Input, summary, detail string) issue.Issue {

@@ -34,24 +34,24 @@ func checkFailureOnlyWithTypedCollection(target RuleTarget, node *eval.Node) []i
 	return nil
 }
 
-func issueOnlyWithTypedCollection(target RuleTarget, node *eval.Node, seed inputs.InputSet, variable *inputs.Input) (issue.Issue, bool) {
+func issueOnlyWithTypedCollection(target RuleTarget, node *eval.Node, baseInputs inputs.InputSet, variable *inputs.Input) (issue.Issue, bool) {
 	literal, typed := target.Space.SampleAsLiteralAndAsTypedCollection(variable)
 	if typed == nil {
 		return issue.Issue{}, false
 	}
-	// Remove the values for the variable's elements and attributes, since applying one would turn the typed
-	// collection back into an object or a tuple.
-	seed = slices.DeleteFunc(slices.Clone(seed), func(choice *inputs.ValueChoice) bool { return choice.Input.IsNestedInOrEqualTo(variable) })
-	asLiteral := target.Prober.Evaluate(seed.With(literal))
+	// Remove any values that were chosen for the variable's elements and attributes. Writing one of those into the
+	// sample map or list would turn the sample back into an object or a tuple.
+	baseInputs = slices.DeleteFunc(slices.Clone(baseInputs), func(choice *inputs.ValueChoice) bool { return choice.Input.IsNestedInOrEqualTo(variable) })
+	asLiteral := target.Prober.Evaluate(baseInputs.With(literal))
 	if !asLiteral.DidEvaluateNode(node) || slices.ContainsFunc(asLiteral.Faults, func(fault issue.Fault) bool { return fault.Node == node }) {
 		return issue.Issue{}, false
 	}
-	for _, fault := range target.Prober.Evaluate(seed.With(typed)).Faults {
+	for _, fault := range target.Prober.Evaluate(baseInputs.With(typed)).Faults {
 		if fault.Node == node && !fault.Uncertain {
 			fault.Messages = append(fault.Messages, fmt.Sprintf(
 				"The same value works when it is written in place, as a literal. It fails as a %s, which is what %s holds when the caller passes a typed variable.",
 				typed.Value.Type().FriendlyName(), variable.Address()))
-			return issue.Issue{Fault: fault, Object: target.Object, Inputs: seed.With(typed), Severity: finding.Warning, Cause: "typed " + variable.Address()}, true
+			return issue.Issue{Fault: fault, Object: target.Object, Inputs: baseInputs.With(typed), Severity: finding.Warning, Cause: "typed " + variable.Address()}, true
 		}
 	}
 	return issue.Issue{}, false

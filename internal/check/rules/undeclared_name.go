@@ -41,8 +41,9 @@ func checkUndeclaredName(target RuleTarget) []issue.Issue {
 	return issues
 }
 
-// inputsThatGetNodeEvaluated returns inputs under which Terraform gets as far as an argument or block. An
-// unsupported argument is never evaluated, so for that it returns inputs under which the enclosing block exists.
+// inputsThatGetNodeEvaluated returns variable values under which Terraform evaluates an argument or block. An argument
+// that the provider's schema lacks is never evaluated, so for such an argument the function returns variable values
+// under which the enclosing block exists.
 func inputsThatGetNodeEvaluated(target RuleTarget, node *eval.Node) inputs.InputSet {
 	if seed, reached := target.Coverage.FirstInputsThatEvaluateNode(node); reached {
 		return seed

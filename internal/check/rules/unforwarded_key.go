@@ -10,8 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// unforwardedKey finds a module call that passes nearly every key of an untyped input to the child's variable with
-// the same name, but leaves one out. No type rejects the missing key, so a caller's value for it is silently lost.
+// unforwardedKey finds a module call that passes nearly every key of a map or `any` variable on to the child module, as
+// in `port = var.settings.port`, but forgets one of the child's variables. A caller can still set the forgotten key
+// without any error, and the value is silently lost.
 var unforwardedKey = Rule{
 	Name:     finding.RuleUnforwardedKey,
 	Doc:      "A module call hands on nearly every key of an untyped input, but leaves one out.",
@@ -20,11 +21,11 @@ var unforwardedKey = Rule{
 }
 
 const (
-	// minForwarded is how many keys a module call must pass on before it is assumed to be meant to pass on all of
-	// them.
+	// minForwarded is how many keys of one variable a module call must pass to the child module before the rule assumes
+	// that the author meant to pass all of them.
 	minForwarded = 4
-	// forwardedPerOmission is how many keys a module call must pass on for each of the child's variables that it
-	// leaves out, before an omission is reported.
+	// forwardedPerOmission is a ratio. A module call is reported for leaving out some of the child module's variables
+	// only if it passes at least this many keys for each variable that it leaves out.
 	forwardedPerOmission = 4
 )
 
@@ -54,9 +55,10 @@ func checkKeyNotPassedToChildModule(target RuleTarget) []issue.Issue {
 	return issues
 }
 
-// inputWithMostKeysPassedToChild returns the untyped input from which a module call passes the most keys to
-// arguments with the same names, and the number of those keys.
-func inputWithMostKeysPassedToChild(target RuleTarget) (holder *inputs.Input, forwarded int) {
+// inputWithMostKeysPassedToChild looks at the arguments of a module call that have the form `port = x.port`, where x is
+// an input without an object type. It returns the x that the most such arguments read, and the number
+// of those arguments.
+func inputWithMostKeysPassedToChild(target RuleTarget) (parentInput *inputs.Input, keyCount int) {
 	counts := map[*inputs.Input]int{}
 	for _, argument := range target.Object.Nodes {
 		for _, in := range target.Space.DependenciesOf(argument).InputsPassedUnchanged() {
@@ -64,10 +66,10 @@ func inputWithMostKeysPassedToChild(target RuleTarget) (holder *inputs.Input, fo
 				continue
 			}
 			counts[in.Parent]++
-			if counts[in.Parent] > forwarded {
-				holder, forwarded = in.Parent, counts[in.Parent]
+			if counts[in.Parent] > keyCount {
+				parentInput, keyCount = in.Parent, counts[in.Parent]
 			}
 		}
 	}
-	return holder, forwarded
+	return parentInput, keyCount
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// objectsUsedInUnevaluatedCode returns the variables, local values and other objects that are used in places which
-// check does not evaluate: a provisioner, a postcondition, an import or check block, a backend, or an argument that
-// the schema lacks. They must not be reported as unused.
+// objectsUsedInUnevaluatedCode returns the variables, local values and other objects that are referenced from code
+// which tfwitness does not evaluate: a provisioner, a postcondition, an `import` or `check` block, a backend, or an
+// argument that the provider's schema lacks. These objects must not be reported as unused.
 func objectsUsedInUnevaluatedCode(tree *config.Tree, program *eval.Program) []*eval.Object {
 	traced := map[hcl.Range]bool{}
 	modules := map[string][]*eval.Module{}
@@ -38,17 +38,18 @@ func objectsUsedInUnevaluatedCode(tree *config.Tree, program *eval.Program) []*e
 	return untraced
 }
 
-func objectsUsedInUnevaluatedCodeOfFile(file *hcl.File, module *eval.Module, traced map[hcl.Range]bool) []*eval.Object {
+func objectsUsedInUnevaluatedCodeOfFile(file *hcl.File, module *eval.Module, analysedReferences map[hcl.Range]bool) []*eval.Object {
 	body, isNative := file.Body.(*hclsyntax.Body)
 	if !isNative {
-		// The references in a .tf.json file cannot be listed without a schema, so assume that it uses everything.
+		// The references in a .tf.json file cannot be listed without a schema, so assume that the file uses every
+		// object of the module.
 		return slices.Collect(maps.Values(module.Objects))
 	}
 	var untraced []*eval.Object
 	for _, block := range body.Blocks {
 		owner := objectDeclaredBy(block, module)
 		for _, traversal := range referencesIn(block.Body) {
-			if traced[traversal.SourceRange()] {
+			if analysedReferences[traversal.SourceRange()] {
 				continue
 			}
 			object, _ := module.ResolveReference(traversal)
@@ -66,8 +67,8 @@ func objectsUsedInUnevaluatedCodeOfFile(file *hcl.File, module *eval.Module, tra
 	return untraced
 }
 
-// isIteratorStep reports whether a traversal step is .key or .value, as follows each or the iterator of a dynamic
-// block.
+// isIteratorStep reports whether a traversal step is .key or .value, as in each.value, or in ingress.key inside a
+// dynamic block named ingress.
 func isIteratorStep(step hcl.Traverser) bool {
 	attribute, _ := step.(hcl.TraverseAttr)
 	return attribute.Name == "value" || attribute.Name == "key"

@@ -17,10 +17,12 @@ var unusedInput = Rule{
 	check: checkUnusedInput,
 }
 
-// admitsNoEffect matches the description of a variable that is kept only for callers who still set it.
+// admitsNoEffect matches a variable description which says that the variable has no direct effect, for example because
+// it is deprecated and kept only for compatibility.
 var admitsNoEffect = regexp.MustCompile(`(?i)deprecated|obsolete|unused|not used|no longer|no effect|ignored|compatibility|depends?[_ ]on|dependenc`)
 
-// isKeptForOldCallers reports whether a variable is declared or described as one that has no effect any more.
+// isKeptForOldCallers reports whether a variable is marked as deprecated, or has a description which says that the
+// variable has no effect.
 func isKeptForOldCallers(variable *config.Variable) bool {
 	return variable.Deprecated || admitsNoEffect.MatchString(variable.Description)
 }
@@ -41,8 +43,8 @@ func checkUnusedInput(target RuleTarget) []issue.Issue {
 		found := newObjectIssue(finding.InputIgnored, target.Object, attributePath(in), target.Object.Range, target.withNonEmptyValueFor(nil, in),
 			in.Address()+" reaches nothing",
 			"A caller can set it, but no resource, output, provider or condition depends on it. Use it, or remove it.")
-		// An unused required attribute is only a note. An object type often matches another module's output, so
-		// that a caller can pass that output in whole.
+		// An unused required attribute gets only the lowest severity, "note". Authors often make an object type match
+		// another module's output, unused attributes included, so that a caller can pass that output directly.
 		if in.Parent != nil && !in.IsOptionalAttribute() {
 			found.DemoteToNote(issue.RequiredAttribute)
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// unwiredTwin looks at twins: two nearly identical resources or module calls of which only one exists at a time.
-// It reports an input that one twin uses and the other lacks. Modules have twins because a lifecycle block cannot
+// unwiredTwin looks for two nearly identical resources or module calls of which only one exists at a time. It reports
+// an input that one of the two uses and the other does not. Modules contain such pairs because a lifecycle block cannot
 // be conditional.
 var unwiredTwin = Rule{
 	Name:     finding.RuleUnwiredTwin,
@@ -20,12 +20,13 @@ var unwiredTwin = Rule{
 	check:    checkArgumentMissingFromSimilarResource,
 }
 
-// minIdentical is how many arguments two resources must have written identically to count as copies of each other.
-// A single match, such as the name, is often chance.
+// minIdentical is how many arguments must be written identically in two resources for the resources to count as copies
+// of each other. A single identical argument, such as the name, is often a coincidence.
 const minIdentical = 2
 
-// identicalPerExtra is how many identical arguments a resource must share with its near copy for each input-fed
-// argument that only it has. With fewer, the two are taken to differ on purpose.
+// identicalPerExtra is a ratio for comparing two similar resources. For each argument that only the checked resource
+// sets from a variable, the two resources must have this many identical arguments. With fewer, the resources are
+// assumed to differ on purpose.
 const identicalPerExtra = 20
 
 func checkArgumentMissingFromSimilarResource(target RuleTarget) []issue.Issue {
@@ -72,9 +73,10 @@ func nodesByPath(object *eval.Object) map[string]*eval.Node {
 	return byPath
 }
 
-// hasMostlyIdenticalArguments reports whether most arguments of the target resource are written exactly as in twin.
-func hasMostlyIdenticalArguments(target RuleTarget, twin *eval.Object) bool {
-	twins := nodesByPath(twin)
+// hasMostlyIdenticalArguments reports whether most arguments of the resource being checked are written exactly as they
+// are in otherResource.
+func hasMostlyIdenticalArguments(target RuleTarget, otherResource *eval.Object) bool {
+	twins := nodesByPath(otherResource)
 	var identical, arguments, extras int
 	for path, node := range nodesByPath(target.Object) {
 		isOutermost := node.Parent == nil || twins[node.Parent.Path] != nil
@@ -94,35 +96,36 @@ func hasMostlyIdenticalArguments(target RuleTarget, twin *eval.Object) bool {
 	return identical >= minIdentical && isMostlyIdentical && identical >= identicalPerExtra*extras
 }
 
-// areMutuallyExclusive reports whether the target resource and twin each exist under some inputs, but never both
-// under the inputs that were tried.
-func areMutuallyExclusive(target RuleTarget, twin *eval.Object, whenOn inputs.InputSet) bool {
-	whenTwinOn, exists := target.Coverage.SmallestInputsGivingState(twin.Repetition, eval.Present)
-	return exists && !slices.ContainsFunc([]inputs.InputSet{whenOn, whenTwinOn, whenOn.With(whenTwinOn...), whenTwinOn.With(whenOn...)}, func(set inputs.InputSet) bool {
-		return target.Prober.Evaluate(set).Instances > 0 && target.Prober.EvaluateObject(twin, set).Instances > 0
+// areMutuallyExclusive reports whether the resource being checked and otherResource are each created under some
+// variable values, but were never both created under any of the values that were tried.
+func areMutuallyExclusive(target RuleTarget, otherResource *eval.Object, inputsCreatingTarget inputs.InputSet) bool {
+	whenTwinOn, exists := target.Coverage.SmallestInputsGivingState(otherResource.Repetition, eval.Present)
+	return exists && !slices.ContainsFunc([]inputs.InputSet{inputsCreatingTarget, whenTwinOn, inputsCreatingTarget.With(whenTwinOn...), whenTwinOn.With(inputsCreatingTarget...)}, func(set inputs.InputSet) bool {
+		return target.Prober.Evaluate(set).Instances > 0 && target.Prober.EvaluateObject(otherResource, set).Instances > 0
 	})
 }
 
-// argumentsOnlyInSimilarResource returns the arguments and blocks that twin has and object lacks. For a missing
-// block, it leaves out the block's contents.
-func argumentsOnlyInSimilarResource(object, twin *eval.Object) []*eval.Node {
+// argumentsOnlyInSimilarResource returns the arguments and blocks that similarResource has and object lacks. If object
+// lacks a whole block, only the block is returned, and not the arguments inside it.
+func argumentsOnlyInSimilarResource(object, similarResource *eval.Object) []*eval.Node {
 	own := nodesByPath(object)
-	return slices.DeleteFunc(slices.Collect(twin.AllNodes()), func(node *eval.Node) bool {
+	return slices.DeleteFunc(slices.Collect(similarResource.AllNodes()), func(node *eval.Node) bool {
 		isInMissingBlock := node.Parent != nil && own[node.Parent.Path] == nil
-		return node == twin.Repetition || own[node.Path] != nil || isInMissingBlock
+		return node == similarResource.Repetition || own[node.Path] != nil || isInMissingBlock
 	})
 }
 
-// inputIgnoredWhileTargetExists returns an input that feeds node, an argument of the target's near copy, but that
-// reaches no resource while the target exists instead of that copy. It also returns an input set that shows this.
-func inputIgnoredWhileTargetExists(target RuleTarget, node *eval.Node, whenOn inputs.InputSet) (inputs.InputSet, *inputs.Input) {
-	switches := target.Space.DependenciesOf(target.Object.Repetition, node.Owner.Repetition).InputsRead()
-	for _, in := range target.Space.DependenciesOf(node).InputsSupplyingContent() {
+// inputIgnoredWhileTargetExists compares two similar resources of which only one exists at a time. It is given an
+// argument that only the other resource has. It returns an input which that argument uses, but which no resource uses
+// while the resource being checked exists. It also returns variable values that demonstrate this.
+func inputIgnoredWhileTargetExists(target RuleTarget, similarResourceArgument *eval.Node, inputsCreatingTarget inputs.InputSet) (reproduction inputs.InputSet, ignoredInput *inputs.Input) {
+	switches := target.Space.DependenciesOf(target.Object.Repetition, similarResourceArgument.Owner.Repetition).InputsRead()
+	for _, in := range target.Space.DependenciesOf(similarResourceArgument).InputsSupplyingContent() {
 		choices := target.Space.NonEmptyChoices(in)
 		if len(choices) == 0 || in.IsDeprecated() || slices.ContainsFunc(switches, func(other *inputs.Input) bool { return other.IsNestedInOrEqualTo(in) }) {
 			continue
 		}
-		set := whenOn.With(choices[0])
+		set := inputsCreatingTarget.With(choices[0])
 		isLive := func(reader *eval.Node) bool {
 			return reader.Owner.Kind == eval.Resource && target.Prober.EvaluateObject(reader.Owner, set).DidEvaluateNode(reader)
 		}

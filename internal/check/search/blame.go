@@ -12,9 +12,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// demotionReasonIfGeneratedValueToBlame returns the reason to demote a fault to a note if a value that check made
-// up is to blame for it, and otherwise "". A made-up value is to blame if the failing expression reads it, and some
-// other value would not fail there.
+// demotionReasonIfGeneratedValueToBlame decides whether an issue was caused by a sample value that the check command
+// made up. If so, it returns the reason for lowering the issue to the lowest severity, and otherwise "". A made-up
+// value counts as the cause if the failing expression reads it, and some other value would not fail there.
 func (c severityClassifier) demotionReasonIfGeneratedValueToBlame(found issue.Issue) issue.DemotionReason {
 	if found.Node == nil {
 		return demotionReasonForErrorWithoutArgument(found)
@@ -26,8 +26,8 @@ func (c severityClassifier) demotionReasonIfGeneratedValueToBlame(found issue.Is
 	var reason issue.DemotionReason
 	switch {
 	case found.Summary == eval.InconsistentConditional && isUnexpectedOnlyInElementAttributes(found.Inputs):
-		// The conditional accepts each element alone and fails only on the mixture, so the module is at fault and
-		// the made-up value is not.
+		// A conditional expression failed only because the elements of a collection have different attributes, and it
+		// would accept each element alone. That is a mistake in the module, so the made-up collection is not blamed.
 		return ""
 	case failing.ReadsValueUnexpectedByModule(found.Inputs):
 		reason = issue.GeneratedShape
@@ -52,14 +52,15 @@ func isAboutNumberOfBlocks(found issue.Issue) bool {
 	return found.Reporter == issue.ByEngine && found.Kind != finding.EvalError
 }
 
-// isUnexpectedOnlyInElementAttributes reports whether the only unexpected values in an input set are collections
-// whose elements have different attributes.
+// isUnexpectedOnlyInElementAttributes looks at the values in set that the module shows no sign of handling. It reports
+// whether there are any, and all of them are collections whose elements have differing attributes.
 func isUnexpectedOnlyInElementAttributes(set inputs.InputSet) bool {
 	return set.HasValueFromOrigin(inputs.Unexpected) && !slices.ContainsFunc(set, func(choice *inputs.ValueChoice) bool { return choice.IsUnexpectedByModule() && !choice.Uneven })
 }
 
-// demotionReasonForErrorWithoutArgument returns the reason to demote a provider's error that names no argument, or
-// "". Any input may have caused such an error, so any made-up value is blamed.
+// demotionReasonForErrorWithoutArgument handles a provider's error that names no argument. Any variable may have caused
+// such an error, so a sample value that the check command made up for any variable counts as a possible cause. The
+// function returns the reason for lowering the error's severity, or "" if there is none.
 func demotionReasonForErrorWithoutArgument(found issue.Issue) issue.DemotionReason {
 	switch {
 	case found.Inputs.HasValueFromOrigin(inputs.Unexpected):
@@ -70,10 +71,12 @@ func demotionReasonForErrorWithoutArgument(found issue.Issue) issue.DemotionReas
 	return ""
 }
 
-// faultDependsOnGeneratedValue reports whether a fault disappears when the values that check made up are replaced by
-// unknown values. If the fault remains, those values are not its cause. If it disappears, they may or may not be.
+// faultDependsOnGeneratedValue reports whether a fault disappears when the sample values that the check command made up
+// are replaced by unknown values. If the fault remains, the sample values are not its cause. If the fault disappears,
+// they may be its cause, but that is not certain.
 func (c severityClassifier) faultDependsOnGeneratedValue(fault issue.Fault, set inputs.InputSet) bool {
-	// These faults depend on whether a value is set, and not on what the value is.
+	// Errors about null values, deprecations, conflicts and groups of required arguments depend only on whether a value
+	// is set. The content of a made-up value cannot be their cause.
 	if fault.IsCausedByNullValue() || !fault.MakesTerraformFail() || fault.Kind == finding.Conflict || len(fault.Involved) > 1 {
 		return false
 	}
@@ -84,13 +87,13 @@ func (c severityClassifier) faultDependsOnGeneratedValue(fault issue.Fault, set 
 	return anyGenerated && !c.prober.reproduces(fault, withUnknowns)
 }
 
-// failsForEveryValue reports whether the failing expression would fail for every value that its variables' types
-// allow. It tries only a few values, so it returns true only for an error about a type, and never for one about
-// content.
+// failsForEveryValue reports whether the failing expression would fail for every value that its variables' types allow.
+// Only a few values can be tried, so the answer is true only if the error is about a value's type. For an error about a
+// value's content, some untried value might always work.
 func (c severityClassifier) failsForEveryValue(found issue.Issue, failing inputs.Dependencies) bool {
 	suspects := failing.InputsRead()
-	// The search never varies the keys of a map, and a different key might work, for example one that converts to
-	// a number.
+	// Only a few fixed sample keys are ever tried for a map. If the expression uses those keys, a different key might
+	// work, for example a key that can be converted to a number.
 	mayBeAboutKey := failing.MayContainKeysOfMapInput() && found.Summary != "Unsupported attribute"
 	if !isCausedByVariableType(found, failing) || mayBeAboutKey || slices.ContainsFunc(suspects, (*inputs.Input).IsUntyped) {
 		return false
@@ -110,22 +113,23 @@ func (c severityClassifier) failsForEveryValue(found issue.Issue, failing inputs
 	return true
 }
 
-// typeErrors matches the evaluation errors that are about a value's type. It is applied to "summary: detail".
+// typeErrors matches the evaluation errors that are about a value's type. The text to match is the diagnostic's
+// summary, followed by ": " and the diagnostic's detail.
 var typeErrors = regexp.MustCompile(`^(Incorrect attribute value type|Invalid dynamic for_each value|Invalid for_each argument|Iteration over non-iterable` +
 	`|Invalid template interpolation value|Inconsistent conditional result types|Invalid operand|Invalid value for input variable` +
 	`|Invalid index: This value does not have any indices|Invalid function argument: .*(requires a|required|must have the same type))`)
 
 func isCausedByVariableType(found issue.Issue, failing inputs.Dependencies) bool {
 	if found.Reporter == issue.ByProvider {
-		// A number variable that feeds a string argument can never give a duration, an ARN or a keyword, so the
-		// variable's type is to blame.
+		// If a variable of type number is passed to a string argument, the argument can never be a duration, an ARN or
+		// a keyword. When the provider rejects the value, the variable's type is therefore the cause.
 		wantsText := found.Node.Field != nil && found.Node.Field.Type == cty.String
 		onlyNumbers := !slices.ContainsFunc(failing.InputsSupplyingContent(), func(in *inputs.Input) bool { return in.Type != cty.Number })
 		return found.Kind == finding.InvalidValue && wantsText && onlyNumbers && len(failing.InputsPassedUnchanged()) > 0
 	}
 	if found.Summary == "Unsupported attribute" {
-		// A missing attribute is a type error only if the value is not computed. What jsondecode returns, for
-		// example, has whatever attributes the text has.
+		// A missing attribute is the fault of a variable's type only if the object does not come from a function or a
+		// resource. The result of jsondecode, for example, has whatever attributes the JSON text has.
 		return !failing.MayComeFromFunctionOrResource()
 	}
 	return typeErrors.MatchString(found.Summary + ": " + found.Messages[0])

@@ -9,35 +9,37 @@ import (
 )
 
 const (
-	// budgetsPerModule limits the evaluations for a whole module to this many times the budget for one resource.
+	// budgetsPerModule limits the evaluations of a whole module. The limit is budgetsPerModule multiplied by the number
+	// of evaluations that is allowed for one resource.
 	budgetsPerModule = 24
-	// minShare is the smallest budget worth giving to a resource or other object: enough to try the defaults, the
-	// user's values and a few more. An object that would get less is not searched.
+	// minShare is the smallest number of evaluations that is worth giving to a resource or other object. It is enough
+	// to try the default values, the user's values and a few more. An object that would get fewer is not tested.
 	minShare = 20
-	// childWeight is how many times more budget an object of the root module gets than one of a child module, when
-	// there is not enough for all.
+	// childWeight applies when a module's evaluation budget is too small for all its resources and other objects. An
+	// object in the root module then gets childWeight times as many evaluations as an object in a child module.
 	childWeight = 4
 )
 
-// DivideBudgetAmongObjects decides how many input sets may be tried for each resource, output or other object, so
-// that the total stays bounded in a module of any size. What a simple object does not need goes to the others. If
-// there are too many objects, those deepest in the module tree get nothing.
-func DivideBudgetAmongObjects(space *inputs.SearchSpace, objects []*eval.Object, perObject int) map[*eval.Object]int {
-	remaining := max(perObject, minShare) * budgetsPerModule
+// DivideBudgetAmongObjects decides how many combinations of variable values may be tried for each resource, output or
+// other object, so that the total stays bounded in a module of any size. Budget that a simple object does not need is
+// given to the other objects. If there are too many objects, those deepest in the module tree get no budget.
+func DivideBudgetAmongObjects(space *inputs.SearchSpace, objects []*eval.Object, maxPerObject int) map[*eval.Object]int {
+	remaining := max(maxPerObject, minShare) * budgetsPerModule
 	objects = slices.Clone(objects)
 	slices.SortStableFunc(objects, func(a, b *eval.Object) int { return cmp.Compare(moduleDepth(a), moduleDepth(b)) })
 	objects = objects[:min(len(objects), max(remaining, DefaultBudget*budgetsPerModule)/minShare)]
 
 	needs, weights := map[*eval.Object]int{}, 0
 	for _, object := range objects {
-		needs[object] = min(estimateInputSetsNeeded(space, object), perObject)
+		needs[object] = min(estimateInputSetsNeeded(space, object), maxPerObject)
 		weights += budgetWeight(object)
 	}
 	slices.SortStableFunc(objects, func(a, b *eval.Object) int { return cmp.Compare(needs[a]*budgetWeight(b), needs[b]*budgetWeight(a)) })
 	budgets := map[*eval.Object]int{}
 	for _, object := range objects {
-		budgets[object] = min(perObject, max(remaining*budgetWeight(object)/weights, minShare))
-		// The estimate of what an object needs is rough, so the object may spend up to twice that.
+		budgets[object] = min(maxPerObject, max(remaining*budgetWeight(object)/weights, minShare))
+		// The estimate of how many evaluations an object needs is rough, so the object may use up to
+		// twice the estimate.
 		budgets[object] = min(budgets[object], max(2*needs[object], minShare))
 		remaining -= min(budgets[object], needs[object])
 		weights -= budgetWeight(object)

@@ -9,27 +9,31 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// bestFaultReproduction holds the best inputs found so far that reproduce one fault. A higher severity is better,
-// and then fewer inputs.
+// bestFaultReproduction holds the best variable values found so far that reproduce one fault. Values that give the
+// fault a higher severity are better. At equal severity, setting fewer variables is better.
 type bestFaultReproduction struct {
 	best issue.Issue
-	// ties holds other reproductions that are as good as best. One of them may need fewer extra inputs for
-	// Terraform to get as far as the fault.
+	// ties holds other ways to reproduce the fault that rank equally with the field best. They are kept because, once
+	// variables are added to stop Terraform from failing earlier on something else, one of them may turn out to need
+	// the fewest variables.
 	ties []issue.Issue
-	// causes holds every minimised input set that was seen to cause the fault.
+	// causes holds every combination of variable values that was seen to cause the fault, each reduced to the values
+	// that are really needed.
 	causes []inputs.InputSet
 }
 
-// These limit how many different input sets are minimised for one fault, because minimising is slow. A set with
-// fewer made-up values is more likely to raise the fault's severity, so its limit is higher.
+// These constants limit how many combinations of variable values are reduced to a minimal reproduction for one fault,
+// because reducing is slow. The limit is lowest for combinations with values that the module shows no sign of handling,
+// higher for those with ordinary made-up values, and highest for those with no made-up values. The more realistic a
+// combination is, the more likely it is to raise the fault's severity.
 const (
 	maxUnexpectedCauses = 4
 	maxGeneratedCauses  = 8
 	maxLiteralCauses    = 64
 )
 
-// faultCollector gathers the faults that the search finds in one resource or other object, and keeps the best
-// reproduction of each.
+// faultCollector gathers the faults that are found in one resource or other object. For each fault it keeps the
+// variable values that reproduce the fault best.
 type faultCollector struct {
 	prober     *BudgetedEvaluator
 	classifier severityClassifier
@@ -47,8 +51,8 @@ func (c *faultCollector) add(fault issue.Fault, set inputs.InputSet) {
 	if known != nil && !known.mayBeBeatenByInputSet(set) {
 		return
 	}
-	// Some of the user's or an example's values may have been replaced by placeholders. Ignore a fault that a
-	// placeholder causes, since the real values may be fine.
+	// Secret or unknown parts of the values from the user or an example may have been replaced by sample values. Ignore
+	// a fault that such a sample value causes, since the real values may be fine.
 	if set.HasValueFromOrigin(inputs.Supplied) && fault.MakesTerraformFail() && c.classifier.faultDependsOnGeneratedValue(fault, set) {
 		return
 	}
@@ -71,8 +75,9 @@ func (c *faultCollector) add(fault issue.Fault, set inputs.InputSet) {
 	known.causes = append(known.causes, cause)
 }
 
-// mayBeBeatenByInputSet reports whether another input set that causes the fault might give a better reproduction,
-// and so is worth minimising.
+// mayBeBeatenByInputSet is given another combination of variable values that causes the same fault. It reports whether
+// that combination might reproduce the fault with a higher severity or with fewer variables, and so is worth reducing
+// to a minimal reproduction.
 func (c *bestFaultReproduction) mayBeBeatenByInputSet(set inputs.InputSet) bool {
 	if slices.ContainsFunc(c.causes, func(cause inputs.InputSet) bool { return len(cause) > 0 && set.IsSupersetOf(cause) }) {
 		return false
@@ -89,13 +94,14 @@ func (c *bestFaultReproduction) mayBeBeatenByInputSet(set inputs.InputSet) bool 
 	case set.HasValueFromOrigin(inputs.Generated):
 		return len(c.causes) < maxGeneratedCauses
 	}
-	// This set uses only values that the module itself names. If the fault occurs with those too, it is a warning
-	// and not a note, so many such sets are tried.
+	// This combination holds no made-up values. A fault that occurs with such values is the module's own mistake, and
+	// would be raised from a note to a warning, so many such combinations are worth examining.
 	return len(c.causes) < maxLiteralCauses
 }
 
-// isBetterReproduction reports whether a is a better reproduction of a fault than b. It prefers the higher
-// severity, then inputs that do not come from the user or an example, then fewer inputs.
+// isBetterReproduction reports whether issue a demonstrates a fault better than issue b. The higher severity wins. At
+// equal severity, an issue that needs no values from the user or an example wins. After that, the issue that sets fewer
+// variables wins.
 func isBetterReproduction(a, b issue.Issue) bool {
 	supplied := func(i issue.Issue) int {
 		if i.Inputs.HasValueFromOrigin(inputs.Supplied) {
@@ -107,7 +113,7 @@ func isBetterReproduction(a, b issue.Issue) bool {
 }
 
 // issues returns one issue for each fault that was collected, with its final inputs and severity.
-func (c *faultCollector) issues(finisher reproductionRefiner) []issue.Issue {
+func (c *faultCollector) issues(refiner reproductionRefiner) []issue.Issue {
 	var issues []issue.Issue
 	for _, candidate := range c.byKey {
 		issues = append(issues, candidate.best)
@@ -115,9 +121,9 @@ func (c *faultCollector) issues(finisher reproductionRefiner) []issue.Issue {
 	slices.SortFunc(issues, issue.CompareBySeverityThenPosition)
 	issues = issue.DropConflictsThatContainSmallerOnes(issues)
 	for i, best := range issues {
-		issues[i] = finisher.minimiseAndCompleteInputs(best)
+		issues[i] = refiner.minimiseAndCompleteInputs(best)
 		for _, tie := range c.byKey[best.FaultKey].ties {
-			if finished := finisher.minimiseAndCompleteInputs(tie); isBetterReproduction(finished, issues[i]) {
+			if finished := refiner.minimiseAndCompleteInputs(tie); isBetterReproduction(finished, issues[i]) {
 				issues[i] = finished
 			}
 		}

@@ -13,15 +13,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// severityClassifier decides the severity of a fault. It is a warning or an error only if the module's
-// maintainer would change the module, and a note if the caller is to blame or the fault is in doubt.
+// severityClassifier decides the severity of a fault. A fault is a warning or an error only if the module's maintainer
+// would want to fix it. A fault gets the lowest severity, "note", if the module's caller is to blame, or if it might
+// not occur in a real run.
 type severityClassifier struct {
 	prober *BudgetedEvaluator
 	space  *inputs.SearchSpace
 }
 
-// classify decides the severity of a fault, and returns it as an issue. The inputs in result must already be
-// minimised.
+// classify decides the severity of a fault, and returns the fault as an issue. The variable values in result must
+// already be reduced to those that the fault needs.
 func (c severityClassifier) classify(fault issue.Fault, result *ObjectEvaluation) issue.Issue {
 	found := issue.Issue{Fault: fault, Object: c.prober.Target, Inputs: result.Inputs, ByDefault: len(result.Inputs) == 0, Severity: finding.Warning}
 	if fault.Kind == finding.DeprecatedInUse {
@@ -46,10 +47,10 @@ func (c severityClassifier) deprecationKind(found issue.Issue) finding.Kind {
 	return finding.DeprecatedReachable
 }
 
-// reasonToDemoteToNote returns the reason why a fault is only a note: the module's caller is to blame, or the fault
-// is in doubt. It returns "" if there is no such reason. For issue.CallersOmission, it also returns the input that
-// the caller should have set.
-func (c severityClassifier) reasonToDemoteToNote(found issue.Issue, result *ObjectEvaluation) (issue.DemotionReason, *inputs.Input) {
+// reasonToDemoteToNote returns the reason for giving a fault the lowest severity, "note": either the module's caller is
+// to blame, or the fault might not occur in a real run. It returns "" if there is no such reason. If the reason is that
+// the caller left an input out, it also returns that input.
+func (c severityClassifier) reasonToDemoteToNote(found issue.Issue, result *ObjectEvaluation) (downgradeReason issue.DemotionReason, omittedInput *inputs.Input) {
 	switch {
 	case found.Deprecation == finding.DeprecatedDormant:
 		return issue.OptInDeprecation, nil
@@ -73,8 +74,9 @@ func (c severityClassifier) reasonToDemoteToNote(found issue.Issue, result *Obje
 	return reason, nil
 }
 
-// mayBeCausedByShortList reports whether a fault may come from a list that is too short: either an expression failed,
-// as an index would, or the provider rejected the "" with which modules often pad a list.
+// mayBeCausedByShortList reports whether a fault may come from a list that is too short. There are two signs of that:
+// an expression failed, as an index out of range does, or the provider rejected an empty string, which modules often
+// use to pad a short list.
 func mayBeCausedByShortList(fault issue.Fault) bool {
 	if fault.Kind == finding.InvalidValue {
 		return isBlankText(fault.Value)
@@ -82,8 +84,9 @@ func mayBeCausedByShortList(fault issue.Fault) bool {
 	return fault.Kind == finding.EvalError && !fault.IsCausedByNullValue()
 }
 
-// callerSetAllConflictingArguments reports whether the module's caller gave a value for every argument in a
-// conflict. If one of them holds the module's own default, even false or [], the conflict is the module's fault.
+// callerSetAllConflictingArguments reports whether the module's caller gave a value for every one of the arguments that
+// conflict. If any of those arguments gets its value from a default in the module, even false or [], then the conflict
+// is the module's fault.
 func (c severityClassifier) callerSetAllConflictingArguments(found issue.Issue) bool {
 	return len(found.Involved) > 0 && !slices.ContainsFunc(found.Involved, func(argument issue.InvolvedArgument) bool {
 		return !c.isSetByCaller(argument.Node, found.Inputs)
@@ -95,16 +98,18 @@ func (c severityClassifier) isSetByCaller(node *eval.Node, set inputs.InputSet) 
 	return node != nil && node.Role != eval.StaticBlock && c.space.DependenciesOf(node).HoldsCallersValue(set)
 }
 
-// inputCallerShouldHaveSet returns an input that the module's caller should have set to avoid a fault, such as the
-// name that goes with `create = true`. It returns nil if the fault is not the caller's omission.
+// inputCallerShouldHaveSet returns an input that the module's caller should have set to avoid a fault. For example, a
+// caller who sets `create = true` may also have to set a name. It returns nil if the fault is not caused by the caller
+// leaving an input out.
 func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.Input {
 	for _, argument := range found.Involved {
-		// The module sets this argument by default, so the module must also set the arguments that the provider
-		// requires with it.
+		// The module sets this argument without being asked to by its caller. So it is the module's job, and not the
+		// caller's, to also set the other arguments that the provider requires together with this one.
 		if argument.IsSet && !c.isSetByCaller(argument.Node, found.Inputs) && found.ByDefault {
 			return nil
 		}
-		// The caller did give a value for the missing argument, and the module failed to pass it on.
+		// The module's caller did give a value for the missing argument, but the module failed to pass that value to
+		// the resource. So the caller is not to blame.
 		if !argument.IsSet && len(found.Inputs) > 0 && c.givesNonEmptyStringToArgument(argument.Node, found.Inputs) {
 			return nil
 		}
@@ -116,8 +121,8 @@ func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.
 		if !c.isCallerExpectedToSetInput(found, in) {
 			continue
 		}
-		// An empty string counts as the caller's omission even if no replacement works, since the provider may
-		// want a format that none of our sample values has.
+		// If the provider rejects an input's default of "", the module's caller should have set that input. This holds
+		// even if none of the sample values removes the error, since the provider may want a format that no sample has.
 		isUnfinishedText := in.DefaultsToEmptyText() && found.Reporter == issue.ByProvider
 		if isUnfinishedText || findValueThatRemovesFault(c.prober, c.space, found, found.Inputs, in) != nil {
 			return in
@@ -126,17 +131,17 @@ func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.
 	return nil
 }
 
-// givesNonEmptyStringToArgument reports whether an input set gives a non-empty string to an input that an argument
-// takes its value from unchanged.
+// givesNonEmptyStringToArgument reports whether set assigns a non-empty string to an input that is passed unchanged to
+// the given argument.
 func (c severityClassifier) givesNonEmptyStringToArgument(node *eval.Node, set inputs.InputSet) bool {
 	return slices.ContainsFunc(set, func(choice *inputs.ValueChoice) bool {
 		return choice.Value.Type() == cty.String && !compare.IsBlank(choice.Value) && slices.Contains(c.space.DependenciesOf(node).InputsPassedUnchanged(), choice.Input)
 	})
 }
 
-// inputThatSetsMissingArgument returns an input with which the module's caller can set one of the arguments that
-// the provider found missing, or nil. An input that only switches the argument on counts too, if it was the
-// caller's own value that made the argument necessary.
+// inputThatSetsMissingArgument returns an input with which the module's caller can set one of the arguments that the
+// provider found missing, or nil. Normally the input must supply the argument's value. But if the argument became
+// necessary because of another value that the caller set, then a flag that only enables the argument also qualifies.
 func (c severityClassifier) inputThatSetsMissingArgument(found issue.Issue) *inputs.Input {
 	if found.Kind != finding.MissingRequired || len(found.Involved) < 2 {
 		return nil
@@ -154,20 +159,22 @@ func (c severityClassifier) inputThatSetsMissingArgument(found issue.Issue) *inp
 			companions = append(companions, c.space.DependenciesOf(argument.Node).InputsRead()...)
 		}
 	}
-	// Prefer an input that the caller has not set yet, since that is the more likely one to be forgotten.
+	// Prefer an input that the module's caller has not set, since that is more likely to be the one that
+	// the caller forgot.
 	if unset := slices.IndexFunc(companions, func(in *inputs.Input) bool { return c.space.ValueOf(in, found.Inputs) == cty.NilVal }); unset >= 0 {
 		return companions[unset]
 	}
 	return cmp.Or(companions...)
 }
 
-// isCallerExpectedToSetInput reports whether a caller whose inputs cause the fault could reasonably be expected to
-// set this input as well.
+// isCallerExpectedToSetInput reports whether a caller of the module who passes the variable values that cause the issue
+// could reasonably be expected to set the given input as well.
 func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *inputs.Input) bool {
 	switch {
 	case found.Kind == finding.EvalError:
-		// A module's expression should handle a null default itself. But it cannot invent a name, a list element
-		// or a map key, so the caller has to give those.
+		// If an expression fails on a variable's null default, the module should have handled the null. But the module
+		// cannot invent a name, a list element or a map key, so if one of those is missing, the module's caller should
+		// have supplied it.
 		isIndexed := slices.ContainsFunc(c.space.DependenciesOfRange(found.Node, found.Culprit).InputsPassedUnchanged(), func(part *inputs.Input) bool { return part.Parent == in && part.IsCollectionElement() })
 		isMissingElement := isIndexed && !found.IsCausedByNullValue()
 		isLeftEmpty := in.DefaultsToEmptyText() || isMissingElement
@@ -175,8 +182,9 @@ func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *in
 		isMissingKey := in.Parent != nil && !in.IsOptionalAttribute() && !found.IsCausedByNullValue()
 		return isCompanion || isMissingKey
 	case in.IsOptionalAttribute() && found.Node != nil:
-		// A caller who enables a block or a mode can be expected to give its name or number. But a bool should
-		// have a default, and an argument that every instance needs should not come from an optional attribute.
+		// A caller who turns a feature on can be expected to set the optional attributes that the feature needs, such
+		// as a name or a size. There are two exceptions, in which the module is at fault: a bool attribute should have
+		// a default, and an argument that every resource instance needs should not come from an optional attribute.
 		isAlwaysRequired := found.Node.Parent == nil && found.Node.Field != nil && found.Node.Field.Required && !found.Inputs.HasValueFromOrigin(inputs.FromModule)
 		return in.Type != cty.Bool && !isAlwaysRequired
 	}
@@ -189,8 +197,8 @@ func (c severityClassifier) failsByDefault(found issue.Issue) bool {
 	if !found.ByDefault {
 		return false
 	}
-	// If the module has required variables, a variable with a null default may be one more that every caller is
-	// expected to set.
+	// In a module that has required variables, the author may also expect every caller to set a variable whose default
+	// is null. So a failure on that null does not prove that the module fails for a normal caller.
 	if found.IsCausedByNullValue() && c.space.HasRequiredVariable() && c.space.ReadsInputThatDefaultsToEmpty(found.Node) {
 		return false
 	}

@@ -5,10 +5,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// ArgumentStateCoverage records the states, such as set, null or unknown, in which the search has seen each
-// argument and block of one resource. For each state it keeps the smallest input set that produces it.
+// ArgumentStateCoverage records the states, such as set, null or unknown, in which each argument and block of one
+// resource has been seen so far. For each state it keeps the smallest combination of variable values that
+// produces that state.
 type ArgumentStateCoverage struct {
-	// states holds the keys of examples, in the order in which they were first seen.
+	// states lists the keys of the map `examples` below, in the order in which the keys were added.
 	states   []nodeAndValueState
 	examples map[nodeAndValueState]inputs.InputSet
 	seeds    map[*eval.Node]inputs.InputSet
@@ -19,16 +20,17 @@ type nodeAndValueState struct {
 	state eval.ValueState
 }
 
-// CoverageByObject holds what the search has seen of each resource, output and other object.
+// CoverageByObject records, for each resource, output and other object, the states (such as set or null) in which its
+// arguments have been seen, and the variable values that produced those states.
 type CoverageByObject map[*eval.Object]*ArgumentStateCoverage
 
-// FirstInputsThatEvaluateNode returns the first input set under which an argument or block was evaluated at all.
-// The search starts from that set when it varies the argument. The node may be nil.
-func (c CoverageByObject) FirstInputsThatEvaluateNode(node *eval.Node) (seed inputs.InputSet, reached bool) {
+// FirstInputsThatEvaluateNode returns the first combination of variable values under which an argument or block was
+// evaluated at all. Other values for the argument are tried on top of that combination. The node may be nil.
+func (c CoverageByObject) FirstInputsThatEvaluateNode(node *eval.Node) (firstInputs inputs.InputSet, reached bool) {
 	if node != nil && c[node.Owner] != nil {
-		seed, reached = c[node.Owner].seeds[node]
+		firstInputs, reached = c[node.Owner].seeds[node]
 	}
-	return seed, reached
+	return firstInputs, reached
 }
 
 // SmallestInputsGivingState returns the smallest input set that was seen to put an argument or block in a state,
@@ -40,8 +42,8 @@ func (c CoverageByObject) SmallestInputsGivingState(node *eval.Node, state eval.
 	return example, seen
 }
 
-// WasSeenWithValue reports whether an argument was seen with a value, or a count, for_each or block with instances. An
-// unknown value counts too.
+// WasSeenWithValue reports whether an argument had a value under any of the variable values that were tried. For a
+// count, a for_each or a block, it reports whether that ever produced an instance. An unknown value counts too.
 func (c *ArgumentStateCoverage) WasSeenWithValue(node *eval.Node) bool {
 	return c.wasSeenInState(node, eval.Present) || c.wasSeenInState(node, eval.Several) || c.wasSeenInState(node, eval.Unknown)
 }
@@ -51,16 +53,17 @@ func (c *ArgumentStateCoverage) wasSeenInState(node *eval.Node, state eval.Value
 	return seen
 }
 
-// wouldBeBestExampleOfState reports whether an input set is worth recording for an argument's state, because there
-// is no example of that state yet or this one is better.
+// wouldBeBestExampleOfState reports whether set should be recorded as the variable values that put an argument in a
+// state, such as null. It should if no values are recorded for that state yet, or if only the recorded ones include a
+// value that the module shows no sign of handling.
 func (c *ArgumentStateCoverage) wouldBeBestExampleOfState(state nodeAndValueState, set inputs.InputSet) bool {
 	example, seen := c.examples[state]
 	return !seen || isBetterStartingInputSet(set, example)
 }
 
-// recordExampleOfState records an input set that puts an argument in a state. It reports whether that set is now
-// the one from which the search should vary the argument.
-func (c *ArgumentStateCoverage) recordExampleOfState(state nodeAndValueState, example inputs.InputSet) bool {
+// recordExampleOfState records variable values that put an argument in a state, such as set or null. It reports whether
+// those values have also become the starting point on top of which other values for the argument are tried.
+func (c *ArgumentStateCoverage) recordExampleOfState(state nodeAndValueState, example inputs.InputSet) (isNewStartingPoint bool) {
 	if !c.wasSeenInState(state.node, state.state) {
 		c.states = append(c.states, state)
 	}
@@ -72,9 +75,9 @@ func (c *ArgumentStateCoverage) recordExampleOfState(state nodeAndValueState, ex
 	return true
 }
 
-// isBetterStartingInputSet reports whether set is a better starting point than old for varying an argument. It is
-// if only old has values that the module does not expect, since a fault that needs such a value is usually just a
-// note.
-func isBetterStartingInputSet(set, old inputs.InputSet) bool {
-	return old.HasValueFromOrigin(inputs.Unexpected) && !set.HasValueFromOrigin(inputs.Unexpected)
+// isBetterStartingInputSet reports whether oldInputs includes a value that the module shows no sign of handling, such
+// as an unchecked null, while newInputs includes none. newInputs is then the better starting point for trying further
+// values, because a fault that needs such a value is usually reported at the lowest severity.
+func isBetterStartingInputSet(newInputs, oldInputs inputs.InputSet) bool {
+	return oldInputs.HasValueFromOrigin(inputs.Unexpected) && !newInputs.HasValueFromOrigin(inputs.Unexpected)
 }

@@ -41,8 +41,8 @@ func (e *ObjectEvaluation) ResultsPerInstanceOf(node *eval.Node) []eval.NodeResu
 	return slices.DeleteFunc(slices.Clone(e.Visits), func(visit eval.NodeResult) bool { return visit.Node != node })
 }
 
-// DidEvaluateNode reports whether an argument or block was evaluated. It is not if, for example, its resource has
-// count = 0.
+// DidEvaluateNode reports whether an argument or block was evaluated. For example, the arguments of a resource with
+// count = 0 are not evaluated.
 func (e *ObjectEvaluation) DidEvaluateNode(node *eval.Node) bool {
 	return slices.ContainsFunc(e.Visits, func(visit eval.NodeResult) bool { return visit.Node == node })
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// searchPhase is a stage of the search. Earlier phases run first, so if the budget runs out, the least useful work is
-// what is skipped.
+// searchPhase is a stage in the search for variable values that break a resource. The most useful phases run first, so
+// that if the evaluation budget runs out, only the least useful work is skipped.
 type searchPhase int
 
 // The phases in the order in which they run. "The search" in docs/check.md describes each.
@@ -24,12 +24,12 @@ const (
 	phaseCount
 )
 
-// inputExplorer decides which combinations of variable values to try for one resource or other object, and in what
-// order.
+// inputExplorer decides which combinations of variable values to try for one resource or other object, and
+// in what order.
 //
-// The first input set under which an argument is evaluated becomes its seed: the set on top of which that
-// argument's own inputs are varied. This is how the search reaches arguments behind a count or inside a dynamic
-// block.
+// For each argument, it remembers the first combination under which that argument was evaluated. It then varies the
+// argument's own variables on top of that combination. This is how it reaches arguments in a resource that a count
+// turns off by default, or inside a dynamic block.
 type inputExplorer struct {
 	prober   *BudgetedEvaluator
 	space    *inputs.SearchSpace
@@ -41,19 +41,19 @@ type inputExplorer struct {
 	result Result
 }
 
-func newInputExplorer(prober *BudgetedEvaluator, space *inputs.SearchSpace, found *faultCollector) *inputExplorer {
+func newInputExplorer(evaluator *BudgetedEvaluator, space *inputs.SearchSpace, faults *faultCollector) *inputExplorer {
 	return &inputExplorer{
-		prober: prober, space: space, faults: found, tried: map[eval.Hash]bool{},
+		prober: evaluator, space: space, faults: faults, tried: map[eval.Hash]bool{},
 		coverage: &ArgumentStateCoverage{examples: map[nodeAndValueState]inputs.InputSet{}, seeds: map[*eval.Node]inputs.InputSet{}},
 	}
 }
 
-func (e *inputExplorer) schedule(when searchPhase, job func()) {
-	e.queue[when] = append(e.queue[when], job)
+func (e *inputExplorer) schedule(phase searchPhase, job func()) {
+	e.queue[phase] = append(e.queue[phase], job)
 }
 
-// tryInputSetsWithinBudget tries input sets until none is left or the budget is spent. The faults go to the
-// explorer's collector, so the Result that it returns has no issues yet.
+// tryInputSetsWithinBudget tries combinations of variable values until none is left or the evaluation budget is spent.
+// The faults that it finds are stored in e.faults, so the Issues field of the returned Result is still empty.
 func (e *inputExplorer) tryInputSetsWithinBudget(start inputs.InputSet, supplied []UserOrExampleInputs) Result {
 	e.tryInputSet(start)
 	for _, values := range supplied {
@@ -72,9 +72,10 @@ func (e *inputExplorer) tryInputSetsWithinBudget(start inputs.InputSet, supplied
 	return e.result
 }
 
-// runQueue runs the queued jobs, those of the earliest phase first, until none is left or the budget is spent. It
-// reports whether every phase before the triples was completed.
-func (e *inputExplorer) runQueue() bool {
+// runQueue runs the queued jobs, those of the earliest phase first, until none is left or the evaluation budget is
+// spent. It reports whether all phases were completed, not counting the optional last phase, which tries combinations
+// of three values.
+func (e *inputExplorer) runQueue() (essentialJobsFinished bool) {
 	for {
 		next := slices.IndexFunc(e.queue[:], func(jobs []func()) bool { return len(jobs) > 0 })
 		if next < 0 {
@@ -89,8 +90,9 @@ func (e *inputExplorer) runQueue() bool {
 	}
 }
 
-// tryInputSet evaluates and validates the resource under an input set, and records its faults and the state of each
-// argument. It returns nil if that set was tried before.
+// tryInputSet evaluates the resource with one combination of variable values, and has the provider validate it. It
+// records the faults that occur and the state of each argument, such as set or null. It returns nil if the same
+// combination was tried before.
 func (e *inputExplorer) tryInputSet(set inputs.InputSet) *ObjectEvaluation {
 	hash := set.Hash()
 	if e.tried[hash] {
@@ -104,8 +106,8 @@ func (e *inputExplorer) tryInputSet(set inputs.InputSet) *ObjectEvaluation {
 	e.result.HasInstance = e.result.HasInstance || result.Instances > 0
 	e.result.Validated = e.result.Validated || len(result.Bodies) > 0
 	e.faults.addFaultsOfEvaluation(result)
-	// Values from variable files and examples are tested as they are, and are not used as starting points for
-	// varying an argument.
+	// Values from the user's variable files and from the module's examples are only tested for faults here. They are
+	// not recorded as starting points on top of which other values for an argument are tried.
 	if !set.HasValueFromOrigin(inputs.Supplied) {
 		for _, visit := range result.Visits {
 			e.recordNodeStateCoverage(visit, set)
@@ -114,8 +116,8 @@ func (e *inputExplorer) tryInputSet(set inputs.InputSet) *ObjectEvaluation {
 	return result
 }
 
-func (e *inputExplorer) recordNodeStateCoverage(visit eval.NodeResult, set inputs.InputSet) {
-	state := nodeAndValueState{visit.Node, visit.State}
+func (e *inputExplorer) recordNodeStateCoverage(argumentResult eval.NodeResult, set inputs.InputSet) {
+	state := nodeAndValueState{argumentResult.Node, argumentResult.State}
 	if !e.coverage.wouldBeBestExampleOfState(state, set) {
 		return
 	}

@@ -10,8 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// reproductionRefiner prepares the inputs that are reported with an issue. It makes their values as small as possible,
-// and adds what real Terraform needs to get as far as the fault.
+// reproductionRefiner prepares the variable values that a report shows for reproducing an issue. It makes those values
+// as small as possible. It also sets any further variables that are needed so that Terraform does not stop at another
+// error first.
 type reproductionRefiner struct {
 	prober *BudgetedEvaluator
 	space  *inputs.SearchSpace
@@ -30,9 +31,9 @@ func (f reproductionRefiner) minimiseAndCompleteInputs(found issue.Issue) issue.
 	return f.avoidUpstreamFaults(found)
 }
 
-// demoteIfGeneratedValueToBlame checks again, after an issue's inputs were trimmed, whether a value that check made
-// up is to blame. Only the first element of a collection is examined, so a made-up value in a later element shows
-// only once the elements before it are gone.
+// demoteIfGeneratedValueToBlame lowers an issue's severity if a sample value that the check command made up is the
+// cause. The same test ran earlier, but it looks only at the first element of each collection. It is repeated here,
+// after unneeded elements have been removed, because a made-up value may now have become the first element.
 func (f reproductionRefiner) demoteIfGeneratedValueToBlame(found *issue.Issue) {
 	if found.Severity == finding.Warning && !found.OnlyAsRoot && found.Inputs.HasValueFromOrigin(inputs.Generated) {
 		if reason := (severityClassifier{prober: f.prober, space: f.space}).demotionReasonIfGeneratedValueToBlame(*found); reason != "" {
@@ -45,8 +46,8 @@ func hasSeveralElements(choice *inputs.ValueChoice) bool {
 	return compare.IsKnownNonNull(choice.Value) && choice.Value.CanIterateElements() && choice.Value.LengthInt() > 1
 }
 
-// reproducesExactly reports whether an input set causes the fault with no new error message. A new message would
-// mean a different error in the same location.
+// reproducesExactly reports whether the given variable values cause the fault again, with no error message that the
+// fault did not have before. A new message would mean a different error in the same location.
 func (f reproductionRefiner) reproducesExactly(fault issue.Fault, set inputs.InputSet) bool {
 	if f.prober.mustStopEvaluating() {
 		return false
@@ -55,8 +56,9 @@ func (f reproductionRefiner) reproducesExactly(fault issue.Fault, set inputs.Inp
 	return found && !slices.ContainsFunc(again.Messages, func(message string) bool { return !slices.Contains(fault.Messages, message) })
 }
 
-// avoidUpstreamFaults adds inputs to an issue so that the things which its resource depends on do not fail first.
-// If the issue's own inputs still make one of them fail, the issue becomes a note.
+// avoidUpstreamFaults adds variable values to an issue, so that the resources and other objects that the issue's
+// resource depends on do not fail first. If one of them still fails because of the issue's variable values, the issue
+// is lowered to the lowest severity, "note".
 func (f reproductionRefiner) avoidUpstreamFaults(found issue.Issue) issue.Issue {
 	upstream := found.Object.TransitiveDependencies()
 	for _, blocker := range f.upstreamFaults(upstream, found.Inputs) {
@@ -81,11 +83,11 @@ func (f reproductionRefiner) avoidUpstreamFaults(found issue.Issue) issue.Issue 
 	return found
 }
 
-// upstreamFaults returns the errors that an input set causes in the given dependencies. Terraform would stop at
-// those before it got to the resource that is being searched.
-func (f reproductionRefiner) upstreamFaults(upstream []*eval.Object, set inputs.InputSet) []issue.Fault {
+// upstreamFaults returns the errors that the given variable values cause in the dependencies of the resource being
+// tested. Terraform would stop at those errors before it got to that resource.
+func (f reproductionRefiner) upstreamFaults(dependencies []*eval.Object, set inputs.InputSet) []issue.Fault {
 	var faults []issue.Fault
-	for _, object := range upstream {
+	for _, object := range dependencies {
 		if object.Kind != eval.Variable && !f.prober.mustStopEvaluating() {
 			faults = append(faults, f.prober.Validate(object, set).Faults...)
 		}
@@ -93,8 +95,9 @@ func (f reproductionRefiner) upstreamFaults(upstream []*eval.Object, set inputs.
 	return slices.DeleteFunc(faults, func(fault issue.Fault) bool { return !fault.MakesTerraformFail() || fault.Uncertain })
 }
 
-// choicesThatMayRemoveFaults returns values to try that may remove the faults: first the candidate values of every
-// input that the faulty arguments read, and then other sample strings for the values that check made up.
+// choicesThatMayRemoveFaults returns variable values that may make the given faults go away. First come the normal
+// values to try for every input that the faulty arguments read. Then come sample strings in other formats, such as an
+// ARN, for the inputs whose current value was made up by the check command.
 func (f reproductionRefiner) choicesThatMayRemoveFaults(faults []issue.Fault, set inputs.InputSet) []*inputs.ValueChoice {
 	var choices, alternatives []*inputs.ValueChoice
 	for _, fault := range faults {

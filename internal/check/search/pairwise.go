@@ -8,7 +8,8 @@ import (
 )
 
 // tryEveryPairOfChoices does pairwise testing of a resource: it has the provider validate every pair of candidate input
-// values together at least once. Each input set covers many pairs, so far fewer sets than pairs are needed.
+// values together at least once. Each validation uses many values and so covers many pairs, which means that far fewer
+// validations than pairs are needed.
 func (e *inputExplorer) tryEveryPairOfChoices() {
 	first := slices.IndexFunc(e.prober.Target.Nodes, func(node *eval.Node) bool { _, reached := e.coverage.seeds[node]; return reached })
 	if first < 0 {
@@ -30,14 +31,14 @@ func (e *inputExplorer) tryEveryPairOfChoices() {
 	}
 }
 
-// choicesThatEvaluateWithoutError returns the candidate input values for the resource, leaving out any that by
-// itself removes the resource or makes an expression fail.
-func (e *inputExplorer) choicesThatEvaluateWithoutError(seed inputs.InputSet) []*inputs.ValueChoice {
+// choicesThatEvaluateWithoutError returns the variable values to try for the resource. It leaves out each value that,
+// when added alone to baseInputs, is rejected, leaves the resource with no instance, or makes an expression fail.
+func (e *inputExplorer) choicesThatEvaluateWithoutError(baseInputs inputs.InputSet) []*inputs.ValueChoice {
 	var choices []*inputs.ValueChoice
 	considered := map[*inputs.ValueChoice]bool{}
 	for node := range e.prober.Target.AllNodes() {
 		for _, choice := range e.space.ChoicesAffectingNode(node) {
-			if !considered[choice] && !e.prober.OutOfBudget() && e.prober.Evaluate(seed.With(choice)).Succeeded() {
+			if !considered[choice] && !e.prober.OutOfBudget() && e.prober.Evaluate(baseInputs.With(choice)).Succeeded() {
 				choices = append(choices, choice)
 			}
 			considered[choice] = true
@@ -46,11 +47,12 @@ func (e *inputExplorer) choicesThatEvaluateWithoutError(seed inputs.InputSet) []
 	return choices
 }
 
-// validateChoicesTogether validates the resource with the candidate values whose indexes are in row. It drops the
-// values that would keep the resource from reaching the provider, and returns the indexes of the rest.
-func (e *inputExplorer) validateChoicesTogether(seed inputs.InputSet, choices []*inputs.ValueChoice, row []int) []int {
-	set := seed.With(choices[row[0]], choices[row[1]])
-	kept := slices.Clone(row[:2])
+// validateChoicesTogether has the provider validate the resource with several values from choices at once, namely those
+// at choiceIndexes. It leaves out the values with which Terraform would never send the resource to the provider, such
+// as one that makes an expression fail. It returns the indexes of the values that it used.
+func (e *inputExplorer) validateChoicesTogether(baseInputs inputs.InputSet, choices []*inputs.ValueChoice, choiceIndexes []int) (validatedIndexes []int) {
+	set := baseInputs.With(choices[choiceIndexes[0]], choices[choiceIndexes[1]])
+	kept := slices.Clone(choiceIndexes[:2])
 	var add func(part []int)
 	add = func(part []int) {
 		larger := set
@@ -69,7 +71,7 @@ func (e *inputExplorer) validateChoicesTogether(seed inputs.InputSet, choices []
 		}
 	}
 	if e.prober.Evaluate(set).Succeeded() {
-		add(row[2:])
+		add(choiceIndexes[2:])
 	}
 	e.tryInputSet(set)
 	return kept
@@ -81,8 +83,8 @@ type untestedPairTable struct {
 	untested [][]bool
 }
 
-// maxPaired limits how many candidate values go into the table of pairs, whose size is their square. A resource
-// with more values would run out of budget long before their pairs were tested.
+// maxPaired limits how many candidate values are tested in pairs, because the table of pairs grows with the square of
+// that number. A resource with more values would use up its evaluation budget long before all pairs were tested.
 const maxPaired = 2000
 
 func newUntestedPairTable(choices []*inputs.ValueChoice) *untestedPairTable {
@@ -99,7 +101,7 @@ func newUntestedPairTable(choices []*inputs.ValueChoice) *untestedPairTable {
 
 // pickChoicesCoveringMostPairs returns the indexes of candidate values to test together. It starts from one
 // untested pair, and keeps adding the value that forms the most untested pairs with those already taken.
-func (t *untestedPairTable) pickChoicesCoveringMostPairs(first, second int) []int {
+func (t *untestedPairTable) pickChoicesCoveringMostPairs(firstIndex, secondIndex int) (choiceIndexes []int) {
 	const excluded = -1
 	gains := make([]int, len(t.choices))
 	var row []int
@@ -113,17 +115,17 @@ func (t *untestedPairTable) pickChoicesCoveringMostPairs(first, second int) []in
 			}
 		}
 	}
-	add(first)
-	add(second)
+	add(firstIndex)
+	add(secondIndex)
 	for best := slices.Max(gains); best > 0; best = slices.Max(gains) {
 		add(slices.Index(gains, best))
 	}
 	return row
 }
 
-func (t *untestedPairTable) markPairsAsTested(row []int) {
-	for _, i := range row {
-		for _, j := range row {
+func (t *untestedPairTable) markPairsAsTested(choiceIndexes []int) {
+	for _, i := range choiceIndexes {
+		for _, j := range choiceIndexes {
 			t.untested[i][j] = false
 		}
 	}

@@ -12,16 +12,17 @@ import (
 )
 
 const (
-	// workPerSet is how much evaluator work counts as one input set against the budget. An input set that expands
-	// to very many instances therefore counts as several.
+	// workPerSet is how many units of work in the expression evaluator are charged to the budget as one evaluation. An
+	// evaluation that expands to very many resource instances is therefore charged as several.
 	workPerSet = 2000
-	// The reserve is how many input sets may be evaluated beyond the budget, to minimise and classify the faults
-	// already found. It equals the budget, within these bounds.
+	// After the evaluation budget is spent, some extra evaluations (the reserve) are allowed, to simplify the variable
+	// values of the faults already found and to decide their severity. The reserve is as large as the budget, but at
+	// least minReserve and at most maxReserve.
 	minReserve, maxReserve = 200, 2000
 )
 
-// BudgetedEvaluator evaluates resources and other objects under input sets, and counts that work against a budget.
-// It is not safe for concurrent use.
+// BudgetedEvaluator evaluates resources and other objects with given combinations of variable values, and counts the
+// evaluations against a limit, called the budget. It is not safe for concurrent use.
 type BudgetedEvaluator struct {
 	// Target is the resource or other object that Evaluate evaluates. If it is nil, only validations and
 	// preconditions are evaluated.
@@ -31,8 +32,8 @@ type BudgetedEvaluator struct {
 	space     *inputs.SearchSpace
 	validator *validate.Validator
 	evaluator *eval.Evaluator
-	// failingByDefault holds the validations and preconditions that reject the default values. They are evaluated
-	// for every input set, even one that changes none of their variables.
+	// failingByDefault holds the validations and preconditions that reject the default values. These are checked in
+	// every evaluation, even when none of the variables that they read has been changed.
 	failingByDefault []*eval.Node
 	bodies           map[resourceBodyCacheKey][]issue.Fault
 
@@ -47,7 +48,8 @@ type resourceBodyCacheKey struct {
 	hash   eval.Hash
 }
 
-// NewBudgetedEvaluator returns a BudgetedEvaluator for target, with a budget of that many input sets.
+// NewBudgetedEvaluator returns an evaluator for the resource or other object target. budget is the number of
+// combinations of variable values that the evaluator may try.
 func NewBudgetedEvaluator(ctx context.Context, module *ModuleSearchContext, target *eval.Object, budget int) *BudgetedEvaluator {
 	reserve := min(max(budget, minReserve), maxReserve)
 	return &BudgetedEvaluator{
@@ -61,22 +63,23 @@ func (p *BudgetedEvaluator) Err() error { return cmp.Or(p.err, p.ctx.Err()) }
 
 func (p *BudgetedEvaluator) budgetSpent() int { return max(p.evaluations, p.evaluator.Work/workPerSet) }
 
-// OutOfBudget reports whether the search should stop trying new input sets. Faults that were already found may
-// still be minimised.
+// OutOfBudget reports whether the caller should stop trying new combinations of variable values. Some evaluations may
+// still be made after that, to simplify the variable values of the faults that were already found.
 func (p *BudgetedEvaluator) OutOfBudget() bool {
 	return p.budgetSpent() >= p.budget || p.mustStopEvaluating()
 }
 
-// mustStopEvaluating reports whether all evaluation must end, even the minimising of known faults, because the
-// reserve is spent or an error has occurred.
+// mustStopEvaluating reports whether no further evaluation is allowed for any purpose. That is the case after an error,
+// or when both the budget and the extra evaluations for simplifying known faults are used up.
 func (p *BudgetedEvaluator) mustStopEvaluating() bool {
 	return p.budgetSpent() >= p.hardLimit || p.Err() != nil
 }
 
-// renewBudgetForMinimising allows a full reserve of further evaluations from now on, however many were spent before.
+// renewBudgetForMinimising grants a fresh allowance of p.reserve evaluations for simplifying the variable values of
+// known faults, however many evaluations were used before.
 func (p *BudgetedEvaluator) renewBudgetForMinimising() { p.hardLimit = p.budgetSpent() + p.reserve }
 
-// Evaluate evaluates the BudgetedEvaluator's target under an input set, without asking the provider to validate it.
+// Evaluate evaluates p.Target with the given variable values, without asking the provider to validate the result.
 func (p *BudgetedEvaluator) Evaluate(set inputs.InputSet) *ObjectEvaluation {
 	return p.EvaluateObject(p.Target, set)
 }
@@ -132,8 +135,8 @@ func (p *BudgetedEvaluator) Validate(object *eval.Object, set inputs.InputSet) *
 	return result
 }
 
-// reevaluateTargetForFault evaluates the target under another input set, to see whether a fault recurs. It asks the
-// provider only if the fault came from the provider.
+// reevaluateTargetForFault evaluates p.Target with other variable values, to see whether a fault occurs again. It asks
+// the provider to validate the result only if the provider reported the original fault.
 func (p *BudgetedEvaluator) reevaluateTargetForFault(fault issue.Fault, set inputs.InputSet) *ObjectEvaluation {
 	return p.reevaluateObjectForFault(p.Target, fault, set)
 }

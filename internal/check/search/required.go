@@ -14,23 +14,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// maxRequired limits how many variables requireVariablesWithBreakingEmptyDefault may find, because finding each one
-// takes a validation of the whole module.
+// maxRequired limits how many variables with an empty default may be found to be required in practice, because finding
+// each one takes a validation of the whole module.
 const maxRequired = 16
 
-// requireVariablesWithBreakingEmptyDefault finds the variables whose empty default breaks the module, such as a
-// name that defaults to "" only so that `create = false` needs no other inputs. It gives each a working value for
-// the rest of the search, and returns a note for each one that the user has not set.
-func requireVariablesWithBreakingEmptyDefault(prober *BudgetedEvaluator, module *ModuleSearchContext, start inputs.InputSet) []issue.Issue {
+// requireVariablesWithBreakingEmptyDefault finds the variables whose empty default breaks the module. An example is a
+// name that defaults to "" only so that a caller with `create = false` need not set it. Each such variable gets a
+// working sample value in all later evaluations. The function returns an issue of the lowest severity for each such
+// variable that the user has not set.
+func requireVariablesWithBreakingEmptyDefault(evaluator *BudgetedEvaluator, module *ModuleSearchContext, startingInputs inputs.InputSet) []issue.Issue {
 	var notes []issue.Issue
 	for range maxRequired {
-		prober.renewBudgetForMinimising()
-		variable, broken := unsetVariableFixingMostFaults(module.Space, faultsWithDefaultValues(prober, module.Program, start), start, prober)
+		evaluator.renewBudgetForMinimising()
+		variable, broken := unsetVariableFixingMostFaults(module.Space, faultsWithDefaultValues(evaluator, module.Program, startingInputs), startingInputs, evaluator)
 		if variable == nil {
 			break
 		}
 		note := broken.first
-		note.Inputs = start.With(module.Space.NewChoice(variable, variable.Default))
+		note.Inputs = startingInputs.With(module.Space.NewChoice(variable, variable.Default))
 		note.DemoteToNote(issue.DemotionReason(fmt.Sprintf("%s is required in practice: the module fails with its empty default. The rest of the module was checked with a value for it", variable.Address())))
 		if !isSetByUser(module, variable) {
 			notes = append(notes, note)
@@ -40,13 +41,13 @@ func requireVariablesWithBreakingEmptyDefault(prober *BudgetedEvaluator, module 
 	return notes
 }
 
-func faultsWithDefaultValues(prober *BudgetedEvaluator, program *eval.Program, start inputs.InputSet) []issue.Issue {
+func faultsWithDefaultValues(evaluator *BudgetedEvaluator, program *eval.Program, startingInputs inputs.InputSet) []issue.Issue {
 	var found []issue.Issue
 	for _, object := range program.Objects {
-		if object.Kind == eval.Variable || prober.mustStopEvaluating() {
+		if object.Kind == eval.Variable || evaluator.mustStopEvaluating() {
 			continue
 		}
-		for _, fault := range prober.Validate(object, start).Faults {
+		for _, fault := range evaluator.Validate(object, startingInputs).Faults {
 			if fault.MakesTerraformFail() && !fault.Uncertain && fault.Kind != finding.Conflict && !fault.LacksCompanionArgument() {
 				found = append(found, issue.Issue{Fault: fault, Object: object})
 			}
@@ -55,25 +56,25 @@ func faultsWithDefaultValues(prober *BudgetedEvaluator, program *eval.Program, s
 	return found
 }
 
-// emptyDefaultFaults describes the faults that one variable's empty default causes: the first of them, their
-// number, and a value that removes the first.
+// emptyDefaultFaults describes the faults that one variable's empty default causes. It holds the first of those faults,
+// a value for the variable that fixes that first fault, and the total number of faults.
 type emptyDefaultFaults struct {
 	first  issue.Issue
 	remedy *inputs.ValueChoice
 	faults int
 }
 
-// unsetVariableFixingMostFaults returns the unset variable that removes the most faults when it is given a value,
-// or nil.
-func unsetVariableFixingMostFaults(space *inputs.SearchSpace, faults []issue.Issue, start inputs.InputSet, prober *BudgetedEvaluator) (*inputs.Input, emptyDefaultFaults) {
+// unsetVariableFixingMostFaults looks at the variables that are left at an empty default, and returns the one for which
+// setting a value fixes the most faults. It returns nil if setting a variable fixes none.
+func unsetVariableFixingMostFaults(space *inputs.SearchSpace, faults []issue.Issue, startingInputs inputs.InputSet, evaluator *BudgetedEvaluator) (*inputs.Input, emptyDefaultFaults) {
 	var best *inputs.Input
 	broken := map[*inputs.Input]emptyDefaultFaults{}
 	for _, found := range faults {
-		for _, variable := range space.DependenciesOf(found.InvolvedNodes()...).UnsetInputs(start) {
+		for _, variable := range space.DependenciesOf(found.InvolvedNodes()...).UnsetInputs(startingInputs) {
 			if !variable.MayBeRequiredDespiteDefault() || !mayBeCausedByUnsetVariable(found.Fault, variable) {
 				continue
 			}
-			remedy := findValueThatRemovesFault(prober, space, found, start, variable)
+			remedy := findValueThatRemovesFault(evaluator, space, found, startingInputs, variable)
 			if remedy == nil {
 				continue
 			}
@@ -91,9 +92,10 @@ func unsetVariableFixingMostFaults(space *inputs.SearchSpace, faults []issue.Iss
 	return best, broken[best]
 }
 
-// mayBeCausedByUnsetVariable reports whether a fault may simply mean that the caller has to set the variable. Two
-// faults are the module's own mistake instead: a default of the wrong type for its argument, and reading from a
-// null list or object for an argument that the provider does not require.
+// mayBeCausedByUnsetVariable reports whether a fault may simply mean that the module's caller has to set the variable.
+// It returns false in two cases, which are mistakes in the module. In the first, the variable's default has the wrong
+// type for the argument. In the second, the module reads from a null list or object to compute an argument that the
+// provider does not require.
 func mayBeCausedByUnsetVariable(fault issue.Fault, variable *inputs.Input) bool {
 	if fault.Summary == "Incorrect attribute value type" {
 		return false
@@ -110,16 +112,16 @@ func isRequiredByProvider(node *eval.Node) bool {
 	return isRequired && blocksAreRequired
 }
 
-// findValueThatRemovesFault returns a value for an input that removes a fault, or nil. If no value is fully
-// accepted, it returns one that the provider rejects for a different reason, since a real caller would know a valid
-// value.
-func findValueThatRemovesFault(prober *BudgetedEvaluator, space *inputs.SearchSpace, found issue.Issue, set inputs.InputSet, in *inputs.Input) *inputs.ValueChoice {
+// findValueThatRemovesFault returns a value for an input with which a fault no longer occurs, or nil. If every value
+// that is tried causes some error, it settles for a value that only causes a different error, since a real caller of
+// the module would know a valid value.
+func findValueThatRemovesFault(evaluator *BudgetedEvaluator, space *inputs.SearchSpace, found issue.Issue, set inputs.InputSet, in *inputs.Input) *inputs.ValueChoice {
 	var partial *inputs.ValueChoice
 	for _, choice := range space.NonEmptyChoices(in, replacementValuesSuggestedByError(found.Fault)...) {
-		if prober.mustStopEvaluating() {
+		if evaluator.mustStopEvaluating() {
 			break
 		}
-		result := prober.reevaluateObjectForFault(found.Object, found.Fault, set.With(choice))
+		result := evaluator.reevaluateObjectForFault(found.Object, found.Fault, set.With(choice))
 		again, remains := result.findFault(found.FaultKey)
 		removesResource := result.Instances == 0 && !result.DidEvaluateNode(found.Node)
 		fillsBlank := isBlankText(found.Value) && !isBlankText(again.Value)
@@ -140,8 +142,8 @@ func isBlankText(value cty.Value) bool {
 
 var commonNumbers = []string{"1", "100", "3600"}
 
-// replacementValuesSuggestedByError returns values that the provider may accept in place of a rejected one: any
-// that its error messages suggest, and a few common ones.
+// replacementValuesSuggestedByError returns values that the provider may accept in place of a value that it rejected.
+// These are the values that the provider's error messages suggest, and a few common ones such as "true" and "1".
 func replacementValuesSuggestedByError(fault issue.Fault) []string {
 	values := []string{"true"}
 	for _, message := range fault.Messages {

@@ -1,8 +1,9 @@
 // Package search looks for the variable values that break one resource, module call, output or local value.
 //
-// An explorer generates input sets, which are combinations of variable values. A Prober evaluates each set and has
-// the provider validate the result. A faultCollector minimises the inputs of each fault, and a classifier gives it
-// a severity. At the end, a reproductionRefiner adjusts those inputs so that real Terraform reproduces the fault.
+// The work has five steps. First, combinations of variable values, called input sets, are generated (explorer.go). Each
+// combination is evaluated, and the provider validates the result (prober.go). For each error, the variable values are
+// reduced to those that are needed to cause it (candidates.go), and the error is given a severity (classifier.go).
+// Last, the values are adjusted so that real Terraform reproduces the error (finisher.go).
 package search
 
 import (
@@ -18,8 +19,8 @@ import (
 // user sets --budget.
 const DefaultBudget = 5000
 
-// ModuleSearchContext holds the data that is shared by the searches of all of a module's resources and other
-// objects. The searches only read it.
+// ModuleSearchContext holds the data about a module that is needed to search for variable values that break it. There
+// is one search for each resource or other object. All those searches share this data, and only read it.
 type ModuleSearchContext struct {
 	Program   *eval.Program
 	Space     *inputs.SearchSpace
@@ -34,8 +35,9 @@ type ModuleSearchContext struct {
 // UserOrExampleInputs holds variable values that a person wrote, in a variable file, an option or an example.
 type UserOrExampleInputs struct {
 	Inputs inputs.InputSet
-	// AsGenerated holds the same values as Inputs, but marked as made up by check, so that the search may combine
-	// them with other values without blaming their author.
+	// AsGenerated holds the same values as Inputs, but marked as if the check command had made them up. These copies
+	// are used in mixtures with other values, so that a failure of a mixture is not reported as a failure of the values
+	// that the person wrote.
 	AsGenerated inputs.InputSet
 	// ByUser is true for the user's own values, and false for those from the module's examples.
 	ByUser bool
@@ -54,8 +56,8 @@ type Result struct {
 	HasInstance, Validated bool
 	// OutOfBudget is set if the budget ran out before every pair of candidate input values was tried.
 	OutOfBudget bool
-	// Limit describes a size or work limit that made the evaluator give up on a value. It is empty if none was
-	// hit.
+	// Limit describes the limit on size or work that made the expression evaluator give up on a value. It is empty if
+	// no such limit was reached.
 	Limit string
 }
 

@@ -8,16 +8,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// MinimiseInputSet minimises an input set. It removes values for as long as holds stays true, until no single value
-// can be removed.
-func (p *BudgetedEvaluator) MinimiseInputSet(set inputs.InputSet, holds func(inputs.InputSet) bool) inputs.InputSet {
+// MinimiseInputSet removes variable values from set for as long as isStillAcceptable returns true for the remaining
+// values. It stops when no single further value can be removed.
+func (p *BudgetedEvaluator) MinimiseInputSet(set inputs.InputSet, isStillAcceptable func(inputs.InputSet) bool) inputs.InputSet {
 	for chunk := (len(set) + 1) / 2; chunk > 0; {
 		before := len(set)
-		// A value that check made up can turn a finding into a note, so try to remove those values first.
+		// A fault that needs a sample value which the check command made up may be reported at a lower severity, so try
+		// to remove the made-up values first.
 		order := slices.Clone(set)
 		slices.SortStableFunc(order, func(a, b *inputs.ValueChoice) int { return cmp.Compare(b.Source, a.Source) })
 		for removed := range slices.Chunk(order, chunk) {
-			if smaller := set.Without(removed...); !p.mustStopEvaluating() && holds(smaller) {
+			if smaller := set.Without(removed...); !p.mustStopEvaluating() && isStillAcceptable(smaller) {
 				set = smaller
 			}
 		}
@@ -28,15 +29,17 @@ func (p *BudgetedEvaluator) MinimiseInputSet(set inputs.InputSet, holds func(inp
 	return set
 }
 
-// These costs rank what can keep an argument from reaching the provider: it is not evaluated, or the inputs are
-// rejected. For comparison, each failed expression costs 1.
+// These costs measure how far some variable values are from getting an argument validated by the provider. Each failed
+// expression costs 1. It costs much more if the argument is not evaluated at all, and most if a validation or
+// precondition rejects the variable values.
 const (
 	costOfUnreached = 1 << 10
 	costOfRefused   = 1 << 20
 )
 
-// scoreObstaclesToProviderValidation scores how far an evaluation is from sending an argument to the provider. Zero
-// means that nothing is in the way. The node may be nil.
+// scoreObstaclesToProviderValidation returns a cost for the problems that kept an argument from being validated by the
+// provider: rejected variable values, the argument not being evaluated, or failed expressions. Zero means that there
+// were no such problems. The node may be nil.
 func scoreObstaclesToProviderValidation(result *ObjectEvaluation, node *eval.Node) int {
 	switch {
 	case result.Refused:
@@ -67,14 +70,15 @@ func (p *BudgetedEvaluator) AddInputsUntilNodeEvaluates(set inputs.InputSet, nod
 	})
 }
 
-// maxRemedies is how many values greedilyAddCostLoweringChoices tries in a row without an improvement before it
-// gives up.
+// maxRemedies is how many variable values greedilyAddCostLoweringChoices tries in a row without lowering the cost
+// before it gives up.
 const maxRemedies = 60
 
-// greedilyAddCostLoweringChoices greedily improves an input set. assess gives a set's cost, and the values that
-// might lower it. The first value that does is added, and this repeats until the cost is zero or no value helps.
-func (p *BudgetedEvaluator) greedilyAddCostLoweringChoices(set inputs.InputSet, assess func(inputs.InputSet) (cost int, remedies []*inputs.ValueChoice)) inputs.InputSet {
-	cost, remedies := assess(set)
+// greedilyAddCostLoweringChoices adds variable values to set in order to lower the set's cost. The function costOf
+// returns the cost of a set, and the values that might lower that cost. The first value that does lower the cost is
+// added, and this repeats until the cost is zero or no value helps.
+func (p *BudgetedEvaluator) greedilyAddCostLoweringChoices(set inputs.InputSet, costOf func(inputs.InputSet) (cost int, remedies []*inputs.ValueChoice)) inputs.InputSet {
+	cost, remedies := costOf(set)
 	tried := map[*inputs.ValueChoice]bool{}
 	for cost > 0 && len(remedies) > 0 && len(tried) < maxRemedies && !p.mustStopEvaluating() {
 		remedy := remedies[0]
@@ -83,7 +87,7 @@ func (p *BudgetedEvaluator) greedilyAddCostLoweringChoices(set inputs.InputSet, 
 			continue
 		}
 		tried[remedy] = true
-		if lower, next := assess(set.With(remedy)); lower < cost {
+		if lower, next := costOf(set.With(remedy)); lower < cost {
 			set = set.With(remedy)
 			cost, remedies = lower, next
 			clear(tried)

@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// StartingInputs holds the inputs from which the search of every resource in a module begins, and what was found while
-// choosing them.
+// StartingInputs holds the variable values from which the testing of every resource in a module begins, and the
+// problems that were found while those values were chosen.
 type StartingInputs struct {
 	// Inputs is the smallest input set that the module's validations and preconditions accept. It is empty if they
 	// accept the defaults.
@@ -19,16 +19,17 @@ type StartingInputs struct {
 	// RefusedBy holds the validations and preconditions that rejected every input set that was tried. If there are
 	// any, the module cannot be searched.
 	RefusedBy []*eval.Node
-	// Issues holds an error for each condition that cannot be evaluated with the defaults, and a note for each
-	// variable whose empty default breaks the module.
+	// Issues holds an error for each validation or precondition that cannot be evaluated with the default values. It
+	// also holds an issue of the lowest severity for each variable whose empty default breaks the module.
 	Issues []issue.Issue
 
 	// failingByDefault holds the validations and preconditions that reject the default values.
 	failingByDefault []*eval.Node
 }
 
-// FindStartingInputs looks for inputs that pass the module's validations and preconditions and do not break it, and
-// stores them in module.Start. It changes module.Space, so no search may run at the same time.
+// FindStartingInputs looks for variable values that pass the module's validations and preconditions and do not break
+// the module, and stores them in module.Start. It also modifies module.Space, so it must finish before Run is called
+// for any resource.
 func FindStartingInputs(ctx context.Context, module *ModuleSearchContext) error {
 	module.Start = evaluateDefaults(module)
 	prober := NewBudgetedEvaluator(ctx, module, nil, DefaultBudget)
@@ -52,7 +53,8 @@ func evaluateDefaults(module *ModuleSearchContext) StartingInputs {
 			if answer == eval.Refused {
 				start.failingByDefault = append(start.failingByDefault, condition)
 			}
-			// A condition may be false under the defaults, but it should not fail to evaluate.
+			// It is fine for a validation or precondition to be false with the default values. But if its expression
+			// cannot be evaluated at all, that is an error in the module.
 			if failure != nil && len(module.Space.RequiredVariableChoices(condition)) == 0 {
 				fault := issue.FaultFromEvaluationFailure(eval.Failure{Node: condition, Diagnostic: failure})
 				start.Issues = append(start.Issues, issue.Issue{Fault: fault, Object: object, Severity: finding.Error})
@@ -62,12 +64,13 @@ func evaluateDefaults(module *ModuleSearchContext) StartingInputs {
 	return start
 }
 
-// findInputsThatPassValidations looks for an input set that passes the module's validations and preconditions. It tries
-// single values, then the user's and the examples' values, then pairs. If all are rejected, it returns the set
-// that came closest.
-func findInputsThatPassValidations(prober *BudgetedEvaluator, module *ModuleSearchContext) inputs.InputSet {
-	nearest := prober.AddInputsUntilNodeEvaluates(nil, nil)
-	refusedBy := prober.Evaluate(nearest).RefusedBy
+// findInputsThatPassValidations looks for variable values that pass the module's validations and preconditions. It
+// first adds one value at a time to the defaults. If that fails, it starts again from the values of the user and of the
+// examples, and then from each other value that could affect a failing condition. If everything is rejected, it returns
+// the result of the first attempt.
+func findInputsThatPassValidations(evaluator *BudgetedEvaluator, module *ModuleSearchContext) inputs.InputSet {
+	nearest := evaluator.AddInputsUntilNodeEvaluates(nil, nil)
+	refusedBy := evaluator.Evaluate(nearest).RefusedBy
 	if len(refusedBy) == 0 {
 		return nearest
 	}
@@ -83,7 +86,7 @@ func findInputsThatPassValidations(prober *BudgetedEvaluator, module *ModuleSear
 		}
 	}
 	for _, seed := range seeds {
-		if set := prober.AddInputsUntilNodeEvaluates(seed, nil); !prober.Evaluate(set).Refused {
+		if set := evaluator.AddInputsUntilNodeEvaluates(seed, nil); !evaluator.Evaluate(set).Refused {
 			return set
 		}
 	}

@@ -11,25 +11,25 @@ import (
 )
 
 const (
-	// maxTriples limits the combinations of three input values that are tried for one argument. If an argument has
-	// more, none of them is tried.
+	// maxTriples limits how many combinations of three input values are tried for one argument. If an argument has more
+	// such combinations than this, none of them is tried.
 	maxTriples = 300
-	// randomAttempts is how many random input sets are tried to switch an argument on or off. It is nearly always
-	// enough to satisfy six conditions at once.
+	// randomAttempts is how many random combinations of variable values are tried in order to get an argument set or a
+	// block turned on or off. This number is nearly always enough to satisfy six conditions at once.
 	randomAttempts = 150
-	// These are the odds that a random input set includes a candidate value. They are lower for false, because
-	// most flags are off by default and need to be turned on.
+	// These are the probabilities with which each candidate value is included in a random combination of variable
+	// values. The value false has a lower probability, because most flags are off by default and need to be turned on.
 	oddsOfChoice, oddsOfFalse = 0.6, 0.25
 )
 
 // tryEachChoiceAffectingNode tries each candidate input value that can affect an argument or block, and queues the
 // combinations of those values for later.
-func (e *inputExplorer) tryEachChoiceAffectingNode(node *eval.Node, example inputs.InputSet) {
+func (e *inputExplorer) tryEachChoiceAffectingNode(node *eval.Node, inputsReachingArgument inputs.InputSet) {
 	choices := e.space.ChoicesAffectingNode(node)
 	if len(choices) == 0 {
 		return
 	}
-	seed := e.prober.MinimiseInputSet(example, func(smaller inputs.InputSet) bool { return e.prober.Evaluate(smaller).DidEvaluateNode(node) })
+	seed := e.prober.MinimiseInputSet(inputsReachingArgument, func(smaller inputs.InputSet) bool { return e.prober.Evaluate(smaller).DidEvaluateNode(node) })
 	if repaired := e.prober.AddInputsUntilNodeEvaluates(seed, node); len(repaired) > len(seed) {
 		seed = repaired
 		e.tryInputSet(seed)
@@ -46,36 +46,36 @@ func (e *inputExplorer) tryEachChoiceAffectingNode(node *eval.Node, example inpu
 	e.scheduleCombinations(node, seed, slices.DeleteFunc(slices.Clone(choices), (*inputs.ValueChoice).IsNullThatModuleNeverTests))
 }
 
-func (e *inputExplorer) scheduleCombinations(node *eval.Node, seed inputs.InputSet, choices []*inputs.ValueChoice) {
-	if !seed.HasValueFromOrigin(inputs.Unexpected) {
+func (e *inputExplorer) scheduleCombinations(node *eval.Node, baseInputs inputs.InputSet, choices []*inputs.ValueChoice) {
+	if !baseInputs.HasValueFromOrigin(inputs.Unexpected) {
 		expected := slices.DeleteFunc(slices.Clone(choices), (*inputs.ValueChoice).IsUnexpectedByModule)
-		e.schedule(pairsForOneNode, func() { e.tryCombinations(seed, nil, expected, 2) })
+		e.schedule(pairsForOneNode, func() { e.tryCombinations(baseInputs, nil, expected, 2) })
 	}
-	e.schedule(unexpectedPairs, func() { e.tryCombinations(seed, nil, choices, 2) })
-	e.schedule(manyAtOnce, func() { e.tryRandomInputsToToggleNode(node, seed, choices) })
+	e.schedule(unexpectedPairs, func() { e.tryCombinations(baseInputs, nil, choices, 2) })
+	e.schedule(manyAtOnce, func() { e.tryRandomInputsToToggleNode(node, baseInputs, choices) })
 	if n := len(choices); n*(n-1)*(n-2)/6 <= maxTriples {
-		e.schedule(triples, func() { e.tryCombinations(seed, nil, choices, 3) })
+		e.schedule(triples, func() { e.tryCombinations(baseInputs, nil, choices, 3) })
 	}
 }
 
-// tryCombinations tries the seed inputs with every combination of size candidate values that are compatible with
-// each other.
-// picked holds the values that the recursion has taken so far.
-func (e *inputExplorer) tryCombinations(seed, picked inputs.InputSet, choices []*inputs.ValueChoice, size int) {
-	if len(picked) == size {
-		e.tryInputSet(seed.With(picked...))
+// tryCombinations tries every way of adding a fixed number of compatible values from choices to baseInputs. The
+// parameter size is that number, and pickedSoFar holds the values that the outer recursive calls have already taken.
+func (e *inputExplorer) tryCombinations(baseInputs, pickedSoFar inputs.InputSet, choices []*inputs.ValueChoice, size int) {
+	if len(pickedSoFar) == size {
+		e.tryInputSet(baseInputs.With(pickedSoFar...))
 		return
 	}
 	for i := 0; i < len(choices) && !e.prober.OutOfBudget(); i++ {
-		if picked.IsCompatibleWith(choices[i]) {
-			e.tryCombinations(seed, picked.With(choices[i]), choices[i+1:], size)
+		if pickedSoFar.IsCompatibleWith(choices[i]) {
+			e.tryCombinations(baseInputs, pickedSoFar.With(choices[i]), choices[i+1:], size)
 		}
 	}
 }
 
-// tryRandomInputsToToggleNode looks for inputs that switch an argument or block on or off, where no pair of values
-// did. It sets many inputs at once at random, with a fixed seed so that every run is the same.
-func (e *inputExplorer) tryRandomInputsToToggleNode(node *eval.Node, seed inputs.InputSet, choices []*inputs.ValueChoice) {
+// tryRandomInputsToToggleNode looks for variable values that get an argument set, or a block turned on or off, when
+// trying pairs of values did not achieve that. It sets many variables at once at random. The random generator has a
+// fixed seed, so that every run gives the same result.
+func (e *inputExplorer) tryRandomInputsToToggleNode(node *eval.Node, baseInputs inputs.InputSet, choices []*inputs.ValueChoice) {
 	choices = slices.DeleteFunc(slices.Clone(choices), func(choice *inputs.ValueChoice) bool {
 		return choice.IsUnexpectedByModule() && choice.Input.Type != cty.DynamicPseudoType
 	})
@@ -84,7 +84,7 @@ func (e *inputExplorer) tryRandomInputsToToggleNode(node *eval.Node, seed inputs
 	}
 	random := rand.New(rand.NewPCG(uint64(len(choices)), 0))
 	for attempt := 0; attempt < randomAttempts && !e.hasSeenNodeToggled(node) && !e.prober.OutOfBudget(); attempt++ {
-		set := withRandomChoices(seed, choices, random)
+		set := withRandomChoices(baseInputs, choices, random)
 		for _, visit := range e.prober.Evaluate(set).Visits {
 			if visit.Node == node && !e.coverage.wasSeenInState(node, visit.State) {
 				e.recordNodeStateCoverage(visit, set)
@@ -94,8 +94,8 @@ func (e *inputExplorer) tryRandomInputsToToggleNode(node *eval.Node, seed inputs
 	}
 }
 
-// hasSeenNodeToggled reports whether the search has seen an argument set. For a count, a for_each or a dynamic
-// block, it must have seen it both with and without instances.
+// hasSeenNodeToggled reports whether an argument had a value under any of the variable values tried so far. A count, a
+// for_each or a dynamic block must have been seen both with instances and without any.
 func (e *inputExplorer) hasSeenNodeToggled(node *eval.Node) bool {
 	sawUnsetIfNeeded := node.Role == eval.Argument || e.coverage.wasSeenInState(node, eval.Absent)
 	return e.coverage.WasSeenWithValue(node) && sawUnsetIfNeeded
@@ -125,15 +125,16 @@ func (e *inputExplorer) tryUserInputsWithOneValueChanged(supplied inputs.InputSe
 	}
 }
 
-// tryPairsOfArgumentStates combines the inputs that set or unset one argument with the inputs that set or unset
-// another, because most provider rules concern two arguments. done is the number of recorded states that an earlier
-// call has already paired.
-func (e *inputExplorer) tryPairsOfArgumentStates(done int) {
+// tryPairsOfArgumentStates tries the arguments of a resource two at a time, because most of a provider's validation
+// rules concern two arguments. It combines the variable values that set or unset one argument with those that set or
+// unset the other. statesAlreadyPaired is how many entries of e.coverage.states an earlier call has already combined
+// with each other.
+func (e *inputExplorer) tryPairsOfArgumentStates(statesAlreadyPaired int) {
 	states := e.coverage.states
 	// Arguments in the same block are the most likely to interact, so their pairs are tried first.
 	pairAll := func(unexpected bool) {
 		for _, siblings := range []bool{true, false} {
-			for i := done; i < len(states) && !e.prober.OutOfBudget(); i++ {
+			for i := statesAlreadyPaired; i < len(states) && !e.prober.OutOfBudget(); i++ {
 				for _, other := range states[:i] {
 					if (states[i].node.Parent == other.node.Parent) == siblings {
 						e.tryTwoArgumentStatesTogether(states[i], other, unexpected)
@@ -149,29 +150,31 @@ func (e *inputExplorer) tryPairsOfArgumentStates(done int) {
 	}
 }
 
-// stateNeedsMoreThanStartingInputs reports whether putting an argument in a state takes more inputs than just
-// getting the argument evaluated. A failed state, and one that needs an unexpected null, do not count.
+// stateNeedsMoreThanStartingInputs reports whether bringing an argument into a state, such as set or null, takes more
+// variable values than are needed just to get the argument evaluated. It returns false if the state is a failed
+// evaluation, or if the state needs a null that the module never checks for.
 func (e *inputExplorer) stateNeedsMoreThanStartingInputs(state nodeAndValueState) bool {
 	example := e.coverage.examples[state]
 	return state.state != eval.Failed && !e.coverage.seeds[state.node].IsSupersetOf(example) &&
 		!slices.ContainsFunc(example, (*inputs.ValueChoice).IsNullThatModuleNeverTests)
 }
 
-// tryTwoArgumentStatesTogether merges the input sets that put two arguments in the given states, and tries the
-// result. With unexpected set, it handles only pairs that include a value which the module does not expect.
-// Otherwise it handles only the other pairs.
-func (e *inputExplorer) tryTwoArgumentStatesTogether(one, other nodeAndValueState, unexpected bool) {
+// tryTwoArgumentStatesTogether takes two arguments, each with a state such as set or null. It merges the variable
+// values that produce the two states, and tries the result. It does nothing unless wantUnexpectedValues matches whether
+// those values include one that the module shows no sign of handling, such as an unchecked null. This lets the caller
+// try such pairs after all the others.
+func (e *inputExplorer) tryTwoArgumentStatesTogether(one, other nodeAndValueState, wantUnexpectedValues bool) {
 	a := e.coverage.examples[one]
 	b := e.coverage.examples[other]
 	holdsUnexpected := a.HasValueFromOrigin(inputs.Unexpected) || b.HasValueFromOrigin(inputs.Unexpected)
-	if one.node == other.node || holdsUnexpected != unexpected || !e.stateNeedsMoreThanStartingInputs(one) || !e.stateNeedsMoreThanStartingInputs(other) || e.prober.OutOfBudget() {
+	if one.node == other.node || holdsUnexpected != wantUnexpectedValues || !e.stateNeedsMoreThanStartingInputs(one) || !e.stateNeedsMoreThanStartingInputs(other) || e.prober.OutOfBudget() {
 		return
 	}
 	set := a.With(b...)
 	if !set.IsSupersetOf(a) {
 		return
 	}
-	if result := e.tryInputSet(set); result != nil && !result.Succeeded() && !unexpected {
+	if result := e.tryInputSet(set); result != nil && !result.Succeeded() && !wantUnexpectedValues {
 		e.tryInputSet(e.prober.AddInputsUntilNodeEvaluates(set, one.node))
 	}
 }

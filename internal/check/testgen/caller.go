@@ -15,20 +15,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 )
 
-// lateExpressions replaces the placeholders for an unknown and a sensitive string with expressions that produce
-// such strings. A test's variables block cannot give those values directly.
+// lateExpressions replaces the placeholder strings "(known after apply)" and "(any sensitive value)" with HCL
+// expressions that produce an unknown string and a sensitive string. The variables block of a .tftest.hcl file cannot
+// supply such values directly.
 var lateExpressions = strings.NewReplacer(
 	`"`+inputs.UnknownText+`"`, "terraform_data.unknown.output",
 	`"`+inputs.SensitiveText+`"`, `sensitive("example")`,
 )
 
-func needsCallingModule(arguments string) bool {
-	return lateExpressions.Replace(arguments) != arguments
+func needsCallingModule(assignmentsHCL string) bool {
+	return lateExpressions.Replace(assignmentsHCL) != assignmentsHCL
 }
 
-// writeCallingModuleAndTest writes a root module that calls the checked module with unknown or sensitive values,
-// and a test for it. The new module gets its own folder, so that the other tests can run without another init.
-func (g TestFileGenerator) writeCallingModuleAndTest(dir string, found issue.Issue, arguments string) error {
+// writeCallingModuleAndTest writes a new root module that calls the checked module with unknown or sensitive values,
+// and a test for that root module. The new module gets its own folder, so that the other generated tests can still run
+// without another `terraform init`.
+func (g TestFileGenerator) writeCallingModuleAndTest(dir string, found issue.Issue, assignmentsHCL string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
@@ -43,22 +45,22 @@ func (g TestFileGenerator) writeCallingModuleAndTest(dir string, found issue.Iss
 	}
 	module := fmt.Sprintf("%s# Run init and test in this folder.\n\nterraform {\nrequired_providers {\n%s}\n}\n\n"+
 		"resource \"terraform_data\" \"unknown\" {\ninput = \"example\"\n}\n\nmodule \"checked\" {\nsource = %s\n\n%s}\n",
-		g.headerComment(found), &requirements, hclwrite.TokensForValue(cty.StringVal(source)).Bytes(), lateExpressions.Replace(arguments))
+		g.headerComment(found), &requirements, hclwrite.TokensForValue(cty.StringVal(source)).Bytes(), lateExpressions.Replace(assignmentsHCL))
 	if err := writeFile(filepath.Join(dir, "main.tf"), module); err != nil {
 		return err
 	}
 	return writeFile(filepath.Join(dir, "main.tftest.hcl"), g.mockProviderBlocks()+"run \"call\" {\ncommand = plan\n}\n")
 }
 
-func relativeSource(from, to string) (string, error) {
-	from, err := filepath.Abs(from)
+func relativeSource(fromDir, toDir string) (string, error) {
+	fromDir, err := filepath.Abs(fromDir)
 	if err == nil {
-		from, err = filepath.EvalSymlinks(from)
+		fromDir, err = filepath.EvalSymlinks(fromDir)
 	}
 	if err != nil {
 		return "", err
 	}
-	relative, err := filepath.Rel(from, to)
+	relative, err := filepath.Rel(fromDir, toDir)
 	return filepath.ToSlash(relative) + "/", err
 }
 

@@ -15,7 +15,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// providerSources returns the source address of each provider in the tree, by its local name.
+// providerSources maps the local name of each provider in the root module and its child modules to that provider's
+// source address.
 func (g TestFileGenerator) providerSources() map[string]string {
 	root := g.Program.Root.Config
 	sources := map[string]string{}
@@ -66,15 +67,15 @@ func (g TestFileGenerator) mockProviderBlocks() string {
 }
 
 // mockResourceAndDataBlocks returns mock_resource and mock_data blocks with plausible values for the computed
-// attributes that the module reads. Terraform would otherwise fill those with random letters and empty lists, and
-// the test would fail before it reached the finding.
-func (g TestFileGenerator) mockResourceAndDataBlocks(source string) string {
+// attributes that the module reads. Terraform would otherwise fill those attributes with random letters and empty
+// lists, and the test would fail on those before it reached the error that it is meant to reproduce.
+func (g TestFileGenerator) mockResourceAndDataBlocks(providerSource string) string {
 	defaults := map[string]map[string]cty.Value{}
 	for _, object := range g.Program.Objects {
 		for node := range object.AllNodes() {
 			for owner, name := range node.AttributesRead {
 				header := map[addrs.Mode]string{addrs.Managed: "mock_resource", addrs.Data: "mock_data"}[owner.Resource.Mode]
-				if value, ok := g.mockValue(owner.Resource, owner.Schema.Field(name)); ok && header != "" && owner.Resource.Provider == source {
+				if value, ok := g.mockValue(owner.Resource, owner.Schema.Field(name)); ok && header != "" && owner.Resource.Provider == providerSource {
 					header += fmt.Sprintf(" %q", owner.Resource.Type)
 					if defaults[header] == nil {
 						defaults[header] = map[string]cty.Value{}
@@ -100,8 +101,8 @@ func (g TestFileGenerator) mockValue(resource *config.Resource, field *protocol.
 		return cty.NilVal, false
 	}
 	meaning := field.Name
-	// The id or name of a data source such as aws_region is a region, so the format is guessed from the type's
-	// name.
+	// For the id or name of a data source, the data source's type says more about the value than the attribute's name
+	// does. For example, the name of aws_region is a region. So the value's format is guessed from the type.
 	if resource.Mode == addrs.Data && slices.Contains([]string{"id", "name"}, meaning) {
 		meaning = resource.Type
 	}
@@ -115,19 +116,19 @@ func (g TestFileGenerator) mockValue(resource *config.Resource, field *protocol.
 	return cty.StringVal(texts[0]), telling && field.Type == cty.String
 }
 
-// arnPartition is the mock value for an AWS partition, the second field of an ARN. Modules build ARNs from it, and
-// the provider validates those.
+// arnPartition is the mock value for an AWS partition, the second field of an ARN. It has to be realistic, because
+// modules build ARNs from the partition, and the provider validates those ARNs.
 const arnPartition = "aws"
 
 // isArgumentWritten reports whether any resource of a type sets the named argument. Terraform rejects a mock value
 // for an argument that is set.
-func (g TestFileGenerator) isArgumentWritten(typeName, name string) bool {
+func (g TestFileGenerator) isArgumentWritten(resourceType, argumentName string) bool {
 	for module := range g.Program.Root.Config.All() {
 		for _, resource := range module.Resources {
-			if resource.Type != typeName {
+			if resource.Type != resourceType {
 				continue
 			}
-			if content, _, _ := resource.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: name}}}); content.Attributes[name] != nil {
+			if content, _, _ := resource.Body.PartialContent(&hcl.BodySchema{Attributes: []hcl.AttributeSchema{{Name: argumentName}}}); content.Attributes[argumentName] != nil {
 				return true
 			}
 		}

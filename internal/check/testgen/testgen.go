@@ -24,7 +24,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// TestFileGenerator writes the tests of one module.
+// TestFileGenerator writes the .tftest.hcl files that reproduce the issues found in one module.
 type TestFileGenerator struct {
 	// Root is the absolute path of the module.
 	Root    string
@@ -36,8 +36,9 @@ type TestFileGenerator struct {
 	HidesUserValue func(variable string, value cty.Value) bool
 }
 
-// Write writes a test for each issue into dir. Each gets its own file, because Terraform skips the rest of a file
-// once a run has failed. An issue about an ignored input gets no test, since Terraform raises no error for it.
+// Write writes a test for each issue into dir. Each test gets its own file, because Terraform skips the rest of a file
+// once a run block has failed. An issue about a variable that has no effect gets no test, since Terraform raises no
+// error for such a variable.
 func (g TestFileGenerator) Write(dir string, issues []issue.Issue) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
@@ -87,8 +88,9 @@ func testName(found issue.Issue) string {
 	return name[:min(len(name), maxNameLength)] + "_" + found.Fingerprint()[:8]
 }
 
-// planOrApplyCommandFor returns the command for a test's run block. That is "plan", unless only an apply shows the
-// fault and every provider is mocked, so that the apply can touch nothing real.
+// planOrApplyCommandFor returns the command for a test's run block, which is normally "plan". It returns "apply" if the
+// issue shows only during an apply and every provider is mocked, so that the apply cannot touch
+// any real infrastructure.
 func (g TestFileGenerator) planOrApplyCommandFor(found issue.Issue) string {
 	if found.ShowsOnlyInApply() && g.areAllProvidersMocked() {
 		return "apply"
@@ -116,8 +118,8 @@ func (g TestFileGenerator) areAllProvidersMocked() bool {
 	return true
 }
 
-// variableAssignmentsAsHCL returns a line of HCL for each variable that an input set gives a value. A secret or a
-// value of the user's is replaced by a comment.
+// variableAssignmentsAsHCL returns an HCL assignment for each variable that has a value in set. If a value holds a
+// secret, or was given by the user and must not be shown, a comment is written in place of the assignment.
 func (g TestFileGenerator) variableAssignmentsAsHCL(set inputs.InputSet) string {
 	shown, hidden := g.Space.VariableValuesWithoutSecrets(set, g.Policy.Secrets)
 	var text strings.Builder
@@ -148,15 +150,15 @@ func formatAssignments(values map[string]cty.Value) string {
 	return string(file.Bytes())
 }
 
-// assertBlockFor returns an assert block for an issue about a dynamic block that cannot be switched off, because
-// Terraform raises no error for that. It returns "" for other issues, and for a child module, whose resources a
-// test cannot refer to.
+// assertBlockFor returns an assert block for an issue about a dynamic block that cannot be switched off. The test needs
+// the assertion because Terraform itself raises no error for that mistake. The result is "" for any other issue, and
+// for an issue in a child module, because a test cannot refer to a child module's resources.
 func assertBlockFor(found issue.Issue) string {
 	if found.Kind != finding.AlwaysOnDynamic || found.Object.Module.Call != nil {
 		return ""
 	}
-	// The condition refers to as little as possible. Terraform prints the values that a failed condition refers
-	// to, and version 1.15 crashes if any part of them is sensitive.
+	// The assertion's condition refers to as few values as possible. Terraform prints the values that a failed
+	// condition refers to, and Terraform 1.15 crashes if any part of those values is sensitive.
 	instance := found.Object.Address
 	if repetition := found.Object.Repetition; repetition != nil && repetition.Role == eval.Count {
 		instance += "[0]"

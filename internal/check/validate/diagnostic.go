@@ -13,11 +13,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/refusal"
 )
 
-// providerDiagnostic is an error or a deprecation from a provider's validation, with the kind and the argument
-// paths that were read from its text.
+// providerDiagnostic is an error or a deprecation warning from a provider's validation. It also holds what was parsed
+// from the message: the kind of problem, and the paths of the arguments concerned.
 type providerDiagnostic struct {
-	// kind is the kind of finding. Every deprecation has DeprecatedInUse here, because its exact kind depends on
-	// the inputs.
+	// kind is the kind of finding. For every deprecation warning it is finding.DeprecatedInUse. A more exact kind of
+	// deprecation is chosen later, because that depends on which variable values lead to the warning.
 	kind finding.Kind
 	text string
 	// path is the argument or block that the diagnostic is about, without indexes, such as "rule.action". It is
@@ -25,7 +25,8 @@ type providerDiagnostic struct {
 	path string
 	// index is the position of the innermost nested block on the path, such as 2 for rule[2].action.
 	index int
-	// involved holds the paths of all the arguments that conflict, or of which some are missing.
+	// involved holds the paths of the arguments that the error names. These are either arguments that conflict with
+	// each other, or a group of arguments of which one or more is missing.
 	involved []string
 }
 
@@ -79,7 +80,8 @@ func (d *providerDiagnostic) resolvePaths(schema *protocol.Block, path cty.Path)
 	subjectInText := strings.Split(refusal.NestedArgumentInValidatorError(d.text), ".")
 	d.path = cmp.Or(longestPathPrefixInSchema(schema, subjectInText), longestPathPrefixInSchema(schema, names))
 	mentioned := argumentPathsMentionedInError(schema, d.text, d.path)
-	// A diagnostic's path cannot point inside a set of blocks, but its text often names the argument in there.
+	// A provider cannot give the path of an argument inside a block that is stored as a set, because a set has no
+	// indexes. The error's text often names that argument, so look for it there.
 	isInsidePath := func(other string) bool { return strings.HasPrefix(other, d.path+".") }
 	if lacksPath := d.path == "" && d.kind != finding.DeprecatedInUse; lacksPath && len(mentioned) > 0 {
 		d.path = mentioned[0]
@@ -110,12 +112,12 @@ func longestPathPrefixInSchema(schema *protocol.Block, names []string) string {
 	return strings.Join(names, ".")
 }
 
-// argumentPathsMentionedInError returns the paths of the arguments and blocks that an error text names. A name may
-// be a full path, or may be relative to the block that holds subject, the argument that the error is about.
-func argumentPathsMentionedInError(schema *protocol.Block, text, subject string) []string {
-	beside := subject[:strings.LastIndex(subject, ".")+1]
+// argumentPathsMentionedInError returns the paths of the arguments and blocks that an error's text names. The text may
+// name an argument by its full path, or by a path relative to the block that contains the failing argument.
+func argumentPathsMentionedInError(schema *protocol.Block, errorText, failingArgumentPath string) []string {
+	beside := failingArgumentPath[:strings.LastIndex(failingArgumentPath, ".")+1]
 	var paths []string
-	for _, word := range refusal.PossibleArgumentPaths(text) {
+	for _, word := range refusal.PossibleArgumentPaths(errorText) {
 		for _, candidate := range []string{word, beside + word} {
 			if longestPathPrefixInSchema(schema, strings.Split(candidate, ".")) == candidate {
 				paths = append(paths, candidate)

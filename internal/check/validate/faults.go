@@ -76,8 +76,9 @@ func involvedArguments(body eval.InstanceBody, diagnostic providerDiagnostic) []
 	return involved
 }
 
-// locateFaultAtFirstInvolvedArgument locates a fault at whichever of its arguments comes first in the source. A
-// provider reports a conflict once for each argument, and this gives those reports the same key.
+// locateFaultAtFirstInvolvedArgument sets the location of a fault that involves several arguments to the argument that
+// comes first in the source. A provider reports a conflict once for each of the arguments. Giving all those reports the
+// same location lets them be merged into one fault.
 func locateFaultAtFirstInvolvedArgument(fault *issue.Fault) {
 	var paths []string
 	var first *eval.Node
@@ -102,8 +103,8 @@ func locateFaultAtFirstInvolvedArgument(fault *issue.Fault) {
 	}
 }
 
-// The weights by which bestMatchingArgument ranks the arguments that a diagnostic may be about. Each weight is
-// greater than all the later ones together.
+// These weights are used to rank the arguments that a provider's diagnostic may be about. Each weight is greater than
+// the sum of the weights below it, so a lower criterion only breaks ties.
 const (
 	weightPerPathByte = 8
 	weightOfState     = 4
@@ -140,8 +141,9 @@ func bestMatchingArgument(body eval.InstanceBody, diagnostic providerDiagnostic)
 	return best
 }
 
-// quotedArgumentInBlock returns the argument inside a block whose value the error message quotes. It is needed for
-// a set of blocks, where the provider's path stops at the set.
+// quotedArgumentInBlock returns the argument, inside the given block, whose value appears in the provider's error
+// message. This is needed for blocks that are stored as a set, because the provider's diagnostic then points only at
+// the block and not at the argument.
 func quotedArgumentInBlock(body eval.InstanceBody, diagnostic providerDiagnostic, block eval.NodeResult) (eval.NodeResult, bool) {
 	if diagnostic.kind != finding.InvalidValue || block.Node == nil || !block.Node.IsBlock() {
 		return eval.NodeResult{}, false
@@ -152,18 +154,19 @@ func quotedArgumentInBlock(body eval.InstanceBody, diagnostic providerDiagnostic
 	if len(quoted) == 0 {
 		return eval.NodeResult{}, false
 	}
-	// Several arguments may have the quoted value, so prefer one that the message also names.
+	// Several arguments may have the value that the error message quotes, so prefer an argument whose name also appears
+	// in the message.
 	named := slices.IndexFunc(quoted, func(visit eval.NodeResult) bool { return strings.Contains(diagnostic.text, " "+visit.Node.Name+" ") })
 	return quoted[max(named, 0)], true
 }
 
-// quotesValueOf reports whether an error message quotes a string in an argument's value as the value that was
-// rejected.
-func quotesValueOf(message string, visit eval.NodeResult) bool {
-	if visit.Node.Role != eval.Argument {
+// quotesValueOf reports whether a provider's error message names, as the rejected value, any string that occurs in the
+// given argument's value.
+func quotesValueOf(message string, argument eval.NodeResult) bool {
+	if argument.Node.Role != eval.Argument {
 		return false
 	}
-	for _, part := range cty.DeepValues(visit.Value.Value) {
+	for _, part := range cty.DeepValues(argument.Value.Value) {
 		if part.Type() == cty.String && compare.IsKnownNonNull(part) && refusal.QuotesValueAsRejected(message, part.AsString()) {
 			return true
 		}

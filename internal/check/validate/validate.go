@@ -33,8 +33,8 @@ type validationCacheKey struct {
 }
 
 // New returns a Validator with an empty cache.
-func New(ask ValidateFunc) *Validator {
-	return &Validator{ask: ask, answers: map[validationCacheKey]func() ([]providerDiagnostic, error){}}
+func New(validateWithProvider ValidateFunc) *Validator {
+	return &Validator{ask: validateWithProvider, answers: map[validationCacheKey]func() ([]providerDiagnostic, error){}}
 }
 
 // Faults returns what the provider finds wrong with one instance of a resource.

@@ -31,18 +31,18 @@ type settingsFile struct {
 	text    []byte
 	content hcl.BodyContent
 	faults  hcl.Diagnostics
-	// wasFound is set if the file was found by searching upward, and not named with --config. Such a file may have
-	// come with a checkout, so it is trusted less.
+	// wasFound is set if tfwitness found the file by searching the parent folders, and the user did not name it with
+	// --config. Such a file may be part of a cloned repository, so it may not name an arbitrary program to run.
 	wasFound bool
 }
 
-func (f *Flags) readSettingsFile(root string) (*settingsFile, error) {
+func (f *Flags) readSettingsFile(rootModuleDir string) (*settingsFile, error) {
 	named := &Settings{}
 	if err := f.resolveOption(settingsFileOption(), &settingsFile{}, named); err != nil {
 		return nil, err
 	}
 	wasFound := named.File == ""
-	if dir, ok := repo.FindAncestorContaining(root, FileName); ok && wasFound {
+	if dir, ok := repo.FindAncestorContaining(rootModuleDir, FileName); ok && wasFound {
 		named.File = filepath.Join(dir, FileName)
 	}
 	if named.File == "" || named.File == Off {

@@ -20,18 +20,18 @@ type option struct {
 	usage      string
 	repeatable bool
 	choices    []string
-	// set checks one value of the option and stores it in the settings. A relative path is resolved against base.
+	// set validates one value of the option and stores it in the settings. If the value is a relative path, set
+	// resolves it against the folder that is passed as its last argument.
 	set optionSetter
 }
 
-type optionSetter func(into *Settings, value, base string) error
+type optionSetter func(into *Settings, value, baseDir string) error
 
 func (o option) settingsFileKey() string { return strings.ReplaceAll(o.name, "-", "_") }
 func (o option) envVariableName() string { return "TFWITNESS_" + strings.ToUpper(o.settingsFileKey()) }
 func (o option) isBoolean() bool         { return o.argument == "" }
 
-// splitEnvValue returns the values in an option's environment variable. For a repeatable option, commas separate
-// them.
+// splitEnvValue returns the values in an option's environment variable. For a repeatable option, commas separate them.
 func (o option) splitEnvValue(text string) []string {
 	if !o.repeatable {
 		return []string{strings.TrimSpace(text)}
@@ -130,8 +130,8 @@ func settingsFileOption() option {
 		func(s *Settings) *string { return &s.File })
 }
 
-func choiceOption[T ~string](name, argument, usage string, field func(*Settings) *T, values ...T) option {
-	o := option{name: name, argument: argument, usage: usage}
+func choiceOption[T ~string](name, placeholder, usage string, field func(*Settings) *T, values ...T) option {
+	o := option{name: name, argument: placeholder, usage: usage}
 	for _, value := range values {
 		o.choices = append(o.choices, string(value))
 	}
@@ -163,8 +163,8 @@ func booleanOption(name, usage string, field func(*Settings) *bool) option {
 	}}
 }
 
-func pathOption(name, argument, usage string, field func(*Settings) *string) option {
-	return option{name: name, argument: argument, usage: usage, set: func(into *Settings, value, base string) error {
+func pathOption(name, placeholder, usage string, field func(*Settings) *string) option {
+	return option{name: name, argument: placeholder, usage: usage, set: func(into *Settings, value, base string) error {
 		switch value {
 		case "":
 			return errors.New("expected a path")
@@ -226,9 +226,9 @@ func setSettleTime(into *Settings, value, _ string) error {
 	return nil
 }
 
-func absolutePath(value, base string) string {
-	if filepath.IsAbs(value) || strings.HasPrefix(value, "{repo}") {
-		return value
+func absolutePath(filePath, baseDir string) string {
+	if filepath.IsAbs(filePath) || strings.HasPrefix(filePath, "{repo}") {
+		return filePath
 	}
-	return filepath.Join(base, value)
+	return filepath.Join(baseDir, filePath)
 }

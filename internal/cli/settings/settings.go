@@ -21,11 +21,11 @@ const (
 	FailNever     FailOnSeverity = "never"
 )
 
-// HTTPCaptureMode says how tfwitness sees a provider's HTTP requests: in the provider's log, through a local relay, or
-// not at all.
+// HTTPCaptureMode says how tfwitness observes a provider's HTTP requests: by reading the provider's log, by passing the
+// requests through a local proxy, or not at all.
 type HTTPCaptureMode string
 
-// The values of --wire.
+// These are the values of the --wire option, which chooses how tfwitness observes a provider's HTTP requests.
 const (
 	WireLogs  HTTPCaptureMode = "logs"
 	WireRelay HTTPCaptureMode = "relay"
@@ -35,48 +35,50 @@ const (
 // ReadBackMode says which resources are read back from their API after an apply.
 type ReadBackMode string
 
-// The values of --verify.
+// These are the values of the --verify option, which chooses the resources to read back from their API.
 const (
 	VerifyChanged ReadBackMode = "changed"
 	VerifyAll     ReadBackMode = "all"
 	VerifyOff     ReadBackMode = "off"
 )
 
-// Off is the value of a path option that switches its feature off.
+// Off can be given in place of a path to disable a feature. For example, --cache-dir=off disables the cache.
 const Off = "off"
 
-// Settings holds the value of every option. Paths are absolute, unless they are Off or begin
-// with a placeholder.
+// Settings holds the value of every option. Each path in it is absolute, unless it is "off" or begins with
+// the placeholder {repo}.
 type Settings struct {
 	Engine  string
 	Reports []string
-	// FailOn is the value of --fail-on. It is empty if the user did not set it, because the default depends on the
-	// command.
+	// FailOn is the value of --fail-on. It is empty if the user did not set it, because the default depends
+	// on the command.
 	FailOn        FailOnSeverity
 	Wire          HTTPCaptureMode
 	Verify        ReadBackMode
 	VerifyTimeout time.Duration
-	// SettleTime is how long after a write an API may take to show it.
+	// SettleTime is how long tfwitness waits for a written value to appear in an eventually consistent API.
 	SettleTime time.Duration
-	// HasSettleTime is set if the user gave SettleTime. Otherwise the probe command uses its own default.
+	// HasSettleTime is true if the user set the --settle-time option. Otherwise the probe command uses a default
+	// of its own.
 	HasSettleTime bool
-	// Skip holds path.Match patterns of the resource types that are never read back.
+	// Skip holds patterns, in the syntax of path.Match, for the resource types that tfwitness must not read back
+	// from their API.
 	Skip []string
-	// Why makes plan explain its changes.
+	// Why is the --why option, which makes `tfwitness plan` also print the root cause of each planned change.
 	Why bool
-	// Since is a Git revision, or "".
+	// Since is the --since option: the Git revision to compare the configuration with. It is "" if there is none.
 	Since      string
 	ShowValues bool
 	Notes      bool
 	NoColor    bool
-	// HistoryDir and CacheDir are the folders for the history of applies and for cached provider schemas. Empty
-	// means the default folder, and Off means none.
+	// HistoryDir is the folder that records which arguments earlier applies set. CacheDir is the folder for cached
+	// provider schemas. For both, "" selects the default folder, and "off" disables the feature.
 	HistoryDir string
 	CacheDir   string
 	Baseline   string
 	BugReports string
-	// KnownFaults holds the paths of JSON reports that the probe command wrote. plan and why warn of the faults in
-	// them.
+	// KnownFaults holds the paths of JSON reports that the probe command wrote. `tfwitness plan` and `tfwitness why`
+	// warn about the provider faults that those reports list.
 	KnownFaults []string
 	// Annotate allows annotations and a job summary under GitHub Actions.
 	Annotate bool
@@ -112,10 +114,10 @@ func AddFlags(set *pflag.FlagSet) *Flags {
 	return flags
 }
 
-// LoadSettings returns the settings for the root module in root, which is an absolute path.
-func (f *Flags) LoadSettings(root string) (*Settings, error) {
+// LoadSettings returns the settings for the root module in rootModuleDir, which must be an absolute path.
+func (f *Flags) LoadSettings(rootModuleDir string) (*Settings, error) {
 	settings := defaultSettings()
-	file, err := f.readSettingsFile(root)
+	file, err := f.readSettingsFile(rootModuleDir)
 	if err != nil {
 		return nil, err
 	}
@@ -131,15 +133,15 @@ func (f *Flags) LoadSettings(root string) (*Settings, error) {
 	return settings, nil
 }
 
-// LoadEngineSetting returns only the engine setting, so that a mistake in another setting cannot stop a command that does
-// not need it.
-func (f *Flags) LoadEngineSetting(root string) (string, error) {
+// LoadEngineSetting returns only the --engine setting, which names the Terraform or OpenTofu program to run. It ignores
+// all other settings, so that a mistake in one of them cannot stop a command that does not need it.
+func (f *Flags) LoadEngineSetting(rootModuleDir string) (string, error) {
 	settings, o := defaultSettings(), engineOption()
 	file := &settingsFile{}
 	if f.valuesFromFlagOrEnv(o) == nil {
-		found, err := f.readSettingsFile(root)
+		found, err := f.readSettingsFile(rootModuleDir)
 		if err != nil {
-			return "", nil // A file that cannot be read names no engine
+			return "", nil // Treat an unreadable settings file as if it did not set the engine key.
 		}
 		if found.hasUnreadableKey(o.settingsFileKey()) {
 			return "", found.faults

@@ -8,14 +8,15 @@ import (
 	"sync"
 )
 
-// maxSplits is how many colons in one entry are tried as the start of its key=value pairs.
+// maxSplits limits the search for the colon that separates a log entry's message from its key=value pairs. At most this
+// many colons are tried.
 const maxSplits = 100
 
 var firstPair = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`:\s+[@\w.-]+=`) })
 
-// SplitMessageFromKeyValuePairs divides a structured entry of a text log into its message and its key=value pairs.
-// The message may itself contain something like a pair, as HTTP headers do. So the pairs start at the first colon
-// after which there are only pairs, up to the engine's timestamp.
+// SplitMessageFromKeyValuePairs splits a log entry of the form "message: key=value key=value". The message may itself
+// contain colons and equals signs, as HTTP headers do. So the split is at the first colon that is followed by nothing
+// but key=value pairs, up to the final timestamp=... pair.
 func SplitMessageFromKeyValuePairs(text string) (message string, fields url.Values) {
 	colons := firstPair().FindAllStringIndex(text, maxSplits)
 	for _, colon := range colons {
@@ -23,8 +24,9 @@ func SplitMessageFromKeyValuePairs(text string) (message string, fields url.Valu
 			return text[:colon[0]], fields
 		}
 	}
-	// No colon is followed only by pairs. That happens after pasting, or when a quoted value ends in a backslash.
-	// Use the first colon, if it is on the first line.
+	// No colon in the entry is followed by well-formed key=value pairs alone. That happens if copying and pasting
+	// damaged the log, or if a quoted value ends in a backslash. Split at the first colon instead, provided that it is
+	// on the entry's first line.
 	if len(colons) > 0 && !strings.Contains(text[:colons[0][0]], "\n") {
 		return text[:colons[0][0]], ParseKeyValuePairs(text[colons[0][0]+1:])
 	}
@@ -38,12 +40,12 @@ func ParseKeyValuePairs(text string) url.Values {
 	return fields
 }
 
-// readPairs returns the key=value pairs in a text. If strict is set, it stops after the timestamp pair, and fails
-// at anything that is not a pair.
-func readPairs(text string, strict bool) (fields url.Values, ok bool) {
+// readPairs returns the key=value pairs in a text. If rejectOtherText is true, it stops after the pair whose key is
+// "timestamp", and returns false if it meets any text that is not a key=value pair.
+func readPairs(text string, rejectOtherText bool) (fields url.Values, ok bool) {
 	fields = url.Values{}
 	for text != "" {
-		if strict && fields.Has("timestamp") {
+		if rejectOtherText && fields.Has("timestamp") {
 			break
 		}
 		text = strings.TrimLeft(text, " \t\n")
@@ -53,7 +55,7 @@ func readPairs(text string, strict bool) (fields url.Values, ok bool) {
 		}
 		key, rest := text[:end], text[end+1:]
 		switch {
-		case text[end] != '=' && strict:
+		case text[end] != '=' && rejectOtherText:
 			return nil, false
 		case text[end] != '=':
 			text = rest
@@ -70,8 +72,8 @@ func readPairs(text string, strict bool) (fields url.Values, ok bool) {
 	return fields, true
 }
 
-// cutValue reads one bare or quoted value from the start of text, and returns the rest too. Inside quotes, the
-// logger escapes a quote but not a backslash.
+// cutValue reads one value, with or without quotes, from the start of text, and also returns the remaining text. In a
+// quoted value, Terraform's logger writes a quote as \" but leaves a backslash as it is.
 func cutValue(text, separators string) (value, rest string) {
 	if !strings.HasPrefix(text, `"`) {
 		end := strings.IndexAny(text, separators)
@@ -88,8 +90,8 @@ func cutValue(text, separators string) (value, rest string) {
 	return strings.ReplaceAll(text[1:], `\"`, `"`), ""
 }
 
-// cutList reads the elements of a list from text, which starts after the opening bracket. Unlike a single value,
-// the elements are quoted as in Go.
+// cutList reads a logged list such as ["a", "b"]. text starts just after the opening bracket. The logger quotes the
+// elements of a list with Go's string syntax, which it does not use for values outside lists.
 func cutList(text string) (values []string, rest string) {
 	for text != "" && text[0] != ']' && text[0] != '\n' {
 		var value string

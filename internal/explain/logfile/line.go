@@ -6,13 +6,13 @@ import (
 	"sync"
 )
 
-// maxPrefix is how far into a line the engine's own text may start. A CI system or Terragrunt may have put a
-// prefix before it.
+// maxPrefix is the length in bytes of the longest prefix that is recognised before Terraform's own text on a log line.
+// CI systems and Terragrunt add such prefixes.
 const maxPrefix = 300
 
 const escape = 0x1b
 
-// lineSplitter splits a log into lines at LF, CRLF or CR. Of a line longer than MaxEntry, it gives only the start.
+// lineSplitter splits a log into lines at LF, CRLF or CR. It truncates a line that is longer than MaxEntry bytes.
 type lineSplitter struct {
 	// skipping is set while the rest of a line that is too long is being discarded.
 	skipping bool
@@ -115,9 +115,9 @@ func leadingLogLevel(text []byte) string {
 	return ""
 }
 
-// findTrailingTime returns where the timestamp at the end of text starts, or len(text) if there is none. Up to
-// Terraform 0.14 it looks like 2020/02/21 17:02:17, and since then like 2026-01-02T15:04:05.000Z, perhaps with an
-// offset.
+// findTrailingTime returns the offset of the timestamp at the end of text, or len(text) if there is none. Up to
+// Terraform 0.14 a timestamp looks like 2020/02/21 17:02:17. In later versions it looks like 2026-01-02T15:04:05.000Z,
+// or has a time zone offset in place of the Z.
 func findTrailingTime(text []byte) (start int, ok bool) {
 	const old, iso, longest = "0000/00/00 00:00:00", "0000-00-00T00:00:00", len("0000-00-00T00:00:00.000000000+00:00")
 	trimmed := bytes.TrimRight(text, " \t")
@@ -129,33 +129,34 @@ func findTrailingTime(text []byte) (start int, ok bool) {
 	return len(text), false
 }
 
-// startsWithDigitPattern reports whether text starts with a pattern such as "0000-00-00", in which 0 stands for any digit.
-func startsWithDigitPattern(text []byte, shape string) bool {
-	for i := range len(shape) {
-		isWantedDigit := shape[i] == '0' && isDigit(text[i])
-		if text[i] != shape[i] && !isWantedDigit {
+// startsWithDigitPattern reports whether text starts with a pattern such as "0000-00-00", in which 0 stands for
+// any digit.
+func startsWithDigitPattern(text []byte, pattern string) bool {
+	for i := range len(pattern) {
+		isWantedDigit := pattern[i] == '0' && isDigit(text[i])
+		if text[i] != pattern[i] && !isWantedDigit {
 			return false
 		}
 	}
 	return true
 }
 
-// withoutPrefix removes a prefix, such as a CI system's timestamp, from the start of a line. The line's version of
-// the prefix may have other numbers, and other amounts of space.
-func withoutPrefix(line, prefix []byte) []byte {
+// withoutPrefix removes a prefix that a CI system added, such as a timestamp, from the start of a line. Digits and runs
+// of spaces need not match exactly, so the prefix "12:00:01" also removes "12:00:02".
+func withoutPrefix(line, samplePrefix []byte) []byte {
 	rest := line
-	for prefix = bytes.TrimRight(prefix, " \t"); len(prefix) > 0; {
+	for samplePrefix = bytes.TrimRight(samplePrefix, " \t"); len(samplePrefix) > 0; {
 		switch {
 		case len(rest) == 0:
 			return line
-		case isDigit(prefix[0]) && isDigit(rest[0]):
-			prefix = bytes.TrimLeft(prefix, "0123456789")
+		case isDigit(samplePrefix[0]) && isDigit(rest[0]):
+			samplePrefix = bytes.TrimLeft(samplePrefix, "0123456789")
 			rest = bytes.TrimLeft(rest, "0123456789")
-		case prefix[0] == ' ' && rest[0] == ' ':
-			prefix = bytes.TrimLeft(prefix, " ")
+		case samplePrefix[0] == ' ' && rest[0] == ' ':
+			samplePrefix = bytes.TrimLeft(samplePrefix, " ")
 			rest = bytes.TrimLeft(rest, " ")
-		case prefix[0] == rest[0]:
-			prefix, rest = prefix[1:], rest[1:]
+		case samplePrefix[0] == rest[0]:
+			samplePrefix, rest = samplePrefix[1:], rest[1:]
 		default:
 			return line
 		}

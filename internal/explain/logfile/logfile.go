@@ -1,5 +1,5 @@
-// Package logfile splits a TF_LOG file into the entries that the engine wrote. It undoes what a terminal, a CI
-// system or pasting may have done to the file. Its memory use does not grow with the file's size.
+// Package logfile splits a TF_LOG file into the entries that Terraform wrote. It undoes what a terminal, a CI system or
+// pasting may have done to the file. Its memory use does not grow with the file's size.
 package logfile
 
 import (
@@ -15,15 +15,17 @@ import (
 // MaxEntry is the most bytes of one log entry that are kept.
 const MaxEntry = 4 << 20
 
-// Entry is one message of the log. Its slices are valid only until the next entry.
+// Entry is one message of the log. Its byte slices are reused, so they are valid only until the next entry is read.
 type Entry struct {
 	// Line is where the entry starts in the file.
 	Line int
 	// Level is the entry's log level in upper case, such as WARN. It is empty for any text before the first entry.
 	Level string
-	// Text is the message, which may have several lines. In a text log it starts with the logger's name.
+	// Text is the message, which may have several lines. Unless the log is in JSON format, Text starts with the name of
+	// the logger.
 	Text []byte
-	// Logger is the logger's name, and JSON the entry's whole object. Both are set only in a JSON log.
+	// Logger is the name of the logger that wrote the entry. JSON is the whole entry as a JSON object. Both fields are
+	// set only if the log is in JSON format.
 	Logger string
 	JSON   []byte
 	// Cut is set when the entry was longer than MaxEntry.
@@ -48,18 +50,18 @@ func Read(r io.Reader, visit func(*Entry)) error {
 type entrySplitter struct {
 	visit func(*Entry)
 	entry Entry
-	// prefix is what a CI system put before the engine's text on the entry's first line. It is removed from the
-	// entry's further lines too.
+	// prefix is what a CI system put before Terraform's text on the entry's first line. It is removed from the entry's
+	// further lines too.
 	prefix []byte
 }
 
-func (s *entrySplitter) addLine(number int, line []byte) {
-	if at := bytes.Index(line[:min(len(line), maxPrefix)], []byte(`{"@`)); at >= 0 && !hasEntryHeader(line[:at]) && s.addJSONEntry(number, line[at:]) {
+func (s *entrySplitter) addLine(lineNumber int, line []byte) {
+	if at := bytes.Index(line[:min(len(line), maxPrefix)], []byte(`{"@`)); at >= 0 && !hasEntryHeader(line[:at]) && s.addJSONEntry(lineNumber, line[at:]) {
 		return
 	}
 	if h, ok := findEntryHeader(line); ok {
 		s.flush()
-		s.entry.Line, s.entry.Level = number, h.level
+		s.entry.Line, s.entry.Level = lineNumber, h.level
 		s.entry.Text = append(s.entry.Text, line[h.message:]...)
 		s.prefix = append(s.prefix[:0], line[:h.start]...)
 		return
@@ -70,26 +72,27 @@ func (s *entrySplitter) addLine(number int, line []byte) {
 		return
 	}
 	if s.entry.Line == 0 {
-		s.entry.Line = number
+		s.entry.Line = lineNumber
 	} else {
 		s.entry.Text = append(s.entry.Text, '\n')
 	}
 	s.entry.Text = append(s.entry.Text, line...)
 }
 
-func (s *entrySplitter) addJSONEntry(number int, object []byte) bool {
+func (s *entrySplitter) addJSONEntry(lineNumber int, object []byte) (isLogEntry bool) {
 	var fields struct {
 		Level   string `json:"@level"`
 		Message string `json:"@message"`
 		Module  string `json:"@module"`
 	}
-	// The output of `apply -json` has the same keys as a JSON log. Its module ends in ".ui".
+	// Reject the lines that `terraform apply -json` prints. They have the same keys as JSON log entries, but their
+	// "@module" ends in ".ui".
 	if json.Unmarshal(object, &fields) != nil || fields.Level == "" || strings.HasSuffix(fields.Module, ".ui") {
 		return false
 	}
 	s.flush()
 	s.entry = Entry{
-		Line: number, Level: strings.ToUpper(fields.Level), Logger: fields.Module,
+		Line: lineNumber, Level: strings.ToUpper(fields.Level), Logger: fields.Module,
 		Text: append(s.entry.Text, fields.Message...), JSON: object,
 	}
 	s.flush()

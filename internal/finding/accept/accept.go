@@ -1,5 +1,6 @@
-// Package accept sets aside the findings that a team has decided to live with: by a comment in the
-// source, a rule in the settings file, or a baseline.
+// Package accept suppresses the findings that a team has decided to tolerate. A finding can be accepted in three ways:
+// by a tfwitness:ignore comment in the Terraform source, by an accept block in the settings file, or by an entry in a
+// baseline, which is a JSON file that lists known findings.
 package accept
 
 import (
@@ -14,18 +15,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// RulesAndBaseline holds a run's accept rules and its baseline, and applies them to reports.
+// RulesAndBaseline suppresses the findings in a report that the user has accepted. It holds the accept blocks of the
+// settings file, and the baseline file of known findings.
 type RulesAndBaseline struct {
 	root     repo.Root
 	rules    []*acceptRule
 	baseline *Baseline
 }
 
-// Load returns a RulesAndBaseline with the accept blocks of the settings file and a baseline, which may be nil.
-func Load(root repo.Root, blocks hcl.Blocks, baseline *Baseline) (*RulesAndBaseline, error) {
+// Load parses the accept blocks of the settings file, and returns a FindingSuppressor that applies both them and the
+// baseline. The baseline may be nil.
+func Load(root repo.Root, acceptBlocks hcl.Blocks, baseline *Baseline) (*RulesAndBaseline, error) {
 	set := &RulesAndBaseline{root: root, baseline: baseline}
 	var faults hcl.Diagnostics
-	for _, block := range blocks {
+	for _, block := range acceptBlocks {
 		parsed, more := parseAcceptRule(block, root)
 		set.rules = append(set.rules, parsed)
 		faults = append(faults, more...)
@@ -36,16 +39,17 @@ func Load(root repo.Root, blocks hcl.Blocks, baseline *Baseline) (*RulesAndBasel
 	return set, nil
 }
 
-// SetRootModule changes the root module whose findings are judged. A wrapper script may have run the engine in another
-// folder than the one that the rules were loaded for.
+// SetRootModule changes the root module that the accept rules are applied to. This is needed when a wrapper script has
+// run Terraform in a different folder from the one that the rules were loaded for.
 func (s *RulesAndBaseline) SetRootModule(root repo.Root) { s.root = root }
 
-// ConfigLoader reads the root module's configuration. It is called only when that is needed to tell whether an accept
-// entry is stale.
+// ConfigLoader reads the root module's configuration. It is called only when the configuration is needed to decide
+// whether an ignore comment, accept rule or baseline entry has become unnecessary.
 type ConfigLoader func() (*config.Tree, hcl.Diagnostics)
 
-// ApplyToRunReport moves a run's accepted findings from r.Findings to r.Accepted. It also lists as stale each ignore
-// comment, accept rule and baseline entry that matched nothing, although scope says that the run looked for it.
+// ApplyToRunReport moves the findings that the user has accepted from r.Findings to r.Accepted. It also adds to the
+// report each ignore comment, accept rule and baseline entry that is no longer needed. That is one that matched no
+// finding, even though scope shows that the command looked for such findings.
 func (s *RulesAndBaseline) ApplyToRunReport(r *report.Report, scope finding.ExaminedScope, load ConfigLoader) {
 	seen := newRunCoverage(s.root, scope, load)
 	comments := readIgnoreComments(s.root, slices.Concat(filesOf(r.Findings), seen.examinedFiles()))
@@ -64,13 +68,15 @@ func (s *RulesAndBaseline) ApplyToRunReport(r *report.Report, scope finding.Exam
 	s.baseline.reportStaleEntries(r, used, seen)
 }
 
-// ApplyToMergedReport is like ApplyToRunReport for reports that were read from files. It reads no ignore comments and calls
-// nothing stale, because the source files may have changed since.
+// ApplyToMergedReport moves the accepted findings from r.Findings to r.Accepted, in a report that was merged from
+// report files. The source files may have changed since those reports were written, so it does not read ignore
+// comments, and does not list any rule as unnecessary.
 func (s *RulesAndBaseline) ApplyToMergedReport(r *report.Report) {
 	s.moveFindingsToAccepted(r, nil)
 }
 
-// AcceptedFingerprints returns the fingerprints of the findings that ApplyToRunReport would accept.
+// AcceptedFingerprints returns the fingerprints of those findings that an ignore comment, an accept rule or a
+// baseline entry accepts.
 func (s *RulesAndBaseline) AcceptedFingerprints(findings []finding.Finding) map[string]bool {
 	r := report.New(finding.Software{}, report.Run{}, s.root, finding.Result{Findings: findings})
 	s.moveFindingsToAccepted(r, readIgnoreComments(s.root, filesOf(r.Findings)))
@@ -81,9 +87,9 @@ func (s *RulesAndBaseline) AcceptedFingerprints(findings []finding.Finding) map[
 	return accepted
 }
 
-// moveFindingsToAccepted moves the accepted findings from r.Findings to r.Accepted. Findings that were merged because they
-// have one cause are judged one by one, and then merged again. It returns every comment, rule and baseline entry
-// that matches a finding, even if another matched first.
+// moveFindingsToAccepted moves the accepted findings from r.Findings to r.Accepted. A group of findings with the same
+// cause is split up, so that each is judged separately, and is then merged again. The result is the set of all ignore
+// comments, accept rules and baseline entries that matched a finding, including those that were not the first to match.
 func (s *RulesAndBaseline) moveFindingsToAccepted(r *report.Report, comments []ignoreComment) map[report.Acceptance]bool {
 	used := map[report.Acceptance]bool{}
 	findings := splitMergedFindings(r.Findings)
@@ -97,8 +103,8 @@ func (s *RulesAndBaseline) moveFindingsToAccepted(r *report.Report, comments []i
 			for _, acceptance := range acceptances {
 				used[acceptance] = true
 			}
-			// A baseline entry no longer accepts a finding that has become more severe or has spread. The entry
-			// still counts as used, so that it is not called stale.
+			// A baseline entry stops accepting its finding when the finding becomes more severe or may affect more
+			// resources. Mark the entry as used anyway, so that the user is not told to remove it.
 			for _, entry := range match.own {
 				used[s.baseline.acceptanceByEntry(entry)] = true
 			}
@@ -137,17 +143,16 @@ func splitMergedFindings(findings []report.Entry) [][]report.Entry {
 	return unfolded
 }
 
-// acceptancesOf returns the ignore comments, accept rules and baseline entries that accept a finding, in that
-// order.
-func (s *RulesAndBaseline) acceptancesOf(place report.Entry, comments []ignoreComment, entries []*baselineEntry) []report.Acceptance {
+// acceptancesOf returns the ignore comments, accept rules and baseline entries that accept a finding, in that order.
+func (s *RulesAndBaseline) acceptancesOf(reported report.Entry, comments []ignoreComment, entries []*baselineEntry) []report.Acceptance {
 	var acceptances []report.Acceptance
 	for _, c := range comments {
-		if c.matches(place) {
+		if c.matches(reported) {
 			acceptances = append(acceptances, c.acceptance)
 		}
 	}
 	for _, rule := range s.rules {
-		if rule.matches(place) {
+		if rule.matches(reported) {
 			acceptances = append(acceptances, rule.acceptance)
 		}
 	}
@@ -157,32 +162,33 @@ func (s *RulesAndBaseline) acceptancesOf(place report.Entry, comments []ignoreCo
 	return acceptances
 }
 
-// explainWhyNotAccepted adds a sentence to a finding that is in the baseline but is not accepted, because it has
-// become more severe or has spread. own holds the baseline's entries for that finding.
-func explainWhyNotAccepted(place report.Entry, own []*baselineEntry) report.Entry {
-	if len(own) == 0 {
-		return place
+// explainWhyNotAccepted adds a sentence to a finding that the baseline lists but no longer accepts. The sentence gives
+// the reason: the finding has become more severe, or may now affect resources that the baseline does not list.
+func explainWhyNotAccepted(reported report.Entry, entriesForFinding []*baselineEntry) report.Entry {
+	if len(entriesForFinding) == 0 {
+		return reported
 	}
 	sentence := "This finding is in the baseline, but is no longer accepted: it may now be about resources that the baseline does not list."
-	if !own[0].allowsSeverity(place.Severity) {
-		sentence = "This finding is in the baseline as a " + string(own[0].Severity) + ", but is no longer accepted: it has become more severe."
+	if !entriesForFinding[0].allowsSeverity(reported.Severity) {
+		sentence = "This finding is in the baseline as a " + string(entriesForFinding[0].Severity) + ", but is no longer accepted: it has become more severe."
 	}
-	// A stored report already has the sentence if this baseline was applied to it before.
-	if strings.Contains(place.Detail, sentence) {
-		return place
+	// Do not add the sentence twice. A report that was read from a file already contains it if the same baseline was
+	// applied when the report was written.
+	if strings.Contains(reported.Detail, sentence) {
+		return reported
 	}
-	return place.WithEditedDetail(func(detail string) string { return strings.TrimLeft(detail+"\n\n"+sentence, "\n") })
+	return reported.WithEditedDetail(func(detail string) string { return strings.TrimLeft(detail+"\n\n"+sentence, "\n") })
 }
 
-// warnOfEntriesWithoutSeverity tells the user, once for each report, to write the baseline again. It does so when
-// a warning or an error was accepted only by old entries without a severity, which would also accept a worse
-// finding.
-func (s *RulesAndBaseline) warnOfEntriesWithoutSeverity(r *report.Report, place report.Entry, entries []*baselineEntry) {
-	isByBaseline := place.AcceptedBy.Key != ""
-	if !isByBaseline || place.Severity == finding.Note || slices.ContainsFunc(entries, (*baselineEntry).hasSeverity) {
+// warnOfEntriesWithoutSeverity adds a notice to the report, at most once for each root module, that tells the user to
+// regenerate the baseline. It does so when a warning or an error was accepted only by old baseline entries that record
+// no severity. Such entries would go on accepting the finding even if it became more severe.
+func (s *RulesAndBaseline) warnOfEntriesWithoutSeverity(r *report.Report, reported report.Entry, entries []*baselineEntry) {
+	isByBaseline := reported.AcceptedBy.Key != ""
+	if !isByBaseline || reported.Severity == finding.Note || slices.ContainsFunc(entries, (*baselineEntry).hasSeverity) {
 		return
 	}
-	unverified := report.UnverifiedItem{Root: place.Root, Unverified: finding.Unverified{
+	unverified := report.UnverifiedItem{Root: reported.Root, Unverified: finding.Unverified{
 		Address: s.baseline.file,
 		Reason: "some entries have no severity, so tfwitness cannot tell whether their findings have become more severe or have spread; " +
 			"write the baseline again with report --write-baseline",

@@ -19,12 +19,12 @@ import (
 // Baseline lists the existing findings that a team accepts, so that only new ones fail a run. A nil Baseline
 // accepts nothing.
 type Baseline struct {
-	// file is the baseline's path as reports show it.
+	// file is the path of the baseline file in the form that reports print: relative to the repository, if possible.
 	file string
 	// dir is the absolute path of the folder that holds the baseline. top is the absolute path of the repository.
 	dir string
 	top string
-	// entries holds each entry by its key.
+	// entries holds the baseline's entries, indexed by a key made of the root module's path and the fingerprint.
 	entries map[string]*baselineEntry
 }
 
@@ -35,8 +35,8 @@ type baselineJSON struct {
 	Findings      []baselineEntryJSON `json:"findings"`
 }
 
-// baselineEntryJSON is one item of the findings list in a baseline file. Summary, Detail and Also are present only when
-// the file is a JSON report that is used as a baseline.
+// baselineEntryJSON is one item of the "findings" list in a baseline file. A full JSON report can serve as a baseline
+// file too, and only such a file has the fields Summary, Detail and Also.
 type baselineEntryJSON struct {
 	baselineEntry
 	Summary string              `json:"summary,omitempty"`
@@ -44,7 +44,7 @@ type baselineEntryJSON struct {
 	Also    []baselineEntryJSON `json:"also,omitempty"`
 }
 
-// NewBaseline returns an empty baseline that is kept at path.
+// NewBaseline returns an empty baseline for the file at path. It does not read or create the file.
 func NewBaseline(root repo.Root, path string) *Baseline {
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
@@ -128,19 +128,19 @@ func (b *Baseline) acceptanceByEntry(entry *baselineEntry) report.Acceptance {
 	return report.Acceptance{Source: "baseline", File: b.file, Reason: entry.Reason, Key: entry.key()}
 }
 
-// reportStaleEntries adds to the report each entry that accepted nothing, although the run would have seen the
-// entry's finding.
-func (b *Baseline) reportStaleEntries(r *report.Report, used map[report.Acceptance]bool, seen *runCoverage) {
+// reportStaleEntries adds to the report the baseline entries that are no longer needed. An entry is no longer needed if
+// it matched no finding, even though the command would have detected that finding if it still existed.
+func (b *Baseline) reportStaleEntries(r *report.Report, used map[report.Acceptance]bool, examined *runCoverage) {
 	if b == nil {
 		return
 	}
 	roots := newRootModuleMatcher(b)
 	for _, entry := range b.sortedEntries() {
-		if used[b.acceptanceByEntry(entry)] || !roots.entryAppliesToRootModule(entry, seen.root.Name) {
+		if used[b.acceptanceByEntry(entry)] || !roots.entryAppliesToRootModule(entry, examined.root.Name) {
 			continue
 		}
-		if seen.provesAddressHasNoFinding([]finding.Kind{entry.Kind}, entry.Address) {
-			isShared := roots.entryAppliesToAllRootModules(entry) && seen.isSharedWithOtherRootModules(b.dir)
+		if examined.provesAddressHasNoFinding([]finding.Kind{entry.Kind}, entry.Address) {
+			isShared := roots.entryAppliesToAllRootModules(entry) && examined.isSharedWithOtherRootModules(b.dir)
 			r.AddStaleAcceptance(b.acceptanceByEntry(entry), entry.description(), isShared)
 		}
 	}

@@ -11,56 +11,61 @@ import (
 
 // baselineEntry is the baseline's record of one accepted finding.
 type baselineEntry struct {
-	// Root is the root module's path in the repository. Outside a repository, Folder is set instead, to the path
-	// from the baseline's folder to the root module. An entry with neither applies to any root module.
+	// Root is the root module's path in the repository. For a module outside any repository, Root is empty, and Folder
+	// holds the module's path relative to the baseline file's folder. If both are empty, the entry applies to
+	// every root module.
 	Root   string `json:"root,omitempty"`
 	Folder string `json:"folder,omitempty"`
 
 	Address string `json:"address,omitempty"`
-	// Candidates lists the addresses that the resource may have, for a finding whose resource is not known.
+	// Candidates lists the possible resource addresses, when tfwitness could not tell which resource the
+	// finding is about.
 	Candidates []string `json:"candidates,omitempty"`
 	// MoreCandidates counts the further addresses that were left out of Candidates because there were too many.
 	MoreCandidates int          `json:"more_candidates,omitempty"`
 	Path           string       `json:"path,omitempty"`
 	Kind           finding.Kind `json:"kind"`
-	// Severity is the highest severity that the entry accepts. It is empty in baselines of the first two releases.
+	// Severity is the highest severity that the entry accepts. It is empty in baseline files that the first two
+	// releases of tfwitness wrote.
 	Severity    finding.Severity `json:"severity,omitempty"`
 	Fingerprint string           `json:"fingerprint"`
-	// Related holds the addresses of the resources that overwrite this resource's value.
+	// Related holds the addresses of other Terraform resources that overwrite the value which this resource sets.
 	Related []string `json:"related,omitempty"`
-	// SameCauseAt holds the addresses at which the entry also accepts findings with the same cause. It is set only
-	// for an entry made from a report of the first two releases, which gave such findings no fingerprints of their
-	// own.
+	// SameCauseAt lists the resource addresses at which this entry also accepts other findings with the same cause as
+	// its own finding. It is set only for an entry made from a report of the first two releases of tfwitness. Those
+	// releases merged such findings into one, and stored only the first one's fingerprint.
 	SameCauseAt []string `json:"same_cause_at,omitempty"`
 	Reason      string   `json:"reason,omitempty"`
 }
 
-// anyAddress in SameCauseAt matches every address. It is used when an old report cut its list of addresses short.
+// anyAddress is a wildcard in the list baselineEntry.SameCauseAt, where it matches every resource address. It is used
+// when the old report that the entry was made from had truncated its list of addresses.
 const anyAddress = "*"
 
 // baselineEntryFor returns a baseline entry that accepts the finding.
-func baselineEntryFor(place report.Entry) baselineEntry {
+func baselineEntryFor(reported report.Entry) baselineEntry {
 	entry := baselineEntry{
-		Root:        place.Root,
-		Address:     place.Address,
-		Path:        place.Path,
-		Kind:        place.Kind,
-		Severity:    place.Severity,
-		Fingerprint: place.Fingerprint,
-		Related:     place.Related,
+		Root:        reported.Root,
+		Address:     reported.Address,
+		Path:        reported.Path,
+		Kind:        reported.Kind,
+		Severity:    reported.Severity,
+		Fingerprint: reported.Fingerprint,
+		Related:     reported.Related,
 	}
-	if place.Address == "" {
-		entry.Candidates = place.Candidates
-		entry.MoreCandidates = place.MoreCandidates
+	if reported.Address == "" {
+		entry.Candidates = reported.Candidates
+		entry.MoreCandidates = reported.MoreCandidates
 	}
-	if place.Also == nil {
-		entry.setSameCauseAddressesFromDetail(place.Detail)
+	if reported.Also == nil {
+		entry.setSameCauseAddressesFromDetail(reported.Detail)
 	}
 	return entry
 }
 
-// setSameCauseAddressesFromDetail makes the entry also accept the findings that an old report merged into this one
-// without listing them. Those are in the entry's own resource, and in the resources that the finding's detail names.
+// setSameCauseAddressesFromDetail fills in e.SameCauseAt from a finding's detail text. Old releases of tfwitness merged
+// findings with the same cause into one, and named the other resources only in that text. The entry then accepts such
+// findings in those resources, and in its own resource.
 func (e *baselineEntry) setSameCauseAddressesFromDetail(detail string) {
 	if !isCheckCommandKind(e.Kind) {
 		return
@@ -72,7 +77,8 @@ func (e *baselineEntry) setSameCauseAddressesFromDetail(detail string) {
 	}
 }
 
-// key identifies the entry within its baseline, and in the reports that name it.
+// key returns the entry's unique identifier, which is made of its root module and its fingerprint. Reports use the key
+// to say which entry accepted a finding.
 func (e *baselineEntry) key() string {
 	if e.Folder != "" {
 		return "./" + e.Folder + "#" + e.Fingerprint
@@ -84,53 +90,57 @@ func (e *baselineEntry) description() string {
 	return collapseSpace(string(e.Kind) + " " + e.Address + " " + e.Path)
 }
 
-// hasSeverity reports whether the entry records a severity. Entries of the first two releases do not, and they do
-// not record candidates or merged findings either. Such an entry has to go on accepting its finding, so it sets no
-// limit on any of the three.
+// hasSeverity reports whether the entry records a severity. Entries that the first two releases of tfwitness wrote have
+// no severity, no list of possible resource addresses and no list of merged findings. So that old baselines keep
+// working, such an entry accepts its finding whatever the finding has in those three respects.
 func (e *baselineEntry) hasSeverity() bool { return e.Severity != "" }
 
 func (e *baselineEntry) allowsSeverity(severity finding.Severity) bool {
 	return !e.hasSeverity() || severity.Rank() <= e.Severity.Rank()
 }
 
-// listsAllCandidateAddresses reports whether the entry lists every address that a finding's unknown resource may have.
-// It is true for a finding with a known address.
-func (e *baselineEntry) listsAllCandidateAddresses(place report.Entry) bool {
-	if place.Address != "" || !e.hasSeverity() {
+// listsAllCandidateAddresses applies to a finding that has a list of possible resource addresses, because tfwitness
+// could not tell which resource it is about. It reports whether the baseline entry lists all of those addresses. For a
+// finding with a known address it returns true.
+func (e *baselineEntry) listsAllCandidateAddresses(reported report.Entry) bool {
+	if reported.Address != "" || !e.hasSeverity() {
 		return true
 	}
-	if place.MoreCandidates > e.MoreCandidates {
+	if reported.MoreCandidates > e.MoreCandidates {
 		return false
 	}
 	listed := map[string]bool{}
 	for _, address := range e.Candidates {
 		listed[address] = true
 	}
-	return !slices.ContainsFunc(place.Candidates, func(address string) bool { return !listed[address] })
+	return !slices.ContainsFunc(reported.Candidates, func(address string) bool { return !listed[address] })
 }
 
-// acceptsMergedFinding reports whether the entry also accepts a finding that was merged into its own because both have
-// one cause.
-func (e *baselineEntry) acceptsMergedFinding(place report.Entry) bool {
+// acceptsMergedFinding reports whether this baseline entry also accepts a second finding, which has the same cause as
+// the finding that the entry was written for.
+func (e *baselineEntry) acceptsMergedFinding(reported report.Entry) bool {
 	if !e.hasSeverity() {
 		return true
 	}
-	isNamed := slices.Contains(e.SameCauseAt, place.Address) || slices.Contains(e.SameCauseAt, anyAddress)
-	return isNamed && e.allowsSeverity(place.Severity)
+	isNamed := slices.Contains(e.SameCauseAt, reported.Address) || slices.Contains(e.SameCauseAt, anyAddress)
+	return isNamed && e.allowsSeverity(reported.Severity)
 }
 
-// isAboutSameLostValue reports whether the entry and the finding are about the same argument not taking effect. Their
-// kinds may differ: a value that is dropped in one run is a perpetual-diff in the next.
-func (e *baselineEntry) isAboutSameLostValue(place report.Entry) bool {
-	if !isLostValueKind(e.Kind) || !isLostValueKind(place.Kind) || e.Address != place.Address {
+// isAboutSameLostValue reports whether the baseline entry and the finding both say that the same argument of the same
+// resource did not take effect. Their kinds may differ. For example, an apply reports such an argument with the kind
+// "dropped", and the next plan reports it with the kind "perpetual-diff".
+func (e *baselineEntry) isAboutSameLostValue(reported report.Entry) bool {
+	if !isLostValueKind(e.Kind) || !isLostValueKind(reported.Kind) || e.Address != reported.Address {
 		return false
 	}
-	// The entry's path may lack a final map key, which could not be shown when the entry was written.
-	isKeyWithin := e.Path != "" && strings.HasPrefix(place.Path, e.Path+`["`)
-	return e.Path == place.Path || isKeyWithin
+	// Let an entry with the path `tags` match a finding with the path `tags["owner"]`. When the entry was written, the
+	// map key may have been left out because it could have been secret.
+	isKeyWithin := e.Path != "" && strings.HasPrefix(reported.Path, e.Path+`["`)
+	return e.Path == reported.Path || isKeyWithin
 }
 
-// merge extends the entry so that it also accepts whatever other accepts. Both have the same key.
+// merge widens this baseline entry so that it also accepts every finding that the entry other accepts. The two entries
+// must have the same root module and fingerprint.
 func (e *baselineEntry) merge(other baselineEntry) {
 	if !e.allowsSeverity(other.Severity) {
 		e.Severity = other.Severity

@@ -9,19 +9,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// entriesOfOverwritingResources returns the baseline entries of the resources that overwrite a finding's resource. When two
-// resources overwrite each other, the finding moves from one to the other on each apply, and one entry accepts
-// both. It returns nil if any overwriting resource has no entry, because that conflict is new.
-func (m *baselineMatcher) entriesOfOverwritingResources(place report.Entry) []*baselineEntry {
-	if !isLostValueKind(place.Kind) || place.Address == "" {
+// entriesOfOverwritingResources returns the baseline entries of the resources that overwrite the value which the
+// finding's resource sets. When resources A and B overwrite each other, successive applies report A and B in turn, so a
+// baseline entry for A must also accept the finding for B. The result is nil if any overwriting resource has no entry,
+// because that conflict is new.
+func (m *baselineMatcher) entriesOfOverwritingResources(reported report.Entry) []*baselineEntry {
+	if !isLostValueKind(reported.Kind) || reported.Address == "" {
 		return nil
 	}
-	if len(place.Related) == 0 {
-		return slices.DeleteFunc(slices.Clone(m.byRival[place.Address]), func(entry *baselineEntry) bool { return !m.isSameOverwriteConflictInPlan(entry, place) })
+	if len(reported.Related) == 0 {
+		return slices.DeleteFunc(slices.Clone(m.byRival[reported.Address]), func(entry *baselineEntry) bool { return !m.isSameOverwriteConflictInPlan(entry, reported) })
 	}
 	var entries []*baselineEntry
-	for _, rival := range place.Related {
-		at := slices.IndexFunc(m.byAddress[rival], func(entry *baselineEntry) bool { return m.isSameOverwriteConflict(entry, place) })
+	for _, rival := range reported.Related {
+		at := slices.IndexFunc(m.byAddress[rival], func(entry *baselineEntry) bool { return m.isSameOverwriteConflict(entry, reported) })
 		if at < 0 {
 			return nil
 		}
@@ -30,39 +31,41 @@ func (m *baselineMatcher) entriesOfOverwritingResources(place report.Entry) []*b
 	return entries
 }
 
-// isSameOverwriteConflict reports whether an entry and a finding are about two resources that overwrite each other: the
-// entry about the one, and the finding about the other.
-func (m *baselineMatcher) isSameOverwriteConflict(entry *baselineEntry, place report.Entry) bool {
-	if !isLostValueKind(entry.Kind) || !entry.allowsSeverity(place.Severity) || !m.roots.entryAppliesToRootModule(entry, place.Root) {
+// isSameOverwriteConflict reports whether the baseline entry's resource and the finding's resource overwrite each
+// other's values. If so, the entry and the finding describe the same conflict.
+func (m *baselineMatcher) isSameOverwriteConflict(entry *baselineEntry, reported report.Entry) bool {
+	if !isLostValueKind(entry.Kind) || !entry.allowsSeverity(reported.Severity) || !m.roots.entryAppliesToRootModule(entry, reported.Root) {
 		return false
 	}
-	// Only one of the two resources loses its value at a time. If the report still has the entry's own finding,
-	// then that finding has not moved to the other resource.
-	hasMoved := !m.seen[entryAndRootModule{entry, place.Root}]
-	// The first release did not record which resource overwrote a value, and reported every such conflict as a
-	// perpetual-diff.
+	// Of two resources that overwrite each other, only one has a finding at any time. So the finding can have moved to
+	// the other resource only if the finding that this entry was written for is absent from the report.
+	hasMoved := !m.seen[entryAndRootModule{entry, reported.Root}]
+	// The first release of tfwitness did not record which resource overwrote a value. It reported every such conflict
+	// as a finding of the kind "perpetual-diff".
 	mayLackRivals := !entry.hasSeverity() && entry.Related == nil && entry.Kind == finding.PerpetualDiff
 	mayBeUnnamedRival := mayLackRivals && hasMoved
-	if !slices.Contains(entry.Related, place.Address) && !mayBeUnnamedRival {
+	if !slices.Contains(entry.Related, reported.Address) && !mayBeUnnamedRival {
 		return false
 	}
-	// A finding without a path is about a whole object that the other resource removes.
-	if entry.Path == "" || place.Path == "" || topLevelArgument(entry.Path) == topLevelArgument(place.Path) {
+	// An empty attribute path means that one resource deletes the other's whole object, so there are no argument
+	// names to compare.
+	if entry.Path == "" || reported.Path == "" || topLevelArgument(entry.Path) == topLevelArgument(reported.Path) {
 		return true
 	}
 	// Resources of different types can have different argument names for the setting that both write.
-	return hasMoved && addrs.ResourceType(entry.Address) != addrs.ResourceType(place.Address)
+	return hasMoved && addrs.ResourceType(entry.Address) != addrs.ResourceType(reported.Address)
 }
 
-// isSameOverwriteConflictInPlan is like isSameOverwriteConflict, for a finding that does not say which resource
-// overwrote it. A plan knows from the history that the last apply undid a value, but not which resource did. With less
-// evidence, both must also be about the same argument.
-func (m *baselineMatcher) isSameOverwriteConflictInPlan(entry *baselineEntry, place report.Entry) bool {
-	if place.Kind != finding.PerpetualDiff || m.seen[entryAndRootModule{entry, place.Root}] {
+// isSameOverwriteConflictInPlan reports whether the baseline entry's resource and the finding's resource overwrite each
+// other, for a finding that does not name the overwriting resource. During a plan, tfwitness knows that the last apply
+// undid a value, but not which resource did so. Because that evidence is weaker, the entry and the finding must also be
+// about the same argument.
+func (m *baselineMatcher) isSameOverwriteConflictInPlan(entry *baselineEntry, reported report.Entry) bool {
+	if reported.Kind != finding.PerpetualDiff || m.seen[entryAndRootModule{entry, reported.Root}] {
 		return false
 	}
-	isSameThing := place.Path == "" || topLevelArgument(entry.Path) == topLevelArgument(place.Path)
-	return isSameThing && m.isSameOverwriteConflict(entry, place)
+	isSameThing := reported.Path == "" || topLevelArgument(entry.Path) == topLevelArgument(reported.Path)
+	return isSameThing && m.isSameOverwriteConflict(entry, reported)
 }
 
 // topLevelArgument returns the top-level argument or block that a path starts with.

@@ -8,9 +8,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
 )
 
-// withRelativeRootModulePath returns the entry with its root module named in a way that holds in every checkout. Outside a
-// repository, reports name a root module by its absolute path. That becomes a path relative to the baseline's
-// folder.
+// withRelativeRootModulePath returns the entry with a relative path for its root module, so that the baseline also
+// works on other machines. Reports give an absolute path for a root module that is outside any repository. This
+// function makes such a path relative to the baseline file's folder.
 func (b *Baseline) withRelativeRootModulePath(entry baselineEntry) baselineEntry {
 	if repo.IsRootNameRelative(entry.Root) {
 		return entry
@@ -25,8 +25,8 @@ func (b *Baseline) withRelativeRootModulePath(entry baselineEntry) baselineEntry
 // rootModuleMatcher decides which root modules a baseline's entries are for.
 type rootModuleMatcher struct {
 	baseline *Baseline
-	// modules caches the result of statModuleFolder for each entry's Folder. The value is nil for a folder without
-	// a module.
+	// modules caches the file information of each root module folder that a baseline entry names. The value is nil if
+	// the folder holds no Terraform module.
 	modules map[string]os.FileInfo
 }
 
@@ -34,26 +34,26 @@ func newRootModuleMatcher(b *Baseline) *rootModuleMatcher {
 	return &rootModuleMatcher{baseline: b, modules: map[string]os.FileInfo{}}
 }
 
-// entryAppliesToRootModule reports whether a baseline entry applies to a root module. root is the module's name as a
-// report gives it.
-func (m *rootModuleMatcher) entryAppliesToRootModule(entry *baselineEntry, root string) bool {
+// entryAppliesToRootModule reports whether a baseline entry applies to a root module. rootModulePath is relative to the
+// repository, or is absolute for a module outside any repository.
+func (m *rootModuleMatcher) entryAppliesToRootModule(entry *baselineEntry, rootModulePath string) bool {
 	if entry.Root != "" {
-		return entry.Root == root
+		return entry.Root == rootModulePath
 	}
 	if m.entryAppliesToAllRootModules(entry) {
 		return true
 	}
-	dir := filepath.FromSlash(root)
-	if repo.IsRootNameRelative(root) {
+	dir := filepath.FromSlash(rootModulePath)
+	if repo.IsRootNameRelative(rootModulePath) {
 		dir = filepath.Join(m.baseline.top, dir)
 	}
 	info, err := os.Stat(dir)
 	return err == nil && os.SameFile(info, m.statModuleFolder(entry.Folder))
 }
 
-// entryAppliesToAllRootModules reports whether a baseline entry applies to every root module. That is so if it names
-// none. It is also so if the folder that it names no longer holds a module: the baseline or the module has moved, and
-// nothing says where to.
+// entryAppliesToAllRootModules reports whether a baseline entry applies to every root module. That is true of an entry
+// that names no root module. It is also true if the entry names a folder that no longer holds a module, because the
+// baseline file or the module has then been moved to an unknown place.
 func (m *rootModuleMatcher) entryAppliesToAllRootModules(entry *baselineEntry) bool {
 	if entry.Root != "" {
 		return false

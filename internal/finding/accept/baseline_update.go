@@ -7,8 +7,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 )
 
-// Update adds a report's findings to the baseline, which accepts them, and removes the entries that the report
-// lists as stale. Every other entry stays, because a run seldom examines every resource.
+// Update adds a report's findings to the baseline, so that they are accepted from now on. It removes the entries that
+// the report lists as no longer needed. All other entries are kept even if their findings are not in the report,
+// because one command seldom examines every resource.
 func (b *Baseline) Update(r *report.Report) {
 	r.Stale = slices.DeleteFunc(r.Stale, func(stale report.StaleAcceptance) bool {
 		delete(b.entries, stale.Key)
@@ -20,12 +21,12 @@ func (b *Baseline) Update(r *report.Report) {
 	var added []baselineEntry
 	var replaced []*baselineEntry
 	for i, places := range findings {
-		for j, place := range places {
-			if !belongsInBaseline(place) {
+		for j, reported := range places {
+			if !belongsInBaseline(reported) {
 				continue
 			}
-			entry := b.withRelativeRootModulePath(baselineEntryFor(place))
-			for _, old := range b.existingEntriesForFinding(place, matches[findingIndex{i, j}].own) {
+			entry := b.withRelativeRootModulePath(baselineEntryFor(reported))
+			for _, old := range b.existingEntriesForFinding(reported, matches[findingIndex{i, j}].own) {
 				entry.Reason = cmp.Or(entry.Reason, old.Reason)
 				if shouldReplaceEntryOnUpdate(old) {
 					replaced = append(replaced, old)
@@ -46,43 +47,45 @@ func (b *Baseline) Update(r *report.Report) {
 
 // belongsInBaseline reports whether a finding should get a baseline entry. It should not if it has no fingerprint,
 // or if an ignore comment or an accept rule already accepts it.
-func belongsInBaseline(place report.Entry) bool {
-	if place.Fingerprint == "" {
+func belongsInBaseline(reported report.Entry) bool {
+	if reported.Fingerprint == "" {
 		return false
 	}
-	return place.AcceptedBy == nil || place.AcceptedBy.Key != ""
+	return reported.AcceptedBy == nil || reported.AcceptedBy.Key != ""
 }
 
-// existingEntriesForFinding returns the entries that the baseline already has for a finding. matched holds those
-// that were written for it, as far as its record in the report shows. To these it adds the entry that accepted the
-// finding during its run: the run had the source code, so it may have recognised an entry that the report alone
-// does not lead to.
-func (b *Baseline) existingEntriesForFinding(place report.Entry, matched []*baselineEntry) []*baselineEntry {
-	if place.AcceptedBy == nil {
+// existingEntriesForFinding returns the entries that the baseline already has for a finding. These are the entries in
+// matched, which the caller found by comparing the report with the baseline, plus the entry that the report names as
+// having accepted the finding. That entry can be missing from matched, because the command that wrote the report could
+// also use the source code to recognise it.
+func (b *Baseline) existingEntriesForFinding(reported report.Entry, matched []*baselineEntry) []*baselineEntry {
+	if reported.AcceptedBy == nil {
 		return matched
 	}
-	accepting := b.entries[place.AcceptedBy.Key]
-	if accepting == nil || accepting.Address != place.Address || accepting.Path != place.Path {
+	accepting := b.entries[reported.AcceptedBy.Key]
+	if accepting == nil || accepting.Address != reported.Address || accepting.Path != reported.Path {
 		return matched
 	}
 	return append(slices.Clone(matched), accepting)
 }
 
-// shouldReplaceEntryOnUpdate reports whether an update replaces an old entry, and does not merely extend it. An entry
-// without a severity is replaced because it accepts too much. An entry for the check command is replaced because
-// check sees the whole fault in every run, so the entry can follow a fault that has become milder. An entry for a
-// lost value is only extended, because its severity varies between runs.
+// shouldReplaceEntryOnUpdate reports whether updating the baseline replaces an old entry, instead of widening it to
+// accept both the old and the new finding. An entry without a severity is replaced because it accepts too much. An
+// entry for a finding of the check command is replaced because that command gives a complete result every time, so a
+// lower severity is a real improvement. Any other entry is only widened, because the severity of its finding varies
+// from one apply to the next.
 func shouldReplaceEntryOnUpdate(old *baselineEntry) bool {
 	return !old.hasSeverity() || isCheckCommandKind(old.Kind)
 }
 
-// replacementFor returns the new entry with what it inherits from the old one: the related resources, and the lack
-// of a root module. An entry without a root module may serve other root modules than the one in the report.
-func replacementFor(old *baselineEntry, entry baselineEntry) baselineEntry {
-	entry.Related = union(old.Related, entry.Related)
+// replacementFor returns the updated entry with two things carried over from the old entry. The old entry's related
+// resources are added. And if the old entry named no root module, the result names none either, because other root
+// modules may rely on that entry.
+func replacementFor(old *baselineEntry, updated baselineEntry) baselineEntry {
+	updated.Related = union(old.Related, updated.Related)
 	if old.Root == "" && old.Folder == "" {
-		entry.Root = ""
-		entry.Folder = ""
+		updated.Root = ""
+		updated.Folder = ""
 	}
-	return entry
+	return updated
 }

@@ -28,7 +28,7 @@ type ignoreComment struct {
 	// mistake is set if the comment names an unknown kind of finding. The comment then accepts nothing.
 	mistake error
 
-	// file is relative to the root module.
+	// file is the path of the file that contains the comment, relative to the root module.
 	file        string
 	first, last int
 	// resource is the address of the enclosing resource within its module, or "".
@@ -40,9 +40,9 @@ func (c ignoreComment) matches(e report.Entry) bool {
 	return c.mistake == nil && e.File == c.file && c.first <= e.Line && e.Line <= c.last && kindFilterAllows(withEquivalentKinds(c.kinds), e.Kind)
 }
 
-func (c ignoreComment) reportIfStale(r *report.Report, seen *runCoverage) {
-	// A comment in a downloaded module is never reported, because the user cannot edit it.
-	inRepo := seen.root.RepoRelativePath(c.file)
+func (c ignoreComment) reportIfStale(r *report.Report, examined *runCoverage) {
+	// Never report an unnecessary ignore comment in a downloaded module, because the user cannot edit that file.
+	inRepo := examined.root.RepoRelativePath(c.file)
 	if inRepo == "" || strings.HasPrefix(c.file, ".terraform/") {
 		return
 	}
@@ -54,14 +54,13 @@ func (c ignoreComment) reportIfStale(r *report.Report, seen *runCoverage) {
 	if path.Dir(c.file) == "." {
 		address = c.resource
 	}
-	if seen.lookedForKindsAt(c.kinds, address) {
-		_, own := repo.RelativePathWithin(seen.root.Home, filepath.Join(seen.root.Top, inRepo))
-		r.AddStaleAcceptance(c.acceptance, "comment for "+c.kindsText, !own && seen.isSharedWithOtherRootModules(seen.root.Top))
+	if examined.lookedForKindsAt(c.kinds, address) {
+		_, own := repo.RelativePathWithin(examined.root.Home, filepath.Join(examined.root.Top, inRepo))
+		r.AddStaleAcceptance(c.acceptance, "comment for "+c.kindsText, !own && examined.isSharedWithOtherRootModules(examined.root.Top))
 	}
 }
 
-// readIgnoreComments returns the tfwitness:ignore comments in the files, whose paths are relative to the root
-// module.
+// readIgnoreComments returns the tfwitness:ignore comments in the files, whose paths are relative to the root module.
 func readIgnoreComments(root repo.Root, files []string) []ignoreComment {
 	var comments []ignoreComment
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(files))) {
@@ -81,9 +80,9 @@ func readIgnoreComments(root repo.Root, files []string) []ignoreComment {
 	return comments
 }
 
-func parseIgnoreComments(name string, text []byte) []ignoreComment {
-	tokens, _ := hclsyntax.LexConfig(text, name, hcl.InitialPos)
-	file, _ := config.ParseText(name, text)
+func parseIgnoreComments(fileName string, text []byte) []ignoreComment {
+	tokens, _ := hclsyntax.LexConfig(text, fileName, hcl.InitialPos)
+	file, _ := config.ParseText(fileName, text)
 	body, ok := file.Body.(*hclsyntax.Body)
 	if !ok {
 		return nil
@@ -100,7 +99,7 @@ func parseIgnoreComments(name string, text []byte) []ignoreComment {
 		if !ok {
 			continue
 		}
-		c.file, c.first = name, token.Range.Start.Line
+		c.file, c.first = fileName, token.Range.Start.Line
 		c.acceptance.Line = c.first
 		if next := slices.IndexFunc(tokens[i:], isCode); lastCode != c.first && next >= 0 {
 			c.first = tokens[i+next].Range.Start.Line
@@ -132,8 +131,8 @@ func parseIgnoreComment(text string) (ignoreComment, bool) {
 	return c, true
 }
 
-// lastLineOfArgumentOrBlockAt returns the last line of the argument or block that starts on the given line. If none starts
-// there, it returns that line.
+// lastLineOfArgumentOrBlockAt returns the last line of the argument or block that starts on the given line. If none
+// starts there, it returns that line.
 func lastLineOfArgumentOrBlockAt(body *hclsyntax.Body, line int) int {
 	for _, attribute := range body.Attributes {
 		if attribute.SrcRange.Start.Line == line {

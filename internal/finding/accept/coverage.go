@@ -16,8 +16,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// runCoverage knows what a run examined, and so whether it would have seen the finding that an accept entry is
-// for. Only then is an unused entry stale. That is seldom so, because most applies touch few resources.
+// runCoverage records which resources a command examined, and for which kinds of finding. An ignore comment, accept
+// rule or baseline entry that matched nothing is reported as unnecessary only if the command would have detected its
+// finding. That is seldom the case, because most applies touch few resources.
 type runCoverage struct {
 	root      repo.Root
 	scope     finding.ExaminedScope
@@ -41,7 +42,7 @@ func newRunCoverage(root repo.Root, scope finding.ExaminedScope, load ConfigLoad
 		}),
 		tree: sync.OnceValue(func() *config.Tree {
 			tree, faults := load()
-			// A saved plan can be applied in a folder without its source.
+			// The folder may have no configuration files, because a saved plan can be applied without them.
 			if faults.HasErrors() || len(tree.Files) == 0 {
 				return nil
 			}
@@ -50,7 +51,8 @@ func newRunCoverage(root repo.Root, scope finding.ExaminedScope, load ConfigLoad
 	}
 }
 
-// examinedFiles returns the source files in which the run can tell whether an ignore comment is stale.
+// examinedFiles returns the source files to search for ignore comments that are no longer needed. It leaves out the
+// files that the command examined too little to judge.
 func (c *runCoverage) examinedFiles() []string {
 	if c.scope.Everything && c.tree() != nil {
 		return slices.Collect(maps.Keys(c.tree().Files))
@@ -66,8 +68,9 @@ func (c *runCoverage) examinedFiles() []string {
 	return files
 }
 
-// provesAddressHasNoFinding reports whether the run shows that an address has no finding of these kinds: it looked for them
-// there, or the resource has been removed from the configuration.
+// provesAddressHasNoFinding reports whether it is certain that the resource at address has no finding of the given
+// kinds. That is certain if the command checked the resource for those kinds, or if the resource has been removed
+// from the configuration.
 func (c *runCoverage) provesAddressHasNoFinding(kinds []finding.Kind, address string) bool {
 	return c.isRemovedFromConfig(address) || c.lookedForKindsAt(kinds, address)
 }
@@ -113,13 +116,15 @@ func isSourceFile(name string) bool {
 	return strings.HasSuffix(name, ".tf") || strings.HasSuffix(name, ".tofu")
 }
 
-// lookedForKindsAt reports whether the run looked for all of the kinds of finding at an address. Nil kinds mean every
-// kind, and an empty address means every address.
+// lookedForKindsAt reports whether the command checked the resource at address for all the given kinds of finding. An
+// empty address asks whether every resource was checked. A nil list stands for every kind, and gives false, because no
+// command looks for every kind.
 func (c *runCoverage) lookedForKindsAt(kinds []finding.Kind, address string) bool {
 	if kinds == nil || slices.ContainsFunc(kinds, func(k finding.Kind) bool { return !slices.Contains(c.scope.Kinds, k) }) {
 		return false
 	}
-	// An API warns only when it is written to, so reading every resource back does not look for API warnings.
+	// Having examined every resource is not enough for findings about API warnings. An API warns only when a resource
+	// is written, and an examined resource may only have been read.
 	if c.scope.Everything && !slices.Contains(kinds, finding.APIWarning) {
 		return true
 	}

@@ -12,15 +12,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// wildcardPattern matches an address, a path or a root module, and whatever lies within it. Only * is
-// special, because addresses are full of brackets and dots. The nil pattern matches everything.
+// wildcardPattern matches a resource address, an attribute path or a root module's path, and anything nested below it.
+// For example, "module.a" also matches "module.a.aws_vpc.main". The only special character is *, because addresses are
+// full of brackets and dots. A nil pattern matches everything.
 type wildcardPattern struct {
 	text   string
 	regexp *regexp.Regexp
 }
 
-// newWildcardPattern compiles a pattern. separators holds the characters that may follow a match: with ".[", the pattern
-// "module.a" also matches "module.a.b" and "module.a[0]".
+// newWildcardPattern compiles a pattern. separators holds the characters that may follow a match: with ".[", the
+// pattern "module.a" also matches "module.a.b" and "module.a[0]".
 func newWildcardPattern(text, separators string) *wildcardPattern {
 	parts := strings.Split(text, "*")
 	for i, part := range parts {
@@ -74,18 +75,19 @@ func unknownKindError(name string) error {
 	return fmt.Errorf("%q is not a kind of finding (%s)", name, strings.Join(names, ", "))
 }
 
-// withEquivalentKinds adds the other kinds under which the same lost value is reported in later plans and applies.
-// Accepting it as dropped then also accepts it as a perpetual-diff.
+// withEquivalentKinds returns the given kinds of finding, plus the kinds under which later plans and applies report the
+// same problem. For example, a value that was not stored is first reported as "dropped" and then as "perpetual-diff",
+// so a user who accepts the first kind also accepts the second.
 func withEquivalentKinds(kinds []finding.Kind) []finding.Kind {
 	wide := slices.Clone(kinds)
-	// Accepting drift accepts nothing else. A plan can show a lost value as drift, but a user who accepts drift
-	// means changes that somebody else made.
+	// The kind "drift" adds no other kinds. A plan can report a value that was never stored as drift, but a user who
+	// accepts drift means only changes that somebody made outside Terraform.
 	namesLostValue := func(kind finding.Kind) bool { return isLostValueKind(kind) && kind != finding.Drift }
 	if slices.ContainsFunc(kinds, namesLostValue) {
 		wide = append(wide, finding.NotApplied, finding.PerpetualDiff, finding.Drift)
 	}
-	// Only not-applied also accepts changed and dropped. Those two occur only when a value is first written, and
-	// never both for one value.
+	// The kinds "changed" and "dropped" are added only when the user accepts the kind "not-applied". They do not imply
+	// each other, because a value gets at most one of the two, at the time when it is first written.
 	if slices.Contains(kinds, finding.NotApplied) {
 		wide = append(wide, finding.Changed, finding.Dropped)
 	}
@@ -98,6 +100,6 @@ func isCheckCommandKind(kind finding.Kind) bool {
 	return slices.Contains(finding.CheckCommandKinds(), kind)
 }
 
-func kindFilterAllows(kinds []finding.Kind, kind finding.Kind) bool {
-	return kinds == nil || slices.Contains(kinds, kind)
+func kindFilterAllows(allowedKinds []finding.Kind, kind finding.Kind) bool {
+	return allowedKinds == nil || slices.Contains(allowedKinds, kind)
 }

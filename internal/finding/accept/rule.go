@@ -14,10 +14,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// acceptRule is an accept block of the settings file. It accepts the findings that meet every condition that it sets.
+// acceptRule is an accept block of the settings file. The block accepts a finding if the finding meets all of the
+// block's conditions, such as its kind and address.
 type acceptRule struct {
 	kinds []finding.Kind
-	// checkRules is the block's rule argument: the names of the check command's rules whose findings it accepts.
+	// checkRules holds the value of the accept block's `rule` argument. If it is set, the block accepts only findings
+	// that these rules of the check command made, such as "unused-input".
 	checkRules          []finding.Rule
 	address, path, root *wildcardPattern
 	text                string
@@ -89,7 +91,7 @@ func (r *acceptRule) setArgument(attribute *hcl.Attribute) hcl.Diagnostics {
 }
 
 func (r *acceptRule) matches(e report.Entry) bool {
-	// If a finding's resource is not known, the rule must match every address that it may have.
+	// If tfwitness could not tell which resource a finding is about, the rule must match every possible address.
 	addresses := e.Candidates
 	if len(addresses) == 0 || e.Address != "" {
 		addresses = []string{e.Address}
@@ -104,8 +106,8 @@ func (r *acceptRule) matches(e report.Entry) bool {
 	if r.address != nil || r.path != nil {
 		kinds = withEquivalentKinds(kinds)
 	}
-	// Users copy a rule's path or text from the terminal, which may show a map key or a word that reports hide. So
-	// both versions of the finding are tried.
+	// A finding may have two wordings: one for report files, and one for the terminal that shows more map keys and
+	// values. Users may copy a rule's path or text from either, so try to match both.
 	worded := []*finding.Finding{&e.Finding}
 	if e.OnTerminal != nil {
 		worded = append(worded, e.OnTerminal)
@@ -117,15 +119,14 @@ func (r *acceptRule) matches(e report.Entry) bool {
 	return kindFilterAllows(kinds, e.Kind) && r.root.matches(e.Root) && matchesWords && matchesAddresses
 }
 
-// collapseSpace replaces each run of white space with one space, so that text copied from wrapped output still
-// matches.
+// collapseSpace replaces each run of white space with one space, so that text copied from wrapped output still matches.
 func collapseSpace(text string) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-func (r *acceptRule) reportIfStale(into *report.Report, seen *runCoverage) {
-	if !r.root.matches(seen.root.Name) || seen.provesAddressHasNoFinding(r.kinds, r.address.textIfNoWildcard()) {
-		shared := r.root.textIfNoWildcard() != seen.root.Name && seen.isSharedWithOtherRootModules(r.dir)
+func (r *acceptRule) reportIfStale(into *report.Report, examined *runCoverage) {
+	if !r.root.matches(examined.root.Name) || examined.provesAddressHasNoFinding(r.kinds, r.address.textIfNoWildcard()) {
+		shared := r.root.textIfNoWildcard() != examined.root.Name && examined.isSharedWithOtherRootModules(r.dir)
 		into.AddStaleAcceptance(r.acceptance, "rule for "+strings.Join(r.conditions, " and "), shared)
 	}
 }

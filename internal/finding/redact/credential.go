@@ -13,18 +13,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// Many credentials are never marked as sensitive. This file recognises them by name and by shape.
+// Many credentials are never marked as sensitive. This file recognises them by their names, such as db_password, and by
+// the format of their values, such as a PEM private key.
 
 // credentialWords are the words that mark a name, such as db_password, as the name of a credential.
 var credentialWords = strings.Fields(`
 	apikey authorization cookie credential creds dsn hmac jwt kubeconfig pass passcode passphrase passwd password
 	pin psk pwd sas secret signature token webhook`)
 
-// credentialPhrases are the pairs of words that mark a name, such as connection_string, as the name of a
-// credential.
+// credentialPhrases are the pairs of words that mark a name, such as connection_string, as the name of a credential.
 var credentialPhrases = []string{"connection string", "conn str", "http auth", "basic auth", "user data"}
 
-// publicKeyKinds are the words that make a following "key" harmless, as in partition_key.
+// publicKeyKinds are the words which show that a name ending in "key" is not a credential, such as
+// "partition" in partition_key.
 var publicKeyKinds = strings.Fields(`
 	cache foreign hash host kms label lookup object partition project public range row s3 sort state tag topology`)
 
@@ -59,8 +60,8 @@ var (
 	assignmentInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w.-]+)(?:=|:[ \t]*)'?[^\s"'\\,;{\[$]`) })
 )
 
-// wordsOf splits a name in snake, kebab or camel case into lower-case words. It turns the plurals of the words
-// that this file knows into singulars.
+// wordsOf splits a name in snake, kebab or camel case into lower-case words. Words that relate to credentials are made
+// singular, so "apiTokens" gives "api" and "token".
 func wordsOf(name string) []string {
 	words := nameWord().FindAllString(name, -1)
 	for i, word := range words {
@@ -94,7 +95,7 @@ func isCredentialName(name string) bool {
 		}
 		switch {
 		case word == "id" && previous == "secret":
-			return true // Vault and Nomad call a credential so.
+			return true // In Vault and Nomad, a secret_id is itself a credential.
 		case isCredentialMetadataWord(word):
 			return false
 		case word == "key":
@@ -119,14 +120,15 @@ func NamesSuggestCredential(names ...string) bool {
 	if isCredentialName(own) {
 		return true
 	}
-	// A value that only describes the credential around it, such as secret.name, is not itself a credential.
+	// Inside a block or map that is named like a credential, every value counts as a credential too. The exception is a
+	// value whose own name says that it is only metadata, such as secret.name.
 	words := wordsOf(own)
 	describesHolder := len(words) > 0 && isCredentialMetadataWord(words[len(words)-1])
 	return !describesHolder && slices.ContainsFunc(names, isCredentialName)
 }
 
-// namesAlongPath returns the attribute names and map keys on a path into a value. In a pair such as { name =
-// "DB_PASSWORD", value = "..." }, DB_PASSWORD counts as a name of the value too.
+// namesAlongPath returns the attribute names and map keys along a path into a value. If the path leads to the "value"
+// attribute of an object such as {name="DB_PASSWORD", value="..."}, the result also includes DB_PASSWORD.
 func namesAlongPath(whole cty.Value, path cty.Path) []string {
 	var names []string
 	for i, step := range path {
@@ -148,20 +150,20 @@ func namesAlongPath(whole cty.Value, path cty.Path) []string {
 	return names
 }
 
-// IsCredentialAt reports whether the value at a path in an object is a credential, going by the names on that
-// path.
+// IsCredentialAt reports whether the value at a path in an object is a credential, going by the names on that path.
 func IsCredentialAt(object cty.Value, path cty.Path) bool {
 	return NamesSuggestCredential(namesAlongPath(object, path)...)
 }
 
-// credentialsIn returns the strings in a value that are named or shaped like credentials. It also looks inside
-// JSON and YAML strings. holders are the names around the value, such as its variable's.
-func credentialsIn(value cty.Value, holders []string) (found []string) {
+// credentialsIn returns the strings in a value whose name or format suggests a credential. It also looks inside strings
+// that hold JSON or YAML. enclosingNames are the names under which the whole value is stored, such as the name
+// of its variable.
+func credentialsIn(value cty.Value, enclosingNames []string) (found []string) {
 	for path, leaf := range compare.Leaves(value) {
 		if leaf.Type() != cty.String || leaf.AsString() == "" {
 			continue
 		}
-		names := slices.Concat(holders, namesAlongPath(value, path))
+		names := slices.Concat(enclosingNames, namesAlongPath(value, path))
 		if NamesSuggestCredential(names...) {
 			found = append(found, leaf.AsString())
 		} else if document := spelling.Document(leaf); !document.IsNull() {
@@ -193,15 +195,17 @@ func SourceHoldsCredential(line string) bool {
 	return isAssigned || slices.ContainsFunc(findCredentialShapedRanges(line), isLiteral)
 }
 
-func assignsCredential(pattern *regexp.Regexp, text string) bool {
-	return slices.ContainsFunc(pattern.FindAllStringSubmatch(text, -1), func(match []string) bool {
-		// A colon also joins the parts of an ARN or of an action, as in secretsmanager:GetSecretValue.
+func assignsCredential(assignmentPattern *regexp.Regexp, text string) bool {
+	return slices.ContainsFunc(assignmentPattern.FindAllStringSubmatch(text, -1), func(match []string) bool {
+		// A colon without a space after it does not count as an assignment. Such a colon also joins the parts of an ARN
+		// or an IAM action, as in secretsmanager:GetSecretValue.
 		isQualifiedName := strings.HasPrefix(match[0], match[1]+":") && len(match[0]) == len(match[1])+2
 		return !isQualifiedName && isCredentialName(match[1])
 	})
 }
 
-// findCredentialShapedRanges returns the byte ranges of a text that look like credentials, such as tokens and private keys.
+// findCredentialShapedRanges returns the byte ranges of a text that look like credentials, such as tokens
+// and private keys.
 func findCredentialShapedRanges(text string) []byteRange {
 	var found []byteRange
 	for _, match := range credentialShape().FindAllStringSubmatchIndex(text, -1) {
@@ -213,10 +217,10 @@ func findCredentialShapedRanges(text string) []byteRange {
 	return found
 }
 
-// AddCredentials marks as secret the strings in a value that are named or shaped like credentials. holders are the
-// names around the value, such as its variable's.
-func (s *Secrets) AddCredentials(value cty.Value, holders ...string) {
-	for _, credential := range credentialsIn(value, holders) {
+// AddCredentials marks as secret the strings in a value whose name or format suggests a credential. enclosingNames are
+// the names under which the whole value is stored, such as the name of its variable.
+func (s *Secrets) AddCredentials(value cty.Value, enclosingNames ...string) {
+	for _, credential := range credentialsIn(value, enclosingNames) {
 		// Mask the string only as a whole. It is merely suspected of being a credential, and its parts may be
 		// ordinary words.
 		s.AddWithoutFragments(credential)

@@ -22,19 +22,20 @@ type decodedText struct {
 }
 
 // rangeInOriginalText converts a byte range of the decoded text into the matching range of the original text.
-func (d decodedText) rangeInOriginalText(s byteRange) byteRange {
+func (d decodedText) rangeInOriginalText(inDecodedText byteRange) byteRange {
 	if d.origins == nil {
-		return s
+		return inDecodedText
 	}
-	return byteRange{d.origins[s.start].start, d.origins[s.end-1].end}
+	return byteRange{d.origins[inDecodedText.start].start, d.origins[inDecodedText.end-1].end}
 }
 
 var escape = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`%[[:xdigit:]]{2}|\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\u[[:xdigit:]]{4}|\\x[[:xdigit:]]{2}|\\["'\\/nrt]|&#?\w{2,8};`)
 })
 
-// decodeEscapes undoes one layer of the escapes of URLs, JSON, Go and XML. No decoder for one of
-// those forms will do: a message mixes them, and the original must be masked in the right place.
+// decodeEscapes decodes one layer of URL, JSON, Go and XML escape sequences. The standard decoders are not enough,
+// because one message can mix several of these syntaxes. They also do not tell where each decoded byte came from, which
+// is needed to mask a secret in the original text.
 func decodeEscapes(from decodedText) decodedText {
 	if !strings.ContainsAny(from.text, `%\&`) {
 		return from
@@ -79,17 +80,18 @@ func unescape(escaped string) (meant string) {
 
 var encodedRun = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/_-]{6,}`) })
 
-// base64AndHexDecodings returns the texts that a run of characters would decode to as base64 or as hexadecimal.
-// The encoded part may start anywhere in the run, so each alignment is tried.
-func base64AndHexDecodings(run string) []string {
+// base64AndHexDecodings returns every text that a string could stand for as base64 or as hexadecimal. The encoded data
+// may start in the middle of the string, so decoding is tried at offsets 0 to 3 for base64, and 0 and
+// 1 for hexadecimal.
+func base64AndHexDecodings(encoded string) []string {
 	var texts []string
-	standard := strings.NewReplacer("-", "+", "_", "/").Replace(run)
+	standard := strings.NewReplacer("-", "+", "_", "/").Replace(encoded)
 	for skip := range 4 {
 		// The error is ignored, because the bytes decoded before it are still returned.
 		bytes, _ := base64.RawStdEncoding.DecodeString(standard[skip:])
 		texts = append(texts, string(bytes))
 	}
-	for digits := range strings.FieldsFuncSeq(run, func(r rune) bool { return !strings.ContainsRune("0123456789abcdefABCDEF", r) }) {
+	for digits := range strings.FieldsFuncSeq(encoded, func(r rune) bool { return !strings.ContainsRune("0123456789abcdefABCDEF", r) }) {
 		for skip := 0; skip < 2 && len(digits)-skip >= 2*minWord; skip++ {
 			bytes, _ := hex.DecodeString(digits[skip:])
 			texts = append(texts, string(bytes))

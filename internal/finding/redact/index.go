@@ -7,34 +7,36 @@ import (
 )
 
 const (
-	// minWord is the length of the shortest secret that can be told from ordinary text. A secret that is shorter
-	// than minFragment is masked only where it is a whole word.
+	// minWord is the length of the shortest secret that is searched for in ordinary text. A secret that has at least
+	// this length, but is shorter than minFragment, is masked only where it appears as a whole word.
 	minWord = 4
 	// minFragment is how many bytes in a row a text must share with a secret for those bytes to be masked.
 	minFragment = 8
-	// densePrefix is how many bytes at the start of a secret are indexed at every offset. The rest is indexed only
-	// at every minFragment-th offset, which saves memory and still finds any shared run of twice that length.
+	// densePrefix limits the memory that a very long secret takes. In the first densePrefix bytes of a secret, the
+	// fragment at every offset is indexed. After that, only consecutive fragments that do not overlap are indexed,
+	// which still detects any excerpt that is at least two fragments long.
 	densePrefix = 16 << 10
 )
 
 type secretFragment [minFragment]byte
 
-// secretIndex finds known secrets, and fragments of them, in a text. All its keys have been through foldCaseAndPlusSigns.
+// secretIndex finds known secrets, and fragments of them, in a text. The keys of its maps are in lower case, with each
+// "+" replaced by a space.
 type secretIndex struct {
-	// wholes holds each secret, cut to densePrefix bytes. The value says whether the secret's fragments were
-	// indexed too.
+	// wholes has each whole secret as a key, truncated if the secret is longer than densePrefix bytes. The map's value
+	// says whether the secret's fragments have been indexed too.
 	wholes map[string]bool
-	// lengths holds the lengths of the secrets that start with a given fragment. It covers secrets of at least
-	// minFragment bytes.
+	// lengths maps the first minFragment bytes of a secret to the lengths of all secrets that start with those bytes.
+	// Shorter secrets are not in this map.
 	lengths   map[secretFragment][]int
 	fragments map[secretFragment]struct{}
-	// words holds the short words inside secrets that look random, such as "x7Kq2". They are masked on their own
-	// too.
+	// words holds the short, random-looking words that occur inside secrets, such as "x7Kq2". Such a word is masked
+	// even where it appears without the rest of its secret.
 	words map[string]struct{}
 }
 
-// foldCaseAndPlusSigns lowers ASCII letters and turns "+" into a space, because an API that repeats a secret often changes
-// those. Every byte keeps its offset.
+// foldCaseAndPlusSigns converts ASCII letters to lower case and each "+" to a space. An API that echoes a secret often
+// makes such changes, and the secret must still be recognised. Every byte keeps its offset.
 func foldCaseAndPlusSigns(text string) string {
 	folded := []byte(text)
 	for i, b := range folded {
@@ -76,11 +78,13 @@ func (x *secretIndex) addWholeSecret(secret string) {
 	}
 }
 
-// addSecretFragments indexes the fragments of a secret that addWhole has already added. It returns false if they were
-// indexed before.
-func (x *secretIndex) addSecretFragments(secret string) bool {
+// addSecretFragments adds the substrings of a secret to the index, so that partial quotes of the secret are found too.
+// addWholeSecret must have been called for the secret first. The result is false if the substrings were already
+// in the index.
+func (x *secretIndex) addSecretFragments(secret string) (added bool) {
 	key := indexKeyOfWholeSecret(secret)
-	// Two very long secrets can have the same key, so their fragments are indexed every time.
+	// The key is only the beginning of a very long secret, so two such secrets can share a key. Therefore a very long
+	// secret is never treated as already indexed.
 	if x.wholes[key] && len(secret) <= densePrefix {
 		return false
 	}
@@ -102,8 +106,7 @@ func (x *secretIndex) addSecretFragments(secret string) bool {
 	return true
 }
 
-// looksRandom reports whether a word has a digit, or mixes upper and lower case in a way that ordinary words do
-// not.
+// looksRandom reports whether a word has a digit, or mixes upper and lower case in a way that ordinary words do not.
 func looksRandom(word string) bool {
 	mixesCase := strings.ContainsFunc(word[1:], unicode.IsUpper) && strings.ContainsFunc(word, unicode.IsLower)
 	return mixesCase || strings.ContainsFunc(word, unicode.IsDigit)
@@ -118,16 +121,16 @@ func isWordByte(b byte) bool {
 // byteRange is a range of bytes in a text.
 type byteRange struct{ start, end int }
 
-// isWholeWordIn reports whether the span neither starts nor ends in the middle of a word of the text.
+// isWholeWordIn reports whether the byte range neither starts nor ends in the middle of a word of the text.
 func (at byteRange) isWholeWordIn(text string) bool {
 	startsWord := at.start == 0 || !isWordByte(text[at.start-1])
 	endsWord := at.end == len(text) || !isWordByte(text[at.end])
 	return startsWord && endsWord
 }
 
-// findSecretRanges returns the byte ranges of a text that hold a whole secret. If parts is set, it also returns those that
-// hold a fragment of one. The ranges may overlap.
-func (x *secretIndex) findSecretRanges(text string, parts bool) []byteRange {
+// findSecretRanges returns the byte ranges of a text that hold a whole secret. If includeFragments is set, it also
+// returns the ranges that hold only a part of a secret. The ranges may overlap.
+func (x *secretIndex) findSecretRanges(text string, includeFragments bool) []byteRange {
 	var found []byteRange
 	text = foldCaseAndPlusSigns(text)
 	for start := range len(text) {
@@ -138,7 +141,7 @@ func (x *secretIndex) findSecretRanges(text string, parts bool) []byteRange {
 					found = append(found, byteRange{start, min(start+length, len(text))})
 				}
 			}
-			if _, shared := x.fragments[head]; shared && parts {
+			if _, shared := x.fragments[head]; shared && includeFragments {
 				found = append(found, byteRange{start, start + minFragment})
 			}
 		}
@@ -148,7 +151,7 @@ func (x *secretIndex) findSecretRanges(text string, parts bool) []byteRange {
 		for end := start + minWord; end < start+minFragment && end <= len(text); end++ {
 			_, isSecret := x.wholes[text[start:end]]
 			_, isPart := x.words[text[start:end]]
-			isWanted := isSecret || (isPart && parts)
+			isWanted := isSecret || (isPart && includeFragments)
 			if at := (byteRange{start, end}); isWanted && at.isWholeWordIn(text) {
 				found = append(found, at)
 			}

@@ -25,8 +25,8 @@ func (s *Secrets) AddVariableValue(variable string, value cty.Value, isInSource 
 	}
 }
 
-// maskValuesFromOutsideSource replaces each string that came from outside the source code with
-// "(not shown)".
+// maskValuesFromOutsideSource replaces with "(not shown)" each variable value in the text that was set outside the
+// Terraform source code, such as in a .tfvars file.
 func (s *Secrets) maskValuesFromOutsideSource(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()

@@ -10,8 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// PathText formats a path into a value of type t for a report, such as rule[0].port. It omits steps into sets, and ends
-// before the first map key for which mayShowKey returns false. That function gets the key's position in the path too.
+// PathText formats an attribute path for a report, as in rule[0].port. t is the type of the value at which the path
+// starts. Steps that select an element of a set are left out. mayShowKey is called with each map key and its index in
+// the path, and the text ends before the first key for which it returns false.
 func PathText(t cty.Type, path cty.Path, mayShowKey func(step int, key string) bool) string {
 	var text strings.Builder
 	for i, step := range path {

@@ -12,16 +12,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// Exposure says where a value came from, and whether it is sensitive. That decides where the value may be shown.
+// Exposure classifies a value by where it came from and whether it is sensitive. The class decides whether the value
+// may be shown in report files, only on the terminal, or nowhere.
 type Exposure int
 
-// The exposures. The zero value, Uncertain, hides a value by default.
+// These are the classes of confidentiality that a value can have. The zero value is Uncertain, so a value that nobody
+// has classified is hidden.
 const (
-	// Uncertain is a value that may be sensitive. Neither the provider protocol nor a log marks the values that
-	// the configuration made sensitive.
+	// Uncertain marks a value that may or may not be sensitive. Values seen in the provider protocol or in a log are
+	// like this, because neither says whether the configuration marked a value as sensitive.
 	Uncertain Exposure = iota
-	// Outside is a value that is not sensitive, so Terraform's plan prints it, but that is not in the source code.
-	// It comes from a variable file, a data source or a manual change.
+	// Outside marks a value that is not written in the source code, but comes from a variable file, a data source or a
+	// manual change. The value is not sensitive, so Terraform prints it in a plan.
 	Outside
 	// Literal is a value that is written out in the source code, where any reader of the report can see it anyway.
 	Literal
@@ -34,15 +36,17 @@ const (
 	Sensitive
 )
 
-// Policy decides which values may be shown, and where. A value that is sensitive, or that looks like a credential,
-// is shown nowhere. The terminal may show any other value that Terraform's own plan prints. A report file is
-// shared more widely, so it may show only the literals of the source code and what an API clearly derived from
-// them.
+// Policy decides which values may be shown, and where. A value that is sensitive, or that looks like a credential, is
+// never shown. The terminal may show any other value that Terraform's own plan prints. A report file is shared more
+// widely, so it may show only literals from the source code, and values that an API clearly derived
+// from those literals.
 //
-// A new Policy is for report files. OnTerminal returns the one for the terminal.
+// By default a policy applies the rules for report files. Its method ForTerminalOutput returns a copy that applies the
+// rules for the terminal.
 type Policy struct {
 	Secrets *Secrets
-	// ShowValues allows everywhere the values that are uncertain or from outside the source.
+	// ShowValues is the --show-values option. It allows two more classes of value on the terminal and in report files:
+	// values whose sensitivity is not known, and values that are not written in the source code.
 	ShowValues bool
 
 	terminal bool
@@ -54,9 +58,9 @@ func (p Policy) OnTerminal() Policy {
 	return p
 }
 
-// Allows reports whether strings, numbers and map keys with the given exposure may be printed.
-func (p Policy) Allows(exposure Exposure) bool {
-	switch exposure {
+// Allows reports whether strings, numbers and map keys of the given class of confidentiality may be printed.
+func (p Policy) Allows(confidentiality Exposure) bool {
+	switch confidentiality {
 	case Literal, FromLiteral:
 		return true
 	case Outside:
@@ -68,7 +72,8 @@ func (p Policy) Allows(exposure Exposure) bool {
 	}
 }
 
-// Scrub returns a message of an API or a provider with the values masked that may not be shown.
+// Scrub takes a message from an API or a provider, and masks the values in it that the policy does not allow
+// to be shown.
 func (p Policy) Scrub(text string) string {
 	text = p.Secrets.Scrub(text)
 	if p.Allows(Outside) {
@@ -77,25 +82,29 @@ func (p Policy) Scrub(text string) string {
 	return p.Secrets.maskValuesFromOutsideSource(text)
 }
 
-// ScrubRequest is like Scrub for an HTTP request's method and path, such as "PUT /v1/jobs/web".
-func (p Policy) ScrubRequest(name string) string { return p.Scrub(p.Secrets.ScrubRequest(name)) }
+// ScrubRequest takes an HTTP request's method and path, such as "PUT /v1/jobs/web", and removes or masks whatever the
+// policy does not allow to be shown.
+func (p Policy) ScrubRequest(methodAndPath string) string {
+	return p.Scrub(p.Secrets.ScrubRequest(methodAndPath))
+}
 
 // MayQuoteSource reports whether a line of source may be shown.
 func (p Policy) MayQuoteSource(line string) bool {
 	return !p.Secrets.AppearWholeIn(line) && !SourceHoldsCredential(line)
 }
 
-// plainAnswer matches a string that cannot be anybody's credential or data: a keyword of an API, or
-// a number with a unit.
+// plainAnswer matches a string from an API that is too simple to be a credential or private data. That is a keyword,
+// such as "ENABLED", or a number with an optional unit, such as "30s".
 var plainAnswer = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^([A-Z]?[a-z]{1,15}|[A-Z]{1,15})([-_ ]?[A-Z][a-z]{1,15}|[-_ ][a-z]{1,15}|[-_]?[A-Z]{2,15}){0,2}$|^([0-9.]{1,12}[A-Za-z]{0,3}){1,3}$`)
 })
 
-// RevealsOnlyWrittenValue reports whether an API's answer reveals nothing beyond the value that was written. That is so
-// if each string in the answer is a part of the written value, another spelling of it, a keyword or a quantity.
-func RevealsOnlyWrittenValue(answer, written cty.Value) bool {
-	writtenLeaves := primitivesIncludingInJSONOrYAML(written)
-	return !slices.ContainsFunc(primitivesIncludingInJSONOrYAML(answer), func(leaf cty.Value) bool {
+// RevealsOnlyWrittenValue reports whether a value that an API returned discloses nothing beyond the configured value.
+// That is true if each string in the API's value is a substring of the configured value, an equivalent spelling of it,
+// a simple keyword, or a number with a unit.
+func RevealsOnlyWrittenValue(fromAPI, configured cty.Value) bool {
+	writtenLeaves := primitivesIncludingInJSONOrYAML(configured)
+	return !slices.ContainsFunc(primitivesIncludingInJSONOrYAML(fromAPI), func(leaf cty.Value) bool {
 		if leaf.Type() != cty.String || leaf.AsString() == "" || plainAnswer().MatchString(leaf.AsString()) {
 			return false
 		}

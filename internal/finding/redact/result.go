@@ -7,9 +7,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// RemoveFromResult removes secrets from a result, as the last step before it is printed or stored. It catches a secret that
-// became known only after a finding had quoted it. It masks only whole secrets of at least minFragment bytes,
-// because a shorter one may also be a word of our own sentences.
+// RemoveFromResult masks the secrets in a command's result, as the last step before the result is printed or stored.
+// This catches a secret that became known only after a finding had quoted it. Only whole secrets of at least 8 bytes
+// (minFragment) are masked, because a shorter secret may equal an ordinary word in tfwitness's own messages.
 func (s *Secrets) RemoveFromResult(result *finding.Result) {
 	for i := range result.Findings {
 		f := &result.Findings[i]
@@ -60,7 +60,8 @@ func (s *Secrets) dropIfSecret(value json.RawMessage) json.RawMessage {
 	return value
 }
 
-// maskCause leaves the addresses of a cause as they are, since an address is no secret.
+// maskCause masks the secrets in the old and new values that are listed for a root cause of a plan's changes. Resource
+// addresses are left as they are, because an address is not secret.
 func (s *Secrets) maskCause(c *finding.Cause) {
 	maskValues := func(changes []finding.ValueChange) {
 		for i, change := range changes {

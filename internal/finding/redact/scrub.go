@@ -9,11 +9,12 @@ import (
 	"sync"
 )
 
-// maxLayers is how often a text is decoded: a URL inside JSON inside JSON has three layers of escapes.
+// maxLayers is the greatest number of times that a text is unescaped in the search for secrets. For example, a URL
+// inside JSON inside JSON has three layers of escapes.
 const maxLayers = 3
 
-// Scrub masks the secrets in a text that came from an API or a provider. It masks whole secrets, fragments of them
-// and their encoded forms, and anything that is shaped like a credential.
+// Scrub masks the secrets in a text that came from an API or a provider. It masks whole secrets, parts of secrets and
+// encoded secrets. It also masks any text that has the format of a credential, such as a private key.
 func (s *Secrets) Scrub(text string) string {
 	return maskRanges(text, slices.Concat(s.findSecretRanges(text, true), s.findShortSecrets(text), findCredentialShapedRanges(text)), Mask)
 }
@@ -36,18 +37,19 @@ func (s *Secrets) findShortSecrets(text string) (found []byteRange) {
 // AppearIn reports whether a text contains a known secret, or a fragment of one.
 func (s *Secrets) AppearIn(text string) bool { return len(s.findSecretRanges(text, true)) > 0 }
 
-// AppearWholeIn reports whether a text contains a whole secret, and ignores fragments. It is meant for the user's
-// source code, which rightly contains the public parts of values that are built from secrets.
+// AppearWholeIn reports whether a text contains a whole secret. A part of a secret does not count. The method is meant
+// for the user's source code: if a secret is built as "postgres://app:${var.password}", the source harmlessly contains
+// its first part.
 func (s *Secrets) AppearWholeIn(text string) bool { return len(s.findSecretRanges(text, false)) > 0 }
 
-// ScrubRequest makes an HTTP request's name, such as "PUT /v1/jobs/web", safe to print. If the path contains a
-// secret, however short, or a fragment of one, it returns only the method.
-func (s *Secrets) ScrubRequest(name string) string {
-	method, path, _ := strings.Cut(name, " ")
+// ScrubRequest makes an HTTP request's method and path, such as "PUT /v1/jobs/web", safe to print. If the path contains
+// a secret of any length, or a part of a secret, it returns only the method.
+func (s *Secrets) ScrubRequest(methodAndPath string) string {
+	method, path, _ := strings.Cut(methodAndPath, " ")
 	if s.AppearIn(path) || slices.ContainsFunc(strings.Split(path, "/"), s.isSecretURLSegment) {
 		return method
 	}
-	return name
+	return methodAndPath
 }
 
 func (s *Secrets) isSecretURLSegment(segment string) bool {
@@ -58,25 +60,26 @@ func (s *Secrets) isSecretURLSegment(segment string) bool {
 	return known
 }
 
-// findSecretRanges returns the byte ranges of a text that reveal a whole secret. If parts is set, it also returns those
-// that reveal a fragment of one.
-func (s *Secrets) findSecretRanges(text string, parts bool) []byteRange {
+// findSecretRanges returns the byte ranges of a text that reveal a whole secret. If includeFragments is set, it also
+// returns the ranges that reveal only a part of a secret.
+func (s *Secrets) findSecretRanges(text string, includeFragments bool) []byteRange {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.index.findInAnyEncoding(text, parts)
+	return s.index.findInAnyEncoding(text, includeFragments)
 }
 
-// findInAnyEncoding is like findSecretRanges, but also finds secrets that are escaped, or encoded in base64 or hexadecimal.
-func (x *secretIndex) findInAnyEncoding(text string, parts bool) []byteRange {
+// findInAnyEncoding is like findSecretRanges, but also finds secrets that are escaped, or encoded in
+// base64 or hexadecimal.
+func (x *secretIndex) findInAnyEncoding(text string, includeFragments bool) []byteRange {
 	if len(x.wholes) == 0 {
 		return nil
 	}
 	var found []byteRange
-	// Skip each "(sensitive value)" that is already there. A secret may share a fragment with those words, and
-	// scrubbing a text twice must change nothing.
+	// Do not search inside the placeholder "(sensitive value)", which the text contains if it was masked before. A
+	// secret may have a substring in common with the placeholder, and masking a text again must not change it.
 	offset := 0
 	for piece := range strings.SplitSeq(text, Mask) {
-		for _, at := range x.findInEachDecoding(piece, parts) {
+		for _, at := range x.findInEachDecoding(piece, includeFragments) {
 			found = append(found, byteRange{offset + at.start, offset + at.end})
 		}
 		offset += len(piece) + len(Mask)
@@ -84,15 +87,15 @@ func (x *secretIndex) findInAnyEncoding(text string, parts bool) []byteRange {
 	return found
 }
 
-func (x *secretIndex) findInEachDecoding(text string, parts bool) []byteRange {
+func (x *secretIndex) findInEachDecoding(text string, includeFragments bool) []byteRange {
 	var found []byteRange
 	layer := decodedText{text: text}
 	for range maxLayers + 1 {
-		for _, at := range x.findSecretRanges(layer.text, parts) {
+		for _, at := range x.findSecretRanges(layer.text, includeFragments) {
 			found = append(found, layer.rangeInOriginalText(at))
 		}
 		for _, at := range encodedRun().FindAllStringIndex(layer.text, -1) {
-			if slices.ContainsFunc(base64AndHexDecodings(layer.text[at[0]:at[1]]), func(reading string) bool { return len(x.findSecretRanges(reading, parts)) > 0 }) {
+			if slices.ContainsFunc(base64AndHexDecodings(layer.text[at[0]:at[1]]), func(reading string) bool { return len(x.findSecretRanges(reading, includeFragments)) > 0 }) {
 				found = append(found, layer.rangeInOriginalText(byteRange{at[0], at[1]}))
 			}
 		}
@@ -105,8 +108,8 @@ func (x *secretIndex) findInEachDecoding(text string, parts bool) []byteRange {
 	return found
 }
 
-// maskRanges replaces the given byte ranges of a text, with one replacement for ranges that touch or overlap. Each range
-// is first extended to whole words, so that no end of a secret is left beside the replacement.
+// maskRanges replaces the given byte ranges of a text, with one replacement for ranges that touch or overlap. Each
+// range is first extended to whole words, so that no end of a secret is left beside the replacement.
 func maskRanges(text string, spans []byteRange, replacement string) string {
 	slices.SortFunc(spans, func(a, b byteRange) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder

@@ -1,6 +1,7 @@
-// Package redact keeps secrets out of findings. Every value, and every text that may quote one, must pass through
-// it. Each command collects the secrets that it sees in one Secrets. That masks them in messages of APIs and
-// providers, and once more in the whole result. A Policy decides which values may be shown.
+// Package redact keeps secrets out of tfwitness's output. Every value, and every text that may quote a value, must pass
+// through this package before it is printed. Each command collects the secrets that it sees in one value of the type
+// Secrets. These secrets are masked in each message from an API or a provider, and once more in the command's final
+// result. The type ValueDisplayPolicy decides which other values may be shown.
 package redact
 
 import (
@@ -27,16 +28,17 @@ var secretName = sync.OnceValue(func() *regexp.Regexp {
 		`(^|[-_.]|api|access)key(_pem|_data)?$|(^|[-_.])(pass|psk|dsn)$|[-_.]pwd$`)
 })
 
-// NameLooksSecret reports whether the name of a header, an environment variable or a provider's argument suggests a
-// credential. It says yes much more readily than NamesSuggestCredential, because no finding needs to show such values.
+// NameLooksSecret reports whether the name of an HTTP header, an environment variable or a provider's argument suggests
+// a credential. It matches many more names than NamesSuggestCredential, which judges the arguments of resources. A
+// false match does little harm here, because no finding needs to show these values.
 func NameLooksSecret(name string) bool { return secretName().MatchString(name) }
 
 // Secrets is the set of texts known to be secret. The zero value is ready, and safe for concurrent use.
 type Secrets struct {
 	mu    sync.RWMutex
 	index secretIndex
-	// outside holds the strings from variable files and the like. They are not secret, but are kept out of report
-	// files.
+	// outside holds the strings from variable files and the like. They are not secret, but are kept out
+	// of report files.
 	outside secretIndex
 }
 
@@ -47,8 +49,8 @@ func (s *Secrets) Add(secret string) {
 	if !s.indexWholeSecret(secret) {
 		return
 	}
-	// In a JSON document, only the values are masked on their own. Its keys are the API's field names, which
-	// warnings need to mention.
+	// If the secret is a JSON document, mark each value in it as a secret too, but not the keys. The keys are the API's
+	// field names, which have to stay readable in the API's warnings.
 	var document ctyjson.SimpleJSONValue
 	if strings.ContainsAny(secret[:1], "{[") && document.UnmarshalJSON([]byte(secret)) == nil {
 		for _, leaf := range compare.Leaves(document.Value) {
@@ -70,12 +72,13 @@ func (s *Secrets) Add(secret string) {
 	}
 }
 
-// AddWithoutFragments marks a text as secret, but not its fragments. Use it for a text whose parts are mostly public,
-// or that is only suspected: masking every fragment would leave little of any message.
+// AddWithoutFragments marks a text as secret, so that it is masked where it appears whole. Its substrings are not
+// masked. Use this for a text whose parts are mostly public, such as a URL, or that is only suspected of being secret.
+// Masking every substring of such a text would make messages unreadable.
 func (s *Secrets) AddWithoutFragments(secret string) { s.indexWholeSecret(strings.TrimSpace(secret)) }
 
 // indexWholeSecret adds a secret to the index. It returns false, and adds nothing, for "", "true" and "false".
-func (s *Secrets) indexWholeSecret(secret string) bool {
+func (s *Secrets) indexWholeSecret(secret string) (added bool) {
 	if secret == "" || secret == "true" || secret == "false" {
 		return false
 	}
@@ -97,21 +100,22 @@ func (s *Secrets) AddValue(value cty.Value) {
 	}
 }
 
-// AddSensitiveAttributes marks as secret the attributes of an object that its schema calls secret. With byName, it also
-// marks those whose names suggest a credential, because many providers do not flag their own credentials.
-func (s *Secrets) AddSensitiveAttributes(schema *protocol.Block, object cty.Value, byName bool) {
+// AddSensitiveAttributes marks as secret the attributes of an object that the schema declares sensitive or write-only.
+// If alsoGuessByName is set, it also marks the attributes whose names suggest a credential, because many providers do
+// not declare their own credentials sensitive.
+func (s *Secrets) AddSensitiveAttributes(schema *protocol.Block, object cty.Value, alsoGuessByName bool) {
 	_ = cty.Walk(object, func(path cty.Path, value cty.Value) (bool, error) {
 		fields := schema.FieldsAlongPath(path)
 		if len(fields) == 0 {
 			return true, nil
 		}
 		last := compare.StepKey(path[len(path)-1])
-		hasSecretName := byName && last.Type() == cty.String && compare.IsKnownNonNull(last) && NameLooksSecret(last.AsString())
+		hasSecretName := alsoGuessByName && last.Type() == cty.String && compare.IsKnownNonNull(last) && NameLooksSecret(last.AsString())
 		if fields[len(fields)-1].IsSecret() || hasSecretName {
 			s.AddValue(value)
 			return false, nil
 		}
-		return byName || fields[len(fields)-1].Nested.HasSecretField(), nil
+		return alsoGuessByName || fields[len(fields)-1].Nested.HasSecretField(), nil
 	})
 }
 
@@ -137,7 +141,8 @@ func (s *Secrets) AddFromHTTPHeaders(header http.Header) {
 func (s *Secrets) AddFromEnvironment(environ []string) {
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		// Many such variables hold only the path or URL of a credential. Those are masked only as a whole.
+		// Many such variables hold only the path or URL at which a credential is kept. Mask a path or URL only where it
+		// appears whole, because its substrings are not secret.
 		isPlainURL := strings.Contains(value, "://") && !strings.ContainsAny(value, "@?")
 		switch {
 		case !NameLooksSecret(name) || len(value) < minFragment:

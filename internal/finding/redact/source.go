@@ -31,7 +31,8 @@ func (s *Secrets) addCredentialsInConstants(attributes hcl.Attributes) {
 		// Evaluate twice, for strings in .tf.json files. With a nil context such a string gives its raw text, and
 		// with an empty one it is evaluated as a template.
 		for _, context := range []*hcl.EvalContext{nil, {}} {
-			// Errors are ignored. A part that is no constant comes out unknown, and the constants beside it remain.
+			// Errors are ignored. A part of the expression that is not a constant evaluates to an unknown value, and
+			// the constant parts can still be searched for credentials.
 			value, _ := attribute.Expr.Value(context)
 			s.AddCredentials(value, name)
 		}

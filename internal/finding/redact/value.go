@@ -26,23 +26,23 @@ type PrintableValue struct {
 	JSON json.RawMessage
 }
 
-// Show returns a value in the form that may be printed. A collection that may not be shown is only counted, and
-// noun says what to call its elements, as in "3 blocks".
-func (p Policy) Show(value cty.Value, exposure Exposure, noun string) PrintableValue {
+// Show returns a value in the form that may be printed. For a collection whose content may not be shown, it gives only
+// the number of elements. elementNoun is the word for one element, so "block" gives a text such as "3 blocks".
+func (p Policy) Show(value cty.Value, confidentiality Exposure, elementNoun string) PrintableValue {
 	switch {
 	case !value.IsWhollyKnown():
 		return PrintableValue{Text: "(known after apply)"}
 	case value.IsNull():
 		return PrintableValue{Text: "(absent)", JSON: json.RawMessage("null")}
-	case exposure == Sensitive:
+	case confidentiality == Sensitive:
 		return PrintableValue{Text: Mask}
 	}
 	isEmpty := value.Type() != cty.Number && compare.IsEmpty(value)
 	saysNothing := isEmpty || value.Type() == cty.Bool
-	isSecret := exposure == Credential && !saysNothing
-	if p.Allows(exposure) || saysNothing {
+	isSecret := confidentiality == Credential && !saysNothing
+	if p.Allows(confidentiality) || saysNothing {
 		if encoded := encodeJSON(value); len(encoded) <= maxJSON {
-			isSecret = p.holdsSecret(string(encoded), exposure) || HoldsCredential(value)
+			isSecret = p.holdsSecret(string(encoded), confidentiality) || HoldsCredential(value)
 			if !isSecret {
 				return PrintableValue{Text: phrase.Shorten(string(encoded), maxText), JSON: encoded}
 			}
@@ -50,7 +50,7 @@ func (p Policy) Show(value cty.Value, exposure Exposure, noun string) PrintableV
 	}
 	switch {
 	case !value.Type().IsPrimitiveType():
-		return DescribeBySizeOnly(value, noun)
+		return DescribeBySizeOnly(value, elementNoun)
 	case isSecret:
 		return PrintableValue{Text: Mask}
 	default:
@@ -58,30 +58,30 @@ func (p Policy) Show(value cty.Value, exposure Exposure, noun string) PrintableV
 	}
 }
 
-// holdsSecret reports whether a value's text reveals a secret. For a literal only a whole secret counts, because
-// the source code shows the literal anyway.
-func (p Policy) holdsSecret(text string, exposure Exposure) bool {
-	if exposure == Literal {
+// holdsSecret reports whether a value's text contains a known secret or a part of one. If the value is a literal in the
+// source code, only a whole secret counts, because anyone who can read the source sees the literal anyway.
+func (p Policy) holdsSecret(text string, confidentiality Exposure) bool {
+	if confidentiality == Literal {
 		return p.Secrets.AppearWholeIn(text)
 	}
 	return p.Secrets.AppearIn(text)
 }
 
 // DescribeBySizeOnly describes a collection by its size alone, as in "3 blocks".
-func DescribeBySizeOnly(collection cty.Value, noun string) PrintableValue {
+func DescribeBySizeOnly(collection cty.Value, elementNoun string) PrintableValue {
 	switch {
 	case !compare.IsKnownNonNull(collection):
 		return PrintableValue{Text: "(absent)"}
 	case collection.Type().IsObjectType():
 		return PrintableValue{Text: "(present)"}
 	default:
-		return PrintableValue{Text: phrase.Count(collection.LengthInt(), noun)}
+		return PrintableValue{Text: phrase.Count(collection.LengthInt(), elementNoun)}
 	}
 }
 
 func encodeJSON(value cty.Value) json.RawMessage {
 	encoded, _ := ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
-	// cty escapes for HTML, which would make a URL or a condition hard to read.
+	// cty's JSON encoder escapes <, > and &. Undo that, because the escapes make URLs and conditions hard to read.
 	for escaped, plain := range map[string]string{`\u003c`: "<", `\u003e`: ">", `\u0026`: "&"} {
 		if readable := bytes.ReplaceAll(encoded, []byte(escaped), []byte(plain)); json.Valid(readable) {
 			encoded = readable

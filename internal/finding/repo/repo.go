@@ -12,14 +12,14 @@ import (
 type Root struct {
 	// Dir is the absolute path of the folder in which Terraform or OpenTofu runs.
 	Dir string
-	// Home is the folder that the user knows as the root module. It differs from Dir under Terragrunt, which
-	// copies the module into a cache folder and runs the engine there.
+	// Home is the root module's folder as the user sees it. It is usually the folder in which Terraform runs. Under
+	// Terragrunt it is the folder with terragrunt.hcl, while Terraform runs in a copy in Terragrunt's cache.
 	Home string
-	// Top is the absolute path of the repository's top folder. Outside a repository it is the working directory,
-	// or Home if Home is not below the working directory.
+	// Top is the absolute path of the repository's top folder. If the root module is in no repository, Top is the
+	// working directory if that contains the root module, and otherwise the root module's own folder.
 	Top string
-	// Name is Home's path below Top, with forward slashes. Outside a repository it is Home's
-	// absolute path, so that two root modules never share a name.
+	// Name identifies the root module in reports. It is the module's path relative to the repository, with forward
+	// slashes. Outside a repository it is the module's absolute path, so that two root modules never share a name.
 	Name string
 
 	copy  *terragruntCacheFolder
@@ -53,8 +53,8 @@ func workingDirIfAncestorOf(dir string) string {
 	return dir
 }
 
-// RepoRelativePath turns a path relative to the root module into one relative to the repository. It returns
-// "" for a file that lies outside.
+// RepoRelativePath turns a path relative to the root module into one relative to the repository. It returns "" for a
+// file that is outside the repository.
 func (r Root) RepoRelativePath(file string) string {
 	path := filepath.FromSlash(file)
 	if !filepath.IsAbs(path) {
@@ -70,10 +70,10 @@ func (r Root) RepoRelativePath(file string) string {
 	return relative
 }
 
-// IsRootNameRelative reports whether a root module's name is a relative path, and so is the same in every checkout.
-// Outside a repository, the name is an absolute path.
-func IsRootNameRelative(name string) bool {
-	return !strings.HasPrefix(name, "/") && !filepath.IsAbs(name)
+// IsRootNameRelative reports whether the path by which reports name a root module is relative, and so is the same in
+// every checkout. The path is absolute for a root module that is outside any repository.
+func IsRootNameRelative(rootModulePath string) bool {
+	return !strings.HasPrefix(rootModulePath, "/") && !filepath.IsAbs(rootModulePath)
 }
 
 // RelativePathWithin returns path relative to dir, with forward slashes, if it lies within dir.
@@ -86,8 +86,8 @@ func RelativePathWithin(dir, path string) (string, bool) {
 }
 
 // FindAncestorContaining returns the nearest folder, from dir upward, that has an entry with the given name.
-func FindAncestorContaining(dir, name string) (string, bool) {
-	for !exists(filepath.Join(dir, name)) {
+func FindAncestorContaining(dir, entryName string) (string, bool) {
+	for !exists(filepath.Join(dir, entryName)) {
 		parent := filepath.Dir(dir)
 		if parent == dir {
 			return "", false

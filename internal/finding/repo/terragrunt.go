@@ -19,9 +19,10 @@ const (
 	terragruntMark = ".terragrunt-source-version"
 )
 
-// terragruntCacheFolder is the folder into which Terragrunt copied a module in order to run it. That is
-// UNIT/.terragrunt-cache/HASH/HASH, or HASH/HASH in another download folder. Terragrunt first copies the unit's
-// source there, and then the unit's own files over the root module.
+// terragruntCacheFolder is the folder into which Terragrunt copied a module in order to run it. Its path is normally
+// UNIT/.terragrunt-cache/HASH/HASH, where UNIT is the folder with terragrunt.hcl. It ends in HASH/HASH even if the user
+// chose another download folder. Terragrunt first copies the module's source there, and then adds the files from UNIT,
+// which replace files of the same name.
 type terragruntCacheFolder struct {
 	unit string
 	dir  string
@@ -41,9 +42,9 @@ func findTerragruntCacheFolder(dir string) *terragruntCacheFolder {
 			return inCache
 		}
 	}
-	// Terragrunt's download folder was moved, by TG_DOWNLOAD_DIR or the like, so the path does not show the unit.
-	// The first HASH in the path is still the hash of the unit's path. Look for that unit in the repository where
-	// Terragrunt was started.
+	// The user may have moved Terragrunt's download folder, for example with TG_DOWNLOAD_DIR. Then dir is not below the
+	// unit, which is the folder with terragrunt.hcl. But dir still contains a hash of the unit's path, so search for a
+	// folder with that hash in the repository where Terragrunt was started.
 	copied, isCopy := FindAncestorContaining(dir, terragruntMark)
 	if !isCopy {
 		return inCache
@@ -84,19 +85,19 @@ func (c *terragruntCacheFolder) originalFile(path string, root Root) string {
 	return ""
 }
 
-// findFolderByHash returns the folder below top for which scheme + path has the given hash, or "". Terragrunt
-// names its cache folders by such hashes of the unit and the source. Searching for them is exact, and saves
-// evaluating terragrunt.hcl with its includes and functions.
-func findFolderByHash(top, scheme, hash string) string {
+// findFolderByHash returns the folder below searchRoot whose path, with urlScheme before it, has the given hash. It
+// returns "" if there is none. Terragrunt names its cache folders after such hashes of the original folders' paths.
+// Comparing hashes is exact, and avoids evaluating terragrunt.hcl with its includes and functions.
+func findFolderByHash(searchRoot, urlScheme, hash string) string {
 	var source string
-	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(searchRoot, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return nil
 		}
 		if isToolGeneratedFolder(entry.Name()) {
 			return fs.SkipDir
 		}
-		if terragruntHash(scheme+path) == hash {
+		if terragruntHash(urlScheme+path) == hash {
 			source = path
 			return fs.SkipAll
 		}
@@ -105,7 +106,7 @@ func findFolderByHash(top, scheme, hash string) string {
 	return source
 }
 
-// isToolGeneratedFolder reports whether a folder of this name holds only what some tool has put there.
+// isToolGeneratedFolder reports whether a folder of this name is managed by a tool, such as .git or .terraform.
 func isToolGeneratedFolder(name string) bool {
 	return slices.Contains([]string{".git", ".terraform", terragruntCache, "node_modules"}, name)
 }

@@ -13,7 +13,8 @@ import (
 const (
 	terragruntUnitFile  = "terragrunt.hcl"
 	terragruntStackFile = "terragrunt.stack.hcl"
-	// terragruntStackMark is a file at the top of every unit that a stack has generated.
+	// terragruntStackMark is the name of a file that Terragrunt puts into every unit folder that it generates
+	// from a terragrunt.stack.hcl.
 	terragruntStackMark = ".terragrunt-stack-manifest"
 )
 
@@ -26,11 +27,11 @@ type stackUnit struct {
 }
 
 // findStackUnit describes the unit in dir if a Terragrunt stack generated it, and otherwise returns nil.
-func findStackUnit(dir, top string) *stackUnit {
+func findStackUnit(dir, repoDir string) *stackUnit {
 	if !exists(filepath.Join(dir, terragruntStackMark)) {
 		return nil
 	}
-	return &stackUnit{dir: dir, sources: sync.OnceValue(func() []string { return possibleUnitSourceFolders(dir, top) })}
+	return &stackUnit{dir: dir, sources: sync.OnceValue(func() []string { return possibleUnitSourceFolders(dir, repoDir) })}
 }
 
 // originalFile returns the file in the repository that the stack copied to path, or "" if the repository has none.
@@ -48,24 +49,25 @@ func (u *stackUnit) originalFile(path string) string {
 	return ""
 }
 
-// possibleUnitSourceFolders returns the folders below top from which a stack may have copied a unit: those with an
-// identical terragrunt.hcl. Comparing content saves evaluating terragrunt.stack.hcl, whose sources are usually built
-// with functions. The more of a folder's path that file spells out, the earlier the folder comes.
-func possibleUnitSourceFolders(unit, top string) []string {
+// possibleUnitSourceFolders returns the folders in the repository from which a Terragrunt stack may have copied a unit.
+// These are the folders whose terragrunt.hcl is identical to the unit's. Comparing files avoids evaluating
+// terragrunt.stack.hcl, whose source paths are usually built with functions. The folders are sorted by how much of
+// their path appears in terragrunt.stack.hcl, with the longest match first.
+func possibleUnitSourceFolders(unitDir, repoDir string) []string {
 	var sources []string
-	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(repoDir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return nil
 		}
 		if isToolGeneratedFolder(entry.Name()) || exists(filepath.Join(path, terragruntStackMark)) {
 			return fs.SkipDir
 		}
-		if haveSameContent(filepath.Join(unit, terragruntUnitFile), filepath.Join(path, terragruntUnitFile)) {
+		if haveSameContent(filepath.Join(unitDir, terragruntUnitFile), filepath.Join(path, terragruntUnitFile)) {
 			sources = append(sources, path)
 		}
 		return nil
 	})
-	stackDir, _ := FindAncestorContaining(unit, terragruntStackFile)
+	stackDir, _ := FindAncestorContaining(unitDir, terragruntStackFile)
 	stack, _ := os.ReadFile(filepath.Join(stackDir, terragruntStackFile))
 	slices.SortStableFunc(sources, func(a, b string) int {
 		return countTrailingPathSegmentsIn(string(stack), b) - countTrailingPathSegmentsIn(string(stack), a)
@@ -73,8 +75,8 @@ func possibleUnitSourceFolders(unit, top string) []string {
 	return sources
 }
 
-// countTrailingPathSegmentsIn returns how many of the last segments of dir appear in text at the end of a quoted string.
-// For the folder /repo/units/app and the text `"../units/app"`, that is 2.
+// countTrailingPathSegmentsIn returns how many of the last segments of dir appear in text at the end of a quoted
+// string. For the folder /repo/units/app and the text `"../units/app"`, that is 2.
 func countTrailingPathSegmentsIn(text, dir string) int {
 	steps := strings.Split(filepath.ToSlash(dir), "/")
 	named := 0
@@ -84,11 +86,11 @@ func countTrailingPathSegmentsIn(text, dir string) int {
 	return named
 }
 
-func haveSameContent(a, b string) bool {
-	second, err := os.ReadFile(b)
+func haveSameContent(pathA, pathB string) bool {
+	second, err := os.ReadFile(pathB)
 	if err != nil {
 		return false
 	}
-	first, err := os.ReadFile(a)
+	first, err := os.ReadFile(pathA)
 	return err == nil && bytes.Equal(first, second)
 }

@@ -18,8 +18,8 @@ type BugReport struct {
 	tool   *finding.Software
 }
 
-// BugReports returns one bug report for each distinct fault of a provider. It leaves out notes, and findings that
-// are not the provider's fault, such as drift or a value that the API lost.
+// BugReports returns one bug report for each distinct fault of a provider. It leaves out findings with the severity
+// "note", and findings that are not the provider's fault, such as drift or a value that the API failed to store.
 func (r *Report) BugReports() []BugReport {
 	var reports []BugReport
 	seen := map[string]bool{}

@@ -12,34 +12,41 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// This file holds what the terminal and the Markdown report both say of a plan's causes. Nothing here is escaped.
+// This file builds the sentences about the root causes of a plan's changes that both the terminal output and the
+// Markdown report use. The callers have to escape these sentences for their own format.
 
-// CauseEntry is a root cause of a plan's changes, with its place in the repository.
+// CauseEntry is a root cause of a plan's changes as a report stores it. It adds the root module, and the path of the
+// cause's source file relative to the repository.
 type CauseEntry struct {
 	finding.Cause
 	Root string `json:"root,omitempty"`
-	// RepoFile is File relative to the repository. It is empty for a file outside it.
+	// RepoFile is the path of the cause's source file relative to the repository. It is empty for a file
+	// outside the repository.
 	RepoFile string `json:"repo_file,omitempty"`
 }
 
 const (
-	// maxAddressesNamed is the most instances that one line of a cause's tree names. More are counted.
+	// maxAddressesNamed is the greatest number of resource addresses that are printed on one line of the changes listed
+	// under a root cause. If there are more, the line gives only their number.
 	maxAddressesNamed = 3
-	// maxAddressesLength is how long the addresses on one line may be together, if there are several.
+	// maxAddressesLength limits the combined length of several resource addresses on one line. If they are longer, the
+	// line gives only their number.
 	maxAddressesLength = 70
-	// maxSeparateNewCauses is the most new blocks that each get a paragraph. More share one.
+	// maxSeparateNewCauses is the greatest number of newly added blocks that are each printed in a paragraph of their
+	// own. If the configuration has more new blocks, they are all listed in one paragraph.
 	maxSeparateNewCauses = 2
-	// maxTreeDepth is the deepest indentation of a cause's tree.
+	// maxTreeDepth is the greatest number of indentation levels in the tree of changes printed under a root cause.
 	maxTreeDepth = 10
 )
 
-// effectVerbs complete a line such as "replaces aws_vpc.main".
+// effectVerbs maps each planned action to the verb that describes it, such as "replaces" in "replaces aws_vpc.main".
 var effectVerbs = map[finding.EffectAction]string{
 	finding.Destroys: "DESTROYS", finding.Replaces: "replaces", finding.Forgets: "forgets", finding.Updates: "updates",
 	finding.Creates: "creates", finding.Imports: "imports", finding.Moves: "moves",
 }
 
-// gravestActionRank is 0 for a cause that destroys something, 1 for one that replaces something, and else 2.
+// gravestActionRank returns a sort key that puts the most destructive causes first. It is 0 if the cause destroys a
+// resource, 1 if it replaces one, and 2 otherwise.
 func (c CauseEntry) gravestActionRank() int {
 	for rank, action := range []finding.EffectAction{finding.Destroys, finding.Replaces} {
 		if slices.ContainsFunc(c.Effects, func(effect finding.Effect) bool { return effect.Action == action }) {
@@ -49,7 +56,8 @@ func (c CauseEntry) gravestActionRank() int {
 	return 2
 }
 
-// addressesByAction returns the instances that the plans destroy or replace, each once.
+// addressesByAction returns the addresses of the resource instances for which the given action is
+// planned, without duplicates.
 func (r *Report) addressesByAction(action finding.EffectAction) []string {
 	var addresses []string
 	seen := map[string]bool{}
@@ -66,7 +74,7 @@ func (r *Report) addressesByAction(action finding.EffectAction) []string {
 	return addresses
 }
 
-// causeCountSentence says how many changes and causes there are, without a full stop.
+// causeCountSentence returns a sentence such as "5 changes have 2 causes", without a final full stop.
 func (r *Report) causeCountSentence() string {
 	changes := map[[2]string]bool{}
 	for _, c := range r.Causes {
@@ -108,14 +116,16 @@ func (r *Report) lossSentence() string {
 	}
 }
 
-// changeUnderCause identifies one instance among the changes of one kind of cause.
+// changeUnderCause is a map key that combines a resource instance with the kind of root cause that changes it.
 type changeUnderCause struct {
 	root, address string
 	kind          finding.CauseKind
 }
 
-// splitByCause returns the findings that no cause tells, and the gravest severity of the others, for each change.
-func (r *Report) splitByCause(entries []Entry) (untold []Entry, severities map[changeUnderCause]finding.Severity) {
+// splitByCause separates the findings that are already covered by one of the report's root causes of plan changes. It
+// returns the findings that are not covered, which have to be printed separately. It also returns the highest severity
+// among the covered findings, for each resource instance and kind of cause.
+func (r *Report) splitByCause(entries []Entry) (unexplained []Entry, severities map[changeUnderCause]finding.Severity) {
 	severities = map[changeUnderCause]finding.Severity{}
 	for _, c := range r.Causes {
 		for _, address := range c.Changes {
@@ -125,15 +135,16 @@ func (r *Report) splitByCause(entries []Entry) (untold []Entry, severities map[c
 	for _, e := range entries {
 		key := changeUnderCause{e.Root, e.Address, e.Cause}
 		if severity, isTold := severities[key]; !isTold || e.IsOutsidePlan {
-			untold = append(untold, e)
+			unexplained = append(unexplained, e)
 		} else if e.Severity.Rank() > severity.Rank() {
 			severities[key] = e.Severity
 		}
 	}
-	return untold, severities
+	return unexplained, severities
 }
 
-// severityOf returns the gravest severity among the open findings of a cause.
+// severityOf returns the severity to print for a root cause of a plan's changes. That is the highest severity that the
+// map holds for any resource instance which the cause changes.
 func severityOf(c CauseEntry, severities map[changeUnderCause]finding.Severity) finding.Severity {
 	gravest := finding.Note
 	for _, address := range c.Changes {
@@ -144,7 +155,9 @@ func severityOf(c CauseEntry, severities map[changeUnderCause]finding.Severity) 
 	return gravest
 }
 
-// withNewBlocksTogether puts the causes that only create a new block into one last cause, if there are more than a few.
+// withNewBlocksTogether shortens a list of root causes. If more than maxSeparateNewCauses of them only create the
+// resources of a newly added block, it replaces those with one combined cause at the end of the list. A report that
+// covers several root modules is not shortened.
 func (r *Report) withNewBlocksTogether(causes []CauseEntry) []CauseEntry {
 	isPlainlyNew := func(c CauseEntry) bool { return c.Kind == finding.CauseNew && len(c.Effects) == 1 }
 	others := slices.DeleteFunc(slices.Clone(causes), isPlainlyNew)
@@ -163,19 +176,21 @@ func (r *Report) withNewBlocksTogether(causes []CauseEntry) []CauseEntry {
 	return append(others, together)
 }
 
-// instancesPhrase names a few instances, and counts more by their block or their type. name formats an address or a type.
-func instancesPhrase(addresses []string, maxNamed int, name func(string) string) string {
+// instancesPhrase describes a list of resource instances. It lists the addresses if there are only a few. Otherwise it
+// counts them, as in "12 instances of aws_subnet.a" or "3 aws_subnet and 2 aws_route". formatName is applied to each
+// address and resource type.
+func instancesPhrase(addresses []string, maxNamed int, formatName func(string) string) string {
 	isShort := len(addresses) == 1 || len(strings.Join(addresses, "")) <= maxAddressesLength
 	if len(addresses) <= maxNamed && (isShort || maxNamed > maxAddressesNamed) {
 		names := make([]string, len(addresses))
 		for i, address := range addresses {
-			names[i] = name(address)
+			names[i] = formatName(address)
 		}
 		return joinWithAnd(names)
 	}
 	block := addrs.WithoutKeys(addresses[0])
 	if !slices.ContainsFunc(addresses, func(address string) bool { return addrs.WithoutKeys(address) != block }) {
-		return fmt.Sprintf("%d instances of %s", len(addresses), name(block))
+		return fmt.Sprintf("%d instances of %s", len(addresses), formatName(block))
 	}
 	counts := map[string]int{}
 	for _, address := range addresses {
@@ -185,7 +200,7 @@ func instancesPhrase(addresses []string, maxNamed int, name func(string) string)
 	var parts []string
 	left := len(addresses)
 	for _, typeName := range types[:min(len(types), shortList+1)] {
-		parts = append(parts, fmt.Sprintf("%d %s", counts[typeName], name(typeName)))
+		parts = append(parts, fmt.Sprintf("%d %s", counts[typeName], formatName(typeName)))
 		left -= counts[typeName]
 	}
 	if left > 0 {
@@ -201,20 +216,21 @@ func joinWithAnd(items []string) string {
 	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }
 
-// effectSentence says what an effect does to which instances, and through which arguments.
-func effectSentence(effect finding.Effect, maxNamed int, name func(string) string) string {
-	sentence := cmp.Or(effectVerbs[effect.Action], "changes") + " " + instancesPhrase(effect.Addresses, maxNamed, name)
-	if len(effect.Through) == 0 {
+// effectSentence describes a group of planned changes by its action, its resource instances and the affected arguments,
+// as in "replaces aws_subnet.a, through vpc_id".
+func effectSentence(group finding.Effect, maxNamed int, formatName func(string) string) string {
+	sentence := cmp.Or(effectVerbs[group.Action], "changes") + " " + instancesPhrase(group.Addresses, maxNamed, formatName)
+	if len(group.Through) == 0 {
 		return sentence
 	}
-	names := make([]string, len(effect.Through))
-	for i, argument := range effect.Through {
-		names[i] = name(argument)
+	names := make([]string, len(group.Through))
+	for i, argument := range group.Through {
+		names[i] = formatName(argument)
 	}
 	return sentence + ", through " + joinFirstFewAndCountRest(names, shortList)
 }
 
-// valueChangeText gives one difference on a line.
+// valueChangeText formats the change of one value as a single line, such as "port: 80 -> 443".
 func valueChangeText(change finding.ValueChange) string {
 	var values string
 	switch {
@@ -235,19 +251,19 @@ func valueChangeText(change finding.ValueChange) string {
 	return change.Path + ": " + values
 }
 
-// driftSentence says what has happened to a value. An arrow would read as what the plan does. code formats a value or a
-// path.
-func driftSentence(change finding.ValueChange, code func(string) string) string {
+// driftSentence describes a change made outside Terraform, as in "port was 80 and is now 443". It uses words, because
+// readers would take "80 -> 443" for a planned change. formatAsCode is applied to each value and to the attribute path.
+func driftSentence(change finding.ValueChange, formatAsCode func(string) string) string {
 	subject := "it"
 	if change.Path != "" {
-		subject = code(change.Path)
+		subject = formatAsCode(change.Path)
 	}
 	switch {
 	case change.From == "":
-		return subject + " has gained " + code(change.To)
+		return subject + " has gained " + formatAsCode(change.To)
 	case change.To == "":
-		return subject + " has lost " + code(change.From)
+		return subject + " has lost " + formatAsCode(change.From)
 	default:
-		return subject + " was " + code(change.From) + " and is now " + code(change.To)
+		return subject + " was " + formatAsCode(change.From) + " and is now " + formatAsCode(change.To)
 	}
 }

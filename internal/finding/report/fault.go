@@ -21,11 +21,11 @@ type sameLineFindings []Entry
 // warning about different objects.
 var namesAndNumbers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\"[^\"]*\"|`[^`]*`|\\d+") })
 
-// sourceLineGroupKey returns a key that is equal for findings which belong in one sameLineFindings. It is empty for a
-// finding that is never grouped.
+// sourceLineGroupKey returns a key for grouping findings. The key is equal for findings that describe the same fault on
+// the same source line. It is empty for a finding that must not be grouped.
 func (e Entry) sourceLineGroupKey() string {
-	// Findings of the check command are never grouped. Each has its own inputs, and is already about a whole
-	// block.
+	// Findings of the check command, recognised by their Inputs field, are never grouped. Each has its own variable
+	// values, and already covers all the instances of a resource block.
 	if e.Inputs != nil || e.Address == "" {
 		return ""
 	}
@@ -35,7 +35,8 @@ func (e Entry) sourceLineGroupKey() string {
 		addrs.WithoutKeys(e.Path), addrs.WithoutKeys(e.Summary), fmt.Sprint(e.Line, e.Replaces), e.File,
 	}
 	if e.ModuleCall != nil {
-		// init downloads a module into a separate folder for each call, so only the file's base name is the same.
+		// `terraform init` downloads a module into a separate folder for each module call. Compare only the file's base
+		// name, so that the copies count as one file.
 		parts[len(parts)-1] = path.Base(e.File)
 	}
 	if e.Kind == finding.APIWarning {
@@ -48,7 +49,8 @@ func (e Entry) sourceLineGroupKey() string {
 func groupBySourceLine(entries []Entry) []sameLineFindings {
 	var all []sameLineFindings
 	for _, f := range groupEntries(entries, Entry.sourceLineGroupKey) {
-		// The finding with the longest trail says most, so it moves to the front and is the one printed in full.
+		// Only the first finding of a group is printed in full. Move the most informative one to the front, which is
+		// the one that records the value at the most stages (written, planned, sent and so on).
 		for i := range f {
 			if len(f[i].Trail) > len(f[0].Trail) {
 				f[0], f[i] = f[i], f[0]
@@ -59,9 +61,10 @@ func groupBySourceLine(entries []Entry) []sameLineFindings {
 	return all
 }
 
-// sentenceNamingOtherResources returns a sentence that names up to limit of the group's findings after the first. It
-// adds the line that a value came from, where that differs. It is empty for a group of one.
-func (f sameLineFindings) sentenceNamingOtherResources(limit int) string {
+// sentenceNamingOtherResources returns a sentence that lists the resources of all findings in the group except the
+// first, naming at most maxNamed of them. If a resource got its value from a different line than the first finding did,
+// that line is given too. The result is empty for a group with one finding.
+func (f sameLineFindings) sentenceNamingOtherResources(maxNamed int) string {
 	var names []string
 	for _, e := range f[1:] {
 		name := e.Address
@@ -76,11 +79,12 @@ func (f sameLineFindings) sentenceNamingOtherResources(limit int) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The same fault is in %s: %s.", phrase.Count(len(names), "more place"), joinFirstFewAndCountRest(names, limit))
+	return fmt.Sprintf("The same fault is in %s: %s.", phrase.Count(len(names), "more place"), joinFirstFewAndCountRest(names, maxNamed))
 }
 
-// splitOffNotes returns the errors and warnings in one list, and the notes in another.
-func splitOffNotes(entries []Entry) (grave, notes []Entry) {
+// splitOffNotes divides findings by severity. It returns the errors and warnings in one list, and the findings with the
+// severity "note" in another.
+func splitOffNotes(entries []Entry) (errorsAndWarnings, notes []Entry) {
 	isNote := func(e Entry) bool { return e.Severity == finding.Note }
 	return slices.DeleteFunc(slices.Clone(entries), isNote), slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !isNote(e) })
 }

@@ -9,7 +9,8 @@ import (
 // arguments with the same cause.
 const sameCauseOpening = "\n\nThe same cause shows at "
 
-// mergeFindingsByCause merges the findings that have the same FoldKey into one entry each.
+// mergeFindingsByCause merges each set of findings that have the same cause into a single entry. Findings have the same
+// cause if their FoldKey fields are equal and not empty.
 func mergeFindingsByCause(entries []Entry) []Entry {
 	var folded []Entry
 	for _, places := range groupEntries(entries, func(e Entry) string { return e.FoldKey }) {
@@ -34,12 +35,13 @@ func groupEntries(entries []Entry, keyOf func(Entry) string) (groups [][]Entry) 
 	return groups
 }
 
-// MergeSameCauseFindings merges findings that have one cause into a single entry: the first finding, with the others in
-// its Also field and named in its detail. There must be at least one finding.
-func MergeSameCauseFindings(places []Entry) Entry {
-	first := places[0]
-	if len(places) > 1 {
-		first.Also = slices.Clone(places[1:])
+// MergeSameCauseFindings merges findings that have the same cause into a single entry. The entry is the first finding,
+// with the other findings stored in its Also field and listed at the end of its detail text. The slice must
+// not be empty.
+func MergeSameCauseFindings(findings []Entry) Entry {
+	first := findings[0]
+	if len(findings) > 1 {
+		first.Also = slices.Clone(findings[1:])
 		first = first.WithEditedDetail(func(detail string) string { return detail + first.sameCauseParagraph() })
 	}
 	return first
@@ -56,7 +58,8 @@ func (e Entry) SplitMergedFindings() []Entry {
 	return append([]Entry{first}, e.Also...)
 }
 
-// WithEditedDetail returns the entry with its detail edited, both for reports and for the terminal.
+// WithEditedDetail returns a copy of the finding in which edit has been applied to the detail text. A finding can have
+// a second detail text for the terminal, and edit is applied to that one too.
 func (e Entry) WithEditedDetail(edit func(detail string) string) Entry {
 	e.Detail = edit(e.Detail)
 	if e.OnTerminal != nil {
@@ -84,19 +87,19 @@ func (e Entry) sameCauseParagraph() string {
 	return sameCauseOpening + joinFirstFewAndCountRest(names, longList) + "."
 }
 
-// SameCauseAddressesInDetail returns the addresses that a finding's detail lists after "The same cause shows at". Reports
-// of the first two releases record the merged findings nowhere else. isCut is set if the list ends in "and N
-// more".
-func SameCauseAddressesInDetail(detail string) (addresses []string, isCut bool) {
-	_, rest, found := strings.Cut(detail, sameCauseOpening)
+// SameCauseAddressesInDetail returns the resource addresses that a finding's detail text lists after the words "The
+// same cause shows at". In reports from the first two releases of tfwitness, that text is the only record of which
+// findings were merged. isTruncated is set if the list ends in "and N more".
+func SameCauseAddressesInDetail(detailText string) (addresses []string, isTruncated bool) {
+	_, rest, found := strings.Cut(detailText, sameCauseOpening)
 	if !found {
 		return nil, false
 	}
 	paragraph, _, _ := strings.Cut(rest, "\n")
-	listed, _, isCut := strings.Cut(strings.TrimSuffix(paragraph, "."), " and ")
+	listed, _, isTruncated := strings.Cut(strings.TrimSuffix(paragraph, "."), " and ")
 	for name := range strings.SplitSeq(listed, ", ") {
 		address, _, _ := strings.Cut(name, " ")
 		addresses = append(addresses, address)
 	}
-	return addresses, isCut
+	return addresses, isTruncated
 }

@@ -14,14 +14,15 @@ import (
 )
 
 const (
-	// maxAnnotations is how many error annotations GitHub shows for one step. It shows as many warnings.
+	// maxAnnotations is the greatest number of error annotations that GitHub Actions shows for one step. The same limit
+	// applies separately to warnings.
 	maxAnnotations = 10
 	// maxSummarySize is the size above which GitHub drops a step's summary altogether.
 	maxSummarySize = 1 << 20
 )
 
-// WriteGitHubAnnotations writes a GitHub Actions annotation for each error and warning, up to the number that GitHub shows.
-// Findings from one line of source share an annotation.
+// WriteGitHubAnnotations writes a GitHub Actions annotation for each error and warning, up to the number that GitHub
+// shows. Findings from one line of source share an annotation.
 func WriteGitHubAnnotations(w io.Writer, r *Report) error {
 	message := strings.NewReplacer("%", "%25", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")

@@ -5,7 +5,7 @@ import (
 	"io"
 )
 
-// WriteJSON writes the report that `tfwitness report` reads.
+// WriteJSON writes the report as JSON, which is the format that the `tfwitness report` command can read back.
 func WriteJSON(w io.Writer, r *Report) error {
 	listed := *r
 	listed.Findings = append([]Entry{}, r.Findings...)

@@ -52,7 +52,7 @@ type junitMessage struct {
 func WriteJUnit(w io.Writer, r *Report) error {
 	all := &junitSuites{Name: "tfwitness"}
 	for _, run := range r.Runs {
-		// Some CI systems refuse a file without any test, so each run counts as a test too.
+		// Add one test case for each command that was run, because some CI systems refuse a file without any test.
 		test := junitCase{Name: strings.TrimSpace("tfwitness " + run.Command + " " + run.Workspace), Output: escapeToSingleLine(run.Summary)}
 		if run.Failed {
 			test.Error = &junitMessage{Message: "The engine failed."}
@@ -91,8 +91,8 @@ func junitFinding(r *Report, e Entry) junitCase {
 	return test
 }
 
-func (s *junitSuites) addTest(root string, test junitCase) {
-	name := escapeToSingleLine(cmp.Or(root, "."))
+func (s *junitSuites) addTest(rootModulePath string, test junitCase) {
+	name := escapeToSingleLine(cmp.Or(rootModulePath, "."))
 	at := slices.IndexFunc(s.Suites, func(suite *junitSuite) bool { return suite.Name == name })
 	if at < 0 {
 		at = len(s.Suites)

@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// GitHub refuses a comment of more than 65,536 characters. These limits, in bytes, add up to less,
-// with room for a pipeline's own heading.
+// GitHub refuses a pull request comment of more than 65,536 characters. These are the limits, in bytes, for the
+// sections of the Markdown report. Their total leaves room for a heading that a CI pipeline may add.
 const (
 	maxFindingsSize = 48_000
 	maxListSize     = 3_000
@@ -82,12 +82,12 @@ func markdownForFindingGroup(r *Report, f sameLineFindings) string {
 		markdownValueStagesTable(e.valueStageRows()), e.triggeringInputsHeading(), codeBlock("hcl", strings.Join(e.triggeringInputsAsTfvars(), "\n")), markdownDetail(e)))
 }
 
-// truncateToSize returns as many of the first items as fit into size bytes. If some do not fit, it adds a line
-// that counts them.
-func truncateToSize(items []string, size int, noun string) []string {
+// truncateToSize returns as many items from the start of the list as fit into maxBytes. If some do not fit, it appends
+// a line that says how many were left out.
+func truncateToSize(items []string, maxBytes int, itemNoun string) []string {
 	for i, item := range items {
-		if size -= len(item) + len("\n\n"); size < 0 {
-			return append(items[:i], "**No room for "+phrase.Count(len(items)-i, "more "+noun)+".** The JSON report has everything.")
+		if maxBytes -= len(item) + len("\n\n"); maxBytes < 0 {
+			return append(items[:i], "**No room for "+phrase.Count(len(items)-i, "more "+itemNoun)+".** The JSON report has everything.")
 		}
 	}
 	return items

@@ -9,11 +9,13 @@ import (
 )
 
 const (
-	// maxCausesSize is how many bytes of a comment the causes may take. The other findings get what is left.
+	// maxCausesSize is how many bytes of the Markdown report the root causes of a plan's changes may take. The space
+	// that they use is subtracted from the space for the other findings.
 	maxCausesSize = 36_000
 	// maxLossListSize is how many bytes each of the lists of destroyed and of replaced resources may take.
 	maxLossListSize = 3_000
-	// maxOpenLosses is the most destroyed or replaced resources that are listed without folding the list away.
+	// maxOpenLosses is the greatest number of destroyed or replaced resources that are shown as a plain list. A longer
+	// list goes into a collapsed <details> element.
 	maxOpenLosses = 10
 )
 
@@ -76,7 +78,7 @@ func markdownCause(r *Report, c CauseEntry, severity finding.Severity) string {
 			sentence = "**" + strings.ToLower(verb) + "** " + rest
 		}
 		for _, change := range effect.Values {
-			// A backslash at the end of a line breaks it without starting a new item.
+			// In Markdown, a backslash at the end of a line makes a line break within the same list item.
 			sentence += "\\\n" + indent + "  " + markdownValueChange(change)
 		}
 		tree = append(tree, indent+"- "+sentence)
@@ -95,7 +97,8 @@ func markdownCause(r *Report, c CauseEntry, severity finding.Severity) string {
 	return joinParagraphs(paragraphs)
 }
 
-// markdownValueChange uses words for an added or a removed element, since a sign at the start of a line would begin a list.
+// markdownValueChange formats the change of one value as Markdown. It writes "adds" and "removes" in place of + and -,
+// because either sign at the start of a line would begin a Markdown list.
 func markdownValueChange(change finding.ValueChange) string {
 	path := ""
 	if change.Path != "" {

@@ -8,8 +8,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// This file escapes untrusted text for Markdown, so that it is displayed but has no other effect. It puts such
-// text in code spans: GitHub links mentions, issue numbers and URLs even after a backslash, but never in code.
+// This file escapes untrusted text for Markdown, so that the text is displayed literally. It does so by putting the
+// text in code spans. Backslashes are not enough, because GitHub turns @mentions, issue numbers and URLs into links
+// even after a backslash.
 
 const (
 	maxSpan  = 500
@@ -53,9 +54,9 @@ func codeSpan(text string) string {
 	return "`" + text + "`"
 }
 
-// tableCell returns text as a code span for a Markdown table. It escapes each "|", which would end the cell even
-// inside a span. Renderers disagree about a backslash directly before an escaped "|", so it puts a space between
-// them.
+// tableCell returns text as a code span for a Markdown table. It escapes each "|", which would end the cell even inside
+// a code span. If the text has a backslash directly before a "|", a space is inserted between the two, because Markdown
+// renderers disagree about that sequence.
 func tableCell(text string) string {
 	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(codeSpan(text))
 }
@@ -64,8 +65,8 @@ func codeBlock(language, text string) string {
 	return untruncatedCodeBlock(language, phrase.Shorten(text, maxBlock))
 }
 
-// untruncatedCodeBlock returns text as a fenced code block. Unlike codeBlock it never shortens the text, so it suits a
-// configuration that the reader has to apply.
+// untruncatedCodeBlock returns text as a fenced Markdown code block, however long the text is. Use it for a Terraform
+// configuration that the reader has to copy and apply, which must be complete.
 func untruncatedCodeBlock(language, text string) string {
 	text = strings.TrimRight(EscapeControlCharacters(text), "\n")
 	if text == "" {

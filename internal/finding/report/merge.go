@@ -53,8 +53,9 @@ func Merge(tool finding.Software, reports []*Report) *Report {
 	return all
 }
 
-// dropStaleEntriesUsedInOtherRuns takes an accept entry off the stale list if it accepted a finding in any of the
-// merged runs, such as in another workspace.
+// dropStaleEntriesUsedInOtherRuns corrects r.Stale, the list of ignore comments, accept rules and baseline entries that
+// matched no finding. It removes those that did match a finding in another of the merged reports, such as the report
+// for another workspace.
 func (r *Report) dropStaleEntriesUsedInOtherRuns() {
 	used := map[Acceptance]bool{}
 	for _, e := range r.Accepted {

@@ -1,4 +1,4 @@
-// Package report prints findings, with one file for each format.
+// Package report writes findings to the terminal, and as JSON, SARIF, JUnit XML, Markdown or GitHub annotations.
 package report
 
 import (
@@ -9,31 +9,34 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
 )
 
-// FormatVersion changes only when a stored report could no longer be read as before.
+// FormatVersion is the version of the JSON report format. It is raised only for a change that is
+// not backward compatible.
 const FormatVersion = "1"
 
-// Report holds the results of one or more runs, ready to be written in any format. Marshalled as it is, it is the
-// JSON report.
+// Report holds the results of one or more commands, ready to be written in any format. The JSON report is this
+// struct, marshalled directly.
 type Report struct {
 	FormatVersion string            `json:"format_version"`
 	Tool          *finding.Software `json:"tool,omitempty"`
 	Runs          []Run             `json:"runs,omitempty"`
 	Verified      int               `json:"verified"`
-	// Causes is nil unless a plan was explained. It holds the root causes of the changes, the gravest first.
+	// Causes holds the root causes of a plan's changes, the most destructive first. It is nil unless the user asked for
+	// the plan to be explained, as with `tfwitness why`.
 	Causes     []CauseEntry      `json:"causes,omitzero"`
 	Findings   []Entry           `json:"findings"`
 	Unverified []UnverifiedItem  `json:"unverified"`
 	Accepted   []Entry           `json:"accepted,omitempty"`
 	Stale      []StaleAcceptance `json:"stale,omitempty"`
-	// Unused holds the ignore comments, accept rules and baseline entries that matched nothing in this root
-	// module, but are in files that other root modules may share. Unlike those in Stale, they may still be needed.
+	// Unused holds the ignore comments, accept rules and baseline entries that matched no finding in this root module,
+	// but that another root module may still need because it shares their file. Those that are certainly not needed are
+	// in the field Stale instead.
 	Unused []StaleAcceptance `json:"unused,omitempty"`
 
 	// merged is set for a report that Merge made from other reports.
 	merged bool
 }
 
-// Run is one command in one root module. A merged report has several.
+// Run summarises one execution of a tfwitness command in one root module. A merged report holds several of these.
 type Run struct {
 	// Root is the root module's path in the repository.
 	Root      string            `json:"root"`
@@ -46,17 +49,18 @@ type Run struct {
 	Summary string `json:"summary,omitempty"`
 }
 
-// Entry is a finding as a report holds it: with its root module, its path in the repository and whatever accepted
-// it.
+// Entry is a finding as a report stores it. It adds the root module, the source file's path in the repository and, for
+// an accepted finding, the comment, rule or baseline entry that accepted it.
 type Entry struct {
 	finding.Finding
 	Root string `json:"root,omitempty"`
-	// RepoFile is File relative to the repository. It is empty for a file outside it.
+	// RepoFile is the path of the finding's source file relative to the repository. It is empty for a file
+	// outside the repository.
 	RepoFile   string      `json:"repo_file,omitempty"`
 	Help       string      `json:"help,omitempty"`
 	AcceptedBy *Acceptance `json:"accepted_by,omitempty"`
-	// Also holds the other findings with the same cause, which were merged into this entry. It is nil unless the
-	// check command made the finding, and in reports of the first two releases.
+	// Also holds the other findings with the same cause, which were merged into this one. Only findings of the check
+	// command have this list. It is nil in reports that the first two releases of tfwitness wrote.
 	Also []Entry `json:"also,omitzero"`
 }
 
@@ -73,19 +77,20 @@ type Acceptance struct {
 	File   string `json:"file"`
 	Line   int    `json:"line,omitempty"`
 	Reason string `json:"reason,omitempty"`
-	// Key identifies a baseline entry, which has no line.
+	// Key identifies the baseline entry that accepts the finding. Baseline entries are not identified by line number.
 	Key string `json:"key,omitempty"`
 }
 
-// StaleAcceptance is an ignore comment, accept rule or baseline entry that matched no finding, although the run would have
-// seen such a finding.
+// StaleAcceptance is an ignore comment, accept rule or baseline entry that is no longer needed. It matched no finding,
+// even though the command would have detected such a finding if there had been one.
 type StaleAcceptance struct {
 	Acceptance
-	// Entry describes the findings that it would accept, such as "rule for kind drift".
+	// Entry describes the unneeded comment, rule or baseline entry for the user, as in "rule for kind drift".
 	Entry string `json:"entry"`
 }
 
-// New builds the report of one run. It takes the run's Root from root, and its Engine and Verified from result.
+// New builds the report for one execution of a command. The caller need not set run.Root, run.Engine or run.Verified,
+// because New fills them in from root and result.
 func New(tool finding.Software, run Run, root repo.Root, result finding.Result) *Report {
 	run.Root = root.Name
 	run.Engine = result.Engine
@@ -120,22 +125,22 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 	return r
 }
 
-func withRepoRelativePath(root repo.Root, place *finding.SourceLine) *finding.SourceLine {
-	if place == nil {
+func withRepoRelativePath(root repo.Root, line *finding.SourceLine) *finding.SourceLine {
+	if line == nil {
 		return nil
 	}
-	placed := *place
-	placed.RepoFile = root.RepoRelativePath(place.File)
+	placed := *line
+	placed.RepoFile = root.RepoRelativePath(line.File)
 	return &placed
 }
 
-// AddStaleAcceptance records an ignore comment, accept rule or baseline entry that matched no finding in this run. If
-// shared is set, another root module may still need it, so it is listed under Unused and not under Stale.
-func (r *Report) AddStaleAcceptance(acceptance Acceptance, entry string, shared bool) {
-	if shared {
-		r.Unused = append(r.Unused, StaleAcceptance{acceptance, entry})
+// AddStaleAcceptance records an ignore comment, accept rule or baseline entry that matched no finding. It is added to
+// r.Unused if another root module may still need it, and otherwise to r.Stale.
+func (r *Report) AddStaleAcceptance(acceptance Acceptance, description string, mayServeOtherRootModules bool) {
+	if mayServeOtherRootModules {
+		r.Unused = append(r.Unused, StaleAcceptance{acceptance, description})
 	} else {
-		r.Stale = append(r.Stale, StaleAcceptance{acceptance, entry})
+		r.Stale = append(r.Stale, StaleAcceptance{acceptance, description})
 	}
 }
 
@@ -163,8 +168,8 @@ func (r *Report) countFailedRuns() int {
 	return len(slices.DeleteFunc(slices.Clone(r.Runs), func(run Run) bool { return !run.Failed }))
 }
 
-// hasSeveralRootModules reports whether the report covers more than one root module. Each finding then has to name its
-// own.
+// hasSeveralRootModules reports whether the report covers more than one root module. If it does, each finding has to be
+// printed with the path of its root module.
 func (r *Report) hasSeveralRootModules() bool {
 	return slices.ContainsFunc(r.Runs, func(run Run) bool { return run.Root != r.Runs[0].Root })
 }

@@ -49,8 +49,8 @@ func sarifResult(r *Report, e Entry) *sarif.Result {
 	result.RuleID = new(string(e.Kind))
 	result.Level = string(e.Severity)
 	result.Message = sarifMessage(r.findingAsPlainText(e))
-	// The root module goes into the fingerprint, so that a module which two root modules call gives two results at
-	// the same line.
+	// Include the root module's path in the fingerprint. If two root modules call the same child module, a fault on one
+	// of its lines then gives two separate SARIF results.
 	root := e.Root
 	if !repo.IsRootNameRelative(root) && !r.hasSeveralRootModules() {
 		root = ""

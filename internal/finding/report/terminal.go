@@ -19,7 +19,8 @@ type TerminalPrinter struct {
 	Color bool
 	// Width is the column at which sentences are wrapped. With 0 they are not wrapped.
 	Width int
-	// Full prints every note and every unverified resource, instead of a short list.
+	// Full turns off the shortening of long output. Every finding, including those with the severity "note", is then
+	// printed in full, and every list is complete.
 	Full bool
 }
 
@@ -30,8 +31,8 @@ const (
 	yellow = "33"
 	cyan   = "36"
 
-	// maxColumn is the widest that the value column of a trail table is padded. Without it, one long value would
-	// push the other rows' requests off the screen.
+	// maxColumn limits the padding of the value column in the table that shows a value as written, planned, sent and
+	// stored. Without the limit, one long value would push the next column off the screen in every row.
 	maxColumn = 40
 	// maxBoxes is how many faults are printed in full. Each further fault gets one line.
 	maxBoxes = 20
@@ -40,7 +41,7 @@ const (
 // severityColors holds the colours that Terraform gives errors and warnings. A note is cyan.
 var severityColors = map[finding.Severity]string{finding.Error: red, finding.Warning: yellow}
 
-// Print writes the findings, what was not verified, and the closing line.
+// Print writes the report to w: the findings, the list of what could not be verified, and a final summary line.
 func (t TerminalPrinter) Print(w io.Writer, r *Report) error {
 	findings := withTerminalOnlyValues(r.Findings)
 	untold, severities := r.splitByCause(findings)
@@ -74,7 +75,8 @@ func (t TerminalPrinter) Print(w io.Writer, r *Report) error {
 	return err
 }
 
-// withTerminalOnlyValues returns the findings with the values that only the terminal may show.
+// withTerminalOnlyValues returns a copy of the findings in their fuller wording. That wording includes values which may
+// be shown on the user's terminal, but must not be written to report files.
 func withTerminalOnlyValues(entries []Entry) []Entry {
 	entries = slices.Clone(entries)
 	for i, entry := range entries {
@@ -89,19 +91,20 @@ func withTerminalOnlyValues(entries []Entry) []Entry {
 	return entries
 }
 
-// maxListItems returns how many items of a list to print: short, or no limit if Full is set.
-func (t TerminalPrinter) maxListItems(short int) int {
+// maxListItems returns how many items of a list to print. That is defaultLimit, unless t.Full asks for complete output,
+// in which case there is no limit.
+func (t TerminalPrinter) maxListItems(defaultLimit int) int {
 	if t.Full {
 		return math.MaxInt
 	}
-	return short
+	return defaultLimit
 }
 
-func (t TerminalPrinter) colorize(style, text string) string {
+func (t TerminalPrinter) colorize(ansiStyle, text string) string {
 	if !t.Color {
 		return text
 	}
-	return "\x1b[" + style + "m" + text + "\x1b[0m"
+	return "\x1b[" + ansiStyle + "m" + text + "\x1b[0m"
 }
 
 // diagnosticBox formats a heading and paragraphs as Terraform formats a diagnostic. In colour, that includes a
@@ -117,8 +120,9 @@ func (t TerminalPrinter) diagnosticBox(severity finding.Severity, summary string
 	return t.colorize(color, "╷") + "\n" + rule + strings.ReplaceAll(text, "\n", "\n"+rule) + "\n" + t.colorize(color, "╵") + "\n"
 }
 
-// explanationParagraphs returns what is printed below a finding's source location: its trail, inputs, detail and
-// link. Some of the paragraphs may be empty.
+// explanationParagraphs returns the paragraphs that are printed below a finding's source location. They include the
+// table of the value at each stage, the variable values that reproduce the fault, the detail text and a link to the
+// manual. Some of the paragraphs may be empty.
 func (t TerminalPrinter) explanationParagraphs(e Entry) []string {
 	detail := strings.TrimRight(e.Detail, "\r\n")
 	// An API's warning is not wrapped, so that it keeps its own line breaks.

@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	// maxCausesInFull is the most causes that are printed with their trees. Each further one gets a line, up to
-	// maxCauseLines.
+	// maxCausesInFull is the greatest number of root causes that are printed with the changes that they lead to. After
+	// those, up to maxCauseLines more causes are printed with only one line each.
 	maxCausesInFull = 20
 	maxCauseLines   = 50
-	// maxEffectsOfCause is the most lines that one cause's tree has.
+	// maxEffectsOfCause is the greatest number of groups of resource changes that are listed under one root cause.
 	maxEffectsOfCause = 20
 )
 
@@ -37,7 +37,7 @@ func (t TerminalPrinter) causeSections(r *Report, severities map[changeUnderCaus
 	saidBefore := map[string]bool{}
 	for _, c := range causes[:inFull] {
 		lines := append([]string{t.causeHeading(r, c, severityOf(c, severities))}, t.effectLines(c)...)
-		// Many causes share their sentences, which need be read only once.
+		// Many causes have the same explanatory text. Print each such text only the first time.
 		if c.Detail != "" && !saidBefore[c.Detail] {
 			saidBefore[c.Detail] = true
 			lines = append(lines, t.indentedParagraphs(c.Detail))
@@ -108,7 +108,7 @@ func (t TerminalPrinter) effectLines(c CauseEntry) []string {
 	return lines
 }
 
-// indentedParagraphs wraps a cause's detail, and sets it under the cause's heading.
+// indentedParagraphs wraps a text to the terminal's width, and indents every line by two spaces.
 func (t TerminalPrinter) indentedParagraphs(text string) string {
 	lines := strings.Split(EscapeControlCharacters(t.wrapToWidth(text)), "\n")
 	for i, line := range lines {

@@ -7,8 +7,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/phrase"
 )
 
-// errorAndWarningCountLine returns a line such as "Found 2 errors, 1 warning." It is empty for fewer than two errors and
-// warnings. It is also empty for a merged report and for the check command, whose closing line has the count.
+// errorAndWarningCountLine returns a line such as "Found 2 errors, 1 warning." It returns "" if there are fewer than
+// two errors and warnings in total, or if the report explains a plan. It also returns "" for a merged report and for
+// the check command, because their final summary line already gives the count.
 func (t TerminalPrinter) errorAndWarningCountLine(r *Report) string {
 	grave, _ := splitOffNotes(r.Findings)
 	if len(grave) < 2 || r.merged || r.Causes != nil || grave[0].Inputs != nil {
@@ -64,13 +65,14 @@ func (t TerminalPrinter) notesSection(r *Report, notes []Entry) string {
 	return t.listSection(phrase.Count(len(notes), "note")+" (--notes prints them in full):", keyFirst, groups)
 }
 
-// The formats of a list's lines: a group's key before its items, or after them.
+// These are the two formats for a line in a grouped list. One prints the group's label, such as a reason, before the
+// group's items, and the other prints it after them.
 const (
 	keyFirst   = "%[1]s: %[2]s"
 	itemsFirst = "%[2]s: %[1]s"
 )
 
-func (t TerminalPrinter) listSection(heading, form string, groups []itemsSharingKey) string {
+func (t TerminalPrinter) listSection(heading, lineFormat string, groups []itemsSharingKey) string {
 	if len(groups) == 0 {
 		return ""
 	}
@@ -81,7 +83,7 @@ func (t TerminalPrinter) listSection(heading, form string, groups []itemsSharing
 			lines = append(lines, fmt.Sprintf("  and %d more (--notes prints them all)", len(groups)-i))
 			break
 		}
-		lines = append(lines, "  "+escapeToSingleLine(fmt.Sprintf(form, strings.TrimRight(g.key, ". \n"), joinFirstFewAndCountRest(g.items, limit))))
+		lines = append(lines, "  "+escapeToSingleLine(fmt.Sprintf(lineFormat, strings.TrimRight(g.key, ". \n"), joinFirstFewAndCountRest(g.items, limit))))
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

@@ -7,9 +7,9 @@ import (
 	"unicode"
 )
 
-// EscapeControlCharacters makes text from a user or an API harmless in a terminal or a CI log. It keeps line
-// breaks and tabs, spells out every other control character, and breaks up the markers by which
-// CI runners find commands in a log.
+// EscapeControlCharacters makes text from a user or an API safe to print to a terminal or a CI log. It keeps line
+// breaks and tabs, and replaces every other control character with an escape sequence. It also inserts a space into
+// markers such as "::error::" and "##[", which a CI runner would execute as commands.
 func EscapeControlCharacters(text string) string {
 	var clean strings.Builder
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {

@@ -20,8 +20,8 @@ const (
 	replacesWarning = "The next apply would DESTROY this resource and create it again."
 	staleHeading    = "Ignore comments, accept rules or baseline entries that match no finding"
 
-	// shortList is how many names a line lists before "and N more" on a terminal. longList is the same for a
-	// report file.
+	// shortList and longList are the greatest numbers of names that a line lists before it ends in "and N more".
+	// shortList is mainly for the terminal, and longList is for report files.
 	shortList = 5
 	longList  = 20
 )
@@ -32,23 +32,25 @@ func severityHeading(severity finding.Severity) string {
 	return cmp.Or(severityHeadings[severity], "Note")
 }
 
-// resourceLabel returns the finding's address. If the resource is not known, it returns the candidates, as in "one
-// of a.x, a.y".
+// resourceLabel returns the address of the finding's resource. If tfwitness could not tell which resource it is, the
+// result lists the possible addresses, as in "one of aws_vpc.a, aws_vpc.b".
 func (e Entry) resourceLabel() string {
 	const shown = 8
 	switch {
 	case e.Address != "" || len(e.Candidates) == 0:
 		return e.Address
 	case len(e.Candidates) > shown:
-		// The rest are not counted, because a report of an earlier release holds only the first few candidates.
+		// Say "and others" without a number. A report from an earlier release of tfwitness holds only the first few
+		// possible addresses, so the number could be wrong.
 		return "one of " + strings.Join(e.Candidates[:shown], ", ") + " and others"
 	default:
 		return "one of " + strings.Join(e.Candidates, ", ")
 	}
 }
 
-// valueStageRows returns the rows of the table that follows a value to the API and back. For a finding without such a
-// trail, it returns just the written and the stored value, where those are known.
+// valueStageRows returns the attribute's value at each stage on its way from the configuration to the API and back. If
+// the finding does not record those stages, it returns only the configured and the stored value, as far as
+// they are known.
 func (e Entry) valueStageRows() []finding.ValueAtStage {
 	if len(e.Trail) > 0 {
 		return e.Trail
@@ -63,8 +65,8 @@ func (e Entry) valueStageRows() []finding.ValueAtStage {
 	return stages
 }
 
-// triggeringInputsAsTfvars returns the variable values that bring a finding of the check command about, as the lines of a
-// .tfvars file.
+// triggeringInputsAsTfvars returns the variable values that reproduce a finding of the check command, formatted as the
+// lines of a .tfvars file.
 func (e Entry) triggeringInputsAsTfvars() []string {
 	names := slices.Sorted(maps.Keys(e.Inputs))
 	width := 0
@@ -91,15 +93,16 @@ func (e Entry) triggeringInputsHeading() string {
 	}
 }
 
-// sourceFile returns the finding's file relative to the repository or, if that is not known, relative to the root
-// module.
+// sourceFile returns the finding's file relative to the repository or, if that is not known, relative to
+// the root module.
 func (e Entry) sourceFile() string {
 	return cmp.Or(e.RepoFile, e.File)
 }
 
-// fileAndLineForAnnotation returns a file and line in the repository that an annotation can link to. If the finding's
-// own file is not in the repository, as in a downloaded module, it returns the line where the user gave the value or
-// called the module. In a report that names no root module, paths are taken to be relative to the repository.
+// fileAndLineForAnnotation returns a file and line in the repository that a CI annotation can link to. If the finding's
+// own file is not in the repository, as in a downloaded module, it returns the line where the user set the value or
+// called the module. If the report does not record a root module, the finding's path is assumed to be relative to
+// the repository already.
 func (e Entry) fileAndLineForAnnotation() (string, int) {
 	if isElsewhere := e.ModuleCall != nil || e.RepoFile == ""; isElsewhere {
 		for _, own := range []*finding.SourceLine{e.Input, e.ModuleCall} {
@@ -122,15 +125,15 @@ func (r *Report) headline(e Entry) string {
 	return r.prefixWithRootModule(e.Root, e.resourceLabel()+": "+e.Summary)
 }
 
-// findingAsPlainText returns a whole finding as text without colour or control characters. It leaves out the file and line,
-// for formats that have separate fields for those.
+// findingAsPlainText returns a whole finding as text without colour or control characters. It leaves out the file and
+// line, for formats that have separate fields for those.
 func (r *Report) findingAsPlainText(e Entry) string {
 	e.Help = ""
 	return joinParagraphs(append([]string{escapeToSingleLine(r.headline(e)), e.valueSourceSentence()}, TerminalPrinter{}.explanationParagraphs(e)...))
 }
 
-// valueSourceSentence returns a sentence such as "The value is from live/prod.tfvars:3.", or "" if the value is on the
-// finding's own line.
+// valueSourceSentence says where the user set the value that a finding is about, as in "The value is from
+// live/prod.tfvars:3." It returns "" if the value is written on the line that the finding already points to.
 func (e Entry) valueSourceSentence() string {
 	if e.Input == nil {
 		return ""
@@ -169,8 +172,9 @@ func (r *Report) unverifiedByReason() []itemsSharingKey {
 	return groupBy(r.Unverified, func(u UnverifiedItem) (string, string) { return u.Reason, r.prefixWithRootModule(u.Root, u.Address) })
 }
 
-// staleAcceptancesByLine returns the accept entries that matched nothing, grouped by file and line. In a report of several
-// root modules, that includes the shared entries which none of them used.
+// staleAcceptancesByLine returns the ignore comments, accept rules and baseline entries that matched no finding,
+// grouped by file and line. Those in a file that other root modules may share are included only if the report covers
+// several root modules, and none of these modules used them.
 func (r *Report) staleAcceptancesByLine() []itemsSharingKey {
 	entries := slices.Clone(r.Stale)
 	if r.hasSeveralRootModules() {
@@ -196,8 +200,8 @@ func (r *Report) CountBySeverity() string {
 	return cmp.Or(strings.Join(parts, ", "), "no findings")
 }
 
-// closingLine returns the line that ends the output, without the "tfwitness:" prefix and the full stop. It may be
-// empty.
+// closingLine returns the line that ends the output, without the "tfwitness:" prefix and the full stop. It
+// may be empty.
 func (r *Report) closingLine() string {
 	var clauses []string
 	switch {

@@ -19,14 +19,15 @@ type Argument struct {
 	Written cty.Value
 }
 
-// IsUnwritten is true for an argument that is null, and for a block that is not there.
+// IsUnwritten reports whether the configuration omits the argument: it is a null attribute, or a block type
+// with no blocks.
 func (a Argument) IsUnwritten() bool {
 	noBlocks := a.Field.IsBlock && compare.IsEmpty(a.Written) && !a.Written.Type().IsObjectType()
 	return a.Written.IsNull() || noBlocks
 }
 
-// EachArgument visits every argument of a configuration, and of the nested objects that it writes.
-// It leaves out the write-only ones, which no state holds.
+// EachArgument visits every argument in a resource's configuration, including the arguments inside nested blocks and
+// nested attributes. It skips write-only arguments, because the state never holds them.
 func EachArgument(schema *protocol.Block, config cty.Value, visit func(Argument)) {
 	walkArguments(schema, config, Argument{}, visit)
 }

@@ -1,6 +1,5 @@
-// Package change groups the provider calls of a run by what happened to each resource: planned, applied, destroyed
-// or gone. Calls carry no resource address, and two resources can share an id, so it matches calls by their whole
-// values.
+// Package change groups the provider calls of a run by what happened to each resource: planned, applied, destroyed or
+// gone. Calls carry no resource address, and two resources can share an id, so it matches calls by their whole values.
 package change
 
 import (
@@ -56,14 +55,16 @@ type PlannedResource struct {
 // ExistsAndWasLeftAlone reports whether the resource exists, and the run left it alone.
 func (p *PlannedResource) ExistsAndWasLeftAlone() bool { return p.NoOp && !p.Replaced }
 
-// IgnoreChangesLookup returns the paths that any resource of a call's type has in ignore_changes.
+// IgnoreChangesLookup returns the ignore_changes paths of all the resource blocks that have the same resource type as
+// a provider call.
 type IgnoreChangesLookup func(*record.Call) []cty.Path
 
-// ForcedReplacementCheck reports whether the engine may replace a call's resource although its provider does not ask
-// for that.
+// ForcedReplacementCheck reports whether Terraform may replace the resource of a provider call even if the provider
+// does not require that, as with -replace or replace_triggered_by.
 type ForcedReplacementCheck func(*record.Call) bool
 
-// planKey identifies a distinct plan. The call log stores equal values only once, so comparing pointers is enough.
+// planKey is the map key that detects repeated plan calls with the same inputs. Equal values in the recorded calls
+// share one pointer, so comparing the pointers is enough.
 type planKey struct {
 	typeName                string
 	provider, prior, config *pb.DynamicValue
@@ -71,7 +72,7 @@ type planKey struct {
 
 // GroupCallsByResource groups a run's provider calls by what happened to each resource. The calls must be in the order
 // in which they ended.
-func GroupCallsByResource(calls []*record.Call, ignored IgnoreChangesLookup, onDemand ForcedReplacementCheck) RunChanges {
+func GroupCallsByResource(calls []*record.Call, ignoreChangesOf IgnoreChangesLookup, mayForceReplacement ForcedReplacementCheck) RunChanges {
 	var set RunChanges
 	providerConfigs := map[*record.ProviderProcess]*pb.DynamicValue{}
 	planned := map[planKey]*PlannedResource{}
@@ -104,12 +105,12 @@ func GroupCallsByResource(calls []*record.Call, ignored IgnoreChangesLookup, onD
 	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), set.Planned, (*PlannedResource).decodeObjectKeyAndDetectNoOp) {
 		set.Planned[i].Err = err
 	}
-	set.linkPlansToReplacementsAndApplies(ignored, onDemand)
+	set.linkPlansToReplacementsAndApplies(ignoreChangesOf, mayForceReplacement)
 	return set
 }
 
 // planCarriedOutBy returns the plan that an apply carries out, or nil.
-func planCarriedOutBy(apply *record.Call, earlier []*record.Call) *record.Call {
+func planCarriedOutBy(apply *record.Call, earlierCalls []*record.Call) *record.Call {
 	schema, err := apply.Schema()
 	if err != nil {
 		return nil
@@ -119,7 +120,7 @@ func planCarriedOutBy(apply *record.Call, earlier []*record.Call) *record.Call {
 		return nil
 	}
 	tried := 0
-	for _, plan := range slices.Backward(earlier) {
+	for _, plan := range slices.Backward(earlierCalls) {
 		sameResource := plan.Instance == apply.Instance && plan.Type == apply.Type && plan.CreatesObject() == apply.CreatesObject()
 		if plan.RPC != protocol.Plan || !sameResource || plan.End.After(apply.Start) {
 			continue
@@ -150,9 +151,9 @@ func (p *PlannedResource) decodeObjectKeyAndDetectNoOp() error {
 
 // linkPlansToReplacementsAndApplies fills in the fields of each plan that depend on the run's other plans: shared keys,
 // replacements, and the apply that carried it out.
-func (s RunChanges) linkPlansToReplacementsAndApplies(ignored IgnoreChangesLookup, onDemand ForcedReplacementCheck) {
+func (s RunChanges) linkPlansToReplacementsAndApplies(ignoreChangesOf IgnoreChangesLookup, mayForceReplacement ForcedReplacementCheck) {
 	byKey := map[string][]*PlannedResource{}
-	creations := newCreationPlanIndex(ignored)
+	creations := newCreationPlanIndex(ignoreChangesOf)
 	for _, p := range s.Planned {
 		if p.Call.CreatesObject() {
 			creations.add(p)
@@ -175,7 +176,7 @@ func (s RunChanges) linkPlansToReplacementsAndApplies(ignored IgnoreChangesLooku
 			// A creation with the same configuration is not always a replacement: a larger count gives one too. So
 			// there must also be a reason to replace.
 			if replacement := creations.replacementOf(p.Call); replacement != nil && p.Err == nil {
-				if len(p.Call.Replace) > 0 || onDemand(p.Call) {
+				if len(p.Call.Replace) > 0 || mayForceReplacement(p.Call) {
 					p.Replaced, replacement.Replacement = true, true
 				}
 			}

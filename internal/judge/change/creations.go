@@ -22,14 +22,15 @@ type creationPlanIndex struct {
 type creationPlanKey struct {
 	instance *record.ProviderProcess
 	typeName string
-	// Either config or hash identifies the configuration. The hash is for types with ignore_changes, and leaves
-	// out the ignored arguments, because a replacement's first plan has their old values.
+	// The resource's configuration is identified by config or, for resource types that use ignore_changes, by hash. The
+	// hash omits the ignored arguments, because the two plan calls of a replacement have different values for them: the
+	// old values in the first call, and the configured ones in the second.
 	config *pb.DynamicValue
 	hash   uint64
 }
 
-func newCreationPlanIndex(ignored IgnoreChangesLookup) *creationPlanIndex {
-	return &creationPlanIndex{ignored: ignored, seed: maphash.MakeSeed(), types: map[string]bool{}, plans: map[creationPlanKey]*PlannedResource{}}
+func newCreationPlanIndex(ignoreChangesOf IgnoreChangesLookup) *creationPlanIndex {
+	return &creationPlanIndex{ignored: ignoreChangesOf, seed: maphash.MakeSeed(), types: map[string]bool{}, plans: map[creationPlanKey]*PlannedResource{}}
 }
 
 func (c *creationPlanIndex) add(p *PlannedResource) {

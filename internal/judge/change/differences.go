@@ -7,13 +7,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// causeLikelihood ranks a difference in a plan by how likely it is to be the cause of the plan, rather than a side effect.
+// causeLikelihood ranks an attribute's planned difference by how likely it is to be the reason why the resource
+// changes, rather than a side effect of another difference.
 type causeLikelihood int
 
 const (
 	// weightUnknown is for a computed value that is planned as unknown, which any change can cause.
 	weightUnknown causeLikelihood = iota
-	// weightCosmetic is for a swap of null and empty, which the older SDK makes on any change.
+	// weightCosmetic is for a change between null and empty. The older plugin SDK makes such swaps whenever anything
+	// else in the resource changes.
 	weightCosmetic
 	// weightDerived is for a computed value, such as tags_all, that changes because an argument does.
 	weightDerived
@@ -28,8 +30,8 @@ type ProposedChange struct {
 	Legacy bool
 }
 
-// DifferencesCausingPlan returns the differences that cause the plan. It leaves out their side effects, such as
-// computed values that become unknown.
+// DifferencesCausingPlan returns the differences that are the reason why the provider plans a change. It leaves out
+// their side effects, such as computed values that become unknown.
 func (p ProposedChange) DifferencesCausingPlan() []compare.Difference {
 	var reasons []compare.Difference
 	heaviest := weightUnknown
@@ -64,7 +66,8 @@ func (p ProposedChange) likelihoodOfCausingPlan(d compare.Difference) causeLikel
 	}
 }
 
-// isUnderUnwrittenComputedAttribute reports whether the path passes through a computed attribute that is not written.
+// isUnderUnwrittenComputedAttribute reports whether the path passes through a computed attribute that the configuration
+// does not set.
 func (p ProposedChange) isUnderUnwrittenComputedAttribute(path cty.Path) bool {
 	for end := 1; end <= len(path); end++ {
 		if compare.Follow(p.Config, path[:end]).IsNull() {

@@ -9,7 +9,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// RefreshResults is what the engine found when it read its objects, before it planned.
+// RefreshResults holds the provider's read calls from Terraform's refresh, matched with the plan calls that followed.
 type RefreshResults struct {
 	// Reads maps each plan to the read that refreshed its object, if there was one.
 	Reads map[*PlannedResource]*record.Call
@@ -54,8 +54,8 @@ func (s RunChanges) MatchReadsToPlans(calls []*record.Call) RefreshResults {
 	return r
 }
 
-// isLikelierReadForPlan reports whether read is more likely than other to belong to plan p, when two resources manage one
-// object. The better match is the read whose prior state is closer to the plan.
+// isLikelierReadForPlan reports whether read is more likely than other to belong to plan p, when two resources manage
+// one object. The better match is the read whose prior state is closer to the plan.
 func isLikelierReadForPlan(read, other *record.Call, p *PlannedResource) bool {
 	plan, planErr := p.Call.Values()
 	ours, oursErr := read.Values()

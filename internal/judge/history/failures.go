@@ -8,12 +8,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Change is a change to one part of an object, which an apply may or may not bring about.
+// Change identifies an attempt to set one attribute of a remote object: the attribute's path, the configured value, and
+// the value that the object has instead.
 type Change struct {
 	// ProviderVersion is part of the change's identity, because another version of the provider may fix the fault.
 	ProviderVersion string
-	// Path leads to the changed value, and is empty for the whole object. In that case Stored is null if the
-	// object is gone.
+	// Path is the attribute path of the changed value. It is empty if the change concerns the whole object, and Stored
+	// is then null if the object no longer exists.
 	Path            cty.Path
 	Written, Stored cty.Value
 }
@@ -32,10 +33,11 @@ func (h *History) hashChange(c Change) string {
 // Circumstances describe the situation in which an applied change did not take effect. The change is expected to
 // fail again only while they stay the same.
 type Circumstances struct {
-	// Untried is set if no update has tried the change yet, as when only the object's creation lost the value.
+	// Untried is set if the value has not yet been sent in an update, for example because it was lost when the object
+	// was created. An update may then still succeed.
 	Untried bool `json:"untried,omitempty"`
-	// Own is a short hash of the resource's own configuration at the time. It is empty in a history from an older
-	// release.
+	// Own is a short hash of the resource's own configuration when the change failed. It is empty if an older release
+	// of tfwitness wrote the record.
 	Own string `json:"own,omitempty"`
 	// Others holds a short hash of the configuration of each other resource that may have undone the change.
 	Others []string `json:"others,omitempty"`
@@ -53,15 +55,15 @@ type storedFailure struct {
 	Circumstances
 }
 
-// HasFailures reports whether an earlier apply failed to make some change to an object. key is the object's
-// record.RemoteObjectKey.
-func (h *History) HasFailures(key string) bool { return len(h.failures[h.hash(key)]) > 0 }
+// HasFailures reports whether an earlier apply failed to make some change to an object. objectKey is
+// the object's record.RemoteObjectKey.
+func (h *History) HasFailures(objectKey string) bool { return len(h.failures[h.hash(objectKey)]) > 0 }
 
 // Failed reports whether exactly this change was applied to the object before without taking effect. If so, it
 // also returns the circumstances at the time.
-func (h *History) Failed(key string, c Change) (met Circumstances, failed bool) {
+func (h *History) Failed(objectKey string, c Change) (circumstances Circumstances, failed bool) {
 	mark := h.hashChange(c)
-	for _, failure := range h.failures[h.hash(key)] {
+	for _, failure := range h.failures[h.hash(objectKey)] {
 		if failure.Change == mark {
 			return failure.Circumstances, true
 		}

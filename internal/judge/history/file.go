@@ -14,8 +14,7 @@ import (
 )
 
 const (
-	// format is the version of the history file. Raise it only if existing files could no longer be read
-	// correctly.
+	// format is the version of the history file. Raise it only if existing files could no longer be read correctly.
 	format = 1
 	// maxFileMiB is the size beyond which a file is taken to be damaged.
 	maxFileMiB = 64
@@ -64,33 +63,35 @@ func (h *History) load(path string) bool {
 	return true
 }
 
-// decodeObjects rebuilds the objects from their stored form: an index into Lists, and the hashes of their state and values.
-func (f *file) decodeObjects(indexes map[string]int, states map[string][]string, values map[string]*ValueHashes) map[string]object {
-	objects := make(map[string]object, len(indexes))
-	for key, i := range indexes {
+// decodeObjects rebuilds the record of each remote object from the history file. The file stores an object as an index
+// into f.Lists, which gives its argument names, and as hashes of its state and of its values.
+func (f *file) decodeObjects(listIndexes map[string]int, stateHashes map[string][]string, valueHashes map[string]*ValueHashes) map[string]object {
+	objects := make(map[string]object, len(listIndexes))
+	for key, i := range listIndexes {
 		if i >= 0 && i < len(f.Lists) {
-			objects[key] = object{f.Lists[i], states[key], values[key]}
+			objects[key] = object{f.Lists[i], stateHashes[key], valueHashes[key]}
 		}
 	}
 	return objects
 }
 
-// encodeObjects returns each object's index into Lists and the hashes of its state, adding to Lists as needed.
-// listed holds the index of each list that is already there.
-func (f *file) encodeObjects(objects map[string]object, listed map[string]int) (indexes map[string]int, states map[string][]string) {
-	indexes = make(map[string]int, len(objects))
-	states = make(map[string][]string, len(objects))
+// encodeObjects converts the records of remote objects to the form in which the history file stores them. It appends
+// each new list of argument names to f.Lists, and returns each object's index into f.Lists and the hashes of its state.
+// indexOfList holds the indexes of the lists that were appended so far.
+func (f *file) encodeObjects(objects map[string]object, indexOfList map[string]int) (listIndexes map[string]int, stateHashes map[string][]string) {
+	listIndexes = make(map[string]int, len(objects))
+	stateHashes = make(map[string][]string, len(objects))
 	for _, key := range slices.Sorted(maps.Keys(objects)) {
 		written := objects[key].written
 		text := written.mapKey()
-		if _, known := listed[text]; !known {
-			listed[text] = len(f.Lists)
+		if _, known := indexOfList[text]; !known {
+			indexOfList[text] = len(f.Lists)
 			f.Lists = append(f.Lists, written)
 		}
-		indexes[key] = listed[text]
-		states[key] = objects[key].stateMarks
+		listIndexes[key] = indexOfList[text]
+		stateHashes[key] = objects[key].stateMarks
 	}
-	return indexes, states
+	return listIndexes, stateHashes
 }
 
 func valueHashesOf(objects map[string]object) map[string]*ValueHashes {

@@ -18,7 +18,7 @@ import (
 type History struct {
 	// path is the history's file. It is empty if the history is kept only in memory.
 	path string
-	// salt keeps the hashes of ids from being looked up in a table.
+	// salt is mixed into every hash, so that resource ids cannot be recovered with a precomputed table of hashes.
 	salt    string
 	applied map[string]object
 	// failures holds the changes that did not take effect, by the hash of the object's key.
@@ -27,7 +27,8 @@ type History struct {
 	// They are kept for the plan's apply, which makes no provider calls for unchanged resources.
 	pending     map[string]object
 	pendingPlan string
-	// inputs holds a short hash of each of the last apply's Inputs, by the hash of its address.
+	// inputs holds a short hash of each variable, local value and module version at the last apply. The map key is a
+	// hash of the address, such as var.region.
 	inputs map[string]string
 }
 
@@ -46,22 +47,22 @@ func (h *History) hash(key string) string {
 }
 
 // ArgumentsSetBefore returns the names of the arguments that the previous apply set on an object, if they are known.
-// key is the object's record.RemoteObjectKey.
-func (h *History) ArgumentsSetBefore(key string) (written Written, known bool) {
-	applied, known := h.applied[h.hash(key)]
+// objectKey is the object's record.RemoteObjectKey.
+func (h *History) ArgumentsSetBefore(objectKey string) (names Written, known bool) {
+	applied, known := h.applied[h.hash(objectKey)]
 	return applied.written, known
 }
 
 // RecordPlan stores the objects that a saved plan leaves unchanged. They are added to the history when that plan
 // is applied.
-func (h *History) RecordPlan(planFile string, untouched *Objects) {
+func (h *History) RecordPlan(planFile string, unchanged *Objects) {
 	h.pending = map[string]object{}
 	h.pendingPlan = checksum(planFile)
-	h.copyInto(h.pending, untouched)
+	h.copyInto(h.pending, unchanged)
 	h.save()
 }
 
-// IsPendingPlan reports whether a file is the saved plan that was most recently recorded with RecordPlan.
+// IsPendingPlan reports whether a file is the saved plan that was most recently recorded in the history.
 func (h *History) IsPendingPlan(planFile string) bool {
 	return h.pendingPlan != "" && h.pendingPlan == checksum(planFile)
 }
@@ -72,15 +73,16 @@ type Apply struct {
 	Completed bool
 	// PlanFile is the saved plan that was applied, or "" if there was none.
 	PlanFile string
-	// Ended holds the keys that objects had before they were updated or destroyed.
+	// Ended identifies the objects that the apply updated or destroyed, by the record.RemoteObjectKey that each had
+	// before the apply.
 	Ended              []string
 	Applied, Untouched *Objects
-	// ReadBack holds every object that was read back after the apply, by key, with its changes that did not take
-	// effect.
+	// ReadBack holds every object that was read back after the apply, by key, with its changes that did
+	// not take effect.
 	ReadBack map[string][]Failure
 }
 
-// RecordApply stores what an apply wrote.
+// RecordApply saves to the history file which arguments an apply set, and which of its changes did not take effect.
 func (h *History) RecordApply(apply Apply) {
 	for _, key := range apply.Ended {
 		delete(h.applied, h.hash(key))
@@ -99,17 +101,16 @@ func (h *History) RecordApply(apply Apply) {
 	h.save()
 }
 
-func (h *History) copyInto(hashed map[string]object, objects *Objects) {
+func (h *History) copyInto(destination map[string]object, objects *Objects) {
 	for key, added := range objects.byKey {
-		if other, shared := hashed[h.hash(key)]; shared {
+		if other, shared := destination[h.hash(key)]; shared {
 			added = merge(other, added)
 		}
-		hashed[h.hash(key)] = added
+		destination[h.hash(key)] = added
 	}
 }
 
-// checksum returns the SHA-256 of a file. It returns "" for a file that cannot be read a second time, such as a
-// pipe.
+// checksum returns the SHA-256 of a file. It returns "" for a file that cannot be read a second time, such as a pipe.
 func checksum(path string) string {
 	file, err := textfile.OpenRegular(path)
 	if err != nil {

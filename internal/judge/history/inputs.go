@@ -10,14 +10,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Inputs holds a text for each variable, local value and module version of a configuration, by its address without
-// instance keys, such as var.region, module.vpc.local.tags or module.vpc. History keeps only a short hash of each,
-// which is enough to say which of them was edited when there is no Git.
+// Inputs maps the address of each variable, local value and module call in a configuration to a text that stands for
+// its value or version. Addresses have no instance keys, as in var.region, module.vpc.local.tags or module.vpc. The
+// history file keeps only a short hash of each text, which is enough to tell without Git which ones were edited.
 type Inputs map[string]string
 
-// InputsOf lists the inputs of a tree, given the values of its root variables. It leaves out those that are
-// sensitive, or that are named like a credential.
-func InputsOf(tree *config.Tree, given map[string]cty.Value) Inputs {
+// InputsOf lists the variables, local values and module versions of a configuration, given the values of its root
+// variables. It leaves out those that are sensitive, or that are named like a credential.
+func InputsOf(tree *config.Tree, rootVariableValues map[string]cty.Value) Inputs {
 	inputs := Inputs{}
 	addSource := func(address, name string, attribute *hcl.Attribute) {
 		if attribute == nil || redact.NamesSuggestCredential(name) {
@@ -36,7 +36,7 @@ func InputsOf(tree *config.Tree, given map[string]cty.Value) Inputs {
 			switch {
 			case variable.Secret() || redact.NamesSuggestCredential(name):
 			case module.Call == nil:
-				inputs.addRootVariable(variable, given)
+				inputs.addRootVariable(variable, rootVariableValues)
 			case module.Call.Arguments[name] != nil:
 				addSource(address.Qualify("var."+name), name, module.Call.Arguments[name])
 			default:
@@ -50,8 +50,8 @@ func InputsOf(tree *config.Tree, given map[string]cty.Value) Inputs {
 	return inputs
 }
 
-func (i Inputs) addRootVariable(variable *config.Variable, given map[string]cty.Value) {
-	value, isGiven := given[variable.Name]
+func (i Inputs) addRootVariable(variable *config.Variable, rootVariableValues map[string]cty.Value) {
+	value, isGiven := rootVariableValues[variable.Name]
 	if !isGiven && variable.Required() {
 		return
 	}
@@ -63,7 +63,8 @@ func (i Inputs) addRootVariable(variable *config.Variable, given map[string]cty.
 	}
 }
 
-// RecordInputs replaces the inputs of the last apply. They are stored by the next call of RecordApply.
+// RecordInputs replaces the recorded hashes of the variables, local values and module versions. The next call of
+// RecordApply writes them to the history file.
 func (h *History) RecordInputs(inputs Inputs) {
 	h.inputs = make(map[string]string, len(inputs))
 	for address, text := range inputs {
@@ -71,10 +72,11 @@ func (h *History) RecordInputs(inputs Inputs) {
 	}
 }
 
-// CompareInput says whether one of today's inputs is what it was at the last apply.
-func (h *History) CompareInput(today Inputs, address string) Comparison {
+// CompareInput reports whether the variable, local value or module version at an address is the same as at
+// the last apply.
+func (h *History) CompareInput(current Inputs, address string) Comparison {
 	recorded, wasRecorded := h.inputs[h.hash(address)]
-	text, exists := today[address]
+	text, exists := current[address]
 	switch {
 	case !wasRecorded || !exists:
 		return NotRecorded

@@ -12,8 +12,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// The history stores short salted hashes, called marks, in place of values. These are their lengths in hexadecimal
-// digits.
+// The history file stores short salted hashes in place of values. These are their lengths in hexadecimal digits.
 const (
 	// valueDigits is the length of a hash of values. Sixteen bits are enough to tell whether one object's values
 	// have changed, and too few to confirm a guess at a secret.
@@ -28,15 +27,14 @@ func (h *History) StateHash(schema *protocol.Block, object cty.Value) string {
 	return h.hash(argumentsAsText(schema, object, nil))[:valueDigits]
 }
 
-// ConfigurationHash returns a short hash of a resource's configuration: its type, its arguments and its
-// ignore_changes.
+// ConfigurationHash returns a short hash of a resource's configuration: its type, its arguments and its ignore_changes.
 func (h *History) ConfigurationHash(typeName string, values record.DecodedCallValues, ignored []cty.Path) string {
 	identity := h.hash(record.RemoteObjectKey(typeName, values.Schema, cty.UnknownAsNull(values.Config)))
 	return identity[:identityDigits] + h.hash(argumentsAsText(values.Schema, values.Config, ignored) + fmt.Sprintf("%#v", ignored))[:valueDigits]
 }
 
-// argumentsAsText returns an object's arguments as text for hashing. It leaves out sensitive arguments. It also
-// leaves out ignored ones, because the engine replaces their configured values by the old ones.
+// argumentsAsText returns an object's arguments as text for hashing. It leaves out sensitive arguments. It also leaves
+// out those in ignore_changes, because Terraform replaces their configured values by the old ones.
 func argumentsAsText(schema *protocol.Block, object cty.Value, ignored []cty.Path) string {
 	var text strings.Builder
 	for _, field := range schema.Fields {
@@ -52,15 +50,15 @@ func argumentsAsText(schema *protocol.Block, object cty.Value, ignored []cty.Pat
 	return text.String()
 }
 
-// IsUpToDate reports whether the history of an object is still up to date, by comparing the stored hash of its
-// state with the current one. A history from an older release has no such hash, and counts as up to date.
-func (h *History) IsUpToDate(key, stateMark string) bool {
-	marks := h.applied[h.hash(key)].stateMarks
-	return len(marks) == 0 || slices.Contains(marks, stateMark)
+// IsUpToDate reports whether the hash of an object's current state equals the hash that was recorded at the last apply.
+// Older releases of tfwitness recorded no such hash, and it returns true for their records.
+func (h *History) IsUpToDate(objectKey, stateHash string) bool {
+	marks := h.applied[h.hash(objectKey)].stateMarks
+	return len(marks) == 0 || slices.Contains(marks, stateHash)
 }
 
-// Forget removes an object from the history. key is the object's record.RemoteObjectKey.
-func (h *History) Forget(key string) {
-	delete(h.applied, h.hash(key))
-	delete(h.failures, h.hash(key))
+// Forget removes an object from the history. objectKey is the object's record.RemoteObjectKey.
+func (h *History) Forget(objectKey string) {
+	delete(h.applied, h.hash(objectKey))
+	delete(h.failures, h.hash(objectKey))
 }

@@ -37,20 +37,20 @@ func StateDir() string {
 	return filepath.Join(home, ".local", "state", "tfwitness")
 }
 
-// LocationOf finds the history of the state that an engine works on. dir is the --history-dir option,
-// or "" for the user's state folder. rootName is the root module's name in its repository. Call it
-// after the engine has run, since a new state gets its identity when it is first written.
-func LocationOf(in engine.Invocation, rootName, dir string) Location {
-	byWorkspace := url.PathEscape(in.Workspace()) + ".json"
-	place := Location{Earlier: filepath.Join(dir, shortHash(rootName, 8), byWorkspace)}
-	if dir == "" {
-		place.Earlier = filepath.Join(in.DataDir, "tfwitness", "history", byWorkspace)
+// LocationOf returns the location of the history file for the Terraform state that a command works on. historyDir is
+// the --history-dir option, or "" for the default folder. rootModuleName is the root module's name in its repository.
+// Call it after Terraform has run, because a new state gets its identity only when it is first written.
+func LocationOf(invocation engine.Invocation, rootModuleName, historyDir string) Location {
+	byWorkspace := url.PathEscape(invocation.Workspace()) + ".json"
+	place := Location{Earlier: filepath.Join(historyDir, shortHash(rootModuleName, 8), byWorkspace)}
+	if historyDir == "" {
+		place.Earlier = filepath.Join(invocation.DataDir, "tfwitness", "history", byWorkspace)
 		if StateDir() == "" {
 			return place
 		}
-		dir = filepath.Join(StateDir(), "history")
+		historyDir = filepath.Join(StateDir(), "history")
 	}
-	place.File = filepath.Join(dir, shortHash(in.StateIdentity(rootName), 16)+".json")
+	place.File = filepath.Join(historyDir, shortHash(invocation.StateIdentity(rootModuleName), 16)+".json")
 	return place
 }
 

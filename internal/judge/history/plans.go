@@ -30,8 +30,8 @@ type planFile struct {
 
 // findingsPath returns the file for a saved plan's findings, or "" if they cannot be stored. The name is the
 // plan's checksum, so one state can have several saved plans.
-func (h *History) findingsPath(plan string) string {
-	if sum := checksum(plan); h.path != "" && sum != "" {
+func (h *History) findingsPath(planPath string) string {
+	if sum := checksum(planPath); h.path != "" && sum != "" {
 		return filepath.Join(filepath.Dir(h.path), plansFolder, sum+".json")
 	}
 	return ""
@@ -39,8 +39,8 @@ func (h *History) findingsPath(plan string) string {
 
 // KeepFindings stores the findings of a saved plan, so that its apply can report them. The findings must already
 // be redacted, and their values are not stored.
-func (h *History) KeepFindings(plan string, findings []finding.Finding) {
-	path := h.findingsPath(plan)
+func (h *History) KeepFindings(planPath string, findings []finding.Finding) {
+	path := h.findingsPath(planPath)
 	if path == "" || os.MkdirAll(filepath.Dir(path), 0o755) != nil {
 		return
 	}
@@ -79,8 +79,8 @@ func removeOldPlans(dir string) {
 	}
 }
 
-// readPlanFile reads the stored findings of a saved plan. It returns false for a file that KeepFindings did not
-// write.
+// readPlanFile reads the stored findings of a saved plan. It returns false for a file that
+// StoreFindingsOfSavedPlan did not write.
 func readPlanFile(path string) (findings []finding.Finding, ok bool) {
 	var stored planFile
 	text, err := textfile.ReadRegular(path, maxFileMiB)
@@ -91,6 +91,6 @@ func readPlanFile(path string) (findings []finding.Finding, ok bool) {
 }
 
 // FindingsOf returns the findings that were stored when the given plan file was saved, if there are any.
-func (h *History) FindingsOf(plan string) (findings []finding.Finding, known bool) {
-	return readPlanFile(h.findingsPath(plan))
+func (h *History) FindingsOf(planPath string) (findings []finding.Finding, found bool) {
+	return readPlanFile(h.findingsPath(planPath))
 }

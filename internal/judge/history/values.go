@@ -11,15 +11,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// ValueHashes lets a later plan tell which arguments of one object have been edited since an apply. It holds no value.
+// ValueHashes holds hashes of one object's argument values at an apply, so that a later plan can tell which arguments
+// have been edited since. It never holds the values themselves.
 type ValueHashes struct {
 	ProviderVersion string `json:"provider"`
-	// Arguments holds two short hashes for each top-level argument or block type: one of what was written, and one
-	// of what the state held afterwards. An argument that was neither written nor stored has no entry.
+	// Arguments holds two short hashes for each top-level argument or block type: one of the configured value, and one
+	// of the value in the state after the apply. An argument that has neither value has no entry.
 	Arguments map[string]string `json:"arguments,omitempty"`
 }
 
-// notHashed is the entry of an argument that may be sensitive, or that is in ignore_changes.
+// notHashed is stored in place of the hashes of an argument that may be sensitive, or that is in ignore_changes.
 const notHashed = "-"
 
 // HashValues returns the hashes of an object's configuration and state. It leaves out the arguments for which
@@ -49,9 +50,10 @@ func (h *History) shortHashOf(name, text string) string {
 	return h.hash(name + "\x00" + text)[:valueDigits]
 }
 
-// contentAsText returns the same text for a value whether it has its schema's types or only those that JSON or HCL
-// imply. It therefore ignores the order of elements. countsEmpty says whether false, 0, "" and an empty block count.
-func contentAsText(value cty.Value, countsEmpty bool) string {
+// contentAsText converts a value to text for hashing. The text is the same whether the value was decoded with the
+// provider's schema or without one. Without a schema a set looks like a list, so the order of elements is ignored. If
+// includeEmptyValues is false, then false, 0, "" and empty blocks are left out.
+func contentAsText(value cty.Value, includeEmptyValues bool) string {
 	var facts []string
 	for path, part := range cty.DeepValues(value) {
 		if !compare.IsKnownNonNull(part) {
@@ -59,9 +61,9 @@ func contentAsText(value cty.Value, countsEmpty bool) string {
 		}
 		isObject := part.Type().IsObjectType() || part.Type().IsMapType()
 		switch {
-		case part.Type().IsPrimitiveType() && (countsEmpty || !compare.IsEmpty(part)):
+		case part.Type().IsPrimitiveType() && (includeEmptyValues || !compare.IsEmpty(part)):
 			facts = append(facts, namesAlong(value, path)+"="+compare.Text(part))
-		case isObject && countsEmpty:
+		case isObject && includeEmptyValues:
 			facts = append(facts, namesAlong(value, path)+"{}")
 		}
 	}
@@ -88,46 +90,47 @@ func namesAlong(value cty.Value, path cty.Path) string {
 // Comparison says how a value compares with the one that was last applied.
 type Comparison int
 
-// The comparisons.
+// These are the possible results of comparing a value with the last apply.
 const (
-	// NotRecorded means that history cannot say.
+	// NotRecorded means that the history has no usable hash of the value, so it is not known whether the value changed.
 	NotRecorded Comparison = iota
 	Unchanged
 	Changed
 )
 
-// CompareArgument says whether a top-level argument of the object with a record.RemoteObjectKey is written as it was at
-// the last apply. stored is what the state holds for the argument. If that is not what the apply left, somebody has
-// since applied something without tfwitness, and history cannot say.
-func (h *History) CompareArgument(key, name string, written, stored cty.Value) Comparison {
-	hashes := h.applied[h.hash(key)].values
-	if hashes == nil || !written.IsWhollyKnown() {
+// CompareArgument reports whether a top-level argument is configured the same way as at the last apply. objectKey is
+// the object's record.RemoteObjectKey. If valueInState is not what that apply left, somebody has since applied a change
+// without tfwitness, and the result is NotRecorded.
+func (h *History) CompareArgument(objectKey, argumentName string, configuredValue, valueInState cty.Value) Comparison {
+	hashes := h.applied[h.hash(objectKey)].values
+	if hashes == nil || !configuredValue.IsWhollyKnown() {
 		return NotRecorded
 	}
-	entry, hasEntry := hashes.Arguments[name]
+	entry, hasEntry := hashes.Arguments[argumentName]
 	if !hasEntry {
-		entry = h.shortHashOf(name, "") + h.shortHashOf(name, "")
+		entry = h.shortHashOf(argumentName, "") + h.shortHashOf(argumentName, "")
 	}
 	switch {
-	case len(entry) != 2*valueDigits || entry[valueDigits:] != h.shortHashOf(name, contentAsText(stored, false)):
+	case len(entry) != 2*valueDigits || entry[valueDigits:] != h.shortHashOf(argumentName, contentAsText(valueInState, false)):
 		return NotRecorded
-	case entry[:valueDigits] == h.shortHashOf(name, contentAsText(written, true)):
+	case entry[:valueDigits] == h.shortHashOf(argumentName, contentAsText(configuredValue, true)):
 		return Unchanged
 	default:
 		return Changed
 	}
 }
 
-// ProviderVersion returns the version of the provider with which the object with a record.RemoteObjectKey was last
-// applied, or "".
-func (h *History) ProviderVersion(key string) string {
-	if hashes := h.applied[h.hash(key)].values; hashes != nil {
+// ProviderVersion returns the provider version that was used when an object was last applied, or "" if that is not
+// known. objectKey is the object's record.RemoteObjectKey.
+func (h *History) ProviderVersion(objectKey string) string {
+	if hashes := h.applied[h.hash(objectKey)].values; hashes != nil {
 		return hashes.ProviderVersion
 	}
 	return ""
 }
 
-// sharedHashes returns the hashes of two objects that share a key, or nil if they differ.
+// sharedHashes returns a if a and b hold the same argument hashes, and otherwise nil. It is used to merge the records
+// of two objects that have the same id.
 func sharedHashes(a, b *ValueHashes) *ValueHashes {
 	if a != nil && b != nil && maps.Equal(a.Arguments, b.Arguments) {
 		return a

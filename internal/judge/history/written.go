@@ -12,15 +12,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Written is the names of the arguments that one object's configuration writes, sorted. It holds
-// no value and no map key.
+// Written holds the sorted names of the arguments that one object's configuration sets, split into those with a
+// non-empty value and those with an empty one. It holds no values and no map keys.
 type Written struct {
 	Set   []string `json:"set,omitempty"`
 	Empty []string `json:"empty,omitempty"`
 }
 
-// WrittenIn lists the arguments of a configuration. It leaves out the ignored ones: in a plan
-// request they hold the prior value, and so would look written.
+// WrittenIn lists the names of the arguments that a configuration sets. It leaves out those in ignore_changes, because
+// Terraform fills them with their prior values in a plan request, so they would wrongly appear to be set.
 func WrittenIn(schema *protocol.Block, config cty.Value, ignored []cty.Path) Written {
 	var w Written
 	change.EachArgument(schema, config, func(a change.Argument) {
@@ -47,7 +47,7 @@ func (w Written) Empties(name string) bool {
 	return found
 }
 
-// WithSet returns a copy in which the named arguments count as set.
+// WithSet returns a copy in which the named arguments are listed as having a non-empty value.
 func (w Written) WithSet(names ...string) Written {
 	empty := slices.DeleteFunc(slices.Clone(w.Empty), func(name string) bool { return slices.Contains(names, name) })
 	return Written{Set: slices.Concat(w.Set, names), Empty: empty}.sorted()
@@ -58,12 +58,12 @@ func (w Written) WithSet(names ...string) Written {
 type object struct {
 	written    Written
 	stateMarks []string
-	// values is nil if the object was last applied with a release that kept no such hashes.
+	// values holds the hashes of the object's argument values. It is nil if the last apply used an older release of
+	// tfwitness, which did not record them.
 	values *ValueHashes
 }
 
-// merge combines the records of two objects that share a key. An argument counts as set only if both objects set
-// it.
+// merge combines the records of two objects that share a key. An argument counts as set only if both objects set it.
 func merge(a, b object) object {
 	set := slices.DeleteFunc(slices.Clone(a.written.Set), func(name string) bool { return !b.written.Sets(name) })
 	return object{
@@ -89,17 +89,18 @@ type Objects struct {
 	distinct map[string]Written
 }
 
-// Add records which arguments an object sets, the hash of its state and those of its values, which may be nil. If
-// another object has the same key, only what is true of both is kept.
-func (o *Objects) Add(key string, written Written, stateMark string, values *ValueHashes) {
+// Add records the names of the arguments that an object sets, the hash of its state, and the hashes of its argument
+// values. valueHashes may be nil. If an object with the same key was added before, the two records are merged, and keep
+// only what is true of both objects.
+func (o *Objects) Add(objectKey string, argumentNames Written, stateHash string, valueHashes *ValueHashes) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.byKey == nil {
 		o.byKey = map[string]object{}
 		o.distinct = map[string]Written{}
 	}
-	added := object{written, []string{stateMark}, values}
-	if other, shared := o.byKey[key]; shared {
+	added := object{argumentNames, []string{stateHash}, valueHashes}
+	if other, shared := o.byKey[objectKey]; shared {
 		added = merge(other, added)
 	}
 	text := added.written.mapKey()
@@ -107,5 +108,5 @@ func (o *Objects) Add(key string, written Written, stateMark string, values *Val
 		o.distinct[text] = added.written
 	}
 	added.written = o.distinct[text]
-	o.byKey[key] = added
+	o.byKey[objectKey] = added
 }

@@ -14,16 +14,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// ProviderFaults holds the provider faults from probe reports, by resource type. A nil *Faults is empty. It is safe for
-// concurrent use.
+// ProviderFaults holds the provider faults from reports of `tfwitness probe`, by resource type. A nil *ProviderFaults
+// is empty. It is safe for concurrent use.
 type ProviderFaults struct {
 	byType map[resourceTypeKey][]finding.Finding
 }
 
 type resourceTypeKey struct{ provider, version, resourceType string }
 
-// resourceTypeKeyOf returns the map key for a resource type in one provider version. It treats the Terraform and OpenTofu
-// registries as one, since they serve the same releases.
+// resourceTypeKeyOf returns the map key for a resource type in one provider version. It treats the Terraform and
+// OpenTofu registries as one, since they serve the same releases.
 func resourceTypeKeyOf(source, version, resourceType string) resourceTypeKey {
 	for _, registry := range []string{"registry.terraform.io/", "registry.opentofu.org/"} {
 		source = strings.TrimPrefix(source, registry)
@@ -50,7 +50,8 @@ func ReadProbeReports(paths []string) (*ProviderFaults, error) {
 		if !slices.ContainsFunc(parsed.Runs, func(run report.Run) bool { return run.Command == "probe" }) {
 			return nil, fmt.Errorf("the known faults %s are not a report of probe", path)
 		}
-		// Include accepted findings. Accepting a finding in the probed folder does not fix the provider.
+		// Include the findings that the user had marked as accepted, because accepting a finding does not
+		// fix the provider.
 		for _, entry := range slices.Concat(parsed.Findings, parsed.Accepted) {
 			findings = append(findings, entry.Finding)
 		}
@@ -58,7 +59,8 @@ func ReadProbeReports(paths []string) (*ProviderFaults, error) {
 	return FromFindings(findings), nil
 }
 
-// FromFindings indexes the warnings and errors among a probe's findings. It ignores notes.
+// FromFindings builds the set of known provider faults from the findings of `tfwitness probe`. It uses the warnings and
+// errors, and ignores the notes.
 func FromFindings(findings []finding.Finding) *ProviderFaults {
 	faults := &ProviderFaults{byType: map[resourceTypeKey][]finding.Finding{}}
 	for _, f := range findings {
@@ -72,8 +74,8 @@ func FromFindings(findings []finding.Finding) *ProviderFaults {
 
 // AnyForType reports whether any fault is known for a resource type. If none is, the caller need not decode that
 // type's plans.
-func (f *ProviderFaults) AnyForType(source, version, resourceType string) bool {
-	return f != nil && len(f.byType[resourceTypeKeyOf(source, version, resourceType)]) > 0
+func (f *ProviderFaults) AnyForType(providerSource, providerVersion, resourceType string) bool {
+	return f != nil && len(f.byType[resourceTypeKeyOf(providerSource, providerVersion, resourceType)]) > 0
 }
 
 func describeFault(fault finding.Finding, trigger finding.TriggeringEdit) string {
@@ -84,8 +86,8 @@ func describeFault(fault finding.Finding, trigger finding.TriggeringEdit) string
 	outcome := map[finding.Kind]string{
 		finding.Dropped: "was not stored", finding.Changed: "was stored with another value", finding.NotApplied: "kept its old value",
 	}[fault.Kind]
-	// The fault's kind describes only its first trigger. For the other triggers, all we know is that the value was
-	// lost.
+	// A fault can be triggered by several kinds of edit, but fault.Kind describes the outcome of only the first. For
+	// the other edits, it is only known that the value did not end up as configured.
 	if first := fault.Probe.Triggers[0]; first.When != trigger.When || first.Action != trigger.Action {
 		outcome = "did not end up as written"
 	}

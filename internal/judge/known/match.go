@@ -26,8 +26,8 @@ type PlannedChange struct {
 type TriggeredFault struct {
 	// Path leads to the argument in the configuration. A step into a set has the element as its key.
 	Path cty.Path
-	// Sentence tells the user what the probe saw. It contains no values, but the names in it come from a report
-	// file and are not trusted.
+	// Sentence describes to the user what `tfwitness probe` observed. It contains no attribute values, but the names in
+	// it come from a report file and are not trusted.
 	Sentence string
 	// Replaces is set if the fault made every later plan replace the resource.
 	Replaces bool
@@ -52,8 +52,8 @@ func (f *ProviderFaults) TriggeredBy(c PlannedChange) []TriggeredFault {
 	return matches
 }
 
-// eachOccurrenceOfArgument calls visit for the argument with the given nested names, once for each block in the
-// configuration that can contain it.
+// eachOccurrenceOfArgument calls visit for every occurrence of a nested argument in a configuration. For the names
+// "rule" and "port", it visits the port argument of each rule block, whether or not the port is set.
 func eachOccurrenceOfArgument(schema *protocol.Block, object cty.Value, path cty.Path, names []string, visit func(cty.Path, *protocol.Field)) {
 	field := schema.Field(names[0])
 	if field == nil || !compare.IsKnownNonNull(object) {
@@ -95,13 +95,13 @@ func (c PlannedChange) matchesFaultTrigger(trigger finding.TriggeringEdit, path 
 	return !planned.IsWhollyKnown() || !compare.Alike(planned, old)
 }
 
-// ClassifyArgumentChange classifies the change of an argument from old to written as setting, changing, zeroing or
-// removing it.
-func ClassifyArgumentChange(field *protocol.Field, old, written cty.Value) finding.ArgumentEditAction {
+// ClassifyArgumentChange says whether an argument is being set for the first time, changed, set to an empty value or
+// removed, given its old value and its configured value.
+func ClassifyArgumentChange(field *protocol.Field, old, configured cty.Value) finding.ArgumentEditAction {
 	switch {
-	case change.Argument{Field: field, Written: written}.IsUnwritten():
+	case change.Argument{Field: field, Written: configured}.IsUnwritten():
 		return finding.Remove
-	case compare.IsEmpty(written), field.Nested != nil && written.IsWhollyKnown() && compare.IsDeeplyEmpty(written):
+	case compare.IsEmpty(configured), field.Nested != nil && configured.IsWhollyKnown() && compare.IsDeeplyEmpty(configured):
 		return finding.Zero
 	case compare.IsDeeplyEmpty(old):
 		return finding.Set

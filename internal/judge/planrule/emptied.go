@@ -30,8 +30,8 @@ func (emptiedRule) Check(_ context.Context, plan *ResourcePlan, argument change.
 	switch {
 	case argument.IsUnwritten() || argument.Field.IsBlock || !compare.IsEmpty(argument.Written):
 		return nil
-	// An argument that was empty in the previous apply too usually means "let the API choose", which is no fault.
-	// False never means that, so a boolean is reported even without history.
+	// If the argument was empty in the previous apply too, the user probably means "let the API choose", so do not
+	// report it. A bool set to false never has that meaning, so it is reported even if no earlier apply is on record.
 	case plan.Before.Empties(argument.Name):
 		return nil
 	case !plan.InHistory && argument.Written.Type() != cty.Bool:

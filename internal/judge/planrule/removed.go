@@ -18,8 +18,8 @@ var removedCause = judge.Cause{
 }
 
 func (removedRule) Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
-	// Skip an object that shares its key with another, because the history cannot tell which of them set the
-	// argument.
+	// Skip an object that has the same id as another object (SharesKey), because the record of the last apply cannot
+	// tell which of the two set the argument.
 	if !argument.IsUnwritten() || !plan.Before.Sets(argument.Name) || plan.Now.Sets(argument.Name) || plan.SharesKey {
 		return nil
 	}
@@ -27,8 +27,8 @@ func (removedRule) Check(ctx context.Context, plan *ResourcePlan, argument chang
 	if loss == nil {
 		return nil
 	}
-	// Keeping the old value is no fault if it is the default, which the plan for a new object reveals. Without
-	// that plan, report only blocks, since they have no defaults.
+	// Keeping the old value is correct if that value is the default. To learn the default, ask the provider to plan a
+	// new object. If that plan fails, report only removed blocks, since blocks have no defaults.
 	asNew := plan.PlanAsNewObject(ctx)
 	mayBeDefault := asNew.IsNull() && !argument.Field.IsBlock
 	if mayBeDefault || keeps(asNew, argument.Path, loss.Stored) {

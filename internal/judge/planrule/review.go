@@ -18,17 +18,18 @@ import (
 
 // IgnoreChangesLookup finds the ignore_changes paths of the resource behind a provider call.
 type IgnoreChangesLookup interface {
-	// IgnoredByAnyBlock returns the paths that any resource of the call's type ignores.
+	// IgnoredByAnyBlock returns the ignore_changes paths of all the resource blocks that have the call's resource type.
 	IgnoredByAnyBlock(*record.Call) []cty.Path
-	// Ignored returns the paths that the call's own resource may ignore. It can be slow.
+	// Ignored returns the ignore_changes paths of the resource that the call was about. certain is false if some of the
+	// paths may belong to a similar resource instead. It can be slow.
 	Ignored(*record.Call, record.DecodedCallValues) (paths []cty.Path, certain bool)
 }
 
-// MayHash reports whether history may keep a hash of one top-level argument of the resource behind a provider call.
-// It must return false for an argument that may be sensitive, and be safe for concurrent use.
+// MayHash reports whether a hash of a resource's top-level argument may be stored in the history file. It must return
+// false for an argument that may be sensitive, and it must be safe for concurrent use.
 type MayHash func(call *record.Call, argument string) bool
 
-// Review holds the silent faults that the rules found in a run's plans.
+// Review holds the result of checking a run's plans for configured values that a provider silently ignores or alters.
 type Review struct {
 	Losses []judge.Loss
 	// Gaps are the plans that could not be checked, each with the reason.
@@ -43,15 +44,16 @@ type Review struct {
 	untouched history.Objects
 
 	mu sync.Mutex
-	// stillSet holds, by object key, the emptied arguments that kept their old value. The history records them as
-	// still set, so that they are reported again until they are fixed.
+	// stillSet lists, for each object, the arguments that the user set to empty but that kept their old value. They are
+	// recorded in the history as if they were still non-empty, so that later runs report them again until
+	// they are fixed.
 	stillSet map[string][]string
 }
 
-// ReviewPlans applies every rule to a run's plans. The providers must still be running.
-// mayHash is nil for a run that adds nothing to the history.
-func ReviewPlans(ctx context.Context, changes change.RunChanges, past *history.History, ignoring IgnoreChangesLookup, mayHash MayHash) *Review {
-	r := &Review{changes: changes, history: past, ignoring: ignoring, mayHash: mayHash, stillSet: map[string][]string{}}
+// ReviewPlans checks a run's plans with every rule of this package. The providers must still be running. mayHash says
+// which arguments may be hashed into the history file, and is nil if the run does not write to that file.
+func ReviewPlans(ctx context.Context, changes change.RunChanges, applyHistory *history.History, ignoreChanges IgnoreChangesLookup, mayHash MayHash) *Review {
+	r := &Review{changes: changes, history: applyHistory, ignoring: ignoreChanges, mayHash: mayHash, stillSet: map[string][]string{}}
 	plans := make([]*planWithLosses, len(changes.Planned))
 	for i, planned := range changes.Planned {
 		plans[i] = &planWithLosses{PlannedResource: planned}
@@ -62,7 +64,7 @@ func ReviewPlans(ctx context.Context, changes change.RunChanges, past *history.H
 			r.Gaps = append(r.Gaps, judge.Gap{Call: plans[i].Call, Reason: err})
 		}
 		r.Losses = append(r.Losses, plans[i].losses...)
-		if _, known := past.ArgumentsSetBefore(plans[i].Key); plans[i].Key != "" && !known {
+		if _, known := applyHistory.ArgumentsSetBefore(plans[i].Key); plans[i].Key != "" && !known {
 			unknown[plans[i].Key] = true
 		}
 	}
@@ -77,20 +79,20 @@ type planWithLosses struct {
 	losses []judge.Loss
 }
 
-func (r *Review) applyRules(ctx context.Context, j *planWithLosses) (err error) {
-	if j.Err != nil {
-		return j.Err
+func (r *Review) applyRules(ctx context.Context, reviewed *planWithLosses) (err error) {
+	if reviewed.Err != nil {
+		return reviewed.Err
 	}
-	plan := &ResourcePlan{PlannedResource: j.PlannedResource}
-	if plan.DecodedCallValues, err = j.Call.Values(); err != nil {
+	plan := &ResourcePlan{PlannedResource: reviewed.PlannedResource}
+	if plan.DecodedCallValues, err = reviewed.Call.Values(); err != nil {
 		return err
 	}
-	if !j.Call.CreatesObject() {
-		plan.Before, plan.InHistory = r.history.ArgumentsSetBefore(j.Key)
-		plan.Now = history.WrittenIn(plan.Schema, plan.Config, r.ignoring.IgnoredByAnyBlock(j.Call))
+	if !reviewed.Call.CreatesObject() {
+		plan.Before, plan.InHistory = r.history.ArgumentsSetBefore(reviewed.Key)
+		plan.Now = history.WrittenIn(plan.Schema, plan.Config, r.ignoring.IgnoredByAnyBlock(reviewed.Call))
 	}
 	ignored := sync.OnceValue(func() []cty.Path {
-		paths, _ := r.ignoring.Ignored(j.Call, plan.DecodedCallValues)
+		paths, _ := r.ignoring.Ignored(reviewed.Call, plan.DecodedCallValues)
 		return paths
 	})
 	var stillSet []string
@@ -99,29 +101,30 @@ func (r *Review) applyRules(ctx context.Context, j *planWithLosses) (err error) 
 		if loss == nil || compare.OverlapsAny(loss.Path, ignored()) {
 			return
 		}
-		j.losses = append(j.losses, *loss)
+		reviewed.losses = append(reviewed.losses, *loss)
 		if loss.KeptOld && !argument.IsUnwritten() && plan.Before.Sets(argument.Name) {
 			stillSet = append(stillSet, argument.Name)
 		}
 	})
-	if j.ExistsAndWasLeftAlone() {
-		r.untouched.Add(j.Key, plan.Now.WithSet(stillSet...), r.history.StateHash(plan.Schema, plan.Prior), r.hashValues(j.Call, plan.DecodedCallValues, plan.Prior))
+	if reviewed.ExistsAndWasLeftAlone() {
+		r.untouched.Add(reviewed.Key, plan.Now.WithSet(stillSet...), r.history.StateHash(plan.Schema, plan.Prior), r.hashValues(reviewed.Call, plan.DecodedCallValues, plan.Prior))
 	} else if len(stillSet) > 0 {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.stillSet[j.Key] = append(r.stillSet[j.Key], stillSet...)
+		r.stillSet[reviewed.Key] = append(r.stillSet[reviewed.Key], stillSet...)
 	}
 	return nil
 }
 
-// hashValues returns the hashes of a call's configuration and of the state that the run leaves, or nil if none are kept.
+// hashValues returns the hashes to record in the history for a resource's configuration and for its state after the
+// run. It returns nil if this run does not write to the history.
 func (r *Review) hashValues(call *record.Call, values record.DecodedCallValues, state cty.Value) *history.ValueHashes {
 	if r.mayHash == nil {
 		return nil
 	}
 	ignored := r.ignoring.IgnoredByAnyBlock(call)
 	return r.history.HashValues(call.Instance.Provider.Version, values.Schema, values.Config, state, func(argument string) bool {
-		// For an ignored argument, the engine puts the old value into the configuration.
+		// Do not hash an argument in ignore_changes, because Terraform replaces its configured value by the old one.
 		return !compare.OverlapsAny(cty.GetAttrPath(argument), ignored) && r.mayHash(call, argument)
 	})
 }
@@ -140,9 +143,9 @@ func firstLoss(ctx context.Context, plan *ResourcePlan, argument change.Argument
 func (r *Review) RecordPlan(planFile string) { r.history.RecordPlan(planFile, &r.untouched) }
 
 // RecordApply stores in the history which arguments an apply set. planFile is the saved plan that was applied, or
-// "". readBack holds the failed changes by object, and may be nil.
-func (r *Review) RecordApply(completed bool, planFile string, readBack map[string][]history.Failure) {
-	apply := history.Apply{Completed: completed, PlanFile: planFile, Applied: &history.Objects{}, Untouched: &r.untouched, ReadBack: readBack}
+// "". failuresByObjectKey holds the changes that did not take effect, and may be nil.
+func (r *Review) RecordApply(succeeded bool, planFile string, failuresByObjectKey map[string][]history.Failure) {
+	apply := history.Apply{Completed: succeeded, PlanFile: planFile, Applied: &history.Objects{}, Untouched: &r.untouched, ReadBack: failuresByObjectKey}
 	parallel.Each(runtime.GOMAXPROCS(0), slices.Concat(r.changes.Destroyed, r.changes.Applied), func(call *record.Call) error {
 		v, err := call.Values()
 		if err != nil || call.Failed {

@@ -71,8 +71,8 @@ func hasLongNumber(text string) bool {
 
 // isRounded reports whether a large whole number in the written value is rounded in the planned value. It ignores
 // other differences in a document, which may be the provider's own normalization.
-func isRounded(written, planned cty.Value) bool {
-	for path, leaf := range compare.Leaves(written) {
+func isRounded(configured, planned cty.Value) bool {
+	for path, leaf := range compare.Leaves(configured) {
 		other := compare.Follow(planned, path)
 		if !compare.IsKnownNonNull(other) || other.Type() != leaf.Type() || compare.Equal(leaf, other) {
 			continue

@@ -18,8 +18,9 @@ import (
 
 // Rule detects one kind of silent fault in a provider's plan.
 type Rule interface {
-	// Check returns the lost value at one argument of a plan, or nil. It is called for every argument of every
-	// plan, so it must be quick. The caller drops results for arguments in ignore_changes.
+	// Check returns a finding's data if the plan ignores or alters the configured value of one argument, and otherwise
+	// nil. It is called for every argument of every plan, so it must be quick. The caller drops the results for
+	// arguments in ignore_changes.
 	Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss
 }
 

@@ -24,9 +24,10 @@ const maxIdentifier = 512
 // the top level and in a metadata block.
 var identifying = []string{"id", "arn", "name", "url", "self_link"}
 
-// resource is one resource of a run, with the strings by which it relates to others.
+// resource is one resource in the index, with the ids and names through which it may be related to other resources.
 type resource struct {
-	// call is nil for a resource of the engine's plan, which has an address instead.
+	// call is the provider call that planned or applied the resource. It is nil if the resource was read from the JSON
+	// of a plan, and address then identifies the resource.
 	call    *record.Call
 	address string
 	// typeName is the resource's type, and provider is the source address of its provider.
@@ -50,8 +51,9 @@ type index struct {
 	byIdentifier, byMention, byRequired map[string][]*resource
 }
 
-// New indexes the resources that a run applied, destroyed or planned, and any further untouched ones.
-func New(changes change.RunChanges, untouched ...*record.Call) *Index {
+// New builds an index of the resources that a run applied, destroyed or planned. otherUnchanged holds the plan calls of
+// any further resources to include, which the run did not change.
+func New(changes change.RunChanges, otherUnchanged ...*record.Call) *Index {
 	return &Index{load: sync.OnceValue(func() *index {
 		var all []*resource
 		for _, call := range slices.Concat(changes.Applied, changes.Destroyed) {
@@ -64,17 +66,17 @@ func New(changes change.RunChanges, untouched ...*record.Call) *Index {
 				all = append(all, resourceOfCall(p.Call, p.ExistsAndWasLeftAlone()))
 			}
 		}
-		for _, call := range untouched {
+		for _, call := range otherUnchanged {
 			all = append(all, resourceOfCall(call, true))
 		}
 		return newIndex(all)
 	})}
 }
 
-func resourceOfCall(call *record.Call, untouched bool) *resource {
+func resourceOfCall(call *record.Call, isUnchanged bool) *resource {
 	return &resource{
 		call: call, typeName: call.Type, provider: call.Instance.Provider.Source, values: call.Values,
-		isApplied: call.RPC == protocol.Apply, isDestroyed: call.DestroysObject(), untouched: untouched,
+		isApplied: call.RPC == protocol.Apply, isDestroyed: call.DestroysObject(), untouched: isUnchanged,
 	}
 }
 

@@ -7,19 +7,19 @@ import (
 )
 
 const (
-	// readsPerWrite is how many unchanged resources may be read back for each changed one. minReads is how many
-	// may be read in all, however small the change.
+	// readsPerWrite and minReads limit how many unchanged resources are read again after an apply. The limit is
+	// readsPerWrite for each changed resource, but never less than minReads in total.
 	readsPerWrite = 8
 	minReads      = 20
-	// maxSiblings is the most resources that can mention one name and still be assumed to manage the same object.
-	// If more do, the name is probably a region, a network or a namespace.
+	// maxSiblings is used when several resources mention the same name. Up to this many are assumed to manage parts of
+	// the same object. If there are more, the name is probably that of a region, a network or a namespace.
 	maxSiblings = 20
 )
 
-// Neighbours returns the unchanged resources that the run's changes may have affected. They share an id with a
-// changed resource, refer to it, are referred to by it, or refer to the same object. Their number is limited, and
-// left counts the most loosely related ones that were cut.
-func (i *Index) Neighbours() (neighbours []*record.Call, left int) {
+// Neighbours returns the unchanged resources that the run's changes may have affected. Such a resource shares an id
+// with a changed resource, refers to one, is referred to by one, or refers to the same object as one. The list is
+// limited in length, and omittedCount is the number of loosely related resources that did not fit.
+func (i *Index) Neighbours() (planCalls []*record.Call, omittedCount int) {
 	x := i.load()
 	type group struct {
 		written *resource
@@ -62,10 +62,10 @@ func (i *Index) Neighbours() (neighbours []*record.Call, left int) {
 		for _, member := range g.members {
 			if member.untouched && member.isOtherOfSameProvider(g.written) && !seen[member] {
 				seen[member] = true
-				neighbours = append(neighbours, member.call)
+				planCalls = append(planCalls, member.call)
 			}
 		}
 	}
-	budget := min(len(neighbours), max(minReads, readsPerWrite*writes))
-	return neighbours[:budget], len(neighbours) - budget
+	budget := min(len(planCalls), max(minReads, readsPerWrite*writes))
+	return planCalls[:budget], len(planCalls) - budget
 }

@@ -10,18 +10,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Planned is a managed resource instance of the engine's plan.
+// Planned is a managed resource instance, as read from the JSON of a Terraform plan.
 type Planned struct {
 	Address, Type, Provider string
-	// Values holds the configuration, the refreshed object as Prior, and the planned one as Result. Its schema may be nil.
+	// Values holds the instance's configuration in Config, its refreshed object in Prior, and its planned object in
+	// Result. Values.Schema may be nil.
 	Values record.DecodedCallValues
 }
 
 // NewForPlan indexes the resources of a plan. It calls list once, when the index is first used.
-func NewForPlan(list func() []Planned) *Index {
+func NewForPlan(listInstances func() []Planned) *Index {
 	return &Index{load: sync.OnceValue(func() *index {
 		var all []*resource
-		for _, planned := range list() {
+		for _, planned := range listInstances() {
 			values := func() (record.DecodedCallValues, error) { return planned.Values, nil }
 			all = append(all, &resource{address: planned.Address, typeName: planned.Type, provider: planned.Provider, values: values})
 		}
@@ -29,21 +30,22 @@ func NewForPlan(list func() []Planned) *Index {
 	})}
 }
 
-// WritersOf returns the addresses of the related resources whose configurations have the value that was found in an
-// argument of the resource at address. With mustManageIt, it returns only those that are made for that very setting.
-func (i *Index) WritersOf(address string, d Dispute, mustManageIt bool) []string {
+// WritersOf takes an argument of the resource at address whose remote value differs from its configuration. It returns
+// the addresses of the related resources that configure that remote value. With onlyDedicatedResources, it returns only
+// resources whose type exists to manage that argument, as aws_security_group_rule does for ingress.
+func (i *Index) WritersOf(address string, argument Dispute, onlyDedicatedResources bool) []string {
 	own := i.load().byAddress[address]
 	var addresses []string
-	for _, rival := range i.rivalsOf(own, d) {
-		if !mustManageIt || rival.managesArgumentOf(own, d.Path) {
+	for _, rival := range i.rivalsOf(own, argument) {
+		if !onlyDedicatedResources || rival.managesArgumentOf(own, argument.Path) {
 			addresses = append(addresses, rival.address)
 		}
 	}
 	return addresses
 }
 
-// HasManagerFor reports whether a related resource is made for the same setting as an argument of the resource at
-// address, whatever value it gives that setting.
+// HasManagerFor reports whether a separate resource manages the same setting as the argument at path of the resource at
+// address, as an aws_security_group_rule does for a group's ingress. The values are not compared.
 func (i *Index) HasManagerFor(address string, path cty.Path) bool {
 	own := i.load().byAddress[address]
 	return slices.ContainsFunc(i.relatedTo(own), func(other *resource) bool {
@@ -51,15 +53,16 @@ func (i *Index) HasManagerFor(address string, path cty.Path) bool {
 	})
 }
 
-// IsAccountedFor reports whether a value that was found in the resource at address comes from a related resource:
-// either that resource writes most of it, or the value is that resource's own id or name.
-func (i *Index) IsAccountedFor(address string, found cty.Value) bool {
+// IsAccountedFor reports whether other resources explain a value that the refresh found in the resource at address.
+// That is so if a related resource configures at least half of the value, or if the value consists only of ids, names
+// and configured strings of resources in the plan.
+func (i *Index) IsAccountedFor(address string, refreshedValue cty.Value) bool {
 	x := i.load()
 	own := x.byAddress[address]
-	values := valuesIn(found, nil)
+	values := valuesIn(refreshedValue, nil)
 	namesOnlyResources := len(values) > 0
 	for value := range values {
 		namesOnlyResources = namesOnlyResources && len(x.byIdentifier[value])+len(x.byMention[value]) > 0
 	}
-	return namesOnlyResources || len(i.rivalsOf(own, Dispute{Wanted: compare.Absent, Found: found})) > 0
+	return namesOnlyResources || len(i.rivalsOf(own, Dispute{Wanted: compare.Absent, Found: refreshedValue})) > 0
 }

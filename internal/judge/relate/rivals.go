@@ -20,7 +20,8 @@ const maxRivals = 200
 // Dispute is an argument whose real value differs from the resource's configuration, and which another resource
 // may have overwritten.
 type Dispute struct {
-	// Call is the provider call of the resource. It is nil for a resource of the engine's plan.
+	// Call is the provider call that planned or applied the resource. It is nil if the resource was read from the JSON
+	// of a plan.
 	Call *record.Call
 	// Path is the argument's attribute path. If the whole resource is gone, Path is empty and Found is null.
 	Path          cty.Path
@@ -32,7 +33,7 @@ type Dispute struct {
 // valueSet is the set of primitive values inside a larger value, each as text.
 type valueSet map[string]bool
 
-// subtract removes the values that other has, and returns the set.
+// subtract removes from s every value that is in other, and returns s.
 func (s valueSet) subtract(other valueSet) valueSet {
 	maps.DeleteFunc(s, func(value string, _ bool) bool { return other[value] })
 	return s
@@ -48,15 +49,16 @@ func (i *Index) OverwrittenBy(d Dispute) []*record.Call {
 	return calls
 }
 
-// rivalsOf is OverwrittenBy for any resource of the index. own may be nil.
-func (i *Index) rivalsOf(own *resource, d Dispute) []*resource {
-	linked := i.relatedTo(own)
+// rivalsOf returns the related resources that overwrote an argument of the resource owner, by setting the unwanted
+// value or by removing the wanted one. It returns nil if owner is nil.
+func (i *Index) rivalsOf(owner *resource, d Dispute) []*resource {
+	linked := i.relatedTo(owner)
 	if len(linked) == 0 {
 		return nil
 	}
 	if d.Unwritten && spelling.Same(d.Wanted, d.Found) {
-		// This resource does not set the argument, and its plan only spells the found value differently. So the
-		// whole value came from another resource.
+		// This resource does not set the argument, and its planned value is just the remote value in another format. So
+		// the whole remote value must have come from another resource.
 		d.Wanted = compare.Absent
 	}
 	writes := make([]valueSet, len(linked))
@@ -67,7 +69,7 @@ func (i *Index) rivalsOf(own *resource, d Dispute) []*resource {
 	var rivals []*resource
 	blame := func(parts []valueSet, evidence []valueSet) {
 		for _, part := range parts {
-			if best := likeliestRival(part, own, linked, evidence); best != nil && !slices.Contains(rivals, best) {
+			if best := likeliestRival(part, owner, linked, evidence); best != nil && !slices.Contains(rivals, best) {
 				rivals = append(rivals, best)
 			}
 		}
@@ -88,15 +90,15 @@ func (i *Index) LaterWrites(call *record.Call) (later []*record.Call) {
 	return later
 }
 
-// relatedTo returns up to maxRivals resources of the same provider that are linked to own by an id or name. own
-// may be nil.
-func (i *Index) relatedTo(own *resource) (linked []*resource) {
-	if own == nil {
+// relatedTo returns up to maxRivals other resources of the same provider that share an id or name with target, refer to
+// it, or are referred to by it. It returns nil if target is nil.
+func (i *Index) relatedTo(target *resource) (linked []*resource) {
+	if target == nil {
 		return nil
 	}
-	for _, group := range i.load().linked(own) {
+	for _, group := range i.load().linked(target) {
 		for _, other := range group[:min(len(group), maxRivals)] {
-			if other.isOtherOfSameProvider(own) && !slices.Contains(linked, other) && len(linked) < maxRivals {
+			if other.isOtherOfSameProvider(target) && !slices.Contains(linked, other) && len(linked) < maxRivals {
 				linked = append(linked, other)
 			}
 		}
@@ -117,22 +119,23 @@ func (r *resource) writesAndRemovals() (writes, removals valueSet) {
 	return valuesIn(v.Config, nil), removals
 }
 
-// likeliestRival returns the linked resource that wrote or removed the most of the values in part, or nil if none
-// has at least half. evidence[j] holds the values that linked[j] wrote or removed.
-func likeliestRival(part valueSet, own *resource, linked []*resource, evidence []valueSet) (best *resource) {
+// likeliestRival returns the candidate that set or removed the most of disputedValues, or nil if no candidate accounts
+// for at least half of them. valuesOfCandidates[j] holds the values that candidates[j] set or removed.
+func likeliestRival(disputedValues valueSet, owner *resource, candidates []*resource, valuesOfCandidates []valueSet) (best *resource) {
 	most := 0
-	for j, other := range linked {
+	for j, other := range candidates {
 		shared, all := 0, 0
-		for word := range part {
-			// Ignore the ids and names that link the two resources, since both have those whoever wrote the value.
-			// The exception is a destroyed resource of the same type, for which they are the only evidence.
-			isLink := slices.Contains(own.identifiers, word) || slices.Contains(other.identifiers, word)
-			destroyedTwin := other.isDestroyed && other.typeName == own.typeName
+		for word := range disputedValues {
+			// Do not count the ids and names of the two resources, because both contain those no matter which one wrote
+			// the value. Count them only if the other resource is a destroyed one of the same type, since they are then
+			// the only evidence that it was the same remote object.
+			isLink := slices.Contains(owner.identifiers, word) || slices.Contains(other.identifiers, word)
+			destroyedTwin := other.isDestroyed && other.typeName == owner.typeName
 			if isLink && !destroyedTwin {
 				continue
 			}
 			all++
-			if evidence[j][word] {
+			if valuesOfCandidates[j][word] {
 				shared++
 			}
 		}
@@ -146,10 +149,10 @@ func likeliestRival(part valueSet, own *resource, linked []*resource, evidence [
 
 // isEnoughToBlame reports whether another resource has at least half of the disputed values, and so can be blamed
 // for them. With fewer, it may only share a common value such as a port or a protocol.
-func isEnoughToBlame(shared, all int) bool { return 2*shared >= all }
+func isEnoughToBlame(sharedCount, totalCount int) bool { return 2*sharedCount >= totalCount }
 
-// partsOnlyIn returns what value has and other lacks. For a list or set there is an entry for each such element,
-// and otherwise a single entry.
+// partsOnlyIn returns the strings, numbers and bools that are in value but not in other. For a list or a set, it
+// returns one set of them for each element that other lacks. For any other value, it returns a single set.
 func partsOnlyIn(value, other cty.Value, path cty.Path) []valueSet {
 	isSequence := func(v cty.Value) bool {
 		return compare.IsKnownNonNull(v) && (v.Type().IsListType() || v.Type().IsSetType() || v.Type().IsTupleType())
@@ -170,13 +173,13 @@ func partsOnlyIn(value, other cty.Value, path cty.Path) []valueSet {
 	return parts
 }
 
-// valuesIn returns the non-empty primitives inside a value. It also looks inside JSON and YAML strings, which two
-// resources seldom format alike. within is the value's own attribute path.
-func valuesIn(value cty.Value, within cty.Path) valueSet {
+// valuesIn returns the non-empty strings, numbers and bools inside a value. It decodes JSON and YAML strings and looks
+// inside them too, because two resources seldom format a document alike. pathOfValue is the value's attribute path.
+func valuesIn(value cty.Value, pathOfValue cty.Path) valueSet {
 	found := valueSet{}
 	for path, leaf := range compare.Leaves(value) {
 		document := spelling.Document(leaf)
-		switch path := append(slices.Clone(within), path...); {
+		switch path := append(slices.Clone(pathOfValue), path...); {
 		case compare.IsEmpty(leaf):
 		case !document.IsNull():
 			maps.Copy(found, valuesIn(document, nil))
@@ -190,9 +193,9 @@ func valuesIn(value cty.Value, within cty.Path) valueSet {
 	return found
 }
 
-// managesArgumentOf reports whether this resource, judging by its type and arguments, manages the same setting as an
-// argument of another, as aws_security_group_rule does for a security group's ingress. In a plan, this is the
-// evidence that the two do not merely happen to share a value.
+// managesArgumentOf reports whether r, judging by its type and arguments, manages the same setting as the argument at
+// path of the other resource. For example, aws_security_group_rule manages a security group's ingress. Before an apply,
+// this is the only sign that two resources really conflict, and do not just happen to share a value.
 func (r *resource) managesArgumentOf(other *resource, path cty.Path) bool {
 	v, err := r.values()
 	if err != nil || len(path) == 0 {
@@ -201,16 +204,16 @@ func (r *resource) managesArgumentOf(other *resource, path cty.Path) bool {
 	return isResourceFor(other.typeName, compare.Text(compare.StepKey(path[0])), r.typeName, v.Config)
 }
 
-// isResourceFor reports whether rivalType looks like a separate resource for one argument of ownType. The two type
-// names must share a word other than the provider's name, and a word of the argument's name must appear in the
-// rival's type or configuration.
-func isResourceFor(ownType, argument, rivalType string, rivalConfig cty.Value) bool {
-	theirs := nounsIn(rivalType)[1:]
+// isResourceFor reports whether otherType looks like a separate resource type for managing one argument of ownerType,
+// as aws_security_group_rule is for the ingress of aws_security_group. The two type names must share a word other than
+// the provider's name, and a word of the argument's name must appear in otherType or in otherConfig.
+func isResourceFor(ownerType, argument, otherType string, otherConfig cty.Value) bool {
+	theirs := nounsIn(otherType)[1:]
 	isTheirs := func(noun string) bool { return slices.Contains(theirs, noun) }
-	if !slices.ContainsFunc(nounsIn(ownType)[1:], isTheirs) {
+	if !slices.ContainsFunc(nounsIn(ownerType)[1:], isTheirs) {
 		return false
 	}
-	for name, value := range rivalConfig.Elements() {
+	for name, value := range otherConfig.Elements() {
 		if !compare.IsEmpty(value) {
 			theirs = append(theirs, nounsIn(name.AsString())...)
 		}

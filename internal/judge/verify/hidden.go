@@ -15,7 +15,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// minDistinctive is the length from which two equal strings are assumed to be related, and not equal by chance.
+// minDistinctive is the minimum length that a string must have to be looked for in other attributes. A shorter string
+// could match by chance.
 const minDistinctive = 4
 
 var (
@@ -30,8 +31,8 @@ var (
 	}
 )
 
-// lostValuesHiddenFromPlan returns the lost values that show in a resource's refreshed state after an apply, even
-// though its provider plans no change.
+// lostValuesHiddenFromPlan returns the configured values that did not take effect according to the refreshed state,
+// although the provider plans no change for them.
 func lostValuesHiddenFromPlan(call *record.Call, values record.DecodedCallValues, stored cty.Value) []judge.Loss {
 	if call.RPC != protocol.Apply {
 		return nil
@@ -54,8 +55,8 @@ func droppedDocumentFields(call *record.Call, values record.DecodedCallValues, s
 }
 
 // lacksWrittenDocumentField reports whether a field of the written document is missing from the stored one. An API may
-// rename or move fields, and omit empty ones, so a field is missing only if neither its name nor its value appears
-// anywhere.
+// rename or move fields, and omit empty ones, so a field is missing only if neither its name nor its
+// value appears anywhere.
 func lacksWrittenDocumentField(stored, written cty.Value) bool {
 	plain := strings.NewReplacer("_", "", "-", "")
 	nameOf := func(path cty.Path) string {
@@ -120,7 +121,8 @@ func removedValuesStillInComputedAttributes(call *record.Call, values record.Dec
 
 func isComputedOnly(field *protocol.Field) bool { return field.Computed && !field.Optional }
 
-// isComputedCollection reports whether an object's attribute is computed only, and holds a collection or a document.
+// isComputedCollection reports whether an attribute is computed and not optional, and holds either a collection or a
+// JSON or YAML string.
 func isComputedCollection(field *protocol.Field, object cty.Value) bool {
 	if !isComputedOnly(field) {
 		return false
@@ -128,7 +130,8 @@ func isComputedCollection(field *protocol.Field, object cty.Value) bool {
 	return !field.Type.IsPrimitiveType() || !spelling.Document(object.GetAttr(field.Name)).IsNull()
 }
 
-// countStringsInComputedCollections counts the strings within an object's computed collections and documents.
+// countStringsInComputedCollections counts how often each string occurs in those of an object's computed attributes
+// that hold a collection or a JSON or YAML document.
 func countStringsInComputedCollections(schema *protocol.Block, object cty.Value) map[string]int {
 	counts := map[string]int{}
 	for _, field := range schema.Fields {
@@ -139,7 +142,8 @@ func countStringsInComputedCollections(schema *protocol.Block, object cty.Value)
 	return counts
 }
 
-// eachString visits every string in a value, and in the documents that it holds.
+// eachString visits every string in a value. If a string is a JSON or YAML document, it visits the strings inside
+// the document instead.
 func eachString(value cty.Value, visit func(string)) {
 	for _, leaf := range compare.Leaves(value) {
 		if document := spelling.Document(leaf); !document.IsNull() {

@@ -12,7 +12,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// These are the wordings for the differences that show when a resource is read back and planned again.
+// These are the messages for the differences that appear when a resource is refreshed and planned again after an apply.
 var (
 	differs      = judge.Cause{Summary: "{path} {effect}"}
 	changesAgain = judge.Cause{Summary: "{path} {outlook}"}
@@ -22,12 +22,13 @@ var (
 	vanished     = judge.Cause{Summary: "The resource is gone", Detail: "When it is read back, the provider finds no such resource. The next plan will create it again."}
 )
 
-// planAfterApply is the provider's plan for a resource as it is now.
+// planAfterApply is what the provider plans for a resource when it is refreshed and planned again after the apply.
 type planAfterApply struct {
 	client.PlannedChange
 	call   *record.Call
 	values record.DecodedCallValues
-	// differences holds the differences that cause the plan, without their side effects.
+	// differences holds the differences that are the reason why the provider plans a change. Side effects, such as
+	// computed values that become unknown, are left out.
 	differences []compare.Difference
 }
 
@@ -61,7 +62,7 @@ func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *r
 			loss.Cause = changesAgain
 		}
 	}
-	// Look for a difference in spelling only if the user wrote a value.
+	// Check whether the two values differ only in formatting, but only if the configuration sets the argument.
 	if !loss.Written.IsNull() {
 		loss.Spelling, _ = spelling.DifferOnlyInSpelling(d.Want, d.Have)
 	}
@@ -72,9 +73,9 @@ func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *r
 	return loss
 }
 
-// wouldRepeatFailedWrite reports whether the next apply would only repeat what has just failed. It would not if it is
-// the first update to try the value: many APIs accept in an update what they ignored in a create, or lost while another
-// argument was updated.
+// wouldRepeatFailedWrite reports whether the next apply would only repeat the request that has just failed. It returns
+// false if the next apply would be the first update to send the value. Many APIs accept in an update a value that they
+// ignored in a create, or that they lost while another argument was updated.
 func (n *planAfterApply) wouldRepeatFailedWrite(loss judge.Loss, d compare.Difference) bool {
 	switch {
 	case n.call.RPC != protocol.Apply:

@@ -16,8 +16,9 @@ import (
 // than two reads. The API has then shown that it is slow, and other resources may need longer still.
 const slowAPIFactor = 3
 
-// readBackUntilConsistent reads back and plans each resource, and repeats that for those that differ while the API may
-// still be catching up. A resource that reads back as written causes no wait.
+// readBackUntilConsistent refreshes and plans each resource. It does so again for the resources that differ from their
+// configuration, for as long as an eventually consistent API may still be catching up. It does not wait at all if every
+// resource matches its configuration.
 func readBackUntilConsistent(ctx context.Context, subjects []*resourceToVerify, options Options) {
 	settleTime := options.SettleTime
 	for round := 1; len(subjects) > 0; round++ {
@@ -54,12 +55,12 @@ func (s *resourceToVerify) needsNoMoreReads() bool { return s.err == nil && len(
 
 // scheduleNextRead sets the time of a resource's next read, given how many reads it has had. It returns false if no
 // more reads are worthwhile.
-func (s *resourceToVerify) scheduleNextRead(ctx context.Context, reads int, settleTime time.Duration, options Options) bool {
+func (s *resourceToVerify) scheduleNextRead(ctx context.Context, readsSoFar int, settleTime time.Duration, options Options) bool {
 	lastRead := time.Now()
 	if s.read != nil {
 		lastRead = s.read.End
 	}
-	if reads == 1 {
+	if readsSoFar == 1 {
 		// Always confirm a difference with a second read, however long ago the write was.
 		s.nextRead = lastRead.Add(options.Delay)
 		return s.err == nil || errors.As(s.err, new(retryableProviderError)) || errors.Is(s.err, errUncertain)
@@ -70,7 +71,7 @@ func (s *resourceToVerify) scheduleNextRead(ctx context.Context, reads int, sett
 		giveUpAt = earlier(giveUpAt, limit.Add(-options.Delay))
 	}
 	// Each pause is longer than the last, so that a real fault costs only a few more reads.
-	s.nextRead = earlier(lastRead.Add(time.Duration(reads-1)*options.Delay), giveUpAt)
+	s.nextRead = earlier(lastRead.Add(time.Duration(readsSoFar-1)*options.Delay), giveUpAt)
 	mayGoAway := func(loss judge.Loss) bool {
 		isKnown := options.FailedBefore != nil && options.FailedBefore(s.key, loss)
 		return mayBeEventualConsistency(loss) && !isKnown
@@ -78,8 +79,9 @@ func (s *resourceToVerify) scheduleNextRead(ctx context.Context, reads int, sett
 	return s.err == nil && lastRead.Before(giveUpAt) && slices.ContainsFunc(s.losses, mayGoAway)
 }
 
-// mayBeEventualConsistency reports whether a lost value could be explained by an API that does not show the write yet:
-// the object is missing, has its old value, or lacks the written one. A different spelling or an extra value cannot.
+// mayBeEventualConsistency reports whether a value may seem not to have taken effect only because the API is slow to
+// show the write. That is possible if the object is missing, has its old value, or lacks the configured one. It is not
+// possible if the value is only formatted differently, or if the object has an extra value.
 func mayBeEventualConsistency(loss judge.Loss) bool {
 	if loss.Call.RPC != protocol.Apply || loss.Spelling != "" || loss.Cause == recomputed || loss.Cause == reordered {
 		return false

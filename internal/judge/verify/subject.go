@@ -69,7 +69,7 @@ func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) 
 	}
 	differs := len(next.differences) > 0
 
-	// An apply request does not reveal ignore_changes, so look them up now that they matter.
+	// An apply request does not include ignore_changes. Look those paths up only now that a difference has been found.
 	ignored, certain := options.Ignored(s.call, values)
 	if ignoresAll := slices.ContainsFunc(ignored, func(path cty.Path) bool { return len(path) == 0 }); ignoresAll {
 		next.differences = nil
@@ -118,15 +118,15 @@ type retryableProviderError struct {
 
 func (e retryableProviderError) Error() string { return fmt.Sprintf("%s failed: %v", e.doing, e.err) }
 
-// wrapProviderError adds to a provider's error what was being done. It returns nil for nil, and the context's
-// cause if that has ended.
-func wrapProviderError(ctx context.Context, doing string, err error) error {
+// wrapProviderError prefixes a provider's error with the operation that failed, and marks the error as retryable. It
+// returns nil if err is nil. If ctx has been cancelled, it returns the cause of the cancellation instead.
+func wrapProviderError(ctx context.Context, operation string, err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	default:
-		return retryableProviderError{doing, err}
+		return retryableProviderError{operation, err}
 	}
 }

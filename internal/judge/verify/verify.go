@@ -15,7 +15,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// Options control a verification.
+// Options control how resources are refreshed and planned again after an apply.
 type Options struct {
 	// Skip holds patterns of the resource types that must not be read.
 	Skip        []string
@@ -24,24 +24,25 @@ type Options struct {
 	Delay time.Duration
 	// SettleTime is how long after a write an API may take to show it.
 	SettleTime time.Duration
-	// FailedBefore reports whether an earlier apply lost the same value on the object with this record.RemoteObjectKey.
-	// If so, there is no point in waiting for the API to catch up. It may be nil.
+	// FailedBefore reports whether the same value already failed to take effect in an earlier apply. key is the
+	// object's record.RemoteObjectKey. If it did, there is no point in waiting for the API to catch up. The field
+	// may be nil.
 	FailedBefore func(key string, loss judge.Loss) bool
 	// Ignored returns the paths in a resource's ignore_changes. The boolean is false if the paths may belong to a
 	// similar resource instead.
 	Ignored func(*record.Call, record.DecodedCallValues) ([]cty.Path, bool)
-	// Unfit returns a reason not to verify a resource even though its call succeeded, or nil.
+	// Unfit returns an error if a resource should not be verified although its apply succeeded, for example because it
+	// is tainted. Otherwise it returns nil.
 	Unfit func(*record.Call) error
 	// Progress is called once for each resource, when its verification ends.
 	Progress func()
 }
 
-// ReadBackObject is a resource's object as it was read back.
+// ReadBackObject identifies a remote object that was read again after the apply, and the provider call that read it.
 type ReadBackObject struct {
 	// Key identifies the object, as record.RemoteObjectKey does.
 	Key string
-	// Read is the last read of the object, or nil. It is used to find the HTTP requests that belong to this
-	// object.
+	// Read is the last read of the object, or nil. It is used to find the HTTP requests that belong to this object.
 	Read *record.Call
 }
 
@@ -63,8 +64,9 @@ var (
 	errSkipped = errors.New("its type is on the skip list")
 )
 
-// Run reads back and plans the resource of each call. A call is an apply, or the plan of an unchanged resource.
-// When ctx ends, the remaining resources are listed in Gaps.
+// Run refreshes and plans the resource of each call, to check that it matches its configuration. Each call is an apply
+// call, or the plan call of an unchanged resource. If ctx is cancelled, the remaining resources are listed as not
+// verified in the result's Gaps field.
 func Run(ctx context.Context, calls []*record.Call, options Options) Verification {
 	subjects := make([]*resourceToVerify, len(calls))
 	var readable []*resourceToVerify
@@ -92,8 +94,8 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Verificatio
 	return outcome
 }
 
-// ReadResourcesAgain reads some of the verified resources once more, so that the recorded HTTP traffic shows their latest
-// values.
+// ReadResourcesAgain reads some of the verified resources once more, so that the recorded HTTP traffic shows
+// their latest values.
 func (o *Verification) ReadResourcesAgain(ctx context.Context, calls []*record.Call, options Options) {
 	again := Run(ctx, calls, options)
 	o.Reads = append(o.Reads, again.Reads...)

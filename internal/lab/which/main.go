@@ -1,4 +1,5 @@
-// Command which installs one of the lab's programs and prints its path, for scripts.
+// The "which" command installs one of the pinned programs that the tests use, such as tofu or vault, and prints the
+// path of its executable. It is meant for shell scripts.
 package main
 
 import (

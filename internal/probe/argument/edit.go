@@ -12,22 +12,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Edits maps arguments to the values that replace the user's in a configuration. An edit to a nested argument
-// applies to the first block of its kind, which is added if there is none.
+// Edits maps each argument to a value that overrides the user's value in a resource's configuration. An edit to an
+// argument of a nested block applies to the first block of that type, and adds such a block if there is none.
 type Edits map[*Argument]cty.Value
 
 var (
-	// Present is the edit value that adds a block, with only its required arguments.
+	// Present, when used as a block's value in Edits, adds that block with only its required arguments.
 	Present = cty.True
-	// Absent is the edit value that removes an attribute or a block. It overrides any edits inside that block.
+	// Absent, when used as a value in Edits, removes the attribute or the block. Any edits to arguments inside a
+	// removed block have no effect.
 	Absent = compare.Absent
 )
 
-// With returns the union of two sets of edits, in which more takes precedence. It changes neither.
-func (e Edits) With(more Edits) Edits {
-	merged := make(Edits, len(e)+len(more))
+// With returns the union of e and overrides, without modifying either. If both edit the same argument, the value
+// in overrides wins.
+func (e Edits) With(overrides Edits) Edits {
+	merged := make(Edits, len(e)+len(overrides))
 	maps.Copy(merged, e)
-	maps.Copy(merged, more)
+	maps.Copy(merged, overrides)
 	return merged
 }
 
@@ -50,10 +52,10 @@ func (e Edits) Arguments() []*Argument {
 	return slices.SortedFunc(maps.Keys(e), func(a, b *Argument) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// ApplyEdits returns the configuration with the edits made. If it has to add a block, it calls fill for the value of
-// each required argument in that block.
-func (t *Tree) ApplyEdits(config cty.Value, edits Edits, fill func(*Argument) cty.Value) cty.Value {
-	e := configEditor{edits: edits, fill: fill, entered: map[*Argument]bool{}, needed: map[*Argument]bool{}}
+// ApplyEdits returns the configuration with the edits made. If an edit adds a block, valueForRequiredArgument supplies
+// the value of each required argument in that block.
+func (t *Tree) ApplyEdits(config cty.Value, edits Edits, valueForRequiredArgument func(*Argument) cty.Value) cty.Value {
+	e := configEditor{edits: edits, fill: valueForRequiredArgument, entered: map[*Argument]bool{}, needed: map[*Argument]bool{}}
 	for a, value := range edits {
 		for around := a.Parent; around != nil; around = around.Parent {
 			e.entered[around], e.needed[around] = true, e.needed[around] || !value.IsNull()
@@ -70,18 +72,18 @@ type configEditor struct {
 	entered, needed map[*Argument]bool
 }
 
-func (e configEditor) editObject(schema *protocol.Block, arguments []*Argument, object cty.Value, isNew bool) cty.Value {
+func (e configEditor) editObject(schema *protocol.Block, arguments []*Argument, object cty.Value, isNewlyAdded bool) cty.Value {
 	attributes := object.AsValueMap()
 	for _, a := range arguments {
 		name := a.Field.Name
 		value, edited := e.edits[a]
-		required := isNew && !a.IsOptional()
+		required := isNewlyAdded && !a.IsOptional()
 		isWanted := edited || required
 		switch {
 		case edited && value.IsNull():
 			attributes[name] = eval.EmptyBody(schema).GetAttr(name)
 		case a.HasNestedArguments() && isWanted, e.entered[a]:
-			attributes[name] = e.editNestedBlock(a, attributes[name], isWanted || e.needed[a], isNew)
+			attributes[name] = e.editNestedBlock(a, attributes[name], isWanted || e.needed[a], isNewlyAdded)
 		case edited:
 			attributes[name] = value
 		case required:
@@ -91,24 +93,24 @@ func (e configEditor) editObject(schema *protocol.Block, arguments []*Argument, 
 	return cty.ObjectVal(attributes)
 }
 
-func (e configEditor) editNestedBlock(a *Argument, value cty.Value, needed, isNew bool) cty.Value {
-	elements := NestedObjects(a.Field, value)
+func (e configEditor) editNestedBlock(block *Argument, value cty.Value, addIfMissing, parentIsNewlyAdded bool) cty.Value {
+	elements := NestedObjects(block.Field, value)
 	switch {
 	case len(elements) > 0:
-		elements[0] = e.editObject(a.Field.Nested, a.Children, elements[0], isNew)
-	case !needed:
+		elements[0] = e.editObject(block.Field.Nested, block.Children, elements[0], parentIsNewlyAdded)
+	case !addIfMissing:
 		return value
 	default:
-		for range max(1, a.Field.MinItems) {
-			elements = append(elements, e.editObject(a.Field.Nested, a.Children, eval.EmptyBody(a.Field.Nested), true))
+		for range max(1, block.Field.MinItems) {
+			elements = append(elements, e.editObject(block.Field.Nested, block.Children, eval.EmptyBody(block.Field.Nested), true))
 		}
 	}
-	return buildNestedValue(a.Field, value, elements)
+	return buildNestedValue(block.Field, value, elements)
 }
 
-// buildNestedValue builds the list, set, map or single object that holds a nested field's elements. A map keeps
-// the keys of the old value.
-func buildNestedValue(field *protocol.Field, old cty.Value, elements []cty.Value) cty.Value {
+// buildNestedValue packs the objects of a nested block into a list, set, map or single object, as the block's
+// nesting mode requires. A map reuses the keys of previousValue.
+func buildNestedValue(field *protocol.Field, previousValue cty.Value, elements []cty.Value) cty.Value {
 	isDynamic := field.Type == cty.DynamicPseudoType
 	switch field.Nesting {
 	case protocol.NestSet:
@@ -120,8 +122,8 @@ func buildNestedValue(field *protocol.Field, old cty.Value, elements []cty.Value
 		return cty.ListVal(elements)
 	case protocol.NestMap:
 		keys, byKey := []string{Prefix}, map[string]cty.Value{}
-		if !compare.IsEmpty(old) {
-			keys = slices.Sorted(maps.Keys(old.AsValueMap()))
+		if !compare.IsEmpty(previousValue) {
+			keys = slices.Sorted(maps.Keys(previousValue.AsValueMap()))
 		}
 		for i, key := range keys {
 			byKey[key] = elements[i]
@@ -155,12 +157,13 @@ func ZeroValue(t cty.Type) cty.Value {
 	}
 }
 
-// RewriteAttributes passes each attribute of an object, in every block at any depth, through change.
-func (t *Tree) RewriteAttributes(object cty.Value, change func(*Argument, cty.Value) cty.Value) cty.Value {
-	return rewriteAttributes(t.Top, object, change)
+// RewriteAttributes returns a copy of the object in which each attribute, at any depth of nested blocks, is replaced by
+// the result of calling rewrite on it.
+func (t *Tree) RewriteAttributes(object cty.Value, rewrite func(*Argument, cty.Value) cty.Value) cty.Value {
+	return rewriteAttributes(t.Top, object, rewrite)
 }
 
-func rewriteAttributes(arguments []*Argument, object cty.Value, change func(*Argument, cty.Value) cty.Value) cty.Value {
+func rewriteAttributes(arguments []*Argument, object cty.Value, rewrite func(*Argument, cty.Value) cty.Value) cty.Value {
 	if !compare.IsKnownNonNull(object) || len(arguments) == 0 {
 		return object
 	}
@@ -168,10 +171,10 @@ func rewriteAttributes(arguments []*Argument, object cty.Value, change func(*Arg
 	for _, a := range arguments {
 		value := attributes[a.Field.Name]
 		if !a.HasNestedArguments() {
-			attributes[a.Field.Name] = change(a, value)
+			attributes[a.Field.Name] = rewrite(a, value)
 		} else if elements := NestedObjects(a.Field, value); len(elements) > 0 {
 			for i, element := range elements {
-				elements[i] = rewriteAttributes(a.Children, element, change)
+				elements[i] = rewriteAttributes(a.Children, element, rewrite)
 			}
 			attributes[a.Field.Name] = buildNestedValue(a.Field, value, elements)
 		}

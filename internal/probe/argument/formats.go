@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// Prefix starts every name that probe makes up, so that a person can tell what it left behind.
+// Prefix starts every name that the probe command makes up, so that a person can recognize any objects that the command
+// leaves behind.
 const Prefix = "tfw"
 
 // stringFormat is a kind of string, such as a URL or a duration, with sample values. It is recognized by an
@@ -16,13 +17,13 @@ const Prefix = "tfw"
 type stringFormat struct {
 	name, wording *regexp.Regexp
 	samples       []string
-	// isAddress is set for network addresses. An argument with such a name gets only these samples, so that no
-	// server connects to a real host.
+	// isAddress is true if the format is a network address. An argument whose name matches such a format is given only
+	// the format's sample values, so that no server is made to connect to a real host.
 	isAddress bool
 }
 
-func newStringFormat(name, wording string, isAddress bool, samples ...string) stringFormat {
-	return stringFormat{regexp.MustCompile(`(^|_)(` + name + `)(e?s)?$`), regexp.MustCompile(`(?i)` + wording), samples, isAddress}
+func newStringFormat(argumentNamePattern, descriptionPattern string, isNetworkAddress bool, samples ...string) stringFormat {
+	return stringFormat{regexp.MustCompile(`(^|_)(` + argumentNamePattern + `)(e?s)?$`), regexp.MustCompile(`(?i)` + descriptionPattern), samples, isNetworkAddress}
 }
 
 var stringFormats = []stringFormat{
@@ -48,8 +49,8 @@ var stringFormats = []stringFormat{
 	newStringFormat(`dir|directory`, `absolute path|start with ['"]?/`, false, "/%a", "/%b"),
 }
 
-// plainSamples are the values to try for a string of no particular format. lastSamples are numbers and paths,
-// which are tried when everything else is refused.
+// plainSamples are the values to try for a string argument of no particular format. lastSamples are numbers and paths,
+// which are tried after the provider has rejected every other value. In both, % stands for a made-up name.
 var (
 	plainSamples = []string{"%a", "%b"}
 	lastSamples  = []string{"2", "3", "/%a", "/%b"}
@@ -61,14 +62,14 @@ func (a *Argument) LooksLikeNetworkAddress() bool {
 	return slices.ContainsFunc(stringFormats, func(s stringFormat) bool { return s.isAddress && s.name.MatchString(a.Field.Name) })
 }
 
-// sampleValuesSuggestedByName returns sample values in the formats that the argument's name suggests, such as URLs for
-// `endpoint`.
+// sampleValuesSuggestedByName returns sample values in the formats that the argument's name suggests, such as URLs
+// for `endpoint`.
 func (a *Argument) sampleValuesSuggestedByName() []string {
 	return samplesOfMatchingFormats(func(s stringFormat) bool { return s.name.MatchString(a.Field.Name) })
 }
 
-// samplesOfFormatsMentionedIn returns sample values in the formats that a description or an error message mentions, such as
-// "CIDR" or "JSON".
+// samplesOfFormatsMentionedIn returns sample values in the formats that a description or an error message mentions,
+// such as "CIDR" or "JSON".
 func samplesOfFormatsMentionedIn(text string) []string {
 	return samplesOfMatchingFormats(func(s stringFormat) bool { return s.wording.MatchString(text) })
 }
@@ -103,5 +104,6 @@ func (a *Argument) sampleNumbers() []string {
 
 var madeUp = regexp.MustCompile(Prefix + `[0-9a-f]{4}|7f3a0000-0000-`)
 
-// ContainsProbeGeneratedText reports whether a text holds a name or a UUID that probe made up.
+// ContainsProbeGeneratedText reports whether a text contains a name or a UUID that the probe command made up as a
+// test value.
 func ContainsProbeGeneratedText(text string) bool { return madeUp.MatchString(text) }

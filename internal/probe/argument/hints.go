@@ -15,9 +15,10 @@ const maxChoices = 6
 // could be a real host name.
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9*][\w:*+-]{0,39}$`)
 
-// allowedValuesListedIn returns the values that a description or an error message lists, as far as they are safe to try.
-func (t *Tree) allowedValuesListedIn(text string, a *Argument) []string {
-	choices := slices.DeleteFunc(refusal.ListedValues(text), func(word string) bool {
+// allowedValuesListedIn returns the allowed values that an argument's description or an error message lists, as in
+// "must be one of a, b". It leaves out values that are unsafe to try, such as possible host names.
+func (t *Tree) allowedValuesListedIn(descriptionOrError string, a *Argument) []string {
+	choices := slices.DeleteFunc(refusal.ListedValues(descriptionOrError), func(word string) bool {
 		isPath := a.mayTakeFieldPathAsValue() && t.isDottedPathIntoResource(word)
 		isUsable := isPath || plainWord.MatchString(word)
 		return !isUsable || strings.HasPrefix(word, Prefix)
@@ -30,15 +31,16 @@ var (
 	fieldName = regexp.MustCompile(`(^|_)fields?(_|$)`)
 )
 
-// mayTakeFieldPathAsValue reports whether the name of an argument or of its block contains "field", as in field_ref. Only
-// such arguments are given dotted paths as values, because any other might treat one as a host name.
+// mayTakeFieldPathAsValue reports whether the name of the argument or of its block contains "field", as in field_ref.
+// Only such arguments are tried with dotted values like "metadata.name", because a server might treat a dotted value in
+// any other argument as a host name.
 func (a *Argument) mayTakeFieldPathAsValue() bool {
 	blockSaysSo := a.Parent != nil && fieldName.MatchString(a.Parent.Field.Name)
 	return blockSaysSo || fieldName.MatchString(a.Field.Name)
 }
 
-// isDottedPathIntoResource reports whether a word like "limits.cpu" starts with the name of a block or a map in this
-// resource type.
+// isDottedPathIntoResource reports whether a word like "limits.cpu" starts with the name of a block or a map in
+// this resource type.
 func (t *Tree) isDottedPathIntoResource(word string) bool {
 	first, _, _ := strings.Cut(word, ".")
 	return twoSteps.MatchString(word) && slices.ContainsFunc(t.All, func(a *Argument) bool {
@@ -50,8 +52,8 @@ func (t *Tree) isDottedPathIntoResource(word string) bool {
 var fieldCue = regexp.MustCompile(`(?i)\bfield[ _]?(path|selector|label)\b`)
 
 // suggestFieldPathValues suggests a value such as "metadata.name" if the text says that an argument needs a field path.
-func (t *Tree) suggestFieldPathValues(text string, a *Argument) []string {
-	if a.mayTakeFieldPathAsValue() && fieldCue.MatchString(text) {
+func (t *Tree) suggestFieldPathValues(argumentNameOrError string, a *Argument) []string {
+	if a.mayTakeFieldPathAsValue() && fieldCue.MatchString(argumentNameOrError) {
 		for _, block := range t.Top {
 			if name := t.ArgumentNamed(block.Name + ".name"); name != nil && !block.IsOptional() {
 				return []string{name.Name}

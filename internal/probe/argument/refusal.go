@@ -13,18 +13,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/refusal"
 )
 
-// ProviderComplaint is one complaint in a provider's errors, with the arguments that it seems to be about. Providers
-// and APIs share no format for errors, so all of this is a guess. A wrong guess only costs another attempt.
+// ProviderComplaint is one problem that a provider's error message describes, together with the arguments that the
+// problem seems to be about. Error messages have no standard format, so the fields are guessed from the text. A wrong
+// guess only costs one more attempt to create the resource.
 type ProviderComplaint struct {
 	Text string
 	Sort ComplaintKind
 	// Named holds the arguments that the error mentions. The one that it is most likely about comes first.
 	Named []*Argument
-	// HasSubject is set if the error points at Named[0] by a path or by quoting its value, and does not merely
-	// mention its name.
+	// HasSubject is true if the error clearly identifies the first argument in Named, by giving the argument's path or
+	// by quoting its value. It is false if the error only mentions the argument's name.
 	HasSubject bool
-	// Condition and Word come from a phrase such as "only when type is X". Condition is the argument type, and
-	// Word is the value X.
+	// Condition and Word are parsed from a phrase in the error such as "only allowed when mode is fast". In that
+	// example, Condition is the argument `mode`, and Word is "fast".
 	Condition *Argument
 	Word      string
 	// Key is the map key at the end of the error's field path, such as "storage" in resources[storage], or "".
@@ -34,7 +35,8 @@ type ProviderComplaint struct {
 // ComplaintKind is the kind of problem that a provider's error describes, such as a missing argument or a conflict.
 type ComplaintKind = refusal.Kind
 
-// The kinds of problem, as package refusal defines them.
+// These are the kinds of problem that a provider's error can describe. They are aliases of the constants in package
+// refusal, which parses error messages.
 const (
 	Invalid  = refusal.Invalid
 	Missing  = refusal.Missing
@@ -66,19 +68,21 @@ func (t *Tree) ParseProviderComplaints(errs []*pb.Diagnostic, config cty.Value) 
 
 // argumentAtDiagnosticPath returns the argument at a diagnostic's attribute path, or nil. If the error's text names
 // an argument inside that one, it returns the inner argument.
-func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, r ProviderComplaint) *Argument {
+func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, complaint ProviderComplaint) *Argument {
 	at := t.ArgumentNamed(t.DottedNameAt(protocol.DiagnosticPath(diagnostic)))
-	if inText := t.ArgumentNamed(refusal.FirstNestedArgumentPath(r.Text)); inText != nil && at.Encloses(inText) {
+	if inText := t.ArgumentNamed(refusal.FirstNestedArgumentPath(complaint.Text)); inText != nil && at.Encloses(inText) {
 		return inText
 	}
-	// A diagnostic's path cannot point inside a set of blocks, so prefer an argument in there that the text names.
-	if inside := slices.IndexFunc(r.Named, func(a *Argument) bool { return at != nil && a != at && at.Encloses(a) }); inside >= 0 {
-		return r.Named[inside]
+	// A diagnostic's attribute path stops at a set of blocks, and cannot point to an argument inside the set. So if the
+	// error's text mentions an argument nested under that path, prefer the nested argument.
+	if inside := slices.IndexFunc(complaint.Named, func(a *Argument) bool { return at != nil && a != at && at.Encloses(a) }); inside >= 0 {
+		return complaint.Named[inside]
 	}
 	return at
 }
 
-// parseOnlyWhenClause sets Condition and Word, if the error has a phrase such as "only when type is X".
+// parseOnlyWhenClause looks in the error's text for a phrase such as "only allowed when mode is fast". It stores the
+// argument (`mode`) in r.Condition, and the required value ("fast") in r.Word.
 func (r *ProviderComplaint) parseOnlyWhenClause() {
 	name, value := refusal.ParseOnlyAllowedWhenClause(r.Text)
 	i := slices.IndexFunc(r.Named, func(a *Argument) bool { return normalizeArgumentName(a.Field.Name) == normalizeArgumentName(name) })
@@ -88,27 +92,30 @@ func (r *ProviderComplaint) parseOnlyWhenClause() {
 	}
 }
 
-// errorMayConcernBlock reports whether an error may be about an argument inside a block. It may if the configuration
-// has that block, or if the error's field path leads through it.
-func errorMayConcernBlock(s refusal.FieldComplaint, block *Argument, config cty.Value) bool {
+// errorMayConcernBlock reports whether a provider's error could be about an argument inside the given block. That is
+// the case if the configuration contains the block, or if the field path in the error includes the block.
+func errorMayConcernBlock(complaint refusal.FieldComplaint, block *Argument, config cty.Value) bool {
 	if block.IsWrittenIn(config) {
 		return true
 	}
-	return strings.Contains(strings.ToLower(s.Path), "."+separators.Replace(block.Field.Name)+".") && errorMayConcernBlock(s, block.Parent, config)
+	return strings.Contains(strings.ToLower(complaint.Path), "."+separators.Replace(block.Field.Name)+".") && errorMayConcernBlock(complaint, block.Parent, config)
 }
 
 var separators = strings.NewReplacer("_", "", "-", "")
 
-// normalizeArgumentName normalises a name, so that spellings such as token_ttl, tokenTTL and token-ttls compare as equal.
+// normalizeArgumentName normalises a name, so that spellings such as token_ttl, tokenTTL and token-ttls compare
+// as equal.
 func normalizeArgumentName(name string) string {
 	return strings.TrimSuffix(phrase.Singular(strings.ToLower(separators.Replace(name))), "e")
 }
 
-// maxWords is how many consecutive words of a text may together name one argument, as "max TTL" names max_ttl.
+// maxWords is the largest number of consecutive words in a text that are joined to look for an argument's name. For
+// example, the two words "max TTL" match the argument max_ttl.
 const maxWords = 4
 
-// wordsAndArgumentNamesIn returns the words and argument names in a text, normalised by fold. The longest matching name
-// wins, so "init container" mentions init_container and not container.
+// wordsAndArgumentNamesIn returns the set of words and argument names in a text, each passed through
+// normalizeArgumentName. The longest matching name wins, so "init container" counts as the argument init_container and
+// not as the argument container.
 func (t *Tree) wordsAndArgumentNamesIn(text string) map[string]bool {
 	mentioned := map[string]bool{}
 	for words := refusal.Words(text); len(words) > 0; {
@@ -124,24 +131,26 @@ func (t *Tree) wordsAndArgumentNamesIn(text string) map[string]bool {
 	return mentioned
 }
 
-// The weights of the evidence that an error is about an argument: it quotes the argument's value, its field path
-// ends in the argument's name, or it mentions that name. Each outweighs all the later ones.
+// These weights rank the arguments that an error may be about. The strongest sign is that the error quotes the
+// argument's value. The next is that the error's field path ends in the argument's name, and the weakest is that the
+// text mentions that name. Each weight is larger than all the weaker ones together.
 const (
 	weightQuoted   = 1000
 	weightLastStep = 100
 	weightMention  = 1
 )
 
-// argumentsNamedIn returns the arguments that an error mentions by name, or whose made-up value it quotes, the most
-// likely first. Of several arguments with the same name, it keeps the one whose enclosing blocks are mentioned most.
-func (t *Tree) argumentsNamedIn(s refusal.FieldComplaint, arguments []*Argument) []*Argument {
-	mentioned := t.wordsAndArgumentNamesIn(s.TextWithoutHeadings())
-	lastStep := normalizeArgumentName(s.FieldName())
+// argumentsNamedIn returns the arguments whose name or generated test value appears in a provider's error,
+// with the likeliest culprit first. If several arguments share a name, it keeps the one whose enclosing blocks the
+// error mentions most.
+func (t *Tree) argumentsNamedIn(complaint refusal.FieldComplaint, arguments []*Argument) []*Argument {
+	mentioned := t.wordsAndArgumentNamesIn(complaint.TextWithoutHeadings())
+	lastStep := normalizeArgumentName(complaint.FieldName())
 	weights := map[*Argument]int{}
 	best := map[string]*Argument{}
 	for _, a := range arguments {
 		name := normalizeArgumentName(a.Field.Name)
-		quoted := strings.Contains(s.Text, t.uniqueSampleString(a))
+		quoted := strings.Contains(complaint.Text, t.uniqueSampleString(a))
 		if !quoted && !mentioned[name] {
 			continue
 		}

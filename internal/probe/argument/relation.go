@@ -9,19 +9,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// BlockSelectingAttribute describes an attribute that selects one of several alternative blocks, as `type = "Resource"`
-// selects the block `resource`.
+// BlockSelectingAttribute describes an attribute that selects one of several alternative blocks, as
+// `type = "Resource"` selects the block `resource`.
 type BlockSelectingAttribute struct {
 	Attribute *Argument
-	// Chosen is the block that the attribute selects at present.
+	// Chosen is the block that the attribute's current value selects, such as the block `resource`
+	// for `type = "Resource"`.
 	Chosen *Argument
-	// Value is the attribute value that would select the wanted block instead.
+	// Value is the value that the attribute must be given to select the block under test, instead of the block that it
+	// selects now.
 	Value cty.Value
 }
 
-// SiblingSelectingAlternativeBlock finds a sibling attribute, such as `type`, that selects an alternative to block a in the
-// configuration.
-func (a *Argument) SiblingSelectingAlternativeBlock(siblings []*Argument, config cty.Value) (BlockSelectingAttribute, bool) {
+// SiblingSelectingAlternativeBlock looks among the siblings of block a for an attribute whose value names another
+// sibling block, as `type = "Resource"` names the block `resource`. Such an attribute must be changed before block a
+// can be used.
+func (a *Argument) SiblingSelectingAlternativeBlock(siblings []*Argument, config cty.Value) (selector BlockSelectingAttribute, found bool) {
 	for _, attribute := range siblings {
 		word := attribute.FirstValueIn(config)
 		if attribute.IsSecret() || word.Type() != cty.String || compare.IsEmpty(word) {
@@ -37,19 +40,20 @@ func (a *Argument) SiblingSelectingAlternativeBlock(siblings []*Argument, config
 	return BlockSelectingAttribute{}, false
 }
 
-// convertToCaseStyleOf converts a snake_case name to the style of model: upper case, kebab-case, camelCase or PascalCase.
-func convertToCaseStyleOf(model, name string) string {
+// convertToCaseStyleOf converts a snake_case name to the case style that example is written in: upper case, kebab-case,
+// camelCase or PascalCase.
+func convertToCaseStyleOf(example, snakeCaseName string) string {
 	switch {
-	case model == strings.ToUpper(model):
-		return strings.ToUpper(name)
-	case strings.Contains(model, "-"):
-		return strings.ReplaceAll(name, "_", "-")
-	case model == strings.ToLower(model):
-		return name
+	case example == strings.ToUpper(example):
+		return strings.ToUpper(snakeCaseName)
+	case strings.Contains(example, "-"):
+		return strings.ReplaceAll(snakeCaseName, "_", "-")
+	case example == strings.ToLower(example):
+		return snakeCaseName
 	}
-	words := strings.Split(name, "_")
+	words := strings.Split(snakeCaseName, "_")
 	for i, word := range words {
-		isCapitalized := i > 0 || model[:1] == strings.ToUpper(model[:1])
+		isCapitalized := i > 0 || example[:1] == strings.ToUpper(example[:1])
 		if word != "" && isCapitalized {
 			words[i] = strings.ToUpper(word[:1]) + word[1:]
 		}
@@ -57,14 +61,14 @@ func convertToCaseStyleOf(model, name string) string {
 	return strings.Join(words, "")
 }
 
-// NameArgumentOfReferencedBlock returns the name argument of the block that an attribute refers to. It goes by the
-// attribute's description, such as "This must match the name of a volume", and returns nil if that mentions no
-// such block.
-func (t *Tree) NameArgumentOfReferencedBlock(a *Argument) *Argument {
-	mentioned := t.wordsAndArgumentNamesIn(a.Field.Description)
+// NameArgumentOfReferencedBlock finds the block that an attribute refers to, and returns that block's `name`
+// attribute. The block is guessed from the referring attribute's description, such as "This must match the name of a
+// volume". The result is nil if the description mentions no such block.
+func (t *Tree) NameArgumentOfReferencedBlock(referringAttribute *Argument) *Argument {
+	mentioned := t.wordsAndArgumentNamesIn(referringAttribute.Field.Description)
 	for _, block := range t.All {
 		name := t.ArgumentNamed(block.Name + ".name")
-		if name != nil && name.Field.Type == a.Field.Type && mentioned[normalizeArgumentName(block.Field.Name)] && !block.Encloses(a) && block.Parent.Encloses(a) {
+		if name != nil && name.Field.Type == referringAttribute.Field.Type && mentioned[normalizeArgumentName(block.Field.Name)] && !block.Encloses(referringAttribute) && block.Parent.Encloses(referringAttribute) {
 			return name
 		}
 	}

@@ -12,7 +12,8 @@ import (
 // deliberately missing, because they delete more than the object itself.
 var removalSwitches = []struct {
 	name *regexp.Regexp
-	// removes is the argument's value that lets a destroy remove the object completely.
+	// removes is the value to give the argument so that a destroy removes the object completely, such as false
+	// for deletion_protection.
 	removes cty.Value
 }{
 	{regexp.MustCompile(`^(skip|disable|prevent)_(destroy|delet(e|ion)|drop)`), cty.False},
@@ -24,12 +25,12 @@ var removalSwitches = []struct {
 	{regexp.MustCompile(`^recovery_window`), cty.Zero},
 }
 
-// waitingPeriod matches arguments like deletion_window_in_days. A destroy of such a resource only schedules its
-// deletion.
+// waitingPeriod matches the names of arguments like deletion_window_in_days. Destroying a resource that has such an
+// argument does not delete the object at once, but only schedules the deletion.
 var waitingPeriod = regexp.MustCompile(`^(deletion_window|pending_window|permanent_deletion_time|soft_delete_retention|destroy_scheduled_duration)`)
 
-// valueAllowingDestroy returns the value that turns off a protection, such as false for deletion_protection. It
-// returns null if the argument is not a protection.
+// valueAllowingDestroy returns the value that stops this argument from blocking a destroy, such as false for
+// deletion_protection. It returns null if the argument has no effect on a destroy.
 func (a *Argument) valueAllowingDestroy() cty.Value {
 	for _, known := range removalSwitches {
 		if a.Field.Type == known.removes.Type() && known.name.MatchString(a.Field.Name) {
@@ -43,14 +44,14 @@ func (a *Argument) valueAllowingDestroy() cty.Value {
 // from removing the object.
 func (a *Argument) CanPreventDestroy() bool { return !a.valueAllowingDestroy().IsNull() }
 
-// WithoutDestroyProtection returns a configuration or state with arguments like deletion_protection turned off,
-// except those in except. Use it only on objects that probe created.
-func (t *Tree) WithoutDestroyProtection(object cty.Value, except Edits) cty.Value {
+// WithoutDestroyProtection returns a copy of a configuration or state with arguments like deletion_protection turned
+// off. The arguments in leaveUnchanged keep their values. Use it only on objects that the probe command created.
+func (t *Tree) WithoutDestroyProtection(object cty.Value, leaveUnchanged Edits) cty.Value {
 	if !slices.ContainsFunc(t.All, (*Argument).CanPreventDestroy) {
 		return object
 	}
 	return t.RewriteAttributes(object, func(a *Argument, value cty.Value) cty.Value {
-		if _, edited := except[a]; edited || !a.CanPreventDestroy() {
+		if _, edited := leaveUnchanged[a]; edited || !a.CanPreventDestroy() {
 			return value
 		}
 		return a.valueAllowingDestroy()

@@ -1,5 +1,6 @@
-// Package argument describes a resource type's arguments for probing. It lists them, suggests values for them, and
-// writes those values into a configuration. It does no I/O.
+// Package argument describes a resource type's arguments for the probe command, which tests a provider by trying each
+// argument. The package lists the arguments, suggests values to try for them, and writes those values into a
+// configuration. It does no I/O.
 package argument
 
 import (
@@ -30,13 +31,13 @@ type Tree struct {
 	All []*Argument
 
 	byName map[string]*Argument
-	// folded holds each argument's own name in a normalized spelling, for finding it in error messages and
-	// descriptions.
+	// folded is the set of all argument names, without their parents' names and in the spelling that
+	// normalizeArgumentName gives. It is used to recognize arguments in error messages and descriptions.
 	folded map[string]bool
 }
 
-// NewTree lists the arguments in a resource type's schema. It leaves out id and timeouts, which the SDKs add and
-// no API sees.
+// NewTree builds the tree of the arguments in a resource type's schema. It leaves out `id` and `timeouts`, because the
+// provider SDKs add those two and do not send them to the remote API as settings.
 func NewTree(typeName string, schema *protocol.Block) *Tree {
 	t := &Tree{Type: typeName, Schema: schema, byName: map[string]*Argument{}, folded: map[string]bool{}}
 	t.Top = t.addSchemaArguments(schema, nil)
@@ -106,9 +107,10 @@ func (a *Argument) Encloses(other *Argument) bool {
 	return other != nil && DottedNameEncloses(a.Name, other.Name)
 }
 
-// DottedNameEncloses reports whether a dotted name equals outer or is nested inside it, as "rule.port" is in "rule".
-func DottedNameEncloses(outer, name string) bool {
-	return name == outer || strings.HasPrefix(name, outer+".")
+// DottedNameEncloses reports whether the dotted name inner equals outer or is nested inside outer, as "rule.port" is
+// nested inside "rule".
+func DottedNameEncloses(outer, inner string) bool {
+	return inner == outer || strings.HasPrefix(inner, outer+".")
 }
 
 // DottedNamesOverlap reports whether two dotted names are equal, or one is nested inside the other.
@@ -124,8 +126,8 @@ func (a *Argument) IsSecret() bool {
 	return a.Field.IsSecret() || a.Parent.IsSecret()
 }
 
-// NestedObjects returns the objects in the value of a block or a nested attribute, whether that is a single object or a
-// collection.
+// NestedObjects returns the objects in the value of a block or a nested attribute, whether that is a single
+// object or a collection.
 func NestedObjects(field *protocol.Field, value cty.Value) []cty.Value {
 	switch {
 	case !compare.IsKnownNonNull(value):
@@ -155,7 +157,8 @@ func (a *Argument) ValuesIn(object cty.Value) []cty.Value {
 	return values
 }
 
-// FirstValueIn returns the argument's value in an object, or null. For a nested argument it looks only in the first block.
+// FirstValueIn returns the argument's value in an object, or null. If the argument is inside a block that is repeated,
+// the value comes from the first of those blocks.
 func (a *Argument) FirstValueIn(object cty.Value) cty.Value {
 	if a.Parent != nil {
 		object = append(NestedObjects(a.Parent.Field, a.Parent.FirstValueIn(object)), compare.Absent)[0]
@@ -166,8 +169,8 @@ func (a *Argument) FirstValueIn(object cty.Value) cty.Value {
 	return object.GetAttr(a.Field.Name)
 }
 
-// IsWrittenIn reports whether a configuration sets the attribute, or has at least one such block. A nil argument
-// stands for the resource itself, and is always written.
+// IsWrittenIn reports whether a configuration sets this attribute, or contains at least one block of this type. A nil
+// receiver stands for the resource itself, and gives true.
 func (a *Argument) IsWrittenIn(config cty.Value) bool {
 	if a == nil {
 		return true

@@ -17,26 +17,27 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// CandidatesFromConfig holds values from the user's configuration that are worth trying for a resource's arguments. None
-// of them may be secret.
+// CandidatesFromConfig holds values from the user's configuration that are worth trying for a resource's
+// arguments. The caller must not put any secret value in it.
 type CandidatesFromConfig struct {
-	// Written holds the values that any resource in the configuration sets, keyed by the argument's own name, such
-	// as "port".
+	// Written maps an argument's name without its parent blocks, such as "port", to the values that the resources in
+	// the user's configuration give to arguments of that name.
 	Written map[string][]cty.Value
 	// References holds the ids and names of the objects that the resource depends on.
 	References []ObjectIDOrName
-	// SafeValue filters each candidate value. It returns the form of the value that is safe to try, and
-	// false if there is none.
+	// SafeValue is called on each candidate value before the value is tried. It returns a version of the value that
+	// cannot affect existing objects, such as a name with a random suffix, or false if there is no such version.
 	SafeValue func(*Argument, cty.Value) (cty.Value, bool)
 }
 
-// ObjectIDOrName is the id or the name of an object.
+// ObjectIDOrName is the id or the name of a remote object, together with the resource type and the attribute that the
+// id or name comes from.
 type ObjectIDOrName struct {
 	Type, Attribute, Text string
 }
 
-// CandidateValues generates candidate values for one resource's arguments, and tracks which were refused. It never suggests
-// an empty value, since those are tried separately.
+// CandidateValues generates the values to try for one resource's arguments, and tracks which values the
+// provider rejected. It does not suggest empty values such as "" or 0, because a separate step tests those.
 type CandidateValues struct {
 	tree       *Tree
 	fromConfig CandidatesFromConfig
@@ -49,18 +50,18 @@ type CandidateValues struct {
 // candidateQueue holds the values to try for one argument, the likeliest first.
 type candidateQueue struct {
 	values []cty.Value
-	// next is the index of the value being tried. accepted is the index of the value that the provider last
-	// accepted.
+	// next is the index of the value being tried. accepted is the index of the value that the provider last accepted.
 	next, accepted int
 }
 
-// NewCandidateValues returns a generator of candidate values, which starts with the likeliest value of each argument.
+// NewCandidateValues returns a generator of candidate values, which starts with the likeliest value of
+// each argument.
 func NewCandidateValues(tree *Tree, fromConfig CandidatesFromConfig, isSecret func(string) bool) *CandidateValues {
 	return &CandidateValues{tree: tree, fromConfig: fromConfig, isSecret: isSecret, queues: map[*Argument]*candidateQueue{}, learnt: map[string]cty.Value{}}
 }
 
-// Current returns the value to try now for an argument. Once all its candidates have been refused, it returns the
-// first again.
+// Current returns the candidate value to try now for an argument. If the provider has rejected all of the
+// argument's candidates, the first candidate is returned again.
 func (v *CandidateValues) Current(a *Argument) cty.Value {
 	if a.HasNestedArguments() {
 		return Present
@@ -72,9 +73,10 @@ func (v *CandidateValues) Current(a *Argument) cty.Value {
 	return q.values[q.next%len(q.values)]
 }
 
-// MarkRefusedAndAdvance records that the provider refused an argument's current value, and moves to the next candidate.
-// Values that the error text suggests come first. It reports whether any candidate is left.
-func (v *CandidateValues) MarkRefusedAndAdvance(a *Argument, text string) bool {
+// MarkRefusedAndAdvance records that the provider rejected an argument's current value, and moves on to the next
+// candidate value. Any values that errorText suggests are put at the front of the remaining candidates. It reports
+// whether any candidate is left.
+func (v *CandidateValues) MarkRefusedAndAdvance(a *Argument, errorText string) (hasNextValue bool) {
 	if a.HasNestedArguments() {
 		return false
 	}
@@ -85,23 +87,25 @@ func (v *CandidateValues) MarkRefusedAndAdvance(a *Argument, text string) bool {
 	q.next++
 	var suggested []cty.Value
 	if !a.LooksLikeNetworkAddress() {
-		texts := slices.DeleteFunc(slices.Concat(v.tree.allowedValuesListedIn(text, a), v.tree.suggestFieldPathValues(text, a), samplesOfFormatsMentionedIn(text), refusal.NumbersNearBounds(text)), v.isSecret)
+		texts := slices.DeleteFunc(slices.Concat(v.tree.allowedValuesListedIn(errorText, a), v.tree.suggestFieldPathValues(errorText, a), samplesOfFormatsMentionedIn(errorText), refusal.NumbersNearBounds(errorText)), v.isSecret)
 		suggested = v.keepSafeToTry(a, v.convertSamplesToType(a, a.Field.Type, texts, nil))
 	}
 	q.values = distinct(slices.Concat(q.values[:q.next], suggested, q.values[q.next:]))
 	return q.next < len(q.values)
 }
 
-// ResetToAcceptedOrFirst resets each argument to its last accepted value, or else to its first candidate. A refused
-// value may be accepted in combination with other arguments.
+// ResetToAcceptedOrFirst moves each argument back to the value that the provider last accepted, or to its first
+// candidate value if none was accepted. Rejected values get another try, because the provider may accept them in
+// combination with other arguments.
 func (v *CandidateValues) ResetToAcceptedOrFirst() {
 	for _, q := range v.queues {
 		q.next = q.accepted
 	}
 }
 
-// MarkAccepted records that the provider accepted the edited values. A large schema repeats the same block in many
-// places, so a value that took several tries is tried first wherever that block recurs.
+// MarkAccepted records that the provider accepted the values in edits. Large schemas repeat the same block in many
+// places. So if a nested argument's value took several tries to find, that value is tried first for the same argument
+// in the other blocks of the same name.
 func (v *CandidateValues) MarkAccepted(edits Edits) {
 	for a, value := range edits {
 		q := v.queues[a]
@@ -115,8 +119,9 @@ func (v *CandidateValues) MarkAccepted(edits Edits) {
 	}
 }
 
-// AddDefaultAsCandidate adds the value that an object got by default as the argument's last candidate. It takes only a
-// number or a plain word, because anything longer may contain a secret or an address.
+// AddDefaultAsCandidate appends an argument's default value, as seen in a created object, to the values to try for that
+// argument. It ignores anything but a number or a single short word, because a longer value may contain a secret or a
+// network address.
 func (v *CandidateValues) AddDefaultAsCandidate(a *Argument, value cty.Value) {
 	if value.Type().IsPrimitiveType() && value.IsKnown() && !compare.IsEmpty(value) && v.isPlainWord(a, compare.Text(value)) {
 		q := v.queueFor(a)
@@ -124,20 +129,21 @@ func (v *CandidateValues) AddDefaultAsCandidate(a *Argument, value cty.Value) {
 	}
 }
 
-// UnrefusedAlternatives returns the argument's candidate values that have not been refused, except for the given one.
-func (v *CandidateValues) UnrefusedAlternatives(a *Argument, than cty.Value) []cty.Value {
+// UnrefusedAlternatives returns the argument's candidate values that have not been refused, except for the
+// given one.
+func (v *CandidateValues) UnrefusedAlternatives(a *Argument, excluded cty.Value) []cty.Value {
 	if a.HasNestedArguments() {
 		return nil
 	}
 	q := v.queueFor(a)
-	return slices.DeleteFunc(slices.Clone(q.values[min(q.next, len(q.values)):]), than.RawEquals)
+	return slices.DeleteFunc(slices.Clone(q.values[min(q.next, len(q.values)):]), excluded.RawEquals)
 }
 
-// ValueFromWordInError converts a word from an error message into a value for the argument. It returns null if the word has
-// the wrong type, or is not safe to try.
-func (v *CandidateValues) ValueFromWordInError(a *Argument, text string) cty.Value {
-	value, err := convert.Convert(cty.StringVal(text), a.Field.Type)
-	if err != nil || !v.isPlainWord(a, text) {
+// ValueFromWordInError converts a word from an error message into a value for the argument. It returns null if the word
+// has the wrong type, or is not safe to try.
+func (v *CandidateValues) ValueFromWordInError(a *Argument, word string) cty.Value {
+	value, err := convert.Convert(cty.StringVal(word), a.Field.Type)
+	if err != nil || !v.isPlainWord(a, word) {
 		return Absent
 	}
 	return append(v.keepSafeToTry(a, []cty.Value{value}), Absent)[0]
@@ -147,7 +153,8 @@ func (v *CandidateValues) isPlainWord(a *Argument, text string) bool {
 	return !a.LooksLikeNetworkAddress() && plainWord.MatchString(text) && !v.isSecret(text)
 }
 
-// keepSafeToTry filters candidate values through CandidatesFromConfig.SafeValue.
+// keepSafeToTry passes each candidate value through the caller's SafeValue function, and drops the values that
+// the function reports as unsafe to try.
 func (v *CandidateValues) keepSafeToTry(a *Argument, values []cty.Value) []cty.Value {
 
 	var allowed []cty.Value
@@ -164,8 +171,9 @@ func (v *CandidateValues) HasCandidateFor(a *Argument) bool {
 	return a.HasNestedArguments() || len(v.queueFor(a).values) > 0
 }
 
-// FindConfiguredMapWithKey returns a map with the given key that some resource in the configuration sets for an argument
-// of the same name. It returns null if there is none.
+// FindConfiguredMapWithKey searches the user's configuration for a map value to reuse for argument a. The map must
+// contain the given key, and must be set on an argument with the same name as a. The result is null if there is no
+// such map.
 func (v *CandidateValues) FindConfiguredMapWithKey(a *Argument, key string) cty.Value {
 	for _, value := range v.fromConfig.Written[a.Field.Name] {
 		if value.Type().Equals(a.Field.Type) && value.Type().IsMapType() && value.HasIndex(cty.StringVal(key)).True() {
@@ -175,15 +183,16 @@ func (v *CandidateValues) FindConfiguredMapWithKey(a *Argument, key string) cty.
 	return Absent
 }
 
-// CandidateThatNamesArgument returns the candidate value of a that spells the name of the other argument, such as
-// "Resource" for the block `resource`. It returns null if there is none.
-func (v *CandidateValues) CandidateThatNamesArgument(a, other *Argument) cty.Value {
-	if a.Field.Type != cty.String {
+// CandidateThatNamesArgument searches the candidate values of one argument for a string that equals the name of
+// namedArgument, ignoring case and separators. For example, the value "Resource" matches the block `resource`. The
+// result is null if no candidate matches.
+func (v *CandidateValues) CandidateThatNamesArgument(candidatesOf, namedArgument *Argument) cty.Value {
+	if candidatesOf.Field.Type != cty.String {
 		return Absent
 	}
-	values := v.queueFor(a).values
+	values := v.queueFor(candidatesOf).values
 	if i := slices.IndexFunc(values, func(value cty.Value) bool {
-		return normalizeArgumentName(value.AsString()) == normalizeArgumentName(other.Field.Name)
+		return normalizeArgumentName(value.AsString()) == normalizeArgumentName(namedArgument.Field.Name)
 	}); i >= 0 {
 		return values[i]
 	}
@@ -197,8 +206,8 @@ func (t *Tree) uniqueSampleString(a *Argument) string {
 }
 
 var (
-	// identityName matches the arguments that may decide which object is written. They are never given values from
-	// other resources.
+	// identityName matches the names of arguments that may identify a remote object, such as name and path. Values from
+	// other resources are never tried for these arguments, since that could overwrite another object.
 	identityName = regexp.MustCompile(`(^|_)(name|path|key|prefix)$|^id$`)
 	idName       = regexp.MustCompile(`(^|_)(id|arn|accessor)s?$`)
 )
@@ -236,8 +245,9 @@ func (v *CandidateValues) generateCandidates(a *Argument) []cty.Value {
 	))
 }
 
-// buildCandidatesIfStringTyped builds candidate values from texts, but only for an argument that holds strings. A
-// number in a description is as often a default as a limit, so it is a poor candidate.
+// buildCandidatesIfStringTyped converts texts, such as the words in an argument's description, into candidate values.
+// It returns nil unless the argument holds strings. Numeric arguments are left out because a number in a description
+// may just be the default or a limit, which makes a poor test value.
 func (v *CandidateValues) buildCandidatesIfStringTyped(a *Argument, texts ...[]string) []cty.Value {
 	t := a.Field.Type
 	for t.IsCollectionType() {
@@ -249,8 +259,9 @@ func (v *CandidateValues) buildCandidatesIfStringTyped(a *Argument, texts ...[]s
 	return v.convertSamplesToType(a, a.Field.Type, slices.Concat(texts...), nil)
 }
 
-// dependencyIDs returns the ids or names of the resource's dependencies, as candidate values for an argument. A
-// dependency is related if the last word of its type is in the argument's name, as for aws_iam_role and role_arn.
+// dependencyIDs returns the ids or names of the resource's dependencies, as candidate values for an
+// argument. A dependency counts as related if the argument's name contains the last word of the dependency's resource
+// type. For example, an aws_iam_role is related to the argument role_arn.
 func (v *CandidateValues) dependencyIDs(a *Argument) (related, unrelated []string) {
 	wantsID := idName.MatchString(a.Field.Name)
 	for _, reference := range v.fromConfig.References {
@@ -267,53 +278,54 @@ func (v *CandidateValues) dependencyIDs(a *Argument) (related, unrelated []strin
 	return related, unrelated
 }
 
-// convertSamplesToType converts sample texts into values of type t, skipping those that do not fit. A collection gets one
-// element. For a numeric type it uses numbers instead of texts, if any are given.
-func (v *CandidateValues) convertSamplesToType(a *Argument, t cty.Type, texts, numbers []string) []cty.Value {
+// convertSamplesToType converts sampleStrings into values of targetType, and skips the samples that cannot be
+// converted. For a collection type, each sample becomes a collection with one element. For a numeric type,
+// sampleNumbers is used instead of sampleStrings, unless sampleNumbers is nil.
+func (v *CandidateValues) convertSamplesToType(a *Argument, targetType cty.Type, sampleStrings, sampleNumbers []string) []cty.Value {
 	var values []cty.Value
 	switch {
-	case len(texts)+len(numbers) == 0:
-	case t == cty.Bool:
+	case len(sampleStrings)+len(sampleNumbers) == 0:
+	case targetType == cty.Bool:
 		values = []cty.Value{cty.True}
-	case t == cty.Number:
-		if numbers != nil {
-			texts = numbers
+	case targetType == cty.Number:
+		if sampleNumbers != nil {
+			sampleStrings = sampleNumbers
 		}
-		for _, text := range texts {
+		for _, text := range sampleStrings {
 			if number, err := cty.ParseNumberVal(text); err == nil && !compare.IsEmpty(number) && !number.AsBigFloat().IsInf() {
 				values = append(values, number)
 			}
 		}
-	case t == cty.String || t == cty.DynamicPseudoType:
-		for _, text := range texts {
+	case targetType == cty.String || targetType == cty.DynamicPseudoType:
+		for _, text := range sampleStrings {
 			values = append(values, cty.StringVal(strings.ReplaceAll(text, "%", v.tree.uniqueSampleString(a))))
 		}
-	case t.IsCollectionType():
-		for i, element := range v.convertSamplesToType(a, t.ElementType(), texts, numbers) {
-			values = append(values, singleElementCollection(t, v.tree.uniqueSampleString(a)+string(rune('a'+i%2)), element))
+	case targetType.IsCollectionType():
+		for i, element := range v.convertSamplesToType(a, targetType.ElementType(), sampleStrings, sampleNumbers) {
+			values = append(values, singleElementCollection(targetType, v.tree.uniqueSampleString(a)+string(rune('a'+i%2)), element))
 		}
-	case t.IsObjectType() && numbers != nil:
-		values = v.objectCandidates(a, t)
+	case targetType.IsObjectType() && sampleNumbers != nil:
+		values = v.objectCandidates(a, targetType)
 	}
 	return values
 }
 
-func singleElementCollection(t cty.Type, key string, element cty.Value) cty.Value {
+func singleElementCollection(collectionType cty.Type, keyIfMap string, element cty.Value) cty.Value {
 	switch {
-	case t.IsListType():
+	case collectionType.IsListType():
 		return cty.ListVal([]cty.Value{element})
-	case t.IsSetType():
+	case collectionType.IsSetType():
 		return cty.SetVal([]cty.Value{element})
 	default:
-		return cty.MapVal(map[string]cty.Value{key: element})
+		return cty.MapVal(map[string]cty.Value{keyIfMap: element})
 	}
 }
 
-// objectCandidates builds values of an object type, each with just one attribute set. The schema does not say
-// which of these attributes are required, so nothing better can be tried.
-func (v *CandidateValues) objectCandidates(a *Argument, t cty.Type) []cty.Value {
+// objectCandidates builds the values to try for an argument of an object type. Each value sets just one of
+// the object's attributes, because the schema does not say which of those attributes are required.
+func (v *CandidateValues) objectCandidates(a *Argument, objectType cty.Type) []cty.Value {
 	var values []cty.Value
-	types := t.AttributeTypes()
+	types := objectType.AttributeTypes()
 	for _, name := range slices.Sorted(maps.Keys(types)) {
 		options := v.generateCandidates(&Argument{Name: a.Name + "." + name, Field: &protocol.Field{Name: name, Type: types[name]}})
 		for _, option := range options[:min(len(options), 2)] {

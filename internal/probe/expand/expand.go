@@ -1,8 +1,8 @@
-// Package expand lists the resource instances of a root module with their configurations, as the
-// engine's own process has them. It keeps track of which values are secret, and which are not in the source.
+// Package expand lists the resource instances of a root module, and evaluates their configurations as Terraform would.
+// It tracks which values are secret, and which come from outside the .tf files, such as input variables.
 //
-// It is trusted only as far as the engine agrees: its caller matches each instance with a call of
-// the engine's own plan. Whatever it cannot evaluate is unknown.
+// The results are not trusted on their own: the caller matches each instance with a provider call from a real
+// `terraform plan`. Any value that this package cannot evaluate is returned as unknown.
 package expand
 
 import (
@@ -21,15 +21,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// Options are what evaluation needs besides the source.
+// Options holds everything besides the module's source code that is needed to evaluate the module.
 type Options struct {
 	Invocation engine.Invocation
 	Engine     funcs.EngineRelease
 	// Schema looks up the schema of a resource type or provider. It returns nil if tfwitness does not run that
 	// provider, or the type is unknown.
 	Schema func(source string, mode protocol.Mode, typeName string) *protocol.Block
-	// Planned is called once for each resource instance, dependencies first. It returns the object that the engine
-	// planned or read for the instance, or an unknown value.
+	// Planned is called once for each resource instance, dependencies first. It returns the object that Terraform's
+	// plan has for the instance, or an unknown value.
 	Planned func(*Instance) cty.Value
 }
 
@@ -37,7 +37,7 @@ type Options struct {
 type Module struct {
 	// Unexpanded lists the resources and module calls whose instances are not known.
 	Unexpanded []finding.Unverified
-	// Variables holds the root module's variables, unmarked.
+	// Variables holds the values of the root module's variables, with their cty marks removed.
 	Variables map[string]cty.Value
 
 	options   Options
@@ -55,11 +55,11 @@ type Instance struct {
 	Schema *protocol.Block
 	// Needs holds the instances that this instance refers to, or names in depends_on.
 	Needs []*Instance
-	// Protection is the lifecycle setting that forbids destroying the resource, such as prevent_destroy. It is ""
-	// only if a destroy is known to be allowed.
+	// Protection is the lifecycle setting that forbids destroying the resource, such as prevent_destroy. A setting that
+	// cannot be evaluated counts as forbidding it. Protection is "" if the resource may be destroyed.
 	Protection DestroyProtection
-	// Planned is the instance's configuration as evaluated for the engine's plan. Err is set instead if the
-	// evaluation failed.
+	// Planned is the instance's configuration as evaluated at plan time. If the evaluation failed, Planned is empty and
+	// Err holds the error.
 	Planned MarkedValue
 	Err     error
 	// Provider is the provider configuration that the instance uses.
@@ -68,18 +68,20 @@ type Instance struct {
 	evaluated *eval.ResourceInstance
 }
 
-// ProviderConfig is a provider configuration. It comes from a provider block, or is the implied empty one.
+// ProviderConfig is a provider configuration. It comes from a provider block, or is the empty configuration that
+// Terraform assumes when there is no such block.
 type ProviderConfig struct {
 	// Name is the configuration's address, such as "aws", "aws.west" or "module.network.aws".
 	Name string
 	// Block is the provider block. It is nil if the provider is configured only by environment variables.
 	Block *config.ProviderBlock
-	// Config is the evaluated block. Its value is unknown if the block cannot be evaluated.
+	// MarkedValue holds the evaluated arguments of the provider block. The value is unknown if the block cannot
+	// be evaluated.
 	MarkedValue
 }
 
-// Load evaluates a root module and expands its resources into instances. The engine must have planned the module
-// without an error.
+// Load evaluates a root module and expands its resources into instances. Call it only after Terraform has
+// planned the module without an error.
 func Load(tree *config.Tree, options Options) (*Module, error) {
 	m := &Module{options: options, tree: tree, instances: map[*eval.ResourceInstance]*Instance{}}
 	if err := m.readVariables(); err != nil {
@@ -107,13 +109,13 @@ func (m *Module) expandResourceInstances() error {
 	return nil
 }
 
-func (m *Module) providerSchema(source string) *protocol.Block {
-	return m.options.Schema(source, protocol.ProviderConfig, "")
+func (m *Module) providerSchema(providerSource string) *protocol.Block {
+	return m.options.Schema(providerSource, protocol.ProviderConfig, "")
 }
 
-// addInstance passes a newly evaluated instance to Options.Planned, and returns the instance's object as the
-// engine planned it.
-func (m *Module) addInstance(evaluated *eval.ResourceInstance) cty.Value {
+// addInstance records a newly evaluated resource instance. It returns the object that Terraform planned for the
+// instance, which it gets from the caller's Options.Planned callback.
+func (m *Module) addInstance(evaluated *eval.ResourceInstance) (plannedObject cty.Value) {
 	resource := evaluated.Object.Resource
 	instance := &Instance{
 		Address:    evaluated.Addr.String(),
@@ -155,12 +157,12 @@ func (i *Instance) valueForReferences(object MarkedValue) cty.Value {
 	return object.toCtyWithMarks()
 }
 
-// EvaluateInstanceConfig returns an instance's configuration, given the objects of the instances that it needs.
-// It is safe for concurrent use.
-func (m *Module) EvaluateInstanceConfig(instance *Instance, objectOf func(*Instance) MarkedValue) (evaluated MarkedValue, err error) {
+// EvaluateInstanceConfig evaluates a resource instance's configuration. objectOfDependency supplies the object of each
+// instance that the configuration refers to. The method is safe for concurrent use.
+func (m *Module) EvaluateInstanceConfig(instance *Instance, objectOfDependency func(*Instance) MarkedValue) (evaluated MarkedValue, err error) {
 	err = parallel.Guard(func() error {
 		marked, err := m.expansion.Reevaluate(instance.evaluated, func(need *eval.ResourceInstance) cty.Value {
-			return m.instances[need].valueForReferences(objectOf(m.instances[need]))
+			return m.instances[need].valueForReferences(objectOfDependency(m.instances[need]))
 		})
 		if err == nil {
 			evaluated = newMarkedValue(instance.Schema, marked)
@@ -170,7 +172,7 @@ func (m *Module) EvaluateInstanceConfig(instance *Instance, objectOf func(*Insta
 	return evaluated, err
 }
 
-// DestroyProtection is a lifecycle setting under which the engine never destroys an object.
+// DestroyProtection is a lifecycle setting, such as prevent_destroy, that keeps Terraform from destroying an object.
 type DestroyProtection string
 
 // The lifecycle settings that prevent a destroy, spelled as in the source.
@@ -190,7 +192,7 @@ func destroyProtectionOf(resource *config.Resource) DestroyProtection {
 	}
 }
 
-// isUnsetOrEqualTo reports whether a setting is left out, or is a constant with that value.
+// isUnsetOrEqualTo reports whether a lifecycle setting is omitted, or is a constant that equals want.
 func isUnsetOrEqualTo(setting hcl.Expression, want cty.Value) bool {
 	if setting == nil {
 		return true

@@ -12,8 +12,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// MarkedValue is the value of a configuration or an object, together with which of its parts are secret or come from
-// outside the source code.
+// MarkedValue is a resource's configuration or state, together with a record of which parts are secret and which parts
+// come from outside the .tf files, such as from an input variable or a data source.
 type MarkedValue struct {
 	// Value is the plain value, with the cty marks removed.
 	Value cty.Value
@@ -27,15 +27,17 @@ func newMarkedValue(schema *protocol.Block, marked cty.Value) MarkedValue {
 	return MarkedValue{value, schema, marks}
 }
 
-// WithValue returns a MarkedValue for another value, such as the object that was created from this configuration. The
-// same paths stay marked as secret or as coming from outside.
-func (c MarkedValue) WithValue(object cty.Value) MarkedValue {
-	c.Value = object
+// WithValue returns a copy of c that holds newValue but keeps the marks of c, so that the same paths still count as
+// secret or as coming from outside the .tf files. For example, newValue may be the object that was created from the
+// configuration in c.
+func (c MarkedValue) WithValue(newValue cty.Value) MarkedValue {
+	c.Value = newValue
 	return c
 }
 
-// FillUnknowns replaces each unknown part of the value by the same part of other, if it is known there. Such a
-// part counts as sensitive, since its origin is not known.
+// FillUnknowns returns a copy of c in which each unknown part is replaced by the value at the same path in other,
+// if that value is known. The replaced parts are marked as secret, because there is no telling where their values
+// came from.
 func (c MarkedValue) FillUnknowns(other cty.Value) MarkedValue {
 	c.marks = slices.Clone(c.marks)
 	c.Value, _ = cty.Transform(c.Value, func(path cty.Path, value cty.Value) (cty.Value, error) {
@@ -51,9 +53,10 @@ func (c MarkedValue) FillUnknowns(other cty.Value) MarkedValue {
 	return c
 }
 
-// ExposureOfArgument says how safe an argument's value is to show, judging by where the source code gets it from. It takes
-// the most cautious answer for anything inside or around the argument, and ignores what the schema calls
-// sensitive. The name has no index or key, as in "rule.port".
+// ExposureOfArgument says how safe it is to print an argument's value, judging by whether the value is a literal,
+// comes from outside the .tf files, or is secret. Values nested in the argument and blocks that enclose it count too,
+// and the most secret of them decides. The schema's own sensitive flags are ignored. name is a dotted path without
+// indexes or keys, such as "rule.port".
 func (c MarkedValue) ExposureOfArgument(name string) redact.Exposure {
 	exposure := redact.Literal
 	for _, marked := range c.marks {
@@ -96,8 +99,8 @@ func (c MarkedValue) toCtyWithMarks() cty.Value {
 		}
 	}
 	for i, marked := range marks {
-		// A path into a set contains the element itself, which may differ between a configuration and its object.
-		// So mark the whole set.
+		// A cty path identifies a set element by the element's value, and that value may differ between the
+		// configuration and the created object. So move the mark from the element to the whole set.
 		intoSet := func(step cty.PathStep) bool { return !compare.StepKey(step).Type().IsPrimitiveType() }
 		if at := slices.IndexFunc(marked.Path, intoSet); at >= 0 {
 			marks[i].Path = marked.Path[:at]
@@ -106,10 +109,10 @@ func (c MarkedValue) toCtyWithMarks() cty.Value {
 	return c.Value.MarkWithPaths(marks)
 }
 
-func isSecret(marked cty.PathValueMarks) bool {
-	return marked.Marks.Has(funcs.Sensitive) || marked.Marks.Has(funcs.Secret)
+func isSecret(pathMarks cty.PathValueMarks) bool {
+	return pathMarks.Marks.Has(funcs.Sensitive) || pathMarks.Marks.Has(funcs.Secret)
 }
 
-// IsLiteral reports whether the whole value is written in the source code, with no part that is secret or comes
-// from outside.
+// IsLiteral reports whether the whole value is written in the .tf files, with no part that is secret or that
+// comes from elsewhere, such as from a -var flag or a data source.
 func (c MarkedValue) IsLiteral() bool { return len(c.marks) == 0 }

@@ -14,7 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// readVariables gives the root module's variables the values that the engine's process was given.
+// readVariables reads the values of the root module's variables from the same flags, files and environment variables
+// that Terraform was given.
 func (m *Module) readVariables() error {
 	in, root := m.options.Invocation, m.tree.Root
 	options := in.VarOptions()
@@ -28,8 +29,8 @@ func (m *Module) readVariables() error {
 	m.inputs = map[string]*eval.Value{}
 	given := map[string]cty.Value{}
 	if slices.ContainsFunc(files, func(name string) bool { return !canReadFileTwice(in.AbsolutePath(name)) }) {
-		// A variable file was a pipe, which the engine has already read to its end. Treat every variable as
-		// unknown here, and take the values from the engine's plan later.
+		// One of the variable files is a pipe, which Terraform has already consumed and which cannot be read again.
+		// Treat every variable as unknown here. The missing values are filled in later from Terraform's plan.
 		for name := range root.Variables {
 			given[name] = cty.DynamicVal
 		}
@@ -56,8 +57,8 @@ func canReadFileTwice(path string) bool {
 	return err == nil && info.Mode().IsRegular() && !isDescriptor
 }
 
-// variableValue returns the given value of a variable, or else its default. The result has cty marks if it is
-// secret or came from outside. given is cty.NilVal if no value was given.
+// variableValue returns the value that the user gave to a variable, or the variable's default if given is
+// cty.NilVal. The result carries one cty mark if the user gave the value, and another if the variable is secret.
 func variableValue(variable *config.Variable, given cty.Value) cty.Value {
 	value := cty.DynamicVal
 	if given == cty.NilVal && !variable.Required() {

@@ -15,11 +15,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// This file keeps secrets out of the journal. Sensitive attributes are stored as null. But an id can contain a
-// secret, and the object cannot be found without its id. So such a secret is stored as a salted hash, and the next
-// run recovers it by hashing the strings of its own configuration.
+// This file keeps secrets out of the journal, which is the on-disk record of created objects. Sensitive attributes are
+// stored as null. An object's id can contain a secret too, but the id is needed to find the object again. So a secret
+// inside an id is stored as a salted hash. The next run recovers the secret by hashing each string in its own
+// configuration and looking for a match.
 
-// hashDelimiter goes before and after a hash that replaces a secret inside a string. No id contains it.
+// hashDelimiter is written before and after a hash that replaces a secret inside a string. It is the NUL character,
+// which no object id contains.
 const hashDelimiter = "\x00"
 
 var (
@@ -64,28 +66,28 @@ func (e *Entry) encodeWithoutSecrets(schema *protocol.Block, object cty.Value) (
 	return ctyjson.Marshal(concealed, schema.Type)
 }
 
-// replaceSecretsByHashes replaces each of the restorable secrets in a text by its hash. It returns false if the
-// text holds some other secret, which the next run could not recover.
-func (e *Entry) replaceSecretsByHashes(text string, restorable []string) (string, bool) {
-	i := slices.IndexFunc(restorable, func(secret string) bool { return strings.Contains(text, secret) })
+// replaceSecretsByHashes replaces each of knownSecrets in a text by a salted hash, from which the next run can recover
+// the secret. isSafeToStore is false if the text also contains a secret that is not in knownSecrets.
+func (e *Entry) replaceSecretsByHashes(text string, knownSecrets []string) (replaced string, isSafeToStore bool) {
+	i := slices.IndexFunc(knownSecrets, func(secret string) bool { return strings.Contains(text, secret) })
 	if i < 0 {
 		return text, !e.journal.secrets.AppearIn(text) && !strings.Contains(text, hashDelimiter)
 	}
-	parts := strings.Split(text, restorable[i])
+	parts := strings.Split(text, knownSecrets[i])
 	for j, part := range parts {
 		var ok bool
-		if parts[j], ok = e.replaceSecretsByHashes(part, restorable[i+1:]); !ok {
+		if parts[j], ok = e.replaceSecretsByHashes(part, knownSecrets[i+1:]); !ok {
 			return "", false
 		}
 	}
-	return strings.Join(parts, hashDelimiter+e.hash(restorable[i])+hashDelimiter), true
+	return strings.Join(parts, hashDelimiter+e.hash(knownSecrets[i])+hashDelimiter), true
 }
 
-func (e *Entry) dropIfContainsSecret(opaque []byte) []byte {
-	if e.journal.secrets.AppearIn(string(opaque)) {
+func (e *Entry) dropIfContainsSecret(providerData []byte) []byte {
+	if e.journal.secrets.AppearIn(string(providerData)) {
 		return nil
 	}
-	return opaque
+	return providerData
 }
 
 func (e *Entry) decodeAndRestoreSecrets(schema *protocol.Block, encoded json.RawMessage) (cty.Value, error) {

@@ -1,5 +1,5 @@
-// Package journal keeps on disk which objects a probe has made, so that the next run can remove
-// them after a kill. It holds no secret: see conceal.go.
+// Package journal keeps an on-disk record of the remote objects that the probe command has created, so that the next
+// run can destroy them if the process is killed. The record contains no secrets, as conceal.go explains.
 package journal
 
 import (
@@ -36,8 +36,8 @@ const (
 	// lockWait is how long to wait for the journal's lock. The system needs a moment to release the lock of a
 	// probe that has just been killed.
 	lockWait = 2 * time.Second
-	// loginDigits is how many digits of the hash of the credentials are stored. That is enough to tell two logins
-	// apart, and too little to confirm a guessed password.
+	// loginDigits is how many hexadecimal digits of the hash of the provider's credentials are stored. Five digits are
+	// enough to tell two sets of credentials apart, but too few for an attacker to confirm a guessed password.
 	loginDigits = 5
 )
 
@@ -51,25 +51,27 @@ var (
 // Journal records on disk the objects that probes of one root module have created and not yet destroyed. It is
 // safe for concurrent use.
 type Journal struct {
-	// Dir holds one file for each object.
+	// Dir is the directory of the journal. It holds one file for each recorded object.
 	Dir string
 	// Left holds the entries of the objects that earlier runs did not destroy, the newest first.
 	Left []*Entry
 
 	secrets *redact.Secrets
-	// restorable holds the configuration's strings that contain a secret, the longest first. They are stored as
-	// hashes, and recovered by hashing them again.
+	// restorable holds the strings in the user's configuration that contain a secret, longest first. The journal stores
+	// a hash in place of each such string. To restore the string, it looks in this list for one with the same hash.
 	restorable []string
 	last       atomic.Int64
 	unlock     func()
 }
 
-// AccountIdentity tells one configuration of a provider from another. Only hashes of Place and Login are stored.
+// AccountIdentity identifies the server or account that a provider configuration writes to, and the credentials that it
+// uses. The journal stores only hashes of the Place and Login fields.
 type AccountIdentity struct {
-	// Place joins the provider settings that select a server or an account, such as the host and the region.
+	// Place is the concatenation of the provider settings that select a server or an account, such as the host and
+	// the region.
 	Place string
-	// Login joins everything that may select the credentials: all provider settings, and the sizes and times of
-	// login files.
+	// Login is the concatenation of everything that may determine the provider's credentials: all of the provider's
+	// settings, and the sizes and modification times of files such as ~/.aws/credentials.
 	Login string
 	// Session is a random id. All objects that one run creates through one provider configuration share it.
 	Session string
@@ -79,41 +81,45 @@ type AccountIdentity struct {
 type Entry struct {
 	Address string `json:"address"`
 	Type    string `json:"type"`
-	// Provider is the source address, and Account a hash of what decides where the provider writes.
+	// Provider is the provider's source address. Account is a hash of the provider settings that select the server or
+	// account, such as the host and the region.
 	Provider string `json:"provider"`
 	Account  string `json:"account"`
 	Salt     string `json:"salt"`
 	// Login is the first few digits of a hash of the provider's credentials.
 	Login   string `json:"login,omitempty"`
 	Session string `json:"session,omitempty"`
-	// Ownership is the proof that probe created the object, and may destroy it. It is zero in an entry from an old
-	// release, which created objects under their configured names.
+	// Ownership is the evidence that the probe command created the object, and so may destroy it. The field is empty in
+	// entries from older releases, which did not give objects random names.
 	Ownership ownership.Proof `json:"claim,omitzero"`
-	// Original is the configuration that the resource was first created with. If a tried argument blocks the
-	// destroy, the object is updated back to this.
+	// Original is the configuration that the resource was first created with. If an argument that was tested later,
+	// such as a deletion protection, makes the destroy fail, the object is first updated back to this configuration.
 	Original json.RawMessage `json:"original,omitempty"`
 	// Creating is the configuration of a creation that has started, and whose result is not known yet.
 	Creating json.RawMessage `json:"creating,omitempty"`
-	// Objects holds the current object. During a creation it holds the resource's earlier, destroyed objects
-	// instead, because the new one often gets the same id.
+	// Objects normally holds the state of the one object that exists now. While a creation is in progress, it holds the
+	// states of the resource's earlier, destroyed objects instead. The new object often reuses one of their ids, so
+	// those states help to find the new object if the run is killed.
 	Objects []StoredObjectState `json:"objects,omitempty"`
 
 	journal *Journal
 	file    string
 }
 
-// StoredObjectState is what a provider needs to find and destroy an object.
+// StoredObjectState is the saved state of a remote object, with everything that a provider needs to read and destroy
+// the object.
 type StoredObjectState struct {
 	State    json.RawMessage `json:"state"`
 	Private  []byte          `json:"private,omitempty"`
 	Identity []byte          `json:"identity,omitempty"`
 }
 
-// Open locks and reads the journal of a root module, which is in a folder below parent. texts are all the strings
-// of the configuration, and secrets tells which of them must not be stored.
-func Open(parent, root string, secrets *redact.Secrets, texts []string) (*Journal, error) {
-	sum := sha256.Sum256([]byte(root))
-	j := &Journal{Dir: filepath.Join(parent, hex.EncodeToString(sum[:12])), secrets: secrets, restorable: textsWithSecrets(secrets, texts)}
+// Open locks and reads the journal of the root module in rootModuleDir. Each root module's journal is a subdirectory of
+// journalsDir. configStrings are all the strings in the module's configuration, and secrets identifies those that must
+// not be written to disk.
+func Open(journalsDir, rootModuleDir string, secrets *redact.Secrets, configStrings []string) (*Journal, error) {
+	sum := sha256.Sum256([]byte(rootModuleDir))
+	j := &Journal{Dir: filepath.Join(journalsDir, hex.EncodeToString(sum[:12])), secrets: secrets, restorable: textsWithSecrets(secrets, configStrings)}
 	if err := os.MkdirAll(j.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnwritable, err)
 	}
@@ -142,7 +148,8 @@ func (j *Journal) lock() error {
 		j.unlock = got.unlock
 		return got.err
 	case <-time.After(lockWait):
-		// The attempt cannot be cancelled, so release the lock if it is granted later.
+		// The goroutine that waits for the file lock cannot be cancelled. If it gets the lock after this timeout,
+		// release the lock at once.
 		go func() {
 			if got := <-locked; got.err == nil {
 				got.unlock()
@@ -192,8 +199,8 @@ func (e *Entry) hash(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// HasSameProviderAndServer reports whether the entry's object was created by this provider, pointed at the same server or
-// account.
+// HasSameProviderAndServer reports whether the entry's object was created by this provider, pointed at the same server
+// or account.
 func (e *Entry) HasSameProviderAndServer(provider string, identity AccountIdentity) bool {
 	return e.Provider == provider && e.Account == e.hash(identity.Place)
 }
@@ -211,7 +218,8 @@ func (e *Entry) IsFromSameRunAndProviderConfig(other *Entry) bool {
 // FilePath returns the path of the entry's file.
 func (e *Entry) FilePath() string { return e.file }
 
-// EntryContent holds the values of an Entry in decoded form, with secrets included. Original and Creating may be null.
+// EntryContent holds the configurations and object states of a journal entry as decoded values, with secrets included.
+// Its fields Original and Creating may be null.
 type EntryContent struct {
 	Original, Creating cty.Value
 	Objects            []client.ResourceState

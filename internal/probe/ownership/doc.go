@@ -1,13 +1,15 @@
-// Package ownership makes sure that a probe touches only the objects that it created. It does no I/O.
+// Package ownership makes sure that the probe command touches only the objects that it created. It does no I/O.
 //
-// No schema says which argument names an object or puts it inside another, so this package guesses
-// from the arguments' names. A wrong guess costs coverage, and never an object: a reference that is
-// mistaken for a name is renamed and then refused by the API, and a resource that fits no rule is
-// not created at all.
+// A provider's schema does not say which argument is an object's name, or which one refers to a parent object, so this
+// package guesses from the arguments' names. A wrong guess means that less is tested, but does not harm an existing
+// object. If a reference is mistaken for a name, it gets a random suffix and the API rejects it. If no rule shows that
+// a resource is safe to create, the resource is not created.
 //
-//	Names        generates the names of one run, each with a random suffix
-//	Type         knows which arguments of a resource type are names, locations and references
-//	Draft        is a resource's configuration with random names for itself and its dependencies
-//	Proof        says why an object that is created from a Draft belongs to this run
-//	Restrictions lists the arguments and values that could reach an existing object
+// The main types are:
+//
+//	RandomNameGenerator adds a random suffix to each name that one run uses
+//	ArgumentClassifier  tells which arguments of a resource type are names, locations and references
+//	ThrowawayConfig     is a resource's configuration with random names for itself and its dependencies
+//	EvidenceOfOwnership says why an object that is created from a ThrowawayConfig belongs to this run
+//	EditRestrictions    lists the arguments and values that could affect an existing object
 package ownership

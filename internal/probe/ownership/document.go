@@ -14,14 +14,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Some types take the whole object as one document, which then holds its name: a Kubernetes
-// manifest, a job's specification in HCL, or the body of a request to a REST API.
+// Some resource types take the whole object as one document in a single argument, such as a Kubernetes manifest, a job
+// specification in HCL, or the JSON body of a REST request. This file finds and replaces the object's name inside such
+// a document.
 
 // idAttribute is the argument of a generic REST resource or provider that says which field of the JSON document is
 // the object's id.
 const idAttribute = "id_attribute"
 
-// embeddedDocumentField locates a string inside a JSON, YAML or HCL document, which is itself the value of an argument.
+// embeddedDocumentField locates a string inside a JSON, YAML or HCL document, which is itself the value of
+// an argument.
 type embeddedDocumentField struct {
 	argument *argument.Argument
 	path     cty.Path
@@ -52,8 +54,8 @@ func (t *ResourceType) findNameInEmbeddedDocument(config, providerConfig cty.Val
 	return embeddedDocumentField{}, false
 }
 
-// pathOfIDInJSONDocument returns the path of the id inside a JSON document. It comes from the first id_attribute
-// setting, such as "data/id", and defaults to "id".
+// pathOfIDInJSONDocument returns the path of the object's id inside a JSON request body. The path comes from the
+// resource's id_attribute argument, such as "data/id", or else from the provider's id_attribute. The default is "id".
 func pathOfIDInJSONDocument(config, providerConfig cty.Value) (path cty.Path) {
 	setting := cty.GetAttrPath(idAttribute)
 	for step := range strings.SplitSeq(cmp.Or(textAt(config, setting), textAt(providerConfig, setting), "id"), "/") {
@@ -62,19 +64,22 @@ func pathOfIDInJSONDocument(config, providerConfig cty.Value) (path cty.Path) {
 	return path
 }
 
-// kubernetesNamespaceField returns the field metadata.namespace of the same Kubernetes manifest.
+// kubernetesNamespaceField returns the location of metadata.namespace in the Kubernetes manifest that contains the
+// field m.
 func (m embeddedDocumentField) kubernetesNamespaceField() embeddedDocumentField {
 	return embeddedDocumentField{argument: m.argument, path: cty.GetAttrPath("metadata").GetAttr("namespace")}
 }
 
-// valueIn returns the string that this document field has in a configuration, or "".
+// valueIn decodes the JSON, YAML or HCL document in a resource's configuration, and returns the string at this field's
+// path. It returns "" if there is no such string.
 func (m embeddedDocumentField) valueIn(config cty.Value) string {
 	return textAt(decodeDocument(m.argument.FirstValueIn(config)), m.path)
 }
 
-// setIn returns the configuration with this document field set to text, or unchanged if that cannot be done. It
-// keeps the document's formatting, since a provider may mishandle that too.
-func (m embeddedDocumentField) setIn(config cty.Value, text string) cty.Value {
+// setIn returns the configuration with this field of the embedded JSON, YAML or HCL document set to
+// newValue. If the field cannot be set, the configuration is returned unchanged. The rest of the document keeps its
+// formatting, because a provider bug may depend on the formatting.
+func (m embeddedDocumentField) setIn(config cty.Value, newValue string) cty.Value {
 	old := m.valueIn(config)
 	if old == "" {
 		return config
@@ -84,18 +89,18 @@ func (m embeddedDocumentField) setIn(config cty.Value, text string) cty.Value {
 	if document.Type() != cty.String {
 		attributes[m.argument.Name], _ = cty.Transform(document, func(path cty.Path, value cty.Value) (cty.Value, error) {
 			if len(path) == len(m.path) && compare.Overlaps(path, m.path) {
-				return cty.StringVal(text), nil
+				return cty.StringVal(newValue), nil
 			}
 			return value, nil
 		})
 		return cty.ObjectVal(attributes)
 	}
-	// The old text may occur in the document several times. Replace each occurrence in turn, and decode the result
-	// to see if it was the right one.
+	// The field's old value may occur several times in the document's text. Try replacing one occurrence at a time, and
+	// decode each result to see whether the intended field changed.
 	parts := strings.Split(document.AsString(), old)
 	for i := 1; i < len(parts); i++ {
-		edited := cty.StringVal(strings.Join(parts[:i], old) + text + strings.Join(parts[i:], old))
-		if textAt(decodeDocument(edited), m.path) == text {
+		edited := cty.StringVal(strings.Join(parts[:i], old) + newValue + strings.Join(parts[i:], old))
+		if textAt(decodeDocument(edited), m.path) == newValue {
 			attributes[m.argument.Name] = edited
 			return cty.ObjectVal(attributes)
 		}
@@ -103,8 +108,8 @@ func (m embeddedDocumentField) setIn(config cty.Value, text string) cty.Value {
 	return config
 }
 
-// blockLabel is the key under which decodeDocument stores the label of an HCL block. No JSON document is likely to
-// use it.
+// blockLabel is the key under which decodeHCLOrYAMLOrJSON stores the label of an HCL block. No JSON document is likely
+// to use this key.
 const blockLabel = "(label)"
 
 // decodeDocument parses a string as HCL, YAML or JSON, and returns null if that fails. Other values are returned
@@ -124,8 +129,8 @@ func decodeDocument(value cty.Value) cty.Value {
 		labelled := cty.ObjectVal(map[string]cty.Value{blockLabel: cty.StringVal(blocks[0].Labels[0])})
 		return cty.ObjectVal(map[string]cty.Value{blocks[0].Type: labelled})
 	}
-	// Reject a YAML stream with several documents. Only the first object would be renamed, and the others would
-	// keep their real names.
+	// Reject a YAML stream with several documents. Only the object in the first document would get a random name, so
+	// creating the others could overwrite real objects.
 	if strings.Contains(strings.TrimSpace(value.AsString()), "\n---") {
 		return compare.Absent
 	}
@@ -137,7 +142,8 @@ func decodeDocument(value cty.Value) cty.Value {
 	return document
 }
 
-// textAt returns the known string that a path leads to, or "".
+// textAt returns the string at a path inside a value. It returns "" if the value at that path is null, unknown or
+// not a string.
 func textAt(value cty.Value, path cty.Path) string {
 	found := compare.Follow(value, path)
 	if !compare.IsKnownNonNull(found) || found.Type() != cty.String {

@@ -11,17 +11,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// OriginalResource is a resource as the user configured it, before probe renames it.
+// OriginalResource is a resource as the user configured it, before the probe command gives it a random name.
 type OriginalResource struct {
 	Type *ResourceType
-	// Config is the user's configuration. It may hold unknown values until the resource's dependencies are
-	// created.
+	// Config is the user's configuration. It may hold unknown values until the resource's dependencies are created.
 	Config cty.Value
-	// Planned is the object in the engine's plan, which has the provider's defaults. It may be unknown.
+	// Planned is the resource's object in Terraform's plan, which includes the provider's default values. It may
+	// be unknown.
 	Planned cty.Value
 	// ProviderConfig is the configuration of the resource's provider.
 	ProviderConfig cty.Value
-	// HasNoAPI is set for a provider whose objects exist only in the state.
+	// HasNoAPI is true if the resource's provider calls no remote API, so that its objects exist only in the
+	// Terraform state.
 	HasNoAPI bool
 }
 
@@ -39,30 +40,30 @@ type ThrowawayConfig struct {
 	parents []ThrowawayDependency
 	// writtenText joins all the strings in the resource's configuration and planned object, for quick searches.
 	writtenText string
-	// withWrittenName is like Config, but only the dependencies are renamed. The resource's own names are still as
-	// the user wrote them.
+	// withWrittenName is the resource's configuration with random names for its dependencies only. Unlike in the Config
+	// field, the resource's own name is still the one that the user wrote.
 	withWrittenName cty.Value
-	// document locates the object's name if that is inside a document, such as a Kubernetes manifest. It is nil
-	// otherwise.
+	// document is the location of the object's name, if the name is inside a document such as a Kubernetes manifest. It
+	// is nil if the name is not in a document.
 	document *embeddedDocumentField
 }
 
 // NameReplacement records that one name of a resource was replaced by a random one.
 type NameReplacement struct {
-	// Argument is the argument that holds the name. For a name inside a document, it is a phrase such as "the name
-	// in manifest".
+	// Argument is the name of the argument that holds the replaced name. If the replaced name is inside a JSON, YAML or
+	// HCL document, Argument is a phrase for display instead, such as "the name in manifest".
 	Argument string
 	// From is the name that a normal apply would give the object, and To is the name of the throw-away object.
 	From, To string
 }
 
-// NewThrowawayConfig gives a resource random names, and points its references at the renamed dependencies in parents. It
-// also removes optional arguments that would adopt or change existing objects.
-func NewThrowawayConfig(written OriginalResource, parents []ThrowawayDependency, names *RandomNames) *ThrowawayConfig {
-	d := &ThrowawayConfig{Written: written, names: names, parents: parents}
-	d.writtenText = strings.Join(compare.StringsIn(written.Config, written.Planned), "\n")
-	t := written.Type
-	if name, found := t.findNameInEmbeddedDocument(written.Config, written.ProviderConfig); found {
+// NewThrowawayConfig gives a resource random names, and rewrites its references to use the random names of its
+// dependencies. It also removes optional arguments that would adopt or change existing objects.
+func NewThrowawayConfig(original OriginalResource, dependencies []ThrowawayDependency, names *RandomNames) *ThrowawayConfig {
+	d := &ThrowawayConfig{Written: original, names: names, parents: dependencies}
+	d.writtenText = strings.Join(compare.StringsIn(original.Config, original.Planned), "\n")
+	t := original.Type
+	if name, found := t.findNameInEmbeddedDocument(original.Config, original.ProviderConfig); found {
 		d.document = &name
 	}
 	d.withWrittenName = t.Tree.RewriteAttributes(d.useRandomNamesOfDependencies(), func(a *argument.Argument, value cty.Value) cty.Value {
@@ -80,8 +81,8 @@ func NewThrowawayConfig(written OriginalResource, parents []ThrowawayDependency,
 	return d
 }
 
-// WithOriginalName returns a draft in which the resource keeps the name that the user wrote. That is for names
-// which the API dictates, such as that of a PostgreSQL extension.
+// WithOriginalName returns a copy of the configuration in which the resource has the name that the user wrote, without
+// a random suffix. This is needed where the API accepts only certain names, as for a PostgreSQL extension.
 func (d *ThrowawayConfig) WithOriginalName() *ThrowawayConfig {
 	kept := *d
 	kept.Config = d.withWrittenName
@@ -91,20 +92,20 @@ func (d *ThrowawayConfig) WithOriginalName() *ThrowawayConfig {
 
 // ErrorBlamesRandomName reports whether a provider's error seems to be about the random name: it quotes the name, or
 // mentions the argument that holds it.
-func (d *ThrowawayConfig) ErrorBlamesRandomName(refusal string) bool {
-	words := strings.FieldsFunc(strings.ToLower(refusal), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
+func (d *ThrowawayConfig) ErrorBlamesRandomName(errorText string) bool {
+	words := strings.FieldsFunc(strings.ToLower(errorText), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
 	return slices.ContainsFunc(d.Renamed, func(rename NameReplacement) bool {
-		isMentioned := ContainsRandomSuffix(refusal, d.names.SuffixIn(rename.To)) || slices.Contains(words, rename.Argument)
+		isMentioned := ContainsRandomSuffix(errorText, d.names.SuffixIn(rename.To)) || slices.Contains(words, rename.Argument)
 		return isMentioned && rename.From != rename.To
 	})
 }
 
-func (d *ThrowawayConfig) randomizeName(argumentName, from string) string {
-	to := from
-	if !d.namesObjectCreatedByThisRun(from) {
-		to = d.names.Randomize(from)
+func (d *ThrowawayConfig) randomizeName(argumentName, originalName string) string {
+	to := originalName
+	if !d.namesObjectCreatedByThisRun(originalName) {
+		to = d.names.Randomize(originalName)
 	}
-	d.Renamed = append(d.Renamed, NameReplacement{Argument: argumentName, From: from, To: to})
+	d.Renamed = append(d.Renamed, NameReplacement{Argument: argumentName, From: originalName, To: to})
 	return to
 }
 
@@ -132,8 +133,9 @@ func (d *ThrowawayConfig) randomizeNameInEmbeddedDocument() {
 	}
 }
 
-// omittedNameArgumentToSet returns the name argument to set if the user wrote no name, or nil. An omitted name may get a
-// default that an existing object has too.
+// omittedNameArgumentToSet returns the name argument that needs a random value because the user set no name. It
+// returns nil if no argument needs one. The argument cannot be left unset, because the default name may be that of an
+// existing object.
 func (d *ThrowawayConfig) omittedNameArgumentToSet() *argument.Argument {
 	t := d.Written.Type
 	if len(t.names) == 0 || t.holdsObjectsOwnID(t.names[0]) || d.document != nil || d.namePrefixArgument() != nil {
@@ -145,8 +147,8 @@ func (d *ThrowawayConfig) omittedNameArgumentToSet() *argument.Argument {
 	return t.names[0]
 }
 
-// namePrefixArgument returns the written argument, such as name_prefix, from which the provider or the API generates a
-// unique name. It returns nil if there is none.
+// namePrefixArgument returns the argument, such as name_prefix, from which the provider or the API generates a unique
+// name. It returns nil if the user set no such argument.
 func (d *ThrowawayConfig) namePrefixArgument() *argument.Argument {
 	t := d.Written.Type
 	for _, a := range t.topLevelArguments() {
@@ -160,9 +162,9 @@ func (d *ThrowawayConfig) namePrefixArgument() *argument.Argument {
 	return nil
 }
 
-// isBlockIDInPreexistingContainer reports whether an argument is the id of its own block, like check.check_id, in an
-// object that lives inside an existing one. Such an id may have to be unique across the existing object, so it is
-// renamed too.
+// isBlockIDInPreexistingContainer reports whether an argument is a nested block's id that needs a random suffix, such
+// as check_id in a `check` block. That is the case if the resource is created inside an existing parent object, because
+// the id may have to be unique among everything in that parent.
 func (d *ThrowawayConfig) isBlockIDInPreexistingContainer(a *argument.Argument) bool {
 	t := d.Written.Type
 	if a.Parent == nil || a.IsOptional() || a.Field.Type != cty.String || a.Field.Name != a.Parent.Field.Name+"_id" {
@@ -174,24 +176,25 @@ func (d *ThrowawayConfig) isBlockIDInPreexistingContainer(a *argument.Argument) 
 }
 
 // defaultName returns the name that the object would get if the name argument is omitted.
-func (w OriginalResource) defaultName(a *argument.Argument) string {
-	if planned := textAt(w.Planned, a.Path()); planned != "" {
+func (w OriginalResource) defaultName(nameArgument *argument.Argument) string {
+	if planned := textAt(w.Planned, nameArgument.Path()); planned != "" {
 		return planned
 	}
-	// A Vault mount without a path is mounted at the name of its type.
-	if mountType := textAt(w.Config, cty.GetAttrPath("type")); a.Field.Name == "path" && mountType != "" {
+	// In the Vault provider, a mount's `path` defaults to the value of its `type` argument.
+	if mountType := textAt(w.Config, cty.GetAttrPath("type")); nameArgument.Field.Name == "path" && mountType != "" {
 		return mountType
 	}
 	return argument.Prefix
 }
 
-// isSet reports whether an argument has a value that is not empty, or will have one.
+// isSet reports whether an argument has a non-empty value in a configuration. An unknown value counts
+// as non-empty.
 func isSet(a *argument.Argument, config cty.Value) bool {
 	return slices.ContainsFunc(a.ValuesIn(config), func(value cty.Value) bool { return !compare.IsEmpty(value) })
 }
 
-// PlannedObject returns the object that the engine planned, with the random names filled in. Dependent resources
-// are evaluated against it before anything is created.
+// PlannedObject returns the object that Terraform planned for the resource, with the random names filled
+// in. Until the resource is created, references from other resources are evaluated against this object.
 func (d *ThrowawayConfig) PlannedObject() cty.Value {
 	preview, _ := cty.Transform(d.Written.Planned, func(path cty.Path, planned cty.Value) (cty.Value, error) {
 		if planned.Type() != cty.String {

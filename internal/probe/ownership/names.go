@@ -13,39 +13,42 @@ import (
 )
 
 const (
-	// suffixLetters are the letters of a name's random suffix. They have no vowel, so a suffix spells no word.
-	// They have no hexadecimal digit, so it is not mistaken for a made-up argument value.
+	// suffixLetters are the letters from which a name's random suffix is drawn. Vowels are left out, so that a suffix
+	// never spells a word. The letters a to f are left out, so that a suffix is not confused with a generated test
+	// value such as "tfw3a9c".
 	suffixLetters = "ghjklmnpqrstvwxz"
 	// suffixLength is the number of random letters in a name. Seven give 2^28 different suffixes.
 	suffixLength = 7
 
-	// With its random suffix, a name may grow to separatedLimit characters, which nearly every API allows. A name
-	// without "-" or "_" may grow only to plainLimit, because APIs that forbid separators tend to have the
-	// shortest limits.
+	// Adding a random suffix may lengthen a name to at most separatedLimit characters, a length that nearly every API
+	// allows. A name without "-" or "_" may grow only to plainLimit characters, because APIs that forbid those
+	// separators tend to allow only short names.
 	plainLimit     = 24
 	separatedLimit = 32
-	// A name that is already longer keeps its length, up to longLimit. Some servers truncate names at 63
-	// characters, which would cut off the random suffix.
+	// longLimit is the maximum length of any name with a random suffix. A long name is shortened to make room for the
+	// suffix, so that the result is no longer than the original name or than longLimit. The limit exists because some
+	// servers truncate names at 63 characters, which would cut off the suffix.
 	longLimit = 48
 )
 
 // label matches one part of a name between dots, slashes and "@", such as "www" in "www.example.com".
 var label = regexp.MustCompile(`[\pL\pN][^/.@]*`)
 
-// RandomNames generates the names of one run's throw-away objects. Each is the written name with a random suffix, as in
-// "orders-db-tfwkqzhmrx". It is safe for concurrent use.
+// RandomNames generates the names of one run's throw-away objects. Each name is the user's configured name plus
+// a random suffix, as in "orders-db-tfwkqzhmrx". The generator is safe for concurrent use.
 type RandomNames struct {
 	isSecret func(text string) bool
 
 	mu sync.Mutex
-	// renamed maps a part of a written name, such as "orders-db", to its replacement with the random suffix.
+	// renamed maps a name from the user's configuration, or one segment of such a name, to its replacement. For
+	// example, it maps "orders-db" to "orders-db-tfwkqzhmrx".
 	renamed map[string]suffixedNamePart
 }
 
 type suffixedNamePart struct{ text, suffix string }
 
-// NewRandomNames returns the name generator for a new run. isSecret identifies the written names that are secret, and
-// must not appear in the generated ones.
+// NewRandomNames returns the name generator for a new run. isSecret reports whether a name from the user's
+// configuration is secret. A secret name is replaced by the random suffix, instead of having the suffix appended.
 func NewRandomNames(isSecret func(text string) bool) *RandomNames {
 	return &RandomNames{isSecret: isSecret, renamed: map[string]suffixedNamePart{}}
 }
@@ -53,24 +56,24 @@ func NewRandomNames(isSecret func(text string) bool) *RandomNames {
 // NewRandomSuffix returns "tfw" followed by random letters, for use in the name of a throw-away object.
 func NewRandomSuffix() string {
 	letters := make([]byte, suffixLength)
-	_, _ = rand.Read(letters) // It never fails.
+	_, _ = rand.Read(letters) // crypto/rand.Read never returns an error.
 	for i, random := range letters {
 		letters[i] = suffixLetters[int(random)%len(suffixLetters)]
 	}
 	return argument.Prefix + string(letters)
 }
 
-// Randomize returns a written name with a random suffix. The same name always gives the same result, so resources
-// that share a name still do. The suffix goes into the last segment of a path, before any extension or domain,
-// since those often have a meaning.
-func (n *RandomNames) Randomize(written string) string {
-	before, changed, after := SplitNameForRandomSuffix(written)
-	return before + n.addSuffixToNamePart(changed, n.isSecret(written)) + after
+// Randomize returns originalName with a random suffix added. The same name always gets the same suffix, so two
+// resources that share a name still share one afterwards. In a path, the suffix is added to the last segment. It goes
+// before any file extension or domain, since the API may depend on those.
+func (n *RandomNames) Randomize(originalName string) string {
+	before, changed, after := SplitNameForRandomSuffix(originalName)
+	return before + n.addSuffixToNamePart(changed, n.isSecret(originalName)) + after
 }
 
 // SplitNameForRandomSuffix splits a name around the part that gets the random suffix. For "logs/app.txt" it returns
 // "logs/", "app" and ".txt".
-func SplitNameForRandomSuffix(name string) (before, changed, after string) {
+func SplitNameForRandomSuffix(name string) (before, partToSuffix, after string) {
 	segmentStart := strings.LastIndex(strings.TrimRight(name, "/"), "/") + 1
 	at := label.FindStringIndex(name[segmentStart:])
 	if at == nil {
@@ -81,41 +84,41 @@ func SplitNameForRandomSuffix(name string) (before, changed, after string) {
 	return name[:start], name[start:end], name[end:]
 }
 
-func (n *RandomNames) addSuffixToNamePart(written string, isSecret bool) string {
+func (n *RandomNames) addSuffixToNamePart(namePart string, isSecret bool) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if known, found := n.renamed[written]; found {
+	if known, found := n.renamed[namePart]; found {
 		return known.text
 	}
 	suffix := NewRandomSuffix()
 	text := suffix
 	if !isSecret {
-		text = appendSuffix(written, suffix)
+		text = appendSuffix(namePart, suffix)
 	}
-	n.renamed[written] = suffixedNamePart{text: text, suffix: suffix}
+	n.renamed[namePart] = suffixedNamePart{text: text, suffix: suffix}
 	return text
 }
 
 // appendSuffix appends a random suffix to a name, and shortens the name if necessary. It uses only the letter case
 // and the separator that the name has already, because the API is known to accept those.
-func appendSuffix(written, suffix string) string {
+func appendSuffix(name, suffix string) string {
 	separator := ""
 	limit := plainLimit
-	if i := strings.LastIndexAny(written, "-_"); i >= 0 {
-		separator = written[i : i+1]
+	if i := strings.LastIndexAny(name, "-_"); i >= 0 {
+		separator = name[i : i+1]
 		limit = separatedLimit
 	}
-	if written != strings.ToLower(written) && written == strings.ToUpper(written) {
+	if name != strings.ToLower(name) && name == strings.ToUpper(name) {
 		suffix = strings.ToUpper(suffix)
 	}
-	stem := []rune(written)
+	stem := []rune(name)
 	limit = min(max(len(stem), limit), longLimit)
 	stem = stem[:min(len(stem), limit-len(separator)-len(suffix))]
 	return strings.TrimRight(string(stem), "-_") + separator + suffix
 }
 
-// SuffixIn returns the last of this run's random name suffixes in a text, or "". In a path, the last one belongs
-// to the innermost object.
+// SuffixIn returns the last random name suffix of this run that appears in a text, or "" if none appears. The
+// last suffix is chosen because in a path like "parent/child" it belongs to the innermost object.
 func (n *RandomNames) SuffixIn(text string) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -138,7 +141,7 @@ func ContainsRandomSuffix(text, suffix string) bool {
 }
 
 // RestoreOriginalNames replaces the random names in a text by the names that the user wrote, so that the text is the
-// same in every run. A written name may be secret, so redact the result.
+// same in every run. The user's names may be secret, so the caller must redact the result.
 func (n *RandomNames) RestoreOriginalNames(text string) string {
 	if !ContainsRandomSuffix(text, argument.Prefix) {
 		return text
@@ -168,13 +171,15 @@ func (n *RandomNames) MaskRandomSuffixes(text string) string {
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-// RestoreOriginalNamesInValue replaces the random names by the written ones in every string and map key of a value.
+// RestoreOriginalNamesInValue replaces the random names by the names that the user wrote, in every string and map key
+// of a value.
 func (n *RandomNames) RestoreOriginalNamesInValue(value cty.Value) cty.Value {
 	return RewriteStringsAndMapKeys(value, n.RestoreOriginalNames)
 }
 
-// RewriteStringsAndMapKeys passes every string in a value, and every key of its maps, through change.
-func RewriteStringsAndMapKeys(value cty.Value, change func(string) string) cty.Value {
+// RewriteStringsAndMapKeys returns a copy of a value in which every string and every map key is replaced by the result
+// of calling rewrite on it.
+func RewriteStringsAndMapKeys(value cty.Value, rewrite func(string) string) cty.Value {
 	if value == cty.NilVal {
 		return value
 	}
@@ -183,11 +188,11 @@ func RewriteStringsAndMapKeys(value cty.Value, change func(string) string) cty.V
 		case !compare.IsKnownNonNull(inner):
 			return inner, nil
 		case inner.Type() == cty.String:
-			return cty.StringVal(change(inner.AsString())), nil
+			return cty.StringVal(rewrite(inner.AsString())), nil
 		case inner.Type().IsMapType() && inner.LengthInt() > 0:
 			elements := map[string]cty.Value{}
 			for key, element := range inner.AsValueMap() {
-				elements[change(key)] = element
+				elements[rewrite(key)] = element
 			}
 			return cty.MapVal(elements), nil
 		default:

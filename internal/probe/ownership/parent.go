@@ -14,11 +14,11 @@ import (
 // ThrowawayDependency is a throw-away resource that another resource depends on, directly or indirectly.
 type ThrowawayDependency struct {
 	Draft *ThrowawayConfig
-	// Object is the parent's state. It is unknown until the parent is created.
+	// Object is the state of the dependency's remote object. It is unknown until the dependency is created.
 	Object cty.Value
 }
 
-// generatedIDs returns the identifiers that the API generated for the parent, such as its id and ARN.
+// generatedIDs returns the identifiers that the API generated for the dependency, such as its id and ARN.
 func (p ThrowawayDependency) generatedIDs() []string {
 	if p.Draft.Written.HasNoAPI {
 		return nil
@@ -27,24 +27,27 @@ func (p ThrowawayDependency) generatedIDs() []string {
 	for _, name := range []string{"id", "arn", "accessor", p.Draft.Written.Type.lastWordOfTypeName() + "_id"} {
 		ids = append(ids, compare.StringsIn(compare.Follow(p.Object, cty.GetAttrPath(name)))...)
 	}
-	// Leave out ids that come from the configuration. A settings resource often has the id of the object that it
-	// configures, which may be an existing one.
+	// Leave out any id that also appears in the dependency's configuration, since the API did not generate that id. For
+	// example, a bucket's settings resource often has the bucket's name as its id, and the bucket may have existed
+	// before this run.
 	configured := compare.StringsIn(p.Draft.Config)
 	return slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(configured, id) })
 }
 
-// namesObjectCreatedByThisRun reports whether a name or an id can only lead to an object that this run created.
-func (d *ThrowawayConfig) namesObjectCreatedByThisRun(text string) bool {
-	if d.names.SuffixIn(text) != "" {
+// namesObjectCreatedByThisRun reports whether a name or an id is certain to identify an object that this
+// run created.
+func (d *ThrowawayConfig) namesObjectCreatedByThisRun(nameOrID string) bool {
+	if d.names.SuffixIn(nameOrID) != "" {
 		return true
 	}
-	isParentsID := slices.ContainsFunc(d.parents, func(parent ThrowawayDependency) bool { return slices.Contains(parent.generatedIDs(), text) })
-	// An id that was already in the plan belongs to an existing object, even if it happens to equal a parent's
-	// short id.
-	return isParentsID && !slices.Contains(identifiersIn(d.Written.Planned), text)
+	isParentsID := slices.ContainsFunc(d.parents, func(parent ThrowawayDependency) bool { return slices.Contains(parent.generatedIDs(), nameOrID) })
+	// An id that appears in Terraform's plan was known before this run created anything, so it belongs to an existing
+	// object. That holds even if a newly created dependency happens to get the same id, as can happen with short ids.
+	return isParentsID && !slices.Contains(identifiersIn(d.Written.Planned), nameOrID)
 }
 
-// identifiersIn returns the names and ids that a value holds, as text.
+// identifiersIn returns the non-empty primitive values inside the given values, as strings. Callers treat
+// these strings as the names or ids of objects.
 func identifiersIn(values ...cty.Value) []string {
 	var identifiers []string
 	for _, value := range values {
@@ -67,14 +70,14 @@ func (d *ThrowawayConfig) namesPreexistingObject(values ...cty.Value) bool {
 	return slices.ContainsFunc(identifiersIn(values...), func(text string) bool { return !d.namesObjectCreatedByThisRun(text) })
 }
 
-// refersOnlyToThrowawayObjects reports whether an argument is set, and names only objects that this run created. An
-// unknown value passes, because the check is repeated just before the resource is created.
+// refersOnlyToThrowawayObjects reports whether an argument is set, and refers only to objects that this run created. An
+// unknown value gives true, because this check runs again with known values just before the resource is created.
 func (d *ThrowawayConfig) refersOnlyToThrowawayObjects(a *argument.Argument) bool {
 	return isSet(a, d.Config) && !d.refersToPreexistingObject(a)
 }
 
-// useRandomNamesOfDependencies returns the user's configuration with each literal name of a dependency replaced by that
-// dependency's random name.
+// useRandomNamesOfDependencies returns the user's configuration with each literal name of a dependency replaced by
+// that dependency's random name.
 func (d *ThrowawayConfig) useRandomNamesOfDependencies() cty.Value {
 	config := d.Written.Config
 	for _, parent := range d.parents {
@@ -88,11 +91,12 @@ func (d *ThrowawayConfig) useRandomNamesOfDependencies() cty.Value {
 	return config
 }
 
-// RenameDependenciesInDataSource replaces the written names of a data source's dependencies by their random names. That
-// includes its `name` argument, since a data source uses that to look up another object.
-func RenameDependenciesInDataSource(tree *argument.Tree, config cty.Value, parents []ThrowawayDependency) cty.Value {
+// RenameDependenciesInDataSource returns a data source's configuration with the original names of its dependencies
+// replaced by their random names. The data source's own `name` argument is rewritten too, since it holds the name of
+// the object to look up.
+func RenameDependenciesInDataSource(tree *argument.Tree, config cty.Value, dependencies []ThrowawayDependency) cty.Value {
 	written := OriginalResource{Type: NewResourceType(tree), Config: config, Planned: cty.DynamicVal}
-	for _, parent := range parents {
+	for _, parent := range dependencies {
 		for _, rename := range parent.Draft.Renamed {
 			config = written.replaceDependencyName(config, parent.Draft.Written.Type, rename, true)
 			config = tree.RewriteAttributes(config, func(a *argument.Argument, value cty.Value) cty.Value {
@@ -106,8 +110,8 @@ func RenameDependenciesInDataSource(tree *argument.Tree, config cty.Value, paren
 	return config
 }
 
-// RefersByLiteralNameTo reports whether a resource writes another's name as a literal, in an argument that refers to that
-// type, as in `database = "orders"`. That is a dependency which the engine does not know about.
+// RefersByLiteralNameTo reports whether this resource hard-codes the other resource's name, in an argument that seems
+// to refer to the other resource's type, as in `database = "orders"`. Terraform does not know about such a dependency.
 func (d *ThrowawayConfig) RefersByLiteralNameTo(other *ThrowawayConfig) bool {
 	w := d.Written
 	return slices.ContainsFunc(other.Renamed, func(rename NameReplacement) bool {
@@ -119,23 +123,25 @@ func (d *ThrowawayConfig) RefersByLiteralNameTo(other *ThrowawayConfig) bool {
 	})
 }
 
-// replaceDependencyName replaces a parent's written name by its random name, in the arguments that may refer to the
-// parent. For a known dependency that is any reference. A container argument must always match the parent's type,
-// since a database may have the same name as its owner.
-func (w OriginalResource) replaceDependencyName(config cty.Value, parent *ResourceType, rename NameReplacement, isDependency bool) cty.Value {
+// replaceDependencyName replaces a dependency's original name by its random name in a configuration. It rewrites the
+// arguments whose names match dependencyType, such as `database` for a database resource. If isKnownDependency is true,
+// it also rewrites other arguments that refer to objects, except those that give the resource's location or parent.
+// Those must always match dependencyType, because objects of different types can share a name, as a database and its
+// owner often do.
+func (w OriginalResource) replaceDependencyName(config cty.Value, dependencyType *ResourceType, rename NameReplacement, isKnownDependency bool) cty.Value {
 	t := w.Type
 	return t.Tree.RewriteAttributes(config, func(a *argument.Argument, value cty.Value) cty.Value {
 		if !canHoldNamesOrIDs(a) {
 			return value
 		}
-		// An argument such as owner or role never refers to a container such as a database, even if the names are
-		// equal.
-		asksForOtherSort := slices.Contains(principalWords, lastWordOf(referencedObjectKind(a))) && slices.Contains(containerWords, parent.lastWordOfTypeName())
-		mayBeMeant := isDependency && t.refersToOtherObjects(a) && !t.saysWhereObjectLives(a) && !asksForOtherSort
-		if !mayBeMeant && !nameSuggestsReferenceTo(a, parent) {
+		// An argument such as `owner` or `role` refers to a user or a role. It never refers to a dependency such as a
+		// database, even if the database has the same name as the user.
+		asksForOtherSort := slices.Contains(principalWords, lastWordOf(referencedObjectKind(a))) && slices.Contains(containerWords, dependencyType.lastWordOfTypeName())
+		mayBeMeant := isKnownDependency && t.refersToOtherObjects(a) && !t.saysWhereObjectLives(a) && !asksForOtherSort
+		if !mayBeMeant && !nameSuggestsReferenceTo(a, dependencyType) {
 			return value
 		}
-		if t.isNameArgument(a) && t.Tree.Type == parent.Tree.Type {
+		if t.isNameArgument(a) && t.Tree.Type == dependencyType.Tree.Type {
 			return value
 		}
 		if value.IsNull() && t.saysWhereObjectLives(a) && textAt(w.Planned, a.Path()) == rename.From {
@@ -145,8 +151,8 @@ func (w OriginalResource) replaceDependencyName(config cty.Value, parent *Resour
 	})
 }
 
-// replaceNameInPathSegments replaces a renamed name in a text. The name must be the whole text, or whole segments of a path
-// or an ARN.
+// replaceNameInPathSegments replaces the name rename.From by rename.To in a text. It does so only where the name is the
+// whole text, or makes up whole segments of a path or an ARN.
 func replaceNameInPathSegments(text string, rename NameReplacement) string {
 	from := strings.Trim(rename.From, "/")
 	if from == "" || !strings.Contains(text, from) {

@@ -13,12 +13,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// ProofKind is the kind of evidence that an object belongs to this probe run, and to nobody else. The journal stores
-// these strings.
+// ProofKind is the kind of evidence that a remote object belongs to this run of the probe command, and to
+// nobody else. The values are saved to disk in the journal, where later runs read them.
 type ProofKind string
 
-// The kinds of evidence. ByNewID and ByAbsence are only guesses, which a read must confirm before anything is
-// created.
+// These are the kinds of evidence that a remote object belongs to this run. ByNewID and ByAbsence start as guesses
+// from the schema. Before such an object is created, a read through the provider must confirm that the object does not
+// exist yet.
 const (
 	// ByName means that the object's name has this run's random suffix.
 	ByName ProofKind = "name"
@@ -32,10 +33,12 @@ const (
 	OnlyInState ProofKind = "state"
 )
 
-// Proof is the evidence that an object belongs to this probe run, so that changing and destroying it harms nobody.
+// Proof is the evidence that an object belongs to this probe run, so that changing and destroying it
+// harms nobody.
 type Proof struct {
 	Basis ProofKind `json:"basis"`
-	// RandomSuffix is the random part of the object's name, or else of its parent's name. It may be "".
+	// RandomSuffix is the random suffix in the object's name. If the object's name has none, it is the suffix in the
+	// name of the object's parent, or "" if that has none either.
 	RandomSuffix string `json:"mark,omitempty"`
 	// Inside is set if the object lives inside another throw-away object, and is destroyed with it.
 	Inside bool `json:"inside,omitempty"`
@@ -44,9 +47,9 @@ type Proof struct {
 // ErrNoName says that a resource has no name to randomize, so creating it could overwrite an existing object.
 var ErrNoName = errors.New("it has no name that probe can make unique, so creating it could overwrite an existing object")
 
-// ProveOwnership returns the evidence that an object created from this configuration would belong to this run. If
-// there is none, the error says why the resource must not be created. Errors name arguments, but contain no
-// values.
+// ProveOwnership returns the evidence that an object created from this configuration would belong to
+// this run alone. If there is no such evidence, the error says why the resource must not be created. The error may
+// contain the names of arguments, but never their values.
 func (d *ThrowawayConfig) ProveOwnership() (Proof, error) {
 	proof := Proof{RandomSuffix: d.randomSuffix(), Inside: d.isInsideThrowawayObject()}
 	if err := d.checkAffectsNoOtherObjects(proof); err != nil {
@@ -77,8 +80,8 @@ func (d *ThrowawayConfig) whyNotSafeToCreate() error {
 	return fmt.Errorf("it would change the object that its %s refers to, which this run did not create; create that in the same folder", foreign[0].Name)
 }
 
-// checkAffectsNoOtherObjects returns an error if a written argument would affect objects other than the resource's own,
-// as a list of existing members does.
+// checkAffectsNoOtherObjects returns an error if the configuration sets an argument that would change objects other
+// than the resource's own. An example is a `members` list that names existing users.
 func (d *ThrowawayConfig) checkAffectsNoOtherObjects(proof Proof) error {
 	for _, a := range d.Written.Type.Tree.All {
 		switch {
@@ -104,8 +107,7 @@ func (d *ThrowawayConfig) sendsRequestsToOtherObjectsURL(a *argument.Argument) b
 	case !isSet(a, d.Config):
 		return false
 	case a.Name == "create_method":
-		// A POST adds a new object to a collection. Any other method, such as PUT, overwrites whatever is at the
-		// URL.
+		// A POST adds a new object to a collection. Any other method, such as PUT, overwrites whatever is at the URL.
 		return textAt(d.Config, a.Path()) != "POST" && !usesID("create_path")
 	case a.Name == "create_path":
 		return false
@@ -116,8 +118,8 @@ func (d *ThrowawayConfig) sendsRequestsToOtherObjectsURL(a *argument.Argument) b
 	}
 }
 
-// randomSuffix returns the random part of the resource's name. If the resource has none, it returns the one in the
-// name of an object that the resource refers to, or "".
+// randomSuffix returns the random suffix in the resource's name. If the resource's name has none, it returns the suffix
+// in the name of an object that the resource refers to. It returns "" if there is no suffix in either.
 func (d *ThrowawayConfig) randomSuffix() string {
 	t := d.Written.Type
 	var suffixes []string
@@ -152,16 +154,17 @@ func (d *ThrowawayConfig) hasUniqueName() bool {
 	if len(named) > 0 && !named[0].IsOptional() {
 		return true
 	}
-	// If the resource requires a reference to an existing object, an optional name may be just a setting of that
-	// object, and so identifies nothing.
+	// A resource with a required reference to an existing object may only configure that object. The resource's
+	// optional name would then be just one more setting, so a random name would not prove that a new object is created.
 	if slices.ContainsFunc(d.referencesToPreexistingObjects(), func(a *argument.Argument) bool { return !a.IsOptional() }) {
 		return false
 	}
 	return len(named) > 0 || d.namePrefixArgument() != nil
 }
 
-// hasSingletonName reports whether the written name marks a singleton, like "global" or "default" in a resource
-// with a kind argument. The API may then ignore the random name, and overwrite the singleton anyway.
+// hasSingletonName reports whether the resource has a `kind` argument, and the user gave it a
+// reserved name such as "global" or "default". The API often allows only one object of such a kind, so it may ignore
+// the random name and overwrite the existing object.
 func (d *ThrowawayConfig) hasSingletonName() bool {
 	kind := textAt(d.Config, cty.GetAttrPath("kind"))
 	reserved := []string{kind, "global", "default", "*"}
@@ -176,13 +179,14 @@ func (d *ThrowawayConfig) isInsideThrowawayObject() bool {
 		return d.namesObjectCreatedByThisRun(d.document.kubernetesNamespaceField().valueIn(d.Config))
 	}
 	places := slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
-		// In a type with a mount argument, path is only a setting. It may mention a throw-away object without
-		// putting this object inside it.
+		// If the resource type has a `mount` or `backend` argument, then `path` is an ordinary setting and not the
+		// object's location. So a throw-away object's name in `path` does not show that this object is inside that one.
 		isSetting := a.Field.Name == "path" && !t.isPathOrKeyOfObject(a)
 		return !t.saysWhereObjectLives(a) || isSetting
 	})
-	// The API may ignore an optional or nested container: a grant on a database ignores its schema argument. So
-	// such a container counts only if no outer container could be an existing object.
+	// An argument that names a parent object is weak evidence if it is optional, or names an inner parent such as a
+	// database schema, because the API may ignore it. For example, a grant on a whole database ignores its `schema`
+	// argument. Such an argument counts only if no outer parent, such as the database, could be an existing object.
 	mayBeInStrangers := slices.ContainsFunc(places, func(a *argument.Argument) bool {
 		return t.namesContainingObject(a) && !namesContainerNestedInAnother(a) && !d.refersOnlyToThrowawayObjects(a)
 	})
@@ -193,8 +197,8 @@ func (d *ThrowawayConfig) isInsideThrowawayObject() bool {
 	})
 }
 
-// ArgumentsNamingExistingContainers returns the written arguments that put the object inside something that this run
-// did not create, such as an existing database.
+// ArgumentsNamingExistingContainers returns the arguments that the user set to place the object inside a parent that
+// this run did not create, such as an existing database.
 func (d *ThrowawayConfig) ArgumentsNamingExistingContainers() []*argument.Argument {
 	if d.isInsideThrowawayObject() {
 		return nil
@@ -203,9 +207,9 @@ func (d *ThrowawayConfig) ArgumentsNamingExistingContainers() []*argument.Argume
 	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool { return !t.saysWhereObjectLives(a) || !d.refersToPreexistingObject(a) })
 }
 
-// argumentsPlacingInPreexistingContainer returns the arguments that put the object inside something that this run did
-// not create. Unlike ArgumentsNamingExistingContainers, it counts an unwritten mount, and ignores optional scopes such
-// as region.
+// argumentsPlacingInPreexistingContainer returns the arguments that place the object inside a parent that this run did
+// not create, such as an existing database. An unset `mount` or `backend` argument is included, because it means the
+// existing default mount. Optional arguments like `region` are left out.
 func (d *ThrowawayConfig) argumentsPlacingInPreexistingContainer() []*argument.Argument {
 	t := d.Written.Type
 	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
@@ -215,7 +219,7 @@ func (d *ThrowawayConfig) argumentsPlacingInPreexistingContainer() []*argument.A
 		case t.isScopeLikeRegionOrAccount(a):
 			return a.IsOptional()
 		default:
-			// An unwritten mount or backend means the default one, which this run did not create.
+			// An unset `mount` or `backend` argument means the default mount or backend, which this run did not create.
 			return !isSet(a, d.Config) && referencedObjectKind(a) != "backend" && referencedObjectKind(a) != "mount"
 		}
 	})
@@ -252,8 +256,8 @@ func (d *ThrowawayConfig) attachesOnlyToThrowawayObjects() bool {
 	}) {
 		return true
 	}
-	// An account-wide setting, such as a default role, may refer to a throw-away object and still change the whole
-	// account.
+	// An account-wide setting, such as a default role, may refer to a throw-away object and still change the
+	// whole account.
 	if t.typeNameHasAnyWord(settingsWords...) || len(d.argumentsPlacingInPreexistingContainer()) > 0 {
 		return false
 	}
@@ -264,8 +268,9 @@ func (d *ThrowawayConfig) attachesOnlyToThrowawayObjects() bool {
 	})
 }
 
-// getsFreshIDFromAPI reports whether the API seems to give each created object a new id. That is assumed if the type has an
-// id that the plan does not know, and requires no string from which the id could be built.
+// getsFreshIDFromAPI reports whether the API seems to give each created object a new id. This is assumed
+// if the id is unknown in the plan, and the resource type has no required string argument from which the id could
+// be built.
 func (d *ThrowawayConfig) getsFreshIDFromAPI() bool {
 	t := d.Written.Type
 	if t.isAttachmentOrGrant() || t.typeNameHasAnyWord(settingsWords...) || len(d.argumentsPlacingInPreexistingContainer())+len(d.referencesToPreexistingObjects()) > 0 {
@@ -278,12 +283,12 @@ func (d *ThrowawayConfig) getsFreshIDFromAPI() bool {
 	return !requiresText && !d.canBeReadBeforeCreation()
 }
 
-// canBeReadBeforeCreation reports whether the provider can read the object before creating it. That is impossible if the id
-// is known only after the creation.
+// canBeReadBeforeCreation reports whether the provider can be asked if the object exists, before the object is
+// created. That is impossible if the object's id is known only after the creation.
 func (d *ThrowawayConfig) canBeReadBeforeCreation() bool {
 	if d.Written.Type.isAttachmentOrGrant() {
-		// A link, such as an attachment, changes an existing object. A read that finds no link does not make that
-		// safe.
+		// Creating an attachment or a grant changes the existing objects that it refers to. So it is unsafe even if a
+		// read shows that the attachment or grant does not exist yet.
 		return false
 	}
 	return d.Written.Type.Tree.Schema.Field("id") == nil || textAt(d.Written.Planned, cty.GetAttrPath("id")) != ""

@@ -9,11 +9,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 )
 
-// UnchangeableArgument is an argument that probe must not change, because that could affect an existing object. It is
-// also the error for an attempt to change it.
+// UnchangeableArgument is an argument that the probe command must not change, because a change could affect an existing
+// object. The type also serves as the error that is returned for an attempt to change the argument.
 type UnchangeableArgument struct {
 	Argument *argument.Argument
-	// Because is the reason, worded to follow the argument's name, as in "says where the object lives".
+	// Because explains why the argument must not change. It completes a sentence that starts with the argument's name:
+	// for `region`, it is "says where the object lives".
 	Because string
 }
 
@@ -21,15 +22,16 @@ func (f *UnchangeableArgument) Error() string {
 	return fmt.Sprintf("%s %s", f.Argument.Name, f.Because)
 }
 
-// EditRestrictions holds the arguments and values that probe must not try on one throw-away resource, because they
-// could affect existing objects.
+// EditRestrictions holds the arguments and values that the probe command must not try on one throw-away resource,
+// because they could affect existing objects.
 type EditRestrictions struct {
 	draft *ThrowawayConfig
 	// Arguments holds the arguments that must stay as they are.
 	Arguments []*UnchangeableArgument
 }
 
-// EditRestrictions works out which arguments must not change for the proof of ownership to stay valid.
+// EditRestrictions works out which arguments must not be edited, because an edit could make the configuration refer to
+// an object that this run did not create.
 func (d *ThrowawayConfig) EditRestrictions(proof Proof) *EditRestrictions {
 	f := &EditRestrictions{draft: d}
 	if proof.Basis == OnlyInState {
@@ -43,7 +45,7 @@ func (d *ThrowawayConfig) EditRestrictions(proof Proof) *EditRestrictions {
 	return f
 }
 
-// whyArgumentMustNotChange returns the reason why probe must not change an argument, or "" if it may.
+// whyArgumentMustNotChange returns the reason why the probe command must not change an argument, or "" if it may.
 func (d *ThrowawayConfig) whyArgumentMustNotChange(a *argument.Argument, proof Proof) string {
 	t := d.Written.Type
 	switch {
@@ -70,7 +72,8 @@ func (d *ThrowawayConfig) whyArgumentMustNotChange(a *argument.Argument, proof P
 	}
 }
 
-// CheckConfigAllowed returns an *UnchangeableArgument error if a configuration changes an argument that must stay as it is.
+// CheckConfigAllowed returns an *UnchangeableArgument error if a configuration changes an argument that must stay as
+// it is.
 func (f *EditRestrictions) CheckConfigAllowed(config cty.Value) error {
 	for _, fixed := range f.Arguments {
 		drafted := identifiersIn(fixed.Argument.ValuesIn(f.draft.Config)...)
@@ -85,9 +88,10 @@ func (f *EditRestrictions) CheckConfigAllowed(config cty.Value) error {
 	return nil
 }
 
-// MakeValueSafeToTry returns a safe form of a value that probe wants to try, and false if there is none. A name gets a
-// random suffix. A reference must name a throw-away object, a made-up one, or the one that the user wrote.
-func (f *EditRestrictions) MakeValueSafeToTry(a *argument.Argument, value cty.Value) (cty.Value, bool) {
+// MakeValueSafeToTry returns a version of a test value that cannot affect existing objects, or false if there is no
+// such version. A value for a name argument gets a random suffix. A value that refers to another object is allowed only
+// if this run created that object, if the value is a generated test string, or if the user already set the same value.
+func (f *EditRestrictions) MakeValueSafeToTry(a *argument.Argument, value cty.Value) (safeValue cty.Value, ok bool) {
 	d := f.draft
 	t := d.Written.Type
 	if t.isNameArgument(a) || d.isBlockIDInPreexistingContainer(a) {

@@ -18,13 +18,13 @@ var (
 		"backend", "bucket", "catalog", "cluster", "database", "dataset", "folder", "keyspace", "mount", "node", "parent",
 		"realm", "repo", "repository", "resource_group", "schema", "server", "vhost", "vpc", "workspace", "zone",
 	}
-	// scopeWords are the top-level divisions of an API, such as regions. Every object is in one, even if the
-	// argument is omitted.
+	// scopeWords are the names of an API's top-level divisions, such as region and project. An object always belongs to
+	// such a division, even if its configuration omits the argument that selects the division.
 	scopeWords = []string{
 		"compartment", "datacenter", "location", "namespace", "org", "organization", "partition", "project", "region", "subscription", "tenant",
 	}
-	// objectWords are kinds of object. An argument whose name ends in one of them, such as admin_role, refers to
-	// such an object.
+	// objectWords are common kinds of remote object. An argument whose name ends in one of these words is assumed to
+	// refer to an object of that kind. For example, admin_role refers to a role.
 	objectWords = []string{
 		"account", "entity", "group", "instance", "member", "object", "owner", "principal", "role", "table", "target", "team", "user", "volume",
 	}
@@ -34,19 +34,18 @@ var (
 	// bucket in aws_s3_bucket.
 	ownNameWords = []string{"account", "backend", "bucket", "domain", "group", "queue", "role", "roleset", "scope", "team", "topic", "user"}
 
-	// identifierSuffix matches the ending of an argument that refers to another object, as in role_arn, vpc_id and
-	// group_names.
+	// identifierSuffix matches the ending of an argument that refers to another object, as in role_arn, vpc_id
+	// and group_names.
 	identifierSuffix = regexp.MustCompile(`(^|_)(id|arn|name|ref|accessor|identifier)s?$`)
 )
 
 // These words in a resource type's name suggest how the type behaves.
 var (
-	// linkWords end the names of resource types that join objects or add to one, like
-	// aws_iam_role_policy_attachment. Creating such a resource changes the objects that it refers to, whatever its
-	// own name is.
+	// linkWords are the last words in the names of resource types that connect objects or add something to an object,
+	// as in aws_iam_role_policy_attachment. Creating such a resource changes the objects that it refers to, so giving
+	// the resource a random name does not make it safe to create.
 	linkWords = []string{"alias", "association", "attachment", "grant", "member", "membership", "tag"}
-	// settingsWords appear in the names of singleton resource types, which exist once per account or per parent
-	// object.
+	// settingsWords appear in the names of singleton resource types, which exist once per account or per parent object.
 	settingsWords = []string{"account", "config", "configuration", "default", "global", "policy", "preference", "setting"}
 	// adoptionWords appear in the names of resource types that take over an existing object, like aws_default_vpc.
 	adoptionWords = []string{"active", "current", "default"}
@@ -54,15 +53,16 @@ var (
 	versionWord = regexp.MustCompile(`^v\d+((alpha|beta)\d*)?$`)
 )
 
-// ResourceType classifies the arguments of one resource type: which name the object, which say where it lives, and which
-// refer to other objects.
+// ResourceType classifies the arguments of one resource type. It tells which arguments hold the object's own
+// name, which give the object's location or parent, and which refer to other objects.
 type ResourceType struct {
 	Tree *argument.Tree
 
 	// words holds the words of the resource type's name in the singular, without the provider prefix or a version
 	// such as "v1".
 	words []string
-	// names holds the arguments that name the object, the most decisive first.
+	// names holds the arguments that give the object its name. The argument that is most likely to identify the object
+	// comes first.
 	names []*argument.Argument
 }
 
@@ -107,12 +107,13 @@ func (t *ResourceType) isTopLevel(a *argument.Argument) bool {
 	return a.Parent == nil || slices.Contains(t.topLevelArguments(), a)
 }
 
-// topLevelStringArguments returns the top-level string arguments that pass a test, the required ones first.
-func (t *ResourceType) topLevelStringArguments(test func(*argument.Argument) bool) []*argument.Argument {
+// topLevelStringArguments returns the top-level string arguments for which include returns true, with the required
+// arguments first.
+func (t *ResourceType) topLevelStringArguments(include func(*argument.Argument) bool) []*argument.Argument {
 	var required, optional []*argument.Argument
 	for _, a := range t.topLevelArguments() {
 		switch {
-		case a.Field.Type != cty.String || !test(a):
+		case a.Field.Type != cty.String || !include(a):
 		case a.IsOptional():
 			optional = append(optional, a)
 		default:
@@ -133,8 +134,8 @@ func (t *ResourceType) findNameArguments() []*argument.Argument {
 	return slices.Concat(names, t.topLevelStringArguments(t.holdsObjectsOwnID))
 }
 
-// seemsToHoldObjectsOwnName reports whether an argument seems to hold the object's own name, like `name`, or `role_name` in
-// a resource type that ends in "role".
+// seemsToHoldObjectsOwnName reports whether an argument seems to hold the object's own name, like `name`, or
+// `role_name` in a resource type that ends in "role".
 func (t *ResourceType) seemsToHoldObjectsOwnName(a *argument.Argument) bool {
 	name := a.Field.Name
 	switch {
@@ -160,13 +161,13 @@ func (t *ResourceType) holdsObjectsOwnID(a *argument.Argument) bool {
 	return found && t.typeNameEndsIn(stem) && !t.isAttachmentOrGrant()
 }
 
-// isPathOrKeyOfObject reports whether an argument such as path, key or slug identifies the object. Types without a
-// name argument use these instead.
+// isPathOrKeyOfObject reports whether an argument such as path, key or slug identifies the object. Types
+// without a name argument use these instead.
 func (t *ResourceType) isPathOrKeyOfObject(a *argument.Argument) bool {
 	switch a.Field.Name {
 	case "path", "path_prefix", "output_path":
-		// In a type with a mount or backend argument, path is only a setting. In a generic REST resource, it is
-		// the URL of the collection.
+		// If the resource type has a `mount` or `backend` argument, `path` is an ordinary setting. In a generic REST
+		// resource, `path` is the URL of the whole collection. In neither case does `path` identify the object.
 		return t.Tree.ArgumentNamed("backend") == nil && t.Tree.ArgumentNamed("mount") == nil && !t.takesIDFromEmbeddedDocument()
 	case "key", "slug", "family":
 		return !a.IsOptional()
@@ -175,8 +176,8 @@ func (t *ResourceType) isPathOrKeyOfObject(a *argument.Argument) bool {
 	}
 }
 
-// nameArgumentsInNestedBlocks returns the name argument of a type that manages a list of objects in blocks, such as
-// key.path in consul_keys.
+// nameArgumentsInNestedBlocks handles resource types that manage several objects, one for each nested block. It returns
+// the block's argument that names each object, such as `path` in the `key` blocks of consul_keys.
 func (t *ResourceType) nameArgumentsInNestedBlocks() []*argument.Argument {
 	for _, name := range []string{"path", "name"} {
 		a := t.Tree.ArgumentNamed(t.lastWordOfTypeName() + "." + name)
@@ -218,10 +219,11 @@ func referencedObjectKind(a *argument.Argument) string {
 	return singular(stem)
 }
 
-func lastWordOf(words string) string { return words[strings.LastIndex(words, "_")+1:] }
+func lastWordOf(name string) string { return name[strings.LastIndex(name, "_")+1:] }
 
-// refersToAttachmentTarget reports whether an argument refers to the object that the resource is attached to, as `role`
-// does in a role_policy_attachment. That is the first object in the type's name for which there is an argument.
+// refersToAttachmentTarget reports whether an argument refers to the object that the resource is attached to, as
+// `role` does in aws_iam_role_policy_attachment. That object is guessed from the resource type's name: it is the first
+// word of the name that matches one of the type's arguments.
 func (t *ResourceType) refersToAttachmentTarget(a *argument.Argument) bool {
 	for _, word := range t.words[:len(t.words)-1] {
 		mentioned := func(other *argument.Argument) bool {
@@ -236,7 +238,8 @@ func (t *ResourceType) refersToAttachmentTarget(a *argument.Argument) bool {
 
 func (t *ResourceType) isNameArgument(a *argument.Argument) bool { return slices.Contains(t.names, a) }
 
-// saysWhereObjectLives reports whether an argument says where the object lives, as region, namespace and database do.
+// saysWhereObjectLives reports whether an argument gives the object's location or parent object, as
+// `region`, `namespace` and `database` do.
 func (t *ResourceType) saysWhereObjectLives(a *argument.Argument) bool {
 	if t.isNameArgument(a) || !canHoldOneNameOrID(a) {
 		return false
@@ -252,8 +255,9 @@ func (t *ResourceType) isScopeLikeRegionOrAccount(a *argument.Argument) bool {
 	return slices.Contains(scopeWords, referencedObjectKind(a)) || a.Field.Name == "account_id"
 }
 
-// endsInScopeWordLikeRegion reports whether an argument ends in a word like namespace or region, as `destination_namespace`
-// does. It says where one end of a connection lives.
+// endsInScopeWordLikeRegion reports whether an argument's name ends in a word like "namespace" or
+// "region". Such an argument gives the location of a related object, as `destination_namespace` does for the
+// destination of a connection.
 func (t *ResourceType) endsInScopeWordLikeRegion(a *argument.Argument) bool {
 	return a.Parent == nil && a.Field.Type == cty.String && slices.Contains(scopeWords, lastWordOf(referencedObjectKind(a)))
 }
@@ -262,8 +266,8 @@ func (t *ResourceType) namesContainingObject(a *argument.Argument) bool {
 	return slices.Contains(containerWords, referencedObjectKind(a)) || a.Field.Name == "path"
 }
 
-// namesContainerNestedInAnother reports whether an argument names a container that is always inside another, as a schema is
-// inside a database.
+// namesContainerNestedInAnother reports whether an argument refers to a database schema. A schema is a special kind of
+// parent object, because it is itself always inside another parent, the database.
 func namesContainerNestedInAnother(a *argument.Argument) bool {
 	return referencedObjectKind(a) == "schema"
 }
@@ -275,8 +279,8 @@ func (t *ResourceType) refersToOtherObjects(a *argument.Argument) bool {
 	}
 	name := a.Field.Name
 	if !t.isTopLevel(a) {
-		// In a nested block, a name usually identifies a part of the same object. So only ids, ARNs and words like
-		// "role" count as references there.
+		// In a nested block, an argument like `name` usually names a part of the resource itself. So a nested argument
+		// counts as a reference to another object only if it holds an id or an ARN, or is called something like `role`.
 		isName := strings.HasSuffix(singular(name), "name")
 		isIdentifier := identifierSuffix.MatchString(name) && !isName
 		return isIdentifier || slices.Contains(objectWords, singular(name))
@@ -308,12 +312,12 @@ func canHoldNamesOrIDs(a *argument.Argument) bool {
 
 // nameSuggestsReferenceTo reports whether an argument's name suggests a reference to the other resource type, as
 // `role_id` does for a type that ends in "role".
-func nameSuggestsReferenceTo(a *argument.Argument, other *ResourceType) bool {
+func nameSuggestsReferenceTo(a *argument.Argument, targetType *ResourceType) bool {
 	word := lastWordOf(referencedObjectKind(a))
 	if slices.Contains([]string{"backend", "mount", "path"}, word) {
-		return other.lastWordOfTypeName() == "backend" || other.lastWordOfTypeName() == "mount"
+		return targetType.lastWordOfTypeName() == "backend" || targetType.lastWordOfTypeName() == "mount"
 	}
-	return word == other.lastWordOfTypeName()
+	return word == targetType.lastWordOfTypeName()
 }
 
 var (
@@ -325,7 +329,8 @@ var (
 	lastingObjects = regexp.MustCompile(`claim_templates?$|^create_namespace$|^wrapping_ttl$`)
 )
 
-// allowsAdoptingExistingObject reports whether an argument lets a write take over or overwrite what exists.
+// allowsAdoptingExistingObject reports whether an argument is a flag, such as allow_overwrite, that lets the provider
+// take over or overwrite an existing object.
 func allowsAdoptingExistingObject(a *argument.Argument) bool {
 	return a.Field.Type == cty.Bool && a.IsOptional() && adoptionSwitch.MatchString(a.Field.Name)
 }
@@ -336,14 +341,14 @@ func isFlagAffectingAllObjects(a *argument.Argument) bool {
 	return a.Parent == nil && a.Field.Type == cty.Bool && widerReach.MatchString(a.Field.Name)
 }
 
-// isMembershipList reports whether an argument is a list like members or users. Adding an object to such a list
-// changes that object too.
+// isMembershipList reports whether an argument is a list like `members` or `users`. Adding a user to such a list
+// changes the user as well as the resource that has the list.
 func isMembershipList(a *argument.Argument) bool {
 	return a.Parent == nil && canHoldNamesOrIDs(a) && a.Field.Type.IsCollectionType() && membership.MatchString(a.Field.Name)
 }
 
-// configuresRESTRequests reports whether an argument, such as update_path, tells a generic REST provider where or how to
-// send its requests.
+// configuresRESTRequests reports whether an argument, such as update_path, tells a generic REST provider where or how
+// to send its requests.
 func configuresRESTRequests(a *argument.Argument) bool {
 	return a.Parent == nil && requestSetting.MatchString(a.Field.Name)
 }
@@ -351,6 +356,7 @@ func configuresRESTRequests(a *argument.Argument) bool {
 // createsObjectsThatOutliveDestroy reports whether an argument, such as create_namespace, creates extra objects that
 // destroying the resource leaves behind.
 func createsObjectsThatOutliveDestroy(a *argument.Argument) bool {
-	// The claim of an ephemeral Kubernetes volume is deleted with its pod, so it is not left behind.
+	// Kubernetes deletes the PersistentVolumeClaim of an ephemeral volume together with the pod, so a claim template
+	// inside an `ephemeral` block leaves nothing behind.
 	return lastingObjects.MatchString(a.Field.Name) && !strings.Contains(a.Name, "ephemeral")
 }

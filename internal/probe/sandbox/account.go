@@ -1,6 +1,6 @@
-// Package sandbox creates, updates and destroys the throw-away copies of the user's resources. It is the only code
-// in tfwitness that writes through a provider. It records each object in the journal before creating it, and
-// checks each write for lost values just as `tfwitness apply` does.
+// Package sandbox creates, updates and destroys the throw-away copies of the user's resources. It is the only code in
+// tfwitness that changes remote objects through a provider. It records each object on disk before creating it. After
+// each create or update, it checks that the configured values took effect, just as `tfwitness apply` does.
 package sandbox
 
 import (
@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// finishGrace is how long a provider call may go on after an interrupt. A call that finishes tells us whether
-	// it created an object.
+	// finishGrace is how long a provider call may keep running after the user interrupts the run. The wait is
+	// worthwhile because only a finished call reveals whether an object was created.
 	finishGrace = 2 * time.Second
 	// stopGrace is how long a provider has to answer once it is asked to stop.
 	stopGrace = 10 * time.Second
@@ -38,8 +38,8 @@ var (
 	ErrCrashed = errors.New("the provider crashed")
 )
 
-// ProviderAccount is one provider configuration, with a pool of provider processes. Each call has a process to itself, so
-// a crash or a stop affects no other call. It is safe for concurrent use.
+// ProviderAccount is one provider configuration, with a pool of provider processes. Each call has a process to itself,
+// so a crash or a stop affects no other call. It is safe for concurrent use.
 type ProviderAccount struct {
 	// Name is the provider configuration's address.
 	Name     string
@@ -51,10 +51,11 @@ type ProviderAccount struct {
 	mu   sync.Mutex
 	idle []*providerProcess
 	busy int
-	// released is signalled whenever a call has finished with its process. It is nil until a call has had to wait.
+	// released is signalled whenever a provider process is returned to the pool. It is created only when a caller first
+	// has to wait for a free process, and is nil until then.
 	released *sync.Cond
-	// full is set once an additional process has failed to start, as happens if the provider binds a port. Calls
-	// then wait for a running process.
+	// full is true once starting an additional provider process has failed, as happens if the provider listens on a
+	// fixed port. From then on, callers wait for one of the running processes to become free.
 	full bool
 }
 
@@ -118,7 +119,7 @@ func (a *ProviderAccount) releaseProcess(p *providerProcess, reusable bool) {
 	}
 }
 
-// Close stops the processes. No call may be under way.
+// Close stops the provider processes. It must not be called while a provider call is in progress.
 func (a *ProviderAccount) Close() {
 	for _, p := range a.idle {
 		p.stop()
@@ -126,10 +127,10 @@ func (a *ProviderAccount) Close() {
 	a.idle = nil
 }
 
-// withProcess runs work with a provider process of its own. When ctx ends or the time limit (if not zero) passes,
-// it asks the provider to stop, as the engine would. It does not cancel the call at once, because the answer may
-// identify an object that was just created.
-func (a *ProviderAccount) withProcess(ctx context.Context, limit time.Duration, work func(context.Context, client.Client) error) error {
+// withProcess calls work with exclusive use of one provider process. If ctx ends or a non-zero timeout
+// passes, the method asks the provider to stop, as Terraform would. The running call is not cancelled at once, because
+// its response may contain the id of an object that was just created.
+func (a *ProviderAccount) withProcess(ctx context.Context, timeout time.Duration, work func(context.Context, client.Client) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -144,8 +145,8 @@ func (a *ProviderAccount) withProcess(ctx context.Context, limit time.Duration, 
 		done <- parallel.Guard(func() error { return work(calls, client.Client{Caller: p, Schemas: p.calls.Schemas}) })
 	}()
 	var expired <-chan time.Time
-	if limit > 0 {
-		expired = time.After(limit)
+	if timeout > 0 {
+		expired = time.After(timeout)
 	}
 	var cutShort error
 	select {

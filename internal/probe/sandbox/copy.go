@@ -19,34 +19,34 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// slowFactor limits a create or update to this multiple of the time that the first creation took. An argument such
-// as wait_for_rollout can make a provider wait for something that never comes.
+// slowFactor sets the timeout of a create or update, as a multiple of the time that the resource's first creation took.
+// A timeout is needed because an argument such as wait_for_rollout can make a provider wait forever.
 const slowFactor = 10
 
 // TimeLimits holds the time limits for the provider calls of a throw-away resource.
 type TimeLimits struct {
-	// Step is the shortest time limit for a create or update, and Destroy the shortest for a destroy. Both limits
-	// grow if the first creation was slow.
+	// Step is the minimum timeout for a create or update, and Destroy is the minimum timeout for a destroy. Longer
+	// timeouts are used if the resource's first creation was slow.
 	Step, Destroy time.Duration
 	// Retry is the wait before a destroy that failed is tried again.
 	Retry time.Duration
 }
 
-// ThrowawayResource manages the throw-away object that stands in for one of the user's resources. It has at most one
-// object at a time. It is not safe for concurrent use.
+// ThrowawayResource manages a temporary remote object that is a renamed copy of one of the user's resources. The
+// object may be destroyed and created again many times, but at most one exists at a time. The type is not safe for
+// concurrent use.
 type ThrowawayResource struct {
 	Address string
 	Tree    *argument.Tree
 	Account *ProviderAccount
 	// Settle is how long to wait before a second read, when the first read does not show a written value.
 	Settle time.Duration
-	// CollectSecrets is called with each object that the provider returns, before the object is stored or
-	// reported.
+	// CollectSecrets is called with each object that the provider returns, before the object is stored or reported.
 	CollectSecrets func(config, object cty.Value)
 
 	entry *journal.Entry
-	// restrictions lists the arguments that must not change, because they keep this throw-away resource apart from
-	// existing objects. It is nil until ApproveConfigIfSafe has succeeded.
+	// restrictions lists the arguments that must not be edited, because an edit could make this resource affect
+	// existing objects. It is nil until the ApproveConfigIfSafe method has succeeded.
 	restrictions *ownership.EditRestrictions
 	limits       TimeLimits
 	// firstCreateTime is how long the first creation took. The later time limits are based on it.
@@ -57,36 +57,38 @@ type ThrowawayResource struct {
 	object   client.ResourceState
 	original cty.Value
 	history  *history.History
-	// earlier holds the first and the latest of the objects that have been destroyed.
+	// earlier holds the states of at most two of this resource's destroyed objects: the first one that was destroyed,
+	// and the most recent one.
 	earlier []client.ResourceState
-	// stuck is the reason why the object could not be destroyed. doubt is the reason why an object that is not
-	// tracked here may exist, such as an interrupted creation.
+	// stuck is the error from a failed destroy of the object. doubt is the reason why an object with an unknown id may
+	// have been left behind, for example because a creation was interrupted.
 	stuck, doubt error
 	// Scheduled holds the ids of the objects that a destroy has only scheduled for deletion.
 	Scheduled []string
 }
 
-// NewThrowawayResource prepares a throw-away resource without creating its object. Call it for dependencies first,
-// since that is the order of the journal entries.
-func NewThrowawayResource(address string, tree *argument.Tree, account *ProviderAccount, in *journal.Journal, limits TimeLimits) *ThrowawayResource {
+// NewThrowawayResource prepares a throw-away resource without creating its remote object. Call it for a resource's
+// dependencies before the resource itself. The calls decide the order of the journal entries, and a later run destroys
+// leftover objects in the reverse of that order.
+func NewThrowawayResource(address string, tree *argument.Tree, account *ProviderAccount, objectJournal *journal.Journal, limits TimeLimits) *ThrowawayResource {
 	return &ThrowawayResource{
 		Address: address, Tree: tree, Account: account, limits: limits, object: client.ResourceState{Type: tree.Type, Value: compare.Absent},
-		entry: in.NewEntry(address, tree.Type, account.Provider.Source, account.Identity), CollectSecrets: func(_, _ cty.Value) {},
+		entry: objectJournal.NewEntry(address, tree.Type, account.Provider.Source, account.Identity), CollectSecrets: func(_, _ cty.Value) {},
 	}
 }
 
-// EditRestrictions returns the arguments and values that are unsafe to try on this resource. It is nil before
-// ApproveConfigIfSafe.
+// EditRestrictions returns the arguments and values that are unsafe to try on this resource. It returns nil until the
+// ApproveConfigIfSafe method has succeeded.
 func (c *ThrowawayResource) EditRestrictions() *ownership.EditRestrictions { return c.restrictions }
 
 // IsInsideAnotherThrowawayObject reports whether the throw-away object lives inside another object that this run
 // created. Call it after ApproveConfigIfSafe.
 func (c *ThrowawayResource) IsInsideAnotherThrowawayObject() bool { return c.entry.Ownership.Inside }
 
-// State returns the object as it was last seen, or null.
+// State returns the most recent state of the remote object, or null if no object exists.
 func (c *ThrowawayResource) State() cty.Value { return c.object.Value }
 
-// Exists reports whether there is an object.
+// Exists reports whether the resource currently has a remote object, according to the stored state.
 func (c *ThrowawayResource) Exists() bool { return !c.object.Value.IsNull() }
 
 // IsConfigRejectedError reports whether a create or update failed because of the configuration that was tried. If so, a
@@ -98,15 +100,15 @@ func IsConfigRejectedError(err error) bool {
 	return isAnswer && !errors.Is(err, ErrStuck)
 }
 
-// CreateWithoutReadingBack creates an object that other resources depend on. It does not read the object back to check its
-// values.
+// CreateWithoutReadingBack creates an object that other resources depend on. It does not read the object back to check
+// its values.
 func (c *ThrowawayResource) CreateWithoutReadingBack(ctx context.Context, config cty.Value) error {
 	_, err := c.applyConfigIfSafe(ctx, config, true, false)
 	return err
 }
 
-// Create destroys the current object if there is one, creates a new one, and reports the values that did not take
-// effect.
+// Create destroys the current object if there is one, creates a new one, and reports the values that did not
+// take effect.
 func (c *ThrowawayResource) Create(ctx context.Context, config cty.Value) (WriteResult, error) {
 	return c.applyConfigIfSafe(ctx, config, true, true)
 }
@@ -126,36 +128,36 @@ func (c *ThrowawayResource) writeTimeLimit() time.Duration {
 
 var errNotApproved = errors.New("probe cannot be sure that creating it leaves existing objects untouched")
 
-// applyConfigIfSafe checks that a configuration cannot touch an existing object, and then applies it. Every create and
-// update that this run tries goes through here.
-func (c *ThrowawayResource) applyConfigIfSafe(ctx context.Context, config cty.Value, fresh, judged bool) (WriteResult, error) {
+// applyConfigIfSafe applies a configuration, after checking that it changes no argument that could make it
+// affect an existing object. Every create and update that tests an argument goes through this method.
+func (c *ThrowawayResource) applyConfigIfSafe(ctx context.Context, config cty.Value, recreate, verifyByReadingBack bool) (WriteResult, error) {
 	if c.restrictions == nil {
 		return WriteResult{}, errNotApproved
 	}
 	if err := c.restrictions.CheckConfigAllowed(config); err != nil {
 		return WriteResult{}, err
 	}
-	return c.applyRetryingIfNameTaken(ctx, config, fresh, judged)
+	return c.applyRetryingIfNameTaken(ctx, config, recreate, verifyByReadingBack)
 }
 
-// applyRetryingIfNameTaken applies a configuration, and retries once if the API says that the name is taken. Some APIs hold
-// a name for a moment after its object is destroyed.
-func (c *ThrowawayResource) applyRetryingIfNameTaken(ctx context.Context, config cty.Value, fresh, judged bool) (WriteResult, error) {
-	step, err := c.applyConfigOnce(ctx, config, fresh, judged)
+// applyRetryingIfNameTaken applies a configuration, and retries once if the API says that the name is taken. Some APIs
+// hold a name for a moment after its object is destroyed.
+func (c *ThrowawayResource) applyRetryingIfNameTaken(ctx context.Context, config cty.Value, recreate, verifyByReadingBack bool) (WriteResult, error) {
+	step, err := c.applyConfigOnce(ctx, config, recreate, verifyByReadingBack)
 	if IsConfigRejectedError(err) && !c.Exists() && len(c.earlier) > 0 && stillThere.MatchString(err.Error()) {
 		time.Sleep(c.limits.Retry)
-		return c.applyConfigOnce(ctx, config, true, judged)
+		return c.applyConfigOnce(ctx, config, true, verifyByReadingBack)
 	}
 	return step, err
 }
 
 var stillThere = regexp.MustCompile(`(?i)already exists|being deleted`)
 
-func (c *ThrowawayResource) applyConfigOnce(ctx context.Context, config cty.Value, fresh, judged bool) (step WriteResult, err error) {
+func (c *ThrowawayResource) applyConfigOnce(ctx context.Context, config cty.Value, recreate, verifyByReadingBack bool) (result WriteResult, err error) {
 	if c.stuck != nil {
 		return WriteResult{}, c.stuck
 	}
-	w := &writeOperation{ThrowawayResource: c, config: config, creates: fresh || !c.Exists()}
+	w := &writeOperation{ThrowawayResource: c, config: config, creates: recreate || !c.Exists()}
 	if err = c.Account.withProcess(ctx, c.writeTimeLimit(), w.plan); err != nil {
 		return WriteResult{}, err
 	}
@@ -168,15 +170,15 @@ func (c *ThrowawayResource) applyConfigOnce(ctx context.Context, config cty.Valu
 		}
 	}
 	err = c.Account.withProcess(ctx, c.writeTimeLimit(), func(ctx context.Context, provider client.Client) (err error) {
-		if err = w.apply(ctx, provider); err == nil && judged {
-			step, err = w.findLostValues(ctx)
+		if err = w.apply(ctx, provider); err == nil && verifyByReadingBack {
+			result, err = w.findLostValues(ctx)
 		}
 		return err
 	})
 	if err != nil && w.sent {
 		err = errors.Join(err, w.recoverFromFailedApply(err))
 	}
-	return step, err
+	return result, err
 }
 
 // writeOperation is the state of one create or update while it is planned, applied and checked.
@@ -185,7 +187,8 @@ type writeOperation struct {
 	config  cty.Value
 	creates bool
 	planned client.PlannedChange
-	// sent is set once the apply request has gone to the provider, and applied once that request has succeeded.
+	// sent is true once the apply request has been sent to the provider. applied is true once that request
+	// has succeeded.
 	sent, applied bool
 	calls         callRecorder
 }
@@ -223,8 +226,8 @@ func (w *writeOperation) apply(ctx context.Context, provider client.Client) erro
 	w.applied = err == nil
 	if !result.Value.IsNull() {
 		w.CollectSecrets(w.config, result.Value)
-		// Do not trust the result of a failed update, unless the id changed. The older SDK returns the planned
-		// values as if they had been applied.
+		// Ignore the state that a failed update returns, unless the object's id changed. After a failed update,
+		// providers built on the legacy plugin SDK return the planned values as if they had been applied.
 		if w.applied || w.creates || w.objectIdentityKey(result) != w.objectIdentityKey(w.object) {
 			w.object = result
 			err = errors.Join(err, w.recordObjectInJournal())
@@ -243,7 +246,8 @@ func (w *writeOperation) apply(ctx context.Context, provider client.Client) erro
 	return nil
 }
 
-// recordObjectInJournal writes into the journal that the object exists.
+// recordObjectInJournal saves the current object's state in the on-disk journal, so that a later run can destroy the
+// object if this run is killed.
 func (c *ThrowawayResource) recordObjectInJournal() error {
 	return c.entry.Save(c.Tree.Schema, journal.EntryContent{Original: c.original, Creating: compare.Absent, Objects: []client.ResourceState{c.object}})
 }
@@ -252,8 +256,9 @@ func (c *ThrowawayResource) objectIdentityKey(object client.ResourceState) strin
 	return record.RemoteObjectKey(c.Tree.Type, c.Tree.Schema, object.Value)
 }
 
-// recoverFromFailedApply finds out what a failed apply has left behind. It refreshes an object that still exists,
-// and destroys one that a failed creation made without reporting it.
+// recoverFromFailedApply deals with whatever a failed create or update has left behind. After a failed update, it
+// refreshes the object's state. After a failed creation that returned no state, it looks for an object that was created
+// anyway, and destroys that object.
 func (w *writeOperation) recoverFromFailedApply(cause error) error {
 	ctx := context.Background()
 	if w.Exists() {
@@ -289,11 +294,11 @@ func (c *ThrowawayResource) refreshObject(ctx context.Context, object client.Res
 	return refreshed, err
 }
 
-// RefreshWithPriorState refreshes the object, but gives the provider state as the prior state. It returns the result
-// without keeping it.
-func (c *ThrowawayResource) RefreshWithPriorState(ctx context.Context, state cty.Value) (cty.Value, error) {
+// RefreshWithPriorState asks the provider to read the object, passing priorState in place of the stored state. It
+// returns the refreshed state, and leaves the stored state unchanged.
+func (c *ThrowawayResource) RefreshWithPriorState(ctx context.Context, priorState cty.Value) (cty.Value, error) {
 	object := c.object
-	object.Value = state
+	object.Value = priorState
 	read, err := c.refreshObject(ctx, object)
 	return read.Value, err
 }

@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	// destroyTries is how often a destroy is attempted. The API may be busy with the object, or with a related
-	// one.
+	// destroyTries is the maximum number of attempts to destroy an object. A first attempt can fail because the API is
+	// still busy with that object or with a related one.
 	destroyTries = 3
-	// vanishWaits is how often to wait for a destroyed object to disappear from reads. Each wait is twice as long
-	// as the last.
+	// vanishWaits is how many times to wait and read again, while the API still returns an object that has been
+	// destroyed. Each wait is twice as long as the previous one.
 	vanishWaits = 4
 )
 
@@ -37,14 +37,15 @@ var (
 	errMayRemain  = errors.New("its creation was cut short before the provider returned an id, so the object may exist")
 )
 
-// Destroy removes the object, if there is one. An interrupt does not stop it.
+// Destroy destroys the resource's remote object, if there is one. It runs to the end even if the user interrupts
+// the run.
 func (c *ThrowawayResource) Destroy() error {
 	if !c.Exists() || c.stuck != nil {
 		return c.stuck
 	}
 	err := c.destroyWithRetries(c.object)
-	// A tried argument may have turned on deletion protection in the API. If so, going back to the first
-	// configuration turns it off.
+	// An argument that was being tested may have turned on deletion protection in the API. If so, updating the object
+	// back to the configuration that it was first created with turns the protection off.
 	mayBeProtected := errors.As(err, new(*client.DiagnosticsError)) || errors.Is(err, errStillThere)
 	if mayBeProtected && c.revertToFirstConfig() {
 		err = c.destroyWithRetries(c.object)
@@ -63,7 +64,7 @@ func (c *ThrowawayResource) Destroy() error {
 
 // revertToFirstConfig updates the object in place to the configuration that the resource was first created with.
 // It reports whether that succeeded.
-func (c *ThrowawayResource) revertToFirstConfig() bool {
+func (c *ThrowawayResource) revertToFirstConfig() (succeeded bool) {
 	w := &writeOperation{ThrowawayResource: c, config: c.original}
 	if c.original.IsNull() || c.Account.withProcess(context.Background(), c.writeTimeLimit(), w.plan) != nil || w.creates {
 		return false
@@ -95,8 +96,9 @@ func (c *ThrowawayResource) destroyOnce(object client.ResourceState) error {
 	})
 }
 
-// stillExistsAfterDestroy reports whether reads still find an object after its destroy has succeeded. It ignores an object
-// that belongs to another throw-away object, since destroying that parent removes it.
+// stillExistsAfterDestroy reports whether the provider can still read an object after a successful destroy. It
+// returns false for an object inside or attached to another throw-away object, because destroying that parent later
+// removes both.
 func (c *ThrowawayResource) stillExistsAfterDestroy(object client.ResourceState) bool {
 	proof := c.entry.Ownership
 	goesAnyway := proof.Inside || proof.Basis == ownership.ByParent || proof.Basis == ownership.OnlyInState
@@ -112,30 +114,33 @@ func (c *ThrowawayResource) stillExistsAfterDestroy(object client.ResourceState)
 	return c.isShownToExist(object)
 }
 
-// destroyObjectsWithPreviouslyUsedIDs cleans up after a failed creation, which may have reused the id of an earlier
-// object of this resource. It destroys whatever exists under those ids, unless the id could now be somebody else's.
-// gone reports whether the object that config would have created is known not to exist.
-func (c *ThrowawayResource) destroyObjectsWithPreviouslyUsedIDs(config cty.Value, earlier []client.ResourceState) (gone bool, err error) {
-	earlier = slices.DeleteFunc(slices.Clone(earlier), func(object client.ResourceState) bool { return !c.idCannotBeReusedByOthers(object) })
-	gone = c.wouldGetIDOfEarlierObject(config, earlier)
-	for _, object := range slices.CompactFunc(earlier, func(a, b client.ResourceState) bool { return c.objectIdentityKey(a) == c.objectIdentityKey(b) }) {
+// destroyObjectsWithPreviouslyUsedIDs cleans up after a failed creation that returned no id. The creation may still
+// have made an object, with the same id as one of earlierObjects. So the method destroys any object that exists under
+// one of those ids, except ids that the API could have given to somebody else since. nothingRemains is true if the
+// failed creation is known to have left no object behind.
+func (c *ThrowawayResource) destroyObjectsWithPreviouslyUsedIDs(config cty.Value, earlierObjects []client.ResourceState) (nothingRemains bool, err error) {
+	earlierObjects = slices.DeleteFunc(slices.Clone(earlierObjects), func(object client.ResourceState) bool { return !c.idCannotBeReusedByOthers(object) })
+	nothingRemains = c.wouldGetIDOfEarlierObject(config, earlierObjects)
+	for _, object := range slices.CompactFunc(earlierObjects, func(a, b client.ResourceState) bool { return c.objectIdentityKey(a) == c.objectIdentityKey(b) }) {
 		switch read, err := c.refreshObject(context.Background(), object); {
 		case err != nil:
-			// The fault that broke the creation may break every read too, so try the destroy without a read.
-			gone = c.destroyOnce(object) == nil && gone
+			// The provider bug that made the creation fail may make every read fail too. So try to destroy the object
+			// even though the read failed.
+			nothingRemains = c.destroyOnce(object) == nil && nothingRemains
 		case !read.Value.IsNull():
-			gone = true
+			nothingRemains = true
 			c.object = read
 			if err := errors.Join(c.recordObjectInJournal(), c.Destroy()); err != nil {
 				return false, err
 			}
 		}
 	}
-	return gone, nil
+	return nothingRemains, nil
 }
 
-// idCannotBeReusedByOthers reports whether only this run can have an object under a destroyed object's id. That is not
-// so if the API chose the id, since the API may give it to anybody's next object.
+// idCannotBeReusedByOthers reports whether any object that has a destroyed object's id must have been created by this
+// run, as when the id contains this run's random name suffix. The result is false for an id that the API chose, since
+// the API may give that id to anybody's next object.
 func (c *ThrowawayResource) idCannotBeReusedByOthers(object client.ResourceState) bool {
 	switch c.entry.Ownership.Basis {
 	case ownership.ByAbsence:
@@ -149,8 +154,8 @@ func (c *ThrowawayResource) idCannotBeReusedByOthers(object client.ResourceState
 
 // wouldGetIDOfEarlierObject reports whether an object created from config would get the id of one of the earlier
 // objects. That is so if the id is built from arguments, and config has the same values for them.
-func (c *ThrowawayResource) wouldGetIDOfEarlierObject(config cty.Value, earlier []client.ResourceState) bool {
-	return slices.ContainsFunc(earlier, func(object client.ResourceState) bool {
+func (c *ThrowawayResource) wouldGetIDOfEarlierObject(config cty.Value, earlierObjects []client.ResourceState) bool {
+	return slices.ContainsFunc(earlierObjects, func(object client.ResourceState) bool {
 		named := false
 		for _, a := range c.argumentsAppearingInID(object) {
 			written := a.FirstValueIn(config)
@@ -172,13 +177,14 @@ func (c *ThrowawayResource) argumentsAppearingInID(object client.ResourceState) 
 	})
 }
 
-// ArgumentsAppearingInFirstObjectID returns the arguments whose values appear in the id of the resource's first object.
+// ArgumentsAppearingInFirstObjectID returns the arguments whose values appear in the object's id. If the resource has
+// been created several times, it looks at the first object that was created.
 func (c *ThrowawayResource) ArgumentsAppearingInFirstObjectID() []*argument.Argument {
 	return c.argumentsAppearingInID(append(slices.Clone(c.earlier), c.object)[0])
 }
 
-// WhyObjectMayStillExist returns the reason why an object may still exist at the end of a run, or nil. If a destroy failed
-// earlier, it reads the object again, because a slow destroy may have finished since.
+// WhyObjectMayStillExist returns the reason why an object may still exist at the end of a run, or nil. If a destroy
+// failed earlier, it reads the object again, because a slow destroy may have finished since.
 func (c *ThrowawayResource) WhyObjectMayStillExist() error {
 	if c.stuck != nil && c.isGone(c.object) {
 		c.stuck, c.object.Value = nil, compare.Absent
@@ -190,7 +196,8 @@ func (c *ThrowawayResource) WhyObjectMayStillExist() error {
 	return errors.Join(c.stuck, c.doubt)
 }
 
-// ObjectID returns the object's id, for a person to look for. It may be "".
+// ObjectID returns the remote object's id, so that a report can tell a person which object to delete. The result may
+// be "".
 func (c *ThrowawayResource) ObjectID() string { return compare.ID(c.object.Value) }
 
 // RandomSuffix returns the random part of the object's name, or of its parent's name. It may be "".

@@ -12,18 +12,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// These are the summaries of the errors that the engine reports when a provider's answer breaks the protocol's
-// rules.
+// These are the summaries of the errors that Terraform reports when a provider's response breaks the rules of the
+// plugin protocol.
 const (
 	invalidPlan        = "Provider produced invalid plan"
 	inconsistentResult = "Provider produced inconsistent result after apply"
 	invalidResult      = "Provider returned invalid result object after apply"
 )
 
-// InvalidProviderResponseError says that the engine would reject the provider's answer, as with "Provider produced
-// invalid plan". That is a provider bug, but not a silent one.
+// InvalidProviderResponseError says that Terraform would reject the provider's response, as with "Provider produced
+// invalid plan". That is a provider bug, but not a silent one, since the user would see Terraform's error.
 type InvalidProviderResponseError struct {
-	// Summary is the summary of the error that the engine would print.
+	// Summary is the summary of the error that Terraform would print.
 	Summary string
 	// Name is the attribute at fault, without indexes or keys, as in "rule.port". It is empty if the whole object
 	// is at fault.
@@ -37,7 +37,7 @@ func (e *InvalidProviderResponseError) Error() string {
 	return fmt.Sprintf("the engine stops with %q because of %s", e.Summary, e.Name)
 }
 
-// planAndCheckValidity asks the provider for a plan. It returns an *InvalidProviderResponseError if the engine would
+// planAndCheckValidity asks the provider for a plan. It returns an *InvalidProviderResponseError if Terraform would
 // reject that plan as invalid.
 func (w *writeOperation) planAndCheckValidity(ctx context.Context, provider client.Client, prior client.ResourceState) (client.PlannedChange, error) {
 	plan, err := provider.Plan(ctx, prior, w.config, nil)
@@ -50,8 +50,9 @@ func (w *writeOperation) planAndCheckValidity(ctx context.Context, provider clie
 	return plan, nil
 }
 
-// checkApplyResult returns an *InvalidProviderResponseError if the engine would reject the result of the latest apply.
-// It decodes the raw response, because the client has already turned unknown values into null.
+// checkApplyResult returns an *InvalidProviderResponseError if Terraform would reject the result of the latest apply.
+// It decodes the provider's raw response itself, because it must detect unknown values, and the provider client
+// replaces those by null.
 func (w *writeOperation) checkApplyResult() error {
 	var response pb.ApplyResponse
 	if err := proto.Unmarshal(w.calls.lastApply, &response); err != nil {
@@ -79,8 +80,9 @@ func (w *writeOperation) checkApplyResult() error {
 	return nil
 }
 
-// checkNextPlanIsValid returns an error if the engine would reject the provider's next plan for the object. A user would
-// then see that error, so the lost values are not a silent fault.
+// checkNextPlanIsValid plans the object again after a create or update, and returns an error if Terraform would reject
+// that plan as invalid. In that case a user would see an error, so any values that did not take effect are not reported
+// as a silent fault.
 func (w *writeOperation) checkNextPlanIsValid(ctx context.Context) error {
 	if w.planned.Legacy {
 		return nil

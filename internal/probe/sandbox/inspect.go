@@ -15,37 +15,37 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// This file holds the reads that tell whether an object exists, where the plain answer of a
-// provider does not: some never report that an object is missing, and some fail instead.
+// This file finds out whether a remote object exists. A single read through the provider is not always enough: some
+// providers return a state even for a missing object, and others return an error instead of a null state.
 
 var (
 	errExists = errors.New("it has no name that probe can make unique, and a read could not rule out that the object already exists")
 
-	// saysNotFound matches a provider's error for reading an object that does not exist, or an id that is
-	// malformed.
+	// saysNotFound matches a provider's error for reading an object that does not exist, or an id that is malformed.
 	saysNotFound = regexp.MustCompile(`(?i)not ?found|does not exist|no such|malformed|invalid|\b404\b`)
 )
 
-// ApproveConfigIfSafe allows the resource to be created from a renamed configuration. It returns an error if that could
-// touch an object which this run did not create. Every write fails until ApproveConfigIfSafe has succeeded.
-func (c *ThrowawayResource) ApproveConfigIfSafe(ctx context.Context, draft *ownership.ThrowawayConfig) error {
-	proof, err := draft.ProveOwnership()
+// ApproveConfigIfSafe checks that creating the resource from a configuration with random names cannot touch an object
+// which this run did not create, and returns an error otherwise. The resource refuses every create and update until
+// this check has passed.
+func (c *ThrowawayResource) ApproveConfigIfSafe(ctx context.Context, throwawayConfig *ownership.ThrowawayConfig) error {
+	proof, err := throwawayConfig.ProveOwnership()
 	if err != nil {
 		return err
 	}
 	if proof.Basis == ownership.ByNewID || proof.Basis == ownership.ByAbsence {
-		if err := c.checkObjectDoesNotExistYet(ctx, draft.Config, proof); err != nil {
+		if err := c.checkObjectDoesNotExistYet(ctx, throwawayConfig.Config, proof); err != nil {
 			return err
 		}
 	}
 	c.entry.Ownership = proof
-	c.restrictions = draft.EditRestrictions(proof)
+	c.restrictions = throwawayConfig.EditRestrictions(proof)
 	return nil
 }
 
-// checkObjectDoesNotExistYet returns an error unless a read shows that the object which config describes does not exist
-// yet. If the API chooses the id, it reads a made-up id. That exposes a singleton, such as an account's settings, which
-// is found under any id.
+// checkObjectDoesNotExistYet reads the object that config describes, and returns an error unless the read shows that
+// the object does not exist. If the API chooses the ids, the read uses a made-up id. A read that succeeds with a
+// made-up id reveals a resource that exists only once, such as an account's settings, which a creation would overwrite.
 func (c *ThrowawayResource) checkObjectDoesNotExistYet(ctx context.Context, config cty.Value, proof ownership.Proof) error {
 	w := &writeOperation{ThrowawayResource: c, config: config, creates: true}
 	if err := c.Account.withProcess(ctx, c.limits.Step, w.plan); err != nil {
@@ -96,8 +96,9 @@ func (c *ThrowawayResource) isGone(object client.ResourceState) bool {
 	return err == nil && read.Value.IsNull()
 }
 
-// isShownToExist reports whether a read finds the object. Some providers "find" any object, so it also checks that
-// a read under a made-up name finds nothing.
+// isShownToExist reports whether a read finds the object. Some providers return a state even for an object
+// that does not exist. To rule that out, the method also reads an object with a made-up name, and requires that second
+// read to find nothing.
 func (c *ThrowawayResource) isShownToExist(object client.ResourceState) bool {
 	read, err := c.refreshObject(context.Background(), object)
 	if err != nil || read.Value.IsNull() {
@@ -114,9 +115,10 @@ func (c *ThrowawayResource) isShownToExist(object client.ResourceState) bool {
 	return read.Value.IsNull()
 }
 
-// findObjectUsingNameAsID looks for an object that a failed creation made without returning its id, by trying the
-// random name as the id. If it finds one, it keeps that as the current object and returns true.
-func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) bool {
+// findObjectUsingNameAsID looks for an object that a failed creation made without returning an id. It reads the object
+// with the resource's random name in place of the id. If the read finds an object, that object is stored as the
+// resource's current object, and the result is true.
+func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) (found bool) {
 	if c.entry.Ownership.Basis != ownership.ByName {
 		return false
 	}
@@ -134,15 +136,15 @@ func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) bool {
 	return false
 }
 
-// withOtherRandomSuffix returns the object with another random suffix in its name and id, so that it describes an object
-// that does not exist.
-func (c *ThrowawayResource) withOtherRandomSuffix(object client.ResourceState, other string) client.ResourceState {
+// withOtherRandomSuffix returns a copy of an object's state in which newSuffix replaces the random suffix in
+// the name and the id. The copy therefore describes an object that does not exist.
+func (c *ThrowawayResource) withOtherRandomSuffix(object client.ResourceState, newSuffix string) client.ResourceState {
 	suffix := c.entry.Ownership.RandomSuffix
 	if !ownership.ContainsRandomSuffix(compare.ID(object.Value), suffix) {
-		object.Value = withID(object.Value, other)
+		object.Value = withID(object.Value, newSuffix)
 	}
 	if suffix != "" {
-		swap := strings.NewReplacer(suffix, other, strings.ToUpper(suffix), strings.ToUpper(other))
+		swap := strings.NewReplacer(suffix, newSuffix, strings.ToUpper(suffix), strings.ToUpper(newSuffix))
 		object.Value = ownership.RewriteStringsAndMapKeys(object.Value, swap.Replace)
 	}
 	return object
@@ -154,8 +156,9 @@ func (c *ThrowawayResource) containsRandomSuffix(object cty.Value) bool {
 	return slices.ContainsFunc(compare.StringsIn(object), func(text string) bool { return ownership.ContainsRandomSuffix(text, c.entry.Ownership.RandomSuffix) })
 }
 
-// idContainsRandomSuffix reports whether the object's id contains the random name suffix. For a type without an id, any
-// value counts. Such an id can never lead to somebody else's object, unlike an id that the API may reuse.
+// idContainsRandomSuffix reports whether the object's id contains the random name suffix. If the resource type has no
+// id attribute, all attributes are searched instead. An id with the random suffix can never belong to somebody else's
+// object, unlike an id that the API chose and may reuse.
 func (c *ThrowawayResource) idContainsRandomSuffix(object cty.Value) bool {
 	if c.Tree.Schema.Field("id") == nil {
 		return c.containsRandomSuffix(object)

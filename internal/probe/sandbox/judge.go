@@ -20,21 +20,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// WriteResult holds the values that one create or update lost.
+// WriteResult is the result of reading an object back after one create or update. It lists the configured
+// values that did not take effect.
 type WriteResult struct {
 	Losses []judge.Loss
-	// Lagged is set if the first read did not show the written values, but a later read did.
+	// Lagged is true if the API was slow to become consistent: the first read after the create or update did not return
+	// the new values, but a later read did.
 	Lagged bool
 }
 
-// readBackFailedError says that an object could not be read back after a write, so it is not known whether values were
-// lost.
+// readBackFailedError says that an object could not be read back after a create or update, so it is not known whether
+// the configured values took effect.
 type readBackFailedError struct{ reason string }
 
 func (e readBackFailedError) Error() string { return e.reason }
 
-// callRecorder records the provider calls of one write, in the form that packages planrule and verify expect from
-// a real engine run.
+// callRecorder records the provider calls of one create or update, in the same format as the calls of a real
+// Terraform run. That lets the checks of `tfwitness apply`, in packages planrule and verify, run on these calls too.
 type callRecorder struct {
 	log      record.CallLog
 	instance record.ProviderProcess
@@ -42,7 +44,8 @@ type callRecorder struct {
 	schemas  *protocol.Schemas
 	// lastApply is the provider's raw response to the latest apply.
 	lastApply []byte
-	// reads counts the reads that verified the write, and lastRead is the provider's raw response to the latest.
+	// reads is the number of times that the object was read back after the create or update. lastRead is the provider's
+	// raw response to the last of those reads.
 	reads    int
 	lastRead []byte
 }
@@ -54,10 +57,10 @@ func (f callerFunc) Call(ctx context.Context, rpc protocol.RPC, request []byte) 
 	return f(ctx, rpc, request)
 }
 
-// recordingClient returns a client that records its calls to the provider. The reads and plans that verify the write
-// later go to the same provider process.
-func (r *callRecorder) recordingClient(of *record.Provider, provider client.Client) client.Client {
-	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, of, callerFunc(r.callForVerification)
+// recordingClient wraps a provider client so that its calls are recorded. It also remembers the provider process, so
+// that the reads and plans that later check the create or update use the same process.
+func (r *callRecorder) recordingClient(providerInfo *record.Provider, provider client.Client) client.Client {
+	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, providerInfo, callerFunc(r.callForVerification)
 	r.schemas = provider.Schemas
 	provider.Caller = callerFunc(r.callAndRecord)
 	return provider
@@ -83,12 +86,13 @@ func (r *callRecorder) callForVerification(ctx context.Context, rpc protocol.RPC
 	return response, err
 }
 
-// emptyIgnoreChanges says that no argument is in ignore_changes, which holds for every throw-away resource.
+// emptyIgnoreChanges answers questions about ignore_changes by saying that no argument is ignored. That is always
+// right here, because throw-away resources have no ignore_changes setting.
 type emptyIgnoreChanges struct{}
 
 func (emptyIgnoreChanges) IgnoredByAnyBlock(*record.Call) []cty.Path { return nil }
 
-func (emptyIgnoreChanges) Ignored(*record.Call, record.DecodedCallValues) ([]cty.Path, bool) {
+func (emptyIgnoreChanges) Ignored(*record.Call, record.DecodedCallValues) (paths []cty.Path, certain bool) {
 	return nil, true
 }
 
@@ -117,9 +121,9 @@ func (w *writeOperation) findLostValues(ctx context.Context) (WriteResult, error
 	return step, nil
 }
 
-// storeLastReadAsState stores the result of the last verifying read as the object's state, as the refresh before a next
-// apply would. If that read found nothing, the old state stays: the API may only be slow, and the object must
-// still be destroyed.
+// storeLastReadAsState stores the result of the latest read as the object's state, as Terraform's refresh would before
+// the next apply. If that read found no object, the old state is kept, because the API may just be slow to show the
+// object, and the state is needed to destroy the object later.
 func (w *writeOperation) storeLastReadAsState() error {
 	var response pb.ReadResponse
 	if err := proto.Unmarshal(w.calls.lastRead, &response); err != nil {

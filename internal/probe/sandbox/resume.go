@@ -15,8 +15,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// minUniqueID is the length from which an id that an API chose is taken to be random. A shorter one
-// may be a counter, which gives the same id to another object once the server is set up anew.
+// minUniqueID is the minimum length at which an id that the API chose is assumed to be random, and so unique. A shorter
+// id may come from a counter. If the server is reinstalled, the counter restarts and gives that id to another object.
 const minUniqueID = 12
 
 var (
@@ -25,41 +25,44 @@ var (
 	errOtherAccount = errors.New("an earlier probe made it with other credentials, and the current ones may belong to another account")
 	errNotProvable  = errors.New("probe cannot prove that the object with this id is the one that an earlier probe made; check it yourself")
 
-	// saysTaken matches the refusal of a name that is in use.
+	// saysTaken matches the error messages with which an API rejects a name that is already in use.
 	saysTaken = regexp.MustCompile(`(?i)already|exists|in use|duplicate|conflict|\b409\b`)
 )
 
-// LeftoverObject is an object that an earlier run recorded in the journal and did not destroy. That run may have
-// used another account, so nothing is written until the object is shown to be the one that it created.
+// LeftoverObject is a remote object that an earlier run recorded in the journal and did not destroy. The earlier run
+// may have used another account, in which the same id means a different object. So nothing is changed or destroyed
+// until there is evidence that the object found now is the one that the earlier run created.
 type LeftoverObject struct {
 	*ThrowawayResource
 	// creating is the configuration of a creation that had not finished when the earlier run ended, or null.
 	creating cty.Value
-	// recorded holds the leftover object. If a creation had not finished, it holds the resource's earlier,
-	// destroyed objects instead.
+	// recorded normally holds the saved state of the one leftover object. If the earlier run ended in the middle of a
+	// creation, it holds the states of the resource's previously destroyed objects instead, whose ids the new object
+	// may have reused.
 	recorded []client.ResourceState
 }
 
-// LoadLeftover decodes a journal entry of an earlier run. planned is the resource's current configuration, or
-// null. It supplies the sensitive arguments, which the journal does not store.
-func LoadLeftover(entry *journal.Entry, tree *argument.Tree, account *ProviderAccount, planned cty.Value, limits TimeLimits) *LeftoverObject {
+// LoadLeftover decodes the journal entry that an earlier run saved for an object. The journal does not
+// store sensitive arguments, so their values are taken from plannedConfig, which is the resource's current
+// configuration and may be null.
+func LoadLeftover(entry *journal.Entry, tree *argument.Tree, account *ProviderAccount, plannedConfig cty.Value, limits TimeLimits) *LeftoverObject {
 	r := &LeftoverObject{ThrowawayResource: &ThrowawayResource{
 		Address: entry.Address, Tree: tree, Account: account, entry: entry, limits: limits,
 		object: client.ResourceState{Type: tree.Type, Value: compare.Absent}, CollectSecrets: func(_, _ cty.Value) {},
 	}}
 	content, err := entry.Load(tree.Schema)
 	r.doubt = err
-	r.creating = fillSensitiveArgumentsFromPlan(tree, content.Creating, planned)
-	r.original = fillSensitiveArgumentsFromPlan(tree, content.Original, planned)
+	r.creating = fillSensitiveArgumentsFromPlan(tree, content.Creating, plannedConfig)
+	r.original = fillSensitiveArgumentsFromPlan(tree, content.Original, plannedConfig)
 	for _, object := range content.Objects {
-		object.Value = fillSensitiveArgumentsFromPlan(tree, object.Value, planned)
+		object.Value = fillSensitiveArgumentsFromPlan(tree, object.Value, plannedConfig)
 		r.recorded = append(r.recorded, object)
 	}
 	return r
 }
 
-// fillSensitiveArgumentsFromPlan fills an object's sensitive arguments, which the journal stores as null, from the planned
-// configuration.
+// fillSensitiveArgumentsFromPlan fills an object's sensitive arguments, which the journal stores as null, from the
+// planned configuration.
 func fillSensitiveArgumentsFromPlan(tree *argument.Tree, object, planned cty.Value) cty.Value {
 	return tree.RewriteAttributes(object, func(a *argument.Argument, value cty.Value) cty.Value {
 		if now := a.FirstValueIn(planned); value.IsNull() && a.IsSecret() && now.IsWhollyKnown() {
@@ -69,7 +72,8 @@ func fillSensitiveArgumentsFromPlan(tree *argument.Tree, object, planned cty.Val
 	})
 }
 
-// ObjectID returns the recorded object's id, for a person to look for. It may be "".
+// ObjectID returns the leftover object's id, so that a report can tell a person which object to delete. The result may
+// be "".
 func (r *LeftoverObject) ObjectID() string {
 	if len(r.recorded) == 0 {
 		return ""
@@ -77,8 +81,8 @@ func (r *LeftoverObject) ObjectID() string {
 	return compare.ID(r.recorded[len(r.recorded)-1].Value)
 }
 
-// IsFoundUnderRandomName reports whether a read finds the object under its random name. That proves that this run uses
-// the same account as the earlier run.
+// IsFoundUnderRandomName reports whether the provider can read the leftover object under the random name that
+// the earlier run gave it. If so, the current run must be using the same account as the earlier run.
 func (r *LeftoverObject) IsFoundUnderRandomName() bool {
 	if r.doubt != nil || r.entry.Ownership.Basis != ownership.ByName {
 		return false
@@ -91,8 +95,9 @@ func (r *LeftoverObject) IsFoundUnderRandomName() bool {
 	})
 }
 
-// apiDataContainsRandomSuffix reports whether the API's own data for an object contains the random name suffix. A provider
-// may just echo the state, so the suffix is removed from the state before the read.
+// apiDataContainsRandomSuffix reports whether the API itself returns the random name suffix for an object. A
+// provider may copy values from the prior state instead of reading them from the API. To rule that out, the suffix is
+// replaced by a different one in the state that is passed to the read.
 func (r *LeftoverObject) apiDataContainsRandomSuffix(object client.ResourceState) bool {
 	id := compare.ID(object.Value)
 	object.Value = withID(r.withOtherRandomSuffix(object, ownership.NewRandomSuffix()).Value, id)
@@ -100,16 +105,17 @@ func (r *LeftoverObject) apiDataContainsRandomSuffix(object client.ResourceState
 	return err == nil && r.containsRandomSuffix(read.Value)
 }
 
-// DestroyIfProvablyOurs destroys the object if the earlier run provably created it. sameAccount says whether that run
-// is known to have used this account. Call WhyObjectMayStillExist afterwards to learn whether anything remains.
-func (r *LeftoverObject) DestroyIfProvablyOurs(sameAccount bool) {
+// DestroyIfProvablyOurs destroys the object if there is evidence that the earlier run created it.
+// wasCreatedInCurrentAccount says whether the earlier run is known to have used the same account as the current run.
+// Call WhyObjectMayStillExist afterwards to learn whether anything remains.
+func (r *LeftoverObject) DestroyIfProvablyOurs(wasCreatedInCurrentAccount bool) {
 	switch {
 	case r.entry.Ownership.Basis == "":
 		r.doubt = errNoProof
 	case r.entry.Ownership.Basis == ownership.OnlyInState:
 		r.doubt = r.entry.Delete()
 	case r.doubt != nil:
-	case !sameAccount:
+	case !wasCreatedInCurrentAccount:
 		r.doubt = errOtherAccount
 	case !r.creating.IsNull():
 		r.doubt = r.cleanUpInterruptedCreation()
@@ -125,7 +131,8 @@ func (r *LeftoverObject) lacksID(object cty.Value) bool {
 }
 
 func (r *LeftoverObject) destroyJournaledObject(object client.ResourceState) error {
-	// Read the object first. The earlier run may have been killed after an update but before recording it.
+	// Refresh the object before destroying it, because the saved state may be out of date. The earlier run may have
+	// been killed after updating the object but before saving the new state.
 	read, err := r.refreshObject(context.Background(), object)
 	isFound := err == nil && !read.Value.IsNull()
 	if !r.idStillLeadsToOurObject(object) {
@@ -138,18 +145,20 @@ func (r *LeftoverObject) destroyJournaledObject(object client.ResourceState) err
 	if isFound {
 		r.object = read
 	}
-	_ = r.Destroy() // Leftover reports a failure.
+	_ = r.Destroy() // If the destroy fails, WhyObjectMayStillExist returns the error later.
 	return nil
 }
 
-// idStillLeadsToOurObject reports whether the recorded id can only lead to the object that the earlier run created.
+// idStillLeadsToOurObject reports whether the saved id is certain to identify the object that the earlier run
+// created, and not an object that somebody else has created since.
 func (r *LeftoverObject) idStillLeadsToOurObject(object client.ResourceState) bool {
 	proof := r.entry.Ownership
 	switch {
 	case r.idContainsRandomSuffix(object.Value):
 		return true
 	case proof.Basis == ownership.ByAbsence:
-		// The object has an ordinary name, so somebody may have created a real one under that name since.
+		// The object's name has no random suffix, so somebody may have created a real object with the same name since
+		// the earlier run.
 		return false
 	case len(compare.ID(object.Value)) >= minUniqueID:
 		return true
@@ -158,8 +167,8 @@ func (r *LeftoverObject) idStillLeadsToOurObject(object client.ResourceState) bo
 	}
 }
 
-// cleanUpInterruptedCreation finds and destroys the object of a creation that the earlier run did not see finish.
-// It returns an error if an object may remain.
+// cleanUpInterruptedCreation handles an earlier run that ended while it was creating an object. It looks for the object
+// and destroys it, and returns an error if the object may still exist.
 func (r *LeftoverObject) cleanUpInterruptedCreation() error {
 	if r.entry.Ownership.Basis == ownership.ByAbsence || !r.containsRandomSuffix(r.creating) {
 		return errors.Join(errMayRemain, r.entry.Delete())
@@ -172,11 +181,11 @@ func (r *LeftoverObject) cleanUpInterruptedCreation() error {
 		return r.entry.Delete()
 	}
 	if r.findObjectUsingNameAsID(r.creating) {
-		_ = r.Destroy() // Leftover reports a failure.
+		_ = r.Destroy() // If the destroy fails, WhyObjectMayStillExist returns the error later.
 		return nil
 	}
-	// As a last resort, create the object again and destroy it. If the name decides the id, that reaches the same
-	// object.
+	// As a last resort, repeat the creation and then destroy the result. If the id is derived from the name, the new
+	// object has the same id as the leftover one, so this destroy removes the leftover object too.
 	r.earlier = r.recorded
 	_, refusal := r.applyRetryingIfNameTaken(context.Background(), r.creating, true, false)
 	isTaken := errors.As(refusal, new(*client.DiagnosticsError)) && saysTaken.MatchString(refusal.Error())

@@ -14,7 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// rejectedEditFixer changes edits that the provider has refused, in the way that its error suggests.
+// rejectedEditFixer adjusts a set of configuration edits after the provider has rejected them, following the hints in
+// the provider's error message. For example, it adds an argument that the error says is missing.
 type rejectedEditFixer struct {
 	*argumentTrial
 	// targets are the arguments being tested. Any other edit is there only to make the provider accept them.
@@ -22,11 +23,12 @@ type rejectedEditFixer struct {
 	edits   argument.Edits
 	// dropped holds the tested arguments for which no value was accepted, each with the provider's last error.
 	dropped map[*argument.Argument]error
-	// firstRefusals holds the first error for each argument. It is the one to report, since the first value was the
-	// likeliest.
+	// firstRefusals holds the provider's first error for each argument. The report shows the first error and not the
+	// last, because the first value tried is the one most likely to be valid.
 	firstRefusals map[*argument.Argument]error
 
-	// written is the configuration that was refused, and changed holds the arguments that have been adjusted since.
+	// written is the configuration that the provider has just rejected. changed holds the arguments that have been
+	// adjusted in response to that rejection.
 	written cty.Value
 	changed []*argument.Argument
 }
@@ -38,115 +40,118 @@ func (t *argumentTrial) parseProviderComplaints(err error, config cty.Value) []a
 	return nil
 }
 
-// adjustEditsAfterError changes the edits after a refusal, and reports whether they are worth another try.
-func (m *rejectedEditFixer) adjustEditsAfterError(refusal error) bool {
-	if isTimeLimitError(refusal) || errors.As(refusal, new(*ownership.UnchangeableArgument)) {
+// adjustEditsAfterError adjusts the configuration edits after the provider has rejected them. It reports whether the
+// adjusted edits are worth another try.
+func (m *rejectedEditFixer) adjustEditsAfterError(providerErr error) (worthRetrying bool) {
+	if isTimeLimitError(providerErr) || errors.As(providerErr, new(*ownership.UnchangeableArgument)) {
 		return false
 	}
 	m.written, m.changed = m.configWithEdits(m.edits), nil
-	for _, o := range m.parseProviderComplaints(refusal, m.written) {
-		if !m.makeEditSuggestedByError(o) && !m.tryNextValueForRejectedArgument(o, refusal) && m.errorForbidsAddedBlock(o) {
-			m.forbidden[o.Named[0]] = refusal
+	for _, o := range m.parseProviderComplaints(providerErr, m.written) {
+		if !m.makeEditSuggestedByError(o) && !m.tryNextValueForRejectedArgument(o, providerErr) && m.errorForbidsAddedBlock(o) {
+			m.forbidden[o.Named[0]] = providerErr
 			return false
 		}
 	}
 	if len(m.changed) == 0 && len(m.targets) == 1 {
-		return m.useNextCandidateValue(m.targets[0], refusal.Error(), refusal)
+		return m.useNextCandidateValue(m.targets[0], providerErr.Error(), providerErr)
 	}
 	return len(m.changed) > 0 && len(m.targets) > 0
 }
 
-// makeEditSuggestedByError makes the edit that the provider's error asks for, such as adding a missing argument. It reports
-// whether it found such an edit.
-func (m *rejectedEditFixer) makeEditSuggestedByError(o argument.ProviderComplaint) bool {
+// makeEditSuggestedByError makes the edit that the provider's error asks for, such as adding a missing argument. It
+// reports whether it found such an edit.
+func (m *rejectedEditFixer) makeEditSuggestedByError(complaint argument.ProviderComplaint) (handled bool) {
 	switch {
-	case m.satisfyOnlyWhenClause(o):
+	case m.satisfyOnlyWhenClause(complaint):
 		return true
-	case o.Sort == argument.Missing:
-		return m.addMissingMapKey(o) || m.pointTypeAttributeAtMissingAttribute(o) || m.addMissingArgument(o)
-	case o.Sort == argument.NotFound:
-		return m.alignNameWithReferencedBlock(o)
-	case o.Sort == argument.Conflict:
-		return m.pointTypeAttributeAtAddedBlock(o) || m.removeConflictingArgument(o)
+	case complaint.Sort == argument.Missing:
+		return m.addMissingMapKey(complaint) || m.pointTypeAttributeAtMissingAttribute(complaint) || m.addMissingArgument(complaint)
+	case complaint.Sort == argument.NotFound:
+		return m.alignNameWithReferencedBlock(complaint)
+	case complaint.Sort == argument.Conflict:
+		return m.pointTypeAttributeAtAddedBlock(complaint) || m.removeConflictingArgument(complaint)
 	default:
-		return m.pointTypeAttributeAtAddedBlock(o)
+		return m.pointTypeAttributeAtAddedBlock(complaint)
 	}
 }
 
-// errorConcernsAddedBlock reports whether the provider's error is about a block that probe added to hold the tested
-// arguments.
-func (m *rejectedEditFixer) errorConcernsAddedBlock(o argument.ProviderComplaint) bool {
-	return o.HasSubject && o.Named[0].HasNestedArguments() && !o.Named[0].IsWrittenIn(m.Config) && o.Named[0].Encloses(m.firstArgumentUnderTest())
+// errorConcernsAddedBlock reports whether the provider's error is about a block that the probe command added to
+// hold the tested arguments.
+func (m *rejectedEditFixer) errorConcernsAddedBlock(complaint argument.ProviderComplaint) bool {
+	return complaint.HasSubject && complaint.Named[0].HasNestedArguments() && !complaint.Named[0].IsWrittenIn(m.Config) && complaint.Named[0].Encloses(m.firstArgumentUnderTest())
 }
 
-// errorForbidsAddedBlock reports whether the provider's error rules out an added block as a whole, whatever the block
-// contains.
-func (m *rejectedEditFixer) errorForbidsAddedBlock(o argument.ProviderComplaint) bool {
-	return o.Sort == argument.Conflict && m.errorConcernsAddedBlock(o) && !slices.ContainsFunc(o.Named[1:], o.Named[0].Encloses) && len(m.changed) == 0
+// errorForbidsAddedBlock reports whether the provider's error rules out an added block as a whole, whatever the
+// block contains.
+func (m *rejectedEditFixer) errorForbidsAddedBlock(complaint argument.ProviderComplaint) bool {
+	return complaint.Sort == argument.Conflict && m.errorConcernsAddedBlock(complaint) && !slices.ContainsFunc(complaint.Named[1:], complaint.Named[0].Encloses) && len(m.changed) == 0
 }
 
-// pointTypeAttributeAtAddedBlock handles alternative blocks, of which an attribute such as `type` selects one. It sets that
-// attribute to select the added block, and removes the block that was selected before.
-func (m *rejectedEditFixer) pointTypeAttributeAtAddedBlock(o argument.ProviderComplaint) bool {
-	if !m.errorConcernsAddedBlock(o) {
+// pointTypeAttributeAtAddedBlock handles a resource in which an attribute such as `type` selects one of several
+// alternative blocks. It sets that attribute to the name of the block under test, and removes the block that the
+// attribute selected before.
+func (m *rejectedEditFixer) pointTypeAttributeAtAddedBlock(complaint argument.ProviderComplaint) (edited bool) {
+	if !m.errorConcernsAddedBlock(complaint) {
 		return false
 	}
-	choice, found := o.Named[0].SiblingSelectingAlternativeBlock(m.argumentsInBlock(o.Named[0].Parent), m.written)
+	choice, found := complaint.Named[0].SiblingSelectingAlternativeBlock(m.argumentsInBlock(complaint.Named[0].Parent), m.written)
 	return found && m.mayEditArgument(choice.Attribute) && m.mayEditArgument(choice.Chosen) && m.setArgument(choice.Attribute, choice.Value) && m.setArgument(choice.Chosen, argument.Absent)
 }
 
-// pointTypeAttributeAtMissingAttribute handles an API that says a written attribute is missing. The provider may send that
-// attribute only if a sibling such as `type` selects it, so this sets the sibling.
-func (m *rejectedEditFixer) pointTypeAttributeAtMissingAttribute(o argument.ProviderComplaint) bool {
-	if !o.HasSubject || !o.Named[0].IsWrittenIn(m.written) {
+// pointTypeAttributeAtMissingAttribute handles an API error that calls an attribute missing, although the configuration
+// sets the attribute. Some providers send an attribute to the API only if a sibling attribute such as `type` holds its
+// name. So the method sets such a sibling to the name of the missing attribute.
+func (m *rejectedEditFixer) pointTypeAttributeAtMissingAttribute(complaint argument.ProviderComplaint) (edited bool) {
+	if !complaint.HasSubject || !complaint.Named[0].IsWrittenIn(m.written) {
 		return false
 	}
-	for _, sibling := range m.argumentsInBlock(o.Named[0].Parent) {
-		if value := m.values.CandidateThatNamesArgument(sibling, o.Named[0]); !value.IsNull() && m.mayEditArgument(sibling) && !compare.Equal(value, sibling.FirstValueIn(m.written)) {
+	for _, sibling := range m.argumentsInBlock(complaint.Named[0].Parent) {
+		if value := m.values.CandidateThatNamesArgument(sibling, complaint.Named[0]); !value.IsNull() && m.mayEditArgument(sibling) && !compare.Equal(value, sibling.FirstValueIn(m.written)) {
 			return m.setArgument(sibling, value)
 		}
 	}
 	return false
 }
 
-// alignNameWithReferencedBlock handles an argument that must name another block, as a volume mount names a volume. It makes
-// the two names agree, and adds the other block if it is missing.
-func (m *rejectedEditFixer) alignNameWithReferencedBlock(o argument.ProviderComplaint) bool {
-	if !o.HasSubject || o.Named[0].IsWrittenIn(m.Config) || m.mustNotBeEdited(o.Named[0]) {
+// alignNameWithReferencedBlock handles an argument that must name another block, as a volume mount names a volume. It
+// makes the two names agree, and adds the other block if it is missing.
+func (m *rejectedEditFixer) alignNameWithReferencedBlock(complaint argument.ProviderComplaint) (edited bool) {
+	if !complaint.HasSubject || complaint.Named[0].IsWrittenIn(m.Config) || m.mustNotBeEdited(complaint.Named[0]) {
 		return false
 	}
-	name := m.tree.NameArgumentOfReferencedBlock(o.Named[0])
+	name := m.tree.NameArgumentOfReferencedBlock(complaint.Named[0])
 	if name == nil || name.IsSecret() || !m.mayEditArgument(name) || m.coverage.isSkipped(name.Parent) {
 		return false
 	}
 	if !name.IsWrittenIn(m.written) {
-		return m.setArgument(name, o.Named[0].FirstValueIn(m.written))
+		return m.setArgument(name, complaint.Named[0].FirstValueIn(m.written))
 	}
-	return !compare.Equal(name.FirstValueIn(m.written), o.Named[0].FirstValueIn(m.written)) && m.setArgument(o.Named[0], name.FirstValueIn(m.written))
+	return !compare.Equal(name.FirstValueIn(m.written), complaint.Named[0].FirstValueIn(m.written)) && m.setArgument(complaint.Named[0], name.FirstValueIn(m.written))
 }
 
-// addMissingMapKey handles an error that asks for a key in a map. It uses a map with that key from elsewhere in
-// the user's configuration.
-func (m *rejectedEditFixer) addMissingMapKey(o argument.ProviderComplaint) bool {
-	if o.Key == "" || !o.HasSubject {
+// addMissingMapKey handles a provider error that says a map argument lacks a key. It sets the argument to a map that
+// has the key, which it copies from another place in the user's configuration.
+func (m *rejectedEditFixer) addMissingMapKey(complaint argument.ProviderComplaint) (edited bool) {
+	if complaint.Key == "" || !complaint.HasSubject {
 		return false
 	}
-	for _, a := range slices.Concat(o.Named[:1], o.Named[0].Children) {
-		if value := m.values.FindConfiguredMapWithKey(a, o.Key); !value.IsNull() && !m.isUnchangeableArgument(a) && !compare.Equal(value, a.FirstValueIn(m.written)) {
+	for _, a := range slices.Concat(complaint.Named[:1], complaint.Named[0].Children) {
+		if value := m.values.FindConfiguredMapWithKey(a, complaint.Key); !value.IsNull() && !m.isUnchangeableArgument(a) && !compare.Equal(value, a.FirstValueIn(m.written)) {
 			return m.setArgument(a, value)
 		}
 	}
 	return false
 }
 
-func (m *rejectedEditFixer) setArgument(a *argument.Argument, value cty.Value) bool {
+func (m *rejectedEditFixer) setArgument(a *argument.Argument, value cty.Value) (edited bool) {
 	m.edits[a], m.changed = value, append(m.changed, a)
 	return true
 }
 
-func (m *rejectedEditFixer) useNextCandidateValue(a *argument.Argument, reason string, refusal error) bool {
-	m.firstRefusals[a] = cmp.Or(m.firstRefusals[a], refusal)
-	return m.values.MarkRefusedAndAdvance(a, reason) && m.setArgument(a, m.values.Current(a))
+func (m *rejectedEditFixer) useNextCandidateValue(a *argument.Argument, errorText string, providerErr error) (edited bool) {
+	m.firstRefusals[a] = cmp.Or(m.firstRefusals[a], providerErr)
+	return m.values.MarkRefusedAndAdvance(a, errorText) && m.setArgument(a, m.values.Current(a))
 }
 
 // mayEditArgument reports whether an argument may be edited to make the provider accept the arguments being tested.
@@ -159,32 +164,33 @@ func (m *rejectedEditFixer) isUnchangeableArgument(a *argument.Argument) bool {
 }
 
 // satisfyOnlyWhenClause handles a refusal such as "only allowed when type is X", by setting type to X.
-func (m *rejectedEditFixer) satisfyOnlyWhenClause(o argument.ProviderComplaint) bool {
-	isOnlyTarget := len(m.targets) == 1 && o.Condition == m.targets[0]
-	if o.Condition == nil || m.isUnchangeableArgument(o.Condition) || isOnlyTarget {
+func (m *rejectedEditFixer) satisfyOnlyWhenClause(complaint argument.ProviderComplaint) (edited bool) {
+	isOnlyTarget := len(m.targets) == 1 && complaint.Condition == m.targets[0]
+	if complaint.Condition == nil || m.isUnchangeableArgument(complaint.Condition) || isOnlyTarget {
 		return false
 	}
-	value := m.values.ValueFromWordInError(o.Condition, o.Word)
-	return !value.IsNull() && !compare.Equal(value, o.Condition.FirstValueIn(m.written)) && m.setArgument(o.Condition, value)
+	value := m.values.ValueFromWordInError(complaint.Condition, complaint.Word)
+	return !value.IsNull() && !compare.Equal(value, complaint.Condition.FirstValueIn(m.written)) && m.setArgument(complaint.Condition, value)
 }
 
 // removeConflictingArgument removes the argument that the provider says conflicts with a tested one. It reports
 // whether it changed anything.
-func (m *rejectedEditFixer) removeConflictingArgument(o argument.ProviderComplaint) bool {
-	// In "x may not be set when y is Z", y gets another value. It is not removed, since it may be required.
-	if condition := argumentInForbiddenWhenClause(o); condition != nil && slices.Contains(m.targets, o.Named[0]) && !m.edits[condition].IsNull() {
+func (m *rejectedEditFixer) removeConflictingArgument(complaint argument.ProviderComplaint) (edited bool) {
+	// For an error like "x may not be set when y is Z", try another value for the argument y. Removing y would not help
+	// if y is required.
+	if condition := argumentInForbiddenWhenClause(complaint); condition != nil && slices.Contains(m.targets, complaint.Named[0]) && !m.edits[condition].IsNull() {
 		return m.useNextCandidateValue(condition, "", nil)
 	}
-	i := slices.IndexFunc(o.Named, func(a *argument.Argument) bool {
+	i := slices.IndexFunc(complaint.Named, func(a *argument.Argument) bool {
 		return a.IsOptional() && a.IsWrittenIn(m.written) && m.mayEditArgument(a)
 	})
 	if i >= 0 {
-		return m.setArgument(o.Named[i], argument.Absent)
+		return m.setArgument(complaint.Named[i], argument.Absent)
 	}
-	// An error such as "may not specify more than 1 volume type" does not name the conflicting block. Look for it
-	// among the siblings of the block that probe added.
+	// An error such as "may not specify more than 1 volume type" does not name the conflicting block. Look for it among
+	// the siblings of the block that the probe command added.
 	for around := m.firstArgumentUnderTest(); around != nil; around = around.Parent {
-		isSubject := len(o.Named) > 0 && slices.Contains([]*argument.Argument{around, around.Parent}, o.Named[0])
+		isSubject := len(complaint.Named) > 0 && slices.Contains([]*argument.Argument{around, around.Parent}, complaint.Named[0])
 		if !isSubject || !around.HasNestedArguments() || around.Parent == nil || around.IsWrittenIn(m.Config) {
 			continue
 		}
@@ -197,13 +203,16 @@ func (m *rejectedEditFixer) removeConflictingArgument(o argument.ProviderComplai
 	return false
 }
 
-// argumentInForbiddenWhenClause returns the argument y from an error like "x may not be set when y is Z", or nil.
-func argumentInForbiddenWhenClause(o argument.ProviderComplaint) *argument.Argument {
-	if !o.HasSubject || !strings.Contains(o.Text, " when ") {
+// argumentInForbiddenWhenClause returns the argument y from an error like "x may not be set when y is Z",
+// or nil.
+func argumentInForbiddenWhenClause(complaint argument.ProviderComplaint) *argument.Argument {
+	if !complaint.HasSubject || !strings.Contains(complaint.Text, " when ") {
 		return nil
 	}
-	if i := slices.IndexFunc(o.Named[1:], func(a *argument.Argument) bool { return a.Parent == o.Named[0].Parent && !a.HasNestedArguments() }); i >= 0 {
-		return o.Named[1+i]
+	if i := slices.IndexFunc(complaint.Named[1:], func(a *argument.Argument) bool {
+		return a.Parent == complaint.Named[0].Parent && !a.HasNestedArguments()
+	}); i >= 0 {
+		return complaint.Named[1+i]
 	}
 	return nil
 }
@@ -215,21 +224,21 @@ func (m *rejectedEditFixer) firstArgumentUnderTest() *argument.Argument {
 	return m.targets[0]
 }
 
-// addMissingArgument sets an argument that the provider's error says is missing. If the error names a block that
-// probe has already added, it sets one more argument inside that block.
-func (m *rejectedEditFixer) addMissingArgument(o argument.ProviderComplaint) bool {
+// addMissingArgument sets an argument that the provider's error says is missing. If the error names a block that the
+// probe command has already added, it sets one more argument inside that block.
+func (m *rejectedEditFixer) addMissingArgument(complaint argument.ProviderComplaint) (handled bool) {
 	canAdd := func(a *argument.Argument) bool {
 		_, edited := m.edits[a]
 		hasContent := a.HasNestedArguments() || !compare.IsEmpty(a.FirstValueIn(m.written))
 		isSet := hasContent && a.IsWrittenIn(m.written)
 		return !edited && !isSet && m.mayEditArgument(a)
 	}
-	if len(o.Named) > 0 && slices.Contains(m.changed, o.Named[0]) {
+	if len(complaint.Named) > 0 && slices.Contains(m.changed, complaint.Named[0]) {
 		return true
 	}
-	candidates := slices.Clone(o.Named)
-	if len(o.Named) > 0 && !o.Named[0].IsWrittenIn(m.Config) {
-		candidates = append(candidates, o.Named[0].Children...)
+	candidates := slices.Clone(complaint.Named)
+	if len(complaint.Named) > 0 && !complaint.Named[0].IsWrittenIn(m.Config) {
+		candidates = append(candidates, complaint.Named[0].Children...)
 	}
 	i := slices.IndexFunc(candidates, canAdd)
 	if i < 0 {
@@ -244,12 +253,13 @@ func (m *rejectedEditFixer) addMissingArgument(o argument.ProviderComplaint) boo
 	return m.setArgument(wanted, m.values.Current(wanted))
 }
 
-// tryNextValueForRejectedArgument gives the next candidate value to the argument that was refused, if probe chose its
-// value.
-func (m *rejectedEditFixer) tryNextValueForRejectedArgument(o argument.ProviderComplaint, refusal error) bool {
-	named := o.Named
-	if o.HasSubject && !named[0].HasNestedArguments() {
-		// If an API refuses an argument that is not written, the provider has sent its zero value.
+// tryNextValueForRejectedArgument gives the next candidate value to the argument that the provider's error blames. An
+// argument that still has the user's own value is left alone.
+func (m *rejectedEditFixer) tryNextValueForRejectedArgument(complaint argument.ProviderComplaint, providerErr error) (handled bool) {
+	named := complaint.Named
+	if complaint.HasSubject && !named[0].HasNestedArguments() {
+		// If the API rejects an argument that the configuration does not set, the provider must have sent the
+		// argument's zero value. In that case, give the argument a value.
 		named = named[:1]
 		if !named[0].IsWrittenIn(m.written) {
 			return m.addMissingArgument(argument.ProviderComplaint{Named: named})
@@ -262,10 +272,10 @@ func (m *rejectedEditFixer) tryNextValueForRejectedArgument(o argument.ProviderC
 		case slices.Contains(m.changed, a):
 			return true
 		case a.HasNestedArguments(), !edited && !isFilled, edited && edit.IsNull():
-		case m.useNextCandidateValue(a, o.Text, refusal):
+		case m.useNextCandidateValue(a, complaint.Text, providerErr):
 			return true
 		case slices.Contains(m.targets, a):
-			m.dropped[a], m.targets, m.changed = refusal, argumentsExcept(m.targets, []*argument.Argument{a}), append(m.changed, a)
+			m.dropped[a], m.targets, m.changed = providerErr, argumentsExcept(m.targets, []*argument.Argument{a}), append(m.changed, a)
 			delete(m.edits, a)
 			return true
 		case a.IsOptional():

@@ -16,12 +16,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// maxReplays is how often probe tries to reproduce a lost value, for each argument and kind of change, before it
-// gives up.
+// maxReplays is the maximum number of attempts to reproduce a suspected fault. Attempts are counted separately for each
+// argument and each kind of edit, such as setting or removing the argument.
 const maxReplays = 3
 
-// confirmSuspectedFaults tries to reproduce each queued loss of a value on a fresh object. If the run has to stop, the
-// rest stay in the queue.
+// confirmSuspectedFaults tries to reproduce each queued suspected fault on a newly created object. If the run has to
+// stop early, the faults that were not checked stay in the queue.
 func (t *argumentTrial) confirmSuspectedFaults() {
 	for len(t.suspects) > 0 {
 		s := t.suspects[0]
@@ -38,37 +38,40 @@ func (t *argumentTrial) confirmSuspectedFaults() {
 	}
 }
 
-// replayOnFreshObject runs a scenario's create, and its update if it has one, on a fresh object. It returns the named
-// argument's lost value, or nil if the value took effect.
-func (t *argumentTrial) replayOnFreshObject(s reproSteps, name string) (*judge.Loss, error) {
-	at := func(loss judge.Loss) bool { return t.tree.DottedNameAt(loss.Path) == name }
+// replayOnFreshObject creates a new object as steps describes, and then updates the object if the steps include
+// an update. It returns a description of how the named attribute's value failed to take effect, or nil if the value
+// took effect.
+func (t *argumentTrial) replayOnFreshObject(steps reproSteps, attributeName string) (*judge.Loss, error) {
+	at := func(loss judge.Loss) bool { return t.tree.DottedNameAt(loss.Path) == attributeName }
 	write := t.createWithEdits
-	if s.when == finding.OnUpdate {
-		if _, err := t.createWithEdits(s.from); err != nil {
+	if steps.when == finding.OnUpdate {
+		if _, err := t.createWithEdits(steps.from); err != nil {
 			return nil, err
 		}
 		write = t.updateWithEdits
 	}
-	step, err := write(s.from.With(s.changes))
+	step, err := write(steps.from.With(steps.changes))
 	if i := slices.IndexFunc(step.Losses, at); i >= 0 {
 		return &step.Losses[i], nil
 	}
 	return nil, err
 }
 
-// replayAllowingForSlowAPI replays a scenario, and gives a slow API time to show the value before it counts as lost.
-func (t *argumentTrial) replayAllowingForSlowAPI(s reproSteps, name string) *judge.Loss {
+// replayAllowingForSlowAPI runs the steps that reproduce a suspected fault on a new object. It gives an
+// eventually consistent API time to return the attribute's new value, before concluding that the value did not
+// take effect.
+func (t *argumentTrial) replayAllowingForSlowAPI(steps reproSteps, attributeName string) *judge.Loss {
 	patience := &t.coverage.patience
-	loss, _ := t.replayWithSettleTime(patience.waitTime(s.when, t.options), s, name)
+	loss, _ := t.replayWithSettleTime(patience.waitTime(steps.when, t.options), steps, attributeName)
 	if loss == nil || loss.Seen == judge.InPlan {
 		return loss
 	}
-	if t.options.LongSettle > 0 && patience.shouldTryLongerWait(s.when) {
+	if t.options.LongSettle > 0 && patience.shouldTryLongerWait(steps.when) {
 		var err error
-		if loss, err = t.replayWithSettleTime(t.options.LongSettle, s, name); err != nil {
+		if loss, err = t.replayWithSettleTime(t.options.LongSettle, steps, attributeName); err != nil {
 			return nil
 		}
-		patience.noteResultOfLongWait(s.when, loss != nil)
+		patience.noteResultOfLongWait(steps.when, loss != nil)
 	}
 	if loss != nil {
 		patience.outlasted++
@@ -76,28 +79,29 @@ func (t *argumentTrial) replayAllowingForSlowAPI(s reproSteps, name string) *jud
 	return loss
 }
 
-func (t *argumentTrial) replayWithSettleTime(settle time.Duration, s reproSteps, name string) (*judge.Loss, error) {
-	t.Copy.Settle = settle
+func (t *argumentTrial) replayWithSettleTime(wait time.Duration, steps reproSteps, attributeName string) (*judge.Loss, error) {
+	t.Copy.Settle = wait
 	defer func() { t.Copy.Settle = 0 }()
-	return t.replayOnFreshObject(s, name)
+	return t.replayOnFreshObject(steps, attributeName)
 }
 
-// noteValuesVisibleOnFirstRead records the edited arguments whose new values showed in the very first read. They are
-// evidence that the API needs no waiting.
-func (t *argumentTrial) noteValuesVisibleOnFirstRead(step sandbox.WriteResult, when finding.WritePhase, edits argument.Edits) {
-	if step.Lagged || len(step.Losses) > 0 {
+// noteValuesVisibleOnFirstRead records the edited arguments whose new values the API returned in the very first read
+// after a create or update. Those arguments are evidence that the API is consistent at once, so later checks need not
+// wait for it.
+func (t *argumentTrial) noteValuesVisibleOnFirstRead(result sandbox.WriteResult, phase finding.WritePhase, edits argument.Edits) {
+	if result.Lagged || len(result.Losses) > 0 {
 		return
 	}
 	for a, value := range edits {
 		isReadBack := !t.unread[a] && !a.IsSecret() && !a.HasNestedArguments()
 		if isReadBack && !compare.IsEmpty(value) {
-			t.coverage.patience.noteValueVisibleOnFirstRead(when, a)
+			t.coverage.patience.noteValueVisibleOnFirstRead(phase, a)
 		}
 	}
 }
 
-// reproduceWithFewestChanges reproduces a lost value with as few of the suspect's edits as it can, and removes the
-// other edits from the suspect.
+// reproduceWithFewestChanges reproduces a suspected fault with as few configuration edits as possible, and removes
+// the unneeded edits from s. It returns nil if the fault does not occur again.
 func (t *argumentTrial) reproduceWithFewestChanges(s *suspectedFault) *judge.Loss {
 	if len(s.changes) > 1 {
 		changed := s.changes.Arguments()
@@ -117,8 +121,8 @@ func (t *argumentTrial) reproduceWithFewestChanges(s *suspectedFault) *judge.Los
 	return t.replayAllowingForSlowAPI(s.reproSteps, s.name)
 }
 
-// reproduceThenReduceEdits reproduces a lost value with all of the suspect's edits. If that works, it tries again with
-// fewer.
+// reproduceThenReduceEdits tries to reproduce a suspected fault with all of the configuration edits in s. If the
+// fault occurs again, it goes on to look for a smaller set of edits that still causes the fault.
 func (t *argumentTrial) reproduceThenReduceEdits(s *suspectedFault) *judge.Loss {
 	loss := t.replayAllowingForSlowAPI(s.reproSteps, s.name)
 	if loss != nil && len(s.changes) > 1 {
@@ -127,12 +131,13 @@ func (t *argumentTrial) reproduceThenReduceEdits(s *suspectedFault) *judge.Loss 
 	return loss
 }
 
-// confirmSuspectedFault reproduces a lost value on a fresh object, and records it as a fault. It returns false if the
-// value was not lost again, or if what stayed was only the default. Another value is then still worth trying.
-func (t *argumentTrial) confirmSuspectedFault(s *suspectedFault, key lostValueKey) bool {
+// confirmSuspectedFault tries to reproduce a suspected fault on a new object, and records the fault if it occurs again.
+// It returns false if the fault does not occur again, or if a removed argument only seemed to keep its old value
+// because that value is the default. After a false result, the argument is still worth testing with other values.
+func (t *argumentTrial) confirmSuspectedFault(s *suspectedFault, key lostValueKey) (confirmed bool) {
 	earlier := t.faultOfArgument(s.name)
-	// If setting this argument is already known to fail for every value, record this as another trigger of that
-	// fault without reproducing it.
+	// If setting this argument is already known to have no effect whatever the value, skip the reproduction. Just add
+	// this edit to the known fault's list of edits that cause it.
 	alwaysLost := earlier != nil && s.name != "" && slices.ContainsFunc(earlier.Triggers, func(trigger FaultTrigger) bool {
 		return trigger.Argument == s.name && trigger.Action == finding.Set && trigger.Only.IsNull()
 	})
@@ -153,8 +158,8 @@ func (t *argumentTrial) confirmSuspectedFault(s *suspectedFault, key lostValueKe
 		isDefault, apiChooses := t.checkIfKeptValueIsDefault(s, *loss)
 		found.APIChooses = apiChooses
 		if isDefault || t.stopped != nil {
-			// The value that stayed was only the default, which is no fault. A different value may still stay when
-			// the argument is removed.
+			// The removed argument kept its old value only because that value is also the default, which is not a
+			// fault. Return false, so that removal can still be tested after setting a different value.
 			return false
 		}
 	}
@@ -189,10 +194,11 @@ func (t *argumentTrial) faultOfArgument(name string) *ConfirmedFault {
 	return nil
 }
 
-// checkIfKeptValueIsDefault explains why an argument kept its old value after it was removed or emptied. It creates
-// new objects without the argument. If they get the same value, that is just the default. If each gets a different
-// value, or part of its id, the API generates the value, and an update is not expected to generate another.
-func (t *argumentTrial) checkIfKeptValueIsDefault(s *suspectedFault, loss judge.Loss) (isDefault, apiChooses bool) {
+// checkIfKeptValueIsDefault finds out why an argument kept its old value after it was removed or emptied, by
+// creating new objects without the argument. isDefault is true if a new object gets that same value. isGeneratedByAPI
+// is true if each new object gets a different value, if the value is part of the object's id, or if the creation fails.
+// In those cases an update is not expected to produce a new value.
+func (t *argumentTrial) checkIfKeptValueIsDefault(s *suspectedFault, loss judge.Loss) (isDefault, isGeneratedByAPI bool) {
 	lost := t.tree.ArgumentNamed(s.name)
 	fresh := func() (cty.Value, bool) {
 		_, err := t.createWithEdits(s.from.With(s.changes))
@@ -214,29 +220,30 @@ func (t *argumentTrial) checkIfKeptValueIsDefault(s *suspectedFault, loss judge.
 	return false, !compare.Alike(first, second)
 }
 
-// configChangeTriggeringFault describes the configuration change that causes a fault, such as "set this argument in an
-// update".
-func (t *argumentTrial) configChangeTriggeringFault(s *suspectedFault, found *ConfirmedFault) FaultTrigger {
-	cause, lost := found.Argument, t.tree.ArgumentNamed(s.name)
+// configChangeTriggeringFault describes the configuration change that causes a fault, such as "set this argument in
+// an update".
+func (t *argumentTrial) configChangeTriggeringFault(s *suspectedFault, fault *ConfirmedFault) FaultTrigger {
+	cause, lost := fault.Argument, t.tree.ArgumentNamed(s.name)
 	trigger := FaultTrigger{cause.Name, s.when, t.actionOnArgument(s.reproSteps, cause), compare.Absent}
 	aroundCause := lost != nil && lost != cause && lost.Encloses(cause)
 	switch {
 	case aroundCause && t.actionOnArgument(s.reproSteps, lost) == finding.Zero:
 		return FaultTrigger{lost.Name, s.when, finding.Zero, compare.Absent}
 	case trigger.Action == finding.Zero || trigger.Action == finding.Remove:
-	// Limit the trigger to the tried value if the fault may depend on it. That is so if a change failed without
-	// keeping the old value, if only a removed map key stayed, or if other values worked.
-	case trigger.Action == finding.Change && !found.KeptOld, lost == cause && found.Written.IsNull(), !t.faultOccursWithOtherValues(s, found):
+	// Record the tried value with the fault if the fault may depend on that value. There are three such cases: an
+	// update left neither the old nor the new value, the only problem is that a removed map key stayed, or the fault
+	// did not occur with other values.
+	case trigger.Action == finding.Change && !fault.KeptOld, lost == cause && fault.Written.IsNull(), !t.faultOccursWithOtherValues(s, fault):
 		trigger.Only = cause.FirstValueIn(t.configWithEdits(s.from.With(s.changes)))
-	case aroundCause && found.Kind == finding.Dropped && compare.IsBlank(found.Stored):
+	case aroundCause && fault.Kind == finding.Dropped && compare.IsBlank(fault.Stored):
 		return FaultTrigger{lost.Name, s.when, t.actionOnArgument(s.reproSteps, lost), compare.Absent}
 	}
 	return trigger
 }
 
 // faultOccursWithOtherValues reports whether the fault also occurs with a different value than the one that was tried.
-func (t *argumentTrial) faultOccursWithOtherValues(s *suspectedFault, found *ConfirmedFault) bool {
-	cause := found.Argument
+func (t *argumentTrial) faultOccursWithOtherValues(s *suspectedFault, fault *ConfirmedFault) bool {
+	cause := fault.Argument
 	if cause.HasNestedArguments() || cause.Field.Type == cty.Bool {
 		return true
 	}
@@ -248,10 +255,10 @@ func (t *argumentTrial) faultOccursWithOtherValues(s *suspectedFault, found *Con
 			continue
 		}
 		if loss, err := t.replayOnFreshObject(varied, s.name); err == nil {
-			// If the API only normalized the spelling of this value too, a value in the API's own spelling may
-			// still work.
+			// The API may have only normalized this second value too, for example by changing its case. A value that is
+			// already in normalized form may then work, so do not conclude that every value fails.
 			return loss != nil && !spelling.Same(loss.Written, loss.Stored)
 		}
 	}
-	return found.Kind != finding.Changed
+	return fault.Kind != finding.Changed
 }

@@ -15,11 +15,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 )
 
-// maxRefusals is the number of resources on which an argument may be refused before it is given up.
+// maxRefusals limits how often an argument is retried. Once the provider has rejected the argument on this many
+// resources of a type, the argument is not tried on any more of them.
 const maxRefusals = 3
 
-// ArgumentCoverage records what became of each optional argument of one resource type. An argument is tried on
-// one resource, and on a further one only if the first refused it. It is for one goroutine at a time.
+// ArgumentCoverage records the test result of each optional argument of one resource type. Each argument is tested on
+// one resource of the type. It is tested on another resource only if it was rejected or unsafe to try on the first. The
+// type is not safe for concurrent use.
 type ArgumentCoverage struct {
 	Tree *argument.Tree
 	// Optional holds the optional arguments and blocks, each block before what is inside it.
@@ -28,20 +30,22 @@ type ArgumentCoverage struct {
 	// NeverRead holds the arguments that the provider never refreshes from the API, each with the resource on
 	// which that was seen.
 	NeverRead []ArgumentNotReadBack
-	// LoudFaults holds the arguments whose trial crashed the provider, or would have made the engine stop with an
-	// error.
+	// LoudFaults holds the arguments whose trial crashed the provider, or would have made Terraform stop with an error.
 	LoudFaults []ProviderCrashOrInvalidResponse
 	Steps      int
-	// Unfinished says why the trials ended early, as when the budget was spent. It is nil if they did not.
+	// Unfinished is the reason why the testing of this resource type ended early, such as reaching the limit that
+	// --budget sets. It is nil if the testing did not end early.
 	Unfinished error
 
-	// Resources counts the resources of the type that were created with the user's own configuration.
+	// Resources counts the resources of this type for which a throw-away object was successfully created from the
+	// user's configuration, before any argument was edited.
 	Resources int
 
 	entries map[*argument.Argument]*argumentCoverageEntry
 	// newlySettled counts the arguments that have got a result since progress was last reported.
 	newlySettled int
-	// replays counts the attempts to reproduce a lost value, for each argument and kind of change.
+	// replays counts the attempts to reproduce a suspected fault, for each argument and each kind of edit, such as
+	// setting or removing the argument.
 	replays  map[lostValueKey]int
 	patience consistencyWaitPolicy
 }
@@ -58,7 +62,8 @@ type ArgumentStatusWithReason struct {
 	Reason error
 }
 
-// ArgumentStatus says whether an argument was tried.
+// ArgumentStatus says whether an argument was tested, was rejected by the provider, was left out, or is still to
+// be tested.
 type ArgumentStatus int
 
 // The possible results for an argument.
@@ -75,53 +80,56 @@ const (
 )
 
 // ProviderCrashOrInvalidResponse records that trying an argument crashed the provider, or made it give an answer that
-// the engine rejects.
+// Terraform rejects.
 type ProviderCrashOrInvalidResponse struct {
 	Argument *argument.Argument
 	// Err is sandbox.ErrCrashed or a *sandbox.InvalidProviderResponseError.
 	Err error
 }
 
-// ConfirmedFault is a value that did not take effect, and that failed again when the steps were repeated on a fresh object.
+// ConfirmedFault describes a configured value that did not take effect, and that again did not take effect when the
+// same steps were repeated on a new object.
 type ConfirmedFault struct {
 	// Address is the address of the resource on which the fault was found.
 	Address string
 	judge.Loss
-	// Name is the attribute whose value was lost, without indexes or keys, as in "rule.port". It is empty if the
-	// whole resource is affected.
+	// Name is the attribute whose value did not take effect, as a dotted path without indexes or keys, such as
+	// "rule.port". It is empty if the fault affects the whole resource.
 	Name string
 	// Argument is the argument that was being tried when the fault appeared. It is nil if the user's own
 	// configuration shows the fault.
 	Argument *argument.Argument
-	// Triggers lists the configuration changes that cause the fault. The first is the one that Loss and Configs
-	// describe.
+	// Triggers lists the configuration changes that cause the fault. The other fields of this struct describe what
+	// happened with the first change in the list.
 	Triggers []FaultTrigger
 	// Configs holds the configurations that reproduce the fault. Create an object with the first, and then update
 	// it to the second if there is one.
 	Configs []cty.Value
-	// APIChooses is set if a removed argument keeps its value because the API would otherwise have to generate a
-	// new one, as for a name. That is probably intended.
+	// APIChooses is true if the fault is that a removed argument kept its old value, and the API generates a value for
+	// that argument when it is omitted, as it may for a name. Keeping the old value is then probably intended.
 	APIChooses bool
 }
 
-// FaultTrigger is a configuration change that causes a fault. It is like finding.TriggeringEdit, but its value is not
-// redacted yet.
+// FaultTrigger is a configuration change that causes a fault, such as removing an argument in an update. It
+// may hold a secret value, so reports show a redacted copy of it, which is a finding.TriggeringEdit.
 type FaultTrigger struct {
 	Argument string
 	When     finding.WritePhase
 	Action   finding.ArgumentEditAction
-	// Only is the single value that is known to cause the fault. It is null if other values cause it too.
+	// Only is the argument value that causes the fault, if the fault is known to occur with just that one value. It is
+	// null if other values cause the fault too.
 	Only cty.Value
 }
 
-// ArgumentNotReadBack is an argument that its provider does not read back.
+// ArgumentNotReadBack is an argument whose value the provider never refreshes from the API, together with the
+// address of the resource on which that was seen.
 type ArgumentNotReadBack struct {
 	Address  string
 	Argument *argument.Argument
 }
 
-// NewArgumentCoverage starts a record of a type's optional arguments. skip selects the arguments that must not be tried,
-// together with everything nested in them.
+// NewArgumentCoverage starts a record of a type's optional arguments. skip selects the arguments that must not be
+// tried, together with everything nested in them.
 func NewArgumentCoverage(tree *argument.Tree, skip func(*argument.Argument) bool) *ArgumentCoverage {
 	c := &ArgumentCoverage{Tree: tree, entries: map[*argument.Argument]*argumentCoverageEntry{}, replays: map[lostValueKey]int{}}
 	skipped := map[*argument.Argument]bool{}
@@ -137,7 +145,7 @@ func NewArgumentCoverage(tree *argument.Tree, skip func(*argument.Argument) bool
 	return c
 }
 
-// Status returns what became of an optional argument.
+// Status returns whether an optional argument was tested, and if not, why.
 func (c *ArgumentCoverage) Status(a *argument.Argument) ArgumentStatusWithReason {
 	return c.entries[a].ArgumentStatusWithReason
 }
@@ -160,8 +168,8 @@ func (c *ArgumentCoverage) remainsToBeTried(a *argument.Argument) bool {
 	}
 }
 
-// wasRejectedOrUnsafeToTry reports whether the provider refused the argument, or probe judged it unsafe to try. It may
-// still work on another resource of the type.
+// wasRejectedOrUnsafeToTry reports whether the provider refused the argument, or the probe command judged it unsafe to
+// try. It may still work on another resource of the type.
 func (e *argumentCoverageEntry) wasRejectedOrUnsafeToTry() bool {
 	return e.Outcome == Refused || e.Outcome == Withheld
 }
@@ -181,8 +189,8 @@ func (c *ArgumentCoverage) setStatus(a *argument.Argument, outcome ArgumentStatu
 	e.ArgumentStatusWithReason = ArgumentStatusWithReason{outcome, reason}
 }
 
-// noteCrashOrInvalidResponse records a provider crash or an invalid provider answer, if the failed write changed
-// exactly one argument.
+// noteCrashOrInvalidResponse records that a create or update made the provider crash or return an invalid response. It
+// records nothing if the operation changed several arguments, since it is then unclear which argument is to blame.
 func (c *ArgumentCoverage) noteCrashOrInvalidResponse(arguments []*argument.Argument, err error) {
 	if len(arguments) != 1 || slices.ContainsFunc(c.LoudFaults, func(f ProviderCrashOrInvalidResponse) bool { return f.Argument == arguments[0] }) {
 		return
@@ -196,8 +204,8 @@ func (c *ArgumentCoverage) noteCrashOrInvalidResponse(arguments []*argument.Argu
 	}
 }
 
-// CheckWriteAndTimeBudget returns ErrBudget if the type has used up its writes or the deadline has passed, and
-// otherwise nil.
+// CheckWriteAndTimeBudget returns ErrBudget if this resource type has reached its limit on creates and updates, or
+// if the run's deadline has passed. Otherwise it returns nil.
 func (c *ArgumentCoverage) CheckWriteAndTimeBudget(options Options) error {
 	outOfSteps := options.Steps > 0 && c.Steps >= options.Steps
 	outOfTime := !options.Deadline.IsZero() && time.Now().After(options.Deadline)
@@ -207,19 +215,20 @@ func (c *ArgumentCoverage) CheckWriteAndTimeBudget(options Options) error {
 	return nil
 }
 
-// recordEndOfResourceTrial updates the record after the trials on one resource. stopped is why they ended early, or nil.
-// unconfirmed counts the lost values that were seen but not yet reproduced.
-func (c *ArgumentCoverage) recordEndOfResourceTrial(stopped error, unconfirmed int) {
+// recordEndOfResourceTrial updates the coverage record after the arguments of one resource have been tested. stopReason
+// is why the testing ended early, or nil. unconfirmedFaultCount is the number of suspected faults that were seen but
+// not yet reproduced.
+func (c *ArgumentCoverage) recordEndOfResourceTrial(stopReason error, unconfirmedFaultCount int) {
 	for _, e := range c.entries {
 		if e.wasRejectedOrUnsafeToTry() {
 			e.refusals++
 		}
 	}
 	switch {
-	case stopped == nil:
-	case unconfirmed > 0:
-		c.Unfinished = fmt.Errorf("%w, with %s not yet reproduced", stopped, phrase.Count(unconfirmed, "suspected fault"))
+	case stopReason == nil:
+	case unconfirmedFaultCount > 0:
+		c.Unfinished = fmt.Errorf("%w, with %s not yet reproduced", stopReason, phrase.Count(unconfirmedFaultCount, "suspected fault"))
 	default:
-		c.Unfinished = stopped
+		c.Unfinished = stopReason
 	}
 }

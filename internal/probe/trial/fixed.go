@@ -9,9 +9,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// findUnchangeableArguments returns the arguments that must not change, because changing them could affect another
-// object. They are the ones that package ownership recognizes by name, and any optional argument whose value is
-// part of the object's id. Call it while the object has the user's own configuration.
+// findUnchangeableArguments returns the arguments that must not be edited, because an edit could affect another object.
+// They are the arguments whose names suggest that risk, such as `name` and `region`, and any optional argument whose
+// value is part of the object's id. Call it before the object is changed from the user's configuration.
 func (t *argumentTrial) findUnchangeableArguments() []*ownership.UnchangeableArgument {
 	fixedArguments := slices.Clone(t.Copy.EditRestrictions().Arguments)
 	parts := slices.DeleteFunc(t.Copy.ArgumentsAppearingInFirstObjectID(), func(a *argument.Argument) bool { return !a.IsWrittenIn(t.Config) })
@@ -23,14 +23,16 @@ func (t *argumentTrial) findUnchangeableArguments() []*ownership.UnchangeableArg
 	return fixedArguments
 }
 
-// isOwnPartOfObjectID reports whether an argument's value is a part of the object's id in its own right. It is not
-// if the id only has it inside another argument's value, as when a database is named after its owner.
-func (t *argumentTrial) isOwnPartOfObjectID(a *argument.Argument, parts []*argument.Argument) bool {
+// isOwnPartOfObjectID reports whether the object's id seems to be built from the argument's value. The result
+// is false if the value appears in the id only as a part of another argument's value. For example, the id "alice_db" is
+// built from `name = "alice_db"`, and not from `owner = "alice"`.
+func (t *argumentTrial) isOwnPartOfObjectID(a *argument.Argument, argumentsFoundInID []*argument.Argument) bool {
 	text := compare.Text(a.FirstValueIn(t.Config))
 	inOthers := 0
-	for _, other := range parts {
+	for _, other := range argumentsFoundInID {
 		otherText := compare.Text(other.FirstValueIn(t.Config))
-		// Of two optional arguments with the same value, either may be the one in the id.
+		// If two optional arguments have the same value, there is no telling which of them the id is built from. So
+		// treat both as part of the id.
 		isEqualRival := otherText == text && other.IsOptional()
 		if !isEqualRival {
 			inOthers += strings.Count(otherText, text)
@@ -39,16 +41,17 @@ func (t *argumentTrial) isOwnPartOfObjectID(a *argument.Argument, parts []*argum
 	return strings.Count(t.Copy.ObjectID(), text) > inOthers
 }
 
-// mustNotBeEdited reports whether an argument must not be edited, because it identifies the object, or is inside
-// or around an argument that does.
+// mustNotBeEdited reports whether editing an argument could change which object the resource refers to. That is the
+// case for an argument that identifies the object, for an argument nested in such an argument, and for a block that
+// contains one.
 func (t *argumentTrial) mustNotBeEdited(a *argument.Argument) bool {
 	return t.enclosingUnchangeableArgument(a) != nil || slices.ContainsFunc(t.fixedArguments, func(fixed *ownership.UnchangeableArgument) bool {
 		return a.Encloses(fixed.Argument) && fixed.Argument.IsWrittenIn(t.Config)
 	})
 }
 
-// enclosingUnchangeableArgument returns the unchangeable argument that is a or contains a. It returns nil if there is
-// none.
+// enclosingUnchangeableArgument checks the given argument and the blocks around it against the list of arguments that
+// must not change. It returns the first matching entry of the list, or nil.
 func (t *argumentTrial) enclosingUnchangeableArgument(a *argument.Argument) *ownership.UnchangeableArgument {
 	for _, fixed := range t.fixedArguments {
 		if fixed.Argument.Encloses(a) {
@@ -58,8 +61,9 @@ func (t *argumentTrial) enclosingUnchangeableArgument(a *argument.Argument) *own
 	return nil
 }
 
-// skipArgumentIfNoSafeValue records an argument as not tried if no value is safe to give it, and reports whether it did so.
-func (t *argumentTrial) skipArgumentIfNoSafeValue(a *argument.Argument) bool {
+// skipArgumentIfNoSafeValue records an argument as not tried if no value is safe to give it, and reports whether it
+// did so.
+func (t *argumentTrial) skipArgumentIfNoSafeValue(a *argument.Argument) (skipped bool) {
 	reason := t.enclosingUnchangeableArgument(a)
 	if reason == nil && !t.values.HasCandidateFor(a) {
 		reason = &ownership.UnchangeableArgument{Argument: a, Because: "needs a value that probe cannot make up, such as the id of another copy"}

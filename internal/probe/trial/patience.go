@@ -7,42 +7,49 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 )
 
-// enoughEvidence is how many observations show that an API needs no wait: losses that are still there after
-// the wait, or values that the first read shows. Three are enough, since a slow API is slow at nearly every write.
+// enoughEvidence is the number of observations after which tfwitness stops waiting for an API to become consistent.
+// One kind of observation is a value that is still missing after a wait, which shows that waiting did not help. The
+// other is a value that the very first read returns. Three are enough, since a slow API is slow after nearly every
+// create or update.
 const enoughEvidence = 3
 
-// consistencyWaitPolicy learns how long one resource type's API takes to show a write. Without it, a slow API would be
-// blamed for losing every value, or a quick one would cost the longest wait for each real fault.
+// consistencyWaitPolicy decides how long to wait for an eventually consistent API to return newly written
+// values, from what it has observed for one resource type. No fixed wait would do: a short one would report false
+// faults on a slow API, and a long one would waste time on each real fault of a fast API.
 type consistencyWaitPolicy struct {
 	// lags is set once a written value was missing from the first read, but present after a wait.
 	lags bool
-	// outlasted counts the written values that were still missing after the short wait.
+	// outlasted counts the written values that the API still did not return after the normal wait for eventual
+	// consistency, which is Options.Settle.
 	outlasted int
-	// creations and updates are tracked separately. An API may show a new object at once, and still be slow to
-	// show an update.
+	// creations and updates hold separate observations of the API's delay after a create and after an update. An API
+	// may return a new object at once, and still be slow to return updated values.
 	creations, updates observedAPISpeed
 }
 
-// observedAPISpeed is what is known about how quickly the API shows one kind of write: creations or updates.
+// observedAPISpeed records how quickly the API has returned newly written values after one kind of
+// operation, which is either create or update.
 type observedAPISpeed struct {
-	// isSlow is set once a value has shown only after the long wait.
+	// isSlow is true once the API has returned a written value only after the longer of the two waits for eventual
+	// consistency, which is Options.LongSettle.
 	isSlow bool
-	// outlasted counts the written values that were still missing after the long wait.
+	// outlasted counts the written values that the API still did not return after the longer of the two waits for
+	// eventual consistency, which is Options.LongSettle.
 	outlasted int
 	// prompt holds the arguments whose new values showed in the very first read after the write.
 	prompt map[*argument.Argument]bool
 }
 
-func (p *consistencyWaitPolicy) apiSpeedFor(when finding.WritePhase) *observedAPISpeed {
-	if when == finding.OnCreate {
+func (p *consistencyWaitPolicy) apiSpeedFor(phase finding.WritePhase) *observedAPISpeed {
+	if phase == finding.OnCreate {
 		return &p.creations
 	}
 	return &p.updates
 }
 
 // noteValueVisibleOnFirstRead records that an argument's new value showed in the very first read after the write.
-func (p *consistencyWaitPolicy) noteValueVisibleOnFirstRead(when finding.WritePhase, a *argument.Argument) {
-	known := p.apiSpeedFor(when)
+func (p *consistencyWaitPolicy) noteValueVisibleOnFirstRead(phase finding.WritePhase, a *argument.Argument) {
+	known := p.apiSpeedFor(phase)
 	if known.prompt == nil {
 		known.prompt = map[*argument.Argument]bool{}
 	}
@@ -50,9 +57,9 @@ func (p *consistencyWaitPolicy) noteValueVisibleOnFirstRead(when finding.WritePh
 }
 
 // waitTime returns how long to wait for the API to show a written value, when reproducing a suspected fault.
-func (p *consistencyWaitPolicy) waitTime(when finding.WritePhase, options Options) time.Duration {
+func (p *consistencyWaitPolicy) waitTime(phase finding.WritePhase, options Options) time.Duration {
 	switch {
-	case p.apiSpeedFor(when).isSlow:
+	case p.apiSpeedFor(phase).isSlow:
 		return options.LongSettle
 	case p.lags || p.outlasted < enoughEvidence:
 		return options.Settle
@@ -61,21 +68,22 @@ func (p *consistencyWaitPolicy) waitTime(when finding.WritePhase, options Option
 	}
 }
 
-// shouldTryLongerWait reports whether a value that is still missing after the normal wait deserves a longer one, because
-// the API may just be slow.
-func (p *consistencyWaitPolicy) shouldTryLongerWait(when finding.WritePhase) bool {
-	known := p.apiSpeedFor(when)
+// shouldTryLongerWait reports whether a value that is still missing after the normal wait deserves a longer one,
+// because the API may just be slow.
+func (p *consistencyWaitPolicy) shouldTryLongerWait(phase finding.WritePhase) bool {
+	known := p.apiSpeedFor(phase)
 	if known.isSlow || known.outlasted >= enoughEvidence {
 		return false
 	}
 	return p.lags || len(known.prompt) < enoughEvidence
 }
 
-// noteResultOfLongWait records whether a value was still missing after the long wait.
-func (p *consistencyWaitPolicy) noteResultOfLongWait(when finding.WritePhase, isStillLost bool) {
-	if isStillLost {
-		p.apiSpeedFor(when).outlasted++
+// noteResultOfLongWait records whether the API still did not return a written value after the longer of the two waits
+// for eventual consistency. If the value did appear, the API is marked as slow.
+func (p *consistencyWaitPolicy) noteResultOfLongWait(phase finding.WritePhase, valueStillMissing bool) {
+	if valueStillMissing {
+		p.apiSpeedFor(phase).outlasted++
 	} else {
-		p.apiSpeedFor(when).isSlow = true
+		p.apiSpeedFor(phase).isSlow = true
 	}
 }

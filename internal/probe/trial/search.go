@@ -15,21 +15,25 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// maxAttempts bounds the creations that are tried for one argument, or for several together.
+// maxAttempts limits how many times an object is created in the search for a value that the provider accepts for an
+// argument. When several arguments are tried together, each additional argument allows one more attempt.
 const maxAttempts = 10
 
-// acceptedAttributeBatch is some attributes of one block, with the edits under which the provider accepted them.
+// acceptedAttributeBatch is a group of attributes in one block that were tested together, along with the
+// configuration edits with which the provider accepted those attributes.
 type acceptedAttributeBatch struct {
 	edits      argument.Edits
 	attributes []*argument.Argument
-	// blocks holds the optional blocks that these edits were the first to add, the innermost first.
+	// blocks holds the optional blocks that this batch's edits add to the configuration, and that no earlier batch has
+	// tested. The innermost block comes first.
 	blocks []*argument.Argument
 }
 
 func (t *argumentTrial) hasManyArguments() bool { return len(t.coverage.Optional) > maxAlone }
 
-// splitAttributesIntoBatches divides the attributes of one block into those that are tried together. Each top-level
-// attribute is tried alone, because those include the switches that change how the provider treats the others.
+// splitAttributesIntoBatches divides the attributes of one block into batches, each of which is tested in one create.
+// The attributes of a nested block share a batch if the resource type is very large. A top-level attribute is always
+// tested alone, because it may be a flag that changes how the provider treats other attributes.
 func (t *argumentTrial) splitAttributesIntoBatches(attributes []*argument.Argument) [][]*argument.Argument {
 	if t.hasManyArguments() && len(attributes) > 0 && attributes[0].Parent != nil {
 		return [][]*argument.Argument{attributes}
@@ -44,8 +48,8 @@ func (t *argumentTrial) argumentsInBlock(block *argument.Argument) []*argument.A
 	return block.Children
 }
 
-// markUserArgumentsAccepted records the arguments that the user wrote as accepted by the provider. Call it while the
-// object has the user's own configuration.
+// markUserArgumentsAccepted records that the provider accepts the values of the arguments that the user set. Call
+// it after the object has been created from the user's configuration, and before any edit is applied.
 func (t *argumentTrial) markUserArgumentsAccepted() {
 	for _, block := range slices.Concat([]*argument.Argument{nil}, t.tree.All) {
 		isBlock := block == nil || block.HasNestedArguments()
@@ -69,20 +73,21 @@ func (t *argumentTrial) markUserArgumentsAccepted() {
 	}
 }
 
-// recordAcceptedBatch records a batch of attributes as tried, and notes those that the provider does not read back. The
-// live object must have the batch's values.
-func (t *argumentTrial) recordAcceptedBatch(u *acceptedAttributeBatch) {
-	for _, a := range u.attributes {
+// recordAcceptedBatch marks a batch of attributes as tested, and notes which of them the provider does not refresh from
+// the API. Call it while the remote object still has the batch's values.
+func (t *argumentTrial) recordAcceptedBatch(batch *acceptedAttributeBatch) {
+	for _, a := range batch.attributes {
 		t.coverage.setStatus(a, Tried, nil)
 	}
-	t.acceptedBatches = append(t.acceptedBatches, u)
-	for _, a := range t.findAttributesNeverReadBack(u.attributes, u.edits) {
+	t.acceptedBatches = append(t.acceptedBatches, batch)
+	for _, a := range t.findAttributesNeverReadBack(batch.attributes, batch.edits) {
 		t.unread[a] = true
 	}
 }
 
-// findValuesProviderAccepts looks for a value that the provider accepts for each argument. It makes two passes, because a
-// block may be refused only for lack of a sibling block, and the first pass finds out how to write that sibling.
+// findValuesProviderAccepts searches for a value that the provider accepts for each argument. It goes over the
+// arguments twice, because the provider may reject a block unless a sibling block is set too. The second pass retries
+// the rejected arguments together with the sibling blocks that the first pass got accepted.
 func (t *argumentTrial) findValuesProviderAccepts() {
 	t.findAcceptedValuesInBlock(nil, t.prerequisiteEditsForFirstTry)
 	clear(t.forbidden)
@@ -93,28 +98,29 @@ func (t *argumentTrial) findValuesProviderAccepts() {
 	t.values.ResetToAcceptedOrFirst()
 }
 
-// prerequisiteEditsFunc returns the other edits to make when an argument is tried, and whether trying the argument with
-// them is worthwhile.
+// prerequisiteEditsFunc returns the additional edits that an argument needs before it can be tested, such as adding the
+// block that contains the argument. The boolean result says whether the argument is worth testing with those edits.
 type prerequisiteEditsFunc func(*argument.Argument) (argument.Edits, bool)
 
-// findAcceptedValuesInBlock looks for accepted values for the arguments in a block, or at the top level if block is
-// nil. It does nested blocks first, since an attribute is often accepted only together with one of them.
-func (t *argumentTrial) findAcceptedValuesInBlock(block *argument.Argument, from prerequisiteEditsFunc) {
+// findAcceptedValuesInBlock searches for values that the provider accepts for the arguments in a block, or for the
+// top-level arguments if block is nil. Nested blocks are searched before attributes, because a provider often accepts
+// an attribute only if a certain nested block is set too.
+func (t *argumentTrial) findAcceptedValuesInBlock(block *argument.Argument, prerequisites prerequisiteEditsFunc) {
 	var attributes []*argument.Argument
 	for _, a := range t.argumentsInBlock(block) {
 		switch {
 		case t.coverage.isSkipped(a):
 		case a.HasNestedArguments():
-			t.findAcceptedValuesInBlock(a, from)
+			t.findAcceptedValuesInBlock(a, prerequisites)
 		case t.coverage.remainsToBeTried(a):
 			attributes = append(attributes, a)
 		}
 	}
 	for _, batch := range t.splitAttributesIntoBatches(attributes) {
-		t.retryCreateUntilProviderAccepts(batch, from)
+		t.retryCreateUntilProviderAccepts(batch, prerequisites)
 	}
 	if t.coverage.remainsToBeTried(block) {
-		t.retryCreateUntilProviderAccepts([]*argument.Argument{block}, from)
+		t.retryCreateUntilProviderAccepts([]*argument.Argument{block}, prerequisites)
 	}
 }
 
@@ -127,10 +133,11 @@ func (t *argumentTrial) editsThatAddEnclosingBlock(a *argument.Argument) argumen
 	return argument.Edits{}
 }
 
-// prerequisiteEditsForFirstTry returns the other edits to make when an argument is first tried: the ones that got its block
-// accepted. If there are none yet, it uses those of an outer block without their nested blocks, since sibling
-// blocks are often alternatives.
-func (t *argumentTrial) prerequisiteEditsForFirstTry(a *argument.Argument) (argument.Edits, bool) {
+// prerequisiteEditsForFirstTry returns the additional edits to make when an argument is tested for the first time.
+// These are the edits with which the provider accepted the block that contains the argument. If that block has not been
+// accepted yet, the edits of the nearest accepted outer block are used. Edits that add other nested blocks are then
+// left out, because sibling blocks often exclude each other.
+func (t *argumentTrial) prerequisiteEditsForFirstTry(a *argument.Argument) (prerequisites argument.Edits, worthTrying bool) {
 	edits := t.editsThatAddEnclosingBlock(a).With(nil)
 	if a.HasNestedArguments() || t.editsThatAdd[a.Parent] == nil {
 		maps.DeleteFunc(edits, func(other *argument.Argument, value cty.Value) bool {
@@ -142,17 +149,18 @@ func (t *argumentTrial) prerequisiteEditsForFirstTry(a *argument.Argument) (argu
 	return edits, true
 }
 
-// retryCreateUntilProviderAccepts creates objects with values for the target arguments until the provider accepts one.
-// After each refusal it adjusts the values as the error suggests.
-func (t *argumentTrial) retryCreateUntilProviderAccepts(targets []*argument.Argument, from prerequisiteEditsFunc) {
+// retryCreateUntilProviderAccepts tries to create an object with values for the target arguments, and repeats until the
+// provider accepts the configuration or the attempts run out. After each rejection, it adjusts the values as the
+// provider's error suggests.
+func (t *argumentTrial) retryCreateUntilProviderAccepts(targets []*argument.Argument, prerequisites prerequisiteEditsFunc) {
 	targets = slices.DeleteFunc(slices.Clone(targets), func(a *argument.Argument) bool {
-		_, worthIt := from(a)
+		_, worthIt := prerequisites(a)
 		return !worthIt || !t.coverage.remainsToBeTried(a) || t.skipArgumentIfNoSafeValue(a)
 	})
 	if len(targets) == 0 || t.stopped != nil {
 		return
 	}
-	context, _ := from(targets[0])
+	context, _ := prerequisites(targets[0])
 	m := &rejectedEditFixer{argumentTrial: t, targets: targets, edits: context.With(nil), dropped: map[*argument.Argument]error{}, firstRefusals: map[*argument.Argument]error{}}
 	t.values.ResetToAcceptedOrFirst()
 	for _, a := range targets {
@@ -186,12 +194,13 @@ func (t *argumentTrial) retryCreateUntilProviderAccepts(targets []*argument.Argu
 	}
 	t.confirmSuspectedFaults()
 	if half := len(m.targets) / 2; half > 0 {
-		t.retryCreateUntilProviderAccepts(m.targets[:half], from)
-		t.retryCreateUntilProviderAccepts(m.targets[half:], from)
+		t.retryCreateUntilProviderAccepts(m.targets[:half], prerequisites)
+		t.retryCreateUntilProviderAccepts(m.targets[half:], prerequisites)
 	}
 }
 
-// errorForbiddingBlock returns the provider's error that ruled out the argument or a block around it, or nil.
+// errorForbiddingBlock returns the earlier error in which the provider said that the given block, or a block
+// that contains the given argument, is not allowed in this resource. It returns nil if there was no such error.
 func (t *argumentTrial) errorForbiddingBlock(a *argument.Argument) error {
 	if a == nil {
 		return nil
@@ -199,9 +208,9 @@ func (t *argumentTrial) errorForbiddingBlock(a *argument.Argument) error {
 	return cmp.Or(t.forbidden[a], t.errorForbiddingBlock(a.Parent))
 }
 
-// recordAcceptedEdits records edits that the provider has accepted, and queues any values that the creation lost
-// for confirmation.
-func (t *argumentTrial) recordAcceptedEdits(targets []*argument.Argument, edits argument.Edits, step sandbox.WriteResult) {
+// recordAcceptedEdits records the edits with which the provider has just created an object. Any configured values that
+// did not take effect in that creation are queued as suspected faults, to be reproduced later.
+func (t *argumentTrial) recordAcceptedEdits(targets []*argument.Argument, edits argument.Edits, result sandbox.WriteResult) {
 	u := &acceptedAttributeBatch{edits: edits, attributes: slices.DeleteFunc(slices.Clone(targets), (*argument.Argument).HasNestedArguments)}
 	t.values.MarkAccepted(edits)
 	innermost := targets[0]
@@ -217,9 +226,9 @@ func (t *argumentTrial) recordAcceptedEdits(targets []*argument.Argument, edits 
 			u.blocks = append(u.blocks, block)
 		}
 	}
-	t.queueSuspectedFaults(step, finding.OnCreate, edits.Without(targets...), edits.Only(targets...))
+	t.queueSuspectedFaults(result, finding.OnCreate, edits.Without(targets...), edits.Only(targets...))
 	t.recordAcceptedBatch(u)
-	t.noteValuesVisibleOnFirstRead(step, finding.OnCreate, edits.Only(targets...))
+	t.noteValuesVisibleOnFirstRead(result, finding.OnCreate, edits.Only(targets...))
 }
 
 func isTimeLimitError(err error) bool { return errors.Is(err, sandbox.ErrTooSlow) }

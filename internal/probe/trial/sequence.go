@@ -12,14 +12,16 @@ import (
 )
 
 const (
-	// maxBatchesPerObject is the most batches of arguments that are updated together on one object.
+	// maxBatchesPerObject limits how many batches of arguments are tested together in the updates of one remote object.
+	// A batch is a group of attributes from one block.
 	maxBatchesPerObject = 8
 	// maxOthers is the most alternative values that are tried for an argument, after its first accepted value.
 	maxOthers = 3
 )
 
-// groupBatchesForUpdates divides the accepted batches of arguments into groups that are updated together. A group
-// has several batches only in a large resource type, and then they are in unrelated blocks.
+// groupBatchesForUpdates groups the batches of arguments that the provider has accepted, so that each group can
+// be tested in one series of updates. Normally each batch is a group of its own. In a resource type with very many
+// arguments, batches from unrelated blocks share a group to save time.
 func (t *argumentTrial) groupBatchesForUpdates() [][]*acceptedAttributeBatch {
 	var groups [][]*acceptedAttributeBatch
 	for _, u := range t.acceptedBatches {
@@ -34,15 +36,15 @@ func (t *argumentTrial) groupBatchesForUpdates() [][]*acceptedAttributeBatch {
 	return groups
 }
 
-func (t *argumentTrial) batchesNeedSeparateObjects(u, other *acceptedAttributeBatch) bool {
+func (t *argumentTrial) batchesNeedSeparateObjects(batch, other *acceptedAttributeBatch) bool {
 	goesAlone := func(u *acceptedAttributeBatch) bool {
 		isTopLevel := len(u.attributes) > 0 && u.attributes[0].Parent == nil
 		return len(u.edits) == 0 || isTopLevel
 	}
-	if goesAlone(u) || goesAlone(other) {
+	if goesAlone(batch) || goesAlone(other) {
 		return true
 	}
-	for a := range u.edits {
+	for a := range batch.edits {
 		for b := range other.edits {
 			if left, right := t.outermostBlockAddedByProbe(a), t.outermostBlockAddedByProbe(b); left.Encloses(right) || right.Encloses(left) {
 				return true
@@ -52,8 +54,8 @@ func (t *argumentTrial) batchesNeedSeparateObjects(u, other *acceptedAttributeBa
 	return false
 }
 
-// outermostBlockAddedByProbe returns the largest block around an argument that the user did not write, or else the
-// argument.
+// outermostBlockAddedByProbe returns the outermost block that contains the argument and is missing from the user's
+// configuration. If the user's configuration has all of the enclosing blocks, it returns the argument itself.
 func (t *argumentTrial) outermostBlockAddedByProbe(a *argument.Argument) *argument.Argument {
 	for !a.Parent.IsWrittenIn(t.Config) {
 		a = a.Parent
@@ -61,17 +63,19 @@ func (t *argumentTrial) outermostBlockAddedByProbe(a *argument.Argument) *argume
 	return a
 }
 
-// updateSequence takes one object through a series of updates.
+// updateSequence tests a group of arguments by applying a series of updates to one remote object.
 type updateSequence struct {
 	*argumentTrial
-	// accepted is the edits that the provider accepted during the search. current is the edits that the live object has.
+	// accepted holds the configuration edits with which the provider earlier agreed to create an object. current holds
+	// the edits that are applied to the remote object now.
 	accepted, current argument.Edits
-	// slow holds the arguments whose change made a write time out. They are not changed again.
+	// slow holds the arguments for which a create or update timed out. These arguments are not edited again.
 	slow []*argument.Argument
 }
 
-// tryUpdatingArguments sets, changes, removes and zeroes the arguments in a group of batches, one write after another, and
-// watches for lost values.
+// tryUpdatingArguments tests the given batches of arguments in a series of updates. The updates set each argument,
+// change its value, remove it, and set it to its zero value. After each update, any value that did not take effect is
+// queued as a suspected fault.
 func (t *argumentTrial) tryUpdatingArguments(group []*acceptedAttributeBatch) {
 	w := &updateSequence{argumentTrial: t, accepted: argument.Edits{}}
 	var attributes []*argument.Argument
@@ -103,8 +107,8 @@ func (t *argumentTrial) tryUpdatingArguments(group []*acceptedAttributeBatch) {
 	w.setArgumentsInOneWrite(finding.OnUpdate, attributes, absent)
 	w.setArgumentsInOneWrite(finding.OnUpdate, attributes, first)
 	w.setArgumentsInOneWrite(finding.OnUpdate, withZero, zero)
-	// Also remove each boolean after setting it to false. If its default is true, only this removal changes
-	// anything.
+	// Also test removing each boolean argument while it is false. If the argument's default is true, the earlier test
+	// of removing it while it was true changed nothing, and so proved nothing.
 	w.setArgumentsInOneWrite(finding.OnUpdate, slices.DeleteFunc(withZero, func(a *argument.Argument) bool { return a.Field.Type != cty.Bool }), absent)
 
 	for depth := 0; ; depth++ {
@@ -125,7 +129,7 @@ func (t *argumentTrial) tryUpdatingArguments(group []*acceptedAttributeBatch) {
 
 // recreateWithAcceptedValues creates a new object with the values that the provider accepted earlier, and reports
 // whether that worked.
-func (w *updateSequence) recreateWithAcceptedValues() bool {
+func (w *updateSequence) recreateWithAcceptedValues() (succeeded bool) {
 	step, err := w.createWithEdits(w.accepted)
 	if err != nil {
 		return false
@@ -135,8 +139,8 @@ func (w *updateSequence) recreateWithAcceptedValues() bool {
 	return true
 }
 
-// updateAttributesToOtherValues updates each attribute from its accepted value to a different one, and tries a few if the
-// provider refuses.
+// updateAttributesToOtherValues updates each attribute from the value that the provider accepted earlier to a different
+// value. If the provider rejects the new value, a few more candidate values are tried.
 func (w *updateSequence) updateAttributesToOtherValues(attributes []*argument.Argument) {
 	for try := range maxOthers {
 		attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
@@ -146,11 +150,12 @@ func (w *updateSequence) updateAttributesToOtherValues(attributes []*argument.Ar
 	}
 }
 
-// setArgumentsInOneWrite gives each argument a new value in a single create or update. If the provider refuses, it
-// retries without the arguments that the error names, or else with each half of them.
-func (w *updateSequence) setArgumentsInOneWrite(when finding.WritePhase, arguments []*argument.Argument, to func(*argument.Argument) cty.Value) {
+// setArgumentsInOneWrite gives each argument a new value in a single create or update. If the provider rejects
+// that, the method retries without the arguments that the error names. If the error names none, it splits the arguments
+// into two halves and tries each half separately.
+func (w *updateSequence) setArgumentsInOneWrite(phase finding.WritePhase, arguments []*argument.Argument, newValueOf func(*argument.Argument) cty.Value) {
 	from, write := w.accepted, w.createWithEdits
-	if when == finding.OnUpdate {
+	if phase == finding.OnUpdate {
 		// The object may be missing, because a replacement destroyed it and then failed to create the new one.
 		if len(arguments) > 0 && !w.Copy.Exists() && !w.recreateWithAcceptedValues() {
 			return
@@ -161,9 +166,9 @@ func (w *updateSequence) setArgumentsInOneWrite(when finding.WritePhase, argumen
 	for _, a := range slices.DeleteFunc(argumentsExcept(arguments, w.slow), w.mustNotBeEdited) {
 		old, edited := from[a]
 		if !edited {
-			old = argument.Present // An argument without an edit here is a block that the configuration has already.
+			old = argument.Present // The argument has no edit, so it is a block that is already in the configuration.
 		}
-		if value := to(a); !compare.Equal(old, value) {
+		if value := newValueOf(a); !compare.Equal(old, value) {
 			changes[a] = value
 		}
 	}
@@ -175,8 +180,8 @@ func (w *updateSequence) setArgumentsInOneWrite(when finding.WritePhase, argumen
 	switch {
 	case err == nil:
 		w.current = from.With(changes)
-		w.queueSuspectedFaults(step, when, from, changes)
-		w.noteValuesVisibleOnFirstRead(step, when, changes)
+		w.queueSuspectedFaults(step, phase, from, changes)
+		w.noteValuesVisibleOnFirstRead(step, phase, changes)
 	case len(changed) == 1:
 		w.coverage.noteCrashOrInvalidResponse(changed, err)
 		if isTimeLimitError(err) {
@@ -184,19 +189,19 @@ func (w *updateSequence) setArgumentsInOneWrite(when finding.WritePhase, argumen
 		}
 	case sandbox.IsConfigRejectedError(err):
 		if rest := argumentsExcept(changed, w.argumentsNamedInError(err, from.With(changes), changed)); len(rest) < len(changed) {
-			w.setArgumentsInOneWrite(when, rest, to)
+			w.setArgumentsInOneWrite(phase, rest, newValueOf)
 		} else {
-			w.setArgumentsInOneWrite(when, changed[:len(changed)/2], to)
-			w.setArgumentsInOneWrite(when, changed[len(changed)/2:], to)
+			w.setArgumentsInOneWrite(phase, changed[:len(changed)/2], newValueOf)
+			w.setArgumentsInOneWrite(phase, changed[len(changed)/2:], newValueOf)
 		}
 	}
 }
 
-// argumentsNamedInError returns the given arguments that a provider's error blames: for each complaint, the
-// argument that it names or one directly inside that block.
-func (w *updateSequence) argumentsNamedInError(refusal error, edits argument.Edits, arguments []*argument.Argument) []*argument.Argument {
+// argumentsNamedInError returns those of the given arguments that a provider's error blames. An argument is blamed if
+// the error names that argument, or names the block that directly contains it.
+func (w *updateSequence) argumentsNamedInError(providerErr error, edits argument.Edits, arguments []*argument.Argument) []*argument.Argument {
 	var named []*argument.Argument
-	for _, o := range w.parseProviderComplaints(refusal, w.configWithEdits(edits)) {
+	for _, o := range w.parseProviderComplaints(providerErr, w.configWithEdits(edits)) {
 		if len(o.Named) == 0 {
 			continue
 		}

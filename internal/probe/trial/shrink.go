@@ -10,8 +10,8 @@ import (
 // maxShrinks is the most attempts to spend on minimizing the configuration that reproduces one fault.
 const maxShrinks = 24
 
-// reproMinimizer minimizes the configuration that reproduces a fault, by removing every optional argument that the fault
-// does not need.
+// reproMinimizer minimizes the configuration that reproduces a fault, by removing every optional argument
+// that the fault does not need.
 type reproMinimizer struct {
 	*argumentTrial
 	reproSteps
@@ -19,14 +19,16 @@ type reproMinimizer struct {
 	replays int
 }
 
-func (t *argumentTrial) minimizeReproduction(s *suspectedFault, found *ConfirmedFault) reproSteps {
-	k := &reproMinimizer{argumentTrial: t, reproSteps: s.reproSteps, found: found}
+func (t *argumentTrial) minimizeReproduction(s *suspectedFault, fault *ConfirmedFault) reproSteps {
+	k := &reproMinimizer{argumentTrial: t, reproSteps: s.reproSteps, found: fault}
 	k.tryRemoving(k.removableArguments(t.tree.Top))
 	return k.reproSteps
 }
 
-// removableArguments returns the outermost optional arguments that are set but are not involved in the fault.
-// Arguments that identify the object are kept, or it would be created somewhere else.
+// removableArguments returns the optional arguments that could be dropped from the configuration that reproduces a
+// fault, because they are set but were not edited to cause the fault. A removable block is returned without the
+// arguments inside it. Arguments that identify the object, such as `name` or `region`, are never returned, because
+// without them a different object would be created.
 func (k *reproMinimizer) removableArguments(arguments []*argument.Argument) []*argument.Argument {
 	config := k.configWithEdits(k.from.With(k.changes))
 	var found []*argument.Argument
@@ -55,8 +57,8 @@ func (k *reproMinimizer) tryRemoving(arguments []*argument.Argument) {
 	}
 	loss, err := k.replayOnFreshObject(smaller, k.found.Name)
 	switch half := len(arguments) / 2; {
-	// Accept the smaller configuration only if it shows the same fault. Losing an empty block is a different fault
-	// from losing one with content.
+	// Keep the smaller configuration only if it shows the same fault as before. For example, an API that drops an empty
+	// block does not show the same fault as one that drops a block with content.
 	case loss != nil && loss.Kind == k.found.Kind && compare.IsDeeplyEmpty(loss.Written) == compare.IsDeeplyEmpty(k.found.Written):
 		k.reproSteps = smaller
 	case half > 0:

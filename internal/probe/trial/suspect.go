@@ -11,43 +11,46 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// reproSteps holds the steps that may reproduce a lost value. Either an object is created with `from` and `changes`
-// together, or it is created with `from` and then updated with `changes`.
+// reproSteps describes how to reproduce a suspected fault, with two sets of configuration edits named `from` and
+// `changes`. For a fault on create, an object is created with both sets. For a fault on update, an object is created
+// with `from`, and then updated with `changes`.
 type reproSteps struct {
 	when          finding.WritePhase
 	from, changes argument.Edits
 }
 
-// suspectedFault is a value that was lost once, with the steps that led to it. It becomes a fault only if it is lost
-// again on a fresh object.
+// suspectedFault describes a configured value that did not take effect once, with the steps that led to that. It is
+// reported as a fault only if the same thing happens again on a new object.
 type suspectedFault struct {
 	reproSteps
-	// name is the attribute whose value was lost, as in "rule.port". It is empty if the whole resource is
-	// affected.
+	// name is the attribute whose value did not take effect, such as "rule.port". It is empty if the fault affects the
+	// whole resource.
 	name string
-	// cause is the edited argument at, inside or around the lost value. It is nil if the value was lost as a side
-	// effect of editing something else.
+	// cause is the edited argument that is blamed for the fault. It is the affected attribute itself, a block that
+	// contains that attribute, or an argument nested in that attribute. cause is nil if the fault is a side effect of
+	// editing an unrelated argument.
 	cause *argument.Argument
 }
 
-// lostValueKey identifies a way of losing a value: the attribute, create or update, and the kind of edit. Each way
-// needs reproducing only once.
+// lostValueKey identifies suspected faults that count as the same: they affect the same attribute, in the
+// same operation (create or update), after the same kind of edit. Only one fault for each key needs to be reproduced.
 type lostValueKey struct {
 	name   string
 	when   finding.WritePhase
 	action finding.ArgumentEditAction
 }
 
-// rememberLostAttributes records the attributes whose values a write lost, so that the next write is not blamed for them.
-func (t *argumentTrial) rememberLostAttributes(step sandbox.WriteResult) {
+// rememberLostAttributes records the attributes whose values did not take effect in a create or update. If the
+// same attributes are still wrong after the next update, that update is then not blamed for them.
+func (t *argumentTrial) rememberLostAttributes(result sandbox.WriteResult) {
 	t.lostInLastStep = map[string]bool{}
-	for _, loss := range step.Losses {
+	for _, loss := range result.Losses {
 		t.lostInLastStep[t.tree.DottedNameAt(loss.Path)] = true
 	}
 }
 
-func (t *argumentTrial) queueSuspectedFaultsOfUserConfig(step sandbox.WriteResult) {
-	for _, loss := range step.Losses {
+func (t *argumentTrial) queueSuspectedFaultsOfUserConfig(result sandbox.WriteResult) {
+	for _, loss := range result.Losses {
 		name := t.tree.DottedNameAt(loss.Path)
 		if !t.lostAsWritten[name] && !compare.OverlapsAny(loss.Path, t.Ignored) {
 			t.suspects = append(t.suspects, &suspectedFault{reproSteps: reproSteps{when: finding.OnCreate}, name: name, cause: t.tree.ArgumentNamed(name)})
@@ -56,41 +59,44 @@ func (t *argumentTrial) queueSuspectedFaultsOfUserConfig(step sandbox.WriteResul
 	}
 }
 
-// queueSuspectedFaults queues the values that a write newly lost. They are reproduced later, because reproducing one
-// replaces the object that is being tested.
-func (t *argumentTrial) queueSuspectedFaults(step sandbox.WriteResult, when finding.WritePhase, from, changes argument.Edits) {
+// queueSuspectedFaults queues a suspected fault for each value that did not take effect in a create or update, unless
+// the value was already wrong before. The faults are reproduced later and not at once, because reproducing a fault
+// destroys the object that is still being tested.
+func (t *argumentTrial) queueSuspectedFaults(result sandbox.WriteResult, phase finding.WritePhase, baseEdits, newEdits argument.Edits) {
 	seen := map[string]bool{}
-	for _, loss := range step.Losses {
-		s := &suspectedFault{reproSteps: reproSteps{when, from, changes}, name: t.tree.DottedNameAt(loss.Path)}
+	for _, loss := range result.Losses {
+		s := &suspectedFault{reproSteps: reproSteps{phase, baseEdits, newEdits}, name: t.tree.DottedNameAt(loss.Path)}
 		isElsewhere := func(a *argument.Argument) bool { return !argument.DottedNamesOverlap(a.Name, s.name) }
-		changed := slices.DeleteFunc(changes.Arguments(), isElsewhere)
-		serving := slices.DeleteFunc(from.Arguments(), isElsewhere)
+		changed := slices.DeleteFunc(newEdits.Arguments(), isElsewhere)
+		serving := slices.DeleteFunc(baseEdits.Arguments(), isElsewhere)
 		isEdited := len(changed) > 0 && changed[0].Name == s.name
 		switch {
-		// An API may drop a JSON field that probe made up, since it does not know that field. That is no fault.
+		// The probe command tries made-up field names inside JSON values. An API may drop such a field because it does
+		// not recognize the name, and that is not a fault.
 		case loss.Seen == judge.OnlyInState && loss.Kind == finding.Dropped && argument.ContainsProbeGeneratedText(loss.Written.GoString()):
 			continue
 		case seen[s.name], t.lostAsWritten[s.name] && !isEdited:
 			continue
 		case len(changed) > 0:
 			s.cause = changed[0]
-		case when == finding.OnUpdate && t.lostInLastStep[s.name]:
+		case phase == finding.OnUpdate && t.lostInLastStep[s.name]:
 			continue
-		case when == finding.OnCreate && len(serving) > 0:
-			s.cause, s.from, s.changes = serving[0], from.With(changes).Without(serving[0]), from.Only(serving[0])
+		case phase == finding.OnCreate && len(serving) > 0:
+			s.cause, s.from, s.changes = serving[0], baseEdits.With(newEdits).Without(serving[0]), baseEdits.Only(serving[0])
 		}
 		seen[s.name], t.suspects = true, append(t.suspects, s)
 	}
-	t.rememberLostAttributes(step)
+	t.rememberLostAttributes(result)
 }
 
-// actionOnArgument returns whether a scenario sets, changes, zeroes or removes an argument.
-func (t *argumentTrial) actionOnArgument(s reproSteps, a *argument.Argument) finding.ArgumentEditAction {
+// actionOnArgument returns what the steps that reproduce a fault do to an argument: set it, change its value,
+// set it to its zero value, or remove it.
+func (t *argumentTrial) actionOnArgument(steps reproSteps, a *argument.Argument) finding.ArgumentEditAction {
 	old := compare.Absent
-	if s.when == finding.OnUpdate {
-		old = a.FirstValueIn(t.configWithEdits(s.from))
+	if steps.when == finding.OnUpdate {
+		old = a.FirstValueIn(t.configWithEdits(steps.from))
 	}
-	return known.ClassifyArgumentChange(a.Field, old, a.FirstValueIn(t.configWithEdits(s.from.With(s.changes))))
+	return known.ClassifyArgumentChange(a.Field, old, a.FirstValueIn(t.configWithEdits(steps.from.With(steps.changes))))
 }
 
 func (t *argumentTrial) lostValueKeyOf(s *suspectedFault) lostValueKey {

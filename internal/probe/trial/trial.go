@@ -1,8 +1,9 @@
-// Package trial tries the arguments of one resource on its throw-away copy.
+// Package trial tests the arguments of one resource on a throw-away copy of that resource.
 //
-// It first finds a value that the provider accepts for each argument, by creating objects (search.go).
-// It then sets, changes, removes and zeroes each argument by update (sequence.go). It reproduces each
-// lost value on a fresh object (confirm.go), and minimizes the configuration that loses it (shrink.go).
+// It first creates objects to find a value that the provider accepts for each argument (search.go). It then runs
+// updates that set each argument, change it, remove it and give it its zero value (sequence.go). If a value does not
+// take effect, the package reproduces that on a new object (confirm.go), and minimizes the configuration that shows the
+// fault (shrink.go).
 package trial
 
 import (
@@ -19,9 +20,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 )
 
-// maxAlone is the most optional arguments that a resource type may have for each to be tried separately. In a
-// larger type, the arguments of one block are tried together. That is several times faster, but it can miss an
-// argument whose update is sent only when another changes too.
+// maxAlone is the limit up to which a resource type's optional arguments are tested one at a time. If a type has more
+// optional arguments than this, the arguments of each nested block are tested together. That is several times faster,
+// but it can miss a provider bug in which a change to one argument is sent to the API only if another argument
+// changes too.
 const maxAlone = 100
 
 // ErrBudget says that the probe reached the limit on writes or time that --budget sets.
@@ -32,20 +34,21 @@ type ResourceUnderTest struct {
 	Copy *sandbox.ThrowawayResource
 	// Config is the user's configuration of the resource, with this run's random names.
 	Config cty.Value
-	// Ignored holds the paths in the resource's ignore_changes. Values lost under them are not reported for the
-	// user's own configuration.
+	// Ignored holds the paths in the resource's ignore_changes setting. When the object is created from the user's
+	// unedited configuration, a value under one of these paths is not reported even if it did not take effect.
 	Ignored      []cty.Path
 	ConfigValues argument.CandidatesFromConfig
 }
 
-// Options control the trials, and are the same for every resource.
+// Options control how arguments are tested. The same options apply to every resource in a run.
 type Options struct {
 	// Steps is the most creates and updates to spend on one resource type, and Deadline ends the whole run. Zero
 	// means no limit.
 	Steps    int
 	Deadline time.Time
-	// Settle is how long an eventually consistent API gets to show a written value before the value counts as
-	// lost. LongSettle is a longer second wait, which is used until the API is known to be quick.
+	// Settle is how long to wait for an eventually consistent API to return a newly written value, before concluding
+	// that the value did not take effect. LongSettle is a longer second wait, which is used until the API is known to
+	// be fast.
 	Settle, LongSettle time.Duration
 	// Shrink asks for a minimal configuration that reproduces each fault. That costs extra writes.
 	Shrink   bool
@@ -64,34 +67,38 @@ type argumentTrial struct {
 	tree     *argument.Tree
 	values   *argument.CandidateValues
 
-	// acceptedBatches holds the argument values that the provider has accepted. editsThatAdd holds, for each
-	// block, the first accepted edits that added it.
+	// acceptedBatches holds the argument values that the provider has accepted. editsThatAdd maps each block to the
+	// first set of edits that added the block and that the provider accepted.
 	acceptedBatches []*acceptedAttributeBatch
 	editsThatAdd    map[*argument.Argument]argument.Edits
-	// refusedUnder holds, for each refused argument, how many other edits it was tried with. It is tried again
-	// only with more edits than that.
+	// refusedUnder maps each argument that the provider rejected to the number of supporting edits, such as added
+	// sibling blocks, that were made along with it. The argument is retried only if more supporting edits have become
+	// available since.
 	refusedUnder map[*argument.Argument]int
 	// forbidden holds the blocks that the provider does not allow in this resource at all, each with the error
 	// that said so.
 	forbidden map[*argument.Argument]error
-	// lostAsWritten holds the attributes whose values are lost even with the user's unedited configuration.
-	// lostInLastStep holds those that the latest write lost.
+	// lostAsWritten holds the attributes whose values do not take effect even with the user's unedited configuration.
+	// lostInLastStep holds the attributes whose values did not take effect in the latest create or update.
 	lostAsWritten, lostInLastStep map[string]bool
 	suspects                      []*suspectedFault
-	// unread holds the arguments that the provider did not refresh from the API on the first object. They are
-	// reported only if a second object confirms that.
+	// unread holds the arguments that the provider did not refresh from the API when they were first tested. Such an
+	// argument is reported only if a test on a second object gives the same result.
 	unread map[*argument.Argument]bool
-	// needed holds the written optional arguments without which the provider refuses the resource.
+	// needed holds the arguments that the schema calls optional, but that cannot be removed from the configuration,
+	// because the provider then rejects the resource.
 	needed map[*argument.Argument]bool
-	// fixedArguments holds the arguments that must stay as they are written.
+	// fixedArguments holds the arguments that must not be edited, such as the object's name, because an edit could
+	// affect another object.
 	fixedArguments []*ownership.UnchangeableArgument
-	// stopped is the reason why the trials ended early, such as an interrupt or the budget. It is nil while they
-	// go on.
+	// stopped is the reason why the testing ended early, such as an interrupt or the limit that --budget sets. It is
+	// nil while the testing goes on.
 	stopped error
 }
 
-// Run tries, on one resource, the arguments of its type that have no result yet. The caller must destroy the
-// throw-away object afterwards. An error means that the resource could not be created as the user wrote it.
+// Run uses one resource to test those arguments of the resource's type that have no test result yet.
+// The caller must destroy the throw-away object afterwards. An error means that the object could not be created from
+// the user's unedited configuration.
 func Run(ctx context.Context, subject ResourceUnderTest, coverage *ArgumentCoverage, options Options) error {
 	subject.ConfigValues.SafeValue = subject.Copy.EditRestrictions().MakeValueSafeToTry
 	t := &argumentTrial{
@@ -114,8 +121,8 @@ func Run(ctx context.Context, subject ResourceUnderTest, coverage *ArgumentCover
 	return nil
 }
 
-// createFromUneditedConfig creates the object from the user's unedited configuration, and checks it for lost values. The
-// written values count as accepted.
+// createFromUneditedConfig creates the object from the user's unedited configuration, and checks that the configured
+// values took effect. It records those values as ones that the provider accepts.
 func (t *argumentTrial) createFromUneditedConfig() error {
 	step, err := t.createWithEdits(nil)
 	if err != nil {
@@ -123,7 +130,8 @@ func (t *argumentTrial) createFromUneditedConfig() error {
 	}
 	t.fixedArguments = t.findUnchangeableArguments()
 	for _, a := range t.tree.All {
-		// A default that the provider or the API filled in is likely to be accepted as a written value too.
+		// If the provider or the API filled in a default for an unset argument, the provider will probably also accept
+		// that value when it is set explicitly. So add the default to the values to try.
 		if !a.IsSecret() && !a.IsWrittenIn(t.Config) {
 			t.values.AddDefaultAsCandidate(a, a.FirstValueIn(t.Copy.State()))
 		}
@@ -148,8 +156,9 @@ func (t *argumentTrial) updateWithEdits(edits argument.Edits) (sandbox.WriteResu
 	return t.writeWithinBudget(t.Copy.Update, edits)
 }
 
-// writeWithinBudget makes one create or update, and counts it against the budget. After an error that is not a
-// refusal of the tried values, it makes no more writes.
+// writeWithinBudget runs one create or update, and counts it against the limit that --budget sets. If the
+// operation fails for any reason other than a rejection of the tested values, every later call fails at once with the
+// same error.
 func (t *argumentTrial) writeWithinBudget(write func(context.Context, cty.Value) (sandbox.WriteResult, error), edits argument.Edits) (sandbox.WriteResult, error) {
 	t.stopped = cmp.Or(t.stopped, t.coverage.CheckWriteAndTimeBudget(t.options))
 	if t.stopped != nil {
@@ -168,8 +177,9 @@ func (t *argumentTrial) writeWithinBudget(write func(context.Context, cty.Value)
 	return step, err
 }
 
-// withRequiredArgumentsFilled adds to the edits the values that were filled in for the required arguments of added blocks.
-// The edits then always give the same configuration, even after other values have been tried for those arguments.
+// withRequiredArgumentsFilled returns the edits plus an explicit edit for each required argument of the blocks that the
+// edits add. Those arguments otherwise get whichever candidate value is current, which changes as the testing goes on.
+// With the explicit edits, the result always produces the same configuration.
 func (t *argumentTrial) withRequiredArgumentsFilled(edits argument.Edits) argument.Edits {
 	config, pinned := t.configWithEdits(edits), edits.With(nil)
 	for _, a := range t.tree.All {

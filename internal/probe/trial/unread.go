@@ -9,15 +9,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// findAttributesNeverReadBack returns the attributes that the provider never refreshes from the API. The live object
-// must have the edited values. An attribute whose test makes the read fail is left out, since that proves nothing.
+// findAttributesNeverReadBack returns the attributes that the provider never refreshes from the API. It tests that by
+// putting wrong values into the state, and checking whether a read corrects them. An attribute is left out if its wrong
+// value makes the read fail. Call it while the remote object has the values in edits.
 func (t *argumentTrial) findAttributesNeverReadBack(attributes []*argument.Argument, edits argument.Edits) []*argument.Argument {
 	state := t.Copy.State()
 	attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
 		return a.Field.WriteOnly || !slices.ContainsFunc(a.ValuesIn(state), func(value cty.Value) bool { return compare.Equal(value, edits[a]) })
 	})
 	attributes = t.attributesNotCorrectedByRefresh(attributes, func(a *argument.Argument) cty.Value { return cty.NullVal(a.Field.Type) })
-	// Some providers read an argument only if the state has a value for it.
+	// The test above used null as the wrong value. Repeat it with a non-null wrong value, because some providers
+	// refresh an argument only if the state already has a value for that argument.
 	return t.attributesNotCorrectedByRefresh(attributes, func(a *argument.Argument) cty.Value {
 		return append(t.values.UnrefusedAlternatives(a, edits[a]), cty.NullVal(a.Field.Type))[0]
 	})
@@ -25,30 +27,30 @@ func (t *argumentTrial) findAttributesNeverReadBack(attributes []*argument.Argum
 
 // attributesNotCorrectedByRefresh puts a wrong value for each attribute into the state, reads the object, and returns
 // those that are still wrong.
-func (t *argumentTrial) attributesNotCorrectedByRefresh(attributes []*argument.Argument, wrong func(*argument.Argument) cty.Value) []*argument.Argument {
+func (t *argumentTrial) attributesNotCorrectedByRefresh(attributes []*argument.Argument, wrongValueFor func(*argument.Argument) cty.Value) []*argument.Argument {
 	if len(attributes) == 0 {
 		return nil
 	}
 	read, err := t.Copy.RefreshWithPriorState(t.ctx, t.tree.RewriteAttributes(t.Copy.State(), func(a *argument.Argument, value cty.Value) cty.Value {
 		if slices.Contains(attributes, a) {
-			return wrong(a)
+			return wrongValueFor(a)
 		}
 		return value
 	}))
 	if err != nil || read.IsNull() {
 		if half := len(attributes) / 2; half > 0 {
-			return slices.Concat(t.attributesNotCorrectedByRefresh(attributes[:half], wrong), t.attributesNotCorrectedByRefresh(attributes[half:], wrong))
+			return slices.Concat(t.attributesNotCorrectedByRefresh(attributes[:half], wrongValueFor), t.attributesNotCorrectedByRefresh(attributes[half:], wrongValueFor))
 		}
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
 		values := a.ValuesIn(read)
-		return len(values) == 0 || slices.ContainsFunc(values, func(value cty.Value) bool { return !compare.Alike(value, wrong(a)) })
+		return len(values) == 0 || slices.ContainsFunc(values, func(value cty.Value) bool { return !compare.Alike(value, wrongValueFor(a)) })
 	})
 }
 
-// confirmAttributesNeverReadBack tests on a second object the attributes that were not read back on the first, and
-// records those that still are not.
+// confirmAttributesNeverReadBack rechecks, on a second object, the attributes that the provider did not refresh from
+// the API on the first object. It records for the report the attributes that are not refreshed this time either.
 func (w *updateSequence) confirmAttributesNeverReadBack(attributes []*argument.Argument) {
 	suspected := slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool { return !w.unread[a] || !w.Copy.Exists() })
 	for _, a := range w.findAttributesNeverReadBack(suspected, w.accepted) {

@@ -20,35 +20,35 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// minReference is the length from which a string that equals a dependency's computed attribute is assumed to come
-// from it. A shorter match may be chance.
+// minReference is the minimum length of a string that a bug report replaces by a reference to a dependency's computed
+// attribute, such as its id, when the two are equal. A shorter string could equal the attribute by chance.
 const minReference = 6
 
-// reproModule builds the root module that reproduces a fault in a bug report. Reports go to public trackers, so it
-// has none of the user's module or resource names, and a variable replaces each value that may not be shown.
+// reproModule builds the root module that a bug report includes to reproduce a fault. Bug reports go to
+// public issue trackers, so the module uses none of the user's module or resource names, and each value that must stay
+// private is replaced by a variable.
 type reproModule struct {
 	FindingBuilder
 	requirements, providers, resources []string
-	// variables holds the module's variables, each with whether it is sensitive. values holds the value that each
-	// variable replaces.
+	// variables maps the name of each variable in the generated module to whether the variable is sensitive. values
+	// maps the same names to the private values that the variables replace.
 	variables map[string]bool
 	values    map[string]cty.Value
-	// addresses holds the address in this module of each resource written so far. aliases maps each of the user's
-	// provider configurations to its name in this module.
+	// addresses maps each resource that has been added to the generated module to its address in that module. aliases
+	// maps each of the user's provider configurations to its name in the generated module.
 	addresses map[*ProbedResource]string
 	aliases   map[string]string
 	// references maps a dependency's computed value, such as an id, to the expression that refers to it.
 	references map[string]string
 }
 
-// reproConfiguration returns the HCL of a root module with the edited resource, its dependencies, and their
-// providers.
-func (w FindingBuilder) reproConfiguration(r *ProbedResource, edited cty.Value) string {
+// reproConfiguration returns the HCL of a root module with the edited resource, its dependencies, and their providers.
+func (w FindingBuilder) reproConfiguration(r *ProbedResource, editedConfig cty.Value) string {
 	s := &reproModule{
 		FindingBuilder: w, variables: map[string]bool{}, values: map[string]cty.Value{},
 		addresses: map[*ProbedResource]string{}, aliases: map[string]string{}, references: map[string]string{},
 	}
-	s.addResource(r, edited, "example")
+	s.addResource(r, editedConfig, "example")
 	parts := []string{"terraform {\nrequired_providers {\n" + strings.Join(s.requirements, "") + "}\n}\n"}
 	for _, name := range slices.Sorted(maps.Keys(s.variables)) {
 		declaration := fmt.Sprintf("variable %q {\ntype = %s\n", name, typeexpr.TypeString(s.values[name].Type()))
@@ -103,7 +103,7 @@ func (s *reproModule) registerReferenceableAttributes(r *ProbedResource, address
 
 // addProvider adds the provider block for a resource, unless the module has it already. It returns the resource's
 // `provider = ...` line, or "" if none is needed.
-func (s *reproModule) addProvider(r *ProbedResource) string {
+func (s *reproModule) addProvider(r *ProbedResource) (providerMetaArgument string) {
 	local := path.Base(r.Provider.Name)
 	selected, written := s.aliases[r.Instance.Provider.Name]
 	if !written {
@@ -128,60 +128,60 @@ func (s *reproModule) addProvider(r *ProbedResource) string {
 	return ""
 }
 
-// topLevelBlock is the resource or provider block that is being written, with the user's original configuration of
-// it.
+// topLevelBlock describes the resource block or provider block that is being rendered as HCL for a bug
+// report. It includes the user's original configuration of that block.
 type topLevelBlock struct {
 	name       string
 	own        expand.MarkedValue
 	isProvider bool
 }
 
-func (s *reproModule) bodyHCL(b topLevelBlock, schema *protocol.Block, object cty.Value, prefix string) string {
+func (s *reproModule) bodyHCL(block topLevelBlock, schema *protocol.Block, object cty.Value, dottedNamePrefix string) string {
 	var attributes, blocks strings.Builder
 	for _, field := range schema.Fields {
 		value := object.GetAttr(field.Name)
 		switch {
 		case value.IsNull():
 		case !field.IsBlock:
-			fmt.Fprintf(&attributes, "%s = %s\n", field.Name, s.attributeHCL(b, field, value, prefix+field.Name))
+			fmt.Fprintf(&attributes, "%s = %s\n", field.Name, s.attributeHCL(block, field, value, dottedNamePrefix+field.Name))
 		default:
 			for i, element := range argument.NestedObjects(field, value) {
 				label := ""
 				if field.Nesting == protocol.NestMap {
 					label = fmt.Sprintf(" \"key_%d\"", i+1)
 				}
-				fmt.Fprintf(&blocks, "%s%s {\n%s}\n", field.Name, label, s.bodyHCL(b, field.Nested, element, prefix+field.Name+"."))
+				fmt.Fprintf(&blocks, "%s%s {\n%s}\n", field.Name, label, s.bodyHCL(block, field.Nested, element, dottedNamePrefix+field.Name+"."))
 			}
 		}
 	}
 	return attributes.String() + blocks.String()
 }
 
-func (s *reproModule) attributeHCL(b topLevelBlock, field *protocol.Field, value cty.Value, name string) string {
+func (s *reproModule) attributeHCL(block topLevelBlock, field *protocol.Field, value cty.Value, dottedName string) string {
 	isReference := value.Type() == cty.String && !compare.IsEmpty(value) && s.references[value.AsString()] != ""
 	if compare.IsEmpty(value) || value.Type() == cty.Bool || isReference {
 		return s.valueHCL(value)
 	}
-	exposure := b.own.ExposureOfArgument(name)
-	isCredential := redact.NamesSuggestCredential(strings.Split(name, ".")...) || redact.HoldsCredential(value)
-	isProviderLogin := b.isProvider && redact.NameLooksSecret(field.Name)
+	exposure := block.own.ExposureOfArgument(dottedName)
+	isCredential := redact.NamesSuggestCredential(strings.Split(dottedName, ".")...) || redact.HoldsCredential(value)
+	isProviderLogin := block.isProvider && redact.NameLooksSecret(field.Name)
 	holdsSecret := s.holdsSecret(value)
 	if field.IsSecret() || field.Nested.HasSecretField() || isCredential || isProviderLogin || holdsSecret {
 		exposure = redact.Sensitive
 	}
 	switch {
 	case holdsSecret:
-	case s.Policy.Allows(exposure), !b.isProvider && hasNothingFromUserConfig(value, b.own.Value):
+	case s.Policy.Allows(exposure), !block.isProvider && hasNothingFromUserConfig(value, block.own.Value):
 		return s.valueHCL(value)
 	}
-	variable := b.name + "_" + strings.ReplaceAll(name, ".", "_")
+	variable := block.name + "_" + strings.ReplaceAll(dottedName, ".", "_")
 	for _, given := range slices.Sorted(maps.Keys(s.Variables)) {
 		if s.Variables[given].RawEquals(value) {
 			variable = given
 		}
 	}
 	for n := 2; !s.values[variable].IsNull() && !s.values[variable].RawEquals(value); n++ {
-		variable = fmt.Sprintf("%s_%s_%d", b.name, field.Name, n)
+		variable = fmt.Sprintf("%s_%s_%d", block.name, field.Name, n)
 	}
 	s.values[variable], s.variables[variable] = value, s.variables[variable] || exposure == redact.Sensitive
 	return "var." + variable
@@ -205,10 +205,10 @@ func (s *reproModule) holdsSecret(value cty.Value) bool {
 	return false
 }
 
-// hasNothingFromUserConfig reports whether a value has nothing of the user's configuration in it.
-func hasNothingFromUserConfig(value, own cty.Value) bool {
+// hasNothingFromUserConfig reports whether none of the primitive values inside value appears anywhere in userConfig.
+func hasNothingFromUserConfig(value, userConfig cty.Value) bool {
 	for _, leaf := range compare.Leaves(value) {
-		for _, written := range compare.Leaves(own) {
+		for _, written := range compare.Leaves(userConfig) {
 			if leaf.RawEquals(written) {
 				return false
 			}

@@ -1,5 +1,5 @@
-// Package writeup turns the faults that probe found into findings, and into configurations for bug reports. It
-// redacts every value that it shows.
+// Package writeup turns the faults that the probe command found into findings, and into configurations for bug reports.
+// It redacts every value that it shows.
 package writeup
 
 import (
@@ -19,11 +19,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// ProbedResource is a resource as it was created, or a data source as it was read.
+// ProbedResource holds the configuration and the resulting object of a resource that the probe command created, or of a
+// data source that the command read.
 type ProbedResource struct {
 	*expand.Instance
 	Provider finding.Software
-	// ProviderValue is the configuration that the engine gave the resource's provider.
+	// ProviderValue is the configuration that Terraform gave the resource's provider.
 	ProviderValue cty.Value
 	Config        expand.MarkedValue
 	Object        cty.Value
@@ -34,10 +35,10 @@ type ProbedResource struct {
 // FindingBuilder turns the faults of one probe run into findings.
 type FindingBuilder struct {
 	Policy redact.Policy
-	// Variables holds the values of the root module's variables. A bug report reuses their names for the values
-	// that it must not show.
+	// Variables holds the values of the root module's variables. When a bug report must hide a value that equals one of
+	// these, the report refers to that variable by name instead.
 	Variables map[string]cty.Value
-	// Configurations asks for each finding to include the HCL that reproduces it, for a bug report.
+	// Configurations is true if each finding should include the HCL that reproduces the fault, for use in a bug report.
 	Configurations bool
 }
 
@@ -45,15 +46,16 @@ func newFinding(kind finding.Kind, r *ProbedResource, path cty.Path) finding.Fin
 	at := r.Resource.LocateArgument(r.Schema, r.Config.Value, path).Range
 	f := finding.Finding{
 		Kind: kind, Severity: finding.Warning, Address: r.Address, Path: pathText(r.Schema, path), Provider: &r.Provider,
-		// The snippet omits the source line, because that has the user's value and not the one that was tried.
+		// The snippet shows only the resource's header and not the argument's source line, because that line has the
+		// user's value and not the value that was tested.
 		File: at.Filename, Line: at.Start.Line, Snippet: &finding.Snippet{Context: r.Resource.Header()},
 	}
 	f.Fingerprint = finding.Fingerprint(kind, f.Address, f.Path)
 	return f
 }
 
-// pathText formats a path as in "rule[0].port". It stops at the last attribute in the schema, and leaves out map
-// keys and set elements, which could be secret.
+// pathText formats a path as in "rule[0].port". It stops at the last attribute in the schema, and leaves out
+// map keys and set elements, which could be secret.
 func pathText(schema *protocol.Block, path cty.Path) string {
 	var text, index strings.Builder
 	for _, step := range path {
@@ -69,7 +71,8 @@ func pathText(schema *protocol.Block, path cty.Path) string {
 	return strings.TrimPrefix(text.String(), ".")
 }
 
-// FindingForArgumentNeverReadBack returns the note for an argument that the provider never refreshes from the API.
+// FindingForArgumentNeverReadBack returns a finding with the severity "note" for an argument that the provider never
+// refreshes from the API.
 func FindingForArgumentNeverReadBack(r *ProbedResource, a *argument.Argument) finding.Finding {
 	f := newFinding(finding.NeverRead, r, a.Path())
 	f.Severity = finding.Note
@@ -78,34 +81,36 @@ func FindingForArgumentNeverReadBack(r *ProbedResource, a *argument.Argument) fi
 	return f
 }
 
-// FindingForFault returns the finding for a value that was lost, and lost again on a fresh object.
-func (w FindingBuilder) FindingForFault(r *ProbedResource, found *trial.ConfirmedFault) finding.Finding {
-	path := found.Path
-	if len(path) == 0 && found.Argument != nil {
-		path = found.Argument.Path()
+// FindingForFault returns the finding that reports a confirmed fault, which is a configured value that did not take
+// effect in two separate tests.
+func (w FindingBuilder) FindingForFault(r *ProbedResource, fault *trial.ConfirmedFault) finding.Finding {
+	path := fault.Path
+	if len(path) == 0 && fault.Argument != nil {
+		path = fault.Argument.Path()
 	}
-	f := newFinding(found.Kind, r, path)
-	f.Summary = strings.NewReplacer("{path}", cmp.Or(pathText(r.Schema, found.Path), "The resource"), "{effect}", "does not take effect").Replace(found.Summary)
-	f.Severity = cmp.Or(found.Severity, f.Severity)
-	f.Replaces = found.Replaces
+	f := newFinding(fault.Kind, r, path)
+	f.Summary = strings.NewReplacer("{path}", cmp.Or(pathText(r.Schema, fault.Path), "The resource"), "{effect}", "does not take effect").Replace(fault.Summary)
+	f.Severity = cmp.Or(fault.Severity, f.Severity)
+	f.Replaces = fault.Replaces
 	f.Probe = &finding.ProbeReproduction{Triggers: []finding.TriggeringEdit{}}
 	switch {
-	case found.APIChooses:
+	case fault.APIChooses:
 		f.Severity = finding.Note
-	case found.Replaces:
+	case fault.Replaces:
 		f.Severity = finding.Error
 	}
-	f.Detail = describeFaultTriggers(found)
-	if len(found.Path) > 0 {
-		written := w.redactValueForReport(r, found, found.Written, redact.Literal)
-		stored := w.redactValueForReport(r, found, found.Stored, redactionLevelOfReadBackValue(r, found))
+	f.Detail = describeFaultTriggers(fault)
+	if len(fault.Path) > 0 {
+		written := w.redactValueForReport(r, fault, fault.Written, redact.Literal)
+		stored := w.redactValueForReport(r, fault, fault.Stored, redactionLevelOfReadBackValue(r, fault))
 		f.Wrote, f.Got = written.JSON, stored.JSON
 		f.Trail = []finding.ValueAtStage{{Name: "written", Value: written.Text}, {Name: "stored", Value: stored.Text}}
 	}
-	for _, trigger := range found.Triggers {
+	for _, trigger := range fault.Triggers {
 		shown := finding.TriggeringEdit{Argument: trigger.Argument, When: trigger.When, Action: trigger.Action}
 		if !trigger.Only.IsNull() {
-			// Leave out a trigger that applies to only one value, if that value must not be shown.
+			// This edit causes the fault only with one particular value. If that value must be redacted, leave the edit
+			// out of the finding.
 			if shown.Only = w.Policy.Show(trigger.Only, redactionLevelOfArgument(r, trigger.Argument, redact.Literal), "element").JSON; shown.Only == nil {
 				continue
 			}
@@ -113,27 +118,29 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, found *trial.Confirme
 		f.Probe.Triggers = append(f.Probe.Triggers, shown)
 	}
 	if w.Configurations && f.Severity != finding.Note {
-		for _, config := range found.Configs {
+		for _, config := range fault.Configs {
 			f.Probe.Configurations = append(f.Probe.Configurations, w.reproConfiguration(r, config))
 		}
 	}
 	return f
 }
 
-// redactionLevelOfReadBackValue says how safe it is to show the value that was read back. It is cautious if the API may
-// have supplied that value itself, or built it from another argument that could be secret.
-func redactionLevelOfReadBackValue(r *ProbedResource, found *trial.ConfirmedFault) redact.Exposure {
-	fromWritten := found.KeptOld || !compare.IsBlank(found.Written)
-	isPlain := r.Config.IsLiteral() || found.Stored.Type() == cty.Number || redact.RevealsOnlyWrittenValue(found.Stored, found.Written)
+// redactionLevelOfReadBackValue says how safe it is to print the value that the provider read back from the API. It
+// returns redact.Uncertain if the API may have generated the value, or may have built the value from another argument
+// that could be secret.
+func redactionLevelOfReadBackValue(r *ProbedResource, fault *trial.ConfirmedFault) redact.Exposure {
+	fromWritten := fault.KeptOld || !compare.IsBlank(fault.Written)
+	isPlain := r.Config.IsLiteral() || fault.Stored.Type() == cty.Number || redact.RevealsOnlyWrittenValue(fault.Stored, fault.Written)
 	if fromWritten && isPlain {
 		return redact.FromLiteral
 	}
 	return redact.Uncertain
 }
 
-// redactionLevelOfArgument says how safe it is to show any value of the named argument. It returns public unless the
-// argument is sensitive, is named like a credential, or gets its value from outside the source.
-func redactionLevelOfArgument(r *ProbedResource, name string, public redact.Exposure) redact.Exposure {
+// redactionLevelOfArgument says how safe it is to print any value of the named argument. It returns a stricter level if
+// the argument is sensitive, is named like a credential, or gets its value from outside the .tf files. Otherwise it
+// returns levelIfNotSecret.
+func redactionLevelOfArgument(r *ProbedResource, name string, levelIfNotSecret redact.Exposure) redact.Exposure {
 	schema := r.Schema
 	for part := range strings.SplitSeq(name, ".") {
 		field := schema.Field(part)
@@ -150,29 +157,29 @@ func redactionLevelOfArgument(r *ProbedResource, name string, public redact.Expo
 	case marked != redact.Literal:
 		return marked
 	default:
-		return public
+		return levelIfNotSecret
 	}
 }
 
-func (w FindingBuilder) redactValueForReport(r *ProbedResource, found *trial.ConfirmedFault, value cty.Value, public redact.Exposure) redact.PrintableValue {
-	fields := r.Schema.FieldsAlongPath(found.Path)
+func (w FindingBuilder) redactValueForReport(r *ProbedResource, fault *trial.ConfirmedFault, value cty.Value, levelIfNotSecret redact.Exposure) redact.PrintableValue {
+	fields := r.Schema.FieldsAlongPath(fault.Path)
 	if last := fields[len(fields)-1]; last.Nested != nil {
 		return redact.DescribeBySizeOnly(value, "block")
 	}
-	return w.Policy.Show(value, redactionLevelOfArgument(r, found.Name, public), "element")
+	return w.Policy.Show(value, redactionLevelOfArgument(r, fault.Name, levelIfNotSecret), "element")
 }
 
-func describeFaultTriggers(found *trial.ConfirmedFault) string {
+func describeFaultTriggers(fault *trial.ConfirmedFault) string {
 	var clauses []string
-	for _, t := range found.Triggers {
+	for _, t := range fault.Triggers {
 		clause := finding.TriggeringEdit{When: t.When, Action: t.Action}.DescribeEdit()
 		clauses = append(clauses, "when "+t.Argument+" "+clause)
 	}
 	if len(clauses) == 0 {
 		clauses = []string{"when the resource is created as it is written"}
 	}
-	text := "This happens " + clauses[0] + ". " + describeFaultEffect(found)
-	if len(found.Triggers) > 0 && !found.Triggers[0].Only.IsNull() {
+	text := "This happens " + clauses[0] + ". " + describeFaultEffect(fault)
+	if len(fault.Triggers) > 0 && !fault.Triggers[0].Only.IsNull() {
 		text += " Other values may work."
 	}
 	if len(clauses) > 1 {
@@ -181,20 +188,20 @@ func describeFaultTriggers(found *trial.ConfirmedFault) string {
 	return text
 }
 
-func describeFaultEffect(found *trial.ConfirmedFault) string {
+func describeFaultEffect(fault *trial.ConfirmedFault) string {
 	const showsAgain = " Every later plan shows this change again."
 	switch {
-	case found.APIChooses:
+	case fault.APIChooses:
 		return "The old value stays in force. That may be intended: without this argument, a new object gets a generated value or is refused."
-	case found.Seen == judge.InPlan && found.KeptOld:
+	case fault.Seen == judge.InPlan && fault.KeptOld:
 		return "The provider plans no change, so the old value stays in force, though a new object with this configuration does not get it. No plan shows this."
-	case found.Detail != "":
-		return found.Detail
-	case found.Kind == finding.NotApplied:
+	case fault.Detail != "":
+		return fault.Detail
+	case fault.Kind == finding.NotApplied:
 		return "The update succeeds, but the old value is still in force." + showsAgain
-	case found.Kind == finding.Dropped:
+	case fault.Kind == finding.Dropped:
 		return "The apply succeeds, but this is missing when the resource is read back." + showsAgain
-	case found.Kind == finding.Changed:
+	case fault.Kind == finding.Changed:
 		return "The apply succeeds, but the resource reads back with another value." + showsAgain
 	default:
 		return "The resource reads back with something that the configuration does not have." + showsAgain

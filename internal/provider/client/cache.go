@@ -41,8 +41,8 @@ type SchemaCache struct {
 }
 
 // NewSchemaCache returns the cache for a value of --cache-dir: a folder, "" for the user's cache folder, or "off".
-func NewSchemaCache(option string) SchemaCache {
-	switch option {
+func NewSchemaCache(cacheDirFlag string) SchemaCache {
+	switch cacheDirFlag {
 	case "off":
 		return SchemaCache{}
 	case "":
@@ -50,9 +50,9 @@ func NewSchemaCache(option string) SchemaCache {
 		if err != nil {
 			return SchemaCache{}
 		}
-		option = filepath.Join(base, "tfwitness")
+		cacheDirFlag = filepath.Join(base, "tfwitness")
 	}
-	return SchemaCache{dir: filepath.Join(option, "schemas")}
+	return SchemaCache{dir: filepath.Join(cacheDirFlag, "schemas")}
 }
 
 func (c SchemaCache) load(packageHash, providerType string, env environ.Environ) *protocol.Schemas {
@@ -112,9 +112,8 @@ func (c SchemaCache) writeCacheFile(name string, content []byte) {
 	_ = atomic.WriteFile(filepath.Join(c.dir, name), io.MultiReader(bytes.NewReader(crc), bytes.NewReader(content)))
 }
 
-// evictOldest removes the least recently used cache files until their total size is within cacheLimit. The folder
-// may hold the user's own files too, so only files named like cache entries, of any format version, are
-// considered.
+// evictOldest removes the least recently used cache files until their total size is within cacheLimit. The folder may
+// hold the user's own files too, so only files named like cache entries, of any format version, are considered.
 func (c SchemaCache) evictOldest() {
 	isEntry := regexp.MustCompile(`^[0-9a-f]{32}\.schema(\d*|-names)$`).MatchString
 	entries, _ := os.ReadDir(c.dir)

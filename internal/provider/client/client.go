@@ -1,5 +1,6 @@
-// Package client starts the providers in a lock file and calls them, for every command. Install finds the packages
-// and verifies their checksums, Provider starts one, and Client makes typed calls to it.
+// Package client starts the providers that a lock file lists, and calls them. All of tfwitness's commands use it for
+// that. StartVerifyingInstalledProviders finds the provider packages and verifies their checksums, Provider starts a
+// provider, and Client makes typed calls to it.
 package client
 
 import (
@@ -17,7 +18,7 @@ import (
 )
 
 var (
-	// ErrDeferred says that the provider put off a read or a plan.
+	// ErrDeferred means that the provider answered a read or a plan with a deferral, and so gave no result.
 	ErrDeferred = errors.New("the provider deferred it")
 	// ErrMisfit says that a value does not fit the provider's schema. It replaces the decoder's own error, which
 	// could quote a secret value.
@@ -29,7 +30,7 @@ var (
 type Client struct {
 	Caller  protocol.Caller
 	Schemas *protocol.Schemas
-	// Capabilities are the client capabilities to announce in reads and plans, still encoded.
+	// Capabilities is the protobuf-encoded ClientCapabilities message to send with each read and plan request.
 	Capabilities []byte
 }
 
@@ -57,8 +58,8 @@ func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName strin
 	}
 	request := &pb.ConfigRequest{TypeName: typeName, Config: encoded[0]}
 	if mode == protocol.Managed {
-		// Without these capabilities, a provider rejects every write-only argument and every type with a computed
-		// block.
+		// Announce these client capabilities. Without them, a provider rejects every write-only argument, and every
+		// resource type that has a computed block.
 		capabilities := &pb.ClientCapabilities{WriteOnlyAttributesAllowed: true, ComputedBlocksAllowed: true}
 		if request.Capabilities, err = proto.Marshal(capabilities); err != nil {
 			return nil, err
@@ -70,7 +71,7 @@ func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName strin
 	return response.GetDiagnostics(), err
 }
 
-// Read returns the object as the provider finds it now.
+// Read refreshes a resource instance: it asks the provider for the current state of the remote object.
 func (c Client) Read(ctx context.Context, object ResourceState) (ResourceState, error) {
 	schema, encoded, err := c.encodeWithSchema(protocol.Managed, object.Type, object.Value)
 	if err != nil {
@@ -90,10 +91,10 @@ func (c Client) Read(ctx context.Context, object ResourceState) (ResourceState, 
 	return ResourceState{Type: object.Type, Value: compare.NullBlocksToEmpty(schema, value), Private: response.GetPrivate(), Identity: response.Identity, Meta: object.Meta}, nil
 }
 
-// PlannedChange is what a provider would do with an object.
+// PlannedChange is a provider's plan for one resource instance.
 type PlannedChange struct {
 	Planned cty.Value
-	// Replace holds the paths that change and thereby force a replacement.
+	// Replace holds the paths of the changed attributes that force the resource to be replaced.
 	Replace []cty.Path
 	// Legacy is set if the provider uses the legacy SDK's type system, which swaps null and empty values freely.
 	Legacy bool
@@ -101,14 +102,14 @@ type PlannedChange struct {
 	Private, Identity []byte
 }
 
-// Plan asks for the change from prior to config, as the engine would. prior.Value is null for a
-// new object. ignored holds the paths in the resource's ignore_changes.
-func (c Client) Plan(ctx context.Context, prior ResourceState, config cty.Value, ignored []cty.Path) (PlannedChange, error) {
+// Plan asks the provider to plan the change from the prior state to config, as Terraform would. prior.Value is null for
+// a resource that does not exist yet. ignoreChanges holds the paths in the resource's ignore_changes.
+func (c Client) Plan(ctx context.Context, prior ResourceState, config cty.Value, ignoreChanges []cty.Path) (PlannedChange, error) {
 	schema, err := c.Schemas.Block(protocol.Managed, prior.Type)
 	if err != nil {
 		return PlannedChange{}, err
 	}
-	config = compare.EmptyComputedBlocksToNull(schema, compare.ApplyIgnoreChanges(config, prior.Value, ignored))
+	config = compare.EmptyComputedBlocksToNull(schema, compare.ApplyIgnoreChanges(config, prior.Value, ignoreChanges))
 	_, encoded, err := c.encodeWithSchema(protocol.Managed, prior.Type, prior.Value, compare.ProposedNewState(schema, prior.Value, config), config)
 	if err != nil {
 		return PlannedChange{}, err
@@ -128,7 +129,7 @@ func (c Client) Plan(ctx context.Context, prior ResourceState, config cty.Value,
 	if plan.Legacy {
 		// The legacy SDK may plan a change to an argument that is in ignore_changes, so apply ignore_changes again
 		// to its plan.
-		plan.Planned = compare.ApplyIgnoreChanges(compare.NullBlocksToEmpty(schema, plan.Planned), prior.Value, ignored)
+		plan.Planned = compare.ApplyIgnoreChanges(compare.NullBlocksToEmpty(schema, plan.Planned), prior.Value, ignoreChanges)
 	}
 	for _, named := range response.GetRequiresReplace() {
 		if path := protocol.DecodePath(named); !compare.Equal(compare.Follow(plan.Planned, path), compare.Follow(prior.Value, path)) {
@@ -138,7 +139,8 @@ func (c Client) Plan(ctx context.Context, prior ResourceState, config cty.Value,
 	return plan, nil
 }
 
-// encodeWithSchema returns a type's schema, and the values in the protocol's form.
+// encodeWithSchema looks up the schema of a resource type, and encodes the values with it for the provider protocol. It
+// returns the schema and the encoded values.
 func (c Client) encodeWithSchema(mode protocol.Mode, typeName string, values ...cty.Value) (*protocol.Block, []*pb.DynamicValue, error) {
 	schema, err := c.Schemas.Block(mode, typeName)
 	if err != nil {
@@ -153,8 +155,8 @@ func (c Client) encodeWithSchema(mode protocol.Mode, typeName string, values ...
 	return schema, encoded, nil
 }
 
-// responseError returns the error for a provider call that broke off, returned error diagnostics or was deferred.
-// Otherwise it returns nil.
+// responseError returns an error if a provider call failed at the gRPC level, returned error diagnostics or was
+// deferred by the provider. Otherwise it returns nil.
 func responseError(callErr error, diagnostics []*pb.Diagnostic, deferred []byte) error {
 	if err := cmp.Or(callErr, ErrorFromDiagnostics(diagnostics)); err != nil || deferred == nil {
 		return err

@@ -19,8 +19,8 @@ func (e *ConstraintError) Error() string {
 	return fmt.Sprintf("provider %s is locked at %s, but the configuration needs %q", e.Locked.Source, e.Locked.Version, strings.Join(e.Constraints, ", "))
 }
 
-// CheckVersionConstraints returns a *ConstraintError unless the locked version meets all the constraints.
-// The engine skips this test for a reattached provider.
+// CheckVersionConstraints returns a *VersionConstraintError unless the version in the lock file meets all the
+// constraints. Terraform itself skips this check for providers in TF_REATTACH_PROVIDERS.
 func CheckVersionConstraints(locked install.LockedProvider, constraints []string) error {
 	if !locked.MeetsConstraints(constraints...) {
 		return &ConstraintError{locked, constraints}
@@ -28,7 +28,7 @@ func CheckVersionConstraints(locked install.LockedProvider, constraints []string
 	return nil
 }
 
-// InstalledProviders is the set of provider packages that a root module has installed. As in the engine, no provider may
+// InstalledProviders is the set of provider packages that a root module has installed. As in Terraform, no provider may
 // start until every package has passed its checksum.
 type InstalledProviders struct {
 	// Providers are in the order in which they were given to StartVerifyingInstalledProviders.
@@ -38,8 +38,8 @@ type InstalledProviders struct {
 	err      error
 }
 
-// StartVerifyingInstalledProviders finds entries of the lock file in the data folder, and starts to verify their
-// checksums in the background.
+// StartVerifyingInstalledProviders finds the packages of the locked providers in the data directory (.terraform), and
+// starts to verify their checksums in the background.
 func StartVerifyingInstalledProviders(dataDir string, locked []install.LockedProvider, cache SchemaCache) *InstalledProviders {
 	in := &InstalledProviders{verified: make(chan struct{})}
 	for _, entry := range locked {
@@ -59,8 +59,9 @@ func StartVerifyingInstalledProviders(dataDir string, locked []install.LockedPro
 	return in
 }
 
-// WaitForChecksums returns once the checksums are known. The error wraps install.ErrNotInstalled or
-// install.ErrChanged, or is the cause with which ctx ended.
+// WaitForChecksums blocks until the checksums of all provider packages have been verified. Its error wraps
+// install.ErrNotInstalled if a package is missing, and install.ErrChanged if a checksum is wrong. If ctx is cancelled
+// first, it returns the cause of the cancellation.
 func (in *InstalledProviders) WaitForChecksums(ctx context.Context) error {
 	select {
 	case <-in.verified:

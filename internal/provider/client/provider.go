@@ -11,8 +11,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/process"
 )
 
-// LargePackage is the size of a provider executable from which its schemas are cached, because fetching them takes
-// seconds. A smaller provider is asked on every run, which cannot give a stale answer.
+// LargePackage is a size in bytes. The schemas of a provider whose executable is at least this large are cached on
+// disk, because fetching them takes seconds. A smaller provider is asked for its schemas on every run, so they are
+// never stale.
 const LargePackage = 128 << 20
 
 // Provider is one provider from the lock file, which can be started once its package has been verified.
@@ -26,8 +27,8 @@ type Provider struct {
 	verified install.VerifiedPackage
 }
 
-// AwaitVerifiedPackage waits until the checksums of all the root module's providers have been verified, and returns this
-// provider's package.
+// AwaitVerifiedPackage waits until the checksums of all the root module's providers have been verified, and returns
+// this provider's package.
 func (p *Provider) AwaitVerifiedPackage(ctx context.Context) (install.VerifiedPackage, error) {
 	if err := p.installation.WaitForChecksums(ctx); err != nil {
 		return install.VerifiedPackage{}, err
@@ -43,9 +44,10 @@ func (p *Provider) Start(ctx context.Context, launch process.LaunchOptions) (sta
 	return process.Start(launch)
 }
 
-// CachedSchemas returns the provider's schemas from the cache, or nil. The entry must match a checksum in the lock
-// file, and the environment variables that could affect the schemas. It does not wait for the package to be
-// verified.
+// CachedSchemas returns the provider's schemas from the disk cache, or nil if they are not cached. A cache entry is
+// used only if it was stored for a package checksum that the lock file lists, and with the same values of the
+// environment variables that may affect the schemas. CachedSchemas does not wait for the installed package's checksum
+// to be verified.
 func (p *Provider) CachedSchemas(env environ.Environ) *protocol.Schemas {
 	if !p.large {
 		return nil
@@ -59,16 +61,17 @@ func (p *Provider) CachedSchemas(env environ.Environ) *protocol.Schemas {
 }
 
 // FetchSchemas asks a process for its schemas.
-func (p *Provider) FetchSchemas(ctx context.Context, from *process.Process) (*protocol.Schemas, error) {
-	raw, err := from.Call(ctx, protocol.GetSchema, nil)
+func (p *Provider) FetchSchemas(ctx context.Context, providerProcess *process.Process) (*protocol.Schemas, error) {
+	raw, err := providerProcess.Call(ctx, protocol.GetSchema, nil)
 	if err != nil {
 		return nil, err
 	}
-	return protocol.NewSchemas(from.Version, raw), nil
+	return protocol.NewSchemas(providerProcess.Version, raw), nil
 }
 
-// CacheSchemas caches the schemas that the provider returned under env, if the provider is large. The first call scans
-// the whole executable, so callers should run it in the background.
+// CacheSchemas writes a provider's schemas to the disk cache, if its executable is large (see LargePackage). env is the
+// environment of the process that returned the schemas. The first call scans the whole executable, so callers should
+// run it in the background.
 func (p *Provider) CacheSchemas(schemas *protocol.Schemas, env environ.Environ) {
 	if p.large && schemas.Err() == nil {
 		p.cache.store(p.verified, env, schemas)
@@ -83,8 +86,8 @@ type RunningProvider struct {
 	caching sync.WaitGroup
 }
 
-// StartAndLoadSchemas starts the provider in dir and gets its schemas. It is for commands that call a provider
-// directly, without an engine.
+// StartAndLoadSchemas starts the provider in dir and gets its schemas. It is for the commands of tfwitness that call a
+// provider directly, without running Terraform.
 func (p *Provider) StartAndLoadSchemas(ctx context.Context, dir string, env environ.Environ) (*RunningProvider, error) {
 	started, err := p.Start(ctx, process.LaunchOptions{Dir: dir, Env: env})
 	if err != nil {
@@ -92,8 +95,7 @@ func (p *Provider) StartAndLoadSchemas(ctx context.Context, dir string, env envi
 	}
 	running := &RunningProvider{Client: Client{Caller: started, Schemas: p.CachedSchemas(env)}, Process: started}
 	cached := running.Schemas != nil
-	// Older providers initialise themselves during GetSchema, so they need that call even if the schemas are
-	// cached.
+	// Older providers initialise themselves during GetSchema, so they need that call even if the schemas are cached.
 	if !cached || !running.Schemas.IsGetSchemaCallOptional() {
 		running.Schemas, err = p.FetchSchemas(ctx, started)
 	}

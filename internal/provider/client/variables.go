@@ -17,11 +17,13 @@ const (
 	// minName is the length of the shortest environment variable name that is looked for in a provider's
 	// executable. Shorter runs of capitals occur by chance in machine code.
 	minName = 5
-	// maxSwitch is the length limit for an environment variable's value to be a part of the schema cache's key, as
-	// "true" or "beta" is. A longer value is a credential, a path or an address, and often differs in each CI job.
+	// maxSwitch is the length of the longest environment variable value that is included in the schema cache's key.
+	// Short values such as "true" or "beta" may switch features on. Longer values are credentials, paths or addresses,
+	// which often differ in each CI job and would cause cache misses.
 	maxSwitch = 16
-	// knownName is an environment variable that every provider reads. If its name is not in an executable, that is
-	// compressed or a script, and cannot be searched for names.
+	// knownName is the name of an environment variable that every provider reads. If a provider's executable does not
+	// contain this name, the executable must be compressed or a script, and searching it for other variable names
+	// is pointless.
 	knownName = "TF_PLUGIN_MAGIC_COOKIE"
 
 	scanBlock = 4 << 20
@@ -30,27 +32,28 @@ const (
 	scanOverlap = 256
 )
 
-// shellVariables change from one shell or container to the next, and no schema depends on them.
+// shellVariables lists environment variables that differ from one shell or container to the next, and that never affect
+// a provider's schemas.
 var shellVariables = []string{"_", "PWD", "OLDPWD", "SHLVL", "HOSTNAME", "RANDOM"}
 
 // envNamesInExecutable lists everything in a provider's executable that looks like an environment variable's name, one
 // on each line. A variable that is not listed cannot affect the provider's schemas, so the cache ignores it.
 type envNamesInExecutable []byte
 
-// mayInclude reports whether the provider's executable may mention an environment variable. It searches for the
-// name's longest part without lower-case letters, such as TF_VAR_ in TF_VAR_region.
+// mayInclude reports whether the provider's executable may contain the name of an environment variable. It searches
+// only for the longest run of capitals, digits and underscores in the name. For TF_VAR_region it searches for TF_VAR_.
 func (m envNamesInExecutable) mayInclude(name string) bool {
 	parts := strings.FieldsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !isNameByte[r] })
 	longest := slices.MaxFunc(append(parts, ""), func(a, b string) int { return len(a) - len(b) })
 	return len(longest) < minName || bytes.Contains(m, []byte(longest))
 }
 
-// variablesAffectingSchemas returns the sorted environment variables that may change a provider's schemas, for the
-// cache key. A variable can make a required argument optional, or turn on other resource types. Long values are
-// left out, and only the name counts.
+// variablesAffectingSchemas returns the sorted environment variables that may change a provider's schemas, for use in
+// the cache key. For example, a variable can make a required argument optional, or enable more resource types. Each is
+// returned as NAME=VALUE, or as just NAME if its value is long.
 func variablesAffectingSchemas(env environ.Environ, providerType string, names envNamesInExecutable) []string {
-	// Always count variables that start with the provider's name, such as AWS_, since it may build those names at
-	// run time.
+	// Always include the variables that start with the provider's name, such as AWS_. The provider may build those
+	// names at run time, so that they do not appear in its executable.
 	ownPrefix := strings.ToUpper(strings.ReplaceAll(providerType, "-", "_")) + "_"
 	readable := bytes.Contains(names, []byte(knownName))
 	shaping := map[string]string{}
@@ -94,21 +97,22 @@ var isNameByte = func() (table [256]bool) {
 	return table
 }()
 
-// collectEnvLikeNames adds to found each run of at least minName capitals, digits and underscores in block. For speed it
-// tests only every minName-th byte, which cannot miss such a run.
-func collectEnvLikeNames(block []byte, found map[string]bool) {
-	for at := minName - 1; at < len(block); at += minName {
-		if !isNameByte[block[at]] {
+// collectEnvLikeNames finds possible environment variable names in a block of bytes, and adds them to found. A name is
+// a run of at least minName capitals, digits and underscores. For speed, the search advances minName bytes at a time,
+// which is too short a step to jump over such a run.
+func collectEnvLikeNames(executableBytes []byte, found map[string]bool) {
+	for at := minName - 1; at < len(executableBytes); at += minName {
+		if !isNameByte[executableBytes[at]] {
 			continue
 		}
 		start := at
-		for start > 0 && isNameByte[block[start-1]] {
+		for start > 0 && isNameByte[executableBytes[start-1]] {
 			start--
 		}
-		for at < len(block) && isNameByte[block[at]] {
+		for at < len(executableBytes) && isNameByte[executableBytes[at]] {
 			at++
 		}
-		if run := block[start:at]; len(run) >= minName && !found[string(run)] {
+		if run := executableBytes[start:at]; len(run) >= minName && !found[string(run)] {
 			found[string(run)] = true
 		}
 	}

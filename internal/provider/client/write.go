@@ -11,10 +11,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// This file holds the provider calls that configure a provider or change objects. Only `probe` makes them itself;
-// in a watched run the engine does.
+// This file holds the provider calls that configure a provider or change remote objects. Only the probe command makes
+// these calls itself. When tfwitness wraps a Terraform run, Terraform makes them.
 
-// DiagnosticsError is the error for a provider call that returned error diagnostics, as opposed to one that broke off.
+// DiagnosticsError is the error for a provider call that returned error diagnostics. It is not used for a call that
+// failed at the gRPC level.
 type DiagnosticsError struct {
 	// Errors holds the provider's error diagnostics, and is never empty. Their texts may contain secrets.
 	Errors []*pb.Diagnostic
@@ -22,7 +23,7 @@ type DiagnosticsError struct {
 
 func (r *DiagnosticsError) Error() string { return protocol.DiagnosticText(r.Errors[0]) }
 
-// ErrorFromDiagnostics returns a *Refusal if any of the diagnostics is an error, and otherwise nil.
+// ErrorFromDiagnostics returns a *DiagnosticsError if any of the diagnostics is an error, and otherwise nil.
 func ErrorFromDiagnostics(diagnostics []*pb.Diagnostic) error {
 	errs := slices.DeleteFunc(slices.Clone(diagnostics), func(d *pb.Diagnostic) bool { return !protocol.IsError(d) })
 	if len(errs) == 0 {
@@ -31,13 +32,15 @@ func ErrorFromDiagnostics(diagnostics []*pb.Diagnostic) error {
 	return &DiagnosticsError{errs}
 }
 
-// Configure validates a provider's configuration and hands it over, as an engine of that version would.
+// Configure validates a provider's configuration and then configures the provider with it. engineVersion is the
+// Terraform version to report to the provider.
 func (c Client) Configure(ctx context.Context, engineVersion string, config cty.Value) error {
 	_, encoded, err := c.encodeWithSchema(protocol.ProviderConfig, "", config)
 	if err != nil {
 		return err
 	}
-	// StateResponse can decode this call's answer, because both have their diagnostics in protobuf field 2.
+	// Decode the validation response as a pb.StateResponse. That works because both message types have their
+	// diagnostics in protobuf field 2.
 	var validated pb.StateResponse
 	err = protocol.Invoke(ctx, c.Caller, protocol.ValidateProvider, &pb.ValidateProviderRequest{Config: encoded[0]}, &validated)
 	if err := responseError(err, validated.GetDiagnostics(), nil); err != nil {
@@ -66,8 +69,9 @@ func (c Client) ReadDataSource(ctx context.Context, typeName string, config cty.
 	return value, nil
 }
 
-// Apply carries out a planned change and returns the new object. A provider that fails half-way reports what it
-// has created, so the object is meaningful even with an error. Its Value is null if the provider returned none.
+// Apply carries out a planned change and returns the resource's new state. The state is meaningful even with an error,
+// because a provider that fails half-way reports what it has created. The state's Value is null if the provider
+// returned no state.
 func (c Client) Apply(ctx context.Context, prior ResourceState, plan PlannedChange, config cty.Value) (ResourceState, error) {
 	result := ResourceState{Type: prior.Type, Value: compare.Absent, Meta: prior.Meta}
 	schema, encoded, err := c.encodeWithSchema(protocol.Managed, prior.Type, prior.Value, plan.Planned, config)

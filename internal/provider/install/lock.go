@@ -1,4 +1,5 @@
-// Package install knows what `init` installed: the lock file, provider packages and their checksums.
+// Package install reads and verifies what `terraform init` installed: the lock file, the provider packages and
+// their checksums.
 package install
 
 import (
@@ -37,8 +38,8 @@ type LockedProvider struct {
 // Type is the last part of the source, such as "aws".
 func (l LockedProvider) Type() string { return path.Base(l.Source) }
 
-// MatchesSource reports whether a source as a configuration writes it, perhaps without a host, names
-// this provider.
+// MatchesSource reports whether a provider source address refers to this provider. The address may be abbreviated as in
+// a configuration, such as "hashicorp/aws" without the registry host.
 func (l LockedProvider) MatchesSource(source string) bool {
 	source = strings.ToLower(source)
 	if !strings.Contains(source, "/") {
@@ -48,11 +49,11 @@ func (l LockedProvider) MatchesSource(source string) bool {
 }
 
 // MeetsConstraints reports whether the locked version meets version constraints. Pass all of the configuration's
-// constraints for this provider at once, because a prerelease meets ">= 3.0" only if another constraint names it
-// exactly.
-func (l LockedProvider) MeetsConstraints(written ...string) bool {
+// constraints for this provider at once. A prerelease such as 3.1.0-beta meets ">= 3.0" only together with another
+// constraint that asks for exactly "3.1.0-beta".
+func (l LockedProvider) MeetsConstraints(versionConstraints ...string) bool {
 	var joined constraints.IntersectionSpec
-	for _, text := range written {
+	for _, text := range versionConstraints {
 		parsed, err := constraints.ParseRubyStyleMulti(text)
 		if err != nil {
 			return false
@@ -64,8 +65,8 @@ func (l LockedProvider) MeetsConstraints(written ...string) bool {
 }
 
 // ReadLockFile returns the providers that the root module's lock file selects.
-func ReadLockFile(root string) ([]LockedProvider, error) {
-	source, err := textfile.ReadRegular(filepath.Join(root, LockFile), config.MaxFileSize>>20)
+func ReadLockFile(rootModuleDir string) ([]LockedProvider, error) {
+	source, err := textfile.ReadRegular(filepath.Join(rootModuleDir, LockFile), config.MaxFileSize>>20)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNoLock
 	} else if err != nil {
@@ -74,7 +75,8 @@ func ReadLockFile(root string) ([]LockedProvider, error) {
 	return ParseLock(source)
 }
 
-// ParseLock is ReadLockFile for the text of a lock file, such as that of an earlier revision.
+// ParseLock returns the providers that the text of a lock file lists. The text may come from an earlier revision of the
+// file, for example.
 func ParseLock(source []byte) ([]LockedProvider, error) {
 	var lock struct {
 		Providers []LockedProvider `hcl:"provider,block"`
@@ -87,7 +89,8 @@ func ParseLock(source []byte) ([]LockedProvider, error) {
 	if diags.HasErrors() {
 		return nil, fmt.Errorf("cannot read the lock file: %w", diags)
 	}
-	// The source and the version become parts of a path to a program, so they must be well formed.
+	// Validate each provider's source address and version, because they become part of the file path of the executable
+	// that will be run.
 	for _, locked := range lock.Providers {
 		if address, err := tfaddr.ParseProviderSource(locked.Source); err != nil || address.String() != locked.Source {
 			return nil, fmt.Errorf("cannot read the lock file: %q is not a provider address", locked.Source)

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	// The CLI configuration is in version 1 of the language: version 2 refuses its quoted keys.
+	// Terraform's CLI configuration file is written in HCL 1. The parser of HCL 2 rejects the quoted keys in it.
 	hcl1 "github.com/hashicorp/hcl"
 	"github.com/hashicorp/hcl/hcl/ast"
 
@@ -21,9 +21,9 @@ import (
 
 const maxCLIConfigMiB = 8
 
-// DevOverrides returns the source addresses in the dev_overrides of the user's CLI configuration. tfwitness must
-// not serve those providers, or the engine would use the installed package and not the local build. env is the
-// engine's environment, and startDir the folder that it was started in, before -chdir.
+// DevOverrides returns the source addresses of the providers in the dev_overrides of the user's CLI configuration.
+// tfwitness must let Terraform start those providers itself, or Terraform would get the installed package and not the
+// user's local build. env is Terraform's environment, and startDir is its working directory before -chdir.
 func DevOverrides(dialect config.Dialect, env environ.Environ, startDir string) ([]string, error) {
 	var sources []string
 	for _, path := range cliConfigFiles(dialect, env) {

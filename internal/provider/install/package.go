@@ -21,8 +21,8 @@ var (
 	ErrChanged = errors.New("does not match the checksums in " + LockFile)
 )
 
-// VerifiedPackage is an installed provider whose checksum has been checked. Only Verify makes one that
-// has an executable, so no provider can start unchecked.
+// VerifiedPackage is an installed provider whose checksum matches the lock file. Only VerifyProviderChecksum sets the
+// path of the executable, so a provider cannot be started without that check.
 type VerifiedPackage struct {
 	LockedProvider
 	executable string
@@ -46,7 +46,7 @@ func Verify(dataDir string, locked LockedProvider) (VerifiedPackage, error) {
 	if err != nil {
 		return VerifiedPackage{}, fmt.Errorf("%s cannot be read: %w", name, err)
 	}
-	// Like the engines, accept any package when the lock file records no checksum at all.
+	// Like Terraform and OpenTofu, accept any package when the lock file records no checksum at all.
 	if len(locked.Hashes) > 0 && !slices.Contains(locked.Hashes, hash) {
 		return VerifiedPackage{}, fmt.Errorf("%s %w", name, ErrChanged)
 	}
@@ -90,18 +90,19 @@ func packageDir(dataDir string, locked LockedProvider) (string, error) {
 	return dir, err
 }
 
-// installablePlatforms returns the platforms that an engine on this machine may install providers for, our
-// own first. A Mac runs programs of both architectures, so the engine's may not be ours.
-func installablePlatforms(system, architecture string) []string {
-	own := system + "_" + architecture
+// installablePlatforms returns the platforms, such as darwin_arm64, for which Terraform may have installed providers on
+// this machine. The given platform comes first. A Mac can run both amd64 and arm64 programs, so Terraform may be built
+// for another architecture than tfwitness.
+func installablePlatforms(goos, goarch string) []string {
+	own := goos + "_" + goarch
 	return append([]string{own}, alsoRuns[own]...)
 }
 
 // alsoRuns maps a platform to the other platforms whose programs it may be able to run.
 var alsoRuns = map[string][]string{"darwin_amd64": {"darwin_arm64"}, "darwin_arm64": {"darwin_amd64"}}
 
-// executableIn finds the provider's executable in a package folder as the engines do: the first file named
-// terraform-provider-TYPE, optionally followed by _ or a dot and more.
+// executableIn finds the provider's executable in a package folder by the same rule as Terraform. It takes the first
+// file whose name is terraform-provider-TYPE, or starts with that followed by "_" or ".".
 func executableIn(dir, providerType string) (string, bool) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {

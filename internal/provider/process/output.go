@@ -38,8 +38,8 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// crashRecorder captures a provider's stack trace: its standard error from the last line that starts with "panic:"
-// or "fatal error:".
+// crashRecorder captures the stack trace of a provider that crashes. It keeps the lines of the provider's standard
+// error, beginning with the most recent line that starts with "panic:" or "fatal error:".
 type crashRecorder struct {
 	mu    sync.Mutex
 	lines []string
@@ -57,8 +57,7 @@ func (r *crashRecorder) observeStderrLine(line []byte) {
 	case len(r.lines) == 0 || len(r.lines) >= maxCrashLines:
 		return
 	case isJSONLog || isTextLog:
-		// Skip log lines. Other goroutines keep logging for a moment after a panic, and their entries can hold
-		// secrets.
+		// Skip log lines. Other goroutines keep logging for a moment after a panic, and their entries can hold secrets.
 		return
 	}
 	r.lines = append(r.lines, string(line[:min(len(line), maxCrashLine)]))

@@ -24,8 +24,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/install"
 )
 
-// stopLimit bounds Stop, which would otherwise wait for any child of the provider that holds its
-// standard error open.
+// stopLimit is the longest time that Process.Stop waits for a provider to exit. Without a limit, it would block for as
+// long as a child process of the provider keeps the provider's standard error open.
 const stopLimit = 3 * time.Second
 
 var handshake = plugin.HandshakeConfig{
@@ -41,11 +41,12 @@ type LaunchOptions struct {
 	Env environ.Environ
 	// Log, if set, gets each line of the provider's standard error. It must not keep the slice.
 	Log func(line []byte)
-	// Stdout and Stderr, if set, get each line that the provider prints to its redirected os.Stdout and os.Stderr.
+	// Stdout and Stderr, if set, are called with each line that the provider prints to os.Stdout and os.Stderr. Inside
+	// a provider, go-plugin redirects those two streams and sends them over gRPC.
 	Stdout, Stderr func(line []byte)
 }
 
-// Process is a running provider. It is a protocol.Caller.
+// Process is a running provider process. It implements protocol.Caller.
 type Process struct {
 	Version protocol.Version
 	PID     int
@@ -65,7 +66,7 @@ func (rawGRPCPlugin) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *g
 	return conn, nil
 }
 
-// Start launches a provider as an engine would, and connects to it.
+// Start launches a provider as Terraform would, and connects to it.
 func Start(launch LaunchOptions) (*Process, error) {
 	command := exec.Command(launch.Package.Executable())
 	command.Dir = launch.Dir
@@ -86,8 +87,8 @@ func Start(launch LaunchOptions) (*Process, error) {
 		SyncStdout:       &lineWriter{emit: []func([]byte){launch.Stdout}},
 		SyncStderr:       &lineWriter{emit: []func([]byte){launch.Stderr}},
 		GRPCDialOptions: []grpc.DialOption{
-			// Never close an idle connection. The socket file is deleted once we are connected, so gRPC could not
-			// reconnect.
+			// Never close an idle connection. The socket file is deleted once we are connected, so gRPC could
+			// not reconnect.
 			grpc.WithIdleTimeout(0),
 			grpc.WithInitialWindowSize(protocol.Window), grpc.WithInitialConnWindowSize(protocol.Window),
 		},
@@ -139,8 +140,8 @@ func (p *Process) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([
 	return response, err
 }
 
-// Stream opens a gRPC stream to any method of the provider, unary or streaming. Its messages are undecoded
-// *[]byte.
+// Stream opens a gRPC stream to any method of the provider, unary or streaming. Messages on the stream are not decoded:
+// send and receive them as *[]byte.
 func (p *Process) Stream(ctx context.Context, method string) (grpc.ClientStream, error) {
 	return p.conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, method, rawCall...)
 }
@@ -148,10 +149,12 @@ func (p *Process) Stream(ctx context.Context, method string) (grpc.ClientStream,
 // Exited reports whether the process has ended.
 func (p *Process) Exited() bool { return p.client.Exited() }
 
-// PanicOutput returns what the provider printed as it panicked, or "". It is complete after Stop.
+// PanicOutput returns the stack trace that the provider printed when it panicked, or "" if it did not panic. The text
+// may be incomplete until Stop has returned.
 func (p *Process) PanicOutput() string { return p.crash.stackTrace() }
 
-// AddPanicOutputTo adds to an error what the provider printed as it panicked, if it did.
+// AddPanicOutputTo appends the provider's stack trace to an error if the provider panicked. Otherwise it returns the
+// error unchanged.
 func (p *Process) AddPanicOutputTo(err error) error {
 	if crash := p.PanicOutput(); crash != "" {
 		return fmt.Errorf("%w\n\n%s", err, crash)

@@ -6,18 +6,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Stores returns a Resource.Store for an API that keeps its own values for some arguments, given
-// as an object such as `{ size = 8 }`.
-func Stores(source string) func(old, written cty.Value) cty.Value {
+// Stores returns a function for FakeResourceType.Store. It simulates an API that ignores what is written for some
+// arguments, and stores fixed values instead. overridesHCL gives those values, such as `{ size = 8 }`.
+func Stores(overridesHCL string) func(old, written cty.Value) cty.Value {
 	return func(_, written cty.Value) cty.Value {
-		for name, value := range Value(source).AsValueMap() {
+		for name, value := range Value(overridesHCL).AsValueMap() {
 			written = With(written, name, value)
 		}
 		return written
 	}
 }
 
-// IgnoresUpdates is a Resource.Store for an API that keeps what it was first given.
+// IgnoresUpdates is a function for FakeResourceType.Store. It simulates an API that keeps an object as it was created,
+// and silently ignores every update.
 func IgnoresUpdates(old, written cty.Value) cty.Value {
 	if old.IsNull() {
 		return written
@@ -25,13 +26,13 @@ func IgnoresUpdates(old, written cty.Value) cty.Value {
 	return old
 }
 
-// KeepsWhenEmpty returns a Resource.Plan that takes an empty argument to mean no change, as the
-// older SDK does for one that is optional and computed.
-func KeepsWhenEmpty(name string) func(prior, proposed cty.Value) cty.Value {
+// KeepsWhenEmpty returns a function for FakeResourceType.Plan. It plans the prior value of the named argument whenever
+// the new value is empty. The legacy SDK does that for an argument that is optional and computed.
+func KeepsWhenEmpty(argumentName string) func(prior, proposed cty.Value) cty.Value {
 	return func(prior, proposed cty.Value) cty.Value {
-		if prior.IsNull() || !compare.IsEmpty(proposed.GetAttr(name)) {
+		if prior.IsNull() || !compare.IsEmpty(proposed.GetAttr(argumentName)) {
 			return proposed
 		}
-		return With(proposed, name, prior.GetAttr(name))
+		return With(proposed, argumentName, prior.GetAttr(argumentName))
 	}
 }

@@ -1,5 +1,5 @@
-// Package providertest is a provider that lives in memory, for fast tests of whatever talks to
-// one. It answers encoded requests, so the real client and the real record of calls run against it.
+// Package providertest implements a fake in-memory provider, for fast tests of code that calls providers. The fake
+// handles protobuf-encoded requests, so tests can use it with the real code of the packages client and record.
 //
 // Only tests import it.
 package providertest
@@ -20,23 +20,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Resource defines one resource type of the fake provider. With only a Schema it behaves correctly. Each function
-// that is set adds a quirk or a fault.
+// Resource defines one resource type of the fake provider. If only Schema is set, the type behaves like a correct
+// provider. Each optional function field simulates some odd or faulty behaviour.
 type Resource struct {
 	Schema *protocol.Block
-	// Mode says whether the type is a managed resource, which is the default, or a data source or ephemeral
-	// resource.
+	// Mode says whether the type is a managed resource, which is the default, or a data source or ephemeral resource.
 	Mode protocol.Mode
 	// Legacy makes the provider's plans declare the legacy SDK's type system.
 	Legacy bool
 	// ForceNew lists the arguments whose change replaces the object.
 	ForceNew []string
 
-	// ID returns the id by which the API knows an object. Unless it is set, that is the object's name.
+	// ID returns the id under which the fake API stores an object. If ID is nil, the id is the object's name attribute.
 	ID func(object cty.Value) string
 	// Validate returns the diagnostics for a configuration.
 	Validate func(config cty.Value) []*pb.Diagnostic
-	// Plan turns the engine's proposed new state into the planned state. prior is null for a new object.
+	// Plan turns Terraform's proposed new state into the planned state. prior is null for a new object.
 	Plan func(prior, proposed cty.Value) cty.Value
 	// Store returns what the fake API keeps when an object is written. old is null for a new object.
 	Store func(old, written cty.Value) cty.Value
@@ -48,7 +47,8 @@ type Resource struct {
 	Lingers func(old cty.Value) bool
 	// Unread lists the arguments that a refresh copies from the prior state, and does not read from the fake API.
 	Unread []string
-	// Refuse returns the API's errors for a write. written is null for a destroy, and old for a new object.
+	// Refuse returns the errors with which the fake API rejects a create, update or destroy. written is null for a
+	// destroy, and old is null for a create.
 	Refuse func(old, written cty.Value) []*pb.Diagnostic
 }
 
@@ -64,7 +64,7 @@ type Provider struct {
 	calls   map[protocol.RPC]int
 }
 
-// New returns a provider with the given types, by name.
+// New returns a fake provider that has the given resource types. The map's keys are the type names.
 func New(resources map[string]Resource) *Provider {
 	p := &Provider{Schemas: protocol.NewSchemas(protocol.V6, nil), resources: resources, objects: map[string]cty.Value{}, calls: map[protocol.RPC]int{}}
 	for name, resource := range resources {
@@ -90,7 +90,7 @@ func (p *Provider) Put(typeName, id string, object cty.Value) {
 	p.objects[typeName+" "+id] = object
 }
 
-// Stored names the objects that the API holds, as "TYPE ID", sorted.
+// Stored returns a sorted list of the objects in the fake API. Each is given as its resource type, a space and its id.
 func (p *Provider) Stored() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()

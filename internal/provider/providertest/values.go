@@ -33,8 +33,8 @@ func Thing() *protocol.Block {
 
 // Value evaluates an HCL expression for a test. The name `unknown` gives an unknown value, and no other variable
 // is defined.
-func Value(source string) cty.Value {
-	expr, diags := hclsyntax.ParseExpression([]byte(source), "value", hcl.InitialPos)
+func Value(expression string) cty.Value {
+	expr, diags := hclsyntax.ParseExpression([]byte(expression), "value", hcl.InitialPos)
 	if diags.HasErrors() {
 		panic(diags)
 	}
@@ -47,8 +47,8 @@ func Value(source string) cty.Value {
 
 // Object evaluates HCL such as `{ name = "a", size = 3 }` to an object of the schema's type. Omitted attributes
 // are null, and omitted blocks are empty.
-func Object(schema *protocol.Block, source string) cty.Value {
-	return compare.NullBlocksToEmpty(schema, must(convert.Convert(Value(source), withOptionalAttributes(schema.Type))))
+func Object(schema *protocol.Block, expression string) cty.Value {
+	return compare.NullBlocksToEmpty(schema, must(convert.Convert(Value(expression), withOptionalAttributes(schema.Type))))
 }
 
 func withOptionalAttributes(t cty.Type) cty.Type {

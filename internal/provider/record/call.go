@@ -1,4 +1,4 @@
-// Package record keeps the calls that an engine made to its providers during a run.
+// Package record keeps the gRPC calls that Terraform or OpenTofu made to its providers during a run.
 package record
 
 import (
@@ -31,15 +31,15 @@ func (p *Provider) Type() string { return path.Base(p.Source) }
 // ProviderProcess is one process of a provider.
 type ProviderProcess struct {
 	Provider *Provider
-	// Caller sends calls to this provider process, or to another with the same configuration. Those calls are not
-	// recorded.
+	// Caller sends calls to this provider process, or to another with the same configuration. Those calls are
+	// not recorded.
 	Caller protocol.Caller
 
 	capabilities atomic.Pointer[[]byte]
 }
 
-// Client returns a client for tfwitness's own calls to this provider process. It announces the same capabilities
-// as the engine last did.
+// Client returns a client with which tfwitness can make its own calls to this provider process. The client sends the
+// same client capabilities as Terraform sent in its latest plan request.
 func (i *ProviderProcess) Client() (client.Client, error) {
 	schemas, err := i.Provider.Schemas()
 	own := client.Client{Caller: i.Caller, Schemas: schemas}
@@ -49,8 +49,7 @@ func (i *ProviderProcess) Client() (client.Client, error) {
 	return own, err
 }
 
-// Call is the record of one call from the engine to a provider. Its values stay encoded until something needs
-// them.
+// Call is the record of one call from Terraform to a provider. Its values stay encoded until something needs them.
 type Call struct {
 	Instance   *ProviderProcess
 	RPC        protocol.RPC
@@ -58,10 +57,10 @@ type Call struct {
 	Start, End time.Time
 
 	Config, Prior, Result *pb.DynamicValue
-	// Planned is the planned state that the engine passed to an apply call.
+	// Planned is the planned state that Terraform passed to an apply call.
 	Planned *pb.DynamicValue
-	// Private, Identity and Meta are the provider's opaque data for the object as it exists after the call. That
-	// object is Result after an apply, and Prior after a plan.
+	// Private, Identity and Meta are the protocol's private data, resource identity and provider_meta. For an apply
+	// call they belong to the new state, in Result. For a plan call they belong to the prior state, in Prior.
 	Private, Identity, Meta []byte
 
 	Failed bool
@@ -73,7 +72,8 @@ type Call struct {
 	TooLarge bool
 }
 
-// DecodedCallValues are a call's values, decoded. Those that the call lacks are null.
+// DecodedCallValues holds the decoded configuration, prior state and result of a provider call. A value that the call
+// does not have is null.
 type DecodedCallValues struct {
 	Schema                *protocol.Block
 	Config, Prior, Result cty.Value
@@ -85,12 +85,13 @@ func (c *Call) Mode() protocol.Mode {
 	return cmp.Or(modeOfRPC[c.RPC], protocol.Managed)
 }
 
-// modeOfRPC lists the recorded provider methods that are not about a managed resource.
+// modeOfRPC gives the kind of block, such as a data source, that a provider RPC is about. Recorded RPCs that are not
+// listed are about managed resources.
 var modeOfRPC = map[protocol.RPC]protocol.Mode{
 	protocol.Configure: protocol.ProviderConfig, protocol.ReadDataSource: protocol.Data, protocol.OpenEphemeral: protocol.Ephemeral,
 }
 
-// Schema is the schema of the call's values.
+// Schema returns the schema of the resource type, data source or provider configuration that the call is about.
 func (c *Call) Schema() (*protocol.Block, error) {
 	schemas, err := c.Instance.Provider.Schemas()
 	if err != nil {

@@ -35,5 +35,5 @@ func hasNonSensitiveStringID(schema *protocol.Block) bool {
 	return field != nil && field.Type == cty.String && !field.IsSecret()
 }
 
-// KeyOfID returns the RemoteObjectKey of an object that has an id.
+// KeyOfID returns the same key as RemoteObjectKey does for a remote object with the given resource type and id.
 func KeyOfID(typeName, id string) string { return typeName + "\x00" + id }

@@ -35,8 +35,9 @@ type CallLog struct {
 
 var valueSeed = maphash.MakeSeed()
 
-// Record adds one provider call to the log and returns it. It returns nil for methods that are not kept, such as
-// validation. Resource values are not decoded. A nil response means that the call broke off.
+// Record adds one provider call to the log, and returns the new record. It returns nil for RPCs that are not recorded,
+// such as validation. It does not decode the resource's values. Pass a nil response if the call failed without
+// a response.
 func (l *CallLog) Record(instance *ProviderProcess, rpc protocol.RPC, start time.Time, request, response []byte) *Call {
 	call := &Call{Instance: instance, RPC: rpc, Start: start, End: time.Now(), Failed: response == nil}
 	diagnostics, kept := call.fillFromMessages(request, response)
@@ -79,9 +80,9 @@ func decodeMessages[In, Out proto.Message](c *Call, request []byte, in In, respo
 	return in, out
 }
 
-// fillFromMessages sets the call's fields from its encoded request and response. kept is false for a method that is not
-// recorded.
-func (c *Call) fillFromMessages(request, response []byte) (diagnostics []*pb.Diagnostic, kept bool) {
+// fillFromMessages sets the call's fields from its encoded request and response. isRecordedRPC is false for an RPC that
+// the log does not keep, such as validation.
+func (c *Call) fillFromMessages(request, response []byte) (diagnostics []*pb.Diagnostic, isRecordedRPC bool) {
 	switch c.RPC {
 	case protocol.Configure:
 		in, out := decodeMessages(c, request, &pb.ConfigureRequest{}, response, &pb.DiagnosticsResponse{})
@@ -152,14 +153,14 @@ func (l *CallLog) Calls() []*Call {
 	return slices.Clone(l.calls)
 }
 
-// DiagnosticTexts returns the text of the diagnostics that providers gave the engine.
+// DiagnosticTexts returns the text of the diagnostics that providers gave Terraform.
 func (l *CallLog) DiagnosticTexts() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Collect(maps.Keys(l.shown))
 }
 
-// SawStopRequest reports whether the engine told a provider to stop, as it does when interrupted.
+// SawStopRequest reports whether Terraform told a provider to stop, as it does when interrupted.
 func (l *CallLog) SawStopRequest() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()

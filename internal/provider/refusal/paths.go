@@ -10,35 +10,41 @@ import (
 var (
 	// sdkPath matches the path of a nested argument as terraform-plugin-sdk writes it, such as rule.0.action.
 	sdkPath = regexp.MustCompile(`\b[a-z]\w*(\.\d+\.[a-z]\w*)+`)
-	// sdkSubject matches a path such as rule.0.action where the SDK's validators name the rejected argument.
+	// sdkSubject matches an argument path such as rule.0.action, but only at the places in an error message where the
+	// validators of terraform-plugin-sdk name the argument that they reject.
 	sdkSubject = regexp.MustCompile(`(?:^|: |expected |length of |argument |value for )"?([a-z0-9_]+(?:\.\d+\.[a-z0-9_]+)+)`)
 	sdkIndex   = regexp.MustCompile(`\.(\d+|\*)\b`)
-	// anyPath matches a name or a path as either SDK writes it, including the framework's relative form a.<.b.
+	// anyPath matches an argument's name or path as terraform-plugin-sdk or terraform-plugin-framework writes it. That
+	// includes the framework's relative paths such as a.<.b, in which "<" means the parent.
 	anyPath = regexp.MustCompile(`[a-z][a-z0-9_]*(?:\.<|\.[a-z0-9_*]+|\[[^\[\]]*\])*`)
 )
 
 // NestedArgumentInValidatorError returns the nested argument that an error from an SDK validator is about, without
-// indexes. For "expected rule.0.action to be one of [allow deny]" that is "rule.action". It returns "" for any other
-// text.
-func NestedArgumentInValidatorError(text string) string {
-	return withoutIndexes(firstCaptureGroup(sdkSubject, text))
+// indexes. For "expected rule.0.action to be one of [allow deny]" that is "rule.action". It returns "" for any
+// other text.
+func NestedArgumentInValidatorError(errorText string) string {
+	return withoutIndexes(firstCaptureGroup(sdkSubject, errorText))
 }
 
-// FirstNestedArgumentPath returns the first path such as rule.0.action anywhere in an error text, without indexes, or "".
-// Unlike with NestedArgumentInValidatorError, the error may be about another argument.
-func FirstNestedArgumentPath(text string) string { return withoutIndexes(sdkPath.FindString(text)) }
+// FirstNestedArgumentPath returns the first path such as rule.0.action in an error text, without its indexes, or "" if
+// there is none. The error may only mention that argument, and be about another. NestedArgumentPathInSDKError
+// is stricter.
+func FirstNestedArgumentPath(errorText string) string {
+	return withoutIndexes(sdkPath.FindString(errorText))
+}
 
 // PossibleArgumentPaths returns the words in an error text that may be names or paths of arguments, without indexes.
 // Some are ordinary words, so the caller has to look each one up in the schema.
-func PossibleArgumentPaths(text string) []string {
+func PossibleArgumentPaths(errorText string) []string {
 	var paths []string
-	for _, at := range anyPath.FindAllStringIndex(text, -1) {
-		path := withoutIndexes(text[at[0]:at[1]])
+	for _, at := range anyPath.FindAllStringIndex(errorText, -1) {
+		path := withoutIndexes(errorText[at[0]:at[1]])
 		path = path[strings.LastIndex(path, "<")+1:]
 
-		// After a space, a plain word such as "name" is probably English, except in "conflicts with name" and
-		// "expected name".
-		before := text[:at[0]]
+		// Skip a word that follows a space and has no underscore or dot, such as "name", because it is probably
+		// ordinary English. After "with" or "expected", as in "conflicts with name", such a word does count as an
+		// argument's name.
+		before := errorText[:at[0]]
 		isAnnounced := strings.HasSuffix(before, "with ") || strings.HasSuffix(before, "expected ")
 		isEnglish := !strings.ContainsAny(path, "_.") && strings.HasSuffix(before, " ") && !isAnnounced
 		if path != "" && !isEnglish {
@@ -53,8 +59,8 @@ func withoutIndexes(path string) string {
 	return sdkIndex.ReplaceAllString(addrs.WithoutKeys(path), "")
 }
 
-// FieldComplaint is one complaint in an error text. An API such as that of Kubernetes lists several in one error, each
-// after the path of its field, as in "spec.ports[0].name: Required value".
+// FieldComplaint is the part of an error message that is about one field. An API such as that of Kubernetes lists
+// several in one message, each starting with the field's path, as in "spec.ports[0].name: Required value".
 type FieldComplaint struct {
 	// Path is the API's own path for the field, or "" if the text gives none.
 	Path string
@@ -69,27 +75,30 @@ var (
 	valueHeading = regexp.MustCompile(`\b[A-Z][a-z]+ value\b`)
 )
 
-// SplitIntoComplaints splits an error text into its complaints. A text without field paths is a single statement.
-func SplitIntoComplaints(text string) []FieldComplaint {
-	starts := statementStart.FindAllStringSubmatchIndex(text, -1)
+// SplitIntoComplaints splits an API's error message into one part for each field that it complains about. A message
+// without field paths is returned as a single part.
+func SplitIntoComplaints(errorText string) []FieldComplaint {
+	starts := statementStart.FindAllStringSubmatchIndex(errorText, -1)
 	if len(starts) == 0 {
-		return []FieldComplaint{{Text: text}}
+		return []FieldComplaint{{Text: errorText}}
 	}
 	statements := make([]FieldComplaint, len(starts))
 	for i, at := range starts {
-		end := len(text)
+		end := len(errorText)
 		if i+1 < len(starts) {
 			end = starts[i+1][0]
 		}
-		statements[i] = FieldComplaint{Path: text[at[2]:at[3]], Text: text[at[2]:end]}
+		statements[i] = FieldComplaint{Path: errorText[at[2]:at[3]], Text: errorText[at[2]:end]}
 	}
 	return statements
 }
 
-// MapKey returns the map key at the end of the statement's path, such as "storage" for resources[storage], or "".
+// MapKey returns the map key at the end of the field's path, such as "storage" for resources[storage]. It returns "" if
+// the path does not end in a map key.
 func (s FieldComplaint) MapKey() string { return firstCaptureGroup(finalMapKey, s.Path) }
 
-// FieldName returns the last name in the statement's path that is not a final map key, or "" if it has no path.
+// FieldName returns the last name in the field's path, ignoring a map key at the end. For spec.resources[storage] it
+// returns "resources". It returns "" if the error has no path.
 func (s FieldComplaint) FieldName() string {
 	if names := Words(finalMapKey.ReplaceAllString(s.Path, "")); len(names) > 0 {
 		return names[len(names)-1]
@@ -97,8 +106,8 @@ func (s FieldComplaint) FieldName() string {
 	return ""
 }
 
-// TextWithoutHeadings returns the statement's text without headings such as "Invalid value", in which "value" could
-// be mistaken for the name of an argument.
+// TextWithoutHeadings returns the error's text without phrases such as "Invalid value" or "Required value". The word
+// "value" in them could be mistaken for the name of an argument.
 func (s FieldComplaint) TextWithoutHeadings() string {
 	return valueHeading.ReplaceAllString(s.Text, "")
 }

@@ -32,14 +32,15 @@ var (
 		`|\d+ attributes specified when|invalid attribute combination|mutually exclusive`)
 )
 
-// KindOf classifies an error from a provider's validation. It recognises only the wording of the provider SDKs,
-// so its answer is safe to report to the user. It never returns NotFound.
-func KindOf(text string) Kind {
+// KindOf classifies an error message from a provider's validation. It recognises only the fixed wording of the provider
+// SDKs, so the result is reliable enough to show to the user. It never returns the kind NotFound.
+func KindOf(errorText string) Kind {
 	switch {
-	// Missing is tested first, because the SDKs also title a missing argument "Invalid Attribute Combination".
-	case sdkMissing.MatchString(text):
+	// Test for a missing argument before testing for a conflict. The SDKs use the summary "Invalid Attribute
+	// Combination" for both problems.
+	case sdkMissing.MatchString(errorText):
 		return Missing
-	case sdkConflict.MatchString(text):
+	case sdkConflict.MatchString(errorText):
 		return Conflict
 	}
 	return Invalid
@@ -54,15 +55,15 @@ var (
 	proseNotFound = regexp.MustCompile(`(?i)not found|does not exist|no such|\bundefined\b`)
 )
 
-// GuessKind classifies any error text, including an API's own prose. It recognises far more than KindOf but is
-// sometimes wrong, so it suits a caller for whom a wrong guess only costs another attempt.
-func GuessKind(text string) Kind {
+// GuessKind classifies any error message, including free text from an API. It recognises far more wordings than
+// ClassifySDKValidationError, but is sometimes wrong. Use it only where a wrong guess costs no more than a retry.
+func GuessKind(errorText string) Kind {
 	switch {
-	case proseConflict.MatchString(text):
+	case proseConflict.MatchString(errorText):
 		return Conflict
-	case proseMissing.MatchString(text):
+	case proseMissing.MatchString(errorText):
 		return Missing
-	case proseNotFound.MatchString(text):
+	case proseNotFound.MatchString(errorText):
 		return NotFound
 	}
 	return Invalid
@@ -72,8 +73,8 @@ var conditionPhrase = regexp.MustCompile("(?i)\\b(?:only|unless|requires)\\b.*?(
 
 // ParseOnlyAllowedWhenClause returns the name and the value in a phrase such as "only allowed when spec.type is
 // NodePort", which gives "type" and "NodePort". Both are empty if the text has no such phrase.
-func ParseOnlyAllowedWhenClause(text string) (name, value string) {
-	match := conditionPhrase.FindStringSubmatch(text)
+func ParseOnlyAllowedWhenClause(errorText string) (argumentName, requiredValue string) {
+	match := conditionPhrase.FindStringSubmatch(errorText)
 	if match == nil {
 		return "", ""
 	}
@@ -85,14 +86,14 @@ var (
 	number            = regexp.MustCompile(`\d+(\.\d+)?`)
 )
 
-// maxNumbers is how many of the numbers in an error text SuggestedValues looks at.
+// maxNumbers limits how many numbers are taken from one error message as candidates for a valid value.
 const maxNumbers = 8
 
 // SuggestedValues returns values that the provider may accept, going by its error text: the first value in a list
 // such as "one of [hot cold]", and any numbers other than zero, such as the bounds of "in the range (1 - 16)".
-func SuggestedValues(text string) []string {
-	numbers := slices.DeleteFunc(number.FindAllString(text, maxNumbers), func(found string) bool { return found == "0" })
-	if allowed := firstCaptureGroup(firstAllowedValue, text); allowed != "" {
+func SuggestedValues(errorText string) []string {
+	numbers := slices.DeleteFunc(number.FindAllString(errorText, maxNumbers), func(found string) bool { return found == "0" })
+	if allowed := firstCaptureGroup(firstAllowedValue, errorText); allowed != "" {
 		return slices.Insert(numbers, 0, allowed)
 	}
 	return numbers
@@ -100,11 +101,11 @@ func SuggestedValues(text string) []string {
 
 // QuotesValueAsRejected reports whether an error text gives value as the one that was rejected. In a text such as
 // "expected one of [a b], got c", only what follows "got" counts, because the rest lists the allowed values.
-func QuotesValueAsRejected(text, value string) bool {
-	if _, got, found := strings.Cut(text, " got "); found {
+func QuotesValueAsRejected(errorText, value string) bool {
+	if _, got, found := strings.Cut(errorText, " got "); found {
 		return strings.Trim(got, `"`) == value
 	}
-	return strings.Contains(text, `"`+value+`"`)
+	return strings.Contains(errorText, `"`+value+`"`)
 }
 
 // firstCaptureGroup returns what the first capture group of pattern matches in text, or "" if there is no match.

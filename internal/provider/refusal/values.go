@@ -23,15 +23,16 @@ var (
 // IsFillerWord reports whether a word of an error text is plain English, and so neither a value nor a name.
 func IsFillerWord(word string) bool { return slices.Contains(fillerWords, word) }
 
-// maxBound is the largest number in an error text that NumbersNearBounds takes for a bound.
+// maxBound is the largest number in an error message that is treated as a limit on an argument's value, as 10 is in
+// "must be at most 10".
 const maxBound = 100_000
 
 // ListedValues returns the allowed values that an error text or a description lists, as in `must be one of "a", "b"`.
 // It keeps their order.
-func ListedValues(text string) []string {
+func ListedValues(errorOrDescription string) []string {
 	var choices []string
-	for _, cue := range choiceCue.FindAllStringIndex(text, -1) {
-		rest := sentenceEnd.Split(text[cue[1]:], 2)[0]
+	for _, cue := range choiceCue.FindAllStringIndex(errorOrDescription, -1) {
+		rest := sentenceEnd.Split(errorOrDescription[cue[1]:], 2)[0]
 		var words []string
 		for _, match := range quotedWord.FindAllStringSubmatch(rest, -1) {
 			words = append(words, match[1])
@@ -51,8 +52,8 @@ func ListedValues(text string) []string {
 // lastAlternatives matches two alternatives at the end of a sentence, as in "The type of token, service or batch".
 var lastAlternatives = regexp.MustCompile("[,:(] ?[\"'`]?([\\w-]+)[\"'`]? or [\"'`]?([\\w-]+)[\"'`]?\\)?(\\.|$)")
 
-// EitherOrWords returns the two words of a description that ends in "x or y". They may be the argument's allowed
-// values.
+// EitherOrWords returns "service" and "batch" for an argument description that ends like "The type of token, service or
+// batch". The two words may be the argument's allowed values.
 func EitherOrWords(description string) []string {
 	if match := lastAlternatives.FindStringSubmatch(description); match != nil {
 		return match[1:3]
@@ -60,15 +61,15 @@ func EitherOrWords(description string) []string {
 	return nil
 }
 
-// NumbersNearBounds suggests numbers to try after an error such as "must be between 5 and 10". It returns each
-// bound in the message, and its two neighbours.
-func NumbersNearBounds(text string) []string {
-	cue := boundCue.FindStringIndex(text)
+// NumbersNearBounds suggests numbers to try after an error such as "must be between 5 and 10". For each limit n in the
+// message it returns n, n+1 and n-1, as far as they are positive.
+func NumbersNearBounds(errorText string) []string {
+	cue := boundCue.FindStringIndex(errorText)
 	if cue == nil {
 		return nil
 	}
 	var numbers []string
-	for _, digits := range wholeNumber.FindAllString(sentenceEnd.Split(text[cue[1]:], 2)[0], 2) {
+	for _, digits := range wholeNumber.FindAllString(sentenceEnd.Split(errorText[cue[1]:], 2)[0], 2) {
 		if bound, err := strconv.Atoi(digits); err == nil && bound <= maxBound {
 			for _, n := range []int{bound, bound + 1, bound - 1} {
 				if n > 0 {

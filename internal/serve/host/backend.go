@@ -31,12 +31,13 @@ type providerProcess struct {
 	shared   *stateSharedByProviders
 	instance *record.ProviderProcess
 	relay    atomic.Pointer[relay.Relay]
-	// resume returns a replacement process with the same configuration. It is set once this process has been
-	// stopped by StopResumably.
+	// resume holds a function that returns another provider process with the same configuration. It is nil until
+	// StopResumably has stopped this process.
 	resume atomic.Pointer[func(context.Context) (proxy.RunningProvider, error)]
 	// broke is set once a call to the process has ended without an answer, as in a crash.
 	broke atomic.Bool
-	// configured is set once the engine has configured the provider. That never happens during validation.
+	// configured is set once Terraform has sent the provider its Configure request. Terraform does not send that
+	// request while it is only validating.
 	configured atomic.Bool
 
 	logMu sync.Mutex
@@ -53,8 +54,8 @@ func startProviderProcess(p *proxiedProvider, env environ.Environ) (*providerPro
 	var emit func(*traffic.Exchange)
 	if p.tapped {
 		emit = func(e *traffic.Exchange) {
-			// Ignore the HTTP requests in the provider's log while the relay is running. The relay sees the same
-			// requests in more detail.
+			// Ignore the HTTP requests in the provider's log if they go through the relay, tfwitness's local HTTP
+			// proxy. The relay records the same requests in more detail.
 			if b.relay.Load() == nil {
 				b.recordHTTPExchange(e)
 			}
@@ -81,8 +82,8 @@ func (b *providerProcess) recordHTTPExchange(e *traffic.Exchange) {
 	b.shared.Failures.Guard(func() { b.shared.Traffic.Add(e) })
 }
 
-// Call forwards one call of the engine to the provider, and records it. A panic in the recording is caught, so it
-// cannot fail the call.
+// Call forwards one gRPC call from Terraform to the provider, and records it. If the recording code panics, the panic
+// is recovered, so that Terraform's call still succeeds.
 func (b *providerProcess) Call(ctx context.Context, rpc protocol.RPC, request []byte) (response []byte, err error) {
 	if b.shared.Calls == nil {
 		return b.sendToProvider(ctx, rpc, request)
@@ -100,7 +101,8 @@ func (b *providerProcess) Call(ctx context.Context, rpc protocol.RPC, request []
 		response, err = b.sendToProvider(ctx, rpc, sent)
 	}
 	guard(func() {
-		// The call log takes a nil response to mean that no answer came, so pass an empty one instead.
+		// Replace a nil response of a successful call with an empty slice, because CallLog.Record treats a nil response
+		// as a failed call.
 		if err == nil && response == nil {
 			response = []byte{}
 		}
@@ -116,8 +118,8 @@ func (b *providerProcess) Call(ctx context.Context, rpc protocol.RPC, request []
 	return response, err
 }
 
-// sendToProvider makes one call to the provider process. If its HTTP traffic goes through our relay, it replaces the
-// relay's address in the answer by the real endpoint.
+// sendToProvider makes one gRPC call to the provider process. If the provider was pointed at tfwitness's local HTTP
+// proxy, the proxy's address is replaced with the real API's address in the response.
 func (b *providerProcess) sendToProvider(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	callEnds := b.log.RecordCallStart()
 	response, err := b.Process.Call(ctx, rpc, request)
@@ -132,8 +134,9 @@ func (b *providerProcess) sendToProvider(ctx context.Context, rpc protocol.RPC, 
 	return response, nil
 }
 
-// prepareConfigureRequest returns the Configure request to send to the provider. That is the engine's request, with the
-// API endpoint replaced by our HTTP relay if one is used.
+// prepareConfigureRequest returns the Configure request to send to the provider. Normally that is Terraform's request
+// unchanged. If the provider's HTTP traffic is to be captured by a local proxy, the API endpoint in the request is
+// replaced with the proxy's address.
 func (b *providerProcess) prepareConfigureRequest(encoded []byte) []byte {
 	var request pb.ConfigureRequest
 	if proto.Unmarshal(encoded, &request) != nil {
@@ -183,8 +186,8 @@ func (b *providerProcess) Stop() {
 	}
 }
 
-// unrecordedProviderCaller sends tfwitness's own reads and plans to a provider, without adding them to the log of the
-// engine's calls.
+// unrecordedProviderCaller sends tfwitness's own reads and plans to a provider, without adding them to the log of
+// Terraform's calls.
 type unrecordedProviderCaller struct{ backend *providerProcess }
 
 func (c unrecordedProviderCaller) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {

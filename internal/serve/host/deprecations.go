@@ -19,23 +19,26 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
-// deprecationWarningFilter removes the warnings that older SDKs give for a deprecated argument that is not set.
-// They warn for a null, and for any variable, since variables are unknown while the engine validates.
+// deprecationWarningFilter removes false warnings about deprecated arguments that are not set. Older provider SDKs give
+// such a warning even if the argument is null. They also give it whenever the argument refers to a variable, because
+// variables are unknown while Terraform validates.
 type deprecationWarningFilter struct {
-	// source looks up in the source code whether an argument is null. It is set only for the validate command. In
-	// plan and apply, the engine validates again once it knows the variables, so a real warning still appears.
+	// source checks in the .tf files whether an argument evaluates to null. It is set only for `terraform validate`.
+	// Plan and apply do not need it: they validate a second time once the variables are known, and a justified
+	// deprecation warning appears then.
 	source *unsetArgumentChecker
 
 	mu sync.Mutex
-	// removed records each warning that was removed. kept holds the arguments whose warning was passed on to the
-	// user at least once.
+	// removed is the set of deprecation warnings that were hidden. kept is the set of arguments for which the user saw
+	// a deprecation warning at least once.
 	removed map[deprecationWarningKey]bool
 	kept    map[resourceArgumentKey]bool
 }
 
 type resourceArgumentKey struct{ typeName, path string }
 
-// deprecationWarningKey identifies a deprecation warning by its argument, and a hash of the configuration that it was for.
+// deprecationWarningKey identifies a deprecation warning by the deprecated argument, and by a hash of the resource
+// configuration that was validated.
 type deprecationWarningKey struct {
 	about  resourceArgumentKey
 	config [sha256.Size]byte
@@ -45,18 +48,19 @@ var validationModes = map[protocol.RPC]protocol.Mode{
 	protocol.ValidateResource: protocol.Managed, protocol.ValidateDataSource: protocol.Data, protocol.ValidateProvider: protocol.ProviderConfig,
 }
 
-// validationCall is a call from the engine to a provider, which may be a request to validate a configuration.
+// validationCall holds a request from Terraform to a provider, so that deprecation warnings can be filtered from the
+// response. Filtering happens only if rpc is one of the validation RPCs.
 type validationCall struct {
 	provider *record.Provider
 	rpc      protocol.RPC
 	request  []byte
-	// knowsVariables is set once the engine is planning, and has the variables' values. An unknown value then
-	// comes from another resource.
+	// knowsVariables is true once Terraform is planning, and so knows the values of input variables. From then on, an
+	// unknown value comes from another resource and not from a variable.
 	knowsVariables bool
 }
 
-// removeFalseWarnings removes the false deprecation warnings from a provider's validation response. Any other response is
-// returned unchanged.
+// removeFalseWarnings removes, from a provider's validation response, the deprecation warnings about arguments that are
+// not really set. It returns the response of any other RPC unchanged.
 func (d *deprecationWarningFilter) removeFalseWarnings(call validationCall, response []byte) []byte {
 	mode, isValidation := validationModes[call.rpc]
 	if !isValidation || !bytes.Contains(bytes.ToLower(response), []byte("deprecated")) {
@@ -86,7 +90,7 @@ func (d *deprecationWarningFilter) removeFalseWarnings(call validationCall, resp
 		}
 		spurious := compare.IsNullOrUnknownAt(value, path)
 		if spurious && !compare.IsNullAt(value, path) {
-			// The value is unknown, and may turn out to be set.
+			// The deprecated argument's value is unknown, so it may or may not turn out to be null.
 			spurious = !call.knowsVariables
 			if d.source != nil {
 				spurious = d.source.isUnset(mode, asked.GetTypeName(), schema, value, path)
@@ -101,27 +105,29 @@ func (d *deprecationWarningFilter) removeFalseWarnings(call validationCall, resp
 	return response
 }
 
-// unsetArgumentChecker tells whether an argument is null under the values that the variables have now.
+// unsetArgumentChecker evaluates the configuration with the current values of its input variables, to tell whether an
+// argument is null.
 type unsetArgumentChecker struct {
 	tree *config.Tree
-	// tracer evaluates the source with the variables' values. mu guards the use of its result.
+	// tracer returns an evaluator for the configuration's expressions that knows the input variables' values. Hold mu
+	// while using that evaluator.
 	tracer func() *graph.ValueSourceTracer
 	mu     sync.Mutex
 }
 
-// isUnset reports whether the argument at path is null in every resource block that could have produced this
-// configuration.
-func (u *unsetArgumentChecker) isUnset(mode protocol.Mode, typeName string, schema *protocol.Block, value cty.Value, path cty.Path) bool {
+// isUnset reports whether the argument at path is null in the source code. A validation request does not name its
+// resource, so this method checks every resource block of the type that could evaluate to the validated configuration.
+func (u *unsetArgumentChecker) isUnset(mode protocol.Mode, typeName string, schema *protocol.Block, validatedConfig cty.Value, path cty.Path) bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 
 	found := false
 	for module := range u.tree.Root.All() {
 		for _, resource := range module.Resources {
-			if resource.Type != typeName || resource.SchemaMode() != mode || !resource.CouldEvaluateTo(schema, value) {
+			if resource.Type != typeName || resource.SchemaMode() != mode || !resource.CouldEvaluateTo(schema, validatedConfig) {
 				continue
 			}
-			if !u.tracer().IsArgumentAlwaysNull(module, resource, resource.LocateArgument(schema, value, path)) {
+			if !u.tracer().IsArgumentAlwaysNull(module, resource, resource.LocateArgument(schema, validatedConfig, path)) {
 				return false
 			}
 			found = true
@@ -155,18 +161,18 @@ func decodeValidationCall(version protocol.Version, mode protocol.Mode, request,
 	return asked, answer, diagnostics
 }
 
-func (d *deprecationWarningFilter) recordWarning(about resourceArgumentKey, encoded *pb.DynamicValue, removed bool) {
+func (d *deprecationWarningFilter) recordWarning(argument resourceArgumentKey, resourceConfig *pb.DynamicValue, wasRemoved bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if removed {
-		d.removed[deprecationWarningKey{about, sha256.Sum256(encoded.GetMsgpack())}] = true
+	if wasRemoved {
+		d.removed[deprecationWarningKey{argument, sha256.Sum256(resourceConfig.GetMsgpack())}] = true
 	} else {
-		d.kept[about] = true
+		d.kept[argument] = true
 	}
 }
 
-// countRemovedWarnings returns how many deprecation warnings were removed. It leaves out the arguments for which the
-// user saw a warning anyway.
+// countRemovedWarnings returns how many deprecation warnings were hidden from the user. A hidden warning is not counted
+// if the user saw another deprecation warning about the same argument.
 func (d *deprecationWarningFilter) countRemovedWarnings() int {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -1,8 +1,10 @@
-// Package host runs the real providers for an engine, behind the proxy, and records what they do.
+// Package host runs the real providers on behalf of Terraform or OpenTofu (the "engine"), behind a gRPC proxy, and
+// records their calls.
 //
-// A provider gets the environment, the folder and the package that the engine would have given it. Behind a
-// wrapper script these may differ from what tfwitness expected, and a wrapper or a provisioner may start more
-// engines. Each engine gets its own provider processes, and only one engine is recorded.
+// Each provider gets the environment, working directory and package that Terraform would have given it. If Terraform is
+// started by a wrapper script, these may differ from what tfwitness expected. A wrapper or a provisioner may also start
+// further Terraform processes. Each Terraform process gets its own provider processes, and the calls of only one
+// Terraform process are recorded.
 package host
 
 import (
@@ -28,21 +30,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
 )
 
-// RecordingOptions says where to record the engine's provider calls, and the providers' HTTP traffic.
+// RecordingOptions says where to record Terraform's provider calls, and the providers' HTTP traffic.
 type RecordingOptions struct {
 	Calls *record.CallLog
-	// Traffic records the providers' HTTP requests, and is nil if they are not watched. Relay allows routing those
-	// requests through a local relay to see them.
+	// Traffic records the providers' HTTP requests. If it is nil, they are not recorded. If Relay is true, tfwitness
+	// may route a provider's requests through a local HTTP proxy in order to record them.
 	Traffic  *recorder.Recorder
 	Relay    bool
 	Profiles *profile.Catalog
-	// Stderr receives the providers' logs, if the engine would have written them to its standard error.
+	// Stderr receives the providers' log lines in the cases where Terraform would have written those lines to its own
+	// standard error.
 	Stderr io.Writer
-	// Failures catches and collects panics in the recording code, so that they cannot fail a call of the engine.
+	// Failures recovers and collects panics in the recording code, so that a bug there cannot make one of Terraform's
+	// provider calls fail.
 	Failures *parallel.Failures
 }
 
-// Host serves providers to the engine, with one socket for each provider.
+// Host runs providers on behalf of Terraform, which connects to each provider through a separate Unix socket.
 type Host struct {
 	watching RecordingOptions
 	checker  *preflight.Checker
@@ -51,38 +55,40 @@ type Host struct {
 	serving context.Context
 	stop    context.CancelFunc
 	servers map[string]*proxy.Server
-	// versions holds the plugin protocol version that was announced to the engine for each provider.
+	// versions holds the plugin protocol version that was announced to Terraform for each provider.
 	versions map[string]protocol.Version
 
-	// started is closed once child, the id of the process that tfwitness started, is set. direct is set if that
-	// process is the engine itself and not a wrapper.
+	// started is closed once the field child has been set. child is the process id of the program that tfwitness
+	// started. direct is true if that program is Terraform itself, and false if it is a wrapper script.
 	started chan struct{}
 	child   int
 	direct  bool
 
 	mu sync.Mutex
-	// watched holds the providers of the engine that is recorded. Until that engine connects, they are set up for
-	// the run that tfwitness expects.
+	// watched holds the providers for the Terraform process whose calls are recorded. They are prepared before that
+	// process connects, from the arguments and environment that tfwitness expects it to have.
 	watched    *Providers
 	watchedPID int
 	engines    map[int]providersOrErrorForEngine
 }
 
-// providersOrErrorForEngine holds the providers for one engine process, or the reason why it is not served.
+// providersOrErrorForEngine holds the providers for one Terraform process, or the error that explains why tfwitness
+// refused to run providers for that process.
 type providersOrErrorForEngine struct {
 	providers *Providers
 	err       error
 }
 
-// Open prepares the providers for the engine run that forecast describes. shims may be nil. After an error, the
-// engine must run without tfwitness. The error may quote a provider, and so needs redaction.
-func Open(ctx context.Context, forecast *preflight.EngineRunSetup, checker *preflight.Checker, shims *engine.PathShims, watching RecordingOptions) (*Host, error) {
+// Open prepares the providers and their sockets for a Terraform run that is about to start. shims may be nil. If Open
+// fails, the caller must let Terraform start its own providers. The error may contain a provider's output, so secrets
+// must be masked before it is shown.
+func Open(ctx context.Context, expectedRun *preflight.EngineRunSetup, checker *preflight.Checker, shims *engine.PathShims, recording RecordingOptions) (*Host, error) {
 	h := &Host{
-		watching: watching, checker: checker, shims: shims, started: make(chan struct{}),
+		watching: recording, checker: checker, shims: shims, started: make(chan struct{}),
 		servers: map[string]*proxy.Server{}, versions: map[string]protocol.Version{}, engines: map[int]providersOrErrorForEngine{},
 	}
 	h.serving, h.stop = context.WithCancel(context.Background())
-	h.watched = newProviders(h.serving, forecast, watching)
+	h.watched = newProviders(h.serving, expectedRun, recording)
 	err := h.watched.learnProtocolVersions(ctx)
 	for _, provider := range h.watched.all {
 		if err != nil {
@@ -105,16 +111,17 @@ func Open(ctx context.Context, forecast *preflight.EngineRunSetup, checker *pref
 type reattachEntry struct {
 	Protocol        string
 	ProtocolVersion protocol.Version
-	// Pid is the process that the engine takes for the provider. The engine polls it, and gives up on the provider
-	// if it has exited.
+	// Pid is the process id that Terraform believes to be the provider's. Terraform polls that process, and treats the
+	// provider as dead if the process has exited.
 	Pid int
-	// Test keeps the engine from killing Pid when it is done with the provider.
+	// Test is go-plugin's test mode flag. It stops Terraform from killing the process Pid when Terraform no longer
+	// needs the provider.
 	Test bool
 	Addr struct{ Network, String string }
 }
 
-// WithReattachVariable returns the environment with TF_REATTACH_PROVIDERS set, so that an engine connects to our
-// sockets instead of starting providers.
+// WithReattachVariable returns the environment with TF_REATTACH_PROVIDERS set, so that Terraform connects to the
+// sockets of tfwitness and does not start the providers itself.
 func (h *Host) WithReattachVariable(env environ.Environ) environ.Environ {
 	entries := map[string]json.RawMessage{}
 	maps.Copy(entries, h.ProvidersOfRecordedEngine().Setup.OwnReattach)
@@ -123,21 +130,22 @@ func (h *Host) WithReattachVariable(env environ.Environ) environ.Environ {
 		entry.Addr.Network, entry.Addr.String = server.Address.Network(), server.Address.String()
 		entries[source], _ = json.Marshal(entry)
 	}
-	encoded, _ := json.Marshal(entries) // All of it is plain data, or was decoded from JSON.
+	encoded, _ := json.Marshal(entries) // Marshalling cannot fail: each entry is already valid JSON.
 	return env.With(engine.ReattachVariable + "=" + string(encoded))
 }
 
-// SetChildProcess tells the host which process tfwitness started. Only that process and its descendants are served. direct
-// says that it is the engine itself, and not a wrapper.
-func (h *Host) SetChildProcess(child int, direct bool) {
-	h.child, h.direct = child, direct
+// SetChildProcess tells the host the id of the process that tfwitness started. Only that process and its descendants
+// may use the providers. isTerraformItself is false if the process is a wrapper script.
+func (h *Host) SetChildProcess(pid int, isTerraformItself bool) {
+	h.child, h.direct = pid, isTerraformItself
 	close(h.started)
 }
 
 func (h *Host) providerPoolForEngine(pid int, source string) (*proxy.ProcessPool, error) {
 	<-h.started
 	if pid != h.child && peer.IsOwnChild(pid) {
-		// This is a command that tfwitness runs itself after the engine, such as `show`. It only asks for schemas.
+		// The connecting process is a command that tfwitness itself runs after the main Terraform run, such as
+		// `terraform show`. Such a command only asks the providers for their schemas.
 		return h.ProvidersOfRecordedEngine().processPoolOf(source, h.versions[source])
 	}
 	if !peer.DescendsFrom(pid, h.child) && !h.hasProcessConnectedBefore(pid) {
@@ -164,8 +172,8 @@ func (h *Host) providerPoolForEngine(pid int, source string) (*proxy.ProcessPool
 	return pool, nil
 }
 
-// hasProcessConnectedBefore reports whether a process has connected before. Such an engine is still served after the
-// wrapper that started it has exited.
+// hasProcessConnectedBefore reports whether a Terraform process has already connected to a provider's socket. Such a
+// process may keep using the providers even after the wrapper script that started it has exited.
 func (h *Host) hasProcessConnectedBefore(pid int) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -173,8 +181,8 @@ func (h *Host) hasProcessConnectedBefore(pid int) bool {
 	return known
 }
 
-// providersForNewEngine chooses or starts the providers for an engine process, when that process makes its first
-// call.
+// providersForNewEngine chooses or starts the providers for a Terraform process, when that process makes its first
+// provider call.
 func (h *Host) providersForNewEngine(pid int) (*Providers, error) {
 	if h.direct && pid == h.child {
 		h.watchedPID = pid
@@ -203,8 +211,8 @@ func (h *Host) providersForNewEngine(pid int) (*Providers, error) {
 	return h.watched, h.watched.learnProtocolVersions(h.serving)
 }
 
-// inspectEngineProcess returns the program, arguments and environment of a running engine, without the changes
-// that tfwitness made to that environment.
+// inspectEngineProcess returns the program, arguments and environment of a running Terraform process. The changes that
+// tfwitness made to that environment are undone in the result.
 func (h *Host) inspectEngineProcess(pid int) (engine.Engine, engine.Invocation, error) {
 	if difference := peer.IsolationDifference(pid); difference != "" {
 		return engine.Engine{}, engine.Invocation{}, fmt.Errorf("it runs %s", difference)
@@ -222,8 +230,8 @@ func (h *Host) inspectEngineProcess(pid int) (engine.Engine, engine.Invocation, 
 	return tool, in, nil
 }
 
-// stopProvidersOfExitedEngines stops the provider processes of engines that have exited. They may hold ports or
-// locks that the next engine's providers need.
+// stopProvidersOfExitedEngines stops the providers of Terraform processes that have exited. Those providers may hold
+// ports or locks that the providers of the next Terraform process need.
 func (h *Host) stopProvidersOfExitedEngines() {
 	for pid, admitted := range h.engines {
 		switch {
@@ -236,34 +244,36 @@ func (h *Host) stopProvidersOfExitedEngines() {
 	}
 }
 
-// WaitForEnginesToDisconnect returns when every engine has disconnected. One can outlive its wrapper, and must be left
-// to finish.
+// WaitForEnginesToDisconnect blocks until every Terraform process has disconnected. Terraform can keep running after
+// the wrapper script that started it has exited, and it needs its providers until it finishes.
 func (h *Host) WaitForEnginesToDisconnect() {
 	for _, server := range h.servers {
 		server.WaitForEnginesToDisconnect()
 	}
 }
 
-// ProvidersOfRecordedEngine returns the providers of the engine whose calls are recorded.
+// ProvidersOfRecordedEngine returns the providers of the one Terraform process whose calls are recorded.
 func (h *Host) ProvidersOfRecordedEngine() *Providers {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.watched
 }
 
-// EngineConnectionSummary summarizes which engines connected to the providers' sockets, and which were refused.
+// EngineConnectionSummary says whether Terraform connected to the providers that tfwitness ran for it, and why any
+// Terraform process was refused.
 type EngineConnectionSummary struct {
-	// Connected is set if the engine that tfwitness meant to watch connected to a provider.
+	// Connected is true if the Terraform process whose calls were to be recorded connected to at least one provider.
 	Connected bool
-	// Refusals holds the reasons why engines were refused their providers. They may quote a provider, and so need
-	// redaction.
+	// Refusals holds one error for each Terraform process for which tfwitness refused to run providers. The errors may
+	// contain a provider's output, so secrets must be masked before they are shown.
 	Refusals []error
-	// NotServed lists the providers that tfwitness did not expect the engine to use. The engine ran those itself,
-	// unwatched.
+	// NotServed lists the providers that tfwitness did not expect Terraform to use. Terraform started those providers
+	// itself, so their calls were not recorded.
 	NotServed []string
 }
 
-// SummarizeEngineConnections reports which engines connected. The result is complete only after the engine has exited.
+// SummarizeEngineConnections reports whether Terraform connected to the providers, and which connections were refused.
+// The result is complete only after Terraform has exited.
 func (h *Host) SummarizeEngineConnections() EngineConnectionSummary {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -281,8 +291,7 @@ func (h *Host) SummarizeEngineConnections() EngineConnectionSummary {
 	return c
 }
 
-// Close stops serving, ends every provider process, and finishes reading their logs. It is safe to call more than
-// once.
+// Close stops serving, ends every provider process, and finishes reading their logs. It is safe to call more than once.
 func (h *Host) Close() {
 	h.stop()
 	for _, server := range h.servers {

@@ -23,15 +23,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/tap"
 )
 
-// proxiedProvider is one provider package behind the proxy. It is a proxy.Provider.
+// proxiedProvider is an installed provider that Terraform reaches through tfwitness's gRPC proxy. It
+// implements proxy.Provider.
 type proxiedProvider struct {
 	shared    *stateSharedByProviders
 	installed *client.Provider
 	recorded  *record.Provider
 	profile   profile.Provider
 	blocks    int
-	// env is the environment for the provider's processes: the engine's own, plus the variables that make the
-	// provider log its HTTP requests.
+	// env is the environment for the provider's processes: Terraform's own, plus the variables that make the provider
+	// log its HTTP requests.
 	env      environ.Environ
 	switches tap.HTTPLoggingEnvVars
 	// schemaEnv is the environment of the process that is asked for the schemas. It omits the variables that raise
@@ -44,13 +45,14 @@ type proxiedProvider struct {
 
 	version protocol.Version
 	pool    *proxy.ProcessPool
-	// forApply makes sure that the provider process for the apply is started early only once, while the engine is
-	// still planning.
+	// forApply ensures that only one spare provider process is started for the apply phase. That process is started
+	// while Terraform is still planning, to save time.
 	forApply    sync.Once
 	validations validationCache
 	remembering sync.WaitGroup
 
-	// whyNotRelayed is the text of the error that kept the provider's HTTP requests from going through the relay.
+	// whyNotRelayed holds an error message that says why the provider's HTTP requests could not be routed through
+	// tfwitness's local HTTP proxy.
 	whyNotRelayed atomic.Value
 
 	mu       sync.Mutex
@@ -73,8 +75,9 @@ func newProxiedProvider(s *stateSharedByProviders, installed *client.Provider, t
 	return p
 }
 
-// openProcessPool creates the provider's pool of processes, and learns its protocol version. If the schemas are cached,
-// it does not wait for a process to start.
+// openProcessPool creates the pool of processes for this provider, and finds out which plugin protocol version the
+// provider speaks. If the provider's schemas are cached, the version comes from the cache, and there is no wait for a
+// process to start.
 func (p *proxiedProvider) openProcessPool(group *proxy.ProviderProcessGroup) error {
 	if p.cached != nil {
 		p.version, p.recorded.Schemas = p.cached.Version, func() (*protocol.Schemas, error) { return p.cached, nil }
@@ -97,8 +100,8 @@ func (p *proxiedProvider) openProcessPool(group *proxy.ProviderProcessGroup) err
 	p.remembering.Go(func() {
 		schemas, err := p.recorded.Schemas()
 		if p.switches.RaisesLog {
-			// This process only supplied the schemas. The processes that serve the engine are started with HTTP
-			// logging on.
+			// Stop this process, which was started without HTTP logging just to fetch the schemas. Terraform's calls go
+			// to other processes, which have HTTP logging switched on.
 			first.Stop()
 		}
 		if err == nil {
@@ -130,8 +133,8 @@ func (p *proxiedProvider) Start() (proxy.RunningProvider, error) {
 	if started.Version != p.version {
 		err = fmt.Errorf("provider %s now speaks protocol %d; run with --cache-dir=off", p.recorded.Source, started.Version)
 	} else if schemas, schemasErr := p.recorded.Schemas(); schemasErr != nil || !schemas.IsGetSchemaCallOptional() {
-		// Older providers initialize themselves when asked for their schema. The proxy answers that call for the
-		// engine, so make it here.
+		// Send GetSchema to the new process, because older providers initialize themselves during that call.
+		// Terraform's own GetSchema call never reaches the process, since the proxy answers it.
 		_, err = started.Process.Call(context.Background(), protocol.GetSchema, nil)
 	}
 	if err != nil {
@@ -153,12 +156,12 @@ func (p *proxiedProvider) startProcess(env environ.Environ) (*providerProcess, e
 
 func (p *proxiedProvider) ProviderBlockCount() int { return p.blocks }
 
-// MayBeSameProviderBlock reports whether two Configure requests may come from the same provider block. An argument that was
-// unknown during the plan matches any value.
-func (p *proxiedProvider) MayBeSameProviderBlock(earlier, later []byte) (same bool) {
+// MayBeSameProviderBlock reports whether two Configure requests may come from the same provider block. An argument that
+// was unknown during the plan matches any value.
+func (p *proxiedProvider) MayBeSameProviderBlock(earlierConfigureRequest, laterConfigureRequest []byte) (same bool) {
 	p.shared.Failures.Guard(func() {
-		before, beforeErr := p.decodeConfigureRequest(earlier)
-		after, afterErr := p.decodeConfigureRequest(later)
+		before, beforeErr := p.decodeConfigureRequest(earlierConfigureRequest)
+		after, afterErr := p.decodeConfigureRequest(laterConfigureRequest)
 		same = beforeErr == nil && afterErr == nil && compare.Alike(before.Config, after.Config)
 	})
 	return same

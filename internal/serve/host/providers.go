@@ -21,7 +21,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/tap"
 )
 
-// Providers are the providers of one engine process.
+// Providers holds the providers that tfwitness runs for one Terraform process.
 type Providers struct {
 	Setup *preflight.EngineRunSetup
 
@@ -31,30 +31,30 @@ type Providers struct {
 	stop   func()
 }
 
-// stateSharedByProviders is what all the providers of one engine process have in common.
+// stateSharedByProviders holds the settings and state that all the providers of one Terraform process share.
 type stateSharedByProviders struct {
-	// Watching says where calls are recorded. Its Calls field is nil for an engine that is served but not
-	// recorded.
+	// RecordingOptions says where provider calls are recorded. Its Calls field is nil if the calls of this Terraform
+	// process are only forwarded, and not recorded.
 	RecordingOptions
 	// serving is cancelled when the host closes. No provider process may start after that.
 	serving context.Context
 	dir     string
 	env     environ.Environ
 	userLog *tap.TFLogOutput
-	// appliesAtOnce is set if the engine goes from its plan to its apply without a prompt. Only then is a provider
-	// started early for the apply, because Ctrl-C at a prompt would kill a starting provider and leave its socket
-	// behind.
+	// appliesAtOnce is true if Terraform will plan and then apply without asking for confirmation. Only in that case
+	// does tfwitness start a provider process for the apply ahead of time. If the user pressed Ctrl-C at the
+	// confirmation prompt, a provider that is still starting would be killed and leave its socket file behind.
 	appliesAtOnce bool
 
 	deprecations deprecationWarningFilter
-	// engineVersion is the version string that the engine sent when it configured a provider.
+	// engineVersion is the version string that Terraform sent when it configured a provider.
 	engineVersion atomic.Value
 }
 
-func newProviders(serving context.Context, setup *preflight.EngineRunSetup, watching RecordingOptions) *Providers {
+func newProviders(hostLifetime context.Context, setup *preflight.EngineRunSetup, recording RecordingOptions) *Providers {
 	in := setup.Invocation
 	p := &Providers{Setup: setup, shared: &stateSharedByProviders{
-		RecordingOptions: watching, serving: serving, dir: in.Root, env: in.Env, userLog: tap.OpenTFLogOutput(withAbsoluteLogPath(in), watching.Stderr),
+		RecordingOptions: recording, serving: hostLifetime, dir: in.Root, env: in.Env, userLog: tap.OpenTFLogOutput(withAbsoluteLogPath(in), recording.Stderr),
 		appliesAtOnce: in.Command == "apply" && in.SavedPlan() == "" && in.Has("auto-approve"),
 		deprecations:  deprecationWarningFilter{removed: map[deprecationWarningKey]bool{}, kept: map[resourceArgumentKey]bool{}},
 	}}
@@ -76,8 +76,8 @@ func newProviders(serving context.Context, setup *preflight.EngineRunSetup, watc
 	return p
 }
 
-// withAbsoluteLogPath returns the engine's environment with TF_LOG_PATH made absolute. The engine opens its log
-// before it acts on -chdir, so the path is relative to the starting folder.
+// withAbsoluteLogPath returns Terraform's environment with TF_LOG_PATH made absolute. Terraform opens its log before it
+// acts on -chdir, so a relative path is resolved against the directory in which Terraform was started.
 func withAbsoluteLogPath(in engine.Invocation) environ.Environ {
 	if path := in.Env.Get("TF_LOG_PATH"); path != "" && !filepath.IsAbs(path) {
 		return in.Env.With("TF_LOG_PATH=" + in.StartDir + string(filepath.Separator) + path)
@@ -85,11 +85,12 @@ func withAbsoluteLogPath(in engine.Invocation) environ.Environ {
 	return in.Env
 }
 
-// learnProtocolVersions learns each provider's protocol version, from the cache or from a first process.
+// learnProtocolVersions finds out which plugin protocol version each provider speaks, either from the schema cache or
+// by starting the provider.
 func (p *Providers) learnProtocolVersions(ctx context.Context) error {
-	// If all schemas are cached, the engine can start while the provider packages are still being hashed. A bad
-	// checksum then fails the engine's first call. An apply always waits, since it can change the state without
-	// calling any provider.
+	// If all schemas are cached, Terraform can start while the checksums of the provider packages are still being
+	// computed. A wrong checksum then makes Terraform's first provider call fail. For `terraform apply`, always wait
+	// for the checksums, because an apply can change the state without calling any provider.
 	startsEarly := p.Setup.Invocation.Command != "apply" && len(p.all) > 0 &&
 		!slices.ContainsFunc(p.all, func(provider *proxiedProvider) bool { return provider.cached == nil })
 	if !startsEarly {
@@ -100,8 +101,9 @@ func (p *Providers) learnProtocolVersions(ctx context.Context) error {
 	return errors.Join(parallel.Each(2*runtime.GOMAXPROCS(0), p.all, func(provider *proxiedProvider) error { return provider.openProcessPool(&p.group) })...)
 }
 
-// reuseIfSetupMatches switches these providers to the setup of the engine that actually connected, and reports whether it
-// did. It does so only if that engine would start its providers exactly as these were started.
+// reuseIfSetupMatches reports whether these providers, which were prepared before Terraform started, can be used for
+// the Terraform process that actually connected. They can if that process would have started them in exactly the same
+// way, such as with the same environment and directory. In that case p.Setup is replaced with actual.
 func (p *Providers) reuseIfSetupMatches(actual *preflight.EngineRunSetup) bool {
 	forecast, in := p.Setup.Invocation, actual.Invocation
 	sameEnv := slices.Equal(slices.Sorted(slices.Values(forecast.Env)), slices.Sorted(slices.Values(in.Env)))
@@ -113,8 +115,8 @@ func (p *Providers) reuseIfSetupMatches(actual *preflight.EngineRunSetup) bool {
 	return true
 }
 
-// processPoolOf returns a provider's pool of processes. It fails if the provider does not speak the protocol version that
-// was announced to the engine.
+// processPoolOf returns a provider's pool of processes. It fails if the provider does not speak the protocol version
+// that was announced to Terraform.
 func (p *Providers) processPoolOf(source string, version protocol.Version) (*proxy.ProcessPool, error) {
 	for _, provider := range p.all {
 		if provider.recorded.Source != source {
@@ -132,25 +134,27 @@ func (p *Providers) processPoolOf(source string, version protocol.Version) (*pro
 // do not appear there.
 func (p *Providers) StopForwardingLogs() { p.shared.userLog.StopForwardingProviderLogs() }
 
-// EngineVersion is the version that the engine gave its providers, or "" if it configured none.
+// EngineVersion is the version that Terraform gave its providers, or "" if it configured none.
 func (p *Providers) EngineVersion() string {
 	version, _ := p.shared.engineVersion.Load().(string)
 	return version
 }
 
-// CountHiddenDeprecationWarnings counts the deprecation warnings that were hidden because their argument was null or
-// unknown.
+// CountHiddenDeprecationWarnings counts the deprecation warnings that were hidden from the user because the deprecated
+// argument's value was null or unknown.
 func (p *Providers) CountHiddenDeprecationWarnings() int {
 	return p.shared.deprecations.countRemovedWarnings()
 }
 
-// ProviderStatus says whether one provider could be watched during a run, and whether it crashed.
+// ProviderStatus says whether one provider's HTTP requests could be observed during a run, and whether the
+// provider crashed.
 type ProviderStatus struct {
 	*record.Provider
-	// CallsAPI is false for a provider that makes no HTTP requests. CanRelay is set if tfwitness knows how to
-	// route the provider's requests through its relay.
+	// CallsAPI is false for a provider that makes no HTTP requests. CanRelay is true if tfwitness knows how to route
+	// the provider's requests through a local HTTP proxy to record them.
 	CallsAPI, CanRelay bool
-	// Untapped is the reason why the provider's HTTP requests could not be watched, if that was known in advance.
+	// Untapped explains why the provider's HTTP requests could not be recorded. It is empty if tfwitness knew of no
+	// obstacle when it started and configured the provider.
 	Untapped string
 	// Crashes holds the panic output of the provider's processes. It may contain secrets, and is complete only
 	// after the host is closed.

@@ -2,19 +2,19 @@ package host
 
 import "sync"
 
-// validationCache remembers, for one run, a provider's answers to requests to validate its own configuration. The
-// engine repeats the request on every walk of the graph, and the older SDK checks all its resource schemas each
-// time, which takes seconds for aws.
+// validationCache caches a provider's responses to ValidateProviderConfig for one run. Terraform repeats that request
+// on every graph walk. Each time, the legacy SDK checks all of the provider's resource schemas, which takes seconds for
+// the aws provider.
 type validationCache struct {
 	// answers maps an encoded request, as a string, to the encoded response.
 	answers sync.Map
 }
 
-func (v *validationCache) cachedOrAskProvider(request []byte, provider func() ([]byte, error)) ([]byte, error) {
+func (v *validationCache) cachedOrAskProvider(request []byte, callProvider func() ([]byte, error)) ([]byte, error) {
 	if answer, known := v.answers.Load(string(request)); known {
 		return answer.([]byte), nil
 	}
-	answer, err := provider()
+	answer, err := callProvider()
 	if err == nil {
 		v.answers.Store(string(request), answer)
 	}

@@ -18,25 +18,27 @@ import (
 )
 
 const (
-	// maxExpressions is the most expressions to follow while reading one command, since local values can refer to
-	// each other in a cycle.
+	// maxExpressions limits how many expressions are evaluated for one provisioner's command. Without a limit, local
+	// values that refer to each other in a cycle would be evaluated for ever.
 	maxExpressions = 1000
-	// maxCommandFileMiB is the size of the largest file that is read as a part of a command.
+	// maxCommandFileMiB is the size in MiB of the largest file that is read when a provisioner's command calls file().
 	maxCommandFileMiB = 1
 )
 
-// localExecCommand is the command that a local-exec provisioner runs, as far as the source code shows. Its strings
-// have shell.Unknown in place of each value that is known only during the apply.
+// localExecCommand is the command that a local-exec provisioner runs, as far as the configuration's source code shows.
+// In its strings, the placeholder shell.Unknown stands for each value that is known only during the apply.
 type localExecCommand struct {
 	args []string
 	dir  string
 	// setsReattachVariable is set if the provisioner's environment argument overrides TF_REATTACH_PROVIDERS.
 	setsReattachVariable bool
-	// maySetPath is set if the provisioner's environment argument sets PATH, or cannot be read.
+	// maySetPath is true if the provisioner's environment argument sets PATH, or has keys that are not known before
+	// the apply.
 	maySetPath bool
 }
 
-// provisionerEvaluator reads the expressions of one provisioner.
+// provisionerEvaluator evaluates the expressions of one provisioner, as far as that is possible from the source
+// code alone.
 type provisionerEvaluator struct {
 	module      *config.Module
 	root        string
@@ -66,8 +68,8 @@ func readLocalExecCommand(provisioner *config.Provisioner, module *config.Module
 	return command
 }
 
-// evalList returns the strings in a list expression, with shell.Unknown for the parts that the source does not
-// show.
+// evalList returns the strings in a list expression. Any part that cannot be evaluated from the source code alone is
+// replaced with the placeholder shell.Unknown.
 func (r *provisionerEvaluator) evalList(expr hcl.Expression) []string {
 	elements, diags := hcl.ExprList(expr)
 	if diags.HasErrors() {
@@ -98,8 +100,8 @@ func (r *provisionerEvaluator) evalMapKeys(expr hcl.Expression) (keys []string) 
 	return keys
 }
 
-// evalString returns the value of a string expression, with shell.Unknown for the parts that the source does not
-// show.
+// evalString returns the value of a string expression. Any part that cannot be evaluated from the source code alone is
+// replaced with the placeholder shell.Unknown.
 func (r *provisionerEvaluator) evalString(expr hcl.Expression) string {
 	r.expressions++
 	if r.expressions > maxExpressions {
@@ -146,8 +148,8 @@ func mayContainShellCommandSeparator(expr hclsyntax.Expression) (may bool) {
 	return may
 }
 
-// evalReference returns the value of path.root, path.module or a local value. Any other reference gives
-// shell.Unknown.
+// evalReference returns the value of path.root, path.module or a local value. For any other reference it returns
+// shell.Unknown, the placeholder for text that is not known.
 func (r *provisionerEvaluator) evalReference(traversal hcl.Traversal) string {
 	ref := addrs.ParseRef(traversal)
 	local := r.module.Locals[ref.Name]

@@ -14,8 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/shell"
 )
 
-// AnyFilesetCallMayList reports whether a call of fileset may list one of the files, so that writing it would
-// change the next plan. Only a file below the root module counts.
+// AnyFilesetCallMayList reports whether any fileset() call in the configuration may match one of the files. If so,
+// creating that file would change the next plan. Files outside the root module's directory are ignored.
 func (s *EngineRunSetup) AnyFilesetCallMayList(files ...string) bool {
 	var names []string
 	for _, file := range files {
@@ -33,8 +33,8 @@ func (s *EngineRunSetup) AnyFilesetCallMayList(files ...string) bool {
 	})
 }
 
-// filesetPatterns returns the glob pattern of each fileset() call in the configuration, relative to the root
-// module. A part that is not a literal matches anything.
+// filesetPatterns returns the glob pattern of each fileset() call in the configuration, relative to the root module.
+// From the first path segment whose value is not known, the rest of a pattern is replaced with "**".
 func (s *EngineRunSetup) filesetPatterns() (patterns []string) {
 	for module := range s.Tree.Root.All() {
 		for name, file := range s.Tree.Files {

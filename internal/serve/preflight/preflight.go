@@ -1,6 +1,6 @@
-// Package preflight decides whether tfwitness can run an engine's providers for it without changing the result of
-// the run. It makes the checks that the engine skips for providers in TF_REATTACH_PROVIDERS, such as checksums and
-// version constraints.
+// Package preflight decides whether tfwitness can run the providers on behalf of Terraform or OpenTofu without changing
+// the result of the run. It makes the checks that Terraform skips for providers in TF_REATTACH_PROVIDERS, such as
+// checksums and version constraints.
 package preflight
 
 import (
@@ -28,8 +28,8 @@ const oldestEngine = "0.14.0"
 // ErrNoProviders says that the configuration uses no provider, so there is nothing to watch.
 var ErrNoProviders = errors.New("this configuration uses no provider to watch")
 
-// ConfigParseError says that tfwitness cannot parse the configuration. If the engine cannot either, its own error is
-// the better one to show.
+// ConfigParseError means that tfwitness cannot parse the configuration. If Terraform also fails to parse it, callers
+// should show Terraform's error message and not this one.
 type ConfigParseError struct{ first *hcl.Diagnostic }
 
 func (e ConfigParseError) Error() string {
@@ -39,24 +39,25 @@ func (e ConfigParseError) Error() string {
 	return fmt.Sprintf("the configuration cannot be read (%s)", e.first.Summary)
 }
 
-// EngineRunSetup is one run of an engine, with its configuration and the providers that we can serve to it.
+// EngineRunSetup describes one run of Terraform or OpenTofu: its command line, its configuration, and the providers
+// that tfwitness can run on its behalf.
 type EngineRunSetup struct {
 	Engine     engine.Engine
 	Invocation engine.Invocation
-	// Tree is the parsed configuration. It is read before the run, since anyone can edit the source during a long
-	// apply.
+	// Tree is the parsed configuration. It is read before the run, since anyone can edit the source during a
+	// long apply.
 	Tree         *config.Tree
 	Installation *client.InstalledProviders
 	// OwnReattach holds the entries that the user already had in TF_REATTACH_PROVIDERS.
 	OwnReattach map[string]json.RawMessage
-	// LeftAlone lists the providers that tfwitness does not serve, because the user replaced them through
+	// LeftAlone lists the providers that tfwitness neither starts nor records, because the user replaced them through
 	// dev_overrides or TF_REATTACH_PROVIDERS.
 	LeftAlone []finding.Unverified
 }
 
-// Checker decides whether an engine run can be watched. It reuses the provider checksums from the previous check,
-// because a run behind a wrapper script is checked twice: before it starts, and when the engine connects. It is
-// not safe for concurrent use.
+// Checker decides whether tfwitness can safely run the providers for a Terraform run. If Terraform is started by a
+// wrapper script, the run is checked twice: before the script starts, and when Terraform connects. So it keeps
+// the provider checksums from its previous check. It is not safe for concurrent use.
 type Checker struct {
 	Cache client.SchemaCache
 
@@ -65,8 +66,9 @@ type Checker struct {
 	installation *client.InstalledProviders
 }
 
-// Check returns the setup of a run, or the reason why it cannot be watched safely. The checksums
-// may still be under way: see WaitForProviderChecksums.
+// Check loads the configuration and the lock file of a Terraform run. It returns an error if tfwitness cannot safely
+// run the providers for that run. The providers' checksums may still be being verified when Check returns, so call
+// WaitForProviderChecksums to get that result.
 func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invocation) (*EngineRunSetup, error) {
 	s := &EngineRunSetup{Engine: tool, Invocation: in}
 	locked, lockErr := install.ReadLockFile(in.Root)
@@ -93,8 +95,8 @@ func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invoc
 	case sourceErr != nil:
 		return nil, sourceErr
 	case s.Tree.Root.StateStore || in.Backend().StateStore:
-		// With a provider-based state store, the engine would take the reattached provider for a different store,
-		// and ask for init.
+		// Refuse a configuration whose state is stored by a provider (a state_store block). If that provider came from
+		// TF_REATTACH_PROVIDERS, Terraform would think that the state store had changed, and demand `terraform init`.
 		return nil, errors.New("the state is stored by a provider (state_store), which tfwitness cannot watch")
 	}
 	constraints := s.Tree.ProviderVersionConstraints()
@@ -118,7 +120,8 @@ func (c *Checker) cachedProviderInstallation(dataDir string, locked []install.Lo
 	return c.installation
 }
 
-// WaitForProviderChecksums returns once every package has passed its checksum, or one has not.
+// WaitForProviderChecksums blocks until the checksums of all provider packages have been verified. It returns an error
+// if a package is missing or has a wrong checksum.
 func (s *EngineRunSetup) WaitForProviderChecksums(ctx context.Context) error {
 	err := s.Installation.WaitForChecksums(ctx)
 	if errors.Is(err, install.ErrNotInstalled) {
@@ -127,8 +130,8 @@ func (s *EngineRunSetup) WaitForProviderChecksums(ctx context.Context) error {
 	return err
 }
 
-// CheckEngineVersion returns an error if the engine's version is too old to be watched. It runs the engine to get that
-// version.
+// CheckEngineVersion runs Terraform to get its version, and returns an error if tfwitness does not support a version
+// that old.
 func (s *EngineRunSetup) CheckEngineVersion(ctx context.Context) error {
 	current, err := versions.ParseVersion(s.Engine.Version(ctx))
 	if err == nil && current != versions.Unspecified && current.LessThan(versions.MustParseVersion(oldestEngine)) {
@@ -137,7 +140,7 @@ func (s *EngineRunSetup) CheckEngineVersion(ctx context.Context) error {
 	return nil
 }
 
-// NeedsProviders reports whether the configuration uses any provider but the engine's own.
+// NeedsProviders reports whether the configuration uses any provider other than the one built into Terraform.
 func (s *EngineRunSetup) NeedsProviders() bool { return len(s.Tree.ProviderVersionConstraints()) > 0 }
 
 func (s *EngineRunSetup) loadConfiguration() error {
@@ -146,8 +149,8 @@ func (s *EngineRunSetup) loadConfiguration() error {
 	if plan := in.SavedPlan(); plan != "" {
 		s.Tree, diags = config.LoadFromSavedPlan(plan, s.Engine.Dialect())
 	}
-	// Fall back to the folder if there is no saved plan, or if the plan is encrypted and its copy of the source
-	// cannot be read.
+	// Load the configuration from the root module's directory if there is no saved plan. Do the same if the saved plan
+	// is encrypted, so that the copy of the configuration inside it cannot be read.
 	if s.Tree == nil {
 		s.Tree, diags = config.LoadDir(in.Root, in.DataDir, s.Engine.Dialect())
 	}

@@ -26,8 +26,8 @@ var plainPrograms = strings.Fields(`
 // such as ./bin/aws may be anything.
 var systemFolders = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"}
 
-// isKnownNotToStartEngine reports whether a program, given by name or by path, is known never to start Terraform or
-// OpenTofu.
+// isKnownNotToStartEngine reports whether a program, given by name or by path, is known never to start Terraform
+// or OpenTofu.
 func isKnownNotToStartEngine(program string) bool {
 	name := filepath.Base(program)
 	isSystemProgram := program == name || slices.Contains(systemFolders, filepath.Dir(program))

@@ -12,13 +12,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// CheckProvisionersStartNoEngine returns an error if a local-exec provisioner might start another engine. That engine would
-// inherit our TF_REATTACH_PROVIDERS, skip installing those providers, and fail. A command that cannot be read
-// counts as one that might.
+// CheckProvisionersStartNoEngine returns an error if a local-exec provisioner might run Terraform or OpenTofu. That
+// nested Terraform would inherit the TF_REATTACH_PROVIDERS that tfwitness set, skip installing those providers, and
+// fail. A command that cannot be analysed is assumed to run Terraform.
 //
-// An engine that is found through PATH is safe if tfwitness puts shims of its own first on PATH. makeShims is
-// called in that case, and reports whether the shims are in place.
-func (s *EngineRunSetup) CheckProvisionersStartNoEngine(makeShims func() bool) error {
+// A provisioner that finds Terraform through PATH is safe if tfwitness first puts wrapper scripts (shims) on PATH that
+// undo the variable. installPathShims is called to create them, and reports whether it succeeded.
+func (s *EngineRunSetup) CheckProvisionersStartNoEngine(installPathShims func() bool) error {
 	// Provisioners run only in an apply.
 	if s.Invocation.Command != "apply" {
 		return nil
@@ -26,7 +26,7 @@ func (s *EngineRunSetup) CheckProvisionersStartNoEngine(makeShims func() bool) e
 	for module := range s.Tree.Root.All() {
 		for _, provisioner := range localExecProvisioners(module) {
 			command := readLocalExecCommand(provisioner, module, s.Invocation)
-			if err := s.checkCommandStartsNoEngine(command, makeShims); err != nil {
+			if err := s.checkCommandStartsNoEngine(command, installPathShims); err != nil {
 				return fmt.Errorf("the provisioner at %s line %d %w. An engine that it starts would fail in a watched run. "+
 					`To watch this run, add %s = "" to the provisioner's environment argument`,
 					provisioner.DeclRange.Filename, provisioner.DeclRange.Start.Line, err, engine.ReattachVariable)
@@ -47,9 +47,9 @@ func localExecProvisioners(module *config.Module) []*config.Provisioner {
 	return slices.DeleteFunc(provisioners, func(provisioner *config.Provisioner) bool { return provisioner.Type != "local-exec" })
 }
 
-// checkCommandStartsNoEngine returns an error if a provisioner's command might start an engine. The error's text is a
-// clause about the provisioner, such as "runs make".
-func (s *EngineRunSetup) checkCommandStartsNoEngine(command localExecCommand, makeShims func() bool) error {
+// checkCommandStartsNoEngine returns an error if a provisioner's command might run Terraform or OpenTofu. The error's
+// text, such as "runs make", is worded to follow "the provisioner".
+func (s *EngineRunSetup) checkCommandStartsNoEngine(command localExecCommand, installPathShims func() bool) error {
 	if command.setsReattachVariable {
 		return nil
 	}
@@ -73,7 +73,7 @@ func (s *EngineRunSetup) checkCommandStartsNoEngine(command localExecCommand, ma
 			return fmt.Errorf("runs %s, and tfwitness cannot tell what that starts", filepath.Base(program))
 		case mayPassShims:
 			return fmt.Errorf("changes PATH and runs %s", program)
-		case !makeShims():
+		case !installPathShims():
 			return errors.New("runs an engine, and tfwitness cannot put its shims first on PATH")
 		}
 	}

@@ -14,7 +14,8 @@ import (
 // peerPIDListener notes which process opened each connection.
 type peerPIDListener struct{ net.Listener }
 
-// addrWithPeerPID carries a process id through gRPC, which shows its handlers only a connection's addresses.
+// addrWithPeerPID is a network address that also holds the id of the process that connected. It is the way to pass that
+// id to gRPC handlers, which can see a connection's addresses but not the connection itself.
 type addrWithPeerPID struct {
 	net.Addr
 	pid int
@@ -32,33 +33,34 @@ func (l peerPIDListener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Ignore a failure to get the peer's process id. The engine first opens a connection and closes it at once,
-	// and macOS cannot name the peer of a closed connection. The id matters only for connections that make a call.
+	// Ignore a failure to get the peer's process id. Terraform first opens a connection and closes it at once, and
+	// macOS cannot name the peer of a closed connection. The id matters only for connections that make a call.
 	pid, _ := peer.UnixPID(conn.(*net.UnixConn))
 	return connWithPeerPID{conn, pid}, nil
 }
 
-// engineConnectionTracker tracks the engine's gRPC connections, and creates a provider instance for each at its first
+// engineConnectionTracker tracks Terraform's gRPC connections, and creates a provider instance for each at its first
 // call. It implements stats.Handler.
 type engineConnectionTracker struct {
 	route PoolForEngineFunc
 
 	mu sync.Mutex
-	// served holds the open connections that have been given a provider instance.
+	// served is the set of open connections on which Terraform has made a call, and for which a providerInstance has
+	// therefore been created.
 	served  map[*engineConnection]bool
 	changed *sync.Cond
 }
 
 type engineConnection struct {
 	instance func() (*providerInstance, error)
-	// ended is set once the connection has closed. It is guarded by connections.mu.
+	// ended is set once the connection has closed. It is guarded by engineConnectionTracker.mu.
 	ended bool
 }
 
 type connectionContextKey struct{}
 
-func newEngineConnectionTracker(route PoolForEngineFunc) *engineConnectionTracker {
-	c := &engineConnectionTracker{route: route, served: map[*engineConnection]bool{}}
+func newEngineConnectionTracker(poolForPID PoolForEngineFunc) *engineConnectionTracker {
+	c := &engineConnectionTracker{route: poolForPID, served: map[*engineConnection]bool{}}
 	c.changed = sync.NewCond(&c.mu)
 	return c
 }

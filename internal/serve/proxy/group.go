@@ -8,41 +8,42 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// ProviderProcessGroup holds all the provider processes of one engine process, and stops each when the engine would
-// have. The zero value is ready to use.
+// ProviderProcessGroup holds all the provider processes of one Terraform process. It stops each at the point where
+// Terraform would have stopped a provider that it had started itself. The zero value is ready to use.
 //
-// An engine walks its graph once to plan and once to apply, and normally stops its providers after each walk. It
-// does not tell reattached providers when it is done with them. But a configured provider may hold a port or a
-// lock that the next one needs, so ProviderProcessGroup infers the end of the plan from the calls that follow.
+// Terraform walks its graph once to plan and once to apply, and normally stops its providers after each walk. It sends
+// no such signal to providers in TF_REATTACH_PROVIDERS. But a provider process from the plan may hold a port or a lock
+// that the process for the apply needs. So the group infers from Terraform's calls when the plan has ended.
 type ProviderProcessGroup struct {
 	mu    sync.Mutex
 	pools []*ProcessPool
 	// configured holds the provider instances that have been configured, and so have a process of their own.
 	configured []*providerInstance
-	// planningUntil is the latest time at which the engine is known to have still been planning, and not applying.
+	// planningUntil is the latest time at which Terraform is known to have still been planning, and not applying.
 	planningUntil time.Time
 	applying      bool
 }
 
-// AddProviderPool creates the pool of processes for one provider. first, if not nil, is a process of that provider that is
-// already running.
-func (g *ProviderProcessGroup) AddProviderPool(provider Provider, first RunningProvider) *ProcessPool {
+// AddProviderPool creates the pool of processes for one provider. alreadyRunning is a process of that provider to add
+// to the pool, and may be nil.
+func (g *ProviderProcessGroup) AddProviderPool(provider Provider, alreadyRunning RunningProvider) *ProcessPool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.pools = append(g.pools, newProcessPool(g, provider, first))
+	g.pools = append(g.pools, newProcessPool(g, provider, alreadyRunning))
 	return g.pools[len(g.pools)-1]
 }
 
-// trackRestartedInstance tracks a provider instance again after its process was stopped too early and restarted, so that
-// the new process is stopped in turn.
+// trackRestartedInstance adds a provider instance back to the list of configured instances. It is called when the
+// instance's process was stopped too early and had to be restarted. Being on the list ensures that the new process is
+// stopped too.
 func (g *ProviderProcessGroup) trackRestartedInstance(restarted *providerInstance) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.configured = append(g.configured, restarted)
 }
 
-// stopFinishedProcesses runs before each call of the engine. It stops the provider processes that the engine would
-// have stopped by now, and waits until they are gone.
+// stopFinishedProcesses is called before each call from Terraform is forwarded. It stops the provider processes that
+// Terraform would have stopped by now if it had started them itself, and waits for them to exit.
 func (g *ProviderProcessGroup) stopFinishedProcesses(caller *providerInstance, rpc protocol.RPC, request []byte) {
 	if rpc != protocol.Configure && rpc != protocol.Read && rpc != protocol.Apply {
 		return
@@ -52,7 +53,7 @@ func (g *ProviderProcessGroup) stopFinishedProcesses(caller *providerInstance, r
 	switch {
 	case g.applying && rpc != protocol.Configure:
 	case rpc == protocol.Read:
-		// The engine reads resources only while it plans, so the apply has not started yet.
+		// Terraform reads resources only while it plans, so the apply has not started yet.
 		g.planningUntil = time.Now()
 	case rpc == protocol.Configure:
 		g.stopProcessesOfEarlierGraphWalk(caller, request)
@@ -68,24 +69,26 @@ func (g *ProviderProcessGroup) stopFinishedProcesses(caller *providerInstance, r
 	}
 }
 
-// stopProcessesOfEarlierGraphWalk stops the process that served the newcomer's provider block in an earlier graph walk.
-// That is the one with the same configuration. If none matches but every provider block has been configured before, it
-// stops all the idle ones.
-func (g *ProviderProcessGroup) stopProcessesOfEarlierGraphWalk(newcomer *providerInstance, configure []byte) {
-	provider := newcomer.pool.provider
-	earlier := slices.DeleteFunc(slices.Clone(g.configured), func(other *providerInstance) bool { return other.pool != newcomer.pool })
-	idleSince := func(u providerInstanceUsage) bool { return !u.applied && u.lastUsed.Before(newcomer.opened) }
+// stopProcessesOfEarlierGraphWalk is called when Terraform configures a new provider instance, as at the start of the
+// apply. It stops the process that served the same provider block in an earlier graph walk, such as the plan, and
+// recognises that process by its configuration. If no configuration matches, but each of the provider's blocks already
+// has a process, it stops all of those processes that are idle.
+func (g *ProviderProcessGroup) stopProcessesOfEarlierGraphWalk(newInstance *providerInstance, configureRequest []byte) {
+	provider := newInstance.pool.provider
+	earlier := slices.DeleteFunc(slices.Clone(g.configured), func(other *providerInstance) bool { return other.pool != newInstance.pool })
+	idleSince := func(u providerInstanceUsage) bool { return !u.applied && u.lastUsed.Before(newInstance.opened) }
 	blocks := provider.ProviderBlockCount()
 	everyBlockServed := blocks > 0 && len(earlier) >= blocks
 	for _, other := range earlier {
-		if g.stopInstanceIfDone(other, newcomer, func(u providerInstanceUsage) bool {
-			// An instance with no calls since Configure may belong to an identical provider block in this same
-			// walk, so it is not a predecessor unless every block has one.
+		if g.stopInstanceIfDone(other, newInstance, func(u providerInstanceUsage) bool {
+			// Decide whether the other instance is left over from an earlier graph walk. If it has had no call since
+			// Configure, it may instead belong to an identical provider block in the current walk. That is ruled out
+			// only if every provider block already has an instance.
 			isOfEarlierWalk := u.worked || everyBlockServed
 			if !idleSince(u) || !isOfEarlierWalk {
 				return false
 			}
-			return blocks == 1 || provider.MayBeSameProviderBlock(u.configure, configure)
+			return blocks == 1 || provider.MayBeSameProviderBlock(u.configure, configureRequest)
 		}) {
 			return
 		}
@@ -97,10 +100,10 @@ func (g *ProviderProcessGroup) stopProcessesOfEarlierGraphWalk(newcomer *provide
 	}
 }
 
-func (g *ProviderProcessGroup) stopInstanceIfDone(other, successor *providerInstance, isDone func(providerInstanceUsage) bool) bool {
-	retired, lastUsed := other.stopProcessIfIdleAndDone(isDone, successor)
+func (g *ProviderProcessGroup) stopInstanceIfDone(instance, successor *providerInstance, isUnneeded func(providerInstanceUsage) bool) (stopped bool) {
+	retired, lastUsed := instance.stopProcessIfIdleAndDone(isUnneeded, successor)
 	if retired {
-		g.configured = slices.DeleteFunc(g.configured, func(i *providerInstance) bool { return i == other })
+		g.configured = slices.DeleteFunc(g.configured, func(i *providerInstance) bool { return i == instance })
 		if lastUsed.After(g.planningUntil) {
 			g.planningUntil = lastUsed
 		}
@@ -108,8 +111,8 @@ func (g *ProviderProcessGroup) stopInstanceIfDone(other, successor *providerInst
 	return retired
 }
 
-// StopConfiguredProcessesResumably stops the configured provider processes of an engine that has exited. If tfwitness
-// calls one of those providers later, it is restarted.
+// StopConfiguredProcessesResumably stops the configured provider processes after their Terraform process has exited. If
+// tfwitness later calls one of those providers itself, that provider is restarted.
 func (g *ProviderProcessGroup) StopConfiguredProcessesResumably() {
 	g.mu.Lock()
 	defer g.mu.Unlock()

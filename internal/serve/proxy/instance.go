@@ -11,17 +11,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 )
 
-// providerInstance is one provider instance as the engine sees it, with its own gRPC connection. It shares a provider
-// process with other instances until it is configured, and then has its own.
+// providerInstance is what Terraform sees as one running provider: it has its own gRPC connection. Until it is
+// configured, it shares a real provider process with other instances. After that it has a process of its own.
 //
-// That process is stopped ("retired") once the engine seems to be done with it (see ProviderProcessGroup). If the
-// engine uses the instance again, it gets a new process with the same configuration.
+// That process is stopped once Terraform no longer seems to need it (see ProviderProcessGroup). If Terraform uses the
+// instance again, a new process is started with the same configuration.
 type providerInstance struct {
 	pool   *ProcessPool
 	opened time.Time
 
 	mu sync.Mutex
-	// configure is the Configure request, or nil while the instance uses the shared process.
+	// configure is the encoded Configure request that Terraform sent. It is nil until then, and meanwhile this instance
+	// shares a provider process with the other unconfigured instances.
 	configure []byte
 	own       RunningProvider
 	// successor is the instance that serves the same provider block in a later graph walk, such as the apply. It
@@ -31,12 +32,12 @@ type providerInstance struct {
 	// ephemeralsOpen counts the ephemeral resources that only this process can renew and close.
 	ephemeralsOpen int
 	lastUsed       time.Time
-	// worked is set once the instance has had any call after Configure, and applied once it has had an apply call.
+	// worked is true once the provider instance has received any call after Configure. applied is true once it has
+	// received an ApplyResourceChange call.
 	worked, applied bool
 }
 
-// withProcess runs one call of the engine against the instance's provider process, and starts a process if
-// necessary.
+// withProcess runs one call of Terraform against the instance's provider process, and starts a process if necessary.
 func (i *providerInstance) withProcess(ctx context.Context, rpc protocol.RPC, request []byte, call func(RunningProvider) error) error {
 	backend, restarted, err := i.acquireProcess(ctx, rpc, request)
 	if err != nil || backend == nil {
@@ -50,8 +51,8 @@ func (i *providerInstance) withProcess(ctx context.Context, rpc protocol.RPC, re
 	return call(backend)
 }
 
-// acquireProcess returns the provider process for a call, and counts the call as open. It returns nil for a Stop
-// request if the instance's process has been stopped already.
+// acquireProcess returns the provider process that should handle a call, and increments the count of calls in progress.
+// For a Stop request to an instance whose process has already been stopped, it returns a nil process.
 func (i *providerInstance) acquireProcess(ctx context.Context, rpc protocol.RPC, request []byte) (backend RunningProvider, restarted bool, err error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -94,8 +95,8 @@ func (i *providerInstance) releaseProcess() {
 	i.lastUsed = time.Now()
 }
 
-// restartProcess starts and configures a new process for an instance whose process was stopped. The caller must hold
-// i.mu.
+// restartProcess starts and configures a new process for an instance whose process was stopped. The caller must
+// hold i.mu.
 func (i *providerInstance) restartProcess(ctx context.Context) (RunningProvider, error) {
 	backend, err := i.pool.takeUnconfiguredProcess().waitUntilStarted(ctx)
 	if err != nil {
@@ -132,7 +133,7 @@ func (i *providerInstance) ensureProcessRunning(ctx context.Context) (RunningPro
 	}
 }
 
-// providerInstanceUsage is a snapshot of how a provider instance has been used, for deciding whether the engine is done
+// providerInstanceUsage is a snapshot of how a provider instance has been used, for deciding whether Terraform is done
 // with it.
 type providerInstanceUsage struct {
 	configure       []byte
@@ -140,15 +141,16 @@ type providerInstanceUsage struct {
 	worked, applied bool
 }
 
-// stopProcessIfIdleAndDone stops the instance's process if it is idle and isDone returns true. It waits for the process
-// to exit. successor may be nil. It returns whether it stopped the process, and when the instance was last used.
-func (i *providerInstance) stopProcessIfIdleAndDone(isDone func(providerInstanceUsage) bool, successor *providerInstance) (retired bool, lastUsed time.Time) {
+// stopProcessIfIdleAndDone stops the instance's process and waits for it to exit, provided that the process is idle and
+// isUnneeded returns true. successor is the instance that takes over the same provider block, and may be nil. The
+// results say whether the process was stopped and, if so, when it was last used.
+func (i *providerInstance) stopProcessIfIdleAndDone(isUnneeded func(providerInstanceUsage) bool, successor *providerInstance) (stopped bool, lastUsed time.Time) {
 	// If the lock is held, the instance is waiting for a process to start, and so is not idle.
 	if !i.mu.TryLock() {
 		return false, time.Time{}
 	}
 	defer i.mu.Unlock()
-	if i.own == nil || i.callsOpen > 0 || i.ephemeralsOpen > 0 || !isDone(providerInstanceUsage{i.configure, i.lastUsed, i.worked, i.applied}) {
+	if i.own == nil || i.callsOpen > 0 || i.ephemeralsOpen > 0 || !isUnneeded(providerInstanceUsage{i.configure, i.lastUsed, i.worked, i.applied}) {
 		return false, time.Time{}
 	}
 	i.own.StopResumably(i.ensureProcessRunning)

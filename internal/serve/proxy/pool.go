@@ -36,8 +36,9 @@ func (p *providerProcess) hasFailedOrExited() bool {
 	}
 }
 
-// ProcessPool holds one provider's processes for one engine process. All unconfigured provider instances share one
-// process, and the next instance to be configured takes that process over.
+// ProcessPool holds the processes of one provider for one Terraform process. Terraform opens several connections to a
+// provider. Those that have not sent Configure share one process. When a connection sends Configure, it takes that
+// process for itself.
 type ProcessPool struct {
 	group    *ProviderProcessGroup
 	provider Provider
@@ -48,29 +49,30 @@ type ProcessPool struct {
 	closed bool
 }
 
-func newProcessPool(group *ProviderProcessGroup, provider Provider, first RunningProvider) *ProcessPool {
+func newProcessPool(group *ProviderProcessGroup, provider Provider, alreadyRunning RunningProvider) *ProcessPool {
 	p := &ProcessPool{group: group, provider: provider}
-	if first != nil {
-		p.shared = &providerProcess{ready: make(chan struct{}), backend: first}
+	if alreadyRunning != nil {
+		p.shared = &providerProcess{ready: make(chan struct{}), backend: alreadyRunning}
 		close(p.shared.ready)
 		p.all = append(p.all, p.shared)
 	}
 	return p
 }
 
-// PrestartProcess starts a process for the next provider instance, unless one is waiting already.
+// PrestartProcess starts a spare provider process in the background, so that Terraform's next connection need not wait
+// for one. It does nothing if there already is a spare process.
 func (p *ProcessPool) PrestartProcess() { p.ensureUnconfiguredProcess() }
 
-// ensureUnconfiguredProcess returns the process that unconfigured provider instances share, and starts it if it is not
-// running.
+// ensureUnconfiguredProcess returns the process that unconfigured provider instances share, and starts it if it is
+// not running.
 func (p *ProcessPool) ensureUnconfiguredProcess() *providerProcess {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.unconfiguredProcessLocked()
 }
 
-// takeUnconfiguredProcess hands the process that unconfigured instances share over to the caller. The next unconfigured
-// instance gets a new one.
+// takeUnconfiguredProcess gives the caller exclusive use of the unconfigured provider process that was shared until
+// now. The pool starts another process the next time that one is needed.
 func (p *ProcessPool) takeUnconfiguredProcess() *providerProcess {
 	p.mu.Lock()
 	defer p.mu.Unlock()

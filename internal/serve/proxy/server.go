@@ -1,5 +1,5 @@
-// Package proxy serves one provider to the engine, and passes its calls to real provider processes
-// as raw frames. It knows nothing of what the frames say.
+// Package proxy is a gRPC server that stands in for one provider. It forwards the calls of Terraform or OpenTofu to
+// real provider processes as encoded bytes, without interpreting the resource values in them.
 package proxy
 
 import (
@@ -28,31 +28,31 @@ type RunningProvider interface {
 	protocol.Caller
 	Stream(ctx context.Context, method string) (grpc.ClientStream, error)
 	Exited() bool
-	// StopResumably stops the process. If the provider is needed again afterwards, resume returns a process with the same
-	// configuration.
+	// StopResumably stops the process. If the provider is needed again afterwards, resume returns a process with the
+	// same configuration.
 	StopResumably(resume func(context.Context) (RunningProvider, error))
 	Stop()
 }
 
 // Provider is a provider package that can be started any number of times.
 type Provider interface {
-	// Schema returns the provider's encoded response to GetSchema, which the proxy gives to the engine without
-	// asking a process.
+	// Schema returns the provider's encoded response to GetSchema, which the proxy gives to Terraform without asking
+	// a process.
 	Schema() ([]byte, error)
 	Start() (RunningProvider, error)
-	// ProviderBlockCount returns the number of this provider's configurations in the source, which limits the instances
-	// in one graph walk. It is 0 if that is not known.
+	// ProviderBlockCount returns how many provider blocks the configuration has for this provider, or 0 if that is not
+	// known. Terraform configures at most that many instances of the provider in one graph walk.
 	ProviderBlockCount() int
-	// MayBeSameProviderBlock reports whether two Configure requests may be those of one provider block, in the
-	// plan and in the apply.
+	// MayBeSameProviderBlock reports whether two Configure requests may come from the same provider block, the earlier
+	// one during the plan and the later one during the apply.
 	MayBeSameProviderBlock(earlier, later []byte) bool
 }
 
-// PoolForEngineFunc returns the pool of provider processes for the engine with the given process id. That engine shows any
-// error to the user.
+// PoolForEngineFunc returns the pool of provider processes for the Terraform process with the given id. An error is
+// sent to that Terraform process, which shows it to the user.
 type PoolForEngineFunc func(pid int) (*ProcessPool, error)
 
-// Server is the gRPC server that engines connect to in place of one provider.
+// Server is the gRPC server that Terraform connects to in place of one real provider.
 type Server struct {
 	// Address is the Unix socket that the server listens on.
 	Address net.Addr
@@ -63,12 +63,12 @@ type Server struct {
 }
 
 // Serve starts a gRPC server for one provider on a new Unix socket. It runs until Close is called.
-func Serve(version protocol.Version, route PoolForEngineFunc) (*Server, error) {
+func Serve(version protocol.Version, poolForPID PoolForEngineFunc) (*Server, error) {
 	listener, err := net.Listen("unix", peer.NewSocketName())
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Address: listener.Addr(), version: version, connections: newEngineConnectionTracker(route)}
+	s := &Server{Address: listener.Addr(), version: version, connections: newEngineConnectionTracker(poolForPID)}
 	s.grpc = grpc.NewServer(
 		grpc.ForceServerCodecV2(protocol.RawCodec{}), grpc.UnknownServiceHandler(s.handleEngineRPC),
 		grpc.StatsHandler(s.connections),
@@ -80,7 +80,7 @@ func Serve(version protocol.Version, route PoolForEngineFunc) (*Server, error) {
 	return s, nil
 }
 
-// WaitForEnginesToDisconnect blocks until every engine that used this provider has disconnected.
+// WaitForEnginesToDisconnect blocks until every Terraform process that used this provider has disconnected.
 func (s *Server) WaitForEnginesToDisconnect() { s.connections.waitUntilAllClosed() }
 
 // Close stops the gRPC server. It leaves the provider processes running, since ProviderProcessGroup.Stop ends those.
@@ -91,13 +91,14 @@ func (s *Server) handleEngineRPC(_ any, stream grpc.ServerStream) error {
 	ctx := stream.Context()
 	switch {
 	case method == "/plugin.GRPCBroker/StartStream":
-		// A real provider keeps this stream open. Without one, gRPC drops a connection after half
-		// an hour of quiet, and the engine would come back as an instance that was never configured.
+		// Keep this stream open, as a real provider does. gRPC drops a connection that has had no open stream for half
+		// an hour. Terraform would then reconnect, and the new connection would get a provider that has not
+		// been configured.
 		<-ctx.Done()
 		return nil
 	case strings.HasPrefix(method, "/plugin."):
-		// Do not forward go-plugin's other services, such as shutdown and stdio. tfwitness started the provider,
-		// and uses them itself.
+		// Do not forward calls to go-plugin's own services, such as shutdown and stdio. tfwitness started the provider
+		// process, so it is tfwitness that uses those services and not Terraform.
 		return status.Error(codes.Unimplemented, "unknown service")
 	}
 	if incoming, ok := metadata.FromIncomingContext(ctx); ok {
@@ -130,8 +131,8 @@ func (s *Server) handleEngineRPC(_ any, stream grpc.ServerStream) error {
 	return stream.SendMsg(&response)
 }
 
-// forwardUnknownRPC passes a gRPC call that tfwitness does not recognize between the engine and the provider,
-// frame by frame. It works for streaming calls too.
+// forwardUnknownRPC passes a gRPC call that tfwitness does not recognize between Terraform and the provider, frame by
+// frame. It works for streaming calls too.
 func forwardUnknownRPC(ctx context.Context, engine grpc.ServerStream, backend RunningProvider, method string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

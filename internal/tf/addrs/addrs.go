@@ -1,4 +1,5 @@
-// Package addrs holds the addresses of modules and resources, and decides what a reference names.
+// Package addrs parses and prints the addresses of Terraform modules and resources. It also parses references in
+// expressions, such as var.region, to tell what they refer to.
 package addrs
 
 import (
@@ -15,7 +16,7 @@ import (
 // Mode is the keyword of the block that declares a resource.
 type Mode string
 
-// The kinds of block that are addressed as resources. The engine does not count an action as a resource, but an
+// The kinds of block that are addressed as resources. Terraform does not count an action block as a resource, but an
 // action is declared, repeated and validated like one.
 const (
 	Managed   Mode = "resource"
@@ -41,7 +42,8 @@ func (r Resource) String() string {
 // NoKey is the instance key of a block that has neither count nor for_each.
 var NoKey = cty.NilVal
 
-// ModuleStep is one module call on the way to a module instance.
+// ModuleStep is one segment of a module instance's address, such as module.app["eu"]: a module call's name and its
+// instance key.
 type ModuleStep struct {
 	Name string
 	Key  cty.Value
@@ -50,7 +52,7 @@ type ModuleStep struct {
 // ModuleInstance is the address of one instance of a module. It is empty for the root module.
 type ModuleInstance []ModuleStep
 
-// Child returns the address of an instance of a module that this one calls.
+// Child returns this module instance's address extended by one module call with the given name and instance key.
 func (m ModuleInstance) Child(name string, key cty.Value) ModuleInstance {
 	return append(slices.Clip(m), ModuleStep{Name: name, Key: key})
 }
@@ -64,11 +66,11 @@ func (m ModuleInstance) String() string {
 }
 
 // Qualify prefixes an address with this module's address: "aws_vpc.main" becomes "module.net.aws_vpc.main".
-func (m ModuleInstance) Qualify(within string) string {
+func (m ModuleInstance) Qualify(relativeAddress string) string {
 	if len(m) == 0 {
-		return within
+		return relativeAddress
 	}
-	return m.String() + "." + within
+	return m.String() + "." + relativeAddress
 }
 
 // ResourceInstance is the full address of one instance of a resource.
@@ -96,8 +98,8 @@ type Address struct {
 	Ref Ref
 }
 
-// Parse reads an address such as module.app["eu"].aws_instance.web[0]. If one of its keys is no
-// literal, as in [...] or [*], the result has no key at all.
+// Parse reads an address such as module.app["eu"].aws_instance.web[0]. If any instance key is not a literal, as in
+// [...] or [*], all the instance keys are dropped from the result.
 func Parse(text string) Address {
 	rest, diags := hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.InitialPos)
 	if diags.HasErrors() {

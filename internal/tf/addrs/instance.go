@@ -14,7 +14,7 @@ func (r ResourceInstance) Block() string {
 	return r.Module.WithoutKeys().Qualify(r.Resource.String())
 }
 
-// WithoutKeys returns the address of the module call that this instance comes from.
+// WithoutKeys returns the module's address with every instance key removed: module.app["eu"] becomes module.app.
 func (m ModuleInstance) WithoutKeys() ModuleInstance {
 	call := make(ModuleInstance, len(m))
 	for i, step := range m {

@@ -12,7 +12,8 @@ type Kind int
 
 // The kinds of reference.
 const (
-	// Invalid is a name that stands alone, or a prefix such as var with nothing after it.
+	// Invalid is the kind of an incomplete reference: a single name such as foo, or a prefix such as var with nothing
+	// after it.
 	Invalid Kind = iota
 	Variable
 	Local
@@ -27,15 +28,14 @@ const (
 	Each
 	Count
 	Path
-	// Engine is a reference to the built-in terraform object, as in terraform.workspace. OpenTofu also calls it
-	// tofu.
+	// Engine is a reference to the built-in terraform object, as in terraform.workspace. OpenTofu also calls it tofu.
 	Engine
 	// Self is `self` in a provisioner or postcondition, or `caller` in an action.
 	Self
 )
 
-// declaredKinds maps each prefix that is followed by a declared name, such as "var" in var.region, to its kind of
-// reference.
+// declaredKinds maps each prefix that is followed by a declared name, such as "var" in var.region, to its kind
+// of reference.
 var declaredKinds = map[string]Kind{"var": Variable, "local": Local, "module": ModuleCall, "output": Output, "provider": Provider}
 
 // builtInKinds maps the names of Terraform's built-in objects, such as each and path, to their kind of reference.
@@ -43,16 +43,16 @@ var builtInKinds = map[string]Kind{
 	"each": Each, "count": Count, "path": Path, "terraform": Engine, "tofu": Engine, "self": Self, "caller": Self,
 }
 
-// Ref is a parsed reference, such as var.region or aws_subnet.a[0].id. Its subject is the variable, resource or
-// other thing that it starts with.
+// Ref is a parsed reference, such as var.region or aws_subnet.a[0].id. It is split into the variable, resource or other
+// thing that is referred to, and the attributes and indexes that follow.
 type Ref struct {
 	Kind Kind
-	// Name is that of the variable, local value, module call, output or provider.
+	// Name is the name of the variable, local value, module call, output or provider that is referred to.
 	Name string
 	// Resource is the address of the resource that is referred to. It is set only if Kind is ResourceBlock.
 	Resource Resource
-	// Spelling holds the leading names that identify what is referred to, as written: "var" and "region" for
-	// var.region.name.
+	// Spelling holds the leading names that identify what is referred to, as written: "var" and "region"
+	// for var.region.name.
 	Spelling []string
 	// Rest holds the attributes and indexes after the thing referred to: [0].id in aws_subnet.a[0].id.
 	Rest hcl.Traversal
@@ -71,8 +71,8 @@ func ParseRef(traversal hcl.Traversal) Ref {
 	return ref
 }
 
-// parseReferencedObject returns the variable, resource or other thing that a reference's leading names identify, and
-// how many of the names that takes.
+// parseReferencedObject returns the variable, resource or other thing that a reference's leading names identify. It
+// also returns how many names it used, such as 2 for var.region and 3 for data.aws_ami.base.
 func parseReferencedObject(names []string) (Ref, int) {
 	if kind, isBuiltIn := builtInKinds[names[0]]; isBuiltIn {
 		return Ref{Kind: kind}, 1
@@ -93,8 +93,8 @@ func parseReferencedObject(names []string) (Ref, int) {
 	return Ref{Kind: ResourceBlock, Resource: Resource{Mode: Managed, Type: names[0], Name: names[1]}}, 2
 }
 
-// ReferencedAddress returns the address of the thing referred to, without key or attributes: "aws_subnet.a" for
-// aws_subnet.a[0].id.
+// ReferencedAddress returns the address of the thing referred to, without key or attributes: "aws_subnet.a"
+// for aws_subnet.a[0].id.
 func (r Ref) ReferencedAddress() string {
 	if r.Kind == ResourceBlock {
 		return r.Resource.String()

@@ -8,11 +8,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// InconsistentPathsAfterApply returns the paths at which the result of an apply departs from its plan in
-// a way that makes the engine stop with "Provider produced inconsistent result after apply".
-// Unlike Diff, it tells null from an empty value.
+// InconsistentPathsAfterApply returns the attribute paths at which the result of an apply differs from its plan in a
+// way that makes Terraform stop with "Provider produced inconsistent result after apply". Unlike Diff, it treats null
+// and an empty value as different.
 //
-// The engine tolerates all of these from a provider that uses the legacy type system.
+// Terraform tolerates all such differences from a provider that uses the legacy SDK's type system.
 func InconsistentPathsAfterApply(schema *protocol.Block, planned, result cty.Value) []cty.Path {
 	return inconsistentPathsInValue(nil, NullBlocksToEmpty(schema, planned), NullBlocksToEmpty(schema, result))
 }
@@ -41,7 +41,8 @@ func inconsistentPathsInValue(path cty.Path, planned, result cty.Value) []cty.Pa
 	return []cty.Path{path}
 }
 
-// inconsistentPathsInElements compares two lists, tuples, maps or objects part by part.
+// inconsistentPathsInElements compares a planned list, tuple, map or object with the applied one, element by element.
+// It returns the attribute paths at which the applied value contradicts the plan.
 func inconsistentPathsInElements(path cty.Path, planned, result cty.Value) []cty.Path {
 	if planned.LengthInt() != result.LengthInt() {
 		return []cty.Path{path}

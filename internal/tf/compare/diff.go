@@ -12,11 +12,11 @@ type DifferenceKind int
 
 // The kinds of difference between a wanted value and an actual one.
 const (
-	// Substantial is a different value, or a different set of elements.
+	// Substantial means that the two values really differ, in more than their order or in null versus empty.
 	Substantial DifferenceKind = iota
-	// Reordered is a list with the same elements in another order.
+	// Reordered means that two lists have the same elements in a different order.
 	Reordered
-	// Cosmetic is null on one side, and an empty value on the other.
+	// Cosmetic means that one value is null and the other is a zero value, such as "", 0 or [].
 	Cosmetic
 	// Unknown means that the values cannot be compared, because one of them is not known yet.
 	Unknown
@@ -29,8 +29,8 @@ type Difference struct {
 	Path       cty.Path
 	Want, Have cty.Value
 	Class      DifferenceKind
-	// Missing is set if the difference is a list or set that lacks a wanted object. It is the path step to the
-	// first such object.
+	// Missing is set if the wanted list or set has an object that the actual one lacks. It is the path step that
+	// selects the first such object in the wanted value.
 	Missing cty.PathStep
 }
 
@@ -88,47 +88,47 @@ func diffMapsOrObjects(path cty.Path, want, have cty.Value) []Difference {
 	return found
 }
 
-func diffSequences(here Difference) []Difference {
-	want := here.Want.AsValueSlice()
-	have := here.Have.AsValueSlice()
+func diffSequences(whole Difference) []Difference {
+	want := whole.Want.AsValueSlice()
+	have := whole.Have.AsValueSlice()
 	partners := MatchElements(want, have)
-	if isListOrTuple(here.Want.Type()) && len(want) == len(have) {
+	if isListOrTuple(whole.Want.Type()) && len(want) == len(have) {
 		if isPermutation(want, have, partners) {
-			here.Class = Reordered
-			return []Difference{here}
+			whole.Class = Reordered
+			return []Difference{whole}
 		}
 		for i := range partners {
 			partners[i] = i
 		}
 	}
-	if !holdsObjects(here.Want) {
+	if !holdsObjects(whole.Want) {
 		// A list of primitives is reported as one difference, and not element by element.
-		if !here.Want.IsWhollyKnown() {
-			here.Class = Unknown
+		if !whole.Want.IsWhollyKnown() {
+			whole.Class = Unknown
 		}
-		return []Difference{here}
+		return []Difference{whole}
 	}
 
 	var found []Difference
 	for i, j := range partners {
-		step := pathStepToElement(here.Want, i, want)
+		step := pathStepToElement(whole.Want, i, want)
 		if j >= 0 {
-			found = append(found, diff(Extend(here.Path, step), want[i], have[j])...)
-		} else if here.Missing == nil {
-			here.Missing = step
+			found = append(found, diff(Extend(whole.Path, step), want[i], have[j])...)
+		} else if whole.Missing == nil {
+			whole.Missing = step
 		}
 	}
-	if here.Missing != nil || len(have) != len(want) {
-		found = append([]Difference{here}, found...)
+	if whole.Missing != nil || len(have) != len(want) {
+		found = append([]Difference{whole}, found...)
 	}
 	return found
 }
 
-func isPermutation(want, have []cty.Value, partners []int) bool {
-	for i, j := range partners {
+func isPermutation(want, have []cty.Value, indexesInHave []int) bool {
+	for i, j := range indexesInHave {
 		if j < 0 || !Alike(want[i], have[j]) {
 			return false
 		}
 	}
-	return !slices.IsSorted(partners)
+	return !slices.IsSorted(indexesInHave)
 }

@@ -4,8 +4,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// ApplyIgnoreChanges applies ignore_changes to a configuration: at each ignored path, the result has the prior state's
-// value.
+// ApplyIgnoreChanges applies ignore_changes to a configuration: at each ignored path, the result has the prior
+// state's value.
 func ApplyIgnoreChanges(value, prior cty.Value, paths []cty.Path) cty.Value {
 	for _, path := range paths {
 		value = restorePriorValueAt(value, prior, path)
@@ -25,8 +25,8 @@ func restorePriorValueAt(value, prior cty.Value, path cty.Path) cty.Value {
 	case endsInKey && value.IsKnown() && value.Type().IsMapType():
 		return restorePriorMapEntry(value, prior, key)
 	case endsInKey && !value.Type().IsMapType():
-		// Terraform and OpenTofu ignore a single ["key"] only in a map. In any other value they ignore all
-		// changes.
+		// When an ignore_changes path ends in ["key"] and the value is not a map, Terraform and OpenTofu ignore every
+		// change to that value, and not only changes to that key.
 		return prior
 	// Terraform and OpenTofu need index syntax for a map's key: ignore_changes = [tags["Env"]] works, and
 	// [tags.Env] does nothing.

@@ -9,13 +9,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// maxNearPairs limits how many pairs of elements Pair compares in search of partial matches, since that search is
-// quadratic.
+// maxNearPairs limits how many pairs of elements MatchingElementIndexes compares in search of partial matches, since
+// that search is quadratic.
 const maxNearPairs = 250_000
 
-// MatchElements matches up the elements of two collections. For each element of want, it returns the index of its
-// counterpart in have, or -1. Elements with the same content are matched first. Of the rest, two objects match if
-// at least half of the wanted values agree.
+// MatchElements pairs up the elements of two collections. For each element of want, it returns the index of its
+// counterpart in have, or -1. Elements with the same content are paired first. Of the rest, two objects are paired if
+// the object in have shares at least half of the primitive values of the object in want.
 func MatchElements(want, have []cty.Value) []int {
 	wantFacts := primitiveTextsOfEach(want)
 	haveFacts := primitiveTextsOfEach(have)
@@ -62,8 +62,8 @@ func MatchElements(want, have []cty.Value) []int {
 	return partners
 }
 
-// ContentKey returns a text that identifies a value's content, for use as a map key. Values that differ only in null
-// against empty get the same text.
+// ContentKey returns a string that identifies a value's content, for use as a map key. Two values get the same string
+// if they differ only in that one has null where the other has an empty value.
 func ContentKey(value cty.Value) string { return strings.Join(primitivePathsAndTexts(value), "\n") }
 
 func primitiveTextsOfEach(elements []cty.Value) [][]string {
@@ -74,8 +74,8 @@ func primitiveTextsOfEach(elements []cty.Value) [][]string {
 	return all
 }
 
-// primitivePathsAndTexts returns a sorted line for each primitive inside a value, made of its path and its text. Empty
-// values are left out, because providers swap them freely with null.
+// primitivePathsAndTexts returns one string for each primitive inside a value, made of its attribute path and its text.
+// The strings are sorted. Zero values such as "" are left out, because providers use them and null interchangeably.
 func primitivePathsAndTexts(value cty.Value) []string {
 	var facts []string
 	for path, leaf := range Leaves(value) {

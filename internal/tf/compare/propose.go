@@ -8,8 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// ProposedNewState merges a configuration with the prior state as the engine does before it asks for a
-// plan: a computed attribute that is not configured keeps its prior value.
+// ProposedNewState merges a configuration with the prior state as Terraform does before it asks for a plan: a computed
+// attribute that is not configured keeps its prior value.
 func ProposedNewState(schema *protocol.Block, prior, config cty.Value) cty.Value {
 	return mapElements(config, func(name, configured cty.Value) cty.Value {
 		field := schema.Field(name.AsString())
@@ -68,7 +68,8 @@ func priorElementMatchesConfig(schema *protocol.Block, prior, config cty.Value) 
 	for _, field := range schema.Fields {
 		before := prior.GetAttr(field.Name)
 		configured := config.GetAttr(field.Name)
-		// The engine does not look for computed attributes in a set within a set.
+		// For a set that is nested in another set, Terraform does not fill in computed attributes from the prior state
+		// before it compares, so this code does not either.
 		if field.Nested != nil && field.Nesting != protocol.NestSet {
 			configured = proposedNestedValue(field, before, configured)
 		}
@@ -89,8 +90,8 @@ func hasNonComputedValue(schema *protocol.Block, value cty.Value) bool {
 	return false
 }
 
-// NullBlocksToEmpty turns null collections of blocks into empty ones. The older SDK returns either, and
-// the engine evens them out before it compares.
+// NullBlocksToEmpty replaces each null list or set of nested blocks with an empty one. The legacy provider SDK may
+// return either form, and Terraform makes the same replacement before it compares values.
 func NullBlocksToEmpty(schema *protocol.Block, object cty.Value) cty.Value {
 	return transformBlocks(schema, object, func(field *protocol.Field, blocks cty.Value) cty.Value {
 		switch {
@@ -104,8 +105,9 @@ func NullBlocksToEmpty(schema *protocol.Block, object cty.Value) cty.Value {
 	})
 }
 
-// EmptyComputedBlocksToNull turns a configuration's empty collections of computed blocks into null, which
-// tells the provider that it may fill them in. Engines that know such blocks do so before they plan.
+// EmptyComputedBlocksToNull replaces each empty collection of computed nested blocks in a configuration with null,
+// which tells the provider that it may fill the blocks in. The releases of Terraform or OpenTofu that support computed
+// blocks do the same before they plan.
 func EmptyComputedBlocksToNull(schema *protocol.Block, config cty.Value) cty.Value {
 	return transformBlocks(schema, config, func(field *protocol.Field, blocks cty.Value) cty.Value {
 		if field.Computed && IsEmpty(blocks) {

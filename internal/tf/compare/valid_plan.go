@@ -8,11 +8,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// InvalidPathsInPlan returns the paths at which a planned object departs from its configuration in a
-// way that makes the engine stop with "Provider produced invalid plan". prior is null for a new
-// object. The configuration must be wholly known.
+// InvalidPathsInPlan returns the attribute paths at which a planned object differs from its configuration in a way that
+// makes Terraform stop with "Provider produced invalid plan". prior is null for a new object. The configuration must be
+// wholly known.
 //
-// The engine tolerates all of these from a provider that uses the legacy type system.
+// Terraform tolerates all such differences from a provider that uses the legacy SDK's type system.
 func InvalidPathsInPlan(schema *protocol.Block, prior, config, planned cty.Value) []cty.Path {
 	return invalidPathsInObject(schema, nil, prior, config, planned)
 }
@@ -56,7 +56,7 @@ func mayDepartFromConfig(field *protocol.Field, prior, config, planned cty.Value
 	if planned.IsNull() {
 		return field.WriteOnly
 	}
-	// A provider may plan the prior value, to say that the configured value means the same.
+	// A provider may plan the prior value in place of the configured one, to signal that the two are equivalent.
 	return planned.RawEquals(prior)
 }
 
@@ -89,16 +89,18 @@ func invalidPathsInNestedField(field *protocol.Field, path cty.Path, prior, conf
 	return invalid
 }
 
-// isValidPlannedSet makes the few checks that are possible for a set, whose planned elements cannot be
-// paired with the configured ones.
-func isValidPlannedSet(field *protocol.Field, configured int, planned cty.Value) bool {
+// isValidPlannedSet reports whether Terraform would accept a planned set of nested objects. A set's planned elements
+// cannot be paired with the configured ones, so little can be checked: a nested attribute must have the configured
+// number of elements, and a set of blocks must have no unknown element.
+func isValidPlannedSet(field *protocol.Field, configuredLength int, planned cty.Value) bool {
 	if !field.IsBlock {
-		return !expectedCannotBecomeActual(planned.Length(), cty.NumberIntVal(int64(configured)))
+		return !expectedCannotBecomeActual(planned.Length(), cty.NumberIntVal(int64(configuredLength)))
 	}
 	return !slices.ContainsFunc(planned.AsValueSlice(), func(element cty.Value) bool { return !element.IsKnown() })
 }
 
-// expectedCannotBecomeActual reports whether an expected value, which may be unknown, cannot turn out to be the actual one.
+// expectedCannotBecomeActual reports whether the actual value contradicts what is known about the expected value. For
+// example, null contradicts an unknown value that is refined as "not null".
 func expectedCannotBecomeActual(expected, actual cty.Value) bool {
 	included := expected.Range().Includes(actual)
 	return included.IsKnown() && included.False()

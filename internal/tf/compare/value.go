@@ -1,5 +1,5 @@
-// Package compare turns two values into a list of differences, and predicts what the engine would propose for a
-// resource. It also defines which values count as empty. It does no I/O.
+// Package compare lists the differences between two cty values, and computes the proposed new state that Terraform
+// sends to a provider when it plans a resource. It also defines which values count as empty. It does no I/O.
 package compare
 
 import (
@@ -30,8 +30,8 @@ func IsEmpty(value cty.Value) bool {
 	}
 }
 
-// IsBlank reports whether a value is null, an empty string or an empty collection. Unlike IsEmpty, it is false for
-// false and 0.
+// IsBlank reports whether a value is null, an empty string or an empty collection. The bool false and the number 0 do
+// not count.
 func IsBlank(value cty.Value) bool {
 	if value.Type() == cty.Bool || value.Type() == cty.Number {
 		return value.IsNull()
@@ -57,7 +57,7 @@ func Equal(a, b cty.Value) bool {
 	return a.RawEquals(b) && a.IsWhollyKnown()
 }
 
-// IsKnownNonNull reports whether a value is known and not null, so that it can be looked into.
+// IsKnownNonNull reports whether a value is known and not null, which cty requires before its content can be read.
 func IsKnownNonNull(value cty.Value) bool { return value.IsKnown() && !value.IsNull() }
 
 // ID returns an object's id, or "" if it has none that is a known string.
@@ -97,8 +97,8 @@ func StringsIn(values ...cty.Value) []string {
 	return texts
 }
 
-// Follow returns the part of a value at an attribute path, or Absent if there is none. A step into a set picks the
-// element most similar to the step's key, so that a path found in the plan can be followed in the state.
+// Follow returns the part of a value at an attribute path, or an untyped null if there is none. A step into a set picks
+// the element most similar to the step's key, so that a path found in the plan can be followed in the state.
 func Follow(value cty.Value, path cty.Path) cty.Value {
 	for _, step := range path {
 		if !value.IsKnown() {
@@ -140,8 +140,8 @@ func StepKey(step cty.PathStep) cty.Value {
 	return step.(cty.IndexStep).Key
 }
 
-// PathStepForKey returns the path step that selects a key in parent: an attribute step for an object, and an index step
-// otherwise.
+// PathStepForKey returns the path step that selects a key in parent: an attribute step for an object, and an index
+// step otherwise.
 func PathStepForKey(parent cty.Value, key cty.Value) cty.PathStep {
 	if parent.Type().IsObjectType() {
 		return cty.GetAttrStep{Name: key.AsString()}
@@ -157,7 +157,8 @@ func Extend(path cty.Path, step cty.PathStep) cty.Path {
 // Overlaps reports whether two attribute paths are equal, or one is a prefix of the other.
 func Overlaps(a, b cty.Path) bool {
 	for i := range min(len(a), len(b)) {
-		// The protocol's paths cannot name an element of a set, so any element matches.
+		// A path from a provider cannot identify an element of a set, so a step whose key is not a primitive, such as
+		// an object in a set, matches any other step.
 		left, right := StepKey(a[i]), StepKey(b[i])
 		if left.Type().IsPrimitiveType() && right.Type().IsPrimitiveType() && !left.RawEquals(right) {
 			return false
@@ -166,27 +167,27 @@ func Overlaps(a, b cty.Path) bool {
 	return true
 }
 
-// OverlapsAny reports whether a path overlaps one of the others.
+// OverlapsAny reports whether an attribute path equals, is a prefix of, or extends any of the other paths.
 func OverlapsAny(path cty.Path, others []cty.Path) bool {
 	return slices.ContainsFunc(others, func(other cty.Path) bool { return Overlaps(path, other) })
 }
 
-// mapElements returns a collection or object of the same kind as model, with each element replaced by what change
-// returns for it.
-func mapElements(model cty.Value, change func(key, part cty.Value) cty.Value) cty.Value {
-	if !IsKnownNonNull(model) || model.LengthInt() == 0 {
-		return model
+// mapElements returns a copy of a collection or object in which each element is replaced by the result of calling
+// change on it.
+func mapElements(collection cty.Value, change func(key, part cty.Value) cty.Value) cty.Value {
+	if !IsKnownNonNull(collection) || collection.LengthInt() == 0 {
+		return collection
 	}
 	var parts []cty.Value
 	keyed := map[string]cty.Value{}
-	for key, part := range model.Elements() {
-		if isMapOrObject(model.Type()) {
+	for key, part := range collection.Elements() {
+		if isMapOrObject(collection.Type()) {
 			keyed[key.AsString()] = change(key, part)
 		} else {
 			parts = append(parts, change(key, part))
 		}
 	}
-	switch t := model.Type(); {
+	switch t := collection.Type(); {
 	case t.IsMapType() && cty.CanMapVal(keyed):
 		return cty.MapVal(keyed)
 	case isMapOrObject(t):
@@ -200,20 +201,22 @@ func mapElements(model cty.Value, change func(key, part cty.Value) cty.Value) ct
 	}
 }
 
-// IsNullOrUnknownAt reports whether the value at the attribute path of a provider's diagnostic is null or unknown. Such a
-// path cannot identify an element of a set, so inside a set this must hold for every element.
+// IsNullOrUnknownAt reports whether the value at an attribute path is null or unknown. The path comes from a provider's
+// diagnostic, and cannot identify an element of a set. So if the path leads through a set, the value must be null or
+// unknown in every element.
 func IsNullOrUnknownAt(value cty.Value, path cty.Path) bool {
 	return allValuesAtPathSatisfy(value, path, func(found cty.Value) bool { return !IsKnownNonNull(found) })
 }
 
-// IsNullAt reports whether the value at the attribute path of a provider's diagnostic is null. Unlike IsNullOrUnknownAt, it
-// is false for an unknown value.
+// IsNullAt reports whether the value at the attribute path of a provider's diagnostic is null. Unlike
+// IsNullOrUnknownAt, it is false for an unknown value.
 func IsNullAt(value cty.Value, path cty.Path) bool {
 	return allValuesAtPathSatisfy(value, path, cty.Value.IsNull)
 }
 
-// allValuesAtPathSatisfy reports whether test holds for the value at a path, and inside a set for that of every
-// element. If a null or unknown value is met on the way, that value is tested.
+// allValuesAtPathSatisfy reports whether test returns true for the value at an attribute path. If the path leads
+// through a set, test must return true in every element. If the path reaches a null or unknown value before its end,
+// that value is tested instead.
 func allValuesAtPathSatisfy(value cty.Value, path cty.Path, test func(cty.Value) bool) bool {
 	if !IsKnownNonNull(value) || len(path) == 0 {
 		return test(value)

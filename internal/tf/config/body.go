@@ -11,8 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Body is the source of a block, split into the arguments and the nested blocks that a provider's schema declares.
-// Both maps are keyed by field name.
+// Body is the source of a block, split into the arguments and the nested blocks that a provider's schema declares. The
+// arguments are keyed by name, and the nested blocks by block type.
 type Body struct {
 	Attributes hcl.Attributes
 	Blocks     map[string][]NestedBlock
@@ -54,8 +54,8 @@ func BlockSchemaOf(field *protocol.Field) *protocol.Block {
 // ReadBody splits an HCL body into the arguments and nested blocks that a provider's schema declares. It ignores
 // anything that the schema does not declare.
 func ReadBody(body hcl.Body, schema *protocol.Block) Body {
-	// In native syntax, a list of objects may be written as an attribute or as blocks. JSON writes both in the
-	// same way, so there we must ask for each name in only one form.
+	// In native HCL syntax, a list of objects may be written either as an attribute or as nested blocks. In JSON the
+	// two forms look the same, so the HCL schema for a JSON body must list each name in only one of the forms.
 	native := !slices.ContainsFunc(SplitIntoBaseAndOverrides(body), func(layer hcl.Body) bool {
 		_, isNative := layer.(*hclsyntax.Body)
 		return !isNative
@@ -128,10 +128,10 @@ func (s Body) countConstantArguments() int {
 	return count
 }
 
-// ConfigurationFromState builds a configuration for this resource from an existing object, without evaluating the source.
-// Arguments that the source sets take the object's values, and the others are null. A computed argument is also
-// null unless the source gives it a literal, so that planning this configuration shows no change that the real
-// plan would not show.
+// ConfigurationFromState builds a configuration for this resource from its object in the state, without evaluating the
+// source. Each argument that the source sets takes its value from that object, and the other arguments are null. A
+// computed argument is also null unless the source sets it to a literal. That way, planning the result shows no change
+// that the real plan would not show.
 func (r *Resource) ConfigurationFromState(schema *protocol.Block, object cty.Value) cty.Value {
 	source := ReadBody(r.Body, schema)
 	arguments := compare.WithoutComputed(schema, object).AsValueMap()

@@ -1,9 +1,9 @@
-// Package config is the one HCL loader. It reads a module tree from a folder or from a saved plan,
-// and the values of the root module's variables.
+// Package config loads Terraform configurations for all of tfwitness. It reads a module tree from a folder or from a
+// saved plan, and reads the values of the root module's variables.
 //
-// It is not a validator: blocks and arguments that it does not know are passed over, and whatever
-// could be read is returned beside the diagnostics. File names in ranges are relative to the root
-// module, with forward slashes.
+// The package does not validate. It skips blocks and arguments that it does not know, and returns whatever it
+// could read together with the diagnostics. File names in source ranges are relative to the root module, with
+// forward slashes.
 package config
 
 import (
@@ -20,10 +20,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// Dialect is the engine whose rules apply.
+// Dialect says whether a configuration is read by Terraform's rules or by OpenTofu's.
 type Dialect int
 
-// OpenTofu also reads .tofu files, and has its own default registry.
+// The two dialects. Unlike Terraform, OpenTofu also reads .tofu files, and it has a different default registry.
 const (
 	Terraform Dialect = iota
 	OpenTofu
@@ -37,15 +37,16 @@ type Tree struct {
 	Files map[string]*hcl.File
 }
 
-// Module is a module as loaded for one module call, with its override files merged in. A folder that is called
-// twice gives two Modules.
+// Module is one loaded Terraform module, with its override files merged in. If two module blocks call the same folder,
+// each gets its own Module.
 type Module struct {
 	// Key is the names of the module calls from the root to this module, joined by dots, such as "app.db". It is
 	// empty for the root.
 	Key string
 	// Dir is the module's folder, relative to the root module and with forward slashes.
 	Dir string
-	// Parent is the module that calls this one, and Call is its module block. Both are nil for the root.
+	// Parent is the module that calls this one, and Call is the module block in Parent that does so. Both are nil for
+	// the root module.
 	Parent *Module
 	Call   *Call
 
@@ -55,16 +56,15 @@ type Module struct {
 	Calls     map[string]*Call
 	// Resources holds the resource, data, ephemeral and action blocks, keyed by Resource.Address.
 	Resources map[string]*Resource
-	// Requirements holds the providers that the module needs, keyed by local name. It includes those that
-	// required_providers omits and that a resource type or a provider block implies.
+	// Requirements holds the providers that the module needs, keyed by local name. It includes providers that are not
+	// listed in required_providers but are implied by a resource type or a provider block.
 	Requirements map[string]*ProviderRequirement
 	Providers    []*ProviderBlock
 	// Moved, Imports and Removed hold the module's moved, import and removed blocks, in the order of the source.
 	Moved   []*Moved
 	Imports []*Import
 	Removed []*Removed
-	// StateStore reports whether the terraform block has a state_store block, with which a provider stores the
-	// state.
+	// StateStore reports whether the terraform block has a state_store block, with which a provider stores the state.
 	StateStore bool
 }
 
@@ -103,21 +103,22 @@ func (m *Module) walk(yield func(*Module) bool) bool {
 type Variable struct {
 	Name        string
 	Description string
-	// Type is the variable's type constraint. It still has its optional() attributes, so it is meant for
-	// converting values and may differ from the type of the result.
+	// Type is the variable's type constraint, including any optional() markers. Use it to convert values. The type of a
+	// converted value may differ from it.
 	Type         cty.Type
 	TypeDefaults *typeexpr.Defaults
-	// Default is already converted to Type. It is cty.NilVal for a required variable.
+	// Default is the variable's default value, already converted to Type. It is cty.NilVal for a required variable.
 	Default   cty.Value
 	Sensitive bool
 	Ephemeral bool
 	Nullable  bool
-	// Deprecated is set if the block has a deprecation message for its callers.
+	// Deprecated is set if the variable block has a `deprecated` argument.
 	Deprecated  bool
 	Validations []Condition
 	DeclRange   hcl.Range
 
-	// TypeExpr and DefaultAttr are the arguments as written. Either may be nil.
+	// TypeExpr and DefaultAttr are the variable's `type` and `default` arguments, unevaluated. Each is nil if it
+	// is absent.
 	TypeExpr    hcl.Expression
 	DefaultAttr *hcl.Attribute
 }
@@ -144,7 +145,8 @@ type Output struct {
 	DeclRange     hcl.Range
 }
 
-// Repetition holds the meta-arguments that decide how many instances there are. Each may be nil.
+// Repetition holds the meta-arguments that decide how many instances a block has: count, for_each and OpenTofu's
+// lifecycle.enabled. Each is nil if it is absent.
 type Repetition struct {
 	Count   hcl.Expression
 	ForEach hcl.Expression
@@ -157,7 +159,8 @@ type Call struct {
 	Name string
 	// Source is the module block's source argument. It is empty if that argument is not a constant string.
 	Source string
-	// SourceExpr and VersionExpr are the arguments as written. Either may be nil.
+	// SourceExpr and VersionExpr are the module block's `source` and `version` arguments, unevaluated. Each is nil if
+	// it is absent.
 	SourceExpr  hcl.Expression
 	VersionExpr hcl.Expression
 	// Installed is the source and version that `init` recorded for this call in modules.json. It is zero if there
@@ -173,7 +176,7 @@ type Call struct {
 	DeclRange hcl.Range
 }
 
-// InstalledModule is init's record of the module that it installed for a call.
+// InstalledModule is the source and version that `terraform init` recorded for a module that it installed.
 type InstalledModule struct {
 	// Source is the module's source address as `init` normalised it, with any variables filled in.
 	Source string
@@ -186,23 +189,25 @@ type Resource struct {
 	Mode addrs.Mode
 	Type string
 	Name string
-	// Provider is the full source address, such as registry.opentofu.org/hashicorp/aws.
+	// Provider is the full source address of the resource's provider, such as registry.opentofu.org/hashicorp/aws.
 	Provider string
-	// ProviderConfig is the local name of the configuration in use: "aws" or "aws.west".
+	// ProviderConfig is the local name of the provider configuration that the resource uses, such as "aws"
+	// or "aws.west".
 	ProviderConfig string
 	Repetition
-	// Body is what the provider's schema describes: the block without its meta-arguments.
-	// Its dynamic blocks are not expanded. For an action it is the config block.
+	// Body is the resource block without its meta-arguments, which is the part that the provider's schema describes.
+	// Dynamic blocks are not expanded. For an action, Body is the action's nested config block.
 	Body      hcl.Body
 	DependsOn []hcl.Expression
 
-	// IgnoreChanges holds the elements of lifecycle.ignore_changes as relative traversals, which each start with a
-	// TraverseAttr.
+	// IgnoreChanges holds the elements of lifecycle.ignore_changes as relative traversals, which each start with
+	// a TraverseAttr.
 	IgnoreChanges    []hcl.Traversal
 	IgnoreAllChanges bool
 	// ReplaceTriggeredBy holds the references in lifecycle.replace_triggered_by.
 	ReplaceTriggeredBy []hcl.Expression
-	// CreateBeforeDestroy, PreventDestroy and Destroy are the lifecycle settings as written. Each is nil if it is not set.
+	// CreateBeforeDestroy, PreventDestroy and Destroy are the lifecycle settings as written. Each is nil if it is
+	// not set.
 	CreateBeforeDestroy hcl.Expression
 	PreventDestroy      hcl.Expression
 	Destroy             hcl.Expression
@@ -220,8 +225,8 @@ func (r *Resource) Addr() addrs.Resource {
 // Address returns the resource's address within its module as text, such as "data.aws_ami.base".
 func (r *Resource) Address() string { return r.Addr().String() }
 
-// SchemaMode returns the block's mode as a protocol.Mode, which is needed to look up its type in the provider's
-// schemas.
+// SchemaMode returns the kind of block (resource, data, ephemeral or action) as the protocol.Mode under which the
+// provider lists the schema of the resource's type.
 func (r *Resource) SchemaMode() protocol.Mode {
 	return schemaModes[r.Mode]
 }
@@ -249,7 +254,7 @@ type ProviderRequirement struct {
 type ProviderBlock struct {
 	Name  string
 	Alias string
-	// ForEach is OpenTofu's for_each, or nil.
+	// ForEach is the provider block's for_each expression, which only OpenTofu supports. It is nil if it is absent.
 	ForEach hcl.Expression
 	// Body is the block without its meta-arguments.
 	Body      hcl.Body

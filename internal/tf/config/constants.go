@@ -6,8 +6,8 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-// ConstantStrings returns a constant attribute's value as text: nothing for null, one string for a
-// primitive, and several for a list where one is allowed.
+// ConstantStrings evaluates an attribute that must be a constant, and returns its value as strings: none for null, and
+// one for a string, number or bool. If allowList is set, a list gives one string for each element.
 func ConstantStrings(attribute *hcl.Attribute, allowList bool) ([]string, hcl.Diagnostics) {
 	value, faults := attribute.Expr.Value(nil)
 	if faults.HasErrors() || value.IsNull() {

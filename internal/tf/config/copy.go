@@ -2,13 +2,13 @@ package config
 
 import "github.com/hashicorp/hcl/v2"
 
-// ChildModuleLocator returns the folder of the child module that a module block calls, either absolute or relative to the
-// root module. It is always asked about a module before it is asked about that module's children.
+// ChildModuleLocator returns the folder of the child module that a module block calls, either absolute or relative to
+// the root module. The loader calls it for a module before calling it for that module's children.
 type ChildModuleLocator func(parent *Module, call *Call) (dir string, ok bool)
 
-// LoadWithoutInit reads a module tree in which `init` was never run, such as the files of an earlier Git revision. locate
-// finds each child module. If it cannot, that call has no Child, and a diagnostic with SummaryNotInstalled is
-// returned.
+// LoadWithoutInit reads a module tree in which `init` was never run, such as the files of an earlier Git revision. It
+// calls locate to find the folder of each child module. A module that locate cannot find is left unloaded, and is
+// reported in a "Module not installed" diagnostic.
 func LoadWithoutInit(root string, dialect Dialect, locate ChildModuleLocator) (*Tree, hcl.Diagnostics) {
 	return loadModuleTree(&locatorBackedModuleStore{diskModuleStore: diskModuleStore{root: root}, locator: locate}, dialect)
 }

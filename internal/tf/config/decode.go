@@ -96,8 +96,8 @@ func (d *moduleDecoder) decodeFiles(primary, overrides []hcl.Body) {
 
 var checkSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: string(addrs.Data), LabelNames: []string{"type", "name"}}}}
 
-// replaceCheckBlocksWithDataSources replaces each check block with the data blocks nested in it, so that those are decoded
-// like top-level data sources.
+// replaceCheckBlocksWithDataSources replaces each check block with the data blocks nested in it, so that those are
+// decoded like top-level data sources.
 func replaceCheckBlocksWithDataSources(blocks hcl.Blocks) hcl.Blocks {
 	var flat hcl.Blocks
 	for _, block := range blocks {
@@ -204,8 +204,8 @@ func expressionOrNil(attribute *hcl.Attribute) hcl.Expression {
 	return attribute.Expr
 }
 
-// evaluateConstantAs evaluates an expression without variables or functions, and converts it to the wanted type. It returns
-// false if the expression is nil, if either step fails, or if the value is null or unknown.
+// evaluateConstantAs evaluates an expression without variables or functions, and converts it to the wanted type. It
+// returns false if the expression is nil, if either step fails, or if the value is null or unknown.
 func evaluateConstantAs(expr hcl.Expression, want cty.Type) (cty.Value, bool) {
 	if expr == nil {
 		return cty.NilVal, false
@@ -225,8 +225,8 @@ func constantString(attribute *hcl.Attribute) string {
 	return ""
 }
 
-// isTrueOrNotConstant returns the value of a `sensitive` or `ephemeral` argument, or false if it is absent. An argument
-// that is not a constant counts as true, to be safe.
+// isTrueOrNotConstant interprets a `sensitive` or `ephemeral` argument. It returns false if the argument is absent or
+// false. An argument that is not a constant counts as true, so that a secret is never shown by mistake.
 func isTrueOrNotConstant(attribute *hcl.Attribute) bool {
 	value, ok := evaluateConstantAs(expressionOrNil(attribute), cty.Bool)
 	return attribute != nil && (!ok || value.True())

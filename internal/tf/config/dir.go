@@ -17,8 +17,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// LoadDir reads the root module in the folder root and all its descendants. Modules with a remote source are read
-// from where `init` installed them in dataDir, which may be relative to root. The tree is never nil.
+// LoadDir reads the root module in the folder root, and all its descendants. Modules with a remote source are read from
+// dataDir, the .terraform folder where `init` installed them. dataDir may be relative to root. The returned tree is
+// never nil.
 func LoadDir(root, dataDir string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	folders := &diskModuleStore{root: root}
 	diags := folders.readManifest(folders.diskPath(filepath.Join(dataDir, "modules", "modules.json")))
@@ -26,7 +27,7 @@ func LoadDir(root, dataDir string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	return tree, append(diags, more...)
 }
 
-// LoadWithoutChildren reads the module in dir without its children.
+// LoadWithoutChildren reads the module in dir, but not the modules that it calls.
 func LoadWithoutChildren(dir string, dialect Dialect) (*Module, hcl.Diagnostics) {
 	l := newModuleLoader(&diskModuleStore{root: dir}, dialect)
 	return l.loadModule("", "."), l.diags
@@ -88,8 +89,8 @@ func (s *diskModuleStore) diskPath(name string) string {
 	if filepath.IsAbs(name) || s.root == "" {
 		return name
 	}
-	// filepath.Join would cancel a leading ".." against the root's last name, which is wrong if the root is a
-	// symbolic link.
+	// filepath.Join is avoided because it simplifies "root/../x" by dropping the root folder, which gives the wrong
+	// path if that folder is a symbolic link.
 	return s.root + string(filepath.Separator) + filepath.FromSlash(name)
 }
 

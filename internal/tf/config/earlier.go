@@ -12,17 +12,19 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// EarlierFiles gives the files of an earlier revision of a configuration. Names are relative to the root module.
+// EarlierFiles reads the files of a configuration as they were in an earlier Git revision. Paths are relative to the
+// root module.
 type EarlierFiles interface {
-	// ReadDir returns false for a folder that the revision does not have.
+	// ReadDir returns the names of the files in a folder. exists is false if the Git revision has no such folder.
 	ReadDir(dir string) (names []string, exists bool)
 	ReadFile(name string) (content []byte, exists bool)
 }
 
-// LoadEarlier reads an earlier revision of this tree without writing it to disk.
+// LoadEarlier loads this module tree as it was in an earlier Git revision, without writing any file to disk.
 //
-// No revision holds the modules that init downloaded, nor a module outside the repository. A call that today's
-// tree has too gets today's files of such a module, even if the revision asks for another version.
+// Git holds neither the modules that `init` downloaded nor modules outside the repository. For such a module, the files
+// of the current tree are used if the current tree has the same module call, even if the earlier revision asks for a
+// different version of the module.
 func (t *Tree) LoadEarlier(files EarlierFiles, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	store := &earlierStore{files: files, today: t, todaysModules: map[string]*Module{}, borrowed: map[string][]string{}}
 	for module := range t.Root.All() {
@@ -31,18 +33,20 @@ func (t *Tree) LoadEarlier(files EarlierFiles, dialect Dialect) (*Tree, hcl.Diag
 	return loadModuleTree(store, dialect)
 }
 
-// parsedFileStore is a moduleStore that may have a file's syntax tree at hand, so that it need not be parsed again.
+// parsedFileStore is a source of module files that can return some files already parsed, so that the loader need not
+// parse them again.
 type parsedFileStore interface {
-	// parsedFile returns nil if the file has to be opened and parsed.
+	// parsedFile returns the already parsed form of a module's file, or nil if the caller has to open and parse it.
 	parsedFile(module *Module, name string) *hcl.File
 }
 
-// earlierStore is the moduleStore of LoadEarlier.
+// earlierStore supplies the module loader with the files of an earlier Git revision.
 type earlierStore struct {
 	files         EarlierFiles
 	today         *Tree
 	todaysModules map[string]*Module
-	// borrowed holds the names of the files in each folder that is taken from today's tree.
+	// borrowed holds the file names, by folder, of the modules that the earlier Git revision lacks and that are
+	// therefore read from the current module tree.
 	borrowed map[string][]string
 }
 

@@ -19,7 +19,8 @@ const SummaryNotInstalled = "Module not installed"
 
 // moduleStore is where the loader reads module files from: folders on disk, or the archive of a saved plan.
 type moduleStore interface {
-	// locate gives the folder of the module with the given key.
+	// locate returns the folder of a child module. key is the names of the module calls that lead to it, such
+	// as "app.db".
 	locate(key string, parent *Module, call *Call) (dir string, ok bool)
 	// installedModuleForKey returns the source and version that `init` recorded for the module with the given key.
 	installedModuleForKey(key string) InstalledModule
@@ -74,7 +75,7 @@ func (l *moduleLoader) loadChild(parent *Module, call *Call, ancestors []string)
 	dir, ok := l.store.locate(key, parent, call)
 	switch {
 	case l.modules > MaxModules:
-		// The "Too many modules" error below was already reported for an earlier call.
+		// The limit on the number of modules was passed at an earlier module call, which already reported the error.
 	case !ok:
 		l.diags = append(l.diags, errorDiagnostics(&call.DeclRange, SummaryNotInstalled,
 			"This module is not yet installed. Run init to install all modules that the configuration needs.")...)
@@ -110,7 +111,8 @@ func (l *moduleLoader) parseFiles(module *Module, names []string) []hcl.Body {
 	return bodies
 }
 
-// configFiles picks the files that the engine would read, in the order that it would read them.
+// configFiles picks, from a folder's file names, the configuration files and the override files that Terraform or
+// OpenTofu would read, in the order that it would read them.
 func configFiles(names []string, dialect Dialect) (primary, overrides []string) {
 	for _, name := range slices.Sorted(slices.Values(names)) {
 		native := strings.TrimSuffix(name, ".json")

@@ -12,8 +12,8 @@ import (
 
 // ArgumentLocation says where in the source the value at an attribute path of a resource is written.
 type ArgumentLocation struct {
-	// Range is the innermost piece of source that lies on the path. If the source has none of the path, it is the
-	// resource's header.
+	// Range is the source range of the innermost argument, block or element on the attribute path that is written in
+	// the source. If no step of the path is written there, Range is the resource block's first line.
 	Range hcl.Range
 	// Steps is how many leading steps of the attribute path were found in the source.
 	Steps int
@@ -21,8 +21,7 @@ type ArgumentLocation struct {
 	Literal bool
 	// IsBlock reports whether the attribute path ends at a nested block, and not in an argument.
 	IsBlock bool
-	// Inputs are the expressions that may contribute to the value, including the for_each of enclosing dynamic
-	// blocks.
+	// Inputs are the expressions that may contribute to the value, including the for_each of enclosing dynamic blocks.
 	Inputs []hcl.Expression
 	// Expr is the expression in Inputs that most likely gives the value itself. It is nil unless the path ends in
 	// an argument.
@@ -31,21 +30,22 @@ type ArgumentLocation struct {
 	DynamicBlocks []DynamicBlock
 }
 
-// DynamicBlock is what a dynamic block iterates over, and the name that it gives each element.
+// DynamicBlock holds a dynamic block's iterator name and for_each expression.
 type DynamicBlock struct {
 	Iterator string
 	ForEach  hcl.Expression
 }
 
-// LocateArgument finds where the value at an attribute path is written in the resource's source. config is the instance's
-// evaluated configuration. It is needed to tell which nested block produced an element of a set, or an element
-// that a dynamic block may have generated.
+// LocateArgument finds where the value at an attribute path is written in the resource's source. config is the
+// instance's evaluated configuration. It is needed to tell which nested block produced an element of a set, or an
+// element that a dynamic block may have generated.
 func (r *Resource) LocateArgument(schema *protocol.Block, config cty.Value, path cty.Path) ArgumentLocation {
 	return locateInBody(r.Body, schema, config, path, ArgumentLocation{Range: r.DeclRange})
 }
 
 // ExpressionsContributingTo returns the expressions that may contribute to the value at an attribute path. If the path
-// ends at a nested block, it returns every expression in the top-level blocks of the type that the path starts with.
+// ends at a nested block, as rule[0].filter may, the result is every expression in all of the resource's blocks of the
+// path's first type, here in all the rule blocks.
 func (r *Resource) ExpressionsContributingTo(schema *protocol.Block, config cty.Value, path cty.Path) []hcl.Expression {
 	if at := r.LocateArgument(schema, config, path); !at.IsBlock || len(path) == 0 {
 		return at.Inputs
@@ -66,7 +66,8 @@ func expressionsIn(blocks []NestedBlock, schema *protocol.Block) []hcl.Expressio
 	return slices.DeleteFunc(found, func(expr hcl.Expression) bool { return expr == nil })
 }
 
-// LocateArgument finds where the value at an attribute path is written in the provider block. See Resource.Locate.
+// LocateArgument finds where the value at an attribute path is written in the provider block. config is the block's
+// evaluated configuration.
 func (b *ProviderBlock) LocateArgument(schema *protocol.Block, config cty.Value, path cty.Path) ArgumentLocation {
 	return locateInBody(b.Body, schema, config, path, ArgumentLocation{Range: b.DeclRange})
 }
@@ -119,8 +120,9 @@ func stepAt(path cty.Path, i int) cty.PathStep {
 	return nil
 }
 
-// locateInBlocks continues the search in several nested blocks, any of which may have produced the element. The
-// result points into the first block, and its Inputs come from all of them.
+// locateInBlocks finds where the value at an attribute path is written when any of several nested blocks may have
+// produced it. The returned source range lies in the first block, but the contributing expressions are collected from
+// all the blocks.
 func locateInBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Value, path cty.Path, location ArgumentLocation) ArgumentLocation {
 	var merged ArgumentLocation
 	for i, block := range blocks {
@@ -142,8 +144,8 @@ func locateInBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Va
 	return merged
 }
 
-// blocksThatMayProduceElement returns the nested blocks that may have produced one element of a list or set of blocks, the
-// likeliest first. index is the element's position in a list, or -1.
+// blocksThatMayProduceElement returns the nested blocks that may have produced one element of a list or set of blocks,
+// the likeliest first. index is the element's position in a list, or -1.
 func blocksThatMayProduceElement(blocks []NestedBlock, schema *protocol.Block, element cty.Value, index int) []NestedBlock {
 	firstDynamic := slices.IndexFunc(blocks, NestedBlock.IsDynamic)
 	if index >= 0 && index < len(blocks) && (firstDynamic < 0 || index < firstDynamic) {
@@ -161,11 +163,11 @@ func blocksThatMayProduceElement(blocks []NestedBlock, schema *protocol.Block, e
 	return fitting
 }
 
-// locateInExpression follows the rest of an attribute path into the {...} and [...] literals of an argument's
-// expression. enter is false for a sensitive argument, whose keys are secret too, and the location then stays at
-// the argument.
-func locateInExpression(expr hcl.Expression, path cty.Path, location ArgumentLocation, enter bool) ArgumentLocation {
-	for enter && location.Steps < len(path) {
+// locateInExpression finds where the value at an attribute path is written inside the {...} and [...] literals of an
+// argument's expression. If descendIntoLiterals is false, the location stays at the argument. That is for sensitive
+// arguments, whose map keys are secret too.
+func locateInExpression(expr hcl.Expression, path cty.Path, location ArgumentLocation, descendIntoLiterals bool) ArgumentLocation {
+	for descendIntoLiterals && location.Steps < len(path) {
 		part, at := PartOfConstructor(expr, compare.StepKey(path[location.Steps]))
 		if part == nil {
 			break
@@ -216,8 +218,8 @@ func ConstantValue(expr hcl.Expression) (cty.Value, bool) {
 	return value, !diags.HasErrors() && value.IsWhollyKnown()
 }
 
-// IgnoreChangesPaths returns the resource's ignore_changes as attribute paths. For `all` it returns a single empty path,
-// which covers the whole object.
+// IgnoreChangesPaths returns the resource's ignore_changes as attribute paths. For `all` it returns a single empty
+// path, which covers the whole object.
 func (r *Resource) IgnoreChangesPaths() []cty.Path {
 	if r.IgnoreAllChanges {
 		return []cty.Path{{}}

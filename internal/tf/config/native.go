@@ -14,8 +14,8 @@ func ParseTemplate(text []byte, name string, start hcl.Pos) (hclsyntax.Expressio
 	return hclsyntax.ParseTemplate(text, name, start)
 }
 
-// ToNativeSyntax converts an expression from a .tf.json file into the equivalent native HCL syntax tree, so that callers
-// need to analyse only one syntax. A native expression is returned as it is.
+// ToNativeSyntax converts an expression from a .tf.json file into the equivalent native HCL syntax tree, so that
+// callers need to analyse only one syntax. A native expression is returned as it is.
 func ToNativeSyntax(expr hcl.Expression) (hclsyntax.Expression, hcl.Diagnostics) {
 	if native, ok := expr.(hclsyntax.Expression); ok {
 		return native, nil

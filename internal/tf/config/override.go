@@ -7,9 +7,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// overriddenBody merges a block's body with the body of the same block in an override file. An overriding argument
-// replaces the one of the same name. Overriding nested blocks replace all those of the same type, dynamic ones
-// included.
+// overriddenBody merges a block's body with the body of the same block in an override file. An overriding
+// argument replaces the one of the same name. Overriding nested blocks replace all those of the same type,
+// dynamic ones included.
 type overriddenBody struct{ base, override hcl.Body }
 
 // SplitIntoBaseAndOverrides splits a body that was merged with override files into the original bodies, the overrides

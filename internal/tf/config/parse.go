@@ -14,7 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// Input beyond these limits is refused. HCL's parsers recurse, and a stack overflow cannot be caught.
+// Files that are larger or more deeply nested than these limits are refused. HCL's parsers are recursive, and Go cannot
+// recover from a stack overflow.
 const (
 	MaxFileSize = 32 << 20
 	MaxNesting  = 200

@@ -15,22 +15,22 @@ import (
 )
 
 // BlockPattern describes what can be known about a block's evaluated configuration from its source alone: which
-// arguments are omitted, and which are literals. Provider calls carry no address, so patterns are used to tell
-// which block a configuration may have come from.
+// arguments are omitted, and which are literals. Terraform's requests to a provider do not include the resource's
+// address, so these patterns are used to tell which block a request's configuration may have come from.
 type BlockPattern []fieldPattern
 
-// fieldPattern is what the source says about one argument or one type of nested block. Both value and blocks are
-// empty if the source omits the field.
+// fieldPattern describes the values that one argument, or one type of nested block, can have, judging by the literals
+// in the source. If the source omits the argument or block, the fields value and blocks are both empty.
 type fieldPattern struct {
 	*protocol.Field
 	value *valuePattern
-	// blocks holds a pattern for each nested block. It is nil for a dynamic block, which may generate any blocks
-	// or none.
+	// blocks holds one pattern for each nested block of this type. The entry for a dynamic block is nil, because a
+	// dynamic block may generate any blocks or none.
 	blocks []BlockPattern
 }
 
-// valuePattern is what the source says about one value: either a literal, or patterns for the elements of a map or
-// list. An empty valuePattern matches any value.
+// valuePattern describes the values that an expression can have, judging by its literals. It holds either one literal,
+// or a pattern for each element of a map or list. The zero pattern matches any value.
 type valuePattern struct {
 	literal cty.Value
 	byKey   map[string]valuePattern
@@ -49,8 +49,9 @@ func (b *ProviderBlock) CouldEvaluateTo(schema *protocol.Block, config cty.Value
 	return patternOf(b.Body, schema).MatchesConfig(config)
 }
 
-// SourcePattern returns what the resource's source says about its evaluated configuration. It leaves out the arguments
-// in ignore_changes, because the engine replaces those with values from the state before it plans.
+// SourcePattern returns a pattern that the resource's evaluated configuration must match, built from the block's
+// literals and omitted arguments. It leaves out the arguments in ignore_changes, because Terraform replaces those with
+// values from the state before it plans.
 func (r *Resource) SourcePattern(schema *protocol.Block) BlockPattern {
 	ignored := r.IgnoreChangesPaths()
 	return slices.DeleteFunc(patternOf(r.Body, schema), func(field fieldPattern) bool {
@@ -99,8 +100,8 @@ func valuePatternOf(expr hcl.Expression) valuePattern {
 	return pattern
 }
 
-// MatchesConfig reports whether an evaluated configuration agrees with the pattern, so that it could have come from the
-// pattern's block.
+// MatchesConfig reports whether an evaluated configuration has the literals, and omits the arguments, that the pattern
+// requires. If so, it could have come from the block that the pattern was built from.
 func (p BlockPattern) MatchesConfig(config cty.Value) bool {
 	return !compare.IsKnownNonNull(config) || !slices.ContainsFunc(p, func(field fieldPattern) bool { return !field.matchesValue(field.fieldValueIn(config)) })
 }
@@ -164,8 +165,8 @@ func (p valuePattern) matchesValue(value cty.Value) bool {
 	return true
 }
 
-// String returns a text for comparing patterns. Two patterns of one schema that have the same text match the same
-// configurations.
+// String returns a text form of the pattern, which is used to detect duplicates. If two patterns for the same schema
+// have the same text, they match the same configurations.
 func (p BlockPattern) String() string {
 	var text strings.Builder
 	for _, field := range p {

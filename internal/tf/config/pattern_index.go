@@ -11,21 +11,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// PatternIndex finds the blocks whose BlockPattern matches a configuration, without trying every pattern. It indexes
-// each pattern by its rarest literal, such as the value of its name argument, so a look-up stays fast with
-// thousands of blocks.
+// PatternIndex finds the source blocks whose literals match an evaluated configuration, without testing every block. It
+// indexes each block's pattern by its rarest literal, such as the value of its name argument, so a look-up stays fast
+// with thousands of blocks.
 type PatternIndex struct {
 	patterns []BlockPattern
-	// buckets holds the patterns that have a literal, grouped by that literal's attribute path and type.
-	// withoutLiteral holds the positions of the other patterns, which must always be tried.
+	// buckets groups the patterns by the attribute path and type of the literal under which each is indexed.
+	// withoutLiteral holds the slice indexes of the patterns that have no literal, which every look-up must test.
 	buckets        map[string]*patternsByLiteralValue
 	withoutLiteral []int
 }
 
-// patternsByLiteralValue holds the positions of the patterns that are indexed by a literal at the same attribute path.
+// patternsByLiteralValue groups the block patterns that have a literal at the same attribute path, such as .name. It
+// maps each value of that literal to the slice indexes of the patterns that have it.
 type patternsByLiteralValue struct {
-	// sample is the literal of any one pattern in the bucket. It supplies the attribute path and the type that
-	// they all share.
+	// sample is the literal of one of the patterns in this group. Only its attribute path and its type are used, which
+	// are the same for the whole group.
 	sample literalAtPath
 	all    []int
 	byText map[string][]int
@@ -34,8 +35,8 @@ type patternsByLiteralValue struct {
 // literalAtPath is a constant that a block's source has at one attribute path.
 type literalAtPath struct {
 	value cty.Value
-	// path is the attribute path as text. fieldValueIn returns what a configuration has at that path, or null if that
-	// is not a single value.
+	// path is the literal's attribute path as text. valueIn returns the value that an evaluated configuration has at
+	// that path, or null if the path does not lead to exactly one value.
 	path    string
 	valueIn func(config cty.Value) cty.Value
 }
@@ -64,8 +65,8 @@ func NewPatternIndex(patterns []BlockPattern) *PatternIndex {
 			x.withoutLiteral = append(x.withoutLiteral, i)
 			continue
 		}
-		// Index the pattern by its rarest literal. On a tie, prefer the attribute path that most patterns share,
-		// since every look-up visits every bucket.
+		// Index the pattern by the literal that the fewest other patterns have. On a tie, prefer the attribute path
+		// that is most common. That keeps the number of indexed paths low, and every look-up has to check each of them.
 		rarest := slices.MinFunc(own, func(a, b literalAtPath) int {
 			return cmp.Or(uses[a.pathTypeAndValueKey()]-uses[b.pathTypeAndValueKey()], sharing[b.pathAndTypeKey()]-sharing[a.pathAndTypeKey()])
 		})
@@ -80,8 +81,8 @@ func NewPatternIndex(patterns []BlockPattern) *PatternIndex {
 	return x
 }
 
-// IndexesOfMatchingPatterns returns the sorted positions, in the slice given to NewPatternIndex, of the patterns that
-// match a configuration.
+// IndexesOfMatchingPatterns returns the sorted positions, in the slice given to NewBlockPatternIndex, of the patterns
+// that match a configuration.
 func (x *PatternIndex) IndexesOfMatchingPatterns(config cty.Value) []int {
 	found := slices.Clone(x.withoutLiteral)
 	for _, s := range x.buckets {
@@ -95,16 +96,16 @@ func (x *PatternIndex) IndexesOfMatchingPatterns(config cty.Value) []int {
 	return slices.DeleteFunc(found, func(i int) bool { return !x.patterns[i].MatchesConfig(config) })
 }
 
-// extendPath returns a literal, still without a value, whose attribute path is one step longer than this one's. step
-// reads that part from a value.
-func (l literalAtPath) extendPath(name string, step func(cty.Value) cty.Value) literalAtPath {
-	return literalAtPath{path: l.path + name, valueIn: func(config cty.Value) cty.Value { return step(l.valueIn(config)) }}
+// extendPath returns a new literalAtPath whose attribute path is this one's plus one step, and whose value is not set
+// yet. stepText is the step as text, such as ".port", and selectChild applies that step to a value.
+func (l literalAtPath) extendPath(stepText string, selectChild func(cty.Value) cty.Value) literalAtPath {
+	return literalAtPath{path: l.path + stepText, valueIn: func(config cty.Value) cty.Value { return selectChild(l.valueIn(config)) }}
 }
 
-func (p BlockPattern) literalsBelow(at literalAtPath) []literalAtPath {
+func (p BlockPattern) literalsBelow(pathPrefix literalAtPath) []literalAtPath {
 	var found []literalAtPath
 	for _, field := range p {
-		own := at.extendPath("."+field.Name, field.fieldValueIn)
+		own := pathPrefix.extendPath("."+field.Name, field.fieldValueIn)
 		if field.value != nil {
 			found = append(found, field.value.literalsBelow(own)...)
 		}
@@ -120,13 +121,13 @@ func (p BlockPattern) literalsBelow(at literalAtPath) []literalAtPath {
 	return found
 }
 
-func (p valuePattern) literalsBelow(at literalAtPath) []literalAtPath {
-	at.value = p.literal
+func (p valuePattern) literalsBelow(pathPrefix literalAtPath) []literalAtPath {
+	pathPrefix.value = p.literal
 	if p.isLiteral() && !p.literal.IsNull() {
-		return []literalAtPath{at}
+		return []literalAtPath{pathPrefix}
 	}
 	partAt := func(key cty.Value) literalAtPath {
-		return at.extendPath(fmt.Sprintf("[%#v]", key), func(value cty.Value) cty.Value {
+		return pathPrefix.extendPath(fmt.Sprintf("[%#v]", key), func(value cty.Value) cty.Value {
 			if value.Type().IsSetType() {
 				return compare.Absent
 			}

@@ -13,7 +13,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// BuiltInProvider is the source address of the provider inside the engine.
+// BuiltInProvider is the source address of the provider that is built into Terraform and OpenTofu.
 const BuiltInProvider = "terraform.io/builtin/terraform"
 
 var (
@@ -21,7 +21,7 @@ var (
 	providerSchema = newBodySchema([]string{"alias", "version", "for_each"}, "_")
 )
 
-// defaultRegistry is the host that each engine assumes for a provider source without one.
+// defaultRegistry is the registry host that Terraform and OpenTofu each assume when a provider's source names no host.
 var defaultRegistry = map[Dialect]string{Terraform: "registry.terraform.io", OpenTofu: "registry.opentofu.org"}
 
 func (d *moduleDecoder) decodeTerraformBlock(block *hcl.Block) {
@@ -74,7 +74,7 @@ func (d *moduleDecoder) setProviderSource(requirement *ProviderRequirement, sour
 }
 
 // findOrAddProviderRequirement returns the module's requirement for a provider's local name. If there is none, it adds
-// the one that the engine would assume, such as hashicorp/aws for "aws".
+// the one that Terraform would assume, such as hashicorp/aws for "aws".
 func (d *moduleDecoder) findOrAddProviderRequirement(name string) *ProviderRequirement {
 	if d.module.Requirements[name] == nil {
 		source := defaultRegistry[d.dialect] + "/hashicorp/" + strings.ToLower(name)
@@ -110,19 +110,19 @@ func providerReference(expr hcl.Expression) string {
 	return strings.Join(addrs.NamesBeforeFirstIndex(traversal), ".")
 }
 
-// ProviderFor finds the provider block that configures a resource, following inheritance and `providers` arguments
-// up the module calls. It also returns the module that holds the block, and the configuration's name in that
-// module. If there is no block, the module is the root.
-func (m *Module) ProviderFor(resource *Resource) (holder *Module, name string, block *ProviderBlock) {
-	holder = m
-	name = resource.ProviderConfig
+// ProviderFor finds the provider block that configures a resource, following inheritance and `providers` arguments up
+// through the calling modules. It also returns the module that declares the block, and the provider configuration's
+// name in that module, such as "aws.west". If there is no such block, it returns the root module and a nil block.
+func (m *Module) ProviderFor(resource *Resource) (declaringModule *Module, configName string, block *ProviderBlock) {
+	declaringModule = m
+	configName = resource.ProviderConfig
 	for {
-		block = holder.providerBlock(name, resource.Provider)
-		if block != nil || holder.Parent == nil {
-			return holder, name, block
+		block = declaringModule.providerBlock(configName, resource.Provider)
+		if block != nil || declaringModule.Parent == nil {
+			return declaringModule, configName, block
 		}
-		name = cmp.Or(holder.Call.Providers[name], name)
-		holder = holder.Parent
+		configName = cmp.Or(declaringModule.Call.Providers[configName], configName)
+		declaringModule = declaringModule.Parent
 	}
 }
 
@@ -176,7 +176,7 @@ func (t *Tree) MaxProviderConfigurations(source string) int {
 			usesDefault = usesDefault || needsDefault
 		}
 	}
-	// The engine makes up an empty default configuration where one is needed.
+	// If a resource uses the default provider configuration and no block declares one, Terraform creates an empty one.
 	if usesDefault && !hasDefault {
 		count++
 	}

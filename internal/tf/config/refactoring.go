@@ -9,10 +9,11 @@ type Moved struct {
 	DeclRange hcl.Range
 }
 
-// Import is an import block, which brings an existing object into the state. An expression is nil
-// if the block lacks that argument.
+// Import is an import block, which brings an existing object into the state. Each expression field is nil if the block
+// lacks the corresponding argument.
 type Import struct {
-	// To is the address of the resource instance that receives the object. Its keys may be expressions, such as each.key.
+	// To is the address of the resource instance that receives the object. Its keys may be expressions, such
+	// as each.key.
 	To hcl.Expression
 	// ID and Identity are the two ways to say which object to import.
 	ID, Identity hcl.Expression

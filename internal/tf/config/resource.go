@@ -26,8 +26,7 @@ var (
 	callSchema = newBodySchema([]string{"source", "version", "count", "for_each", "providers", "depends_on"}, "lifecycle", "_")
 )
 
-// metaSchemas lists the meta-arguments and meta-blocks, such as count and lifecycle, for each kind of resource
-// block.
+// metaSchemas lists the meta-arguments and meta-blocks, such as count and lifecycle, for each kind of resource block.
 var metaSchemas = map[addrs.Mode]*hcl.BodySchema{
 	addrs.Managed: managedSchema, addrs.Data: dataSchema, addrs.Ephemeral: dataSchema, addrs.Action: actionSchema,
 }
@@ -52,7 +51,7 @@ func (d *moduleDecoder) decodeResource(blocks blockWithOverrides) {
 	resource.Provider = d.findOrAddProviderRequirement(localName).Source
 
 	resource.Provisioners = provisionersIn(content)
-	// Unlike other nested blocks, lifecycle is overridden argument by argument.
+	// An override file replaces other nested blocks as a whole, but its lifecycle block is merged argument by argument.
 	for _, layer := range blocks {
 		own, _, _ := layer.Body.PartialContent(schema)
 		for _, block := range own.Blocks.OfType("lifecycle") {
@@ -113,8 +112,8 @@ func (d *moduleDecoder) decodeLifecycle(resource *Resource, block *hcl.Block) {
 	}
 }
 
-// decodeIgnoreChanges records an ignore_changes argument on the resource. As in the engine, an override file can
-// neither empty the list nor undo `all`.
+// decodeIgnoreChanges records an ignore_changes argument on the resource. As in Terraform, an override file cannot
+// replace an earlier list with an empty one, and cannot cancel an earlier `ignore_changes = all`.
 func (d *moduleDecoder) decodeIgnoreChanges(resource *Resource, expr hcl.Expression) {
 	if hcl.ExprAsKeyword(expr) == "all" {
 		resource.IgnoreAllChanges = true
@@ -139,8 +138,8 @@ func (d *moduleDecoder) decodeIgnoreChanges(resource *Resource, expr hcl.Express
 	}
 }
 
-// parseQuotedReference parses a quoted reference, such as "aws_vpc.main" in a JSON file or in Terraform 0.11 style, into a
-// native expression. Any other expression is returned unchanged.
+// parseQuotedReference parses a quoted reference, such as "aws_vpc.main" in a JSON file or in Terraform 0.11 style,
+// into a native expression. Any other expression is returned unchanged.
 func parseQuotedReference(expr hcl.Expression) hcl.Expression {
 	if text, ok := evaluateConstantAs(expr, cty.String); ok && checkNestingDepth("", []byte(text.AsString())) == nil {
 		at := expr.Range()

@@ -53,12 +53,14 @@ func LoadFromSavedPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
 	return loadModuleTree(snapshot, dialect)
 }
 
-// ReadStateFromSavedPlan returns the state, as refreshed, from which a saved plan was made. It fails for an encrypted plan.
+// ReadStateFromSavedPlan returns the state that a saved plan file holds, as it was after the plan's refresh. It fails
+// for an encrypted plan.
 func ReadStateFromSavedPlan(file string) ([]byte, error) {
 	return readPlanArchiveMember(file, "tfstate")
 }
 
-// PlanPreviousState returns the state as it was before the refresh of a saved plan. It fails for an encrypted plan.
+// PlanPreviousState returns the state that a saved plan file holds, as it was before the plan's refresh. It fails for
+// an encrypted plan.
 func PlanPreviousState(file string) ([]byte, error) {
 	return readPlanArchiveMember(file, "tfstate-prev")
 }
@@ -68,7 +70,7 @@ func PlanLockFile(file string) ([]byte, error) {
 	return readPlanArchiveMember(file, ".terraform.lock.hcl")
 }
 
-// readPlanArchiveMember returns one member of the zip archive that a saved plan is.
+// readPlanArchiveMember returns the content of one file inside a saved plan, which is a zip archive.
 func readPlanArchiveMember(file, member string) ([]byte, error) {
 	archive, opened, err := openPlan(file)
 	if err != nil {
@@ -78,7 +80,8 @@ func readPlanArchiveMember(file, member string) ([]byte, error) {
 	return fs.ReadFile(archive, member)
 }
 
-// The numbers of the fields that lead to a variable's value, in the engines' planfile.proto.
+// The protobuf field numbers that are needed to read a variable's value from a saved plan. They come from
+// planfile.proto in Terraform and OpenTofu.
 const (
 	planVariablesField protowire.Number = 2
 	mapKeyField        protowire.Number = 1
@@ -102,8 +105,8 @@ func ReadVariablesFromSavedPlan(file string) map[string]cty.Value {
 	return values
 }
 
-// protobufFields returns the bytes of every length-delimited field with the wanted number in an encoded protobuf
-// message.
+// protobufFields returns the bytes of every length-delimited field with the wanted number in an encoded
+// protobuf message.
 func protobufFields(message []byte, wanted protowire.Number) (contents [][]byte) {
 	for len(message) > 0 {
 		number, wireType, size := protowire.ConsumeField(message)
@@ -124,7 +127,7 @@ func openPlan(file string) (*zip.Reader, io.Closer, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	size, _ := opened.Seek(0, io.SeekEnd) // If this fails, so does reading the archive.
+	size, _ := opened.Seek(0, io.SeekEnd) // The error is ignored because, if Seek fails, reading the archive fails too.
 	archive, err := zip.NewReader(opened, size)
 	if err != nil {
 		return nil, nil, errors.Join(err, opened.Close())
@@ -136,8 +139,8 @@ func unreadablePlanError(file string, err error) hcl.Diagnostics {
 	return errorDiagnostics(nil, "Cannot read saved plan", "The configuration in %s cannot be read: %v.", file, err)
 }
 
-// savedPlanModuleStore reads module files from the zip archive of a saved plan. Both maps are keyed by module key, such
-// as "app.db".
+// savedPlanModuleStore reads module files from the zip archive of a saved plan. It identifies each module by the names
+// of the module calls that lead to it, such as "app.db".
 type savedPlanModuleStore struct {
 	moduleManifest
 	files map[string]map[string]*zip.File

@@ -35,8 +35,8 @@ func withoutComments(source []byte) string {
 	return text.String()
 }
 
-// SourceContainsFunc returns a function that reports whether any file of the tree holds a text. The first
-// call builds an index of the source.
+// SourceContainsFunc returns a function that reports whether a string occurs in any source file of the module tree. The
+// returned function builds a search index the first time it is called.
 func (t *Tree) SourceContainsFunc() func(text string) bool {
 	index := sync.OnceValue(func() *suffixarray.Index {
 		var all bytes.Buffer

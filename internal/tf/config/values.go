@@ -16,7 +16,7 @@ import (
 // VarOption is one -var or -var-file option.
 type VarOption struct {
 	IsFile bool
-	// Text is a file name, or NAME=VALUE.
+	// Text is the option's value: a file name for -var-file, or NAME=VALUE for -var.
 	Text string
 }
 
@@ -28,9 +28,9 @@ type VariableAssignment struct {
 	Origin string
 }
 
-// ReadVariableAssignments gives the assignments to the root module's variables in the engine's order, so that
-// the last one for a name wins: TF_VAR_*, terraform.tfvars, *.auto.tfvars, then the options.
-// A relative -var-file is taken from root. No diagnostic quotes a value.
+// ReadVariableAssignments returns the assignments to the root module's variables in Terraform's order of precedence, in
+// which the last one for a name wins: TF_VAR_*, terraform.tfvars, *.auto.tfvars, then -var and -var-file. A relative
+// -var-file path starts from the folder root. The diagnostics never quote a variable's value.
 func ReadVariableAssignments(root string, module *Module, environ []string, options []VarOption) ([]VariableAssignment, hcl.Diagnostics) {
 	var assignments []VariableAssignment
 	var diags hcl.Diagnostics
@@ -64,8 +64,8 @@ func ReadVariableAssignments(root string, module *Module, environ []string, opti
 	return assignments, diags
 }
 
-// AutomaticVarFiles returns the names of the variable files that the engine loads automatically (terraform.tfvars
-// and *.auto.tfvars), in the engine's order. With several folders, it returns the names found in any of them.
+// AutomaticVarFiles returns the names of the variable files that Terraform loads automatically (terraform.tfvars and
+// *.auto.tfvars), in the order that it loads them. With several folders, it returns the names found in any of them.
 func AutomaticVarFiles(roots ...string) []string {
 	var names []string
 	for _, root := range roots {
@@ -78,8 +78,8 @@ func AutomaticVarFiles(roots ...string) []string {
 	return AutomaticAmong(names)
 }
 
-// AutomaticAmong picks from the names of a root module's files those that the engine reads variables from
-// without being asked, and returns them in the engine's order.
+// AutomaticAmong filters file names down to the variable files that Terraform loads automatically (terraform.tfvars and
+// *.auto.tfvars), and returns them in the order that Terraform loads them.
 func AutomaticAmong(names []string) []string {
 	var standard, automatic []string
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
@@ -93,8 +93,8 @@ func AutomaticAmong(names []string) []string {
 	return append(standard, automatic...)
 }
 
-// ReadVarFile gives a variable file's assignments by name, without those that the module does not
-// declare. A relative name is taken from root.
+// ReadVarFile returns the assignments in a .tfvars file, sorted by variable name. It leaves out variables that the
+// module does not declare. A relative file name starts from the folder root.
 func ReadVarFile(root, name string, module *Module) ([]VariableAssignment, hcl.Diagnostics) {
 	onDisk := (&diskModuleStore{root: root}).diskPath(name)
 	file, diags := parseFile(filepath.ToSlash(name), func() (io.ReadCloser, error) { return os.Open(onDisk) })
@@ -114,7 +114,7 @@ func ReadVarFile(root, name string, module *Module) ([]VariableAssignment, hcl.D
 	return assignments, withoutQuotedSource(diags)
 }
 
-// parseVarOptionOrEnvValue parses the text of a -var option or TF_VAR_ variable as the engine does. The text is a plain
+// parseVarOptionOrEnvValue parses the text of a -var option or TF_VAR_ variable as Terraform does. The text is a plain
 // string if the variable's type is primitive or not declared, and an HCL expression otherwise.
 func parseVarOptionOrEnvValue(variable *Variable, text, origin string) ([]VariableAssignment, hcl.Diagnostics) {
 	if variable.TypeExpr == nil || variable.Type.IsPrimitiveType() {

@@ -12,10 +12,10 @@ var variableSchema = newBodySchema([]string{"description", "type", "default", "s
 // Required says whether the variable has no default.
 func (v *Variable) Required() bool { return v.Default == cty.NilVal }
 
-// Secret says whether the engine hides the variable's value.
+// Secret reports whether the variable is sensitive or ephemeral, so that Terraform does not show its value.
 func (v *Variable) Secret() bool { return v.Sensitive || v.Ephemeral }
 
-// Secret says whether the engine hides the output's value.
+// Secret reports whether the output is sensitive or ephemeral, so that Terraform does not show its value.
 func (o *Output) Secret() bool { return o.Sensitive || o.Ephemeral }
 
 // ConvertToDeclaredType fills in the defaults of optional attributes, and converts a value to the variable's type.

@@ -12,23 +12,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// VariableFiles records where each root module variable got its value in a run of the engine: from which line of a
-// .tfvars file, or from an option or the environment. A nil VariableFiles can be asked with LookUp, and knows no
-// values.
+// VariableFiles records where each root module variable got its value in a run of Terraform or OpenTofu: from a line of
+// a .tfvars file, from a -var option, or from the environment. FindVarFileAssignment may be called on a nil pointer,
+// and then reports every variable as not set.
 type VariableFiles struct {
 	// given maps each variable that was set to its assignment in a variable file. The entry is nil if an option or
 	// the environment set the variable last.
 	given map[string]*hcl.Attribute
 	// texts holds the raw text of each variable that was last set by a -var option or by the environment.
 	texts map[string]string
-	// missedFile is set if a variable file, such as a pipe, could not be read a second time. That file may have
-	// set any variable that is not in given.
+	// missedFile is set if tfwitness could not read one of the variable files that Terraform read, such as a pipe. That
+	// file may have set any variable for which no later assignment is recorded.
 	missedFile bool
 }
 
-// ReadVariableFiles reads the variable files, options and environment of a run in the engine's order, in which the
-// last value wins. It skips files for which canReadAgain is false, such as pipes. A relative file name is taken
-// from root.
+// ReadVariableFiles reads the variable files, -var options and TF_VAR_ variables of a run in Terraform's order of
+// precedence, in which the last value wins. It skips files for which canReadAgain is false, such as pipes. A relative
+// file name starts from the folder root.
 func ReadVariableFiles(root string, environ []string, options []VarOption, canReadAgain func(name string) bool) *VariableFiles {
 	v := &VariableFiles{given: map[string]*hcl.Attribute{}, texts: map[string]string{}}
 	var sources []VarOption
@@ -85,9 +85,8 @@ func (v *VariableFiles) Values() map[string]cty.Value {
 	return values
 }
 
-// LookUp returns the assignment in a variable file that gave a variable its value. If given is true and the
-// attribute is nil, the variable was set, or may have been set, by an option, the environment or an unreadable
-// file.
+// LookUp returns the assignment in a variable file that gave a variable its value. If given is true and the attribute
+// is nil, the variable was set, or may have been set, by an option, the environment or an unreadable file.
 func (v *VariableFiles) LookUp(name string) (attribute *hcl.Attribute, given bool) {
 	if v == nil {
 		return nil, false

@@ -1,5 +1,5 @@
-// Package engine finds and runs tofu or terraform, and knows how an engine reads its command line,
-// its environment and its data folder.
+// Package engine finds and runs the engine, which is this project's word for the tofu or terraform program. It also
+// interprets that program's command line, environment and .terraform folder in the way that the program does.
 package engine
 
 import (
@@ -24,7 +24,8 @@ var valueFlags = []string{
 	"parallelism", "policies", "replace", "state", "state-out", "target", "target-file", "test-directory", "var", "var-file",
 }
 
-// Flag is one option of an engine command. A bare switch has the value "true".
+// Flag is one option on a tofu or terraform command line. An option without a value, such as -no-color, has the
+// value "true".
 type Flag struct {
 	Name, Value string
 }
@@ -83,8 +84,8 @@ func Parse(args []string, env environ.Environ, startDir string) Invocation {
 	return invocation
 }
 
-// FromProcess returns the engine and the invocation of an engine process that is already running. The process must
-// have applied -chdir, which is certain once it calls a provider.
+// FromProcess returns the executable and the parsed command line of a running tofu or terraform process. The process
+// must already have changed to its -chdir folder, which it has certainly done by the time it calls a provider.
 func FromProcess(process peer.Process) (Engine, Invocation) {
 	env := environ.Environ(process.Env)
 	// The engine does not update PWD for -chdir, so PWD still names the folder in which it was started.
@@ -111,8 +112,8 @@ func realPath(path string) string {
 	return filepath.Clean(path)
 }
 
-// RootDirKeepingSymlinks returns the root module's folder as the user's shell shows it, without resolving symbolic links.
-// Reports and baselines use this form of the path.
+// RootDirKeepingSymlinks returns the root module's folder as the user's shell shows it, without resolving symbolic
+// links. tfwitness uses this form of the path in its reports and in its baseline files of accepted findings.
 func (i Invocation) RootDirKeepingSymlinks() string {
 	if named := filepath.Clean(shell.AbsolutePath(i.Env.Get("PWD"), i.chdir)); filepath.IsAbs(named) && realPath(named) == i.Root {
 		return named
@@ -147,13 +148,14 @@ func (i *Invocation) readFlags(args []string) {
 	}
 }
 
-// IsWatchedCommand reports whether this is a command whose provider calls tfwitness intercepts: apply, plan or validate,
-// without a request for help or the version.
+// IsWatchedCommand reports whether this is a command whose provider calls tfwitness intercepts: apply, plan or
+// validate, without a request for help or the version.
 func (i Invocation) IsWatchedCommand() bool {
 	return !i.asksForHelp && slices.Contains([]string{"apply", "plan", "validate"}, i.Command)
 }
 
-// Value returns the last value of an option, or "".
+// Value returns the value of a command-line option such as "out", or "" if it is absent. If the option is repeated, the
+// last value wins.
 func (i Invocation) Value(name string) string {
 	for _, flag := range slices.Backward(i.Flags) {
 		if flag.Name == name {
@@ -169,7 +171,7 @@ func (i Invocation) Has(name string) bool {
 	return on
 }
 
-// AbsolutePath makes a path absolute the way the engine does, after -chdir.
+// AbsolutePath resolves a relative path against the folder in which tofu or terraform works, after any -chdir.
 func (i Invocation) AbsolutePath(path string) string { return shell.AbsolutePath(i.Root, path) }
 
 // SavedPlan is the absolute path of the plan file being applied, or "".
@@ -186,7 +188,7 @@ func (i Invocation) Workspace() string {
 	return cmp.Or(i.Env.Get("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
 }
 
-// WithOption returns the same run with one more option, which is put straight after the command.
+// WithOption returns a copy of the invocation with one more option, inserted directly after the subcommand.
 func (i Invocation) WithOption(option string) Invocation {
 	return Parse(slices.Insert(slices.Clone(i.Args), i.globalOptions+1, option), i.Env, i.StartDir)
 }

@@ -13,18 +13,20 @@ import (
 )
 
 const (
-	// automationVariable keeps the engine from ending a plan with advice on what to run next.
+	// automationVariable is the environment variable that stops tofu and terraform from ending a plan with advice on
+	// what to run next.
 	automationVariable = "TF_IN_AUTOMATION"
-	// ownAutomationValue tells the variable that tfwitness has set from one that the user has.
+	// ownAutomationValue is the value to which tfwitness sets TF_IN_AUTOMATION, so that it can later tell its own
+	// setting from the user's.
 	ownAutomationValue = "tfwitness"
-	// defaultColumns is the width that the engines assume when their output is no terminal.
+	// defaultColumns is the line width that tofu and terraform assume when their output is not a terminal.
 	defaultColumns = 78
 )
 
-// WithoutNextSteps returns the same run, but without the advice at the end of a plan. It is for a plan that is saved
-// only for tfwitness, since the engine would tell the user to apply that file. It returns false if the user has
-// switched the advice off already.
-func (i Invocation) WithoutNextSteps() (quiet Invocation, wasOn bool) {
+// WithoutNextSteps returns a copy of the invocation with TF_IN_AUTOMATION set, which suppresses the advice at the end
+// of a plan. It is used when tfwitness adds -out to get a plan file for itself, because the advice would tell the user
+// to apply that file. adviceWasOn is false if the user had already set the variable.
+func (i Invocation) WithoutNextSteps() (changed Invocation, adviceWasOn bool) {
 	if i.Env.Get(automationVariable) != "" {
 		return i, false
 	}
@@ -32,7 +34,8 @@ func (i Invocation) WithoutNextSteps() (quiet Invocation, wasOn bool) {
 	return i, true
 }
 
-// WithNextStepsRestored takes out of an engine's environment what WithoutNextSteps has added, so that no provider sees it.
+// WithNextStepsRestored removes TF_IN_AUTOMATION from an environment if tfwitness set it, so that providers do not see
+// it. A value that the user set is kept.
 func WithNextStepsRestored(env environ.Environ) environ.Environ {
 	if env.Get(automationVariable) == ownAutomationValue {
 		return env.Without(automationVariable)
@@ -40,8 +43,9 @@ func WithNextStepsRestored(env environ.Environ) environ.Environ {
 	return env
 }
 
-// PrintUnsavedPlanNote prints the note with which the engine ends a plan that has changes and was not saved.
-// With it, the output of a plan that was run WithoutNextSteps is the same as that of the bare engine.
+// PrintUnsavedPlanNote prints Terraform's note "You didn't use the -out option to save this plan". When tfwitness adds
+// -out to get a plan file for itself, Terraform omits the note. Printing it here keeps the output the same as it is
+// without tfwitness.
 func (e Engine) PrintUnsavedPlanNote(in Invocation, stdout *os.File) {
 	product, command := "Terraform", Terraform
 	if e.Name() == Tofu {

@@ -15,7 +15,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// Backend is where the state is kept, as init recorded it in the data folder.
+// Backend describes the backend that stores the state, as `init` recorded it in the .terraform folder.
 type Backend struct {
 	// Type is the backend's type, such as "s3". It is empty if the configuration names no backend.
 	Type   string
@@ -63,10 +63,10 @@ var locatingVariables = map[string][]string{
 const locatingArgument = `^(address|bucket|conn_str|container_name|config_context|datacenter|endpoints?|host|hostname|key|namespace|organization|` +
 	`path|prefix|region|schema_name|secret_suffix|storage_account_name|table_name|workspace_dir|workspace_key_prefix|workspaces)$`
 
-// StateIdentity returns a text that is the same for every run on one state, and differs between
-// states. It may hold a part of a backend's settings, so it must be hashed before it is stored.
-// rootName names the root module, from which the path of a local state starts.
-func (i Invocation) StateIdentity(rootName string) string {
+// StateIdentity returns a string that identifies the Terraform state that this run uses: it is the same for all runs on
+// one state, and differs between states. The string may include backend settings, so hash it before storing it.
+// rootModuleName is included for a local state, whose path is relative to the root module.
+func (i Invocation) StateIdentity(rootModuleName string) string {
 	backend := i.Backend()
 	parts := []string{cmp.Or(backend.Type, "local"), i.Workspace()}
 	isLocating := regexp.MustCompile(locatingArgument).MatchString
@@ -80,7 +80,7 @@ func (i Invocation) StateIdentity(rootName string) string {
 		parts = append(parts, withoutPassword(i.Env.Get(name)))
 	}
 	if backend.IsLocal() {
-		parts = append(parts, rootName, cmp.Or(i.Value("state-out"), i.Value("state")), lineageOf(i.AbsolutePath(i.localStatePath(backend))))
+		parts = append(parts, rootModuleName, cmp.Or(i.Value("state-out"), i.Value("state")), lineageOf(i.AbsolutePath(i.localStatePath(backend))))
 	}
 	return strings.Join(parts, "\x00")
 }

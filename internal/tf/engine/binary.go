@@ -17,7 +17,7 @@ const (
 	maxBuildInfoHead = 512
 )
 
-// buildInfoMagic starts the build information in a Go program.
+// buildInfoMagic is the byte sequence that marks the start of the build information in a Go executable.
 var buildInfoMagic = []byte("\xff Go buildinf:")
 
 // goModuleOfBinary returns the main module of a Go program, or "" for any other file.

@@ -9,5 +9,5 @@ func (e Engine) Exec(args []string) (int, error) {
 	return e.Run(args, os.Environ(), signals, nil)
 }
 
-// isForegroundProcessGroup is true, as Windows sends Ctrl-C to every process of the console.
+// isForegroundProcessGroup always returns true, because Windows sends Ctrl-C to every process of the console.
 func isForegroundProcessGroup() bool { return true }

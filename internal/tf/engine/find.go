@@ -14,7 +14,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// The engines' usual names.
+// The usual executable names of OpenTofu and Terraform.
 const (
 	Tofu      = "tofu"
 	Terraform = "terraform"
@@ -28,8 +28,8 @@ type Engine struct {
 	Path string
 }
 
-// Find picks the engine: the one asked for by name or path, else the one that initialised the
-// folder, else the one on PATH. It never picks tfwitness itself.
+// Find chooses the tofu or terraform executable to run. If name is set, it is the program's name or path. Otherwise
+// Find searches PATH, and prefers the program that ran `init` in the root module. It never chooses tfwitness itself.
 func Find(name string, invocation Invocation) (Engine, error) {
 	if name != "" {
 		return findEngineByName(name)
@@ -108,8 +108,8 @@ func DialectOf(name string) config.Dialect {
 	return config.OpenTofu
 }
 
-// IsWrapper reports whether the program is not an engine itself, but a script, a version manager
-// or anything else that starts one.
+// IsWrapper reports whether the executable is something other than the real tofu or terraform, such as a script or a
+// version manager that starts one of them.
 func (e Engine) IsWrapper() bool {
 	module := goModuleOfBinary(e.Path)
 	return !strings.HasSuffix(module, "/opentofu") && !strings.HasSuffix(module, "/terraform")

@@ -15,17 +15,18 @@ import (
 func stopEngineIfTfwitnessIsKilled(pid int) (release func()) {
 	guard, orders, err := startShellWaitingOnStdin(`read line || kill -TERM "$0"`, strconv.Itoa(pid))
 	if err != nil {
-		// Without a shell, the engine still stops once it finds that its providers are gone.
+		// If no watchdog shell can be started, Terraform still stops after tfwitness is killed, once it finds that its
+		// providers are gone.
 		return func() {}
 	}
 	return func() {
-		_, _ = io.WriteString(orders, "\n") // A signal to the whole group may have ended the guard already.
+		_, _ = io.WriteString(orders, "\n") // This fails if a signal to the process group has already ended the shell.
 		_ = guard.Wait()
 	}
 }
 
-// startShellWaitingOnStdin runs a script in /bin/sh with an empty environment. The shell's standard input is a pipe that
-// only tfwitness holds open, so its `read` returns when tfwitness exits, even by SIGKILL.
+// startShellWaitingOnStdin runs a script in /bin/sh with an empty environment. The shell's standard input is a pipe
+// that only tfwitness holds open, so its `read` returns when tfwitness exits, even by SIGKILL.
 func startShellWaitingOnStdin(script string, args ...string) (shell *exec.Cmd, input io.WriteCloser, err error) {
 	shell = exec.Command("/bin/sh", append([]string{"-c", script}, args...)...)
 	shell.Env = []string{}

@@ -21,13 +21,13 @@ const (
 	// trialLimit is the time limit for running `version` through a version manager, which may first have to
 	// download the engine.
 	trialLimit = 2 * time.Minute
-	// maxShimMiB is the size limit for a shim that is searched for a marker text. It is large because the wrappers
-	// of the GitHub setup actions bundle their libraries.
+	// maxShimMiB is the size of the largest terraform or tofu shim that is searched for a text that identifies its
+	// version manager. It is large because the wrappers of the GitHub setup actions bundle their libraries.
 	maxShimMiB = 16
 )
 
-// managerNames are the executable names of known version managers. Their terraform and tofu shims are links to
-// them, or scripts that start them.
+// managerNames are the executable names of known version managers. The terraform and tofu shims that a manager installs
+// are links to its executable, or scripts that start it.
 var managerNames = []string{"aqua", "aqua-proxy", "asdf", "hermit", "mise", "pkgx", "proto", "proto-shim", "rtx", "tenv", "tfenv", "tofuenv"}
 
 // managerModules are the Go modules of the version managers whose terraform and tofu shims are compiled programs.
@@ -44,8 +44,8 @@ var markedShims = []struct{ text, neighbour string }{
 	{"makeCWrapper", ".tofu-wrapped"},
 }
 
-// isVersionManager reports whether a program belongs to a version manager or a CI setup action. Such a
-// program only picks an engine and starts it, so running it once more does no harm.
+// isVersionManager reports whether a program belongs to a version manager or a CI setup action. Such a program only
+// picks a tofu or terraform executable and starts it, so tfwitness can safely run it an extra time to see which one.
 func isVersionManager(path string) bool {
 	program := realPath(path)
 	dir := filepath.Dir(program)
@@ -70,17 +70,18 @@ func isVersionManager(path string) bool {
 // engineArguments returns the arguments that the engine itself will receive when a wrapper starts a program. It
 // drops a version manager's own arguments, such as the first two in `asdf exec terraform plan`. understood is
 // false if the manager is told to run anything but an engine.
-func engineArguments(start shell.ProgramLaunch) (args []string, understood bool) {
-	name := filepath.Base(start.Path)
+func engineArguments(launch shell.ProgramLaunch) (args []string, understood bool) {
+	name := filepath.Base(launch.Path)
 	if !slices.Contains(managerNames, name) {
-		return start.Args, true
+		return launch.Args, true
 	}
-	// tfenv and its kin manage only one program, so their exec is not followed by its name.
+	// tfenv and tofuenv each manage only one program, so the command is `tfenv exec plan`, with no program name
+	// after exec.
 	managesOneProgram := strings.HasSuffix(name, "env")
-	for i, arg := range start.Args {
+	for i, arg := range launch.Args {
 		switch {
 		case arg == Tofu, arg == Terraform, arg == "exec" && managesOneProgram:
-			return start.Args[i+1:], true
+			return launch.Args[i+1:], true
 		case arg == "install", arg == "use":
 			return nil, true
 		case arg == "exec", arg == "x", arg == "run", arg == "--", strings.Contains(arg, "@"):
@@ -104,10 +105,10 @@ func resolveEngineThroughVersionManager(ctx context.Context, manager shell.Progr
 	trialEnv := withoutLogAndCLIArgsVariables(manager.Env).With(
 		"TF_TEMP_LOG_PATH="+trap.path,
 		"CHECKPOINT_DISABLE=1",
-		// Without this, Terraform before 1.1 would start a second process with a log of its own.
+		// Without TF_FORK=0, Terraform before 1.1 would start a second copy of itself that logs to a different file.
 		"TF_FORK=0",
-		// The wrappers of the GitHub setup actions would publish the result of this `version` run as the step's
-		// outputs.
+		// The wrappers of the GitHub setup actions would publish the result of this `version` run as the
+		// step's outputs.
 		"GITHUB_OUTPUT="+os.DevNull,
 	)
 	commandAt := slices.Index(manager.Args, command)
@@ -124,7 +125,7 @@ func resolveEngineThroughVersionManager(ctx context.Context, manager shell.Progr
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
-		_ = trial.Wait() // Only what the engine showed of itself counts.
+		_ = trial.Wait() // The exit status does not matter: the command is run only to inspect its process.
 	}()
 	process, err := describeEngineProcess(trap.awaitWriterPID(exited))
 	trap.drainUntil(exited)
@@ -154,19 +155,20 @@ func describeEngineProcess(pid int) (peer.Process, error) {
 	return process, nil
 }
 
-// restoreUserEnvironment undoes the changes that tfwitness made to the environment for its `version` run. seen is
-// what the engine had in that run, trial is what the version manager was given, and users is the user's own. A
-// variable that the manager itself changed is left alone.
-func restoreUserEnvironment(seen, trial, users environ.Environ) environ.Environ {
-	for _, entry := range slices.Concat(trial, users) {
+// restoreUserEnvironment undoes the changes that tfwitness made to the environment in order to run `terraform
+// version` through a version manager. engineEnv is what Terraform received in that run, managerEnv is what tfwitness
+// gave the version manager, and userEnv is the user's original environment. A variable that the manager itself
+// changed is left alone.
+func restoreUserEnvironment(engineEnv, managerEnv, userEnv environ.Environ) environ.Environ {
+	for _, entry := range slices.Concat(managerEnv, userEnv) {
 		name, _, _ := strings.Cut(entry, "=")
-		if given := trial.Get(name); given == users.Get(name) || given != seen.Get(name) {
+		if given := managerEnv.Get(name); given == userEnv.Get(name) || given != engineEnv.Get(name) {
 			continue
 		}
-		seen = seen.Without(name)
-		if value, set := users.Lookup(name); set {
-			seen = append(seen, name+"="+value)
+		engineEnv = engineEnv.Without(name)
+		if value, set := userEnv.Lookup(name); set {
+			engineEnv = append(engineEnv, name+"="+value)
 		}
 	}
-	return seen
+	return engineEnv
 }

@@ -5,7 +5,8 @@ import (
 	"syscall"
 )
 
-// stopWithParent ends a command that only reads, such as `state pull`, if tfwitness is killed.
+// stopWithParent sets up a child process to receive SIGTERM if tfwitness is killed. It is meant for read-only commands
+// such as `terraform state pull`.
 func stopWithParent(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
 }

@@ -23,8 +23,8 @@ const (
 	holderTries = 5
 )
 
-// enginePausingPipe pauses an engine as it starts, so that its process can be inspected. It is a named pipe whose buffer is
-// full: an engine that is told to log there blocks on its first line, before it has done anything.
+// enginePausingPipe pauses an engine as it starts, so that its process can be inspected. It is a named pipe whose
+// buffer is full: an engine that is told to log there blocks on its first line, before it has done anything.
 type enginePausingPipe struct {
 	path   string
 	reader int

@@ -25,20 +25,19 @@ const (
 	// showLimit is how long the engine may take to print a plan, which can hold tens of thousands of resources.
 	showLimit   = 10 * time.Minute
 	maxStateMiB = 1024
-	// maxPlanVariable is the length limit for a saved plan's variable that is passed on to `state pull`. The
-	// values that matter there, such as a bucket name or a passphrase, are shorter, and the size of the
-	// environment is limited.
+	// maxPlanVariable is the length of the longest variable value that is copied from a saved plan to a command such as
+	// `terraform state pull`. The values are passed in the environment, whose size is limited. Those that such a
+	// command needs, such as a bucket name or a passphrase, are shorter.
 	maxPlanVariable = 1024
-	// queryGrace is how long to wait, after an engine command has exited, for its child processes to close its
-	// output.
+	// queryGrace is how long to wait, after an engine command has exited, for its child processes to close its output.
 	queryGrace = time.Second
 )
 
-// runReadOnlyCommand runs a read-only engine command, such as `state pull`, and returns its output. The command does
-// not get the user's terminal, TF_CLI_ARGS or log settings. options are passed in the environment, because other users
-// can read a command line.
-func (e Engine) runReadOnlyCommand(ctx context.Context, in Invocation, limit time.Duration, options []string, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, limit)
+// runReadOnlyCommand runs a read-only command, such as `terraform state pull`, and returns its output. The command does
+// not get the user's terminal, TF_CLI_ARGS or log settings. options, which may hold secrets, are passed through the
+// environment, because other users of the machine can read a command line.
+func (e Engine) runReadOnlyCommand(ctx context.Context, in Invocation, timeout time.Duration, options []string, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, e.Path, args...)
 	command.Dir, command.WaitDelay = in.StartDir, queryGrace
@@ -71,8 +70,9 @@ func (e Engine) Version(ctx context.Context) string {
 	return ""
 }
 
-// PullState returns the current state, as `state pull` prints it. If in.Env has this run's TF_REATTACH_PROVIDERS,
-// the engine saves the time of hashing the provider packages again.
+// PullState returns the current state, as `terraform state pull` prints it. The command is faster if the
+// invocation's environment sets TF_REATTACH_PROVIDERS to running providers, because Terraform then skips hashing the
+// provider packages.
 func (e Engine) PullState(ctx context.Context, in Invocation) ([]byte, error) {
 	if file := cmp.Or(in.Value("state-out"), in.Value("state")); file != "" && in.Backend().IsLocal() {
 		return textfile.ReadRegular(in.AbsolutePath(file), maxStateMiB)
@@ -86,30 +86,31 @@ func (e Engine) ShowPlan(ctx context.Context, in Invocation, planFile string) ([
 	return e.queryWithVariables(ctx, in, showLimit, planFile, "show", "-json", planFile)
 }
 
-// queryWithVariables runs a read-only command in the root module, with the variables of the run or of a saved plan.
-// planFile may be empty.
-func (e Engine) queryWithVariables(ctx context.Context, in Invocation, limit time.Duration, planFile string, args ...string) ([]byte, error) {
+// queryWithVariables runs a read-only tofu or terraform command in the root module. It passes on the invocation's -var
+// and -var-file options and, unless planFile is empty, the variable values stored in that saved plan.
+func (e Engine) queryWithVariables(ctx context.Context, in Invocation, timeout time.Duration, planFile string, args ...string) ([]byte, error) {
 	if slices.ContainsFunc(config.AutomaticVarFiles(in.Root), func(name string) bool { return !in.CanReadAgain(name) }) {
 		return nil, errors.New("a variable file is a pipe, which cannot be read a second time")
 	}
-	// Variables can choose a module's source, and in OpenTofu the backend and the state's encryption.
+	// Even a read-only command needs the variables, because they can determine a module's source and, in OpenTofu, the
+	// backend and the state's encryption.
 	options := in.varOptionsAsArguments(planFile)
 	args = append([]string{"-chdir=" + in.Root}, args...)
-	output, err := e.runReadOnlyCommand(ctx, in, limit, options, args...)
+	output, err := e.runReadOnlyCommand(ctx, in, timeout, options, args...)
 	if err != nil && len(options) > 0 && ctx.Err() == nil {
 		// Older engines reject -var and -var-file for these commands, and do not need them, so try again without.
-		return e.runReadOnlyCommand(ctx, in, limit, nil, args...)
+		return e.runReadOnlyCommand(ctx, in, timeout, nil, args...)
 	}
 	return output, err
 }
 
-// varOptionsAsArguments returns the -var and -var-file options that give another engine command the same variable values
-// as this run.
-func (i Invocation) varOptionsAsArguments(plan string) []string {
+// varOptionsAsArguments returns the -var and -var-file options that give another engine command the same variable
+// values as this run.
+func (i Invocation) varOptionsAsArguments(savedPlanFile string) []string {
 	var options []string
-	if plan != "" {
+	if savedPlanFile != "" {
 		// Only strings, numbers and bools can be written as -var without knowing the variable's type.
-		for name, value := range config.ReadVariablesFromSavedPlan(plan) {
+		for name, value := range config.ReadVariablesFromSavedPlan(savedPlanFile) {
 			if compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() && len(compare.Text(value)) <= maxPlanVariable {
 				options = append(options, "-var="+name+"="+compare.Text(value))
 			}

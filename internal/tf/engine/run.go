@@ -10,11 +10,12 @@ import (
 	"syscall"
 )
 
-// signalStatus is what a shell adds to the number of a fatal signal.
+// signalStatus is the base of the exit status of a process that a signal killed. As in a shell, the status is 128 plus
+// the signal's number.
 const signalStatus = 128
 
-// Run runs the engine on this process's own standard streams, and returns its exit status.
-// started, if set, learns the engine's process id.
+// Run runs tofu or terraform with this process's standard input, output and error, and returns its exit status. If
+// started is not nil, it is called with the new process's id.
 func (e Engine) Run(args, env []string, signals *SignalForwarder, started func(pid int)) (int, error) {
 	command := exec.Command(e.Path, args...)
 	command.Env = env
@@ -29,13 +30,13 @@ func (e Engine) Run(args, env []string, signals *SignalForwarder, started func(p
 	}
 	release := sync.OnceFunc(stopEngineIfTfwitnessIsKilled(command.Process.Pid))
 	defer release()
-	// Cancel the guard once an interrupt arrives. The engine is then stopping already, and a second signal from
-	// the guard would make it exit without saving its state.
+	// When an interrupt arrives, cancel the watchdog that sends Terraform SIGTERM if tfwitness dies. Terraform is then
+	// already stopping, and a second signal would make it exit without saving its state.
 	defer context.AfterFunc(signals.Interrupted, release)()
 	if started != nil {
 		started(command.Process.Pid)
 	}
-	_ = command.Wait() // The process state says all there is to say.
+	_ = command.Wait() // The error is ignored because ProcessState gives the exit status.
 	if status, ok := command.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return signalStatus + int(status.Signal()), nil
 	}

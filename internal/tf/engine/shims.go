@@ -34,11 +34,12 @@ type PathShims struct {
 	dir string
 }
 
-// WriteShims creates the stand-in scripts (see PathShims) in a new folder, under the first of parents where programs
-// may be executed. It skips parents inside the root module, where fileset() would see the scripts.
-func (e Engine) WriteShims(in Invocation, parents ...string) (shims *PathShims, err error) {
+// WriteShims writes small scripts that stand in for terraform, tofu and similar programs on PATH. It puts them in a new
+// folder under the first of parentDirs that allows programs to be executed. It skips folders inside the root module,
+// where fileset() would see the scripts.
+func (e Engine) WriteShims(in Invocation, parentDirs ...string) (shims *PathShims, err error) {
 	err = errors.New("there is no folder outside the root module in which to write the stand-in scripts")
-	for _, parent := range parents {
+	for _, parent := range parentDirs {
 		relative, relErr := filepath.Rel(in.Root, realPath(parent))
 		isInRootModule := relErr == nil && filepath.IsLocal(relative)
 		if !filepath.IsAbs(parent) || isInRootModule || strings.ContainsRune(parent, filepath.ListSeparator) {
@@ -78,8 +79,8 @@ func (e Engine) writeShimsIn(parent string, env environ.Environ) (*PathShims, er
 	return shims, nil
 }
 
-// ProgramNeedsShim reports whether WriteShims writes a stand-in script for a program of this name. It does so for engines,
-// and for tools such as terragrunt that start one.
+// ProgramNeedsShim reports whether WriteShims writes a stand-in script for a program of this name. It does so for
+// engines, and for tools such as terragrunt that start one.
 func (e Engine) ProgramNeedsShim(name string) bool {
 	prefixes := []string{Terraform, Tofu, "opentofu", "terragrunt", "tfwitness", filepath.Base(e.Path)}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
@@ -102,8 +103,8 @@ func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'",
 
 func (s *PathShims) pathVariablePrefix() string { return s.dir + string(filepath.ListSeparator) }
 
-// AddToPath returns the environment with the folder of stand-in scripts first on PATH. Like the other methods, it may
-// be called on a nil *Shims, and then changes nothing.
+// AddToPath returns the environment with the folder of shim scripts first on PATH. If the receiver is nil, the
+// environment is returned unchanged.
 func (s *PathShims) AddToPath(env environ.Environ) environ.Environ {
 	if s == nil {
 		return env

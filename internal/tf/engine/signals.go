@@ -16,13 +16,13 @@ import (
 // Some senders signal the processes one by one.
 const groupWait = 100 * time.Millisecond
 
-// SignalForwarder catches the signals that would end tfwitness, and makes sure that the engine gets each one exactly once.
-// A second interrupt would abort the engine and lose state.
+// SignalForwarder catches the signals that would end tfwitness, and makes sure that Terraform gets each one exactly
+// once. A second interrupt would abort Terraform and lose state.
 //
-// The engine stays in our process group, so that job control and pipelines work as usual. A terminal, and some CI
-// runners, signal the whole group, while others signal only tfwitness. The signal does not say which happened, so
-// an idle shell, the bystander, waits in the group. If the signal killed the bystander, the engine got it too. If
-// not, tfwitness forwards it.
+// Terraform stays in tfwitness's process group, so that job control and pipelines work as usual. A terminal, and
+// some CI runners, signal the whole group, while others signal only tfwitness. To tell the two cases apart,
+// tfwitness keeps an idle shell in the group. If the signal killed that shell, Terraform got the signal too. If not,
+// tfwitness forwards it.
 type SignalForwarder struct {
 	// Interrupted is cancelled when the first signal arrives.
 	Interrupted context.Context
@@ -45,8 +45,8 @@ func CatchSignals() *SignalForwarder {
 	interrupted, interrupt := context.WithCancel(context.Background())
 	s := &SignalForwarder{Interrupted: interrupted, received: make(chan os.Signal, 8), done: make(chan struct{})}
 	signal.Notify(s.received, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
-	// Under nohup, SIGHUP is ignored and the engine must inherit that. Catching the signal here would restore its
-	// default in the engine.
+	// Under nohup, SIGHUP is ignored, and Terraform must inherit that setting. If tfwitness caught SIGHUP, Terraform
+	// would start with the default behaviour and be killed by a hang-up.
 	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(s.received, syscall.SIGHUP)
 	}
@@ -56,14 +56,15 @@ func CatchSignals() *SignalForwarder {
 	return s
 }
 
-// StopForwarding stops forwarding signals to the engine, and ends the helper shell. Signals are still caught afterwards,
-// so that tfwitness survives to report the engine's exit status.
+// StopForwarding stops forwarding signals to the engine, and ends the helper shell. Signals are still caught
+// afterwards, so that tfwitness survives to report the engine's exit status.
 func (s *SignalForwarder) StopForwarding() {
 	s.done <- struct{}{}
 	<-s.done
 }
 
-// startEngineUnlessSignalled launches the engine unless a signal came first.
+// startEngineUnlessSignalled starts the tofu or terraform process, unless tfwitness has already received a signal such
+// as SIGINT.
 func (s *SignalForwarder) startEngineUnlessSignalled(command *exec.Cmd) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -104,8 +105,8 @@ func (s *SignalForwarder) forwardToEngine(interrupt context.CancelFunc, watcher 
 	}
 }
 
-// groupSignalDetector is an idle shell in our process group. If a signal kills it, that signal went to the whole group, and
-// so to the engine too. It is nil if no shell could be started.
+// groupSignalDetector is an idle shell in our process group. If a signal kills it, that signal went to the whole group,
+// and so to the engine too. It is nil if no shell could be started.
 type groupSignalDetector struct {
 	command *exec.Cmd
 	stdin   io.Closer

@@ -15,9 +15,9 @@ var (
 	errRunsInit = errors.New("its wrapper runs init, which would not install a provider that tfwitness serves")
 )
 
-// UnwatchableWrapperError says why tfwitness cannot watch an engine that is started by a wrapper, such as a shell
-// script. Its message advises calling tfwitness from inside the wrapper, where it gets the same environment and rights
-// as the engine.
+// UnwatchableWrapperError says why tfwitness cannot intercept the provider calls of a Terraform that is started by a
+// wrapper, such as a shell script. The message advises calling tfwitness from inside the wrapper, so that tfwitness
+// gets the same environment and permissions as Terraform.
 type UnwatchableWrapperError struct{ reason error }
 
 func (e UnwatchableWrapperError) Error() string {
@@ -25,12 +25,12 @@ func (e UnwatchableWrapperError) Error() string {
 		"write `tfwitness --engine` before the engine's path, and then call the wrapper directly"
 }
 
-// ResolveEngineBehindWrapper predicts how a wrapper, such as a shell script or a version manager's shim, will run the
-// engine. It returns the real engine and its invocation, or an UnwatchableWrapperError.
+// ResolveEngineBehindWrapper predicts how a wrapper, such as a shell script or a version manager's shim, will run tofu
+// or terraform. It returns the real executable and its invocation, or an UnsupportedEngineWrapperError.
 //
-// A wrapper may ask for a one-time code or spend a token, so it is not run for this. A shell script is interpreted
-// in memory. Only a known version manager is really run, with `version`. The result is only a prediction: what
-// counts in the end is the engine process that connects to the providers.
+// Running a wrapper an extra time could prompt for a one-time password or use up a token, so a shell script is only
+// simulated in memory. A known version manager is really run, with the harmless `version` command. The result is only a
+// prediction, and is superseded by the facts of the real process once that connects to the providers.
 func (e Engine) ResolveEngineBehindWrapper(ctx context.Context, in Invocation) (Engine, Invocation, error) {
 	// Set TF_REATTACH_PROVIDERS to a recognisable value, to see whether the wrapper passes it on. The leading
 	// space does not change the meaning of its JSON.
@@ -61,8 +61,7 @@ func simulateWrapper(ctx context.Context, wrapper shell.ProgramLaunch, command s
 	if err != nil {
 		return wrapper, fmt.Errorf("its wrapper %w", err)
 	}
-	// Simulate again with an engine that fails, because a wrapper may run init or other commands only after a
-	// failure.
+	// Simulate again with an engine that fails, because a wrapper may run init or other commands only after a failure.
 	startsAfterFailure, err := shell.ScriptSimulator{IsTarget: isTarget, TargetStatus: 1}.Simulate(ctx, wrapper)
 	if err != nil {
 		return wrapper, fmt.Errorf("its wrapper %w", err)
@@ -85,21 +84,21 @@ func simulateWrapper(ctx context.Context, wrapper shell.ProgramLaunch, command s
 
 // checkUnaffectedByReattachProviders returns an error if an engine command that a wrapper runs would behave differently
 // because it inherits tfwitness's TF_REATTACH_PROVIDERS. root is the root module of the user's own command.
-func checkUnaffectedByReattachProviders(start shell.ProgramLaunch, root string) error {
-	if _, understood := engineArguments(start); !understood {
+func checkUnaffectedByReattachProviders(launch shell.ProgramLaunch, rootModuleDir string) error {
+	if _, understood := engineArguments(launch); !understood {
 		return errors.New("its wrapper has a version manager run something other than the engine")
 	}
-	switch in := invocationOf(start); {
+	switch in := invocationOf(launch); {
 	case in.Command == "init":
 		return errRunsInit
-	case in.Root != root && in.Command != "" && in.Command != "version":
+	case in.Root != rootModuleDir && in.Command != "" && in.Command != "version":
 		return errors.New("its wrapper runs the engine in several root modules")
 	default:
 		return nil
 	}
 }
 
-func invocationOf(start shell.ProgramLaunch) Invocation {
-	args, _ := engineArguments(start)
-	return Parse(args, start.Env, start.Dir)
+func invocationOf(launch shell.ProgramLaunch) Invocation {
+	args, _ := engineArguments(launch)
+	return Parse(args, launch.Env, launch.Dir)
 }

@@ -16,8 +16,8 @@ import (
 type ResourceInstance struct {
 	Addr   addrs.ResourceInstance
 	Object *Object
-	// Config is the instance's evaluated configuration, with its sensitivity marks. It is not set if Err is, or if
-	// the resource has no schema.
+	// Config is the instance's evaluated configuration, with its sensitivity marks. It is not set if evaluation failed,
+	// or if the resource has no schema.
 	Config cty.Value
 	Err    error
 	// Needs holds the resource instances that this one refers to or names in depends_on.
@@ -29,8 +29,8 @@ type ResourceInstance struct {
 type ProviderConfig struct {
 	// Name is the address of the provider configuration, such as "aws", "aws.west" or "module.network.aws".
 	Name string
-	// Block is the provider block. It is nil if there is none, so that the provider is configured only by its
-	// environment.
+	// Block is the provider block. It is nil if there is none, so that the provider is configured only by
+	// its environment.
 	Block *config.ProviderBlock
 	// Config is the evaluated provider block, with its sensitivity marks. It is unknown if there is no block, or
 	// if the block cannot be evaluated.
@@ -49,13 +49,14 @@ type ExpandedModuleTree struct {
 	// in objects while it is still being evaluated.
 	instances map[string]*ResourceInstance
 	objects   map[string]*Value
-	// repetitions holds the first result of each count and for_each, by the address of its block.
+	// repetitions holds the value that each count and for_each had when it was first evaluated, keyed by the address of
+	// its block.
 	repetitions map[string]*expressionResult
 }
 
 // EvaluateAllResourceInstances evaluates every resource instance, in source order except that dependencies come first.
-// It calls visit once for each instance, and uses the result as the value of references to that instance. The program
-// must have been compiled with Environment.Actual set.
+// It calls visit once for each instance, and uses the result as the value of references to that instance. The module
+// tree must have been compiled for real variable values, by setting CompileOptions.Actual.
 func (p *Program) EvaluateAllResourceInstances(inputs RootVariableLookup, visit func(*ResourceInstance) cty.Value) *ExpandedModuleTree {
 	e := &ExpandedModuleTree{
 		program: p, inputs: inputs, visit: visit,
@@ -78,9 +79,8 @@ func (e *ExpandedModuleTree) Reevaluate(target *ResourceInstance, objectOf func(
 	return run.evaluateConfigurationBody(target.Object, run.contextOfResourceInstance(target))
 }
 
-// newEvaluation starts an evaluation in which objectOf gives the value of each referenced resource instance.
-// objectOf is called only when an expression needs that instance, so its calls reveal the expression's
-// dependencies.
+// newEvaluation starts an evaluation in which objectOf gives the value of each referenced resource instance. objectOf
+// is called only when an expression needs that instance, so its calls reveal the expression's dependencies.
 func (e *ExpandedModuleTree) newEvaluation(objectOf func(*Object, addrs.ResourceInstance) *Value) *ModuleEvaluation {
 	run := e.program.NewEvaluator().StartEvaluation(e.inputs)
 	run.keepKeys = e.firstResultIfInstanceKeysChanged
@@ -93,9 +93,9 @@ func (e *ExpandedModuleTree) newEvaluation(objectOf func(*Object, addrs.Resource
 	return run
 }
 
-// firstResultIfInstanceKeysChanged returns the fresh result of a count or for_each, unless its instance keys differ
-// from those of the first evaluation. Then it returns the first result, so that every evaluation sees the same
-// instances. Expand records them all, so later evaluations only read the map.
+// firstResultIfInstanceKeysChanged makes every evaluation of a count or for_each give the same instances. It returns
+// the fresh result if that has the same instance keys as the block's first result, and otherwise the first result.
+// EvaluateAllResourceInstances stores the first result of every block, so later calls write nothing.
 func (e *ExpandedModuleTree) firstResultIfInstanceKeysChanged(address string, fresh *expressionResult) *expressionResult {
 	first := e.repetitions[address]
 	if first == nil {
@@ -111,8 +111,8 @@ func (e *ExpandedModuleTree) firstResultIfInstanceKeysChanged(address string, fr
 	return first
 }
 
-// resourceInstanceValue returns the value of a resource instance. The first call for an instance evaluates it and
-// passes it to the visit callback.
+// resourceInstanceValue returns the value of a resource instance. The first call for an instance evaluates its
+// configuration, and gets the value from the callback that was given to EvaluateAllResourceInstances.
 func (e *ExpandedModuleTree) resourceInstanceValue(resource *Object, address addrs.ResourceInstance) *Value {
 	text := address.String()
 	if e.instances[text] == nil {
@@ -138,14 +138,14 @@ func (e *ExpandedModuleTree) evaluate(target *ResourceInstance) {
 	run.evaluateDependsOnTargets(target.Object, at.scope)
 	target.Config, target.Err = run.evaluateConfigurationBody(target.Object, at)
 
-	// The provider block is evaluated in a separate run, so that what it refers to is not recorded as a dependency
+	// The provider block gets an evaluation of its own, so that the block's references are not recorded as dependencies
 	// of the resource.
 	run = e.newEvaluation(e.resourceInstanceValue)
 	target.Provider = run.providerOf(target.Object, run.contextOfResourceInstance(target).scope)
 }
 
-// contextOfResourceInstance returns the context in which this run evaluates a resource instance: its module
-// instance, and its count.index or each.
+// contextOfResourceInstance returns the context in which a resource instance's expressions are evaluated: its module
+// instance, and its count.index or each.key and each.value.
 func (r *ModuleEvaluation) contextOfResourceInstance(target *ResourceInstance) instanceContext {
 	in := r.root
 	module := r.program.Root

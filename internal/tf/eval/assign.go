@@ -23,8 +23,9 @@ func ConvertToVariableValue(variable *config.Variable, given cty.Value) (cty.Val
 	return variable.Default, nil
 }
 
-// DefaultValue returns the value of a variable that is not set. That is unknown for a required variable, and the
-// default of a sensitive variable is hidden.
+// DefaultValue returns the value that a variable has when nothing sets it. The value is unknown for a required
+// variable. The default of a sensitive or ephemeral variable is marked as secret or replaced with an unknown value, so
+// that it is never shown.
 func DefaultValue(variable *Object) *Value { return NewValue(variableDefaultOrUnknown(variable)) }
 
 func variableDefaultOrUnknown(object *Object) cty.Value {
@@ -38,8 +39,9 @@ func variableDefaultOrUnknown(object *Object) cty.Value {
 	}
 }
 
-// hideSecret keeps a secret value from being shown. When evaluating with real values it marks the value as secret,
-// and in a search for faults it makes the value unknown.
+// hideSecret keeps a secret value from being shown. When the module is evaluated with real variable values, it marks
+// the value as secret. When the check command evaluates it with generated inputs, it replaces the value with an
+// unknown one.
 func (p *Program) hideSecret(secret cty.Value) cty.Value {
 	if p.isActual {
 		return secret.Mark(funcs.Secret)

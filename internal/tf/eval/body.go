@@ -16,10 +16,10 @@ type bodyEvaluator struct {
 	run *ModuleEvaluation
 	// hash is the hash of the arguments and blocks that have been evaluated so far in the current instance.
 	hash Hash
-	// index is the position of the current block among those of its type.
+	// index is the position of the nested block that is being evaluated among the sibling blocks of the same type.
 	index int
-	// building is set if the walker should also build the body as a cty value. That is far slower than computing
-	// only its hash.
+	// building is set if the evaluated block should also be built as a cty value. That is far slower than computing
+	// only the block's hash.
 	building bool
 }
 
@@ -40,9 +40,9 @@ type nestedBlocks struct {
 	values  []cty.Value
 }
 
-// evaluateBody evaluates the body of a nested block, or that of the object itself if block is nil. Null arguments
-// and absent blocks do not change the hash, so two resources that would send the same configuration get the same
-// hash.
+// evaluateBody evaluates the arguments and blocks inside a nested block or, if block is nil, inside the resource or
+// other top-level object. It also updates the hash of the configuration. Null arguments and absent blocks do not change
+// that hash, so two resources that would send the provider the same configuration get the same hash.
 func (w *bodyEvaluator) evaluateBody(object *Object, block *Node, at instanceContext) cty.Value {
 	nodes, schema := object.Nodes, object.Schema
 	if block != nil {
@@ -80,8 +80,8 @@ func (w *bodyEvaluator) evaluateBody(object *Object, block *Node, at instanceCon
 	return buildBodyValue(schema, attributes, nested)
 }
 
-// argumentValueForResourceBody returns an argument's value for use in a resource's configuration. Sensitivity marks
-// are kept only when evaluating with real values.
+// argumentValueForResourceBody returns an argument's value for use in a resource's configuration. Sensitivity marks are
+// kept when evaluating with real variable values, and dropped when the check command evaluates with generated inputs.
 func (p *Program) argumentValueForResourceBody(value *Value) cty.Value {
 	if p.isActual {
 		return value.withMarks()
@@ -89,13 +89,13 @@ func (p *Program) argumentValueForResourceBody(value *Value) cty.Value {
 	return value.Value
 }
 
-func (w *bodyEvaluator) evaluateBlock(node *Node, at instanceContext, sum nestedBlocks) nestedBlocks {
+func (w *bodyEvaluator) evaluateBlock(node *Node, at instanceContext, siblings nestedBlocks) nestedBlocks {
 	places := []instanceContext{at}
 	if node.Role == DynamicBlock {
 		expansion := w.evaluateAndRecord(node, at)
 		places = w.run.contextPerElement(node, expansion, at)
 		if expansion.state == Unknown || expansion.state == Failed {
-			sum.unknown = true
+			siblings.unknown = true
 			w.hash = combineHashes(w.hash, unknown.Hash)
 		}
 	} else {
@@ -104,24 +104,24 @@ func (w *bodyEvaluator) evaluateBlock(node *Node, at instanceContext, sum nested
 	outer := w.index
 	for i, inner := range places {
 		w.hash = combineHashes(w.hash, hashText(node.Name))
-		w.index = sum.count + i
+		w.index = siblings.count + i
 		value := w.evaluateBody(node.Owner, node, inner)
 		if w.building {
-			sum.values = append(sum.values, value)
+			siblings.values = append(siblings.values, value)
 		}
 		w.hash = combineHashes(w.hash, 0)
 	}
 	w.index = outer
-	if len(places) > 0 || sum.last == nil {
-		sum.last = node
+	if len(places) > 0 || siblings.last == nil {
+		siblings.last = node
 	}
-	sum.count += len(places)
-	return sum
+	siblings.count += len(places)
+	return siblings
 }
 
 // checkBlockCount records a failure if there are fewer or more nested blocks of a type than the schema allows.
 // Terraform checks this itself before it asks the provider.
-func (w *bodyEvaluator) checkBlockCount(object *Object, parent *Node, field *protocol.Field, sum nestedBlocks, at instanceContext) {
+func (w *bodyEvaluator) checkBlockCount(object *Object, parent *Node, field *protocol.Field, blocks nestedBlocks, at instanceContext) {
 	most := field.MaxItems
 	if field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup {
 		most = 1
@@ -129,26 +129,26 @@ func (w *bodyEvaluator) checkBlockCount(object *Object, parent *Node, field *pro
 	problem := hcl.Diagnostic{Severity: hcl.DiagError}
 	code := TooFewBlocks
 	switch {
-	case sum.unknown:
+	case blocks.unknown:
 		return
-	case sum.count < field.MinItems:
+	case blocks.count < field.MinItems:
 		problem.Summary = fmt.Sprintf("Insufficient %s blocks", field.Name)
 		problem.Detail = fmt.Sprintf("At least %d %q blocks are required.", field.MinItems, field.Name)
-	case most > 0 && sum.count > most:
+	case most > 0 && blocks.count > most:
 		code = TooManyBlocks
 		problem.Summary = fmt.Sprintf("Too many %s blocks", field.Name)
 		problem.Detail = fmt.Sprintf("No more than %d %q blocks are allowed.", most, field.Name)
 	default:
 		return
 	}
-	node := sum.last
+	node := blocks.last
 	if node == nil {
 		node = object.placeholderForMissingBlock(parent, field)
 	}
 	w.Failures = append(w.Failures, Failure{Node: node, Diagnostic: new(problem), Code: code, Uncertain: at.uncertain})
 }
 
-// placeholderForMissingBlock returns a stand-in Node for a required nested block that the source lacks, so that the
+// placeholderForMissingBlock returns a stand-in node for a required nested block that the source lacks, so that the
 // error has a location.
 func (o *Object) placeholderForMissingBlock(parent *Node, field *protocol.Field) *Node {
 	node := &Node{Role: StaticBlock, Owner: o, Name: field.Name, Path: pathInsideBlock(parent, field.Name), Range: o.Range, Parent: parent, Field: field}

@@ -12,7 +12,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// Environment is what evaluation needs besides the source.
+// Environment holds what is needed to evaluate a module besides its source: its folder, the release of Terraform or
+// OpenTofu, and the providers' schemas.
 type Environment struct {
 	// Dir is the absolute path of the root module.
 	Dir    string
@@ -21,8 +22,8 @@ type Environment struct {
 	// nil, or return nil. Every attribute of a resource without a schema is unknown.
 	ResourceSchema func(*config.Resource) *protocol.Block
 	ProviderSchema func(source string) *protocol.Block
-	// Actual is set to evaluate with real values, using Program.Expand. It is nil when searching for faults with
-	// made-up inputs.
+	// Actual must be set to evaluate the module with the variable values of a real run. It is nil when the check
+	// command evaluates the module with generated inputs.
 	Actual *WorkspaceAndWorkingDir
 }
 
@@ -35,7 +36,7 @@ type WorkspaceAndWorkingDir struct {
 }
 
 // Compile prepares a module tree for evaluation by resolving all its references. On an error, such as a dependency
-// cycle, it returns no program.
+// cycle, it returns nil and the diagnostics.
 func Compile(root *config.Module, environment Environment) (*Program, hcl.Diagnostics) {
 	table := funcs.LanguageFunctions
 	if environment.Actual != nil {
@@ -184,7 +185,8 @@ func (c *compiler) compileModuleCall(module *Module, source *config.Call) {
 	}
 }
 
-// pathInsideBlock returns the path of an argument or block that lies in the given nested block, which may be nil.
+// pathInsideBlock returns the dotted path, such as "health_check.port", of the argument or block with the given name
+// inside a nested block. If block is nil, the path is just the name.
 func pathInsideBlock(block *Node, name string) string {
 	if block == nil {
 		return name
@@ -192,7 +194,7 @@ func pathInsideBlock(block *Node, name string) string {
 	return block.Path + "." + name
 }
 
-// compileBody returns a Node for each argument and nested block in a body that the schema knows, in source order.
+// compileBody returns a node for each argument and nested block in a body that the schema knows, in source order.
 func (c *compiler) compileBody(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) []*Node {
 	c.recordArgumentsAndBlocksNotInSchema(owner, parent, body, schema)
 	content, _, _ := body.PartialContent(bodySchema(schema, body))

@@ -24,8 +24,8 @@ type constantCacheKey struct {
 	subject string
 }
 
-// NewConstantEvaluator returns an evaluator for the root module in the folder root, whose variables have the given
-// assignments.
+// NewConstantEvaluator returns an evaluator for the root module in the folder root, whose variables have the
+// given assignments.
 func NewConstantEvaluator(root string, assignments []config.VariableAssignment) *ConstantEvaluator {
 	c := &ConstantEvaluator{given: map[string]cty.Value{}, functions: funcs.LanguageFunctions(root, funcs.EngineRelease{}), values: map[constantCacheKey]cty.Value{}}
 	for _, assignment := range assignments {

@@ -7,23 +7,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// Evaluator evaluates a program under one set of variable values after another, and caches the results of
-// expressions between them. It is not safe for concurrent use.
+// Evaluator evaluates one module tree repeatedly with different variable values, and reuses the cached results of
+// expressions from one evaluation to the next. It is not safe for concurrent use.
 type Evaluator struct {
-	// Work measures the effort spent so far, and unlike time is the same on every machine. One unit is roughly the
-	// cost of looking up one cached result.
+	// Work measures how much computation the Evaluator has done so far. Unlike elapsed time, it is the same on every
+	// machine. One unit is roughly the cost of looking up one cached result.
 	Work int
 
 	program *Program
 	context *hcl.EvalContext
 	meter   meter.ValueSizeMeter
-	// remembered is the total size of everything in the two caches, results and values.
+	// remembered is the total size, in elements, of everything in the results and values caches below.
 	remembered int
 	results    map[Hash]*expressionResult
 	values     map[Hash]*Value
 }
 
-// NewEvaluator returns an Evaluator for the program, with empty caches.
+// NewEvaluator returns an Evaluator for the compiled module tree, with empty caches.
 func (p *Program) NewEvaluator() *Evaluator {
 	e := &Evaluator{program: p, results: map[Hash]*expressionResult{}, values: map[Hash]*Value{}}
 	e.context = e.meter.NewChildEvalContext(&hcl.EvalContext{Functions: p.functions})
@@ -46,8 +46,8 @@ type RootVariableLookup func(variable *Object) *Value
 
 // ModuleEvaluation is one evaluation of the module, under one set of variable values.
 type ModuleEvaluation struct {
-	// Limit describes the size or work limit that made this run treat a value as unknown. It is empty if no limit
-	// was hit.
+	// Limit describes the limit on value size or computation that made this evaluation give up and treat a value as
+	// unknown. It is empty if no limit was hit.
 	Limit string
 
 	*Evaluator
@@ -55,8 +55,8 @@ type ModuleEvaluation struct {
 	// objectOf, if set, returns the real value of a resource instance that an expression refers to. If it is nil,
 	// the resource's computed attributes are unknown.
 	objectOf func(*Object, instanceContext) *Value
-	// keepKeys, if set, can replace the result of a count or for_each with an earlier one, so that the instance
-	// keys stay the same between runs.
+	// keepKeys, if set, is given each new result of a count or for_each, and returns the result to use. It may return
+	// an earlier result, so that repeated evaluations all see the same instance keys.
 	keepKeys func(address string, fresh *expressionResult) *expressionResult
 	root     *moduleInstance
 	steps    int
@@ -90,13 +90,14 @@ func (s ValueState) IsSet() bool { return s == Present || s == Several }
 type NodeResult struct {
 	Node  *Node
 	State ValueState
-	// Index is the position of the enclosing block among those of its type.
+	// Index is the position of the nested block that contains the argument or block, among the sibling blocks of the
+	// same type.
 	Index int
 	// Value is the value of the argument, or of a dynamic block's for_each. It is nil for a static block.
 	Value *Value
 }
 
-// FailureCode says what sort of error a Failure is.
+// FailureCode says what sort of evaluation error occurred, such as a failed expression or too few nested blocks.
 type FailureCode int
 
 // The sorts of evaluation error.
@@ -160,8 +161,8 @@ func (r *ModuleEvaluation) Evaluate(object *Object) ObjectResult {
 			}
 		}
 	}
-	// Drop the failures so far. They are in the count or for_each of enclosing module calls, and are reported when
-	// those calls are evaluated.
+	// Discard the errors collected so far. They come from the count or for_each of enclosing module calls, and are
+	// reported when those calls are evaluated themselves.
 	w.Failures = nil
 	for _, scope := range r.moduleInstances(object.Module) {
 		if object.Repetition != nil {
@@ -180,11 +181,11 @@ func (r *ModuleEvaluation) Evaluate(object *Object) ObjectResult {
 	return w.ObjectResult
 }
 
-// ConditionResult says whether a validation or a precondition accepts the variable values, rejects them, or is
-// unknown.
+// ConditionResult says whether a validation or a precondition accepts the variable values, rejects them, or is unknown.
 type ConditionResult int
 
-// The results of a condition: true, unknown and false.
+// The results of a condition. Accepted means that it is true, Undecided that it is unknown, and Refused that it is
+// false or cannot be evaluated.
 const (
 	Accepted ConditionResult = iota
 	Undecided

@@ -16,8 +16,8 @@ func resultWithKnownInstances(value cty.Value, elements []*Value) *expressionRes
 
 // resultWithUnknownInstances returns the result of a count or for_each whose value is unknown. It has a single stand-in
 // instance with an unknown key.
-func resultWithUnknownInstances(element *Value, limit string) *expressionResult {
-	return &expressionResult{value: unknown, elements: []*Value{element}, state: Unknown, limit: limit}
+func resultWithUnknownInstances(placeholderIterator *Value, exceededLimit string) *expressionResult {
+	return &expressionResult{value: unknown, elements: []*Value{placeholderIterator}, state: Unknown, limit: exceededLimit}
 }
 
 func expandCount(node *Node, value cty.Value) *expressionResult {

@@ -33,7 +33,7 @@ type expressionResult struct {
 	elements []*Value
 }
 
-// workPerEvaluation is the work that is charged for evaluating an expression, where looking up a cached result
+// workPerEvaluation is the estimated cost of evaluating one expression, in units where looking up a cached result
 // costs 1.
 const workPerEvaluation = 50
 
@@ -101,8 +101,8 @@ func EvaluateExpression(expr hcl.Expression, functions map[string]function.Funct
 	return value
 }
 
-// referenceNameTree is a tree of names, such as var.region and data.aws_ami.main, from which the variables of an HCL
-// evaluation context are built.
+// referenceNameTree stores the values of references, such as var.region and data.aws_ami.main, in a tree with one level
+// for each name. The variables of an HCL evaluation context are built from it.
 type referenceNameTree struct {
 	value cty.Value
 	inner map[string]*referenceNameTree
@@ -134,8 +134,8 @@ func (n *referenceNameTree) entries() map[string]cty.Value {
 
 func (r *ModuleEvaluation) evaluate(node *Node, values []*Value) (outcome *expressionResult) {
 	defer func() {
-		// The cty library panics when it is misused. That does not show a fault in the module, so the value
-		// becomes unknown.
+		// The cty library panics when it is misused. Such a panic does not mean that the Terraform module is wrong, so
+		// the value becomes unknown and no error is reported.
 		if recover() != nil {
 			outcome = unknownResultWithReason(node, "an expression could not be evaluated")
 		}
@@ -168,7 +168,7 @@ func (r *ModuleEvaluation) evaluate(node *Node, values []*Value) (outcome *expre
 	return outcome
 }
 
-// InconsistentConditional is HCL's summary for a conditional whose results have no common type.
+// InconsistentConditional is the summary of HCL's error for a conditional whose two results have no common type.
 const InconsistentConditional = "Inconsistent conditional result types"
 
 // failedSubexpression returns the source range of the operation that caused an error. For a failed try, it looks

@@ -76,9 +76,9 @@ func (r *ModuleEvaluation) attributesOrOutputsRead(ref *reference, in *moduleIns
 	return all
 }
 
-// ArgumentForAttribute returns the argument whose configured value is what a reference to the resource's attribute
-// gives, as cidr_block is for aws_vpc.main.cidr_block. It returns nil if the argument is not written or is
-// sensitive, or if the provider might add to its value.
+// ArgumentForAttribute returns the resource's argument that determines the attribute of the given name. For example,
+// the cidr_block argument determines aws_vpc.main.cidr_block. It returns nil if the argument is absent or sensitive, or
+// if its value holds objects in which the provider might fill in more attributes.
 func (o *Object) ArgumentForAttribute(name string) *Node {
 	for _, node := range o.Nodes {
 		if node.Name == name && node.Role == Argument && node.Field != nil && !node.Field.IsSecret() && holdsOnlyPrimitives(node.Field.Type) {

@@ -2,16 +2,15 @@ package eval
 
 import "fmt"
 
-// When an evaluation passes one of these limits, the value becomes unknown and ModuleEvaluation.Limit says why.
-// Package meter has the limits for a single expression.
+// Limits on the size and cost of one evaluation of a module. A value that would exceed one of them becomes unknown, and
+// ModuleEvaluation.Limit records the reason. The limits for a single expression are in package meter.
 const (
 	maxInstances   = 1000
 	maxStepsPerRun = 1_000_000
-	// maxHeldPerRun limits the total size of the large values that one evaluation of the module may hold in
-	// memory.
+	// maxHeldPerRun limits the total size of the large values that one evaluation of the module may hold in memory.
 	maxHeldPerRun = 2_000_000
-	// largeValue is the size, in elements, from which a value counts as large and is charged against
-	// maxHeldPerRun.
+	// largeValue is the number of elements from which a value counts as large. Only large values count towards the
+	// memory limit maxHeldPerRun.
 	largeValue = 2000
 	// maxRemembered limits the total size of the results that an Evaluator caches.
 	maxRemembered = 1_000_000

@@ -52,8 +52,8 @@ func cycleError(members []*Object) hcl.Diagnostics {
 	}}
 }
 
-// TransitiveDependencies returns every resource, variable and other object that this one depends on, directly or
-// not. If one of them fails, Terraform never evaluates this one.
+// TransitiveDependencies returns every resource, variable and other object that this object depends on, directly or
+// indirectly. If any of them fails to evaluate, Terraform never evaluates this object.
 func (o *Object) TransitiveDependencies() []*Object {
 	seen := map[*Object]bool{o: true}
 	queue := []*Object{o}

@@ -1,9 +1,10 @@
 // Package eval evaluates Terraform modules without a configured provider.
 //
-// It has two uses. The check command evaluates a module under many sets of made-up inputs, using
-// Evaluator.StartEvaluation. Anything that only a provider, an API or a newer Terraform could tell is then unknown,
-// and never an error. Program.Expand uses real values instead, and asks its caller for the value of each resource
-// instance.
+// The check command evaluates a module with many sets of generated inputs, using Evaluator.StartEvaluation. Anything
+// that only a provider, an API or a newer Terraform could tell is then unknown, and never an error.
+// CompiledModuleTree.EvaluateAllResourceInstances uses real variable values instead, and asks its caller for the value
+// of each resource instance. PlanOrStateEvaluator evaluates single expressions with the resource values of an existing
+// plan or state.
 //
 // Evaluation is on demand, so evaluating one resource costs only as much as its dependencies. The result of each
 // expression is cached, keyed by the values that it read.
@@ -23,15 +24,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Program is a module tree that is ready to evaluate, with every reference resolved. Several Evaluators may share
-// one Program.
+// Program is a module tree that is ready to evaluate, with every reference resolved. Several Evaluators may share one.
 type Program struct {
 	Root *Module
 	// Objects holds the variables, local values, resources, module calls and outputs of every module, each after
 	// those that it depends on.
 	Objects []*Object
-	// ProviderArguments holds the arguments of provider blocks. The search for faults never evaluates them, but
-	// uses them to tell which variables hold credentials.
+	// ProviderArguments holds the arguments of provider blocks. The check command never evaluates them, but uses their
+	// references to tell which variables hold credentials.
 	ProviderArguments []*Node
 
 	isActual  bool
@@ -51,14 +51,15 @@ type Module struct {
 	Outputs []*Object
 
 	program *Program
-	// providers holds the module's compiled provider blocks. It is filled only when evaluating with real values.
+	// providers holds the module's compiled provider blocks. It is filled only if the module is compiled for the
+	// variable values of a real run, and not for the check command's generated inputs.
 	providers map[*config.ProviderBlock]*Object
 }
 
 // SortedObjects returns everything that the module declares, sorted by address.
 func (m *Module) SortedObjects() []*Object { return valuesSortedByKey(m.Objects) }
 
-// ObjectKind says what an Object is: a variable, a resource, an output and so on.
+// ObjectKind says what sort of thing a module declares: a variable, a resource, an output and so on.
 type ObjectKind int
 
 // The kinds of thing that a module can declare.
@@ -142,11 +143,11 @@ func walkNodes(nodes []*Node, yield func(*Node) bool) bool {
 	return true
 }
 
-// NodeRole says what part a Node plays in its block: an ordinary argument, a count, a condition, a nested block and so
-// on.
+// NodeRole says what an expression or nested block is used as: an ordinary argument, a count, a for_each, a condition,
+// a static block or a dynamic block.
 type NodeRole int
 
-// The roles of a Node. Each has an expression, except for StaticBlock.
+// The roles that an expression or nested block can have. Every role except StaticBlock comes with an expression.
 const (
 	Argument NodeRole = iota
 	Count
@@ -167,7 +168,7 @@ type Node struct {
 	Range hcl.Range
 	Expr  hclsyntax.Expression
 
-	// Parent is the enclosing nested block.
+	// Parent is the nested block that directly contains this argument or block. It is nil at the top level.
 	Parent   *Node
 	Children []*Node
 	// Iterator is the name by which the content of a dynamic block refers to the current element.
@@ -175,19 +176,20 @@ type Node struct {
 	Field    *protocol.Field
 	// Receiver is set for an argument of a module call. It is the child module's variable that the argument sets.
 	Receiver *config.Variable
-	// Conceal is set if the value is secret and must be hidden once it is evaluated. In a search for faults, the
-	// value then becomes unknown unless it is null, empty or a bool.
+	// Conceal is set if the value is secret and must be hidden once it is evaluated. When the check command evaluates
+	// with generated inputs, such a value becomes unknown unless it is null, empty or a bool.
 	Conceal bool
 
 	// schema is the schema of a nested block's own arguments and blocks.
 	schema *protocol.Block
-	// metered is the version of Expr that is actually evaluated. It stops when its values grow too large.
+	// metered is the copy of Expr that is actually evaluated. It measures its intermediate values, and stops the
+	// evaluation if they grow too large.
 	metered hclsyntax.Expression
 	id      Hash
 	refs    []*reference
 	reads   []attributeRead
-	// functions holds the functions that the expression calls but the program's table lacks: those with a core::
-	// prefix, and stand-ins for unknown ones.
+	// functions holds implementations for the calls in the expression that the standard function table lacks: functions
+	// with a core:: prefix, and stubs for unknown functions.
 	functions map[string]function.Function
 }
 

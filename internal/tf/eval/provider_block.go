@@ -8,8 +8,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// compileProviderBlock prepares a provider block for evaluation with real values. The search for faults never
-// evaluates provider blocks, so in that case it only records the arguments in Program.ProviderArguments.
+// compileProviderBlock prepares a provider block for evaluation with the variable values of a real run. The check
+// command, which uses generated inputs, never evaluates provider blocks, so for that command it only records the
+// block's arguments in CompiledModuleTree.ProviderArguments.
 func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBlock) {
 	owner := &Object{Kind: Provider, Name: block.Name, Address: "provider." + block.Name, Module: module, Range: block.DeclRange}
 	var schema *protocol.Block
@@ -17,7 +18,7 @@ func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBl
 		schema = c.ProviderSchema(requirement.Source)
 	}
 	if c.program.isActual && schema != nil {
-		// OpenTofu's for_each on a provider block is not compiled, so references to each in the block are unknown.
+		// OpenTofu's for_each on a provider block is not compiled, so each.key and each.value are unknown in the block.
 		owner.Schema = schema
 		owner.Nodes = c.compileBody(owner, nil, block.Body, schema)
 		module.providers[block] = owner
@@ -29,9 +30,9 @@ func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBl
 	}
 }
 
-// recordProviderArguments adds the arguments of a provider block, at any depth, to Program.ProviderArguments. It
-// follows the syntax, since the schema may be missing. An argument that the schema does not describe is treated as
-// secret.
+// recordProviderArguments adds the arguments of a provider block, at any depth, to
+// CompiledModuleTree.ProviderArguments. It finds them by walking the HCL syntax tree, since the provider's schema may
+// be missing. An argument that the schema does not describe is treated as secret.
 func (c *compiler) recordProviderArguments(owner *Object, body hcl.Body, schema *protocol.Block) {
 	attributes, _ := body.JustAttributes()
 	for _, attribute := range valuesSortedByKey(attributes) {

@@ -14,15 +14,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// reference is something that an expression refers to. If both object and constant are nil, it is a name that an
-// enclosing block defines: each, count, or the iterator of a dynamic block.
+// reference is one resolved reference in an expression, such as var.region. If the fields object and constant are both
+// nil, it refers to a name that an enclosing block defines: `each`, `count`, or the iterator of a dynamic block.
 type reference struct {
 	// names holds the leading names of the reference, such as ["var", "region"] for var.region.
 	names    []string
 	object   *Object
 	constant *Value
-	// members holds the attributes of the resource, or the outputs of the module, that the expression reads by
-	// name.
+	// members holds the attributes of the resource, or the outputs of the module, that the expression reads by name.
 	members []string
 	// whole is set if the expression also uses an entire resource or module instance, and not just named
 	// attributes of it.
@@ -47,8 +46,9 @@ func (m *Module) ResolveReference(traversal hcl.Traversal) (*Object, addrs.Ref) 
 	return m.Objects[ref.ReferencedAddress()], ref
 }
 
-// NodeDefiningIterator returns the node that defines a name for this node's expression: the dynamic block with that
-// iterator, the for_each for "each", or the count for "count". It returns nil for any other name.
+// NodeDefiningIterator finds what defines an iterator name that this node's expression uses. It returns the enclosing
+// dynamic block with that iterator, the for_each argument for "each", or the count argument for "count". It returns nil
+// for any other name.
 func (n *Node) NodeDefiningIterator(name string) *Node {
 	for block := n.Parent; block != nil; block = block.Parent {
 		if block.Iterator == name {
@@ -62,7 +62,7 @@ func (n *Node) NodeDefiningIterator(name string) *Node {
 	return nil
 }
 
-// namesDefinedBy holds the name that count and for_each each define within their block.
+// namesDefinedBy maps the count and for_each meta-arguments to the name that they make available inside their block.
 var namesDefinedBy = map[NodeRole]string{Count: "count", ForEach: "each"}
 
 // resolveReferences resolves the references and function calls in a node's expression, and records the
@@ -111,8 +111,8 @@ func (c *compiler) resolveReference(node *Node, traversal hcl.Traversal) *refere
 		}))}
 	default:
 		c.recordUndeclaredReference(node, ref, traversal.SourceRange())
-		// Any other reference is unknown. That includes terraform.workspace when there is no real run, and names
-		// that a newer Terraform may define.
+		// Any other reference has an unknown value. That includes terraform.workspace when the check command evaluates
+		// with generated inputs, and names that a newer Terraform may define.
 		return &reference{names: ref.Spelling, constant: unknown}
 	}
 }
@@ -130,9 +130,9 @@ func (c *compiler) pathObject(module *Module) *Value {
 	}))
 }
 
-// recordAttributeOrOutputRead records which attribute or output an expression reads from a resource or a module
-// call. rest is the part of the reference after the name. selected is the attribute that follows a computed index
-// or a splat, if any.
+// recordAttributeOrOutputRead records which attribute or output an expression reads from a resource or a module call.
+// rest is the part of the reference after the name, such as [0].id in aws_subnet.a[0].id. selected is the attribute
+// after a computed index or a splat, such as "id" in aws_subnet.a[*].id, or "" if there is none.
 func (r *reference) recordAttributeOrOutputRead(rest hcl.Traversal, selected string) {
 	member := ""
 	if repetition := r.object.Repetition; repetition != nil && repetition.Role != Enabled {
@@ -177,8 +177,9 @@ func attributesAfterIndex(expr hclsyntax.Expression) map[hcl.Range]string {
 	return selected
 }
 
-// addReferencesAsDependencies adds what a node refers to, to the dependencies of the object that holds the node. As in
-// Terraform's graph, an argument of a module call counts as part of the child's variable, and not of the call.
+// addReferencesAsDependencies records everything that an expression refers to as a dependency of the resource, variable
+// or other object that the expression belongs to. As in Terraform's graph, an argument of a module call belongs to the
+// child module's variable, and not to the call.
 func addReferencesAsDependencies(node *Node) {
 	owner := node.Owner
 	switch {

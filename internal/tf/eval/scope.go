@@ -41,13 +41,13 @@ type iteratorBinding struct {
 	outer  *iteratorBinding
 }
 
-// instanceKey returns the count.index or each.key of this context, which must be an instance of the given resource
-// or module call.
-func (at instanceContext) instanceKey(of *Object) cty.Value {
+// instanceKey returns the count.index or each.key that applies in this evaluation context. The context must be that of
+// an instance of the given resource or module call.
+func (at instanceContext) instanceKey(resourceOrCall *Object) cty.Value {
 	switch {
-	case of.Repetition == nil || of.Repetition.Role == Enabled:
+	case resourceOrCall.Repetition == nil || resourceOrCall.Repetition.Role == Enabled:
 		return addrs.NoKey
-	case of.Repetition.Role == Count:
+	case resourceOrCall.Repetition.Role == Count:
 		return at.bindings.value.attributes["index"].Value
 	default:
 		return at.bindings.value.attributes["key"].Value
@@ -83,8 +83,9 @@ func (r *ModuleEvaluation) childModuleInstances(call *Object, parent *moduleInst
 	return children
 }
 
-// instanceContextsOf returns a context for each instance of a resource or other object. An unknown count or
-// for_each gives one instance, marked as uncertain. A failed one gives none.
+// instanceContextsOf returns an evaluation context for each instance of a resource or other object. If the count or
+// for_each is unknown, it returns one context, flagged as an instance that may not exist. If the count or for_each
+// fails to evaluate, it returns none.
 func (r *ModuleEvaluation) instanceContextsOf(object *Object, in *moduleInstance) []instanceContext {
 	at := instanceContext{scope: in, uncertain: in.uncertain}
 	if object.Repetition == nil {
@@ -102,7 +103,7 @@ func (r *ModuleEvaluation) evaluateCountOrForEach(object *Object, in *moduleInst
 	return r.keepKeys(in.address().Qualify(object.AddressInModule()), fresh)
 }
 
-func (r *ModuleEvaluation) contextPerElement(binder *Node, expansion *expressionResult, at instanceContext) []instanceContext {
+func (r *ModuleEvaluation) contextPerElement(countOrForEach *Node, expansion *expressionResult, at instanceContext) []instanceContext {
 	r.steps += len(expansion.elements)
 	if r.steps > maxStepsPerRun {
 		r.Limit = tooManySteps
@@ -111,7 +112,7 @@ func (r *ModuleEvaluation) contextPerElement(binder *Node, expansion *expression
 	places := make([]instanceContext, len(expansion.elements))
 	bindings := make([]iteratorBinding, len(places))
 	for i, element := range expansion.elements {
-		bindings[i] = iteratorBinding{binder, element, at.bindings}
+		bindings[i] = iteratorBinding{countOrForEach, element, at.bindings}
 		places[i] = instanceContext{at.scope, &bindings[i], at.uncertain || expansion.state == Unknown}
 	}
 	return places

@@ -6,12 +6,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// maxShared limits the total size of the cached results that a program's evaluators share.
+// maxShared limits the total size of the expression results in the cache that all Evaluators of one module tree share.
 const maxShared = 10 * meter.MaxSize
 
-// sharedResultCache is a cache through which the evaluators of one program reuse each other's results. An evaluator is
-// charged the full work for a result that it finds here, so that its Work does not depend on what the others did
-// first.
+// sharedResultCache lets the Evaluators of one module tree reuse each other's expression results. When an Evaluator
+// finds a result here, it still adds the full cost of computing it to its Work counter, so that the counter does not
+// depend on which Evaluator got there first.
 type sharedResultCache struct {
 	mutex   sync.RWMutex
 	results map[Hash]*expressionResult

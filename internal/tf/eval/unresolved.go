@@ -20,8 +20,8 @@ import (
 type UnresolvedName struct {
 	// Diagnostic is the error that Terraform would report for the undeclared name.
 	*hcl.Diagnostic
-	// Node is the argument whose expression uses the undeclared name, or a stand-in for the unsupported argument
-	// or block.
+	// Node is the argument whose expression uses the undeclared name. For an unsupported argument or block, it is a
+	// placeholder that gives the location.
 	Node *Node
 	// Certain is set if the name cannot be valid in any newer version of Terraform or OpenTofu, as with an
 	// undeclared variable.
@@ -68,7 +68,7 @@ func (c *compiler) recordUndeclaredReference(node *Node, ref addrs.Ref, at hcl.R
 	node.Owner.Unresolved = append(node.Owner.Unresolved, UnresolvedName{Diagnostic: problem, Node: node, Certain: certain})
 }
 
-// UnknownFunction is HCL's summary for a call of a function that does not exist.
+// UnknownFunction is the summary of HCL's error for a call to a function that does not exist.
 const UnknownFunction = "Call to unknown function"
 
 // recordUnknownFunctions records each call to a function that no known version of Terraform or OpenTofu has.
@@ -89,7 +89,8 @@ func (c *compiler) recordUnknownFunctions(node *Node) {
 	}
 }
 
-// isInTypeArgument reports whether a range lies in the second argument of convert, where `string` is a type.
+// isInTypeArgument reports whether a source range lies in the second argument of a call to convert(). That argument is
+// a type expression, so a name such as `string` in it is not a reference.
 func isInTypeArgument(expr hclsyntax.Expression, at hcl.Range) bool {
 	return slices.ContainsFunc(funcs.CallsIn(expr), func(call *hclsyntax.FunctionCallExpr) bool {
 		return strings.TrimPrefix(call.Name, "core::") == "convert" && len(call.Args) == 2 && call.Args[1].Range().Overlaps(at)

@@ -11,8 +11,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// Hash identifies a value in the evaluator's caches. It is randomly seeded, so it is valid only within one
-// process.
+// Hash identifies a value in the evaluator's caches. It is randomly seeded, so it is valid only within one process.
 type Hash uint64
 
 var seed = maphash.MakeSeed()
@@ -25,17 +24,17 @@ func combineHashes(a, b Hash) Hash {
 	return Hash(high^low) + a
 }
 
-// With returns the hash of the sequence that h stands for, with next appended.
+// With combines this hash with the next one in a sequence. The result depends on the order of the two.
 func (h Hash) With(next Hash) Hash { return combineHashes(h, next) }
 
-// Value is a value with its hash. It is immutable.
+// Value is a cty value together with its hash. It is immutable.
 type Value struct {
 	cty.Value
 	Hash Hash
 	// size is roughly the number of elements in the value at any depth. A long string counts as several.
 	size int
-	// attributes holds the hashed attributes of an object. With them, the cached result of an expression that
-	// reads only a.b stays valid when the rest of a changes.
+	// attributes holds each attribute of an object value with its own hash. That lets the cached result of an
+	// expression which reads only var.config.port stay valid when other attributes of var.config change.
 	attributes map[string]*Value
 	// marked is the value with its cty marks, such as sensitive, or cty.NilVal if it has none. The embedded Value
 	// is always unmarked.
@@ -44,7 +43,8 @@ type Value struct {
 
 func (v *Value) hasMarks() bool { return v.marked != cty.NilVal }
 
-// withMarks returns the value with its cty marks, such as sensitive, which is how expressions must see it.
+// withMarks returns the value with its cty marks, such as sensitive. This is the form to use when evaluating
+// an expression.
 func (v *Value) withMarks() cty.Value {
 	if v.hasMarks() {
 		return v.marked
@@ -79,8 +79,8 @@ func hashMarks(marks cty.ValueMarks) Hash {
 	return hash
 }
 
-// hashValue hashes a value that is not marked at its top level. If anything inside it is marked, it sets the
-// result's marked field.
+// hashValue returns a cty value together with its hash. The value itself must have no cty marks, such as sensitive, but
+// its elements may. If one does, the result's marked field is set.
 func hashValue(value cty.Value) *Value {
 	result := &Value{Value: value, size: meter.SizeWithoutElements(value)}
 	switch ty := value.Type(); {

@@ -19,50 +19,58 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// World is a module tree in which the engine has already worked out every resource, as it has in a plan or a state.
-// It evaluates any expression of the tree on demand, and needs no schema. No value in it has marks.
-// It is not safe for concurrent use.
+// World evaluates the expressions of a module tree on demand, taking the value of every resource from an existing plan
+// or state. It needs no provider schema, and its values carry no cty marks such as sensitive. It is not safe for
+// concurrent use.
 type World struct {
 	Root      *config.Module
 	Functions map[string]function.Function
 	// Workspace is the value of terraform.workspace, and StartDir that of path.cwd.
 	Workspace, StartDir string
-	// GivenValue returns the value that a root variable was given. It returns false if the default applies.
+	// GivenValue returns the value that the user set for a root module variable. It returns false if the variable was
+	// not set, so that its default applies.
 	GivenValue func(name string) (cty.Value, bool)
-	// Objects returns what a reference to a resource block gives: its object, or the collection of its instances.
+	// Objects returns the value of a reference to a resource, such as aws_subnet.a: one object, or a collection of
+	// objects if the resource has count or for_each.
 	Objects func(module addrs.ModuleInstance, resource *config.Resource) cty.Value
 
 	root *Frame
 }
 
-// Frame is a place in which expressions are evaluated: one instance of a module, with the values that each,
-// count, the iterators of dynamic blocks and the variables of for expressions have there.
+// Frame is a scope in which expressions are evaluated. It consists of one module instance and the current values of any
+// loop variables: `each`, `count`, the iterators of dynamic blocks and the variables of for expressions.
 type Frame struct {
 	*sharedFrame
-	// outer is the frame that this one adds a name to. It is nil for the frame of the module instance itself.
+	// outer is the enclosing scope, to which this one adds a single loop variable such as `each`. It is nil for the
+	// outermost scope of a module instance.
 	outer   *Frame
 	name    string
 	binding Binding
 	results map[hcl.Expression]frameResult
 }
 
-// sharedFrame is what all the frames within one instance of a module share.
+// sharedFrame holds the address and the cached values of one module instance. All the evaluation scopes inside that
+// instance share it.
 type sharedFrame struct {
 	World   *World
 	Module  *config.Module
 	Address addrs.ModuleInstance
-	// Caller is the frame in which the arguments of the module's call are evaluated. It is nil in the root module.
+	// Caller is the scope in the parent module in which the module call's arguments are evaluated. It is nil for the
+	// root module.
 	Caller *Frame
-	// Top is the frame in which no name is bound, as for local values and outputs.
+	// Top is the module instance's outermost scope, which has no loop variable such as `each`. Local values and outputs
+	// are evaluated in it.
 	Top *Frame
 
-	// named holds the value of each variable, local value, module call and resource that has been asked for.
+	// named caches the values of the variables, local values, module calls and resources that have been referred to so
+	// far, keyed by address.
 	named      map[string]cty.Value
 	expansions map[config.Repetition]*Instances
 	children   map[childKey]*Frame
 }
 
-// childKey identifies one instance of a module call by the frame in which its arguments are evaluated.
+// childKey is the cache key of one instance of a child module: the module call, and the scope that holds the instance's
+// count.index or each.key.
 type childKey struct {
 	call   *config.Call
 	caller *Frame
@@ -73,30 +81,33 @@ type frameResult struct {
 	succeeded bool
 }
 
-// Binding is the value of a name such as each, together with the element of a collection that it stands for.
+// Binding is the current value of a loop variable, such as `each` or a dynamic block's iterator. It also records which
+// element of which collection the value came from.
 type Binding struct {
 	Value cty.Value
-	// Collection is the expression that is iterated over, and In is the frame in which it is evaluated.
+	// Collection is the expression that the loop iterates over, and In is the scope in which that expression
+	// is evaluated.
 	Collection hcl.Expression
 	In         *Frame
-	// Key is the key of the current element.
+	// Key is the map key or list index of the collection element that the loop is at.
 	Key cty.Value
-	// Part says how much of the element the name stands for.
+	// Part says whether the loop variable holds the element's key, its value, or both.
 	Part ElementPart
 }
 
-// ElementPart says which part of an element of a collection a bound name stands for.
+// ElementPart says whether a loop variable holds the key of a collection's element, its value, or both.
 type ElementPart int
 
-// The parts.
+// What a loop variable can hold of a collection's element: its key and value, only its key, or only its value.
 const (
-	// KeyAndValue is an object with both, as each and the iterator of a dynamic block are.
+	// KeyAndValue means that the loop variable is an object with the attributes key and value, like `each` or the
+	// iterator of a dynamic block.
 	KeyAndValue ElementPart = iota
 	OnlyKey
 	OnlyValue
 )
 
-// RootFrame returns the frame of the root module.
+// RootFrame returns the scope in which the root module's expressions are evaluated.
 func (w *World) RootFrame() *Frame {
 	if w.root == nil {
 		w.root = newTopFrame(w, w.Root, nil, nil)
@@ -113,12 +124,13 @@ func newTopFrame(world *World, module *config.Module, address addrs.ModuleInstan
 	return frame
 }
 
-// With returns a frame in which one more name is bound.
+// With returns a new evaluation scope that extends this one with a loop variable, such as `each`.
 func (f *Frame) With(name string, binding Binding) *Frame {
 	return &Frame{sharedFrame: f.sharedFrame, outer: f, name: name, binding: binding}
 }
 
-// Bound returns what a name is bound to in this frame. It returns false for a name such as var or aws_vpc.
+// Bound returns the current value of a loop variable, such as `each`, in this scope. It returns false if the name is
+// not a loop variable, as with var or aws_vpc.
 func (f *Frame) Bound(name string) (Binding, bool) {
 	for ; f.outer != nil; f = f.outer {
 		if f.name == name {
@@ -128,10 +140,10 @@ func (f *Frame) Bound(name string) (Binding, bool) {
 	return Binding{}, false
 }
 
-// Value evaluates an expression, and remembers the result. An expression that fails is unknown.
+// Value evaluates an expression in this scope, and caches the result. If evaluation fails, the value is unknown.
 func (f *Frame) Value(expr hcl.Expression) cty.Value { return f.resultOf(expr).value }
 
-// Succeeds reports whether an expression can be evaluated without an error, which is what try and can ask.
+// Succeeds reports whether an expression evaluates without an error, as Terraform's can() function does.
 func (f *Frame) Succeeds(expr hcl.Expression) bool { return f.resultOf(expr).succeeded }
 
 func (f *Frame) resultOf(expr hcl.Expression) frameResult {
@@ -146,10 +158,12 @@ func (f *Frame) resultOf(expr hcl.Expression) frameResult {
 	return result
 }
 
-// Evaluate is like Value, for an expression that is evaluated only once.
+// Evaluate evaluates an expression in this scope without caching the result. If evaluation fails, the value is unknown
+// and succeeded is false.
 func (f *Frame) Evaluate(expr hcl.Expression) (value cty.Value, succeeded bool) {
 	defer func() {
-		// cty reports misuse by panicking, which an old revision under today's values may well cause.
+		// The cty library panics when it is misused. That can happen when source code from an earlier Git revision is
+		// evaluated with the current values.
 		if recover() != nil {
 			value, succeeded = cty.DynamicVal, false
 		}
@@ -175,7 +189,8 @@ func (f *Frame) Evaluate(expr hcl.Expression) (value cty.Value, succeeded bool) 
 	return value, true
 }
 
-// lookUp returns the names that a reference starts with, and the value that they stand for.
+// lookUp returns the leading names of a reference, such as ["var", "region"], and the value of the variable, resource
+// or other thing that they identify.
 func (f *Frame) lookUp(reference hcl.Traversal) ([]string, cty.Value) {
 	if binding, isBound := f.Bound(reference.RootName()); isBound {
 		return []string{reference.RootName()}, binding.Value
@@ -183,22 +198,25 @@ func (f *Frame) lookUp(reference hcl.Traversal) ([]string, cty.Value) {
 	ref := addrs.ParseRef(reference)
 	subject := ref.ReferencedAddress()
 	if _, isKnown := f.named[subject]; !isKnown {
-		// A value that refers to itself finds this one, and so is unknown.
+		// Cache an unknown value first, so that a value which refers to itself becomes unknown instead of
+		// recursing forever.
 		f.named[subject] = cty.DynamicVal
 		f.named[subject] = f.Top.valueOfSubject(ref)
 	}
 	return ref.Spelling, f.named[subject]
 }
 
-// outputsRead is the outputs that one expression takes from one module call.
+// outputsRead lists the outputs of one module call that an expression refers to.
 type outputsRead struct {
 	names []string
-	// isWhole is set if the expression also uses an instance of the module as a whole.
+	// isWhole is set if the expression also refers to the module without naming an output, as in keys(module.app), so
+	// that it needs all the outputs.
 	isWhole bool
 }
 
-// outputsReadBy returns what references to module calls give within one expression, by the name of the call.
-// Only the outputs that it reads are evaluated, since two modules may each take an output of the other.
+// outputsReadBy returns the value of each module call that an expression refers to, keyed by the call's name. Only the
+// outputs that the expression reads are evaluated. Evaluating all of them would cause a false cycle when two modules
+// each use an output of the other.
 func (f *Frame) outputsReadBy(expr hclsyntax.Expression) map[string]cty.Value {
 	read := map[string]*outputsRead{}
 	selected := sync.OnceValue(func() map[hcl.Range]string { return attributesAfterIndex(expr) })
@@ -277,7 +295,8 @@ func (f *Frame) variableValue(variable *config.Variable) cty.Value {
 	return value
 }
 
-// callValue returns what a reference to a module call gives: an object with the named outputs, or a collection of those.
+// callValue returns the value of a reference to a module call: an object with the outputs in outputNames, or a
+// collection of such objects if the call has count or for_each.
 func (f *Frame) callValue(call *config.Call, outputNames []string) cty.Value {
 	instances := f.Expand(call.Repetition)
 	if !instances.AreKnown {
@@ -298,7 +317,8 @@ func (f *Frame) callValue(call *config.Call, outputNames []string) cty.Value {
 	return CollectInstances(call.Repetition, instances.Keys, objects)
 }
 
-// Child returns the frame of one instance of a module that this one calls, or nil if there is no such instance.
+// Child returns the evaluation scope inside the child module instance with the given call and instance key, or nil if
+// there is no such instance.
 func (f *Frame) Child(call *config.Call, key cty.Value) *Frame {
 	caller := f.Expand(call.Repetition).Frame(key)
 	if caller == nil || call.Child == nil {
@@ -311,7 +331,7 @@ func (f *Frame) Child(call *config.Call, key cty.Value) *Frame {
 	return f.children[instance]
 }
 
-// ModuleFrame returns the frame of a module instance, or nil if this world has no such instance.
+// ModuleFrame returns the evaluation scope of the module instance at an address, or nil if there is no such instance.
 func (w *World) ModuleFrame(address addrs.ModuleInstance) *Frame {
 	frame := w.RootFrame()
 	for _, step := range address {

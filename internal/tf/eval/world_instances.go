@@ -10,22 +10,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// maxWorldInstances is the largest count that a World expands. No real plan comes near it.
+// maxWorldInstances is the largest value of a count argument that is expanded into instances. No real plan comes
+// near it.
 const maxWorldInstances = 1_000_000
 
-// Instances is the instances that a resource, a module call or a dynamic block has in a World.
+// Instances lists the instances that the count or for_each of a resource, a module call or a dynamic block expands to.
 type Instances struct {
-	// AreKnown is false if the count or for_each is unknown or invalid. There are then no keys.
+	// AreKnown is false if the count or for_each is unknown or invalid. In that case Keys is empty.
 	AreKnown bool
 	// Keys holds the instance keys in order. A block with neither count nor for_each has the one key addrs.NoKey.
 	Keys []cty.Value
-	// Frames holds the frame of the instance with each key.
+	// Frames holds the evaluation scope of each instance, in the same order as Keys.
 	Frames []*Frame
 
 	positions map[string]int
 }
 
-// Frame returns the frame of the instance with that key, or nil if there is none.
+// Frame returns the evaluation scope of the instance with the given key, or nil if there is no such instance.
 func (i *Instances) Frame(key cty.Value) *Frame {
 	if i.positions == nil {
 		i.positions = make(map[string]int, len(i.Keys))
@@ -51,10 +52,12 @@ func (i *Instances) add(key cty.Value, frame *Frame) {
 	i.Frames = append(i.Frames, frame)
 }
 
-// Expand returns the instances of a resource or a module call in this frame's module.
+// Expand evaluates the count, for_each or enabled argument of a resource or a module call, and returns the resulting
+// instances. The result is cached.
 func (f *Frame) Expand(repetition config.Repetition) *Instances {
 	if f.expansions[repetition] == nil {
-		// A count that refers to its own block finds these, which are not known.
+		// Cache "instances unknown" first, so that a count or for_each which refers to its own block does not
+		// recurse forever.
 		f.expansions[repetition] = &Instances{}
 		f.expansions[repetition] = f.Top.expand(repetition)
 	}
@@ -65,7 +68,8 @@ func (f *Frame) expand(repetition config.Repetition) *Instances {
 	if repetition.ForEach != nil {
 		collection := f.Value(repetition.ForEach)
 		if t := collection.Type(); t.IsTupleType() || t.IsListType() {
-			// The engine accepts no list here, so this is a set that the plan's JSON could not tell from one.
+			// Terraform rejects a list in for_each, so this value must really be a set. It looks like a list because
+			// the plan's JSON writes both as arrays.
 			collection, _ = convert.Convert(collection, cty.Set(cty.String))
 		}
 		return f.iterate("each", repetition.ForEach, collection)
@@ -99,7 +103,7 @@ func (f *Frame) count(expr hcl.Expression) *Instances {
 	return instances
 }
 
-// ExpandDynamic returns the blocks that a dynamic block generates in this frame.
+// ExpandDynamic evaluates a dynamic block's for_each, and returns one instance for each block that it generates.
 func (f *Frame) ExpandDynamic(iterator string, forEach hcl.Expression) *Instances {
 	return f.iterate(iterator, forEach, f.Value(forEach))
 }
@@ -121,9 +125,9 @@ func CanIterate(value cty.Value) bool {
 	return value.Type() != cty.NilType && compare.IsKnownNonNull(value) && value.CanIterateElements()
 }
 
-// CollectInstances returns what a reference to a resource or a module call gives, from the objects of its instances:
-// a tuple under count, an object under for_each, and otherwise the one object, or null if there is none.
-// An object whose key does not fit the repetition is left out.
+// CollectInstances combines the values of the instances of a resource or module call into the value of a reference to
+// it. That is a tuple if the block has count, an object if it has for_each, and otherwise the single instance, or null
+// if there is none. An instance with the wrong kind of key, such as a string key under count, is left out.
 func CollectInstances(repetition config.Repetition, keys, objects []cty.Value) cty.Value {
 	var byIndex []cty.Value
 	byName := map[string]cty.Value{}

@@ -9,12 +9,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// UpstreamDependencies lists the resources and root variables that some expressions depend on. Either list may hold an
-// element twice.
+// UpstreamDependencies lists the resources and root module variables that a set of expressions depends on. The lists
+// may contain duplicates.
 type UpstreamDependencies struct {
 	// Resources holds the managed resources that are referred to. Their own dependencies are not followed.
 	Resources []*config.Resource
-	// RootVariables holds the names of the root module's variables.
+	// RootVariables holds the names of the root module variables that the expressions depend on.
 	RootVariables []string
 
 	seen map[expressionKey]bool
@@ -51,8 +51,8 @@ func (u *UpstreamDependencies) addDependenciesOf(node ScopedExpression) {
 	}
 }
 
-// addDataSourceDependencies adds the dependencies of a data source. They include its depends_on, because the engine defers
-// the read while anything listed there has a pending change.
+// addDataSourceDependencies adds the dependencies of a data source. They include its depends_on, because Terraform
+// defers the read while anything listed there has a pending change.
 func (u *UpstreamDependencies) addDataSourceDependencies(module *config.Module, source *config.Resource) {
 	scope := Scope{Module: module, ForEach: source.ForEach}
 	for _, expr := range slices.Concat(config.Expressions(source.Body), source.DependsOn) {

@@ -14,8 +14,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Scope is the context in which an expression's references are resolved: its module, and the for_each of its
-// block.
+// Scope is the context in which an expression's references are resolved: its module, and the for_each of its block.
 type Scope struct {
 	Module *config.Module
 	// ForEach is the for_each expression of the enclosing block, to which each.key and each.value refer. It is nil
@@ -29,8 +28,8 @@ type ScopedExpression struct {
 	Expr hcl.Expression
 }
 
-// expressionKey identifies an expression in the module tree. The source range alone is not enough, because a module that
-// is called twice has the same ranges both times.
+// expressionKey identifies an expression in the module tree. The source range alone is not enough, because a module
+// that is called twice has the same ranges both times.
 type expressionKey struct {
 	module *config.Module
 	at     hcl.Range
@@ -43,16 +42,18 @@ func (n ScopedExpression) key() expressionKey { return expressionKey{n.Module, n
 type ResolvedReference struct {
 	addrs.Ref
 	Variable *config.Variable
-	// Block is the resource or data source that is referred to. Ref.Attribute says which attribute is read.
+	// Block is the resource or data source that is referred to. The FirstAttribute method says which of its attributes
+	// is read.
 	Block *config.Resource
-	// Outputs holds the output that the reference names, or all of the module's if it names none.
+	// Outputs is set for a reference to a module call. It holds the output that the reference names, or all of the
+	// child module's outputs if the reference names none.
 	Outputs []*config.Output
 	// Sources holds the expressions that give the reference its value: the definition of a local value, the
 	// calling module's argument for a variable, the values of module outputs, or the for_each for `each`.
 	Sources []ScopedExpression
 }
 
-// ResolvedReferences returns an edge for each reference in the expression.
+// ResolvedReferences returns each reference in the expression, together with the declaration that it refers to.
 func (n ScopedExpression) ResolvedReferences() []ResolvedReference {
 	var edges []ResolvedReference
 	for _, reference := range n.Expr.Variables() {

@@ -12,8 +12,8 @@ import (
 )
 
 // SecretDependencyChecker decides from the source alone whether an expression depends on a secret. This is needed
-// because the provider protocol does not carry Terraform's sensitive marks, and the state has no mark for a value that
-// it did not store. When in doubt it says yes. It is not safe for concurrent use.
+// because the provider protocol does not carry Terraform's sensitive marks, and the state marks only the values that
+// are stored in it. In doubtful cases the checker assumes a secret. It is not safe for concurrent use.
 type SecretDependencyChecker struct {
 	// NamesSecret is an optional test for references that look like secrets although nothing marks them sensitive.
 	// It gets the names in the reference, such as "smtp" and "password" for var.smtp.password.
@@ -32,8 +32,8 @@ func NewSecretDependencyChecker(tree *config.Tree, schemaOf func(*config.Resourc
 	return &SecretDependencyChecker{tree: tree, schemaOf: schemaOf, tainted: map[expressionKey]bool{}}
 }
 
-// DependsOnSecret reports whether an expression depends on a secret, directly or through other values. The expression may
-// be nil.
+// DependsOnSecret reports whether an expression depends on a secret, directly or through other values. The expression
+// may be nil.
 func (s *SecretDependencyChecker) DependsOnSecret(scope Scope, expr hcl.Expression) bool {
 	if expr == nil {
 		return false
@@ -57,15 +57,15 @@ func (s *SecretDependencyChecker) callsSensitiveFunction(expr hcl.Expression) bo
 
 // isNamedLikeSecret reports whether the names in a reference suggest a secret, as in var.db_password. Resource
 // types are not considered, and a bool variable is never a secret.
-func (s *SecretDependencyChecker) isNamedLikeSecret(edge ResolvedReference) bool {
-	if s.NamesSecret == nil || isBoolVariable(edge.Variable) {
+func (s *SecretDependencyChecker) isNamedLikeSecret(reference ResolvedReference) bool {
+	if s.NamesSecret == nil || isBoolVariable(reference.Variable) {
 		return false
 	}
 	var names []string
-	if len(edge.Spelling) > 1 {
-		names = append(names, edge.Spelling[len(edge.Spelling)-1])
+	if len(reference.Spelling) > 1 {
+		names = append(names, reference.Spelling[len(reference.Spelling)-1])
 	}
-	for _, key := range addrs.TraversalStepKeys(edge.Rest) {
+	for _, key := range addrs.TraversalStepKeys(reference.Rest) {
 		if key.Type() == cty.String {
 			names = append(names, key.AsString())
 		}
@@ -77,25 +77,25 @@ func isBoolVariable(variable *config.Variable) bool {
 	return variable != nil && (variable.Type == cty.Bool || variable.Default.Type() == cty.Bool)
 }
 
-func (s *SecretDependencyChecker) referenceLeadsToSecret(module *config.Module, edge ResolvedReference) bool {
-	isSecretVariable := edge.Variable != nil && edge.Variable.Secret()
+func (s *SecretDependencyChecker) referenceLeadsToSecret(module *config.Module, reference ResolvedReference) bool {
+	isSecretVariable := reference.Variable != nil && reference.Variable.Secret()
 	switch {
-	case edge.Resource.Mode == addrs.Ephemeral, isSecretVariable, slices.ContainsFunc(edge.Outputs, (*config.Output).Secret):
+	case reference.Resource.Mode == addrs.Ephemeral, isSecretVariable, slices.ContainsFunc(reference.Outputs, (*config.Output).Secret):
 		return true
-	case edge.Kind == addrs.Each && edge.FirstAttribute() == "key":
-		// The engine refuses a for_each whose keys are sensitive.
+	case reference.Kind == addrs.Each && reference.FirstAttribute() == "key":
+		// each.key cannot be a secret, because Terraform refuses a for_each whose keys are sensitive.
 		return false
-	case edge.Block != nil:
+	case reference.Block != nil:
 		// Without the resource's schema, any attribute might be sensitive, so assume that it is.
-		schema := s.schemaOf(edge.Block)
-		return schema == nil || s.FieldDependsOnSecret(Scope{Module: module, ForEach: edge.Block.ForEach}, edge.Block.Body, schema, edge.FirstAttribute())
+		schema := s.schemaOf(reference.Block)
+		return schema == nil || s.FieldDependsOnSecret(Scope{Module: module, ForEach: reference.Block.ForEach}, reference.Block.Body, schema, reference.FirstAttribute())
 	default:
-		return slices.ContainsFunc(edge.Sources, func(source ScopedExpression) bool { return s.DependsOnSecret(source.Scope, source.Expr) })
+		return slices.ContainsFunc(reference.Sources, func(source ScopedExpression) bool { return s.DependsOnSecret(source.Scope, source.Expr) })
 	}
 }
 
-// FieldDependsOnSecret reports whether the named argument or nested block of a body is sensitive, or depends on a secret.
-// If the schema has no field of that name, such as "", every field is checked.
+// FieldDependsOnSecret reports whether the named argument or nested block of a body is sensitive, or depends on a
+// secret. If the schema has no field of that name, such as "", every field is checked.
 func (s *SecretDependencyChecker) FieldDependsOnSecret(scope Scope, body hcl.Body, schema *protocol.Block, name string) bool {
 	fields := schema.Fields
 	if field := schema.Field(name); field != nil {

@@ -20,19 +20,18 @@ const maxTraceSteps = 5000
 
 // ValueSource says where an argument's value was originally written, such as in a variable's default or a .tfvars file.
 type ValueSource struct {
-	// At is the source range where the value was written. It is empty if several places could have supplied the
-	// value.
+	// At is the source range where the value was written. It is empty if several places could have supplied the value.
 	At hcl.Range
-	// Literal is set when the modules' source spells the value out, so that anyone who can read it
-	// knows the value. It is not set if a variable file has a part in the value.
+	// Literal is set if the value is written as a literal in the modules' source, so that anyone who can read the
+	// source knows it. It is not set if any part of the value comes from a .tfvars file.
 	Literal bool
 }
 
-// ValueSourceTracer finds where an argument's value was originally written, by following it back through variables, local
-// values, `each` and module calls.
+// ValueSourceTracer finds where an argument's value was originally written, by following it back through variables,
+// local values, `each` and module calls.
 //
-// It does not evaluate the configuration. It collects every literal that the expression could yield, and picks the
-// one that equals the value which the provider received. It is not safe for concurrent use.
+// It does not evaluate the configuration. It collects every literal that the expression could yield, and picks the one
+// that equals the value which the provider received. It is not safe for concurrent use.
 type ValueSourceTracer struct {
 	given *config.VariableFiles
 	steps int
@@ -41,15 +40,15 @@ type ValueSourceTracer struct {
 	incomplete bool
 }
 
-// NewValueSourceTracer returns a ValueSourceTracer that uses given to find where the root module's variables got their
-// values.
-func NewValueSourceTracer(given *config.VariableFiles) *ValueSourceTracer {
-	return &ValueSourceTracer{given: given}
+// NewValueSourceTracer returns a ValueSourceTracer. rootVariables says where each root module variable got its value,
+// such as from a line of a .tfvars file.
+func NewValueSourceTracer(rootVariables *config.VariableFiles) *ValueSourceTracer {
+	return &ValueSourceTracer{given: rootVariables}
 }
 
 // possibleValue is one value that an expression may evaluate to, with the source range where that value is written.
 type possibleValue struct {
-	// value is the candidate's value. It is unknown unless it can be worked out from literals.
+	// value is the value that the expression may have. It is unknown unless it can be worked out from literals.
 	value cty.Value
 	at    hcl.Range
 	// fromFile is set if any part of the value comes from a .tfvars file.
@@ -65,8 +64,8 @@ type traceScope struct {
 	module *config.Module
 	// keys holds the instance key of each module call, where known.
 	keys map[*config.Call]cty.Value
-	// iterators holds what `each`, `count` and the iterators of dynamic blocks stand for. names does the same for
-	// the variables of for expressions.
+	// iterators maps `each`, `count` and the iterator names of dynamic blocks to the collection element that they
+	// currently refer to. names does the same for the variables of for expressions.
 	iterators, names map[string]iteratedElement
 }
 
@@ -76,26 +75,27 @@ type iteratedElement struct {
 	scope      *traceScope
 	collection hcl.Expression
 	key        cty.Value
-	// isKey is set for a name that stands for the element's key and not for its value.
+	// isKey is set if the loop variable holds the element's key and not its value.
 	isKey bool
 }
 
-// TraceArgument finds where the value of a resource's argument was originally written, such as in a variable's default. at
-// is the argument's location in the resource, and rest is the part of the attribute path below that location.
-// address is the instance's address, which may lack its keys. written is the value that the provider received.
-func (t *ValueSourceTracer) TraceArgument(module *config.Module, resource *config.Resource, address string, at config.ArgumentLocation, rest cty.Path, written cty.Value) (ValueSource, bool) {
+// TraceArgument finds where the value of a resource's argument was originally written, such as in a variable's default.
+// instanceAddress is the address of the resource instance, which may lack its instance keys. location is where the
+// argument is written in the resource, and remainingPath leads from there to the value. sentValue is the value that the
+// provider received.
+func (t *ValueSourceTracer) TraceArgument(module *config.Module, resource *config.Resource, instanceAddress string, location config.ArgumentLocation, remainingPath cty.Path, sentValue cty.Value) (ValueSource, bool) {
 	t.steps = 0
-	scope := t.scopeAt(module, resource, address, at)
-	if at.Expr == nil {
-		return t.traceDynamicBlockForEach(scope, at)
+	scope := t.scopeAt(module, resource, instanceAddress, location)
+	if location.Expr == nil {
+		return t.traceDynamicBlockForEach(scope, location)
 	}
-	path := make([]cty.Value, len(rest))
-	for i, step := range rest {
+	path := make([]cty.Value, len(remainingPath))
+	for i, step := range remainingPath {
 		path[i] = compare.StepKey(step)
 	}
-	matches := slices.DeleteFunc(t.possibleValuesOf(scope, at.Expr, at.Range, path), func(c possibleValue) bool {
-		converted, err := convert.Convert(c.value, written.Type())
-		return err != nil || !compare.Equal(converted, written)
+	matches := slices.DeleteFunc(t.possibleValuesOf(scope, location.Expr, location.Range, path), func(c possibleValue) bool {
+		converted, err := convert.Convert(c.value, sentValue.Type())
+		return err != nil || !compare.Equal(converted, sentValue)
 	})
 	if len(matches) == 0 {
 		return ValueSource{}, false
@@ -122,7 +122,8 @@ func (t *ValueSourceTracer) IsArgumentAlwaysNull(module *config.Module, resource
 	return len(found) > 0 && !t.incomplete && !slices.ContainsFunc(found, func(c possibleValue) bool { return !c.value.IsNull() })
 }
 
-// scopeAt returns the scope at a location in a resource, inside the dynamic blocks around it.
+// scopeAt returns the scope in which an argument's references are resolved: that of the resource instance, plus the
+// iterators of the dynamic blocks that enclose the argument.
 func (t *ValueSourceTracer) scopeAt(module *config.Module, resource *config.Resource, address string, at config.ArgumentLocation) *traceScope {
 	scope := resourceScope(module, resource, addrs.Parse(address))
 	for _, block := range at.DynamicBlocks {
@@ -131,7 +132,8 @@ func (t *ValueSourceTracer) scopeAt(module *config.Module, resource *config.Reso
 	return scope
 }
 
-// traceDynamicBlockForEach finds where the collection that the innermost enclosing dynamic block iterates over was written.
+// traceDynamicBlockForEach takes the innermost dynamic block around a location, and finds where the value of its
+// for_each was originally written.
 func (t *ValueSourceTracer) traceDynamicBlockForEach(scope *traceScope, at config.ArgumentLocation) (ValueSource, bool) {
 	if !at.IsBlock || len(at.DynamicBlocks) == 0 {
 		return ValueSource{}, false
@@ -143,7 +145,8 @@ func (t *ValueSourceTracer) traceDynamicBlockForEach(scope *traceScope, at confi
 	return ValueSource{At: found[0].at}, true
 }
 
-// resourceScope returns the scope in one instance of a resource. A key that the address lacks is unknown.
+// resourceScope returns the scope in which the references of one resource instance are resolved. If the address lacks
+// an instance key, the corresponding each.key or count.index is unknown.
 func resourceScope(module *config.Module, resource *config.Resource, address addrs.Address) *traceScope {
 	keys := map[*config.Call]cty.Value{}
 	within := module
@@ -187,20 +190,21 @@ func copyWithEntry[K comparable, V any](m map[K]V, key K, value V) map[K]V {
 	return grown
 }
 
-// followReference returns the values that a reference, such as var.size, may have at an attribute path below it.
-func (t *ValueSourceTracer) followReference(s *traceScope, followReference hcl.Traversal, at hcl.Range, path []cty.Value) []possibleValue {
-	afterRoot := slices.Concat(addrs.TraversalStepKeys(followReference[1:]), path)
-	if e, isLoopVariable := s.names[followReference.RootName()]; isLoopVariable {
+// followReference returns the values that a reference, such as var.settings, may have. If path is not empty, it returns
+// the values of the nested attribute or element at that path.
+func (t *ValueSourceTracer) followReference(s *traceScope, reference hcl.Traversal, at hcl.Range, path []cty.Value) []possibleValue {
+	afterRoot := slices.Concat(addrs.TraversalStepKeys(reference[1:]), path)
+	if e, isLoopVariable := s.names[reference.RootName()]; isLoopVariable {
 		return t.followIteratedElement(e, at, afterRoot)
 	}
-	if e, isIterator := s.iterators[followReference.RootName()]; isIterator {
+	if e, isIterator := s.iterators[reference.RootName()]; isIterator {
 		if len(afterRoot) == 0 || !isKnownString(afterRoot[0]) {
 			return nil
 		}
 		e.isKey = afterRoot[0].AsString() != "value"
 		return t.followIteratedElement(e, at, afterRoot[1:])
 	}
-	ref := addrs.ParseRef(followReference)
+	ref := addrs.ParseRef(reference)
 	path = slices.Concat(addrs.TraversalStepKeys(ref.Rest), path)
 	top := &traceScope{module: s.module, keys: s.keys}
 	variable := s.module.Variables[ref.Name]
@@ -231,25 +235,25 @@ func (t *ValueSourceTracer) followIteratedElement(e iteratedElement, at hcl.Rang
 	if !e.isKey {
 		return found
 	}
-	// For a set, each.key equals the element itself. So point at the element that equals the key, or at the only
-	// candidate.
+	// For a set, each.key equals the element itself. So report the source range of the element that equals the key or,
+	// if only one element was found, the range of that element.
 	if own := slices.IndexFunc(found, func(c possibleValue) bool { return compare.Equal(c.value, e.key) }); own >= 0 || len(found) == 1 {
 		at = found[max(own, 0)].at
 	}
 	return []possibleValue{{value: e.key, at: at}}
 }
 
-func (t *ValueSourceTracer) followVariable(s *traceScope, followVariable *config.Variable, path []cty.Value) []possibleValue {
+func (t *ValueSourceTracer) followVariable(s *traceScope, variable *config.Variable, path []cty.Value) []possibleValue {
 	var found []possibleValue
 	if call := s.module.Call; call != nil {
-		if argument := call.Arguments[followVariable.Name]; argument != nil {
+		if argument := call.Arguments[variable.Name]; argument != nil {
 			caller := (&traceScope{module: s.module.Parent, keys: s.keys}).withInstanceKey(call.Repetition, s.keys[call])
 			found = t.possibleValuesOf(caller, argument.Expr, argument.NameRange, path)
-			if followVariable.Nullable {
-				return append(found, t.optionalAttributeDefaults(s, followVariable, path)...)
+			if variable.Nullable {
+				return append(found, t.optionalAttributeDefaults(s, variable, path)...)
 			}
 		}
-	} else if argument, given := t.given.LookUp(followVariable.Name); given && argument == nil {
+	} else if argument, given := t.given.LookUp(variable.Name); given && argument == nil {
 		t.incomplete = true
 		return nil
 	} else if given {
@@ -257,18 +261,18 @@ func (t *ValueSourceTracer) followVariable(s *traceScope, followVariable *config
 		for i := range found {
 			found[i].fromFile = true
 		}
-		return append(found, t.optionalAttributeDefaults(s, followVariable, path)...)
+		return append(found, t.optionalAttributeDefaults(s, variable, path)...)
 	}
-	if fallback := followVariable.DefaultAttr; fallback != nil {
+	if fallback := variable.DefaultAttr; fallback != nil {
 		found = append(found, t.possibleValuesOf(s, fallback.Expr, fallback.NameRange, path)...)
 	} else if len(found) == 0 {
 		t.incomplete = true
 	}
-	return append(found, t.optionalAttributeDefaults(s, followVariable, path)...)
+	return append(found, t.optionalAttributeDefaults(s, variable, path)...)
 }
 
-// optionalAttributeDefaults returns the defaults that optional(type, default) in a variable's type gives to the attributes
-// along the path.
+// optionalAttributeDefaults returns the defaults that optional(type, default) in a variable's type gives to the
+// attributes along the path.
 func (t *ValueSourceTracer) optionalAttributeDefaults(s *traceScope, variable *config.Variable, path []cty.Value) (found []possibleValue) {
 	if variable.TypeDefaults == nil || len(path) == 0 {
 		return nil

@@ -131,7 +131,8 @@ func (t *ValueSourceTracer) followIntoCollection(s *traceScope, expr hclsyntax.E
 		}
 	case *hclsyntax.TupleConsExpr:
 		for i, item := range e.Exprs {
-			// Any key but a number is an element of a set, which has no position.
+			// A key that is not a known number, such as an element of a set, gives no position, so any item may be
+			// the one.
 			if !isName || key.Type() != cty.Number {
 				found = append(found, markValuesAsGuessed(t.possibleValuesOf(s, item, item.Range(), rest))...)
 			} else if compare.Equal(key, cty.NumberIntVal(int64(i))) {
@@ -153,15 +154,16 @@ func (t *ValueSourceTracer) followIntoCollection(s *traceScope, expr hclsyntax.E
 	return found
 }
 
-// pureFunctions are the functions that ValueSourceTracer evaluates. Their results reveal nothing that their arguments
-// do not.
+// pureFunctions are the Terraform functions that ValueSourceTracer evaluates. Each only rearranges or reformats its
+// arguments, so a result that is computed from literals is no more secret than those literals.
 var pureFunctions = map[string]function.Function{
 	"concat": stdlib.ConcatFunc, "format": stdlib.FormatFunc, "join": stdlib.JoinFunc, "jsonencode": stdlib.JSONEncodeFunc,
 	"lower": stdlib.LowerFunc, "merge": stdlib.MergeFunc, "trimspace": stdlib.TrimSpaceFunc, "upper": stdlib.UpperFunc,
 }
 
-// evaluateFromLiterals computes an expression whose references all lead to literals, such as "${var.env}-app". If
-// exactly one of those literals is written elsewhere, the result points there and not at the expression.
+// evaluateFromLiterals computes an expression whose references all lead to literals, such as "${var.env}-app". If the
+// references lead to exactly one place outside the expression, such as the default of var.env, that place is reported
+// as where the value was written. Otherwise the expression itself is.
 func (t *ValueSourceTracer) evaluateFromLiterals(s *traceScope, expr hclsyntax.Expression, at hcl.Range) possibleValue {
 	result := possibleValue{at: at}
 	places := map[hcl.Range]bool{}
@@ -184,7 +186,8 @@ func (t *ValueSourceTracer) evaluateFromLiterals(s *traceScope, expr hclsyntax.E
 	return result
 }
 
-// referencePrefixNamingValue returns the start of a reference that names one value, such as var.size or each.value.
+// referencePrefixNamingValue cuts a reference down to the leading names that identify a variable or other named value.
+// For example, var.size.min becomes var.size, and each.value.port becomes each.value.
 func (s *traceScope) referencePrefixNamingValue(reference hcl.Traversal) hcl.Traversal {
 	if _, isLoopVariable := s.names[reference.RootName()]; isLoopVariable {
 		return reference[:1]

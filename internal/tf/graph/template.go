@@ -11,13 +11,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// minSeparator is the shortest literal text between two interpolations at which a string is trusted to split
-// correctly. A shorter one, such as "-", could as well occur inside a secret.
+// minSeparator is the minimum length of the literal text between two interpolations in a template for that text to be
+// used to split the resulting string into its interpolated values. A shorter text, such as "-", could also occur inside
+// one of those values, which may be a secret.
 const minSeparator = 4
 
-// InterpolatedPartsOfSecret returns the parts of a sensitive string that came from interpolations: for
-// "https://hooks.example/${var.token}", the token. It returns the whole value unless the expression is a template,
-// or refers to one through local values and module arguments.
+// InterpolatedPartsOfSecret returns the parts of a sensitive string that came from interpolations. For the expression
+// "https://hooks.example/${var.token}", that is the token. The expression must be a string template, or refer to one
+// through local values and module arguments. Otherwise the whole string is returned.
 func (s Scope) InterpolatedPartsOfSecret(expr hcl.Expression, value string) []string {
 	node := ScopedExpression{s, expr}
 	for range config.MaxNesting {
@@ -41,15 +42,15 @@ func (s Scope) InterpolatedPartsOfSecret(expr hcl.Expression, value string) []st
 	return []string{value}
 }
 
-// isAliasOfOneExpression reports whether a reference has exactly the value of one other expression, as a local value or a
-// module's variable has. A sensitive variable does not count, because all of it is secret, however the caller
-// builds it.
-func isAliasOfOneExpression(edge ResolvedReference) bool {
-	if len(edge.Rest) > 0 || len(edge.Sources) != 1 {
+// isAliasOfOneExpression reports whether a reference, such as local.url, takes its whole value from exactly one other
+// expression: a local value's definition or a module call's argument. It is false for a sensitive variable, whose whole
+// value is secret no matter how the calling module builds it.
+func isAliasOfOneExpression(reference ResolvedReference) bool {
+	if len(reference.Rest) > 0 || len(reference.Sources) != 1 {
 		return false
 	}
-	isPlainVariable := edge.Variable != nil && !edge.Variable.Secret()
-	return edge.Kind == addrs.Local || isPlainVariable
+	isPlainVariable := reference.Variable != nil && !reference.Variable.Secret()
+	return reference.Kind == addrs.Local || isPlainVariable
 }
 
 func interpolatedParts(template *hclsyntax.TemplateExpr, value string) []string {
@@ -73,8 +74,8 @@ func interpolatedParts(template *hclsyntax.TemplateExpr, value string) []string 
 		if before, after, found := strings.Cut(rest, separator); found && len(separator) >= minSeparator {
 			parts, rest = append(parts, before), after
 		} else if found && separator != "" {
-			// A short separator may be a part of the secret. Treat each piece as secret, and keep the unsplit text
-			// too.
+			// A short literal between two interpolations, such as "-", may also occur inside a secret, so it is unclear
+			// where to split. Treat every piece as a secret, and the unsplit text too.
 			parts = append(parts, strings.Split(rest, separator)...)
 		}
 	}

@@ -1,6 +1,6 @@
-// Package plan reads the engine's own plan from the JSON that `show -json` prints.
+// Package plan reads a Terraform or OpenTofu plan from the JSON that `terraform show -json` prints.
 //
-// The JSON holds sensitive values in the clear, so nothing in this package may be printed without redaction.
+// The JSON holds sensitive values in plain text, so no value from this package may be printed without redaction.
 package plan
 
 import (
@@ -11,39 +11,41 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Plan is a plan that the engine has made.
+// Plan is a parsed Terraform or OpenTofu plan.
 type Plan struct {
 	EngineVersion string
-	// Instances holds every managed resource instance and data source that the plan or its state knows.
+	// Instances holds every instance of a managed resource or data source that appears in the plan or in its
+	// prior state.
 	Instances []*Instance
 	// Variables holds the values of the root module's variables, except for the ephemeral ones.
 	Variables map[string]cty.Value
 	// ChangedOutputs counts the outputs of the root module whose values change.
 	ChangedOutputs int
-	// Deferred holds the addresses of the resources that the engine put off until a later plan.
+	// Deferred holds the addresses of the resources that Terraform or OpenTofu put off until a later plan.
 	Deferred []string
 }
 
 // Action is what a plan does to one resource instance.
 type Action string
 
-// The actions.
+// The actions that a plan can take on a resource instance.
 const (
 	NoOp    Action = "no-op"
 	Create  Action = "create"
 	Update  Action = "update"
 	Replace Action = "replace"
 	Destroy Action = "destroy"
-	// Forget takes an object out of the state and leaves it in existence.
+	// Forget removes an object from the state without destroying it.
 	Forget Action = "forget"
 	// Read is the action of a data source that cannot be read until the apply.
 	Read Action = "read"
 )
 
-// Reason is the engine's own reason for an action. Most actions have none.
+// Reason is the action_reason that the plan's JSON gives for an action, such as "replace_because_tainted". Most actions
+// have none.
 type Reason string
 
-// The reasons that decide a cause.
+// The values of action_reason that tfwitness uses to explain why a resource is replaced or a data source is read late.
 const (
 	BecauseTainted   Reason = "replace_because_tainted"
 	ByRequest        Reason = "replace_by_request"
@@ -54,33 +56,36 @@ const (
 // Instance is one instance of a managed resource or of a data source.
 type Instance struct {
 	Addr addrs.ResourceInstance
-	// Address is Addr as the engine spells it.
+	// Address is the instance's address as text, exactly as the plan's JSON writes it.
 	Address string
-	// PreviousAddr is the address that the state has for the object. It differs from Addr if the plan moves it.
+	// PreviousAddr is the instance's address in the prior state. It differs from Addr if the plan moves the instance,
+	// as with a moved block.
 	PreviousAddr addrs.ResourceInstance
 	IsMoved      bool
 	IsImported   bool
 	// IsDeposed is set for an old object that a create_before_destroy replacement left behind.
 	// It shares its address with the current object.
 	IsDeposed bool
-	// HasVanished is set if the state has the object and the refresh no longer found it.
+	// HasVanished is set if the object is in the state but the refresh found that it no longer exists.
 	HasVanished bool
 
 	// Provider is the provider's full source address.
 	Provider string
-	// Schema is nil if no provider was at hand. The values then have the types that their JSON implies.
+	// Schema is the provider's schema for the resource type, or nil if it was not available. Without a schema, the
+	// types of the instance's values are inferred from the JSON.
 	Schema *protocol.Block
 
 	Action Action
 	Reason Reason
-	// ReplacePaths lead to the attributes that force a replacement.
+	// ReplacePaths holds the paths of the attributes whose change forces a replacement.
 	ReplacePaths []cty.Path
 
-	// stored, refreshed and planned are the object before the refresh, after the refresh, and after the apply.
+	// stored, refreshed and planned hold the instance's attributes before the refresh, after the refresh, and as they
+	// are expected to be after the apply.
 	stored, refreshed, planned *object
 }
 
-// IsManaged tells a managed resource from a data source.
+// IsManaged reports whether the instance is a managed resource and not a data source.
 func (i *Instance) IsManaged() bool { return i.Addr.Resource.Mode == addrs.Managed }
 
 // Changes reports whether the plan changes, moves, imports or forgets a managed resource instance.
@@ -88,8 +93,8 @@ func (i *Instance) Changes() bool {
 	return i.IsManaged() && (i.Action != NoOp || i.IsMoved || i.IsImported)
 }
 
-// Stored returns the object as the state held it before the refresh. It is null if the state had none.
-// For a data source it is unknown, unless the previous state was read with AddPreviousState.
+// Stored returns the instance's attributes as the state held them before the refresh, or null if the instance was not
+// in the state. For a data source the result is unknown, unless AddDataSourceResultsFromState has been called.
 func (i *Instance) Stored() cty.Value { return i.stored.value(i.Schema) }
 
 // Refreshed returns the object as the refresh found it, which is what the plan starts from.
@@ -98,19 +103,21 @@ func (i *Instance) Refreshed() cty.Value { return i.refreshed.value(i.Schema) }
 // Planned returns the object as it is expected to be after the apply. Parts of it may be unknown.
 func (i *Instance) Planned() cty.Value { return i.planned.value(i.Schema) }
 
-// WasChangedByRefresh reports whether the refresh found anything else than the state held.
+// WasChangedByRefresh reports whether the refresh found that a managed resource has drifted from its stored state.
 func (i *Instance) WasChangedByRefresh() bool { return i.IsManaged() && i.stored != i.refreshed }
 
-// Differences lists the innermost places where the planned object differs from the refreshed one.
+// Differences lists the attributes that the plan changes, by comparing the planned object with the refreshed one. Each
+// difference is reported at the deepest possible attribute path.
 func (i *Instance) Differences() []compare.Difference { return i.diff(i.Planned(), i.Refreshed()) }
 
-// DifferencesFrom lists where the planned object differs from the refreshed object of another instance of the same type.
+// DifferencesFrom lists the attributes in which this instance's planned value differs from the refreshed value of
+// another instance. Both must have the same resource type.
 func (i *Instance) DifferencesFrom(other *Instance) []compare.Difference {
 	return i.diff(i.Planned(), other.Refreshed())
 }
 
-// ChangesSinceState lists the places where the state no longer describes the object. For a managed resource,
-// Want is what the refresh found. For a data source, Want is what it returns now.
+// ChangesSinceState lists the attributes whose real value no longer matches the stored state. In each Difference, Have
+// is the stored value. Want is the refreshed value of a managed resource, or the new result of a data source.
 func (i *Instance) ChangesSinceState() []compare.Difference {
 	if i.IsManaged() {
 		return i.diff(i.Refreshed(), i.Stored())
@@ -125,10 +132,12 @@ func (i *Instance) diff(want, have cty.Value) []compare.Difference {
 	return compare.Diff(compare.NullBlocksToEmpty(i.Schema, want), compare.NullBlocksToEmpty(i.Schema, have))
 }
 
-// ValueAt returns what one of the instance's objects holds at a path that was found in another of them.
-func (i *Instance) ValueAt(object, foundIn cty.Value, path cty.Path) cty.Value {
+// ValueAt looks up an attribute path in one version of the instance, such as its refreshed value, when the path was
+// found in another version, such as its planned value. Without a schema, the elements of arrays are first reordered to
+// match, so that an index in the path selects the corresponding element.
+func (i *Instance) ValueAt(value, valueThatPathCameFrom cty.Value, path cty.Path) cty.Value {
 	if i.Schema == nil && len(path) > 0 {
-		object = alignedWith(foundIn, object)
+		value = alignedWith(valueThatPathCameFrom, value)
 	}
-	return compare.Follow(object, path)
+	return compare.Follow(value, path)
 }

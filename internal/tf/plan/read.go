@@ -16,13 +16,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// MaxMiB is the size of the largest JSON that is read.
+// MaxMiB is the size limit, in MiB, for the JSON of a plan.
 const MaxMiB = 1024
 
-// SchemaOf returns the schema of a resource type of the provider with that source address, or nil.
+// SchemaOf looks up the schema of a resource type, given its provider's source address. It returns nil if the schema is
+// not available.
 type SchemaOf func(provider string, mode protocol.Mode, typeName string) *protocol.Block
 
-// outline holds the keys that tell a plan from other JSON, and that package tfjson does not check.
+// outline holds the top-level JSON fields that show whether a document is a complete plan, and not a state or a log.
+// Package tfjson does not check them.
 type outline struct {
 	FormatVersion string           `json:"format_version"`
 	Errored       bool             `json:"errored"`
@@ -30,8 +32,8 @@ type outline struct {
 	Level         string           `json:"@level"`
 }
 
-// Parse reads the JSON of a plan. schemaOf may be nil. An error completes the sentence "cannot explain FILE:",
-// and quotes nothing of the text.
+// Parse reads the output of `terraform show -json` for a saved plan. schemaOf may be nil. Error messages are worded to
+// follow the prefix "cannot explain FILE:", and never quote a value from the plan.
 func Parse(text []byte, schemaOf SchemaOf) (*Plan, error) {
 	if err := checkOutline(text); err != nil {
 		return nil, err
@@ -93,7 +95,8 @@ func checkOutline(text []byte) error {
 type reader struct {
 	plan     *Plan
 	schemaOf SchemaOf
-	// byAddress leaves out the deposed objects.
+	// byAddress maps each resource instance's address to the instance. Deposed objects are left out, because they share
+	// an address with the current object.
 	byAddress map[string]*Instance
 }
 
@@ -114,7 +117,8 @@ func (r *reader) addInstances(decoded *tfjson.Plan) error {
 	return nil
 }
 
-// add returns nil for an address that is not that of a managed resource or a data source.
+// add appends a new resource instance to the plan, and returns it. It adds nothing and returns nil if the address is
+// not that of a managed resource or a data source.
 func (r *reader) add(address, provider string) *Instance {
 	addr, isInstance := addrs.ParseInstance(address)
 	if !isInstance {
@@ -171,7 +175,8 @@ func (r *reader) addChange(change *tfjson.ResourceChange) error {
 
 func actionOf(actions tfjson.Actions) (action Action, isKnown bool) {
 	if len(actions) == 2 && slices.Contains(actions, tfjson.ActionCreate) {
-		// The old object is either destroyed or forgotten.
+		// A create that is paired with a second action is a replacement. That action either destroys the old object or
+		// removes it from the state.
 		return Replace, true
 	}
 	if len(actions) != 1 {
@@ -184,8 +189,8 @@ func actionOf(actions tfjson.Actions) (action Action, isKnown bool) {
 	return action, isKnown
 }
 
-// addUnplanned adds the objects that only the plan's state holds: the data sources that were read
-// during the plan, and the resources that -target left out.
+// addUnplanned adds the instances that appear in the plan's prior_state but not in its resource_changes. Those are the
+// data sources that were read during the plan, and the resources that -target left out.
 func (r *reader) addUnplanned(module *tfjson.StateModule) {
 	if module == nil {
 		return
@@ -199,7 +204,7 @@ func (r *reader) addUnplanned(module *tfjson.StateModule) {
 			continue
 		}
 		found := &object{json: resource.AttributeValues}
-		_ = json.Unmarshal(resource.SensitiveValues, &found.sensitive) // The key is absent if nothing is sensitive.
+		_ = json.Unmarshal(resource.SensitiveValues, &found.sensitive) // The error just means nothing is sensitive.
 		instance.stored = found
 		instance.refreshed = found
 		instance.planned = found
@@ -222,8 +227,9 @@ func (r *reader) addDrift(drift *tfjson.ResourceChange) {
 	instance.HasVanished = drift.Change.Actions.Delete()
 }
 
-// AddPreviousState gives each data source the result that it had when the state was last written.
-// The JSON of a plan lacks those, but a saved plan holds the state file. A file that cannot be read adds nothing.
+// AddPreviousState reads a state file, and records for each data source the result that it had in that state. The JSON
+// of a plan lacks those earlier results, but a saved plan file contains the state file. If the state file cannot be
+// parsed, nothing is recorded.
 func (p *Plan) AddPreviousState(stateFile []byte) {
 	var state struct {
 		Resources []struct {
@@ -255,7 +261,8 @@ func (p *Plan) AddPreviousState(stateFile []byte) {
 	}
 	for _, instance := range p.Instances {
 		if result, wasRead := results[instance.Addr.String()]; wasRead {
-			// What is sensitive in today's result is taken to have been so in the last one.
+			// Assume that the attributes which are sensitive in the data source's new result were also sensitive in its
+			// previous result.
 			instance.stored = &object{json: result, sensitive: instance.planned.sensitive}
 		}
 	}

@@ -7,11 +7,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// headSize is how much of a file is looked at to tell a saved plan from the JSON of one.
+// headSize is how many bytes at the start of a file are read to decide whether it is a saved plan file or the JSON
+// output of `terraform show -json`.
 const headSize = 4096
 
-// IsSavedPlan reports whether a regular file is one that `plan -out` has written, so that only the engine can read it.
-// That is a zip archive, or a small JSON document for a plan that is encrypted or that was made remotely.
+// IsSavedPlan reports whether a file was written by `terraform plan -out`, and so has to be converted with `terraform
+// show -json`. Such a file is a zip archive, or a JSON wrapper if the plan is encrypted or was made remotely.
 func IsSavedPlan(name string) bool {
 	file, err := textfile.OpenRegular(name)
 	if err != nil {

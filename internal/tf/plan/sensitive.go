@@ -10,11 +10,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// SensitiveValues yields every part of the instance's objects that the engine marks as sensitive.
+// SensitiveValues yields every value that the plan marks as sensitive in the instance's stored, refreshed and
+// planned attributes.
 func (i *Instance) SensitiveValues() iter.Seq[cty.Value] {
 	return func(yield func(cty.Value) bool) {
 		for _, o := range i.objects() {
-			// A value that has only just become sensitive, or ceased to be, is hidden on both sides.
+			// Apply the sensitive marks of each version (stored, refreshed and planned) to every version. An attribute
+			// that is sensitive only before or only after the change is then hidden in both.
 			for _, marked := range i.objects() {
 				if !eachMarked(o.json, marked.sensitive, yield) {
 					return
@@ -48,9 +50,10 @@ func eachMarked(value, marks any, yield func(cty.Value) bool) bool {
 	return true
 }
 
-// SensitivePrefix returns how many steps of a path lead to a value that is sensitive as a whole, before or
-// after the change. It returns false if the path passes through no such value. A mark on one element of a
-// list or a set counts for all of its elements.
+// SensitivePrefix returns the number of leading steps of an attribute path that reach a wholly sensitive value,
+// before or after the planned change. For tags["a"], that is 1 if all of tags is sensitive. isSensitive is false if
+// the path passes through no sensitive value. If one element of a list or set is sensitive, all its elements are
+// treated as sensitive.
 func (i *Instance) SensitivePrefix(path cty.Path) (steps int, isSensitive bool) {
 	for steps := range len(path) + 1 {
 		if slices.ContainsFunc(i.marksAt(path[:steps]), isTrue) {
@@ -97,8 +100,8 @@ func hasMark(marks any) bool {
 	return !eachMarked(nil, marks, func(cty.Value) bool { return false })
 }
 
-// ArgumentsWithOtherSensitivity returns the names of the arguments in which the plan marks other parts
-// as sensitive than the state does.
+// ArgumentsWithOtherSensitivity returns the names of the arguments whose sensitive marks differ between the refreshed
+// state and the planned value.
 func (i *Instance) ArgumentsWithOtherSensitivity() []string {
 	before, _ := i.refreshed.sensitive.(map[string]any)
 	after, _ := i.planned.sensitive.(map[string]any)

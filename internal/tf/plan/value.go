@@ -10,11 +10,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// object is a resource's object as the JSON gives it. It is turned into a value on first use,
-// since most objects of a large plan are never looked at.
+// object holds the attributes of a resource instance as decoded JSON. They are converted to a cty value only on first
+// use, since most instances in a large plan are never looked at.
 type object struct {
 	json any
-	// unknown and sensitive have the shape of json, with true in each place that is unknown or sensitive.
+	// unknown and sensitive mirror the structure of the json field, like after_unknown and after_sensitive in the plan.
+	// They hold true wherever a value is unknown or sensitive.
 	unknown, sensitive any
 
 	decoded cty.Value
@@ -38,27 +39,27 @@ func isTrue(flag any) bool {
 }
 
 // member returns the member of a JSON object with that name, or nil.
-func member(of any, name string) any {
-	members, _ := of.(map[string]any)
+func member(jsonObject any, name string) any {
+	members, _ := jsonObject.(map[string]any)
 	return members[name]
 }
 
 // element returns the element of a JSON array with that index, or nil.
-func element(of any, index int) any {
-	if elements, _ := of.([]any); index < len(elements) {
+func element(jsonArray any, index int) any {
+	if elements, _ := jsonArray.([]any); index < len(elements) {
 		return elements[index]
 	}
 	return nil
 }
 
-func impliedValue(value, unknown any) cty.Value {
-	return typedValue(value, unknown, cty.DynamicPseudoType)
+func impliedValue(value, unknownFlags any) cty.Value {
+	return typedValue(value, unknownFlags, cty.DynamicPseudoType)
 }
 
-// typedValue turns decoded JSON into a value of the wanted type. Where the type is dynamic, or does
-// not fit the JSON, an array becomes a tuple and an object stays one.
-func typedValue(value, unknown any, wanted cty.Type) cty.Value {
-	if isTrue(unknown) {
+// typedValue converts decoded JSON to a cty value of the wanted type. If that type is dynamic or does not fit the JSON,
+// a JSON array becomes a cty tuple and a JSON object becomes a cty object.
+func typedValue(value, unknownFlags any, wanted cty.Type) cty.Value {
+	if isTrue(unknownFlags) {
 		return cty.UnknownVal(wanted)
 	}
 	switch value := value.(type) {
@@ -74,22 +75,22 @@ func typedValue(value, unknown any, wanted cty.Type) cty.Value {
 	case float64:
 		return cty.NumberFloatVal(value)
 	case []any:
-		return typedSequence(value, unknown, wanted)
+		return typedSequence(value, unknownFlags, wanted)
 	case map[string]any:
-		return typedMapping(value, unknown, wanted)
+		return typedMapping(value, unknownFlags, wanted)
 	default:
 		return cty.NullVal(wanted)
 	}
 }
 
-func typedSequence(items []any, unknown any, wanted cty.Type) cty.Value {
+func typedSequence(items []any, unknownFlags any, wanted cty.Type) cty.Value {
 	elementType := cty.DynamicPseudoType
 	if wanted.IsCollectionType() {
 		elementType = wanted.ElementType()
 	}
 	elements := make([]cty.Value, len(items))
 	for i, item := range items {
-		elements[i] = typedValue(item, element(unknown, i), elementType)
+		elements[i] = typedValue(item, element(unknownFlags, i), elementType)
 	}
 	switch {
 	case wanted.IsSetType() && len(items) == 0:
@@ -105,11 +106,11 @@ func typedSequence(items []any, unknown any, wanted cty.Type) cty.Value {
 	}
 }
 
-func typedMapping(members map[string]any, unknown any, wanted cty.Type) cty.Value {
+func typedMapping(members map[string]any, unknownFlags any, wanted cty.Type) cty.Value {
 	values := map[string]cty.Value{}
 	if wanted.IsObjectType() {
 		for name, attributeType := range wanted.AttributeTypes() {
-			values[name] = typedValue(members[name], member(unknown, name), attributeType)
+			values[name] = typedValue(members[name], member(unknownFlags, name), attributeType)
 		}
 		return cty.ObjectVal(values)
 	}
@@ -117,8 +118,9 @@ func typedMapping(members map[string]any, unknown any, wanted cty.Type) cty.Valu
 	if wanted.IsMapType() {
 		elementType = wanted.ElementType()
 	}
-	// The JSON leaves an unknown member out of the object itself.
-	flags, _ := unknown.(map[string]any)
+	// The plan's JSON omits a map entry whose value is unknown, and lists it only in after_unknown, so add such
+	// entries here.
+	flags, _ := unknownFlags.(map[string]any)
 	for name, flag := range flags {
 		if isTrue(flag) {
 			values[name] = cty.UnknownVal(elementType)
@@ -137,8 +139,9 @@ func typedMapping(members map[string]any, unknown any, wanted cty.Type) cty.Valu
 	}
 }
 
-// withMaps guesses which objects of the JSON are maps: those that are the value of an attribute and hold
-// only strings, as tags and labels do. A path into one then reads as it does when the schema is known.
+// withMaps guesses, in the absence of a schema, which JSON objects are really maps, and converts them. An object is
+// taken for a map if it is an attribute's value and holds only strings, as tags and labels do. An attribute path into
+// it is then printed as tags["Name"], just as it would be with a schema.
 func withMaps(value cty.Value) cty.Value {
 	guessed, _ := cty.Transform(value, func(path cty.Path, part cty.Value) (cty.Value, error) {
 		if len(path) == 0 || !compare.IsKnownNonNull(part) || !part.Type().IsObjectType() {
@@ -163,31 +166,32 @@ func withMaps(value cty.Value) cty.Value {
 	return guessed
 }
 
-// alignedWith returns a value in which the objects of each array stand in the places of their counterparts in a model.
-// Without a schema, a set cannot be told from a list, and editing one element of a set may move all the others.
-func alignedWith(model, value cty.Value) cty.Value {
-	if !compare.IsKnownNonNull(model) || !compare.IsKnownNonNull(value) || model.RawEquals(value) {
+// alignedWith reorders each array of objects inside value so that every object has the same index as the most similar
+// object in referenceValue. This is needed without a schema, when a set cannot be told from a list: editing one element
+// of a set may move all the others, which would otherwise look changed too.
+func alignedWith(referenceValue, value cty.Value) cty.Value {
+	if !compare.IsKnownNonNull(referenceValue) || !compare.IsKnownNonNull(value) || referenceValue.RawEquals(value) {
 		return value
 	}
 	switch {
 	case value.Type().IsObjectType() && value.LengthInt() > 0:
 		members := value.AsValueMap()
 		for name, inner := range members {
-			members[name] = alignedWith(compare.Follow(model, cty.GetAttrPath(name)), inner)
+			members[name] = alignedWith(compare.Follow(referenceValue, cty.GetAttrPath(name)), inner)
 		}
 		return cty.ObjectVal(members)
-	case value.Type().IsTupleType() && model.Type().IsTupleType() && model.LengthInt() == value.LengthInt():
-		return cty.TupleVal(alignedElements(model.AsValueSlice(), value.AsValueSlice()))
+	case value.Type().IsTupleType() && referenceValue.Type().IsTupleType() && referenceValue.LengthInt() == value.LengthInt():
+		return cty.TupleVal(alignedElements(referenceValue.AsValueSlice(), value.AsValueSlice()))
 	default:
 		return value
 	}
 }
 
-func alignedElements(model, elements []cty.Value) []cty.Value {
+func alignedElements(referenceElements, elements []cty.Value) []cty.Value {
 	if slices.ContainsFunc(elements, func(e cty.Value) bool { return !e.Type().IsObjectType() }) {
 		return elements
 	}
-	partners := compare.MatchElements(model, elements)
+	partners := compare.MatchElements(referenceElements, elements)
 	var unpaired []int
 	for index := range elements {
 		if !slices.Contains(partners, index) {
@@ -200,16 +204,18 @@ func alignedElements(model, elements []cty.Value) []cty.Value {
 			partner = unpaired[0]
 			unpaired = unpaired[1:]
 		}
-		aligned[i] = alignedWith(model[i], elements[partner])
+		aligned[i] = alignedWith(referenceElements[i], elements[partner])
 	}
-	if slices.EqualFunc(aligned, model, cty.Value.RawEquals) {
-		// The engine prints equal sets in the same order, so this is a list that was really reordered.
+	if slices.EqualFunc(aligned, referenceElements, cty.Value.RawEquals) {
+		// The two arrays differ only in order. Terraform prints equal sets in the same order, so they must be lists,
+		// and the change of order is real and has to be kept.
 		return elements
 	}
 	return aligned
 }
 
-// pathOf reads one of the replace_paths. The JSON does not tell an attribute from the key of a map.
+// pathOf converts one entry of the plan's replace_paths to a cty.Path. Every step becomes an index step, because the
+// JSON does not distinguish an attribute name from a map key.
 func pathOf(steps any) cty.Path {
 	list, _ := steps.([]any)
 	var path cty.Path

@@ -28,11 +28,12 @@ type Repository struct {
 	// Top is the top folder of the work tree.
 	Top string
 
-	// reader is a running `git cat-file --batch`, which answers each line of requests with one object.
+	// reader is a running `git cat-file --batch` process. For each object name that is written to requests, it prints
+	// that object to answers.
 	reader   *exec.Cmd
 	requests io.WriteCloser
 	answers  *bufio.Reader
-	// trees holds the entries of each tree object that has been read. Revisions share most of their trees.
+	// trees caches the entries of each Git tree object that has been read, since commits share most of their trees.
 	trees map[string]map[string]treeEntry
 }
 
@@ -51,7 +52,7 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 		return nil, err
 	}
 	r := &Repository{Top: top, reader: gitCommand(ctx, top, "cat-file", "--batch"), trees: map[string]map[string]treeEntry{}}
-	// A partial clone would otherwise ask its server for every file that it lacks.
+	// Without these variables, Git would download from the remote every file that is missing from a partial clone.
 	r.reader.Env = append(r.reader.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
 	if r.requests, err = r.reader.StdinPipe(); err != nil {
 		return nil, err
@@ -73,7 +74,7 @@ func (r *Repository) Close() {
 
 // Commit is one revision of a repository.
 type Commit struct {
-	// Name is what a message calls the commit: the user's own word for it, or else its short hash.
+	// Name is how messages refer to the commit: a ref such as origin/main, or else its short hash.
 	Name string
 	// IsIncomplete is set once a file of the commit could not be read, as in a partial clone.
 	IsIncomplete bool
@@ -105,7 +106,8 @@ func (r *Repository) UnmergedBranches(ctx context.Context, limit int) []*Commit 
 		"--format=%(objectname) %(refname:short)", "refs/heads", "refs/remotes")
 }
 
-// commits runs a Git command that prints a hash and a name on each line. A command that fails gives none.
+// commits runs a Git command that prints a commit's hash and a name on each line, and returns those commits. If the
+// command fails, it returns none.
 func (r *Repository) commits(ctx context.Context, args ...string) []*Commit {
 	listing, _ := runGit(ctx, r.Top, args...)
 	var commits []*Commit
@@ -116,27 +118,27 @@ func (r *Repository) commits(ctx context.Context, args ...string) []*Commit {
 	return commits
 }
 
-// IsShallow reports whether the repository lacks its older commits, or cannot say.
+// IsShallow reports whether the repository is a shallow clone. It also returns true if Git fails to answer.
 func (r *Repository) IsShallow(ctx context.Context) bool {
 	answer, _ := runGit(ctx, r.Top, "rev-parse", "--is-shallow-repository")
 	return answer != "false"
 }
 
 // Holds reports whether an absolute path lies in the work tree.
-func (r *Repository) Holds(absolute string) bool {
-	_, isInside := r.pathOf(absolute)
+func (r *Repository) Holds(absolutePath string) bool {
+	_, isInside := r.pathOf(absolutePath)
 	return isInside
 }
 
-func (r *Repository) pathOf(absolute string) (inRepository string, isInside bool) {
-	relative, err := filepath.Rel(r.Top, absolute)
+func (r *Repository) pathOf(absolutePath string) (inRepository string, isInside bool) {
+	relative, err := filepath.Rel(r.Top, absolutePath)
 	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
 
-// ReadDir returns the names of the files in the folder that the work tree has at an absolute path.
-// It returns false if the commit has no such folder.
-func (c *Commit) ReadDir(absolute string) (names []string, exists bool) {
-	folder, exists := c.find(absolute)
+// ReadDir returns the names of the files that a folder had in this commit. The folder is identified by its absolute
+// path in the work tree. exists is false if the commit has no such folder.
+func (c *Commit) ReadDir(absolutePath string) (names []string, exists bool) {
+	folder, exists := c.find(absolutePath)
 	if !exists || folder.mode != folderMode {
 		return nil, false
 	}
@@ -149,20 +151,21 @@ func (c *Commit) ReadDir(absolute string) (names []string, exists bool) {
 	return names, true
 }
 
-// ReadFile returns the content of the file that the work tree has at an absolute path.
-// It returns false if the commit has no such file.
-func (c *Commit) ReadFile(absolute string) (content []byte, exists bool) {
-	file, exists := c.find(absolute)
+// ReadFile returns the content that a file had in this commit. The file is identified by its absolute path in the work
+// tree. exists is false if the commit has no such file.
+func (c *Commit) ReadFile(absolutePath string) (content []byte, exists bool) {
+	file, exists := c.find(absolutePath)
 	if !exists || file.mode == folderMode {
 		return nil, false
 	}
 	return c.read(file.object)
 }
 
-// find walks from the commit's top tree to a path, and follows symbolic links that stay in the repository.
-func (c *Commit) find(absolute string) (entry treeEntry, exists bool) {
+// find returns the commit's Git tree entry for a file or folder, which is identified by its absolute path in the work
+// tree. It follows symbolic links that stay inside the repository.
+func (c *Commit) find(absolutePath string) (entry treeEntry, exists bool) {
 	for range maxLinks {
-		inRepository, isInside := c.repository.pathOf(absolute)
+		inRepository, isInside := c.repository.pathOf(absolutePath)
 		if !isInside {
 			return treeEntry{}, false
 		}
@@ -177,11 +180,11 @@ func (c *Commit) find(absolute string) (entry treeEntry, exists bool) {
 			return entry, entry.mode != "" && (walked == len(names) || inRepository == ".")
 		}
 		target, _ := c.read(entry.object)
-		absolute = string(target)
-		if !filepath.IsAbs(absolute) {
-			absolute = filepath.Join(c.repository.Top, path.Join(names[:walked-1]...), absolute)
+		absolutePath = string(target)
+		if !filepath.IsAbs(absolutePath) {
+			absolutePath = filepath.Join(c.repository.Top, path.Join(names[:walked-1]...), absolutePath)
 		}
-		absolute = filepath.Join(absolute, path.Join(names[walked:]...))
+		absolutePath = filepath.Join(absolutePath, path.Join(names[walked:]...))
 	}
 	return treeEntry{}, false
 }
@@ -215,7 +218,8 @@ func (c *Commit) read(object string) (content []byte, isRead bool) {
 	return content, err == nil
 }
 
-// readObject reads one answer of cat-file: a line with the hash, the type and the size, the content, and a line break.
+// readObject requests a Git object from the running `git cat-file --batch`, and returns its content. Git replies with a
+// header line (hash, type and size), then the content, then a line break.
 func (r *Repository) readObject(object string) ([]byte, error) {
 	if _, err := io.WriteString(r.requests, object+"\n"); err != nil {
 		return nil, err

@@ -28,7 +28,8 @@ type TempCheckout struct {
 	dir string
 }
 
-// Export copies the revision ref of the repository that holds dir. Call Remove when done.
+// Export copies the files of the Git revision ref into a new temporary folder. dir is any folder inside the repository.
+// Call Remove on the result when done.
 func Export(ctx context.Context, dir, ref string) (*TempCheckout, error) {
 	top, err := WorkTreeRoot(ctx, dir)
 	if err != nil {
@@ -49,19 +50,19 @@ func Export(ctx context.Context, dir, ref string) (*TempCheckout, error) {
 	return copied, nil
 }
 
-// exportCommit writes the files of a commit, and of its submodules, into the temporary folder. within is "." for
-// the repository itself, or else the path of the submodule that the commit belongs to.
-func (c *TempCheckout) exportCommit(ctx context.Context, within, commit string) error {
-	listing, err := runGit(ctx, filepath.Join(c.Top, within), "ls-tree", "-r", "-l", "-z", "--full-tree", commit)
+// exportCommit writes the files of a commit, and of its submodules, into the temporary folder. submodulePath is the
+// path of the Git submodule that the commit belongs to, or "." for the main repository.
+func (c *TempCheckout) exportCommit(ctx context.Context, submodulePath, commit string) error {
+	listing, err := runGit(ctx, filepath.Join(c.Top, submodulePath), "ls-tree", "-r", "-l", "-z", "--full-tree", commit)
 	if err != nil {
 		return err
 	}
 	files, submodules := parseLsTreeOutput(listing)
-	if err := c.writeFiles(ctx, within, files); err != nil {
+	if err := c.writeFiles(ctx, submodulePath, files); err != nil {
 		return err
 	}
 	for _, submodule := range submodules {
-		name := path.Join(within, submodule.name)
+		name := path.Join(submodulePath, submodule.name)
 		// Skip a submodule that is not checked out, or whose commit has not been fetched.
 		if !c.hasCommit(ctx, name, submodule.object) {
 			continue
@@ -140,17 +141,18 @@ type gitTreeEntry struct {
 	isLink       bool
 }
 
-// maxOtherFile is the size limit for copying files other than .tf, .tofu and .tfvars. The evaluator would not read
-// a larger one anyway.
+// maxOtherFile is the size limit for copying files other than .tf, .tofu and .tfvars. tfwitness's implementation of
+// functions such as file() would not read a larger file anyway.
 const maxOtherFile = 1 << 20
 
 var configuration = regexp.MustCompile(`\.(tf|tofu|tfvars)(\.json)?$`)
 
-// parseLsTreeOutput parses the output of ls-tree. It leaves out large files that nothing will read.
+// parseLsTreeOutput parses the output of `git ls-tree -r -l -z`. It leaves out files larger than maxOtherFile, unless
+// they are Terraform configuration or variable files.
 func parseLsTreeOutput(listing string) (files, submodules []gitTreeEntry) {
 	for entry := range strings.SplitSeq(listing, "\x00") {
 		description, name, _ := strings.Cut(entry, "\t")
-		fields := strings.Fields(description) // mode, type, object, size
+		fields := strings.Fields(description) // The fields are mode, type, object hash and size.
 		if len(fields) != 4 {
 			continue
 		}
@@ -166,7 +168,7 @@ func parseLsTreeOutput(listing string) (files, submodules []gitTreeEntry) {
 	return files, submodules
 }
 
-func (c *TempCheckout) writeFiles(ctx context.Context, within string, files []gitTreeEntry) error {
+func (c *TempCheckout) writeFiles(ctx context.Context, submodulePath string, files []gitTreeEntry) error {
 	// os.Root keeps every write inside the temporary folder, whatever symbolic links the revision has.
 	root, err := os.OpenRoot(c.dir)
 	if err != nil {
@@ -179,7 +181,7 @@ func (c *TempCheckout) writeFiles(ctx context.Context, within string, files []gi
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	command := gitCommand(ctx, filepath.Join(c.Top, within), "cat-file", "--batch")
+	command := gitCommand(ctx, filepath.Join(c.Top, submodulePath), "cat-file", "--batch")
 	command.Stdin = strings.NewReader(objects.String())
 	output, err := command.StdoutPipe()
 	if err != nil {
@@ -190,7 +192,7 @@ func (c *TempCheckout) writeFiles(ctx context.Context, within string, files []gi
 	}
 	contents := bufio.NewReader(output)
 	for _, wanted := range files {
-		wanted.name = path.Join(within, wanted.name)
+		wanted.name = path.Join(submodulePath, wanted.name)
 		if err := c.writeFile(root, wanted, contents); err != nil {
 			cancel()
 			_ = command.Wait()
@@ -234,7 +236,7 @@ func resolveCommit(ctx context.Context, top, ref string) (string, error) {
 	return hash, nil
 }
 
-// CheckCommit fails unless the repository that holds dir has the commit that a reference names.
+// CheckCommit returns an error unless ref, such as origin/main, names a commit in the Git repository that contains dir.
 func CheckCommit(ctx context.Context, dir, ref string) error {
 	top, err := WorkTreeRoot(ctx, dir)
 	if err == nil {

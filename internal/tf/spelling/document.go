@@ -11,7 +11,8 @@ import (
 
 const (
 	maxDocument = 1 << 20
-	// maxNesting bounds the time that parsing takes, which grows with the square of the depth.
+	// maxNesting is the deepest nesting of brackets in a JSON or YAML text that is parsed. The time that parsing takes
+	// grows with the square of the depth.
 	maxNesting = 100
 )
 

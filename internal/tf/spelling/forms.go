@@ -14,24 +14,25 @@ import (
 )
 
 var (
-	// dnsName matches a name of at least two labels, whose last starts with a letter. That rules out sentences and
-	// versions.
+	// dnsName matches a DNS name of at least two labels whose last label starts with a letter, such as example.com.
+	// That rules out sentences and version numbers.
 	dnsName     = lazyRegexp(`^(?i)([\w*-]+\.)+[a-z][\w-]*$`)
 	accountRoot = lazyRegexp(`^arn:aws[\w-]*:iam::(\d{12}):root$`)
 )
 
-func isWithFinalDot(dotted, plain string) bool {
-	name, hasDot := strings.CutSuffix(dotted, ".")
-	return hasDot && strings.EqualFold(name, plain) && dnsName().MatchString(plain)
+func isWithFinalDot(withDot, withoutDot string) bool {
+	name, hasDot := strings.CutSuffix(withDot, ".")
+	return hasDot && strings.EqualFold(name, withoutDot) && dnsName().MatchString(withoutDot)
 }
 
-// isRootOfAccount reports whether an ARN names the account with that id, which AWS stores in place of the id in a policy.
-func isRootOfAccount(arn, id string) bool {
+// isRootOfAccount reports whether arn is the root ARN of an AWS account, as in arn:aws:iam::123456789012:root. When an
+// IAM policy names an account by its id, AWS stores this ARN instead.
+func isRootOfAccount(arn, accountID string) bool {
 	if !strings.HasPrefix(arn, "arn:") {
 		return false
 	}
 	parts := accountRoot().FindStringSubmatch(arn)
-	return parts != nil && parts[1] == id
+	return parts != nil && parts[1] == accountID
 }
 
 func isEmptyObjectAndNull(a, b string) bool {
@@ -41,8 +42,8 @@ func isEmptyObjectAndNull(a, b string) bool {
 // gzipInBase64 is how every gzip stream starts once it is encoded in base64.
 const gzipInBase64 = "H4sI"
 
-// holdSameCompressedText reports whether two results of base64gzip hold the same text. Their bytes depend on the
-// library that compressed them, and so on the version of the engine.
+// holdSameCompressedText reports whether two results of base64gzip() decompress to the same text. The compressed bytes
+// can differ between versions of Terraform or OpenTofu, because they depend on the compression library.
 func holdSameCompressedText(a, b string) bool {
 	if !strings.HasPrefix(a, gzipInBase64) || !strings.HasPrefix(b, gzipInBase64) {
 		return false
@@ -52,7 +53,7 @@ func holdSameCompressedText(a, b string) bool {
 	return isOursWhole && isTheirsWhole && bytes.Equal(ours, theirs)
 }
 
-func decompress(encoded string) (text []byte, isWhole bool) {
+func decompress(encoded string) (text []byte, ok bool) {
 	stream, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
 	if err != nil {
 		return nil, false
@@ -61,7 +62,8 @@ func decompress(encoded string) (text []byte, isWhole bool) {
 	return text, err == nil && len(text) <= maxDocument
 }
 
-// matchDocuments compares two JSON or YAML documents, and returns the kind of spelling in which they differ.
+// matchDocuments reports whether two parsed JSON or YAML documents mean the same. If they do, it also returns how they
+// are written differently, such as in layout or in order.
 func matchDocuments(a, b cty.Value) (Kind, bool) {
 	kind, same := matchIgnoringSpelling(a, b)
 	if same {
@@ -72,7 +74,8 @@ func matchDocuments(a, b cty.Value) (Kind, bool) {
 	if Same(a, b) {
 		return EmptyOrNull, true
 	}
-	// The grammar of a policy allows a single value wherever it allows a list. Other documents do not.
+	// An AWS IAM policy, recognised by its Statement key, may have a single value in place of a list of one. In other
+	// documents those two are different.
 	isPolicy := !compare.Follow(a, cty.GetAttrPath("Statement")).IsNull()
 	return ListOfOne, isPolicy && Same(WithoutListsOfOne(a), WithoutListsOfOne(b))
 }

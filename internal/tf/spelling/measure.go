@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// maxMeasure is the length of the longest text that is taken for a quantity, a duration or a date.
+// maxMeasure is the length of the longest string that is parsed as a quantity, a duration or a date.
 const maxMeasure = 64
 
 func lazyRegexp(expression string) func() *regexp.Regexp {
@@ -56,7 +56,8 @@ func parseQuantity(text string) *big.Rat {
 	if parts[4] == "i" {
 		step = big.NewRat(1024, 1)
 	}
-	// A prefix's position in each string is its power of step. An empty prefix is found at 0.
+	// The index of a unit prefix in " mun" or " KMGTPE" is how often to divide or multiply by 1000 (or 1024). For
+	// example, M has index 2. An empty prefix has index 0, and changes nothing.
 	for range strings.Index(" mun", fraction) {
 		number.Quo(number, step)
 	}
@@ -68,8 +69,7 @@ func parseQuantity(text string) *big.Rat {
 
 const day = 24 * time.Hour
 
-// timeUnits maps the names of time units to their length. Months and years are left out, because their length
-// varies.
+// timeUnits maps the names of time units to their length. Months and years are left out, because their length varies.
 var timeUnits = map[string]time.Duration{
 	"ns": time.Nanosecond, "us": time.Microsecond, "µs": time.Microsecond, "ms": time.Millisecond,
 	"s": time.Second, "sec": time.Second, "second": time.Second, "seconds": time.Second,

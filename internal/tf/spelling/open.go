@@ -6,7 +6,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Document returns the JSON or YAML object or list that a string holds, and else a null value.
+// Document parses a string value as JSON or YAML, and returns the object or list that it holds. For any other value it
+// returns null.
 func Document(value cty.Value) cty.Value {
 	if compare.IsKnownNonNull(value) && value.Type() == cty.String {
 		if document := parseJSONOrYAML(value.AsString()); document.IsKnown() {

@@ -1,5 +1,6 @@
-// Package spelling tells whether two values are one value written in two ways. It knows general
-// kinds of spelling and nothing of any resource. When in doubt, it says that the values differ.
+// Package spelling tells whether two values mean the same but are written differently, such as "1h" and "60m". It knows
+// only general notations, such as units and date formats, and has no rules for particular resource types. When in
+// doubt, it says that the values differ.
 package spelling
 
 import (
@@ -12,10 +13,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Kind is a way in which two spellings of one value differ. Its text completes "they differ only in".
+// Kind is a way in which two equivalent values are written differently, such as in case or in time unit. Its text is
+// worded to follow "they differ only in" in a message.
 type Kind string
 
-// The kinds, each with an example.
+// The ways in which two equivalent values can be written differently, each with an example.
 const (
 	Case       Kind = "case"        // "TCP" and "tcp"
 	Quantity   Kind = "unit"        // "1024Mi" and "1Gi", "500m" and 0.5
@@ -30,19 +32,19 @@ const (
 	FinalDot    Kind = "the final dot of a DNS name" // "www.example.com." and "www.example.com"
 	AccountForm Kind = "the form of an AWS account"  // "123456789012" and "arn:aws:iam::123456789012:root"
 	Compression Kind = "compression"                 // two gzip streams, in base64, that hold the same text
-	// The next two are spellings only inside a JSON or YAML document.
+	// The next two differences are ignored only in JSON or YAML documents.
 	ListOfOne   Kind = "whether a single value is in a list" // "s3:GetObject" and ["s3:GetObject"], in a policy
 	EmptyOrNull Kind = "whether an empty object is null"     // {} and null
 )
 
-// maxUnpaired limits how many elements are left to match when two collections are compared in any order, since
-// each is tried against all the others.
+// maxUnpaired limits the comparison of two collections regardless of order, which takes quadratic time. If more
+// elements than this remain after identical strings are removed, the collections are reported as different.
 const maxUnpaired = 100
 
-// DifferOnlyInSpelling reports whether two values are the same value written in two ways, such as "1h" and "60m", and
-// in which way they differ. It returns false if they are equal, unknown or really different. For a collection it
-// returns the first kind that it finds.
-func DifferOnlyInSpelling(a, b cty.Value) (kind Kind, respelled bool) {
+// DifferOnlyInSpelling reports whether two values mean the same but are written differently, such as "1h" and "60m",
+// and returns the kind of difference. It returns false if they are identical, unknown or really different. For
+// collections it returns the first kind of difference that it finds among the elements.
+func DifferOnlyInSpelling(a, b cty.Value) (kind Kind, onlyNotationDiffers bool) {
 	kind, same := matchIgnoringSpelling(a, b)
 	if !same {
 		return "", false
@@ -50,14 +52,14 @@ func DifferOnlyInSpelling(a, b cty.Value) (kind Kind, respelled bool) {
 	return kind, kind != ""
 }
 
-// Same reports whether two values are equal, or differ only in spelling.
+// Same reports whether two values are equal, or mean the same but are written differently, such as "1h" and "60m".
 func Same(a, b cty.Value) bool {
 	_, same := matchIgnoringSpelling(a, b)
 	return same
 }
 
-// matchIgnoringSpelling reports whether two values are equal or differ only in spelling, and returns the kind of
-// spelling. The kind is empty for equal values.
+// matchIgnoringSpelling reports whether two values are equal, or mean the same but are written differently. It also
+// returns the kind of difference, such as case or time unit, which is empty for equal values.
 func matchIgnoringSpelling(a, b cty.Value) (kind Kind, same bool) {
 	a, _ = a.Unmark()
 	b, _ = b.Unmark()
@@ -87,7 +89,7 @@ func isMapOrObject(value cty.Value) bool {
 	return value.Type().IsObjectType() || value.Type().IsMapType()
 }
 
-func matchByKey(a, b cty.Value) (first Kind, same bool) {
+func matchByKey(a, b cty.Value) (firstDifference Kind, same bool) {
 	if !slices.Equal(sortedKeys(a), sortedKeys(b)) {
 		return "", false
 	}
@@ -99,18 +101,18 @@ func sortedKeys(value cty.Value) []string {
 	return slices.Sorted(maps.Keys(value.AsValueMap()))
 }
 
-func matchInOrder(a, b []cty.Value) (first Kind, same bool) {
+func matchInOrder(a, b []cty.Value) (firstDifference Kind, same bool) {
 	for i := range a {
 		kind, same := matchIgnoringSpelling(a[i], b[i])
 		if !same {
 			return "", false
 		}
-		first = cmp.Or(first, kind)
+		firstDifference = cmp.Or(firstDifference, kind)
 	}
-	return first, true
+	return firstDifference, true
 }
 
-func matchInAnyOrder(a, b []cty.Value) (first Kind, same bool) {
+func matchInAnyOrder(a, b []cty.Value) (firstDifference Kind, same bool) {
 	a, b = withoutCommonStrings(a, b)
 	if len(a) > maxUnpaired {
 		return "", false
@@ -121,13 +123,13 @@ func matchInAnyOrder(a, b []cty.Value) (first Kind, same bool) {
 			return "", false
 		}
 		kind, _ := matchIgnoringSpelling(ours, b[partner])
-		first = cmp.Or(first, kind)
+		firstDifference = cmp.Or(firstDifference, kind)
 		b = slices.Delete(b, partner, partner+1)
 	}
-	return first, true
+	return firstDifference, true
 }
 
-// withoutCommonStrings takes away the strings that both lists have, in linear time.
+// withoutCommonStrings returns the two lists without the strings that occur in both. It takes linear time.
 func withoutCommonStrings(a, b []cty.Value) (restOfA, restOfB []cty.Value) {
 	isString := func(value cty.Value) bool {
 		return !value.IsMarked() && compare.IsKnownNonNull(value) && value.Type() == cty.String

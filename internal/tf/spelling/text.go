@@ -13,13 +13,15 @@ import (
 // would exhaust memory.
 const maxExponent = 1024
 
-// zeroFraction matches the ".0" of "5.0". Other trailing zeros count: "1.10" may be a version.
+// zeroFraction matches a whole number that is written with a fraction of zeros, such as "5.0". Other trailing zeros are
+// significant, because "1.10" may be a version number.
 var zeroFraction = lazyRegexp(`^(-?\d+)\.0+$`)
 
 func matchPrimitives(a, b cty.Value) (Kind, bool) {
 	switch {
 	case a.Type() == cty.Number && b.Type() == cty.Number:
-		// The engine's numbers have more precision than those that providers send back.
+		// Terraform's numbers have more precision than those that providers send back, so two numbers also count as
+		// equal if they print the same.
 		ours, printable := textOf(a)
 		theirs, _ := textOf(b)
 		printAlike := printable && ours == theirs
@@ -88,7 +90,8 @@ func matchTexts(a, b string) (Kind, bool) {
 }
 
 func isBase64Of(encoded, text string) bool {
-	// Many short words are valid base64 for some other short text.
+	// minText is the shortest decoded text that is considered, because many short words happen to be valid base64 for
+	// some other short text.
 	const minText = 3
 	return len(text) >= minText && len(encoded) == base64.StdEncoding.EncodedLen(len(text)) && base64.StdEncoding.EncodeToString([]byte(text)) == encoded
 }

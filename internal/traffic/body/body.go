@@ -1,5 +1,5 @@
-// Package body parses the JSON, XML and form bodies of exchanges into one kind of tree, so that a
-// field can be looked for without knowing the API.
+// Package body parses HTTP bodies in JSON, XML or form encoding into a common tree structure, so that a field can be
+// searched for without knowing the API.
 package body
 
 import (
@@ -21,16 +21,17 @@ const maxDepth = 200
 
 var errTooDeep = errors.New("nested too deeply")
 
-// Parse parses a JSON, XML or form body into a tree, and reports whether all of it could be read. If the body is
-// cut short, the tree holds the values that are complete. An empty body counts as whole, and has no children.
-func Parse(text []byte) (root *Node, whole bool) {
+// Parse parses a JSON, XML or form body into a tree. parsedCompletely reports whether the entire body could be parsed.
+// If the body is truncated, the tree holds the values before the cut. An empty body gives a root without children, and
+// parsedCompletely is true.
+func Parse(text []byte) (root *Node, parsedCompletely bool) {
 	root = &Node{}
 	var err error
 	switch text = bytes.TrimSpace(text); {
 	case len(text) == 0:
 	case text[0] == '{' || text[0] == '[':
-		// A complete document ends in a bracket. Digits at the end belong to a number that was cut short, so drop
-		// them.
+		// Drop any digits at the end of the text. Complete JSON would end in a bracket, so such digits are a truncated
+		// number, which would be parsed as a wrong value.
 		decoder := json.NewDecoder(bytes.NewReader(bytes.TrimRight(text, "0123456789")))
 		decoder.UseNumber()
 		_, err = root.fillFromJSON(decoder, 0)

@@ -21,7 +21,7 @@ func (n *Node) addChild(name string) *Node {
 	return child
 }
 
-// AdoptChildren makes nodes from another tree, or from elsewhere in this one, the last children of this node.
+// AdoptChildren appends existing nodes to this node's children, and makes this node their parent.
 func (n *Node) AdoptChildren(children []*Node) {
 	for _, child := range children {
 		child.Parent = n
@@ -55,8 +55,8 @@ func (n *Node) Leaves() []*Node {
 	return leaves
 }
 
-// FindByPath returns the nodes at a path of field names. Where it meets a list, on the way or at the end, it continues
-// with every element.
+// FindByPath returns the nodes at a path of field names. The path has no list indexes: wherever a field is a list, the
+// search continues in every element. If the last field is a list, its elements are returned.
 func (n *Node) FindByPath(path []string) []*Node {
 	isList := len(n.Children) > 0 && n.Children[0].Name == ""
 	if len(path) == 0 && !isList {

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// UnpackEmbeddedFields adds, as fields of their own, the fields that an API carries inside others:
+// UnpackEmbeddedFields adds ordinary child nodes for fields that an API encodes indirectly: as a name and value pair,
+// as a JSON patch, or as a document inside a string. The input is on the left, and the added field on the right:
 //
 //	AttributeName=Delay&AttributeValue=5           Delay: 5
 //	<entry><key>a</key><value>b</value></entry>    a: b
@@ -18,14 +19,15 @@ func (n *Node) UnpackEmbeddedFields() {
 			node.addEmbeddedDocument(UnescapeJSONDocument(node.Text))
 		}
 	}
-	// Visit children before their parents, so that a value is fully unpacked before it is moved.
+	// Visit children before their parents. Converting a name and value pair into a field moves the value's children, so
+	// any pairs nested in that value must be converted first.
 	for _, node := range slices.Backward(slices.Collect(n.All())) {
 		node.unpackNameValuePair()
 	}
 }
 
-// UnescapeJSONDocument undoes the percent encoding in which some APIs return a JSON document. It returns any other text
-// unchanged.
+// UnescapeJSONDocument undoes the percent encoding in which some APIs return a JSON document. It returns any other
+// text unchanged.
 func UnescapeJSONDocument(text string) string {
 	if strings.HasPrefix(text, "%7B") {
 		if decoded, err := url.QueryUnescape(text); err == nil {
@@ -55,7 +57,8 @@ func (n *Node) unpackNameValuePair() {
 			at = at.addChild(step)
 		}
 		at.Text, at.IsLeaf = value.Text, value.IsLeaf
-		// Move the children and do not share them, because a node has only one parent.
+		// Move the value's children to the new field. They cannot stay under both nodes, because a node has only
+		// one parent.
 		at.AdoptChildren(value.Children)
 		value.Children = nil
 		return

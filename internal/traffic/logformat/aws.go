@@ -58,8 +58,9 @@ func httpMessageFromAWSFields(fields url.Values, prefix string) traffic.Message 
 	return message
 }
 
-// isCompleteBody reports whether a body that the log marks as truncated is in fact complete. The logger stops only
-// after the line that passes its limit, so it marks every long one-line body without cutting it.
+// isCompleteBody reports whether an HTTP body that the aws provider's log marks as truncated is in fact complete. The
+// logger cuts a body only at the end of a line. So a long body on a single line is logged in full, but is still
+// marked "[truncated...]".
 func isCompleteBody(body string) bool {
 	switch {
 	case strings.HasPrefix(body, "{"), strings.HasPrefix(body, "["):

@@ -8,8 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// azAPIFormat reads the HTTP logs of the azapi provider: a request and its response as JSON, after "Live traffic:
-// ". Current releases replace every body with the word REDACTED.
+// azAPIFormat reads the HTTP logs of the azapi provider. Each entry has the words "Live traffic:", followed by a
+// request and its response as JSON. Current releases of the provider replace every body with the word REDACTED.
 type azAPIFormat struct{}
 
 const azAPITitle = "Live traffic: "

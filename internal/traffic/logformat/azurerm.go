@@ -2,7 +2,8 @@ package logformat
 
 import "strings"
 
-// azureRMFormat is the format of the azurerm provider. It has no closing line, and a response names its URL:
+// azureRMFormat reads the HTTP logs of the azurerm provider. No line marks the end of a request or response. The title
+// of a response includes the request's URL:
 //
 //	[DEBUG] AzureRM Request:
 //	PUT /subscriptions/... HTTP/1.1

@@ -2,15 +2,16 @@ package logformat
 
 import "strings"
 
-// plainHTTPDumpFormat reads requests and responses that are logged as plain HTTP text, with no id and no closing line.
-// The datadog and auth0 providers log so. hcloud does too, under the title "--- Request:" or "--- Response:".
+// plainHTTPDumpFormat reads requests and responses that are logged as raw HTTP text, without a request id or a line
+// that marks their end. The datadog and auth0 providers use this format. So does the hcloud provider, which first logs
+// the line "--- Request:" or "--- Response:".
 type plainHTTPDumpFormat struct{}
 
 func (plainHTTPDumpFormat) IdentifyingSubstrings() []string { return []string{"HTTP/"} }
 
 func (plainHTTPDumpFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
-	// Nothing marks hcloud's title as the start of a new entry, so it can end up at the end of the previous one.
-	// Remove it.
+	// Remove a trailing "--- Request:" or "--- Response:". The hcloud provider logs that line before its next request
+	// or response. The line has no timestamp or level, so it is read as the end of the previous log entry.
 	text := strings.TrimSpace(entry.Text)
 	return parseHTTPDump(strings.TrimSuffix(strings.TrimSuffix(text, "--- Request:"), "--- Response:"))
 }

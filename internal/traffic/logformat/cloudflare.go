@@ -2,8 +2,9 @@ package logformat
 
 import "strings"
 
-// cloudflareFormat is the format of the cloudflare provider from version 5. Headers have an arrow before
-// them, and a line with the arrow alone ends them. The query is left out.
+// cloudflareFormat reads the HTTP logs of the cloudflare provider, version 5 and later. Each header line starts with
+// ">" or "<", and a line with only that character ends the headers. The provider does not log the URL's query. Below,
+// a request is on the left and a response on the right:
 //
 //	POST /client/v4/zones HTTP/1.1        < HTTP/2.0 200 OK
 //	> content-type: application/json      < content-type: application/json

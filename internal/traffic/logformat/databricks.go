@@ -10,8 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// databricksFormat is the format of databricks-sdk-go: a whole exchange in one entry. Headers, which have
-// a star, are there only on request. Long strings and lists are cut.
+// databricksFormat reads the HTTP logs of databricks-sdk-go, which puts a request and its response in one log entry.
+// Header lines are marked with "*", and appear only if header logging is switched on. The logger truncates long
+// strings and lists.
 //
 //	POST /api/2.2/jobs/create
 //	> {
@@ -45,14 +46,14 @@ func (databricksFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse
 	}}, err == nil
 }
 
-func parseDatabricksHTTPMessage(text, arrow string) traffic.Message {
+func parseDatabricksHTTPMessage(text, linePrefix string) traffic.Message {
 	header := http.Header{}
 	var body strings.Builder
 	for line := range strings.Lines(text) {
-		if field, isHeader := strings.CutPrefix(line, arrow+"* "); isHeader {
+		if field, isHeader := strings.CutPrefix(line, linePrefix+"* "); isHeader {
 			name, value, _ := strings.Cut(field, ":")
 			header.Add(name, strings.TrimSpace(value))
-		} else if part, isBody := strings.CutPrefix(line, arrow); isBody {
+		} else if part, isBody := strings.CutPrefix(line, linePrefix); isBody {
 			body.WriteString(part)
 		}
 	}

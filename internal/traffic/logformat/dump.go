@@ -12,7 +12,8 @@ import (
 
 const maxHeaders = 200
 
-// startLine matches "PUT /a HTTP/1.1", with the method and target as groups, or "HTTP/2.0 200 OK", with the status.
+// startLine matches the first line of an HTTP request or response. For "PUT /a HTTP/1.1" it captures the method and the
+// path. For "HTTP/2.0 200 OK" it captures the status code.
 var startLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:([A-Z]{3,9}) (/\S*) HTTP/\d(?:\.\d)?\s*$|HTTP/\d(?:\.\d)? ([1-5]\d\d)\b)`)
 })
@@ -25,9 +26,9 @@ func isHTTPStartLine(line []byte) bool {
 	return len(line) > 0 && 'A' <= line[0] && line[0] <= 'Z' && startLine().Match(line)
 }
 
-// parseHTTPDump parses an HTTP request or response as net/http/httputil prints it, from the first request line or
-// status line in a text. net/http cannot parse it: logs indent bodies and lose carriage returns, which makes
-// Content-Length wrong.
+// parseHTTPDump parses an HTTP request or response in the form that net/http/httputil prints. It skips any text before
+// the request line or status line. The parser of net/http cannot be used, because logs indent bodies and lose carriage
+// returns, which makes Content-Length wrong.
 func parseHTTPDump(text string) (LoggedRequestOrResponse, bool) {
 	var start []string
 	for start == nil && text != "" {
@@ -38,8 +39,8 @@ func parseHTTPDump(text string) (LoggedRequestOrResponse, bool) {
 	if start == nil {
 		return LoggedRequestOrResponse{}, false
 	}
-	// HTTP lines end in CRLF, which becomes two line breaks if the log file's line endings are converted again.
-	// Undo that.
+	// Undo doubled line breaks. HTTP lines end in CRLF, and a tool that converts the log file's line endings may turn
+	// each CRLF into two line breaks.
 	if doubleSpaced().MatchString(text) {
 		text = strings.ReplaceAll(text[1:], "\n\n", "\n")
 	}
@@ -53,10 +54,10 @@ func parseHTTPDump(text string) (LoggedRequestOrResponse, bool) {
 	return record, true
 }
 
-// parseHTTPDumpUntil is like parseHTTPDump for a log format that ends each request or response with a closing line. If that
-// line is missing, the body is marked as partial.
-func parseHTTPDumpUntil(text, closing string) (LoggedRequestOrResponse, bool) {
-	end := strings.LastIndex(text, "\n"+closing)
+// parseHTTPDumpUntil is like parseHTTPDump for a log format that ends each request or response with a closing line. If
+// that line is missing, the body is marked as partial.
+func parseHTTPDumpUntil(text, closingLine string) (LoggedRequestOrResponse, bool) {
+	end := strings.LastIndex(text, "\n"+closingLine)
 	if end >= 0 {
 		return parseHTTPDump(text[:end])
 	}
@@ -65,10 +66,10 @@ func parseHTTPDumpUntil(text, closing string) (LoggedRequestOrResponse, bool) {
 	return record, ok
 }
 
-// parseHeadersAndBody parses HTTP headers and the body after them. It marks the message as partial if the headers promise
-// a body that the log left out. With typeMeansBody, a Content-Type is promise enough, since a response need not
-// state a length.
-func parseHeadersAndBody(text string, typeMeansBody bool) traffic.Message {
+// parseHeadersAndBody parses HTTP headers and the body after them. It marks the message as partial if the headers
+// indicate a body but the log has none. If contentTypeImpliesBody is true, a Content-Type header alone indicates a
+// body. That is meant for responses, which need not have a Content-Length.
+func parseHeadersAndBody(text string, contentTypeImpliesBody bool) traffic.Message {
 	header := http.Header{}
 	for text != "" {
 		var line string
@@ -88,7 +89,7 @@ func parseHeadersAndBody(text string, typeMeansBody bool) traffic.Message {
 	}
 	message := traffic.NewMessage(header, strings.TrimSpace(text))
 	length := header.Get("Content-Length")
-	hasBodyByType := typeMeansBody && header.Get("Content-Type") != ""
+	hasBodyByType := contentTypeImpliesBody && header.Get("Content-Type") != ""
 	announcesBody := length != "" || isChunked || hasBodyByType
 	if announcesBody && length != "0" && isLeftOut {
 		message.Partial = true

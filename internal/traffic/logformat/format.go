@@ -1,6 +1,6 @@
-// Package logformat finds HTTP exchanges in providers' logs. Each Format reads the entries of one logging library.
-// The Parser splits a log into entries, and pairs requests with responses. It serves both live runs and the
-// explain command.
+// Package logformat finds HTTP requests and responses in providers' logs. Each Format reads the entries of one logging
+// library. The Parser splits a log into entries, and pairs requests with responses. The package is used both while
+// Terraform runs, and on saved log files by the explain command.
 package logformat
 
 import (
@@ -14,8 +14,9 @@ import (
 
 // Format recognises HTTP requests and responses in the log entries of one provider or logging library.
 type Format interface {
-	// IdentifyingSubstrings returns strings of which every entry in this format contains at least one, so that other
-	// entries need not be parsed. They must not contain any character that JSON escapes.
+	// IdentifyingSubstrings returns substrings for a quick test: a log entry that contains none of them is not in this
+	// format, and need not be parsed. The substrings are also searched for in undecoded JSON, so they must not contain
+	// any character that JSON escapes.
 	IdentifyingSubstrings() []string
 	// ParseHTTPFromEntry returns the request, the response or both that a log entry shows. It returns false if the
 	// entry is not in this format.
@@ -29,8 +30,8 @@ type singleProviderFormat interface {
 	OnlyForProvider() string
 }
 
-// formats lists the log formats in the order in which they are tried. The last accepts any HTTP text, so a new
-// format must go before it.
+// formats lists the log formats in the order in which they are tried. The last format matches any text that contains an
+// HTTP request or response, so add new formats before it.
 var formats = []Format{
 	sdkTransportFormat{},
 	awsFormat{},
@@ -47,14 +48,16 @@ var formats = []Format{
 
 // Entry is one message of a provider's log.
 type Entry struct {
-	// Text is the message, which may have several lines. In an unstructured entry it includes the logger's prefix.
+	// Text is the message, which may have several lines. If the entry is plain text without key=value fields, Text
+	// includes the logger's prefix, such as the timestamp and the level.
 	Text string
 	// Fields holds the key=value pairs of a structured entry. It is nil for an unstructured one.
 	Fields url.Values
 	EntryPosition
 }
 
-// EntryPosition says when a log entry was written or, in a log file, on which line it is.
+// EntryPosition locates a log entry. For a running provider it holds the time of the entry, and for a saved log file it
+// holds the line number.
 type EntryPosition struct {
 	Time time.Time
 	// Lag is how much earlier than Time the entry may really have been written, since a line can wait in a pipe.
@@ -62,12 +65,12 @@ type EntryPosition struct {
 	Line int
 }
 
-// LoggedRequestOrResponse is the part of an HTTP exchange that one log entry shows: a request, which has no Status, a
-// response, which has no Method, or both.
+// LoggedRequestOrResponse holds what one log entry shows: an HTTP request, an HTTP response, or both. Status is zero if
+// there is only a request, and Method is empty if there is only a response.
 type LoggedRequestOrResponse struct {
 	traffic.Exchange
-	// Key pairs a request with its response: both have the same one. The more specific it is, the more concurrent
-	// requests can be paired.
+	// Key is a text, such as a request id, that is the same for a logged request and its response. It is used to pair
+	// them. Different requests that run at the same time can be paired only if their keys differ.
 	Key string
 	// Retry is set on a request that repeats an earlier one with the same Key.
 	Retry bool
@@ -83,8 +86,9 @@ func hasIdentifyingSubstring(format Format, text string) bool {
 	return slices.ContainsFunc(format.IdentifyingSubstrings(), func(marker string) bool { return strings.Contains(text, marker) })
 }
 
-// parseEntry returns the request or response in a log entry, from the first format that recognises it. It adds the
-// entry's time, and the resource type and call that the SDK logs with every structured entry.
+// parseEntry returns the HTTP request or response in a log entry, using the first format that recognises the entry. It
+// also copies the entry's time into the result, with the resource type, RPC name and call id that the provider SDK logs
+// as key=value fields.
 func parseEntry(entry Entry, providerType string) (LoggedRequestOrResponse, bool) {
 	for _, format := range formats {
 		if owned, isOwned := format.(singleProviderFormat); isOwned && owned.OnlyForProvider() != providerType {

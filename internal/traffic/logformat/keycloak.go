@@ -7,8 +7,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// keycloakFormat reads the HTTP logs of the keycloak provider. Its entries are structured, and show no HTTP
-// headers.
+// keycloakFormat reads the HTTP logs of the keycloak provider. Its entries are structured, and show no HTTP headers.
 type keycloakFormat struct{}
 
 const (

@@ -9,27 +9,29 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// maxWaiting limits the logged requests that wait for their response: both the number of keys, and the requests
-// under one key.
+// maxWaiting limits how many logged HTTP requests are kept while they wait for a response. The requests are grouped by
+// a key such as a request id. The limit applies to the number of groups, and also to the size of each group.
 const maxWaiting = 256
 
-// RunningProviderCallsFunc returns how many calls from the engine the provider was serving at a time, and when the
-// earliest of them began. An HTTP request from before then will never get a response.
+// RunningProviderCallsFunc returns how many gRPC calls from Terraform the provider was handling at a given time, and
+// when the oldest of those calls began. An HTTP request that was sent before that call began belongs to a finished
+// call, and so will never get a response.
 type RunningProviderCallsFunc func(at time.Time) (running int, firstBegan time.Time)
 
-// requestResponsePairer joins each logged HTTP response to its request. If it would have to guess, it emits the two as
-// separate exchanges.
+// requestResponsePairer joins each logged HTTP response to its request. If it cannot tell for certain which request a
+// response belongs to, it emits the requests and the response separately.
 type requestResponsePairer struct {
 	emit    func(*traffic.Exchange)
 	calls   RunningProviderCallsFunc
 	waiting map[string]*requestsAwaitingResponse
 }
 
-// requestsAwaitingResponse holds the logged requests with one key that a later response may belong to.
+// requestsAwaitingResponse holds logged HTTP requests that have the same pairing key (see LoggedRequestOrResponse.Key).
+// The next response with that key may belong to any of them.
 type requestsAwaitingResponse struct {
 	requests []*pendingRequest
-	// unanswered is how many of the requests have had no response yet. Once requests have overlapped, it is not
-	// known which ones those are.
+	// unanswered is how many of the requests still have no response. It can be less than len(requests): when a response
+	// could belong to several requests, they all stay in the list.
 	unanswered int
 }
 
@@ -63,8 +65,8 @@ func (p *requestResponsePairer) addRequest(record LoggedRequestOrResponse) {
 	w := p.waiting[record.Key]
 	isFull := len(w.requests) >= maxWaiting
 	p.giveUpOnMatchingRequests(w, func(earlier *pendingRequest) bool {
-		// An identical request is a retry of the earlier one, unless several calls are running: then it may come
-		// from another call.
+		// Treat an identical HTTP request as a retry of the earlier one if the log says so, or if the provider is
+		// handling at most one gRPC call. With several calls running, two of them may each have sent the same request.
 		isRetried := (record.Retry || running <= 1) && isSameRequest(earlier.Exchange, &record.Exchange)
 		return isFull || isRetried || earlier.Start.Before(firstBegan)
 	})
@@ -104,19 +106,20 @@ func isSameRequest(a, b *traffic.Exchange) bool {
 	return a.Method == b.Method && a.Target == b.Target && bytes.Equal(a.Request.Body, b.Request.Body)
 }
 
-// giveUpOnMatchingRequests emits the requests that match, without a response, and removes them from w.
-func (p *requestResponsePairer) giveUpOnMatchingRequests(w *requestsAwaitingResponse, on func(*pendingRequest) bool) {
-	for _, r := range w.requests {
-		if on(r) {
+// giveUpOnMatchingRequests removes from the waiting list each request for which shouldGiveUp returns true, and emits
+// that request without a response.
+func (p *requestResponsePairer) giveUpOnMatchingRequests(waiting *requestsAwaitingResponse, shouldGiveUp func(*pendingRequest) bool) {
+	for _, r := range waiting.requests {
+		if shouldGiveUp(r) {
 			p.emitWithoutResponse(r)
 		}
 	}
-	w.requests = slices.DeleteFunc(w.requests, on)
-	w.unanswered = min(w.unanswered, len(w.requests))
+	waiting.requests = slices.DeleteFunc(waiting.requests, shouldGiveUp)
+	waiting.unanswered = min(waiting.unanswered, len(waiting.requests))
 }
 
-// emitWithoutResponse emits each request without a response, unless it has been emitted before. It emits a copy,
-// because the receiver may change the exchange.
+// emitWithoutResponse passes each HTTP request to the emit callback without a response, unless the request has already
+// been emitted. It passes a copy, because the callback may modify its argument.
 func (p *requestResponsePairer) emitWithoutResponse(requests ...*pendingRequest) {
 	for _, r := range requests {
 		if !r.emitted {

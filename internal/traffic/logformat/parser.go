@@ -23,36 +23,36 @@ var entryStart = sync.OnceValue(func() *regexp.Regexp {
 type Parser struct {
 	providerType string
 	pairs        requestResponsePairer
-	// open is the unstructured entry that is being read. Further lines may still belong to it.
+	// open is the plain-text log entry that is being read. The next lines of the log may still belong to it.
 	open unfinishedLogEntry
 }
 
 type unfinishedLogEntry struct {
 	text  []byte
 	place EntryPosition
-	// hasDump is set once the entry has an HTTP request line or status line. isMultipart is set if the body is
-	// multipart, and so may contain more such lines.
+	// hasDump is true once the log entry contains an HTTP request line or status line. isMultipart is true if the HTTP
+	// body is multipart, in which case the body may contain further request lines or status lines.
 	hasDump, isMultipart bool
 }
 
-// NewParser returns a parser for the log of a provider such as "aws". It calls emit with each HTTP exchange that
-// it finds. calls may be nil.
-func NewParser(providerType string, emit func(*traffic.Exchange), calls RunningProviderCallsFunc) *Parser {
-	return &Parser{providerType: providerType, pairs: requestResponsePairer{emit: emit, calls: calls, waiting: map[string]*requestsAwaitingResponse{}}}
+// NewParser returns a parser for the log of a provider such as "aws". The parser calls emit with each HTTP exchange
+// that it finds. countRunningCalls may be nil.
+func NewParser(providerType string, emit func(*traffic.Exchange), countRunningCalls RunningProviderCallsFunc) *Parser {
+	return &Parser{providerType: providerType, pairs: requestResponsePairer{emit: emit, calls: countRunningCalls, waiting: map[string]*requestsAwaitingResponse{}}}
 }
 
-// AddLine takes one line of the provider's standard error. Nothing marks the end of an unstructured entry, so it
-// is parsed only when the next entry begins.
-func (p *Parser) AddLine(line []byte, place EntryPosition) {
+// AddLine reads one line of the provider's standard error. A plain-text log entry can span several lines and has no end
+// marker, so it is parsed only when the next entry begins.
+func (p *Parser) AddLine(line []byte, position EntryPosition) {
 	if isJSONLogLine(line) {
 		p.FinishCurrentEntry()
-		if entry, ok := decodeJSONLogLine(line, place); ok {
+		if entry, ok := decodeJSONLogLine(line, position); ok {
 			p.AddEntry(entry)
 		}
 		return
 	}
-	// A second HTTP request line or status line also begins a new entry, because some libraries log those without
-	// any prefix.
+	// If the current log entry already has an HTTP request line or status line, another such line starts a new entry.
+	// Some libraries log requests and responses without a timestamp or level before them.
 	isStart := isHTTPStartLine(line)
 	startsSecondDump := isStart && p.open.hasDump && !p.open.isMultipart
 	if entryStart().Match(line) || startsSecondDump {
@@ -60,7 +60,7 @@ func (p *Parser) AddLine(line []byte, place EntryPosition) {
 	}
 	startsFirstDump := isStart && !p.open.hasDump
 	if len(p.open.text) == 0 || startsFirstDump {
-		p.open.place = place
+		p.open.place = position
 	}
 	p.open.hasDump = p.open.hasDump || isStart
 	p.open.isMultipart = p.open.isMultipart || bytes.HasPrefix(line, []byte("Content-Type: multipart/"))
@@ -69,7 +69,8 @@ func (p *Parser) AddLine(line []byte, place EntryPosition) {
 	}
 }
 
-// AddEntry takes a complete log entry, and emits the HTTP exchange that it completes, if any.
+// AddEntry reads one complete log entry. If the entry holds an HTTP response, that response is emitted, together with
+// its request if the request is known.
 func (p *Parser) AddEntry(entry Entry) {
 	p.FinishCurrentEntry()
 	if record, ok := parseEntry(entry, p.providerType); ok {
@@ -77,8 +78,8 @@ func (p *Parser) AddEntry(entry Entry) {
 	}
 }
 
-// FinishCurrentEntry parses the unstructured entry that is being read. Call it when no more of that entry's lines will
-// come.
+// FinishCurrentEntry parses the plain-text log entry whose lines have been collected so far. Call it when no more lines
+// of that entry will come.
 func (p *Parser) FinishCurrentEntry() {
 	if open := p.open; len(open.text) > 0 {
 		p.open = unfinishedLogEntry{text: open.text[:0]}
@@ -86,20 +87,19 @@ func (p *Parser) FinishCurrentEntry() {
 	}
 }
 
-// Flush is called at the end of the log. It parses the last entry, and emits the requests that never got a
-// response.
+// Flush is called at the end of the log. It parses the last entry, and emits the requests that never got a response.
 func (p *Parser) Flush() {
 	p.FinishCurrentEntry()
 	p.pairs.flush()
 }
 
-// isJSONLogLine reports whether a line is a JSON log entry of hclog. An HTTP body can start the same way, as those
-// of Microsoft Graph do.
+// isJSONLogLine reports whether a line is a JSON log entry of hclog. It requires an "@message" key, because a line of
+// an HTTP body can also start with {"@, as the responses of Microsoft Graph do.
 func isJSONLogLine(line []byte) bool {
 	return bytes.HasPrefix(line, []byte(`{"@`)) && bytes.Contains(line, []byte(`"@message":`))
 }
 
-func decodeJSONLogLine(line []byte, place EntryPosition) (Entry, bool) {
+func decodeJSONLogLine(line []byte, position EntryPosition) (Entry, bool) {
 	var members map[string]json.RawMessage
 	if !MayContainHTTPExchange(string(line)) || json.Unmarshal(line, &members) != nil {
 		return Entry{}, false
@@ -109,9 +109,9 @@ func decodeJSONLogLine(line []byte, place EntryPosition) (Entry, bool) {
 		fields[key] = jsonToStrings(value)
 	}
 	if written, err := time.Parse(time.RFC3339Nano, fields.Get("@timestamp")); err == nil {
-		place.Time, place.Lag = written, 0
+		position.Time, position.Lag = written, 0
 	}
-	return Entry{Text: fields.Get("@message"), Fields: fields, EntryPosition: place}, true
+	return Entry{Text: fields.Get("@message"), Fields: fields, EntryPosition: position}, true
 }
 
 // jsonToStrings returns the string in a JSON value, or the strings in a JSON list. For any other value it returns

@@ -15,9 +15,10 @@ var clientGoWarning = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b[IW]\d{4} [\d:.]+ +\d+ warnings\.go:\d+\] (.+)`)
 })
 
-// ParseClientGoWarning turns a warning that Kubernetes' client-go printed into an HTTP response with a Warning header. It
-// returns false for any other line. The helm provider shows nothing else of its exchanges.
-func ParseClientGoWarning(line string, place EntryPosition) (*traffic.Exchange, bool) {
+// ParseClientGoWarning turns a warning line that Kubernetes' client-go printed into an HTTP response with a Warning
+// header. It returns false for any other line. For the helm provider, which does not log its HTTP requests, these lines
+// are the only source of API warnings.
+func ParseClientGoWarning(line string, position EntryPosition) (*traffic.Exchange, bool) {
 	match := clientGoWarning().FindStringSubmatch(line)
 	if match == nil {
 		return nil, false
@@ -30,7 +31,7 @@ func ParseClientGoWarning(line string, place EntryPosition) (*traffic.Exchange, 
 	}
 	header := `299 - "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
 	return &traffic.Exchange{
-		Start: place.Time, End: place.Time, Lag: place.Lag, Line: place.Line, Printed: true,
+		Start: position.Time, End: position.Time, Lag: position.Lag, Line: position.Line, Printed: true,
 		Status: http.StatusOK, Response: traffic.Message{Header: http.Header{"Warning": {header}}, Partial: true},
 	}, true
 }

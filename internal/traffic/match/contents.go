@@ -9,20 +9,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/body"
 )
 
-// A resource's name counts for more in a request's URL path than in its body. The path names the resource itself,
-// whereas a body also holds defaults and references to other resources.
+// These weights score how well an HTTP request matches a resource. Finding one of the resource's values in the URL path
+// scores more than finding it in the body. The path names the resource itself, whereas a body also holds defaults and
+// references to other resources.
 const (
 	weightInPath = 3
 	weightInBody = 1
 )
 
-// stringsInHTTPExchanges holds the strings in one or more HTTP exchanges, in lower case, to be compared with a resource's
-// values.
+// stringsInHTTPExchanges holds the strings in one or more HTTP exchanges, in lower case, to be compared with a
+// resource's values.
 type stringsInHTTPExchanges struct {
 	// paths holds the URL path of each request, with a slash added at the end.
 	paths  map[string]bool
 	values map[string]bool
-	// links holds the URLs in a response. An API's long-running operation names its target object by such a URL.
+	// links holds the URLs found in response bodies. They help to identify the resource, because the status of a
+	// long-running operation usually gives the URL of the object that the operation changes.
 	links  []string
 	writes bool
 }
@@ -61,8 +63,8 @@ func (c *stringsInHTTPExchanges) addValuesIn(text []byte) (values []string) {
 	return values
 }
 
-// matchWeightOfIdentifier returns how strongly the exchanges point to a resource that has this identifier: more if it
-// is in a URL path than in a body, and 0 if it is in neither.
+// matchWeightOfIdentifier scores where a resource's id or other string value appears in the HTTP exchanges. The score
+// is highest if it is in a URL path, lower if it is in a body, and 0 if it is in neither.
 func (c *stringsInHTTPExchanges) matchWeightOfIdentifier(identifier string) int {
 	segments := "/" + strings.Trim(identifier, "/")
 	for path := range c.paths {

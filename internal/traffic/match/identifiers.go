@@ -17,13 +17,14 @@ var quotedWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // resourceIdentifiers holds the strings, in lower case, by which a resource can be recognised in an HTTP request:
 // its id and its other string values.
 type resourceIdentifiers struct {
-	// all holds every such string. The value is true if the string is a whole value in the resource's
-	// configuration.
+	// all has the resource's identifying strings as its keys. A key maps to true if the configuration sets an argument
+	// to exactly that string. It maps to false if the string comes only from the state, or from inside a longer value.
 	all map[string]bool
 	id  string
 }
 
-// IsValueInCallsResource reports whether a word is one of the string values of the call's resource, ignoring case.
+// IsValueInCallsResource reports whether a word equals one of the string values of the resource that a provider call is
+// about. It ignores case.
 func (m *Matcher) IsValueInCallsResource(call *record.Call, word string) bool {
 	_, found := m.identifiersOf(call).all[strings.ToLower(word)]
 	return found
@@ -49,23 +50,24 @@ func (m *Matcher) identifiersOf(call *record.Call) *resourceIdentifiers {
 	return ids
 }
 
-func (ids *resourceIdentifiers) addStrings(object cty.Value, configured bool) {
+func (ids *resourceIdentifiers) addStrings(object cty.Value, isFromConfig bool) {
 	for _, leaf := range compare.Leaves(object) {
 		if leaf.Type() != cty.String || strings.Trim(leaf.AsString(), "/") == "" {
 			continue
 		}
 		text := strings.ToLower(leaf.AsString())
-		// Also add the quoted words inside a document, such as a job or a policy, because providers often parse it
-		// before they send it.
+		// If the string is itself a document, such as a JSON policy, also add each quoted word in it. Providers often
+		// parse such a document and send its fields separately, so the whole string may not appear in any request.
 		words := quotedWord().FindAllStringSubmatch(text, -1)
 		for _, word := range words {
 			ids.add(word[1], false)
 		}
-		ids.add(text, configured && len(words) == 0)
+		ids.add(text, isFromConfig && len(words) == 0)
 	}
 }
 
-// add records a string of the resource. It stays marked as configured once it has been.
-func (ids *resourceIdentifiers) add(text string, configured bool) {
-	ids.all[text] = ids.all[text] || configured
+// add records one of the resource's string values. isFromConfig says whether the string comes from the configuration.
+// If a string is added several times, it counts as configured if any of the calls said so.
+func (ids *resourceIdentifiers) add(text string, isFromConfig bool) {
+	ids.all[text] = ids.all[text] || isFromConfig
 }

@@ -1,6 +1,7 @@
-// Package match works out which call from the engine, and so which resource, a provider's HTTP request was made
-// for. A provider serves ten calls at once, and does not say which request is for which. So the package goes by
-// time first, and then by the values in the request.
+// Package match works out which gRPC call from Terraform caused each HTTP request of a provider, and so which resource
+// the request is for. A provider handles up to ten calls at once by default, and does not say which request belongs to
+// which call. So the package first finds the calls that were running at the time of the request, and then compares
+// their resources' values with the values in the request.
 package match
 
 import (
@@ -18,10 +19,11 @@ import (
 type Matcher struct {
 	capture   traffic.CapturedExchanges
 	timelines map[*record.ProviderProcess]*callTimeline
-	// groups holds the exchanges that a provider logged with the same call id, and that therefore belong to one
-	// call.
+	// groups holds the HTTP exchanges that a provider logged with the same call id, and that therefore belong to
+	// one call.
 	groups map[loggedCallID][]*traffic.Exchange
-	// maxLag is the greatest Lag of any exchange.
+	// maxLag is the largest Exchange.Lag among the exchanges: the longest that any may have happened before its
+	// recorded time.
 	maxLag time.Duration
 
 	identifiers map[*record.Call]*resourceIdentifiers
@@ -34,7 +36,7 @@ type loggedCallID struct {
 	callID   string
 }
 
-// New returns a Matcher for the captured HTTP exchanges. calls must hold every call that the providers served,
+// New returns a matcher for the captured HTTP exchanges. calls must hold every call that the providers served,
 // including those that tfwitness made itself.
 func New(calls []*record.Call, capture traffic.CapturedExchanges) *Matcher {
 	m := &Matcher{
@@ -44,8 +46,9 @@ func New(calls []*record.Call, capture traffic.CapturedExchanges) *Matcher {
 	m.capture.Exchanges = slices.SortedStableFunc(slices.Values(capture.Exchanges), func(a, b *traffic.Exchange) int { return a.End.Compare(b.End) })
 	for _, e := range m.capture.Exchanges {
 		m.maxLag = max(m.maxLag, e.Lag)
-		// Group only exchanges that were logged with a resource type. A provider that reuses the context of its
-		// Configure call logs that call's id for everything, and no type.
+		// Group HTTP exchanges by their logged call id only if a resource type was logged too. Some providers keep
+		// using the context of their Configure call. They log the id of that call with every request, and no resource
+		// type, so the id says nothing about which requests belong together.
 		if key := (loggedCallID{e.Instance, e.CallID}); e.CallID != "" && e.ResourceType != "" {
 			m.groups[key] = append(m.groups[key], e)
 		}
@@ -53,8 +56,8 @@ func New(calls []*record.Call, capture traffic.CapturedExchanges) *Matcher {
 	return m
 }
 
-// PossibleCallsOf returns the provider calls that an HTTP exchange may have been made for. There are several if the match
-// is ambiguous, or if several calls were about the same resource.
+// PossibleCallsOf returns the provider calls that may have caused an HTTP request. It returns several calls if the
+// evidence is ambiguous, or if several calls were about the same resource.
 func (m *Matcher) PossibleCallsOf(e *traffic.Exchange) []*record.Call {
 	owners, known := m.owners[e]
 	if !known {
@@ -67,8 +70,9 @@ func (m *Matcher) PossibleCallsOf(e *traffic.Exchange) []*record.Call {
 	return owners
 }
 
-// possibleCallsForLoggedID returns the calls that a group of exchanges with one call id may belong to. The exchanges are
-// compared together, so one that names the resource decides for all.
+// possibleCallsForLoggedID returns the provider calls that may have caused the HTTP requests which were logged with one
+// call id (tf_req_id). Those requests all belong to the same call, so if any of them identifies the resource, that
+// settles the call for all of them.
 func (m *Matcher) possibleCallsForLoggedID(key loggedCallID) []*record.Call {
 	group := m.groups[key]
 	owners, known := m.groupOwners[key]
@@ -92,8 +96,9 @@ func (m *Matcher) possibleCallsForSingleExchange(e *traffic.Exchange) []*record.
 	}
 	contents := stringsInRequests(e)
 	owners = m.bestMatchingCalls(owners, contents)
-	// Also compare the response, but only if the request names no resource, as when an operation is polled. A
-	// response shows which object was read, and not which call asked for it.
+	// If several calls still match and the URL does not end in a value of any of their resources, compare the response
+	// body too. That helps when a provider polls a long-running operation. The response is a last resort, because one
+	// resource's call may read another resource's object.
 	isNamed := func(call *record.Call) bool { return m.IsValueInCallsResource(call, path.Base(e.Path())) }
 	if len(owners) > 1 && !e.IsWriteRequest() && !slices.ContainsFunc(owners, isNamed) {
 		contents.addResponse(e)
@@ -104,16 +109,16 @@ func (m *Matcher) possibleCallsForSingleExchange(e *traffic.Exchange) []*record.
 
 // CallTraffic holds the HTTP exchanges that happened during one provider call, in the order in which they ended.
 type CallTraffic struct {
-	// Own holds the exchanges that were made for this call. Ambiguous holds those that may have been made for this
+	// Own holds the HTTP exchanges that were made for this call. Ambiguous holds those that may have been made for this
 	// call or for another.
 	Own, Ambiguous []*traffic.Exchange
-	// AllWrites is set if none of the call's write requests was dropped to save memory. AllReads is the same for
-	// reads.
+	// AllWrites is true if the record of the call's HTTP write requests is complete, because none was dropped to save
+	// memory. AllReads is true if the record of its read requests is complete.
 	AllWrites, AllReads bool
 }
 
-// TrafficOf returns the HTTP exchanges of a provider call. It leaves out warnings that were only printed, and not
-// seen in a response.
+// TrafficOf returns the HTTP exchanges that a provider call caused, or may have caused. It leaves out the artificial
+// exchanges that represent warnings which the provider printed to stderr.
 func (m *Matcher) TrafficOf(call *record.Call) CallTraffic {
 	t := CallTraffic{AllWrites: m.capture.WritesSince.Before(call.Start), AllReads: m.capture.ReadsSince.Before(call.Start)}
 	first, _ := slices.BinarySearchFunc(m.capture.Exchanges, call.Start.Add(-clockGrain), func(e *traffic.Exchange, at time.Time) int { return e.End.Compare(at) })
@@ -124,8 +129,9 @@ func (m *Matcher) TrafficOf(call *record.Call) CallTraffic {
 		if e.Printed || !happenedDuringCall(e, call) {
 			continue
 		}
-		// Count only the calls that could really have made this request: those of the same RPC and, for a read
-		// request, calls that read. The plan just before an apply does not count.
+		// Find the calls that compete with this call for the HTTP request. A call competes if it has the same RPC as
+		// this call. If the HTTP request is a read, calls that read a resource or a data source compete too. So the
+		// plan call that Terraform makes just before each apply call does not make the apply's requests ambiguous.
 		rivals := slices.DeleteFunc(slices.Clone(m.PossibleCallsOf(e)), func(owner *record.Call) bool {
 			mayHaveRead := (owner.RPC == protocol.Read || owner.RPC == protocol.ReadDataSource) && !e.IsWriteRequest()
 			return owner.RPC != call.RPC && !mayHaveRead

@@ -11,41 +11,43 @@ const (
 	// minSharedStrings is how many strings a resource must share with a request to be a convincing match. One or
 	// two, such as a region or a tag, are often shared by chance.
 	minSharedStrings = 3
-	// clearLead is the factor by which one call's evidence must exceed another's, when both match a request
-	// convincingly.
+	// clearLead is used when the resources of two provider calls both match an HTTP request. One call is chosen only if
+	// its score is more than this many times the other call's score.
 	clearLead = 2
 )
 
 // callMatchScore says how well the values of one call's resource match the strings in an HTTP exchange.
 type callMatchScore struct {
 	call *record.Call
-	// matched holds the resource's strings that were found in the exchange, each with its weight.
+	// matched maps each of the resource's strings that was found in the HTTP exchange to a weight. The weight is higher
+	// for a string in the URL path than for one in a body.
 	matched map[string]int
-	// hits counts the configured values that were found in the exchange, and misses those that were not.
+	// hits counts the resource's configured values that were found in the HTTP exchange. misses counts the configured
+	// values that were not found.
 	hits, misses int
 	hasID        bool
 }
 
-// bestMatchingCalls returns the calls whose resources best match the strings of an exchange. It drops a call only if
-// another is clearly better.
-func (m *Matcher) bestMatchingCalls(calls []*record.Call, c *stringsInHTTPExchanges) []*record.Call {
+// bestMatchingCalls returns the provider calls whose resources' values best match the strings in an HTTP exchange. A
+// call is left out only if another call matches clearly better.
+func (m *Matcher) bestMatchingCalls(calls []*record.Call, exchangeStrings *stringsInHTTPExchanges) []*record.Call {
 	scores := make([]callMatchScore, len(calls))
 	for i, call := range calls {
-		scores[i] = scoreCallAgainstExchange(call, m.identifiersOf(call), c)
+		scores[i] = scoreCallAgainstExchange(call, m.identifiersOf(call), exchangeStrings)
 	}
 	var best []*record.Call
 	for _, score := range scores {
-		if !slices.ContainsFunc(scores, func(rival callMatchScore) bool { return rival.beats(score, c.writes) }) {
+		if !slices.ContainsFunc(scores, func(rival callMatchScore) bool { return rival.beats(score, exchangeStrings.writes) }) {
 			best = append(best, score.call)
 		}
 	}
 	return best
 }
 
-func scoreCallAgainstExchange(call *record.Call, ids *resourceIdentifiers, c *stringsInHTTPExchanges) callMatchScore {
-	score := callMatchScore{call: call, matched: map[string]int{}, hasID: ids.id != "" && c.matchWeightOfIdentifier(ids.id) > 0}
+func scoreCallAgainstExchange(call *record.Call, ids *resourceIdentifiers, exchangeStrings *stringsInHTTPExchanges) callMatchScore {
+	score := callMatchScore{call: call, matched: map[string]int{}, hasID: ids.id != "" && exchangeStrings.matchWeightOfIdentifier(ids.id) > 0}
 	for identifier, configured := range ids.all {
-		weight := c.matchWeightOfIdentifier(identifier)
+		weight := exchangeStrings.matchWeightOfIdentifier(identifier)
 		if weight > 0 {
 			score.matched[identifier] = weight
 		}
@@ -58,41 +60,44 @@ func scoreCallAgainstExchange(call *record.Call, ids *resourceIdentifiers, c *st
 	return score
 }
 
-// beats reports whether this call matches the exchange clearly better than the other. The lead must be clear,
-// because naming the wrong resource is worse than naming none.
-func (s callMatchScore) beats(other callMatchScore, isWrite bool) bool {
+// beats reports whether this score's provider call matches the HTTP exchange clearly better than the other score's
+// call. A small lead is not enough, because reporting the wrong resource is worse than reporting no resource.
+func (s callMatchScore) beats(other callMatchScore, isWriteRequest bool) bool {
 	onlyOurs := weightOfIdentifiersOnlyInFirst(s.matched, other.matched)
 	onlyTheirs := weightOfIdentifiersOnlyInFirst(other.matched, s.matched)
 	if onlyOurs+onlyTheirs == 0 {
-		// Both match the same strings. This call still wins a write that holds all of its configured values, if
-		// the other has some that are missing: that resource probably only refers to this one.
+		// The two resources match the same strings in the HTTP exchange. Break the tie if it is a write request that
+		// contains all the configured values of this resource, but lacks some of the other resource's. The other
+		// resource then probably matches only because it refers to this one.
 		allOursSent := s.hits > 0 && s.misses == 0
-		return isWrite && allOursSent && other.misses > 0 && !other.hasID
+		return isWriteRequest && allOursSent && other.misses > 0 && !other.hasID
 	}
 	leadsClearly := onlyOurs > clearLead*onlyTheirs
 	rivalIsWeak := onlyOurs >= onlyTheirs && !other.isBetterThanChance()
 	return s.isBetterThanChance() && (leadsClearly || rivalIsWeak)
 }
 
-// isBetterThanChance reports whether the call has more in common with the exchange than chance would give.
+// isBetterThanChance reports whether the resource shares enough values with the HTTP exchange that a coincidence
+// is unlikely.
 func (s callMatchScore) isBetterThanChance() bool {
 	halfOfConfigFound := s.hits > 0 && s.hits >= s.misses
 	return s.hasID || halfOfConfigFound || len(s.matched) >= minSharedStrings
 }
 
-// weightOfIdentifiersOnlyInFirst sums the weights of the identifiers that are in these but not in those. An identifier
-// also counts as being in those if it is a segment of a path there, as "pki" is of "pki/roles/web".
-func weightOfIdentifiersOnlyInFirst(these, those map[string]int) int {
+// weightOfIdentifiersOnlyInFirst sums the weights of the keys of weights that otherWeights does not have. A key is also
+// skipped if it is a path segment of a key of otherWeights. For example, "pki" is skipped if otherWeights
+// has "pki/roles/web".
+func weightOfIdentifiersOnlyInFirst(weights, otherWeights map[string]int) int {
 	var paths []string
-	for identifier := range those {
+	for identifier := range otherWeights {
 		if strings.Contains(identifier, "/") {
 			paths = append(paths, "/"+identifier+"/")
 		}
 	}
 	sum := 0
-	for identifier, weight := range these {
+	for identifier, weight := range weights {
 		isSegment := slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(path, "/"+identifier+"/") })
-		if those[identifier] == 0 && !isSegment {
+		if otherWeights[identifier] == 0 && !isSegment {
 			sum += weight
 		}
 	}

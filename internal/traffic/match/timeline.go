@@ -42,8 +42,9 @@ func callTimelinesByInstance(calls []*record.Call) map[*record.ProviderProcess]*
 	return timelines
 }
 
-// callsDuring returns the provider calls that were running throughout an HTTP exchange. If the provider logged a
-// resource type with the exchange, it returns only calls that fit.
+// callsDuring returns the provider calls that were running from the start to the end of an HTTP exchange. If the
+// provider logged a resource type with the exchange, only calls with that resource type and the logged RPC
+// are returned.
 func (t *callTimeline) callsDuring(e *traffic.Exchange) []*record.Call {
 	if t == nil {
 		return nil
@@ -63,7 +64,7 @@ func happenedDuringCall(e *traffic.Exchange, call *record.Call) bool {
 }
 
 // callMatchesLoggedTypeAndRPC reports whether a call has the resource type and RPC that the provider logged with an
-// exchange. It is true if the provider logged no type.
+// HTTP exchange. It is true if the provider logged no type.
 func callMatchesLoggedTypeAndRPC(e *traffic.Exchange, call *record.Call) bool {
 	sameRPC := e.RPC == "" || protocol.V6.GRPCMethodName(call.RPC) == protocol.V6.GRPCServicePrefix()+e.RPC
 	isSameCall := e.ResourceType == call.Type && sameRPC

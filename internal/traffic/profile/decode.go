@@ -11,8 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2/gohcl"
 )
 
-// WithProfilesFromBlocks returns a copy of the set with the profiles from more provider and warning blocks. A block
-// replaces an existing profile of the same type and name.
+// WithProfilesFromBlocks returns a copy of the catalog, extended with the provider profiles and warning rules that the
+// given "provider" and "warning" blocks define. A block replaces any existing entry with the same block type and name.
 func (s *Catalog) WithProfilesFromBlocks(blocks hcl.Blocks) (*Catalog, hcl.Diagnostics) {
 	next := &Catalog{providers: maps.Clone(s.providers), warnings: maps.Clone(s.warnings)}
 	var diags hcl.Diagnostics
@@ -34,7 +34,8 @@ func decodeProviderProfile(block *hcl.Block) (Provider, hcl.Diagnostics) {
 	if diags.HasErrors() {
 		return provider, diags
 	}
-	// log_env and trace_types work only together with TF_LOG, so they make log_level default to debug.
+	// If a profile sets log_env or trace_types but no log_level, default log_level to debug. Those two settings have no
+	// effect unless TF_LOG is set.
 	if provider.LogLevel == "" && len(provider.LogEnv)+len(provider.TraceTypes) > 0 {
 		provider.LogLevel = LogDebug
 	}

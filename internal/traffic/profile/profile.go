@@ -1,5 +1,5 @@
-// Package profile holds data about particular providers: how to make each log its HTTP exchanges, and where its
-// API puts warnings. Users can add to it in the settings file.
+// Package profile holds data about particular providers: how to make a provider log its HTTP requests, and where its
+// API puts warnings in responses. Users can add more such data in tfwitness's settings file.
 package profile
 
 import (
@@ -17,30 +17,31 @@ import (
 //go:embed builtin.hcl
 var builtinSource []byte
 
-// BlockSchemas describes the provider and warning blocks, in which the settings file declares profiles.
+// BlockSchemas describes two block types of tfwitness's settings file. A "provider" block says how to observe a
+// provider's HTTP requests, and a "warning" block says where an API puts its warnings.
 var BlockSchemas = []hcl.BlockHeaderSchema{
 	{Type: "provider", LabelNames: []string{"name"}},
 	{Type: "warning", LabelNames: []string{"name"}},
 }
 
-// Provider is the profile of one provider, such as aws. It says how tfwitness can see that provider's HTTP
-// exchanges.
+// Provider is the profile of one provider, such as aws. It says how tfwitness can see that provider's HTTP exchanges.
 type Provider struct {
 	// API says whether the provider calls an API at all. It is false for a provider such as random.
 	API bool `hcl:"api,optional"`
-	// LogLevel is the value of TF_LOG that the provider needs to log its exchanges.
+	// LogLevel is the value of TF_LOG that the provider needs to log its HTTP exchanges.
 	LogLevel LogLevel `hcl:"log_level,optional"`
 	// LogEnv holds any other environment variables that the provider needs in order to log its HTTP exchanges.
 	LogEnv map[string]string `hcl:"log_env,optional"`
-	// TraceTypes are the resource types whose exchanges are logged only at the trace level.
+	// TraceTypes are the resource types whose HTTP exchanges are logged only at the trace level.
 	TraceTypes []string `hcl:"trace_types,optional"`
-	// UploadTypes lists the resource types that upload files. If a configuration uses one, logging stays off,
-	// because it would hold the files in memory.
+	// UploadTypes lists the resource types that upload files. If a configuration uses one of them, tfwitness does not
+	// switch on the provider's HTTP logging, because logging a request would load the whole uploaded file into memory.
 	UploadTypes []string `hcl:"upload_types,optional"`
 	// PrintsWarnings is set for a provider whose client library prints its API's warnings.
 	PrintsWarnings bool `hcl:"prints_warnings,optional"`
-	// QuietSDK allows tfwitness to set TF_LOG_SDK=off, which makes calls faster. It is only for providers that
-	// start no other program than their Helpers, because a child process would inherit the variable.
+	// QuietSDK allows tfwitness to set TF_LOG_SDK=off for the provider, which makes its calls faster. Any program that
+	// the provider starts would inherit that variable. So set QuietSDK only if the Helpers field lists every program
+	// that the provider may start.
 	QuietSDK bool            `hcl:"quiet_sdk,optional"`
 	Helpers  []HelperProgram `hcl:"helper,block"`
 	Relay    *RelaySettings  `hcl:"relay,block"`
@@ -49,44 +50,46 @@ type Provider struct {
 // LogLevel is a value of TF_LOG. The empty string means the same as LogOff.
 type LogLevel string
 
-// The levels that a profile can ask for.
+// These are the values of TF_LOG that a provider may need in order to log its HTTP requests.
 const (
 	LogOff   LogLevel = "off"
 	LogDebug LogLevel = "debug"
 	LogTrace LogLevel = "trace"
 )
 
-// HelperProgram is a program that a provider starts in some configurations, such as a credential helper. It would inherit
-// any log variables that tfwitness gave the provider. The provider is assumed to start it if all the conditions
-// below that are set hold.
+// HelperProgram describes a program that a provider starts in some configurations, such as a credential helper. The
+// program would inherit any logging environment variables that tfwitness set for the provider. The fields give
+// conditions, and tfwitness assumes that the provider starts the program if every non-empty condition is met.
 type HelperProgram struct {
 	// Name describes the program in messages. It completes the sentence "it may start ...".
 	Name string `hcl:"name,label"`
-	// When and Unless are conditions for starting the program: one of the provider's settings in When must be set,
-	// and none of those in Unless.
+	// When and Unless list provider arguments and environment variables. The provider starts the program only if at
+	// least one entry of When is set, and no entry of Unless is set. An empty list imposes no condition.
 	When   SettingSources `hcl:"when,optional"`
 	Unless SettingSources `hcl:"unless,optional"`
-	// Pattern is a condition for starting the program. This regular expression must match the content of a file
-	// that the settings in Files name, or of one of DefaultFiles.
+	// Pattern is a regular expression. If it is not empty, the provider starts the program only if Pattern matches the
+	// content of one of its settings files, such as a kubeconfig. Files lists the arguments and environment variables
+	// that hold the paths of those files, and DefaultFiles lists their default paths.
 	Pattern      string         `hcl:"pattern,optional"`
 	Files        SettingSources `hcl:"files,optional"`
 	DefaultFiles []string       `hcl:"default_files,optional"`
 }
 
 // SettingSources lists where a provider's setting may come from, in order of precedence. A name in capitals is an
-// environment variable, and any other is an argument of the provider block. In RelaySettings, an argument may be nested,
-// as in "kubernetes.host".
+// environment variable, and any other is an argument of the provider block. In RelaySettings, an argument may be
+// nested, as in "kubernetes.host".
 type SettingSources []string
 
-// IsEnvVariable reports whether an entry of SettingSources names an environment variable, and not a provider argument.
-func IsEnvVariable(source string) bool { return source == strings.ToUpper(source) }
+// IsEnvVariable reports whether a name is that of an environment variable, and not of a provider argument. Names in
+// capitals are environment variables.
+func IsEnvVariable(settingName string) bool { return settingName == strings.ToUpper(settingName) }
 
-// RelaySettings says where a provider gets its API endpoint and TLS settings. With these, tfwitness can put a local proxy,
-// the relay, between the provider and its API.
+// RelaySettings says where a provider gets its API endpoint and TLS settings. With these, tfwitness can put a local
+// proxy, the relay, between the provider and its API.
 type RelaySettings struct {
 	Endpoint SettingSources `hcl:"endpoint"`
-	// Scheme says where the provider gets the URL scheme, if its endpoint may lack one. If none of these sources
-	// is set, the scheme is http.
+	// Scheme lists the arguments and environment variables from which the provider gets the URL scheme, for providers
+	// whose endpoint may be written without one. If none of them is set, the scheme is http.
 	Scheme     SettingSources `hcl:"scheme,optional"`
 	CAFile     SettingSources `hcl:"ca_file,optional"`
 	CAPEM      SettingSources `hcl:"ca_pem,optional"`
@@ -97,41 +100,41 @@ type RelaySettings struct {
 	KeyPEM     SettingSources `hcl:"key_pem,optional"`
 	Insecure   SettingSources `hcl:"insecure,optional"`
 	ServerName SettingSources `hcl:"server_name,optional"`
-	// Harmless lists the provider's other arguments that do not affect the connection. If any unlisted argument is
-	// set, the relay is not used.
+	// Harmless lists the provider arguments that do not affect how the provider connects to its API. If the
+	// configuration sets an argument that is neither listed here nor in the fields above, tfwitness does not put its
+	// HTTP proxy between the provider and the API.
 	Harmless []string `hcl:"harmless,optional"`
-	// Unsupported lists the environment variables that change the connection in a way that the relay cannot
-	// imitate. If one is set, the relay is not used.
+	// Unsupported lists the environment variables that change how the provider connects in a way that tfwitness's HTTP
+	// proxy cannot reproduce. If one of them is set, the proxy is not used.
 	Unsupported []string `hcl:"unsupported,optional"`
-	// Set holds further provider arguments, with the values that they must have for the provider to reach the
-	// relay.
+	// Set maps provider arguments to the values that tfwitness must give them, in addition to the endpoint, so that the
+	// provider can connect to tfwitness's local HTTP proxy.
 	Set map[string]string `hcl:"set,optional"`
-	// ServeTLS makes the relay serve HTTPS, for a provider that sends credentials only over TLS. The provider is
-	// given the relay's certificate in the first argument of CAPEM.
+	// ServeTLS makes tfwitness's local proxy serve HTTPS, for a provider that sends credentials only over TLS. So that
+	// the provider trusts the proxy, the proxy's certificate is passed in the first provider argument that the CAPEM
+	// field lists.
 	ServeTLS bool `hcl:"serve_tls,optional"`
-	// RewriteLinks makes the relay replace the API's address with its own in responses. It is for APIs that return
-	// absolute links which the provider then follows.
+	// RewriteLinks makes tfwitness's local proxy replace the API's address with the proxy's address in responses. It is
+	// for APIs that return absolute links which the provider then follows.
 	RewriteLinks bool `hcl:"rewrite_links,optional"`
 }
 
-// SupportedSettingNames returns the names of the provider's arguments and environment variables that the relay knows how to
-// handle.
+// SupportedSettingNames returns the names of the provider's arguments and environment variables that the relay knows
+// how to handle.
 func (r *RelaySettings) SupportedSettingNames() []string {
 	return slices.Concat(r.Endpoint, r.Scheme, r.CAFile, r.CAPEM, r.CADir, r.CertFile, r.CertPEM, r.KeyFile, r.KeyPEM, r.Insecure, r.ServerName, r.Harmless)
 }
 
 // APIWarningRule is a rule that says where an API puts warnings in a successful response.
 type APIWarningRule struct {
-	// Providers lists the providers that the rule applies to, such as "vault". If it is empty, the rule applies to
-	// all.
+	// Providers lists the providers that the rule applies to, such as "vault". If it is empty, the rule applies to all.
 	Providers []string
-	// Request and Response limit the rule to exchanges whose request body or response body matches. Either may be
-	// nil.
+	// Request and Response are optional patterns. The rule applies only if Request matches the HTTP request's body and
+	// Response matches the response's body. A nil pattern matches any body.
 	Request, Response *regexp.Regexp
 
 	Header string
-	// Paths say where the warnings are in a JSON or XML body, each as a list of field names. List indexes are left
-	// out.
+	// Paths say where the warnings are in a JSON or XML body, each as a list of field names. List indexes are left out.
 	Paths [][]string
 	// Fields names the members that hold a warning's text, if the API gives each warning as an object.
 	Fields []string
@@ -159,8 +162,8 @@ var builtin = sync.OnceValue(func() *Catalog {
 	return set
 })
 
-// ProviderProfile returns the profile of a provider such as "aws". An unknown provider gets a default profile: its log is
-// read, but nothing is added to its environment.
+// ProviderProfile returns the profile of a provider such as "aws". An unknown provider gets a default profile: its log
+// is read, but nothing is added to its environment.
 func (s *Catalog) ProviderProfile(name string) Provider {
 	if profile, found := s.providers[name]; found {
 		return profile

@@ -21,14 +21,14 @@ const (
 	writeBudget   = 32 << 20
 	readBudget    = 16 << 20
 	warningBudget = 16 << 20
-	// exchangeOverhead is roughly how many bytes of memory an exchange takes beyond its URL and bodies.
+	// exchangeOverhead is roughly how many bytes of memory an HTTP exchange takes beyond its URL and bodies.
 	exchangeOverhead = 1024
-	// maxHeadersLearnt is how many requests have the credentials in their headers marked as secret. There must be
-	// a limit, because some providers sign each request anew.
+	// maxHeadersLearnt is the number of HTTP requests, from the start of a run, whose headers are searched for
+	// credentials to mask in the output. A limit is needed because some providers put a new signature in every request.
 	maxHeadersLearnt = 1000
 )
 
-// Recorder keeps the exchanges of a run. It is safe for concurrent use.
+// Recorder keeps the HTTP exchanges of a run. It is safe for concurrent use.
 type Recorder struct {
 	profiles *profile.Catalog
 	secrets  *redact.Secrets
@@ -37,8 +37,8 @@ type Recorder struct {
 	overflowed atomic.Bool
 
 	mu sync.Mutex
-	// answered holds the providers for which an HTTP response was seen. For any other, API warnings may have been
-	// missed.
+	// answered is the set of providers for which at least one HTTP response was seen. If a provider is not in the set,
+	// its API may have sent warnings that tfwitness could not see.
 	answered      map[*record.Provider]bool
 	writes, reads recentExchanges
 	warnings      []warning.Warning
@@ -46,8 +46,8 @@ type Recorder struct {
 	warnedReads   map[readRequestWarningKey]bool
 }
 
-// readRequestWarningKey identifies a read request that got an API warning. It is used to keep the warning only once,
-// since a provider that polls repeats the request many times.
+// readRequestWarningKey identifies an API warning together with the read request that received it. It is used to record
+// the warning only once, although a provider that polls repeats the same request many times.
 type readRequestWarningKey struct {
 	instance     *record.ProviderProcess
 	target, text string
@@ -64,8 +64,8 @@ func New(profiles *profile.Catalog, secrets *redact.Secrets) *Recorder {
 	}
 }
 
-// Add records an exchange and any API warnings in it. The exchange's Instance must be set. Add removes most of its
-// headers, and keeps the pointer.
+// Add records an HTTP exchange and any API warnings in it. e.Instance must be set. Add stores e itself and not a copy,
+// and deletes most of the HTTP headers from e.
 func (r *Recorder) Add(e *traffic.Exchange) {
 	texts := warning.Find(r.profiles.WarningRulesFor(e.Instance.Provider.Type()), e)
 	if r.overflowed.Load() {
@@ -123,7 +123,7 @@ func headersThatMayCarryArguments(header http.Header) http.Header {
 	return kept
 }
 
-// ExchangeCount returns how many exchanges have been added so far.
+// ExchangeCount returns how many HTTP exchanges have been added so far.
 func (r *Recorder) ExchangeCount() int64 { return r.added.Load() }
 
 // CouldSeeAPIWarningsOf reports whether a provider's API warnings would have been noticed. That is so if one of its
@@ -141,25 +141,26 @@ func (r *Recorder) Warnings() (warnings []warning.Warning, overflowed bool) {
 	return slices.Clone(r.warnings), r.overflowed.Load()
 }
 
-// CapturedExchanges returns the exchanges that have not been dropped to save memory.
+// CapturedExchanges returns the HTTP exchanges that have not been dropped to save memory.
 func (r *Recorder) CapturedExchanges() traffic.CapturedExchanges {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return traffic.CapturedExchanges{Exchanges: slices.Concat(r.writes.exchanges, r.reads.exchanges), WritesSince: r.writes.droppedUntil, ReadsSince: r.reads.droppedUntil}
 }
 
-// recentExchanges holds the most recent exchanges that fit into a memory limit.
+// recentExchanges holds the most recent HTTP exchanges that fit into a memory limit.
 type recentExchanges struct {
 	exchanges []*traffic.Exchange
 	bytes     int
-	// droppedUntil is when the last of the dropped exchanges ended. All that ended later are still here.
+	// droppedUntil is the end time of the latest HTTP exchange that was dropped to save memory. Every exchange that
+	// ended after this time is still stored.
 	droppedUntil time.Time
 }
 
-func (w *recentExchanges) add(e *traffic.Exchange, budget int) {
+func (w *recentExchanges) add(e *traffic.Exchange, maxBytes int) {
 	w.exchanges = append(w.exchanges, e)
 	w.bytes += memorySize(e)
-	for w.bytes > budget {
+	for w.bytes > maxBytes {
 		oldest := w.exchanges[0]
 		w.exchanges[0] = nil
 		w.exchanges = w.exchanges[1:]

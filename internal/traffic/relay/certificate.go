@@ -17,7 +17,7 @@ const certificateLife = 30 * 24 * time.Hour
 
 // newCertificate returns a self-signed certificate for 127.0.0.1, and the same certificate as PEM. Only one
 // provider process is told to trust it, and its key never leaves memory.
-func newCertificate() (tls.Certificate, string, error) {
+func newCertificate() (certificate tls.Certificate, certificatePEM string, err error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return tls.Certificate{}, "", err

@@ -15,8 +15,8 @@ import (
 
 // forwardRequestToAPI passes one request on to the API, and its response back.
 func (r *Relay) forwardRequestToAPI(w http.ResponseWriter, request *http.Request) {
-	// Hold the lock that makes Close wait for this request, unless it upgrades the connection, as to a WebSocket.
-	// Close cannot end such a connection, and would wait for ever.
+	// Hold a read lock, so that Relay.Close waits for this request to finish. Skip the lock for a request that upgrades
+	// the connection, such as to a WebSocket. Relay.Close cannot end an upgraded connection, and would wait for ever.
 	if request.Header.Get("Upgrade") == "" {
 		r.serving.RLock()
 		defer r.serving.RUnlock()
@@ -34,8 +34,8 @@ func (r *Relay) forwardRequestToAPI(w http.ResponseWriter, request *http.Request
 		Rewrite:        func(p *httputil.ProxyRequest) { r.pointRequestAtAPI(p, body) },
 		ModifyResponse: func(response *http.Response) error { return r.recordResponse(exchange, response) },
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			// Record the request although it failed. The API may have received it, so no finding may claim that
-			// the value was never sent.
+			// Record the request although it failed. The API may have received it anyway, so tfwitness must not later
+			// report that the provider never sent the values in it.
 			exchange.End = time.Now()
 			r.options.Emit(exchange)
 			http.Error(w, "the tfwitness relay could not reach the API: "+err.Error(), http.StatusBadGateway)
@@ -53,19 +53,20 @@ func (r *Relay) pointRequestAtAPI(p *httputil.ProxyRequest, body []byte) {
 		p.Out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 		p.Out.Body, _ = p.Out.GetBody()
 	}
-	// Without this header, Go's transport asks for gzip and decompresses the response itself, so that we can read
-	// it.
+	// Remove the provider's Accept-Encoding header. Go's transport then asks for gzip itself and decompresses the
+	// response, so that the recorded body is readable.
 	p.Out.Header.Del("Accept-Encoding")
 }
 
-// recordResponse arranges for the exchange to be emitted once its response has ended. The response may be a
-// stream, so it flows on to the provider meanwhile. Only if its links must be rewritten is it read whole first.
+// recordResponse arranges for the HTTP exchange to be passed to the Emit callback when the response body ends. Normally
+// the body is streamed to the provider while it is being copied. If the API's address must be replaced in links in the
+// body, the whole body is read first.
 func (r *Relay) recordResponse(exchange *traffic.Exchange, response *http.Response) error {
 	if response.StatusCode == http.StatusSwitchingProtocols {
 		return nil
 	}
-	// Take the end time now. The provider has not had the response yet, so the time is certain to fall within the
-	// engine's call.
+	// Record the end time now, before the provider receives the response. The provider is still handling Terraform's
+	// gRPC call at this point, so the HTTP exchange can later be matched to that call by its time.
 	exchange.End = time.Now()
 	header := response.Header.Clone()
 	emit := func(body []byte, complete bool) {

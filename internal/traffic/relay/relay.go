@@ -46,15 +46,15 @@ type Relay struct {
 	host      string
 	server    *http.Server
 	transport *http.Transport
-	// outward replaces the relay's address in a text with the API's. inward replaces the API's address in links
-	// with the relay's.
+	// outward replaces the relay's address with the real API's address in a text. inward does the reverse, for links in
+	// the API's responses.
 	outward, inward *strings.Replacer
 	// serving is read-locked by each request in progress, so that Close can wait for them all.
 	serving sync.RWMutex
 }
 
-// Start starts a relay for one provider process. It returns an error if it cannot connect to the API exactly as
-// the provider would.
+// Start starts a relay, which is a local HTTP proxy, for one provider process. It returns an error if the relay cannot
+// reproduce the provider's connection settings exactly, such as its TLS settings.
 func Start(options Options) (*Relay, error) {
 	s := providerSettings{options.Profile, options.Config, options.Dir, options.Env}
 	r := &Relay{options: options}
@@ -73,8 +73,8 @@ func Start(options Options) (*Relay, error) {
 		return nil, errors.New("the relay cannot listen on loopback")
 	}
 	r.host = listener.Addr().String()
-	// Accept connections only from the provider's process. The relay may hold a client certificate, which nobody
-	// else must be able to use.
+	// Accept connections only from the provider's process. The relay may authenticate to the API with the provider's
+	// TLS client certificate, and other local processes must not get that access.
 	guarded := peer.FilterConnections(listener, func(conn net.Conn) bool { return peer.OwnsTCP(options.PID, conn) })
 	secure, err := r.pointProviderAtRelay(s)
 	if err != nil {
@@ -91,7 +91,7 @@ func Start(options Options) (*Relay, error) {
 
 // pointProviderAtRelay sets r.Config to the provider's configuration with the relay as its endpoint. It returns
 // the TLS settings that the relay must serve with, or nil for plain HTTP.
-func (r *Relay) pointProviderAtRelay(s providerSettings) (secure *tls.Config, err error) {
+func (r *Relay) pointProviderAtRelay(s providerSettings) (serverTLS *tls.Config, err error) {
 	own := *r.endpoint
 	own.Scheme, own.Host = "http", r.host
 	arguments := map[string]string{}
@@ -103,7 +103,7 @@ func (r *Relay) pointProviderAtRelay(s providerSettings) (secure *tls.Config, er
 			return nil, errors.New("the relay cannot make a certificate")
 		}
 		own.Scheme = "https"
-		secure = &tls.Config{MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{certificate}}
+		serverTLS = &tls.Config{MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{certificate}}
 		arguments[s.profile.CAPEM[0]] = authority
 		required = append(required, s.profile.CAPEM[0])
 	}
@@ -114,10 +114,10 @@ func (r *Relay) pointProviderAtRelay(s providerSettings) (secure *tls.Config, er
 	r.outward = strings.NewReplacer(ownOrigin, origin, r.host, r.endpoint.Host)
 	r.inward = strings.NewReplacer(origin+"/", ownOrigin+"/")
 	r.Config, err = s.configWithArgumentsReplaced(arguments, required...)
-	return secure, err
+	return serverTLS, err
 }
 
-// Close stops the relay. Every exchange has been emitted when it returns.
+// Close stops the relay. It returns only after every HTTP exchange has been passed to the Emit callback.
 func (r *Relay) Close() {
 	_ = r.server.Close()
 	r.serving.Lock()

@@ -14,7 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 )
 
-// responseTypes holds an empty response of each provider call whose response may contain the relay's address.
+// responseTypes maps a provider RPC to an empty message of its response type, for decoding. It lists only the RPCs
+// whose responses may contain the relay's address.
 var responseTypes = map[protocol.RPC]proto.Message{
 	protocol.Read:           &pb.ReadResponse{},
 	protocol.Plan:           &pb.PlanResponse{},
@@ -27,7 +28,7 @@ var responseTypes = map[protocol.RPC]proto.Message{
 	protocol.Configure:      &pb.DiagnosticsResponse{},
 }
 
-// RestoreAPIAddress replaces the relay's address with the API's in a provider's gRPC response to the engine. The relay's
+// RestoreAPIAddress replaces the relay's address with the API's in a provider's gRPC response to Terraform. The relay's
 // address must never reach a state, a plan or a message.
 func (r *Relay) RestoreAPIAddress(rpc protocol.RPC, response []byte) []byte {
 	empty, known := responseTypes[rpc]
@@ -59,8 +60,8 @@ func (r *Relay) restoreAddressInMessage(message protoreflect.Message) {
 		case field.Name() == "msgpack":
 			message.Set(field, protoreflect.ValueOfBytes(r.restoreAddressInMsgpack(value.Bytes())))
 		case field.Name() == "identity":
-			// A resource identity has the same wire format as a StateResponse: a message whose only field is a
-			// value.
+			// Decode the resource identity as a pb.StateResponse. That works because both protobuf messages hold an
+			// encoded value in their first field.
 			var identity pb.StateResponse
 			if proto.Unmarshal(value.Bytes(), &identity) == nil {
 				r.restoreAddressInMessage(identity.ProtoReflect())

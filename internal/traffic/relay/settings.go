@@ -26,8 +26,8 @@ type providerSettings struct {
 	env environ.Environ
 }
 
-// dottedName returns an argument's name as profiles write it, such as "kubernetes.host". It leaves out indexes, so
-// the name is the same whether kubernetes is an object or a block.
+// dottedName returns an attribute path as names joined by dots, such as "kubernetes.host". It leaves out indexes, so
+// the result is the same whether kubernetes is an object or a list of blocks.
 func dottedName(path cty.Path) string {
 	var names []string
 	for _, step := range path {
@@ -60,7 +60,8 @@ func (s providerSettings) checkSupported() error {
 	})
 }
 
-// firstValueSet returns a setting's value from the first of its arguments and environment variables that is set, or "".
+// firstValueSet goes through the given provider arguments and environment variables in order, and returns the value of
+// the first one that is set. It returns "" if none is set.
 func (s providerSettings) firstValueSet(sources profile.SettingSources) string {
 	for _, source := range sources {
 		if profile.IsEnvVariable(source) {
@@ -83,20 +84,20 @@ func (s providerSettings) filePath(sources profile.SettingSources) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
-	// filepath.Join would be wrong here: it removes ".." from the text, although the folder before it may be a
+	// Do not use filepath.Join, which simplifies "link/../file" to "file". That is the wrong file if "link" is a
 	// symbolic link.
 	return s.dir + string(filepath.Separator) + path
 }
 
-func (s providerSettings) readPEM(file, inline profile.SettingSources) ([]byte, error) {
-	if path := s.filePath(file); path != "" {
+func (s providerSettings) readPEM(pathSettings, inlinePEMSettings profile.SettingSources) ([]byte, error) {
+	if path := s.filePath(pathSettings); path != "" {
 		return os.ReadFile(path)
 	}
-	return []byte(s.firstValueSet(inline)), nil
+	return []byte(s.firstValueSet(inlinePEMSettings)), nil
 }
 
-// checkTLSFilesAreRegular returns an error if a certificate or key is not in a regular file. A pipe can be read only
-// once, so the relay would take it away from the provider.
+// checkTLSFilesAreRegular returns an error if the path of a certificate or key is not a regular file, but a named pipe
+// for example. A pipe can be read only once, so if the relay read it, nothing would be left for the provider to read.
 func (s providerSettings) checkTLSFilesAreRegular() error {
 	for _, sources := range []profile.SettingSources{s.profile.CAFile, s.profile.CertFile, s.profile.KeyFile} {
 		if info, err := os.Stat(s.filePath(sources)); err == nil && !info.Mode().IsRegular() {
@@ -106,24 +107,25 @@ func (s providerSettings) checkTLSFilesAreRegular() error {
 	return nil
 }
 
-// configWithArgumentsReplaced returns the provider's configuration with new values for some arguments. It fails if the
-// schema lacks an argument that required names. The others may be missing, as in an older provider release.
-func (s providerSettings) configWithArgumentsReplaced(values map[string]string, required ...string) (cty.Value, error) {
+// configWithArgumentsReplaced returns the provider's configuration with new values for some arguments. It fails if an
+// argument in requiredArguments does not exist in the provider's schema. Any other argument that does not exist is
+// skipped, since an older release of the provider may not have it.
+func (s providerSettings) configWithArgumentsReplaced(values map[string]string, requiredArguments ...string) (cty.Value, error) {
 	config, err := cty.Transform(s.config, func(path cty.Path, old cty.Value) (cty.Value, error) {
 		name := dottedName(path)
 		text, isReplaced := values[name]
 		if !isReplaced {
 			return old, nil
 		}
-		required = slices.DeleteFunc(required, func(other string) bool { return other == name })
+		requiredArguments = slices.DeleteFunc(requiredArguments, func(other string) bool { return other == name })
 		replaced, err := convert.Convert(cty.StringVal(text), old.Type())
 		if err != nil {
 			return old, fmt.Errorf("its argument %s has another type than the relay expects", name)
 		}
 		return replaced, nil
 	})
-	if err == nil && len(required) > 0 {
-		err = fmt.Errorf("it has no argument %s", required[0])
+	if err == nil && len(requiredArguments) > 0 {
+		err = fmt.Errorf("it has no argument %s", requiredArguments[0])
 	}
 	return config, err
 }

@@ -81,9 +81,9 @@ func (s providerSettings) tlsConfig() (*tls.Config, error) {
 	return config, nil
 }
 
-// systemCACertificates returns the system's CA certificates, plus those that SSL_CERT_FILE and SSL_CERT_DIR name in
-// the provider's environment. On macOS and Windows Go ignores both variables, so it returns nil, which means the
-// system's.
+// systemCACertificates returns the system's CA certificates, plus those named by SSL_CERT_FILE and SSL_CERT_DIR in the
+// provider's environment. On macOS and Windows, Go ignores both variables. There this function returns nil, which makes
+// crypto/tls use the system's certificates.
 func (s providerSettings) systemCACertificates() *x509.CertPool {
 	pool, err := x509.SystemCertPool()
 	if err != nil || runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
@@ -96,7 +96,7 @@ func (s providerSettings) systemCACertificates() *x509.CertPool {
 	}
 	for _, file := range files {
 		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
-			certificates, _ := os.ReadFile(file) // Go passes over a file that it cannot read, too.
+			certificates, _ := os.ReadFile(file) // Skip an unreadable file, as crypto/x509 does.
 			pool.AppendCertsFromPEM(certificates)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// providerCallTimes records when the engine's calls to one provider process began and ended. It keeps only the calls that
-// an unread log line may still belong to.
+// providerCallTimes records when Terraform's gRPC calls to one provider process began and ended. A call is forgotten
+// once the provider's log has been read past the end of that call.
 type providerCallTimes struct {
 	mu    sync.Mutex
 	spans []*providerCallInterval
@@ -16,7 +16,7 @@ type providerCallTimes struct {
 // providerCallInterval is the time during which a provider served one call. end is zero while the call is running.
 type providerCallInterval struct{ begin, end time.Time }
 
-func (c *providerCallTimes) recordCallStart() (end func()) {
+func (c *providerCallTimes) recordCallStart() (recordCallEnd func()) {
 	s := &providerCallInterval{begin: time.Now()}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -28,8 +28,9 @@ func (c *providerCallTimes) recordCallStart() (end func()) {
 	}
 }
 
-// callsRunningAt returns how many calls were running at a time, and when the earliest of them began. It forgets the
-// calls that had ended by then, because the log is read in order.
+// callsRunningAt returns how many provider calls were running at the given time, and when the oldest of them began. It
+// also discards the calls that had ended by that time. They are not needed again, because the times come from log
+// lines, which are read in order.
 func (c *providerCallTimes) callsRunningAt(at time.Time) (running int, firstBegan time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -12,26 +12,26 @@ import (
 )
 
 const (
-	// maxEntry is the line length from which the engine stops parsing a provider's line, and logs it in pieces at
-	// the debug level.
+	// maxEntry is the length limit that Terraform has for a provider's log line. Terraform does not parse a line of
+	// this length or more, but logs it in pieces at the debug level.
 	maxEntry = 64 << 10
-	// maxPrinted is the size of the pieces in which the engine receives what a provider prints to stdout or
-	// stderr.
+	// maxPrinted is the size of the pieces in which Terraform receives what a provider prints to stdout or stderr.
 	maxPrinted = 1 << 10
 	// timestampLayout is the format of @timestamp in the JSON log entries of the provider SDKs.
 	timestampLayout = "2006-01-02T15:04:05.000000Z07:00"
 )
 
 // providerLogForwarder copies one provider process's standard error to the user's TF_LOG output. It gives each line the
-// level and form that go-plugin would give it in the engine.
+// level and form that go-plugin would give it in Terraform.
 type providerLogForwarder struct {
 	user   *TFLogOutput
 	logger hclog.Logger
-	// inPanic is set once the provider has begun to print a panic. Later lines without a level are then logged as
-	// errors.
+	// inPanic is set once the provider has begun to print a panic. Later lines without a level are then logged
+	// as errors.
 	inPanic bool
-	// lastEntry is the time of the provider's latest JSON log line, which is used to date the plain lines after
-	// it. It stays zero unless the SDK logs each call at the trace level.
+	// lastEntry is the timestamp of the provider's latest JSON log line. It serves as the time of the following lines
+	// that have no timestamp. It stays zero until a trace-level line is seen, because only at that level does the SDK
+	// log often enough for this estimate to be good.
 	lastEntry time.Time
 }
 
@@ -66,16 +66,16 @@ func (f *providerLogForwarder) forward(line []byte) {
 	}
 }
 
-// isAfterEngineExit reports whether a provider wrote a log line after the engine exited. A line can wait in the
-// pipe, so its own timestamp decides if it has one. Otherwise the latest JSON line's timestamp decides. Without
-// either, the line counts as written now.
-func (f *providerLogForwarder) isAfterEngineExit(written time.Time) bool {
+// isAfterEngineExit reports whether a provider wrote a log line after Terraform exited. A line can be read long after
+// it was written, so the line's own timestamp is used. If the line has no timestamp, that of the latest JSON log line
+// is used. If there is no such line either, the current time is used.
+func (f *providerLogForwarder) isAfterEngineExit(lineTimestamp time.Time) bool {
 	exit := f.user.engineExit.Load()
 	switch {
 	case exit == nil:
 		return false
-	case !written.IsZero():
-		return written.After(*exit)
+	case !lineTimestamp.IsZero():
+		return lineTimestamp.After(*exit)
 	default:
 		return f.lastEntry.IsZero() || f.lastEntry.After(*exit)
 	}
@@ -116,9 +116,9 @@ func parseJSONLogLine(line []byte) (jsonLogLine, bool) {
 	return entry, true
 }
 
-// forwardPrintedProviderLine logs a line that a provider printed to stdout or stderr. Like the engine, it writes an
-// "unexpected data" warning to the core log. stream is the provider's address with ":stdout" or ":stderr" after
-// it.
+// forwardPrintedProviderLine logs a line that a provider printed to stdout or stderr. It logs the line as an
+// "unexpected data" warning of Terraform core, which is what Terraform does. stream is the provider's source address
+// followed by ":stdout" or ":stderr".
 func (u *TFLogOutput) forwardPrintedProviderLine(stream string, line []byte) {
 	if u.engineExit.Load() != nil {
 		return

@@ -28,8 +28,8 @@ type providerConfig struct {
 	dir   string
 }
 
-// mayStartHelperProgram reports whether the provider, as configured, may start a helper program such as a credential
-// helper. If that cannot be known, it says yes.
+// mayStartHelperProgram reports whether the provider, as it is configured, may start the given program, such as a
+// credential helper. It returns true when in doubt.
 func (c providerConfig) mayStartHelperProgram(helper profile.HelperProgram) bool {
 	ruledOut := c.block.body != nil && slices.ContainsFunc(helper.Unless, c.isSet)
 	lacksSetting := len(helper.When) > 0 && !slices.ContainsFunc(helper.When, c.isSet)
@@ -39,10 +39,11 @@ func (c providerConfig) mayStartHelperProgram(helper profile.HelperProgram) bool
 	if helper.Pattern == "" {
 		return true
 	}
-	pattern := regexp.MustCompile(helper.Pattern) // It compiled when the profile was read.
+	pattern := regexp.MustCompile(helper.Pattern) // This cannot panic: loading the profile checked the pattern.
 	for _, source := range helper.Files {
 		paths, known := c.filePathsInSetting(source)
-		// A file that is named but cannot be read counts as a match, because this very run may create it.
+		// If a setting names a file that cannot be read, assume that the file matches the pattern. This Terraform run
+		// may create the file before the provider reads it.
 		mayMatch := func(path string) bool {
 			matches, err := c.fileContentMatches(path, pattern)
 			return matches || err != nil
@@ -58,25 +59,25 @@ func (c providerConfig) mayStartHelperProgram(helper profile.HelperProgram) bool
 	})
 }
 
-func (c providerConfig) isSet(source string) bool {
-	if profile.IsEnvVariable(source) {
-		return c.env.Get(source) != ""
+func (c providerConfig) isSet(argumentOrEnvVar string) bool {
+	if profile.IsEnvVariable(argumentOrEnvVar) {
+		return c.env.Get(argumentOrEnvVar) != ""
 	}
-	return !compare.IsEmpty(c.block.argumentValue(source))
+	return !compare.IsEmpty(c.block.argumentValue(argumentOrEnvVar))
 }
 
 // filePathsInSetting returns the file paths in a provider's argument or environment variable. known is false if the
 // argument's value is not known yet.
-func (c providerConfig) filePathsInSetting(source string) (paths []string, known bool) {
-	if profile.IsEnvVariable(source) {
-		return filepath.SplitList(c.env.Get(source)), true
+func (c providerConfig) filePathsInSetting(argumentOrEnvVar string) (paths []string, known bool) {
+	if profile.IsEnvVariable(argumentOrEnvVar) {
+		return filepath.SplitList(c.env.Get(argumentOrEnvVar)), true
 	}
-	value := c.block.argumentValue(source)
+	value := c.block.argumentValue(argumentOrEnvVar)
 	return compare.StringsIn(value), value.IsWhollyKnown()
 }
 
-// fileContentMatches reports whether a file's content matches a pattern. It does not open a pipe, which can be read only
-// once.
+// fileContentMatches reports whether a file's content matches a pattern. It returns an error for a named pipe without
+// opening it, because reading the pipe would consume data that the provider needs.
 func (c providerConfig) fileContentMatches(path string, pattern *regexp.Regexp) (bool, error) {
 	if path == os.DevNull {
 		return false, nil
@@ -89,7 +90,7 @@ func (c providerConfig) fileContentMatches(path string, pattern *regexp.Regexp) 
 		path = home + rest
 	}
 	if !filepath.IsAbs(path) {
-		// filepath.Join would be wrong here: it removes ".." from the text, although the folder before it may be a
+		// Do not use filepath.Join, which simplifies "link/../file" to "file". That is the wrong file if "link" is a
 		// symbolic link.
 		path = c.dir + string(filepath.Separator) + path
 	}

@@ -13,21 +13,23 @@ import (
 // pipeLag is how long a provider's log line is assumed to wait in the pipe, at most, before we read it.
 const pipeLag = 250 * time.Millisecond
 
-// ProviderOutputReader reads the output of one provider process, finds the HTTP exchanges in it, and forwards it to the
-// user's log. Line and Flush are not safe for concurrent use; the other methods are.
+// ProviderOutputReader reads the output of one provider process, finds the HTTP requests and responses in it, and
+// copies the output to the user's TF_LOG log. HandleLogLine and Flush are not safe for concurrent use, but the other
+// methods are.
 type ProviderOutputReader struct {
 	source    string
 	user      *TFLogOutput
 	forwarder providerLogForwarder
 	calls     providerCallTimes
-	// parser finds HTTP exchanges in the log, and emit receives them. Both are nil if the log is only forwarded.
+	// parser finds HTTP exchanges in the provider's log, and emit is called with each. Both are nil if HTTP exchanges
+	// are not being recorded, and the log is only copied to the user's TF_LOG output.
 	emit   func(*traffic.Exchange)
 	parser *logformat.Parser
 }
 
-// NewProviderOutputReader returns a ProviderOutputReader for one provider process. source is the provider's address,
-// and program is the name of its executable. Each HTTP exchange goes to emit, which must be safe for concurrent use. If
-// emit is nil, the log is only forwarded.
+// NewProviderOutputReader returns a reader for the output of one provider process. source is the provider's source
+// address, and program is the name of its executable. emit is called with each HTTP exchange, and must be safe for
+// concurrent use. If emit is nil, the reader only copies the provider's log to the user's TF_LOG output.
 func (u *TFLogOutput) NewProviderOutputReader(source, program string, emit func(*traffic.Exchange)) *ProviderOutputReader {
 	t := &ProviderOutputReader{source: source, user: u, forwarder: providerLogForwarder{user: u, logger: u.provider.Named(program)}, emit: emit}
 	if emit != nil {
@@ -36,9 +38,10 @@ func (u *TFLogOutput) NewProviderOutputReader(source, program string, emit func(
 	return t
 }
 
-// RecordCallStart records that the provider has begun to serve a call, and returns a function to call when it ends. The
-// log parser uses this to tell which HTTP requests can no longer get a response.
-func (t *ProviderOutputReader) RecordCallStart() (ends func()) {
+// RecordCallStart records that the provider has begun to handle a gRPC call, and returns a function that records the
+// end of that call. The log parser uses these times to stop waiting for responses to the HTTP requests of calls that
+// have ended.
+func (t *ProviderOutputReader) RecordCallStart() (recordCallEnd func()) {
 	if t.parser == nil {
 		return func() {}
 	}
@@ -53,12 +56,12 @@ func (t *ProviderOutputReader) HandleLogLine(line []byte) {
 	t.forwarder.forward(line)
 }
 
-// HandleStdoutLine handles a line that the provider printed to os.Stdout, which go-plugin sends to the engine over gRPC.
+// HandleStdoutLine handles a line that the provider printed to os.Stdout, which go-plugin sends to Terraform over gRPC.
 func (t *ProviderOutputReader) HandleStdoutLine(line []byte) {
 	t.user.forwardPrintedProviderLine(t.source+":stdout", line)
 }
 
-// HandleStderrLine handles a line that the provider printed to os.Stderr, which go-plugin sends to the engine over gRPC.
+// HandleStderrLine handles a line that the provider printed to os.Stderr, which go-plugin sends to Terraform over gRPC.
 // Kubernetes' client library prints its API's warnings there.
 func (t *ProviderOutputReader) HandleStderrLine(line []byte) {
 	if t.emit != nil {
@@ -69,8 +72,8 @@ func (t *ProviderOutputReader) HandleStderrLine(line []byte) {
 	t.user.forwardPrintedProviderLine(t.source+":stderr", line)
 }
 
-// Flush is called when the provider's log has ended. It emits the last exchange, and the requests that never got a
-// response.
+// Flush is called when the provider's log has ended. It emits the last exchange, and the requests that never got
+// a response.
 func (t *ProviderOutputReader) Flush() {
 	if t.parser != nil {
 		t.parser.Flush()

@@ -16,7 +16,7 @@ type ProviderLaunch struct {
 	// Source is the provider's address, such as registry.opentofu.org/hashicorp/aws.
 	Source  string
 	Profile profile.Provider
-	// Env and Dir are the environment and the working directory that the engine would start the provider with.
+	// Env and Dir are the environment and the working directory that Terraform would start the provider with.
 	Env environ.Environ
 	Dir string
 	// Tree is the Terraform configuration. If it is nil, nothing is assumed about how the provider is used.
@@ -25,24 +25,24 @@ type ProviderLaunch struct {
 	Watch bool
 }
 
-// HTTPLoggingEnvVars holds the environment variables that tfwitness adds for one provider, mainly to make it log its HTTP
-// exchanges.
+// HTTPLoggingEnvVars holds the environment variables that tfwitness adds for one provider, mainly to make it log its
+// HTTP exchanges.
 type HTTPLoggingEnvVars struct {
 	// Env holds the variables to add, each as NAME=VALUE.
 	Env []string
-	// RaisesLog is set if Env switches on the provider's own logging. That can change the provider's schema:
-	// elasticstack then stops marking some arguments as sensitive.
+	// RaisesLog is true if the variables in Env switch on the provider's logging. Logging can change a provider's
+	// schema. For example, the elasticstack provider stops marking some arguments as sensitive when it logs.
 	RaisesLog bool
-	// Withheld says why the provider does not get the variables that it needs to log its HTTP exchanges. It is a
-	// clause for the run's closing line, and is empty if nothing was held back.
+	// Withheld explains why tfwitness did not set the variables that make the provider log its HTTP requests. The text
+	// is shown in the summary at the end of the run. It is empty if no variable was left out.
 	Withheld string
 }
 
-// ChooseHTTPLoggingEnvVars returns the environment variables that make a provider log its HTTP exchanges, unless they could
-// do harm.
+// ChooseHTTPLoggingEnvVars returns the environment variables to set so that a provider logs its HTTP requests.
 //
-// It adds none if the user has switched on provider logs, because they would add entries to the user's log. It
-// also adds none if the provider may start another program, which would inherit them.
+// It returns no variables if the user has switched on provider logs, because the user's log would then get extra
+// entries. It also returns none if the provider may start another program, because that program would inherit
+// the variables.
 func ChooseHTTPLoggingEnvVars(launch ProviderLaunch) HTTPLoggingEnvVars {
 	usage := providerUsageInConfig(launch.Tree, launch.Source)
 	var logging []string
@@ -66,15 +66,16 @@ func ChooseHTTPLoggingEnvVars(launch ProviderLaunch) HTTPLoggingEnvVars {
 		switches.Env = logging
 		switches.RaisesLog = len(logging) > 0
 	}
-	// Switch off the SDK's own trace log. It is most of the cost of a small call, and nobody is going to read it.
+	// Switch off the provider SDK's own trace log. Writing that log takes most of the time of a small provider call,
+	// and nothing reads it.
 	if launch.Profile.QuietSDK && launch.Env.Get("TF_LOG_SDK") == "" {
 		switches.Env = append(switches.Env, "TF_LOG_SDK=off")
 	}
 	return switches
 }
 
-// missingHTTPLoggingEnvVars returns the environment variables that the provider needs in order to log its HTTP exchanges,
-// and does not have yet.
+// missingHTTPLoggingEnvVars returns the environment variables that the provider needs in order to log its HTTP
+// exchanges, and does not have yet.
 func missingHTTPLoggingEnvVars(launch ProviderLaunch, usage providerUsage) []string {
 	level := launch.Profile.LogLevel
 	if usage.firstResourceTypeInUse(launch.Profile.TraceTypes) != "" {
@@ -92,8 +93,7 @@ func missingHTTPLoggingEnvVars(launch ProviderLaunch, usage providerUsage) []str
 	return missing
 }
 
-// reasonToAddNoEnvVars returns why no variable may be added to the provider's environment, or "" if that is
-// safe.
+// reasonToAddNoEnvVars returns why no variable may be added to the provider's environment, or "" if that is safe.
 func reasonToAddNoEnvVars(launch ProviderLaunch, usage providerUsage) string {
 	if providerLogLevel(launch.Env) != hclog.Off {
 		return "logging them would add to your own log"

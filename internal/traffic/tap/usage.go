@@ -10,19 +10,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// providerUsage says how a configuration uses one provider, as far as the source shows before anything is
-// evaluated.
+// providerUsage says how a configuration uses one provider, as far as the source shows before anything is evaluated.
 type providerUsage struct {
 	// types holds the type of every resource and data source in the configuration.
 	types map[string]bool
-	// blocks holds the provider's provider blocks, including the implied empty one if there is no default block.
+	// blocks holds the configuration's provider blocks for this provider. If none is without an alias, it also holds
+	// the empty default block that Terraform implies.
 	blocks []providerBlock
 }
 
 // providerBlock is a provider block of the configuration, or the empty default block that Terraform implies.
 type providerBlock struct {
-	// body is the block's content. It is nil if the configuration could not be read, and then every argument is
-	// unknown.
+	// body is the block's content. It is nil if the configuration could not be read, and then every argument
+	// is unknown.
 	body hcl.Body
 	// moduleDir is the value of path.module.
 	moduleDir string
@@ -82,8 +82,8 @@ func (b providerBlock) argumentValue(name string) cty.Value {
 	return value
 }
 
-// keepPath replaces the functions pathexpand and abspath, and returns its argument unchanged. The path is resolved
-// later, when the file is opened.
+// keepPath is an HCL function that returns its argument unchanged. It stands in for pathexpand() and abspath() when a
+// provider block is evaluated, because the path is expanded later, when the file is opened.
 var keepPath = function.New(&function.Spec{
 	Params: []function.Parameter{{Type: cty.String}},
 	Type:   function.StaticReturnType(cty.String),

@@ -14,25 +14,26 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 )
 
-// TFLogOutput is the log that the user asked for with TF_LOG. tfwitness starts the providers itself, so the engine
-// never sees their output. TFLogOutput writes that output to the log as the engine would have.
+// TFLogOutput is the log that the user asked for with TF_LOG. tfwitness starts the providers itself, so Terraform never
+// sees their output. TFLogOutput writes that output to the log as Terraform would have.
 type TFLogOutput struct {
-	// core logs at the engine's own level. provider logs at the level of TF_LOG_PROVIDER.
+	// core is the logger for Terraform core, whose level comes from TF_LOG or TF_LOG_CORE. provider is the logger for
+	// providers, whose level comes from TF_LOG_PROVIDER or TF_LOG.
 	core, provider hclog.Logger
 	file           io.Closer
-	// engineExit is the time at which the engine exited. It is nil while the engine runs.
+	// engineExit is the time at which Terraform exited. It is nil while Terraform runs.
 	engineExit atomic.Pointer[time.Time]
 }
 
-// OpenTFLogOutput returns the log that the engine's environment describes: TF_LOG_PATH, or else stderr.
-// A relative TF_LOG_PATH starts from the current directory, as it does for an engine under -chdir.
+// OpenTFLogOutput opens the destination of Terraform's log: the file that TF_LOG_PATH names in env, or else stderr. A
+// relative TF_LOG_PATH is resolved against the current directory. Terraform does the same, even with -chdir.
 func OpenTFLogOutput(env environ.Environ, stderr io.Writer) *TFLogOutput {
 	log := &TFLogOutput{}
 	coreSetting := cmp.Or(env.Get("TF_LOG"), env.Get("TF_LOG_CORE"))
 	isOn := parseLogLevel(coreSetting) != hclog.Off || providerLogLevel(env) != hclog.Off
 	if path := env.Get("TF_LOG_PATH"); path != "" && isOn {
-		// If the file cannot be opened, log to stderr as the engine does. The engine has already reported the
-		// error.
+		// If the file cannot be opened, log to stderr, as Terraform does. Do not print the error, because Terraform
+		// reports it when it fails to open the same file.
 		if file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o666); err == nil {
 			stderr, log.file = file, file
 		}
@@ -45,8 +46,9 @@ func OpenTFLogOutput(env environ.Environ, stderr io.Writer) *TFLogOutput {
 	return log
 }
 
-// StopForwardingProviderLogs stops forwarding providers' output, so that the log ends where it would without tfwitness.
-// Whatever providers log after this is about tfwitness's own calls.
+// StopForwardingProviderLogs stops copying providers' output to the user's TF_LOG log. Call it when Terraform has
+// exited. Anything that providers log later comes from calls that tfwitness makes itself, and does not belong in
+// Terraform's log.
 func (u *TFLogOutput) StopForwardingProviderLogs() {
 	now := time.Now()
 	u.engineExit.CompareAndSwap(nil, &now)
@@ -59,7 +61,7 @@ func (u *TFLogOutput) Close() {
 	}
 }
 
-// providerLogLevel returns the lowest level of provider log entries that the engine would write to the user's log.
+// providerLogLevel returns the lowest level of provider log entries that Terraform would write to the user's log.
 func providerLogLevel(env environ.Environ) hclog.Level {
 	return parseLogLevel(cmp.Or(env.Get("TF_LOG_PROVIDER"), env.Get("TF_LOG")))
 }

@@ -1,5 +1,4 @@
-// Package traffictest makes calls and exchanges from short texts, for the tests of the packages that
-// read them.
+// Package traffictest builds fake provider calls and HTTP exchanges from short strings, for use in tests.
 //
 // Only tests import it.
 package traffictest
@@ -44,12 +43,13 @@ func ValueFromJSON(t *testing.T, text string) cty.Value {
 	return value.Value
 }
 
-// FakeUpdateCall returns a fake apply call for a "thing" with the given spec, and that resource's configuration. The call
-// runs from second 0 to second 100, and stores the spec as written.
-func FakeUpdateCall(t *testing.T, instance *record.ProviderProcess, spec string) (*record.Call, cty.Value) {
+// FakeUpdateCall returns a fake apply call that updates a resource of the test type "thing", and that resource's
+// configuration. specJSON is the value of the resource's only attribute, "spec". The call runs from Unix time 0 to 100,
+// and its new state equals the configuration.
+func FakeUpdateCall(t *testing.T, instance *record.ProviderProcess, specJSON string) (*record.Call, cty.Value) {
 	t.Helper()
 	call := &record.Call{Instance: instance, RPC: protocol.Apply, Type: "thing", Start: TimeAtSecond(0), End: TimeAtSecond(100)}
-	config := cty.ObjectVal(map[string]cty.Value{"spec": ValueFromJSON(t, spec)})
+	config := cty.ObjectVal(map[string]cty.Value{"spec": ValueFromJSON(t, specJSON)})
 	schema, err := call.Schema()
 	if err == nil {
 		call.Config, err = schema.Encode(config)
@@ -61,13 +61,13 @@ func FakeUpdateCall(t *testing.T, instance *record.ProviderProcess, spec string)
 	return call, config
 }
 
-// ExchangeFromText builds an HTTP exchange from a text of the form "METHOD TARGET REQUEST -> RESPONSE". The method may be
-// followed by ":Operation", and the response may start with a status. A body that ends in "…" is partial. With
+// ExchangeFromText builds an HTTP exchange from a text of the form "METHOD TARGET REQUEST -> RESPONSE". The method may
+// be followed by ":Operation", and the response may start with a status. A body that ends in "…" is partial. With
 // nothing before the arrow, the exchange is a response without its request.
-func ExchangeFromText(instance *record.ProviderProcess, second int, text string) *traffic.Exchange {
+func ExchangeFromText(instance *record.ProviderProcess, unixSeconds int, text string) *traffic.Exchange {
 	sent, answered, _ := strings.Cut(text, "-> ")
 	words := append(strings.SplitN(strings.TrimSpace(sent), " ", 3), "", "")
-	e := &traffic.Exchange{Instance: instance, Start: TimeAtSecond(second), End: TimeAtSecond(second), Target: words[1], Status: http.StatusOK}
+	e := &traffic.Exchange{Instance: instance, Start: TimeAtSecond(unixSeconds), End: TimeAtSecond(unixSeconds), Target: words[1], Status: http.StatusOK}
 	e.Method, e.Operation, _ = strings.Cut(words[0], ":")
 	first, rest, _ := strings.Cut(answered, " ")
 	if status, err := strconv.Atoi(first); err == nil {

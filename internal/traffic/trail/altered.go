@@ -18,7 +18,8 @@ import (
 // maxFields is the most values of one resource that are looked for in the API's responses.
 const maxFields = 500
 
-// ValueAlteredByAPI is a configured value that the API silently changed: it returns the same field with another value.
+// ValueAlteredByAPI is a configured value that the API silently changed: the provider sent the value in a field, and
+// the API returned that field with a different value.
 type ValueAlteredByAPI struct {
 	Path    cty.Path
 	Written cty.Value
@@ -26,15 +27,15 @@ type ValueAlteredByAPI struct {
 	Trail ValueTrace
 }
 
-// FindValuesAlteredByAPI finds the values of an apply that the API changed without the provider noticing. The provider
-// sent each as written and stores it as written, so no plan shows the change. reread is the call that read the resource
-// back, and may be nil.
-func (t *ValueTracer) FindValuesAlteredByAPI(call, reread *record.Call) []ValueAlteredByAPI {
-	calls := t.trafficOf(call, reread)
+// FindValuesAlteredByAPI finds configured values that the API changed during an apply without the provider noticing.
+// The provider sent such a value unchanged and also saved it unchanged in the state, so no later plan shows a
+// difference. readBackCall is the provider call that refreshed the resource after the apply, and may be nil.
+func (t *ValueTracer) FindValuesAlteredByAPI(applyCall, readBackCall *record.Call) []ValueAlteredByAPI {
+	calls := t.trafficOf(applyCall, readBackCall)
 	if len(calls.applying.Own) == 0 {
 		return nil
 	}
-	values, err := call.Values()
+	values, err := applyCall.Values()
 	if err != nil || !compare.IsKnownNonNull(values.Config) {
 		return nil
 	}
@@ -48,8 +49,9 @@ func (t *ValueTracer) FindValuesAlteredByAPI(call, reread *record.Call) []ValueA
 		}
 		s := census.newFieldSearch(f)
 		sent, _, answered := t.findFieldInRequestsAndResponses(s, calls)
-		// Require that the request had the same field name and the written value. Only that shows that the API's
-		// field means the same as the argument.
+		// Skip the argument unless the request sent the configured value in a field with the argument's name, and the
+		// response has that field with another value. The match in the request is the only proof that the API's field
+		// corresponds to the argument.
 		if sent.presence != Same || !sent.byName || answered.presence != Other || answered.node == nil {
 			continue
 		}
@@ -65,75 +67,77 @@ func (t *ValueTracer) FindValuesAlteredByAPI(call, reread *record.Call) []ValueA
 	return alterations
 }
 
-// isResponseAboutWrittenObject reports whether a response is about the object that a request wrote: it has the same URL
-// path, or contains every part of the object's id. This must be certain, because a provider also reads related objects,
-// and no plan confirms such a finding.
-func (t *ValueTracer) isResponseAboutWrittenObject(answer, write *traffic.Exchange, object cty.Value) bool {
-	if answer.Path() == write.Path() && answer.Path() != "/" {
+// isResponseAboutWrittenObject reports whether an HTTP response describes the same remote object that a write request
+// created or updated. It does if both have the same URL path, or if the exchange contains every word of the object's
+// id. The test is strict because a provider also reads related objects, and no Terraform plan can confirm a change that
+// is seen only in an HTTP response.
+func (t *ValueTracer) isResponseAboutWrittenObject(responseExchange, writeExchange *traffic.Exchange, object cty.Value) bool {
+	if responseExchange.Path() == writeExchange.Path() && responseExchange.Path() != "/" {
 		return true
 	}
 	id := compare.ID(object)
 	if id == "" {
-		return strings.HasPrefix(answer.Path(), write.Path())
+		return strings.HasPrefix(responseExchange.Path(), writeExchange.Path())
 	}
 
-	words := splitAtPunctuation(t.parsedRequest(answer).raw + " " + t.parsedResponse(answer).raw)
+	words := splitAtPunctuation(t.parsedRequest(responseExchange).raw + " " + t.parsedResponse(responseExchange).raw)
 	return !slices.ContainsFunc(splitAtPunctuation(strings.ToLower(id)), func(part string) bool { return !slices.Contains(words, part) })
 }
 
-// apiReallyChangedValue reports whether the API's answer is really a different value than the one that was sent. It is
-// false for what APIs normally do to a value that they accept, such as spelling it differently.
-func apiReallyChangedValue(written cty.Value, sent, answered string) bool {
+// apiReallyChangedValue reports whether the value that the API returned differs in meaning from the value that was
+// sent. It returns false for the harmless changes that APIs often make, such as changing the case or the notation.
+func apiReallyChangedValue(configured cty.Value, sent, returned string) bool {
 	sent = strings.ToLower(sent)
-	answered = strings.ToLower(answered)
+	returned = strings.ToLower(returned)
 	switch {
-	case written.Type() == cty.Bool:
-		return answered == "true" || answered == "false"
-	case answered == "", spelling.Same(cty.StringVal(sent), cty.StringVal(answered)):
-		// APIs return an empty string for a secret.
+	case configured.Type() == cty.Bool:
+		return returned == "true" || returned == "false"
+	case returned == "", spelling.Same(cty.StringVal(sent), cty.StringVal(returned)):
+		// The value is only formatted differently, or the API returned an empty string, as APIs do for secrets.
 		return false
-	case compare.IsEmpty(written):
-		// A zero value often asks the API for its default.
+	case compare.IsEmpty(configured):
+		// Sending a zero value often means "use the default", so the API is expected to return something else.
 		return false
 	}
-	if _, err := strconv.ParseFloat(answered, 64); err == nil {
+	if _, err := strconv.ParseFloat(returned, 64); err == nil {
 		return true
 	}
-	// If one contains the other, it is the same value: APIs return a name as a full path or URL, or a path as its
-	// last part.
-	return !strings.Contains(answered, sent) && !strings.Contains(sent, answered) && written.Type() == cty.String
+	// Treat two strings as the same value if one contains the other. APIs often expand a name to a full path or URL, or
+	// shorten a path to its last part.
+	return !strings.Contains(returned, sent) && !strings.Contains(sent, returned) && configured.Type() == cty.String
 }
 
 const (
-	// clockSlack is the tolerance when a remaining lifetime is compared with the time that has passed. APIs count
-	// in whole seconds, and log lines may be read late.
+	// clockSlack is the tolerance for checking that a TTL in an API response has counted down by the time that has
+	// passed since it was written. It is needed because APIs count in whole seconds, and log lines may be read late.
 	clockSlack = 2 * time.Second
-	// minLifetime and maxUnexplained allow for a lifetime that began at a time which no exchange shows. An answer
-	// counts as the remaining lifetime if it is at least minLifetime, and is short of the written value by at most
-	// a tenth and at most maxUnexplained.
+	// minLifetime and maxUnexplained help to recognise a TTL that is counting down when its start time is not known. A
+	// number in an API response is taken for the remaining TTL if it is at least minLifetime, and is only a little
+	// below the configured TTL. The gap may be at most a tenth of the configured TTL, and at most maxUnexplained.
 	minLifetime    = time.Minute
 	maxUnexplained = 10 * time.Minute
 )
 
-// isRemainingTimeOfWrittenTTL reports whether the API's answer is the seconds that remain of a written lifetime, such
-// as 3590 for a TTL of 1h. That is no lost value.
-func isRemainingTimeOfWrittenTTL(written cty.Value, answered string, write, answer *traffic.Exchange) bool {
-	seconds, err := strconv.ParseFloat(answered, 64)
+// isRemainingTimeOfWrittenTTL reports whether the number that the API returned is the remaining seconds of a configured
+// time to live, such as 3590 for a TTL of 1h. In that case the API did store the configured value.
+func isRemainingTimeOfWrittenTTL(configuredTTL cty.Value, returnedValue string, writeExchange, readExchange *traffic.Exchange) bool {
+	seconds, err := strconv.ParseFloat(returnedValue, 64)
 	if err != nil || seconds < 0 || seconds > math.MaxInt32 {
 		return false
 	}
 	left := time.Duration(seconds) * time.Second
 	isWrittenAfter := func(least, most time.Duration) bool {
 		for elapsed := max(least, 0).Truncate(time.Second); elapsed <= most; elapsed += time.Second {
-			if spelling.Same(written, cty.NumberIntVal(int64((left + elapsed).Seconds()))) {
+			if spelling.Same(configuredTTL, cty.NumberIntVal(int64((left + elapsed).Seconds()))) {
 				return true
 			}
 		}
 		return false
 	}
-	// This needs some time between the write and the answer. Without it, a number that is one or two less was
-	// capped by the API.
-	if least := answer.Start.Sub(write.End); least > clockSlack && isWrittenAfter(least-clockSlack, answer.End.Sub(write.Start)+clockSlack) {
+	// Check whether the TTL has counted down by the time between the write request and the response. Do so only if more
+	// than clockSlack has passed. Otherwise a number that is lower by one or two more likely means that the API capped
+	// the value.
+	if least := readExchange.Start.Sub(writeExchange.End); least > clockSlack && isWrittenAfter(least-clockSlack, readExchange.End.Sub(writeExchange.Start)+clockSlack) {
 		return true
 	}
 	return left >= minLifetime && isWrittenAfter(0, min(left/9, maxUnexplained))

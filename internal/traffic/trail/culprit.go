@@ -13,31 +13,33 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/body"
 )
 
-// traceFieldThroughHTTP finds one written value in the HTTP requests and responses, and decides whether the provider or the
-// API lost it.
-func (t *ValueTracer) traceFieldThroughHTTP(s *httpFieldSearch, stored cty.Value, calls applyAndReadBackTraffic) ValueTrace {
-	sent, atFirst, answered := t.findFieldInRequestsAndResponses(s, calls)
-	// If the response has a value that is neither the written nor the stored one, it probably belongs to another
-	// field of the same name. Ignore it.
-	if answered.presence == Other && answered.node != nil && !compare.IsEmpty(stored) && !s.withValue(stored).nodeHoldsConfiguredValue(answered.node) {
+// traceFieldThroughHTTP looks for one configured value in the provider's HTTP requests and the API's responses, and
+// decides whether the provider or the API lost the value.
+func (t *ValueTracer) traceFieldThroughHTTP(search *httpFieldSearch, valueInState cty.Value, calls applyAndReadBackTraffic) ValueTrace {
+	sent, atFirst, answered := t.findFieldInRequestsAndResponses(search, calls)
+	// Ignore a field in the response whose value is neither the configured value nor the value in the state. It is
+	// probably an unrelated field with the same name.
+	if answered.presence == Other && answered.node != nil && !compare.IsEmpty(valueInState) && !search.withValue(valueInState).nodeHoldsConfiguredValue(answered.node) {
 		answered = searchResultWithExchange{}
 	}
-	// A zero value that is missing from a response proves nothing. An API may leave it out, and still hold it.
-	if answered.presence == Absent && compare.IsEmpty(s.value) && !compare.IsEmpty(stored) {
+	// If the configured value is a zero value such as 0 or false, draw no conclusion from its absence in the response.
+	// Many APIs store zero values but omit them from responses.
+	if answered.presence == Absent && compare.IsEmpty(search.value) && !compare.IsEmpty(valueInState) {
 		answered = searchResultWithExchange{}
 	}
-	// A field counts as missing only if we would have recognised it: the API's name for it is known, or its value
-	// is unusual enough to find under any name.
-	if isRecognisable := s.distinctive || sent.presence == Same || sent.byName || answered.byName; !isRecognisable {
+	// Conclude that a field is absent from the HTTP messages only if the search would have found it had it been there.
+	// That requires knowing the API's name for the field, or a value so unusual that it can be found under any name.
+	if isRecognisable := search.distinctive || sent.presence == Same || sent.byName || answered.byName; !isRecognisable {
 		sent, answered = discardIfValueNotFound(sent), discardIfValueNotFound(answered)
 	}
 	trail := ValueTrace{
-		Sent: s.toFieldMatch(sent), Answered: s.toFieldMatch(answered),
-		// A create always writes. If no write was seen then, the provider must have a client that does not log.
+		Sent: search.toFieldMatch(sent), Answered: search.toFieldMatch(answered),
+		// Never claim that a create made no write request. A create must write, so if no write was seen, the provider
+		// used an HTTP client that does not log.
 		NoWrite:     !calls.creates && madeOnlyReadRequests(calls.applying),
 		Overwritten: atFirst.presence == Same && (answered.presence == Absent || answered.presence == Other),
 	}
-	if _, respelled := spelling.DifferOnlyInSpelling(s.value, stored); respelled {
+	if _, respelled := spelling.DifferOnlyInSpelling(search.value, valueInState); respelled {
 		trail.LostBy = trail.whoReformattedValue()
 	} else {
 		trail.LostBy = trail.whoLostValue()
@@ -47,33 +49,35 @@ func (t *ValueTracer) traceFieldThroughHTTP(s *httpFieldSearch, stored cty.Value
 
 // findFieldInRequestsAndResponses looks for a field in three places: the requests of the apply, the responses during
 // the apply, and the responses when the resource was read back.
-func (t *ValueTracer) findFieldInRequestsAndResponses(s *httpFieldSearch, calls applyAndReadBackTraffic) (sent, atFirst, atLast searchResultWithExchange) {
-	sent = t.findInRequests(s, calls.applying)
+func (t *ValueTracer) findFieldInRequestsAndResponses(search *httpFieldSearch, calls applyAndReadBackTraffic) (inRequests, inApplyResponses, inReadBackResponses searchResultWithExchange) {
+	inRequests = t.findInRequests(search, calls.applying)
 	var write *traffic.Exchange
-	if sent.presence == Same {
-		write = sent.exchange
-		if !sent.byName && !s.inList {
-			s.alias = apiFieldName(sent.node)
+	if inRequests.presence == Same {
+		write = inRequests.exchange
+		if !inRequests.byName && !search.inList {
+			search.alias = apiFieldName(inRequests.node)
 		}
 	}
-	atFirst = t.findInResponses(s, calls.applying, write)
+	inApplyResponses = t.findInResponses(search, calls.applying, write)
 	if len(calls.rereading.Own) == 0 {
-		return sent, atFirst, atFirst
+		return inRequests, inApplyResponses, inApplyResponses
 	}
-	atLast = t.findInResponses(s, calls.rereading, nil)
-	// If reading back shows nothing clear, use the apply's response, unless that had the written value. Such a
-	// value may have been overwritten since.
-	if atLast.presence == Unclear && atFirst.presence != Same {
-		atLast = atFirst
+	inReadBackResponses = t.findInResponses(search, calls.rereading, nil)
+	// If the refresh after the apply gave no clear result, fall back to the response that was seen during the apply. Do
+	// not fall back if that response had the configured value, because the value may have been overwritten since.
+	if inReadBackResponses.presence == Unclear && inApplyResponses.presence != Same {
+		inReadBackResponses = inApplyResponses
 	}
-	return sent, atFirst, atLast
+	return inRequests, inApplyResponses, inReadBackResponses
 }
 
-// apiFieldName returns the API's name for the field in which a request sent a value. It returns "" for a generic name
-// such as "Value", unless a neighbouring field gives the real name.
+// apiFieldName returns the API's name for a field of a request body. For a name and value pair such as
+// Name=Delay&Value=5, it returns the normalised form of "Delay". It returns "" if the field has a generic name such as
+// "Value" and is not part of such a pair.
 func apiFieldName(n *body.Node) string {
 	if strings.HasSuffix(strings.ToLower(n.Name), "value") {
-		// For a pair such as Name=Delay&Value=5, body.UnpackEmbeddedFields has added a field Delay as the last sibling.
+		// When the body was parsed, a pair such as Name=Delay&Value=5 was expanded into an extra field Delay=5. That
+		// field is the last child of the same parent, so take the name from there.
 		if last := n.Parent.Children[len(n.Parent.Children)-1]; last != n && last.Text == n.Text {
 			return normaliseFieldName(last.Name)
 		}
@@ -122,8 +126,9 @@ func (t ValueTrace) whoLostValue() finding.LostValueCulprit {
 	case sent == Absent:
 		return finding.ByProvider
 	case sent == Other && answered == Other && spelling.Same(t.Sent.Value, t.Answered.Value):
-		// The provider sent another value, and the API returned that one. If the API had returned a third value,
-		// the provider's might have been a correct translation.
+		// Blame the provider: it sent a value that differs from the configuration, and the API returned exactly what
+		// was sent. (If the API had returned yet another value, the provider might just have converted the configured
+		// value correctly into the API's format.)
 		return finding.ByProvider
 	default:
 		return ""

@@ -9,8 +9,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/body"
 )
 
-// stars is what the aws provider's log puts in place of anything that looks like a key. It may even cover a
-// field's name.
+// stars is the mask that the aws provider writes in its log in place of any text that looks like an AWS access key or
+// secret key. The mask can also replace the name of a field.
 const stars = "********"
 
 // parsedHTTPMessage is an HTTP request or response, parsed so that fields can be looked up in it.
@@ -18,17 +18,16 @@ type parsedHTTPMessage struct {
 	// root holds the fields of the body and of the URL's query.
 	root   *body.Node
 	header *body.Node
-	// whole is set if root holds every field of the message. It is not if the body was cut short, or a name in it
-	// was masked.
+	// whole is true if every field of the HTTP message was parsed into root. It is false if the body was truncated, or
+	// if the provider's log masked the name of a field.
 	whole bool
-	// raw is the URL and the body as one lower-case text. It is used to find a value that is part of a longer
-	// string.
+	// raw is the URL and the body as one lower-case text. It is used to find a value that is part of a longer string.
 	raw string
 }
 
-func parseMessage(message traffic.Message, target string) *parsedHTTPMessage {
+func parseMessage(message traffic.Message, pathAndQuery string) *parsedHTTPMessage {
 	root, whole := body.Parse(message.Body)
-	if _, query, found := strings.Cut(target, "?"); found {
+	if _, query, found := strings.Cut(pathAndQuery, "?"); found {
 		fields, _ := body.Parse([]byte(query))
 		root.AdoptChildren(fields.Children)
 	}
@@ -37,8 +36,8 @@ func parseMessage(message traffic.Message, target string) *parsedHTTPMessage {
 	for name, values := range message.Header {
 		d.header.AddLeaf(name, strings.Join(values, ","))
 	}
-	texts := []string{target, string(message.Body)}
-	if plain, err := url.PathUnescape(target); err == nil {
+	texts := []string{pathAndQuery, string(message.Body)}
+	if plain, err := url.PathUnescape(pathAndQuery); err == nil {
 		texts = append(texts, plain)
 	}
 	for node := range root.All() {

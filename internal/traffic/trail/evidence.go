@@ -8,26 +8,28 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/match"
 )
 
-// searchResultWithExchange is the result of looking for a written value in an HTTP exchange, together with that exchange.
+// searchResultWithExchange is the result of searching an HTTP exchange for a configured value, together with the
+// exchange that was searched.
 type searchResultWithExchange struct {
 	fieldSearchResult
 	exchange *traffic.Exchange
 }
 
-// findInRequests looks for a written value in the write requests of a provider call. One create is often many
-// requests, so the value counts as not sent only if all of them were seen whole and none has it.
-func (t *ValueTracer) findInRequests(s *httpFieldSearch, calls match.CallTraffic) searchResultWithExchange {
+// findInRequests looks for a configured value in the HTTP write requests of a provider call. Creating one resource
+// often takes many requests. So the value is reported as not sent only if every request was captured completely, and
+// none contains the value.
+func (t *ValueTracer) findInRequests(search *httpFieldSearch, exchanges match.CallTraffic) searchResultWithExchange {
 	var best searchResultWithExchange
-	conclusive := calls.AllWrites
-	for _, e := range calls.Own {
+	conclusive := exchanges.AllWrites
+	for _, e := range exchanges.Own {
 		if !e.IsWriteRequest() {
 			continue
 		}
-		found := searchResultWithExchange{s.findIn(t.parsedRequest(e), true), e}
+		found := searchResultWithExchange{search.findIn(t.parsedRequest(e), true), e}
 		switch {
 		case e.Status != 0 && !e.Succeeded():
-			// The API refused this request. If it held the value, the provider did try to send it, and may have
-			// carried on without it.
+			// The API rejected this request. If the request may have contained the value, do not conclude that the
+			// provider never sent it. The provider may have tried to send the value, and then retried without it.
 			conclusive = conclusive && found.presence == Absent
 		case found.presence == Unclear:
 			conclusive = false
@@ -38,35 +40,36 @@ func (t *ValueTracer) findInRequests(s *httpFieldSearch, calls match.CallTraffic
 		}
 	}
 	mayHoldIt := func(e *traffic.Exchange) bool {
-		return e.IsWriteRequest() && s.findIn(t.parsedRequest(e), true).presence != Absent
+		return e.IsWriteRequest() && search.findIn(t.parsedRequest(e), true).presence != Absent
 	}
-	if best.presence != Same && (!conclusive || slices.ContainsFunc(calls.Ambiguous, mayHoldIt)) {
+	if best.presence != Same && (!conclusive || slices.ContainsFunc(exchanges.Ambiguous, mayHoldIt)) {
 		return searchResultWithExchange{}
 	}
 	return best
 }
 
-// findInResponses looks for a written value in the API's responses, starting at the given write. If write is nil,
-// it starts at the call's last write. A response to a read counts for more than a write's own response.
-func (t *ValueTracer) findInResponses(s *httpFieldSearch, calls match.CallTraffic, write *traffic.Exchange) searchResultWithExchange {
-	from := slices.Index(calls.Own, write)
-	for i, e := range calls.Own {
-		if write == nil && e.IsWriteRequest() {
+// findInResponses looks for a configured value in the API's responses, from the given write request onwards. If
+// startAtWrite is nil, it starts at the provider call's last write request. The response to a later read request is
+// trusted more than the response to the write itself.
+func (t *ValueTracer) findInResponses(search *httpFieldSearch, exchanges match.CallTraffic, startAtWrite *traffic.Exchange) searchResultWithExchange {
+	from := slices.Index(exchanges.Own, startAtWrite)
+	for i, e := range exchanges.Own {
+		if startAtWrite == nil && e.IsWriteRequest() {
 			from = i
 		}
 	}
-	hasWrites := from >= 0 || slices.ContainsFunc(calls.Ambiguous, (*traffic.Exchange).IsWriteRequest)
+	hasWrites := from >= 0 || slices.ContainsFunc(exchanges.Ambiguous, (*traffic.Exchange).IsWriteRequest)
 
 	var echo, fullest searchResultWithExchange
-	// latest holds the last result from each distinct read request. Earlier ones do not count, because a provider
-	// may poll until a value appears.
+	// latest holds the most recent search result for each distinct read request. Earlier responses to the same request
+	// are ignored, because a provider may poll until the value appears.
 	var latest []searchResultWithExchange
-	conclusive := calls.AllReads
-	for _, e := range calls.Own[max(0, from):] {
+	conclusive := exchanges.AllReads
+	for _, e := range exchanges.Own[max(0, from):] {
 		if !e.Succeeded() {
 			continue
 		}
-		found := searchResultWithExchange{s.findIn(t.parsedResponse(e), false), e}
+		found := searchResultWithExchange{search.findIn(t.parsedResponse(e), false), e}
 		switch {
 		case e.IsWriteRequest():
 			if found.presence == Same || found.presence == Other {
@@ -79,8 +82,9 @@ func (t *ValueTracer) findInResponses(s *httpFieldSearch, calls match.CallTraffi
 		case found.presence == Unclear:
 			conclusive = false
 		case e.Method == "" && hasWrites:
-			// This response has no known request. It may just acknowledge a write, so it proves nothing.
-		case fullest.exchange == nil || t.betterProvesFieldIsMissing(s, e, fullest.exchange):
+			// Ignore a response whose request was not logged. It may be the acknowledgement of a write, which need not
+			// repeat the object's fields, so a missing field proves nothing.
+		case fullest.exchange == nil || t.betterProvesFieldIsMissing(search, e, fullest.exchange):
 			fullest = found
 		}
 	}
@@ -91,10 +95,10 @@ func (t *ValueTracer) findInResponses(s *httpFieldSearch, calls match.CallTraffi
 		return latest[len(latest)-1]
 	}
 	mayHoldIt := func(e *traffic.Exchange) bool {
-		return e.Succeeded() && !e.IsWriteRequest() && s.findIn(t.parsedResponse(e), false).presence != Absent
+		return e.Succeeded() && !e.IsWriteRequest() && search.findIn(t.parsedResponse(e), false).presence != Absent
 	}
 	switch {
-	case !conclusive || slices.ContainsFunc(calls.Ambiguous, mayHoldIt):
+	case !conclusive || slices.ContainsFunc(exchanges.Ambiguous, mayHoldIt):
 		return searchResultWithExchange{}
 	case fullest.exchange != nil && len(fullest.exchange.Response.Body) > 0:
 		return fullest
@@ -103,22 +107,22 @@ func (t *ValueTracer) findInResponses(s *httpFieldSearch, calls match.CallTraffi
 	}
 }
 
-// betterProvesFieldIsMissing reports whether one read response shows better than another that a field is missing. A
-// provider also reads other things, such as server settings. So the response with more of the resource's own
-// values wins, and then the larger one.
-func (t *ValueTracer) betterProvesFieldIsMissing(s *httpFieldSearch, read, other *traffic.Exchange) bool {
+// betterProvesFieldIsMissing compares two responses that both lack a field, and reports whether the first is more
+// likely to describe the resource itself. A provider also reads other things, such as server settings. The response
+// that contains more of the resource's configured values is preferred. In a tie, the larger response is preferred.
+func (t *ValueTracer) betterProvesFieldIsMissing(search *httpFieldSearch, response, otherResponse *traffic.Exchange) bool {
 	own := func(e *traffic.Exchange) int {
-		return s.census.countConfigValuesInText(t.parsedRequest(e).raw + t.parsedResponse(e).raw)
+		return search.census.countConfigValuesInText(t.parsedRequest(e).raw + t.parsedResponse(e).raw)
 	}
-	return cmp.Or(cmp.Compare(own(read), own(other)), cmp.Compare(len(read.Response.Body), len(other.Response.Body))) > 0
+	return cmp.Or(cmp.Compare(own(response), own(otherResponse)), cmp.Compare(len(response.Response.Body), len(otherResponse.Response.Body))) > 0
 }
 
 // madeOnlyReadRequests reports whether a provider call is known to have made read requests only.
-func madeOnlyReadRequests(calls match.CallTraffic) bool {
-	hasRequest := slices.ContainsFunc(calls.Own, func(e *traffic.Exchange) bool { return e.Method != "" })
-	possible := slices.Concat(calls.Own, calls.Ambiguous)
-	// Count the responses whose request was not logged, because any of them may have been a write. Some providers
-	// do not log a request without a body.
+func madeOnlyReadRequests(exchanges match.CallTraffic) bool {
+	hasRequest := slices.ContainsFunc(exchanges.Own, func(e *traffic.Exchange) bool { return e.Method != "" })
+	possible := slices.Concat(exchanges.Own, exchanges.Ambiguous)
+	// Count the HTTP responses whose request is not in the log, because any of those requests may have been a write.
+	// Some providers do not log requests that have no body.
 	unseenRequests := 0
 	for _, e := range possible {
 		if e.Method == "" && !e.Printed {
@@ -127,5 +131,5 @@ func madeOnlyReadRequests(calls match.CallTraffic) bool {
 			unseenRequests--
 		}
 	}
-	return calls.AllWrites && hasRequest && unseenRequests <= 0 && !slices.ContainsFunc(possible, (*traffic.Exchange).IsWriteRequest)
+	return exchanges.AllWrites && hasRequest && unseenRequests <= 0 && !slices.ContainsFunc(possible, (*traffic.Exchange).IsWriteRequest)
 }

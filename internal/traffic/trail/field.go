@@ -11,20 +11,21 @@ import (
 )
 
 const (
-	// minDistinctive is the length from which finding a value in an HTTP body is unlikely to be a coincidence.
+	// minDistinctive is the minimum length that a value must have for a match in an HTTP body to be trusted. Shorter
+	// values often match by coincidence.
 	minDistinctive = 4
 	// maxDocument is the length of the longest string that is parsed as a JSON document.
 	maxDocument = 256 << 10
 )
 
-// configuredField is a value from a resource's configuration, with the names and surroundings that help to find it in
-// an HTTP body.
+// configuredField is one value from a resource's configuration, together with its name and its enclosing block. Those
+// help to find the corresponding field in an HTTP body.
 type configuredField struct {
-	// path is where the value is in the configuration. For a member of a JSON string, it is the path of that
-	// string.
+	// path is the attribute path of the value in the configuration. If the value is inside a JSON-encoded string
+	// argument, path is the path of that argument.
 	path cty.Path
-	// name is the value's argument name or map key. lineage holds all the names from the top of the resource down
-	// to that one, normalised.
+	// name is the argument name or map key of the value. lineage holds the normalised names of all enclosing blocks and
+	// attributes, outermost first, followed by the normalised form of name.
 	name    string
 	lineage []string
 	value   cty.Value
@@ -32,7 +33,8 @@ type configuredField struct {
 	object cty.Value
 	// inList is set for an element of a list or a set, which has no name of its own.
 	inList bool
-	// inDocument is set for a member of a JSON document that is written as a string.
+	// inDocument is true if the value is inside a JSON document that the configuration gives as a string, such as
+	// a policy.
 	inDocument bool
 }
 
@@ -72,13 +74,13 @@ func (f configuredField) child(key, value cty.Value) configuredField {
 	return child
 }
 
-// leafFields splits a value into its primitives and empty collections. With openDocuments, a JSON string is split
-// into its members too.
-func (f configuredField) leafFields(openDocuments bool) []configuredField {
+// leafFields flattens the value into its primitive values and empty collections. If splitJSONStrings is true, a string
+// that holds a JSON object is parsed and flattened too.
+func (f configuredField) leafFields(splitJSONStrings bool) []configuredField {
 	if !compare.IsKnownNonNull(f.value) {
 		return nil
 	}
-	if document, isDocument := parseJSONString(f.value); isDocument && openDocuments {
+	if document, isDocument := parseJSONString(f.value); isDocument && splitJSONStrings {
 		f.value, f.inDocument = document, true
 	}
 	if f.value.Type().IsPrimitiveType() || compare.IsEmpty(f.value) {
@@ -86,7 +88,7 @@ func (f configuredField) leafFields(openDocuments bool) []configuredField {
 	}
 	var parts []configuredField
 	for key, value := range f.value.Elements() {
-		parts = append(parts, f.child(key, value).leafFields(openDocuments)...)
+		parts = append(parts, f.child(key, value).leafFields(splitJSONStrings)...)
 	}
 	return parts
 }
@@ -106,8 +108,8 @@ func parseJSONString(value cty.Value) (cty.Value, bool) {
 // configValueAndNameCounts counts the values and names in a resource's configuration. It tells whether a value that is
 // found in an HTTP body could belong to another argument.
 type configValueAndNameCounts struct {
-	// texts counts the fields that have each value. places counts the fields that have each path of names, which
-	// repeats in repeated blocks.
+	// texts maps each configured value, as lower-case text, to the number of fields that have that value. places maps
+	// each attribute path without indexes, such as rule.port, to the number of blocks that set it.
 	texts, places map[string]int
 	// names holds the normalised name of every argument of the resource, whether or not it is set.
 	names map[string]bool
@@ -118,7 +120,8 @@ func countConfigValuesAndNames(config cty.Value) configValueAndNameCounts {
 	var previous configuredField
 	for _, f := range configuredFieldAt(config, nil, config).leafFields(true) {
 		c.texts[f.lowerCaseValueText()]++
-		// The elements of one list share a path of names, but count only once.
+		// Count a list of values once, and not once for each element. Its elements all have the same attribute path
+		// when indexes are left out.
 		if !f.inList || f.namePath() != previous.namePath() || !f.object.RawEquals(previous.object) {
 			c.places[f.namePath()]++
 		}
@@ -134,8 +137,8 @@ func countConfigValuesAndNames(config cty.Value) configValueAndNameCounts {
 	return c
 }
 
-// isValueLongAndUnique reports whether a field's value is long enough, and unique in its resource, to be recognised in a
-// body under any field name.
+// isValueLongAndUnique reports whether a field's value is long enough, and unique in its resource, to be recognised in
+// a body under any field name.
 func (c configValueAndNameCounts) isValueLongAndUnique(f configuredField) bool {
 	return isUnlikelyToMatchByChance(f.lowerCaseValueText()) && c.texts[f.lowerCaseValueText()] == 1
 }
@@ -155,8 +158,9 @@ func (c configValueAndNameCounts) countConfigValuesInText(raw string) (count int
 	return count
 }
 
-// uniqueSiblingValuesOf returns the other values in a field's block or map that occur nowhere else in the resource. They
-// identify that block in an HTTP body.
+// uniqueSiblingValuesOf returns the values of the other arguments in the same block or map as the field, if they occur
+// nowhere else in the resource. Finding such a value in an HTTP body shows which part of the body corresponds to
+// that block.
 func (c configValueAndNameCounts) uniqueSiblingValuesOf(f configuredField) []string {
 	var siblings []string
 	for _, value := range f.object.Elements() {

@@ -8,8 +8,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/phrase"
 )
 
-// maxExtraWords is how many words a name may have beyond another that means the same, as in
-// "enable_dns_support" and "DnsSupport", or "acl" and "X-Amz-Acl".
+// maxExtraWords is the largest difference in word count at which an argument's name and an API's field name may still
+// mean the same field. For example, "enable_dns_support" has one word more than "DnsSupport", and "X-Amz-Acl" has two
+// words more than "acl".
 const maxExtraWords = 2
 
 var separators = strings.NewReplacer("_", "", "-", "")
@@ -20,8 +21,8 @@ func normaliseFieldName(name string) string {
 	return phrase.Singular(separators.Replace(strings.ToLower(name)))
 }
 
-// splitNameIntoWords splits a name in snake, camel or kebab case into lower-case words: "SQSSuccessRate" gives sqs, success
-// and rate.
+// splitNameIntoWords splits a name in snake, camel or kebab case into lower-case words: "SQSSuccessRate" gives sqs,
+// success and rate.
 func splitNameIntoWords(name string) []string {
 	var spaced strings.Builder
 	letters := []rune(name)
@@ -41,20 +42,21 @@ func splitAtPunctuation(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-// mayNameSameField reports whether two names, given as words, may name the same field. Every word of the shorter
-// must be in the longer, perhaps abbreviated or inflected, and few may be left over.
-func mayNameSameField(a, b []string) bool {
-	if len(a) > len(b) {
-		a, b = b, a
+// mayNameSameField reports whether two field names, each split into words, may refer to the same field. Each word of
+// the shorter name must appear in the longer name, possibly abbreviated or with another ending. The longer name may
+// have at most maxExtraWords more words.
+func mayNameSameField(wordsA, wordsB []string) bool {
+	if len(wordsA) > len(wordsB) {
+		wordsA, wordsB = wordsB, wordsA
 	}
 	isInLonger := func(word string) bool {
-		return slices.ContainsFunc(b, func(other string) bool { return isSameOrAbbreviatedWord(word, other) })
+		return slices.ContainsFunc(wordsB, func(other string) bool { return isSameOrAbbreviatedWord(word, other) })
 	}
-	return len(a) > 0 && len(b)-len(a) <= maxExtraWords && !slices.ContainsFunc(a, func(word string) bool { return !isInLonger(word) })
+	return len(wordsA) > 0 && len(wordsB)-len(wordsA) <= maxExtraWords && !slices.ContainsFunc(wordsA, func(word string) bool { return !isInLonger(word) })
 }
 
-// isSameOrAbbreviatedWord reports whether two words are equal, or one is the start of the other, as with "max" and
-// "maximum".
+// isSameOrAbbreviatedWord reports whether two words are equal, or one is the start of the other, as with "max"
+// and "maximum".
 func isSameOrAbbreviatedWord(a, b string) bool {
 	const minStem = 3
 	if min(len(a), len(b)) < minStem {

@@ -9,39 +9,41 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// maxParts is the most missing elements of a collection or a JSON document that are looked for in the HTTP
-// exchanges.
+// maxParts limits the work for a collection or JSON document that lost elements during an apply. At most this many of
+// the lost elements are searched for in the HTTP requests and responses.
 const maxParts = 20
 
-// isTracedAsWhole reports whether a lost value is traced as a whole. Otherwise it is a collection or a JSON
-// document, and its missing elements are traced one by one.
-func (f configuredField) isTracedAsWhole(stored cty.Value) bool {
+// isTracedAsWhole reports whether the configured value should be searched for in HTTP messages as a single value. It
+// returns false for a collection or a JSON document, whose lost elements are searched for one by one.
+func (f configuredField) isTracedAsWhole(valueInState cty.Value) bool {
 	if compare.IsEmpty(f.value) {
 		return true
 	}
 	_, isDocument := parseJSONString(f.value)
-	kind, _ := spelling.DifferOnlyInSpelling(f.value, stored)
+	kind, _ := spelling.DifferOnlyInSpelling(f.value, valueInState)
 	return f.value.Type().IsPrimitiveType() && (!isDocument || kind == spelling.Layout)
 }
 
-// elementMissingFromState is an element of a written value that the stored value lacks. If the stored value has it in
-// another spelling, stored holds that spelling.
+// elementMissingFromState is an element of a configured collection or JSON document that is not in the state after the
+// apply. If the state has an equivalent value in another notation, such as "60s" for "1m", the field stored holds
+// that value.
 type elementMissingFromState struct {
 	configuredField
 	stored cty.Value
 }
 
-// elementsMissingFromState returns the written leaves that the stored value lacks. It prefers unusual values, which are
-// easier than booleans to find in a request.
-func elementsMissingFromState(written configuredField, stored cty.Value, c configValueAndNameCounts) []elementMissingFromState {
+// elementsMissingFromState returns the elements of a configured collection or JSON document that are not in the state
+// after the apply. If some of them have long and unique values, it returns only those, because they are easier to find
+// in an HTTP request than a value such as true.
+func elementsMissingFromState(configured configuredField, valueInState cty.Value, counts configValueAndNameCounts) []elementMissingFromState {
 	kept := map[string][]cty.Value{}
-	storedField := written
-	storedField.value = stored
+	storedField := configured
+	storedField.value = valueInState
 	for _, part := range storedField.leafFields(true) {
 		kept[part.namePath()] = append(kept[part.namePath()], part.value)
 	}
 	var distinctive, plain []elementMissingFromState
-	for _, part := range written.leafFields(true) {
+	for _, part := range configured.leafFields(true) {
 		candidates := kept[part.namePath()]
 		isKept := slices.ContainsFunc(candidates, func(value cty.Value) bool { return compare.Equal(value, part.value) })
 		isEmptyAndLeftOut := compare.IsEmpty(part.value) && len(candidates) == 0
@@ -52,7 +54,7 @@ func elementsMissingFromState(written configuredField, stored cty.Value, c confi
 		if i := slices.IndexFunc(candidates, func(value cty.Value) bool { return spelling.Same(value, part.value) }); i >= 0 {
 			missing.stored = candidates[i]
 		}
-		if c.isValueLongAndUnique(part) {
+		if counts.isValueLongAndUnique(part) {
 			distinctive = append(distinctive, missing)
 		} else if len(plain) < maxParts {
 			plain = append(plain, missing)
@@ -67,11 +69,11 @@ func elementsMissingFromState(written configuredField, stored cty.Value, c confi
 	return plain
 }
 
-// combineElementTraces returns the trail of a collection or a document, given the trails of its missing elements. It
-// returns an empty trail if they disagree about who lost the value.
-func combineElementTraces(trails []ValueTrace, allLost bool) ValueTrace {
+// combineElementTraces merges the traces of the lost elements of a collection or JSON document into one trace for the
+// whole value. It returns an empty trace if the elements' traces disagree on whether the provider or the API lost them.
+func combineElementTraces(traces []ValueTrace, allElementsLost bool) ValueTrace {
 	var chosen ValueTrace
-	for _, trail := range trails {
+	for _, trail := range traces {
 		hasVerdict := trail.LostBy != "" || trail.Overwritten
 		hadVerdict := chosen.LostBy != "" || chosen.Overwritten
 		switch {
@@ -82,10 +84,10 @@ func combineElementTraces(trails []ValueTrace, allLost bool) ValueTrace {
 		}
 	}
 	for _, found := range []*ValueInHTTPMessage{&chosen.Sent, &chosen.Answered} {
-		// The trail was about one element. So drop its value, and say "absent" of the whole only if every element
-		// was lost.
+		// The chosen trace describes a single element, but the result must describe the whole collection. So clear the
+		// element's value, and report the collection as absent only if all of its elements were lost.
 		found.Value = compare.Absent
-		if found.Presence == Absent && !allLost {
+		if found.Presence == Absent && !allElementsLost {
 			found.Presence = Other
 		}
 	}

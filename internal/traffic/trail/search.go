@@ -13,21 +13,21 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/body"
 )
 
-// httpFieldSearch looks for one written value in HTTP requests and responses.
+// httpFieldSearch looks for one configured value in HTTP requests and responses.
 type httpFieldSearch struct {
 	configuredField
 	census      configValueAndNameCounts
 	distinctive bool
-	// alias is the API's own name for the field, normalised. It is empty until a request has shown the value under
-	// that name.
+	// alias is the API's name for the field in normalised form, if it differs from the argument's name. It is empty
+	// until the configured value has been found under that name in a request.
 	alias string
 }
 
-// fieldSearchResult says whether one HTTP request or response has a written value, and where.
+// fieldSearchResult says whether one HTTP request or response has a configured value, and where.
 type fieldSearchResult struct {
 	presence ValuePresenceInHTTP
-	// node is the field of the body that holds the value, if presence is Same or Other. It is nil if no single
-	// field does.
+	// node is the field of the HTTP body that corresponds to the argument, whether it holds the configured value or a
+	// different one. It is nil if no single such field was found.
 	node *body.Node
 	// byName is set if the field was found by its name, and not just by its value.
 	byName bool
@@ -37,15 +37,16 @@ func (c configValueAndNameCounts) newFieldSearch(f configuredField) *httpFieldSe
 	return &httpFieldSearch{configuredField: f, census: c, distinctive: c.isValueLongAndUnique(f)}
 }
 
-func (s *httpFieldSearch) findIn(d *parsedHTTPMessage, isRequest bool) fieldSearchResult {
+func (s *httpFieldSearch) findIn(message *parsedHTTPMessage, isRequest bool) fieldSearchResult {
 	if len(s.lineage) == 0 {
 		return fieldSearchResult{}
 	}
-	scope := d.root
+	scope := message.root
 	if s.census.places[s.namePath()] > 1 {
-		scope = s.findBodyObjectForEnclosingBlock(d.root)
+		scope = s.findBodyObjectForEnclosingBlock(message.root)
 	}
-	// If the field's own block was not found, no name in the body counts as a match.
+	// scope is nil if the argument is in a repeated block, and no object in the HTTP body could be matched to that
+	// block. Search an empty node then, so that a field of another block is not matched by its name.
 	searched := cmp.Or(scope, &body.Node{})
 	named := s.nodesWithArgumentName(searched)
 	values := s.valueNodesOf(named)
@@ -54,8 +55,9 @@ func (s *httpFieldSearch) findIn(d *parsedHTTPMessage, isRequest bool) fieldSear
 	case slices.ContainsFunc(values, isMaskedInLog):
 		return fieldSearchResult{}
 	case holder >= 0:
-		// The same name may also appear with another value, which makes the match unsure. A response can list
-		// other objects too, or hold both an old value and a pending one.
+		// The body has the configured value, but check whether another field of the same name has a different value.
+		// That makes the match uncertain, because a response can also list other objects, or hold both an old and a
+		// pending value.
 		disputed := !s.inList && slices.ContainsFunc(values, func(n *body.Node) bool { return !s.nodeHoldsConfiguredValue(n) })
 		if disputed && (!isRequest || !s.distinctive) {
 			return fieldSearchResult{}
@@ -64,7 +66,7 @@ func (s *httpFieldSearch) findIn(d *parsedHTTPMessage, isRequest bool) fieldSear
 	}
 
 	related, vaguelyRelated := s.valuesUnderSimilarNames(searched)
-	elsewhere := s.findValueUnderAnotherName(d, related)
+	elsewhere := s.findValueUnderAnotherName(message, related)
 	isUnmistakable := isRequest && s.distinctive
 	switch {
 	case elsewhere != nil && len(named) == 0, elsewhere != nil && isUnmistakable:
@@ -72,26 +74,27 @@ func (s *httpFieldSearch) findIn(d *parsedHTTPMessage, isRequest bool) fieldSear
 	case elsewhere != nil && s.distinctive:
 		return fieldSearchResult{}
 	case len(named) > 0:
-		return s.resultForFieldWithDifferentValue(values, d)
+		return s.resultForFieldWithDifferentValue(values, message)
 	}
 	hasNoScope := scope == nil && !s.distinctive
-	mayBeHidden := s.distinctive && d.mayContain(s.lowerCaseValueText())
+	mayBeHidden := s.distinctive && message.mayContain(s.lowerCaseValueText())
 	mayBeRenamed := len(related) > 0 && !s.distinctive
-	if !d.whole || hasNoScope || mayBeHidden || mayBeRenamed || slices.ContainsFunc(vaguelyRelated, s.nodeHoldsConfiguredValue) {
+	if !message.whole || hasNoScope || mayBeHidden || mayBeRenamed || slices.ContainsFunc(vaguelyRelated, s.nodeHoldsConfiguredValue) {
 		return fieldSearchResult{}
 	}
 	return fieldSearchResult{presence: Absent}
 }
 
-// resultForFieldWithDifferentValue returns the result for a body that has the field's name, but not the written value.
-// That is Other if the body clearly holds something else, and otherwise Unclear.
-func (s *httpFieldSearch) resultForFieldWithDifferentValue(values []*body.Node, d *parsedHTTPMessage) fieldSearchResult {
+// resultForFieldWithDifferentValue handles an HTTP body that has a field with the argument's name, but without the
+// configured value. The result says that the field holds a different value if that is certain. Otherwise the result
+// is inconclusive.
+func (s *httpFieldSearch) resultForFieldWithDifferentValue(values []*body.Node, message *parsedHTTPMessage) fieldSearchResult {
 	isOneLeaf := len(values) > 0 && !slices.ContainsFunc(values, func(n *body.Node) bool { return !n.IsLeaf || n.Text != values[0].Text })
 	switch {
-	case s.distinctive && d.mayContain(s.lowerCaseValueText()):
+	case s.distinctive && message.mayContain(s.lowerCaseValueText()):
 		return fieldSearchResult{}
 	case s.inList || !s.value.Type().IsPrimitiveType():
-		if d.whole {
+		if message.whole {
 			return fieldSearchResult{presence: Other, byName: true}
 		}
 	case isOneLeaf:
@@ -100,9 +103,9 @@ func (s *httpFieldSearch) resultForFieldWithDifferentValue(values []*body.Node, 
 	return fieldSearchResult{}
 }
 
-// findBodyObjectForEnclosingBlock returns the object in a body that corresponds to the field's block, when the resource
-// has several such blocks. It goes by the values that only this block has, and returns nil unless exactly one object
-// has them.
+// findBodyObjectForEnclosingBlock is used when the argument is in one of several repeated blocks. It returns the object
+// in an HTTP body that corresponds to the argument's block, by looking for values that only this block has. It returns
+// nil unless exactly one object contains such values.
 func (s *httpFieldSearch) findBodyObjectForEnclosingBlock(root *body.Node) *body.Node {
 	siblings := s.census.uniqueSiblingValuesOf(s.configuredField)
 	var found *body.Node
@@ -117,8 +120,8 @@ func (s *httpFieldSearch) findBodyObjectForEnclosingBlock(root *body.Node) *body
 	return found
 }
 
-// nodesWithArgumentName returns the fields of a body that have the argument's name. Of several, it prefers those nested
-// under the same names as the argument is.
+// nodesWithArgumentName returns the fields of an HTTP body that have the same name as the argument. If there are
+// several, it prefers those whose parent fields are named like the blocks around the argument.
 func (s *httpFieldSearch) nodesWithArgumentName(scope *body.Node) []*body.Node {
 
 	ancestors := s.lineage[:len(s.lineage)-1]
@@ -145,11 +148,12 @@ func (s *httpFieldSearch) nodesWithArgumentName(scope *body.Node) []*body.Node {
 	return best
 }
 
-// valueNodesOf returns the values that some fields of a body hold: the elements of a list, the content of a wrapper
-// such as <a><value>1</value></a>, or else the fields themselves.
-func (s *httpFieldSearch) valueNodesOf(named []*body.Node) []*body.Node {
+// valueNodesOf returns the nodes that hold the values of the given fields of an HTTP body. If the search is for a list
+// element, those are the leaves under each field. For a wrapper such as <a><value>1</value></a>, it is the inner node.
+// Otherwise it is the field itself.
+func (s *httpFieldSearch) valueNodesOf(fields []*body.Node) []*body.Node {
 	var values []*body.Node
-	for _, node := range named {
+	for _, node := range fields {
 		switch {
 		case s.inList:
 			values = append(values, node.Leaves()...)
@@ -162,10 +166,10 @@ func (s *httpFieldSearch) valueNodesOf(named []*body.Node) []*body.Node {
 	return values
 }
 
-// valuesUnderSimilarNames returns the values in a body whose field names resemble the argument's, and are not the
-// name of another argument. A name that is only one word of the argument's, as "Version" is of
-// "signature_version", goes into vague.
-func (s *httpFieldSearch) valuesUnderSimilarNames(scope *body.Node) (related, vague []*body.Node) {
+// valuesUnderSimilarNames returns the values of the fields in an HTTP body whose names resemble the argument's name. It
+// skips fields that are named like another argument of the resource. A field whose name is just one word of the
+// argument's name, such as "Version" for "signature_version", is returned in weakMatches.
+func (s *httpFieldSearch) valuesUnderSimilarNames(scope *body.Node) (matches, weakMatches []*body.Node) {
 
 	words := splitNameIntoWords(s.name)
 	for node := range scope.All() {
@@ -175,23 +179,24 @@ func (s *httpFieldSearch) valuesUnderSimilarNames(scope *body.Node) (related, va
 		}
 		values := slices.DeleteFunc(s.valueNodesOf([]*body.Node{node}), func(n *body.Node) bool { return !n.IsLeaf })
 		if len(theirs) == 1 && len(words) > 1 {
-			vague = append(vague, values...)
+			weakMatches = append(weakMatches, values...)
 		} else {
-			related = append(related, values...)
+			matches = append(matches, values...)
 		}
 	}
-	return related, vague
+	return matches, weakMatches
 }
 
-// findValueUnderAnotherName returns a field or header that has the written value under a different name, or nil. The
-// name must resemble the argument's, unless the value is distinctive.
-func (s *httpFieldSearch) findValueUnderAnotherName(d *parsedHTTPMessage, related []*body.Node) *body.Node {
-	if i := slices.IndexFunc(related, s.nodeHoldsConfiguredValue); i >= 0 {
-		return related[i]
+// findValueUnderAnotherName returns a body field or HTTP header that holds the configured value but is not named like
+// the argument, or nil. The field's name must at least resemble the argument's name, unless the value is long and
+// unique enough to be recognised by itself.
+func (s *httpFieldSearch) findValueUnderAnotherName(message *parsedHTTPMessage, similarlyNamed []*body.Node) *body.Node {
+	if i := slices.IndexFunc(similarlyNamed, s.nodeHoldsConfiguredValue); i >= 0 {
+		return similarlyNamed[i]
 	}
 	text := s.lowerCaseValueText()
-	for _, leaf := range slices.Concat(d.root.Leaves(), d.header.Children) {
-		isInHeader := leaf.Parent == d.header && text != "" && mayNameSameField(splitNameIntoWords(s.name), splitNameIntoWords(leaf.Name))
+	for _, leaf := range slices.Concat(message.root.Leaves(), message.header.Children) {
+		isInHeader := leaf.Parent == message.header && text != "" && mayNameSameField(splitNameIntoWords(s.name), splitNameIntoWords(leaf.Name))
 		if !s.distinctive && !isInHeader {
 			continue
 		}
@@ -203,7 +208,8 @@ func (s *httpFieldSearch) findValueUnderAnotherName(d *parsedHTTPMessage, relate
 	return nil
 }
 
-// nodeHoldsConfiguredValue reports whether a field of a body holds the written value, in any spelling.
+// nodeHoldsConfiguredValue reports whether a field of an HTTP body holds the configured value, or an equivalent value
+// in another notation, such as "60s" for "1m".
 func (s *httpFieldSearch) nodeHoldsConfiguredValue(n *body.Node) bool {
 	if !s.value.Type().IsPrimitiveType() || s.lowerCaseValueText() == "" {
 		return len(n.Children) == 0 && n.Text == ""
@@ -211,8 +217,8 @@ func (s *httpFieldSearch) nodeHoldsConfiguredValue(n *body.Node) bool {
 	return n.IsLeaf && (valueEqualsBodyText(s.value, n.Text) || spelling.Same(s.value, cty.StringVal(body.UnescapeJSONDocument(n.Text))))
 }
 
-// valueEqualsBodyText reports whether a text from an HTTP body equals a written value. It ignores the case of a boolean and
-// the notation of a number, because each body format writes those differently.
+// valueEqualsBodyText reports whether a text from an HTTP body equals a configured value. It ignores the case of a
+// boolean and the notation of a number, because each body format writes those differently.
 func valueEqualsBodyText(value cty.Value, text string) bool {
 	const maxNumber = 40
 	switch value.Type() {

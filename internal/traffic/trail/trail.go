@@ -1,5 +1,6 @@
-// Package trail follows a configured value through the provider's HTTP requests and the API's responses, and says
-// which of the two lost it. Without clear evidence it blames neither.
+// Package trail investigates a configured value that did not take effect. It looks for the value in the provider's HTTP
+// requests and the API's responses, to tell whether the provider or the API lost it. Without clear evidence it
+// blames neither.
 package trail
 
 import (
@@ -12,84 +13,86 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/match"
 )
 
-// ValuePresenceInHTTP says whether a written value was found in the HTTP requests, or in the responses.
+// ValuePresenceInHTTP says whether a configured value was found in the HTTP requests, or in the responses.
 type ValuePresenceInHTTP int
 
-// The results of looking for a written value.
+// These are the possible results of searching HTTP requests or responses for a configured value.
 const (
-	// Unclear means that there is no evidence: no exchange was seen, a body was incomplete, or the field is
-	// ambiguous.
+	// Unclear means that there is no evidence: no exchange was seen, a body was incomplete, or the field is ambiguous.
 	Unclear ValuePresenceInHTTP = iota
-	// Absent means that the field is not there. The bodies were seen whole, and the field would have been
-	// recognised.
+	// Absent means that the HTTP messages certainly do not contain the field: their bodies were captured completely,
+	// and the search would have found the field if it had been there.
 	Absent
-	// Same means that the value is there as written, or in another spelling.
+	// Same means that the HTTP message contains the configured value, or an equivalent value such as "60s" for "1m".
 	Same
-	// Other means that the field is there with a different value.
+	// Other means that the HTTP message contains the field, but with a value other than the configured one.
 	Other
 )
 
-// ValueInHTTPMessage says how a written value appeared in one HTTP request or response. The zero value means that nothing
-// is known.
+// ValueInHTTPMessage says how a configured value appeared in one HTTP request or response. The zero value means that
+// nothing is known.
 type ValueInHTTPMessage struct {
 	Presence ValuePresenceInHTTP
-	// Respelled is set if Presence is Same but the exchange spells the value differently, such as "60s" for "1m".
+	// Respelled is true if the HTTP message has the configured value in another notation, such as "60s" for "1m".
 	Respelled bool
-	// Value is the value in the exchange, if it is a primitive that differs from the written one or is respelled.
-	// It may be secret.
+	// Value is the value found in the HTTP message. It is set only for a string, number or boolean that differs from
+	// the configured value, in meaning or just in notation. It may be secret.
 	Value    cty.Value
 	Exchange *traffic.Exchange
 }
 
-// ValueTrace shows what happened to a written value: what the provider sent, what the API answered, and who lost it.
+// ValueTrace shows what happened to a configured value during an apply: what the provider sent, what the API returned,
+// and which of the two lost the value.
 type ValueTrace struct {
 	Sent, Answered ValueInHTTPMessage
 	// NoWrite is set if the provider made only read requests while it applied the resource.
 	NoWrite bool
-	// Overwritten is set if the API returned the written value at first, but no longer did when the resource was
+	// Overwritten is set if the API returned the configured value at first, but no longer did when the resource was
 	// read back.
 	Overwritten bool
-	// LostBy says whether the provider or the API lost the value, or is empty if that is not clear. For a value
-	// that only came back in another spelling, it says who changed the spelling.
+	// LostBy says whether the provider or the API lost the value, and is empty if that is not clear. If the value only
+	// came back in another notation, such as "60s" for "1m", LostBy says which of the two changed the notation.
 	LostBy finding.LostValueCulprit
 }
 
-// LostValue is a written value that does not read back as written.
+// LostValue is a configured value that was applied, but was missing or different when the resource was read back.
 type LostValue struct {
 	// Call is the provider call that applied the resource. Reread is the call that read it back, and may be nil.
 	Call, Reread *record.Call
-	// Config is the resource's whole configuration. Path leads through it to the value Written, which was read
-	// back as Stored.
+	// Config is the resource's whole configuration, and Path is the attribute path of the lost value in it. Written is
+	// the configured value at that path, and Stored is the value that was read back after the apply.
 	Config          cty.Value
 	Path            cty.Path
 	Written, Stored cty.Value
 }
 
-// ValueTracer follows written values through the HTTP exchanges of one run. It is not safe for concurrent use.
+// ValueTracer follows configured values through the HTTP exchanges of one run. It is not safe for concurrent use.
 type ValueTracer struct {
 	matcher *match.Matcher
-	// call is the provider call that was traced last. documents caches its parsed requests and responses.
+	// call is the provider call whose HTTP exchanges were searched most recently. documents caches the parsed HTTP
+	// requests and responses for that call.
 	call      *record.Call
 	documents map[*traffic.Message]*parsedHTTPMessage
 }
 
-// New returns a ValueTracer that gets each provider call's HTTP exchanges from the matcher.
+// New returns an HTTPValueTracer that gets each provider call's HTTP exchanges from the matcher.
 func New(matcher *match.Matcher) *ValueTracer { return &ValueTracer{matcher: matcher} }
 
-// applyAndReadBackTraffic holds the HTTP exchanges of the call that applied a resource, and of the call that read it back.
+// applyAndReadBackTraffic holds the HTTP exchanges of the call that applied a resource, and of the call that read
+// it back.
 type applyAndReadBackTraffic struct {
 	applying, rereading match.CallTraffic
 	creates             bool
 }
 
-func (t *ValueTracer) trafficOf(call, reread *record.Call) applyAndReadBackTraffic {
-	if t.call != call {
-		t.call = call
+func (t *ValueTracer) trafficOf(applyCall, readBackCall *record.Call) applyAndReadBackTraffic {
+	if t.call != applyCall {
+		t.call = applyCall
 		t.documents = map[*traffic.Message]*parsedHTTPMessage{}
 	}
-	calls := applyAndReadBackTraffic{applying: t.matcher.TrafficOf(call), creates: call.CreatesObject()}
-	if reread != nil {
-		calls.rereading = t.matcher.TrafficOf(reread)
+	calls := applyAndReadBackTraffic{applying: t.matcher.TrafficOf(applyCall), creates: applyCall.CreatesObject()}
+	if readBackCall != nil {
+		calls.rereading = t.matcher.TrafficOf(readBackCall)
 	}
 	return calls
 }
@@ -101,15 +104,16 @@ func (t *ValueTracer) parsedResponse(e *traffic.Exchange) *parsedHTTPMessage {
 	return t.parseMessageCached(&e.Response, "")
 }
 
-func (t *ValueTracer) parseMessageCached(message *traffic.Message, target string) *parsedHTTPMessage {
+func (t *ValueTracer) parseMessageCached(message *traffic.Message, pathAndQuery string) *parsedHTTPMessage {
 	if t.documents[message] == nil {
-		t.documents[message] = parseMessage(*message, target)
+		t.documents[message] = parseMessage(*message, pathAndQuery)
 	}
 	return t.documents[message]
 }
 
-// TraceLostValue finds a lost value in the HTTP exchanges, and says who lost it. For a collection or a JSON document it
-// follows each missing element, and blames the provider or the API only if they all agree.
+// TraceLostValue searches the HTTP exchanges for a configured value that did not take effect, and says whether the
+// provider or the API lost it. For a collection or a JSON document, it searches for each missing element, and blames
+// the provider or the API only if the elements' results do not contradict each other.
 func (t *ValueTracer) TraceLostValue(loss LostValue) ValueTrace {
 	if len(loss.Path) == 0 || !compare.IsKnownNonNull(loss.Written) {
 		return ValueTrace{}

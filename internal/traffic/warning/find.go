@@ -1,5 +1,6 @@
-// Package warning finds the warnings that APIs put into successful responses. It tells which of them a provider
-// did not pass on to the user, and writes the finding for those. It serves both live runs and the explain command.
+// Package warning finds the warnings that APIs put into successful HTTP responses. It works out which of them a
+// provider did not show to the user, and describes those for the report. It is used both while Terraform runs, and on
+// saved log files by the explain command.
 package warning
 
 import (
@@ -14,8 +15,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// minCredential is the length of the shortest field value that is treated as a credential. It keeps a setting such
-// as token_ttl from being masked.
+// minCredential is the length of the shortest field value that is treated as a credential. The minimum keeps short
+// values from being masked just because their field has a name like token_ttl.
 const minCredential = 12
 
 // Warning is one warning of an API. Its text may quote secrets.
@@ -24,8 +25,8 @@ type Warning struct {
 	Exchange *traffic.Exchange
 }
 
-// Find returns the texts of the API warnings in an HTTP exchange, without duplicates. It looks only at successful
-// responses.
+// Find returns the texts of the API warnings in an HTTP exchange, without duplicates. It looks only at
+// successful responses.
 func Find(rules []profile.APIWarningRule, e *traffic.Exchange) []string {
 	if !e.Succeeded() {
 		return nil
@@ -68,8 +69,8 @@ func warningsInBody(rule profile.APIWarningRule, text []byte) []string {
 	return texts
 }
 
-// warningText returns the text of one warning in a response body. If the warning is an object, it joins the given
-// fields.
+// warningText returns the text of one warning in a response body. If the warning is an object, it joins the
+// given fields.
 func warningText(item *body.Node, fields []string) string {
 	var parts []string
 	if item.IsLeaf {
@@ -86,7 +87,8 @@ func warningText(item *body.Node, fields []string) string {
 }
 
 // extractWarnings returns the warnings that a rule's pattern finds in a text, or the whole text if the rule has no
-// pattern. A warning in a header is a quoted string, so its escapes are undone.
+// pattern. If the rule is for an HTTP header, where warnings are quoted strings, backslash escapes are removed from
+// each warning.
 func extractWarnings(rule profile.APIWarningRule, text string) []string {
 	if rule.Pattern == nil {
 		return []string{text}
@@ -101,8 +103,9 @@ func extractWarnings(rule profile.APIWarningRule, text string) []string {
 	return picked
 }
 
-// RegisterSecretsInExchange marks as secret what an API warning might quote from its own HTTP exchange: the credentials
-// in the headers, and the body fields that are named like credentials, such as an issued token.
+// RegisterSecretsInExchange adds the credentials in an HTTP request and its response to secrets, so that they are
+// masked if an API warning quotes them. It takes them from the headers, and from body fields that are named like
+// credentials, such as a newly issued token.
 func RegisterSecretsInExchange(e *traffic.Exchange, secrets *redact.Secrets) {
 	for _, message := range []traffic.Message{e.Request, e.Response} {
 		secrets.AddFromHTTPHeaders(message.Header)

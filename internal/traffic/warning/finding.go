@@ -18,27 +18,28 @@ type FindingDetails struct {
 	Text string
 	// ProviderType is the last part of the provider's source, such as "aws".
 	ProviderType string
-	// IsValue reports whether a word of the warning is one of the resource's values. Such words are left out of
-	// the finding's fingerprint. It may be nil.
+	// IsValue reports whether a word in the warning's text is one of the resource's values, such as its name. Such
+	// words are left out of the fingerprint, the hash that identifies the finding across runs. IsValue may be nil.
 	IsValue func(word string) bool
 }
 
-// CompleteFinding completes the finding for an API warning that a provider did not pass on. The caller has already set
-// f's address or candidates, its provider and its source line.
-func CompleteFinding(f finding.Finding, d FindingDetails, secrets *redact.Secrets) finding.Finding {
+// CompleteFinding fills in the kind, severity, texts and fingerprint of the finding for an API warning that a provider
+// did not show to the user. The caller must already have set the finding's provider, its source location, and the
+// address of the resource or resources that it may be about.
+func CompleteFinding(f finding.Finding, details FindingDetails, secrets *redact.Secrets) finding.Finding {
 	f.Kind, f.Severity = finding.APIWarning, finding.Warning
-	f.Summary = "The API warned, and the " + d.ProviderType + " provider kept quiet"
+	f.Summary = "The API warned, and the " + details.ProviderType + " provider kept quiet"
 	// Mask secrets before shortening the text. Cutting first could leave too little of a secret to recognise.
-	f.Detail = phrase.Shorten(secrets.Scrub(d.Text), maxText)
-	words := slices.DeleteFunc(strings.Fields(f.Detail), func(word string) bool { return d.IsValue != nil && d.IsValue(strings.Trim(word, ".,:;'")) })
-	f.Fingerprint = finding.Fingerprint(f.Kind, cmp.Or(f.Address, d.ProviderType), StripNumbersAndQuotedText(strings.Join(words, " ")))
+	f.Detail = phrase.Shorten(secrets.Scrub(details.Text), maxText)
+	words := slices.DeleteFunc(strings.Fields(f.Detail), func(word string) bool { return details.IsValue != nil && details.IsValue(strings.Trim(word, ".,:;'")) })
+	f.Fingerprint = finding.Fingerprint(f.Kind, cmp.Or(f.Address, details.ProviderType), StripNumbersAndQuotedText(strings.Join(words, " ")))
 	return f
 }
 
 var closers = map[rune]rune{'"': '"', '`': '`', '[': ']', '(': ')'}
 
-// StripNumbersAndQuotedText returns a warning's text without its digits and without anything in quotes or brackets. A
-// fingerprint made from that contains none of the resource's values.
+// StripNumbersAndQuotedText returns a warning's text without digits, and without anything in quotes or brackets. Those
+// parts usually hold a resource's values, which must stay out of the hash that identifies the warning across runs.
 func StripNumbersAndQuotedText(text string) string {
 	var shape strings.Builder
 	var closer rune

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// DiagnosticsShownToUser is the joined text of the diagnostics that providers gave the engine. An API warning that
+// DiagnosticsShownToUser is the joined text of the diagnostics that providers gave Terraform. An API warning that
 // occurs in it has already reached the user.
 type DiagnosticsShownToUser string
 
@@ -23,7 +23,7 @@ func (s DiagnosticsShownToUser) ContainsWarning(text string) bool {
 
 func collapseSpace(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// NotShownToUser returns the warnings that are not among the diagnostics that providers gave the engine.
+// NotShownToUser returns the warnings that are not among the diagnostics that providers gave Terraform.
 func NotShownToUser(warnings []Warning, diagnostics []string) []Warning {
 	shown := JoinDiagnostics(diagnostics)
 	return slices.DeleteFunc(slices.Clone(warnings), func(w Warning) bool { return shown.ContainsWarning(w.Text) })
@@ -34,30 +34,32 @@ type Occurrence struct {
 	Text string
 	// Addresses lists the resource instances that the warning may be about.
 	Addresses []string
-	// Blocks holds the same addresses without instance keys, which is how the engine names resources during
-	// validation.
+	// Blocks holds the addresses of the resources that the warning may be about, without instance keys such as [0].
+	// Terraform names resources that way during validation.
 	Blocks []string
-	// FromApply is set if the warning answered a write during an apply. Such a warning counts separately for each
-	// resource. Any other may be the same warning again, seen during the plan or a later read.
+	// FromApply is true if the warning was in the response to a write request during an apply. Such a warning is
+	// reported separately for each resource. A warning from a plan or a later read may just be a repeat of one that is
+	// already reported.
 	FromApply bool
 	// Printed is set if the warning comes from a line that the provider printed, and not from an HTTP response.
 	Printed bool
 }
 
-// WithoutDuplicates removes duplicate API warnings, so that each text is reported once for each resource. Among duplicates
-// it keeps the one whose resource is known most exactly.
-func WithoutDuplicates[Item any](items []Item, sightingOf func(Item) Occurrence) []Item {
+// WithoutDuplicates removes duplicate API warnings, so that each warning text is reported once for each resource. Among
+// duplicates, it prefers a warning that is tied to one resource over one that may be about several.
+func WithoutDuplicates[Item any](items []Item, occurrenceOf func(Item) Occurrence) []Item {
 	items = slices.Clone(items)
 	slices.SortStableFunc(items, func(a, b Item) int {
-		return cmp.Compare(sightingOf(a).resourceUncertaintyRank(), sightingOf(b).resourceUncertaintyRank())
+		return cmp.Compare(occurrenceOf(a).resourceUncertaintyRank(), occurrenceOf(b).resourceUncertaintyRank())
 	})
-	// reported holds, for each warning text that has been kept, the addresses that it was kept for.
+	// reported maps the text of each warning that has been kept so far to the set of resource addresses that it is
+	// reported for.
 	reported := map[string]map[string]bool{}
 	var inExchanges []string
 	return slices.DeleteFunc(items, func(item Item) bool {
-		s := sightingOf(item)
-		// A printed warning is compared by its start, because the engine's log holds only the start of a long
-		// printed line.
+		s := occurrenceOf(item)
+		// A warning that the provider printed to stderr is a duplicate if it is a prefix of a warning from an HTTP
+		// response. A prefix is enough because Terraform's log truncates long lines of stderr.
 		isInExchange := s.Printed && slices.ContainsFunc(inExchanges, func(text string) bool { return strings.HasPrefix(text, s.Text) })
 		if isInExchange || s.isAlreadyReported(reported[s.Text]) {
 			return true
@@ -92,13 +94,14 @@ func (s Occurrence) resourceUncertaintyRank() int {
 	return rank
 }
 
-// isAlreadyReported reports whether this occurrence of a warning adds nothing new. reported holds the addresses for which
-// the same text has been reported, and is nil if it has not been.
-func (s Occurrence) isAlreadyReported(reported map[string]bool) bool {
-	isReported := func(address string) bool { return reported[address] }
+// isAlreadyReported reports whether this occurrence of an API warning duplicates an earlier one. reportedAddresses
+// holds the resources for which the same warning text has been reported. It is nil if the text has not been reported
+// at all.
+func (s Occurrence) isAlreadyReported(reportedAddresses map[string]bool) bool {
+	isReported := func(address string) bool { return reportedAddresses[address] }
 	switch {
 	case len(s.Addresses) == 0:
-		return reported != nil
+		return reportedAddresses != nil
 	case s.FromApply:
 		return !slices.ContainsFunc(s.Addresses, func(address string) bool { return !isReported(address) })
 	default:

@@ -23,9 +23,9 @@ import (
 )
 
 const (
-	// candidateBudget limits how many possible addresses all the findings of a run list together. A finding lists
-	// them when its resource cannot be identified, and there can be thousands for each. Past the limit, a finding
-	// lists only fewestCandidates and counts the rest.
+	// candidateBudget limits the total number of candidate addresses in all the findings of a run. A finding lists
+	// candidates when its resource cannot be identified, and there can be thousands. Once the limit is reached, a
+	// finding lists only the first few (fewestCandidates), and gives the number of the others.
 	candidateBudget  = 100_000
 	fewestCandidates = 20
 	maxReason        = 300
@@ -35,8 +35,8 @@ const (
 type FindingBuilder struct {
 	Tree    *config.Tree
 	Origins *origin.Resolver
-	// Secrets collects the run's secret values. Its AddCalls must have been called before any finding is
-	// described.
+	// Secrets collects the run's secret values. Its CollectFromProviderCalls method must have been called before any
+	// finding is built.
 	Secrets *secrets.Collector
 	Policy  redact.Policy
 	// Matcher ties HTTP requests to provider calls, and Trails follows a value through those requests. Both are
@@ -55,26 +55,27 @@ type FindingBuilder struct {
 // argumentLocation is where an argument is written in the source, and whether its expression depends on a secret.
 type argumentLocation struct {
 	config.ArgumentLocation
-	// block is the resource block that holds the argument. It is nil if that could not be narrowed down to one
-	// block.
+	// block is the resource block that holds the argument. It is nil if that could not be narrowed down to one block.
 	block *origin.ResourceBlock
 	// tainted is set if the value depends on a secret. doubtful is set if it may, for example because it comes
 	// from terraform_remote_state.
 	tainted, doubtful bool
 }
 
-func (d *FindingBuilder) locateArgument(from origin.PossibleResources, values record.DecodedCallValues, within cty.Path) argumentLocation {
+func (d *FindingBuilder) locateArgument(candidates origin.PossibleResources, values record.DecodedCallValues, attributePath cty.Path) argumentLocation {
 	var found argumentLocation
-	if len(within) == 0 && len(from.Blocks) > 1 {
-		return found // A whole resource has no inputs to look at.
+	if len(attributePath) == 0 && len(candidates.Blocks) > 1 {
+		// The finding is about a whole resource, so there is no argument to check for secrets. With several candidate
+		// blocks, there is no single location to report either.
+		return found
 	}
-	for _, block := range from.Blocks {
-		at := block.LocateArgument(values.Schema, values.Config, within)
+	for _, block := range candidates.Blocks {
+		at := block.LocateArgument(values.Schema, values.Config, attributePath)
 		for _, input := range at.Inputs {
 			found.tainted = found.tainted || d.Secrets.Sensitivity.DependsOnSecret(block.Scope(), input)
 			found.doubtful = found.doubtful || d.Secrets.Doubt.DependsOnSecret(block.Scope(), input)
 		}
-		if len(from.Blocks) == 1 {
+		if len(candidates.Blocks) == 1 {
 			found.ArgumentLocation, found.block = at, &block
 		}
 	}
@@ -83,19 +84,19 @@ func (d *FindingBuilder) locateArgument(from origin.PossibleResources, values re
 
 // newFinding returns a warning with its kind, provider and resource address filled in. If the resource could not
 // be identified, it lists the possible addresses instead.
-func (d *FindingBuilder) newFinding(kind finding.Kind, from origin.PossibleResources, provider *record.Provider) finding.Finding {
+func (d *FindingBuilder) newFinding(kind finding.Kind, candidates origin.PossibleResources, provider *record.Provider) finding.Finding {
 	f := finding.Finding{
-		Kind: kind, Severity: finding.Warning, Address: from.Address(),
+		Kind: kind, Severity: finding.Warning, Address: candidates.Address(),
 		Provider: &finding.Software{Name: provider.Source, Version: provider.Version},
 	}
 	if f.Address == "" {
-		listed := len(from.Addresses)
+		listed := len(candidates.Addresses)
 		if d.candidatesListed+listed > candidateBudget {
 			listed = min(listed, fewestCandidates)
 		}
 		d.candidatesListed += listed
-		f.Candidates = from.Addresses[:listed]
-		f.MoreCandidates = len(from.Addresses) - listed
+		f.Candidates = candidates.Addresses[:listed]
+		f.MoreCandidates = len(candidates.Addresses) - listed
 	}
 	return f
 }
@@ -113,8 +114,8 @@ func (d *FindingBuilder) setSourceLocation(f *finding.Finding, block origin.Reso
 	}
 }
 
-// moduleCallThatDownloaded returns the module block in the user's own code that caused the file of a range to be
-// downloaded, or nil if the file is the user's own.
+// moduleCallThatDownloaded takes a source range in a module that `terraform init` downloaded, and returns the module
+// block in the user's own code that caused the download. It returns nil if the range is in the user's own code.
 func (d *FindingBuilder) moduleCallThatDownloaded(at hcl.Range) *config.Call {
 	if d.downloads == nil {
 		d.downloads = d.Tree.CallsByDownloadedFolder()
@@ -126,8 +127,8 @@ func (d *FindingBuilder) sourceLineOf(at hcl.Range) *finding.SourceLine {
 	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: d.moduleCallThatDownloaded(at) != nil}
 }
 
-// BuildUnverifiedItem returns the report entry for a resource that could not be verified: its address as far as known, and
-// the reason without secrets.
+// BuildUnverifiedItem returns the report entry for a resource that could not be verified: its address as far as known,
+// and the reason without secrets.
 func (d *FindingBuilder) BuildUnverifiedItem(gap judge.Gap) finding.Unverified {
 	call := gap.Call
 	text := phrase.ShortLine(d.Policy.Scrub(gap.Reason.Error()), maxReason)

@@ -19,8 +19,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
-// lostValueFormatter is a value that did not take effect, together with what is needed to word its finding: the schema, the
-// source location and how secret it is.
+// lostValueFormatter is a value that did not take effect, together with what is needed to word its finding: the schema,
+// the source location and how secret it is.
 type lostValueFormatter struct {
 	judge.Loss
 	policy   redact.Policy
@@ -40,8 +40,8 @@ type lostValueFormatter struct {
 	oldMarksAreKnown bool
 }
 
-// BuildLostValueFinding builds the finding for a value that did not take effect, or for a planned change that needs
-// explaining.
+// BuildLostValueFinding builds the finding for a value that did not take effect, or for a planned change
+// that needs explaining.
 func (d *FindingBuilder) BuildLostValueFinding(loss judge.Loss) (finding.Finding, error) {
 	values, err := loss.Call.Values()
 	if err != nil {
@@ -86,8 +86,8 @@ func (d *FindingBuilder) BuildLostValueFinding(loss judge.Loss) (finding.Finding
 	return f, nil
 }
 
-// fillInFindingText returns the finding with its attribute path, values, summary and detail filled in, showing only what
-// the redaction policy allows.
+// fillInFindingText returns the finding with its attribute path, values, summary and detail filled in, showing only
+// what the redaction policy allows.
 func (v lostValueFormatter) fillInFindingText(f finding.Finding, policy redact.Policy) finding.Finding {
 	v.policy = policy
 	f.Path = v.attributePathText()
@@ -113,8 +113,9 @@ func (v lostValueFormatter) fillInFindingText(f finding.Finding, policy redact.P
 	return f
 }
 
-// findWhereValueWasWritten returns the range where the configured value was originally written, such as a variable's
-// default. If it is a literal in the source, and not otherwise secret, it also marks it in v as safe to show.
+// findWhereValueWasWritten returns the source range where the configured value was originally written, such as a
+// variable's default. If the value is a literal there and is not a secret, it also records in v that the value is
+// safe to show.
 func (d *FindingBuilder) findWhereValueWasWritten(v *lostValueFormatter, address string) hcl.Range {
 	block, at := v.location.block, v.location.ArgumentLocation
 	if block == nil || at.Literal || len(v.Path) == 0 || v.Written.IsNull() || !v.Written.IsWhollyKnown() {
@@ -129,11 +130,11 @@ func (d *FindingBuilder) findWhereValueWasWritten(v *lostValueFormatter, address
 }
 
 // otherResourceAddresses returns the sorted addresses of the resources that the calls were about. It leaves out the
-// resource own, destroyed resources, and any whose address is not known.
-func (d *FindingBuilder) otherResourceAddresses(calls []*record.Call, own origin.PossibleResources) []string {
+// resource given as excluded, destroyed resources, and any resource whose address is not known.
+func (d *FindingBuilder) otherResourceAddresses(calls []*record.Call, excluded origin.PossibleResources) []string {
 	var addresses []string
 	for _, call := range calls {
-		if address := d.Origins.ResourcesOfCall(call).Address(); address != "" && address != own.Address() && !call.DestroysObject() {
+		if address := d.Origins.ResourcesOfCall(call).Address(); address != "" && address != excluded.Address() && !call.DestroysObject() {
 			addresses = append(addresses, address)
 		}
 	}
@@ -172,9 +173,9 @@ func (v lostValueFormatter) isSensitive(from origin.PossibleResources) bool {
 	return v.isInSecretField() || v.location.tainted || compare.OverlapsAny(v.Path, from.Sensitive)
 }
 
-// pathInFingerprint returns the attribute path as it goes into the finding's fingerprint. It includes only the map
-// keys that are written in the resource's own block, or that --show-values allows. Baselines store fingerprints,
-// so it must not depend on anything else that is known about the value.
+// pathInFingerprint returns the attribute path as it goes into the finding's fingerprint. The path includes only the
+// map keys that are written in the resource's own block, or that --show-values allows. Baseline files store
+// fingerprints, so the path must stay the same between runs, whatever else is learned about the value.
 func (v lostValueFormatter) pathInFingerprint(from origin.PossibleResources) string {
 	switch {
 	case v.isSensitive(from):
@@ -203,14 +204,17 @@ func (v lostValueFormatter) pathEndsInHiddenMapKey() bool {
 	return isIndex && last.Key.Type() == cty.String && !v.mayShowMapKey(len(v.Path)-1, last.Key.AsString())
 }
 
-// mayShowMapKey reports whether a map key may appear in the report. step is the key's position in the attribute path.
-func (v lostValueFormatter) mayShowMapKey(step int, key string) bool {
+// mayShowMapKey reports whether a map key may appear in the report. pathStepIndex is the key's position in
+// the attribute path.
+func (v lostValueFormatter) mayShowMapKey(pathStepIndex int, key string) bool {
 	exposure := v.exposure
 	if exposure == redact.Credential {
-		exposure = redact.Outside // The key is the credential's name.
+		// The map key is only the name of the credential, and not its value. So treat the key like any non-secret value
+		// that is not in the source.
+		exposure = redact.Outside
 	}
 	isInPlainLiteral := v.location.Literal && exposure != redact.Sensitive
-	isAllowed := step < v.location.Steps || isInPlainLiteral || v.policy.Allows(exposure)
+	isAllowed := pathStepIndex < v.location.Steps || isInPlainLiteral || v.policy.Allows(exposure)
 	return isAllowed && !v.isInSecretField() && !v.policy.Secrets.AppearWholeIn(key)
 }
 
@@ -226,9 +230,9 @@ func (v lostValueFormatter) formatRedacted(value cty.Value) redact.PrintableValu
 	return v.policy.Show(value, v.exposure, "element")
 }
 
-// formatStoredValue formats the value that the provider or the API has instead of the configured one. If it is the value
-// from before the run, it may be a secret that is no longer marked sensitive. It is then shown only if the state
-// still has its old marks, and otherwise called "the old value".
+// formatStoredValue formats the value that the provider or the API has instead of the configured one. A value from
+// before the run may be a secret that is no longer marked as sensitive. Such a value is shown only if the state still
+// records which old values were sensitive. Otherwise the text "the old value" is used.
 func (v lostValueFormatter) formatStoredValue(value cty.Value) redact.PrintableValue {
 	isKept := v.KeptOld && compare.Alike(value, v.Stored)
 	isUnchanged := v.Call.RPC == protocol.Apply && v.isValueFromBeforeRun(value)
@@ -246,9 +250,10 @@ func (v lostValueFormatter) formatStoredValue(value cty.Value) redact.PrintableV
 	return v.formatReturnedValue(value)
 }
 
-// formatReturnedValue formats a value that came back in place of the configured one. A literal in the source is safe to
-// show, and so is a respelling of it or a direct answer that is plainly made from it. Any other value may be
-// somebody else's secret, and is treated as coming from outside.
+// formatReturnedValue formats a value that the provider or the API returned in place of the configured one. If the
+// configured value is a literal in the source, a returned value that is clearly derived from it, such as "60s" for
+// "1m", is safe to show too. Any other returned value could be somebody else's secret, so it is redacted like a value
+// that is not in the source.
 func (v lostValueFormatter) formatReturnedValue(value cty.Value) redact.PrintableValue {
 	if v.exposure == redact.Literal {
 		v.exposure = redact.Outside
@@ -264,8 +269,8 @@ func (v lostValueFormatter) formatReturnedValue(value cty.Value) redact.Printabl
 
 const oldValue = "the old value"
 
-// isValueFromBeforeRun reports whether a value equals the argument's value from before the run, and differs from what is
-// configured now.
+// isValueFromBeforeRun reports whether a value equals the argument's value from before the run, and differs from what
+// is configured now.
 func (v lostValueFormatter) isValueFromBeforeRun(value cty.Value) bool {
 	old := compare.Follow(v.values.Prior, v.Path)
 	return compare.Equal(value, old) && !compare.Equal(value, v.Written)

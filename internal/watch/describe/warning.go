@@ -17,8 +17,8 @@ type warningWithResources struct {
 	from   origin.PossibleResources
 }
 
-// BuildAPIWarningFindings builds the findings for API warnings that no provider showed. A warning that repeats for one
-// resource is reported once.
+// BuildAPIWarningFindings builds the findings for the warnings that an API sent, and that the provider did not pass on
+// to the user. A warning that repeats for one resource is reported once.
 func (d *FindingBuilder) BuildAPIWarningFindings(warnings []warning.Warning) []finding.Finding {
 	owned := make([]warningWithResources, len(warnings))
 	for i, w := range warnings {

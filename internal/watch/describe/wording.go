@@ -39,8 +39,8 @@ func (v lostValueFormatter) detail() string {
 	return detail
 }
 
-// nextPlanSentence returns the sentence that tells the user whether this difference will appear in the next plan only, or
-// in every plan.
+// nextPlanSentence returns the sentence that tells the user whether this difference will appear in the next plan only,
+// or in every plan.
 func (v lostValueFormatter) nextPlanSentence() string {
 	switch {
 	case v.Recurs:
@@ -52,8 +52,8 @@ func (v lostValueFormatter) nextPlanSentence() string {
 	}
 }
 
-// adviceSentence returns a sentence on how to fix this particular finding, or "" if there is nothing to add to the general
-// help for its kind.
+// adviceSentence returns a sentence on how to fix this particular finding, or "" if there is nothing to add to the
+// general help for its kind.
 func (v lostValueFormatter) adviceSentence(stored redact.PrintableValue) string {
 	switch {
 	case len(v.rivals) > 0:

@@ -15,8 +15,8 @@ import (
 // Tap says whether and how tfwitness could observe one provider's HTTP requests to its API.
 type Tap struct {
 	Provider *record.Provider
-	// CanRelay reports whether tfwitness knows how to route this provider's API requests through its local relay
-	// (--wire=relay).
+	// CanRelay reports whether tfwitness knows how to route this provider's API requests through its
+	// local relay (--wire=relay).
 	CanRelay bool
 	// Untapped is the reason why the provider's HTTP requests could not be watched, if that was known in advance.
 	// Otherwise it is empty.
@@ -27,10 +27,11 @@ type Tap struct {
 type summaryCounts struct {
 	// faulty holds the provider calls of the resources that did not end up as configured.
 	faulty map[*record.Call]bool
-	// planLosses counts this run's faults that a later plan would not reveal. fromPlan counts the findings carried
-	// over from when the saved plan was made.
+	// planLosses counts the values that did not take effect although no later plan would show a difference. fromPlan
+	// counts the findings that were stored when the saved plan was made, and are repeated by its apply.
 	planLosses, fromPlan int
-	// verdicts counts the planned changes by their explanation, such as drift or perpetual diff.
+	// verdicts counts the planned changes that are expected to fail, by kind: a perpetual diff or a
+	// known provider fault.
 	verdicts map[finding.Kind]int
 	// planUnknown is set if a saved plan is being applied, and tfwitness has no record of what it found when that
 	// plan was made.
@@ -51,39 +52,40 @@ func (t *summaryCounts) add(loss judge.Loss, f finding.Finding) {
 }
 
 // closingClauses returns the parts of the summary line that is printed at the end of a run, such as "3 changed
-// resources read back as written". Each must be true of every run that prints it.
-func (e *Evidence) closingClauses(t summaryCounts, hosting Hosting) []string {
-	clauses := readBackClauses(e.readBack.Verified, t.faulty)
+// resources read back as written". When adding a part, make sure that its wording is true in every case in which
+// it is printed.
+func (e *Evidence) closingClauses(counts summaryCounts, processes Hosting) []string {
+	clauses := readBackClauses(e.readBack.Verified, counts.faulty)
 	add := func(wanted bool, clause string) {
 		if wanted {
 			clauses = append(clauses, clause)
 		}
 	}
-	repeats := t.verdicts[finding.PerpetualDiff]
+	repeats := counts.verdicts[finding.PerpetualDiff]
 	add(repeats > 0, phrase.Count(repeats, "change")+" that an earlier apply has already failed to make")
-	add(t.verdicts[finding.KnownFault] > 0, phrase.Count(t.verdicts[finding.KnownFault], "known fault"))
-	add(t.fromPlan > 0, phrase.Count(t.fromPlan, "fault")+" found by its plan")
-	add(t.planLosses > 0, phrase.Count(t.planLosses, "fault")+" that no plan shows")
-	add(t.apiWarnings > 0, phrase.Count(t.apiWarnings, "API warning"))
-	add(len(t.gaps) > 0, phrase.Count(len(t.gaps), "resource")+" not verified")
+	add(counts.verdicts[finding.KnownFault] > 0, phrase.Count(counts.verdicts[finding.KnownFault], "known fault"))
+	add(counts.fromPlan > 0, phrase.Count(counts.fromPlan, "fault")+" found by its plan")
+	add(counts.planLosses > 0, phrase.Count(counts.planLosses, "fault")+" that no plan shows")
+	add(counts.apiWarnings > 0, phrase.Count(counts.apiWarnings, "API warning"))
+	add(len(counts.gaps) > 0, phrase.Count(len(counts.gaps), "resource")+" not verified")
 	command := e.run.Invocation.Command
 	// terraform_data is built into the engine and has no provider process, so tfwitness never sees a change to it.
 	hasBuiltIn := command == "apply" && e.run.Tree.UsesResourceType("terraform_data")
 	if len(clauses) == 0 && e.run.Succeeded {
-		add(t.partial && command != "validate" && !e.options.IsPlanExplained, "nothing was verified")
-		add(!t.partial && command == "apply" && !hasBuiltIn, "no resource was created or updated")
-		add(!t.partial && command == "apply" && hasBuiltIn, "nothing to read back")
-		add(!t.partial && command == "plan" && !e.options.IsPlanExplained && e.withoutHistory == 0, "no fault seen in the plan")
+		add(counts.partial && command != "validate" && !e.options.IsPlanExplained, "nothing was verified")
+		add(!counts.partial && command == "apply" && !hasBuiltIn, "no resource was created or updated")
+		add(!counts.partial && command == "apply" && hasBuiltIn, "nothing to read back")
+		add(!counts.partial && command == "plan" && !e.options.IsPlanExplained && e.withoutHistory == 0, "no fault seen in the plan")
 	}
 	// If the run failed before there was anything to report, add nothing to the engine's own error.
 	if e.run.Succeeded || len(clauses) > 0 {
 		add(e.withoutHistory > 0 && !e.options.IsPlanExplained, "there is no history of "+phrase.Count(e.withoutHistory, "resource")+", so it is not known which changes were tried before (in CI, keep the history folder between jobs)")
 		add(e.savedStateHidden, "the saved plan cannot be read, so no untouched resource was read back")
-		add(t.planUnknown, "tfwitness has no record of this saved plan, so any faults that were found when it was made are not repeated here")
+		add(counts.planUnknown, "tfwitness has no record of this saved plan, so any faults that were found when it was made are not repeated here")
 	}
 	add(hasBuiltIn && len(clauses) > 0, "terraform_data is built into the engine, and is not watched")
-	add(hosting.DeprecationsRemoved > 0, phrase.Count(hosting.DeprecationsRemoved, "deprecation warning")+" removed, as the argument is not set")
-	return append(clauses, e.unwatchedTrafficClauses(hosting.Taps)...)
+	add(processes.DeprecationsRemoved > 0, phrase.Count(processes.DeprecationsRemoved, "deprecation warning")+" removed, as the argument is not set")
+	return append(clauses, e.unwatchedTrafficClauses(processes.Taps)...)
 }
 
 func readBackClauses(verified []*record.Call, faulty map[*record.Call]bool) []string {
@@ -106,13 +108,14 @@ func readBackClauses(verified []*record.Call, faulty map[*record.Call]bool) []st
 
 // unwatchedTrafficClauses returns the parts of the summary line that name the providers which worked on resources,
 // but whose HTTP requests tfwitness did not see.
-func (e *Evidence) unwatchedTrafficClauses(taps []Tap) []string {
+func (e *Evidence) unwatchedTrafficClauses(providers []Tap) []string {
 	var names, clauses []string
 	hint := ""
-	for _, tap := range taps {
+	for _, tap := range providers {
 		worked := slices.ContainsFunc(e.calls, func(call *record.Call) bool {
-			// Planning often needs no API request, so seeing none then means nothing. The exception is a provider
-			// that needs the relay, which is known to log no requests.
+			// A plan call often needs no API request, so a provider that only planned is not reported for lacking
+			// recorded requests. The exception is a provider that supports --wire=relay, since such providers are known
+			// not to log their requests.
 			mayCallAPI := call.RPC != protocol.Plan || tap.CanRelay
 			return call.Instance.Provider == tap.Provider && call.RPC != protocol.Configure && mayCallAPI
 		})

@@ -52,13 +52,13 @@ const (
 	None
 )
 
-// Options are the user's choices.
+// Options holds the command-line settings that control how a finished run is checked.
 type Options struct {
-	// IsPlanExplained is set if package why goes on to explain the plan, and so has the last word on its changes.
+	// IsPlanExplained is set if package why will explain the plan afterwards. The summary line then leaves out remarks
+	// such as "no fault seen in the plan", which that explanation could contradict.
 	IsPlanExplained bool
 	Scope           Scope
-	// KnownFaults lists the provider faults that `probe` found earlier, so that a plan can warn of them. It may be
-	// nil.
+	// KnownFaults lists the provider faults that `probe` found earlier, so that a plan can warn of them. It may be nil.
 	KnownFaults *known.ProviderFaults
 	// Skip holds patterns of the resource types that must not be read.
 	Skip []string
@@ -68,8 +68,8 @@ type Options struct {
 	// after a write an API may take to show it.
 	RereadDelay, SettleTime time.Duration
 	ShowValues              bool
-	// Relay reports whether --wire=relay was on, which routes the API requests of supported providers through
-	// tfwitness.
+	// Relay reports whether --wire=relay was on, which routes the API requests of supported
+	// providers through tfwitness.
 	Relay bool
 	// Progress receives a progress counter while resources are read back, if it is a terminal.
 	Progress io.Writer
@@ -80,7 +80,8 @@ type Run struct {
 	Invocation engine.Invocation
 	Tree       *config.Tree
 	Succeeded  bool
-	// PlanFileIsOurs is set if -out names a nameless file that tfwitness has added, which nobody can apply.
+	// PlanFileIsOurs is set if tfwitness, and not the user, added the -out option. The plan is then saved to an
+	// anonymous temporary file, which can never be applied.
 	PlanFileIsOurs bool
 	Calls          *record.CallLog
 	Providers      []*record.Provider
@@ -95,8 +96,8 @@ type Run struct {
 	Failures *parallel.Failures
 }
 
-// Evidence holds what the provider calls and the read-back showed about a run. Gather collects it, and Result
-// turns it into findings.
+// Evidence holds what the provider calls and the read-back showed about a run. GatherRunEvidence collects it, and
+// BuildFindingsAndSummary turns it into findings.
 type Evidence struct {
 	run     Run
 	options Options
@@ -120,12 +121,12 @@ type Evidence struct {
 	withoutHistory   int
 	// stateIsUnreadable is set if the state was needed and could not be read.
 	stateIsUnreadable bool
-	// traffic caches the analysis of the recorded HTTP requests. See readTraffic.
+	// traffic caches the analysis of the recorded HTTP requests. See analyzeHTTPTraffic.
 	traffic traffic
 }
 
-// Gather checks the run's plans and reads its resources back, so the providers must still be running. It calls no
-// provider once interrupted is cancelled, or if the engine itself was interrupted.
+// Gather checks the run's plans and reads its resources again, so the providers must still be running. It stops calling
+// providers when the context named interrupted is cancelled, and calls none if Terraform itself was interrupted.
 func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 	e := &Evidence{run: run, options: options, calls: run.Calls.Calls(), engineDone: time.Now()}
 	wasInterrupted := interrupted.Err() != nil || run.Calls.SawStopRequest()
@@ -140,8 +141,8 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 	})
 	e.changes = change.GroupCallsByResource(e.calls, e.origins.IgnoredByAnyBlock, e.mayBeReplacedOnDemand)
 	if run.Invocation.Has("destroy") || run.Invocation.Has("refresh-only") {
-		// With -destroy or -refresh-only, the engine makes ordinary plan calls while it refreshes and then
-		// discards them. So ignore them too.
+		// With -destroy or -refresh-only, Terraform makes ordinary plan calls while it refreshes, but discards their
+		// results. Discard them here as well.
 		e.changes.Planned, e.changes.Gone = nil, nil
 	}
 	e.relations = relate.New(e.changes)
@@ -217,8 +218,9 @@ func (e *Evidence) examinedScope(nothingUnverified bool) finding.ExaminedScope {
 	}
 }
 
-// addKnownFailures adds the planned changes that are known to fail. A change that has been applied and read back
-// since needs no forecast.
+// addKnownFailures adds findings for the planned changes that are expected to fail, because they failed in an earlier
+// apply or trigger a known provider fault. It adds none if this run applied and verified changes, since their real
+// outcome is then known.
 func (e *Evidence) addKnownFailures() {
 	if len(e.changes.Applied) == 0 || e.options.Scope == None {
 		planned := verdict.PlannedChanges{Changes: e.changes, History: e.run.History, Origins: e.origins, Relations: e.relations}
@@ -226,7 +228,8 @@ func (e *Evidence) addKnownFailures() {
 	}
 }
 
-// coversOnlyPart reports whether an option keeps the run from planning the whole configuration in the usual way.
+// coversOnlyPart reports whether the command has an option such as -target, -destroy or -refresh-only, with which
+// Terraform does not plan the whole configuration in the usual way.
 func (e *Evidence) coversOnlyPart() bool {
 	return slices.ContainsFunc(e.run.Invocation.Flags, func(flag engine.Flag) bool {
 		return slices.Contains([]string{"target", "target-file", "exclude", "exclude-file", "destroy", "refresh-only", "refresh", "invoke"}, flag.Name)

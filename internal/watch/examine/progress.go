@@ -16,7 +16,8 @@ const (
 	clearLine     = "\r\x1b[K"
 )
 
-// progress shows a count on a terminal, once the work has taken long enough to be noticed.
+// progress shows on a terminal how many resources have been verified so far. It appears only after progressDelay, so a
+// quick run prints nothing.
 type progress struct {
 	done           atomic.Int64
 	quit, finished chan struct{}

@@ -25,8 +25,8 @@ var replacedAway = judge.Cause{
 		" so that removed the new one too, and the next plan will create it again.\n\nGive the new object a different name, or remove create_before_destroy.",
 }
 
-// findOverwritingResources looks, for each value that did not take effect, for other resources in the run that overwrote or
-// removed it.
+// findOverwritingResources looks, for each value that did not take effect, for other resources in the run that
+// overwrote or removed it.
 func (e *Evidence) findOverwritingResources() {
 	for i, loss := range e.readBack.Losses {
 		isGone := len(loss.Path) == 0 && loss.Stored.IsNull()
@@ -55,24 +55,24 @@ func (e *Evidence) findOverwritingResources() {
 
 // untouchedToReadBack returns the plan calls of the resources that should be read back although the apply did not
 // change them.
-func (e *Evidence) untouchedToReadBack(ctx context.Context) (subjects []*record.Call) {
+func (e *Evidence) untouchedToReadBack(ctx context.Context) (planCalls []*record.Call) {
 	switch {
 	// If nothing was applied, the engine's own plan is still current and there is nothing to read back.
 	case len(e.changes.Applied)+len(e.changes.Destroyed) == 0:
 	case e.run.Invocation.SavedPlan() != "":
-		subjects = e.neighboursInSavedPlan(ctx)
+		planCalls = e.neighboursInSavedPlan(ctx)
 	case e.options.Scope == All:
 		for _, planned := range e.changes.Planned {
 			// Include resources whose plan could not be decoded, so that they are reported as not verified.
 			isUndecodable := planned.Err != nil && planned.Apply == nil
 			if planned.ExistsAndWasLeftAlone() || isUndecodable {
-				subjects = append(subjects, planned.Call)
+				planCalls = append(planCalls, planned.Call)
 			}
 		}
 	case slices.ContainsFunc(e.changes.Planned, (*change.PlannedResource).ExistsAndWasLeftAlone):
-		subjects = e.neighbours()
+		planCalls = e.neighbours()
 	}
-	return subjects
+	return planCalls
 }
 
 // neighbours returns the unchanged resources that are related to a changed one, and that the apply may therefore
@@ -109,16 +109,16 @@ func (e *Evidence) neighboursInSavedPlan(ctx context.Context) []*record.Call {
 	return neighbours
 }
 
-// plansNoChange reports whether the provider plans no change for a resource whose configuration was rebuilt from a
-// saved plan's state. If it plans one even against that old state, a difference after the apply would prove
-// nothing.
-func plansNoChange(ctx context.Context, standIn *record.Call) bool {
-	values, valuesErr := standIn.Values()
-	provider, err := standIn.Instance.Client()
+// plansNoChange reports whether the provider plans no change for a resource whose configuration was reconstructed from
+// the state in a saved plan. If the provider plans a change even against that same state, the reconstruction is
+// inexact, and the resource cannot be verified with it.
+func plansNoChange(ctx context.Context, syntheticPlanCall *record.Call) bool {
+	values, valuesErr := syntheticPlanCall.Values()
+	provider, err := syntheticPlanCall.Instance.Client()
 	if valuesErr != nil || err != nil || provider.Caller == nil {
 		return false
 	}
-	plan, err := provider.Plan(ctx, client.ResourceState{Type: standIn.Type, Value: values.Prior, Private: standIn.Private}, values.Config, nil)
+	plan, err := provider.Plan(ctx, client.ResourceState{Type: syntheticPlanCall.Type, Value: values.Prior, Private: syntheticPlanCall.Private}, values.Config, nil)
 	return err == nil && compare.Equal(plan.Planned, compare.NullBlocksToEmpty(values.Schema, values.Prior))
 }
 

@@ -22,11 +22,13 @@ import (
 func (e *Evidence) forgetOutdatedHistory() {
 	past := e.run.History
 	if past.IsPendingPlan(e.run.Invocation.SavedPlan()) {
-		return // The plan has done this, and unlike its apply it saw the state before the refresh.
+		// This run applies a saved plan, and the outdated records were already dropped when that plan was made. Only
+		// that earlier run could see the state from before the refresh.
+		return
 	}
 	reads := sync.OnceValue(func() map[*change.PlannedResource]*record.Call { return e.changes.MatchReadsToPlans(e.calls).Reads })
-	// startsFromOurs reports whether a call's prior state is exactly what the last watched apply left for that
-	// object.
+	// startsFromOurs reports whether a call's prior state for an object is exactly the state that tfwitness recorded
+	// after the last apply.
 	startsFromOurs := func(key string, call *record.Call) bool {
 		values, err := call.Values()
 		return err == nil && past.IsUpToDate(key, past.StateHash(values.Schema, values.Prior))
@@ -35,8 +37,8 @@ func (e *Evidence) forgetOutdatedHistory() {
 		if _, known := past.ArgumentsSetBefore(planned.Key); !known || startsFromOurs(planned.Key, planned.Call) {
 			return nil
 		}
-		// The plan call's prior state is already refreshed, so drift alone could explain the difference. The
-		// refresh call shows what the state file had.
+		// The plan call's prior state has already been refreshed, so it may differ from the record just because of
+		// drift. Check the read call too, whose prior state is what the state file held.
 		if read := reads()[planned]; read != nil && startsFromOurs(planned.Key, read) {
 			return nil
 		}
@@ -63,8 +65,8 @@ func (e *Evidence) recordHistory(review *planrule.Review) {
 	}
 	failures := map[*record.Call][]history.Failure{}
 	for _, loss := range e.readBack.Losses {
-		// A difference in a resource that was not applied is not a failed change, unless another resource keeps
-		// overwriting it.
+		// A difference in a resource that this run did not apply is not recorded as a failed change, unless another
+		// resource overwrote the value.
 		wasTried := loss.Call.RPC == protocol.Apply || len(loss.Rivals) > 0
 		if loss.Seen == judge.InNextPlan && wasTried {
 			failures[loss.Call] = append(failures[loss.Call], history.Failure{Change: changeOf(loss), Circumstances: e.circumstancesOf(loss)})
@@ -87,8 +89,9 @@ func (e *Evidence) savesPlan() bool {
 	return in.Command == "plan" && in.Value("out") != "" && e.run.Succeeded && !e.run.PlanFileIsOurs
 }
 
-// hashableArguments returns the test of which arguments history may keep a hash of. It returns nil if this run
-// records nothing, so that a plain plan does not pay for the search of the source.
+// hashableArguments returns a function that reports whether an argument is free of secrets, so that its hash may be
+// stored in the history file. It returns nil if this run does not write to that file, which saves a plan without -out
+// the cost of analyzing the configuration.
 func (e *Evidence) hashableArguments() planrule.MayHash {
 	if e.run.Invocation.Command != "apply" && !e.savesPlan() {
 		return nil
@@ -108,8 +111,8 @@ func changeOf(loss judge.Loss) history.Change {
 }
 
 // failedBefore reports whether an earlier apply already failed to set the same value in the object with that key.
-func (e *Evidence) failedBefore(key string, loss judge.Loss) bool {
-	_, failed := e.run.History.Failed(key, changeOf(loss))
+func (e *Evidence) failedBefore(objectKey string, loss judge.Loss) bool {
+	_, failed := e.run.History.Failed(objectKey, changeOf(loss))
 	return failed
 }
 
@@ -122,8 +125,8 @@ func (e *Evidence) circumstancesOf(loss judge.Loss) history.Circumstances {
 	}
 	others := loss.Rivals
 	if values, err := loss.Call.Values(); err == nil && len(others) == 0 && !compare.Alike(compare.Follow(values.Result, loss.Path), loss.Stored) {
-		// The apply's own answer differed from what was read back later, so a related resource that was applied
-		// afterwards may be the cause.
+		// The value in the provider's apply response differs from the value that was read later. So a related resource
+		// that was applied in between may have overwritten it.
 		others = e.relations.LaterWrites(loss.Call)
 	}
 	for _, other := range others {

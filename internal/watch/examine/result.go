@@ -20,11 +20,11 @@ import (
 // WholeRun is used in place of a resource address when the entire run could not be verified.
 const WholeRun = "this run"
 
-// Hosting is what is known about the provider processes once they have stopped: what was not watched, and whether
-// one crashed.
+// Hosting holds what is known about the provider processes once they have stopped: which of them tfwitness could not
+// intercept, and whether one crashed.
 type Hosting struct {
-	// Unseen lists the providers and engines that tfwitness could not watch. The reasons may quote a provider, and
-	// are not yet redacted.
+	// Unseen lists the providers and nested Terraform processes whose calls tfwitness could not intercept. The reasons
+	// may contain a provider's output, and are not yet redacted.
 	Unseen []finding.Unverified
 	// Taps says, for each provider that calls an API, whether its HTTP requests could be watched.
 	Taps                []Tap
@@ -34,16 +34,16 @@ type Hosting struct {
 	Crashed bool
 }
 
-// Result turns the evidence into findings and a summary. The providers must have stopped, so that their logs are
-// complete.
-func (e *Evidence) Result(hosting Hosting) finding.Result {
+// Result turns the evidence into findings and a summary. The providers must have stopped, so that their
+// logs are complete.
+func (e *Evidence) Result(processes Hosting) finding.Result {
 	exchanges := e.readTraffic()
 	warnings := exchanges.warnings
 	losses := slices.Concat(e.readBack.Losses, e.planLosses, exchanges.altered)
 	gaps := slices.Concat(e.readBack.Gaps, e.planGaps)
 	result := finding.Result{Verified: len(e.readBack.Verified)}
 	counts := summaryCounts{faulty: map[*record.Call]bool{}, verdicts: map[finding.Kind]int{}}
-	if len(losses)+len(warnings)+len(gaps)+len(hosting.Unseen) > 0 || hosting.Crashed {
+	if len(losses)+len(warnings)+len(gaps)+len(processes.Unseen) > 0 || processes.Crashed {
 		d := e.newDescriber(losses, gaps)
 		d.Matcher, d.Trails = exchanges.matcher, exchanges.tracer
 		e.run.Failures.Guard(func() { result.Findings = d.BuildAPIWarningFindings(warnings) })
@@ -63,10 +63,10 @@ func (e *Evidence) Result(hosting Hosting) finding.Result {
 	})
 	slices.SortStableFunc(result.Unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
 
-	unseen := e.unverifiedParts(hosting, exchanges.overflowed)
+	unseen := e.unverifiedParts(processes, exchanges.overflowed)
 	result.Unverified = append(result.Unverified, unseen...)
 	counts.gaps, counts.partial = gaps, len(unseen) > 0
-	result.Closing = e.closingClauses(counts, hosting)
+	result.Closing = e.closingClauses(counts, processes)
 	result.Scope = e.examinedScope(len(result.Unverified) == 0)
 	if in := e.run.Invocation; e.savesPlan() {
 		e.run.Secrets.RemoveFromResult(&result)
@@ -91,7 +91,8 @@ func (e *Evidence) addSavedFindings(result *finding.Result, counts *summaryCount
 	}
 	readBack, told := map[string]bool{}, map[string]bool{}
 	for _, instance := range e.examinedScope(false).Examined() {
-		// The plan did not know the instance keys of a resource that was yet to be created.
+		// Also record the address without instance keys. A finding from the plan has no keys in its address if the
+		// resource was yet to be created.
 		readBack[instance], readBack[addrs.WithoutKeys(instance)] = true, true
 	}
 	for _, f := range result.Findings {
@@ -110,8 +111,8 @@ func (e *Evidence) addSavedFindings(result *finding.Result, counts *summaryCount
 	}
 }
 
-// newDescriber returns the Describer that builds the run's findings. It first collects every secret of the run,
-// since any finding might otherwise quote one.
+// newDescriber returns the builder for the run's findings. It first collects every secret of the run, since any finding
+// might otherwise quote one.
 func (e *Evidence) newDescriber(losses []judge.Loss, gaps []judge.Gap) *describe.FindingBuilder {
 	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
 	collector.StateIsUnchanged = e.run.Invocation.Command == "plan"
@@ -122,7 +123,8 @@ func (e *Evidence) newDescriber(losses []judge.Loss, gaps []judge.Gap) *describe
 		e.run.Failures.Guard(func() { collector.CollectFromReportedResource(loss.Call) })
 	}
 	for _, gap := range gaps {
-		_ = parallel.Guard(func() error { collector.CollectFromReportedResource(gap.Call); return nil }) // It may be a gap because it cannot be decoded.
+		// Ignore a panic here: the resource may be unverified precisely because its values cannot be decoded.
+		_ = parallel.Guard(func() error { collector.CollectFromReportedResource(gap.Call); return nil })
 	}
 	return &describe.FindingBuilder{
 		Tree: e.run.Tree, Origins: e.origins, Secrets: collector,
@@ -131,9 +133,9 @@ func (e *Evidence) newDescriber(losses []judge.Loss, gaps []judge.Gap) *describe
 	}
 }
 
-// describeLosses builds a finding for each value that did not take effect, without duplicates. If that fails, it
-// returns the resource in gaps, to be reported as not verified.
-func (e *Evidence) describeLosses(d *describe.FindingBuilder, losses []judge.Loss, counts *summaryCounts) (findings []finding.Finding, gaps []judge.Gap) {
+// describeLosses builds a finding for each value that did not take effect, without duplicates. If a finding cannot be
+// built, its resource is returned in the second result, to be reported as not verified.
+func (e *Evidence) describeLosses(builder *describe.FindingBuilder, losses []judge.Loss, counts *summaryCounts) (findings []finding.Finding, gaps []judge.Gap) {
 	type place struct {
 		address, path string
 		call          *record.Call
@@ -146,7 +148,7 @@ func (e *Evidence) describeLosses(d *describe.FindingBuilder, losses []judge.Los
 	for _, loss := range losses {
 		var f finding.Finding
 		err := parallel.Guard(func() (err error) {
-			f, err = d.BuildLostValueFinding(loss)
+			f, err = builder.BuildLostValueFinding(loss)
 			return err
 		})
 		if err != nil {
@@ -174,14 +176,14 @@ func (e *Evidence) describeLosses(d *describe.FindingBuilder, losses []judge.Los
 
 // unverifiedParts lists what went unverified other than single resources, such as a provider that was not watched
 // or a state that could not be read.
-func (e *Evidence) unverifiedParts(hosting Hosting, warningsOverflowed bool) []finding.Unverified {
+func (e *Evidence) unverifiedParts(processes Hosting, warningsOverflowed bool) []finding.Unverified {
 	var entries []finding.Unverified
 	add := func(wanted bool, address, reason string) {
 		if wanted {
 			entries = append(entries, finding.Unverified{Address: address, Reason: reason})
 		}
 	}
-	for _, entry := range hosting.Unseen {
+	for _, entry := range processes.Unseen {
 		add(true, entry.Address, e.run.Secrets.Scrub(entry.Reason))
 	}
 	applied := len(e.changes.Applied)

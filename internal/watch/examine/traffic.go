@@ -16,8 +16,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/warning"
 )
 
-// traffic is the analysis of the HTTP requests that the providers made. It is the zero value if none were
-// recorded.
+// traffic is the analysis of the HTTP requests that the providers made. It is the zero value if none were recorded.
 type traffic struct {
 	matcher *match.Matcher
 	tracer  *trail.ValueTracer
@@ -35,8 +34,8 @@ var alteredByAPI = judge.Cause{
 	Detail: "The provider sent this value, but the API returns a different one. The provider stores what was written, so no plan will show this.",
 }
 
-// readTraffic returns the analysis of the HTTP requests recorded so far. It is recomputed only if there are new
-// requests.
+// readTraffic returns the analysis of the HTTP requests recorded so far. It is recomputed only if there
+// are new requests.
 func (e *Evidence) readTraffic() traffic {
 	if e.run.Traffic == nil || e.run.Traffic.ExchangeCount() == e.traffic.exchanges {
 		return e.traffic
@@ -52,9 +51,9 @@ func (e *Evidence) readTraffic() traffic {
 	return t
 }
 
-// awaitSlowAnswers gives an eventually consistent API time to show an update. Until SettleTime is over, it
-// re-reads each resource whose HTTP responses still have the old value. Package verify does not wait for these,
-// because their provider reports the new value regardless.
+// awaitSlowAnswers gives an eventually consistent API time to show an update. Until Options.SettleTime is over, it
+// re-reads each resource whose HTTP responses still have the old value. The ordinary verification does not wait for
+// such a resource, because the provider reports the new value whatever the API returns.
 func (e *Evidence) awaitSlowAnswers(ctx context.Context) {
 	isRecentUpdate := func(call *record.Call) bool {
 		return call.RPC == protocol.Apply && !call.CreatesObject() && time.Since(call.End) < e.options.SettleTime
@@ -96,7 +95,8 @@ func (e *Evidence) alteredValues(tracer *trail.ValueTracer) (losses []judge.Loss
 		}
 		read := e.readBack.Objects[i].Read
 		for _, altered := range tracer.FindValuesAlteredByAPI(call, read) {
-			values, _ := call.Values() // It was read back, so it can be decoded.
+			// Decoding cannot fail here, because the same call was already decoded in order to verify its resource.
+			values, _ := call.Values()
 			ignored, _ := e.origins.Ignored(call, values)
 			known := slices.ContainsFunc(lost[call], func(loss judge.Loss) bool { return compare.Overlaps(loss.Path, altered.Path) })
 			if !known && !compare.OverlapsAny(altered.Path, ignored) {

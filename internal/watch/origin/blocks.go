@@ -19,7 +19,8 @@ type ResourceBlock struct {
 	*config.Resource
 }
 
-// FullAddress returns the block's address with its module's, and without instance keys.
+// FullAddress returns the block's address including its module path, without instance keys,
+// such as module.vpc.aws_subnet.private.
 func (b ResourceBlock) FullAddress() string { return b.Module.Address().Qualify(b.Address()) }
 
 // HasReplaceTrigger reports whether the block has replace_triggered_by.
@@ -29,12 +30,11 @@ func (b ResourceBlock) HasReplaceTrigger() bool { return len(b.ReplaceTriggeredB
 func (b ResourceBlock) Scope() graph.Scope { return graph.Scope{Module: b.Module, ForEach: b.ForEach} }
 
 // candidateBlocks are the resource blocks that a provider call may have come from. Thousands of calls may share one
-// value, so its fields are computed once and must not be modified.
+// such struct, so its fields are computed once and must not be modified.
 type candidateBlocks struct {
 	blocks    []ResourceBlock
 	addresses []string
-	// ignored is the union of the blocks' ignore_changes paths. agreed is set if every block ignores the same
-	// paths.
+	// ignored is the union of the blocks' ignore_changes paths. agreed is set if every block ignores the same paths.
 	ignored []cty.Path
 	agreed  bool
 }
@@ -68,12 +68,13 @@ type blocksOfType struct {
 // blockKey identifies a resource block by its module's key, such as "app.db", and its address within that module.
 type blockKey struct{ module, resource string }
 
-// blocksByPattern finds the resource blocks whose source could give a configuration. blocks[i] holds all the blocks
-// that have the index's i-th pattern, such as the same block in several calls of a module.
+// blocksByPattern finds the resource blocks that could have produced the configuration in a provider call. Each block
+// is reduced to a pattern of what its source says about its values. blocks[i] holds all the blocks that have pattern i,
+// such as the same block in several calls of a module.
 type blocksByPattern struct {
 	index  *config.PatternIndex
 	blocks [][]ResourceBlock
-	// known caches the resulting candidates for each list of matching patterns.
+	// known caches the candidate blocks for each combination of patterns that a provider call has matched.
 	known map[string]*candidateBlocks
 }
 
@@ -90,8 +91,8 @@ func newBlocksOfType(blocks []ResourceBlock) *blocksOfType {
 	return t
 }
 
-// matchingBlocks returns the resource blocks whose source could have given a configuration. If none could, it
-// returns them all.
+// matchingBlocks returns the resource blocks that could evaluate to the given configuration value. If none could, it
+// returns all the blocks of the type.
 func (t *blocksOfType) matchingBlocks(schema *protocol.Block, configuration cty.Value) *candidateBlocks {
 	if schema == nil || len(t.blocks) <= 1 {
 		return t.candidateBlocks

@@ -34,7 +34,7 @@ func (r *Resolver) MayHaveReplaceTrigger(call *record.Call) bool {
 	return r.blocksWithTypeOf(call).mayBeTriggered
 }
 
-func ignoreChangesPathsOf(blocks []ResourceBlock) (paths []cty.Path, agreed bool) {
+func ignoreChangesPathsOf(blocks []ResourceBlock) (paths []cty.Path, sameInAllBlocks bool) {
 	fewest := math.MaxInt
 	for _, block := range blocks {
 		own := block.IgnoreChangesPaths()

@@ -59,12 +59,12 @@ type Resolver struct {
 	appliedWith map[*record.Call]cty.Value
 }
 
-// NewResolver returns a Resolver for a run's provider calls. pull returns the state, or nil if it is not
+// NewResolver returns a resolver for a run's provider calls. pullState returns the state, or nil if it is not
 // available. It is called at most once, when the state is first needed.
-func NewResolver(tree *config.Tree, calls []*record.Call, pull func() []byte) *Resolver {
+func NewResolver(tree *config.Tree, calls []*record.Call, pullState func() []byte) *Resolver {
 	r := &Resolver{
 		tree: tree, types: map[resourceTypeKey]*blocksOfType{}, calls: calls, origins: map[*record.Call]PossibleResources{},
-		state: sync.OnceValue(func() *indexedState { return parseState(pull()) }),
+		state: sync.OnceValue(func() *indexedState { return parseState(pullState()) }),
 	}
 	byType := map[resourceTypeKey][]ResourceBlock{}
 	for module := range tree.Root.All() {
@@ -227,7 +227,8 @@ func sortedUnique(texts []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(texts)))
 }
 
-// Merge returns the union of two lists of possible resources, for something that may be about either.
+// Merge returns the union of two sets of candidate resources. It is used for something, such as an API warning, that
+// may belong to either of two provider calls.
 func Merge(a, b PossibleResources) PossibleResources {
 	merged := PossibleResources{
 		Addresses: sortedUnique(slices.Concat(a.Addresses, b.Addresses)),

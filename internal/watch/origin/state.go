@@ -23,7 +23,7 @@ type stateInstance struct {
 	provider         string
 	private          []byte
 	tainted, deposed bool
-	// value caches the decoded attributes. It is cty.NilVal until decode is first called.
+	// value caches the decoded attributes. It is cty.NilVal until decodeAttributes is first called.
 	value cty.Value
 }
 
@@ -131,8 +131,8 @@ func (s *indexedState) instancesMatching(typeName string, schema *protocol.Block
 	return nil
 }
 
-// decodeAttributes returns the instance's attributes as an object. An attribute that does not fit the schema becomes null,
-// so that a state from an older provider version still gives its id.
+// decodeAttributes returns the instance's attributes as an object. An attribute that does not fit the schema becomes
+// null, so that a state from an older provider version still gives its id.
 func (e *stateInstance) decodeAttributes(schema *protocol.Block) cty.Value {
 	if e.value.Type() != cty.NilType {
 		return e.value

@@ -8,12 +8,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// SynthesizePlanCallsForUnchangedResources makes up a plan call for each resource in a saved plan's state that the
-// apply did not change. Applying a saved plan makes no real calls for those, and one is needed to read a resource back.
-// The call's configuration is rebuilt from the state.
+// SynthesizePlanCallsForUnchangedResources builds a synthetic plan call for each resource in a saved plan's state that
+// the apply did not change. Applying a saved plan makes no real calls for those resources, but a call is needed in
+// order to read a resource again. The call's configuration is reconstructed from the state.
 //
-// Only providers that the apply wrote through are covered. A call's Instance has no Caller if no write used the
-// resource's own provider configuration.
+// Only resources of providers that the apply used are included. If the apply did not use a resource's particular
+// provider configuration, the call's Instance.Caller is nil, so the provider cannot be called for that resource.
 func (r *Resolver) SynthesizePlanCallsForUnchangedResources(stateFile []byte, writes []*record.Call) []*record.Call {
 	saved := parseState(stateFile)
 	touched := map[*stateInstance]bool{}
@@ -60,8 +60,9 @@ func (r *Resolver) SynthesizePlanCallsForUnchangedResources(stateFile []byte, wr
 	return calls
 }
 
-// fillSyntheticPlanCall sets a made-up plan call's prior state, configuration and result from this state entry. It returns
-// false if the resource's block contradicts them, as when -target left a pending change out of the plan.
+// fillSyntheticPlanCall sets the prior state, configuration and result of a synthetic plan call from this state entry.
+// It returns false if the resource's block does not match the values in the state, as when -target left a pending
+// change out of the plan.
 func (e *stateInstance) fillSyntheticPlanCall(call *record.Call, block ResourceBlock) bool {
 	schema, err := call.Schema()
 	if err != nil {

@@ -31,11 +31,11 @@ const minOldValue = 8
 type Collector struct {
 	// Sensitivity tells which expressions in the configuration depend on a secret.
 	Sensitivity *graph.SecretDependencyChecker
-	// Doubt is like Sensitivity, but also treats every output of terraform_remote_state as secret, since we cannot
-	// see whether those are sensitive.
+	// Doubt is a stricter check than the Sensitivity field. It also treats every output of terraform_remote_state as
+	// secret, since tfwitness cannot see whether those outputs are sensitive.
 	Doubt *graph.SecretDependencyChecker
-	// StateIsUnchanged is set after a plan. The state then still says which of the values from before the run are
-	// sensitive.
+	// StateIsUnchanged is set after a plan. The state then still says which of the values from before the
+	// run are sensitive.
 	StateIsUnchanged bool
 
 	into    *redact.Secrets
@@ -60,9 +60,9 @@ type blockFieldKey struct {
 	name   string
 }
 
-// NewCollector returns a Collector that adds secrets to into. providers are those that tfwitness ran for the
-// engine, and supply the schemas.
-func NewCollector(into *redact.Secrets, tree *config.Tree, origins *origin.Resolver, providers []*record.Provider) *Collector {
+// NewCollector returns a Collector that adds the secrets it finds to the set named destination. The schemas of the
+// resources are taken from providers.
+func NewCollector(destination *redact.Secrets, tree *config.Tree, origins *origin.Resolver, providers []*record.Provider) *Collector {
 	sensitivity := graph.NewSecretDependencyChecker(tree, func(resource *config.Resource) *protocol.Block { return schemaOf(resource, providers) })
 	sensitivity.NamesSecret = redact.NamesSuggestCredential
 	doubt := graph.NewSecretDependencyChecker(tree, func(resource *config.Resource) *protocol.Block {
@@ -73,13 +73,13 @@ func NewCollector(into *redact.Secrets, tree *config.Tree, origins *origin.Resol
 	})
 	return &Collector{
 		Sensitivity: sensitivity, Doubt: doubt,
-		into: into, tree: tree, origins: origins,
+		into: destination, tree: tree, origins: origins,
 		mayBeTainted: map[resourceTypeField]bool{}, taintedField: map[blockFieldKey]bool{}, described: map[*record.Call]bool{},
 	}
 }
 
-// schemaOf returns a resource's schema. It returns nil if tfwitness did not run the resource's provider, except
-// for the engine's two built-in types.
+// schemaOf returns a resource's schema, or nil if tfwitness did not run the resource's provider. For the built-in types
+// terraform_data and terraform_remote_state, it returns a hand-written schema.
 func schemaOf(resource *config.Resource, providers []*record.Provider) *protocol.Block {
 	for _, provider := range providers {
 		if schemas, err := provider.Schemas(); err == nil && provider.Source == resource.Provider {
@@ -191,8 +191,9 @@ func (c *Collector) MayBeSecret(call *record.Call, argument string) bool {
 	return err != nil || redact.NamesSuggestCredential(argument) || c.anyBlockDependsOnSecret(call, resourceTypeField{schema, argument})
 }
 
-// maxBlocksAsked is the most resource blocks that are asked which parts of one call's argument are secret. With more
-// candidates the whole argument counts as secret, since asking each block for each call takes quadratic time.
+// maxBlocksAsked limits how many candidate resource blocks are analyzed to find which parts of an argument are secret.
+// If a provider call could come from more blocks, the whole argument is treated as secret, because analyzing every
+// block for every call would take quadratic time.
 const maxBlocksAsked = 20
 
 func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.DecodedCallValues) {
@@ -239,17 +240,17 @@ func (c *Collector) fieldDependsOnSecret(from resourceOrProviderBlock, schema *p
 
 // addStringBuiltFromSecret records a string that was built from a secret. It records the whole string, and also its
 // interpolated parts, but not the literal text of the template, which anyone can read in the source.
-func (c *Collector) addStringBuiltFromSecret(scope graph.Scope, tainting []hcl.Expression, text string) {
+func (c *Collector) addStringBuiltFromSecret(scope graph.Scope, secretExpressions []hcl.Expression, text string) {
 	c.into.AddWithoutFragments(text)
-	for _, expr := range tainting {
+	for _, expr := range secretExpressions {
 		for _, part := range scope.InterpolatedPartsOfSecret(expr, text) {
 			c.into.Add(part)
 		}
 	}
 }
 
-// addMapKeysAsSecrets records the map keys along an attribute path as secrets. It is for keys that come from a sensitive
-// value and are not written in the source.
+// addMapKeysAsSecrets records the map keys along an attribute path as secrets. It is for keys that come from a
+// sensitive value and are not written in the source.
 func (c *Collector) addMapKeysAsSecrets(path cty.Path) {
 	for _, step := range path {
 		if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String {
@@ -273,8 +274,8 @@ func (c *Collector) CollectFromReportedResource(call *record.Call) {
 	for _, path := range c.origins.ResourcesOfCall(call).Sensitive {
 		for _, object := range []cty.Value{values.Config, values.Prior, values.Result} {
 			for _, leaf := range compare.Leaves(compare.Follow(object, path)) {
-				// Skip a value that CollectFromProviderCalls has recorded already. Adding it here would also hide the
-				// parts of it that are plain in the source.
+				// Skip a value that CollectFromProviderCalls has recorded already. Adding it here would also hide its
+				// non-secret parts, which are literal text in the configuration.
 				if text := compare.Text(leaf); !c.into.AppearWholeIn(text) {
 					c.into.Add(text)
 				}
@@ -294,8 +295,8 @@ func (c *Collector) CollectFromReportedResource(call *record.Call) {
 		fields := values.Schema.FieldsAlongPath(path)
 		text := compare.Text(leaf)
 		settable := fields[len(fields)-1].Optional || fields[len(fields)-1].Required
-		// A value that is not configured and that the run does not change is the API's own default, and not an old
-		// secret.
+		// A value that is not configured and that the run does not change is the API's own default, and not
+		// an old secret.
 		leftAlone := compare.Follow(values.Config, path).IsNull() && compare.Equal(leaf, compare.Follow(values.Result, path))
 		isWritten := written[text] || spelling.Same(compare.Follow(values.Config, path), leaf)
 		if settable && !leftAlone && !isWritten && len(text) >= minOldValue {

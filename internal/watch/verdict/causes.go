@@ -7,13 +7,13 @@ import (
 
 const applyWillTell = " Apply it through tfwitness, which reads it back and settles the question."
 
-// wording returns the words for a change that a plan shows. With no severity, the finding is an error if the change
-// replaces the resource, and otherwise a warning.
+// wording returns the message and severity for a finding about a change that the plan shows. If severity is empty, the
+// finding is an error if the change replaces the resource, and otherwise a warning.
 func wording(severity finding.Severity, summary, detail string) judge.Cause {
 	return judge.Cause{Seen: judge.InChange, Severity: severity, Summary: summary, Detail: detail}
 }
 
-// The words for a change that an earlier apply has already tried.
+// These are the messages for a planned change that an earlier apply has already made without effect.
 var (
 	failedBefore = wording("", "{path} never settles",
 		"This very change was applied before, and did not hold. Applying it again will not settle it.")

@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// asRepeat returns a loss if history shows that this very change did not hold before, and the resources that may
-// have undone it are still configured as they were.
+// asRepeat returns the data for a perpetual-diff finding if an earlier apply made the same change without effect. It
+// returns false if none did, or if a resource that may have overwritten the value has been reconfigured since.
 func (p PlannedChanges) asRepeat(a changedArgument) (judge.Loss, bool) {
 	call := a.planned.Call
 	met, failed := p.History.Failed(a.planned.Key, history.Change{ProviderVersion: call.Instance.Provider.Version, Path: a.Path, Written: a.written, Stored: a.Have})
@@ -22,7 +22,8 @@ func (p PlannedChanges) asRepeat(a changedArgument) (judge.Loss, bool) {
 	loss.Rivals = p.Relations.OverwrittenBy(relate.Dispute{Call: call, Path: a.Path, Wanted: a.Want, Found: a.Have, Unwritten: a.written.IsNull()})
 	switch {
 	case loss.Spelling != "" || len(loss.Rivals) > 0:
-		// Neither a spelling nor another resource's write depends on this resource's other arguments.
+		// The value is reformatted by the API, or overwritten by another resource. Editing this resource's other
+		// arguments cannot fix either, so keep reporting a perpetual diff.
 	case !p.areConfigured(met.Own):
 		loss.Cause = failedAsOtherwiseWritten
 	case met.Untried:
@@ -31,7 +32,8 @@ func (p PlannedChanges) asRepeat(a changedArgument) (judge.Loss, bool) {
 	return loss, true
 }
 
-// vanishedBefore reports whether a resource was gone right after its creation, and nothing has changed since.
+// vanishedBefore reports whether an earlier apply created this resource and then found it gone, and the configuration
+// has not changed since.
 func (p PlannedChanges) vanishedBefore(read *record.Call) bool {
 	v, err := read.Values()
 	if err != nil {

@@ -7,12 +7,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// KnownFaults returns the planned changes that give a provider a value which probe saw it lose.
+// KnownFaults returns the planned changes that would trigger a provider fault which `tfwitness probe` has reported.
 func (p PlannedChanges) KnownFaults(faults *known.ProviderFaults) (losses []judge.Loss) {
 	for _, planned := range p.Changes.Planned {
 		call := planned.Call
 		provider := planned.Call.Instance.Provider
-		// A resource that is replaced is judged by its plan as a new one.
+		// Terraform plans a replaced resource twice. Skip the first plan, because the second one, which creates the new
+		// object, is checked instead.
 		if planned.Replaced || !faults.AnyForType(provider.Source, provider.Version, call.Type) {
 			continue
 		}

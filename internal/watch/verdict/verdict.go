@@ -1,5 +1,6 @@
-// Package verdict finds the changes in a plan that are known to fail: those that an earlier apply has already tried
-// in vain, and those that meet a fault which probe has found. It makes no provider call of its own.
+// Package verdict finds the changes in a plan that are expected to fail: those that an earlier apply has already made
+// without effect, and those that trigger a provider fault which `tfwitness probe` has reported. It makes
+// no provider calls.
 package verdict
 
 import (
@@ -39,7 +40,7 @@ type changedArgument struct {
 	replaces bool
 }
 
-// asPerpetualDiff returns the change as one that will come back in every plan.
+// asPerpetualDiff returns the data for a finding which says that this change will appear again in every plan.
 func (a changedArgument) asPerpetualDiff(cause judge.Cause) judge.Loss {
 	loss := judge.Loss{
 		Call: a.planned.Call, Kind: finding.PerpetualDiff, Cause: cause, Path: a.Path, Missing: a.Missing,
@@ -51,7 +52,7 @@ func (a changedArgument) asPerpetualDiff(cause judge.Cause) judge.Loss {
 	return loss
 }
 
-// Repeats returns the planned changes that were applied before and did not hold.
+// Repeats returns the planned changes that an earlier apply has already made without effect.
 func (p PlannedChanges) Repeats() []judge.Loss {
 	p.configured = sync.OnceValue(p.configurationHashes)
 	var losses []judge.Loss
@@ -73,7 +74,8 @@ func (p PlannedChanges) Repeats() []judge.Loss {
 	return losses
 }
 
-// changedArguments returns none for a plan that cannot be decoded, which package planrule reports as not verified.
+// changedArguments returns the arguments that are the reason for a resource's planned change. It returns nil if the
+// plan cannot be decoded, since package planrule already reports such a plan as not verified.
 func changedArguments(planned *change.PlannedResource) []changedArgument {
 	call := planned.Call
 	v, err := call.Values()
@@ -86,7 +88,8 @@ func changedArguments(planned *change.PlannedResource) []changedArgument {
 		replaces := planned.Replaced && compare.OverlapsAny(d.Path, call.Replace)
 		arguments = append(arguments, changedArgument{Difference: d, planned: planned, written: compare.Follow(v.Config, d.Path), replaces: replaces})
 	}
-	// The provider may name a computed attribute as what forces the replacement.
+	// The provider may blame the replacement on a computed attribute, which is not among these arguments. In that case,
+	// mark the first changed argument as forcing the replacement.
 	isForced := planned.Replaced && len(call.Replace) > 0
 	if isForced && len(arguments) > 0 && !slices.ContainsFunc(arguments, func(a changedArgument) bool { return a.replaces }) {
 		arguments[0].replaces = true

@@ -131,8 +131,9 @@ func (e *Estate) failTestOnError(err error) {
 	}
 }
 
-// Brief gives each finding as "SEVERITY KIND ADDRESS PATH", and each unverified entry as
-// "unverified ADDRESS: REASON", joined by semicolons. The address leaves out the type.
+// Brief summarizes a result on one line, for comparison in tests. Each finding becomes "SEVERITY KIND ADDRESS PATH",
+// each unverified entry becomes "unverified ADDRESS: REASON", and they are joined by semicolons. Addresses omit
+// the resource type.
 func Brief(result finding.Result) string {
 	var lines []string
 	for _, f := range result.Findings {

@@ -63,8 +63,8 @@ func (w *fakeEngine) configureProvider() client.Client {
 	return client.Client{Caller: w, Schemas: w.Provider.Schemas}
 }
 
-// run simulates a plan, followed by an apply if that is the command. It returns whether a real engine would have
-// succeeded.
+// run simulates a plan, followed by an apply if that is the command. It returns whether a real engine
+// would have succeeded.
 func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 	state := maps.Clone(w.state)
 	// Applying a saved plan does not repeat the plan phase, so record its calls in a log that is thrown away.
@@ -135,14 +135,14 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 	return succeeded
 }
 
-func (w *fakeEngine) plan(provider client.Client, r resourceInstance, prior cty.Value, forced bool) (planned cty.Value, replace bool) {
+func (w *fakeEngine) plan(provider client.Client, r resourceInstance, prior cty.Value, forceReplacement bool) (planned cty.Value, replace bool) {
 	var ignored []cty.Path
 	if !prior.IsNull() {
 		ignored = r.resource.IgnoreChangesPaths()
 	}
 	plan, err := provider.Plan(w.t.Context(), client.ResourceState{Type: Type, Value: prior}, r.config, ignored)
 	w.failTestOnError(err)
-	replace = len(plan.Replace) > 0 || forced
+	replace = len(plan.Replace) > 0 || forceReplacement
 	if replace {
 		plan, err = provider.Plan(w.t.Context(), client.ResourceState{Type: Type, Value: compare.Absent}, r.config, nil)
 		w.failTestOnError(err)
@@ -163,8 +163,7 @@ func (w *fakeEngine) apply(prior, planned, configuration cty.Value) cty.Value {
 	return applied
 }
 
-// savePlan writes a minimal plan file. It holds only the state, and a random comment that makes each plan file
-// unique.
+// savePlan writes a minimal plan file. It holds only the state, and a random comment that makes each plan file unique.
 func (e *Estate) savePlan(path string, state map[string]instanceInState) {
 	var saved bytes.Buffer
 	archive := zip.NewWriter(&saved)

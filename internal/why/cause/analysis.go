@@ -19,46 +19,54 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// Input is all that the search for causes can draw on.
+// Input holds the data in which the root causes of a plan are looked for: the configuration with its plan, the Git
+// revisions, and the record of earlier applies.
 type Input struct {
 	Project   *source.Project
 	Today     *source.Version
 	Revisions *source.Revisions
 	History   *history.History
-	// HasAPI reports whether the provider with that source address keeps its objects anywhere but in the state.
+	// HasAPI reports whether the provider with the given source address manages real objects through an API. It is
+	// false for a provider whose objects exist only in the Terraform state.
 	HasAPI func(provider string) bool
-	// FailedBefore reports whether a watched run has found that a change was applied before and did not hold.
-	// It gets nil for a whole object that has vanished. It is nil itself if the plan was not watched.
+	// FailedBefore reports whether an earlier apply made the same change to an argument, and the change did not take
+	// effect. For an object that has vanished as a whole, it is called with a nil argument. The field is nil if
+	// tfwitness did not intercept the provider calls while the plan was made.
 	FailedBefore func(*plan.Instance, *Argument) bool
-	// SourceMayDiffer is set if the source is the work tree's, and so may have been edited since the plan was made.
+	// SourceMayDiffer is set if the configuration was read from the work tree, and not from the saved plan. Its files
+	// may then have been edited since the plan was made.
 	SourceMayDiffer bool
 }
 
-// Result is the causes of a plan.
+// Result holds the root causes that were found for the changes in one plan.
 type Result struct {
 	// Causes holds the causes in the order in which the plan first shows them.
 	Causes []*Cause
-	// UnplannedDrift holds what somebody has changed, and the plan leaves as it is. In these, Want is the value in the
-	// state.
+	// UnplannedDrift holds the arguments that somebody changed outside Terraform, and that the plan does not change
+	// back. In each entry, Want is the value in the state, and Have is the value that the refresh found.
 	UnplannedDrift []*Argument
-	// Untraced holds the instances for which the search broke down. They are among the undecided changes.
+	// Untraced holds the resource instances for which the search for a cause panicked. Their changes are also listed in
+	// Causes, under a cause of the kind "undecided".
 	Untraced []*plan.Instance
 }
 
-// analysis is one search for causes.
+// analysis holds the inputs, caches and results of the search for the root causes of one plan.
 type analysis struct {
 	Input
-	// before is today's source with the objects that the state held.
+	// before is the current configuration, evaluated with the resource values that the state held before the refresh.
 	before *source.Version
-	// tracers holds a tracer for each earlier version, and under nil the one that finds all that a value is made from.
+	// tracers caches one tracer for each earlier version of the configuration that the current one is compared with.
+	// The tracer under the nil key makes no comparison, and finds everything that a value is built from.
 	tracers   map[*source.Version]*trace.Tracer
 	byAddress map[string]*plan.Instance
 	relations *relate.Index
-	// historyInputs returns today's variables and local values, to be compared with those that history has hashed.
+	// historyInputs returns the current variables, local values and module versions, so that they can be compared with
+	// the hashes that were recorded at the last apply.
 	historyInputs  func() history.Inputs
 	existing       func() existingAddresses
 	changingBlocks func() [][]*plan.Instance
-	// downloads returns the user's own module call for each folder that init has downloaded.
+	// downloads maps each module folder that `terraform init` downloaded to the module block in the user's own code
+	// that caused the download.
 	downloads func() map[string]*config.Call
 	renames   *renameSearch
 	shifts    *indexShifts
@@ -67,11 +75,12 @@ type analysis struct {
 	causes       map[string]*Cause
 }
 
-// explanation is why one instance changes.
+// explanation holds the causes of the planned change of one resource instance.
 type explanation struct {
-	// whole holds the causes of the instance's creation, destruction, move or import, or of its replacement on demand.
+	// whole holds the causes that concern the instance as a whole: why it is created, destroyed, moved or imported, or
+	// why it is replaced because of -replace or a taint.
 	whole []causeLink
-	// triggers holds the causes of the changes that set off its replace_triggered_by.
+	// triggers holds the causes of the changes in the resources that this instance lists in replace_triggered_by.
 	triggers  []causeLink
 	arguments []*Argument
 }
@@ -108,7 +117,7 @@ func Find(input Input) Result {
 
 	var result Result
 	for _, instance := range instances {
-		// One instance that cannot be traced must not cost the explanation of the others.
+		// Recover from a panic while one instance is explained, so that the other instances are still explained.
 		err := parallel.Guard(func() error {
 			result.UnplannedDrift = append(result.UnplannedDrift, a.unplannedDrift(instance)...)
 			if instance.Changes() {
@@ -126,9 +135,9 @@ func Find(input Input) Result {
 	return result
 }
 
-// addInstanceToItsCauses adds an instance to the changes of each of its causes. It returns the causes that had no
-// change before.
-func (a *analysis) addInstanceToItsCauses(instance *plan.Instance) (first []*Cause) {
+// addInstanceToItsCauses adds a resource instance to the Changes list of every cause that makes the instance change. It
+// returns those causes whose list was empty until now.
+func (a *analysis) addInstanceToItsCauses(instance *plan.Instance) (newlyUsedCauses []*Cause) {
 	explained := cmp.Or(a.explanations[instance], &explanation{})
 	if len(explained.links()) == 0 {
 		explained.whole = a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseUndecided, Variant: NoVisibleDifference}, instance)
@@ -138,7 +147,7 @@ func (a *analysis) addInstanceToItsCauses(instance *plan.Instance) (first []*Cau
 		if changes[l.cause] == nil {
 			changes[l.cause] = &Change{Instance: instance, Parent: l.parent}
 			if len(l.cause.Changes) == 0 {
-				first = append(first, l.cause)
+				newlyUsedCauses = append(newlyUsedCauses, l.cause)
 			}
 			l.cause.Changes = append(l.cause.Changes, changes[l.cause])
 		}
@@ -160,10 +169,10 @@ func (a *analysis) addInstanceToItsCauses(instance *plan.Instance) (first []*Cau
 			}
 		}
 	}
-	return first
+	return newlyUsedCauses
 }
 
-// explainInstance returns why an instance changes. It works that out only once.
+// explainInstance returns the causes of the planned change of a resource instance. The result is cached.
 func (a *analysis) explainInstance(instance *plan.Instance) *explanation {
 	if explained := a.explanations[instance]; explained != nil {
 		return explained
@@ -194,29 +203,31 @@ func (a *analysis) tracerAgainst(earlier *source.Version) *trace.Tracer {
 	return a.tracers[earlier]
 }
 
-// findOrAddCause returns the one cause that is like the given one: of the same kind, at the same line, and about the
-// same subject.
-func (a *analysis) findOrAddCause(like Cause) *Cause {
-	key := fmt.Sprint(like.Kind, "\x00", like.Variant, "\x00", like.At.Filename, "\x00", like.At.Start.Line, "\x00", like.Subject)
-	if like.Kind == finding.CauseDrift || like.Kind == finding.CauseUnwritten || like.Kind == finding.CauseProviderUpgrade {
-		// These are one event for all the arguments that they change.
-		key = fmt.Sprint(like.Kind, "\x00", like.Variant, "\x00", like.Subject)
+// findOrAddCause returns the already registered cause that has the same kind, variant, source line and subject address
+// as the given cause. If there is none, it registers the given cause and returns that.
+func (a *analysis) findOrAddCause(candidate Cause) *Cause {
+	key := fmt.Sprint(candidate.Kind, "\x00", candidate.Variant, "\x00", candidate.At.Filename, "\x00", candidate.At.Start.Line, "\x00", candidate.Subject)
+	if candidate.Kind == finding.CauseDrift || candidate.Kind == finding.CauseUnwritten || candidate.Kind == finding.CauseProviderUpgrade {
+		// Drift, values that the API adds, and a provider upgrade each count as one cause, however many arguments they
+		// change. So leave the source line out of the key.
+		key = fmt.Sprint(candidate.Kind, "\x00", candidate.Variant, "\x00", candidate.Subject)
 	}
 	if a.causes[key] == nil {
-		a.causes[key] = &like
+		a.causes[key] = &candidate
 	}
 	return a.causes[key]
 }
 
-// linkToCauseInOwnBlock returns the link to a cause that is about an instance's own block. It fills in the subject and
-// the place.
-func (a *analysis) linkToCauseInOwnBlock(like Cause, instance *plan.Instance) []causeLink {
-	like.Subject = cmp.Or(like.Subject, instance.Addr.Block())
-	like.At = cmp.Or(like.At, a.blockRange(instance))
-	return []causeLink{{cause: a.findOrAddCause(like)}}
+// linkToCauseInOwnBlock registers a cause and returns a link to it. If the cause has no subject address or no source
+// range, it gets that of the instance's resource block.
+func (a *analysis) linkToCauseInOwnBlock(candidate Cause, instance *plan.Instance) []causeLink {
+	candidate.Subject = cmp.Or(candidate.Subject, instance.Addr.Block())
+	candidate.At = cmp.Or(candidate.At, a.blockRange(instance))
+	return []causeLink{{cause: a.findOrAddCause(candidate)}}
 }
 
-// blockRange returns the header of an instance's block in today's source. It is zero if there is none.
+// blockRange returns the source range of the header of an instance's resource block. It returns the zero range if the
+// current configuration has no such block.
 func (a *analysis) blockRange(instance *plan.Instance) hcl.Range {
 	if resource := a.resourceOf(instance); resource != nil {
 		return resource.DeclRange
@@ -224,8 +235,8 @@ func (a *analysis) blockRange(instance *plan.Instance) hcl.Range {
 	return hcl.Range{}
 }
 
-// resourceOf returns an instance's block in today's source, even if its count no longer includes the instance. It may
-// be nil.
+// resourceOf returns an instance's resource block in the current configuration, even if the block's count or for_each
+// no longer includes the instance. It returns nil if there is no such block.
 func (a *analysis) resourceOf(instance *plan.Instance) *config.Resource {
 	module, missing := a.Project.Tree.DeepestLoadedModule(instance.Addr.Module)
 	if len(missing) > 0 {
@@ -234,7 +245,8 @@ func (a *analysis) resourceOf(instance *plan.Instance) *config.Resource {
 	return module.Resources[instance.Addr.Resource.String()]
 }
 
-// plannedResources lists the managed instances with their configurations, to find those that write the same thing.
+// plannedResources lists the plan's managed resource instances with their configured values. The list is used to find
+// two resources that manage the same setting.
 func (a *analysis) plannedResources() []relate.Planned {
 	var all []relate.Planned
 	for _, instance := range a.Project.Plan.Instances {

@@ -14,18 +14,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// differenceWeight orders the differences in one object by how likely each is the reason for its change, and not a side
-// effect.
+// differenceWeight ranks an attribute's planned difference by how likely it is to be the reason why the resource
+// changes, rather than a side effect of another difference. A higher value means more likely.
 type differenceWeight int
 
 const (
-	// Any change lets the older SDK swap null and empty values that nobody wrote.
+	// weightOfTidying is for an argument that is not set, and changes between null and empty. The older plugin SDK
+	// makes such swaps whenever anything else in the resource changes.
 	weightOfTidying differenceWeight = iota
-	// Any change makes a provider plan its computed values as unknown.
+	// weightOfUnknown is for a computed value that is planned as unknown. Providers do that whenever anything else in
+	// the resource changes.
 	weightOfUnknown
-	// A written empty value differs from a stored null.
+	// weightOfEmpty is for an argument that is configured as empty, while the state holds null.
 	weightOfEmpty
-	// A computed value, such as tags_all, follows the argument that it is made from.
+	// weightOfDerived is for a computed value that changes because an argument does, as tags_all does with tags.
 	weightOfDerived
 	weightOfWritten
 )
@@ -33,7 +35,8 @@ const (
 // explainArguments returns the arguments that change in an existing object, each with its causes.
 func (a *analysis) explainArguments(instance *plan.Instance) []*Argument {
 	if instance.IsImported {
-		// An imported object has no past to compare with, so the import is the cause of all that differs.
+		// No earlier apply or state exists for an imported object, so report the import as the cause
+		// of every difference.
 		return a.importedArguments(instance)
 	}
 	decisive, others := a.changedArguments(instance)
@@ -57,8 +60,8 @@ func (a *analysis) importedArguments(instance *plan.Instance) []*Argument {
 	return decisive
 }
 
-// changedArguments returns the differences that make the instance change, and the others that may have a cause of their
-// own.
+// changedArguments returns an instance's changed arguments in two groups. decisive holds those that are the reason for
+// the update or replacement. others holds those that may be side effects, but may also have a cause of their own.
 func (a *analysis) changedArguments(instance *plan.Instance) (decisive, others []*Argument) {
 	differences := instance.Differences()
 	all := make([]*Argument, len(differences))
@@ -96,22 +99,23 @@ func (a *analysis) changedArguments(instance *plan.Instance) (decisive, others [
 	return decisive, others
 }
 
-// forcingReplacement returns the arguments that may be why an instance is replaced. A replacement is planned as a new
-// object, so much else differs that an update would have left alone.
-func forcingReplacement(instance *plan.Instance, all []*Argument, weights map[*Argument]differenceWeight) []*Argument {
-	forcing := slices.DeleteFunc(slices.Clone(all), func(argument *Argument) bool {
+// forcingReplacement picks, from all the changed arguments of a replaced instance, those that may have forced the
+// replacement. The rest can differ merely because the provider plans a replacement as a brand-new object.
+func forcingReplacement(instance *plan.Instance, changed []*Argument, likelihoods map[*Argument]differenceWeight) []*Argument {
+	forcing := slices.DeleteFunc(slices.Clone(changed), func(argument *Argument) bool {
 		return !compare.OverlapsAny(argument.Path, instance.ReplacePaths)
 	})
 	hasOwnReason := instance.Reason == plan.BecauseTainted || instance.Reason == plan.ByRequest || instance.Reason == plan.ByTriggers
 	if hasOwnReason {
 		return nil
 	}
-	if slices.ContainsFunc(forcing, func(argument *Argument) bool { return weights[argument] > weightOfUnknown }) {
+	if slices.ContainsFunc(forcing, func(argument *Argument) bool { return likelihoods[argument] > weightOfUnknown }) {
 		return forcing
 	}
-	// The provider may name a computed attribute as what forces the replacement, or nothing at all.
-	written := slices.DeleteFunc(slices.Clone(all), func(argument *Argument) bool {
-		return weights[argument] < weightOfWritten || argument.Place.Written.IsNull()
+	// The provider blames the replacement only on computed attributes, or on no attribute. Prefer the changed arguments
+	// that the configuration sets.
+	written := slices.DeleteFunc(slices.Clone(changed), func(argument *Argument) bool {
+		return likelihoods[argument] < weightOfWritten || argument.Place.Written.IsNull()
 	})
 	if len(written) > 0 {
 		return written
@@ -132,21 +136,23 @@ func (a *analysis) newArgument(instance *plan.Instance, difference compare.Diffe
 	return argument
 }
 
-// missingElement returns the place of the first written element that the object lacks. The argument must have one.
+// missingElement returns where the configuration sets the first list or set element that the remote object lacks. Call
+// it only if argument.Missing is not nil.
 func (argument *Argument) missingElement(resource *source.Block) source.Place {
 	return resource.Locate(argument.Instance.Planned(), compare.Extend(argument.Path, argument.Missing))
 }
 
-// isWritten reports whether the source gives the argument a value, which may be empty or unknown.
+// isWritten reports whether the configuration gives the argument a value. An empty or unknown value counts too.
 func (argument *Argument) isWritten() bool { return !argument.Place.Written.IsNull() }
 
-// isLeftToProvider reports whether the source leaves the argument out, or gives it an empty map for the provider to add to.
+// isLeftToProvider reports whether the configuration omits the argument or sets it to an empty map. In both cases the
+// provider may fill in values, such as default tags.
 func (argument *Argument) isLeftToProvider() bool {
 	written := argument.Place.Written
 	return written.IsNull() || source.IsKeyed(written) && written.LengthInt() == 0
 }
 
-func weighDifference(argument *Argument, all []compare.Difference) differenceWeight {
+func weighDifference(argument *Argument, allDifferences []compare.Difference) differenceWeight {
 	switch {
 	case argument.Class == compare.Cosmetic && argument.isWritten():
 		return weightOfEmpty
@@ -156,39 +162,43 @@ func weighDifference(argument *Argument, all []compare.Difference) differenceWei
 		return weightOfWritten
 	case argument.Class == compare.Unknown:
 		return weightOfUnknown
-	case isDerived(argument, all):
+	case isDerived(argument, allDifferences):
 		return weightOfDerived
 	default:
 		return weightOfWritten
 	}
 }
 
-// isDerived reports whether an argument that the source leaves out is one that the provider computes.
-func isDerived(argument *Argument, all []compare.Difference) bool {
+// isDerived reports whether the provider computes the value of an argument that the configuration does not set.
+func isDerived(argument *Argument, allDifferences []compare.Difference) bool {
 	if schema := argument.Instance.Schema; schema != nil {
-		// The first step that the source leaves out decides, as the map does for a key of tags_all.
+		// Look at the schema of the outermost attribute that the configuration omits. For tags_all["env"], that is
+		// the attribute tags_all.
 		fields := schema.FieldsAlongPath(argument.Path[:min(len(argument.Path), max(argument.Place.SlotSteps, 1))])
 		isKeyOfWrittenMap := argument.Place.Block != nil && argument.Place.Block.Arguments[argument.Place.Name] != nil && len(argument.Place.Keys) > 0
 		return len(fields) > 0 && fields[len(fields)-1].Computed && !isKeyOfWrittenMap
 	}
-	// Without a schema, a value is taken to be computed if the plan fills it in, or if it mirrors an earlier one.
+	// Without a schema, assume that the attribute is computed if the plan gives it a value. Assume so too if it has the
+	// same old value as another changed attribute whose name it contains, as with tags_all and tags.
 	mirrors := func(other compare.Difference) bool {
 		return len(other.Path) > 0 && isMirrorName(argument.Path, other.Path) && source.Same(other.Have, argument.Have)
 	}
-	return !compare.IsEmpty(argument.Want) || slices.ContainsFunc(all, mirrors)
+	return !compare.IsEmpty(argument.Want) || slices.ContainsFunc(allDifferences, mirrors)
 }
 
-// isMirrorName reports whether the first name of a path extends that of another, as tags_all does tags.
-func isMirrorName(path, other cty.Path) bool {
+// isMirrorName reports whether the top-level attribute name in path contains, but does not equal, the top-level
+// attribute name in otherPath. For example, "tags_all" contains "tags".
+func isMirrorName(path, otherPath cty.Path) bool {
 	if len(path) == 0 {
 		return false
 	}
 	name := compare.Text(compare.StepKey(path[0]))
-	otherName := compare.Text(compare.StepKey(other[0]))
+	otherName := compare.Text(compare.StepKey(otherPath[0]))
 	return name != otherName && strings.Contains(name, otherName)
 }
 
-// sensitivityChanges explains an update in which no value differs.
+// sensitivityChanges returns the arguments that become sensitive or stop being sensitive, each with its cause. It is
+// used for a planned update in which no value differs.
 func (a *analysis) sensitivityChanges(instance *plan.Instance) []*Argument {
 	var arguments []*Argument
 	for _, name := range instance.ArgumentsWithOtherSensitivity() {
@@ -200,7 +210,7 @@ func (a *analysis) sensitivityChanges(instance *plan.Instance) []*Argument {
 			argument.Sources = a.tracerAgainst(nil).TraceSlot(argument.Place.Slot, source.Slot{}, like.Subject)
 		}
 		for _, origin := range argument.Sources {
-			// The variable that has become sensitive is one cause for all the resources that it reaches.
+			// Put the cause at the sensitive variable, so that all the resources that use the variable share one cause.
 			if origin.IsSecret && origin.Kind != trace.Object {
 				like = Cause{Kind: finding.CauseSensitivity, At: a.sensitiveVariableRange(origin), Origin: origin}
 			}
@@ -213,8 +223,8 @@ func (a *analysis) sensitivityChanges(instance *plan.Instance) []*Argument {
 	return arguments
 }
 
-// sensitiveVariableRange returns the block of the root variable that an origin gives its value to, or else the origin's
-// own place.
+// sensitiveVariableRange returns the source range of a root module's variable block, if the origin is the value of that
+// variable. Otherwise it returns the origin's own source range.
 func (a *analysis) sensitiveVariableRange(origin *trace.Origin) hcl.Range {
 	name, isVariable := strings.CutPrefix(origin.Holder.Input, "var.")
 	if variable := a.Project.Tree.Root.Variables[name]; isVariable && variable != nil {

@@ -1,8 +1,10 @@
 // Package cause finds the root cause of every change in a plan.
 //
-// For each changed argument it first asks whether the value follows from another change. If not, it weighs the evidence
-// on whether the argument was edited: a revision named with --since or history, then the plan itself, and then Git.
-// Nothing here is redacted or put into words. Package why does both.
+// For each changed argument, it first checks whether the new value comes from another change in the plan. If not, it
+// looks for evidence that the user edited the argument. It tries, in this order, the Git revision named with --since,
+// the record of earlier applies, the plan itself, and the Git log.
+//
+// The results hold unredacted values and no text for the user. Package why redacts them and writes the messages.
 package cause
 
 import (
@@ -16,116 +18,139 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// Cause is one root cause, however many instances it reaches.
+// Cause is one root cause of planned changes, such as an edited line or drift. One cause can change
+// many resource instances.
 type Cause struct {
 	Kind finding.CauseKind
-	// At is the place that the user would edit, or else the resource's block. It is zero if the source has neither.
+	// At is the source range that the user would edit to deal with the cause, or else the resource's block. It is the
+	// zero range if the configuration has neither.
 	At hcl.Range
-	// Subject is the address of the block, module call, data source or provider that the cause is about, without keys.
+	// Subject is the address, without instance keys, of the resource, module call, data source or provider that the
+	// cause is about.
 	Subject string
-	// Origin is the edited expression, the call of a function such as timestamp, or the place where a value is written.
-	// It is nil if the cause is no single expression.
+	// Origin is the expression that is responsible: an edited expression, a call of a function such as timestamp(), or
+	// the literal that supplies a value. It is nil if no single expression is responsible.
 	Origin   *trace.Origin
 	Evidence Evidence
-	// Variant tells apart the ways in which one kind of cause can come about.
+	// Variant marks a special case of Kind, such as drift in which the whole object is gone.
 	Variant  Variant
 	Spelling spelling.Kind
-	// Others holds the addresses of the other resources or data sources that have a part in the cause.
+	// Others holds the addresses of further resources or data sources that are involved, such as a second resource that
+	// manages the same setting, or the old address of a renamed resource.
 	Others []string
-	// WaitsFor holds the addresses of the changing resources that a depends_on makes data sources wait for.
+	// WaitsFor is set if a depends_on defers the read of a data source until the apply. It holds the addresses of the
+	// changing resources that the read waits for.
 	WaitsFor []string
-	// Moves holds the moved blocks that would make a rename harmless.
+	// Moves holds the moved blocks that the user could add, so that a renamed resource is not destroyed and recreated.
 	Moves []Move
-	// OldVersion and NewVersion are those of an upgraded provider or module. Either may be empty.
+	// OldVersion and NewVersion are the versions of a provider or module before and after an upgrade. Either
+	// may be empty.
 	OldVersion, NewVersion string
 
 	// Changes holds each instance that changes because of the cause, in the order of the plan.
 	Changes []*Change
 }
 
-// Variant is one way in which a kind of cause can come about. Most kinds have only the usual one.
+// Variant marks a special case within one kind of cause, such as drift in which the whole object is gone. Most causes
+// are no special case, and have the zero value.
 type Variant int
 
-// The variants.
+// These are the values of Cause.Variant. Usual means that the cause is no special case of its kind.
 const (
 	Usual Variant = iota
-	// Vanished is drift in which the whole object is gone, or a new object that the API did not keep.
+	// Vanished means that the whole remote object is gone, either through drift or because the API did not keep it
+	// after its creation.
 	Vanished
-	// Deposed is the removal of an old object that a replacement left behind.
+	// Deposed means that the plan destroys a deposed object, which a create_before_destroy replacement left behind.
 	Deposed
-	// OnlySomeInstances is the creation or removal of instances of a block that has others too.
+	// OnlySomeInstances means that a block's count or for_each gains or loses instances, while the block itself is
+	// neither new nor removed.
 	OnlySomeInstances
-	// ModuleVersion is an edit of the source or the version of a module call.
+	// ModuleVersion means that the user edited the source or version argument of a module block.
 	ModuleVersion
-	// InDownloadedModule is an index shift whose count the user cannot edit.
+	// InDownloadedModule means that values have shifted between the indexes of a count, and that the count is in a
+	// downloaded module, which the user cannot edit.
 	InDownloadedModule
-	// DestroyMode is a destruction that -destroy has asked for.
+	// DestroyMode means that the resource is destroyed because the plan was made with -destroy.
 	DestroyMode
-	// NoVisibleDifference is an undecided change in which the plan shows no value that differs.
+	// NoVisibleDifference means that the cause is unknown, because the plan changes the resource but shows no
+	// value that differs.
 	NoVisibleDifference
-	// SourceDisagrees is an undecided change for which the source in the work tree is not the one that was planned.
+	// SourceDisagrees means that the cause is unknown, because the configuration in the work tree is not the one that
+	// the plan was made from.
 	SourceDisagrees
 )
 
-// Evidence says how a cause is known.
+// Evidence says what a cause was concluded from, such as the plan itself or a Git commit.
 type Evidence struct {
 	Kind EvidenceKind
 	// Revision is the name of the Git revision that gave the evidence, if one did.
 	Revision string
 }
 
-// EvidenceKind is a source of evidence.
+// EvidenceKind says where the evidence for a cause came from, such as the plan, Git or the record of earlier applies.
 type EvidenceKind int
 
-// The sources of evidence.
+// These are the places that the evidence for a cause can come from.
 const (
-	// FromPlan means that the plan and today's source were enough, or that there is no evidence.
+	// FromPlan means that the cause was concluded from the plan and the current configuration alone. It is also used
+	// when there is no evidence.
 	FromPlan EvidenceKind = iota
 	FromSince
 	FromHistory
-	// FromFailedApply means that history holds this very change as one that was applied and did not hold.
+	// FromFailedApply means that an earlier apply is on record as having made the same change, without effect.
 	FromFailedApply
-	// FromUncommittedEdit means that the work tree differs from HEAD there.
+	// FromUncommittedEdit means that the evidence is a difference between the work tree and Git's HEAD.
 	FromUncommittedEdit
-	// FromEarlierCommit and FromOtherBranch mean that a revision wrote the stored value, or lacked the argument.
+	// FromEarlierCommit means that an earlier commit configured the value that is now in the state, or did not set the
+	// argument. FromOtherBranch means that an unmerged branch configures that value.
 	FromEarlierCommit
 	FromOtherBranch
-	// FromAllCommits means that no revision that was looked at wrote the stored value.
+	// FromAllCommits means that none of the examined Git commits configured the value that is now in the state, so the
+	// difference does not come from an edit.
 	FromAllCommits
-	// FromLackOfAPI means that the resource has no API which could have changed the value.
+	// FromLackOfAPI means that the difference must come from an edit, because the resource has no remote API that could
+	// have changed the value.
 	FromLackOfAPI
 )
 
-// Change is what one cause does to one instance.
+// Change describes how one root cause changes one resource instance in the plan.
 type Change struct {
 	Instance *plan.Instance
-	// Parent is the instance whose change this one follows from. It is nil if the cause changes the instance directly.
+	// Parent is the upstream resource instance whose change makes this instance change. It is nil if the root cause
+	// changes this instance directly.
 	Parent *plan.Instance
-	// Arguments holds the arguments that change because of the cause. It is empty if the cause is about the whole resource.
+	// Arguments holds the arguments that change because of the cause. It is empty if the cause is about
+	// the whole resource.
 	Arguments []*Argument
 	// IsTriggered is set if the instance is replaced because of its replace_triggered_by.
 	IsTriggered bool
 }
 
-// Argument is one place where a plan changes an existing object. Want is the planned value, and Have the refreshed one.
+// Argument is one attribute that a plan changes in an existing object. In the embedded Difference, Want is the planned
+// value and Have is the value that the refresh found.
 type Argument struct {
 	compare.Difference
 	Instance *plan.Instance
-	// Place is where the source writes the argument. It has no block if the source lacks the instance.
+	// Place is where the configuration sets the argument. Place.Block is nil if the configuration does not contain
+	// the resource instance.
 	Place source.Place
-	// Sources holds all that the written value is made from.
+	// Sources lists everything that the configured value is built from, such as literals, files and attributes
+	// of other resources.
 	Sources []*trace.Origin
 	// Replaces is set if the argument forces the instance to be replaced.
 	Replaces bool
-	// StandsForSeveral is set if several values become unknown, and the plan does not say which makes the others so.
+	// StandsForSeveral is set if the only changes are several attributes that become unknown. The plan does not say
+	// which of them causes the update, so this one entry represents them all.
 	StandsForSeveral bool
-	// Follows holds the instances whose changes this argument follows from directly.
+	// Follows holds the upstream resource instances whose changes directly give this argument its new value.
 	Follows []*plan.Instance
 
 	links []causeLink
 }
 
-// causeLink ties something that changes to a cause, directly or through the change of the instance parent.
+// causeLink points from a changing resource or argument to its root cause. parent is the upstream resource instance
+// that passes the change on, or nil if the cause acts directly.
 type causeLink struct {
 	cause  *Cause
 	parent *plan.Instance

@@ -13,8 +13,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// whyArgumentChanges returns the causes of one difference that makes its instance change. It takes the evidence in
-// the order of its strength, and the first that decides has the last word.
+// whyArgumentChanges returns the root causes of a changed argument that is the reason for its resource's update or
+// replacement. It tries the strongest evidence first, and stops at the first evidence that gives an answer.
 func (a *analysis) whyArgumentChanges(argument *Argument) []causeLink {
 	if shift := a.shifts.byInstance[argument.Instance]; shift != nil && argument.Want.IsWhollyKnown() {
 		return []causeLink{{cause: shift}}
@@ -58,19 +58,19 @@ func (a *analysis) whyArgumentChanges(argument *Argument) []causeLink {
 	}
 }
 
-// withoutEditsAtAlwaysNewCalls drops the edits at the lines of other causes. A line that was given a call of timestamp
-// is one cause, not two.
-func withoutEditsAtAlwaysNewCalls(others, edits []causeLink) []causeLink {
+// withoutEditsAtAlwaysNewCalls drops each edit that is on the same line as a cause in otherCauses which is a call of a
+// function such as timestamp(). Otherwise, adding such a call would be reported twice: as an edit, and as a call.
+func withoutEditsAtAlwaysNewCalls(otherCauses, edits []causeLink) []causeLink {
 	return slices.DeleteFunc(edits, func(edit causeLink) bool {
-		return slices.ContainsFunc(others, func(other causeLink) bool {
+		return slices.ContainsFunc(otherCauses, func(other causeLink) bool {
 			isSameLine := other.cause.At.Filename == edit.cause.At.Filename && other.cause.At.Start.Line == edit.cause.At.Start.Line
 			return isSameLine && other.cause.Kind == finding.CauseAlwaysNew
 		})
 	})
 }
 
-// obviousCausesOfSideEffect returns the causes of a difference that may be only a side effect of the instance's change.
-// It claims none unless something has plainly changed.
+// obviousCausesOfSideEffect returns the causes of a changed argument that may be only a side effect of the resource's
+// update or replacement. It returns none unless there is clear evidence: an upstream change, a recent edit or drift.
 func (a *analysis) obviousCausesOfSideEffect(argument *Argument) []causeLink {
 	if shift := a.shifts.byInstance[argument.Instance]; shift != nil || a.sourceDisagrees(argument) {
 		return nil
@@ -82,7 +82,8 @@ func (a *analysis) obviousCausesOfSideEffect(argument *Argument) []causeLink {
 	return links
 }
 
-// sourceDisagrees reports whether the source in the work tree cannot be the one that the plan was made from.
+// sourceDisagrees reports whether the configuration in the work tree cannot be the one that the plan was made from,
+// because it lacks the argument's resource instance or gives the argument another value.
 func (a *analysis) sourceDisagrees(argument *Argument) bool {
 	if !a.SourceMayDiffer {
 		return false
@@ -92,10 +93,12 @@ func (a *analysis) sourceDisagrees(argument *Argument) bool {
 	return argument.Place.Block == nil || isComparable && !source.IsHeldBy(written, argument.Want)
 }
 
-// causesVisibleInPlan returns the causes that need no evidence of the past: a spelling, a second manager, and drift.
+// causesVisibleInPlan returns the causes that can be recognized from the plan alone: the API stores the same value in
+// another format, a second resource manages the same setting, or the object has drifted.
 func (a *analysis) causesVisibleInPlan(argument *Argument, recorded evidenceOfLastApply) []causeLink {
 	if kind := argument.spellingKind(); kind != "" {
-		// Order and case can matter. If Git shows that the user changed just those, they meant it.
+		// The values differ only in order or in letter case, which can be significant. If Git shows that the user made
+		// exactly that edit, report it as an edit and not as the API's formatting.
 		if mayMatter := kind == spelling.Order || kind == spelling.Case; mayMatter && !recorded.isUnchanged {
 			if edits := a.editOfExactValue(argument); len(edits) > 0 {
 				return edits
@@ -104,13 +107,15 @@ func (a *analysis) causesVisibleInPlan(argument *Argument, recorded evidenceOfLa
 		return a.whyValueDidNotHold(argument, Evidence{})
 	}
 	hasDrifted := argument.undoesDrift()
-	// A written value that the state did not hold either is an edit, whoever else has the old one.
+	// Blame a second resource only if the value has drifted, or if the plan only removes something. A configured value
+	// that the state never held is an edit, even if another resource sets the old value.
 	if hasDrifted || argument.onlyTakesAway() {
 		if writers := a.relations.WritersOf(argument.Instance.Address, argument.asDisputedValue(), true); len(writers) > 0 {
 			return a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseManagedTwice, At: argument.Place.At, Others: writers}, argument.Instance)
 		}
 	}
-	// A provider's new version may read an attribute that the state has never had.
+	// What looks like drift may come from a provider upgrade, because the new version may read an attribute that the
+	// old version never stored.
 	if hasDrifted && compare.IsEmpty(argument.Stored()) && !argument.isWritten() {
 		if upgrade := a.recentUpgrade(argument.Instance); upgrade != nil {
 			return []causeLink{{cause: upgrade}}
@@ -122,7 +127,8 @@ func (a *analysis) causesVisibleInPlan(argument *Argument, recorded evidenceOfLa
 	return nil
 }
 
-// whyValueDidNotHold says why an argument differs although it is written as it was when it was last applied.
+// whyValueDidNotHold returns the cause of a difference in an argument whose configuration has not changed since the
+// last apply. For example, the API may have reformatted the value, or dropped it.
 func (a *analysis) whyValueDidNotHold(argument *Argument, evidence Evidence) []causeLink {
 	like := Cause{Kind: finding.CauseNotKept, At: argument.Place.At, Evidence: evidence, Spelling: argument.spellingKind()}
 	members := argument.differingMembers()
@@ -142,7 +148,8 @@ func (a *analysis) whyValueDidNotHold(argument *Argument, evidence Evidence) []c
 		like.Kind = finding.CauseUnwritten
 	}
 	if like.Kind == finding.CauseSpelling || like.Kind == finding.CauseNotKept {
-		// One variable may give the same value to many resources.
+		// Put the cause at the line that supplies the value, such as a variable's default, so that all the resources
+		// that use this value share one cause.
 		if like.Origin = a.likeliestSourceOfNewValue(argument); like.Origin != nil {
 			like.At = like.Origin.At
 			return []causeLink{{cause: a.findOrAddCause(like)}}
@@ -151,8 +158,9 @@ func (a *analysis) whyValueDidNotHold(argument *Argument, evidence Evidence) []c
 	return a.linkToCauseInOwnBlock(like, argument.Instance)
 }
 
-// isEmptyAndNotStored reports whether all that the object lacks is written as empty or switched off.
-func (a *analysis) isEmptyAndNotStored(argument *Argument, members []compare.Difference) bool {
+// isEmptyAndNotStored reports whether the only values missing from the remote object are ones that the configuration
+// sets to empty, or blocks with enabled = false. APIs often store nothing for those.
+func (a *analysis) isEmptyAndNotStored(argument *Argument, differences []compare.Difference) bool {
 	if !argument.isWritten() {
 		return argument.Class == compare.Cosmetic
 	}
@@ -163,20 +171,22 @@ func (a *analysis) isEmptyAndNotStored(argument *Argument, members []compare.Dif
 	if compare.IsDeeplyEmpty(argument.Place.Written) {
 		return compare.IsDeeplyEmpty(argument.Have)
 	}
-	return !slices.ContainsFunc(members, func(member compare.Difference) bool {
+	return !slices.ContainsFunc(differences, func(member compare.Difference) bool {
 		return member.Want.IsNull() || !compare.IsDeeplyEmpty(member.Want) || !compare.IsDeeplyEmpty(member.Have)
 	})
 }
 
-// isOnlyInObject reports whether a difference consists of something that the object has and the source never wrote.
-func isOnlyInObject(argument *Argument, member compare.Difference) bool {
+// isOnlyInObject reports whether a difference consists only of values that the remote object has and that the
+// configuration does not set.
+func isOnlyInObject(argument *Argument, difference compare.Difference) bool {
 	if argument.isLeftToProvider() {
-		return !compare.IsEmpty(member.Have)
+		return !compare.IsEmpty(difference.Have)
 	}
-	return member.Want.IsNull() || hasFurtherElements(member)
+	return difference.Want.IsNull() || hasFurtherElements(difference)
 }
 
-// hasFurtherElements reports whether a list or a set holds every planned element, and more.
+// hasFurtherElements reports whether the actual list or set (d.Have) holds every planned element (d.Want), and at
+// least one more.
 func hasFurtherElements(d compare.Difference) bool {
 	if !source.IsSequence(d.Want) || !source.IsSequence(d.Have) || d.Want.LengthInt() >= d.Have.LengthInt() {
 		return false
@@ -184,7 +194,8 @@ func hasFurtherElements(d compare.Difference) bool {
 	return d.Want.LengthInt() > 0 && !slices.Contains(compare.MatchElements(d.Want.AsValueSlice(), d.Have.AsValueSlice()), -1)
 }
 
-// differingMembers returns the differences inside a JSON or YAML document, or else the argument's own difference.
+// differingMembers returns the differences between the individual fields, if the argument's old and new values are JSON
+// or YAML documents. Otherwise it returns the argument's difference as a whole.
 func (argument *Argument) differingMembers() []compare.Difference {
 	want := spelling.Document(argument.Want)
 	have := spelling.Document(argument.Have)
@@ -194,7 +205,8 @@ func (argument *Argument) differingMembers() []compare.Difference {
 	return []compare.Difference{argument.Difference}
 }
 
-// spellingKind says how the stored value differs from the written one, if it is the same value in another spelling.
+// spellingKind says how the remote value differs from the configured one, if the two differ only in formatting, such as
+// letter case or order. Otherwise it returns "".
 func (argument *Argument) spellingKind() spelling.Kind {
 	if !argument.isWritten() {
 		return ""
@@ -203,12 +215,13 @@ func (argument *Argument) spellingKind() spelling.Kind {
 	return kind
 }
 
-// isComputedAnew reports whether the provider, and not the source, makes the value unknown.
+// isComputedAnew reports whether the argument is planned as unknown although the configuration does not set it, which
+// means that the provider will compute it again.
 func (argument *Argument) isComputedAnew() bool {
 	return argument.Class == compare.Unknown && !argument.isWritten()
 }
 
-// onlyTakesAway reports whether the plan takes something out of the object and puts nothing in its place.
+// onlyTakesAway reports whether the plan only clears the argument or removes elements from it, and adds no new value.
 func (argument *Argument) onlyTakesAway() bool {
 	dropsElements := argument.Missing == nil && source.IsSequence(argument.Want) && source.IsSequence(argument.Have) &&
 		argument.Have.LengthInt() > argument.Want.LengthInt()
@@ -219,7 +232,8 @@ func (argument *Argument) asDisputedValue() relate.Dispute {
 	return relate.Dispute{Path: argument.Path, Wanted: argument.Want, Found: argument.Have, Unwritten: !argument.isWritten()}
 }
 
-// linkToUndecidedCause returns the link for a change that may be an edit, and may be a value that did not hold.
+// linkToUndecidedCause returns a link to a cause of the kind "undecided". It is used when the evidence cannot tell
+// whether the user edited the argument, or the API did not keep the configured value.
 func (a *analysis) linkToUndecidedCause(argument *Argument) []causeLink {
 	like := Cause{Kind: finding.CauseUndecided, At: argument.Place.At, Others: a.dataSourcesWithUnknownLastResult(argument)}
 	if like.Origin = a.likeliestSourceOfNewValue(argument); like.Origin != nil {
@@ -229,7 +243,8 @@ func (a *analysis) linkToUndecidedCause(argument *Argument) []causeLink {
 	return a.linkToCauseInOwnBlock(like, argument.Instance)
 }
 
-// failedBefore reports whether history holds this very change as one that was applied and did not hold.
+// failedBefore reports whether an earlier apply is on record as having made the same change to the
+// argument, without effect.
 func (a *analysis) failedBefore(argument *Argument) bool {
 	instance := argument.Instance
 	if a.FailedBefore != nil {
@@ -240,6 +255,7 @@ func (a *analysis) failedBefore(argument *Argument) bool {
 	}
 	change := history.Change{ProviderVersion: a.Today.ProviderVersions[instance.Provider], Path: argument.Path, Written: argument.Place.Written, Stored: argument.Have}
 	circumstances, failed := a.History.Failed(historyKey(instance), change)
-	// If other resources may have undone the value, the failure counts only while one of them still writes it.
+	// If other resources may have overwritten the value back then, expect the failure again only if some other resource
+	// still sets the conflicting value.
 	return failed && (len(circumstances.Others) == 0 || len(a.relations.WritersOf(instance.Address, argument.asDisputedValue(), false)) > 0)
 }

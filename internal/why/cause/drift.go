@@ -25,8 +25,9 @@ func (argument *Argument) wasChangedByRefresh() bool {
 	return argument.Instance.WasChangedByRefresh() && !compare.Alike(argument.Stored(), argument.Have) && !argument.wasCopiedFromMirror()
 }
 
-// wasCopiedFromMirror reports whether the refresh has only added what the state already held in a mirror of the argument.
-// After default tags are edited, a provider copies the old ones from tags_all to tags in this way.
+// wasCopiedFromMirror reports whether the refresh only filled the argument with values that the state already held in a
+// similarly named attribute. For example, after default_tags is edited, a provider copies the old default tags from
+// tags_all to tags.
 func (argument *Argument) wasCopiedFromMirror() bool {
 	stored := argument.Instance.Stored()
 	if len(argument.Path) == 0 || !source.IsKeyed(stored) || !compare.IsEmpty(argument.Stored()) {
@@ -41,7 +42,8 @@ func (argument *Argument) wasCopiedFromMirror() bool {
 	return false
 }
 
-// undoesDrift reports whether the object has changed since the state was written, and the plan only puts it back.
+// undoesDrift reports whether the argument was changed outside Terraform since the state was written, and the plan only
+// restores the value in the state.
 func (argument *Argument) undoesDrift() bool {
 	if !argument.wasChangedByRefresh() {
 		return false
@@ -58,7 +60,8 @@ func (a *analysis) driftLink(argument *Argument, evidence Evidence) []causeLink 
 	return a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseDrift, At: argument.Place.At, Evidence: evidence}, argument.Instance)
 }
 
-// driftUnderEdit returns the link for an argument that somebody has also changed by hand, which the edit would hide.
+// driftUnderEdit returns a link to a drift cause, if an argument that changes for another reason was also changed
+// outside Terraform. Without it, the user would not learn that the plan overwrites a manual change.
 func (a *analysis) driftUnderEdit(argument *Argument) []causeLink {
 	if !argument.wasChangedByRefresh() || spelling.Same(argument.Stored(), argument.Have) || argument.Stored().IsNull() {
 		return nil
@@ -71,7 +74,8 @@ func (a *analysis) driftUnderEdit(argument *Argument) []causeLink {
 	return a.driftLink(argument, Evidence{})
 }
 
-// unplannedDrift returns what somebody has changed in an object, and the plan leaves as it is.
+// unplannedDrift returns the arguments of an instance that somebody changed outside Terraform, and that the plan does
+// not change back.
 func (a *analysis) unplannedDrift(instance *plan.Instance) []*Argument {
 	resource := a.resourceOf(instance)
 	staysInPlace := instance.Action == plan.NoOp || instance.Action == plan.Update
@@ -96,18 +100,20 @@ func (a *analysis) unplannedDrift(instance *plan.Instance) []*Argument {
 	return found
 }
 
-// couldBeSetByPerson tells a change that somebody has made from a refresh that only tidies the state, or mirrors
-// another resource. In this argument, Want is what the refresh found and Have what the state held.
+// couldBeSetByPerson reports whether a difference that the refresh found looks like a manual change. It is false if the
+// provider only normalized the state, or if another resource set the value. In the change parameter, Want is the value
+// that the refresh found, and Have is the value that the state held.
 func (a *analysis) couldBeSetByPerson(change *Argument) bool {
 	instance := change.Instance
 	isTidying := change.Class != compare.Substantial || spelling.Same(change.Want, change.Have)
-	// The plan would undo a change of a written value, unless the provider knows the two to be the same.
-	// What has gone may have been destroyed by a resource of its own in the last apply.
+	// Skip an argument that the configuration sets: the plan would undo a real change to it, so the provider must
+	// regard the two values as equal. Also skip a value that has become empty, because the last apply may have
+	// destroyed a separate resource that managed it.
 	if isTidying || change.isWritten() || compare.IsDeeplyEmpty(change.Want) {
 		return false
 	}
 	if change.Have.IsNull() && len(change.Path) == 1 || a.recentUpgrade(instance) != nil {
-		// The provider may read this argument for the first time.
+		// The value may be new in the state only because the provider is reading this argument for the first time.
 		return false
 	}
 	if instance.Schema != nil {
@@ -120,7 +126,8 @@ func (a *analysis) couldBeSetByPerson(change *Argument) bool {
 	if added := addedElements(change.Difference); len(added) > 0 {
 		return slices.ContainsFunc(added, func(element cty.Value) bool { return a.isAddedByPerson(change, element) })
 	}
-	// Only a schema says that a single value can be set at all, and an empty one in the state had not been read yet.
+	// Report a changed string, number or bool only if there is a schema, since nothing else shows that users can set
+	// the attribute. Skip it if the state held an empty value, which the provider may simply not have read yet.
 	isSingleValue := instance.Schema != nil && change.Want.Type().IsPrimitiveType() && !compare.IsEmpty(change.Have)
 	return isSingleValue && !a.relations.HasManagerFor(instance.Address, change.Path) && !a.isWrittenByAnother(change, change.Want)
 }
@@ -128,17 +135,20 @@ func (a *analysis) couldBeSetByPerson(change *Argument) bool {
 func (a *analysis) isAddedByPerson(change *Argument, element cty.Value) bool {
 	instance := change.Instance
 	if instance.Schema == nil && !source.IsKeyed(element) {
-		// Without a schema, a list of plain values is as likely to be one that only the API fills.
+		// Without a schema, a list of strings or numbers may just as well be a computed attribute that only the API
+		// fills in, so do not report it.
 		return false
 	}
 	if a.isWrittenByAnother(change, cty.TupleVal([]cty.Value{element})) {
 		return false
 	}
-	// A mirror may hold a setting in another form than its own resource writes. It then has just one element.
+	// A separate resource may manage this setting, and write it in a form that does not match the value seen here.
+	// Assume that this is the case if such a resource exists and the list has only one element.
 	return change.Want.LengthInt() > 1 || !a.relations.HasManagerFor(instance.Address, change.Path)
 }
 
-// isWrittenByAnother reports whether a related resource of the configuration writes a value that the refresh found.
+// isWrittenByAnother reports whether a value that the refresh found is explained by a related resource in the
+// configuration, which for example sets that value.
 func (a *analysis) isWrittenByAnother(change *Argument, found cty.Value) bool {
 	return a.relations.IsAccountedFor(change.Instance.Address, found)
 }

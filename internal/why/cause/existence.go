@@ -16,11 +16,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// existingAddresses holds the addresses of the module instances and of the blocks that have a managed object,
-// before the apply and after it.
+// existingAddresses holds the addresses of the resource blocks and module instances that contain at least one managed
+// object. There is one set for before the apply, and one for after it.
 type existingAddresses struct{ before, after map[string]bool }
 
-// anyResource is the entry of existingAddresses that stands for the whole root module.
+// anyResource is the address that stands for the root module in the sets of addressesBeforeAndAfterApply. Its entry is
+// true if the configuration has any managed object at all.
 const anyResource = ""
 
 func (a *analysis) listExistingAddresses() existingAddresses {
@@ -42,11 +43,12 @@ func (a *analysis) listExistingAddresses() existingAddresses {
 	return existing
 }
 
-// callKey stands for all the instances of a module call. It differs from the address of a call's only instance.
+// callKey returns a map key that stands for all the instances of a module call, such as module.vpc[*]. The suffix keeps
+// it distinct from module.vpc, which is the address of the single instance of a call without count or for_each.
 func callKey(module addrs.ModuleInstance) string { return module.WithoutKeys().String() + "[*]" }
 
-// addressLevel is one of the blocks that decide whether a resource instance exists: a module call around it, or its own
-// block.
+// addressLevel is one segment of a resource instance's address: a module call or the resource block, with its instance
+// key. For example, module.vpc["a"].aws_subnet.main[0] has two segments.
 type addressLevel struct {
 	// module is the instance of the module that holds the block.
 	module addrs.ModuleInstance
@@ -55,10 +57,11 @@ type addressLevel struct {
 	key  cty.Value
 }
 
-// address returns the address of the level's block, without any key.
+// address returns the full address of the segment's module call or resource block, without instance keys.
 func (l addressLevel) address() string { return l.module.WithoutKeys().Qualify(l.name) }
 
-// blockIn returns the level's block in a module. It returns false if the module has none.
+// blockIn looks in a module for the module call or resource block that this address segment names. It returns the
+// block's count or for_each and the range of its header, or false if the module has no such block.
 func (l addressLevel) blockIn(module *config.Module) (repetition config.Repetition, header hcl.Range, exists bool) {
 	if name, isCall := strings.CutPrefix(l.name, "module."); isCall && module.Calls[name] != nil {
 		return module.Calls[name].Repetition, module.Calls[name].DeclRange, true
@@ -69,7 +72,8 @@ func (l addressLevel) blockIn(module *config.Module) (repetition config.Repetiti
 	return config.Repetition{}, hcl.Range{}, false
 }
 
-// instanceIn reports whether a version has the level's instance. The frame is nil if it lacks the block itself.
+// instanceIn reports whether a version of the configuration has the instance that this address segment names. It also
+// returns the evaluation scope of the enclosing module, which is nil if that version lacks the block altogether.
 func (l addressLevel) instanceIn(version *source.Version) (frame *eval.Frame, repetition config.Repetition, exists bool) {
 	if frame = version.World.ModuleFrame(l.module); frame == nil {
 		return nil, repetition, false
@@ -81,7 +85,8 @@ func (l addressLevel) instanceIn(version *source.Version) (frame *eval.Frame, re
 	return frame, repetition, frame.Expand(repetition).Frame(l.key) != nil
 }
 
-// levelsOf returns the levels of an instance, the outermost first.
+// levelsOf splits a resource instance's address into one segment for each module call, the outermost first, followed by
+// one for the resource.
 func levelsOf(address addrs.ResourceInstance) []addressLevel {
 	var levels []addressLevel
 	for depth, step := range address.Module {
@@ -101,13 +106,15 @@ func (a *analysis) whyCreated(instance *plan.Instance) []causeLink {
 	if rename := a.renames.causeOf[instance]; rename != nil {
 		return []causeLink{{cause: rename}}
 	}
-	// The outermost thing that has had no object is what is new.
+	// Find the outermost enclosing module instance that had no objects before. That module, or else the resource
+	// itself, is reported as new.
 	levels := levelsOf(instance.Addr)
 	outermost := len(levels) - 1
 	for depth := len(instance.Addr.Module); depth > 0 && !a.existing().before[instance.Addr.Module[:depth].String()]; depth-- {
 		outermost = depth - 1
 	}
-	// A module may have been there all along with each of its resources switched off.
+	// A module that had no objects is not always new: all its resources may have had count = 0. So check each segment
+	// of the address for a changed count or for_each.
 	for _, l := range levels[outermost:] {
 		if links := a.whyInstanceCameOrWent(l, instance, true); len(links) > 0 {
 			return links
@@ -137,7 +144,8 @@ func (a *analysis) whyDestroyedOrForgotten(instance *plan.Instance) []causeLink 
 	if instance.Reason == "" && instance.Action == plan.Destroy && a.Today.Block(instance) != nil {
 		return []causeLink{{cause: a.findOrAddCause(Cause{Kind: finding.CauseRequested, Variant: DestroyMode})}}
 	}
-	// The outermost thing that today's source lacks is what was removed.
+	// Find the outermost module instance or resource instance in the address that the current configuration lacks. That
+	// one is reported as removed.
 	levels := levelsOf(instance.Addr)
 	gone := levels[len(levels)-1]
 	for _, l := range slices.Backward(levels) {
@@ -151,14 +159,15 @@ func (a *analysis) whyDestroyedOrForgotten(instance *plan.Instance) []causeLink 
 	return a.wholeBlockLink(kind, gone, a.existing().after)
 }
 
-// wholeBlockLink returns the link for a block that is new or removed as a whole, or has gained or lost instances for
-// no reason that is known. hasObjects holds the addresses that have objects on the other side of the apply.
-func (a *analysis) wholeBlockLink(kind finding.CauseKind, l addressLevel, hasObjects map[string]bool) []causeLink {
-	like := Cause{Kind: kind, Subject: l.address()}
-	if module, missing := a.Project.Tree.DeepestLoadedModule(l.module); len(missing) == 0 {
+// wholeBlockLink returns a link to the cause "this resource or module block was added or removed". It is also used when
+// a block gained or lost instances for an unknown reason. addressesWithObjects holds the addresses that have objects
+// before the apply (for a creation) or after it (for a removal).
+func (a *analysis) wholeBlockLink(kind finding.CauseKind, segment addressLevel, addressesWithObjects map[string]bool) []causeLink {
+	like := Cause{Kind: kind, Subject: segment.address()}
+	if module, missing := a.Project.Tree.DeepestLoadedModule(segment.module); len(missing) == 0 {
 		var isInSource bool
-		_, like.At, isInSource = l.blockIn(module)
-		hasOthers := hasObjects[l.address()] || hasObjects[l.address()+"[*]"]
+		_, like.At, isInSource = segment.blockIn(module)
+		hasOthers := addressesWithObjects[segment.address()] || addressesWithObjects[segment.address()+"[*]"]
 		if isInSource && (hasOthers || kind != finding.CauseNew) {
 			like.Variant = OnlySomeInstances
 		}
@@ -166,27 +175,27 @@ func (a *analysis) wholeBlockLink(kind finding.CauseKind, l addressLevel, hasObj
 	return []causeLink{{cause: a.findOrAddCause(like)}}
 }
 
-// whyInstanceCameOrWent returns why the count or for_each of a level has gained or lost the instance's key.
-// It returns nothing if the whole block came or went, or if no evidence says why.
-func (a *analysis) whyInstanceCameOrWent(l addressLevel, instance *plan.Instance, isCreated bool) []causeLink {
-	if shift := a.shifts.byBlock[l.module.Qualify(l.name)]; shift != nil {
+// whyInstanceCameOrWent returns why the count or for_each of a resource or module block has gained or lost an instance.
+// It returns nil if the whole block was added or removed, or if no evidence shows the reason.
+func (a *analysis) whyInstanceCameOrWent(segment addressLevel, instance *plan.Instance, isCreated bool) []causeLink {
+	if shift := a.shifts.byBlock[segment.module.Qualify(segment.name)]; shift != nil {
 		return []causeLink{{cause: shift}}
 	}
-	return a.whyRepetitionChanges(l, instance, isCreated)
+	return a.whyRepetitionChanges(segment, instance, isCreated)
 }
 
-func (a *analysis) whyRepetitionChanges(l addressLevel, instance *plan.Instance, isCreated bool) []causeLink {
+func (a *analysis) whyRepetitionChanges(segment addressLevel, instance *plan.Instance, isCreated bool) []causeLink {
 	if !a.existing().before[anyResource] {
-		// On a first apply everything is new, whatever was edited before it.
+		// The state is empty, so every resource is simply new. Do not blame any edit in Git.
 		return nil
 	}
-	nowFrame, now, _ := l.instanceIn(a.Today)
+	nowFrame, now, _ := segment.instanceIn(a.Today)
 	originsSince := func(version *source.Version) []*trace.Origin {
-		thenFrame, then, existed := l.instanceIn(version)
+		thenFrame, then, existed := segment.instanceIn(version)
 		if nowFrame == nil || thenFrame == nil || existed == isCreated {
 			return nil
 		}
-		return a.tracerAgainst(version).TraceCountOrForEach(nowFrame, now, thenFrame, then, l.key, trace.Holder{Owner: l.address()})
+		return a.tracerAgainst(version).TraceCountOrForEach(nowFrame, now, thenFrame, then, segment.key, trace.Holder{Owner: segment.address()})
 	}
 	if links := a.causesBehindOrigins(originsSince(a.before)); len(links) > 0 {
 		return links
@@ -198,7 +207,7 @@ func (a *analysis) whyRepetitionChanges(l addressLevel, instance *plan.Instance,
 		if edit := a.moduleVersionEdit(version, instance, evidence); len(edit) > 0 {
 			return edit
 		}
-		if frame, _, _ := l.instanceIn(version); frame == nil && isCreated {
+		if frame, _, _ := segment.instanceIn(version); frame == nil && isCreated {
 			break
 		}
 	}

@@ -16,7 +16,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// causesFromOtherChanges returns the causes of the other changes that an argument's new value comes from.
+// causesFromOtherChanges returns the root causes of the upstream changes that give an argument its new value, such as
+// the replacement of a resource whose id the argument refers to.
 func (a *analysis) causesFromOtherChanges(argument *Argument) []causeLink {
 	instance := argument.Instance
 	if argument.Place.Block == nil {
@@ -32,7 +33,8 @@ func (a *analysis) causesFromOtherChanges(argument *Argument) []causeLink {
 	}
 	links := a.causesBehindOrigins(origins)
 	if len(links) == 0 && !argument.Place.Written.IsWhollyKnown() {
-		// Something on the way could not be evaluated, so every change that the value is made from has to count.
+		// The value is unknown, and the comparison found no reason, because some expression could not be evaluated.
+		// Fall back to every changing resource that the value is built from.
 		links = a.causesBehindOrigins(argument.Sources)
 	}
 	for _, l := range links {
@@ -43,11 +45,11 @@ func (a *analysis) causesFromOtherChanges(argument *Argument) []causeLink {
 	return links
 }
 
-// maxFollowed is the most instances that one argument is said to follow from.
+// maxFollowed limits how many upstream resource instances are recorded as the reason for one changed argument.
 const maxFollowed = 20
 
-// causesBehindOrigins returns the causes behind the origins that are other resources, data sources or functions such as
-// timestamp.
+// causesBehindOrigins takes the places that a value comes from, and returns the root causes of their changes. It
+// considers only attributes of resources and data sources, and calls of functions such as timestamp().
 func (a *analysis) causesBehindOrigins(origins []*trace.Origin) []causeLink {
 	var links []causeLink
 	seen := map[causeLink]bool{}
@@ -78,11 +80,11 @@ func (a *analysis) causesBehindOrigin(origin *trace.Origin) []causeLink {
 	}
 }
 
-// whyAttributeChanges returns the causes of the change of one attribute of a managed instance, for whatever reads it.
-// With no attribute, any change of the instance counts.
-func (a *analysis) whyAttributeChanges(upstream *plan.Instance, attribute []cty.Value) []causeLink {
+// whyAttributeChanges returns why an attribute of a managed resource changes, as causes for the downstream resources
+// that refer to the attribute. If attributePath is empty, a change of any attribute counts.
+func (a *analysis) whyAttributeChanges(upstream *plan.Instance, attributePath []cty.Value) []causeLink {
 	valueIn := func(object cty.Value) cty.Value {
-		value, _ := source.PartAt(object, attribute)
+		value, _ := source.PartAt(object, attributePath)
 		return value
 	}
 	if source.Same(valueIn(upstream.Planned()), valueIn(upstream.Refreshed())) && upstream.Action != plan.Forget {
@@ -94,7 +96,7 @@ func (a *analysis) whyAttributeChanges(upstream *plan.Instance, attribute []cty.
 	}
 	explained := a.explainInstance(upstream)
 	var path cty.Path
-	for _, key := range attribute {
+	for _, key := range attributePath {
 		path = path.Index(key)
 	}
 	var own, forcing []causeLink
@@ -107,14 +109,16 @@ func (a *analysis) whyAttributeChanges(upstream *plan.Instance, attribute []cty.
 		}
 	}
 	if len(own) == 0 {
-		// The provider computes the attribute anew, because of whatever changes the instance.
+		// No changed argument matches the attribute, so the provider recomputes it. Use the causes of the resource's
+		// update or replacement.
 		own = slices.Concat(explained.whole, explained.triggers, forcing)
 		own = slices.DeleteFunc(own, func(l causeLink) bool { return l.cause.Kind == finding.CauseMoved })
 	}
 	return linksThroughInstance(upstream, own)
 }
 
-// linksThroughInstance returns the same causes for something that follows from an instance's change.
+// linksThroughInstance returns links to the same root causes, for use by a downstream resource. Each new link names
+// parent as the upstream instance that passes the change on.
 func linksThroughInstance(parent *plan.Instance, links []causeLink) []causeLink {
 	var followed []causeLink
 	for _, l := range links {
@@ -125,7 +129,7 @@ func linksThroughInstance(parent *plan.Instance, links []causeLink) []causeLink 
 	return followed
 }
 
-// whyTriggered returns the causes of the changes that an instance's replace_triggered_by names.
+// whyTriggered returns the root causes of the changes in the resources that an instance lists in replace_triggered_by.
 func (a *analysis) whyTriggered(instance *plan.Instance) []causeLink {
 	block := a.Today.Block(instance)
 	if block == nil {
@@ -147,7 +151,8 @@ func (a *analysis) whyTriggered(instance *plan.Instance) []causeLink {
 	return links
 }
 
-// causesNamedByEngine returns the causes that the engine itself names for an object that stays in the state.
+// causesNamedByEngine returns the causes that Terraform itself states in the plan for a resource that is neither
+// created nor destroyed: an import, a move, a taint or the -replace option.
 func (a *analysis) causesNamedByEngine(instance *plan.Instance) []causeLink {
 	var links []causeLink
 	if instance.IsImported {
@@ -190,8 +195,8 @@ func (a *analysis) moveLink(instance *plan.Instance) []causeLink {
 	return a.linkToCauseInOwnBlock(like, instance)
 }
 
-// fullAddressWithoutKeys returns the address that a moved, import or removed block of a module names, in full and
-// without keys.
+// fullAddressWithoutKeys takes the from or to expression of a moved, import or removed block. It returns that address
+// with the module's address in front, and without instance keys.
 func (a *analysis) fullAddressWithoutKeys(module *config.Module, expr hcl.Expression) string {
 	if expr == nil {
 		return ""
@@ -199,7 +204,8 @@ func (a *analysis) fullAddressWithoutKeys(module *config.Module, expr hcl.Expres
 	return module.Address().Qualify(addrs.WithoutKeys(strings.Trim(a.Project.Tree.SourceWithoutFormatting(expr.Range()), `"`)))
 }
 
-// isWithin reports whether an address without keys is that of an instance's block, or of a module around it.
+// isWithin reports whether a resource instance belongs to the resource block or module with the given address. The
+// address must have no instance keys.
 func isWithin(instance *plan.Instance, address string) bool {
 	return address != "" && strings.HasPrefix(instance.Addr.Block()+".", address+".")
 }

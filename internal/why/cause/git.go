@@ -17,21 +17,26 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// recentRevisions is how many of the newest revisions may hold a change that has not been applied yet, when nothing
-// else says so. An upgrade from before them is taken to have been applied long ago.
+// recentRevisions is how many of the newest Git commits are assumed to possibly hold changes that have not been applied
+// yet, unless other evidence says which commit was applied. A provider or module upgrade in an older commit is assumed
+// to have been applied.
 const recentRevisions = 5
 
-// revisionComparison is how an earlier version of the source differs from today's in one argument.
+// revisionComparison is the result of comparing one argument in the current configuration with the same argument in an
+// earlier Git revision.
 type revisionComparison struct {
 	isSame bool
 	edits  []*trace.Origin
-	// wroteStored is set if that version wrote what the state holds, in any spelling, or did not write the argument at all.
+	// wroteStored is set if the earlier revision configured the value that the state holds, ignoring formatting, or did
+	// not set the argument at all.
 	wroteStored bool
-	// wroteExactly is set if it wrote the stored value in the very same spelling.
+	// wroteExactly is set if the earlier revision configured exactly the value that the refresh found, with no
+	// difference in formatting.
 	wroteExactly bool
 }
 
-// compareWith compares an argument with an earlier version. It returns false if that version lacks the instance.
+// compareWith compares an argument in the current configuration with the same argument in an earlier version of the
+// configuration. It returns false if either version lacks the resource instance.
 func (a *analysis) compareWith(version *source.Version, argument *Argument) (compared revisionComparison, exists bool) {
 	instance := argument.Instance
 	earlier := version.Block(instance)
@@ -56,7 +61,8 @@ func onlyEdits(origins []*trace.Origin) []*trace.Origin {
 	return slices.DeleteFunc(slices.Clone(origins), func(origin *trace.Origin) bool { return !origin.IsEdit() })
 }
 
-// evidenceOf returns the evidence that the revision at an index of Revisions.Ancestors gives.
+// evidenceOf returns the kind of evidence that a difference from a Git revision gives. Index 0 is HEAD, so the
+// difference is an uncommitted edit. Any higher index is an earlier commit.
 func evidenceOf(index int, revision *source.Revision) Evidence {
 	if index == 0 {
 		return Evidence{Kind: FromUncommittedEdit, Revision: revision.Name()}
@@ -64,12 +70,14 @@ func evidenceOf(index int, revision *source.Revision) Evidence {
 	return Evidence{Kind: FromEarlierCommit, Revision: revision.Name()}
 }
 
-// evidenceFromGit looks through the revisions, the newest first, for one that wrote the stored value.
+// evidenceFromGit searches the Git commits, the newest first, for one that configured the value that is now in the
+// state. If there is one, the argument has been edited since that commit.
 func (a *analysis) evidenceFromGit(argument *Argument) evidenceOfLastApply {
 	instance := argument.Instance
 	ancestors := a.Revisions.Ancestors()
 	var found evidenceOfLastApply
-	// A provider may store a hash or another form of what is written. No revision can then be seen to have written it.
+	// Some providers store a hash or another transformation of the configured value. The value in the state then cannot
+	// be compared with what any commit configured.
 	isComparable := !argument.isWritten() || source.IsHeldBy(argument.Place.Written, argument.Want)
 	isConclusive := len(ancestors) > 0 && isComparable
 	for i, revision := range ancestors {
@@ -87,7 +95,8 @@ func (a *analysis) evidenceFromGit(argument *Argument) evidenceOfLastApply {
 		if edit := a.moduleVersionEdit(version, instance, evidence); len(edit) > 0 && i < recentRevisions {
 			return evidenceOfLastApply{evidence: evidence, edits: edit}
 		} else if len(edit) > 0 || !exists {
-			// The older revisions have another version of the module, or not yet this resource.
+			// Stop here, because this commit and the older ones use another version of the module, or do not have
+			// this resource yet.
 			isConclusive = isConclusive && i > 0
 			break
 		}
@@ -107,7 +116,8 @@ func (a *analysis) evidenceFromGit(argument *Argument) evidenceOfLastApply {
 	return found
 }
 
-// editOnOtherBranch looks for a branch that writes the stored value, since somebody may have applied that branch.
+// editOnOtherBranch looks for an unmerged Git branch that configures the value that the remote object has, since
+// somebody may have applied that branch. It returns the differences from that branch as edits.
 func (a *analysis) editOnOtherBranch(argument *Argument) []causeLink {
 	for _, branch := range a.Revisions.Branches() {
 		if version := branch.Version(); version != nil {
@@ -119,8 +129,9 @@ func (a *analysis) editOnOtherBranch(argument *Argument) []causeLink {
 	return nil
 }
 
-// recentRevisionsToCompare returns the versions that a change may have been made since, each with the evidence that it
-// gives: the revision of --since, or else the newest few.
+// recentRevisionsToCompare yields the earlier versions of the configuration that may have been the last one applied:
+// the Git revision named with --since, or else the newest few commits. With each, it yields the evidence to cite for an
+// edit made since that version.
 func (a *analysis) recentRevisionsToCompare() iter.Seq2[*source.Version, Evidence] {
 	return func(yield func(*source.Version, Evidence) bool) {
 		if since := a.Revisions.Since; since != nil {
@@ -138,7 +149,7 @@ func (a *analysis) recentRevisionsToCompare() iter.Seq2[*source.Version, Evidenc
 	}
 }
 
-// recentEdits returns the edits of an argument that have plainly not been applied yet.
+// recentEdits returns the edits of an argument that Git shows, and that clearly have not been applied yet.
 func (a *analysis) recentEdits(argument *Argument) []causeLink {
 	for version, evidence := range a.recentRevisionsToCompare() {
 		compared, exists := a.compareWith(version, argument)
@@ -151,14 +162,15 @@ func (a *analysis) recentEdits(argument *Argument) []causeLink {
 			}
 		}
 		if compared.wroteStored && argument.isWritten() {
-			// This revision explains the stored value, so whatever was edited before it has been applied.
+			// This commit configured the value that is now in the state, so any older edit has already been applied.
 			return nil
 		}
 	}
 	return nil
 }
 
-// editOfExactValue returns the recent edits that changed an argument from exactly the stored value.
+// editOfExactValue looks for a recent Git revision that configured exactly the value that is now in the state, and
+// returns the edits of the argument since that revision.
 func (a *analysis) editOfExactValue(argument *Argument) []causeLink {
 	for version, evidence := range a.recentRevisionsToCompare() {
 		if compared, _ := a.compareWith(version, argument); compared.wroteExactly && !argument.wasChangedByRefresh() {
@@ -168,10 +180,10 @@ func (a *analysis) editOfExactValue(argument *Argument) []causeLink {
 	return nil
 }
 
-// hasAllInputsInRepository reports whether the revisions hold all that an argument's value is made from, so that a
-// value which is the same in them has not changed. With trustsResources, the attributes of other resources count as
-// unchanged too.
-func (a *analysis) hasAllInputsInRepository(argument *Argument, trustsResources bool) bool {
+// hasAllInputsInRepository reports whether everything that an argument's value is built from is tracked in Git. Only
+// then does an unchanged configuration in Git prove that the value is unchanged. If trustOtherResources is set, the
+// attributes of other resources are assumed to be unchanged.
+func (a *analysis) hasAllInputsInRepository(argument *Argument, trustOtherResources bool) bool {
 	downloads := a.downloads()
 	isHeld := func(file string) bool {
 		if call := downloads[path.Dir(file)]; call != nil {
@@ -183,7 +195,7 @@ func (a *analysis) hasAllInputsInRepository(argument *Argument, trustsResources 
 		switch upstream := a.byAddress[origin.Instance]; {
 		case origin.Kind == trace.Literal && isHeld(origin.At.Filename):
 		case origin.Kind == trace.File && isHeld(origin.Name):
-		case origin.Kind == trace.Object && upstream != nil && a.isKnownToBeUnchanged(upstream, origin, trustsResources):
+		case origin.Kind == trace.Object && upstream != nil && a.isKnownToBeUnchanged(upstream, origin, trustOtherResources):
 		default:
 			return false
 		}
@@ -191,21 +203,23 @@ func (a *analysis) hasAllInputsInRepository(argument *Argument, trustsResources 
 	return isHeld(a.blockRange(argument.Instance).Filename) && !a.mayComeFromProviderBlock(argument)
 }
 
-// isKnownToBeUnchanged reports whether an attribute of another resource has had its value for as long as the state has.
-// A computed value may have been refreshed into the state by a run that did not apply this resource.
-func (a *analysis) isKnownToBeUnchanged(upstream *plan.Instance, origin *trace.Origin, trustsResources bool) bool {
+// isKnownToBeUnchanged reports whether a referenced attribute of another resource can be assumed to have had the same
+// value at the last apply. That holds for id, arn and configured arguments. Any other attribute may have been refreshed
+// by a run that did not apply the referring resource, so it counts only if trustOtherResources is set.
+func (a *analysis) isKnownToBeUnchanged(upstream *plan.Instance, origin *trace.Origin, trustOtherResources bool) bool {
 	if !upstream.IsManaged() {
-		return trustsResources && upstream.Stored().IsKnown()
+		return trustOtherResources && upstream.Stored().IsKnown()
 	}
-	if trustsResources || len(origin.Attribute) == 0 {
-		return trustsResources
+	if trustOtherResources || len(origin.Attribute) == 0 {
+		return trustOtherResources
 	}
 	name := compare.Text(origin.Attribute[0])
 	block := a.Today.Block(upstream)
 	return slices.Contains([]string{"id", "arn"}, name) || block != nil && !block.ValueOf(name).IsNull()
 }
 
-// isPinned reports whether a module call can give only one version of its module.
+// isPinned reports whether a module block is pinned to one version, by an exact version argument or by a ref= in
+// its source address.
 func isPinned(call *config.Call) bool {
 	if call.Installed.Version == "" {
 		return strings.Contains(call.Source, "ref=")
@@ -223,8 +237,8 @@ func versionOf(call *config.Call) string {
 	return ""
 }
 
-// moduleVersionEdit returns the edit of the first module call around an instance whose source or version is not what
-// an earlier version of the configuration has.
+// moduleVersionEdit checks the module blocks that enclose a resource instance, the outermost first. It returns an edit
+// cause for the first one whose source or version argument differs from the earlier configuration, or nil.
 func (a *analysis) moduleVersionEdit(version *source.Version, instance *plan.Instance, evidence Evidence) []causeLink {
 	today, earlier := a.Project.Tree.Root, version.Tree.Root
 	for _, step := range instance.Addr.Module {
@@ -253,8 +267,8 @@ func (a *analysis) moduleVersionLink(call *config.Call, address, oldVersion stri
 	return []causeLink{{cause: a.findOrAddCause(like)}}
 }
 
-// differencesInProviderBlock returns what differs in the provider's own configuration and shows in an argument that the
-// resource leaves out, as default tags do.
+// differencesInProviderBlock returns the changes in the provider block, since an earlier version of the configuration,
+// that show up in an argument which the resource does not set. An example is an edit of default_tags.
 func (a *analysis) differencesInProviderBlock(version *source.Version, argument *Argument) []*trace.Origin {
 	now := a.Today.ProviderBlock(argument.Instance)
 	then := version.ProviderBlock(argument.Instance)
@@ -274,14 +288,14 @@ func (a *analysis) differencesInProviderBlock(version *source.Version, argument 
 	})
 }
 
-// mayComeFromProviderBlock reports whether an argument is left to the provider, and its planned value stands in
-// the provider's configuration.
+// mayComeFromProviderBlock reports whether the resource does not set an argument, and the argument's planned value
+// contains a string from the provider block, as with default_tags.
 func (a *analysis) mayComeFromProviderBlock(argument *Argument) bool {
 	block := a.Today.ProviderBlock(argument.Instance)
 	return argument.isLeftToProvider() && block != nil && sharesText(block.Value(), argument.Want)
 }
 
-// sharesText reports whether any string in one value is a part of a string in another.
-func sharesText(written, held cty.Value) bool {
-	return slices.ContainsFunc(compare.StringsIn(written), func(text string) bool { return holdsText(held, text) })
+// sharesText reports whether any string in sought is a substring of a value in searched, ignoring case.
+func sharesText(sought, searched cty.Value) bool {
+	return slices.ContainsFunc(compare.StringsIn(sought), func(text string) bool { return holdsText(searched, text) })
 }

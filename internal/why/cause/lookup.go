@@ -18,51 +18,52 @@ import (
 )
 
 // whyDataSourceResultChanges returns why an attribute of a data source has a new value, or one that is not known yet.
-func (a *analysis) whyDataSourceResultChanges(lookup *plan.Instance, attribute []cty.Value) []causeLink {
-	now, _ := source.PartAt(lookup.Planned(), attribute)
-	before, _ := source.PartAt(lookup.Stored(), attribute)
-	isUnchanged := source.Same(now, before) || !lookup.Stored().IsKnown() && now.IsWhollyKnown()
+func (a *analysis) whyDataSourceResultChanges(dataSource *plan.Instance, attributePath []cty.Value) []causeLink {
+	now, _ := source.PartAt(dataSource.Planned(), attributePath)
+	before, _ := source.PartAt(dataSource.Stored(), attributePath)
+	isUnchanged := source.Same(now, before) || !dataSource.Stored().IsKnown() && now.IsWhollyKnown()
 	if isUnchanged {
 		return nil
 	}
-	if explained := a.explanations[lookup]; explained != nil {
+	if explained := a.explanations[dataSource]; explained != nil {
 		return explained.whole
 	}
 	explained := &explanation{}
-	a.explanations[lookup] = explained
-	explained.whole = a.whyDataSourceArgumentsChange(lookup)
+	a.explanations[dataSource] = explained
+	explained.whole = a.whyDataSourceArgumentsChange(dataSource)
 	switch {
-	case lookup.Action == plan.Read && lookup.Reason != plan.ArgumentsUnknown:
-		explained.whole = append(a.whyDeferred(lookup), explained.whole...)
-	case len(explained.whole) == 0 && lookup.Action != plan.Read:
-		explained.whole = a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseLookupChanged}, lookup)
+	case dataSource.Action == plan.Read && dataSource.Reason != plan.ArgumentsUnknown:
+		explained.whole = append(a.whyDeferred(dataSource), explained.whole...)
+	case len(explained.whole) == 0 && dataSource.Action != plan.Read:
+		explained.whole = a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseLookupChanged}, dataSource)
 	}
 	return explained.whole
 }
 
 // whyDataSourceArgumentsChange returns the causes of the changes in a data source's own arguments.
-func (a *analysis) whyDataSourceArgumentsChange(lookup *plan.Instance) []causeLink {
-	block := a.Today.Block(lookup)
+func (a *analysis) whyDataSourceArgumentsChange(dataSource *plan.Instance) []causeLink {
+	block := a.Today.Block(dataSource)
 	if block == nil {
 		return nil
 	}
 	var links []causeLink
-	if earlier := a.before.Block(lookup); earlier != nil {
-		links = a.causesBehindOrigins(a.tracerAgainst(a.before).TraceBlock(block, earlier, lookup.Addr.Block()))
+	if earlier := a.before.Block(dataSource); earlier != nil {
+		links = a.causesBehindOrigins(a.tracerAgainst(a.before).TraceBlock(block, earlier, dataSource.Addr.Block()))
 	}
-	if len(links) == 0 && lookup.Reason == plan.ArgumentsUnknown {
-		links = a.causesBehindOrigins(a.tracerAgainst(nil).TraceBlock(block, nil, lookup.Addr.Block()))
+	if len(links) == 0 && dataSource.Reason == plan.ArgumentsUnknown {
+		links = a.causesBehindOrigins(a.tracerAgainst(nil).TraceBlock(block, nil, dataSource.Addr.Block()))
 	}
-	if !lookup.Stored().IsKnown() {
-		return append(links, a.recentEditsOfDataSource(lookup)...)
+	if !dataSource.Stored().IsKnown() {
+		return append(links, a.recentEditsOfDataSource(dataSource)...)
 	}
-	// The state holds the arguments that the data source was last read with, and no API can have changed those.
-	for _, difference := range lookup.ChangesSinceState() {
-		argument := a.newArgument(lookup, difference)
+	// The state holds the arguments with which the data source was last read. An API cannot change those, so a
+	// difference comes from an edit or from an upstream change.
+	for _, difference := range dataSource.ChangesSinceState() {
+		argument := a.newArgument(dataSource, difference)
 		if !difference.Want.IsWhollyKnown() || argument.Place.Block == nil || difference.Class == compare.Cosmetic {
 			continue
 		}
-		argument.Sources = a.tracerAgainst(nil).TraceSlot(argument.Place.Slot, source.Slot{}, lookup.Addr.Block())
+		argument.Sources = a.tracerAgainst(nil).TraceSlot(argument.Place.Slot, source.Slot{}, dataSource.Addr.Block())
 		switch edits := a.recentEdits(argument); {
 		case len(edits) > 0:
 			links = append(links, edits...)
@@ -73,20 +74,20 @@ func (a *analysis) whyDataSourceArgumentsChange(lookup *plan.Instance) []causeLi
 	return links
 }
 
-// recentEditsOfDataSource returns the edits of a data source whose last result is not known. Only the revision of --since
-// and an edit that is not committed can be trusted then.
-func (a *analysis) recentEditsOfDataSource(lookup *plan.Instance) []causeLink {
+// recentEditsOfDataSource returns the edits of a data source whose previous result is not known. Without that result,
+// no older commit can be shown to be the applied one, so it compares only with the --since revision or else with HEAD.
+func (a *analysis) recentEditsOfDataSource(dataSource *plan.Instance) []causeLink {
 	for version, evidence := range a.recentRevisionsToCompare() {
-		if now, then := a.Today.Block(lookup), version.Block(lookup); now != nil && then != nil {
-			return a.editLinks(onlyEdits(a.tracerAgainst(version).TraceBlock(now, then, lookup.Addr.Block())), evidence)
+		if now, then := a.Today.Block(dataSource), version.Block(dataSource); now != nil && then != nil {
+			return a.editLinks(onlyEdits(a.tracerAgainst(version).TraceBlock(now, then, dataSource.Addr.Block())), evidence)
 		}
 		break
 	}
 	return nil
 }
 
-// dataSourcesWithUnknownLastResult returns the addresses of the data sources that an argument is made from, and whose
-// last results are not known.
+// dataSourcesWithUnknownLastResult returns the addresses of the data sources that an argument's value depends on, and
+// whose results from the previous run are not known.
 func (a *analysis) dataSourcesWithUnknownLastResult(argument *Argument) []string {
 	var addresses []string
 	for _, origin := range argument.Sources {
@@ -97,8 +98,8 @@ func (a *analysis) dataSourcesWithUnknownLastResult(argument *Argument) []string
 	return slices.Compact(slices.Sorted(slices.Values(addresses)))
 }
 
-// editsOfDataSourcesWithUnknownLastResult returns the edits of the data sources that dataSourcesWithUnknownLastResult
-// lists.
+// editsOfDataSourcesWithUnknownLastResult finds the data sources that an argument's value depends on, and whose results
+// from the previous run are not known. It returns the causes of the changes in those data sources' own arguments.
 func (a *analysis) editsOfDataSourcesWithUnknownLastResult(argument *Argument) []causeLink {
 	var links []causeLink
 	for _, origin := range argument.Sources {
@@ -109,10 +110,11 @@ func (a *analysis) editsOfDataSourcesWithUnknownLastResult(argument *Argument) [
 	return links
 }
 
-// whyDeferred returns why a data source whose arguments are known waits for the apply. The engine puts the read off
-// if a change is pending in a resource that the data source refers to directly, or in what a depends_on names.
-func (a *analysis) whyDeferred(lookup *plan.Instance) []causeLink {
-	frame, resource := a.Today.Resource(lookup.Addr)
+// whyDeferred returns why the read of a data source is deferred until the apply, although its arguments are known.
+// Terraform defers the read if a change is pending in a resource that the data source refers to directly, or in
+// anything that a depends_on lists.
+func (a *analysis) whyDeferred(dataSource *plan.Instance) []causeLink {
+	frame, resource := a.Today.Resource(dataSource.Addr)
 	if resource == nil {
 		return nil
 	}
@@ -127,7 +129,7 @@ func (a *analysis) whyDeferred(lookup *plan.Instance) []causeLink {
 		if pending := a.changingInstancesNamedBy(holder, dependsOn, true); len(pending) > 0 {
 			like := Cause{Kind: finding.CauseDeferredRead, At: a.dependsOnRange(dependsOn[0]), Subject: holder.Module.Address().String()}
 			deferral := a.findOrAddCause(like)
-			deferral.Others = appendOnce(deferral.Others, lookup.Addr.Block())
+			deferral.Others = appendOnce(deferral.Others, dataSource.Addr.Block())
 			deferral.WaitsFor = appendOnce(deferral.WaitsFor, pending[0].Addr.Block())
 			return []causeLink{{cause: deferral}}
 		}
@@ -135,7 +137,8 @@ func (a *analysis) whyDeferred(lookup *plan.Instance) []causeLink {
 			dependsOn = holder.Module.Call.DependsOn
 		}
 	}
-	// A data source with conditions waits for everything that it depends on, however indirectly.
+	// The remaining explanation is that the data source has a precondition or postcondition. Terraform then defers the
+	// read for a pending change in any dependency, even an indirect one.
 	return a.linksThroughEachInstance(a.changingInstancesNamedBy(frame, arguments, true))
 }
 
@@ -146,9 +149,10 @@ func appendOnce(list []string, item string) []string {
 	return append(list, item)
 }
 
-// dependsOnRange returns the line of a depends_on argument, given its first element, which may be on a later line.
-func (a *analysis) dependsOnRange(first hcl.Expression) hcl.Range {
-	at := first.Range()
+// dependsOnRange returns a source range that starts at the depends_on keyword, given the first element of its list.
+// That element may be on a later line than the keyword.
+func (a *analysis) dependsOnRange(firstElement hcl.Expression) hcl.Range {
+	at := firstElement.Range()
 	if file := a.Project.Tree.Files[at.Filename]; file != nil && at.Start.Byte <= len(file.Bytes) {
 		before := file.Bytes[:at.Start.Byte]
 		if start := bytes.LastIndex(before, []byte("depends_on")); start >= 0 {
@@ -159,17 +163,17 @@ func (a *analysis) dependsOnRange(first hcl.Expression) hcl.Range {
 	return at
 }
 
-func (a *analysis) linksThroughEachInstance(pending []*plan.Instance) []causeLink {
+func (a *analysis) linksThroughEachInstance(upstream []*plan.Instance) []causeLink {
 	var links []causeLink
-	for _, instance := range pending[:min(len(pending), maxFollowed)] {
+	for _, instance := range upstream[:min(len(upstream), maxFollowed)] {
 		links = append(links, linksThroughInstance(instance, a.explainInstance(instance).links())...)
 	}
 	return links
 }
 
-// changingInstancesNamedBy returns the changing instances of the managed resources that some expressions of a module name.
-// With isTransitive, it also counts those behind variables, local values and outputs, and all those in a module that is
-// named.
+// changingInstancesNamedBy returns the managed resource instances that the expressions refer to, and that the plan
+// changes. With isTransitive, it also follows references through variables, local values and outputs, and includes
+// every changing resource in a referenced module.
 func (a *analysis) changingInstancesNamedBy(frame *eval.Frame, exprs []hcl.Expression, isTransitive bool) []*plan.Instance {
 	var blocks []string
 	for _, expr := range exprs {
@@ -197,7 +201,7 @@ func (a *analysis) changingInstancesNamedBy(frame *eval.Frame, exprs []hcl.Expre
 	return pending
 }
 
-// listChangingBlocks groups the managed instances that have an action by their resource block.
+// listChangingBlocks returns the managed resource instances that the plan changes, grouped by their resource block.
 func (a *analysis) listChangingBlocks() [][]*plan.Instance {
 	var blocks [][]*plan.Instance
 	positions := map[string]int{}

@@ -17,19 +17,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// evidenceOfLastApply is what one source of evidence says of an argument. The zero value says nothing.
+// evidenceOfLastApply holds what Git or the record of earlier applies shows about whether an argument has been edited
+// since the last apply. The zero value means that nothing is known.
 type evidenceOfLastApply struct {
 	evidence Evidence
 	// edits holds the edits that have changed the argument since it was last applied.
 	edits []causeLink
-	// isUnchanged is set if the argument is written as it was then.
+	// isUnchanged is set if the argument's configured value is the same as at the last apply.
 	isUnchanged bool
-	// upgrade is set if the provider's version has changed since then.
+	// upgrade is the cause to report if the provider's version has changed since the last apply. Otherwise it is nil.
 	upgrade *Cause
 }
 
-// evidenceFromSinceOrHistory asks the two sources that know what was last applied: the revision of --since, and then
-// history.
+// evidenceFromSinceOrHistory finds out whether an argument has been edited since the last apply. It first compares with
+// the Git revision that the user named with --since, and then with tfwitness's record of earlier applies.
 func (a *analysis) evidenceFromSinceOrHistory(argument *Argument) evidenceOfLastApply {
 	if argument.Place.Block == nil {
 		return evidenceOfLastApply{}
@@ -64,13 +65,15 @@ func (a *analysis) evidenceFromHistory(argument *Argument) evidenceOfLastApply {
 	isInsideArgument := len(argument.Path) > 1
 	switch a.compareWithHistory(argument) {
 	case history.Changed:
-		// History knows only the top-level argument, of which another part may be the edited one.
+		// The record of the last apply has one hash for the whole top-level argument. The edit may therefore be in
+		// another part of that argument, and not in the nested value examined here.
 		if isInsideArgument && (argument.undoesDrift() || argument.spellingKind() != "") {
 			return evidenceOfLastApply{}
 		}
 		found.edits = a.locateEdit(argument, found.evidence)
 	case history.Unchanged:
-		// History's hashes ignore order. But the last apply read the old order back, so the new one is an edit.
+		// The recorded hashes ignore the order of elements, so they cannot reveal a reordering. But the state had the
+		// old order before the refresh too, so the new order must come from an edit.
 		if argument.Class == compare.Reordered && !argument.wasChangedByRefresh() {
 			found.edits = a.locateEdit(argument, found.evidence)
 			break
@@ -87,7 +90,7 @@ func (a *analysis) evidenceFromHistory(argument *Argument) evidenceOfLastApply {
 	return found
 }
 
-// historyKey returns the key under which history knows an instance's object.
+// historyKey returns the key that identifies an instance's remote object in the record of earlier applies.
 func historyKey(instance *plan.Instance) string {
 	if instance.Schema != nil {
 		return record.RemoteObjectKey(instance.Addr.Resource.Type, instance.Schema, instance.Stored())
@@ -95,7 +98,8 @@ func historyKey(instance *plan.Instance) string {
 	return record.KeyOfID(instance.Addr.Resource.Type, compare.ID(instance.Stored()))
 }
 
-// compareWithHistory says whether the top-level argument around a difference is written as it was at the last apply.
+// compareWithHistory reports whether the top-level argument that contains a changed value is configured the same way as
+// at the last recorded apply.
 func (a *analysis) compareWithHistory(argument *Argument) history.Comparison {
 	block := a.Today.Block(argument.Instance)
 	if block == nil || len(argument.Path) == 0 || !argument.Instance.IsManaged() {
@@ -103,14 +107,16 @@ func (a *analysis) compareWithHistory(argument *Argument) history.Comparison {
 	}
 	name := compare.Text(compare.StepKey(argument.Path[0]))
 	if schema := argument.Instance.Schema; schema != nil && !schema.Field(name).Optional && schema.Field(name).Computed {
-		// History has no entry for what cannot be written. It says that nothing else was edited, if it knows the object.
+		// No hash is recorded for a computed-only attribute. Comparing null with null gives "unchanged" if the object
+		// is on record, and "not recorded" otherwise.
 		return a.History.CompareArgument(historyKey(argument.Instance), name, compare.Absent, compare.Absent)
 	}
 	stored := compare.Follow(argument.Instance.Stored(), argument.Path[:1])
 	return a.History.CompareArgument(historyKey(argument.Instance), name, block.ValueOf(name), stored)
 }
 
-// locateEdit finds the line of an edit that is known to have happened.
+// locateEdit finds the source line at which an argument was edited, when other evidence has already shown that there
+// was an edit.
 func (a *analysis) locateEdit(argument *Argument, evidence Evidence) []causeLink {
 	for i, revision := range a.Revisions.Ancestors() {
 		version := revision.Version()
@@ -130,8 +136,9 @@ func (a *analysis) locateEdit(argument *Argument, evidence Evidence) []causeLink
 	return a.editWithoutEarlierSource(argument, evidence)
 }
 
-// editWithoutEarlierSource places an edit when no revision shows it: at the inputs that history knows to have changed,
-// or else where the value is most likely written.
+// editWithoutEarlierSource guesses where an argument was edited, when no Git revision shows the edit. It prefers the
+// variables, local values and module versions whose hashes differ from the last apply. Otherwise it picks the line that
+// most likely supplies the new value.
 func (a *analysis) editWithoutEarlierSource(argument *Argument, evidence Evidence) []causeLink {
 	hasChanged := func(input string) bool { return a.History.CompareInput(a.historyInputs(), input) == history.Changed }
 	changed := slices.DeleteFunc(slices.Clone(argument.Sources), func(origin *trace.Origin) bool {
@@ -160,20 +167,22 @@ func (a *analysis) editLinks(origins []*trace.Origin, evidence Evidence) []cause
 	for i, origin := range origins {
 		links[i].cause = a.findOrAddCause(Cause{Kind: finding.CauseEdit, At: origin.At, Origin: origin, Evidence: evidence})
 		if origin.IsSecret {
-			// One line may be reached both through a secret and by a public way.
+			// Several arguments can share this cause, and only some may get the value through a secret. Keep the origin
+			// that is marked as secret, so that the value is hidden.
 			links[i].cause.Origin = origin
 		}
 	}
 	return links
 }
 
-// likeliestSourceOfNewValue returns the one place in the source that most likely gives an argument its new value, or nil.
+// likeliestSourceOfNewValue returns the one place in the source that most likely gives an argument its new
+// value, or nil.
 func (a *analysis) likeliestSourceOfNewValue(argument *Argument) *trace.Origin {
 	written := slices.DeleteFunc(slices.Clone(argument.Sources), func(origin *trace.Origin) bool {
 		return origin.Kind == trace.Object || origin.Kind == trace.AlwaysNew
 	})
 	if len(written) > 1 && argument.Missing != nil {
-		// A whole block is missing, and no single value of it.
+		// The object lacks a whole nested block, so none of the block's values can be singled out as the new one.
 		return nil
 	}
 	if len(written) > 1 {
@@ -186,13 +195,14 @@ func (a *analysis) likeliestSourceOfNewValue(argument *Argument) *trace.Origin {
 		return nil
 	}
 	if a.downloads()[path.Dir(written[0].At.Filename)] != nil {
-		// The user has not edited a downloaded file.
+		// The line is in a downloaded module, so the user cannot have edited it.
 		return nil
 	}
 	return written[0]
 }
 
-// likeliestOfEachHolder keeps one origin for each variable or local value, and prefers one whose value is new.
+// likeliestOfEachHolder keeps only one origin for each variable or local value. It prefers an origin whose value
+// appears in the argument's planned value and not in its old value.
 func likeliestOfEachHolder(origins []*trace.Origin, argument *Argument) []*trace.Origin {
 	var kept []*trace.Origin
 	for _, origin := range origins {
@@ -206,8 +216,8 @@ func likeliestOfEachHolder(origins []*trace.Origin, argument *Argument) []*trace
 	return kept
 }
 
-// showsOnlyInPlannedValue reports whether an origin's value shows in the planned value of an argument, and not in the
-// stored one.
+// showsOnlyInPlannedValue reports whether the value at an origin, such as a literal, appears in an argument's planned
+// value but not in its old value.
 func showsOnlyInPlannedValue(argument *Argument, origin *trace.Origin) bool {
 	if origin.Now.Type() == cty.NilType || !compare.IsKnownNonNull(origin.Now) || !origin.Now.Type().IsPrimitiveType() {
 		return false
@@ -215,7 +225,7 @@ func showsOnlyInPlannedValue(argument *Argument, origin *trace.Origin) bool {
 	return holdsText(argument.Want, compare.Text(origin.Now)) && !holdsText(argument.Have, compare.Text(origin.Now))
 }
 
-// holdsText reports whether any primitive in a value has a text in it, in any case.
+// holdsText reports whether any string, number or bool inside value contains text, ignoring case.
 func holdsText(value cty.Value, text string) bool {
 	for _, leaf := range compare.Leaves(value) {
 		if strings.Contains(strings.ToLower(compare.Text(leaf)), strings.ToLower(text)) {
@@ -225,8 +235,8 @@ func holdsText(value cty.Value, text string) bool {
 	return false
 }
 
-// recentUpgrade returns the cause for an instance's provider if history or a recent revision has another version of it,
-// or nil.
+// recentUpgrade returns a "provider upgrade" cause if the last recorded apply, or a recent Git revision, used another
+// version of the instance's provider. Otherwise it returns nil.
 func (a *analysis) recentUpgrade(instance *plan.Instance) *Cause {
 	if applied := a.History.ProviderVersion(historyKey(instance)); applied != "" {
 		return a.upgradeFrom(applied, instance, Evidence{Kind: FromHistory})
@@ -239,7 +249,8 @@ func (a *analysis) recentUpgrade(instance *plan.Instance) *Cause {
 	return nil
 }
 
-// upgradeFrom returns the cause for a provider whose version is no longer the given one, or nil.
+// upgradeFrom returns a "provider upgrade" cause if the current version of the instance's provider differs from
+// oldVersion. It returns nil if the two are equal, or if either is not known.
 func (a *analysis) upgradeFrom(oldVersion string, instance *plan.Instance, evidence Evidence) *Cause {
 	newVersion := a.Today.ProviderVersions[instance.Provider]
 	if oldVersion == "" || newVersion == "" || oldVersion == newVersion {
@@ -251,7 +262,9 @@ func (a *analysis) upgradeFrom(oldVersion string, instance *plan.Instance, evide
 	})
 }
 
-// upgradeSince goes by a revision's lock file or, if it has none, by a version constraint that rules out today's version.
+// upgradeSince returns a "provider upgrade" cause if an earlier Git revision used another version of the instance's
+// provider, and otherwise nil. It reads the revision's lock file. Without one, it checks whether the revision's version
+// constraints exclude the current version.
 func (a *analysis) upgradeSince(version *source.Version, instance *plan.Instance, evidence Evidence) *Cause {
 	old := version.ProviderVersions[instance.Provider]
 	constraints := version.Tree.ProviderVersionConstraints()[instance.Provider]

@@ -16,24 +16,28 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// maxRenameCandidates is the most destroyed objects that one new object is compared with. If more are alike, only the
-// one with the same instance keys is.
+// maxRenameCandidates limits how many destroyed objects are compared with one new object in order to detect a rename.
+// If more are similar, the search is narrowed to those that have the same instance keys as the new object.
 const maxRenameCandidates = 50
 
-// placeArguments say where an object lives. An object of the same name in another place is another object.
+// placeArguments lists the arguments that say where a remote object is located. Two objects that differ in one of them
+// are never treated as a rename, even if they have the same name.
 var placeArguments = []string{"region", "location", "zone", "project", "namespace", "database", "schema", "resource_group_name", "backend", "mount"}
 
-// Move is one moved block. Its addresses are relative to the module that it belongs in.
+// Move is a moved block to suggest to the user. From and To are relative to the module in which the block
+// should be written.
 type Move struct{ From, To string }
 
-// renameSearch pairs the objects that a plan destroys with those that it creates in their place under another address.
+// renameSearch holds the state of the search for renamed resources. A rename shows in a plan as one instance that is
+// destroyed, and an equivalent one that is created under another address.
 type renameSearch struct {
-	// byText holds the destroyed instances by their type and each string in them, byKeys by their type and instance
-	// keys, and byType by their type alone.
+	// These maps index the instances that the plan destroys. The key of byText is the resource type plus any one string
+	// in the object. The key of byKeys is the type plus the instance keys. The key of byType is the type alone.
 	byText, byKeys, byType map[string][]*plan.Instance
-	// predecessorOf has an entry, which may be nil, for each created instance that has been looked at.
+	// predecessorOf maps each created instance that has been examined to the destroyed instance that it was renamed
+	// from, or to nil if it is not a rename.
 	predecessorOf map[*plan.Instance]*plan.Instance
-	// causeOf holds the cause for both instances of each pair.
+	// causeOf maps both the destroyed and the created instance of each rename to the cause that reports the rename.
 	causeOf map[*plan.Instance]*Cause
 	listed  map[renameMove]bool
 }
@@ -56,7 +60,7 @@ func (a *analysis) findRenames() {
 		}
 	}
 	for _, instance := range a.Project.Plan.Instances {
-		// If the search breaks down, the two instances are told as one that is new and one that is removed.
+		// Ignore a panic in the search. The rename is then reported as one new resource and one removed resource.
 		_ = parallel.Guard(func() error { a.predecessorOf(instance); return nil })
 	}
 }
@@ -77,7 +81,8 @@ func stringsIn(value cty.Value) []string {
 	return slices.Compact(slices.Sorted(slices.Values(compare.StringsIn(value))))
 }
 
-// predecessorOf returns the destroyed instance whose object a created one would be, or nil.
+// predecessorOf takes an instance that the plan creates, and returns the destroyed instance that it was renamed from.
+// It returns nil if the creation is not a rename.
 func (a *analysis) predecessorOf(created *plan.Instance) *plan.Instance {
 	r := a.renames
 	if predecessor, isKnown := r.predecessorOf[created]; isKnown {
@@ -109,7 +114,9 @@ func (a *analysis) predecessorOf(created *plan.Instance) *plan.Instance {
 	return best[0]
 }
 
-// renameCandidates returns the destroyed instances that share the rarest of a created one's written strings.
+// renameCandidates returns the destroyed instances that a created instance may have been renamed from. Of the strings
+// in the created instance's configuration, it picks the one that the fewest destroyed instances contain, and
+// returns those instances.
 func (a *analysis) renameCandidates(created *plan.Instance) []*plan.Instance {
 	typeName := created.Addr.Resource.Type
 	candidates := a.renames.byType[typeName]
@@ -127,7 +134,8 @@ func (a *analysis) renameCandidates(created *plan.Instance) []*plan.Instance {
 	return candidates[:min(len(candidates), maxRenameCandidates)]
 }
 
-// addressLikeness decides among several destroyed objects that all fit.
+// addressLikeness scores how similar two addresses are, with one point each for the same instance keys, the same
+// resource name and the same module. It breaks the tie when several destroyed objects match one created object.
 func addressLikeness(old, created *plan.Instance) (likeness int) {
 	for _, isAlike := range []bool{
 		typeAndInstanceKeys(old) == typeAndInstanceKeys(created), old.Addr.Resource == created.Addr.Resource, old.Addr.Module.String() == created.Addr.Module.String(),
@@ -139,14 +147,16 @@ func addressLikeness(old, created *plan.Instance) (likeness int) {
 	return likeness
 }
 
-// isSameObject reports whether moving the old object to the new address would leave no change that the user did not write.
+// isSameObject reports whether a destroyed and a created instance describe the same remote object. That is so if, with
+// a moved block, the plan would show no change other than the user's own edits.
 func (a *analysis) isSameObject(old, created *plan.Instance) bool {
 	block := a.Today.Block(created)
 	ignored := a.resourceOf(created).IgnoreChangesPaths()
 	isNamed := len(stringsIn(block.Value())) > 0 || !block.Value().IsWhollyKnown()
 	switch {
 	case !isNamed && typeAndInstanceKeys(old) != typeAndInstanceKeys(created) && old.Addr.Key != addrs.NoKey && created.Addr.Key != addrs.NoKey:
-		// Nothing but the key tells such objects apart, as with one password for each person.
+		// The configuration has no string that identifies the object, so different instance keys mean different
+		// objects. An example is a random_password with one instance for each user.
 		return false
 	case block.Value().LengthInt() == 0 && old.Addr.Resource != created.Addr.Resource && holdsNoData(created):
 		return false
@@ -169,12 +179,14 @@ func (a *analysis) isSameObject(old, created *plan.Instance) bool {
 	return true
 }
 
-// holdsNoData reports whether a resource is one of the two that exist only to run provisioners or to set off others.
+// holdsNoData reports whether an instance is a null_resource or a terraform_data. Those exist only to run provisioners
+// or to trigger changes in other resources.
 func holdsNoData(instance *plan.Instance) bool {
 	return instance.Addr.Resource.Type == "terraform_data" || instance.Addr.Resource.Type == "null_resource"
 }
 
-// hasSameName reports whether a block writes the name that is an object's id. Both cannot exist, so they are one object.
+// hasSameName reports whether the new block sets name, bucket or identifier to the id of the old object. Two objects
+// cannot have the same id, so the block must describe the old object.
 func hasSameName(old *plan.Instance, block *source.Block) bool {
 	id := cty.StringVal(compare.ID(old.Refreshed()))
 	return slices.ContainsFunc([]string{"name", "bucket", "identifier"}, func(name string) bool {
@@ -182,8 +194,8 @@ func hasSameName(old *plan.Instance, block *source.Block) bool {
 	})
 }
 
-// becomesOldValue reports whether an unknown argument would be what the old object has, once the resources that it is
-// made from are moved too.
+// becomesOldValue takes an argument of a renamed resource that is planned as unknown. It reports whether the argument
+// would keep its old value if the renamed resources that it refers to were given moved blocks too.
 func (a *analysis) becomesOldValue(argument *Argument) bool {
 	for _, origin := range a.tracerAgainst(nil).TraceSlot(argument.Place.Slot, source.Slot{}, "") {
 		upstream := a.byAddress[origin.Instance]
@@ -202,8 +214,9 @@ func (a *analysis) becomesOldValue(argument *Argument) bool {
 	return !argument.Have.IsNull()
 }
 
-// renameCause returns the cause for the smallest move that turns one address into the other: that of a module if the
-// rest of the address stays, and of a whole block if the keys stay.
+// renameCause returns the cause that reports a rename, and adds to it the simplest moved block that covers the rename.
+// That block moves a whole module if the rest of the address is unchanged, and a whole resource if the instance
+// keys are unchanged.
 func (a *analysis) renameCause(old, created *plan.Instance) *Cause {
 	from, to := levelsOf(old.Addr), levelsOf(created.Addr)
 	isSame := func(a, b addressLevel) bool { return a.name == b.name && addrs.KeyText(a.key) == addrs.KeyText(b.key) }
@@ -229,24 +242,25 @@ func (a *analysis) renameCause(old, created *plan.Instance) *Cause {
 	return rename
 }
 
-// renameMove is one moved block that a cause already lists.
+// renameMove is a map key that records that a cause already suggests a certain moved block, so that the block is
+// not suggested twice.
 type renameMove struct {
 	cause *Cause
 	move  Move
 }
 
-func addressOf(levels []addressLevel, omitsLastKey bool) string {
-	steps := make([]string, len(levels))
-	for i, l := range levels {
+func addressOf(segments []addressLevel, omitsLastKey bool) string {
+	steps := make([]string, len(segments))
+	for i, l := range segments {
 		steps[i] = l.name
-		if i < len(levels)-1 || !omitsLastKey {
+		if i < len(segments)-1 || !omitsLastKey {
 			steps[i] += addrs.KeyText(l.key)
 		}
 	}
 	return strings.Join(steps, ".")
 }
 
-// withoutRenamedReferences drops the edits that only make an argument refer to a renamed resource by its new name.
+// withoutRenamedReferences drops the edits that only update a reference to use the new name of a renamed resource.
 func (a *analysis) withoutRenamedReferences(edits []*trace.Origin, argument *Argument) []*trace.Origin {
 	readsRenamed := slices.ContainsFunc(argument.Sources, func(origin *trace.Origin) bool {
 		return a.renames.causeOf[a.byAddress[origin.Instance]] != nil

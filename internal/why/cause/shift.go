@@ -13,15 +13,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// indexShifts holds the blocks whose count has moved values along from one index to another.
+// indexShifts records the blocks with count in which instances take over the values of other indexes, as happens when
+// an element is removed from the middle of a list.
 type indexShifts struct {
-	// byBlock holds the cause by the address of the resource block or module call, within its module instance.
+	// byBlock maps the address of a resource or module block whose count indexes have shifted to the cause that reports
+	// the shift. The address includes the instance keys of the enclosing modules.
 	byBlock map[string]*Cause
-	// byInstance holds the cause for each instance that gets the values of another index.
+	// byInstance maps each resource instance that takes over the values of another count index to the cause that
+	// reports the shift.
 	byInstance map[*plan.Instance]*Cause
 }
 
-// countSeries is the changing instances whose addresses differ in just one index of a count.
+// countSeries is a group of changing resource instances whose addresses differ only in one count index, such as
+// aws_subnet.a[0] and aws_subnet.a[1].
 type countSeries struct {
 	// counted is the block that has the count.
 	counted addressLevel
@@ -32,7 +36,7 @@ func (a *analysis) findShifts() *indexShifts {
 	found := &indexShifts{byBlock: map[string]*Cause{}, byInstance: map[*plan.Instance]*Cause{}}
 	for _, s := range a.changingSeries() {
 		var shifted []*plan.Instance
-		// If the search breaks down, each instance is explained by itself.
+		// Ignore a panic in the search for shifted indexes. The change of each instance is then explained separately.
 		_ = parallel.Guard(func() error { shifted = a.shiftedMembers(s); return nil })
 		if len(shifted) == 0 {
 			continue
@@ -55,7 +59,8 @@ func (a *analysis) findShifts() *indexShifts {
 	return found
 }
 
-// addEditedList finds the edit that has made a series longer or shorter, and makes it the origin of the shift.
+// addEditedList finds the edit that changed a count, such as an element removed from a list, and stores that
+// edit in shift.Origin.
 func (a *analysis) addEditedList(shift *Cause, s *countSeries) {
 	for _, instance := range s.members {
 		if instance.Action != plan.Create && instance.Action != plan.Destroy {
@@ -96,10 +101,12 @@ func (a *analysis) changingSeries() []*countSeries {
 	return slices.DeleteFunc(all, func(s *countSeries) bool { return len(s.members) < 2 })
 }
 
-// shiftedMembers returns the instances of a series that get what another index has had. Values may coincide, so it
-// counts only if the series also grows or shrinks, or if all of its changes are such exchanges.
+// shiftedMembers returns the instances whose planned values are the old values of another index of the same count.
+// Values can match by chance, so it returns nil unless the count also grows or shrinks, or every changing instance
+// takes the values of another index.
 func (a *analysis) shiftedMembers(s *countSeries) []*plan.Instance {
-	// holders holds the members by each string that their objects have, and is filled on first use.
+	// holders maps each string in the refreshed objects to the instances that contain the string. It is filled
+	// on first use.
 	var holders map[string][]*plan.Instance
 	var shifted []*plan.Instance
 	changesLength := false
@@ -136,7 +143,8 @@ func (a *analysis) shiftedMembers(s *countSeries) []*plan.Instance {
 	return nil
 }
 
-// writtenStringChanges returns the written arguments of an instance that get a new, known value with a string in it.
+// writtenStringChanges returns an instance's changed arguments that the configuration sets, and whose new value is
+// known and contains a string. It leaves out drift, and differences in formatting only.
 func (a *analysis) writtenStringChanges(instance *plan.Instance) []*Argument {
 	var arguments []*Argument
 	for _, difference := range instance.Differences() {

@@ -16,23 +16,25 @@ import (
 
 // Block is the body of one resource instance, or one block nested in it, with its dynamic blocks expanded.
 type Block struct {
-	// Frame is where the block's expressions are evaluated.
+	// Frame is the scope in which the block's expressions are evaluated: the module instance, with the values of each,
+	// count and any dynamic block's iterator.
 	Frame     *eval.Frame
 	Header    hcl.Range
 	Arguments hcl.Attributes
-	// Nested holds the blocks of each type, in the order in which the engine would give them to the provider.
+	// Nested holds the nested blocks by block type, in the order in which Terraform would send them to the provider.
 	Nested map[string][]*Block
 	// ForEachs holds the for_each of each dynamic block, by the type of the blocks that it generates.
 	ForEachs map[string][]hcl.Expression
 	// IsGenerated is set for a block that a dynamic block has generated.
 	IsGenerated bool
 
-	// hasUnknownBlocks holds the types for which some for_each is not known.
+	// hasUnknownBlocks holds the nested block types that have a dynamic block whose for_each value is unknown.
 	hasUnknownBlocks map[string]bool
 	value            cty.Value
 }
 
-// readBlock takes a schema, which may be nil. Only a body in the JSON syntax needs one.
+// readBlock reads the arguments and nested blocks of an HCL body, and expands its dynamic blocks. schema may be nil,
+// and is needed only for a body in the JSON syntax.
 func (v *Version) readBlock(frame *eval.Frame, body hcl.Body, header hcl.Range, schema *protocol.Block) *Block {
 	content, isRead := v.bodies[body]
 	if !isRead {
@@ -63,14 +65,15 @@ func (v *Version) readBlock(frame *eval.Frame, body hcl.Body, header hcl.Range, 
 	return block
 }
 
-// schemaToReadWith makes a schema from the names that a body writes. The JSON syntax does not tell a block from an
-// argument, so there the provider's schema is used if it is at hand.
-func schemaToReadWith(body hcl.Body, fromProvider *protocol.Block) *protocol.Block {
+// schemaToReadWith returns the schema with which to decode an HCL body. It normally builds one from the argument and
+// block names in the body itself. The JSON syntax does not distinguish blocks from arguments, so for JSON it returns
+// the provider's schema, if there is one.
+func schemaToReadWith(body hcl.Body, providerSchema *protocol.Block) *protocol.Block {
 	fields := map[string]*protocol.Field{}
 	for _, layer := range config.SplitIntoBaseAndOverrides(body) {
 		native, isNative := layer.(*hclsyntax.Body)
-		if !isNative && fromProvider != nil {
-			return fromProvider
+		if !isNative && providerSchema != nil {
+			return providerSchema
 		}
 		attributes, _ := layer.JustAttributes()
 		for name := range attributes {
@@ -90,14 +93,15 @@ func schemaToReadWith(body hcl.Body, fromProvider *protocol.Block) *protocol.Blo
 	return protocol.NewBlock(slices.Collect(maps.Values(fields))...)
 }
 
-// Names returns the names of the arguments and the types of the blocks that the block writes, in order.
+// Names returns the sorted names of the arguments and nested block types that appear in the block.
 func (b *Block) Names() []string {
 	names := slices.Concat(slices.Collect(maps.Keys(b.Arguments)), slices.Collect(maps.Keys(b.Nested)), slices.Collect(maps.Keys(b.ForEachs)))
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// Value returns all that the block writes, as an object. It has no attribute for what is left out.
+// Value returns the block's evaluated arguments and nested blocks as one object. Arguments that the block does not set
+// are absent from the object.
 func (b *Block) Value() cty.Value {
 	if b.value.Type() == cty.NilType {
 		values := map[string]cty.Value{}
@@ -109,7 +113,8 @@ func (b *Block) Value() cty.Value {
 	return b.value
 }
 
-// ValueOf returns the value of one argument, or a tuple of the blocks of one type. It is null if neither is written.
+// ValueOf returns the value of the named argument, or a tuple of the nested blocks of the named type. It returns null
+// if the block has neither.
 func (b *Block) ValueOf(name string) cty.Value {
 	switch {
 	case b.Arguments[name] != nil:
@@ -131,19 +136,19 @@ func valuesOf(blocks []*Block) []cty.Value {
 	return values
 }
 
-// PairBlocks returns, for each of today's blocks of one type, the index of the earlier block that it corresponds to,
-// or -1 if it was added. Blocks that write the same values pair first, then those that are much alike, and then,
-// if as many are left on both sides, the rest in their order.
-func PairBlocks(now, then []*Block) []int {
-	partners := compare.MatchElements(valuesOf(now), valuesOf(then))
+// PairBlocks matches the nested blocks of one type in the current configuration with those in an earlier version. For
+// each current block it returns the index of the matching earlier block, or -1 if the block is new. Equal blocks are
+// matched first, and then similar ones. If both versions have the same number of blocks, the rest are matched in order.
+func PairBlocks(current, earlier []*Block) []int {
+	partners := compare.MatchElements(valuesOf(current), valuesOf(earlier))
 	var left []int
-	for index := range then {
+	for index := range earlier {
 		if !slices.Contains(partners, index) {
 			left = append(left, index)
 		}
 	}
 	for i := range partners {
-		if partners[i] < 0 && len(now) == len(then) {
+		if partners[i] < 0 && len(current) == len(earlier) {
 			partners[i] = left[0]
 			left = left[1:]
 		}

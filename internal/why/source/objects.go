@@ -10,7 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/plan"
 )
 
-// instanceObjects holds one object of each resource instance, by the address of its resource in its module instance.
+// instanceObjects supplies the values that references to resources evaluate to. It indexes the plan's instances by
+// resource address, and objectOf chooses which value of an instance to use, such as the planned one.
 type instanceObjects struct {
 	byResource map[string][]keyedInstance
 	objectOf   func(*plan.Instance) cty.Value
@@ -28,7 +29,8 @@ func newObjects(p *plan.Plan, objectOf func(*plan.Instance) cty.Value) *instance
 		o.byResource[resource] = append(o.byResource[resource], keyedInstance{address.Key, instance})
 	}
 	for _, instance := range p.Instances {
-		// An earlier revision may know a moved object by its old address. A later entry for a key wins.
+		// Also register a moved instance under its old address, which an earlier Git revision may refer to. If another
+		// instance now has that address, the next loop adds it, and it takes precedence.
 		if instance.IsMoved {
 			add(instance.PreviousAddr, instance)
 		}
@@ -66,6 +68,6 @@ func storedObject(instance *plan.Instance) cty.Value {
 	if stored := instance.Stored(); stored.IsKnown() || instance.Action == plan.Read {
 		return stored
 	}
-	// Nothing says what this data source returned before, so it is taken to have returned the same.
+	// The previous result of this data source is not known, so assume that it was the same as the current result.
 	return instance.Planned()
 }

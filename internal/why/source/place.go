@@ -8,35 +8,40 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Slot is one argument of a block, perhaps only one key of it, or all the nested blocks of one type.
+// Slot identifies a part of a block that can be compared between two versions of a configuration. The part is one
+// argument, one map key within an argument, or all the nested blocks of one type.
 type Slot struct {
 	Block *Block
 	Name  string
-	// Keys lead into the argument's maps and objects. They stop before any list or set.
+	// Keys are the map keys and attribute names that select a value inside the argument. They never include an index
+	// into a list or a set.
 	Keys []cty.Value
 }
 
-// Value returns what the source writes in the slot.
+// Value returns the configured value of the argument, map key or nested blocks that s identifies.
 func (s Slot) Value() cty.Value {
 	value, _ := PartAt(s.Block.ValueOf(s.Name), s.Keys)
 	return value
 }
 
-// Place is where the source writes one part of a planned object.
+// Place says where in the configuration an attribute of a planned resource is set, and to what value.
 type Place struct {
 	Slot
-	// SlotSteps is how many steps of the part's path lead to the slot.
+	// SlotSteps is how many leading steps of the attribute path lead to the argument, map key or block type that the
+	// embedded Slot identifies.
 	SlotSteps int
-	// Written is what the source gives for the whole path. It is null if the source leaves the part out.
+	// Written is the configured value at the full attribute path. It is null if the configuration does not set it.
 	Written cty.Value
-	// At is the nearest thing that is written: at worst, the header of the resource.
+	// At is the source range of the closest enclosing expression or block that the configuration contains. If there is
+	// nothing closer, it is the header of the resource block.
 	At hcl.Range
-	// SpelledSteps is how many steps of the path the resource's own block spells out.
+	// SpelledSteps is how many leading steps of the attribute path appear literally in the resource block, as opposed
+	// to coming from a variable or another expression.
 	SpelledSteps int
 	// IsLiteral is set if the expression at At is a constant.
 	IsLiteral bool
 
-	// route leads from the resource's block to the slot's.
+	// route lists the nested blocks on the way from the resource block down to the block that holds the attribute.
 	route []routeStep
 }
 
@@ -44,11 +49,11 @@ type Place struct {
 type routeStep struct {
 	Slot
 	index int
-	// steps is how many steps of the path lead to the nested blocks of that type.
+	// steps is how many leading steps of the attribute path lead to this type of nested block.
 	steps int
 }
 
-// Locate follows a path of a planned object through the block. The path must not be empty.
+// Locate finds where the block sets the attribute at the given path of the planned object. The path must not be empty.
 func (b *Block) Locate(planned cty.Value, path cty.Path) Place {
 	place := Place{Slot: Slot{Block: b}, At: b.Header}
 	for {
@@ -97,7 +102,8 @@ func indexOf(step cty.PathStep) int {
 	return int(index)
 }
 
-// enterArgument follows the rest of the path through an argument's value, and as far as it can through its expression.
+// enterArgument follows the remaining steps of an attribute path into an argument, and sets p.Written to the value
+// there. It also narrows p.At to the matching element, as far as the argument is written as literal objects and lists.
 func (p *Place) enterArgument(attribute *hcl.Attribute, planned cty.Value, path cty.Path) {
 	p.At = attribute.NameRange
 	p.SpelledSteps = p.SlotSteps
@@ -126,22 +132,22 @@ func (p *Place) enterArgument(attribute *hcl.Attribute, planned cty.Value, path 
 	_, p.IsLiteral = config.ConstantValue(expr)
 }
 
-// Counterpart returns the slot of the place as an earlier version of the resource's block has it. If that version has
-// another number of blocks on the way, it returns the slot of those blocks in both versions instead.
-// steps is how many steps of the path lead to the slots.
-func (p Place) Counterpart(earlier *Block) (now, then Slot, steps int) {
+// Counterpart returns the argument at this location in the current resource block, and the matching argument in an
+// earlier version of the block. If an enclosing nested block was added, removed or reordered, it returns all the nested
+// blocks of that type instead. pathSteps is how many steps of the attribute path lead to what it returns.
+func (p Place) Counterpart(earlierBlock *Block) (currentPart, earlierPart Slot, pathSteps int) {
 	for _, step := range p.route {
 		blocks := step.Block.Nested[step.Name]
-		candidates := earlier.Nested[step.Name]
+		candidates := earlierBlock.Nested[step.Name]
 		if len(blocks) != len(candidates) {
-			return step.Slot, Slot{Block: earlier, Name: step.Name}, step.steps
+			return step.Slot, Slot{Block: earlierBlock, Name: step.Name}, step.steps
 		}
 		partner := PairBlocks(blocks, candidates)[step.index]
 		if partner != step.index && Same(blocks[step.index].Value(), candidates[partner].Value()) {
-			// The block has only changed its position.
-			return step.Slot, Slot{Block: earlier, Name: step.Name}, step.steps
+			// The nested block has the same content at another position, so compare the whole list of blocks.
+			return step.Slot, Slot{Block: earlierBlock, Name: step.Name}, step.steps
 		}
-		earlier = candidates[partner]
+		earlierBlock = candidates[partner]
 	}
-	return p.Slot, Slot{Block: earlier, Name: p.Name, Keys: p.Keys}, p.SlotSteps
+	return p.Slot, Slot{Block: earlierBlock, Name: p.Name, Keys: p.Keys}, p.SlotSteps
 }

@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	// MaxRevisions is how many of the commits that changed the configuration are looked at.
+	// MaxRevisions limits how many Git commits are examined. Only commits that changed the configuration count.
 	MaxRevisions = 50
-	// maxBranches is how many of the branches that are not merged are looked at.
+	// maxBranches limits how many unmerged Git branches are examined.
 	maxBranches = 20
 )
 
-// Revisions gives the earlier versions of a project that Git holds. Each is read only when it is first needed.
+// Revisions gives access to the earlier versions of a configuration in Git. Each version is loaded on first use.
 type Revisions struct {
 	// Since is the revision that the user named as the one that was last applied. It may be nil.
 	Since *Revision
@@ -38,22 +38,23 @@ type Revisions struct {
 // Revision is one commit of the project's repository.
 type Revision struct {
 	commit *revision.Commit
-	// Version returns the configuration of the commit, with the objects that the state holds. It returns nil if the
-	// commit does not have the root module, or if that cannot be read.
+	// Version returns the commit's configuration, evaluated with the resource values in the state. It returns nil if
+	// the commit lacks the root module, or if the module cannot be loaded.
 	Version func() *Version
 }
 
-// Name is what a message calls the revision.
+// Name returns the name by which messages to the user refer to the revision.
 func (r *Revision) Name() string { return r.commit.Name }
 
 // IsUnreadable reports whether the repository lacks some file of the revision, as a partial clone may.
 func (r *Revision) IsUnreadable() bool { return r.commit.IsIncomplete }
 
-// OpenRevisions reads the repository around the project. since may be empty. Outside a repository there are no
-// revisions, which is an error only if since names one. Call Close when done.
-func OpenRevisions(ctx context.Context, project *Project, today *Version, since string) (*Revisions, error) {
+// OpenRevisions opens the Git repository that contains the root module. since is the revision named with --since, or
+// "". If there is no repository, the result has no revisions, and that is an error only if since is set. Call
+// Close when done.
+func OpenRevisions(ctx context.Context, project *Project, current *Version, since string) (*Revisions, error) {
 	none := func() []*Revision { return nil }
-	r := &Revisions{project: project, today: today, ancestors: none, branches: none, isShallow: func() bool { return true }}
+	r := &Revisions{project: project, today: current, ancestors: none, branches: none, isShallow: func() bool { return true }}
 	repository, err := revision.Open(ctx, project.Home)
 	if err != nil {
 		if since == "" {
@@ -78,7 +79,7 @@ func OpenRevisions(ctx context.Context, project *Project, today *Version, since 
 	return r, nil
 }
 
-// Close ends the reading of the repository.
+// Close releases the Git repository, if one was opened.
 func (r *Revisions) Close() {
 	if r.repository != nil {
 		r.repository.Close()
@@ -91,7 +92,8 @@ func (r *Revisions) Ancestors() []*Revision { return r.ancestors() }
 // Branches returns the tips of the branches that HEAD does not contain. Somebody may have applied one of them.
 func (r *Revisions) Branches() []*Revision { return r.branches() }
 
-// IsShallow reports whether older commits are missing, so that nothing follows from not finding a value.
+// IsShallow reports whether older commits are missing, as in a shallow clone. Failing to find a value in the commits
+// then does not prove that it was never configured.
 func (r *Revisions) IsShallow() bool { return r.isShallow() }
 
 // IsCommitted reports whether HEAD has a file, given its name relative to the root module or its absolute path.
@@ -103,7 +105,8 @@ func (r *Revisions) IsCommitted(name string) bool {
 	return exists
 }
 
-// inWorkTree returns the absolute path at which the repository has a file of the project.
+// inWorkTree returns the absolute path of a file in the Git work tree. name is either absolute or relative to
+// the root module.
 func (p *Project) inWorkTree(name string) string {
 	if relative, err := filepath.Rel(p.Root, name); err == nil && filepath.IsAbs(name) && filepath.IsLocal(relative) {
 		name = relative
@@ -127,7 +130,7 @@ func (r *Revisions) listAncestors(ctx context.Context) []*Revision {
 	}
 	slices.Sort(paths)
 	commits := r.repository.Log(ctx, MaxRevisions, slices.Compact(paths))
-	// The newest of these commits has the same configuration as HEAD.
+	// Skip the first commit of the log, because it has the same configuration as HEAD.
 	return append([]*Revision{r.head}, r.newRevisions(commits[min(1, len(commits)):])...)
 }
 
@@ -143,7 +146,7 @@ func (r *Revisions) newRevision(commit *revision.Commit) *Revision {
 	return &Revision{commit: commit, Version: sync.OnceValue(func() *Version { return r.load(commit) })}
 }
 
-// commitFiles gives the loader the files of a commit, by their names relative to the root module.
+// commitFiles lets the configuration loader read files from a Git commit. File names are relative to the root module.
 type commitFiles struct {
 	project *Project
 	commit  *revision.Commit
@@ -169,7 +172,8 @@ func (r *Revisions) load(commit *revision.Commit) *Version {
 		if content, exists := files.ReadFile(name); exists || r.IsCommitted(name) {
 			return content, exists
 		}
-		// No revision has this file, as with one that Git ignores or that init downloaded.
+		// The file is not in Git, for example because it is ignored or was downloaded by `terraform init`. Use
+		// its current content.
 		return r.today.ReadFile(name)
 	}
 	if lock, exists := files.ReadFile(install.LockFile); exists {
@@ -189,8 +193,8 @@ func ProviderVersionsIn(lockFile []byte) map[string]string {
 	return versions
 }
 
-// assignmentsIn returns the values that the root variables had in a commit. Whatever no revision holds, such as a
-// -var option or a variable file that Git ignores, is taken to have been as it is today.
+// assignmentsIn returns the values that the root module's variables had in a commit. A value that Git does not track,
+// such as one from a -var option or an ignored variable file, is assumed to have been the same as now.
 func (r *Revisions) assignmentsIn(files commitFiles) map[string]Assignment {
 	assignments := map[string]Assignment{}
 	names, _ := files.ReadDir(".")

@@ -10,23 +10,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// IsKeyed reports whether a value is a map or an object that can be looked into.
+// IsKeyed reports whether a value is a known, non-null map or object.
 func IsKeyed(value cty.Value) bool {
 	return compare.IsKnownNonNull(value) && (value.Type().IsObjectType() || value.Type().IsMapType())
 }
 
-// IsOrdered reports whether a value is a list or a tuple that can be looked into.
+// IsOrdered reports whether a value is a known, non-null list or tuple.
 func IsOrdered(value cty.Value) bool {
 	return compare.IsKnownNonNull(value) && (value.Type().IsListType() || value.Type().IsTupleType())
 }
 
-// IsSequence reports whether a value is a list, a tuple or a set that can be looked into.
+// IsSequence reports whether a value is a known, non-null list, tuple or set.
 func IsSequence(value cty.Value) bool {
 	return IsOrdered(value) || compare.IsKnownNonNull(value) && value.Type().IsSetType()
 }
 
-// Same reports whether two values are known to be the same once the engine has converted them to one type.
-// A tuple is thus the same as a list of its elements, and "5" the same as 5.
+// Same reports whether two values are known, and would be equal after Terraform's automatic type conversion. For
+// example, a tuple equals a list with the same elements, and "5" equals 5.
 func Same(a, b cty.Value) bool {
 	switch {
 	case !a.IsKnown() || !b.IsKnown():
@@ -44,7 +44,7 @@ func Same(a, b cty.Value) bool {
 	}
 }
 
-// KeysOfEither returns the keys that either of two maps or objects has, in order.
+// KeysOfEither returns the sorted union of the keys of two maps or objects.
 func KeysOfEither(a, b cty.Value) []cty.Value {
 	var names []string
 	for _, value := range []cty.Value{a, b} {
@@ -61,8 +61,8 @@ func KeysOfEither(a, b cty.Value) []cty.Value {
 	return keys
 }
 
-// Part returns the element or attribute of a value that a key selects, as an index expression does.
-// It is null if there is none, and unknown if the value is.
+// Part returns value[key], as an HCL index expression would. It returns null if there is no such element or attribute,
+// and an unknown value if value itself is unknown.
 func Part(value, key cty.Value) cty.Value {
 	switch {
 	case !value.IsKnown():
@@ -78,8 +78,9 @@ func Part(value, key cty.Value) cty.Value {
 	return compare.Absent
 }
 
-// PartAt follows several keys. It stops at a set, whose elements have no keys, and returns how many it has followed.
-func PartAt(value cty.Value, keys []cty.Value) (part cty.Value, followed int) {
+// PartAt returns value[keys[0]][keys[1]] and so on, together with the number of keys that it used. It stops early at an
+// unknown key or at a set, since the elements of a set have no keys.
+func PartAt(value cty.Value, keys []cty.Value) (nested cty.Value, keysUsed int) {
 	for i, key := range keys {
 		if value.Type().IsSetType() || !key.IsKnown() {
 			return value, i
@@ -89,49 +90,53 @@ func PartAt(value cty.Value, keys []cty.Value) (part cty.Value, followed int) {
 	return value, len(keys)
 }
 
-// IsHeldBy reports whether an object holds all that was written, in any spelling. Whatever else the object holds
-// does not count, since a provider fills in what a configuration leaves out. A list has to be of the same length.
-func IsHeldBy(written, held cty.Value) bool {
+// IsHeldBy reports whether an actual value contains everything in a configured value, ignoring differences in
+// formatting. Extra attributes in the actual value are allowed, since providers fill in what a configuration omits.
+// Lists must have the same length.
+func IsHeldBy(configured, actual cty.Value) bool {
 	switch {
-	case !written.IsKnown() || !held.IsKnown():
+	case !configured.IsKnown() || !actual.IsKnown():
 		return false
-	case compare.IsEmpty(written) && compare.IsEmpty(held):
+	case compare.IsEmpty(configured) && compare.IsEmpty(actual):
 		return true
-	case written.IsNull() || held.IsNull():
+	case configured.IsNull() || actual.IsNull():
 		return false
-	case IsKeyed(written) && IsKeyed(held):
-		for key, part := range written.Elements() {
-			if !part.IsNull() && !IsHeldBy(part, Part(held, key)) {
+	case IsKeyed(configured) && IsKeyed(actual):
+		for key, part := range configured.Elements() {
+			if !part.IsNull() && !IsHeldBy(part, Part(actual, key)) {
 				return false
 			}
 		}
 		return true
-	case IsSequence(written) && IsKeyed(held):
-		// A block that may be written only once is stored as an object.
-		return written.LengthInt() == 1 && IsHeldBy(written.AsValueSlice()[0], held)
-	case IsSequence(written) && IsSequence(held):
-		return written.LengthInt() == held.LengthInt() && areAllHeld(written.AsValueSlice(), held.AsValueSlice())
-	case spelling.Same(written, held):
+	case IsSequence(configured) && IsKeyed(actual):
+		// A nested block is always configured as a list here, but the state holds it as a single object if the schema
+		// allows only one such block.
+		return configured.LengthInt() == 1 && IsHeldBy(configured.AsValueSlice()[0], actual)
+	case IsSequence(configured) && IsSequence(actual):
+		return configured.LengthInt() == actual.LengthInt() && areAllHeld(configured.AsValueSlice(), actual.AsValueSlice())
+	case spelling.Same(configured, actual):
 		return true
 	}
-	document := spelling.Document(written)
-	return !document.IsNull() && IsHeldBy(document, spelling.Document(held))
+	document := spelling.Document(configured)
+	return !document.IsNull() && IsHeldBy(document, spelling.Document(actual))
 }
 
-// areAllHeld looks for each element at its own index first, so that it takes linear time unless the order differs.
-func areAllHeld(written, held []cty.Value) bool {
-	for i, element := range written {
+// areAllHeld reports whether each configured element is contained in some actual element. It tries the same index
+// first, so it takes linear time unless the order differs.
+func areAllHeld(configured, actual []cty.Value) bool {
+	for i, element := range configured {
 		isHolder := func(candidate cty.Value) bool { return IsHeldBy(element, candidate) }
-		if !isHolder(held[i]) && !slices.ContainsFunc(held, isHolder) {
+		if !isHolder(actual[i]) && !slices.ContainsFunc(actual, isHolder) {
 			return false
 		}
 	}
 	return true
 }
 
-// likeliestElement returns the index of the written element that an element of the plan was made from. The order of a
-// set is not the written one, so it goes by the values that they share. preferred wins a tie, and may be -1.
-func likeliestElement(written []cty.Value, planned cty.Value, preferred int) int {
+// likeliestElement returns the index of the configured element that a planned element most likely came from. It picks
+// the one with the most values in common, because a set does not keep the configured order. indexOnTie is chosen if
+// there is a tie, and may be -1 for no preference.
+func likeliestElement(configured []cty.Value, planned cty.Value, indexOnTie int) int {
 	facts := namedPrimitivesIn(planned)
 	score := func(element cty.Value) (shared int) {
 		for fact := range namedPrimitivesIn(element) {
@@ -144,11 +149,11 @@ func likeliestElement(written []cty.Value, planned cty.Value, preferred int) int
 		return shared
 	}
 	best := 0
-	if preferred >= 0 && preferred < len(written) {
-		best = preferred
+	if indexOnTie >= 0 && indexOnTie < len(configured) {
+		best = indexOnTie
 	}
-	bestScore := score(written[best])
-	for i, element := range written {
+	bestScore := score(configured[best])
+	for i, element := range configured {
 		if own := score(element); own > bestScore {
 			best = i
 			bestScore = own
@@ -157,13 +162,15 @@ func likeliestElement(written []cty.Value, planned cty.Value, preferred int) int
 	return best
 }
 
-// namedPrimitivesIn returns each primitive in a value together with the name of the attribute that holds it.
+// namedPrimitivesIn returns the set of strings, numbers and bools inside a value, each as "name=value", where name is
+// that of the attribute that holds it.
 func namedPrimitivesIn(value cty.Value) map[string]bool {
 	facts := map[string]bool{}
 	for path, leaf := range compare.Leaves(value) {
 		name := ""
 		for _, step := range path {
-			// The key of a step into a set of strings is the leaf itself, and no name.
+			// In a set of strings, the key of a path step is the element itself. Do not mistake it for
+			// an attribute name.
 			if key := compare.StepKey(step); key.Type() == cty.String && !key.RawEquals(leaf) {
 				name = key.AsString()
 			}

@@ -14,25 +14,25 @@ import (
 // maxVariableFiles is how many variable files are compared with a saved plan.
 const maxVariableFiles = 200
 
-// LikelyVariableFiles returns the -var-file that a saved plan was most likely made with, since the plan does not say.
-// It looks in the root module and the folders directly below it for the file whose values the plan all has.
-// It returns none unless one file sets more of the plan's variables than any other.
-func LikelyVariableFiles(root string, module *config.Module, made *plan.Plan) []string {
+// LikelyVariableFiles guesses which -var-file a saved plan was made with, since the plan does not record that. It
+// searches the root module's folder and its direct subfolders for variable files whose values all agree with the plan.
+// It returns the one that sets the most variables, or nothing if there is a tie.
+func LikelyVariableFiles(rootDir string, module *config.Module, savedPlan *plan.Plan) []string {
 	var names []string
 	for _, pattern := range []string{"*.tfvars", "*.tfvars.json", "*/*.tfvars", "*/*.tfvars.json"} {
-		found, _ := fs.Glob(os.DirFS(root), pattern)
+		found, _ := fs.Glob(os.DirFS(rootDir), pattern)
 		names = append(names, found...)
 	}
-	automatic := config.AutomaticVarFiles(root)
+	automatic := config.AutomaticVarFiles(rootDir)
 	var best []string
 	most := 0
 	for _, name := range names[:min(len(names), maxVariableFiles)] {
-		if info, err := os.Stat(filepath.Join(root, name)); err != nil || !info.Mode().IsRegular() || slices.Contains(automatic, path.Clean(name)) {
+		if info, err := os.Stat(filepath.Join(rootDir, name)); err != nil || !info.Mode().IsRegular() || slices.Contains(automatic, path.Clean(name)) {
 			continue
 		}
-		assignments, diags := config.ReadVarFile(root, name, module)
+		assignments, diags := config.ReadVarFile(rootDir, name, module)
 		disagrees := slices.ContainsFunc(assignments, func(a config.VariableAssignment) bool {
-			planned, isInPlan := made.Variables[a.Name]
+			planned, isInPlan := savedPlan.Variables[a.Name]
 			return isInPlan && !isSameForVariable(module.Variables[a.Name], a.Value, planned)
 		})
 		switch {

@@ -1,5 +1,5 @@
-// Package source evaluates a configuration with the objects of a plan: as it is today, and as it was in earlier
-// Git revisions. Comparing two such versions shows what has made a value change.
+// Package source evaluates a Terraform configuration, using the resource values from a plan. It can evaluate both the
+// current configuration and earlier Git revisions of it. Comparing two of these shows what made a value change.
 package source
 
 import (
@@ -18,15 +18,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/plan"
 )
 
-// maxReadFileMiB is the size of the largest file that a function such as filesha256 is evaluated for.
+// maxReadFileMiB limits the size of the files that are read in order to evaluate functions such as filesha256.
 const maxReadFileMiB = 32
 
 // Project is a root module together with a plan that was made for it.
 type Project struct {
-	// Root is the absolute path of the root module, and StartDir that of the folder in which the engine was started.
+	// Root is the absolute path of the root module. StartDir is the absolute path of the folder in which
+	// Terraform was started.
 	Root, StartDir string
-	// Home is the folder at which Git knows the root module. It differs from Root under Terragrunt, which runs the
-	// engine in a copy.
+	// Home is the root module's folder in the Git work tree. It differs from Root under Terragrunt, which runs
+	// Terraform in a copy of that folder.
 	Home      string
 	Workspace string
 	Dialect   config.Dialect
@@ -39,9 +40,10 @@ type Project struct {
 	ProviderVersions map[string]string
 }
 
-// Version is one version of a configuration, evaluated with one set of objects. It is not safe for concurrent use.
+// Version is the current configuration or a Git revision of it, ready to be evaluated with either the planned resource
+// values or those in the state. It is not safe for concurrent use.
 type Version struct {
-	// Name is that of the Git revision, as a message gives it. It is empty for today's source.
+	// Name is the name of the Git revision, for use in messages. It is empty for the current configuration.
 	Name string
 	// Root is the absolute path of the root module.
 	Root  string
@@ -49,7 +51,8 @@ type Version struct {
 	World *eval.World
 	// Assignments holds the root variables that were given a value. The others have their defaults.
 	Assignments map[string]Assignment
-	// ProviderVersions is empty if the version has no lock file.
+	// ProviderVersions maps each provider's source address to its locked version. It is empty if this version of the
+	// configuration has no lock file.
 	ProviderVersions map[string]string
 	// ReadFile returns the content that a file has in this version, given its absolute path.
 	ReadFile func(name string) (content []byte, exists bool)
@@ -61,11 +64,12 @@ type Version struct {
 // Assignment is the value that a root variable was given.
 type Assignment struct {
 	Value cty.Value
-	// Attribute is the line of a variable file that gave it. It is nil for an option or an environment variable.
+	// Attribute is the line of a variable file that set the value. It is nil if the value came from a -var option or
+	// an environment variable.
 	Attribute *hcl.Attribute
 }
 
-// Today returns today's source with the objects that the plan will leave.
+// Today returns the current configuration, in which references to resources evaluate to their planned values.
 func (p *Project) Today() *Version {
 	files := map[string][]byte{}
 	readFile := func(name string) ([]byte, bool) {
@@ -79,7 +83,8 @@ func (p *Project) Today() *Version {
 	return today
 }
 
-// readRegularFileWithinLimit returns nil for anything but a regular file within the limit. A pipe is never opened.
+// readRegularFileWithinLimit returns a file's content, or nil if the file is unreadable, is larger than maxReadFileMiB,
+// or is not a regular file. It never opens a pipe.
 func readRegularFileWithinLimit(name string) []byte {
 	file, err := textfile.OpenRegular(name)
 	if err != nil {
@@ -93,18 +98,20 @@ func readRegularFileWithinLimit(name string) []byte {
 	return content
 }
 
-// BeforeThePlan returns today's source with the objects that the state held. Whatever differs between this version
-// and today's comes from another resource, from a data source or from a function such as timestamp.
-func (p *Project) BeforeThePlan(today *Version) *Version {
-	before := &Version{Tree: p.Tree, Assignments: today.Assignments, ProviderVersions: p.ProviderVersions, ReadFile: today.ReadFile}
+// BeforeThePlan returns the current configuration, in which references to resources evaluate to their values in the
+// state. So if an expression has another value here than with the planned values, the reason must be another resource,
+// a data source or a function such as timestamp().
+func (p *Project) BeforeThePlan(current *Version) *Version {
+	before := &Version{Tree: p.Tree, Assignments: current.Assignments, ProviderVersions: p.ProviderVersions, ReadFile: current.ReadFile}
 	before.start(p, newObjects(p.Plan, storedObject), pastResults)
 	return before
 }
 
-// start makes the version ready to evaluate. overrides replaces some of the language's functions.
-func (v *Version) start(p *Project, objects *instanceObjects, overrides map[string]function.Function) {
+// start prepares this version of the configuration for evaluating expressions. The functions in functionOverrides
+// replace the built-in Terraform functions of the same names.
+func (v *Version) start(p *Project, objects *instanceObjects, functionOverrides map[string]function.Function) {
 	functions := funcs.UnmarkedTable(p.Root, funcs.EngineRelease{Dialect: p.Dialect}, v.ReadFile)
-	maps.Copy(functions, overrides)
+	maps.Copy(functions, functionOverrides)
 	v.Root = p.Root
 	v.blocks = map[string]*Block{}
 	v.bodies = map[hcl.Body]config.Body{}
@@ -117,8 +124,9 @@ func (v *Version) start(p *Project, objects *instanceObjects, overrides map[stri
 	}
 }
 
-// pastResults stands in for the functions that give a new result on every run. An earlier run had known results,
-// which lets a comparison tell which of several unknown inputs reaches a value.
+// pastResults replaces the functions that give a new result on every run, such as timestamp(), by constants when the
+// past is evaluated. With known values for the past, a comparison can tell which of several unknown inputs
+// affects a value.
 var pastResults = map[string]function.Function{
 	"timestamp":     constantFunction("2000-01-01T00:00:00Z"),
 	"plantimestamp": constantFunction("2000-01-01T00:00:00Z"),
@@ -140,7 +148,8 @@ func constantFunction(text string) function.Function {
 	})
 }
 
-// todaysAssignments takes each value from the plan, and keeps a line of a variable file only if it gives that value.
+// todaysAssignments returns the values of the root module's variables, as the plan records them. Each also gets the
+// line of the variable file that sets it, but only if that line gives the same value as the plan.
 func (p *Project) todaysAssignments() map[string]Assignment {
 	assignments := map[string]Assignment{}
 	given := p.VariableFiles.Values()
@@ -149,7 +158,8 @@ func (p *Project) todaysAssignments() map[string]Assignment {
 		value, isInPlan := p.Plan.Variables[name]
 		switch {
 		case !isInPlan && isGiven:
-			// The plan leaves out an ephemeral variable.
+			// The variable was given a value but is not in the plan, as happens with ephemeral variables. Treat its
+			// value as unknown.
 			assignments[name] = Assignment{Value: cty.DynamicVal}
 		case !isInPlan:
 		case attribute != nil && isSameForVariable(variable, given[name], value):
@@ -168,8 +178,8 @@ func isSameForVariable(variable *config.Variable, a, b cty.Value) bool {
 	return errA == nil && errB == nil && Same(a, b)
 }
 
-// Resource returns the frame of an instance's module, and the resource's block there. The block is nil if this
-// version does not have it, and both are nil if it does not have that instance of the module.
+// Resource returns the evaluation scope of the module instance that contains a resource, and the resource's block. The
+// block is nil if this version of the configuration lacks it. Both are nil if it lacks the module instance.
 func (v *Version) Resource(address addrs.ResourceInstance) (*eval.Frame, *config.Resource) {
 	frame := v.World.ModuleFrame(address.Module)
 	if frame == nil {
@@ -178,8 +188,8 @@ func (v *Version) Resource(address addrs.ResourceInstance) (*eval.Frame, *config
 	return frame, frame.Module.Resources[address.Resource.String()]
 }
 
-// Block returns the configuration of a resource instance, or nil if this version has no such instance.
-// An instance that the plan moves is looked for under both of its addresses.
+// Block returns the evaluated block of a resource instance, or nil if this version of the configuration has no such
+// instance. If the plan moves the instance, both its new and its old address are tried.
 func (v *Version) Block(instance *plan.Instance) *Block {
 	if block, isKnown := v.blocks[instance.Address]; isKnown {
 		return block

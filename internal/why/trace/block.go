@@ -14,25 +14,26 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// TraceSlot returns the origins of an argument, or of the nested blocks of one type. then is the same slot in the earlier
-// version, and has no block for a tracer that has none. owner is the address of the resource block.
-func (t *Tracer) TraceSlot(now, then source.Slot, owner string) []*Origin {
-	if then.Block != nil && source.Same(now.Value(), then.Value()) {
+// TraceSlot returns the places that the value of an argument, or of all the nested blocks of one type, comes from.
+// earlierPart is the same argument in the earlier configuration, and only differences from it are traced. Its Block is
+// nil if no comparison is being made. resourceAddress is the address of the enclosing resource block.
+func (t *Tracer) TraceSlot(currentPart, earlierPart source.Slot, resourceAddress string) []*Origin {
+	if earlierPart.Block != nil && source.Same(currentPart.Value(), earlierPart.Value()) {
 		return nil
 	}
-	p := expressionPair{now: t.argumentOf(now), then: t.argumentOf(then), holder: Holder{Name: now.Name, Owner: owner}}
-	isSecret := redact.NamesSuggestCredential(now.Name) && now.Value().Type() != cty.Bool
+	p := expressionPair{now: t.argumentOf(currentPart), then: t.argumentOf(earlierPart), holder: Holder{Name: currentPart.Name, Owner: resourceAddress}}
+	isSecret := redact.NamesSuggestCredential(currentPart.Name) && currentPart.Value().Type() != cty.Bool
 	switch {
-	case p.now.exists() && (p.then.exists() || then.Block == nil):
+	case p.now.exists() && (p.then.exists() || earlierPart.Block == nil):
 		return markedSecretIf(isSecret, t.trace(p))
 	case p.now.exists():
 		p.now.keys = nil
-		return markedSecretIf(isSecret, t.originOfAdditionOrRemoval(p, now.Block.Arguments[now.Name].NameRange))
+		return markedSecretIf(isSecret, t.originOfAdditionOrRemoval(p, currentPart.Block.Arguments[currentPart.Name].NameRange))
 	case p.then.exists():
 		p.then.keys = nil
-		return markedSecretIf(isSecret, t.originOfAdditionOrRemoval(p, now.Block.Header))
+		return markedSecretIf(isSecret, t.originOfAdditionOrRemoval(p, currentPart.Block.Header))
 	default:
-		return t.traceNestedBlocks(now, then, owner)
+		return t.traceNestedBlocks(currentPart, earlierPart, resourceAddress)
 	}
 }
 
@@ -43,50 +44,52 @@ func (t *Tracer) argumentOf(slot source.Slot) expressionInVersion {
 	return t.sideOf(slot.Block.Frame, slot.Block.Arguments[slot.Name].Expr, slot.Keys)
 }
 
-// TraceBlock returns the origins of all that a block writes. then is nil for a tracer that has no earlier version.
-func (t *Tracer) TraceBlock(now, then *source.Block, owner string) []*Origin {
-	names := now.Names()
-	if then != nil {
-		names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(names, then.Names()))))
+// TraceBlock returns the places that the values of a block's arguments and nested blocks come from. earlierBlock is the
+// same block in the earlier configuration, or nil if no comparison is being made.
+func (t *Tracer) TraceBlock(currentBlock, earlierBlock *source.Block, resourceAddress string) []*Origin {
+	names := currentBlock.Names()
+	if earlierBlock != nil {
+		names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(names, earlierBlock.Names()))))
 	}
 	found := make([][]*Origin, len(names))
 	for i, name := range names {
-		found[i] = t.TraceSlot(source.Slot{Block: now, Name: name}, source.Slot{Block: then, Name: name}, owner)
+		found[i] = t.TraceSlot(source.Slot{Block: currentBlock, Name: name}, source.Slot{Block: earlierBlock, Name: name}, resourceAddress)
 	}
 	return union(found...)
 }
 
-func (t *Tracer) traceNestedBlocks(now, then source.Slot, owner string) []*Origin {
-	blocks := now.Block.Nested[now.Name]
-	if then.Block == nil {
-		found := [][]*Origin{t.traceDynamicForEachs(now, then, owner)}
+func (t *Tracer) traceNestedBlocks(currentPart, earlierPart source.Slot, resourceAddress string) []*Origin {
+	blocks := currentPart.Block.Nested[currentPart.Name]
+	if earlierPart.Block == nil {
+		found := [][]*Origin{t.traceDynamicForEachs(currentPart, earlierPart, resourceAddress)}
 		for _, block := range blocks {
-			found = append(found, t.TraceBlock(block, nil, owner))
+			found = append(found, t.TraceBlock(block, nil, resourceAddress))
 		}
 		return union(found...)
 	}
-	earlier := then.Block.Nested[now.Name]
+	earlier := earlierPart.Block.Nested[currentPart.Name]
 	partners := source.PairBlocks(blocks, earlier)
 	var found [][]*Origin
-	// cameOrWent adds the origin of a block that only one version has. at is where today's version has it, or lacks it.
+	// cameOrWent records a nested block that was added or removed. at is the header of the added block, or of the
+	// enclosing block from which it was removed.
 	cameOrWent := func(block *source.Block, kind Kind, at hcl.Range) {
-		if fromForEach := t.traceDynamicForEachs(now, then, owner); block.IsGenerated && len(fromForEach) > 0 {
+		if fromForEach := t.traceDynamicForEachs(currentPart, earlierPart, resourceAddress); block.IsGenerated && len(fromForEach) > 0 {
 			found = append(found, fromForEach)
 			return
 		}
-		holder := Holder{Name: now.Name, Owner: owner}
+		holder := Holder{Name: currentPart.Name, Owner: resourceAddress}
 		found = append(found, []*Origin{{Kind: kind, At: at, Holder: holder, Now: cty.DynamicVal, Then: cty.DynamicVal}})
 	}
 	for i, block := range blocks {
 		if partners[i] < 0 {
 			cameOrWent(block, Added, block.Header)
 		} else {
-			found = append(found, t.TraceBlock(block, earlier[partners[i]], owner))
+			found = append(found, t.TraceBlock(block, earlier[partners[i]], resourceAddress))
 		}
 	}
 	for i, block := range earlier {
 		if !slices.Contains(partners, i) {
-			cameOrWent(block, Removed, now.Block.Header)
+			cameOrWent(block, Removed, currentPart.Block.Header)
 		}
 	}
 	if origins := union(found...); len(origins) > 0 {
@@ -95,44 +98,45 @@ func (t *Tracer) traceNestedBlocks(now, then source.Slot, owner string) []*Origi
 	if len(blocks) > 0 && !slices.IsSorted(partners) {
 		cameOrWent(blocks[0], Edited, blocks[0].Header)
 	}
-	return union(append(found, t.traceDynamicForEachs(now, then, owner))...)
+	return union(append(found, t.traceDynamicForEachs(currentPart, earlierPart, resourceAddress))...)
 }
 
-// traceDynamicForEachs traces the for_each of each dynamic block that generates a slot's blocks.
-func (t *Tracer) traceDynamicForEachs(now, then source.Slot, owner string) []*Origin {
+// traceDynamicForEachs traces the for_each expressions of the dynamic blocks that generate one type of nested block.
+func (t *Tracer) traceDynamicForEachs(currentPart, earlierPart source.Slot, resourceAddress string) []*Origin {
 	var found [][]*Origin
-	for i, forEach := range now.Block.ForEachs[now.Name] {
-		p := expressionPair{now: t.sideOf(now.Block.Frame, forEach, nil), holder: Holder{Name: now.Name, Owner: owner}}
-		if then.Block != nil && i >= len(then.Block.ForEachs[now.Name]) {
+	for i, forEach := range currentPart.Block.ForEachs[currentPart.Name] {
+		p := expressionPair{now: t.sideOf(currentPart.Block.Frame, forEach, nil), holder: Holder{Name: currentPart.Name, Owner: resourceAddress}}
+		if earlierPart.Block != nil && i >= len(earlierPart.Block.ForEachs[currentPart.Name]) {
 			continue
 		}
-		if then.Block != nil {
-			p.then = t.sideOf(then.Block.Frame, then.Block.ForEachs[now.Name][i], nil)
+		if earlierPart.Block != nil {
+			p.then = t.sideOf(earlierPart.Block.Frame, earlierPart.Block.ForEachs[currentPart.Name][i], nil)
 		}
 		found = append(found, t.trace(p))
 	}
 	return union(found...)
 }
 
-// TraceCountOrForEach returns why a resource or a module call has the instance with a key in only one of the two versions.
-// The frames are those of the module that holds the block. holder needs only its owner.
-func (t *Tracer) TraceCountOrForEach(nowFrame *eval.Frame, now config.Repetition, thenFrame *eval.Frame, then config.Repetition, key cty.Value, holder Holder) []*Origin {
+// TraceCountOrForEach returns why the instance with the given key exists in only one of the current and the earlier
+// configuration, by tracing the block's count or for_each. The two frames are the evaluation scopes of the module that
+// contains the block. Only the Owner field of blockName needs to be set.
+func (t *Tracer) TraceCountOrForEach(currentFrame *eval.Frame, current config.Repetition, earlierFrame *eval.Frame, earlier config.Repetition, instanceKey cty.Value, blockName Holder) []*Origin {
 	var keys []cty.Value
 	switch {
-	case now.ForEach != nil || then.ForEach != nil:
-		holder.Name = "for_each"
-		if key.Type() == cty.String && compare.IsKnownNonNull(key) {
-			keys = []cty.Value{key}
+	case current.ForEach != nil || earlier.ForEach != nil:
+		blockName.Name = "for_each"
+		if instanceKey.Type() == cty.String && compare.IsKnownNonNull(instanceKey) {
+			keys = []cty.Value{instanceKey}
 		}
-	case now.Count != nil || then.Count != nil:
-		holder.Name = "count"
+	case current.Count != nil || earlier.Count != nil:
+		blockName.Name = "count"
 	default:
-		holder.Name = "enabled"
+		blockName.Name = "enabled"
 	}
 	p := expressionPair{
-		now:    t.sideOf(nowFrame.Top, cmp.Or(now.ForEach, now.Count, now.Enabled), keys),
-		then:   t.sideOf(thenFrame.Top, cmp.Or(then.ForEach, then.Count, then.Enabled), keys),
-		holder: holder,
+		now:    t.sideOf(currentFrame.Top, cmp.Or(current.ForEach, current.Count, current.Enabled), keys),
+		then:   t.sideOf(earlierFrame.Top, cmp.Or(earlier.ForEach, earlier.Count, earlier.Enabled), keys),
+		holder: blockName,
 	}
 	if p.now.exists() && !p.then.exists() {
 		return t.originOfAdditionOrRemoval(p, p.now.expr.Range())

@@ -14,11 +14,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// maxTrials is the most differing parts of a function's arguments that are each tried alone. With more, every
-// argument that differs is taken to have a part in the result.
+// maxTrials limits how many changed values in a function's arguments are tested one by one for their effect on the
+// result. If more values changed, every changed argument is assumed to affect the result.
 const maxTrials = 32
 
-// traceFunctionCall traces the call of a function.
+// traceFunctionCall returns the places that the result of an HCL function call comes from.
 func (t *Tracer) traceFunctionCall(p expressionPair) []*Origin {
 	now, then := expressionsOf[*hclsyntax.FunctionCallExpr](p)
 	name := strings.TrimPrefix(now.Name, "core::")
@@ -37,14 +37,15 @@ func (t *Tracer) traceFunctionCall(p expressionPair) []*Origin {
 	return origins
 }
 
-// traceSelectingFunction traces the functions that hand on one of their arguments, or a part of one. It
-// returns false for any other.
+// traceSelectingFunction traces a call of a function that returns one of its arguments or a part of one, such as try,
+// coalesce, merge or lookup. It returns false for any other function.
 func (t *Tracer) traceSelectingFunction(p expressionPair, name string) (origins []*Origin, isTraced bool) {
 	now, then := expressionsOf[*hclsyntax.FunctionCallExpr](p)
 	argument := func(index int) []*Origin {
 		return t.trace(expressionPair{p.now.below(now.Args[index]), p.then.below(then.Args[index]), p.holder})
 	}
-	// first traces the argument that is chosen. If the versions choose differently, the earlier one has the reason.
+	// first traces the first argument, in the given order, that the function selects in either the current or the
+	// earlier configuration. If the two select different arguments, that first one explains the difference.
 	first := func(order []int, isChosen func(expressionInVersion) bool) ([]*Origin, bool) {
 		at := slices.IndexFunc(order, func(index int) bool {
 			return isChosen(p.now.below(now.Args[index])) || p.then.exists() && isChosen(p.then.below(then.Args[index]))
@@ -113,22 +114,23 @@ func (t *Tracer) traceElementFunction(p expressionPair) (origins []*Origin, isTr
 	return union(t.trace(expressionPair{p.now.below(now.Args[0], key), p.then.below(then.Args[0], key), p.holder}), t.trace(indexes)), true
 }
 
-// argumentPart is one part of one of a call's arguments.
+// argumentPart identifies a value nested in an argument of a function call, by the argument's index and the keys that
+// lead to the value.
 type argumentPart struct {
 	index int
 	keys  []cty.Value
 }
 
-// traceFunctionArguments traces the parts of a call's arguments that change its result. It finds those
-// without knowing the function: it calls the function with the earlier arguments, and only one part as it
-// is today.
-func (t *Tracer) traceFunctionArguments(p expressionPair, now, then *hclsyntax.FunctionCallExpr) []*Origin {
+// traceFunctionArguments traces those changed values in a call's arguments that affect the result. It works for any
+// function, by experiment: it calls the function with the earlier arguments, replaces one value at a time by its
+// current value, and checks whether the result changes.
+func (t *Tracer) traceFunctionArguments(p expressionPair, currentCall, earlierCall *hclsyntax.FunctionCallExpr) []*Origin {
 	var whole, parts []argumentPart
-	nowValues := make([]cty.Value, len(now.Args))
-	thenValues := make([]cty.Value, len(now.Args))
-	for i := range now.Args {
-		nowValues[i] = p.now.at(now.Args[i]).whole()
-		thenValues[i] = p.then.at(then.Args[i]).whole()
+	nowValues := make([]cty.Value, len(currentCall.Args))
+	thenValues := make([]cty.Value, len(currentCall.Args))
+	for i := range currentCall.Args {
+		nowValues[i] = p.now.at(currentCall.Args[i]).whole()
+		thenValues[i] = p.then.at(earlierCall.Args[i]).whole()
 		whole = append(whole, argumentPart{index: i})
 		if p.then.exists() {
 			parts = appendDiffering(parts, argumentPart{index: i}, nowValues[i], thenValues[i])
@@ -141,42 +143,44 @@ func (t *Tracer) traceFunctionArguments(p expressionPair, now, then *hclsyntax.F
 			values := slices.Clone(thenValues)
 			replacement, _ := source.PartAt(nowValues[part.index], part.keys)
 			values[part.index] = withPart(values[part.index], part.keys, replacement)
-			result, _ := source.PartAt(callWith(p.then, then, values), p.then.keys)
+			result, _ := source.PartAt(callWith(p.then, earlierCall, values), p.then.keys)
 			return source.Same(result, p.then.value())
 		})
-		// If no part changes the result alone, they do so together.
+		// If no single value changes the result, then only their combination does, so keep them all.
 		if len(effective) > 0 {
 			parts = effective
 		}
 	}
 	found := make([][]*Origin, len(parts))
 	for i, part := range parts {
-		found[i] = t.trace(expressionPair{p.now.at(now.Args[part.index], part.keys...), p.then.at(then.Args[part.index], part.keys...), p.holder})
+		found[i] = t.trace(expressionPair{p.now.at(currentCall.Args[part.index], part.keys...), p.then.at(earlierCall.Args[part.index], part.keys...), p.holder})
 	}
 	return union(found...)
 }
 
-// appendDiffering adds the innermost parts in which two values differ. It stops once there are too many to try.
-func appendDiffering(parts []argumentPart, at argumentPart, now, then cty.Value) []argumentPart {
-	if len(parts) > maxTrials || source.Same(now, then) {
-		return parts
+// appendDiffering appends to paths the location of each innermost value that differs between the current and the
+// earlier value of a function argument. It stops once there are more than maxTrials.
+func appendDiffering(paths []argumentPart, prefix argumentPart, current, earlier cty.Value) []argumentPart {
+	if len(paths) > maxTrials || source.Same(current, earlier) {
+		return paths
 	}
-	keys := commonKeys(now, then)
+	keys := commonKeys(current, earlier)
 	if len(keys) == 0 {
-		return append(parts, at)
+		return append(paths, prefix)
 	}
 	for _, key := range keys {
-		parts = appendDiffering(parts, argumentPart{at.index, append(slices.Clip(at.keys), key)}, source.Part(now, key), source.Part(then, key))
+		paths = appendDiffering(paths, argumentPart{prefix.index, append(slices.Clip(prefix.keys), key)}, source.Part(current, key), source.Part(earlier, key))
 	}
-	return parts
+	return paths
 }
 
-// withPart returns a value in which the part behind keys is replaced. A null part takes the key out of a map.
-func withPart(value cty.Value, keys []cty.Value, part cty.Value) cty.Value {
+// withPart returns a copy of value in which the nested value at keys is replaced. If the replacement is compare.Absent,
+// the key is removed from its map.
+func withPart(value cty.Value, keys []cty.Value, replacement cty.Value) cty.Value {
 	if len(keys) == 0 {
-		return part
+		return replacement
 	}
-	inner := withPart(source.Part(value, keys[0]), keys[1:], part)
+	inner := withPart(source.Part(value, keys[0]), keys[1:], replacement)
 	if source.IsOrdered(value) {
 		elements := value.AsValueSlice()
 		index, _ := keys[0].AsBigFloat().Int64()
@@ -202,8 +206,8 @@ func callWith(s expressionInVersion, call *hclsyntax.FunctionCallExpr, values []
 	return result
 }
 
-// fileOrMachineOrigins returns the origins that a function has beyond its arguments: a file, or the
-// machine that it runs on.
+// fileOrMachineOrigins returns what a function's result depends on besides its arguments: a file that it reads, as with
+// templatefile, or the machine that it runs on, as with abspath.
 func (t *Tracer) fileOrMachineOrigins(p expressionPair, name string, call *hclsyntax.FunctionCallExpr) []*Origin {
 	_, isKnown := p.now.frame.World.Functions[name]
 	dependsOnMachine := slices.Contains([]string{"abspath", "pathexpand", "fileset", "fileexists"}, name)

@@ -48,7 +48,7 @@ func (t *Tracer) traceObjectConstructor(p expressionPair) []*Origin {
 	}
 }
 
-// itemWithKey returns the item of an object constructor that has the first of the side's keys, or nil.
+// itemWithKey returns the item of an HCL object expression whose key equals s.keys[0], or nil if there is none.
 func itemWithKey(s expressionInVersion, object *hclsyntax.ObjectConsExpr) *hclsyntax.ObjectConsItem {
 	if !s.exists() || len(s.keys) == 0 {
 		return nil
@@ -62,28 +62,28 @@ func itemWithKey(s expressionInVersion, object *hclsyntax.ObjectConsExpr) *hclsy
 }
 
 // traceAllObjectItems traces every key and value of an object constructor.
-func (t *Tracer) traceAllObjectItems(p expressionPair, now, then *hclsyntax.ObjectConsExpr) []*Origin {
-	if len(now.Items) == 0 || len(now.Items) != len(then.Items) {
+func (t *Tracer) traceAllObjectItems(p expressionPair, currentObject, earlierObject *hclsyntax.ObjectConsExpr) []*Origin {
+	if len(currentObject.Items) == 0 || len(currentObject.Items) != len(earlierObject.Items) {
 		return []*Origin{t.originOfConstant(p)}
 	}
-	found := [][]*Origin{t.traceComputedKeys(p, now, then)}
-	for i, item := range now.Items {
+	found := [][]*Origin{t.traceComputedKeys(p, currentObject, earlierObject)}
+	for i, item := range currentObject.Items {
 		holder := p.holder
 		if key := p.now.frame.Value(item.KeyExpr); key.Type() == cty.String && compare.IsKnownNonNull(key) {
 			holder = holder.withKey(key.AsString())
 		}
-		values := expressionPair{p.now.at(item.ValueExpr), p.then.at(then.Items[i].ValueExpr), holder}
+		values := expressionPair{p.now.at(item.ValueExpr), p.then.at(earlierObject.Items[i].ValueExpr), holder}
 		found = append(found, markedSecretIf(redact.NamesSuggestCredential(holder.Keys...), t.trace(values)))
 	}
 	return union(found...)
 }
 
 // traceComputedKeys traces the keys of an object constructor that are expressions, and not plain names.
-func (t *Tracer) traceComputedKeys(p expressionPair, now, then *hclsyntax.ObjectConsExpr) []*Origin {
+func (t *Tracer) traceComputedKeys(p expressionPair, currentObject, earlierObject *hclsyntax.ObjectConsExpr) []*Origin {
 	var found [][]*Origin
-	for i, item := range now.Items[:min(len(now.Items), len(then.Items))] {
+	for i, item := range currentObject.Items[:min(len(currentObject.Items), len(earlierObject.Items))] {
 		nowKey, isNowWrapped := item.KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
-		thenKey, isThenWrapped := then.Items[i].KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
+		thenKey, isThenWrapped := earlierObject.Items[i].KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
 		if isNowWrapped && isThenWrapped && len(nowKey.Variables()) > 0 && len(thenKey.Variables()) > 0 {
 			found = append(found, t.trace(expressionPair{p.now.at(nowKey.Wrapped), p.then.at(thenKey.Wrapped), p.holder}))
 		}
@@ -111,7 +111,8 @@ func (t *Tracer) traceTupleConstructor(p expressionPair) []*Origin {
 	return union(found...)
 }
 
-// elementWithKey returns the side for the element of a tuple constructor that the first of the side's keys selects.
+// elementWithKey returns the element of an HCL tuple expression at index s.keys[0], with the remaining keys still to be
+// applied to it. It returns the zero value if there is no such element.
 func elementWithKey(s expressionInVersion, tuple *hclsyntax.TupleConsExpr) expressionInVersion {
 	if !s.exists() || len(s.keys) == 0 || s.keys[0].Type() != cty.Number || !compare.IsKnownNonNull(s.keys[0]) {
 		return expressionInVersion{}
@@ -123,12 +124,13 @@ func elementWithKey(s expressionInVersion, tuple *hclsyntax.TupleConsExpr) expre
 	return s.at(tuple.Exprs[index], s.keys[1:]...)
 }
 
-// originOfResizedList returns the origin for a list that has gained or lost elements. It points at the first that differs.
-func (t *Tracer) originOfResizedList(p expressionPair, now, then *hclsyntax.TupleConsExpr) []*Origin {
-	whole := expressionPair{p.now.at(now), p.then.at(then), p.holder}
+// originOfResizedList describes the edit of a list expression that has gained or lost elements. The edit is located at
+// the first element that differs.
+func (t *Tracer) originOfResizedList(p expressionPair, currentList, earlierList *hclsyntax.TupleConsExpr) []*Origin {
+	whole := expressionPair{p.now.at(currentList), p.then.at(earlierList), p.holder}
 	origins := t.originOfRewrittenExpression(whole)
-	for i, element := range now.Exprs {
-		if i >= len(then.Exprs) || !source.Same(p.now.frame.Value(element), p.then.frame.Value(then.Exprs[i])) {
+	for i, element := range currentList.Exprs {
+		if i >= len(earlierList.Exprs) || !source.Same(p.now.frame.Value(element), p.then.frame.Value(earlierList.Exprs[i])) {
 			origins[0].At = element.Range()
 			break
 		}

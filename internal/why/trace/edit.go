@@ -14,8 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// haveSameForm reports whether the two expressions of a pair do the same thing with their operands, so that the
-// operands can be compared one by one.
+// haveSameForm reports whether the current and the earlier expression are the same kind of operation, such as two calls
+// of the same function, so that their operands can be compared one by one.
 func (t *Tracer) haveSameForm(p expressionPair) bool {
 	if reflect.TypeOf(p.now.expr) != reflect.TypeOf(p.then.expr) {
 		return false
@@ -47,14 +47,16 @@ func isSameTraversal(a, b hcl.Traversal) bool {
 	return a.RootName() == b.RootName() && keysAsText(addrs.TraversalStepKeys(a[1:])) == keysAsText(addrs.TraversalStepKeys(b[1:]))
 }
 
-// originOfRewrittenExpression returns the origin for an expression that was replaced by one of another form.
+// originOfRewrittenExpression describes the edit of an expression that was replaced by a different kind of expression,
+// such as a literal by a function call.
 func (t *Tracer) originOfRewrittenExpression(p expressionPair) []*Origin {
 	edit := t.originOfEdit(p)
 	edit.IsSecret = edit.IsSecret || t.isMadeFromSecret(t.now, p.now) || t.isMadeFromSecret(t.then, p.then)
 	return []*Origin{edit}
 }
 
-// originOfEdit returns the origin for an expression that differs in its own text. It points at the first line that does.
+// originOfEdit describes the edit of an expression whose source text differs from the earlier configuration. The edit
+// is located at the first line that differs.
 func (t *Tracer) originOfEdit(p expressionPair) *Origin {
 	at := p.now.expr.Range()
 	at.Start.Line += linesInCommon(textAt(t.now, at), textAt(t.then, p.then.expr.Range()))
@@ -66,7 +68,8 @@ func (t *Tracer) originOfEdit(p expressionPair) *Origin {
 
 func hasCall(expr hclsyntax.Expression) bool { return len(funcs.CallsIn(expr)) > 0 }
 
-// textAt returns the source at a range. It is empty for a variable file, whose text the tree does not keep.
+// textAt returns the source text in a range. It returns nil for a range in a variable file, because the loaded
+// configuration does not keep the text of those files.
 func textAt(version *source.Version, at hcl.Range) []byte {
 	if file := version.Tree.Files[at.Filename]; file != nil && at.CanSliceBytes(file.Bytes) {
 		return at.SliceBytes(file.Bytes)
@@ -74,7 +77,8 @@ func textAt(version *source.Version, at hcl.Range) []byte {
 	return nil
 }
 
-// linesInCommon counts the lines at the start of a text that another has too. It is less than the number of its lines.
+// linesInCommon counts the leading lines that two texts have in common, ignoring indentation. The last line of text is
+// never counted, so the result is always a valid line index in text.
 func linesInCommon(text, other []byte) int {
 	lines := bytes.Split(text, []byte("\n"))
 	others := bytes.Split(other, []byte("\n"))
@@ -85,10 +89,10 @@ func linesInCommon(text, other []byte) int {
 	return common
 }
 
-// originOfAdditionOrRemoval returns the origin for something that only one of the two versions writes. at is where today's
-// version has it, or else the construct that it was taken out of.
-func (t *Tracer) originOfAdditionOrRemoval(p expressionPair, at hcl.Range) []*Origin {
-	origin := &Origin{Kind: Added, At: at, Holder: p.holder, Now: p.now.value(), Then: p.then.value()}
+// originOfAdditionOrRemoval describes the edit that added or removed an expression. location is the range of the added
+// expression or, for a removal, of the block or object from which it was removed.
+func (t *Tracer) originOfAdditionOrRemoval(p expressionPair, location hcl.Range) []*Origin {
+	origin := &Origin{Kind: Added, At: location, Holder: p.holder, Now: p.now.value(), Then: p.then.value()}
 	version, written := t.now, p.now
 	if !p.now.exists() {
 		origin.Kind = Removed
@@ -100,7 +104,8 @@ func (t *Tracer) originOfAdditionOrRemoval(p expressionPair, at hcl.Range) []*Or
 	return []*Origin{origin}
 }
 
-// isMadeFromSecret reports whether the value of one version's side passes through a secret.
+// isMadeFromSecret reports whether an expression's value, in the given version of the configuration, is derived from
+// anything that is sensitive or is named like a credential.
 func (t *Tracer) isMadeFromSecret(version *source.Version, s expressionInVersion) bool {
 	if t.alone[version] == nil {
 		t.alone[version] = New(version, nil)

@@ -13,11 +13,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// evaluatedForExpression is the passes that one for expression makes in one frame.
+// evaluatedForExpression holds the iterations of one HCL for expression, as evaluated in one scope.
 type evaluatedForExpression struct {
 	passes []*forIteration
-	// byResult holds the passes that give each key or index of the result, and byElement the pass for each element
-	// of the collection: by its key in a map, and by its value in a list or a set.
+	// byResult indexes the iterations by the key or index that they produce in the result. byElement indexes them by
+	// their input element, which is identified by its key in a map, and by its value in a list or a set.
 	byResult  map[string][]*forIteration
 	byElement map[string]*forIteration
 }
@@ -25,7 +25,8 @@ type evaluatedForExpression struct {
 // forIteration is the evaluation of a for expression's body for one element.
 type forIteration struct {
 	frame *eval.Frame
-	// key is the element's key in the collection, and identity is what it has in loop.byElement.
+	// key is the element's key or index in the input collection. identity is this iteration's
+	// key in evaluatedForExpression.byElement.
 	key      cty.Value
 	identity string
 }
@@ -97,7 +98,8 @@ func (t *Tracer) traceForExpression(p expressionPair) []*Origin {
 	case len(nowPasses) > 0 && len(thenPasses) > 0:
 		values := expressionPair{expressionInVersion{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, expressionInVersion{thenPasses[0].frame, then.ValExpr, p.then.keys[1:]}, p.holder}
 		if now.KeyExpr == nil && len(nowLoop.byResult) != len(thenLoop.byResult) {
-			// The list has another length, so this index may now hold another element.
+			// The resulting list has a different length than before, so the same index may now refer to a different
+			// element. Trace the whole for expression.
 			return t.traceAllIterations(p, nowLoop, thenLoop)
 		}
 		return t.trace(values)
@@ -110,48 +112,49 @@ func (t *Tracer) traceForExpression(p expressionPair) []*Origin {
 	}
 }
 
-// traceAddedOrRemovedElement finds why only one version of a for expression gives a certain key. One of the passes is
-// nil if that version's collection lacks the element.
-func (t *Tracer) traceAddedOrRemovedElement(p expressionPair, nowPass, thenPass *forIteration) []*Origin {
+// traceAddedOrRemovedElement finds why a for expression produces a certain key in only one of the current and the
+// earlier configuration. An iteration is nil if the input collection lacks the element in that configuration.
+func (t *Tracer) traceAddedOrRemovedElement(p expressionPair, currentIteration, earlierIteration *forIteration) []*Origin {
 	now, then := expressionsOf[*hclsyntax.ForExpr](p)
-	if nowPass != nil && thenPass != nil {
-		return t.traceConditionAndKey(p, nowPass, thenPass)
+	if currentIteration != nil && earlierIteration != nil {
+		return t.traceConditionAndKey(p, currentIteration, earlierIteration)
 	}
 	collections := expressionPair{p.now.at(now.CollExpr), p.then.at(then.CollExpr), p.holder}
 	if source.IsKeyed(collections.now.whole()) {
-		collections.now.keys = []cty.Value{cmp.Or(nowPass, thenPass).key}
+		collections.now.keys = []cty.Value{cmp.Or(currentIteration, earlierIteration).key}
 		collections.then.keys = collections.now.keys
 	}
 	return t.trace(collections)
 }
 
-// traceConditionAndKey traces the condition and the key of a for expression in one pass. thenPass is nil without an
-// earlier version.
-func (t *Tracer) traceConditionAndKey(p expressionPair, nowPass, thenPass *forIteration) []*Origin {
+// traceConditionAndKey traces the if clause and the key expression of a for expression, for one iteration.
+// earlierIteration is nil if no earlier configuration is being compared.
+func (t *Tracer) traceConditionAndKey(p expressionPair, currentIteration, earlierIteration *forIteration) []*Origin {
 	now, then := expressionsOf[*hclsyntax.ForExpr](p)
-	return union(t.traceInIteration(p, nowPass, now.CondExpr, thenPass, then.CondExpr), t.traceInIteration(p, nowPass, now.KeyExpr, thenPass, then.KeyExpr))
+	return union(t.traceInIteration(p, currentIteration, now.CondExpr, earlierIteration, then.CondExpr), t.traceInIteration(p, currentIteration, now.KeyExpr, earlierIteration, then.KeyExpr))
 }
 
-func (t *Tracer) traceInIteration(p expressionPair, nowPass *forIteration, nowExpr hclsyntax.Expression, thenPass *forIteration, thenExpr hclsyntax.Expression) []*Origin {
-	if nowExpr == nil {
+func (t *Tracer) traceInIteration(p expressionPair, currentIteration *forIteration, currentExpr hclsyntax.Expression, earlierIteration *forIteration, earlierExpr hclsyntax.Expression) []*Origin {
+	if currentExpr == nil {
 		return nil
 	}
-	inner := expressionPair{now: expressionInVersion{frame: nowPass.frame, expr: nowExpr}, holder: p.holder}
-	if thenPass != nil {
-		inner.then = expressionInVersion{frame: thenPass.frame, expr: thenExpr}
+	inner := expressionPair{now: expressionInVersion{frame: currentIteration.frame, expr: currentExpr}, holder: p.holder}
+	if earlierIteration != nil {
+		inner.then = expressionInVersion{frame: earlierIteration.frame, expr: earlierExpr}
 	}
 	return t.trace(inner)
 }
 
-// traceAllIterations traces a whole for expression. The collection itself counts only where its elements have come or gone.
-func (t *Tracer) traceAllIterations(p expressionPair, nowLoop, thenLoop *evaluatedForExpression) []*Origin {
+// traceAllIterations traces every iteration of a for expression. The input collection itself is traced only for added
+// or removed elements, or if the iterations explain nothing.
+func (t *Tracer) traceAllIterations(p expressionPair, currentLoop, earlierLoop *evaluatedForExpression) []*Origin {
 	now, then := expressionsOf[*hclsyntax.ForExpr](p)
 	var found [][]*Origin
-	isSameLength := len(nowLoop.passes) == len(thenLoop.passes)
-	for i, own := range nowLoop.passes {
-		earlier := thenLoop.byElement[own.identity]
+	isSameLength := len(currentLoop.passes) == len(earlierLoop.passes)
+	for i, own := range currentLoop.passes {
+		earlier := earlierLoop.byElement[own.identity]
 		if earlier == nil && isSameLength && own.key.Type() == cty.Number {
-			earlier = thenLoop.passes[i]
+			earlier = earlierLoop.passes[i]
 		}
 		if earlier == nil && p.then.exists() {
 			found = append(found, t.traceAddedOrRemovedElement(p, own, nil))
@@ -162,8 +165,8 @@ func (t *Tracer) traceAllIterations(p expressionPair, nowLoop, thenLoop *evaluat
 			found = append(found, t.traceInIteration(p, own, now.ValExpr, earlier, then.ValExpr))
 		}
 	}
-	for _, earlier := range thenLoop.passes {
-		if nowLoop.byElement[earlier.identity] == nil && (!isSameLength || earlier.key.Type() != cty.Number) {
+	for _, earlier := range earlierLoop.passes {
+		if currentLoop.byElement[earlier.identity] == nil && (!isSameLength || earlier.key.Type() != cty.Number) {
 			found = append(found, t.traceAddedOrRemovedElement(p, nil, earlier))
 		}
 	}
@@ -183,7 +186,7 @@ func (t *Tracer) traceSplat(p expressionPair) []*Origin {
 	}
 	switch {
 	case isPlain && source.IsKeyed(sources.now.whole()):
-		// A splat makes a list of one out of a single object.
+		// A splat treats a single object as a list with one element, so take the attributes straight from the object.
 		return element(after...)
 	case !isPlain || !source.IsOrdered(sources.now.whole()):
 		return t.trace(sources)
@@ -201,9 +204,9 @@ func (t *Tracer) traceSplat(p expressionPair) []*Origin {
 	return union(found...)
 }
 
-// keysAfterSplat returns the attributes that a splat takes from each element. It returns false if it does more
-// than that.
-func keysAfterSplat(splat *hclsyntax.SplatExpr) (keys []cty.Value, isPlain bool) {
+// keysAfterSplat returns the attribute names and indexes that follow the [*] of a splat, such as "id" for
+// aws_subnet.a[*].id. It returns false if anything more complex follows, such as a computed index.
+func keysAfterSplat(splat *hclsyntax.SplatExpr) (keys []cty.Value, hasOnlyConstantKeys bool) {
 	for each := splat.Each; each != hclsyntax.Expression(splat.Item); {
 		relative, isTraversal := each.(*hclsyntax.RelativeTraversalExpr)
 		if !isTraversal {

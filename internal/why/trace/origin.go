@@ -12,61 +12,71 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Kind is the sort of thing at which a trace ends.
+// Kind says what sort of place a value comes from, such as a literal, a file or an attribute of another resource.
 type Kind int
 
-// The kinds of origin.
+// These are the sorts of place that a traced value can come from.
 const (
-	// Edited, Added and Removed are places at which the source differs from the earlier version.
+	// Edited, Added and Removed mean that the expression was changed, added or removed since the earlier version
+	// of the configuration.
 	Edited Kind = iota
 	Added
 	Removed
-	// Object is an attribute of a resource instance or of a data source.
+	// Object means that the value comes from an attribute of a resource instance or of a data source.
 	Object
-	// AlwaysNew is a call of a function such as timestamp.
+	// AlwaysNew means that the value comes from a function that gives a new result on every run, such as timestamp().
 	AlwaysNew
 	// Literal is a constant in the source or in a variable file.
 	Literal
 	// File is a file that a function reads.
 	File
-	// Outside is a value that no file holds, such as that of a -var option, or one that tfwitness cannot evaluate.
+	// Outside means that the value comes from outside the configuration's files, as with a -var option, or from an
+	// expression that tfwitness cannot evaluate.
 	Outside
 )
 
-// Origin is one place at which a trace ends. Origins are shared between traces, and must not be changed.
+// Origin is one place that a traced value ultimately comes from, such as a literal or an edited expression. The tracer
+// caches and shares these, so callers must not modify them.
 type Origin struct {
 	Kind Kind
 	At   hcl.Range
-	// Holder is the variable, local value or argument whose expression At lies in.
+	// Holder names the variable, local value or argument whose expression contains the source range At.
 	Holder Holder
-	// Now is the value at that place. Then is the one that the earlier version had there, if there is one.
+	// Now is the expression's value in the current configuration. Then is its value in the earlier configuration, if
+	// there is one.
 	Now, Then cty.Value
-	// EarlierFile is the file in which the earlier version wrote Then.
+	// EarlierFile is the file that contained the expression in the earlier version of the configuration.
 	EarlierFile string
-	// Instance is the address of an Object's instance, and Attribute leads to the part of it that is read.
+	// Instance and Attribute are set if the value comes from a resource or a data source. Instance is its address, and
+	// Attribute is the path of the referenced attribute.
 	Instance  string
 	Attribute []cty.Value
-	// Name is the name of an AlwaysNew function, or that of a file which was read or edited.
+	// Name is the function's name if the value comes from a function such as timestamp(). It is the file's name if the
+	// value comes from a file that a function reads.
 	Name string
-	// IsComputed is set for an edited expression that is no constant, so that its values are not plain in the
-	// source.
+	// IsComputed is set if an edited expression contains a reference or a function call. Its old and new values then
+	// cannot simply be read in the source code.
 	IsComputed bool
-	// IsSecret is set if the value passes through anything that is sensitive, or that is named like a credential.
+	// IsSecret is set if the value is derived from, or passed through, anything that is sensitive or is named
+	// like a credential.
 	IsSecret bool
 }
 
 // IsEdit reports whether the origin is a place at which the source differs from the earlier version.
 func (o *Origin) IsEdit() bool { return o.Kind == Edited || o.Kind == Added || o.Kind == Removed }
 
-// Holder names something that an expression gives a value to.
+// Holder names the variable, local value, output or argument that an expression is assigned to.
 type Holder struct {
-	// Name is such as var.region, local.tags or cidr_block.
+	// Name is the name within its module or resource, for example "var.region", "local.tags" or "cidr_block".
 	Name string
-	// Owner is the resource block or the module that has it. It is empty for the root module's own values.
+	// Owner is the address of the resource block or module that Name belongs to. It is empty for the variables and
+	// local values of the root module.
 	Owner string
-	// Keys lead into the objects that the expression constructs.
+	// Keys are the object keys between Name and the expression. For the "prod" in tags = { env = "prod" }, the only
+	// key is "env".
 	Keys []string
-	// Input is the address under which history knows the holder, or "".
+	// Input is the address under which the record of earlier applies keeps a hash of this variable or local value, such
+	// as module.vpc.local.tags. It is empty for a resource's argument.
 	Input string
 }
 

@@ -17,14 +17,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// traceReference traces a reference that both versions spell alike.
+// traceReference traces a reference such as var.region, which must be the same in the current and
+// the earlier configuration.
 func (t *Tracer) traceReference(p expressionPair) []*Origin {
 	traversal := p.now.expr.(*hclsyntax.ScopeTraversalExpr).Traversal
 	if _, isBound := p.now.frame.Bound(traversal.RootName()); isBound {
 		return t.traceIterationVariable(p, traversal)
 	}
 	ref := addrs.ParseRef(traversal)
-	// From here on, the pair stands for the reference's subject, and its keys include the rest of the reference.
+	// Split the reference into the thing referred to and the keys that follow. For example, var.tags.env becomes the
+	// expression var.tags with the key "env".
 	subject := &hclsyntax.ScopeTraversalExpr{Traversal: traversal[:len(ref.Spelling)], SrcRange: p.now.expr.Range()}
 	p.now = p.now.below(subject, addrs.TraversalStepKeys(ref.Rest)...)
 	p.then = p.then.below(subject, addrs.TraversalStepKeys(ref.Rest)...)
@@ -44,8 +46,8 @@ func (t *Tracer) traceReference(p expressionPair) []*Origin {
 	}
 }
 
-// namesCredential reports whether the name of a variable or a local value, with the keys taken from it, says that
-// the value is a credential. A switch such as use_token = true is none.
+// namesCredential reports whether the name of a variable or local value, or a key selected from it, suggests a
+// credential, as in var.db.password. A bool, such as use_token = true, never counts as a credential.
 func namesCredential(name string, s expressionInVersion) bool {
 	names := []string{name}
 	for _, key := range s.keys {
@@ -56,7 +58,8 @@ func namesCredential(name string, s expressionInVersion) bool {
 	return redact.NamesSuggestCredential(names...) && s.value().Type() != cty.Bool
 }
 
-// traceIterationVariable traces each, count, the iterator of a dynamic block or the variable of a for expression.
+// traceIterationVariable traces a reference to each.key, each.value, count.index, the iterator of a dynamic block, or a
+// variable of a for expression.
 func (t *Tracer) traceIterationVariable(p expressionPair, traversal hcl.Traversal) []*Origin {
 	element := func(s expressionInVersion) (collection expressionInVersion, isKey bool) {
 		if !s.exists() {
@@ -71,7 +74,8 @@ func (t *Tracer) traceIterationVariable(p expressionPair, traversal hcl.Traversa
 		}
 		collection = t.sideOf(binding.In, binding.Collection, append([]cty.Value{binding.Key}, keys...))
 		if isKey && collection.exists() && p.then.exists() {
-			// The key has changed, so the collection has other elements than before.
+			// The iteration's key differs from the earlier configuration, so elements were added or removed. Trace
+			// the whole collection.
 			collection.keys = nil
 		}
 		return collection, isKey
@@ -80,7 +84,8 @@ func (t *Tracer) traceIterationVariable(p expressionPair, traversal hcl.Traversa
 	then, _ := element(p.then)
 	isFixedKey := isKey && !p.then.exists() && !now.whole().Type().IsSetType()
 	if isFixedKey || p.then.exists() && !then.exists() {
-		// The key of a map is part of the instance's address, and so cannot change for this instance.
+		// There is nothing to trace. A map key or index is part of the instance's address, so it cannot change
+		// for this instance.
 		return nil
 	}
 	return t.trace(expressionPair{now, then, p.holder})
@@ -96,15 +101,17 @@ func (t *Tracer) traceLocalValue(p expressionPair, name string) []*Origin {
 	return t.traceDefinitions(p, definition, holderIn(p.now.frame, "local."+name))
 }
 
-// holderIn returns the holder for a variable, a local value or an output of a frame's module.
+// holderIn returns the name of a variable, local value or output together with the address of its module. frame is the
+// evaluation scope of that module.
 func holderIn(frame *eval.Frame, name string) Holder {
 	module := frame.Module.Address()
 	return Holder{Name: name, Owner: module.String(), Input: module.Qualify(name)}
 }
 
-// traceDefinitions traces the expressions that define something in the two versions.
-func (t *Tracer) traceDefinitions(p expressionPair, definition func(expressionInVersion) expressionInVersion, holder Holder) []*Origin {
-	defined := expressionPair{definition(p.now), definition(p.then), holder}
+// traceDefinitions traces the expression that defines a local value or an output. findDefinition looks that expression
+// up, and is called for both the current and the earlier configuration.
+func (t *Tracer) traceDefinitions(p expressionPair, findDefinition func(expressionInVersion) expressionInVersion, definedName Holder) []*Origin {
+	defined := expressionPair{findDefinition(p.now), findDefinition(p.then), definedName}
 	if p.then.exists() && !defined.then.exists() && defined.now.exists() {
 		return t.originOfAdditionOrRemoval(defined, defined.now.expr.Range())
 	}
@@ -133,7 +140,8 @@ func (t *Tracer) traceVariable(p expressionPair, name string) []*Origin {
 	case !now.exists():
 		origins = []*Origin{{Kind: Outside, At: variable.DeclRange, Holder: holder, Now: p.now.value()}}
 	case wasGiven && !isNowGiven && then.exists() && p.now.frame.Caller != nil:
-		// The default now applies, and may be in a downloaded file. The edit is in the call.
+		// The module block no longer passes this argument, so the default applies. Locate the edit at the module block,
+		// and not at the default, which may be in a downloaded file.
 		origins = t.originOfAdditionOrRemoval(expressionPair{then: then, holder: holder}, p.now.frame.Module.Call.DeclRange)
 	case p.then.exists() && !then.exists():
 		origins = t.originOfAdditionOrRemoval(expressionPair{now: now, holder: holder}, now.expr.Range())
@@ -141,7 +149,8 @@ func (t *Tracer) traceVariable(p expressionPair, name string) []*Origin {
 		origins = t.trace(expressionPair{now, then, holder})
 	}
 	if len(origins) == 0 && earlier != nil && variable.TypeExpr != nil && earlier.TypeExpr != nil {
-		// The same value has gone in, so the default of an optional attribute may have changed.
+		// The value passed to the variable is unchanged, so check whether its type was edited. The default of an
+		// optional() attribute may have changed.
 		types := expressionPair{t.sideOf(p.now.frame, variable.TypeExpr, nil), t.sideOf(p.then.frame, earlier.TypeExpr, nil), holderIn(p.now.frame, "var."+name)}
 		if t.now.Tree.SourceWithoutFormatting(variable.TypeExpr.Range()) != t.then.Tree.SourceWithoutFormatting(earlier.TypeExpr.Range()) {
 			origins = []*Origin{t.originOfEdit(types)}
@@ -150,9 +159,9 @@ func (t *Tracer) traceVariable(p expressionPair, name string) []*Origin {
 	return markedSecretIf(isSecret, origins)
 }
 
-// expressionSupplyingVariable returns the expression that gives a variable its value: the caller's argument, a line of
-// a variable file, or the default. isGiven is false for the default. The side does not exist if no expression gives the
-// value.
+// expressionSupplyingVariable returns the expression that gives a variable its value: the argument in the module block,
+// a line of a variable file, or the default. isGiven is false for the default. The expression is the zero value if
+// there is none, as with a -var option.
 func (t *Tracer) expressionSupplyingVariable(version *source.Version, s expressionInVersion, name string) (supply expressionInVersion, isGiven bool) {
 	if !s.exists() || s.frame.Module.Variables[name] == nil {
 		return expressionInVersion{}, false
@@ -175,14 +184,15 @@ func (t *Tracer) expressionSupplyingVariable(version *source.Version, s expressi
 	return t.sideOf(s.frame.Top, variable.DefaultAttr.Expr, s.keys), false
 }
 
-// instanceKeys returns the instances that a pair asks about, and the keys that it asks of each. all lists the keys
-// of all instances. It is called only if the pair does not select one.
-func instanceKeys(p expressionPair, repetition config.Repetition, all func() []cty.Value) (instances, rest []cty.Value) {
+// instanceKeys splits the keys that follow a reference to a resource or module into instance keys and attribute keys.
+// For aws_subnet.a[0].id, it returns [0] and ["id"]. If the reference selects no single instance, it calls
+// listAllInstanceKeys to get them all.
+func instanceKeys(p expressionPair, repetition config.Repetition, listAllInstanceKeys func() []cty.Value) (instances, attributeKeys []cty.Value) {
 	switch {
 	case repetition.Count == nil && repetition.ForEach == nil:
 		return []cty.Value{addrs.NoKey}, p.now.keys
 	case len(p.now.keys) == 0 || textOf(p.now.keys[0]) == "":
-		return all(), p.now.keys[min(1, len(p.now.keys)):]
+		return listAllInstanceKeys(), p.now.keys[min(1, len(p.now.keys)):]
 	}
 	wanted := cty.String
 	if repetition.Count != nil {
@@ -195,7 +205,8 @@ func instanceKeys(p expressionPair, repetition config.Repetition, all func() []c
 	return []cty.Value{key}, p.now.keys[1:]
 }
 
-// keysOfCollections returns the keys that either version's collection of instances has.
+// keysOfCollections returns the instance keys that a resource with count or for_each has in the current or
+// the earlier configuration.
 func keysOfCollections(p expressionPair) []cty.Value {
 	var keys []cty.Value
 	seen := map[string]bool{}
@@ -213,7 +224,8 @@ func keysOfCollections(p expressionPair) []cty.Value {
 	return keys
 }
 
-// traceResourceReference returns an origin for each instance of a resource or a data source that the pair reads.
+// traceResourceReference traces a reference to a resource or a data source. It returns one origin for
+// each referenced instance.
 func (t *Tracer) traceResourceReference(p expressionPair, address addrs.Resource) []*Origin {
 	resource := p.now.frame.Module.Resources[address.String()]
 	if resource == nil {
@@ -269,7 +281,8 @@ func (t *Tracer) traceModuleReference(p expressionPair, name string) []*Origin {
 	return union(found...)
 }
 
-// traceModuleOutputs traces the output of a module instance that the first key names, or all of them if there is no key.
+// traceModuleOutputs traces the output named by keys[0] in a module instance. If keys is empty, it traces
+// all the outputs.
 func (t *Tracer) traceModuleOutputs(child expressionPair, keys []cty.Value) []*Origin {
 	names := slices.Sorted(maps.Keys(child.now.frame.Module.Outputs))
 	if len(keys) > 0 {

@@ -16,45 +16,49 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// Tracer compares today's configuration with one earlier version, or with none. It remembers each result, so thousands
-// of instances that share a local value cost little more than one. It is not safe for concurrent use.
+// Tracer finds where the values in a configuration come from. If it is given an earlier version of the configuration,
+// it finds only what made a value change. It caches its results, so thousands of instances that share a local value
+// cost little more than one. It is not safe for concurrent use.
 type Tracer struct {
 	now *source.Version
-	// then is nil for a tracer that finds all that a value is made from.
+	// then is the earlier version of the configuration to compare with. If it is nil, the tracer finds everything that
+	// a value is built from.
 	then *source.Version
 
 	results map[traceCacheKey][]*Origin
 	native  map[hcl.Expression]hclsyntax.Expression
 	loops   map[loopKey]*evaluatedForExpression
-	// alone holds a tracer for each of the two versions by itself. Each is made when it is first needed.
+	// alone holds, for the current and for the earlier configuration, a tracer that examines that version without
+	// comparing it with another. Each is created on first use.
 	alone map[*source.Version]*Tracer
 }
 
-// New returns a tracer that finds what differs between two versions. With a nil then, it finds every origin.
-func New(now, then *source.Version) *Tracer {
+// New returns a tracer that finds what made values change between an earlier and the current version of a
+// configuration. If earlierVersion is nil, the tracer finds everything that a value is built from.
+func New(currentVersion, earlierVersion *source.Version) *Tracer {
 	return &Tracer{
-		now: now, then: then,
+		now: currentVersion, then: earlierVersion,
 		results: map[traceCacheKey][]*Origin{}, native: map[hcl.Expression]hclsyntax.Expression{}, loops: map[loopKey]*evaluatedForExpression{},
 		alone: map[*source.Version]*Tracer{},
 	}
 }
 
-// expressionInVersion is one version's half of a comparison: an expression in its frame, and the part of its value that
-// is asked about.
+// expressionInVersion is an expression in either the current or the earlier configuration, with the scope in which it
+// is evaluated. keys selects the nested part of its value that is being traced.
 type expressionInVersion struct {
 	frame *eval.Frame
 	expr  hclsyntax.Expression
 	keys  []cty.Value
 }
 
-// expressionPair is the same thing in today's version and in the earlier one. In a tracer with no earlier version, then
-// is zero.
+// expressionPair holds an expression in the current configuration (now), and the corresponding expression in the
+// earlier configuration (then). If no earlier configuration is being compared, then is the zero value.
 type expressionPair struct {
 	now, then expressionInVersion
 	holder    Holder
 }
 
-// traceCacheKey identifies a pair whose origins have been worked out.
+// traceCacheKey is the key under which the result of tracing a current and an earlier expression is cached.
 type traceCacheKey struct {
 	nowFrame, thenFrame *eval.Frame
 	nowExpr, thenExpr   hclsyntax.Expression
@@ -63,7 +67,7 @@ type traceCacheKey struct {
 
 func (s expressionInVersion) exists() bool { return s.frame != nil }
 
-// whole returns the value of the side's expression, whatever part of it is asked about.
+// whole returns the value of the entire expression, ignoring s.keys.
 func (s expressionInVersion) whole() cty.Value {
 	if !s.exists() {
 		return compare.Absent
@@ -71,13 +75,13 @@ func (s expressionInVersion) whole() cty.Value {
 	return s.frame.Value(s.expr)
 }
 
-// value returns the part of the side's value that is asked about.
+// value evaluates the expression, and returns the nested value that s.keys selects.
 func (s expressionInVersion) value() cty.Value {
 	part, _ := source.PartAt(s.whole(), s.keys)
 	return part
 }
 
-// at returns the side for another expression in the same frame, of which the part behind keys is asked about.
+// at returns a copy of s with a different expression and different keys, to be evaluated in the same scope.
 func (s expressionInVersion) at(expr hclsyntax.Expression, keys ...cty.Value) expressionInVersion {
 	if !s.exists() {
 		return expressionInVersion{}
@@ -85,12 +89,14 @@ func (s expressionInVersion) at(expr hclsyntax.Expression, keys ...cty.Value) ex
 	return expressionInVersion{frame: s.frame, expr: expr, keys: keys}
 }
 
-// below returns the side for an expression whose part behind keys is this side's value.
+// below returns a copy of s with a different expression, and with the given keys put in front of s.keys. For example,
+// it turns the expression a.b with the key "c" into the expression a with the keys "b" and "c".
 func (s expressionInVersion) below(expr hclsyntax.Expression, keys ...cty.Value) expressionInVersion {
 	return s.at(expr, slices.Concat(keys, s.keys)...)
 }
 
-// normalized drops parentheses, and the keys that lead into a set.
+// normalized unwraps parentheses and "${...}" around the expression. It also drops the keys that would index into a
+// set, since the elements of a set have no keys.
 func (s expressionInVersion) normalized() expressionInVersion {
 	for s.exists() {
 		switch e := s.expr.(type) {
@@ -107,7 +113,8 @@ func (s expressionInVersion) normalized() expressionInVersion {
 	return s
 }
 
-// sideOf takes an expression in either syntax. frame may be nil.
+// sideOf prepares an expression for tracing, and converts it from the JSON syntax to the native syntax if necessary. It
+// returns the zero value if frame or expr is nil.
 func (t *Tracer) sideOf(frame *eval.Frame, expr hcl.Expression, keys []cty.Value) expressionInVersion {
 	if frame == nil || expr == nil {
 		return expressionInVersion{}
@@ -118,7 +125,8 @@ func (t *Tracer) sideOf(frame *eval.Frame, expr hcl.Expression, keys []cty.Value
 	return expressionInVersion{frame: frame, expr: t.native[expr], keys: keys}
 }
 
-// TraceExpression returns all that an expression is made from. The tracer must have no earlier version.
+// TraceExpression returns every place that an expression's value comes from. Call it only on a tracer that was created
+// without an earlier configuration to compare with.
 func (t *Tracer) TraceExpression(frame *eval.Frame, expr hcl.Expression) []*Origin {
 	return t.trace(expressionPair{now: t.sideOf(frame, expr, nil)})
 }
@@ -130,7 +138,7 @@ func (t *Tracer) trace(p expressionPair) []*Origin {
 	if origins, isAnswered := t.results[asked]; isAnswered {
 		return origins
 	}
-	// An expression that refers to itself finds this answer.
+	// Cache an empty result first, so that an expression which refers to itself does not recurse forever.
 	t.results[asked] = nil
 	if p.now.exists() && p.differs() {
 		t.results[asked] = t.originsOf(p)
@@ -146,15 +154,17 @@ func keysAsText(keys []cty.Value) string {
 	return text.String()
 }
 
-// differs reports whether the two sides may have different values. Without an earlier side, everything differs.
+// differs reports whether the current and the earlier expression may have different values. It is always true if there
+// is no earlier expression.
 func (p expressionPair) differs() bool {
 	return !p.then.exists() || !source.Same(p.now.value(), p.then.value())
 }
 
-// originsOf takes a pair whose values differ.
+// originsOf returns the places that an expression's value comes from, without using the cache. The caller has already
+// checked that the value differs from the earlier configuration, if there is one.
 func (t *Tracer) originsOf(p expressionPair) []*Origin {
 	if keys := partsOf(p); len(keys) > 0 {
-		// Asking about each part by itself keeps the question as narrow as it can be.
+		// Trace each element of the collection separately, so that the unchanged elements are left out of the result.
 		found := make([][]*Origin, len(keys))
 		for i, key := range keys {
 			part := p
@@ -193,7 +203,8 @@ func (t *Tracer) originsOf(p expressionPair) []*Origin {
 	}
 }
 
-// partsOf returns the keys of a pair's values if both are collections of the same shape.
+// partsOf returns the keys or indexes by which the current and the earlier value can be compared element by element. It
+// returns nil unless both are maps or objects, or both are lists of the same length.
 func partsOf(p expressionPair) []cty.Value {
 	if !p.then.exists() {
 		return nil
@@ -201,7 +212,8 @@ func partsOf(p expressionPair) []cty.Value {
 	return commonKeys(p.now.value(), p.then.value())
 }
 
-// commonKeys returns the keys of two maps, or the indexes of two lists of one length. For other values it returns none.
+// commonKeys returns the union of the keys of two maps or objects, or the indexes of two lists of equal length. For any
+// other values it returns nil.
 func commonKeys(a, b cty.Value) []cty.Value {
 	if source.IsKeyed(a) && source.IsKeyed(b) {
 		return source.KeysOfEither(a, b)
@@ -215,23 +227,25 @@ func commonKeys(a, b cty.Value) []cty.Value {
 	return indexes
 }
 
-// expressionsOf returns the expressions of a pair that have the same form. Without an earlier side, both are today's.
-func expressionsOf[E hclsyntax.Expression](p expressionPair) (now, then E) {
-	now = p.now.expr.(E)
+// expressionsOf returns the current and the earlier expression as the syntax type E, which both must have. If there is
+// no earlier expression, it returns the current one twice.
+func expressionsOf[E hclsyntax.Expression](p expressionPair) (current, earlier E) {
+	current = p.now.expr.(E)
 	if !p.then.exists() {
-		return now, now
+		return current, current
 	}
-	return now, p.then.expr.(E)
+	return current, p.then.expr.(E)
 }
 
-// traceIndexExpression traces collection[key]. If the key has changed, that is the whole reason.
-func (t *Tracer) traceIndexExpression(p expressionPair, nowCollection, nowKey, thenCollection, thenKey hclsyntax.Expression) []*Origin {
-	keys := expressionPair{p.now.at(nowKey), p.then.at(thenKey), p.holder}
+// traceIndexExpression traces collection[key]. If the key differs from the earlier configuration, it traces only the
+// key, since that alone explains the new value.
+func (t *Tracer) traceIndexExpression(p expressionPair, currentCollection, currentKey, earlierCollection, earlierKey hclsyntax.Expression) []*Origin {
+	keys := expressionPair{p.now.at(currentKey), p.then.at(earlierKey), p.holder}
 	fromKey := t.trace(keys)
 	if p.then.exists() && keys.differs() {
 		return fromKey
 	}
-	element := expressionPair{p.now.below(nowCollection, keys.now.whole()), p.then.below(thenCollection, keys.then.whole()), p.holder}
+	element := expressionPair{p.now.below(currentCollection, keys.now.whole()), p.then.below(earlierCollection, keys.then.whole()), p.holder}
 	return union(t.trace(element), fromKey)
 }
 
@@ -254,7 +268,8 @@ func (t *Tracer) traceConditional(p expressionPair) []*Origin {
 	}
 }
 
-// traceOperands traces a constant, a template or an operator. Each operand that differs has a part in the result.
+// traceOperands traces a constant, a string template or an operator expression. It assumes that every changed operand
+// affects the result.
 func (t *Tracer) traceOperands(p expressionPair) []*Origin {
 	operands := operandsOf(p.now.expr)
 	if len(operands) == 0 {
@@ -295,7 +310,8 @@ func isInterpolation(expr hclsyntax.Expression) bool {
 	return !isLiteral
 }
 
-// originOfConstant returns the origin for an expression that the trace cannot go behind.
+// originOfConstant returns the origin for an expression that has no inputs to trace further, such as a literal. If an
+// earlier configuration is being compared, the origin is an edit.
 func (t *Tracer) originOfConstant(p expressionPair) *Origin {
 	if p.then.exists() {
 		return t.originOfEdit(p)

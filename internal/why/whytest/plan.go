@@ -19,7 +19,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// sketch is a plan in few words. It is written in HCL, with one block for each instance:
+// sketch is a short description of a plan, for tests. It is written in HCL, with one block for each resource instance:
 //
 //	replace "test_thing.a" {
 //	  before = { id = "1", zone = "a" }
@@ -27,7 +27,7 @@ import (
 //	  forced = ["zone"]
 //	}
 //
-// The type of the block is the action. For a data source that was read during the plan, it is lookup.
+// The block type is the planned action. A data source that was already read during the plan has the type "lookup".
 type sketch struct {
 	Variables *cty.Value        `hcl:"variables"`
 	Keeps     []*instanceSketch `hcl:"keep,block"`
@@ -42,7 +42,8 @@ type sketch struct {
 
 type instanceSketch struct {
 	Address string `hcl:"address,label"`
-	// Before is the refreshed object. Stored and After hold only the attributes in which they differ from it.
+	// Before is the object as the refresh found it. Stored is the object in the state, and After is the planned object.
+	// Those two list only the attributes that differ from Before.
 	Stored *cty.Value `hcl:"stored"`
 	Before *cty.Value `hcl:"before"`
 	After  *cty.Value `hcl:"after"`
@@ -50,17 +51,18 @@ type instanceSketch struct {
 	Reason    string   `hcl:"reason,optional"`
 	Forced    []string `hcl:"forced,optional"`
 	Sensitive []string `hcl:"sensitive,optional"`
-	// BecomesSensitive names the attributes that only the planned object marks.
+	// BecomesSensitive names the attributes that are sensitive in the planned object, but were not sensitive before.
 	BecomesSensitive []string `hcl:"becomes_sensitive,optional"`
 	MovedFrom        string   `hcl:"moved_from,optional"`
 	Deposed          string   `hcl:"deposed,optional"`
 	IsImported       bool     `hcl:"imported,optional"`
 }
 
-// jsonObject is an object of the JSON that the engine prints.
+// jsonObject is a JSON object in the output of `terraform show -json`.
 type jsonObject = map[string]any
 
-// PlanJSON turns the sketch of a plan into the JSON that `show -json` would print, and the state before the refresh.
+// PlanJSON takes a short HCL description of a plan, with one block for each resource instance. It returns the JSON that
+// `terraform show -json` would print for that plan, and the state from before the refresh.
 func PlanJSON(t testing.TB, text string) (planJSON, previousState []byte) {
 	t.Helper()
 	file, diags := hclsyntax.ParseConfig([]byte(text), "plan", hcl.InitialPos)
@@ -176,7 +178,8 @@ func marks(names []string) map[string]bool {
 	return marked
 }
 
-// merged returns an object with the attributes of both. It is null if there is neither.
+// merged returns an object with the attributes of base and of overrides, where overrides takes precedence. It returns
+// null if both are nil.
 func merged(base, overrides *cty.Value) cty.Value {
 	if cmp.Or(base, overrides) == nil {
 		return cty.NullVal(cty.DynamicPseudoType)
@@ -201,7 +204,8 @@ func knownPart(value cty.Value) json.RawMessage {
 	return text
 }
 
-// unknownPart returns the shape of a value, with true in each place that is unknown.
+// unknownPart encodes a value as the after_unknown field of a plan does: as JSON of the same structure, with true for
+// each unknown value and false for each known one.
 func unknownPart(value cty.Value) json.RawMessage {
 	shape, _ := cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
 		if part.IsKnown() && !part.IsNull() && part.CanIterateElements() {

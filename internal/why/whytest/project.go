@@ -18,13 +18,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// Folder is the work tree of a root module.
+// Folder is a temporary folder that holds a root module for a test, and can be made a Git repository.
 type Folder struct {
 	Path string
 	t    testing.TB
 }
 
-// NewFolder returns an empty folder that is no repository yet.
+// NewFolder creates an empty temporary folder. It is not a Git repository until the first commit is made.
 func NewFolder(t testing.TB) *Folder {
 	path, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
@@ -33,7 +33,8 @@ func NewFolder(t testing.TB) *Folder {
 	return &Folder{Path: path, t: t}
 }
 
-// Write writes the files of a txtar archive. The text before its first file is main.tf, unless it is empty.
+// Write writes the files of a txtar archive into the folder. Any text before the archive's first file header is
+// written to main.tf.
 func (f *Folder) Write(files string) {
 	f.t.Helper()
 	archive := txtar.Parse([]byte(files))
@@ -62,7 +63,7 @@ func (f *Folder) Commit(files string) {
 	f.Git("commit", "--allow-empty", "--message=change")
 }
 
-// Git runs a command in the folder, without the settings of the person who runs the tests. It returns the output.
+// Git runs a git command in the folder and returns its output. The user's own Git configuration is ignored.
 func (f *Folder) Git(args ...string) string {
 	f.t.Helper()
 	command := exec.Command("git", append([]string{"-C", f.Path, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
@@ -74,11 +75,12 @@ func (f *Folder) Git(args ...string) string {
 	return string(output)
 }
 
-// Project loads the work tree, together with the plan that a sketch describes. schemaOf may be nil.
-// A root variable that the sketch does not give has the value of its variable file, or else its default.
-func (f *Folder) Project(planSketch string, schemaOf plan.SchemaOf) *source.Project {
+// Project loads the folder's configuration, together with a plan that is built from the short HCL description
+// planDescription. schemaOf may be nil. A root variable that the description does not set gets its value from a
+// variable file, or else from its default.
+func (f *Folder) Project(planDescription string, schemaOf plan.SchemaOf) *source.Project {
 	f.t.Helper()
-	planJSON, previousState := PlanJSON(f.t, planSketch)
+	planJSON, previousState := PlanJSON(f.t, planDescription)
 	made, err := plan.Parse(planJSON, schemaOf)
 	if err != nil {
 		f.t.Fatal(err)
@@ -101,7 +103,7 @@ func (f *Folder) Project(planSketch string, schemaOf plan.SchemaOf) *source.Proj
 	}
 }
 
-// edit matches the two texts between « and », which BeforeAndAfter chooses from.
+// edit matches a marker of the form «old|new», and captures the old and the new text.
 var edit = regexp.MustCompile(`«([^|»]*)\|([^»]*)»`)
 
 // BeforeAndAfter returns the two versions of a text in which each edit is marked as «old|new».

@@ -13,9 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// tooLarge holds a size check for each function in which a single call could exhaust memory or time. The checks
-// look at the arguments before the call, because measuring the result would be too late. The required arguments
-// are known and not null.
+// tooLarge maps each Terraform function that could exhaust memory or time in a single call to a check of its arguments.
+// The check runs before the call, because measuring the result would be too late. A check may assume that the
+// function's required arguments are known and not null.
 var tooLarge = map[string]func(args []cty.Value) bool{
 	"distinct":   func(args []cty.Value) bool { return lengthOf(args[0])*lengthOf(args[0]) > maxComparisons },
 	"matchkeys":  func(args []cty.Value) bool { return lengthOf(args[1])*lengthOf(args[2]) > maxComparisons },
@@ -59,8 +59,8 @@ func withArgumentCheck(inner function.Function, refuse func(args []cty.Value) er
 	})
 }
 
-// permissiveParams changes the parameters so that they accept null, unknown and marked arguments. A wrapper uses
-// them to leave the handling of those to the function that it wraps.
+// permissiveParams changes function parameters so that they accept null, unknown and marked arguments. A function that
+// wraps another declares such parameters, so that the wrapped function decides how to handle those arguments.
 func permissiveParams(params ...function.Parameter) []function.Parameter {
 	for i, param := range params {
 		params[i] = anyValueParam(param.Name)
@@ -87,7 +87,7 @@ func withSizeLimit(inner function.Function, isTooLarge func([]cty.Value) bool) f
 	})
 }
 
-// lengthOf returns the bytes of a string or the elements of a collection, and 0 for anything else.
+// lengthOf returns the number of bytes in a string or the number of elements in a collection, and 0 for anything else.
 func lengthOf(value cty.Value) float64 {
 	switch {
 	case !value.IsKnown() || value.IsNull():

@@ -34,16 +34,16 @@ func listParam(name string) function.Parameter {
 
 func isSequence(ty cty.Type) bool { return ty.IsListType() || ty.IsSetType() || ty.IsTupleType() }
 
-// newAllTrueOrAnyTrueFunction builds alltrue, if decisive is false, or anytrue, if it is true. The function returns
-// decisive as soon as one element equals it. A null element counts as false.
-func newAllTrueOrAnyTrueFunction(decisive bool) function.Function {
+// newAllTrueOrAnyTrueFunction builds Terraform's anytrue function if isAnyTrue is set, and otherwise its alltrue
+// function. Both treat a null element as false.
+func newAllTrueOrAnyTrueFunction(isAnyTrue bool) function.Function {
 	return newFunction(cty.Bool, []function.Parameter{{Name: "list", Type: cty.List(cty.Bool)}}, func(args []cty.Value) (cty.Value, error) {
-		result := cty.BoolVal(!decisive)
+		result := cty.BoolVal(!isAnyTrue)
 		for _, element := range args[0].AsValueSlice() {
 			if !element.IsKnown() {
 				result = cty.UnknownVal(cty.Bool)
-			} else if (!element.IsNull() && element.True()) == decisive {
-				return cty.BoolVal(decisive), nil
+			} else if (!element.IsNull() && element.True()) == isAnyTrue {
+				return cty.BoolVal(isAnyTrue), nil
 			}
 		}
 		return result, nil

@@ -47,8 +47,7 @@ func base64Gzip(text string) (string, error) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := writer.Write([]byte(text))
-	// Flush adds an empty block to the stream. Terraform's base64gzip does so too, and the results must be
-	// identical.
+	// Flush adds an empty block to the stream. Terraform's base64gzip does so too, and the results must be identical.
 	err = errors.Join(err, writer.Flush(), writer.Close())
 	return base64.StdEncoding.EncodeToString(packed.Bytes()), err
 }

@@ -19,15 +19,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// maxFileSize is the size in bytes of the largest file that is read. The content of a larger file is treated as
-// unknown.
+// maxFileSize is the size in bytes of the largest file that is read. The content of a larger file is treated
+// as unknown.
 const maxFileSize = 1 << 20
 
 // moduleFolder is the root module's folder, from which the file functions resolve relative paths. A file that is
 // missing now may exist when the module is really used, so reading it gives an unknown value and not an error.
 type moduleFolder struct {
 	root string
-	// readFile, if set, is asked for each file in place of the disk. It takes an absolute path.
+	// readFile, if set, is called to read each file instead of reading it from disk. It takes an absolute path.
 	readFile func(name string) (content []byte, exists bool)
 }
 
@@ -58,8 +58,8 @@ func (f moduleFolder) resolvePath(name string) string {
 	return filepath.Join(f.root, name)
 }
 
-// read returns the content of a regular file. It refuses an absolute path outside the module's folder, because
-// such a file belongs to this machine and is often a private key.
+// read returns the content of a regular file. It refuses an absolute path outside the root module's folder, because
+// such a file is specific to the user's computer and is often a private key.
 func (f moduleFolder) read(name string) ([]byte, bool) {
 	if f.readFile != nil {
 		return f.readFile(f.resolvePath(name))
@@ -145,8 +145,9 @@ func (r templateRenderer) render(source []byte, name string, vars cty.Value) (ct
 	return value, nil
 }
 
-// FallbacksForMissingFunctions returns an implementation for each function that an expression calls and the table
-// lacks. A name such as core::max gets the table's max, and any other gets Unknown.
+// FallbacksForMissingFunctions returns an implementation for each function that an expression calls but that is missing
+// from table. A name with the core:: prefix, such as core::max, gets the function of the unprefixed name. Any other
+// name gets a stub that returns an unknown value.
 func FallbacksForMissingFunctions(expr hclsyntax.Expression, table map[string]function.Function) map[string]function.Function {
 	missing := map[string]function.Function{}
 	for _, call := range CallsIn(expr) {

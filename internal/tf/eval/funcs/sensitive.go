@@ -10,8 +10,8 @@ import (
 
 type valueMark string
 
-// The cty marks that the evaluator puts on values. Secret and Outside are used only when evaluating with real
-// values.
+// The cty marks that the evaluator puts on values. Only Sensitive is used when the check command evaluates a module
+// with generated inputs. The other two are for evaluation with the variable values of a real run.
 const (
 	// Sensitive marks a value that Terraform and OpenTofu treat as sensitive.
 	Sensitive = valueMark("sensitive")
@@ -44,8 +44,9 @@ func withoutSensitiveMark(value cty.Value) cty.Value {
 	return value.WithMarks(marks)
 }
 
-// LanguageFunctionsForRealValues returns the language's functions for evaluating with real values. Unlike in
-// LanguageFunctions, a secret is never made unknown. It is marked instead, and so is the content of a file.
+// LanguageFunctionsForRealValues returns Terraform's functions for evaluating a module with the variable values of a
+// real run. Unlike the functions of LanguageFunctions, these never replace a secret with an unknown value. They put a
+// cty mark on secrets and on the content of files instead, so that reports can leave them out.
 func LanguageFunctionsForRealValues(root string, engine EngineRelease) map[string]function.Function {
 	table := LanguageFunctions(root, engine)
 	table["sensitive"] = markAwareFunction(func(value cty.Value) cty.Value { return value.Mark(Sensitive) })
@@ -58,18 +59,18 @@ func LanguageFunctionsForRealValues(root string, engine EngineRelease) map[strin
 	return table
 }
 
-func withMarkOnResult(plain function.Function, with valueMark) function.Function {
-	return newFunction(cty.DynamicPseudoType, plain.Params(), func(args []cty.Value) (cty.Value, error) {
-		result, err := plain.Call(args)
+func withMarkOnResult(inner function.Function, mark valueMark) function.Function {
+	return newFunction(cty.DynamicPseudoType, inner.Params(), func(args []cty.Value) (cty.Value, error) {
+		result, err := inner.Call(args)
 		if err != nil {
 			return cty.NilVal, err
 		}
-		return result.Mark(with), nil
+		return result.Mark(mark), nil
 	})
 }
 
-// markAwareFunction builds a cty function of one argument, which body receives with its marks, such as sensitive,
-// still on it.
+// markAwareFunction builds a cty function of one argument that is implemented by body. The argument is passed to body
+// with its marks, such as sensitive, which cty would normally remove.
 func markAwareFunction(body func(cty.Value) cty.Value) function.Function {
 	return newFunction(cty.DynamicPseudoType, permissiveParams(anyValueParam("value")), func(args []cty.Value) (cty.Value, error) { return body(args[0]), nil })
 }
@@ -103,8 +104,9 @@ func withElementMarksPreserved(conversion function.Function) function.Function {
 	})
 }
 
-// UnmarkedTable is Table for values that carry no marks, such as those of a plan. sensitive and its relatives
-// return their argument as it is. The functions that read a file ask readFile, with an absolute path.
+// UnmarkedTable returns Terraform's functions for evaluating values that carry no cty marks, such as those read from a
+// plan. sensitive() and nonsensitive() return their argument unchanged, and issensitive() returns an unknown value.
+// Functions such as file() read files by calling readFile with an absolute path.
 func UnmarkedTable(root string, engine EngineRelease, readFile func(name string) ([]byte, bool)) map[string]function.Function {
 	table := tableReading(moduleFolder{root: root, readFile: readFile}, engine)
 	table["sensitive"] = markAwareFunction(unmarked)

@@ -24,8 +24,8 @@ func newStringPredicateFunction(param string, test func(string, string) bool) fu
 	})
 }
 
-// replace implements Terraform's replace function. A search string between slashes, such as "/a+/", is a regular
-// expression.
+// replace implements Terraform's replace function. A search string between slashes, such as "/a+/", is a
+// regular expression.
 func replace(args []cty.Value) (cty.Value, error) {
 	if pattern, ok := regexBetweenSlashes(args[1].AsString()); ok {
 		return stdlib.RegexReplace(args[0], cty.StringVal(pattern), args[2])

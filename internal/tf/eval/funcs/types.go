@@ -12,8 +12,8 @@ import (
 	"github.com/zclconf/go-cty/cty/gocty"
 )
 
-// convertAndAssumeFunctions returns the convert function, and OpenTofu's functions such as assumenotnull, which add
-// facts to an unknown value.
+// convertAndAssumeFunctions returns the language's convert() function, and OpenTofu's functions such as
+// assumenotnull(), which refine an unknown value with a promise such as "not null".
 func convertAndAssumeFunctions() map[string]function.Function {
 	table := map[string]function.Function{
 		"convert":     newFunction(cty.DynamicPseudoType, []function.Parameter{anyValueParam("value"), {Name: "type", Type: customdecode.ExpressionType}}, convertToTypeConstraint),

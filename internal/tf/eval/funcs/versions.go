@@ -17,17 +17,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// EngineRelease identifies the release of Terraform or OpenTofu whose functions should be imitated. The zero value gives
-// the newest behaviour.
+// EngineRelease identifies the release of Terraform or OpenTofu whose functions should be imitated. The zero value
+// gives the newest behaviour.
 type EngineRelease struct {
 	Dialect config.Dialect
-	// Version returns the engine's version, such as "1.9.1", or "" if that is not known. The function may be nil.
-	// It is called only when a result depends on the version, since it may have to run the engine.
+	// Version returns the version of Terraform or OpenTofu, such as "1.9.1", or "" if that is not known. The
+	// function may be nil. It is called only when a result depends on the version, since it may have to run
+	// Terraform or OpenTofu.
 	Version func() string
 }
 
-// languageChange records when a behaviour of the language changed. For Terraform and for OpenTofu, it holds the
-// first release that is not known to have the old behaviour. Only earlier releases are given the old errors.
+// languageChange records when a behaviour of the Terraform language changed. It holds one version each for Terraform
+// and OpenTofu. Releases before that version are known to have the old behaviour, so the evaluator imitates their
+// errors. All other releases are assumed to have the new behaviour.
 type languageChange map[config.Dialect]*version.Version
 
 func languageChangeInVersions(terraform, openTofu string) languageChange {
@@ -38,14 +40,17 @@ func languageChangeInVersions(terraform, openTofu string) languageChange {
 }
 
 var (
-	// From these releases, which use go-cty 1.18.1, contains accepts a null value and merge accepts null objects.
+	// Since these versions of Terraform and OpenTofu, which use go-cty 1.18.1, contains() accepts a null value and
+	// merge() accepts null objects.
 	nullsAccepted = languageChangeInVersions("1.16.0", "1.13.0")
-	// From these releases, which use go-cty 1.20.0, signum accepts any number, and not only one that fits an int.
+	// Since these versions of Terraform and OpenTofu, which use go-cty 1.20.0, signum() accepts any number, and not
+	// only one that fits an int.
 	anySignumAccepted = languageChangeInVersions("1.17.0", "1.13.0")
-	// From these releases, which use go-cty-yaml 1.2.0, yamldecode accepts a list of mappings for the merge key
-	// <<.
+	// Since these versions of Terraform and OpenTofu, which use go-cty-yaml 1.2.0, yamldecode() accepts a list of
+	// mappings for YAML's merge key, as in `<<: [*a, *b]`.
 	mergeListsAccepted = languageChangeInVersions("1.17.0", "1.12.0")
-	// From these releases, && and || ignore an error on the side that does not decide the result.
+	// Since these versions of Terraform and OpenTofu, && and || ignore an error in the operand that does not decide
+	// the result.
 	shortCircuitsAdded = languageChangeInVersions("1.12.0", "1.10.0")
 )
 
@@ -53,7 +58,8 @@ var (
 // because it uses go-cidr 1.1.1. No Terraform release is known to reject one.
 var firstToRefuseNegativeSubnets = version.Must(version.NewVersion("1.13.0"))
 
-// versionWithoutPrerelease returns the engine's version without any prerelease, or nil if it is not known.
+// versionWithoutPrerelease returns the version of Terraform or OpenTofu without any prerelease, or nil if it is
+// not known.
 func (e EngineRelease) versionWithoutPrerelease() *version.Version {
 	if e.Version == nil {
 		return nil
@@ -110,8 +116,8 @@ func (e EngineRelease) restrictFunctionsToThisVersion(table map[string]function.
 		return nil
 	})
 	table["cidrsubnet"] = e.allowingNegativeSubnetNumbers(table["cidrsubnet"])
-	// Terraform lacks some of OpenTofu's functions. An EngineRelease without a Version stands for neither in particular,
-	// so it keeps them all.
+	// Terraform lacks some of OpenTofu's functions, so calls to them must fail. If Version is nil, the caller has not
+	// chosen a particular release of either program, and all the functions stay available.
 	if e.Dialect == config.Terraform && e.Version != nil {
 		for name := range table {
 			if isOnlyInOpenTofu(name) {
@@ -157,9 +163,9 @@ func yamlNodeHasMergeKeyWithList(node *yaml.Node) bool {
 	return slices.ContainsFunc(node.Content, yamlNodeHasMergeKeyWithList)
 }
 
-// allowingNegativeSubnetNumbers wraps cidrsubnet so that it accepts a negative subnet number, unless this release
-// is known to reject one. Other releases check only the number's magnitude and return an address outside the
-// network, so the result here is unknown.
+// allowingNegativeSubnetNumbers wraps cidrsubnet so that a negative subnet number gives an unknown value and not an
+// error, unless this release of Terraform or OpenTofu is known to reject one. The releases that accept one check only
+// its magnitude, and return an address outside the network.
 func (e EngineRelease) allowingNegativeSubnetNumbers(strict function.Function) function.Function {
 	return newFunction(cty.String, strict.Params(), func(args []cty.Value) (cty.Value, error) {
 		if args[2].AsBigFloat().Sign() >= 0 || e.rejectsNegativeSubnets() {

@@ -21,12 +21,12 @@ func InstrumentWithSizeLimits(expr hclsyntax.Expression, evaluatesBothOperands f
 	return (&sizeLimitInstrumenter{mentions: map[string]int{}, evaluatesBothOperands: evaluatesBothOperands}).instrument(expr)
 }
 
-// freeMentions is how often an expression may refer to the same value before the size of each further reference is
-// measured. Measuring every reference would slow down ordinary expressions.
+// freeMentions is how many times an expression may refer to the same value without those references counting towards
+// the size limits. Later references are measured. Measuring every one would slow down ordinary expressions.
 const freeMentions = 8
 
-// selectors are the functions whose result is a bool, a count, or a part of one argument. It cannot outgrow the
-// arguments, so it is not measured.
+// selectors are the Terraform functions whose result is a bool, a count, or a part of one argument. Such a result
+// cannot be larger than the arguments, so its size is not measured.
 var selectors = []string{"try", "can", "lookup", "length", "coalesce", "coalescelist", "element", "contains", "one", "compact", "keys", "values"}
 
 type sizeLimitInstrumenter struct {
@@ -63,8 +63,8 @@ func (c *sizeLimitInstrumenter) instrument(expr hclsyntax.Expression) hclsyntax.
 	return expr
 }
 
-// copyOperands copies an expression and instruments its operands. It handles the kinds of expression whose own
-// result rarely needs measuring.
+// copyOperands returns a copy of an expression whose operands measure the size of their values when they are evaluated.
+// It is used for the kinds of expression whose own result rarely needs to be measured.
 func (c *sizeLimitInstrumenter) copyOperands(expr hclsyntax.Expression) hclsyntax.Expression {
 	switch expr := expr.(type) {
 	case *hclsyntax.ParenthesesExpr:
@@ -160,8 +160,8 @@ func (c *sizeLimitInstrumenter) instrumentBinary(operation hclsyntax.BinaryOpExp
 	return withSizeMeasurement(&operation, DeepValueSize)
 }
 
-// withOptionalShortCircuit returns a copy of the && or || operator that does not hide an error in either operand
-// if evaluatesBothOperands returns true.
+// withOptionalShortCircuit returns a copy of the && or || operator that can imitate older Terraform releases. If
+// evaluatesBothOperands returns true, the copy does not short-circuit, so an error in either operand is reported.
 func withOptionalShortCircuit(operator *hclsyntax.Operation, evaluatesBothOperands func() bool) *hclsyntax.Operation {
 	copied := *operator
 	copied.ShortCircuit = func(left, right cty.Value, leftDiags, rightDiags hcl.Diagnostics) (cty.Value, hcl.Diagnostics) {
@@ -182,8 +182,8 @@ func iterationCount(collection cty.Value) int {
 	return 0
 }
 
-// operandSize returns the size to charge for an operand of arithmetic: past the limit for a huge number or a
-// string that converts to one, and otherwise zero.
+// operandSize returns how much an operand of an arithmetic operator counts towards the size limit. That is zero, except
+// for a huge number or a string that converts to one. For those it is more than the limit, which stops the evaluation.
 func operandSize(operand cty.Value) int {
 	if IsHugeNumber(operand) {
 		return MaxSize + 1

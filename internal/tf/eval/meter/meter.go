@@ -19,14 +19,14 @@ const (
 	// MaxLength limits the number of elements in a single collection, because cty takes quadratic time to convert
 	// a tuple.
 	MaxLength = 10_000
-	// maxExponent limits a number's binary exponent, because converting the number to a string writes out all its
-	// digits.
+	// maxExponent limits a number's binary exponent, because converting the number to a string writes out all
+	// its digits.
 	maxExponent = 1 << 14
 	// maxWork bounds the sum of the sizes of all intermediate values.
 	maxWork = 5 * MaxSize
 )
 
-// ErrTooLarge is what a function returns instead of building a value past the limits.
+// ErrTooLarge is the error that a Terraform function returns when its result would exceed the size limits.
 var ErrTooLarge = fmt.Errorf("a value is past the limit of %d elements, %d in one collection, or %d bytes", MaxSize, MaxLength, MaxText)
 
 var errTooMuchWork = fmt.Errorf("an expression builds more than the limit of %d elements", maxWork)
