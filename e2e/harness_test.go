@@ -18,15 +18,15 @@ var commands = map[string]func(ts *testscript.TestScript, neg bool, args []strin
 
 // runScripts runs each script in testdata/DIR under each of the engines, or with none named,
 // under the default engine. A script finds its engine on PATH, and the engine's name in $ENGINE.
-func runScripts(t *testing.T, dir string, engines ...lab.Program) {
+func runScripts(t *testing.T, dir string, engines ...lab.InstallableProgram) {
 	t.Parallel()
 	if len(engines) == 0 {
-		runScriptsWith(t, dir, lab.DefaultEngine)
+		runScriptsWith(t, dir, lab.DefaultTerraformOrTofuPath)
 	}
 	for _, engine := range engines {
 		t.Run(string(engine), func(t *testing.T) {
 			t.Parallel()
-			runScriptsWith(t, dir, engine.Path)
+			runScriptsWith(t, dir, engine.InstallAndReturnPath)
 		})
 	}
 }
@@ -41,7 +41,7 @@ func runScriptsWith(t *testing.T, dir string, findEngine func() (string, error),
 		Setup: func(env *testscript.Env) error {
 			env.Values[testKey{}] = env.T()
 			engine, err := findEngine()
-			if lab.Skippable(err) {
+			if lab.ErrorAllowsSkippingTest(err) {
 				env.T().Skip(err)
 			}
 			if err != nil {
@@ -62,7 +62,7 @@ func setUp(env *testscript.Env, engine string) error {
 	if err != nil {
 		return err
 	}
-	labEnv, err := lab.Env()
+	labEnv, err := lab.TerraformEnvForProviderMirror()
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func prependToPath(env environment, executable string) {
 
 // need fails the script on an error from the lab, or skips it where the lab allows that.
 func need(ts *testscript.TestScript, err error) {
-	if lab.Skippable(err) {
+	if lab.ErrorAllowsSkippingTest(err) {
 		ts.Value(testKey{}).(testscript.T).Skip(err)
 	}
 	ts.Check(err)

@@ -28,7 +28,7 @@ func cmdProgram(ts *testscript.TestScript, neg bool, args []string) {
 }
 
 func putOnPath(ts *testscript.TestScript, name string) string {
-	path, err := lab.Program(name).Path()
+	path, err := lab.InstallableProgram(name).InstallAndReturnPath()
 	need(ts, err)
 	prependToPath(ts, path)
 	return path
@@ -39,17 +39,17 @@ func putOnPath(ts *testscript.TestScript, name string) string {
 func cmdProvider(ts *testscript.TestScript, neg bool, args []string) {
 	usage(ts, !neg && len(args) > 0, "provider TYPE[@VERSION]...")
 	for _, name := range args {
-		path, err := lab.Provider(name)
+		path, err := lab.InstallProviderIntoMirror(name)
 		need(ts, err)
 		ts.Setenv("PLUGIN_DIR", filepath.Dir(path))
 	}
 }
 
-var servers = map[string]func(dir string) (*lab.Server, error){
-	"demo":       func(string) (*lab.Server, error) { return lab.StartDemo(), nil },
-	"azure":      lab.StartAzure,
+var servers = map[string]func(dir string) (*lab.TestServer, error){
+	"demo":       func(string) (*lab.TestServer, error) { return lab.StartDemoProviderAPI(), nil },
+	"azure":      lab.StartFakeAzureServer,
 	"consul":     lab.StartConsul,
-	"moto":       lab.StartMoto,
+	"moto":       lab.StartMotoAWSMock,
 	"kubernetes": lab.StartKubernetes,
 	"nomad":      lab.StartNomad,
 	"nomad-tls":  lab.StartNomadTLS,
@@ -65,6 +65,6 @@ func cmdServer(ts *testscript.TestScript, neg bool, args []string) {
 	server, err := servers[args[0]](dir)
 	need(ts, err)
 	ts.Defer(server.Stop)
-	setVariables(ts, server.Env())
+	setVariables(ts, server.EndpointAndTokenEnvVars())
 	ts.Setenv("SERVER_DIR", dir)
 }

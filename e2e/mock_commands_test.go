@@ -46,7 +46,7 @@ func cmdMock(ts *testscript.TestScript, neg bool, args []string) {
 		api.Release()
 		server.Close()
 	})
-	setVariables(ts, (&lab.Server{URL: server.URL}).Env())
+	setVariables(ts, (&lab.TestServer{URL: server.URL}).EndpointAndTokenEnvVars())
 	ts.SetCmd("api", func(ts *testscript.TestScript, neg bool, args []string) { cmdAPI(ts, api, neg, args) })
 	ts.SetCmd("like-bare", func(ts *testscript.TestScript, neg bool, args []string) { cmdLikeBare(ts, api, neg, args) })
 

@@ -29,11 +29,11 @@ func TestInterrupts(t *testing.T) {
 // that what a script expects is what the bare engine does.
 func runBareAndWatched(t *testing.T, dir string, variables ...string) {
 	t.Parallel()
-	for _, engine := range []lab.Program{lab.Tofu, lab.Terraform} {
+	for _, engine := range []lab.InstallableProgram{lab.Tofu, lab.Terraform} {
 		for _, program := range []string{string(engine), "tfwitness"} {
 			t.Run(filepath.Join(string(engine), program), func(t *testing.T) {
 				t.Parallel()
-				runScriptsWith(t, dir, engine.Path, append([]string{"RUN=" + program}, variables...)...)
+				runScriptsWith(t, dir, engine.InstallAndReturnPath, append([]string{"RUN=" + program}, variables...)...)
 			})
 		}
 	}

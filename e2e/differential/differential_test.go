@@ -50,7 +50,7 @@ func TestWatchedRunEndsAsBare(t *testing.T) {
 func need[T any](t *testing.T, get func() (T, error)) T {
 	t.Helper()
 	value, err := get()
-	if lab.Skippable(err) {
+	if lab.ErrorAllowsSkippingTest(err) {
 		t.Skip(err)
 	}
 	check(t, err)

@@ -10,7 +10,7 @@ import (
 // setup is one generated way of running an engine. In its texts, $TOP is the folder that holds
 // everything, with the root module in $TOP/stacks/app, and $REAL is the engine itself.
 type setup struct {
-	engine      lab.Program
+	engine      lab.InstallableProgram
 	wrapper     wrapper
 	provisioner provisioner
 	place       place
@@ -126,7 +126,7 @@ func pick[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(
 func generate(seed uint64) setup {
 	random := rand.New(rand.NewPCG(seed, 0))
 	return setup{
-		engine: pick(random, []lab.Program{lab.Tofu, lab.Terraform}), wrapper: pick(random, wrappers), place: pick(random, places),
+		engine: pick(random, []lab.InstallableProgram{lab.Tofu, lab.Terraform}), wrapper: pick(random, wrappers), place: pick(random, places),
 		variable: pick(random, variables), route: pick(random, routes), echo: pick(random, echoNames()),
 		workspace: pick(random, workspaces), log: pick(random, logs), savedPlan: random.IntN(3) == 0, options: pick(random, ownOptions),
 		provisioner: pick(random, provisioners),

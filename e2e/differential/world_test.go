@@ -53,8 +53,8 @@ type result struct {
 }
 
 func newWorld(t *testing.T, s setup) *world {
-	engine, labEnv := need(t, s.engine.Path), need(t, lab.Env)
-	need(t, func() (string, error) { return lab.Provider("legacy") })
+	engine, labEnv := need(t, s.engine.InstallAndReturnPath), need(t, lab.TerraformEnvForProviderMirror)
+	need(t, func() (string, error) { return lab.InstallProviderIntoMirror("legacy") })
 	// A socket's path may have about 100 bytes, which the test's own folder can exceed.
 	base, err := os.MkdirTemp("", "diff")
 	check(t, err)

@@ -26,7 +26,7 @@ func main() {
 }
 
 func demo() error {
-	engine, err := lab.DefaultEngine()
+	engine, err := lab.DefaultTerraformOrTofuPath()
 	if err != nil {
 		return err
 	}
@@ -34,10 +34,10 @@ func demo() error {
 	if err != nil {
 		return err
 	}
-	if _, err := lab.Provider("demo"); err != nil {
+	if _, err := lab.InstallProviderIntoMirror("demo"); err != nil {
 		return err
 	}
-	labEnv, err := lab.Env()
+	labEnv, err := lab.TerraformEnvForProviderMirror()
 	if err != nil {
 		return err
 	}
@@ -49,13 +49,13 @@ func demo() error {
 	if err := os.WriteFile(filepath.Join(dir, "main.tf"), configuration, 0o644); err != nil {
 		return err
 	}
-	server := lab.StartDemo()
+	server := lab.StartDemoProviderAPI()
 	defer server.Stop()
 
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(tfwitness, args...)
 		cmd.Dir = dir
-		cmd.Env = slices.Concat(os.Environ(), labEnv, server.Env(), []string{"TFWITNESS_ENGINE=" + engine, "TFWITNESS_HISTORY_DIR=" + filepath.Join(dir, ".history")})
+		cmd.Env = slices.Concat(os.Environ(), labEnv, server.EndpointAndTokenEnvVars(), []string{"TFWITNESS_ENGINE=" + engine, "TFWITNESS_HISTORY_DIR=" + filepath.Join(dir, ".history")})
 		return cmd
 	}
 	if output, err := command("init").CombinedOutput(); err != nil {

@@ -27,13 +27,13 @@ type gate struct {
 	baseline []byte
 }
 
-func rootOf(options check.Options) repo.Root {
-	return repo.Root{Dir: options.Root, Home: options.Root, Top: options.Root, Name: "."}
+func rootOf(options check.Options) repo.RootModuleLocation {
+	return repo.RootModuleLocation{Dir: options.Root, Home: options.Root, Top: options.Root, Name: "."}
 }
 
-func (g gate) load(t *testing.T, root repo.Root) (*accept.RulesAndBaseline, *accept.Baseline) {
+func (g gate) load(t *testing.T, root repo.RootModuleLocation) (*accept.FindingSuppressor, *accept.Baseline) {
 	t.Helper()
-	file, _ := config.ParseText("rules.hcl", []byte(g.rules))
+	file, _ := config.ParseFileContent("rules.hcl", []byte(g.rules))
 	content, _ := file.Body.Content(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "accept"}}})
 	path := filepath.Join(t.TempDir(), "baseline.json")
 	baseline := accept.NewBaseline(root, path)
@@ -43,7 +43,7 @@ func (g gate) load(t *testing.T, root repo.Root) (*accept.RulesAndBaseline, *acc
 		baseline, err = accept.ReadBaseline(root, path)
 		must(t, err)
 	}
-	set, err := accept.Load(root, content.Blocks, baseline)
+	set, err := accept.NewFindingSuppressor(root, content.Blocks, baseline)
 	must(t, err)
 	return set, baseline
 }
@@ -53,8 +53,8 @@ func (g gate) run(t *testing.T, source string) *report.Report {
 	t.Helper()
 	options := checktest.OptionsForModuleSource(t, source)
 	set, _ := g.load(t, rootOf(options))
-	r := report.New(finding.Software{}, report.Run{}, rootOf(options), checktest.CheckWithoutGrouping(t, options))
-	set.ApplyToRunReport(r, finding.ExaminedScope{}, nil)
+	r := report.New(finding.ProgramNameAndVersion{}, report.CommandRunSummary{}, rootOf(options), checktest.CheckModuleWithoutGroupingFindings(t, options))
+	set.ApplyToReportOfCurrentRun(r, finding.ExaminedResourcesAndKinds{}, nil)
 	return r
 }
 
@@ -63,8 +63,8 @@ func (g gate) updatedBy(t *testing.T, storedReport []byte) gate {
 	t.Helper()
 	r, err := report.Parse(storedReport)
 	must(t, err)
-	_, baseline := g.load(t, repo.Root{})
-	baseline.Update(r)
+	_, baseline := g.load(t, repo.RootModuleLocation{})
+	baseline.UpdateFromReport(r)
 	var written bytes.Buffer
 	must(t, baseline.Write(&written))
 	return gate{baseline: written.Bytes()}
@@ -127,7 +127,7 @@ func TestAcceptingOnePlaceHidesNoOther(t *testing.T) {
 func TestAStoredReportIsUnfoldedToo(t *testing.T) {
 	r, err := report.Parse(stored(t, gate{}.run(t, warmServers("a", "b", "c"))))
 	must(t, err)
-	set, _ := gate{rules: "accept { address = \"test_server.a\" }\naccept { address = \"test_server.c\" }"}.load(t, repo.Root{})
+	set, _ := gate{rules: "accept { address = \"test_server.a\" }\naccept { address = \"test_server.c\" }"}.load(t, repo.RootModuleLocation{})
 	set.ApplyToMergedReport(r)
 	wantOpen(t, r, "test_server.b tier")
 }
@@ -152,9 +152,9 @@ func TestAcceptingOneArgumentHidesNoOther(t *testing.T) {
 func TestTheOpenPlaceGetsAnEmittedTest(t *testing.T) {
 	options := checktest.OptionsForModuleSource(t, warmServers("a", "b", "c"))
 	set, _ := gate{rules: `accept { address = "test_server.a" }`}.load(t, rootOf(options))
-	options.Accepted = set.AcceptedFingerprints
+	options.Accepted = set.FingerprintsOfAcceptedFindings
 	options.EmitTests = t.TempDir()
-	checktest.Check(t, options)
+	checktest.CheckModuleAndGroupFindings(t, options)
 	for label, want := range map[string]int{"a": 1, "b": 1, "c": 0} {
 		if files, _ := filepath.Glob(filepath.Join(options.EmitTests, "*test_server_"+label+"_*")); len(files) != want {
 			t.Errorf("test_server.%s has the tests %v", label, files)
@@ -194,7 +194,7 @@ func TestWhatEarlierReleasesStoredGoesOnAccepting(t *testing.T) {
 			}
 			for _, g := range gates {
 				wantOpen(t, g.run(t, grown), "terraform_data.c input")
-				if !slices.ContainsFunc(g.run(t, graver).Findings, func(e report.Entry) bool { return e.Address == "local.size" }) {
+				if !slices.ContainsFunc(g.run(t, graver).Findings, func(e report.ReportedFinding) bool { return e.Address == "local.size" }) {
 					t.Error("the note that has become an error is still accepted")
 				}
 			}

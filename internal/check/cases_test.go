@@ -63,7 +63,7 @@ func checkCase(t *testing.T, installed check.Options, file string) {
 func checkWith(t testing.TB, installed check.Options, dir string) finding.Result {
 	t.Helper()
 	installed.Root, installed.Secrets = dir, &redact.Secrets{}
-	return checktest.Check(t, installed)
+	return checktest.CheckModuleAndGroupFindings(t, installed)
 }
 
 // installProvider runs init once for many modules, which then share one process of the provider.
@@ -72,11 +72,11 @@ func installProvider(t testing.TB, name string) check.Options {
 	if testing.Short() {
 		t.Skip("needs a real provider")
 	}
-	_, err := lab.Provider(name)
+	_, err := lab.InstallProviderIntoMirror(name)
 	must(t, err)
-	engine, err := lab.Tofu.Path()
+	engine, err := lab.Tofu.InstallAndReturnPath()
 	must(t, err)
-	environ, err := lab.Env()
+	environ, err := lab.TerraformEnvForProviderMirror()
 	must(t, err)
 
 	dir := t.TempDir()
@@ -95,7 +95,7 @@ func installProvider(t testing.TB, name string) check.Options {
 
 func must(t testing.TB, err error) {
 	t.Helper()
-	if lab.Skippable(err) {
+	if lab.ErrorAllowsSkippingTest(err) {
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatal(err)

@@ -10,24 +10,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// sharedCauseKey returns a key that is equal for issues with the same cause, so that a report shows them as one
+// groupingKeyForIssuesWithSameCause returns a key that is equal for issues with the same cause, so that a report shows them as one
 // finding. Two warnings share a key if the same variables lead to the same error. Two notes (issues of the lowest
 // severity) share a key if the same variables cause them and they are notes for the same reason. An issue with the key
 // "" is reported on its own.
-func sharedCauseKey(found issue.Issue, space *inputs.SearchSpace, tree *config.Tree) string {
+func groupingKeyForIssuesWithSameCause(found issue.Issue, space *inputs.SearchSpace, tree *config.ModuleTree) string {
 	if found.Node == nil {
 		return ""
 	}
-	dependencies := space.DependenciesOf(found.InvolvedNodes()...)
+	dependencies := space.DependenciesOfArgumentsAndBlocks(found.InvolvedArgumentsAndBlocks()...)
 	if found.Severity != finding.Note {
 		if found.Reporter == issue.ByEngine {
-			dependencies = space.DependenciesOfRange(found.Node, found.Culprit)
+			dependencies = space.DependenciesOfSubexpressionAt(found.Node, found.Culprit)
 		}
 		// A wrong constant has to be fixed in each place where it is written, so such issues are not grouped.
 		if len(dependencies.InputsRead()) == 0 || found.OnlyAsRoot {
 			return ""
 		}
-		return fmt.Sprint(found.FindingKind(), found.Summary, found.Messages, failingSourceText(found, tree), sortedAddresses(dependencies.InputsRead()))
+		return fmt.Sprint(found.FindingKind(), found.Summary, found.Messages, failingExpressionTextOrArgumentPath(found, tree), sortedInputAddresses(dependencies.InputsRead()))
 	}
 	switch found.NoteReason {
 	case issue.UnexpectedNull:
@@ -41,12 +41,12 @@ func sharedCauseKey(found issue.Issue, space *inputs.SearchSpace, tree *config.T
 	case issue.OptInDeprecation, issue.CallersConflict:
 		return fmt.Sprint(found.NoteReason, found.Object.Address)
 	}
-	return fmt.Sprint(found.NoteReason, blamedVariables(found, dependencies))
+	return fmt.Sprint(found.NoteReason, namesOfVariablesCausingIssue(found, dependencies))
 }
 
-// failingSourceText returns the module's folder and the source text of the expression that failed to evaluate. For an
+// failingExpressionTextOrArgumentPath returns the module's folder and the source text of the expression that failed to evaluate. For an
 // error from a provider, the function returns the path of the rejected argument instead.
-func failingSourceText(found issue.Issue, tree *config.Tree) string {
+func failingExpressionTextOrArgumentPath(found issue.Issue, tree *config.ModuleTree) string {
 	if found.Reporter != issue.ByEngine {
 		return found.Path
 	}
@@ -57,14 +57,14 @@ func failingSourceText(found issue.Issue, tree *config.Tree) string {
 	return found.Object.Module.Config.Dir + tree.SourceWithoutFormatting(at)
 }
 
-// blamedVariables returns the names of the variables that are both set to reproduce an issue and read by the failing
+// namesOfVariablesCausingIssue returns the names of the variables that are both set to reproduce an issue and read by the failing
 // expression. If no variable is both, it returns all the variables that are set to reproduce the issue. If no variable
 // is set at all, it returns the issue's resource address and argument path.
-func blamedVariables(found issue.Issue, dependencies inputs.Dependencies) []string {
+func namesOfVariablesCausingIssue(found issue.Issue, dependencies inputs.ExpressionDependencies) []string {
 	var all, reaching []string
 	for _, choice := range found.Inputs {
 		all = append(all, choice.Input.Variable.Name)
-		if slices.ContainsFunc(dependencies.InputsRead(), func(in *inputs.Input) bool { return in.Variable == choice.Input.Variable }) {
+		if slices.ContainsFunc(dependencies.InputsRead(), func(in *inputs.ModuleInput) bool { return in.Variable == choice.Input.Variable }) {
 			reaching = append(reaching, choice.Input.Variable.Name)
 		}
 	}
@@ -72,12 +72,12 @@ func blamedVariables(found issue.Issue, dependencies inputs.Dependencies) []stri
 		return slices.Compact(reaching)
 	}
 	if len(all) == 0 {
-		return []string{found.AddressAndPath()}
+		return []string{found.ResourceAddressAndArgumentPath()}
 	}
 	return slices.Compact(all)
 }
 
-func sortedAddresses(moduleInputs []*inputs.Input) []string {
+func sortedInputAddresses(moduleInputs []*inputs.ModuleInput) []string {
 	var texts []string
 	for _, in := range moduleInputs {
 		texts = append(texts, in.Address())

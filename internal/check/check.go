@@ -41,7 +41,7 @@ type Options struct {
 	// Earlier, if set, is an earlier Git revision of the module. Findings that the earlier revision also had are
 	// not reported.
 	Earlier   *EarlierRevision
-	Providers Providers
+	Providers ProviderOpener
 	// Secrets collects the sensitive values that are seen while the module is checked, so that those values can be
 	// removed from the findings.
 	Secrets *redact.Secrets
@@ -66,7 +66,7 @@ type Options struct {
 // group those with the same cause. If the source cannot be checked at all, as with a syntax error, the error is a
 // *SourceError.
 func Run(ctx context.Context, options Options) (result finding.Result, err error) {
-	err = parallel.Guard(func() error {
+	err = parallel.RunRecoveringPanic(func() error {
 		result, err = checkModule(ctx, options)
 		return err
 	})
@@ -82,32 +82,32 @@ func checkModule(ctx context.Context, options Options) (finding.Result, error) {
 	if err != nil {
 		return finding.Result{}, err
 	}
-	checked, err := analyseRevision(ctx, source, providers)
+	checked, err := compileModuleAndFindIssues(ctx, source, providers)
 	if err != nil {
 		return finding.Result{}, err
 	}
-	issues := checked.summary.issuesWithCauses(checked.space, source.tree)
+	issues := checked.summary.sortedIssuesWithGroupingKeys(checked.space, source.tree)
 	if options.Earlier != nil {
 		if issues, err = issuesNewSinceRevision(ctx, source, issues, checked.summary); err != nil {
 			return finding.Result{}, err
 		}
 	}
 
-	isInSource := source.tree.SourceContainsFunc()
+	isInSource := source.tree.NewSourceTextSearchFunc()
 	wording := findingBuilder{
 		tree:       source.tree,
 		space:      checked.space,
-		policy:     redact.Policy{Secrets: options.Secrets, ShowValues: options.ShowValues},
-		given:      source.collectUserValues(isInSource),
+		policy:     redact.ValueDisplayPolicy{Secrets: options.Secrets, ShowValues: options.ShowValues},
+		given:      source.collectUserSuppliedValuesToRedact(isInSource),
 		isInSource: isInSource,
-		software:   providers.nameAndVersion,
+		software:   providers.providerNameAndVersion,
 	}
 	var findings []finding.Finding
 	for _, found := range issues {
 		findings = append(findings, withGroupingKeyAndOldFingerprints(wording.redactedFindingFor(found), found))
 	}
 	if options.EmitTests != "" {
-		generator := testgen.TestFileGenerator{Root: options.Root, Program: checked.program, Space: checked.space, Policy: wording.policy, HidesUserValue: wording.hidesUserValue}
+		generator := testgen.TestFileGenerator{Root: options.Root, Program: checked.program, Space: checked.space, Policy: wording.policy, HidesUserValue: wording.mustHideUserSuppliedValue}
 		if err := generator.Write(options.EmitTests, firstIssueOfEachCause(issues, options.acceptedFingerprints(findings))); err != nil {
 			return finding.Result{}, fmt.Errorf("--emit-tests: %w", err)
 		}
@@ -120,8 +120,8 @@ func checkModule(ctx context.Context, options Options) (finding.Result, error) {
 // files written by those releases still match.
 func withGroupingKeyAndOldFingerprints(result finding.Finding, sourceIssue issue.Issue) finding.Finding {
 	result.FoldKey = sourceIssue.ReportGroupingKey()
-	result.FormerLayouts = sourceIssue.OldFingerprintMatcher()
-	if former := sourceIssue.FingerprintInOldReleases(); former != result.Fingerprint {
+	result.FormerLayouts = sourceIssue.LegacyFingerprintMatcher()
+	if former := sourceIssue.LegacyFingerprint(); former != result.Fingerprint {
 		result.FormerFingerprint = former
 	}
 	return result
@@ -154,25 +154,25 @@ func firstIssueOfEachCause(issues []issue.Issue, acceptedFingerprints map[string
 	return first
 }
 
-// revisionAnalysis is the result of checking one revision of a module: the compiled source, its inputs, and the issues
+// moduleCheckResult is the result of checking one revision of a module: the compiled source, its inputs, and the issues
 // that were found.
-type revisionAnalysis struct {
-	program *eval.Program
+type moduleCheckResult struct {
+	program *eval.CompiledModuleTree
 	space   *inputs.SearchSpace
-	summary *searchSummary
+	summary *moduleCheckSummary
 }
 
-func analyseRevision(ctx context.Context, source *loadedModule, providers *moduleProviders) (revisionAnalysis, error) {
-	program, err := source.compile(providers)
+func compileModuleAndFindIssues(ctx context.Context, source *loadedModule, providers *moduleProviders) (moduleCheckResult, error) {
+	program, err := source.compileForEvaluation(providers)
 	if err != nil {
-		return revisionAnalysis{}, err
+		return moduleCheckResult{}, err
 	}
-	module := &search.ModuleSearchContext{Program: program, Space: inputs.New(program, source.moduleSourceVariables()), Validator: validate.New(providers.validate)}
+	module := &search.ModuleSearchContext{Program: program, Space: inputs.New(program, source.variablesUsedInModuleSources()), Validator: validate.New(providers.validateResourceConfig)}
 	module.Supplied = source.userAndExampleInputs(module.Space)
-	total := &searchSummary{sets: map[eval.Hash]bool{}, cutShort: map[string]bool{}, unverified: source.unverified}
-	if err := findIssues(ctx, source.options, source.tree, module, total); err != nil {
-		return revisionAnalysis{}, providers.explainCrash(err, source.options.Secrets)
+	total := &moduleCheckSummary{sets: map[eval.Hash]bool{}, cutShort: map[string]bool{}, unverified: source.unverified}
+	if err := findIssuesInModule(ctx, source.options, source.tree, module, total); err != nil {
+		return moduleCheckResult{}, providers.errorWithProviderCrashOutput(err, source.options.Secrets)
 	}
-	issue.DemoteIssuesHiddenByUpstreamFault(total.issues)
-	return revisionAnalysis{program, module.Space, total}, nil
+	issue.DowngradeIssuesMaskedByDependencyError(total.issues)
+	return moduleCheckResult{program, module.Space, total}, nil
 }

@@ -19,7 +19,7 @@ import (
 )
 
 func TestWhatIsNotVerifiedSaysWhy(t *testing.T) {
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"a limit":         {Says: "local.a: checked only in part: a value is past the limit", Source: `locals { a = indent(1e10, "a\nb") }`},
 		"no instance":     {Says: "no input that was tried gives it an instance", Source: `resource "test_queue" "a" { count = 0 }`},
 		"an unknown type": {Says: "has no such type", Source: `resource "test_other" "a" { name = "a" }`},
@@ -80,7 +80,7 @@ func TestSecretsAreHiddenAndTheFaultIsStillReported(t *testing.T) {
 -- terraform.tfvars --
 				it = %s`, test.text, test.route, test.given))
 			options.EmitTests = t.TempDir()
-			result := checktest.Check(t, options)
+			result := checktest.CheckModuleAndGroupFindings(t, options)
 			written, _ := json.Marshal(result.Findings)
 			if !strings.Contains(string(written), `"inputs":{"it":"`+redact.Mask+`"}`) {
 				t.Errorf("the fault was not reported: %s", written)
@@ -150,7 +150,7 @@ func TestAHugeTreeEndsAndSaysWhatItLeft(t *testing.T) {
 		source += "variable \"on\" { default = true }\nlocals { on = var.on == true }\n" + fmt.Sprintf(call, "a") + fmt.Sprintf(call, "b") +
 			"-- " + strings.Repeat("m/", level+1) + "main.tf --\n"
 	}
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"doubling": {Source: source + "variable \"on\" {}\noutput \"on\" { value = var.on }\nresource \"test_server\" \"a\" {\nname = \"a\"\npublic = var.on\n}", Says: "deepest in the module tree were not checked"},
 	})
 }

@@ -19,26 +19,26 @@ import (
 // findingBuilder turns the check command's internal issues into the findings that the user sees. Every text and value
 // in such a finding passes through findingBuilder, so this is where secrets are removed.
 type findingBuilder struct {
-	tree       *config.Tree
+	tree       *config.ModuleTree
 	space      *inputs.SearchSpace
-	policy     redact.Policy
-	given      userGivenTexts
+	policy     redact.ValueDisplayPolicy
+	given      userSuppliedValueFragments
 	isInSource func(text string) bool
 	// software returns the name and version of a provider, given its source address.
-	software func(source string) *finding.Software
+	software func(source string) *finding.ProgramNameAndVersion
 }
 
 func (d findingBuilder) redactedFindingFor(found issue.Issue) finding.Finding {
 	described := d.buildFinding(found)
-	d.policy = d.policy.OnTerminal()
+	d.policy = d.policy.ForTerminalOutput()
 	described.OnTerminal = new(d.buildFinding(found))
 	return described
 }
 
-// hidesUserValue reports whether a variable's value must be left out of reports, because it holds something that
+// mustHideUserSuppliedValue reports whether a variable's value must be left out of reports, because it holds something that
 // the user gave in a variable file, an option or the environment.
-func (d findingBuilder) hidesUserValue(variable string, value cty.Value) bool {
-	return !d.policy.Allows(redact.Outside) && d.given.anyOccursInValue(variable, value)
+func (d findingBuilder) mustHideUserSuppliedValue(variable string, value cty.Value) bool {
+	return !d.policy.AllowsShowing(redact.Outside) && d.given.anyOccursInValue(variable, value)
 }
 
 // buildFinding returns the finding for an issue, without the values that the redaction policy forbids.
@@ -47,8 +47,8 @@ func (d findingBuilder) buildFinding(found issue.Issue) finding.Finding {
 		Kind: found.FindingKind(), Rule: found.Rule, Severity: found.Severity, Fingerprint: found.Fingerprint(),
 		Address: found.Object.Address, Path: found.Path,
 		File: found.Range.Filename, Line: found.Range.Start.Line,
-		Snippet: &finding.Snippet{Context: found.Object.BlockHeaderText(), Code: d.sourceLine(found)},
-		Summary: d.policy.Secrets.Scrub(found.Headline()), Detail: d.policy.Secrets.Scrub(d.findingDetailText(found)),
+		Snippet: &finding.Snippet{Context: found.Object.BlockHeaderText(), Code: d.sourceLineUnlessSecret(found)},
+		Summary: d.policy.Secrets.MaskSecretsInText(found.Headline()), Detail: d.policy.Secrets.MaskSecretsInText(d.findingDetailText(found)),
 		Inputs: d.variableValuesAsJSON(found.Inputs),
 	}
 	if found.Reporter == issue.ByProvider {
@@ -64,7 +64,7 @@ func (d findingBuilder) variableValuesAsJSON(set inputs.InputSet) map[string]jso
 	}
 	encoded := map[string]json.RawMessage{}
 	for name, value := range shown {
-		if !slices.Contains(hidden, name) && d.hidesUserValue(name, value) {
+		if !slices.Contains(hidden, name) && d.mustHideUserSuppliedValue(name, value) {
 			value = cty.StringVal(redact.Hidden)
 		}
 		// The error can be ignored: only unknown and infinite values cannot be encoded, and neither is ever tried as
@@ -76,11 +76,11 @@ func (d findingBuilder) variableValuesAsJSON(set inputs.InputSet) map[string]jso
 
 func (d findingBuilder) findingDetailText(found issue.Issue) string {
 	text := d.redactedErrorText(found)
-	if found.ShowsOnlyInApply() {
+	if found.MayFailOnlyDuringApply() {
 		text += "\n\nThe engine reports this only when it reads the data source, which may be in the middle of an apply."
 	}
 	if found.NoteReason != "" {
-		text += "\n\nThis is a note because " + found.DemotionReasonText() + "."
+		text += "\n\nThis is a note because " + found.SeverityDowngradeReasonText() + "."
 	}
 	return text
 }
@@ -94,23 +94,23 @@ func (d findingBuilder) redactedErrorText(found issue.Issue) string {
 		return "The message is not shown, because it may quote a sensitive value that you gave."
 	}
 	text := strings.Join(found.Messages, "\n")
-	if d.hidesAnyUserValue(found.Inputs) {
+	if d.mustHideAnyUserSuppliedValue(found.Inputs) {
 		// The error message may quote a variable value that the user gave, or anything that the module computed from
 		// such a value.
-		text = d.policy.Scrub(d.hideQuotationsNotInSource(text))
+		text = d.policy.MaskConfidentialValues(d.redactQuotedStringsNotInSource(text))
 	}
 	if found.Node == nil {
 		return text
 	}
-	if mayHoldSecret := found.Node.IsSecret() || d.space.ReadsFile(found.Node); !mayHoldSecret {
+	if mayHoldSecret := found.Node.HasSensitiveOrEphemeralValue() || d.space.ArgumentMayIncludeFileContent(found.Node); !mayHoldSecret {
 		return text
 	}
 	if found.Value != cty.NilVal {
 		// The argument's value is hidden in this error message only. In other findings the same text may be an ordinary
 		// word, so the value is not added to the secrets that are removed from every finding.
 		var value redact.Secrets
-		value.AddValue(found.Value)
-		text = value.Scrub(text)
+		value.AddEverythingInValue(found.Value)
+		text = value.MaskSecretsInText(text)
 	}
 	if found.Kind == finding.EvalError || found.Kind == finding.InvalidValue {
 		text = quotation.ReplaceAllString(text, redact.Hidden)
@@ -118,18 +118,18 @@ func (d findingBuilder) redactedErrorText(found issue.Issue) string {
 	return text
 }
 
-func (d findingBuilder) hidesAnyUserValue(set inputs.InputSet) bool {
-	for name, value := range d.space.ValuesCallerWouldWrite(set) {
-		if d.hidesUserValue(name, value) {
+func (d findingBuilder) mustHideAnyUserSuppliedValue(set inputs.InputSet) bool {
+	for name, value := range d.space.VariableValuesPassedByModuleCaller(set) {
+		if d.mustHideUserSuppliedValue(name, value) {
 			return true
 		}
 	}
 	return false
 }
 
-// hideQuotationsNotInSource hides each quoted string in a message, unless that string also appears in the module's
+// redactQuotedStringsNotInSource hides each quoted string in a message, unless that string also appears in the module's
 // source, as an argument's name does.
-func (d findingBuilder) hideQuotationsNotInSource(text string) string {
+func (d findingBuilder) redactQuotedStringsNotInSource(text string) string {
 	return quotation.ReplaceAllStringFunc(text, func(quoted string) string {
 		if d.isInSource(quoted[1 : len(quoted)-1]) {
 			return quoted
@@ -138,15 +138,15 @@ func (d findingBuilder) hideQuotationsNotInSource(text string) string {
 	})
 }
 
-// sourceLine returns the line of source code to show with an issue. It returns "" if that line holds a sensitive
+// sourceLineUnlessSecret returns the line of source code to show with an issue. It returns "" if that line holds a sensitive
 // argument or a secret.
-func (d findingBuilder) sourceLine(found issue.Issue) string {
+func (d findingBuilder) sourceLineUnlessSecret(found issue.Issue) string {
 	for node := range found.Object.AllNodes() {
-		if isOnLine := node == found.Node || node.Range.Start.Line == found.Range.Start.Line; isOnLine && node.IsSecret() {
+		if isOnLine := node == found.Node || node.Range.Start.Line == found.Range.Start.Line; isOnLine && node.HasSensitiveOrEphemeralValue() {
 			return ""
 		}
 	}
-	if line := d.tree.SourceLineIfSafeToQuote(found.Range); d.policy.MayQuoteSource(line) {
+	if line := d.tree.SourceLineIfSafeToQuote(found.Range); d.policy.MayShowSourceLine(line) {
 		return line
 	}
 	return ""

@@ -19,32 +19,32 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
-// missingModule is a child module that the earlier Git revision calls, but whose source code could not be found or
+// unavailableChildModule is a child module that the earlier Git revision calls, but whose source code could not be found or
 // downloaded.
-type missingModule struct {
+type unavailableChildModule struct {
 	address addrs.ModuleInstance
 	why     string
 }
 
-// loadEarlierRevision loads the module as it was in the earlier Git revision, whose files are in checkoutDir. It also
+// loadModuleAtEarlierGitRevision loads the module as it was in the earlier Git revision, whose files are in checkoutDir. It also
 // returns the child modules that it could not find.
-func loadEarlierRevision(ctx context.Context, current *loadedModule, checkoutDir string) (*loadedModule, []missingModule, error) {
+func loadModuleAtEarlierGitRevision(ctx context.Context, current *loadedModule, checkoutDir string) (*loadedModule, []unavailableChildModule, error) {
 	// The source argument of a module call may depend on variables, so the variables' values are read before any child
 	// module is loaded.
 	root, diags := config.LoadWithoutChildren(checkoutDir, current.options.Dialect)
 	if diags.HasErrors() {
 		return nil, nil, &SourceError{Diagnostics: diags}
 	}
-	earlier := &loadedModule{options: current.options, dir: checkoutDir, tree: &config.Tree{Root: root}}
-	values := earlierVarReader{today: current, earlier: earlier}
-	earlier.assignments, diags = values.assignments(ctx)
+	earlier := &loadedModule{options: current.options, dir: checkoutDir, tree: &config.ModuleTree{Root: root}}
+	values := earlierRevisionVariableReader{today: current, earlier: earlier}
+	earlier.assignments, diags = values.readAssignmentsInPrecedenceOrder(ctx)
 	if diags.HasErrors() {
 		return nil, nil, &SourceError{Diagnostics: diags}
 	}
-	earlier.extraVarFiles = values.extraVarFiles(ctx)
+	earlier.extraVarFiles = values.readNonAutoloadedVarFiles(ctx)
 
-	children := &earlierModuleLocator{today: current, installed: current.installedModules(), constants: eval.NewConstantEvaluator(checkoutDir, earlier.assignments)}
-	earlier.tree, diags = config.LoadWithoutInit(checkoutDir, current.options.Dialect, func(parent *config.Module, call *config.Call) (string, bool) {
+	children := &earlierRevisionModuleLocator{today: current, installed: current.installedModules(), constants: eval.NewConstantEvaluator(checkoutDir, earlier.assignments)}
+	earlier.tree, diags = config.LoadWithoutInit(checkoutDir, current.options.Dialect, func(parent *config.Module, call *config.ModuleCall) (string, bool) {
 		return children.locateCalledModule(ctx, parent, call)
 	})
 	diags = slices.DeleteFunc(diags, func(diag *hcl.Diagnostic) bool { return diag.Summary == config.SummaryNotInstalled })
@@ -55,17 +55,17 @@ func loadEarlierRevision(ctx context.Context, current *loadedModule, checkoutDir
 	return earlier, children.missing, nil
 }
 
-// earlierModuleLocator finds the folders of the child modules that the earlier Git revision calls.
-type earlierModuleLocator struct {
+// earlierRevisionModuleLocator finds the folders of the child modules that the earlier Git revision calls.
+type earlierRevisionModuleLocator struct {
 	today     *loadedModule
 	installed []installedModule
 	constants *eval.ConstantEvaluator
-	missing   []missingModule
+	missing   []unavailableChildModule
 }
 
-func (c *earlierModuleLocator) locateCalledModule(ctx context.Context, parent *config.Module, call *config.Call) (moduleDir string, found bool) {
+func (c *earlierRevisionModuleLocator) locateCalledModule(ctx context.Context, parent *config.Module, call *config.ModuleCall) (moduleDir string, found bool) {
 	giveUp := func(why string) (string, bool) {
-		c.missing = append(c.missing, missingModule{parent.Address().Child(call.Name, addrs.NoKey), why})
+		c.missing = append(c.missing, unavailableChildModule{parent.Address().Child(call.Name, addrs.NoKey), why})
 		return "", false
 	}
 	source, isKnown := modsource.EvaluateSourceAndVersion(c.constants, parent, call)
@@ -73,12 +73,12 @@ func (c *earlierModuleLocator) locateCalledModule(ctx context.Context, parent *c
 		return giveUp("its source depends on a value that is not known")
 	}
 	if config.IsLocalSource(source.Address) || filepath.IsAbs(source.Address) {
-		if dir, ok := c.localFolder(parent, source.Address); ok {
+		if dir, ok := c.folderOfLocalModuleSource(parent, source.Address); ok {
 			return dir, true
 		}
 		return giveUp("the revision does not hold its folder")
 	}
-	if dir, ok := c.installedFolder(parent.ChildModuleKey(call), source); ok {
+	if dir, ok := c.folderOfModuleInstalledByInit(parent.ChildModuleKey(call), source); ok {
 		return filepath.ToSlash(dir), true
 	}
 	dir, err := c.today.options.Earlier.Download(ctx, source)
@@ -88,10 +88,10 @@ func (c *earlierModuleLocator) locateCalledModule(ctx context.Context, parent *c
 	return filepath.ToSlash(dir), true
 }
 
-// localFolder returns the folder, in the earlier Git revision, of a module whose source is a local path. If that
+// folderOfLocalModuleSource returns the folder, in the earlier Git revision, of a module whose source is a local path. If that
 // revision lacks the folder, this method does not fall back to the folder in the work tree, whose content may have
 // changed since that revision.
-func (c *earlierModuleLocator) localFolder(parent *config.Module, source string) (moduleDir string, exists bool) {
+func (c *earlierRevisionModuleLocator) folderOfLocalModuleSource(parent *config.Module, source string) (moduleDir string, exists bool) {
 	revision := c.today.options.Earlier.Revision
 	if filepath.IsAbs(source) {
 		inCopy, inRepository := revision.PathInCheckout(filepath.Clean(source))
@@ -110,10 +110,10 @@ func isFolder(dir string) bool {
 	return err == nil && info.IsDir()
 }
 
-// installedFolder returns the folder into which `terraform init` downloaded a module, if a module call in the current
+// folderOfModuleInstalledByInit returns the folder into which `terraform init` downloaded a module, if a module call in the current
 // configuration has exactly the given source and version. If several calls do, it prefers the one whose key equals
 // moduleKey, such as "network.subnets", because init may have installed different releases for them.
-func (c *earlierModuleLocator) installedFolder(moduleKey string, source modsource.Source) (dir string, found bool) {
+func (c *earlierRevisionModuleLocator) folderOfModuleInstalledByInit(moduleKey string, source modsource.Source) (dir string, found bool) {
 	for _, module := range c.installed {
 		if module.source != source {
 			continue
@@ -126,10 +126,10 @@ func (c *earlierModuleLocator) installedFolder(moduleKey string, source modsourc
 	return dir, found
 }
 
-// variablesPassedTo returns the root variables whose values are passed to a child module that could not be loaded for
+// variablesPassedToUnavailableModules returns the root variables whose values are passed to a child module that could not be loaded for
 // the earlier Git revision. That child's validations might have rejected some values of those variables. So an error
 // that occurs only when those variables are set may never have been possible in the earlier revision.
-func variablesPassedTo(missing []missingModule, root *config.Module) []string {
+func variablesPassedToUnavailableModules(missing []unavailableChildModule, root *config.Module) []string {
 	var variables []string
 	for _, module := range missing {
 		call := root.Calls[module.address[0].Name]
@@ -137,14 +137,14 @@ func variablesPassedTo(missing []missingModule, root *config.Module) []string {
 		for _, argument := range call.Arguments {
 			passed = append(passed, argument.Expr)
 		}
-		variables = append(variables, graph.Scope{Module: root}.Dependencies(passed...).RootVariables...)
+		variables = append(variables, graph.ReferenceScope{Module: root}.Dependencies(passed...).RootVariables...)
 	}
 	return variables
 }
 
-// involvesVariable reports whether reproducing an issue requires setting at least one of the given variables. It
+// issueRequiresSettingAnyVariable reports whether reproducing an issue requires setting at least one of the given variables. It
 // returns false for an issue that occurs with the default values.
-func involvesVariable(found issue.Issue, variables []string) bool {
+func issueRequiresSettingAnyVariable(found issue.Issue, variables []string) bool {
 	return !found.ByDefault && slices.ContainsFunc(found.Inputs, func(choice *inputs.ValueChoice) bool {
 		return slices.Contains(variables, choice.Input.Variable.Name)
 	})

@@ -12,28 +12,28 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// earlierVarReader works out the values that the variables of an earlier Git revision would have had. A variable
+// earlierRevisionVariableReader works out the values that the variables of an earlier Git revision would have had. A variable
 // file that Git tracks is read from that revision. Values from outside Git, such as a -var option or an ignored
 // file, are taken from the current run.
-type earlierVarReader struct {
+type earlierRevisionVariableReader struct {
 	today *loadedModule
 	// earlier is the module as it was in the earlier Git revision. Its child modules have not been loaded yet.
 	earlier *loadedModule
 }
 
-// assignments returns the earlier revision's variable assignments in Terraform's order of precedence, in which the
+// readAssignmentsInPrecedenceOrder returns the earlier revision's variable assignments in Terraform's order of precedence, in which the
 // last one for a name wins.
-func (v earlierVarReader) assignments(ctx context.Context) ([]config.VariableAssignment, hcl.Diagnostics) {
-	assignments := v.currentAssignmentsValidInRevision(v.today.assignments, func(origin string) bool { return strings.HasPrefix(origin, "TF_VAR_") })
+func (v earlierRevisionVariableReader) readAssignmentsInPrecedenceOrder(ctx context.Context) ([]config.VariableAssignment, hcl.Diagnostics) {
+	assignments := v.filterAssignmentsValidInRevision(v.today.assignments, func(origin string) bool { return strings.HasPrefix(origin, "TF_VAR_") })
 	var sources []config.VarOption
-	for _, name := range config.AutomaticVarFiles(v.earlier.dir, v.today.dir) {
+	for _, name := range config.AutoLoadedVarFilesInFolders(v.earlier.dir, v.today.dir) {
 		sources = append(sources, config.VarOption{IsFile: true, Text: name})
 	}
 	var diags hcl.Diagnostics
 	for _, source := range append(sources, v.today.options.Vars...) {
 		if !source.IsFile {
 			name, _, _ := strings.Cut(source.Text, "=")
-			assignments = append(assignments, v.currentAssignmentsValidInRevision(v.today.assignments, originEqualsPredicate("-var "+name))...)
+			assignments = append(assignments, v.filterAssignmentsValidInRevision(v.today.assignments, newStringEqualsPredicate("-var "+name))...)
 			continue
 		}
 		more, moreDiags := v.readVarFile(ctx, source.Text, v.today.assignments)
@@ -43,10 +43,10 @@ func (v earlierVarReader) assignments(ctx context.Context) ([]config.VariableAss
 	return assignments, append(diags, v.earlier.checkVariableTypesAndCollectSecrets(assignments)...)
 }
 
-// extraVarFiles returns the assignments in each .tfvars file that Terraform does not load automatically, such as
+// readNonAutoloadedVarFiles returns the assignments in each .tfvars file that Terraform does not load automatically, such as
 // prod.tfvars.
-func (v earlierVarReader) extraVarFiles(ctx context.Context) [][]config.VariableAssignment {
-	names := slices.Concat(extraVarFileNames(v.earlier.dir), extraVarFileNames(v.today.dir))
+func (v earlierRevisionVariableReader) readNonAutoloadedVarFiles(ctx context.Context) [][]config.VariableAssignment {
+	names := slices.Concat(nonAutoloadedVarFileNames(v.earlier.dir), nonAutoloadedVarFileNames(v.today.dir))
 	slices.Sort(names)
 	var files [][]config.VariableAssignment
 	for _, name := range slices.Compact(names) {
@@ -62,7 +62,7 @@ func (v earlierVarReader) extraVarFiles(ctx context.Context) [][]config.Variable
 // readVarFile returns the assignments that a variable file held in the earlier Git revision. A file that is ignored by
 // Git or lies outside the repository has no earlier version, so its assignments are taken from currentAssignments. Such
 // a file is not read a second time, because it may be a pipe.
-func (v earlierVarReader) readVarFile(ctx context.Context, name string, currentAssignments []config.VariableAssignment) ([]config.VariableAssignment, hcl.Diagnostics) {
+func (v earlierRevisionVariableReader) readVarFile(ctx context.Context, name string, currentAssignments []config.VariableAssignment) ([]config.VariableAssignment, hcl.Diagnostics) {
 	revision := v.today.options.Earlier.Revision
 	inWorkTree := name
 	if !filepath.IsAbs(name) {
@@ -77,20 +77,20 @@ func (v earlierVarReader) readVarFile(ctx context.Context, name string, currentA
 		return config.ReadVarFile(v.earlier.dir, inCopy, v.earlier.tree.Root)
 	}
 	if !inRepository || revision.IsGitIgnored(ctx, inWorkTree) {
-		return v.currentAssignmentsValidInRevision(currentAssignments, originEqualsPredicate(name)), nil
+		return v.filterAssignmentsValidInRevision(currentAssignments, newStringEqualsPredicate(name)), nil
 	}
 	// The variable file was added after the earlier Git revision, so that revision got no values from the file.
 	return nil, nil
 }
 
-func originEqualsPredicate(wanted string) func(string) bool {
+func newStringEqualsPredicate(wanted string) func(string) bool {
 	return func(text string) bool { return text == wanted }
 }
 
-// currentAssignmentsValidInRevision filters variable assignments. It keeps an assignment if isWanted accepts its origin
+// filterAssignmentsValidInRevision filters variable assignments. It keeps an assignment if isWanted accepts its origin
 // (such as a file name), the earlier Git revision declares the variable, and the value fits the variable's type
 // in that revision.
-func (v earlierVarReader) currentAssignmentsValidInRevision(assignments []config.VariableAssignment, isWanted func(origin string) bool) []config.VariableAssignment {
+func (v earlierRevisionVariableReader) filterAssignmentsValidInRevision(assignments []config.VariableAssignment, isWanted func(origin string) bool) []config.VariableAssignment {
 	return slices.DeleteFunc(slices.Clone(assignments), func(given config.VariableAssignment) bool {
 		if !isWanted(given.Origin) || v.earlier.tree.Root.Variables[given.Name] == nil {
 			return true

@@ -23,7 +23,7 @@ func fingerprintsOf(t *testing.T, arguments string) []string {
 	t.Helper()
 	source := fingerprintVariables + "resource \"test_server\" \"a\" {\nname = \"a\"\n" + arguments + "\n}\n"
 	var fingerprints []string
-	for _, found := range checktest.CheckWithoutGrouping(t, checktest.OptionsForModuleSource(t, source)).Findings {
+	for _, found := range checktest.CheckModuleWithoutGroupingFindings(t, checktest.OptionsForModuleSource(t, source)).Findings {
 		if found.Address == "test_server.a" {
 			fingerprints = append(fingerprints, found.Fingerprint)
 		}

@@ -8,21 +8,21 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// userGivenTexts has an entry for each string, number and map key in the variable values that the user gave in a
+// userSuppliedValueFragments has an entry for each string, number and map key in the variable values that the user gave in a
 // variable file, an option or the environment. The entry is true if the text must be kept out of reports, and false if
 // the text may be shown because the module's source code contains it anyway.
-type userGivenTexts map[textInVariableValue]bool
+type userSuppliedValueFragments map[variableNameAndValueFragment]bool
 
-// textInVariableValue is one string, number or map key in the value of a variable.
-type textInVariableValue struct{ variable, text string }
+// variableNameAndValueFragment is one string, number or map key in the value of a variable.
+type variableNameAndValueFragment struct{ variable, text string }
 
-// collectUserValues returns the variable values that the user gave, and registers them for redaction.
-func (m *loadedModule) collectUserValues(appearsInModuleSource func(text string) bool) userGivenTexts {
-	given := userGivenTexts{}
-	for _, assignment := range slices.Concat(m.userAssignmentLists()...) {
-		m.options.Secrets.AddVariableValue(assignment.Name, assignment.Value, appearsInModuleSource)
+// collectUserSuppliedValuesToRedact returns the variable values that the user gave, and registers them for redaction.
+func (m *loadedModule) collectUserSuppliedValuesToRedact(appearsInModuleSource func(text string) bool) userSuppliedValueFragments {
+	given := userSuppliedValueFragments{}
+	for _, assignment := range slices.Concat(m.variableAssignmentsPerVarFile()...) {
+		m.options.Secrets.AddExternallySetVariableValue(assignment.Name, assignment.Value, appearsInModuleSource)
 		for _, text := range keysStringsAndNumbersIn(assignment.Value) {
-			given[textInVariableValue{assignment.Name, text}] = !appearsInModuleSource(text)
+			given[variableNameAndValueFragment{assignment.Name, text}] = !appearsInModuleSource(text)
 		}
 	}
 	return given
@@ -30,8 +30,8 @@ func (m *loadedModule) collectUserValues(appearsInModuleSource func(text string)
 
 // anyOccursInValue reports whether a value that was tried for a variable holds any string, number or key that the user
 // gave for that variable.
-func (g userGivenTexts) anyOccursInValue(variable string, value cty.Value) bool {
-	return slices.ContainsFunc(keysStringsAndNumbersIn(value), func(text string) bool { return g[textInVariableValue{variable, text}] })
+func (g userSuppliedValueFragments) anyOccursInValue(variable string, value cty.Value) bool {
+	return slices.ContainsFunc(keysStringsAndNumbersIn(value), func(text string) bool { return g[variableNameAndValueFragment{variable, text}] })
 }
 
 // keysStringsAndNumbersIn returns the keys, strings and numbers anywhere in a value. It leaves out empty strings
@@ -39,11 +39,11 @@ func (g userGivenTexts) anyOccursInValue(variable string, value cty.Value) bool 
 func keysStringsAndNumbersIn(value cty.Value) (texts []string) {
 	for path, part := range cty.DeepValues(value) {
 		if len(path) > 0 && compare.StepKey(path[len(path)-1]).Type() == cty.String {
-			texts = append(texts, compare.Text(compare.StepKey(path[len(path)-1])))
+			texts = append(texts, compare.PrimitiveAsString(compare.StepKey(path[len(path)-1])))
 		}
 		isText := part.Type() == cty.String || part.Type() == cty.Number
-		if isText && part.IsKnown() && !compare.IsEmpty(part) {
-			texts = append(texts, compare.Text(part))
+		if isText && part.IsKnown() && !compare.IsNullOrZeroValue(part) {
+			texts = append(texts, compare.PrimitiveAsString(part))
 		}
 	}
 	return texts

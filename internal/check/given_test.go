@@ -34,7 +34,7 @@ size = %q
 			options := checktest.OptionsForModuleSource(t, fmt.Sprintf(source, sha1.Sum([]byte(test.given)), test.given))
 			options.ShowValues = test.showValues
 			options.EmitTests = t.TempDir()
-			findings := checktest.CheckWithoutGrouping(t, options).Findings
+			findings := checktest.CheckModuleWithoutGroupingFindings(t, options).Findings
 			found := findings[slices.IndexFunc(findings, func(f finding.Finding) bool { return f.Address == "local.needs_it" })]
 
 			holdsMarker := func(f *finding.Finding) bool {
@@ -65,7 +65,7 @@ func TestACredentialInTheSourceIsNotQuoted(t *testing.T) {
 		"an escape in JSON":  "locals { fails = tonumber(local.password) }\n-- more.tf.json --\n{\"locals\": {\"password\": \"marker-$${1}\"}}",
 		"a call's argument":  "module \"m\" {\nsource = \"./child\"\napi_token = \"marker-1\"\n}" + child,
 	} {
-		findings := checktest.CheckWithoutGrouping(t, checktest.OptionsForModuleSource(t, source)).Findings
+		findings := checktest.CheckModuleWithoutGroupingFindings(t, checktest.OptionsForModuleSource(t, source)).Findings
 		if len(findings) == 0 {
 			t.Errorf("%s: there is no finding", name)
 		}

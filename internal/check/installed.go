@@ -17,7 +17,7 @@ import (
 
 // installedModule is a child module that init installed for a module call in the current configuration.
 type installedModule struct {
-	call *config.Call
+	call *config.ModuleCall
 	// source is the source and version that the module call asks for. dir is the absolute path of the folder into which
 	// `terraform init` installed the module.
 	source modsource.Source
@@ -29,7 +29,7 @@ type installedModule struct {
 func (m *loadedModule) installedModules() []installedModule {
 	var installed []installedModule
 	constants := eval.NewConstantEvaluator(m.dir, m.assignments)
-	for parent := range m.tree.Root.All() {
+	for parent := range m.tree.Root.SelfAndDescendants() {
 		for _, name := range slices.Sorted(maps.Keys(parent.Calls)) {
 			call := parent.Calls[name]
 			source, isKnown := modsource.EvaluateSourceAndVersion(constants, parent, call)
@@ -46,19 +46,19 @@ func (m *loadedModule) installedModules() []installedModule {
 	return installed
 }
 
-// diagnoseCallsEditedSinceInit returns an error for each module call whose source or version was edited after
+// diagnoseModuleCallsEditedSinceInit returns an error for each module call whose source or version was edited after
 // `terraform init`, because the check command would otherwise test an outdated child module. A call whose source or
 // version comes from a variable is only listed as not verified, since init may have been run with a different value of
 // that variable.
-func (m *loadedModule) diagnoseCallsEditedSinceInit() (hcl.Diagnostics, []finding.Unverified) {
+func (m *loadedModule) diagnoseModuleCallsEditedSinceInit() (hcl.Diagnostics, []finding.Unverified) {
 	var diags hcl.Diagnostics
 	var unverified []finding.Unverified
 	for _, module := range m.installedModules() {
-		if !module.source.DiffersFrom(module.call.Installed) {
+		if !module.source.DiffersFromInstalledModule(module.call.Installed) {
 			continue
 		}
-		if isConstant(module.call.SourceExpr) && isConstant(module.call.VersionExpr) {
-			diags = append(diags, config.ErrorAt("Module has changed since init",
+		if hasNoVariableReferences(module.call.SourceExpr) && hasNoVariableReferences(module.call.VersionExpr) {
+			diags = append(diags, config.ErrorDiagnosticAt("Module has changed since init",
 				"The installed module is not the source or the version that this call asks for. Run init -upgrade first.", module.call.DeclRange)...)
 			continue
 		}
@@ -70,20 +70,22 @@ func (m *loadedModule) diagnoseCallsEditedSinceInit() (hcl.Diagnostics, []findin
 	return diags, unverified
 }
 
-func isConstant(expr hcl.Expression) bool { return expr == nil || len(expr.Variables()) == 0 }
+func hasNoVariableReferences(expr hcl.Expression) bool {
+	return expr == nil || len(expr.Variables()) == 0
+}
 
-// moduleSourceVariables returns the root variables that a module call's source or version depends on, with their
+// variablesUsedInModuleSources returns the root variables that a module call's source or version depends on, with their
 // values. No other values may be tried for these variables, because only one version of each child module is installed.
 // If a variable's current value asks for a module other than the installed one, an unknown value is returned
 // for that variable.
-func (m *loadedModule) moduleSourceVariables() map[string]cty.Value {
+func (m *loadedModule) variablesUsedInModuleSources() map[string]cty.Value {
 	fixed := map[string]cty.Value{}
 	constants := eval.NewConstantEvaluator(m.dir, m.assignments)
-	for parent := range m.tree.Root.All() {
+	for parent := range m.tree.Root.SelfAndDescendants() {
 		for _, call := range parent.Calls {
 			source, isKnown := modsource.EvaluateSourceAndVersion(constants, parent, call)
-			isInstalled := isKnown && !source.DiffersFrom(call.Installed)
-			for _, name := range (graph.Scope{Module: parent}).Dependencies(call.SourceExpr, call.VersionExpr).RootVariables {
+			isInstalled := isKnown && !source.DiffersFromInstalledModule(call.Installed)
+			for _, name := range (graph.ReferenceScope{Module: parent}).Dependencies(call.SourceExpr, call.VersionExpr).RootVariables {
 				if !isInstalled {
 					fixed[name] = cty.DynamicVal
 				} else if fixed[name] == cty.NilVal {

@@ -9,7 +9,7 @@ import (
 
 func TestAnActionIsEvaluated(t *testing.T) {
 	const hook = "variable \"hook\" {\ntype = object({ url = string })\ndefault = null\n}\n"
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"the defaults break it": {
 			Source: hook + "action \"test_call\" \"a\" {\nconfig { url = var.hook.url }\n}",
 			Want:   []string{"error eval-error action.test_call.a url"},
@@ -42,7 +42,7 @@ output "sizes" { value = [8] }
 `
 	}
 	const either = `size = var.flavour == "small" ? module.m.size : module.m.sizes[0]`
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"each value fits its own module": {Source: module("large", either), NoNotes: true},
 		"init was given another value":   {Source: module("small", either), NoNotes: true, Says: "module.m: checked as init installed it"},
 		"the installed module's value fails": {
@@ -53,7 +53,7 @@ output "sizes" { value = [8] }
 }
 
 func TestAFindingNamesItsRule(t *testing.T) {
-	findings := checktest.Check(t, checktest.OptionsForModuleSource(t, `variable "size" { default = 1 }`)).Findings
+	findings := checktest.CheckModuleAndGroupFindings(t, checktest.OptionsForModuleSource(t, `variable "size" { default = 1 }`)).Findings
 	if len(findings) != 1 || findings[0].Rule != finding.RuleUnusedInput {
 		t.Errorf("got %+v", findings)
 	}

@@ -30,7 +30,7 @@ type loadedModule struct {
 	options Options
 	// dir is the folder that holds the source: options.Root, or the temporary export of an earlier Git revision.
 	dir         string
-	tree        *config.Tree
+	tree        *config.ModuleTree
 	assignments []config.VariableAssignment
 	// extraVarFiles holds the assignments in each of the folder's .tfvars files that Terraform does not load
 	// automatically, such as prod.tfvars.
@@ -47,34 +47,34 @@ func loadModule(options Options) (*loadedModule, error) {
 	tree, diags := config.LoadDir(options.Root, options.DataDir, options.Dialect)
 	m := &loadedModule{options: options, dir: options.Root, tree: tree}
 	if diags.HasErrors() {
-		return nil, m.sourceError(diags)
+		return nil, m.wrapDiagnosticsInSourceError(diags)
 	}
 	if len(tree.Files) == 0 {
 		return nil, errors.New("there are no configuration files in " + options.Root)
 	}
-	m.assignments, diags = config.ReadVariableAssignments(options.Root, tree.Root, options.Environ, m.varOptions())
+	m.assignments, diags = config.ReadVariableAssignments(options.Root, tree.Root, options.Environ, m.applicableVarAndVarFileOptions())
 	diags = append(diags, m.checkVariableTypesAndCollectSecrets(m.assignments)...)
 	if diags.HasErrors() {
 		// The error's Files field is left empty, so that no line of a variable file is shown. Any such line may
 		// hold a secret.
 		return nil, &SourceError{Diagnostics: diags}
 	}
-	diags, m.unverified = m.diagnoseCallsEditedSinceInit()
+	diags, m.unverified = m.diagnoseModuleCallsEditedSinceInit()
 	if diags.HasErrors() {
 		// The error's Files field is left empty, so that the module block is not shown. The block's source address may
 		// hold a credential.
 		return nil, &SourceError{Diagnostics: diags}
 	}
-	m.readExtraVarFiles()
+	m.readNonAutoloadedVarFiles()
 	options.Secrets.AddFromModuleSource(tree.Root)
 	return m, nil
 }
 
-// readExtraVarFiles reads the .tfvars files that Terraform does not load automatically, such as prod.tfvars. A file
+// readNonAutoloadedVarFiles reads the .tfvars files that Terraform does not load automatically, such as prod.tfvars. A file
 // with a mistake in it is listed as not verified and does not stop the run, since Terraform would not have
 // read that file.
-func (m *loadedModule) readExtraVarFiles() {
-	for _, name := range extraVarFileNames(m.dir) {
+func (m *loadedModule) readNonAutoloadedVarFiles() {
+	for _, name := range nonAutoloadedVarFileNames(m.dir) {
 		assignments, diags := config.ReadVarFile(m.dir, name, m.tree.Root)
 		diags = append(diags, m.checkVariableTypesAndCollectSecrets(assignments)...)
 		if diags.HasErrors() {
@@ -85,7 +85,7 @@ func (m *loadedModule) readExtraVarFiles() {
 	}
 }
 
-func (m *loadedModule) varOptions() []config.VarOption {
+func (m *loadedModule) applicableVarAndVarFileOptions() []config.VarOption {
 	return slices.DeleteFunc(slices.Clone(m.options.Vars), func(option config.VarOption) bool {
 		name, _, hasValue := strings.Cut(option.Text, "=")
 		return m.options.SkipUndeclaredVars && !option.IsFile && hasValue && m.tree.Root.Variables[name] == nil
@@ -98,13 +98,13 @@ func (m *loadedModule) checkVariableTypesAndCollectSecrets(assignments []config.
 	var diags hcl.Diagnostics
 	for i, assignment := range assignments {
 		variable := m.tree.Root.Variables[assignment.Name]
-		if variable.Secret() {
-			m.options.Secrets.AddValue(assignment.Value)
+		if variable.IsSensitiveOrEphemeral() {
+			m.options.Secrets.AddEverythingInValue(assignment.Value)
 		}
 		overridden := slices.ContainsFunc(assignments[i+1:], func(later config.VariableAssignment) bool { return later.Name == assignment.Name })
 		if _, err := eval.ConvertToVariableValue(variable, assignment.Value); err != nil && !overridden {
 			why := err.Error()
-			if variable.Secret() {
+			if variable.IsSensitiveOrEphemeral() {
 				why = "it does not fit the variable's type"
 			}
 			diags = append(diags, &hcl.Diagnostic{
@@ -116,19 +116,19 @@ func (m *loadedModule) checkVariableTypesAndCollectSecrets(assignments []config.
 	return diags
 }
 
-// sourceError wraps diagnostics in a *SourceError. If a diagnostic points into the declaration of a sensitive variable,
+// wrapDiagnosticsInSourceError wraps diagnostics in a *SourceError. If a diagnostic points into the declaration of a sensitive variable,
 // that source file is left out of the error, so that the declaration is not printed.
-func (m *loadedModule) sourceError(diags hcl.Diagnostics) error {
+func (m *loadedModule) wrapDiagnosticsInSourceError(diags hcl.Diagnostics) error {
 	files := maps.Clone(m.tree.Files)
 	for _, diag := range diags {
-		if diag.Subject != nil && m.insideSensitiveVariable(*diag.Subject) {
+		if diag.Subject != nil && m.isRangeInSensitiveVariableBlock(*diag.Subject) {
 			delete(files, diag.Subject.Filename)
 		}
 	}
 	return &SourceError{Diagnostics: diags, Files: files}
 }
 
-func (m *loadedModule) insideSensitiveVariable(sourceRange hcl.Range) bool {
+func (m *loadedModule) isRangeInSensitiveVariableBlock(sourceRange hcl.Range) bool {
 	file := m.tree.Files[sourceRange.Filename]
 	if file == nil {
 		return false
@@ -141,13 +141,13 @@ func (m *loadedModule) insideSensitiveVariable(sourceRange hcl.Range) bool {
 	return len(content.Attributes) > 0
 }
 
-func (m *loadedModule) compile(providers *moduleProviders) (*eval.Program, error) {
-	program, diags := eval.Compile(m.tree.Root, eval.Environment{
+func (m *loadedModule) compileForEvaluation(providers *moduleProviders) (*eval.CompiledModuleTree, error) {
+	program, diags := eval.Compile(m.tree.Root, eval.CompileOptions{
 		Dir: m.dir, Engine: funcs.EngineRelease{Dialect: m.options.Dialect, Version: m.options.EngineVersion},
-		ResourceSchema: providers.resourceSchema, ProviderSchema: providers.configurationSchema,
+		ResourceSchema: providers.resourceSchema, ProviderSchema: providers.providerBlockSchema,
 	})
 	if diags.HasErrors() {
-		return nil, m.sourceError(diags)
+		return nil, m.wrapDiagnosticsInSourceError(diags)
 	}
 	return program, nil
 }

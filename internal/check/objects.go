@@ -17,14 +17,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// findIssues searches for variable values that break each resource, module call, output and local value. It then
+// findIssuesInModule searches for variable values that break each resource, module call, output and local value. It then
 // applies the lint rules to each of those, and adds all the results to summary. The searches run in parallel, but the
 // order in which they finish has no effect on the result, so every run finds the same issues.
-func findIssues(ctx context.Context, options Options, tree *config.Tree, module *search.ModuleSearchContext, summary *searchSummary) error {
+func findIssuesInModule(ctx context.Context, options Options, tree *config.ModuleTree, module *search.ModuleSearchContext, summary *moduleCheckSummary) error {
 	if err := search.FindStartingInputs(ctx, module); err != nil {
 		return err
 	}
-	summary.addStartingInputsResult(module.Start)
+	summary.recordIssuesFromStartingInputs(module.Start)
 	if len(module.Start.RefusedBy) > 0 {
 		return nil
 	}
@@ -32,7 +32,7 @@ func findIssues(ctx context.Context, options Options, tree *config.Tree, module 
 	searched, variables := divideEvaluationBudget(module, perObject, summary)
 
 	coverage := search.CoverageByObject{}
-	err := forEachObjectInParallel(ctx, searched, summary, func(ctx context.Context, object *eval.Object) (func(), error) {
+	err := forEachObjectInParallel(ctx, searched, summary, func(ctx context.Context, object *eval.DeclaredObject) (func(), error) {
 		result, err := search.Run(ctx, module, object)
 		return func() {
 			coverage[object] = result.Coverage
@@ -47,7 +47,7 @@ func findIssues(ctx context.Context, options Options, tree *config.Tree, module 
 	}
 
 	ruled := rules.NewModuleFacts(tree, module.Program, module.Space, coverage)
-	return forEachObjectInParallel(ctx, slices.Concat(searched, variables), summary, func(ctx context.Context, object *eval.Object) (func(), error) {
+	return forEachObjectInParallel(ctx, slices.Concat(searched, variables), summary, func(ctx context.Context, object *eval.DeclaredObject) (func(), error) {
 		budget := module.Budgets[object]
 		if object.Module == module.Program.Root {
 			budget = max(budget, minRuleBudget)
@@ -69,7 +69,7 @@ const minRuleBudget = 2500
 // divideEvaluationBudget decides how many evaluations each resource, module call, output and local value may use, and
 // stores those budgets in module.Budgets. It returns these objects with the largest budget first, so that no slow one
 // is started last. It also returns the root module's variables, which only the lint rules examine.
-func divideEvaluationBudget(module *search.ModuleSearchContext, maxPerObject int, summary *searchSummary) (objectsToSearch, rootVariables []*eval.Object) {
+func divideEvaluationBudget(module *search.ModuleSearchContext, maxPerObject int, summary *moduleCheckSummary) (objectsToSearch, rootVariables []*eval.DeclaredObject) {
 	for _, object := range module.Program.Objects {
 		if object.Kind != eval.Variable {
 			objectsToSearch = append(objectsToSearch, object)
@@ -77,26 +77,26 @@ func divideEvaluationBudget(module *search.ModuleSearchContext, maxPerObject int
 			rootVariables = append(rootVariables, object)
 		}
 	}
-	module.Budgets = search.DivideBudgetAmongObjects(module.Space, objectsToSearch, maxPerObject)
+	module.Budgets = search.DivideEvaluationBudgetAmongObjects(module.Space, objectsToSearch, maxPerObject)
 	if left := len(objectsToSearch) - len(module.Budgets); left > 0 {
-		summary.addUnverified("child modules", fmt.Sprintf("%s deepest in the module tree were not checked, because the budget is too small for them all (raise it with --budget)",
-			phrase.Count(left, "object")))
+		summary.recordAddressAsUnverified("child modules", fmt.Sprintf("%s deepest in the module tree were not checked, because the budget is too small for them all (raise it with --budget)",
+			phrase.CountWithNoun(left, "object")))
 	}
-	objectsToSearch = slices.DeleteFunc(objectsToSearch, func(object *eval.Object) bool { return module.Budgets[object] == 0 })
-	slices.SortStableFunc(objectsToSearch, func(a, b *eval.Object) int { return cmp.Compare(module.Budgets[b], module.Budgets[a]) })
+	objectsToSearch = slices.DeleteFunc(objectsToSearch, func(object *eval.DeclaredObject) bool { return module.Budgets[object] == 0 })
+	slices.SortStableFunc(objectsToSearch, func(a, b *eval.DeclaredObject) int { return cmp.Compare(module.Budgets[b], module.Budgets[a]) })
 	return objectsToSearch, rootVariables
 }
 
 // forEachObjectInParallel calls work for all the objects in parallel. Each call of work returns a function,
 // recordResult, which is run under a lock and so may update shared data. The first error cancels the remaining work. If
 // work panics for an object, that object is listed in summary as not verified.
-func forEachObjectInParallel(ctx context.Context, objects []*eval.Object, summary *searchSummary, work func(context.Context, *eval.Object) (recordResult func(), err error)) error {
+func forEachObjectInParallel(ctx context.Context, objects []*eval.DeclaredObject, summary *moduleCheckSummary, work func(context.Context, *eval.DeclaredObject) (recordResult func(), err error)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var mutex sync.Mutex
 	// Checking an object mostly means waiting for a provider's answers, so two objects are checked at once
 	// for each processor.
-	panics := parallel.Each(2*runtime.GOMAXPROCS(0), objects, func(object *eval.Object) error {
+	panics := parallel.ForEach(2*runtime.GOMAXPROCS(0), objects, func(object *eval.DeclaredObject) error {
 		recordResult, err := work(ctx, object)
 		if err != nil {
 			cancel(err)
@@ -109,7 +109,7 @@ func forEachObjectInParallel(ctx context.Context, objects []*eval.Object, summar
 	})
 	for i, err := range panics {
 		if err != nil {
-			summary.addUnverified(objects[i].Address, err.Error())
+			summary.recordAddressAsUnverified(objects[i].Address, err.Error())
 		}
 	}
 	return context.Cause(ctx)

@@ -36,14 +36,14 @@ type pooledProvider struct {
 func NewProviderPool(cache client.SchemaCache, env environ.Environ) *ProviderPool {
 	// Provider logging is switched off, because it would take longer than the validation itself. TF_VAR_ values
 	// are removed, because a provider does not need them.
-	quiet := env.WithoutFunc(func(name string) bool {
+	quiet := env.WithoutVariablesMatching(func(name string) bool {
 		return strings.HasPrefix(name, "TF_LOG") || strings.HasPrefix(name, "TF_VAR_") || name == "TF_REATTACH_PROVIDERS"
 	})
-	return &ProviderPool{cache: cache, environ: quiet.With("TF_LOG_SDK=off")}
+	return &ProviderPool{cache: cache, environ: quiet.WithVariables("TF_LOG_SDK=off")}
 }
 
 // ProvidersInstalledIn returns the providers that `terraform init` installed for the root module in moduleDir.
-func (p *ProviderPool) ProvidersInstalledIn(moduleDir, dataDir string) Providers {
+func (p *ProviderPool) ProvidersInstalledIn(moduleDir, dataDir string) ProviderOpener {
 	return installedProviders{p, moduleDir, dataDir}
 }
 
@@ -52,8 +52,8 @@ type installedProviders struct {
 	root, dataDir string
 }
 
-func (i installedProviders) Open(ctx context.Context, tree *config.Tree) (map[string]Provider, error) {
-	locked, err := lockedProviders(i.root, tree)
+func (i installedProviders) Open(ctx context.Context, tree *config.ModuleTree) (map[string]Provider, error) {
+	locked, err := lockFileEntriesOfUsedProviders(i.root, tree)
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +76,8 @@ func (p *ProviderPool) startLockedProviders(ctx context.Context, moduleDir, data
 	for source, entry := range locked {
 		running := p.findRunningProvider(entry)
 		providers[source] = Provider{
-			Client: running.Client, Software: finding.Software{Name: entry.Source, Version: entry.Version},
-			Crash: func() string { return p.stopAndReadCrash(running) },
+			Client: running.Client, Software: finding.ProgramNameAndVersion{Name: entry.Source, Version: entry.Version},
+			Crash: func() string { return p.stopProviderAndReadCrashOutput(running) },
 		}
 	}
 	return providers, nil
@@ -100,8 +100,8 @@ func (p *ProviderPool) startProviders(ctx context.Context, dir string, packages 
 	if err := packages.WaitForChecksums(ctx); err != nil {
 		return fmt.Errorf("%w; run init first", err)
 	}
-	return errors.Join(parallel.Each(len(packages.Providers), packages.Providers, func(provider *client.Provider) error {
-		verified, err := provider.AwaitVerifiedPackage(ctx)
+	return errors.Join(parallel.ForEach(len(packages.Providers), packages.Providers, func(provider *client.Provider) error {
+		verified, err := provider.WaitForChecksumVerifiedPackage(ctx)
 		if err != nil {
 			return err
 		}
@@ -116,8 +116,8 @@ func (p *ProviderPool) startProviders(ctx context.Context, dir string, packages 
 	})...)
 }
 
-// stopAndReadCrash stops a provider. If the provider had crashed, the method returns the provider's panic output.
-func (p *ProviderPool) stopAndReadCrash(provider *pooledProvider) string {
+// stopProviderAndReadCrashOutput stops a provider. If the provider had crashed, the method returns the provider's panic output.
+func (p *ProviderPool) stopProviderAndReadCrashOutput(provider *pooledProvider) string {
 	p.running = slices.DeleteFunc(p.running, func(other *pooledProvider) bool { return other == provider })
 	provider.Stop()
 	return provider.Process.PanicOutput()
@@ -125,22 +125,22 @@ func (p *ProviderPool) stopAndReadCrash(provider *pooledProvider) string {
 
 // Close stops every provider.
 func (p *ProviderPool) Close() {
-	parallel.Each(len(p.running), p.running, func(provider *pooledProvider) error {
+	parallel.ForEach(len(p.running), p.running, func(provider *pooledProvider) error {
 		provider.Stop()
 		return nil
 	})
 	p.running = nil
 }
 
-// lockedProviders returns the lock file's entry for each provider that a resource in the module tree uses.
-func lockedProviders(moduleDir string, tree *config.Tree) (map[string]install.LockedProvider, error) {
-	lock, err := readLockIfAny(moduleDir)
+// lockFileEntriesOfUsedProviders returns the lock file's entry for each provider that a resource in the module tree uses.
+func lockFileEntriesOfUsedProviders(moduleDir string, tree *config.ModuleTree) (map[string]install.LockedProvider, error) {
+	lock, err := readLockFileIfPresent(moduleDir)
 	if err != nil {
 		return nil, err
 	}
 	locked := map[string]install.LockedProvider{}
 	constraints := tree.ProviderVersionConstraints()
-	for _, source := range usedProviders(tree) {
+	for _, source := range sourceAddressesOfUsedProviders(tree) {
 		entry, found := lockEntryFor(lock, source)
 		if !found {
 			return nil, fmt.Errorf("provider %s is not installed; run init first", source)
@@ -153,11 +153,11 @@ func lockedProviders(moduleDir string, tree *config.Tree) (map[string]install.Lo
 	return locked, nil
 }
 
-// usedProviders returns the sorted source addresses of the providers that the resources in the module tree use. It
+// sourceAddressesOfUsedProviders returns the sorted source addresses of the providers that the resources in the module tree use. It
 // leaves out the built-in terraform provider.
-func usedProviders(tree *config.Tree) []string {
+func sourceAddressesOfUsedProviders(tree *config.ModuleTree) []string {
 	used := map[string]bool{}
-	for module := range tree.Root.All() {
+	for module := range tree.Root.SelfAndDescendants() {
 		for _, resource := range module.Resources {
 			used[resource.Provider] = true
 		}
@@ -166,7 +166,7 @@ func usedProviders(tree *config.Tree) []string {
 	return slices.Sorted(maps.Keys(used))
 }
 
-func readLockIfAny(moduleDir string) ([]install.LockedProvider, error) {
+func readLockFileIfPresent(moduleDir string) ([]install.LockedProvider, error) {
 	lock, err := install.ReadLockFile(moduleDir)
 	if errors.Is(err, install.ErrNoLock) {
 		return nil, nil

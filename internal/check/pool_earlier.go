@@ -12,7 +12,7 @@ import (
 // ProvidersForEarlierRevision returns the providers for an earlier Git revision of a root module, whose files are in
 // earlierModuleDir. A provider is left out if the version that the earlier revision locks is no longer installed in
 // dataDir, because a different version may validate differently.
-func (p *ProviderPool) ProvidersForEarlierRevision(earlierModuleDir, currentModuleDir, dataDir string) Providers {
+func (p *ProviderPool) ProvidersForEarlierRevision(earlierModuleDir, currentModuleDir, dataDir string) ProviderOpener {
 	return earlierRevisionProviders{today: installedProviders{p, currentModuleDir, dataDir}, earlierRoot: earlierModuleDir}
 }
 
@@ -21,12 +21,12 @@ type earlierRevisionProviders struct {
 	earlierRoot string
 }
 
-func (i earlierRevisionProviders) Open(ctx context.Context, tree *config.Tree) (map[string]Provider, error) {
-	todaysLock, err := readLockIfAny(i.today.root)
+func (i earlierRevisionProviders) Open(ctx context.Context, tree *config.ModuleTree) (map[string]Provider, error) {
+	todaysLock, err := readLockFileIfPresent(i.today.root)
 	if err != nil {
 		return nil, err
 	}
-	earlierLock, err := readLockIfAny(i.earlierRoot)
+	earlierLock, err := readLockFileIfPresent(i.earlierRoot)
 	if err != nil {
 		// The lock file of the earlier Git revision cannot be read, so the provider versions of that revision are
 		// unknown, and the revision is checked without any provider.
@@ -34,8 +34,8 @@ func (i earlierRevisionProviders) Open(ctx context.Context, tree *config.Tree) (
 	}
 	providers := map[string]Provider{}
 	constraints := tree.ProviderVersionConstraints()
-	for _, source := range usedProviders(tree) {
-		entry, found := earlierLockEntry(source, earlierLock, todaysLock)
+	for _, source := range sourceAddressesOfUsedProviders(tree) {
+		entry, found := providerLockEntryForEarlierRevision(source, earlierLock, todaysLock)
 		if !found || client.CheckVersionConstraints(entry, constraints[source]) != nil {
 			continue
 		}
@@ -46,10 +46,10 @@ func (i earlierRevisionProviders) Open(ctx context.Context, tree *config.Tree) (
 	return providers, ctx.Err()
 }
 
-// earlierLockEntry returns the lock file entry for the provider version that the earlier Git revision would have
+// providerLockEntryForEarlierRevision returns the lock file entry for the provider version that the earlier Git revision would have
 // installed. If that revision's lock file does not list the provider, the entry from the current lock file
 // is returned instead.
-func earlierLockEntry(providerSource string, earlierLock, currentLock []install.LockedProvider) (install.LockedProvider, bool) {
+func providerLockEntryForEarlierRevision(providerSource string, earlierLock, currentLock []install.LockedProvider) (install.LockedProvider, bool) {
 	earlier, wasLocked := lockEntryFor(earlierLock, providerSource)
 	current, isLocked := lockEntryFor(currentLock, providerSource)
 	// If both lock files select the same provider version, the entry from the current lock file is used, because the

@@ -21,17 +21,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Providers starts the providers that a module uses. ProviderPool supplies real providers, and tests supply fakes.
-type Providers interface {
+// ProviderOpener starts the providers that a module uses. ProviderPool supplies real providers, and tests supply fakes.
+type ProviderOpener interface {
 	// Open returns each provider that a resource in the module tree uses, keyed by its source address.
-	Open(ctx context.Context, tree *config.Tree) (map[string]Provider, error)
+	Open(ctx context.Context, tree *config.ModuleTree) (map[string]Provider, error)
 }
 
 // Provider is a running provider that can validate resource configurations. It has not been configured with any
 // credentials or settings.
 type Provider struct {
 	client.Client
-	Software finding.Software
+	Software finding.ProgramNameAndVersion
 	// Crash stops the provider, and returns its panic output if it had crashed. The function may be nil.
 	Crash func() string
 }
@@ -55,37 +55,37 @@ type moduleProviders struct {
 	unanswered map[string]bool
 }
 
-func openProviders(ctx context.Context, providers Providers, tree *config.Tree) (*moduleProviders, error) {
+func openProviders(ctx context.Context, providers ProviderOpener, tree *config.ModuleTree) (*moduleProviders, error) {
 	bySource, err := providers.Open(ctx, tree)
 	return &moduleProviders{bySource: bySource, unanswered: map[string]bool{}}, err
 }
 
 // resourceSchema returns the schema of a resource's type. It returns nil if the provider has no such type, or if
 // the provider is the built-in one.
-func (p *moduleProviders) resourceSchema(resource *config.Resource) *protocol.Block {
-	return p.schema(resource.Provider, resource.SchemaMode(), resource.Type)
+func (p *moduleProviders) resourceSchema(resource *config.Resource) *protocol.BlockSchema {
+	return p.lookUpBlockSchema(resource.Provider, resource.ProviderProtocolMode(), resource.Type)
 }
 
-// configurationSchema returns the schema of a provider block. It returns nil for a provider that no resource uses,
+// providerBlockSchema returns the schema of a provider block. It returns nil for a provider that no resource uses,
 // because such a provider is not started.
-func (p *moduleProviders) configurationSchema(providerSource string) *protocol.Block {
-	return p.schema(providerSource, protocol.ProviderConfig, "")
+func (p *moduleProviders) providerBlockSchema(providerSource string) *protocol.BlockSchema {
+	return p.lookUpBlockSchema(providerSource, protocol.ProviderConfig, "")
 }
 
-func (p *moduleProviders) schema(providerSource string, mode protocol.Mode, typeName string) *protocol.Block {
+func (p *moduleProviders) lookUpBlockSchema(providerSource string, mode protocol.SchemaKind, typeName string) *protocol.BlockSchema {
 	if provider, ok := p.bySource[providerSource]; ok {
-		if block, err := provider.Schemas.Block(mode, typeName); err == nil {
+		if block, err := provider.Schemas.SchemaOfType(mode, typeName); err == nil {
 			return block
 		}
 	}
 	return nil
 }
 
-func (p *moduleProviders) nameAndVersion(providerSource string) *finding.Software {
+func (p *moduleProviders) providerNameAndVersion(providerSource string) *finding.ProgramNameAndVersion {
 	return new(p.bySource[providerSource].Software)
 }
 
-func (p *moduleProviders) validate(ctx context.Context, object *eval.Object, body cty.Value) ([]*pb.Diagnostic, error) {
+func (p *moduleProviders) validateResourceConfig(ctx context.Context, object *eval.DeclaredObject, body cty.Value) ([]*pb.Diagnostic, error) {
 	if object.HasMode(addrs.Action) {
 		// Terraform evaluates every action block, but asks the provider to validate only the actions that a planned
 		// change triggers. So actions are not validated here.
@@ -94,7 +94,7 @@ func (p *moduleProviders) validate(ctx context.Context, object *eval.Object, bod
 	resource := object.Resource
 	limited, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
-	diagnostics, err := p.bySource[resource.Provider].Validate(limited, resource.SchemaMode(), resource.Type, body)
+	diagnostics, err := p.bySource[resource.Provider].Validate(limited, resource.ProviderProtocolMode(), resource.Type, body)
 	if err != nil {
 		p.mutex.Lock()
 		p.unanswered[object.Address] = true
@@ -111,15 +111,15 @@ func (p *moduleProviders) validate(ctx context.Context, object *eval.Object, bod
 	return diagnostics, nil
 }
 
-// explainCrash returns an error with the panic output of a provider that has crashed, which says more than the
+// errorWithProviderCrashOutput returns an error with the panic output of a provider that has crashed, which says more than the
 // broken connection in err. If no provider has crashed, it returns err.
-func (p *moduleProviders) explainCrash(err error, secrets *redact.Secrets) error {
+func (p *moduleProviders) errorWithProviderCrashOutput(err error, secrets *redact.Secrets) error {
 	for _, source := range slices.Sorted(maps.Keys(p.bySource)) {
 		if p.bySource[source].Crash == nil {
 			continue
 		}
 		if crash := p.bySource[source].Crash(); crash != "" {
-			lines := strings.Split(secrets.Scrub(crash), "\n")
+			lines := strings.Split(secrets.MaskSecretsInText(crash), "\n")
 			addresses := slices.Sorted(maps.Keys(p.unanswered))
 			return fmt.Errorf("provider %s crashed while validating %s:\n\n%s",
 				source, strings.Join(addresses, " or "), strings.Join(lines[:min(len(lines), maxCrashLines)], "\n"))

@@ -16,16 +16,16 @@ import (
 // EarlierRevision is the Git revision that the --since option names. The module's current findings are compared with
 // the findings in that revision.
 type EarlierRevision struct {
-	Revision Revision
+	Revision GitRevisionCheckout
 	// Providers starts the provider versions that the lock file of the earlier Git revision selects. It leaves out the
 	// versions that are not installed.
-	Providers Providers
+	Providers ProviderOpener
 	// Download fetches a child module that only the earlier revision calls, and returns its absolute folder.
 	Download func(context.Context, modsource.Source) (dir string, err error)
 }
 
-// Revision is a temporary folder that holds the files of an earlier Git revision.
-type Revision interface {
+// GitRevisionCheckout is a temporary folder that holds the files of an earlier Git revision.
+type GitRevisionCheckout interface {
 	// PathInCheckout maps an absolute path in the work tree to the same path among the revision's files, whether or not
 	// that file exists. It returns false for a path outside the repository.
 	PathInCheckout(inWorkTree string) (string, bool)
@@ -33,8 +33,8 @@ type Revision interface {
 	IsGitIgnored(ctx context.Context, inWorkTree string) bool
 }
 
-// earlierFindings is the result of checking the earlier Git revision, for comparison with the current issues.
-type earlierFindings struct {
+// earlierRevisionFindings is the result of checking the earlier Git revision, for comparison with the current issues.
+type earlierRevisionFindings struct {
 	// severities maps the fingerprint (stable ID) of each issue in the earlier Git revision to that issue's severity.
 	severities map[string]finding.Severity
 	// limitations holds a sentence for each child module or provider that could not be checked in the earlier
@@ -48,7 +48,7 @@ type earlierFindings struct {
 // issuesNewSinceRevision returns the issues that the earlier Git revision did not have, or had with a lower severity.
 // Each location is compared separately, so an old mistake that is repeated in a new location is reported. If a part of
 // the earlier revision cannot be checked, all the current issues in that part count as new.
-func issuesNewSinceRevision(ctx context.Context, current *loadedModule, issues []issue.Issue, summary *searchSummary) ([]issue.Issue, error) {
+func issuesNewSinceRevision(ctx context.Context, current *loadedModule, issues []issue.Issue, summary *moduleCheckSummary) ([]issue.Issue, error) {
 	summary.onlyNew = true
 	if len(issues) == 0 {
 		return nil, nil
@@ -58,7 +58,7 @@ func issuesNewSinceRevision(ctx context.Context, current *loadedModule, issues [
 		return nil, ctx.Err()
 	}
 	if err != nil {
-		summary.addUnverified("--since", "every finding counts as new, because "+whyEarlierCheckFailed(err))
+		summary.recordAddressAsUnverified("--since", "every finding counts as new, because "+describeEarlierRevisionCheckFailure(err))
 		return issues, nil
 	}
 	issues = slices.DeleteFunc(issues, func(found issue.Issue) bool {
@@ -66,21 +66,21 @@ func issuesNewSinceRevision(ctx context.Context, current *loadedModule, issues [
 	})
 	if len(issues) > 0 {
 		for _, limitation := range earlier.limitations {
-			summary.addUnverified("--since", limitation)
+			summary.recordAddressAsUnverified("--since", limitation)
 		}
 	}
 	for _, found := range issues {
 		if address := found.Object.Address; earlier.cutShort[address] {
 			delete(earlier.cutShort, address)
-			summary.addUnverified(address, "its findings may not be new, because the check of the earlier revision hit a limit before it had finished with it")
+			summary.recordAddressAsUnverified(address, "its findings may not be new, because the check of the earlier revision hit a limit before it had finished with it")
 		}
 	}
 	return issues, nil
 }
 
-// whyEarlierCheckFailed returns the reason to show when the earlier revision could not be checked. It quotes
+// describeEarlierRevisionCheckFailure returns the reason to show when the earlier revision could not be checked. It quotes
 // neither that revision's source nor a provider's message, which might hold secrets.
-func whyEarlierCheckFailed(err error) string {
+func describeEarlierRevisionCheckFailure(err error) string {
 	if source, ok := errors.AsType[*SourceError](err); ok {
 		return "the earlier revision cannot be loaded: " + source.Diagnostics[0].Summary
 	}
@@ -94,50 +94,50 @@ var errEarlierRefused = errors.New("the earlier revision's validations or precon
 
 // checkEarlierRevision checks the module as it was in the earlier Git revision, with that revision's child
 // modules, variable files and providers.
-func checkEarlierRevision(ctx context.Context, current *loadedModule) (earlierFindings, error) {
+func checkEarlierRevision(ctx context.Context, current *loadedModule) (earlierRevisionFindings, error) {
 	dir, inRepository := current.options.Earlier.Revision.PathInCheckout(current.options.Root)
 	if _, err := os.Stat(dir); !inRepository || err != nil {
 		// The module did not exist in the earlier revision, so it had no findings.
-		return earlierFindings{}, nil
+		return earlierRevisionFindings{}, nil
 	}
-	source, missing, err := loadEarlierRevision(ctx, current, dir)
+	source, missing, err := loadModuleAtEarlierGitRevision(ctx, current, dir)
 	if err != nil {
-		return earlierFindings{}, err
+		return earlierRevisionFindings{}, err
 	}
 	providers, err := openProviders(ctx, current.options.Earlier.Providers, source.tree)
 	if err != nil {
-		return earlierFindings{}, err
+		return earlierRevisionFindings{}, err
 	}
-	checked, err := analyseRevision(ctx, source, providers)
+	checked, err := compileModuleAndFindIssues(ctx, source, providers)
 	if err != nil {
-		return earlierFindings{}, err
+		return earlierRevisionFindings{}, err
 	}
 	if checked.summary.isRefused {
-		return earlierFindings{}, errEarlierRefused
+		return earlierRevisionFindings{}, errEarlierRefused
 	}
 
-	earlier := earlierFindings{severities: map[string]finding.Severity{}, cutShort: checked.summary.cutShort}
+	earlier := earlierRevisionFindings{severities: map[string]finding.Severity{}, cutShort: checked.summary.cutShort}
 	for _, module := range missing {
 		earlier.limitations = append(earlier.limitations, fmt.Sprintf(
 			"findings that involve %s count as new, because its earlier version cannot be checked: %s", module.address, module.why))
 	}
-	earlier.limitations = append(earlier.limitations, missingProviderReasons(source.tree, current.tree, providers)...)
-	doubtful := variablesPassedTo(missing, source.tree.Root)
-	for _, found := range issue.UnmergeRepeatedIssues(checked.summary.issues) {
+	earlier.limitations = append(earlier.limitations, describeUnavailableEarlierProviders(source.tree, current.tree, providers)...)
+	doubtful := variablesPassedToUnavailableModules(missing, source.tree.Root)
+	for _, found := range issue.ExpandToOneIssuePerLocation(checked.summary.issues) {
 		isGravest := found.Severity.Rank() > earlier.severities[found.Fingerprint()].Rank()
-		if isGravest && !involvesVariable(found, doubtful) {
+		if isGravest && !issueRequiresSettingAnyVariable(found, doubtful) {
 			earlier.severities[found.Fingerprint()] = found.Severity
 		}
 	}
 	return earlier, nil
 }
 
-// missingProviderReasons returns a sentence for the report about each provider that both the earlier Git revision and
+// describeUnavailableEarlierProviders returns a sentence for the report about each provider that both the earlier Git revision and
 // the current module use, but that could not be started in the version which the earlier revision selects.
-func missingProviderReasons(earlier, current *config.Tree, startedProviders *moduleProviders) []string {
+func describeUnavailableEarlierProviders(earlier, current *config.ModuleTree, startedProviders *moduleProviders) []string {
 	var gaps []string
-	for _, source := range usedProviders(earlier) {
-		if _, isOpen := startedProviders.bySource[source]; !isOpen && slices.Contains(usedProviders(current), source) {
+	for _, source := range sourceAddressesOfUsedProviders(earlier) {
+		if _, isOpen := startedProviders.bySource[source]; !isOpen && slices.Contains(sourceAddressesOfUsedProviders(current), source) {
 			gaps = append(gaps, fmt.Sprintf(
 				"findings that depend on provider %s count as new, because the earlier revision selects another version, which is not installed", source))
 		}

@@ -29,7 +29,7 @@ func (twoFolders) IsGitIgnored(_ context.Context, inWorkTree string) bool {
 
 type noProviders struct{}
 
-func (noProviders) Open(context.Context, *config.Tree) (map[string]check.Provider, error) {
+func (noProviders) Open(context.Context, *config.ModuleTree) (map[string]check.Provider, error) {
 	return nil, nil
 }
 
@@ -65,7 +65,7 @@ func runSince(t *testing.T, cases map[string]sinceCase) {
 			if test.providerIsGone {
 				options.Earlier.Providers = noProviders{}
 			}
-			result := checktest.Check(t, options)
+			result := checktest.CheckModuleAndGroupFindings(t, options)
 			test.today.AssertExpectedFindings(t, result)
 			if test.today.Says == "" && len(result.Unverified) > 0 {
 				t.Errorf("not verified: %v", result.Unverified)
@@ -173,7 +173,7 @@ func TestAModuleThatChangedSinceInitIsNotVouchedFor(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "Module has changed since init") {
 		t.Errorf("got %v", err)
 	}
-	checktest.Run(t, map[string]checktest.Case{"a source from a variable": {
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{"a source from a variable": {
 		Source: "variable \"ref\" { default = \"v2\" }\nmodule \"m\" { source = \"git::https://example.com/m.git?ref=${var.ref}\" }" + installed,
 		Says:   "module.m: checked as init installed it",
 	}})

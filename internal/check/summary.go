@@ -15,9 +15,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// searchSummary collects the issues and the statistics from checking all of a module's resources, outputs
+// moduleCheckSummary collects the issues and the statistics from checking all of a module's resources, outputs
 // and other objects.
-type searchSummary struct {
+type moduleCheckSummary struct {
 	issues     []issue.Issue
 	unverified []finding.Unverified
 	// sets holds the hash of each combination of variable values that was evaluated. The last line of the report says
@@ -34,49 +34,49 @@ type searchSummary struct {
 	onlyNew bool
 }
 
-func (s *searchSummary) addUnverified(address, reason string) {
+func (s *moduleCheckSummary) recordAddressAsUnverified(address, reason string) {
 	s.unverified = append(s.unverified, finding.Unverified{Address: address, Reason: reason})
 }
 
-func (s *searchSummary) addStartingInputsResult(start search.StartingInputs) {
+func (s *moduleCheckSummary) recordIssuesFromStartingInputs(start search.StartingInputs) {
 	s.issues = append(s.issues, start.Issues...)
 	s.isRefused = len(start.RefusedBy) > 0
 	for _, condition := range start.RefusedBy {
-		s.addUnverified(condition.Owner.Address, fmt.Sprintf(
+		s.recordAddressAsUnverified(condition.Owner.Address, fmt.Sprintf(
 			"nothing was checked, since the condition at %s:%d rejects every input that was tried; use -var or -var-file to give values that it accepts",
 			condition.Range.Filename, condition.Range.Start.Line))
 	}
 }
 
-func (s *searchSummary) addSearchResult(object *eval.Object, budget int, result search.Result) {
+func (s *moduleCheckSummary) addSearchResult(object *eval.DeclaredObject, budget int, result search.Result) {
 	s.issues = append(s.issues, result.Issues...)
 	for _, hash := range result.Accepted {
 		s.sets[hash] = true
 	}
-	if needsProvider(object) && !object.HasMode(addrs.Action) {
+	if isResourceOfExternalProvider(object) && !object.HasMode(addrs.Action) {
 		s.resources++
 	}
 	if result.Validated && !object.HasMode(addrs.Action) {
 		s.validated++
 	}
 	s.cutShort[object.Address] = result.Limit != "" || result.OutOfBudget
-	if reason := whyUnverified(object, budget, result); reason != "" {
-		s.addUnverified(object.Address, reason)
+	if reason := reasonObjectWasNotFullyChecked(object, budget, result); reason != "" {
+		s.recordAddressAsUnverified(object.Address, reason)
 	}
 }
 
-func needsProvider(object *eval.Object) bool {
+func isResourceOfExternalProvider(object *eval.DeclaredObject) bool {
 	return object.Resource != nil && object.Resource.Provider != config.BuiltInProvider
 }
 
-// whyUnverified returns the reason why a resource or other object was not fully checked, or "" if it was.
-func whyUnverified(object *eval.Object, budget int, result search.Result) string {
+// reasonObjectWasNotFullyChecked returns the reason why a resource or other object was not fully checked, or "" if it was.
+func reasonObjectWasNotFullyChecked(object *eval.DeclaredObject, budget int, result search.Result) string {
 	switch {
 	case result.Limit != "":
 		return "checked only in part: " + result.Limit
 	case object.Resource != nil && !result.HasInstance && !result.OutOfBudget:
 		return "no input that was tried gives it an instance"
-	case needsProvider(object) && object.Schema == nil:
+	case isResourceOfExternalProvider(object) && object.Schema == nil:
 		return fmt.Sprintf("provider %s has no such type", object.Resource.Provider)
 	case object.Schema != nil && !result.Validated && !result.OutOfBudget:
 		return "never validated, since an expression in it fails under every input that was tried"
@@ -86,28 +86,28 @@ func whyUnverified(object *eval.Object, budget int, result search.Result) string
 	return ""
 }
 
-// issuesWithCauses returns one issue for each faulty location, the most severe first. It fills in each issue's Cause
+// sortedIssuesWithGroupingKeys returns one issue for each faulty location, the most severe first. It fills in each issue's Cause
 // field, which is the key by which a report groups issues into one finding.
-func (s *searchSummary) issuesWithCauses(space *inputs.SearchSpace, tree *config.Tree) []issue.Issue {
+func (s *moduleCheckSummary) sortedIssuesWithGroupingKeys(space *inputs.SearchSpace, tree *config.ModuleTree) []issue.Issue {
 	slices.SortFunc(s.issues, issue.CompareBySeverityThenPosition)
 	for i, found := range s.issues {
 		if found.Cause == "" && found.Reporter != issue.ByRule {
-			s.issues[i].Cause = sharedCauseKey(found, space, tree)
+			s.issues[i].Cause = groupingKeyForIssuesWithSameCause(found, space, tree)
 		}
 	}
-	return issue.UnmergeRepeatedIssues(s.issues)
+	return issue.ExpandToOneIssuePerLocation(s.issues)
 }
 
-func (s *searchSummary) toReportResult(moduleDir string, findings []finding.Finding) finding.Result {
+func (s *moduleCheckSummary) toReportResult(moduleDir string, findings []finding.Finding) finding.Result {
 	slices.SortStableFunc(s.unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
 	return finding.Result{
 		// Everything is true only if nothing was skipped and --since filtered nothing out. Only then is it safe to tell
 		// the user that a suppression which matches no finding is no longer needed.
-		Scope: finding.ExaminedScope{Kinds: finding.CheckCommandKinds(), Everything: len(s.unverified) == 0 && !s.onlyNew},
+		Scope: finding.ExaminedResourcesAndKinds{Kinds: finding.KindsReportedByCheckCommand(), Everything: len(s.unverified) == 0 && !s.onlyNew},
 		Root:  moduleDir, Verified: s.validated, Findings: findings, Unverified: s.unverified,
 		Closing: []string{
-			phrase.Count(len(s.sets), "input set") + " judged",
-			fmt.Sprintf("%d of %s validated", s.validated, phrase.Count(s.resources, "resource")),
+			phrase.CountWithNoun(len(s.sets), "input set") + " judged",
+			fmt.Sprintf("%d of %s validated", s.validated, phrase.CountWithNoun(s.resources, "resource")),
 		},
 	}
 }

@@ -31,38 +31,38 @@ const (
 // automatically, and the values in the examples folder.
 func (m *loadedModule) userAndExampleInputs(space *inputs.SearchSpace) []search.UserOrExampleInputs {
 	secrets := m.options.Secrets
-	usersValues := m.userAssignmentLists()
+	usersValues := m.variableAssignmentsPerVarFile()
 	for name, variable := range m.tree.Root.Variables {
 		if !variable.Required() {
-			space.LearnSecrets(name, variable.Default, secrets)
+			space.RegisterSecretsInVariableValue(name, variable.Default, secrets)
 		}
 	}
 	for _, assignment := range slices.Concat(usersValues...) {
-		space.LearnSecrets(assignment.Name, assignment.Value, secrets)
+		space.RegisterSecretsInVariableValue(assignment.Name, assignment.Value, secrets)
 	}
 	var supplied []search.UserOrExampleInputs
 	add := func(values map[string]cty.Value, byUser bool) {
 		if set := space.InputSetWithSecretsReplaced(values, secrets); len(set) > 0 {
-			supplied = append(supplied, search.UserOrExampleInputs{Inputs: set, AsGenerated: space.CopyMarkedAsGenerated(set), ByUser: byUser})
+			supplied = append(supplied, search.UserOrExampleInputs{Inputs: set, AsGenerated: space.CopyWithValuesMarkedAsGenerated(set), ByUser: byUser})
 		}
 	}
 	for _, assignments := range usersValues {
 		values := m.lastValueOfEachVariable(assignments)
 		add(values, true)
-		if exact := space.InputSetKeepingSecrets(values, secrets); exact.HoldsSecret() {
+		if exact := space.NewInputSetWithSecretsUnredacted(values, secrets); exact.HoldsSecret() {
 			supplied = append(supplied, search.UserOrExampleInputs{Inputs: exact})
 		}
 	}
-	for _, values := range m.exampleInputs() {
+	for _, values := range m.variableValuesFromExamplesFolder() {
 		add(values, false)
 	}
 	return supplied
 }
 
-// userAssignmentLists returns several lists of variable assignments. The first is what Terraform would use. Then there
+// variableAssignmentsPerVarFile returns several lists of variable assignments. The first is what Terraform would use. Then there
 // is one list for each .tfvars file that is not loaded automatically, such as prod.tfvars, which holds the first list
 // followed by that file's assignments.
-func (m *loadedModule) userAssignmentLists() [][]config.VariableAssignment {
+func (m *loadedModule) variableAssignmentsPerVarFile() [][]config.VariableAssignment {
 	all := [][]config.VariableAssignment{m.assignments}
 	for _, assignments := range m.extraVarFiles {
 		all = append(all, slices.Concat(m.assignments, assignments))
@@ -83,17 +83,17 @@ func (m *loadedModule) lastValueOfEachVariable(assignments []config.VariableAssi
 	return values
 }
 
-func extraVarFileNames(moduleDir string) []string {
+func nonAutoloadedVarFileNames(moduleDir string) []string {
 	names, _ := fs.Glob(os.DirFS(moduleDir), "*.tfvars*")
-	automatic := config.AutomaticVarFiles(moduleDir)
+	automatic := config.AutoLoadedVarFilesInFolders(moduleDir)
 	return slices.DeleteFunc(names, func(name string) bool {
 		return path.Ext(strings.TrimSuffix(name, ".json")) != ".tfvars" || slices.Contains(automatic, name)
 	})
 }
 
-// exampleInputs returns the arguments of each call to this module under examples/. An example that cannot be
+// variableValuesFromExamplesFolder returns the arguments of each call to this module under examples/. An example that cannot be
 // loaded is skipped without an error, since the examples are not what is being checked.
-func (m *loadedModule) exampleInputs() []map[string]cty.Value {
+func (m *loadedModule) variableValuesFromExamplesFolder() []map[string]cty.Value {
 	var all []map[string]cty.Value
 	_ = fs.WalkDir(os.DirFS(m.dir), "examples", func(dir string, entry fs.DirEntry, err error) error {
 		switch {
@@ -102,13 +102,13 @@ func (m *loadedModule) exampleInputs() []map[string]cty.Value {
 		case strings.HasPrefix(entry.Name(), ".") || strings.Count(dir, "/") > maxExampleDepth || len(all) >= maxExamples:
 			return fs.SkipDir
 		}
-		all = append(all, m.callArgumentsInExample(filepath.Join(m.dir, dir), dir)...)
+		all = append(all, m.moduleCallArgumentsInExample(filepath.Join(m.dir, dir), dir)...)
 		return nil
 	})
 	return all
 }
 
-func (m *loadedModule) callArgumentsInExample(absoluteDir, relativeDir string) []map[string]cty.Value {
+func (m *loadedModule) moduleCallArgumentsInExample(absoluteDir, relativeDir string) []map[string]cty.Value {
 	example, diags := config.LoadWithoutChildren(absoluteDir, m.options.Dialect)
 	if diags.HasErrors() {
 		return nil
@@ -120,7 +120,7 @@ func (m *loadedModule) callArgumentsInExample(absoluteDir, relativeDir string) [
 	for name := range m.tree.Root.Variables {
 		untyped.Variables[name] = &config.Variable{Name: name, Type: cty.DynamicPseudoType, Nullable: true}
 	}
-	maps.DeleteFunc(example.Calls, func(_ string, call *config.Call) bool { return !m.isCallToRoot(call, relativeDir) })
+	maps.DeleteFunc(example.Calls, func(_ string, call *config.ModuleCall) bool { return !m.isCallToModuleBeingChecked(call, relativeDir) })
 	for _, call := range example.Calls {
 		call.Child = untyped
 		call.Enabled = nil
@@ -128,11 +128,11 @@ func (m *loadedModule) callArgumentsInExample(absoluteDir, relativeDir string) [
 	if len(example.Calls) == 0 {
 		return nil
 	}
-	program, diags := eval.Compile(example, eval.Environment{Dir: absoluteDir})
+	program, diags := eval.Compile(example, eval.CompileOptions{Dir: absoluteDir})
 	if diags.HasErrors() {
 		return nil
 	}
-	run := program.NewEvaluator().StartEvaluation(eval.DefaultValue)
+	run := program.NewEvaluator().StartEvaluation(eval.VariableDefaultValue)
 	var all []map[string]cty.Value
 	for _, name := range slices.Sorted(maps.Keys(example.Calls)) {
 		values := map[string]cty.Value{}
@@ -146,10 +146,10 @@ func (m *loadedModule) callArgumentsInExample(absoluteDir, relativeDir string) [
 	return all
 }
 
-// isCallToRoot reports whether a module block in the example at exampleDir calls the module that is being checked. If
+// isCallToModuleBeingChecked reports whether a module block in the example at exampleDir calls the module that is being checked. If
 // the block has a registry or Git source, the decision is based on whether the block's arguments match
 // the module's variables.
-func (m *loadedModule) isCallToRoot(call *config.Call, exampleDir string) bool {
+func (m *loadedModule) isCallToModuleBeingChecked(call *config.ModuleCall, exampleDir string) bool {
 	if strings.HasPrefix(call.Source, ".") {
 		return path.Join(exampleDir, call.Source) == "."
 	}

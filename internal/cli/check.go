@@ -21,16 +21,16 @@ import (
 
 const checkCommand = "check"
 
-// checkFlags holds the options that only the check command has.
-type checkFlags struct {
+// checkCommandFlags holds the options that only the check command has.
+type checkCommandFlags struct {
 	vars      []config.VarOption
 	emitTests string
 	budget    int
 	recursive bool
 }
 
-func (a *app) checkCommand() *cobra.Command {
-	var options checkFlags
+func (a *tfwitnessCLI) newCheckCommand() *cobra.Command {
+	var options checkCommandFlags
 	command := &cobra.Command{
 		Use:   checkCommand + " [DIR...]",
 		Short: "Find the inputs that break a module, and those that it ignores",
@@ -50,25 +50,25 @@ Run init first. check needs no credentials and calls no API.`,
 		},
 	}
 	flags := command.Flags()
-	flags.Var(varOptionsFlag{&options.vars, false}, "var", "also try the variable value `NAME=VALUE`, and variations of it (repeatable)")
-	flags.Var(varOptionsFlag{&options.vars, true}, "var-file", "also try the variable values in `FILE`, and variations of them (repeatable)")
+	flags.Var(varOrVarFileFlag{&options.vars, false}, "var", "also try the variable value `NAME=VALUE`, and variations of it (repeatable)")
+	flags.Var(varOrVarFileFlag{&options.vars, true}, "var-file", "also try the variable values in `FILE`, and variations of them (repeatable)")
 	flags.BoolVar(&options.recursive, "recursive", false, "also check the modules in all subfolders")
 	flags.StringVar(&options.emitTests, "emit-tests", "", "write a test that reproduces each finding into `DIR`")
 	flags.IntVar(&options.budget, "budget", check.DefaultBudget, "try at most `N` combinations of variable values for each resource")
 	return command
 }
 
-// varOptionsFlag implements pflag.Value for the options -var and -var-file. Both options append to the same list,
+// varOrVarFileFlag implements pflag.Value for the options -var and -var-file. Both options append to the same list,
 // because their order on the command line decides which value of a variable wins.
-type varOptionsFlag struct {
+type varOrVarFileFlag struct {
 	list   *[]config.VarOption
 	isFile bool
 }
 
-func (v varOptionsFlag) String() string { return "" }
-func (v varOptionsFlag) Type() string   { return "string" }
+func (v varOrVarFileFlag) String() string { return "" }
+func (v varOrVarFileFlag) Type() string   { return "string" }
 
-func (v varOptionsFlag) Set(text string) error {
+func (v varOrVarFileFlag) Set(text string) error {
 	*v.list = append(*v.list, config.VarOption{IsFile: v.isFile, Text: text})
 	return nil
 }
@@ -86,7 +86,7 @@ func rewriteOptionsWithDoubleDashes(args []string, command string, options ...st
 }
 
 // runCheckCommand runs the check command on the folders, and returns the exit status.
-func (a *app) runCheckCommand(ctx context.Context, dirs []string, flags checkFlags) (exitStatus int, err error) {
+func (a *tfwitnessCLI) runCheckCommand(ctx context.Context, dirs []string, flags checkCommandFlags) (exitStatus int, err error) {
 	several := len(dirs) > 1 || flags.recursive
 	switch {
 	case flags.budget < 1:
@@ -110,10 +110,10 @@ func (a *app) runCheckCommand(ctx context.Context, dirs []string, flags checkFla
 	return c.checkAndReportOneModule(ctx, modules[0])
 }
 
-// resolveVarOption returns the value of a -var or -var-file option, for use with the given module. If a -var-file path
+// varOptionValueRelativeToModule returns the value of a -var or -var-file option, for use with the given module. If a -var-file path
 // exists relative to the working directory, as it does after tab completion, the path is rewritten to be relative to
 // the module. Any other value is returned unchanged.
-func resolveVarOption(option config.VarOption, moduleDirectory string) string {
+func varOptionValueRelativeToModule(option config.VarOption, moduleDirectory string) string {
 	path, err := filepath.Abs(option.Text)
 	if _, missing := os.Stat(path); !option.IsFile || err != nil || missing != nil {
 		return option.Text
@@ -124,25 +124,25 @@ func resolveVarOption(option config.VarOption, moduleDirectory string) string {
 	return path
 }
 
-// engineVersion returns the version of the installed Terraform or OpenTofu, or "" if neither can be run. That is not an
+// terraformOrTofuVersion returns the version of the installed Terraform or OpenTofu, or "" if neither can be run. That is not an
 // error, because the check command also works without them.
-func engineVersion(ctx context.Context, executableName string, module engine.Invocation) string {
-	found, err := findEngineBypassingWrapper(ctx, executableName, module)
+func terraformOrTofuVersion(ctx context.Context, executableName string, module engine.Invocation) string {
+	found, err := findTerraformBypassingWrapper(ctx, executableName, module)
 	if err != nil {
 		return ""
 	}
 	return found.Version(ctx)
 }
 
-// findEngineBypassingWrapper returns the real Terraform or OpenTofu executable for a module, even if the program on
+// findTerraformBypassingWrapper returns the real Terraform or OpenTofu executable for a module, even if the program on
 // PATH is a wrapper script. The user did not ask to run the wrapper, which might prompt for a one-time password or use
 // up a token.
-func findEngineBypassingWrapper(ctx context.Context, executableName string, module engine.Invocation) (engine.Engine, error) {
+func findTerraformBypassingWrapper(ctx context.Context, executableName string, module engine.Invocation) (engine.Engine, error) {
 	found, err := engine.Find(executableName, module)
 	if err != nil {
 		return found, errors.New("no engine is installed")
 	}
-	if !found.IsWrapper() {
+	if !found.IsWrapperProgram() {
 		return found, nil
 	}
 	inner, _, err := found.ResolveEngineBehindWrapper(ctx, engine.Parse([]string{"version"}, os.Environ(), module.Root))
@@ -152,9 +152,9 @@ func findEngineBypassingWrapper(ctx context.Context, executableName string, modu
 	return inner, nil
 }
 
-// detectDialect decides whether a module is read by the language rules of Terraform or of OpenTofu. It fails only if
+// detectTerraformOrTofuDialect decides whether a module is read by the language rules of Terraform or of OpenTofu. It fails only if
 // executableName is neither empty, "terraform" nor "tofu", and no such program can be found.
-func detectDialect(executableName string, invocation engine.Invocation) (config.Dialect, error) {
+func detectTerraformOrTofuDialect(executableName string, invocation engine.Invocation) (config.Dialect, error) {
 	if executableName != engine.Tofu && executableName != engine.Terraform {
 		found, err := engine.Find(executableName, invocation)
 		if err != nil && executableName != "" {

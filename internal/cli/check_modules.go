@@ -16,8 +16,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/install"
 )
 
-// moduleDir is the folder of a Terraform module that the check command will examine.
-type moduleDir struct {
+// moduleToCheck is the folder of a Terraform module that the check command will examine.
+type moduleToCheck struct {
 	path string
 	// installedIn is the folder in which `terraform init` installed this module's providers. It is usually the module's
 	// own folder. With --recursive, it may be a parent folder.
@@ -26,11 +26,11 @@ type moduleDir struct {
 
 // findModules returns the folders to check, each once, in the order given. It also returns the
 // folders that hold a module but are not checked, with the reason.
-func findModules(dirs []string, recursive bool) ([]moduleDir, []finding.Unverified, error) {
-	search := &moduleSearch{listed: map[string]bool{}}
+func findModules(dirs []string, recursive bool) ([]moduleToCheck, []finding.Unverified, error) {
+	search := &moduleFolderSearch{listed: map[string]bool{}}
 	for _, dir := range dirs {
 		if !recursive {
-			search.addModule(moduleDir{dir, dir})
+			search.addModule(moduleToCheck{dir, dir})
 			continue
 		}
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
@@ -55,9 +55,9 @@ func findModules(dirs []string, recursive bool) ([]moduleDir, []finding.Unverifi
 	return search.modules, skipped, nil
 }
 
-// moduleSearch collects the modules in and below some folders.
-type moduleSearch struct {
-	modules []moduleDir
+// moduleFolderSearch collects the modules in and below some folders.
+type moduleFolderSearch struct {
+	modules []moduleToCheck
 	skipped []finding.Unverified
 	// listed holds the path of each folder in modules, with symbolic links resolved, so that no folder
 	// is checked twice.
@@ -66,7 +66,7 @@ type moduleSearch struct {
 	found int
 }
 
-func (s *moduleSearch) addModule(module moduleDir) {
+func (s *moduleFolderSearch) addModule(module moduleToCheck) {
 	s.found++
 	if physical := resolveSymlinks(module.path); !s.listed[physical] {
 		s.listed[physical] = true
@@ -74,11 +74,11 @@ func (s *moduleSearch) addModule(module moduleDir) {
 	}
 }
 
-func (s *moduleSearch) recordSkippedFolder(dir, reason string) {
+func (s *moduleFolderSearch) recordSkippedFolder(dir, reason string) {
 	s.skipped = append(s.skipped, finding.Unverified{Address: filepath.ToSlash(dir), Reason: reason})
 }
 
-func (s *moduleSearch) noModulesError(dir string) error {
+func (s *moduleFolderSearch) noModulesError(dir string) error {
 	if len(s.skipped) == 0 {
 		return fmt.Errorf("there are no configuration files in or below %s", dir)
 	}
@@ -112,14 +112,14 @@ var toolFolders = []string{"node_modules", ".terragrunt-cache", ".terragrunt-sta
 
 // collectModulesBelow collects the modules in dir and its subfolders. skipReason is non-empty inside a folder that is
 // normally skipped, such as examples. There, a module is collected only if `terraform init` has been run in it.
-func (s *moduleSearch) collectModulesBelow(searchRoot, dir, skipReason string) error {
+func (s *moduleFolderSearch) collectModulesBelow(searchRoot, dir, skipReason string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil && skipReason == "" {
 		return fmt.Errorf("cannot list %s: %w", dir, err)
 	}
-	if isModule(entries) {
-		if skipReason == "" || isInitialised(dir) {
-			s.addModule(moduleDir{dir, nearestFolderWithLockFile(dir, searchRoot)})
+	if hasConfigurationFile(entries) {
+		if skipReason == "" || wasTerraformInitRunIn(dir) {
+			s.addModule(moduleToCheck{dir, nearestFolderWithLockFile(dir, searchRoot)})
 		} else {
 			s.recordSkippedFolder(dir, skipReason)
 		}
@@ -128,10 +128,10 @@ func (s *moduleSearch) collectModulesBelow(searchRoot, dir, skipReason string) e
 		below := filepath.Join(dir, entry.Name())
 		switch {
 		case entry.Type() == fs.ModeSymlink:
-			s.recordSkippedLink(searchRoot, below)
-		case !entry.IsDir() || entry.Name() == ".git" || isDataDir(below):
+			s.recordSymlinkToOutsideModules(searchRoot, below)
+		case !entry.IsDir() || entry.Name() == ".git" || isTerraformDataDir(below):
 		case slices.Contains(toolFolders, entry.Name()):
-			if holdsModule(below) {
+			if folderTreeContainsModule(below) {
 				s.recordSkippedFolder(below, inCopies)
 			}
 		default:
@@ -143,10 +143,10 @@ func (s *moduleSearch) collectModulesBelow(searchRoot, dir, skipReason string) e
 	return nil
 }
 
-// recordSkippedLink adds a symbolic link to the list of skipped folders if the link leads to modules outside
+// recordSymlinkToOutsideModules adds a symbolic link to the list of skipped folders if the link leads to modules outside
 // searchRoot. A link to a folder inside searchRoot is not listed, because the search reaches that folder anyway.
-func (s *moduleSearch) recordSkippedLink(searchRoot, link string) {
-	if _, isWithin := repo.RelativePathWithin(resolveSymlinks(searchRoot), resolveSymlinks(link)); !isWithin && holdsModule(link) {
+func (s *moduleFolderSearch) recordSymlinkToOutsideModules(searchRoot, link string) {
+	if _, isWithin := repo.RelativePathWithin(resolveSymlinks(searchRoot), resolveSymlinks(link)); !isWithin && folderTreeContainsModule(link) {
 		s.recordSkippedFolder(link, behindLink)
 	}
 }
@@ -168,7 +168,7 @@ func reasonToSkipFolder(name string, siblings []fs.DirEntry) string {
 		return inExamples
 	case name != "test" && name != "tests", hasFolder(environmentNames...):
 		return ""
-	case isModule(siblings) || hasFolder("modules"):
+	case hasConfigurationFile(siblings) || hasFolder("modules"):
 		return inTests
 	default:
 		return ""
@@ -177,14 +177,16 @@ func reasonToSkipFolder(name string, siblings []fs.DirEntry) string {
 
 var configurationFile = regexp.MustCompile(`^[^.].*\.(tf|tofu)(\.json)?$`)
 
-func isModule(entries []fs.DirEntry) bool { return slices.ContainsFunc(entries, isConfigurationFile) }
+func hasConfigurationFile(entries []fs.DirEntry) bool {
+	return slices.ContainsFunc(entries, isConfigurationFile)
+}
 
 func isConfigurationFile(entry fs.DirEntry) bool {
 	return !entry.IsDir() && configurationFile.MatchString(entry.Name())
 }
 
-// holdsModule reports whether there is a module in or below a folder.
-func holdsModule(dir string) bool {
+// folderTreeContainsModule reports whether there is a module in or below a folder.
+func folderTreeContainsModule(dir string) bool {
 	errFound := errors.New("found a module")
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && name != "." && isConfigurationFile(entry) {
@@ -197,9 +199,9 @@ func holdsModule(dir string) bool {
 
 const defaultDataDir = ".terraform"
 
-// isDataDir reports whether a folder is where `terraform init` keeps its downloads, usually .terraform. The modules in
+// isTerraformDataDir reports whether a folder is where `terraform init` keeps its downloads, usually .terraform. The modules in
 // that folder are not checked separately, because they are checked as part of the modules that call them.
-func isDataDir(dir string) bool {
+func isTerraformDataDir(dir string) bool {
 	if filepath.Base(dir) == defaultDataDir {
 		return true
 	}
@@ -207,14 +209,14 @@ func isDataDir(dir string) bool {
 	return hasNameOfDataDir && exists(filepath.Join(dir, "modules", "modules.json"))
 }
 
-// isInitialised reports whether `terraform init` has been run in a folder. A .terraform subfolder proves that.
+// wasTerraformInitRunIn reports whether `terraform init` has been run in a folder. A .terraform subfolder proves that.
 // Otherwise both a lock file and the folder named by TF_DATA_DIR must exist. Neither is proof alone: the lock file may
 // have come from Git, and the TF_DATA_DIR folder may belong to another module.
-func isInitialised(dir string) bool {
+func wasTerraformInitRunIn(dir string) bool {
 	if exists(filepath.Join(dir, defaultDataDir)) {
 		return true
 	}
-	return exists(filepath.Join(dir, install.LockFile)) && exists(invocationInFolder(dir).DataDir)
+	return exists(filepath.Join(dir, install.LockFile)) && exists(validateInvocationForFolder(dir).DataDir)
 }
 
 func exists(path string) bool {

@@ -23,8 +23,8 @@ import (
 // moduleChecker checks all the modules that one check command was given. The modules share the running provider
 // processes, and the temporary copy of the Git revision that the --since option names.
 type moduleChecker struct {
-	app   *app
-	flags checkFlags
+	app   *tfwitnessCLI
+	flags checkCommandFlags
 	// several is set when the user named more than one folder or gave --recursive. A path option such as --emit-tests
 	// is then relative to each module's own folder.
 	several bool
@@ -47,25 +47,25 @@ func (c *moduleChecker) close() {
 	c.downloads.RemoveDownloads()
 }
 
-func invocationInFolder(dir string) engine.Invocation {
+func validateInvocationForFolder(dir string) engine.Invocation {
 	return engine.ParseArgs([]string{"-chdir=" + dir, "validate"})
 }
 
 // checkAndReportOneModule checks a single module, and returns the exit status.
-func (c *moduleChecker) checkAndReportOneModule(ctx context.Context, module moduleDir) (int, error) {
+func (c *moduleChecker) checkAndReportOneModule(ctx context.Context, module moduleToCheck) (int, error) {
 	r, result, err := c.checkModule(ctx, module)
 	if source := (*check.SourceError)(nil); errors.As(err, &source) {
-		return exitFailure, printSourceError(c.app.stderr, source, r.terminalStyle())
+		return exitFailure, printSourceError(c.app.stderr, source, r.newTerminalPrinter())
 	} else if err != nil {
 		return exitFailure, err
 	}
-	return r.publishReport(c.buildReport(r, result), exitOK), nil
+	return r.publishReport(c.buildModuleReport(r, result), exitOK), nil
 }
 
 // checkAndReportSeveralModules checks each module under its own settings, and publishes one merged report. A module
 // that cannot be checked does not stop the others, but makes the exit status 1.
-func (c *moduleChecker) checkAndReportSeveralModules(ctx context.Context, modules []moduleDir, skipped []finding.Unverified) (int, error) {
-	whole, err := c.app.newRun(commandInfo{command: checkCommand, root: invocationInFolder(".").RootDirKeepingSymlinks()})
+func (c *moduleChecker) checkAndReportSeveralModules(ctx context.Context, modules []moduleToCheck, skipped []finding.Unverified) (int, error) {
+	whole, err := c.app.newCommandRun(commandInfo{command: checkCommand, root: validateInvocationForFolder(".").RootDirKeepingSymlinks()})
 	if err != nil {
 		return exitFailure, err
 	}
@@ -79,13 +79,13 @@ func (c *moduleChecker) checkAndReportSeveralModules(ctx context.Context, module
 		if err != nil {
 			failed, result = true, c.reportUncheckableModule(r, module, err)
 		}
-		found := c.buildReport(r, result)
+		found := c.buildModuleReport(r, result)
 		found.Runs[0].Failed = err != nil
-		r.selectReportFiles(true)
+		r.keepPerModuleOrMergedReportFiles(true)
 		if problems := r.writeReports(found); len(problems) > 0 {
 			return exitFailure, errors.Join(problems...)
 		}
-		status = max(status, r.exitStatusUnderFailOn(found, exitOK))
+		status = max(status, r.applyFailOnOptionToExitStatus(found, exitOK))
 		reports = append(reports, found)
 	}
 	if failed {
@@ -93,7 +93,7 @@ func (c *moduleChecker) checkAndReportSeveralModules(ctx context.Context, module
 	}
 	// Each module's own --fail-on setting has already decided the status, so the merged report must not raise it.
 	whole.settings.FailOn = settings.FailNever
-	whole.selectReportFiles(false)
+	whole.keepPerModuleOrMergedReportFiles(false)
 	merged := report.Merge(tfwitnessVersion(), reports)
 	for _, folder := range skipped {
 		merged.Unverified = append(merged.Unverified, report.UnverifiedItem{Unverified: folder})
@@ -101,26 +101,26 @@ func (c *moduleChecker) checkAndReportSeveralModules(ctx context.Context, module
 	return whole.publishReport(merged, status), nil
 }
 
-func (c *moduleChecker) reportUncheckableModule(r *commandRun, module moduleDir, err error) finding.Result {
+func (c *moduleChecker) reportUncheckableModule(r *commandRun, module moduleToCheck, err error) finding.Result {
 	if source := (*check.SourceError)(nil); errors.As(err, &source) {
 		c.app.printError(fmt.Errorf("%s cannot be checked", module.path))
-		_ = printSourceError(c.app.stderr, source, r.terminalStyle())
+		_ = printSourceError(c.app.stderr, source, r.newTerminalPrinter())
 	} else {
 		c.app.printError(fmt.Errorf("%s: %w", module.path, err))
 	}
 	return finding.Result{Unverified: []finding.Unverified{{Address: module.path, Reason: "the module could not be checked; standard error says why"}}}
 }
 
-// buildReport returns the report for one module, in which the findings that the user has accepted are set aside. The
+// buildModuleReport returns the report for one module, in which the findings that the user has accepted are set aside. The
 // findings are counted for the summary line only after that, so the count leaves the accepted ones out.
-func (c *moduleChecker) buildReport(r *commandRun, result finding.Result) *report.Report {
-	r.secrets.RemoveFromResult(&result)
-	found := report.New(tfwitnessVersion(), report.Run{Command: checkCommand}, r.root, result)
-	r.accepts.ApplyToRunReport(found, result.Scope, r.configLoader(nil))
+func (c *moduleChecker) buildModuleReport(r *commandRun, result finding.Result) *report.Report {
+	r.secrets.MaskSecretsInResult(&result)
+	found := report.New(tfwitnessVersion(), report.CommandRunSummary{Command: checkCommand}, r.root, result)
+	r.accepts.ApplyToReportOfCurrentRun(found, result.Scope, r.rootModuleConfigLoader(nil))
 	if len(result.Closing) == 0 {
 		return found
 	}
-	counts := found.CountBySeverity()
+	counts := found.FormatFindingCountsBySeverity()
 	if r.settings.Since != "" {
 		counts += " introduced since " + r.settings.Since
 	}
@@ -128,21 +128,21 @@ func (c *moduleChecker) buildReport(r *commandRun, result finding.Result) *repor
 	return found
 }
 
-// selectReportFiles removes some of the --report files from the list that this run writes. A path with the placeholder
+// keepPerModuleOrMergedReportFiles removes some of the --report files from the list that this run writes. A path with the placeholder
 // {root} is written once for each module, and any other path gets the merged report of all modules. If keepPerModule is
 // true, only the paths with {root} are kept. Otherwise only the other paths are kept.
-func (r *commandRun) selectReportFiles(keepPerModule bool) {
+func (r *commandRun) keepPerModuleOrMergedReportFiles(keepPerModule bool) {
 	r.reports = slices.DeleteFunc(r.reports, func(file reportFile) bool { return file.isPerModule != keepPerModule })
 }
 
 // checkModule checks one module under its own settings. The returned run is nil if those settings cannot be read.
-func (c *moduleChecker) checkModule(ctx context.Context, module moduleDir) (*commandRun, finding.Result, error) {
-	invocation := invocationInFolder(module.path)
-	r, err := c.app.newRun(commandInfo{command: checkCommand, root: invocation.RootDirKeepingSymlinks()})
+func (c *moduleChecker) checkModule(ctx context.Context, module moduleToCheck) (*commandRun, finding.Result, error) {
+	invocation := validateInvocationForFolder(module.path)
+	r, err := c.app.newCommandRun(commandInfo{command: checkCommand, root: invocation.RootDirKeepingSymlinks()})
 	if err != nil {
 		return nil, finding.Result{}, err
 	}
-	options, err := c.checkOptions(ctx, r, module, invocation)
+	options, err := c.buildCheckOptions(ctx, r, module, invocation)
 	if err != nil {
 		return r, finding.Result{}, err
 	}
@@ -162,30 +162,30 @@ func (c *moduleChecker) checkModule(ctx context.Context, module moduleDir) (*com
 	return r, result, err
 }
 
-func (c *moduleChecker) checkOptions(ctx context.Context, r *commandRun, module moduleDir, invocation engine.Invocation) (options check.Options, err error) {
+func (c *moduleChecker) buildCheckOptions(ctx context.Context, r *commandRun, module moduleToCheck, invocation engine.Invocation) (options check.Options, err error) {
 	if c.pool == nil {
 		c.pool = check.NewProviderPool(client.NewSchemaCache(r.settings.CacheDir), os.Environ())
 	}
-	installation := invocationInFolder(module.installedIn)
+	installation := validateInvocationForFolder(module.installedIn)
 	options = check.Options{
 		Root: invocation.Root, DataDir: invocation.DataDir, Environ: os.Environ(), Secrets: r.secrets,
 		Providers:     c.pool.ProvidersInstalledIn(installation.Root, installation.DataDir),
-		EngineVersion: sync.OnceValue(func() string { return engineVersion(ctx, r.settings.Engine, invocation) }),
+		EngineVersion: sync.OnceValue(func() string { return terraformOrTofuVersion(ctx, r.settings.Engine, invocation) }),
 		Budget:        c.flags.budget, EmitTests: c.flags.emitTests, Vars: slices.Clone(c.flags.vars), SkipUndeclaredVars: c.several,
-		Accepted:   r.accepts.AcceptedFingerprints,
+		Accepted:   r.accepts.FingerprintsOfAcceptedFindings,
 		ShowValues: r.settings.ShowValues,
 	}
 	for i, option := range options.Vars {
-		options.Vars[i].Text = resolveVarOption(option, invocation.Root)
+		options.Vars[i].Text = varOptionValueRelativeToModule(option, invocation.Root)
 	}
 	if c.several && options.EmitTests != "" {
 		options.EmitTests = filepath.Join(invocation.Root, options.EmitTests)
 	}
-	options.Dialect, err = detectDialect(r.settings.Engine, invocation)
+	options.Dialect, err = detectTerraformOrTofuDialect(r.settings.Engine, invocation)
 	if err != nil || r.settings.Since == "" {
 		return options, err
 	}
-	if options.Earlier, err = c.earlierRevision(ctx, r, invocation, installation); err != nil {
+	if options.Earlier, err = c.prepareEarlierGitRevision(ctx, r, invocation, installation); err != nil {
 		return options, fmt.Errorf("--since: %w", err)
 	}
 	return options, nil

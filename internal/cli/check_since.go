@@ -10,10 +10,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/revision"
 )
 
-// earlierRevision prepares what is needed to check a module as it was at the Git revision that --since names.
+// prepareEarlierGitRevision prepares what is needed to check a module as it was at the Git revision that --since names.
 // initFolder identifies the folder in which `terraform init` was run for the module.
-func (c *moduleChecker) earlierRevision(ctx context.Context, r *commandRun, module, initFolder engine.Invocation) (*check.EarlierRevision, error) {
-	copied, err := c.exportRevision(ctx, module.Root, r.settings.Since)
+func (c *moduleChecker) prepareEarlierGitRevision(ctx context.Context, r *commandRun, module, initFolder engine.Invocation) (*check.EarlierRevision, error) {
+	copied, err := c.exportGitRevisionToTempDir(ctx, module.Root, r.settings.Since)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (c *moduleChecker) earlierRevision(ctx context.Context, r *commandRun, modu
 		Revision:  copied,
 		Providers: c.pool.ProvidersForEarlierRevision(earlierInstallation, initFolder.Root, initFolder.DataDir),
 		Download: func(ctx context.Context, source modsource.Source) (string, error) {
-			found, err := findEngineBypassingWrapper(ctx, r.settings.Engine, module)
+			found, err := findTerraformBypassingWrapper(ctx, r.settings.Engine, module)
 			if err != nil {
 				return "", fmt.Errorf("it has to be downloaded, and %w", err)
 			}
@@ -39,9 +39,9 @@ func (c *moduleChecker) earlierRevision(ctx context.Context, r *commandRun, modu
 	}, nil
 }
 
-// exportRevision returns a temporary copy of the Git repository that contains dir, as it was at the revision ref. The
+// exportGitRevisionToTempDir returns a temporary copy of the Git repository that contains dir, as it was at the revision ref. The
 // copy is cached, so each revision of a repository is exported only once.
-func (c *moduleChecker) exportRevision(ctx context.Context, dir, ref string) (*revision.TempCheckout, error) {
+func (c *moduleChecker) exportGitRevisionToTempDir(ctx context.Context, dir, ref string) (*revision.TempCheckout, error) {
 	top, err := revision.WorkTreeRoot(ctx, dir)
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (c *moduleChecker) exportRevision(ctx context.Context, dir, ref string) (*r
 	// The cache key includes the revision, because each module's settings file may name a different one.
 	key := top + "\x00" + ref
 	if c.revisions[key] == nil {
-		copied, err := revision.Export(ctx, top, ref)
+		copied, err := revision.ExportRevisionToTempFolder(ctx, top, ref)
 		if err != nil {
 			return nil, err
 		}

@@ -24,8 +24,8 @@ const (
 	exitFindings = 3
 )
 
-// app holds the state of one invocation of tfwitness: its standard streams, its options and its exit status.
-type app struct {
+// tfwitnessCLI holds the state of one invocation of tfwitness: its standard streams, its options and its exit status.
+type tfwitnessCLI struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	flags          *settings.Flags
@@ -39,15 +39,15 @@ type app struct {
 
 // Run runs tfwitness and returns its exit status. Like os.Args, argv starts with the program's own name.
 func Run(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
-	root := a.rootCommand()
+	a := &tfwitnessCLI{stdin: stdin, stdout: stdout, stderr: stderr}
+	root := a.newRootCommand()
 	args := argv[1:]
 	if name := strings.TrimSuffix(filepath.Base(argv[0]), ".exe"); name == engine.Terraform || name == engine.Tofu {
 		a.linkedAs = name
-		return a.runEngine(args)
+		return a.runTerraformCommand(args)
 	}
 
-	line, err := splitCommandLine(root, args)
+	line, err := splitTfwitnessAndTerraformArgs(root, args)
 	if err != nil {
 		return a.printError(err)
 	}
@@ -63,28 +63,28 @@ func Run(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if err := root.PersistentFlags().Parse(line.options); err != nil {
 		return a.printError(explainFlagError(root, err))
 	}
-	return a.runEngine(line.engine)
+	return a.runTerraformCommand(line.engine)
 }
 
-// commandLine is a command line split in two: the options of tfwitness, and the arguments for Terraform or OpenTofu.
-type commandLine struct {
+// tfwitnessAndTerraformArgs is a command line split in two: the options of tfwitness, and the arguments for Terraform or OpenTofu.
+type tfwitnessAndTerraformArgs struct {
 	options []string
 	// engine holds the arguments to pass to Terraform or OpenTofu. It is nil for tfwitness's own commands.
 	engine []string
 }
 
-func splitCommandLine(root *cobra.Command, args []string) (commandLine, error) {
-	var line commandLine
+func splitTfwitnessAndTerraformArgs(root *cobra.Command, args []string) (tfwitnessAndTerraformArgs, error) {
+	var line tfwitnessAndTerraformArgs
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		name, _, hasValue := strings.Cut(arg, "=")
 		switch {
 		case slices.Contains([]string{"--help", "-h", "--version"}, arg) && line.engine == nil:
-			return commandLine{}, nil
+			return tfwitnessAndTerraformArgs{}, nil
 		case arg == "--":
 			line.engine = append(line.engine, args[i+1:]...)
 			return line, nil
-		case isEngineOption(name):
+		case isTerraformGlobalOption(name):
 			line.engine = append(line.engine, arg)
 		case strings.HasPrefix(arg, "-"):
 			flag := root.PersistentFlags().Lookup(strings.TrimPrefix(name, "--"))
@@ -102,14 +102,14 @@ func splitCommandLine(root *cobra.Command, args []string) (commandLine, error) {
 		case line.engine != nil:
 			return line, fmt.Errorf("%s is an option of the engine, and %s is a command of tfwitness", line.engine[0], arg)
 		default:
-			return commandLine{}, nil
+			return tfwitnessAndTerraformArgs{}, nil
 		}
 	}
 	return line, nil
 }
 
-// isEngineOption reports whether name is an option that Terraform takes before its subcommand, such as -chdir.
-func isEngineOption(name string) bool {
+// isTerraformGlobalOption reports whether name is an option that Terraform takes before its subcommand, such as -chdir.
+func isTerraformGlobalOption(name string) bool {
 	return slices.Contains([]string{
 		"-chdir", "-help", "--help", "-h", "-version", "--version", "-v",
 		"-install-autocomplete", "-uninstall-autocomplete",
@@ -122,7 +122,7 @@ func isTfwitnessCommand(root *cobra.Command, name string) bool {
 }
 
 // printError prints an error of tfwitness itself on standard error, and returns the exit status for a failure.
-func (a *app) printError(err error) (exitStatus int) {
+func (a *tfwitnessCLI) printError(err error) (exitStatus int) {
 	problems := []error{err}
 	if faults := hcl.Diagnostics(nil); errors.As(err, &faults) && faults.HasErrors() && err.Error() == faults.Error() {
 		problems = faults.Errs()

@@ -15,8 +15,8 @@ import (
 // tfwitnessCommands lists the commands that tfwitness implements itself. Any other command is passed to Terraform or
 // OpenTofu. Except for the "why" command, each listed command loads its settings by calling newCommandRun, and stores
 // its exit status in a.status.
-func (a *app) tfwitnessCommands() []*cobra.Command {
-	return []*cobra.Command{a.checkCommand(), a.explainCommand(), a.probeCommand(), a.reportCommand(), whyCommand()}
+func (a *tfwitnessCLI) tfwitnessCommands() []*cobra.Command {
+	return []*cobra.Command{a.newCheckCommand(), a.newExplainCommand(), a.newProbeCommand(), a.newReportCommand(), newWhyCommand()}
 }
 
 const about = `tfwitness runs Terraform or OpenTofu and reports what did not take effect.
@@ -35,7 +35,7 @@ Exit status:
   check, explain, probe and report exit 1 if they fail, and 3 if a finding is at
   least as severe as --fail-on (default: error).`
 
-func (a *app) rootCommand() *cobra.Command {
+func (a *tfwitnessCLI) newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:                   "tfwitness [options] ENGINE-COMMAND [ARGS...]",
 		Long:                  about,
@@ -44,7 +44,7 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceUsage:          true,
 		DisableFlagsInUseLine: true,
 		RunE:                  func(c *cobra.Command, _ []string) error { return c.Help() },
-		ValidArgsFunction:     completeEngineCommand,
+		ValidArgsFunction:     completeTerraformSubcommand,
 	}
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)

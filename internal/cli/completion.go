@@ -20,9 +20,9 @@ func addShellCompletion(root *cobra.Command) {
 	}
 }
 
-// completeEngineCommand provides shell completions. For the first argument it offers the subcommands that both
+// completeTerraformSubcommand provides shell completions. For the first argument it offers the subcommands that both
 // Terraform and OpenTofu have. For later arguments it lets the shell complete file names.
-func completeEngineCommand(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func completeTerraformSubcommand(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveDefault
 	}

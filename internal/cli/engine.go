@@ -15,17 +15,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/examine"
 )
 
-// runEngine runs a command of Terraform or OpenTofu, and returns the exit status. args holds all the arguments for that
+// runTerraformCommand runs a command of Terraform or OpenTofu, and returns the exit status. args holds all the arguments for that
 // program, including global options such as -chdir.
-func (a *app) runEngine(args []string) (exitStatus int) {
+func (a *tfwitnessCLI) runTerraformCommand(args []string) (exitStatus int) {
 	invocation := engine.ParseArgs(args)
-	run := a.runEngineUnwatched
+	run := a.passCommandThroughToTerraform
 	switch {
 	case invocation.Command == why:
 		run = a.runWhyCommand
-	case invocation.IsWatchedCommand():
+	case invocation.IsApplyPlanOrValidate():
 		run = func(invocation engine.Invocation) (int, error) {
-			return a.runEngineWatched(invocation.Command, invocation)
+			return a.runTerraformAndReportFindings(invocation.Command, invocation)
 		}
 	}
 	status, err := run(invocation)
@@ -35,11 +35,11 @@ func (a *app) runEngine(args []string) (exitStatus int) {
 	return status
 }
 
-// runEngineUnwatched runs a Terraform command in which tfwitness looks for no faults, such as `terraform init`. The
+// passCommandThroughToTerraform runs a Terraform command in which tfwitness looks for no faults, such as `terraform init`. The
 // only setting that it reads is the one that chooses Terraform or OpenTofu, so that a mistake in another setting cannot
 // stop the command.
-func (a *app) runEngineUnwatched(invocation engine.Invocation) (exitStatus int, err error) {
-	asked, err := a.flags.LoadEngineSetting(invocation.RootDirKeepingSymlinks())
+func (a *tfwitnessCLI) passCommandThroughToTerraform(invocation engine.Invocation) (exitStatus int, err error) {
+	asked, err := a.flags.LoadTerraformExecutableSetting(invocation.RootDirKeepingSymlinks())
 	if err != nil {
 		return exitFailure, err
 	}
@@ -50,18 +50,18 @@ func (a *app) runEngineUnwatched(invocation engine.Invocation) (exitStatus int, 
 	return tool.Exec(invocation.Args)
 }
 
-// runEngineWatched runs Terraform while tfwitness intercepts its calls to the providers, and then reports the findings.
+// runTerraformAndReportFindings runs Terraform while tfwitness intercepts its calls to the providers, and then reports the findings.
 // command is the subcommand that the user typed. It differs from the one in invocation for `tfwitness why`, which
 // runs `terraform plan`.
-func (a *app) runEngineWatched(command string, invocation engine.Invocation) (exitStatus int, err error) {
-	r, err := a.newRun(commandInfo{
+func (a *tfwitnessCLI) runTerraformAndReportFindings(command string, invocation engine.Invocation) (exitStatus int, err error) {
+	r, err := a.newCommandRun(commandInfo{
 		command: command, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace(),
-		isEngineCommand: true, noColor: invocation.Has("no-color"), toStdout: command == why && !invocation.Has("json"),
+		isEngineCommand: true, noColor: invocation.IsBoolFlagSet("no-color"), toStdout: command == why && !invocation.IsBoolFlagSet("json"),
 	})
 	if err != nil {
 		return exitFailure, err
 	}
-	profiles, faults := profile.Builtin().WithProfilesFromBlocks(r.settings.Profiles)
+	profiles, faults := profile.BuiltinCatalog().WithProfilesFromHCLBlocks(r.settings.Profiles)
 	if faults.HasErrors() {
 		return exitFailure, faults
 	}
@@ -69,12 +69,12 @@ func (a *app) runEngineWatched(command string, invocation engine.Invocation) (ex
 	if err != nil {
 		return exitFailure, err
 	}
-	options := r.watchOptions(tool, invocation, profiles)
+	options := r.optionsForWatchingTerraform(tool, invocation, profiles)
 	if options.Examine.KnownFaults, err = known.ReadProbeReports(r.settings.KnownFaults); err != nil {
 		return exitFailure, err
 	}
 	if command == why {
-		if err := r.checkSinceRevision(); err != nil {
+		if err := r.checkSinceOptionNamesCommit(); err != nil {
 			return exitFailure, err
 		}
 	}
@@ -86,12 +86,12 @@ func (a *app) runEngineWatched(command string, invocation engine.Invocation) (ex
 	r.task.workspace = outcome.Workspace
 	var unexplained error
 	if outcome.Plan != nil {
-		unexplained = r.explainKeptPlan(outcome.Plan, profiles, &outcome.Result)
+		unexplained = r.addChangeCausesOfCapturedPlan(outcome.Plan, profiles, &outcome.Result)
 	}
 	if unexplained != nil {
 		outcome.Unverified = append(outcome.Unverified, finding.Unverified{Address: "the causes of the plan's changes", Reason: unexplained.Error()})
 	}
-	status := r.acceptAndPublishFindings(outcome.Result, outcome.Status)
+	status := r.applyAcceptRulesAndPublishReport(outcome.Result, outcome.Status)
 	if unexplained != nil && command == why {
 		// The only purpose of `tfwitness why` is to explain the plan. If that failed, the command must fail too, so
 		// that a CI job which relies on it does not pass.
@@ -104,9 +104,9 @@ func (a *app) runEngineWatched(command string, invocation engine.Invocation) (ex
 // may be eventually consistent.
 const rereadDelay = 2 * time.Second
 
-func (r *commandRun) watchOptions(tool engine.Engine, invocation engine.Invocation, profiles *profile.Catalog) watch.Options {
+func (r *commandRun) optionsForWatchingTerraform(tool engine.Engine, invocation engine.Invocation, profiles *profile.ProviderProfileCatalog) watch.Options {
 	s := r.settings
-	scopes := map[settings.ReadBackMode]examine.Scope{settings.VerifyChanged: examine.Changed, settings.VerifyAll: examine.All, settings.VerifyOff: examine.None}
+	scopes := map[settings.ResourceReadBackMode]examine.WhichResourcesToVerify{settings.VerifyChanged: examine.Changed, settings.VerifyAll: examine.All, settings.VerifyOff: examine.None}
 	keep := watch.KeepNothing
 	if r.task.command == why {
 		keep = watch.KeepAlways

@@ -9,7 +9,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-func (a *app) explainCommand() *cobra.Command {
+func (a *tfwitnessCLI) newExplainCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "explain LOG...",
 		Short: "Find lost values and API warnings in a TF_LOG file",
@@ -25,18 +25,18 @@ A log written with TF_LOG=warn shows lost values. One with TF_LOG=debug shows AP
 	}
 }
 
-func (a *app) runExplainCommand(logPaths []string) error {
-	r, err := a.newRunInWorkingDir(commandInfo{command: "explain"})
+func (a *tfwitnessCLI) runExplainCommand(logPaths []string) error {
+	r, err := a.newCommandRunInWorkingDir(commandInfo{command: "explain"})
 	if err != nil {
 		return err
 	}
-	profiles, faults := profile.Builtin().WithProfilesFromBlocks(r.settings.Profiles)
+	profiles, faults := profile.BuiltinCatalog().WithProfilesFromHCLBlocks(r.settings.Profiles)
 	if faults.HasErrors() {
 		return faults
 	}
 	explainer := explain.New(explain.Options{ShowValues: r.settings.ShowValues, Profiles: profiles, Secrets: r.secrets})
 	for _, name := range logPaths {
-		if err := a.feedLogToExplainer(explainer, name); err != nil {
+		if err := a.readTerraformLogIntoExplainer(explainer, name); err != nil {
 			return err
 		}
 	}
@@ -45,14 +45,14 @@ func (a *app) runExplainCommand(logPaths []string) error {
 	if len(result.Findings) > 0 {
 		// Ignore errors in loading the configuration. The working directory may hold only a part of the configuration
 		// that produced the log, or none of it.
-		tree, _ := r.configLoader(result.Engine)()
+		tree, _ := r.rootModuleConfigLoader(result.Engine)()
 		explain.SetSourceLocations(result.Findings, tree)
 	}
-	a.status = r.acceptAndPublishFindings(result, exitOK)
+	a.status = r.applyAcceptRulesAndPublishReport(result, exitOK)
 	return nil
 }
 
-func (a *app) feedLogToExplainer(explainer *explain.LogExplainer, name string) error {
+func (a *tfwitnessCLI) readTerraformLogIntoExplainer(explainer *explain.TerraformLogAnalyzer, name string) error {
 	log, err := a.openFileOrStdin(name)
 	if err != nil {
 		return err
@@ -61,7 +61,7 @@ func (a *app) feedLogToExplainer(explainer *explain.LogExplainer, name string) e
 	if name == standardInput {
 		name = "standard input"
 	}
-	if err := explainer.Read(name, log); err != nil {
+	if err := explainer.AnalyzeLogFile(name, log); err != nil {
 		return fmt.Errorf("cannot explain %s: %w", name, err)
 	}
 	return nil

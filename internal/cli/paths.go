@@ -26,7 +26,7 @@ type reportFile struct {
 func (r *commandRun) expandAndCheckPathOptions() error {
 	s := r.settings
 	for _, path := range []*string{&s.HistoryDir, &s.CacheDir, &s.Baseline, &s.BugReports} {
-		*path = r.expandPlaceholders(*path)
+		*path = r.expandPathPlaceholders(*path)
 	}
 	for _, pattern := range s.Reports {
 		isPerModule := strings.Contains(pattern, "{root}")
@@ -35,8 +35,8 @@ func (r *commandRun) expandAndCheckPathOptions() error {
 		if r.task.command == reportCommand && isPerModule {
 			continue
 		}
-		path := r.expandPlaceholders(pattern)
-		format, err := prepareReportFile(path, path != pattern)
+		path := r.expandPathPlaceholders(pattern)
+		format, err := chooseReportFormatAndCheckPath(path, path != pattern)
 		if err != nil {
 			return fmt.Errorf("cannot write the report %s: %w", path, err)
 		}
@@ -62,10 +62,10 @@ func createFolderAndCheckWritable(path string) error {
 	return report.CheckWritable(path)
 }
 
-// prepareReportFile returns the format that a report file's extension selects, and checks that the file can be written.
+// chooseReportFormatAndCheckPath returns the format that a report file's extension selects, and checks that the file can be written.
 // It creates missing folders only if the path had placeholders such as {root}. In a path without placeholders, a
 // missing folder is more likely a typing mistake.
-func prepareReportFile(path string, hadPlaceholders bool) (report.FormatWriter, error) {
+func chooseReportFormatAndCheckPath(path string, hadPlaceholders bool) (report.FormatWriter, error) {
 	format, err := report.FormatForFileName(path)
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func prepareReportFile(path string, hadPlaceholders bool) (report.FormatWriter, 
 	return format, report.CheckWritable(path)
 }
 
-func (r *commandRun) expandPlaceholders(path string) string {
+func (r *commandRun) expandPathPlaceholders(path string) string {
 	name := r.root.Name
 	if name == "." {
 		name = "_"
@@ -101,7 +101,7 @@ func (r *commandRun) writeReports(found *report.Report) []error {
 		}
 	}
 	if isPathSetAndNotOff(r.settings.BugReports) {
-		for _, bug := range found.BugReports() {
+		for _, bug := range found.ProviderBugReports() {
 			path := filepath.Join(r.settings.BugReports, bug.FileName())
 			if err := report.WriteFile(path, bug.Write); err != nil {
 				problems = append(problems, fmt.Errorf("cannot write the bug report %s: %w", path, err))

@@ -36,17 +36,17 @@ const (
 
 var probeLimits = sandbox.TimeLimits{Step: 20 * time.Second, Destroy: 2 * time.Minute, Retry: time.Second}
 
-// probeFlags holds the options that only the probe command has. They can be given only on the command line, so that
+// probeCommandFlags holds the options that only the probe command has. They can be given only on the command line, so that
 // neither a settings file nor an environment variable can approve writes to a real API on the user's behalf.
-type probeFlags struct {
+type probeCommandFlags struct {
 	autoApprove bool
 	budget      string
 	parallelism int
 	vars        []config.VarOption
 }
 
-func (a *app) probeCommand() *cobra.Command {
-	var given probeFlags
+func (a *tfwitnessCLI) newProbeCommand() *cobra.Command {
+	var given probeCommandFlags
 	command := &cobra.Command{
 		Use:   probeCommand + " [DIR]",
 		Short: "Try a provider's arguments on throw-away copies of these resources",
@@ -66,22 +66,22 @@ with a random part. Run init in DIR first. Its state must be empty.`,
 	flags.BoolVar(&given.autoApprove, "auto-approve", false, "do not ask before creating anything")
 	flags.StringVar(&given.budget, "budget", strconv.Itoa(defaultProbeSteps), "stop at `LIMIT`: a number of steps for each resource type, or a duration such as 10m for the whole run")
 	flags.IntVar(&given.parallelism, "parallelism", defaultProbeParallelism, "probe `N` resources at once")
-	flags.Var(varOptionsFlag{&given.vars, false}, "var", "set a variable, as `NAME=VALUE` (repeatable)")
-	flags.Var(varOptionsFlag{&given.vars, true}, "var-file", "read variables from `FILE` (repeatable)")
+	flags.Var(varOrVarFileFlag{&given.vars, false}, "var", "set a variable, as `NAME=VALUE` (repeatable)")
+	flags.Var(varOrVarFileFlag{&given.vars, true}, "var-file", "read variables from `FILE` (repeatable)")
 	return command
 }
 
-// probeSettleTimes returns how long the probe command waits for a written value to appear in an API. short is the usual
+// probeWaitTimesAfterWrite returns how long the probe command waits for a written value to appear in an API. short is the usual
 // wait, and long is the wait for an API that may be slow. If the user set --settle-time, long is that value, and short
 // does not exceed it.
-func probeSettleTimes(s *settings.Settings) (short, long time.Duration) {
+func probeWaitTimesAfterWrite(s *settings.Settings) (short, long time.Duration) {
 	if !s.HasSettleTime {
 		return probeSettle, probeLongSettle
 	}
 	return min(s.SettleTime, probeSettle), s.SettleTime
 }
 
-func (f probeFlags) toProbeOptions() (probe.Options, error) {
+func (f probeCommandFlags) toProbeOptions() (probe.Options, error) {
 	options := probe.Options{Parallelism: f.parallelism, Limits: probeLimits}
 	var err error
 	if options.Steps, err = strconv.Atoi(f.budget); err != nil {
@@ -93,27 +93,27 @@ func (f probeFlags) toProbeOptions() (probe.Options, error) {
 		return options, fmt.Errorf("--budget: %q is neither a number of steps nor a duration such as 10m", f.budget)
 	case f.parallelism < 1:
 		return options, errors.New("-parallelism must be at least 1")
-	case history.StateDir() == "":
+	case history.UserStateDir() == "":
 		return options, errors.New("probe needs a folder for its record of what it creates; set XDG_STATE_HOME or HOME")
 	}
-	options.JournalDir = filepath.Join(history.StateDir(), "probe")
+	options.JournalDir = filepath.Join(history.UserStateDir(), "probe")
 	return options, nil
 }
 
-func (f probeFlags) toEngineInvocation(dir string) engine.Invocation {
-	root := engine.ParseArgs(probe.PlanArgs(dir, nil)).Root
+func (f probeCommandFlags) toTerraformPlanInvocation(dir string) engine.Invocation {
+	root := engine.ParseArgs(probe.TerraformPlanCommandArgs(dir, nil)).Root
 	var options []string
 	for _, option := range f.vars {
 		if option.IsFile {
-			options = append(options, "-var-file="+resolveVarOption(option, root))
+			options = append(options, "-var-file="+varOptionValueRelativeToModule(option, root))
 		} else {
 			options = append(options, "-var="+option.Text)
 		}
 	}
-	return engine.ParseArgs(probe.PlanArgs(dir, options))
+	return engine.ParseArgs(probe.TerraformPlanCommandArgs(dir, options))
 }
 
-func (a *app) runProbeCommand(dir string, flags probeFlags) error {
+func (a *tfwitnessCLI) runProbeCommand(dir string, flags probeCommandFlags) error {
 	options, err := flags.toProbeOptions()
 	if err != nil {
 		return err
@@ -121,14 +121,14 @@ func (a *app) runProbeCommand(dir string, flags probeFlags) error {
 	if !flags.autoApprove && !isTerminal(a.stdin) {
 		return errors.New("probe creates and destroys real objects, and has no terminal to ask for confirmation; if this is a sandbox account, pass -auto-approve")
 	}
-	invocation := flags.toEngineInvocation(dir)
-	r, err := a.newRun(commandInfo{command: probeCommand, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace()})
+	invocation := flags.toTerraformPlanInvocation(dir)
+	r, err := a.newCommandRun(commandInfo{command: probeCommand, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace()})
 	if err != nil {
 		return err
 	}
 	progress := newProgressLine(a.stderr, 0, probeLogInterval)
 	options.Progress = func(now probe.Progress) { progress.show(describeProbeProgress(now)) }
-	options.Settle, options.LongSettle = probeSettleTimes(r.settings)
+	options.Settle, options.LongSettle = probeWaitTimesAfterWrite(r.settings)
 	options.Skip = r.settings.Skip
 	options.ShowValues = r.settings.ShowValues
 	options.BugReports = isPathSetAndNotOff(r.settings.BugReports)
@@ -136,21 +136,21 @@ func (a *app) runProbeCommand(dir string, flags probeFlags) error {
 
 	ctx, release := a.interruptibleContext()
 	defer release()
-	prepared, err := r.prepareProbe(ctx, invocation, options)
+	prepared, err := r.runPlanAndPrepareProbe(ctx, invocation, options)
 	if err != nil {
-		return fmt.Errorf("cannot probe: %s", r.secrets.Scrub(err.Error()))
+		return fmt.Errorf("cannot probe: %s", r.secrets.MaskSecretsInText(err.Error()))
 	}
 	defer prepared.Close()
 	if intents := prepared.ListActionsToApprove(); len(intents) > 0 {
-		if err := a.confirmProbe(ctx, intents, flags.autoApprove); err != nil {
+		if err := a.askUserToApproveProbe(ctx, intents, flags.autoApprove); err != nil {
 			return err
 		}
 	}
 	outcome := prepared.Run(ctx)
 	progress.erase()
 	r.switchRootModule(outcome.Root)
-	a.status = r.acceptAndPublishFindings(outcome.Result, exitOK)
-	printProbeTable(a.stdout, outcome.Table)
+	a.status = r.applyAcceptRulesAndPublishReport(outcome.Result, exitOK)
+	printProbeCoverageTable(a.stdout, outcome.Table)
 	printUndestroyedObjects(a.stderr, outcome.Left)
 	if len(outcome.Left) > 0 || outcome.Blocked || ctx.Err() != nil {
 		a.status = exitFailure
@@ -158,12 +158,12 @@ func (a *app) runProbeCommand(dir string, flags probeFlags) error {
 	return nil
 }
 
-func (r *commandRun) prepareProbe(ctx context.Context, invocation engine.Invocation, options probe.Options) (*probe.Probe, error) {
+func (r *commandRun) runPlanAndPrepareProbe(ctx context.Context, invocation engine.Invocation, options probe.Options) (*probe.Probe, error) {
 	tool, err := engine.Find(r.settings.Engine, invocation)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := probe.RunEnginePlan(ctx, tool, invocation, client.NewSchemaCache(r.settings.CacheDir), r.app.stderr)
+	plan, err := probe.RunAndRecordTerraformPlan(ctx, tool, invocation, client.NewSchemaCache(r.settings.CacheDir), r.app.stderr)
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ const duplicateSignalWindow = time.Second
 
 // interruptibleContext returns a context that is cancelled at the first interrupt signal, which gives the probe command
 // time to destroy the objects that it created. A second interrupt ends the program at once.
-func (a *app) interruptibleContext() (ctx context.Context, release func()) {
+func (a *tfwitnessCLI) interruptibleContext() (ctx context.Context, release func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	received := make(chan os.Signal, 1)
 	signal.Notify(received, os.Interrupt, syscall.SIGTERM)

@@ -27,9 +27,9 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// confirmProbe prints the objects that the probe command is about to create and destroy. Unless -auto-approve was
+// askUserToApproveProbe prints the objects that the probe command is about to create and destroy. Unless -auto-approve was
 // given, it then waits for the user to type "yes".
-func (a *app) confirmProbe(ctx context.Context, actions []probe.ActionsToApprove, autoApprove bool) error {
+func (a *tfwitnessCLI) askUserToApproveProbe(ctx context.Context, actions []probe.ActionsToApprove, autoApprove bool) error {
 	var text strings.Builder
 	for _, intent := range actions {
 		fmt.Fprintf(&text, "Through provider %s (%s %s, %s):\n", intent.Name, intent.Source, intent.Version, cmp.Or(intent.BlockPosition, "configured by its environment"))
@@ -78,10 +78,10 @@ func writeProbeObjectList(text *strings.Builder, action string, objects []probe.
 const probeLogInterval = 30 * time.Second
 
 func describeProbeProgress(progress probe.Progress) string {
-	return fmt.Sprintf("reached %d of %d arguments in %s", progress.Settled, progress.Arguments, phrase.Count(progress.Steps, "step"))
+	return fmt.Sprintf("reached %d of %d arguments in %s", progress.Settled, progress.Arguments, phrase.CountWithNoun(progress.Steps, "step"))
 }
 
-func printProbeTable(w io.Writer, rows []probe.CoverageRow) {
+func printProbeCoverageTable(w io.Writer, rows []probe.ResourceTypeCoverageRow) {
 	if len(rows) == 0 {
 		return
 	}

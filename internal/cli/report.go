@@ -23,7 +23,7 @@ const (
 	standardInput = "-"
 )
 
-func (a *app) reportCommand() *cobra.Command {
+func (a *tfwitnessCLI) newReportCommand() *cobra.Command {
 	var baseline string
 	command := &cobra.Command{
 		Use:   reportCommand + " FILE...",
@@ -34,7 +34,7 @@ If FILE is a folder, every .json file below it is read. Use - for standard input
 		Example: `  tfwitness report reports/ --report all.sarif --report comment.md
   tfwitness report reports/ --write-baseline baseline.json`,
 		Args: requireFileArguments("JSON report"),
-		RunE: func(_ *cobra.Command, names []string) error { return a.mergeReports(names, baseline) },
+		RunE: func(_ *cobra.Command, names []string) error { return a.mergeAndPublishReportFiles(names, baseline) },
 	}
 	command.Flags().StringVar(&baseline, "write-baseline", "", "accept the findings by adding them to the baseline in `FILE`, and remove its entries for faults that are gone")
 	return command
@@ -49,25 +49,25 @@ func requireFileArguments(fileDescription string) cobra.PositionalArgs {
 	}
 }
 
-// newRunInWorkingDir calls newCommandRun with the working directory as the root module. It is for commands that are
+// newCommandRunInWorkingDir calls newCommandRun with the working directory as the root module. It is for commands that are
 // given no module folder, such as `tfwitness report`.
-func (a *app) newRunInWorkingDir(command commandInfo) (*commandRun, error) {
+func (a *tfwitnessCLI) newCommandRunInWorkingDir(command commandInfo) (*commandRun, error) {
 	var err error
 	if command.root, err = os.Getwd(); err != nil {
 		return nil, err
 	}
-	return a.newRun(command)
+	return a.newCommandRun(command)
 }
 
-func (a *app) openFileOrStdin(name string) (io.ReadCloser, error) {
+func (a *tfwitnessCLI) openFileOrStdin(name string) (io.ReadCloser, error) {
 	if name == standardInput {
 		return io.NopCloser(a.stdin), nil
 	}
 	return os.Open(name)
 }
 
-func (a *app) mergeReports(reportPaths []string, baselinePath string) error {
-	r, err := a.newRunInWorkingDir(commandInfo{command: reportCommand, noBaseline: baselinePath != ""})
+func (a *tfwitnessCLI) mergeAndPublishReportFiles(reportPaths []string, baselinePath string) error {
+	r, err := a.newCommandRunInWorkingDir(commandInfo{command: reportCommand, noBaseline: baselinePath != ""})
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,7 @@ func listReportFiles(filesOrFolders []string) ([]string, error) {
 	return slices.Compact(files), nil
 }
 
-func (a *app) readReport(name string) (*report.Report, error) {
+func (a *tfwitnessCLI) readReport(name string) (*report.Report, error) {
 	input, err := a.openFileOrStdin(name)
 	if err != nil {
 		return nil, err
@@ -145,7 +145,7 @@ func (r *commandRun) writeBaseline(path string, merged *report.Report) error {
 	if err != nil {
 		return err
 	}
-	baseline.Update(merged)
+	baseline.UpdateFromReport(merged)
 	if err := report.WriteFile(path, baseline.Write); err != nil {
 		return fmt.Errorf("cannot write the baseline %s: %w", path, err)
 	}

@@ -51,19 +51,19 @@ type commandInfo struct {
 
 // commandRun is one execution of a command that produces findings, with its settings, accept rules and report files.
 type commandRun struct {
-	app      *app
+	app      *tfwitnessCLI
 	task     commandInfo
 	settings *settings.Settings
-	root     repo.Root
+	root     repo.RootModuleLocation
 	reports  []reportFile
-	accepts  *accept.RulesAndBaseline
+	accepts  *accept.FindingSuppressor
 	// secrets collects the secrets that the command sees, so that they can be removed from its result.
 	secrets *redact.Secrets
 }
 
-// newRun loads a command's settings and the rules for accepting findings, and checks that the report files can be
+// newCommandRun loads a command's settings and the rules for accepting findings, and checks that the report files can be
 // written. It is called first, so that a mistake in the settings is reported before the command has done anything.
-func (a *app) newRun(command commandInfo) (*commandRun, error) {
+func (a *tfwitnessCLI) newCommandRun(command commandInfo) (*commandRun, error) {
 	loaded, err := a.flags.LoadSettings(command.root)
 	if err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func (r *commandRun) loadAcceptRulesAndBaseline() (err error) {
 			return err
 		}
 	}
-	r.accepts, err = accept.Load(r.root, r.settings.Accepts, baseline)
+	r.accepts, err = accept.NewFindingSuppressor(r.root, r.settings.Accepts, baseline)
 	return err
 }
 
@@ -100,28 +100,28 @@ func (r *commandRun) switchRootModule(dir string) {
 	}
 }
 
-// acceptAndPublishFindings sets aside the findings that the user has accepted, writes the report files, prints the
+// applyAcceptRulesAndPublishReport sets aside the findings that the user has accepted, writes the report files, prints the
 // other findings and returns the final exit status. exitStatus is Terraform's exit status, or 0 for one of
 // tfwitness's own commands.
-func (r *commandRun) acceptAndPublishFindings(result finding.Result, exitStatus int) (finalExitStatus int) {
+func (r *commandRun) applyAcceptRulesAndPublishReport(result finding.Result, exitStatus int) (finalExitStatus int) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			finalExitStatus = r.reportTfwitnessFailure(exitStatus, fmt.Errorf("internal error while reporting: %v", cause))
 		}
 	}()
-	r.secrets.RemoveFromResult(&result)
-	found := report.New(tfwitnessVersion(), report.Run{
+	r.secrets.MaskSecretsInResult(&result)
+	found := report.New(tfwitnessVersion(), report.CommandRunSummary{
 		Workspace: r.task.workspace, Command: r.task.command,
-		Failed: r.engineFailed(exitStatus), Summary: strings.Join(result.Closing, "; "),
+		Failed: r.exitStatusMeansTerraformFailed(exitStatus), Summary: strings.Join(result.Closing, "; "),
 	}, r.root, result)
-	r.accepts.ApplyToRunReport(found, result.Scope, r.configLoader(result.Engine))
+	r.accepts.ApplyToReportOfCurrentRun(found, result.Scope, r.rootModuleConfigLoader(result.Engine))
 	return r.publishReport(found, exitStatus)
 }
 
-// configLoader returns a function that loads the root module's configuration by the language rules of the given
+// rootModuleConfigLoader returns a function that loads the root module's configuration by the language rules of the given
 // program, which is Terraform or OpenTofu. If the program is nil, OpenTofu's rules are used.
-func (r *commandRun) configLoader(terraformOrTofu *finding.Software) accept.ConfigLoader {
-	return func() (*config.Tree, hcl.Diagnostics) {
+func (r *commandRun) rootModuleConfigLoader(terraformOrTofu *finding.ProgramNameAndVersion) accept.ConfigLoader {
+	return func() (*config.ModuleTree, hcl.Diagnostics) {
 		dialect := config.OpenTofu
 		if terraformOrTofu != nil {
 			dialect = engine.DialectOf(terraformOrTofu.Name)
@@ -135,9 +135,9 @@ func (r *commandRun) publishReport(found *report.Report, exitStatus int) int {
 	// Without a handler, a write to a closed standard error would end the process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	exitStatus = r.exitStatusUnderFailOn(found, exitStatus)
+	exitStatus = r.applyFailOnOptionToExitStatus(found, exitStatus)
 	problems := r.writeReports(found)
-	if err := r.terminalStyle().Print(r.findingsWriter(), found); err != nil {
+	if err := r.newTerminalPrinter().Print(r.outputStreamForFindings(), found); err != nil {
 		problems = append(problems, err)
 	}
 	for _, problem := range problems {
@@ -162,20 +162,20 @@ func (r *commandRun) annotateGitHubJob(found *report.Report) {
 	}
 }
 
-// engineFailed reports whether an exit status means that Terraform or OpenTofu failed. Status 2 from a plan is not a
+// exitStatusMeansTerraformFailed reports whether an exit status means that Terraform or OpenTofu failed. Status 2 from a plan is not a
 // failure, because `plan -detailed-exitcode` returns it to say that there are changes.
-func (r *commandRun) engineFailed(status int) bool {
+func (r *commandRun) exitStatusMeansTerraformFailed(status int) bool {
 	const exitChanges = 2
 	isPlanWithChanges := status == exitChanges && slices.Contains([]string{"plan", why}, r.task.command)
 	return status != exitOK && !isPlanWithChanges
 }
 
-func (r *commandRun) exitStatusUnderFailOn(found *report.Report, status int) int {
+func (r *commandRun) applyFailOnOptionToExitStatus(found *report.Report, status int) int {
 	level := cmp.Or(r.settings.FailOn, settings.FailOnError)
 	if r.task.isEngineCommand || r.task.failsOnlyOnRequest {
 		level = cmp.Or(r.settings.FailOn, settings.FailNever)
 	}
-	if !r.engineFailed(status) && level != settings.FailNever && found.HasFindingAtLeast(finding.Severity(level)) {
+	if !r.exitStatusMeansTerraformFailed(status) && level != settings.FailNever && found.HasFindingAtLeastAsSevereAs(finding.Severity(level)) {
 		return exitFindings
 	}
 	return status
@@ -191,19 +191,19 @@ func (r *commandRun) reportTfwitnessFailure(exitStatus int, err error) int {
 	return failure
 }
 
-func (r *commandRun) findingsWriter() io.Writer {
+func (r *commandRun) outputStreamForFindings() io.Writer {
 	if r.task.isEngineCommand && !r.task.toStdout {
 		return r.app.stderr
 	}
 	return r.app.stdout
 }
 
-// terminalStyle returns a printer with the right width and colours for the findings. For a Terraform command such as
+// newTerminalPrinter returns a printer with the right width and colours for the findings. For a Terraform command such as
 // apply, the printer uses colour even when the output is a pipe, as Terraform itself does.
-func (r *commandRun) terminalStyle() report.TerminalPrinter {
+func (r *commandRun) newTerminalPrinter() report.TerminalPrinter {
 	const engineWidth = 78
 	style := report.TerminalPrinter{Width: engineWidth, Full: r.settings.Notes, Color: r.task.isEngineCommand}
-	if file, ok := r.findingsWriter().(*os.File); ok {
+	if file, ok := r.outputStreamForFindings().(*os.File); ok {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
 			style.Width, style.Color = cmp.Or(width, engineWidth), true
 		}

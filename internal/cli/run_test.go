@@ -19,11 +19,11 @@ func opened(t *testing.T, output io.Writer, what commandInfo, options ...string)
 	t.Helper()
 	t.Setenv("GITHUB_ACTIONS", "")
 	t.Chdir(t.TempDir())
-	a := &app{stdout: output, stderr: output}
-	if err := a.rootCommand().PersistentFlags().Parse(options); err != nil {
+	a := &tfwitnessCLI{stdout: output, stderr: output}
+	if err := a.newRootCommand().PersistentFlags().Parse(options); err != nil {
 		t.Fatal(err)
 	}
-	r, err := a.newRunInWorkingDir(what)
+	r, err := a.newCommandRunInWorkingDir(what)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +58,7 @@ func TestExitStatus(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Setenv("TFWITNESS_FAIL_ON", test.failOn)
-		if got := opened(t, io.Discard, test.task).acceptAndPublishFindings(resultWith(test.severity), test.status); got != test.want {
+		if got := opened(t, io.Discard, test.task).applyAcceptRulesAndPublishReport(resultWith(test.severity), test.status); got != test.want {
 			t.Errorf("%+v: the status is %d", test, got)
 		}
 	}
@@ -71,7 +71,7 @@ func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("no space left
 func TestOurFailuresChangeOnlyOurOwnStatus(t *testing.T) {
 	for what, want := range map[commandInfo]int{{command: "apply", isEngineCommand: true}: 0, {command: "check"}: 1} {
 		result := resultWith(finding.Warning)
-		if got := opened(t, fullDisk{}, what, "--report=r.json").acceptAndPublishFindings(result, 0); got != want {
+		if got := opened(t, fullDisk{}, what, "--report=r.json").applyAcceptRulesAndPublishReport(result, 0); got != want {
 			t.Errorf("%s with no room for output: the status is %d", what.command, got)
 		}
 		if _, err := os.Stat("r.json"); err != nil {
@@ -83,16 +83,16 @@ func TestOurFailuresChangeOnlyOurOwnStatus(t *testing.T) {
 		if err := os.Mkdir("r.json", 0o755); err != nil {
 			t.Fatal(err)
 		}
-		if got := r.acceptAndPublishFindings(result, 0); got != want || !strings.Contains(output.String(), "cannot write the report") {
+		if got := r.applyAcceptRulesAndPublishReport(result, 0); got != want || !strings.Contains(output.String(), "cannot write the report") {
 			t.Errorf("%s with a report that cannot be written: the status is %d after %s", what.command, got, &output)
 		}
 
-		result.Scope = finding.ExaminedScope{Kinds: finding.Kinds(), Examined: func() []string { panic("broken") }}
+		result.Scope = finding.ExaminedResourcesAndKinds{Kinds: finding.Kinds(), Examined: func() []string { panic("broken") }}
 		r = opened(t, &output, what)
 		if err := os.WriteFile("main.tf", []byte("# tfwitness:ignore dropped\nresource \"a\" \"b\" {}\n"), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if got := r.acceptAndPublishFindings(result, 0); got != want || !strings.Contains(output.String(), "internal error while reporting: broken") {
+		if got := r.applyAcceptRulesAndPublishReport(result, 0); got != want || !strings.Contains(output.String(), "internal error while reporting: broken") {
 			t.Errorf("%s with a panic: the status is %d after %s", what.command, got, &output)
 		}
 	}
@@ -112,7 +112,7 @@ func TestColourFollowsTheEngine(t *testing.T) {
 	for _, test := range tests {
 		t.Setenv("NO_COLOR", test.noColor)
 		var output bytes.Buffer
-		opened(t, &output, test.task).acceptAndPublishFindings(resultWith(finding.Warning), 0)
+		opened(t, &output, test.task).applyAcceptRulesAndPublishReport(resultWith(finding.Warning), 0)
 		if got := strings.Contains(output.String(), "\x1b["); got != test.want {
 			t.Errorf("%+v: %q", test, &output)
 		}
@@ -159,7 +159,7 @@ func TestReportCommand(t *testing.T) {
 
 func TestEachKindHasItsPage(t *testing.T) {
 	for _, kind := range finding.Kinds() {
-		_, page, _ := strings.Cut(kind.ManualURL(), "/main/")
+		_, page, _ := strings.Cut(kind.DocumentationURL(), "/main/")
 		if _, err := os.Stat(filepath.Join("..", "..", page)); err != nil {
 			t.Error(err)
 		}
@@ -196,7 +196,7 @@ func TestProbeWaitsFollowTheSettleTime(t *testing.T) {
 			if test.flag != "" {
 				options = append(options, "--settle-time", test.flag)
 			}
-			short, long := probeSettleTimes(opened(t, io.Discard, commandInfo{command: probeCommand}, options...).settings)
+			short, long := probeWaitTimesAfterWrite(opened(t, io.Discard, commandInfo{command: probeCommand}, options...).settings)
 			if short != test.short || long != test.long {
 				t.Errorf("the waits are %v and %v, want %v and %v", short, long, test.short, test.long)
 			}

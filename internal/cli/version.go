@@ -12,10 +12,10 @@ var version string
 
 // tfwitnessVersion returns the name and version of tfwitness. Outside a release build, the version is the one that the
 // Go toolchain recorded.
-func tfwitnessVersion() finding.Software {
+func tfwitnessVersion() finding.ProgramNameAndVersion {
 	name := version
 	if info, ok := debug.ReadBuildInfo(); ok {
 		name = cmp.Or(version, info.Main.Version)
 	}
-	return finding.Software{Name: "tfwitness", Version: cmp.Or(name, "(devel)")}
+	return finding.ProgramNameAndVersion{Name: "tfwitness", Version: cmp.Or(name, "(devel)")}
 }

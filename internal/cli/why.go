@@ -12,9 +12,9 @@ import (
 
 const why = "why"
 
-// whyCommand declares `tfwitness why` to cobra, only so that it appears in the help text. The command takes the
+// newWhyCommand declares `tfwitness why` to cobra, only so that it appears in the help text. The command takes the
 // arguments of `terraform plan`, so runTerraformCommand executes it, and cobra does not.
-func whyCommand() *cobra.Command {
+func newWhyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   why + " [PLAN ARGS... | PLANFILE]",
 		Short: "Trace each change in a plan to its root cause",
@@ -37,18 +37,18 @@ Put the options of tfwitness before "why"; everything after it goes to plan.`,
 
 func asksForHelp(arg string) bool { return arg == "-h" || arg == "-help" || arg == "--help" }
 
-func (a *app) runWhyCommand(whyInvocation engine.Invocation) (int, error) {
+func (a *tfwitnessCLI) runWhyCommand(whyInvocation engine.Invocation) (int, error) {
 	plan, err := planInvocationForWhyCommand(whyInvocation)
 	if err != nil {
 		return exitFailure, err
 	}
-	if !plan.IsWatchedCommand() {
-		return a.runEngineUnwatched(plan)
+	if !plan.IsApplyPlanOrValidate() {
+		return a.passCommandThroughToTerraform(plan)
 	}
 	if plan.Operand != "" {
-		return a.explainPlanFile(plan)
+		return a.runWhyCommandOnPlanFile(plan)
 	}
-	return a.runEngineWatched(why, plan)
+	return a.runTerraformAndReportFindings(why, plan)
 }
 
 // planInvocationForWhyCommand converts a `tfwitness why` command line into a `terraform plan -lock=false` command line.
@@ -61,11 +61,11 @@ func planInvocationForWhyCommand(whyInvocation engine.Invocation) (engine.Invoca
 		return plan, nil
 	}
 	for _, option := range []string{"out", "generate-config-out"} {
-		if plan.Value(option) != "" {
+		if plan.FlagValue(option) != "" {
 			return plan, fmt.Errorf("why writes nothing, so it does not take -%s, on the command line or in TF_CLI_ARGS_plan; use plan", option)
 		}
 	}
-	if plan.Has("destroy") || plan.Has("refresh-only") {
+	if plan.IsBoolFlagSet("destroy") || plan.IsBoolFlagSet("refresh-only") {
 		return plan, errors.New("why explains how the configuration differs from the objects, so it takes neither -destroy nor -refresh-only")
 	}
 	return plan, nil

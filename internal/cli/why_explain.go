@@ -32,28 +32,28 @@ import (
 // saveThePlanAdvice is added to the error message when tfwitness could not capture the plan that Terraform made.
 const saveThePlanAdvice = "save the plan with -out, and give `tfwitness why` that file or the JSON that `show -json` makes of it"
 
-// checkSinceRevision returns an error if the --since option is set but names no Git commit. It is called before
+// checkSinceOptionNamesCommit returns an error if the --since option is set but names no Git commit. It is called before
 // Terraform runs, so that the user does not have to wait for a whole plan to see the mistake.
-func (r *commandRun) checkSinceRevision() error {
+func (r *commandRun) checkSinceOptionNamesCommit() error {
 	if r.settings.Since == "" {
 		return nil
 	}
-	if err := revision.CheckCommit(context.Background(), r.root.Home, r.settings.Since); err != nil {
+	if err := revision.CheckCommitExists(context.Background(), r.root.Home, r.settings.Since); err != nil {
 		return fmt.Errorf("--since: %w", err)
 	}
 	return nil
 }
 
-// explainKeptPlan works out the root cause of each change in the plan that Terraform has just made, and adds those
+// addChangeCausesOfCapturedPlan works out the root cause of each change in the plan that Terraform has just made, and adds those
 // causes to result.
-func (r *commandRun) explainKeptPlan(captured *watch.KeptPlan, profiles *profile.Catalog, result *finding.Result) error {
+func (r *commandRun) addChangeCausesOfCapturedPlan(captured *watch.CapturedPlan, profiles *profile.ProviderProfileCatalog, result *finding.Result) error {
 	if captured.Err != nil {
 		return fmt.Errorf("%w; %s", captured.Err, saveThePlanAdvice)
 	}
-	made, err := plan.Parse(captured.JSON, func(provider string, mode protocol.Mode, typeName string) *protocol.Block {
+	made, err := plan.Parse(captured.JSON, func(provider string, mode protocol.SchemaKind, typeName string) *protocol.BlockSchema {
 		for _, served := range captured.Providers {
 			if schemas, err := served.Schemas(); err == nil && served.Source == provider {
-				block, _ := schemas.Block(mode, typeName)
+				block, _ := schemas.SchemaOfType(mode, typeName)
 				return block
 			}
 		}
@@ -62,29 +62,29 @@ func (r *commandRun) explainKeptPlan(captured *watch.KeptPlan, profiles *profile
 	if err != nil {
 		return err
 	}
-	made.AddPreviousState(captured.PreviousState)
+	made.AddDataSourceResultsFromState(captured.PreviousState)
 	in := captured.Invocation
-	hasChanges := made.ChangedOutputs > 0 || slices.ContainsFunc(made.Instances, (*plan.Instance).Changes)
-	if captured.OmitsUnsavedNote && r.task.command != why && hasChanges && !in.Has("json") {
+	hasChanges := made.ChangedOutputs > 0 || slices.ContainsFunc(made.Instances, (*plan.ResourceInstance).HasPlannedChange)
+	if captured.OmitsUnsavedNote && r.task.command != why && hasChanges && !in.IsBoolFlagSet("json") {
 		captured.Engine.PrintUnsavedPlanNote(in, os.Stdout)
 	}
-	project := r.newProject(in, captured.Engine.Dialect(), made)
+	project := r.describeRootModuleOfPlan(in, captured.Engine.Dialect(), made)
 	project.Tree = captured.Tree
 	if project.Tree == nil {
 		project.Tree, _ = config.LoadDir(in.Root, in.DataDir, project.Dialect)
 	}
-	if in.Value("refresh") == "false" {
+	if in.FlagValue("refresh") == "false" {
 		result.Closing = append(result.Closing, "without a refresh, drift cannot be seen")
 	}
-	return r.explainPlan(in, whyplan.Options{Project: project, WasWatched: captured.Tree != nil}, profiles, result)
+	return r.addChangeCausesToResult(in, whyplan.Options{Project: project, WasWatched: captured.Tree != nil}, profiles, result)
 }
 
-// newProject gathers the facts about a root module that are needed to explain its plan, such as its folders, variable
+// describeRootModuleOfPlan gathers the facts about a root module that are needed to explain its plan, such as its folders, variable
 // files and provider versions. The caller has to fill in the parsed configuration.
-func (r *commandRun) newProject(invocation engine.Invocation, dialect config.Dialect, parsedPlan *plan.Plan) *source.Project {
-	project := &source.Project{
+func (r *commandRun) describeRootModuleOfPlan(invocation engine.Invocation, dialect config.Dialect, parsedPlan *plan.Plan) *source.RootModuleWithPlan {
+	project := &source.RootModuleWithPlan{
 		Root: invocation.Root, Home: invocation.Root, StartDir: invocation.StartDir, Workspace: invocation.Workspace(),
-		Dialect: dialect, Plan: parsedPlan, VariableFiles: invocation.VariableFiles(),
+		Dialect: dialect, Plan: parsedPlan, VariableFiles: invocation.RootVariableSources(),
 	}
 	if home, err := filepath.EvalSymlinks(r.root.Home); err == nil {
 		project.Home = home
@@ -94,62 +94,62 @@ func (r *commandRun) newProject(invocation engine.Invocation, dialect config.Dia
 			project.NamedVariableFiles = append(project.NamedVariableFiles, option.Text)
 		}
 	}
-	lockFile, _ := textfile.ReadRegular(filepath.Join(invocation.Root, install.LockFile), config.MaxFileSize>>20)
+	lockFile, _ := textfile.ReadRegularFile(filepath.Join(invocation.Root, install.LockFile), config.MaxFileSize>>20)
 	project.ProviderVersions = source.ProviderVersionsIn(lockFile)
 	return project
 }
 
-// explainPlan works out the root cause of each change in a plan, and adds those causes to result. It first copies the
+// addChangeCausesToResult works out the root cause of each change in a plan, and adds those causes to result. It first copies the
 // user's settings, such as --since, into options.
-func (r *commandRun) explainPlan(invocation engine.Invocation, options whyplan.Options, profiles *profile.Catalog, result *finding.Result) error {
-	var location history.Location
+func (r *commandRun) addChangeCausesToResult(invocation engine.Invocation, options whyplan.Options, profiles *profile.ProviderProfileCatalog, result *finding.Result) error {
+	var location history.FileLocation
 	if r.settings.HistoryDir != settings.Off {
-		location = history.LocationOf(invocation, r.root.Name, r.settings.HistoryDir)
+		location = history.LocateHistoryFile(invocation, r.root.Name, r.settings.HistoryDir)
 	}
 	options.History = history.Open(location)
 	options.Since = r.settings.Since
-	options.Policy = redact.Policy{Secrets: r.secrets, ShowValues: r.settings.ShowValues}
+	options.Policy = redact.ValueDisplayPolicy{Secrets: r.secrets, ShowValues: r.settings.ShowValues}
 	options.HasAPI = func(provider string) bool {
 		return provider != config.BuiltInProvider && profiles.ProviderProfile(path.Base(provider)).API
 	}
-	return parallel.Guard(func() error {
+	return parallel.RunRecoveringPanic(func() error {
 		whyplan.Explain(context.Background(), options, result)
 		return nil
 	})
 }
 
-// explainPlanFile runs `tfwitness why PLANFILE`, which prints the root causes of the changes in a saved plan or in the
+// runWhyCommandOnPlanFile runs `tfwitness why PLANFILE`, which prints the root causes of the changes in a saved plan or in the
 // JSON form of one. It returns the exit status.
-func (a *app) explainPlanFile(invocation engine.Invocation) (int, error) {
-	r, err := a.newRun(commandInfo{
-		command: why, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace(), noColor: invocation.Has("no-color"), failsOnlyOnRequest: true,
+func (a *tfwitnessCLI) runWhyCommandOnPlanFile(invocation engine.Invocation) (int, error) {
+	r, err := a.newCommandRun(commandInfo{
+		command: why, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace(), noColor: invocation.IsBoolFlagSet("no-color"), failsOnlyOnRequest: true,
 	})
 	if err != nil {
 		return exitFailure, err
 	}
-	profiles, faults := profile.Builtin().WithProfilesFromBlocks(r.settings.Profiles)
+	profiles, faults := profile.BuiltinCatalog().WithProfilesFromHCLBlocks(r.settings.Profiles)
 	if faults.HasErrors() {
 		return exitFailure, faults
 	}
-	if err := r.checkSinceRevision(); err != nil {
+	if err := r.checkSinceOptionNamesCommit(); err != nil {
 		return exitFailure, err
 	}
 	options, ran, err := r.readPlanFile(invocation)
 	result := finding.Result{Root: invocation.RootDirKeepingSymlinks(), Engine: ran}
 	if err == nil {
-		err = r.explainPlan(invocation, options, profiles, &result)
+		err = r.addChangeCausesToResult(invocation, options, profiles, &result)
 	}
 	if err != nil {
 		return exitFailure, fmt.Errorf("cannot explain %s: %w", invocation.Operand, err)
 	}
-	return r.acceptAndPublishFindings(result, exitOK), nil
+	return r.applyAcceptRulesAndPublishReport(result, exitOK), nil
 }
 
 // readPlanFile reads the plan file that the command line names, and loads the configuration that belongs to it. It also
 // returns the name and version of the program, Terraform or OpenTofu, that made the plan.
-func (r *commandRun) readPlanFile(invocation engine.Invocation) (whyplan.Options, *finding.Software, error) {
+func (r *commandRun) readPlanFile(invocation engine.Invocation) (whyplan.Options, *finding.ProgramNameAndVersion, error) {
 	file := invocation.AbsolutePath(invocation.Operand)
-	text, isSavedPlan, err := r.planAsJSON(invocation, file)
+	text, isSavedPlan, err := r.readPlanAsJSON(invocation, file)
 	if err != nil {
 		return whyplan.Options{}, nil, err
 	}
@@ -157,16 +157,16 @@ func (r *commandRun) readPlanFile(invocation engine.Invocation) (whyplan.Options
 	if err != nil {
 		return whyplan.Options{}, nil, err
 	}
-	ran := &finding.Software{Name: engineThatMade(made, r.settings.Engine, invocation), Version: made.EngineVersion}
-	options := whyplan.Options{Project: r.newProject(invocation, engine.DialectOf(ran.Name), made)}
+	ran := &finding.ProgramNameAndVersion{Name: guessIfTofuOrTerraformMadePlan(made, r.settings.Engine, invocation), Version: made.EngineVersion}
+	options := whyplan.Options{Project: r.describeRootModuleOfPlan(invocation, engine.DialectOf(ran.Name), made)}
 	project := options.Project
 	if isSavedPlan {
 		// A saved plan contains the configuration, the previous state and the lock file. Errors are ignored, because
 		// none of these can be read from an encrypted plan.
 		project.Tree, _ = config.LoadFromSavedPlan(file, project.Dialect)
-		previousState, _ := config.PlanPreviousState(file)
-		made.AddPreviousState(previousState)
-		if lockFile, err := config.PlanLockFile(file); err == nil {
+		previousState, _ := config.ReadPreRefreshStateFromSavedPlan(file)
+		made.AddDataSourceResultsFromState(previousState)
+		if lockFile, err := config.ReadLockFileFromSavedPlan(file); err == nil {
 			project.ProviderVersions = source.ProviderVersionsIn(lockFile)
 		}
 	}
@@ -175,18 +175,18 @@ func (r *commandRun) readPlanFile(invocation engine.Invocation) (whyplan.Options
 		project.Tree, _ = config.LoadDir(invocation.Root, invocation.DataDir, project.Dialect)
 	}
 	if len(project.NamedVariableFiles) == 0 {
-		project.NamedVariableFiles = source.LikelyVariableFiles(invocation.Root, project.Tree.Root, made)
+		project.NamedVariableFiles = source.GuessVarFilesOfSavedPlan(invocation.Root, project.Tree.Root, made)
 		for _, name := range project.NamedVariableFiles {
-			project.VariableFiles = invocation.WithOption("-var-file=" + name).VariableFiles()
+			project.VariableFiles = invocation.WithOption("-var-file=" + name).RootVariableSources()
 		}
 	}
 	return options, ran, nil
 }
 
-// engineThatMade guesses whether "tofu" or "terraform" made a plan. The answer is "tofu" if any provider in the plan
+// guessIfTofuOrTerraformMadePlan guesses whether "tofu" or "terraform" made a plan. The answer is "tofu" if any provider in the plan
 // comes from OpenTofu's registry. Otherwise it is the program that tfwitness would run in this folder, or "terraform"
 // if none is installed.
-func engineThatMade(parsedPlan *plan.Plan, executableSetting string, invocation engine.Invocation) string {
+func guessIfTofuOrTerraformMadePlan(parsedPlan *plan.Plan, executableSetting string, invocation engine.Invocation) string {
 	for _, instance := range parsedPlan.Instances {
 		if strings.HasPrefix(instance.Provider, "registry.opentofu.org/") {
 			return engine.Tofu
@@ -198,21 +198,21 @@ func engineThatMade(parsedPlan *plan.Plan, executableSetting string, invocation 
 	return engine.Terraform
 }
 
-// planAsJSON returns a plan as JSON text. A JSON file, or standard input, is simply read. A saved binary plan is
+// readPlanAsJSON returns a plan as JSON text. A JSON file, or standard input, is simply read. A saved binary plan is
 // converted by running `terraform show -json`.
-func (r *commandRun) planAsJSON(invocation engine.Invocation, file string) (text []byte, isSavedPlan bool, err error) {
+func (r *commandRun) readPlanAsJSON(invocation engine.Invocation, file string) (text []byte, isSavedPlan bool, err error) {
 	if invocation.Operand == standardInput {
 		text, err = textfile.ReadAll(r.app.stdin, "standard input", plan.MaxMiB)
 		return text, false, err
 	}
-	if !invocation.CanReadAgain(invocation.Operand) || !plan.IsSavedPlan(file) {
+	if !invocation.IsFileRereadable(invocation.Operand) || !plan.IsSavedPlan(file) {
 		text, err = textfile.Read(file, plan.MaxMiB)
 		return text, false, err
 	}
 	const printItYourself = "give tfwitness the JSON that `show -json` makes of it"
 	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer release()
-	tool, err := findEngineBypassingWrapper(ctx, r.settings.Engine, invocation)
+	tool, err := findTerraformBypassingWrapper(ctx, r.settings.Engine, invocation)
 	if err != nil {
 		return nil, true, fmt.Errorf("only the engine can read a saved plan, and %w; %s", err, printItYourself)
 	}

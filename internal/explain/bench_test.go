@@ -33,7 +33,7 @@ func BenchmarkRead(b *testing.B) {
 					feed.Close()
 				}()
 				x := explain.New(explain.Options{})
-				if err := x.Read("log", log); err != nil || len(x.Result().Findings) < rounds {
+				if err := x.AnalyzeLogFile("log", log); err != nil || len(x.Result().Findings) < rounds {
 					b.Fatalf("%d findings in %d rounds: %v", len(x.Result().Findings), rounds, err)
 				}
 			}

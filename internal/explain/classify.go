@@ -15,10 +15,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// differenceClassification describes a difference between two values that Terraform logged, such as a planned and an
+// classifiedValueDifference describes a difference between two values that Terraform logged, such as a planned and an
 // applied value. It says which kind of problem to report, and whether the problem is certain. The zero value means that
 // the difference is harmless.
-type differenceClassification struct {
+type classifiedValueDifference struct {
 	kind finding.Kind
 	path string
 	// noteReason explains why the difference may be harmless. If noteReason is set, the difference is reported with the
@@ -31,7 +31,7 @@ type differenceClassification struct {
 	before, after string
 }
 
-func (c differenceClassification) hasBeforeAndAfterValues() bool {
+func (c classifiedValueDifference) hasBeforeAndAfterValues() bool {
 	return c.was.Type() != cty.NilType
 }
 
@@ -47,9 +47,9 @@ const (
 
 // classifyPlanVersusApplyDifference classifies a difference between the planned value and the one that the apply
 // returned. It returns false if it does not understand Terraform's message.
-func classifyPlanVersusApplyDifference(inconsistency loggedInconsistency) (classified differenceClassification, understood bool) {
+func classifyPlanVersusApplyDifference(inconsistency loggedProviderInconsistency) (classified classifiedValueDifference, understood bool) {
 	if strings.HasSuffix(inconsistency.message, "was present, but now absent") {
-		return classifyVanishedValue(inconsistency.path), true
+		return classifyValueMissingAfterApply(inconsistency.path), true
 	}
 	if was, now, ok := inconsistency.parseWasAndNowValues(); ok {
 		return classifyValueChange(inconsistency.path, was, now), true
@@ -58,18 +58,18 @@ func classifyPlanVersusApplyDifference(inconsistency loggedInconsistency) (class
 		return classifyBlockCountChange(inconsistency.path, was, now), true
 	}
 	for _, noun := range []string{"element ", "block key "} {
-		if step, ok := inconsistency.parseElementKeyAsPathStep(noun, " has vanished"); ok {
+		if step, ok := inconsistency.parseIndexOrMapKeyInMessage(noun, " has vanished"); ok {
 
 			// When a list gets shorter, Terraform names its last indexes, whichever elements were removed. So report
 			// the list as a whole.
 			if step != "[0]" && !strings.HasPrefix(step, `["`) {
-				return differenceClassification{kind: finding.Dropped, path: inconsistency.path, noteReason: reasonElements}, true
+				return classifiedValueDifference{kind: finding.Dropped, path: inconsistency.path, noteReason: reasonElements}, true
 			}
-			return classifyVanishedValue(inconsistency.path + step), true
+			return classifyValueMissingAfterApply(inconsistency.path + step), true
 		}
-		if step, ok := inconsistency.parseElementKeyAsPathStep("new "+noun, " has appeared"); ok {
+		if step, ok := inconsistency.parseIndexOrMapKeyInMessage("new "+noun, " has appeared"); ok {
 			if strings.HasPrefix(step, `["`) {
-				return differenceClassification{}, true
+				return classifiedValueDifference{}, true
 			}
 			return classifyAsPossiblyHarmlessChange(inconsistency.path, reasonElements), true
 		}
@@ -83,36 +83,36 @@ func classifyPlanVersusApplyDifference(inconsistency loggedInconsistency) (class
 	case slices.ContainsFunc([]string{"wrong final value type", "final value "}, hasPrefix):
 		return classifyAsPossiblyHarmlessChange(inconsistency.path, reasonSpelling), true
 	default:
-		return differenceClassification{}, strings.HasSuffix(inconsistency.message, "was absent, but now present")
+		return classifiedValueDifference{}, strings.HasSuffix(inconsistency.message, "was absent, but now present")
 	}
 }
 
-// classifyVanishedValue classifies a planned value that the apply did not return at all.
-func classifyVanishedValue(path string) differenceClassification {
-	return differenceClassification{kind: finding.Dropped, path: path, before: "(present)", after: absent}
+// classifyValueMissingAfterApply classifies a planned value that the apply did not return at all.
+func classifyValueMissingAfterApply(path string) classifiedValueDifference {
+	return classifiedValueDifference{kind: finding.Dropped, path: path, before: "(present)", after: absent}
 }
 
 // classifyAsPossiblyHarmlessChange classifies a changed value that may be harmless for the given reason, so that it is
 // reported with the severity "note" and not "warning".
-func classifyAsPossiblyHarmlessChange(path, reason string) differenceClassification {
-	return differenceClassification{kind: finding.Changed, path: path, noteReason: reason}
+func classifyAsPossiblyHarmlessChange(path, reason string) classifiedValueDifference {
+	return classifiedValueDifference{kind: finding.Changed, path: path, noteReason: reason}
 }
 
-func classifyValueChange(path string, planned, applied cty.Value) differenceClassification {
-	c := differenceClassification{kind: finding.Changed, path: path, was: planned, now: applied}
+func classifyValueChange(path string, planned, applied cty.Value) classifiedValueDifference {
+	c := classifiedValueDifference{kind: finding.Changed, path: path, was: planned, now: applied}
 	switch {
-	case planned.IsNull(), isBlank(planned) && isBlank(applied), differOnlyInFormatting(planned, applied):
-		return differenceClassification{}
+	case planned.IsNull(), isEmptyOrHoldsOnlyEmptyValues(planned) && isEmptyOrHoldsOnlyEmptyValues(applied), differOnlyInFormatting(planned, applied):
+		return classifiedValueDifference{}
 	case planned.Type() == cty.Bool && applied.Type() == cty.Bool:
 		// A boolean that changed is reported as a warning, because true and false cannot be two ways to write the
 		// same value.
 	case !planned.IsKnown() || !applied.IsKnown():
 		c.noteReason = reasonSpelling
-	case isBlank(applied) && isZeroAsString(planned):
+	case isEmptyOrHoldsOnlyEmptyValues(applied) && isStringMeaningZeroOrEmpty(planned):
 		c.kind, c.noteReason = finding.Dropped, reasonSpelledZero
-	case isBlank(applied):
+	case isEmptyOrHoldsOnlyEmptyValues(applied):
 		c.kind = finding.Dropped
-	case isBlank(planned):
+	case isEmptyOrHoldsOnlyEmptyValues(planned):
 		c.noteReason = reasonZero
 	default:
 		c.noteReason = reasonSpelling
@@ -120,11 +120,11 @@ func classifyValueChange(path string, planned, applied cty.Value) differenceClas
 	return c
 }
 
-func classifyBlockCountChange(path string, plannedCount, actualCount int) differenceClassification {
-	c := differenceClassification{kind: finding.Dropped, path: path, before: phrase.Count(plannedCount, "block"), after: phrase.Count(actualCount, "block")}
+func classifyBlockCountChange(path string, plannedCount, actualCount int) classifiedValueDifference {
+	c := classifiedValueDifference{kind: finding.Dropped, path: path, before: phrase.CountWithNoun(plannedCount, "block"), after: phrase.CountWithNoun(actualCount, "block")}
 	switch {
 	case plannedCount == 0:
-		return differenceClassification{}
+		return classifiedValueDifference{}
 	case actualCount > plannedCount:
 		c.kind, c.noteReason = finding.Changed, reasonElements
 	}
@@ -134,27 +134,27 @@ func classifyBlockCountChange(path string, plannedCount, actualCount int) differ
 // classifyConfigVersusPlanDifference classifies a difference between the configuration and the plan. Nearly all are
 // harmless, because providers routinely fill in defaults and normalise values. Only a configured block that the plan
 // lacks is reported, with the severity "note".
-func classifyConfigVersusPlanDifference(inconsistency loggedInconsistency) differenceClassification {
+func classifyConfigVersusPlanDifference(inconsistency loggedProviderInconsistency) classifiedValueDifference {
 	if planned, configured, ok := inconsistency.parseTwoCountsInMessage(planCount); ok && planned < configured {
 		c := classifyBlockCountChange(inconsistency.path, configured, planned)
 		c.noteReason = reasonPlanned
 		return c
 	}
-	return differenceClassification{}
+	return classifiedValueDifference{}
 }
 
-// isBlank reports whether a value is empty, or holds only empty values. The legacy SDK returns such blocks,
+// isEmptyOrHoldsOnlyEmptyValues reports whether a value is empty, or holds only empty values. The legacy SDK returns such blocks,
 // because it fills in unset arguments with zero values.
-func isBlank(value cty.Value) bool {
-	if compare.IsEmpty(value) {
+func isEmptyOrHoldsOnlyEmptyValues(value cty.Value) bool {
+	if compare.IsNullOrZeroValue(value) {
 		return true
 	}
-	return value.IsKnown() && value.CanIterateElements() && !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !isBlank(element) })
+	return value.IsKnown() && value.CanIterateElements() && !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !isEmptyOrHoldsOnlyEmptyValues(element) })
 }
 
-// isZeroAsString reports whether a value is a string such as "0s", "false" or "{}". An API that leaves out zero values
+// isStringMeaningZeroOrEmpty reports whether a value is a string such as "0s", "false" or "{}". An API that leaves out zero values
 // returns such a string as empty.
-func isZeroAsString(value cty.Value) bool {
+func isStringMeaningZeroOrEmpty(value cty.Value) bool {
 	if value.Type() != cty.String || value.IsNull() {
 		return false
 	}
@@ -162,21 +162,21 @@ func isZeroAsString(value cty.Value) bool {
 		return duration == 0
 	}
 	var document ctyjson.SimpleJSONValue
-	return document.UnmarshalJSON([]byte(value.AsString())) == nil && compare.IsEmpty(document.Value)
+	return document.UnmarshalJSON([]byte(value.AsString())) == nil && compare.IsNullOrZeroValue(document.Value)
 }
 
 func differOnlyInFormatting(was, now cty.Value) bool {
-	kind, _ := spelling.DifferOnlyInSpelling(was, now)
+	kind, _ := spelling.DifferOnlyInNotation(was, now)
 	return kind == spelling.Layout
 }
 
-// demoteDifferencesCausedByListOrder lowers differences from warnings to notes if the API may just have reordered a
+// markListReorderingsAsPossiblyHarmless lowers differences from warnings to notes if the API may just have reordered a
 // list. For example, rule[0].port changed from 80 to 443, while rule[1].port changed from 443 to 80.
-func demoteDifferencesCausedByListOrder(classified []differenceClassification) {
+func markListReorderingsAsPossiblyHarmless(classified []classifiedValueDifference) {
 	type place struct{ attribute, value string }
 	balance, uneven := map[place]int{}, map[string]bool{}
 	for _, c := range classified {
-		if attribute := addrs.WithoutKeys(c.path); c.hasBeforeAndAfterValues() {
+		if attribute := addrs.WithoutIndexesAndKeys(c.path); c.hasBeforeAndAfterValues() {
 			balance[place{attribute, valueAsComparableString(c.was)}]++
 			balance[place{attribute, valueAsComparableString(c.now)}]--
 		} else {
@@ -188,7 +188,7 @@ func demoteDifferencesCausedByListOrder(classified []differenceClassification) {
 		uneven[at.attribute] = uneven[at.attribute] || count != 0
 	}
 	for i, c := range classified {
-		if c.noteReason == "" && !uneven[addrs.WithoutKeys(c.path)] {
+		if c.noteReason == "" && !uneven[addrs.WithoutIndexesAndKeys(c.path)] {
 			classified[i].noteReason = reasonElements
 		}
 	}
@@ -197,7 +197,7 @@ func demoteDifferencesCausedByListOrder(classified []differenceClassification) {
 // valueAsComparableString returns a text by which markListReorderingsAsPossiblyHarmless compares values. All empty
 // values get the same text.
 func valueAsComparableString(value cty.Value) string {
-	if isBlank(value) {
+	if isEmptyOrHoldsOnlyEmptyValues(value) {
 		return ""
 	}
 	return value.GoString()

@@ -20,8 +20,8 @@ const (
 
 var mapKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\["(?:[^"\\]|\\.)*(?:"\]|$)`) })
 
-func (x *LogExplainer) findingFor(address string, difference differenceClassification) finding.Finding {
-	path := truncatedCopy(x.withoutSecretKeys(difference.path), maxPath)
+func (x *TerraformLogAnalyzer) findingForValueDifference(address string, difference classifiedValueDifference) finding.Finding {
+	path := truncatedCopy(x.redactMapKeysInAttributePath(difference.path), maxPath)
 	subject := cmp.Or(path, "The resource")
 
 	f := finding.Finding{
@@ -40,11 +40,11 @@ func (x *LogExplainer) findingFor(address string, difference differenceClassific
 		f.Detail += " " + difference.noteReason + ` The log does not show whether that is so. To find out, run "tfwitness apply".`
 	}
 	if difference.hasBeforeAndAfterValues() {
-		f.Wrote, difference.before = x.printableValue(difference.path, difference.was)
-		f.Got, difference.after = x.printableValue(difference.path, difference.now)
+		f.Wrote, difference.before = x.redactedValueAsJSONAndText(difference.path, difference.was)
+		f.Got, difference.after = x.redactedValueAsJSONAndText(difference.path, difference.now)
 	}
 	if difference.before != "" {
-		f.Trail = []finding.ValueAtStage{{Name: "planned", Value: difference.before}, {Name: "stored", Value: difference.after}}
+		f.Trail = []finding.AttributeValueAtApplyStage{{Name: "planned", Value: difference.before}, {Name: "stored", Value: difference.after}}
 	}
 	return f
 }
@@ -55,9 +55,9 @@ func truncatedCopy(text string, maxBytes int) string {
 	return strings.ToValidUTF8(strings.Clone(text[:min(len(text), maxBytes)]), "")
 }
 
-// printableValue returns a value as JSON and as text, with possible secrets hidden. If any part of the value has to be
+// redactedValueAsJSONAndText returns a value as JSON and as text, with possible secrets hidden. If any part of the value has to be
 // hidden, the JSON result is nil.
-func (x *LogExplainer) printableValue(path string, value cty.Value) (asJSON json.RawMessage, asText string) {
+func (x *TerraformLogAnalyzer) redactedValueAsJSONAndText(path string, value cty.Value) (asJSON json.RawMessage, asText string) {
 	if !value.IsWhollyKnown() {
 		return nil, redact.Hidden
 	}
@@ -65,6 +65,6 @@ func (x *LogExplainer) printableValue(path string, value cty.Value) (asJSON json
 	if pathSuggestsCredential(path) {
 		exposure = redact.Credential
 	}
-	shown := x.policy.Show(value, exposure, "element")
+	shown := x.policy.FormatValueForDisplay(value, exposure, "element")
 	return shown.JSON, shown.Text
 }

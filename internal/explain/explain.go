@@ -30,15 +30,15 @@ type Options struct {
 	ShowValues bool
 	// Profiles holds the rules that say where each provider's API puts warnings in its HTTP responses. If it is nil,
 	// the built-in rules are used.
-	Profiles *profile.Catalog
+	Profiles *profile.ProviderProfileCatalog
 	// Secrets collects the secrets to mask in the findings. The credentials that appear in the logs are added to it.
 	Secrets *redact.Secrets
 }
 
-// LogExplainer reads one or more TF_LOG files, and collects the problems that they show.
-type LogExplainer struct {
-	policy redact.Policy
-	engine *finding.Software
+// TerraformLogAnalyzer reads one or more TF_LOG files, and collects the problems that they show.
+type TerraformLogAnalyzer struct {
+	policy redact.ValueDisplayPolicy
+	engine *finding.ProgramNameAndVersion
 
 	findings   []finding.Finding
 	seen       map[string]bool
@@ -49,43 +49,43 @@ type LogExplainer struct {
 	harmless int
 	// secretBytes is how many bytes of secrets from the logs have been remembered so far.
 	secretBytes int
-	warnings    apiWarnings
+	warnings    apiWarningSearchState
 
 	// log is the name of the file that is being read. A file can hold several Terraform runs. The struct fields below
 	// this one describe only the current run.
 	log       string
 	defaults  providerDefaultedArguments
 	applying  resourcesBeingApplied
-	providers map[string]*providerLog
+	providers map[string]*providerLogReassembler
 }
 
 // New returns a TerraformLogAnalyzer that has read nothing yet.
-func New(options Options) *LogExplainer {
+func New(options Options) *TerraformLogAnalyzer {
 
-	return &LogExplainer{
-		policy: redact.Policy{Secrets: cmp.Or(options.Secrets, &redact.Secrets{}), ShowValues: options.ShowValues},
+	return &TerraformLogAnalyzer{
+		policy: redact.ValueDisplayPolicy{Secrets: cmp.Or(options.Secrets, &redact.Secrets{}), ShowValues: options.ShowValues},
 		seen:   map[string]bool{}, counts: map[finding.Severity]int{},
-		warnings: apiWarnings{profiles: cmp.Or(options.Profiles, profile.Builtin())},
+		warnings: apiWarningSearchState{profiles: cmp.Or(options.Profiles, profile.BuiltinCatalog())},
 	}
 }
 
 // resetForNewTerraformRun forgets the state of the previous Terraform run. It is called where a new run starts in
 // the log.
-func (x *LogExplainer) resetForNewTerraformRun() {
+func (x *TerraformLogAnalyzer) resetForNewTerraformRun() {
 	x.flushProviderLogParsers()
 	x.defaults = providerDefaultedArguments{}
 	x.applying = resourcesBeingApplied{}
-	x.providers = map[string]*providerLog{}
+	x.providers = map[string]*providerLogReassembler{}
 }
 
-// Read reads one log, and collects its findings. fileName is how the findings refer to the log.
-func (x *LogExplainer) Read(fileName string, log io.Reader) error {
+// AnalyzeLogFile reads one log, and collects its findings. fileName is how the findings refer to the log.
+func (x *TerraformLogAnalyzer) AnalyzeLogFile(fileName string, log io.Reader) error {
 	x.resetForNewTerraformRun()
 	x.log = fileName
 	hasEntries := false
 	err := logfile.Read(log, func(entry *logfile.Entry) {
 		hasEntries = hasEntries || entry.Level != ""
-		x.readEntry(entry)
+		x.analyzeLogEntry(entry)
 	})
 	x.flushProviderLogParsers()
 	if err == nil && !hasEntries {
@@ -94,7 +94,7 @@ func (x *LogExplainer) Read(fileName string, log io.Reader) error {
 	return err
 }
 
-func (x *LogExplainer) readEntry(entry *logfile.Entry) {
+func (x *TerraformLogAnalyzer) analyzeLogEntry(entry *logfile.Entry) {
 	switch {
 	case entry.Level == "":
 		if len(parseLoggedInconsistencies(string(entry.Text))) > 0 {
@@ -102,7 +102,7 @@ func (x *LogExplainer) readEntry(entry *logfile.Entry) {
 		}
 	case entry.Level == "WARN" && bytes.HasPrefix(entry.Text, []byte("Provider ")):
 		x.readToleratedInconsistencyWarning(entry)
-	case x.readProviderEntry(entry):
+	case x.analyzeEntryIfLoggedByProvider(entry):
 	case entry.Level == "WARN" && bytes.HasPrefix(entry.Text, []byte("unexpected data")):
 		x.readAPIWarningsFromProviderStderr(entry)
 	case entry.Level == "INFO":
@@ -114,17 +114,17 @@ func (x *LogExplainer) readEntry(entry *logfile.Entry) {
 
 // readTerraformVersionLine looks for the "Terraform version:" line that starts a run. One file may hold several
 // runs, because TF_LOG_PATH appends.
-func (x *LogExplainer) readTerraformVersionLine(text []byte) {
+func (x *TerraformLogAnalyzer) readTerraformVersionLine(text []byte) {
 	for _, name := range []string{"Terraform", "OpenTofu"} {
 		if rest, ok := bytes.CutPrefix(text, []byte(name+" version: ")); ok && len(bytes.Fields(rest)) > 0 {
-			x.engine = &finding.Software{Name: name, Version: string(bytes.Fields(rest)[0])}
+			x.engine = &finding.ProgramNameAndVersion{Name: name, Version: string(bytes.Fields(rest)[0])}
 			x.resetForNewTerraformRun()
 		}
 	}
 }
 
 // addFinding keeps a finding, unless it is a duplicate or maxFindings has been reached.
-func (x *LogExplainer) addFinding(f finding.Finding) {
+func (x *TerraformLogAnalyzer) addFinding(f finding.Finding) {
 	// The key for detecting duplicates includes the severity, so that a finding of severity "note" does not suppress a
 	// finding of severity "warning" about the same argument.
 	key := f.Fingerprint + string(f.Severity) + f.Path
@@ -134,7 +134,7 @@ func (x *LogExplainer) addFinding(f finding.Finding) {
 	switch {
 	case x.seen[key]:
 	case x.counts[f.Severity] == maxFindings:
-		x.recordWhyLogPartWasSkipped(fmt.Sprintf("only the first %s are listed", phrase.Count(maxFindings, string(f.Severity))))
+		x.recordWhyLogPartWasSkipped(fmt.Sprintf("only the first %s are listed", phrase.CountWithNoun(maxFindings, string(f.Severity))))
 	default:
 		x.seen[key] = true
 		x.counts[f.Severity]++
@@ -144,7 +144,7 @@ func (x *LogExplainer) addFinding(f finding.Finding) {
 
 // recordWhyLogPartWasSkipped records why a part of the current log could not be examined. Each reason is listed
 // once for each log.
-func (x *LogExplainer) recordWhyLogPartWasSkipped(reason string) {
+func (x *TerraformLogAnalyzer) recordWhyLogPartWasSkipped(reason string) {
 	if key := x.log + "\x00" + reason; !x.seen[key] {
 		x.seen[key] = true
 		x.unverified = append(x.unverified, finding.Unverified{Address: x.log, Reason: reason})
@@ -152,8 +152,8 @@ func (x *LogExplainer) recordWhyLogPartWasSkipped(reason string) {
 }
 
 // Result returns the findings of all the logs that have been read.
-func (x *LogExplainer) Result() finding.Result {
-	findings := x.withoutRepeatedWarnings()
+func (x *TerraformLogAnalyzer) Result() finding.Result {
+	findings := x.findingsWithoutDuplicateAPIWarnings()
 	lost, warned := 0, 0
 	for _, f := range findings {
 		if f.Kind == finding.APIWarning {
@@ -162,22 +162,22 @@ func (x *LogExplainer) Result() finding.Result {
 			lost++
 		}
 	}
-	closing := []string{"the log shows " + countPhraseWithNoForZero(lost, "lost value") + " and " + countPhraseWithNoForZero(warned, "API warning")}
+	closing := []string{"the log shows " + formatCountWritingZeroAsNo(lost, "lost value") + " and " + formatCountWritingZeroAsNo(warned, "API warning")}
 	if warned+x.warnings.exchanges == 0 {
-		closing = []string{"the log shows " + countPhraseWithNoForZero(lost, "lost value"), "API warnings cannot be found, because the log holds no HTTP requests"}
+		closing = []string{"the log shows " + formatCountWritingZeroAsNo(lost, "lost value"), "API warnings cannot be found, because the log holds no HTTP requests"}
 	}
 	if x.harmless > 0 {
-		closing = append(closing, phrase.Count(x.harmless, "harmless difference")+" ignored")
+		closing = append(closing, phrase.CountWithNoun(x.harmless, "harmless difference")+" ignored")
 	}
 	result := finding.Result{Engine: x.engine, Findings: findings, Unverified: x.unverified, Closing: closing}
 	// Mask secrets once more. A later line of the log may have revealed that a value which a finding quotes is secret.
-	x.policy.Secrets.RemoveFromResult(&result)
+	x.policy.Secrets.MaskSecretsInResult(&result)
 	return result
 }
 
-func countPhraseWithNoForZero(n int, noun string) string {
+func formatCountWritingZeroAsNo(n int, noun string) string {
 	if n == 0 {
 		return "no " + noun
 	}
-	return phrase.Count(n, noun)
+	return phrase.CountWithNoun(n, noun)
 }

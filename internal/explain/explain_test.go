@@ -32,7 +32,7 @@ func readLog(t testing.TB, name string) string {
 func explained(t testing.TB, options explain.Options, log string) finding.Result {
 	t.Helper()
 	x := explain.New(options)
-	if err := x.Read("apply.log", strings.NewReader(log)); err != nil {
+	if err := x.AnalyzeLogFile("apply.log", strings.NewReader(log)); err != nil {
 		t.Fatal(err)
 	}
 	return x.Result()
@@ -125,7 +125,7 @@ func TestALogCutAnywhereShowsNothingFalse(t *testing.T) {
 		for at := range len(log) {
 			for _, part := range []string{log[:at], log[at:]} {
 				x := explain.New(explain.Options{})
-				if err := x.Read("part", strings.NewReader(part)); err != nil && !errors.Is(err, explain.ErrNoLog) {
+				if err := x.AnalyzeLogFile("part", strings.NewReader(part)); err != nil && !errors.Is(err, explain.ErrNoLog) {
 					t.Fatal(err)
 				}
 				for _, found := range aboveNote(x.Result()) {
@@ -156,7 +156,7 @@ func TestAFileWithoutLogLines(t *testing.T) {
 		"", "Apply complete! Resources: 1 added, 0 changed, 0 destroyed.\n", "\x00\x01\xff",
 		`{"@level":"info","@message":"Terraform 1.15.5","@module":"terraform.ui","type":"version"}`,
 	} {
-		if err := explain.New(explain.Options{}).Read("x", strings.NewReader(text)); !errors.Is(err, explain.ErrNoLog) {
+		if err := explain.New(explain.Options{}).AnalyzeLogFile("x", strings.NewReader(text)); !errors.Is(err, explain.ErrNoLog) {
 			t.Errorf("%q: error is %v", text, err)
 		}
 	}
@@ -170,7 +170,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(applied(`.a["k"]: was cty.MapVal(map[string]cty.Value{"a":cty.NumberIntVal(-1)}), but now cty.ListVal([]cty.Value{cty.True})`))
 	f.Fuzz(func(t *testing.T, log string) {
 		x := explain.New(explain.Options{ShowValues: true})
-		if err := x.Read("x", strings.NewReader(log)); err != nil && !errors.Is(err, explain.ErrNoLog) {
+		if err := x.AnalyzeLogFile("x", strings.NewReader(log)); err != nil && !errors.Is(err, explain.ErrNoLog) {
 			t.Fatal(err)
 		}
 		if _, err := json.Marshal(x.Result().Findings); err != nil {

@@ -26,14 +26,14 @@ func parseGoSyntaxCtyValue(text string) cty.Value {
 	if err != nil {
 		return cty.DynamicVal
 	}
-	return valueOfGoExpr(expr)
+	return ctyValueFromGoExpr(expr)
 }
 
 // null represents a null that was parsed from the log. Its type is arbitrary: a null just needs a concrete type to be
 // encoded as JSON null.
 var null = cty.NullVal(cty.EmptyObject)
 
-func valueOfGoExpr(expr ast.Expr) cty.Value {
+func ctyValueFromGoExpr(expr ast.Expr) cty.Value {
 	var argument ast.Expr
 	if call, ok := expr.(*ast.CallExpr); ok && len(call.Args) == 1 {
 		expr, argument = call.Fun, call.Args[0]
@@ -48,11 +48,11 @@ func valueOfGoExpr(expr ast.Expr) cty.Value {
 	case "NullVal":
 		return null
 	case "StringVal":
-		if text, ok := literalText(argument); ok {
+		if text, ok := textOfGoLiteral(argument); ok {
 			return cty.StringVal(text)
 		}
 	case "NumberIntVal", "NumberFloatVal", "MustParseNumberVal":
-		text, _ := literalText(argument)
+		text, _ := textOfGoLiteral(argument)
 		// Accept only finite numbers in the range of a float64. A number with a huge exponent would take long to print,
 		// and Terraform never logs such a number.
 		if _, err := strconv.ParseFloat(text, 64); err == nil && !strings.ContainsAny(text, "iInN") {
@@ -66,21 +66,21 @@ func valueOfGoExpr(expr ast.Expr) cty.Value {
 		return cty.EmptyObjectVal
 	case "ListVal", "SetVal", "TupleVal", "MapVal", "ObjectVal":
 		if elements, ok := argument.(*ast.CompositeLit); ok {
-			return collectionOfGoElements(elements.Elts)
+			return ctyCollectionFromGoElements(elements.Elts)
 		}
 	}
 	return cty.DynamicVal
 }
 
-func collectionOfGoElements(elements []ast.Expr) cty.Value {
+func ctyCollectionFromGoElements(elements []ast.Expr) cty.Value {
 	var list []cty.Value
 	object := map[string]cty.Value{}
 	for _, element := range elements {
 		if pair, ok := element.(*ast.KeyValueExpr); ok {
-			key, _ := literalText(pair.Key)
-			object[key] = valueOfGoExpr(pair.Value)
+			key, _ := textOfGoLiteral(pair.Key)
+			object[key] = ctyValueFromGoExpr(pair.Value)
 		} else {
-			list = append(list, valueOfGoExpr(element))
+			list = append(list, ctyValueFromGoExpr(element))
 		}
 	}
 	if len(object) > 0 {
@@ -89,11 +89,11 @@ func collectionOfGoElements(elements []ast.Expr) cty.Value {
 	return cty.TupleVal(list)
 }
 
-// literalText returns the value of a Go string or number literal, as text.
-func literalText(expr ast.Expr) (string, bool) {
+// textOfGoLiteral returns the value of a Go string or number literal, as text.
+func textOfGoLiteral(expr ast.Expr) (string, bool) {
 	switch expr := expr.(type) {
 	case *ast.UnaryExpr:
-		text, ok := literalText(expr.X)
+		text, ok := textOfGoLiteral(expr.X)
 		return expr.Op.String() + text, ok
 	case *ast.BasicLit:
 		if expr.Kind != token.STRING {

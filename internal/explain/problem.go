@@ -9,24 +9,24 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// loggedInconsistency is one item of the list that Terraform logs after "Provider produced an unexpected new value" or
+// loggedProviderInconsistency is one item of the list that Terraform logs after "Provider produced an unexpected new value" or
 // "produced an invalid plan", such as ".size: was X, but now Y".
-type loggedInconsistency struct {
+type loggedProviderInconsistency struct {
 	// path is the path of the attribute whose value is inconsistent, without the leading dot. It is empty if the
 	// inconsistency is about the whole resource.
 	path    string
 	message string
 }
 
-func parseLoggedInconsistencies(text string) []loggedInconsistency {
-	var problems []loggedInconsistency
+func parseLoggedInconsistencies(text string) []loggedProviderInconsistency {
+	var problems []loggedProviderInconsistency
 	for line := range strings.Lines(text) {
 		item := listItemTextWithoutBullet(line)
 		if rest, ok := strings.CutPrefix(item, "."); ok {
 			path, message, _ := cutOutsideQuotes(rest, ": ")
-			problems = append(problems, loggedInconsistency{path: path, message: message})
+			problems = append(problems, loggedProviderInconsistency{path: path, message: message})
 		} else if strings.HasPrefix(strings.ToLower(item[:min(len(item), len("root "))]), "root ") {
-			problems = append(problems, loggedInconsistency{message: item})
+			problems = append(problems, loggedProviderInconsistency{message: item})
 		}
 	}
 	return problems
@@ -49,7 +49,7 @@ func listItemTextWithoutBullet(line string) string {
 }
 
 // parseWasAndNowValues returns the two values of a message of the form "was X, but now Y".
-func (p loggedInconsistency) parseWasAndNowValues() (was, now cty.Value, ok bool) {
+func (p loggedProviderInconsistency) parseWasAndNowValues() (was, now cty.Value, ok bool) {
 	rest, ok := strings.CutPrefix(p.message, "was ")
 	if !ok {
 		return was, now, false
@@ -64,7 +64,7 @@ func isLoggedValueTruncated(value string) bool {
 }
 
 // parseTwoCountsInMessage returns the two numbers in the message, if it matches a format with two %d in it.
-func (p loggedInconsistency) parseTwoCountsInMessage(scanfFormat string) (first, second int, ok bool) {
+func (p loggedProviderInconsistency) parseTwoCountsInMessage(scanfFormat string) (first, second int, ok bool) {
 	if start, _, _ := strings.Cut(scanfFormat, "%"); !strings.HasPrefix(p.message, start) {
 		return 0, 0, false
 	}
@@ -72,9 +72,9 @@ func (p loggedInconsistency) parseTwoCountsInMessage(scanfFormat string) (first,
 	return first, second, err == nil
 }
 
-// parseElementKeyAsPathStep extracts the map key or list index that stands between two given phrases in the message.
+// parseIndexOrMapKeyInMessage extracts the map key or list index that stands between two given phrases in the message.
 // For `element "a" has vanished` it returns `["a"]`, and for `element 0 has vanished` it returns `[0]`.
-func (p loggedInconsistency) parseElementKeyAsPathStep(textBefore, textAfter string) (string, bool) {
+func (p loggedProviderInconsistency) parseIndexOrMapKeyInMessage(textBefore, textAfter string) (string, bool) {
 	rest, starts := strings.CutPrefix(p.message, textBefore)
 	key, ends := strings.CutSuffix(rest, textAfter)
 	if _, err := strconv.Atoi(key); err != nil && !strings.HasPrefix(key, `"`) {
@@ -83,9 +83,9 @@ func (p loggedInconsistency) parseElementKeyAsPathStep(textBefore, textAfter str
 	return "[" + key + "]", starts && ends
 }
 
-// isProviderDefault reports whether the logged message says that the provider planned a value for an argument that the
+// isAboutValueDefaultedByProvider reports whether the logged message says that the provider planned a value for an argument that the
 // configuration does not set.
-func (p loggedInconsistency) isProviderDefault() bool {
+func (p loggedProviderInconsistency) isAboutValueDefaultedByProvider() bool {
 	_, configured, counted := p.parseTwoCountsInMessage(planCount)
 	_, config, _ := cutOutsideQuotes(p.message, " does not match config value ")
 	hasNoConfiguredBlocks := counted && configured == 0

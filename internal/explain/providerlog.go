@@ -27,22 +27,22 @@ const (
 
 var engineTimestamp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"?\d{4}-\d\d-\d\dT`) })
 
-// providerLog reassembles the log lines that one provider wrote, from the entries in which Terraform logged them. It
+// providerLogReassembler reassembles the log lines that one provider wrote, from the entries in which Terraform logged them. It
 // passes the lines to a parser that finds HTTP requests and responses.
-type providerLog struct {
+type providerLogReassembler struct {
 	parser *logformat.Parser
 	// pending holds the first pieces of a long line that Terraform broke into several entries.
 	pending []byte
 }
 
-// readProviderEntry analyses a log entry if a provider wrote it. It returns false if the entry is not from a provider.
-func (x *LogExplainer) readProviderEntry(entry *logfile.Entry) (isFromProvider bool) {
+// analyzeEntryIfLoggedByProvider analyses a log entry if a provider wrote it. It returns false if the entry is not from a provider.
+func (x *TerraformLogAnalyzer) analyzeEntryIfLoggedByProvider(entry *logfile.Entry) (isFromProvider bool) {
 	logger, text := splitLoggerNameFromText(entry)
-	provider, isNamed := providerOfLogger(logger)
+	provider, isNamed := providerNameFromLoggerName(logger)
 	place := logformat.EntryPosition{Line: entry.Line}
 	switch {
 	case bytes.HasPrefix(text, []byte("Response contains warning diagnostic")):
-		x.warnings.recordShownDiagnostic(keyValuePairsOfEntry(entry, text))
+		x.warnings.recordDiagnosticShownToUser(keyValuePairsOfEntry(entry, text))
 	case entry.JSON != nil && (!isNamed || bytes.Contains(entry.JSON, []byte(`"timestamp":`))):
 		// This entry may be from a provider although its logger is not named "provider.terraform-provider-NAME". In a
 		// JSON log, an entry with key=value fields keeps the logger name that the provider chose.
@@ -52,9 +52,9 @@ func (x *LogExplainer) readProviderEntry(entry *logfile.Entry) (isFromProvider b
 		if !isNamed {
 			provider = providerOfJSONLogEntry(entry)
 		}
-		x.providerLogFor(provider).parser.AddLine(entry.JSON, place)
+		x.logReassemblerForProvider(provider).parser.AddLine(entry.JSON, place)
 	case isNamed:
-		x.providerLogFor(provider).addEntry(text, place)
+		x.logReassemblerForProvider(provider).addEntry(text, place)
 	default:
 		return false
 	}
@@ -73,9 +73,9 @@ func splitLoggerNameFromText(entry *logfile.Entry) (logger, text []byte) {
 	return entry.Text[:end], bytes.TrimPrefix(bytes.TrimPrefix(entry.Text[end:], []byte(":")), []byte(" "))
 }
 
-// providerOfLogger returns the provider in a logger's name: "aws" for "provider.terraform-provider-aws_v6.0.0_x5".
+// providerNameFromLoggerName returns the provider in a logger's name: "aws" for "provider.terraform-provider-aws_v6.0.0_x5".
 // Up to Terraform 0.14, the name starts with "plugin." instead.
-func providerOfLogger(logger []byte) (provider string, isProviderLogger bool) {
+func providerNameFromLoggerName(logger []byte) (provider string, isProviderLogger bool) {
 	_, program, found := bytes.Cut(logger[:min(len(logger), maxName)], []byte(".terraform-provider-"))
 	isPlugin := bytes.HasPrefix(logger, []byte("provider.")) || bytes.HasPrefix(logger, []byte("plugin."))
 	if !found || !isPlugin {
@@ -101,7 +101,7 @@ func providerOfJSONLogEntry(entry *logfile.Entry) string {
 	return name[:min(len(name), maxName)]
 }
 
-func (l *providerLog) addEntry(text []byte, position logformat.EntryPosition) {
+func (l *providerLogReassembler) addEntry(text []byte, position logformat.EntryPosition) {
 	// In an entry without key=value pairs, only the first line comes from the provider. Any further lines are
 	// Terraform's console output, which a CI system has mixed into the log.
 	first, _, _ := bytes.Cut(text, []byte("\n"))
@@ -115,14 +115,14 @@ func (l *providerLog) addEntry(text []byte, position logformat.EntryPosition) {
 		l.pending = nil
 	case logformat.MayContainHTTPExchange(string(text)):
 		message, fields := logfile.SplitMessageFromKeyValuePairs(string(text))
-		l.parser.AddEntry(logformat.Entry{Text: trimLines(message), Fields: fields, EntryPosition: position})
+		l.parser.AddEntry(logformat.Entry{Text: trimSpaceOnEachLine(message), Fields: fields, EntryPosition: position})
 	default:
 		l.parser.FinishCurrentEntry()
 	}
 }
 
-// trimLines trims each line of a message, because a CI system or pasting may have added spaces.
-func trimLines(message string) string {
+// trimSpaceOnEachLine trims each line of a message, because a CI system or pasting may have added spaces.
+func trimSpaceOnEachLine(message string) string {
 	lines := strings.Split(message, "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimSpace(line)
@@ -140,20 +140,20 @@ func hasKeyValuePairs(text []byte) bool {
 	return hasTimestamp || bytes.Contains(text, []byte(" tf_req_id=")) || bytes.Contains(text, []byte(" tf_http_op_type="))
 }
 
-func (x *LogExplainer) providerLogFor(provider string) *providerLog {
+func (x *TerraformLogAnalyzer) logReassemblerForProvider(provider string) *providerLogReassembler {
 	if x.providers[provider] == nil {
 		if len(x.providers) == maxProviders {
 			x.flushProviderLogParsers()
 		}
 		emit := func(e *traffic.Exchange) { x.readAPIWarningsFromHTTPExchange(provider, e) }
-		x.providers[provider] = &providerLog{parser: logformat.NewParser(provider, emit, nil)}
+		x.providers[provider] = &providerLogReassembler{parser: logformat.NewParser(provider, emit, nil)}
 	}
 	return x.providers[provider]
 }
 
 // flushProviderLogParsers makes the log parser of each provider emit the HTTP requests and responses that it has
 // buffered, and then discards the parsers.
-func (x *LogExplainer) flushProviderLogParsers() {
+func (x *TerraformLogAnalyzer) flushProviderLogParsers() {
 	for _, provider := range slices.Sorted(maps.Keys(x.providers)) {
 		x.providers[provider].parser.Flush()
 	}

@@ -35,23 +35,23 @@ func pathSuggestsCredential(path string) bool {
 	return redact.NamesSuggestCredential(nameInText().FindAllString(path, -1)...)
 }
 
-// rememberCredentials registers the two values of a logged inconsistency as secrets, if the argument's name suggests a
+// registerCredentialsForRedaction registers the two values of a logged inconsistency as secrets, if the argument's name suggests a
 // credential. They are then also masked where another argument or an API warning repeats them.
-func (x *LogExplainer) rememberCredentials(inconsistency loggedInconsistency) {
+func (x *TerraformLogAnalyzer) registerCredentialsForRedaction(inconsistency loggedProviderInconsistency) {
 	was, now, hasValues := inconsistency.parseWasAndNowValues()
 	if !hasValues {
 		return
 	}
-	for _, leaf := range compare.Leaves(cty.TupleVal([]cty.Value{was, now})) {
-		if text := compare.Text(leaf); len(text) >= minCredential && pathSuggestsCredential(inconsistency.path) && x.reserveSecretBytes(len(text)) {
+	for _, leaf := range compare.PrimitiveLeaves(cty.TupleVal([]cty.Value{was, now})) {
+		if text := compare.PrimitiveAsString(leaf); len(text) >= minCredential && pathSuggestsCredential(inconsistency.path) && x.tryReserveMemoryForSecrets(len(text)) {
 			x.policy.Secrets.Add(text)
 		}
 	}
 }
 
-// reserveSecretBytes reports whether another byteCount bytes of secrets can be stored without exceeding maxSecretBytes.
+// tryReserveMemoryForSecrets reports whether another byteCount bytes of secrets can be stored without exceeding maxSecretBytes.
 // If so, it adds byteCount to the number of bytes in use.
-func (x *LogExplainer) reserveSecretBytes(byteCount int) bool {
+func (x *TerraformLogAnalyzer) tryReserveMemoryForSecrets(byteCount int) bool {
 	if x.secretBytes+byteCount > maxSecretBytes {
 		return false
 	}
@@ -59,27 +59,27 @@ func (x *LogExplainer) reserveSecretBytes(byteCount int) bool {
 	return true
 }
 
-// withoutSecretKeys replaces the map keys in a path with [...]. It keeps them only under --show-values, and only
+// redactMapKeysInAttributePath replaces the map keys in a path with [...]. It keeps them only under --show-values, and only
 // if nothing suggests that they are secret.
-func (x *LogExplainer) withoutSecretKeys(path string) string {
+func (x *TerraformLogAnalyzer) redactMapKeysInAttributePath(path string) string {
 	attribute, _, _ := strings.Cut(path, `["`)
-	if x.policy.Allows(redact.Uncertain) && !pathSuggestsCredential(attribute) && !x.policy.Secrets.AppearIn(path) {
+	if x.policy.AllowsShowing(redact.Uncertain) && !pathSuggestsCredential(attribute) && !x.policy.Secrets.AnySecretOrFragmentAppearsIn(path) {
 		return path
 	}
 	return mapKey().ReplaceAllString(path, "[...]")
 }
 
-// secretsOfExchange returns the secrets in one HTTP request and its response. It also adds them to the secrets that are
+// collectSecretsFromHTTPExchange returns the secrets in one HTTP request and its response. It also adds them to the secrets that are
 // masked in all output, unless that would exceed the memory limit maxSecretBytes.
-func (x *LogExplainer) secretsOfExchange(e *traffic.Exchange) *redact.Secrets {
+func (x *TerraformLogAnalyzer) collectSecretsFromHTTPExchange(e *traffic.Exchange) *redact.Secrets {
 	own := &redact.Secrets{}
 	warning.RegisterSecretsInExchange(e, own)
-	if x.reserveSecretBytes(len(e.Request.Body) + len(e.Response.Body) + headerAllowance) {
+	if x.tryReserveMemoryForSecrets(len(e.Request.Body) + len(e.Response.Body) + headerAllowance) {
 		warning.RegisterSecretsInExchange(e, x.policy.Secrets)
 	}
 	for _, secret := range likelySecretsInRequest(e) {
 		own.Add(secret)
-		if x.reserveSecretBytes(len(secret)) {
+		if x.tryReserveMemoryForSecrets(len(secret)) {
 			x.policy.Secrets.Add(secret)
 		}
 	}
@@ -91,7 +91,7 @@ func (x *LogExplainer) secretsOfExchange(e *traffic.Exchange) *redact.Secrets {
 // "secret", it also returns the values under fields such as "data" or "stringData".
 func likelySecretsInRequest(e *traffic.Exchange) (secrets []string) {
 	root, _ := body.Parse(e.Request.Body[:min(len(e.Request.Body), maxSecretBytes)])
-	root.UnpackEmbeddedFields()
+	root.ExpandEmbeddedDocumentsAndPairs()
 	storesSecret := strings.Contains(e.Target, "secret")
 	for _, leaf := range root.Leaves() {
 		for at := leaf; at != nil && len(leaf.Text) >= minCredential; at = at.Parent {

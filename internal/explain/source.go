@@ -16,7 +16,7 @@ import (
 // SetSourceLocations sets the file name and line number of each finding whose resource is in the configuration. It does
 // not copy the line's text into the finding, because without provider schemas there is no way to tell which lines
 // hold secrets.
-func SetSourceLocations(findings []finding.Finding, tree *config.Tree) {
+func SetSourceLocations(findings []finding.Finding, tree *config.ModuleTree) {
 	for i := range findings {
 		f := &findings[i]
 		address := addrs.Parse(f.Address)
@@ -26,17 +26,17 @@ func SetSourceLocations(findings []finding.Finding, tree *config.Tree) {
 			continue
 		}
 		at := resource.DeclRange
-		if header := blockAt(tree.Files[at.Filename], at); header != nil && len(config.SplitIntoBaseAndOverrides(resource.Body)) == 1 {
+		if header := topLevelBlockAtRange(tree.Files[at.Filename], at); header != nil && len(config.SplitIntoBaseAndOverrides(resource.Body)) == 1 {
 			steps, _ := hclsyntax.ParseTraversalPartial([]byte(strings.ReplaceAll("_."+f.Path, "[...]", "")), "", hcl.InitialPos)
-			at = rangeOfPath(header, steps[min(1, len(steps)):])
+			at = sourceRangeOfAttributePath(header, steps[min(1, len(steps)):])
 		}
 		f.File, f.Line = at.Filename, at.Start.Line
-		f.Snippet = &finding.Snippet{Context: resource.Header()}
+		f.Snippet = &finding.Snippet{Context: resource.BlockHeaderText()}
 	}
 }
 
-// blockAt returns the top-level block that overlaps a range of a file. It returns nil for a .tf.json file.
-func blockAt(file *hcl.File, at hcl.Range) *hclsyntax.Block {
+// topLevelBlockAtRange returns the top-level block that overlaps a range of a file. It returns nil for a .tf.json file.
+func topLevelBlockAtRange(file *hcl.File, at hcl.Range) *hclsyntax.Block {
 	if body, ok := file.Body.(*hclsyntax.Body); ok {
 		if i := slices.IndexFunc(body.Blocks, func(b *hclsyntax.Block) bool { return b.Range().Overlaps(at) }); i >= 0 {
 			return body.Blocks[i]
@@ -45,9 +45,9 @@ func blockAt(file *hcl.File, at hcl.Range) *hclsyntax.Block {
 	return nil
 }
 
-// rangeOfPath returns the source range at which an attribute path, such as rule[0].port, is set in a block. If the
+// sourceRangeOfAttributePath returns the source range at which an attribute path, such as rule[0].port, is set in a block. If the
 // attribute is not in the source, it returns the header of the innermost block along the path.
-func rangeOfPath(block *hclsyntax.Block, steps hcl.Traversal) hcl.Range {
+func sourceRangeOfAttributePath(block *hclsyntax.Block, steps hcl.Traversal) hcl.Range {
 	if len(steps) == 0 {
 		return block.DefRange()
 	}
@@ -68,7 +68,7 @@ func rangeOfPath(block *hclsyntax.Block, steps hcl.Traversal) hcl.Range {
 			// which block the index in the attribute path refers to.
 			return nested.DefRange()
 		case nested.Type == name.Name && index == 0:
-			return rangeOfPath(nested, steps)
+			return sourceRangeOfAttributePath(nested, steps)
 		case nested.Type == name.Name:
 			index--
 		}

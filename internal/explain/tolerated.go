@@ -12,7 +12,7 @@ import (
 // readToleratedInconsistencyWarning creates findings from Terraform's log entry "Provider produced an unexpected new
 // value ... but we are tolerating it". Terraform tolerates this only in providers that use the legacy SDK, and
 // otherwise reports an error. A similar entry about drift lacks the word "tolerating", and is ignored.
-func (x *LogExplainer) readToleratedInconsistencyWarning(entry *logfile.Entry) {
+func (x *TerraformLogAnalyzer) readToleratedInconsistencyWarning(entry *logfile.Entry) {
 	text := string(entry.Text)
 	heading, _, tolerated := strings.Cut(text, ", but we are tolerating")
 	provider, address, applied := strings.Cut(heading, " produced an unexpected new value for ")
@@ -28,13 +28,13 @@ func (x *LogExplainer) readToleratedInconsistencyWarning(entry *logfile.Entry) {
 		x.recordWhyLogPartWasSkipped("a list of differences in the log is cut short")
 	}
 
-	var classified []differenceClassification
+	var classified []classifiedValueDifference
 	for _, p := range problems {
-		x.rememberCredentials(p)
+		x.registerCredentialsForRedaction(p)
 		c, understood := classifyConfigVersusPlanDifference(p), true
 		if applied {
 			c, understood = classifyPlanVersusApplyDifference(p)
-		} else if p.isProviderDefault() {
+		} else if p.isAboutValueDefaultedByProvider() {
 			x.defaults.add(address, p.path)
 		}
 		switch {
@@ -46,21 +46,21 @@ func (x *LogExplainer) readToleratedInconsistencyWarning(entry *logfile.Entry) {
 			classified = append(classified, c)
 		}
 	}
-	demoteDifferencesCausedByListOrder(classified)
+	markListReorderingsAsPossiblyHarmless(classified)
 	for _, c := range classified {
 		if c.noteReason == "" && x.defaults.hasDefaultAtOrAbovePath(address, c.path) {
 			c.noteReason = reasonUnwritten
 		}
-		f := x.findingFor(address, c)
-		f.Provider = &finding.Software{Name: providerName(strings.TrimPrefix(provider, "Provider "))}
+		f := x.findingForValueDifference(address, c)
+		f.Provider = &finding.ProgramNameAndVersion{Name: parseLoggedProviderName(strings.TrimPrefix(provider, "Provider "))}
 		f.Detail += fmt.Sprintf(" The engine logged this at line %d of %s.", entry.Line, x.log)
 		x.addFinding(f)
 	}
 }
 
-// providerName extracts a provider's name or source address from a log message. Depending on its version, Terraform
+// parseLoggedProviderName extracts a provider's name or source address from a log message. Depending on its version, Terraform
 // logs a provider as "name", "host/-/name" or "provider[\"host/namespace/name\"].alias".
-func providerName(quoted string) string {
+func parseLoggedProviderName(quoted string) string {
 	name, _, _ := strings.Cut(quoted[strings.LastIndex(quoted, "[")+1:], "]")
 	return strings.Clone(strings.Trim(name, `"\“”`))
 }

@@ -24,10 +24,10 @@ const (
 	maxHeadersLearnt = 500
 )
 
-// apiWarnings holds the state of the search for warnings in the API responses in a log. It includes the providers'
+// apiWarningSearchState holds the state of the search for warnings in the API responses in a log. It includes the providers'
 // diagnostics, which tell whether a provider showed such a warning to the user.
-type apiWarnings struct {
-	profiles *profile.Catalog
+type apiWarningSearchState struct {
+	profiles *profile.ProviderProfileCatalog
 
 	exchanges int
 	// shown holds the texts of the warning diagnostics that providers returned to Terraform, and that the user
@@ -36,7 +36,7 @@ type apiWarnings struct {
 	shownBytes int
 }
 
-func (w *apiWarnings) recordShownDiagnostic(logFields url.Values) {
+func (w *apiWarningSearchState) recordDiagnosticShownToUser(logFields url.Values) {
 	if w.shownBytes < maxShownText {
 		text := logFields.Get("diagnostic_summary") + " " + logFields.Get("diagnostic_detail")
 		w.shown = append(w.shown, text)
@@ -47,7 +47,7 @@ func (w *apiWarnings) recordShownDiagnostic(logFields url.Values) {
 // readAPIWarningsFromProviderStderr finds API warnings in an "unexpected data" entry, in which Terraform logs what a
 // provider printed to stderr. Kubernetes' client library prints its API's warnings there, and these entries exist even
 // without a debug log.
-func (x *LogExplainer) readAPIWarningsFromProviderStderr(entry *logfile.Entry) {
+func (x *TerraformLogAnalyzer) readAPIWarningsFromProviderStderr(entry *logfile.Entry) {
 	for key, values := range keyValuePairsOfEntry(entry, entry.Text) {
 		source, isStream := strings.CutSuffix(key, ":stderr")
 		if !isStream {
@@ -63,63 +63,63 @@ func (x *LogExplainer) readAPIWarningsFromProviderStderr(entry *logfile.Entry) {
 
 // readAPIWarningsFromHTTPExchange adds a finding for each API warning in an HTTP exchange. provider is a type name
 // such as "aws".
-func (x *LogExplainer) readAPIWarningsFromHTTPExchange(provider string, e *traffic.Exchange) {
+func (x *TerraformLogAnalyzer) readAPIWarningsFromHTTPExchange(provider string, e *traffic.Exchange) {
 	x.warnings.exchanges++
 	if x.warnings.exchanges <= maxHeadersLearnt {
 		x.policy.Secrets.AddFromHTTPHeaders(e.Request.Header)
 	}
-	texts := warning.Find(x.warnings.profiles.WarningRulesFor(provider), e)
+	texts := warning.FindInHTTPResponse(x.warnings.profiles.WarningRulesFor(provider), e)
 	if len(texts) == 0 {
 		return
 	}
-	own := x.secretsOfExchange(e)
-	f := finding.Finding{Provider: &finding.Software{Name: provider}}
+	own := x.collectSecretsFromHTTPExchange(e)
+	f := finding.Finding{Provider: &finding.ProgramNameAndVersion{Name: provider}}
 	if e.IsWriteRequest() {
-		f.Candidates = x.applying.addressesRequestMayBeFor(provider, e.ResourceType)
+		f.Candidates = x.applying.candidateResourcesForHTTPRequest(provider, e.ResourceType)
 	}
 	if len(f.Candidates) == 1 {
 		f.Address, f.Candidates = f.Candidates[0], nil
 	}
 	for _, text := range texts {
 		if !e.Printed {
-			f.Trail = []finding.ValueAtStage{x.findingRowForWarnedRequest(e, own)}
+			f.Trail = []finding.AttributeValueAtApplyStage{x.describeRequestThatGotWarning(e, own)}
 		}
 		// Mask secrets before shortening the text. Cutting first could leave too little of a secret to recognise.
-		text = truncatedCopy(x.policy.Secrets.Scrub(own.Scrub(text)), maxWarningText)
-		x.addFinding(warning.CompleteFinding(f, warning.FindingDetails{Text: text, ProviderType: provider}, x.policy.Secrets))
+		text = truncatedCopy(x.policy.Secrets.MaskSecretsInText(own.MaskSecretsInText(text)), maxWarningText)
+		x.addFinding(warning.FillInAPIWarningFinding(f, warning.APIWarningFindingDetails{Text: text, ProviderType: provider}, x.policy.Secrets))
 	}
 }
 
-// findingRowForWarnedRequest returns a row for the report that shows which HTTP request received an API warning, and at
+// describeRequestThatGotWarning returns a row for the report that shows which HTTP request received an API warning, and at
 // which line of the log. exchangeSecrets holds the secrets to mask from that request and its response.
-func (x *LogExplainer) findingRowForWarnedRequest(e *traffic.Exchange, exchangeSecrets *redact.Secrets) finding.ValueAtStage {
+func (x *TerraformLogAnalyzer) describeRequestThatGotWarning(e *traffic.Exchange, exchangeSecrets *redact.Secrets) finding.AttributeValueAtApplyStage {
 	request := e.Method
 	// Show the URL path only if the user passed --show-values. The path contains names of objects, and the log does not
 	// say whether a name came from a sensitive variable.
-	if name := e.RequestLabel(); x.policy.Allows(redact.Uncertain) && len(name) <= maxPath {
-		request = x.policy.Secrets.ScrubRequest(exchangeSecrets.ScrubRequest(name))
+	if name := e.MethodWithPathOrOperation(); x.policy.AllowsShowing(redact.Uncertain) && len(name) <= maxPath {
+		request = x.policy.Secrets.OmitRequestPathIfSecret(exchangeSecrets.OmitRequestPathIfSecret(name))
 	}
-	return finding.ValueAtStage{Name: "answered", Value: strconv.Itoa(e.Status), Via: strings.TrimSpace(fmt.Sprintf("%s (line %d of %s)", request, e.Line, x.log))}
+	return finding.AttributeValueAtApplyStage{Name: "answered", Value: strconv.Itoa(e.Status), Via: strings.TrimSpace(fmt.Sprintf("%s (line %d of %s)", request, e.Line, x.log))}
 }
 
-// withoutRepeatedWarnings returns the findings, leaving out two kinds of API warning. The first is a warning that the
+// findingsWithoutDuplicateAPIWarnings returns the findings, leaving out two kinds of API warning. The first is a warning that the
 // provider already showed to the user. The second is a warning that another finding also reports, where that finding
 // identifies the resource more precisely.
-func (x *LogExplainer) withoutRepeatedWarnings() []finding.Finding {
+func (x *TerraformLogAnalyzer) findingsWithoutDuplicateAPIWarnings() []finding.Finding {
 	// The code below masks secrets in each warning a second time. Log lines that came after the warning may have
 	// revealed more credentials.
 	findings := slices.Clone(x.findings)
-	shown := warning.DiagnosticsShownToUser(x.policy.Secrets.Scrub(string(warning.JoinDiagnostics(x.warnings.shown))))
+	shown := warning.DiagnosticsShownToUser(x.policy.Secrets.MaskSecretsInText(string(warning.JoinDiagnostics(x.warnings.shown))))
 	var unreported []int
 	for i, f := range findings {
 		if f.Kind == finding.APIWarning {
-			findings[i].Detail = x.policy.Secrets.Scrub(f.Detail)
+			findings[i].Detail = x.policy.Secrets.MaskSecretsInText(f.Detail)
 			if !shown.ContainsWarning(findings[i].Detail) {
 				unreported = append(unreported, i)
 			}
 		}
 	}
-	distinct := warning.WithoutDuplicates(unreported, func(i int) warning.Occurrence { return warningForDuplicateCheck(findings[i]) })
+	distinct := warning.WithoutDuplicates(unreported, func(i int) warning.APIWarningOccurrence { return warningOccurrenceFromFinding(findings[i]) })
 	var kept []finding.Finding
 	for i, f := range findings {
 		if f.Kind != finding.APIWarning || slices.Contains(distinct, i) {
@@ -129,11 +129,11 @@ func (x *LogExplainer) withoutRepeatedWarnings() []finding.Finding {
 	return kept
 }
 
-// warningForDuplicateCheck converts the finding for an API warning into the input of warning.WithoutDuplicates. It
+// warningOccurrenceFromFinding converts the finding for an API warning into the input of warning.WithoutDuplicates. It
 // relies on two facts about such findings. They have a resource address only if the HTTP request was a write. Their
 // Trail field is nil only if the warning came from the provider's stderr, and not from a logged HTTP response.
-func warningForDuplicateCheck(f finding.Finding) warning.Occurrence {
-	s := warning.Occurrence{Text: f.Detail, Addresses: f.Candidates, FromApply: true, Printed: f.Trail == nil}
+func warningOccurrenceFromFinding(f finding.Finding) warning.APIWarningOccurrence {
+	s := warning.APIWarningOccurrence{Text: f.Detail, Addresses: f.Candidates, FromApply: true, Printed: f.Trail == nil}
 	if f.Address != "" {
 		s.Addresses = []string{f.Address}
 	}

@@ -164,7 +164,7 @@ func TestEveryFormatInAnEnginesLog(t *testing.T) {
 	)
 	plain := func(text string) providerEntry { return providerEntry{text: text} }
 	structured := func(text string, pairs ...any) providerEntry { return providerEntry{text, true, pairs} }
-	profiles, diags := profile.Builtin().WithProfilesFromBlocks(parseBlocks(t, "warning \"w\" {\n paths = [\"notes\"]\n}"))
+	profiles, diags := profile.BuiltinCatalog().WithProfilesFromHCLBlocks(parseBlocks(t, "warning \"w\" {\n paths = [\"notes\"]\n}"))
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}

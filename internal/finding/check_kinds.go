@@ -25,5 +25,5 @@ var checkKinds = []kindWithDescription{
 	{DeprecatedDormant, "A deprecated argument is fed only by an input that is null by default."},
 }
 
-// CheckCommandKinds lists the kinds of finding that the check command reports.
-func CheckCommandKinds() []Kind { return kindsOf(checkKinds) }
+// KindsReportedByCheckCommand lists the kinds of finding that the check command reports.
+func KindsReportedByCheckCommand() []Kind { return kindsWithoutDescriptions(checkKinds) }

@@ -25,14 +25,14 @@ func (s Severity) Rank() int {
 	return slices.Index([]Severity{Note, Warning, Error}, s) + 1
 }
 
-// LostValueCulprit says whether the provider or the API is to blame for a configured value that was not stored. It is
+// PartyThatLostValue says whether the provider or the API is to blame for a configured value that was not stored. It is
 // empty when the provider's HTTP requests and responses do not show which of the two is to blame.
-type LostValueCulprit string
+type PartyThatLostValue string
 
 // These are the two parties that can be to blame when a configured value is not stored.
 const (
-	ByProvider LostValueCulprit = "provider"
-	ByAPI      LostValueCulprit = "api"
+	ByProvider PartyThatLostValue = "provider"
+	ByAPI      PartyThatLostValue = "api"
 )
 
 // Finding is one fault that a command reports. Every field is already free of secrets, but its text may come from
@@ -40,11 +40,11 @@ const (
 type Finding struct {
 	Kind Kind `json:"kind"`
 	// Rule names the rule of the check command that made this finding. It is empty for any other finding.
-	Rule Rule `json:"rule,omitempty"`
+	Rule CheckRuleName `json:"rule,omitempty"`
 	// Cause is the kind of root cause, such as an edit or drift, if the finding explains a change in a plan.
-	Cause       CauseKind `json:"cause,omitempty"`
-	Severity    Severity  `json:"severity"`
-	Fingerprint string    `json:"fingerprint"`
+	Cause       PlanChangeCauseKind `json:"cause,omitempty"`
+	Severity    Severity            `json:"severity"`
+	Fingerprint string              `json:"fingerprint"`
 	// FormerFingerprint is the fingerprint that an earlier release of tfwitness gave this finding, if it differs from
 	// the current one. It lets the finding still match its entry in an old baseline file of accepted findings.
 	FormerFingerprint string `json:"former_fingerprint,omitempty"`
@@ -83,14 +83,14 @@ type Finding struct {
 
 	// Wrote is the value in the configuration, and Got is the value that was stored. Each is left out if it may
 	// hold a secret.
-	Wrote  json.RawMessage  `json:"wrote,omitempty"`
-	Got    json.RawMessage  `json:"got,omitempty"`
-	Trail  []ValueAtStage   `json:"trail,omitempty"`
-	LostBy LostValueCulprit `json:"lost_by,omitempty"`
+	Wrote  json.RawMessage              `json:"wrote,omitempty"`
+	Got    json.RawMessage              `json:"got,omitempty"`
+	Trail  []AttributeValueAtApplyStage `json:"trail,omitempty"`
+	LostBy PartyThatLostValue           `json:"lost_by,omitempty"`
 
 	// Replaces is set when the next plan would destroy the resource and create it again.
-	Replaces bool      `json:"replaces,omitempty"`
-	Provider *Software `json:"provider,omitempty"`
+	Replaces bool                   `json:"replaces,omitempty"`
+	Provider *ProgramNameAndVersion `json:"provider,omitempty"`
 	// IsOutsidePlan is set for a finding about drift that the plan does not undo. Such a finding belongs to no planned
 	// change, so reports print it separately from the root causes of the plan's changes.
 	IsOutsidePlan bool `json:"outside_plan,omitempty"`
@@ -99,7 +99,7 @@ type Finding struct {
 	// the variable's default. It is nil unless the check command made the finding.
 	Inputs map[string]json.RawMessage `json:"inputs,omitzero"`
 	// Probe says how the probe command brought the fault about. It is nil for the findings of other commands.
-	Probe *ProbeReproduction `json:"probe,omitempty"`
+	Probe *FaultReproductionSteps `json:"probe,omitempty"`
 
 	// OnTerminal is a fuller version of this finding, with values that may be shown on the user's terminal but not
 	// in a report file. It is nil if there are no such values. Only its Path, Summary, Detail, Trail and Inputs
@@ -135,9 +135,9 @@ type Snippet struct {
 	Code string `json:"code,omitempty"`
 }
 
-// ValueAtStage is an attribute's value at one stage on its way from the configuration to the API and back. Reports
+// AttributeValueAtApplyStage is an attribute's value at one stage on its way from the configuration to the API and back. Reports
 // print the stages as the rows of a table. Name is "written", "planned", "sent", "answered" or "stored".
-type ValueAtStage struct {
+type AttributeValueAtApplyStage struct {
 	Name string `json:"stage"`
 	// Value is ready to print, such as `false`, `"2000m"` or `(absent)`.
 	Value string `json:"value"`
@@ -145,8 +145,8 @@ type ValueAtStage struct {
 	Via string `json:"via,omitempty"`
 }
 
-// Software is the name and version of a program: Terraform, OpenTofu, a provider or tfwitness itself.
-type Software struct {
+// ProgramNameAndVersion is the name and version of a program: Terraform, OpenTofu, a provider or tfwitness itself.
+type ProgramNameAndVersion struct {
 	Name    string `json:"name"`
 	Version string `json:"version,omitempty"`
 }

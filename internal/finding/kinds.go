@@ -34,7 +34,7 @@ var watchKinds = []kindWithDescription{
 	{Avoidable, "The plan destroys or replaces something that it need not."},
 }
 
-func kindsOf(described []kindWithDescription) []Kind {
+func kindsWithoutDescriptions(described []kindWithDescription) []Kind {
 	kinds := make([]Kind, len(described))
 	for i, d := range described {
 		kinds[i] = d.kind
@@ -43,15 +43,19 @@ func kindsOf(described []kindWithDescription) []Kind {
 }
 
 // Kinds lists every kind of finding.
-func Kinds() []Kind { return kindsOf(slices.Concat(watchKinds, checkKinds, probeKinds)) }
+func Kinds() []Kind {
+	return kindsWithoutDescriptions(slices.Concat(watchKinds, checkKinds, probeKinds))
+}
 
-// LostValueKinds lists the kinds of finding which say that a configured value did not take effect. One such value can
+// KindsMeaningValueDidNotTakeEffect lists the kinds of finding which say that a configured value did not take effect. One such value can
 // be reported under several kinds over time: "dropped" when its resource is created, "not-applied" at the next update,
 // and "perpetual-diff" or "drift" in a plan.
-func LostValueKinds() []Kind { return []Kind{Changed, Dropped, NotApplied, PerpetualDiff, Drift} }
+func KindsMeaningValueDidNotTakeEffect() []Kind {
+	return []Kind{Changed, Dropped, NotApplied, PerpetualDiff, Drift}
+}
 
-// Meaning returns one sentence that explains this kind of finding. For an unknown kind it returns the kind's name.
-func (k Kind) Meaning() string {
+// Description returns one sentence that explains this kind of finding. For an unknown kind it returns the kind's name.
+func (k Kind) Description() string {
 	for _, d := range slices.Concat(watchKinds, checkKinds, probeKinds) {
 		if d.kind == k {
 			return d.meaning
@@ -63,7 +67,7 @@ func (k Kind) Meaning() string {
 // Homepage is the URL of the tfwitness project.
 const Homepage = "https://github.com/tfwitness/tfwitness"
 
-// ManualURL returns the URL of the manual's page about this kind of finding.
-func (k Kind) ManualURL() string {
+// DocumentationURL returns the URL of the manual's page about this kind of finding.
+func (k Kind) DocumentationURL() string {
 	return Homepage + "/blob/main/docs/findings/" + string(k) + ".md"
 }

@@ -15,32 +15,32 @@ var probeKinds = []kindWithDescription{
 	{NeverRead, "The provider never reads this argument back, so nothing can confirm it."},
 }
 
-// ProbeReproduction says how the probe command brought a fault about, so that somebody else can reproduce it.
-type ProbeReproduction struct {
-	Triggers []TriggeringEdit `json:"triggers"`
+// FaultReproductionSteps says how the probe command brought a fault about, so that somebody else can reproduce it.
+type FaultReproductionSteps struct {
+	Triggers []ConfigEditTriggeringFault `json:"triggers"`
 	// Configurations are whole root modules that show the fault when they are applied in order.
 	// They are made only for bug reports.
 	Configurations []string `json:"configurations,omitempty"`
 }
 
-// TriggeringEdit is one edit of a configuration that brings a fault about, such as "remove rule.port in an update".
-type TriggeringEdit struct {
+// ConfigEditTriggeringFault is one edit of a configuration that brings a fault about, such as "remove rule.port in an update".
+type ConfigEditTriggeringFault struct {
 	// Argument is the path of the edited argument, without any index or key, as in "rule.port".
-	Argument string             `json:"argument"`
-	When     WritePhase         `json:"when"`
-	Action   ArgumentEditAction `json:"action"`
+	Argument string              `json:"argument"`
+	When     CreateOrUpdatePhase `json:"when"`
+	Action   ArgumentEditAction  `json:"action"`
 	// Only is set if just one value of the argument is known to trigger the fault, and holds that value. Otherwise
 	// it is nil.
 	Only json.RawMessage `json:"only,omitempty"`
 }
 
-// WritePhase says whether a fault occurs while an object is created or while it is updated.
-type WritePhase string
+// CreateOrUpdatePhase says whether a fault occurs while an object is created or while it is updated.
+type CreateOrUpdatePhase string
 
 // These are the two operations in which a provider writes an argument to its API: create and update.
 const (
-	OnCreate WritePhase = "create"
-	OnUpdate WritePhase = "update"
+	OnCreate CreateOrUpdatePhase = "create"
+	OnUpdate CreateOrUpdatePhase = "update"
 )
 
 // ArgumentEditAction is a way of editing a resource's argument: setting, changing, emptying or removing it.
@@ -59,7 +59,7 @@ const (
 )
 
 // DescribeEdit describes the edit in words that can follow the argument's name, such as "is removed by an update".
-func (t TriggeringEdit) DescribeEdit() string {
+func (t ConfigEditTriggeringFault) DescribeEdit() string {
 	action := map[ArgumentEditAction]string{Set: "is set", Change: "is changed", Zero: "is given its zero value", Remove: "is removed"}[t.Action]
 	switch {
 	case t.When == OnUpdate:

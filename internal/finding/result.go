@@ -4,7 +4,7 @@ package finding
 type Result struct {
 	// Root is the absolute path of the root module, which each finding's File is relative to.
 	Root   string
-	Engine *Software
+	Engine *ProgramNameAndVersion
 
 	// Verified counts the resources that were read back from their API. For the check command, it counts those
 	// that were validated.
@@ -19,13 +19,13 @@ type Result struct {
 	// joined with semicolons. If there are none, no such line is printed.
 	Closing []string
 
-	Scope ExaminedScope
+	Scope ExaminedResourcesAndKinds
 }
 
-// ExaminedScope says which kinds of finding a command looked for, and in which resources. An ignore comment, accept
+// ExaminedResourcesAndKinds says which kinds of finding a command looked for, and in which resources. An ignore comment, accept
 // rule or baseline entry that matched no finding is reported as unnecessary only if the command looked for its finding.
 // With the zero value, nothing counts as examined.
-type ExaminedScope struct {
+type ExaminedResourcesAndKinds struct {
 	// Kinds lists the kinds of finding that the command looked for.
 	Kinds []Kind
 	// Everything is set when every resource of the root module was examined.

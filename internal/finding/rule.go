@@ -1,29 +1,29 @@
 package finding
 
-// Rule names the rule of the check command that made a finding. Several rules report the same kind of finding, so
+// CheckRuleName names the rule of the check command that made a finding. Several rules report the same kind of finding, so
 // users need this name to accept the findings of just one rule.
-type Rule string
+type CheckRuleName string
 
 // These are the names of the check command's rules. Each rule is documented in the package check/rules.
 const (
-	RuleAlwaysOnDynamic    Rule = "always-on-dynamic"
-	RuleDeadRead           Rule = "dead-read"
-	RuleInputWithoutEffect Rule = "input-without-effect"
-	RuleLateValue          Rule = "late-value"
-	RuleMisspelledKey      Rule = "misspelled-key"
-	RuleNeverOnDynamic     Rule = "never-on-dynamic"
-	RuleOmittedCommonInput Rule = "omitted-common-input"
-	RuleSwappedKeys        Rule = "swapped-keys"
-	RuleTypedCollection    Rule = "typed-collection"
-	RuleUndeclaredName     Rule = "undeclared-name"
-	RuleUnforwardedKey     Rule = "unforwarded-key"
-	RuleUnusedInput        Rule = "unused-input"
-	RuleUnwiredTwin        Rule = "unwired-twin"
+	RuleAlwaysOnDynamic    CheckRuleName = "always-on-dynamic"
+	RuleDeadRead           CheckRuleName = "dead-read"
+	RuleInputWithoutEffect CheckRuleName = "input-without-effect"
+	RuleLateValue          CheckRuleName = "late-value"
+	RuleMisspelledKey      CheckRuleName = "misspelled-key"
+	RuleNeverOnDynamic     CheckRuleName = "never-on-dynamic"
+	RuleOmittedCommonInput CheckRuleName = "omitted-common-input"
+	RuleSwappedKeys        CheckRuleName = "swapped-keys"
+	RuleTypedCollection    CheckRuleName = "typed-collection"
+	RuleUndeclaredName     CheckRuleName = "undeclared-name"
+	RuleUnforwardedKey     CheckRuleName = "unforwarded-key"
+	RuleUnusedInput        CheckRuleName = "unused-input"
+	RuleUnwiredTwin        CheckRuleName = "unwired-twin"
 )
 
-// Rules returns the names of all rules of the check command, in alphabetical order.
-func Rules() []Rule {
-	return []Rule{
+// AllCheckRuleNames returns the names of all rules of the check command, in alphabetical order.
+func AllCheckRuleNames() []CheckRuleName {
+	return []CheckRuleName{
 		RuleAlwaysOnDynamic,
 		RuleDeadRead,
 		RuleInputWithoutEffect,

@@ -12,12 +12,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 )
 
-// Seen says where it showed that a configured value did not take effect, such as in the next plan or only in the state.
-type Seen int
+// WhereLossWasDetected says where it showed that a configured value did not take effect, such as in the next plan or only in the state.
+type WhereLossWasDetected int
 
 const (
 	// InNextPlan means that after a refresh the provider plans to write the value again.
-	InNextPlan Seen = iota
+	InNextPlan WhereLossWasDetected = iota
 	// OnlyInState means that the refreshed state lacks the configured value, but the provider plans no change.
 	OnlyInState
 	// InPlan means that the provider's plan silently keeps the old value or alters the written one, so the user
@@ -37,14 +37,14 @@ type Cause struct {
 	// Detail is the finding's explanation. If it is empty, the explanation is worked out from the
 	// provider's HTTP requests.
 	Detail string
-	Seen   Seen
+	Seen   WhereLossWasDetected
 	// Severity overrides the finding's default severity, which is a warning, or an error if the resource
 	// would be replaced.
 	Severity finding.Severity
 }
 
-// Loss describes a value in the Terraform configuration that did not take effect in the remote object.
-type Loss struct {
+// LostValue describes a value in the Terraform configuration that did not take effect in the remote object.
+type LostValue struct {
 	// Call is the provider call that applied or planned the resource.
 	Call *record.Call
 	// Reread is the read that confirmed that the value was lost, or nil.
@@ -64,14 +64,14 @@ type Loss struct {
 	// shows the difference.
 	Planned cty.Value
 	// Spelling is set if Stored and Planned are the same value written differently, and says how they differ.
-	Spelling spelling.Kind
+	Spelling spelling.NotationDifference
 	// Rivals are the calls of other resources that overwrite this value. Related holds the addresses of the
 	// resources whose changes cause this one.
 	Rivals  []*record.Call
 	Related []string
 	// Trail shows the value as it was sent to the API and answered. It is set only if the loss was found in the
 	// HTTP traffic.
-	Trail *trail.ValueTrace
+	Trail *trail.ValueTraceThroughHTTP
 	// KeptOld is set when Stored is what the resource held before this run.
 	KeptOld bool
 	// Replaces is set when the next plan would replace the resource.
@@ -81,9 +81,9 @@ type Loss struct {
 	Recurs bool
 }
 
-// Gap is a resource that could not be verified, with the reason. Reason may contain a provider's error text, and is
+// UnverifiedResource is a resource that could not be verified, with the reason. Reason may contain a provider's error text, and is
 // not yet redacted.
-type Gap struct {
+type UnverifiedResource struct {
 	Call   *record.Call
 	Reason error
 }

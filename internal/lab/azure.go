@@ -20,13 +20,13 @@ type fakeAzure struct {
 	objects map[string]map[string]any
 }
 
-// StartAzure starts a fake Azure on loopback. It writes the CA certificate that clients must trust to dir/ca.pem.
-func StartAzure(dir string) (*Server, error) {
+// StartFakeAzureServer starts a fake Azure on loopback. It writes the CA certificate that clients must trust to dir/ca.pem.
+func StartFakeAzureServer(dir string) (*TestServer, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
 	listening := httptest.NewTLSServer(&fakeAzure{objects: map[string]map[string]any{}})
-	server := &Server{URL: listening.URL, dir: dir, stops: []func(){listening.Close}}
+	server := &TestServer{URL: listening.URL, dir: dir, stops: []func(){listening.Close}}
 	if err := server.writeFile("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: listening.Certificate().Raw}))); err != nil {
 		server.Stop()
 		return nil, err

@@ -15,7 +15,7 @@ import (
 
 // issueCertificates creates a private certificate authority, and uses it to sign one certificate for the server and one
 // for a client.
-func (s *Server) issueCertificates() error {
+func (s *TestServer) issueCertificates() error {
 	authority, err := s.issueCertificate("ca", nil)
 	if err != nil {
 		return err
@@ -34,7 +34,7 @@ func (s *Server) issueCertificates() error {
 
 // issueCertificate writes a certificate signed by authority to NAME.pem, and its key to NAME-key.pem. If authority
 // is nil, it makes a self-signed CA certificate.
-func (s *Server) issueCertificate(name string, authority *tls.Certificate) (*tls.Certificate, error) {
+func (s *TestServer) issueCertificate(name string, authority *tls.Certificate) (*tls.Certificate, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err

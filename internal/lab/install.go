@@ -13,7 +13,7 @@ func installCondaEnvironment(name string, packageSpecs ...string) (string, error
 	if isShort() {
 		return "", ErrShort
 	}
-	home, err := labInstallDir()
+	home, err := testToolsInstallDir()
 	if err != nil {
 		return "", err
 	}
@@ -22,7 +22,7 @@ func installCondaEnvironment(name string, packageSpecs ...string) (string, error
 	if exists(marker) {
 		return prefix, nil
 	}
-	installer, found := firstOnPath("micromamba", "mamba", "conda")
+	installer, found := findFirstExecutableOnPATH("micromamba", "mamba", "conda")
 	if !found {
 		return "", fmt.Errorf("to get %s from conda-forge, %w", name, ErrNoInstaller)
 	}
@@ -36,14 +36,14 @@ func installCondaEnvironment(name string, packageSpecs ...string) (string, error
 			return err
 		}
 		args := []string{"create", "--quiet", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
-		if err := run(exec.Command(installer, append(args, packageSpecs...)...)); err != nil {
+		if err := runCommandWithOutputInError(exec.Command(installer, append(args, packageSpecs...)...)); err != nil {
 			return err
 		}
 		return os.WriteFile(marker, nil, 0o644)
 	})
 }
 
-func labInstallDir() (string, error) {
+func testToolsInstallDir() (string, error) {
 	if dir := os.Getenv("TFWITNESS_LAB"); dir != "" {
 		return filepath.Abs(dir)
 	}
@@ -51,7 +51,7 @@ func labInstallDir() (string, error) {
 	return filepath.Join(home, ".cache", "tfwitness-lab"), err
 }
 
-func firstOnPath(names ...string) (string, bool) {
+func findFirstExecutableOnPATH(names ...string) (string, bool) {
 	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, true

@@ -27,9 +27,9 @@ var ErrNoInstaller = errors.New("install micromamba, mamba or conda")
 // ErrShort is returned under `go test -short`, because this package then installs, builds and starts nothing.
 var ErrShort = errors.New("the lab is closed under -short")
 
-// Skippable reports whether a test may be skipped because of err: under -short, or when no conda installer is
+// ErrorAllowsSkippingTest reports whether a test may be skipped because of err: under -short, or when no conda installer is
 // present. In CI a missing installer fails the test.
-func Skippable(err error) bool {
+func ErrorAllowsSkippingTest(err error) bool {
 	lacksInstallerLocally := errors.Is(err, ErrNoInstaller) && !inCI()
 	return errors.Is(err, ErrShort) || lacksInstallerLocally
 }
@@ -73,7 +73,7 @@ func buildGoPackage(pkg, output string, flags ...string) (string, error) {
 	// provider's checksum while a test is using that provider.
 	args := append([]string{"build", "-C", root, "-buildvcs=false", "-o", output}, flags...)
 	return output, withFileLock(filepath.Dir(output)+".lock", func() error {
-		return run(exec.Command("go", append(args, pkg)...))
+		return runCommandWithOutputInError(exec.Command("go", append(args, pkg)...))
 	})
 }
 
@@ -89,7 +89,7 @@ func withFileLock(lockFile string, work func() error) error {
 	return work()
 }
 
-func run(cmd *exec.Cmd) error {
+func runCommandWithOutputInError(cmd *exec.Cmd) error {
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", cmd, err, output)
 	}

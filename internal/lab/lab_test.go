@@ -32,8 +32,8 @@ func setShort(t *testing.T, short bool) {
 func TestShortSkipsWithoutInstalling(t *testing.T) {
 	bin := emptyMachine(t, "true", map[string]string{"tofu": "", "conda": `echo >"$0.calls"`})
 	setShort(t, true)
-	for name, find := range map[string]func() (string, error){"engine": DefaultEngine, "server": Vault.Path} {
-		if _, err := find(); !Skippable(err) || exists(filepath.Join(bin, "conda.calls")) {
+	for name, find := range map[string]func() (string, error){"engine": DefaultTerraformOrTofuPath, "server": Vault.InstallAndReturnPath} {
+		if _, err := find(); !ErrorAllowsSkippingTest(err) || exists(filepath.Join(bin, "conda.calls")) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -41,7 +41,7 @@ func TestShortSkipsWithoutInstalling(t *testing.T) {
 
 func TestDefaultEngineIsTheOneOnPath(t *testing.T) {
 	bin := emptyMachine(t, "", map[string]string{"terraform": "", "conda": "exit 1"})
-	if got, err := DefaultEngine(); err != nil || got != filepath.Join(bin, "terraform") {
+	if got, err := DefaultTerraformOrTofuPath(); err != nil || got != filepath.Join(bin, "terraform") {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -49,7 +49,7 @@ func TestDefaultEngineIsTheOneOnPath(t *testing.T) {
 func TestDefaultEngineIsInstalledOnce(t *testing.T) {
 	bin := emptyMachine(t, "", map[string]string{"conda": `echo "$@" >>"$0.calls"; /bin/mkdir -p "$5"`})
 	for range 2 {
-		if got, err := DefaultEngine(); err != nil || !strings.HasSuffix(got, "packages/tofu/bin/tofu") {
+		if got, err := DefaultTerraformOrTofuPath(); err != nil || !strings.HasSuffix(got, "packages/tofu/bin/tofu") {
 			t.Fatalf("got %q, %v", got, err)
 		}
 	}
@@ -61,7 +61,7 @@ func TestDefaultEngineIsInstalledOnce(t *testing.T) {
 
 func TestNoEngineIsNeverSkipped(t *testing.T) {
 	emptyMachine(t, "", nil)
-	if _, err := DefaultEngine(); err == nil || Skippable(err) || !strings.Contains(err.Error(), "install OpenTofu") {
+	if _, err := DefaultTerraformOrTofuPath(); err == nil || ErrorAllowsSkippingTest(err) || !strings.Contains(err.Error(), "install OpenTofu") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -69,7 +69,7 @@ func TestNoEngineIsNeverSkipped(t *testing.T) {
 func TestMissingProgramIsSkippedOnlyOutsideCI(t *testing.T) {
 	for ci, want := range map[string]bool{"": true, "true": false} {
 		emptyMachine(t, ci, nil)
-		if _, err := Vault.Path(); !errors.Is(err, ErrNoInstaller) || Skippable(err) != want {
+		if _, err := Vault.InstallAndReturnPath(); !errors.Is(err, ErrNoInstaller) || ErrorAllowsSkippingTest(err) != want {
 			t.Errorf("CI=%s: got %v, want skippable %t", ci, err, want)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 
 // StartPostgreSQL starts a PostgreSQL server, with its files in dir. The returned server's URL is only host:port,
 // without a scheme. The superuser is called "lab", and its password is the constant Token.
-func StartPostgreSQL(dir string) (*Server, error) {
-	return startServer(PostgreSQL, dir, func(s *Server, postgres string, ports []string) error {
+func StartPostgreSQL(dir string) (*TestServer, error) {
+	return startServer(PostgreSQL, dir, func(s *TestServer, postgres string, ports []string) error {
 		s.URL = "127.0.0.1:" + ports[0]
 		if err := s.writeFile("password", Token); err != nil {
 			return err

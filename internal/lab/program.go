@@ -6,33 +6,33 @@ import (
 	"path/filepath"
 )
 
-// Program names an external program, such as Terraform or Vault, that tests install at a pinned version.
-type Program string
+// InstallableProgram names an external program, such as Terraform or Vault, that tests install at a pinned version.
+type InstallableProgram string
 
 // These are the versions of OpenTofu and Terraform that tests can install.
 const (
-	Tofu         Program = "tofu"
-	Tofu19       Program = "tofu-1.9"
-	Terraform    Program = "terraform"
-	Terraform15  Program = "terraform-1.5"
-	Terraform13  Program = "terraform-1.3"
-	Terraform012 Program = "terraform-0.12"
+	Tofu         InstallableProgram = "tofu"
+	Tofu19       InstallableProgram = "tofu-1.9"
+	Terraform    InstallableProgram = "terraform"
+	Terraform15  InstallableProgram = "terraform-1.5"
+	Terraform13  InstallableProgram = "terraform-1.3"
+	Terraform012 InstallableProgram = "terraform-0.12"
 )
 
 // These are the other tools and servers that tests can install, besides Terraform and OpenTofu.
 const (
-	Actionlint    Program = "actionlint"
-	GolangciLint  Program = "golangci-lint"
-	Terragrunt    Program = "terragrunt"
-	KubeAPIServer Program = "kube-apiserver"
-	Consul        Program = "consul"
-	Moto          Program = "moto"
-	Nomad         Program = "nomad"
-	PostgreSQL    Program = "postgresql"
-	Vault         Program = "vault"
+	Actionlint    InstallableProgram = "actionlint"
+	GolangciLint  InstallableProgram = "golangci-lint"
+	Terragrunt    InstallableProgram = "terragrunt"
+	KubeAPIServer InstallableProgram = "kube-apiserver"
+	Consul        InstallableProgram = "consul"
+	Moto          InstallableProgram = "moto"
+	Nomad         InstallableProgram = "nomad"
+	PostgreSQL    InstallableProgram = "postgresql"
+	Vault         InstallableProgram = "vault"
 )
 
-var pins = map[Program]struct {
+var pins = map[InstallableProgram]struct {
 	executable string
 	specs      []string
 }{
@@ -53,8 +53,8 @@ var pins = map[Program]struct {
 	Vault:         {"vault", []string{"vault=1.21.4"}},
 }
 
-// Path installs the program if need be, and returns the path of its executable.
-func (p Program) Path() (string, error) {
+// InstallAndReturnPath installs the program if need be, and returns the path of its executable.
+func (p InstallableProgram) InstallAndReturnPath() (string, error) {
 	pin, known := pins[p]
 	if !known {
 		return "", fmt.Errorf("the lab has no program %q", p)
@@ -66,13 +66,13 @@ func (p Program) Path() (string, error) {
 	return filepath.Join(prefix, "bin", pin.executable), nil
 }
 
-// DefaultEngine returns the path of OpenTofu or Terraform, for tests that work with either. It prefers one that is on
+// DefaultTerraformOrTofuPath returns the path of OpenTofu or Terraform, for tests that work with either. It prefers one that is on
 // PATH, and otherwise installs the pinned version of OpenTofu. In CI it always uses the pinned version.
-func DefaultEngine() (string, error) {
-	if path, found := firstOnPath("tofu", "terraform"); found && !inCI() && !isShort() {
+func DefaultTerraformOrTofuPath() (string, error) {
+	if path, found := findFirstExecutableOnPATH("tofu", "terraform"); found && !inCI() && !isShort() {
 		return path, nil
 	}
-	path, err := Tofu.Path()
+	path, err := Tofu.InstallAndReturnPath()
 	if errors.Is(err, ErrNoInstaller) {
 		// Do not return ErrNoInstaller, because tests skip themselves on that error. With neither Terraform nor
 		// OpenTofu available, the test suite would then pass without having tested anything.

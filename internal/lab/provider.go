@@ -27,10 +27,10 @@ var ownProviders = map[string]string{
 // path of its executable.
 var providerPaths sync.Map
 
-// Provider adds a provider to the tests' filesystem mirror, and returns the path of its executable. For a provider from
+// InstallProviderIntoMirror adds a provider to the tests' filesystem mirror, and returns the path of its executable. For a provider from
 // conda-forge, name must include the version, as in "aws@4.23.0". A test provider from this repository, such as "demo",
 // is built from source, with the version 1.0.0 unless name gives another.
-func Provider(name string) (string, error) {
+func InstallProviderIntoMirror(name string) (string, error) {
 	once, _ := providerPaths.LoadOrStore(name, sync.OnceValues(func() (string, error) {
 		kind, version, versioned := strings.Cut(name, "@")
 		pkg, own := ownProviders[kind]
@@ -38,7 +38,7 @@ func Provider(name string) (string, error) {
 		case own:
 			return buildProvider(pkg, kind, cmp.Or(version, "1.0.0"))
 		case versioned:
-			return installProvider(kind, version)
+			return installProviderFromConda(kind, version)
 		}
 		return "", fmt.Errorf("name provider %q as TYPE@VERSION", name)
 	}))
@@ -51,10 +51,10 @@ func buildProvider(goPackage, providerType, version string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return path, addToMirror(path, "example.com/tfwitness/"+providerType, version)
+	return path, addProviderToFilesystemMirror(path, "example.com/tfwitness/"+providerType, version)
 }
 
-func installProvider(providerType, version string) (string, error) {
+func installProviderFromConda(providerType, version string) (string, error) {
 	executable := "terraform-provider-" + providerType
 	prefix, err := installCondaEnvironment(providerType+"@"+version, "--no-deps", executable+"="+version)
 	if err != nil {
@@ -68,13 +68,13 @@ func installProvider(providerType, version string) (string, error) {
 		return "", fmt.Errorf("%s holds no %s", prefix, executable)
 	}
 	return paths[0], errors.Join(
-		addToMirror(paths[0], "registry.terraform.io/hashicorp/"+providerType, version),
-		addToMirror(paths[0], "registry.opentofu.org/hashicorp/"+providerType, version),
+		addProviderToFilesystemMirror(paths[0], "registry.terraform.io/hashicorp/"+providerType, version),
+		addProviderToFilesystemMirror(paths[0], "registry.opentofu.org/hashicorp/"+providerType, version),
 	)
 }
 
-func addToMirror(executable, sourceAddress, version string) error {
-	mirror, err := mirrorDir()
+func addProviderToFilesystemMirror(executable, sourceAddress, version string) error {
+	mirror, err := providerMirrorDir()
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func addToMirror(executable, sourceAddress, version string) error {
 	})
 }
 
-func mirrorDir() (string, error) {
+func providerMirrorDir() (string, error) {
 	root, err := Root()
 	if err != nil {
 		return "", err
@@ -102,10 +102,10 @@ func mirrorDir() (string, error) {
 	return mirror, os.MkdirAll(mirror, 0o755)
 }
 
-// Env returns environment variables, as KEY=VALUE, that make Terraform install providers only from the tests'
+// TerraformEnvForProviderMirror returns environment variables, as KEY=VALUE, that make Terraform install providers only from the tests'
 // filesystem mirror. They also switch off update checks and cloud metadata look-ups.
-func Env() ([]string, error) {
-	mirror, err := mirrorDir()
+func TerraformEnvForProviderMirror() ([]string, error) {
+	mirror, err := providerMirrorDir()
 	if err != nil {
 		return nil, err
 	}

@@ -22,8 +22,8 @@ const Token = "lab-test-token"
 
 const startLimit = 3 * time.Minute
 
-// Server is a temporary API server for tests, such as Vault. It starts without data and listens on loopback.
-type Server struct {
+// TestServer is a temporary API server for tests, such as Vault. It starts without data and listens on loopback.
+type TestServer struct {
 	// URL is the server's base address, such as http://127.0.0.1:8200.
 	URL string
 
@@ -32,43 +32,43 @@ type Server struct {
 	stops []func()
 }
 
-// Env returns the TF_VAR_endpoint and TF_VAR_token entries that point a test configuration at this server.
-func (s *Server) Env() []string {
+// EndpointAndTokenEnvVars returns the TF_VAR_endpoint and TF_VAR_token entries that point a test configuration at this server.
+func (s *TestServer) EndpointAndTokenEnvVars() []string {
 	return []string{"TF_VAR_endpoint=" + s.URL, "TF_VAR_token=" + Token}
 }
 
 // Stop ends the server's processes and waits for them.
-func (s *Server) Stop() {
+func (s *TestServer) Stop() {
 	for _, stop := range slices.Backward(s.stops) {
 		stop()
 	}
 	s.stops = nil
 }
 
-// StartDemo starts the fake HTTP API that the example provider in examples/demo talks to.
-func StartDemo() *Server {
+// StartDemoProviderAPI starts the fake HTTP API that the example provider in examples/demo talks to.
+func StartDemoProviderAPI() *TestServer {
 	server := httptest.NewServer(api.New())
-	return &Server{URL: server.URL, stops: []func(){server.Close}}
+	return &TestServer{URL: server.URL, stops: []func(){server.Close}}
 }
 
 // startServer installs a server program and calls launch with its executable and three free ports. It leaves
 // nothing running if launch fails.
-func startServer(program Program, dir string, launch func(s *Server, executable string, ports []string) error) (*Server, error) {
-	executable, err := program.Path()
+func startServer(program InstallableProgram, dir string, launch func(s *TestServer, executable string, ports []string) error) (*TestServer, error) {
+	executable, err := program.InstallAndReturnPath()
 	if err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	home, err := labInstallDir()
+	home, err := testToolsInstallDir()
 	if err != nil {
 		return nil, err
 	}
-	server := &Server{dir: dir}
+	server := &TestServer{dir: dir}
 	// Hold a file lock until the server is listening, so that another test cannot pick the same free ports.
 	err = withFileLock(filepath.Join(home, "ports.lock"), func() error {
-		ports, err := freePorts(3)
+		ports, err := findFreeLoopbackPorts(3)
 		if err != nil {
 			return err
 		}
@@ -81,9 +81,9 @@ func startServer(program Program, dir string, launch func(s *Server, executable 
 	return server, nil
 }
 
-// freePorts returns unused loopback ports. It picks ports below the kernel's ephemeral range, because an outgoing
+// findFreeLoopbackPorts returns unused loopback ports. It picks ports below the kernel's ephemeral range, because an outgoing
 // connection could take an ephemeral port before the server binds it.
-func freePorts(count int) ([]string, error) {
+func findFreeLoopbackPorts(count int) ([]string, error) {
 	var ports []string
 	for port := 24000; port < 30000 && len(ports) < count; port++ {
 		if listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
@@ -98,7 +98,7 @@ func freePorts(count int) ([]string, error) {
 }
 
 // startProcessAndAwaitURLs starts a process and waits until each of readyURLs answers 200.
-func (s *Server) startProcessAndAwaitURLs(readyURLs []string, executable string, args ...string) error {
+func (s *TestServer) startProcessAndAwaitURLs(readyURLs []string, executable string, args ...string) error {
 	isReady := func() bool {
 		return !slices.ContainsFunc(readyURLs, func(url string) bool { return !s.respondsOK(url) })
 	}
@@ -107,7 +107,7 @@ func (s *Server) startProcessAndAwaitURLs(readyURLs []string, executable string,
 
 // startProcessAndAwaitReady starts a process and waits until isReady returns true. When s.Stop is called later, it ends
 // the process by sending it the signal stop.
-func (s *Server) startProcessAndAwaitReady(isReady func() bool, stop os.Signal, executable string, args ...string) error {
+func (s *TestServer) startProcessAndAwaitReady(isReady func() bool, stop os.Signal, executable string, args ...string) error {
 	name := filepath.Base(executable)
 	log, err := os.Create(filepath.Join(s.dir, name+".log"))
 	if err != nil {
@@ -144,7 +144,7 @@ func (s *Server) startProcessAndAwaitReady(isReady func() bool, stop os.Signal, 
 	return nil
 }
 
-func (s *Server) respondsOK(url string) bool {
+func (s *TestServer) respondsOK(url string) bool {
 	request, err := http.NewRequest(http.MethodGet, url, nil)
 	if err != nil {
 		return false
@@ -162,6 +162,6 @@ func (s *Server) respondsOK(url string) bool {
 	return response.StatusCode == http.StatusOK
 }
 
-func (s *Server) writeFile(name, content string) error {
+func (s *TestServer) writeFile(name, content string) error {
 	return os.WriteFile(filepath.Join(s.dir, name), []byte(content), 0o600)
 }

@@ -7,8 +7,8 @@ import (
 )
 
 // StartVault starts a Vault in development mode, with its files in dir.
-func StartVault(dir string) (*Server, error) {
-	return startServer(Vault, dir, func(s *Server, vault string, ports []string) error {
+func StartVault(dir string) (*TestServer, error) {
+	return startServer(Vault, dir, func(s *TestServer, vault string, ports []string) error {
 		s.URL = "http://127.0.0.1:" + ports[0]
 		// Wait for secret/, because Vault's development server mounts it last.
 		return s.startProcessAndAwaitURLs([]string{s.URL + "/v1/secret/config"}, vault, "server", "-dev", "-dev-no-store-token",
@@ -18,8 +18,8 @@ func StartVault(dir string) (*Server, error) {
 
 // StartKubernetes starts a kube-apiserver and its etcd, with their files in dir. It writes the CA certificate that
 // clients must trust to dir/ca.pem.
-func StartKubernetes(dir string) (*Server, error) {
-	return startServer(KubeAPIServer, dir, func(s *Server, apiserver string, ports []string) error {
+func StartKubernetes(dir string) (*TestServer, error) {
+	return startServer(KubeAPIServer, dir, func(s *TestServer, apiserver string, ports []string) error {
 		s.URL = "https://127.0.0.1:" + ports[0]
 		store, peer := "http://127.0.0.1:"+ports[1], "http://127.0.0.1:"+ports[2]
 		if err := errors.Join(s.issueCertificates(), s.writeFile("tokens.csv", Token+",lab,lab,system:masters\n")); err != nil {
@@ -81,14 +81,14 @@ tls {
 `
 
 // StartNomad starts a Nomad server on plain HTTP, with its files in dir.
-func StartNomad(dir string) (*Server, error) { return startNomad(dir, "http") }
+func StartNomad(dir string) (*TestServer, error) { return startNomad(dir, "http") }
 
 // StartNomadTLS starts a Nomad server that demands mutual TLS.
 // A client needs ca.pem, client.pem and client-key.pem from dir.
-func StartNomadTLS(dir string) (*Server, error) { return startNomad(dir, "https") }
+func StartNomadTLS(dir string) (*TestServer, error) { return startNomad(dir, "https") }
 
-func startNomad(dir, scheme string) (*Server, error) {
-	return startServer(Nomad, dir, func(s *Server, nomad string, ports []string) error {
+func startNomad(dir, scheme string) (*TestServer, error) {
+	return startServer(Nomad, dir, func(s *TestServer, nomad string, ports []string) error {
 		s.URL = scheme + "://127.0.0.1:" + ports[0]
 		config := fmt.Sprintf(nomadConfig, filepath.Join(dir, "data"), ports[0], ports[1], ports[2], scheme == "https")
 		if err := errors.Join(s.issueCertificates(), s.writeFile("nomad.hcl", config)); err != nil {
@@ -98,9 +98,9 @@ func startNomad(dir, scheme string) (*Server, error) {
 	})
 }
 
-// StartMoto starts moto, which stands in for AWS, with its files in dir.
-func StartMoto(dir string) (*Server, error) {
-	return startServer(Moto, dir, func(s *Server, moto string, ports []string) error {
+// StartMotoAWSMock starts moto, which stands in for AWS, with its files in dir.
+func StartMotoAWSMock(dir string) (*TestServer, error) {
+	return startServer(Moto, dir, func(s *TestServer, moto string, ports []string) error {
 		s.URL = "http://127.0.0.1:" + ports[0]
 		return s.startProcessAndAwaitURLs([]string{s.URL + "/moto-api/"}, moto, "-H", "127.0.0.1", "-p", ports[0])
 	})
@@ -124,8 +124,8 @@ ports {
 `
 
 // StartConsul starts a Consul server without access control, with its files in dir.
-func StartConsul(dir string) (*Server, error) {
-	return startServer(Consul, dir, func(s *Server, consul string, ports []string) error {
+func StartConsul(dir string) (*TestServer, error) {
+	return startServer(Consul, dir, func(s *TestServer, consul string, ports []string) error {
 		s.URL = "http://127.0.0.1:" + ports[0]
 		if err := s.writeFile("consul.hcl", fmt.Sprintf(consulConfig, ports[0], ports[1], ports[2])); err != nil {
 			return err

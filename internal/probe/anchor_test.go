@@ -40,7 +40,7 @@ func TestACopyStaysWhereItIsWritten(t *testing.T) {
 		t.Run(test.about, func(t *testing.T) {
 			var mu sync.Mutex
 			var places []string
-			thing := providertest.Resource{
+			thing := providertest.FakeResourceType{
 				Schema: schemaWith(optional("zone", cty.String), optional("shelf", cty.String), optional("tier", cty.String), block("place", optional("shelf", cty.String))),
 				Validate: func(config cty.Value) []*pb.Diagnostic {
 					return refusal(text(config, "tier") != "" && text(config, test.argument) != "", `"tier": conflicts with `+test.argument)

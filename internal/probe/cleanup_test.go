@@ -26,7 +26,7 @@ resource "test_thing" "a" {
 }`
 
 func chainWorld(t *testing.T) *world {
-	w := newWorld(t, providertest.Resource{Schema: schemaWith(optional("zone", cty.String), optional("note", cty.String))})
+	w := newWorld(t, providertest.FakeResourceType{Schema: schemaWith(optional("zone", cty.String), optional("note", cty.String))})
 	w.env = []string{"TF_VAR_secret=" + secret, "TEST_ENDPOINT=one"}
 	return w
 }
@@ -83,8 +83,8 @@ func TestACleanUpWaitsForItsOwnAccountAndSecret(t *testing.T) {
 		w.killAt(3)
 		own := w.env
 		w.options.Skip, w.env = []string{"*"}, append(own[:2:2], variable)
-		if left := fmt.Sprint(w.run(t.Context(), chain).Left); !strings.Contains(left, want) || len(w.provider.Stored()) == 0 {
-			t.Errorf("%s: left %s, stored %v", variable, left, w.provider.Stored())
+		if left := fmt.Sprint(w.run(t.Context(), chain).Left); !strings.Contains(left, want) || len(w.provider.RemoteObjectKeys()) == 0 {
+			t.Errorf("%s: left %s, stored %v", variable, left, w.provider.RemoteObjectKeys())
 		}
 		w.env = own
 		w.probe(chain)
@@ -97,14 +97,14 @@ func TestAnInterruptStillCleansUp(t *testing.T) {
 	defer interrupt(nil)
 	w.options.Progress = func(probe.Progress) { interrupt(probe.ErrInterrupted) }
 	outcome := w.run(ctx, chain)
-	if outcome.Closing[0] != probe.ErrInterrupted.Error() || len(w.provider.Stored())+len(w.records()) > 0 || w.provider.Calls(protocol.Apply) != 4 {
-		t.Errorf("%v, stored %v, %d applies", outcome.Closing, w.provider.Stored(), w.provider.Calls(protocol.Apply))
+	if outcome.Closing[0] != probe.ErrInterrupted.Error() || len(w.provider.RemoteObjectKeys())+len(w.records()) > 0 || w.provider.CallCount(protocol.Apply) != 4 {
+		t.Errorf("%v, stored %v, %d applies", outcome.Closing, w.provider.RemoteObjectKeys(), w.provider.CallCount(protocol.Apply))
 	}
 }
 
 func TestWhatCannotBeDestroyedIsListedAndTriedAgain(t *testing.T) {
 	locked := true
-	w := newWorld(t, providertest.Resource{Refuse: func(_, written cty.Value) []*pb.Diagnostic {
+	w := newWorld(t, providertest.FakeResourceType{Refuse: func(_, written cty.Value) []*pb.Diagnostic {
 		return refusal(locked && written.IsNull(), "it is locked")
 	}})
 	if left := withoutMarks(fmt.Sprint(w.run(t.Context(), oneThing).Left)); !strings.Contains(left, `test_thing.a it could not be destroyed: it is locked (id "aMARK"); the next probe looks at it again`) {
@@ -116,8 +116,8 @@ func TestWhatCannotBeDestroyedIsListedAndTriedAgain(t *testing.T) {
 
 func TestSwitchesThatKeepAnObjectAreUndone(t *testing.T) {
 	for _, name := range []string{"deletion_protection", "frozen"} {
-		w := newWorld(t, providertest.Resource{Schema: schemaWith(optional(name, cty.Bool)), Refuse: func(old, written cty.Value) []*pb.Diagnostic {
-			return refusal(written.IsNull() && !compare.IsEmpty(old.GetAttr(name)), "it is protected")
+		w := newWorld(t, providertest.FakeResourceType{Schema: schemaWith(optional(name, cty.Bool)), Refuse: func(old, written cty.Value) []*pb.Diagnostic {
+			return refusal(written.IsNull() && !compare.IsNullOrZeroValue(old.GetAttr(name)), "it is protected")
 		}})
 		if outcome := w.probe(oneThing); outcome.Table[0].Tried != 1 {
 			t.Errorf("%s: %s", name, gaps(outcome))
@@ -128,7 +128,7 @@ func TestSwitchesThatKeepAnObjectAreUndone(t *testing.T) {
 func TestACrashCostsOneArgument(t *testing.T) {
 	outcome := func() probe.RunResult {
 		crashes := false
-		w := newWorld(t, providertest.Resource{Store: drops("size"), Validate: func(config cty.Value) []*pb.Diagnostic {
+		w := newWorld(t, providertest.FakeResourceType{Store: drops("size"), Validate: func(config cty.Value) []*pb.Diagnostic {
 			crashes = !config.GetAttr("enabled").IsNull()
 			return nil
 		}})
@@ -147,8 +147,8 @@ func TestACrashCostsOneArgument(t *testing.T) {
 
 func TestAnObjectThatCrashesItsProviderIsDestroyedUnread(t *testing.T) {
 	poisoned := false
-	w := newWorld(t, providertest.Resource{Schema: schemaWith(optional("size", cty.Number)), Refuse: func(_, written cty.Value) []*pb.Diagnostic {
-		poisoned = !compare.Follow(written, cty.GetAttrPath("size")).IsNull()
+	w := newWorld(t, providertest.FakeResourceType{Schema: schemaWith(optional("size", cty.Number)), Refuse: func(_, written cty.Value) []*pb.Diagnostic {
+		poisoned = !compare.ValueAtPath(written, cty.GetAttrPath("size")).IsNull()
 		return nil
 	}})
 	w.around = func(rpc protocol.RPC, call func() ([]byte, error)) ([]byte, error) {

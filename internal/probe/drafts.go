@@ -19,25 +19,25 @@ import (
 // change anything.
 const shellProvider = "shell"
 
-// draftThrowawayConfigs chooses a random name for the throw-away copy of each resource, and finds the resources that
+// prepareThrowawayConfigs chooses a random name for the throw-away copy of each resource, and finds the resources that
 // are unsafe to create at all. It runs before anything is created, so each resource's configuration is evaluated again
 // later, once the resource's dependencies exist.
-func (p *Probe) draftThrowawayConfigs() {
-	types := map[*protocol.Block]*ownership.ResourceType{}
+func (p *Probe) prepareThrowawayConfigs() {
+	types := map[*protocol.BlockSchema]*ownership.ArgumentClassifier{}
 	for _, r := range p.resources {
 		if !r.isManaged() || r.problem != nil {
 			continue
 		}
 		if types[r.Schema] == nil {
-			types[r.Schema] = ownership.NewResourceType(argument.NewTree(r.typeName(), r.Schema))
+			types[r.Schema] = ownership.NewArgumentClassifier(argument.NewTree(r.typeName(), r.Schema))
 		}
 		r.resourceType = types[r.Schema]
-		r.draft = ownership.NewThrowawayConfig(r.asWrittenByUser(r.Planned.Value), nil, p.names)
+		r.draft = ownership.NewThrowawayConfig(r.toOriginalResource(r.Planned.Value), nil, p.names)
 		for _, rename := range r.draft.Renamed {
 			r.writtenNames = append(r.writtenNames, rename.From)
 		}
 	}
-	p.addDependenciesOnLiteralNames()
+	p.inferDependenciesFromLiteralNames()
 	p.resources = sortByDependencies(p.resources)
 	for _, r := range p.resources {
 		for _, need := range r.needs {
@@ -46,30 +46,30 @@ func (p *Probe) draftThrowawayConfigs() {
 			}
 		}
 		if r.resourceType != nil && r.problem == nil {
-			r.draft = ownership.NewThrowawayConfig(r.asWrittenByUser(p.evaluateWithPlannedDependencies(r)), r.managedDependencies(), p.names)
-			_, r.problem = r.draft.ProveOwnership()
+			r.draft = ownership.NewThrowawayConfig(r.toOriginalResource(p.evaluateConfigUsingPlannedObjects(r)), r.managedDependencies(), p.names)
+			_, r.problem = r.draft.ProveObjectWouldBelongToThisRun()
 		}
 	}
 }
 
-func (r *resource) asWrittenByUser(config cty.Value) ownership.OriginalResource {
+func (r *resource) toOriginalResource(config cty.Value) ownership.OriginalResource {
 	providerType := r.account.Provider.Type()
 	return ownership.OriginalResource{
 		Type: r.resourceType, Config: config, Planned: r.plannedObject, ProviderConfig: r.ProviderValue,
-		HasNoAPI: !profile.Builtin().ProviderProfile(providerType).API && providerType != shellProvider,
+		HasNoAPI: !profile.BuiltinCatalog().ProviderProfile(providerType).API && providerType != shellProvider,
 	}
 }
 
-// evaluateWithPlannedDependencies evaluates a resource's configuration before its dependencies exist. Each dependency
+// evaluateConfigUsingPlannedObjects evaluates a resource's configuration before its dependencies exist. Each dependency
 // is represented by its planned object, with the random name that it will get.
-func (p *Probe) evaluateWithPlannedDependencies(r *resource) cty.Value {
+func (p *Probe) evaluateConfigUsingPlannedObjects(r *resource) cty.Value {
 	config, err := p.module.EvaluateInstanceConfig(r.Instance, func(instance *expand.Instance) expand.MarkedValue {
 		need := p.of[instance]
 		switch {
 		case !r.dependsOn(need):
 			return expand.MarkedValue{}
 		case need.draft != nil:
-			return need.Planned.WithValue(need.draft.PlannedObject())
+			return need.Planned.WithValue(need.draft.PlannedObjectWithRandomNames())
 		default:
 			return need.Planned.WithValue(need.plannedObject)
 		}
@@ -77,19 +77,19 @@ func (p *Probe) evaluateWithPlannedDependencies(r *resource) cty.Value {
 	if err != nil {
 		return r.Planned.Value
 	}
-	return config.FillUnknowns(r.planned).Value
+	return config.FillUnknownsFrom(r.planned).Value
 }
 
-// addDependenciesOnLiteralNames adds a dependency wherever one resource hard-codes the name of another, as in
+// inferDependenciesFromLiteralNames adds a dependency wherever one resource hard-codes the name of another, as in
 // `database = "orders"`. Without that dependency, the throw-away copy of the first resource would use the real "orders"
 // database, and not the renamed copy that the probe command creates.
-func (p *Probe) addDependenciesOnLiteralNames() {
+func (p *Probe) inferDependenciesFromLiteralNames() {
 	for _, r := range p.resources {
 		for _, other := range p.resources {
 			if r == other || r.draft == nil || other.draft == nil || r.account != other.account {
 				continue
 			}
-			if !r.draft.RefersByLiteralNameTo(other.draft) || r.dependsOn(other) || slices.Contains(other.allDependencies(), r) {
+			if !r.draft.HardcodesNameOf(other.draft) || r.dependsOn(other) || slices.Contains(other.allDependencies(), r) {
 				continue
 			}
 			r.needs = append(r.needs, other)

@@ -12,46 +12,46 @@ import (
 
 func TestAFaultAtWhichTheEngineStopsIsNotCalledSilent(t *testing.T) {
 	nullForEmpty := func(written cty.Value) cty.Value {
-		if compare.IsEmpty(written.GetAttr("note")) {
-			return providertest.With(written, "note", compare.Absent)
+		if compare.IsNullOrZeroValue(written.GetAttr("note")) {
+			return providertest.WithAttribute(written, "note", compare.Absent)
 		}
 		return written
 	}
 	unknownNote := func(written cty.Value) cty.Value {
-		if compare.IsEmpty(written.GetAttr("note")) {
+		if compare.IsNullOrZeroValue(written.GetAttr("note")) {
 			return written
 		}
-		return providertest.With(written, "note", cty.DynamicVal)
+		return providertest.WithAttribute(written, "note", cty.DynamicVal)
 	}
 	for _, test := range []struct {
 		about string
-		thing providertest.Resource
+		thing providertest.FakeResourceType
 		// stops is the engine's error, or "" where it goes on.
 		stops    string
 		findings string
 	}{
 		{
 			about: "the plan keeps a value that is not computed",
-			thing: providertest.Resource{Plan: providertest.KeepsWhenEmpty("note")},
+			thing: providertest.FakeResourceType{Plan: providertest.PlanKeepsPriorValueWhenEmpty("note")},
 			stops: "Provider produced invalid plan", findings: "warning not-applied note update:zero",
 		},
 		{
 			about:    "the legacy type system may do that",
-			thing:    providertest.Resource{Plan: providertest.KeepsWhenEmpty("note"), Legacy: true},
+			thing:    providertest.FakeResourceType{Plan: providertest.PlanKeepsPriorValueWhenEmpty("note"), Legacy: true},
 			findings: "warning not-applied note update:remove update:zero",
 		},
 		{
 			about: "the result has null for an empty value",
-			thing: providertest.Resource{Answer: nullForEmpty, Store: func(_, written cty.Value) cty.Value { return nullForEmpty(written) }},
+			thing: providertest.FakeResourceType{Answer: nullForEmpty, Store: func(_, written cty.Value) cty.Value { return nullForEmpty(written) }},
 			stops: "Provider produced inconsistent result after apply",
 		},
 		{
 			about: "the legacy type system may answer that",
-			thing: providertest.Resource{Answer: nullForEmpty, Legacy: true},
+			thing: providertest.FakeResourceType{Answer: nullForEmpty, Legacy: true},
 		},
 		{
 			about: "not even the legacy type system may answer an unknown value",
-			thing: providertest.Resource{Answer: unknownNote, Legacy: true},
+			thing: providertest.FakeResourceType{Answer: unknownNote, Legacy: true},
 			stops: "Provider returned invalid result object after apply",
 		},
 	} {
@@ -74,14 +74,14 @@ func TestAFaultAtWhichTheEngineStopsIsNotCalledSilent(t *testing.T) {
 
 func TestALossIsNotSilentIfTheNextPlanIsInvalid(t *testing.T) {
 	// The API gives the argument a value of its own, and the provider then plans to keep that.
-	outcome := newWorld(t, providertest.Resource{
+	outcome := newWorld(t, providertest.FakeResourceType{
 		Schema: schemaWith(optional("note", cty.String), optional("size", cty.Number)),
-		Plan:   providertest.KeepsWhenEmpty("note"),
+		Plan:   providertest.PlanKeepsPriorValueWhenEmpty("note"),
 		Store: func(old, written cty.Value) cty.Value {
 			if written.GetAttr("size").IsNull() {
 				return written
 			}
-			return drops("size")(old, providertest.With(written, "note", cty.StringVal("sized")))
+			return drops("size")(old, providertest.WithAttribute(written, "note", cty.StringVal("sized")))
 		},
 	}).probe(oneThing)
 	if strings.Contains(brief(outcome), "size") || !strings.Contains(gaps(outcome), "test_thing.size trying it shows a fault that is not silent") {

@@ -32,14 +32,14 @@ const stopGrace = 10 * time.Second
 // file. They come last on the command line, so that they override TF_CLI_ARGS.
 var planOptions = []string{"-input=false", "-lock=false", "-refresh=false", "-detailed-exitcode=false", "-out="}
 
-// EnginePlan is what the probe command learns by watching one real `terraform plan` of the root module. That
+// RecordedTerraformPlan is what the probe command learns by watching one real `terraform plan` of the root module. That
 // includes the environment, working directory and configuration that each provider receives, even if a wrapper program
 // starts Terraform.
-type EnginePlan struct {
+type RecordedTerraformPlan struct {
 	// Invocation is the command line, environment and working directory of the Terraform or OpenTofu process.
 	Invocation engine.Invocation
-	Engine     finding.Software
-	Tree       *config.Tree
+	Engine     finding.ProgramNameAndVersion
+	Tree       *config.ModuleTree
 	Calls      []*record.Call
 	// Providers holds the providers that tfwitness can start, by source address.
 	Providers map[string]InstalledProvider
@@ -55,9 +55,9 @@ type InstalledProvider struct {
 	Start func(context.Context) (calls client.Client, stop func(), err error)
 }
 
-// PlanArgs returns the command-line arguments for the `terraform plan` that runs before any resource is
+// TerraformPlanCommandArgs returns the command-line arguments for the `terraform plan` that runs before any resource is
 // probed. userFlags are the extra flags that the user gave, such as -var.
-func PlanArgs(dir string, userFlags []string) []string {
+func TerraformPlanCommandArgs(dir string, userFlags []string) []string {
 	args := slices.Concat([]string{"plan"}, userFlags, planOptions)
 	if dir != "" {
 		return append([]string{"-chdir=" + dir}, args...)
@@ -65,38 +65,38 @@ func PlanArgs(dir string, userFlags []string) []string {
 	return args
 }
 
-// RunEnginePlan runs `terraform plan` or `tofu plan` once on the root module, and records the calls made to
+// RunAndRecordTerraformPlan runs `terraform plan` or `tofu plan` once on the root module, and records the calls made to
 // the providers. No state or plan file is written, and the command's error output goes to stderr. The returned error
 // may quote a provider's message, so the caller must redact secrets from it.
-func RunEnginePlan(ctx context.Context, executable engine.Engine, invocation engine.Invocation, cache client.SchemaCache, stderr io.Writer) (*EnginePlan, error) {
-	checker := &preflight.Checker{Cache: cache}
+func RunAndRecordTerraformPlan(ctx context.Context, executable engine.Engine, invocation engine.Invocation, cache client.SchemaCache, stderr io.Writer) (*RecordedTerraformPlan, error) {
+	checker := &preflight.TerraformRunChecker{Cache: cache}
 	forecast, err := runPreflightChecksForPlan(ctx, checker, executable, invocation)
 	if err != nil {
 		return nil, err
 	}
 	calls := &record.CallLog{}
-	served, err := host.Open(ctx, forecast, checker, nil, host.RecordingOptions{Calls: calls, Profiles: profile.Builtin(), Stderr: stderr, Failures: &parallel.Failures{}})
+	served, err := host.Open(ctx, forecast, checker, nil, host.RecordingOptions{Calls: calls, Profiles: profile.BuiltinCatalog(), Stderr: stderr, Failures: &parallel.PanicRecorder{}})
 	if err != nil {
 		return nil, err
 	}
 	defer served.Close()
 
 	command := exec.CommandContext(ctx, executable.Path, invocation.Args...)
-	command.Env = served.WithReattachVariable(invocation.Env)
+	command.Env = served.WithTFReattachProviders(invocation.Env)
 	command.Stderr = stderr
 	command.WaitDelay = stopGrace
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	if err := command.Start(); err != nil {
 		return nil, fmt.Errorf("cannot run the engine %s: %w", executable.Path, err)
 	}
-	served.SetChildProcess(command.Process.Pid, !executable.IsWrapper())
+	served.SetChildProcess(command.Process.Pid, !executable.IsWrapperProgram())
 	planErr := command.Wait()
 	served.WaitForEnginesToDisconnect()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 
-	setup := served.ProvidersOfRecordedEngine().Setup
+	setup := served.ProvidersOfRecordedTerraformRun().Setup
 	stateErr := checkWorkspaceHasNoResources(ctx, setup, served)
 	switch {
 	case errors.Is(stateErr, errHasResources):
@@ -111,14 +111,14 @@ func RunEnginePlan(ctx context.Context, executable engine.Engine, invocation eng
 	if err := setup.WaitForProviderChecksums(ctx); err != nil {
 		return nil, err
 	}
-	return newEnginePlan(served, calls.Calls())
+	return newRecordedTerraformPlan(served, calls.Calls())
 }
 
-func runPreflightChecksForPlan(ctx context.Context, checker *preflight.Checker, executable engine.Engine, invocation engine.Invocation) (_ *preflight.EngineRunSetup, err error) {
+func runPreflightChecksForPlan(ctx context.Context, checker *preflight.TerraformRunChecker, executable engine.Engine, invocation engine.Invocation) (_ *preflight.TerraformRunSetup, err error) {
 	if !peer.Supported {
 		return nil, errors.New("on this system tfwitness cannot see how the engine starts its providers")
 	}
-	if executable.IsWrapper() {
+	if executable.IsWrapperProgram() {
 		if executable, invocation, err = executable.ResolveEngineBehindWrapper(ctx, invocation); err != nil {
 			return nil, fmt.Errorf("tfwitness cannot see how the engine starts its providers: %w", err)
 		}
@@ -131,9 +131,9 @@ func runPreflightChecksForPlan(ctx context.Context, checker *preflight.Checker, 
 
 var errHasResources = errors.New("the folder's state holds resources, so it is not a sandbox; use a folder of its own, with a sandbox account")
 
-func checkWorkspaceHasNoResources(ctx context.Context, setup *preflight.EngineRunSetup, providerHost *host.Host) error {
+func checkWorkspaceHasNoResources(ctx context.Context, setup *preflight.TerraformRunSetup, providerHost *host.ProviderHost) error {
 	in := setup.Invocation
-	in.Env = providerHost.WithReattachVariable(in.Env)
+	in.Env = providerHost.WithTFReattachProviders(in.Env)
 	state, err := setup.Engine.PullState(ctx, in)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("it cannot tell whether the state is empty: %w", err)
@@ -165,16 +165,16 @@ func checkStateIsEmpty(state []byte) error {
 	return nil
 }
 
-func newEnginePlan(providerHost *host.Host, providerCalls []*record.Call) (*EnginePlan, error) {
+func newRecordedTerraformPlan(providerHost *host.ProviderHost, providerCalls []*record.Call) (*RecordedTerraformPlan, error) {
 	for _, call := range providerCalls {
 		if call.RPC == protocol.Plan && call.Prior != nil {
 			return nil, fmt.Errorf("the plan includes a %s that exists already, perhaps from an import block; probe works only on new objects", call.Type)
 		}
 	}
-	watched := providerHost.ProvidersOfRecordedEngine()
+	watched := providerHost.ProvidersOfRecordedTerraformRun()
 	setup, in := watched.Setup, watched.Setup.Invocation
-	plan := &EnginePlan{
-		Invocation: in, Engine: finding.Software{Name: setup.Engine.Name(), Version: watched.EngineVersion()},
+	plan := &RecordedTerraformPlan{
+		Invocation: in, Engine: finding.ProgramNameAndVersion{Name: setup.Engine.Name(), Version: watched.EngineVersion()},
 		Tree: setup.Tree, Calls: providerCalls, Providers: map[string]InstalledProvider{}, Unserved: setup.LeftAlone,
 	}
 	for i, status := range watched.Statuses() {

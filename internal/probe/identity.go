@@ -41,24 +41,24 @@ func (s providerSetting) selectsTargetAccount() bool {
 	return targetSettingName.MatchString(s.name) && !s.isSecret
 }
 
-// targetAccountSettings returns the provider's non-empty settings that select the server or account to write to.
-func targetAccountSettings(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) []providerSetting {
+// settingsThatSelectAccount returns the provider's non-empty settings that select the server or account to write to.
+func settingsThatSelectAccount(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) []providerSetting {
 	return slices.DeleteFunc(providerSettings(providerType, providerConfig, env), func(s providerSetting) bool { return !s.selectsTargetAccount() || s.value == "" })
 }
 
-// identifyTargetAndCredentials summarizes which server or account a provider writes to, and with which credentials. A
+// identifyAccountAndCredentials summarizes which server or account a provider writes to, and with which credentials. A
 // later run compares this summary with its own, to tell whether the objects that this run left behind are in the
 // account that the later run uses.
-func identifyTargetAndCredentials(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) journal.AccountIdentity {
+func identifyAccountAndCredentials(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) journal.AccountIdentity {
 	var place, login []string
 	for _, s := range providerSettings(providerType, providerConfig, env) {
 		if s.selectsTargetAccount() {
 			place = append(place, s.name+"="+s.value)
 		}
-		login = append(login, s.name+"="+s.value, fileChangeStamp(s.value, env))
+		login = append(login, s.name+"="+s.value, fileSizeAndModTimeStamp(s.value, env))
 	}
 	for _, path := range likelyCredentialFiles(providerType, env) {
-		login = append(login, fileChangeStamp(path, env))
+		login = append(login, fileSizeAndModTimeStamp(path, env))
 	}
 	return journal.AccountIdentity{Place: joinSorted(place), Login: joinSorted(login), Session: rand.Text()}
 }
@@ -69,10 +69,10 @@ func joinSorted(parts []string) string {
 
 func providerSettings(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) []providerSetting {
 	var settings []providerSetting
-	for path, leaf := range compare.Leaves(providerConfig.Config) {
+	for path, leaf := range compare.PrimitiveLeaves(providerConfig.Config) {
 		name := argument.DottedNameAt(providerConfig.Schema, path)
-		isSecret := redact.NameLooksSecret(name) || slices.ContainsFunc(providerConfig.Schema.FieldsAlongPath(path), (*protocol.Field).IsSecret)
-		settings = append(settings, providerSetting{name: name, value: compare.Text(leaf), isSecret: isSecret})
+		isSecret := redact.NameLooksSecret(name) || slices.ContainsFunc(providerConfig.Schema.FieldsAlongPath(path), (*protocol.AttributeOrBlockSchema).IsSecret)
+		settings = append(settings, providerSetting{name: name, value: compare.PrimitiveAsString(leaf), isSecret: isSecret})
 	}
 	for _, entry := range env {
 		name, _, _ := strings.Cut(entry, "=")
@@ -109,10 +109,10 @@ func likelyCredentialFiles(providerType string, env environ.Environ) []string {
 	return paths
 }
 
-// fileChangeStamp returns a string made of a file's path, size and modification time, so the string changes
+// fileSizeAndModTimeStamp returns a string made of a file's path, size and modification time, so the string changes
 // whenever the file does. It returns "" if the path is not a regular file. The file is not opened, since it may
 // hold credentials.
-func fileChangeStamp(path string, env environ.Environ) string {
+func fileSizeAndModTimeStamp(path string, env environ.Environ) string {
 	if rest, found := strings.CutPrefix(path, "~/"); found {
 		path = filepath.Join(env.Get("HOME"), rest)
 	}

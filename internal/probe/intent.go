@@ -57,9 +57,9 @@ func (p *Probe) ListActionsToApprove() []ActionsToApprove {
 				continue
 			}
 			// Resources for which this call fails were excluded earlier, so the error can be ignored.
-			proof, _ := r.draft.ProveOwnership()
+			proof, _ := r.draft.ProveObjectWouldBelongToThisRun()
 			intent.HasCopyInCopy = intent.HasCopyInCopy || proof.Inside
-			object := RemoteObjectSummary{Address: r.Address, Description: p.describeThrowawayNames(r, proof) + p.describeExistingContainers(r)}
+			object := RemoteObjectSummary{Address: r.Address, Description: p.describeThrowawayNames(r, proof) + p.describePreexistingParentObjects(r)}
 			if r.probed {
 				intent.Probed = append(intent.Probed, object)
 			} else {
@@ -80,26 +80,26 @@ func (p *Probe) ListActionsToApprove() []ActionsToApprove {
 	return intents
 }
 
-// describeExistingContainers returns a phrase that names the existing objects inside which a throw-away resource
+// describePreexistingParentObjects returns a phrase that names the existing objects inside which a throw-away resource
 // will be created, such as `, in the existing database "main"`. It returns "" if there are none.
-func (p *Probe) describeExistingContainers(r *resource) string {
+func (p *Probe) describePreexistingParentObjects(r *resource) string {
 	described := ""
-	for _, place := range r.draft.ArgumentsNamingExistingContainers() {
+	for _, place := range r.draft.ConfiguredPreexistingParentArguments() {
 		described += fmt.Sprintf(", in the existing %s %s", place.Field.Name, p.formatValueForTerminal(place.FirstValueIn(r.draft.Config)))
 	}
 	return described
 }
 
 func (p *Probe) formatValueForTerminal(value cty.Value) string {
-	return redact.Policy{Secrets: p.options.Secrets}.OnTerminal().Show(value, redact.Outside, "element").Text
+	return redact.ValueDisplayPolicy{Secrets: p.options.Secrets}.ForTerminalOutput().FormatValueForDisplay(value, redact.Outside, "element").Text
 }
 
 // describeThrowawayNames lists the random names that a throw-away resource will get. For a resource without a name, it
 // explains why creating the resource cannot overwrite an existing object, as in "with a new id that the API chooses".
-func (p *Probe) describeThrowawayNames(r *resource, proof ownership.Proof) string {
+func (p *Probe) describeThrowawayNames(r *resource, proof ownership.EvidenceOfOwnership) string {
 	var names []string
 	for _, rename := range r.draft.Renamed {
-		if p.options.Secrets.AppearIn(rename.From) || p.options.Secrets.AppearIn(rename.To) {
+		if p.options.Secrets.AnySecretOrFragmentAppearsIn(rename.From) || p.options.Secrets.AnySecretOrFragmentAppearsIn(rename.To) {
 			return describeRandomSuffix(proof.RandomSuffix) + ", the rest of which may be secret"
 		}
 		names = append(names, fmt.Sprintf("%s = %q", rename.Argument, rename.To))

@@ -24,7 +24,7 @@ var errNoAccount = errors.New("an earlier probe made it through a provider confi
 func (p *Probe) accountOfJournalEntry(entry *journal.Entry) *providerAccount {
 	var found *providerAccount
 	for _, a := range p.accounts {
-		if !entry.HasSameProviderAndServer(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() || p.schema(entry.Provider, protocol.Managed, entry.Type) == nil {
+		if !entry.HasSameProviderAndServer(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() || p.lookUpSchema(entry.Provider, protocol.Managed, entry.Type) == nil {
 			continue
 		}
 		// Several provider configurations may point at the same server. Prefer the one whose credentials created
@@ -50,24 +50,24 @@ func (p *Probe) loadLeftoverObject(entry *journal.Entry) *sandbox.LeftoverObject
 	if i := slices.IndexFunc(p.resources, func(r *resource) bool { return r.Address == entry.Address }); i >= 0 {
 		planned = p.resources[i].planned
 	}
-	tree := argument.NewTree(entry.Type, p.schema(entry.Provider, protocol.Managed, entry.Type))
-	return sandbox.LoadLeftover(entry, tree, a.ProviderAccount, planned, p.options.Limits)
+	tree := argument.NewTree(entry.Type, p.lookUpSchema(entry.Provider, protocol.Managed, entry.Type))
+	return sandbox.LoadLeftoverObjectFromJournal(entry, tree, a.ProviderAccount, planned, p.options.Limits)
 }
 
-// journalEntriesInThisAccount returns the journal entries of earlier runs whose objects are known to be in an
+// leftoverEntriesInCurrentAccounts returns the journal entries of earlier runs whose objects are known to be in an
 // account that the current run uses. An entry qualifies if the earlier run used the same credentials as the
 // current run. It also qualifies if the provider can read any object that the earlier run created through the same
 // provider configuration.
-func (p *Probe) journalEntriesInThisAccount() map[*journal.Entry]bool {
+func (p *Probe) leftoverEntriesInCurrentAccounts() map[*journal.Entry]bool {
 	known := map[*journal.Entry]bool{}
 	for _, entry := range p.journal.Left {
 		// A panic is ignored, and leaves the entry out of the result.
-		_ = parallel.Guard(func() error {
+		_ = parallel.RunRecoveringPanic(func() error {
 			leftover := p.loadLeftoverObject(entry)
 			if leftover == nil || known[entry] {
 				return nil
 			}
-			if !entry.WasCreatedWithCredentials(leftover.Account.Identity) && !leftover.IsFoundUnderRandomName() {
+			if !entry.WasCreatedWithCredentials(leftover.Account.Identity) && !leftover.ExistsRemotelyUnderRandomName() {
 				return nil
 			}
 			for _, other := range p.journal.Left {
@@ -84,18 +84,18 @@ func (p *Probe) journalEntriesInThisAccount() map[*journal.Entry]bool {
 // destroyLeftoversOfEarlierRuns destroys the objects that earlier runs left behind. It returns the objects that may
 // still exist, and the number that are now gone.
 func (p *Probe) destroyLeftoversOfEarlierRuns() (remaining []finding.Unverified, destroyedCount int) {
-	inThisAccount := p.journalEntriesInThisAccount()
+	inThisAccount := p.leftoverEntriesInCurrentAccounts()
 	for _, entry := range p.journal.Left {
 		var id string
 		var scheduled []finding.Unverified
-		err := parallel.Guard(func() error {
+		err := parallel.RunRecoveringPanic(func() error {
 			leftover := p.loadLeftoverObject(entry)
 			if leftover == nil {
 				return errNoAccount
 			}
 			id = leftover.ObjectID()
-			leftover.DestroyIfProvablyOurs(inThisAccount[entry])
-			scheduled = p.pendingDeletionsOf(leftover.ThrowawayResource)
+			leftover.DestroyIfProvablyCreatedByProbe(inThisAccount[entry])
+			scheduled = p.objectsScheduledForDeletion(leftover.ThrowawayResource)
 			return leftover.WhyObjectMayStillExist()
 		})
 		remaining = append(remaining, scheduled...)
@@ -111,16 +111,16 @@ func (p *Probe) destroyLeftoversOfEarlierRuns() (remaining []finding.Unverified,
 
 // leftoverObjectsOf lists the objects of one throw-away resource that may still exist at the end of the run.
 func (p *Probe) leftoverObjectsOf(throwaway *sandbox.ThrowawayResource) []finding.Unverified {
-	left := p.pendingDeletionsOf(throwaway)
-	if err := parallel.Guard(throwaway.WhyObjectMayStillExist); err != nil {
+	left := p.objectsScheduledForDeletion(throwaway)
+	if err := parallel.RunRecoveringPanic(throwaway.WhyObjectMayStillExist); err != nil {
 		left = append(left, p.describeLeftoverObject(throwaway.Address, err, throwaway.ObjectID(), throwaway.RandomSuffix(), throwaway.JournalFile()))
 	}
 	return left
 }
 
-// pendingDeletionsOf lists the objects of a throw-away resource that were destroyed, but that the API has only
+// objectsScheduledForDeletion lists the objects of a throw-away resource that were destroyed, but that the API has only
 // scheduled for deletion.
-func (p *Probe) pendingDeletionsOf(throwaway *sandbox.ThrowawayResource) []finding.Unverified {
+func (p *Probe) objectsScheduledForDeletion(throwaway *sandbox.ThrowawayResource) []finding.Unverified {
 	var left []finding.Unverified
 	for _, id := range throwaway.Scheduled {
 		err := fmt.Errorf("it is only scheduled for deletion; the API removes it after the period in %s", throwaway.Tree.DeletionWindowArgument().Name)
@@ -133,8 +133,8 @@ func (p *Probe) pendingDeletionsOf(throwaway *sandbox.ThrowawayResource) []findi
 // description shows the object's real name, including the random suffix that other reports hide. id, randomNameSuffix
 // and journalFile may each be "".
 func (p *Probe) describeLeftoverObject(address string, whyLeft error, id, randomNameSuffix, journalFile string) finding.Unverified {
-	reason := phrase.ShortLine(p.options.Secrets.Scrub(whyLeft.Error()), maxReason)
-	if id != "" && !p.options.Secrets.AppearIn(id) {
+	reason := phrase.ShortenToOneLine(p.options.Secrets.MaskSecretsInText(whyLeft.Error()), maxReason)
+	if id != "" && !p.options.Secrets.AnySecretOrFragmentAppearsIn(id) {
 		reason += fmt.Sprintf(" (id %q)", id)
 	}
 	if randomNameSuffix != "" && !strings.Contains(reason, randomNameSuffix) {

@@ -24,7 +24,7 @@ const maxReason = 300
 type RunResult struct {
 	finding.Result
 	// Table has one row for each probed resource type, sorted by the type's name.
-	Table []CoverageRow
+	Table []ResourceTypeCoverageRow
 	// Left lists the objects that were created and may still exist. The same objects also appear in the Unverified list
 	// of the embedded finding.Result.
 	Left []finding.Unverified
@@ -32,9 +32,9 @@ type RunResult struct {
 	Blocked bool
 }
 
-// CoverageRow is one row of the report's coverage table. For one resource type, it gives the number of
+// ResourceTypeCoverageRow is one row of the report's coverage table. For one resource type, it gives the number of
 // optional arguments, how many of them were tried, and how many showed a fault.
-type CoverageRow struct {
+type ResourceTypeCoverageRow struct {
 	Type                     string
 	Arguments, Tried, Faulty int
 	// NotTried counts the arguments that were not tried, by reason, such as "refused".
@@ -44,12 +44,12 @@ type CoverageRow struct {
 // summarizeErrorForReport turns an error into one short line for the report. It removes secrets and the random parts of
 // names, so the line is the same in every run.
 func (p *Probe) summarizeErrorForReport(err error) string {
-	return phrase.ShortLine(p.redactionPolicy().Scrub(p.names.MaskRandomSuffixes(err.Error())), maxReason)
+	return phrase.ShortenToOneLine(p.redactionPolicy().MaskConfidentialValues(p.names.MaskRandomSuffixes(err.Error())), maxReason)
 }
 
 // redactionPolicy returns the policy that decides which values a report may show.
-func (p *Probe) redactionPolicy() redact.Policy {
-	return redact.Policy{Secrets: p.options.Secrets, ShowValues: p.options.ShowValues}
+func (p *Probe) redactionPolicy() redact.ValueDisplayPolicy {
+	return redact.ValueDisplayPolicy{Secrets: p.options.Secrets, ShowValues: p.options.ShowValues}
 }
 
 func (p *Probe) buildResult(leftoverObjects []finding.Unverified, cleanedUpCount int, stopReason error) RunResult {
@@ -67,35 +67,35 @@ func (p *Probe) buildResult(leftoverObjects []finding.Unverified, cleanedUpCount
 			o.Unverified = append(o.Unverified, finding.Unverified{Address: r.Address, Reason: "not probed: " + p.summarizeErrorForReport(problem)})
 		}
 	}
-	var total CoverageRow
+	var total ResourceTypeCoverageRow
 	for _, coverage := range slices.SortedFunc(maps.Values(p.coverages), func(a, b *trial.ArgumentCoverage) int { return cmp.Compare(a.Tree.Type, b.Tree.Type) }) {
-		row := CoverageRow{Type: coverage.Tree.Type, Arguments: len(coverage.Optional), NotTried: map[string]int{}}
-		if err := parallel.Guard(func() error { p.addFindings(&o, &row, coverage); return nil }); err != nil {
+		row := ResourceTypeCoverageRow{Type: coverage.Tree.Type, Arguments: len(coverage.Optional), NotTried: map[string]int{}}
+		if err := parallel.RunRecoveringPanic(func() error { p.addFindingsToResult(&o, &row, coverage); return nil }); err != nil {
 			o.Unverified = append(o.Unverified, finding.Unverified{Address: row.Type, Reason: p.summarizeErrorForReport(err)})
 		}
-		p.addUntriedArguments(&o, &row, coverage)
+		p.addArgumentCoverageToResult(&o, &row, coverage)
 		o.Table, o.Verified = append(o.Table, row), o.Verified+coverage.Resources
 		total.Arguments += row.Arguments
 		total.Tried += row.Tried
 		total.Faulty += row.Faulty
 	}
 	o.Blocked = o.Verified == 0 && stopReason == nil && slices.ContainsFunc(p.resources, func(r *resource) bool { return r.isManaged() && r.problem != nil })
-	o.Closing = summaryClauses(total, len(o.Table), p.progress.Steps, cleanedUpCount, len(leftoverObjects), stopReason)
+	o.Closing = runSummaryPhrases(total, len(o.Table), p.progress.Steps, cleanedUpCount, len(leftoverObjects), stopReason)
 	return o
 }
 
-func (p *Probe) addFindings(result *RunResult, row *CoverageRow, coverage *trial.ArgumentCoverage) {
+func (p *Probe) addFindingsToResult(result *RunResult, row *ResourceTypeCoverageRow, coverage *trial.ArgumentCoverage) {
 	writer := writeup.FindingBuilder{
 		Policy: p.redactionPolicy(), Variables: p.module.Variables, Configurations: p.options.BugReports,
 	}
 	restored := map[*writeup.ProbedResource]*writeup.ProbedResource{}
 	at := func(address string) *writeup.ProbedResource {
 		r := p.resources[slices.IndexFunc(p.resources, func(r *resource) bool { return r.Address == address })]
-		return p.resourceWithOriginalNames(&r.ProbedResource, restored)
+		return p.resourceWithUserChosenNames(&r.ProbedResource, restored)
 	}
 	faulty := map[*argument.Argument]bool{}
 	for _, found := range coverage.Faults {
-		f := writer.FindingForFault(at(found.Address), p.faultWithOriginalNames(found))
+		f := writer.FindingForFault(at(found.Address), p.faultWithUserChosenNames(found))
 		result.Findings = append(result.Findings, f)
 		if a := cmp.Or(coverage.Tree.ArgumentNamed(found.Name), found.Argument); f.Severity != finding.Note && a != nil {
 			faulty[a] = true
@@ -109,9 +109,9 @@ func (p *Probe) addFindings(result *RunResult, row *CoverageRow, coverage *trial
 	}
 }
 
-// addUntriedArguments counts a resource type's tried and untried arguments in row, and adds to result the
+// addArgumentCoverageToResult counts a resource type's tried and untried arguments in row, and adds to result the
 // reasons why arguments were not tried.
-func (p *Probe) addUntriedArguments(result *RunResult, row *CoverageRow, coverage *trial.ArgumentCoverage) {
+func (p *Probe) addArgumentCoverageToResult(result *RunResult, row *ResourceTypeCoverageRow, coverage *trial.ArgumentCoverage) {
 	add := func(address, reason string) {
 		result.Unverified = append(result.Unverified, finding.Unverified{Address: address, Reason: reason})
 	}
@@ -165,19 +165,19 @@ func (p *Probe) whyTypeWasNotFullyProbed(coverage *trial.ArgumentCoverage) strin
 	}
 }
 
-func summaryClauses(total CoverageRow, resourceTypeCount, writeCount, cleanedUpCount, leftoverCount int, stopReason error) []string {
+func runSummaryPhrases(total ResourceTypeCoverageRow, resourceTypeCount, writeCount, cleanedUpCount, leftoverCount int, stopReason error) []string {
 	var clauses []string
 	if stopReason != nil {
 		clauses = append(clauses, stopReason.Error())
 	}
 	clauses = append(clauses,
-		fmt.Sprintf("tried %d of %s of %s in %s", total.Tried, phrase.Count(total.Arguments, "optional argument"), phrase.Count(resourceTypeCount, "type"), phrase.Count(writeCount, "step")),
+		fmt.Sprintf("tried %d of %s of %s in %s", total.Tried, phrase.CountWithNoun(total.Arguments, "optional argument"), phrase.CountWithNoun(resourceTypeCount, "type"), phrase.CountWithNoun(writeCount, "step")),
 		fmt.Sprintf("%d faulty", total.Faulty))
 	if cleanedUpCount > 0 {
-		clauses = append(clauses, "cleaned up "+phrase.Count(cleanedUpCount, "object")+" of an earlier probe")
+		clauses = append(clauses, "cleaned up "+phrase.CountWithNoun(cleanedUpCount, "object")+" of an earlier probe")
 	}
 	if leftoverCount > 0 {
-		return append(clauses, phrase.Count(leftoverCount, "object")+" may be left")
+		return append(clauses, phrase.CountWithNoun(leftoverCount, "object")+" may be left")
 	}
 	return append(clauses, "every copy was destroyed")
 }

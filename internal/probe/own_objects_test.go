@@ -27,8 +27,8 @@ func (w *writes) of(argument string) func(old, written cty.Value) []*pb.Diagnost
 	return func(_, written cty.Value) []*pb.Diagnostic {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		for _, leaf := range compare.Leaves(at(written, argument)) {
-			if text := withoutMarks(compare.Text(leaf)); !slices.Contains(w.values, text) {
+		for _, leaf := range compare.PrimitiveLeaves(at(written, argument)) {
+			if text := withoutMarks(compare.PrimitiveAsString(leaf)); !slices.Contains(w.values, text) {
 				w.values = append(w.values, text)
 			}
 		}
@@ -36,20 +36,20 @@ func (w *writes) of(argument string) func(old, written cty.Value) []*pb.Diagnost
 	}
 }
 
-func computedID() *protocol.Field {
-	return &protocol.Field{Name: "id", Type: cty.String, Computed: true}
+func computedID() *protocol.AttributeOrBlockSchema {
+	return &protocol.AttributeOrBlockSchema{Name: "id", Type: cty.String, Computed: true}
 }
 
 func TestAnObjectOfTheWrittenNameIsLeftAlone(t *testing.T) {
 	schema := schemaWith(optional("deletion_protection", cty.Bool), optional("size", cty.Number))
-	w := newWorld(t, providertest.Resource{Schema: schema, Store: drops("size")})
+	w := newWorld(t, providertest.FakeResourceType{Schema: schema, Store: drops("size")})
 	w.options.BugReports = true
-	existing := providertest.Object(schema, `{ id = "a", name = "a", deletion_protection = true }`)
-	w.provider.Put("test_thing", "a", existing)
+	existing := providertest.ObjectFromHCL(schema, `{ id = "a", name = "a", deletion_protection = true }`)
+	w.provider.SetRemoteObject("test_thing", "a", existing)
 
 	outcome := w.run(t.Context(), oneThing)
-	if !w.provider.Get("test_thing", "a").RawEquals(existing) || len(w.provider.Stored()) != 1 {
-		t.Errorf("the API holds %v", w.provider.Stored())
+	if !w.provider.RemoteObject("test_thing", "a").RawEquals(existing) || len(w.provider.RemoteObjectKeys()) != 1 {
+		t.Errorf("the API holds %v", w.provider.RemoteObjectKeys())
 	}
 	reported, err := json.Marshal([]any{outcome.Findings, outcome.Unverified})
 	w.must(err)
@@ -60,7 +60,7 @@ func TestAnObjectOfTheWrittenNameIsLeftAlone(t *testing.T) {
 
 func TestThePromptHasTheNamesThatAreCreated(t *testing.T) {
 	var created string
-	w := newWorld(t, providertest.Resource{Schema: schemaWith(), Refuse: func(_, written cty.Value) []*pb.Diagnostic {
+	w := newWorld(t, providertest.FakeResourceType{Schema: schemaWith(), Refuse: func(_, written cty.Value) []*pb.Diagnostic {
 		if !written.IsNull() {
 			created = written.GetAttr("name").AsString()
 		}
@@ -81,8 +81,8 @@ func TestALiteralFollowsItsParentsName(t *testing.T) {
 	for _, dependsOn := range []string{"", "depends_on = [test_other.base]"} {
 		var w *world
 		schema := schemaWith(required("other_name", ""))
-		w = newWorld(t, providertest.Resource{Schema: schema, Refuse: func(_, written cty.Value) []*pb.Diagnostic {
-			if !written.IsNull() && !mark.MatchString(compare.ID(w.provider.Get("test_other", written.GetAttr("other_name").AsString()))) {
+		w = newWorld(t, providertest.FakeResourceType{Schema: schema, Refuse: func(_, written cty.Value) []*pb.Diagnostic {
+			if !written.IsNull() && !mark.MatchString(compare.IDAttribute(w.provider.RemoteObject("test_other", written.GetAttr("other_name").AsString()))) {
 				t.Errorf("%q: written with %#v", dependsOn, written)
 			}
 			return nil
@@ -95,7 +95,7 @@ func TestALiteralFollowsItsParentsName(t *testing.T) {
 }
 
 func TestALiteralDoesNotMoveAFindingToAnotherResource(t *testing.T) {
-	w := newWorldWith(t, "test_link", providertest.Resource{Schema: schemaWith(optional("size", cty.Number)), Store: drops("size")})
+	w := newWorldWith(t, "test_link", providertest.FakeResourceType{Schema: schemaWith(optional("size", cty.Number)), Store: drops("size")})
 	outcome := w.probe(`
 resource "test_link" "first" { name = "first" }
 resource "test_link" "second" { name = "second" }
@@ -110,8 +110,8 @@ resource "test_other" "user" {
 
 func TestATrialPointsAtNoStrangersObject(t *testing.T) {
 	var seen writes
-	members := &protocol.Field{Name: "members", Type: cty.List(cty.String), Optional: true, Description: "Can be `admin` or `nobody`."}
-	outcome := newWorld(t, providertest.Resource{
+	members := &protocol.AttributeOrBlockSchema{Name: "members", Type: cty.List(cty.String), Optional: true, Description: "Can be `admin` or `nobody`."}
+	outcome := newWorld(t, providertest.FakeResourceType{
 		Schema: schemaWith(members, optional("team_id", cty.Number), optional("allow_overwrite", cty.Bool)), Refuse: seen.of("members"),
 	}).probe(oneThing)
 	for _, value := range seen.values {
@@ -127,8 +127,8 @@ func TestATrialPointsAtNoStrangersObject(t *testing.T) {
 func TestASettingIsProbedOnlyInsideACopy(t *testing.T) {
 	for backend, want := range map[string][]string{`"existing"`: nil, "test_other.base.name": {"baseMARK"}} {
 		var seen writes
-		outcome := newWorldWith(t, "test_backend_config", providertest.Resource{
-			Schema: protocol.NewBlock(computedID(), required("backend", ""), optional("size", cty.Number)), Refuse: seen.of("backend"),
+		outcome := newWorldWith(t, "test_backend_config", providertest.FakeResourceType{
+			Schema: protocol.NewBlockSchema(computedID(), required("backend", ""), optional("size", cty.Number)), Refuse: seen.of("backend"),
 			ID: func(object cty.Value) string { return object.GetAttr("backend").AsString() + "/config" },
 		}).probe("resource \"test_other\" \"base\" { name = \"base\" }\nresource \"test_backend_config\" \"a\" { backend = " + backend + " }")
 		isListed := strings.Contains(gaps(outcome), "test_backend_config.a not probed: it would change the object that its backend refers to")
@@ -139,16 +139,16 @@ func TestASettingIsProbedOnlyInsideACopy(t *testing.T) {
 }
 
 func TestAnObjectWithoutANameIsProbedOnlyIfAReadFindsNone(t *testing.T) {
-	withID := protocol.NewBlock(computedID(), optional("size", cty.Number))
-	withoutID := protocol.NewBlock(optional("size", cty.Number))
-	for _, schema := range []*protocol.Block{withID, withoutID} {
+	withID := protocol.NewBlockSchema(computedID(), optional("size", cty.Number))
+	withoutID := protocol.NewBlockSchema(optional("size", cty.Number))
+	for _, schema := range []*protocol.BlockSchema{withID, withoutID} {
 		for _, exists := range []bool{true, false} {
-			w := newWorld(t, providertest.Resource{Schema: schema, ID: func(cty.Value) string { return "only" }})
+			w := newWorld(t, providertest.FakeResourceType{Schema: schema, ID: func(cty.Value) string { return "only" }})
 			if exists {
-				w.provider.Put("test_thing", "only", providertest.Object(schema, `{ size = 7 }`))
+				w.provider.SetRemoteObject("test_thing", "only", providertest.ObjectFromHCL(schema, `{ size = 7 }`))
 			}
 			outcome := w.run(t.Context(), `resource "test_thing" "a" {}`)
-			isWritten := w.provider.Calls(protocol.Apply) > 0
+			isWritten := w.provider.CallCount(protocol.Apply) > 0
 			isListed := strings.Contains(gaps(outcome), "a read could not rule out that the object already exists")
 			if isWritten == exists || isListed != exists {
 				t.Errorf("exists: %t, written: %t, %s", exists, isWritten, gaps(outcome))
@@ -159,7 +159,7 @@ func TestAnObjectWithoutANameIsProbedOnlyIfAReadFindsNone(t *testing.T) {
 
 func TestANameThatTheAPIDictatesIsKeptOnlyInsideACopy(t *testing.T) {
 	for database, isProbed := range map[string]bool{`"existing"`: false, "test_other.base.name": true} {
-		outcome := newWorld(t, providertest.Resource{
+		outcome := newWorld(t, providertest.FakeResourceType{
 			Schema: schemaWith(required("database", "")),
 			Refuse: func(_, written cty.Value) []*pb.Diagnostic {
 				return refusal(!written.IsNull() && !is(written, "name", "trigrams"), fmt.Sprintf("%#v is not available", at(written, "name")))
@@ -179,9 +179,9 @@ func TestALifecycleThatForbidsADestroyIsRespected(t *testing.T) {
 		"destroy = true":          "",
 		"prevent_destroy = false": "",
 	} {
-		w := newWorld(t, providertest.Resource{Schema: schemaWith()})
+		w := newWorld(t, providertest.FakeResourceType{Schema: schemaWith()})
 		outcome := w.probe("variable \"destroy\" { default = false }\nresource \"test_thing\" \"a\" {\nname = \"a\"\nlifecycle { " + setting + " }\n}")
-		isWritten := w.provider.Calls(protocol.Apply) > 0
+		isWritten := w.provider.CallCount(protocol.Apply) > 0
 		if isWritten != (want == "") || !strings.Contains(gaps(outcome), want) {
 			t.Errorf("%s: written: %t, %s", setting, isWritten, gaps(outcome))
 		}
@@ -190,7 +190,7 @@ func TestALifecycleThatForbidsADestroyIsRespected(t *testing.T) {
 
 func TestACopyIsDeletedForGood(t *testing.T) {
 	for name, hard := range map[string]cty.Value{"recovery_window_in_days": cty.Zero, "delete_all_versions": cty.True, "archive_on_destroy": cty.False} {
-		outcome := newWorld(t, providertest.Resource{
+		outcome := newWorld(t, providertest.FakeResourceType{
 			Schema:  schemaWith(optional(name, hard.Type())),
 			Lingers: func(old cty.Value) bool { return !old.GetAttr(name).RawEquals(hard) },
 		}).probe(oneThing)
@@ -204,7 +204,7 @@ func TestADestroyedCopyIsGivenTimeToVanish(t *testing.T) {
 	for staleReads, isListed := range map[int]bool{4: false, 100: true} {
 		var destroyed cty.Value
 		seen := 0
-		w := newWorld(t, providertest.Resource{
+		w := newWorld(t, providertest.FakeResourceType{
 			Schema: schemaWith(),
 			Lingers: func(old cty.Value) bool {
 				destroyed = old
@@ -227,7 +227,7 @@ func TestADestroyedCopyIsGivenTimeToVanish(t *testing.T) {
 }
 
 func TestACopyThatOutlivesItsDestroyIsListed(t *testing.T) {
-	for want, thing := range map[string]providertest.Resource{
+	for want, thing := range map[string]providertest.FakeResourceType{
 		"a read still finds the object":     {Schema: schemaWith(optional("size", cty.Number)), Lingers: func(cty.Value) bool { return true }},
 		"it is only scheduled for deletion": {Schema: schemaWith(optional("deletion_window_in_days", cty.Number))},
 	} {
@@ -243,7 +243,7 @@ func TestACopyThatOutlivesItsDestroyIsListed(t *testing.T) {
 }
 
 func TestThePromptNamesAnExistingPlace(t *testing.T) {
-	w := newWorld(t, providertest.Resource{Schema: schemaWith(optional("database", cty.String))})
+	w := newWorld(t, providertest.FakeResourceType{Schema: schemaWith(optional("database", cty.String))})
 	prepared := w.prepare("resource \"test_thing\" \"a\" {\nname = \"a\"\ndatabase = \"shared\"\n}")
 	defer prepared.Close()
 	if known := prepared.ListActionsToApprove()[0].Probed[0].Description; !strings.HasSuffix(known, `, in the existing database "shared"`) {

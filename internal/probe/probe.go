@@ -79,13 +79,13 @@ type Progress struct {
 // Probe is one run of the probe command. It creates and changes nothing until Run is called.
 type Probe struct {
 	options Options
-	plan    *EnginePlan
-	module  *expand.Module
+	plan    *RecordedTerraformPlan
+	module  *expand.ExpandedRootModule
 	*instanceToPlanMatcher
-	names   *ownership.RandomNames
+	names   *ownership.RandomNameGenerator
 	journal *journal.Journal
 	// coverages records which arguments of each probed resource type have been tried. The key is the type's schema.
-	coverages map[*protocol.Block]*trial.ArgumentCoverage
+	coverages map[*protocol.BlockSchema]*trial.ArgumentCoverage
 
 	mu       sync.Mutex
 	progress Progress
@@ -93,7 +93,7 @@ type Probe struct {
 
 // Prepare returns a Probe that has worked out which resources to create, but has not created any yet. The caller must
 // call Close on the Probe when done with it.
-func Prepare(plan *EnginePlan, options Options) (*Probe, error) {
+func Prepare(plan *RecordedTerraformPlan, options Options) (*Probe, error) {
 	m, err := newInstanceToPlanMatcher(plan)
 	if err != nil {
 		return nil, err
@@ -101,9 +101,9 @@ func Prepare(plan *EnginePlan, options Options) (*Probe, error) {
 	if len(m.calls) > MaxInstances {
 		return nil, fmt.Errorf("the configuration has %d resources, and the limit is %d; a few of each type are enough", len(m.calls), MaxInstances)
 	}
-	p := &Probe{options: options, plan: plan, instanceToPlanMatcher: m, coverages: map[*protocol.Block]*trial.ArgumentCoverage{}}
-	p.module, err = expand.Load(plan.Tree, expand.Options{
-		Invocation: plan.Invocation, Schema: m.schema, Planned: m.addInstance,
+	p := &Probe{options: options, plan: plan, instanceToPlanMatcher: m, coverages: map[*protocol.BlockSchema]*trial.ArgumentCoverage{}}
+	p.module, err = expand.EvaluateRootModule(plan.Tree, expand.Options{
+		Invocation: plan.Invocation, Schema: m.lookUpSchema, Planned: m.addInstance,
 		Engine: funcs.EngineRelease{Dialect: engine.DialectOf(plan.Engine.Name), Version: func() string { return plan.Engine.Version }},
 	})
 	if err != nil {
@@ -113,8 +113,8 @@ func Prepare(plan *EnginePlan, options Options) (*Probe, error) {
 	if p.journal, err = journal.Open(options.JournalDir, plan.Invocation.Root, options.Secrets, p.allStringsInConfiguration()); err != nil {
 		return nil, err
 	}
-	p.names = ownership.NewRandomNames(options.Secrets.AppearIn)
-	p.draftThrowawayConfigs()
+	p.names = ownership.NewRandomNameGenerator(options.Secrets.AnySecretOrFragmentAppearsIn)
+	p.prepareThrowawayConfigs()
 	p.selectResourcesToCreate()
 	return p, nil
 }
@@ -134,7 +134,7 @@ func (p *Probe) collectConfiguredSecrets() {
 	for _, a := range p.accounts {
 		// Many providers do not mark their credential arguments as sensitive, so arguments with names like "token"
 		// count as secret too.
-		secrets.AddSensitiveAttributes(p.schema(a.Provider.Source, protocol.ProviderConfig, ""), a.config, true)
+		secrets.AddSensitiveAttributes(p.lookUpSchema(a.Provider.Source, protocol.ProviderConfig, ""), a.config, true)
 	}
 	for _, r := range p.resources {
 		r.Planned.RegisterSecretsForRedaction(secrets)
@@ -176,7 +176,7 @@ var errSkipped = errors.New("it is on the skip list")
 func (p *Probe) selectResourcesToCreate() {
 	wanted := map[*resource]bool{}
 	for _, r := range slices.Backward(p.resources) {
-		r.probed = r.isManaged() && r.problem == nil && !p.isOnSkipList(r.typeName(), r.Address, addrs.WithoutKeys(r.Address))
+		r.probed = r.isManaged() && r.problem == nil && !p.isOnSkipList(r.typeName(), r.Address, addrs.WithoutIndexesAndKeys(r.Address))
 		for _, need := range r.needs {
 			wanted[need] = wanted[need] || r.probed || wanted[r]
 		}
@@ -199,21 +199,21 @@ func (p *Probe) selectResourcesToCreate() {
 // collectGeneratedSecrets registers the sensitive values that the provider generated for an object, so that they are
 // redacted. It skips the values that also appear in config, because those are either the user's secrets, which are
 // registered already, or made-up test values.
-func (p *Probe) collectGeneratedSecrets(schema *protocol.Block, config, object cty.Value) {
+func (p *Probe) collectGeneratedSecrets(schema *protocol.BlockSchema, config, object cty.Value) {
 	if !schema.HasSecretField() {
 		return
 	}
 	written := map[string]bool{}
-	for _, leaf := range compare.Leaves(config) {
-		written[compare.Text(leaf)] = true
+	for _, leaf := range compare.PrimitiveLeaves(config) {
+		written[compare.PrimitiveAsString(leaf)] = true
 	}
-	for at, leaf := range compare.Leaves(object) {
-		text := compare.Text(leaf)
-		if slices.ContainsFunc(schema.FieldsAlongPath(at), (*protocol.Field).IsSecret) && !written[text] && !argument.ContainsProbeGeneratedText(text) {
+	for at, leaf := range compare.PrimitiveLeaves(object) {
+		text := compare.PrimitiveAsString(leaf)
+		if slices.ContainsFunc(schema.FieldsAlongPath(at), (*protocol.AttributeOrBlockSchema).IsSecret) && !written[text] && !argument.ContainsProbeGeneratedText(text) {
 			// Register the secret with any random name suffix removed. Otherwise the suffix would count as secret too,
 			// and could not be saved in the on-disk journal of created objects.
 			p.options.Secrets.Add(p.names.RestoreOriginalNames(text))
-			p.options.Secrets.AddWithoutFragments(text)
+			p.options.Secrets.AddForWholeMatchesOnly(text)
 		}
 	}
 }

@@ -21,14 +21,14 @@ import (
 type store = func(old, written cty.Value) cty.Value
 
 func drops(name string) store {
-	return func(_, written cty.Value) cty.Value { return providertest.With(written, name, compare.Absent) }
+	return func(_, written cty.Value) cty.Value { return providertest.WithAttribute(written, name, compare.Absent) }
 }
 
 // defaults stores a value for an argument that is not written.
 func defaults(name string, value func() string) store {
 	return func(_, written cty.Value) cty.Value {
-		if compare.IsEmpty(written.GetAttr(name)) {
-			return providertest.With(written, name, cty.StringVal(value()))
+		if compare.IsNullOrZeroValue(written.GetAttr(name)) {
+			return providertest.WithAttribute(written, name, cty.StringVal(value()))
 		}
 		return written
 	}
@@ -38,70 +38,70 @@ func refusal(when bool, text string) []*pb.Diagnostic {
 	if !when {
 		return nil
 	}
-	return []*pb.Diagnostic{providertest.Error(nil, text, "")}
+	return []*pb.Diagnostic{providertest.ErrorDiagnostic(nil, text, "")}
 }
 
 func TestFaults(t *testing.T) {
 	var serial atomic.Int64
-	account := schemaWith(&protocol.Field{Name: "account", Type: cty.String, Optional: true, Computed: true})
+	account := schemaWith(&protocol.AttributeOrBlockSchema{Name: "account", Type: cty.String, Optional: true, Computed: true})
 	note, size := schemaWith(optional("note", cty.String)), schemaWith(optional("size", cty.Number))
 	for name, test := range map[string]struct {
-		thing providertest.Resource
+		thing providertest.FakeResourceType
 		want  string
 	}{
-		"none":         {providertest.Resource{Schema: schemaWith(optional("tags", cty.Map(cty.String)), block("rule", optional("port", cty.Number)))}, ""},
-		"never stored": {providertest.Resource{Schema: size, Store: drops("size")}, "warning dropped size create:set create:zero update:set update:change update:zero"},
+		"none":         {providertest.FakeResourceType{Schema: schemaWith(optional("tags", cty.Map(cty.String)), block("rule", optional("port", cty.Number)))}, ""},
+		"never stored": {providertest.FakeResourceType{Schema: size, Store: drops("size")}, "warning dropped size create:set create:zero update:set update:change update:zero"},
 		"lost, and forces a replacement": {
-			providertest.Resource{Schema: size, Store: drops("size"), ForceNew: []string{"size"}}, "error dropped size create:set create:zero update:set update:change update:zero",
+			providertest.FakeResourceType{Schema: size, Store: drops("size"), ForceNew: []string{"size"}}, "error dropped size create:set create:zero update:set update:change update:zero",
 		},
 		"false is not sent": {
-			providertest.Resource{Schema: schemaWith(optional("tls", cty.Bool)), Store: func(_, written cty.Value) cty.Value {
+			providertest.FakeResourceType{Schema: schemaWith(optional("tls", cty.Bool)), Store: func(_, written cty.Value) cty.Value {
 				if written.GetAttr("tls").IsNull() {
 					return written
 				}
-				return providertest.With(written, "tls", cty.True)
+				return providertest.WithAttribute(written, "tls", cty.True)
 			}},
 			"warning changed tls create:zero update:zero",
 		},
-		"updates are ignored": {providertest.Resource{Schema: note, Store: providertest.IgnoresUpdates}, "warning dropped note update:set update:change update:remove"},
+		"updates are ignored": {providertest.FakeResourceType{Schema: note, Store: providertest.APIIgnoresUpdates}, "warning dropped note update:set update:change update:remove"},
 		"a block vanishes": {
-			providertest.Resource{Schema: schemaWith(block("rule", optional("port", cty.Number))), Store: drops("rule")},
+			providertest.FakeResourceType{Schema: schemaWith(block("rule", optional("port", cty.Number))), Store: drops("rule")},
 			"warning dropped rule create:set create:zero update:set update:change update:zero",
 		},
 		"stays when removed or emptied": {
-			providertest.Resource{Schema: account, Plan: providertest.KeepsWhenEmpty("account")}, "warning not-applied account update:remove update:zero",
+			providertest.FakeResourceType{Schema: account, Plan: providertest.PlanKeepsPriorValueWhenEmpty("account")}, "warning not-applied account update:remove update:zero",
 		},
 		"the API must choose": {
-			providertest.Resource{Schema: account, Plan: providertest.KeepsWhenEmpty("account"), Legacy: true, Store: defaults("account", func() string { return fmt.Sprint("n.", serial.Add(1)) })},
+			providertest.FakeResourceType{Schema: account, Plan: providertest.PlanKeepsPriorValueWhenEmpty("account"), Legacy: true, Store: defaults("account", func() string { return fmt.Sprint("n.", serial.Add(1)) })},
 			"note not-applied account update:remove update:zero",
 		},
 		"what stays is the default": {
-			providertest.Resource{
-				Schema: account, Plan: providertest.KeepsWhenEmpty("account"), Legacy: true, Store: defaults("account", func() string { return "main" }),
+			providertest.FakeResourceType{
+				Schema: account, Plan: providertest.PlanKeepsPriorValueWhenEmpty("account"), Legacy: true, Store: defaults("account", func() string { return "main" }),
 				Validate: func(config cty.Value) []*pb.Diagnostic {
-					return refusal(!compare.IsEmpty(config.GetAttr("account")) && config.GetAttr("account").AsString() != "main", `account must be "main"`)
+					return refusal(!compare.IsNullOrZeroValue(config.GetAttr("account")) && config.GetAttr("account").AsString() != "main", `account must be "main"`)
 				},
 			}, "",
 		},
 		"one value is respelled": {
-			providertest.Resource{Schema: size, Store: func(_, written cty.Value) cty.Value {
+			providertest.FakeResourceType{Schema: size, Store: func(_, written cty.Value) cty.Value {
 				if written.GetAttr("size").RawEquals(cty.NumberIntVal(2)) {
-					return providertest.With(written, "size", cty.NumberIntVal(4))
+					return providertest.WithAttribute(written, "size", cty.NumberIntVal(4))
 				}
 				return written
 			}},
 			"warning changed size create:set2 update:set2",
 		},
 		"only the second value is lost": {
-			providertest.Resource{Schema: size, Store: func(old, written cty.Value) cty.Value {
-				if size := written.GetAttr("size"); !compare.IsEmpty(size) && !size.RawEquals(cty.NumberIntVal(2)) {
+			providertest.FakeResourceType{Schema: size, Store: func(old, written cty.Value) cty.Value {
+				if size := written.GetAttr("size"); !compare.IsNullOrZeroValue(size) && !size.RawEquals(cty.NumberIntVal(2)) {
 					return drops("size")(old, written)
 				}
 				return written
 			}},
 			"warning dropped size update:change3",
 		},
-		"never read": {providertest.Resource{Schema: note, Unread: []string{"note"}}, "note never-read note"},
+		"never read": {providertest.FakeResourceType{Schema: note, Unread: []string{"note"}}, "note never-read note"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			outcome := newWorld(t, test.thing).probe(oneThing)
@@ -117,8 +117,8 @@ func TestFaults(t *testing.T) {
 
 func TestALossThatDoesNotShowAgainIsNotReported(t *testing.T) {
 	var once atomic.Bool
-	outcome := newWorld(t, providertest.Resource{Schema: schemaWith(optional("size", cty.Number)), Store: func(old, written cty.Value) cty.Value {
-		if !compare.IsEmpty(written.GetAttr("size")) && !once.Swap(true) {
+	outcome := newWorld(t, providertest.FakeResourceType{Schema: schemaWith(optional("size", cty.Number)), Store: func(old, written cty.Value) cty.Value {
+		if !compare.IsNullOrZeroValue(written.GetAttr("size")) && !once.Swap(true) {
 			return drops("size")(old, written)
 		}
 		return written
@@ -133,8 +133,8 @@ func TestAValueThatShowsOnlyAfterTheLongWaitIsNotReported(t *testing.T) {
 		// The API shows the size only to the third object that has one: the first is the search's,
 		// the second has had the short wait, and the third the long one. It then shows every value.
 		sized := 0
-		w := newWorld(t, providertest.Resource{Schema: schemaWith(optional("size", cty.Number)), Store: func(old, written cty.Value) cty.Value {
-			if old.IsNull() && !compare.IsEmpty(written.GetAttr("size")) {
+		w := newWorld(t, providertest.FakeResourceType{Schema: schemaWith(optional("size", cty.Number)), Store: func(old, written cty.Value) cty.Value {
+			if old.IsNull() && !compare.IsNullOrZeroValue(written.GetAttr("size")) {
 				sized++
 			}
 			if sized < 3 {
@@ -150,9 +150,9 @@ func TestAValueThatShowsOnlyAfterTheLongWaitIsNotReported(t *testing.T) {
 }
 
 func TestALargeTypeIsTriedInGroups(t *testing.T) {
-	var blocks []*protocol.Field
+	var blocks []*protocol.AttributeOrBlockSchema
 	for b := range 11 {
-		var fields []*protocol.Field
+		var fields []*protocol.AttributeOrBlockSchema
 		for f := range 10 {
 			fields = append(fields, optional(fmt.Sprintf("f%d%c", b, 'a'+f), cty.Number))
 		}
@@ -160,10 +160,10 @@ func TestALargeTypeIsTriedInGroups(t *testing.T) {
 	}
 	lost := cty.GetAttrPath("b3").IndexInt(0).GetAttr("f3c")
 	refused := cty.GetAttrPath("b5").IndexInt(0).GetAttr("f5d")
-	w := newWorld(t, providertest.Resource{
+	w := newWorld(t, providertest.FakeResourceType{
 		Schema: schemaWith(blocks...),
 		Refuse: func(_, written cty.Value) []*pb.Diagnostic {
-			return refusal(!compare.Follow(written, refused).IsNull(), "no")
+			return refusal(!compare.ValueAtPath(written, refused).IsNull(), "no")
 		},
 		Store: func(_, written cty.Value) cty.Value {
 			stored, _ := cty.Transform(written, func(path cty.Path, value cty.Value) (cty.Value, error) {
@@ -178,7 +178,7 @@ func TestALargeTypeIsTriedInGroups(t *testing.T) {
 	if got := brief(outcome); got != "warning dropped b3[0].f3c create:set create:zero update:set update:change update:zero" || row.Tried != 120 || row.NotTried["refused"] != 1 {
 		t.Fatalf("%s, %+v", got, row)
 	}
-	if applies := w.provider.Calls(protocol.Apply); applies > 2*row.Arguments {
+	if applies := w.provider.CallCount(protocol.Apply); applies > 2*row.Arguments {
 		t.Errorf("%d applies", applies)
 	}
 	if smallest := outcome.Findings[0].Probe.Configurations[0]; !strings.Contains(smallest, "b3 {\n    f3c = 2\n  }") {
@@ -187,8 +187,8 @@ func TestALargeTypeIsTriedInGroups(t *testing.T) {
 }
 
 func TestABugReportKeepsWhatNamesTheObject(t *testing.T) {
-	schema := protocol.NewBlock(&protocol.Field{Name: "id", Type: cty.String, Computed: true}, optional("name", cty.String), optional("note", cty.String), optional("size", cty.Number))
-	w := newWorld(t, providertest.Resource{Schema: schema, Store: drops("size"), ForceNew: []string{"name"}})
+	schema := protocol.NewBlockSchema(&protocol.AttributeOrBlockSchema{Name: "id", Type: cty.String, Computed: true}, optional("name", cty.String), optional("note", cty.String), optional("size", cty.Number))
+	w := newWorld(t, providertest.FakeResourceType{Schema: schema, Store: drops("size"), ForceNew: []string{"name"}})
 	w.options.BugReports = true
 	outcome := w.probe("resource \"test_thing\" \"a\" {\nname = \"first\"\nnote = \"spare\"\n}")
 	if smallest := outcome.Findings[0].Probe.Configurations[0]; !strings.Contains(smallest, `"first"`) || strings.Contains(smallest, "spare") {
@@ -239,15 +239,15 @@ output "id" { value = test_other.inner.id }
 
 func TestDependenciesAndSecrets(t *testing.T) {
 	var w *world
-	w = newWorld(t, providertest.Resource{Store: drops("size"), Refuse: func(_, written cty.Value) []*pb.Diagnostic {
+	w = newWorld(t, providertest.FakeResourceType{Store: drops("size"), Refuse: func(_, written cty.Value) []*pb.Diagnostic {
 		needed := "test_other tfw"
 		if records := fmt.Sprint(w.records()); !strings.Contains(records, "test_thing.a[0]") || strings.Contains(records, secret) || strings.Contains(records, "literal-password") {
 			t.Errorf("the journal holds %s", records)
 		}
-		if !strings.Contains(fmt.Sprint(w.provider.Stored()), needed) {
+		if !strings.Contains(fmt.Sprint(w.provider.RemoteObjectKeys()), needed) {
 			t.Errorf("%s is missing", needed)
 		}
-		return refusal(!compare.IsEmpty(compare.Follow(written, cty.GetAttrPath("groups"))), "not in "+secret+" with literal-credential")
+		return refusal(!compare.IsNullOrZeroValue(compare.ValueAtPath(written, cty.GetAttrPath("groups"))), "not in "+secret+" with literal-credential")
 	}})
 	w.env, w.options.BugReports = []string{"TF_VAR_secret=" + secret, "TF_VAR_endpoint=http://private.invalid"}, true
 	outcome := w.probe(estate)
@@ -278,8 +278,8 @@ func TestARefusalQuotesNoCredentialOrGivenValue(t *testing.T) {
 		"a given value that is no credential": {`variable "customer" {}`, "var.customer"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, providertest.Resource{Refuse: func(_, written cty.Value) []*pb.Diagnostic {
-				return refusal(true, "the API does not take "+compare.Text(written.GetAttr("note")))
+			w := newWorld(t, providertest.FakeResourceType{Refuse: func(_, written cty.Value) []*pb.Diagnostic {
+				return refusal(true, "the API does not take "+compare.PrimitiveAsString(written.GetAttr("note")))
 			}})
 			w.env = []string{"TF_VAR_api_token=marker-2", "TF_VAR_customer=marker-3"}
 			outcome := w.probe(test.declaration + "\nresource \"test_thing\" \"a\" {\nname = \"a\"\nnote = " + test.reference + "\n}")
@@ -292,7 +292,7 @@ func TestARefusalQuotesNoCredentialOrGivenValue(t *testing.T) {
 
 func TestCredentialsThatNothingMarks(t *testing.T) {
 	schema := schemaWith(optional("admin_password", cty.String), optional("backend", cty.String), optional("size", cty.Number))
-	w := newWorld(t, providertest.Resource{Schema: schema, Store: func(old, written cty.Value) cty.Value {
+	w := newWorld(t, providertest.FakeResourceType{Schema: schema, Store: func(old, written cty.Value) cty.Value {
 		// The fault needs both credentials, so that the smallest configuration keeps them.
 		if written.GetAttr("admin_password").IsNull() || written.GetAttr("backend").IsNull() {
 			return written
@@ -314,26 +314,26 @@ func TestCredentialsThatNothingMarks(t *testing.T) {
 }
 
 func TestIntentsComeBeforeAnyWrite(t *testing.T) {
-	w := newWorld(t, providertest.Resource{})
+	w := newWorld(t, providertest.FakeResourceType{})
 	w.env, w.options.Skip = []string{"TF_VAR_secret=" + secret, "TF_VAR_endpoint=e"}, []string{"test_oth*"}
 	prepared := w.prepare(estate)
 	defer prepared.Close()
 	want := `[{test main.tf line 4 ` + source + ` 1.0.0 [endpoint = "e"] [{test_thing.a[0] name = "thing-0-MARK"}] ` +
 		`[{module.base["x"].test_other.inner with "MARK" in its name, the rest of which may be secret}] [] true}]`
-	if got := withoutMarks(fmt.Sprint(prepared.ListActionsToApprove())); got != want || w.provider.Calls(protocol.Apply) > 0 {
+	if got := withoutMarks(fmt.Sprint(prepared.ListActionsToApprove())); got != want || w.provider.CallCount(protocol.Apply) > 0 {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestOnlyWhatTheEnginePlannedIsCreated(t *testing.T) {
-	w := newWorld(t, providertest.Resource{})
+	w := newWorld(t, providertest.FakeResourceType{})
 	w.env = []string{"TF_VAR_name=engine", "TF_VAR_endpoint=staging"}
 	for variable, want := range map[string]string{"TF_VAR_name=ours": "has no resource like it", "TF_VAR_endpoint=production": "which configuration"} {
 		plan := w.plan("variable \"name\" {}\nvariable \"endpoint\" {}\nprovider \"test\" { endpoint = var.endpoint }\nresource \"test_thing\" \"a\" { name = var.name }")
-		plan.Invocation.Env, w.options.Secrets = plan.Invocation.Env.With(variable), &redact.Secrets{}
+		plan.Invocation.Env, w.options.Secrets = plan.Invocation.Env.WithVariables(variable), &redact.Secrets{}
 		prepared, err := probe.Prepare(plan, w.options)
 		w.must(err)
-		if outcome := prepared.Run(t.Context()); !outcome.Blocked || !strings.Contains(gaps(outcome), want) || w.provider.Calls(protocol.Apply) > 0 {
+		if outcome := prepared.Run(t.Context()); !outcome.Blocked || !strings.Contains(gaps(outcome), want) || w.provider.CallCount(protocol.Apply) > 0 {
 			t.Errorf("%s: %s", variable, gaps(outcome))
 		}
 		prepared.Close()
@@ -341,10 +341,10 @@ func TestOnlyWhatTheEnginePlannedIsCreated(t *testing.T) {
 }
 
 func TestSkipAndBudget(t *testing.T) {
-	w := newWorld(t, providertest.Resource{Store: drops("account")})
+	w := newWorld(t, providertest.FakeResourceType{Store: drops("account")})
 	w.options.Skip, w.options.Steps = []string{"test_thing.account", "test_thing.rule"}, 3
 	outcome := w.probe(oneThing)
-	if got := fmt.Sprint(outcome.Table); got != "[{test_thing 12 2 0 map[over the budget:5 skipped:4 withheld:1]}]" || w.provider.Calls(protocol.Apply) != 6 {
-		t.Errorf("%s in %d applies", got, w.provider.Calls(protocol.Apply))
+	if got := fmt.Sprint(outcome.Table); got != "[{test_thing 12 2 0 map[over the budget:5 skipped:4 withheld:1]}]" || w.provider.CallCount(protocol.Apply) != 6 {
+		t.Errorf("%s in %d applies", got, w.provider.CallCount(protocol.Apply))
 	}
 }

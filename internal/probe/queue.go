@@ -5,34 +5,34 @@ import (
 	"slices"
 )
 
-// probeQueue decides the order in which resources are probed. A resource is probed only after every resource
+// resourceProbeQueue decides the order in which resources are probed. A resource is probed only after every resource
 // that depends on it has been destroyed, so that no object is changed while another one still uses it. Two resources of
 // the same type are never probed at once, because they share the record of which arguments were tried.
-type probeQueue struct {
+type resourceProbeQueue struct {
 	waiting, running []*resource
 }
 
-func newProbeQueue(resources []*resource) *probeQueue {
+func newResourceProbeQueue(resources []*resource) *resourceProbeQueue {
 	inSource := func(a, b *resource) int { return cmp.Compare(a.position, b.position) }
-	return &probeQueue{waiting: slices.SortedFunc(slices.Values(resources), inSource)}
+	return &resourceProbeQueue{waiting: slices.SortedFunc(slices.Values(resources), inSource)}
 }
 
-func (t *probeQueue) isEmpty() bool { return len(t.waiting)+len(t.running) == 0 }
+func (t *resourceProbeQueue) isEmpty() bool { return len(t.waiting)+len(t.running) == 0 }
 
-func (t *probeQueue) markStarted(r *resource) {
+func (t *resourceProbeQueue) markStarted(r *resource) {
 	t.waiting = slices.DeleteFunc(t.waiting, func(other *resource) bool { return other == r })
 	t.running = append(t.running, r)
 }
 
-func (t *probeQueue) markFinished(r *resource) {
+func (t *resourceProbeQueue) markFinished(r *resource) {
 	t.running = slices.DeleteFunc(t.running, func(other *resource) bool { return other == r })
 }
 
 // nextReadyResource returns a resource that may start now, or nil.
-func (t *probeQueue) nextReadyResource() *resource {
+func (t *resourceProbeQueue) nextReadyResource() *resource {
 	ready := slices.DeleteFunc(slices.Clone(t.waiting), func(r *resource) bool { return !t.isReadyToProbe(r) })
 	for _, r := range ready {
-		if !t.mustWaitForEarlierResourceOfType(r) {
+		if !t.mustWaitForResourceOfSameType(r) {
 			return r
 		}
 	}
@@ -42,19 +42,19 @@ func (t *probeQueue) nextReadyResource() *resource {
 	return nil
 }
 
-func (t *probeQueue) isReadyToProbe(r *resource) bool {
+func (t *resourceProbeQueue) isReadyToProbe(r *resource) bool {
 	isNeeded := slices.ContainsFunc(slices.Concat(t.waiting, t.running), func(other *resource) bool { return other.dependsOn(r) })
 	return !isNeeded && !slices.ContainsFunc(t.running, func(other *resource) bool { return other.Schema == r.Schema })
 }
 
-// mustWaitForEarlierResourceOfType reports whether r should wait for a resource of the same type that comes earlier in
+// mustWaitForResourceOfSameType reports whether r should wait for a resource of the same type that comes earlier in
 // the source. It should, unless a resource with a Terraform dependency on the earlier one is still to be probed. A
 // dependency through a hard-coded name, like `database = "orders"`, does not count.
 //
 // The order matters because a type's faults are reported at the address of the first resource that is probed, and the
 // address is part of the fingerprint that identifies a finding across runs. Hard-coding a name in some other resource
 // must not change that fingerprint.
-func (t *probeQueue) mustWaitForEarlierResourceOfType(r *resource) bool {
+func (t *resourceProbeQueue) mustWaitForResourceOfSameType(r *resource) bool {
 	return slices.ContainsFunc(t.waiting, func(earlier *resource) bool {
 		if earlier.position >= r.position || earlier.Schema != r.Schema {
 			return false

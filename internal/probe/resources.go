@@ -52,7 +52,7 @@ type resource struct {
 	// resourceType tells which of the resource's arguments are names and which are references. The next field, draft,
 	// is the resource's configuration with random names. Both fields are nil for a data source, and for a resource that
 	// cannot be evaluated.
-	resourceType *ownership.ResourceType
+	resourceType *ownership.ArgumentClassifier
 	draft        *ownership.ThrowawayConfig
 	// writtenNames holds the object's names as the user wrote them, without the random suffix.
 	writtenNames []string
@@ -86,7 +86,7 @@ type providerAccount struct {
 // made for that instance during the plan. A resource without a matching call is never created. A resource with one is
 // created through the same provider configuration that the call used.
 type instanceToPlanMatcher struct {
-	plan     *EnginePlan
+	plan     *RecordedTerraformPlan
 	accounts []*providerAccount
 	// calls holds the provider calls in which Terraform planned a resource or read a data source.
 	calls     []providerCallDuringPlan
@@ -100,7 +100,7 @@ type providerCallDuringPlan struct {
 	account *providerAccount
 }
 
-func newInstanceToPlanMatcher(plan *EnginePlan) (*instanceToPlanMatcher, error) {
+func newInstanceToPlanMatcher(plan *RecordedTerraformPlan) (*instanceToPlanMatcher, error) {
 	m := &instanceToPlanMatcher{plan: plan, of: map[*expand.Instance]*resource{}}
 	configured := map[*record.ProviderProcess]*providerAccount{}
 	for _, call := range plan.Calls {
@@ -108,7 +108,7 @@ func newInstanceToPlanMatcher(plan *EnginePlan) (*instanceToPlanMatcher, error) 
 		if call.Failed || !served {
 			continue
 		}
-		values, err := call.Values()
+		values, err := call.DecodeValues()
 		if err != nil {
 			return nil, err
 		}
@@ -131,7 +131,7 @@ func (m *instanceToPlanMatcher) findOrAddAccount(provider InstalledProvider, pro
 		return m.accounts[i]
 	}
 	a := &providerAccount{config: providerConfig.Config, ProviderAccount: &sandbox.ProviderAccount{
-		Provider: provider.Provider, Identity: identifyTargetAndCredentials(provider.Type(), providerConfig, m.plan.Invocation.Env),
+		Provider: provider.Provider, Identity: identifyAccountAndCredentials(provider.Type(), providerConfig, m.plan.Invocation.Env),
 		Start: func(ctx context.Context) (client.Client, func(), error) {
 			calls, stop, err := provider.Start(ctx)
 			if err != nil {
@@ -143,12 +143,12 @@ func (m *instanceToPlanMatcher) findOrAddAccount(provider InstalledProvider, pro
 			return calls, stop, err
 		},
 	}}
-	a.target = targetAccountSettings(provider.Type(), providerConfig, m.plan.Invocation.Env)
+	a.target = settingsThatSelectAccount(provider.Type(), providerConfig, m.plan.Invocation.Env)
 	m.accounts = append(m.accounts, a)
 	return a
 }
 
-func (m *instanceToPlanMatcher) schema(providerSource string, mode protocol.Mode, typeName string) *protocol.Block {
+func (m *instanceToPlanMatcher) lookUpSchema(providerSource string, mode protocol.SchemaKind, typeName string) *protocol.BlockSchema {
 	provider, served := m.plan.Providers[providerSource]
 	if !served {
 		return nil
@@ -157,7 +157,7 @@ func (m *instanceToPlanMatcher) schema(providerSource string, mode protocol.Mode
 	if err != nil {
 		return nil
 	}
-	block, _ := schemas.Block(mode, typeName)
+	block, _ := schemas.SchemaOfType(mode, typeName)
 	return block
 }
 
@@ -169,7 +169,7 @@ func (m *instanceToPlanMatcher) addInstance(instance *expand.Instance) (plannedO
 	m.resources, m.of[instance] = append(m.resources, r), r
 	result := cty.DynamicVal
 	if r.problem == nil {
-		result, r.problem = m.matchPlannedCall(r)
+		result, r.problem = m.matchResourceToProviderCall(r)
 	}
 	r.plannedObject = result
 	if instance.Protection != "" {
@@ -197,10 +197,10 @@ func (m *instanceToPlanMatcher) addDependency(r, dependency *resource) {
 	}
 }
 
-func (m *instanceToPlanMatcher) matchPlannedCall(r *resource) (plannedObject cty.Value, err error) {
+func (m *instanceToPlanMatcher) matchResourceToProviderCall(r *resource) (plannedObject cty.Value, err error) {
 	block, own := r.Instance.Resource, r.Instance.Provider
 	calls := slices.DeleteFunc(slices.Clone(m.calls), func(c providerCallDuringPlan) bool {
-		return c.Type != block.Type || c.Mode() != block.SchemaMode() || c.account.Provider.Source != block.Provider || !compare.Alike(r.Planned.Value, c.values.Config)
+		return c.Type != block.Type || c.ResourceMode() != block.ProviderProtocolMode() || c.account.Provider.Source != block.Provider || !compare.EqualIgnoringUnknownAndEmpty(r.Planned.Value, c.values.Config)
 	})
 	// Every managed resource must have a matching provider call in the plan. A data source may have none, because
 	// Terraform postpones reading a data source that depends on a pending change.
@@ -209,7 +209,7 @@ func (m *instanceToPlanMatcher) matchPlannedCall(r *resource) (plannedObject cty
 	}
 	accounts := slices.DeleteFunc(slices.Clone(m.accounts), func(a *providerAccount) bool {
 		made := len(calls) == 0 || slices.ContainsFunc(calls, func(c providerCallDuringPlan) bool { return c.account == a })
-		return !made || a.Provider.Source != block.Provider || !compare.Alike(own.Value, a.config)
+		return !made || a.Provider.Source != block.Provider || !compare.EqualIgnoringUnknownAndEmpty(own.Value, a.config)
 	})
 	if exact := slices.IndexFunc(accounts, func(a *providerAccount) bool { return compare.Equal(own.Value, a.config) }); exact >= 0 {
 		accounts = accounts[exact : exact+1]
@@ -224,8 +224,8 @@ func (m *instanceToPlanMatcher) matchPlannedCall(r *resource) (plannedObject cty
 	a.Name = cmp.Or(a.Name, own.Name)
 	r.account = a.ProviderAccount
 	r.ProviderValue = a.config
-	r.Provider = finding.Software{Name: a.Provider.Source, Version: a.Provider.Version}
-	r.Instance.Provider.MarkedValue = own.FillUnknowns(a.config)
+	r.Provider = finding.ProgramNameAndVersion{Name: a.Provider.Source, Version: a.Provider.Version}
+	r.Instance.Provider.MarkedValue = own.FillUnknownsFrom(a.config)
 
 	calls = slices.DeleteFunc(calls, func(c providerCallDuringPlan) bool { return c.account != a })
 	if exact := slices.IndexFunc(calls, func(c providerCallDuringPlan) bool { return c.values.Config.RawEquals(r.Planned.Value) }); exact >= 0 {
@@ -236,7 +236,7 @@ func (m *instanceToPlanMatcher) matchPlannedCall(r *resource) (plannedObject cty
 	if len(calls) == 0 || slices.ContainsFunc(calls, func(c providerCallDuringPlan) bool { return !c.values.Config.RawEquals(calls[0].values.Config) }) {
 		return cty.DynamicVal, nil
 	}
-	r.planned, r.Planned = calls[0].values.Config, r.Planned.FillUnknowns(calls[0].values.Config)
+	r.planned, r.Planned = calls[0].values.Config, r.Planned.FillUnknownsFrom(calls[0].values.Config)
 	r.read = !r.isManaged()
 	if r.read {
 		r.Config, r.Object = r.Planned, calls[0].values.Result

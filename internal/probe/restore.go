@@ -12,9 +12,9 @@ import (
 // Findings and bug reports show the names that the user wrote, and not the random names of the throw-away objects.
 // This file puts the written names back. That happens before redaction, since a written name may be a secret.
 
-// resourceWithOriginalNames returns a clone of a resource and its dependencies, in which the user's names replace the
+// resourceWithUserChosenNames returns a clone of a resource and its dependencies, in which the user's names replace the
 // random ones. cloneCache holds the clones made so far, so that a shared dependency is cloned only once.
-func (p *Probe) resourceWithOriginalNames(r *writeup.ProbedResource, cloneCache map[*writeup.ProbedResource]*writeup.ProbedResource) *writeup.ProbedResource {
+func (p *Probe) resourceWithUserChosenNames(r *writeup.ProbedResource, cloneCache map[*writeup.ProbedResource]*writeup.ProbedResource) *writeup.ProbedResource {
 	if cloneCache[r] != nil {
 		return cloneCache[r]
 	}
@@ -24,14 +24,14 @@ func (p *Probe) resourceWithOriginalNames(r *writeup.ProbedResource, cloneCache 
 	restored.Object = p.names.RestoreOriginalNamesInValue(r.Object)
 	restored.Needs = nil
 	for _, need := range r.Needs {
-		restored.Needs = append(restored.Needs, p.resourceWithOriginalNames(need, cloneCache))
+		restored.Needs = append(restored.Needs, p.resourceWithUserChosenNames(need, cloneCache))
 	}
 	return &restored
 }
 
-// faultWithOriginalNames returns a clone of a fault in which the user's names replace the random names of the
+// faultWithUserChosenNames returns a clone of a fault in which the user's names replace the random names of the
 // throw-away objects.
-func (p *Probe) faultWithOriginalNames(fault *trial.ConfirmedFault) *trial.ConfirmedFault {
+func (p *Probe) faultWithUserChosenNames(fault *trial.ConfirmedFault) *trial.ConfirmedFault {
 	restored := *fault
 	restored.Written = p.names.RestoreOriginalNamesInValue(fault.Written)
 	restored.Stored = p.names.RestoreOriginalNamesInValue(fault.Stored)

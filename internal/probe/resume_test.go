@@ -18,9 +18,9 @@ import (
 // cleanUp runs a probe that only cleans up. It returns what that lists, and how many writes it made.
 func (w *world) cleanUp(text string) (left string, applies int) {
 	w.options.Skip = []string{"*"}
-	before := w.provider.Calls(protocol.Apply)
+	before := w.provider.CallCount(protocol.Apply)
 	outcome := w.run(w.t.Context(), text)
-	return fmt.Sprint(outcome.Left), w.provider.Calls(protocol.Apply) - before
+	return fmt.Sprint(outcome.Left), w.provider.CallCount(protocol.Apply) - before
 }
 
 func TestACleanUpWritesNothingInAnotherAccount(t *testing.T) {
@@ -79,14 +79,14 @@ resource "test_other" "b" {
 		{id: "123456789012", isTaken: true, isDestroyed: true},
 	} {
 		schema := schemaWith()
-		w := newWorld(t, providertest.Resource{Schema: schema, ID: func(cty.Value) string { return test.id }})
+		w := newWorld(t, providertest.FakeResourceType{Schema: schema, ID: func(cty.Value) string { return test.id }})
 		w.killAtIn(source, 2)
 		if test.isTaken {
-			w.provider.Put("test_thing", test.id, providertest.Object(schema, fmt.Sprintf(`{ id = %q, name = "renamed" }`, test.id)))
+			w.provider.SetRemoteObject("test_thing", test.id, providertest.ObjectFromHCL(schema, fmt.Sprintf(`{ id = %q, name = "renamed" }`, test.id)))
 		}
 		left, _ := w.cleanUp(source)
 		isListed := strings.Contains(left, "cannot prove that the object with this id")
-		if w.provider.Get("test_thing", test.id).IsNull() != test.isDestroyed || isListed == test.isDestroyed {
+		if w.provider.RemoteObject("test_thing", test.id).IsNull() != test.isDestroyed || isListed == test.isDestroyed {
 			t.Errorf("%+v: left %s", test, left)
 		}
 	}
@@ -104,7 +104,7 @@ resource "test_thing" "a" {
 	w.prepare(source).Close()
 	folders, _ := filepath.Glob(filepath.Join(w.options.JournalDir, "*"))
 	w.must(os.CopyFS(folders[0], os.DirFS(filepath.Join("testdata", "journal-c208334"))))
-	w.provider.Put("test_other", "base", providertest.Object(schemaWith(optional("link", cty.String)), `{ id = "base", name = "base" }`))
+	w.provider.SetRemoteObject("test_other", "base", providertest.ObjectFromHCL(schemaWith(optional("link", cty.String)), `{ id = "base", name = "base" }`))
 
 	left, applies := w.cleanUp(source)
 	if applies > 0 || strings.Count(left, "an older release recorded it under its configured name") != 2 || !strings.Contains(left, `(id "base")`) {
@@ -114,8 +114,8 @@ resource "test_thing" "a" {
 	// A probe works beside those records, and keeps them.
 	w.options.Skip = nil
 	outcome := w.run(t.Context(), source)
-	isKept := compare.ID(w.provider.Get("test_other", "base")) == "base"
+	isKept := compare.IDAttribute(w.provider.RemoteObject("test_other", "base")) == "base"
 	if outcome.Verified != 2 || len(w.records()) != 2 || !isKept || slices.Contains(outcome.Closing, "every copy was destroyed") {
-		t.Errorf("%v, with %v", outcome.Closing, w.provider.Stored())
+		t.Errorf("%v, with %v", outcome.Closing, w.provider.RemoteObjectKeys())
 	}
 }

@@ -27,12 +27,12 @@ var errUnknown = errors.New("tfwitness cannot evaluate all of its arguments")
 func (p *Probe) probeAllResources(ctx context.Context) {
 	options := trial.Options{
 		Steps: p.options.Steps, Settle: p.options.Settle, LongSettle: p.options.LongSettle,
-		Shrink: p.options.BugReports, IsSecret: p.options.Secrets.AppearIn, Progress: p.reportProgress,
+		Shrink: p.options.BugReports, IsSecret: p.options.Secrets.AnySecretOrFragmentAppearsIn, Progress: p.reportProgress,
 	}
 	if p.options.Time > 0 {
 		options.Deadline = time.Now().Add(p.options.Time)
 	}
-	queue := newProbeQueue(p.resources)
+	queue := newResourceProbeQueue(p.resources)
 	done := make(chan *resource)
 	for !queue.isEmpty() {
 		if r := queue.nextReadyResource(); r != nil && len(queue.running) < p.options.Parallelism {
@@ -51,22 +51,22 @@ func (p *Probe) probeAndDestroy(ctx context.Context, r *resource, options trial.
 	if r.copy == nil {
 		return
 	}
-	if coverage := p.coverages[r.Schema]; r.probed && r.problem == nil && coverage.NeedsAnotherResourceOfType() {
-		r.problem = parallel.Guard(func() error {
-			if err := cmp.Or(context.Cause(ctx), coverage.CheckWriteAndTimeBudget(options)); err != nil {
+	if coverage := p.coverages[r.Schema]; r.probed && r.problem == nil && coverage.ShouldProbeAnotherResourceOfType() {
+		r.problem = parallel.RunRecoveringPanic(func() error {
+			if err := cmp.Or(context.Cause(ctx), coverage.CheckWriteLimitAndDeadline(options)); err != nil {
 				return err
 			}
-			if err := p.evaluateWithDependencies(ctx, r); err != nil {
+			if err := p.createDependenciesAndEvaluateConfig(ctx, r); err != nil {
 				return err
 			}
-			return r.createWithRandomOrOriginalName(ctx, func() error {
+			return r.createWithFallbackToOriginalName(ctx, func() error {
 				subject := trial.ResourceUnderTest{Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoreChangesPaths(), ConfigValues: p.candidateValuesFromConfiguration(r)}
-				return trial.Run(ctx, subject, coverage, options)
+				return trial.TryArgumentsOfResource(ctx, subject, coverage, options)
 			})
 		})
 	}
 	// If the destroy fails, the object is listed as left behind at the end of the run.
-	_ = parallel.Guard(r.copy.Destroy)
+	_ = parallel.RunRecoveringPanic(r.copy.Destroy)
 }
 
 func (p *Probe) reportProgress(newlyFinishedArguments int) {
@@ -77,14 +77,16 @@ func (p *Probe) reportProgress(newlyFinishedArguments int) {
 	p.options.Progress(p.progress)
 }
 
-// evaluateWithDependencies creates a resource's dependencies, and then evaluates its configuration from
+// createDependenciesAndEvaluateConfig creates a resource's dependencies, and then evaluates its configuration from
 // their objects, with this run's random names.
-func (p *Probe) evaluateWithDependencies(ctx context.Context, r *resource) error {
+func (p *Probe) createDependenciesAndEvaluateConfig(ctx context.Context, r *resource) error {
 	if r.isEvaluated {
 		return nil
 	}
 	for _, need := range r.needs {
-		need.provided.Do(func() { need.problem = parallel.Guard(func() error { return p.createAsDependency(ctx, need) }) })
+		need.provided.Do(func() {
+			need.problem = parallel.RunRecoveringPanic(func() error { return p.createAsDependency(ctx, need) })
+		})
 		if need.problem != nil {
 			return cmp.Or(context.Cause(ctx), fmt.Errorf("it needs %s", need.Address))
 		}
@@ -98,7 +100,7 @@ func (p *Probe) evaluateWithDependencies(ctx context.Context, r *resource) error
 	if err != nil {
 		return err
 	}
-	r.Config = config.FillUnknowns(r.planned)
+	r.Config = config.FillUnknownsFrom(r.planned)
 	// Register the configuration's secrets with any random name suffixes removed. Otherwise the suffixes would count as
 	// secret too, and could not be saved in the on-disk journal of created objects.
 	r.Config.WithValue(p.names.RestoreOriginalNamesInValue(r.Config.Value)).RegisterSecretsForRedaction(p.options.Secrets)
@@ -107,7 +109,7 @@ func (p *Probe) evaluateWithDependencies(ctx context.Context, r *resource) error
 	}
 	if !r.isManaged() {
 		r.Config.Value = ownership.RenameDependenciesInDataSource(argument.NewTree(r.typeName(), r.Schema), r.Config.Value, r.managedDependencies())
-	} else if err := r.approveThrowawayConfig(ctx, ownership.NewThrowawayConfig(r.asWrittenByUser(r.Config.Value), r.managedDependencies(), p.names)); err != nil {
+	} else if err := r.approveThrowawayConfig(ctx, ownership.NewThrowawayConfig(r.toOriginalResource(r.Config.Value), r.managedDependencies(), p.names)); err != nil {
 		return err
 	}
 	r.isEvaluated = true
@@ -125,10 +127,10 @@ func (r *resource) approveThrowawayConfig(ctx context.Context, throwawayConfig *
 	return nil
 }
 
-// createWithRandomOrOriginalName calls create to create the resource with its random name. If the API rejects that
+// createWithFallbackToOriginalName calls create to create the resource with its random name. If the API rejects that
 // name, and the resource lives inside another throw-away object, create is called again with the name that the user
 // wrote. The original name is safe in that case, because a throw-away parent cannot contain anybody else's objects.
-func (r *resource) createWithRandomOrOriginalName(ctx context.Context, create func() error) error {
+func (r *resource) createWithFallbackToOriginalName(ctx context.Context, create func() error) error {
 	err := create()
 	if !errors.As(err, new(*client.DiagnosticsError)) || !r.draft.ErrorBlamesRandomName(err.Error()) {
 		return err
@@ -148,7 +150,7 @@ func (p *Probe) createAsDependency(ctx context.Context, r *resource) (err error)
 	if r.read {
 		return nil
 	}
-	if err := p.evaluateWithDependencies(ctx, r); err != nil {
+	if err := p.createDependenciesAndEvaluateConfig(ctx, r); err != nil {
 		return err
 	}
 	if !r.isManaged() {
@@ -157,7 +159,7 @@ func (p *Probe) createAsDependency(ctx context.Context, r *resource) (err error)
 		}
 		return err
 	}
-	err = r.createWithRandomOrOriginalName(ctx, func() error {
+	err = r.createWithFallbackToOriginalName(ctx, func() error {
 		return r.copy.CreateWithoutReadingBack(ctx, r.copy.Tree.WithoutDestroyProtection(r.Config.Value, nil))
 	})
 	r.Object = r.copy.State()
@@ -166,10 +168,10 @@ func (p *Probe) createAsDependency(ctx context.Context, r *resource) (err error)
 
 // candidateValuesFromConfiguration collects values that are worth trying for a resource's arguments: literals that any
 // resource in the configuration writes, and the ids and names of the resource's dependencies.
-func (p *Probe) candidateValuesFromConfiguration(r *resource) argument.CandidatesFromConfig {
-	s := argument.CandidatesFromConfig{Written: map[string][]cty.Value{}}
+func (p *Probe) candidateValuesFromConfiguration(r *resource) argument.CandidateValuesFromConfig {
+	s := argument.CandidateValuesFromConfig{Written: map[string][]cty.Value{}}
 	isPublic := func(config expand.MarkedValue, name string, value cty.Value) bool {
-		return value.IsWhollyKnown() && !compare.IsEmpty(value) && config.ExposureOfArgument(name) == redact.Literal && !p.options.Secrets.AppearIn(value.GoString())
+		return value.IsWhollyKnown() && !compare.IsNullOrZeroValue(value) && config.SensitivityOfArgument(name) == redact.Literal && !p.options.Secrets.AnySecretOrFragmentAppearsIn(value.GoString())
 	}
 	// Do not try the names that the user gave to resources as argument values. This run creates its objects under
 	// random names, so an original name could only refer to somebody's real object.
@@ -194,14 +196,14 @@ func (p *Probe) candidateValuesFromConfiguration(r *resource) argument.Candidate
 	for _, need := range r.needs {
 		for _, name := range []string{"name", "path", "id", "arn", "accessor"} {
 			field := need.Schema.Field(name)
-			value := compare.Follow(need.Object, cty.GetAttrPath(name))
+			value := compare.ValueAtPath(need.Object, cty.GetAttrPath(name))
 			if !need.isManaged() || field == nil || field.Type != cty.String || field.IsSecret() {
 				continue
 			}
 			// A computed attribute, such as an id, is often built from the dependency's arguments and could contain a
 			// secret. Tried values may appear in reports, so use the attribute only if all of those arguments are
 			// non-secret literals.
-			isOfLiterals := !field.Computed || need.Config.IsLiteral()
+			isOfLiterals := !field.Computed || need.Config.IsNonSecretLiteral()
 			if isOfLiterals && isPublic(need.Config, name, value) {
 				s.References = append(s.References, argument.ObjectIDOrName{Type: need.typeName(), Attribute: name, Text: value.AsString()})
 			}

@@ -45,32 +45,32 @@ type world struct {
 	around func(rpc protocol.RPC, call func() ([]byte, error)) ([]byte, error)
 }
 
-func optional(name string, t cty.Type) *protocol.Field {
-	return &protocol.Field{Name: name, Type: t, Optional: true}
+func optional(name string, t cty.Type) *protocol.AttributeOrBlockSchema {
+	return &protocol.AttributeOrBlockSchema{Name: name, Type: t, Optional: true}
 }
 
-func block(name string, fields ...*protocol.Field) *protocol.Field {
-	return &protocol.Field{Name: name, IsBlock: true, Nesting: protocol.NestList, Nested: protocol.NewBlock(fields...)}
+func block(name string, fields ...*protocol.AttributeOrBlockSchema) *protocol.AttributeOrBlockSchema {
+	return &protocol.AttributeOrBlockSchema{Name: name, IsBlock: true, Nesting: protocol.NestList, Nested: protocol.NewBlockSchema(fields...)}
 }
 
-func schemaWith(fields ...*protocol.Field) *protocol.Block {
-	return protocol.NewBlock(append(fields, &protocol.Field{Name: "id", Type: cty.String, Computed: true}, &protocol.Field{Name: "name", Type: cty.String, Required: true})...)
+func schemaWith(fields ...*protocol.AttributeOrBlockSchema) *protocol.BlockSchema {
+	return protocol.NewBlockSchema(append(fields, &protocol.AttributeOrBlockSchema{Name: "id", Type: cty.String, Computed: true}, &protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String, Required: true})...)
 }
 
 // newWorld gives test_thing the habits. test_other and the data source test_lookup behave well.
-func newWorld(t *testing.T, thing providertest.Resource) *world {
+func newWorld(t *testing.T, thing providertest.FakeResourceType) *world {
 	return newWorldWith(t, "test_thing", thing)
 }
 
 // newWorldWith is newWorld with another name for the type that has the habits.
-func newWorldWith(t *testing.T, typeName string, thing providertest.Resource) *world {
+func newWorldWith(t *testing.T, typeName string, thing providertest.FakeResourceType) *world {
 	if thing.Schema == nil {
-		thing.Schema = providertest.Thing()
+		thing.Schema = providertest.SampleResourceSchema()
 	}
-	provider := providertest.New(map[string]providertest.Resource{
+	provider := providertest.New(map[string]providertest.FakeResourceType{
 		typeName: thing, "test_other": {Schema: schemaWith(optional("link", cty.String))}, "test_lookup": {Mode: protocol.Data, Schema: schemaWith()},
 	})
-	provider.Schemas.RegisterSchemaForTest(protocol.ProviderConfig, "", protocol.NewBlock(optional("endpoint", cty.String), optional("token", cty.String)))
+	provider.Schemas.RegisterSchemaForTest(protocol.ProviderConfig, "", protocol.NewBlockSchema(optional("endpoint", cty.String), optional("token", cty.String)))
 	return &world{t: t, provider: provider, root: t.TempDir(), options: probe.Options{
 		Parallelism: 2, JournalDir: t.TempDir(), Progress: func(probe.Progress) {}, Limits: sandbox.TimeLimits{Step: time.Minute, Destroy: time.Minute},
 	}}
@@ -100,7 +100,7 @@ func (w *world) start(context.Context) (client.Client, func(), error) {
 }
 
 // plan writes main.tf, which further files may follow in txtar form, and makes an engine's calls for it.
-func (w *world) plan(text string) *probe.EnginePlan {
+func (w *world) plan(text string) *probe.RecordedTerraformPlan {
 	archive := txtar.Parse([]byte(text))
 	for _, file := range append(archive.Files, txtar.File{Name: "main.tf", Data: archive.Comment}) {
 		w.must(os.MkdirAll(filepath.Dir(filepath.Join(w.root, file.Name)), 0o755))
@@ -112,11 +112,11 @@ func (w *world) plan(text string) *probe.EnginePlan {
 		w.t.Fatal(diags)
 	}
 	var log record.CallLog
-	provider := &record.Provider{Source: source, Version: "1.0.0", Schemas: func() (*protocol.Schemas, error) { return w.provider.Schemas, nil }}
-	_, err := expand.Load(tree, expand.Options{
+	provider := &record.Provider{Source: source, Version: "1.0.0", Schemas: func() (*protocol.ProviderSchemas, error) { return w.provider.Schemas, nil }}
+	_, err := expand.EvaluateRootModule(tree, expand.Options{
 		Invocation: in,
-		Schema: func(_ string, mode protocol.Mode, typeName string) *protocol.Block {
-			schema, _ := w.provider.Schemas.Block(mode, typeName)
+		Schema: func(_ string, mode protocol.SchemaKind, typeName string) *protocol.BlockSchema {
+			schema, _ := w.provider.Schemas.SchemaOfType(mode, typeName)
 			return schema
 		},
 		Planned: func(r *expand.Instance) cty.Value {
@@ -142,8 +142,8 @@ func (w *world) plan(text string) *probe.EnginePlan {
 		},
 	})
 	w.must(err)
-	return &probe.EnginePlan{
-		Invocation: in, Engine: finding.Software{Name: "tofu"}, Tree: tree, Calls: log.Calls(),
+	return &probe.RecordedTerraformPlan{
+		Invocation: in, Engine: finding.ProgramNameAndVersion{Name: "tofu"}, Tree: tree, Calls: log.Calls(),
 		Providers: map[string]probe.InstalledProvider{source: {Provider: provider, Start: w.start}},
 	}
 }
@@ -165,7 +165,7 @@ func (w *world) run(ctx context.Context, text string) probe.RunResult {
 func (w *world) probe(text string) probe.RunResult {
 	w.t.Helper()
 	outcome := w.run(w.t.Context(), text)
-	if stored, records := w.provider.Stored(), w.records(); len(stored)+len(records)+len(outcome.Left) > 0 {
+	if stored, records := w.provider.RemoteObjectKeys(), w.records(); len(stored)+len(records)+len(outcome.Left) > 0 {
 		w.t.Errorf("left %v, recorded %v, listed %v", stored, records, outcome.Left)
 	}
 	return outcome

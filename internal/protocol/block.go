@@ -12,13 +12,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 )
 
-// Nesting says whether a nested block or attribute is a single object, or a list, set or map of them. The numbers
+// NestingMode says whether a nested block or attribute is a single object, or a list, set or map of them. The numbers
 // are those of the provider protocol.
-type Nesting int
+type NestingMode int
 
 // These are the nesting modes of a schema. NotNested is for an attribute that has no nested schema of its own.
 const (
-	NotNested Nesting = iota
+	NotNested NestingMode = iota
 	NestSingle
 	NestList
 	NestSet
@@ -26,8 +26,8 @@ const (
 	NestGroup
 )
 
-// Field is the schema of one attribute, nested attribute or nested block, as a provider declares it.
-type Field struct {
+// AttributeOrBlockSchema is the schema of one attribute, nested attribute or nested block, as a provider declares it.
+type AttributeOrBlockSchema struct {
 	Name string
 	// Description is the documentation that the provider's schema gives for an attribute. It may be empty.
 	Description string
@@ -38,31 +38,33 @@ type Field struct {
 	Sensitive, WriteOnly, Deprecated bool
 
 	// Nested is the schema of the objects inside a nested block or nested attribute. It is nil for any other attribute.
-	Nested  *Block
-	Nesting Nesting
+	Nested  *BlockSchema
+	Nesting NestingMode
 	// IsBlock is true for a nested block, written `name { }`, and false for an attribute, written `name = { }`.
 	IsBlock            bool
 	MinItems, MaxItems int
 }
 
 // IsSecret reports whether the provider asks that the field's value be hidden.
-func (f *Field) IsSecret() bool { return f.Sensitive || f.WriteOnly }
+func (f *AttributeOrBlockSchema) IsSecret() bool { return f.Sensitive || f.WriteOnly }
 
-// HoldsOneObject reports whether the field is a single nested object, and not a list, set or map of them.
-func (f *Field) HoldsOneObject() bool { return f.Nesting == NestSingle || f.Nesting == NestGroup }
+// IsSingleNestedObject reports whether the field is a single nested object, and not a list, set or map of them.
+func (f *AttributeOrBlockSchema) IsSingleNestedObject() bool {
+	return f.Nesting == NestSingle || f.Nesting == NestGroup
+}
 
-// Block is the schema of an object: a resource, a provider's configuration, or a part of one.
-type Block struct {
+// BlockSchema is the schema of an object: a resource, a provider's configuration, or a part of one.
+type BlockSchema struct {
 	// Fields holds the block's attributes and nested blocks, sorted by name.
-	Fields     []*Field
+	Fields     []*AttributeOrBlockSchema
 	Deprecated bool
 	// Type is the object type of the block's values.
 	Type cty.Type
 }
 
-// NewBlock builds a block from its fields.
-func NewBlock(fields ...*Field) *Block {
-	slices.SortFunc(fields, func(a, b *Field) int { return strings.Compare(a.Name, b.Name) })
+// NewBlockSchema builds a block from its fields.
+func NewBlockSchema(fields ...*AttributeOrBlockSchema) *BlockSchema {
+	slices.SortFunc(fields, func(a, b *AttributeOrBlockSchema) int { return strings.Compare(a.Name, b.Name) })
 	types := make(map[string]cty.Type, len(fields))
 	for _, field := range fields {
 		if field.Nested != nil {
@@ -70,10 +72,10 @@ func NewBlock(fields ...*Field) *Block {
 		}
 		types[field.Name] = field.Type
 	}
-	return &Block{Fields: fields, Type: cty.Object(types)}
+	return &BlockSchema{Fields: fields, Type: cty.Object(types)}
 }
 
-func typeOfNestedField(field *Field) cty.Type {
+func typeOfNestedField(field *AttributeOrBlockSchema) cty.Type {
 	object := field.Nested.Type
 	switch {
 	case field.Nesting == NestSet:
@@ -92,11 +94,11 @@ func typeOfNestedField(field *Field) cty.Type {
 }
 
 // Field returns the field of that name, or nil. A nil block has no fields.
-func (b *Block) Field(name string) *Field {
+func (b *BlockSchema) Field(name string) *AttributeOrBlockSchema {
 	if b == nil {
 		return nil
 	}
-	i, found := slices.BinarySearchFunc(b.Fields, name, func(f *Field, name string) int { return strings.Compare(f.Name, name) })
+	i, found := slices.BinarySearchFunc(b.Fields, name, func(f *AttributeOrBlockSchema, name string) int { return strings.Compare(f.Name, name) })
 	if !found {
 		return nil
 	}
@@ -104,8 +106,8 @@ func (b *Block) Field(name string) *Field {
 }
 
 // FieldsAlongPath returns the fields that a path passes through, outermost first.
-func (b *Block) FieldsAlongPath(path cty.Path) []*Field {
-	var fields []*Field
+func (b *BlockSchema) FieldsAlongPath(path cty.Path) []*AttributeOrBlockSchema {
+	var fields []*AttributeOrBlockSchema
 	for _, step := range path {
 		if attr, ok := step.(cty.GetAttrStep); ok {
 			field := b.Field(attr.Name)
@@ -119,13 +121,13 @@ func (b *Block) FieldsAlongPath(path cty.Path) []*Field {
 }
 
 // HasSecretField reports whether any field, at any depth, is secret.
-func (b *Block) HasSecretField() bool {
-	return b != nil && slices.ContainsFunc(b.Fields, func(f *Field) bool { return f.IsSecret() || f.Nested.HasSecretField() })
+func (b *BlockSchema) HasSecretField() bool {
+	return b != nil && slices.ContainsFunc(b.Fields, func(f *AttributeOrBlockSchema) bool { return f.IsSecret() || f.Nested.HasSecretField() })
 }
 
-// Decode converts a value from the provider protocol's encoding to a cty.Value of the block's type. If the message
+// DecodeValue converts a value from the provider protocol's encoding to a cty.Value of the block's type. If the message
 // holds no value, the result is null.
-func (b *Block) Decode(value *pb.DynamicValue) (cty.Value, error) {
+func (b *BlockSchema) DecodeValue(value *pb.DynamicValue) (cty.Value, error) {
 	switch {
 	case len(value.GetMsgpack()) > 0:
 		return msgpack.Unmarshal(value.GetMsgpack(), b.Type)
@@ -136,9 +138,9 @@ func (b *Block) Decode(value *pb.DynamicValue) (cty.Value, error) {
 	}
 }
 
-// Encode serialises a value of the block's type for the provider protocol. A null value of any type is accepted, and is
+// EncodeValue serialises a value of the block's type for the provider protocol. A null value of any type is accepted, and is
 // encoded as a null of the block's type.
-func (b *Block) Encode(value cty.Value) (*pb.DynamicValue, error) {
+func (b *BlockSchema) EncodeValue(value cty.Value) (*pb.DynamicValue, error) {
 	if value.IsNull() && !value.IsMarked() {
 		value = cty.NullVal(b.Type)
 	}

@@ -38,9 +38,9 @@ func FirstError(diagnostics []*pb.Diagnostic) error {
 	return nil
 }
 
-// DecodePath converts an attribute path from the provider protocol to a cty.Path. The protocol's paths cannot identify
+// DecodeAttributePath converts an attribute path from the provider protocol to a cty.Path. The protocol's paths cannot identify
 // an element of a set.
-func DecodePath(path *pb.Path) cty.Path {
+func DecodeAttributePath(path *pb.Path) cty.Path {
 	var converted cty.Path
 	for _, step := range path.GetSteps() {
 		switch selector := step.GetSelector().(type) {
@@ -55,11 +55,11 @@ func DecodePath(path *pb.Path) cty.Path {
 	return converted
 }
 
-// DiagnosticPath returns the path of the argument that a diagnostic is about, or nil. Providers built with version 1 of
+// AttributePathOfDiagnostic returns the path of the argument that a diagnostic is about, or nil. Providers built with version 1 of
 // the plugin SDK leave the diagnostic's path empty, so the path is then parsed from the start of the summary, where
 // they quote it, as in "rule.0.name".
-func DiagnosticPath(diagnostic *pb.Diagnostic) cty.Path {
-	if path := DecodePath(diagnostic.GetPath()); len(path) > 0 {
+func AttributePathOfDiagnostic(diagnostic *pb.Diagnostic) cty.Path {
+	if path := DecodeAttributePath(diagnostic.GetPath()); len(path) > 0 {
 		return path
 	}
 	rest, quoted := strings.CutPrefix(diagnostic.GetSummary(), `"`)

@@ -97,8 +97,8 @@ type Caller interface {
 	Call(ctx context.Context, rpc RPC, request []byte) ([]byte, error)
 }
 
-// Invoke encodes a protobuf request, sends it to a provider, and decodes the answer into response.
-func Invoke(ctx context.Context, provider Caller, rpc RPC, request, response proto.Message) error {
+// InvokeProviderRPC encodes a protobuf request, sends it to a provider, and decodes the answer into response.
+func InvokeProviderRPC(ctx context.Context, provider Caller, rpc RPC, request, response proto.Message) error {
 	encoded, err := proto.Marshal(request)
 	if err != nil {
 		return fmt.Errorf("encoding a request: %w", err)

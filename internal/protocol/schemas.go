@@ -10,13 +10,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 )
 
-// Mode says what a schema describes: a managed resource, a data source, an ephemeral resource, an action or the
+// SchemaKind says what a schema describes: a managed resource, a data source, an ephemeral resource, an action or the
 // provider's configuration.
-type Mode int
+type SchemaKind int
 
 // The kinds of block that a provider has schemas for.
 const (
-	Managed Mode = iota
+	Managed SchemaKind = iota
 	Data
 	Ephemeral
 	Action
@@ -26,9 +26,9 @@ const (
 // ErrNoSchema means that the provider has no schema for the requested resource type, data source or the like.
 var ErrNoSchema = errors.New("the provider has no such type")
 
-// Schemas is a provider's answer to GetSchema. Large providers have thousands of types, so each
+// ProviderSchemas is a provider's answer to GetSchema. Large providers have thousands of types, so each
 // is decoded only on first use. It is safe for concurrent use.
-type Schemas struct {
+type ProviderSchemas struct {
 	Version Version
 	// Raw is the response as the provider sent it.
 	Raw []byte
@@ -38,13 +38,13 @@ type Schemas struct {
 }
 
 type schemaKey struct {
-	mode Mode
+	mode SchemaKind
 	name string
 }
 
-// NewSchemas wraps a provider's encoded GetSchema response. Nothing is decoded until it is needed.
-func NewSchemas(version Version, raw []byte) *Schemas {
-	return &Schemas{Version: version, Raw: raw, index: sync.OnceValues(func() (*pb.SchemaResponse, error) {
+// NewProviderSchemas wraps a provider's encoded GetSchema response. Nothing is decoded until it is needed.
+func NewProviderSchemas(version Version, raw []byte) *ProviderSchemas {
+	return &ProviderSchemas{Version: version, Raw: raw, index: sync.OnceValues(func() (*pb.SchemaResponse, error) {
 		response := &pb.SchemaResponse{}
 		if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(raw, response); err != nil {
 			return nil, fmt.Errorf("decoding the provider's schemas: %w", err)
@@ -55,29 +55,29 @@ func NewSchemas(version Version, raw []byte) *Schemas {
 
 // RegisterSchemaForTest registers a type's schema directly, without a GetSchema response. It is for the fake
 // providers of tests.
-func (s *Schemas) RegisterSchemaForTest(mode Mode, typeName string, block *Block) {
+func (s *ProviderSchemas) RegisterSchemaForTest(mode SchemaKind, typeName string, block *BlockSchema) {
 	s.decoded.Store(schemaKey{mode, typeName}, block)
 }
 
 // Err returns an error if the provider's GetSchema response cannot be decoded, or contains an error diagnostic.
-func (s *Schemas) Err() error {
+func (s *ProviderSchemas) Err() error {
 	_, err := s.index()
 	return err
 }
 
 // IsGetSchemaCallOptional reports whether the provider declares that a newly started provider process can serve other
 // calls without first receiving a GetSchema call.
-func (s *Schemas) IsGetSchemaCallOptional() bool {
+func (s *ProviderSchemas) IsGetSchemaCallOptional() bool {
 	index, _ := s.index()
 	return index.GetCapabilities().GetSchemaCallOptional()
 }
 
-// Block returns the schema of one resource type, data source or the like. When the caller asks for the schema of the
+// SchemaOfType returns the schema of one resource type, data source or the like. When the caller asks for the schema of the
 // provider's own configuration, typeName is ignored.
-func (s *Schemas) Block(mode Mode, typeName string) (*Block, error) {
+func (s *ProviderSchemas) SchemaOfType(mode SchemaKind, typeName string) (*BlockSchema, error) {
 	key := schemaKey{mode, typeName}
 	if block, ok := s.decoded.Load(key); ok {
-		return block.(*Block), nil
+		return block.(*BlockSchema), nil
 	}
 	index, err := s.index()
 	if err != nil {
@@ -112,7 +112,7 @@ func (s *Schemas) Block(mode Mode, typeName string) (*Block, error) {
 	return block, nil
 }
 
-func (s *Schemas) decodeBlock(source *pb.Block) (*Block, error) {
+func (s *ProviderSchemas) decodeBlock(source *pb.Block) (*BlockSchema, error) {
 	fields, err := s.decodeAttributes(source.GetAttributes())
 	if err != nil {
 		return nil, err
@@ -122,19 +122,19 @@ func (s *Schemas) decodeBlock(source *pb.Block) (*Block, error) {
 		if err != nil {
 			return nil, err
 		}
-		fields = append(fields, &Field{
-			Name: child.GetName(), Nested: nested, Nesting: Nesting(child.GetNesting()), IsBlock: true,
+		fields = append(fields, &AttributeOrBlockSchema{
+			Name: child.GetName(), Nested: nested, Nesting: NestingMode(child.GetNesting()), IsBlock: true,
 			MinItems: int(child.GetMinItems()), MaxItems: int(child.GetMaxItems()),
 			Deprecated: nested.Deprecated, Computed: s.Version == V6 && child.GetBlock().GetComputed(),
 		})
 	}
-	block := NewBlock(fields...)
+	block := NewBlockSchema(fields...)
 	block.Deprecated = source.GetDeprecated()
 	return block, nil
 }
 
-func (s *Schemas) decodeAttributes(encoded [][]byte) ([]*Field, error) {
-	fields := make([]*Field, len(encoded))
+func (s *ProviderSchemas) decodeAttributes(encoded [][]byte) ([]*AttributeOrBlockSchema, error) {
+	fields := make([]*AttributeOrBlockSchema, len(encoded))
 	for i, raw := range encoded {
 		var err error
 		if fields[i], err = s.decodeAttribute(raw); err != nil {
@@ -144,12 +144,12 @@ func (s *Schemas) decodeAttributes(encoded [][]byte) ([]*Field, error) {
 	return fields, nil
 }
 
-func (s *Schemas) decodeAttribute(raw []byte) (*Field, error) {
+func (s *ProviderSchemas) decodeAttribute(raw []byte) (*AttributeOrBlockSchema, error) {
 	var source pb.Attribute6
 	if err := proto.Unmarshal(raw, &source); err != nil {
 		return nil, err
 	}
-	field := &Field{
+	field := &AttributeOrBlockSchema{
 		Name: source.GetName(), Description: string(source.GetDescription()),
 		Required: source.GetRequired(), Optional: source.GetOptional(), Computed: source.GetComputed(),
 		Sensitive: source.GetSensitive(), Deprecated: source.GetDeprecated(), WriteOnly: source.GetWriteOnly(),
@@ -168,6 +168,6 @@ func (s *Schemas) decodeAttribute(raw []byte) (*Field, error) {
 	if err != nil {
 		return nil, err
 	}
-	field.Nested, field.Nesting = NewBlock(children...), Nesting(source.GetNested().GetNesting())
+	field.Nested, field.Nesting = NewBlockSchema(children...), NestingMode(source.GetNested().GetNesting())
 	return field, nil
 }

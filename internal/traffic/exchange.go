@@ -100,9 +100,9 @@ func (e *Exchange) Query() string {
 	return query
 }
 
-// RequestLabel returns the HTTP method followed by the API operation or the URL path, such as "POST CreateBucket" or
+// MethodWithPathOrOperation returns the HTTP method followed by the API operation or the URL path, such as "POST CreateBucket" or
 // "PUT /v1/jobs". If only the response was captured, it returns just the operation's name, which may be empty.
-func (e *Exchange) RequestLabel() string {
+func (e *Exchange) MethodWithPathOrOperation() string {
 	if e.Method == "" {
 		return e.Operation
 	}

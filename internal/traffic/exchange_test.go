@@ -19,8 +19,8 @@ func TestNameAndWrites(t *testing.T) {
 		"a GraphQL mutation": {`POST /graphql {"query":"mutation { a }"}`, "POST /graphql", true},
 		"a response alone":   {"-> {}", "", false},
 	} {
-		if e := traffictest.ExchangeFromText(nil, 0, test.exchange); e.RequestLabel() != test.name || e.IsWriteRequest() != test.writes {
-			t.Errorf("%s: got %q, writes %t", name, e.RequestLabel(), e.IsWriteRequest())
+		if e := traffictest.ExchangeFromText(nil, 0, test.exchange); e.MethodWithPathOrOperation() != test.name || e.IsWriteRequest() != test.writes {
+			t.Errorf("%s: got %q, writes %t", name, e.MethodWithPathOrOperation(), e.IsWriteRequest())
 		}
 	}
 }

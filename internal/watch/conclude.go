@@ -21,71 +21,71 @@ const planHasChanges = 2
 
 // hasSucceeded reports whether an exit status of Terraform or OpenTofu means that the command succeeded.
 func hasSucceeded(invocation engine.Invocation, exitStatus int) bool {
-	succeededWithChanges := exitStatus == planHasChanges && invocation.Has("detailed-exitcode")
+	succeededWithChanges := exitStatus == planHasChanges && invocation.IsBoolFlagSet("detailed-exitcode")
 	return exitStatus == 0 || succeededWithChanges
 }
 
 // examineFinishedRun returns the findings of a run after Terraform has exited. It stops the provider processes once it
 // has made its last call to them.
-func examineFinishedRun(interrupted context.Context, options Options, prepared *preparedRun, capturer *planKeeper, exitStatus int) finding.Result {
-	watched := prepared.host.ProvidersOfRecordedEngine()
+func examineFinishedRun(interrupted context.Context, options Options, prepared *preparedRun, capturer *planCapturer, exitStatus int) finding.Result {
+	watched := prepared.host.ProvidersOfRecordedTerraformRun()
 	watched.StopForwardingLogs()
 	in := watched.Setup.Invocation
-	run := examine.Run{
-		Invocation: in, Tree: watched.Setup.Tree, Succeeded: hasSucceeded(in, exitStatus), PlanFileIsOurs: capturer.hasOwnFile(),
+	run := examine.FinishedRun{
+		Invocation: in, Tree: watched.Setup.Tree, Succeeded: hasSucceeded(in, exitStatus), PlanFileIsOurs: capturer.usesInMemoryPlanFile(),
 		Calls: prepared.watching.Calls, Traffic: prepared.watching.Traffic, Secrets: options.Secrets, Failures: prepared.watching.Failures,
 		PullState: prepared.pullState,
 	}
 	for _, provider := range watched.Statuses() {
 		run.Providers = append(run.Providers, provider.Provider)
 	}
-	var place history.Location
+	var place history.FileLocation
 	if !options.NoHistory {
-		place = history.LocationOf(in, repo.LocateRootModule(in.RootDirKeepingSymlinks()).Name, options.HistoryDir)
+		place = history.LocateHistoryFile(in, repo.LocateRootModule(in.RootDirKeepingSymlinks()).Name, options.HistoryDir)
 	}
-	historyWouldBeSeen := place.File != "" && watched.Setup.AnyFilesetCallMayList(place.Files()...)
+	historyWouldBeSeen := place.File != "" && watched.Setup.FilesetFunctionMayMatchAnyOf(place.ExamplePathsOfWrittenFiles()...)
 	if historyWouldBeSeen {
-		place = history.Location{}
+		place = history.FileLocation{}
 	}
 	run.History = history.Open(place)
 	// Run `terraform show -json` in the background, while the recorded provider calls are examined.
 	var reading sync.WaitGroup
 	if capturer != nil && run.Succeeded {
-		tool, reattached := prepared.realEngine()
-		reading.Go(func() { capturer.read(interrupted, tool, reattached) })
+		tool, reattached := prepared.engineCommandWithoutWrapper()
+		reading.Go(func() { capturer.readSavedPlanAsJSON(interrupted, tool, reattached) })
 		capturer.kept.Tree = run.Tree
 		capturer.kept.Providers = run.Providers
 	}
 	defer reading.Wait()
-	evidence := examine.Gather(interrupted, run, options.Examine)
+	evidence := examine.GatherRunEvidence(interrupted, run, options.Examine)
 	reading.Wait()
 
 	prepared.host.Close()
-	hosting := examine.Hosting{Unseen: unwatchedParts(interrupted, prepared.host, run), DeprecationsRemoved: watched.CountHiddenDeprecationWarnings()}
+	hosting := examine.ProviderProcessesOutcome{Unseen: listUnmonitoredPartsOfRun(interrupted, prepared.host, run), DeprecationsRemoved: watched.CountHiddenDeprecationWarnings()}
 	statuses := watched.Statuses()
 	for _, provider := range statuses {
 		hosting.Crashed = hosting.Crashed || len(provider.Crashes) > 0
 		if provider.CallsAPI {
-			hosting.Taps = append(hosting.Taps, examine.Tap{Provider: provider.Provider, CanRelay: provider.CanRelay, Untapped: provider.Untapped})
+			hosting.Taps = append(hosting.Taps, examine.ProviderHTTPVisibility{Provider: provider.Provider, CanRelay: provider.CanRelay, Untapped: provider.Untapped})
 		}
 	}
-	result := evidence.Result(hosting)
+	result := evidence.BuildFindingsAndSummary(hosting)
 	if historyWouldBeSeen && len(result.Closing) > 0 {
 		result.Closing = append(result.Closing, "no history is kept, because a call of fileset would list its files (set --history-dir to a folder outside the root module)")
 	}
-	printCrashes(options, statuses)
+	printProviderCrashTraces(options, statuses)
 	return result
 }
 
-// unwatchedParts lists the parts of the run whose provider calls tfwitness could not intercept, each with the reason. A
+// listUnmonitoredPartsOfRun lists the parts of the run whose provider calls tfwitness could not intercept, each with the reason. A
 // part is a provider that Terraform started itself, a nested Terraform process, or the whole run.
-func unwatchedParts(interrupted context.Context, h *host.Host, run examine.Run) []finding.Unverified {
-	setup, connections := h.ProvidersOfRecordedEngine().Setup, h.SummarizeEngineConnections()
+func listUnmonitoredPartsOfRun(interrupted context.Context, h *host.ProviderHost, run examine.FinishedRun) []finding.Unverified {
+	setup, connections := h.ProvidersOfRecordedTerraformRun().Setup, h.SummarizeEngineConnections()
 	// Provider packages are hashed in the background, so the engine may have finished before a wrong
 	// checksum was found.
 	if run.Succeeded {
 		if err := setup.WaitForProviderChecksums(interrupted); err != nil {
-			return wholeRunUnverified(err.Error())
+			return markWholeRunUnverified(err.Error())
 		}
 	}
 	var entries []finding.Unverified
@@ -104,24 +104,24 @@ func unwatchedParts(interrupted context.Context, h *host.Host, run examine.Run) 
 	configured := slices.ContainsFunc(run.Calls.Calls(), func(call *record.Call) bool { return call.RPC == protocol.Configure })
 	switch {
 	case !configured && run.Invocation.Backend().MayRunRemotely():
-		entries = append(entries, wholeRunUnverified("it ran remotely, where providers cannot be watched; `tfwitness explain` can read its log")...)
+		entries = append(entries, markWholeRunUnverified("it ran remotely, where providers cannot be watched; `tfwitness explain` can read its log")...)
 	case !connections.Connected && run.Succeeded && len(run.Providers) > 0 && setup.NeedsProviders():
 		reason := "the engine did not connect to the providers that tfwitness started; `tfwitness explain` can read its log"
 		if err := setup.CheckEngineVersion(interrupted); err != nil {
 			reason = err.Error()
 		}
-		entries = append(entries, wholeRunUnverified(reason)...)
+		entries = append(entries, markWholeRunUnverified(reason)...)
 	}
 	return entries
 }
 
-// printCrashes prints the stack trace of each provider that crashed. The engine would normally do that, but it
+// printProviderCrashTraces prints the stack trace of each provider that crashed. The engine would normally do that, but it
 // cannot for providers that tfwitness started.
-func printCrashes(options Options, providers []host.ProviderStatus) {
+func printProviderCrashTraces(options Options, providers []host.ProviderStatus) {
 	for _, provider := range providers {
 		for _, crash := range provider.Crashes {
 			_, _ = fmt.Fprintf(options.Stderr, "\nStack trace from provider %s %s:\n\n%s\n\nThe provider crashed. Please report this to its maintainers.\n",
-				provider.Source, provider.Version, options.Printable(options.Secrets.Scrub(crash)))
+				provider.Source, provider.Version, options.Printable(options.Secrets.MaskSecretsInText(crash)))
 		}
 	}
 }

@@ -11,12 +11,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// Keep says whether tfwitness should capture the plan that Terraform makes, in order to explain it afterwards.
-type Keep int
+// PlanCaptureMode says whether tfwitness should capture the plan that Terraform makes, in order to explain it afterwards.
+type PlanCaptureMode int
 
 // These are the modes for capturing a plan. KeepNothing does not capture it.
 const (
-	KeepNothing Keep = iota
+	KeepNothing PlanCaptureMode = iota
 	// KeepIfHarmless captures the plan only if adding -out cannot change how the run behaves, as it would with a remote
 	// backend. It is used when the user runs the plan for its own sake.
 	KeepIfHarmless
@@ -24,8 +24,8 @@ const (
 	KeepAlways
 )
 
-// KeptPlan is the plan that Terraform made during a run, captured so that it can be explained afterwards.
-type KeptPlan struct {
+// CapturedPlan is the plan that Terraform made during a run, captured so that it can be explained afterwards.
+type CapturedPlan struct {
 	// Err says why the plan could not be read. The other fields may then be empty.
 	Err error
 	// JSON is the output of `terraform show -json` for the plan. PreviousState is the state from before the refresh.
@@ -38,16 +38,16 @@ type KeptPlan struct {
 	Invocation engine.Invocation
 	// Tree is the parsed configuration, and Providers are the providers that ran. They are set only if tfwitness
 	// intercepted the run's provider calls.
-	Tree      *config.Tree
+	Tree      *config.ModuleTree
 	Providers []*record.Provider
 	// OmitsUnsavedNote is set if Terraform did not print its usual note "You didn't use the -out option", because
 	// tfwitness added that option.
 	OmitsUnsavedNote bool
 }
 
-// planKeeper captures the plan of one run, so that it can be explained afterwards. A nil pointer is valid,
+// planCapturer captures the plan of one run, so that it can be explained afterwards. A nil pointer is valid,
 // and captures nothing.
-type planKeeper struct {
+type planCapturer struct {
 	// engine and invocation are the Terraform executable and command line that are expected to run. If the user runs a
 	// wrapper script, they describe the process that the wrapper will start.
 	engine     engine.Engine
@@ -55,25 +55,25 @@ type planKeeper struct {
 	// ownFile is the in-memory file in which tfwitness has Terraform save the plan. It is nil if the user passed an
 	// -out option, or if the plan cannot be captured.
 	ownFile *memfile.File
-	kept    KeptPlan
+	kept    CapturedPlan
 	wasRead bool
 }
 
-// newPlanKeeper decides, before Terraform starts, in which file the plan will be saved. If the user passed no -out
+// newPlanCapturer decides, before Terraform starts, in which file the plan will be saved. If the user passed no -out
 // option, it adds one to options.Invocation that names an anonymous in-memory file.
-func newPlanKeeper(ctx context.Context, options *Options) *planKeeper {
+func newPlanCapturer(ctx context.Context, options *Options) *planCapturer {
 	if options.Keep == KeepNothing {
 		return nil
 	}
-	k := &planKeeper{engine: options.Engine, invocation: options.Invocation}
+	k := &planCapturer{engine: options.Engine, invocation: options.Invocation}
 	var err error
-	if options.Engine.IsWrapper() {
+	if options.Engine.IsWrapperProgram() {
 		if k.engine, k.invocation, err = options.Engine.ResolveEngineBehindWrapper(ctx, options.Invocation); err != nil {
 			k.kept.Err = errors.New("tfwitness cannot reach the engine behind its wrapper")
 			return k
 		}
 	}
-	if k.invocation.Value("out") != "" {
+	if k.invocation.FlagValue("out") != "" {
 		return k
 	}
 	if options.Keep == KeepIfHarmless && k.invocation.Backend().MayRunRemotely() {
@@ -81,25 +81,25 @@ func newPlanKeeper(ctx context.Context, options *Options) *planKeeper {
 		return k
 	}
 	if k.ownFile, k.kept.Err = memfile.New(); k.kept.Err == nil {
-		options.Invocation, k.kept.OmitsUnsavedNote = options.Invocation.WithOption("-out=" + k.ownFile.Path).WithoutNextSteps()
+		options.Invocation, k.kept.OmitsUnsavedNote = options.Invocation.WithOption("-out=" + k.ownFile.Path).WithoutPlanNextStepsAdvice()
 	}
 	return k
 }
 
-func (k *planKeeper) hasOwnFile() bool { return k != nil && k.ownFile != nil }
+func (k *planCapturer) usesInMemoryPlanFile() bool { return k != nil && k.ownFile != nil }
 
-// read runs `terraform show -json` on the saved plan, and stores the output and the plan's previous state in k.kept.
-func (k *planKeeper) read(ctx context.Context, tool engine.Engine, in engine.Invocation) {
+// readSavedPlanAsJSON runs `terraform show -json` on the saved plan, and stores the output and the plan's previous state in k.kept.
+func (k *planCapturer) readSavedPlanAsJSON(ctx context.Context, tool engine.Engine, in engine.Invocation) {
 	k.wasRead = true
 	k.kept.Engine = tool
 	k.kept.Invocation = in
-	file := in.AbsolutePath(in.Value("out"))
+	file := in.AbsolutePath(in.FlagValue("out"))
 	switch {
 	case k.kept.Err != nil:
 		return
-	case k.hasOwnFile():
+	case k.usesInMemoryPlanFile():
 		file = k.ownFile.Path
-	case !in.CanReadAgain(in.Value("out")):
+	case !in.IsFileRereadable(in.FlagValue("out")):
 		k.kept.Err = errors.New("-out names a pipe or a device, which cannot be read back")
 		return
 	}
@@ -109,19 +109,19 @@ func (k *planKeeper) read(ctx context.Context, tool engine.Engine, in engine.Inv
 	}
 	// Ignore the error: the previous state cannot be read from an encrypted plan. The only consequence is that the
 	// previous results of data sources are not known.
-	k.kept.PreviousState, _ = config.PlanPreviousState(file)
+	k.kept.PreviousState, _ = config.ReadPreRefreshStateFromSavedPlan(file)
 }
 
-// result returns the captured plan, or nil if no plan was made or capturing was off.
-func (k *planKeeper) result() *KeptPlan {
+// capturedPlanOrNil returns the captured plan, or nil if no plan was made or capturing was off.
+func (k *planCapturer) capturedPlanOrNil() *CapturedPlan {
 	if k == nil || !k.wasRead {
 		return nil
 	}
 	return &k.kept
 }
 
-func (k *planKeeper) close() {
-	if k.hasOwnFile() {
+func (k *planCapturer) close() {
+	if k.usesInMemoryPlanFile() {
 		k.ownFile.Close()
 	}
 }

@@ -20,7 +20,7 @@ import (
 // preparedRun holds what tfwitness sets up before it starts Terraform: the server that intercepts the provider calls,
 // the recorders for those calls and for HTTP traffic, and Terraform's environment variables.
 type preparedRun struct {
-	host     *host.Host
+	host     *host.ProviderHost
 	watching host.RecordingOptions
 	shims    *engine.PathShims
 	// env is the environment to start the engine with.
@@ -30,13 +30,13 @@ type preparedRun struct {
 	direct bool
 }
 
-// prepare checks that the run's provider calls can be intercepted, and starts serving the providers. If it returns an
+// prepareProviderInterception checks that the run's provider calls can be intercepted, and starts serving the providers. If it returns an
 // error, the caller must run Terraform normally, without interception.
-func prepare(ctx context.Context, options Options) (*preparedRun, error) {
+func prepareProviderInterception(ctx context.Context, options Options) (*preparedRun, error) {
 	if !peer.Supported {
 		return nil, errors.New("providers cannot be watched on this system; `tfwitness explain` can read the run's log")
 	}
-	l := &preparedRun{direct: !options.Engine.IsWrapper()}
+	l := &preparedRun{direct: !options.Engine.IsWrapperProgram()}
 	tool, in := options.Engine, options.Invocation
 	var err error
 	if !l.direct {
@@ -45,13 +45,13 @@ func prepare(ctx context.Context, options Options) (*preparedRun, error) {
 		}
 		options.Secrets.AddFromEnvironment(in.Env)
 	}
-	checker := &preflight.Checker{Cache: options.Cache}
+	checker := &preflight.TerraformRunChecker{Cache: options.Cache}
 	forecast, err := checker.Check(ctx, tool, in)
 	if err != nil {
 		return nil, err
 	}
-	err = forecast.CheckProvisionersStartNoEngine(sync.OnceValue(func() bool {
-		l.shims = shimsFor(ctx, options, forecast)
+	err = forecast.CheckProvisionersDoNotRunTerraform(sync.OnceValue(func() bool {
+		l.shims = writePathShimsForProvisioners(ctx, options, forecast)
 		return l.shims != nil
 	}))
 	if err != nil {
@@ -59,7 +59,7 @@ func prepare(ctx context.Context, options Options) (*preparedRun, error) {
 		return nil, err
 	}
 	l.watching = host.RecordingOptions{
-		Calls: &record.CallLog{}, Relay: options.Examine.Relay, Profiles: options.Profiles, Stderr: options.Stderr, Failures: &parallel.Failures{},
+		Calls: &record.CallLog{}, Relay: options.Examine.Relay, Profiles: options.Profiles, Stderr: options.Stderr, Failures: &parallel.PanicRecorder{},
 	}
 	if options.WatchTraffic && in.Command != "validate" {
 		l.watching.Traffic = recorder.New(options.Profiles, options.Secrets)
@@ -68,15 +68,15 @@ func prepare(ctx context.Context, options Options) (*preparedRun, error) {
 		l.shims.Remove()
 		return nil, err
 	}
-	l.env = l.host.WithReattachVariable(l.shims.AddToPath(options.Invocation.Env))
+	l.env = l.host.WithTFReattachProviders(l.shims.AddToPath(options.Invocation.Env))
 	return l, nil
 }
 
-// shimsFor writes small scripts to put on PATH in place of Terraform. If a provisioner starts a nested Terraform, they
+// writePathShimsForProvisioners writes small scripts to put on PATH in place of Terraform. If a provisioner starts a nested Terraform, they
 // keep it from connecting to the providers that tfwitness serves. It returns nil if the scripts cannot be made to work.
-func shimsFor(ctx context.Context, options Options, setup *preflight.EngineRunSetup) *engine.PathShims {
-	shims, err := setup.Engine.WriteShims(setup.Invocation, os.TempDir(), history.StateDir())
-	if err != nil || !options.Engine.IsWrapper() {
+func writePathShimsForProvisioners(ctx context.Context, options Options, setup *preflight.TerraformRunSetup) *engine.PathShims {
+	shims, err := setup.Engine.WriteShims(setup.Invocation, os.TempDir(), history.UserStateDir())
+	if err != nil || !options.Engine.IsWrapperProgram() {
 		return shims
 	}
 	// Check that the scripts are still first on PATH after the user's wrapper program has run. The wrapper may put a
@@ -92,17 +92,17 @@ func shimsFor(ctx context.Context, options Options, setup *preflight.EngineRunSe
 
 // pullState runs `terraform state pull`, and returns the state as the run left it.
 func (l *preparedRun) pullState(ctx context.Context) ([]byte, error) {
-	tool, in := l.realEngine()
+	tool, in := l.engineCommandWithoutWrapper()
 	return tool.PullState(ctx, in)
 }
 
-// realEngine returns the Terraform executable and invocation that actually ran, bypassing any wrapper script. They are
+// engineCommandWithoutWrapper returns the Terraform executable and invocation that actually ran, bypassing any wrapper script. They are
 // used for read-only follow-up commands such as `state pull`. The invocation reuses this run's provider processes, so
 // that Terraform need not verify and start them again.
-func (l *preparedRun) realEngine() (engine.Engine, engine.Invocation) {
-	setup := l.host.ProvidersOfRecordedEngine().Setup
+func (l *preparedRun) engineCommandWithoutWrapper() (engine.Engine, engine.Invocation) {
+	setup := l.host.ProvidersOfRecordedTerraformRun().Setup
 	reattached := setup.Invocation
-	reattached.Env = l.host.WithReattachVariable(reattached.Env)
+	reattached.Env = l.host.WithTFReattachProviders(reattached.Env)
 	return setup.Engine, reattached
 }
 

@@ -27,10 +27,10 @@ type Options struct {
 	Invocation engine.Invocation
 	Examine    examine.Options
 	// Keep says whether to capture the plan that Terraform makes, in order to explain it afterwards.
-	Keep Keep
+	Keep PlanCaptureMode
 	// WatchTraffic says whether to record the HTTP requests that providers send to their APIs, and the responses.
 	WatchTraffic bool
-	Profiles     *profile.Catalog
+	Profiles     *profile.ProviderProfileCatalog
 	Cache        client.SchemaCache
 	// HistoryDir is the folder that keeps the record of earlier applies, or "" for the default under the user's
 	// state folder. With NoHistory, that record is neither read nor written.
@@ -51,7 +51,7 @@ type RunResult struct {
 	// Workspace is the name of the workspace that the engine used, which a wrapper script may have selected.
 	Workspace string
 	// Plan is the captured plan. It is set only if Options.Keep asked for it, and Terraform succeeded.
-	Plan *KeptPlan
+	Plan *CapturedPlan
 }
 
 // Run runs the engine, watches its providers, and returns the findings. It returns an error only if the engine
@@ -60,20 +60,20 @@ func Run(options Options) (RunResult, error) {
 	signals := engine.CatchSignals()
 	defer signals.StopForwarding()
 
-	keeper := newPlanKeeper(signals.Interrupted, &options)
+	keeper := newPlanCapturer(signals.Interrupted, &options)
 	defer keeper.close()
 
 	var ready *preparedRun
-	err := parallel.Guard(func() (err error) {
-		ready, err = prepare(signals.Interrupted, options)
+	err := parallel.RunRecoveringPanic(func() (err error) {
+		ready, err = prepareProviderInterception(signals.Interrupted, options)
 		return err
 	})
 	if err != nil {
-		outcome, runErr := runUnwatched(options, signals, err)
+		outcome, runErr := runWithoutInterceptingProviders(options, signals, err)
 		if keeper != nil && runErr == nil && hasSucceeded(options.Invocation, outcome.Status) {
-			keeper.read(signals.Interrupted, keeper.engine, keeper.invocation)
+			keeper.readSavedPlanAsJSON(signals.Interrupted, keeper.engine, keeper.invocation)
 		}
-		outcome.Plan = keeper.result()
+		outcome.Plan = keeper.capturedPlanOrNil()
 		return outcome, runErr
 	}
 	defer ready.close()
@@ -83,32 +83,32 @@ func Run(options Options) (RunResult, error) {
 	}
 	ready.host.WaitForEnginesToDisconnect()
 
-	setup := ready.host.ProvidersOfRecordedEngine().Setup
+	setup := ready.host.ProvidersOfRecordedTerraformRun().Setup
 	outcome := RunResult{Status: status, Workspace: setup.Invocation.Workspace()}
-	if err := parallel.Guard(func() error {
+	if err := parallel.RunRecoveringPanic(func() error {
 		outcome.Result = examineFinishedRun(signals.Interrupted, options, ready, keeper, status)
 		return nil
 	}); err != nil {
-		outcome.Unverified = wholeRunUnverified(err.Error())
+		outcome.Unverified = markWholeRunUnverified(err.Error())
 		outcome.Closing = []string{"this run was not verified"}
 	}
-	outcome.Plan = keeper.result()
+	outcome.Plan = keeper.capturedPlanOrNil()
 	outcome.Root = setup.Invocation.RootDirKeepingSymlinks()
-	outcome.Engine = &finding.Software{Name: setup.Engine.Name(), Version: ready.host.ProvidersOfRecordedEngine().EngineVersion()}
+	outcome.Engine = &finding.ProgramNameAndVersion{Name: setup.Engine.Name(), Version: ready.host.ProvidersOfRecordedTerraformRun().EngineVersion()}
 	return outcome, nil
 }
 
-func wholeRunUnverified(reason string) []finding.Unverified {
+func markWholeRunUnverified(reason string) []finding.Unverified {
 	return []finding.Unverified{{Address: examine.WholeRun, Reason: reason}}
 }
 
-// runUnwatched runs the engine directly, without intercepting its providers, and tells the user why the run
+// runWithoutInterceptingProviders runs the engine directly, without intercepting its providers, and tells the user why the run
 // is not watched.
-func runUnwatched(options Options, signals *engine.SignalForwarder, why error) (RunResult, error) {
+func runWithoutInterceptingProviders(options Options, signals *engine.SignalForwarder, why error) (RunResult, error) {
 	in, name := options.Invocation, options.Engine.Name()
-	outcome := RunResult{Workspace: in.Workspace(), Result: finding.Result{Root: in.RootDirKeepingSymlinks(), Engine: &finding.Software{Name: name}}}
+	outcome := RunResult{Workspace: in.Workspace(), Result: finding.Result{Root: in.RootDirKeepingSymlinks(), Engine: &finding.ProgramNameAndVersion{Name: name}}}
 	// Remove secrets from the reason, which may quote the output of a provider that failed to start.
-	reason := options.Secrets.Scrub(why.Error())
+	reason := options.Secrets.MaskSecretsInText(why.Error())
 	// Say nothing about an invalid configuration, because the engine will print a better error for it.
 	engineWillSay := errors.As(why, new(preflight.ConfigParseError))
 	nothingToWatch := errors.Is(why, preflight.ErrNoProviders)
@@ -124,7 +124,7 @@ func runUnwatched(options Options, signals *engine.SignalForwarder, why error) (
 		outcome.Closing = []string{reason}
 	case nothingToWatch, engineWillSay && outcome.Status == 1:
 	default:
-		outcome.Unverified = wholeRunUnverified(reason)
+		outcome.Unverified = markWholeRunUnverified(reason)
 	}
 	return outcome, err
 }

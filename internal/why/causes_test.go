@@ -150,7 +150,9 @@ func TestChangesThatComeBack(t *testing.T) {
 }
 
 func TestDrift(t *testing.T) {
-	withSchema := func(string, protocol.Mode, string) *protocol.Block { return providertest.Thing() }
+	withSchema := func(string, protocol.SchemaKind, string) *protocol.BlockSchema {
+		return providertest.SampleResourceSchema()
+	}
 	refreshed := func(stored, found string) situation {
 		return situation{source: thing("a", `name = "a"`), schemaOf: withSchema, plan: planned("keep", "a", "stored = { "+stored+" }", `before = { id = "a", name = "a", `+found+" }")}
 	}

@@ -21,10 +21,10 @@ func since(revision string) func(*why.Options) {
 }
 
 // commitsMore commits that many further changes of the configuration, none of which touches main.tf.
-func commitsMore(count int) func(*whytest.Folder) {
-	return func(folder *whytest.Folder) {
+func commitsMore(count int) func(*whytest.TempRootModuleFolder) {
+	return func(folder *whytest.TempRootModuleFolder) {
 		for i := range count {
-			folder.Commit(fmt.Sprintf("-- other.tf --\n# %d\n", i))
+			folder.WriteAndCommitTxtarFiles(fmt.Sprintf("-- other.tf --\n# %d\n", i))
 		}
 	}
 }
@@ -51,13 +51,13 @@ func TestGitTellsAnEditFromAValueThatDidNotHold(t *testing.T) {
 		"a revision beyond the bound": {
 			situation{source: edited, git: committed, plan: resized, prepare: commitsMore(source.MaxRevisions - 1)}, "not-kept 2: a",
 		},
-		"a shallow clone": {situation{source: edited, git: committed, plan: resized, prepare: func(folder *whytest.Folder) {
-			folder.Write("-- .git/shallow --\n" + folder.Git("rev-parse", "HEAD"))
+		"a shallow clone": {situation{source: edited, git: committed, plan: resized, prepare: func(folder *whytest.TempRootModuleFolder) {
+			folder.WriteTxtarFiles("-- .git/shallow --\n" + folder.RunGit("rev-parse", "HEAD"))
 		}}, "undecided 2: a"},
-		"a branch that wrote the stored value": {situation{source: unchanged, plan: resized, prepare: func(folder *whytest.Folder) {
-			folder.Git("switch", "--create", "trial")
-			folder.Commit(thing("a", "size = 1"))
-			folder.Git("switch", "main")
+		"a branch that wrote the stored value": {situation{source: unchanged, plan: resized, prepare: func(folder *whytest.TempRootModuleFolder) {
+			folder.RunGit("switch", "--create", "trial")
+			folder.WriteAndCommitTxtarFiles(thing("a", "size = 1"))
+			folder.RunGit("switch", "main")
 		}}, "edit 2: a"},
 		"a value from an option":    {situation{source: fromVariable, plan: resized + "variables = { size = 2 }"}, "undecided 4: a"},
 		"a file that Git ignores":   {situation{source: fromVariable + "-- .gitignore --\n*.tfvars\n-- terraform.tfvars --\nsize = 2", plan: resized}, "undecided terraform.tfvars:1: a"},
@@ -84,12 +84,12 @@ func TestHistoryTellsAnEditWithoutGit(t *testing.T) {
 	// 1.0.0.
 	applied := func(written, stored int) func(*why.Options) {
 		return func(options *why.Options) {
-			schema := providertest.Thing()
+			schema := providertest.SampleResourceSchema()
 			object := func(size int) string { return fmt.Sprintf(`{ name = "a", size = %d }`, size) }
-			hashes := options.History.HashValues("1.0.0", schema, providertest.Object(schema, object(written)), providertest.Object(schema, object(stored)), func(string) bool { return true })
-			objects := &history.Objects{}
-			objects.Add(record.KeyOfID("test_thing", "a"), history.Written{}, "", hashes)
-			options.History.RecordApply(history.Apply{Completed: true, Applied: objects, Untouched: &history.Objects{}})
+			hashes := options.History.HashArgumentValues("1.0.0", schema, providertest.ObjectFromHCL(schema, object(written)), providertest.ObjectFromHCL(schema, object(stored)), func(string) bool { return true })
+			objects := &history.RemoteObjectRecords{}
+			objects.Add(record.RemoteObjectKeyFromID("test_thing", "a"), history.ConfiguredArgumentNames{}, "", hashes)
+			options.History.RecordApply(history.ApplyOutcome{Completed: true, Applied: objects, Untouched: &history.RemoteObjectRecords{}})
 		}
 	}
 	upgraded := func(options *why.Options) {
@@ -129,14 +129,14 @@ func TestTheSourceOfAPlansJSONMayHaveChanged(t *testing.T) {
 }
 
 func TestGitIsOnlyRead(t *testing.T) {
-	var folder *whytest.Folder
+	var folder *whytest.TempRootModuleFolder
 	var before string
 	snapshot := func() string {
 		index, _ := os.ReadFile(filepath.Join(folder.Path, ".git", "index"))
 		entries, _ := os.ReadDir(folder.Path)
 		return fmt.Sprint(index, entries)
 	}
-	result := situation{source: thing("a", "size = «1|2»"), plan: update("size = 1", "size = 2"), prepare: func(f *whytest.Folder) {
+	result := situation{source: thing("a", "size = «1|2»"), plan: update("size = 1", "size = 2"), prepare: func(f *whytest.TempRootModuleFolder) {
 		folder = f
 		before = snapshot()
 	}}.explain(t)

@@ -22,58 +22,58 @@ import (
 // moduleFile matches the names of configuration files, such as main.tf, but not of variable files, such as prod.tfvars.
 var moduleFile = regexp.MustCompile(`\.(tf|tofu)(\.json)?$`)
 
-// secrecyOf reports whether an argument's values are secret, and so must never be shown. If they are, exposure says
+// classifyIfArgumentIsSecret reports whether an argument's values are secret, and so must never be shown. If they are, exposure says
 // whether they are marked as sensitive, or only look like a credential.
-func secrecyOf(argument *cause.Argument) (exposure redact.Exposure, isSecret bool) {
+func classifyIfArgumentIsSecret(argument *cause.ChangedArgument) (exposure redact.ValueConfidentiality, isSecret bool) {
 	instance := argument.Instance
-	if _, isSensitive := instance.SensitivePrefix(argument.Path); isSensitive {
+	if _, isSensitive := instance.PathStepsToSensitiveValue(argument.Path); isSensitive {
 		return redact.Sensitive, true
 	}
-	isMadeFromSecret := slices.ContainsFunc(argument.Sources, func(origin *trace.Origin) bool { return origin.IsSecret })
+	isMadeFromSecret := slices.ContainsFunc(argument.Sources, func(origin *trace.ValueOrigin) bool { return origin.IsSecret })
 	// One secret input makes the whole value secret only for a plain argument. Nested blocks hold many independent
 	// values, so each of those is checked separately when it is formatted.
 	isOneValue := argument.Place.Block != nil && argument.Place.Block.Arguments[argument.Place.Name] != nil
-	isNamedSo := redact.IsCredentialAt(instance.Planned(), argument.Path) || redact.IsCredentialAt(instance.Refreshed(), argument.Path)
+	isNamedSo := redact.PathNamesSuggestCredential(instance.PlannedValue(), argument.Path) || redact.PathNamesSuggestCredential(instance.ValueAfterRefresh(), argument.Path)
 	return redact.Credential, isMadeFromSecret && isOneValue || isNamedSo
 }
 
-// exposuresOf classifies an argument's planned value and old value for redaction: as a secret, as a literal that anyone
+// redactionClassesOfArgumentValues classifies an argument's planned value and old value for redaction: as a secret, as a literal that anyone
 // can read in the configuration, or as a value that comes from elsewhere.
-func exposuresOf(c *cause.Cause, argument *cause.Argument) (planned, stored redact.Exposure) {
-	if exposure, isSecret := secrecyOf(argument); isSecret {
+func redactionClassesOfArgumentValues(c *cause.Cause, argument *cause.ChangedArgument) (planned, stored redact.ValueConfidentiality) {
+	if exposure, isSecret := classifyIfArgumentIsSecret(argument); isSecret {
 		return exposure, exposure
 	}
 	planned, stored = redact.Outside, redact.Outside
-	isInSource := func(origin *trace.Origin) bool {
+	isInSource := func(origin *trace.ValueOrigin) bool {
 		return origin.Kind == trace.Literal && moduleFile.MatchString(origin.At.Filename) && !origin.IsSecret
 	}
-	isLiteral := len(argument.Sources) > 0 && !slices.ContainsFunc(argument.Sources, func(origin *trace.Origin) bool { return !isInSource(origin) })
-	if isLiteral && redact.RevealsOnlyWrittenValue(cty.UnknownAsNull(argument.Want), argument.Place.Written) {
+	isLiteral := len(argument.Sources) > 0 && !slices.ContainsFunc(argument.Sources, func(origin *trace.ValueOrigin) bool { return !isInSource(origin) })
+	if isLiteral && redact.APIValueRevealsNothingBeyondConfig(cty.UnknownAsNull(argument.Want), argument.Place.Written) {
 		planned = redact.Literal
 	}
-	if planned == redact.Literal && spelling.Same(argument.Want, argument.Have) {
+	if planned == redact.Literal && spelling.EqualIgnoringNotation(argument.Want, argument.Have) {
 		stored = redact.FromLiteral
 	}
-	if edit := c.Origin; edit != nil && edit.IsEdit() && isOldValueInSource(edit) && source.Same(edit.Then, argument.Have) {
+	if edit := c.Origin; edit != nil && edit.IsEdit() && wasOldValueLiteralInModuleFile(edit) && source.AreEqualAfterTypeConversion(edit.Then, argument.Have) {
 		stored = redact.Literal
 	}
 	return planned, stored
 }
 
-// isOldValueInSource reports whether the value before an edit was a non-secret literal in a configuration file such as
+// wasOldValueLiteralInModuleFile reports whether the value before an edit was a non-secret literal in a configuration file such as
 // main.tf, as opposed to a computed value or a line of a variable file.
-func isOldValueInSource(edit *trace.Origin) bool {
+func wasOldValueLiteralInModuleFile(edit *trace.ValueOrigin) bool {
 	return !edit.IsComputed && !edit.IsSecret && moduleFile.MatchString(edit.EarlierFile)
 }
 
-// pathOf formats an argument's attribute path, such as tags["env"]. It cuts the path off before any map key that the
+// redactedArgumentPathText formats an argument's attribute path, such as tags["env"]. It cuts the path off before any map key that the
 // redaction policy does not allow to be shown.
-func pathOf(argument *cause.Argument, exposure redact.Exposure, policy redact.Policy) string {
+func redactedArgumentPathText(argument *cause.ChangedArgument, exposure redact.ValueConfidentiality, policy redact.ValueDisplayPolicy) string {
 	if argument.StandsForSeveral {
 		return ""
 	}
 	path := argument.Path
-	if steps, isSensitive := argument.Instance.SensitivePrefix(path); isSensitive {
+	if steps, isSensitive := argument.Instance.PathStepsToSensitiveValue(path); isSensitive {
 		path = path[:steps]
 	}
 	mayShowKey := func(step int, key string) bool {
@@ -83,11 +83,11 @@ func pathOf(argument *cause.Argument, exposure redact.Exposure, policy redact.Po
 			exposure = redact.Outside
 		}
 		isInPlainLiteral := argument.Place.IsLiteral && exposure != redact.Sensitive
-		isAllowed := step < argument.Place.SpelledSteps || isInPlainLiteral || policy.Allows(exposure)
-		return isAllowed && !policy.Secrets.AppearWholeIn(key)
+		isAllowed := step < argument.Place.SpelledSteps || isInPlainLiteral || policy.AllowsShowing(exposure)
+		return isAllowed && !policy.Secrets.AnyWholeSecretAppearsIn(key)
 	}
 	if schema := argument.Instance.Schema; schema != nil {
-		return redact.PathText(schema.Type, path, mayShowKey)
+		return redact.FormatAttributePath(schema.Type, path, mayShowKey)
 	}
 	// Without a schema, attribute names cannot be told from map keys. So treat every step inside a configured argument
 	// as a map key, which may need to be hidden.
@@ -99,21 +99,21 @@ func pathOf(argument *cause.Argument, exposure redact.Exposure, policy redact.Po
 		_, isAttribute := path[step].(cty.GetAttrStep)
 		key := compare.StepKey(path[step])
 		if (step >= firstKey || !isAttribute) && key.Type() == cty.String && !mayShowKey(step, key.AsString()) {
-			return plainPathText(path[:step])
+			return formatPathInHCLSyntax(path[:step])
 		}
 	}
-	return plainPathText(path)
+	return formatPathInHCLSyntax(path)
 }
 
-// plainPathText formats an attribute path in HCL syntax, such as rule[0].tags["env"], without redacting anything.
-func plainPathText(path cty.Path) string {
+// formatPathInHCLSyntax formats an attribute path in HCL syntax, such as rule[0].tags["env"], without redacting anything.
+func formatPathInHCLSyntax(path cty.Path) string {
 	var text strings.Builder
 	for _, step := range path {
 		key := compare.StepKey(step)
 		_, isAttribute := step.(cty.GetAttrStep)
 		switch {
 		case key.Type() == cty.Number:
-			fmt.Fprintf(&text, "[%s]", compare.Text(key))
+			fmt.Fprintf(&text, "[%s]", compare.PrimitiveAsString(key))
 		case key.Type() != cty.String:
 		case isAttribute && hclsyntax.ValidIdentifier(key.AsString()):
 			text.WriteString("." + key.AsString())
@@ -124,25 +124,25 @@ func plainPathText(path cty.Path) string {
 	return strings.TrimPrefix(text.String(), ".")
 }
 
-// fingerprintOf returns the fingerprint that identifies a finding across runs. argument is nil for a finding about a
+// findingFingerprint returns the fingerprint that identifies a finding across runs. argument is nil for a finding about a
 // whole resource. The fingerprint includes only the map keys that are written literally in the resource block, so that
 // it matches the fingerprint that an apply computes for the same finding.
-func (e *explainer) fingerprintOf(kind finding.Kind, instance *plan.Instance, argument *cause.Argument) string {
+func (e *planExplainer) findingFingerprint(kind finding.Kind, instance *plan.ResourceInstance, argument *cause.ChangedArgument) string {
 	if argument == nil {
 		return finding.Fingerprint(kind, instance.Address, "")
 	}
 	exposure := redact.Uncertain
-	if secrecy, isSecret := secrecyOf(argument); isSecret && secrecy == redact.Sensitive {
+	if secrecy, isSecret := classifyIfArgumentIsSecret(argument); isSecret && secrecy == redact.Sensitive {
 		exposure = redact.Sensitive
 	} else if argument.Place.IsLiteral {
 		exposure = redact.Literal
 	}
-	return finding.Fingerprint(kind, instance.Address, pathOf(argument, exposure, e.Policy))
+	return finding.Fingerprint(kind, instance.Address, redactedArgumentPathText(argument, exposure, e.Policy))
 }
 
-// failedBefore reports whether the checks that ran during the plan already reported this argument as a perpetual diff,
+// hasPerpetualDiffFinding reports whether the checks that ran during the plan already reported this argument as a perpetual diff,
 // which means that an earlier apply made the same change without effect.
-func (e *explainer) failedBefore(instance *plan.Instance, argument *cause.Argument) bool {
-	_, hasFailed := e.earlier[e.fingerprintOf(finding.PerpetualDiff, instance, argument)]
+func (e *planExplainer) hasPerpetualDiffFinding(instance *plan.ResourceInstance, argument *cause.ChangedArgument) bool {
+	_, hasFailed := e.earlier[e.findingFingerprint(finding.PerpetualDiff, instance, argument)]
 	return hasFailed
 }

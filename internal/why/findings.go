@@ -21,16 +21,16 @@ const maxRelated = 20
 
 // findingKindOf returns the kind of finding to report for the resources that a root cause changes directly.
 func findingKindOf(c *cause.Cause) finding.Kind {
-	replaces := func(change *cause.Change) bool { return actionCausedBy(c, change) == finding.Replaces }
+	replaces := func(change *cause.InstanceChange) bool { return actionCausedBy(c, change) == finding.Replaces }
 	if c.Kind == finding.CauseDeferredRead && !slices.ContainsFunc(c.Changes, replaces) {
 		return finding.Pending
 	}
 	return c.Kind.FindingKind()
 }
 
-// kindAndSeverity returns the kind and the severity of the finding for one changed instance. An instance that changes
+// findingKindAndSeverity returns the kind and the severity of the finding for one changed instance. An instance that changes
 // only because an upstream resource does is reported as a note, even if the root cause is a fault.
-func kindAndSeverity(c *cause.Cause, kindOfCause finding.Kind, change *cause.Change) (finding.Kind, finding.Severity) {
+func findingKindAndSeverity(c *cause.Cause, kindOfCause finding.Kind, change *cause.InstanceChange) (finding.Kind, finding.Severity) {
 	isHarmlessHalf := kindOfCause == finding.Avoidable && change.Instance.Action == plan.Create
 	switch {
 	case change.Parent != nil || isHarmlessHalf || kindOfCause == finding.Pending:
@@ -46,27 +46,27 @@ func kindAndSeverity(c *cause.Cause, kindOfCause finding.Kind, change *cause.Cha
 
 // addFindings adds a finding for each changed argument, and for each resource that changes as a whole. If the checks
 // that ran during the plan already reported the same finding, it only sets the Cause field of that finding.
-func (e *explainer) addFindings(found cause.Result, result *finding.Result) {
+func (e *planExplainer) addFindings(found cause.RootCausesOfPlan, result *finding.Result) {
 	isTold := map[string]bool{}
 	for i, c := range found.Causes {
 		kindOfCause := findingKindOf(c)
-		heads := directlyChangedAncestors(c)
+		heads := mapInstancesToStartOfChangeChain(c)
 		for _, change := range c.Changes {
 			arguments := change.Arguments
 			if len(arguments) == 0 || change.IsTriggered {
-				arguments = append([]*cause.Argument{nil}, arguments...)
+				arguments = append([]*cause.ChangedArgument{nil}, arguments...)
 			}
 			for _, argument := range arguments {
-				kind, severity := kindAndSeverity(c, kindOfCause, change)
-				fingerprint := e.fingerprintOf(kind, change.Instance, argument)
+				kind, severity := findingKindAndSeverity(c, kindOfCause, change)
+				fingerprint := e.findingFingerprint(kind, change.Instance, argument)
 				if at, isWatched := e.earlier[fingerprint]; isWatched {
 					result.Findings[at].Cause = cmp.Or(result.Findings[at].Cause, c.Kind)
 					continue
 				}
 				f := e.newFinding(change.Instance, argument, c.At)
 				f.Kind, f.Severity, f.Fingerprint, f.Cause = kind, severity, fingerprint, c.Kind
-				f.Related = relatedTo(c, change, argument, heads[change.Instance])
-				onTerminal := e.withSummaryAndDetail(f, c, change, argument, result.Causes[i].OnTerminal, e.Policy.OnTerminal())
+				f.Related = relatedResourceAddresses(c, change, argument, heads[change.Instance])
+				onTerminal := e.withSummaryAndDetail(f, c, change, argument, result.Causes[i].OnTerminal, e.Policy.ForTerminalOutput())
 				f = e.withSummaryAndDetail(f, c, change, argument, &result.Causes[i], e.Policy)
 				f.OnTerminal = &onTerminal
 				if key := fingerprint + onTerminal.Path; !isTold[key] {
@@ -77,23 +77,23 @@ func (e *explainer) addFindings(found cause.Result, result *finding.Result) {
 		}
 	}
 	for _, argument := range found.UnplannedDrift {
-		if f := e.unplannedDriftFinding(argument); !isTold[f.Fingerprint+f.OnTerminal.Path] {
+		if f := e.findingForDriftNotUndoneByPlan(argument); !isTold[f.Fingerprint+f.OnTerminal.Path] {
 			isTold[f.Fingerprint+f.OnTerminal.Path] = true
 			result.Findings = append(result.Findings, f)
 		}
 	}
 }
 
-// directlyChangedAncestors maps each instance that a cause changes to the start of its chain of changes. For example,
+// mapInstancesToStartOfChangeChain maps each instance that a cause changes to the start of its chain of changes. For example,
 // if the cause changes A, which changes B, which changes C, then all three map to A.
-func directlyChangedAncestors(c *cause.Cause) map[*plan.Instance]*plan.Instance {
-	parents := map[*plan.Instance]*plan.Instance{}
+func mapInstancesToStartOfChangeChain(c *cause.Cause) map[*plan.ResourceInstance]*plan.ResourceInstance {
+	parents := map[*plan.ResourceInstance]*plan.ResourceInstance{}
 	for _, change := range c.Changes {
 		parents[change.Instance] = change.Parent
 	}
-	heads := map[*plan.Instance]*plan.Instance{}
-	var headOf func(instance *plan.Instance) *plan.Instance
-	headOf = func(instance *plan.Instance) *plan.Instance {
+	heads := map[*plan.ResourceInstance]*plan.ResourceInstance{}
+	var headOf func(instance *plan.ResourceInstance) *plan.ResourceInstance
+	headOf = func(instance *plan.ResourceInstance) *plan.ResourceInstance {
 		if heads[instance] == nil {
 			heads[instance] = instance
 			if parent := parents[instance]; parent != nil {
@@ -108,9 +108,9 @@ func directlyChangedAncestors(c *cause.Cause) map[*plan.Instance]*plan.Instance 
 	return heads
 }
 
-// relatedTo returns the addresses to list as related in a finding: the upstream resources whose changes lead to this
+// relatedResourceAddresses returns the addresses to list as related in a finding: the upstream resources whose changes lead to this
 // change, or the other resources that manage the same setting.
-func relatedTo(c *cause.Cause, change *cause.Change, argument *cause.Argument, startOfChain *plan.Instance) []string {
+func relatedResourceAddresses(c *cause.Cause, change *cause.InstanceChange, argument *cause.ChangedArgument, startOfChain *plan.ResourceInstance) []string {
 	if change.Parent == nil && c.Kind == finding.CauseManagedTwice {
 		return c.Others
 	}
@@ -129,21 +129,21 @@ func relatedTo(c *cause.Cause, change *cause.Change, argument *cause.Argument, s
 
 // newFinding returns a finding with the resource's address, provider and source location filled in. argument is nil for
 // a finding about a whole resource. causeRange is used as the location if the resource's block no longer exists.
-func (e *explainer) newFinding(instance *plan.Instance, argument *cause.Argument, causeRange hcl.Range) finding.Finding {
+func (e *planExplainer) newFinding(instance *plan.ResourceInstance, argument *cause.ChangedArgument, causeRange hcl.Range) finding.Finding {
 	f := finding.Finding{Address: instance.Address, Replaces: instance.Action == plan.Replace && (argument == nil || argument.Replaces)}
 	if instance.Provider != config.BuiltInProvider {
-		f.Provider = &finding.Software{Name: instance.Provider, Version: e.Project.ProviderVersions[instance.Provider]}
+		f.Provider = &finding.ProgramNameAndVersion{Name: instance.Provider, Version: e.Project.ProviderVersions[instance.Provider]}
 	}
 	at := causeRange
 	module, missing := e.Project.Tree.DeepestLoadedModule(instance.Addr.Module)
 	if resource := module.Resources[instance.Addr.Resource.String()]; resource != nil && len(missing) == 0 {
 		at = resource.DeclRange
-		f.Snippet = &finding.Snippet{Context: resource.Header()}
+		f.Snippet = &finding.Snippet{Context: resource.BlockHeaderText()}
 	}
 	if argument != nil && f.Snippet != nil {
 		at = argument.Place.At
-		_, isSecret := secrecyOf(argument)
-		if line := e.Project.Tree.SourceLineIfSafeToQuote(at); !isSecret && !instance.HoldsSensitive(argument.Path[:min(1, len(argument.Path))]) && e.Policy.MayQuoteSource(line) {
+		_, isSecret := classifyIfArgumentIsSecret(argument)
+		if line := e.Project.Tree.SourceLineIfSafeToQuote(at); !isSecret && !instance.HasSensitiveValueAtPath(argument.Path[:min(1, len(argument.Path))]) && e.Policy.MayShowSourceLine(line) {
 			f.Snippet.Code = line
 		}
 	}
@@ -155,16 +155,16 @@ func (e *explainer) newFinding(instance *plan.Instance, argument *cause.Argument
 	return f
 }
 
-func (e *explainer) sourceLine(at hcl.Range) *finding.SourceLine {
+func (e *planExplainer) sourceLine(at hcl.Range) *finding.SourceLine {
 	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: e.downloads[path.Dir(at.Filename)] != nil}
 }
 
 // withSummaryAndDetail returns the finding with its attribute path, values, summary and detail filled in, showing only
 // what the redaction policy allows. describedCause is the text for the root cause, and must have been made under
 // the same policy.
-func (e *explainer) withSummaryAndDetail(f finding.Finding, c *cause.Cause, change *cause.Change, argument *cause.Argument, describedCause *finding.Cause, policy redact.Policy) finding.Finding {
+func (e *planExplainer) withSummaryAndDetail(f finding.Finding, c *cause.Cause, change *cause.InstanceChange, argument *cause.ChangedArgument, describedCause *finding.Cause, policy redact.ValueDisplayPolicy) finding.Finding {
 	if argument != nil {
-		f = withValues(f, c, argument, policy)
+		f = withArgumentPathAndValues(f, c, argument, policy)
 	}
 	f.Summary = findingSummary(c, change, f.Path)
 	f.Detail = strings.TrimSpace(describedCause.Summary + ". " + describedCause.Detail)
@@ -178,20 +178,20 @@ func (e *explainer) withSummaryAndDetail(f finding.Finding, c *cause.Cause, chan
 	return f
 }
 
-// withValues returns the finding with an argument's attribute path, planned value and old value filled in.
-func withValues(f finding.Finding, c *cause.Cause, argument *cause.Argument, policy redact.Policy) finding.Finding {
-	printer := newValuePrinter(c, argument, policy)
-	f.Path = pathOf(argument, printer.to, policy)
+// withArgumentPathAndValues returns the finding with an argument's attribute path, planned value and old value filled in.
+func withArgumentPathAndValues(f finding.Finding, c *cause.Cause, argument *cause.ChangedArgument, policy redact.ValueDisplayPolicy) finding.Finding {
+	printer := newValueDiffFormatter(c, argument, policy)
+	f.Path = redactedArgumentPathText(argument, printer.to, policy)
 	if argument.StandsForSeveral {
 		return f
 	}
-	planned := printer.show(argument.Want, printer.to)
-	stored := printer.show(argument.Have, printer.from)
-	f.Trail = []finding.ValueAtStage{{Name: "written", Value: planned.Text}, {Name: "stored", Value: stored.Text}}
+	planned := printer.formatRedactedValue(argument.Want, printer.to)
+	stored := printer.formatRedactedValue(argument.Have, printer.from)
+	f.Trail = []finding.AttributeValueAtApplyStage{{Name: "written", Value: planned.Text}, {Name: "stored", Value: stored.Text}}
 	f.Wrote = planned.JSON
 	f.Got = stored.JSON
 	if argument.Place.Written.IsNull() {
-		f.Wrote = printer.show(compare.Absent, printer.to).JSON
+		f.Wrote = printer.formatRedactedValue(compare.Absent, printer.to).JSON
 		if !argument.Want.IsNull() {
 			f.Trail[0].Name = "planned"
 		}
@@ -202,23 +202,23 @@ func withValues(f finding.Finding, c *cause.Cause, argument *cause.Argument, pol
 	return f
 }
 
-// unplannedDriftFinding builds the finding for an argument that was changed outside Terraform, and that the plan does
+// findingForDriftNotUndoneByPlan builds the finding for an argument that was changed outside Terraform, and that the plan does
 // not change back.
-func (e *explainer) unplannedDriftFinding(argument *cause.Argument) finding.Finding {
+func (e *planExplainer) findingForDriftNotUndoneByPlan(argument *cause.ChangedArgument) finding.Finding {
 	c := &cause.Cause{Kind: finding.CauseDrift}
 	f := e.newFinding(argument.Instance, argument, hcl.Range{})
 	f.Kind, f.Severity, f.Cause = finding.Drift, finding.Warning, finding.CauseDrift
 	f.IsOutsidePlan = true
-	f.Fingerprint = e.fingerprintOf(f.Kind, argument.Instance, argument)
+	f.Fingerprint = e.findingFingerprint(f.Kind, argument.Instance, argument)
 	f.Detail = "The object has changed since the state was written. The configuration does not set this argument, so the plan leaves the change in force, " +
 		"and the next apply records it in the state without a word. If the change is wanted, write it in the configuration. If not, undo it by hand."
-	worded := func(policy redact.Policy) finding.Finding {
-		printer := newValuePrinter(c, argument, policy)
+	worded := func(policy redact.ValueDisplayPolicy) finding.Finding {
+		printer := newValueDiffFormatter(c, argument, policy)
 		worded := f
-		worded.Path = pathOf(argument, printer.to, policy)
+		worded.Path = redactedArgumentPathText(argument, printer.to, policy)
 		worded.Summary = worded.Path + " has drifted, and the plan does not undo that"
-		for _, difference := range firstValues(printer.differences("", argument.Want, argument.Have)) {
-			for _, stage := range []finding.ValueAtStage{{Name: "stored", Value: difference.From}, {Name: "found", Value: difference.To}} {
+		for _, difference := range truncateValueChanges(printer.formatSmallestDifferences("", argument.Want, argument.Have)) {
+			for _, stage := range []finding.AttributeValueAtApplyStage{{Name: "stored", Value: difference.From}, {Name: "found", Value: difference.To}} {
 				if stage.Value != "" {
 					worded.Trail = append(worded.Trail, stage)
 				}
@@ -227,6 +227,6 @@ func (e *explainer) unplannedDriftFinding(argument *cause.Argument) finding.Find
 		return worded
 	}
 	inReport := worded(e.Policy)
-	inReport.OnTerminal = new(worded(e.Policy.OnTerminal()))
+	inReport.OnTerminal = new(worded(e.Policy.ForTerminalOutput()))
 	return inReport
 }

@@ -33,27 +33,27 @@ type situation struct {
 	// plan is a sketch, as package whytest reads it.
 	plan string
 	// prepare runs once the source is in place, and adjust just before the plan is explained. Both may be nil.
-	prepare  func(*whytest.Folder)
+	prepare  func(*whytest.TempRootModuleFolder)
 	adjust   func(*why.Options)
-	schemaOf plan.SchemaOf
+	schemaOf plan.ResourceSchemaLookup
 }
 
 func (s situation) explain(t *testing.T) finding.Result {
 	t.Helper()
-	folder := whytest.NewFolder(t)
-	before, after := whytest.BeforeAndAfter(s.source)
+	folder := whytest.NewTempRootModuleFolder(t)
+	before, after := whytest.SplitMarkedEditsIntoOldAndNew(s.source)
 	if s.git != noRepository {
-		folder.Commit(before)
+		folder.WriteAndCommitTxtarFiles(before)
 	}
-	folder.Write(after)
+	folder.WriteTxtarFiles(after)
 	if s.git == committed {
-		folder.Commit(after)
+		folder.WriteAndCommitTxtarFiles(after)
 	}
 	if s.prepare != nil {
 		s.prepare(folder)
 	}
 	options := why.Options{
-		Project: folder.Project(s.plan, s.schemaOf), History: history.Open(history.Location{}), Policy: redact.Policy{Secrets: &redact.Secrets{}},
+		Project: folder.LoadWithPlan(s.plan, s.schemaOf), History: history.Open(history.FileLocation{}), Policy: redact.ValueDisplayPolicy{Secrets: &redact.Secrets{}},
 		HasAPI: func(provider string) bool { return provider != config.BuiltInProvider },
 	}
 	if s.adjust != nil {

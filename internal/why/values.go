@@ -24,120 +24,120 @@ const (
 	contextRunes = 15
 )
 
-// valuePrinter formats the parts in which two values differ, and hides whatever the redaction policy does not allow
+// valueDiffFormatter formats the parts in which two values differ, and hides whatever the redaction policy does not allow
 // to be shown.
-type valuePrinter struct {
-	policy redact.Policy
+type valueDiffFormatter struct {
+	policy redact.ValueDisplayPolicy
 	// from and to classify the old and the new value for redaction, for example as sensitive or as a public literal.
-	from, to redact.Exposure
+	from, to redact.ValueConfidentiality
 	// holdsSensitive is set if some part of the values is sensitive. A collection is then shown only by its size.
 	holdsSensitive bool
 }
 
-// valueChanges formats the old and new values of one changed argument for the report.
-func (e *explainer) valueChanges(c *cause.Cause, argument *cause.Argument, policy redact.Policy) []finding.ValueChange {
+// formatValueChangesOfArgument formats the old and new values of one changed argument for the report.
+func (e *planExplainer) formatValueChangesOfArgument(c *cause.Cause, argument *cause.ChangedArgument, policy redact.ValueDisplayPolicy) []finding.ValueChange {
 	if c.Kind == finding.CauseSensitivity || argument.StandsForSeveral {
 		return nil
 	}
-	printer := newValuePrinter(c, argument, policy)
-	path := pathOf(argument, printer.to, policy)
-	if c.Kind == finding.CauseDrift && !compare.Alike(argument.Stored(), argument.Have) {
+	printer := newValueDiffFormatter(c, argument, policy)
+	path := redactedArgumentPathText(argument, printer.to, policy)
+	if c.Kind == finding.CauseDrift && !compare.EqualIgnoringUnknownAndEmpty(argument.ValueInStateBeforeRefresh(), argument.Have) {
 		// For drift, show the change that was made outside Terraform (from the state to the refreshed value), and not
 		// the plan's reversal of it.
 		printer.from, printer.to = printer.to, printer.from
-		if printer.from == redact.Literal && !spelling.Same(argument.Stored(), argument.Want) {
+		if printer.from == redact.Literal && !spelling.EqualIgnoringNotation(argument.ValueInStateBeforeRefresh(), argument.Want) {
 			printer.from = redact.Outside
 		}
-		changes := printer.differences(path, argument.Stored(), argument.Have)
+		changes := printer.formatSmallestDifferences(path, argument.ValueInStateBeforeRefresh(), argument.Have)
 		for i := range changes {
 			changes[i].IsDrift = true
 		}
 		return changes
 	}
-	return printer.differences(path, argument.Have, argument.Want)
+	return printer.formatSmallestDifferences(path, argument.Have, argument.Want)
 }
 
-func newValuePrinter(c *cause.Cause, argument *cause.Argument, policy redact.Policy) valuePrinter {
-	printer := valuePrinter{policy: policy, holdsSensitive: argument.Instance.HoldsSensitive(argument.Path)}
-	printer.to, printer.from = exposuresOf(c, argument)
-	isFromSecret := slices.ContainsFunc(argument.Sources, func(origin *trace.Origin) bool { return origin.IsSecret })
+func newValueDiffFormatter(c *cause.Cause, argument *cause.ChangedArgument, policy redact.ValueDisplayPolicy) valueDiffFormatter {
+	printer := valueDiffFormatter{policy: policy, holdsSensitive: argument.Instance.HasSensitiveValueAtPath(argument.Path)}
+	printer.to, printer.from = redactionClassesOfArgumentValues(c, argument)
+	isFromSecret := slices.ContainsFunc(argument.Sources, func(origin *trace.ValueOrigin) bool { return origin.IsSecret })
 	printer.holdsSensitive = printer.holdsSensitive || isFromSecret
 	return printer
 }
 
-func (p valuePrinter) show(value cty.Value, exposure redact.Exposure) redact.PrintableValue {
+func (p valueDiffFormatter) formatRedactedValue(value cty.Value, exposure redact.ValueConfidentiality) redact.PrintableValue {
 	isCollection := compare.IsKnownNonNull(value) && !value.Type().IsPrimitiveType()
 	if p.holdsSensitive && isCollection && exposure != redact.Sensitive {
 		return redact.DescribeBySizeOnly(value, "element")
 	}
-	return p.policy.Show(value, exposure, "element")
+	return p.policy.FormatValueForDisplay(value, exposure, "element")
 }
 
-func (p valuePrinter) wholeValueChange(path string, from, to cty.Value) []finding.ValueChange {
-	return []finding.ValueChange{{Path: path, From: p.show(from, p.from).Text, To: p.show(to, p.to).Text}}
+func (p valueDiffFormatter) formatAsOneWholeValueChange(path string, from, to cty.Value) []finding.ValueChange {
+	return []finding.ValueChange{{Path: path, From: p.formatRedactedValue(from, p.from).Text, To: p.formatRedactedValue(to, p.to).Text}}
 }
 
-// differences returns the smallest parts in which two values differ.
-func (p valuePrinter) differences(path string, from, to cty.Value) []finding.ValueChange {
+// formatSmallestDifferences returns the smallest parts in which two values differ.
+func (p valueDiffFormatter) formatSmallestDifferences(path string, from, to cty.Value) []finding.ValueChange {
 	var found []finding.ValueChange
 	switch {
-	case !spelling.Document(from).IsNull() && !spelling.Document(to).IsNull():
-		found = p.differingMembers(path, spelling.Document(from), spelling.Document(to))
+	case !spelling.ParseJSONOrYAMLString(from).IsNull() && !spelling.ParseJSONOrYAMLString(to).IsNull():
+		found = p.formatDifferingJSONOrYAMLFields(path, spelling.ParseJSONOrYAMLString(from), spelling.ParseJSONOrYAMLString(to))
 	case p.holdsSensitive || p.from == redact.Sensitive || p.from == redact.Credential:
-	case source.IsSequence(from) || source.IsSequence(to):
-		found = p.differingElements(path, from, to)
+	case source.IsKnownListTupleOrSet(from) || source.IsKnownListTupleOrSet(to):
+		found = p.formatAddedAndRemovedElements(path, from, to)
 	case from.Type() == cty.String && to.Type() == cty.String && compare.IsKnownNonNull(from) && compare.IsKnownNonNull(to):
-		found = p.differingLines(path, from, to)
+		found = p.formatDifferingLines(path, from, to)
 	}
 	if len(found) == 0 {
-		return p.wholeValueChange(path, from, to)
+		return p.formatAsOneWholeValueChange(path, from, to)
 	}
 	return found
 }
 
-// differingMembers formats the fields that differ between two JSON or YAML documents. Field names are shown even when
+// formatDifferingJSONOrYAMLFields formats the fields that differ between two JSON or YAML documents. Field names are shown even when
 // their values are hidden, unless a name itself contains a known secret.
-func (p valuePrinter) differingMembers(path string, from, to cty.Value) []finding.ValueChange {
+func (p valueDiffFormatter) formatDifferingJSONOrYAMLFields(path string, from, to cty.Value) []finding.ValueChange {
 	var found []finding.ValueChange
 	for _, member := range compare.Diff(to, from) {
-		isSameInPolicy := spelling.Same(spelling.WithoutListsOfOne(member.Want), spelling.WithoutListsOfOne(member.Have))
-		name := plainPathText(member.Path)
+		isSameInPolicy := spelling.EqualIgnoringNotation(spelling.UnwrapSingleElementLists(member.Want), spelling.UnwrapSingleElementLists(member.Have))
+		name := formatPathInHCLSyntax(member.Path)
 		if member.Class != compare.Reordered && isSameInPolicy {
 			continue
 		}
-		if p.policy.Secrets.AppearWholeIn(name) {
+		if p.policy.Secrets.AnyWholeSecretAppearsIn(name) {
 			name = ""
 		}
 		inner := p
-		if p.from != redact.Sensitive && (redact.IsCredentialAt(from, member.Path) || redact.IsCredentialAt(to, member.Path)) {
+		if p.from != redact.Sensitive && (redact.PathNamesSuggestCredential(from, member.Path) || redact.PathNamesSuggestCredential(to, member.Path)) {
 			inner.from, inner.to = redact.Credential, redact.Credential
 		}
 		if name != "" && path != "" {
 			name = path + " › " + name
 		}
-		found = append(found, inner.differences(cmp.Or(name, path), member.Have, member.Want)...)
+		found = append(found, inner.formatSmallestDifferences(cmp.Or(name, path), member.Have, member.Want)...)
 	}
 	return found
 }
 
-// differingElements returns the elements that only one of two lists or sets has. Either may also be null.
-func (p valuePrinter) differingElements(path string, from, to cty.Value) []finding.ValueChange {
-	isCollection := func(value cty.Value) bool { return source.IsSequence(value) || value.IsNull() }
+// formatAddedAndRemovedElements returns the elements that only one of two lists or sets has. Either may also be null.
+func (p valueDiffFormatter) formatAddedAndRemovedElements(path string, from, to cty.Value) []finding.ValueChange {
+	isCollection := func(value cty.Value) bool { return source.IsKnownListTupleOrSet(value) || value.IsNull() }
 	if !isCollection(from) || !isCollection(to) {
 		return nil
 	}
 	var found []finding.ValueChange
-	for _, element := range elementsOnlyIn(from, to) {
-		found = append(found, finding.ValueChange{Path: path, From: p.show(withoutEmptyAttributes(element), p.from).Text})
+	for _, element := range elementsMissingFromOther(from, to) {
+		found = append(found, finding.ValueChange{Path: path, From: p.formatRedactedValue(withoutEmptyAttributes(element), p.from).Text})
 	}
-	for _, element := range elementsOnlyIn(to, from) {
-		found = append(found, finding.ValueChange{Path: path, To: p.show(withoutEmptyAttributes(element), p.to).Text})
+	for _, element := range elementsMissingFromOther(to, from) {
+		found = append(found, finding.ValueChange{Path: path, To: p.formatRedactedValue(withoutEmptyAttributes(element), p.to).Text})
 	}
 	return found
 }
 
-// elementsOnlyIn returns the elements of a list or a set that have no counterpart in another.
-func elementsOnlyIn(collection, other cty.Value) []cty.Value {
+// elementsMissingFromOther returns the elements of a list or a set that have no counterpart in another.
+func elementsMissingFromOther(collection, other cty.Value) []cty.Value {
 	if collection.IsNull() {
 		return nil
 	}
@@ -145,7 +145,7 @@ func elementsOnlyIn(collection, other cty.Value) []cty.Value {
 	if other.IsNull() {
 		return elements
 	}
-	partners := compare.MatchElements(elements, other.AsValueSlice())
+	partners := compare.MatchingElementIndexes(elements, other.AsValueSlice())
 	var alone []cty.Value
 	for i, element := range elements {
 		if partners[i] < 0 {
@@ -159,15 +159,15 @@ func elementsOnlyIn(collection, other cty.Value) []cty.Value {
 // block are one or the other, and would clutter the report.
 func withoutEmptyAttributes(block cty.Value) cty.Value {
 	switch {
-	case source.IsKeyed(block):
+	case source.IsKnownMapOrObject(block):
 		attributes := map[string]cty.Value{}
 		for name, value := range block.AsValueMap() {
-			if lean := withoutEmptyAttributes(value); lean.IsWhollyKnown() && !compare.IsBlank(lean) {
+			if lean := withoutEmptyAttributes(value); lean.IsWhollyKnown() && !compare.IsNullOrZeroLength(lean) {
 				attributes[name] = lean
 			}
 		}
 		return cty.ObjectVal(attributes)
-	case source.IsSequence(block):
+	case source.IsKnownListTupleOrSet(block):
 		elements := block.AsValueSlice()
 		for i, element := range elements {
 			elements[i] = withoutEmptyAttributes(element)
@@ -178,29 +178,29 @@ func withoutEmptyAttributes(block cty.Value) cty.Value {
 	}
 }
 
-// differingLines formats only the lines that differ between two long strings. If just one line differs, it formats only
+// formatDifferingLines formats only the lines that differ between two long strings. If just one line differs, it formats only
 // the differing part of that line. It returns nil if the strings are short or may hold a secret.
-func (p valuePrinter) differingLines(path string, from, to cty.Value) []finding.ValueChange {
+func (p valueDiffFormatter) formatDifferingLines(path string, from, to cty.Value) []finding.ValueChange {
 	old, updated := from.AsString(), to.AsString()
 	isLong := max(len(old), len(updated)) >= longText || strings.Contains(old+updated, "\n")
 	// Do not shorten a string that may hold a secret, because redaction would not recognize a fragment of the secret.
-	mayHoldSecret := redact.HoldsCredential(cty.TupleVal([]cty.Value{from, to})) || p.policy.Secrets.AppearIn(old) || p.policy.Secrets.AppearIn(updated)
+	mayHoldSecret := redact.HoldsCredential(cty.TupleVal([]cty.Value{from, to})) || p.policy.Secrets.AnySecretOrFragmentAppearsIn(old) || p.policy.Secrets.AnySecretOrFragmentAppearsIn(updated)
 	if !isLong || mayHoldSecret {
 		return nil
 	}
-	oldLines, newLines, start := withoutCommonEnds(strings.Split(old, "\n"), strings.Split(updated, "\n"), 0)
+	oldLines, newLines, start := trimCommonPrefixAndSuffix(strings.Split(old, "\n"), strings.Split(updated, "\n"), 0)
 	if strings.Contains(old+updated, "\n") {
 		path = fmt.Sprintf("%s, line %d", path, start+1)
 	}
 	if len(oldLines) == 1 && len(newLines) == 1 {
-		return p.wholeValueChange(path, differingStretch(oldLines[0], newLines[0]), differingStretch(newLines[0], oldLines[0]))
+		return p.formatAsOneWholeValueChange(path, differingPartOfLineWithContext(oldLines[0], newLines[0]), differingPartOfLineWithContext(newLines[0], oldLines[0]))
 	}
-	return p.differingElements(path, asList(oldLines), asList(newLines))
+	return p.formatAddedAndRemovedElements(path, linesAsTupleValue(oldLines), linesAsTupleValue(newLines))
 }
 
-// withoutCommonEnds removes the prefix and the suffix that a and b have in common, but keeps contextLength elements of
+// trimCommonPrefixAndSuffix removes the prefix and the suffix that a and b have in common, but keeps contextLength elements of
 // each. trimmedPrefixLength is how many elements it removed from the front.
-func withoutCommonEnds[T comparable](a, b []T, contextLength int) (restOfA, restOfB []T, trimmedPrefixLength int) {
+func trimCommonPrefixAndSuffix[T comparable](a, b []T, contextLength int) (restOfA, restOfB []T, trimmedPrefixLength int) {
 	for trimmedPrefixLength < min(len(a), len(b)) && a[trimmedPrefixLength] == b[trimmedPrefixLength] {
 		trimmedPrefixLength++
 	}
@@ -213,14 +213,14 @@ func withoutCommonEnds[T comparable](a, b []T, contextLength int) (restOfA, rest
 	return a[trimmedPrefixLength : len(a)-end], b[trimmedPrefixLength : len(b)-end], trimmedPrefixLength
 }
 
-// differingStretch returns the part of a long line that differs from another line, with a few characters of context on
+// differingPartOfLineWithContext returns the part of a long line that differs from another line, with a few characters of context on
 // each side. It returns the whole line if both lines are short.
-func differingStretch(line, other string) cty.Value {
+func differingPartOfLineWithContext(line, other string) cty.Value {
 	if max(len(line), len(other)) < longText {
 		return cty.StringVal(line)
 	}
 	runes := []rune(line)
-	stretch, _, start := withoutCommonEnds(runes, []rune(other), contextRunes)
+	stretch, _, start := trimCommonPrefixAndSuffix(runes, []rune(other), contextRunes)
 	text := string(stretch)
 	if start > 0 {
 		text = "…" + text
@@ -231,7 +231,7 @@ func differingStretch(line, other string) cty.Value {
 	return cty.StringVal(text)
 }
 
-func asList(lines []string) cty.Value {
+func linesAsTupleValue(lines []string) cty.Value {
 	values := make([]cty.Value, len(lines))
 	for i, line := range lines {
 		values[i] = cty.StringVal(line)
@@ -239,62 +239,64 @@ func asList(lines []string) cty.Value {
 	return cty.TupleVal(values)
 }
 
-// editedValues formats the old and the new value of the expression that the user edited. It returns nil if showing them
+// formatOldAndNewValueOfEdit formats the old and the new value of the expression that the user edited. It returns nil if showing them
 // could reveal a secret.
-func (e *explainer) editedValues(c *cause.Cause, policy redact.Policy) []finding.ValueChange {
+func (e *planExplainer) formatOldAndNewValueOfEdit(c *cause.Cause, policy redact.ValueDisplayPolicy) []finding.ValueChange {
 	edit := c.Origin
-	if edit == nil || !edit.IsEdit() || edit.IsComputed || isSecretEdit(c) || !edit.Now.IsWhollyKnown() || !edit.Then.IsWhollyKnown() {
+	if edit == nil || !edit.IsEdit() || edit.IsComputed || editInvolvesSecretValue(c) || !edit.Now.IsWhollyKnown() || !edit.Then.IsWhollyKnown() {
 		return nil
 	}
-	exposureIn := func(file string, value, other cty.Value) redact.Exposure {
-		if source.IsSequence(value) && source.IsSequence(other) && value.LengthInt() != other.LengthInt() {
+	exposureIn := func(file string, value, other cty.Value) redact.ValueConfidentiality {
+		if source.IsKnownListTupleOrSet(value) && source.IsKnownListTupleOrSet(other) && value.LengthInt() != other.LengthInt() {
 			// The report shows only the added and removed elements of the list, so check only those for whether they
 			// may be shown.
-			value = cty.TupleVal(elementsOnlyIn(value, other))
+			value = cty.TupleVal(elementsMissingFromOther(value, other))
 		}
 		switch {
 		case moduleFile.MatchString(file):
 			return redact.Literal
-		case showsInPlan(c, value):
+		case isValuePrintedInPlanOutput(c, value):
 			return redact.Outside
 		default:
 			return redact.Uncertain
 		}
 	}
-	printer := valuePrinter{policy: policy, from: exposureIn(edit.EarlierFile, edit.Then, edit.Now), to: exposureIn(edit.At.Filename, edit.Now, edit.Then)}
-	isShown := func(value cty.Value, exposure redact.Exposure) bool { return value.IsNull() || policy.Allows(exposure) }
+	printer := valueDiffFormatter{policy: policy, from: exposureIn(edit.EarlierFile, edit.Then, edit.Now), to: exposureIn(edit.At.Filename, edit.Now, edit.Then)}
+	isShown := func(value cty.Value, exposure redact.ValueConfidentiality) bool {
+		return value.IsNull() || policy.AllowsShowing(exposure)
+	}
 	if !isShown(edit.Then, printer.from) || !isShown(edit.Now, printer.to) {
 		return nil
 	}
-	return firstValues(printer.differences("", edit.Then, edit.Now))
+	return truncateValueChanges(printer.formatSmallestDifferences("", edit.Then, edit.Now))
 }
 
-// isSecretEdit reports whether the value of the expression that is responsible for a cause is derived from a secret, or
+// editInvolvesSecretValue reports whether the value of the expression that is responsible for a cause is derived from a secret, or
 // is used in a sensitive argument.
-func isSecretEdit(c *cause.Cause) bool {
-	return c.Origin.IsSecret || slices.ContainsFunc(c.Changes, func(change *cause.Change) bool {
-		return change.Parent == nil && slices.ContainsFunc(change.Arguments, func(argument *cause.Argument) bool {
-			_, isSecret := secrecyOf(argument)
-			return isSecret || argument.Instance.HoldsSensitive(argument.Path)
+func editInvolvesSecretValue(c *cause.Cause) bool {
+	return c.Origin.IsSecret || slices.ContainsFunc(c.Changes, func(change *cause.InstanceChange) bool {
+		return change.Parent == nil && slices.ContainsFunc(change.Arguments, func(argument *cause.ChangedArgument) bool {
+			_, isSecret := classifyIfArgumentIsSecret(argument)
+			return isSecret || argument.Instance.HasSensitiveValueAtPath(argument.Path)
 		})
 	})
 }
 
-// showsInPlan reports whether Terraform's own plan output already prints every part of a value, in the changes that
+// isValuePrintedInPlanOutput reports whether Terraform's own plan output already prints every part of a value, in the changes that
 // belong to the cause. If so, showing the value reveals nothing new.
-func showsInPlan(c *cause.Cause, value cty.Value) bool {
+func isValuePrintedInPlanOutput(c *cause.Cause, value cty.Value) bool {
 	var printed strings.Builder
 	for _, change := range c.Changes[:min(len(c.Changes), maxChangesSearched)] {
 		printed.WriteString(change.Instance.Address)
 		for _, argument := range change.Arguments {
-			for _, leaf := range compare.Leaves(cty.TupleVal([]cty.Value{argument.Want, argument.Have})) {
-				printed.WriteString("\n" + compare.Text(leaf))
+			for _, leaf := range compare.PrimitiveLeaves(cty.TupleVal([]cty.Value{argument.Want, argument.Have})) {
+				printed.WriteString("\n" + compare.PrimitiveAsString(leaf))
 			}
 		}
 	}
 	text := strings.ToLower(printed.String())
-	for _, leaf := range compare.Leaves(value) {
-		if !strings.Contains(text, strings.ToLower(compare.Text(leaf))) {
+	for _, leaf := range compare.PrimitiveLeaves(value) {
+		if !strings.Contains(text, strings.ToLower(compare.PrimitiveAsString(leaf))) {
 			return false
 		}
 	}

@@ -24,14 +24,14 @@ import (
 
 // Options holds the plan to explain, and what is known about earlier applies of its configuration.
 type Options struct {
-	Project *source.Project
+	Project *source.RootModuleWithPlan
 	// Since is the Git revision that was last applied, or "".
 	Since   string
 	History *history.History
 	// HasAPI reports whether the provider with the given source address manages real objects through an API. It is
 	// false for a provider whose objects exist only in the Terraform state.
 	HasAPI func(provider string) bool
-	Policy redact.Policy
+	Policy redact.ValueDisplayPolicy
 	// WasWatched is set if tfwitness intercepted and checked the provider calls while the plan was made. The result
 	// that is passed to Explain then already holds the findings of those checks.
 	WasWatched bool
@@ -40,12 +40,12 @@ type Options struct {
 	SourceMayDiffer bool
 }
 
-// explainer turns the root causes of one plan into findings and messages for the user.
-type explainer struct {
+// planExplainer turns the root causes of one plan into findings and messages for the user.
+type planExplainer struct {
 	Options
 	// downloads maps each module folder that `terraform init` downloaded to the module block in the user's own code
 	// that caused the download.
-	downloads map[string]*config.Call
+	downloads map[string]*config.ModuleCall
 	// earlier maps the fingerprint of each finding that existed before Explain was called to the finding's
 	// index in result.Findings.
 	earlier map[string]int
@@ -53,13 +53,13 @@ type explainer struct {
 
 // Explain adds the causes of the plan's changes to a result, with a finding for each change.
 func Explain(ctx context.Context, options Options, result *finding.Result) {
-	e := &explainer{Options: options, downloads: options.Project.Tree.CallsByDownloadedFolder(), earlier: map[string]int{}}
+	e := &planExplainer{Options: options, downloads: options.Project.Tree.ModuleCallsByDownloadFolder(), earlier: map[string]int{}}
 	for i, f := range result.Findings {
 		e.earlier[f.Fingerprint] = i
 	}
-	e.addSecrets()
-	today := options.Project.Today()
-	revisions, err := source.OpenRevisions(ctx, options.Project, today, options.Since)
+	e.collectSecretsForRedaction()
+	today := options.Project.CurrentConfigWithPlannedValues()
+	revisions, err := source.OpenGitRevisions(ctx, options.Project, today, options.Since)
 	defer revisions.Close()
 	if err != nil {
 		result.Unverified = append(result.Unverified, finding.Unverified{Address: "--since", Reason: "it was not used, because " + err.Error()})
@@ -71,40 +71,40 @@ func Explain(ctx context.Context, options Options, result *finding.Result) {
 		HasAPI: options.HasAPI, SourceMayDiffer: options.SourceMayDiffer,
 	}
 	if options.WasWatched {
-		input.FailedBefore = e.failedBefore
+		input.FailedBefore = e.hasPerpetualDiffFinding
 	}
-	found := cause.Find(input)
-	slices.SortStableFunc(found.Causes, gravestFirst)
+	found := cause.FindRootCauses(input)
+	slices.SortStableFunc(found.Causes, compareCausesMostSevereFirst)
 
 	result.Causes = make([]finding.Cause, len(found.Causes))
 	for i, c := range found.Causes {
 		result.Causes[i] = e.describeCause(c, e.Policy)
-		result.Causes[i].OnTerminal = new(e.describeCause(c, e.Policy.OnTerminal()))
+		result.Causes[i].OnTerminal = new(e.describeCause(c, e.Policy.ForTerminalOutput()))
 	}
 	e.addFindings(found, result)
-	e.addWhatIsNotExplained(found, result)
+	e.reportUnexplainedPartsOfPlan(found, result)
 }
 
-// addSecrets registers the plan's sensitive values and credentials for redaction. A value that is not marked as
+// collectSecretsForRedaction registers the plan's sensitive values and credentials for redaction. A value that is not marked as
 // sensitive may still contain one of them.
-func (e *explainer) addSecrets() {
+func (e *planExplainer) collectSecretsForRedaction() {
 	secrets := e.Policy.Secrets
 	secrets.AddFromModuleSource(e.Project.Tree.Root)
 	for name, value := range e.Project.Plan.Variables {
-		if variable := e.Project.Tree.Root.Variables[name]; variable == nil || variable.Secret() {
-			secrets.AddValue(value)
+		if variable := e.Project.Tree.Root.Variables[name]; variable == nil || variable.IsSensitiveOrEphemeral() {
+			secrets.AddEverythingInValue(value)
 		} else {
-			secrets.AddCredentials(value, name)
+			secrets.AddCredentialsFoundInValue(value, name)
 		}
 	}
 	for _, instance := range e.Project.Plan.Instances {
 		for value := range instance.SensitiveValues() {
-			secrets.AddValue(value)
+			secrets.AddEverythingInValue(value)
 		}
 	}
 }
 
-func (e *explainer) addWhatIsNotExplained(found cause.Result, result *finding.Result) {
+func (e *planExplainer) reportUnexplainedPartsOfPlan(found cause.RootCausesOfPlan, result *finding.Result) {
 	add := func(address, reason string) {
 		result.Unverified = append(result.Unverified, finding.Unverified{Address: address, Reason: reason})
 	}
@@ -120,22 +120,22 @@ func (e *explainer) addWhatIsNotExplained(found cause.Result, result *finding.Re
 		}
 	}
 	if outputs := e.Project.Plan.ChangedOutputs; len(found.Causes) == 0 && outputs > 0 {
-		result.Closing = append(result.Closing, "the plan changes "+phrase.Count(outputs, "output")+", and no resource")
+		result.Closing = append(result.Closing, "the plan changes "+phrase.CountWithNoun(outputs, "output")+", and no resource")
 	}
 }
 
-// gravestFirst is a sort comparison that orders causes by severity: those that destroy resources, then those that
+// compareCausesMostSevereFirst is a sort comparison that orders causes by severity: those that destroy resources, then those that
 // replace resources, then other faults, and then the rest. Among equally severe causes, the one with more
 // changes comes first.
-func gravestFirst(a, b *cause.Cause) int {
-	return cmp.Or(cmp.Compare(gravity(b), gravity(a)), cmp.Compare(len(b.Changes), len(a.Changes)))
+func compareCausesMostSevereFirst(a, b *cause.Cause) int {
+	return cmp.Or(cmp.Compare(severityRankOfCause(b), severityRankOfCause(a)), cmp.Compare(len(b.Changes), len(a.Changes)))
 }
 
-func gravity(c *cause.Cause) int {
-	actions := finding.EffectActions()
+func severityRankOfCause(c *cause.Cause) int {
+	actions := finding.PlannedActionsBySeverity()
 	gravest := len(actions)
 	for _, change := range c.Changes {
-		gravest = min(gravest, slices.Index(actions, actionOf(change.Instance)))
+		gravest = min(gravest, slices.Index(actions, mostSevereActionOnInstance(change.Instance)))
 	}
 	isFault := findingKindOf(c) != finding.Pending
 	if isFault {

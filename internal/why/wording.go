@@ -28,9 +28,9 @@ const (
 )
 
 // describeCause builds the report entry for a root cause, showing only the values that the redaction policy allows.
-func (e *explainer) describeCause(c *cause.Cause, policy redact.Policy) finding.Cause {
-	described := finding.Cause{Kind: c.Kind, Edit: e.editedValues(c, policy), Effects: e.effectsOf(c, policy)}
-	described.Summary, described.Detail = e.wordsFor(c, policy)
+func (e *planExplainer) describeCause(c *cause.Cause, policy redact.ValueDisplayPolicy) finding.Cause {
+	described := finding.Cause{Kind: c.Kind, Edit: e.formatOldAndNewValueOfEdit(c, policy), Effects: e.buildEffectTreeOfCause(c, policy)}
+	described.Summary, described.Detail = e.summaryAndDetailOfCause(c, policy)
 	at := c.At
 	if call := e.downloads[path.Dir(at.Filename)]; call != nil {
 		at = call.DeclRange
@@ -49,13 +49,13 @@ func (e *explainer) describeCause(c *cause.Cause, policy redact.Policy) finding.
 	return described
 }
 
-// wordsFor returns the one-line summary of a cause, and the detail text, which gives the evidence and says what the
+// summaryAndDetailOfCause returns the one-line summary of a cause, and the detail text, which gives the evidence and says what the
 // user can do.
-func (e *explainer) wordsFor(c *cause.Cause, policy redact.Policy) (summary, detail string) {
-	subject := subjectOf(c)
+func (e *planExplainer) summaryAndDetailOfCause(c *cause.Cause, policy redact.ValueDisplayPolicy) (summary, detail string) {
+	subject := addressThatCauseIsAbout(c)
 	switch c.Kind {
 	case finding.CauseEdit:
-		return editSummary(c, policy), editEvidence(c.Evidence)
+		return summaryOfEditCause(c, policy), sentenceOnEvidenceOfEdit(c.Evidence)
 	case finding.CauseLookupChanged:
 		return c.Subject + " returns something new", "Its arguments are as they were, so what it looks up has changed."
 	case finding.CauseNew:
@@ -64,13 +64,13 @@ func (e *explainer) wordsFor(c *cause.Cause, policy redact.Policy) (summary, det
 		}
 		return c.Subject + " is new", ""
 	case finding.CauseRemoved:
-		return removalWords(c)
+		return describeResourceRemovalCause(c)
 	case finding.CauseForgotten:
 		return subject + " leaves the state", "The object itself is kept, and is no longer managed."
 	case finding.CauseImported:
-		return subject + " is imported", importDetail(c)
+		return subject + " is imported", detailOfImportCause(c)
 	case finding.CauseMoved:
-		return moveSummary(c), ""
+		return summaryOfMoveCause(c), ""
 	case finding.CauseTainted:
 		return subject + " is tainted", "Its creation failed part of the way, or somebody marked it. If the object is sound, `untaint` keeps it."
 	case finding.CauseRequested:
@@ -80,45 +80,45 @@ func (e *explainer) wordsFor(c *cause.Cause, policy redact.Policy) (summary, det
 		return "You asked for " + subject + " to be replaced, with -replace", ""
 	case finding.CauseProviderUpgrade:
 		summary = fmt.Sprintf("The provider %s went from %s to %s", path.Base(c.Subject), c.OldVersion, c.NewVersion)
-		return summary, "Nobody changed these arguments, so the upgrade has most likely changed a default or what is read back. " + upgradeEvidence(c.Evidence)
+		return summary, "Nobody changed these arguments, so the upgrade has most likely changed a default or what is read back. " + sentenceOnEvidenceOfProviderUpgrade(c.Evidence)
 	case finding.CauseSensitivity:
-		return "Only the sensitivity of " + e.valueName(c, policy) + " changes", "The value itself stays as it is."
+		return "Only the sensitivity of " + e.nameOfValueThatCauseIsAbout(c, policy) + " changes", "The value itself stays as it is."
 	case finding.CauseRenamed:
-		return "You renamed " + listOf(c.Others) + " to " + c.Subject, renameDetail(c)
+		return "You renamed " + joinNamesAsEnglishList(c.Others) + " to " + c.Subject, detailOfRenameCause(c)
 	case finding.CauseIndexShift:
-		return shiftWords(c, policy)
+		return describeCountIndexShiftCause(c, policy)
 	case finding.CauseDeferredRead:
-		return "A depends_on makes " + listOf(c.Others) + " wait for the apply",
-			"The read is put off only because " + listOf(c.WaitsFor) + " has a change pending. Its result is therefore unknown, although it may well stay the same. " +
+		return "A depends_on makes " + joinNamesAsEnglishList(c.Others) + " wait for the apply",
+			"The read is put off only because " + joinNamesAsEnglishList(c.WaitsFor) + " has a change pending. Its result is therefore unknown, although it may well stay the same. " +
 				"Take the depends_on out, or refer to just the attribute that has to be ready."
 	case finding.CauseDrift:
-		return driftWords(c)
+		return describeDriftCause(c)
 	case finding.CauseAlwaysNew:
 		return c.Origin.Name + "() gives a new value in every plan",
 			"These changes come back after every apply. If they are not wanted, keep the value in a resource, or add the argument to ignore_changes."
 	case finding.CauseUndecided:
-		return e.undecidedWords(c, policy)
+		return e.describeUndeterminedCause(c, policy)
 	default:
-		return e.unsettledWords(c, policy)
+		return e.describePerpetualDiffCause(c, policy)
 	}
 }
 
-// subjectOf returns the address to name in a cause's summary. That is the instance's address if the cause directly
+// addressThatCauseIsAbout returns the address to name in a cause's summary. That is the instance's address if the cause directly
 // changes just one instance of its block, and otherwise the address without instance keys.
-func subjectOf(c *cause.Cause) string {
-	direct := directChanges(c)
-	if len(direct) == 1 && direct[0].Instance.Addr.Block() == c.Subject {
+func addressThatCauseIsAbout(c *cause.Cause) string {
+	direct := changesCausedDirectly(c)
+	if len(direct) == 1 && direct[0].Instance.Addr.ResourceBlockAddress() == c.Subject {
 		return direct[0].Instance.Address
 	}
 	return c.Subject
 }
 
-func directChanges(c *cause.Cause) []*cause.Change {
-	return slices.DeleteFunc(slices.Clone(c.Changes), func(change *cause.Change) bool { return change.Parent != nil })
+func changesCausedDirectly(c *cause.Cause) []*cause.InstanceChange {
+	return slices.DeleteFunc(slices.Clone(c.Changes), func(change *cause.InstanceChange) bool { return change.Parent != nil })
 }
 
-// firstArgument returns the first argument that a cause changes directly, or nil.
-func firstArgument(c *cause.Cause) *cause.Argument {
+// firstDirectlyChangedArgument returns the first argument that a cause changes directly, or nil.
+func firstDirectlyChangedArgument(c *cause.Cause) *cause.ChangedArgument {
 	for _, change := range c.Changes {
 		if change.Parent == nil && len(change.Arguments) > 0 {
 			return change.Arguments[0]
@@ -127,7 +127,7 @@ func firstArgument(c *cause.Cause) *cause.Argument {
 	return nil
 }
 
-func listOf(names []string) string {
+func joinNamesAsEnglishList(names []string) string {
 	switch {
 	case len(names) > maxNamed:
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
@@ -138,17 +138,17 @@ func listOf(names []string) string {
 	}
 }
 
-// holderName returns the name of the variable, local value or argument whose expression is responsible for a cause,
+// nameOfVariableOrArgumentAtOrigin returns the name of the variable, local value or argument whose expression is responsible for a cause,
 // such as "var.region" or "cidr_block of aws_vpc.main".
-func holderName(c *cause.Cause, policy redact.Policy) string {
+func nameOfVariableOrArgumentAtOrigin(c *cause.Cause, policy redact.ValueDisplayPolicy) string {
 	holder := c.Origin.Holder
 	name := holder.Name
-	if !isSecretEdit(c) && (moduleFile.MatchString(c.Origin.At.Filename) || policy.ShowValues) {
+	if !editInvolvesSecretValue(c) && (moduleFile.MatchString(c.Origin.At.Filename) || policy.ShowValues) {
 		var keys cty.Path
 		for _, key := range holder.Keys {
 			keys = keys.GetAttr(key)
 		}
-		name = plainPathText(append(cty.GetAttrPath("_"), keys...))
+		name = formatPathInHCLSyntax(append(cty.GetAttrPath("_"), keys...))
 		name = holder.Name + strings.TrimPrefix(name, "_")
 	}
 	if holder.Owner == "" {
@@ -157,28 +157,28 @@ func holderName(c *cause.Cause, policy redact.Policy) string {
 	return name + " of " + holder.Owner
 }
 
-// valueName returns the name of the value that a cause is about: the variable or local value that supplies it, or else
+// nameOfValueThatCauseIsAbout returns the name of the value that a cause is about: the variable or local value that supplies it, or else
 // the resource's argument.
-func (e *explainer) valueName(c *cause.Cause, policy redact.Policy) string {
+func (e *planExplainer) nameOfValueThatCauseIsAbout(c *cause.Cause, policy redact.ValueDisplayPolicy) string {
 	if c.Origin != nil && c.Origin.Holder.Input != "" {
-		return holderName(c, policy)
+		return nameOfVariableOrArgumentAtOrigin(c, policy)
 	}
-	argument := firstArgument(c)
+	argument := firstDirectlyChangedArgument(c)
 	if argument == nil {
-		return subjectOf(c)
+		return addressThatCauseIsAbout(c)
 	}
-	exposure, _ := exposuresOf(c, argument)
+	exposure, _ := redactionClassesOfArgumentValues(c, argument)
 	owner := argument.Instance.Address
-	if len(directChanges(c)) > 1 {
-		owner = argument.Instance.Addr.Block()
+	if len(changesCausedDirectly(c)) > 1 {
+		owner = argument.Instance.Addr.ResourceBlockAddress()
 	}
-	if name := pathOf(argument, exposure, policy); name != "" {
+	if name := redactedArgumentPathText(argument, exposure, policy); name != "" {
 		return name + " of " + owner
 	}
 	return owner
 }
 
-func editSummary(c *cause.Cause, policy redact.Policy) string {
+func summaryOfEditCause(c *cause.Cause, policy redact.ValueDisplayPolicy) string {
 	if c.Variant == cause.ModuleVersion && c.OldVersion != "" && c.NewVersion != "" {
 		return fmt.Sprintf("You changed the version of %s from %s to %s", c.Subject, c.OldVersion, c.NewVersion)
 	}
@@ -188,17 +188,17 @@ func editSummary(c *cause.Cause, policy redact.Policy) string {
 	case c.Origin.Name != "":
 		return "You edited the file " + c.Origin.Name
 	case c.Origin.Kind == trace.Added:
-		return "You added " + holderName(c, policy)
+		return "You added " + nameOfVariableOrArgumentAtOrigin(c, policy)
 	case c.Origin.Kind == trace.Removed:
-		return "You took out " + holderName(c, policy)
+		return "You took out " + nameOfVariableOrArgumentAtOrigin(c, policy)
 	case c.Origin.Kind == trace.Outside:
-		return holderName(c, policy) + " has been given a new value"
+		return nameOfVariableOrArgumentAtOrigin(c, policy) + " has been given a new value"
 	default:
-		return "You edited " + holderName(c, policy)
+		return "You edited " + nameOfVariableOrArgumentAtOrigin(c, policy)
 	}
 }
 
-func editEvidence(evidence cause.Evidence) string {
+func sentenceOnEvidenceOfEdit(evidence cause.Evidence) string {
 	switch evidence.Kind {
 	case cause.FromSince:
 		return "It was different in " + evidence.Revision + ", which --since names as last applied."
@@ -217,18 +217,18 @@ func editEvidence(evidence cause.Evidence) string {
 	}
 }
 
-func upgradeEvidence(evidence cause.Evidence) string {
+func sentenceOnEvidenceOfProviderUpgrade(evidence cause.Evidence) string {
 	if evidence.Kind == cause.FromHistory {
 		return "The last apply through tfwitness used the old version."
 	}
 	return "Git has the old version in " + evidence.Revision + "."
 }
 
-func removalWords(c *cause.Cause) (summary, detail string) {
+func describeResourceRemovalCause(c *cause.Cause) (summary, detail string) {
 	const toKeep = "To keep an object and only stop managing it, write a removed block with destroy = false."
 	switch c.Variant {
 	case cause.Deposed:
-		return "An old object of " + subjectOf(c) + " is left over", "A replacement with create_before_destroy did not get as far as destroying it. This plan destroys it."
+		return "An old object of " + addressThatCauseIsAbout(c) + " is left over", "A replacement with create_before_destroy did not get as far as destroying it. This plan destroys it."
 	case cause.OnlySomeInstances:
 		return c.Subject + " has lost instances", "Its count or for_each no longer includes them, so the plan destroys them."
 	default:
@@ -236,10 +236,10 @@ func removalWords(c *cause.Cause) (summary, detail string) {
 	}
 }
 
-func shiftWords(c *cause.Cause, policy redact.Policy) (summary, detail string) {
+func describeCountIndexShiftCause(c *cause.Cause, policy redact.ValueDisplayPolicy) (summary, detail string) {
 	summary = "A list has changed, which shifts the indexes of " + c.Subject
 	if c.Origin != nil {
-		summary = "You edited " + holderName(c, policy) + ", which shifts the indexes of " + c.Subject
+		summary = "You edited " + nameOfVariableOrArgumentAtOrigin(c, policy) + ", which shifts the indexes of " + c.Subject
 	}
 	detail = "Under count, each later instance takes over the values of its neighbour, although an object with those values exists already. "
 	if c.Variant == cause.InDownloadedModule {
@@ -248,42 +248,42 @@ func shiftWords(c *cause.Cause, policy redact.Policy) (summary, detail string) {
 	return summary, detail + "To keep the objects, use for_each in place of count, with a moved block for each instance."
 }
 
-func importDetail(c *cause.Cause) string {
-	if firstArgument(c) == nil {
+func detailOfImportCause(c *cause.Cause) string {
+	if firstDirectlyChangedArgument(c) == nil {
 		return ""
 	}
 	return "The configuration differs from the imported object, so the plan also changes that object."
 }
 
-func moveSummary(c *cause.Cause) string {
-	if direct := directChanges(c); len(direct) == 1 {
+func summaryOfMoveCause(c *cause.Cause) string {
+	if direct := changesCausedDirectly(c); len(direct) == 1 {
 		return direct[0].Instance.PreviousAddr.String() + " has moved to " + direct[0].Instance.Address
 	}
 	return "Objects have moved to " + c.Subject
 }
 
-func renameDetail(c *cause.Cause) string {
+func detailOfRenameCause(c *cause.Cause) string {
 	lines := []string{"The plan destroys each object and creates the same one again. A moved block would keep it:"}
 	for _, move := range c.Moves[:min(len(c.Moves), maxMoves)] {
 		lines = append(lines, "", "  moved {", "    from = "+move.From, "    to   = "+move.To, "  }")
 	}
 	if len(c.Moves) > maxMoves {
-		lines = append(lines, "", "It takes "+phrase.Count(len(c.Moves)-maxMoves, "more such block")+".")
+		lines = append(lines, "", "It takes "+phrase.CountWithNoun(len(c.Moves)-maxMoves, "more such block")+".")
 	}
 	return strings.Join(lines, "\n")
 }
 
-func driftWords(c *cause.Cause) (summary, detail string) {
-	subject := subjectOf(c)
+func describeDriftCause(c *cause.Cause) (summary, detail string) {
+	subject := addressThatCauseIsAbout(c)
 	if c.Variant == cause.Vanished {
 		return subject + " has vanished", "It is in the state, but the provider no longer finds it. Somebody removed it, it has expired, or the API never kept it. This plan creates it again."
 	}
 	summary = subject + " was changed outside Terraform"
-	argument := firstArgument(c)
+	argument := firstDirectlyChangedArgument(c)
 	switch {
-	case argument == nil || argument.Instance.Addr.Block() != c.Subject:
+	case argument == nil || argument.Instance.Addr.ResourceBlockAddress() != c.Subject:
 		return summary, "The plan leaves that resource as it is, and passes the new value on to the resources that refer to it."
-	case argument.Want.IsKnown() && !compare.Alike(argument.Want, argument.Stored()):
+	case argument.Want.IsKnown() && !compare.EqualIgnoringUnknownAndEmpty(argument.Want, argument.ValueInStateBeforeRefresh()):
 		return summary, "The configuration changes the same argument, so this plan overwrites what was set by hand."
 	case c.Evidence.Kind == cause.FromHistory:
 		return summary, "The last apply through tfwitness left the old value. This plan puts it back. To keep the new one, write it in the configuration."
@@ -293,35 +293,35 @@ func driftWords(c *cause.Cause) (summary, detail string) {
 	}
 }
 
-func (e *explainer) undecidedWords(c *cause.Cause, policy redact.Policy) (summary, detail string) {
+func (e *planExplainer) describeUndeterminedCause(c *cause.Cause, policy redact.ValueDisplayPolicy) (summary, detail string) {
 	switch {
 	case c.Variant == cause.NoVisibleDifference:
-		return subjectOf(c) + " changes, and the plan does not show why", "No argument differs. The change may be in a write-only argument, or in data that only the provider reads."
+		return addressThatCauseIsAbout(c) + " changes, and the plan does not show why", "No argument differs. The change may be in a write-only argument, or in data that only the provider reads."
 	case c.Variant == cause.SourceDisagrees:
-		return subjectOf(c) + " changes, and its cause cannot be traced", "The source in the work tree does not give the values that the plan has."
+		return addressThatCauseIsAbout(c) + " changes, and its cause cannot be traced", "The source in the work tree does not give the values that the plan has."
 	case len(c.Others) > 0:
-		detail = "Either " + listOf(c.Others) + " returns something new, or this is an edit that is still to be applied. A saved plan would tell, since it holds the last result."
+		detail = "Either " + joinNamesAsEnglishList(c.Others) + " returns something new, or this is an edit that is still to be applied. A saved plan would tell, since it holds the last result."
 	default:
 		detail = "This is most likely an edit that is still to be applied. It could also be a value that the API did not keep. " +
 			"To tell which, name the commit that was last applied with --since, or apply through tfwitness."
 	}
-	return e.valueName(c, policy) + " differs from what is stored", detail
+	return e.nameOfValueThatCauseIsAbout(c, policy) + " differs from what is stored", detail
 }
 
-// unsettledWords returns the summary and the detail for a cause that makes the same change appear again
+// describePerpetualDiffCause returns the summary and the detail for a cause that makes the same change appear again
 // after every apply.
-func (e *explainer) unsettledWords(c *cause.Cause, policy redact.Policy) (summary, detail string) {
-	name := e.valueName(c, policy)
+func (e *planExplainer) describePerpetualDiffCause(c *cause.Cause, policy redact.ValueDisplayPolicy) (summary, detail string) {
+	name := e.nameOfValueThatCauseIsAbout(c, policy)
 	switch c.Kind {
 	case finding.CauseSpelling:
 		summary = name + " is only spelled differently"
 		detail = "The written value and the stored one differ only in " + string(c.Spelling) + ". If the API wrote it so, every plan will show this change. " +
-			spellingAdvice(c, policy)
+			adviceToWriteValueAsAPIStoresIt(c, policy)
 	case finding.CauseManagedTwice:
 		summary = name + " is managed twice"
-		detail = "It is also written by " + listOf(c.Others) + ", and each undoes the other. Let only one of them manage it, or have the other ignore it with ignore_changes."
+		detail = "It is also written by " + joinNamesAsEnglishList(c.Others) + ", and each undoes the other. Let only one of them manage it, or have the other ignore it with ignore_changes."
 	case finding.CauseUnwritten:
-		summary = subjectOf(c) + " has something that the configuration never wrote"
+		summary = addressThatCauseIsAbout(c) + " has something that the configuration never wrote"
 		detail = "The plan takes it away, and the API most likely adds it again. Write it in the configuration, or add the argument to ignore_changes."
 	case finding.CauseEmpty:
 		summary = name + " is written empty, and the API stores nothing for it"
@@ -334,18 +334,18 @@ func (e *explainer) unsettledWords(c *cause.Cause, policy redact.Policy) (summar
 		detail = "The API or the provider did not keep what was written. Find out whether the API allows this value. Do not hide the change with ignore_changes, since the value is not in force."
 	}
 	if c.Variant == cause.Vanished {
-		return subjectOf(c) + " was not kept", "It was created before, and was gone when it was read back."
+		return addressThatCauseIsAbout(c) + " was not kept", "It was created before, and was gone when it was read back."
 	}
-	return summary, strings.TrimSpace(detail + " " + unchangedEvidence(c.Evidence))
+	return summary, strings.TrimSpace(detail + " " + sentenceOnEvidenceOfUneditedValue(c.Evidence))
 }
 
-func spellingAdvice(c *cause.Cause, policy redact.Policy) string {
-	argument := firstArgument(c)
-	printer := newValuePrinter(c, argument, policy)
-	stored := printer.show(argument.Have, printer.from)
+func adviceToWriteValueAsAPIStoresIt(c *cause.Cause, policy redact.ValueDisplayPolicy) string {
+	argument := firstDirectlyChangedArgument(c)
+	printer := newValueDiffFormatter(c, argument, policy)
+	stored := printer.formatRedactedValue(argument.Have, printer.from)
 	// Suggest the API's form of the value as a replacement only if a single expression supplies the
 	// whole configured value.
-	isWrittenWhole := c.Origin == nil || c.Origin.Now.Type() != cty.NilType && source.Same(c.Origin.Now, argument.Place.Written)
+	isWrittenWhole := c.Origin == nil || c.Origin.Now.Type() != cty.NilType && source.AreEqualAfterTypeConversion(c.Origin.Now, argument.Place.Written)
 	switch {
 	case stored.JSON != nil && stored.Text == string(stored.JSON) && isWrittenWhole:
 		return "Write it as " + stored.Text + "."
@@ -356,7 +356,7 @@ func spellingAdvice(c *cause.Cause, policy redact.Policy) string {
 	}
 }
 
-func unchangedEvidence(evidence cause.Evidence) string {
+func sentenceOnEvidenceOfUneditedValue(evidence cause.Evidence) string {
 	switch evidence.Kind {
 	case cause.FromFailedApply:
 		return "An earlier apply through tfwitness wrote this value, and it did not hold."
@@ -373,7 +373,7 @@ func unchangedEvidence(evidence cause.Evidence) string {
 
 // findingSummary returns the one-line summary of the finding for one changed argument. path is empty if the finding is
 // about a whole resource.
-func findingSummary(c *cause.Cause, change *cause.Change, path string) string {
+func findingSummary(c *cause.Cause, change *cause.InstanceChange, path string) string {
 	what := cmp.Or(path, "The resource")
 	if change.Parent != nil && path != "" {
 		return path + " follows another change"
@@ -418,7 +418,7 @@ func findingSummary(c *cause.Cause, change *cause.Change, path string) string {
 	}
 }
 
-var pastParticiples = map[finding.EffectAction]string{
+var pastParticiples = map[finding.PlannedResourceAction]string{
 	finding.Destroys: "destroyed", finding.Replaces: "replaced", finding.Forgets: "forgotten, and its object is kept", finding.Updates: "updated",
 	finding.Creates: "new", finding.Imports: "imported", finding.Moves: "moved",
 }

@@ -20,7 +20,7 @@ var rewritesGoldenFiles = flag.Bool("update", false, "rewrite the files in testd
 // printed returns a result as the terminal, the Markdown report and the JSON report give it.
 func printed(t *testing.T, result finding.Result) (terminal, markdown, asJSON string) {
 	t.Helper()
-	made := report.New(finding.Software{Name: "tfwitness"}, report.Run{Command: "why"}, repo.Root{}, result)
+	made := report.New(finding.ProgramNameAndVersion{Name: "tfwitness"}, report.CommandRunSummary{Command: "why"}, repo.RootModuleLocation{}, result)
 	var onTerminal, inMarkdown bytes.Buffer
 	if err := (report.TerminalPrinter{Width: 100}).Print(&onTerminal, made); err != nil {
 		t.Fatal(err)

@@ -36,7 +36,7 @@ func (b *bench) benchProbe() error {
 		return err
 	}
 	own := *b
-	own.env = append(slices.Concat(b.env, server.Env()), "XDG_STATE_HOME="+b.dir)
+	own.env = append(slices.Concat(b.env, server.EndpointAndTokenEnvVars()), "XDG_STATE_HOME="+b.dir)
 	p.bench = &own
 	const finished = "every copy was destroyed"
 	// The bare engine never waits for an API to show a write, so probe does not either. Its pauses are no part of a step.

@@ -42,9 +42,9 @@ type bench struct {
 func newBench(o options) (*bench, error) {
 	b := &bench{options: o}
 	var errs [4]error
-	b.engine, errs[0] = lab.Tofu.Path()
+	b.engine, errs[0] = lab.Tofu.InstallAndReturnPath()
 	b.tfwitness, errs[1] = lab.Tfwitness()
-	b.env, errs[2] = lab.Env()
+	b.env, errs[2] = lab.TerraformEnvForProviderMirror()
 	b.dir, errs[3] = os.MkdirTemp("", "tfwitness-bench-")
 	b.env = append(os.Environ(), append(b.env, "TFWITNESS_ENGINE="+b.engine, "TFWITNESS_CACHE_DIR="+b.cacheDir(), "XDG_STATE_HOME="+filepath.Join(b.dir, "state"))...)
 	return b, errors.Join(errs[:]...)
@@ -65,7 +65,7 @@ func (b *bench) newProject(name, provider, source string) (project, error) {
 	if source != "" {
 		source += fmt.Sprintf("terraform {\n  required_providers {\n    %s = { version = %q }\n  }\n}\n", kind, version)
 	}
-	if _, err := lab.Provider(provider); err != nil {
+	if _, err := lab.InstallProviderIntoMirror(provider); err != nil {
 		return p, err
 	}
 	if err := errors.Join(os.MkdirAll(p.root, 0o755), os.WriteFile(filepath.Join(p.root, "bench.tf"), []byte(source), 0o644)); err != nil {

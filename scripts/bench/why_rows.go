@@ -87,13 +87,13 @@ resource "aws_iam_policy" "all" {
 `
 
 func (b *bench) benchWhyOnAWS() error {
-	moto, err := lab.StartMoto(b.dir)
+	moto, err := lab.StartMotoAWSMock(b.dir)
 	if err != nil {
 		return err
 	}
 	defer moto.Stop()
 	withMoto := *b
-	withMoto.env = slices.Concat(b.env, moto.Env(), []string{"AWS_ENDPOINT_URL=" + moto.URL})
+	withMoto.env = slices.Concat(b.env, moto.EndpointAndTokenEnvVars(), []string{"AWS_ENDPOINT_URL=" + moto.URL})
 	p, err := withMoto.newProject("why-aws", aws, onMoto)
 	if err != nil {
 		return err

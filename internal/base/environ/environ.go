@@ -27,22 +27,22 @@ func (e Environ) Get(name string) string {
 	return value
 }
 
-// Without returns a copy that lacks the named variables.
-func (e Environ) Without(names ...string) Environ {
-	return e.WithoutFunc(func(name string) bool { return slices.Contains(names, name) })
+// WithoutVariables returns a copy that lacks the named variables.
+func (e Environ) WithoutVariables(names ...string) Environ {
+	return e.WithoutVariablesMatching(func(name string) bool { return slices.Contains(names, name) })
 }
 
-// WithoutFunc returns a copy without the variables for whose names drop returns true.
-func (e Environ) WithoutFunc(drop func(name string) bool) Environ {
+// WithoutVariablesMatching returns a copy without the variables for whose names drop returns true.
+func (e Environ) WithoutVariablesMatching(drop func(name string) bool) Environ {
 	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return drop(name)
 	})
 }
 
-// With returns a copy in which the given NAME=VALUE entries replace those of the same names.
-func (e Environ) With(entries ...string) Environ {
-	kept := e.WithoutFunc(func(name string) bool {
+// WithVariables returns a copy in which the given NAME=VALUE entries replace those of the same names.
+func (e Environ) WithVariables(entries ...string) Environ {
+	kept := e.WithoutVariablesMatching(func(name string) bool {
 		_, replaced := Environ(entries).Lookup(name)
 		return replaced
 	})

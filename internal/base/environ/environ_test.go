@@ -21,7 +21,7 @@ func TestLookup(t *testing.T) {
 
 func TestEditsLeaveTheOriginalAlone(t *testing.T) {
 	env := environ.Environ{"A=1", "B=2", "A=3"}
-	if got := env.With("A=4").Without("B"); !slices.Equal(got, environ.Environ{"A=4"}) {
+	if got := env.WithVariables("A=4").WithoutVariables("B"); !slices.Equal(got, environ.Environ{"A=4"}) {
 		t.Errorf("got %v", got)
 	}
 	if !slices.Equal(env, environ.Environ{"A=1", "B=2", "A=3"}) {

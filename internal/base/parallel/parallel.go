@@ -13,8 +13,8 @@ import (
 // ErrPanic is wrapped by every error that RunRecoveringPanic makes from a recovered panic.
 var ErrPanic = errors.New("internal error in tfwitness")
 
-// Guard runs work, and turns a panic into an error.
-func Guard(work func() error) (err error) {
+// RunRecoveringPanic runs work, and turns a panic into an error.
+func RunRecoveringPanic(work func() error) (err error) {
 	defer func() {
 		// Include the panic's message only for a runtime error. Any other message might contain a secret value.
 		switch cause := recover().(type) {
@@ -28,16 +28,16 @@ func Guard(work func() error) (err error) {
 	return work()
 }
 
-// Each calls work for every item, on up to maxGoroutines goroutines, and returns one error, or nil, for each item. If
+// ForEach calls work for every item, on up to maxGoroutines goroutines, and returns one error, or nil, for each item. If
 // work panics, the panic becomes that item's error.
-func Each[T any](maxGoroutines int, items []T, work func(T) error) []error {
+func ForEach[T any](maxGoroutines int, items []T, work func(T) error) []error {
 	errs := make([]error, len(items))
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(max(maxGoroutines, 1), len(items)) {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(items)); i = next.Add(1) - 1 {
-				errs[i] = Guard(func() error { return work(items[i]) })
+				errs[i] = RunRecoveringPanic(func() error { return work(items[i]) })
 			}
 		})
 	}
@@ -45,19 +45,19 @@ func Each[T any](maxGoroutines int, items []T, work func(T) error) []error {
 	return errs
 }
 
-// Failures runs functions whose panics must not crash the caller, and remembers the first panic. The zero value is
+// PanicRecorder runs functions whose panics must not crash the caller, and remembers the first panic. The zero value is
 // ready to use, and is safe for concurrent use.
-type Failures struct{ first atomic.Pointer[error] }
+type PanicRecorder struct{ first atomic.Pointer[error] }
 
-// Guard runs work. If work panics, this method records the panic and returns normally.
-func (f *Failures) Guard(work func()) {
-	if err := Guard(func() error { work(); return nil }); err != nil {
+// RunAndRecordPanic runs work. If work panics, this method records the panic and returns normally.
+func (f *PanicRecorder) RunAndRecordPanic(work func()) {
+	if err := RunRecoveringPanic(func() error { work(); return nil }); err != nil {
 		f.first.CompareAndSwap(nil, &err)
 	}
 }
 
-// Err returns the first recorded panic as an error, or nil if nothing has panicked.
-func (f *Failures) Err() error {
+// FirstPanic returns the first recorded panic as an error, or nil if nothing has panicked.
+func (f *PanicRecorder) FirstPanic() error {
 	if err := f.first.Load(); err != nil {
 		return *err
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestEachKeepsGoingAfterAPanicAndDoesNotQuoteIt(t *testing.T) {
-	errs := parallel.Each(1, []string{"a secret", ""}, func(item string) error {
+	errs := parallel.ForEach(1, []string{"a secret", ""}, func(item string) error {
 		if item != "" {
 			panic(item)
 		}

@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// runLsof runs lsof and returns the values of one field of its output. On macOS, lsof is the way to see the open
+// runLsofAndReadField runs lsof and returns the values of one field of its output. On macOS, lsof is the way to see the open
 // files of other processes.
-func runLsof(lsofPath, fieldLetter string, args ...string) []string {
+func runLsofAndReadField(lsofPath, fieldLetter string, args ...string) []string {
 	command := exec.Command(lsofPath, append([]string{"-nP", "-F" + fieldLetter}, args...)...)
 	// Which characters lsof escapes depends on the locale. In the C locale it escapes every byte
 	// outside printable ASCII.
@@ -19,15 +19,15 @@ func runLsof(lsofPath, fieldLetter string, args ...string) []string {
 	var values []string
 	for line := range strings.Lines(string(output)) {
 		if value, found := strings.CutPrefix(line, fieldLetter); found {
-			values = append(values, unescapeLsof(strings.TrimSuffix(value, "\n")))
+			values = append(values, unescapeLsofOutput(strings.TrimSuffix(value, "\n")))
 		}
 	}
 	return values
 }
 
-// unescapeLsof decodes the escape sequences in lsof's output, such as \xc3 and \t. They have the same syntax as the
+// unescapeLsofOutput decodes the escape sequences in lsof's output, such as \xc3 and \t. They have the same syntax as the
 // escape sequences in a Go string.
-func unescapeLsof(value string) string {
+func unescapeLsofOutput(value string) string {
 	plain, err := strconv.Unquote(`"` + strings.ReplaceAll(value, `"`, `\"`) + `"`)
 	if err != nil {
 		return value

@@ -17,7 +17,7 @@ func TestRunLsofUndoesItsEscapes(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := []string{`/home/jürgen/a "b"`, "/a\\b\tc", "/plain"}
-	if got := runLsof(program, "n"); !slices.Equal(got, want) {
+	if got := runLsofAndReadField(program, "n"); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

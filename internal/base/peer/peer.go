@@ -21,13 +21,13 @@ type Process struct {
 	Env []string
 }
 
-// DescendsFrom reports whether the process pid is the process ancestorPID itself, or one of its descendants.
-func DescendsFrom(pid, ancestorPID int) bool {
+// IsSameProcessOrDescendant reports whether the process pid is the process ancestorPID itself, or one of its descendants.
+func IsSameProcessOrDescendant(pid, ancestorPID int) bool {
 	for range maxAncestors {
 		if pid == ancestorPID {
 			return true
 		}
-		pid = parentOf(pid)
+		pid = parentPID(pid)
 		if pid <= 0 {
 			break
 		}
@@ -56,8 +56,8 @@ func (f filteredListener) Accept() (net.Conn, error) {
 	}
 }
 
-// IsOwnChild reports whether the process with the given PID is a direct child of the current process.
-func IsOwnChild(pid int) bool { return parentOf(pid) == os.Getpid() }
+// IsChildOfThisProcess reports whether the process with the given PID is a direct child of the current process.
+func IsChildOfThisProcess(pid int) bool { return parentPID(pid) == os.Getpid() }
 
 // IsRunning reports whether a process exists.
-func IsRunning(pid int) bool { return parentOf(pid) > 0 }
+func IsRunning(pid int) bool { return parentPID(pid) > 0 }

@@ -17,11 +17,11 @@ const Supported = true
 // NewSocketName returns a random path for a Unix socket, in the user's temporary folder.
 func NewSocketName() string { return filepath.Join(os.TempDir(), "tfwitness-"+rand.Text()) }
 
-func socketPID(fd int) (int, error) {
+func peerPIDOfSocket(fd int) (int, error) {
 	return unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID)
 }
 
-func parentOf(pid int) int {
+func parentPID(pid int) int {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {
 		return 0
@@ -29,7 +29,7 @@ func parentOf(pid int) int {
 	return int(info.Eproc.Ppid)
 }
 
-// OwnsTCP reports whether the process with the given PID has the other end of a loopback TCP connection open.
-func OwnsTCP(pid int, conn net.Conn) bool {
+// ProcessOwnsTCPConnection reports whether the process with the given PID has the other end of a loopback TCP connection open.
+func ProcessOwnsTCPConnection(pid int, conn net.Conn) bool {
 	return slices.Contains(lsof("n", "-a", "-p", strconv.Itoa(pid), "-iTCP"), conn.RemoteAddr().String()+"->"+conn.LocalAddr().String())
 }

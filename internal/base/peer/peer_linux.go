@@ -17,7 +17,7 @@ const Supported = true
 // NewSocketName returns a random abstract address for a Unix socket. An abstract socket leaves no file behind.
 func NewSocketName() string { return "@tfwitness-" + rand.Text() }
 
-func socketPID(fd int) (int, error) {
+func peerPIDOfSocket(fd int) (int, error) {
 	credentials, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
 	if err != nil {
 		return 0, err
@@ -25,13 +25,13 @@ func socketPID(fd int) (int, error) {
 	return int(credentials.Pid), nil
 }
 
-func parentOf(pid int) int {
-	parent, _ := strconv.Atoi(strings.TrimSpace(readStatus(pid)["PPid"]))
+func parentPID(pid int) int {
+	parent, _ := strconv.Atoi(strings.TrimSpace(readProcStatusFields(pid)["PPid"]))
 	return parent
 }
 
-// OwnsTCP reports whether the process with the given PID has the other end of a loopback TCP connection open.
-func OwnsTCP(pid int, conn net.Conn) bool {
+// ProcessOwnsTCPConnection reports whether the process with the given PID has the other end of a loopback TCP connection open.
+func ProcessOwnsTCPConnection(pid int, conn net.Conn) bool {
 	near := conn.LocalAddr().(*net.TCPAddr)
 	far := conn.RemoteAddr().(*net.TCPAddr)
 	const localColumn, remoteColumn, inodeColumn = 1, 2, 9

@@ -13,20 +13,20 @@ const Supported = false
 // NewSocketName returns "", because the package does not support this operating system.
 func NewSocketName() string { return "" }
 
-// UnixPID always fails, because this operating system cannot tell which process opened a connection.
-func UnixPID(conn *net.UnixConn) (pid int, err error) { return 0, errors.ErrUnsupported }
+// UnixSocketPeerPID always fails, because this operating system cannot tell which process opened a connection.
+func UnixSocketPeerPID(conn *net.UnixConn) (pid int, err error) { return 0, errors.ErrUnsupported }
 
-// OwnsTCP always returns false, because this operating system cannot tell which process holds a connection.
-func OwnsTCP(pid int, conn net.Conn) bool { return false }
+// ProcessOwnsTCPConnection always returns false, because this operating system cannot tell which process holds a connection.
+func ProcessOwnsTCPConnection(pid int, conn net.Conn) bool { return false }
 
-func parentOf(pid int) int { return 0 }
+func parentPID(pid int) int { return 0 }
 
-// Describe always fails, because other processes cannot be inspected on this operating system.
-func Describe(pid int) (Process, error) { return Process{}, errors.ErrUnsupported }
+// DescribeProcess always fails, because other processes cannot be inspected on this operating system.
+func DescribeProcess(pid int) (Process, error) { return Process{}, errors.ErrUnsupported }
 
-// IsolationDifference describes how another process's privileges differ from those of the current process. This
+// DescribeHowProcessIsIsolated describes how another process's privileges differ from those of the current process. This
 // operating system gives no way to compare them, so the function always says that they differ.
-func IsolationDifference(pid int) string { return "in a way that cannot be seen" }
+func DescribeHowProcessIsIsolated(pid int) string { return "in a way that cannot be seen" }
 
-// ProcessWithFileOpen always returns 0, because this operating system cannot tell which process has a file open.
-func ProcessWithFileOpen(path string) (pid int) { return 0 }
+// FindOtherProcessWithFileOpen always returns 0, because this operating system cannot tell which process has a file open.
+func FindOtherProcessWithFileOpen(path string) (pid int) { return 0 }

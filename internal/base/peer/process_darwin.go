@@ -14,12 +14,12 @@ import (
 // lsof runs the lsof program with the given arguments, and returns every value of one output field. For example, the
 // field letter "n" gives the names of the open files.
 func lsof(outputFieldLetter string, lsofArgs ...string) []string {
-	return runLsof("/usr/sbin/lsof", outputFieldLetter, lsofArgs...)
+	return runLsofAndReadField("/usr/sbin/lsof", outputFieldLetter, lsofArgs...)
 }
 
-// Describe returns a running process's executable, working folder, arguments and environment. It fails for another
+// DescribeProcess returns a running process's executable, working folder, arguments and environment. It fails for another
 // user's process.
-func Describe(pid int) (Process, error) {
+func DescribeProcess(pid int) (Process, error) {
 	// kern.procargs2 holds the number of arguments, the executable's path with padding, the arguments
 	// and the environment.
 	raw, err := unix.SysctlRaw("kern.procargs2", pid)
@@ -42,10 +42,10 @@ func Describe(pid int) (Process, error) {
 	return Process{Executable: programs[0], Dir: dirs[0], Args: words[1:count], Env: env}, nil
 }
 
-// IsolationDifference describes how another process's privileges differ from those of the current process, with a
+// DescribeHowProcessIsIsolated describes how another process's privileges differ from those of the current process, with a
 // phrase such as "as another user". It returns "" if they do not differ. macOS does not show another process's umask or
 // sandbox, so tfwitness detects those by reading the wrapper script that would set them.
-func IsolationDifference(pid int) string {
+func DescribeHowProcessIsIsolated(pid int) string {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	switch {
 	case err != nil || int(info.Eproc.Ucred.Uid) != os.Geteuid():
@@ -57,8 +57,8 @@ func IsolationDifference(pid int) string {
 	}
 }
 
-// ProcessWithFileOpen returns the PID of another process that has the file open, or 0 if it finds none.
-func ProcessWithFileOpen(path string) (pid int) {
+// FindOtherProcessWithFileOpen returns the PID of another process that has the file open, or 0 if it finds none.
+func FindOtherProcessWithFileOpen(path string) (pid int) {
 	for _, text := range lsof("p", "--", path) {
 		if pid, _ := strconv.Atoi(text); pid != os.Getpid() {
 			return pid

@@ -11,20 +11,20 @@ import (
 
 func procPath(pid int, fileName string) string { return fmt.Sprintf("/proc/%d/%s", pid, fileName) }
 
-// Describe returns a running process's executable, working folder, arguments and environment. It fails for another
+// DescribeProcess returns a running process's executable, working folder, arguments and environment. It fails for another
 // user's process.
-func Describe(pid int) (Process, error) {
+func DescribeProcess(pid int) (Process, error) {
 	executable, executableErr := os.Readlink(procPath(pid, "exe"))
 	dir, dirErr := os.Readlink(procPath(pid, "cwd"))
-	args, argsErr := readStrings(procPath(pid, "cmdline"))
-	env, envErr := readStrings(procPath(pid, "environ"))
+	args, argsErr := readNULSeparatedStrings(procPath(pid, "cmdline"))
+	env, envErr := readNULSeparatedStrings(procPath(pid, "environ"))
 	if err := errors.Join(executableErr, dirErr, argsErr, envErr); err != nil {
 		return Process{}, err
 	}
 	return Process{Executable: executable, Dir: dir, Args: args[min(1, len(args)):], Env: env}, nil
 }
 
-func readStrings(path string) ([]string, error) {
+func readNULSeparatedStrings(path string) ([]string, error) {
 	content, err := os.ReadFile(path)
 	if len(content) == 0 {
 		return nil, err
@@ -32,9 +32,9 @@ func readStrings(path string) ([]string, error) {
 	return strings.Split(strings.TrimSuffix(string(content), "\x00"), "\x00"), err
 }
 
-// IsolationDifference describes how another process's privileges or namespaces differ from those of the current
+// DescribeHowProcessIsIsolated describes how another process's privileges or namespaces differ from those of the current
 // process, with a phrase such as "in another network namespace". It returns "" if it finds no difference.
-func IsolationDifference(pid int) string {
+func DescribeHowProcessIsIsolated(pid int) string {
 	for _, link := range []struct{ name, difference string }{
 		{"ns/user", "in another user namespace"}, {"ns/net", "in another network namespace"}, {"ns/pid", "in another process namespace"},
 		{"ns/mnt", "in another mount namespace"}, {"ns/ipc", "in another IPC namespace"}, {"ns/uts", "under another host name"},
@@ -45,7 +45,7 @@ func IsolationDifference(pid int) string {
 			return link.difference
 		}
 	}
-	ours, theirs := readStatus(os.Getpid()), readStatus(pid)
+	ours, theirs := readProcStatusFields(os.Getpid()), readProcStatusFields(pid)
 	for _, field := range []struct{ name, difference string }{
 		{"Uid", "as another user"}, {"Gid", "in another group"}, {"Groups", "in other groups"}, {"Umask", "with another umask"},
 		{"CapEff", "with other capabilities"}, {"NoNewPrivs", "in a sandbox"}, {"Seccomp_filters", "in a sandbox"},
@@ -57,7 +57,7 @@ func IsolationDifference(pid int) string {
 	return ""
 }
 
-func readStatus(pid int) map[string]string {
+func readProcStatusFields(pid int) map[string]string {
 	status := map[string]string{}
 	content, _ := os.ReadFile(procPath(pid, "status"))
 	for line := range strings.Lines(string(content)) {
@@ -67,9 +67,9 @@ func readStatus(pid int) map[string]string {
 	return status
 }
 
-// ProcessWithFileOpen returns the PID of another process that has the file open, or 0 if it finds none. The path must
+// FindOtherProcessWithFileOpen returns the PID of another process that has the file open, or 0 if it finds none. The path must
 // not contain symbolic links.
-func ProcessWithFileOpen(path string) (pid int) {
+func FindOtherProcessWithFileOpen(path string) (pid int) {
 	descriptors, _ := filepath.Glob("/proc/[0-9]*/fd/*")
 	for _, descriptor := range descriptors {
 		if target, _ := os.Readlink(descriptor); target != path {

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Count gives a number with its noun, such as "1 note" or "2 entries".
-func Count(n int, noun string) string {
+// CountWithNoun gives a number with its noun, such as "1 note" or "2 entries".
+func CountWithNoun(n int, noun string) string {
 	switch {
 	case n == 1:
 		return "1 " + noun
@@ -35,7 +35,7 @@ func Shorten(text string, maxBytes int) string {
 	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
 }
 
-// ShortLine is like Shorten, and first joins the text's lines into one.
-func ShortLine(text string, maxBytes int) string {
+// ShortenToOneLine is like Shorten, and first joins the text's lines into one.
+func ShortenToOneLine(text string, maxBytes int) string {
 	return Shorten(strings.Join(strings.Fields(text), " "), maxBytes)
 }

@@ -8,14 +8,14 @@ import (
 
 func TestPhrases(t *testing.T) {
 	for want, got := range map[string]string{
-		"1 entry":   phrase.Count(1, "entry"),
-		"2 entries": phrase.Count(2, "entry"),
-		"0 notes":   phrase.Count(0, "note"),
+		"1 entry":   phrase.CountWithNoun(1, "entry"),
+		"2 entries": phrase.CountWithNoun(2, "entry"),
+		"0 notes":   phrase.CountWithNoun(0, "note"),
 		"policy":    phrase.Singular("policies"),
 		"rule":      phrase.Singular("rules"),
 		"café":      phrase.Shorten("café", 5),
 		"caf…":      phrase.Shorten("café", 4),
-		"a b…":      phrase.ShortLine(" a\n  b c", 3),
+		"a b…":      phrase.ShortenToOneLine(" a\n  b c", 3),
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -38,13 +38,13 @@ func isReadOnlyCommand(program ProgramLaunch) bool {
 		// Without a command, xargs only joins its input's lines, as in `export $(xargs <.env)`.
 		return len(program.Args) == 0
 	default:
-		namesPipe := slices.ContainsFunc(program.Args, func(arg string) bool { return canBeReadOnlyOnce(AbsolutePath(program.Dir, arg)) })
+		namesPipe := slices.ContainsFunc(program.Args, func(arg string) bool { return isPipeOrDevice(AbsolutePath(program.Dir, arg)) })
 		return slices.Contains(readOnlyPrograms, name) && !namesPipe
 	}
 }
 
-// canBeReadOnlyOnce reports whether a path names a pipe, a device or an inherited descriptor.
-func canBeReadOnlyOnce(path string) bool {
+// isPipeOrDevice reports whether a path names a pipe, a device or an inherited descriptor.
+func isPipeOrDevice(path string) bool {
 	if path == os.DevNull {
 		return false
 	}

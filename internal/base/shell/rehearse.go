@@ -112,7 +112,7 @@ func (s *scriptSimulation) simulateProgram(ctx context.Context, program ProgramL
 	case depth > maxDepth:
 		return s.abortWithReason(errTooDeep)
 	case s.IsTarget(program.Path):
-		return s.recordTargetProgramLaunch(program, stdio)
+		return s.recordLaunchWithoutRunning(program, stdio)
 	case name == "env":
 		return s.simulateEnvCommand(ctx, program, stdio, depth)
 	case isShell(name):
@@ -126,7 +126,7 @@ func (s *scriptSimulation) simulateProgram(ctx context.Context, program ProgramL
 		defer s.mu.Unlock()
 		s.fileChanger = name
 		return nil
-	case isScript(program.Path):
+	case isShellScript(program.Path):
 		return s.simulateScriptFile(ctx, program, stdio, depth)
 	case depth == 0:
 		return s.abortWithReason(errors.New("is neither a shell script nor a version manager that tfwitness knows"))
@@ -135,7 +135,7 @@ func (s *scriptSimulation) simulateProgram(ctx context.Context, program ProgramL
 	}
 }
 
-func (s *scriptSimulation) recordTargetProgramLaunch(target ProgramLaunch, stdio standardStreams) error {
+func (s *scriptSimulation) recordLaunchWithoutRunning(target ProgramLaunch, stdio standardStreams) error {
 	_, isDiscarded := stdio.out.(nullStream)
 	target.OutputIsRead = !isDiscarded
 	s.mu.Lock()
@@ -151,8 +151,8 @@ func (s *scriptSimulation) recordTargetProgramLaunch(target ProgramLaunch, stdio
 	return nil
 }
 
-// simulateCommandFromPath finds a command's executable on the script's PATH, and then simulates running it.
-func (s *scriptSimulation) simulateCommandFromPath(ctx context.Context, args []string, env environ.Environ, dir string, stdio standardStreams, depth int) error {
+// lookUpAndSimulateCommand finds a command's executable on the script's PATH, and then simulates running it.
+func (s *scriptSimulation) lookUpAndSimulateCommand(ctx context.Context, args []string, env environ.Environ, dir string, stdio standardStreams, depth int) error {
 	path, err := interp.LookPathDir(dir, expand.ListEnviron(env...), args[0])
 	if err != nil {
 		// Abort, and do not merely fail this command. In a real run, an earlier command that the simulation skipped
@@ -172,13 +172,13 @@ func (s *scriptSimulation) simulateEnvCommand(ctx context.Context, program Progr
 			env = nil
 		case arg == "-u" && len(args) > 1:
 			args = args[1:]
-			env = env.Without(args[0])
+			env = env.WithoutVariables(args[0])
 		case strings.HasPrefix(arg, "-"):
 			return s.abortWithReason(fmt.Errorf("runs env %s", arg))
 		case strings.Contains(arg, "="):
-			env = env.With(arg)
+			env = env.WithVariables(arg)
 		default:
-			return s.simulateCommandFromPath(ctx, args, env, program.Dir, stdio, depth)
+			return s.lookUpAndSimulateCommand(ctx, args, env, program.Dir, stdio, depth)
 		}
 	}
 	_, err := fmt.Fprintln(stdio.out, strings.Join(env, "\n"))
@@ -209,7 +209,7 @@ func (s *scriptSimulation) simulateShell(ctx context.Context, program ProgramLau
 }
 
 func (s *scriptSimulation) simulateScriptFile(ctx context.Context, program ProgramLaunch, stdio standardStreams, depth int) error {
-	file, err := readScript(program.Path)
+	file, err := readAndParseScript(program.Path)
 	if err != nil {
 		return s.abortWithReason(err)
 	}
@@ -219,7 +219,7 @@ func (s *scriptSimulation) simulateScriptFile(ctx context.Context, program Progr
 func (s *scriptSimulation) interpretScript(ctx context.Context, file *syntax.File, program ProgramLaunch, stdio standardStreams, depth int) error {
 	startProgram := func(ctx context.Context, args []string) error {
 		caller := interp.HandlerCtx(ctx)
-		return s.simulateCommandFromPath(ctx, args, exportedVariables(caller.Env), caller.Dir, standardStreams{caller.Stdin, caller.Stdout}, depth)
+		return s.lookUpAndSimulateCommand(ctx, args, exportedVariables(caller.Env), caller.Dir, standardStreams{caller.Stdin, caller.Stdout}, depth)
 	}
 	runner, err := interp.New(
 		interp.Env(expand.ListEnviron(program.Env...)),
@@ -227,7 +227,7 @@ func (s *scriptSimulation) interpretScript(ctx context.Context, file *syntax.Fil
 		interp.Params(append([]string{"--"}, program.Args...)...),
 		interp.StdIO(stdio.in, stdio.out, nullStream{}),
 		interp.CallHandler(s.rejectUnsupportedBuiltin),
-		interp.OpenHandler(s.openFile),
+		interp.OpenHandler(s.openFileDiscardingWrites),
 		interp.ExecHandlers(func(interp.ExecHandlerFunc) interp.ExecHandlerFunc { return startProgram }),
 	)
 	if err != nil {
@@ -264,13 +264,13 @@ func (s *scriptSimulation) rejectUnsupportedBuiltin(ctx context.Context, args []
 	}
 }
 
-// openFile opens a file for a simulated script's redirection or `source`. Regular files are really read, and all
+// openFileDiscardingWrites opens a file for a simulated script's redirection or `source`. Regular files are really read, and all
 // writes are discarded.
-func (s *scriptSimulation) openFile(ctx context.Context, path string, flag int, _ os.FileMode) (io.ReadWriteCloser, error) {
+func (s *scriptSimulation) openFileDiscardingWrites(ctx context.Context, path string, flag int, _ os.FileMode) (io.ReadWriteCloser, error) {
 	if flag != os.O_RDONLY || path == os.DevNull {
 		return nullStream{}, nil
 	}
-	file, err := textfile.OpenRegular(AbsolutePath(interp.HandlerCtx(ctx).Dir, path))
+	file, err := textfile.OpenRegularFile(AbsolutePath(interp.HandlerCtx(ctx).Dir, path))
 	if errors.Is(err, textfile.ErrNotRegular) {
 		return nil, s.abortWithReason(fmt.Errorf("reads from %s", path))
 	}
@@ -285,7 +285,7 @@ func exportedVariables(variables expand.Environ) environ.Environ {
 	var env environ.Environ
 	// The loop may yield the same variable name more than once. The last occurrence is the one that counts.
 	for name, variable := range variables.Each {
-		env = env.Without(name)
+		env = env.WithoutVariables(name)
 		if variable.IsSet() && variable.Exported && variable.Kind == expand.String {
 			env = append(env, name+"="+variable.Str)
 		}

@@ -32,9 +32,9 @@ var errTooDeep = errors.New("starts too many scripts inside one another")
 
 func isShell(program string) bool { return slices.Contains(shells, filepath.Base(program)) }
 
-// isScript reports whether the file at path is a shell script, and not a binary or a script in another language.
-func isScript(path string) bool {
-	file, err := textfile.OpenRegular(path)
+// isShellScript reports whether the file at path is a shell script, and not a binary or a script in another language.
+func isShellScript(path string) bool {
+	file, err := textfile.OpenRegularFile(path)
 	if err != nil {
 		return false
 	}
@@ -49,9 +49,9 @@ func isScript(path string) bool {
 	return slices.ContainsFunc(strings.Fields(string(interpreter)), isShell)
 }
 
-// readScript parses the script at path. It does not open a pipe, which can be read only once.
-func readScript(path string) (*syntax.File, error) {
-	text, err := textfile.ReadRegular(path, maxScriptMiB)
+// readAndParseScript parses the script at path. It does not open a pipe, which can be read only once.
+func readAndParseScript(path string) (*syntax.File, error) {
+	text, err := textfile.ReadRegularFile(path, maxScriptMiB)
 	if err != nil {
 		return nil, fmt.Errorf("runs %s, which tfwitness cannot read", filepath.Base(path))
 	}

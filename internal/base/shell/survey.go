@@ -56,13 +56,13 @@ type StartedPrograms struct {
 // ProgramsStartedBy returns the programs that a command line might start. The error says what could not be read, as a
 // clause such as "runs deploy.sh, which tfwitness cannot read".
 func (s StartedProgramFinder) ProgramsStartedBy(args []string) (StartedPrograms, error) {
-	walk := &programCollector{StartedProgramFinder: s, dirs: []string{s.Dir}, functions: map[string]bool{}, scripts: map[string]bool{}}
+	walk := &startedProgramCollector{StartedProgramFinder: s, dirs: []string{s.Dir}, functions: map[string]bool{}, scripts: map[string]bool{}}
 	err := walk.collectFromCommand(args, 0)
 	return walk.found, err
 }
 
-// programCollector holds the state of one call of ProgramsStartedBy while it walks through the commands and scripts.
-type programCollector struct {
+// startedProgramCollector holds the state of one call of ProgramsStartedBy while it walks through the commands and scripts.
+type startedProgramCollector struct {
 	StartedProgramFinder
 	found StartedPrograms
 	// dirs holds every possible working directory. The script is not run, so it is not known which of its cd
@@ -75,7 +75,7 @@ type programCollector struct {
 
 // collectFromCommand collects the programs that one simple command might start. Where the text of an argument is known
 // only at run time, args has a placeholder character, the constant Unknown.
-func (s *programCollector) collectFromCommand(args []string, depth int) error {
+func (s *startedProgramCollector) collectFromCommand(args []string, depth int) error {
 	if len(args) == 0 {
 		return nil
 	}
@@ -90,7 +90,7 @@ func (s *programCollector) collectFromCommand(args []string, depth int) error {
 	case onlyLooksUp, s.functions[program]:
 		return nil // `command -v` starts nothing, and a shell function was searched at its declaration.
 	case slices.Contains(launchers, name):
-		return s.collectFromCommand(s.commandAfterLauncherOptions(args[1:]), depth+1)
+		return s.collectFromCommand(s.skipOptionsBeforeWrappedCommand(args[1:]), depth+1)
 	case name == "find":
 		return s.collectFromFindExec(args[1:], depth)
 	case strings.HasSuffix(name, "awk") && slices.ContainsFunc(args, awkCommand().MatchString):
@@ -101,7 +101,7 @@ func (s *programCollector) collectFromCommand(args []string, depth int) error {
 		return s.collectFromBuiltin(args, depth)
 	}
 	if !s.IsKnown(program) {
-		if scripts := slices.DeleteFunc(s.possiblePathsOfProgram(program), func(path string) bool { return !isScript(path) }); len(scripts) > 0 {
+		if scripts := slices.DeleteFunc(s.possiblePathsOfProgram(program), func(path string) bool { return !isShellScript(path) }); len(scripts) > 0 {
 			return s.collectFromScriptFiles(scripts, depth)
 		}
 	}
@@ -109,9 +109,9 @@ func (s *programCollector) collectFromCommand(args []string, depth int) error {
 	return nil
 }
 
-// commandAfterLauncherOptions returns the command that a program such as env, nice or timeout will run, by skipping
+// skipOptionsBeforeWrappedCommand returns the command that a program such as env, nice or timeout will run, by skipping
 // that program's options, numbers and assignments.
-func (s *programCollector) commandAfterLauncherOptions(args []string) []string {
+func (s *startedProgramCollector) skipOptionsBeforeWrappedCommand(args []string) []string {
 	for i, arg := range args {
 		s.found.ChangesPath = s.found.ChangesPath || strings.HasPrefix(arg, "PATH=")
 		isOwnArgument := arg == "" || strings.ContainsAny(arg[:1], "-{0123456789") || strings.Contains(arg, "=")
@@ -123,7 +123,7 @@ func (s *programCollector) commandAfterLauncherOptions(args []string) []string {
 }
 
 // collectFromFindExec collects the programs that a find command runs with -exec or -ok.
-func (s *programCollector) collectFromFindExec(args []string, depth int) error {
+func (s *startedProgramCollector) collectFromFindExec(args []string, depth int) error {
 	for i, arg := range args {
 		if !strings.HasPrefix(arg, "-exec") && !strings.HasPrefix(arg, "-ok") {
 			continue
@@ -135,7 +135,7 @@ func (s *programCollector) collectFromFindExec(args []string, depth int) error {
 	return nil
 }
 
-func (s *programCollector) collectFromShellCommandLine(args []string, depth int) error {
+func (s *startedProgramCollector) collectFromShellCommandLine(args []string, depth int) error {
 	call := parseShellCommandLine(args)
 	s.found.ChangesPath = s.found.ChangesPath || call.readsProfile
 	switch {
@@ -144,11 +144,11 @@ func (s *programCollector) collectFromShellCommandLine(args []string, depth int)
 	case call.runsText:
 		return s.collectFromScriptText(call.operands[0], depth)
 	default:
-		return s.collectFromScriptNamed(call.operands[0], depth)
+		return s.collectFromScriptAtPath(call.operands[0], depth)
 	}
 }
 
-func (s *programCollector) collectFromBuiltin(args []string, depth int) error {
+func (s *startedProgramCollector) collectFromBuiltin(args []string, depth int) error {
 	if len(args) < 2 {
 		return nil
 	}
@@ -158,7 +158,7 @@ func (s *programCollector) collectFromBuiltin(args []string, depth int) error {
 	case "trap":
 		return s.collectFromScriptText(args[1], depth)
 	case "source", ".":
-		return s.collectFromScriptNamed(args[1], depth)
+		return s.collectFromScriptAtPath(args[1], depth)
 	case "alias":
 		return errors.New("defines an alias")
 	case "cd", "pushd":
@@ -168,9 +168,9 @@ func (s *programCollector) collectFromBuiltin(args []string, depth int) error {
 	return nil
 }
 
-// collectFromScriptNamed collects the programs that a script might start, given the path by which it is passed to a
+// collectFromScriptAtPath collects the programs that a script might start, given the path by which it is passed to a
 // shell or to `source`.
-func (s *programCollector) collectFromScriptNamed(scriptPath string, depth int) error {
+func (s *startedProgramCollector) collectFromScriptAtPath(scriptPath string, depth int) error {
 	paths := s.possiblePathsOfProgram(AbsolutePath(".", scriptPath))
 	if len(paths) == 0 {
 		return fmt.Errorf("runs %s, which tfwitness cannot read", strings.ReplaceAll(filepath.Base(scriptPath), Unknown, "..."))
@@ -180,7 +180,7 @@ func (s *programCollector) collectFromScriptNamed(scriptPath string, depth int) 
 
 // possiblePathsOfProgram returns the files that a command name may refer to. There can be several, because the script
 // may have changed folder.
-func (s *programCollector) possiblePathsOfProgram(program string) []string {
+func (s *startedProgramCollector) possiblePathsOfProgram(program string) []string {
 	if !strings.Contains(program, "/") {
 		path, err := interp.LookPathDir(s.Dir, expand.ListEnviron(s.Env...), program)
 		if err != nil || s.found.ChangesPath {
@@ -201,14 +201,14 @@ func (s *programCollector) possiblePathsOfProgram(program string) []string {
 	return paths
 }
 
-func (s *programCollector) collectFromScriptFiles(paths []string, depth int) error {
+func (s *startedProgramCollector) collectFromScriptFiles(paths []string, depth int) error {
 	for _, path := range paths {
 		physical, _ := filepath.EvalSymlinks(path)
 		if s.scripts[physical] {
 			continue
 		}
 		s.scripts[physical] = true
-		file, err := readScript(path)
+		file, err := readAndParseScript(path)
 		if err != nil {
 			return err
 		}
@@ -219,7 +219,7 @@ func (s *programCollector) collectFromScriptFiles(paths []string, depth int) err
 	return nil
 }
 
-func (s *programCollector) collectFromScriptText(scriptText string, depth int) error {
+func (s *startedProgramCollector) collectFromScriptText(scriptText string, depth int) error {
 	file, err := parseScriptText(scriptText, "")
 	if err != nil {
 		return err
@@ -229,9 +229,9 @@ func (s *programCollector) collectFromScriptText(scriptText string, depth int) e
 
 // collectFromStatements collects the programs that a parsed script might start, including those in functions
 // and command substitutions.
-func (s *programCollector) collectFromStatements(file *syntax.File, depth int) (err error) {
+func (s *startedProgramCollector) collectFromStatements(file *syntax.File, depth int) (err error) {
 	for _, statement := range file.Stmts {
-		if s.unsetsTrackedVariable(statement) {
+		if s.unsetsEnvVariableOfInterest(statement) {
 			return nil
 		}
 		syntax.Walk(statement, func(node syntax.Node) bool {
@@ -245,7 +245,7 @@ func (s *programCollector) collectFromStatements(file *syntax.File, depth int) (
 				s.found.ChangesPath = s.found.ChangesPath || assignsPathVariable(node)
 			case *syntax.CallExpr:
 				s.found.ChangesPath = s.found.ChangesPath || slices.ContainsFunc(node.Assigns, assignsPathVariable)
-				err = s.collectFromCommand(wordTexts(node.Args, file.Name), depth+1)
+				err = s.collectFromCommand(shellWordsToStrings(node.Args, file.Name), depth+1)
 			}
 			return true
 		})
@@ -260,16 +260,16 @@ func assignsPathVariable(assign *syntax.Assign) bool {
 	return assign.Name != nil && assign.Name.Value == "PATH"
 }
 
-// unsetsTrackedVariable reports whether a statement unsets the environment variable that s.Variable names. The `unset`
+// unsetsEnvVariableOfInterest reports whether a statement unsets the environment variable that s.Variable names. The `unset`
 // command may stand alone, or be the first command of an && chain.
-func (s *programCollector) unsetsTrackedVariable(statement *syntax.Stmt) bool {
+func (s *startedProgramCollector) unsetsEnvVariableOfInterest(statement *syntax.Stmt) bool {
 	if chain, isChain := statement.Cmd.(*syntax.BinaryCmd); isChain && chain.Op == syntax.AndStmt {
-		return !statement.Background && s.unsetsTrackedVariable(chain.X)
+		return !statement.Background && s.unsetsEnvVariableOfInterest(chain.X)
 	}
 	call, isCall := statement.Cmd.(*syntax.CallExpr)
 	if !isCall || statement.Background {
 		return false
 	}
-	args := wordTexts(call.Args, "")
+	args := shellWordsToStrings(call.Args, "")
 	return len(args) > 0 && args[0] == "unset" && slices.Contains(args, s.Variable)
 }

@@ -8,18 +8,18 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// wordTexts converts parsed shell words to strings. A part that is known only at run time, such as $HOME, becomes a
+// shellWordsToStrings converts parsed shell words to strings. A part that is known only at run time, such as $HOME, becomes a
 // placeholder character, the constant Unknown. scriptPath is the script that contains the words, or "" for commands
 // that were given with `sh -c`.
-func wordTexts(words []*syntax.Word, scriptPath string) []string {
+func shellWordsToStrings(words []*syntax.Word, scriptPath string) []string {
 	texts := make([]string, len(words))
 	for i, word := range words {
-		texts[i] = wordPartsText(word.Parts, scriptPath)
+		texts[i] = shellWordPartsToString(word.Parts, scriptPath)
 	}
 	return texts
 }
 
-func wordPartsText(parts []syntax.WordPart, scriptPath string) string {
+func shellWordPartsToString(parts []syntax.WordPart, scriptPath string) string {
 	var text strings.Builder
 	for _, part := range parts {
 		switch part := part.(type) {
@@ -28,9 +28,9 @@ func wordPartsText(parts []syntax.WordPart, scriptPath string) string {
 		case *syntax.SglQuoted:
 			text.WriteString(part.Value)
 		case *syntax.DblQuoted:
-			text.WriteString(wordPartsText(part.Parts, scriptPath))
+			text.WriteString(shellWordPartsToString(part.Parts, scriptPath))
 		case *syntax.CmdSubst:
-			text.WriteString(commandSubstitutionResult(part, scriptPath))
+			text.WriteString(resolveCommandSubstitution(part, scriptPath))
 		default:
 			text.WriteString(Unknown)
 		}
@@ -38,10 +38,10 @@ func wordPartsText(parts []syntax.WordPart, scriptPath string) string {
 	return text.String()
 }
 
-// commandSubstitutionResult returns the text that a $(...) substitution would produce. It can evaluate only $(dirname
+// resolveCommandSubstitution returns the text that a $(...) substitution would produce. It can evaluate only $(dirname
 // "$0") and its variants, by which a script finds its own folder. For any other substitution it returns a placeholder
 // character, the constant Unknown.
-func commandSubstitutionResult(substitution *syntax.CmdSubst, scriptPath string) string {
+func resolveCommandSubstitution(substitution *syntax.CmdSubst, scriptPath string) string {
 	var source strings.Builder
 	if err := syntax.NewPrinter().Print(&source, substitution); err != nil || scriptPath == "" {
 		return Unknown

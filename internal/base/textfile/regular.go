@@ -9,9 +9,9 @@ import (
 // ErrNotRegular says that a path names a pipe, a device or a folder.
 var ErrNotRegular = errors.New("not a regular file")
 
-// OpenRegular opens a regular file, and returns an error for anything else. Use it for files that Terraform reads too.
+// OpenRegularFile opens a regular file, and returns an error for anything else. Use it for files that Terraform reads too.
 // It never opens a pipe, because that could consume data meant for Terraform, or wait forever for a writer.
-func OpenRegular(path string) (*os.File, error) {
+func OpenRegularFile(path string) (*os.File, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -22,8 +22,8 @@ func OpenRegular(path string) (*os.File, error) {
 	return os.Open(path)
 }
 
-// ReadRegular returns the text of a regular file, and fails if the file is larger than maxMiB mebibytes. It refuses to
+// ReadRegularFile returns the text of a regular file, and fails if the file is larger than maxMiB mebibytes. It refuses to
 // read a pipe or a device, because that could consume data meant for Terraform.
-func ReadRegular(path string, maxMiB int) ([]byte, error) {
-	return openAndRead(OpenRegular, path, maxMiB)
+func ReadRegularFile(path string, maxMiB int) ([]byte, error) {
+	return openAndRead(OpenRegularFile, path, maxMiB)
 }

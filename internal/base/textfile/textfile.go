@@ -10,9 +10,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// NewReader returns a reader that drops a byte order mark, and converts the text to UTF-8 if the mark says that it
+// NewUTF8Reader returns a reader that drops a byte order mark, and converts the text to UTF-8 if the mark says that it
 // is UTF-16.
-func NewReader(r io.Reader) io.Reader {
+func NewUTF8Reader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
@@ -33,7 +33,7 @@ func openAndRead(open func(string) (*os.File, error), path string, maxMiB int) (
 // ReadAll returns a stream's text as UTF-8. If the text is larger than maxMiB mebibytes, it returns an error that
 // refers to the stream as nameInError.
 func ReadAll(r io.Reader, nameInError string, maxMiB int) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(NewReader(r), int64(maxMiB)<<20+1))
+	text, err := io.ReadAll(io.LimitReader(NewUTF8Reader(r), int64(maxMiB)<<20+1))
 	if err != nil {
 		return nil, err
 	}

@@ -39,12 +39,12 @@ type Case struct {
 	NoNotes bool
 }
 
-// Run runs each case as a subtest.
-func Run(t *testing.T, cases map[string]Case) {
+// RunCasesAsSubtests runs each case as a subtest.
+func RunCasesAsSubtests(t *testing.T, cases map[string]Case) {
 	for name, test := range cases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test.AssertExpectedFindings(t, Check(t, OptionsForModuleSource(t, test.Source)))
+			test.AssertExpectedFindings(t, CheckModuleAndGroupFindings(t, OptionsForModuleSource(t, test.Source)))
 		})
 	}
 }
@@ -99,12 +99,12 @@ func OptionsForModuleSource(t testing.TB, source string) check.Options {
 	}
 }
 
-// Check runs the check command, and fails the test if that returns an error. It groups the findings with the same cause
+// CheckModuleAndGroupFindings runs the check command, and fails the test if that returns an error. It groups the findings with the same cause
 // into one, as a report does.
-func Check(t testing.TB, options check.Options) finding.Result {
+func CheckModuleAndGroupFindings(t testing.TB, options check.Options) finding.Result {
 	t.Helper()
-	result := CheckWithoutGrouping(t, options)
-	folded := report.New(finding.Software{}, report.Run{}, repo.Root{}, result)
+	result := CheckModuleWithoutGroupingFindings(t, options)
+	folded := report.New(finding.ProgramNameAndVersion{}, report.CommandRunSummary{}, repo.RootModuleLocation{}, result)
 	result.Findings = nil
 	for _, entry := range folded.Findings {
 		entry.FormerLayouts = nil
@@ -113,9 +113,9 @@ func Check(t testing.TB, options check.Options) finding.Result {
 	return result
 }
 
-// CheckWithoutGrouping runs the check command, and returns a separate finding for each faulty location. It fails the
+// CheckModuleWithoutGroupingFindings runs the check command, and returns a separate finding for each faulty location. It fails the
 // test if the command returns an error, or if two findings have the same fingerprint (the ID of a finding).
-func CheckWithoutGrouping(t testing.TB, options check.Options) finding.Result {
+func CheckModuleWithoutGroupingFindings(t testing.TB, options check.Options) finding.Result {
 	t.Helper()
 	result, err := check.Run(t.Context(), options)
 	if err != nil {
@@ -133,7 +133,7 @@ func CheckWithoutGrouping(t testing.TB, options check.Options) finding.Result {
 
 type inMemoryProviders struct{}
 
-func (inMemoryProviders) Open(context.Context, *config.Tree) (map[string]check.Provider, error) {
+func (inMemoryProviders) Open(context.Context, *config.ModuleTree) (map[string]check.Provider, error) {
 	const source = "registry.opentofu.org/hashicorp/test"
-	return map[string]check.Provider{source: {Client: newProvider().Client(), Software: finding.Software{Name: source, Version: "1.0.0"}}}, nil
+	return map[string]check.Provider{source: {Client: newFakeProvider().Client(), Software: finding.ProgramNameAndVersion{Name: source, Version: "1.0.0"}}}, nil
 }

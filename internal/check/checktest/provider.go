@@ -13,38 +13,38 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// newProvider returns an in-memory provider whose validation errors are worded like those of terraform-plugin-sdk.
+// newFakeProvider returns an in-memory provider whose validation errors are worded like those of terraform-plugin-sdk.
 // It has the resource types test_server and test_queue (which needs a target block), the data sources test_image
 // and test_region, and the action test_call.
-func newProvider() *providertest.Provider {
-	optional := func(name string, ty cty.Type) *protocol.Field {
-		return &protocol.Field{Name: name, Type: ty, Optional: true}
+func newFakeProvider() *providertest.Provider {
+	optional := func(name string, ty cty.Type) *protocol.AttributeOrBlockSchema {
+		return &protocol.AttributeOrBlockSchema{Name: name, Type: ty, Optional: true}
 	}
-	computed := func(name string) *protocol.Field {
-		return &protocol.Field{Name: name, Type: cty.String, Computed: true}
+	computed := func(name string) *protocol.AttributeOrBlockSchema {
+		return &protocol.AttributeOrBlockSchema{Name: name, Type: cty.String, Computed: true}
 	}
-	block := func(name string, least, most int, fields ...*protocol.Field) *protocol.Field {
-		return &protocol.Field{Name: name, IsBlock: true, Nesting: protocol.NestList, MinItems: least, MaxItems: most, Nested: protocol.NewBlock(fields...)}
+	block := func(name string, least, most int, fields ...*protocol.AttributeOrBlockSchema) *protocol.AttributeOrBlockSchema {
+		return &protocol.AttributeOrBlockSchema{Name: name, IsBlock: true, Nesting: protocol.NestList, MinItems: least, MaxItems: most, Nested: protocol.NewBlockSchema(fields...)}
 	}
-	server := protocol.NewBlock(
-		computed("id"), computed("arn"), &protocol.Field{Name: "token", Type: cty.String, Computed: true, Sensitive: true},
-		&protocol.Field{Name: "name", Type: cty.String, Required: true},
-		&protocol.Field{Name: "password", Type: cty.String, Optional: true, Sensitive: true},
+	server := protocol.NewBlockSchema(
+		computed("id"), computed("arn"), &protocol.AttributeOrBlockSchema{Name: "token", Type: cty.String, Computed: true, Sensitive: true},
+		&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String, Required: true},
+		&protocol.AttributeOrBlockSchema{Name: "password", Type: cty.String, Optional: true, Sensitive: true},
 		optional("tier", cty.String), optional("note", cty.String), optional("timeout", cty.String), optional("acl", cty.String),
 		optional("size", cty.Number), optional("public", cty.Bool), optional("subnet_id", cty.String),
 		optional("pool_id", cty.String), optional("pool_groups", cty.List(cty.String)), optional("tags", cty.Map(cty.String)),
 		block("rule", 0, 0, optional("port", cty.Number), optional("action", cty.String)),
 		block("backup", 0, 1, optional("days", cty.Number), optional("copies", cty.Number)),
 	)
-	return providertest.New(map[string]providertest.Resource{
-		"test_server": {Schema: server, Validate: validateServer},
-		"test_queue":  {Schema: protocol.NewBlock(computed("id"), block("target", 1, 0, optional("arn", cty.String)))},
-		"test_call":   {Mode: protocol.Action, Schema: protocol.NewBlock(optional("url", cty.String))},
-		"test_region": {Mode: protocol.Data, Schema: protocol.NewBlock(computed("partition"), &protocol.Field{Name: "name", Type: cty.String, Optional: true, Computed: true})},
+	return providertest.New(map[string]providertest.FakeResourceType{
+		"test_server": {Schema: server, Validate: validateFakeServerResource},
+		"test_queue":  {Schema: protocol.NewBlockSchema(computed("id"), block("target", 1, 0, optional("arn", cty.String)))},
+		"test_call":   {Mode: protocol.Action, Schema: protocol.NewBlockSchema(optional("url", cty.String))},
+		"test_region": {Mode: protocol.Data, Schema: protocol.NewBlockSchema(computed("partition"), &protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String, Optional: true, Computed: true})},
 		"test_image": {
-			Mode: protocol.Data, Schema: protocol.NewBlock(computed("id"), optional("owner_id", cty.String), optional("tier", cty.String)),
+			Mode: protocol.Data, Schema: protocol.NewBlockSchema(computed("id"), optional("owner_id", cty.String), optional("tier", cty.String)),
 			Validate: func(config cty.Value) []*pb.Diagnostic {
-				return validateOneOf(cty.GetAttrPath("tier"), "tier", config.GetAttr("tier"), "hot", "cold")
+				return validateValueIsAllowed(cty.GetAttrPath("tier"), "tier", config.GetAttr("tier"), "hot", "cold")
 			},
 		},
 	})
@@ -54,10 +54,10 @@ const maxNameLength = 16
 
 func isValidName(name string) bool { return name != "" && len(name) <= maxNameLength }
 
-func validateServer(config cty.Value) []*pb.Diagnostic {
+func validateFakeServerResource(config cty.Value) []*pb.Diagnostic {
 	var diagnostics []*pb.Diagnostic
 	refuse := func(name, summary, format string, args ...any) {
-		diagnostics = append(diagnostics, providertest.Error(cty.GetAttrPath(name), summary, fmt.Sprintf(format, args...)))
+		diagnostics = append(diagnostics, providertest.ErrorDiagnostic(cty.GetAttrPath(name), summary, fmt.Sprintf(format, args...)))
 	}
 	isSet := func(name string) bool { return compare.IsKnownNonNull(config.GetAttr(name)) }
 	text := func(name string) string { return config.GetAttr(name).AsString() }
@@ -80,21 +80,21 @@ func validateServer(config cty.Value) []*pb.Diagnostic {
 		}
 	}
 	if isSet("acl") {
-		diagnostics = append(diagnostics, providertest.Warning(cty.GetAttrPath("acl"), "Argument is deprecated", "Use a rule block instead."))
+		diagnostics = append(diagnostics, providertest.WarningDiagnostic(cty.GetAttrPath("acl"), "Argument is deprecated", "Use a rule block instead."))
 	}
-	diagnostics = append(diagnostics, validateOneOf(cty.GetAttrPath("tier"), "tier", config.GetAttr("tier"), "hot", "cold")...)
+	diagnostics = append(diagnostics, validateValueIsAllowed(cty.GetAttrPath("tier"), "tier", config.GetAttr("tier"), "hot", "cold")...)
 	if isSet("rule") {
 		for i, rule := range config.GetAttr("rule").AsValueSlice() {
 			path := cty.GetAttrPath("rule").IndexInt(i).GetAttr("action")
-			diagnostics = append(diagnostics, validateOneOf(path, fmt.Sprintf("rule.%d.action", i), rule.GetAttr("action"), "allow", "deny")...)
+			diagnostics = append(diagnostics, validateValueIsAllowed(path, fmt.Sprintf("rule.%d.action", i), rule.GetAttr("action"), "allow", "deny")...)
 		}
 	}
 	return diagnostics
 }
 
-func validateOneOf(path cty.Path, pathInMessage string, value cty.Value, allowed ...string) []*pb.Diagnostic {
+func validateValueIsAllowed(path cty.Path, pathInMessage string, value cty.Value, allowed ...string) []*pb.Diagnostic {
 	if !compare.IsKnownNonNull(value) || slices.Contains(allowed, value.AsString()) {
 		return nil
 	}
-	return []*pb.Diagnostic{providertest.Error(path, fmt.Sprintf("expected %s to be one of %v, got %s", pathInMessage, allowed, value.AsString()), "")}
+	return []*pb.Diagnostic{providertest.ErrorDiagnostic(path, fmt.Sprintf("expected %s to be one of %v, got %s", pathInMessage, allowed, value.AsString()), "")}
 }

@@ -14,8 +14,8 @@ import (
 // the check command made up are replaced by unknown values. It replaces only the values, collection lengths and map
 // keys that the expression at exprRange depends on, and reports whether it replaced any. If an error still occurs with
 // the copy, then the made-up values are not its cause.
-func (s *SearchSpace) WithGeneratedValuesMadeUnknown(node *eval.Node, exprRange hcl.Range, set InputSet) (result InputSet, anyReplaced bool) {
-	source := s.inputsOfNode(node).dataflow
+func (s *SearchSpace) WithGeneratedValuesMadeUnknown(node *eval.ExprOrBlockNode, exprRange hcl.Range, set InputSet) (result InputSet, anyReplaced bool) {
+	source := s.cachedArgumentDependencies(node).dataflow
 	for _, part := range s.subexpressions[node] {
 		if part.at.ContainsOffset(exprRange.Start.Byte) {
 			source = dataflowOfAlternatives(source, part.dataflow)
@@ -23,26 +23,26 @@ func (s *SearchSpace) WithGeneratedValuesMadeUnknown(node *eval.Node, exprRange 
 	}
 	var generated inputList
 	for _, in := range union(source.is, source.from) {
-		for _, part := range in.WithDescendants() {
-			if part.placeholder != nil && s.HasGeneratedValue(part, set) {
+		for _, part := range in.SelfAndAllNestedInputs() {
+			if part.placeholder != nil && s.InputHasGeneratedValue(part, set) {
 				generated = append(generated, part)
 			}
 		}
 	}
 	// A list is not treated as made up by the check command if its element is a literal from the module's own source,
 	// as in ["tcp"] where the module compares the elements with "tcp".
-	carriesLiteral := func(in *Input) bool {
-		return slices.ContainsFunc(source.is, func(element *Input) bool {
-			return element.Parent == in && element.placeholder != nil && s.valueIsLiteralFromModule(element, set)
+	carriesLiteral := func(in *ModuleInput) bool {
+		return slices.ContainsFunc(source.is, func(element *ModuleInput) bool {
+			return element.Parent == in && element.placeholder != nil && s.inputValueIsLiteralInModuleSource(element, set)
 		}) && exprRange == node.Range
 	}
 	for _, in := range union(source.sizes, source.from) {
-		if s.HasGeneratedValue(in, set) && !slices.ContainsFunc(source.sizes, carriesLiteral) {
+		if s.InputHasGeneratedValue(in, set) && !slices.ContainsFunc(source.sizes, carriesLiteral) {
 			generated = append(generated, in)
 		}
 	}
 	for _, in := range generated {
-		set = set.With(s.assignChoiceID(&ValueChoice{Input: in, Value: unknownValueOfType(in.inferredType()), Source: FromModule}))
+		set = set.CopyWithChoicesAdded(s.assignChoiceID(&ValueChoice{Input: in, Value: unknownValueOfType(in.inferredType()), Source: FromModule}))
 	}
 	return set, len(generated) > 0
 }
@@ -54,63 +54,63 @@ func unknownValueOfType(ty cty.Type) cty.Value {
 	return cty.UnknownVal(ty.WithoutOptionalAttributesDeep()).RefineNotNull()
 }
 
-func (s *SearchSpace) valueIsLiteralFromModule(in *Input, set InputSet) bool {
-	value := s.ValueOf(in, set)
+func (s *SearchSpace) inputValueIsLiteralInModuleSource(in *ModuleInput, set InputSet) bool {
+	value := s.ValueOfInput(in, set)
 	return value != cty.NilVal && slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
-// HasGeneratedValue reports whether the value that an input has in the given combination of variable values is a sample
+// InputHasGeneratedValue reports whether the value that an input has in the given combination of variable values is a sample
 // that the check command made up. For a collection, it reports whether the number of elements was made up.
-func (s *SearchSpace) HasGeneratedValue(in *Input, set InputSet) bool {
+func (s *SearchSpace) InputHasGeneratedValue(in *ModuleInput, set InputSet) bool {
 	root := s.roots[in.Variable]
-	value := s.ValueOf(in, set)
+	value := s.ValueOfInput(in, set)
 	if value == cty.NilVal || !compare.IsKnownNonNull(value) || in.inferredType() == cty.Bool {
 		return false
 	}
 	// Find the entry of the set that supplied this value. That is the entry for the input itself, or else the entry for
 	// the innermost object or collection that contains the input.
-	for _, choice := range slices.Backward(set.choicesFor(root)) {
+	for _, choice := range slices.Backward(set.choicesForInputAndNestedInputs(root)) {
 		if !in.IsNestedInOrEqualTo(choice.Input) {
 			continue
 		}
 		if choice.Input == in {
 			return choice.Source.IsGenerated()
 		}
-		if choice.Source == Supplied && in.extractFromVariableValue(root.valueCallerWouldWrite(InputSet{choice})) != cty.NilVal {
+		if choice.Source == Supplied && in.extractOwnPartOfVariableValue(root.valuePassedByModuleCaller(InputSet{choice})) != cty.NilVal {
 			return false
 		}
 	}
-	if byDefault := in.extractFromVariableValue(root.Default); byDefault != cty.NilVal && !compare.IsBlank(byDefault) {
-		if onlyPartsChanged := in.placeholder == nil && len(set.choicesFor(in)) > 0; onlyPartsChanged || byDefault.RawEquals(value) {
+	if byDefault := in.extractOwnPartOfVariableValue(root.Default); byDefault != cty.NilVal && !compare.IsNullOrZeroLength(byDefault) {
+		if onlyPartsChanged := in.placeholder == nil && len(set.choicesForInputAndNestedInputs(in)) > 0; onlyPartsChanged || byDefault.RawEquals(value) {
 			return false
 		}
 	}
 	return in.placeholder == nil || !slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
-// IsOutsideEnum reports whether the value is a string that the check command made up, although the module lists the
+// IsStringOutsideAllowedValues reports whether the value is a string that the check command made up, although the module lists the
 // allowed values for that input and the string is not among them.
-func (c *ValueChoice) IsOutsideEnum() bool {
-	return c.Source == Generated && c.Input.hasEnumeratedValues() && c.Input.inferredType() == cty.String &&
+func (c *ValueChoice) IsStringOutsideAllowedValues() bool {
+	return c.Source == Generated && c.Input.hasListOfAllowedValues() && c.Input.inferredType() == cty.String &&
 		!slices.ContainsFunc(c.Input.literals, c.Value.RawEquals)
 }
 
-// FillsOneCollectionButNotAnother reports whether set gives elements to one collection variable, while the expression
+// ReadsEmptyCollectionWhileOtherIsSet reports whether set gives elements to one collection variable, while the expression
 // at exprRange depends on another collection variable that is left empty. Modules often expect two such lists to have
 // the same length.
-func (s *SearchSpace) FillsOneCollectionButNotAnother(node *eval.Node, exprRange hcl.Range, set InputSet) bool {
+func (s *SearchSpace) ReadsEmptyCollectionWhileOtherIsSet(node *eval.ExprOrBlockNode, exprRange hcl.Range, set InputSet) bool {
 	fills := func(choice *ValueChoice) bool {
 		isForCollection := choice.Input.inferredType().IsCollectionType() || choice.Input.IsCollectionElement()
-		return isForCollection && choice.Source != FromModule && !compare.IsBlank(choice.Value)
+		return isForCollection && choice.Source != FromModule && !compare.IsNullOrZeroLength(choice.Value)
 	}
-	leftEmpty := func(in *Input) bool {
-		return in.Parent == nil && in.inferredType().IsCollectionType() && in.IsEmptyByDefault() && len(set.choicesFor(in)) == 0
+	leftEmpty := func(in *ModuleInput) bool {
+		return in.Parent == nil && in.inferredType().IsCollectionType() && in.IsEmptyByDefault() && len(set.choicesForInputAndNestedInputs(in)) == 0
 	}
 	if exprRange == node.Range {
-		return slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.inputsOfNode(node).dataflow.sizes, leftEmpty)
+		return slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.cachedArgumentDependencies(node).dataflow.sizes, leftEmpty)
 	}
 	// Inner subexpressions are recorded before outer ones, so the first match is the innermost.
-	piece := slices.IndexFunc(s.subexpressions[node], func(part subexpression) bool {
+	piece := slices.IndexFunc(s.subexpressions[node], func(part subexpressionDataflow) bool {
 		return part.at.ContainsOffset(exprRange.Start.Byte) && len(part.dataflow.inputsRead()) > 0
 	})
 	return piece >= 0 && slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.subexpressions[node][piece].dataflow.inputsRead(), leftEmpty)

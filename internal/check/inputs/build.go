@@ -11,27 +11,27 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// valueCallerWouldWrite returns the value that a caller of the module would pass for this variable to get the given
+// valuePassedByModuleCaller returns the value that a caller of the module would pass for this variable to get the given
 // combination of values. It returns cty.NilVal if the variable keeps its default.
-func (in *Input) valueCallerWouldWrite(set InputSet) cty.Value {
-	choices := set.choicesFor(in)
+func (in *ModuleInput) valuePassedByModuleCaller(set InputSet) cty.Value {
+	choices := set.choicesForInputAndNestedInputs(in)
 	switch {
 	case in.requiredValue != cty.NilVal:
-		return in.applyChoices(in.requiredValue, choices)
+		return in.overwriteWithChosenValues(in.requiredValue, choices)
 	case in.isRequired() && in.fixed == nil:
-		return in.applyChoices(in.sampleValue(0), choices)
+		return in.overwriteWithChosenValues(in.sampleValue(0), choices)
 	case len(choices) == 0:
 		return cty.NilVal
-	case in.Variable.Variable.Secret():
-		return in.applyChoices(cty.NilVal, choices)
+	case in.Variable.Variable.IsSensitiveOrEphemeral():
+		return in.overwriteWithChosenValues(cty.NilVal, choices)
 	}
-	return in.applyChoices(in.Default, choices)
+	return in.overwriteWithChosenValues(in.Default, choices)
 }
 
-// applyChoices returns a copy of value in which this input, or the attributes and elements inside it, are overwritten
+// overwriteWithChosenValues returns a copy of value in which this input, or the attributes and elements inside it, are overwritten
 // with the values in choices. A value for a collection's elements, as in var.rules[*], overwrites only
 // the first element.
-func (in *Input) applyChoices(value cty.Value, choices InputSet) cty.Value {
+func (in *ModuleInput) overwriteWithChosenValues(value cty.Value, choices InputSet) cty.Value {
 	if len(choices) > 0 && choices[0].Input == in {
 		value, choices = choices[0].Value, choices[1:]
 	}
@@ -40,38 +40,38 @@ func (in *Input) applyChoices(value cty.Value, choices InputSet) cty.Value {
 		for part.Parent != in {
 			part = part.Parent
 		}
-		own := choices.choicesFor(part)
-		value = in.applyChoicesToChild(value, part, own)
+		own := choices.choicesForInputAndNestedInputs(part)
+		value = in.overwriteChildWithChosenValues(value, part, own)
 		choices = choices[len(own):]
 	}
 	return value
 }
 
-func (in *Input) applyChoicesToChild(parentValue cty.Value, child *Input, choices InputSet) cty.Value {
+func (in *ModuleInput) overwriteChildWithChosenValues(parentValue cty.Value, child *ModuleInput, choices InputSet) cty.Value {
 	if parentValue == cty.NilVal || !parentValue.IsKnown() || parentValue.IsNull() || !parentValue.CanIterateElements() {
 		parentValue = in.sampleValue(0)
 	}
 	switch {
-	case !parentValue.CanIterateElements(), isSequence(parentValue.Type()) && !child.IsCollectionElement():
+	case !parentValue.CanIterateElements(), isListSetOrTuple(parentValue.Type()) && !child.IsCollectionElement():
 		return parentValue
-	case isSequence(parentValue.Type()):
+	case isListSetOrTuple(parentValue.Type()):
 		elements := parentValue.AsValueSlice()
 		if len(elements) == 0 {
 			elements = []cty.Value{cty.NilVal}
 		}
-		elements[0] = child.applyChoices(elements[0], choices)
+		elements[0] = child.overwriteWithChosenValues(elements[0], choices)
 		return cty.TupleVal(elements)
 	}
 	entries := parentValue.AsValueMap()
 	if len(entries) == 0 {
-		entries = in.sampleRequiredAttributes(0)
+		entries = in.sampleValuesOfRequiredAttributes(0)
 	}
-	key := child.mapKeyToModify(entries)
-	entries[key] = child.applyChoices(entries[key], choices)
+	key := child.ownKeyInParentMap(entries)
+	entries[key] = child.overwriteWithChosenValues(entries[key], choices)
 	return cty.ObjectVal(entries)
 }
 
-func (in *Input) mapKeyToModify(parentMap map[string]cty.Value) string {
+func (in *ModuleInput) ownKeyInParentMap(parentMap map[string]cty.Value) string {
 	switch {
 	case in.Name != anyElement:
 		return in.Name
@@ -81,40 +81,40 @@ func (in *Input) mapKeyToModify(parentMap map[string]cty.Value) string {
 	return slices.Min(slices.Collect(maps.Keys(parentMap)))
 }
 
-// extractFromVariableValue takes the value of a whole variable, and returns the part that this input stands for. For
+// extractOwnPartOfVariableValue takes the value of a whole variable, and returns the part that this input stands for. For
 // the input var.server.port, that is the attribute port. It returns cty.NilVal if the part is absent.
-func (in *Input) extractFromVariableValue(variableValue cty.Value) cty.Value {
+func (in *ModuleInput) extractOwnPartOfVariableValue(variableValue cty.Value) cty.Value {
 	if in.Parent == nil {
 		return variableValue
 	}
-	whole := in.Parent.extractFromVariableValue(variableValue)
+	whole := in.Parent.extractOwnPartOfVariableValue(variableValue)
 	switch {
-	case whole == cty.NilVal || !whole.IsKnown() || !whole.CanIterateElements() || compare.IsBlank(whole):
+	case whole == cty.NilVal || !whole.IsKnown() || !whole.CanIterateElements() || compare.IsNullOrZeroLength(whole):
 		return cty.NilVal
-	case isSequence(whole.Type()):
+	case isListSetOrTuple(whole.Type()):
 		return whole.AsValueSlice()[0]
 	}
 	entries := whole.AsValueMap()
-	return entries[in.mapKeyToModify(entries)]
+	return entries[in.ownKeyInParentMap(entries)]
 }
 
-// convertedVariableValue returns a variable's value under the given choices, converted to its type. It returns nil
+// variableValueConvertedToItsType returns a variable's value under the given choices, converted to its type. It returns nil
 // if the variable cannot take that value.
-func (s *SearchSpace) convertedVariableValue(variable *Input, choices InputSet) *eval.Value {
+func (s *SearchSpace) variableValueConvertedToItsType(variable *ModuleInput, choices InputSet) *eval.HashedValue {
 	if variable.fixed != nil {
-		return variable.pinnedValueUnlessChanged(choices)
+		return variable.fixedValueOrNilIfChoicesDiffer(choices)
 	}
-	key := choices.Hash().With(eval.Hash(variable.id))
+	key := choices.Hash().CombinedWith(eval.Hash(variable.id))
 	s.mutex.RLock()
 	value, ok := s.values[key]
 	s.mutex.RUnlock()
 	if ok {
 		return value
 	}
-	if written := variable.valueCallerWouldWrite(choices); written == cty.NilVal {
-		value = eval.DefaultValue(variable.Variable)
+	if written := variable.valuePassedByModuleCaller(choices); written == cty.NilVal {
+		value = eval.VariableDefaultValue(variable.Variable)
 	} else if converted, err := variable.convertToVariableType(written); err == nil {
-		value = eval.NewValue(resolveUnknownAndSensitivePlaceholders(converted, choices))
+		value = eval.NewHashedValue(resolveUnknownAndSensitivePlaceholders(converted, choices))
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -125,13 +125,13 @@ func (s *SearchSpace) convertedVariableValue(variable *Input, choices InputSet) 
 	return value
 }
 
-// pinnedValueUnlessChanged returns the fixed value of a variable that is used in the source of a module call, and that
+// fixedValueOrNilIfChoicesDiffer returns the fixed value of a variable that is used in the source of a module call, and that
 // therefore must not be varied. It returns nil if choices would give the variable a different value.
-func (in *Input) pinnedValueUnlessChanged(choices InputSet) *eval.Value {
+func (in *ModuleInput) fixedValueOrNilIfChoicesDiffer(choices InputSet) *eval.HashedValue {
 	if len(choices) == 0 {
 		return in.fixed
 	}
-	if value, err := in.convertToVariableType(in.valueCallerWouldWrite(choices)); err == nil && value.RawEquals(in.fixed.Value) {
+	if value, err := in.convertToVariableType(in.valuePassedByModuleCaller(choices)); err == nil && value.RawEquals(in.fixed.Value) {
 		return in.fixed
 	}
 	return nil
@@ -140,70 +140,70 @@ func (in *Input) pinnedValueUnlessChanged(choices InputSet) *eval.Value {
 // maxRemembered limits how many converted variable values are cached.
 const maxRemembered = 2000
 
-var unknown = eval.NewValue(cty.DynamicVal)
+var unknown = eval.NewHashedValue(cty.DynamicVal)
 
 // RootVariableValues returns a function with which the expression evaluator looks up the value of each root variable in
 // the given combination of values. It returns false if a value does not fit its variable's type.
 func (s *SearchSpace) RootVariableValues(set InputSet) (lookup eval.RootVariableLookup, valuesFitTypes bool) {
-	changed := map[*eval.Object]*eval.Value{}
+	changed := map[*eval.DeclaredObject]*eval.HashedValue{}
 	for rest := set; len(rest) > 0; {
 		root := s.roots[rest[0].Input.Variable]
-		choices := rest.choicesFor(root)
-		value := s.convertedVariableValue(root, choices)
+		choices := rest.choicesForInputAndNestedInputs(root)
+		value := s.variableValueConvertedToItsType(root, choices)
 		if value == nil {
 			return nil, false
 		}
 		changed[root.Variable] = value
 		rest = rest[len(choices):]
 	}
-	return func(variable *eval.Object) *eval.Value {
+	return func(variable *eval.DeclaredObject) *eval.HashedValue {
 		return cmp.Or(changed[variable], s.baseline[variable])
 	}, true
 }
 
-// ValuesCallerWouldWrite returns, by name, the variable values that a caller of the module would pass to get the given
+// VariableValuesPassedByModuleCaller returns, by name, the variable values that a caller of the module would pass to get the given
 // combination of values. These are the variables that set mentions, and all the required variables.
-func (s *SearchSpace) ValuesCallerWouldWrite(set InputSet) map[string]cty.Value {
+func (s *SearchSpace) VariableValuesPassedByModuleCaller(set InputSet) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for _, root := range s.roots {
-		if value := root.valueCallerWouldWrite(set); value != cty.NilVal {
-			values[root.Name] = root.withoutOptionalNulls(value)
+		if value := root.valuePassedByModuleCaller(set); value != cty.NilVal {
+			values[root.Name] = root.withoutNullOptionalAttributes(value)
 		}
 	}
 	return values
 }
 
-// withoutOptionalNulls returns a value without the optional attributes that are null. Converting a variable's default
+// withoutNullOptionalAttributes returns a value without the optional attributes that are null. Converting a variable's default
 // to its type adds many such attributes. Every other null is returned as a null of type string, because a null without
 // a type cannot be encoded as a simple JSON null.
-func (in *Input) withoutOptionalNulls(value cty.Value) cty.Value {
+func (in *ModuleInput) withoutNullOptionalAttributes(value cty.Value) cty.Value {
 	if value.IsNull() {
 		return cty.NullVal(cty.String)
 	}
-	return in.transformElementsAndAttributes(value, func(part *Input, _ string, value cty.Value) cty.Value {
+	return in.transformElementsAndAttributes(value, func(part *ModuleInput, _ string, value cty.Value) cty.Value {
 		if part.optional && value.IsNull() {
 			return cty.NilVal
 		}
-		return part.withoutOptionalNulls(value)
+		return part.withoutNullOptionalAttributes(value)
 	})
 }
 
 // transformElementsAndAttributes applies change to each element or attribute of a value, and returns the results as
 // a tuple or an object. An attribute or map entry for which change returns cty.NilVal is dropped.
-func (in *Input) transformElementsAndAttributes(value cty.Value, change func(part *Input, key string, value cty.Value) cty.Value) cty.Value {
+func (in *ModuleInput) transformElementsAndAttributes(value cty.Value, change func(part *ModuleInput, key string, value cty.Value) cty.Value) cty.Value {
 	if !value.CanIterateElements() {
 		return value
 	}
-	if isSequence(value.Type()) {
+	if isListSetOrTuple(value.Type()) {
 		elements := value.AsValueSlice()
 		for i, element := range elements {
-			elements[i] = change(in.childOrUntyped(anyElement), "", element)
+			elements[i] = change(in.nestedInputOrUntypedPlaceholder(anyElement), "", element)
 		}
 		return cty.TupleVal(elements)
 	}
 	entries := value.AsValueMap()
 	for key, entry := range entries {
-		entries[key] = change(in.childOrUntyped(key), key, entry)
+		entries[key] = change(in.nestedInputOrUntypedPlaceholder(key), key, entry)
 	}
 	maps.DeleteFunc(entries, func(_ string, entry cty.Value) bool { return entry == cty.NilVal })
 	return cty.ObjectVal(entries)

@@ -16,28 +16,28 @@ var formatsByFunction = map[string]string{
 	"timeadd": "timestamp", "timecmp": "timestamp",
 }
 
-func (t dataflowTracer) traceCall(expr *hclsyntax.FunctionCallExpr) *exprDataflow {
+func (t dataflowTracer) traceFunctionCall(expr *hclsyntax.FunctionCallExpr) *exprDataflow {
 	name := strings.TrimPrefix(expr.Name, "core::")
 	t.hasFallback = t.hasFallback || name == "try" || name == "can"
 	operands := expr.Args
 	if name == "convert" && len(operands) == 2 {
 		operands = operands[:1] // The second argument of convert is a type, and not a value.
 	}
-	args := t.traceAll(operands)
+	args := t.traceEachExpression(operands)
 	if len(args) == 0 {
 		return dataflowComputedFrom()
 	}
 	if last := len(args) - 1; expr.ExpandFinal {
 		args[last] = dataflowOfAlternatives(args[last].dataflowOfElements(), &exprDataflow{sizes: args[last].is})
 	}
-	t.recordHintsFromCall(name, args)
+	t.inferInputHintsFromFunctionCall(name, args)
 	if result := t.traceCollectionFunctionCall(name, args); result != nil {
 		return result
 	}
 	result := dataflowComputedFrom(args...)
 	switch name {
 	case "can", "contains", "alltrue", "anytrue", "startswith", "endswith", "strcontains":
-		t.markSourcesReadByCondition(result)
+		t.markUnderlyingInputsReadByCondition(result)
 		return dataflowOfBoolComputedFrom(args...)
 	case "lower", "upper":
 		result.caseOf = union(args[0].is, args[0].caseOf)
@@ -59,7 +59,7 @@ func (t dataflowTracer) traceCollectionFunctionCall(name string, args []*exprDat
 		"distinct", "compact", "sort", "reverse", "assumenotnull":
 		return first
 	case "convert":
-		return first.allowingUndeclaredAttributes()
+		return first.markedAsPossiblyHavingMoreAttributes()
 	case "length":
 		result := first.dataflowOfLength()
 		result.lengthOf = first.is
@@ -80,7 +80,7 @@ func (t dataflowTracer) traceCollectionFunctionCall(name string, args []*exprDat
 		return t.traceIndex(first, args[1], t.hasFallback)
 	case name == "lookup" && len(args) >= 2:
 		found := t.traceIndex(first, args[1], t.hasFallback || len(args) > 2)
-		found.is.recordFallbackTypes(args[2:])
+		found.is.inferTypeFromFallbackValues(args[2:])
 		return dataflowOfAlternatives(append(args[2:], found)...)
 	}
 	return nil
@@ -94,7 +94,7 @@ func dataflowOfFlattenCall(list *exprDataflow, remainingDepth int) *exprDataflow
 	leaves.is, leaves.element, leaves.flattened = nil, nil, nil
 	nested := &exprDataflow{element: element.element}
 	for _, in := range element.is {
-		if isSequence(in.Type) {
+		if isListSetOrTuple(in.Type) {
 			nested.is = append(nested.is, in)
 		} else {
 			leaves.is = append(leaves.is, in)
@@ -123,28 +123,28 @@ func dataflowOfRangeCallElements(args []*exprDataflow) *exprDataflow {
 	return nil
 }
 
-func (t dataflowTracer) recordHintsFromCall(name string, args []*exprDataflow) {
+func (t dataflowTracer) inferInputHintsFromFunctionCall(name string, args []*exprDataflow) {
 	first, last := args[0], args[len(args)-1]
 	for _, in := range first.is {
 		in.format = cmp.Or(formatsByFunction[name], in.format)
 	}
 	switch name {
 	case "try", "coalesce":
-		dataflowOfAlternatives(args[:len(args)-1]...).is.recordFallbackTypes(args[len(args)-1:])
+		dataflowOfAlternatives(args[:len(args)-1]...).is.inferTypeFromFallbackValues(args[len(args)-1:])
 	case "sensitive":
 		first.markInputsSecret()
 	case "keys", "values", "merge", "tomap":
-		dataflowOfAlternatives(args...).is.recordImpliedType(cty.Map(cty.DynamicPseudoType))
+		dataflowOfAlternatives(args...).is.recordTypeImpliedByUsage(cty.Map(cty.DynamicPseudoType))
 	case "concat", "element", "toset", "tolist", "compact", "distinct":
-		first.is.recordImpliedType(cty.List(cty.DynamicPseudoType))
+		first.is.recordTypeImpliedByUsage(cty.List(cty.DynamicPseudoType))
 	case "contains", "index":
-		t.recordEqualityTest(last, first.dataflowOfElements().literals)
-		t.recordEqualityTest(first.dataflowOfElements(), last.literals)
+		t.recordEqualityComparisonWithLiterals(last, first.dataflowOfElements().literals)
+		t.recordEqualityComparisonWithLiterals(first.dataflowOfElements(), last.literals)
 	case "setsubtract", "setintersection":
-		t.recordEqualityTest(first.dataflowOfElements(), last.dataflowOfElements().literals)
+		t.recordEqualityComparisonWithLiterals(first.dataflowOfElements(), last.dataflowOfElements().literals)
 	case "regex", "regexall":
 		if pattern, ok := first.constantString(); ok {
-			t.recordRegexMatch(last, pattern)
+			t.recordValuesToTryFromRegex(last, pattern)
 		}
 	case "startswith", "endswith", "strcontains":
 		if affix, ok := last.constantString(); ok {

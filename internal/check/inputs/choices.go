@@ -31,18 +31,18 @@ const (
 // user or an example.
 func (s ValueOrigin) IsGenerated() bool { return s == Generated || s == Unexpected }
 
-// IsUnexpectedByModule reports whether nothing in the module's source suggests that the module is meant to handle this
+// IsShapeModuleDoesNotExpect reports whether nothing in the module's source suggests that the module is meant to handle this
 // value. Examples are a null, or an empty list, for a variable that the module never checks for that case.
-func (c *ValueChoice) IsUnexpectedByModule() bool { return c.Source == Unexpected }
+func (c *ValueChoice) IsShapeModuleDoesNotExpect() bool { return c.Source == Unexpected }
 
-// IsNullThatModuleNeverTests reports whether the value is null although the module never compares the input with null.
-func (c *ValueChoice) IsNullThatModuleNeverTests() bool {
-	return c.IsUnexpectedByModule() && c.Value.IsNull()
+// IsNullThatModuleNeverChecksFor reports whether the value is null although the module never compares the input with null.
+func (c *ValueChoice) IsNullThatModuleNeverChecksFor() bool {
+	return c.IsShapeModuleDoesNotExpect() && c.Value.IsNull()
 }
 
 // ValueChoice is one candidate value for a variable, or for one attribute or element of a variable.
 type ValueChoice struct {
-	Input  *Input
+	Input  *ModuleInput
 	Value  cty.Value
 	Source ValueOrigin
 	// Secret is set if the value came from the user and holds a secret. Reports must then show neither the value nor
@@ -63,7 +63,7 @@ const maxCollectionLength = 8
 
 // inferredType returns the type of the values to try for the input. That is its declared type, except that for
 // `any` it is inferred from the default and from how the module uses the input.
-func (in *Input) inferredType() cty.Type {
+func (in *ModuleInput) inferredType() cty.Type {
 	loose := in.Type == cty.DynamicPseudoType
 	like := in.impliedType
 	if loose && in.Default != cty.NilVal && !in.Default.IsNull() && in.Default.IsKnown() {
@@ -78,7 +78,7 @@ func (in *Input) inferredType() cty.Type {
 		return cty.EmptyObject
 	case like.IsMapType() || like.IsObjectType():
 		return cty.Map(cty.DynamicPseudoType)
-	case len(in.children) > 0 || isSequence(like):
+	case len(in.children) > 0 || isListSetOrTuple(like):
 		return cty.List(cty.DynamicPseudoType)
 	case like != cty.NilType:
 		return like
@@ -88,25 +88,25 @@ func (in *Input) inferredType() cty.Type {
 
 // sampleValue returns a plausible value for the input, with the required attributes and no optional ones. Where
 // possible, each sampleIndex gives a different value, so that the elements of a sample collection can differ.
-func (in *Input) sampleValue(sampleIndex int) cty.Value {
+func (in *ModuleInput) sampleValue(sampleIndex int) cty.Value {
 	switch ty := in.inferredType(); {
 	case ty.IsPrimitiveType():
 		return in.samplePrimitive(sampleIndex)
 	case ty.IsTupleType():
 		elements := make([]cty.Value, ty.Length())
 		for i := range elements {
-			part := &Input{Variable: in.Variable, Parent: in, Name: anyElement, Type: ty.TupleElementType(i)}
-			part.addDeclaredChildren()
+			part := &ModuleInput{Variable: in.Variable, Parent: in, Name: anyElement, Type: ty.TupleElementType(i)}
+			part.addNestedInputsDeclaredByType()
 			elements[i] = part.sampleValue(sampleIndex)
 		}
 		return cty.TupleVal(elements)
 	case ty.IsObjectType():
-		return cty.ObjectVal(in.sampleRequiredAttributes(sampleIndex))
+		return cty.ObjectVal(in.sampleValuesOfRequiredAttributes(sampleIndex))
 	}
 	return in.sampleCollection(1, sampleIndex)
 }
 
-func (in *Input) sampleRequiredAttributes(sampleIndex int) map[string]cty.Value {
+func (in *ModuleInput) sampleValuesOfRequiredAttributes(sampleIndex int) map[string]cty.Value {
 	parts := map[string]cty.Value{}
 	for name, part := range in.children {
 		if name != anyElement && part.isRequired() {
@@ -116,19 +116,19 @@ func (in *Input) sampleRequiredAttributes(sampleIndex int) map[string]cty.Value 
 	return parts
 }
 
-func (in *Input) sampleCollection(size, sampleIndex int) cty.Value {
+func (in *ModuleInput) sampleCollection(size, sampleIndex int) cty.Value {
 	element := in.children[anyElement]
 	if element == nil {
-		element = &Input{Variable: in.Variable, Parent: in, Name: anyElement, Type: cty.String}
+		element = &ModuleInput{Variable: in.Variable, Parent: in, Name: anyElement, Type: cty.String}
 	}
 	elements := make([]cty.Value, size)
 	for i := range elements {
 		elements[i] = element.sampleValue(sampleIndex + i)
 	}
-	if isSequence(in.inferredType()) {
+	if isListSetOrTuple(in.inferredType()) {
 		return cty.TupleVal(elements)
 	}
-	entries := in.sampleRequiredAttributes(sampleIndex)
+	entries := in.sampleValuesOfRequiredAttributes(sampleIndex)
 	if isFilled := size == 1 && len(entries) > 0; size == 0 || isFilled {
 		return cty.ObjectVal(entries)
 	}
@@ -138,10 +138,10 @@ func (in *Input) sampleCollection(size, sampleIndex int) cty.Value {
 	return cty.ObjectVal(entries)
 }
 
-func (in *Input) samplePrimitive(sampleIndex int) cty.Value {
+func (in *ModuleInput) samplePrimitive(sampleIndex int) cty.Value {
 	placeholder := in.placeholder
 	if placeholder == nil {
-		placeholder = in.primitiveChoices()[0]
+		placeholder = in.candidateValuesForPrimitiveType()[0]
 	}
 	switch value := placeholder.Value; {
 	case sampleIndex == 0:
@@ -151,16 +151,16 @@ func (in *Input) samplePrimitive(sampleIndex int) cty.Value {
 	case value.Type() == cty.Number:
 		return value.Add(cty.NumberIntVal(int64(sampleIndex)))
 	case sampleIndex == 1:
-		return cty.StringVal(secondSampleOfSameFormat(value.AsString()))
+		return cty.StringVal(differentSampleStringOfSameFormat(value.AsString()))
 	case value.AsString() == defaultText:
 		return cty.StringVal(nthSampleString(sampleIndex))
 	}
 	return placeholder.Value
 }
 
-// primitiveChoices returns the values to try for a string, number or bool input. The first is the most likely to
+// candidateValuesForPrimitiveType returns the values to try for a string, number or bool input. The first is the most likely to
 // be accepted.
-func (in *Input) primitiveChoices() []*ValueChoice {
+func (in *ModuleInput) candidateValuesForPrimitiveType() []*ValueChoice {
 	ty := in.inferredType()
 	if ty == cty.Bool {
 		return []*ValueChoice{{Input: in, Value: cty.False}, {Input: in, Value: cty.True}}
@@ -174,8 +174,8 @@ func (in *Input) primitiveChoices() []*ValueChoice {
 			}
 		}
 	}
-	if in.hasEnumeratedValues() {
-		add(FromModule, slices.DeleteFunc(slices.Clone(in.literals), compare.IsBlank)...)
+	if in.hasListOfAllowedValues() {
+		add(FromModule, slices.DeleteFunc(slices.Clone(in.literals), compare.IsNullOrZeroLength)...)
 	}
 	if guess := cty.StringVal(samples[in.guessStringFormat()][0]); !slices.ContainsFunc(in.literals, guess.RawEquals) {
 		add(Generated, guess)
@@ -199,15 +199,15 @@ func (in *Input) primitiveChoices() []*ValueChoice {
 // plausibleNumber is the sample value for a number input. It lies within most of the ranges that providers allow.
 const plausibleNumber = 5
 
-// hasEnumeratedValues reports whether the module's source mentions at least two literal values for the input, as in
+// hasListOfAllowedValues reports whether the module's source mentions at least two literal values for the input, as in
 // contains(["a", "b"], var.x). Those are then probably the only valid values.
-func (in *Input) hasEnumeratedValues() bool {
-	return len(slices.DeleteFunc(slices.Clone(in.literals), compare.IsBlank)) > 1
+func (in *ModuleInput) hasListOfAllowedValues() bool {
+	return len(slices.DeleteFunc(slices.Clone(in.literals), compare.IsNullOrZeroLength)) > 1
 }
 
-// sampleStringsInEveryFormat returns a sample string in each known format, such as an ARN or a URL. These strings are
+// sampleStringsInEveryKnownFormat returns a sample string in each known format, such as an ARN or a URL. These strings are
 // tried when a provider or a validation rejects the first sample value of the input.
-func (in *Input) sampleStringsInEveryFormat() []*ValueChoice {
+func (in *ModuleInput) sampleStringsInEveryKnownFormat() []*ValueChoice {
 	var alternatives []*ValueChoice
 	for _, format := range slices.Sorted(maps.Keys(samples)) {
 		if value, err := convert.Convert(cty.StringVal(samples[format][0]), in.inferredType()); err == nil {
@@ -217,26 +217,26 @@ func (in *Input) sampleStringsInEveryFormat() []*ValueChoice {
 	return alternatives
 }
 
-// allNonDefaultChoices returns every value to try for the input, except those that equal its default.
-func (in *Input) allNonDefaultChoices() []*ValueChoice {
-	choices := in.nonNullChoices()
+// candidateValuesOtherThanDefault returns every value to try for the input, except those that equal its default.
+func (in *ModuleInput) candidateValuesOtherThanDefault() []*ValueChoice {
+	choices := in.nonNullCandidateValues()
 	isNullableVariable := in.Parent == nil && in.Variable.Variable.Nullable
 	isNullTestedAttribute := in.Parent != nil && in.declared && in.nullExpected
 	if isNullableVariable || isNullTestedAttribute {
-		choices = append(choices, &ValueChoice{Input: in, Value: cty.NullVal(cty.DynamicPseudoType), Source: originByWhetherModuleTestsValue(in.nullExpected)})
+		choices = append(choices, &ValueChoice{Input: in, Value: cty.NullVal(cty.DynamicPseudoType), Source: originOfNullOrEmptyValue(in.nullExpected)})
 	}
 	for _, choice := range choices {
-		if in.isWithinTypeAny() || in.isValueStructureUndeclared(choice.Value) {
+		if in.isNestedInputOfDynamicType() || in.typeLeavesValueShapeUndeclared(choice.Value) {
 			choice.Source = Unexpected
 		}
 	}
 	return slices.DeleteFunc(choices, in.choiceKeepsDefaultValue)
 }
 
-// isValueStructureUndeclared reports whether the structure of a sample value is only a guess, because the input's type
+// typeLeavesValueShapeUndeclared reports whether the structure of a sample value is only a guess, because the input's type
 // does not declare it. This is the case for the type `any`, and for a map from which the module reads particular keys.
-func (in *Input) isValueStructureUndeclared(value cty.Value) bool {
-	if value.Type().IsPrimitiveType() || compare.IsBlank(value) {
+func (in *ModuleInput) typeLeavesValueShapeUndeclared(value cty.Value) bool {
+	if value.Type().IsPrimitiveType() || compare.IsNullOrZeroLength(value) {
 		return false
 	}
 	if element := in.children[anyElement]; element != nil && len(in.children) == 1 && in.Type != cty.DynamicPseudoType {
@@ -245,22 +245,22 @@ func (in *Input) isValueStructureUndeclared(value cty.Value) bool {
 	if isUntypedVariable := in.Type == cty.DynamicPseudoType && in.Parent == nil; isUntypedVariable {
 		return true
 	}
-	return !in.Type.IsObjectType() && slices.ContainsFunc(in.sortedChildren(), func(part *Input) bool {
-		return !part.IsCollectionElement() || part.isWithinTypeAny()
+	return !in.Type.IsObjectType() && slices.ContainsFunc(in.sortedChildren(), func(part *ModuleInput) bool {
+		return !part.IsCollectionElement() || part.isNestedInputOfDynamicType()
 	})
 }
 
-func originByWhetherModuleTestsValue(moduleChecksForValue bool) ValueOrigin {
+func originOfNullOrEmptyValue(moduleChecksForValue bool) ValueOrigin {
 	if moduleChecksForValue {
 		return FromModule
 	}
 	return Unexpected
 }
 
-func (in *Input) nonNullChoices() []*ValueChoice {
+func (in *ModuleInput) nonNullCandidateValues() []*ValueChoice {
 	ty := in.inferredType()
 	if ty.IsPrimitiveType() {
-		choices := slices.DeleteFunc(in.primitiveChoices(), func(c *ValueChoice) bool { return c.Value.RawEquals(in.placeholder.Value) })
+		choices := slices.DeleteFunc(in.candidateValuesForPrimitiveType(), func(c *ValueChoice) bool { return c.Value.RawEquals(in.placeholder.Value) })
 		// If the input has a non-empty default and the module's source suggests no other value, no made-up value is
 		// tried. A failure with such a value would only be reported at the lowest severity anyway.
 		untested := len(in.literals)+len(in.guessed)+len(in.lengths) == 0 && in.Default != cty.NilVal && !in.IsEmptyByDefault()
@@ -273,7 +273,7 @@ func (in *Input) nonNullChoices() []*ValueChoice {
 	if !ty.IsCollectionType() {
 		return choices
 	}
-	choices = append(choices, &ValueChoice{Input: in, Value: in.sampleCollection(0, 0), Source: originByWhetherModuleTestsValue(in.emptyExpected)})
+	choices = append(choices, &ValueChoice{Input: in, Value: in.sampleCollection(0, 0), Source: originOfNullOrEmptyValue(in.emptyExpected)})
 	for size := 2; size <= maxCollectionLength; size++ {
 		if slices.Contains(in.lengths, size) || slices.Contains(in.lengths, size-1) {
 			choices = append(choices, &ValueChoice{Input: in, Value: in.sampleCollection(size, 0), Source: Generated})
@@ -281,17 +281,17 @@ func (in *Input) nonNullChoices() []*ValueChoice {
 			choices = append(choices, &ValueChoice{Input: in, Value: in.sampleCollection(size, 0), Source: Unexpected})
 		}
 	}
-	if element := in.children[anyElement]; element != nil && element.isWithinTypeAny() && len(element.children) > 1 {
-		choices = append(choices, &ValueChoice{Input: in, Value: in.collectionWithDifferingAttributes(element), Source: Unexpected, Uneven: true})
+	if element := in.children[anyElement]; element != nil && element.isNestedInputOfDynamicType() && len(element.children) > 1 {
+		choices = append(choices, &ValueChoice{Input: in, Value: in.sampleCollectionOfUnlikeObjects(element), Source: Unexpected, Uneven: true})
 	}
 	return choices
 }
 
-// collectionWithDifferingAttributes returns a collection of two objects, one with every attribute and one with only
+// sampleCollectionOfUnlikeObjects returns a collection of two objects, one with every attribute and one with only
 // the required attributes. The type `any` allows such a mixture.
-func (in *Input) collectionWithDifferingAttributes(element *Input) cty.Value {
-	full := element.sampleWithEveryAttribute()
-	if isSequence(in.inferredType()) {
+func (in *ModuleInput) sampleCollectionOfUnlikeObjects(element *ModuleInput) cty.Value {
+	full := element.sampleObjectWithEveryAttribute()
+	if isListSetOrTuple(in.inferredType()) {
 		return cty.TupleVal([]cty.Value{full, element.sampleValue(1)})
 	}
 	return cty.ObjectVal(map[string]cty.Value{nthSampleString(0): full, nthSampleString(1): element.sampleValue(1)})
@@ -299,7 +299,7 @@ func (in *Input) collectionWithDifferingAttributes(element *Input) cty.Value {
 
 // choiceKeepsDefaultValue reports whether a choice gives a variable the value that it would have anyway, such as its
 // default.
-func (in *Input) choiceKeepsDefaultValue(choice *ValueChoice) bool {
+func (in *ModuleInput) choiceKeepsDefaultValue(choice *ValueChoice) bool {
 	switch {
 	case in.Parent != nil:
 		return false

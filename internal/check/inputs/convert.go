@@ -10,18 +10,18 @@ import (
 // convertToVariableType converts a value to the type of a root variable, with the same result as
 // eval.ConvertToVariableValue. For a large object type that function takes longer than evaluating the module, so the
 // common cases are converted by faster code in this file.
-func (in *Input) convertToVariableType(unconverted cty.Value) (cty.Value, error) {
+func (in *ModuleInput) convertToVariableType(unconverted cty.Value) (cty.Value, error) {
 	if !unconverted.IsNull() && !in.Type.HasDynamicTypes() {
-		if value, ok := in.convertTypeByFastPath(unconverted); ok {
+		if value, ok := in.tryFastConversionToDeclaredType(unconverted); ok {
 			return value, nil
 		}
 	}
 	return eval.ConvertToVariableValue(in.Variable.Variable, unconverted)
 }
 
-// convertTypeByFastPath converts a value to the input's type, and handles only the common cases. It returns false for
+// tryFastConversionToDeclaredType converts a value to the input's type, and handles only the common cases. It returns false for
 // any other case and on an error. The caller must then use a slower conversion that handles every case.
-func (in *Input) convertTypeByFastPath(value cty.Value) (cty.Value, bool) {
+func (in *ModuleInput) tryFastConversionToDeclaredType(value cty.Value) (cty.Value, bool) {
 	switch ty := value.Type(); {
 	case value.IsNull():
 		return cty.NullVal(in.exact), true
@@ -30,16 +30,16 @@ func (in *Input) convertTypeByFastPath(value cty.Value) (cty.Value, bool) {
 		return converted, err == nil
 	case !value.IsKnown():
 	case in.exact.IsObjectType() && ty.IsObjectType():
-		return in.convertObject(value)
+		return in.convertObjectToDeclaredType(value)
 	case in.exact.IsMapType() && ty.IsObjectType(),
 		in.exact.IsMapType() && ty.IsMapType(),
-		in.exact.IsListType() && isSequence(ty) && !ty.IsSetType():
-		return in.convertElements(value)
+		in.exact.IsListType() && isListSetOrTuple(ty) && !ty.IsSetType():
+		return in.convertElementsToDeclaredType(value)
 	}
 	return cty.NilVal, false
 }
 
-func (in *Input) convertObject(object cty.Value) (cty.Value, bool) {
+func (in *ModuleInput) convertObjectToDeclaredType(object cty.Value) (cty.Value, bool) {
 	attributes := make(map[string]cty.Value, len(in.children))
 	for name, part := range in.children {
 		value := cty.NullVal(part.exact)
@@ -52,7 +52,7 @@ func (in *Input) convertObject(object cty.Value) (cty.Value, bool) {
 			value = part.Default
 		}
 		var ok bool
-		if attributes[name], ok = part.convertTypeByFastPath(value); !ok {
+		if attributes[name], ok = part.tryFastConversionToDeclaredType(value); !ok {
 			// This attribute's type has nested optional attributes with defaults. Only the full conversion in package
 			// eval fills those in, so the fast conversion gives up.
 			if part.defaults != nil {
@@ -67,12 +67,12 @@ func (in *Input) convertObject(object cty.Value) (cty.Value, bool) {
 	return cty.ObjectVal(attributes), true
 }
 
-func (in *Input) convertElements(collection cty.Value) (cty.Value, bool) {
+func (in *ModuleInput) convertElementsToDeclaredType(collection cty.Value) (cty.Value, bool) {
 	element := in.children[anyElement]
 	var list []cty.Value
 	entries := map[string]cty.Value{}
 	for key, value := range collection.Elements() {
-		converted, ok := element.convertTypeByFastPath(value)
+		converted, ok := element.tryFastConversionToDeclaredType(value)
 		if !ok {
 			return cty.NilVal, false
 		}

@@ -34,10 +34,10 @@ func TestTheShortCutConvertsAsTheEngineDoes(t *testing.T) {
 		t.Fatal(err)
 	}
 	module, _ := config.LoadWithoutChildren(dir, config.OpenTofu)
-	program, _ := eval.Compile(module, eval.Environment{Dir: dir})
+	program, _ := eval.Compile(module, eval.CompileOptions{Dir: dir})
 	root := New(program, nil).roots[program.Root.Objects["var.it"]]
 	var choices []*ValueChoice
-	for _, in := range root.WithDescendants() {
+	for _, in := range root.SelfAndAllNestedInputs() {
 		choices = append(choices, in.Choices...)
 	}
 	random, short := rand.New(rand.NewPCG(1, 1)), 0
@@ -45,14 +45,14 @@ func TestTheShortCutConvertsAsTheEngineDoes(t *testing.T) {
 	for range sets {
 		var set InputSet
 		for range 1 + random.IntN(6) {
-			set = set.With(choices[random.IntN(len(choices))])
+			set = set.CopyWithChoicesAdded(choices[random.IntN(len(choices))])
 		}
-		written := root.valueCallerWouldWrite(set)
+		written := root.valuePassedByModuleCaller(set)
 		want, wantErr := eval.ConvertToVariableValue(root.Variable.Variable, written)
 		if got, err := root.convertToVariableType(written); wantErr != nil || err != nil || !got.RawEquals(want) {
 			t.Fatalf("%#v\ngives %#v (%v)\nwant  %#v (%v)", written, got, err, want, wantErr)
 		}
-		if _, ok := root.convertTypeByFastPath(written); ok {
+		if _, ok := root.tryFastConversionToDeclaredType(written); ok {
 			short++
 		}
 	}

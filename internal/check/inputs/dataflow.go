@@ -61,13 +61,13 @@ var noDataflow = &exprDataflow{}
 
 func dataflowOfConstant(value cty.Value) *exprDataflow {
 	switch {
-	case !value.IsKnown() || meter.SizeWithoutElements(value) > meter.MaxSize:
+	case !value.IsKnown() || meter.ShallowValueSize(value) > meter.MaxSize:
 		return &exprDataflow{moduleMade: true, opaque: true}
 	case value.Type().IsPrimitiveType() && !value.IsNull():
 		return &exprDataflow{moduleMade: true, literals: []cty.Value{value}}
 	case value.IsNull() || value.LengthInt() == 0:
 		return &exprDataflow{literals: []cty.Value{value}}
-	case isSequence(value.Type()):
+	case isListSetOrTuple(value.Type()):
 		var elements []*exprDataflow
 		for _, element := range value.AsValueSlice() {
 			elements = append(elements, dataflowOfConstant(element))
@@ -104,7 +104,7 @@ func mergeDataflows(a, b *exprDataflow, depth int) *exprDataflow {
 		is: union(a.is, b.is), from: union(a.from, b.from), sizes: union(a.sizes, b.sizes), tests: union(a.tests, b.tests),
 		moduleMade: a.moduleMade || b.moduleMade, opaque: a.opaque || b.opaque, file: a.file || b.file, holdsKeys: a.holdsKeys || b.holdsKeys,
 		lengthOf: union(a.lengthOf, b.lengthOf), caseOf: union(a.caseOf, b.caseOf),
-		isTuple: a.hasOnlyTupleElements() && b.hasOnlyTupleElements(),
+		isTuple: a.allElementsComeFromTupleLiterals() && b.allElementsComeFromTupleLiterals(),
 		element: mergeDataflows(a.element, b.element, depth+1), fields: a.fields,
 		literals: slices.Concat(a.literals, b.literals[:min(len(b.literals), maxLiterals-len(a.literals))]),
 	}
@@ -117,19 +117,19 @@ func mergeDataflows(a, b *exprDataflow, depth int) *exprDataflow {
 	return merged
 }
 
-func (o *exprDataflow) hasOnlyTupleElements() bool { return o.element == nil || o.isTuple }
+func (o *exprDataflow) allElementsComeFromTupleLiterals() bool { return o.element == nil || o.isTuple }
 
-// withPartsMergedIntoWhole returns a flat description of what the value depends on. For example, {a = var.x, b = var.y}
+// withNestedDataflowsFlattened returns a flat description of what the value depends on. For example, {a = var.x, b = var.y}
 // is described as depending on var.x and var.y, without saying which attribute uses which variable.
-func (o *exprDataflow) withPartsMergedIntoWhole() *exprDataflow {
+func (o *exprDataflow) withNestedDataflowsFlattened() *exprDataflow {
 	if o.element == nil && o.fields == nil {
 		return o
 	}
 	if o.flattened == nil {
-		flat := o.dependenciesInheritedByParts()
+		flat := o.dataflowInheritedByNestedValues()
 		flat.is = o.is
 		for _, part := range o.dataflowsOfElementsAndAttributes() {
-			flat = mergeDataflows(flat, part.withPartsMergedIntoWhole(), 0)
+			flat = mergeDataflows(flat, part.withNestedDataflowsFlattened(), 0)
 		}
 		o.flattened = flat
 	}
@@ -147,15 +147,15 @@ func (o *exprDataflow) dataflowsOfElementsAndAttributes() []*exprDataflow {
 	return parts
 }
 
-// dependenciesInheritedByParts returns the dependencies of a value that also apply to every element or attribute inside
+// dataflowInheritedByNestedValues returns the dependencies of a value that also apply to every element or attribute inside
 // it. For example, every attribute of jsondecode(var.text) depends on var.text.
-func (o *exprDataflow) dependenciesInheritedByParts() *exprDataflow {
+func (o *exprDataflow) dataflowInheritedByNestedValues() *exprDataflow {
 	return &exprDataflow{from: o.from, sizes: o.sizes, tests: o.tests, moduleMade: o.moduleMade, opaque: o.opaque, file: o.file, holdsKeys: o.holdsKeys}
 }
 
 // inputsRead returns every input that can change the value.
 func (o *exprDataflow) inputsRead() inputList {
-	flat := o.withPartsMergedIntoWhole()
+	flat := o.withNestedDataflowsFlattened()
 	return union(flat.is, flat.from, flat.sizes, flat.tests)
 }
 
@@ -164,7 +164,7 @@ func (o *exprDataflow) inputsRead() inputList {
 func dataflowComputedFrom(operands ...*exprDataflow) *exprDataflow {
 	result := &exprDataflow{moduleMade: true, opaque: true}
 	for _, operand := range operands {
-		flat := operand.withPartsMergedIntoWhole()
+		flat := operand.withNestedDataflowsFlattened()
 		result.from = union(result.from, flat.is, flat.from)
 		result.sizes = union(result.sizes, flat.sizes)
 		result.tests = union(result.tests, flat.tests)
@@ -174,9 +174,9 @@ func dataflowComputedFrom(operands ...*exprDataflow) *exprDataflow {
 	return result
 }
 
-// dataflowSelectedByConditions describes a value that the given conditions select but do not become part of. For
+// dataflowOfValueChosenByConditions describes a value that the given conditions select but do not become part of. For
 // example, in `var.on ? "a" : "b"`, var.on selects the result but is not part of it.
-func dataflowSelectedByConditions(conditions ...*exprDataflow) *exprDataflow {
+func dataflowOfValueChosenByConditions(conditions ...*exprDataflow) *exprDataflow {
 	result := &exprDataflow{}
 	for _, condition := range conditions {
 		result.tests = union(result.tests, condition.inputsRead())
@@ -187,7 +187,7 @@ func dataflowSelectedByConditions(conditions ...*exprDataflow) *exprDataflow {
 // dataflowOfLength describes what a collection's length depends on: the inputs that decide which elements exist, but
 // not the inputs that only fill those elements.
 func (o *exprDataflow) dataflowOfLength() *exprDataflow {
-	result := o.dependenciesInheritedByParts()
+	result := o.dataflowInheritedByNestedValues()
 	result.moduleMade = true
 	result.sizes = union(o.sizes, o.is)
 	return result
@@ -204,9 +204,9 @@ func (o *exprDataflow) dataflowOfKeys() *exprDataflow {
 }
 
 func (o *exprDataflow) dataflowOfElements() *exprDataflow {
-	result := o.dependenciesInheritedByParts()
+	result := o.dataflowInheritedByNestedValues()
 	for _, in := range o.is {
-		if part := in.findOrCreateChild(anyElement); part != nil {
+		if part := in.findOrCreateNestedInput(anyElement); part != nil {
 			result.is = append(result.is, part)
 		} else {
 			result.from = union(result.from, inputList{in})
@@ -218,9 +218,9 @@ func (o *exprDataflow) dataflowOfElements() *exprDataflow {
 // dataflowOfAttribute describes what the named attribute or key of a value depends on. missingKeyIsAllowed is true
 // where reading a missing key is not an error, as inside try.
 func (o *exprDataflow) dataflowOfAttribute(name string, missingKeyIsAllowed bool) *exprDataflow {
-	result := o.dependenciesInheritedByParts()
+	result := o.dataflowInheritedByNestedValues()
 	for _, in := range o.is {
-		part := in.findOrCreateChild(name)
+		part := in.findOrCreateNestedInput(name)
 		if part == nil {
 			result.tests = union(result.tests, inputList{in})
 			continue
@@ -235,20 +235,20 @@ func (o *exprDataflow) dataflowOfAttribute(name string, missingKeyIsAllowed bool
 	return dataflowOfAlternatives(result, o.fields[name], o.element)
 }
 
-// allowingUndeclaredAttributes returns a copy of the dataflow that says that the value may have more attributes than
+// markedAsPossiblyHavingMoreAttributes returns a copy of the dataflow that says that the value may have more attributes than
 // its expression shows. Converting a value to a type with optional attributes can add such attributes.
-func (o *exprDataflow) allowingUndeclaredAttributes() *exprDataflow {
+func (o *exprDataflow) markedAsPossiblyHavingMoreAttributes() *exprDataflow {
 	return dataflowOfAlternatives(o, &exprDataflow{opaque: true})
 }
 
-// isUnchangedInputOrEmpty reports whether the expression only passes an input through: its value is always either an
+// isPassedThroughInputOrEmptyValue reports whether the expression only passes an input through: its value is always either an
 // unchanged input, null or empty. Any condition in the expression may test only that same input,
 // as in `var.x != "" ? var.x : null`.
-func (o *exprDataflow) isUnchangedInputOrEmpty() bool {
-	flat := o.withPartsMergedIntoWhole()
-	return !flat.moduleMade && len(flat.is) > 0 && len(flat.from) == 0 && eachContainsOrIsWithinAnother(flat.tests, flat.is)
+func (o *exprDataflow) isPassedThroughInputOrEmptyValue() bool {
+	flat := o.withNestedDataflowsFlattened()
+	return !flat.moduleMade && len(flat.is) > 0 && len(flat.from) == 0 && eachInputOverlapsOneOfOthers(flat.tests, flat.is)
 }
 
-func eachContainsOrIsWithinAnother(checked, others inputList) bool {
-	return !slices.ContainsFunc(checked, func(in *Input) bool { return !slices.ContainsFunc(others, in.containsOrIsWithin) })
+func eachInputOverlapsOneOfOthers(checked, others inputList) bool {
+	return !slices.ContainsFunc(checked, func(in *ModuleInput) bool { return !slices.ContainsFunc(others, in.containsOrIsNestedIn) })
 }

@@ -11,22 +11,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// ImpossibleKeyRead is a place where try, can or lookup reads a key that the value can never have, so that the
+// LookupOfNonexistentKey is a place where try, can or lookup reads a key that the value can never have, so that the
 // fallback is always used.
-type ImpossibleKeyRead struct {
+type LookupOfNonexistentKey struct {
 	Range hcl.Range
 	Key   string
 	// Input is the variable, or the part of one, that the key is read from. It is nil if the key is read from
 	// something else.
-	Input *Input
+	Input *ModuleInput
 	// Object is the resource or module call that the key is read from, or nil.
-	Object *eval.Object
+	Object *eval.DeclaredObject
 	// Keys lists, in sorted order, the keys that do exist in the object that is being read.
 	Keys []string
 }
 
-// ImpossibleKeyReads returns the places in an argument where try, can or lookup reads a key that can never exist.
-func (s *SearchSpace) ImpossibleKeyReads(node *eval.Node) []ImpossibleKeyRead {
+// LookupsOfNonexistentKeys returns the places in an argument where try, can or lookup reads a key that can never exist.
+func (s *SearchSpace) LookupsOfNonexistentKeys(node *eval.ExprOrBlockNode) []LookupOfNonexistentKey {
 	return s.deadReads[node]
 }
 
@@ -35,10 +35,10 @@ func (s *SearchSpace) ImpossibleKeyReads(node *eval.Node) []ImpossibleKeyRead {
 func (t dataflowTracer) traceKeyLookup(value *exprDataflow, key string, missingKeyIsAllowed bool) *exprDataflow {
 	// Outside try, lookup(value, key, default) fails if the value is neither a map nor an object. That error is found
 	// when the expression is evaluated, so it is not recorded here as a lookup of a nonexistent key.
-	mayBeObject := len(value.fields) > 0 || slices.ContainsFunc(value.is, func(in *Input) bool { return in.Type.IsObjectType() })
+	mayBeObject := len(value.fields) > 0 || slices.ContainsFunc(value.is, func(in *ModuleInput) bool { return in.Type.IsObjectType() })
 	cannotFail := t.hasFallback || mayBeObject
 	if missingKeyIsAllowed && cannotFail && value.canNeverHaveKey(key) {
-		read := ImpossibleKeyRead{Range: t.at, Key: key, Keys: slices.Collect(maps.Keys(value.fields))}
+		read := LookupOfNonexistentKey{Range: t.at, Key: key, Keys: slices.Collect(maps.Keys(value.fields))}
 		if len(value.is) > 0 {
 			read.Input = value.is[0]
 			if ty := read.Input.Type; ty.IsObjectType() {
@@ -63,20 +63,20 @@ func (o *exprDataflow) canNeverHaveKey(key string) bool {
 	}
 	isIterator := len(o.fields) == 2 && o.fields["key"] != nil && o.fields["value"] != nil
 	isPrimitive := len(o.fields) == 0 && o.moduleMade && len(o.literals) > 0
-	if len(o.withPartsMergedIntoWhole().is) == 0 && !isIterator && !isPrimitive {
+	if len(o.withNestedDataflowsFlattened().is) == 0 && !isIterator && !isPrimitive {
 		return false
 	}
-	return !slices.ContainsFunc(o.is, func(in *Input) bool {
+	return !slices.ContainsFunc(o.is, func(in *ModuleInput) bool {
 		declaresKey := in.Type.IsObjectType() && in.Type.HasAttribute(key)
-		isIndexed := isSequence(in.Type) && notIndex == nil
+		isIndexed := isListSetOrTuple(in.Type) && notIndex == nil
 		return in.Type == cty.DynamicPseudoType || in.Type.IsMapType() || declaresKey || isIndexed
 	})
 }
 
-// recordMissingAttribute records a reference, inside try or can, to an attribute that a resource's schema lacks or
+// recordReferenceIfAttributeIsMissing records a reference, inside try or can, to an attribute that a resource's schema lacks or
 // to an output that a child module lacks. steps is the part of the reference after the resource's or module's
 // name.
-func (t dataflowTracer) recordMissingAttribute(object *eval.Object, steps hcl.Traversal) {
+func (t dataflowTracer) recordReferenceIfAttributeIsMissing(object *eval.DeclaredObject, steps hcl.Traversal) {
 	isRepeated := object.Repetition != nil && object.Repetition.Role != eval.Enabled
 	if isRepeated && len(steps) > 0 {
 		steps = steps[1:]
@@ -88,6 +88,6 @@ func (t dataflowTracer) recordMissingAttribute(object *eval.Object, steps hcl.Tr
 	lacksAttribute := ok && object.Schema != nil && object.Schema.Field(attribute.Name) == nil
 	lacksOutput := ok && object.Child != nil && object.Child.Objects["output."+attribute.Name] == nil
 	if lacksAttribute || lacksOutput {
-		t.space.deadReads[t.node] = append(t.space.deadReads[t.node], ImpossibleKeyRead{Range: t.at, Key: attribute.Name, Object: object})
+		t.space.deadReads[t.node] = append(t.space.deadReads[t.node], LookupOfNonexistentKey{Range: t.at, Key: attribute.Name, Object: object})
 	}
 }

@@ -46,31 +46,31 @@ func allowedValuesInDescription(description, defaultValue string) []string {
 	for _, at := range announcement.FindAllStringIndex(description, -1) {
 		rest := description[at[1]:]
 		if list := quotedList.FindStringIndex(rest); list != nil && list[0] == 0 {
-			add(quotedItems(rest[:list[1]]))
+			add(parseListOfQuotedValues(rest[:list[1]]))
 		} else if list := bareList.FindStringSubmatch(rest); list != nil {
 			// A list of ordinary lowercase words may just be prose, as in "Can be empty or omitted". Such a list counts
 			// as allowed values only if the word "value" introduces it, or if it includes the variable's default.
-			items := unquotedItems(list[1])
+			items := parseListOfUnquotedValues(list[1])
 			if lead := strings.ToLower(description[at[0]:at[1]]); strings.Contains(lead, "value") ||
-				slices.Contains(items, defaultValue) || !slices.ContainsFunc(items, isPlainWord) {
+				slices.Contains(items, defaultValue) || !slices.ContainsFunc(items, hasOnlyLowercaseLetters) {
 				add(items)
 			}
 		}
 	}
 	for _, list := range quotedList.FindAllString(description, -1) {
-		if items := quotedItems(list); len(items) > 1 && slices.Contains(items, defaultValue) {
+		if items := parseListOfQuotedValues(list); len(items) > 1 && slices.Contains(items, defaultValue) {
 			add(items)
 		}
 	}
 	for _, list := range setOffList.FindAllStringSubmatch(description, -1) {
-		if items := unquotedItems(list[1]); slices.Contains(items, defaultValue) {
+		if items := parseListOfUnquotedValues(list[1]); slices.Contains(items, defaultValue) {
 			add(items)
 		}
 	}
 	return values
 }
 
-func quotedItems(list string) []string {
+func parseListOfQuotedValues(list string) []string {
 	items := quotedItem.FindAllString(asides.ReplaceAllString(list, ""), -1)
 	for i, item := range items {
 		items[i] = strings.Trim(item, "`\"'")
@@ -78,12 +78,12 @@ func quotedItems(list string) []string {
 	return items
 }
 
-func unquotedItems(list string) []string {
+func parseListOfUnquotedValues(list string) []string {
 	return slices.DeleteFunc(bareItem.FindAllString(asides.ReplaceAllString(list, ""), -1), func(word string) bool {
 		return word == "or" || word == "and" || word == "etc"
 	})
 }
 
-func isPlainWord(word string) bool {
+func hasOnlyLowercaseLetters(word string) bool {
 	return strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == ""
 }

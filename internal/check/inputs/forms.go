@@ -25,11 +25,13 @@ const (
 // "(any sensitive value)" inside value with a real unknown string and a real sensitive string. If none of the values in
 // choices is such a placeholder, value is returned unchanged.
 func resolveUnknownAndSensitivePlaceholders(value cty.Value, choices InputSet) cty.Value {
-	if !slices.ContainsFunc(choices, func(choice *ValueChoice) bool { return valueForPlaceholderString(choice.Value) != cty.NilVal }) {
+	if !slices.ContainsFunc(choices, func(choice *ValueChoice) bool {
+		return unknownOrSensitiveValueOfPlaceholder(choice.Value) != cty.NilVal
+	}) {
 		return value
 	}
 	value, _ = cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
-		if replacement := valueForPlaceholderString(part); replacement != cty.NilVal {
+		if replacement := unknownOrSensitiveValueOfPlaceholder(part); replacement != cty.NilVal {
 			return replacement, nil
 		}
 		return part, nil
@@ -42,9 +44,9 @@ var placeholderValues = map[string]cty.Value{
 	SensitiveText: cty.StringVal(defaultText).Mark(funcs.Sensitive),
 }
 
-// valueForPlaceholderString returns an unknown string for the placeholder "(known after apply)", and a sensitive string
+// unknownOrSensitiveValueOfPlaceholder returns an unknown string for the placeholder "(known after apply)", and a sensitive string
 // for the placeholder "(any sensitive value)". For any other value it returns cty.NilVal.
-func valueForPlaceholderString(value cty.Value) cty.Value {
+func unknownOrSensitiveValueOfPlaceholder(value cty.Value) cty.Value {
 	if value.Type() != cty.String || !compare.IsKnownNonNull(value) {
 		return cty.NilVal
 	}
@@ -54,27 +56,27 @@ func valueForPlaceholderString(value cty.Value) cty.Value {
 // SampleAsLiteralAndAsTypedCollection returns the same sample value in two forms, for a variable of type `any`. The
 // first form is an object or a tuple, as a literal gives. The second is a map or a list, as a caller gets from a
 // variable with a declared type. Both are nil unless the module uses the variable as a collection of objects.
-func (s *SearchSpace) SampleAsLiteralAndAsTypedCollection(variable *Input) (literal, typed *ValueChoice) {
+func (s *SearchSpace) SampleAsLiteralAndAsTypedCollection(variable *ModuleInput) (literal, typed *ValueChoice) {
 	element := variable.children[anyElement]
 	if variable.Parent != nil || variable.Type != cty.DynamicPseudoType || element == nil || len(variable.children) > 1 || !element.inferredType().IsObjectType() {
 		return nil, nil
 	}
-	value := cty.ObjectVal(map[string]cty.Value{nthSampleString(0): element.sampleWithEveryAttribute()})
+	value := cty.ObjectVal(map[string]cty.Value{nthSampleString(0): element.sampleObjectWithEveryAttribute()})
 	ty := cty.Map(cty.DynamicPseudoType)
-	if isSequence(variable.inferredType()) {
-		value = cty.TupleVal([]cty.Value{element.sampleWithEveryAttribute()})
+	if isListSetOrTuple(variable.inferredType()) {
+		value = cty.TupleVal([]cty.Value{element.sampleObjectWithEveryAttribute()})
 		ty = cty.List(cty.DynamicPseudoType)
 	}
 	converted, err := convert.Convert(value, ty)
 	if err != nil {
 		return nil, nil
 	}
-	typed = s.NewChoice(variable, converted)
+	typed = s.NewGeneratedValueChoice(variable, converted)
 	typed.Typed = true
-	return s.NewChoice(variable, value), typed
+	return s.NewGeneratedValueChoice(variable, value), typed
 }
 
-func (in *Input) sampleWithEveryAttribute() cty.Value {
+func (in *ModuleInput) sampleObjectWithEveryAttribute() cty.Value {
 	attributes := map[string]cty.Value{}
 	for name, part := range in.children {
 		if name != anyElement {
@@ -84,13 +86,13 @@ func (in *Input) sampleWithEveryAttribute() cty.Value {
 	return cty.ObjectVal(attributes)
 }
 
-// ChoiceWithUndeclaredAttribute returns a sample value for an object input, with one more attribute that its type
+// SampleObjectWithUndeclaredAttribute returns a sample value for an object input, with one more attribute that its type
 // does not declare. The attribute has the type ty if that is primitive, and is otherwise a string.
-func (s *SearchSpace) ChoiceWithUndeclaredAttribute(object *Input, key string, ty cty.Type) *ValueChoice {
+func (s *SearchSpace) SampleObjectWithUndeclaredAttribute(object *ModuleInput, key string, ty cty.Type) *ValueChoice {
 	if !ty.IsPrimitiveType() {
 		ty = cty.String
 	}
-	attributes := object.sampleRequiredAttributes(0)
-	attributes[key] = (&Input{Variable: object.Variable, Parent: object, Name: key, Type: ty}).sampleValue(0)
-	return s.NewChoice(object, cty.ObjectVal(attributes))
+	attributes := object.sampleValuesOfRequiredAttributes(0)
+	attributes[key] = (&ModuleInput{Variable: object.Variable, Parent: object, Name: key, Type: ty}).sampleValue(0)
+	return s.NewGeneratedValueChoice(object, cty.ObjectVal(attributes))
 }

@@ -50,7 +50,7 @@ func appendIfNew(values []cty.Value, value cty.Value) []cty.Value {
 	return append(values, value)
 }
 
-func (set inputList) recordImpliedType(ty cty.Type) {
+func (set inputList) recordTypeImpliedByUsage(ty cty.Type) {
 	for _, in := range set {
 		if in.impliedType == cty.NilType && ty != cty.DynamicPseudoType {
 			in.impliedType = ty
@@ -58,9 +58,9 @@ func (set inputList) recordImpliedType(ty cty.Type) {
 	}
 }
 
-func (set inputList) recordFallbackTypes(fallbacks []*exprDataflow) {
+func (set inputList) inferTypeFromFallbackValues(fallbacks []*exprDataflow) {
 	for _, literal := range dataflowOfAlternatives(fallbacks...).literals {
-		set.recordImpliedType(literal.Type())
+		set.recordTypeImpliedByUsage(literal.Type())
 	}
 }
 
@@ -70,7 +70,7 @@ func (set inputList) addValueToTry(value cty.Value) {
 	}
 }
 
-func (set inputList) recordComparedLiterals(literals []cty.Value) {
+func (set inputList) recordLiteralsInputsAreComparedWith(literals []cty.Value) {
 	for _, in := range set {
 		for _, literal := range literals {
 			switch {
@@ -81,39 +81,39 @@ func (set inputList) recordComparedLiterals(literals []cty.Value) {
 			default:
 				in.literals = appendIfNew(in.literals, literal)
 			}
-			inputList{in}.recordImpliedType(literal.Type())
+			inputList{in}.recordTypeImpliedByUsage(literal.Type())
 		}
 	}
 }
 
-// markSourcesReadByCondition is called for a value that a condition examines. It marks the inputs that the value is
+// markUnderlyingInputsReadByCondition is called for a value that a condition examines. It marks the inputs that the value is
 // computed from, and the maps whose keys the value contains, as being examined by a condition too.
-func (t dataflowTracer) markSourcesReadByCondition(value *exprDataflow) {
-	t.markReadByCondition(value.from)
+func (t dataflowTracer) markUnderlyingInputsReadByCondition(value *exprDataflow) {
+	t.markInputsAsReadByCondition(value.from)
 	if value.holdsKeys {
-		t.markReadByCondition(value.sizes)
+		t.markInputsAsReadByCondition(value.sizes)
 	}
 }
 
-// markReadByCondition records that a condition, such as that of a conditional expression, examines the content of the
+// markInputsAsReadByCondition records that a condition, such as that of a conditional expression, examines the content of the
 // given inputs. The condition of a validation or a precondition is ignored, because it only limits which
 // values are allowed.
-func (t dataflowTracer) markReadByCondition(readInputs inputList) {
+func (t dataflowTracer) markInputsAsReadByCondition(readInputs inputList) {
 	for _, in := range readInputs {
 		in.inspected = in.inspected || t.node.Role != eval.Condition
 	}
 }
 
-// markInputsIfComparisonMayBeUncovered marks the inputs of one operand of a comparison if the values that are tried for
+// markInputsReadByComplexComparison marks the inputs of one operand of a comparison if the values that are tried for
 // them might never make the comparison both true and false. That can happen if the operand is computed, or is compared
 // with another input or with a large number. A direct comparison with any other literal is not marked, because the
 // literal itself is tried.
-func (t dataflowTracer) markInputsIfComparisonMayBeUncovered(operand, otherOperand *exprDataflow) {
-	t.markSourcesReadByCondition(operand.withPartsMergedIntoWhole())
+func (t dataflowTracer) markInputsReadByComplexComparison(operand, otherOperand *exprDataflow) {
+	t.markUnderlyingInputsReadByCondition(operand.withNestedDataflowsFlattened())
 	bound, isNumber := otherOperand.constantNumber()
 	isLargeNumber := isNumber && bound.GreaterThan(cty.NumberIntVal(maxCollectionLength-1)).True()
 	if len(otherOperand.inputsRead()) > 0 || otherOperand.opaque || isLargeNumber {
-		t.markReadByCondition(operand.inputsRead())
+		t.markInputsAsReadByCondition(operand.inputsRead())
 	}
 }
 
@@ -122,46 +122,46 @@ func (t dataflowTracer) markInputsIfComparisonMayBeUncovered(operand, otherOpera
 // expects each of them to be null.
 const maxNullTested = 3
 
-func (t dataflowTracer) recordEqualityTest(value *exprDataflow, literals []cty.Value) {
+func (t dataflowTracer) recordEqualityComparisonWithLiterals(value *exprDataflow, literals []cty.Value) {
 	if len(value.is) > maxNullTested {
 		literals = slices.DeleteFunc(slices.Clone(literals), cty.Value.IsNull)
 	}
-	value.is.recordComparedLiterals(literals)
-	value.caseOf.recordComparedLiterals(literals)
+	value.is.recordLiteralsInputsAreComparedWith(literals)
+	value.caseOf.recordLiteralsInputsAreComparedWith(literals)
 	for _, literal := range literals {
 		switch {
 		case literal.IsNull():
 		case literal.Type() == cty.Number:
-			value.lengthOf.recordLengthBound(literal)
+			value.lengthOf.recordComparisonWithLengthLimit(literal)
 		case literal.Type() == cty.String && t.node.Role == eval.Condition:
 			// A validation that ignores case accepts the value in both lower and upper case, so try both.
 			text := literal.AsString()
-			value.caseOf.recordComparedLiterals([]cty.Value{cty.StringVal(strings.ToLower(text)), cty.StringVal(strings.ToUpper(text))})
+			value.caseOf.recordLiteralsInputsAreComparedWith([]cty.Value{cty.StringVal(strings.ToLower(text)), cty.StringVal(strings.ToUpper(text))})
 		}
 	}
 }
 
-// recordNumericBound records a comparison such as `var.n <= 10`, so that 9, 10 and 11 are tried for var.n. If the limit
+// recordComparisonWithNumericLimit records a comparison such as `var.n <= 10`, so that 9, 10 and 11 are tried for var.n. If the limit
 // is zero or appears in a validation, the limit counts as a value that is written in the module, and not as a made-up
 // sample value.
-func (t dataflowTracer) recordNumericBound(value, limit *exprDataflow) {
-	value.is.recordImpliedType(cty.Number)
+func (t dataflowTracer) recordComparisonWithNumericLimit(value, limit *exprDataflow) {
+	value.is.recordTypeImpliedByUsage(cty.Number)
 	bound, ok := limit.constantNumber()
 	if !ok {
 		return
 	}
 	if t.node.Role == eval.Condition || bound.RawEquals(cty.Zero) {
-		value.is.recordComparedLiterals(limit.literals)
+		value.is.recordLiteralsInputsAreComparedWith(limit.literals)
 	}
 	for _, step := range []int64{0, 1, -1} {
 		if near := bound.Add(cty.NumberIntVal(step)); step >= 0 || near.GreaterThanOrEqualTo(cty.Zero).True() {
 			value.is.addValueToTry(near)
 		}
 	}
-	value.lengthOf.recordLengthBound(bound)
+	value.lengthOf.recordComparisonWithLengthLimit(bound)
 }
 
-func (set inputList) recordLengthBound(bound cty.Value) {
+func (set inputList) recordComparisonWithLengthLimit(bound cty.Value) {
 	size, _ := bound.AsBigFloat().Int64()
 	for _, in := range set {
 		if size == 0 || size == 1 {
@@ -173,11 +173,11 @@ func (set inputList) recordLengthBound(bound cty.Value) {
 	}
 }
 
-func (t dataflowTracer) recordRegexMatch(value *exprDataflow, pattern string) {
+func (t dataflowTracer) recordValuesToTryFromRegex(value *exprDataflow, pattern string) {
 	texts, all := sampleStringsMatchingRegex(pattern)
 	for _, text := range texts {
 		if all {
-			t.recordEqualityTest(value, []cty.Value{cty.StringVal(text)})
+			t.recordEqualityComparisonWithLiterals(value, []cty.Value{cty.StringVal(text)})
 		} else {
 			union(value.is, value.caseOf).addValueToTry(cty.StringVal(text))
 		}

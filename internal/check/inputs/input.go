@@ -15,11 +15,11 @@ import (
 // anyElement is the name given to the input that stands for every element of a collection, as in var.rules[*].
 const anyElement = "*"
 
-// Input is something that a module's caller can set: a variable of the root module, or an attribute, key or element
+// ModuleInput is something that a module's caller can set: a variable of the root module, or an attribute, key or element
 // inside such a variable.
-type Input struct {
-	Variable *eval.Object
-	Parent   *Input
+type ModuleInput struct {
+	Variable *eval.DeclaredObject
+	Parent   *ModuleInput
 	// Name is the name of the variable or attribute, the map key, or "*" for the elements of a collection.
 	Name string
 	// Type is the declared type. It is cty.DynamicPseudoType for `any`, and for everything inside a value of type
@@ -31,7 +31,7 @@ type Input struct {
 	Choices []*ValueChoice
 
 	id       int
-	children map[string]*Input
+	children map[string]*ModuleInput
 	defaults *typeexpr.Defaults
 	// declared is set for a variable, and for an attribute that an object type declares. It is not set for a map
 	// key or an element.
@@ -47,7 +47,7 @@ type Input struct {
 	requiredValue cty.Value
 	// fixed is set for a variable that is used in the source or version of a module call. It is the only value that may
 	// be tried for that variable. For any other input, fixed is nil.
-	fixed *eval.Value
+	fixed *eval.HashedValue
 	inputValueHints
 	// placeholder is the sample value that a string, number or bool input gets when it must have a value, but the
 	// combination of values being tried does not give it one.
@@ -57,9 +57,9 @@ type Input struct {
 	alternatives []*ValueChoice
 }
 
-// findOrCreateChild returns the input for an attribute, key or element of this input, and creates it if needed. It
+// findOrCreateNestedInput returns the input for an attribute, key or element of this input, and creates it if needed. It
 // returns nil if this input's type cannot have such an attribute, key or element.
-func (in *Input) findOrCreateChild(name string) *Input {
+func (in *ModuleInput) findOrCreateNestedInput(name string) *ModuleInput {
 	ty := in.Type
 	if ty.IsListType() || ty.IsSetType() {
 		name = anyElement
@@ -67,7 +67,7 @@ func (in *Input) findOrCreateChild(name string) *Input {
 	if known := in.children[name]; known != nil {
 		return known
 	}
-	part := &Input{Variable: in.Variable, Parent: in, Name: name, Type: cty.DynamicPseudoType}
+	part := &ModuleInput{Variable: in.Variable, Parent: in, Name: name, Type: cty.DynamicPseudoType}
 	defaultsKey := ""
 	switch {
 	case ty.IsObjectType() && ty.HasAttribute(name):
@@ -87,69 +87,69 @@ func (in *Input) findOrCreateChild(name string) *Input {
 		part.defaults = in.defaults.Children[defaultsKey]
 	}
 	if in.children == nil {
-		in.children = map[string]*Input{}
+		in.children = map[string]*ModuleInput{}
 	}
 	in.children[name] = part
 	return part
 }
 
-// pinToValue makes value the only value that is tried for a variable. It is used for a variable in the source of a
+// restrictToSingleValue makes value the only value that is tried for a variable. It is used for a variable in the source of a
 // module call, because `terraform init` installed the child module only for that value.
-func (in *Input) pinToValue(value cty.Value) {
-	in.fixed = eval.NewValue(value)
-	if value.IsWhollyKnown() && !in.isDefault(value) {
+func (in *ModuleInput) restrictToSingleValue(value cty.Value) {
+	in.fixed = eval.NewHashedValue(value)
+	if value.IsWhollyKnown() && !in.equalsDefaultValue(value) {
 		in.requiredValue = value
 	}
 }
 
-// isDefault reports whether the input has a default, and value is equal to it.
-func (in *Input) isDefault(value cty.Value) bool {
+// equalsDefaultValue reports whether the input has a default, and value is equal to it.
+func (in *ModuleInput) equalsDefaultValue(value cty.Value) bool {
 	return in.Default != cty.NilVal && value.RawEquals(in.Default)
 }
 
-// isPinnedToOneValue reports whether only one value may be tried for the input, because the input is (part of) a
+// isRestrictedToSingleValue reports whether only one value may be tried for the input, because the input is (part of) a
 // variable that is used in the source of a module call.
-func (in *Input) isPinnedToOneValue() bool {
+func (in *ModuleInput) isRestrictedToSingleValue() bool {
 	if in.Parent != nil {
-		return in.Parent.isPinnedToOneValue()
+		return in.Parent.isRestrictedToSingleValue()
 	}
 	return in.fixed != nil
 }
 
 // sortedChildren returns the inputs for this input's attributes, keys and elements, sorted by name.
-func (in *Input) sortedChildren() []*Input {
-	return slices.SortedFunc(maps.Values(in.children), compareNames)
+func (in *ModuleInput) sortedChildren() []*ModuleInput {
+	return slices.SortedFunc(maps.Values(in.children), compareInputsByName)
 }
 
-func compareNames(a, b *Input) int { return cmp.Compare(a.Name, b.Name) }
+func compareInputsByName(a, b *ModuleInput) int { return cmp.Compare(a.Name, b.Name) }
 
-// addDeclaredChildren adds a nested input for every attribute and element that this input's type declares, at any
+// addNestedInputsDeclaredByType adds a nested input for every attribute and element that this input's type declares, at any
 // depth, whether or not the module uses that attribute or element.
-func (in *Input) addDeclaredChildren() {
+func (in *ModuleInput) addNestedInputsDeclaredByType() {
 	in.exact = in.Type.WithoutOptionalAttributesDeep()
 	if in.Type.IsCollectionType() {
-		in.findOrCreateChild(anyElement)
+		in.findOrCreateNestedInput(anyElement)
 	} else if in.Type.IsObjectType() {
 		for name := range in.Type.AttributeTypes() {
-			in.findOrCreateChild(name)
+			in.findOrCreateNestedInput(name)
 		}
 	}
 	for _, part := range in.children {
-		part.addDeclaredChildren()
+		part.addNestedInputsDeclaredByType()
 	}
 }
 
-// WithDescendants returns the input and all its attributes and elements at any depth, parents first.
-func (in *Input) WithDescendants() []*Input {
-	all := []*Input{in}
+// SelfAndAllNestedInputs returns the input and all its attributes and elements at any depth, parents first.
+func (in *ModuleInput) SelfAndAllNestedInputs() []*ModuleInput {
+	all := []*ModuleInput{in}
 	for _, part := range in.sortedChildren() {
-		all = append(all, part.WithDescendants()...)
+		all = append(all, part.SelfAndAllNestedInputs()...)
 	}
 	return all
 }
 
 // IsNestedInOrEqualTo reports whether the input is outer itself, or an attribute or element of outer at any depth.
-func (in *Input) IsNestedInOrEqualTo(outer *Input) bool {
+func (in *ModuleInput) IsNestedInOrEqualTo(outer *ModuleInput) bool {
 	for ; in != nil; in = in.Parent {
 		if in == outer {
 			return true
@@ -158,13 +158,13 @@ func (in *Input) IsNestedInOrEqualTo(outer *Input) bool {
 	return false
 }
 
-func (in *Input) containsOrIsWithin(other *Input) bool {
+func (in *ModuleInput) containsOrIsNestedIn(other *ModuleInput) bool {
 	return in.IsNestedInOrEqualTo(other) || other.IsNestedInOrEqualTo(in)
 }
 
 // isRequired reports whether the module's caller must set the input. An attribute or key is required if the caller must
 // set it whenever the caller passes the object that contains it.
-func (in *Input) isRequired() bool {
+func (in *ModuleInput) isRequired() bool {
 	switch {
 	case in.Parent == nil:
 		return in.Variable.Variable.Required() || in.requiredValue != cty.NilVal
@@ -175,9 +175,9 @@ func (in *Input) isRequired() bool {
 	return in.IsCollectionElement() || isNeverGuarded
 }
 
-// isWithinTypeAny reports whether the input is an attribute or element that has the type `any`, or that is nested in a
+// isNestedInputOfDynamicType reports whether the input is an attribute or element that has the type `any`, or that is nested in a
 // value of type `any`. The structure of such an input can only be inferred from how the module uses it.
-func (in *Input) isWithinTypeAny() bool {
+func (in *ModuleInput) isNestedInputOfDynamicType() bool {
 	if in.Parent == nil {
 		return false
 	}
@@ -185,35 +185,35 @@ func (in *Input) isWithinTypeAny() bool {
 }
 
 // IsEmptyByDefault reports whether the input is null or empty unless the caller sets it.
-func (in *Input) IsEmptyByDefault() bool {
+func (in *ModuleInput) IsEmptyByDefault() bool {
 	if in.Default == cty.NilVal {
 		return in.Parent != nil && !in.isRequired()
 	}
-	return compare.IsBlank(in.Default) && in.requiredValue == cty.NilVal
+	return compare.IsNullOrZeroLength(in.Default) && in.requiredValue == cty.NilVal
 }
 
-func (in *Input) hasContentByDefault() bool {
+func (in *ModuleInput) selfOrAncestorHasNonEmptyDefault() bool {
 	for ; in != nil; in = in.Parent {
-		if in.Default != cty.NilVal && !compare.IsBlank(in.Default) {
+		if in.Default != cty.NilVal && !compare.IsNullOrZeroLength(in.Default) {
 			return true
 		}
 	}
 	return false
 }
 
-func isSequence(ty cty.Type) bool { return ty.IsListType() || ty.IsSetType() || ty.IsTupleType() }
+func isListSetOrTuple(ty cty.Type) bool { return ty.IsListType() || ty.IsSetType() || ty.IsTupleType() }
 
 // inputList is a short list of inputs without duplicates.
-type inputList []*Input
+type inputList []*ModuleInput
 
-// withAncestors returns the inputs together with the variables and attributes that contain them, outermost first.
-func (set inputList) withAncestors() (all inputList) {
+// withEnclosingInputs returns the inputs together with the variables and attributes that contain them, outermost first.
+func (set inputList) withEnclosingInputs() (all inputList) {
 	for _, in := range set {
 		for ; in != nil && !slices.Contains(all, in); in = in.Parent {
 			all = append(all, in)
 		}
 	}
-	return slices.SortedFunc(slices.Values(all), func(a, b *Input) int { return cmp.Compare(a.id, b.id) })
+	return slices.SortedFunc(slices.Values(all), func(a, b *ModuleInput) int { return cmp.Compare(a.id, b.id) })
 }
 
 func union(sets ...inputList) inputList {

@@ -105,7 +105,7 @@ func sampleStringMatchingRegex(node *syntax.Regexp, repeats int) string {
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
 		return "a"
 	case syntax.OpCharClass:
-		return string(plainestCharacter(node.Rune))
+		return string(pickLetterOrDigitFromCharacterClass(node.Rune))
 	case syntax.OpCapture, syntax.OpAlternate:
 		return sampleStringMatchingRegex(node.Sub[0], repeats)
 	case syntax.OpConcat:
@@ -131,9 +131,9 @@ func sampleStringMatchingRegex(node *syntax.Regexp, repeats int) string {
 	return strings.Repeat(part, min(max(repeats, least), most, maxGuessedLength/max(len(part), 1)))
 }
 
-// plainestCharacter picks an ordinary character, such as a letter or a digit, from a character class. ranges holds
+// pickLetterOrDigitFromCharacterClass picks an ordinary character, such as a letter or a digit, from a character class. ranges holds
 // the class as pairs of first and last characters.
-func plainestCharacter(ranges []rune) rune {
+func pickLetterOrDigitFromCharacterClass(ranges []rune) rune {
 	for _, char := range "aA10-" {
 		for i := 0; i < len(ranges); i += 2 {
 			if ranges[i] <= char && char <= ranges[i+1] {

@@ -13,22 +13,22 @@ func (t dataflowTracer) traceReference(traversal hcl.Traversal) *exprDataflow {
 		}
 	}
 	if binder := t.node.NodeDefiningIterator(traversal.RootName()); binder != nil {
-		return t.traceTraversal(t.space.dataflowOfIterator(binder), traversal[1:])
+		return t.traceTraversal(t.space.dataflowOfEachCountOrBlockIterator(binder), traversal[1:])
 	}
 	object, ref := t.node.Owner.Module.ResolveReference(traversal)
 	switch {
 	case object == nil:
 		return dataflowComputedFrom()
 	case object.HasInstances():
-		t.recordMissingAttribute(object, ref.Rest)
+		t.recordReferenceIfAttributeIsMissing(object, ref.Rest)
 		return t.traceTraversal(t.dataflowOfResourceOrModuleCall(object), ref.Rest)
 	}
-	return t.traceTraversal(t.space.dataflowOfNamedValue(object), ref.Rest)
+	return t.traceTraversal(t.space.dataflowOfVariableLocalOrOutput(object), ref.Rest)
 }
 
-// dataflowOfIterator describes what `each`, `count` or the iterator of a dynamic block depends on. definingNode is the
+// dataflowOfEachCountOrBlockIterator describes what `each`, `count` or the iterator of a dynamic block depends on. definingNode is the
 // for_each argument, count argument or dynamic block that defines that iterator.
-func (s *SearchSpace) dataflowOfIterator(definingNode *eval.Node) *exprDataflow {
+func (s *SearchSpace) dataflowOfEachCountOrBlockIterator(definingNode *eval.ExprOrBlockNode) *exprDataflow {
 	collection := s.dataflowOfNode(definingNode)
 	if definingNode.Role == eval.Count {
 		index := dataflowComputedFrom(collection)
@@ -47,15 +47,15 @@ func (s *SearchSpace) dataflowOfIterator(definingNode *eval.Node) *exprDataflow 
 	return &exprDataflow{fields: map[string]*exprDataflow{"key": key, "value": value}}
 }
 
-// dataflowOfNamedValue returns the dataflow of a variable, a local value or an output.
-func (s *SearchSpace) dataflowOfNamedValue(object *eval.Object) *exprDataflow {
+// dataflowOfVariableLocalOrOutput returns the dataflow of a variable, a local value or an output.
+func (s *SearchSpace) dataflowOfVariableLocalOrOutput(object *eval.DeclaredObject) *exprDataflow {
 	switch {
 	case s.roots[object] != nil:
 		return &exprDataflow{is: inputList{s.roots[object]}}
 	case object.Argument != nil:
-		return s.dataflowOfNode(object.Argument).allowingUndeclaredAttributes()
+		return s.dataflowOfNode(object.Argument).markedAsPossiblyHavingMoreAttributes()
 	case object.Kind == eval.Variable && !object.Variable.Required():
-		return dataflowOfConstant(object.Variable.Default).allowingUndeclaredAttributes()
+		return dataflowOfConstant(object.Variable.Default).markedAsPossiblyHavingMoreAttributes()
 	case len(object.Nodes) == 1:
 		return s.dataflowOfNode(object.Nodes[0])
 	}
@@ -64,15 +64,15 @@ func (s *SearchSpace) dataflowOfNamedValue(object *eval.Object) *exprDataflow {
 
 // dataflowOfResourceOrModuleCall describes what a reference to a resource or a module call depends on. The result
 // includes only the module outputs and resource arguments that the expression being traced actually reads.
-func (t dataflowTracer) dataflowOfResourceOrModuleCall(object *eval.Object) *exprDataflow {
+func (t dataflowTracer) dataflowOfResourceOrModuleCall(object *eval.DeclaredObject) *exprDataflow {
 	instance := &exprDataflow{moduleMade: object.Child == nil, opaque: true, fields: map[string]*exprDataflow{}}
 	if object.Child != nil {
-		for _, output := range t.node.OutputsRead(object) {
-			instance.fields[output.Name] = t.space.dataflowOfNamedValue(output)
+		for _, output := range t.node.ModuleOutputsReferenced(object) {
+			instance.fields[output.Name] = t.space.dataflowOfVariableLocalOrOutput(output)
 		}
 	}
-	for owner, name := range t.node.AttributesRead {
-		if node := owner.ArgumentForAttribute(name); owner == object && node != nil {
+	for owner, name := range t.node.ResourceAttributesReferenced {
+		if node := owner.ArgumentThatSetsAttribute(name); owner == object && node != nil {
 			instance.fields[name] = t.space.dataflowOfNode(node)
 		}
 	}
@@ -81,7 +81,7 @@ func (t dataflowTracer) dataflowOfResourceOrModuleCall(object *eval.Object) *exp
 	}
 	repetition := t.space.dataflowOfNode(object.Repetition)
 	if object.Repetition.Role == eval.Enabled {
-		return dataflowOfAlternatives(instance, dataflowSelectedByConditions(repetition))
+		return dataflowOfAlternatives(instance, dataflowOfValueChosenByConditions(repetition))
 	}
 	number := repetition.dataflowOfLength()
 	return &exprDataflow{sizes: union(number.sizes, number.from), tests: number.tests, element: instance}

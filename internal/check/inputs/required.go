@@ -13,7 +13,7 @@ import (
 // using the SearchSpace.
 func (s *SearchSpace) TreatVariableAsRequired(choice *ValueChoice) {
 	choice.Input.requiredValue = choice.Value
-	s.recomputeValueWhenUnset(choice.Input)
+	s.recomputeValueOfUnsetVariable(choice.Input)
 }
 
 var calledOptional = regexp.MustCompile(`(?i)^\W*optional\b|\(optional\)|leave (it |this )?(empty|blank|unset)`)
@@ -21,25 +21,25 @@ var calledOptional = regexp.MustCompile(`(?i)^\W*optional\b|\(optional\)|leave (
 // MayBeRequiredDespiteDefault reports whether a variable with a null or empty default may in practice be required.
 // Modules use such defaults so that a caller who disables the module can leave the variable out. If the module checks
 // the variable for null, or its description calls it optional, the variable is taken to be truly optional.
-func (in *Input) MayBeRequiredDespiteDefault() bool {
-	if in.Parent != nil || in.isPinnedToOneValue() || !in.IsEmptyByDefault() || in.inferredType() == cty.Bool {
+func (in *ModuleInput) MayBeRequiredDespiteDefault() bool {
+	if in.Parent != nil || in.isRestrictedToSingleValue() || !in.IsEmptyByDefault() || in.inferredType() == cty.Bool {
 		return false
 	}
 	handlesNullDefault := in.Default.IsNull() && in.nullExpected
 	return !handlesNullDefault && !calledOptional.MatchString(in.Variable.Variable.Description)
 }
 
-// DefaultsToEmptyText reports whether the input is "" unless the caller sets it.
-func (in *Input) DefaultsToEmptyText() bool {
+// DefaultsToEmptyString reports whether the input is "" unless the caller sets it.
+func (in *ModuleInput) DefaultsToEmptyString() bool {
 	return in.Default != cty.NilVal && in.Default.RawEquals(cty.StringVal(""))
 }
 
 // IsOptionalAttribute reports whether an object type declares the input with optional().
-func (in *Input) IsOptionalAttribute() bool { return in.optional }
+func (in *ModuleInput) IsOptionalAttribute() bool { return in.optional }
 
 // IsDeclaredInVariableType reports whether the variable's type declares the input, as an object type declares its
 // attributes. It is false for a key that the module reads from a map or from a value of type `any`.
-func (in *Input) IsDeclaredInVariableType() bool {
+func (in *ModuleInput) IsDeclaredInVariableType() bool {
 	switch {
 	case in.Parent == nil:
 		return true
@@ -50,31 +50,31 @@ func (in *Input) IsDeclaredInVariableType() bool {
 }
 
 // IsDeprecated reports whether the input's variable is declared to be deprecated.
-func (in *Input) IsDeprecated() bool { return in.Variable.Variable.Deprecated }
+func (in *ModuleInput) IsDeprecated() bool { return in.Variable.Variable.Deprecated }
 
 // IsCollectionElement reports whether the input represents the elements of a collection, as var.rules[*] does.
-func (in *Input) IsCollectionElement() bool { return in.Name == anyElement }
+func (in *ModuleInput) IsCollectionElement() bool { return in.Name == anyElement }
 
-// OwnOrCollectionName returns the input's name. For the elements of a collection, it returns the collection's name.
-func (in *Input) OwnOrCollectionName() string {
+// NameOrEnclosingCollectionName returns the input's name. For the elements of a collection, it returns the collection's name.
+func (in *ModuleInput) NameOrEnclosingCollectionName() string {
 	if in.IsCollectionElement() {
-		return in.Parent.OwnOrCollectionName()
+		return in.Parent.NameOrEnclosingCollectionName()
 	}
 	return in.Name
 }
 
-// IsUntyped reports whether the input's type is `any`, or contains `any`.
-func (in *Input) IsUntyped() bool { return in.Type.HasDynamicTypes() }
+// TypeContainsDynamicType reports whether the input's type is `any`, or contains `any`.
+func (in *ModuleInput) TypeContainsDynamicType() bool { return in.Type.HasDynamicTypes() }
 
 // HasStringType reports whether the values that are tried for the input are strings.
-func (in *Input) HasStringType() bool { return in.inferredType() == cty.String }
+func (in *ModuleInput) HasStringType() bool { return in.inferredType() == cty.String }
 
 // ChildNamed returns the nested input for the attribute or key with this name. It returns nil if this input's type
 // declares no such attribute and the module never reads such a key.
-func (in *Input) ChildNamed(name string) *Input { return in.children[name] }
+func (in *ModuleInput) ChildNamed(name string) *ModuleInput { return in.children[name] }
 
 // Address returns the input as an expression, such as var.rules[*].port.
-func (in *Input) Address() string {
+func (in *ModuleInput) Address() string {
 	switch {
 	case in.Parent == nil:
 		return "var." + in.Name
@@ -85,4 +85,6 @@ func (in *Input) Address() string {
 }
 
 // InputForRootVariable returns the input for a variable of the root module, and nil for any other object.
-func (s *SearchSpace) InputForRootVariable(variable *eval.Object) *Input { return s.roots[variable] }
+func (s *SearchSpace) InputForRootVariable(variable *eval.DeclaredObject) *ModuleInput {
+	return s.roots[variable]
+}

@@ -43,32 +43,32 @@ var formatsByName = []struct {
 	name   *regexp.Regexp
 	format string
 }{
-	{wholeWordPattern(`ipv6_prefix(es)?$`), "digits"},
-	{wholeWordPattern(`(name|prefix|suffix|description|group)s?$`), "text"},
-	{wholeWordPattern(`(ipv6|v6)_(\w+_)?cidrs?|cidr_ipv6`), "cidr6"},
-	{wholeWordPattern(`cidrs?|(source|destination|ip)_ranges?|address_(space|prefixes)`), "cidr"},
-	{wholeWordPattern(`kms_(\w+_)?(arn|id|key)s?$`), "kms"},
-	{wholeWordPattern(`arns?$`), "arn"},
-	{wholeWordPattern(`(account|owner)(_id)?s?$`), "account"},
-	{wholeWordPattern(`ipv6_address(es)?$`), "ip6"},
-	{wholeWordPattern(`(ips?|(ip|ipv4)_address(es)?|servers)$`), "ip"},
-	{wholeWordPattern(`regions?$`), "region"},
-	{wholeWordPattern(`(azs?|zones?)$`), "zone"},
-	{wholeWordPattern(`(json|policy|policies|document)$`), "json"},
-	{wholeWordPattern(`base64`), "base64"},
-	{wholeWordPattern(`ports?$`), "port"},
-	{wholeWordPattern(`(date|timestamp|(start|end)_time)$`), "timestamp"},
-	{wholeWordPattern(`(duration|timeouts?|^create|^update|^delete)$`), "duration"},
-	{wholeWordPattern(`emails?$`), "email"},
-	{wholeWordPattern(`(url|uri|endpoint|issuer)s?$`), "url"},
-	{wholeWordPattern(`(domain|host|hostname|fqdn)s?$`), "domain"},
-	{wholeWordPattern(`path$`), "path"},
-	{wholeWordPattern(`protocol$`), "protocol"},
-	{wholeWordPattern(`(uuid|(tenant|subscription)_id)$`), "uuid"},
-	{wholeWordPattern(`version$`), "version"},
+	{compileSnakeCaseWordRegexp(`ipv6_prefix(es)?$`), "digits"},
+	{compileSnakeCaseWordRegexp(`(name|prefix|suffix|description|group)s?$`), "text"},
+	{compileSnakeCaseWordRegexp(`(ipv6|v6)_(\w+_)?cidrs?|cidr_ipv6`), "cidr6"},
+	{compileSnakeCaseWordRegexp(`cidrs?|(source|destination|ip)_ranges?|address_(space|prefixes)`), "cidr"},
+	{compileSnakeCaseWordRegexp(`kms_(\w+_)?(arn|id|key)s?$`), "kms"},
+	{compileSnakeCaseWordRegexp(`arns?$`), "arn"},
+	{compileSnakeCaseWordRegexp(`(account|owner)(_id)?s?$`), "account"},
+	{compileSnakeCaseWordRegexp(`ipv6_address(es)?$`), "ip6"},
+	{compileSnakeCaseWordRegexp(`(ips?|(ip|ipv4)_address(es)?|servers)$`), "ip"},
+	{compileSnakeCaseWordRegexp(`regions?$`), "region"},
+	{compileSnakeCaseWordRegexp(`(azs?|zones?)$`), "zone"},
+	{compileSnakeCaseWordRegexp(`(json|policy|policies|document)$`), "json"},
+	{compileSnakeCaseWordRegexp(`base64`), "base64"},
+	{compileSnakeCaseWordRegexp(`ports?$`), "port"},
+	{compileSnakeCaseWordRegexp(`(date|timestamp|(start|end)_time)$`), "timestamp"},
+	{compileSnakeCaseWordRegexp(`(duration|timeouts?|^create|^update|^delete)$`), "duration"},
+	{compileSnakeCaseWordRegexp(`emails?$`), "email"},
+	{compileSnakeCaseWordRegexp(`(url|uri|endpoint|issuer)s?$`), "url"},
+	{compileSnakeCaseWordRegexp(`(domain|host|hostname|fqdn)s?$`), "domain"},
+	{compileSnakeCaseWordRegexp(`path$`), "path"},
+	{compileSnakeCaseWordRegexp(`protocol$`), "protocol"},
+	{compileSnakeCaseWordRegexp(`(uuid|(tenant|subscription)_id)$`), "uuid"},
+	{compileSnakeCaseWordRegexp(`version$`), "version"},
 }
 
-func wholeWordPattern(pattern string) *regexp.Regexp {
+func compileSnakeCaseWordRegexp(pattern string) *regexp.Regexp {
 	return regexp.MustCompile(`(^|_)(` + pattern + `)(_|$)`)
 }
 
@@ -92,18 +92,18 @@ func SampleStringsForAttributeName(name string) (examples [2]string, nameSuggest
 // guessStringFormat guesses the format of a string input, such as "cidr" or "arn". The guess is based first on the
 // functions that the input is passed to, then on the name of the argument that receives the input, and last on the
 // input's own name.
-func (in *Input) guessStringFormat() string {
-	byName := []string{stringFormatSuggestedByName(in.argument), stringFormatSuggestedByName(in.OwnOrCollectionName())}
+func (in *ModuleInput) guessStringFormat() string {
+	byName := []string{stringFormatSuggestedByName(in.argument), stringFormatSuggestedByName(in.NameOrEnclosingCollectionName())}
 	if in.format == "cidr" && slices.Contains(byName, "cidr6") {
 		return "cidr6"
 	}
 	return cmp.Or(in.format, byName[0], byName[1], "text")
 }
 
-// secondSampleOfSameFormat is used to give the second element of a sample collection a different value from the first.
+// differentSampleStringOfSameFormat is used to give the second element of a sample collection a different value from the first.
 // Each string format, such as a CIDR block, has two built-in example strings. Given the first of them, the function
 // returns the second. Any other text is returned unchanged.
-func secondSampleOfSameFormat(text string) string {
+func differentSampleStringOfSameFormat(text string) string {
 	for _, pair := range samples {
 		if pair[0] == text {
 			return pair[1]

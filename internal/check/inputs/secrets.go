@@ -29,17 +29,17 @@ func (o *exprDataflow) markInputsSecret() {
 // inputsOfValue lists the inputs that the value belongs to. There can be several: the entry "a" of a map is both
 // var.users["a"] and var.users[*]. The value is secret if any of those inputs is marked as secret, or if the value's
 // name or content looks like a secret.
-func replaceSecrets(inputsOfValue inputList, name string, value cty.Value, secrets *redact.Secrets, replace func(*Input, cty.Value) cty.Value) cty.Value {
+func replaceSecrets(inputsOfValue inputList, name string, value cty.Value, secrets *redact.Secrets, replace func(*ModuleInput, cty.Value) cty.Value) cty.Value {
 	if funcs.CannotHoldSecret(value) {
 		return value
 	}
 	in := inputsOfValue[0]
-	isMarked := slices.ContainsFunc(inputsOfValue, func(in *Input) bool { return in.secret })
-	if isMarked || !value.IsKnown() || looksSecret(name, value, secrets) {
+	isMarked := slices.ContainsFunc(inputsOfValue, func(in *ModuleInput) bool { return in.secret })
+	if isMarked || !value.IsKnown() || nameOrValueLooksSecret(name, value, secrets) {
 		return replace(in, value)
 	}
-	return in.transformElementsAndAttributes(value, func(part *Input, key string, element cty.Value) cty.Value {
-		if secrets.AppearIn(key) {
+	return in.transformElementsAndAttributes(value, func(part *ModuleInput, key string, element cty.Value) cty.Value {
+		if secrets.AnySecretOrFragmentAppearsIn(key) {
 			replace(part, cty.StringVal(key))
 			return cty.NilVal
 		}
@@ -47,58 +47,58 @@ func replaceSecrets(inputsOfValue inputList, name string, value cty.Value, secre
 		for _, whole := range inputsOfValue {
 			parts = append(parts, whole.childrenMatchingKey(key)...)
 		}
-		if isSequence(value.Type()) {
+		if isListSetOrTuple(value.Type()) {
 			key = name
 		}
 		return replaceSecrets(parts, key, element, secrets, replace)
 	})
 }
 
-func looksSecret(name string, value cty.Value, secrets *redact.Secrets) bool {
+func nameOrValueLooksSecret(name string, value cty.Value, secrets *redact.Secrets) bool {
 	if value.Type() != cty.String {
 		return false
 	}
-	return redact.NameLooksSecret(name) || redact.NamesSuggestCredential(name) || redact.HoldsCredential(value) || secrets.AppearIn(value.AsString())
+	return redact.NameLooksSecret(name) || redact.NamesSuggestCredential(name) || redact.HoldsCredential(value) || secrets.AnySecretOrFragmentAppearsIn(value.AsString())
 }
 
-func (in *Input) childrenMatchingKey(key string) inputList {
-	return slices.DeleteFunc(inputList{in.children[key], in.children[anyElement]}, func(part *Input) bool { return part == nil })
+func (in *ModuleInput) childrenMatchingKey(key string) inputList {
+	return slices.DeleteFunc(inputList{in.children[key], in.children[anyElement]}, func(part *ModuleInput) bool { return part == nil })
 }
 
-// LearnSecrets registers as secrets the parts of a variable's value that flow into something sensitive, such as a
+// RegisterSecretsInVariableValue registers as secrets the parts of a variable's value that flow into something sensitive, such as a
 // password argument.
-func (s *SearchSpace) LearnSecrets(variableName string, value cty.Value, secrets *redact.Secrets) {
+func (s *SearchSpace) RegisterSecretsInVariableValue(variableName string, value cty.Value, secrets *redact.Secrets) {
 	if root := s.roots[s.module.Objects["var."+variableName]]; root != nil {
-		root.learnSecrets(value, secrets)
+		root.registerSecretsInValue(value, secrets)
 	}
 }
 
-func (in *Input) learnSecrets(value cty.Value, secrets *redact.Secrets) {
+func (in *ModuleInput) registerSecretsInValue(value cty.Value, secrets *redact.Secrets) {
 	switch {
 	case in.secret:
-		secrets.AddValue(value)
+		secrets.AddEverythingInValue(value)
 	case value.IsKnown() && !value.IsNull():
-		in.transformElementsAndAttributes(value, func(_ *Input, key string, element cty.Value) cty.Value {
+		in.transformElementsAndAttributes(value, func(_ *ModuleInput, key string, element cty.Value) cty.Value {
 			for _, part := range in.childrenMatchingKey(key) {
-				part.learnSecrets(element, secrets)
+				part.registerSecretsInValue(element, secrets)
 			}
 			return element
 		})
 	}
 }
 
-// InputSetKeepingSecrets turns the user's variable values into an InputSet without replacing any secret. Each entry of
+// NewInputSetWithSecretsUnredacted turns the user's variable values into an InputSet without replacing any secret. Each entry of
 // the result that holds a secret has its Secret field set.
-func (s *SearchSpace) InputSetKeepingSecrets(values map[string]cty.Value, secrets *redact.Secrets) InputSet {
+func (s *SearchSpace) NewInputSetWithSecretsUnredacted(values map[string]cty.Value, secrets *redact.Secrets) InputSet {
 	var set InputSet
-	for root, value := range s.pairValuesWithRootInputs(values) {
+	for root, value := range s.iterateVariablesWithValues(values) {
 		choice := &ValueChoice{Input: root, Value: value, Source: Supplied}
-		replaceSecrets(inputList{root}, root.Name, value, secrets, func(_ *Input, part cty.Value) cty.Value {
+		replaceSecrets(inputList{root}, root.Name, value, secrets, func(_ *ModuleInput, part cty.Value) cty.Value {
 			choice.Secret = true
 			return part
 		})
 		if !root.choiceKeepsDefaultValue(choice) {
-			set = set.With(s.assignChoiceID(choice))
+			set = set.CopyWithChoicesAdded(s.assignChoiceID(choice))
 		}
 	}
 	return set
@@ -112,9 +112,9 @@ func (s InputSet) HoldsSecret() bool {
 // VariableValuesWithoutSecrets returns those variable values of the set that may be shown in a report, and the sorted
 // names of the variables that are left out because they hold a secret.
 func (s *SearchSpace) VariableValuesWithoutSecrets(set InputSet, secrets *redact.Secrets) (shown map[string]cty.Value, hiddenNames []string) {
-	shown = s.ValuesCallerWouldWrite(set)
-	for root, value := range s.pairValuesWithRootInputs(maps.Clone(shown)) {
-		if set.choicesFor(root).HoldsSecret() || holdsKnownSecret(value, secrets) {
+	shown = s.VariableValuesPassedByModuleCaller(set)
+	for root, value := range s.iterateVariablesWithValues(maps.Clone(shown)) {
+		if set.choicesForInputAndNestedInputs(root).HoldsSecret() || holdsKnownSecret(value, secrets) {
 			hiddenNames = append(hiddenNames, root.Name)
 			delete(shown, root.Name)
 		}
@@ -127,19 +127,19 @@ func (s *SearchSpace) VariableValuesWithoutSecrets(set InputSet, secrets *redact
 // if the user's password happens to equal one of them.
 func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 	for _, part := range cty.DeepValues(value) {
-		if part.Type() == cty.String && compare.IsKnownNonNull(part) && !isBuiltInSampleString(part.AsString()) && secrets.AppearWholeIn(part.AsString()) {
+		if part.Type() == cty.String && compare.IsKnownNonNull(part) && !isBuiltInSampleString(part.AsString()) && secrets.AnyWholeSecretAppearsIn(part.AsString()) {
 			return true
 		}
 	}
 	return false
 }
 
-func isBuiltInSampleString(text string) bool { return secondSampleOfSameFormat(text) != text }
+func isBuiltInSampleString(text string) bool { return differentSampleStringOfSameFormat(text) != text }
 
-// pairValuesWithRootInputs takes variable values by name, and yields the input for each variable together with its
+// iterateVariablesWithValues takes variable values by name, and yields the input for each variable together with its
 // value, in order of name. It skips names that the root module does not declare.
-func (s *SearchSpace) pairValuesWithRootInputs(values map[string]cty.Value) iter.Seq2[*Input, cty.Value] {
-	return func(yield func(*Input, cty.Value) bool) {
+func (s *SearchSpace) iterateVariablesWithValues(values map[string]cty.Value) iter.Seq2[*ModuleInput, cty.Value] {
+	return func(yield func(*ModuleInput, cty.Value) bool) {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			if root := s.roots[s.module.Objects["var."+name]]; root != nil && !yield(root, values[name]) {
 				return

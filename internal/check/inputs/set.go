@@ -14,9 +14,9 @@ import (
 // and is sorted so that a variable comes before its attributes.
 type InputSet []*ValueChoice
 
-// ConflictsWith reports whether two chosen values cannot be used together. That is the case if both are for the same
+// CannotBeCombinedWith reports whether two chosen values cannot be used together. That is the case if both are for the same
 // input, or if one sets an attribute or element of a value that the other makes null or empty.
-func (c *ValueChoice) ConflictsWith(other *ValueChoice) bool {
+func (c *ValueChoice) CannotBeCombinedWith(other *ValueChoice) bool {
 	switch {
 	case c.Input.Variable != other.Input.Variable:
 		return false
@@ -29,16 +29,16 @@ func (c *ValueChoice) ConflictsWith(other *ValueChoice) bool {
 }
 
 func (c *ValueChoice) isNullEmptyOrUnknown() bool {
-	isEmptyCollection := compare.IsBlank(c.Value) && c.Input.inferredType().IsCollectionType()
+	isEmptyCollection := compare.IsNullOrZeroLength(c.Value) && c.Input.inferredType().IsCollectionType()
 	return !compare.IsKnownNonNull(c.Value) || isEmptyCollection
 }
 
-// With returns a copy of the set with the given values added. An added value replaces any value in the set that it
+// CopyWithChoicesAdded returns a copy of the set with the given values added. An added value replaces any value in the set that it
 // cannot be combined with, such as another value for the same variable.
-func (s InputSet) With(choices ...*ValueChoice) InputSet {
+func (s InputSet) CopyWithChoicesAdded(choices ...*ValueChoice) InputSet {
 	merged := append(make(InputSet, 0, len(s)+len(choices)), s...)
 	for _, choice := range choices {
-		merged = slices.DeleteFunc(merged, choice.ConflictsWith)
+		merged = slices.DeleteFunc(merged, choice.CannotBeCombinedWith)
 		at, _ := slices.BinarySearchFunc(merged, choice, func(a, b *ValueChoice) int { return cmp.Compare(a.Input.id, b.Input.id) })
 		merged = slices.Insert(merged, at, choice)
 	}
@@ -47,7 +47,7 @@ func (s InputSet) With(choices ...*ValueChoice) InputSet {
 
 // IsCompatibleWith reports whether a choice can be added to the set without contradicting one that is already there.
 func (s InputSet) IsCompatibleWith(choice *ValueChoice) bool {
-	return !slices.ContainsFunc(s, choice.ConflictsWith)
+	return !slices.ContainsFunc(s, choice.CannotBeCombinedWith)
 }
 
 // IsSupersetOf reports whether every choice in other is also in this set.
@@ -65,13 +65,13 @@ func (s InputSet) HasValueFromOrigin(source ValueOrigin) bool {
 func (s InputSet) Hash() eval.Hash {
 	var hash eval.Hash
 	for _, choice := range s {
-		hash = hash.With(eval.Hash(choice.id))
+		hash = hash.CombinedWith(eval.Hash(choice.id))
 	}
 	return hash
 }
 
-// choicesFor returns the set's choices for an input and for the attributes and elements inside it.
-func (s InputSet) choicesFor(in *Input) InputSet {
+// choicesForInputAndNestedInputs returns the set's choices for an input and for the attributes and elements inside it.
+func (s InputSet) choicesForInputAndNestedInputs(in *ModuleInput) InputSet {
 	start := slices.IndexFunc(s, func(choice *ValueChoice) bool { return choice.Input.IsNestedInOrEqualTo(in) })
 	if start < 0 {
 		return nil
@@ -88,21 +88,21 @@ func (s InputSet) Without(choices ...*ValueChoice) InputSet {
 	return slices.DeleteFunc(slices.Clone(s), func(choice *ValueChoice) bool { return slices.Contains(choices, choice) })
 }
 
-// WithEachChoiceAndPair yields the set itself, then the set extended by each one of the choices, and then the set
+// ExtensionsByUpToTwoChoices yields the set itself, then the set extended by each one of the choices, and then the set
 // extended by each compatible pair of the choices.
-func (s InputSet) WithEachChoiceAndPair(choices []*ValueChoice) iter.Seq[InputSet] {
+func (s InputSet) ExtensionsByUpToTwoChoices(choices []*ValueChoice) iter.Seq[InputSet] {
 	return func(yield func(InputSet) bool) {
 		if !yield(s) {
 			return
 		}
 		for _, choice := range choices {
-			if !yield(s.With(choice)) {
+			if !yield(s.CopyWithChoicesAdded(choice)) {
 				return
 			}
 		}
 		for i, second := range choices {
 			for _, first := range choices[:i] {
-				if !first.ConflictsWith(second) && !yield(s.With(first, second)) {
+				if !first.CannotBeCombinedWith(second) && !yield(s.CopyWithChoicesAdded(first, second)) {
 					return
 				}
 			}

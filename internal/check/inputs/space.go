@@ -21,18 +21,18 @@ import (
 // for concurrent use.
 type SearchSpace struct {
 	module         *eval.Module
-	roots          map[*eval.Object]*Input
-	dataflows      map[*eval.Node]*exprDataflow
-	subexpressions map[*eval.Node][]subexpression
-	deadReads      map[*eval.Node][]ImpossibleKeyRead
-	uses           map[*eval.Node]*argumentDependencies
-	conditions     map[*eval.Object][]*eval.Node
+	roots          map[*eval.DeclaredObject]*ModuleInput
+	dataflows      map[*eval.ExprOrBlockNode]*exprDataflow
+	subexpressions map[*eval.ExprOrBlockNode][]subexpressionDataflow
+	deadReads      map[*eval.ExprOrBlockNode][]LookupOfNonexistentKey
+	uses           map[*eval.ExprOrBlockNode]*argumentDependencies
+	conditions     map[*eval.DeclaredObject][]*eval.ExprOrBlockNode
 	// baseline holds the value that each variable has when the combination of values being tried does not set it.
-	baseline map[*eval.Object]*eval.Value
+	baseline map[*eval.DeclaredObject]*eval.HashedValue
 	lastID   atomic.Uint64
 
 	mutex  sync.RWMutex
-	values map[eval.Hash]*eval.Value
+	values map[eval.Hash]*eval.HashedValue
 }
 
 // New builds a module's SearchSpace by tracing every expression back to the root variables. fixedVariableValues holds,
@@ -41,66 +41,66 @@ type SearchSpace struct {
 // Call New before evaluating the program, because New also modifies the program. Values passed to a child module's
 // sensitive variables are normally hidden. New turns that hiding off for each module argument whose value cannot come
 // from a literal or a default in the source.
-func New(program *eval.Program, fixedVariableValues map[string]cty.Value) *SearchSpace {
+func New(program *eval.CompiledModuleTree, fixedVariableValues map[string]cty.Value) *SearchSpace {
 	s := &SearchSpace{
-		module: program.Root, deadReads: map[*eval.Node][]ImpossibleKeyRead{},
-		roots: map[*eval.Object]*Input{}, subexpressions: map[*eval.Node][]subexpression{},
-		dataflows: map[*eval.Node]*exprDataflow{}, uses: map[*eval.Node]*argumentDependencies{},
-		conditions: map[*eval.Object][]*eval.Node{}, baseline: map[*eval.Object]*eval.Value{}, values: map[eval.Hash]*eval.Value{},
+		module: program.Root, deadReads: map[*eval.ExprOrBlockNode][]LookupOfNonexistentKey{},
+		roots: map[*eval.DeclaredObject]*ModuleInput{}, subexpressions: map[*eval.ExprOrBlockNode][]subexpressionDataflow{},
+		dataflows: map[*eval.ExprOrBlockNode]*exprDataflow{}, uses: map[*eval.ExprOrBlockNode]*argumentDependencies{},
+		conditions: map[*eval.DeclaredObject][]*eval.ExprOrBlockNode{}, baseline: map[*eval.DeclaredObject]*eval.HashedValue{}, values: map[eval.Hash]*eval.HashedValue{},
 	}
 	for _, object := range program.Objects {
 		if variable := object.Variable; variable != nil && object.Module == program.Root {
-			root := &Input{Variable: object, Name: object.Name, Type: variable.Type, Default: variable.Default, defaults: variable.TypeDefaults, declared: true}
-			root.secret = variable.Secret()
-			root.addDeclaredChildren()
+			root := &ModuleInput{Variable: object, Name: object.Name, Type: variable.Type, Default: variable.Default, defaults: variable.TypeDefaults, declared: true}
+			root.secret = variable.IsSensitiveOrEphemeral()
+			root.addNestedInputsDeclaredByType()
 			if value, isFixed := fixedVariableValues[object.Name]; isFixed {
-				root.pinToValue(value)
+				root.restrictToSingleValue(value)
 			}
 			s.roots[object] = root
 		}
 	}
-	var nodes []*eval.Node
+	var nodes []*eval.ExprOrBlockNode
 	for _, object := range program.Objects {
 		nodes = append(slices.AppendSeq(nodes, object.AllNodes()), object.Conditions...)
 	}
 	for _, node := range nodes {
-		s.recordWhatArgumentExpectsOfInputs(node)
+		s.inferInputHintsFromArgument(node)
 	}
 	for _, node := range program.ProviderArguments {
-		if flow := s.dataflowOfNode(node); node.IsSecret() || redact.NameLooksSecret(node.Name) {
+		if flow := s.dataflowOfNode(node); node.HasSensitiveOrEphemeralValue() || redact.NameLooksSecret(node.Name) {
 			flow.markInputsSecret()
 		}
 	}
-	s.prepareValuesToTry(program, slices.SortedFunc(maps.Values(s.roots), compareNames))
+	s.prepareValuesToTry(program, slices.SortedFunc(maps.Values(s.roots), compareInputsByName))
 	for _, node := range nodes {
-		s.uses[node] = s.findNodeInputs(node)
+		s.uses[node] = s.computeArgumentDependencies(node)
 		if node.Role == eval.Condition {
-			s.indexConditionByVariable(node)
+			s.indexConditionByVariablesItReads(node)
 		}
 	}
 	return s
 }
 
-// recordWhatArgumentExpectsOfInputs finds the inputs that an argument's expression uses. On each of those inputs it
+// inferInputHintsFromArgument finds the inputs that an argument's expression uses. On each of those inputs it
 // records what the argument needs, such as a particular type or string format.
-func (s *SearchSpace) recordWhatArgumentExpectsOfInputs(node *eval.Node) {
+func (s *SearchSpace) inferInputHintsFromArgument(node *eval.ExprOrBlockNode) {
 	value := s.dataflowOfNode(node)
-	if node.IsSecret() {
+	if node.HasSensitiveOrEphemeralValue() {
 		value.markInputsSecret()
 	}
 	switch {
 	case node.Receiver != nil:
 		// A value that is passed to a child module's sensitive variable must stay hidden if it can come from a literal
 		// or a default in the source, because those may be real secrets. Otherwise there is no need to hide it.
-		if value.isUnchangedInputOrEmpty() && !slices.ContainsFunc(value.withPartsMergedIntoWhole().is, (*Input).hasContentByDefault) {
+		if value.isPassedThroughInputOrEmptyValue() && !slices.ContainsFunc(value.withNestedDataflowsFlattened().is, (*ModuleInput).selfOrAncestorHasNonEmptyDefault) {
 			node.Conceal = false
 		}
-		value.is.recordImpliedType(node.Receiver.Type)
+		value.is.recordTypeImpliedByUsage(node.Receiver.Type)
 		for _, text := range allowedValuesInDescription(node.Receiver.Description, "") {
 			value.is.addValueToTry(cty.StringVal(text))
 		}
 	case node.Role == eval.Count:
-		value.is.recordImpliedType(cty.Number)
+		value.is.recordTypeImpliedByUsage(cty.Number)
 		value.is.addValueToTry(cty.Zero)
 		value.is.addValueToTry(cty.NumberIntVal(1))
 	case node.Role == eval.DynamicBlock && len(value.is) == 0 && value.element != nil && len(value.tests) == 0:
@@ -112,9 +112,9 @@ func (s *SearchSpace) recordWhatArgumentExpectsOfInputs(node *eval.Node) {
 			}
 		}
 	case node.Role == eval.ForEach:
-		value.is.recordImpliedType(cty.Map(cty.DynamicPseudoType))
+		value.is.recordTypeImpliedByUsage(cty.Map(cty.DynamicPseudoType))
 	case node.Role == eval.Argument && node.Field != nil:
-		value.is.recordImpliedType(node.Field.Type)
+		value.is.recordTypeImpliedByUsage(node.Field.Type)
 		receivers := value.is
 		if node.Field.Type.IsCollectionType() {
 			receivers = value.dataflowOfElements().is
@@ -132,32 +132,32 @@ func (s *SearchSpace) recordWhatArgumentExpectsOfInputs(node *eval.Node) {
 
 // prepareValuesToTry numbers the inputs, picks a first sample value for each input, and then builds each input's list
 // of values to try.
-func (s *SearchSpace) prepareValuesToTry(program *eval.Program, variables []*Input) {
-	var all []*Input
+func (s *SearchSpace) prepareValuesToTry(program *eval.CompiledModuleTree, variables []*ModuleInput) {
+	var all []*ModuleInput
 	for _, root := range variables {
 		root.recordAllowedValuesFromDescription(program.Root)
-		all = append(all, root.WithDescendants()...)
+		all = append(all, root.SelfAndAllNestedInputs()...)
 	}
 	for i, in := range all {
 		in.id = i
 		if in.inferredType().IsPrimitiveType() {
-			in.placeholder = in.primitiveChoices()[0]
+			in.placeholder = in.candidateValuesForPrimitiveType()[0]
 		}
 	}
 	for _, root := range variables {
-		s.recomputeValueWhenUnset(root)
+		s.recomputeValueOfUnsetVariable(root)
 	}
 	evaluator := program.NewEvaluator()
 	for _, root := range variables {
 		s.pickSamplesThatPassValidations(evaluator, root)
 	}
 	for _, in := range all {
-		if in.isPinnedToOneValue() {
+		if in.isRestrictedToSingleValue() {
 			continue
 		}
-		in.Choices = in.allNonDefaultChoices()
+		in.Choices = in.candidateValuesOtherThanDefault()
 		if in.placeholder != nil && in.placeholder.Source == Generated {
-			in.alternatives = in.sampleStringsInEveryFormat()
+			in.alternatives = in.sampleStringsInEveryKnownFormat()
 		}
 		for _, choice := range slices.Concat(in.Choices, in.alternatives) {
 			s.assignChoiceID(choice)
@@ -170,19 +170,19 @@ func (s *SearchSpace) assignChoiceID(choice *ValueChoice) *ValueChoice {
 	return choice
 }
 
-func (s *SearchSpace) recomputeValueWhenUnset(variable *Input) {
+func (s *SearchSpace) recomputeValueOfUnsetVariable(variable *ModuleInput) {
 	clear(s.values)
-	s.baseline[variable.Variable] = cmp.Or(s.convertedVariableValue(variable, nil), unknown)
+	s.baseline[variable.Variable] = cmp.Or(s.variableValueConvertedToItsType(variable, nil), unknown)
 }
 
 // recordAllowedValuesFromDescription records the allowed values that a variable's description lists. It ignores a
 // list that holds only names of variables, as in "set either `name` or `name_prefix`".
-func (in *Input) recordAllowedValuesFromDescription(module *eval.Module) {
+func (in *ModuleInput) recordAllowedValuesFromDescription(module *eval.Module) {
 	described, defaultText := in, ""
-	if element := in.children[anyElement]; element != nil && isSequence(in.Type) {
+	if element := in.children[anyElement]; element != nil && isListSetOrTuple(in.Type) {
 		described = element
 	}
-	if value := described.extractFromVariableValue(in.Default); value != cty.NilVal && value.Type() == cty.String && compare.IsKnownNonNull(value) {
+	if value := described.extractOwnPartOfVariableValue(in.Default); value != cty.NilVal && value.Type() == cty.String && compare.IsKnownNonNull(value) {
 		defaultText = value.AsString()
 	}
 	texts := allowedValuesInDescription(in.Variable.Variable.Description, defaultText)
@@ -200,8 +200,8 @@ func (in *Input) recordAllowedValuesFromDescription(module *eval.Module) {
 
 // pickSamplesThatPassValidations changes the sample values for a variable and its attributes to those that fail the
 // fewest of the variable's validations.
-func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, variable *Input) {
-	if len(variable.Variable.Conditions) == 0 || variable.isPinnedToOneValue() {
+func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, variable *ModuleInput) {
+	if len(variable.Variable.Conditions) == 0 || variable.isRestrictedToSingleValue() {
 		return
 	}
 	refusals := func(choice *ValueChoice) int {
@@ -220,24 +220,26 @@ func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, 
 	// The loop runs twice, because while the sample value of one attribute still fails a validation, the first pass may
 	// not notice that a new sample value for another attribute is an improvement.
 	for range 2 {
-		for _, in := range variable.WithDescendants() {
-			if in.placeholder == nil || !slices.ContainsFunc(variable.Variable.Conditions, func(condition *eval.Node) bool { return slices.Contains(s.dataflowOfNode(condition).inputsRead(), in) }) {
+		for _, in := range variable.SelfAndAllNestedInputs() {
+			if in.placeholder == nil || !slices.ContainsFunc(variable.Variable.Conditions, func(condition *eval.ExprOrBlockNode) bool {
+				return slices.Contains(s.dataflowOfNode(condition).inputsRead(), in)
+			}) {
 				continue
 			}
 			fewest := refusals(in.placeholder)
-			for _, candidate := range slices.Concat(in.primitiveChoices(), in.sampleStringsInEveryFormat()) {
+			for _, candidate := range slices.Concat(in.candidateValuesForPrimitiveType(), in.sampleStringsInEveryKnownFormat()) {
 				if fewest == 0 {
 					break
 				}
 				// If the candidate and the current sample value fail equally many validations, prefer a value that is
 				// written in the module's source to one that the check command made up.
 				count := refusals(candidate)
-				winsTie := count == fewest && in.placeholder.Source == Generated && candidate.Source == FromModule && !compare.IsBlank(candidate.Value)
+				winsTie := count == fewest && in.placeholder.Source == Generated && candidate.Source == FromModule && !compare.IsNullOrZeroLength(candidate.Value)
 				if count < fewest || winsTie {
 					in.placeholder, fewest = candidate, count
 				}
 			}
 		}
 	}
-	s.recomputeValueWhenUnset(variable)
+	s.recomputeValueOfUnsetVariable(variable)
 }

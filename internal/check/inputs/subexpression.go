@@ -11,70 +11,74 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Dependencies describes which root variables (or attributes and elements of those variables) an expression, an
+// ExpressionDependencies describes which root variables (or attributes and elements of those variables) an expression, an
 // argument or a block depends on.
-type Dependencies struct {
+type ExpressionDependencies struct {
 	space *SearchSpace
 	flow  *exprDataflow
 }
 
-// DependenciesOf returns what the given arguments and blocks depend on, including everything nested in the blocks.
+// DependenciesOfArgumentsAndBlocks returns what the given arguments and blocks depend on, including everything nested in the blocks.
 // It skips nil nodes.
-func (s *SearchSpace) DependenciesOf(nodes ...*eval.Node) Dependencies {
+func (s *SearchSpace) DependenciesOfArgumentsAndBlocks(nodes ...*eval.ExprOrBlockNode) ExpressionDependencies {
 	flow := noDataflow
 	for _, node := range nodes {
 		if node != nil {
-			flow = dataflowOfAlternatives(flow, s.inputsOfNode(node).dataflow, s.DependenciesOf(node.Children...).flow)
+			flow = dataflowOfAlternatives(flow, s.cachedArgumentDependencies(node).dataflow, s.DependenciesOfArgumentsAndBlocks(node.Children...).flow)
 		}
 	}
-	return Dependencies{s, flow}
+	return ExpressionDependencies{s, flow}
 }
 
 // DependenciesOfExpression returns the inputs that the expression of one argument or block depends on. For a dynamic
 // block, only the for_each expression counts, and the content block does not.
-func (s *SearchSpace) DependenciesOfExpression(node *eval.Node) Dependencies {
-	return Dependencies{s, s.inputsOfNode(node).dataflow}
+func (s *SearchSpace) DependenciesOfExpression(node *eval.ExprOrBlockNode) ExpressionDependencies {
+	return ExpressionDependencies{s, s.cachedArgumentDependencies(node).dataflow}
 }
 
-// DependenciesOfRange returns what the smallest subexpression around a source range depends on. If no
+// DependenciesOfSubexpressionAt returns what the smallest subexpression around a source range depends on. If no
 // subexpression contains the range, it uses the whole argument.
-func (s *SearchSpace) DependenciesOfRange(node *eval.Node, at hcl.Range) Dependencies {
+func (s *SearchSpace) DependenciesOfSubexpressionAt(node *eval.ExprOrBlockNode, at hcl.Range) ExpressionDependencies {
 	// Inner subexpressions are recorded before outer ones, so the first match is the innermost.
 	for _, part := range s.subexpressions[node] {
 		if !at.Empty() && part.at.Start.Byte <= at.Start.Byte && at.End.Byte <= part.at.End.Byte {
-			return Dependencies{s, part.dataflow}
+			return ExpressionDependencies{s, part.dataflow}
 		}
 	}
-	return s.DependenciesOf(node)
+	return s.DependenciesOfArgumentsAndBlocks(node)
 }
 
 // InputsRead returns every input that can change the value.
-func (d Dependencies) InputsRead() []*Input { return d.flow.inputsRead() }
+func (d ExpressionDependencies) InputsRead() []*ModuleInput { return d.flow.inputsRead() }
 
 // InputsPassedUnchanged returns the inputs that may become the value, or one of its elements, without being changed.
-func (d Dependencies) InputsPassedUnchanged() []*Input { return d.flow.is }
+func (d ExpressionDependencies) InputsPassedUnchanged() []*ModuleInput { return d.flow.is }
 
-// InputsSupplyingContent returns the inputs whose content may end up in the value, changed or not. It leaves out those
+// InputsFlowingIntoValue returns the inputs whose content may end up in the value, changed or not. It leaves out those
 // that are only tested in a condition.
-func (d Dependencies) InputsSupplyingContent() []*Input { return union(d.flow.is, d.flow.from) }
+func (d ExpressionDependencies) InputsFlowingIntoValue() []*ModuleInput {
+	return union(d.flow.is, d.flow.from)
+}
 
 // MayComeFromFunctionOrResource reports whether the value may come from a function call or a resource's attribute,
 // so that its structure cannot be told from the source.
-func (d Dependencies) MayComeFromFunctionOrResource() bool { return d.flow.opaque }
+func (d ExpressionDependencies) MayComeFromFunctionOrResource() bool { return d.flow.opaque }
 
-// ReadsValueUnexpectedByModule reports whether the expression reads a variable to which set gives a value that the
+// ReadsInputWithUnexpectedShape reports whether the expression reads a variable to which set gives a value that the
 // module shows no sign of handling, such as a null that the module never checks for.
-func (d Dependencies) ReadsValueUnexpectedByModule(set InputSet) bool {
-	return slices.ContainsFunc(d.InputsRead(), func(in *Input) bool { return set.choicesFor(d.space.rootVariableOf(in)).HasValueFromOrigin(Unexpected) })
+func (d ExpressionDependencies) ReadsInputWithUnexpectedShape(set InputSet) bool {
+	return slices.ContainsFunc(d.InputsRead(), func(in *ModuleInput) bool {
+		return set.choicesForInputAndNestedInputs(d.space.rootVariableOf(in)).HasValueFromOrigin(Unexpected)
+	})
 }
 
 // InputsWithGeneratedValue returns the inputs whose content or length the expression reads, and whose value in set is a
 // sample that the check command made up.
-func (d Dependencies) InputsWithGeneratedValue(set InputSet) []*Input {
+func (d ExpressionDependencies) InputsWithGeneratedValue(set InputSet) []*ModuleInput {
 	var generated inputList
 	for _, in := range union(d.flow.is, d.flow.from, d.flow.sizes) {
-		for _, part := range in.WithDescendants() {
-			if d.space.HasGeneratedValue(part, set) {
+		for _, part := range in.SelfAndAllNestedInputs() {
+			if d.space.InputHasGeneratedValue(part, set) {
 				generated = union(generated, inputList{part})
 			}
 		}
@@ -82,73 +86,73 @@ func (d Dependencies) InputsWithGeneratedValue(set InputSet) []*Input {
 	return generated
 }
 
-// CollectionsWithGeneratedLength returns the collection inputs that the expression may return unchanged, and whose
+// CollectionInputsWithGeneratedLength returns the collection inputs that the expression may return unchanged, and whose
 // number of elements in set was made up by the check command.
-func (d Dependencies) CollectionsWithGeneratedLength(set InputSet) []*Input {
-	return slices.DeleteFunc(slices.Clone(d.flow.is), func(in *Input) bool {
-		return !in.inferredType().IsCollectionType() || !d.space.HasGeneratedValue(in, set)
+func (d ExpressionDependencies) CollectionInputsWithGeneratedLength(set InputSet) []*ModuleInput {
+	return slices.DeleteFunc(slices.Clone(d.flow.is), func(in *ModuleInput) bool {
+		return !in.inferredType().IsCollectionType() || !d.space.InputHasGeneratedValue(in, set)
 	})
 }
 
 // MayContainKeysOfMapInput reports whether the expression's value may include the keys of a map variable. This matters
 // because only a few sample keys are ever tried for a map.
-func (d Dependencies) MayContainKeysOfMapInput() bool { return d.flow.holdsKeys }
+func (d ExpressionDependencies) MayContainKeysOfMapInput() bool { return d.flow.holdsKeys }
 
-// HoldsCallersValue reports whether, with the variable values in set, the expression's value includes something that
+// IncludesValueSetByModuleCaller reports whether, with the variable values in set, the expression's value includes something that
 // the module's caller passed in. The default of an optional attribute does not count, even inside an object that the
 // caller passed in.
-func (d Dependencies) HoldsCallersValue(set InputSet) bool {
-	return slices.ContainsFunc(d.InputsSupplyingContent(), func(in *Input) bool {
-		value := d.space.ValueOf(in, set)
-		return value != cty.NilVal && !value.IsNull() && !in.isDefault(value)
+func (d ExpressionDependencies) IncludesValueSetByModuleCaller(set InputSet) bool {
+	return slices.ContainsFunc(d.InputsFlowingIntoValue(), func(in *ModuleInput) bool {
+		value := d.space.ValueOfInput(in, set)
+		return value != cty.NilVal && !value.IsNull() && !in.equalsDefaultValue(value)
 	})
 }
 
-// UnsetInputs returns the optional inputs that the expression uses and that are null or empty with the variable values
+// OptionalInputsLeftUnset returns the optional inputs that the expression uses and that are null or empty with the variable values
 // in set.
-func (d Dependencies) UnsetInputs(set InputSet) []*Input {
-	return slices.DeleteFunc(slices.Clone(union(d.flow.is, d.flow.from, d.flow.sizes)), func(in *Input) bool {
+func (d ExpressionDependencies) OptionalInputsLeftUnset(set InputSet) []*ModuleInput {
+	return slices.DeleteFunc(slices.Clone(union(d.flow.is, d.flow.from, d.flow.sizes)), func(in *ModuleInput) bool {
 		isUndeclaredKey := !in.IsDeclaredInVariableType() && !in.IsCollectionElement()
-		value := d.space.ValueOf(in, set)
-		isSet := value != cty.NilVal && !compare.IsBlank(value)
+		value := d.space.ValueOfInput(in, set)
+		isSet := value != cty.NilVal && !compare.IsNullOrZeroLength(value)
 		mayBeLeftOut := in.IsEmptyByDefault() || isUndeclaredKey
 		return isSet || !mayBeLeftOut
 	})
 }
 
-func (s *SearchSpace) rootVariableOf(in *Input) *Input { return s.roots[in.Variable] }
+func (s *SearchSpace) rootVariableOf(in *ModuleInput) *ModuleInput { return s.roots[in.Variable] }
 
-// ValueOf returns the value that the module's caller would pass for an input to get the combination of values in set.
+// ValueOfInput returns the value that the module's caller would pass for an input to get the combination of values in set.
 // It returns cty.NilVal if the caller would leave the input out.
-func (s *SearchSpace) ValueOf(in *Input, set InputSet) cty.Value {
-	return in.extractFromVariableValue(s.rootVariableOf(in).valueCallerWouldWrite(set))
+func (s *SearchSpace) ValueOfInput(in *ModuleInput, set InputSet) cty.Value {
+	return in.extractOwnPartOfVariableValue(s.rootVariableOf(in).valuePassedByModuleCaller(set))
 }
 
-// NewChoice pairs an input with an arbitrary value, which need not be among the values that are normally tried for that
+// NewGeneratedValueChoice pairs an input with an arbitrary value, which need not be among the values that are normally tried for that
 // input. The value is marked as made up by the check command.
-func (s *SearchSpace) NewChoice(in *Input, value cty.Value) *ValueChoice {
+func (s *SearchSpace) NewGeneratedValueChoice(in *ModuleInput, value cty.Value) *ValueChoice {
 	return s.assignChoiceID(&ValueChoice{Input: in, Value: value, Source: Generated})
 }
 
-// NonEmptyChoices returns the values to try for an input that are neither null nor empty. The input's normal candidate
+// NonEmptyCandidateValues returns the values to try for an input that are neither null nor empty. The input's normal candidate
 // values come first, then a sample string in each known format (such as an ARN), and then each of extraValues that can
 // be converted to the input's type.
-func (s *SearchSpace) NonEmptyChoices(in *Input, extraValues ...string) []*ValueChoice {
+func (s *SearchSpace) NonEmptyCandidateValues(in *ModuleInput, extraValues ...string) []*ValueChoice {
 	choices := slices.Concat(in.Choices, in.alternatives)
 	if in.inferredType().IsPrimitiveType() {
 		for _, text := range extraValues {
 			if value, err := convert.Convert(cty.StringVal(text), in.inferredType()); err == nil {
-				choices = append(choices, s.NewChoice(in, value))
+				choices = append(choices, s.NewGeneratedValueChoice(in, value))
 			}
 		}
 	}
-	return slices.DeleteFunc(choices, func(choice *ValueChoice) bool { return compare.IsBlank(choice.Value) })
+	return slices.DeleteFunc(choices, func(choice *ValueChoice) bool { return compare.IsNullOrZeroLength(choice.Value) })
 }
 
-// TwoDistinctChoices returns two different sample values for an input. It returns nil if no two different values can be
+// TwoDistinctCandidateValues returns two different sample values for an input. It returns nil if no two different values can be
 // found, or if the input is neither a primitive nor a collection of primitives.
-func (s *SearchSpace) TwoDistinctChoices(in *Input) []*ValueChoice {
-	if in.isPinnedToOneValue() {
+func (s *SearchSpace) TwoDistinctCandidateValues(in *ModuleInput) []*ValueChoice {
+	if in.isRestrictedToSingleValue() {
 		return nil
 	}
 	ty := in.inferredType()
@@ -167,5 +171,5 @@ func (s *SearchSpace) TwoDistinctChoices(in *Input) []*ValueChoice {
 	if !ty.IsPrimitiveType() || first.RawEquals(second) {
 		return nil
 	}
-	return []*ValueChoice{s.NewChoice(in, first), s.NewChoice(in, second)}
+	return []*ValueChoice{s.NewGeneratedValueChoice(in, first), s.NewGeneratedValueChoice(in, second)}
 }

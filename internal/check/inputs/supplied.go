@@ -14,50 +14,50 @@ import (
 // InputSet. It replaces secret and unknown parts with sample values, so that the result can be shown in a report.
 func (s *SearchSpace) InputSetWithSecretsReplaced(values map[string]cty.Value, secrets *redact.Secrets) InputSet {
 	var set InputSet
-	for root, value := range s.pairValuesWithRootInputs(values) {
+	for root, value := range s.iterateVariablesWithValues(values) {
 		replaced := false
 		choice := &ValueChoice{Input: root, Source: Supplied}
-		choice.Value = replaceSecrets(inputList{root}, root.Name, value, secrets, func(in *Input, _ cty.Value) cty.Value {
+		choice.Value = replaceSecrets(inputList{root}, root.Name, value, secrets, func(in *ModuleInput, _ cty.Value) cty.Value {
 			replaced = true
 			return in.sampleValue(0)
 		})
 		if replaced {
-			choice.Source = root.originIfValueWereGenerated(choice.Value)
+			choice.Source = root.classifyOriginOfGeneratedValue(choice.Value)
 		}
 		if !root.choiceKeepsDefaultValue(choice) {
-			set = set.With(s.assignChoiceID(choice))
+			set = set.CopyWithChoicesAdded(s.assignChoiceID(choice))
 		}
 	}
 	return set
 }
 
-// childOrUntyped returns the nested input for an attribute, key or element. If the module never uses that attribute,
+// nestedInputOrUntypedPlaceholder returns the nested input for an attribute, key or element. If the module never uses that attribute,
 // key or element, it returns a temporary input of type `any`.
-func (in *Input) childOrUntyped(name string) *Input {
+func (in *ModuleInput) nestedInputOrUntypedPlaceholder(name string) *ModuleInput {
 	if part := cmp.Or(in.children[name], in.children[anyElement]); part != nil {
 		return part
 	}
-	return &Input{Variable: in.Variable, Parent: in, Name: name, Type: cty.DynamicPseudoType}
+	return &ModuleInput{Variable: in.Variable, Parent: in, Name: name, Type: cty.DynamicPseudoType}
 }
 
-// CopyMarkedAsGenerated copies variable values that came from the user or from an example, and marks each as if the
+// CopyWithValuesMarkedAsGenerated copies variable values that came from the user or from an example, and marks each as if the
 // check command had made it up. The copies are later mixed with other values. If such a mixture fails, the failure must
 // not be reported as if the user's or the example's original values had caused it.
-func (s *SearchSpace) CopyMarkedAsGenerated(supplied InputSet) InputSet {
+func (s *SearchSpace) CopyWithValuesMarkedAsGenerated(supplied InputSet) InputSet {
 	generated := make(InputSet, len(supplied))
 	for i, choice := range supplied {
-		generated[i] = s.assignChoiceID(&ValueChoice{Input: choice.Input, Value: choice.Value, Source: choice.Input.originIfValueWereGenerated(choice.Value)})
+		generated[i] = s.assignChoiceID(&ValueChoice{Input: choice.Input, Value: choice.Value, Source: choice.Input.classifyOriginOfGeneratedValue(choice.Value)})
 	}
 	return generated
 }
 
-func (in *Input) originIfValueWereGenerated(value cty.Value) ValueOrigin {
+func (in *ModuleInput) classifyOriginOfGeneratedValue(value cty.Value) ValueOrigin {
 	switch {
 	case value.IsNull():
-		return originByWhetherModuleTestsValue(in.nullExpected)
+		return originOfNullOrEmptyValue(in.nullExpected)
 	case value.Type() == cty.Bool:
 		return FromModule
-	case in.isValueStructureUndeclared(value):
+	case in.typeLeavesValueShapeUndeclared(value):
 		return Unexpected
 	}
 	return Generated
@@ -68,7 +68,7 @@ func (in *Input) originIfValueWereGenerated(value cty.Value) ValueOrigin {
 func (s *SearchSpace) RemoveUnneededElementsAndAttributes(set InputSet, isStillAcceptable func(InputSet) bool) InputSet {
 	for _, choice := range set {
 		current := choice
-		removeUnneededPartsOfValue(choice.Value, func(smaller cty.Value) bool {
+		shrinkValueWhileAcceptable(choice.Value, func(smaller cty.Value) bool {
 			candidate := s.assignChoiceID(&ValueChoice{Input: choice.Input, Value: smaller, Source: choice.Source, Secret: choice.Secret})
 			changed := slices.Clone(set)
 			changed[slices.Index(set, current)] = candidate
@@ -82,9 +82,9 @@ func (s *SearchSpace) RemoveUnneededElementsAndAttributes(set InputSet, isStillA
 	return set
 }
 
-// removeUnneededPartsOfValue removes elements and attributes from a value one at a time, at any depth, and keeps each
+// shrinkValueWhileAcceptable removes elements and attributes from a value one at a time, at any depth, and keeps each
 // removal after which isAcceptable returns true. It returns the smallest value that was acceptable.
-func removeUnneededPartsOfValue(value cty.Value, isAcceptable func(cty.Value) bool) cty.Value {
+func shrinkValueWhileAcceptable(value cty.Value, isAcceptable func(cty.Value) bool) cty.Value {
 	if !compare.IsKnownNonNull(value) || !value.CanIterateElements() {
 		return value
 	}
@@ -94,7 +94,7 @@ func removeUnneededPartsOfValue(value cty.Value, isAcceptable func(cty.Value) bo
 		parts = append(parts, part)
 	}
 	assemble := func() cty.Value {
-		if isSequence(value.Type()) {
+		if isListSetOrTuple(value.Type()) {
 			return cty.TupleVal(slices.DeleteFunc(slices.Clone(parts), func(part cty.Value) bool { return part == cty.NilVal }))
 		}
 		entries := map[string]cty.Value{}
@@ -110,7 +110,7 @@ func removeUnneededPartsOfValue(value cty.Value, isAcceptable func(cty.Value) bo
 		if isAcceptable(assemble()) {
 			continue
 		}
-		parts[i] = removeUnneededPartsOfValue(part, func(smaller cty.Value) bool {
+		parts[i] = shrinkValueWhileAcceptable(part, func(smaller cty.Value) bool {
 			parts[i] = smaller
 			return isAcceptable(assemble())
 		})

@@ -12,11 +12,11 @@ import (
 // values are worth trying for those variables, such as the literals that a variable is compared with.
 type dataflowTracer struct {
 	space *SearchSpace
-	node  *eval.Node
+	node  *eval.ExprOrBlockNode
 	// at is the range of the subexpression that is being traced.
 	at hcl.Range
 	// loops holds the variables of the enclosing for expressions.
-	loops *loopVariable
+	loops *forExpressionVariable
 	// items records, for each enclosing splat expression such as var.rules[*].port, what the splat's current element
 	// depends on.
 	items map[*hclsyntax.AnonSymbolExpr]*exprDataflow
@@ -24,58 +24,58 @@ type dataflowTracer struct {
 	hasFallback bool
 }
 
-type loopVariable struct {
+type forExpressionVariable struct {
 	name     string
 	dataflow *exprDataflow
-	outer    *loopVariable
+	outer    *forExpressionVariable
 }
 
-func (s *SearchSpace) dataflowOfNode(node *eval.Node) *exprDataflow {
+func (s *SearchSpace) dataflowOfNode(node *eval.ExprOrBlockNode) *exprDataflow {
 	if node == nil || node.Expr == nil {
 		return noDataflow
 	}
 	if s.dataflows[node] == nil {
-		s.dataflows[node] = dataflowTracer{space: s, node: node, items: map[*hclsyntax.AnonSymbolExpr]*exprDataflow{}}.trace(node.Expr)
+		s.dataflows[node] = dataflowTracer{space: s, node: node, items: map[*hclsyntax.AnonSymbolExpr]*exprDataflow{}}.traceAndRecordExpression(node.Expr)
 	}
 	return s.dataflows[node]
 }
 
-// subexpression is the source range of one part of an expression, with the inputs that it depends on.
-type subexpression struct {
+// subexpressionDataflow is the source range of one part of an expression, with the inputs that it depends on.
+type subexpressionDataflow struct {
 	at       hcl.Range
 	dataflow *exprDataflow
 }
 
-func (t dataflowTracer) trace(expr hclsyntax.Expression) *exprDataflow {
+func (t dataflowTracer) traceAndRecordExpression(expr hclsyntax.Expression) *exprDataflow {
 	t.at = expr.Range()
-	traced := t.traceNode(expr)
-	t.space.subexpressions[t.node] = append(t.space.subexpressions[t.node], subexpression{expr.Range(), traced.withPartsMergedIntoWhole()})
+	traced := t.traceExpressionBySyntaxType(expr)
+	t.space.subexpressions[t.node] = append(t.space.subexpressions[t.node], subexpressionDataflow{expr.Range(), traced.withNestedDataflowsFlattened()})
 	return traced
 }
 
-func (t dataflowTracer) traceNode(expr hclsyntax.Expression) *exprDataflow {
+func (t dataflowTracer) traceExpressionBySyntaxType(expr hclsyntax.Expression) *exprDataflow {
 	switch expr := expr.(type) {
 	case *hclsyntax.LiteralValueExpr:
 		return dataflowOfConstant(expr.Val)
 	case *hclsyntax.ParenthesesExpr:
-		return t.trace(expr.Expression)
+		return t.traceAndRecordExpression(expr.Expression)
 	case *hclsyntax.TemplateWrapExpr:
-		return t.trace(expr.Wrapped)
+		return t.traceAndRecordExpression(expr.Wrapped)
 	case *hclsyntax.TemplateJoinExpr:
-		return dataflowComputedFrom(t.trace(expr.Tuple))
+		return dataflowComputedFrom(t.traceAndRecordExpression(expr.Tuple))
 	case *hclsyntax.TemplateExpr:
 		if expr.IsStringLiteral() {
-			return t.trace(expr.Parts[0])
+			return t.traceAndRecordExpression(expr.Parts[0])
 		} else if len(expr.Parts) == 0 {
 			return dataflowOfConstant(cty.StringVal(""))
 		}
-		return dataflowComputedFrom(t.traceAll(expr.Parts)...)
+		return dataflowComputedFrom(t.traceEachExpression(expr.Parts)...)
 	case *hclsyntax.ScopeTraversalExpr:
 		return t.traceReference(expr.Traversal)
 	case *hclsyntax.RelativeTraversalExpr:
-		return t.traceTraversal(t.trace(expr.Source), expr.Traversal)
+		return t.traceTraversal(t.traceAndRecordExpression(expr.Source), expr.Traversal)
 	case *hclsyntax.IndexExpr:
-		return t.traceIndex(t.trace(expr.Collection), t.trace(expr.Key), t.hasFallback)
+		return t.traceIndex(t.traceAndRecordExpression(expr.Collection), t.traceAndRecordExpression(expr.Key), t.hasFallback)
 	case *hclsyntax.SplatExpr:
 		return t.traceSplat(expr)
 	case *hclsyntax.AnonSymbolExpr:
@@ -84,40 +84,40 @@ func (t dataflowTracer) traceNode(expr hclsyntax.Expression) *exprDataflow {
 		if len(expr.Exprs) == 0 {
 			return dataflowOfConstant(cty.EmptyTupleVal)
 		}
-		return &exprDataflow{element: dataflowOfAlternatives(t.traceAll(expr.Exprs)...), isTuple: true}
+		return &exprDataflow{element: dataflowOfAlternatives(t.traceEachExpression(expr.Exprs)...), isTuple: true}
 	case *hclsyntax.ObjectConsExpr:
-		return t.traceObject(expr)
+		return t.traceObjectConstructor(expr)
 	case *hclsyntax.ObjectConsKeyExpr:
 		if name := hcl.ExprAsKeyword(expr.Wrapped); name != "" && !expr.ForceNonLiteral {
 			return dataflowOfConstant(cty.StringVal(name))
 		}
-		return t.trace(expr.Wrapped)
+		return t.traceAndRecordExpression(expr.Wrapped)
 	case *hclsyntax.ConditionalExpr:
-		return dataflowOfAlternatives(dataflowSelectedByConditions(t.traceCondition(expr.Condition)), t.trace(expr.TrueResult), t.trace(expr.FalseResult))
+		return dataflowOfAlternatives(dataflowOfValueChosenByConditions(t.traceCondition(expr.Condition)), t.traceAndRecordExpression(expr.TrueResult), t.traceAndRecordExpression(expr.FalseResult))
 	case *hclsyntax.ForExpr:
-		return t.traceFor(expr)
+		return t.traceForExpression(expr)
 	case *hclsyntax.UnaryOpExpr:
 		return t.traceUnary(expr)
 	case *hclsyntax.BinaryOpExpr:
 		return t.traceBinary(expr)
 	case *hclsyntax.FunctionCallExpr:
-		return t.traceCall(expr)
+		return t.traceFunctionCall(expr)
 	}
 	return dataflowComputedFrom()
 }
 
-func (t dataflowTracer) traceAll(exprs []hclsyntax.Expression) []*exprDataflow {
+func (t dataflowTracer) traceEachExpression(exprs []hclsyntax.Expression) []*exprDataflow {
 	dataflows := make([]*exprDataflow, len(exprs))
 	for i, expr := range exprs {
-		dataflows[i] = t.trace(expr)
+		dataflows[i] = t.traceAndRecordExpression(expr)
 	}
 	return dataflows
 }
 
 func (t dataflowTracer) traceCondition(expr hclsyntax.Expression) *exprDataflow {
-	condition := t.trace(expr)
-	condition.is.recordImpliedType(cty.Bool)
-	t.markReadByCondition(condition.from)
+	condition := t.traceAndRecordExpression(expr)
+	condition.is.recordTypeImpliedByUsage(cty.Bool)
+	t.markInputsAsReadByCondition(condition.from)
 	return condition
 }
 
@@ -137,11 +137,11 @@ func (t dataflowTracer) traceIndex(collection, key *exprDataflow, missingKeyIsAl
 	if name, ok := key.constantString(); ok {
 		return t.traceKeyLookup(collection, name, missingKeyIsAllowed)
 	}
-	key.is.recordComparedLiterals(collection.dataflowOfKeys().literals)
+	key.is.recordLiteralsInputsAreComparedWith(collection.dataflowOfKeys().literals)
 	picked := collection.dataflowOfLength()
 	picked.moduleMade = false
 	choice := dataflowComputedFrom(key)
-	t.markSourcesReadByCondition(choice)
+	t.markUnderlyingInputsReadByCondition(choice)
 	// In collection[key], the key does not become part of the result. The key's inputs are still recorded as
 	// dependencies, because a sample key that the check command made up may be the reason why the lookup fails.
 	picked.sizes = union(picked.sizes, choice.sizes, choice.from)
@@ -157,15 +157,15 @@ func (o *exprDataflow) constantString() (string, bool) {
 }
 
 func (t dataflowTracer) traceSplat(expr *hclsyntax.SplatExpr) *exprDataflow {
-	source := t.trace(expr.Source)
-	result, item := source.dependenciesInheritedByParts(), source.dependenciesInheritedByParts()
+	source := t.traceAndRecordExpression(expr.Source)
+	result, item := source.dataflowInheritedByNestedValues(), source.dataflowInheritedByNestedValues()
 	for _, in := range source.is {
 		// When a splat ([*]) is applied to a value that is not a list, null gives an empty list, and any other value
 		// gives a list with that one element.
 		if in.Type.IsTupleType() {
 			item.from = union(item.from, inputList{in})
-		} else if isSequence(in.Type) || in.Type == cty.DynamicPseudoType {
-			item.is = append(item.is, in.findOrCreateChild(anyElement))
+		} else if isListSetOrTuple(in.Type) || in.Type == cty.DynamicPseudoType {
+			item.is = append(item.is, in.findOrCreateNestedInput(anyElement))
 			result.sizes = union(result.sizes, inputList{in})
 		} else {
 			item.is = append(item.is, in)
@@ -175,39 +175,39 @@ func (t dataflowTracer) traceSplat(expr *hclsyntax.SplatExpr) *exprDataflow {
 	}
 	item.fields = source.fields
 	t.items[expr.Item] = dataflowOfAlternatives(item, source.element)
-	result.element = t.trace(expr.Each)
+	result.element = t.traceAndRecordExpression(expr.Each)
 	return result
 }
 
-func (t dataflowTracer) traceObject(expr *hclsyntax.ObjectConsExpr) *exprDataflow {
+func (t dataflowTracer) traceObjectConstructor(expr *hclsyntax.ObjectConsExpr) *exprDataflow {
 	if len(expr.Items) == 0 {
 		return dataflowOfConstant(cty.EmptyObjectVal)
 	}
 	named := &exprDataflow{fields: map[string]*exprDataflow{}}
 	computed := noDataflow
 	for _, item := range expr.Items {
-		key := t.trace(item.KeyExpr)
-		value := t.trace(item.ValueExpr)
+		key := t.traceAndRecordExpression(item.KeyExpr)
+		value := t.traceAndRecordExpression(item.ValueExpr)
 		if name, ok := key.constantString(); ok {
 			named.fields[name] = value
 		} else {
-			computed = dataflowOfAlternatives(computed, &exprDataflow{sizes: key.inputsRead(), file: key.withPartsMergedIntoWhole().file, holdsKeys: true, element: value})
+			computed = dataflowOfAlternatives(computed, &exprDataflow{sizes: key.inputsRead(), file: key.withNestedDataflowsFlattened().file, holdsKeys: true, element: value})
 		}
 	}
 	return dataflowOfAlternatives(named, computed)
 }
 
-func (t dataflowTracer) traceFor(expr *hclsyntax.ForExpr) *exprDataflow {
-	collection := t.trace(expr.CollExpr)
+func (t dataflowTracer) traceForExpression(expr *hclsyntax.ForExpr) *exprDataflow {
+	collection := t.traceAndRecordExpression(expr.CollExpr)
 	key, value := collection.dataflowsOfLoopKeyAndValue()
-	t.loops = &loopVariable{expr.ValVar, value, &loopVariable{expr.KeyVar, key, t.loops}}
+	t.loops = &forExpressionVariable{expr.ValVar, value, &forExpressionVariable{expr.KeyVar, key, t.loops}}
 	result := collection.dataflowOfLength()
-	result.moduleMade, result.element = false, t.trace(expr.ValExpr)
+	result.moduleMade, result.element = false, t.traceAndRecordExpression(expr.ValExpr)
 	if expr.Group {
 		result.element = &exprDataflow{element: result.element}
 	}
 	if expr.KeyExpr != nil {
-		keys := dataflowComputedFrom(t.trace(expr.KeyExpr))
+		keys := dataflowComputedFrom(t.traceAndRecordExpression(expr.KeyExpr))
 		result.sizes = union(result.sizes, keys.sizes, keys.from)
 		result.tests = union(result.tests, keys.tests)
 		result.file = result.file || keys.file
@@ -236,7 +236,7 @@ func (t dataflowTracer) traceUnary(expr *hclsyntax.UnaryOpExpr) *exprDataflow {
 	if expr.Op == hclsyntax.OpLogicalNot {
 		return dataflowOfBoolComputedFrom(t.traceCondition(expr.Val))
 	}
-	operand := t.trace(expr.Val)
+	operand := t.traceAndRecordExpression(expr.Val)
 	if number, ok := operand.constantNumber(); ok {
 		return dataflowOfConstant(number.Negate())
 	}
@@ -252,7 +252,7 @@ func (o *exprDataflow) constantNumber() (cty.Value, bool) {
 
 // dataflowOfBoolComputedFrom returns the dataflow of a bool that is computed from the operands, as by a comparison.
 func dataflowOfBoolComputedFrom(operands ...*exprDataflow) *exprDataflow {
-	result := dataflowSelectedByConditions(operands...)
+	result := dataflowOfValueChosenByConditions(operands...)
 	result.moduleMade = true
 	return result
 }
@@ -261,20 +261,20 @@ func (t dataflowTracer) traceBinary(expr *hclsyntax.BinaryOpExpr) *exprDataflow 
 	if expr.Op == hclsyntax.OpLogicalAnd || expr.Op == hclsyntax.OpLogicalOr {
 		return dataflowOfBoolComputedFrom(t.traceCondition(expr.LHS), t.traceCondition(expr.RHS))
 	}
-	left, right := t.trace(expr.LHS), t.trace(expr.RHS)
+	left, right := t.traceAndRecordExpression(expr.LHS), t.traceAndRecordExpression(expr.RHS)
 	if expr.Op.Type == cty.Bool {
-		t.markInputsIfComparisonMayBeUncovered(left, right)
-		t.markInputsIfComparisonMayBeUncovered(right, left)
+		t.markInputsReadByComplexComparison(left, right)
+		t.markInputsReadByComplexComparison(right, left)
 	}
 	switch expr.Op {
 	case hclsyntax.OpEqual, hclsyntax.OpNotEqual:
-		t.recordEqualityTest(left, right.literals)
-		t.recordEqualityTest(right, left.literals)
+		t.recordEqualityComparisonWithLiterals(left, right.literals)
+		t.recordEqualityComparisonWithLiterals(right, left.literals)
 	case hclsyntax.OpLessThan, hclsyntax.OpGreaterThan, hclsyntax.OpLessThanOrEqual, hclsyntax.OpGreaterThanOrEqual:
-		t.recordNumericBound(left, right)
-		t.recordNumericBound(right, left)
+		t.recordComparisonWithNumericLimit(left, right)
+		t.recordComparisonWithNumericLimit(right, left)
 	default:
-		union(left.is, right.is).recordImpliedType(cty.Number)
+		union(left.is, right.is).recordTypeImpliedByUsage(cty.Number)
 		return dataflowComputedFrom(left, right)
 	}
 	return dataflowOfBoolComputedFrom(left, right)

@@ -13,35 +13,35 @@ import (
 // pass the input on.
 type InputUsage struct {
 	// readers holds, for each input, the arguments and conditions that depend on it or on a part of it.
-	readers map[*Input][]*eval.Node
+	readers map[*ModuleInput][]*eval.ExprOrBlockNode
 	// whole holds the inputs whose entire value is used at once, as in jsonencode(var.x). Every attribute of such an
 	// input may matter, even if the module never names that attribute.
-	whole map[*Input]bool
+	whole map[*ModuleInput]bool
 }
 
 // FindInputUsage works out where each input is finally used. objectsAssumedUsed lists the variables, local values and
 // other objects that are referenced from code which the check command does not evaluate, such as a provisioner. Every
 // input that those objects depend on counts as used.
-func (s *SearchSpace) FindInputUsage(program *eval.Program, objectsAssumedUsed []*eval.Object) *InputUsage {
-	u := &InputUsage{readers: map[*Input][]*eval.Node{}, whole: map[*Input]bool{}}
+func (s *SearchSpace) FindInputUsage(program *eval.CompiledModuleTree, objectsAssumedUsed []*eval.DeclaredObject) *InputUsage {
+	u := &InputUsage{readers: map[*ModuleInput][]*eval.ExprOrBlockNode{}, whole: map[*ModuleInput]bool{}}
 	for _, object := range program.Objects {
 		for node := range object.AllNodes() {
 			isRootOutput := object.Kind == eval.Output && object.Module == program.Root
 			if object.Kind == eval.Resource || isRootOutput || node == object.Repetition {
-				u.recordInputsUsedByNode(node, s.dataflowOfNode(node).withPartsMergedIntoWhole(), node.Role == eval.Argument)
+				u.recordInputsUsedByNode(node, s.dataflowOfNode(node).withNestedDataflowsFlattened(), node.Role == eval.Argument)
 			}
 		}
 		for _, condition := range object.Conditions {
 			// A variable's own validation does not count as a use of that variable.
-			others := slices.DeleteFunc(slices.Clone(s.dataflowOfNode(condition).inputsRead()), func(in *Input) bool { return in.Variable == object })
+			others := slices.DeleteFunc(slices.Clone(s.dataflowOfNode(condition).inputsRead()), func(in *ModuleInput) bool { return in.Variable == object })
 			u.recordInputsUsedByNode(condition, &exprDataflow{from: others}, true)
 		}
 	}
 	for _, node := range program.ProviderArguments {
-		u.recordInputsUsedByNode(node, s.dataflowOfNode(node).withPartsMergedIntoWhole(), true)
+		u.recordInputsUsedByNode(node, s.dataflowOfNode(node).withNestedDataflowsFlattened(), true)
 	}
 	for _, object := range objectsAssumedUsed {
-		flows := []*exprDataflow{s.dataflowOfNamedValue(object)}
+		flows := []*exprDataflow{s.dataflowOfVariableLocalOrOutput(object)}
 		for node := range object.AllNodes() {
 			flows = append(flows, s.dataflowOfNode(node))
 		}
@@ -52,7 +52,7 @@ func (s *SearchSpace) FindInputUsage(program *eval.Program, objectsAssumedUsed [
 	return u
 }
 
-func (u *InputUsage) recordInputsUsedByNode(node *eval.Node, flow *exprDataflow, usesEntireValue bool) {
+func (u *InputUsage) recordInputsUsedByNode(node *eval.ExprOrBlockNode, flow *exprDataflow, usesEntireValue bool) {
 	for _, in := range flow.inputsRead() {
 		if isTakenWhole := usesEntireValue && slices.Contains(flow.is, in); isTakenWhole || in.inspected || slices.Contains(flow.from, in) {
 			u.whole[in] = true
@@ -66,46 +66,46 @@ func (u *InputUsage) recordInputsUsedByNode(node *eval.Node, flow *exprDataflow,
 }
 
 // NodesReadingInput returns the arguments, blocks and conditions that depend on an input or on a part of it.
-func (u *InputUsage) NodesReadingInput(in *Input) []*eval.Node { return u.readers[in] }
+func (u *InputUsage) NodesReadingInput(in *ModuleInput) []*eval.ExprOrBlockNode { return u.readers[in] }
 
-// IsInsideValueUsedAsWhole reports whether the input is nested in an object or collection whose entire value is used at
+// IsEnclosingValueUsedInItsEntirety reports whether the input is nested in an object or collection whose entire value is used at
 // once, as var.x.port is by jsonencode(var.x).
-func (u *InputUsage) IsInsideValueUsedAsWhole(in *Input) bool {
+func (u *InputUsage) IsEnclosingValueUsedInItsEntirety(in *ModuleInput) bool {
 	if in.Parent == nil {
 		return false
 	}
-	return u.whole[in.Parent] || u.IsInsideValueUsedAsWhole(in.Parent)
+	return u.whole[in.Parent] || u.IsEnclosingValueUsedInItsEntirety(in.Parent)
 }
 
 // IsUnused reports whether no resource, output, provider block or condition can depend on the input.
-func (u *InputUsage) IsUnused(in *Input) bool {
-	usedWhole := slices.ContainsFunc(in.WithDescendants(), func(part *Input) bool { return u.whole[part] })
-	return len(u.readers[in]) == 0 && !usedWhole && !u.IsInsideValueUsedAsWhole(in)
+func (u *InputUsage) IsUnused(in *ModuleInput) bool {
+	usedWhole := slices.ContainsFunc(in.SelfAndAllNestedInputs(), func(part *ModuleInput) bool { return u.whole[part] })
+	return len(u.readers[in]) == 0 && !usedWhole && !u.IsEnclosingValueUsedInItsEntirety(in)
 }
 
 // maxCombinations limits how many combinations of variable values AllInputCombinationsAffectingArgument may return.
 const maxCombinations = 600
 
-// AllInputCombinationsForArgument returns every combination of the values to try for the inputs that an argument reads,
+// AllInputCombinationsAffectingArgument returns every combination of the values to try for the inputs that an argument reads,
 // each added to baseInputs. The input inputNotToVary keeps its value. The second result is false if there are too many
 // combinations, or if they might not cover every case, as when a condition matches a string against
 // a regular expression.
-func (s *SearchSpace) AllInputCombinationsForArgument(baseInputs InputSet, argument *eval.Node, inputNotToVary *Input) (combinations []InputSet, isExhaustive bool) {
-	for _, in := range s.inputsOfNode(argument).reads {
+func (s *SearchSpace) AllInputCombinationsAffectingArgument(baseInputs InputSet, argument *eval.ExprOrBlockNode, inputNotToVary *ModuleInput) (combinations []InputSet, isExhaustive bool) {
+	for _, in := range s.cachedArgumentDependencies(argument).reads {
 		isMatchedAsText := in.inspected && in.inferredType() != cty.Bool
-		if isMatchedAsText || in.isPinnedToOneValue() {
+		if isMatchedAsText || in.isRestrictedToSingleValue() {
 			return nil, false
 		}
 	}
 	sets := []InputSet{baseInputs}
-	for _, in := range s.inputsOfNode(argument).reads.withAncestors() {
+	for _, in := range s.cachedArgumentDependencies(argument).reads.withEnclosingInputs() {
 		if in == inputNotToVary {
 			continue
 		}
 		for _, set := range sets {
 			for _, choice := range in.Choices {
-				if !choice.IsNullThatModuleNeverTests() {
-					sets = append(sets, set.With(choice))
+				if !choice.IsNullThatModuleNeverChecksFor() {
+					sets = append(sets, set.CopyWithChoicesAdded(choice))
 				}
 			}
 			if len(sets) > maxCombinations {

@@ -19,11 +19,11 @@ type argumentDependencies struct {
 	passThrough bool
 }
 
-func (s *SearchSpace) findNodeInputs(node *eval.Node) *argumentDependencies {
+func (s *SearchSpace) computeArgumentDependencies(node *eval.ExprOrBlockNode) *argumentDependencies {
 	value := s.dataflowOfNode(node)
-	result := &argumentDependencies{dataflow: value.withPartsMergedIntoWhole(), reads: value.inputsRead(), passThrough: value.isUnchangedInputOrEmpty()}
+	result := &argumentDependencies{dataflow: value.withNestedDataflowsFlattened(), reads: value.inputsRead(), passThrough: value.isPassedThroughInputOrEmptyValue()}
 	if node.Role == eval.DynamicBlock {
-		result.passThrough = s.isBlockSwitchedOnlyByItsOwnContent(node)
+		result.passThrough = s.forEachReadsOnlyInputsUsedInBlock(node)
 	}
 	// If the entire value of an input is used at once, as in jsonencode(var.x), then the values of all its attributes
 	// matter too. An input that is only passed to a child module is an exception, because the child module reads just
@@ -34,36 +34,36 @@ func (s *SearchSpace) findNodeInputs(node *eval.Node) *argumentDependencies {
 	}
 	relevant := result.reads
 	for _, in := range whole {
-		relevant = union(relevant, in.WithDescendants())
+		relevant = union(relevant, in.SelfAndAllNestedInputs())
 	}
-	for _, in := range relevant.withAncestors() {
+	for _, in := range relevant.withEnclosingInputs() {
 		result.choices = append(result.choices, in.Choices...)
 	}
 	// Values that the module shows no sign of handling, such as an unchecked null, are tried last, because the failures
 	// that they cause are mostly reported at the lowest severity.
-	expected := slices.DeleteFunc(slices.Clone(result.choices), (*ValueChoice).IsUnexpectedByModule)
-	unexpected := slices.DeleteFunc(result.choices, func(choice *ValueChoice) bool { return !choice.IsUnexpectedByModule() })
+	expected := slices.DeleteFunc(slices.Clone(result.choices), (*ValueChoice).IsShapeModuleDoesNotExpect)
+	unexpected := slices.DeleteFunc(result.choices, func(choice *ValueChoice) bool { return !choice.IsShapeModuleDoesNotExpect() })
 	result.choices = append(expected, unexpected...)
 	return result
 }
 
-// isBlockSwitchedOnlyByItsOwnContent reports whether a dynamic block's for_each reads only inputs that also supply
+// forEachReadsOnlyInputsUsedInBlock reports whether a dynamic block's for_each reads only inputs that also supply
 // values to the block. It returns false if a separate flag, such as var.enabled, decides whether the block exists.
-func (s *SearchSpace) isBlockSwitchedOnlyByItsOwnContent(block *eval.Node) bool {
-	content := s.dataflowOfNode(block).withPartsMergedIntoWhole().is
+func (s *SearchSpace) forEachReadsOnlyInputsUsedInBlock(block *eval.ExprOrBlockNode) bool {
+	content := s.dataflowOfNode(block).withNestedDataflowsFlattened().is
 	for node := range block.Descendants {
-		content = union(content, s.dataflowOfNode(node).withPartsMergedIntoWhole().is)
+		content = union(content, s.dataflowOfNode(node).withNestedDataflowsFlattened().is)
 	}
 	conditions := s.dataflowOfNode(block).inputsRead()
-	isSwitch := func(in *Input) bool { return in.Type == cty.Bool }
-	return len(conditions) > 0 && eachContainsOrIsWithinAnother(conditions, content) && !slices.ContainsFunc(conditions, isSwitch)
+	isSwitch := func(in *ModuleInput) bool { return in.Type == cty.Bool }
+	return len(conditions) > 0 && eachInputOverlapsOneOfOthers(conditions, content) && !slices.ContainsFunc(conditions, isSwitch)
 }
 
 // EnclosingBlocksCountsAndForEaches returns everything that decides whether an argument is evaluated at all: the blocks
 // that enclose the argument, the count or for_each of the argument's resource, and the count or for_each of each
 // enclosing module call.
-func EnclosingBlocksCountsAndForEaches(node *eval.Node) []*eval.Node {
-	var repetitions []*eval.Node
+func EnclosingBlocksCountsAndForEaches(node *eval.ExprOrBlockNode) []*eval.ExprOrBlockNode {
+	var repetitions []*eval.ExprOrBlockNode
 	for block := node.Parent; block != nil; block = block.Parent {
 		repetitions = append(repetitions, block)
 	}
@@ -75,7 +75,7 @@ func EnclosingBlocksCountsAndForEaches(node *eval.Node) []*eval.Node {
 	return repetitions
 }
 
-func (s *SearchSpace) indexConditionByVariable(condition *eval.Node) {
+func (s *SearchSpace) indexConditionByVariablesItReads(condition *eval.ExprOrBlockNode) {
 	for _, node := range append(EnclosingBlocksCountsAndForEaches(condition), condition) {
 		for _, in := range s.dataflowOfNode(node).inputsRead() {
 			if !slices.Contains(s.conditions[in.Variable], condition) {
@@ -85,9 +85,9 @@ func (s *SearchSpace) indexConditionByVariable(condition *eval.Node) {
 	}
 }
 
-// ConditionsAffectedBy returns the validations and preconditions that depend on a variable which the input set changes.
-func (s *SearchSpace) ConditionsAffectedBy(set InputSet) []*eval.Node {
-	var conditions []*eval.Node
+// ValidationsAndPreconditionsAffectedBy returns the validations and preconditions that depend on a variable which the input set changes.
+func (s *SearchSpace) ValidationsAndPreconditionsAffectedBy(set InputSet) []*eval.ExprOrBlockNode {
+	var conditions []*eval.ExprOrBlockNode
 	for i, choice := range set {
 		if i == 0 || choice.Input.Variable != set[i-1].Input.Variable {
 			conditions = append(conditions, s.conditions[choice.Input.Variable]...)
@@ -98,63 +98,65 @@ func (s *SearchSpace) ConditionsAffectedBy(set InputSet) []*eval.Node {
 
 var unused = &argumentDependencies{dataflow: noDataflow}
 
-func (s *SearchSpace) inputsOfNode(node *eval.Node) *argumentDependencies {
+func (s *SearchSpace) cachedArgumentDependencies(node *eval.ExprOrBlockNode) *argumentDependencies {
 	return cmp.Or(s.uses[node], unused)
 }
 
-// ChoicesAffectingNode returns the input values to try that can change an argument or block. Values that the module
+// CandidateValuesAffectingArgument returns the input values to try that can change an argument or block. Values that the module
 // shows no sign of handling, such as an unchecked null, come last.
-func (s *SearchSpace) ChoicesAffectingNode(node *eval.Node) []*ValueChoice {
-	return s.inputsOfNode(node).choices
+func (s *SearchSpace) CandidateValuesAffectingArgument(node *eval.ExprOrBlockNode) []*ValueChoice {
+	return s.cachedArgumentDependencies(node).choices
 }
 
-// OtherStringFormatChoices returns sample strings in many formats, such as an ARN or a URL, for the inputs that an
+// AlternativeSampleStringsForArgument returns sample strings in many formats, such as an ARN or a URL, for the inputs that an
 // argument uses. They are tried in place of the sample values that the check command first made up for those inputs.
-func (s *SearchSpace) OtherStringFormatChoices(node *eval.Node) []*ValueChoice {
+func (s *SearchSpace) AlternativeSampleStringsForArgument(node *eval.ExprOrBlockNode) []*ValueChoice {
 	var alternatives []*ValueChoice
-	for _, in := range s.inputsOfNode(node).inputsSupplyingContent() {
+	for _, in := range s.cachedArgumentDependencies(node).inputsFlowingIntoValue() {
 		alternatives = append(alternatives, in.alternatives...)
 	}
 	return alternatives
 }
 
-func (u *argumentDependencies) inputsSupplyingContent() inputList {
+func (u *argumentDependencies) inputsFlowingIntoValue() inputList {
 	return union(u.dataflow.is, u.dataflow.from)
 }
 
-// ReadsFile reports whether an argument's value may include the content of a file.
-func (s *SearchSpace) ReadsFile(node *eval.Node) bool { return s.inputsOfNode(node).dataflow.file }
+// ArgumentMayIncludeFileContent reports whether an argument's value may include the content of a file.
+func (s *SearchSpace) ArgumentMayIncludeFileContent(node *eval.ExprOrBlockNode) bool {
+	return s.cachedArgumentDependencies(node).dataflow.file
+}
 
-// RequiredVariableChoices returns the candidate values for the required variables that an argument or condition
+// CandidateValuesOfRequiredVariables returns the candidate values for the required variables that an argument or condition
 // depends on.
-func (s *SearchSpace) RequiredVariableChoices(node *eval.Node) []*ValueChoice {
-	return slices.DeleteFunc(slices.Clone(s.ChoicesAffectingNode(node)), func(choice *ValueChoice) bool {
+func (s *SearchSpace) CandidateValuesOfRequiredVariables(node *eval.ExprOrBlockNode) []*ValueChoice {
+	return slices.DeleteFunc(slices.Clone(s.CandidateValuesAffectingArgument(node)), func(choice *ValueChoice) bool {
 		return !s.rootVariableOf(choice.Input).isRequired()
 	})
 }
 
 // HasRequiredVariable reports whether the module has a variable that callers must set.
 func (s *SearchSpace) HasRequiredVariable() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(s.roots)), (*Input).isRequired)
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.roots)), (*ModuleInput).isRequired)
 }
 
 // ReadsInputThatDefaultsToEmpty reports whether an argument's value comes from an input that is null or empty by
 // default.
-func (s *SearchSpace) ReadsInputThatDefaultsToEmpty(node *eval.Node) bool {
-	return slices.ContainsFunc(s.inputsOfNode(node).inputsSupplyingContent(), (*Input).IsEmptyByDefault)
+func (s *SearchSpace) ReadsInputThatDefaultsToEmpty(node *eval.ExprOrBlockNode) bool {
+	return slices.ContainsFunc(s.cachedArgumentDependencies(node).inputsFlowingIntoValue(), (*ModuleInput).IsEmptyByDefault)
 }
 
 // IsArgumentSetOnlyByOptionalInput reports whether an argument is set only because the caller opted in, by giving a
 // value to an input that is null or empty by default.
-func (s *SearchSpace) IsArgumentSetOnlyByOptionalInput(node *eval.Node, set InputSet) bool {
-	use := s.inputsOfNode(node)
-	feeding := use.inputsSupplyingContent()
+func (s *SearchSpace) IsArgumentSetOnlyByOptionalInput(node *eval.ExprOrBlockNode, set InputSet) bool {
+	use := s.cachedArgumentDependencies(node)
+	feeding := use.inputsFlowingIntoValue()
 	if use.passThrough || len(use.reads) == 1 {
 		feeding = use.reads
 	}
 	for _, in := range feeding {
 		for ; in != nil; in = in.Parent {
-			if in.IsEmptyByDefault() && len(set.choicesFor(in)) > 0 {
+			if in.IsEmptyByDefault() && len(set.choicesForInputAndNestedInputs(in)) > 0 {
 				return true
 			}
 			// Stop climbing at an attribute that has a default. That attribute's value comes from the module, even if

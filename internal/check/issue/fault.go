@@ -14,13 +14,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// FaultDetector says how a fault was detected: by evaluating an expression as Terraform would, by a provider's
+// FaultDetectionSource says how a fault was detected: by evaluating an expression as Terraform would, by a provider's
 // validation, or by one of the lint rules in package rules.
-type FaultDetector int
+type FaultDetectionSource int
 
 // These are the ways in which a fault can be detected.
 const (
-	ByEngine FaultDetector = iota
+	ByEngine FaultDetectionSource = iota
 	ByProvider
 	ByRule
 )
@@ -40,9 +40,9 @@ type FaultKey struct {
 // Fault is one error or deprecation that was seen in a module under one combination of variable values.
 type Fault struct {
 	FaultKey
-	Reporter FaultDetector
+	Reporter FaultDetectionSource
 	// Node is the argument or block at fault. It is nil when the fault concerns a whole resource.
-	Node *eval.Node
+	Node *eval.ExprOrBlockNode
 	Path string
 	// Summary is the title of the error. It is empty for an error from a provider, because the method Issue.Headline
 	// builds the title of such an error.
@@ -50,11 +50,11 @@ type Fault struct {
 	Messages []string
 	// Involved lists the arguments that a provider's error names. These are either arguments that conflict with each
 	// other, or a group of arguments of which one or more is missing.
-	Involved []InvolvedArgument
+	Involved []ArgumentInvolvedInFault
 	// Anchor is set when a fault involves several arguments. It is the argument that goes into the fault's fingerprint
 	// (the ID that identifies the fault across runs). The argument whose path sorts first is used, so that reordering
 	// the arguments in the source does not change the fingerprint.
-	Anchor *eval.Node
+	Anchor *eval.ExprOrBlockNode
 	// Value is the value that the faulty argument had, or cty.NilVal if that is not known.
 	Value cty.Value
 	// Culprit is the source range of the subexpression that failed, such as one function call. It is empty if the
@@ -67,16 +67,16 @@ type Fault struct {
 	Uncertain bool
 }
 
-// InvolvedArgument is an argument or block that a fault is about.
-type InvolvedArgument struct {
+// ArgumentInvolvedInFault is an argument or block that a fault is about.
+type ArgumentInvolvedInFault struct {
 	Path string
 	// Node is the argument in the module's source, or nil if the source does not contain that argument.
-	Node  *eval.Node
+	Node  *eval.ExprOrBlockNode
 	IsSet bool
 }
 
 // FaultFromEvaluationFailure converts an error from the expression evaluator into a Fault.
-func FaultFromEvaluationFailure(failure eval.Failure) Fault {
+func FaultFromEvaluationFailure(failure eval.EvaluationFailure) Fault {
 	node := failure.Node
 	fault := Fault{
 		FaultKey: FaultKey{Kind: finding.EvalError, Range: node.Range, Label: failure.Summary},
@@ -86,7 +86,7 @@ func FaultFromEvaluationFailure(failure eval.Failure) Fault {
 	switch {
 	case failure.Code == eval.TooFewBlocks:
 		fault.Kind = finding.MissingRequired
-		fault.Involved = []InvolvedArgument{{Path: node.Path, Node: node}}
+		fault.Involved = []ArgumentInvolvedInFault{{Path: node.Path, Node: node}}
 	case failure.Code == eval.TooManyBlocks:
 		fault.Kind = finding.InvalidValue
 	case failure.Subject != nil && failure.Subject.Filename == node.Range.Filename:
@@ -99,20 +99,20 @@ func FaultFromEvaluationFailure(failure eval.Failure) Fault {
 // which is only a warning.
 func (f Fault) MakesTerraformFail() bool { return f.Kind != finding.DeprecatedInUse }
 
-// InvolvedNodes returns the argument or block at fault, followed by every argument that the error names. Some
+// InvolvedArgumentsAndBlocks returns the argument or block at fault, followed by every argument that the error names. Some
 // entries may be nil.
-func (f Fault) InvolvedNodes() []*eval.Node {
-	nodes := []*eval.Node{f.Node}
+func (f Fault) InvolvedArgumentsAndBlocks() []*eval.ExprOrBlockNode {
+	nodes := []*eval.ExprOrBlockNode{f.Node}
 	for _, argument := range f.Involved {
 		nodes = append(nodes, argument.Node)
 	}
 	return nodes
 }
 
-// LacksCompanionArgument reports whether the provider complained that one argument is set while another argument, which
+// IsMissingCoRequiredArgument reports whether the provider complained that one argument is set while another argument, which
 // must be set together with the first, is missing.
-func (f Fault) LacksCompanionArgument() bool {
-	return f.Kind == finding.MissingRequired && slices.ContainsFunc(f.Involved, func(argument InvolvedArgument) bool { return argument.IsSet })
+func (f Fault) IsMissingCoRequiredArgument() bool {
+	return f.Kind == finding.MissingRequired && slices.ContainsFunc(f.Involved, func(argument ArgumentInvolvedInFault) bool { return argument.IsSet })
 }
 
 // nullWord matches the word "null" in an error message. It does not match "non-null", because the coalesce functions

@@ -12,16 +12,16 @@ import (
 // in one expression are distinguished by the variables, attributes and functions that each failing part names.
 func (i Issue) Fingerprint() string {
 	if i.Anchor != nil {
-		return i.fingerprintFieldsAt(i.Anchor, i.Anchor.Path).fingerprint(wholeExpression)
+		return i.fingerprintFieldsForArgument(i.Anchor, i.Anchor.Path).computeFingerprint(wholeExpression)
 	}
-	return i.fingerprintFieldsAt(i.Node, i.Path).fingerprint(describeSubexpression(i.Node, i.Range))
+	return i.fingerprintFieldsForArgument(i.Node, i.Path).computeFingerprint(subexpressionIDForFingerprint(i.Node, i.Range))
 }
 
-// FingerprintInOldReleases returns the fingerprint (stable ID) that the first two releases of tfwitness gave the issue,
+// LegacyFingerprint returns the fingerprint (stable ID) that the first two releases of tfwitness gave the issue,
 // so that baseline files written by those releases still match. That fingerprint includes the byte offset of the
 // failing subexpression within its argument.
-func (i Issue) FingerprintInOldReleases() string {
-	return i.fingerprintFieldsAt(i.Node, i.Path).fingerprint(strconv.Itoa(i.byteOffsetInArgument()))
+func (i Issue) LegacyFingerprint() string {
+	return i.fingerprintFieldsForArgument(i.Node, i.Path).computeFingerprint(strconv.Itoa(i.byteOffsetOfFailureInArgument()))
 }
 
 // maxLayoutShift is the greatest distance, in bytes, by which reformatting is assumed to have moved a failing
@@ -29,33 +29,33 @@ func (i Issue) FingerprintInOldReleases() string {
 // recognise such a fingerprint, one hash is computed for each offset within this distance.
 const maxLayoutShift = 4096
 
-// OldFingerprintMatcher returns a matcher that recognises the fingerprints which the first two releases of tfwitness
+// LegacyFingerprintMatcher returns a matcher that recognises the fingerprints which the first two releases of tfwitness
 // gave this issue, even if the source has been reformatted since. Those fingerprints depend on the byte offset of the
 // failure within its argument.
-func (i Issue) OldFingerprintMatcher() finding.LegacyFingerprintMatcher {
-	return oldFingerprintMatcher{identity: i.fingerprintFieldsAt(i.Node, i.Path), offset: i.byteOffsetInArgument()}
+func (i Issue) LegacyFingerprintMatcher() finding.LegacyFingerprintMatcher {
+	return legacyFingerprintMatcher{identity: i.fingerprintFieldsForArgument(i.Node, i.Path), offset: i.byteOffsetOfFailureInArgument()}
 }
 
-type oldFingerprintMatcher struct {
+type legacyFingerprintMatcher struct {
 	identity fingerprintFields
 	offset   int
 }
 
-func (f oldFingerprintMatcher) Include(fingerprint string) bool {
+func (f legacyFingerprintMatcher) Include(fingerprint string) bool {
 	// If the whole argument failed, the failure's byte offset in the argument is 0 however the source is formatted. So
 	// there are no other offsets from which an old fingerprint could have been computed.
 	if f.offset == 0 {
 		return false
 	}
 	for offset := max(1, f.offset-maxLayoutShift); offset <= f.offset+maxLayoutShift; offset++ {
-		if f.identity.fingerprint(strconv.Itoa(offset)) == fingerprint {
+		if f.identity.computeFingerprint(strconv.Itoa(offset)) == fingerprint {
 			return true
 		}
 	}
 	return false
 }
 
-func (i Issue) byteOffsetInArgument() int {
+func (i Issue) byteOffsetOfFailureInArgument() int {
 	if i.Node == nil {
 		return 0
 	}
@@ -74,9 +74,9 @@ type fingerprintFields struct {
 	order int
 }
 
-// fingerprintFieldsAt returns the data from which the issue's fingerprint is computed, using the given argument or
+// fingerprintFieldsForArgument returns the data from which the issue's fingerprint is computed, using the given argument or
 // block as the issue's location. The node may be nil.
-func (i Issue) fingerprintFieldsAt(node *eval.Node, path string) fingerprintFields {
+func (i Issue) fingerprintFieldsForArgument(node *eval.ExprOrBlockNode, path string) fingerprintFields {
 	found := fingerprintFields{kind: i.FindingKind(), address: i.Object.Address, path: path, label: i.Label}
 	for other := range i.Object.AllNodes() {
 		if node != nil && other.Path == node.Path && other.Range.Start.Byte < node.Range.Start.Byte {
@@ -86,6 +86,6 @@ func (i Issue) fingerprintFieldsAt(node *eval.Node, path string) fingerprintFiel
 	return found
 }
 
-func (i fingerprintFields) fingerprint(placeInExpression string) string {
+func (i fingerprintFields) computeFingerprint(placeInExpression string) string {
 	return finding.Fingerprint(i.kind, i.address, i.path, i.label, strconv.Itoa(i.order), placeInExpression)
 }

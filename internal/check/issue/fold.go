@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// UnmergeRepeatedIssues undoes MergeIssuesWithSameMistake. It lists each issue followed by the issues that were merged
+// ExpandToOneIssuePerLocation undoes MergeIssuesWithSameMistake. It lists each issue followed by the issues that were merged
 // into it, so that the user can suppress each location separately. Issues that had been merged get the same non-empty
 // Cause, so that a report still groups them.
-func UnmergeRepeatedIssues(issues []Issue) []Issue {
+func ExpandToOneIssuePerLocation(issues []Issue) []Issue {
 	var places []Issue
 	for i, found := range issues {
 		if found.Cause == "" {
@@ -31,5 +31,7 @@ func UnmergeRepeatedIssues(issues []Issue) []Issue {
 // severity have the same key.
 func (i Issue) ReportGroupingKey() string { return string(i.Severity) + " " + i.Cause }
 
-// AddressAndPath returns the resource's address and the argument's path, such as "aws_vpc.main cidr_block".
-func (i Issue) AddressAndPath() string { return strings.TrimSpace(i.Object.Address + " " + i.Path) }
+// ResourceAddressAndArgumentPath returns the resource's address and the argument's path, such as "aws_vpc.main cidr_block".
+func (i Issue) ResourceAddressAndArgumentPath() string {
+	return strings.TrimSpace(i.Object.Address + " " + i.Path)
+}

@@ -16,15 +16,15 @@ type Issue struct {
 	Fault
 	// Rule names the lint rule that found the issue. It is empty for an issue that was found by evaluating the module
 	// with many combinations of variable values.
-	Rule     finding.Rule
-	Object   *eval.Object
+	Rule     finding.CheckRuleName
+	Object   *eval.DeclaredObject
 	Inputs   inputs.InputSet
 	Severity finding.Severity
 	// NoteReason says why the issue has the lowest severity, "note". It is empty for a warning or an error.
-	NoteReason DemotionReason
+	NoteReason SeverityDowngradeReason
 	// Omitted is the variable or attribute that the module's caller should have set. It is used only when the issue was
 	// lowered to a note because the caller left an input out.
-	Omitted *inputs.Input
+	Omitted *inputs.ModuleInput
 	// Deprecation says whether a deprecated argument is used by default, used under some variable values, or used only
 	// when the caller asks for it. It is empty if the issue is not about a deprecation.
 	Deprecation finding.Kind
@@ -41,38 +41,40 @@ type Issue struct {
 	Repeats []Issue
 }
 
-// DemotionReason says why an issue has the lowest severity, "note". Its text completes the sentence "This is a note
+// SeverityDowngradeReason says why an issue has the lowest severity, "note". Its text completes the sentence "This is a note
 // because" in a report.
-type DemotionReason string
+type SeverityDowngradeReason string
 
 // These are the reasons for which an issue gets the lowest severity, "note".
 const (
-	UnexpectedNull     DemotionReason = "it needs an input to be null, and nothing in the module suggests that null is allowed there"
-	GeneratedShape     DemotionReason = "tfwitness made up the length or structure of the input, and a real one may work"
-	GeneratedValue     DemotionReason = "tfwitness made up the value, and a real one may work"
-	MismatchedLengths  DemotionReason = "one list or map was given elements while another was left empty, and callers may be meant to fill both"
-	CallersConflict    DemotionReason = "the caller set each of the conflicting arguments, and can leave one out"
-	CallersOmission    DemotionReason = "the caller is expected to give a suitable value for" // The report appends the input's name.
-	DependsOnUnknown   DemotionReason = "it depends on a value that only a real run can know"
-	BlockedUpstream    DemotionReason = "with these inputs, the engine would stop at another error first"
-	FollowsAnother     DemotionReason = "the same inputs cause another finding, and the engine would stop at that one first"
-	RequiredAttribute  DemotionReason = "the type may mirror another module's output, so that callers can pass that output in whole"
-	NeedsEarlyValue    DemotionReason = "the module needs that value to decide which instances to create"
-	MaybeNewerLanguage DemotionReason = "a newer Terraform or OpenTofu may know the name. Run validate to see whether yours does"
-	OptInDeprecation   DemotionReason = "only a caller who sets that input sees the deprecation warning"
+	UnexpectedNull     SeverityDowngradeReason = "it needs an input to be null, and nothing in the module suggests that null is allowed there"
+	GeneratedShape     SeverityDowngradeReason = "tfwitness made up the length or structure of the input, and a real one may work"
+	GeneratedValue     SeverityDowngradeReason = "tfwitness made up the value, and a real one may work"
+	MismatchedLengths  SeverityDowngradeReason = "one list or map was given elements while another was left empty, and callers may be meant to fill both"
+	CallersConflict    SeverityDowngradeReason = "the caller set each of the conflicting arguments, and can leave one out"
+	CallersOmission    SeverityDowngradeReason = "the caller is expected to give a suitable value for" // The report appends the input's name.
+	DependsOnUnknown   SeverityDowngradeReason = "it depends on a value that only a real run can know"
+	BlockedUpstream    SeverityDowngradeReason = "with these inputs, the engine would stop at another error first"
+	FollowsAnother     SeverityDowngradeReason = "the same inputs cause another finding, and the engine would stop at that one first"
+	RequiredAttribute  SeverityDowngradeReason = "the type may mirror another module's output, so that callers can pass that output in whole"
+	NeedsEarlyValue    SeverityDowngradeReason = "the module needs that value to decide which instances to create"
+	MaybeNewerLanguage SeverityDowngradeReason = "a newer Terraform or OpenTofu may know the name. Run validate to see whether yours does"
+	OptInDeprecation   SeverityDowngradeReason = "only a caller who sets that input sees the deprecation warning"
 )
 
-// DemotionReasonText returns the words that complete the sentence "This is a note because" in a report. It returns ""
+// SeverityDowngradeReasonText returns the words that complete the sentence "This is a note because" in a report. It returns ""
 // if the issue is a warning or an error.
-func (i Issue) DemotionReasonText() string {
+func (i Issue) SeverityDowngradeReasonText() string {
 	if i.NoteReason == CallersOmission {
 		return string(i.NoteReason) + " " + i.Omitted.Address()
 	}
 	return string(i.NoteReason)
 }
 
-// DemoteToNote lowers the issue's severity to a note, and records the reason.
-func (i *Issue) DemoteToNote(reason DemotionReason) { i.Severity, i.NoteReason = finding.Note, reason }
+// DowngradeSeverityToNote lowers the issue's severity to a note, and records the reason.
+func (i *Issue) DowngradeSeverityToNote(reason SeverityDowngradeReason) {
+	i.Severity, i.NoteReason = finding.Note, reason
+}
 
 // FindingKind returns the kind of finding under which the issue appears in a report.
 func (i Issue) FindingKind() finding.Kind { return cmp.Or(i.Deprecation, i.Kind) }
@@ -96,7 +98,7 @@ func (i Issue) Headline() string {
 	subject := cmp.Or(i.Path, i.Object.Address)
 	switch i.FindingKind() {
 	case finding.Conflict:
-		return subject + " conflicts with " + cmp.Or(strings.Join(i.otherInvolvedPaths(), " and "), "another argument")
+		return subject + " conflicts with " + cmp.Or(strings.Join(i.pathsOfOtherInvolvedArguments(), " and "), "another argument")
 	case finding.MissingRequired:
 		if len(i.Involved) > 1 {
 			return "A required argument is missing"
@@ -113,7 +115,7 @@ func (i Issue) Headline() string {
 	}
 }
 
-func (i Issue) otherInvolvedPaths() []string {
+func (i Issue) pathsOfOtherInvolvedArguments() []string {
 	var paths []string
 	for _, argument := range i.Involved {
 		if argument.Path != i.Path {
@@ -123,9 +125,9 @@ func (i Issue) otherInvolvedPaths() []string {
 	return paths
 }
 
-// ShowsOnlyInApply reports whether the issue is a provider's error in a data source that depends on a managed resource.
+// MayFailOnlyDuringApply reports whether the issue is a provider's error in a data source that depends on a managed resource.
 // Terraform validates such a data source only when it reads the data, which may be during the apply.
-func (i Issue) ShowsOnlyInApply() bool {
+func (i Issue) MayFailOnlyDuringApply() bool {
 	return i.Reporter == ByProvider && i.Object.HasMode(addrs.Data) &&
-		slices.ContainsFunc(i.Object.TransitiveDependencies(), func(object *eval.Object) bool { return object.HasMode(addrs.Managed) })
+		slices.ContainsFunc(i.Object.TransitiveDependencies(), func(object *eval.DeclaredObject) bool { return object.HasMode(addrs.Managed) })
 }

@@ -6,28 +6,28 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// DropConflictsThatContainSmallerOnes removes redundant issues about conflicting arguments. For example, an issue
+// DropRedundantArgumentConflicts removes redundant issues about conflicting arguments. For example, an issue
 // saying that a, b and c conflict is removed if another issue already says that a and b conflict.
-func DropConflictsThatContainSmallerOnes(issues []Issue) []Issue {
-	return slices.DeleteFunc(slices.Clone(issues), func(i Issue) bool { return slices.ContainsFunc(issues, i.conflictsOverSupersetOfArguments) })
+func DropRedundantArgumentConflicts(issues []Issue) []Issue {
+	return slices.DeleteFunc(slices.Clone(issues), func(i Issue) bool { return slices.ContainsFunc(issues, i.isArgumentConflictMadeRedundantBy) })
 }
 
-func (i Issue) conflictsOverSupersetOfArguments(other Issue) bool {
+func (i Issue) isArgumentConflictMadeRedundantBy(other Issue) bool {
 	bothConflicts := i.Kind == finding.Conflict && other.Kind == finding.Conflict
 	otherIsSmaller := len(other.Involved) >= 2 && len(other.Involved) < len(i.Involved)
 	otherIsWeaker := other.Severity.Rank() < i.Severity.Rank() && len(other.Inputs) > len(i.Inputs)
 	if !bothConflicts || !otherIsSmaller || otherIsWeaker {
 		return false
 	}
-	return !slices.ContainsFunc(other.Involved, func(argument InvolvedArgument) bool { return !slices.Contains(i.Involved, argument) })
+	return !slices.ContainsFunc(other.Involved, func(argument ArgumentInvolvedInFault) bool { return !slices.Contains(i.Involved, argument) })
 }
 
-// MergeRepeatedIssues combines the issues that are caused by the same mistake in several arguments of one resource. It
+// MergeIssuesWithSameMistake combines the issues that are caused by the same mistake in several arguments of one resource. It
 // keeps the first such issue, and stores the others in that issue's Repeats field.
-func MergeRepeatedIssues(issues []Issue) []Issue {
+func MergeIssuesWithSameMistake(issues []Issue) []Issue {
 	var merged []Issue
 	for _, next := range issues {
-		first := slices.IndexFunc(merged, next.isRepeatOf)
+		first := slices.IndexFunc(merged, next.isSameMistakeAs)
 		if first < 0 {
 			merged = append(merged, next)
 			continue
@@ -41,7 +41,7 @@ func MergeRepeatedIssues(issues []Issue) []Issue {
 	return merged
 }
 
-func (i Issue) isRepeatOf(other Issue) bool {
+func (i Issue) isSameMistakeAs(other Issue) bool {
 	alike := i.Kind == other.Kind && i.Severity == other.Severity && slices.Equal(i.Inputs, other.Inputs)
 	if !alike || i.Node == nil || other.Node == nil {
 		return false
@@ -53,10 +53,10 @@ func (i Issue) isRepeatOf(other Issue) bool {
 	return i.Kind == finding.EvalError && i.Summary == other.Summary && hasSameCause
 }
 
-// DemoteIssuesHiddenByUpstreamFault lowers an issue to the lowest severity, "note", if the same variable values also
+// DowngradeIssuesMaskedByDependencyError lowers an issue to the lowest severity, "note", if the same variable values also
 // cause a reported error in something that the issue's resource depends on. Terraform would stop at that
 // other error first.
-func DemoteIssuesHiddenByUpstreamFault(issues []Issue) {
+func DowngradeIssuesMaskedByDependencyError(issues []Issue) {
 	reported := map[FaultKey]bool{}
 	for _, i := range issues {
 		// An error that occurs with the default values hides the errors in everything that depends on it, whatever the
@@ -67,7 +67,7 @@ func DemoteIssuesHiddenByUpstreamFault(issues []Issue) {
 	}
 	for at, i := range issues {
 		if slices.ContainsFunc(i.Blockers, func(key FaultKey) bool { return reported[key] }) {
-			issues[at].DemoteToNote(FollowsAnother)
+			issues[at].DowngradeSeverityToNote(FollowsAnother)
 		}
 	}
 }

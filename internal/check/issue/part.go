@@ -16,15 +16,15 @@ import (
 // argument, block or resource and not one subexpression.
 const wholeExpression = "0"
 
-// describeSubexpression returns a text that identifies the subexpression at a source range, for use in an issue's
+// subexpressionIDForFingerprint returns a text that identifies the subexpression at a source range, for use in an issue's
 // fingerprint. The text is built from the variables, attributes and functions that the subexpression names, so it stays
 // the same when the subexpression is reformatted or its literal values are changed.
-func describeSubexpression(node *eval.Node, at hcl.Range) string {
+func subexpressionIDForFingerprint(node *eval.ExprOrBlockNode, at hcl.Range) string {
 	if node == nil || node.Expr == nil {
 		return wholeExpression
 	}
 	at = rangeWithoutParenthesesOrInterpolation(node.Expr, at)
-	parts := subexpressionsWithoutWrappers(node.Expr)
+	parts := subexpressionsIgnoringParentheses(node.Expr)
 	// Subexpressions are listed outermost first, so the last one that contains the range is the smallest.
 	failing := -1
 	for i, part := range parts {
@@ -66,9 +66,9 @@ func rangeContains(outer, inner hcl.Range) bool {
 	return outer.Start.Byte <= inner.Start.Byte && inner.End.Byte <= outer.End.Byte
 }
 
-// subexpressionsWithoutWrappers returns an expression and its subexpressions, outermost first. It leaves out syntax
+// subexpressionsIgnoringParentheses returns an expression and its subexpressions, outermost first. It leaves out syntax
 // that does not change the meaning, such as parentheses and the quotes around a key.
-func subexpressionsWithoutWrappers(expr hclsyntax.Node) []hclsyntax.Node {
+func subexpressionsIgnoringParentheses(expr hclsyntax.Node) []hclsyntax.Node {
 	var parts []hclsyntax.Node
 	quotedKeys := map[hcl.Range]bool{}
 	// joined holds the subexpressions that are skipped because they belong to a longer traversal, as var.a does in
@@ -95,7 +95,7 @@ func subexpressionsWithoutWrappers(expr hclsyntax.Node) []hclsyntax.Node {
 		if joined[part] {
 			return nil
 		}
-		_, pieces := trailingTraversalOf(part)
+		_, pieces := traversalAtEndOfExpression(part)
 		for _, piece := range pieces {
 			joined[piece] = true
 		}
@@ -108,11 +108,11 @@ func subexpressionsWithoutWrappers(expr hclsyntax.Node) []hclsyntax.Node {
 // referencedNamesIn returns the references, attributes and functions that an expression names, in order.
 func referencedNamesIn(expr hclsyntax.Node) string {
 	var names []string
-	for _, part := range subexpressionsWithoutWrappers(expr) {
+	for _, part := range subexpressionsIgnoringParentheses(expr) {
 		if call, ok := part.(*hclsyntax.FunctionCallExpr); ok {
 			names = append(names, call.Name+"()")
 		}
-		traversal, _ := trailingTraversalOf(part)
+		traversal, _ := traversalAtEndOfExpression(part)
 		for _, step := range traversal {
 			switch step := step.(type) {
 			case hcl.TraverseRoot:
@@ -131,7 +131,7 @@ func referencedNamesIn(expr hclsyntax.Node) string {
 // failure at .b from one at .c in var.a.b.c.
 func countTraversalStepsBefore(expr hclsyntax.Node, position hcl.Range) int {
 	steps := 0
-	traversal, _ := trailingTraversalOf(expr)
+	traversal, _ := traversalAtEndOfExpression(expr)
 	for _, step := range traversal {
 		if step.SourceRange().End.Byte <= position.Start.Byte {
 			steps++
@@ -140,10 +140,10 @@ func countTraversalStepsBefore(expr hclsyntax.Node, position hcl.Range) int {
 	return steps
 }
 
-// trailingTraversalOf returns the attribute accesses and literal indexes at the end of an expression, joined into one
+// traversalAtEndOfExpression returns the attribute accesses and literal indexes at the end of an expression, joined into one
 // traversal. The parser splits a traversal with parentheses, such as (var.a).b or var.a[(0)], into several syntax
 // nodes. innerNodes lists the nested syntax nodes that were joined into the returned traversal.
-func trailingTraversalOf(expr hclsyntax.Node) (traversal hcl.Traversal, innerNodes []hclsyntax.Node) {
+func traversalAtEndOfExpression(expr hclsyntax.Node) (traversal hcl.Traversal, innerNodes []hclsyntax.Node) {
 	var source hclsyntax.Expression
 	switch expr := expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
@@ -163,7 +163,7 @@ func trailingTraversalOf(expr hclsyntax.Node) (traversal hcl.Traversal, innerNod
 		return nil, nil
 	}
 	source = withoutParentheses(source)
-	start, piecesOfStart := trailingTraversalOf(source)
+	start, piecesOfStart := traversalAtEndOfExpression(source)
 	if len(start) > 0 {
 		innerNodes = append(innerNodes, source)
 	}

@@ -61,10 +61,10 @@ var engineVariables = regexp.MustCompile(`^TF_(LOG|CLI_ARGS|VAR_|DATA_DIR|WORKSP
 // downloadEnvironment returns the environment for downloading a module. It removes the variables that would make
 // the download touch the user's data folder, workspace, log file or Git repository.
 func downloadEnvironment(env environ.Environ) environ.Environ {
-	kept := env.WithoutFunc(func(name string) bool {
+	kept := env.WithoutVariablesMatching(func(name string) bool {
 		return engineVariables.MatchString(name) || slices.Contains(repositoryVariables, name)
 	})
-	return kept.With("CHECKPOINT_DISABLE=1", "TF_INPUT=0", "GIT_TERMINAL_PROMPT=0")
+	return kept.WithVariables("CHECKPOINT_DISABLE=1", "TF_INPUT=0", "GIT_TERMINAL_PROMPT=0")
 }
 
 // Download downloads a module, unless it has done so before, and returns the absolute path of the module's folder.
@@ -73,13 +73,13 @@ func (d *Downloader) Download(ctx context.Context, terraformBinary string, sourc
 	if known, ok := d.done[source]; ok {
 		return known.dir, known.err
 	}
-	dir, err := d.runGet(ctx, terraformBinary, source)
+	dir, err := d.runTerraformGet(ctx, terraformBinary, source)
 	d.done[source] = downloadResult{dir, err}
 	return dir, err
 }
 
-func (d *Downloader) runGet(ctx context.Context, terraformBinary string, source Source) (moduleDir string, err error) {
-	root, err := d.writeCallingRootModule(source)
+func (d *Downloader) runTerraformGet(ctx context.Context, terraformBinary string, source Source) (moduleDir string, err error) {
+	root, err := d.writeTemporaryRootModuleThatCalls(source)
 	if err != nil {
 		return "", err
 	}
@@ -105,8 +105,8 @@ func (d *Downloader) runGet(ctx context.Context, terraformBinary string, source 
 	return filepath.Join(root, filepath.FromSlash(call.Child.Dir)), nil
 }
 
-// writeCallingRootModule writes a temporary root module that only calls the wanted module, and returns its folder.
-func (d *Downloader) writeCallingRootModule(source Source) (rootDir string, err error) {
+// writeTemporaryRootModuleThatCalls writes a temporary root module that only calls the wanted module, and returns its folder.
+func (d *Downloader) writeTemporaryRootModuleThatCalls(source Source) (rootDir string, err error) {
 	if d.dir == "" {
 		dir, err := os.MkdirTemp("", "tfwitness-modules-")
 		if err != nil {

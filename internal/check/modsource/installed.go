@@ -13,17 +13,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// DiffersFrom reports whether the module that `terraform init` installed is clearly not the one that the module call
+// DiffersFromInstalledModule reports whether the module that `terraform init` installed is clearly not the one that the module call
 // now asks for. Init records a source in an expanded form, such as git::https://github.com/a/b.git for github.com/a/b.
 // So two addresses count as different only if the recorded one cannot be an expanded form of the other.
-func (s Source) DiffersFrom(installed config.InstalledModule) bool {
+func (s Source) DiffersFromInstalledModule(installed config.InstalledModule) bool {
 	if installed.Source == "" {
 		return false
 	}
-	return !s.allowsVersion(installed.Version) || !s.mayMatchAddressRecordedByInit(installed.Source)
+	return !s.constraintAllowsVersion(installed.Version) || !s.mayMatchAddressRecordedByInit(installed.Source)
 }
 
-func (s Source) allowsVersion(installedVersion string) bool {
+func (s Source) constraintAllowsVersion(installedVersion string) bool {
 	constraint, constraintErr := version.NewConstraint(s.Version)
 	parsed, versionErr := version.NewVersion(installedVersion)
 	if constraintErr != nil || versionErr != nil {
@@ -47,8 +47,8 @@ func (s Source) mayMatchAddressRecordedByInit(recorded string) bool {
 		wanted.Package.Host = found.Package.Host
 		return strings.EqualFold(wanted.String(), found.String())
 	}
-	wantedPlace, wantedRef := splitRef(s.Address)
-	foundPlace, foundRef := splitRef(recorded)
+	wantedPlace, wantedRef := splitAddressAndGitRef(s.Address)
+	foundPlace, foundRef := splitAddressAndGitRef(recorded)
 	if wantedRef != foundRef {
 		return false
 	}
@@ -57,12 +57,12 @@ func (s Source) mayMatchAddressRecordedByInit(recorded string) bool {
 	if strings.Contains(wantedPlace, "..") {
 		return true
 	}
-	foundWords := wordsOf(foundPlace)
-	return !slices.ContainsFunc(wordsOf(wantedPlace), func(word string) bool { return !slices.Contains(foundWords, word) })
+	foundWords := splitIntoLowercaseWords(foundPlace)
+	return !slices.ContainsFunc(splitIntoLowercaseWords(wantedPlace), func(word string) bool { return !slices.Contains(foundWords, word) })
 }
 
-// splitRef returns an address without its query, and the branch, tag, commit or digest that the query names.
-func splitRef(address string) (addressWithoutQuery, ref string) {
+// splitAddressAndGitRef returns an address without its query, and the branch, tag, commit or digest that the query names.
+func splitAddressAndGitRef(address string) (addressWithoutQuery, ref string) {
 	addressWithoutQuery, query, _ := strings.Cut(address, "?")
 	// An address may have its subfolder after the query, as in "?ref=v1//modules/vpc", although the subfolder should
 	// come first. Cut the subfolder off, so that it does not become part of the ref.
@@ -74,6 +74,6 @@ func splitRef(address string) (addressWithoutQuery, ref string) {
 	return addressWithoutQuery, values.Get("ref") + values.Get("tag") + values.Get("digest")
 }
 
-func wordsOf(text string) []string {
+func splitIntoLowercaseWords(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }

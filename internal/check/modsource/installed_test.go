@@ -28,7 +28,7 @@ func TestDiffersFrom(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			source := modsource.Source{Address: test.address, Version: test.constraint}
-			if got := source.DiffersFrom(config.InstalledModule{Source: test.recorded, Version: test.version}); got != test.differs {
+			if got := source.DiffersFromInstalledModule(config.InstalledModule{Source: test.recorded, Version: test.version}); got != test.differs {
 				t.Errorf("got %v", got)
 			}
 		})

@@ -21,7 +21,7 @@ type Source struct {
 
 // EvaluateSourceAndVersion evaluates the source and version arguments of a module call. It returns false if either
 // cannot be known.
-func EvaluateSourceAndVersion(constants *eval.ConstantEvaluator, parent *config.Module, call *config.Call) (Source, bool) {
+func EvaluateSourceAndVersion(constants *eval.ConstantEvaluator, parent *config.Module, call *config.ModuleCall) (Source, bool) {
 	address, addressIsKnown := evaluateString(constants, parent, call.SourceExpr)
 	version, versionIsKnown := evaluateString(constants, parent, call.VersionExpr)
 	return Source{Address: address, Version: version}, addressIsKnown && versionIsKnown && address != ""

@@ -21,11 +21,11 @@ var alwaysOnDynamic = Rule{
 	check: applyCheckToEachNode(checkDynamicBlockAlwaysGenerated),
 }
 
-func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.Node) []issue.Issue {
-	if node.Role != eval.DynamicBlock || usesIterator(node, node.Children) || !isForEachNeverEmpty(possibleForEachValues(node.Expr, target.Object.Module)) {
+func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.ExprOrBlockNode) []issue.Issue {
+	if node.Role != eval.DynamicBlock || referencesDynamicBlockIterator(node, node.Children) || !isForEachNeverEmpty(possibleForEachValues(node.Expr, target.Object.Module)) {
 		return nil
 	}
-	found := newIssue(finding.AlwaysOnDynamic, node, inputsMeantToDisableBlock(target, node),
+	found := newWarningAtArgumentOrBlock(finding.AlwaysOnDynamic, node, findInputsGivingFalsyForEachElement(target, node),
 		"No input can switch off the "+node.Path+" block",
 		fmt.Sprintf("A dynamic block is repeated once for each element of for_each, whatever the element is. "+
 			"No branch of this condition is empty, so the %s block is always there. Write [] for the branch that should leave it out.", node.Name))
@@ -37,24 +37,24 @@ func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.Node) []issu
 // `var.on ? [1] : [0]`. If the results have different lengths, the author probably meant that, so the function returns
 // false. The exception is when one result, such as [0] or [false], looks like an attempt to turn the block off.
 func isForEachNeverEmpty(branches []possibleForEachValue) bool {
-	if len(branches) < 2 || slices.ContainsFunc(branches, isEmpty) {
+	if len(branches) < 2 || slices.ContainsFunc(branches, isEmptyOrOfUnknownLength) {
 		return false
 	}
 	lengthsDiffer := slices.ContainsFunc(branches, func(b possibleForEachValue) bool { return b.length != branches[0].length })
-	return !lengthsDiffer || slices.ContainsFunc(branches, isMeantToDisableBlock)
+	return !lengthsDiffer || slices.ContainsFunc(branches, forEachValueIsSingleFalsyElement)
 }
 
-// inputsMeantToDisableBlock returns variable values under which a dynamic block's for_each is a value such as [0] or
+// findInputsGivingFalsyForEachElement returns variable values under which a dynamic block's for_each is a value such as [0] or
 // [false], which the author probably expected to turn the block off. If there are no such values, it returns any
 // variable values under which the for_each is evaluated.
-func inputsMeantToDisableBlock(target RuleTarget, block *eval.Node) inputs.InputSet {
+func findInputsGivingFalsyForEachElement(target RuleTarget, block *eval.ExprOrBlockNode) inputs.InputSet {
 	isOff := func(set inputs.InputSet) bool {
-		return slices.ContainsFunc(target.Prober.Evaluate(set).Visits, func(visit eval.NodeResult) bool {
+		return slices.ContainsFunc(target.Prober.Evaluate(set).Visits, func(visit eval.ExprOrBlockResult) bool {
 			return visit.Node == block && holdsOnlyOneFalsyElement(visit.Value.Value)
 		})
 	}
-	seed, _ := target.Coverage.FirstInputsThatEvaluateNode(block)
-	for set := range seed.WithEachChoiceAndPair(target.Space.ChoicesAffectingNode(block)) {
+	seed, _ := target.Coverage.FirstInputsThatReachedArgument(block)
+	for set := range seed.ExtensionsByUpToTwoChoices(target.Space.CandidateValuesAffectingArgument(block)) {
 		if target.Prober.OutOfBudget() {
 			break
 		}
@@ -65,12 +65,12 @@ func inputsMeantToDisableBlock(target RuleTarget, block *eval.Node) inputs.Input
 	return seed
 }
 
-// usesIterator reports whether any of the arguments and blocks, at any depth, refers to the iterator of the given
+// referencesDynamicBlockIterator reports whether any of the arguments and blocks, at any depth, refers to the iterator of the given
 // dynamic block.
-func usesIterator(block *eval.Node, nodes []*eval.Node) bool {
-	return slices.ContainsFunc(nodes, func(node *eval.Node) bool {
+func referencesDynamicBlockIterator(block *eval.ExprOrBlockNode, nodes []*eval.ExprOrBlockNode) bool {
+	return slices.ContainsFunc(nodes, func(node *eval.ExprOrBlockNode) bool {
 		isIterator := func(reference hcl.Traversal) bool { return node.NodeDefiningIterator(reference.RootName()) == block }
-		return slices.ContainsFunc(node.References(), isIterator) || usesIterator(block, node.Children)
+		return slices.ContainsFunc(node.References(), isIterator) || referencesDynamicBlockIterator(block, node.Children)
 	})
 }
 
@@ -81,8 +81,10 @@ type possibleForEachValue struct {
 	value  cty.Value
 }
 
-func isEmpty(forEachValue possibleForEachValue) bool { return forEachValue.length == 0 }
-func isMeantToDisableBlock(forEachValue possibleForEachValue) bool {
+func isEmptyOrOfUnknownLength(forEachValue possibleForEachValue) bool {
+	return forEachValue.length == 0
+}
+func forEachValueIsSingleFalsyElement(forEachValue possibleForEachValue) bool {
 	return holdsOnlyOneFalsyElement(forEachValue.value)
 }
 
@@ -97,7 +99,7 @@ func possibleForEachValues(expr hclsyntax.Expression, module *eval.Module) []pos
 	case *hclsyntax.TemplateWrapExpr:
 		return possibleForEachValues(expr.Wrapped, module)
 	case *hclsyntax.ConditionalExpr:
-		if branches := possibleForEachValues(expr.TrueResult, module); len(branches) < maxBranches && !slices.ContainsFunc(branches, isEmpty) {
+		if branches := possibleForEachValues(expr.TrueResult, module); len(branches) < maxBranches && !slices.ContainsFunc(branches, isEmptyOrOfUnknownLength) {
 			return append(branches, possibleForEachValues(expr.FalseResult, module)...)
 		}
 	case *hclsyntax.FunctionCallExpr:
@@ -140,6 +142,6 @@ func holdsOnlyOneFalsyElement(collection cty.Value) bool {
 		return false
 	}
 	element := collection.AsValueSlice()[0]
-	isZero := element.Type().IsPrimitiveType() && compare.IsEmpty(element)
+	isZero := element.Type().IsPrimitiveType() && compare.IsNullOrZeroValue(element)
 	return isZero || element.IsNull() || element.RawEquals(cty.StringVal("0"))
 }

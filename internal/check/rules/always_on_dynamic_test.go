@@ -23,7 +23,7 @@ func TestAlwaysOnDynamic(t *testing.T) {
 			}`
 	}
 	found := []string{"error always-on-dynamic test_server.a backup with on"}
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"one or zero":              {Source: module(`var.on ? [1] : [0]`, "1"), Want: found},
 		"through a local value":    {Source: module(`toset(local.switch)`, "1"), Want: found},
 		"a list of the switch":     {Source: module(`[var.on]`, "1"), Want: found},

@@ -21,17 +21,17 @@ var deadRead = Rule{
 	Name:     finding.RuleDeadRead,
 	Doc:      "A `try`, `can` or `lookup` reads a key that its value can never have, so the fallback always wins.",
 	rootOnly: true,
-	check:    applyCheckToEachNode(checkLookupOfImpossibleKey),
+	check:    applyCheckToEachNode(checkLookupOfNonexistentKey),
 }
 
-func checkLookupOfImpossibleKey(target RuleTarget, node *eval.Node) (issues []issue.Issue) {
-	for _, read := range target.Space.ImpossibleKeyReads(node) {
-		set, _ := target.Coverage.FirstInputsThatEvaluateNode(node)
-		summary, detail, holder := describeImpossibleKeyRead(read)
+func checkLookupOfNonexistentKey(target RuleTarget, node *eval.ExprOrBlockNode) (issues []issue.Issue) {
+	for _, read := range target.Space.LookupsOfNonexistentKeys(node) {
+		set, _ := target.Coverage.FirstInputsThatReachedArgument(node)
+		summary, detail, holder := describeLookupOfNonexistentKey(read)
 		if read.Input != nil && read.Input.Type.IsObjectType() {
-			set = set.With(target.Space.ChoiceWithUndeclaredAttribute(read.Input, read.Key, argumentTypeOrString(node)))
+			set = set.CopyWithChoicesAdded(target.Space.SampleObjectWithUndeclaredAttribute(read.Input, read.Key, argumentTypeDefaultingToString(node)))
 		}
-		found := newIssue(finding.InputIgnored, node, set, summary, detail+didYouMeanHint(read))
+		found := newWarningAtArgumentOrBlock(finding.InputIgnored, node, set, summary, detail+didYouMeanHint(read))
 		found.Range = read.Range
 		found.Label = read.Key
 		found.Cause = "dead read of " + read.Key + " in " + cmp.Or(holder, node.Range.String())
@@ -40,9 +40,9 @@ func checkLookupOfImpossibleKey(target RuleTarget, node *eval.Node) (issues []is
 	return issues
 }
 
-// describeImpossibleKeyRead returns the title and the detail for a try, can or lookup whose key can never exist. It
+// describeLookupOfNonexistentKey returns the title and the detail for a try, can or lookup whose key can never exist. It
 // also returns the address of the value that the key is read from, or "" if that has no address.
-func describeImpossibleKeyRead(read inputs.ImpossibleKeyRead) (summary, detail, containerAddress string) {
+func describeLookupOfNonexistentKey(read inputs.LookupOfNonexistentKey) (summary, detail, containerAddress string) {
 	const outcome = " Reading it always fails, so the fallback is always used."
 	switch {
 	case read.Object != nil:
@@ -64,7 +64,7 @@ func describeImpossibleKeyRead(read inputs.ImpossibleKeyRead) (summary, detail, 
 // "Did you mean ...?".
 const maxTypos = 2
 
-func didYouMeanHint(read inputs.ImpossibleKeyRead) string {
+func didYouMeanHint(read inputs.LookupOfNonexistentKey) string {
 	if read.Input == nil && slices.Equal(read.Keys, []string{"key", "value"}) {
 		return " An iterator has only key and value: did you mean to read from its value?"
 	}
@@ -76,9 +76,9 @@ func didYouMeanHint(read inputs.ImpossibleKeyRead) string {
 	return ""
 }
 
-// argumentTypeOrString returns the type that the provider's schema gives an argument, or cty.String if there is no
+// argumentTypeDefaultingToString returns the type that the provider's schema gives an argument, or cty.String if there is no
 // schema for the argument.
-func argumentTypeOrString(node *eval.Node) cty.Type {
+func argumentTypeDefaultingToString(node *eval.ExprOrBlockNode) cty.Type {
 	if node.Field != nil {
 		return node.Field.Type
 	}

@@ -8,7 +8,7 @@ import (
 
 func TestDeadRead(t *testing.T) {
 	timing := variable("timing", "object({ days = optional(number) })", "{}")
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"the type drops the key, at two places": {
 			Source: timing + server("a", "size = lookup(var.timing, \"day\", var.timing.days)") + server("b", "size = try(var.timing.day, 1)"),
 			Want:   []string{"warning input-ignored test_server.a size with timing"}, Says: `Did you mean "days"?`,

@@ -9,7 +9,7 @@ import (
 func TestInputWithoutEffect(t *testing.T) {
 	const image = "data \"test_image\" \"a\" { count = var.image == null ? 1 : 0 }"
 	notes := variable("own", "object({ note = optional(string, \"a\") })", "{}") + variable("shared", "string", "null")
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"a try hides the failure of the other argument": {
 			Source: variable("image", "string", "null") + image + server("a", "note = try(coalesce(var.image, data.test_image.a[0].id), null)"),
 			Want:   []string{"warning input-ignored test_server.a note with image"},

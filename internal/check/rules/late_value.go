@@ -31,7 +31,7 @@ type unknownOrSensitiveString struct {
 	// text is the placeholder, such as "(known after apply)", that stands for this kind of string among the variable
 	// values. state is what a count or for_each evaluates to when such a string breaks it: unknown, or failed.
 	text  string
-	state eval.ValueState
+	state eval.ValuePresence
 	// what and source are phrases for the text of the report. The first describes the string, as in "sensitive", and
 	// the second says where a caller would get such a string, as in "a resource in the same plan".
 	what, source string
@@ -54,17 +54,17 @@ var secretName = regexp.MustCompile(`(^|_)(passwords?|passphrase|secrets?|token|
 // all of them.
 func checkUnknownOrSensitiveCountOrForEach(target RuleTarget) []issue.Issue {
 	repetition := target.Object.Repetition
-	seed, reached := target.Coverage.FirstInputsThatEvaluateNode(repetition)
+	seed, reached := target.Coverage.FirstInputsThatReachedArgument(repetition)
 	if !reached {
 		return nil
 	}
-	if whenOn, seen := target.Coverage.SmallestInputsGivingState(repetition, eval.Present); seen {
+	if whenOn, seen := target.Coverage.SmallestInputsProducingValueState(repetition, eval.Present); seen {
 		seed = whenOn
 	}
 	var gravest []issue.Issue
 	for _, in := range stringInputsReadBy(target, repetition) {
 		for _, form := range restrictedValues {
-			found, fails := form.issueWhenAssignedToInput(target, in, seed)
+			found, fails := form.checkIfBreaksCountOrForEach(target, in, seed)
 			if isGravest := gravest == nil || found.Severity.Rank() > gravest[0].Severity.Rank(); fails && isGravest {
 				gravest = []issue.Issue{found}
 			}
@@ -73,40 +73,40 @@ func checkUnknownOrSensitiveCountOrForEach(target RuleTarget) []issue.Issue {
 	return gravest
 }
 
-// issueWhenAssignedToInput gives an input an unknown or a sensitive string, and returns an issue if that breaks the
+// checkIfBreaksCountOrForEach gives an input an unknown or a sensitive string, and returns an issue if that breaks the
 // count or for_each.
-func (f unknownOrSensitiveString) issueWhenAssignedToInput(target RuleTarget, in *inputs.Input, baseInputs inputs.InputSet) (issue.Issue, bool) {
+func (f unknownOrSensitiveString) checkIfBreaksCountOrForEach(target RuleTarget, in *inputs.ModuleInput, baseInputs inputs.InputSet) (issue.Issue, bool) {
 	// A value in a map, such as a tag's value, can realistically be unknown during the plan, whatever the name of the
 	// map variable is.
 	isMapValue := f.state == eval.Unknown && in.IsCollectionElement() && in.Parent.Type.IsMapType()
-	values := target.Space.TwoDistinctChoices(in)
-	isRealistic := isMapValue || f.isUsual(in.OwnOrCollectionName())
+	values := target.Space.TwoDistinctCandidateValues(in)
+	isRealistic := isMapValue || f.isUsual(in.NameOrEnclosingCollectionName())
 	if !isRealistic || values == nil || target.Prober.OutOfBudget() {
 		return issue.Issue{}, false
 	}
 	repetition := target.Object.Repetition
-	set := baseInputs.With(target.Space.NewChoice(in, cty.StringVal(f.text)))
-	keys, known := instanceKeys(target, baseInputs.With(values[0]))
+	set := baseInputs.CopyWithChoicesAdded(target.Space.NewGeneratedValueChoice(in, cty.StringVal(f.text)))
+	keys, known := instanceKeys(target, baseInputs.CopyWithChoicesAdded(values[0]))
 	if !known || !target.Prober.Evaluate(set).HasNodeInState(repetition, f.state) {
 		return issue.Issue{}, false
 	}
-	found := newIssue(finding.EvalError, repetition, set, fmt.Sprintf("Invalid %s argument", repetition.Name),
+	found := newWarningAtArgumentOrBlock(finding.EvalError, repetition, set, fmt.Sprintf("Invalid %s argument", repetition.Name),
 		fmt.Sprintf("The plan fails if %s is %s, as it is when the caller takes it from %s.", in.Address(), f.what, f.source))
 	found.Label = f.what
 	found.Cause = in.Address() + " is " + f.what
 	// If a count or for_each checks a whole variable or an id for null, the author meant that value to decide whether
 	// the resource exists. The module then really needs the value during the plan, so the issue's severity is lowered.
 	isUnknownID := f.state == eval.Unknown && !isMapValue
-	if in.Parent == nil || isUnknownID || len(keys) == 0 || changesInstanceKeys(target, in, baseInputs, keys, values[1]) {
-		found.DemoteToNote(issue.NeedsEarlyValue)
+	if in.Parent == nil || isUnknownID || len(keys) == 0 || otherInputValueChangesInstanceKeys(target, in, baseInputs, keys, values[1]) {
+		found.DowngradeSeverityToNote(issue.NeedsEarlyValue)
 	}
 	return found, true
 }
 
-func stringInputsReadBy(target RuleTarget, node *eval.Node) []*inputs.Input {
-	var all []*inputs.Input
+func stringInputsReadBy(target RuleTarget, node *eval.ExprOrBlockNode) []*inputs.ModuleInput {
+	var all []*inputs.ModuleInput
 	for _, in := range target.Space.DependenciesOfExpression(node).InputsRead() {
-		for _, part := range in.WithDescendants() {
+		for _, part := range in.SelfAndAllNestedInputs() {
 			if part.HasStringType() && !slices.Contains(all, part) {
 				all = append(all, part)
 			}
@@ -134,11 +134,11 @@ func instanceKeys(target RuleTarget, set inputs.InputSet) (keys []string, known 
 	return keys, known
 }
 
-// changesInstanceKeys reports whether giving an input some other string changes which instances exist.
-func changesInstanceKeys(target RuleTarget, in *inputs.Input, baseInputs inputs.InputSet, originalKeys []string, otherValue *inputs.ValueChoice) bool {
-	others := append(slices.Clone(in.Choices), otherValue, target.Space.NewChoice(in, cty.StringVal("")))
+// otherInputValueChangesInstanceKeys reports whether giving an input some other string changes which instances exist.
+func otherInputValueChangesInstanceKeys(target RuleTarget, in *inputs.ModuleInput, baseInputs inputs.InputSet, originalKeys []string, otherValue *inputs.ValueChoice) bool {
+	others := append(slices.Clone(in.Choices), otherValue, target.Space.NewGeneratedValueChoice(in, cty.StringVal("")))
 	return slices.ContainsFunc(others, func(choice *inputs.ValueChoice) bool {
-		otherKeys, known := instanceKeys(target, baseInputs.With(choice))
+		otherKeys, known := instanceKeys(target, baseInputs.CopyWithChoicesAdded(choice))
 		mayDiffer := !known || !slices.Equal(originalKeys, otherKeys)
 		return mayDiffer && !choice.Value.IsNull()
 	})

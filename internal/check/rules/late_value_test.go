@@ -8,7 +8,7 @@ import (
 
 func TestLateValue(t *testing.T) {
 	tags := variable("tags", "map(string)", "{}")
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"a filter on a map's values": {
 			Source: tags + server("a", "for_each = { for k, v in var.tags : k => v if v != null }"),
 			Want:   []string{"warning eval-error test_server.a for_each with tags"}, Says: "unknown until the apply",

@@ -25,17 +25,17 @@ var misspelledKey = Rule{
 const minKeyLength = 6
 
 func checkMisspelledKey(target RuleTarget) []issue.Issue {
-	return checkEachBlock(target, findMisspelledKeys)
+	return applyCheckToArgumentsOfEachBlock(target, findMisspelledKeys)
 }
 
-func findMisspelledKeys(target RuleTarget, blockArguments []*eval.Node, inputOfArgument inputByArgument) []issue.Issue {
+func findMisspelledKeys(target RuleTarget, blockArguments []*eval.ExprOrBlockNode, inputOfArgument inputByArgument) []issue.Issue {
 	var issues []issue.Issue
 	for _, node := range blockArguments {
 		in := inputOfArgument[node]
-		if in == nil || in.IsDeclaredInVariableType() || in.Parent.ChildNamed(node.Name) != nil || inputOfArgument.countSameNameReads(in.Parent) < minMirrored || !isTypo(in.Name, node.Name) {
+		if in == nil || in.IsDeclaredInVariableType() || in.Parent.ChildNamed(node.Name) != nil || inputOfArgument.countArgumentsReadingKeyOfSameName(in.Parent) < minMirrored || !differsByTypo(in.Name, node.Name) {
 			continue
 		}
-		issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s reads the key %s", node.Name, in.Name),
+		issues = append(issues, newIssueForArgumentReadingWrongKey(target, node, in, fmt.Sprintf("%s reads the key %s", node.Name, in.Name),
 			fmt.Sprintf("The other arguments in the block each read the key with their own name from %s. A caller who writes %s gets no error, and no effect.", in.Parent.Address(), node.Name)))
 	}
 	return issues
@@ -43,9 +43,9 @@ func findMisspelledKeys(target RuleTarget, blockArguments []*eval.Node, inputOfA
 
 var digit = regexp.MustCompile(`\p{Nd}`)
 
-// isTypo reports whether two names differ by a typing mistake. A difference in a digit or a plural s does not
+// differsByTypo reports whether two names differ by a typing mistake. A difference in a digit or a plural s does not
 // count, since it may be deliberate.
-func isTypo(key, name string) bool {
+func differsByTypo(key, name string) bool {
 	key = strings.TrimSuffix(digit.ReplaceAllString(key, ""), "s")
 	name = strings.TrimSuffix(digit.ReplaceAllString(name, ""), "s")
 	distance := levenshtein.Distance(key, name, nil)

@@ -11,7 +11,7 @@ func TestMisspelledKey(t *testing.T) {
 		return variable("it", "any", "{}") + server("a", "size = try(var.it.size, null)\nnote = try(var.it.note, null)\nsubnet_id = try(var.it."+key+", null)")
 	}
 	found := []string{"warning input-ignored test_server.a subnet_id with it"}
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"a letter is missing":     {Source: module("subnetid"), Want: found},
 		"two letters are swapped": {Source: module("subent_id"), Want: found},
 		"the same name":           {Source: module("subnet_id")},

@@ -18,35 +18,35 @@ var neverOnDynamic = Rule{
 	check:    applyCheckToEachNode(checkDynamicBlockNeverGenerated),
 }
 
-func checkDynamicBlockNeverGenerated(target RuleTarget, node *eval.Node) []issue.Issue {
-	seed, reached := target.Coverage.FirstInputsThatEvaluateNode(node)
+func checkDynamicBlockNeverGenerated(target RuleTarget, node *eval.ExprOrBlockNode) []issue.Issue {
+	seed, reached := target.Coverage.FirstInputsThatReachedArgument(node)
 	// A for_each that reads a key which can never exist is skipped here, because the rule in dead_read.go already
 	// reports that key, which is the real cause.
-	if node.Role != eval.DynamicBlock || !reached || len(target.Space.ImpossibleKeyReads(node)) > 0 || !isBlockNeverGenerated(target, node, seed) {
+	if node.Role != eval.DynamicBlock || !reached || len(target.Space.LookupsOfNonexistentKeys(node)) > 0 || !isBlockNeverGenerated(target, node, seed) {
 		return nil
 	}
-	content := target.Space.DependenciesOf(node.Children...).InputsSupplyingContent()
+	content := target.Space.DependenciesOfArgumentsAndBlocks(node.Children...).InputsFlowingIntoValue()
 	if len(content) == 0 {
 		return nil
 	}
-	found := newIssue(finding.InputIgnored, node, target.withNonEmptyValueFor(seed, content[0]), "No input can switch on the "+node.Path+" block",
+	found := newWarningAtArgumentOrBlock(finding.InputIgnored, node, target.addNonEmptyValueForInput(seed, content[0]), "No input can switch on the "+node.Path+" block",
 		fmt.Sprintf("for_each is empty under every combination of its inputs, so %s never reaches the block. "+
 			"A common cause is a test for null on an input whose default replaces null.", content[0].Address()))
-	found.Cause = "no effect of " + addrs.WithoutKeys(content[0].Address())
+	found.Cause = "no effect of " + addrs.WithoutIndexesAndKeys(content[0].Address())
 	return []issue.Issue{found}
 }
 
-func isBlockNeverGenerated(target RuleTarget, block *eval.Node, baseInputs inputs.InputSet) bool {
+func isBlockNeverGenerated(target RuleTarget, block *eval.ExprOrBlockNode, baseInputs inputs.InputSet) bool {
 	reads := target.Space.DependenciesOfExpression(block).InputsRead()
 	// For an input of type `any`, a caller may pass a value with a structure that was never tried. In that case it
 	// cannot be concluded that the block is never generated.
-	if target.Coverage[block.Owner].WasSeenWithValue(block) || len(reads) == 0 || slices.ContainsFunc(reads, (*inputs.Input).IsUntyped) {
+	if target.Coverage[block.Owner].ArgumentWasEverSet(block) || len(reads) == 0 || slices.ContainsFunc(reads, (*inputs.ModuleInput).TypeContainsDynamicType) {
 		return false
 	}
-	sets, complete := target.Space.AllInputCombinationsForArgument(baseInputs, block, nil)
+	sets, complete := target.Space.AllInputCombinationsAffectingArgument(baseInputs, block, nil)
 	return complete && !slices.ContainsFunc(sets, func(set inputs.InputSet) bool {
 		result := target.Prober.Evaluate(set)
-		return target.Prober.OutOfBudget() || failedConditionReadsOtherInput(target, block, result) || slices.ContainsFunc(result.Visits, func(visit eval.NodeResult) bool {
+		return target.Prober.OutOfBudget() || failedValidationReadsUnrelatedInput(target, block, result) || slices.ContainsFunc(result.Visits, func(visit eval.ExprOrBlockResult) bool {
 			return visit.Node == block && visit.State != eval.Absent
 		})
 	})

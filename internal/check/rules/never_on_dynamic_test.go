@@ -11,7 +11,7 @@ func TestNeverOnDynamic(t *testing.T) {
 		return variable("it", "object({ days = optional(number), groups = "+groups+" })", "{}") +
 			server("a", "note = jsonencode(var.it)\n"+dynamic("backup", "var.it.groups != null ? [] : [1]", "days = var.it.days"))
 	}
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"a default replaces null": {Source: module("optional(list(string), [])"), Want: []string{"warning input-ignored test_server.a backup with it"}},
 		"null gets through":       {Source: module("optional(list(string))")},
 		"a precondition wants a companion": {

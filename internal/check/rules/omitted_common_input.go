@@ -14,7 +14,7 @@ import (
 var omittedCommonInput = Rule{
 	Name:  finding.RuleOmittedCommonInput,
 	Doc:   "A resource or module call is not given a variable, such as `tags`, that nearly all the others get.",
-	check: checkCommonVariableNotPassedOn,
+	check: checkWidelyPassedVariableIsOmitted,
 }
 
 // givenPerOmission is a ratio. A resource or module call is reported for not receiving a variable, such as var.tags,
@@ -25,20 +25,20 @@ const givenPerOmission = 4
 // names is normally passed to only some resources, so this rule does not report it.
 var ownArguments = []string{"name", "name_prefix", "description", "id", "type", "enabled"}
 
-func checkCommonVariableNotPassedOn(target RuleTarget) []issue.Issue {
+func checkWidelyPassedVariableIsOmitted(target RuleTarget) []issue.Issue {
 	variable := target.Space.InputForRootVariable(target.Object)
 	if variable == nil || variable.IsDeprecated() || slices.Contains(ownArguments, variable.Name) {
 		return nil
 	}
-	var given, omitted []*eval.Object
+	var given, omitted []*eval.DeclaredObject
 	others := 0
 	for _, object := range target.Object.Module.SortedObjects() {
-		at := slices.IndexFunc(object.Nodes, func(node *eval.Node) bool { return node.Name == variable.Name })
+		at := slices.IndexFunc(object.Nodes, func(node *eval.ExprOrBlockNode) bool { return node.Name == variable.Name })
 		switch {
-		case !takesArgument(object, variable.Name):
+		case !resourceOrModuleAcceptsArgument(object, variable.Name):
 		case at < 0:
 			omitted = append(omitted, object)
-		case slices.ContainsFunc(target.Space.DependenciesOf(object.Nodes[at]).InputsSupplyingContent(), func(in *inputs.Input) bool { return in.IsNestedInOrEqualTo(variable) }):
+		case slices.ContainsFunc(target.Space.DependenciesOfArgumentsAndBlocks(object.Nodes[at]).InputsFlowingIntoValue(), func(in *inputs.ModuleInput) bool { return in.IsNestedInOrEqualTo(variable) }):
 			given = append(given, object)
 		default:
 			others++
@@ -49,16 +49,16 @@ func checkCommonVariableNotPassedOn(target RuleTarget) []issue.Issue {
 	}
 	var issues []issue.Issue
 	for _, object := range omitted {
-		issues = append(issues, newObjectIssue(finding.InputIgnored, object, variable.Name, object.Range, inputsShowingVariableNotPassedOn(target, object, variable),
+		issues = append(issues, newWarningAtSourceRange(finding.InputIgnored, object, variable.Name, object.Range, inputsReproducingOmittedVariable(target, object, variable),
 			fmt.Sprintf("%s is not given %s", object.Address, variable.Address()),
 			fmt.Sprintf("It accepts the argument %s but does not set it. %d other resources or module calls here set that argument from %s, for example %s.", variable.Name, len(given), variable.Address(), given[0].Address)))
 	}
 	return issues
 }
 
-// takesArgument reports whether a managed resource or a child module accepts an argument with this name. It returns
+// resourceOrModuleAcceptsArgument reports whether a managed resource or a child module accepts an argument with this name. It returns
 // false for a data source, whose arguments filter a query instead of configuring anything.
-func takesArgument(object *eval.Object, name string) bool {
+func resourceOrModuleAcceptsArgument(object *eval.DeclaredObject, name string) bool {
 	if object.Child != nil {
 		variable := object.Child.Config.Variables[name]
 		return variable != nil && !variable.Deprecated
@@ -70,10 +70,10 @@ func takesArgument(object *eval.Object, name string) bool {
 	return field.Optional || field.Required
 }
 
-func inputsShowingVariableNotPassedOn(target RuleTarget, object *eval.Object, variable *inputs.Input) inputs.InputSet {
+func inputsReproducingOmittedVariable(target RuleTarget, object *eval.DeclaredObject, variable *inputs.ModuleInput) inputs.InputSet {
 	var set inputs.InputSet
 	if object.Repetition != nil {
-		set, _ = target.Coverage.SmallestInputsGivingState(object.Repetition, eval.Present)
+		set, _ = target.Coverage.SmallestInputsProducingValueState(object.Repetition, eval.Present)
 	}
-	return target.withNonEmptyValueFor(set, variable)
+	return target.addNonEmptyValueForInput(set, variable)
 }

@@ -14,7 +14,7 @@ func TestOmittedCommonInput(t *testing.T) {
 		}
 		return source
 	}
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"one resource of five": {Source: tagged("a", "b", "c", "d") + server("e", ""), Want: []string{"warning input-ignored test_server.e tags with tags"}},
 		"a child module": {
 			Source: tagged("a", "b", "c", "d") + "module \"m\" { source = \"./m\" }\n-- m/main.tf --" + variable("tags", "map(string)", "{}"),

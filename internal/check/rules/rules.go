@@ -18,7 +18,7 @@ import (
 // Rule is a lint rule, which looks for one kind of mistake in a module.
 type Rule struct {
 	// Name identifies the rule in reports. Users can also use this name to suppress the rule's findings.
-	Name finding.Rule
+	Name finding.CheckRuleName
 	// Doc says in one sentence what the rule finds. The manual has the same sentence.
 	Doc string
 
@@ -61,7 +61,7 @@ var All = []Rule{
 // ModuleFacts holds the information about the whole module that the rules use. It is gathered after every resource,
 // module call, output and local value has been evaluated with many combinations of variable values.
 type ModuleFacts struct {
-	Tree  *config.Tree
+	Tree  *config.ModuleTree
 	Space *inputs.SearchSpace
 	Usage *inputs.InputUsage
 	// Coverage records, for each argument and block, variable values under which that argument or block is evaluated.
@@ -69,31 +69,31 @@ type ModuleFacts struct {
 }
 
 // NewModuleFacts gathers what the rules need to know about a module, including where each input is used.
-func NewModuleFacts(tree *config.Tree, program *eval.Program, space *inputs.SearchSpace, coverage search.CoverageByObject) *ModuleFacts {
-	return &ModuleFacts{Tree: tree, Space: space, Usage: space.FindInputUsage(program, objectsUsedInUnevaluatedCode(tree, program)), Coverage: coverage}
+func NewModuleFacts(tree *config.ModuleTree, program *eval.CompiledModuleTree, space *inputs.SearchSpace, coverage search.CoverageByObject) *ModuleFacts {
+	return &ModuleFacts{Tree: tree, Space: space, Usage: space.FindInputUsage(program, objectsReferencedByUnanalysedCode(tree, program)), Coverage: coverage}
 }
 
 // RuleTarget is the resource, variable or other object that a rule is applied to, with the data about its module.
 type RuleTarget struct {
 	*ModuleFacts
-	Object *eval.Object
+	Object *eval.DeclaredObject
 	// Prober lets a rule evaluate the module with further combinations of variable values. The number of evaluations is
 	// limited, and all the rules that are applied to one object share that limit.
 	Prober *search.BudgetedEvaluator
 }
 
-// withNonEmptyValueFor returns a copy of set in which the given input has a non-empty sample value. If the input has no
+// addNonEmptyValueForInput returns a copy of set in which the given input has a non-empty sample value. If the input has no
 // such value to try, set is returned unchanged.
-func (t RuleTarget) withNonEmptyValueFor(set inputs.InputSet, in *inputs.Input) inputs.InputSet {
-	if choices := t.Space.NonEmptyChoices(in); len(choices) > 0 {
-		return set.With(choices[0])
+func (t RuleTarget) addNonEmptyValueForInput(set inputs.InputSet, in *inputs.ModuleInput) inputs.InputSet {
+	if choices := t.Space.NonEmptyCandidateValues(in); len(choices) > 0 {
+		return set.CopyWithChoicesAdded(choices[0])
 	}
 	return set
 }
 
 // applyCheckToEachNode takes a function that checks one argument or block. It returns a function that runs that check
 // on every argument and block of a resource or other object.
-func applyCheckToEachNode(check func(RuleTarget, *eval.Node) []issue.Issue) func(RuleTarget) []issue.Issue {
+func applyCheckToEachNode(check func(RuleTarget, *eval.ExprOrBlockNode) []issue.Issue) func(RuleTarget) []issue.Issue {
 	return func(target RuleTarget) (issues []issue.Issue) {
 		for node := range target.Object.AllNodes() {
 			issues = append(issues, check(target, node)...)
@@ -102,16 +102,16 @@ func applyCheckToEachNode(check func(RuleTarget, *eval.Node) []issue.Issue) func
 	}
 }
 
-// newIssue returns a warning that is located at an argument or block.
-func newIssue(kind finding.Kind, node *eval.Node, set inputs.InputSet, summary, detail string) issue.Issue {
-	found := newObjectIssue(kind, node.Owner, node.Path, node.Range, set, summary, detail)
+// newWarningAtArgumentOrBlock returns a warning that is located at an argument or block.
+func newWarningAtArgumentOrBlock(kind finding.Kind, node *eval.ExprOrBlockNode, set inputs.InputSet, summary, detail string) issue.Issue {
+	found := newWarningAtSourceRange(kind, node.Owner, node.Path, node.Range, set, summary, detail)
 	found.Node = node
 	return found
 }
 
-// newObjectIssue returns a warning that has no argument or block to point at, such as one about an argument that a
+// newWarningAtSourceRange returns a warning that has no argument or block to point at, such as one about an argument that a
 // resource lacks.
-func newObjectIssue(kind finding.Kind, object *eval.Object, path string, at hcl.Range, set inputs.InputSet, summary, detail string) issue.Issue {
+func newWarningAtSourceRange(kind finding.Kind, object *eval.DeclaredObject, path string, at hcl.Range, set inputs.InputSet, summary, detail string) issue.Issue {
 	return issue.Issue{
 		Object: object, Inputs: set, Severity: finding.Warning,
 		Fault: issue.Fault{
@@ -121,12 +121,12 @@ func newObjectIssue(kind finding.Kind, object *eval.Object, path string, at hcl.
 	}
 }
 
-// failedConditionReadsOtherInput reports whether the variable values in result were rejected by a validation or
+// failedValidationReadsUnrelatedInput reports whether the variable values in result were rejected by a validation or
 // precondition that reads an input which the given argument does not read. A different value for that input might have
 // satisfied the condition, so such a rejection says nothing about the argument.
-func failedConditionReadsOtherInput(target RuleTarget, node *eval.Node, result *search.ObjectEvaluation) bool {
+func failedValidationReadsUnrelatedInput(target RuleTarget, node *eval.ExprOrBlockNode, result *search.ObjectEvaluation) bool {
 	own := target.Space.DependenciesOfExpression(node).InputsRead()
-	return slices.ContainsFunc(target.Space.DependenciesOf(result.RefusedBy...).InputsRead(), func(in *inputs.Input) bool {
-		return !slices.ContainsFunc(own, func(read *inputs.Input) bool { return read.IsNestedInOrEqualTo(in) })
+	return slices.ContainsFunc(target.Space.DependenciesOfArgumentsAndBlocks(result.RefusedBy...).InputsRead(), func(in *inputs.ModuleInput) bool {
+		return !slices.ContainsFunc(own, func(read *inputs.ModuleInput) bool { return read.IsNestedInOrEqualTo(in) })
 	})
 }

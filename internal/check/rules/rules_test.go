@@ -16,14 +16,14 @@ func TestEveryRuleCanBeAcceptedAndIsInTheManual(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var names []finding.Rule
+	var names []finding.CheckRuleName
 	for _, rule := range rules.All {
 		names = append(names, rule.Name)
 		if row := fmt.Sprintf("| `%s` | %s |", rule.Name, rule.Doc); !strings.Contains(string(manual), row) {
 			t.Errorf("the manual lacks %s", row)
 		}
 	}
-	if !slices.Equal(names, finding.Rules()) {
-		t.Errorf("the rules are %v, but an accept rule knows %v", names, finding.Rules())
+	if !slices.Equal(names, finding.AllCheckRuleNames()) {
+		t.Errorf("the rules are %v, but an accept rule knows %v", names, finding.AllCheckRuleNames())
 	}
 }

@@ -10,7 +10,7 @@ func TestOnlyALongNameHasSlips(t *testing.T) {
 		{"regoin", "region", true},
 		{"lable", "label", false},
 	} {
-		if got := isTypo(test.key, test.name); got != test.want {
+		if got := differsByTypo(test.key, test.name); got != test.want {
 			t.Errorf("%s for %s: got %v", test.key, test.name, got)
 		}
 	}

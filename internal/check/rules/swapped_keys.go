@@ -15,25 +15,25 @@ var swappedKeys = Rule{
 	Name:     finding.RuleSwappedKeys,
 	Doc:      "An argument reads the input that is named after its neighbour.",
 	rootOnly: true,
-	check:    checkSwappedKeys,
+	check:    checkArgumentsReadingSwappedKeys,
 }
 
 // minMirrored is how many arguments in a block must follow the pattern `port = x.port` before an argument that
 // breaks the pattern is suspicious.
 const minMirrored = 2
 
-func checkSwappedKeys(target RuleTarget) []issue.Issue {
-	return checkEachBlock(target, findSwappedKeys)
+func checkArgumentsReadingSwappedKeys(target RuleTarget) []issue.Issue {
+	return applyCheckToArgumentsOfEachBlock(target, findArgumentsReadingSwappedKeys)
 }
 
 // inputByArgument maps an argument to the input that it is set to, as in `port = var.rule.port`. It holds only the
 // arguments whose value is exactly one unchanged input.
-type inputByArgument map[*eval.Node]*inputs.Input
+type inputByArgument map[*eval.ExprOrBlockNode]*inputs.ModuleInput
 
-// checkEachBlock calls check once with the top-level arguments of a resource or module call, and once more with the
+// applyCheckToArgumentsOfEachBlock calls check once with the top-level arguments of a resource or module call, and once more with the
 // arguments of each nested block.
-func checkEachBlock(target RuleTarget, check func(RuleTarget, []*eval.Node, inputByArgument) []issue.Issue) []issue.Issue {
-	bodies := [][]*eval.Node{target.Object.Nodes}
+func applyCheckToArgumentsOfEachBlock(target RuleTarget, check func(RuleTarget, []*eval.ExprOrBlockNode, inputByArgument) []issue.Issue) []issue.Issue {
+	bodies := [][]*eval.ExprOrBlockNode{target.Object.Nodes}
 	for block := range target.Object.AllNodes() {
 		bodies = append(bodies, block.Children)
 	}
@@ -41,7 +41,7 @@ func checkEachBlock(target RuleTarget, check func(RuleTarget, []*eval.Node, inpu
 	for _, siblings := range bodies {
 		sources := inputByArgument{}
 		for _, node := range siblings {
-			if flow := target.Space.DependenciesOfExpression(node); node.Role == eval.Argument && len(flow.InputsSupplyingContent()) == 1 && len(flow.InputsPassedUnchanged()) == 1 {
+			if flow := target.Space.DependenciesOfExpression(node); node.Role == eval.Argument && len(flow.InputsFlowingIntoValue()) == 1 && len(flow.InputsPassedUnchanged()) == 1 {
 				sources[node] = flow.InputsPassedUnchanged()[0]
 			}
 		}
@@ -50,9 +50,9 @@ func checkEachBlock(target RuleTarget, check func(RuleTarget, []*eval.Node, inpu
 	return issues
 }
 
-// countSameNameReads returns how many arguments are set to the key of parentInput that has the argument's own name. For
+// countArgumentsReadingKeyOfSameName returns how many arguments are set to the key of parentInput that has the argument's own name. For
 // example, `port = var.rule.port` counts if parentInput is var.rule.
-func (s inputByArgument) countSameNameReads(parentInput *inputs.Input) int {
+func (s inputByArgument) countArgumentsReadingKeyOfSameName(parentInput *inputs.ModuleInput) int {
 	count := 0
 	for node, in := range s {
 		if in.Parent == parentInput && in.Name == node.Name {
@@ -62,20 +62,20 @@ func (s inputByArgument) countSameNameReads(parentInput *inputs.Input) int {
 	return count
 }
 
-func findSwappedKeys(target RuleTarget, blockArguments []*eval.Node, inputOfArgument inputByArgument) []issue.Issue {
+func findArgumentsReadingSwappedKeys(target RuleTarget, blockArguments []*eval.ExprOrBlockNode, inputOfArgument inputByArgument) []issue.Issue {
 	var issues []issue.Issue
 	for i, node := range blockArguments {
 		for j, other := range blockArguments {
 			in, othersInput := inputOfArgument[node], inputOfArgument[other]
-			if in == nil || othersInput == nil || isNamedAfter(in, node) || !isNamedAfter(in, other) {
+			if in == nil || othersInput == nil || isInputNamedAfterArgument(in, node) || !isInputNamedAfterArgument(in, other) {
 				continue
 			}
-			isSwap := i < j && isNamedAfter(othersInput, node) && !isNamedAfter(othersInput, other) && !feedsSameNameArgument(target, in)
+			isSwap := i < j && isInputNamedAfterArgument(othersInput, node) && !isInputNamedAfterArgument(othersInput, other) && !isInputPassedToArgumentOfSameName(target, in)
 			if isSwap {
-				issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s and %s read each other's input", node.Name, other.Name),
+				issues = append(issues, newIssueForArgumentReadingWrongKey(target, node, in, fmt.Sprintf("%s and %s read each other's input", node.Name, other.Name),
 					fmt.Sprintf("%s is set from %s, and %s from %s.", node.Name, in.Address(), other.Name, othersInput.Address())))
-			} else if in == othersInput && looksCopiedFromNeighbourArgument(node, other, inputOfArgument) {
-				issues = append(issues, wrongKeyIssue(target, node, in, fmt.Sprintf("%s reads the key of %s", node.Name, other.Name),
+			} else if in == othersInput && looksCopyPastedFromSiblingArgument(node, other, inputOfArgument) {
+				issues = append(issues, newIssueForArgumentReadingWrongKey(target, node, in, fmt.Sprintf("%s reads the key of %s", node.Name, other.Name),
 					fmt.Sprintf("Both are set from %s, while the other arguments in the block each read the key with their own name. If a caller sets %s, it is ignored.", in.Address(), node.Name)))
 			}
 		}
@@ -83,23 +83,23 @@ func findSwappedKeys(target RuleTarget, blockArguments []*eval.Node, inputOfArgu
 	return issues
 }
 
-func isNamedAfter(in *inputs.Input, argument *eval.Node) bool {
+func isInputNamedAfterArgument(in *inputs.ModuleInput, argument *eval.ExprOrBlockNode) bool {
 	return in.Name == argument.Name || strings.HasSuffix(in.Name, "_"+argument.Name)
 }
 
-// feedsSameNameArgument reports whether the input is also passed, anywhere in the module, to an argument of the same
+// isInputPassedToArgumentOfSameName reports whether the input is also passed, anywhere in the module, to an argument of the same
 // name. If so, passing it to another argument is probably deliberate. For example, a firewall rule for return traffic
 // swaps the source and the destination of the original rule.
-func feedsSameNameArgument(target RuleTarget, in *inputs.Input) bool {
-	return slices.ContainsFunc(target.Usage.NodesReadingInput(in), func(node *eval.Node) bool {
-		return isNamedAfter(in, node) && slices.Contains(target.Space.DependenciesOfExpression(node).InputsPassedUnchanged(), in)
+func isInputPassedToArgumentOfSameName(target RuleTarget, in *inputs.ModuleInput) bool {
+	return slices.ContainsFunc(target.Usage.NodesReadingInput(in), func(node *eval.ExprOrBlockNode) bool {
+		return isInputNamedAfterArgument(in, node) && slices.Contains(target.Space.DependenciesOfExpression(node).InputsPassedUnchanged(), in)
 	})
 }
 
-// looksCopiedFromNeighbourArgument reports whether an argument looks as if it was copied from a similarly named
+// looksCopyPastedFromSiblingArgument reports whether an argument looks as if it was copied from a similarly named
 // argument of the same block, and the author forgot to change the key, as in `max_size = x.min_size`. This is suspected
 // only if several other arguments in the block follow the pattern `port = x.port`.
-func looksCopiedFromNeighbourArgument(argument, sibling *eval.Node, inputOfArgument inputByArgument) bool {
+func looksCopyPastedFromSiblingArgument(argument, sibling *eval.ExprOrBlockNode, inputOfArgument inputByArgument) bool {
 	holder := inputOfArgument[argument].Parent
 	if holder == nil || holder.Type.IsObjectType() || holder.ChildNamed(argument.Name) != nil || inputOfArgument[argument].Name != sibling.Name {
 		return false
@@ -108,13 +108,13 @@ func looksCopiedFromNeighbourArgument(argument, sibling *eval.Node, inputOfArgum
 	sharesWord := slices.ContainsFunc(strings.Split(argument.Name, "_"), func(word string) bool { return slices.Contains(words, word) })
 	// Enough other arguments must follow the pattern `port = x.port`. The count includes the sibling argument that was
 	// copied from, so the comparison uses > and not >=.
-	return inputOfArgument.countSameNameReads(holder) > minMirrored && sharesWord && len(words) > 1
+	return inputOfArgument.countArgumentsReadingKeyOfSameName(holder) > minMirrored && sharesWord && len(words) > 1
 }
 
-func wrongKeyIssue(target RuleTarget, node *eval.Node, in *inputs.Input, summary, detail string) issue.Issue {
-	set, _ := target.Coverage.FirstInputsThatEvaluateNode(node)
-	if values := target.Space.TwoDistinctChoices(in); values != nil {
-		set = set.With(values[0])
+func newIssueForArgumentReadingWrongKey(target RuleTarget, node *eval.ExprOrBlockNode, in *inputs.ModuleInput, summary, detail string) issue.Issue {
+	set, _ := target.Coverage.FirstInputsThatReachedArgument(node)
+	if values := target.Space.TwoDistinctCandidateValues(in); values != nil {
+		set = set.CopyWithChoicesAdded(values[0])
 	}
-	return newIssue(finding.InputIgnored, node, set, summary, detail)
+	return newWarningAtArgumentOrBlock(finding.InputIgnored, node, set, summary, detail)
 }

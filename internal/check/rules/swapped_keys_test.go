@@ -11,7 +11,7 @@ func TestSwappedKeys(t *testing.T) {
 	backup := func(days, copies string) string {
 		return "backup {\ndays = lookup(var.keep, \"" + days + "\", null)\ncopies = lookup(var.keep, \"" + copies + "\", null)\n}"
 	}
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"two keys": {Source: keep + server("a", backup("copies", "days")), Want: []string{"warning input-ignored test_server.a backup.days with keep"}},
 		"two variables with a prefix": {
 			Source: variable("keep_days", "number", "1") + variable("keep_copies", "number", "1") + server("a", "backup {\ndays = var.keep_copies\ncopies = var.keep_days\n}"),

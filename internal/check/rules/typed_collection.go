@@ -13,28 +13,28 @@ import (
 var typedCollection = Rule{
 	Name:  finding.RuleTypedCollection,
 	Doc:   "An expression works when an `any` variable is written in place, but fails when it is a typed map or list.",
-	check: applyCheckToEachNode(checkFailureOnlyWithTypedCollection),
+	check: applyCheckToEachNode(checkWorksAsLiteralButFailsAsMapOrList),
 }
 
-func checkFailureOnlyWithTypedCollection(target RuleTarget, node *eval.Node) []issue.Issue {
-	seed, reached := target.Coverage.FirstInputsThatEvaluateNode(node)
+func checkWorksAsLiteralButFailsAsMapOrList(target RuleTarget, node *eval.ExprOrBlockNode) []issue.Issue {
+	seed, reached := target.Coverage.FirstInputsThatReachedArgument(node)
 	if !reached || node.Expr == nil {
 		return nil
 	}
-	var tried []*eval.Object
+	var tried []*eval.DeclaredObject
 	for _, in := range target.Space.DependenciesOfExpression(node).InputsRead() {
 		if slices.Contains(tried, in.Variable) || target.Prober.OutOfBudget() {
 			continue
 		}
 		tried = append(tried, in.Variable)
-		if found, fails := issueOnlyWithTypedCollection(target, node, seed, target.Space.InputForRootVariable(in.Variable)); fails {
+		if found, fails := issueIfVariableFailsOnlyAsMapOrList(target, node, seed, target.Space.InputForRootVariable(in.Variable)); fails {
 			return []issue.Issue{found}
 		}
 	}
 	return nil
 }
 
-func issueOnlyWithTypedCollection(target RuleTarget, node *eval.Node, baseInputs inputs.InputSet, variable *inputs.Input) (issue.Issue, bool) {
+func issueIfVariableFailsOnlyAsMapOrList(target RuleTarget, node *eval.ExprOrBlockNode, baseInputs inputs.InputSet, variable *inputs.ModuleInput) (issue.Issue, bool) {
 	literal, typed := target.Space.SampleAsLiteralAndAsTypedCollection(variable)
 	if typed == nil {
 		return issue.Issue{}, false
@@ -42,16 +42,16 @@ func issueOnlyWithTypedCollection(target RuleTarget, node *eval.Node, baseInputs
 	// Remove any values that were chosen for the variable's elements and attributes. Writing one of those into the
 	// sample map or list would turn the sample back into an object or a tuple.
 	baseInputs = slices.DeleteFunc(slices.Clone(baseInputs), func(choice *inputs.ValueChoice) bool { return choice.Input.IsNestedInOrEqualTo(variable) })
-	asLiteral := target.Prober.Evaluate(baseInputs.With(literal))
+	asLiteral := target.Prober.Evaluate(baseInputs.CopyWithChoicesAdded(literal))
 	if !asLiteral.DidEvaluateNode(node) || slices.ContainsFunc(asLiteral.Faults, func(fault issue.Fault) bool { return fault.Node == node }) {
 		return issue.Issue{}, false
 	}
-	for _, fault := range target.Prober.Evaluate(baseInputs.With(typed)).Faults {
+	for _, fault := range target.Prober.Evaluate(baseInputs.CopyWithChoicesAdded(typed)).Faults {
 		if fault.Node == node && !fault.Uncertain {
 			fault.Messages = append(fault.Messages, fmt.Sprintf(
 				"The same value works when it is written in place, as a literal. It fails as a %s, which is what %s holds when the caller passes a typed variable.",
 				typed.Value.Type().FriendlyName(), variable.Address()))
-			return issue.Issue{Fault: fault, Object: target.Object, Inputs: baseInputs.With(typed), Severity: finding.Warning, Cause: "typed " + variable.Address()}, true
+			return issue.Issue{Fault: fault, Object: target.Object, Inputs: baseInputs.CopyWithChoicesAdded(typed), Severity: finding.Warning, Cause: "typed " + variable.Address()}, true
 		}
 	}
 	return issue.Issue{}, false

@@ -22,36 +22,36 @@ func checkUndeclaredName(target RuleTarget) []issue.Issue {
 	var issues []issue.Issue
 	for _, unresolved := range target.Object.Unresolved {
 		node := unresolved.Node
-		found := newIssue(finding.EvalError, node, inputsThatGetNodeEvaluated(target, node), unresolved.Summary, unresolved.Detail)
+		found := newWarningAtArgumentOrBlock(finding.EvalError, node, inputsUnderWhichArgumentIsEvaluated(target, node), unresolved.Summary, unresolved.Detail)
 		found.Range = *unresolved.Subject
 		found.Label = unresolved.Summary
 		found.Cause = target.Object.Address + unresolved.Detail
 		switch {
 		case unresolved.Misspelled:
 		case unresolved.Summary == eval.UnknownFunction:
-			found.DemoteToNote(issue.MaybeNewerLanguage)
+			found.DowngradeSeverityToNote(issue.MaybeNewerLanguage)
 		case node.InDynamicBlock() || node.Role == eval.DynamicBlock:
 		case unresolved.Certain:
 			found.Severity = finding.Error
 		default:
-			found.DemoteToNote(issue.MaybeNewerLanguage)
+			found.DowngradeSeverityToNote(issue.MaybeNewerLanguage)
 		}
 		issues = append(issues, found)
 	}
 	return issues
 }
 
-// inputsThatGetNodeEvaluated returns variable values under which Terraform evaluates an argument or block. An argument
+// inputsUnderWhichArgumentIsEvaluated returns variable values under which Terraform evaluates an argument or block. An argument
 // that the provider's schema lacks is never evaluated, so for such an argument the function returns variable values
 // under which the enclosing block exists.
-func inputsThatGetNodeEvaluated(target RuleTarget, node *eval.Node) inputs.InputSet {
-	if seed, reached := target.Coverage.FirstInputsThatEvaluateNode(node); reached {
+func inputsUnderWhichArgumentIsEvaluated(target RuleTarget, node *eval.ExprOrBlockNode) inputs.InputSet {
+	if seed, reached := target.Coverage.FirstInputsThatReachedArgument(node); reached {
 		return seed
 	}
 	holder := cmp.Or(node.Parent, node.Owner.Repetition)
 	if holder == nil {
 		return nil
 	}
-	example, _ := target.Coverage.SmallestInputsGivingState(holder, eval.Present)
+	example, _ := target.Coverage.SmallestInputsProducingValueState(holder, eval.Present)
 	return example
 }

@@ -10,7 +10,7 @@ func TestUndeclaredName(t *testing.T) {
 	withRule := func(content string) string {
 		return variable("ports", "list(number)", "[]") + server("a", dynamic("rule", "var.ports", content))
 	}
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"another iterator":      {Source: withRule("port = rules.value"), Want: []string{"warning eval-error test_server.a rule.port with ports"}, Says: "no rules.value"},
 		"a key without quotes":  {Source: withRule("port = lookup({}, port, 1)"), Want: []string{"warning eval-error test_server.a rule.port with ports"}, Says: "needs quotes"},
 		"each without for_each": {Source: withRule("port = each.value"), Want: []string{"warning eval-error test_server.a rule.port with ports"}},

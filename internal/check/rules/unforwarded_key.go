@@ -35,7 +35,7 @@ func checkKeyNotPassedToChildModule(target RuleTarget) []issue.Issue {
 		return nil
 	}
 	holder, forwarded := inputWithMostKeysPassedToChild(target)
-	omitted := slices.DeleteFunc(call.Child.SortedObjects(), func(object *eval.Object) bool {
+	omitted := slices.DeleteFunc(call.Child.SortedObjects(), func(object *eval.DeclaredObject) bool {
 		return object.Kind != eval.Variable || object.Argument != nil
 	})
 	if forwarded < max(minForwarded, forwardedPerOmission*len(omitted)) {
@@ -43,11 +43,11 @@ func checkKeyNotPassedToChildModule(target RuleTarget) []issue.Issue {
 	}
 	var issues []issue.Issue
 	for _, variable := range omitted {
-		if holder.ChildNamed(variable.Name) != nil || isKeptForOldCallers(variable.Variable) {
+		if holder.ChildNamed(variable.Name) != nil || isDocumentedAsDeprecatedOrUnused(variable.Variable) {
 			continue
 		}
-		set, _ := target.Coverage.FirstInputsThatEvaluateNode(call.Nodes[0])
-		issues = append(issues, newObjectIssue(finding.InputIgnored, call, variable.Name, call.Range, set.With(target.Space.ChoiceWithUndeclaredAttribute(holder, variable.Name, variable.Variable.Type)),
+		set, _ := target.Coverage.FirstInputsThatReachedArgument(call.Nodes[0])
+		issues = append(issues, newWarningAtSourceRange(finding.InputIgnored, call, variable.Name, call.Range, set.CopyWithChoicesAdded(target.Space.SampleObjectWithUndeclaredAttribute(holder, variable.Name, variable.Variable.Type)),
 			fmt.Sprintf("%s is not given %s", call.Address, variable.Name),
 			fmt.Sprintf("The call passes %d keys of %s to the child module's variables with the same names, but not %s. A caller who sets it gets no error, and no effect.",
 				forwarded, holder.Address(), variable.Name)))
@@ -58,10 +58,10 @@ func checkKeyNotPassedToChildModule(target RuleTarget) []issue.Issue {
 // inputWithMostKeysPassedToChild looks at the arguments of a module call that have the form `port = x.port`, where x is
 // an input without an object type. It returns the x that the most such arguments read, and the number
 // of those arguments.
-func inputWithMostKeysPassedToChild(target RuleTarget) (parentInput *inputs.Input, keyCount int) {
-	counts := map[*inputs.Input]int{}
+func inputWithMostKeysPassedToChild(target RuleTarget) (parentInput *inputs.ModuleInput, keyCount int) {
+	counts := map[*inputs.ModuleInput]int{}
 	for _, argument := range target.Object.Nodes {
-		for _, in := range target.Space.DependenciesOf(argument).InputsPassedUnchanged() {
+		for _, in := range target.Space.DependenciesOfArgumentsAndBlocks(argument).InputsPassedUnchanged() {
 			if in.Name != argument.Name || in.Parent == nil || in.Parent.Type.IsObjectType() {
 				continue
 			}

@@ -18,7 +18,7 @@ func TestUnforwardedKey(t *testing.T) {
 		}
 		return source
 	}
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"all but one":         {Source: module("a", "b", "c", "d"), Want: []string{"warning input-ignored module.m e with all"}},
 		"all":                 {Source: module("a", "b", "c", "d", "e")},
 		"a choice of options": {Source: module("a", "b", "c")},

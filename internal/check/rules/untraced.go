@@ -13,10 +13,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// objectsUsedInUnevaluatedCode returns the variables, local values and other objects that are referenced from code
+// objectsReferencedByUnanalysedCode returns the variables, local values and other objects that are referenced from code
 // which tfwitness does not evaluate: a provisioner, a postcondition, an `import` or `check` block, a backend, or an
 // argument that the provider's schema lacks. These objects must not be reported as unused.
-func objectsUsedInUnevaluatedCode(tree *config.Tree, program *eval.Program) []*eval.Object {
+func objectsReferencedByUnanalysedCode(tree *config.ModuleTree, program *eval.CompiledModuleTree) []*eval.DeclaredObject {
 	traced := map[hcl.Range]bool{}
 	modules := map[string][]*eval.Module{}
 	for _, object := range program.Objects {
@@ -29,23 +29,23 @@ func objectsUsedInUnevaluatedCode(tree *config.Tree, program *eval.Program) []*e
 			modules[dir] = append(modules[dir], object.Module)
 		}
 	}
-	var untraced []*eval.Object
+	var untraced []*eval.DeclaredObject
 	for _, name := range slices.Sorted(maps.Keys(tree.Files)) {
 		for _, module := range modules[path.Dir(name)] {
-			untraced = append(untraced, objectsUsedInUnevaluatedCodeOfFile(tree.Files[name], module, traced)...)
+			untraced = append(untraced, objectsReferencedByUnanalysedCodeInFile(tree.Files[name], module, traced)...)
 		}
 	}
 	return untraced
 }
 
-func objectsUsedInUnevaluatedCodeOfFile(file *hcl.File, module *eval.Module, analysedReferences map[hcl.Range]bool) []*eval.Object {
+func objectsReferencedByUnanalysedCodeInFile(file *hcl.File, module *eval.Module, analysedReferences map[hcl.Range]bool) []*eval.DeclaredObject {
 	body, isNative := file.Body.(*hclsyntax.Body)
 	if !isNative {
 		// The references in a .tf.json file cannot be listed without a schema, so assume that the file uses every
 		// object of the module.
 		return slices.Collect(maps.Values(module.Objects))
 	}
-	var untraced []*eval.Object
+	var untraced []*eval.DeclaredObject
 	for _, block := range body.Blocks {
 		owner := objectDeclaredBy(block, module)
 		for _, traversal := range referencesIn(block.Body) {
@@ -54,12 +54,12 @@ func objectsUsedInUnevaluatedCodeOfFile(file *hcl.File, module *eval.Module, ana
 			}
 			object, _ := module.ResolveReference(traversal)
 			switch {
-			case object == nil && owner != nil && len(traversal) > 1 && isIteratorStep(traversal[1]):
+			case object == nil && owner != nil && len(traversal) > 1 && isKeyOrValueAttributeStep(traversal[1]):
 				untraced = append(untraced, owner)
 			case object == nil:
 			case object.Child != nil:
 				untraced = append(untraced, object.Child.Outputs...)
-			case object != owner && slices.Contains([]eval.ObjectKind{eval.Variable, eval.Local}, object.Kind):
+			case object != owner && slices.Contains([]eval.DeclaredObjectKind{eval.Variable, eval.Local}, object.Kind):
 				untraced = append(untraced, object)
 			}
 		}
@@ -67,21 +67,21 @@ func objectsUsedInUnevaluatedCodeOfFile(file *hcl.File, module *eval.Module, ana
 	return untraced
 }
 
-// isIteratorStep reports whether a traversal step is .key or .value, as in each.value, or in ingress.key inside a
+// isKeyOrValueAttributeStep reports whether a traversal step is .key or .value, as in each.value, or in ingress.key inside a
 // dynamic block named ingress.
-func isIteratorStep(step hcl.Traverser) bool {
+func isKeyOrValueAttributeStep(step hcl.Traverser) bool {
 	attribute, _ := step.(hcl.TraverseAttr)
 	return attribute.Name == "value" || attribute.Name == "key"
 }
 
-func objectDeclaredBy(block *hclsyntax.Block, module *eval.Module) *eval.Object {
+func objectDeclaredBy(block *hclsyntax.Block, module *eval.Module) *eval.DeclaredObject {
 	prefix := map[string]string{"variable": "var.", "module": "module.", "data": "data.", "ephemeral": "ephemeral.", "action": "action."}[block.Type]
 	return module.Objects[prefix+strings.Join(block.Labels, ".")]
 }
 
 func referencesIn(body *hclsyntax.Body) []hcl.Traversal {
 	var references []hcl.Traversal
-	for _, expr := range config.Expressions(body) {
+	for _, expr := range config.AllExpressionsInBody(body) {
 		references = append(references, expr.Variables()...)
 	}
 	return references

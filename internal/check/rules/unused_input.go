@@ -21,40 +21,40 @@ var unusedInput = Rule{
 // it is deprecated and kept only for compatibility.
 var admitsNoEffect = regexp.MustCompile(`(?i)deprecated|obsolete|unused|not used|no longer|no effect|ignored|compatibility|depends?[_ ]on|dependenc`)
 
-// isKeptForOldCallers reports whether a variable is marked as deprecated, or has a description which says that the
+// isDocumentedAsDeprecatedOrUnused reports whether a variable is marked as deprecated, or has a description which says that the
 // variable has no effect.
-func isKeptForOldCallers(variable *config.Variable) bool {
+func isDocumentedAsDeprecatedOrUnused(variable *config.Variable) bool {
 	return variable.Deprecated || admitsNoEffect.MatchString(variable.Description)
 }
 
 func checkUnusedInput(target RuleTarget) []issue.Issue {
 	variable := target.Space.InputForRootVariable(target.Object)
-	if variable == nil || isKeptForOldCallers(target.Object.Variable) {
+	if variable == nil || isDocumentedAsDeprecatedOrUnused(target.Object.Variable) {
 		return nil
 	}
 	var issues []issue.Issue
-	for _, in := range variable.WithDescendants() {
+	for _, in := range variable.SelfAndAllNestedInputs() {
 		isDeclared := in.Parent == nil || in.Parent.Type.IsObjectType()
 		// If a whole variable or attribute is unused, the attributes inside it are not reported as well.
 		parentIsUnused := in.Parent != nil && target.Usage.IsUnused(in.Parent)
 		if !isDeclared || !target.Usage.IsUnused(in) || parentIsUnused {
 			continue
 		}
-		found := newObjectIssue(finding.InputIgnored, target.Object, attributePath(in), target.Object.Range, target.withNonEmptyValueFor(nil, in),
+		found := newWarningAtSourceRange(finding.InputIgnored, target.Object, attributePathWithinVariable(in), target.Object.Range, target.addNonEmptyValueForInput(nil, in),
 			in.Address()+" reaches nothing",
 			"A caller can set it, but no resource, output, provider or condition depends on it. Use it, or remove it.")
 		// An unused required attribute gets only the lowest severity, "note". Authors often make an object type match
 		// another module's output, unused attributes included, so that a caller can pass that output directly.
 		if in.Parent != nil && !in.IsOptionalAttribute() {
-			found.DemoteToNote(issue.RequiredAttribute)
+			found.DowngradeSeverityToNote(issue.RequiredAttribute)
 		}
 		issues = append(issues, found)
 	}
 	return issues
 }
 
-// attributePath returns the attributes that lead from a variable to an input, such as "match.port".
-func attributePath(in *inputs.Input) string {
-	_, path, _ := strings.Cut(strings.TrimPrefix(addrs.WithoutKeys(in.Address()), "var."), ".")
+// attributePathWithinVariable returns the attributes that lead from a variable to an input, such as "match.port".
+func attributePathWithinVariable(in *inputs.ModuleInput) string {
+	_, path, _ := strings.Cut(strings.TrimPrefix(addrs.WithoutIndexesAndKeys(in.Address()), "var."), ".")
 	return path
 }

@@ -8,7 +8,7 @@ import (
 
 func TestUnusedInput(t *testing.T) {
 	const both = "object({ size = optional(number), note = optional(string) })"
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"a variable": {Source: variable("size", "number", "1") + server("a", ""), Want: []string{"warning input-ignored var.size with size"}},
 		"only its own validation and an unused local value read it": {
 			Source: "variable \"on\" {\ndefault = true\nvalidation {\ncondition = var.on != null\nerror_message = \"${var.on}\"\n}\n}\nlocals { on = var.on }",

@@ -34,21 +34,21 @@ func checkArgumentMissingFromSimilarResource(target RuleTarget) []issue.Issue {
 	if object.Repetition == nil {
 		return nil
 	}
-	whenOn, exists := target.Coverage.SmallestInputsGivingState(object.Repetition, eval.Present)
+	whenOn, exists := target.Coverage.SmallestInputsProducingValueState(object.Repetition, eval.Present)
 	if !exists {
 		return nil
 	}
 	var issues []issue.Issue
 	for _, twin := range object.Module.SortedObjects() {
-		if twin == object || !haveSameTypeOrSource(object, twin) || !hasMostlyIdenticalArguments(target, twin) || !areMutuallyExclusive(target, twin, whenOn) {
+		if twin == object || !haveSameTypeOrSource(object, twin) || !hasMostlyIdenticalArguments(target, twin) || !resourcesAreNeverCreatedTogether(target, twin, whenOn) {
 			continue
 		}
 		for _, node := range argumentsOnlyInSimilarResource(object, twin) {
-			set, lost := inputIgnoredWhileTargetExists(target, node, whenOn)
+			set, lost := findInputUsedOnlyBySimilarResource(target, node, whenOn)
 			if lost == nil || slices.ContainsFunc(issues, func(found issue.Issue) bool { return found.Path == node.Path }) {
 				continue
 			}
-			issues = append(issues, newObjectIssue(finding.InputIgnored, object, node.Path, object.Range, set,
+			issues = append(issues, newWarningAtSourceRange(finding.InputIgnored, object, node.Path, object.Range, set,
 				fmt.Sprintf("%s is not given %s", object.Address, node.Path),
 				fmt.Sprintf("With these inputs it is created instead of its near copy %s, which sets %s from %s. So that value reaches nothing.", twin.Address, node.Path, lost.Address())))
 		}
@@ -56,15 +56,15 @@ func checkArgumentMissingFromSimilarResource(target RuleTarget) []issue.Issue {
 	return issues
 }
 
-func haveSameTypeOrSource(a, b *eval.Object) bool {
+func haveSameTypeOrSource(a, b *eval.DeclaredObject) bool {
 	if a.Child != nil && b.Child != nil {
 		return b.Repetition != nil && a.Module.Config.Calls[a.Name].Source == b.Module.Config.Calls[b.Name].Source
 	}
 	return b.Repetition != nil && a.Schema != nil && a.Schema == b.Schema
 }
 
-func nodesByPath(object *eval.Object) map[string]*eval.Node {
-	byPath := map[string]*eval.Node{}
+func nodesByPath(object *eval.DeclaredObject) map[string]*eval.ExprOrBlockNode {
+	byPath := map[string]*eval.ExprOrBlockNode{}
 	for node := range object.AllNodes() {
 		if node != object.Repetition {
 			byPath[node.Path] = node
@@ -75,12 +75,12 @@ func nodesByPath(object *eval.Object) map[string]*eval.Node {
 
 // hasMostlyIdenticalArguments reports whether most arguments of the resource being checked are written exactly as they
 // are in otherResource.
-func hasMostlyIdenticalArguments(target RuleTarget, otherResource *eval.Object) bool {
+func hasMostlyIdenticalArguments(target RuleTarget, otherResource *eval.DeclaredObject) bool {
 	twins := nodesByPath(otherResource)
 	var identical, arguments, extras int
 	for path, node := range nodesByPath(target.Object) {
 		isOutermost := node.Parent == nil || twins[node.Parent.Path] != nil
-		if twins[path] == nil && isOutermost && len(target.Space.DependenciesOf(node).InputsSupplyingContent()) > 0 {
+		if twins[path] == nil && isOutermost && len(target.Space.DependenciesOfArgumentsAndBlocks(node).InputsFlowingIntoValue()) > 0 {
 			extras++
 		}
 		if node.Role != eval.Argument {
@@ -96,37 +96,37 @@ func hasMostlyIdenticalArguments(target RuleTarget, otherResource *eval.Object) 
 	return identical >= minIdentical && isMostlyIdentical && identical >= identicalPerExtra*extras
 }
 
-// areMutuallyExclusive reports whether the resource being checked and otherResource are each created under some
+// resourcesAreNeverCreatedTogether reports whether the resource being checked and otherResource are each created under some
 // variable values, but were never both created under any of the values that were tried.
-func areMutuallyExclusive(target RuleTarget, otherResource *eval.Object, inputsCreatingTarget inputs.InputSet) bool {
-	whenTwinOn, exists := target.Coverage.SmallestInputsGivingState(otherResource.Repetition, eval.Present)
-	return exists && !slices.ContainsFunc([]inputs.InputSet{inputsCreatingTarget, whenTwinOn, inputsCreatingTarget.With(whenTwinOn...), whenTwinOn.With(inputsCreatingTarget...)}, func(set inputs.InputSet) bool {
+func resourcesAreNeverCreatedTogether(target RuleTarget, otherResource *eval.DeclaredObject, inputsCreatingTarget inputs.InputSet) bool {
+	whenTwinOn, exists := target.Coverage.SmallestInputsProducingValueState(otherResource.Repetition, eval.Present)
+	return exists && !slices.ContainsFunc([]inputs.InputSet{inputsCreatingTarget, whenTwinOn, inputsCreatingTarget.CopyWithChoicesAdded(whenTwinOn...), whenTwinOn.CopyWithChoicesAdded(inputsCreatingTarget...)}, func(set inputs.InputSet) bool {
 		return target.Prober.Evaluate(set).Instances > 0 && target.Prober.EvaluateObject(otherResource, set).Instances > 0
 	})
 }
 
 // argumentsOnlyInSimilarResource returns the arguments and blocks that similarResource has and object lacks. If object
 // lacks a whole block, only the block is returned, and not the arguments inside it.
-func argumentsOnlyInSimilarResource(object, similarResource *eval.Object) []*eval.Node {
+func argumentsOnlyInSimilarResource(object, similarResource *eval.DeclaredObject) []*eval.ExprOrBlockNode {
 	own := nodesByPath(object)
-	return slices.DeleteFunc(slices.Collect(similarResource.AllNodes()), func(node *eval.Node) bool {
+	return slices.DeleteFunc(slices.Collect(similarResource.AllNodes()), func(node *eval.ExprOrBlockNode) bool {
 		isInMissingBlock := node.Parent != nil && own[node.Parent.Path] == nil
 		return node == similarResource.Repetition || own[node.Path] != nil || isInMissingBlock
 	})
 }
 
-// inputIgnoredWhileTargetExists compares two similar resources of which only one exists at a time. It is given an
+// findInputUsedOnlyBySimilarResource compares two similar resources of which only one exists at a time. It is given an
 // argument that only the other resource has. It returns an input which that argument uses, but which no resource uses
 // while the resource being checked exists. It also returns variable values that demonstrate this.
-func inputIgnoredWhileTargetExists(target RuleTarget, similarResourceArgument *eval.Node, inputsCreatingTarget inputs.InputSet) (reproduction inputs.InputSet, ignoredInput *inputs.Input) {
-	switches := target.Space.DependenciesOf(target.Object.Repetition, similarResourceArgument.Owner.Repetition).InputsRead()
-	for _, in := range target.Space.DependenciesOf(similarResourceArgument).InputsSupplyingContent() {
-		choices := target.Space.NonEmptyChoices(in)
-		if len(choices) == 0 || in.IsDeprecated() || slices.ContainsFunc(switches, func(other *inputs.Input) bool { return other.IsNestedInOrEqualTo(in) }) {
+func findInputUsedOnlyBySimilarResource(target RuleTarget, similarResourceArgument *eval.ExprOrBlockNode, inputsCreatingTarget inputs.InputSet) (reproduction inputs.InputSet, ignoredInput *inputs.ModuleInput) {
+	switches := target.Space.DependenciesOfArgumentsAndBlocks(target.Object.Repetition, similarResourceArgument.Owner.Repetition).InputsRead()
+	for _, in := range target.Space.DependenciesOfArgumentsAndBlocks(similarResourceArgument).InputsFlowingIntoValue() {
+		choices := target.Space.NonEmptyCandidateValues(in)
+		if len(choices) == 0 || in.IsDeprecated() || slices.ContainsFunc(switches, func(other *inputs.ModuleInput) bool { return other.IsNestedInOrEqualTo(in) }) {
 			continue
 		}
-		set := inputsCreatingTarget.With(choices[0])
-		isLive := func(reader *eval.Node) bool {
+		set := inputsCreatingTarget.CopyWithChoicesAdded(choices[0])
+		isLive := func(reader *eval.ExprOrBlockNode) bool {
 			return reader.Owner.Kind == eval.Resource && target.Prober.EvaluateObject(reader.Owner, set).DidEvaluateNode(reader)
 		}
 		if target.Prober.Evaluate(set).Instances > 0 && !slices.ContainsFunc(target.Usage.NodesReadingInput(in), isLive) {

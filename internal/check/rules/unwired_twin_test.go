@@ -13,7 +13,7 @@ func TestUnwiredTwin(t *testing.T) {
 	call := func(name, arguments string) string {
 		return "\nmodule \"" + name + "\" {\nsource = \"./m\"\nname = \"a\"\n" + arguments + "\n}\n"
 	}
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"a resource": {Source: inputs + strict + server("loose", isLoose), Want: []string{"warning input-ignored test_server.loose size with loose,size"}},
 		"a module call": {
 			Source: inputs + call("strict", "count = var.loose ? 0 : 1\ntier = \"hot\"\nsize = var.size") + call("loose", isLoose) +

@@ -12,56 +12,56 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// demotionReasonIfGeneratedValueToBlame decides whether an issue was caused by a sample value that the check command
+// downgradeReasonIfGeneratedValueIsCause decides whether an issue was caused by a sample value that the check command
 // made up. If so, it returns the reason for lowering the issue to the lowest severity, and otherwise "". A made-up
 // value counts as the cause if the failing expression reads it, and some other value would not fail there.
-func (c severityClassifier) demotionReasonIfGeneratedValueToBlame(found issue.Issue) issue.DemotionReason {
+func (c severityClassifier) downgradeReasonIfGeneratedValueIsCause(found issue.Issue) issue.SeverityDowngradeReason {
 	if found.Node == nil {
-		return demotionReasonForErrorWithoutArgument(found)
+		return downgradeReasonForResourceLevelError(found)
 	}
-	failing := c.space.DependenciesOf(found.InvolvedNodes()...)
+	failing := c.space.DependenciesOfArgumentsAndBlocks(found.InvolvedArgumentsAndBlocks()...)
 	if found.Kind == finding.EvalError {
-		failing = c.space.DependenciesOfRange(found.Node, found.Culprit)
+		failing = c.space.DependenciesOfSubexpressionAt(found.Node, found.Culprit)
 	}
-	var reason issue.DemotionReason
+	var reason issue.SeverityDowngradeReason
 	switch {
-	case found.Summary == eval.InconsistentConditional && isUnexpectedOnlyInElementAttributes(found.Inputs):
+	case found.Summary == eval.InconsistentConditional && allUnexpectedValuesAreMixedCollections(found.Inputs):
 		// A conditional expression failed only because the elements of a collection have different attributes, and it
 		// would accept each element alone. That is a mistake in the module, so the made-up collection is not blamed.
 		return ""
-	case failing.ReadsValueUnexpectedByModule(found.Inputs):
+	case failing.ReadsInputWithUnexpectedShape(found.Inputs):
 		reason = issue.GeneratedShape
-	case isAboutNumberOfBlocks(found) && len(c.space.DependenciesOfExpression(found.Node).CollectionsWithGeneratedLength(found.Inputs)) > 0:
+	case isTooFewOrTooManyBlocksError(found) && len(c.space.DependenciesOfExpression(found.Node).CollectionInputsWithGeneratedLength(found.Inputs)) > 0:
 		return issue.GeneratedShape
 	case found.Kind == finding.Conflict || !found.MakesTerraformFail():
 		return ""
-	case slices.ContainsFunc(found.Inputs, (*inputs.ValueChoice).IsOutsideEnum):
+	case slices.ContainsFunc(found.Inputs, (*inputs.ValueChoice).IsStringOutsideAllowedValues):
 		return issue.GeneratedValue
 	case len(failing.InputsWithGeneratedValue(found.Inputs)) > 0 && c.faultDependsOnGeneratedValue(found.Fault, found.Inputs):
 		reason = issue.GeneratedValue
 	default:
 		return ""
 	}
-	if c.failsForEveryValue(found, failing) {
+	if c.failsForEveryValueOfDeclaredType(found, failing) {
 		return ""
 	}
 	return reason
 }
 
-func isAboutNumberOfBlocks(found issue.Issue) bool {
+func isTooFewOrTooManyBlocksError(found issue.Issue) bool {
 	return found.Reporter == issue.ByEngine && found.Kind != finding.EvalError
 }
 
-// isUnexpectedOnlyInElementAttributes looks at the values in set that the module shows no sign of handling. It reports
+// allUnexpectedValuesAreMixedCollections looks at the values in set that the module shows no sign of handling. It reports
 // whether there are any, and all of them are collections whose elements have differing attributes.
-func isUnexpectedOnlyInElementAttributes(set inputs.InputSet) bool {
-	return set.HasValueFromOrigin(inputs.Unexpected) && !slices.ContainsFunc(set, func(choice *inputs.ValueChoice) bool { return choice.IsUnexpectedByModule() && !choice.Uneven })
+func allUnexpectedValuesAreMixedCollections(set inputs.InputSet) bool {
+	return set.HasValueFromOrigin(inputs.Unexpected) && !slices.ContainsFunc(set, func(choice *inputs.ValueChoice) bool { return choice.IsShapeModuleDoesNotExpect() && !choice.Uneven })
 }
 
-// demotionReasonForErrorWithoutArgument handles a provider's error that names no argument. Any variable may have caused
+// downgradeReasonForResourceLevelError handles a provider's error that names no argument. Any variable may have caused
 // such an error, so a sample value that the check command made up for any variable counts as a possible cause. The
 // function returns the reason for lowering the error's severity, or "" if there is none.
-func demotionReasonForErrorWithoutArgument(found issue.Issue) issue.DemotionReason {
+func downgradeReasonForResourceLevelError(found issue.Issue) issue.SeverityDowngradeReason {
 	switch {
 	case found.Inputs.HasValueFromOrigin(inputs.Unexpected):
 		return issue.GeneratedShape
@@ -84,27 +84,27 @@ func (c severityClassifier) faultDependsOnGeneratedValue(fault issue.Fault, set 
 		return fault.Kind == finding.InvalidValue && set.HasValueFromOrigin(inputs.Generated)
 	}
 	withUnknowns, anyGenerated := c.space.WithGeneratedValuesMadeUnknown(fault.Node, fault.Range, set)
-	return anyGenerated && !c.prober.reproduces(fault, withUnknowns)
+	return anyGenerated && !c.prober.inputsReproduceFault(fault, withUnknowns)
 }
 
-// failsForEveryValue reports whether the failing expression would fail for every value that its variables' types allow.
+// failsForEveryValueOfDeclaredType reports whether the failing expression would fail for every value that its variables' types allow.
 // Only a few values can be tried, so the answer is true only if the error is about a value's type. For an error about a
 // value's content, some untried value might always work.
-func (c severityClassifier) failsForEveryValue(found issue.Issue, failing inputs.Dependencies) bool {
+func (c severityClassifier) failsForEveryValueOfDeclaredType(found issue.Issue, failing inputs.ExpressionDependencies) bool {
 	suspects := failing.InputsRead()
 	// Only a few fixed sample keys are ever tried for a map. If the expression uses those keys, a different key might
 	// work, for example a key that can be converted to a number.
 	mayBeAboutKey := failing.MayContainKeysOfMapInput() && found.Summary != "Unsupported attribute"
-	if !isCausedByVariableType(found, failing) || mayBeAboutKey || slices.ContainsFunc(suspects, (*inputs.Input).IsUntyped) {
+	if !isCausedByVariableType(found, failing) || mayBeAboutKey || slices.ContainsFunc(suspects, (*inputs.ModuleInput).TypeContainsDynamicType) {
 		return false
 	}
 	for _, suspect := range slices.Concat(failing.InputsWithGeneratedValue(found.Inputs), suspects) {
-		for _, choice := range c.space.NonEmptyChoices(suspect, replacementValuesSuggestedByError(found.Fault)...) {
+		for _, choice := range c.space.NonEmptyCandidateValues(suspect, replacementValuesSuggestedByError(found.Fault)...) {
 			if c.prober.mustStopEvaluating() {
 				return false
 			}
-			result := c.prober.reevaluateTargetForFault(found.Fault, found.Inputs.With(choice))
-			isSwitch := choice.Value.Type() == cty.Bool && !slices.Contains(failing.InputsSupplyingContent(), suspect)
+			result := c.prober.reevaluateTargetToReproduceFault(found.Fault, found.Inputs.CopyWithChoicesAdded(choice))
+			isSwitch := choice.Value.Type() == cty.Bool && !slices.Contains(failing.InputsFlowingIntoValue(), suspect)
 			if _, remains := result.findFault(found.FaultKey); !remains && !isSwitch && result.DidEvaluateNode(found.Node) {
 				return false
 			}
@@ -119,12 +119,12 @@ var typeErrors = regexp.MustCompile(`^(Incorrect attribute value type|Invalid dy
 	`|Invalid template interpolation value|Inconsistent conditional result types|Invalid operand|Invalid value for input variable` +
 	`|Invalid index: This value does not have any indices|Invalid function argument: .*(requires a|required|must have the same type))`)
 
-func isCausedByVariableType(found issue.Issue, failing inputs.Dependencies) bool {
+func isCausedByVariableType(found issue.Issue, failing inputs.ExpressionDependencies) bool {
 	if found.Reporter == issue.ByProvider {
 		// If a variable of type number is passed to a string argument, the argument can never be a duration, an ARN or
 		// a keyword. When the provider rejects the value, the variable's type is therefore the cause.
 		wantsText := found.Node.Field != nil && found.Node.Field.Type == cty.String
-		onlyNumbers := !slices.ContainsFunc(failing.InputsSupplyingContent(), func(in *inputs.Input) bool { return in.Type != cty.Number })
+		onlyNumbers := !slices.ContainsFunc(failing.InputsFlowingIntoValue(), func(in *inputs.ModuleInput) bool { return in.Type != cty.Number })
 		return found.Kind == finding.InvalidValue && wantsText && onlyNumbers && len(failing.InputsPassedUnchanged()) > 0
 	}
 	if found.Summary == "Unsupported attribute" {

@@ -20,41 +20,43 @@ const (
 	childWeight = 4
 )
 
-// DivideBudgetAmongObjects decides how many combinations of variable values may be tried for each resource, output or
+// DivideEvaluationBudgetAmongObjects decides how many combinations of variable values may be tried for each resource, output or
 // other object, so that the total stays bounded in a module of any size. Budget that a simple object does not need is
 // given to the other objects. If there are too many objects, those deepest in the module tree get no budget.
-func DivideBudgetAmongObjects(space *inputs.SearchSpace, objects []*eval.Object, maxPerObject int) map[*eval.Object]int {
+func DivideEvaluationBudgetAmongObjects(space *inputs.SearchSpace, objects []*eval.DeclaredObject, maxPerObject int) map[*eval.DeclaredObject]int {
 	remaining := max(maxPerObject, minShare) * budgetsPerModule
 	objects = slices.Clone(objects)
-	slices.SortStableFunc(objects, func(a, b *eval.Object) int { return cmp.Compare(moduleDepth(a), moduleDepth(b)) })
+	slices.SortStableFunc(objects, func(a, b *eval.DeclaredObject) int { return cmp.Compare(moduleDepth(a), moduleDepth(b)) })
 	objects = objects[:min(len(objects), max(remaining, DefaultBudget*budgetsPerModule)/minShare)]
 
-	needs, weights := map[*eval.Object]int{}, 0
+	needs, weights := map[*eval.DeclaredObject]int{}, 0
 	for _, object := range objects {
 		needs[object] = min(estimateInputSetsNeeded(space, object), maxPerObject)
-		weights += budgetWeight(object)
+		weights += relativeShareOfEvaluationBudget(object)
 	}
-	slices.SortStableFunc(objects, func(a, b *eval.Object) int { return cmp.Compare(needs[a]*budgetWeight(b), needs[b]*budgetWeight(a)) })
-	budgets := map[*eval.Object]int{}
+	slices.SortStableFunc(objects, func(a, b *eval.DeclaredObject) int {
+		return cmp.Compare(needs[a]*relativeShareOfEvaluationBudget(b), needs[b]*relativeShareOfEvaluationBudget(a))
+	})
+	budgets := map[*eval.DeclaredObject]int{}
 	for _, object := range objects {
-		budgets[object] = min(maxPerObject, max(remaining*budgetWeight(object)/weights, minShare))
+		budgets[object] = min(maxPerObject, max(remaining*relativeShareOfEvaluationBudget(object)/weights, minShare))
 		// The estimate of how many evaluations an object needs is rough, so the object may use up to
 		// twice the estimate.
 		budgets[object] = min(budgets[object], max(2*needs[object], minShare))
 		remaining -= min(budgets[object], needs[object])
-		weights -= budgetWeight(object)
+		weights -= relativeShareOfEvaluationBudget(object)
 	}
 	return budgets
 }
 
-func moduleDepth(object *eval.Object) int {
+func moduleDepth(object *eval.DeclaredObject) int {
 	if object.Module.Call == nil {
 		return 0
 	}
 	return 1 + moduleDepth(object.Module.Call)
 }
 
-func budgetWeight(object *eval.Object) int {
+func relativeShareOfEvaluationBudget(object *eval.DeclaredObject) int {
 	if object.Module.Call == nil {
 		return childWeight
 	}
@@ -63,7 +65,7 @@ func budgetWeight(object *eval.Object) int {
 
 // estimateInputSetsNeeded returns roughly how many input sets a complete search of a resource or other object would
 // try.
-func estimateInputSetsNeeded(space *inputs.SearchSpace, object *eval.Object) int {
+func estimateInputSetsNeeded(space *inputs.SearchSpace, object *eval.DeclaredObject) int {
 	const overhead = 20
 	nodes := slices.Collect(object.AllNodes())
 	for call := object.Module.Call; call != nil; call = call.Module.Call {
@@ -71,7 +73,7 @@ func estimateInputSetsNeeded(space *inputs.SearchSpace, object *eval.Object) int
 	}
 	need, total := overhead, 0
 	for _, node := range nodes {
-		n := len(space.ChoicesAffectingNode(node))
+		n := len(space.CandidateValuesAffectingArgument(node))
 		need += 4*n + n*n/2 + min(n*n*n/6, maxTriples)
 		total += n
 		if n > 2 {

@@ -48,7 +48,7 @@ func (c *faultCollector) addFaultsOfEvaluation(result *ObjectEvaluation) {
 
 func (c *faultCollector) add(fault issue.Fault, set inputs.InputSet) {
 	known := c.byKey[fault.FaultKey]
-	if known != nil && !known.mayBeBeatenByInputSet(set) {
+	if known != nil && !known.mayBeImprovedByInputSet(set) {
 		return
 	}
 	// Secret or unknown parts of the values from the user or an example may have been replaced by sample values. Ignore
@@ -56,8 +56,8 @@ func (c *faultCollector) add(fault issue.Fault, set inputs.InputSet) {
 	if set.HasValueFromOrigin(inputs.Supplied) && fault.MakesTerraformFail() && c.classifier.faultDependsOnGeneratedValue(fault, set) {
 		return
 	}
-	cause := c.prober.MinimiseInputSet(set, func(smaller inputs.InputSet) bool { return c.prober.reproduces(fault, smaller) })
-	result := c.prober.reevaluateTargetForFault(fault, cause)
+	cause := c.prober.MinimiseInputSet(set, func(smaller inputs.InputSet) bool { return c.prober.inputsReproduceFault(fault, smaller) })
+	result := c.prober.reevaluateTargetToReproduceFault(fault, cause)
 	fault, ok := result.findFault(fault.FaultKey)
 	if !ok {
 		return
@@ -67,18 +67,18 @@ func (c *faultCollector) add(fault issue.Fault, set inputs.InputSet) {
 	case known == nil:
 		known = &bestFaultReproduction{best: found}
 		c.byKey[fault.FaultKey] = known
-	case isBetterReproduction(found, known.best):
+	case isMoreSevereOrHasSimplerInputs(found, known.best):
 		known.best, known.ties = found, nil
-	case found.Severity != finding.Note && !isBetterReproduction(known.best, found):
+	case found.Severity != finding.Note && !isMoreSevereOrHasSimplerInputs(known.best, found):
 		known.ties = append(known.ties, found)
 	}
 	known.causes = append(known.causes, cause)
 }
 
-// mayBeBeatenByInputSet is given another combination of variable values that causes the same fault. It reports whether
+// mayBeImprovedByInputSet is given another combination of variable values that causes the same fault. It reports whether
 // that combination might reproduce the fault with a higher severity or with fewer variables, and so is worth reducing
 // to a minimal reproduction.
-func (c *bestFaultReproduction) mayBeBeatenByInputSet(set inputs.InputSet) bool {
+func (c *bestFaultReproduction) mayBeImprovedByInputSet(set inputs.InputSet) bool {
 	if slices.ContainsFunc(c.causes, func(cause inputs.InputSet) bool { return len(cause) > 0 && set.IsSupersetOf(cause) }) {
 		return false
 	}
@@ -99,10 +99,10 @@ func (c *bestFaultReproduction) mayBeBeatenByInputSet(set inputs.InputSet) bool 
 	return len(c.causes) < maxLiteralCauses
 }
 
-// isBetterReproduction reports whether issue a demonstrates a fault better than issue b. The higher severity wins. At
+// isMoreSevereOrHasSimplerInputs reports whether issue a demonstrates a fault better than issue b. The higher severity wins. At
 // equal severity, an issue that needs no values from the user or an example wins. After that, the issue that sets fewer
 // variables wins.
-func isBetterReproduction(a, b issue.Issue) bool {
+func isMoreSevereOrHasSimplerInputs(a, b issue.Issue) bool {
 	supplied := func(i issue.Issue) int {
 		if i.Inputs.HasValueFromOrigin(inputs.Supplied) {
 			return 1
@@ -112,21 +112,21 @@ func isBetterReproduction(a, b issue.Issue) bool {
 	return cmp.Or(a.Severity.Rank()-b.Severity.Rank(), supplied(b)-supplied(a), len(b.Inputs)-len(a.Inputs)) > 0
 }
 
-// issues returns one issue for each fault that was collected, with its final inputs and severity.
-func (c *faultCollector) issues(refiner reproductionRefiner) []issue.Issue {
+// buildFinalIssues returns one issue for each fault that was collected, with its final inputs and severity.
+func (c *faultCollector) buildFinalIssues(refiner reproducingInputsRefiner) []issue.Issue {
 	var issues []issue.Issue
 	for _, candidate := range c.byKey {
 		issues = append(issues, candidate.best)
 	}
 	slices.SortFunc(issues, issue.CompareBySeverityThenPosition)
-	issues = issue.DropConflictsThatContainSmallerOnes(issues)
+	issues = issue.DropRedundantArgumentConflicts(issues)
 	for i, best := range issues {
-		issues[i] = refiner.minimiseAndCompleteInputs(best)
+		issues[i] = refiner.shrinkInputsAndAvoidDependencyErrors(best)
 		for _, tie := range c.byKey[best.FaultKey].ties {
-			if finished := refiner.minimiseAndCompleteInputs(tie); isBetterReproduction(finished, issues[i]) {
+			if finished := refiner.shrinkInputsAndAvoidDependencyErrors(tie); isMoreSevereOrHasSimplerInputs(finished, issues[i]) {
 				issues[i] = finished
 			}
 		}
 	}
-	return issue.MergeRepeatedIssues(issues)
+	return issue.MergeIssuesWithSameMistake(issues)
 }

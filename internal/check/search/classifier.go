@@ -28,10 +28,10 @@ func (c severityClassifier) classify(fault issue.Fault, result *ObjectEvaluation
 	if fault.Kind == finding.DeprecatedInUse {
 		found.Deprecation = c.deprecationKind(found)
 	}
-	if reason, omitted := c.reasonToDemoteToNote(found, result); reason != "" {
-		found.DemoteToNote(reason)
+	if reason, omitted := c.reasonToDowngradeSeverityToNote(found, result); reason != "" {
+		found.DowngradeSeverityToNote(reason)
 		found.Omitted = omitted
-	} else if fault.MakesTerraformFail() && !fault.OnlyAsRoot && c.failsByDefault(found) {
+	} else if fault.MakesTerraformFail() && !fault.OnlyAsRoot && c.failsWithDefaultVariableValues(found) {
 		found.Severity = finding.Error
 	}
 	return found
@@ -47,14 +47,14 @@ func (c severityClassifier) deprecationKind(found issue.Issue) finding.Kind {
 	return finding.DeprecatedReachable
 }
 
-// reasonToDemoteToNote returns the reason for giving a fault the lowest severity, "note": either the module's caller is
+// reasonToDowngradeSeverityToNote returns the reason for giving a fault the lowest severity, "note": either the module's caller is
 // to blame, or the fault might not occur in a real run. It returns "" if there is no such reason. If the reason is that
 // the caller left an input out, it also returns that input.
-func (c severityClassifier) reasonToDemoteToNote(found issue.Issue, result *ObjectEvaluation) (downgradeReason issue.DemotionReason, omittedInput *inputs.Input) {
+func (c severityClassifier) reasonToDowngradeSeverityToNote(found issue.Issue, result *ObjectEvaluation) (downgradeReason issue.SeverityDowngradeReason, omittedInput *inputs.ModuleInput) {
 	switch {
 	case found.Deprecation == finding.DeprecatedDormant:
 		return issue.OptInDeprecation, nil
-	case slices.ContainsFunc(found.Inputs, (*inputs.ValueChoice).IsNullThatModuleNeverTests):
+	case slices.ContainsFunc(found.Inputs, (*inputs.ValueChoice).IsNullThatModuleNeverChecksFor):
 		return issue.UnexpectedNull, nil
 	case found.Uncertain || result.Undecided:
 		return issue.DependsOnUnknown, nil
@@ -67,8 +67,8 @@ func (c severityClassifier) reasonToDemoteToNote(found issue.Issue, result *Obje
 			return issue.CallersOmission, omitted
 		}
 	}
-	reason := c.demotionReasonIfGeneratedValueToBlame(found)
-	if reason == "" && mayBeCausedByShortList(found.Fault) && c.space.FillsOneCollectionButNotAnother(found.Node, found.Range, found.Inputs) {
+	reason := c.downgradeReasonIfGeneratedValueIsCause(found)
+	if reason == "" && mayBeCausedByShortList(found.Fault) && c.space.ReadsEmptyCollectionWhileOtherIsSet(found.Node, found.Range, found.Inputs) {
 		return issue.MismatchedLengths, nil
 	}
 	return reason, nil
@@ -79,7 +79,7 @@ func (c severityClassifier) reasonToDemoteToNote(found issue.Issue, result *Obje
 // use to pad a short list.
 func mayBeCausedByShortList(fault issue.Fault) bool {
 	if fault.Kind == finding.InvalidValue {
-		return isBlankText(fault.Value)
+		return isEmptyString(fault.Value)
 	}
 	return fault.Kind == finding.EvalError && !fault.IsCausedByNullValue()
 }
@@ -88,42 +88,42 @@ func mayBeCausedByShortList(fault issue.Fault) bool {
 // conflict. If any of those arguments gets its value from a default in the module, even false or [], then the conflict
 // is the module's fault.
 func (c severityClassifier) callerSetAllConflictingArguments(found issue.Issue) bool {
-	return len(found.Involved) > 0 && !slices.ContainsFunc(found.Involved, func(argument issue.InvolvedArgument) bool {
-		return !c.isSetByCaller(argument.Node, found.Inputs)
+	return len(found.Involved) > 0 && !slices.ContainsFunc(found.Involved, func(argument issue.ArgumentInvolvedInFault) bool {
+		return !c.isArgumentSetByModuleCaller(argument.Node, found.Inputs)
 	})
 }
 
-// isSetByCaller reports whether an argument or block is present because the module's caller gave a value for it.
-func (c severityClassifier) isSetByCaller(node *eval.Node, set inputs.InputSet) bool {
-	return node != nil && node.Role != eval.StaticBlock && c.space.DependenciesOf(node).HoldsCallersValue(set)
+// isArgumentSetByModuleCaller reports whether an argument or block is present because the module's caller gave a value for it.
+func (c severityClassifier) isArgumentSetByModuleCaller(node *eval.ExprOrBlockNode, set inputs.InputSet) bool {
+	return node != nil && node.Role != eval.StaticBlock && c.space.DependenciesOfArgumentsAndBlocks(node).IncludesValueSetByModuleCaller(set)
 }
 
 // inputCallerShouldHaveSet returns an input that the module's caller should have set to avoid a fault. For example, a
 // caller who sets `create = true` may also have to set a name. It returns nil if the fault is not caused by the caller
 // leaving an input out.
-func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.Input {
+func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.ModuleInput {
 	for _, argument := range found.Involved {
 		// The module sets this argument without being asked to by its caller. So it is the module's job, and not the
 		// caller's, to also set the other arguments that the provider requires together with this one.
-		if argument.IsSet && !c.isSetByCaller(argument.Node, found.Inputs) && found.ByDefault {
+		if argument.IsSet && !c.isArgumentSetByModuleCaller(argument.Node, found.Inputs) && found.ByDefault {
 			return nil
 		}
 		// The module's caller did give a value for the missing argument, but the module failed to pass that value to
 		// the resource. So the caller is not to blame.
-		if !argument.IsSet && len(found.Inputs) > 0 && c.givesNonEmptyStringToArgument(argument.Node, found.Inputs) {
+		if !argument.IsSet && len(found.Inputs) > 0 && c.inputsPassNonEmptyStringToArgument(argument.Node, found.Inputs) {
 			return nil
 		}
 	}
 	if companion := c.inputThatSetsMissingArgument(found); companion != nil {
 		return companion
 	}
-	for _, in := range c.space.DependenciesOf(found.InvolvedNodes()...).UnsetInputs(found.Inputs) {
+	for _, in := range c.space.DependenciesOfArgumentsAndBlocks(found.InvolvedArgumentsAndBlocks()...).OptionalInputsLeftUnset(found.Inputs) {
 		if !c.isCallerExpectedToSetInput(found, in) {
 			continue
 		}
 		// If the provider rejects an input's default of "", the module's caller should have set that input. This holds
 		// even if none of the sample values removes the error, since the provider may want a format that no sample has.
-		isUnfinishedText := in.DefaultsToEmptyText() && found.Reporter == issue.ByProvider
+		isUnfinishedText := in.DefaultsToEmptyString() && found.Reporter == issue.ByProvider
 		if isUnfinishedText || findValueThatRemovesFault(c.prober, c.space, found, found.Inputs, in) != nil {
 			return in
 		}
@@ -131,37 +131,37 @@ func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.
 	return nil
 }
 
-// givesNonEmptyStringToArgument reports whether set assigns a non-empty string to an input that is passed unchanged to
+// inputsPassNonEmptyStringToArgument reports whether set assigns a non-empty string to an input that is passed unchanged to
 // the given argument.
-func (c severityClassifier) givesNonEmptyStringToArgument(node *eval.Node, set inputs.InputSet) bool {
+func (c severityClassifier) inputsPassNonEmptyStringToArgument(node *eval.ExprOrBlockNode, set inputs.InputSet) bool {
 	return slices.ContainsFunc(set, func(choice *inputs.ValueChoice) bool {
-		return choice.Value.Type() == cty.String && !compare.IsBlank(choice.Value) && slices.Contains(c.space.DependenciesOf(node).InputsPassedUnchanged(), choice.Input)
+		return choice.Value.Type() == cty.String && !compare.IsNullOrZeroLength(choice.Value) && slices.Contains(c.space.DependenciesOfArgumentsAndBlocks(node).InputsPassedUnchanged(), choice.Input)
 	})
 }
 
 // inputThatSetsMissingArgument returns an input with which the module's caller can set one of the arguments that the
 // provider found missing, or nil. Normally the input must supply the argument's value. But if the argument became
 // necessary because of another value that the caller set, then a flag that only enables the argument also qualifies.
-func (c severityClassifier) inputThatSetsMissingArgument(found issue.Issue) *inputs.Input {
+func (c severityClassifier) inputThatSetsMissingArgument(found issue.Issue) *inputs.ModuleInput {
 	if found.Kind != finding.MissingRequired || len(found.Involved) < 2 {
 		return nil
 	}
-	callerAskedForIt := slices.ContainsFunc(found.Involved, func(argument issue.InvolvedArgument) bool {
-		return argument.IsSet && c.isSetByCaller(argument.Node, found.Inputs)
+	callerAskedForIt := slices.ContainsFunc(found.Involved, func(argument issue.ArgumentInvolvedInFault) bool {
+		return argument.IsSet && c.isArgumentSetByModuleCaller(argument.Node, found.Inputs)
 	})
-	var companions []*inputs.Input
+	var companions []*inputs.ModuleInput
 	for _, argument := range found.Involved {
 		if argument.IsSet {
 			continue
 		}
-		companions = append(companions, c.space.DependenciesOf(argument.Node).InputsSupplyingContent()...)
+		companions = append(companions, c.space.DependenciesOfArgumentsAndBlocks(argument.Node).InputsFlowingIntoValue()...)
 		if callerAskedForIt {
-			companions = append(companions, c.space.DependenciesOf(argument.Node).InputsRead()...)
+			companions = append(companions, c.space.DependenciesOfArgumentsAndBlocks(argument.Node).InputsRead()...)
 		}
 	}
 	// Prefer an input that the module's caller has not set, since that is more likely to be the one that
 	// the caller forgot.
-	if unset := slices.IndexFunc(companions, func(in *inputs.Input) bool { return c.space.ValueOf(in, found.Inputs) == cty.NilVal }); unset >= 0 {
+	if unset := slices.IndexFunc(companions, func(in *inputs.ModuleInput) bool { return c.space.ValueOfInput(in, found.Inputs) == cty.NilVal }); unset >= 0 {
 		return companions[unset]
 	}
 	return cmp.Or(companions...)
@@ -169,15 +169,15 @@ func (c severityClassifier) inputThatSetsMissingArgument(found issue.Issue) *inp
 
 // isCallerExpectedToSetInput reports whether a caller of the module who passes the variable values that cause the issue
 // could reasonably be expected to set the given input as well.
-func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *inputs.Input) bool {
+func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *inputs.ModuleInput) bool {
 	switch {
 	case found.Kind == finding.EvalError:
 		// If an expression fails on a variable's null default, the module should have handled the null. But the module
 		// cannot invent a name, a list element or a map key, so if one of those is missing, the module's caller should
 		// have supplied it.
-		isIndexed := slices.ContainsFunc(c.space.DependenciesOfRange(found.Node, found.Culprit).InputsPassedUnchanged(), func(part *inputs.Input) bool { return part.Parent == in && part.IsCollectionElement() })
+		isIndexed := slices.ContainsFunc(c.space.DependenciesOfSubexpressionAt(found.Node, found.Culprit).InputsPassedUnchanged(), func(part *inputs.ModuleInput) bool { return part.Parent == in && part.IsCollectionElement() })
 		isMissingElement := isIndexed && !found.IsCausedByNullValue()
-		isLeftEmpty := in.DefaultsToEmptyText() || isMissingElement
+		isLeftEmpty := in.DefaultsToEmptyString() || isMissingElement
 		isCompanion := !found.ByDefault && isLeftEmpty && mayBeCausedByUnsetVariable(found.Fault, in)
 		isMissingKey := in.Parent != nil && !in.IsOptionalAttribute() && !found.IsCausedByNullValue()
 		return isCompanion || isMissingKey
@@ -191,9 +191,9 @@ func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *in
 	return !found.ByDefault || found.Kind == finding.MissingRequired
 }
 
-// failsByDefault reports whether a fault occurs with the default values, whichever values are tried for the
+// failsWithDefaultVariableValues reports whether a fault occurs with the default values, whichever values are tried for the
 // required variables.
-func (c severityClassifier) failsByDefault(found issue.Issue) bool {
+func (c severityClassifier) failsWithDefaultVariableValues(found issue.Issue) bool {
 	if !found.ByDefault {
 		return false
 	}
@@ -203,11 +203,11 @@ func (c severityClassifier) failsByDefault(found issue.Issue) bool {
 		return false
 	}
 	for node := range found.Object.AllNodes() {
-		for _, choice := range c.space.RequiredVariableChoices(node) {
-			if choice.IsUnexpectedByModule() || c.prober.mustStopEvaluating() {
+		for _, choice := range c.space.CandidateValuesOfRequiredVariables(node) {
+			if choice.IsShapeModuleDoesNotExpect() || c.prober.mustStopEvaluating() {
 				continue
 			}
-			result := c.prober.reevaluateTargetForFault(found.Fault, inputs.InputSet{choice})
+			result := c.prober.reevaluateTargetToReproduceFault(found.Fault, inputs.InputSet{choice})
 			if _, remains := result.findFault(found.FaultKey); result.Succeeded() && !remains {
 				return false
 			}

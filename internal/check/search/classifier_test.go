@@ -23,7 +23,7 @@ func guarded(condition string) string {
 }
 
 func TestSeverity(t *testing.T) {
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"the defaults fail": {Want: []string{"error invalid-value test_server.a tier"}, Source: `variable "tier" { default = "warm" }` + server("tier = var.tier")},
 		"an instance that does exist": {
 			Want:   []string{"error invalid-value test_server.a tier"},
@@ -107,7 +107,7 @@ func TestBlame(t *testing.T) {
 	rule := func(forEach, port string) string {
 		return server("dynamic \"rule\" {\nfor_each = " + forEach + "\ncontent { port = " + port + " }\n}")
 	}
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"an empty name is one note, and the search goes on with a name": {
 			Source: emptyName + named("a", "") + named("b", "count = var.on ? 1 : 0\ntier = \"warm\""), Says: "var.name is required in practice",
 			Want: []string{"note invalid-value test_server.a name with name", "warning invalid-value test_server.b tier with name,on"},
@@ -178,7 +178,7 @@ func TestBlame(t *testing.T) {
 
 func TestFolding(t *testing.T) {
 	const second = "resource \"test_server\" \"b\" {\nname = \"b\"\ntier = local.tier\nnote = \"for ${var.team}\"\n}"
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"one warning and one note, each for two resources": {
 			Source: "variable \"on\" { default = false }\nvariable \"team\" { default = \"a\" }\nlocals { tier = var.on ? \"warm\" : \"hot\" }" +
 				server("tier = local.tier") + second,
@@ -191,7 +191,7 @@ func TestFolding(t *testing.T) {
 func TestSensitiveValues(t *testing.T) {
 	const secret = "variable \"users\" {\ntype = map(string)\nsensitive = true\n}"
 	output := func(value, more string) string { return "output \"it\" {\nvalue = " + value + "\n" + more + "\n}" }
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"an output of a sensitive attribute": {Source: server("") + output("[test_server.a.token]", ""), Want: []string{"warning eval-error output.it"}},
 		"an output that says so":             {Source: server("") + output("test_server.a.token", "sensitive = true")},
 		"an output of another attribute":     {Source: server("") + output(`lookup(test_server.a, "id")`, "")},

@@ -17,12 +17,12 @@ type ObjectEvaluation struct {
 	// Undecided is set if the result of a validation or a precondition is unknown, so that it might reject the
 	// inputs in a real run.
 	Undecided bool
-	eval.ObjectResult
+	eval.ObjectEvaluationResult
 	Faults []issue.Fault
 
 	// RefusedBy holds the validations and preconditions that failed. It is empty if a variable's type rejected the
 	// inputs.
-	RefusedBy []*eval.Node
+	RefusedBy []*eval.ExprOrBlockNode
 }
 
 // findFault returns the fault with the given key. If several instances have it, it prefers an instance that is
@@ -37,20 +37,20 @@ func (e *ObjectEvaluation) findFault(key issue.FaultKey) (found issue.Fault, ok 
 }
 
 // ResultsPerInstanceOf returns the result of an argument or block in each instance in which it was evaluated.
-func (e *ObjectEvaluation) ResultsPerInstanceOf(node *eval.Node) []eval.NodeResult {
-	return slices.DeleteFunc(slices.Clone(e.Visits), func(visit eval.NodeResult) bool { return visit.Node != node })
+func (e *ObjectEvaluation) ResultsPerInstanceOf(node *eval.ExprOrBlockNode) []eval.ExprOrBlockResult {
+	return slices.DeleteFunc(slices.Clone(e.Visits), func(visit eval.ExprOrBlockResult) bool { return visit.Node != node })
 }
 
 // DidEvaluateNode reports whether an argument or block was evaluated. For example, the arguments of a resource with
 // count = 0 are not evaluated.
-func (e *ObjectEvaluation) DidEvaluateNode(node *eval.Node) bool {
-	return slices.ContainsFunc(e.Visits, func(visit eval.NodeResult) bool { return visit.Node == node })
+func (e *ObjectEvaluation) DidEvaluateNode(node *eval.ExprOrBlockNode) bool {
+	return slices.ContainsFunc(e.Visits, func(visit eval.ExprOrBlockResult) bool { return visit.Node == node })
 }
 
 // HasNodeInState reports whether an argument or block was in the given state, such as present or absent, in any
 // instance.
-func (e *ObjectEvaluation) HasNodeInState(node *eval.Node, state eval.ValueState) bool {
-	return slices.ContainsFunc(e.Visits, func(visit eval.NodeResult) bool { return visit.Node == node && visit.State == state })
+func (e *ObjectEvaluation) HasNodeInState(node *eval.ExprOrBlockNode, state eval.ValuePresence) bool {
+	return slices.ContainsFunc(e.Visits, func(visit eval.ExprOrBlockResult) bool { return visit.Node == node && visit.State == state })
 }
 
 // Succeeded reports whether the inputs were accepted, the resource has an instance, and no expression failed. Only

@@ -24,13 +24,13 @@ const (
 	phaseCount
 )
 
-// inputExplorer decides which combinations of variable values to try for one resource or other object, and
+// inputCombinationExplorer decides which combinations of variable values to try for one resource or other object, and
 // in what order.
 //
 // For each argument, it remembers the first combination under which that argument was evaluated. It then varies the
 // argument's own variables on top of that combination. This is how it reaches arguments in a resource that a count
 // turns off by default, or inside a dynamic block.
-type inputExplorer struct {
+type inputCombinationExplorer struct {
 	prober   *BudgetedEvaluator
 	space    *inputs.SearchSpace
 	faults   *faultCollector
@@ -41,20 +41,20 @@ type inputExplorer struct {
 	result Result
 }
 
-func newInputExplorer(evaluator *BudgetedEvaluator, space *inputs.SearchSpace, faults *faultCollector) *inputExplorer {
-	return &inputExplorer{
+func newInputCombinationExplorer(evaluator *BudgetedEvaluator, space *inputs.SearchSpace, faults *faultCollector) *inputCombinationExplorer {
+	return &inputCombinationExplorer{
 		prober: evaluator, space: space, faults: faults, tried: map[eval.Hash]bool{},
-		coverage: &ArgumentStateCoverage{examples: map[nodeAndValueState]inputs.InputSet{}, seeds: map[*eval.Node]inputs.InputSet{}},
+		coverage: &ArgumentStateCoverage{examples: map[nodeAndValueState]inputs.InputSet{}, seeds: map[*eval.ExprOrBlockNode]inputs.InputSet{}},
 	}
 }
 
-func (e *inputExplorer) schedule(phase searchPhase, job func()) {
+func (e *inputCombinationExplorer) schedule(phase searchPhase, job func()) {
 	e.queue[phase] = append(e.queue[phase], job)
 }
 
 // tryInputSetsWithinBudget tries combinations of variable values until none is left or the evaluation budget is spent.
 // The faults that it finds are stored in e.faults, so the Issues field of the returned Result is still empty.
-func (e *inputExplorer) tryInputSetsWithinBudget(start inputs.InputSet, supplied []UserOrExampleInputs) Result {
+func (e *inputCombinationExplorer) tryInputSetsWithinBudget(start inputs.InputSet, supplied []UserOrExampleInputs) Result {
 	e.tryInputSet(start)
 	for _, values := range supplied {
 		e.tryInputSet(values.Inputs)
@@ -64,18 +64,18 @@ func (e *inputExplorer) tryInputSetsWithinBudget(start inputs.InputSet, supplied
 		}
 	}
 	if e.prober.Target.Schema != nil {
-		e.schedule(pairsOfStates, func() { e.tryPairsOfArgumentStates(0) })
-		e.schedule(allPairs, e.tryEveryPairOfChoices)
+		e.schedule(pairsOfStates, func() { e.tryArgumentPairsSetAndUnset(0) })
+		e.schedule(allPairs, e.tryEveryPairOfCandidateValues)
 	}
-	e.result.OutOfBudget = !e.runQueue()
+	e.result.OutOfBudget = !e.runScheduledJobsWithinBudget()
 	e.result.Coverage = e.coverage
 	return e.result
 }
 
-// runQueue runs the queued jobs, those of the earliest phase first, until none is left or the evaluation budget is
+// runScheduledJobsWithinBudget runs the queued jobs, those of the earliest phase first, until none is left or the evaluation budget is
 // spent. It reports whether all phases were completed, not counting the optional last phase, which tries combinations
 // of three values.
-func (e *inputExplorer) runQueue() (essentialJobsFinished bool) {
+func (e *inputCombinationExplorer) runScheduledJobsWithinBudget() (essentialJobsFinished bool) {
 	for {
 		next := slices.IndexFunc(e.queue[:], func(jobs []func()) bool { return len(jobs) > 0 })
 		if next < 0 {
@@ -93,13 +93,13 @@ func (e *inputExplorer) runQueue() (essentialJobsFinished bool) {
 // tryInputSet evaluates the resource with one combination of variable values, and has the provider validate it. It
 // records the faults that occur and the state of each argument, such as set or null. It returns nil if the same
 // combination was tried before.
-func (e *inputExplorer) tryInputSet(set inputs.InputSet) *ObjectEvaluation {
+func (e *inputCombinationExplorer) tryInputSet(set inputs.InputSet) *ObjectEvaluation {
 	hash := set.Hash()
 	if e.tried[hash] {
 		return nil
 	}
 	e.tried[hash] = true
-	result := e.prober.Validate(e.prober.Target, set)
+	result := e.prober.EvaluateAndValidateWithProvider(e.prober.Target, set)
 	if !result.Refused {
 		e.result.Accepted = append(e.result.Accepted, hash)
 	}
@@ -110,21 +110,21 @@ func (e *inputExplorer) tryInputSet(set inputs.InputSet) *ObjectEvaluation {
 	// not recorded as starting points on top of which other values for an argument are tried.
 	if !set.HasValueFromOrigin(inputs.Supplied) {
 		for _, visit := range result.Visits {
-			e.recordNodeStateCoverage(visit, set)
+			e.recordArgumentStateCoverage(visit, set)
 		}
 	}
 	return result
 }
 
-func (e *inputExplorer) recordNodeStateCoverage(argumentResult eval.NodeResult, set inputs.InputSet) {
+func (e *inputCombinationExplorer) recordArgumentStateCoverage(argumentResult eval.ExprOrBlockResult, set inputs.InputSet) {
 	state := nodeAndValueState{argumentResult.Node, argumentResult.State}
-	if !e.coverage.wouldBeBestExampleOfState(state, set) {
+	if !e.coverage.areInputsWorthRecordingForState(state, set) {
 		return
 	}
 	example := e.prober.MinimiseInputSet(set, func(smaller inputs.InputSet) bool {
 		return e.prober.Evaluate(smaller).HasNodeInState(state.node, state.state)
 	})
-	if e.coverage.recordExampleOfState(state, example) {
-		e.schedule(singles, func() { e.tryEachChoiceAffectingNode(state.node, example) })
+	if e.coverage.recordInputsThatProduceState(state, example) {
+		e.schedule(singles, func() { e.tryEachValueAffectingArgument(state.node, example) })
 	}
 }

@@ -10,34 +10,34 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// reproductionRefiner prepares the variable values that a report shows for reproducing an issue. It makes those values
+// reproducingInputsRefiner prepares the variable values that a report shows for reproducing an issue. It makes those values
 // as small as possible. It also sets any further variables that are needed so that Terraform does not stop at another
 // error first.
-type reproductionRefiner struct {
+type reproducingInputsRefiner struct {
 	prober *BudgetedEvaluator
 	space  *inputs.SearchSpace
 	start  inputs.InputSet
 }
 
-func (f reproductionRefiner) minimiseAndCompleteInputs(found issue.Issue) issue.Issue {
-	f.prober.renewBudgetForMinimising()
+func (f reproducingInputsRefiner) shrinkInputsAndAvoidDependencyErrors(found issue.Issue) issue.Issue {
+	f.prober.grantExtraBudgetForShrinkingInputs()
 	if found.Inputs.HasValueFromOrigin(inputs.Supplied) || found.Inputs.HasValueFromOrigin(inputs.Unexpected) || slices.ContainsFunc(found.Inputs, hasSeveralElements) {
-		found.Inputs = f.space.RemoveUnneededElementsAndAttributes(found.Inputs, func(set inputs.InputSet) bool { return f.reproducesExactly(found.Fault, set) })
-		f.demoteIfGeneratedValueToBlame(&found)
+		found.Inputs = f.space.RemoveUnneededElementsAndAttributes(found.Inputs, func(set inputs.InputSet) bool { return f.reproducesFaultWithSameMessages(found.Fault, set) })
+		f.downgradeIfCausedByGeneratedValue(&found)
 	}
 	if found.Severity == finding.Note {
 		return found
 	}
-	return f.avoidUpstreamFaults(found)
+	return f.addInputsToAvoidErrorsInDependencies(found)
 }
 
-// demoteIfGeneratedValueToBlame lowers an issue's severity if a sample value that the check command made up is the
+// downgradeIfCausedByGeneratedValue lowers an issue's severity if a sample value that the check command made up is the
 // cause. The same test ran earlier, but it looks only at the first element of each collection. It is repeated here,
 // after unneeded elements have been removed, because a made-up value may now have become the first element.
-func (f reproductionRefiner) demoteIfGeneratedValueToBlame(found *issue.Issue) {
+func (f reproducingInputsRefiner) downgradeIfCausedByGeneratedValue(found *issue.Issue) {
 	if found.Severity == finding.Warning && !found.OnlyAsRoot && found.Inputs.HasValueFromOrigin(inputs.Generated) {
-		if reason := (severityClassifier{prober: f.prober, space: f.space}).demotionReasonIfGeneratedValueToBlame(*found); reason != "" {
-			found.DemoteToNote(reason)
+		if reason := (severityClassifier{prober: f.prober, space: f.space}).downgradeReasonIfGeneratedValueIsCause(*found); reason != "" {
+			found.DowngradeSeverityToNote(reason)
 		}
 	}
 }
@@ -46,65 +46,65 @@ func hasSeveralElements(choice *inputs.ValueChoice) bool {
 	return compare.IsKnownNonNull(choice.Value) && choice.Value.CanIterateElements() && choice.Value.LengthInt() > 1
 }
 
-// reproducesExactly reports whether the given variable values cause the fault again, with no error message that the
+// reproducesFaultWithSameMessages reports whether the given variable values cause the fault again, with no error message that the
 // fault did not have before. A new message would mean a different error in the same location.
-func (f reproductionRefiner) reproducesExactly(fault issue.Fault, set inputs.InputSet) bool {
+func (f reproducingInputsRefiner) reproducesFaultWithSameMessages(fault issue.Fault, set inputs.InputSet) bool {
 	if f.prober.mustStopEvaluating() {
 		return false
 	}
-	again, found := f.prober.reevaluateTargetForFault(fault, set).findFault(fault.FaultKey)
+	again, found := f.prober.reevaluateTargetToReproduceFault(fault, set).findFault(fault.FaultKey)
 	return found && !slices.ContainsFunc(again.Messages, func(message string) bool { return !slices.Contains(fault.Messages, message) })
 }
 
-// avoidUpstreamFaults adds variable values to an issue, so that the resources and other objects that the issue's
+// addInputsToAvoidErrorsInDependencies adds variable values to an issue, so that the resources and other objects that the issue's
 // resource depends on do not fail first. If one of them still fails because of the issue's variable values, the issue
 // is lowered to the lowest severity, "note".
-func (f reproductionRefiner) avoidUpstreamFaults(found issue.Issue) issue.Issue {
+func (f reproducingInputsRefiner) addInputsToAvoidErrorsInDependencies(found issue.Issue) issue.Issue {
 	upstream := found.Object.TransitiveDependencies()
-	for _, blocker := range f.upstreamFaults(upstream, found.Inputs) {
+	for _, blocker := range f.errorsInDependencies(upstream, found.Inputs) {
 		found.Blockers = append(found.Blockers, blocker.FaultKey)
 	}
 	found.Inputs = f.prober.greedilyAddCostLoweringChoices(found.Inputs, func(set inputs.InputSet) (int, []*inputs.ValueChoice) {
-		if !f.reproducesExactly(found.Fault, set) {
+		if !f.reproducesFaultWithSameMessages(found.Fault, set) {
 			return len(upstream) * costOfUnreached, nil
 		}
-		blockers := f.upstreamFaults(upstream, set)
-		return len(blockers), f.choicesThatMayRemoveFaults(blockers, set)
+		blockers := f.errorsInDependencies(upstream, set)
+		return len(blockers), f.candidateValuesThatMayFixFaults(blockers, set)
 	})
-	if again, ok := f.prober.reevaluateTargetForFault(found.Fault, found.Inputs).findFault(found.FaultKey); ok {
+	if again, ok := f.prober.reevaluateTargetToReproduceFault(found.Fault, found.Inputs).findFault(found.FaultKey); ok {
 		found.Messages, found.Value = again.Messages, again.Value
 	}
-	byDefault := f.upstreamFaults(upstream, f.start)
-	for _, blocker := range f.upstreamFaults(upstream, found.Inputs) {
+	byDefault := f.errorsInDependencies(upstream, f.start)
+	for _, blocker := range f.errorsInDependencies(upstream, found.Inputs) {
 		if !slices.ContainsFunc(byDefault, func(other issue.Fault) bool { return other.FaultKey == blocker.FaultKey }) {
-			found.DemoteToNote(issue.BlockedUpstream)
+			found.DowngradeSeverityToNote(issue.BlockedUpstream)
 		}
 	}
 	return found
 }
 
-// upstreamFaults returns the errors that the given variable values cause in the dependencies of the resource being
+// errorsInDependencies returns the errors that the given variable values cause in the dependencies of the resource being
 // tested. Terraform would stop at those errors before it got to that resource.
-func (f reproductionRefiner) upstreamFaults(dependencies []*eval.Object, set inputs.InputSet) []issue.Fault {
+func (f reproducingInputsRefiner) errorsInDependencies(dependencies []*eval.DeclaredObject, set inputs.InputSet) []issue.Fault {
 	var faults []issue.Fault
 	for _, object := range dependencies {
 		if object.Kind != eval.Variable && !f.prober.mustStopEvaluating() {
-			faults = append(faults, f.prober.Validate(object, set).Faults...)
+			faults = append(faults, f.prober.EvaluateAndValidateWithProvider(object, set).Faults...)
 		}
 	}
 	return slices.DeleteFunc(faults, func(fault issue.Fault) bool { return !fault.MakesTerraformFail() || fault.Uncertain })
 }
 
-// choicesThatMayRemoveFaults returns variable values that may make the given faults go away. First come the normal
+// candidateValuesThatMayFixFaults returns variable values that may make the given faults go away. First come the normal
 // values to try for every input that the faulty arguments read. Then come sample strings in other formats, such as an
 // ARN, for the inputs whose current value was made up by the check command.
-func (f reproductionRefiner) choicesThatMayRemoveFaults(faults []issue.Fault, set inputs.InputSet) []*inputs.ValueChoice {
+func (f reproducingInputsRefiner) candidateValuesThatMayFixFaults(faults []issue.Fault, set inputs.InputSet) []*inputs.ValueChoice {
 	var choices, alternatives []*inputs.ValueChoice
 	for _, fault := range faults {
-		for _, node := range fault.InvolvedNodes() {
-			choices = append(choices, f.space.ChoicesAffectingNode(node)...)
-			alternatives = append(alternatives, f.space.OtherStringFormatChoices(node)...)
+		for _, node := range fault.InvolvedArgumentsAndBlocks() {
+			choices = append(choices, f.space.CandidateValuesAffectingArgument(node)...)
+			alternatives = append(alternatives, f.space.AlternativeSampleStringsForArgument(node)...)
 		}
 	}
-	return append(choices, slices.DeleteFunc(alternatives, func(choice *inputs.ValueChoice) bool { return !f.space.HasGeneratedValue(choice.Input, set) })...)
+	return append(choices, slices.DeleteFunc(alternatives, func(choice *inputs.ValueChoice) bool { return !f.space.InputHasGeneratedValue(choice.Input, set) })...)
 }

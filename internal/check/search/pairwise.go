@@ -7,17 +7,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// tryEveryPairOfChoices does pairwise testing of a resource: it has the provider validate every pair of candidate input
+// tryEveryPairOfCandidateValues does pairwise testing of a resource: it has the provider validate every pair of candidate input
 // values together at least once. Each validation uses many values and so covers many pairs, which means that far fewer
 // validations than pairs are needed.
-func (e *inputExplorer) tryEveryPairOfChoices() {
-	first := slices.IndexFunc(e.prober.Target.Nodes, func(node *eval.Node) bool { _, reached := e.coverage.seeds[node]; return reached })
+func (e *inputCombinationExplorer) tryEveryPairOfCandidateValues() {
+	first := slices.IndexFunc(e.prober.Target.Nodes, func(node *eval.ExprOrBlockNode) bool { _, reached := e.coverage.seeds[node]; return reached })
 	if first < 0 {
 		return
 	}
 	node := e.prober.Target.Nodes[first]
-	seed := e.prober.AddInputsUntilNodeEvaluates(e.coverage.seeds[node], node)
-	table := newUntestedPairTable(e.choicesThatEvaluateWithoutError(seed))
+	seed := e.prober.AddInputsUntilArgumentEvaluates(e.coverage.seeds[node], node)
+	table := newUntestedValuePairTable(e.choicesThatEvaluateWithoutError(seed))
 	for i := range table.choices {
 		for j := range i {
 			if e.prober.OutOfBudget() {
@@ -25,7 +25,7 @@ func (e *inputExplorer) tryEveryPairOfChoices() {
 			}
 			if table.untested[i][j] {
 				table.markPairsAsTested([]int{i, j})
-				table.markPairsAsTested(e.validateChoicesTogether(seed, table.choices, table.pickChoicesCoveringMostPairs(i, j)))
+				table.markPairsAsTested(e.validateResourceWithCombinedChoices(seed, table.choices, table.pickChoicesCoveringMostPairs(i, j)))
 			}
 		}
 	}
@@ -33,12 +33,12 @@ func (e *inputExplorer) tryEveryPairOfChoices() {
 
 // choicesThatEvaluateWithoutError returns the variable values to try for the resource. It leaves out each value that,
 // when added alone to baseInputs, is rejected, leaves the resource with no instance, or makes an expression fail.
-func (e *inputExplorer) choicesThatEvaluateWithoutError(baseInputs inputs.InputSet) []*inputs.ValueChoice {
+func (e *inputCombinationExplorer) choicesThatEvaluateWithoutError(baseInputs inputs.InputSet) []*inputs.ValueChoice {
 	var choices []*inputs.ValueChoice
 	considered := map[*inputs.ValueChoice]bool{}
 	for node := range e.prober.Target.AllNodes() {
-		for _, choice := range e.space.ChoicesAffectingNode(node) {
-			if !considered[choice] && !e.prober.OutOfBudget() && e.prober.Evaluate(baseInputs.With(choice)).Succeeded() {
+		for _, choice := range e.space.CandidateValuesAffectingArgument(node) {
+			if !considered[choice] && !e.prober.OutOfBudget() && e.prober.Evaluate(baseInputs.CopyWithChoicesAdded(choice)).Succeeded() {
 				choices = append(choices, choice)
 			}
 			considered[choice] = true
@@ -47,17 +47,17 @@ func (e *inputExplorer) choicesThatEvaluateWithoutError(baseInputs inputs.InputS
 	return choices
 }
 
-// validateChoicesTogether has the provider validate the resource with several values from choices at once, namely those
+// validateResourceWithCombinedChoices has the provider validate the resource with several values from choices at once, namely those
 // at choiceIndexes. It leaves out the values with which Terraform would never send the resource to the provider, such
 // as one that makes an expression fail. It returns the indexes of the values that it used.
-func (e *inputExplorer) validateChoicesTogether(baseInputs inputs.InputSet, choices []*inputs.ValueChoice, choiceIndexes []int) (validatedIndexes []int) {
-	set := baseInputs.With(choices[choiceIndexes[0]], choices[choiceIndexes[1]])
+func (e *inputCombinationExplorer) validateResourceWithCombinedChoices(baseInputs inputs.InputSet, choices []*inputs.ValueChoice, choiceIndexes []int) (validatedIndexes []int) {
+	set := baseInputs.CopyWithChoicesAdded(choices[choiceIndexes[0]], choices[choiceIndexes[1]])
 	kept := slices.Clone(choiceIndexes[:2])
 	var add func(part []int)
 	add = func(part []int) {
 		larger := set
 		for _, i := range part {
-			larger = larger.With(choices[i])
+			larger = larger.CopyWithChoicesAdded(choices[i])
 		}
 		switch result := e.prober.Evaluate(larger); {
 		case result.Succeeded():
@@ -77,8 +77,8 @@ func (e *inputExplorer) validateChoicesTogether(baseInputs inputs.InputSet, choi
 	return kept
 }
 
-// untestedPairTable records which pairs of candidate input values have not yet been tested together.
-type untestedPairTable struct {
+// untestedValuePairTable records which pairs of candidate input values have not yet been tested together.
+type untestedValuePairTable struct {
 	choices  []*inputs.ValueChoice
 	untested [][]bool
 }
@@ -87,12 +87,12 @@ type untestedPairTable struct {
 // that number. A resource with more values would use up its evaluation budget long before all pairs were tested.
 const maxPaired = 2000
 
-func newUntestedPairTable(choices []*inputs.ValueChoice) *untestedPairTable {
-	table := &untestedPairTable{choices: choices[:min(len(choices), maxPaired)]}
+func newUntestedValuePairTable(choices []*inputs.ValueChoice) *untestedValuePairTable {
+	table := &untestedValuePairTable{choices: choices[:min(len(choices), maxPaired)]}
 	for _, choice := range table.choices {
 		row := make([]bool, len(table.choices))
 		for j, other := range table.choices {
-			row[j] = !choice.ConflictsWith(other)
+			row[j] = !choice.CannotBeCombinedWith(other)
 		}
 		table.untested = append(table.untested, row)
 	}
@@ -101,14 +101,14 @@ func newUntestedPairTable(choices []*inputs.ValueChoice) *untestedPairTable {
 
 // pickChoicesCoveringMostPairs returns the indexes of candidate values to test together. It starts from one
 // untested pair, and keeps adding the value that forms the most untested pairs with those already taken.
-func (t *untestedPairTable) pickChoicesCoveringMostPairs(firstIndex, secondIndex int) (choiceIndexes []int) {
+func (t *untestedValuePairTable) pickChoicesCoveringMostPairs(firstIndex, secondIndex int) (choiceIndexes []int) {
 	const excluded = -1
 	gains := make([]int, len(t.choices))
 	var row []int
 	add := func(i int) {
 		row = append(row, i)
 		for j, other := range t.choices {
-			if t.choices[i].ConflictsWith(other) {
+			if t.choices[i].CannotBeCombinedWith(other) {
 				gains[j] = excluded
 			} else if gains[j] != excluded && t.untested[i][j] {
 				gains[j]++
@@ -123,7 +123,7 @@ func (t *untestedPairTable) pickChoicesCoveringMostPairs(firstIndex, secondIndex
 	return row
 }
 
-func (t *untestedPairTable) markPairsAsTested(choiceIndexes []int) {
+func (t *untestedValuePairTable) markPairsAsTested(choiceIndexes []int) {
 	for _, i := range choiceIndexes {
 		for _, j := range choiceIndexes {
 			t.untested[i][j] = false

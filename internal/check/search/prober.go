@@ -26,7 +26,7 @@ const (
 type BudgetedEvaluator struct {
 	// Target is the resource or other object that Evaluate evaluates. If it is nil, only validations and
 	// preconditions are evaluated.
-	Target *eval.Object
+	Target *eval.DeclaredObject
 
 	ctx       context.Context
 	space     *inputs.SearchSpace
@@ -34,7 +34,7 @@ type BudgetedEvaluator struct {
 	evaluator *eval.Evaluator
 	// failingByDefault holds the validations and preconditions that reject the default values. These are checked in
 	// every evaluation, even when none of the variables that they read has been changed.
-	failingByDefault []*eval.Node
+	failingByDefault []*eval.ExprOrBlockNode
 	bodies           map[resourceBodyCacheKey][]issue.Fault
 
 	evaluations                int
@@ -44,13 +44,13 @@ type BudgetedEvaluator struct {
 }
 
 type resourceBodyCacheKey struct {
-	object *eval.Object
+	object *eval.DeclaredObject
 	hash   eval.Hash
 }
 
 // NewBudgetedEvaluator returns an evaluator for the resource or other object target. budget is the number of
 // combinations of variable values that the evaluator may try.
-func NewBudgetedEvaluator(ctx context.Context, module *ModuleSearchContext, target *eval.Object, budget int) *BudgetedEvaluator {
+func NewBudgetedEvaluator(ctx context.Context, module *ModuleSearchContext, target *eval.DeclaredObject, budget int) *BudgetedEvaluator {
 	reserve := min(max(budget, minReserve), maxReserve)
 	return &BudgetedEvaluator{
 		Target: target, ctx: ctx, space: module.Space, validator: module.Validator, evaluator: module.Program.NewEvaluator(),
@@ -75,9 +75,11 @@ func (p *BudgetedEvaluator) mustStopEvaluating() bool {
 	return p.budgetSpent() >= p.hardLimit || p.Err() != nil
 }
 
-// renewBudgetForMinimising grants a fresh allowance of p.reserve evaluations for simplifying the variable values of
+// grantExtraBudgetForShrinkingInputs grants a fresh allowance of p.reserve evaluations for simplifying the variable values of
 // known faults, however many evaluations were used before.
-func (p *BudgetedEvaluator) renewBudgetForMinimising() { p.hardLimit = p.budgetSpent() + p.reserve }
+func (p *BudgetedEvaluator) grantExtraBudgetForShrinkingInputs() {
+	p.hardLimit = p.budgetSpent() + p.reserve
+}
 
 // Evaluate evaluates p.Target with the given variable values, without asking the provider to validate the result.
 func (p *BudgetedEvaluator) Evaluate(set inputs.InputSet) *ObjectEvaluation {
@@ -86,7 +88,7 @@ func (p *BudgetedEvaluator) Evaluate(set inputs.InputSet) *ObjectEvaluation {
 
 // EvaluateObject evaluates any resource, output or other object under an input set, without asking the provider to
 // validate it.
-func (p *BudgetedEvaluator) EvaluateObject(object *eval.Object, set inputs.InputSet) *ObjectEvaluation {
+func (p *BudgetedEvaluator) EvaluateObject(object *eval.DeclaredObject, set inputs.InputSet) *ObjectEvaluation {
 	p.evaluations++
 	result := &ObjectEvaluation{Inputs: set}
 	values, fits := p.space.RootVariableValues(set)
@@ -95,7 +97,7 @@ func (p *BudgetedEvaluator) EvaluateObject(object *eval.Object, set inputs.Input
 		return result
 	}
 	run := p.evaluator.StartEvaluation(values)
-	for _, condition := range append(p.space.ConditionsAffectedBy(set), p.failingByDefault...) {
+	for _, condition := range append(p.space.ValidationsAndPreconditionsAffectedBy(set), p.failingByDefault...) {
 		answer, _ := run.EvaluateCondition(condition)
 		if answer == eval.Refused && !slices.Contains(result.RefusedBy, condition) {
 			result.Refused = true
@@ -106,7 +108,7 @@ func (p *BudgetedEvaluator) EvaluateObject(object *eval.Object, set inputs.Input
 	if result.Refused || object == nil {
 		return result
 	}
-	result.ObjectResult = run.Evaluate(object)
+	result.ObjectEvaluationResult = run.Evaluate(object)
 	for _, failure := range result.Failures {
 		result.Faults = append(result.Faults, issue.FaultFromEvaluationFailure(failure))
 	}
@@ -116,15 +118,15 @@ func (p *BudgetedEvaluator) EvaluateObject(object *eval.Object, set inputs.Input
 	return result
 }
 
-// Validate evaluates a resource or other object under an input set, and adds the faults that its provider finds in
+// EvaluateAndValidateWithProvider evaluates a resource or other object under an input set, and adds the faults that its provider finds in
 // each instance.
-func (p *BudgetedEvaluator) Validate(object *eval.Object, set inputs.InputSet) *ObjectEvaluation {
+func (p *BudgetedEvaluator) EvaluateAndValidateWithProvider(object *eval.DeclaredObject, set inputs.InputSet) *ObjectEvaluation {
 	result := p.EvaluateObject(object, set)
 	for _, body := range result.Bodies {
 		key := resourceBodyCacheKey{object, body.Hash}
 		faults, known := p.bodies[key]
 		if !known && p.err == nil {
-			faults, p.err = p.validator.Faults(p.ctx, object, body)
+			faults, p.err = p.validator.ValidateResourceInstance(p.ctx, object, body)
 			p.bodies[key] = faults
 		}
 		for _, fault := range faults {
@@ -135,21 +137,21 @@ func (p *BudgetedEvaluator) Validate(object *eval.Object, set inputs.InputSet) *
 	return result
 }
 
-// reevaluateTargetForFault evaluates p.Target with other variable values, to see whether a fault occurs again. It asks
+// reevaluateTargetToReproduceFault evaluates p.Target with other variable values, to see whether a fault occurs again. It asks
 // the provider to validate the result only if the provider reported the original fault.
-func (p *BudgetedEvaluator) reevaluateTargetForFault(fault issue.Fault, set inputs.InputSet) *ObjectEvaluation {
-	return p.reevaluateObjectForFault(p.Target, fault, set)
+func (p *BudgetedEvaluator) reevaluateTargetToReproduceFault(fault issue.Fault, set inputs.InputSet) *ObjectEvaluation {
+	return p.reevaluateObjectToReproduceFault(p.Target, fault, set)
 }
 
-func (p *BudgetedEvaluator) reevaluateObjectForFault(object *eval.Object, fault issue.Fault, set inputs.InputSet) *ObjectEvaluation {
+func (p *BudgetedEvaluator) reevaluateObjectToReproduceFault(object *eval.DeclaredObject, fault issue.Fault, set inputs.InputSet) *ObjectEvaluation {
 	if fault.Reporter == issue.ByProvider {
-		return p.Validate(object, set)
+		return p.EvaluateAndValidateWithProvider(object, set)
 	}
 	return p.EvaluateObject(object, set)
 }
 
-// reproduces reports whether the fault occurs under an input set.
-func (p *BudgetedEvaluator) reproduces(fault issue.Fault, set inputs.InputSet) bool {
-	_, found := p.reevaluateTargetForFault(fault, set).findFault(fault.FaultKey)
+// inputsReproduceFault reports whether the fault occurs under an input set.
+func (p *BudgetedEvaluator) inputsReproduceFault(fault issue.Fault, set inputs.InputSet) bool {
+	_, found := p.reevaluateTargetToReproduceFault(fault, set).findFault(fault.FaultKey)
 	return found
 }

@@ -18,21 +18,21 @@ import (
 // each one takes a validation of the whole module.
 const maxRequired = 16
 
-// requireVariablesWithBreakingEmptyDefault finds the variables whose empty default breaks the module. An example is a
+// markVariablesRequiredIfDefaultFails finds the variables whose empty default breaks the module. An example is a
 // name that defaults to "" only so that a caller with `create = false` need not set it. Each such variable gets a
 // working sample value in all later evaluations. The function returns an issue of the lowest severity for each such
 // variable that the user has not set.
-func requireVariablesWithBreakingEmptyDefault(evaluator *BudgetedEvaluator, module *ModuleSearchContext, startingInputs inputs.InputSet) []issue.Issue {
+func markVariablesRequiredIfDefaultFails(evaluator *BudgetedEvaluator, module *ModuleSearchContext, startingInputs inputs.InputSet) []issue.Issue {
 	var notes []issue.Issue
 	for range maxRequired {
-		evaluator.renewBudgetForMinimising()
-		variable, broken := unsetVariableFixingMostFaults(module.Space, faultsWithDefaultValues(evaluator, module.Program, startingInputs), startingInputs, evaluator)
+		evaluator.grantExtraBudgetForShrinkingInputs()
+		variable, broken := unsetVariableCausingMostFaults(module.Space, faultsWithDefaultValues(evaluator, module.Program, startingInputs), startingInputs, evaluator)
 		if variable == nil {
 			break
 		}
 		note := broken.first
-		note.Inputs = startingInputs.With(module.Space.NewChoice(variable, variable.Default))
-		note.DemoteToNote(issue.DemotionReason(fmt.Sprintf("%s is required in practice: the module fails with its empty default. The rest of the module was checked with a value for it", variable.Address())))
+		note.Inputs = startingInputs.CopyWithChoicesAdded(module.Space.NewGeneratedValueChoice(variable, variable.Default))
+		note.DowngradeSeverityToNote(issue.SeverityDowngradeReason(fmt.Sprintf("%s is required in practice: the module fails with its empty default. The rest of the module was checked with a value for it", variable.Address())))
 		if !isSetByUser(module, variable) {
 			notes = append(notes, note)
 		}
@@ -41,14 +41,14 @@ func requireVariablesWithBreakingEmptyDefault(evaluator *BudgetedEvaluator, modu
 	return notes
 }
 
-func faultsWithDefaultValues(evaluator *BudgetedEvaluator, program *eval.Program, startingInputs inputs.InputSet) []issue.Issue {
+func faultsWithDefaultValues(evaluator *BudgetedEvaluator, program *eval.CompiledModuleTree, startingInputs inputs.InputSet) []issue.Issue {
 	var found []issue.Issue
 	for _, object := range program.Objects {
 		if object.Kind == eval.Variable || evaluator.mustStopEvaluating() {
 			continue
 		}
-		for _, fault := range evaluator.Validate(object, startingInputs).Faults {
-			if fault.MakesTerraformFail() && !fault.Uncertain && fault.Kind != finding.Conflict && !fault.LacksCompanionArgument() {
+		for _, fault := range evaluator.EvaluateAndValidateWithProvider(object, startingInputs).Faults {
+			if fault.MakesTerraformFail() && !fault.Uncertain && fault.Kind != finding.Conflict && !fault.IsMissingCoRequiredArgument() {
 				found = append(found, issue.Issue{Fault: fault, Object: object})
 			}
 		}
@@ -56,21 +56,21 @@ func faultsWithDefaultValues(evaluator *BudgetedEvaluator, program *eval.Program
 	return found
 }
 
-// emptyDefaultFaults describes the faults that one variable's empty default causes. It holds the first of those faults,
+// faultsCausedByEmptyDefault describes the faults that one variable's empty default causes. It holds the first of those faults,
 // a value for the variable that fixes that first fault, and the total number of faults.
-type emptyDefaultFaults struct {
+type faultsCausedByEmptyDefault struct {
 	first  issue.Issue
 	remedy *inputs.ValueChoice
 	faults int
 }
 
-// unsetVariableFixingMostFaults looks at the variables that are left at an empty default, and returns the one for which
+// unsetVariableCausingMostFaults looks at the variables that are left at an empty default, and returns the one for which
 // setting a value fixes the most faults. It returns nil if setting a variable fixes none.
-func unsetVariableFixingMostFaults(space *inputs.SearchSpace, faults []issue.Issue, startingInputs inputs.InputSet, evaluator *BudgetedEvaluator) (*inputs.Input, emptyDefaultFaults) {
-	var best *inputs.Input
-	broken := map[*inputs.Input]emptyDefaultFaults{}
+func unsetVariableCausingMostFaults(space *inputs.SearchSpace, faults []issue.Issue, startingInputs inputs.InputSet, evaluator *BudgetedEvaluator) (*inputs.ModuleInput, faultsCausedByEmptyDefault) {
+	var best *inputs.ModuleInput
+	broken := map[*inputs.ModuleInput]faultsCausedByEmptyDefault{}
 	for _, found := range faults {
-		for _, variable := range space.DependenciesOf(found.InvolvedNodes()...).UnsetInputs(startingInputs) {
+		for _, variable := range space.DependenciesOfArgumentsAndBlocks(found.InvolvedArgumentsAndBlocks()...).OptionalInputsLeftUnset(startingInputs) {
 			if !variable.MayBeRequiredDespiteDefault() || !mayBeCausedByUnsetVariable(found.Fault, variable) {
 				continue
 			}
@@ -80,7 +80,7 @@ func unsetVariableFixingMostFaults(space *inputs.SearchSpace, faults []issue.Iss
 			}
 			sum, seen := broken[variable]
 			if !seen {
-				sum = emptyDefaultFaults{first: found, remedy: remedy}
+				sum = faultsCausedByEmptyDefault{first: found, remedy: remedy}
 			}
 			sum.faults++
 			broken[variable] = sum
@@ -96,14 +96,14 @@ func unsetVariableFixingMostFaults(space *inputs.SearchSpace, faults []issue.Iss
 // It returns false in two cases, which are mistakes in the module. In the first, the variable's default has the wrong
 // type for the argument. In the second, the module reads from a null list or object to compute an argument that the
 // provider does not require.
-func mayBeCausedByUnsetVariable(fault issue.Fault, variable *inputs.Input) bool {
+func mayBeCausedByUnsetVariable(fault issue.Fault, variable *inputs.ModuleInput) bool {
 	if fault.Summary == "Incorrect attribute value type" {
 		return false
 	}
 	return !fault.IsCausedByNullValue() || variable.HasStringType() || isRequiredByProvider(fault.Node)
 }
 
-func isRequiredByProvider(node *eval.Node) bool {
+func isRequiredByProvider(node *eval.ExprOrBlockNode) bool {
 	if node.Field == nil {
 		return false
 	}
@@ -115,16 +115,16 @@ func isRequiredByProvider(node *eval.Node) bool {
 // findValueThatRemovesFault returns a value for an input with which a fault no longer occurs, or nil. If every value
 // that is tried causes some error, it settles for a value that only causes a different error, since a real caller of
 // the module would know a valid value.
-func findValueThatRemovesFault(evaluator *BudgetedEvaluator, space *inputs.SearchSpace, found issue.Issue, set inputs.InputSet, in *inputs.Input) *inputs.ValueChoice {
+func findValueThatRemovesFault(evaluator *BudgetedEvaluator, space *inputs.SearchSpace, found issue.Issue, set inputs.InputSet, in *inputs.ModuleInput) *inputs.ValueChoice {
 	var partial *inputs.ValueChoice
-	for _, choice := range space.NonEmptyChoices(in, replacementValuesSuggestedByError(found.Fault)...) {
+	for _, choice := range space.NonEmptyCandidateValues(in, replacementValuesSuggestedByError(found.Fault)...) {
 		if evaluator.mustStopEvaluating() {
 			break
 		}
-		result := evaluator.reevaluateObjectForFault(found.Object, found.Fault, set.With(choice))
+		result := evaluator.reevaluateObjectToReproduceFault(found.Object, found.Fault, set.CopyWithChoicesAdded(choice))
 		again, remains := result.findFault(found.FaultKey)
 		removesResource := result.Instances == 0 && !result.DidEvaluateNode(found.Node)
-		fillsBlank := isBlankText(found.Value) && !isBlankText(again.Value)
+		fillsBlank := isEmptyString(found.Value) && !isEmptyString(again.Value)
 		switch {
 		case result.Refused || removesResource:
 		case !remains && !slices.ContainsFunc(result.Faults, func(other issue.Fault) bool { return other.Node == found.Node && other.MakesTerraformFail() }):
@@ -136,7 +136,7 @@ func findValueThatRemovesFault(evaluator *BudgetedEvaluator, space *inputs.Searc
 	return partial
 }
 
-func isBlankText(value cty.Value) bool {
+func isEmptyString(value cty.Value) bool {
 	return value != cty.NilVal && value.RawEquals(cty.StringVal(""))
 }
 
@@ -147,12 +147,12 @@ var commonNumbers = []string{"1", "100", "3600"}
 func replacementValuesSuggestedByError(fault issue.Fault) []string {
 	values := []string{"true"}
 	for _, message := range fault.Messages {
-		values = append(values, refusal.SuggestedValues(message)...)
+		values = append(values, refusal.ValuesSuggestedByError(message)...)
 	}
 	return append(values, commonNumbers...)
 }
 
-func isSetByUser(module *ModuleSearchContext, variable *inputs.Input) bool {
+func isSetByUser(module *ModuleSearchContext, variable *inputs.ModuleInput) bool {
 	return slices.ContainsFunc(module.Supplied, func(supplied UserOrExampleInputs) bool {
 		return supplied.ByUser && slices.ContainsFunc(supplied.Inputs, func(choice *inputs.ValueChoice) bool { return choice.Input == variable })
 	})

@@ -22,11 +22,11 @@ const DefaultBudget = 5000
 // ModuleSearchContext holds the data about a module that is needed to search for variable values that break it. There
 // is one search for each resource or other object. All those searches share this data, and only read it.
 type ModuleSearchContext struct {
-	Program   *eval.Program
+	Program   *eval.CompiledModuleTree
 	Space     *inputs.SearchSpace
 	Validator *validate.Validator
 	// Budgets holds the most input sets that may be tried for each resource or other object.
-	Budgets  map[*eval.Object]int
+	Budgets  map[*eval.DeclaredObject]int
 	Supplied []UserOrExampleInputs
 	// Start holds the inputs from which every search begins. FindStartingInputs fills it in.
 	Start StartingInputs
@@ -63,11 +63,11 @@ type Result struct {
 
 // Run searches for the inputs that break one resource or other object. It returns an error only if a provider
 // fails or the context ends.
-func Run(ctx context.Context, module *ModuleSearchContext, target *eval.Object) (Result, error) {
+func Run(ctx context.Context, module *ModuleSearchContext, target *eval.DeclaredObject) (Result, error) {
 	prober := NewBudgetedEvaluator(ctx, module, target, module.Budgets[target])
 	found := &faultCollector{prober: prober, classifier: severityClassifier{prober: prober, space: module.Space}, byKey: map[issue.FaultKey]*bestFaultReproduction{}}
-	result := newInputExplorer(prober, module.Space, found).tryInputSetsWithinBudget(module.Start.Inputs, module.Supplied)
-	result.Issues = found.issues(reproductionRefiner{prober: prober, space: module.Space, start: module.Start.Inputs})
+	result := newInputCombinationExplorer(prober, module.Space, found).tryInputSetsWithinBudget(module.Start.Inputs, module.Supplied)
+	result.Issues = found.buildFinalIssues(reproducingInputsRefiner{prober: prober, space: module.Space, start: module.Start.Inputs})
 	result.Limit = prober.limit
 	return result, prober.Err()
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestFindsTheInputs(t *testing.T) {
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"a clean module": {NoNotes: true, Source: `
 			variable "on" {
 			  default  = true
@@ -181,7 +181,7 @@ func TestFindsTheInputs(t *testing.T) {
 }
 
 func TestStart(t *testing.T) {
-	checktest.Run(t, map[string]checktest.Case{
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"a required variable gets a value that its validation accepts": {Want: []string{"error invalid-value test_server.a tier with id"}, Source: `
 			variable "id" {
 			  type = string

@@ -37,10 +37,10 @@ const (
 	costOfRefused   = 1 << 20
 )
 
-// scoreObstaclesToProviderValidation returns a cost for the problems that kept an argument from being validated by the
+// costOfErrorsBlockingValidation returns a cost for the problems that kept an argument from being validated by the
 // provider: rejected variable values, the argument not being evaluated, or failed expressions. Zero means that there
 // were no such problems. The node may be nil.
-func scoreObstaclesToProviderValidation(result *ObjectEvaluation, node *eval.Node) int {
+func costOfErrorsBlockingValidation(result *ObjectEvaluation, node *eval.ExprOrBlockNode) int {
 	switch {
 	case result.Refused:
 		return costOfRefused + len(result.RefusedBy)
@@ -50,9 +50,9 @@ func scoreObstaclesToProviderValidation(result *ObjectEvaluation, node *eval.Nod
 	return len(result.Failures)
 }
 
-// AddInputsUntilNodeEvaluates adds values to an input set until an argument is evaluated and nothing fails. For
+// AddInputsUntilArgumentEvaluates adds values to an input set until an argument is evaluated and nothing fails. For
 // example, it sets a second variable that a validation demands, or turns on the flag that a count depends on.
-func (p *BudgetedEvaluator) AddInputsUntilNodeEvaluates(set inputs.InputSet, node *eval.Node) inputs.InputSet {
+func (p *BudgetedEvaluator) AddInputsUntilArgumentEvaluates(set inputs.InputSet, node *eval.ExprOrBlockNode) inputs.InputSet {
 	return p.greedilyAddCostLoweringChoices(set, func(candidate inputs.InputSet) (int, []*inputs.ValueChoice) {
 		result := p.Evaluate(candidate)
 		obstacles := result.RefusedBy
@@ -64,9 +64,9 @@ func (p *BudgetedEvaluator) AddInputsUntilNodeEvaluates(set inputs.InputSet, nod
 		}
 		var remedies []*inputs.ValueChoice
 		for _, obstacle := range obstacles {
-			remedies = append(remedies, p.space.ChoicesAffectingNode(obstacle)...)
+			remedies = append(remedies, p.space.CandidateValuesAffectingArgument(obstacle)...)
 		}
-		return scoreObstaclesToProviderValidation(result, node), remedies
+		return costOfErrorsBlockingValidation(result, node), remedies
 	})
 }
 
@@ -83,12 +83,12 @@ func (p *BudgetedEvaluator) greedilyAddCostLoweringChoices(set inputs.InputSet, 
 	for cost > 0 && len(remedies) > 0 && len(tried) < maxRemedies && !p.mustStopEvaluating() {
 		remedy := remedies[0]
 		remedies = remedies[1:]
-		if tried[remedy] || remedy.IsUnexpectedByModule() || !set.IsCompatibleWith(remedy) {
+		if tried[remedy] || remedy.IsShapeModuleDoesNotExpect() || !set.IsCompatibleWith(remedy) {
 			continue
 		}
 		tried[remedy] = true
-		if lower, next := costOf(set.With(remedy)); lower < cost {
-			set = set.With(remedy)
+		if lower, next := costOf(set.CopyWithChoicesAdded(remedy)); lower < cost {
+			set = set.CopyWithChoicesAdded(remedy)
 			cost, remedies = lower, next
 			clear(tried)
 		}

@@ -18,20 +18,20 @@ type StartingInputs struct {
 	Inputs inputs.InputSet
 	// RefusedBy holds the validations and preconditions that rejected every input set that was tried. If there are
 	// any, the module cannot be searched.
-	RefusedBy []*eval.Node
+	RefusedBy []*eval.ExprOrBlockNode
 	// Issues holds an error for each validation or precondition that cannot be evaluated with the default values. It
 	// also holds an issue of the lowest severity for each variable whose empty default breaks the module.
 	Issues []issue.Issue
 
 	// failingByDefault holds the validations and preconditions that reject the default values.
-	failingByDefault []*eval.Node
+	failingByDefault []*eval.ExprOrBlockNode
 }
 
 // FindStartingInputs looks for variable values that pass the module's validations and preconditions and do not break
 // the module, and stores them in module.Start. It also modifies module.Space, so it must finish before Run is called
 // for any resource.
 func FindStartingInputs(ctx context.Context, module *ModuleSearchContext) error {
-	module.Start = evaluateDefaults(module)
+	module.Start = evaluateConditionsWithDefaultValues(module)
 	prober := NewBudgetedEvaluator(ctx, module, nil, DefaultBudget)
 	set := findInputsThatPassValidations(prober, module)
 	if result := prober.Evaluate(set); result.Refused {
@@ -39,11 +39,11 @@ func FindStartingInputs(ctx context.Context, module *ModuleSearchContext) error 
 		return prober.Err()
 	}
 	module.Start.Inputs = prober.MinimiseInputSet(set, func(smaller inputs.InputSet) bool { return !prober.Evaluate(smaller).Refused })
-	module.Start.Issues = append(module.Start.Issues, requireVariablesWithBreakingEmptyDefault(prober, module, module.Start.Inputs)...)
+	module.Start.Issues = append(module.Start.Issues, markVariablesRequiredIfDefaultFails(prober, module, module.Start.Inputs)...)
 	return prober.Err()
 }
 
-func evaluateDefaults(module *ModuleSearchContext) StartingInputs {
+func evaluateConditionsWithDefaultValues(module *ModuleSearchContext) StartingInputs {
 	var start StartingInputs
 	defaults, _ := module.Space.RootVariableValues(nil)
 	run := module.Program.NewEvaluator().StartEvaluation(defaults)
@@ -55,8 +55,8 @@ func evaluateDefaults(module *ModuleSearchContext) StartingInputs {
 			}
 			// It is fine for a validation or precondition to be false with the default values. But if its expression
 			// cannot be evaluated at all, that is an error in the module.
-			if failure != nil && len(module.Space.RequiredVariableChoices(condition)) == 0 {
-				fault := issue.FaultFromEvaluationFailure(eval.Failure{Node: condition, Diagnostic: failure})
+			if failure != nil && len(module.Space.CandidateValuesOfRequiredVariables(condition)) == 0 {
+				fault := issue.FaultFromEvaluationFailure(eval.EvaluationFailure{Node: condition, Diagnostic: failure})
 				start.Issues = append(start.Issues, issue.Issue{Fault: fault, Object: object, Severity: finding.Error})
 			}
 		}
@@ -69,7 +69,7 @@ func evaluateDefaults(module *ModuleSearchContext) StartingInputs {
 // examples, and then from each other value that could affect a failing condition. If everything is rejected, it returns
 // the result of the first attempt.
 func findInputsThatPassValidations(evaluator *BudgetedEvaluator, module *ModuleSearchContext) inputs.InputSet {
-	nearest := evaluator.AddInputsUntilNodeEvaluates(nil, nil)
+	nearest := evaluator.AddInputsUntilArgumentEvaluates(nil, nil)
 	refusedBy := evaluator.Evaluate(nearest).RefusedBy
 	if len(refusedBy) == 0 {
 		return nearest
@@ -79,14 +79,14 @@ func findInputsThatPassValidations(evaluator *BudgetedEvaluator, module *ModuleS
 		seeds = append(seeds, supplied.AsGenerated)
 	}
 	for _, condition := range refusedBy {
-		for _, node := range append([]*eval.Node{condition}, inputs.EnclosingBlocksCountsAndForEaches(condition)...) {
-			for _, choice := range slices.Concat(module.Space.ChoicesAffectingNode(node), module.Space.OtherStringFormatChoices(node)) {
-				seeds = append(seeds, nearest.With(choice))
+		for _, node := range append([]*eval.ExprOrBlockNode{condition}, inputs.EnclosingBlocksCountsAndForEaches(condition)...) {
+			for _, choice := range slices.Concat(module.Space.CandidateValuesAffectingArgument(node), module.Space.AlternativeSampleStringsForArgument(node)) {
+				seeds = append(seeds, nearest.CopyWithChoicesAdded(choice))
 			}
 		}
 	}
 	for _, seed := range seeds {
-		if set := evaluator.AddInputsUntilNodeEvaluates(seed, nil); !evaluator.Evaluate(set).Refused {
+		if set := evaluator.AddInputsUntilArgumentEvaluates(seed, nil); !evaluator.Evaluate(set).Refused {
 			return set
 		}
 	}

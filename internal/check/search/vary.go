@@ -22,15 +22,15 @@ const (
 	oddsOfChoice, oddsOfFalse = 0.6, 0.25
 )
 
-// tryEachChoiceAffectingNode tries each candidate input value that can affect an argument or block, and queues the
+// tryEachValueAffectingArgument tries each candidate input value that can affect an argument or block, and queues the
 // combinations of those values for later.
-func (e *inputExplorer) tryEachChoiceAffectingNode(node *eval.Node, inputsReachingArgument inputs.InputSet) {
-	choices := e.space.ChoicesAffectingNode(node)
+func (e *inputCombinationExplorer) tryEachValueAffectingArgument(node *eval.ExprOrBlockNode, inputsReachingArgument inputs.InputSet) {
+	choices := e.space.CandidateValuesAffectingArgument(node)
 	if len(choices) == 0 {
 		return
 	}
 	seed := e.prober.MinimiseInputSet(inputsReachingArgument, func(smaller inputs.InputSet) bool { return e.prober.Evaluate(smaller).DidEvaluateNode(node) })
-	if repaired := e.prober.AddInputsUntilNodeEvaluates(seed, node); len(repaired) > len(seed) {
+	if repaired := e.prober.AddInputsUntilArgumentEvaluates(seed, node); len(repaired) > len(seed) {
 		seed = repaired
 		e.tryInputSet(seed)
 	}
@@ -38,98 +38,98 @@ func (e *inputExplorer) tryEachChoiceAffectingNode(node *eval.Node, inputsReachi
 		if e.prober.OutOfBudget() {
 			return
 		}
-		set := seed.With(choice)
-		if result := e.tryInputSet(set); result != nil && !choice.IsUnexpectedByModule() && scoreObstaclesToProviderValidation(result, node) > 0 {
-			e.tryInputSet(e.prober.AddInputsUntilNodeEvaluates(set, node))
+		set := seed.CopyWithChoicesAdded(choice)
+		if result := e.tryInputSet(set); result != nil && !choice.IsShapeModuleDoesNotExpect() && costOfErrorsBlockingValidation(result, node) > 0 {
+			e.tryInputSet(e.prober.AddInputsUntilArgumentEvaluates(set, node))
 		}
 	}
-	e.scheduleCombinations(node, seed, slices.DeleteFunc(slices.Clone(choices), (*inputs.ValueChoice).IsNullThatModuleNeverTests))
+	e.scheduleTryingValueCombinations(node, seed, slices.DeleteFunc(slices.Clone(choices), (*inputs.ValueChoice).IsNullThatModuleNeverChecksFor))
 }
 
-func (e *inputExplorer) scheduleCombinations(node *eval.Node, baseInputs inputs.InputSet, choices []*inputs.ValueChoice) {
+func (e *inputCombinationExplorer) scheduleTryingValueCombinations(node *eval.ExprOrBlockNode, baseInputs inputs.InputSet, choices []*inputs.ValueChoice) {
 	if !baseInputs.HasValueFromOrigin(inputs.Unexpected) {
-		expected := slices.DeleteFunc(slices.Clone(choices), (*inputs.ValueChoice).IsUnexpectedByModule)
-		e.schedule(pairsForOneNode, func() { e.tryCombinations(baseInputs, nil, expected, 2) })
+		expected := slices.DeleteFunc(slices.Clone(choices), (*inputs.ValueChoice).IsShapeModuleDoesNotExpect)
+		e.schedule(pairsForOneNode, func() { e.tryValueCombinationsOfSize(baseInputs, nil, expected, 2) })
 	}
-	e.schedule(unexpectedPairs, func() { e.tryCombinations(baseInputs, nil, choices, 2) })
-	e.schedule(manyAtOnce, func() { e.tryRandomInputsToToggleNode(node, baseInputs, choices) })
+	e.schedule(unexpectedPairs, func() { e.tryValueCombinationsOfSize(baseInputs, nil, choices, 2) })
+	e.schedule(manyAtOnce, func() { e.tryRandomInputsToSetOrUnsetArgument(node, baseInputs, choices) })
 	if n := len(choices); n*(n-1)*(n-2)/6 <= maxTriples {
-		e.schedule(triples, func() { e.tryCombinations(baseInputs, nil, choices, 3) })
+		e.schedule(triples, func() { e.tryValueCombinationsOfSize(baseInputs, nil, choices, 3) })
 	}
 }
 
-// tryCombinations tries every way of adding a fixed number of compatible values from choices to baseInputs. The
+// tryValueCombinationsOfSize tries every way of adding a fixed number of compatible values from choices to baseInputs. The
 // parameter size is that number, and pickedSoFar holds the values that the outer recursive calls have already taken.
-func (e *inputExplorer) tryCombinations(baseInputs, pickedSoFar inputs.InputSet, choices []*inputs.ValueChoice, size int) {
+func (e *inputCombinationExplorer) tryValueCombinationsOfSize(baseInputs, pickedSoFar inputs.InputSet, choices []*inputs.ValueChoice, size int) {
 	if len(pickedSoFar) == size {
-		e.tryInputSet(baseInputs.With(pickedSoFar...))
+		e.tryInputSet(baseInputs.CopyWithChoicesAdded(pickedSoFar...))
 		return
 	}
 	for i := 0; i < len(choices) && !e.prober.OutOfBudget(); i++ {
 		if pickedSoFar.IsCompatibleWith(choices[i]) {
-			e.tryCombinations(baseInputs, pickedSoFar.With(choices[i]), choices[i+1:], size)
+			e.tryValueCombinationsOfSize(baseInputs, pickedSoFar.CopyWithChoicesAdded(choices[i]), choices[i+1:], size)
 		}
 	}
 }
 
-// tryRandomInputsToToggleNode looks for variable values that get an argument set, or a block turned on or off, when
+// tryRandomInputsToSetOrUnsetArgument looks for variable values that get an argument set, or a block turned on or off, when
 // trying pairs of values did not achieve that. It sets many variables at once at random. The random generator has a
 // fixed seed, so that every run gives the same result.
-func (e *inputExplorer) tryRandomInputsToToggleNode(node *eval.Node, baseInputs inputs.InputSet, choices []*inputs.ValueChoice) {
+func (e *inputCombinationExplorer) tryRandomInputsToSetOrUnsetArgument(node *eval.ExprOrBlockNode, baseInputs inputs.InputSet, choices []*inputs.ValueChoice) {
 	choices = slices.DeleteFunc(slices.Clone(choices), func(choice *inputs.ValueChoice) bool {
-		return choice.IsUnexpectedByModule() && choice.Input.Type != cty.DynamicPseudoType
+		return choice.IsShapeModuleDoesNotExpect() && choice.Input.Type != cty.DynamicPseudoType
 	})
 	if len(choices) <= 2 {
 		return
 	}
 	random := rand.New(rand.NewPCG(uint64(len(choices)), 0))
-	for attempt := 0; attempt < randomAttempts && !e.hasSeenNodeToggled(node) && !e.prober.OutOfBudget(); attempt++ {
-		set := withRandomChoices(baseInputs, choices, random)
+	for attempt := 0; attempt < randomAttempts && !e.hasSeenArgumentSetOrBlockOnAndOff(node) && !e.prober.OutOfBudget(); attempt++ {
+		set := addRandomSubsetOfChoices(baseInputs, choices, random)
 		for _, visit := range e.prober.Evaluate(set).Visits {
-			if visit.Node == node && !e.coverage.wasSeenInState(node, visit.State) {
-				e.recordNodeStateCoverage(visit, set)
+			if visit.Node == node && !e.coverage.argumentWasEverInState(node, visit.State) {
+				e.recordArgumentStateCoverage(visit, set)
 				e.tryInputSet(e.coverage.examples[nodeAndValueState{node, visit.State}])
 			}
 		}
 	}
 }
 
-// hasSeenNodeToggled reports whether an argument had a value under any of the variable values tried so far. A count, a
+// hasSeenArgumentSetOrBlockOnAndOff reports whether an argument had a value under any of the variable values tried so far. A count, a
 // for_each or a dynamic block must have been seen both with instances and without any.
-func (e *inputExplorer) hasSeenNodeToggled(node *eval.Node) bool {
-	sawUnsetIfNeeded := node.Role == eval.Argument || e.coverage.wasSeenInState(node, eval.Absent)
-	return e.coverage.WasSeenWithValue(node) && sawUnsetIfNeeded
+func (e *inputCombinationExplorer) hasSeenArgumentSetOrBlockOnAndOff(node *eval.ExprOrBlockNode) bool {
+	sawUnsetIfNeeded := node.Role == eval.Argument || e.coverage.argumentWasEverInState(node, eval.Absent)
+	return e.coverage.ArgumentWasEverSet(node) && sawUnsetIfNeeded
 }
 
-func withRandomChoices(set inputs.InputSet, choices []*inputs.ValueChoice, random *rand.Rand) inputs.InputSet {
+func addRandomSubsetOfChoices(set inputs.InputSet, choices []*inputs.ValueChoice, random *rand.Rand) inputs.InputSet {
 	for _, i := range random.Perm(len(choices)) {
 		odds := oddsOfChoice
 		if choices[i].Value.RawEquals(cty.False) {
 			odds = oddsOfFalse
 		}
 		if random.Float64() < odds {
-			set = set.With(choices[i])
+			set = set.CopyWithChoicesAdded(choices[i])
 		}
 	}
 	return set
 }
 
 // tryUserInputsWithOneValueChanged tries the user's own variable values with one value changed at a time.
-func (e *inputExplorer) tryUserInputsWithOneValueChanged(supplied inputs.InputSet) {
+func (e *inputCombinationExplorer) tryUserInputsWithOneValueChanged(supplied inputs.InputSet) {
 	for node := range e.prober.Target.AllNodes() {
-		for _, choice := range e.space.ChoicesAffectingNode(node) {
-			if !choice.IsUnexpectedByModule() && !e.prober.OutOfBudget() {
-				e.tryInputSet(supplied.With(choice))
+		for _, choice := range e.space.CandidateValuesAffectingArgument(node) {
+			if !choice.IsShapeModuleDoesNotExpect() && !e.prober.OutOfBudget() {
+				e.tryInputSet(supplied.CopyWithChoicesAdded(choice))
 			}
 		}
 	}
 }
 
-// tryPairsOfArgumentStates tries the arguments of a resource two at a time, because most of a provider's validation
+// tryArgumentPairsSetAndUnset tries the arguments of a resource two at a time, because most of a provider's validation
 // rules concern two arguments. It combines the variable values that set or unset one argument with those that set or
 // unset the other. statesAlreadyPaired is how many entries of e.coverage.states an earlier call has already combined
 // with each other.
-func (e *inputExplorer) tryPairsOfArgumentStates(statesAlreadyPaired int) {
+func (e *inputCombinationExplorer) tryArgumentPairsSetAndUnset(statesAlreadyPaired int) {
 	states := e.coverage.states
 	// Arguments in the same block are the most likely to interact, so their pairs are tried first.
 	pairAll := func(unexpected bool) {
@@ -137,7 +137,7 @@ func (e *inputExplorer) tryPairsOfArgumentStates(statesAlreadyPaired int) {
 			for i := statesAlreadyPaired; i < len(states) && !e.prober.OutOfBudget(); i++ {
 				for _, other := range states[:i] {
 					if (states[i].node.Parent == other.node.Parent) == siblings {
-						e.tryTwoArgumentStatesTogether(states[i], other, unexpected)
+						e.tryMergedInputsOfTwoArgumentStates(states[i], other, unexpected)
 					}
 				}
 			}
@@ -146,35 +146,35 @@ func (e *inputExplorer) tryPairsOfArgumentStates(statesAlreadyPaired int) {
 	pairAll(false)
 	e.schedule(unexpectedPairs, func() { pairAll(true) })
 	if len(e.coverage.states) > len(states) {
-		e.schedule(pairsOfStates, func() { e.tryPairsOfArgumentStates(len(states)) })
+		e.schedule(pairsOfStates, func() { e.tryArgumentPairsSetAndUnset(len(states)) })
 	}
 }
 
-// stateNeedsMoreThanStartingInputs reports whether bringing an argument into a state, such as set or null, takes more
+// argumentStateRequiresExtraInputs reports whether bringing an argument into a state, such as set or null, takes more
 // variable values than are needed just to get the argument evaluated. It returns false if the state is a failed
 // evaluation, or if the state needs a null that the module never checks for.
-func (e *inputExplorer) stateNeedsMoreThanStartingInputs(state nodeAndValueState) bool {
+func (e *inputCombinationExplorer) argumentStateRequiresExtraInputs(state nodeAndValueState) bool {
 	example := e.coverage.examples[state]
 	return state.state != eval.Failed && !e.coverage.seeds[state.node].IsSupersetOf(example) &&
-		!slices.ContainsFunc(example, (*inputs.ValueChoice).IsNullThatModuleNeverTests)
+		!slices.ContainsFunc(example, (*inputs.ValueChoice).IsNullThatModuleNeverChecksFor)
 }
 
-// tryTwoArgumentStatesTogether takes two arguments, each with a state such as set or null. It merges the variable
+// tryMergedInputsOfTwoArgumentStates takes two arguments, each with a state such as set or null. It merges the variable
 // values that produce the two states, and tries the result. It does nothing unless wantUnexpectedValues matches whether
 // those values include one that the module shows no sign of handling, such as an unchecked null. This lets the caller
 // try such pairs after all the others.
-func (e *inputExplorer) tryTwoArgumentStatesTogether(one, other nodeAndValueState, wantUnexpectedValues bool) {
+func (e *inputCombinationExplorer) tryMergedInputsOfTwoArgumentStates(one, other nodeAndValueState, wantUnexpectedValues bool) {
 	a := e.coverage.examples[one]
 	b := e.coverage.examples[other]
 	holdsUnexpected := a.HasValueFromOrigin(inputs.Unexpected) || b.HasValueFromOrigin(inputs.Unexpected)
-	if one.node == other.node || holdsUnexpected != wantUnexpectedValues || !e.stateNeedsMoreThanStartingInputs(one) || !e.stateNeedsMoreThanStartingInputs(other) || e.prober.OutOfBudget() {
+	if one.node == other.node || holdsUnexpected != wantUnexpectedValues || !e.argumentStateRequiresExtraInputs(one) || !e.argumentStateRequiresExtraInputs(other) || e.prober.OutOfBudget() {
 		return
 	}
-	set := a.With(b...)
+	set := a.CopyWithChoicesAdded(b...)
 	if !set.IsSupersetOf(a) {
 		return
 	}
 	if result := e.tryInputSet(set); result != nil && !result.Succeeded() && !wantUnexpectedValues {
-		e.tryInputSet(e.prober.AddInputsUntilNodeEvaluates(set, one.node))
+		e.tryInputSet(e.prober.AddInputsUntilArgumentEvaluates(set, one.node))
 	}
 }

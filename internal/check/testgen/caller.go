@@ -23,36 +23,36 @@ var lateExpressions = strings.NewReplacer(
 	`"`+inputs.SensitiveText+`"`, `sensitive("example")`,
 )
 
-func needsCallingModule(assignmentsHCL string) bool {
+func hasUnknownOrSensitivePlaceholder(assignmentsHCL string) bool {
 	return lateExpressions.Replace(assignmentsHCL) != assignmentsHCL
 }
 
-// writeCallingModuleAndTest writes a new root module that calls the checked module with unknown or sensitive values,
+// writeWrapperModuleAndTest writes a new root module that calls the checked module with unknown or sensitive values,
 // and a test for that root module. The new module gets its own folder, so that the other generated tests can still run
 // without another `terraform init`.
-func (g TestFileGenerator) writeCallingModuleAndTest(dir string, found issue.Issue, assignmentsHCL string) error {
+func (g TestFileGenerator) writeWrapperModuleAndTest(dir string, found issue.Issue, assignmentsHCL string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	source, err := relativeSource(dir, g.Root)
+	source, err := relativeModuleSourcePath(dir, g.Root)
 	if err != nil {
 		return err
 	}
 	var requirements strings.Builder
-	sources := g.providerSources()
+	sources := g.providerSourcesByLocalName()
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
 		fmt.Fprintf(&requirements, "%s = { source = %q }\n", name, withoutDefaultRegistry(sources[name]))
 	}
 	module := fmt.Sprintf("%s# Run init and test in this folder.\n\nterraform {\nrequired_providers {\n%s}\n}\n\n"+
 		"resource \"terraform_data\" \"unknown\" {\ninput = \"example\"\n}\n\nmodule \"checked\" {\nsource = %s\n\n%s}\n",
 		g.headerComment(found), &requirements, hclwrite.TokensForValue(cty.StringVal(source)).Bytes(), lateExpressions.Replace(assignmentsHCL))
-	if err := writeFile(filepath.Join(dir, "main.tf"), module); err != nil {
+	if err := writeFormattedHCLFile(filepath.Join(dir, "main.tf"), module); err != nil {
 		return err
 	}
-	return writeFile(filepath.Join(dir, "main.tftest.hcl"), g.mockProviderBlocks()+"run \"call\" {\ncommand = plan\n}\n")
+	return writeFormattedHCLFile(filepath.Join(dir, "main.tftest.hcl"), g.mockProviderBlocks()+"run \"call\" {\ncommand = plan\n}\n")
 }
 
-func relativeSource(fromDir, toDir string) (string, error) {
+func relativeModuleSourcePath(fromDir, toDir string) (string, error) {
 	fromDir, err := filepath.Abs(fromDir)
 	if err == nil {
 		fromDir, err = filepath.EvalSymlinks(fromDir)

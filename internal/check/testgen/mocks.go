@@ -15,12 +15,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// providerSources maps the local name of each provider in the root module and its child modules to that provider's
+// providerSourcesByLocalName maps the local name of each provider in the root module and its child modules to that provider's
 // source address.
-func (g TestFileGenerator) providerSources() map[string]string {
+func (g TestFileGenerator) providerSourcesByLocalName() map[string]string {
 	root := g.Program.Root.Config
 	sources := map[string]string{}
-	for module := range root.All() {
+	for module := range root.SelfAndDescendants() {
 		for _, name := range slices.Sorted(maps.Keys(module.Requirements)) {
 			source := module.Requirements[name].Source
 			isRenamedInChild := module != root && slices.Contains(slices.Collect(maps.Values(sources)), source)
@@ -35,7 +35,7 @@ func (g TestFileGenerator) providerSources() map[string]string {
 // mockProviderBlocks returns a mock_provider block for every provider configuration, so that a test needs no
 // credentials.
 func (g TestFileGenerator) mockProviderBlocks() string {
-	root, sources := g.Program.Root.Config, g.providerSources()
+	root, sources := g.Program.Root.Config, g.providerSourcesByLocalName()
 	configurations := slices.Collect(maps.Keys(sources))
 	for _, block := range root.Providers {
 		configurations = append(configurations, strings.TrimSuffix(block.Name+"."+block.Alias, "."))
@@ -73,9 +73,9 @@ func (g TestFileGenerator) mockResourceAndDataBlocks(providerSource string) stri
 	defaults := map[string]map[string]cty.Value{}
 	for _, object := range g.Program.Objects {
 		for node := range object.AllNodes() {
-			for owner, name := range node.AttributesRead {
-				header := map[addrs.Mode]string{addrs.Managed: "mock_resource", addrs.Data: "mock_data"}[owner.Resource.Mode]
-				if value, ok := g.mockValue(owner.Resource, owner.Schema.Field(name)); ok && header != "" && owner.Resource.Provider == providerSource {
+			for owner, name := range node.ResourceAttributesReferenced {
+				header := map[addrs.ResourceMode]string{addrs.Managed: "mock_resource", addrs.Data: "mock_data"}[owner.Resource.Mode]
+				if value, ok := g.mockValueForComputedAttribute(owner.Resource, owner.Schema.Field(name)); ok && header != "" && owner.Resource.Provider == providerSource {
 					header += fmt.Sprintf(" %q", owner.Resource.Type)
 					if defaults[header] == nil {
 						defaults[header] = map[string]cty.Value{}
@@ -92,11 +92,11 @@ func (g TestFileGenerator) mockResourceAndDataBlocks(providerSource string) stri
 	return text.String()
 }
 
-func (g TestFileGenerator) mockValue(resource *config.Resource, field *protocol.Field) (cty.Value, bool) {
+func (g TestFileGenerator) mockValueForComputedAttribute(resource *config.Resource, field *protocol.AttributeOrBlockSchema) (cty.Value, bool) {
 	if field == nil || !field.Computed {
 		return cty.NilVal, false
 	}
-	isUnsetFilter := resource.Mode == addrs.Data && !g.isArgumentWritten(resource.Type, field.Name)
+	isUnsetFilter := resource.Mode == addrs.Data && !g.anyResourceOfTypeSetsArgument(resource.Type, field.Name)
 	if field.Optional && !isUnsetFilter {
 		return cty.NilVal, false
 	}
@@ -120,10 +120,10 @@ func (g TestFileGenerator) mockValue(resource *config.Resource, field *protocol.
 // modules build ARNs from the partition, and the provider validates those ARNs.
 const arnPartition = "aws"
 
-// isArgumentWritten reports whether any resource of a type sets the named argument. Terraform rejects a mock value
+// anyResourceOfTypeSetsArgument reports whether any resource of a type sets the named argument. Terraform rejects a mock value
 // for an argument that is set.
-func (g TestFileGenerator) isArgumentWritten(resourceType, argumentName string) bool {
-	for module := range g.Program.Root.Config.All() {
+func (g TestFileGenerator) anyResourceOfTypeSetsArgument(resourceType, argumentName string) bool {
+	for module := range g.Program.Root.Config.SelfAndDescendants() {
 		for _, resource := range module.Resources {
 			if resource.Type != resourceType {
 				continue

@@ -28,9 +28,9 @@ import (
 type TestFileGenerator struct {
 	// Root is the absolute path of the module.
 	Root    string
-	Program *eval.Program
+	Program *eval.CompiledModuleTree
 	Space   *inputs.SearchSpace
-	Policy  redact.Policy
+	Policy  redact.ValueDisplayPolicy
 	// HidesUserValue reports whether a variable's value holds something that the user gave, and so must not be
 	// written into a test.
 	HidesUserValue func(variable string, value cty.Value) bool
@@ -50,13 +50,13 @@ func (g TestFileGenerator) Write(dir string, issues []issue.Issue) error {
 		arguments := g.variableAssignmentsAsHCL(found.Inputs)
 		switch {
 		case found.Kind == finding.InputIgnored:
-		case needsCallingModule(arguments):
-			err = g.writeCallingModuleAndTest(filepath.Join(dir, name), found, arguments)
+		case hasUnknownOrSensitivePlaceholder(arguments):
+			err = g.writeWrapperModuleAndTest(filepath.Join(dir, name), found, arguments)
 		default:
 			if arguments != "" {
 				arguments = "\nvariables {\n" + arguments + "}\n"
 			}
-			err = writeFile(filepath.Join(dir, name+".tftest.hcl"),
+			err = writeFormattedHCLFile(filepath.Join(dir, name+".tftest.hcl"),
 				fmt.Sprintf("%s\n%srun %q {\ncommand = %s\n%s%s}\n", g.headerComment(found), mocks, name, g.planOrApplyCommandFor(found), arguments, assertBlockFor(found)))
 		}
 		if err != nil {
@@ -67,11 +67,11 @@ func (g TestFileGenerator) Write(dir string, issues []issue.Issue) error {
 }
 
 func (g TestFileGenerator) headerComment(found issue.Issue) string {
-	title := fmt.Sprintf("%s:%d: %s", found.Range.Filename, found.Range.Start.Line, g.Policy.Secrets.Scrub(found.Headline()))
+	title := fmt.Sprintf("%s:%d: %s", found.Range.Filename, found.Range.Start.Line, g.Policy.Secrets.MaskSecretsInText(found.Headline()))
 	return "# Written by tfwitness check.\n# " + strings.ReplaceAll(title, "\n", " ") + "\n"
 }
 
-func writeFile(path, source string) error {
+func writeFormattedHCLFile(path, source string) error {
 	if err := atomic.WriteFile(path, bytes.NewReader(hclwrite.Format([]byte(source)))); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func testName(found issue.Issue) string {
 // issue shows only during an apply and every provider is mocked, so that the apply cannot touch
 // any real infrastructure.
 func (g TestFileGenerator) planOrApplyCommandFor(found issue.Issue) string {
-	if found.ShowsOnlyInApply() && g.areAllProvidersMocked() {
+	if found.MayFailOnlyDuringApply() && g.areAllProvidersMocked() {
 		return "apply"
 	}
 	return "plan"
@@ -104,7 +104,7 @@ func (g TestFileGenerator) areAllProvidersMocked() bool {
 	for _, requirement := range root.Requirements {
 		mocked[requirement.Source] = true
 	}
-	for module := range root.All() {
+	for module := range root.SelfAndDescendants() {
 		for _, resource := range module.Resources {
 			canBeMocked := resource.Mode == addrs.Managed || resource.Mode == addrs.Data
 			if !mocked[resource.Provider] || len(resource.Provisioners) > 0 || !canBeMocked {

@@ -61,7 +61,7 @@ func TestWrite(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			options := checktest.OptionsForModuleSource(t, test.source)
 			options.EmitTests = t.TempDir()
-			checktest.Check(t, options)
+			checktest.CheckModuleAndGroupFindings(t, options)
 			files, _ := filepath.Glob(filepath.Join(options.EmitTests, test.file))
 			if len(files) != 1 {
 				t.Fatalf("%d files match", len(files))

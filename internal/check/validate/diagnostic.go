@@ -31,7 +31,7 @@ type providerDiagnostic struct {
 }
 
 // findingKinds gives the kind of finding for each kind of validation error.
-var findingKinds = map[refusal.Kind]finding.Kind{
+var findingKinds = map[refusal.ErrorKind]finding.Kind{
 	refusal.Invalid:  finding.InvalidValue,
 	refusal.Missing:  finding.MissingRequired,
 	refusal.Conflict: finding.Conflict,
@@ -39,7 +39,7 @@ var findingKinds = map[refusal.Kind]finding.Kind{
 
 // parseDiagnostics returns the errors and deprecations among a provider's diagnostics. It sorts them, because the
 // provider SDK returns them in random order.
-func parseDiagnostics(schema *protocol.Block, diagnostics []*pb.Diagnostic) []providerDiagnostic {
+func parseDiagnostics(schema *protocol.BlockSchema, diagnostics []*pb.Diagnostic) []providerDiagnostic {
 	var parsed []providerDiagnostic
 	for _, diagnostic := range diagnostics {
 		next := providerDiagnostic{text: protocol.DiagnosticText(diagnostic)}
@@ -47,11 +47,11 @@ func parseDiagnostics(schema *protocol.Block, diagnostics []*pb.Diagnostic) []pr
 		case protocol.IsDeprecation(diagnostic):
 			next.kind = finding.DeprecatedInUse
 		case protocol.IsError(diagnostic):
-			next.kind = findingKinds[refusal.KindOf(next.text)]
+			next.kind = findingKinds[refusal.ClassifySDKValidationError(next.text)]
 		default:
 			continue
 		}
-		next.resolvePaths(schema, protocol.DiagnosticPath(diagnostic))
+		next.resolveArgumentPathsInSchema(schema, protocol.AttributePathOfDiagnostic(diagnostic))
 		parsed = append(parsed, next)
 	}
 	slices.SortFunc(parsed, func(a, b providerDiagnostic) int {
@@ -60,7 +60,7 @@ func parseDiagnostics(schema *protocol.Block, diagnostics []*pb.Diagnostic) []pr
 	return parsed
 }
 
-func (d *providerDiagnostic) resolvePaths(schema *protocol.Block, path cty.Path) {
+func (d *providerDiagnostic) resolveArgumentPathsInSchema(schema *protocol.BlockSchema, path cty.Path) {
 	var names []string
 	index := 0
 	for _, step := range path {
@@ -77,7 +77,7 @@ func (d *providerDiagnostic) resolvePaths(schema *protocol.Block, path cty.Path)
 	}
 	// For a nested argument, SDKv2 sometimes sends the path of a neighbouring argument, but the message text has
 	// the right path.
-	subjectInText := strings.Split(refusal.NestedArgumentInValidatorError(d.text), ".")
+	subjectInText := strings.Split(refusal.NestedArgumentPathInSDKError(d.text), ".")
 	d.path = cmp.Or(longestPathPrefixInSchema(schema, subjectInText), longestPathPrefixInSchema(schema, names))
 	mentioned := argumentPathsMentionedInError(schema, d.text, d.path)
 	// A provider cannot give the path of an argument inside a block that is stored as a set, because a set has no
@@ -97,7 +97,7 @@ func (d *providerDiagnostic) resolvePaths(schema *protocol.Block, path cty.Path)
 }
 
 // longestPathPrefixInSchema returns the longest leading part of a path that exists in the schema, joined with dots.
-func longestPathPrefixInSchema(schema *protocol.Block, names []string) string {
+func longestPathPrefixInSchema(schema *protocol.BlockSchema, names []string) string {
 	for i, name := range names {
 		field := schema.Field(name)
 		if field == nil {
@@ -114,7 +114,7 @@ func longestPathPrefixInSchema(schema *protocol.Block, names []string) string {
 
 // argumentPathsMentionedInError returns the paths of the arguments and blocks that an error's text names. The text may
 // name an argument by its full path, or by a path relative to the block that contains the failing argument.
-func argumentPathsMentionedInError(schema *protocol.Block, errorText, failingArgumentPath string) []string {
+func argumentPathsMentionedInError(schema *protocol.BlockSchema, errorText, failingArgumentPath string) []string {
 	beside := failingArgumentPath[:strings.LastIndex(failingArgumentPath, ".")+1]
 	var paths []string
 	for _, word := range refusal.PossibleArgumentPaths(errorText) {

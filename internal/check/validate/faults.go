@@ -13,12 +13,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// locateFaults finds the argument or block in the source that each of a provider's diagnostics is about.
+// mapDiagnosticsToFaultsInSource finds the argument or block in the source that each of a provider's diagnostics is about.
 // Diagnostics about the same fault are merged.
-func locateFaults(resource *eval.Object, body eval.InstanceBody, diagnostics []providerDiagnostic) []issue.Fault {
+func mapDiagnosticsToFaultsInSource(resource *eval.DeclaredObject, body eval.ResourceInstanceBody, diagnostics []providerDiagnostic) []issue.Fault {
 	var faults []issue.Fault
 	for _, diagnostic := range diagnostics {
-		fault, ok := locateFault(resource, body, diagnostic)
+		fault, ok := mapDiagnosticToFaultInSource(resource, body, diagnostic)
 		if !ok {
 			continue
 		}
@@ -32,13 +32,13 @@ func locateFaults(resource *eval.Object, body eval.InstanceBody, diagnostics []p
 	return faults
 }
 
-func locateFault(resource *eval.Object, body eval.InstanceBody, diagnostic providerDiagnostic) (issue.Fault, bool) {
+func mapDiagnosticToFaultInSource(resource *eval.DeclaredObject, body eval.ResourceInstanceBody, diagnostic providerDiagnostic) (issue.Fault, bool) {
 	fault := issue.Fault{
 		FaultKey: issue.FaultKey{Kind: diagnostic.kind, Range: resource.Range, Label: diagnostic.path},
 		Reporter: issue.ByProvider, Path: diagnostic.path, Messages: []string{diagnostic.text},
 	}
-	visit := bestMatchingArgument(body, diagnostic)
-	if inner, ok := quotedArgumentInBlock(body, diagnostic, visit); ok {
+	visit := argumentBestMatchingDiagnostic(body, diagnostic)
+	if inner, ok := findArgumentWhoseValueErrorQuotes(body, diagnostic, visit); ok {
 		visit, fault.Path, fault.Label = inner, inner.Node.Path, inner.Node.Path
 	}
 	if visit.Node != nil {
@@ -52,36 +52,36 @@ func locateFault(resource *eval.Object, body eval.InstanceBody, diagnostic provi
 	if diagnostic.kind == finding.DeprecatedInUse && diagnostic.path != "" && !visit.State.IsSet() {
 		return fault, false
 	}
-	fault.Involved = involvedArguments(body, diagnostic)
+	fault.Involved = argumentsNamedByDiagnostic(body, diagnostic)
 	if len(fault.Involved) > 1 {
-		locateFaultAtFirstInvolvedArgument(&fault)
+		setFaultLocationToEarliestArgument(&fault)
 	}
 	return fault, true
 }
 
-// involvedArguments returns the arguments that a diagnostic names. For a conflict, it returns only the arguments
+// argumentsNamedByDiagnostic returns the arguments that a diagnostic names. For a conflict, it returns only the arguments
 // that are set.
-func involvedArguments(body eval.InstanceBody, diagnostic providerDiagnostic) []issue.InvolvedArgument {
-	var involved []issue.InvolvedArgument
+func argumentsNamedByDiagnostic(body eval.ResourceInstanceBody, diagnostic providerDiagnostic) []issue.ArgumentInvolvedInFault {
+	var involved []issue.ArgumentInvolvedInFault
 	for _, path := range diagnostic.involved {
 		diagnostic.path = path
-		visit := bestMatchingArgument(body, diagnostic)
+		visit := argumentBestMatchingDiagnostic(body, diagnostic)
 		if visit.Node != nil && visit.Node.Path != path {
-			visit = eval.NodeResult{}
+			visit = eval.ExprOrBlockResult{}
 		}
 		if isSet := visit.State != eval.Absent; isSet || diagnostic.kind != finding.Conflict {
-			involved = append(involved, issue.InvolvedArgument{Path: path, Node: visit.Node, IsSet: isSet})
+			involved = append(involved, issue.ArgumentInvolvedInFault{Path: path, Node: visit.Node, IsSet: isSet})
 		}
 	}
 	return involved
 }
 
-// locateFaultAtFirstInvolvedArgument sets the location of a fault that involves several arguments to the argument that
+// setFaultLocationToEarliestArgument sets the location of a fault that involves several arguments to the argument that
 // comes first in the source. A provider reports a conflict once for each of the arguments. Giving all those reports the
 // same location lets them be merged into one fault.
-func locateFaultAtFirstInvolvedArgument(fault *issue.Fault) {
+func setFaultLocationToEarliestArgument(fault *issue.Fault) {
 	var paths []string
-	var first *eval.Node
+	var first *eval.ExprOrBlockNode
 	for _, argument := range fault.Involved {
 		paths = append(paths, argument.Path)
 		if argument.Node == nil {
@@ -112,11 +112,11 @@ const (
 	weightOfIndex     = 1
 )
 
-// bestMatchingArgument returns the evaluated argument or block whose path is the longest prefix of the
+// argumentBestMatchingDiagnostic returns the evaluated argument or block whose path is the longest prefix of the
 // diagnostic's path. Repeated blocks share a path, so ties are broken by whether the argument is set, then by
 // whether the message quotes its value, then by the block's position.
-func bestMatchingArgument(body eval.InstanceBody, diagnostic providerDiagnostic) eval.NodeResult {
-	var best eval.NodeResult
+func argumentBestMatchingDiagnostic(body eval.ResourceInstanceBody, diagnostic providerDiagnostic) eval.ExprOrBlockResult {
+	var best eval.ExprOrBlockResult
 	bestScore := 0
 	for _, visit := range body.Visits {
 		path := visit.Node.Path
@@ -128,7 +128,7 @@ func bestMatchingArgument(body eval.InstanceBody, diagnostic providerDiagnostic)
 		if (visit.State == eval.Absent) == wantsAbsent {
 			score += weightOfState
 		}
-		if quotesValueOf(diagnostic.text, visit) {
+		if messageQuotesArgumentValue(diagnostic.text, visit) {
 			score += weightOfQuotation
 		}
 		if visit.Index == diagnostic.index {
@@ -141,33 +141,35 @@ func bestMatchingArgument(body eval.InstanceBody, diagnostic providerDiagnostic)
 	return best
 }
 
-// quotedArgumentInBlock returns the argument, inside the given block, whose value appears in the provider's error
+// findArgumentWhoseValueErrorQuotes returns the argument, inside the given block, whose value appears in the provider's error
 // message. This is needed for blocks that are stored as a set, because the provider's diagnostic then points only at
 // the block and not at the argument.
-func quotedArgumentInBlock(body eval.InstanceBody, diagnostic providerDiagnostic, block eval.NodeResult) (eval.NodeResult, bool) {
+func findArgumentWhoseValueErrorQuotes(body eval.ResourceInstanceBody, diagnostic providerDiagnostic, block eval.ExprOrBlockResult) (eval.ExprOrBlockResult, bool) {
 	if diagnostic.kind != finding.InvalidValue || block.Node == nil || !block.Node.IsBlock() {
-		return eval.NodeResult{}, false
+		return eval.ExprOrBlockResult{}, false
 	}
-	quoted := slices.DeleteFunc(slices.Clone(body.Visits), func(visit eval.NodeResult) bool {
-		return !strings.HasPrefix(visit.Node.Path, diagnostic.path+".") || !quotesValueOf(diagnostic.text, visit)
+	quoted := slices.DeleteFunc(slices.Clone(body.Visits), func(visit eval.ExprOrBlockResult) bool {
+		return !strings.HasPrefix(visit.Node.Path, diagnostic.path+".") || !messageQuotesArgumentValue(diagnostic.text, visit)
 	})
 	if len(quoted) == 0 {
-		return eval.NodeResult{}, false
+		return eval.ExprOrBlockResult{}, false
 	}
 	// Several arguments may have the value that the error message quotes, so prefer an argument whose name also appears
 	// in the message.
-	named := slices.IndexFunc(quoted, func(visit eval.NodeResult) bool { return strings.Contains(diagnostic.text, " "+visit.Node.Name+" ") })
+	named := slices.IndexFunc(quoted, func(visit eval.ExprOrBlockResult) bool {
+		return strings.Contains(diagnostic.text, " "+visit.Node.Name+" ")
+	})
 	return quoted[max(named, 0)], true
 }
 
-// quotesValueOf reports whether a provider's error message names, as the rejected value, any string that occurs in the
+// messageQuotesArgumentValue reports whether a provider's error message names, as the rejected value, any string that occurs in the
 // given argument's value.
-func quotesValueOf(message string, argument eval.NodeResult) bool {
+func messageQuotesArgumentValue(message string, argument eval.ExprOrBlockResult) bool {
 	if argument.Node.Role != eval.Argument {
 		return false
 	}
 	for _, part := range cty.DeepValues(argument.Value.Value) {
-		if part.Type() == cty.String && compare.IsKnownNonNull(part) && refusal.QuotesValueAsRejected(message, part.AsString()) {
+		if part.Type() == cty.String && compare.IsKnownNonNull(part) && refusal.ErrorNamesValueAsRejected(message, part.AsString()) {
 			return true
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // ValidateFunc sends one evaluated configuration of a resource to its provider for validation, and returns the
 // diagnostics.
-type ValidateFunc func(ctx context.Context, resource *eval.Object, body cty.Value) ([]*pb.Diagnostic, error)
+type ValidateFunc func(ctx context.Context, resource *eval.DeclaredObject, body cty.Value) ([]*pb.Diagnostic, error)
 
 // Validator has providers validate resource configurations, and caches the answers, so that each distinct
 // configuration is sent only once. It is safe for concurrent use.
@@ -28,7 +28,7 @@ type Validator struct {
 }
 
 type validationCacheKey struct {
-	schema *protocol.Block
+	schema *protocol.BlockSchema
 	hash   eval.Hash
 }
 
@@ -37,8 +37,8 @@ func New(validateWithProvider ValidateFunc) *Validator {
 	return &Validator{ask: validateWithProvider, answers: map[validationCacheKey]func() ([]providerDiagnostic, error){}}
 }
 
-// Faults returns what the provider finds wrong with one instance of a resource.
-func (v *Validator) Faults(ctx context.Context, resource *eval.Object, body eval.InstanceBody) ([]issue.Fault, error) {
+// ValidateResourceInstance returns what the provider finds wrong with one instance of a resource.
+func (v *Validator) ValidateResourceInstance(ctx context.Context, resource *eval.DeclaredObject, body eval.ResourceInstanceBody) ([]issue.Fault, error) {
 	key := validationCacheKey{resource.Schema, body.Hash}
 	v.mutex.Lock()
 	answer := v.answers[key]
@@ -51,5 +51,5 @@ func (v *Validator) Faults(ctx context.Context, resource *eval.Object, body eval
 	}
 	v.mutex.Unlock()
 	diagnostics, err := answer()
-	return locateFaults(resource, body, diagnostics), err
+	return mapDiagnosticsToFaultsInSource(resource, body, diagnostics), err
 }

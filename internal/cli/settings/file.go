@@ -38,7 +38,7 @@ type settingsFile struct {
 
 func (f *Flags) readSettingsFile(rootModuleDir string) (*settingsFile, error) {
 	named := &Settings{}
-	if err := f.resolveOption(settingsFileOption(), &settingsFile{}, named); err != nil {
+	if err := f.setOptionFromFlagEnvOrFile(settingsFileOption(), &settingsFile{}, named); err != nil {
 		return nil, err
 	}
 	wasFound := named.File == ""
@@ -52,18 +52,18 @@ func (f *Flags) readSettingsFile(rootModuleDir string) (*settingsFile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the settings file: %w", err)
 	}
-	parsed := parseFile(named.File, text)
+	parsed := parseSettingsFile(named.File, text)
 	parsed.wasFound = wasFound
 	return parsed, nil
 }
 
-func parseFile(path string, text []byte) *settingsFile {
+func parseSettingsFile(path string, text []byte) *settingsFile {
 	// Normalise line ends and non-breaking spaces. HCL does not end a comment at a lone CR, and rejects the
 	// non-breaking spaces in text copied from a web page.
 	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(text)))
 	parsed := &settingsFile{path: path, text: text}
-	syntax, faults := config.ParseText(path, text)
-	content, unknown := syntax.Body.Content(fileSchema())
+	syntax, faults := config.ParseFileContent(path, text)
+	content, unknown := syntax.Body.Content(settingsFileSchema())
 	parsed.content, parsed.faults = *content, faults
 	if !faults.HasErrors() {
 		parsed.faults = append(parsed.checkFormatVersion(), unknown...)
@@ -71,7 +71,7 @@ func parseFile(path string, text []byte) *settingsFile {
 	return parsed
 }
 
-func fileSchema() *hcl.BodySchema {
+func settingsFileSchema() *hcl.BodySchema {
 	schema := &hcl.BodySchema{
 		Attributes: []hcl.AttributeSchema{{Name: formatVersionKey}},
 		Blocks:     append([]hcl.BlockHeaderSchema{{Type: acceptBlock}}, profile.BlockSchemas...),
@@ -89,16 +89,16 @@ func (f *settingsFile) checkFormatVersion() hcl.Diagnostics {
 	if attribute == nil {
 		return nil
 	}
-	values, faults := config.ConstantStrings(attribute, false)
+	values, faults := config.ConstantAttributeAsStrings(attribute, false)
 	if faults.HasErrors() || len(values) == 0 || values[0] == formatVersion {
 		return faults
 	}
-	return config.ErrorAt("Unsupported format version",
+	return config.ErrorDiagnosticAt("Unsupported format version",
 		fmt.Sprintf("This release reads version %s. Install a later one.", formatVersion), attribute.Expr.Range())
 }
 
-// hasUnreadableKey reports whether the file seems to set a key that could not be read because of a syntax error.
-func (f *settingsFile) hasUnreadableKey(key string) bool {
+// isKeyHiddenBySyntaxError reports whether the file seems to set a key that could not be read because of a syntax error.
+func (f *settingsFile) isKeyHiddenBySyntaxError(key string) bool {
 	return f.faults.HasErrors() && f.content.Attributes[key] == nil &&
 		regexp.MustCompile(`(?m)^\s*`+key+`\b`).Match(f.text)
 }
@@ -106,29 +106,29 @@ func (f *settingsFile) hasUnreadableKey(key string) bool {
 const foundFileNamesNoProgram = `A settings file that comes with a checkout may not choose a program to run, so here engine must be "tofu" or "terraform". ` +
 	"To use another program, give it to --engine or TFWITNESS_ENGINE, or name this file with --config or TFWITNESS_CONFIG."
 
-func isEngineName(name string) bool { return name == engine.Tofu || name == engine.Terraform }
+func isTofuOrTerraform(name string) bool { return name == engine.Tofu || name == engine.Terraform }
 
-func (f *settingsFile) applyOption(o option, into *Settings) error {
+func (f *settingsFile) copyOptionIntoSettings(o optionDefinition, into *Settings) error {
 	attribute := f.content.Attributes[o.settingsFileKey()]
 	if attribute == nil {
 		return nil
 	}
-	values, faults := config.ConstantStrings(attribute, o.repeatable)
+	values, faults := config.ConstantAttributeAsStrings(attribute, o.repeatable)
 	if faults.HasErrors() {
 		return faults
 	}
 	for _, value := range values {
-		if f.wasFound && o.name == engineOption().name && !isEngineName(value) {
-			return config.ErrorAt("Invalid value for engine", foundFileNamesNoProgram, attribute.Expr.Range())
+		if f.wasFound && o.name == terraformExecutableOption().name && !isTofuOrTerraform(value) {
+			return config.ErrorDiagnosticAt("Invalid value for engine", foundFileNamesNoProgram, attribute.Expr.Range())
 		}
 		if err := o.set(into, value, filepath.Dir(f.path)); err != nil {
-			return config.ErrorAt("Invalid value for "+o.settingsFileKey(), err.Error()+".", attribute.Expr.Range())
+			return config.ErrorDiagnosticAt("Invalid value for "+o.settingsFileKey(), err.Error()+".", attribute.Expr.Range())
 		}
 	}
 	return nil
 }
 
-func (f *settingsFile) copyAcceptAndProfileBlocks(into *Settings) {
+func (f *settingsFile) copyHCLBlocksIntoSettings(into *Settings) {
 	into.File = f.path
 	for _, block := range f.content.Blocks {
 		if block.Type == acceptBlock {

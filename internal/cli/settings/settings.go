@@ -32,14 +32,14 @@ const (
 	WireOff   HTTPCaptureMode = "off"
 )
 
-// ReadBackMode says which resources are read back from their API after an apply.
-type ReadBackMode string
+// ResourceReadBackMode says which resources are read back from their API after an apply.
+type ResourceReadBackMode string
 
 // These are the values of the --verify option, which chooses the resources to read back from their API.
 const (
-	VerifyChanged ReadBackMode = "changed"
-	VerifyAll     ReadBackMode = "all"
-	VerifyOff     ReadBackMode = "off"
+	VerifyChanged ResourceReadBackMode = "changed"
+	VerifyAll     ResourceReadBackMode = "all"
+	VerifyOff     ResourceReadBackMode = "off"
 )
 
 // Off can be given in place of a path to disable a feature. For example, --cache-dir=off disables the cache.
@@ -54,7 +54,7 @@ type Settings struct {
 	// on the command.
 	FailOn        FailOnSeverity
 	Wire          HTTPCaptureMode
-	Verify        ReadBackMode
+	Verify        ResourceReadBackMode
 	VerifyTimeout time.Duration
 	// SettleTime is how long tfwitness waits for a written value to appear in an eventually consistent API.
 	SettleTime time.Duration
@@ -125,30 +125,30 @@ func (f *Flags) LoadSettings(rootModuleDir string) (*Settings, error) {
 		return nil, file.faults
 	}
 	for _, o := range allOptions() {
-		if err := f.resolveOption(o, file, settings); err != nil {
+		if err := f.setOptionFromFlagEnvOrFile(o, file, settings); err != nil {
 			return nil, err
 		}
 	}
-	file.copyAcceptAndProfileBlocks(settings)
+	file.copyHCLBlocksIntoSettings(settings)
 	return settings, nil
 }
 
-// LoadEngineSetting returns only the --engine setting, which names the Terraform or OpenTofu program to run. It ignores
+// LoadTerraformExecutableSetting returns only the --engine setting, which names the Terraform or OpenTofu program to run. It ignores
 // all other settings, so that a mistake in one of them cannot stop a command that does not need it.
-func (f *Flags) LoadEngineSetting(rootModuleDir string) (string, error) {
-	settings, o := defaultSettings(), engineOption()
+func (f *Flags) LoadTerraformExecutableSetting(rootModuleDir string) (string, error) {
+	settings, o := defaultSettings(), terraformExecutableOption()
 	file := &settingsFile{}
 	if f.valuesFromFlagOrEnv(o) == nil {
 		found, err := f.readSettingsFile(rootModuleDir)
 		if err != nil {
 			return "", nil // Treat an unreadable settings file as if it did not set the engine key.
 		}
-		if found.hasUnreadableKey(o.settingsFileKey()) {
+		if found.isKeyHiddenBySyntaxError(o.settingsFileKey()) {
 			return "", found.faults
 		}
 		file = found
 	}
-	err := f.resolveOption(o, file, settings)
+	err := f.setOptionFromFlagEnvOrFile(o, file, settings)
 	return settings.Engine, err
 }
 
@@ -158,20 +158,20 @@ type optionValuesWithSource struct {
 	values []string
 }
 
-func (f *Flags) valuesFromFlagOrEnv(o option) *optionValuesWithSource {
+func (f *Flags) valuesFromFlagOrEnv(o optionDefinition) *optionValuesWithSource {
 	if values, ok := f.given[o.name]; ok {
 		return &optionValuesWithSource{"--" + o.name, values}
 	}
 	if text := os.Getenv(o.envVariableName()); text != "" {
-		return &optionValuesWithSource{o.envVariableName(), o.splitEnvValue(text)}
+		return &optionValuesWithSource{o.envVariableName(), o.splitEnvVariableIntoValues(text)}
 	}
 	return nil
 }
 
-func (f *Flags) resolveOption(o option, file *settingsFile, into *Settings) error {
+func (f *Flags) setOptionFromFlagEnvOrFile(o optionDefinition, file *settingsFile, into *Settings) error {
 	from := f.valuesFromFlagOrEnv(o)
 	if from == nil {
-		return file.applyOption(o, into)
+		return file.copyOptionIntoSettings(o, into)
 	}
 	working, err := os.Getwd()
 	if err != nil {
@@ -187,7 +187,7 @@ func (f *Flags) resolveOption(o option, file *settingsFile, into *Settings) erro
 
 // flagValue is the pflag.Value of an option. It checks each value as it is parsed, and keeps it for LoadSettings.
 type flagValue struct {
-	option option
+	option optionDefinition
 	flags  *Flags
 }
 

@@ -90,13 +90,13 @@ func TestAFlagOutranksAVariableWhichOutranksAKey(t *testing.T) {
 func TestOnlyANamedFileMayNameAProgram(t *testing.T) {
 	for value, isEngineName := range map[string]bool{"tofu": true, "terraform": true, "./tools/engine": false, "/bin/sh": false, "make": false} {
 		top, root := project(t, `engine = "`+value+`"`)
-		if _, err := parse(t).LoadEngineSetting(root); (err == nil) != isEngineName {
+		if _, err := parse(t).LoadTerraformExecutableSetting(root); (err == nil) != isEngineName {
 			t.Errorf("%s in a file that was found: %v", value, err)
 		}
 		if _, err := parse(t).LoadSettings(root); (err == nil) != isEngineName {
 			t.Errorf("%s among all the settings: %v", value, err)
 		}
-		if _, err := parse(t, "--config", filepath.Join(top, FileName)).LoadEngineSetting(root); err != nil {
+		if _, err := parse(t, "--config", filepath.Join(top, FileName)).LoadTerraformExecutableSetting(root); err != nil {
 			t.Errorf("%s in a file that was named: %v", value, err)
 		}
 	}
@@ -138,7 +138,7 @@ func TestLoadEngineNeedsNoOtherSetting(t *testing.T) {
 		"report = [\nengine = \"tofu\"\n": fails,
 	} {
 		_, root := project(t, text)
-		got, err := parse(t).LoadEngineSetting(root)
+		got, err := parse(t).LoadTerraformExecutableSetting(root)
 		if err != nil {
 			got = fails
 		}
@@ -163,9 +163,9 @@ func TestTheManualHasEveryOption(t *testing.T) {
 func FuzzFile(f *testing.F) {
 	f.Add(stored(f))
 	f.Fuzz(func(t *testing.T, text string) {
-		parsed := parseFile(FileName, []byte(text))
+		parsed := parseSettingsFile(FileName, []byte(text))
 		for _, o := range allOptions() {
-			if err := parsed.applyOption(o, defaultSettings()); err != nil && !strings.Contains(err.Error(), FileName) {
+			if err := parsed.copyOptionIntoSettings(o, defaultSettings()); err != nil && !strings.Contains(err.Error(), FileName) {
 				t.Errorf("an error without a place: %v", err)
 			}
 		}

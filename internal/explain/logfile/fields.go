@@ -20,7 +20,7 @@ var firstPair = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 func SplitMessageFromKeyValuePairs(text string) (message string, fields url.Values) {
 	colons := firstPair().FindAllStringIndex(text, maxSplits)
 	for _, colon := range colons {
-		if fields, onlyPairs := readPairs(text[colon[0]+1:], true); onlyPairs {
+		if fields, onlyPairs := readKeyValuePairs(text[colon[0]+1:], true); onlyPairs {
 			return text[:colon[0]], fields
 		}
 	}
@@ -36,13 +36,13 @@ func SplitMessageFromKeyValuePairs(text string) (message string, fields url.Valu
 // ParseKeyValuePairs returns the key=value pairs in a text, and skips anything else. A value may be bare, quoted, a
 // list in brackets, or on lines of its own that start with "|".
 func ParseKeyValuePairs(text string) url.Values {
-	fields, _ := readPairs(text, false)
+	fields, _ := readKeyValuePairs(text, false)
 	return fields
 }
 
-// readPairs returns the key=value pairs in a text. If rejectOtherText is true, it stops after the pair whose key is
+// readKeyValuePairs returns the key=value pairs in a text. If rejectOtherText is true, it stops after the pair whose key is
 // "timestamp", and returns false if it meets any text that is not a key=value pair.
-func readPairs(text string, rejectOtherText bool) (fields url.Values, ok bool) {
+func readKeyValuePairs(text string, rejectOtherText bool) (fields url.Values, ok bool) {
 	fields = url.Values{}
 	for text != "" {
 		if rejectOtherText && fields.Has("timestamp") {
@@ -62,19 +62,19 @@ func readPairs(text string, rejectOtherText bool) (fields url.Values, ok bool) {
 		case strings.HasPrefix(strings.TrimLeft(rest, " \t"), "\n"):
 			fields[key], text = cutMultilineValue(strings.TrimLeft(rest, " \t")[1:])
 		case strings.HasPrefix(rest, "["):
-			fields[key], text = cutList(rest[1:])
+			fields[key], text = cutLeadingListValue(rest[1:])
 		default:
 			var value string
-			value, text = cutValue(rest, " \t\n")
+			value, text = cutLeadingBareOrQuotedValue(rest, " \t\n")
 			fields[key] = []string{value}
 		}
 	}
 	return fields, true
 }
 
-// cutValue reads one value, with or without quotes, from the start of text, and also returns the remaining text. In a
+// cutLeadingBareOrQuotedValue reads one value, with or without quotes, from the start of text, and also returns the remaining text. In a
 // quoted value, Terraform's logger writes a quote as \" but leaves a backslash as it is.
-func cutValue(text, separators string) (value, rest string) {
+func cutLeadingBareOrQuotedValue(text, separators string) (value, rest string) {
 	if !strings.HasPrefix(text, `"`) {
 		end := strings.IndexAny(text, separators)
 		if end < 0 {
@@ -90,16 +90,16 @@ func cutValue(text, separators string) (value, rest string) {
 	return strings.ReplaceAll(text[1:], `\"`, `"`), ""
 }
 
-// cutList reads a logged list such as ["a", "b"]. text starts just after the opening bracket. The logger quotes the
+// cutLeadingListValue reads a logged list such as ["a", "b"]. text starts just after the opening bracket. The logger quotes the
 // elements of a list with Go's string syntax, which it does not use for values outside lists.
-func cutList(text string) (values []string, rest string) {
+func cutLeadingListValue(text string) (values []string, rest string) {
 	for text != "" && text[0] != ']' && text[0] != '\n' {
 		var value string
 		if quoted, err := strconv.QuotedPrefix(text); err == nil {
 			value, _ = strconv.Unquote(quoted)
 			text = text[len(quoted):]
 		} else {
-			value, text = cutValue(text, ", ]\n")
+			value, text = cutLeadingBareOrQuotedValue(text, ", ]\n")
 		}
 		values = append(values, value)
 		text = strings.TrimLeft(text, ", ")

@@ -27,7 +27,7 @@ func (l *lineSplitter) split(data []byte, atEOF bool) (advance int, line []byte,
 		}
 		l.afterCR = false
 		rest := data[start:]
-		end := lineEnd(rest)
+		end := indexOfFirstLineBreak(rest)
 		switch {
 		case end < 0 && l.skipping:
 			return len(data), nil, nil
@@ -47,7 +47,7 @@ func (l *lineSplitter) split(data []byte, atEOF bool) (advance int, line []byte,
 	return start, nil, nil
 }
 
-func lineEnd(text []byte) int {
+func indexOfFirstLineBreak(text []byte) int {
 	end := bytes.IndexByte(text, '\n')
 	if end >= 0 {
 		text = text[:end]
@@ -98,7 +98,7 @@ func findEntryHeader(line []byte) (entryHeader, bool) {
 			continue
 		}
 		message := bytes.TrimLeft(line[at+len(level)+len("[]"):], " \t")
-		start, timed := findTrailingTime(line[:at])
+		start, timed := findTrailingTimestamp(line[:at])
 		// Also accept a level without a timestamp, because people who paste an excerpt often leave that out.
 		if timed || len(bytes.TrimSpace(line[:at])) == 0 || bytes.HasPrefix(message, []byte("Provider ")) {
 			return entryHeader{level: level, start: start, message: len(line) - len(message)}, true
@@ -115,10 +115,10 @@ func leadingLogLevel(text []byte) string {
 	return ""
 }
 
-// findTrailingTime returns the offset of the timestamp at the end of text, or len(text) if there is none. Up to
+// findTrailingTimestamp returns the offset of the timestamp at the end of text, or len(text) if there is none. Up to
 // Terraform 0.14 a timestamp looks like 2020/02/21 17:02:17. In later versions it looks like 2026-01-02T15:04:05.000Z,
 // or has a time zone offset in place of the Z.
-func findTrailingTime(text []byte) (start int, ok bool) {
+func findTrailingTimestamp(text []byte) (start int, ok bool) {
 	const old, iso, longest = "0000/00/00 00:00:00", "0000-00-00T00:00:00", len("0000-00-00T00:00:00.000000000+00:00")
 	trimmed := bytes.TrimRight(text, " \t")
 	for start = len(trimmed) - len(old); start >= max(0, len(trimmed)-longest); start-- {
@@ -141,9 +141,9 @@ func startsWithDigitPattern(text []byte, pattern string) bool {
 	return true
 }
 
-// withoutPrefix removes a prefix that a CI system added, such as a timestamp, from the start of a line. Digits and runs
+// trimCILinePrefix removes a prefix that a CI system added, such as a timestamp, from the start of a line. Digits and runs
 // of spaces need not match exactly, so the prefix "12:00:01" also removes "12:00:02".
-func withoutPrefix(line, samplePrefix []byte) []byte {
+func trimCILinePrefix(line, samplePrefix []byte) []byte {
 	rest := line
 	for samplePrefix = bytes.TrimRight(samplePrefix, " \t"); len(samplePrefix) > 0; {
 		switch {

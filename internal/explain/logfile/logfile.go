@@ -35,10 +35,10 @@ type Entry struct {
 // Read splits a log into entries, and calls visit for each.
 func Read(r io.Reader, visit func(*Entry)) error {
 	var lines lineSplitter
-	scanner := bufio.NewScanner(textfile.NewReader(r))
+	scanner := bufio.NewScanner(textfile.NewUTF8Reader(r))
 	scanner.Buffer(make([]byte, 64<<10), MaxEntry)
 	scanner.Split(lines.split)
-	s := &entrySplitter{visit: visit}
+	s := &logEntryAssembler{visit: visit}
 	for number := 1; scanner.Scan(); number++ {
 		s.addLine(number, stripColourCodesAndNonBreakingSpaces(scanner.Bytes()))
 		s.entry.Cut = s.entry.Cut || lines.skipping
@@ -47,7 +47,7 @@ func Read(r io.Reader, visit func(*Entry)) error {
 	return scanner.Err()
 }
 
-type entrySplitter struct {
+type logEntryAssembler struct {
 	visit func(*Entry)
 	entry Entry
 	// prefix is what a CI system put before Terraform's text on the entry's first line. It is removed from the entry's
@@ -55,7 +55,7 @@ type entrySplitter struct {
 	prefix []byte
 }
 
-func (s *entrySplitter) addLine(lineNumber int, line []byte) {
+func (s *logEntryAssembler) addLine(lineNumber int, line []byte) {
 	if at := bytes.Index(line[:min(len(line), maxPrefix)], []byte(`{"@`)); at >= 0 && !hasEntryHeader(line[:at]) && s.addJSONEntry(lineNumber, line[at:]) {
 		return
 	}
@@ -66,7 +66,7 @@ func (s *entrySplitter) addLine(lineNumber int, line []byte) {
 		s.prefix = append(s.prefix[:0], line[:h.start]...)
 		return
 	}
-	line = withoutPrefix(line, s.prefix)
+	line = trimCILinePrefix(line, s.prefix)
 	if s.entry.Cut || len(s.entry.Text)+len(line) > MaxEntry {
 		s.entry.Cut = true
 		return
@@ -79,7 +79,7 @@ func (s *entrySplitter) addLine(lineNumber int, line []byte) {
 	s.entry.Text = append(s.entry.Text, line...)
 }
 
-func (s *entrySplitter) addJSONEntry(lineNumber int, object []byte) (isLogEntry bool) {
+func (s *logEntryAssembler) addJSONEntry(lineNumber int, object []byte) (isLogEntry bool) {
 	var fields struct {
 		Level   string `json:"@level"`
 		Message string `json:"@message"`
@@ -99,7 +99,7 @@ func (s *entrySplitter) addJSONEntry(lineNumber int, object []byte) (isLogEntry 
 	return true
 }
 
-func (s *entrySplitter) flush() {
+func (s *logEntryAssembler) flush() {
 	if s.entry.Line > 0 {
 		s.visit(&s.entry)
 	}

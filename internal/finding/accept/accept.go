@@ -15,18 +15,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// RulesAndBaseline suppresses the findings in a report that the user has accepted. It holds the accept blocks of the
+// FindingSuppressor suppresses the findings in a report that the user has accepted. It holds the accept blocks of the
 // settings file, and the baseline file of known findings.
-type RulesAndBaseline struct {
-	root     repo.Root
+type FindingSuppressor struct {
+	root     repo.RootModuleLocation
 	rules    []*acceptRule
 	baseline *Baseline
 }
 
-// Load parses the accept blocks of the settings file, and returns a FindingSuppressor that applies both them and the
+// NewFindingSuppressor parses the accept blocks of the settings file, and returns a FindingSuppressor that applies both them and the
 // baseline. The baseline may be nil.
-func Load(root repo.Root, acceptBlocks hcl.Blocks, baseline *Baseline) (*RulesAndBaseline, error) {
-	set := &RulesAndBaseline{root: root, baseline: baseline}
+func NewFindingSuppressor(root repo.RootModuleLocation, acceptBlocks hcl.Blocks, baseline *Baseline) (*FindingSuppressor, error) {
+	set := &FindingSuppressor{root: root, baseline: baseline}
 	var faults hcl.Diagnostics
 	for _, block := range acceptBlocks {
 		parsed, more := parseAcceptRule(block, root)
@@ -41,28 +41,28 @@ func Load(root repo.Root, acceptBlocks hcl.Blocks, baseline *Baseline) (*RulesAn
 
 // SetRootModule changes the root module that the accept rules are applied to. This is needed when a wrapper script has
 // run Terraform in a different folder from the one that the rules were loaded for.
-func (s *RulesAndBaseline) SetRootModule(root repo.Root) { s.root = root }
+func (s *FindingSuppressor) SetRootModule(root repo.RootModuleLocation) { s.root = root }
 
 // ConfigLoader reads the root module's configuration. It is called only when the configuration is needed to decide
 // whether an ignore comment, accept rule or baseline entry has become unnecessary.
-type ConfigLoader func() (*config.Tree, hcl.Diagnostics)
+type ConfigLoader func() (*config.ModuleTree, hcl.Diagnostics)
 
-// ApplyToRunReport moves the findings that the user has accepted from r.Findings to r.Accepted. It also adds to the
+// ApplyToReportOfCurrentRun moves the findings that the user has accepted from r.Findings to r.Accepted. It also adds to the
 // report each ignore comment, accept rule and baseline entry that is no longer needed. That is one that matched no
 // finding, even though scope shows that the command looked for such findings.
-func (s *RulesAndBaseline) ApplyToRunReport(r *report.Report, scope finding.ExaminedScope, load ConfigLoader) {
-	seen := newRunCoverage(s.root, scope, load)
-	comments := readIgnoreComments(s.root, slices.Concat(filesOf(r.Findings), seen.examinedFiles()))
-	used := s.moveFindingsToAccepted(r, comments)
+func (s *FindingSuppressor) ApplyToReportOfCurrentRun(r *report.Report, scope finding.ExaminedResourcesAndKinds, load ConfigLoader) {
+	seen := newResourcesExaminedByRun(s.root, scope, load)
+	comments := readIgnoreComments(s.root, slices.Concat(sourceFilesOfFindings(r.Findings), seen.examinedFiles()))
+	used := s.moveMatchedFindingsToAcceptedList(r, comments)
 
 	for _, c := range comments {
 		if !used[c.acceptance] {
-			c.reportIfStale(r, seen)
+			c.reportIfNoLongerNeeded(r, seen)
 		}
 	}
 	for _, rule := range s.rules {
 		if !used[rule.acceptance] {
-			rule.reportIfStale(r, seen)
+			rule.reportIfNoLongerNeeded(r, seen)
 		}
 	}
 	s.baseline.reportStaleEntries(r, used, seen)
@@ -71,15 +71,15 @@ func (s *RulesAndBaseline) ApplyToRunReport(r *report.Report, scope finding.Exam
 // ApplyToMergedReport moves the accepted findings from r.Findings to r.Accepted, in a report that was merged from
 // report files. The source files may have changed since those reports were written, so it does not read ignore
 // comments, and does not list any rule as unnecessary.
-func (s *RulesAndBaseline) ApplyToMergedReport(r *report.Report) {
-	s.moveFindingsToAccepted(r, nil)
+func (s *FindingSuppressor) ApplyToMergedReport(r *report.Report) {
+	s.moveMatchedFindingsToAcceptedList(r, nil)
 }
 
-// AcceptedFingerprints returns the fingerprints of those findings that an ignore comment, an accept rule or a
+// FingerprintsOfAcceptedFindings returns the fingerprints of those findings that an ignore comment, an accept rule or a
 // baseline entry accepts.
-func (s *RulesAndBaseline) AcceptedFingerprints(findings []finding.Finding) map[string]bool {
-	r := report.New(finding.Software{}, report.Run{}, s.root, finding.Result{Findings: findings})
-	s.moveFindingsToAccepted(r, readIgnoreComments(s.root, filesOf(r.Findings)))
+func (s *FindingSuppressor) FingerprintsOfAcceptedFindings(findings []finding.Finding) map[string]bool {
+	r := report.New(finding.ProgramNameAndVersion{}, report.CommandRunSummary{}, s.root, finding.Result{Findings: findings})
+	s.moveMatchedFindingsToAcceptedList(r, readIgnoreComments(s.root, sourceFilesOfFindings(r.Findings)))
 	accepted := map[string]bool{}
 	for _, place := range slices.Concat(splitMergedFindings(r.Accepted)...) {
 		accepted[place.Fingerprint] = true
@@ -87,34 +87,34 @@ func (s *RulesAndBaseline) AcceptedFingerprints(findings []finding.Finding) map[
 	return accepted
 }
 
-// moveFindingsToAccepted moves the accepted findings from r.Findings to r.Accepted. A group of findings with the same
+// moveMatchedFindingsToAcceptedList moves the accepted findings from r.Findings to r.Accepted. A group of findings with the same
 // cause is split up, so that each is judged separately, and is then merged again. The result is the set of all ignore
 // comments, accept rules and baseline entries that matched a finding, including those that were not the first to match.
-func (s *RulesAndBaseline) moveFindingsToAccepted(r *report.Report, comments []ignoreComment) map[report.Acceptance]bool {
+func (s *FindingSuppressor) moveMatchedFindingsToAcceptedList(r *report.Report, comments []ignoreComment) map[report.Acceptance]bool {
 	used := map[report.Acceptance]bool{}
 	findings := splitMergedFindings(r.Findings)
 	inBaseline := s.baseline.matchEntriesToFindings(findings)
 	r.Findings = nil
 	for i, places := range findings {
-		var open, accepted []report.Entry
+		var open, accepted []report.ReportedFinding
 		for j, place := range places {
-			match := inBaseline[findingIndex{i, j}]
-			acceptances := s.acceptancesOf(place, comments, match.accepting)
+			match := inBaseline[findingPositionInReport{i, j}]
+			acceptances := s.findAcceptancesOfFinding(place, comments, match.accepting)
 			for _, acceptance := range acceptances {
 				used[acceptance] = true
 			}
 			// A baseline entry stops accepting its finding when the finding becomes more severe or may affect more
 			// resources. Mark the entry as used anyway, so that the user is not told to remove it.
 			for _, entry := range match.own {
-				used[s.baseline.acceptanceByEntry(entry)] = true
+				used[s.baseline.acceptanceRecordForEntry(entry)] = true
 			}
 			if len(acceptances) == 0 {
-				open = append(open, explainWhyNotAccepted(place, match.own))
+				open = append(open, addNoteWhyBaselineDoesNotAccept(place, match.own))
 				continue
 			}
 			place.AcceptedBy = &acceptances[0]
 			accepted = append(accepted, place)
-			s.warnOfEntriesWithoutSeverity(r, place, match.accepting)
+			s.warnIfBaselineEntriesLackSeverity(r, place, match.accepting)
 		}
 		if len(open) > 0 {
 			r.Findings = append(r.Findings, report.MergeSameCauseFindings(open))
@@ -126,8 +126,8 @@ func (s *RulesAndBaseline) moveFindingsToAccepted(r *report.Report, comments []i
 	return used
 }
 
-// filesOf returns the source file of each finding, including the findings that were merged into another.
-func filesOf(findings []report.Entry) []string {
+// sourceFilesOfFindings returns the source file of each finding, including the findings that were merged into another.
+func sourceFilesOfFindings(findings []report.ReportedFinding) []string {
 	var files []string
 	for _, place := range slices.Concat(splitMergedFindings(findings)...) {
 		files = append(files, place.File)
@@ -135,19 +135,19 @@ func filesOf(findings []report.Entry) []string {
 	return files
 }
 
-func splitMergedFindings(findings []report.Entry) [][]report.Entry {
-	var unfolded [][]report.Entry
+func splitMergedFindings(findings []report.ReportedFinding) [][]report.ReportedFinding {
+	var unfolded [][]report.ReportedFinding
 	for _, e := range findings {
 		unfolded = append(unfolded, e.SplitMergedFindings())
 	}
 	return unfolded
 }
 
-// acceptancesOf returns the ignore comments, accept rules and baseline entries that accept a finding, in that order.
-func (s *RulesAndBaseline) acceptancesOf(reported report.Entry, comments []ignoreComment, entries []*baselineEntry) []report.Acceptance {
+// findAcceptancesOfFinding returns the ignore comments, accept rules and baseline entries that accept a finding, in that order.
+func (s *FindingSuppressor) findAcceptancesOfFinding(reported report.ReportedFinding, comments []ignoreComment, entries []*baselineEntry) []report.Acceptance {
 	var acceptances []report.Acceptance
 	for _, c := range comments {
-		if c.matches(reported) {
+		if c.coversFinding(reported) {
 			acceptances = append(acceptances, c.acceptance)
 		}
 	}
@@ -157,14 +157,14 @@ func (s *RulesAndBaseline) acceptancesOf(reported report.Entry, comments []ignor
 		}
 	}
 	for _, entry := range entries {
-		acceptances = append(acceptances, s.baseline.acceptanceByEntry(entry))
+		acceptances = append(acceptances, s.baseline.acceptanceRecordForEntry(entry))
 	}
 	return acceptances
 }
 
-// explainWhyNotAccepted adds a sentence to a finding that the baseline lists but no longer accepts. The sentence gives
+// addNoteWhyBaselineDoesNotAccept adds a sentence to a finding that the baseline lists but no longer accepts. The sentence gives
 // the reason: the finding has become more severe, or may now affect resources that the baseline does not list.
-func explainWhyNotAccepted(reported report.Entry, entriesForFinding []*baselineEntry) report.Entry {
+func addNoteWhyBaselineDoesNotAccept(reported report.ReportedFinding, entriesForFinding []*baselineEntry) report.ReportedFinding {
 	if len(entriesForFinding) == 0 {
 		return reported
 	}
@@ -177,13 +177,13 @@ func explainWhyNotAccepted(reported report.Entry, entriesForFinding []*baselineE
 	if strings.Contains(reported.Detail, sentence) {
 		return reported
 	}
-	return reported.WithEditedDetail(func(detail string) string { return strings.TrimLeft(detail+"\n\n"+sentence, "\n") })
+	return reported.WithEditedDetailText(func(detail string) string { return strings.TrimLeft(detail+"\n\n"+sentence, "\n") })
 }
 
-// warnOfEntriesWithoutSeverity adds a notice to the report, at most once for each root module, that tells the user to
+// warnIfBaselineEntriesLackSeverity adds a notice to the report, at most once for each root module, that tells the user to
 // regenerate the baseline. It does so when a warning or an error was accepted only by old baseline entries that record
 // no severity. Such entries would go on accepting the finding even if it became more severe.
-func (s *RulesAndBaseline) warnOfEntriesWithoutSeverity(r *report.Report, reported report.Entry, entries []*baselineEntry) {
+func (s *FindingSuppressor) warnIfBaselineEntriesLackSeverity(r *report.Report, reported report.ReportedFinding, entries []*baselineEntry) {
 	isByBaseline := reported.AcceptedBy.Key != ""
 	if !isByBaseline || reported.Severity == finding.Note || slices.ContainsFunc(entries, (*baselineEntry).hasSeverity) {
 		return
@@ -200,7 +200,7 @@ func (s *RulesAndBaseline) warnOfEntriesWithoutSeverity(r *report.Report, report
 
 // displayPath returns the path of the settings file or the baseline as reports show it: relative to the
 // repository, if the file is inside it.
-func displayPath(root repo.Root, path string) string {
+func displayPath(root repo.RootModuleLocation, path string) string {
 	if relative, ok := repo.RelativePathWithin(root.Top, path); ok {
 		return relative
 	}

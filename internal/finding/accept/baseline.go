@@ -45,7 +45,7 @@ type baselineEntryJSON struct {
 }
 
 // NewBaseline returns an empty baseline for the file at path. It does not read or create the file.
-func NewBaseline(root repo.Root, path string) *Baseline {
+func NewBaseline(root repo.RootModuleLocation, path string) *Baseline {
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
 		dir = filepath.Dir(path)
@@ -54,7 +54,7 @@ func NewBaseline(root repo.Root, path string) *Baseline {
 }
 
 // ReadBaseline reads the baseline at path.
-func ReadBaseline(root repo.Root, path string) (*Baseline, error) {
+func ReadBaseline(root repo.RootModuleLocation, path string) (*Baseline, error) {
 	b := NewBaseline(root, path)
 	text, err := textfile.Read(path, report.MaxFileMiB)
 	if err != nil {
@@ -76,7 +76,7 @@ func (b *Baseline) parse(text []byte) error {
 	}
 	for i, first := range stored.Findings {
 		if isFinding := first.Summary != ""; isFinding && first.Also == nil {
-			first.setSameCauseAddressesFromDetail(first.Detail)
+			first.parseMergedAddressesFromDetailText(first.Detail)
 		}
 		for _, place := range append([]baselineEntryJSON{first}, first.Also...) {
 			if place.Fingerprint == "" {
@@ -124,24 +124,24 @@ func (b *Baseline) sortedEntries() []*baselineEntry {
 	})
 }
 
-func (b *Baseline) acceptanceByEntry(entry *baselineEntry) report.Acceptance {
+func (b *Baseline) acceptanceRecordForEntry(entry *baselineEntry) report.Acceptance {
 	return report.Acceptance{Source: "baseline", File: b.file, Reason: entry.Reason, Key: entry.key()}
 }
 
 // reportStaleEntries adds to the report the baseline entries that are no longer needed. An entry is no longer needed if
 // it matched no finding, even though the command would have detected that finding if it still existed.
-func (b *Baseline) reportStaleEntries(r *report.Report, used map[report.Acceptance]bool, examined *runCoverage) {
+func (b *Baseline) reportStaleEntries(r *report.Report, used map[report.Acceptance]bool, examined *resourcesExaminedByRun) {
 	if b == nil {
 		return
 	}
-	roots := newRootModuleMatcher(b)
+	roots := newBaselineRootModuleMatcher(b)
 	for _, entry := range b.sortedEntries() {
-		if used[b.acceptanceByEntry(entry)] || !roots.entryAppliesToRootModule(entry, examined.root.Name) {
+		if used[b.acceptanceRecordForEntry(entry)] || !roots.entryAppliesToRootModule(entry, examined.root.Name) {
 			continue
 		}
 		if examined.provesAddressHasNoFinding([]finding.Kind{entry.Kind}, entry.Address) {
 			isShared := roots.entryAppliesToAllRootModules(entry) && examined.isSharedWithOtherRootModules(b.dir)
-			r.AddStaleAcceptance(b.acceptanceByEntry(entry), entry.description(), isShared)
+			r.AddAcceptanceThatMatchedNothing(b.acceptanceRecordForEntry(entry), entry.description(), isShared)
 		}
 	}
 }

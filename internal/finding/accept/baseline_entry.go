@@ -43,7 +43,7 @@ type baselineEntry struct {
 const anyAddress = "*"
 
 // baselineEntryFor returns a baseline entry that accepts the finding.
-func baselineEntryFor(reported report.Entry) baselineEntry {
+func baselineEntryFor(reported report.ReportedFinding) baselineEntry {
 	entry := baselineEntry{
 		Root:        reported.Root,
 		Address:     reported.Address,
@@ -58,19 +58,19 @@ func baselineEntryFor(reported report.Entry) baselineEntry {
 		entry.MoreCandidates = reported.MoreCandidates
 	}
 	if reported.Also == nil {
-		entry.setSameCauseAddressesFromDetail(reported.Detail)
+		entry.parseMergedAddressesFromDetailText(reported.Detail)
 	}
 	return entry
 }
 
-// setSameCauseAddressesFromDetail fills in e.SameCauseAt from a finding's detail text. Old releases of tfwitness merged
+// parseMergedAddressesFromDetailText fills in e.SameCauseAt from a finding's detail text. Old releases of tfwitness merged
 // findings with the same cause into one, and named the other resources only in that text. The entry then accepts such
 // findings in those resources, and in its own resource.
-func (e *baselineEntry) setSameCauseAddressesFromDetail(detail string) {
-	if !isCheckCommandKind(e.Kind) {
+func (e *baselineEntry) parseMergedAddressesFromDetailText(detail string) {
+	if !isKindReportedByCheckCommand(e.Kind) {
 		return
 	}
-	addresses, isCut := report.SameCauseAddressesInDetail(detail)
+	addresses, isCut := report.ParseAddressesOfMergedFindings(detail)
 	e.SameCauseAt = union([]string{e.Address}, addresses)
 	if isCut {
 		e.SameCauseAt = append(e.SameCauseAt, anyAddress)
@@ -99,10 +99,10 @@ func (e *baselineEntry) allowsSeverity(severity finding.Severity) bool {
 	return !e.hasSeverity() || severity.Rank() <= e.Severity.Rank()
 }
 
-// listsAllCandidateAddresses applies to a finding that has a list of possible resource addresses, because tfwitness
+// listsAllPossibleAddressesOfFinding applies to a finding that has a list of possible resource addresses, because tfwitness
 // could not tell which resource it is about. It reports whether the baseline entry lists all of those addresses. For a
 // finding with a known address it returns true.
-func (e *baselineEntry) listsAllCandidateAddresses(reported report.Entry) bool {
+func (e *baselineEntry) listsAllPossibleAddressesOfFinding(reported report.ReportedFinding) bool {
 	if reported.Address != "" || !e.hasSeverity() {
 		return true
 	}
@@ -116,9 +116,9 @@ func (e *baselineEntry) listsAllCandidateAddresses(reported report.Entry) bool {
 	return !slices.ContainsFunc(reported.Candidates, func(address string) bool { return !listed[address] })
 }
 
-// acceptsMergedFinding reports whether this baseline entry also accepts a second finding, which has the same cause as
+// acceptsFindingWithSameCause reports whether this baseline entry also accepts a second finding, which has the same cause as
 // the finding that the entry was written for.
-func (e *baselineEntry) acceptsMergedFinding(reported report.Entry) bool {
+func (e *baselineEntry) acceptsFindingWithSameCause(reported report.ReportedFinding) bool {
 	if !e.hasSeverity() {
 		return true
 	}
@@ -126,11 +126,11 @@ func (e *baselineEntry) acceptsMergedFinding(reported report.Entry) bool {
 	return isNamed && e.allowsSeverity(reported.Severity)
 }
 
-// isAboutSameLostValue reports whether the baseline entry and the finding both say that the same argument of the same
+// isAboutSameUnappliedArgument reports whether the baseline entry and the finding both say that the same argument of the same
 // resource did not take effect. Their kinds may differ. For example, an apply reports such an argument with the kind
 // "dropped", and the next plan reports it with the kind "perpetual-diff".
-func (e *baselineEntry) isAboutSameLostValue(reported report.Entry) bool {
-	if !isLostValueKind(e.Kind) || !isLostValueKind(reported.Kind) || e.Address != reported.Address {
+func (e *baselineEntry) isAboutSameUnappliedArgument(reported report.ReportedFinding) bool {
+	if !kindMeansValueDidNotTakeEffect(e.Kind) || !kindMeansValueDidNotTakeEffect(reported.Kind) || e.Address != reported.Address {
 		return false
 	}
 	// Let an entry with the path `tags` match a finding with the path `tags["owner"]`. When the entry was written, the

@@ -12,7 +12,7 @@ import (
 // works on other machines. Reports give an absolute path for a root module that is outside any repository. This
 // function makes such a path relative to the baseline file's folder.
 func (b *Baseline) withRelativeRootModulePath(entry baselineEntry) baselineEntry {
-	if repo.IsRootNameRelative(entry.Root) {
+	if repo.IsRootModulePathRelative(entry.Root) {
 		return entry
 	}
 	if folder, err := filepath.Rel(b.dir, filepath.FromSlash(entry.Root)); err == nil {
@@ -22,21 +22,21 @@ func (b *Baseline) withRelativeRootModulePath(entry baselineEntry) baselineEntry
 	return entry
 }
 
-// rootModuleMatcher decides which root modules a baseline's entries are for.
-type rootModuleMatcher struct {
+// baselineRootModuleMatcher decides which root modules a baseline's entries are for.
+type baselineRootModuleMatcher struct {
 	baseline *Baseline
 	// modules caches the file information of each root module folder that a baseline entry names. The value is nil if
 	// the folder holds no Terraform module.
 	modules map[string]os.FileInfo
 }
 
-func newRootModuleMatcher(b *Baseline) *rootModuleMatcher {
-	return &rootModuleMatcher{baseline: b, modules: map[string]os.FileInfo{}}
+func newBaselineRootModuleMatcher(b *Baseline) *baselineRootModuleMatcher {
+	return &baselineRootModuleMatcher{baseline: b, modules: map[string]os.FileInfo{}}
 }
 
 // entryAppliesToRootModule reports whether a baseline entry applies to a root module. rootModulePath is relative to the
 // repository, or is absolute for a module outside any repository.
-func (m *rootModuleMatcher) entryAppliesToRootModule(entry *baselineEntry, rootModulePath string) bool {
+func (m *baselineRootModuleMatcher) entryAppliesToRootModule(entry *baselineEntry, rootModulePath string) bool {
 	if entry.Root != "" {
 		return entry.Root == rootModulePath
 	}
@@ -44,7 +44,7 @@ func (m *rootModuleMatcher) entryAppliesToRootModule(entry *baselineEntry, rootM
 		return true
 	}
 	dir := filepath.FromSlash(rootModulePath)
-	if repo.IsRootNameRelative(rootModulePath) {
+	if repo.IsRootModulePathRelative(rootModulePath) {
 		dir = filepath.Join(m.baseline.top, dir)
 	}
 	info, err := os.Stat(dir)
@@ -54,21 +54,21 @@ func (m *rootModuleMatcher) entryAppliesToRootModule(entry *baselineEntry, rootM
 // entryAppliesToAllRootModules reports whether a baseline entry applies to every root module. That is true of an entry
 // that names no root module. It is also true if the entry names a folder that no longer holds a module, because the
 // baseline file or the module has then been moved to an unknown place.
-func (m *rootModuleMatcher) entryAppliesToAllRootModules(entry *baselineEntry) bool {
+func (m *baselineRootModuleMatcher) entryAppliesToAllRootModules(entry *baselineEntry) bool {
 	if entry.Root != "" {
 		return false
 	}
 	return entry.Folder == "" || m.statModuleFolder(entry.Folder) == nil
 }
 
-func (m *rootModuleMatcher) statModuleFolder(folder string) os.FileInfo {
+func (m *baselineRootModuleMatcher) statModuleFolder(folder string) os.FileInfo {
 	if info, known := m.modules[folder]; known {
 		return info
 	}
 	m.modules[folder] = nil
 	dir := filepath.Join(m.baseline.dir, filepath.FromSlash(folder))
 	files, _ := os.ReadDir(dir)
-	if slices.ContainsFunc(files, func(file os.DirEntry) bool { return isModuleFile(file.Name()) }) {
+	if slices.ContainsFunc(files, func(file os.DirEntry) bool { return isTerraformOrTerragruntFile(file.Name()) }) {
 		m.modules[folder], _ = os.Stat(dir)
 	}
 	return m.modules[folder]

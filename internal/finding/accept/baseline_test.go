@@ -41,7 +41,7 @@ func TestAnEntryHoldsItsSeverity(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			given := baselineOf(`{"address": "a_b.first", "kind": "conflict", "fingerprint": "1", "severity": ` + test.stored + `}`)
 			f := finding.Finding{Kind: finding.Conflict, Severity: test.found, Address: "a_b.first", Fingerprint: "1", OnTerminal: &finding.Finding{}}
-			_, r := given.run(t, finding.ExaminedScope{Kinds: finding.Kinds(), Everything: true}, f)
+			_, r := given.run(t, finding.ExaminedResourcesAndKinds{Kinds: finding.Kinds(), Everything: true}, f)
 			if accepted := len(r.Accepted) == 1; accepted != test.accepted {
 				t.Fatalf("accepted is %v", accepted)
 			}
@@ -102,7 +102,7 @@ func TestWhichLostValuesAnEntryAccepts(t *testing.T) {
 		"another argument than an old entry":  {loss(finding.Changed, "a_b.second", "note", "a_b.old"), nil, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, r := given.run(t, finding.ExaminedScope{}, append(test.beside, test.found)...)
+			_, r := given.run(t, finding.ExaminedResourcesAndKinds{}, append(test.beside, test.found)...)
 			if accepted := len(r.Findings) == 0; accepted != test.accepted {
 				t.Errorf("accepted %v, and left open %v", r.Accepted, r.Findings)
 			}
@@ -114,12 +114,12 @@ func TestAnEntryWithoutAnAddressHoldsItsCandidates(t *testing.T) {
 	given := baselineOf(`{"candidates": ["a_b.first", "a_b.second"], "kind": "changed", "severity": "warning", "fingerprint": "1"}`)
 	for candidates, want := range map[string]int{"a_b.first a_b.second": 1, "a_b.second": 1, "a_b.first a_b.third": 0} {
 		f := finding.Finding{Kind: finding.Changed, Severity: finding.Warning, Candidates: strings.Fields(candidates), Fingerprint: "1"}
-		if _, r := given.run(t, finding.ExaminedScope{}, f); len(r.Accepted) != want {
+		if _, r := given.run(t, finding.ExaminedResourcesAndKinds{}, f); len(r.Accepted) != want {
 			t.Errorf("%s: %d are accepted", candidates, len(r.Accepted))
 		}
 	}
 	unlisted := finding.Finding{Kind: finding.Changed, Severity: finding.Warning, Candidates: []string{"a_b.first"}, MoreCandidates: 1, Fingerprint: "1"}
-	if _, r := given.run(t, finding.ExaminedScope{}, unlisted); len(r.Accepted) > 0 {
+	if _, r := given.run(t, finding.ExaminedResourcesAndKinds{}, unlisted); len(r.Accepted) > 0 {
 		t.Error("a finding with a candidate that is not listed is accepted")
 	}
 }
@@ -131,7 +131,7 @@ func TestBaselinesOfEarlierReleasesAcceptTheirLostValues(t *testing.T) {
 		for _, kind := range []finding.Kind{finding.Changed, finding.NotApplied, finding.PerpetualDiff} {
 			f := loss(kind, "legacy_thing.a", "size")
 			f.Fingerprint = finding.Fingerprint(kind, f.Address, f.Path)
-			if _, r := (files{"baseline.json": string(text)}).run(t, finding.ExaminedScope{}, f); len(r.Accepted) != 1 {
+			if _, r := (files{"baseline.json": string(text)}).run(t, finding.ExaminedResourcesAndKinds{}, f); len(r.Accepted) != 1 {
 				t.Errorf("%s does not accept %s", name, kind)
 			}
 		}
@@ -152,8 +152,8 @@ func TestWritingAgainSetsTheSeverity(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			given := baselineOf(`{"root": "app", "address": "a_b.first", "kind": "` + string(test.kind) + `", "fingerprint": "1", "reason": "Known.", "severity": ` + test.stored + `}`)
-			set, r := given.run(t, finding.ExaminedScope{}, finding.Finding{Kind: test.kind, Severity: test.found, Address: "a_b.first", Fingerprint: "1"})
-			set.baseline.Update(r)
+			set, r := given.run(t, finding.ExaminedResourcesAndKinds{}, finding.Finding{Kind: test.kind, Severity: test.found, Address: "a_b.first", Fingerprint: "1"})
+			set.baseline.UpdateFromReport(r)
 			entries := set.baseline.sortedEntries()
 			if len(entries) != 1 || entries[0].Severity != test.want || entries[0].Reason != "Known." {
 				t.Errorf("there are %d entries, and the first is %+v", len(entries), entries[0])
@@ -169,14 +169,14 @@ func TestOutsideARepositoryAnEntryStaysInItsFolder(t *testing.T) {
 		check(t, os.WriteFile(filepath.Join(top, name, "main.tf"), nil, 0o644))
 	}
 	reportIn := func(name string) *report.Report {
-		root := repo.Root{Name: filepath.ToSlash(filepath.Join(top, name))}
-		return report.New(finding.Software{}, report.Run{}, root, finding.Result{Findings: []finding.Finding{loss(finding.Changed, "a_b.first", "x")}})
+		root := repo.RootModuleLocation{Name: filepath.ToSlash(filepath.Join(top, name))}
+		return report.New(finding.ProgramNameAndVersion{}, report.CommandRunSummary{}, root, finding.Result{Findings: []finding.Finding{loss(finding.Changed, "a_b.first", "x")}})
 	}
-	baseline := NewBaseline(repo.Root{Top: top}, filepath.Join(top, "baseline.json"))
-	baseline.Update(reportIn("test"))
+	baseline := NewBaseline(repo.RootModuleLocation{Top: top}, filepath.Join(top, "baseline.json"))
+	baseline.UpdateFromReport(reportIn("test"))
 	accepts := func(name string) bool {
 		r := reportIn(name)
-		(&RulesAndBaseline{baseline: baseline}).ApplyToMergedReport(r)
+		(&FindingSuppressor{baseline: baseline}).ApplyToMergedReport(r)
 		return len(r.Accepted) == 1
 	}
 	if got := []bool{accepts("test"), accepts("prod")}; !slices.Equal(got, []bool{true, false}) {

@@ -7,11 +7,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 )
 
-// Update adds a report's findings to the baseline, so that they are accepted from now on. It removes the entries that
+// UpdateFromReport adds a report's findings to the baseline, so that they are accepted from now on. It removes the entries that
 // the report lists as no longer needed. All other entries are kept even if their findings are not in the report,
 // because one command seldom examines every resource.
-func (b *Baseline) Update(r *report.Report) {
-	r.Stale = slices.DeleteFunc(r.Stale, func(stale report.StaleAcceptance) bool {
+func (b *Baseline) UpdateFromReport(r *report.Report) {
+	r.Stale = slices.DeleteFunc(r.Stale, func(stale report.AcceptanceThatMatchedNothing) bool {
 		delete(b.entries, stale.Key)
 		return stale.Key != ""
 	})
@@ -26,11 +26,11 @@ func (b *Baseline) Update(r *report.Report) {
 				continue
 			}
 			entry := b.withRelativeRootModulePath(baselineEntryFor(reported))
-			for _, old := range b.existingEntriesForFinding(reported, matches[findingIndex{i, j}].own) {
+			for _, old := range b.existingEntriesForFinding(reported, matches[findingPositionInReport{i, j}].own) {
 				entry.Reason = cmp.Or(entry.Reason, old.Reason)
 				if shouldReplaceEntryOnUpdate(old) {
 					replaced = append(replaced, old)
-					added = append(added, replacementFor(old, entry))
+					added = append(added, buildReplacementBaselineEntry(old, entry))
 				}
 			}
 			added = append(added, entry)
@@ -42,12 +42,12 @@ func (b *Baseline) Update(r *report.Report) {
 	for _, entry := range added {
 		b.add(entry)
 	}
-	(&RulesAndBaseline{baseline: b}).ApplyToMergedReport(r)
+	(&FindingSuppressor{baseline: b}).ApplyToMergedReport(r)
 }
 
 // belongsInBaseline reports whether a finding should get a baseline entry. It should not if it has no fingerprint,
 // or if an ignore comment or an accept rule already accepts it.
-func belongsInBaseline(reported report.Entry) bool {
+func belongsInBaseline(reported report.ReportedFinding) bool {
 	if reported.Fingerprint == "" {
 		return false
 	}
@@ -58,7 +58,7 @@ func belongsInBaseline(reported report.Entry) bool {
 // matched, which the caller found by comparing the report with the baseline, plus the entry that the report names as
 // having accepted the finding. That entry can be missing from matched, because the command that wrote the report could
 // also use the source code to recognise it.
-func (b *Baseline) existingEntriesForFinding(reported report.Entry, matched []*baselineEntry) []*baselineEntry {
+func (b *Baseline) existingEntriesForFinding(reported report.ReportedFinding, matched []*baselineEntry) []*baselineEntry {
 	if reported.AcceptedBy == nil {
 		return matched
 	}
@@ -75,13 +75,13 @@ func (b *Baseline) existingEntriesForFinding(reported report.Entry, matched []*b
 // lower severity is a real improvement. Any other entry is only widened, because the severity of its finding varies
 // from one apply to the next.
 func shouldReplaceEntryOnUpdate(old *baselineEntry) bool {
-	return !old.hasSeverity() || isCheckCommandKind(old.Kind)
+	return !old.hasSeverity() || isKindReportedByCheckCommand(old.Kind)
 }
 
-// replacementFor returns the updated entry with two things carried over from the old entry. The old entry's related
+// buildReplacementBaselineEntry returns the updated entry with two things carried over from the old entry. The old entry's related
 // resources are added. And if the old entry named no root module, the result names none either, because other root
 // modules may rely on that entry.
-func replacementFor(old *baselineEntry, updated baselineEntry) baselineEntry {
+func buildReplacementBaselineEntry(old *baselineEntry, updated baselineEntry) baselineEntry {
 	updated.Related = union(old.Related, updated.Related)
 	if old.Root == "" && old.Folder == "" {
 		updated.Root = ""

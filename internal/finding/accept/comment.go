@@ -36,35 +36,35 @@ type ignoreComment struct {
 	acceptance report.Acceptance
 }
 
-func (c ignoreComment) matches(e report.Entry) bool {
-	return c.mistake == nil && e.File == c.file && c.first <= e.Line && e.Line <= c.last && kindFilterAllows(withEquivalentKinds(c.kinds), e.Kind)
+func (c ignoreComment) coversFinding(e report.ReportedFinding) bool {
+	return c.mistake == nil && e.File == c.file && c.first <= e.Line && e.Line <= c.last && kindFilterAllows(addEquivalentFindingKinds(c.kinds), e.Kind)
 }
 
-func (c ignoreComment) reportIfStale(r *report.Report, examined *runCoverage) {
+func (c ignoreComment) reportIfNoLongerNeeded(r *report.Report, examined *resourcesExaminedByRun) {
 	// Never report an unnecessary ignore comment in a downloaded module, because the user cannot edit that file.
 	inRepo := examined.root.RepoRelativePath(c.file)
 	if inRepo == "" || strings.HasPrefix(c.file, ".terraform/") {
 		return
 	}
 	if c.mistake != nil {
-		r.AddStaleAcceptance(c.acceptance, c.mistake.Error(), false)
+		r.AddAcceptanceThatMatchedNothing(c.acceptance, c.mistake.Error(), false)
 		return
 	}
 	address := ""
 	if path.Dir(c.file) == "." {
 		address = c.resource
 	}
-	if examined.lookedForKindsAt(c.kinds, address) {
+	if examined.checkedAddressForFindingKinds(c.kinds, address) {
 		_, own := repo.RelativePathWithin(examined.root.Home, filepath.Join(examined.root.Top, inRepo))
-		r.AddStaleAcceptance(c.acceptance, "comment for "+c.kindsText, !own && examined.isSharedWithOtherRootModules(examined.root.Top))
+		r.AddAcceptanceThatMatchedNothing(c.acceptance, "comment for "+c.kindsText, !own && examined.isSharedWithOtherRootModules(examined.root.Top))
 	}
 }
 
 // readIgnoreComments returns the tfwitness:ignore comments in the files, whose paths are relative to the root module.
-func readIgnoreComments(root repo.Root, files []string) []ignoreComment {
+func readIgnoreComments(root repo.RootModuleLocation, files []string) []ignoreComment {
 	var comments []ignoreComment
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(files))) {
-		if !isSourceFile(name) {
+		if !hasTfOrTofuExtension(name) {
 			continue
 		}
 		// A missing file is no error, because a saved plan may be applied without its source files.
@@ -82,7 +82,7 @@ func readIgnoreComments(root repo.Root, files []string) []ignoreComment {
 
 func parseIgnoreComments(fileName string, text []byte) []ignoreComment {
 	tokens, _ := hclsyntax.LexConfig(text, fileName, hcl.InitialPos)
-	file, _ := config.ParseText(fileName, text)
+	file, _ := config.ParseFileContent(fileName, text)
 	body, ok := file.Body.(*hclsyntax.Body)
 	if !ok {
 		return nil
@@ -91,7 +91,7 @@ func parseIgnoreComments(fileName string, text []byte) []ignoreComment {
 	var comments []ignoreComment
 	lastCode := 0
 	for i, token := range tokens {
-		if isCode(token) {
+		if isNeitherCommentNorNewline(token) {
 			lastCode = token.Range.End.Line
 			continue
 		}
@@ -101,7 +101,7 @@ func parseIgnoreComments(fileName string, text []byte) []ignoreComment {
 		}
 		c.file, c.first = fileName, token.Range.Start.Line
 		c.acceptance.Line = c.first
-		if next := slices.IndexFunc(tokens[i:], isCode); lastCode != c.first && next >= 0 {
+		if next := slices.IndexFunc(tokens[i:], isNeitherCommentNorNewline); lastCode != c.first && next >= 0 {
 			c.first = tokens[i+next].Range.Start.Line
 		}
 		c.last = lastLineOfArgumentOrBlockAt(body, c.first)
@@ -111,7 +111,7 @@ func parseIgnoreComments(fileName string, text []byte) []ignoreComment {
 	return comments
 }
 
-func isCode(token hclsyntax.Token) bool {
+func isNeitherCommentNorNewline(token hclsyntax.Token) bool {
 	return token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline
 }
 
@@ -126,7 +126,7 @@ func parseIgnoreComment(text string) (ignoreComment, bool) {
 		kinds, words = kinds+words[0], words[1:]
 	}
 	c := ignoreComment{kindsText: strings.TrimRight(kinds, ":,")}
-	c.kinds, c.mistake = parseKinds(strings.Split(c.kindsText, ","))
+	c.kinds, c.mistake = parseFindingKinds(strings.Split(c.kindsText, ","))
 	c.acceptance = report.Acceptance{Source: "comment", Reason: strings.Join(words, " ")}
 	return c, true
 }

@@ -16,20 +16,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// runCoverage records which resources a command examined, and for which kinds of finding. An ignore comment, accept
+// resourcesExaminedByRun records which resources a command examined, and for which kinds of finding. An ignore comment, accept
 // rule or baseline entry that matched nothing is reported as unnecessary only if the command would have detected its
 // finding. That is seldom the case, because most applies touch few resources.
-type runCoverage struct {
-	root      repo.Root
-	scope     finding.ExaminedScope
+type resourcesExaminedByRun struct {
+	root      repo.RootModuleLocation
+	scope     finding.ExaminedResourcesAndKinds
 	addresses func() map[string]bool
 	shared    map[string]bool
 	// tree returns the root module's configuration, or nil if not all of it could be read.
-	tree func() *config.Tree
+	tree func() *config.ModuleTree
 }
 
-func newRunCoverage(root repo.Root, scope finding.ExaminedScope, load ConfigLoader) *runCoverage {
-	return &runCoverage{
+func newResourcesExaminedByRun(root repo.RootModuleLocation, scope finding.ExaminedResourcesAndKinds, load ConfigLoader) *resourcesExaminedByRun {
+	return &resourcesExaminedByRun{
 		root: root, scope: scope, shared: map[string]bool{},
 		addresses: sync.OnceValue(func() map[string]bool {
 			addresses := map[string]bool{}
@@ -40,7 +40,7 @@ func newRunCoverage(root repo.Root, scope finding.ExaminedScope, load ConfigLoad
 			}
 			return addresses
 		}),
-		tree: sync.OnceValue(func() *config.Tree {
+		tree: sync.OnceValue(func() *config.ModuleTree {
 			tree, faults := load()
 			// The folder may have no configuration files, because a saved plan can be applied without them.
 			if faults.HasErrors() || len(tree.Files) == 0 {
@@ -53,7 +53,7 @@ func newRunCoverage(root repo.Root, scope finding.ExaminedScope, load ConfigLoad
 
 // examinedFiles returns the source files to search for ignore comments that are no longer needed. It leaves out the
 // files that the command examined too little to judge.
-func (c *runCoverage) examinedFiles() []string {
+func (c *resourcesExaminedByRun) examinedFiles() []string {
 	if c.scope.Everything && c.tree() != nil {
 		return slices.Collect(maps.Keys(c.tree().Files))
 	}
@@ -71,20 +71,20 @@ func (c *runCoverage) examinedFiles() []string {
 // provesAddressHasNoFinding reports whether it is certain that the resource at address has no finding of the given
 // kinds. That is certain if the command checked the resource for those kinds, or if the resource has been removed
 // from the configuration.
-func (c *runCoverage) provesAddressHasNoFinding(kinds []finding.Kind, address string) bool {
-	return c.isRemovedFromConfig(address) || c.lookedForKindsAt(kinds, address)
+func (c *resourcesExaminedByRun) provesAddressHasNoFinding(kinds []finding.Kind, address string) bool {
+	return c.isRemovedFromConfig(address) || c.checkedAddressForFindingKinds(kinds, address)
 }
 
 // isSharedWithOtherRootModules reports whether another root module may also use a settings file, baseline or source
 // file in dir.
-func (c *runCoverage) isSharedWithOtherRootModules(dir string) bool {
+func (c *resourcesExaminedByRun) isSharedWithOtherRootModules(dir string) bool {
 	if _, known := c.shared[dir]; !known {
-		c.shared[dir] = c.folderHoldsUnrelatedModule(dir)
+		c.shared[dir] = c.containsModuleOutsideThisConfig(dir)
 	}
 	return c.shared[dir]
 }
 
-func (c *runCoverage) folderHoldsUnrelatedModule(dir string) bool {
+func (c *resourcesExaminedByRun) containsModuleOutsideThisConfig(dir string) bool {
 	if _, within := repo.RelativePathWithin(dir, c.root.Home); !within || c.tree() == nil {
 		return dir != c.root.Home
 	}
@@ -99,7 +99,7 @@ func (c *runCoverage) folderHoldsUnrelatedModule(dir string) bool {
 			return nil
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
-		case !own[filepath.Dir(path)] && isModuleFile(entry.Name()):
+		case !own[filepath.Dir(path)] && isTerraformOrTerragruntFile(entry.Name()):
 			return errFound
 		}
 		return nil
@@ -107,19 +107,19 @@ func (c *runCoverage) folderHoldsUnrelatedModule(dir string) bool {
 	return errors.Is(err, errFound)
 }
 
-// isModuleFile reports whether a file of this name makes its folder a module or a Terragrunt unit.
-func isModuleFile(name string) bool {
-	return isSourceFile(strings.TrimSuffix(name, ".json")) || name == "terragrunt.hcl"
+// isTerraformOrTerragruntFile reports whether a file of this name makes its folder a module or a Terragrunt unit.
+func isTerraformOrTerragruntFile(name string) bool {
+	return hasTfOrTofuExtension(strings.TrimSuffix(name, ".json")) || name == "terragrunt.hcl"
 }
 
-func isSourceFile(name string) bool {
+func hasTfOrTofuExtension(name string) bool {
 	return strings.HasSuffix(name, ".tf") || strings.HasSuffix(name, ".tofu")
 }
 
-// lookedForKindsAt reports whether the command checked the resource at address for all the given kinds of finding. An
+// checkedAddressForFindingKinds reports whether the command checked the resource at address for all the given kinds of finding. An
 // empty address asks whether every resource was checked. A nil list stands for every kind, and gives false, because no
 // command looks for every kind.
-func (c *runCoverage) lookedForKindsAt(kinds []finding.Kind, address string) bool {
+func (c *resourcesExaminedByRun) checkedAddressForFindingKinds(kinds []finding.Kind, address string) bool {
 	if kinds == nil || slices.ContainsFunc(kinds, func(k finding.Kind) bool { return !slices.Contains(c.scope.Kinds, k) }) {
 		return false
 	}
@@ -133,7 +133,7 @@ func (c *runCoverage) lookedForKindsAt(kinds []finding.Kind, address string) boo
 
 // isRemovedFromConfig reports whether the configuration no longer has the resource, or the module call, that an
 // address names.
-func (c *runCoverage) isRemovedFromConfig(address string) bool {
+func (c *resourcesExaminedByRun) isRemovedFromConfig(address string) bool {
 	if address == "" || len(c.scope.Kinds) == 0 || c.tree() == nil {
 		return false
 	}

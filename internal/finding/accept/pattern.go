@@ -36,7 +36,7 @@ func (p *wildcardPattern) matches(text string) bool {
 	if p == nil || text == "" {
 		return p == nil
 	}
-	return p.regexp.MatchString(text) || p.regexp.MatchString(addrs.WithoutKeys(text))
+	return p.regexp.MatchString(text) || p.regexp.MatchString(addrs.WithoutIndexesAndKeys(text))
 }
 
 // textIfNoWildcard returns the pattern's text if it has no wildcard, and otherwise "".
@@ -49,22 +49,22 @@ func (p *wildcardPattern) textIfNoWildcard() string {
 
 const anyKind = "all"
 
-// parseKinds turns names into kinds of finding. If one name is "all", it returns nil, which means every kind.
-func parseKinds(names []string) ([]finding.Kind, error) {
+// parseFindingKinds turns names into kinds of finding. If one name is "all", it returns nil, which means every kind.
+func parseFindingKinds(names []string) ([]finding.Kind, error) {
 	var kinds []finding.Kind
 	for _, name := range names {
 		if name == anyKind {
 			return nil, nil
 		}
 		if !slices.Contains(finding.Kinds(), finding.Kind(name)) {
-			return nil, unknownKindError(name)
+			return nil, unknownFindingKindError(name)
 		}
 		kinds = append(kinds, finding.Kind(name))
 	}
 	return kinds, nil
 }
 
-func unknownKindError(name string) error {
+func unknownFindingKindError(name string) error {
 	var names []string
 	for _, kind := range finding.Kinds() {
 		if levenshtein.Distance(strings.ToLower(name), string(kind), nil) < 3 {
@@ -75,14 +75,14 @@ func unknownKindError(name string) error {
 	return fmt.Errorf("%q is not a kind of finding (%s)", name, strings.Join(names, ", "))
 }
 
-// withEquivalentKinds returns the given kinds of finding, plus the kinds under which later plans and applies report the
+// addEquivalentFindingKinds returns the given kinds of finding, plus the kinds under which later plans and applies report the
 // same problem. For example, a value that was not stored is first reported as "dropped" and then as "perpetual-diff",
 // so a user who accepts the first kind also accepts the second.
-func withEquivalentKinds(kinds []finding.Kind) []finding.Kind {
+func addEquivalentFindingKinds(kinds []finding.Kind) []finding.Kind {
 	wide := slices.Clone(kinds)
 	// The kind "drift" adds no other kinds. A plan can report a value that was never stored as drift, but a user who
 	// accepts drift means only changes that somebody made outside Terraform.
-	namesLostValue := func(kind finding.Kind) bool { return isLostValueKind(kind) && kind != finding.Drift }
+	namesLostValue := func(kind finding.Kind) bool { return kindMeansValueDidNotTakeEffect(kind) && kind != finding.Drift }
 	if slices.ContainsFunc(kinds, namesLostValue) {
 		wide = append(wide, finding.NotApplied, finding.PerpetualDiff, finding.Drift)
 	}
@@ -94,10 +94,12 @@ func withEquivalentKinds(kinds []finding.Kind) []finding.Kind {
 	return wide
 }
 
-func isLostValueKind(kind finding.Kind) bool { return slices.Contains(finding.LostValueKinds(), kind) }
+func kindMeansValueDidNotTakeEffect(kind finding.Kind) bool {
+	return slices.Contains(finding.KindsMeaningValueDidNotTakeEffect(), kind)
+}
 
-func isCheckCommandKind(kind finding.Kind) bool {
-	return slices.Contains(finding.CheckCommandKinds(), kind)
+func isKindReportedByCheckCommand(kind finding.Kind) bool {
+	return slices.Contains(finding.KindsReportedByCheckCommand(), kind)
 }
 
 func kindFilterAllows(allowedKinds []finding.Kind, kind finding.Kind) bool {

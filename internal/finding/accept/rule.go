@@ -20,7 +20,7 @@ type acceptRule struct {
 	kinds []finding.Kind
 	// checkRules holds the value of the accept block's `rule` argument. If it is set, the block accepts only findings
 	// that these rules of the check command made, such as "unused-input".
-	checkRules          []finding.Rule
+	checkRules          []finding.CheckRuleName
 	address, path, root *wildcardPattern
 	text                string
 
@@ -30,7 +30,7 @@ type acceptRule struct {
 	dir string
 }
 
-func parseAcceptRule(block *hcl.Block, root repo.Root) (*acceptRule, hcl.Diagnostics) {
+func parseAcceptRule(block *hcl.Block, root repo.RootModuleLocation) (*acceptRule, hcl.Diagnostics) {
 	schema := &hcl.BodySchema{Attributes: []hcl.AttributeSchema{
 		{Name: "kind"}, {Name: "rule"}, {Name: "address"}, {Name: "path"}, {Name: "text"}, {Name: "root"}, {Name: "reason"},
 	}}
@@ -42,17 +42,17 @@ func parseAcceptRule(block *hcl.Block, root repo.Root) (*acceptRule, hcl.Diagnos
 	}
 	for _, key := range schema.Attributes {
 		if attribute := content.Attributes[key.Name]; attribute != nil {
-			faults = append(faults, r.setArgument(attribute)...)
+			faults = append(faults, r.setFromHCLAttribute(attribute)...)
 		}
 	}
 	if len(r.conditions) == 0 && !faults.HasErrors() {
-		faults = config.ErrorAt("Rule would accept everything", "Give it a kind, a rule, an address, a path, a text or a root.", at)
+		faults = config.ErrorDiagnosticAt("Rule would accept everything", "Give it a kind, a rule, an address, a path, a text or a root.", at)
 	}
 	return r, faults
 }
 
-func (r *acceptRule) setArgument(attribute *hcl.Attribute) hcl.Diagnostics {
-	values, faults := config.ConstantStrings(attribute, attribute.Name == "kind" || attribute.Name == "rule")
+func (r *acceptRule) setFromHCLAttribute(attribute *hcl.Attribute) hcl.Diagnostics {
+	values, faults := config.ConstantAttributeAsStrings(attribute, attribute.Name == "kind" || attribute.Name == "rule")
 	if faults.HasErrors() {
 		return faults
 	}
@@ -62,21 +62,21 @@ func (r *acceptRule) setArgument(attribute *hcl.Attribute) hcl.Diagnostics {
 		return nil
 	}
 	if value == "" {
-		return config.ErrorAt("Empty "+attribute.Name, "Give it a value, or remove it.", attribute.Range)
+		return config.ErrorDiagnosticAt("Empty "+attribute.Name, "Give it a value, or remove it.", attribute.Range)
 	}
 	r.conditions = append(r.conditions, attribute.Name+" "+value)
 	switch attribute.Name {
 	case "kind":
 		var err error
-		if r.kinds, err = parseKinds(values); err != nil {
-			return config.ErrorAt("Invalid value for kind", err.Error(), attribute.Expr.Range())
+		if r.kinds, err = parseFindingKinds(values); err != nil {
+			return config.ErrorDiagnosticAt("Invalid value for kind", err.Error(), attribute.Expr.Range())
 		}
 	case "rule":
 		for _, name := range values {
-			if !slices.Contains(finding.Rules(), finding.Rule(name)) {
-				return config.ErrorAt("Invalid value for rule", fmt.Sprintf("check has no rule %q. It has these: %v.", name, finding.Rules()), attribute.Expr.Range())
+			if !slices.Contains(finding.AllCheckRuleNames(), finding.CheckRuleName(name)) {
+				return config.ErrorDiagnosticAt("Invalid value for rule", fmt.Sprintf("check has no rule %q. It has these: %v.", name, finding.AllCheckRuleNames()), attribute.Expr.Range())
 			}
-			r.checkRules = append(r.checkRules, finding.Rule(name))
+			r.checkRules = append(r.checkRules, finding.CheckRuleName(name))
 		}
 	case "address":
 		r.address = newWildcardPattern(value, ".[")
@@ -90,7 +90,7 @@ func (r *acceptRule) setArgument(attribute *hcl.Attribute) hcl.Diagnostics {
 	return nil
 }
 
-func (r *acceptRule) matches(e report.Entry) bool {
+func (r *acceptRule) matches(e report.ReportedFinding) bool {
 	// If tfwitness could not tell which resource a finding is about, the rule must match every possible address.
 	addresses := e.Candidates
 	if len(addresses) == 0 || e.Address != "" {
@@ -104,7 +104,7 @@ func (r *acceptRule) matches(e report.Entry) bool {
 	}
 	kinds := r.kinds
 	if r.address != nil || r.path != nil {
-		kinds = withEquivalentKinds(kinds)
+		kinds = addEquivalentFindingKinds(kinds)
 	}
 	// A finding may have two wordings: one for report files, and one for the terminal that shows more map keys and
 	// values. Users may copy a rule's path or text from either, so try to match both.
@@ -124,9 +124,9 @@ func collapseSpace(text string) string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
-func (r *acceptRule) reportIfStale(into *report.Report, examined *runCoverage) {
+func (r *acceptRule) reportIfNoLongerNeeded(into *report.Report, examined *resourcesExaminedByRun) {
 	if !r.root.matches(examined.root.Name) || examined.provesAddressHasNoFinding(r.kinds, r.address.textIfNoWildcard()) {
 		shared := r.root.textIfNoWildcard() != examined.root.Name && examined.isSharedWithOtherRootModules(r.dir)
-		into.AddStaleAcceptance(r.acceptance, "rule for "+strings.Join(r.conditions, " and "), shared)
+		into.AddAcceptanceThatMatchedNothing(r.acceptance, "rule for "+strings.Join(r.conditions, " and "), shared)
 	}
 }

@@ -60,13 +60,13 @@ var (
 	assignmentInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w.-]+)(?:=|:[ \t]*)'?[^\s"'\\,;{\[$]`) })
 )
 
-// wordsOf splits a name in snake, kebab or camel case into lower-case words. Words that relate to credentials are made
+// splitNameIntoWords splits a name in snake, kebab or camel case into lower-case words. Words that relate to credentials are made
 // singular, so "apiTokens" gives "api" and "token".
-func wordsOf(name string) []string {
+func splitNameIntoWords(name string) []string {
 	words := nameWord().FindAllString(name, -1)
 	for i, word := range words {
 		word = strings.TrimRight(strings.ToLower(word), "0123456789")
-		if singular := strings.TrimSuffix(word, "s"); isCredentialVocabulary(singular) {
+		if singular := strings.TrimSuffix(word, "s"); isCredentialRelatedWord(singular) {
 			word = singular
 		} else if strings.HasSuffix(word, "ies") {
 			word = phrase.Singular(word)
@@ -76,7 +76,7 @@ func wordsOf(name string) []string {
 	return words
 }
 
-func isCredentialVocabulary(word string) bool {
+func isCredentialRelatedWord(word string) bool {
 	return word == "key" || slices.Contains(credentialWords, word) || slices.Contains(descriptions, word)
 }
 
@@ -84,7 +84,7 @@ func isCredentialMetadataWord(word string) bool { return slices.Contains(descrip
 
 // isCredentialName reports whether a name, such as api_key or PGPASSWORD, suggests that its value is a credential.
 func isCredentialName(name string) bool {
-	words := wordsOf(name)
+	words := splitNameIntoWords(name)
 	if len(words) == 0 || slices.Contains(switchVerbs, words[0]) {
 		return false
 	}
@@ -122,14 +122,14 @@ func NamesSuggestCredential(names ...string) bool {
 	}
 	// Inside a block or map that is named like a credential, every value counts as a credential too. The exception is a
 	// value whose own name says that it is only metadata, such as secret.name.
-	words := wordsOf(own)
+	words := splitNameIntoWords(own)
 	describesHolder := len(words) > 0 && isCredentialMetadataWord(words[len(words)-1])
 	return !describesHolder && slices.ContainsFunc(names, isCredentialName)
 }
 
-// namesAlongPath returns the attribute names and map keys along a path into a value. If the path leads to the "value"
+// attributeNamesAndKeysAlongPath returns the attribute names and map keys along a path into a value. If the path leads to the "value"
 // attribute of an object such as {name="DB_PASSWORD", value="..."}, the result also includes DB_PASSWORD.
-func namesAlongPath(whole cty.Value, path cty.Path) []string {
+func attributeNamesAndKeysAlongPath(whole cty.Value, path cty.Path) []string {
 	var names []string
 	for i, step := range path {
 		key := compare.StepKey(step)
@@ -141,7 +141,7 @@ func namesAlongPath(whole cty.Value, path cty.Path) []string {
 			continue
 		}
 		for _, sibling := range []string{"name", "key", "Name", "Key"} {
-			name := compare.Follow(whole, compare.Extend(path[:i], cty.GetAttrStep{Name: sibling}))
+			name := compare.ValueAtPath(whole, compare.AppendPathStep(path[:i], cty.GetAttrStep{Name: sibling}))
 			if name.Type() == cty.String && compare.IsKnownNonNull(name) {
 				names = append(names, name.AsString())
 			}
@@ -150,26 +150,26 @@ func namesAlongPath(whole cty.Value, path cty.Path) []string {
 	return names
 }
 
-// IsCredentialAt reports whether the value at a path in an object is a credential, going by the names on that path.
-func IsCredentialAt(object cty.Value, path cty.Path) bool {
-	return NamesSuggestCredential(namesAlongPath(object, path)...)
+// PathNamesSuggestCredential reports whether the value at a path in an object is a credential, going by the names on that path.
+func PathNamesSuggestCredential(object cty.Value, path cty.Path) bool {
+	return NamesSuggestCredential(attributeNamesAndKeysAlongPath(object, path)...)
 }
 
-// credentialsIn returns the strings in a value whose name or format suggests a credential. It also looks inside strings
+// findCredentialsInValue returns the strings in a value whose name or format suggests a credential. It also looks inside strings
 // that hold JSON or YAML. enclosingNames are the names under which the whole value is stored, such as the name
 // of its variable.
-func credentialsIn(value cty.Value, enclosingNames []string) (found []string) {
-	for path, leaf := range compare.Leaves(value) {
+func findCredentialsInValue(value cty.Value, enclosingNames []string) (found []string) {
+	for path, leaf := range compare.PrimitiveLeaves(value) {
 		if leaf.Type() != cty.String || leaf.AsString() == "" {
 			continue
 		}
-		names := slices.Concat(enclosingNames, namesAlongPath(value, path))
+		names := slices.Concat(enclosingNames, attributeNamesAndKeysAlongPath(value, path))
 		if NamesSuggestCredential(names...) {
 			found = append(found, leaf.AsString())
-		} else if document := spelling.Document(leaf); !document.IsNull() {
-			found = append(found, credentialsIn(document, nil)...)
+		} else if document := spelling.ParseJSONOrYAMLString(leaf); !document.IsNull() {
+			found = append(found, findCredentialsInValue(document, nil)...)
 		} else {
-			for _, at := range findCredentialShapedRanges(leaf.AsString()) {
+			for _, at := range findRangesLookingLikeCredentials(leaf.AsString()) {
 				found = append(found, leaf.AsString()[at.start:at.end])
 			}
 		}
@@ -179,23 +179,23 @@ func credentialsIn(value cty.Value, enclosingNames []string) (found []string) {
 
 // HoldsCredential reports whether anything inside a value looks like a credential.
 func HoldsCredential(value cty.Value) bool {
-	for _, leaf := range compare.Leaves(value) {
-		isPlainText := leaf.Type() == cty.String && spelling.Document(leaf).IsNull()
-		if isPlainText && assignsCredential(assignment(), leaf.AsString()) {
+	for _, leaf := range compare.PrimitiveLeaves(value) {
+		isPlainText := leaf.Type() == cty.String && spelling.ParseJSONOrYAMLString(leaf).IsNull()
+		if isPlainText && containsCredentialAssignment(assignment(), leaf.AsString()) {
 			return true
 		}
 	}
-	return len(credentialsIn(value, nil)) > 0
+	return len(findCredentialsInValue(value, nil)) > 0
 }
 
-// SourceHoldsCredential reports whether a line of source has a credential written in it as a literal.
-func SourceHoldsCredential(line string) bool {
+// SourceLineContainsCredential reports whether a line of source has a credential written in it as a literal.
+func SourceLineContainsCredential(line string) bool {
 	isLiteral := func(at byteRange) bool { return !strings.HasPrefix(line[at.start:], "${") }
-	isAssigned := assignsCredential(literalAssignment(), line) || assignsCredential(assignmentInText(), line)
-	return isAssigned || slices.ContainsFunc(findCredentialShapedRanges(line), isLiteral)
+	isAssigned := containsCredentialAssignment(literalAssignment(), line) || containsCredentialAssignment(assignmentInText(), line)
+	return isAssigned || slices.ContainsFunc(findRangesLookingLikeCredentials(line), isLiteral)
 }
 
-func assignsCredential(assignmentPattern *regexp.Regexp, text string) bool {
+func containsCredentialAssignment(assignmentPattern *regexp.Regexp, text string) bool {
 	return slices.ContainsFunc(assignmentPattern.FindAllStringSubmatch(text, -1), func(match []string) bool {
 		// A colon without a space after it does not count as an assignment. Such a colon also joins the parts of an ARN
 		// or an IAM action, as in secretsmanager:GetSecretValue.
@@ -204,9 +204,9 @@ func assignsCredential(assignmentPattern *regexp.Regexp, text string) bool {
 	})
 }
 
-// findCredentialShapedRanges returns the byte ranges of a text that look like credentials, such as tokens
+// findRangesLookingLikeCredentials returns the byte ranges of a text that look like credentials, such as tokens
 // and private keys.
-func findCredentialShapedRanges(text string) []byteRange {
+func findRangesLookingLikeCredentials(text string) []byteRange {
 	var found []byteRange
 	for _, match := range credentialShape().FindAllStringSubmatchIndex(text, -1) {
 		if isURL := match[2] >= 0; isURL {
@@ -217,12 +217,12 @@ func findCredentialShapedRanges(text string) []byteRange {
 	return found
 }
 
-// AddCredentials marks as secret the strings in a value whose name or format suggests a credential. enclosingNames are
+// AddCredentialsFoundInValue marks as secret the strings in a value whose name or format suggests a credential. enclosingNames are
 // the names under which the whole value is stored, such as the name of its variable.
-func (s *Secrets) AddCredentials(value cty.Value, enclosingNames ...string) {
-	for _, credential := range credentialsIn(value, enclosingNames) {
+func (s *Secrets) AddCredentialsFoundInValue(value cty.Value, enclosingNames ...string) {
+	for _, credential := range findCredentialsInValue(value, enclosingNames) {
 		// Mask the string only as a whole. It is merely suspected of being a credential, and its parts may be
 		// ordinary words.
-		s.AddWithoutFragments(credential)
+		s.AddForWholeMatchesOnly(credential)
 	}
 }

@@ -48,7 +48,7 @@ func TestHoldsCredential(t *testing.T) {
 		`{ secret_name = "db", use_token = true }`:       false,
 	}
 	for source, want := range tests {
-		if redact.HoldsCredential(providertest.Value(source)) != want {
+		if redact.HoldsCredential(providertest.ValueFromHCL(source)) != want {
 			t.Errorf("%s: want %v", source, want)
 		}
 	}
@@ -70,7 +70,7 @@ func TestSourceHoldsCredential(t *testing.T) {
 		`secret_name = "db"`:                      false,
 	}
 	for line, want := range tests {
-		if redact.SourceHoldsCredential(line) != want {
+		if redact.SourceLineContainsCredential(line) != want {
 			t.Errorf("%s: want %v", line, want)
 		}
 	}
@@ -92,7 +92,7 @@ func TestIsPlainlyMadeFrom(t *testing.T) {
 		{`["team-42", "ann@example.com"]`, `["team-42"]`, false},
 	}
 	for _, test := range tests {
-		if redact.RevealsOnlyWrittenValue(providertest.Value(test.answer), providertest.Value(test.written)) != test.want {
+		if redact.APIValueRevealsNothingBeyondConfig(providertest.ValueFromHCL(test.answer), providertest.ValueFromHCL(test.written)) != test.want {
 			t.Errorf("%s for %s: want %v", test.answer, test.written, test.want)
 		}
 	}
@@ -102,20 +102,20 @@ func TestAnAPIsWordsFollowThePolicy(t *testing.T) {
 	secrets := &redact.Secrets{}
 	secrets.Add("x9")
 	isInSource := func(text string) bool { return text == "shared" }
-	secrets.AddVariableValue("site", providertest.Value(`{ owner = "acme-corp", tier = "shared", token = "abcd1234" }`), isInSource)
-	secrets.AddVariableValue("count", cty.NumberIntVal(12345), isInSource)
+	secrets.AddExternallySetVariableValue("site", providertest.ValueFromHCL(`{ owner = "acme-corp", tier = "shared", token = "abcd1234" }`), isInSource)
+	secrets.AddExternallySetVariableValue("count", cty.NumberIntVal(12345), isInSource)
 	const text = `acme-corp, shared, 12345, abcd1234, pin "x9", x9, at https://u:pw@host`
 	const onTerminal = `acme-corp, shared, 12345, (sensitive value), pin "(sensitive value)", x9, at https://u:(sensitive value)@host`
 	inReport := strings.Replace(onTerminal, "acme-corp", redact.Hidden, 1)
 
-	policy := redact.Policy{Secrets: secrets}
-	if got := policy.Scrub(text); got != inReport {
+	policy := redact.ValueDisplayPolicy{Secrets: secrets}
+	if got := policy.MaskConfidentialValues(text); got != inReport {
 		t.Errorf("in a report: %s", got)
 	}
-	if got := policy.OnTerminal().Scrub(text); got != onTerminal {
+	if got := policy.ForTerminalOutput().MaskConfidentialValues(text); got != onTerminal {
 		t.Errorf("on the terminal: %s", got)
 	}
-	if got := (redact.Policy{Secrets: secrets, ShowValues: true}).Scrub(text); got != onTerminal {
+	if got := (redact.ValueDisplayPolicy{Secrets: secrets, ShowValues: true}).MaskConfidentialValues(text); got != onTerminal {
 		t.Errorf("with --show-values: %s", got)
 	}
 }

@@ -33,10 +33,10 @@ var escape = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`%[[:xdigit:]]{2}|\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\u[[:xdigit:]]{4}|\\x[[:xdigit:]]{2}|\\["'\\/nrt]|&#?\w{2,8};`)
 })
 
-// decodeEscapes decodes one layer of URL, JSON, Go and XML escape sequences. The standard decoders are not enough,
+// decodeOneLayerOfEscapes decodes one layer of URL, JSON, Go and XML escape sequences. The standard decoders are not enough,
 // because one message can mix several of these syntaxes. They also do not tell where each decoded byte came from, which
 // is needed to mask a secret in the original text.
-func decodeEscapes(from decodedText) decodedText {
+func decodeOneLayerOfEscapes(from decodedText) decodedText {
 	if !strings.ContainsAny(from.text, `%\&`) {
 		return from
 	}
@@ -51,7 +51,7 @@ func decodeEscapes(from decodedText) decodedText {
 	}
 	for _, at := range escape().FindAllStringIndex(from.text, -1) {
 		copyUntil(at[0])
-		meant := unescape(from.text[at[0]:at[1]])
+		meant := decodeEscapeSequence(from.text[at[0]:at[1]])
 		text.WriteString(meant)
 		for range len(meant) {
 			origins = append(origins, from.rangeInOriginalText(byteRange{at[0], at[1]}))
@@ -62,7 +62,7 @@ func decodeEscapes(from decodedText) decodedText {
 	return decodedText{text.String(), origins}
 }
 
-func unescape(escaped string) (meant string) {
+func decodeEscapeSequence(escaped string) (meant string) {
 	switch {
 	case escaped[0] == '%':
 		meant, _ = url.PathUnescape(escaped)

@@ -35,9 +35,9 @@ type secretIndex struct {
 	words map[string]struct{}
 }
 
-// foldCaseAndPlusSigns converts ASCII letters to lower case and each "+" to a space. An API that echoes a secret often
+// lowercaseAndReplacePlusWithSpace converts ASCII letters to lower case and each "+" to a space. An API that echoes a secret often
 // makes such changes, and the secret must still be recognised. Every byte keeps its offset.
-func foldCaseAndPlusSigns(text string) string {
+func lowercaseAndReplacePlusWithSpace(text string) string {
 	folded := []byte(text)
 	for i, b := range folded {
 		switch {
@@ -50,13 +50,13 @@ func foldCaseAndPlusSigns(text string) string {
 	return string(folded)
 }
 
-func fragmentAt(text string, start int) (s secretFragment) {
+func fixedLengthFragmentAt(text string, start int) (s secretFragment) {
 	copy(s[:], text[start:])
 	return s
 }
 
 func indexKeyOfWholeSecret(secret string) string {
-	return foldCaseAndPlusSigns(secret[:min(len(secret), densePrefix)])
+	return lowercaseAndReplacePlusWithSpace(secret[:min(len(secret), densePrefix)])
 }
 
 func (x *secretIndex) addWholeSecret(secret string) {
@@ -73,7 +73,7 @@ func (x *secretIndex) addWholeSecret(secret string) {
 		}
 	}
 	x.wholes[key] = false
-	if start := fragmentAt(key, 0); len(key) >= minFragment && !slices.Contains(x.lengths[start], len(key)) {
+	if start := fixedLengthFragmentAt(key, 0); len(key) >= minFragment && !slices.Contains(x.lengths[start], len(key)) {
 		x.lengths[start] = append(x.lengths[start], len(key))
 	}
 }
@@ -89,18 +89,18 @@ func (x *secretIndex) addSecretFragments(secret string) (added bool) {
 		return false
 	}
 	x.wholes[key] = true
-	folded := foldCaseAndPlusSigns(secret)
+	folded := lowercaseAndReplacePlusWithSpace(secret)
 	for start := 0; start+minFragment <= len(folded); start++ {
 		// Skip fragments without a letter or a digit. Indentation and rows of dashes are no secret, and occur in
 		// many other texts.
 		isIndexed := start < densePrefix || start%minFragment == 0
-		if part := fragmentAt(folded, start); isIndexed && slices.ContainsFunc(part[:], isWordByte) {
+		if part := fixedLengthFragmentAt(folded, start); isIndexed && slices.ContainsFunc(part[:], isAlphanumericOrNonASCII) {
 			x.fragments[part] = struct{}{}
 		}
 	}
 	for word := range strings.FieldsFuncSeq(secret[:min(len(secret), densePrefix)], func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if len(word) >= minWord && len(word) < minFragment && looksRandom(word) {
-			x.words[foldCaseAndPlusSigns(word)] = struct{}{}
+			x.words[lowercaseAndReplacePlusWithSpace(word)] = struct{}{}
 		}
 	}
 	return true
@@ -112,9 +112,9 @@ func looksRandom(word string) bool {
 	return mixesCase || strings.ContainsFunc(word, unicode.IsDigit)
 }
 
-// isWordByte reports whether a byte is a letter or a digit. Every byte of a non-ASCII character counts too, so
+// isAlphanumericOrNonASCII reports whether a byte is a letter or a digit. Every byte of a non-ASCII character counts too, so
 // that masking never cuts such a character in two.
-func isWordByte(b byte) bool {
+func isAlphanumericOrNonASCII(b byte) bool {
 	return '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || b >= 0x80
 }
 
@@ -123,8 +123,8 @@ type byteRange struct{ start, end int }
 
 // isWholeWordIn reports whether the byte range neither starts nor ends in the middle of a word of the text.
 func (at byteRange) isWholeWordIn(text string) bool {
-	startsWord := at.start == 0 || !isWordByte(text[at.start-1])
-	endsWord := at.end == len(text) || !isWordByte(text[at.end])
+	startsWord := at.start == 0 || !isAlphanumericOrNonASCII(text[at.start-1])
+	endsWord := at.end == len(text) || !isAlphanumericOrNonASCII(text[at.end])
 	return startsWord && endsWord
 }
 
@@ -132,10 +132,10 @@ func (at byteRange) isWholeWordIn(text string) bool {
 // returns the ranges that hold only a part of a secret. The ranges may overlap.
 func (x *secretIndex) findSecretRanges(text string, includeFragments bool) []byteRange {
 	var found []byteRange
-	text = foldCaseAndPlusSigns(text)
+	text = lowercaseAndReplacePlusWithSpace(text)
 	for start := range len(text) {
 		if start+minFragment <= len(text) {
-			head := fragmentAt(text, start)
+			head := fixedLengthFragmentAt(text, start)
 			for _, length := range x.lengths[head] {
 				if _, isSecret := x.wholes[text[start:min(start+length, len(text))]]; isSecret {
 					found = append(found, byteRange{start, min(start+length, len(text))})
@@ -145,7 +145,7 @@ func (x *secretIndex) findSecretRanges(text string, includeFragments bool) []byt
 				found = append(found, byteRange{start, start + minFragment})
 			}
 		}
-		if start > 0 && isWordByte(text[start-1]) {
+		if start > 0 && isAlphanumericOrNonASCII(text[start-1]) {
 			continue
 		}
 		for end := start + minWord; end < start+minFragment && end <= len(text); end++ {

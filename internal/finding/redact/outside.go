@@ -9,13 +9,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// AddVariableValue records the value that a variable got from outside the source code, such as from a .tfvars file.
+// AddExternallySetVariableValue records the value that a variable got from outside the source code, such as from a .tfvars file.
 // Credentials in it become secrets. Its other strings may be shown on the terminal, but are kept out of report
 // files unless isInSource finds the same text in the source.
-func (s *Secrets) AddVariableValue(variable string, value cty.Value, isInSource func(text string) bool) {
-	s.AddCredentials(value, variable)
-	for _, leaf := range primitivesIncludingInJSONOrYAML(value) {
-		text := strings.TrimSpace(compare.Text(leaf))
+func (s *Secrets) AddExternallySetVariableValue(variable string, value cty.Value, isInSource func(text string) bool) {
+	s.AddCredentialsFoundInValue(value, variable)
+	for _, leaf := range leafValuesDecodingJSONAndYAML(value) {
+		text := strings.TrimSpace(compare.PrimitiveAsString(leaf))
 		if leaf.Type() != cty.String || len(text) < minWord || isInSource(text) {
 			continue
 		}
@@ -25,11 +25,11 @@ func (s *Secrets) AddVariableValue(variable string, value cty.Value, isInSource 
 	}
 }
 
-// maskValuesFromOutsideSource replaces with "(not shown)" each variable value in the text that was set outside the
+// maskExternallySetVariableValues replaces with "(not shown)" each variable value in the text that was set outside the
 // Terraform source code, such as in a .tfvars file.
-func (s *Secrets) maskValuesFromOutsideSource(text string) string {
+func (s *Secrets) maskExternallySetVariableValues(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	found := slices.DeleteFunc(s.outside.findInAnyEncoding(text, false), func(at byteRange) bool { return !at.isWholeWordIn(text) })
+	found := slices.DeleteFunc(s.outside.findPlainOrEncodedSecrets(text, false), func(at byteRange) bool { return !at.isWholeWordIn(text) })
 	return maskRanges(text, found, Hidden)
 }

@@ -23,10 +23,10 @@ func TestScrub(t *testing.T) {
 	for _, secret := range []string{`pa ss/"word"`, "test", "true", "c2VjcmV0LWJ5dGVz", `{"allow_all": "inner-value"}`, "-----BEGIN KEY-----\nMIIEvQIBADAN\n", "sensitive", "user:x7Kq"} {
 		secrets.Add(secret)
 	}
-	secrets.AddWithoutFragments("https://host.invalid/old")
+	secrets.AddForWholeMatchesOnly("https://host.invalid/old")
 	secrets.AddFromHTTPHeaders(http.Header{"Authorization": {"Bearer header-token"}, "Accept": {"application/json"}})
 	secrets.AddFromEnvironment([]string{"NOMAD_TOKEN=from-the-environment", "HOME=/home/someone"})
-	schema := protocol.NewBlock(&protocol.Field{Name: "data", Type: cty.Map(cty.String), Sensitive: true}, &protocol.Field{Name: "name", Type: cty.String})
+	schema := protocol.NewBlockSchema(&protocol.AttributeOrBlockSchema{Name: "data", Type: cty.Map(cty.String), Sensitive: true}, &protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String})
 	secrets.AddSensitiveAttributes(schema, cty.ObjectVal(map[string]cty.Value{
 		"name": cty.StringVal("public-name"), "data": cty.MapVal(map[string]cty.Value{"secret-key-name": cty.StringVal("map-value")}),
 	}), false)
@@ -58,7 +58,7 @@ func TestScrub(t *testing.T) {
 		"masked already: " + m:                                             "masked already: " + m,
 		"map-value":                                                        m,
 	} {
-		if got := secrets.Scrub(text); got != want {
+		if got := secrets.MaskSecretsInText(text); got != want {
 			t.Errorf("Scrub(%q) = %q, want %q", text, got, want)
 		}
 	}
@@ -70,7 +70,7 @@ func TestShow(t *testing.T) {
 	two := cty.ListVal([]cty.Value{cty.StringVal("a"), cty.StringVal("known-secret")})
 	for name, test := range map[string]struct {
 		value      cty.Value
-		exposure   redact.Exposure
+		exposure   redact.ValueConfidentiality
 		showValues bool
 		text, json string
 	}{
@@ -85,7 +85,7 @@ func TestShow(t *testing.T) {
 		"a list with a secret in":     {two, redact.Literal, false, "2 elements", ""},
 		"null":                        {cty.NullVal(cty.String), redact.Sensitive, false, "(absent)", "null"},
 	} {
-		got := redact.Policy{Secrets: &secrets, ShowValues: test.showValues}.Show(test.value, test.exposure, "element")
+		got := redact.ValueDisplayPolicy{Secrets: &secrets, ShowValues: test.showValues}.FormatValueForDisplay(test.value, test.exposure, "element")
 		if got.Text != test.text || string(got.JSON) != test.json {
 			t.Errorf("%s: got %s and %s", name, got.Text, got.JSON)
 		}
@@ -102,7 +102,7 @@ func TestScrubRequest(t *testing.T) {
 		"a very short secret":  {"GET /users/p%20w", "GET"},
 		"an operation by name": {"POST CreateQueue", "POST CreateQueue"},
 	} {
-		if got := secrets.ScrubRequest(test.request); got != test.want {
+		if got := secrets.OmitRequestPathIfSecret(test.request); got != test.want {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}
@@ -115,12 +115,12 @@ func TestClear(t *testing.T) {
 	result := finding.Result{
 		Findings: []finding.Finding{{
 			Detail: "This value is learnt-late.", Wrote: []byte(`"learnt-late"`), Got: []byte(`"other"`),
-			Trail:   []finding.ValueAtStage{{Value: `"learnt-late"`, Via: "PUT /learnt-late"}},
+			Trail:   []finding.AttributeValueAtApplyStage{{Value: `"learnt-late"`, Via: "PUT /learnt-late"}},
 			Snippet: &finding.Snippet{Code: `note = "learnt-late"`}, Inputs: map[string]json.RawMessage{"v": []byte(`["learnt-late"]`)},
 		}},
 		Unverified: []finding.Unverified{{Reason: "refused: learnt-late"}},
 	}
-	secrets.RemoveFromResult(&result)
+	secrets.MaskSecretsInResult(&result)
 	encoded, err := json.Marshal([]any{result.Findings, result.Unverified})
 	if f := result.Findings[0]; err != nil || strings.Contains(string(encoded), "learnt") || f.Detail != "This value is "+redact.Mask+"." || f.Got == nil {
 		t.Errorf("got %s, %v", encoded, err)
@@ -144,7 +144,7 @@ func TestNoStretchOfASecretSurvives(t *testing.T) {
 		secrets.Add("a" + string(secret) + "z")
 		start := random.IntN(20)
 		echo := encodings[random.IntN(len(encodings))](string(secret[start : start+12+random.IntN(8)]))
-		if left := strings.ReplaceAll(secrets.Scrub("~ "+echo+" ~"), redact.Mask, ""); len(strings.Trim(left, `~ "=%2`)) > 0 {
+		if left := strings.ReplaceAll(secrets.MaskSecretsInText("~ "+echo+" ~"), redact.Mask, ""); len(strings.Trim(left, `~ "=%2`)) > 0 {
 			t.Fatalf("of %q in %q, %q is left", echo, secret, left)
 		}
 	}

@@ -7,22 +7,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// RemoveFromResult masks the secrets in a command's result, as the last step before the result is printed or stored.
+// MaskSecretsInResult masks the secrets in a command's result, as the last step before the result is printed or stored.
 // This catches a secret that became known only after a finding had quoted it. Only whole secrets of at least 8 bytes
 // (minFragment) are masked, because a shorter secret may equal an ordinary word in tfwitness's own messages.
-func (s *Secrets) RemoveFromResult(result *finding.Result) {
+func (s *Secrets) MaskSecretsInResult(result *finding.Result) {
 	for i := range result.Findings {
 		f := &result.Findings[i]
-		s.maskFinding(f)
+		s.maskSecretsInFinding(f)
 		if f.OnTerminal != nil {
-			s.maskFinding(f.OnTerminal)
+			s.maskSecretsInFinding(f.OnTerminal)
 		}
 	}
 	for i := range result.Causes {
 		c := &result.Causes[i]
-		s.maskCause(c)
+		s.maskSecretsInPlanChangeCause(c)
 		if c.OnTerminal != nil {
-			s.maskCause(c.OnTerminal)
+			s.maskSecretsInPlanChangeCause(c.OnTerminal)
 		}
 	}
 	for i, entry := range result.Unverified {
@@ -30,19 +30,19 @@ func (s *Secrets) RemoveFromResult(result *finding.Result) {
 	}
 }
 
-func (s *Secrets) maskFinding(f *finding.Finding) {
+func (s *Secrets) maskSecretsInFinding(f *finding.Finding) {
 	f.Detail = s.maskWholeSecrets(f.Detail)
-	f.Wrote = s.dropIfSecret(f.Wrote)
-	f.Got = s.dropIfSecret(f.Got)
+	f.Wrote = s.nilIfContainsSecret(f.Wrote)
+	f.Got = s.nilIfContainsSecret(f.Got)
 	for i, stage := range f.Trail {
 		f.Trail[i].Value = s.maskWholeSecrets(stage.Value)
 		f.Trail[i].Via = s.maskWholeSecrets(stage.Via)
 	}
-	if f.Snippet != nil && (s.maskWholeSecrets(f.Snippet.Code) != f.Snippet.Code || SourceHoldsCredential(f.Snippet.Code)) {
+	if f.Snippet != nil && (s.maskWholeSecrets(f.Snippet.Code) != f.Snippet.Code || SourceLineContainsCredential(f.Snippet.Code)) {
 		f.Snippet.Code = ""
 	}
 	for name, value := range f.Inputs {
-		if s.dropIfSecret(value) == nil {
+		if s.nilIfContainsSecret(value) == nil {
 			f.Inputs[name] = json.RawMessage(`"` + Mask + `"`)
 		}
 	}
@@ -53,16 +53,16 @@ func (s *Secrets) maskWholeSecrets(text string) string {
 	return maskRanges(text, found, Mask)
 }
 
-func (s *Secrets) dropIfSecret(value json.RawMessage) json.RawMessage {
+func (s *Secrets) nilIfContainsSecret(value json.RawMessage) json.RawMessage {
 	if s.maskWholeSecrets(string(value)) != string(value) {
 		return nil
 	}
 	return value
 }
 
-// maskCause masks the secrets in the old and new values that are listed for a root cause of a plan's changes. Resource
+// maskSecretsInPlanChangeCause masks the secrets in the old and new values that are listed for a root cause of a plan's changes. Resource
 // addresses are left as they are, because an address is not secret.
-func (s *Secrets) maskCause(c *finding.Cause) {
+func (s *Secrets) maskSecretsInPlanChangeCause(c *finding.Cause) {
 	maskValues := func(changes []finding.ValueChange) {
 		for i, change := range changes {
 			changes[i].From = s.maskWholeSecrets(change.From)

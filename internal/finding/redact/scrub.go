@@ -13,10 +13,10 @@ import (
 // inside JSON inside JSON has three layers of escapes.
 const maxLayers = 3
 
-// Scrub masks the secrets in a text that came from an API or a provider. It masks whole secrets, parts of secrets and
+// MaskSecretsInText masks the secrets in a text that came from an API or a provider. It masks whole secrets, parts of secrets and
 // encoded secrets. It also masks any text that has the format of a credential, such as a private key.
-func (s *Secrets) Scrub(text string) string {
-	return maskRanges(text, slices.Concat(s.findSecretRanges(text, true), s.findShortSecrets(text), findCredentialShapedRanges(text)), Mask)
+func (s *Secrets) MaskSecretsInText(text string) string {
+	return maskRanges(text, slices.Concat(s.findSecretRanges(text, true), s.findShortSecrets(text), findRangesLookingLikeCredentials(text)), Mask)
 }
 
 // shortValue matches a word of up to three characters that is presented as a value: in quotes, or after a colon or
@@ -27,36 +27,40 @@ var shortValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // does not look for.
 func (s *Secrets) findShortSecrets(text string) (found []byteRange) {
 	for _, match := range shortValue().FindAllStringSubmatchIndex(text, -1) {
-		if at := (byteRange{match[2], match[3]}); s.isSecretURLSegment(text[at.start:at.end]) {
+		if at := (byteRange{match[2], match[3]}); s.isKnownSecretAfterURLDecoding(text[at.start:at.end]) {
 			found = append(found, at)
 		}
 	}
 	return found
 }
 
-// AppearIn reports whether a text contains a known secret, or a fragment of one.
-func (s *Secrets) AppearIn(text string) bool { return len(s.findSecretRanges(text, true)) > 0 }
+// AnySecretOrFragmentAppearsIn reports whether a text contains a known secret, or a fragment of one.
+func (s *Secrets) AnySecretOrFragmentAppearsIn(text string) bool {
+	return len(s.findSecretRanges(text, true)) > 0
+}
 
-// AppearWholeIn reports whether a text contains a whole secret. A part of a secret does not count. The method is meant
+// AnyWholeSecretAppearsIn reports whether a text contains a whole secret. A part of a secret does not count. The method is meant
 // for the user's source code: if a secret is built as "postgres://app:${var.password}", the source harmlessly contains
 // its first part.
-func (s *Secrets) AppearWholeIn(text string) bool { return len(s.findSecretRanges(text, false)) > 0 }
+func (s *Secrets) AnyWholeSecretAppearsIn(text string) bool {
+	return len(s.findSecretRanges(text, false)) > 0
+}
 
-// ScrubRequest makes an HTTP request's method and path, such as "PUT /v1/jobs/web", safe to print. If the path contains
+// OmitRequestPathIfSecret makes an HTTP request's method and path, such as "PUT /v1/jobs/web", safe to print. If the path contains
 // a secret of any length, or a part of a secret, it returns only the method.
-func (s *Secrets) ScrubRequest(methodAndPath string) string {
+func (s *Secrets) OmitRequestPathIfSecret(methodAndPath string) string {
 	method, path, _ := strings.Cut(methodAndPath, " ")
-	if s.AppearIn(path) || slices.ContainsFunc(strings.Split(path, "/"), s.isSecretURLSegment) {
+	if s.AnySecretOrFragmentAppearsIn(path) || slices.ContainsFunc(strings.Split(path, "/"), s.isKnownSecretAfterURLDecoding) {
 		return method
 	}
 	return methodAndPath
 }
 
-func (s *Secrets) isSecretURLSegment(segment string) bool {
+func (s *Secrets) isKnownSecretAfterURLDecoding(segment string) bool {
 	segment, _ = url.PathUnescape(segment)
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	_, known := s.index.wholes[foldCaseAndPlusSigns(segment)]
+	_, known := s.index.wholes[lowercaseAndReplacePlusWithSpace(segment)]
 	return known
 }
 
@@ -65,12 +69,12 @@ func (s *Secrets) isSecretURLSegment(segment string) bool {
 func (s *Secrets) findSecretRanges(text string, includeFragments bool) []byteRange {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.index.findInAnyEncoding(text, includeFragments)
+	return s.index.findPlainOrEncodedSecrets(text, includeFragments)
 }
 
-// findInAnyEncoding is like findSecretRanges, but also finds secrets that are escaped, or encoded in
+// findPlainOrEncodedSecrets is like findSecretRanges, but also finds secrets that are escaped, or encoded in
 // base64 or hexadecimal.
-func (x *secretIndex) findInAnyEncoding(text string, includeFragments bool) []byteRange {
+func (x *secretIndex) findPlainOrEncodedSecrets(text string, includeFragments bool) []byteRange {
 	if len(x.wholes) == 0 {
 		return nil
 	}
@@ -79,7 +83,7 @@ func (x *secretIndex) findInAnyEncoding(text string, includeFragments bool) []by
 	// secret may have a substring in common with the placeholder, and masking a text again must not change it.
 	offset := 0
 	for piece := range strings.SplitSeq(text, Mask) {
-		for _, at := range x.findInEachDecoding(piece, includeFragments) {
+		for _, at := range x.findSecretsInEachDecodedLayer(piece, includeFragments) {
 			found = append(found, byteRange{offset + at.start, offset + at.end})
 		}
 		offset += len(piece) + len(Mask)
@@ -87,7 +91,7 @@ func (x *secretIndex) findInAnyEncoding(text string, includeFragments bool) []by
 	return found
 }
 
-func (x *secretIndex) findInEachDecoding(text string, includeFragments bool) []byteRange {
+func (x *secretIndex) findSecretsInEachDecodedLayer(text string, includeFragments bool) []byteRange {
 	var found []byteRange
 	layer := decodedText{text: text}
 	for range maxLayers + 1 {
@@ -99,7 +103,7 @@ func (x *secretIndex) findInEachDecoding(text string, includeFragments bool) []b
 				found = append(found, layer.rangeInOriginalText(byteRange{at[0], at[1]}))
 			}
 		}
-		next := decodeEscapes(layer)
+		next := decodeOneLayerOfEscapes(layer)
 		if next.text == layer.text {
 			break
 		}
@@ -115,14 +119,14 @@ func maskRanges(text string, spans []byteRange, replacement string) string {
 	var out strings.Builder
 	copied := 0
 	for i, at := range spans {
-		for at.start > copied && isWordByte(text[at.start-1]) && isWordByte(text[at.start]) {
+		for at.start > copied && isAlphanumericOrNonASCII(text[at.start-1]) && isAlphanumericOrNonASCII(text[at.start]) {
 			at.start--
 		}
 		if i == 0 || at.start > copied {
 			out.WriteString(text[copied:at.start] + replacement)
 		}
 		copied = max(copied, at.end)
-		for copied < len(text) && isWordByte(text[copied]) && isWordByte(text[copied-1]) {
+		for copied < len(text) && isAlphanumericOrNonASCII(text[copied]) && isAlphanumericOrNonASCII(text[copied-1]) {
 			copied++
 		}
 	}

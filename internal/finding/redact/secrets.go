@@ -53,8 +53,8 @@ func (s *Secrets) Add(secret string) {
 	// field names, which have to stay readable in the API's warnings.
 	var document ctyjson.SimpleJSONValue
 	if strings.ContainsAny(secret[:1], "{[") && document.UnmarshalJSON([]byte(secret)) == nil {
-		for _, leaf := range compare.Leaves(document.Value) {
-			s.Add(compare.Text(leaf))
+		for _, leaf := range compare.PrimitiveLeaves(document.Value) {
+			s.Add(compare.PrimitiveAsString(leaf))
 		}
 		return
 	}
@@ -64,7 +64,7 @@ func (s *Secrets) Add(secret string) {
 	if !added {
 		return
 	}
-	if unescaped := decodeEscapes(decodedText{text: secret}).text; unescaped != secret {
+	if unescaped := decodeOneLayerOfEscapes(decodedText{text: secret}).text; unescaped != secret {
 		s.Add(unescaped)
 	}
 	if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil && len(secret) >= minFragment && utf8.Valid(decoded) {
@@ -72,10 +72,12 @@ func (s *Secrets) Add(secret string) {
 	}
 }
 
-// AddWithoutFragments marks a text as secret, so that it is masked where it appears whole. Its substrings are not
+// AddForWholeMatchesOnly marks a text as secret, so that it is masked where it appears whole. Its substrings are not
 // masked. Use this for a text whose parts are mostly public, such as a URL, or that is only suspected of being secret.
 // Masking every substring of such a text would make messages unreadable.
-func (s *Secrets) AddWithoutFragments(secret string) { s.indexWholeSecret(strings.TrimSpace(secret)) }
+func (s *Secrets) AddForWholeMatchesOnly(secret string) {
+	s.indexWholeSecret(strings.TrimSpace(secret))
+}
 
 // indexWholeSecret adds a secret to the index. It returns false, and adds nothing, for "", "true" and "false".
 func (s *Secrets) indexWholeSecret(secret string) (added bool) {
@@ -88,13 +90,13 @@ func (s *Secrets) indexWholeSecret(secret string) (added bool) {
 	return true
 }
 
-// AddValue makes everything inside a value secret, the keys of its maps included.
-func (s *Secrets) AddValue(value cty.Value) {
-	for path, leaf := range compare.Leaves(value) {
-		s.Add(compare.Text(leaf))
+// AddEverythingInValue makes everything inside a value secret, the keys of its maps included.
+func (s *Secrets) AddEverythingInValue(value cty.Value) {
+	for path, leaf := range compare.PrimitiveLeaves(value) {
+		s.Add(compare.PrimitiveAsString(leaf))
 		for _, step := range path {
 			if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String && len(index.Key.AsString()) >= minFragment {
-				s.AddWithoutFragments(index.Key.AsString())
+				s.AddForWholeMatchesOnly(index.Key.AsString())
 			}
 		}
 	}
@@ -103,7 +105,7 @@ func (s *Secrets) AddValue(value cty.Value) {
 // AddSensitiveAttributes marks as secret the attributes of an object that the schema declares sensitive or write-only.
 // If alsoGuessByName is set, it also marks the attributes whose names suggest a credential, because many providers do
 // not declare their own credentials sensitive.
-func (s *Secrets) AddSensitiveAttributes(schema *protocol.Block, object cty.Value, alsoGuessByName bool) {
+func (s *Secrets) AddSensitiveAttributes(schema *protocol.BlockSchema, object cty.Value, alsoGuessByName bool) {
 	_ = cty.Walk(object, func(path cty.Path, value cty.Value) (bool, error) {
 		fields := schema.FieldsAlongPath(path)
 		if len(fields) == 0 {
@@ -112,7 +114,7 @@ func (s *Secrets) AddSensitiveAttributes(schema *protocol.Block, object cty.Valu
 		last := compare.StepKey(path[len(path)-1])
 		hasSecretName := alsoGuessByName && last.Type() == cty.String && compare.IsKnownNonNull(last) && NameLooksSecret(last.AsString())
 		if fields[len(fields)-1].IsSecret() || hasSecretName {
-			s.AddValue(value)
+			s.AddEverythingInValue(value)
 			return false, nil
 		}
 		return alsoGuessByName || fields[len(fields)-1].Nested.HasSecretField(), nil
@@ -147,7 +149,7 @@ func (s *Secrets) AddFromEnvironment(environ []string) {
 		switch {
 		case !NameLooksSecret(name) || len(value) < minFragment:
 		case strings.HasPrefix(value, "/"), isPlainURL:
-			s.AddWithoutFragments(value)
+			s.AddForWholeMatchesOnly(value)
 		default:
 			s.Add(value)
 		}

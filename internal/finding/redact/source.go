@@ -9,24 +9,24 @@ import (
 // AddFromModuleSource marks the secrets that are written in the source of a module and its child modules, outside any
 // resource: in a variable's default, a local value or an argument of a module call.
 func (s *Secrets) AddFromModuleSource(root *config.Module) {
-	for module := range root.All() {
+	for module := range root.SelfAndDescendants() {
 		for name, variable := range module.Variables {
 			switch {
 			case variable.Required():
-			case variable.Secret():
-				s.AddValue(variable.Default)
+			case variable.IsSensitiveOrEphemeral():
+				s.AddEverythingInValue(variable.Default)
 			default:
-				s.AddCredentials(variable.Default, name)
+				s.AddCredentialsFoundInValue(variable.Default, name)
 			}
 		}
-		s.addCredentialsInConstants(module.Locals)
+		s.addCredentialsFromHCLLiterals(module.Locals)
 		for _, call := range module.Calls {
-			s.addCredentialsInConstants(call.Arguments)
+			s.addCredentialsFromHCLLiterals(call.Arguments)
 		}
 	}
 }
 
-func (s *Secrets) addCredentialsInConstants(attributes hcl.Attributes) {
+func (s *Secrets) addCredentialsFromHCLLiterals(attributes hcl.Attributes) {
 	for name, attribute := range attributes {
 		// Evaluate twice, for strings in .tf.json files. With a nil context such a string gives its raw text, and
 		// with an empty one it is evaluated as a template.
@@ -34,7 +34,7 @@ func (s *Secrets) addCredentialsInConstants(attributes hcl.Attributes) {
 			// Errors are ignored. A part of the expression that is not a constant evaluates to an unknown value, and
 			// the constant parts can still be searched for credentials.
 			value, _ := attribute.Expr.Value(context)
-			s.AddCredentials(value, name)
+			s.AddCredentialsFoundInValue(value, name)
 		}
 	}
 }

@@ -26,9 +26,9 @@ type PrintableValue struct {
 	JSON json.RawMessage
 }
 
-// Show returns a value in the form that may be printed. For a collection whose content may not be shown, it gives only
+// FormatValueForDisplay returns a value in the form that may be printed. For a collection whose content may not be shown, it gives only
 // the number of elements. elementNoun is the word for one element, so "block" gives a text such as "3 blocks".
-func (p Policy) Show(value cty.Value, confidentiality Exposure, elementNoun string) PrintableValue {
+func (p ValueDisplayPolicy) FormatValueForDisplay(value cty.Value, confidentiality ValueConfidentiality, elementNoun string) PrintableValue {
 	switch {
 	case !value.IsWhollyKnown():
 		return PrintableValue{Text: "(known after apply)"}
@@ -37,12 +37,12 @@ func (p Policy) Show(value cty.Value, confidentiality Exposure, elementNoun stri
 	case confidentiality == Sensitive:
 		return PrintableValue{Text: Mask}
 	}
-	isEmpty := value.Type() != cty.Number && compare.IsEmpty(value)
+	isEmpty := value.Type() != cty.Number && compare.IsNullOrZeroValue(value)
 	saysNothing := isEmpty || value.Type() == cty.Bool
 	isSecret := confidentiality == Credential && !saysNothing
-	if p.Allows(confidentiality) || saysNothing {
+	if p.AllowsShowing(confidentiality) || saysNothing {
 		if encoded := encodeJSON(value); len(encoded) <= maxJSON {
-			isSecret = p.holdsSecret(string(encoded), confidentiality) || HoldsCredential(value)
+			isSecret = p.containsKnownSecret(string(encoded), confidentiality) || HoldsCredential(value)
 			if !isSecret {
 				return PrintableValue{Text: phrase.Shorten(string(encoded), maxText), JSON: encoded}
 			}
@@ -58,13 +58,13 @@ func (p Policy) Show(value cty.Value, confidentiality Exposure, elementNoun stri
 	}
 }
 
-// holdsSecret reports whether a value's text contains a known secret or a part of one. If the value is a literal in the
+// containsKnownSecret reports whether a value's text contains a known secret or a part of one. If the value is a literal in the
 // source code, only a whole secret counts, because anyone who can read the source sees the literal anyway.
-func (p Policy) holdsSecret(text string, confidentiality Exposure) bool {
+func (p ValueDisplayPolicy) containsKnownSecret(text string, confidentiality ValueConfidentiality) bool {
 	if confidentiality == Literal {
-		return p.Secrets.AppearWholeIn(text)
+		return p.Secrets.AnyWholeSecretAppearsIn(text)
 	}
-	return p.Secrets.AppearIn(text)
+	return p.Secrets.AnySecretOrFragmentAppearsIn(text)
 }
 
 // DescribeBySizeOnly describes a collection by its size alone, as in "3 blocks".
@@ -75,7 +75,7 @@ func DescribeBySizeOnly(collection cty.Value, elementNoun string) PrintableValue
 	case collection.Type().IsObjectType():
 		return PrintableValue{Text: "(present)"}
 	default:
-		return PrintableValue{Text: phrase.Count(collection.LengthInt(), elementNoun)}
+		return PrintableValue{Text: phrase.CountWithNoun(collection.LengthInt(), elementNoun)}
 	}
 }
 

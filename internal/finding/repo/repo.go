@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// Root says where a root module lies in its repository.
-type Root struct {
+// RootModuleLocation says where a root module lies in its repository.
+type RootModuleLocation struct {
 	// Dir is the absolute path of the folder in which Terraform or OpenTofu runs.
 	Dir string
 	// Home is the root module's folder as the user sees it. It is usually the folder in which Terraform runs. Under
@@ -23,29 +23,29 @@ type Root struct {
 	Name string
 
 	copy  *terragruntCacheFolder
-	stack *stackUnit
+	stack *terragruntStackUnit
 }
 
 // LocateRootModule finds the repository around the root module in dir, which is an absolute path.
-func LocateRootModule(dir string) Root {
+func LocateRootModule(dir string) RootModuleLocation {
 
-	root := Root{Dir: dir, Home: dir, copy: findTerragruntCacheFolder(dir)}
+	root := RootModuleLocation{Dir: dir, Home: dir, copy: findTerragruntCacheFolder(dir)}
 	if root.copy != nil {
 		root.Home = root.copy.unit
 	}
-	if top, ok := findRepositoryTop(root.Home); ok {
+	if top, ok := findRepositoryRootDir(root.Home); ok {
 		root.Top = top
 		root.Name, _ = RelativePathWithin(top, root.Home)
 	} else {
-		root.Top = workingDirIfAncestorOf(root.Home)
+		root.Top = workingDirIfAncestorElseDir(root.Home)
 		root.Name = filepath.ToSlash(root.Home)
 	}
-	root.stack = findStackUnit(root.Home, root.Top)
+	root.stack = findTerragruntStackUnit(root.Home, root.Top)
 	return root
 }
 
-// workingDirIfAncestorOf returns the working directory if dir lies within it, and otherwise dir.
-func workingDirIfAncestorOf(dir string) string {
+// workingDirIfAncestorElseDir returns the working directory if dir lies within it, and otherwise dir.
+func workingDirIfAncestorElseDir(dir string) string {
 	working, err := os.Getwd()
 	if _, isWithin := RelativePathWithin(working, dir); err == nil && isWithin {
 		return working
@@ -55,24 +55,24 @@ func workingDirIfAncestorOf(dir string) string {
 
 // RepoRelativePath turns a path relative to the root module into one relative to the repository. It returns "" for a
 // file that is outside the repository.
-func (r Root) RepoRelativePath(file string) string {
+func (r RootModuleLocation) RepoRelativePath(file string) string {
 	path := filepath.FromSlash(file)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.Dir, path)
 	}
 	if r.copy != nil {
-		path = r.copy.originalFile(path, r)
+		path = r.copy.originalPathOfCopiedFile(path, r)
 	}
 	if r.stack != nil {
-		path = r.stack.originalFile(path)
+		path = r.stack.originalPathOfCopiedFile(path)
 	}
 	relative, _ := RelativePathWithin(r.Top, path)
 	return relative
 }
 
-// IsRootNameRelative reports whether the path by which reports name a root module is relative, and so is the same in
+// IsRootModulePathRelative reports whether the path by which reports name a root module is relative, and so is the same in
 // every checkout. The path is absolute for a root module that is outside any repository.
-func IsRootNameRelative(rootModulePath string) bool {
+func IsRootModulePathRelative(rootModulePath string) bool {
 	return !strings.HasPrefix(rootModulePath, "/") && !filepath.IsAbs(rootModulePath)
 }
 
@@ -97,7 +97,7 @@ func FindAncestorContaining(dir, entryName string) (string, bool) {
 	return dir, true
 }
 
-func findRepositoryTop(dir string) (string, bool) {
+func findRepositoryRootDir(dir string) (string, bool) {
 	if top, ok := FindAncestorContaining(dir, ".git"); ok {
 		return top, true
 	}

@@ -31,7 +31,7 @@ func TestOutsideARepositoryNamesStayApart(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
 	root := repo.LocateRootModule(filepath.Join(dir, "app"))
-	if repo.IsRootNameRelative(root.Name) || root.RepoRelativePath("main.tf") != "app/main.tf" {
+	if repo.IsRootModulePathRelative(root.Name) || root.RepoRelativePath("main.tf") != "app/main.tf" {
 		t.Errorf("the name is %q and the file %q", root.Name, root.RepoRelativePath("main.tf"))
 	}
 }

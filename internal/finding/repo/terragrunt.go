@@ -49,10 +49,10 @@ func findTerragruntCacheFolder(dir string) *terragruntCacheFolder {
 	if !isCopy {
 		return inCache
 	}
-	parent, _ := peer.Describe(os.Getppid())
+	parent, _ := peer.DescribeProcess(os.Getppid())
 	for _, start := range []string{os.Getenv("TG_WORKING_DIR"), parent.Dir, os.Getenv("PWD"), os.Getenv("GITHUB_WORKSPACE"), os.Getenv("CI_PROJECT_DIR"), copied} {
-		if top, found := findRepositoryTop(start); filepath.IsAbs(start) && found {
-			if unit := findFolderByHash(top, "", filepath.Base(filepath.Dir(copied))); unit != "" {
+		if top, found := findRepositoryRootDir(start); filepath.IsAbs(start) && found {
+			if unit := findFolderByTerragruntPathHash(top, "", filepath.Base(filepath.Dir(copied))); unit != "" {
 				return &terragruntCacheFolder{unit: unit, dir: copied}
 			}
 		}
@@ -65,9 +65,9 @@ func terragruntHash(text string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:])
 }
 
-// originalFile returns the file in the repository that Terragrunt copied to path, or "" if the repository has
+// originalPathOfCopiedFile returns the file in the repository that Terragrunt copied to path, or "" if the repository has
 // none. A path outside Terragrunt's folder is returned as it is.
-func (c *terragruntCacheFolder) originalFile(path string, root Root) string {
+func (c *terragruntCacheFolder) originalPathOfCopiedFile(path string, root RootModuleLocation) string {
 	inCopy, ok := RelativePathWithin(c.dir, path)
 	if !ok {
 		return path
@@ -76,7 +76,7 @@ func (c *terragruntCacheFolder) originalFile(path string, root Root) string {
 		return filepath.Join(c.unit, inRoot)
 	}
 	if !c.searched {
-		c.source = findFolderByHash(root.Top, "file://", filepath.Base(c.dir))
+		c.source = findFolderByTerragruntPathHash(root.Top, "file://", filepath.Base(c.dir))
 		c.searched = true
 	}
 	if c.source != "" && exists(filepath.Join(c.source, inCopy)) {
@@ -85,10 +85,10 @@ func (c *terragruntCacheFolder) originalFile(path string, root Root) string {
 	return ""
 }
 
-// findFolderByHash returns the folder below searchRoot whose path, with urlScheme before it, has the given hash. It
+// findFolderByTerragruntPathHash returns the folder below searchRoot whose path, with urlScheme before it, has the given hash. It
 // returns "" if there is none. Terragrunt names its cache folders after such hashes of the original folders' paths.
 // Comparing hashes is exact, and avoids evaluating terragrunt.hcl with its includes and functions.
-func findFolderByHash(searchRoot, urlScheme, hash string) string {
+func findFolderByTerragruntPathHash(searchRoot, urlScheme, hash string) string {
 	var source string
 	_ = filepath.WalkDir(searchRoot, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {

@@ -18,25 +18,25 @@ const (
 	terragruntStackMark = ".terragrunt-stack-manifest"
 )
 
-// stackUnit is a unit that a Terragrunt stack has generated, usually below .terragrunt-stack. Its
+// terragruntStackUnit is a unit that a Terragrunt stack has generated, usually below .terragrunt-stack. Its
 // files are copies of a folder that the stack names as the unit's source.
-type stackUnit struct {
+type terragruntStackUnit struct {
 	dir string
 	// sources returns the folders of the repository from which the unit may have been copied, the likeliest first.
 	sources func() []string
 }
 
-// findStackUnit describes the unit in dir if a Terragrunt stack generated it, and otherwise returns nil.
-func findStackUnit(dir, repoDir string) *stackUnit {
+// findTerragruntStackUnit describes the unit in dir if a Terragrunt stack generated it, and otherwise returns nil.
+func findTerragruntStackUnit(dir, repoDir string) *terragruntStackUnit {
 	if !exists(filepath.Join(dir, terragruntStackMark)) {
 		return nil
 	}
-	return &stackUnit{dir: dir, sources: sync.OnceValue(func() []string { return possibleUnitSourceFolders(dir, repoDir) })}
+	return &terragruntStackUnit{dir: dir, sources: sync.OnceValue(func() []string { return findFoldersUnitMayBeCopiedFrom(dir, repoDir) })}
 }
 
-// originalFile returns the file in the repository that the stack copied to path, or "" if the repository has none.
+// originalPathOfCopiedFile returns the file in the repository that the stack copied to path, or "" if the repository has none.
 // A path outside the unit is returned as it is.
-func (u *stackUnit) originalFile(path string) string {
+func (u *terragruntStackUnit) originalPathOfCopiedFile(path string) string {
 	inUnit, ok := RelativePathWithin(u.dir, path)
 	if !ok {
 		return path
@@ -49,11 +49,11 @@ func (u *stackUnit) originalFile(path string) string {
 	return ""
 }
 
-// possibleUnitSourceFolders returns the folders in the repository from which a Terragrunt stack may have copied a unit.
+// findFoldersUnitMayBeCopiedFrom returns the folders in the repository from which a Terragrunt stack may have copied a unit.
 // These are the folders whose terragrunt.hcl is identical to the unit's. Comparing files avoids evaluating
 // terragrunt.stack.hcl, whose source paths are usually built with functions. The folders are sorted by how much of
 // their path appears in terragrunt.stack.hcl, with the longest match first.
-func possibleUnitSourceFolders(unitDir, repoDir string) []string {
+func findFoldersUnitMayBeCopiedFrom(unitDir, repoDir string) []string {
 	var sources []string
 	_ = filepath.WalkDir(repoDir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
@@ -70,14 +70,14 @@ func possibleUnitSourceFolders(unitDir, repoDir string) []string {
 	stackDir, _ := FindAncestorContaining(unitDir, terragruntStackFile)
 	stack, _ := os.ReadFile(filepath.Join(stackDir, terragruntStackFile))
 	slices.SortStableFunc(sources, func(a, b string) int {
-		return countTrailingPathSegmentsIn(string(stack), b) - countTrailingPathSegmentsIn(string(stack), a)
+		return countTrailingDirNamesFoundInText(string(stack), b) - countTrailingDirNamesFoundInText(string(stack), a)
 	})
 	return sources
 }
 
-// countTrailingPathSegmentsIn returns how many of the last segments of dir appear in text at the end of a quoted
+// countTrailingDirNamesFoundInText returns how many of the last segments of dir appear in text at the end of a quoted
 // string. For the folder /repo/units/app and the text `"../units/app"`, that is 2.
-func countTrailingPathSegmentsIn(text, dir string) int {
+func countTrailingDirNamesFoundInText(text, dir string) int {
 	steps := strings.Split(filepath.ToSlash(dir), "/")
 	named := 0
 	for named < len(steps) && strings.Contains(text, strings.Join(steps[len(steps)-named-1:], "/")+`"`) {

@@ -11,25 +11,25 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// BugReport is a Markdown report of one fault in a provider, ready to be filed with the provider's authors.
-type BugReport struct {
-	entry  Entry
-	engine *finding.Software
-	tool   *finding.Software
+// ProviderBugReport is a Markdown report of one fault in a provider, ready to be filed with the provider's authors.
+type ProviderBugReport struct {
+	entry  ReportedFinding
+	engine *finding.ProgramNameAndVersion
+	tool   *finding.ProgramNameAndVersion
 }
 
-// BugReports returns one bug report for each distinct fault of a provider. It leaves out findings with the severity
+// ProviderBugReports returns one bug report for each distinct fault of a provider. It leaves out findings with the severity
 // "note", and findings that are not the provider's fault, such as drift or a value that the API failed to store.
-func (r *Report) BugReports() []BugReport {
-	var reports []BugReport
+func (r *Report) ProviderBugReports() []ProviderBugReport {
+	var reports []ProviderBugReport
 	seen := map[string]bool{}
 	for _, e := range r.Findings {
-		bug := BugReport{entry: e, tool: r.Tool}
-		othersFault := e.LostBy == finding.ByAPI || e.Kind == finding.Drift || len(e.Related) > 0 || slices.Contains(finding.CheckCommandKinds(), e.Kind)
+		bug := ProviderBugReport{entry: e, tool: r.Tool}
+		othersFault := e.LostBy == finding.ByAPI || e.Kind == finding.Drift || len(e.Related) > 0 || slices.Contains(finding.KindsReportedByCheckCommand(), e.Kind)
 		if e.Severity == finding.Note || othersFault || bug.resourceType() == "" || seen[bug.FileName()] {
 			continue
 		}
-		if at := slices.IndexFunc(r.Runs, func(run Run) bool { return run.Root == e.Root }); at >= 0 {
+		if at := slices.IndexFunc(r.Runs, func(run CommandRunSummary) bool { return run.Root == e.Root }); at >= 0 {
 			bug.engine = r.Runs[at].Engine
 		}
 		seen[bug.FileName()] = true
@@ -40,7 +40,7 @@ func (r *Report) BugReports() []BugReport {
 
 // FileName returns the name of the bug report's file. The same fault in two resources of one type gets the same
 // name, so it is reported once.
-func (b BugReport) FileName() string {
+func (b ProviderBugReport) FileName() string {
 	parts := append([]string{b.resourceType()}, b.attributePathNames()...)
 	parts = append(parts, string(b.entry.Kind))
 	if b.entry.Kind == finding.APIWarning {
@@ -53,12 +53,12 @@ func (b BugReport) FileName() string {
 
 // Write writes the bug report as Markdown. It is meant for a public tracker, so it leaves out the names of the
 // user's files, modules and resources.
-func (b BugReport) Write(w io.Writer) error {
+func (b ProviderBugReport) Write(w io.Writer) error {
 	e := b.entry
 	versions := []string{"| Program | Version |", "|---|---|"}
-	for _, program := range []*finding.Software{e.Provider, b.engine, b.tool} {
+	for _, program := range []*finding.ProgramNameAndVersion{e.Provider, b.engine, b.tool} {
 		if program != nil {
-			versions = append(versions, "| "+tableCell(program.Name)+" | "+tableCell(cmp.Or(program.Version, "unknown"))+" |")
+			versions = append(versions, "| "+markdownTableCell(program.Name)+" | "+markdownTableCell(cmp.Or(program.Version, "unknown"))+" |")
 		}
 	}
 	expected := "The value is stored as written, or the apply says why it was not."
@@ -72,8 +72,8 @@ func (b BugReport) Write(w io.Writer) error {
 		"# " + codeSpan(b.resourceType()) + ": " + escapeMarkdownProse(e.Summary),
 		"## Versions", strings.Join(versions, "\n"),
 		"## Configuration", b.configurationSection(),
-		"## What happens", "The apply succeeds without a warning. " + escapeMarkdownProse(e.Kind.Meaning()),
-		markdownValueStagesTable(e.valueStageRows()), markdownDetail(e),
+		"## What happens", "The apply succeeds without a warning. " + escapeMarkdownProse(e.Kind.Description()),
+		markdownTableOfValueAtEachStage(e.valueAtEachApplyStage()), markdownForFindingDetail(e),
 		"## What should happen", expected,
 		"Found by [tfwitness](" + finding.Homepage + ").",
 	})+"\n")
@@ -82,9 +82,9 @@ func (b BugReport) Write(w io.Writer) error {
 
 // configurationSection returns the bug report's section on how to reproduce the fault. It holds complete
 // configurations if the probe command made some, and otherwise an excerpt.
-func (b BugReport) configurationSection() string {
+func (b ProviderBugReport) configurationSection() string {
 	if b.entry.Probe == nil || len(b.entry.Probe.Configurations) == 0 {
-		return joinParagraphs([]string{"Only the part at fault is shown.", codeBlock("hcl", b.configurationExcerpt())})
+		return joinParagraphs([]string{"Only the part at fault is shown.", truncatedCodeBlock("hcl", b.configurationExcerpt())})
 	}
 	var paragraphs []string
 	lead := "Apply this in an empty folder. Each variable stands for a value that is left out."
@@ -95,20 +95,20 @@ func (b BugReport) configurationSection() string {
 	return joinParagraphs(append(paragraphs, "Then plan again, or look at the object."))
 }
 
-func (b BugReport) resourceType() string {
+func (b ProviderBugReport) resourceType() string {
 	if b.entry.Address == "" && len(b.entry.Candidates) > 0 {
 		return addrs.ResourceType(b.entry.Candidates[0])
 	}
 	return addrs.ResourceType(b.entry.Address)
 }
 
-func (b BugReport) attributePathNames() []string {
-	return strings.FieldsFunc(addrs.WithoutKeys(b.entry.Path), func(r rune) bool { return r == '.' })
+func (b ProviderBugReport) attributePathNames() []string {
+	return strings.FieldsFunc(addrs.WithoutIndexesAndKeys(b.entry.Path), func(r rune) bool { return r == '.' })
 }
 
 // configurationExcerpt returns a resource block with only the faulty argument in it. It is built from the
 // finding's path, and not copied from the source, whose other lines may hold secrets.
-func (b BugReport) configurationExcerpt() string {
+func (b ProviderBugReport) configurationExcerpt() string {
 	names := b.attributePathNames()
 	lines := []string{"# ..."}
 	if len(names) > 0 {
@@ -124,7 +124,7 @@ func (b BugReport) configurationExcerpt() string {
 	return strings.Join(lines, "\n")
 }
 
-func (b BugReport) faultyArgumentHCL(name string) []string {
+func (b ProviderBugReport) faultyArgumentHCL(name string) []string {
 	e := b.entry
 	source := ""
 	if e.Snippet != nil {

@@ -15,9 +15,9 @@ import (
 // This file builds the sentences about the root causes of a plan's changes that both the terminal output and the
 // Markdown report use. The callers have to escape these sentences for their own format.
 
-// CauseEntry is a root cause of a plan's changes as a report stores it. It adds the root module, and the path of the
+// ReportedPlanChangeCause is a root cause of a plan's changes as a report stores it. It adds the root module, and the path of the
 // cause's source file relative to the repository.
-type CauseEntry struct {
+type ReportedPlanChangeCause struct {
 	finding.Cause
 	Root string `json:"root,omitempty"`
 	// RepoFile is the path of the cause's source file relative to the repository. It is empty for a file
@@ -40,25 +40,25 @@ const (
 )
 
 // effectVerbs maps each planned action to the verb that describes it, such as "replaces" in "replaces aws_vpc.main".
-var effectVerbs = map[finding.EffectAction]string{
+var effectVerbs = map[finding.PlannedResourceAction]string{
 	finding.Destroys: "DESTROYS", finding.Replaces: "replaces", finding.Forgets: "forgets", finding.Updates: "updates",
 	finding.Creates: "creates", finding.Imports: "imports", finding.Moves: "moves",
 }
 
-// gravestActionRank returns a sort key that puts the most destructive causes first. It is 0 if the cause destroys a
+// rankByMostDestructiveAction returns a sort key that puts the most destructive causes first. It is 0 if the cause destroys a
 // resource, 1 if it replaces one, and 2 otherwise.
-func (c CauseEntry) gravestActionRank() int {
-	for rank, action := range []finding.EffectAction{finding.Destroys, finding.Replaces} {
-		if slices.ContainsFunc(c.Effects, func(effect finding.Effect) bool { return effect.Action == action }) {
+func (c ReportedPlanChangeCause) rankByMostDestructiveAction() int {
+	for rank, action := range []finding.PlannedResourceAction{finding.Destroys, finding.Replaces} {
+		if slices.ContainsFunc(c.Effects, func(effect finding.ResourceChangeGroup) bool { return effect.Action == action }) {
 			return rank
 		}
 	}
 	return 2
 }
 
-// addressesByAction returns the addresses of the resource instances for which the given action is
+// addressesWithPlannedAction returns the addresses of the resource instances for which the given action is
 // planned, without duplicates.
-func (r *Report) addressesByAction(action finding.EffectAction) []string {
+func (r *Report) addressesWithPlannedAction(action finding.PlannedResourceAction) []string {
 	var addresses []string
 	seen := map[string]bool{}
 	for _, c := range r.Causes {
@@ -74,8 +74,8 @@ func (r *Report) addressesByAction(action finding.EffectAction) []string {
 	return addresses
 }
 
-// causeCountSentence returns a sentence such as "5 changes have 2 causes", without a final full stop.
-func (r *Report) causeCountSentence() string {
+// changeAndCauseCountSentence returns a sentence such as "5 changes have 2 causes", without a final full stop.
+func (r *Report) changeAndCauseCountSentence() string {
 	changes := map[[2]string]bool{}
 	for _, c := range r.Causes {
 		for _, address := range c.Changes {
@@ -86,54 +86,54 @@ func (r *Report) causeCountSentence() string {
 	case 0:
 		return "The plan changes no resource"
 	case 1:
-		return "1 change has " + phrase.Count(len(r.Causes), "cause")
+		return "1 change has " + phrase.CountWithNoun(len(r.Causes), "cause")
 	default:
-		return phrase.Count(len(changes), "change") + " have " + phrase.Count(len(r.Causes), "cause")
+		return phrase.CountWithNoun(len(changes), "change") + " have " + phrase.CountWithNoun(len(r.Causes), "cause")
 	}
 }
 
-// lossSentence says how many resources are replaced and destroyed. It is empty for a plan with no changes.
-func (r *Report) lossSentence() string {
+// replaceAndDestroyCountSentence says how many resources are replaced and destroyed. It is empty for a plan with no changes.
+func (r *Report) replaceAndDestroyCountSentence() string {
 	are := func(count int) string {
 		if count == 1 {
 			return " is "
 		}
 		return " are "
 	}
-	replaced := len(r.addressesByAction(finding.Replaces))
-	destroyed := len(r.addressesByAction(finding.Destroys))
+	replaced := len(r.addressesWithPlannedAction(finding.Replaces))
+	destroyed := len(r.addressesWithPlannedAction(finding.Destroys))
 	switch {
 	case len(r.Causes) == 0:
 		return ""
 	case replaced > 0 && destroyed > 0:
-		return fmt.Sprintf("%s%sreplaced, and %d%sdestroyed.", phrase.Count(replaced, "resource"), are(replaced), destroyed, are(destroyed))
+		return fmt.Sprintf("%s%sreplaced, and %d%sdestroyed.", phrase.CountWithNoun(replaced, "resource"), are(replaced), destroyed, are(destroyed))
 	case replaced > 0:
-		return phrase.Count(replaced, "resource") + are(replaced) + "replaced."
+		return phrase.CountWithNoun(replaced, "resource") + are(replaced) + "replaced."
 	case destroyed > 0:
-		return phrase.Count(destroyed, "resource") + are(destroyed) + "destroyed."
+		return phrase.CountWithNoun(destroyed, "resource") + are(destroyed) + "destroyed."
 	default:
 		return "Nothing is replaced or destroyed."
 	}
 }
 
-// changeUnderCause is a map key that combines a resource instance with the kind of root cause that changes it.
-type changeUnderCause struct {
+// resourceAndCauseKind is a map key that combines a resource instance with the kind of root cause that changes it.
+type resourceAndCauseKind struct {
 	root, address string
-	kind          finding.CauseKind
+	kind          finding.PlanChangeCauseKind
 }
 
-// splitByCause separates the findings that are already covered by one of the report's root causes of plan changes. It
+// separateFindingsExplainedByCauses separates the findings that are already covered by one of the report's root causes of plan changes. It
 // returns the findings that are not covered, which have to be printed separately. It also returns the highest severity
 // among the covered findings, for each resource instance and kind of cause.
-func (r *Report) splitByCause(entries []Entry) (unexplained []Entry, severities map[changeUnderCause]finding.Severity) {
-	severities = map[changeUnderCause]finding.Severity{}
+func (r *Report) separateFindingsExplainedByCauses(entries []ReportedFinding) (unexplained []ReportedFinding, severities map[resourceAndCauseKind]finding.Severity) {
+	severities = map[resourceAndCauseKind]finding.Severity{}
 	for _, c := range r.Causes {
 		for _, address := range c.Changes {
-			severities[changeUnderCause{c.Root, address, c.Kind}] = finding.Note
+			severities[resourceAndCauseKind{c.Root, address, c.Kind}] = finding.Note
 		}
 	}
 	for _, e := range entries {
-		key := changeUnderCause{e.Root, e.Address, e.Cause}
+		key := resourceAndCauseKind{e.Root, e.Address, e.Cause}
 		if severity, isTold := severities[key]; !isTold || e.IsOutsidePlan {
 			unexplained = append(unexplained, e)
 		} else if e.Severity.Rank() > severity.Rank() {
@@ -143,43 +143,43 @@ func (r *Report) splitByCause(entries []Entry) (unexplained []Entry, severities 
 	return unexplained, severities
 }
 
-// severityOf returns the severity to print for a root cause of a plan's changes. That is the highest severity that the
+// highestSeverityForCause returns the severity to print for a root cause of a plan's changes. That is the highest severity that the
 // map holds for any resource instance which the cause changes.
-func severityOf(c CauseEntry, severities map[changeUnderCause]finding.Severity) finding.Severity {
+func highestSeverityForCause(c ReportedPlanChangeCause, severities map[resourceAndCauseKind]finding.Severity) finding.Severity {
 	gravest := finding.Note
 	for _, address := range c.Changes {
-		if severity := severities[changeUnderCause{c.Root, address, c.Kind}]; severity.Rank() > gravest.Rank() {
+		if severity := severities[resourceAndCauseKind{c.Root, address, c.Kind}]; severity.Rank() > gravest.Rank() {
 			gravest = severity
 		}
 	}
 	return gravest
 }
 
-// withNewBlocksTogether shortens a list of root causes. If more than maxSeparateNewCauses of them only create the
+// mergeCausesThatOnlyAddResources shortens a list of root causes. If more than maxSeparateNewCauses of them only create the
 // resources of a newly added block, it replaces those with one combined cause at the end of the list. A report that
 // covers several root modules is not shortened.
-func (r *Report) withNewBlocksTogether(causes []CauseEntry) []CauseEntry {
-	isPlainlyNew := func(c CauseEntry) bool { return c.Kind == finding.CauseNew && len(c.Effects) == 1 }
+func (r *Report) mergeCausesThatOnlyAddResources(causes []ReportedPlanChangeCause) []ReportedPlanChangeCause {
+	isPlainlyNew := func(c ReportedPlanChangeCause) bool { return c.Kind == finding.CauseNew && len(c.Effects) == 1 }
 	others := slices.DeleteFunc(slices.Clone(causes), isPlainlyNew)
 	count := len(causes) - len(others)
 	if count <= maxSeparateNewCauses || r.hasSeveralRootModules() {
 		return causes
 	}
-	together := CauseEntry{Cause: finding.Cause{Kind: finding.CauseNew, Summary: phrase.Count(count, "block") + " are new"}}
-	effect := finding.Effect{Action: finding.Creates}
+	together := ReportedPlanChangeCause{Cause: finding.Cause{Kind: finding.CauseNew, Summary: phrase.CountWithNoun(count, "block") + " are new"}}
+	effect := finding.ResourceChangeGroup{Action: finding.Creates}
 	for _, c := range causes {
 		if isPlainlyNew(c) {
 			effect.Addresses = append(effect.Addresses, c.Changes...)
 		}
 	}
-	together.Effects = []finding.Effect{effect}
+	together.Effects = []finding.ResourceChangeGroup{effect}
 	return append(others, together)
 }
 
-// instancesPhrase describes a list of resource instances. It lists the addresses if there are only a few. Otherwise it
+// listOrCountResourceInstances describes a list of resource instances. It lists the addresses if there are only a few. Otherwise it
 // counts them, as in "12 instances of aws_subnet.a" or "3 aws_subnet and 2 aws_route". formatName is applied to each
 // address and resource type.
-func instancesPhrase(addresses []string, maxNamed int, formatName func(string) string) string {
+func listOrCountResourceInstances(addresses []string, maxNamed int, formatName func(string) string) string {
 	isShort := len(addresses) == 1 || len(strings.Join(addresses, "")) <= maxAddressesLength
 	if len(addresses) <= maxNamed && (isShort || maxNamed > maxAddressesNamed) {
 		names := make([]string, len(addresses))
@@ -188,8 +188,8 @@ func instancesPhrase(addresses []string, maxNamed int, formatName func(string) s
 		}
 		return joinWithAnd(names)
 	}
-	block := addrs.WithoutKeys(addresses[0])
-	if !slices.ContainsFunc(addresses, func(address string) bool { return addrs.WithoutKeys(address) != block }) {
+	block := addrs.WithoutIndexesAndKeys(addresses[0])
+	if !slices.ContainsFunc(addresses, func(address string) bool { return addrs.WithoutIndexesAndKeys(address) != block }) {
 		return fmt.Sprintf("%d instances of %s", len(addresses), formatName(block))
 	}
 	counts := map[string]int{}
@@ -216,10 +216,10 @@ func joinWithAnd(items []string) string {
 	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }
 
-// effectSentence describes a group of planned changes by its action, its resource instances and the affected arguments,
+// describeResourceChangeGroup describes a group of planned changes by its action, its resource instances and the affected arguments,
 // as in "replaces aws_subnet.a, through vpc_id".
-func effectSentence(group finding.Effect, maxNamed int, formatName func(string) string) string {
-	sentence := cmp.Or(effectVerbs[group.Action], "changes") + " " + instancesPhrase(group.Addresses, maxNamed, formatName)
+func describeResourceChangeGroup(group finding.ResourceChangeGroup, maxNamed int, formatName func(string) string) string {
+	sentence := cmp.Or(effectVerbs[group.Action], "changes") + " " + listOrCountResourceInstances(group.Addresses, maxNamed, formatName)
 	if len(group.Through) == 0 {
 		return sentence
 	}
@@ -230,14 +230,14 @@ func effectSentence(group finding.Effect, maxNamed int, formatName func(string) 
 	return sentence + ", through " + joinFirstFewAndCountRest(names, shortList)
 }
 
-// valueChangeText formats the change of one value as a single line, such as "port: 80 -> 443".
-func valueChangeText(change finding.ValueChange) string {
+// formatValueChangeOnOneLine formats the change of one value as a single line, such as "port: 80 -> 443".
+func formatValueChangeOnOneLine(change finding.ValueChange) string {
 	var values string
 	switch {
 	case change.From == "" && change.To == "":
 		return change.Path
 	case change.IsDrift:
-		return driftSentence(change, func(text string) string { return text })
+		return describeDriftOfValue(change, func(text string) string { return text })
 	case change.From == "":
 		values = "+ " + change.To
 	case change.To == "":
@@ -251,9 +251,9 @@ func valueChangeText(change finding.ValueChange) string {
 	return change.Path + ": " + values
 }
 
-// driftSentence describes a change made outside Terraform, as in "port was 80 and is now 443". It uses words, because
+// describeDriftOfValue describes a change made outside Terraform, as in "port was 80 and is now 443". It uses words, because
 // readers would take "80 -> 443" for a planned change. formatAsCode is applied to each value and to the attribute path.
-func driftSentence(change finding.ValueChange, formatAsCode func(string) string) string {
+func describeDriftOfValue(change finding.ValueChange, formatAsCode func(string) string) string {
 	subject := "it"
 	if change.Path != "" {
 		subject = formatAsCode(change.Path)

@@ -13,9 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// sameLineFindings holds the findings that one line of source causes in several resource instances or module calls.
+// findingsFromSameSourceLine holds the findings that one line of source causes in several resource instances or module calls.
 // Reports print the first in full, and only name the others.
-type sameLineFindings []Entry
+type findingsFromSameSourceLine []ReportedFinding
 
 // namesAndNumbers matches quoted names and numbers. Two API warnings that differ only in these are the same
 // warning about different objects.
@@ -23,16 +23,16 @@ var namesAndNumbers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustC
 
 // sourceLineGroupKey returns a key for grouping findings. The key is equal for findings that describe the same fault on
 // the same source line. It is empty for a finding that must not be grouped.
-func (e Entry) sourceLineGroupKey() string {
+func (e ReportedFinding) sourceLineGroupKey() string {
 	// Findings of the check command, recognised by their Inputs field, are never grouped. Each has its own variable
 	// values, and already covers all the instances of a resource block.
 	if e.Inputs != nil || e.Address == "" {
 		return ""
 	}
-	steps := strings.Split(addrs.WithoutKeys(e.Address), ".")
+	steps := strings.Split(addrs.WithoutIndexesAndKeys(e.Address), ".")
 	parts := []string{
 		e.Root, string(e.Kind), string(e.Severity), strings.Join(steps[max(0, len(steps)-2):], "."),
-		addrs.WithoutKeys(e.Path), addrs.WithoutKeys(e.Summary), fmt.Sprint(e.Line, e.Replaces), e.File,
+		addrs.WithoutIndexesAndKeys(e.Path), addrs.WithoutIndexesAndKeys(e.Summary), fmt.Sprint(e.Line, e.Replaces), e.File,
 	}
 	if e.ModuleCall != nil {
 		// `terraform init` downloads a module into a separate folder for each module call. Compare only the file's base
@@ -46,9 +46,9 @@ func (e Entry) sourceLineGroupKey() string {
 }
 
 // groupBySourceLine groups the findings that one line of source causes, and keeps their order.
-func groupBySourceLine(entries []Entry) []sameLineFindings {
-	var all []sameLineFindings
-	for _, f := range groupEntries(entries, Entry.sourceLineGroupKey) {
+func groupBySourceLine(entries []ReportedFinding) []findingsFromSameSourceLine {
+	var all []findingsFromSameSourceLine
+	for _, f := range groupEntries(entries, ReportedFinding.sourceLineGroupKey) {
 		// Only the first finding of a group is printed in full. Move the most informative one to the front, which is
 		// the one that records the value at the most stages (written, planned, sent and so on).
 		for i := range f {
@@ -64,7 +64,7 @@ func groupBySourceLine(entries []Entry) []sameLineFindings {
 // sentenceNamingOtherResources returns a sentence that lists the resources of all findings in the group except the
 // first, naming at most maxNamed of them. If a resource got its value from a different line than the first finding did,
 // that line is given too. The result is empty for a group with one finding.
-func (f sameLineFindings) sentenceNamingOtherResources(maxNamed int) string {
+func (f findingsFromSameSourceLine) sentenceNamingOtherResources(maxNamed int) string {
 	var names []string
 	for _, e := range f[1:] {
 		name := e.Address
@@ -79,12 +79,12 @@ func (f sameLineFindings) sentenceNamingOtherResources(maxNamed int) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The same fault is in %s: %s.", phrase.Count(len(names), "more place"), joinFirstFewAndCountRest(names, maxNamed))
+	return fmt.Sprintf("The same fault is in %s: %s.", phrase.CountWithNoun(len(names), "more place"), joinFirstFewAndCountRest(names, maxNamed))
 }
 
-// splitOffNotes divides findings by severity. It returns the errors and warnings in one list, and the findings with the
+// separateNotesFromErrorsAndWarnings divides findings by severity. It returns the errors and warnings in one list, and the findings with the
 // severity "note" in another.
-func splitOffNotes(entries []Entry) (errorsAndWarnings, notes []Entry) {
-	isNote := func(e Entry) bool { return e.Severity == finding.Note }
-	return slices.DeleteFunc(slices.Clone(entries), isNote), slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !isNote(e) })
+func separateNotesFromErrorsAndWarnings(entries []ReportedFinding) (errorsAndWarnings, notes []ReportedFinding) {
+	isNote := func(e ReportedFinding) bool { return e.Severity == finding.Note }
+	return slices.DeleteFunc(slices.Clone(entries), isNote), slices.DeleteFunc(slices.Clone(entries), func(e ReportedFinding) bool { return !isNote(e) })
 }

@@ -21,7 +21,7 @@ func reportOf(count int, vary func(i int, f *finding.Finding)) *report.Report {
 		vary(i, &f)
 		result.Findings = append(result.Findings, f)
 	}
-	return report.New(finding.Software{}, report.Run{}, repo.Root{Dir: "/repo/app", Top: "/repo", Name: "app"}, result)
+	return report.New(finding.ProgramNameAndVersion{}, report.CommandRunSummary{}, repo.RootModuleLocation{Dir: "/repo/app", Top: "/repo", Name: "app"}, result)
 }
 
 func TestOneFaultIsOneEntry(t *testing.T) {

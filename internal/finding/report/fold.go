@@ -11,9 +11,9 @@ const sameCauseOpening = "\n\nThe same cause shows at "
 
 // mergeFindingsByCause merges each set of findings that have the same cause into a single entry. Findings have the same
 // cause if their FoldKey fields are equal and not empty.
-func mergeFindingsByCause(entries []Entry) []Entry {
-	var folded []Entry
-	for _, places := range groupEntries(entries, func(e Entry) string { return e.FoldKey }) {
+func mergeFindingsByCause(entries []ReportedFinding) []ReportedFinding {
+	var folded []ReportedFinding
+	for _, places := range groupEntries(entries, func(e ReportedFinding) string { return e.FoldKey }) {
 		folded = append(folded, MergeSameCauseFindings(places))
 	}
 	return folded
@@ -21,7 +21,7 @@ func mergeFindingsByCause(entries []Entry) []Entry {
 
 // groupEntries puts the entries with the same key together, and keeps their order. An entry whose key is
 // empty gets a group of its own.
-func groupEntries(entries []Entry, keyOf func(Entry) string) (groups [][]Entry) {
+func groupEntries(entries []ReportedFinding, keyOf func(ReportedFinding) string) (groups [][]ReportedFinding) {
 	index := map[string]int{}
 	for _, e := range entries {
 		key := keyOf(e)
@@ -29,7 +29,7 @@ func groupEntries(entries []Entry, keyOf func(Entry) string) (groups [][]Entry) 
 			groups[at] = append(groups[at], e)
 		} else {
 			index[key] = len(groups)
-			groups = append(groups, []Entry{e})
+			groups = append(groups, []ReportedFinding{e})
 		}
 	}
 	return groups
@@ -38,29 +38,29 @@ func groupEntries(entries []Entry, keyOf func(Entry) string) (groups [][]Entry) 
 // MergeSameCauseFindings merges findings that have the same cause into a single entry. The entry is the first finding,
 // with the other findings stored in its Also field and listed at the end of its detail text. The slice must
 // not be empty.
-func MergeSameCauseFindings(findings []Entry) Entry {
+func MergeSameCauseFindings(findings []ReportedFinding) ReportedFinding {
 	first := findings[0]
 	if len(findings) > 1 {
 		first.Also = slices.Clone(findings[1:])
-		first = first.WithEditedDetail(func(detail string) string { return detail + first.sameCauseParagraph() })
+		first = first.WithEditedDetailText(func(detail string) string { return detail + first.paragraphListingMergedFindings() })
 	}
 	return first
 }
 
 // SplitMergedFindings is the reverse of MergeSameCauseFindings: it returns each merged finding as an entry of its own.
 // Accept rules are applied to these, so that accepting one finding does not hide the others.
-func (e Entry) SplitMergedFindings() []Entry {
-	paragraph := e.sameCauseParagraph()
-	first := e.WithEditedDetail(func(detail string) string { return strings.TrimSuffix(detail, paragraph) })
+func (e ReportedFinding) SplitMergedFindings() []ReportedFinding {
+	paragraph := e.paragraphListingMergedFindings()
+	first := e.WithEditedDetailText(func(detail string) string { return strings.TrimSuffix(detail, paragraph) })
 	if len(e.Also) > 0 {
-		first.Also = []Entry{}
+		first.Also = []ReportedFinding{}
 	}
-	return append([]Entry{first}, e.Also...)
+	return append([]ReportedFinding{first}, e.Also...)
 }
 
-// WithEditedDetail returns a copy of the finding in which edit has been applied to the detail text. A finding can have
+// WithEditedDetailText returns a copy of the finding in which edit has been applied to the detail text. A finding can have
 // a second detail text for the terminal, and edit is applied to that one too.
-func (e Entry) WithEditedDetail(edit func(detail string) string) Entry {
+func (e ReportedFinding) WithEditedDetailText(edit func(detail string) string) ReportedFinding {
 	e.Detail = edit(e.Detail)
 	if e.OnTerminal != nil {
 		onTerminal := *e.OnTerminal
@@ -71,9 +71,9 @@ func (e Entry) WithEditedDetail(edit func(detail string) string) Entry {
 }
 
 // addressAndPath returns the finding's address and path, such as "aws_vpc.main cidr_block".
-func (e Entry) addressAndPath() string { return strings.TrimSpace(e.Address + " " + e.Path) }
+func (e ReportedFinding) addressAndPath() string { return strings.TrimSpace(e.Address + " " + e.Path) }
 
-func (e Entry) sameCauseParagraph() string {
+func (e ReportedFinding) paragraphListingMergedFindings() string {
 	var names []string
 	for _, other := range e.Also {
 		name := other.addressAndPath()
@@ -87,10 +87,10 @@ func (e Entry) sameCauseParagraph() string {
 	return sameCauseOpening + joinFirstFewAndCountRest(names, longList) + "."
 }
 
-// SameCauseAddressesInDetail returns the resource addresses that a finding's detail text lists after the words "The
+// ParseAddressesOfMergedFindings returns the resource addresses that a finding's detail text lists after the words "The
 // same cause shows at". In reports from the first two releases of tfwitness, that text is the only record of which
 // findings were merged. isTruncated is set if the list ends in "and N more".
-func SameCauseAddressesInDetail(detailText string) (addresses []string, isTruncated bool) {
+func ParseAddressesOfMergedFindings(detailText string) (addresses []string, isTruncated bool) {
 	_, rest, found := strings.Cut(detailText, sameCauseOpening)
 	if !found {
 		return nil, false

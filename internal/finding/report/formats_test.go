@@ -27,7 +27,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")
 
 func bugReport(w io.Writer, r *report.Report) error {
-	bugs := r.BugReports()
+	bugs := r.ProviderBugReports()
 	return bugs[len(bugs)-1].Write(w)
 }
 
@@ -60,7 +60,7 @@ func TestSARIF(t *testing.T) {
 	validSARIF(t, withText("](https://example.com) \x00"))
 	moved := inRoot("a")
 	moved.Findings[1].Line++
-	results := validSARIF(t, report.Merge(finding.Software{}, []*report.Report{inRoot("a"), inRoot("b")})).Results
+	results := validSARIF(t, report.Merge(finding.ProgramNameAndVersion{}, []*report.Report{inRoot("a"), inRoot("b")})).Results
 
 	at := results[2].Locations[0].PhysicalLocation
 	if *at.ArtifactLocation.URI != "a/my%20team/main.tf" || *at.Region.StartLine != 23 || results[2].Level != "warning" {
@@ -94,7 +94,7 @@ func TestBugReportsAreForProvidersOnly(t *testing.T) {
 	r.Findings[3].Address = "rancher2_notifier.other"
 	r.Findings[4].Path, r.Findings[4].LostBy = "name", finding.ByAPI
 	var names []string
-	for _, bug := range r.BugReports() {
+	for _, bug := range r.ProviderBugReports() {
 		names = append(names, bug.FileName())
 	}
 	if diff := cmp.Diff([]string{"vault_token-policies-perpetual-diff.md", "rancher2_notifier-smtp_config-tls-changed.md"}, names); diff != "" {
@@ -105,9 +105,9 @@ func TestBugReportsAreForProvidersOnly(t *testing.T) {
 func TestBugReportHoldsAWholeConfiguration(t *testing.T) {
 	source := strings.Repeat("# a line of a long configuration\n", 500) + `resource "rancher2_notifier" "r" {}`
 	r := sample()
-	r.Findings[1].Probe = &finding.ProbeReproduction{Configurations: []string{source}}
+	r.Findings[1].Probe = &finding.FaultReproductionSteps{Configurations: []string{source}}
 	var written strings.Builder
-	for _, bug := range r.BugReports() {
+	for _, bug := range r.ProviderBugReports() {
 		if err := bug.Write(&written); err != nil {
 			t.Fatal(err)
 		}
@@ -121,19 +121,19 @@ func TestBugReportHoldsAWholeConfiguration(t *testing.T) {
 func withText(s string) *report.Report {
 	f := finding.Finding{
 		Kind: finding.APIWarning, Severity: finding.Warning, Address: "a" + s, Path: s, File: "f" + s, Line: 1, Summary: s, Detail: s,
-		Snippet: &finding.Snippet{Context: s, Code: s}, Trail: []finding.ValueAtStage{{Name: "sent", Value: s, Via: s}},
-		Provider: &finding.Software{Name: s, Version: s},
+		Snippet: &finding.Snippet{Context: s, Code: s}, Trail: []finding.AttributeValueAtApplyStage{{Name: "sent", Value: s, Via: s}},
+		Provider: &finding.ProgramNameAndVersion{Name: s, Version: s},
 	}
 	by := report.Acceptance{Source: "rule", File: s, Reason: "r" + s}
-	warning := report.Entry{Finding: f, Root: s, RepoFile: f.File}
+	warning := report.ReportedFinding{Finding: f, Root: s, RepoFile: f.File}
 	changed, note, accepted := warning, warning, warning
 	changed.Kind, changed.Detail = finding.Changed, "d"+strings.ReplaceAll(s, "\n", " ")
 	changed.Address = "type.name"
 	note.Severity, accepted.AcceptedBy = finding.Note, &by
 	return &report.Report{
-		Runs: []report.Run{{Root: "r" + s, Summary: "s" + s}}, Findings: []report.Entry{warning, changed, note}, Accepted: []report.Entry{accepted},
+		Runs: []report.CommandRunSummary{{Root: "r" + s, Summary: "s" + s}}, Findings: []report.ReportedFinding{warning, changed, note}, Accepted: []report.ReportedFinding{accepted},
 		Unverified: []report.UnverifiedItem{{Unverified: finding.Unverified{Address: s, Reason: "u" + s}}},
-		Stale:      []report.StaleAcceptance{{Acceptance: by, Entry: s}},
+		Stale:      []report.AcceptanceThatMatchedNothing{{Acceptance: by, Entry: s}},
 	}
 }
 

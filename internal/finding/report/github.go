@@ -27,7 +27,7 @@ func WriteGitHubAnnotations(w io.Writer, r *Report) error {
 	message := strings.NewReplacer("%", "%25", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	var out strings.Builder
-	grave, _ := splitOffNotes(r.Findings)
+	grave, _ := separateNotesFromErrorsAndWarnings(r.Findings)
 	written := map[finding.Severity]int{}
 	for _, f := range groupBySourceLine(grave) {
 		e := f[0]
@@ -43,7 +43,7 @@ func WriteGitHubAnnotations(w io.Writer, r *Report) error {
 			}
 		}
 		properties = append(properties, "title="+property.Replace(escapeToSingleLine("tfwitness "+string(e.Kind))))
-		text := phrase.Shorten(joinParagraphs([]string{r.findingAsPlainText(e), escapeToSingleLine(f.sentenceNamingOtherResources(shortList))}), maxBlock) + "\n\nSee " + escapeToSingleLine(e.Kind.ManualURL())
+		text := phrase.Shorten(joinParagraphs([]string{r.findingAsPlainText(e), escapeToSingleLine(f.sentenceNamingOtherResources(shortList))}), maxBlock) + "\n\nSee " + escapeToSingleLine(e.Kind.DocumentationURL())
 		fmt.Fprintf(&out, "::%s %s::%s\n", e.Severity, strings.Join(properties, ","), message.Replace(text))
 	}
 

@@ -8,7 +8,7 @@ import (
 // WriteJSON writes the report as JSON, which is the format that the `tfwitness report` command can read back.
 func WriteJSON(w io.Writer, r *Report) error {
 	listed := *r
-	listed.Findings = append([]Entry{}, r.Findings...)
+	listed.Findings = append([]ReportedFinding{}, r.Findings...)
 	listed.Unverified = append([]UnverifiedItem{}, r.Unverified...)
 	return encodeJSONTo(w, listed)
 }

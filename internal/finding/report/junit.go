@@ -60,7 +60,7 @@ func WriteJUnit(w io.Writer, r *Report) error {
 		all.addTest(run.Root, test)
 	}
 	for _, e := range slices.Concat(r.Findings, r.Accepted) {
-		all.addTest(e.Root, junitFinding(r, e))
+		all.addTest(e.Root, junitTestCaseForFinding(r, e))
 	}
 	for _, u := range r.Unverified {
 		all.addTest(u.Root, junitCase{Name: u.Address, Skipped: &junitMessage{Message: escapeToSingleLine("Not verified: " + u.Reason)}})
@@ -73,13 +73,13 @@ func WriteJUnit(w io.Writer, r *Report) error {
 	return err
 }
 
-func junitFinding(r *Report, e Entry) junitCase {
+func junitTestCaseForFinding(r *Report, e ReportedFinding) junitCase {
 	test := junitCase{
 		// The fingerprint makes the name unique. CI systems show only one of two tests with the same name.
-		Name: strings.Join(strings.Fields(e.resourceLabel()+" "+e.Path+" "+string(e.Kind)+" "+e.Fingerprint[:min(8, len(e.Fingerprint))]), " "),
+		Name: strings.Join(strings.Fields(e.resourceAddressOrCandidates()+" "+e.Path+" "+string(e.Kind)+" "+e.Fingerprint[:min(8, len(e.Fingerprint))]), " "),
 		File: escapeToSingleLine(e.sourceFile()), Line: e.Line,
 	}
-	text := joinParagraphs([]string{r.findingAsPlainText(e), escapeToSingleLine(fileAndLine(e.sourceFile(), e.Line)), "See " + escapeToSingleLine(e.Kind.ManualURL())})
+	text := joinParagraphs([]string{r.findingAsPlainText(e), escapeToSingleLine(fileAndLine(e.sourceFile(), e.Line)), "See " + escapeToSingleLine(e.Kind.DocumentationURL())})
 	switch {
 	case e.AcceptedBy != nil:
 		test.Skipped = &junitMessage{Message: escapeToSingleLine("Accepted: " + cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source))}

@@ -20,50 +20,50 @@ const (
 // WriteMarkdown writes the report as a comment for a pull request. The most severe findings come first, and those that
 // exceed the size limit are only counted.
 func WriteMarkdown(w io.Writer, r *Report) error {
-	heading := "## tfwitness: " + r.CountBySeverity()
+	heading := "## tfwitness: " + r.FormatFindingCountsBySeverity()
 	if r.Causes != nil {
-		heading = "## tfwitness: " + r.causeCountSentence()
+		heading = "## tfwitness: " + r.changeAndCauseCountSentence()
 	}
 	if len(r.Runs) == 1 && r.Runs[0].Root != "." && r.Runs[0].Root != "" {
 		heading += " in " + codeSpan(r.Runs[0].Root)
 	}
 	sections := []string{heading}
-	if closing := r.closingLine(); closing != "" {
+	if closing := r.finalSummaryLine(); closing != "" {
 		sections = append(sections, escapeMarkdownProse(phrase.Shorten(closing, maxSpan)+"."))
 	}
 	if !r.merged && r.countFailedRuns() > 0 {
 		sections = append(sections, "**The engine failed.** Its own output says why.")
 	}
 
-	untold, severities := r.splitByCause(r.Findings)
-	causes := markdownCauses(r, severities)
+	untold, severities := r.separateFindingsExplainedByCauses(r.Findings)
+	causes := markdownForPlanChangeCauses(r, severities)
 	sections = append(sections, causes...)
 
 	var findings []string
-	grave, notes := splitOffNotes(untold)
+	grave, notes := separateNotesFromErrorsAndWarnings(untold)
 	for _, f := range groupBySourceLine(grave) {
 		findings = append(findings, markdownForFindingGroup(r, f))
 	}
-	sections = append(sections, truncateToSize(findings, maxFindingsSize-len(strings.Join(causes, "\n\n")), "finding")...)
+	sections = append(sections, keepItemsThatFitInBytes(findings, maxFindingsSize-len(strings.Join(causes, "\n\n")), "finding")...)
 	sections = append(sections,
-		collapsedSection(phrase.Count(len(notes), "note"), groupBy(notes, func(e Entry) (string, string) {
-			return e.Summary, r.prefixWithRootModule(e.Root, cmp.Or(e.resourceLabel(), e.sourceFile()))
+		markdownCollapsibleList(phrase.CountWithNoun(len(notes), "note"), groupBy(notes, func(e ReportedFinding) (string, string) {
+			return e.Summary, r.prefixWithRootModule(e.Root, cmp.Or(e.resourceAddressOrCandidates(), e.sourceFile()))
 		})),
-		collapsedSection("Not verified", r.unverifiedByReason()),
-		collapsedSection(phrase.Count(len(r.Accepted), "finding")+" accepted", groupBy(r.Accepted, func(e Entry) (string, string) {
-			return cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source), r.prefixWithRootModule(e.Root, strings.TrimSpace(e.resourceLabel()+" "+e.Path))
+		markdownCollapsibleList("Not verified", r.groupUnverifiedItemsByReason()),
+		markdownCollapsibleList(phrase.CountWithNoun(len(r.Accepted), "finding")+" accepted", groupBy(r.Accepted, func(e ReportedFinding) (string, string) {
+			return cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source), r.prefixWithRootModule(e.Root, strings.TrimSpace(e.resourceAddressOrCandidates()+" "+e.Path))
 		})),
-		collapsedSection(staleHeading, r.staleAcceptancesByLine()),
+		markdownCollapsibleList(staleHeading, r.groupUnusedAcceptancesByLine()),
 	)
 	_, err := io.WriteString(w, joinParagraphs(sections)+"\n")
 	return err
 }
 
-func markdownForFindingGroup(r *Report, f sameLineFindings) string {
+func markdownForFindingGroup(r *Report, f findingsFromSameSourceLine) string {
 	e := f[0]
 	var facts []string
-	if e.resourceLabel() != "" {
-		facts = append(facts, codeSpan(r.prefixWithRootModule(e.Root, e.resourceLabel())))
+	if e.resourceAddressOrCandidates() != "" {
+		facts = append(facts, codeSpan(r.prefixWithRootModule(e.Root, e.resourceAddressOrCandidates())))
 	}
 	if e.File != "" {
 		facts = append(facts, codeSpan(fileAndLine(e.sourceFile(), e.Line)))
@@ -71,7 +71,7 @@ func markdownForFindingGroup(r *Report, f sameLineFindings) string {
 	if e.Input != nil {
 		facts = append(facts, "value from "+codeSpan(fileAndLine(cmp.Or(e.Input.RepoFile, e.Input.File), e.Input.Line)))
 	}
-	page := finding.Kind(url.PathEscape(string(e.Kind))).ManualURL()
+	page := finding.Kind(url.PathEscape(string(e.Kind))).DocumentationURL()
 	facts = append(facts, "["+codeSpan(string(e.Kind))+"]("+page+")")
 
 	paragraphs := []string{"### " + severityHeading(e.Severity) + ": " + escapeMarkdownProse(phrase.Shorten(e.Summary, maxSpan)), strings.Join(facts, " · "), escapeMarkdownProse(phrase.Shorten(f.sentenceNamingOtherResources(shortList), maxSpan))}
@@ -79,21 +79,21 @@ func markdownForFindingGroup(r *Report, f sameLineFindings) string {
 		paragraphs = append(paragraphs, "> [!CAUTION]\n> "+replacesWarning)
 	}
 	return joinParagraphs(append(paragraphs,
-		markdownValueStagesTable(e.valueStageRows()), e.triggeringInputsHeading(), codeBlock("hcl", strings.Join(e.triggeringInputsAsTfvars(), "\n")), markdownDetail(e)))
+		markdownTableOfValueAtEachStage(e.valueAtEachApplyStage()), e.headingForReproducingVariables(), truncatedCodeBlock("hcl", strings.Join(e.reproducingVariablesAsTfvars(), "\n")), markdownForFindingDetail(e)))
 }
 
-// truncateToSize returns as many items from the start of the list as fit into maxBytes. If some do not fit, it appends
+// keepItemsThatFitInBytes returns as many items from the start of the list as fit into maxBytes. If some do not fit, it appends
 // a line that says how many were left out.
-func truncateToSize(items []string, maxBytes int, itemNoun string) []string {
+func keepItemsThatFitInBytes(items []string, maxBytes int, itemNoun string) []string {
 	for i, item := range items {
 		if maxBytes -= len(item) + len("\n\n"); maxBytes < 0 {
-			return append(items[:i], "**No room for "+phrase.Count(len(items)-i, "more "+itemNoun)+".** The JSON report has everything.")
+			return append(items[:i], "**No room for "+phrase.CountWithNoun(len(items)-i, "more "+itemNoun)+".** The JSON report has everything.")
 		}
 	}
 	return items
 }
 
-func collapsedSection(summary string, groups []itemsSharingKey) string {
+func markdownCollapsibleList(summary string, groups []itemsSharingKey) string {
 	if len(groups) == 0 {
 		return ""
 	}
@@ -105,5 +105,5 @@ func collapsedSection(summary string, groups []itemsSharingKey) string {
 		}
 		lines[i] = "- " + escapeMarkdownProse(phrase.Shorten(strings.TrimRight(g.key, ". "), maxSpan)) + ": " + joinFirstFewAndCountRest(names, longList)
 	}
-	return "<details><summary>" + summary + "</summary>\n\n" + strings.Join(truncateToSize(lines, maxListSize, "line"), "\n") + "\n\n</details>"
+	return "<details><summary>" + summary + "</summary>\n\n" + strings.Join(keepItemsThatFitInBytes(lines, maxListSize, "line"), "\n") + "\n\n</details>"
 }

@@ -19,29 +19,29 @@ const (
 	maxOpenLosses = 10
 )
 
-// markdownCauses returns the explanation of a plan: what it destroys and replaces, and a section for each cause.
-func markdownCauses(r *Report, severities map[changeUnderCause]finding.Severity) []string {
+// markdownForPlanChangeCauses returns the explanation of a plan: what it destroys and replaces, and a section for each cause.
+func markdownForPlanChangeCauses(r *Report, severities map[resourceAndCauseKind]finding.Severity) []string {
 	if len(r.Causes) == 0 {
 		return nil
 	}
 	sections := []string{
-		"**" + r.lossSentence() + "**",
-		markdownLosses("Destroyed", r.addressesByAction(finding.Destroys)),
-		markdownLosses("Replaced", r.addressesByAction(finding.Replaces)),
+		"**" + r.replaceAndDestroyCountSentence() + "**",
+		markdownResourceAddressList("Destroyed", r.addressesWithPlannedAction(finding.Destroys)),
+		markdownResourceAddressList("Replaced", r.addressesWithPlannedAction(finding.Replaces)),
 	}
 	var causes []string
 	saidBefore := map[string]bool{}
-	for _, c := range r.withNewBlocksTogether(r.Causes) {
+	for _, c := range r.mergeCausesThatOnlyAddResources(r.Causes) {
 		if saidBefore[c.Detail] {
 			c.Detail = ""
 		}
 		saidBefore[c.Detail] = true
-		causes = append(causes, markdownCause(r, c, severityOf(c, severities)))
+		causes = append(causes, markdownForPlanChangeCause(r, c, highestSeverityForCause(c, severities)))
 	}
-	return append(sections, truncateToSize(causes, maxCausesSize, "cause")...)
+	return append(sections, keepItemsThatFitInBytes(causes, maxCausesSize, "cause")...)
 }
 
-func markdownLosses(heading string, addresses []string) string {
+func markdownResourceAddressList(heading string, addresses []string) string {
 	if len(addresses) == 0 {
 		return ""
 	}
@@ -49,14 +49,14 @@ func markdownLosses(heading string, addresses []string) string {
 	for i, address := range addresses {
 		lines[i] = "- " + codeSpan(address)
 	}
-	list := strings.Join(truncateToSize(lines, maxLossListSize, "resource"), "\n")
+	list := strings.Join(keepItemsThatFitInBytes(lines, maxLossListSize, "resource"), "\n")
 	if len(addresses) <= maxOpenLosses {
 		return heading + ":\n\n" + list
 	}
-	return "<details><summary>" + heading + ": " + phrase.Count(len(addresses), "resource") + "</summary>\n\n" + list + "\n\n</details>"
+	return "<details><summary>" + heading + ": " + phrase.CountWithNoun(len(addresses), "resource") + "</summary>\n\n" + list + "\n\n</details>"
 }
 
-func markdownCause(r *Report, c CauseEntry, severity finding.Severity) string {
+func markdownForPlanChangeCause(r *Report, c ReportedPlanChangeCause, severity finding.Severity) string {
 	heading := escapeMarkdownProse(phrase.Shorten(r.prefixWithRootModule(c.Root, c.Summary), maxSpan))
 	if severity != finding.Note {
 		heading = severityHeading(severity) + ": " + heading
@@ -72,7 +72,7 @@ func markdownCause(r *Report, c CauseEntry, severity finding.Severity) string {
 	shown := min(len(c.Effects), maxEffectsOfCause)
 	for _, effect := range c.Effects[:shown] {
 		indent := strings.Repeat("  ", min(max(effect.Depth, 0), maxTreeDepth))
-		sentence := effectSentence(effect, maxAddressesNamed, codeSpan)
+		sentence := describeResourceChangeGroup(effect, maxAddressesNamed, codeSpan)
 		if effect.Action == finding.Destroys || effect.Action == finding.Replaces {
 			verb, rest, _ := strings.Cut(sentence, " ")
 			sentence = "**" + strings.ToLower(verb) + "** " + rest
@@ -89,7 +89,7 @@ func markdownCause(r *Report, c CauseEntry, severity finding.Severity) string {
 	paragraphs := []string{"### " + heading, strings.Join(facts, " · "), strings.Join(tree, "\n")}
 	for paragraph := range strings.SplitSeq(c.Detail, "\n\n") {
 		if strings.HasPrefix(paragraph, "  ") {
-			paragraphs = append(paragraphs, codeBlock("hcl", strings.ReplaceAll("\n"+paragraph, "\n  ", "\n")[1:]))
+			paragraphs = append(paragraphs, truncatedCodeBlock("hcl", strings.ReplaceAll("\n"+paragraph, "\n  ", "\n")[1:]))
 		} else {
 			paragraphs = append(paragraphs, escapeMarkdownProse(paragraph))
 		}
@@ -108,7 +108,7 @@ func markdownValueChange(change finding.ValueChange) string {
 	case change.From == "" && change.To == "":
 		return escapeMarkdownProse(change.Path)
 	case change.IsDrift:
-		return driftSentence(change, codeSpan)
+		return describeDriftOfValue(change, codeSpan)
 	case change.From == "":
 		return path + "adds " + codeSpan(change.To)
 	case change.To == "":

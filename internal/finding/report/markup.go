@@ -54,14 +54,14 @@ func codeSpan(text string) string {
 	return "`" + text + "`"
 }
 
-// tableCell returns text as a code span for a Markdown table. It escapes each "|", which would end the cell even inside
+// markdownTableCell returns text as a code span for a Markdown table. It escapes each "|", which would end the cell even inside
 // a code span. If the text has a backslash directly before a "|", a space is inserted between the two, because Markdown
 // renderers disagree about that sequence.
-func tableCell(text string) string {
+func markdownTableCell(text string) string {
 	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(codeSpan(text))
 }
 
-func codeBlock(language, text string) string {
+func truncatedCodeBlock(language, text string) string {
 	return untruncatedCodeBlock(language, phrase.Shorten(text, maxBlock))
 }
 
@@ -84,7 +84,7 @@ func longestBacktickRun(text string) int {
 	return longest
 }
 
-func markdownValueStagesTable(stages []finding.ValueAtStage) string {
+func markdownTableOfValueAtEachStage(stages []finding.AttributeValueAtApplyStage) string {
 	if len(stages) == 0 {
 		return ""
 	}
@@ -92,18 +92,18 @@ func markdownValueStagesTable(stages []finding.ValueAtStage) string {
 	for _, stage := range stages {
 		name := stage.Name
 		if !isWordFreeOfMarkup(name) {
-			name = tableCell(name)
+			name = markdownTableCell(name)
 		}
-		rows = append(rows, "| "+name+" | "+tableCell(stage.Value)+" | "+tableCell(stage.Via)+" |")
+		rows = append(rows, "| "+name+" | "+markdownTableCell(stage.Value)+" | "+markdownTableCell(stage.Via)+" |")
 	}
 	return strings.Join(rows, "\n")
 }
 
-// markdownDetail returns a finding's detail as Markdown. An API's warning, and any text of several lines, goes
+// markdownForFindingDetail returns a finding's detail as Markdown. An API's warning, and any text of several lines, goes
 // into a code block to keep its line breaks.
-func markdownDetail(e Entry) string {
+func markdownForFindingDetail(e ReportedFinding) string {
 	if e.Kind == finding.APIWarning || strings.Contains(strings.TrimSpace(e.Detail), "\n") {
-		return codeBlock("text", e.Detail)
+		return truncatedCodeBlock("text", e.Detail)
 	}
 	return escapeMarkdownProse(e.Detail)
 }

@@ -10,20 +10,20 @@ import (
 
 // Merge combines several reports into one. A finding that one root module reported twice, say in plan and in
 // apply, is kept once.
-func Merge(tool finding.Software, reports []*Report) *Report {
+func Merge(tool finding.ProgramNameAndVersion, reports []*Report) *Report {
 	all := &Report{FormatVersion: FormatVersion, Tool: &tool, merged: true}
 	for i, r := range reports {
 		if i == 0 {
 			all.Unused = slices.Clone(r.Unused)
 		}
-		all.Unused = slices.DeleteFunc(all.Unused, func(s StaleAcceptance) bool { return !slices.Contains(r.Unused, s) })
+		all.Unused = slices.DeleteFunc(all.Unused, func(s AcceptanceThatMatchedNothing) bool { return !slices.Contains(r.Unused, s) })
 		all.Runs = append(all.Runs, r.Runs...)
 		if len(r.Runs) == 0 {
-			all.Runs = append(all.Runs, Run{Verified: r.Verified})
+			all.Runs = append(all.Runs, CommandRunSummary{Verified: r.Verified})
 		}
 		all.Findings = append(all.Findings, r.Findings...)
 		if r.Causes != nil {
-			all.Causes = append(append([]CauseEntry{}, all.Causes...), r.Causes...)
+			all.Causes = append(append([]ReportedPlanChangeCause{}, all.Causes...), r.Causes...)
 		}
 		all.Unverified = append(all.Unverified, r.Unverified...)
 		all.Accepted = append(all.Accepted, r.Accepted...)
@@ -31,42 +31,44 @@ func Merge(tool finding.Software, reports []*Report) *Report {
 	}
 	all.sortBySeverity()
 
-	all.Runs = withoutDuplicates(all.Runs, func(run Run) (Run, bool) {
+	all.Runs = withoutDuplicates(all.Runs, func(run CommandRunSummary) (CommandRunSummary, bool) {
 		run.Engine = nil
 		return run, run.Root != ""
 	})
-	all.Findings = withoutDuplicates(all.Findings, Entry.deduplicationKey)
-	all.Causes = withoutDuplicates(all.Causes, func(c CauseEntry) ([3]string, bool) {
+	all.Findings = withoutDuplicates(all.Findings, ReportedFinding.deduplicationKey)
+	all.Causes = withoutDuplicates(all.Causes, func(c ReportedPlanChangeCause) ([3]string, bool) {
 		return [3]string{c.Root, c.Summary, strings.Join(c.Changes, " ")}, c.Root != ""
 	})
-	slices.SortStableFunc(all.Causes, func(a, b CauseEntry) int { return cmp.Compare(a.gravestActionRank(), b.gravestActionRank()) })
-	all.Accepted = withoutDuplicates(all.Accepted, Entry.deduplicationKey)
+	slices.SortStableFunc(all.Causes, func(a, b ReportedPlanChangeCause) int {
+		return cmp.Compare(a.rankByMostDestructiveAction(), b.rankByMostDestructiveAction())
+	})
+	all.Accepted = withoutDuplicates(all.Accepted, ReportedFinding.deduplicationKey)
 	all.Unverified = withoutDuplicates(all.Unverified, func(u UnverifiedItem) (UnverifiedItem, bool) { return u, u.Root != "" })
-	all.Stale = withoutDuplicates(all.Stale, func(s StaleAcceptance) (StaleAcceptance, bool) { return s, true })
-	all.dropStaleEntriesUsedInOtherRuns()
+	all.Stale = withoutDuplicates(all.Stale, func(s AcceptanceThatMatchedNothing) (AcceptanceThatMatchedNothing, bool) { return s, true })
+	all.removeUsedAcceptancesFromStaleList()
 	for _, run := range all.Runs {
 		all.Verified += run.Verified
 	}
 	for i, e := range all.Findings {
-		all.Findings[i].Help = cmp.Or(e.Help, e.Kind.ManualURL())
+		all.Findings[i].Help = cmp.Or(e.Help, e.Kind.DocumentationURL())
 	}
 	return all
 }
 
-// dropStaleEntriesUsedInOtherRuns corrects r.Stale, the list of ignore comments, accept rules and baseline entries that
+// removeUsedAcceptancesFromStaleList corrects r.Stale, the list of ignore comments, accept rules and baseline entries that
 // matched no finding. It removes those that did match a finding in another of the merged reports, such as the report
 // for another workspace.
-func (r *Report) dropStaleEntriesUsedInOtherRuns() {
+func (r *Report) removeUsedAcceptancesFromStaleList() {
 	used := map[Acceptance]bool{}
 	for _, e := range r.Accepted {
 		for _, place := range e.SplitMergedFindings() {
 			used[*place.AcceptedBy] = true
 		}
 	}
-	r.Stale = slices.DeleteFunc(r.Stale, func(s StaleAcceptance) bool { return used[s.Acceptance] })
+	r.Stale = slices.DeleteFunc(r.Stale, func(s AcceptanceThatMatchedNothing) bool { return used[s.Acceptance] })
 }
 
-func (e Entry) deduplicationKey() ([5]string, bool) {
+func (e ReportedFinding) deduplicationKey() ([5]string, bool) {
 	return [5]string{e.Root, e.Fingerprint, e.Address, e.Summary, e.Detail}, e.Root != ""
 }
 

@@ -16,42 +16,42 @@ const FormatVersion = "1"
 // Report holds the results of one or more commands, ready to be written in any format. The JSON report is this
 // struct, marshalled directly.
 type Report struct {
-	FormatVersion string            `json:"format_version"`
-	Tool          *finding.Software `json:"tool,omitempty"`
-	Runs          []Run             `json:"runs,omitempty"`
-	Verified      int               `json:"verified"`
+	FormatVersion string                         `json:"format_version"`
+	Tool          *finding.ProgramNameAndVersion `json:"tool,omitempty"`
+	Runs          []CommandRunSummary            `json:"runs,omitempty"`
+	Verified      int                            `json:"verified"`
 	// Causes holds the root causes of a plan's changes, the most destructive first. It is nil unless the user asked for
 	// the plan to be explained, as with `tfwitness why`.
-	Causes     []CauseEntry      `json:"causes,omitzero"`
-	Findings   []Entry           `json:"findings"`
-	Unverified []UnverifiedItem  `json:"unverified"`
-	Accepted   []Entry           `json:"accepted,omitempty"`
-	Stale      []StaleAcceptance `json:"stale,omitempty"`
+	Causes     []ReportedPlanChangeCause      `json:"causes,omitzero"`
+	Findings   []ReportedFinding              `json:"findings"`
+	Unverified []UnverifiedItem               `json:"unverified"`
+	Accepted   []ReportedFinding              `json:"accepted,omitempty"`
+	Stale      []AcceptanceThatMatchedNothing `json:"stale,omitempty"`
 	// Unused holds the ignore comments, accept rules and baseline entries that matched no finding in this root module,
 	// but that another root module may still need because it shares their file. Those that are certainly not needed are
 	// in the field Stale instead.
-	Unused []StaleAcceptance `json:"unused,omitempty"`
+	Unused []AcceptanceThatMatchedNothing `json:"unused,omitempty"`
 
 	// merged is set for a report that Merge made from other reports.
 	merged bool
 }
 
-// Run summarises one execution of a tfwitness command in one root module. A merged report holds several of these.
-type Run struct {
+// CommandRunSummary summarises one execution of a tfwitness command in one root module. A merged report holds several of these.
+type CommandRunSummary struct {
 	// Root is the root module's path in the repository.
-	Root      string            `json:"root"`
-	Workspace string            `json:"workspace,omitempty"`
-	Command   string            `json:"command"`
-	Engine    *finding.Software `json:"engine,omitempty"`
-	Verified  int               `json:"verified"`
+	Root      string                         `json:"root"`
+	Workspace string                         `json:"workspace,omitempty"`
+	Command   string                         `json:"command"`
+	Engine    *finding.ProgramNameAndVersion `json:"engine,omitempty"`
+	Verified  int                            `json:"verified"`
 	// Failed is set when Terraform or OpenTofu itself failed, or when a module could not be checked.
 	Failed  bool   `json:"failed,omitempty"`
 	Summary string `json:"summary,omitempty"`
 }
 
-// Entry is a finding as a report stores it. It adds the root module, the source file's path in the repository and, for
+// ReportedFinding is a finding as a report stores it. It adds the root module, the source file's path in the repository and, for
 // an accepted finding, the comment, rule or baseline entry that accepted it.
-type Entry struct {
+type ReportedFinding struct {
 	finding.Finding
 	Root string `json:"root,omitempty"`
 	// RepoFile is the path of the finding's source file relative to the repository. It is empty for a file
@@ -61,7 +61,7 @@ type Entry struct {
 	AcceptedBy *Acceptance `json:"accepted_by,omitempty"`
 	// Also holds the other findings with the same cause, which were merged into this one. Only findings of the check
 	// command have this list. It is nil in reports that the first two releases of tfwitness wrote.
-	Also []Entry `json:"also,omitzero"`
+	Also []ReportedFinding `json:"also,omitzero"`
 }
 
 // UnverifiedItem is something that tfwitness could not examine, with the reason and its root module.
@@ -81,9 +81,9 @@ type Acceptance struct {
 	Key string `json:"key,omitempty"`
 }
 
-// StaleAcceptance is an ignore comment, accept rule or baseline entry that is no longer needed. It matched no finding,
+// AcceptanceThatMatchedNothing is an ignore comment, accept rule or baseline entry that is no longer needed. It matched no finding,
 // even though the command would have detected such a finding if there had been one.
-type StaleAcceptance struct {
+type AcceptanceThatMatchedNothing struct {
 	Acceptance
 	// Entry describes the unneeded comment, rule or baseline entry for the user, as in "rule for kind drift".
 	Entry string `json:"entry"`
@@ -91,15 +91,15 @@ type StaleAcceptance struct {
 
 // New builds the report for one execution of a command. The caller need not set run.Root, run.Engine or run.Verified,
 // because New fills them in from root and result.
-func New(tool finding.Software, run Run, root repo.Root, result finding.Result) *Report {
+func New(tool finding.ProgramNameAndVersion, run CommandRunSummary, root repo.RootModuleLocation, result finding.Result) *Report {
 	run.Root = root.Name
 	run.Engine = result.Engine
 	run.Verified = result.Verified
-	r := &Report{FormatVersion: FormatVersion, Tool: &tool, Runs: []Run{run}, Verified: result.Verified}
+	r := &Report{FormatVersion: FormatVersion, Tool: &tool, Runs: []CommandRunSummary{run}, Verified: result.Verified}
 	for _, f := range result.Findings {
-		entry := Entry{Finding: f, Root: root.Name, Help: f.Kind.ManualURL()}
+		entry := ReportedFinding{Finding: f, Root: root.Name, Help: f.Kind.DocumentationURL()}
 		if f.FoldKey != "" {
-			entry.Also = []Entry{}
+			entry.Also = []ReportedFinding{}
 		}
 		if f.File != "" {
 			entry.RepoFile = root.RepoRelativePath(f.File)
@@ -110,10 +110,10 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 	}
 	r.Findings = mergeFindingsByCause(r.Findings)
 	if result.Causes != nil {
-		r.Causes = make([]CauseEntry, len(result.Causes))
+		r.Causes = make([]ReportedPlanChangeCause, len(result.Causes))
 	}
 	for i, c := range result.Causes {
-		r.Causes[i] = CauseEntry{Cause: c, Root: root.Name}
+		r.Causes[i] = ReportedPlanChangeCause{Cause: c, Root: root.Name}
 		if c.File != "" {
 			r.Causes[i].RepoFile = root.RepoRelativePath(c.File)
 		}
@@ -125,7 +125,7 @@ func New(tool finding.Software, run Run, root repo.Root, result finding.Result) 
 	return r
 }
 
-func withRepoRelativePath(root repo.Root, line *finding.SourceLine) *finding.SourceLine {
+func withRepoRelativePath(root repo.RootModuleLocation, line *finding.SourceLine) *finding.SourceLine {
 	if line == nil {
 		return nil
 	}
@@ -134,29 +134,29 @@ func withRepoRelativePath(root repo.Root, line *finding.SourceLine) *finding.Sou
 	return &placed
 }
 
-// AddStaleAcceptance records an ignore comment, accept rule or baseline entry that matched no finding. It is added to
+// AddAcceptanceThatMatchedNothing records an ignore comment, accept rule or baseline entry that matched no finding. It is added to
 // r.Unused if another root module may still need it, and otherwise to r.Stale.
-func (r *Report) AddStaleAcceptance(acceptance Acceptance, description string, mayServeOtherRootModules bool) {
+func (r *Report) AddAcceptanceThatMatchedNothing(acceptance Acceptance, description string, mayServeOtherRootModules bool) {
 	if mayServeOtherRootModules {
-		r.Unused = append(r.Unused, StaleAcceptance{acceptance, description})
+		r.Unused = append(r.Unused, AcceptanceThatMatchedNothing{acceptance, description})
 	} else {
-		r.Stale = append(r.Stale, StaleAcceptance{acceptance, description})
+		r.Stale = append(r.Stale, AcceptanceThatMatchedNothing{acceptance, description})
 	}
 }
 
 // HasNothingToPrint reports whether the report has nothing to print, as after a plan without findings.
 func (r *Report) HasNothingToPrint() bool {
-	return len(r.Findings)+len(r.Causes)+len(r.Unverified)+len(r.Stale) == 0 && r.closingLine() == ""
+	return len(r.Findings)+len(r.Causes)+len(r.Unverified)+len(r.Stale) == 0 && r.finalSummaryLine() == ""
 }
 
-// HasFindingAtLeast reports whether any finding has the given severity or a higher one.
-func (r *Report) HasFindingAtLeast(severity finding.Severity) bool {
-	return slices.ContainsFunc(r.Findings, func(e Entry) bool { return e.Severity.Rank() >= severity.Rank() })
+// HasFindingAtLeastAsSevereAs reports whether any finding has the given severity or a higher one.
+func (r *Report) HasFindingAtLeastAsSevereAs(severity finding.Severity) bool {
+	return slices.ContainsFunc(r.Findings, func(e ReportedFinding) bool { return e.Severity.Rank() >= severity.Rank() })
 }
 
 // sortBySeverity puts the most severe findings first, so that a format with a size limit keeps them.
 func (r *Report) sortBySeverity() {
-	slices.SortStableFunc(r.Findings, func(a, b Entry) int {
+	slices.SortStableFunc(r.Findings, func(a, b ReportedFinding) int {
 		return cmp.Or(
 			cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
 			cmp.Compare(a.Root, b.Root), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
@@ -165,11 +165,11 @@ func (r *Report) sortBySeverity() {
 }
 
 func (r *Report) countFailedRuns() int {
-	return len(slices.DeleteFunc(slices.Clone(r.Runs), func(run Run) bool { return !run.Failed }))
+	return len(slices.DeleteFunc(slices.Clone(r.Runs), func(run CommandRunSummary) bool { return !run.Failed }))
 }
 
 // hasSeveralRootModules reports whether the report covers more than one root module. If it does, each finding has to be
 // printed with the path of its root module.
 func (r *Report) hasSeveralRootModules() bool {
-	return slices.ContainsFunc(r.Runs, func(run Run) bool { return run.Root != r.Runs[0].Root })
+	return slices.ContainsFunc(r.Runs, func(run CommandRunSummary) bool { return run.Root != r.Runs[0].Root })
 }

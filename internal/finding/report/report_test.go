@@ -48,7 +48,7 @@ func TestAStoredReportLosesNothing(t *testing.T) {
 func TestJSONFitsItsSchema(t *testing.T) {
 	text := string(must(os.ReadFile("../../../docs/report.schema.json")))
 	schema := must(jsonschema.NewCompiler().Compile("../../../docs/report.schema.json"))
-	for _, r := range []*report.Report{sample(), report.Merge(finding.Software{Name: "tfwitness"}, nil)} {
+	for _, r := range []*report.Report{sample(), report.Merge(finding.ProgramNameAndVersion{Name: "tfwitness"}, nil)} {
 		if err := schema.Validate(decode(render(report.WriteJSON, r))); err != nil {
 			t.Error(err)
 		}
@@ -91,7 +91,7 @@ func inRoot(root string) *report.Report {
 }
 
 func TestMerge(t *testing.T) {
-	merged := report.Merge(finding.Software{}, []*report.Report{inRoot("b"), inRoot("a"), inRoot("a")})
+	merged := report.Merge(finding.ProgramNameAndVersion{}, []*report.Report{inRoot("b"), inRoot("a"), inRoot("a")})
 	var order []string
 	for _, e := range merged.Findings {
 		order = append(order, e.Root+" "+string(e.Severity))
@@ -114,7 +114,7 @@ func TestMergeCallsNothingStaleThatARunMayNeed(t *testing.T) {
 	other := inRoot("other")
 	other.Unused, other.Stale = nil, nil
 	other.Accepted[0].AcceptedBy = &sample().Stale[0].Acceptance
-	if merged := report.Merge(finding.Software{}, []*report.Report{sample(), other}); len(merged.Unused)+len(merged.Stale) > 0 {
+	if merged := report.Merge(finding.ProgramNameAndVersion{}, []*report.Report{sample(), other}); len(merged.Unused)+len(merged.Stale) > 0 {
 		t.Errorf("unused %v, stale %v", merged.Unused, merged.Stale)
 	}
 }
@@ -146,11 +146,11 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		merged := report.Merge(finding.Software{}, []*report.Report{parsed})
+		merged := report.Merge(finding.ProgramNameAndVersion{}, []*report.Report{parsed})
 		for _, format := range []report.FormatWriter{report.WriteSARIF, report.WriteJUnit, report.WriteMarkdown, report.WriteGitHubAnnotations, report.TerminalPrinter{}.Print} {
 			render(format, merged)
 		}
-		for _, bug := range merged.BugReports() {
+		for _, bug := range merged.ProviderBugReports() {
 			if must(0, bug.Write(io.Discard)); !filepath.IsLocal(bug.FileName()) {
 				t.Errorf("a bug report would go to %q", bug.FileName())
 			}

@@ -38,13 +38,13 @@ func WriteSARIF(w io.Writer, r *Report) error {
 
 func sarifRule(kind finding.Kind) *sarif.ReportingDescriptor {
 	rule := sarif.NewReportingDescriptor()
-	rule.ID, rule.HelpURI = new(string(kind)), new(kind.ManualURL())
-	rule.ShortDescription = &sarif.MultiformatMessageString{Text: new(kind.Meaning())}
-	rule.Help = &sarif.MultiformatMessageString{Text: new(kind.Meaning() + " See " + kind.ManualURL())}
+	rule.ID, rule.HelpURI = new(string(kind)), new(kind.DocumentationURL())
+	rule.ShortDescription = &sarif.MultiformatMessageString{Text: new(kind.Description())}
+	rule.Help = &sarif.MultiformatMessageString{Text: new(kind.Description() + " See " + kind.DocumentationURL())}
 	return rule
 }
 
-func sarifResult(r *Report, e Entry) *sarif.Result {
+func sarifResult(r *Report, e ReportedFinding) *sarif.Result {
 	result := sarif.NewResult()
 	result.RuleID = new(string(e.Kind))
 	result.Level = string(e.Severity)
@@ -52,7 +52,7 @@ func sarifResult(r *Report, e Entry) *sarif.Result {
 	// Include the root module's path in the fingerprint. If two root modules call the same child module, a fault on one
 	// of its lines then gives two separate SARIF results.
 	root := e.Root
-	if !repo.IsRootNameRelative(root) && !r.hasSeveralRootModules() {
+	if !repo.IsRootModulePathRelative(root) && !r.hasSeveralRootModules() {
 		root = ""
 	}
 	// GitHub tells results apart by primaryLocationLineHash alone. If we left it out, GitHub would hash the source
@@ -65,9 +65,9 @@ func sarifResult(r *Report, e Entry) *sarif.Result {
 
 // sarifLocation returns a finding's file and line. Without a file it names the root module's folder, because
 // GitHub refuses a result that has no path.
-func sarifLocation(e Entry) *sarif.Location {
+func sarifLocation(e ReportedFinding) *sarif.Location {
 	path, line := e.fileAndLineForAnnotation()
-	if path == "" && repo.IsRootNameRelative(e.Root) {
+	if path == "" && repo.IsRootModulePathRelative(e.Root) {
 		path = e.Root
 	}
 	artifact := sarif.NewArtifactLocation()
@@ -89,7 +89,7 @@ func sarifLocation(e Entry) *sarif.Location {
 func sarifInvocation(r *Report) *sarif.Invocation {
 	invocation := sarif.NewInvocation()
 	invocation.ExecutionSuccessful = new(r.countFailedRuns() == 0)
-	for _, g := range r.unverifiedByReason() {
+	for _, g := range r.groupUnverifiedItemsByReason() {
 		notification := sarif.NewNotification()
 		notification.Level = string(finding.Note)
 		notification.Message = sarifMessage(escapeToSingleLine("Not verified: " + joinFirstFewAndCountRest(g.items, longList) + ": " + g.key))

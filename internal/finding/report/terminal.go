@@ -43,29 +43,29 @@ var severityColors = map[finding.Severity]string{finding.Error: red, finding.War
 
 // Print writes the report to w: the findings, the list of what could not be verified, and a final summary line.
 func (t TerminalPrinter) Print(w io.Writer, r *Report) error {
-	findings := withTerminalOnlyValues(r.Findings)
-	untold, severities := r.splitByCause(findings)
-	grave, notes := splitOffNotes(untold)
+	findings := revealValuesAllowedOnTerminal(r.Findings)
+	untold, severities := r.separateFindingsExplainedByCauses(findings)
+	grave, notes := separateNotesFromErrorsAndWarnings(untold)
 	if t.Full {
 		grave, notes = findings, nil
 	}
-	sections := t.causeSections(r, severities)
+	sections := t.formatPlanChangeCauses(r, severities)
 	all := groupBySourceLine(grave)
 	whole := all[:min(len(all), t.maxListItems(maxBoxes))]
 	for _, f := range whole {
 		e := f[0]
-		body := slices.Insert(t.explanationParagraphs(e), 0, sourceLocationText(r, e), t.wrapToWidth(escapeToSingleLine(f.sentenceNamingOtherResources(t.maxListItems(shortList)))))
+		body := slices.Insert(t.explanationParagraphs(e), 0, formatFindingSourceLocation(r, e), t.wrapToWidth(escapeToSingleLine(f.sentenceNamingOtherResources(t.maxListItems(shortList)))))
 		sections = append(sections, t.diagnosticBox(e.Severity, escapeToSingleLine(e.Summary), body))
 	}
 	sections = append(sections,
-		t.listOverflowFindingsBriefly(r, all[len(whole):]),
-		t.notesSection(r, notes),
-		t.listSection("Not verified:", itemsFirst, r.unverifiedByReason()),
-		t.listSection(staleHeading+":", keyFirst, r.staleAcceptancesByLine()),
+		t.listRemainingFindingsOnePerLine(r, all[len(whole):]),
+		t.formatNoteSeverityFindings(r, notes),
+		t.formatGroupedList("Not verified:", itemsFirst, r.groupUnverifiedItemsByReason()),
+		t.formatGroupedList(staleHeading+":", keyFirst, r.groupUnusedAcceptancesByLine()),
 		t.errorAndWarningCountLine(r),
 	)
 	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
-	if closing := r.closingLine(); closing != "" {
+	if closing := r.finalSummaryLine(); closing != "" {
 		sections = append(sections, t.colorize(bold, "tfwitness:")+" "+escapeToSingleLine(closing)+".\n")
 	}
 	if len(sections) == 0 {
@@ -75,9 +75,9 @@ func (t TerminalPrinter) Print(w io.Writer, r *Report) error {
 	return err
 }
 
-// withTerminalOnlyValues returns a copy of the findings in their fuller wording. That wording includes values which may
+// revealValuesAllowedOnTerminal returns a copy of the findings in their fuller wording. That wording includes values which may
 // be shown on the user's terminal, but must not be written to report files.
-func withTerminalOnlyValues(entries []Entry) []Entry {
+func revealValuesAllowedOnTerminal(entries []ReportedFinding) []ReportedFinding {
 	entries = slices.Clone(entries)
 	for i, entry := range entries {
 		if fuller := entry.OnTerminal; fuller != nil {
@@ -123,15 +123,15 @@ func (t TerminalPrinter) diagnosticBox(severity finding.Severity, summary string
 // explanationParagraphs returns the paragraphs that are printed below a finding's source location. They include the
 // table of the value at each stage, the variable values that reproduce the fault, the detail text and a link to the
 // manual. Some of the paragraphs may be empty.
-func (t TerminalPrinter) explanationParagraphs(e Entry) []string {
+func (t TerminalPrinter) explanationParagraphs(e ReportedFinding) []string {
 	detail := strings.TrimRight(e.Detail, "\r\n")
 	// An API's warning is not wrapped, so that it keeps its own line breaks.
 	if e.Kind != finding.APIWarning {
 		detail = t.wrapToWidth(detail)
 	}
 	paragraphs := []string{
-		valueStagesTable(e.valueStageRows()),
-		strings.Join(append([]string{e.triggeringInputsHeading()}, e.triggeringInputsAsTfvars()...), "\n  "),
+		textTableOfValueAtEachStage(e.valueAtEachApplyStage()),
+		strings.Join(append([]string{e.headingForReproducingVariables()}, e.reproducingVariablesAsTfvars()...), "\n  "),
 		EscapeControlCharacters(detail),
 	}
 	if e.Replaces {
@@ -161,7 +161,7 @@ func (t TerminalPrinter) wrapToWidth(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-func sourceLocationText(r *Report, e Entry) string {
+func formatFindingSourceLocation(r *Report, e ReportedFinding) string {
 	var lines []string
 	file := e.File
 	if r.hasSeveralRootModules() {
@@ -170,7 +170,7 @@ func sourceLocationText(r *Report, e Entry) string {
 			lines = append(lines, "in "+e.Root)
 		}
 	}
-	if subject := e.resourceLabel(); subject != "" {
+	if subject := e.resourceAddressOrCandidates(); subject != "" {
 		lines = append(lines, "with "+subject)
 	}
 	code := ""
@@ -197,7 +197,7 @@ func sourceLocationText(r *Report, e Entry) string {
 	return text
 }
 
-func valueStagesTable(stages []finding.ValueAtStage) string {
+func textTableOfValueAtEachStage(stages []finding.AttributeValueAtApplyStage) string {
 	nameWidth, valueWidth := len("answered"), 0
 	for _, stage := range stages {
 		nameWidth = max(nameWidth, utf8.RuneCountInString(stage.Name))

@@ -18,12 +18,12 @@ const (
 	maxEffectsOfCause = 20
 )
 
-// causeSections returns the explanation of a plan: a headline, and a paragraph for each cause.
-func (t TerminalPrinter) causeSections(r *Report, severities map[changeUnderCause]finding.Severity) []string {
+// formatPlanChangeCauses returns the explanation of a plan: a headline, and a paragraph for each cause.
+func (t TerminalPrinter) formatPlanChangeCauses(r *Report, severities map[resourceAndCauseKind]finding.Severity) []string {
 	if r.Causes == nil {
 		return nil
 	}
-	sections := []string{t.colorize(bold, strings.TrimSpace(r.causeCountSentence()+". "+r.lossSentence())) + "\n"}
+	sections := []string{t.colorize(bold, strings.TrimSpace(r.changeAndCauseCountSentence()+". "+r.replaceAndDestroyCountSentence())) + "\n"}
 	causes := slices.Clone(r.Causes)
 	for i, c := range causes {
 		if c.OnTerminal != nil {
@@ -31,24 +31,24 @@ func (t TerminalPrinter) causeSections(r *Report, severities map[changeUnderCaus
 		}
 	}
 	if !t.Full {
-		causes = r.withNewBlocksTogether(causes)
+		causes = r.mergeCausesThatOnlyAddResources(causes)
 	}
 	inFull := min(len(causes), t.maxListItems(maxCausesInFull))
 	saidBefore := map[string]bool{}
 	for _, c := range causes[:inFull] {
-		lines := append([]string{t.causeHeading(r, c, severityOf(c, severities))}, t.effectLines(c)...)
+		lines := append([]string{t.formatPlanChangeCauseHeading(r, c, highestSeverityForCause(c, severities))}, t.formatResourceChangesOfCause(c)...)
 		// Many causes have the same explanatory text. Print each such text only the first time.
 		if c.Detail != "" && !saidBefore[c.Detail] {
 			saidBefore[c.Detail] = true
-			lines = append(lines, t.indentedParagraphs(c.Detail))
+			lines = append(lines, t.wrapAndIndentText(c.Detail))
 		}
 		sections = append(sections, strings.Join(lines, "\n")+"\n")
 	}
 	if rest := causes[inFull:]; len(rest) > 0 {
-		lines := []string{t.colorize(bold, phrase.Count(len(rest), "more cause")+" (--notes prints them in full):")}
+		lines := []string{t.colorize(bold, phrase.CountWithNoun(len(rest), "more cause")+" (--notes prints them in full):")}
 		for _, c := range rest[:min(len(rest), maxCauseLines)] {
 			c.Edit = nil
-			lines = append(lines, "  "+t.causeHeading(r, c, severityOf(c, severities)))
+			lines = append(lines, "  "+t.formatPlanChangeCauseHeading(r, c, highestSeverityForCause(c, severities)))
 		}
 		if len(rest) > maxCauseLines {
 			lines = append(lines, fmt.Sprintf("  and %d more", len(rest)-maxCauseLines))
@@ -58,7 +58,7 @@ func (t TerminalPrinter) causeSections(r *Report, severities map[changeUnderCaus
 	return sections
 }
 
-func (t TerminalPrinter) causeHeading(r *Report, c CauseEntry, severity finding.Severity) string {
+func (t TerminalPrinter) formatPlanChangeCauseHeading(r *Report, c ReportedPlanChangeCause, severity finding.Severity) string {
 	heading := t.colorize(bold, escapeToSingleLine(r.prefixWithRootModule(c.Root, c.Summary)))
 	switch severity {
 	case finding.Error:
@@ -71,27 +71,27 @@ func (t TerminalPrinter) causeHeading(r *Report, c CauseEntry, severity finding.
 		heading += " (" + escapeToSingleLine(fileAndLine(c.File, c.Line)) + ")"
 	}
 	if len(c.Edit) == 1 && c.Edit[0].Path == "" {
-		return heading + ": " + escapeToSingleLine(valueChangeText(c.Edit[0]))
+		return heading + ": " + escapeToSingleLine(formatValueChangeOnOneLine(c.Edit[0]))
 	}
 	for _, change := range c.Edit {
-		heading += "\n      " + escapeToSingleLine(valueChangeText(change))
+		heading += "\n      " + escapeToSingleLine(formatValueChangeOnOneLine(change))
 	}
 	return heading
 }
 
-func (t TerminalPrinter) effectLines(c CauseEntry) []string {
+func (t TerminalPrinter) formatResourceChangesOfCause(c ReportedPlanChangeCause) []string {
 	var lines []string
 	shown := min(len(c.Effects), t.maxListItems(maxEffectsOfCause))
 	for _, effect := range c.Effects[:shown] {
 		indent := strings.Repeat("  ", 1+min(max(effect.Depth, 0), maxTreeDepth))
-		sentence := escapeToSingleLine(effectSentence(effect, t.maxListItems(maxAddressesNamed), func(name string) string { return name }))
+		sentence := escapeToSingleLine(describeResourceChangeGroup(effect, t.maxListItems(maxAddressesNamed), func(name string) string { return name }))
 		if effect.Action == finding.Destroys || effect.Action == finding.Replaces {
 			verb, rest, _ := strings.Cut(sentence, " ")
 			sentence = t.colorize(bold+";"+red, verb) + " " + rest
 		}
 		lines = append(lines, indent+sentence)
 		for i, change := range effect.Values {
-			text := escapeToSingleLine(valueChangeText(change))
+			text := escapeToSingleLine(formatValueChangeOnOneLine(change))
 			if i == 0 && len(effect.Addresses) > 1 {
 				text += "  (in one of them)"
 			}
@@ -103,13 +103,13 @@ func (t TerminalPrinter) effectLines(c CauseEntry) []string {
 		further += len(effect.Addresses)
 	}
 	if further > 0 {
-		lines = append(lines, "  and "+phrase.Count(further, "more change")+" (--notes prints them all)")
+		lines = append(lines, "  and "+phrase.CountWithNoun(further, "more change")+" (--notes prints them all)")
 	}
 	return lines
 }
 
-// indentedParagraphs wraps a text to the terminal's width, and indents every line by two spaces.
-func (t TerminalPrinter) indentedParagraphs(text string) string {
+// wrapAndIndentText wraps a text to the terminal's width, and indents every line by two spaces.
+func (t TerminalPrinter) wrapAndIndentText(text string) string {
 	lines := strings.Split(EscapeControlCharacters(t.wrapToWidth(text)), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimRight("  "+line, " ")

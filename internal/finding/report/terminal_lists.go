@@ -11,23 +11,23 @@ import (
 // two errors and warnings in total, or if the report explains a plan. It also returns "" for a merged report and for
 // the check command, because their final summary line already gives the count.
 func (t TerminalPrinter) errorAndWarningCountLine(r *Report) string {
-	grave, _ := splitOffNotes(r.Findings)
+	grave, _ := separateNotesFromErrorsAndWarnings(r.Findings)
 	if len(grave) < 2 || r.merged || r.Causes != nil || grave[0].Inputs != nil {
 		return ""
 	}
-	summary := "Found " + r.CountBySeverity()
+	summary := "Found " + r.FormatFindingCountsBySeverity()
 	if distinct := len(groupBySourceLine(grave)); distinct < len(grave) {
-		summary += ". The errors and warnings come from " + phrase.Count(distinct, "separate fault")
+		summary += ". The errors and warnings come from " + phrase.CountWithNoun(distinct, "separate fault")
 	}
 	return t.colorize(bold, summary+".") + "\n"
 }
 
-// listOverflowFindingsBriefly lists the faults that were too many to print in full, one on each line.
-func (t TerminalPrinter) listOverflowFindingsBriefly(r *Report, rest []sameLineFindings) string {
+// listRemainingFindingsOnePerLine lists the faults that were too many to print in full, one on each line.
+func (t TerminalPrinter) listRemainingFindingsOnePerLine(r *Report, rest []findingsFromSameSourceLine) string {
 	if len(rest) == 0 {
 		return ""
 	}
-	lines := []string{t.colorize(bold, phrase.Count(len(rest), "more fault")+" (--notes prints them in full):")}
+	lines := []string{t.colorize(bold, phrase.CountWithNoun(len(rest), "more fault")+" (--notes prints them in full):")}
 	for _, f := range rest {
 		lines = append(lines, "  "+escapeToSingleLine(severityHeading(f[0].Severity)+": "+f.summaryLine(r)))
 	}
@@ -35,11 +35,11 @@ func (t TerminalPrinter) listOverflowFindingsBriefly(r *Report, rest []sameLineF
 }
 
 // summaryLine describes a fault in one line, which ends with the file and line that the user can edit.
-func (f sameLineFindings) summaryLine(r *Report) string {
+func (f findingsFromSameSourceLine) summaryLine(r *Report) string {
 	e := f[0]
-	text := r.headline(e)
+	text := r.findingSummaryWithAddress(e)
 	if len(f) > 1 {
-		text += fmt.Sprintf(", and the same in %s", phrase.Count(len(f)-1, "more place"))
+		text += fmt.Sprintf(", and the same in %s", phrase.CountWithNoun(len(f)-1, "more place"))
 	}
 	if len(e.Related) > 0 {
 		text += " (see " + joinFirstFewAndCountRest(e.Related, 2) + ")"
@@ -55,14 +55,14 @@ func (f sameLineFindings) summaryLine(r *Report) string {
 	return text
 }
 
-func (t TerminalPrinter) notesSection(r *Report, notes []Entry) string {
-	groups := groupBy(notes, func(e Entry) (string, string) {
-		if e.resourceLabel() == "" {
+func (t TerminalPrinter) formatNoteSeverityFindings(r *Report, notes []ReportedFinding) string {
+	groups := groupBy(notes, func(e ReportedFinding) (string, string) {
+		if e.resourceAddressOrCandidates() == "" {
 			return string(e.Kind), r.prefixWithRootModule(e.Root, e.Summary)
 		}
-		return string(e.Kind), r.prefixWithRootModule(e.Root, strings.TrimSuffix(e.resourceLabel()+" "+e.Path, " "))
+		return string(e.Kind), r.prefixWithRootModule(e.Root, strings.TrimSuffix(e.resourceAddressOrCandidates()+" "+e.Path, " "))
 	})
-	return t.listSection(phrase.Count(len(notes), "note")+" (--notes prints them in full):", keyFirst, groups)
+	return t.formatGroupedList(phrase.CountWithNoun(len(notes), "note")+" (--notes prints them in full):", keyFirst, groups)
 }
 
 // These are the two formats for a line in a grouped list. One prints the group's label, such as a reason, before the
@@ -72,7 +72,7 @@ const (
 	itemsFirst = "%[2]s: %[1]s"
 )
 
-func (t TerminalPrinter) listSection(heading, lineFormat string, groups []itemsSharingKey) string {
+func (t TerminalPrinter) formatGroupedList(heading, lineFormat string, groups []itemsSharingKey) string {
 	if len(groups) == 0 {
 		return ""
 	}

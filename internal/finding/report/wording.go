@@ -32,9 +32,9 @@ func severityHeading(severity finding.Severity) string {
 	return cmp.Or(severityHeadings[severity], "Note")
 }
 
-// resourceLabel returns the address of the finding's resource. If tfwitness could not tell which resource it is, the
+// resourceAddressOrCandidates returns the address of the finding's resource. If tfwitness could not tell which resource it is, the
 // result lists the possible addresses, as in "one of aws_vpc.a, aws_vpc.b".
-func (e Entry) resourceLabel() string {
+func (e ReportedFinding) resourceAddressOrCandidates() string {
 	const shown = 8
 	switch {
 	case e.Address != "" || len(e.Candidates) == 0:
@@ -48,26 +48,26 @@ func (e Entry) resourceLabel() string {
 	}
 }
 
-// valueStageRows returns the attribute's value at each stage on its way from the configuration to the API and back. If
+// valueAtEachApplyStage returns the attribute's value at each stage on its way from the configuration to the API and back. If
 // the finding does not record those stages, it returns only the configured and the stored value, as far as
 // they are known.
-func (e Entry) valueStageRows() []finding.ValueAtStage {
+func (e ReportedFinding) valueAtEachApplyStage() []finding.AttributeValueAtApplyStage {
 	if len(e.Trail) > 0 {
 		return e.Trail
 	}
-	var stages []finding.ValueAtStage
+	var stages []finding.AttributeValueAtApplyStage
 	if e.Wrote != nil {
-		stages = append(stages, finding.ValueAtStage{Name: "written", Value: compactJSON(e.Wrote)})
+		stages = append(stages, finding.AttributeValueAtApplyStage{Name: "written", Value: compactJSON(e.Wrote)})
 	}
 	if e.Got != nil {
-		stages = append(stages, finding.ValueAtStage{Name: "stored", Value: compactJSON(e.Got)})
+		stages = append(stages, finding.AttributeValueAtApplyStage{Name: "stored", Value: compactJSON(e.Got)})
 	}
 	return stages
 }
 
-// triggeringInputsAsTfvars returns the variable values that reproduce a finding of the check command, formatted as the
+// reproducingVariablesAsTfvars returns the variable values that reproduce a finding of the check command, formatted as the
 // lines of a .tfvars file.
-func (e Entry) triggeringInputsAsTfvars() []string {
+func (e ReportedFinding) reproducingVariablesAsTfvars() []string {
 	names := slices.Sorted(maps.Keys(e.Inputs))
 	width := 0
 	for _, name := range names {
@@ -80,9 +80,9 @@ func (e Entry) triggeringInputsAsTfvars() []string {
 	return lines
 }
 
-// triggeringInputsHeading returns the line that introduces a finding's variable values. It is empty unless the check
+// headingForReproducingVariables returns the line that introduces a finding's variable values. It is empty unless the check
 // command made the finding.
-func (e Entry) triggeringInputsHeading() string {
+func (e ReportedFinding) headingForReproducingVariables() string {
 	switch {
 	case e.Inputs == nil:
 		return ""
@@ -95,7 +95,7 @@ func (e Entry) triggeringInputsHeading() string {
 
 // sourceFile returns the finding's file relative to the repository or, if that is not known, relative to
 // the root module.
-func (e Entry) sourceFile() string {
+func (e ReportedFinding) sourceFile() string {
 	return cmp.Or(e.RepoFile, e.File)
 }
 
@@ -103,7 +103,7 @@ func (e Entry) sourceFile() string {
 // own file is not in the repository, as in a downloaded module, it returns the line where the user set the value or
 // called the module. If the report does not record a root module, the finding's path is assumed to be relative to
 // the repository already.
-func (e Entry) fileAndLineForAnnotation() (string, int) {
+func (e ReportedFinding) fileAndLineForAnnotation() (string, int) {
 	if isElsewhere := e.ModuleCall != nil || e.RepoFile == ""; isElsewhere {
 		for _, own := range []*finding.SourceLine{e.Input, e.ModuleCall} {
 			if own != nil && !own.Downloaded && own.RepoFile != "" {
@@ -117,24 +117,24 @@ func (e Entry) fileAndLineForAnnotation() (string, int) {
 	return e.sourceFile(), e.Line
 }
 
-// headline returns a finding's summary with its resource before it, as in "aws_vpc.main: tags was dropped".
-func (r *Report) headline(e Entry) string {
-	if e.resourceLabel() == "" {
+// findingSummaryWithAddress returns a finding's summary with its resource before it, as in "aws_vpc.main: tags was dropped".
+func (r *Report) findingSummaryWithAddress(e ReportedFinding) string {
+	if e.resourceAddressOrCandidates() == "" {
 		return r.prefixWithRootModule(e.Root, e.Summary)
 	}
-	return r.prefixWithRootModule(e.Root, e.resourceLabel()+": "+e.Summary)
+	return r.prefixWithRootModule(e.Root, e.resourceAddressOrCandidates()+": "+e.Summary)
 }
 
 // findingAsPlainText returns a whole finding as text without colour or control characters. It leaves out the file and
 // line, for formats that have separate fields for those.
-func (r *Report) findingAsPlainText(e Entry) string {
+func (r *Report) findingAsPlainText(e ReportedFinding) string {
 	e.Help = ""
-	return joinParagraphs(append([]string{escapeToSingleLine(r.headline(e)), e.valueSourceSentence()}, TerminalPrinter{}.explanationParagraphs(e)...))
+	return joinParagraphs(append([]string{escapeToSingleLine(r.findingSummaryWithAddress(e)), e.sentenceSayingWhereValueWasSet()}, TerminalPrinter{}.explanationParagraphs(e)...))
 }
 
-// valueSourceSentence says where the user set the value that a finding is about, as in "The value is from
+// sentenceSayingWhereValueWasSet says where the user set the value that a finding is about, as in "The value is from
 // live/prod.tfvars:3." It returns "" if the value is written on the line that the finding already points to.
-func (e Entry) valueSourceSentence() string {
+func (e ReportedFinding) sentenceSayingWhereValueWasSet() string {
 	if e.Input == nil {
 		return ""
 	}
@@ -168,25 +168,25 @@ func (r *Report) prefixWithRootModule(root, name string) string {
 	return root + ": " + name
 }
 
-func (r *Report) unverifiedByReason() []itemsSharingKey {
+func (r *Report) groupUnverifiedItemsByReason() []itemsSharingKey {
 	return groupBy(r.Unverified, func(u UnverifiedItem) (string, string) { return u.Reason, r.prefixWithRootModule(u.Root, u.Address) })
 }
 
-// staleAcceptancesByLine returns the ignore comments, accept rules and baseline entries that matched no finding,
+// groupUnusedAcceptancesByLine returns the ignore comments, accept rules and baseline entries that matched no finding,
 // grouped by file and line. Those in a file that other root modules may share are included only if the report covers
 // several root modules, and none of these modules used them.
-func (r *Report) staleAcceptancesByLine() []itemsSharingKey {
+func (r *Report) groupUnusedAcceptancesByLine() []itemsSharingKey {
 	entries := slices.Clone(r.Stale)
 	if r.hasSeveralRootModules() {
 		for _, unused := range r.Unused {
-			entries = append(entries, StaleAcceptance{unused.Acceptance, unused.Entry + " (unused in these root modules, though another may need it)"})
+			entries = append(entries, AcceptanceThatMatchedNothing{unused.Acceptance, unused.Entry + " (unused in these root modules, though another may need it)"})
 		}
 	}
-	return groupBy(entries, func(s StaleAcceptance) (string, string) { return fileAndLine(s.File, s.Line), s.Entry })
+	return groupBy(entries, func(s AcceptanceThatMatchedNothing) (string, string) { return fileAndLine(s.File, s.Line), s.Entry })
 }
 
-// CountBySeverity counts the findings by severity, such as "1 error, 2 warnings".
-func (r *Report) CountBySeverity() string {
+// FormatFindingCountsBySeverity counts the findings by severity, such as "1 error, 2 warnings".
+func (r *Report) FormatFindingCountsBySeverity() string {
 	counts := map[finding.Severity]int{}
 	for _, e := range r.Findings {
 		counts[e.Severity]++
@@ -194,27 +194,27 @@ func (r *Report) CountBySeverity() string {
 	var parts []string
 	for _, severity := range []finding.Severity{finding.Error, finding.Warning, finding.Note} {
 		if counts[severity] > 0 {
-			parts = append(parts, phrase.Count(counts[severity], string(severity)))
+			parts = append(parts, phrase.CountWithNoun(counts[severity], string(severity)))
 		}
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no findings")
 }
 
-// closingLine returns the line that ends the output, without the "tfwitness:" prefix and the full stop. It
+// finalSummaryLine returns the line that ends the output, without the "tfwitness:" prefix and the full stop. It
 // may be empty.
-func (r *Report) closingLine() string {
+func (r *Report) finalSummaryLine() string {
 	var clauses []string
 	switch {
 	case r.merged:
-		clauses = append(clauses, r.CountBySeverity()+" in "+phrase.Count(len(r.Runs), "run"), phrase.Count(r.Verified, "resource")+" verified")
+		clauses = append(clauses, r.FormatFindingCountsBySeverity()+" in "+phrase.CountWithNoun(len(r.Runs), "run"), phrase.CountWithNoun(r.Verified, "resource")+" verified")
 		if failed := r.countFailedRuns(); failed > 0 {
-			clauses = append(clauses, phrase.Count(failed, "run")+" failed")
+			clauses = append(clauses, phrase.CountWithNoun(failed, "run")+" failed")
 		}
 	case len(r.Runs) == 1 && r.Runs[0].Summary != "":
 		clauses = append(clauses, r.Runs[0].Summary)
 	}
 	if len(r.Accepted) > 0 {
-		clauses = append(clauses, phrase.Count(len(r.Accepted), "finding")+" accepted")
+		clauses = append(clauses, phrase.CountWithNoun(len(r.Accepted), "finding")+" accepted")
 	}
 	return strings.Join(clauses, "; ")
 }

@@ -11,7 +11,7 @@ import (
 
 // Argument is one attribute or block type in a resource's configuration, at any depth, whether or not it is set.
 type Argument struct {
-	Field *protocol.Field
+	Field *protocol.AttributeOrBlockSchema
 	Path  cty.Path
 	// Name is the argument's path with no values in it, as in ".rule.0.port". "*" stands for an element of a set
 	// or a key of a map.
@@ -19,20 +19,20 @@ type Argument struct {
 	Written cty.Value
 }
 
-// IsUnwritten reports whether the configuration omits the argument: it is a null attribute, or a block type
+// IsUnsetInConfig reports whether the configuration omits the argument: it is a null attribute, or a block type
 // with no blocks.
-func (a Argument) IsUnwritten() bool {
-	noBlocks := a.Field.IsBlock && compare.IsEmpty(a.Written) && !a.Written.Type().IsObjectType()
+func (a Argument) IsUnsetInConfig() bool {
+	noBlocks := a.Field.IsBlock && compare.IsNullOrZeroValue(a.Written) && !a.Written.Type().IsObjectType()
 	return a.Written.IsNull() || noBlocks
 }
 
 // EachArgument visits every argument in a resource's configuration, including the arguments inside nested blocks and
 // nested attributes. It skips write-only arguments, because the state never holds them.
-func EachArgument(schema *protocol.Block, config cty.Value, visit func(Argument)) {
+func EachArgument(schema *protocol.BlockSchema, config cty.Value, visit func(Argument)) {
 	walkArguments(schema, config, Argument{}, visit)
 }
 
-func walkArguments(schema *protocol.Block, object cty.Value, parent Argument, visit func(Argument)) {
+func walkArguments(schema *protocol.BlockSchema, object cty.Value, parent Argument, visit func(Argument)) {
 	if !compare.IsKnownNonNull(object) {
 		return
 	}
@@ -40,7 +40,7 @@ func walkArguments(schema *protocol.Block, object cty.Value, parent Argument, vi
 		if field.WriteOnly {
 			continue
 		}
-		here := Argument{field, compare.Extend(parent.Path, cty.GetAttrStep{Name: field.Name}), parent.Name + "." + field.Name, object.GetAttr(field.Name)}
+		here := Argument{field, compare.AppendPathStep(parent.Path, cty.GetAttrStep{Name: field.Name}), parent.Name + "." + field.Name, object.GetAttr(field.Name)}
 		visit(here)
 		switch {
 		case field.Nested == nil || !compare.IsKnownNonNull(here.Written):
@@ -49,7 +49,7 @@ func walkArguments(schema *protocol.Block, object cty.Value, parent Argument, vi
 		default:
 
 			for key, element := range here.Written.Elements() {
-				inner := Argument{Path: compare.Extend(here.Path, cty.IndexStep{Key: key}), Name: here.Name + ".*"}
+				inner := Argument{Path: compare.AppendPathStep(here.Path, cty.IndexStep{Key: key}), Name: here.Name + ".*"}
 				if field.Nesting == protocol.NestList {
 					index, _ := key.AsBigFloat().Int64()
 					inner.Name = here.Name + "." + strconv.FormatInt(index, 10)

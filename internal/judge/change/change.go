@@ -63,9 +63,9 @@ type IgnoreChangesLookup func(*record.Call) []cty.Path
 // does not require that, as with -replace or replace_triggered_by.
 type ForcedReplacementCheck func(*record.Call) bool
 
-// planKey is the map key that detects repeated plan calls with the same inputs. Equal values in the recorded calls
+// distinctPlanCallKey is the map key that detects repeated plan calls with the same inputs. Equal values in the recorded calls
 // share one pointer, so comparing the pointers is enough.
-type planKey struct {
+type distinctPlanCallKey struct {
 	typeName                string
 	provider, prior, config *pb.DynamicValue
 }
@@ -75,9 +75,9 @@ type planKey struct {
 func GroupCallsByResource(calls []*record.Call, ignoreChangesOf IgnoreChangesLookup, mayForceReplacement ForcedReplacementCheck) RunChanges {
 	var set RunChanges
 	providerConfigs := map[*record.ProviderProcess]*pb.DynamicValue{}
-	planned := map[planKey]*PlannedResource{}
+	planned := map[distinctPlanCallKey]*PlannedResource{}
 	for i, call := range calls {
-		key := planKey{call.Type, providerConfigs[call.Instance], call.Prior, call.Config}
+		key := distinctPlanCallKey{call.Type, providerConfigs[call.Instance], call.Prior, call.Config}
 		switch {
 		case call.RPC == protocol.Configure:
 			providerConfigs[call.Instance] = call.Config
@@ -102,7 +102,7 @@ func GroupCallsByResource(calls []*record.Call, ignoreChangesOf IgnoreChangesLoo
 			set.Planned = append(set.Planned, planned[key])
 		}
 	}
-	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), set.Planned, (*PlannedResource).decodeObjectKeyAndDetectNoOp) {
+	for i, err := range parallel.ForEach(runtime.GOMAXPROCS(0), set.Planned, (*PlannedResource).decodeObjectKeyAndDetectNoOp) {
 		set.Planned[i].Err = err
 	}
 	set.linkPlansToReplacementsAndApplies(ignoreChangesOf, mayForceReplacement)
@@ -115,7 +115,7 @@ func planCarriedOutBy(apply *record.Call, earlierCalls []*record.Call) *record.C
 	if err != nil {
 		return nil
 	}
-	planned, err := schema.Decode(apply.Planned)
+	planned, err := schema.DecodeValue(apply.Planned)
 	if err != nil {
 		return nil
 	}
@@ -125,7 +125,7 @@ func planCarriedOutBy(apply *record.Call, earlierCalls []*record.Call) *record.C
 		if plan.RPC != protocol.Plan || !sameResource || plan.End.After(apply.Start) {
 			continue
 		}
-		if result, err := schema.Decode(plan.Result); err == nil && compare.Alike(planned, result) {
+		if result, err := schema.DecodeValue(plan.Result); err == nil && compare.EqualIgnoringUnknownAndEmpty(planned, result) {
 			return plan
 		}
 		tried++
@@ -140,7 +140,7 @@ func (p *PlannedResource) decodeObjectKeyAndDetectNoOp() error {
 	if p.Call.CreatesObject() {
 		return nil
 	}
-	v, err := p.Call.Values()
+	v, err := p.Call.DecodeValues()
 	if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func (s RunChanges) linkPlansToReplacementsAndApplies(ignoreChangesOf IgnoreChan
 			p.SharesKey = sharesKey
 			// A creation with the same configuration is not always a replacement: a larger count gives one too. So
 			// there must also be a reason to replace.
-			if replacement := creations.replacementOf(p.Call); replacement != nil && p.Err == nil {
+			if replacement := creations.findCreatePlanWithSameConfig(p.Call); replacement != nil && p.Err == nil {
 				if len(p.Call.Replace) > 0 || mayForceReplacement(p.Call) {
 					p.Replaced, replacement.Replacement = true, true
 				}

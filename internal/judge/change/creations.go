@@ -34,25 +34,25 @@ func newCreationPlanIndex(ignoreChangesOf IgnoreChangesLookup) *creationPlanInde
 }
 
 func (c *creationPlanIndex) add(p *PlannedResource) {
-	c.types[p.Call.Type], c.plans[c.keyOf(p.Call)] = true, p
+	c.types[p.Call.Type], c.plans[c.indexKeyOfPlanCall(p.Call)] = true, p
 }
 
-// replacementOf takes the plan for an existing object, and returns the plan that creates an object with the same
+// findCreatePlanWithSameConfig takes the plan for an existing object, and returns the plan that creates an object with the same
 // configuration, or nil.
-func (c *creationPlanIndex) replacementOf(plan *record.Call) *PlannedResource {
+func (c *creationPlanIndex) findCreatePlanWithSameConfig(plan *record.Call) *PlannedResource {
 	if !c.types[plan.Type] {
 		return nil
 	}
-	return c.plans[c.keyOf(plan)]
+	return c.plans[c.indexKeyOfPlanCall(plan)]
 }
 
-func (c *creationPlanIndex) keyOf(plan *record.Call) creationPlanKey {
+func (c *creationPlanIndex) indexKeyOfPlanCall(plan *record.Call) creationPlanKey {
 	key := creationPlanKey{instance: plan.Instance, typeName: plan.Type, config: plan.Config}
 	paths := c.ignored(plan)
 	if len(paths) == 0 {
 		return key
 	}
-	values, err := plan.Values()
+	values, err := plan.DecodeValues()
 	if err != nil {
 		return key
 	}
@@ -61,7 +61,7 @@ func (c *creationPlanIndex) keyOf(plan *record.Call) creationPlanKey {
 		if len(path) == 0 {
 			clear(arguments)
 		} else {
-			delete(arguments, compare.Text(compare.StepKey(path[0])))
+			delete(arguments, compare.PrimitiveAsString(compare.StepKey(path[0])))
 		}
 	}
 	key.config, key.hash = nil, maphash.String(c.seed, cty.ObjectVal(arguments).GoString())

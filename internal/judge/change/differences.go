@@ -7,13 +7,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// causeLikelihood ranks an attribute's planned difference by how likely it is to be the reason why the resource
+// likelihoodOfCausingUpdate ranks an attribute's planned difference by how likely it is to be the reason why the resource
 // changes, rather than a side effect of another difference.
-type causeLikelihood int
+type likelihoodOfCausingUpdate int
 
 const (
 	// weightUnknown is for a computed value that is planned as unknown, which any change can cause.
-	weightUnknown causeLikelihood = iota
+	weightUnknown likelihoodOfCausingUpdate = iota
 	// weightCosmetic is for a change between null and empty. The older plugin SDK makes such swaps whenever anything
 	// else in the resource changes.
 	weightCosmetic
@@ -24,7 +24,7 @@ const (
 
 // ProposedChange is a provider's plan for an existing object.
 type ProposedChange struct {
-	Schema                 *protocol.Block
+	Schema                 *protocol.BlockSchema
 	Config, Prior, Planned cty.Value
 	// Legacy is set if the provider uses the legacy type system of the older SDK.
 	Legacy bool
@@ -51,26 +51,26 @@ func (p ProposedChange) DifferencesCausingPlan() []compare.Difference {
 	return reasons
 }
 
-func (p ProposedChange) likelihoodOfCausingPlan(d compare.Difference) causeLikelihood {
+func (p ProposedChange) likelihoodOfCausingPlan(d compare.Difference) likelihoodOfCausingUpdate {
 	switch {
-	case !compare.Follow(p.Config, d.Path).IsWhollyKnown():
+	case !compare.ValueAtPath(p.Config, d.Path).IsWhollyKnown():
 		return weightWritten
 	case d.Class == compare.Unknown:
 		return weightUnknown
 	case d.Class == compare.Cosmetic && p.Legacy:
 		return weightCosmetic
-	case p.isUnderUnwrittenComputedAttribute(d.Path):
+	case p.isUnderUnsetComputedAttribute(d.Path):
 		return weightDerived
 	default:
 		return weightWritten
 	}
 }
 
-// isUnderUnwrittenComputedAttribute reports whether the path passes through a computed attribute that the configuration
+// isUnderUnsetComputedAttribute reports whether the path passes through a computed attribute that the configuration
 // does not set.
-func (p ProposedChange) isUnderUnwrittenComputedAttribute(path cty.Path) bool {
+func (p ProposedChange) isUnderUnsetComputedAttribute(path cty.Path) bool {
 	for end := 1; end <= len(path); end++ {
-		if compare.Follow(p.Config, path[:end]).IsNull() {
+		if compare.ValueAtPath(p.Config, path[:end]).IsNull() {
 			fields := p.Schema.FieldsAlongPath(path[:end])
 			endsAtField := len(fields) > len(p.Schema.FieldsAlongPath(path[:end-1]))
 			return endsAtField && fields[len(fields)-1].Computed

@@ -37,7 +37,7 @@ func (s RunChanges) MatchReadsToPlans(calls []*record.Call) RefreshResults {
 		if len(plans) == 0 {
 			// The values may not match exactly, because the engine normalizes what the older SDK reads. Match by
 			// the object's id instead.
-			if v, err := read.Values(); err == nil {
+			if v, err := read.DecodeValues(); err == nil {
 				plans = byKey[record.RemoteObjectKey(read.Type, v.Schema, v.Result)]
 			}
 		}
@@ -57,8 +57,8 @@ func (s RunChanges) MatchReadsToPlans(calls []*record.Call) RefreshResults {
 // isLikelierReadForPlan reports whether read is more likely than other to belong to plan p, when two resources manage
 // one object. The better match is the read whose prior state is closer to the plan.
 func isLikelierReadForPlan(read, other *record.Call, p *PlannedResource) bool {
-	plan, planErr := p.Call.Values()
-	ours, oursErr := read.Values()
-	theirs, theirsErr := other.Values()
+	plan, planErr := p.Call.DecodeValues()
+	ours, oursErr := read.DecodeValues()
+	theirs, theirsErr := other.DecodeValues()
 	return planErr == nil && oursErr == nil && theirsErr == nil && len(compare.Diff(plan.Result, ours.Prior)) < len(compare.Diff(plan.Result, theirs.Prior))
 }

@@ -22,12 +22,12 @@ type Change struct {
 func (h *History) hashChange(c Change) string {
 	steps := []string{c.ProviderVersion}
 	for _, step := range c.Path {
-		steps = append(steps, compare.ContentKey(compare.StepKey(step)))
+		steps = append(steps, compare.ContentAsMapKey(compare.StepKey(step)))
 	}
 	if len(c.Path) == 0 {
-		return h.hash(strings.Join(append(steps, compare.ContentKey(cty.BoolVal(c.Stored.IsNull()))), "\x00"))
+		return h.saltedHash(strings.Join(append(steps, compare.ContentAsMapKey(cty.BoolVal(c.Stored.IsNull()))), "\x00"))
 	}
-	return h.hash(strings.Join(steps, "\x00")) + h.hash(compare.ContentKey(c.Written) + "\x00" + compare.ContentKey(c.Stored))[:valueDigits]
+	return h.saltedHash(strings.Join(steps, "\x00")) + h.saltedHash(compare.ContentAsMapKey(c.Written) + "\x00" + compare.ContentAsMapKey(c.Stored))[:valueDigits]
 }
 
 // Circumstances describe the situation in which an applied change did not take effect. The change is expected to
@@ -55,15 +55,17 @@ type storedFailure struct {
 	Circumstances
 }
 
-// HasFailures reports whether an earlier apply failed to make some change to an object. objectKey is
+// HasFailedChangesForObject reports whether an earlier apply failed to make some change to an object. objectKey is
 // the object's record.RemoteObjectKey.
-func (h *History) HasFailures(objectKey string) bool { return len(h.failures[h.hash(objectKey)]) > 0 }
+func (h *History) HasFailedChangesForObject(objectKey string) bool {
+	return len(h.failures[h.saltedHash(objectKey)]) > 0
+}
 
-// Failed reports whether exactly this change was applied to the object before without taking effect. If so, it
+// FindEarlierFailureOfChange reports whether exactly this change was applied to the object before without taking effect. If so, it
 // also returns the circumstances at the time.
-func (h *History) Failed(objectKey string, c Change) (circumstances Circumstances, failed bool) {
+func (h *History) FindEarlierFailureOfChange(objectKey string, c Change) (circumstances Circumstances, failed bool) {
 	mark := h.hashChange(c)
-	for _, failure := range h.failures[h.hash(objectKey)] {
+	for _, failure := range h.failures[h.saltedHash(objectKey)] {
 		if failure.Change == mark {
 			return failure.Circumstances, true
 		}
@@ -73,14 +75,14 @@ func (h *History) Failed(objectKey string, c Change) (circumstances Circumstance
 
 // recordFailures replaces the stored failures of each object that the apply read back, and deletes those of the
 // objects that no longer exist.
-func (h *History) recordFailures(apply Apply) {
+func (h *History) recordFailures(apply ApplyOutcome) {
 	for _, key := range apply.Ended {
 		if _, lives := apply.Applied.byKey[key]; !lives {
-			delete(h.failures, h.hash(key))
+			delete(h.failures, h.saltedHash(key))
 		}
 	}
 	for key, failures := range apply.ReadBack {
-		hashed := h.hash(key)
+		hashed := h.saltedHash(key)
 		delete(h.failures, hashed)
 		for _, failure := range failures {
 			h.failures[hashed] = append(h.failures[hashed], storedFailure{h.hashChange(failure.Change), failure.Circumstances})

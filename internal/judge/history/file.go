@@ -20,13 +20,13 @@ const (
 	maxFileMiB = 64
 )
 
-// file is the JSON form of a history. Many objects set the same arguments, so each distinct list of arguments is
+// historyFileJSON is the JSON form of a history. Many objects set the same arguments, so each distinct list of arguments is
 // stored once, and objects refer to it by index.
-type file struct {
-	Format  int            `json:"format"`
-	Salt    string         `json:"salt"`
-	Lists   []Written      `json:"shapes"`
-	Applied map[string]int `json:"applied"`
+type historyFileJSON struct {
+	Format  int                       `json:"format"`
+	Salt    string                    `json:"salt"`
+	Lists   []ConfiguredArgumentNames `json:"shapes"`
+	Applied map[string]int            `json:"applied"`
 	// States holds short hashes of the state of each object in Applied. PendingStates does the same for Pending.
 	States        map[string][]string        `json:"states,omitempty"`
 	Failures      map[string][]storedFailure `json:"failures,omitempty"`
@@ -34,9 +34,9 @@ type file struct {
 	PendingStates map[string][]string        `json:"pending_states,omitempty"`
 	PendingPlan   string                     `json:"pending_plan,omitempty"`
 	// Values holds the hashes of the values of each object in Applied. PendingValues does the same for Pending.
-	Values        map[string]*ValueHashes `json:"values,omitempty"`
-	PendingValues map[string]*ValueHashes `json:"pending_values,omitempty"`
-	Inputs        map[string]string       `json:"inputs,omitempty"`
+	Values        map[string]*ArgumentValueHashes `json:"values,omitempty"`
+	PendingValues map[string]*ArgumentValueHashes `json:"pending_values,omitempty"`
+	Inputs        map[string]string               `json:"inputs,omitempty"`
 	// Failed holds failed changes in the format of an older release, without their circumstances. It is read but
 	// never written.
 	Failed map[string][]string `json:"failed,omitempty"`
@@ -44,14 +44,14 @@ type file struct {
 
 // load reads the history file at path into h, and reports whether that file exists and is valid.
 func (h *History) load(path string) bool {
-	var stored file
-	text, err := textfile.ReadRegular(path, maxFileMiB)
+	var stored historyFileJSON
+	text, err := textfile.ReadRegularFile(path, maxFileMiB)
 	if err != nil || json.Unmarshal(text, &stored) != nil || stored.Format != format {
 		return false
 	}
 	h.salt = stored.Salt
-	h.applied = stored.decodeObjects(stored.Applied, stored.States, stored.Values)
-	h.pending = stored.decodeObjects(stored.Pending, stored.PendingStates, stored.PendingValues)
+	h.applied = stored.decodeObjectRecords(stored.Applied, stored.States, stored.Values)
+	h.pending = stored.decodeObjectRecords(stored.Pending, stored.PendingStates, stored.PendingValues)
 	h.inputs = stored.Inputs
 	h.pendingPlan = stored.PendingPlan
 	maps.Copy(h.failures, stored.Failures)
@@ -63,27 +63,27 @@ func (h *History) load(path string) bool {
 	return true
 }
 
-// decodeObjects rebuilds the record of each remote object from the history file. The file stores an object as an index
+// decodeObjectRecords rebuilds the record of each remote object from the history file. The file stores an object as an index
 // into f.Lists, which gives its argument names, and as hashes of its state and of its values.
-func (f *file) decodeObjects(listIndexes map[string]int, stateHashes map[string][]string, valueHashes map[string]*ValueHashes) map[string]object {
-	objects := make(map[string]object, len(listIndexes))
+func (f *historyFileJSON) decodeObjectRecords(listIndexes map[string]int, stateHashes map[string][]string, valueHashes map[string]*ArgumentValueHashes) map[string]remoteObjectRecord {
+	objects := make(map[string]remoteObjectRecord, len(listIndexes))
 	for key, i := range listIndexes {
 		if i >= 0 && i < len(f.Lists) {
-			objects[key] = object{f.Lists[i], stateHashes[key], valueHashes[key]}
+			objects[key] = remoteObjectRecord{f.Lists[i], stateHashes[key], valueHashes[key]}
 		}
 	}
 	return objects
 }
 
-// encodeObjects converts the records of remote objects to the form in which the history file stores them. It appends
+// encodeObjectRecords converts the records of remote objects to the form in which the history file stores them. It appends
 // each new list of argument names to f.Lists, and returns each object's index into f.Lists and the hashes of its state.
 // indexOfList holds the indexes of the lists that were appended so far.
-func (f *file) encodeObjects(objects map[string]object, indexOfList map[string]int) (listIndexes map[string]int, stateHashes map[string][]string) {
+func (f *historyFileJSON) encodeObjectRecords(objects map[string]remoteObjectRecord, indexOfList map[string]int) (listIndexes map[string]int, stateHashes map[string][]string) {
 	listIndexes = make(map[string]int, len(objects))
 	stateHashes = make(map[string][]string, len(objects))
 	for _, key := range slices.Sorted(maps.Keys(objects)) {
 		written := objects[key].written
-		text := written.mapKey()
+		text := written.asMapKey()
 		if _, known := indexOfList[text]; !known {
 			indexOfList[text] = len(f.Lists)
 			f.Lists = append(f.Lists, written)
@@ -94,8 +94,8 @@ func (f *file) encodeObjects(objects map[string]object, indexOfList map[string]i
 	return listIndexes, stateHashes
 }
 
-func valueHashesOf(objects map[string]object) map[string]*ValueHashes {
-	hashes := map[string]*ValueHashes{}
+func valueHashesOf(objects map[string]remoteObjectRecord) map[string]*ArgumentValueHashes {
+	hashes := map[string]*ArgumentValueHashes{}
 	for key, object := range objects {
 		if object.values != nil {
 			hashes[key] = object.values
@@ -108,12 +108,12 @@ func (h *History) save() {
 	if h.path == "" {
 		return
 	}
-	stored := file{Format: format, Salt: h.salt, Failures: h.failures, PendingPlan: h.pendingPlan, Inputs: h.inputs}
+	stored := historyFileJSON{Format: format, Salt: h.salt, Failures: h.failures, PendingPlan: h.pendingPlan, Inputs: h.inputs}
 	stored.Values = valueHashesOf(h.applied)
 	stored.PendingValues = valueHashesOf(h.pending)
 	listed := map[string]int{}
-	stored.Applied, stored.States = stored.encodeObjects(h.applied, listed)
-	stored.Pending, stored.PendingStates = stored.encodeObjects(h.pending, listed)
+	stored.Applied, stored.States = stored.encodeObjectRecords(h.applied, listed)
+	stored.Pending, stored.PendingStates = stored.encodeObjectRecords(h.pending, listed)
 	if encoded, err := json.Marshal(stored); err == nil && os.MkdirAll(filepath.Dir(h.path), 0o755) == nil {
 		_ = atomic.WriteFile(h.path, bytes.NewReader(encoded))
 	}

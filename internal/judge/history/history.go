@@ -20,12 +20,12 @@ type History struct {
 	path string
 	// salt is mixed into every hash, so that resource ids cannot be recovered with a precomputed table of hashes.
 	salt    string
-	applied map[string]object
+	applied map[string]remoteObjectRecord
 	// failures holds the changes that did not take effect, by the hash of the object's key.
 	failures map[string][]storedFailure
 	// pending holds the objects that a saved plan leaves unchanged, and pendingPlan is that plan file's checksum.
 	// They are kept for the plan's apply, which makes no provider calls for unchanged resources.
-	pending     map[string]object
+	pending     map[string]remoteObjectRecord
 	pendingPlan string
 	// inputs holds a short hash of each variable, local value and module version at the last apply. The map key is a
 	// hash of the address, such as var.region.
@@ -33,42 +33,42 @@ type History struct {
 }
 
 // Open reads a history from its file. It returns an empty history if the file is missing or damaged.
-func Open(place Location) *History {
-	h := &History{path: place.File, salt: rand.Text(), applied: map[string]object{}, failures: map[string][]storedFailure{}}
+func Open(place FileLocation) *History {
+	h := &History{path: place.File, salt: rand.Text(), applied: map[string]remoteObjectRecord{}, failures: map[string][]storedFailure{}}
 	if !h.load(place.File) {
 		h.load(place.Earlier)
 	}
 	return h
 }
 
-func (h *History) hash(key string) string {
+func (h *History) saltedHash(key string) string {
 	sum := sha256.Sum256([]byte(h.salt + key))
 	return hex.EncodeToString(sum[:8])
 }
 
-// ArgumentsSetBefore returns the names of the arguments that the previous apply set on an object, if they are known.
+// ArgumentsSetByLastApply returns the names of the arguments that the previous apply set on an object, if they are known.
 // objectKey is the object's record.RemoteObjectKey.
-func (h *History) ArgumentsSetBefore(objectKey string) (names Written, known bool) {
-	applied, known := h.applied[h.hash(objectKey)]
+func (h *History) ArgumentsSetByLastApply(objectKey string) (names ConfiguredArgumentNames, known bool) {
+	applied, known := h.applied[h.saltedHash(objectKey)]
 	return applied.written, known
 }
 
-// RecordPlan stores the objects that a saved plan leaves unchanged. They are added to the history when that plan
+// RecordUnchangedObjectsOfPlan stores the objects that a saved plan leaves unchanged. They are added to the history when that plan
 // is applied.
-func (h *History) RecordPlan(planFile string, unchanged *Objects) {
-	h.pending = map[string]object{}
-	h.pendingPlan = checksum(planFile)
-	h.copyInto(h.pending, unchanged)
+func (h *History) RecordUnchangedObjectsOfPlan(planFile string, unchanged *RemoteObjectRecords) {
+	h.pending = map[string]remoteObjectRecord{}
+	h.pendingPlan = fileChecksum(planFile)
+	h.mergeRecordsUnderHashedKeys(h.pending, unchanged)
 	h.save()
 }
 
-// IsPendingPlan reports whether a file is the saved plan that was most recently recorded in the history.
-func (h *History) IsPendingPlan(planFile string) bool {
-	return h.pendingPlan != "" && h.pendingPlan == checksum(planFile)
+// IsLastRecordedPlanFile reports whether a file is the saved plan that was most recently recorded in the history.
+func (h *History) IsLastRecordedPlanFile(planFile string) bool {
+	return h.pendingPlan != "" && h.pendingPlan == fileChecksum(planFile)
 }
 
-// Apply holds the results of one apply that are added to the history.
-type Apply struct {
+// ApplyOutcome holds the results of one apply that are added to the history.
+type ApplyOutcome struct {
 	// Completed is set if the apply succeeded. Only then are the unchanged objects recorded too.
 	Completed bool
 	// PlanFile is the saved plan that was applied, or "" if there was none.
@@ -76,43 +76,43 @@ type Apply struct {
 	// Ended identifies the objects that the apply updated or destroyed, by the record.RemoteObjectKey that each had
 	// before the apply.
 	Ended              []string
-	Applied, Untouched *Objects
+	Applied, Untouched *RemoteObjectRecords
 	// ReadBack holds every object that was read back after the apply, by key, with its changes that did
 	// not take effect.
 	ReadBack map[string][]Failure
 }
 
 // RecordApply saves to the history file which arguments an apply set, and which of its changes did not take effect.
-func (h *History) RecordApply(apply Apply) {
+func (h *History) RecordApply(apply ApplyOutcome) {
 	for _, key := range apply.Ended {
-		delete(h.applied, h.hash(key))
+		delete(h.applied, h.saltedHash(key))
 	}
-	written := map[string]object{}
+	written := map[string]remoteObjectRecord{}
 	if apply.Completed {
-		if h.IsPendingPlan(apply.PlanFile) {
+		if h.IsLastRecordedPlanFile(apply.PlanFile) {
 			written = h.pending
 		}
 		h.pending, h.pendingPlan = nil, ""
-		h.copyInto(written, apply.Untouched)
+		h.mergeRecordsUnderHashedKeys(written, apply.Untouched)
 	}
-	h.copyInto(written, apply.Applied)
+	h.mergeRecordsUnderHashedKeys(written, apply.Applied)
 	maps.Copy(h.applied, written)
 	h.recordFailures(apply)
 	h.save()
 }
 
-func (h *History) copyInto(destination map[string]object, objects *Objects) {
+func (h *History) mergeRecordsUnderHashedKeys(destination map[string]remoteObjectRecord, objects *RemoteObjectRecords) {
 	for key, added := range objects.byKey {
-		if other, shared := destination[h.hash(key)]; shared {
-			added = merge(other, added)
+		if other, shared := destination[h.saltedHash(key)]; shared {
+			added = mergeObjectRecords(other, added)
 		}
-		destination[h.hash(key)] = added
+		destination[h.saltedHash(key)] = added
 	}
 }
 
-// checksum returns the SHA-256 of a file. It returns "" for a file that cannot be read a second time, such as a pipe.
-func checksum(path string) string {
-	file, err := textfile.OpenRegular(path)
+// fileChecksum returns the SHA-256 of a file. It returns "" for a file that cannot be read a second time, such as a pipe.
+func fileChecksum(path string) string {
+	file, err := textfile.OpenRegularFile(path)
 	if err != nil {
 		return ""
 	}

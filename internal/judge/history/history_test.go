@@ -34,12 +34,12 @@ func TestReadsVersion1WhereItWasKept(t *testing.T) {
 			if err := errors.Join(os.MkdirAll(filepath.Dir(earlier), 0o755), os.WriteFile(earlier, stored, 0o644)); err != nil {
 				t.Fatal(err)
 			}
-			place := history.LocationOf(engine.Parse([]string{"apply"}, nil, root), "app", dir)
-			history.Open(place).RecordApply(history.Apply{Applied: &history.Objects{}})
+			place := history.LocateHistoryFile(engine.Parse([]string{"apply"}, nil, root), "app", dir)
+			history.Open(place).RecordApply(history.ApplyOutcome{Applied: &history.RemoteObjectRecords{}})
 			if err := os.Remove(earlier); err != nil || !strings.HasPrefix(place.File, state) {
 				t.Fatalf("it is kept at %s: %v", place.File, err)
 			}
-			if written, known := history.Open(place).ArgumentsSetBefore("legacy_thing\x00a"); !known || !written.Sets(".account") || written.Sets(".size") {
+			if written, known := history.Open(place).ArgumentsSetByLastApply("legacy_thing\x00a"); !known || !written.HasNonEmptyArgument(".account") || written.HasNonEmptyArgument(".size") {
 				t.Errorf("got %v, %v", written, known)
 			}
 		})
@@ -47,13 +47,13 @@ func TestReadsVersion1WhereItWasKept(t *testing.T) {
 }
 
 func TestObjectsWithOneKeyKeepWhatIsTrueOfBoth(t *testing.T) {
-	place := history.Location{File: filepath.Join(t.TempDir(), "history.json")}
-	applied := &history.Objects{}
-	applied.Add("secret-id", history.Written{Set: []string{".a", ".b"}}, "1111", nil)
-	applied.Add("secret-id", history.Written{Set: []string{".b"}, Empty: []string{".c"}}, "2222", nil)
-	history.Open(place).RecordApply(history.Apply{Applied: applied})
-	written, _ := history.Open(place).ArgumentsSetBefore("secret-id")
-	if stored, _ := os.ReadFile(place.File); written.Sets(".a") || !written.Sets(".b") || !written.Empties(".c") || strings.Contains(string(stored), "secret") {
+	place := history.FileLocation{File: filepath.Join(t.TempDir(), "history.json")}
+	applied := &history.RemoteObjectRecords{}
+	applied.Add("secret-id", history.ConfiguredArgumentNames{Set: []string{".a", ".b"}}, "1111", nil)
+	applied.Add("secret-id", history.ConfiguredArgumentNames{Set: []string{".b"}, Empty: []string{".c"}}, "2222", nil)
+	history.Open(place).RecordApply(history.ApplyOutcome{Applied: applied})
+	written, _ := history.Open(place).ArgumentsSetByLastApply("secret-id")
+	if stored, _ := os.ReadFile(place.File); written.HasNonEmptyArgument(".a") || !written.HasNonEmptyArgument(".b") || !written.HasEmptyArgument(".c") || strings.Contains(string(stored), "secret") {
 		t.Errorf("got %v from %s", written, stored)
 	}
 }
@@ -82,7 +82,7 @@ func TestOnlyOurOwnOldPlansAreRemoved(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	history.Open(history.Location{File: filepath.Join(dir, "history.json")}).KeepFindings(plan, nil)
+	history.Open(history.FileLocation{File: filepath.Join(dir, "history.json")}).StoreFindingsOfSavedPlan(plan, nil)
 	for _, file := range files {
 		if _, err := os.Stat(filepath.Join(dir, "plans", file.name)); (err == nil) != file.stays {
 			t.Errorf("%s: %v", file.name, err)
@@ -93,15 +93,15 @@ func TestOnlyOurOwnOldPlansAreRemoved(t *testing.T) {
 // The file is what a release without state marks stored, after an apply that lost size = 3. Never edit it.
 func TestKeepsFailuresThatWereStoredWithoutCircumstances(t *testing.T) {
 	const key = "legacy_thing\x00a"
-	place := history.Location{File: filepath.Join(t.TempDir(), "history.json"), Earlier: "testdata/with-failures.json"}
-	history.Open(place).RecordApply(history.Apply{Applied: &history.Objects{}})
+	place := history.FileLocation{File: filepath.Join(t.TempDir(), "history.json"), Earlier: "testdata/with-failures.json"}
+	history.Open(place).RecordApply(history.ApplyOutcome{Applied: &history.RemoteObjectRecords{}})
 
-	migrated := history.Open(history.Location{File: place.File})
+	migrated := history.Open(history.FileLocation{File: place.File})
 	lost := history.Change{ProviderVersion: "1.0.0", Path: cty.GetAttrPath("size"), Written: cty.NumberIntVal(3), Stored: cty.Zero}
-	if met, failed := migrated.Failed(key, lost); !failed || met.Untried || met.Own != "" {
+	if met, failed := migrated.FindEarlierFailureOfChange(key, lost); !failed || met.Untried || met.Own != "" {
 		t.Errorf("got %+v, %v", met, failed)
 	}
-	if written, _ := migrated.ArgumentsSetBefore(key); !written.Sets(".account") || !migrated.IsUpToDate(key, "0000") {
+	if written, _ := migrated.ArgumentsSetByLastApply(key); !written.HasNonEmptyArgument(".account") || !migrated.MatchesRecordedStateHash(key, "0000") {
 		t.Errorf("got %v", written)
 	}
 }

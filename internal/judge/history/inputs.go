@@ -10,15 +10,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// Inputs maps the address of each variable, local value and module call in a configuration to a text that stands for
+// VariablesLocalsAndModuleVersions maps the address of each variable, local value and module call in a configuration to a text that stands for
 // its value or version. Addresses have no instance keys, as in var.region, module.vpc.local.tags or module.vpc. The
 // history file keeps only a short hash of each text, which is enough to tell without Git which ones were edited.
-type Inputs map[string]string
+type VariablesLocalsAndModuleVersions map[string]string
 
-// InputsOf lists the variables, local values and module versions of a configuration, given the values of its root
+// ListVariablesLocalsAndModuleVersions lists the variables, local values and module versions of a configuration, given the values of its root
 // variables. It leaves out those that are sensitive, or that are named like a credential.
-func InputsOf(tree *config.Tree, rootVariableValues map[string]cty.Value) Inputs {
-	inputs := Inputs{}
+func ListVariablesLocalsAndModuleVersions(tree *config.ModuleTree, rootVariableValues map[string]cty.Value) VariablesLocalsAndModuleVersions {
+	inputs := VariablesLocalsAndModuleVersions{}
 	addSource := func(address, name string, attribute *hcl.Attribute) {
 		if attribute == nil || redact.NamesSuggestCredential(name) {
 			return
@@ -27,20 +27,20 @@ func InputsOf(tree *config.Tree, rootVariableValues map[string]cty.Value) Inputs
 			inputs[address] = source
 		}
 	}
-	for module := range tree.Root.All() {
+	for module := range tree.Root.SelfAndDescendants() {
 		address := module.Address()
 		for name, local := range module.Locals {
-			addSource(address.Qualify("local."+name), name, local)
+			addSource(address.PrefixAddress("local."+name), name, local)
 		}
 		for name, variable := range module.Variables {
 			switch {
-			case variable.Secret() || redact.NamesSuggestCredential(name):
+			case variable.IsSensitiveOrEphemeral() || redact.NamesSuggestCredential(name):
 			case module.Call == nil:
 				inputs.addRootVariable(variable, rootVariableValues)
 			case module.Call.Arguments[name] != nil:
-				addSource(address.Qualify("var."+name), name, module.Call.Arguments[name])
+				addSource(address.PrefixAddress("var."+name), name, module.Call.Arguments[name])
 			default:
-				addSource(address.Qualify("var."+name), name, variable.DefaultAttr)
+				addSource(address.PrefixAddress("var."+name), name, variable.DefaultAttr)
 			}
 		}
 		if call := module.Call; call != nil {
@@ -50,7 +50,7 @@ func InputsOf(tree *config.Tree, rootVariableValues map[string]cty.Value) Inputs
 	return inputs
 }
 
-func (i Inputs) addRootVariable(variable *config.Variable, rootVariableValues map[string]cty.Value) {
+func (i VariablesLocalsAndModuleVersions) addRootVariable(variable *config.Variable, rootVariableValues map[string]cty.Value) {
 	value, isGiven := rootVariableValues[variable.Name]
 	if !isGiven && variable.Required() {
 		return
@@ -59,28 +59,28 @@ func (i Inputs) addRootVariable(variable *config.Variable, rootVariableValues ma
 		value = variable.Default
 	}
 	if converted, err := eval.ConvertToVariableValue(variable, value); err == nil {
-		i["var."+variable.Name] = compare.ContentKey(converted)
+		i["var."+variable.Name] = compare.ContentAsMapKey(converted)
 	}
 }
 
-// RecordInputs replaces the recorded hashes of the variables, local values and module versions. The next call of
+// RecordVariableLocalAndModuleHashes replaces the recorded hashes of the variables, local values and module versions. The next call of
 // RecordApply writes them to the history file.
-func (h *History) RecordInputs(inputs Inputs) {
+func (h *History) RecordVariableLocalAndModuleHashes(inputs VariablesLocalsAndModuleVersions) {
 	h.inputs = make(map[string]string, len(inputs))
 	for address, text := range inputs {
-		h.inputs[h.hash(address)] = h.shortHashOf(address, text)
+		h.inputs[h.saltedHash(address)] = h.shortHashOfNamedValue(address, text)
 	}
 }
 
-// CompareInput reports whether the variable, local value or module version at an address is the same as at
+// CompareNamedValueWithLastApply reports whether the variable, local value or module version at an address is the same as at
 // the last apply.
-func (h *History) CompareInput(current Inputs, address string) Comparison {
-	recorded, wasRecorded := h.inputs[h.hash(address)]
+func (h *History) CompareNamedValueWithLastApply(current VariablesLocalsAndModuleVersions, address string) ComparisonWithLastApply {
+	recorded, wasRecorded := h.inputs[h.saltedHash(address)]
 	text, exists := current[address]
 	switch {
 	case !wasRecorded || !exists:
 		return NotRecorded
-	case recorded == h.shortHashOf(address, text):
+	case recorded == h.shortHashOfNamedValue(address, text):
 		return Unchanged
 	default:
 		return Changed

@@ -10,23 +10,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// Location is the location of one state's history file. With the zero value, the history is not stored.
-type Location struct {
+// FileLocation is the location of one state's history file. With the zero value, the history is not stored.
+type FileLocation struct {
 	File string
 	// Earlier is the path that older releases used, which depends only on the workspace. It is read if File does
 	// not exist yet.
 	Earlier string
 }
 
-// Files returns one example path for each kind of file that the history writes: the history itself, and the
+// ExamplePathsOfWrittenFiles returns one example path for each kind of file that the history writes: the history itself, and the
 // findings of a saved plan.
-func (p Location) Files() []string {
+func (p FileLocation) ExamplePathsOfWrittenFiles() []string {
 	return []string{p.File, filepath.Join(filepath.Dir(p.File), plansFolder, filepath.Base(p.File))}
 }
 
-// StateDir returns tfwitness's folder under XDG_STATE_HOME, or else under ~/.local/state. It returns "" if there
+// UserStateDir returns tfwitness's folder under XDG_STATE_HOME, or else under ~/.local/state. It returns "" if there
 // is no home folder.
-func StateDir() string {
+func UserStateDir() string {
 	if base := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(base) {
 		return filepath.Join(base, "tfwitness")
 	}
@@ -37,20 +37,20 @@ func StateDir() string {
 	return filepath.Join(home, ".local", "state", "tfwitness")
 }
 
-// LocationOf returns the location of the history file for the Terraform state that a command works on. historyDir is
+// LocateHistoryFile returns the location of the history file for the Terraform state that a command works on. historyDir is
 // the --history-dir option, or "" for the default folder. rootModuleName is the root module's name in its repository.
 // Call it after Terraform has run, because a new state gets its identity only when it is first written.
-func LocationOf(invocation engine.Invocation, rootModuleName, historyDir string) Location {
+func LocateHistoryFile(invocation engine.Invocation, rootModuleName, historyDir string) FileLocation {
 	byWorkspace := url.PathEscape(invocation.Workspace()) + ".json"
-	place := Location{Earlier: filepath.Join(historyDir, shortHash(rootModuleName, 8), byWorkspace)}
+	place := FileLocation{Earlier: filepath.Join(historyDir, shortHash(rootModuleName, 8), byWorkspace)}
 	if historyDir == "" {
 		place.Earlier = filepath.Join(invocation.DataDir, "tfwitness", "history", byWorkspace)
-		if StateDir() == "" {
+		if UserStateDir() == "" {
 			return place
 		}
-		historyDir = filepath.Join(StateDir(), "history")
+		historyDir = filepath.Join(UserStateDir(), "history")
 	}
-	place.File = filepath.Join(historyDir, shortHash(invocation.StateIdentity(rootModuleName), 16)+".json")
+	place.File = filepath.Join(historyDir, shortHash(invocation.TextIdentifyingState(rootModuleName), 16)+".json")
 	return place
 }
 

@@ -22,29 +22,29 @@ const planLifetime = 30 * 24 * time.Hour
 // plansFolder is the folder, next to the history files, that holds the findings of saved plans.
 const plansFolder = "plans"
 
-// planFile is the stored form of a saved plan's findings.
-type planFile struct {
+// savedPlanFindingsJSON is the stored form of a saved plan's findings.
+type savedPlanFindingsJSON struct {
 	Format   int               `json:"format"`
 	Findings []finding.Finding `json:"findings"`
 }
 
-// findingsPath returns the file for a saved plan's findings, or "" if they cannot be stored. The name is the
+// findingsFileForSavedPlan returns the file for a saved plan's findings, or "" if they cannot be stored. The name is the
 // plan's checksum, so one state can have several saved plans.
-func (h *History) findingsPath(planPath string) string {
-	if sum := checksum(planPath); h.path != "" && sum != "" {
+func (h *History) findingsFileForSavedPlan(planPath string) string {
+	if sum := fileChecksum(planPath); h.path != "" && sum != "" {
 		return filepath.Join(filepath.Dir(h.path), plansFolder, sum+".json")
 	}
 	return ""
 }
 
-// KeepFindings stores the findings of a saved plan, so that its apply can report them. The findings must already
+// StoreFindingsOfSavedPlan stores the findings of a saved plan, so that its apply can report them. The findings must already
 // be redacted, and their values are not stored.
-func (h *History) KeepFindings(planPath string, findings []finding.Finding) {
-	path := h.findingsPath(planPath)
+func (h *History) StoreFindingsOfSavedPlan(planPath string, findings []finding.Finding) {
+	path := h.findingsFileForSavedPlan(planPath)
 	if path == "" || os.MkdirAll(filepath.Dir(path), 0o755) != nil {
 		return
 	}
-	stored := planFile{Format: format, Findings: slices.Clone(findings)}
+	stored := savedPlanFindingsJSON{Format: format, Findings: slices.Clone(findings)}
 	for i := range stored.Findings {
 		f := &stored.Findings[i]
 		f.Wrote, f.Got, f.Trail = nil, nil, nil
@@ -59,12 +59,12 @@ func (h *History) KeepFindings(planPath string, findings []finding.Finding) {
 	if encoded, err := json.Marshal(stored); err == nil {
 		_ = atomic.WriteFile(path, bytes.NewReader(encoded))
 	}
-	removeOldPlans(filepath.Dir(path))
+	removeExpiredFindingsFiles(filepath.Dir(path))
 }
 
-// removeOldPlans deletes the stored findings of plans older than planLifetime. The folder may hold the user's own
+// removeExpiredFindingsFiles deletes the stored findings of plans older than planLifetime. The folder may hold the user's own
 // files too, so it checks both the name and the content of a file first.
-func removeOldPlans(dir string) {
+func removeExpiredFindingsFiles(dir string) {
 	isOurName := regexp.MustCompile(`^[0-9a-f]{64}\.json$`).MatchString
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
@@ -73,24 +73,24 @@ func removeOldPlans(dir string) {
 			continue
 		}
 		path := filepath.Join(dir, entry.Name())
-		if _, isOurs := readPlanFile(path); isOurs {
+		if _, isOurs := readFindingsFile(path); isOurs {
 			_ = os.Remove(path)
 		}
 	}
 }
 
-// readPlanFile reads the stored findings of a saved plan. It returns false for a file that
+// readFindingsFile reads the stored findings of a saved plan. It returns false for a file that
 // StoreFindingsOfSavedPlan did not write.
-func readPlanFile(path string) (findings []finding.Finding, ok bool) {
-	var stored planFile
-	text, err := textfile.ReadRegular(path, maxFileMiB)
+func readFindingsFile(path string) (findings []finding.Finding, ok bool) {
+	var stored savedPlanFindingsJSON
+	text, err := textfile.ReadRegularFile(path, maxFileMiB)
 	if err != nil || json.Unmarshal(text, &stored) != nil {
 		return nil, false
 	}
 	return stored.Findings, stored.Format == format && bytes.Contains(text, []byte(`"findings":`))
 }
 
-// FindingsOf returns the findings that were stored when the given plan file was saved, if there are any.
-func (h *History) FindingsOf(planPath string) (findings []finding.Finding, found bool) {
-	return readPlanFile(h.findingsPath(planPath))
+// LoadFindingsOfSavedPlan returns the findings that were stored when the given plan file was saved, if there are any.
+func (h *History) LoadFindingsOfSavedPlan(planPath string) (findings []finding.Finding, found bool) {
+	return readFindingsFile(h.findingsFileForSavedPlan(planPath))
 }

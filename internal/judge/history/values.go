@@ -11,9 +11,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// ValueHashes holds hashes of one object's argument values at an apply, so that a later plan can tell which arguments
+// ArgumentValueHashes holds hashes of one object's argument values at an apply, so that a later plan can tell which arguments
 // have been edited since. It never holds the values themselves.
-type ValueHashes struct {
+type ArgumentValueHashes struct {
 	ProviderVersion string `json:"provider"`
 	// Arguments holds two short hashes for each top-level argument or block type: one of the configured value, and one
 	// of the value in the state after the apply. An argument that has neither value has no entry.
@@ -23,37 +23,37 @@ type ValueHashes struct {
 // notHashed is stored in place of the hashes of an argument that may be sensitive, or that is in ignore_changes.
 const notHashed = "-"
 
-// HashValues returns the hashes of an object's configuration and state. It leaves out the arguments for which
+// HashArgumentValues returns the hashes of an object's configuration and state. It leaves out the arguments for which
 // mayHash returns false, and those that the schema marks as sensitive.
-func (h *History) HashValues(providerVersion string, schema *protocol.Block, config, state cty.Value, mayHash func(argument string) bool) *ValueHashes {
-	hashes := &ValueHashes{ProviderVersion: providerVersion, Arguments: map[string]string{}}
+func (h *History) HashArgumentValues(providerVersion string, schema *protocol.BlockSchema, config, state cty.Value, mayHash func(argument string) bool) *ArgumentValueHashes {
+	hashes := &ArgumentValueHashes{ProviderVersion: providerVersion, Arguments: map[string]string{}}
 	for _, field := range schema.Fields {
 		if field.Computed && !field.Optional {
 			continue
 		}
 		path := cty.GetAttrPath(field.Name)
-		written := compare.Follow(config, path)
-		writtenText := contentAsText(written, true)
-		storedText := contentAsText(compare.Follow(state, path), false)
+		written := compare.ValueAtPath(config, path)
+		writtenText := orderIndependentText(written, true)
+		storedText := orderIndependentText(compare.ValueAtPath(state, path), false)
 		switch {
 		case writtenText == "" && storedText == "" && written.IsWhollyKnown():
 		case field.IsSecret() || field.Nested.HasSecretField() || !written.IsWhollyKnown() || !mayHash(field.Name):
 			hashes.Arguments[field.Name] = notHashed
 		default:
-			hashes.Arguments[field.Name] = h.shortHashOf(field.Name, writtenText) + h.shortHashOf(field.Name, storedText)
+			hashes.Arguments[field.Name] = h.shortHashOfNamedValue(field.Name, writtenText) + h.shortHashOfNamedValue(field.Name, storedText)
 		}
 	}
 	return hashes
 }
 
-func (h *History) shortHashOf(name, text string) string {
-	return h.hash(name + "\x00" + text)[:valueDigits]
+func (h *History) shortHashOfNamedValue(name, text string) string {
+	return h.saltedHash(name + "\x00" + text)[:valueDigits]
 }
 
-// contentAsText converts a value to text for hashing. The text is the same whether the value was decoded with the
+// orderIndependentText converts a value to text for hashing. The text is the same whether the value was decoded with the
 // provider's schema or without one. Without a schema a set looks like a list, so the order of elements is ignored. If
 // includeEmptyValues is false, then false, 0, "" and empty blocks are left out.
-func contentAsText(value cty.Value, includeEmptyValues bool) string {
+func orderIndependentText(value cty.Value, includeEmptyValues bool) string {
 	var facts []string
 	for path, part := range cty.DeepValues(value) {
 		if !compare.IsKnownNonNull(part) {
@@ -61,18 +61,18 @@ func contentAsText(value cty.Value, includeEmptyValues bool) string {
 		}
 		isObject := part.Type().IsObjectType() || part.Type().IsMapType()
 		switch {
-		case part.Type().IsPrimitiveType() && (includeEmptyValues || !compare.IsEmpty(part)):
-			facts = append(facts, namesAlong(value, path)+"="+compare.Text(part))
+		case part.Type().IsPrimitiveType() && (includeEmptyValues || !compare.IsNullOrZeroValue(part)):
+			facts = append(facts, attributeNamesAndMapKeysInPath(value, path)+"="+compare.PrimitiveAsString(part))
 		case isObject && includeEmptyValues:
-			facts = append(facts, namesAlong(value, path)+"{}")
+			facts = append(facts, attributeNamesAndMapKeysInPath(value, path)+"{}")
 		}
 	}
 	slices.Sort(facts)
 	return strings.Join(slices.Compact(facts), "\x00")
 }
 
-// namesAlong returns the attribute names and map keys of a path into a value, without any step into a list or a set.
-func namesAlong(value cty.Value, path cty.Path) string {
+// attributeNamesAndMapKeysInPath returns the attribute names and map keys of a path into a value, without any step into a list or a set.
+func attributeNamesAndMapKeysInPath(value cty.Value, path cty.Path) string {
 	var names strings.Builder
 	for _, step := range path {
 		if value.Type().IsSetType() {
@@ -82,56 +82,56 @@ func namesAlong(value cty.Value, path cty.Path) string {
 		if key := compare.StepKey(step); key.Type() == cty.String {
 			names.WriteString(key.AsString() + ".")
 		}
-		value = compare.Follow(value, cty.Path{step})
+		value = compare.ValueAtPath(value, cty.Path{step})
 	}
 	return names.String()
 }
 
-// Comparison says how a value compares with the one that was last applied.
-type Comparison int
+// ComparisonWithLastApply says how a value compares with the one that was last applied.
+type ComparisonWithLastApply int
 
 // These are the possible results of comparing a value with the last apply.
 const (
 	// NotRecorded means that the history has no usable hash of the value, so it is not known whether the value changed.
-	NotRecorded Comparison = iota
+	NotRecorded ComparisonWithLastApply = iota
 	Unchanged
 	Changed
 )
 
-// CompareArgument reports whether a top-level argument is configured the same way as at the last apply. objectKey is
+// CompareArgumentWithLastApply reports whether a top-level argument is configured the same way as at the last apply. objectKey is
 // the object's record.RemoteObjectKey. If valueInState is not what that apply left, somebody has since applied a change
 // without tfwitness, and the result is NotRecorded.
-func (h *History) CompareArgument(objectKey, argumentName string, configuredValue, valueInState cty.Value) Comparison {
-	hashes := h.applied[h.hash(objectKey)].values
+func (h *History) CompareArgumentWithLastApply(objectKey, argumentName string, configuredValue, valueInState cty.Value) ComparisonWithLastApply {
+	hashes := h.applied[h.saltedHash(objectKey)].values
 	if hashes == nil || !configuredValue.IsWhollyKnown() {
 		return NotRecorded
 	}
 	entry, hasEntry := hashes.Arguments[argumentName]
 	if !hasEntry {
-		entry = h.shortHashOf(argumentName, "") + h.shortHashOf(argumentName, "")
+		entry = h.shortHashOfNamedValue(argumentName, "") + h.shortHashOfNamedValue(argumentName, "")
 	}
 	switch {
-	case len(entry) != 2*valueDigits || entry[valueDigits:] != h.shortHashOf(argumentName, contentAsText(valueInState, false)):
+	case len(entry) != 2*valueDigits || entry[valueDigits:] != h.shortHashOfNamedValue(argumentName, orderIndependentText(valueInState, false)):
 		return NotRecorded
-	case entry[:valueDigits] == h.shortHashOf(argumentName, contentAsText(configuredValue, true)):
+	case entry[:valueDigits] == h.shortHashOfNamedValue(argumentName, orderIndependentText(configuredValue, true)):
 		return Unchanged
 	default:
 		return Changed
 	}
 }
 
-// ProviderVersion returns the provider version that was used when an object was last applied, or "" if that is not
+// ProviderVersionAtLastApply returns the provider version that was used when an object was last applied, or "" if that is not
 // known. objectKey is the object's record.RemoteObjectKey.
-func (h *History) ProviderVersion(objectKey string) string {
-	if hashes := h.applied[h.hash(objectKey)].values; hashes != nil {
+func (h *History) ProviderVersionAtLastApply(objectKey string) string {
+	if hashes := h.applied[h.saltedHash(objectKey)].values; hashes != nil {
 		return hashes.ProviderVersion
 	}
 	return ""
 }
 
-// sharedHashes returns a if a and b hold the same argument hashes, and otherwise nil. It is used to merge the records
+// hashesIfEqualOrNil returns a if a and b hold the same argument hashes, and otherwise nil. It is used to merge the records
 // of two objects that have the same id.
-func sharedHashes(a, b *ValueHashes) *ValueHashes {
+func hashesIfEqualOrNil(a, b *ArgumentValueHashes) *ArgumentValueHashes {
 	if a != nil && b != nil && maps.Equal(a.Arguments, b.Arguments) {
 		return a
 	}

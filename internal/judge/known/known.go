@@ -47,7 +47,7 @@ func ReadProbeReports(paths []string) (*ProviderFaults, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the known faults %s are not a JSON report: %w", path, err)
 		}
-		if !slices.ContainsFunc(parsed.Runs, func(run report.Run) bool { return run.Command == "probe" }) {
+		if !slices.ContainsFunc(parsed.Runs, func(run report.CommandRunSummary) bool { return run.Command == "probe" }) {
 			return nil, fmt.Errorf("the known faults %s are not a report of probe", path)
 		}
 		// Include the findings that the user had marked as accepted, because accepting a finding does not
@@ -56,12 +56,12 @@ func ReadProbeReports(paths []string) (*ProviderFaults, error) {
 			findings = append(findings, entry.Finding)
 		}
 	}
-	return FromFindings(findings), nil
+	return ProviderFaultsFromFindings(findings), nil
 }
 
-// FromFindings builds the set of known provider faults from the findings of `tfwitness probe`. It uses the warnings and
+// ProviderFaultsFromFindings builds the set of known provider faults from the findings of `tfwitness probe`. It uses the warnings and
 // errors, and ignores the notes.
-func FromFindings(findings []finding.Finding) *ProviderFaults {
+func ProviderFaultsFromFindings(findings []finding.Finding) *ProviderFaults {
 	faults := &ProviderFaults{byType: map[resourceTypeKey][]finding.Finding{}}
 	for _, f := range findings {
 		if f.Probe != nil && f.Provider != nil && f.Severity != finding.Note {
@@ -72,15 +72,15 @@ func FromFindings(findings []finding.Finding) *ProviderFaults {
 	return faults
 }
 
-// AnyForType reports whether any fault is known for a resource type. If none is, the caller need not decode that
+// HasFaultsForResourceType reports whether any fault is known for a resource type. If none is, the caller need not decode that
 // type's plans.
-func (f *ProviderFaults) AnyForType(providerSource, providerVersion, resourceType string) bool {
+func (f *ProviderFaults) HasFaultsForResourceType(providerSource, providerVersion, resourceType string) bool {
 	return f != nil && len(f.byType[resourceTypeKeyOf(providerSource, providerVersion, resourceType)]) > 0
 }
 
-func describeFault(fault finding.Finding, trigger finding.TriggeringEdit) string {
+func describeFault(fault finding.Finding, trigger finding.ConfigEditTriggeringFault) string {
 	subject := "it"
-	if lost := addrs.WithoutKeys(fault.Path); lost != trigger.Argument {
+	if lost := addrs.WithoutIndexesAndKeys(fault.Path); lost != trigger.Argument {
 		subject = cmp.Or(lost, "the resource")
 	}
 	outcome := map[finding.Kind]string{

@@ -15,23 +15,23 @@ import (
 
 const source = "registry.opentofu.org/hashicorp/test"
 
-func fault(trigger finding.TriggeringEdit) finding.Finding {
+func fault(trigger finding.ConfigEditTriggeringFault) finding.Finding {
 	return finding.Finding{
 		Kind: finding.Dropped, Severity: finding.Warning, Address: `module.m["k"].test_thing.a`, Path: trigger.Argument,
-		Provider: &finding.Software{Name: source, Version: "1.0.0"}, Probe: &finding.ProbeReproduction{Triggers: []finding.TriggeringEdit{trigger}},
+		Provider: &finding.ProgramNameAndVersion{Name: source, Version: "1.0.0"}, Probe: &finding.FaultReproductionSteps{Triggers: []finding.ConfigEditTriggeringFault{trigger}},
 	}
 }
 
 // change plans what is written, unless planned is given.
 func change(prior, config, planned string) known.PlannedChange {
-	schema := providertest.Thing()
+	schema := providertest.SampleResourceSchema()
 	c := known.PlannedChange{Source: source, Version: "1.0.0", Type: "test_thing", Schema: schema, Prior: compare.Absent}
-	c.Config = providertest.Object(schema, `{ name = "a", `+config+` }`)
+	c.Config = providertest.ObjectFromHCL(schema, `{ name = "a", `+config+` }`)
 	if c.Planned = c.Config; planned != "" {
-		c.Planned = providertest.Object(schema, `{ name = "a", `+planned+` }`)
+		c.Planned = providertest.ObjectFromHCL(schema, `{ name = "a", `+planned+` }`)
 	}
 	if prior != "" {
-		c.Prior = providertest.Object(schema, `{ name = "a", `+prior+` }`)
+		c.Prior = providertest.ObjectFromHCL(schema, `{ name = "a", `+prior+` }`)
 	}
 	return c
 }
@@ -64,15 +64,15 @@ func TestMeet(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			words := strings.Fields(test.trigger)
-			trigger := finding.TriggeringEdit{Argument: words[0], When: finding.WritePhase(words[1]), Action: finding.ArgumentEditAction(words[2])}
+			trigger := finding.ConfigEditTriggeringFault{Argument: words[0], When: finding.CreateOrUpdatePhase(words[1]), Action: finding.ArgumentEditAction(words[2])}
 			if test.only != "" {
 				trigger.Only = json.RawMessage(test.only)
 			}
 			var got []string
-			for _, match := range known.FromFindings([]finding.Finding{fault(trigger), fault(trigger)}).TriggeredBy(change(test.prior, test.config, test.planned)) {
+			for _, match := range known.ProviderFaultsFromFindings([]finding.Finding{fault(trigger), fault(trigger)}).TriggeredBy(change(test.prior, test.config, test.planned)) {
 				var steps []string
 				for _, step := range match.Path {
-					steps = append(steps, compare.Text(compare.StepKey(step)))
+					steps = append(steps, compare.PrimitiveAsString(compare.StepKey(step)))
 				}
 				got = append(got, strings.Join(steps, "."))
 			}
@@ -84,20 +84,20 @@ func TestMeet(t *testing.T) {
 }
 
 func TestOnlyThisProviderVersion(t *testing.T) {
-	found := fault(finding.TriggeringEdit{Argument: "size", When: finding.OnCreate, Action: finding.Set})
-	faults := known.FromFindings([]finding.Finding{found})
-	if !faults.AnyForType("registry.terraform.io/hashicorp/test", "1.0.0", "test_thing") {
+	found := fault(finding.ConfigEditTriggeringFault{Argument: "size", When: finding.OnCreate, Action: finding.Set})
+	faults := known.ProviderFaultsFromFindings([]finding.Finding{found})
+	if !faults.HasFaultsForResourceType("registry.terraform.io/hashicorp/test", "1.0.0", "test_thing") {
 		t.Error("the other public registry has the same release")
 	}
 	found.Severity = finding.Note
-	if faults.AnyForType(source, "1.0.1", "test_thing") || faults.AnyForType("example.com/hashicorp/test", "1.0.0", "test_thing") ||
-		faults.AnyForType(source, "1.0.0", "test_other") || known.FromFindings([]finding.Finding{found}).AnyForType(source, "1.0.0", "test_thing") {
+	if faults.HasFaultsForResourceType(source, "1.0.1", "test_thing") || faults.HasFaultsForResourceType("example.com/hashicorp/test", "1.0.0", "test_thing") ||
+		faults.HasFaultsForResourceType(source, "1.0.0", "test_other") || known.ProviderFaultsFromFindings([]finding.Finding{found}).HasFaultsForResourceType(source, "1.0.0", "test_thing") {
 		t.Error("a fault was taken for that of another version, host or type, or a note for a fault")
 	}
 }
 
 func TestRead(t *testing.T) {
-	entry, _ := json.Marshal(fault(finding.TriggeringEdit{Argument: "size", When: finding.OnCreate, Action: finding.Set}))
+	entry, _ := json.Marshal(fault(finding.ConfigEditTriggeringFault{Argument: "size", When: finding.OnCreate, Action: finding.Set}))
 	stored := "{\r\n" + `"format_version": "1", "runs": [{"command": "probe"}], "unverified": [], "findings": [` + string(entry) + "]}"
 	for text, want := range map[string]string{
 		"\ufeff" + stored: "when size is set at creation, it was not stored.",

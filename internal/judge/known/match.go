@@ -17,7 +17,7 @@ import (
 type PlannedChange struct {
 	// Source and Version identify the provider, and Type is the resource type.
 	Source, Version, Type string
-	Schema                *protocol.Block
+	Schema                *protocol.BlockSchema
 	// Prior is the state before the change. It is null if the resource is created or replaced.
 	Prior, Config, Planned cty.Value
 }
@@ -41,7 +41,7 @@ func (f *ProviderFaults) TriggeredBy(c PlannedChange) []TriggeredFault {
 	var matches []TriggeredFault
 	for _, fault := range f.byType[resourceTypeKeyOf(c.Source, c.Version, c.Type)] {
 		for _, trigger := range fault.Probe.Triggers {
-			eachOccurrenceOfArgument(c.Schema, c.Config, nil, strings.Split(trigger.Argument, "."), func(path cty.Path, field *protocol.Field) {
+			eachOccurrenceOfArgument(c.Schema, c.Config, nil, strings.Split(trigger.Argument, "."), func(path cty.Path, field *protocol.AttributeOrBlockSchema) {
 				isNew := !slices.ContainsFunc(matches, func(m TriggeredFault) bool { return m.Path.Equals(path) })
 				if isNew && c.matchesFaultTrigger(trigger, path, field) {
 					matches = append(matches, TriggeredFault{Path: path, Sentence: describeFault(fault, trigger), Replaces: fault.Replaces})
@@ -54,12 +54,12 @@ func (f *ProviderFaults) TriggeredBy(c PlannedChange) []TriggeredFault {
 
 // eachOccurrenceOfArgument calls visit for every occurrence of a nested argument in a configuration. For the names
 // "rule" and "port", it visits the port argument of each rule block, whether or not the port is set.
-func eachOccurrenceOfArgument(schema *protocol.Block, object cty.Value, path cty.Path, names []string, visit func(cty.Path, *protocol.Field)) {
+func eachOccurrenceOfArgument(schema *protocol.BlockSchema, object cty.Value, path cty.Path, names []string, visit func(cty.Path, *protocol.AttributeOrBlockSchema)) {
 	field := schema.Field(names[0])
 	if field == nil || !compare.IsKnownNonNull(object) {
 		return
 	}
-	path = compare.Extend(path, cty.GetAttrStep{Name: field.Name})
+	path = compare.AppendPathStep(path, cty.GetAttrStep{Name: field.Name})
 	value := object.GetAttr(field.Name)
 	switch {
 	case len(names) == 1:
@@ -69,14 +69,14 @@ func eachOccurrenceOfArgument(schema *protocol.Block, object cty.Value, path cty
 		eachOccurrenceOfArgument(field.Nested, value, path, names[1:], visit)
 	case field.Nested != nil:
 		for key, element := range value.Elements() {
-			eachOccurrenceOfArgument(field.Nested, element, compare.Extend(path, cty.IndexStep{Key: key}), names[1:], visit)
+			eachOccurrenceOfArgument(field.Nested, element, compare.AppendPathStep(path, cty.IndexStep{Key: key}), names[1:], visit)
 		}
 	}
 }
 
-func (c PlannedChange) matchesFaultTrigger(trigger finding.TriggeringEdit, path cty.Path, field *protocol.Field) bool {
-	written := compare.Follow(c.Config, path)
-	old := compare.Follow(c.Prior, path)
+func (c PlannedChange) matchesFaultTrigger(trigger finding.ConfigEditTriggeringFault, path cty.Path, field *protocol.AttributeOrBlockSchema) bool {
+	written := compare.ValueAtPath(c.Config, path)
+	old := compare.ValueAtPath(c.Prior, path)
 	creates := c.Prior.IsNull()
 	switch {
 	case !written.IsKnown(), creates != (trigger.When == finding.OnCreate), ClassifyArgumentChange(field, old, written) != trigger.Action:
@@ -88,22 +88,22 @@ func (c PlannedChange) matchesFaultTrigger(trigger finding.TriggeringEdit, path 
 	}
 	// The fault is triggered only if the provider plans to change the value. If it does not, the old value may
 	// just be the API's default.
-	planned := compare.Follow(c.Planned, path)
+	planned := compare.ValueAtPath(c.Planned, path)
 	if trigger.Action == finding.Remove || trigger.Action == finding.Zero {
-		return planned.IsKnown() && !compare.Alike(planned, old)
+		return planned.IsKnown() && !compare.EqualIgnoringUnknownAndEmpty(planned, old)
 	}
-	return !planned.IsWhollyKnown() || !compare.Alike(planned, old)
+	return !planned.IsWhollyKnown() || !compare.EqualIgnoringUnknownAndEmpty(planned, old)
 }
 
 // ClassifyArgumentChange says whether an argument is being set for the first time, changed, set to an empty value or
 // removed, given its old value and its configured value.
-func ClassifyArgumentChange(field *protocol.Field, old, configured cty.Value) finding.ArgumentEditAction {
+func ClassifyArgumentChange(field *protocol.AttributeOrBlockSchema, old, configured cty.Value) finding.ArgumentEditAction {
 	switch {
-	case change.Argument{Field: field, Written: configured}.IsUnwritten():
+	case change.Argument{Field: field, Written: configured}.IsUnsetInConfig():
 		return finding.Remove
-	case compare.IsEmpty(configured), field.Nested != nil && configured.IsWhollyKnown() && compare.IsDeeplyEmpty(configured):
+	case compare.IsNullOrZeroValue(configured), field.Nested != nil && configured.IsWhollyKnown() && compare.HasOnlyNullOrZeroValues(configured):
 		return finding.Zero
-	case compare.IsDeeplyEmpty(old):
+	case compare.HasOnlyNullOrZeroValues(old):
 		return finding.Set
 	default:
 		return finding.Change

@@ -11,8 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// emptiedRule finds an argument that is set to an empty value, but whose old value the provider keeps.
-type emptiedRule struct{}
+// emptiedArgumentKeepsValueRule finds an argument that is set to an empty value, but whose old value the provider keeps.
+type emptiedArgumentKeepsValueRule struct{}
 
 var (
 	emptiedCause = judge.Cause{
@@ -26,17 +26,17 @@ var (
 	}
 )
 
-func (emptiedRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
+func (emptiedArgumentKeepsValueRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostValue {
 	switch {
-	case argument.IsUnwritten() || argument.Field.IsBlock || !compare.IsEmpty(argument.Written):
+	case argument.IsUnsetInConfig() || argument.Field.IsBlock || !compare.IsNullOrZeroValue(argument.Written):
 		return nil
 	// If the argument was empty in the previous apply too, the user probably means "let the API choose", so do not
 	// report it. A bool set to false never has that meaning, so it is reported even if no earlier apply is on record.
-	case plan.Before.Empties(argument.Name):
+	case plan.Before.HasEmptyArgument(argument.Name):
 		return nil
 	case !plan.InHistory && argument.Written.Type() != cty.Bool:
-		return plan.LossIfOldValueKept(argument, emptyWithoutHistory)
+		return plan.LostValueIfOldValueIsKept(argument, emptyWithoutHistory)
 	default:
-		return plan.LossIfOldValueKept(argument, emptiedCause)
+		return plan.LostValueIfOldValueIsKept(argument, emptiedCause)
 	}
 }

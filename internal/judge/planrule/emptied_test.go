@@ -11,10 +11,10 @@ import (
 func TestEmptied(t *testing.T) {
 	const found = "warning not-applied a account"
 	set, empty := thing(`account = "ops"`), thing(`account = ""`)
-	keeps := func(name string) providertest.Resource {
-		return providertest.Resource{Plan: providertest.KeepsWhenEmpty(name)}
+	keeps := func(name string) providertest.FakeResourceType {
+		return providertest.FakeResourceType{Plan: providertest.PlanKeepsPriorValueWhenEmpty(name)}
 	}
-	chooses := providertest.Resource{Plan: providertest.KeepsWhenEmpty("account"), Store: providertest.Stores(`{ account = "chosen" }`)}
+	chooses := providertest.FakeResourceType{Plan: providertest.PlanKeepsPriorValueWhenEmpty("account"), Store: providertest.APIOverridesArguments(`{ account = "chosen" }`)}
 	tell(t, map[string]story{
 		"a string":                {keeps("account"), []string{"apply", set, "plan", empty}, found},
 		"a list":                  {keeps("ports"), []string{"apply", thing("ports = [1]"), "plan", thing("ports = []")}, "warning not-applied a ports"},
@@ -24,15 +24,17 @@ func TestEmptied(t *testing.T) {
 		"a note, with no history": {keeps("account"), []string{"bare", set, "plan", empty}, "note not-applied a account"},
 
 		"empty from the start":   {chooses, []string{"apply", empty, "plan", empty}, ""},
-		"the provider clears it": {providertest.Resource{}, []string{"apply", set, "plan", empty}, ""},
+		"the provider clears it": {providertest.FakeResourceType{}, []string{"apply", set, "plan", empty}, ""},
 		"it was empty already":   {keeps("account"), []string{"apply", thing(), "plan", empty}, ""},
 		"it is ignored":          {keeps("account"), []string{"apply", set, "plan", thing(`account = ""`, "lifecycle { ignore_changes = [account] }")}, ""},
 	})
 }
 
 func TestRoundedInAPlan(t *testing.T) {
-	plans := func(note string) providertest.Resource {
-		return providertest.Resource{Plan: func(_, proposed cty.Value) cty.Value { return providertest.With(proposed, "note", cty.StringVal(note)) }}
+	plans := func(note string) providertest.FakeResourceType {
+		return providertest.FakeResourceType{Plan: func(_, proposed cty.Value) cty.Value {
+			return providertest.WithAttribute(proposed, "note", cty.StringVal(note))
+		}}
 	}
 	written := []string{"apply", thing(`note = "{\"id\": 9007199254740993}"`)}
 	tell(t, map[string]story{

@@ -7,9 +7,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/judge/change"
 )
 
-// removedRule finds an argument that was removed from the configuration since the previous apply, but whose old
+// removedArgumentKeepsValueRule finds an argument that was removed from the configuration since the previous apply, but whose old
 // value the provider keeps.
-type removedRule struct{}
+type removedArgumentKeepsValueRule struct{}
 
 var removedCause = judge.Cause{
 	Seen: judge.InPlan, Summary: "Removing {path} {effect}",
@@ -17,13 +17,13 @@ var removedCause = judge.Cause{
 		" If that value is the API's default, or you only meant to stop managing it, nothing is wrong.",
 }
 
-func (removedRule) Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
+func (removedArgumentKeepsValueRule) Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostValue {
 	// Skip an object that has the same id as another object (SharesKey), because the record of the last apply cannot
 	// tell which of the two set the argument.
-	if !argument.IsUnwritten() || !plan.Before.Sets(argument.Name) || plan.Now.Sets(argument.Name) || plan.SharesKey {
+	if !argument.IsUnsetInConfig() || !plan.Before.HasNonEmptyArgument(argument.Name) || plan.Now.HasNonEmptyArgument(argument.Name) || plan.SharesKey {
 		return nil
 	}
-	loss := plan.LossIfOldValueKept(argument, removedCause)
+	loss := plan.LostValueIfOldValueIsKept(argument, removedCause)
 	if loss == nil {
 		return nil
 	}
@@ -31,7 +31,7 @@ func (removedRule) Check(ctx context.Context, plan *ResourcePlan, argument chang
 	// new object. If that plan fails, report only removed blocks, since blocks have no defaults.
 	asNew := plan.PlanAsNewObject(ctx)
 	mayBeDefault := asNew.IsNull() && !argument.Field.IsBlock
-	if mayBeDefault || keeps(asNew, argument.Path, loss.Stored) {
+	if mayBeDefault || hasOldValueAtPath(asNew, argument.Path, loss.Stored) {
 		return nil
 	}
 	return loss

@@ -25,23 +25,23 @@ type IgnoreChangesLookup interface {
 	Ignored(*record.Call, record.DecodedCallValues) (paths []cty.Path, certain bool)
 }
 
-// MayHash reports whether a hash of a resource's top-level argument may be stored in the history file. It must return
+// ArgumentSafeToHashFunc reports whether a hash of a resource's top-level argument may be stored in the history file. It must return
 // false for an argument that may be sensitive, and it must be safe for concurrent use.
-type MayHash func(call *record.Call, argument string) bool
+type ArgumentSafeToHashFunc func(call *record.Call, argument string) bool
 
-// Review holds the result of checking a run's plans for configured values that a provider silently ignores or alters.
-type Review struct {
-	Losses []judge.Loss
+// PlanReview holds the result of checking a run's plans for configured values that a provider silently ignores or alters.
+type PlanReview struct {
+	Losses []judge.LostValue
 	// Gaps are the plans that could not be checked, each with the reason.
-	Gaps []judge.Gap
+	Gaps []judge.UnverifiedResource
 	// WithoutHistory counts the existing objects for which no earlier apply is recorded.
 	WithoutHistory int
 
 	changes   change.RunChanges
 	history   *history.History
 	ignoring  IgnoreChangesLookup
-	mayHash   MayHash
-	untouched history.Objects
+	mayHash   ArgumentSafeToHashFunc
+	untouched history.RemoteObjectRecords
 
 	mu sync.Mutex
 	// stillSet lists, for each object, the arguments that the user set to empty but that kept their old value. They are
@@ -52,19 +52,19 @@ type Review struct {
 
 // ReviewPlans checks a run's plans with every rule of this package. The providers must still be running. mayHash says
 // which arguments may be hashed into the history file, and is nil if the run does not write to that file.
-func ReviewPlans(ctx context.Context, changes change.RunChanges, applyHistory *history.History, ignoreChanges IgnoreChangesLookup, mayHash MayHash) *Review {
-	r := &Review{changes: changes, history: applyHistory, ignoring: ignoreChanges, mayHash: mayHash, stillSet: map[string][]string{}}
-	plans := make([]*planWithLosses, len(changes.Planned))
+func ReviewPlans(ctx context.Context, changes change.RunChanges, applyHistory *history.History, ignoreChanges IgnoreChangesLookup, mayHash ArgumentSafeToHashFunc) *PlanReview {
+	r := &PlanReview{changes: changes, history: applyHistory, ignoring: ignoreChanges, mayHash: mayHash, stillSet: map[string][]string{}}
+	plans := make([]*planWithLostValues, len(changes.Planned))
 	for i, planned := range changes.Planned {
-		plans[i] = &planWithLosses{PlannedResource: planned}
+		plans[i] = &planWithLostValues{PlannedResource: planned}
 	}
 	unknown := map[string]bool{}
-	for i, err := range parallel.Each(runtime.GOMAXPROCS(0), plans, func(j *planWithLosses) error { return r.applyRules(ctx, j) }) {
+	for i, err := range parallel.ForEach(runtime.GOMAXPROCS(0), plans, func(j *planWithLostValues) error { return r.applyRules(ctx, j) }) {
 		if err != nil {
-			r.Gaps = append(r.Gaps, judge.Gap{Call: plans[i].Call, Reason: err})
+			r.Gaps = append(r.Gaps, judge.UnverifiedResource{Call: plans[i].Call, Reason: err})
 		}
 		r.Losses = append(r.Losses, plans[i].losses...)
-		if _, known := applyHistory.ArgumentsSetBefore(plans[i].Key); plans[i].Key != "" && !known {
+		if _, known := applyHistory.ArgumentsSetByLastApply(plans[i].Key); plans[i].Key != "" && !known {
 			unknown[plans[i].Key] = true
 		}
 	}
@@ -72,24 +72,24 @@ func ReviewPlans(ctx context.Context, changes change.RunChanges, applyHistory *h
 	return r
 }
 
-// planWithLosses is a plan with the lost values that the rules found in it. It does not keep the plan's decoded
+// planWithLostValues is a plan with the lost values that the rules found in it. It does not keep the plan's decoded
 // values, because a run can have tens of thousands of plans.
-type planWithLosses struct {
+type planWithLostValues struct {
 	*change.PlannedResource
-	losses []judge.Loss
+	losses []judge.LostValue
 }
 
-func (r *Review) applyRules(ctx context.Context, reviewed *planWithLosses) (err error) {
+func (r *PlanReview) applyRules(ctx context.Context, reviewed *planWithLostValues) (err error) {
 	if reviewed.Err != nil {
 		return reviewed.Err
 	}
 	plan := &ResourcePlan{PlannedResource: reviewed.PlannedResource}
-	if plan.DecodedCallValues, err = reviewed.Call.Values(); err != nil {
+	if plan.DecodedCallValues, err = reviewed.Call.DecodeValues(); err != nil {
 		return err
 	}
 	if !reviewed.Call.CreatesObject() {
-		plan.Before, plan.InHistory = r.history.ArgumentsSetBefore(reviewed.Key)
-		plan.Now = history.WrittenIn(plan.Schema, plan.Config, r.ignoring.IgnoredByAnyBlock(reviewed.Call))
+		plan.Before, plan.InHistory = r.history.ArgumentsSetByLastApply(reviewed.Key)
+		plan.Now = history.ListConfiguredArguments(plan.Schema, plan.Config, r.ignoring.IgnoredByAnyBlock(reviewed.Call))
 	}
 	ignored := sync.OnceValue(func() []cty.Path {
 		paths, _ := r.ignoring.Ignored(reviewed.Call, plan.DecodedCallValues)
@@ -97,17 +97,17 @@ func (r *Review) applyRules(ctx context.Context, reviewed *planWithLosses) (err 
 	})
 	var stillSet []string
 	change.EachArgument(plan.Schema, plan.Config, func(argument change.Argument) {
-		loss := firstLoss(ctx, plan, argument)
-		if loss == nil || compare.OverlapsAny(loss.Path, ignored()) {
+		loss := firstLostValueFoundByRules(ctx, plan, argument)
+		if loss == nil || compare.PathOverlapsAny(loss.Path, ignored()) {
 			return
 		}
 		reviewed.losses = append(reviewed.losses, *loss)
-		if loss.KeptOld && !argument.IsUnwritten() && plan.Before.Sets(argument.Name) {
+		if loss.KeptOld && !argument.IsUnsetInConfig() && plan.Before.HasNonEmptyArgument(argument.Name) {
 			stillSet = append(stillSet, argument.Name)
 		}
 	})
 	if reviewed.ExistsAndWasLeftAlone() {
-		r.untouched.Add(reviewed.Key, plan.Now.WithSet(stillSet...), r.history.StateHash(plan.Schema, plan.Prior), r.hashValues(reviewed.Call, plan.DecodedCallValues, plan.Prior))
+		r.untouched.Add(reviewed.Key, plan.Now.WithArgumentsMarkedNonEmpty(stillSet...), r.history.StateHash(plan.Schema, plan.Prior), r.hashArgumentValuesForHistory(reviewed.Call, plan.DecodedCallValues, plan.Prior))
 	} else if len(stillSet) > 0 {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -116,20 +116,20 @@ func (r *Review) applyRules(ctx context.Context, reviewed *planWithLosses) (err 
 	return nil
 }
 
-// hashValues returns the hashes to record in the history for a resource's configuration and for its state after the
+// hashArgumentValuesForHistory returns the hashes to record in the history for a resource's configuration and for its state after the
 // run. It returns nil if this run does not write to the history.
-func (r *Review) hashValues(call *record.Call, values record.DecodedCallValues, state cty.Value) *history.ValueHashes {
+func (r *PlanReview) hashArgumentValuesForHistory(call *record.Call, values record.DecodedCallValues, state cty.Value) *history.ArgumentValueHashes {
 	if r.mayHash == nil {
 		return nil
 	}
 	ignored := r.ignoring.IgnoredByAnyBlock(call)
-	return r.history.HashValues(call.Instance.Provider.Version, values.Schema, values.Config, state, func(argument string) bool {
+	return r.history.HashArgumentValues(call.Instance.Provider.Version, values.Schema, values.Config, state, func(argument string) bool {
 		// Do not hash an argument in ignore_changes, because Terraform replaces its configured value by the old one.
-		return !compare.OverlapsAny(cty.GetAttrPath(argument), ignored) && r.mayHash(call, argument)
+		return !compare.PathOverlapsAny(cty.GetAttrPath(argument), ignored) && r.mayHash(call, argument)
 	})
 }
 
-func firstLoss(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
+func firstLostValueFoundByRules(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostValue {
 	for _, rule := range rules {
 		if loss := rule.Check(ctx, plan, argument); loss != nil {
 			return loss
@@ -138,23 +138,25 @@ func firstLoss(ctx context.Context, plan *ResourcePlan, argument change.Argument
 	return nil
 }
 
-// RecordPlan stores in the history the resources that a saved plan leaves unchanged, because the apply of that
+// RecordSavedPlanInHistory stores in the history the resources that a saved plan leaves unchanged, because the apply of that
 // plan will not mention them.
-func (r *Review) RecordPlan(planFile string) { r.history.RecordPlan(planFile, &r.untouched) }
+func (r *PlanReview) RecordSavedPlanInHistory(planFile string) {
+	r.history.RecordUnchangedObjectsOfPlan(planFile, &r.untouched)
+}
 
-// RecordApply stores in the history which arguments an apply set. planFile is the saved plan that was applied, or
+// RecordApplyInHistory stores in the history which arguments an apply set. planFile is the saved plan that was applied, or
 // "". failuresByObjectKey holds the changes that did not take effect, and may be nil.
-func (r *Review) RecordApply(succeeded bool, planFile string, failuresByObjectKey map[string][]history.Failure) {
-	apply := history.Apply{Completed: succeeded, PlanFile: planFile, Applied: &history.Objects{}, Untouched: &r.untouched, ReadBack: failuresByObjectKey}
-	parallel.Each(runtime.GOMAXPROCS(0), slices.Concat(r.changes.Destroyed, r.changes.Applied), func(call *record.Call) error {
-		v, err := call.Values()
+func (r *PlanReview) RecordApplyInHistory(succeeded bool, planFile string, failuresByObjectKey map[string][]history.Failure) {
+	apply := history.ApplyOutcome{Completed: succeeded, PlanFile: planFile, Applied: &history.RemoteObjectRecords{}, Untouched: &r.untouched, ReadBack: failuresByObjectKey}
+	parallel.ForEach(runtime.GOMAXPROCS(0), slices.Concat(r.changes.Destroyed, r.changes.Applied), func(call *record.Call) error {
+		v, err := call.DecodeValues()
 		if err != nil || call.Failed {
 			return err
 		}
 		if !call.DestroysObject() {
 			key := record.RemoteObjectKey(call.Type, v.Schema, v.Result)
-			written := history.WrittenIn(v.Schema, v.Config, r.ignoring.IgnoredByAnyBlock(call)).WithSet(r.stillSet[key]...)
-			apply.Applied.Add(key, written, r.history.StateHash(v.Schema, v.Result), r.hashValues(call, v, v.Result))
+			written := history.ListConfiguredArguments(v.Schema, v.Config, r.ignoring.IgnoredByAnyBlock(call)).WithArgumentsMarkedNonEmpty(r.stillSet[key]...)
+			apply.Applied.Add(key, written, r.history.StateHash(v.Schema, v.Result), r.hashArgumentValuesForHistory(call, v, v.Result))
 		}
 		before := record.RemoteObjectKey(call.Type, v.Schema, v.Prior)
 		r.mu.Lock()

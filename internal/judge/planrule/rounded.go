@@ -23,31 +23,31 @@ const (
 	roundingError = 1e-15
 )
 
-// roundedRule finds a large whole number that the provider rounds while it plans.
-type roundedRule struct{}
+// largeNumberRoundedRule finds a large whole number that the provider rounds while it plans.
+type largeNumberRoundedRule struct{}
 
 var roundedCause = judge.Cause{
 	Seen: judge.InPlan, Summary: "A number in {path} is altered",
 	Detail: "While planning, the provider rounds a whole number that is too large for a 64-bit float. Write the number as a string. No plan will show this.",
 }
 
-func (roundedRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss {
-	if argument.Field.Nested != nil || !mayRound(argument.Written) {
+func (largeNumberRoundedRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostValue {
+	if argument.Field.Nested != nil || !mayHoldIntegerTooLargeForFloat64(argument.Written) {
 		return nil
 	}
-	planned := compare.Follow(plan.Result, argument.Path)
-	if !isRounded(argument.Written, planned) {
+	planned := compare.ValueAtPath(plan.Result, argument.Path)
+	if !isLargeIntegerRoundedInPlan(argument.Written, planned) {
 		return nil
 	}
-	return &judge.Loss{Call: plan.Call, Kind: finding.Changed, Cause: roundedCause, Path: argument.Path, Written: argument.Written, Stored: planned}
+	return &judge.LostValue{Call: plan.Call, Kind: finding.Changed, Cause: roundedCause, Path: argument.Path, Written: argument.Written, Stored: planned}
 }
 
-// mayRound reports whether a value may hold a whole number that is too large for a float64, either as a number or
+// mayHoldIntegerTooLargeForFloat64 reports whether a value may hold a whole number that is too large for a float64, either as a number or
 // inside a string such as JSON.
-func mayRound(value cty.Value) bool {
-	for _, leaf := range compare.Leaves(value) {
-		bare := leaf.Type() == cty.Number && isLarge(leaf)
-		inText := leaf.Type() == cty.String && hasLongNumber(leaf.AsString())
+func mayHoldIntegerTooLargeForFloat64(value cty.Value) bool {
+	for _, leaf := range compare.PrimitiveLeaves(value) {
+		bare := leaf.Type() == cty.Number && isIntegerTooLargeForFloat64(leaf)
+		inText := leaf.Type() == cty.String && hasDigitRunTooLongForFloat64(leaf.AsString())
 		if bare || inText {
 			return true
 		}
@@ -55,12 +55,12 @@ func mayRound(value cty.Value) bool {
 	return false
 }
 
-func isLarge(number cty.Value) bool {
+func isIntegerTooLargeForFloat64(number cty.Value) bool {
 	approximately, _ := number.AsBigFloat().Float64()
 	return math.Abs(approximately) >= exactLimit && number.AsBigFloat().IsInt()
 }
 
-func hasLongNumber(text string) bool {
+func hasDigitRunTooLongForFloat64(text string) bool {
 	for digits := range strings.FieldsFuncSeq(text, func(r rune) bool { return r < '0' || r > '9' }) {
 		if len(digits) >= inexactDigits {
 			return true
@@ -69,11 +69,11 @@ func hasLongNumber(text string) bool {
 	return false
 }
 
-// isRounded reports whether a large whole number in the written value is rounded in the planned value. It ignores
+// isLargeIntegerRoundedInPlan reports whether a large whole number in the written value is rounded in the planned value. It ignores
 // other differences in a document, which may be the provider's own normalization.
-func isRounded(configured, planned cty.Value) bool {
-	for path, leaf := range compare.Leaves(configured) {
-		other := compare.Follow(planned, path)
+func isLargeIntegerRoundedInPlan(configured, planned cty.Value) bool {
+	for path, leaf := range compare.PrimitiveLeaves(configured) {
+		other := compare.ValueAtPath(planned, path)
 		if !compare.IsKnownNonNull(other) || other.Type() != leaf.Type() || compare.Equal(leaf, other) {
 			continue
 		}
@@ -81,11 +81,11 @@ func isRounded(configured, planned cty.Value) bool {
 		case cty.Number:
 			a, _ := leaf.AsBigFloat().Float64()
 			b, _ := other.AsBigFloat().Float64()
-			if isLarge(leaf) && math.Abs(a-b) <= math.Abs(a)*roundingError && leaf.AsBigFloat().Cmp(other.AsBigFloat()) != 0 {
+			if isIntegerTooLargeForFloat64(leaf) && math.Abs(a-b) <= math.Abs(a)*roundingError && leaf.AsBigFloat().Cmp(other.AsBigFloat()) != 0 {
 				return true
 			}
 		case cty.String:
-			if isRounded(spelling.Document(leaf), spelling.Document(other)) {
+			if isLargeIntegerRoundedInPlan(spelling.ParseJSONOrYAMLString(leaf), spelling.ParseJSONOrYAMLString(other)) {
 				return true
 			}
 		}

@@ -20,7 +20,7 @@ func TestRounded(t *testing.T) {
 		"stored as a hash": {cty.StringVal(`{"a": 9007199254740993}`), cty.StringVal("5d41402abc4b"), false},
 		"not planned yet":  {cty.StringVal(`{"a": 9007199254740993}`), cty.UnknownVal(cty.String), false},
 	} {
-		if got := mayRound(test.written) && isRounded(test.written, test.planned); got != test.want {
+		if got := mayHoldIntegerTooLargeForFloat64(test.written) && isLargeIntegerRoundedInPlan(test.written, test.planned); got != test.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

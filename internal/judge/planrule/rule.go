@@ -21,14 +21,14 @@ type Rule interface {
 	// Check returns a finding's data if the plan ignores or alters the configured value of one argument, and otherwise
 	// nil. It is called for every argument of every plan, so it must be quick. The caller drops the results for
 	// arguments in ignore_changes.
-	Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.Loss
+	Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostValue
 }
 
 // rules lists the checks in order of precedence. Only the first that fires for an argument is reported.
 var rules = []Rule{
-	removedRule{},
-	emptiedRule{},
-	roundedRule{},
+	removedArgumentKeepsValueRule{},
+	emptiedArgumentKeepsValueRule{},
+	largeNumberRoundedRule{},
 }
 
 // ResourcePlan is one resource's plan, as a rule sees it.
@@ -37,32 +37,32 @@ type ResourcePlan struct {
 	record.DecodedCallValues
 	// Now lists the arguments that this run's configuration sets. Before lists those that the previous apply set,
 	// and is valid only if InHistory is true.
-	Now, Before history.Written
+	Now, Before history.ConfiguredArgumentNames
 	InHistory   bool
 
 	asNew *cty.Value
 }
 
-// LossIfOldValueKept returns a Loss if the argument had a non-empty value before this run, and still has that
+// LostValueIfOldValueIsKept returns a Loss if the argument had a non-empty value before this run, and still has that
 // value afterwards. Otherwise it returns nil.
-func (p *ResourcePlan) LossIfOldValueKept(argument change.Argument, cause judge.Cause) *judge.Loss {
-	old := compare.Follow(p.Prior, argument.Path)
-	if p.Replaced || len(p.Call.Replace) > 0 || compare.IsDeeplyEmpty(old) || !keeps(p.Result, argument.Path, old) {
+func (p *ResourcePlan) LostValueIfOldValueIsKept(argument change.Argument, cause judge.Cause) *judge.LostValue {
+	old := compare.ValueAtPath(p.Prior, argument.Path)
+	if p.Replaced || len(p.Call.Replace) > 0 || compare.HasOnlyNullOrZeroValues(old) || !hasOldValueAtPath(p.Result, argument.Path, old) {
 		return nil
 	}
 	if p.Apply != nil && !p.Apply.Failed {
 		// Check the result of the apply too. A provider may plan to keep a value, and then clear it anyway.
-		if applied, err := p.Apply.Values(); err == nil && !keeps(applied.Result, argument.Path, old) {
+		if applied, err := p.Apply.DecodeValues(); err == nil && !hasOldValueAtPath(applied.Result, argument.Path, old) {
 			return nil
 		}
 	}
-	return &judge.Loss{Call: p.Call, Kind: finding.NotApplied, Cause: cause, Path: argument.Path, Written: argument.Written, Stored: old, KeptOld: true}
+	return &judge.LostValue{Call: p.Call, Kind: finding.NotApplied, Cause: cause, Path: argument.Path, Written: argument.Written, Stored: old, KeptOld: true}
 }
 
-// keeps reports whether an object has the old value at the path.
-func keeps(object cty.Value, path cty.Path, old cty.Value) bool {
-	value := compare.Follow(object, path)
-	return value.IsWhollyKnown() && compare.Alike(old, value)
+// hasOldValueAtPath reports whether an object has the old value at the path.
+func hasOldValueAtPath(object cty.Value, path cty.Path, old cty.Value) bool {
+	value := compare.ValueAtPath(object, path)
+	return value.IsWhollyKnown() && compare.EqualIgnoringUnknownAndEmpty(old, value)
 }
 
 // PlanAsNewObject returns what the provider would plan for a new object with this configuration, or null if that

@@ -8,11 +8,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/watchtest"
 )
 
-var thing = watchtest.Thing
+var thing = watchtest.TestThingResourceHCL
 
 // story is a run of commands on one estate, and what the last one finds.
 type story struct {
-	resource providertest.Resource
+	resource providertest.FakeResourceType
 	// steps alternate between a command and its source. "bare" is an apply that leaves no history.
 	steps []string
 	want  string
@@ -23,9 +23,9 @@ func tell(t *testing.T, stories map[string]story) {
 		t.Run(name, func(t *testing.T) {
 			estate, got := watchtest.New(t, s.resource), ""
 			for i := 0; i < len(s.steps); i += 2 {
-				got = watchtest.Brief(estate.Run(strings.Replace(s.steps[i], "bare", "apply", 1), s.steps[i+1]))
+				got = watchtest.SummarizeFindingsOnOneLine(estate.Run(strings.Replace(s.steps[i], "bare", "apply", 1), s.steps[i+1]))
 				if s.steps[i] == "bare" {
-					estate.ForgetHistory()
+					estate.DeleteApplyHistory()
 				}
 			}
 			if got != s.want {

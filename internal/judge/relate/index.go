@@ -24,8 +24,8 @@ const maxIdentifier = 512
 // the top level and in a metadata block.
 var identifying = []string{"id", "arn", "name", "url", "self_link"}
 
-// resource is one resource in the index, with the ids and names through which it may be related to other resources.
-type resource struct {
+// indexedResource is one resource in the index, with the ids and names through which it may be related to other resources.
+type indexedResource struct {
 	// call is the provider call that planned or applied the resource. It is nil if the resource was read from the JSON
 	// of a plan, and address then identifies the resource.
 	call    *record.Call
@@ -40,22 +40,22 @@ type resource struct {
 	identifiers, mentions, required []string
 }
 
-// Index finds which of a run's resources are related through shared ids and names. It decodes them all on first
+// RelatedResourceIndex finds which of a run's resources are related through shared ids and names. It decodes them all on first
 // use, and is safe for concurrent use.
-type Index struct{ load func() *index }
+type RelatedResourceIndex struct{ load func() *resourceLookupTables }
 
-type index struct {
-	all                                 []*resource
-	byCall                              map[*record.Call]*resource
-	byAddress                           map[string]*resource
-	byIdentifier, byMention, byRequired map[string][]*resource
+type resourceLookupTables struct {
+	all                                 []*indexedResource
+	byCall                              map[*record.Call]*indexedResource
+	byAddress                           map[string]*indexedResource
+	byIdentifier, byMention, byRequired map[string][]*indexedResource
 }
 
-// New builds an index of the resources that a run applied, destroyed or planned. otherUnchanged holds the plan calls of
+// NewIndexFromProviderCalls builds an index of the resources that a run applied, destroyed or planned. otherUnchanged holds the plan calls of
 // any further resources to include, which the run did not change.
-func New(changes change.RunChanges, otherUnchanged ...*record.Call) *Index {
-	return &Index{load: sync.OnceValue(func() *index {
-		var all []*resource
+func NewIndexFromProviderCalls(changes change.RunChanges, otherUnchanged ...*record.Call) *RelatedResourceIndex {
+	return &RelatedResourceIndex{load: sync.OnceValue(func() *resourceLookupTables {
+		var all []*indexedResource
 		for _, call := range slices.Concat(changes.Applied, changes.Destroyed) {
 			all = append(all, resourceOfCall(call, false))
 		}
@@ -69,23 +69,23 @@ func New(changes change.RunChanges, otherUnchanged ...*record.Call) *Index {
 		for _, call := range otherUnchanged {
 			all = append(all, resourceOfCall(call, true))
 		}
-		return newIndex(all)
+		return newResourceLookupTables(all)
 	})}
 }
 
-func resourceOfCall(call *record.Call, isUnchanged bool) *resource {
-	return &resource{
-		call: call, typeName: call.Type, provider: call.Instance.Provider.Source, values: call.Values,
+func resourceOfCall(call *record.Call, isUnchanged bool) *indexedResource {
+	return &indexedResource{
+		call: call, typeName: call.Type, provider: call.Instance.Provider.Source, values: call.DecodeValues,
 		isApplied: call.RPC == protocol.Apply, isDestroyed: call.DestroysObject(), untouched: isUnchanged,
 	}
 }
 
-func newIndex(all []*resource) *index {
-	x := &index{
-		all: all, byCall: map[*record.Call]*resource{}, byAddress: map[string]*resource{},
-		byIdentifier: map[string][]*resource{}, byMention: map[string][]*resource{}, byRequired: map[string][]*resource{},
+func newResourceLookupTables(all []*indexedResource) *resourceLookupTables {
+	x := &resourceLookupTables{
+		all: all, byCall: map[*record.Call]*indexedResource{}, byAddress: map[string]*indexedResource{},
+		byIdentifier: map[string][]*indexedResource{}, byMention: map[string][]*indexedResource{}, byRequired: map[string][]*indexedResource{},
 	}
-	parallel.Each(runtime.GOMAXPROCS(0), all, (*resource).collectStrings)
+	parallel.ForEach(runtime.GOMAXPROCS(0), all, (*indexedResource).collectIDsAndConfiguredStrings)
 	for _, r := range all {
 		if r.call != nil {
 			x.byCall[r.call] = r
@@ -99,13 +99,13 @@ func newIndex(all []*resource) *index {
 	return x
 }
 
-func addUnderKeys(index map[string][]*resource, keys []string, r *resource) {
+func addUnderKeys(index map[string][]*indexedResource, keys []string, r *indexedResource) {
 	for _, key := range keys {
 		index[key] = append(index[key], r)
 	}
 }
 
-func (r *resource) collectStrings() error {
+func (r *indexedResource) collectIDsAndConfiguredStrings() error {
 	v, err := r.values()
 	if err != nil {
 		return err
@@ -114,8 +114,8 @@ func (r *resource) collectStrings() error {
 	if r.isDestroyed {
 		written = v.Prior
 	}
-	for path, leaf := range compare.Leaves(written) {
-		if text, ok := asIdentifier(leaf); ok {
+	for path, leaf := range compare.PrimitiveLeaves(written) {
+		if text, ok := asPossibleIDOrName(leaf); ok {
 			r.mentions = append(r.mentions, text)
 			if len(path) == 1 && v.Schema != nil && v.Schema.FieldsAlongPath(path)[0].Required {
 				r.required = append(r.required, text)
@@ -123,7 +123,7 @@ func (r *resource) collectStrings() error {
 		}
 	}
 	for _, object := range []cty.Value{v.Prior, v.Result} {
-		r.identifiers = append(r.identifiers, identifiersOf(object)...)
+		r.identifiers = append(r.identifiers, idsAndNamesOfObject(object)...)
 	}
 	for _, list := range []*[]string{&r.identifiers, &r.mentions, &r.required} {
 		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
@@ -131,18 +131,18 @@ func (r *resource) collectStrings() error {
 	return nil
 }
 
-func asIdentifier(leaf cty.Value) (string, bool) {
+func asPossibleIDOrName(leaf cty.Value) (string, bool) {
 	if !compare.IsKnownNonNull(leaf) || leaf.Type() != cty.String {
 		return "", false
 	}
 	return leaf.AsString(), leaf.AsString() != "" && len(leaf.AsString()) <= maxIdentifier
 }
 
-func identifiersOf(object cty.Value) []string {
+func idsAndNamesOfObject(object cty.Value) []string {
 	var found []string
 	for _, name := range identifying {
 		for _, path := range []cty.Path{cty.GetAttrPath(name), cty.GetAttrPath("metadata").IndexInt(0).GetAttr(name)} {
-			if text, ok := asIdentifier(compare.Follow(object, path)); ok {
+			if text, ok := asPossibleIDOrName(compare.ValueAtPath(object, path)); ok {
 				found = append(found, text)
 			}
 		}
@@ -150,10 +150,10 @@ func identifiersOf(object cty.Value) []string {
 	return found
 }
 
-// linked returns the resources that share an id or name with r, refer to r, or are referred to by r. There is one
+// resourceGroupsLinkedByIDOrName returns the resources that share an id or name with r, refer to r, or are referred to by r. There is one
 // group for each linking string, and a group may include r itself.
-func (x *index) linked(r *resource) [][]*resource {
-	var groups [][]*resource
+func (x *resourceLookupTables) resourceGroupsLinkedByIDOrName(r *indexedResource) [][]*indexedResource {
+	var groups [][]*indexedResource
 	for _, own := range r.identifiers {
 		groups = append(groups, x.byIdentifier[own], x.byMention[own])
 	}
@@ -163,6 +163,6 @@ func (x *index) linked(r *resource) [][]*resource {
 	return groups
 }
 
-func (r *resource) isOtherOfSameProvider(other *resource) bool {
+func (r *indexedResource) isDifferentResourceOfSameProvider(other *indexedResource) bool {
 	return r != other && r.provider == other.provider
 }

@@ -16,18 +16,18 @@ const (
 	maxSiblings = 20
 )
 
-// Neighbours returns the unchanged resources that the run's changes may have affected. Such a resource shares an id
+// UnchangedResourcesRelatedToChanges returns the unchanged resources that the run's changes may have affected. Such a resource shares an id
 // with a changed resource, refers to one, is referred to by one, or refers to the same object as one. The list is
 // limited in length, and omittedCount is the number of loosely related resources that did not fit.
-func (i *Index) Neighbours() (planCalls []*record.Call, omittedCount int) {
+func (i *RelatedResourceIndex) UnchangedResourcesRelatedToChanges() (planCalls []*record.Call, omittedCount int) {
 	x := i.load()
 	type group struct {
-		written *resource
-		members []*resource
+		written *indexedResource
+		members []*indexedResource
 	}
 	var near, siblings []group
-	writes, taken := 0, map[**resource]bool{}
-	add := func(groups *[]group, written *resource, members []*resource) {
+	writes, taken := 0, map[**indexedResource]bool{}
+	add := func(groups *[]group, written *indexedResource, members []*indexedResource) {
 		// Add each group only once, since thousands of changed resources can be linked to the same large group.
 		if len(members) > 0 && !taken[&members[0]] {
 			taken[&members[0]] = true
@@ -39,7 +39,7 @@ func (i *Index) Neighbours() (planCalls []*record.Call, omittedCount int) {
 			continue
 		}
 		writes++
-		for _, members := range x.linked(r) {
+		for _, members := range x.resourceGroupsLinkedByIDOrName(r) {
 			add(&near, r, members)
 		}
 		for _, mention := range r.mentions {
@@ -57,10 +57,10 @@ func (i *Index) Neighbours() (planCalls []*record.Call, omittedCount int) {
 	smallestFirst := func(a, b group) int { return len(a.members) - len(b.members) }
 	slices.SortStableFunc(near, smallestFirst)
 	slices.SortStableFunc(siblings, smallestFirst)
-	seen := map[*resource]bool{}
+	seen := map[*indexedResource]bool{}
 	for _, g := range append(near, siblings...) {
 		for _, member := range g.members {
-			if member.untouched && member.isOtherOfSameProvider(g.written) && !seen[member] {
+			if member.untouched && member.isDifferentResourceOfSameProvider(g.written) && !seen[member] {
 				seen[member] = true
 				planCalls = append(planCalls, member.call)
 			}

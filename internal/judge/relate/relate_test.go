@@ -12,7 +12,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/watchtest"
 )
 
-var thing = watchtest.Thing
+var thing = watchtest.TestThingResourceHCL
 
 func block(name string, arguments ...string) string {
 	return fmt.Sprintf("resource \"test_thing\" %q {\n%s\n}\n", name, strings.Join(arguments, "\n"))
@@ -44,7 +44,7 @@ func TestNeighbours(t *testing.T) {
 					// The state of a saved plan cannot tell which of the two was written.
 					test.read = 0
 				}
-				estate := watchtest.New(t, providertest.Resource{})
+				estate := watchtest.New(t, providertest.FakeResourceType{})
 				estate.Run("apply", thing(test.own)+test.others)
 				read, unverified := 0, ""
 				for _, command := range commands {
@@ -65,17 +65,17 @@ func TestNeighbours(t *testing.T) {
 // membership is an API in which a thing with a note is a membership: it adds its zone to the groups
 // of the thing that the note names. It is gone once that thing is written without the group.
 type membership struct {
-	estate  *watchtest.Estate
+	estate  *watchtest.SimulatedProject
 	members map[string]cty.Value
 }
 
 func (m *membership) store(_, written cty.Value) cty.Value {
 	if note := written.GetAttr("note"); !note.IsNull() {
-		owner := providertest.With(m.members[note.AsString()], "groups", cty.TupleVal([]cty.Value{written.GetAttr("zone")}))
-		m.estate.Provider.Put(watchtest.Type, note.AsString(), owner)
+		owner := providertest.WithAttribute(m.members[note.AsString()], "groups", cty.TupleVal([]cty.Value{written.GetAttr("zone")}))
+		m.estate.Provider.SetRemoteObject(watchtest.Type, note.AsString(), owner)
 	} else if name := written.GetAttr("name").AsString(); name == "a" {
 		m.members[name] = written
-		m.estate.Provider.Put(watchtest.Type, "grant", compare.Absent)
+		m.estate.Provider.SetRemoteObject(watchtest.Type, "grant", compare.Absent)
 	}
 	return written
 }
@@ -93,7 +93,7 @@ func TestRivals(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			api := &membership{members: map[string]cty.Value{}}
-			api.estate = watchtest.New(t, providertest.Resource{Store: api.store})
+			api.estate = watchtest.New(t, providertest.FakeResourceType{Store: api.store})
 			var got []string
 			for _, command := range test.commands {
 				got = nil

@@ -17,9 +17,9 @@ import (
 // maxRivals limits how many related resources are checked for having overwritten one value.
 const maxRivals = 200
 
-// Dispute is an argument whose real value differs from the resource's configuration, and which another resource
+// PossiblyOverwrittenArgument is an argument whose real value differs from the resource's configuration, and which another resource
 // may have overwritten.
-type Dispute struct {
+type PossiblyOverwrittenArgument struct {
 	// Call is the provider call that planned or applied the resource. It is nil if the resource was read from the JSON
 	// of a plan.
 	Call *record.Call
@@ -30,59 +30,59 @@ type Dispute struct {
 	Unwritten bool
 }
 
-// valueSet is the set of primitive values inside a larger value, each as text.
-type valueSet map[string]bool
+// primitiveValueSet is the set of primitive values inside a larger value, each as text.
+type primitiveValueSet map[string]bool
 
 // subtract removes from s every value that is in other, and returns s.
-func (s valueSet) subtract(other valueSet) valueSet {
+func (s primitiveValueSet) subtract(other primitiveValueSet) primitiveValueSet {
 	maps.DeleteFunc(s, func(value string, _ bool) bool { return other[value] })
 	return s
 }
 
-// OverwrittenBy returns the related resources that overwrote an argument. Such a resource either has the unwanted value
+// CallsThatOverwroteArgument returns the related resources that overwrote an argument. Such a resource either has the unwanted value
 // in its own configuration, or removed the wanted value when it was applied.
-func (i *Index) OverwrittenBy(d Dispute) []*record.Call {
+func (i *RelatedResourceIndex) CallsThatOverwroteArgument(d PossiblyOverwrittenArgument) []*record.Call {
 	var calls []*record.Call
-	for _, rival := range i.rivalsOf(i.load().byCall[d.Call], d) {
+	for _, rival := range i.resourcesThatOverwroteArgument(i.load().byCall[d.Call], d) {
 		calls = append(calls, rival.call)
 	}
 	return calls
 }
 
-// rivalsOf returns the related resources that overwrote an argument of the resource owner, by setting the unwanted
+// resourcesThatOverwroteArgument returns the related resources that overwrote an argument of the resource owner, by setting the unwanted
 // value or by removing the wanted one. It returns nil if owner is nil.
-func (i *Index) rivalsOf(owner *resource, d Dispute) []*resource {
-	linked := i.relatedTo(owner)
+func (i *RelatedResourceIndex) resourcesThatOverwroteArgument(owner *indexedResource, d PossiblyOverwrittenArgument) []*indexedResource {
+	linked := i.resourcesLinkedByIDOrName(owner)
 	if len(linked) == 0 {
 		return nil
 	}
-	if d.Unwritten && spelling.Same(d.Wanted, d.Found) {
+	if d.Unwritten && spelling.EqualIgnoringNotation(d.Wanted, d.Found) {
 		// This resource does not set the argument, and its planned value is just the remote value in another format. So
 		// the whole remote value must have come from another resource.
 		d.Wanted = compare.Absent
 	}
-	writes := make([]valueSet, len(linked))
-	removals := make([]valueSet, len(linked))
+	writes := make([]primitiveValueSet, len(linked))
+	removals := make([]primitiveValueSet, len(linked))
 	for j, other := range linked {
-		writes[j], removals[j] = other.writesAndRemovals()
+		writes[j], removals[j] = other.configuredAndRemovedValues()
 	}
-	var rivals []*resource
-	blame := func(parts []valueSet, evidence []valueSet) {
+	var rivals []*indexedResource
+	blame := func(parts []primitiveValueSet, evidence []primitiveValueSet) {
 		for _, part := range parts {
-			if best := likeliestRival(part, owner, linked, evidence); best != nil && !slices.Contains(rivals, best) {
+			if best := likeliestOverwritingResource(part, owner, linked, evidence); best != nil && !slices.Contains(rivals, best) {
 				rivals = append(rivals, best)
 			}
 		}
 	}
-	blame(partsOnlyIn(d.Found, d.Wanted, d.Path), writes)
-	blame(partsOnlyIn(d.Wanted, d.Found, d.Path), removals)
+	blame(elementsMissingFromOther(d.Found, d.Wanted, d.Path), writes)
+	blame(elementsMissingFromOther(d.Wanted, d.Found, d.Path), removals)
 	return rivals
 }
 
-// LaterWrites returns the apply calls of related resources that ended after the given call. Any of them may have
+// LaterAppliesOfRelatedResources returns the apply calls of related resources that ended after the given call. Any of them may have
 // undone what that call did.
-func (i *Index) LaterWrites(call *record.Call) (later []*record.Call) {
-	for _, other := range i.relatedTo(i.load().byCall[call]) {
+func (i *RelatedResourceIndex) LaterAppliesOfRelatedResources(call *record.Call) (later []*record.Call) {
+	for _, other := range i.resourcesLinkedByIDOrName(i.load().byCall[call]) {
 		if other.call.RPC == protocol.Apply && other.call.End.After(call.End) {
 			later = append(later, other.call)
 		}
@@ -90,15 +90,15 @@ func (i *Index) LaterWrites(call *record.Call) (later []*record.Call) {
 	return later
 }
 
-// relatedTo returns up to maxRivals other resources of the same provider that share an id or name with target, refer to
+// resourcesLinkedByIDOrName returns up to maxRivals other resources of the same provider that share an id or name with target, refer to
 // it, or are referred to by it. It returns nil if target is nil.
-func (i *Index) relatedTo(target *resource) (linked []*resource) {
+func (i *RelatedResourceIndex) resourcesLinkedByIDOrName(target *indexedResource) (linked []*indexedResource) {
 	if target == nil {
 		return nil
 	}
-	for _, group := range i.load().linked(target) {
+	for _, group := range i.load().resourceGroupsLinkedByIDOrName(target) {
 		for _, other := range group[:min(len(group), maxRivals)] {
-			if other.isOtherOfSameProvider(target) && !slices.Contains(linked, other) && len(linked) < maxRivals {
+			if other.isDifferentResourceOfSameProvider(target) && !slices.Contains(linked, other) && len(linked) < maxRivals {
 				linked = append(linked, other)
 			}
 		}
@@ -106,22 +106,22 @@ func (i *Index) relatedTo(target *resource) (linked []*resource) {
 	return linked
 }
 
-// writesAndRemovals returns the values in a resource's configuration, and the values that its apply in this run
+// configuredAndRemovedValues returns the values in a resource's configuration, and the values that its apply in this run
 // removed from its object.
-func (r *resource) writesAndRemovals() (writes, removals valueSet) {
+func (r *indexedResource) configuredAndRemovedValues() (writes, removals primitiveValueSet) {
 	v, err := r.values()
 	if err != nil {
 		return nil, nil
 	}
 	if r.isApplied {
-		removals = valuesIn(v.Prior, nil).subtract(valuesIn(v.Result, nil))
+		removals = nonEmptyPrimitivesIn(v.Prior, nil).subtract(nonEmptyPrimitivesIn(v.Result, nil))
 	}
-	return valuesIn(v.Config, nil), removals
+	return nonEmptyPrimitivesIn(v.Config, nil), removals
 }
 
-// likeliestRival returns the candidate that set or removed the most of disputedValues, or nil if no candidate accounts
+// likeliestOverwritingResource returns the candidate that set or removed the most of disputedValues, or nil if no candidate accounts
 // for at least half of them. valuesOfCandidates[j] holds the values that candidates[j] set or removed.
-func likeliestRival(disputedValues valueSet, owner *resource, candidates []*resource, valuesOfCandidates []valueSet) (best *resource) {
+func likeliestOverwritingResource(disputedValues primitiveValueSet, owner *indexedResource, candidates []*indexedResource, valuesOfCandidates []primitiveValueSet) (best *indexedResource) {
 	most := 0
 	for j, other := range candidates {
 		shared, all := 0, 0
@@ -139,7 +139,7 @@ func likeliestRival(disputedValues valueSet, owner *resource, candidates []*reso
 				shared++
 			}
 		}
-		if shared > most && isEnoughToBlame(shared, all) {
+		if shared > most && sharesAtLeastHalfOfValues(shared, all) {
 			best = other
 			most = shared
 		}
@@ -147,44 +147,44 @@ func likeliestRival(disputedValues valueSet, owner *resource, candidates []*reso
 	return best
 }
 
-// isEnoughToBlame reports whether another resource has at least half of the disputed values, and so can be blamed
+// sharesAtLeastHalfOfValues reports whether another resource has at least half of the disputed values, and so can be blamed
 // for them. With fewer, it may only share a common value such as a port or a protocol.
-func isEnoughToBlame(sharedCount, totalCount int) bool { return 2*sharedCount >= totalCount }
+func sharesAtLeastHalfOfValues(sharedCount, totalCount int) bool { return 2*sharedCount >= totalCount }
 
-// partsOnlyIn returns the strings, numbers and bools that are in value but not in other. For a list or a set, it
+// elementsMissingFromOther returns the strings, numbers and bools that are in value but not in other. For a list or a set, it
 // returns one set of them for each element that other lacks. For any other value, it returns a single set.
-func partsOnlyIn(value, other cty.Value, path cty.Path) []valueSet {
+func elementsMissingFromOther(value, other cty.Value, path cty.Path) []primitiveValueSet {
 	isSequence := func(v cty.Value) bool {
 		return compare.IsKnownNonNull(v) && (v.Type().IsListType() || v.Type().IsSetType() || v.Type().IsTupleType())
 	}
 	if !isSequence(value) {
-		return []valueSet{valuesIn(value, path).subtract(valuesIn(other, path))}
+		return []primitiveValueSet{nonEmptyPrimitivesIn(value, path).subtract(nonEmptyPrimitivesIn(other, path))}
 	}
 	var others []cty.Value
 	if isSequence(other) {
 		others = other.AsValueSlice()
 	}
-	var parts []valueSet
+	var parts []primitiveValueSet
 	for _, element := range value.AsValueSlice() {
-		if !slices.ContainsFunc(others, func(o cty.Value) bool { return compare.Alike(element, o) }) {
-			parts = append(parts, valuesIn(element, path))
+		if !slices.ContainsFunc(others, func(o cty.Value) bool { return compare.EqualIgnoringUnknownAndEmpty(element, o) }) {
+			parts = append(parts, nonEmptyPrimitivesIn(element, path))
 		}
 	}
 	return parts
 }
 
-// valuesIn returns the non-empty strings, numbers and bools inside a value. It decodes JSON and YAML strings and looks
+// nonEmptyPrimitivesIn returns the non-empty strings, numbers and bools inside a value. It decodes JSON and YAML strings and looks
 // inside them too, because two resources seldom format a document alike. pathOfValue is the value's attribute path.
-func valuesIn(value cty.Value, pathOfValue cty.Path) valueSet {
-	found := valueSet{}
-	for path, leaf := range compare.Leaves(value) {
-		document := spelling.Document(leaf)
+func nonEmptyPrimitivesIn(value cty.Value, pathOfValue cty.Path) primitiveValueSet {
+	found := primitiveValueSet{}
+	for path, leaf := range compare.PrimitiveLeaves(value) {
+		document := spelling.ParseJSONOrYAMLString(leaf)
 		switch path := append(slices.Clone(pathOfValue), path...); {
-		case compare.IsEmpty(leaf):
+		case compare.IsNullOrZeroValue(leaf):
 		case !document.IsNull():
-			maps.Copy(found, valuesIn(document, nil))
+			maps.Copy(found, nonEmptyPrimitivesIn(document, nil))
 		case leaf.Type() != cty.Bool:
-			found[compare.Text(leaf)] = true
+			found[compare.PrimitiveAsString(leaf)] = true
 		case len(path) > 0 && compare.StepKey(path[len(path)-1]).Type() == cty.String:
 			// A bare "true" would match anything, so record it with its attribute's name.
 			found[compare.StepKey(path[len(path)-1]).AsString()+"=true"] = true
@@ -196,37 +196,37 @@ func valuesIn(value cty.Value, pathOfValue cty.Path) valueSet {
 // managesArgumentOf reports whether r, judging by its type and arguments, manages the same setting as the argument at
 // path of the other resource. For example, aws_security_group_rule manages a security group's ingress. Before an apply,
 // this is the only sign that two resources really conflict, and do not just happen to share a value.
-func (r *resource) managesArgumentOf(other *resource, path cty.Path) bool {
+func (r *indexedResource) managesArgumentOf(other *indexedResource, path cty.Path) bool {
 	v, err := r.values()
 	if err != nil || len(path) == 0 {
 		return false
 	}
-	return isResourceFor(other.typeName, compare.Text(compare.StepKey(path[0])), r.typeName, v.Config)
+	return looksLikeResourceTypeForArgument(other.typeName, compare.PrimitiveAsString(compare.StepKey(path[0])), r.typeName, v.Config)
 }
 
-// isResourceFor reports whether otherType looks like a separate resource type for managing one argument of ownerType,
+// looksLikeResourceTypeForArgument reports whether otherType looks like a separate resource type for managing one argument of ownerType,
 // as aws_security_group_rule is for the ingress of aws_security_group. The two type names must share a word other than
 // the provider's name, and a word of the argument's name must appear in otherType or in otherConfig.
-func isResourceFor(ownerType, argument, otherType string, otherConfig cty.Value) bool {
-	theirs := nounsIn(otherType)[1:]
+func looksLikeResourceTypeForArgument(ownerType, argument, otherType string, otherConfig cty.Value) bool {
+	theirs := singularWordsOfSnakeCaseName(otherType)[1:]
 	isTheirs := func(noun string) bool { return slices.Contains(theirs, noun) }
-	if !slices.ContainsFunc(nounsIn(ownerType)[1:], isTheirs) {
+	if !slices.ContainsFunc(singularWordsOfSnakeCaseName(ownerType)[1:], isTheirs) {
 		return false
 	}
 	for name, value := range otherConfig.Elements() {
-		if !compare.IsEmpty(value) {
-			theirs = append(theirs, nounsIn(name.AsString())...)
+		if !compare.IsNullOrZeroValue(value) {
+			theirs = append(theirs, singularWordsOfSnakeCaseName(name.AsString())...)
 		}
-		if text, ok := asIdentifier(value); ok {
-			theirs = append(theirs, nounsIn(text)...)
+		if text, ok := asPossibleIDOrName(value); ok {
+			theirs = append(theirs, singularWordsOfSnakeCaseName(text)...)
 		}
 	}
-	return slices.ContainsFunc(nounsIn(argument), isTheirs)
+	return slices.ContainsFunc(singularWordsOfSnakeCaseName(argument), isTheirs)
 }
 
-// nounsIn splits a snake_case name into words in the singular, and drops versions such as v1. The result has at
+// singularWordsOfSnakeCaseName splits a snake_case name into words in the singular, and drops versions such as v1. The result has at
 // least one word.
-func nounsIn(name string) []string {
+func singularWordsOfSnakeCaseName(name string) []string {
 	var nouns []string
 	for i, word := range strings.Split(name, "_") {
 		if isVersion := strings.Trim(word, "v0123456789") == ""; i == 0 || !isVersion {

@@ -8,14 +8,14 @@ import (
 )
 
 func TestARivalHasAtLeastHalfOfThePart(t *testing.T) {
-	part := valueSet{"443": true, "tcp": true, "10.0.0.0/8": true, "web": true}
-	own := &resource{call: &record.Call{}}
-	linked := []*resource{{call: &record.Call{}}}
-	if likeliestRival(part, own, linked, []valueSet{{"443": true, "tcp": true}}) == nil {
+	part := primitiveValueSet{"443": true, "tcp": true, "10.0.0.0/8": true, "web": true}
+	own := &indexedResource{call: &record.Call{}}
+	linked := []*indexedResource{{call: &record.Call{}}}
+	if likeliestOverwritingResource(part, own, linked, []primitiveValueSet{{"443": true, "tcp": true}}) == nil {
 		t.Error("a resource that wrote two of four values is not blamed")
 	}
 	part["admin"] = true
-	if likeliestRival(part, own, linked, []valueSet{{"443": true, "tcp": true}}) != nil {
+	if likeliestOverwritingResource(part, own, linked, []primitiveValueSet{{"443": true, "tcp": true}}) != nil {
 		t.Error("a resource that wrote two of five values is blamed")
 	}
 }
@@ -32,7 +32,7 @@ func TestIsResourceFor(t *testing.T) {
 		"its argument of that name is empty": {"tags", "x_group_rule", `{ tags = {} }`, false},
 		"it only shares the provider":        {"rules", "x_router_rule", `{}`, false},
 	} {
-		if got := isResourceFor("x_group", test.argument, test.rivalType, providertest.Value(test.rivalConfig)); got != test.want {
+		if got := looksLikeResourceTypeForArgument("x_group", test.argument, test.rivalType, providertest.ValueFromHCL(test.rivalConfig)); got != test.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

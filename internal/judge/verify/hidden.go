@@ -33,31 +33,31 @@ var (
 
 // lostValuesHiddenFromPlan returns the configured values that did not take effect according to the refreshed state,
 // although the provider plans no change for them.
-func lostValuesHiddenFromPlan(call *record.Call, values record.DecodedCallValues, stored cty.Value) []judge.Loss {
+func lostValuesHiddenFromPlan(call *record.Call, values record.DecodedCallValues, stored cty.Value) []judge.LostValue {
 	if call.RPC != protocol.Apply {
 		return nil
 	}
-	return append(droppedDocumentFields(call, values, stored), removedValuesStillInComputedAttributes(call, values, stored)...)
+	return append(findDroppedJSONOrYAMLFields(call, values, stored), removedValuesStillInComputedAttributes(call, values, stored)...)
 }
 
-// droppedDocumentFields finds the JSON or YAML arguments that were read back without one of their written fields.
-func droppedDocumentFields(call *record.Call, values record.DecodedCallValues, stored cty.Value) (losses []judge.Loss) {
-	for path, leaf := range compare.Leaves(values.Config) {
-		kept := compare.Follow(stored, path)
+// findDroppedJSONOrYAMLFields finds the JSON or YAML arguments that were read back without one of their written fields.
+func findDroppedJSONOrYAMLFields(call *record.Call, values record.DecodedCallValues, stored cty.Value) (losses []judge.LostValue) {
+	for path, leaf := range compare.PrimitiveLeaves(values.Config) {
+		kept := compare.ValueAtPath(stored, path)
 		if leaf.Type() != cty.String || !compare.IsKnownNonNull(kept) || compare.Equal(leaf, kept) {
 			continue
 		}
-		if written, document := spelling.Document(leaf), spelling.Document(kept); !written.IsNull() && !document.IsNull() && lacksWrittenDocumentField(document, written) {
-			losses = append(losses, judge.Loss{Call: call, Kind: finding.Dropped, Cause: memberDropped, Path: slices.Clone(path), Written: leaf, Stored: kept})
+		if written, document := spelling.ParseJSONOrYAMLString(leaf), spelling.ParseJSONOrYAMLString(kept); !written.IsNull() && !document.IsNull() && lacksConfiguredJSONOrYAMLField(document, written) {
+			losses = append(losses, judge.LostValue{Call: call, Kind: finding.Dropped, Cause: memberDropped, Path: slices.Clone(path), Written: leaf, Stored: kept})
 		}
 	}
 	return losses
 }
 
-// lacksWrittenDocumentField reports whether a field of the written document is missing from the stored one. An API may
+// lacksConfiguredJSONOrYAMLField reports whether a field of the written document is missing from the stored one. An API may
 // rename or move fields, and omit empty ones, so a field is missing only if neither its name nor its
 // value appears anywhere.
-func lacksWrittenDocumentField(stored, written cty.Value) bool {
+func lacksConfiguredJSONOrYAMLField(stored, written cty.Value) bool {
 	plain := strings.NewReplacer("_", "", "-", "")
 	nameOf := func(path cty.Path) string {
 		for _, step := range slices.Backward(path) {
@@ -71,11 +71,11 @@ func lacksWrittenDocumentField(stored, written cty.Value) bool {
 	for path, value := range cty.DeepValues(stored) {
 		known[nameOf(path)] = true
 		if compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() && value.Type() != cty.Bool {
-			known[strings.ToLower(compare.Text(value))] = true
+			known[strings.ToLower(compare.PrimitiveAsString(value))] = true
 		}
 	}
-	for path, leaf := range compare.Leaves(written) {
-		if !compare.IsEmpty(leaf) && !known[nameOf(path)] && !known[strings.ToLower(compare.Text(leaf))] {
+	for path, leaf := range compare.PrimitiveLeaves(written) {
+		if !compare.IsNullOrZeroValue(leaf) && !known[nameOf(path)] && !known[strings.ToLower(compare.PrimitiveAsString(leaf))] {
 			return true
 		}
 	}
@@ -85,7 +85,7 @@ func lacksWrittenDocumentField(stored, written cty.Value) bool {
 // removedValuesStillInComputedAttributes finds strings that an update removed from the arguments, but that still appear
 // in a computed collection or document, such as tags_all. Plain computed strings do not count, because an id or a slug
 // rightly keeps the name that it was made from.
-func removedValuesStillInComputedAttributes(call *record.Call, values record.DecodedCallValues, stored cty.Value) (losses []judge.Loss) {
+func removedValuesStillInComputedAttributes(call *record.Call, values record.DecodedCallValues, stored cty.Value) (losses []judge.LostValue) {
 	if call.CreatesObject() {
 		return nil
 	}
@@ -102,37 +102,39 @@ func removedValuesStillInComputedAttributes(call *record.Call, values record.Dec
 	}
 	change.EachArgument(values.Schema, values.Config, func(a change.Argument) {
 		// Skip a block that has contents, because EachArgument visits its arguments one by one.
-		isVisitedInside := a.Field.Nested != nil && !compare.IsEmpty(a.Written)
+		isVisitedInside := a.Field.Nested != nil && !compare.IsNullOrZeroValue(a.Written)
 		if isComputedOnly(a.Field) || isVisitedInside {
 			return
 		}
-		old, kept := compare.Follow(values.Prior, a.Path), false
+		old, kept := compare.ValueAtPath(values.Prior, a.Path), false
 		eachString(old, func(text string) {
 			if len(text) >= minDistinctive && !remaining[text] && before[text] > 0 && after[text] >= before[text] {
 				kept = true
 			}
 		})
 		if kept {
-			losses = append(losses, judge.Loss{Call: call, Kind: finding.NotApplied, Cause: stillComputed, Path: a.Path, Written: a.Written, Stored: old, KeptOld: true})
+			losses = append(losses, judge.LostValue{Call: call, Kind: finding.NotApplied, Cause: stillComputed, Path: a.Path, Written: a.Written, Stored: old, KeptOld: true})
 		}
 	})
 	return losses
 }
 
-func isComputedOnly(field *protocol.Field) bool { return field.Computed && !field.Optional }
+func isComputedOnly(field *protocol.AttributeOrBlockSchema) bool {
+	return field.Computed && !field.Optional
+}
 
 // isComputedCollection reports whether an attribute is computed and not optional, and holds either a collection or a
 // JSON or YAML string.
-func isComputedCollection(field *protocol.Field, object cty.Value) bool {
+func isComputedCollection(field *protocol.AttributeOrBlockSchema, object cty.Value) bool {
 	if !isComputedOnly(field) {
 		return false
 	}
-	return !field.Type.IsPrimitiveType() || !spelling.Document(object.GetAttr(field.Name)).IsNull()
+	return !field.Type.IsPrimitiveType() || !spelling.ParseJSONOrYAMLString(object.GetAttr(field.Name)).IsNull()
 }
 
 // countStringsInComputedCollections counts how often each string occurs in those of an object's computed attributes
 // that hold a collection or a JSON or YAML document.
-func countStringsInComputedCollections(schema *protocol.Block, object cty.Value) map[string]int {
+func countStringsInComputedCollections(schema *protocol.BlockSchema, object cty.Value) map[string]int {
 	counts := map[string]int{}
 	for _, field := range schema.Fields {
 		if isComputedCollection(field, object) {
@@ -145,8 +147,8 @@ func countStringsInComputedCollections(schema *protocol.Block, object cty.Value)
 // eachString visits every string in a value. If a string is a JSON or YAML document, it visits the strings inside
 // the document instead.
 func eachString(value cty.Value, visit func(string)) {
-	for _, leaf := range compare.Leaves(value) {
-		if document := spelling.Document(leaf); !document.IsNull() {
+	for _, leaf := range compare.PrimitiveLeaves(value) {
+		if document := spelling.ParseJSONOrYAMLString(leaf); !document.IsNull() {
 			eachString(document, visit)
 		} else if leaf.Type() == cty.String {
 			visit(leaf.AsString())

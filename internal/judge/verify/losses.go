@@ -32,22 +32,22 @@ type planAfterApply struct {
 	differences []compare.Difference
 }
 
-func (n *planAfterApply) lostValues(reread *record.Call) []judge.Loss {
-	var losses []judge.Loss
+func (n *planAfterApply) valuesThatDidNotTakeEffect(reread *record.Call) []judge.LostValue {
+	var losses []judge.LostValue
 	for _, d := range n.differences {
 		losses = append(losses, n.lostValueFromDifference(d, reread))
 	}
-	if len(n.Replace) > 0 && len(losses) > 0 && !slices.ContainsFunc(losses, func(l judge.Loss) bool { return l.Replaces }) {
+	if len(n.Replace) > 0 && len(losses) > 0 && !slices.ContainsFunc(losses, func(l judge.LostValue) bool { return l.Replaces }) {
 		losses[0].Replaces = true
 	}
 	return losses
 }
 
-func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *record.Call) judge.Loss {
-	loss := judge.Loss{
+func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *record.Call) judge.LostValue {
+	loss := judge.LostValue{
 		Call: n.call, Reread: reread, Kind: finding.PerpetualDiff, Path: d.Path, Missing: d.Missing,
-		Written: compare.Follow(n.values.Config, d.Path), Stored: d.Have, Planned: d.Want,
-		Replaces: compare.OverlapsAny(d.Path, n.Replace),
+		Written: compare.ValueAtPath(n.values.Config, d.Path), Stored: d.Have, Planned: d.Want,
+		Replaces: compare.PathOverlapsAny(d.Path, n.Replace),
 	}
 	switch d.Class {
 	case compare.Unknown:
@@ -55,8 +55,8 @@ func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *r
 	case compare.Reordered:
 		loss.Cause = reordered
 	case compare.Cosmetic, compare.Substantial:
-		old := compare.Follow(n.values.Prior, d.Path)
-		loss.KeptOld = n.call.RPC == protocol.Apply && !old.IsNull() && !compare.IsBlank(d.Have) && compare.Alike(old, d.Have)
+		old := compare.ValueAtPath(n.values.Prior, d.Path)
+		loss.KeptOld = n.call.RPC == protocol.Apply && !old.IsNull() && !compare.IsNullOrZeroLength(d.Have) && compare.EqualIgnoringUnknownAndEmpty(old, d.Have)
 		loss.Kind, loss.Cause = findingKindOf(loss), differs
 		if loss.Kind == finding.PerpetualDiff {
 			loss.Cause = changesAgain
@@ -64,7 +64,7 @@ func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *r
 	}
 	// Check whether the two values differ only in formatting, but only if the configuration sets the argument.
 	if !loss.Written.IsNull() {
-		loss.Spelling, _ = spelling.DifferOnlyInSpelling(d.Want, d.Have)
+		loss.Spelling, _ = spelling.DifferOnlyInNotation(d.Want, d.Have)
 	}
 	if loss.Spelling != "" && d.Class != compare.Reordered {
 		loss.Cause = respelled
@@ -76,7 +76,7 @@ func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *r
 // wouldRepeatFailedWrite reports whether the next apply would only repeat the request that has just failed. It returns
 // false if the next apply would be the first update to send the value. Many APIs accept in an update a value that they
 // ignored in a create, or that they lost while another argument was updated.
-func (n *planAfterApply) wouldRepeatFailedWrite(loss judge.Loss, d compare.Difference) bool {
+func (n *planAfterApply) wouldRepeatFailedWrite(loss judge.LostValue, d compare.Difference) bool {
 	switch {
 	case n.call.RPC != protocol.Apply:
 		return false
@@ -85,18 +85,18 @@ func (n *planAfterApply) wouldRepeatFailedWrite(loss judge.Loss, d compare.Diffe
 	case n.call.CreatesObject():
 		return len(n.Replace) > 0
 	default:
-		return !d.Want.IsWhollyKnown() || !compare.Alike(compare.Follow(n.values.Prior, d.Path), d.Want)
+		return !d.Want.IsWhollyKnown() || !compare.EqualIgnoringUnknownAndEmpty(compare.ValueAtPath(n.values.Prior, d.Path), d.Want)
 	}
 }
 
-func findingKindOf(loss judge.Loss) finding.Kind {
+func findingKindOf(loss judge.LostValue) finding.Kind {
 	written, stored := loss.Written, loss.Stored
 	switch {
 	case loss.KeptOld:
 		return finding.NotApplied
 	case written.IsNull():
 		return finding.PerpetualDiff
-	case compare.IsBlank(stored):
+	case compare.IsNullOrZeroLength(stored):
 		return finding.Dropped
 	case !written.CanIterateElements() || !stored.CanIterateElements() || written.LengthInt() == stored.LengthInt():
 		return finding.Changed

@@ -22,7 +22,7 @@ const slowAPIFactor = 3
 func readBackUntilConsistent(ctx context.Context, subjects []*resourceToVerify, options Options) {
 	settleTime := options.SettleTime
 	for round := 1; len(subjects) > 0; round++ {
-		errs := parallel.Each(options.Parallelism, subjects, func(s *resourceToVerify) error {
+		errs := parallel.ForEach(options.Parallelism, subjects, func(s *resourceToVerify) error {
 			select {
 			case <-time.After(time.Until(s.nextRead)):
 			case <-ctx.Done():
@@ -68,11 +68,11 @@ func (s *resourceToVerify) scheduleNextRead(ctx context.Context, readsSoFar int,
 	giveUpAt := s.call.End.Add(settleTime)
 	if limit, isLimited := ctx.Deadline(); isLimited {
 		// Stop before the deadline. Reaching it would report the resource as not verified, and hide the finding.
-		giveUpAt = earlier(giveUpAt, limit.Add(-options.Delay))
+		giveUpAt = earlierTime(giveUpAt, limit.Add(-options.Delay))
 	}
 	// Each pause is longer than the last, so that a real fault costs only a few more reads.
-	s.nextRead = earlier(lastRead.Add(time.Duration(readsSoFar-1)*options.Delay), giveUpAt)
-	mayGoAway := func(loss judge.Loss) bool {
+	s.nextRead = earlierTime(lastRead.Add(time.Duration(readsSoFar-1)*options.Delay), giveUpAt)
+	mayGoAway := func(loss judge.LostValue) bool {
 		isKnown := options.FailedBefore != nil && options.FailedBefore(s.key, loss)
 		return mayBeEventualConsistency(loss) && !isKnown
 	}
@@ -82,13 +82,13 @@ func (s *resourceToVerify) scheduleNextRead(ctx context.Context, readsSoFar int,
 // mayBeEventualConsistency reports whether a value may seem not to have taken effect only because the API is slow to
 // show the write. That is possible if the object is missing, has its old value, or lacks the configured one. It is not
 // possible if the value is only formatted differently, or if the object has an extra value.
-func mayBeEventualConsistency(loss judge.Loss) bool {
+func mayBeEventualConsistency(loss judge.LostValue) bool {
 	if loss.Call.RPC != protocol.Apply || loss.Spelling != "" || loss.Cause == recomputed || loss.Cause == reordered {
 		return false
 	}
 	return loss.KeptOld || loss.Kind != finding.PerpetualDiff
 }
 
-func earlier(a, b time.Time) time.Time {
+func earlierTime(a, b time.Time) time.Time {
 	return slices.MinFunc([]time.Time{a, b}, time.Time.Compare)
 }

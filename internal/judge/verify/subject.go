@@ -27,7 +27,7 @@ type resourceToVerify struct {
 	// read is the latest read of the resource, or nil. reads holds all of its reads.
 	read   *record.Call
 	reads  []*record.Call
-	losses []judge.Loss
+	losses []judge.LostValue
 	err    error
 	// nextRead is the earliest time at which the resource is read again.
 	nextRead time.Time
@@ -39,7 +39,7 @@ func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) 
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	values, err := s.call.Values()
+	values, err := s.call.DecodeValues()
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) 
 		return wrapProviderError(ctx, "reading it back", err)
 	}
 	if refreshed.Value.IsNull() {
-		s.losses = []judge.Loss{{Call: s.call, Reread: s.read, Kind: finding.Dropped, Cause: vanished, Written: values.Config, Planned: values.Config, Stored: refreshed.Value, Recurs: s.call.CreatesObject()}}
+		s.losses = []judge.LostValue{{Call: s.call, Reread: s.read, Kind: finding.Dropped, Cause: vanished, Written: values.Config, Planned: values.Config, Stored: refreshed.Value, Recurs: s.call.CreatesObject()}}
 		return nil
 	}
 	next := planAfterApply{call: s.call, values: values}
@@ -81,10 +81,10 @@ func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) 
 	if differs && len(next.differences) == 0 && !certain {
 		return errUncertain
 	}
-	s.losses = next.lostValues(s.read)
+	s.losses = next.valuesThatDidNotTakeEffect(s.read)
 	for _, loss := range hidden {
-		planShows := slices.ContainsFunc(next.differences, func(d compare.Difference) bool { return len(d.Path) > 0 && compare.Overlaps(d.Path, loss.Path) })
-		if !planShows && !compare.OverlapsAny(loss.Path, ignored) {
+		planShows := slices.ContainsFunc(next.differences, func(d compare.Difference) bool { return len(d.Path) > 0 && compare.PathsOverlap(d.Path, loss.Path) })
+		if !planShows && !compare.PathOverlapsAny(loss.Path, ignored) {
 			loss.Reread = s.read
 			s.losses = append(s.losses, loss)
 		}
@@ -107,7 +107,7 @@ func (s *resourceToVerify) refresh(ctx context.Context, provider client.Client, 
 	s.read = &record.Call{Instance: call.Instance, RPC: protocol.Read, Type: call.Type, Start: time.Now(), Config: call.Config, Prior: encoded}
 	s.reads = append(s.reads, s.read)
 	defer func() { s.read.End = time.Now() }()
-	return provider.Read(ctx, object)
+	return provider.ReadResource(ctx, object)
 }
 
 // retryableProviderError is the error of a provider call that may succeed if it is repeated.

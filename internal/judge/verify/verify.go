@@ -27,7 +27,7 @@ type Options struct {
 	// FailedBefore reports whether the same value already failed to take effect in an earlier apply. key is the
 	// object's record.RemoteObjectKey. If it did, there is no point in waiting for the API to catch up. The field
 	// may be nil.
-	FailedBefore func(key string, loss judge.Loss) bool
+	FailedBefore func(key string, loss judge.LostValue) bool
 	// Ignored returns the paths in a resource's ignore_changes. The boolean is false if the paths may belong to a
 	// similar resource instead.
 	Ignored func(*record.Call, record.DecodedCallValues) ([]cty.Path, bool)
@@ -52,8 +52,8 @@ type Verification struct {
 	Verified []*record.Call
 	// Objects holds the object that was read for each call in Verified, in the same order.
 	Objects []ReadBackObject
-	Losses  []judge.Loss
-	Gaps    []judge.Gap
+	Losses  []judge.LostValue
+	Gaps    []judge.UnverifiedResource
 	// Reads holds every read, including failed and repeated ones. If one were left out, its HTTP requests would be
 	// attributed to another resource that was read at the same time.
 	Reads []*record.Call
@@ -84,7 +84,7 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Verificatio
 	for _, s := range subjects {
 		outcome.Reads = append(outcome.Reads, s.reads...)
 		if s.err != nil {
-			outcome.Gaps = append(outcome.Gaps, judge.Gap{Call: s.call, Reason: s.err})
+			outcome.Gaps = append(outcome.Gaps, judge.UnverifiedResource{Call: s.call, Reason: s.err})
 		} else {
 			outcome.Verified = append(outcome.Verified, s.call)
 			outcome.Losses = append(outcome.Losses, s.losses...)

@@ -20,25 +20,27 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/watchtest"
 )
 
-type resource = providertest.Resource
+type resource = providertest.FakeResourceType
 
 var (
-	thing  = watchtest.Thing
-	stores = providertest.Stores
+	thing  = watchtest.TestThingResourceHCL
+	stores = providertest.APIOverridesArguments
 )
 
 func TestReadingBack(t *testing.T) {
 	alwaysUnknown := func(names ...string) func(prior, proposed cty.Value) cty.Value {
 		return func(_, proposed cty.Value) cty.Value {
 			for _, name := range names {
-				proposed = providertest.With(proposed, name, cty.DynamicVal)
+				proposed = providertest.WithAttribute(proposed, name, cty.DynamicVal)
 			}
 			return proposed
 		}
 	}
 	hidesDocuments := func(stored string) resource {
 		return resource{
-			Store: func(_, written cty.Value) cty.Value { return providertest.With(written, "note", cty.StringVal(stored)) },
+			Store: func(_, written cty.Value) cty.Value {
+				return providertest.WithAttribute(written, "note", cty.StringVal(stored))
+			},
 			Plan: func(prior, proposed cty.Value) cty.Value {
 				if prior.IsNull() {
 					return proposed
@@ -66,7 +68,7 @@ func TestReadingBack(t *testing.T) {
 		"an unwritten value":   {resource{Store: stores("{ size = 8 }")}, "", thing(), "warning perpetual-diff a size"},
 		"another order":        {resource{Store: stores("{ ports = [2, 1] }")}, "", thing("ports = [1, 2]"), "warning perpetual-diff a ports"},
 		"two faults":           {resource{Store: stores(`{ size = 8, note = "y" }`)}, "", thing("size = 3", `note = "x"`), "warning changed a size; warning changed a note"},
-		"an ignored update":    {resource{Store: providertest.IgnoresUpdates}, thing("size = 3"), thing("size = 4"), "warning not-applied a size"},
+		"an ignored update":    {resource{Store: providertest.APIIgnoresUpdates}, thing("size = 3"), thing("size = 4"), "warning not-applied a size"},
 		"it would be replaced": {resource{Store: stores(`{ zone = "b" }`), ForceNew: []string{"zone"}}, "", thing(`zone = "a"`), "error changed a zone"},
 		"it is gone":           {resource{Store: func(_, written cty.Value) cty.Value { return cty.NullVal(written.Type()) }}, "", thing(), "warning dropped a"},
 
@@ -96,7 +98,7 @@ func TestReadingBack(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			estate := watchtest.New(t, test.resource)
 			estate.Run("apply", test.before)
-			if got := watchtest.Brief(estate.Run("apply", test.source)); got != test.want {
+			if got := watchtest.SummarizeFindingsOnOneLine(estate.Run("apply", test.source)); got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
@@ -116,8 +118,8 @@ func TestOnlyASecondReadCounts(t *testing.T) {
 			}
 			return stored, nil
 		}})
-		if result := estate.Run("apply", thing("size = 3")); watchtest.Brief(result) != "" || result.Verified != 1 || reads.Load() != 2 {
-			t.Errorf("%s: got %q after %d reads", name, watchtest.Brief(result), reads.Load())
+		if result := estate.Run("apply", thing("size = 3")); watchtest.SummarizeFindingsOnOneLine(result) != "" || result.Verified != 1 || reads.Load() != 2 {
+			t.Errorf("%s: got %q after %d reads", name, watchtest.SummarizeFindingsOnOneLine(result), reads.Load())
 		}
 	}
 }
@@ -146,7 +148,7 @@ func TestASlowAPIGetsTime(t *testing.T) {
 				estate := watchtest.New(t, resource{Read: func(stored cty.Value) (cty.Value, error) {
 					index, err := strconv.Atoi(stored.GetAttr("name").AsString())
 					if err == nil && time.Since(start) < test.lags[index] {
-						stored = providertest.With(stored, "size", cty.NumberIntVal(1))
+						stored = providertest.WithAttribute(stored, "size", cty.NumberIntVal(1))
 					}
 					return stored, err
 				}})
@@ -155,7 +157,7 @@ func TestASlowAPIGetsTime(t *testing.T) {
 				estate.Options.Timeout = time.Hour
 				const source = "resource \"test_thing\" \"a\" {\ncount = %d\nname = \"${count.index}\"\nsize = %d\n}"
 				estate.Run("apply", fmt.Sprintf(source, len(test.lags), 1))
-				got := watchtest.Brief(estate.Run("apply", fmt.Sprintf(source, len(test.lags), 2)))
+				got := watchtest.SummarizeFindingsOnOneLine(estate.Run("apply", fmt.Sprintf(source, len(test.lags), 2)))
 				if got != test.want || time.Since(start) != test.took {
 					t.Errorf("got %q after %s", got, time.Since(start))
 				}
@@ -182,7 +184,7 @@ func TestNothingWaitsForALossThatIsNoLag(t *testing.T) {
 				estate.Options.SettleTime = 20 * time.Second
 				start := time.Now()
 				if result := estate.Run("apply", test.source); len(result.Findings) != 1 || time.Since(start) != 2*time.Second {
-					t.Errorf("got %q after %s", watchtest.Brief(result), time.Since(start))
+					t.Errorf("got %q after %s", watchtest.SummarizeFindingsOnOneLine(result), time.Since(start))
 				}
 			})
 		})
@@ -196,7 +198,7 @@ func TestOnlyWhatIsKnownIsSaidOfLaterPlans(t *testing.T) {
 		if old.IsNull() {
 			return written
 		}
-		return providertest.With(written, "size", cty.NumberIntVal(8))
+		return providertest.WithAttribute(written, "size", cty.NumberIntVal(8))
 	}}
 	tests := map[string]struct {
 		resource       resource
@@ -229,7 +231,7 @@ func TestAnUnwrittenValueHasNoSpelling(t *testing.T) {
 		if prior.IsNull() || prior.GetAttr("account").IsNull() {
 			return proposed
 		}
-		return providertest.With(proposed, "account", cty.StringVal(strings.ToUpper(prior.GetAttr("account").AsString())))
+		return providertest.WithAttribute(proposed, "account", cty.StringVal(strings.ToUpper(prior.GetAttr("account").AsString())))
 	}}
 	const owner = "resource \"test_thing\" \"owner\" {\nname = \"a\"\naccount = \"operations\"\n}\n"
 	found := watchtest.New(t, respells).Run("apply", thing()+owner).Findings[0]
@@ -241,20 +243,20 @@ func TestAnUnwrittenValueHasNoSpelling(t *testing.T) {
 func TestSkippedTypesAreNotRead(t *testing.T) {
 	estate := watchtest.New(t, resource{Store: stores("{ size = 8 }")})
 	estate.Options.Skip = []string{"test_*"}
-	got := watchtest.Brief(estate.Run("apply", thing("size = 3")))
-	if got != "unverified a: its type is on the skip list" || estate.Provider.Calls(protocol.Read) != 0 {
-		t.Errorf("got %q after %d reads", got, estate.Provider.Calls(protocol.Read))
+	got := watchtest.SummarizeFindingsOnOneLine(estate.Run("apply", thing("size = 3")))
+	if got != "unverified a: its type is on the skip list" || estate.Provider.CallCount(protocol.Read) != 0 {
+		t.Errorf("got %q after %d reads", got, estate.Provider.CallCount(protocol.Read))
 	}
 }
 
 func TestEveryReadIsListed(t *testing.T) {
-	provider := providertest.New(map[string]resource{"thing": {Schema: providertest.Thing()}})
-	instance := &record.ProviderProcess{Caller: provider, Provider: &record.Provider{Schemas: func() (*protocol.Schemas, error) { return provider.Schemas, nil }}}
+	provider := providertest.New(map[string]resource{"thing": {Schema: providertest.SampleResourceSchema()}})
+	instance := &record.ProviderProcess{Caller: provider, Provider: &record.Provider{Schemas: func() (*protocol.ProviderSchemas, error) { return provider.Schemas, nil }}}
 	attributes := map[string]cty.Value{}
-	for _, field := range providertest.Thing().Fields {
+	for _, field := range providertest.SampleResourceSchema().Fields {
 		attributes[field.Name] = cty.NullVal(field.Type)
 	}
-	object, err := providertest.Thing().Encode(cty.ObjectVal(attributes))
+	object, err := providertest.SampleResourceSchema().EncodeValue(cty.ObjectVal(attributes))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,7 +15,7 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: which PROGRAM")
 	}
-	path, err := lab.Program(os.Args[1]).Path()
+	path, err := lab.InstallableProgram(os.Args[1]).InstallAndReturnPath()
 	if err != nil {
 		log.Fatal(err)
 	}

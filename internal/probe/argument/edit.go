@@ -24,31 +24,31 @@ var (
 	Absent = compare.Absent
 )
 
-// With returns the union of e and overrides, without modifying either. If both edit the same argument, the value
+// MergedWith returns the union of e and overrides, without modifying either. If both edit the same argument, the value
 // in overrides wins.
-func (e Edits) With(overrides Edits) Edits {
+func (e Edits) MergedWith(overrides Edits) Edits {
 	merged := make(Edits, len(e)+len(overrides))
 	maps.Copy(merged, e)
 	maps.Copy(merged, overrides)
 	return merged
 }
 
-// Without returns a new set of edits that lacks the given arguments, so that those keep the user's values.
-func (e Edits) Without(arguments ...*Argument) Edits {
-	rest := e.With(nil)
+// WithoutArguments returns a new set of edits that lacks the given arguments, so that those keep the user's values.
+func (e Edits) WithoutArguments(arguments ...*Argument) Edits {
+	rest := e.MergedWith(nil)
 	maps.DeleteFunc(rest, func(a *Argument, _ cty.Value) bool { return slices.Contains(arguments, a) })
 	return rest
 }
 
-// Only returns a new set of edits with just the given arguments.
-func (e Edits) Only(arguments ...*Argument) Edits {
-	some := e.With(nil)
+// OnlyForArguments returns a new set of edits with just the given arguments.
+func (e Edits) OnlyForArguments(arguments ...*Argument) Edits {
+	some := e.MergedWith(nil)
 	maps.DeleteFunc(some, func(a *Argument, _ cty.Value) bool { return !slices.Contains(arguments, a) })
 	return some
 }
 
-// Arguments returns the edited arguments, sorted by name.
-func (e Edits) Arguments() []*Argument {
+// EditedArguments returns the edited arguments, sorted by name.
+func (e Edits) EditedArguments() []*Argument {
 	return slices.SortedFunc(maps.Keys(e), func(a, b *Argument) int { return strings.Compare(a.Name, b.Name) })
 }
 
@@ -72,7 +72,7 @@ type configEditor struct {
 	entered, needed map[*Argument]bool
 }
 
-func (e configEditor) editObject(schema *protocol.Block, arguments []*Argument, object cty.Value, isNewlyAdded bool) cty.Value {
+func (e configEditor) editObject(schema *protocol.BlockSchema, arguments []*Argument, object cty.Value, isNewlyAdded bool) cty.Value {
 	attributes := object.AsValueMap()
 	for _, a := range arguments {
 		name := a.Field.Name
@@ -81,7 +81,7 @@ func (e configEditor) editObject(schema *protocol.Block, arguments []*Argument, 
 		isWanted := edited || required
 		switch {
 		case edited && value.IsNull():
-			attributes[name] = eval.EmptyBody(schema).GetAttr(name)
+			attributes[name] = eval.EmptyBlockValue(schema).GetAttr(name)
 		case a.HasNestedArguments() && isWanted, e.entered[a]:
 			attributes[name] = e.editNestedBlock(a, attributes[name], isWanted || e.needed[a], isNewlyAdded)
 		case edited:
@@ -94,7 +94,7 @@ func (e configEditor) editObject(schema *protocol.Block, arguments []*Argument, 
 }
 
 func (e configEditor) editNestedBlock(block *Argument, value cty.Value, addIfMissing, parentIsNewlyAdded bool) cty.Value {
-	elements := NestedObjects(block.Field, value)
+	elements := ObjectsInNestedBlock(block.Field, value)
 	switch {
 	case len(elements) > 0:
 		elements[0] = e.editObject(block.Field.Nested, block.Children, elements[0], parentIsNewlyAdded)
@@ -102,15 +102,15 @@ func (e configEditor) editNestedBlock(block *Argument, value cty.Value, addIfMis
 		return value
 	default:
 		for range max(1, block.Field.MinItems) {
-			elements = append(elements, e.editObject(block.Field.Nested, block.Children, eval.EmptyBody(block.Field.Nested), true))
+			elements = append(elements, e.editObject(block.Field.Nested, block.Children, eval.EmptyBlockValue(block.Field.Nested), true))
 		}
 	}
-	return buildNestedValue(block.Field, value, elements)
+	return buildNestedBlockValue(block.Field, value, elements)
 }
 
-// buildNestedValue packs the objects of a nested block into a list, set, map or single object, as the block's
+// buildNestedBlockValue packs the objects of a nested block into a list, set, map or single object, as the block's
 // nesting mode requires. A map reuses the keys of previousValue.
-func buildNestedValue(field *protocol.Field, previousValue cty.Value, elements []cty.Value) cty.Value {
+func buildNestedBlockValue(field *protocol.AttributeOrBlockSchema, previousValue cty.Value, elements []cty.Value) cty.Value {
 	isDynamic := field.Type == cty.DynamicPseudoType
 	switch field.Nesting {
 	case protocol.NestSet:
@@ -122,7 +122,7 @@ func buildNestedValue(field *protocol.Field, previousValue cty.Value, elements [
 		return cty.ListVal(elements)
 	case protocol.NestMap:
 		keys, byKey := []string{Prefix}, map[string]cty.Value{}
-		if !compare.IsEmpty(previousValue) {
+		if !compare.IsNullOrZeroValue(previousValue) {
 			keys = slices.Sorted(maps.Keys(previousValue.AsValueMap()))
 		}
 		for i, key := range keys {
@@ -172,11 +172,11 @@ func rewriteAttributes(arguments []*Argument, object cty.Value, rewrite func(*Ar
 		value := attributes[a.Field.Name]
 		if !a.HasNestedArguments() {
 			attributes[a.Field.Name] = rewrite(a, value)
-		} else if elements := NestedObjects(a.Field, value); len(elements) > 0 {
+		} else if elements := ObjectsInNestedBlock(a.Field, value); len(elements) > 0 {
 			for i, element := range elements {
 				elements[i] = rewriteAttributes(a.Children, element, rewrite)
 			}
-			attributes[a.Field.Name] = buildNestedValue(a.Field, value, elements)
+			attributes[a.Field.Name] = buildNestedBlockValue(a.Field, value, elements)
 		}
 	}
 	return cty.ObjectVal(attributes)

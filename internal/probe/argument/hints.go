@@ -18,8 +18,8 @@ var plainWord = regexp.MustCompile(`^[A-Za-z0-9*][\w:*+-]{0,39}$`)
 // allowedValuesListedIn returns the allowed values that an argument's description or an error message lists, as in
 // "must be one of a, b". It leaves out values that are unsafe to try, such as possible host names.
 func (t *Tree) allowedValuesListedIn(descriptionOrError string, a *Argument) []string {
-	choices := slices.DeleteFunc(refusal.ListedValues(descriptionOrError), func(word string) bool {
-		isPath := a.mayTakeFieldPathAsValue() && t.isDottedPathIntoResource(word)
+	choices := slices.DeleteFunc(refusal.AllowedValuesListedIn(descriptionOrError), func(word string) bool {
+		isPath := a.mayTakeFieldPathAsValue() && t.isPathIntoBlockOrMapArgument(word)
 		isUsable := isPath || plainWord.MatchString(word)
 		return !isUsable || strings.HasPrefix(word, Prefix)
 	})
@@ -39,9 +39,9 @@ func (a *Argument) mayTakeFieldPathAsValue() bool {
 	return blockSaysSo || fieldName.MatchString(a.Field.Name)
 }
 
-// isDottedPathIntoResource reports whether a word like "limits.cpu" starts with the name of a block or a map in
+// isPathIntoBlockOrMapArgument reports whether a word like "limits.cpu" starts with the name of a block or a map in
 // this resource type.
-func (t *Tree) isDottedPathIntoResource(word string) bool {
+func (t *Tree) isPathIntoBlockOrMapArgument(word string) bool {
 	first, _, _ := strings.Cut(word, ".")
 	return twoSteps.MatchString(word) && slices.ContainsFunc(t.All, func(a *Argument) bool {
 		hasFields := a.HasNestedArguments() || a.Field.Type.IsMapType()

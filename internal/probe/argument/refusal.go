@@ -33,7 +33,7 @@ type ProviderComplaint struct {
 }
 
 // ComplaintKind is the kind of problem that a provider's error describes, such as a missing argument or a conflict.
-type ComplaintKind = refusal.Kind
+type ComplaintKind = refusal.ErrorKind
 
 // These are the kinds of problem that a provider's error can describe. They are aliases of the constants in package
 // refusal, which parses error messages.
@@ -49,9 +49,9 @@ const (
 func (t *Tree) ParseProviderComplaints(errs []*pb.Diagnostic, config cty.Value) []ProviderComplaint {
 	var refusals []ProviderComplaint
 	for _, diagnostic := range errs {
-		for _, s := range refusal.SplitIntoComplaints(protocol.DiagnosticText(diagnostic)) {
+		for _, s := range refusal.SplitIntoFieldErrors(protocol.DiagnosticText(diagnostic)) {
 			reachable := slices.DeleteFunc(slices.Clone(t.All), func(a *Argument) bool { return !errorMayConcernBlock(s, a.Parent, config) })
-			r := ProviderComplaint{Text: s.Text, Sort: refusal.GuessKind(s.Text), Named: t.argumentsNamedIn(s, reachable), Key: s.MapKey()}
+			r := ProviderComplaint{Text: s.Text, Sort: refusal.GuessErrorKindFromWording(s.Text), Named: t.argumentsMentionedInComplaint(s, reachable), Key: s.MapKeyAtEndOfPath()}
 			if len(r.Named) > 0 {
 				r.HasSubject = normalizeArgumentName(r.Named[0].Field.Name) == normalizeArgumentName(s.FieldName()) || strings.Contains(s.Text, t.uniqueSampleString(r.Named[0]))
 			}
@@ -69,7 +69,7 @@ func (t *Tree) ParseProviderComplaints(errs []*pb.Diagnostic, config cty.Value) 
 // argumentAtDiagnosticPath returns the argument at a diagnostic's attribute path, or nil. If the error's text names
 // an argument inside that one, it returns the inner argument.
 func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, complaint ProviderComplaint) *Argument {
-	at := t.ArgumentNamed(t.DottedNameAt(protocol.DiagnosticPath(diagnostic)))
+	at := t.ArgumentNamed(t.DottedNameAt(protocol.AttributePathOfDiagnostic(diagnostic)))
 	if inText := t.ArgumentNamed(refusal.FirstNestedArgumentPath(complaint.Text)); inText != nil && at.Encloses(inText) {
 		return inText
 	}
@@ -94,8 +94,8 @@ func (r *ProviderComplaint) parseOnlyWhenClause() {
 
 // errorMayConcernBlock reports whether a provider's error could be about an argument inside the given block. That is
 // the case if the configuration contains the block, or if the field path in the error includes the block.
-func errorMayConcernBlock(complaint refusal.FieldComplaint, block *Argument, config cty.Value) bool {
-	if block.IsWrittenIn(config) {
+func errorMayConcernBlock(complaint refusal.APIFieldError, block *Argument, config cty.Value) bool {
+	if block.IsSetIn(config) {
 		return true
 	}
 	return strings.Contains(strings.ToLower(complaint.Path), "."+separators.Replace(block.Field.Name)+".") && errorMayConcernBlock(complaint, block.Parent, config)
@@ -113,12 +113,12 @@ func normalizeArgumentName(name string) string {
 // example, the two words "max TTL" match the argument max_ttl.
 const maxWords = 4
 
-// wordsAndArgumentNamesIn returns the set of words and argument names in a text, each passed through
+// normalizedWordsAndArgumentNames returns the set of words and argument names in a text, each passed through
 // normalizeArgumentName. The longest matching name wins, so "init container" counts as the argument init_container and
 // not as the argument container.
-func (t *Tree) wordsAndArgumentNamesIn(text string) map[string]bool {
+func (t *Tree) normalizedWordsAndArgumentNames(text string) map[string]bool {
 	mentioned := map[string]bool{}
-	for words := refusal.Words(text); len(words) > 0; {
+	for words := refusal.SplitIntoWords(text); len(words) > 0; {
 		n := min(maxWords, len(words))
 		for n > 1 && !t.folded[normalizeArgumentName(strings.Join(words[:n], ""))] {
 			n--
@@ -140,11 +140,11 @@ const (
 	weightMention  = 1
 )
 
-// argumentsNamedIn returns the arguments whose name or generated test value appears in a provider's error,
+// argumentsMentionedInComplaint returns the arguments whose name or generated test value appears in a provider's error,
 // with the likeliest culprit first. If several arguments share a name, it keeps the one whose enclosing blocks the
 // error mentions most.
-func (t *Tree) argumentsNamedIn(complaint refusal.FieldComplaint, arguments []*Argument) []*Argument {
-	mentioned := t.wordsAndArgumentNamesIn(complaint.TextWithoutHeadings())
+func (t *Tree) argumentsMentionedInComplaint(complaint refusal.APIFieldError, arguments []*Argument) []*Argument {
+	mentioned := t.normalizedWordsAndArgumentNames(complaint.TextWithoutInvalidValuePrefix())
 	lastStep := normalizeArgumentName(complaint.FieldName())
 	weights := map[*Argument]int{}
 	best := map[string]*Argument{}

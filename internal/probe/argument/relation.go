@@ -9,9 +9,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// BlockSelectingAttribute describes an attribute that selects one of several alternative blocks, as
+// AttributeThatSelectsBlock describes an attribute that selects one of several alternative blocks, as
 // `type = "Resource"` selects the block `resource`.
-type BlockSelectingAttribute struct {
+type AttributeThatSelectsBlock struct {
 	Attribute *Argument
 	// Chosen is the block that the attribute's current value selects, such as the block `resource`
 	// for `type = "Resource"`.
@@ -21,23 +21,23 @@ type BlockSelectingAttribute struct {
 	Value cty.Value
 }
 
-// SiblingSelectingAlternativeBlock looks among the siblings of block a for an attribute whose value names another
+// FindAttributeSelectingSiblingBlock looks among the siblings of block a for an attribute whose value names another
 // sibling block, as `type = "Resource"` names the block `resource`. Such an attribute must be changed before block a
 // can be used.
-func (a *Argument) SiblingSelectingAlternativeBlock(siblings []*Argument, config cty.Value) (selector BlockSelectingAttribute, found bool) {
+func (a *Argument) FindAttributeSelectingSiblingBlock(siblings []*Argument, config cty.Value) (selector AttributeThatSelectsBlock, found bool) {
 	for _, attribute := range siblings {
 		word := attribute.FirstValueIn(config)
-		if attribute.IsSecret() || word.Type() != cty.String || compare.IsEmpty(word) {
+		if attribute.IsSecret() || word.Type() != cty.String || compare.IsNullOrZeroValue(word) {
 			continue
 		}
 		i := slices.IndexFunc(siblings, func(block *Argument) bool {
-			return block != a && block.HasNestedArguments() && block.IsWrittenIn(config) && normalizeArgumentName(block.Field.Name) == normalizeArgumentName(word.AsString())
+			return block != a && block.HasNestedArguments() && block.IsSetIn(config) && normalizeArgumentName(block.Field.Name) == normalizeArgumentName(word.AsString())
 		})
 		if i >= 0 {
-			return BlockSelectingAttribute{attribute, siblings[i], cty.StringVal(convertToCaseStyleOf(word.AsString(), a.Field.Name))}, true
+			return AttributeThatSelectsBlock{attribute, siblings[i], cty.StringVal(convertToCaseStyleOf(word.AsString(), a.Field.Name))}, true
 		}
 	}
-	return BlockSelectingAttribute{}, false
+	return AttributeThatSelectsBlock{}, false
 }
 
 // convertToCaseStyleOf converts a snake_case name to the case style that example is written in: upper case, kebab-case,
@@ -61,11 +61,11 @@ func convertToCaseStyleOf(example, snakeCaseName string) string {
 	return strings.Join(words, "")
 }
 
-// NameArgumentOfReferencedBlock finds the block that an attribute refers to, and returns that block's `name`
+// FindNameAttributeOfReferencedBlock finds the block that an attribute refers to, and returns that block's `name`
 // attribute. The block is guessed from the referring attribute's description, such as "This must match the name of a
 // volume". The result is nil if the description mentions no such block.
-func (t *Tree) NameArgumentOfReferencedBlock(referringAttribute *Argument) *Argument {
-	mentioned := t.wordsAndArgumentNamesIn(referringAttribute.Field.Description)
+func (t *Tree) FindNameAttributeOfReferencedBlock(referringAttribute *Argument) *Argument {
+	mentioned := t.normalizedWordsAndArgumentNames(referringAttribute.Field.Description)
 	for _, block := range t.All {
 		name := t.ArgumentNamed(block.Name + ".name")
 		if name != nil && name.Field.Type == referringAttribute.Field.Type && mentioned[normalizeArgumentName(block.Field.Name)] && !block.Encloses(referringAttribute) && block.Parent.Encloses(referringAttribute) {

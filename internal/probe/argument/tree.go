@@ -16,7 +16,7 @@ import (
 type Argument struct {
 	// Name is the dotted path of the argument, without indexes or keys, as in "rule.port".
 	Name  string
-	Field *protocol.Field
+	Field *protocol.AttributeOrBlockSchema
 	// Parent is the block that contains the argument. It is nil for a top-level argument.
 	Parent   *Argument
 	Children []*Argument
@@ -25,7 +25,7 @@ type Argument struct {
 // Tree holds all the arguments of one resource type, nested as in its schema.
 type Tree struct {
 	Type   string
-	Schema *protocol.Block
+	Schema *protocol.BlockSchema
 	Top    []*Argument
 	// All holds every argument at any depth, with each block before its contents.
 	All []*Argument
@@ -38,13 +38,13 @@ type Tree struct {
 
 // NewTree builds the tree of the arguments in a resource type's schema. It leaves out `id` and `timeouts`, because the
 // provider SDKs add those two and do not send them to the remote API as settings.
-func NewTree(typeName string, schema *protocol.Block) *Tree {
+func NewTree(typeName string, schema *protocol.BlockSchema) *Tree {
 	t := &Tree{Type: typeName, Schema: schema, byName: map[string]*Argument{}, folded: map[string]bool{}}
 	t.Top = t.addSchemaArguments(schema, nil)
 	return t
 }
 
-func (t *Tree) addSchemaArguments(schema *protocol.Block, parent *Argument) []*Argument {
+func (t *Tree) addSchemaArguments(schema *protocol.BlockSchema, parent *Argument) []*Argument {
 	var added []*Argument
 	for _, field := range schema.Fields {
 		isID := field.Name == "id" && field.Computed
@@ -79,7 +79,7 @@ func (t *Tree) ArgumentNamed(name string) *Argument { return t.byName[name] }
 func (t *Tree) DottedNameAt(path cty.Path) string { return DottedNameAt(t.Schema, path) }
 
 // DottedNameAt returns the dotted name of the attribute or block at a path in a schema, as in "rule.port".
-func DottedNameAt(schema *protocol.Block, path cty.Path) string {
+func DottedNameAt(schema *protocol.BlockSchema, path cty.Path) string {
 	var names []string
 	for _, field := range schema.FieldsAlongPath(path) {
 		names = append(names, field.Name)
@@ -113,8 +113,8 @@ func DottedNameEncloses(outer, inner string) bool {
 	return inner == outer || strings.HasPrefix(inner, outer+".")
 }
 
-// DottedNamesOverlap reports whether two dotted names are equal, or one is nested inside the other.
-func DottedNamesOverlap(a, b string) bool {
+// EitherDottedNameEnclosesOther reports whether two dotted names are equal, or one is nested inside the other.
+func EitherDottedNameEnclosesOther(a, b string) bool {
 	return DottedNameEncloses(a, b) || DottedNameEncloses(b, a)
 }
 
@@ -126,9 +126,9 @@ func (a *Argument) IsSecret() bool {
 	return a.Field.IsSecret() || a.Parent.IsSecret()
 }
 
-// NestedObjects returns the objects in the value of a block or a nested attribute, whether that is a single
+// ObjectsInNestedBlock returns the objects in the value of a block or a nested attribute, whether that is a single
 // object or a collection.
-func NestedObjects(field *protocol.Field, value cty.Value) []cty.Value {
+func ObjectsInNestedBlock(field *protocol.AttributeOrBlockSchema, value cty.Value) []cty.Value {
 	switch {
 	case !compare.IsKnownNonNull(value):
 		return nil
@@ -145,7 +145,7 @@ func (a *Argument) ValuesIn(object cty.Value) []cty.Value {
 	if a.Parent != nil {
 		owners = nil
 		for _, value := range a.Parent.ValuesIn(object) {
-			owners = append(owners, NestedObjects(a.Parent.Field, value)...)
+			owners = append(owners, ObjectsInNestedBlock(a.Parent.Field, value)...)
 		}
 	}
 	var values []cty.Value
@@ -161,7 +161,7 @@ func (a *Argument) ValuesIn(object cty.Value) []cty.Value {
 // the value comes from the first of those blocks.
 func (a *Argument) FirstValueIn(object cty.Value) cty.Value {
 	if a.Parent != nil {
-		object = append(NestedObjects(a.Parent.Field, a.Parent.FirstValueIn(object)), compare.Absent)[0]
+		object = append(ObjectsInNestedBlock(a.Parent.Field, a.Parent.FirstValueIn(object)), compare.Absent)[0]
 	}
 	if !compare.IsKnownNonNull(object) {
 		return cty.NullVal(a.Field.Type)
@@ -169,14 +169,14 @@ func (a *Argument) FirstValueIn(object cty.Value) cty.Value {
 	return object.GetAttr(a.Field.Name)
 }
 
-// IsWrittenIn reports whether a configuration sets this attribute, or contains at least one block of this type. A nil
+// IsSetIn reports whether a configuration sets this attribute, or contains at least one block of this type. A nil
 // receiver stands for the resource itself, and gives true.
-func (a *Argument) IsWrittenIn(config cty.Value) bool {
+func (a *Argument) IsSetIn(config cty.Value) bool {
 	if a == nil {
 		return true
 	}
 	value := a.FirstValueIn(config)
-	hasNoBlocks := a.Field.IsBlock && len(NestedObjects(a.Field, value)) == 0
+	hasNoBlocks := a.Field.IsBlock && len(ObjectsInNestedBlock(a.Field, value)) == 0
 	return !value.IsNull() && !hasNoBlocks
 }
 

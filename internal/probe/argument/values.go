@@ -17,9 +17,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// CandidatesFromConfig holds values from the user's configuration that are worth trying for a resource's
+// CandidateValuesFromConfig holds values from the user's configuration that are worth trying for a resource's
 // arguments. The caller must not put any secret value in it.
-type CandidatesFromConfig struct {
+type CandidateValuesFromConfig struct {
 	// Written maps an argument's name without its parent blocks, such as "port", to the values that the resources in
 	// the user's configuration give to arguments of that name.
 	Written map[string][]cty.Value
@@ -36,33 +36,33 @@ type ObjectIDOrName struct {
 	Type, Attribute, Text string
 }
 
-// CandidateValues generates the values to try for one resource's arguments, and tracks which values the
+// CandidateValueGenerator generates the values to try for one resource's arguments, and tracks which values the
 // provider rejected. It does not suggest empty values such as "" or 0, because a separate step tests those.
-type CandidateValues struct {
+type CandidateValueGenerator struct {
 	tree       *Tree
-	fromConfig CandidatesFromConfig
+	fromConfig CandidateValuesFromConfig
 	// isSecret recognizes secrets, so that one quoted in an error message is not tried as a value.
 	isSecret func(string) bool
-	queues   map[*Argument]*candidateQueue
+	queues   map[*Argument]*candidateValueQueue
 	learnt   map[string]cty.Value
 }
 
-// candidateQueue holds the values to try for one argument, the likeliest first.
-type candidateQueue struct {
+// candidateValueQueue holds the values to try for one argument, the likeliest first.
+type candidateValueQueue struct {
 	values []cty.Value
 	// next is the index of the value being tried. accepted is the index of the value that the provider last accepted.
 	next, accepted int
 }
 
-// NewCandidateValues returns a generator of candidate values, which starts with the likeliest value of
+// NewCandidateValueGenerator returns a generator of candidate values, which starts with the likeliest value of
 // each argument.
-func NewCandidateValues(tree *Tree, fromConfig CandidatesFromConfig, isSecret func(string) bool) *CandidateValues {
-	return &CandidateValues{tree: tree, fromConfig: fromConfig, isSecret: isSecret, queues: map[*Argument]*candidateQueue{}, learnt: map[string]cty.Value{}}
+func NewCandidateValueGenerator(tree *Tree, fromConfig CandidateValuesFromConfig, isSecret func(string) bool) *CandidateValueGenerator {
+	return &CandidateValueGenerator{tree: tree, fromConfig: fromConfig, isSecret: isSecret, queues: map[*Argument]*candidateValueQueue{}, learnt: map[string]cty.Value{}}
 }
 
-// Current returns the candidate value to try now for an argument. If the provider has rejected all of the
+// CurrentValueFor returns the candidate value to try now for an argument. If the provider has rejected all of the
 // argument's candidates, the first candidate is returned again.
-func (v *CandidateValues) Current(a *Argument) cty.Value {
+func (v *CandidateValueGenerator) CurrentValueFor(a *Argument) cty.Value {
 	if a.HasNestedArguments() {
 		return Present
 	}
@@ -73,10 +73,10 @@ func (v *CandidateValues) Current(a *Argument) cty.Value {
 	return q.values[q.next%len(q.values)]
 }
 
-// MarkRefusedAndAdvance records that the provider rejected an argument's current value, and moves on to the next
+// RejectCurrentValueAndAdvance records that the provider rejected an argument's current value, and moves on to the next
 // candidate value. Any values that errorText suggests are put at the front of the remaining candidates. It reports
 // whether any candidate is left.
-func (v *CandidateValues) MarkRefusedAndAdvance(a *Argument, errorText string) (hasNextValue bool) {
+func (v *CandidateValueGenerator) RejectCurrentValueAndAdvance(a *Argument, errorText string) (hasNextValue bool) {
 	if a.HasNestedArguments() {
 		return false
 	}
@@ -87,17 +87,17 @@ func (v *CandidateValues) MarkRefusedAndAdvance(a *Argument, errorText string) (
 	q.next++
 	var suggested []cty.Value
 	if !a.LooksLikeNetworkAddress() {
-		texts := slices.DeleteFunc(slices.Concat(v.tree.allowedValuesListedIn(errorText, a), v.tree.suggestFieldPathValues(errorText, a), samplesOfFormatsMentionedIn(errorText), refusal.NumbersNearBounds(errorText)), v.isSecret)
-		suggested = v.keepSafeToTry(a, v.convertSamplesToType(a, a.Field.Type, texts, nil))
+		texts := slices.DeleteFunc(slices.Concat(v.tree.allowedValuesListedIn(errorText, a), v.tree.suggestFieldPathValues(errorText, a), samplesOfFormatsMentionedIn(errorText), refusal.NumbersNearLimitsInError(errorText)), v.isSecret)
+		suggested = v.filterValuesSafeToTry(a, v.convertSamplesToType(a, a.Field.Type, texts, nil))
 	}
-	q.values = distinct(slices.Concat(q.values[:q.next], suggested, q.values[q.next:]))
+	q.values = withoutDuplicateValues(slices.Concat(q.values[:q.next], suggested, q.values[q.next:]))
 	return q.next < len(q.values)
 }
 
-// ResetToAcceptedOrFirst moves each argument back to the value that the provider last accepted, or to its first
+// RewindToAcceptedOrFirstValues moves each argument back to the value that the provider last accepted, or to its first
 // candidate value if none was accepted. Rejected values get another try, because the provider may accept them in
 // combination with other arguments.
-func (v *CandidateValues) ResetToAcceptedOrFirst() {
+func (v *CandidateValueGenerator) RewindToAcceptedOrFirstValues() {
 	for _, q := range v.queues {
 		q.next = q.accepted
 	}
@@ -106,7 +106,7 @@ func (v *CandidateValues) ResetToAcceptedOrFirst() {
 // MarkAccepted records that the provider accepted the values in edits. Large schemas repeat the same block in many
 // places. So if a nested argument's value took several tries to find, that value is tried first for the same argument
 // in the other blocks of the same name.
-func (v *CandidateValues) MarkAccepted(edits Edits) {
+func (v *CandidateValueGenerator) MarkAccepted(edits Edits) {
 	for a, value := range edits {
 		q := v.queues[a]
 		if q == nil {
@@ -122,16 +122,16 @@ func (v *CandidateValues) MarkAccepted(edits Edits) {
 // AddDefaultAsCandidate appends an argument's default value, as seen in a created object, to the values to try for that
 // argument. It ignores anything but a number or a single short word, because a longer value may contain a secret or a
 // network address.
-func (v *CandidateValues) AddDefaultAsCandidate(a *Argument, value cty.Value) {
-	if value.Type().IsPrimitiveType() && value.IsKnown() && !compare.IsEmpty(value) && v.isPlainWord(a, compare.Text(value)) {
+func (v *CandidateValueGenerator) AddDefaultAsCandidate(a *Argument, value cty.Value) {
+	if value.Type().IsPrimitiveType() && value.IsKnown() && !compare.IsNullOrZeroValue(value) && v.isSingleWordSafeToTry(a, compare.PrimitiveAsString(value)) {
 		q := v.queueFor(a)
-		q.values = distinct(append(q.values, value))
+		q.values = withoutDuplicateValues(append(q.values, value))
 	}
 }
 
-// UnrefusedAlternatives returns the argument's candidate values that have not been refused, except for the
+// OtherValuesNotYetRejected returns the argument's candidate values that have not been refused, except for the
 // given one.
-func (v *CandidateValues) UnrefusedAlternatives(a *Argument, excluded cty.Value) []cty.Value {
+func (v *CandidateValueGenerator) OtherValuesNotYetRejected(a *Argument, excluded cty.Value) []cty.Value {
 	if a.HasNestedArguments() {
 		return nil
 	}
@@ -141,21 +141,21 @@ func (v *CandidateValues) UnrefusedAlternatives(a *Argument, excluded cty.Value)
 
 // ValueFromWordInError converts a word from an error message into a value for the argument. It returns null if the word
 // has the wrong type, or is not safe to try.
-func (v *CandidateValues) ValueFromWordInError(a *Argument, word string) cty.Value {
+func (v *CandidateValueGenerator) ValueFromWordInError(a *Argument, word string) cty.Value {
 	value, err := convert.Convert(cty.StringVal(word), a.Field.Type)
-	if err != nil || !v.isPlainWord(a, word) {
+	if err != nil || !v.isSingleWordSafeToTry(a, word) {
 		return Absent
 	}
-	return append(v.keepSafeToTry(a, []cty.Value{value}), Absent)[0]
+	return append(v.filterValuesSafeToTry(a, []cty.Value{value}), Absent)[0]
 }
 
-func (v *CandidateValues) isPlainWord(a *Argument, text string) bool {
+func (v *CandidateValueGenerator) isSingleWordSafeToTry(a *Argument, text string) bool {
 	return !a.LooksLikeNetworkAddress() && plainWord.MatchString(text) && !v.isSecret(text)
 }
 
-// keepSafeToTry passes each candidate value through the caller's SafeValue function, and drops the values that
+// filterValuesSafeToTry passes each candidate value through the caller's SafeValue function, and drops the values that
 // the function reports as unsafe to try.
-func (v *CandidateValues) keepSafeToTry(a *Argument, values []cty.Value) []cty.Value {
+func (v *CandidateValueGenerator) filterValuesSafeToTry(a *Argument, values []cty.Value) []cty.Value {
 
 	var allowed []cty.Value
 	for _, value := range values {
@@ -167,14 +167,14 @@ func (v *CandidateValues) keepSafeToTry(a *Argument, values []cty.Value) []cty.V
 }
 
 // HasCandidateFor reports whether there is a value to try for an argument.
-func (v *CandidateValues) HasCandidateFor(a *Argument) bool {
+func (v *CandidateValueGenerator) HasCandidateFor(a *Argument) bool {
 	return a.HasNestedArguments() || len(v.queueFor(a).values) > 0
 }
 
 // FindConfiguredMapWithKey searches the user's configuration for a map value to reuse for argument a. The map must
 // contain the given key, and must be set on an argument with the same name as a. The result is null if there is no
 // such map.
-func (v *CandidateValues) FindConfiguredMapWithKey(a *Argument, key string) cty.Value {
+func (v *CandidateValueGenerator) FindConfiguredMapWithKey(a *Argument, key string) cty.Value {
 	for _, value := range v.fromConfig.Written[a.Field.Name] {
 		if value.Type().Equals(a.Field.Type) && value.Type().IsMapType() && value.HasIndex(cty.StringVal(key)).True() {
 			return value
@@ -183,10 +183,10 @@ func (v *CandidateValues) FindConfiguredMapWithKey(a *Argument, key string) cty.
 	return Absent
 }
 
-// CandidateThatNamesArgument searches the candidate values of one argument for a string that equals the name of
+// FindCandidateEqualToArgumentName searches the candidate values of one argument for a string that equals the name of
 // namedArgument, ignoring case and separators. For example, the value "Resource" matches the block `resource`. The
 // result is null if no candidate matches.
-func (v *CandidateValues) CandidateThatNamesArgument(candidatesOf, namedArgument *Argument) cty.Value {
+func (v *CandidateValueGenerator) FindCandidateEqualToArgumentName(candidatesOf, namedArgument *Argument) cty.Value {
 	if candidatesOf.Field.Type != cty.String {
 		return Absent
 	}
@@ -212,34 +212,34 @@ var (
 	idName       = regexp.MustCompile(`(^|_)(id|arn|accessor)s?$`)
 )
 
-func (v *CandidateValues) queueFor(a *Argument) *candidateQueue {
+func (v *CandidateValueGenerator) queueFor(a *Argument) *candidateValueQueue {
 	if v.queues[a] == nil {
 		values := v.generateCandidates(a)
 		if a.Parent != nil {
 			if value, found := v.learnt[a.Parent.Field.Name+"."+a.Field.Name]; found && value.Type().Equals(a.Field.Type) {
-				values = distinct(slices.Insert(values, 0, value))
+				values = withoutDuplicateValues(slices.Insert(values, 0, value))
 			}
 		}
-		v.queues[a] = &candidateQueue{values: v.keepSafeToTry(a, values)}
+		v.queues[a] = &candidateValueQueue{values: v.filterValuesSafeToTry(a, values)}
 	}
 	return v.queues[a]
 }
 
-func (v *CandidateValues) generateCandidates(a *Argument) []cty.Value {
+func (v *CandidateValueGenerator) generateCandidates(a *Argument) []cty.Value {
 	t, description := a.Field.Type, a.Field.Description
 
 	if a.LooksLikeNetworkAddress() {
-		return distinct(v.convertSamplesToType(a, t, a.sampleValuesSuggestedByName(), a.sampleNumbers()))
+		return withoutDuplicateValues(v.convertSamplesToType(a, t, a.sampleValuesSuggestedByName(), a.sampleNumbers()))
 	}
 	var written []cty.Value
 	var related, unrelated []string
 	if !identityName.MatchString(a.Field.Name) {
 		written = slices.DeleteFunc(slices.Clone(v.fromConfig.Written[a.Field.Name]), func(value cty.Value) bool { return !value.Type().Equals(t) })
-		related, unrelated = v.dependencyIDs(a)
+		related, unrelated = v.idsAndNamesOfDependencies(a)
 	}
-	return distinct(slices.Concat(
+	return withoutDuplicateValues(slices.Concat(
 		v.convertSamplesToType(a, t, related, nil),
-		v.buildCandidatesIfStringTyped(a, v.tree.allowedValuesListedIn(description, a), v.tree.suggestFieldPathValues(a.Field.Name, a), a.sampleValuesSuggestedByName(), refusal.EitherOrWords(description)),
+		v.buildCandidatesIfStringTyped(a, v.tree.allowedValuesListedIn(description, a), v.tree.suggestFieldPathValues(a.Field.Name, a), a.sampleValuesSuggestedByName(), refusal.TwoAlternativesInDescription(description)),
 		written[:min(len(written), 2)],
 		v.convertSamplesToType(a, t, slices.Concat(plainSamples, samplesOfFormatsMentionedIn(description), unrelated, lastSamples), a.sampleNumbers()),
 	))
@@ -248,7 +248,7 @@ func (v *CandidateValues) generateCandidates(a *Argument) []cty.Value {
 // buildCandidatesIfStringTyped converts texts, such as the words in an argument's description, into candidate values.
 // It returns nil unless the argument holds strings. Numeric arguments are left out because a number in a description
 // may just be the default or a limit, which makes a poor test value.
-func (v *CandidateValues) buildCandidatesIfStringTyped(a *Argument, texts ...[]string) []cty.Value {
+func (v *CandidateValueGenerator) buildCandidatesIfStringTyped(a *Argument, texts ...[]string) []cty.Value {
 	t := a.Field.Type
 	for t.IsCollectionType() {
 		t = t.ElementType()
@@ -259,10 +259,10 @@ func (v *CandidateValues) buildCandidatesIfStringTyped(a *Argument, texts ...[]s
 	return v.convertSamplesToType(a, a.Field.Type, slices.Concat(texts...), nil)
 }
 
-// dependencyIDs returns the ids or names of the resource's dependencies, as candidate values for an
+// idsAndNamesOfDependencies returns the ids or names of the resource's dependencies, as candidate values for an
 // argument. A dependency counts as related if the argument's name contains the last word of the dependency's resource
 // type. For example, an aws_iam_role is related to the argument role_arn.
-func (v *CandidateValues) dependencyIDs(a *Argument) (related, unrelated []string) {
+func (v *CandidateValueGenerator) idsAndNamesOfDependencies(a *Argument) (related, unrelated []string) {
 	wantsID := idName.MatchString(a.Field.Name)
 	for _, reference := range v.fromConfig.References {
 		if wantsID != idName.MatchString(reference.Attribute) {
@@ -281,7 +281,7 @@ func (v *CandidateValues) dependencyIDs(a *Argument) (related, unrelated []strin
 // convertSamplesToType converts sampleStrings into values of targetType, and skips the samples that cannot be
 // converted. For a collection type, each sample becomes a collection with one element. For a numeric type,
 // sampleNumbers is used instead of sampleStrings, unless sampleNumbers is nil.
-func (v *CandidateValues) convertSamplesToType(a *Argument, targetType cty.Type, sampleStrings, sampleNumbers []string) []cty.Value {
+func (v *CandidateValueGenerator) convertSamplesToType(a *Argument, targetType cty.Type, sampleStrings, sampleNumbers []string) []cty.Value {
 	var values []cty.Value
 	switch {
 	case len(sampleStrings)+len(sampleNumbers) == 0:
@@ -292,7 +292,7 @@ func (v *CandidateValues) convertSamplesToType(a *Argument, targetType cty.Type,
 			sampleStrings = sampleNumbers
 		}
 		for _, text := range sampleStrings {
-			if number, err := cty.ParseNumberVal(text); err == nil && !compare.IsEmpty(number) && !number.AsBigFloat().IsInf() {
+			if number, err := cty.ParseNumberVal(text); err == nil && !compare.IsNullOrZeroValue(number) && !number.AsBigFloat().IsInf() {
 				values = append(values, number)
 			}
 		}
@@ -305,7 +305,7 @@ func (v *CandidateValues) convertSamplesToType(a *Argument, targetType cty.Type,
 			values = append(values, singleElementCollection(targetType, v.tree.uniqueSampleString(a)+string(rune('a'+i%2)), element))
 		}
 	case targetType.IsObjectType() && sampleNumbers != nil:
-		values = v.objectCandidates(a, targetType)
+		values = v.candidateValuesForObjectType(a, targetType)
 	}
 	return values
 }
@@ -321,13 +321,13 @@ func singleElementCollection(collectionType cty.Type, keyIfMap string, element c
 	}
 }
 
-// objectCandidates builds the values to try for an argument of an object type. Each value sets just one of
+// candidateValuesForObjectType builds the values to try for an argument of an object type. Each value sets just one of
 // the object's attributes, because the schema does not say which of those attributes are required.
-func (v *CandidateValues) objectCandidates(a *Argument, objectType cty.Type) []cty.Value {
+func (v *CandidateValueGenerator) candidateValuesForObjectType(a *Argument, objectType cty.Type) []cty.Value {
 	var values []cty.Value
 	types := objectType.AttributeTypes()
 	for _, name := range slices.Sorted(maps.Keys(types)) {
-		options := v.generateCandidates(&Argument{Name: a.Name + "." + name, Field: &protocol.Field{Name: name, Type: types[name]}})
+		options := v.generateCandidates(&Argument{Name: a.Name + "." + name, Field: &protocol.AttributeOrBlockSchema{Name: name, Type: types[name]}})
 		for _, option := range options[:min(len(options), 2)] {
 			attributes := map[string]cty.Value{}
 			for other, inner := range types {
@@ -340,7 +340,7 @@ func (v *CandidateValues) objectCandidates(a *Argument, objectType cty.Type) []c
 	return values
 }
 
-func distinct(values []cty.Value) []cty.Value {
+func withoutDuplicateValues(values []cty.Value) []cty.Value {
 	var kept []cty.Value
 	for _, value := range values {
 		if !slices.ContainsFunc(kept, value.RawEquals) {

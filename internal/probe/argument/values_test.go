@@ -11,20 +11,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-func valuesOf(field protocol.Field) (*argument.CandidateValues, *argument.Argument) {
+func valuesOf(field protocol.AttributeOrBlockSchema) (*argument.CandidateValueGenerator, *argument.Argument) {
 	field.Optional = true
-	header := &protocol.Field{
-		Name: "header", IsBlock: true, MinItems: 1, Nesting: protocol.NestList, Nested: protocol.NewBlock(&protocol.Field{Name: "name", Type: cty.String, Optional: true}),
+	header := &protocol.AttributeOrBlockSchema{
+		Name: "header", IsBlock: true, MinItems: 1, Nesting: protocol.NestList, Nested: protocol.NewBlockSchema(&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String, Optional: true}),
 	}
-	tree := argument.NewTree("test_thing", protocol.NewBlock(&field, header, &protocol.Field{Name: "quota", Type: cty.Map(cty.String), Optional: true}))
-	fromConfig := argument.CandidatesFromConfig{References: []argument.ObjectIDOrName{{Type: "test_group", Attribute: "id", Text: "g-17"}}}
+	tree := argument.NewTree("test_thing", protocol.NewBlockSchema(&field, header, &protocol.AttributeOrBlockSchema{Name: "quota", Type: cty.Map(cty.String), Optional: true}))
+	fromConfig := argument.CandidateValuesFromConfig{References: []argument.ObjectIDOrName{{Type: "test_group", Attribute: "id", Text: "g-17"}}}
 	fromConfig.SafeValue = func(_ *argument.Argument, value cty.Value) (cty.Value, bool) { return value, true }
-	return argument.NewCandidateValues(tree, fromConfig, func(text string) bool { return text == "hunter2" }), tree.ArgumentNamed(field.Name)
+	return argument.NewCandidateValueGenerator(tree, fromConfig, func(text string) bool { return text == "hunter2" }), tree.ArgumentNamed(field.Name)
 }
 
 func firstLeaf(value cty.Value) string {
-	for _, leaf := range compare.Leaves(value) {
-		return compare.Text(leaf)
+	for _, leaf := range compare.PrimitiveLeaves(value) {
+		return compare.PrimitiveAsString(leaf)
 	}
 	return ""
 }
@@ -50,11 +50,11 @@ func TestTheLikeliestValue(t *testing.T) {
 		{name: "bound_cidrs", t: cty.List(cty.String), want: "127.0.1.0/24"},
 		{name: "tune", t: cty.List(cty.Object(map[string]cty.Type{"port": cty.Number})), want: "8081"},
 	} {
-		values, a := valuesOf(protocol.Field{Name: test.name, Type: test.t, Description: test.description})
+		values, a := valuesOf(protocol.AttributeOrBlockSchema{Name: test.name, Type: test.t, Description: test.description})
 		if test.refusal != "" {
-			values.MarkRefusedAndAdvance(a, test.refusal)
+			values.RejectCurrentValueAndAdvance(a, test.refusal)
 		}
-		if got := firstLeaf(values.Current(a)); got != test.want {
+		if got := firstLeaf(values.CurrentValueFor(a)); got != test.want {
 			t.Errorf("%+v: got %q", test, got)
 		}
 	}
@@ -63,9 +63,9 @@ func TestTheLikeliestValue(t *testing.T) {
 func TestNoValueLeadsToAnotherHost(t *testing.T) {
 	const offer = `Must be one of "https://api.example.com", "example.com", "quota.internal", "192.0.2.1" or "intranet". It is no field path.`
 	for _, name := range []string{"webhook_url", "host", "server_address", "contact_email", "target"} {
-		values, a := valuesOf(protocol.Field{Name: name, Type: cty.String, Description: offer})
-		for more := true; more; more = values.MarkRefusedAndAdvance(a, offer) {
-			text := values.Current(a).AsString()
+		values, a := valuesOf(protocol.AttributeOrBlockSchema{Name: name, Type: cty.String, Description: offer})
+		for more := true; more; more = values.RejectCurrentValueAndAdvance(a, offer) {
+			text := values.CurrentValueFor(a).AsString()
 			isSafe := strings.Contains(text, ".invalid") || strings.HasPrefix(text, "127.") || text == "localhost" || name == "target" && !strings.Contains(text, ".")
 			if !isSafe {
 				t.Errorf("%s = %q", name, text)

@@ -27,22 +27,22 @@ type Options struct {
 	Engine     funcs.EngineRelease
 	// Schema looks up the schema of a resource type or provider. It returns nil if tfwitness does not run that
 	// provider, or the type is unknown.
-	Schema func(source string, mode protocol.Mode, typeName string) *protocol.Block
+	Schema func(source string, mode protocol.SchemaKind, typeName string) *protocol.BlockSchema
 	// Planned is called once for each resource instance, dependencies first. It returns the object that Terraform's
 	// plan has for the instance, or an unknown value.
 	Planned func(*Instance) cty.Value
 }
 
-// Module is a root module whose count and for_each arguments have been expanded into instances.
-type Module struct {
+// ExpandedRootModule is a root module whose count and for_each arguments have been expanded into instances.
+type ExpandedRootModule struct {
 	// Unexpanded lists the resources and module calls whose instances are not known.
 	Unexpanded []finding.Unverified
 	// Variables holds the values of the root module's variables, with their cty marks removed.
 	Variables map[string]cty.Value
 
 	options   Options
-	tree      *config.Tree
-	inputs    map[string]*eval.Value
+	tree      *config.ModuleTree
+	inputs    map[string]*eval.HashedValue
 	expansion *eval.ExpandedModuleTree
 	instances map[*eval.ResourceInstance]*Instance
 }
@@ -52,7 +52,7 @@ type Instance struct {
 	Address  string
 	Resource *config.Resource
 	// Schema is the schema of the resource type. It is nil if tfwitness does not run the provider.
-	Schema *protocol.Block
+	Schema *protocol.BlockSchema
 	// Needs holds the instances that this instance refers to, or names in depends_on.
 	Needs []*Instance
 	// Protection is the lifecycle setting that forbids destroying the resource, such as prevent_destroy. A setting that
@@ -80,42 +80,44 @@ type ProviderConfig struct {
 	MarkedValue
 }
 
-// Load evaluates a root module and expands its resources into instances. Call it only after Terraform has
+// EvaluateRootModule evaluates a root module and expands its resources into instances. Call it only after Terraform has
 // planned the module without an error.
-func Load(tree *config.Tree, options Options) (*Module, error) {
-	m := &Module{options: options, tree: tree, instances: map[*eval.ResourceInstance]*Instance{}}
+func EvaluateRootModule(tree *config.ModuleTree, options Options) (*ExpandedRootModule, error) {
+	m := &ExpandedRootModule{options: options, tree: tree, instances: map[*eval.ResourceInstance]*Instance{}}
 	if err := m.readVariables(); err != nil {
 		return nil, err
 	}
-	return m, parallel.Guard(m.expandResourceInstances)
+	return m, parallel.RunRecoveringPanic(m.expandResourceInstances)
 }
 
-func (m *Module) expandResourceInstances() error {
+func (m *ExpandedRootModule) expandResourceInstances() error {
 	in := m.options.Invocation
-	program, diags := eval.Compile(m.tree.Root, eval.Environment{
-		Dir:            in.Root,
-		Engine:         m.options.Engine,
-		Actual:         &eval.WorkspaceAndWorkingDir{Workspace: in.Workspace(), StartDir: in.StartDir},
-		ResourceSchema: func(r *config.Resource) *protocol.Block { return m.options.Schema(r.Provider, r.SchemaMode(), r.Type) },
+	program, diags := eval.Compile(m.tree.Root, eval.CompileOptions{
+		Dir:    in.Root,
+		Engine: m.options.Engine,
+		Actual: &eval.WorkspaceAndWorkingDir{Workspace: in.Workspace(), StartDir: in.StartDir},
+		ResourceSchema: func(r *config.Resource) *protocol.BlockSchema {
+			return m.options.Schema(r.Provider, r.ProviderProtocolMode(), r.Type)
+		},
 		ProviderSchema: m.providerSchema,
 	})
 	if diags.HasErrors() {
 		return fmt.Errorf("tfwitness cannot evaluate the configuration: %s", diags[0].Summary)
 	}
-	m.expansion = program.EvaluateAllResourceInstances(func(variable *eval.Object) *eval.Value { return m.inputs[variable.Name] }, m.addInstance)
+	m.expansion = program.EvaluateAllResourceInstances(func(variable *eval.DeclaredObject) *eval.HashedValue { return m.inputs[variable.Name] }, m.addInstance)
 	for _, address := range m.expansion.Unexpanded {
 		m.Unexpanded = append(m.Unexpanded, finding.Unverified{Address: address, Reason: "tfwitness cannot evaluate its count or for_each"})
 	}
 	return nil
 }
 
-func (m *Module) providerSchema(providerSource string) *protocol.Block {
+func (m *ExpandedRootModule) providerSchema(providerSource string) *protocol.BlockSchema {
 	return m.options.Schema(providerSource, protocol.ProviderConfig, "")
 }
 
 // addInstance records a newly evaluated resource instance. It returns the object that Terraform planned for the
 // instance, which it gets from the caller's Options.Planned callback.
-func (m *Module) addInstance(evaluated *eval.ResourceInstance) (plannedObject cty.Value) {
+func (m *ExpandedRootModule) addInstance(evaluated *eval.ResourceInstance) (plannedObject cty.Value) {
 	resource := evaluated.Object.Resource
 	instance := &Instance{
 		Address:    evaluated.Addr.String(),
@@ -137,20 +139,20 @@ func (m *Module) addInstance(evaluated *eval.ResourceInstance) (plannedObject ct
 		instance.Planned = newMarkedValue(instance.Schema, evaluated.Config)
 	}
 	object := m.options.Planned(instance)
-	return instance.valueForReferences(instance.Planned.WithValue(object))
+	return instance.valueWhenReferenced(instance.Planned.WithValue(object))
 }
 
-func (m *Module) providerConfig(resource *config.Resource, evaluated eval.ProviderConfig) ProviderConfig {
+func (m *ExpandedRootModule) providerConfig(resource *config.Resource, evaluated eval.ProviderConfig) ProviderConfig {
 	schema := m.providerSchema(resource.Provider)
 	if evaluated.Block == nil && schema != nil {
-		evaluated.Config = eval.EmptyBody(schema)
+		evaluated.Config = eval.EmptyBlockValue(schema)
 	}
 	return ProviderConfig{Name: evaluated.Name, Block: evaluated.Block, MarkedValue: newMarkedValue(schema, evaluated.Config)}
 }
 
-// valueForReferences returns the value that a reference to the instance evaluates to. It is the object, with cty
+// valueWhenReferenced returns the value that a reference to the instance evaluates to. It is the object, with cty
 // marks on the parts that are secret or come from a data source.
-func (i *Instance) valueForReferences(object MarkedValue) cty.Value {
+func (i *Instance) valueWhenReferenced(object MarkedValue) cty.Value {
 	if i.Resource.Mode == addrs.Data {
 		return object.toCtyWithMarks().Mark(funcs.Outside)
 	}
@@ -159,10 +161,10 @@ func (i *Instance) valueForReferences(object MarkedValue) cty.Value {
 
 // EvaluateInstanceConfig evaluates a resource instance's configuration. objectOfDependency supplies the object of each
 // instance that the configuration refers to. The method is safe for concurrent use.
-func (m *Module) EvaluateInstanceConfig(instance *Instance, objectOfDependency func(*Instance) MarkedValue) (evaluated MarkedValue, err error) {
-	err = parallel.Guard(func() error {
-		marked, err := m.expansion.Reevaluate(instance.evaluated, func(need *eval.ResourceInstance) cty.Value {
-			return m.instances[need].valueForReferences(objectOfDependency(m.instances[need]))
+func (m *ExpandedRootModule) EvaluateInstanceConfig(instance *Instance, objectOfDependency func(*Instance) MarkedValue) (evaluated MarkedValue, err error) {
+	err = parallel.RunRecoveringPanic(func() error {
+		marked, err := m.expansion.ReevaluateInstanceConfig(instance.evaluated, func(need *eval.ResourceInstance) cty.Value {
+			return m.instances[need].valueWhenReferenced(objectOfDependency(m.instances[need]))
 		})
 		if err == nil {
 			evaluated = newMarkedValue(instance.Schema, marked)

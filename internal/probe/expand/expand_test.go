@@ -17,13 +17,13 @@ import (
 )
 
 func TestValuesAndWhereTheyCameFrom(t *testing.T) {
-	schema := protocol.NewBlock(
-		&protocol.Field{Name: "note", Type: cty.String, Optional: true},
-		&protocol.Field{Name: "tune", Type: cty.Set(cty.Object(map[string]cty.Type{"ttl": cty.String, "mode": cty.String})), Optional: true},
+	schema := protocol.NewBlockSchema(
+		&protocol.AttributeOrBlockSchema{Name: "note", Type: cty.String, Optional: true},
+		&protocol.AttributeOrBlockSchema{Name: "tune", Type: cty.Set(cty.Object(map[string]cty.Type{"ttl": cty.String, "mode": cty.String})), Optional: true},
 	)
 	for _, test := range []struct {
 		body, argument, want string
-		exposure             redact.Exposure
+		exposure             redact.ValueConfidentiality
 	}{
 		{`note = var.plain`, "note", "[default]", redact.Literal},
 		{`note = "${var.given}!"`, "note", "[given!]", redact.Uncertain},
@@ -47,8 +47,8 @@ func TestValuesAndWhereTheyCameFrom(t *testing.T) {
 		in := engine.Parse([]string{"plan", "-var=given=given"}, nil, root)
 		tree, _ := config.LoadDir(in.Root, in.DataDir, config.OpenTofu)
 		var instance *expand.Instance
-		_, err := expand.Load(tree, expand.Options{
-			Invocation: in, Schema: func(string, protocol.Mode, string) *protocol.Block { return schema },
+		_, err := expand.EvaluateRootModule(tree, expand.Options{
+			Invocation: in, Schema: func(string, protocol.SchemaKind, string) *protocol.BlockSchema { return schema },
 			Planned: func(planned *expand.Instance) cty.Value {
 				instance = planned
 				return cty.DynamicVal
@@ -58,11 +58,11 @@ func TestValuesAndWhereTheyCameFrom(t *testing.T) {
 			t.Fatal(test.body, err, instance)
 		}
 		planned, leaves := instance.Planned, []string{}
-		for _, leaf := range compare.Leaves(planned.Value) {
-			leaves = append(leaves, compare.Text(leaf))
+		for _, leaf := range compare.PrimitiveLeaves(planned.Value) {
+			leaves = append(leaves, compare.PrimitiveAsString(leaf))
 		}
-		if fmt.Sprint(leaves) != test.want || planned.ExposureOfArgument(test.argument) != test.exposure {
-			t.Errorf("%s: %v with exposure %d", test.body, leaves, planned.ExposureOfArgument(test.argument))
+		if fmt.Sprint(leaves) != test.want || planned.SensitivityOfArgument(test.argument) != test.exposure {
+			t.Errorf("%s: %v with exposure %d", test.body, leaves, planned.SensitivityOfArgument(test.argument))
 		}
 	}
 }

@@ -18,11 +18,11 @@ type MarkedValue struct {
 	// Value is the plain value, with the cty marks removed.
 	Value cty.Value
 
-	Schema *protocol.Block
+	Schema *protocol.BlockSchema
 	marks  []cty.PathValueMarks
 }
 
-func newMarkedValue(schema *protocol.Block, marked cty.Value) MarkedValue {
+func newMarkedValue(schema *protocol.BlockSchema, marked cty.Value) MarkedValue {
 	value, marks := marked.UnmarkDeepWithPaths()
 	return MarkedValue{value, schema, marks}
 }
@@ -35,16 +35,16 @@ func (c MarkedValue) WithValue(newValue cty.Value) MarkedValue {
 	return c
 }
 
-// FillUnknowns returns a copy of c in which each unknown part is replaced by the value at the same path in other,
+// FillUnknownsFrom returns a copy of c in which each unknown part is replaced by the value at the same path in other,
 // if that value is known. The replaced parts are marked as secret, because there is no telling where their values
 // came from.
-func (c MarkedValue) FillUnknowns(other cty.Value) MarkedValue {
+func (c MarkedValue) FillUnknownsFrom(other cty.Value) MarkedValue {
 	c.marks = slices.Clone(c.marks)
 	c.Value, _ = cty.Transform(c.Value, func(path cty.Path, value cty.Value) (cty.Value, error) {
 		if value.IsKnown() {
 			return value, nil
 		}
-		if known := compare.Follow(other, path); known.IsWhollyKnown() && known.Type().TestConformance(value.Type()) == nil {
+		if known := compare.ValueAtPath(other, path); known.IsWhollyKnown() && known.Type().TestConformance(value.Type()) == nil {
 			c.marks = append(c.marks, cty.PathValueMarks{Path: path.Copy(), Marks: cty.NewValueMarks(funcs.Secret)})
 			return known, nil
 		}
@@ -53,18 +53,18 @@ func (c MarkedValue) FillUnknowns(other cty.Value) MarkedValue {
 	return c
 }
 
-// ExposureOfArgument says how safe it is to print an argument's value, judging by whether the value is a literal,
+// SensitivityOfArgument says how safe it is to print an argument's value, judging by whether the value is a literal,
 // comes from outside the .tf files, or is secret. Values nested in the argument and blocks that enclose it count too,
 // and the most secret of them decides. The schema's own sensitive flags are ignored. name is a dotted path without
 // indexes or keys, such as "rule.port".
-func (c MarkedValue) ExposureOfArgument(name string) redact.Exposure {
+func (c MarkedValue) SensitivityOfArgument(name string) redact.ValueConfidentiality {
 	exposure := redact.Literal
 	for _, marked := range c.marks {
 		markedName := argument.DottedNameAt(c.Schema, marked.Path)
-		if markedName != "" && !argument.DottedNamesOverlap(markedName, name) {
+		if markedName != "" && !argument.EitherDottedNameEnclosesOther(markedName, name) {
 			continue
 		}
-		if isSecret(marked) {
+		if hasSecretMark(marked) {
 			return redact.Sensitive
 		}
 		exposure = redact.Uncertain
@@ -80,8 +80,8 @@ func (c MarkedValue) RegisterSecretsForRedaction(into *redact.Secrets) {
 	}
 	into.AddSensitiveAttributes(c.Schema, c.Value, false)
 	for _, marked := range c.marks {
-		if isSecret(marked) {
-			into.AddValue(compare.Follow(c.Value, marked.Path))
+		if hasSecretMark(marked) {
+			into.AddEverythingInValue(compare.ValueAtPath(c.Value, marked.Path))
 		}
 	}
 }
@@ -109,10 +109,10 @@ func (c MarkedValue) toCtyWithMarks() cty.Value {
 	return c.Value.MarkWithPaths(marks)
 }
 
-func isSecret(pathMarks cty.PathValueMarks) bool {
+func hasSecretMark(pathMarks cty.PathValueMarks) bool {
 	return pathMarks.Marks.Has(funcs.Sensitive) || pathMarks.Marks.Has(funcs.Secret)
 }
 
-// IsLiteral reports whether the whole value is written in the .tf files, with no part that is secret or that
+// IsNonSecretLiteral reports whether the whole value is written in the .tf files, with no part that is secret or that
 // comes from elsewhere, such as from a -var flag or a data source.
-func (c MarkedValue) IsLiteral() bool { return len(c.marks) == 0 }
+func (c MarkedValue) IsNonSecretLiteral() bool { return len(c.marks) == 0 }

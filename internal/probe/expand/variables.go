@@ -16,17 +16,17 @@ import (
 
 // readVariables reads the values of the root module's variables from the same flags, files and environment variables
 // that Terraform was given.
-func (m *Module) readVariables() error {
+func (m *ExpandedRootModule) readVariables() error {
 	in, root := m.options.Invocation, m.tree.Root
 	options := in.VarOptions()
-	files := config.AutomaticVarFiles(in.Root)
+	files := config.AutoLoadedVarFilesInFolders(in.Root)
 	for _, option := range options {
 		if option.IsFile {
 			files = append(files, option.Text)
 		}
 	}
 	m.Variables = map[string]cty.Value{}
-	m.inputs = map[string]*eval.Value{}
+	m.inputs = map[string]*eval.HashedValue{}
 	given := map[string]cty.Value{}
 	if slices.ContainsFunc(files, func(name string) bool { return !canReadFileTwice(in.AbsolutePath(name)) }) {
 		// One of the variable files is a pipe, which Terraform has already consumed and which cannot be read again.
@@ -44,7 +44,7 @@ func (m *Module) readVariables() error {
 		}
 	}
 	for name, variable := range root.Variables {
-		m.inputs[name] = eval.NewValue(variableValue(variable, given[name]))
+		m.inputs[name] = eval.NewHashedValue(givenOrDefaultVariableValue(variable, given[name]))
 		m.Variables[name] = m.inputs[name].Value
 	}
 	return nil
@@ -57,9 +57,9 @@ func canReadFileTwice(path string) bool {
 	return err == nil && info.Mode().IsRegular() && !isDescriptor
 }
 
-// variableValue returns the value that the user gave to a variable, or the variable's default if given is
+// givenOrDefaultVariableValue returns the value that the user gave to a variable, or the variable's default if given is
 // cty.NilVal. The result carries one cty mark if the user gave the value, and another if the variable is secret.
-func variableValue(variable *config.Variable, given cty.Value) cty.Value {
+func givenOrDefaultVariableValue(variable *config.Variable, given cty.Value) cty.Value {
 	value := cty.DynamicVal
 	if given == cty.NilVal && !variable.Required() {
 		value = variable.Default
@@ -68,7 +68,7 @@ func variableValue(variable *config.Variable, given cty.Value) cty.Value {
 			value = converted.Mark(funcs.Outside)
 		}
 	}
-	if variable.Secret() {
+	if variable.IsSensitiveOrEphemeral() {
 		return value.Mark(funcs.Secret)
 	}
 	return value
@@ -76,14 +76,14 @@ func variableValue(variable *config.Variable, given cty.Value) cty.Value {
 
 // RegisterSecretsForRedaction registers for redaction the secrets that are written in the source code, and the values
 // given to the root module's variables.
-func (m *Module) RegisterSecretsForRedaction(into *redact.Secrets) {
+func (m *ExpandedRootModule) RegisterSecretsForRedaction(into *redact.Secrets) {
 	into.AddFromModuleSource(m.tree.Root)
-	isInSource := m.tree.SourceContainsFunc()
+	isInSource := m.tree.NewSourceTextSearchFunc()
 	for name, variable := range m.tree.Root.Variables {
-		if variable.Secret() {
-			into.AddValue(m.Variables[name])
+		if variable.IsSensitiveOrEphemeral() {
+			into.AddEverythingInValue(m.Variables[name])
 		} else {
-			into.AddVariableValue(name, m.Variables[name], isInSource)
+			into.AddExternallySetVariableValue(name, m.Variables[name], isInSource)
 		}
 	}
 }

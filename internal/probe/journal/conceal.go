@@ -30,12 +30,12 @@ var (
 )
 
 func textsWithSecrets(secrets *redact.Secrets, texts []string) []string {
-	texts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(texts))), func(text string) bool { return !secrets.AppearIn(text) })
+	texts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(texts))), func(text string) bool { return !secrets.AnySecretOrFragmentAppearsIn(text) })
 	slices.SortStableFunc(texts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	return texts
 }
 
-func (e *Entry) encodeWithoutSecrets(schema *protocol.Block, object cty.Value) (json.RawMessage, error) {
+func (e *Entry) encodeWithoutSecrets(schema *protocol.BlockSchema, object cty.Value) (json.RawMessage, error) {
 	if object.IsNull() {
 		return nil, nil
 	}
@@ -52,11 +52,11 @@ func (e *Entry) encodeWithoutSecrets(schema *protocol.Block, object cty.Value) (
 				return cty.StringVal(text), nil
 			}
 			return null, nil
-		case value.Type() == cty.Number && secrets.AppearWholeIn(compare.Text(value)):
+		case value.Type() == cty.Number && secrets.AnyWholeSecretAppearsIn(compare.PrimitiveAsString(value)):
 			return null, nil
 		case value.Type().IsMapType(), value.Type().IsObjectType() && fields[len(fields)-1].Nested == nil:
 			for key := range value.Elements() {
-				if secrets.AppearWholeIn(key.AsString()) {
+				if secrets.AnyWholeSecretAppearsIn(key.AsString()) {
 					return null, nil
 				}
 			}
@@ -71,7 +71,7 @@ func (e *Entry) encodeWithoutSecrets(schema *protocol.Block, object cty.Value) (
 func (e *Entry) replaceSecretsByHashes(text string, knownSecrets []string) (replaced string, isSafeToStore bool) {
 	i := slices.IndexFunc(knownSecrets, func(secret string) bool { return strings.Contains(text, secret) })
 	if i < 0 {
-		return text, !e.journal.secrets.AppearIn(text) && !strings.Contains(text, hashDelimiter)
+		return text, !e.journal.secrets.AnySecretOrFragmentAppearsIn(text) && !strings.Contains(text, hashDelimiter)
 	}
 	parts := strings.Split(text, knownSecrets[i])
 	for j, part := range parts {
@@ -80,17 +80,17 @@ func (e *Entry) replaceSecretsByHashes(text string, knownSecrets []string) (repl
 			return "", false
 		}
 	}
-	return strings.Join(parts, hashDelimiter+e.hash(knownSecrets[i])+hashDelimiter), true
+	return strings.Join(parts, hashDelimiter+e.saltedHash(knownSecrets[i])+hashDelimiter), true
 }
 
 func (e *Entry) dropIfContainsSecret(providerData []byte) []byte {
-	if e.journal.secrets.AppearIn(string(providerData)) {
+	if e.journal.secrets.AnySecretOrFragmentAppearsIn(string(providerData)) {
 		return nil
 	}
 	return providerData
 }
 
-func (e *Entry) decodeAndRestoreSecrets(schema *protocol.Block, encoded json.RawMessage) (cty.Value, error) {
+func (e *Entry) decodeAndRestoreSecrets(schema *protocol.BlockSchema, encoded json.RawMessage) (cty.Value, error) {
 	if encoded == nil {
 		return compare.Absent, nil
 	}
@@ -104,7 +104,7 @@ func (e *Entry) decodeAndRestoreSecrets(schema *protocol.Block, encoded json.Raw
 		}
 		parts := strings.Split(value.AsString(), hashDelimiter)
 		for i := 1; i < len(parts); i += 2 {
-			at := slices.IndexFunc(e.journal.restorable, func(text string) bool { return e.hash(text) == parts[i] })
+			at := slices.IndexFunc(e.journal.restorable, func(text string) bool { return e.saltedHash(text) == parts[i] })
 			if at < 0 {
 				return cty.NilVal, errLostSecret
 			}

@@ -91,7 +91,7 @@ type Entry struct {
 	Session string `json:"session,omitempty"`
 	// Ownership is the evidence that the probe command created the object, and so may destroy it. The field is empty in
 	// entries from older releases, which did not give objects random names.
-	Ownership ownership.Proof `json:"claim,omitzero"`
+	Ownership ownership.EvidenceOfOwnership `json:"claim,omitzero"`
 	// Original is the configuration that the resource was first created with. If an argument that was tested later,
 	// such as a deletion protection, makes the destroy fail, the object is first updated back to this configuration.
 	Original json.RawMessage `json:"original,omitempty"`
@@ -126,7 +126,7 @@ func Open(journalsDir, rootModuleDir string, secrets *redact.Secrets, configStri
 	if err := j.lock(); err != nil {
 		return nil, err
 	}
-	if err := j.read(); err != nil {
+	if err := j.readEntriesFromDisk(); err != nil {
 		j.Close()
 		return nil, err
 	}
@@ -159,7 +159,7 @@ func (j *Journal) lock() error {
 	}
 }
 
-func (j *Journal) read() error {
+func (j *Journal) readEntriesFromDisk() error {
 	files, err := os.ReadDir(j.Dir)
 	for _, file := range slices.Backward(files) {
 		digits, isEntry := strings.CutSuffix(file.Name(), entrySuffix)
@@ -188,13 +188,13 @@ func (j *Journal) Close() { j.unlock() }
 // run destroys leftover objects newest first.
 func (j *Journal) NewEntry(address, typeName, provider string, identity AccountIdentity) *Entry {
 	e := &Entry{Address: address, Type: typeName, Provider: provider, Salt: rand.Text(), Session: identity.Session, journal: j}
-	e.Account = e.hash(identity.Place)
-	e.Login = e.hash(identity.Login)[:loginDigits]
+	e.Account = e.saltedHash(identity.Place)
+	e.Login = e.saltedHash(identity.Login)[:loginDigits]
 	e.file = filepath.Join(j.Dir, fmt.Sprintf("%09d%s", j.last.Add(1), entrySuffix))
 	return e
 }
 
-func (e *Entry) hash(text string) string {
+func (e *Entry) saltedHash(text string) string {
 	sum := sha256.Sum256([]byte(e.Salt + text))
 	return hex.EncodeToString(sum[:12])
 }
@@ -202,12 +202,12 @@ func (e *Entry) hash(text string) string {
 // HasSameProviderAndServer reports whether the entry's object was created by this provider, pointed at the same server
 // or account.
 func (e *Entry) HasSameProviderAndServer(provider string, identity AccountIdentity) bool {
-	return e.Provider == provider && e.Account == e.hash(identity.Place)
+	return e.Provider == provider && e.Account == e.saltedHash(identity.Place)
 }
 
 // WasCreatedWithCredentials reports whether the entry's object was created with the same credentials as identity has.
 func (e *Entry) WasCreatedWithCredentials(identity AccountIdentity) bool {
-	return e.Login == e.hash(identity.Login)[:loginDigits]
+	return e.Login == e.saltedHash(identity.Login)[:loginDigits]
 }
 
 // IsFromSameRunAndProviderConfig reports whether two objects were made in one run, through one provider configuration.
@@ -226,7 +226,7 @@ type EntryContent struct {
 }
 
 // Save writes the entry to disk with the given content, leaving out the secrets.
-func (e *Entry) Save(schema *protocol.Block, content EntryContent) error {
+func (e *Entry) Save(schema *protocol.BlockSchema, content EntryContent) error {
 	var originalErr, creatingErr error
 	e.Original, originalErr = e.encodeWithoutSecrets(schema, content.Original)
 	e.Creating, creatingErr = e.encodeWithoutSecrets(schema, content.Creating)
@@ -249,7 +249,7 @@ func (e *Entry) Save(schema *protocol.Block, content EntryContent) error {
 
 // Load decodes the content that Save wrote. A secret value comes back as null, unless the current configuration
 // still contains it.
-func (e *Entry) Load(schema *protocol.Block) (EntryContent, error) {
+func (e *Entry) Load(schema *protocol.BlockSchema) (EntryContent, error) {
 	var content EntryContent
 	var err error
 	// Ignore an error here: the object can usually be destroyed without its original configuration.

@@ -22,43 +22,43 @@ import (
 // the object's id.
 const idAttribute = "id_attribute"
 
-// embeddedDocumentField locates a string inside a JSON, YAML or HCL document, which is itself the value of
+// fieldInEmbeddedDocument locates a string inside a JSON, YAML or HCL document, which is itself the value of
 // an argument.
-type embeddedDocumentField struct {
+type fieldInEmbeddedDocument struct {
 	argument *argument.Argument
 	path     cty.Path
 }
 
-func (t *ResourceType) takesIDFromEmbeddedDocument() bool {
+func (t *ArgumentClassifier) readsIDFromJSONRequestBody() bool {
 	return t.Tree.ArgumentNamed(idAttribute) != nil
 }
 
-// findNameInEmbeddedDocument finds the object's name inside a required argument that holds a document, such as
+// findObjectNameInEmbeddedDocument finds the object's name inside a required argument that holds a document, such as
 // metadata.name in a Kubernetes manifest.
-func (t *ResourceType) findNameInEmbeddedDocument(config, providerConfig cty.Value) (embeddedDocumentField, bool) {
+func (t *ArgumentClassifier) findObjectNameInEmbeddedDocument(config, providerConfig cty.Value) (fieldInEmbeddedDocument, bool) {
 	for _, a := range t.Tree.Top {
 		if a.IsOptional() || a.HasNestedArguments() {
 			continue
 		}
-		document := decodeDocument(a.FirstValueIn(config))
-		name := embeddedDocumentField{argument: a, path: cty.GetAttrPath(t.lastWordOfTypeName()).GetAttr(blockLabel)}
-		if t.takesIDFromEmbeddedDocument() {
+		document := decodeHCLOrYAMLOrJSON(a.FirstValueIn(config))
+		name := fieldInEmbeddedDocument{argument: a, path: cty.GetAttrPath(t.lastWordOfTypeName()).GetAttr(blockLabel)}
+		if t.readsIDFromJSONRequestBody() {
 			name.path = pathOfIDInJSONDocument(config, providerConfig)
-		} else if textAt(document, cty.GetAttrPath("apiVersion")) != "" {
+		} else if stringAtPath(document, cty.GetAttrPath("apiVersion")) != "" {
 			name.path = cty.GetAttrPath("metadata").GetAttr("name")
 		}
-		if textAt(document, name.path) != "" {
+		if stringAtPath(document, name.path) != "" {
 			return name, true
 		}
 	}
-	return embeddedDocumentField{}, false
+	return fieldInEmbeddedDocument{}, false
 }
 
 // pathOfIDInJSONDocument returns the path of the object's id inside a JSON request body. The path comes from the
 // resource's id_attribute argument, such as "data/id", or else from the provider's id_attribute. The default is "id".
 func pathOfIDInJSONDocument(config, providerConfig cty.Value) (path cty.Path) {
 	setting := cty.GetAttrPath(idAttribute)
-	for step := range strings.SplitSeq(cmp.Or(textAt(config, setting), textAt(providerConfig, setting), "id"), "/") {
+	for step := range strings.SplitSeq(cmp.Or(stringAtPath(config, setting), stringAtPath(providerConfig, setting), "id"), "/") {
 		path = path.GetAttr(step)
 	}
 	return path
@@ -66,20 +66,20 @@ func pathOfIDInJSONDocument(config, providerConfig cty.Value) (path cty.Path) {
 
 // kubernetesNamespaceField returns the location of metadata.namespace in the Kubernetes manifest that contains the
 // field m.
-func (m embeddedDocumentField) kubernetesNamespaceField() embeddedDocumentField {
-	return embeddedDocumentField{argument: m.argument, path: cty.GetAttrPath("metadata").GetAttr("namespace")}
+func (m fieldInEmbeddedDocument) kubernetesNamespaceField() fieldInEmbeddedDocument {
+	return fieldInEmbeddedDocument{argument: m.argument, path: cty.GetAttrPath("metadata").GetAttr("namespace")}
 }
 
 // valueIn decodes the JSON, YAML or HCL document in a resource's configuration, and returns the string at this field's
 // path. It returns "" if there is no such string.
-func (m embeddedDocumentField) valueIn(config cty.Value) string {
-	return textAt(decodeDocument(m.argument.FirstValueIn(config)), m.path)
+func (m fieldInEmbeddedDocument) valueIn(config cty.Value) string {
+	return stringAtPath(decodeHCLOrYAMLOrJSON(m.argument.FirstValueIn(config)), m.path)
 }
 
-// setIn returns the configuration with this field of the embedded JSON, YAML or HCL document set to
+// configWithFieldSetTo returns the configuration with this field of the embedded JSON, YAML or HCL document set to
 // newValue. If the field cannot be set, the configuration is returned unchanged. The rest of the document keeps its
 // formatting, because a provider bug may depend on the formatting.
-func (m embeddedDocumentField) setIn(config cty.Value, newValue string) cty.Value {
+func (m fieldInEmbeddedDocument) configWithFieldSetTo(config cty.Value, newValue string) cty.Value {
 	old := m.valueIn(config)
 	if old == "" {
 		return config
@@ -88,7 +88,7 @@ func (m embeddedDocumentField) setIn(config cty.Value, newValue string) cty.Valu
 	document := m.argument.FirstValueIn(config)
 	if document.Type() != cty.String {
 		attributes[m.argument.Name], _ = cty.Transform(document, func(path cty.Path, value cty.Value) (cty.Value, error) {
-			if len(path) == len(m.path) && compare.Overlaps(path, m.path) {
+			if len(path) == len(m.path) && compare.PathsOverlap(path, m.path) {
 				return cty.StringVal(newValue), nil
 			}
 			return value, nil
@@ -100,7 +100,7 @@ func (m embeddedDocumentField) setIn(config cty.Value, newValue string) cty.Valu
 	parts := strings.Split(document.AsString(), old)
 	for i := 1; i < len(parts); i++ {
 		edited := cty.StringVal(strings.Join(parts[:i], old) + newValue + strings.Join(parts[i:], old))
-		if textAt(decodeDocument(edited), m.path) == newValue {
+		if stringAtPath(decodeHCLOrYAMLOrJSON(edited), m.path) == newValue {
 			attributes[m.argument.Name] = edited
 			return cty.ObjectVal(attributes)
 		}
@@ -112,9 +112,9 @@ func (m embeddedDocumentField) setIn(config cty.Value, newValue string) cty.Valu
 // to use this key.
 const blockLabel = "(label)"
 
-// decodeDocument parses a string as HCL, YAML or JSON, and returns null if that fails. Other values are returned
+// decodeHCLOrYAMLOrJSON parses a string as HCL, YAML or JSON, and returns null if that fails. Other values are returned
 // unchanged. From HCL it extracts only the label of the single labelled block, as in `job "web" {}`.
-func decodeDocument(value cty.Value) cty.Value {
+func decodeHCLOrYAMLOrJSON(value cty.Value) cty.Value {
 	if !compare.IsKnownNonNull(value) || value.Type() != cty.String {
 		return value
 	}
@@ -142,10 +142,10 @@ func decodeDocument(value cty.Value) cty.Value {
 	return document
 }
 
-// textAt returns the string at a path inside a value. It returns "" if the value at that path is null, unknown or
+// stringAtPath returns the string at a path inside a value. It returns "" if the value at that path is null, unknown or
 // not a string.
-func textAt(value cty.Value, path cty.Path) string {
-	found := compare.Follow(value, path)
+func stringAtPath(value cty.Value, path cty.Path) string {
+	found := compare.ValueAtPath(value, path)
 	if !compare.IsKnownNonNull(found) || found.Type() != cty.String {
 		return ""
 	}

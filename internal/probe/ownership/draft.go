@@ -13,7 +13,7 @@ import (
 
 // OriginalResource is a resource as the user configured it, before the probe command gives it a random name.
 type OriginalResource struct {
-	Type *ResourceType
+	Type *ArgumentClassifier
 	// Config is the user's configuration. It may hold unknown values until the resource's dependencies are created.
 	Config cty.Value
 	// Planned is the resource's object in Terraform's plan, which includes the provider's default values. It may
@@ -36,7 +36,7 @@ type ThrowawayConfig struct {
 	// Renamed lists the resource's own names, each before and after renaming.
 	Renamed []NameReplacement
 
-	names   *RandomNames
+	names   *RandomNameGenerator
 	parents []ThrowawayDependency
 	// writtenText joins all the strings in the resource's configuration and planned object, for quick searches.
 	writtenText string
@@ -45,7 +45,7 @@ type ThrowawayConfig struct {
 	withWrittenName cty.Value
 	// document is the location of the object's name, if the name is inside a document such as a Kubernetes manifest. It
 	// is nil if the name is not in a document.
-	document *embeddedDocumentField
+	document *fieldInEmbeddedDocument
 }
 
 // NameReplacement records that one name of a resource was replaced by a random one.
@@ -59,18 +59,18 @@ type NameReplacement struct {
 
 // NewThrowawayConfig gives a resource random names, and rewrites its references to use the random names of its
 // dependencies. It also removes optional arguments that would adopt or change existing objects.
-func NewThrowawayConfig(original OriginalResource, dependencies []ThrowawayDependency, names *RandomNames) *ThrowawayConfig {
+func NewThrowawayConfig(original OriginalResource, dependencies []ThrowawayDependency, names *RandomNameGenerator) *ThrowawayConfig {
 	d := &ThrowawayConfig{Written: original, names: names, parents: dependencies}
 	d.writtenText = strings.Join(compare.StringsIn(original.Config, original.Planned), "\n")
 	t := original.Type
-	if name, found := t.findNameInEmbeddedDocument(original.Config, original.ProviderConfig); found {
+	if name, found := t.findObjectNameInEmbeddedDocument(original.Config, original.ProviderConfig); found {
 		d.document = &name
 	}
-	d.withWrittenName = t.Tree.RewriteAttributes(d.useRandomNamesOfDependencies(), func(a *argument.Argument, value cty.Value) cty.Value {
-		if allowsAdoptingExistingObject(a) && !compare.IsEmpty(value) {
+	d.withWrittenName = t.Tree.RewriteAttributes(d.configWithDependenciesRenamed(), func(a *argument.Argument, value cty.Value) cty.Value {
+		if allowsAdoptingExistingObject(a) && !compare.IsNullOrZeroValue(value) {
 			return cty.NullVal(cty.Bool)
 		}
-		if isMembershipList(a) && a.IsOptional() && d.namesPreexistingObject(value) {
+		if isMembershipList(a) && a.IsOptional() && d.anyValueIdentifiesPreexistingObject(value) {
 			return cty.NullVal(a.Field.Type)
 		}
 		return value
@@ -95,15 +95,15 @@ func (d *ThrowawayConfig) WithOriginalName() *ThrowawayConfig {
 func (d *ThrowawayConfig) ErrorBlamesRandomName(errorText string) bool {
 	words := strings.FieldsFunc(strings.ToLower(errorText), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
 	return slices.ContainsFunc(d.Renamed, func(rename NameReplacement) bool {
-		isMentioned := ContainsRandomSuffix(errorText, d.names.SuffixIn(rename.To)) || slices.Contains(words, rename.Argument)
+		isMentioned := ContainsRandomSuffix(errorText, d.names.LastRandomSuffixIn(rename.To)) || slices.Contains(words, rename.Argument)
 		return isMentioned && rename.From != rename.To
 	})
 }
 
 func (d *ThrowawayConfig) randomizeName(argumentName, originalName string) string {
 	to := originalName
-	if !d.namesObjectCreatedByThisRun(originalName) {
-		to = d.names.Randomize(originalName)
+	if !d.identifiesObjectCreatedByThisRun(originalName) {
+		to = d.names.AddRandomSuffix(originalName)
 	}
 	d.Renamed = append(d.Renamed, NameReplacement{Argument: argumentName, From: originalName, To: to})
 	return to
@@ -111,14 +111,14 @@ func (d *ThrowawayConfig) randomizeName(argumentName, originalName string) strin
 
 func (d *ThrowawayConfig) randomizeNameArguments() {
 	t := d.Written.Type
-	unwritten := d.omittedNameArgumentToSet()
+	unwritten := d.unsetNameArgumentToRandomize()
 	d.Config = t.Tree.RewriteAttributes(d.Config, func(a *argument.Argument, value cty.Value) cty.Value {
 		switch {
 		case a == unwritten:
 			return cty.StringVal(d.randomizeName(a.Name, d.Written.defaultName(a)))
-		case !compare.IsKnownNonNull(value), compare.IsEmpty(value):
+		case !compare.IsKnownNonNull(value), compare.IsNullOrZeroValue(value):
 			return value
-		case t.isNameArgument(a) || d.isBlockIDInPreexistingContainer(a):
+		case t.isNameArgument(a) || d.isNestedBlockIDThatMustBeUnique(a):
 			return cty.StringVal(d.randomizeName(a.Name, value.AsString()))
 		default:
 			return value
@@ -129,19 +129,19 @@ func (d *ThrowawayConfig) randomizeNameArguments() {
 func (d *ThrowawayConfig) randomizeNameInEmbeddedDocument() {
 	if d.document != nil {
 		from := d.document.valueIn(d.Config)
-		d.Config = d.document.setIn(d.Config, d.randomizeName("the name in "+d.document.argument.Name, from))
+		d.Config = d.document.configWithFieldSetTo(d.Config, d.randomizeName("the name in "+d.document.argument.Name, from))
 	}
 }
 
-// omittedNameArgumentToSet returns the name argument that needs a random value because the user set no name. It
+// unsetNameArgumentToRandomize returns the name argument that needs a random value because the user set no name. It
 // returns nil if no argument needs one. The argument cannot be left unset, because the default name may be that of an
 // existing object.
-func (d *ThrowawayConfig) omittedNameArgumentToSet() *argument.Argument {
+func (d *ThrowawayConfig) unsetNameArgumentToRandomize() *argument.Argument {
 	t := d.Written.Type
 	if len(t.names) == 0 || t.holdsObjectsOwnID(t.names[0]) || d.document != nil || d.namePrefixArgument() != nil {
 		return nil
 	}
-	if slices.ContainsFunc(t.names, func(a *argument.Argument) bool { return !t.holdsObjectsOwnID(a) && isSet(a, d.Config) }) {
+	if slices.ContainsFunc(t.names, func(a *argument.Argument) bool { return !t.holdsObjectsOwnID(a) && hasNonEmptyValue(a, d.Config) }) {
 		return nil
 	}
 	return t.names[0]
@@ -155,52 +155,52 @@ func (d *ThrowawayConfig) namePrefixArgument() *argument.Argument {
 		stem, isPrefix := strings.CutSuffix(a.Name, "_prefix")
 		completed := isPrefix && t.isNameArgument(t.Tree.ArgumentNamed(stem))
 		generates := completed || a.Field.Name == "generate_name"
-		if generates && isSet(a, d.Written.Config) {
+		if generates && hasNonEmptyValue(a, d.Written.Config) {
 			return a
 		}
 	}
 	return nil
 }
 
-// isBlockIDInPreexistingContainer reports whether an argument is a nested block's id that needs a random suffix, such
+// isNestedBlockIDThatMustBeUnique reports whether an argument is a nested block's id that needs a random suffix, such
 // as check_id in a `check` block. That is the case if the resource is created inside an existing parent object, because
 // the id may have to be unique among everything in that parent.
-func (d *ThrowawayConfig) isBlockIDInPreexistingContainer(a *argument.Argument) bool {
+func (d *ThrowawayConfig) isNestedBlockIDThatMustBeUnique(a *argument.Argument) bool {
 	t := d.Written.Type
 	if a.Parent == nil || a.IsOptional() || a.Field.Type != cty.String || a.Field.Name != a.Parent.Field.Name+"_id" {
 		return false
 	}
 	return slices.ContainsFunc(t.Tree.Top, func(place *argument.Argument) bool {
-		return t.saysWhereObjectLives(place) && t.namesContainingObject(place) && d.refersToPreexistingObject(place)
+		return t.specifiesLocationOrParentObject(place) && t.refersToParentObject(place) && d.refersToPreexistingObject(place)
 	})
 }
 
 // defaultName returns the name that the object would get if the name argument is omitted.
 func (w OriginalResource) defaultName(nameArgument *argument.Argument) string {
-	if planned := textAt(w.Planned, nameArgument.Path()); planned != "" {
+	if planned := stringAtPath(w.Planned, nameArgument.Path()); planned != "" {
 		return planned
 	}
 	// In the Vault provider, a mount's `path` defaults to the value of its `type` argument.
-	if mountType := textAt(w.Config, cty.GetAttrPath("type")); nameArgument.Field.Name == "path" && mountType != "" {
+	if mountType := stringAtPath(w.Config, cty.GetAttrPath("type")); nameArgument.Field.Name == "path" && mountType != "" {
 		return mountType
 	}
 	return argument.Prefix
 }
 
-// isSet reports whether an argument has a non-empty value in a configuration. An unknown value counts
+// hasNonEmptyValue reports whether an argument has a non-empty value in a configuration. An unknown value counts
 // as non-empty.
-func isSet(a *argument.Argument, config cty.Value) bool {
-	return slices.ContainsFunc(a.ValuesIn(config), func(value cty.Value) bool { return !compare.IsEmpty(value) })
+func hasNonEmptyValue(a *argument.Argument, config cty.Value) bool {
+	return slices.ContainsFunc(a.ValuesIn(config), func(value cty.Value) bool { return !compare.IsNullOrZeroValue(value) })
 }
 
-// PlannedObject returns the object that Terraform planned for the resource, with the random names filled
+// PlannedObjectWithRandomNames returns the object that Terraform planned for the resource, with the random names filled
 // in. Until the resource is created, references from other resources are evaluated against this object.
-func (d *ThrowawayConfig) PlannedObject() cty.Value {
+func (d *ThrowawayConfig) PlannedObjectWithRandomNames() cty.Value {
 	preview, _ := cty.Transform(d.Written.Planned, func(path cty.Path, planned cty.Value) (cty.Value, error) {
 		if planned.Type() != cty.String {
 			return planned, nil
 		}
-		if drafted := textAt(d.Config, path); d.names.SuffixIn(drafted) != "" {
+		if drafted := stringAtPath(d.Config, path); d.names.LastRandomSuffixIn(drafted) != "" {
 			return cty.StringVal(drafted), nil
 		}
 		return planned, nil

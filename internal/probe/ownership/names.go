@@ -34,23 +34,23 @@ const (
 // label matches one part of a name between dots, slashes and "@", such as "www" in "www.example.com".
 var label = regexp.MustCompile(`[\pL\pN][^/.@]*`)
 
-// RandomNames generates the names of one run's throw-away objects. Each name is the user's configured name plus
+// RandomNameGenerator generates the names of one run's throw-away objects. Each name is the user's configured name plus
 // a random suffix, as in "orders-db-tfwkqzhmrx". The generator is safe for concurrent use.
-type RandomNames struct {
+type RandomNameGenerator struct {
 	isSecret func(text string) bool
 
 	mu sync.Mutex
 	// renamed maps a name from the user's configuration, or one segment of such a name, to its replacement. For
 	// example, it maps "orders-db" to "orders-db-tfwkqzhmrx".
-	renamed map[string]suffixedNamePart
+	renamed map[string]nameSegmentWithRandomSuffix
 }
 
-type suffixedNamePart struct{ text, suffix string }
+type nameSegmentWithRandomSuffix struct{ text, suffix string }
 
-// NewRandomNames returns the name generator for a new run. isSecret reports whether a name from the user's
+// NewRandomNameGenerator returns the name generator for a new run. isSecret reports whether a name from the user's
 // configuration is secret. A secret name is replaced by the random suffix, instead of having the suffix appended.
-func NewRandomNames(isSecret func(text string) bool) *RandomNames {
-	return &RandomNames{isSecret: isSecret, renamed: map[string]suffixedNamePart{}}
+func NewRandomNameGenerator(isSecret func(text string) bool) *RandomNameGenerator {
+	return &RandomNameGenerator{isSecret: isSecret, renamed: map[string]nameSegmentWithRandomSuffix{}}
 }
 
 // NewRandomSuffix returns "tfw" followed by random letters, for use in the name of a throw-away object.
@@ -63,10 +63,10 @@ func NewRandomSuffix() string {
 	return argument.Prefix + string(letters)
 }
 
-// Randomize returns originalName with a random suffix added. The same name always gets the same suffix, so two
+// AddRandomSuffix returns originalName with a random suffix added. The same name always gets the same suffix, so two
 // resources that share a name still share one afterwards. In a path, the suffix is added to the last segment. It goes
 // before any file extension or domain, since the API may depend on those.
-func (n *RandomNames) Randomize(originalName string) string {
+func (n *RandomNameGenerator) AddRandomSuffix(originalName string) string {
 	before, changed, after := SplitNameForRandomSuffix(originalName)
 	return before + n.addSuffixToNamePart(changed, n.isSecret(originalName)) + after
 }
@@ -84,7 +84,7 @@ func SplitNameForRandomSuffix(name string) (before, partToSuffix, after string) 
 	return name[:start], name[start:end], name[end:]
 }
 
-func (n *RandomNames) addSuffixToNamePart(namePart string, isSecret bool) string {
+func (n *RandomNameGenerator) addSuffixToNamePart(namePart string, isSecret bool) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if known, found := n.renamed[namePart]; found {
@@ -95,7 +95,7 @@ func (n *RandomNames) addSuffixToNamePart(namePart string, isSecret bool) string
 	if !isSecret {
 		text = appendSuffix(namePart, suffix)
 	}
-	n.renamed[namePart] = suffixedNamePart{text: text, suffix: suffix}
+	n.renamed[namePart] = nameSegmentWithRandomSuffix{text: text, suffix: suffix}
 	return text
 }
 
@@ -117,9 +117,9 @@ func appendSuffix(name, suffix string) string {
 	return strings.TrimRight(string(stem), "-_") + separator + suffix
 }
 
-// SuffixIn returns the last random name suffix of this run that appears in a text, or "" if none appears. The
+// LastRandomSuffixIn returns the last random name suffix of this run that appears in a text, or "" if none appears. The
 // last suffix is chosen because in a path like "parent/child" it belongs to the innermost object.
-func (n *RandomNames) SuffixIn(text string) string {
+func (n *RandomNameGenerator) LastRandomSuffixIn(text string) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	lower := strings.ToLower(text)
@@ -142,7 +142,7 @@ func ContainsRandomSuffix(text, suffix string) bool {
 
 // RestoreOriginalNames replaces the random names in a text by the names that the user wrote, so that the text is the
 // same in every run. The user's names may be secret, so the caller must redact the result.
-func (n *RandomNames) RestoreOriginalNames(text string) string {
+func (n *RandomNameGenerator) RestoreOriginalNames(text string) string {
 	if !ContainsRandomSuffix(text, argument.Prefix) {
 		return text
 	}
@@ -161,7 +161,7 @@ func (n *RandomNames) RestoreOriginalNames(text string) string {
 
 // MaskRandomSuffixes replaces each random name suffix in a text by "tfw...". The text is then the same in every
 // run, and still shows that it is about a throw-away object.
-func (n *RandomNames) MaskRandomSuffixes(text string) string {
+func (n *RandomNameGenerator) MaskRandomSuffixes(text string) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	var pairs []string
@@ -173,7 +173,7 @@ func (n *RandomNames) MaskRandomSuffixes(text string) string {
 
 // RestoreOriginalNamesInValue replaces the random names by the names that the user wrote, in every string and map key
 // of a value.
-func (n *RandomNames) RestoreOriginalNamesInValue(value cty.Value) cty.Value {
+func (n *RandomNameGenerator) RestoreOriginalNamesInValue(value cty.Value) cty.Value {
 	return RewriteStringsAndMapKeys(value, n.RestoreOriginalNames)
 }
 

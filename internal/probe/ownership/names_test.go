@@ -8,8 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 )
 
-func newNames() *ownership.RandomNames {
-	return ownership.NewRandomNames(func(text string) bool { return strings.Contains(text, "hunter2") })
+func newNames() *ownership.RandomNameGenerator {
+	return ownership.NewRandomNameGenerator(func(text string) bool { return strings.Contains(text, "hunter2") })
 }
 
 // withoutMarks puts "#" in the place of each mark, and "%" in that of one in capitals.
@@ -41,11 +41,11 @@ func TestNames(t *testing.T) {
 		"ü" + letters(4000): "ü" + letters(37) + "#",
 	} {
 		names := newNames()
-		name := names.Randomize(written)
+		name := names.AddRandomSuffix(written)
 		if got := withoutMarks(name); got != want {
 			t.Errorf("%q became %q, want %q", written, got, want)
 		}
-		if names.Randomize(written) != name || newNames().Randomize(written) == name {
+		if names.AddRandomSuffix(written) != name || newNames().AddRandomSuffix(written) == name {
 			t.Errorf("%q must have one name in a run, and another in the next", written)
 		}
 		if restored := names.RestoreOriginalNames("no " + name + " here"); restored != "no "+written+" here" {
@@ -57,18 +57,18 @@ func TestNames(t *testing.T) {
 func TestNamesThatAreCutShortStayApart(t *testing.T) {
 	names := newNames()
 	stem := strings.Repeat("a", 60)
-	if names.Randomize(stem+"1") == names.Randomize(stem+"2") {
+	if names.AddRandomSuffix(stem+"1") == names.AddRandomSuffix(stem+"2") {
 		t.Error("two names became one")
 	}
 }
 
 func TestANameIsRecognisedInAnotherCase(t *testing.T) {
 	names := newNames()
-	lower := strings.ToLower(names.Randomize("DB_HOST"))
-	if names.SuffixIn(lower) == "" || names.RestoreOriginalNames(lower) != "db_host" {
+	lower := strings.ToLower(names.AddRandomSuffix("DB_HOST"))
+	if names.LastRandomSuffixIn(lower) == "" || names.RestoreOriginalNames(lower) != "db_host" {
 		t.Errorf("%q is restored as %q", lower, names.RestoreOriginalNames(lower))
 	}
-	if names.SuffixIn(newNames().Randomize("DB_HOST")) != "" {
+	if names.LastRandomSuffixIn(newNames().AddRandomSuffix("DB_HOST")) != "" {
 		t.Error("the name of another run counts as this one's")
 	}
 }

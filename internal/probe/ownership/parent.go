@@ -18,14 +18,14 @@ type ThrowawayDependency struct {
 	Object cty.Value
 }
 
-// generatedIDs returns the identifiers that the API generated for the dependency, such as its id and ARN.
-func (p ThrowawayDependency) generatedIDs() []string {
+// apiGeneratedIDs returns the identifiers that the API generated for the dependency, such as its id and ARN.
+func (p ThrowawayDependency) apiGeneratedIDs() []string {
 	if p.Draft.Written.HasNoAPI {
 		return nil
 	}
 	var ids []string
 	for _, name := range []string{"id", "arn", "accessor", p.Draft.Written.Type.lastWordOfTypeName() + "_id"} {
-		ids = append(ids, compare.StringsIn(compare.Follow(p.Object, cty.GetAttrPath(name)))...)
+		ids = append(ids, compare.StringsIn(compare.ValueAtPath(p.Object, cty.GetAttrPath(name)))...)
 	}
 	// Leave out any id that also appears in the dependency's configuration, since the API did not generate that id. For
 	// example, a bucket's settings resource often has the bucket's name as its id, and the bucket may have existed
@@ -34,26 +34,26 @@ func (p ThrowawayDependency) generatedIDs() []string {
 	return slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(configured, id) })
 }
 
-// namesObjectCreatedByThisRun reports whether a name or an id is certain to identify an object that this
+// identifiesObjectCreatedByThisRun reports whether a name or an id is certain to identify an object that this
 // run created.
-func (d *ThrowawayConfig) namesObjectCreatedByThisRun(nameOrID string) bool {
-	if d.names.SuffixIn(nameOrID) != "" {
+func (d *ThrowawayConfig) identifiesObjectCreatedByThisRun(nameOrID string) bool {
+	if d.names.LastRandomSuffixIn(nameOrID) != "" {
 		return true
 	}
-	isParentsID := slices.ContainsFunc(d.parents, func(parent ThrowawayDependency) bool { return slices.Contains(parent.generatedIDs(), nameOrID) })
+	isParentsID := slices.ContainsFunc(d.parents, func(parent ThrowawayDependency) bool { return slices.Contains(parent.apiGeneratedIDs(), nameOrID) })
 	// An id that appears in Terraform's plan was known before this run created anything, so it belongs to an existing
 	// object. That holds even if a newly created dependency happens to get the same id, as can happen with short ids.
-	return isParentsID && !slices.Contains(identifiersIn(d.Written.Planned), nameOrID)
+	return isParentsID && !slices.Contains(nonEmptyLeafValuesAsStrings(d.Written.Planned), nameOrID)
 }
 
-// identifiersIn returns the non-empty primitive values inside the given values, as strings. Callers treat
+// nonEmptyLeafValuesAsStrings returns the non-empty primitive values inside the given values, as strings. Callers treat
 // these strings as the names or ids of objects.
-func identifiersIn(values ...cty.Value) []string {
+func nonEmptyLeafValuesAsStrings(values ...cty.Value) []string {
 	var identifiers []string
 	for _, value := range values {
-		for _, leaf := range compare.Leaves(value) {
-			if !compare.IsEmpty(leaf) {
-				identifiers = append(identifiers, compare.Text(leaf))
+		for _, leaf := range compare.PrimitiveLeaves(value) {
+			if !compare.IsNullOrZeroValue(leaf) {
+				identifiers = append(identifiers, compare.PrimitiveAsString(leaf))
 			}
 		}
 	}
@@ -62,29 +62,29 @@ func identifiersIn(values ...cty.Value) []string {
 
 // refersToPreexistingObject reports whether an argument names an object that this run did not create.
 func (d *ThrowawayConfig) refersToPreexistingObject(a *argument.Argument) bool {
-	return d.namesPreexistingObject(a.ValuesIn(d.Config)...)
+	return d.anyValueIdentifiesPreexistingObject(a.ValuesIn(d.Config)...)
 }
 
-// namesPreexistingObject reports whether any of the values names an object that this run did not create.
-func (d *ThrowawayConfig) namesPreexistingObject(values ...cty.Value) bool {
-	return slices.ContainsFunc(identifiersIn(values...), func(text string) bool { return !d.namesObjectCreatedByThisRun(text) })
+// anyValueIdentifiesPreexistingObject reports whether any of the values names an object that this run did not create.
+func (d *ThrowawayConfig) anyValueIdentifiesPreexistingObject(values ...cty.Value) bool {
+	return slices.ContainsFunc(nonEmptyLeafValuesAsStrings(values...), func(text string) bool { return !d.identifiesObjectCreatedByThisRun(text) })
 }
 
 // refersOnlyToThrowawayObjects reports whether an argument is set, and refers only to objects that this run created. An
 // unknown value gives true, because this check runs again with known values just before the resource is created.
 func (d *ThrowawayConfig) refersOnlyToThrowawayObjects(a *argument.Argument) bool {
-	return isSet(a, d.Config) && !d.refersToPreexistingObject(a)
+	return hasNonEmptyValue(a, d.Config) && !d.refersToPreexistingObject(a)
 }
 
-// useRandomNamesOfDependencies returns the user's configuration with each literal name of a dependency replaced by
+// configWithDependenciesRenamed returns the user's configuration with each literal name of a dependency replaced by
 // that dependency's random name.
-func (d *ThrowawayConfig) useRandomNamesOfDependencies() cty.Value {
+func (d *ThrowawayConfig) configWithDependenciesRenamed() cty.Value {
 	config := d.Written.Config
 	for _, parent := range d.parents {
 		for _, rename := range parent.Draft.Renamed {
 			config = d.Written.replaceDependencyName(config, parent.Draft.Written.Type, rename, true)
 			if d.document != nil && parent.Draft.Written.Type.lastWordOfTypeName() == "namespace" && d.document.kubernetesNamespaceField().valueIn(config) == rename.From {
-				config = d.document.kubernetesNamespaceField().setIn(config, rename.To)
+				config = d.document.kubernetesNamespaceField().configWithFieldSetTo(config, rename.To)
 			}
 		}
 	}
@@ -95,7 +95,7 @@ func (d *ThrowawayConfig) useRandomNamesOfDependencies() cty.Value {
 // replaced by their random names. The data source's own `name` argument is rewritten too, since it holds the name of
 // the object to look up.
 func RenameDependenciesInDataSource(tree *argument.Tree, config cty.Value, dependencies []ThrowawayDependency) cty.Value {
-	written := OriginalResource{Type: NewResourceType(tree), Config: config, Planned: cty.DynamicVal}
+	written := OriginalResource{Type: NewArgumentClassifier(tree), Config: config, Planned: cty.DynamicVal}
 	for _, parent := range dependencies {
 		for _, rename := range parent.Draft.Renamed {
 			config = written.replaceDependencyName(config, parent.Draft.Written.Type, rename, true)
@@ -110,9 +110,9 @@ func RenameDependenciesInDataSource(tree *argument.Tree, config cty.Value, depen
 	return config
 }
 
-// RefersByLiteralNameTo reports whether this resource hard-codes the other resource's name, in an argument that seems
+// HardcodesNameOf reports whether this resource hard-codes the other resource's name, in an argument that seems
 // to refer to the other resource's type, as in `database = "orders"`. Terraform does not know about such a dependency.
-func (d *ThrowawayConfig) RefersByLiteralNameTo(other *ThrowawayConfig) bool {
+func (d *ThrowawayConfig) HardcodesNameOf(other *ThrowawayConfig) bool {
 	w := d.Written
 	return slices.ContainsFunc(other.Renamed, func(rename NameReplacement) bool {
 		// This runs for every pair of resources, so rule out most pairs with a cheap text search.
@@ -128,7 +128,7 @@ func (d *ThrowawayConfig) RefersByLiteralNameTo(other *ThrowawayConfig) bool {
 // it also rewrites other arguments that refer to objects, except those that give the resource's location or parent.
 // Those must always match dependencyType, because objects of different types can share a name, as a database and its
 // owner often do.
-func (w OriginalResource) replaceDependencyName(config cty.Value, dependencyType *ResourceType, rename NameReplacement, isKnownDependency bool) cty.Value {
+func (w OriginalResource) replaceDependencyName(config cty.Value, dependencyType *ArgumentClassifier, rename NameReplacement, isKnownDependency bool) cty.Value {
 	t := w.Type
 	return t.Tree.RewriteAttributes(config, func(a *argument.Argument, value cty.Value) cty.Value {
 		if !canHoldNamesOrIDs(a) {
@@ -136,15 +136,15 @@ func (w OriginalResource) replaceDependencyName(config cty.Value, dependencyType
 		}
 		// An argument such as `owner` or `role` refers to a user or a role. It never refers to a dependency such as a
 		// database, even if the database has the same name as the user.
-		asksForOtherSort := slices.Contains(principalWords, lastWordOf(referencedObjectKind(a))) && slices.Contains(containerWords, dependencyType.lastWordOfTypeName())
-		mayBeMeant := isKnownDependency && t.refersToOtherObjects(a) && !t.saysWhereObjectLives(a) && !asksForOtherSort
+		asksForOtherSort := slices.Contains(principalWords, lastWordOfSnakeCaseName(referencedObjectKind(a))) && slices.Contains(containerWords, dependencyType.lastWordOfTypeName())
+		mayBeMeant := isKnownDependency && t.refersToOtherObjects(a) && !t.specifiesLocationOrParentObject(a) && !asksForOtherSort
 		if !mayBeMeant && !nameSuggestsReferenceTo(a, dependencyType) {
 			return value
 		}
 		if t.isNameArgument(a) && t.Tree.Type == dependencyType.Tree.Type {
 			return value
 		}
-		if value.IsNull() && t.saysWhereObjectLives(a) && textAt(w.Planned, a.Path()) == rename.From {
+		if value.IsNull() && t.specifiesLocationOrParentObject(a) && stringAtPath(w.Planned, a.Path()) == rename.From {
 			return cty.StringVal(rename.To)
 		}
 		return RewriteStringsAndMapKeys(value, func(text string) string { return replaceNameInPathSegments(text, rename) })

@@ -13,30 +13,30 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// ProofKind is the kind of evidence that a remote object belongs to this run of the probe command, and to
+// OwnershipEvidenceKind is the kind of evidence that a remote object belongs to this run of the probe command, and to
 // nobody else. The values are saved to disk in the journal, where later runs read them.
-type ProofKind string
+type OwnershipEvidenceKind string
 
 // These are the kinds of evidence that a remote object belongs to this run. ByNewID and ByAbsence start as guesses
 // from the schema. Before such an object is created, a read through the provider must confirm that the object does not
 // exist yet.
 const (
 	// ByName means that the object's name has this run's random suffix.
-	ByName ProofKind = "name"
+	ByName OwnershipEvidenceKind = "name"
 	// ByParent means that the object exists only inside, or attached to, objects that this run created.
-	ByParent ProofKind = "parent"
+	ByParent OwnershipEvidenceKind = "parent"
 	// ByNewID means that the API gives each created object a new id, so a creation cannot overwrite anything.
-	ByNewID ProofKind = "new-id"
+	ByNewID OwnershipEvidenceKind = "new-id"
 	// ByAbsence means that a read found no such object before this run created it.
-	ByAbsence ProofKind = "absence"
+	ByAbsence OwnershipEvidenceKind = "absence"
 	// OnlyInState means that the provider has no API, so the object exists only in the state.
-	OnlyInState ProofKind = "state"
+	OnlyInState OwnershipEvidenceKind = "state"
 )
 
-// Proof is the evidence that an object belongs to this probe run, so that changing and destroying it
+// EvidenceOfOwnership is the evidence that an object belongs to this probe run, so that changing and destroying it
 // harms nobody.
-type Proof struct {
-	Basis ProofKind `json:"basis"`
+type EvidenceOfOwnership struct {
+	Basis OwnershipEvidenceKind `json:"basis"`
 	// RandomSuffix is the random suffix in the object's name. If the object's name has none, it is the suffix in the
 	// name of the object's parent, or "" if that has none either.
 	RandomSuffix string `json:"mark,omitempty"`
@@ -47,13 +47,13 @@ type Proof struct {
 // ErrNoName says that a resource has no name to randomize, so creating it could overwrite an existing object.
 var ErrNoName = errors.New("it has no name that probe can make unique, so creating it could overwrite an existing object")
 
-// ProveOwnership returns the evidence that an object created from this configuration would belong to
+// ProveObjectWouldBelongToThisRun returns the evidence that an object created from this configuration would belong to
 // this run alone. If there is no such evidence, the error says why the resource must not be created. The error may
 // contain the names of arguments, but never their values.
-func (d *ThrowawayConfig) ProveOwnership() (Proof, error) {
-	proof := Proof{RandomSuffix: d.randomSuffix(), Inside: d.isInsideThrowawayObject()}
+func (d *ThrowawayConfig) ProveObjectWouldBelongToThisRun() (EvidenceOfOwnership, error) {
+	proof := EvidenceOfOwnership{RandomSuffix: d.randomSuffix(), Inside: d.isInsideThrowawayObject()}
 	if err := d.checkAffectsNoOtherObjects(proof); err != nil {
-		return Proof{}, err
+		return EvidenceOfOwnership{}, err
 	}
 	switch {
 	case d.hasUniqueName():
@@ -62,19 +62,19 @@ func (d *ThrowawayConfig) ProveOwnership() (Proof, error) {
 		proof.Basis = OnlyInState
 	case proof.Inside && !d.requiresIDOfPreexistingObject(), d.attachesOnlyToThrowawayObjects():
 		proof.Basis = ByParent
-	case d.getsFreshIDFromAPI():
+	case d.apiAssignsNewIDOnEachCreate():
 		proof.Basis = ByNewID
-	case d.canBeReadBeforeCreation():
+	case d.canCheckExistenceBeforeCreate():
 		proof.Basis = ByAbsence
 	default:
-		return Proof{}, d.whyNotSafeToCreate()
+		return EvidenceOfOwnership{}, d.whyNotSafeToCreate()
 	}
 	return proof, nil
 }
 
 func (d *ThrowawayConfig) whyNotSafeToCreate() error {
-	foreign := slices.Concat(d.argumentsPlacingInPreexistingContainer(), d.referencesToPreexistingObjects())
-	if len(foreign) == 0 || d.Written.Type.takesIDFromEmbeddedDocument() {
+	foreign := slices.Concat(d.argumentsImplyingPreexistingParent(), d.referencesToPreexistingObjects())
+	if len(foreign) == 0 || d.Written.Type.readsIDFromJSONRequestBody() {
 		return ErrNoName
 	}
 	return fmt.Errorf("it would change the object that its %s refers to, which this run did not create; create that in the same folder", foreign[0].Name)
@@ -82,33 +82,33 @@ func (d *ThrowawayConfig) whyNotSafeToCreate() error {
 
 // checkAffectsNoOtherObjects returns an error if the configuration sets an argument that would change objects other
 // than the resource's own. An example is a `members` list that names existing users.
-func (d *ThrowawayConfig) checkAffectsNoOtherObjects(proof Proof) error {
+func (d *ThrowawayConfig) checkAffectsNoOtherObjects(proof EvidenceOfOwnership) error {
 	for _, a := range d.Written.Type.Tree.All {
 		switch {
-		case createsObjectsThatOutliveDestroy(a) && isSet(a, d.Config) && !proof.Inside:
+		case createsObjectsThatOutliveDestroy(a) && hasNonEmptyValue(a, d.Config) && !proof.Inside:
 			return fmt.Errorf("its %s creates extra objects that a destroy leaves behind; put it in a namespace or similar that the same folder creates", a.Name)
-		case isFlagAffectingAllObjects(a) && isSet(a, d.Config) && !proof.Inside:
+		case isFlagLikeAllTablesOrIsDefault(a) && hasNonEmptyValue(a, d.Config) && !proof.Inside:
 			return fmt.Errorf("its %s makes it apply to objects that this run did not create", a.Name)
 		case isMembershipList(a) && d.refersToPreexistingObject(a):
 			return fmt.Errorf("its %s would change an object that this run did not create; create that in the same folder", a.Name)
-		case configuresRESTRequests(a) && d.sendsRequestsToOtherObjectsURL(a):
+		case configuresRESTRequests(a) && d.maySendRequestsToOtherObjects(a):
 			return fmt.Errorf("its %s may send requests to an object that this run did not create", a.Name)
 		}
 	}
 	return nil
 }
 
-// sendsRequestsToOtherObjectsURL reports whether an argument of a generic REST provider, such as update_path, sends
+// maySendRequestsToOtherObjects reports whether an argument of a generic REST provider, such as update_path, sends
 // requests to a URL without the throw-away object's id in it.
-func (d *ThrowawayConfig) sendsRequestsToOtherObjectsURL(a *argument.Argument) bool {
-	usesID := func(name string) bool { return strings.Contains(textAt(d.Config, cty.GetAttrPath(name)), "{id}") }
+func (d *ThrowawayConfig) maySendRequestsToOtherObjects(a *argument.Argument) bool {
+	usesID := func(name string) bool { return strings.Contains(stringAtPath(d.Config, cty.GetAttrPath(name)), "{id}") }
 	_, setting, _ := strings.Cut(a.Name, "_")
 	switch {
-	case !isSet(a, d.Config):
+	case !hasNonEmptyValue(a, d.Config):
 		return false
 	case a.Name == "create_method":
 		// A POST adds a new object to a collection. Any other method, such as PUT, overwrites whatever is at the URL.
-		return textAt(d.Config, a.Path()) != "POST" && !usesID("create_path")
+		return stringAtPath(d.Config, a.Path()) != "POST" && !usesID("create_path")
 	case a.Name == "create_path":
 		return false
 	case setting == "path" || setting == "url":
@@ -125,13 +125,13 @@ func (d *ThrowawayConfig) randomSuffix() string {
 	var suffixes []string
 	for _, rename := range d.Renamed {
 		if t.isNameArgument(t.Tree.ArgumentNamed(rename.Argument)) || d.document != nil {
-			suffixes = append(suffixes, d.names.SuffixIn(rename.To))
+			suffixes = append(suffixes, d.names.LastRandomSuffixIn(rename.To))
 		}
 	}
 	for _, a := range t.topLevelArguments() {
-		if t.saysWhereObjectLives(a) || t.refersToOtherObjects(a) {
+		if t.specifiesLocationOrParentObject(a) || t.refersToOtherObjects(a) {
 			for _, text := range compare.StringsIn(a.FirstValueIn(d.Config)) {
-				suffixes = append(suffixes, d.names.SuffixIn(text))
+				suffixes = append(suffixes, d.names.LastRandomSuffixIn(text))
 			}
 		}
 	}
@@ -143,11 +143,11 @@ func (d *ThrowawayConfig) randomSuffix() string {
 func (d *ThrowawayConfig) hasUniqueName() bool {
 	t := d.Written.Type
 	switch {
-	case t.isAttachmentOrGrant(), t.adoptsExistingObject(), d.hasSingletonName():
+	case t.isAttachmentOrGrant(), t.adoptsExistingObject(), d.hasReservedNameLikeGlobalOrDefault():
 		return false
 	case d.document != nil:
-		return d.namesObjectCreatedByThisRun(d.document.valueIn(d.Config))
-	case t.takesIDFromEmbeddedDocument():
+		return d.identifiesObjectCreatedByThisRun(d.document.valueIn(d.Config))
+	case t.readsIDFromJSONRequestBody():
 		return false
 	}
 	named := slices.DeleteFunc(slices.Clone(t.names), func(a *argument.Argument) bool { return !d.refersOnlyToThrowawayObjects(a) })
@@ -162,11 +162,11 @@ func (d *ThrowawayConfig) hasUniqueName() bool {
 	return len(named) > 0 || d.namePrefixArgument() != nil
 }
 
-// hasSingletonName reports whether the resource has a `kind` argument, and the user gave it a
+// hasReservedNameLikeGlobalOrDefault reports whether the resource has a `kind` argument, and the user gave it a
 // reserved name such as "global" or "default". The API often allows only one object of such a kind, so it may ignore
 // the random name and overwrite the existing object.
-func (d *ThrowawayConfig) hasSingletonName() bool {
-	kind := textAt(d.Config, cty.GetAttrPath("kind"))
+func (d *ThrowawayConfig) hasReservedNameLikeGlobalOrDefault() bool {
+	kind := stringAtPath(d.Config, cty.GetAttrPath("kind"))
 	reserved := []string{kind, "global", "default", "*"}
 	return kind != "" && slices.ContainsFunc(d.Renamed, func(rename NameReplacement) bool { return slices.Contains(reserved, rename.From) })
 }
@@ -176,51 +176,53 @@ func (d *ThrowawayConfig) hasSingletonName() bool {
 func (d *ThrowawayConfig) isInsideThrowawayObject() bool {
 	t := d.Written.Type
 	if d.document != nil {
-		return d.namesObjectCreatedByThisRun(d.document.kubernetesNamespaceField().valueIn(d.Config))
+		return d.identifiesObjectCreatedByThisRun(d.document.kubernetesNamespaceField().valueIn(d.Config))
 	}
 	places := slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
 		// If the resource type has a `mount` or `backend` argument, then `path` is an ordinary setting and not the
 		// object's location. So a throw-away object's name in `path` does not show that this object is inside that one.
-		isSetting := a.Field.Name == "path" && !t.isPathOrKeyOfObject(a)
-		return !t.saysWhereObjectLives(a) || isSetting
+		isSetting := a.Field.Name == "path" && !t.identifiesObjectByPathOrKey(a)
+		return !t.specifiesLocationOrParentObject(a) || isSetting
 	})
 	// An argument that names a parent object is weak evidence if it is optional, or names an inner parent such as a
 	// database schema, because the API may ignore it. For example, a grant on a whole database ignores its `schema`
 	// argument. Such an argument counts only if no outer parent, such as the database, could be an existing object.
 	mayBeInStrangers := slices.ContainsFunc(places, func(a *argument.Argument) bool {
-		return t.namesContainingObject(a) && !namesContainerNestedInAnother(a) && !d.refersOnlyToThrowawayObjects(a)
+		return t.refersToParentObject(a) && !refersToDatabaseSchema(a) && !d.refersOnlyToThrowawayObjects(a)
 	})
 	return slices.ContainsFunc(places, func(a *argument.Argument) bool {
-		isDecisive := !a.IsOptional() && !namesContainerNestedInAnother(a)
+		isDecisive := !a.IsOptional() && !refersToDatabaseSchema(a)
 		counts := isDecisive || !mayBeInStrangers
 		return counts && d.refersOnlyToThrowawayObjects(a)
 	})
 }
 
-// ArgumentsNamingExistingContainers returns the arguments that the user set to place the object inside a parent that
+// ConfiguredPreexistingParentArguments returns the arguments that the user set to place the object inside a parent that
 // this run did not create, such as an existing database.
-func (d *ThrowawayConfig) ArgumentsNamingExistingContainers() []*argument.Argument {
+func (d *ThrowawayConfig) ConfiguredPreexistingParentArguments() []*argument.Argument {
 	if d.isInsideThrowawayObject() {
 		return nil
 	}
 	t := d.Written.Type
-	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool { return !t.saysWhereObjectLives(a) || !d.refersToPreexistingObject(a) })
+	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
+		return !t.specifiesLocationOrParentObject(a) || !d.refersToPreexistingObject(a)
+	})
 }
 
-// argumentsPlacingInPreexistingContainer returns the arguments that place the object inside a parent that this run did
+// argumentsImplyingPreexistingParent returns the arguments that place the object inside a parent that this run did
 // not create, such as an existing database. An unset `mount` or `backend` argument is included, because it means the
 // existing default mount. Optional arguments like `region` are left out.
-func (d *ThrowawayConfig) argumentsPlacingInPreexistingContainer() []*argument.Argument {
+func (d *ThrowawayConfig) argumentsImplyingPreexistingParent() []*argument.Argument {
 	t := d.Written.Type
 	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
 		switch {
-		case !t.saysWhereObjectLives(a) || d.refersOnlyToThrowawayObjects(a):
+		case !t.specifiesLocationOrParentObject(a) || d.refersOnlyToThrowawayObjects(a):
 			return true
 		case t.isScopeLikeRegionOrAccount(a):
 			return a.IsOptional()
 		default:
 			// An unset `mount` or `backend` argument means the default mount or backend, which this run did not create.
-			return !isSet(a, d.Config) && referencedObjectKind(a) != "backend" && referencedObjectKind(a) != "mount"
+			return !hasNonEmptyValue(a, d.Config) && referencedObjectKind(a) != "backend" && referencedObjectKind(a) != "mount"
 		}
 	})
 }
@@ -231,8 +233,8 @@ func (d *ThrowawayConfig) referencesToPreexistingObjects() []*argument.Argument 
 	t := d.Written.Type
 	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
 		// Giving an existing policy to the throw-away object does not change that policy.
-		isOnlyUsed := referencedObjectKind(a) == "policy" && !t.refersToAttachmentTarget(a)
-		return !t.refersToOtherObjects(a) || t.saysWhereObjectLives(a) || isOnlyUsed || !d.refersToPreexistingObject(a)
+		isOnlyUsed := referencedObjectKind(a) == "policy" && !t.refersToObjectBeingAttachedTo(a)
+		return !t.refersToOtherObjects(a) || t.specifiesLocationOrParentObject(a) || isOnlyUsed || !d.refersToPreexistingObject(a)
 	})
 }
 
@@ -252,13 +254,13 @@ func (d *ThrowawayConfig) attachesOnlyToThrowawayObjects() bool {
 		return false
 	}
 	if slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool {
-		return t.refersToAttachmentTarget(a) && d.refersOnlyToThrowawayObjects(a)
+		return t.refersToObjectBeingAttachedTo(a) && d.refersOnlyToThrowawayObjects(a)
 	}) {
 		return true
 	}
 	// An account-wide setting, such as a default role, may refer to a throw-away object and still change the
 	// whole account.
-	if t.typeNameHasAnyWord(settingsWords...) || len(d.argumentsPlacingInPreexistingContainer()) > 0 {
+	if t.typeNameHasAnyWord(settingsWords...) || len(d.argumentsImplyingPreexistingParent()) > 0 {
 		return false
 	}
 	return slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool {
@@ -268,28 +270,28 @@ func (d *ThrowawayConfig) attachesOnlyToThrowawayObjects() bool {
 	})
 }
 
-// getsFreshIDFromAPI reports whether the API seems to give each created object a new id. This is assumed
+// apiAssignsNewIDOnEachCreate reports whether the API seems to give each created object a new id. This is assumed
 // if the id is unknown in the plan, and the resource type has no required string argument from which the id could
 // be built.
-func (d *ThrowawayConfig) getsFreshIDFromAPI() bool {
+func (d *ThrowawayConfig) apiAssignsNewIDOnEachCreate() bool {
 	t := d.Written.Type
-	if t.isAttachmentOrGrant() || t.typeNameHasAnyWord(settingsWords...) || len(d.argumentsPlacingInPreexistingContainer())+len(d.referencesToPreexistingObjects()) > 0 {
+	if t.isAttachmentOrGrant() || t.typeNameHasAnyWord(settingsWords...) || len(d.argumentsImplyingPreexistingParent())+len(d.referencesToPreexistingObjects()) > 0 {
 		return false
 	}
 	requiresText := slices.ContainsFunc(t.topLevelArguments(), func(a *argument.Argument) bool {
 		isText := a.Field.Type == cty.String || a.Field.Type == cty.DynamicPseudoType
 		return isText && !a.IsOptional()
 	})
-	return !requiresText && !d.canBeReadBeforeCreation()
+	return !requiresText && !d.canCheckExistenceBeforeCreate()
 }
 
-// canBeReadBeforeCreation reports whether the provider can be asked if the object exists, before the object is
+// canCheckExistenceBeforeCreate reports whether the provider can be asked if the object exists, before the object is
 // created. That is impossible if the object's id is known only after the creation.
-func (d *ThrowawayConfig) canBeReadBeforeCreation() bool {
+func (d *ThrowawayConfig) canCheckExistenceBeforeCreate() bool {
 	if d.Written.Type.isAttachmentOrGrant() {
 		// Creating an attachment or a grant changes the existing objects that it refers to. So it is unsafe even if a
 		// read shows that the attachment or grant does not exist yet.
 		return false
 	}
-	return d.Written.Type.Tree.Schema.Field("id") == nil || textAt(d.Written.Planned, cty.GetAttrPath("id")) != ""
+	return d.Written.Type.Tree.Schema.Field("id") == nil || stringAtPath(d.Written.Planned, cty.GetAttrPath("id")) != ""
 }

@@ -17,8 +17,8 @@ import (
 
 // schemaOf reads arguments such as "NAME zone roles[] flag? rule.PORT". Those in capitals are
 // required. They are strings, but for lists and booleans, and a dot leads into a block.
-func schemaOf(arguments []string) []*protocol.Field {
-	var fields []*protocol.Field
+func schemaOf(arguments []string) []*protocol.AttributeOrBlockSchema {
+	var fields []*protocol.AttributeOrBlockSchema
 	blocks := map[string][]string{}
 	for _, word := range arguments {
 		if block, inner, found := strings.Cut(word, "."); found {
@@ -26,7 +26,7 @@ func schemaOf(arguments []string) []*protocol.Field {
 			continue
 		}
 		isRequired := word == strings.ToUpper(word)
-		field := &protocol.Field{Name: strings.ToLower(strings.TrimRight(word, "[]?")), Type: cty.String, Required: isRequired, Optional: !isRequired}
+		field := &protocol.AttributeOrBlockSchema{Name: strings.ToLower(strings.TrimRight(word, "[]?")), Type: cty.String, Required: isRequired, Optional: !isRequired}
 		if strings.HasSuffix(word, "[]") {
 			field.Type = cty.List(cty.String)
 		} else if strings.HasSuffix(word, "?") {
@@ -35,7 +35,7 @@ func schemaOf(arguments []string) []*protocol.Field {
 		fields = append(fields, field)
 	}
 	for name, inner := range blocks {
-		field := &protocol.Field{Name: strings.ToLower(name), IsBlock: true, Nesting: protocol.NestList, Nested: protocol.NewBlock(schemaOf(inner)...)}
+		field := &protocol.AttributeOrBlockSchema{Name: strings.ToLower(name), IsBlock: true, Nesting: protocol.NestList, Nested: protocol.NewBlockSchema(schemaOf(inner)...)}
 		if name == strings.ToUpper(name) {
 			field.MinItems = 1
 		}
@@ -45,11 +45,11 @@ func schemaOf(arguments []string) []*protocol.Field {
 }
 
 func written(typeName, arguments, config string) ownership.OriginalResource {
-	id := &protocol.Field{Name: "id", Type: cty.String, Computed: true}
-	schema := protocol.NewBlock(append(schemaOf(strings.Fields(arguments)), id)...)
+	id := &protocol.AttributeOrBlockSchema{Name: "id", Type: cty.String, Computed: true}
+	schema := protocol.NewBlockSchema(append(schemaOf(strings.Fields(arguments)), id)...)
 	return ownership.OriginalResource{
-		Type:   ownership.NewResourceType(argument.NewTree("test_"+typeName, schema)),
-		Config: providertest.Object(schema, "{"+config+"}"), Planned: cty.DynamicVal, ProviderConfig: cty.EmptyObjectVal,
+		Type:   ownership.NewArgumentClassifier(argument.NewTree("test_"+typeName, schema)),
+		Config: providertest.ObjectFromHCL(schema, "{"+config+"}"), Planned: cty.DynamicVal, ProviderConfig: cty.EmptyObjectVal,
 	}
 }
 
@@ -65,24 +65,24 @@ func draftAmongCopies(resource ownership.OriginalResource) *ownership.ThrowawayC
 	} {
 		parents = append(parents, ownership.ThrowawayDependency{Draft: ownership.NewThrowawayConfig(parent, nil, names), Object: cty.DynamicVal})
 	}
-	network := ownership.ThrowawayDependency{Draft: ownership.NewThrowawayConfig(written("vpc", "cidr", ""), nil, names), Object: providertest.Value(`{ id = "vpc-1" }`)}
+	network := ownership.ThrowawayDependency{Draft: ownership.NewThrowawayConfig(written("vpc", "cidr", ""), nil, names), Object: providertest.ValueFromHCL(`{ id = "vpc-1" }`)}
 	return ownership.NewThrowawayConfig(resource, append(parents, network), names)
 }
 
 // leaves joins the values of a configuration, in the order of its arguments' names.
 func leaves(config cty.Value) string {
 	var texts []string
-	for _, leaf := range compare.Leaves(config) {
-		texts = append(texts, withoutMarks(compare.Text(leaf)))
+	for _, leaf := range compare.PrimitiveLeaves(config) {
+		texts = append(texts, withoutMarks(compare.PrimitiveAsString(leaf)))
 	}
 	return strings.Join(texts, " ")
 }
 
 func TestClaims(t *testing.T) {
-	const refused ownership.ProofKind = ""
+	const refused ownership.OwnershipEvidenceKind = ""
 	for _, test := range []struct {
 		about, typeName, arguments, config string
-		basis                              ownership.ProofKind
+		basis                              ownership.OwnershipEvidenceKind
 		// want is the copy's configuration, unless it is refused.
 		want string
 	}{
@@ -157,7 +157,7 @@ func TestClaims(t *testing.T) {
 	} {
 		t.Run(test.about, func(t *testing.T) {
 			draft := draftAmongCopies(written(test.typeName, test.arguments, test.config))
-			claim, err := draft.ProveOwnership()
+			claim, err := draft.ProveObjectWouldBelongToThisRun()
 			if claim.Basis != test.basis {
 				t.Fatalf("claimed by %q: %v", claim.Basis, err)
 			}
@@ -170,9 +170,9 @@ func TestClaims(t *testing.T) {
 
 func TestAnUnwrittenPlaceFollowsTheParentThatItsDefaultNames(t *testing.T) {
 	resource := written("backend_client", "backend", "")
-	resource.Planned = providertest.Value(`{ backend = "kv" }`)
+	resource.Planned = providertest.ValueFromHCL(`{ backend = "kv" }`)
 	draft := draftAmongCopies(resource)
-	if claim, err := draft.ProveOwnership(); !claim.Inside || leaves(draft.Config) != "kv#" {
+	if claim, err := draft.ProveObjectWouldBelongToThisRun(); !claim.Inside || leaves(draft.Config) != "kv#" {
 		t.Errorf("%q: %+v, %v", leaves(draft.Config), claim, err)
 	}
 }
@@ -180,7 +180,7 @@ func TestAnUnwrittenPlaceFollowsTheParentThatItsDefaultNames(t *testing.T) {
 func TestALiteralThatEqualsAParentsIDIsNotThatParent(t *testing.T) {
 	resource := written("subnet", "VPC_ID", `vpc_id = "vpc-1"`)
 	resource.Planned = resource.Config
-	if claim, err := draftAmongCopies(resource).ProveOwnership(); err == nil {
+	if claim, err := draftAmongCopies(resource).ProveObjectWouldBelongToThisRun(); err == nil {
 		t.Errorf("claimed by %q", claim.Basis)
 	}
 }
@@ -197,7 +197,7 @@ func TestADataSourceFollowsItsParents(t *testing.T) {
 func TestFence(t *testing.T) {
 	const arguments = "name service_id region peer_region note owner if_not_exists? all_tables? is_default? read_path replica.region peer.namespace"
 	draft := draftAmongCopies(written("service", arguments, `name = "a", region = "east", owner = "ann"`))
-	claim, _ := draft.ProveOwnership()
+	claim, _ := draft.ProveObjectWouldBelongToThisRun()
 	fence := draft.EditRestrictions(claim)
 	tree := draft.Written.Type.Tree
 

@@ -32,7 +32,7 @@ type EditRestrictions struct {
 
 // EditRestrictions works out which arguments must not be edited, because an edit could make the configuration refer to
 // an object that this run did not create.
-func (d *ThrowawayConfig) EditRestrictions(proof Proof) *EditRestrictions {
+func (d *ThrowawayConfig) EditRestrictions(proof EvidenceOfOwnership) *EditRestrictions {
 	f := &EditRestrictions{draft: d}
 	if proof.Basis == OnlyInState {
 		return f
@@ -46,12 +46,12 @@ func (d *ThrowawayConfig) EditRestrictions(proof Proof) *EditRestrictions {
 }
 
 // whyArgumentMustNotChange returns the reason why the probe command must not change an argument, or "" if it may.
-func (d *ThrowawayConfig) whyArgumentMustNotChange(a *argument.Argument, proof Proof) string {
+func (d *ThrowawayConfig) whyArgumentMustNotChange(a *argument.Argument, proof EvidenceOfOwnership) string {
 	t := d.Written.Type
 	switch {
-	case t.isNameArgument(a) && isSet(a, d.Config), t.isNameArgument(a) && d.document != nil, a == d.namePrefixArgument():
+	case t.isNameArgument(a) && hasNonEmptyValue(a, d.Config), t.isNameArgument(a) && d.document != nil, a == d.namePrefixArgument():
 		return "decides which object is written"
-	case t.saysWhereObjectLives(a), t.endsInScopeWordLikeRegion(a) && !t.isNameArgument(a):
+	case t.specifiesLocationOrParentObject(a), t.nameEndsInWordLikeRegionOrProject(a) && !t.isNameArgument(a):
 		return "says where the object lives"
 	case configuresRESTRequests(a):
 		return "says where the provider sends its requests"
@@ -59,13 +59,13 @@ func (d *ThrowawayConfig) whyArgumentMustNotChange(a *argument.Argument, proof P
 		return "could make the provider take over an object that exists"
 	case createsObjectsThatOutliveDestroy(a) && !proof.Inside:
 		return "makes further objects that a destroy leaves behind"
-	case isFlagAffectingAllObjects(a) && !proof.Inside:
+	case isFlagLikeAllTablesOrIsDefault(a) && !proof.Inside:
 		return "could make it apply to objects that this run did not create"
 	case proof.Basis == ByName || proof.Inside || a.Parent != nil || !canHoldOneNameOrID(a):
 		return ""
 	case proof.Basis == ByAbsence:
 		return "may decide which object is written"
-	case proof.Basis == ByParent && t.refersToOtherObjects(a) && isSet(a, d.Config):
+	case proof.Basis == ByParent && t.refersToOtherObjects(a) && hasNonEmptyValue(a, d.Config):
 		return "says which object this one belongs to"
 	default:
 		return ""
@@ -76,8 +76,8 @@ func (d *ThrowawayConfig) whyArgumentMustNotChange(a *argument.Argument, proof P
 // it is.
 func (f *EditRestrictions) CheckConfigAllowed(config cty.Value) error {
 	for _, fixed := range f.Arguments {
-		drafted := identifiersIn(fixed.Argument.ValuesIn(f.draft.Config)...)
-		edited := identifiersIn(fixed.Argument.ValuesIn(config)...)
+		drafted := nonEmptyLeafValuesAsStrings(fixed.Argument.ValuesIn(f.draft.Config)...)
+		edited := nonEmptyLeafValuesAsStrings(fixed.Argument.ValuesIn(config)...)
 		// Compare the values in sorted order, because an edit can reorder the blocks of a set.
 		slices.Sort(drafted)
 		slices.Sort(edited)
@@ -94,15 +94,15 @@ func (f *EditRestrictions) CheckConfigAllowed(config cty.Value) error {
 func (f *EditRestrictions) MakeValueSafeToTry(a *argument.Argument, value cty.Value) (safeValue cty.Value, ok bool) {
 	d := f.draft
 	t := d.Written.Type
-	if t.isNameArgument(a) || d.isBlockIDInPreexistingContainer(a) {
-		return RewriteStringsAndMapKeys(value, d.names.Randomize), true
+	if t.isNameArgument(a) || d.isNestedBlockIDThatMustBeUnique(a) {
+		return RewriteStringsAndMapKeys(value, d.names.AddRandomSuffix), true
 	}
 	namesOtherObjects := t.refersToOtherObjects(a) || isMembershipList(a)
 	if d.Written.HasNoAPI || !namesOtherObjects {
 		return value, true
 	}
-	written := identifiersIn(a.ValuesIn(d.Config)...)
-	return value, !slices.ContainsFunc(identifiersIn(value), func(text string) bool {
-		return !d.namesObjectCreatedByThisRun(text) && !argument.ContainsProbeGeneratedText(text) && !slices.Contains(written, text)
+	written := nonEmptyLeafValuesAsStrings(a.ValuesIn(d.Config)...)
+	return value, !slices.ContainsFunc(nonEmptyLeafValuesAsStrings(value), func(text string) bool {
+		return !d.identifiesObjectCreatedByThisRun(text) && !argument.ContainsProbeGeneratedText(text) && !slices.Contains(written, text)
 	})
 }

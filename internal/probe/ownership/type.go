@@ -53,9 +53,9 @@ var (
 	versionWord = regexp.MustCompile(`^v\d+((alpha|beta)\d*)?$`)
 )
 
-// ResourceType classifies the arguments of one resource type. It tells which arguments hold the object's own
+// ArgumentClassifier classifies the arguments of one resource type. It tells which arguments hold the object's own
 // name, which give the object's location or parent, and which refer to other objects.
-type ResourceType struct {
+type ArgumentClassifier struct {
 	Tree *argument.Tree
 
 	// words holds the words of the resource type's name in the singular, without the provider prefix or a version
@@ -66,9 +66,9 @@ type ResourceType struct {
 	names []*argument.Argument
 }
 
-// NewResourceType analyses a resource type, and finds the arguments that name its objects.
-func NewResourceType(tree *argument.Tree) *ResourceType {
-	t := &ResourceType{Tree: tree}
+// NewArgumentClassifier analyses a resource type, and finds the arguments that name its objects.
+func NewArgumentClassifier(tree *argument.Tree) *ArgumentClassifier {
+	t := &ArgumentClassifier{Tree: tree}
 	for _, word := range strings.Split(tree.Type, "_")[1:] {
 		if !versionWord.MatchString(word) {
 			t.words = append(t.words, singular(word))
@@ -88,28 +88,28 @@ func singular(word string) string {
 	return phrase.Singular(word)
 }
 
-func (t *ResourceType) lastWordOfTypeName() string { return t.words[len(t.words)-1] }
+func (t *ArgumentClassifier) lastWordOfTypeName() string { return t.words[len(t.words)-1] }
 
-func (t *ResourceType) typeNameHasAnyWord(words ...string) bool {
+func (t *ArgumentClassifier) typeNameHasAnyWord(words ...string) bool {
 	return slices.ContainsFunc(t.words, func(word string) bool { return slices.Contains(words, word) })
 }
 
 // topLevelArguments returns the arguments at the top level of the resource, and those in a required metadata block
 // as Kubernetes resources have.
-func (t *ResourceType) topLevelArguments() []*argument.Argument {
+func (t *ArgumentClassifier) topLevelArguments() []*argument.Argument {
 	if metadata := t.Tree.ArgumentNamed("metadata"); metadata != nil && !metadata.IsOptional() {
 		return slices.Concat(t.Tree.Top, metadata.Children)
 	}
 	return t.Tree.Top
 }
 
-func (t *ResourceType) isTopLevel(a *argument.Argument) bool {
+func (t *ArgumentClassifier) isTopLevel(a *argument.Argument) bool {
 	return a.Parent == nil || slices.Contains(t.topLevelArguments(), a)
 }
 
 // topLevelStringArguments returns the top-level string arguments for which include returns true, with the required
 // arguments first.
-func (t *ResourceType) topLevelStringArguments(include func(*argument.Argument) bool) []*argument.Argument {
+func (t *ArgumentClassifier) topLevelStringArguments(include func(*argument.Argument) bool) []*argument.Argument {
 	var required, optional []*argument.Argument
 	for _, a := range t.topLevelArguments() {
 		switch {
@@ -123,10 +123,10 @@ func (t *ResourceType) topLevelStringArguments(include func(*argument.Argument) 
 	return slices.Concat(required, optional)
 }
 
-func (t *ResourceType) findNameArguments() []*argument.Argument {
+func (t *ArgumentClassifier) findNameArguments() []*argument.Argument {
 	names := t.topLevelStringArguments(t.seemsToHoldObjectsOwnName)
 	if len(names) == 0 {
-		names = t.topLevelStringArguments(t.isPathOrKeyOfObject)
+		names = t.topLevelStringArguments(t.identifiesObjectByPathOrKey)
 	}
 	if len(names) == 0 {
 		names = t.nameArgumentsInNestedBlocks()
@@ -136,7 +136,7 @@ func (t *ResourceType) findNameArguments() []*argument.Argument {
 
 // seemsToHoldObjectsOwnName reports whether an argument seems to hold the object's own name, like `name`, or
 // `role_name` in a resource type that ends in "role".
-func (t *ResourceType) seemsToHoldObjectsOwnName(a *argument.Argument) bool {
+func (t *ArgumentClassifier) seemsToHoldObjectsOwnName(a *argument.Argument) bool {
 	name := a.Field.Name
 	switch {
 	case slices.Contains([]string{"name", "identifier", "filename", "id"}, name):
@@ -156,19 +156,19 @@ func (t *ResourceType) seemsToHoldObjectsOwnName(a *argument.Argument) bool {
 
 // holdsObjectsOwnID reports whether an argument holds the object's own id, like `service_id` in a resource type that
 // ends in "service".
-func (t *ResourceType) holdsObjectsOwnID(a *argument.Argument) bool {
+func (t *ArgumentClassifier) holdsObjectsOwnID(a *argument.Argument) bool {
 	stem, found := strings.CutSuffix(a.Field.Name, "_id")
 	return found && t.typeNameEndsIn(stem) && !t.isAttachmentOrGrant()
 }
 
-// isPathOrKeyOfObject reports whether an argument such as path, key or slug identifies the object. Types
+// identifiesObjectByPathOrKey reports whether an argument such as path, key or slug identifies the object. Types
 // without a name argument use these instead.
-func (t *ResourceType) isPathOrKeyOfObject(a *argument.Argument) bool {
+func (t *ArgumentClassifier) identifiesObjectByPathOrKey(a *argument.Argument) bool {
 	switch a.Field.Name {
 	case "path", "path_prefix", "output_path":
 		// If the resource type has a `mount` or `backend` argument, `path` is an ordinary setting. In a generic REST
 		// resource, `path` is the URL of the whole collection. In neither case does `path` identify the object.
-		return t.Tree.ArgumentNamed("backend") == nil && t.Tree.ArgumentNamed("mount") == nil && !t.takesIDFromEmbeddedDocument()
+		return t.Tree.ArgumentNamed("backend") == nil && t.Tree.ArgumentNamed("mount") == nil && !t.readsIDFromJSONRequestBody()
 	case "key", "slug", "family":
 		return !a.IsOptional()
 	default:
@@ -178,7 +178,7 @@ func (t *ResourceType) isPathOrKeyOfObject(a *argument.Argument) bool {
 
 // nameArgumentsInNestedBlocks handles resource types that manage several objects, one for each nested block. It returns
 // the block's argument that names each object, such as `path` in the `key` blocks of consul_keys.
-func (t *ResourceType) nameArgumentsInNestedBlocks() []*argument.Argument {
+func (t *ArgumentClassifier) nameArgumentsInNestedBlocks() []*argument.Argument {
 	for _, name := range []string{"path", "name"} {
 		a := t.Tree.ArgumentNamed(t.lastWordOfTypeName() + "." + name)
 		if a != nil && a.Field.Type == cty.String && !a.IsOptional() {
@@ -189,24 +189,24 @@ func (t *ResourceType) nameArgumentsInNestedBlocks() []*argument.Argument {
 }
 
 // typeNameEndsIn reports whether the resource type's name ends in the given words, such as "role_policy".
-func (t *ResourceType) typeNameEndsIn(words string) bool {
+func (t *ArgumentClassifier) typeNameEndsIn(words string) bool {
 	return strings.HasSuffix("_"+strings.Join(t.words, "_"), "_"+words)
 }
 
 // isAttachmentOrGrant reports whether the type is an attachment, a grant or the like. Creating one changes the objects
 // that it refers to.
-func (t *ResourceType) isAttachmentOrGrant() bool {
+func (t *ArgumentClassifier) isAttachmentOrGrant() bool {
 	if slices.Contains(linkWords, t.lastWordOfTypeName()) || t.typeNameHasAnyWord("grant") {
 		return true
 	}
 	return t.lastWordOfTypeName() == "policy" && slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool {
-		return !a.IsOptional() && t.refersToAttachmentTarget(a)
+		return !a.IsOptional() && t.refersToObjectBeingAttachedTo(a)
 	})
 }
 
 // adoptsExistingObject reports whether the resource type takes over an object that already exists, as
 // aws_default_vpc does.
-func (t *ResourceType) adoptsExistingObject() bool {
+func (t *ArgumentClassifier) adoptsExistingObject() bool {
 	return slices.ContainsFunc(t.words[:len(t.words)-1], func(word string) bool { return slices.Contains(adoptionWords, word) })
 }
 
@@ -219,15 +219,15 @@ func referencedObjectKind(a *argument.Argument) string {
 	return singular(stem)
 }
 
-func lastWordOf(name string) string { return name[strings.LastIndex(name, "_")+1:] }
+func lastWordOfSnakeCaseName(name string) string { return name[strings.LastIndex(name, "_")+1:] }
 
-// refersToAttachmentTarget reports whether an argument refers to the object that the resource is attached to, as
+// refersToObjectBeingAttachedTo reports whether an argument refers to the object that the resource is attached to, as
 // `role` does in aws_iam_role_policy_attachment. That object is guessed from the resource type's name: it is the first
 // word of the name that matches one of the type's arguments.
-func (t *ResourceType) refersToAttachmentTarget(a *argument.Argument) bool {
+func (t *ArgumentClassifier) refersToObjectBeingAttachedTo(a *argument.Argument) bool {
 	for _, word := range t.words[:len(t.words)-1] {
 		mentioned := func(other *argument.Argument) bool {
-			return other.Field.Type == cty.String && lastWordOf(strings.TrimSuffix(referencedObjectKind(other), "_url")) == word
+			return other.Field.Type == cty.String && lastWordOfSnakeCaseName(strings.TrimSuffix(referencedObjectKind(other), "_url")) == word
 		}
 		if slices.ContainsFunc(t.Tree.Top, mentioned) {
 			return a.Parent == nil && mentioned(a)
@@ -236,11 +236,13 @@ func (t *ResourceType) refersToAttachmentTarget(a *argument.Argument) bool {
 	return a.Name == "arn" && !a.IsOptional()
 }
 
-func (t *ResourceType) isNameArgument(a *argument.Argument) bool { return slices.Contains(t.names, a) }
+func (t *ArgumentClassifier) isNameArgument(a *argument.Argument) bool {
+	return slices.Contains(t.names, a)
+}
 
-// saysWhereObjectLives reports whether an argument gives the object's location or parent object, as
+// specifiesLocationOrParentObject reports whether an argument gives the object's location or parent object, as
 // `region`, `namespace` and `database` do.
-func (t *ResourceType) saysWhereObjectLives(a *argument.Argument) bool {
+func (t *ArgumentClassifier) specifiesLocationOrParentObject(a *argument.Argument) bool {
 	if t.isNameArgument(a) || !canHoldOneNameOrID(a) {
 		return false
 	}
@@ -248,32 +250,32 @@ func (t *ResourceType) saysWhereObjectLives(a *argument.Argument) bool {
 		// A nested block with its own region, such as a replica, creates an object in that region.
 		return a.Field.Name == "region"
 	}
-	return t.isScopeLikeRegionOrAccount(a) || t.namesContainingObject(a)
+	return t.isScopeLikeRegionOrAccount(a) || t.refersToParentObject(a)
 }
 
-func (t *ResourceType) isScopeLikeRegionOrAccount(a *argument.Argument) bool {
+func (t *ArgumentClassifier) isScopeLikeRegionOrAccount(a *argument.Argument) bool {
 	return slices.Contains(scopeWords, referencedObjectKind(a)) || a.Field.Name == "account_id"
 }
 
-// endsInScopeWordLikeRegion reports whether an argument's name ends in a word like "namespace" or
+// nameEndsInWordLikeRegionOrProject reports whether an argument's name ends in a word like "namespace" or
 // "region". Such an argument gives the location of a related object, as `destination_namespace` does for the
 // destination of a connection.
-func (t *ResourceType) endsInScopeWordLikeRegion(a *argument.Argument) bool {
-	return a.Parent == nil && a.Field.Type == cty.String && slices.Contains(scopeWords, lastWordOf(referencedObjectKind(a)))
+func (t *ArgumentClassifier) nameEndsInWordLikeRegionOrProject(a *argument.Argument) bool {
+	return a.Parent == nil && a.Field.Type == cty.String && slices.Contains(scopeWords, lastWordOfSnakeCaseName(referencedObjectKind(a)))
 }
 
-func (t *ResourceType) namesContainingObject(a *argument.Argument) bool {
+func (t *ArgumentClassifier) refersToParentObject(a *argument.Argument) bool {
 	return slices.Contains(containerWords, referencedObjectKind(a)) || a.Field.Name == "path"
 }
 
-// namesContainerNestedInAnother reports whether an argument refers to a database schema. A schema is a special kind of
+// refersToDatabaseSchema reports whether an argument refers to a database schema. A schema is a special kind of
 // parent object, because it is itself always inside another parent, the database.
-func namesContainerNestedInAnother(a *argument.Argument) bool {
+func refersToDatabaseSchema(a *argument.Argument) bool {
 	return referencedObjectKind(a) == "schema"
 }
 
 // refersToOtherObjects reports whether an argument holds the names or ids of other objects.
-func (t *ResourceType) refersToOtherObjects(a *argument.Argument) bool {
+func (t *ArgumentClassifier) refersToOtherObjects(a *argument.Argument) bool {
 	if t.isNameArgument(a) || a.LooksLikeNetworkAddress() || !canHoldNamesOrIDs(a) {
 		return false
 	}
@@ -288,7 +290,7 @@ func (t *ResourceType) refersToOtherObjects(a *argument.Argument) bool {
 	if slices.Contains([]string{"display_name", "common_name", "generate_name"}, name) {
 		return false
 	}
-	return identifierSuffix.MatchString(name) || slices.Contains(objectWords, lastWordOf(referencedObjectKind(a))) || name == "policies" || t.refersToAttachmentTarget(a)
+	return identifierSuffix.MatchString(name) || slices.Contains(objectWords, lastWordOfSnakeCaseName(referencedObjectKind(a))) || name == "policies" || t.refersToObjectBeingAttachedTo(a)
 }
 
 // canHoldOneNameOrID reports whether an argument's type can hold a single name or id: it is a string, or a number
@@ -312,8 +314,8 @@ func canHoldNamesOrIDs(a *argument.Argument) bool {
 
 // nameSuggestsReferenceTo reports whether an argument's name suggests a reference to the other resource type, as
 // `role_id` does for a type that ends in "role".
-func nameSuggestsReferenceTo(a *argument.Argument, targetType *ResourceType) bool {
-	word := lastWordOf(referencedObjectKind(a))
+func nameSuggestsReferenceTo(a *argument.Argument, targetType *ArgumentClassifier) bool {
+	word := lastWordOfSnakeCaseName(referencedObjectKind(a))
 	if slices.Contains([]string{"backend", "mount", "path"}, word) {
 		return targetType.lastWordOfTypeName() == "backend" || targetType.lastWordOfTypeName() == "mount"
 	}
@@ -335,9 +337,9 @@ func allowsAdoptingExistingObject(a *argument.Argument) bool {
 	return a.Field.Type == cty.Bool && a.IsOptional() && adoptionSwitch.MatchString(a.Field.Name)
 }
 
-// isFlagAffectingAllObjects reports whether an argument is a flag, like all_tables or is_default, that makes the
+// isFlagLikeAllTablesOrIsDefault reports whether an argument is a flag, like all_tables or is_default, that makes the
 // resource affect objects it does not name.
-func isFlagAffectingAllObjects(a *argument.Argument) bool {
+func isFlagLikeAllTablesOrIsDefault(a *argument.Argument) bool {
 	return a.Parent == nil && a.Field.Type == cty.Bool && widerReach.MatchString(a.Field.Name)
 }
 

@@ -127,10 +127,10 @@ func (a *ProviderAccount) Close() {
 	a.idle = nil
 }
 
-// withProcess calls work with exclusive use of one provider process. If ctx ends or a non-zero timeout
+// runWithProviderProcess calls work with exclusive use of one provider process. If ctx ends or a non-zero timeout
 // passes, the method asks the provider to stop, as Terraform would. The running call is not cancelled at once, because
 // its response may contain the id of an object that was just created.
-func (a *ProviderAccount) withProcess(ctx context.Context, timeout time.Duration, work func(context.Context, client.Client) error) error {
+func (a *ProviderAccount) runWithProviderProcess(ctx context.Context, timeout time.Duration, work func(context.Context, client.Client) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -142,7 +142,7 @@ func (a *ProviderAccount) withProcess(ctx context.Context, timeout time.Duration
 	defer cancel()
 	done := make(chan error, 1)
 	go func() {
-		done <- parallel.Guard(func() error { return work(calls, client.Client{Caller: p, Schemas: p.calls.Schemas}) })
+		done <- parallel.RunRecoveringPanic(func() error { return work(calls, client.Client{Caller: p, Schemas: p.calls.Schemas}) })
 	}()
 	var expired <-chan time.Time
 	if timeout > 0 {
@@ -175,7 +175,7 @@ func (a *ProviderAccount) withProcess(ctx context.Context, timeout time.Duration
 
 // ReadDataSource reads a data source.
 func (a *ProviderAccount) ReadDataSource(ctx context.Context, typeName string, config cty.Value) (value cty.Value, err error) {
-	err = a.withProcess(ctx, 0, func(ctx context.Context, provider client.Client) (err error) {
+	err = a.runWithProviderProcess(ctx, 0, func(ctx context.Context, provider client.Client) (err error) {
 		value, err = provider.ReadDataSource(ctx, typeName, config)
 		return err
 	})

@@ -103,20 +103,20 @@ func IsConfigRejectedError(err error) bool {
 // CreateWithoutReadingBack creates an object that other resources depend on. It does not read the object back to check
 // its values.
 func (c *ThrowawayResource) CreateWithoutReadingBack(ctx context.Context, config cty.Value) error {
-	_, err := c.applyConfigIfSafe(ctx, config, true, false)
+	_, err := c.applyConfigIfEditsAreAllowed(ctx, config, true, false)
 	return err
 }
 
 // Create destroys the current object if there is one, creates a new one, and reports the values that did not
 // take effect.
-func (c *ThrowawayResource) Create(ctx context.Context, config cty.Value) (WriteResult, error) {
-	return c.applyConfigIfSafe(ctx, config, true, true)
+func (c *ThrowawayResource) Create(ctx context.Context, config cty.Value) (CreateOrUpdateResult, error) {
+	return c.applyConfigIfEditsAreAllowed(ctx, config, true, true)
 }
 
 // Update applies a configuration to the current object, replacing it if the provider requires that. It reports the
 // values that did not take effect.
-func (c *ThrowawayResource) Update(ctx context.Context, config cty.Value) (WriteResult, error) {
-	return c.applyConfigIfSafe(ctx, config, false, true)
+func (c *ThrowawayResource) Update(ctx context.Context, config cty.Value) (CreateOrUpdateResult, error) {
+	return c.applyConfigIfEditsAreAllowed(ctx, config, false, true)
 }
 
 func (c *ThrowawayResource) writeTimeLimit() time.Duration {
@@ -128,21 +128,21 @@ func (c *ThrowawayResource) writeTimeLimit() time.Duration {
 
 var errNotApproved = errors.New("probe cannot be sure that creating it leaves existing objects untouched")
 
-// applyConfigIfSafe applies a configuration, after checking that it changes no argument that could make it
+// applyConfigIfEditsAreAllowed applies a configuration, after checking that it changes no argument that could make it
 // affect an existing object. Every create and update that tests an argument goes through this method.
-func (c *ThrowawayResource) applyConfigIfSafe(ctx context.Context, config cty.Value, recreate, verifyByReadingBack bool) (WriteResult, error) {
+func (c *ThrowawayResource) applyConfigIfEditsAreAllowed(ctx context.Context, config cty.Value, recreate, verifyByReadingBack bool) (CreateOrUpdateResult, error) {
 	if c.restrictions == nil {
-		return WriteResult{}, errNotApproved
+		return CreateOrUpdateResult{}, errNotApproved
 	}
 	if err := c.restrictions.CheckConfigAllowed(config); err != nil {
-		return WriteResult{}, err
+		return CreateOrUpdateResult{}, err
 	}
 	return c.applyRetryingIfNameTaken(ctx, config, recreate, verifyByReadingBack)
 }
 
 // applyRetryingIfNameTaken applies a configuration, and retries once if the API says that the name is taken. Some APIs
 // hold a name for a moment after its object is destroyed.
-func (c *ThrowawayResource) applyRetryingIfNameTaken(ctx context.Context, config cty.Value, recreate, verifyByReadingBack bool) (WriteResult, error) {
+func (c *ThrowawayResource) applyRetryingIfNameTaken(ctx context.Context, config cty.Value, recreate, verifyByReadingBack bool) (CreateOrUpdateResult, error) {
 	step, err := c.applyConfigOnce(ctx, config, recreate, verifyByReadingBack)
 	if IsConfigRejectedError(err) && !c.Exists() && len(c.earlier) > 0 && stillThere.MatchString(err.Error()) {
 		time.Sleep(c.limits.Retry)
@@ -153,25 +153,25 @@ func (c *ThrowawayResource) applyRetryingIfNameTaken(ctx context.Context, config
 
 var stillThere = regexp.MustCompile(`(?i)already exists|being deleted`)
 
-func (c *ThrowawayResource) applyConfigOnce(ctx context.Context, config cty.Value, recreate, verifyByReadingBack bool) (result WriteResult, err error) {
+func (c *ThrowawayResource) applyConfigOnce(ctx context.Context, config cty.Value, recreate, verifyByReadingBack bool) (result CreateOrUpdateResult, err error) {
 	if c.stuck != nil {
-		return WriteResult{}, c.stuck
+		return CreateOrUpdateResult{}, c.stuck
 	}
-	w := &writeOperation{ThrowawayResource: c, config: config, creates: recreate || !c.Exists()}
-	if err = c.Account.withProcess(ctx, c.writeTimeLimit(), w.plan); err != nil {
-		return WriteResult{}, err
+	w := &createOrUpdateOperation{ThrowawayResource: c, config: config, creates: recreate || !c.Exists()}
+	if err = c.Account.runWithProviderProcess(ctx, c.writeTimeLimit(), w.plan); err != nil {
+		return CreateOrUpdateResult{}, err
 	}
 	if w.creates {
 		if err := c.Destroy(); err != nil {
-			return WriteResult{}, err
+			return CreateOrUpdateResult{}, err
 		}
 		if len(c.Scheduled) > 0 && c.entry.Ownership.Basis == ownership.ByName {
-			return WriteResult{}, ErrNameHeld
+			return CreateOrUpdateResult{}, ErrNameHeld
 		}
 	}
-	err = c.Account.withProcess(ctx, c.writeTimeLimit(), func(ctx context.Context, provider client.Client) (err error) {
+	err = c.Account.runWithProviderProcess(ctx, c.writeTimeLimit(), func(ctx context.Context, provider client.Client) (err error) {
 		if err = w.apply(ctx, provider); err == nil && verifyByReadingBack {
-			result, err = w.findLostValues(ctx)
+			result, err = w.findValuesThatDidNotTakeEffect(ctx)
 		}
 		return err
 	})
@@ -181,8 +181,8 @@ func (c *ThrowawayResource) applyConfigOnce(ctx context.Context, config cty.Valu
 	return result, err
 }
 
-// writeOperation is the state of one create or update while it is planned, applied and checked.
-type writeOperation struct {
+// createOrUpdateOperation is the state of one create or update while it is planned, applied and checked.
+type createOrUpdateOperation struct {
 	*ThrowawayResource
 	config  cty.Value
 	creates bool
@@ -190,10 +190,10 @@ type writeOperation struct {
 	// sent is true once the apply request has been sent to the provider. applied is true once that request
 	// has succeeded.
 	sent, applied bool
-	calls         callRecorder
+	calls         providerCallRecorder
 }
 
-func (w *writeOperation) plan(ctx context.Context, provider client.Client) (err error) {
+func (w *createOrUpdateOperation) plan(ctx context.Context, provider client.Client) (err error) {
 	diagnostics, err := provider.Validate(ctx, protocol.Managed, w.Tree.Type, w.config)
 	if err = cmp.Or(err, client.ErrorFromDiagnostics(diagnostics)); err != nil {
 		return err
@@ -209,11 +209,11 @@ func (w *writeOperation) plan(ctx context.Context, provider client.Client) (err 
 	return err
 }
 
-func (w *writeOperation) apply(ctx context.Context, provider client.Client) error {
+func (w *createOrUpdateOperation) apply(ctx context.Context, provider client.Client) error {
 	provider = w.calls.recordingClient(w.Account.Provider, provider)
 	switch {
 	case w.creates:
-		w.history = history.Open(history.Location{})
+		w.history = history.Open(history.FileLocation{})
 		if err := w.entry.Save(w.Tree.Schema, journal.EntryContent{Original: w.original, Creating: w.config, Objects: w.earlier}); err != nil {
 			return err
 		}
@@ -228,7 +228,7 @@ func (w *writeOperation) apply(ctx context.Context, provider client.Client) erro
 		w.CollectSecrets(w.config, result.Value)
 		// Ignore the state that a failed update returns, unless the object's id changed. After a failed update,
 		// providers built on the legacy plugin SDK return the planned values as if they had been applied.
-		if w.applied || w.creates || w.objectIdentityKey(result) != w.objectIdentityKey(w.object) {
+		if w.applied || w.creates || w.remoteObjectKey(result) != w.remoteObjectKey(w.object) {
 			w.object = result
 			err = errors.Join(err, w.recordObjectInJournal())
 		}
@@ -252,14 +252,14 @@ func (c *ThrowawayResource) recordObjectInJournal() error {
 	return c.entry.Save(c.Tree.Schema, journal.EntryContent{Original: c.original, Creating: compare.Absent, Objects: []client.ResourceState{c.object}})
 }
 
-func (c *ThrowawayResource) objectIdentityKey(object client.ResourceState) string {
+func (c *ThrowawayResource) remoteObjectKey(object client.ResourceState) string {
 	return record.RemoteObjectKey(c.Tree.Type, c.Tree.Schema, object.Value)
 }
 
 // recoverFromFailedApply deals with whatever a failed create or update has left behind. After a failed update, it
 // refreshes the object's state. After a failed creation that returned no state, it looks for an object that was created
 // anyway, and destroys that object.
-func (w *writeOperation) recoverFromFailedApply(cause error) error {
+func (w *createOrUpdateOperation) recoverFromFailedApply(cause error) error {
 	ctx := context.Background()
 	if w.Exists() {
 		if !w.creates && !w.applied {
@@ -273,7 +273,7 @@ func (w *writeOperation) recoverFromFailedApply(cause error) error {
 	if len(w.earlier) == 0 && w.findObjectUsingNameAsID(w.planned.Planned) {
 		return errors.Join(w.recordObjectInJournal(), w.Destroy())
 	}
-	gone, err := w.destroyObjectsWithPreviouslyUsedIDs(w.planned.Planned, w.earlier)
+	gone, err := w.destroyObjectsThatReusedEarlierIDs(w.planned.Planned, w.earlier)
 	if brokeOff := !errors.As(cause, new(*client.DiagnosticsError)); brokeOff && !gone {
 		w.doubt = errMayRemain
 	}
@@ -284,8 +284,8 @@ func (w *writeOperation) recoverFromFailedApply(cause error) error {
 }
 
 func (c *ThrowawayResource) refreshObject(ctx context.Context, object client.ResourceState) (refreshed client.ResourceState, err error) {
-	err = c.Account.withProcess(ctx, max(c.limits.Step, c.writeTimeLimit()), func(ctx context.Context, provider client.Client) (err error) {
-		refreshed, err = provider.Read(ctx, object)
+	err = c.Account.runWithProviderProcess(ctx, max(c.limits.Step, c.writeTimeLimit()), func(ctx context.Context, provider client.Client) (err error) {
+		refreshed, err = provider.ReadResource(ctx, object)
 		return err
 	})
 	if err == nil && !refreshed.Value.IsNull() {

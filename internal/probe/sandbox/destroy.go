@@ -65,11 +65,11 @@ func (c *ThrowawayResource) Destroy() error {
 // revertToFirstConfig updates the object in place to the configuration that the resource was first created with.
 // It reports whether that succeeded.
 func (c *ThrowawayResource) revertToFirstConfig() (succeeded bool) {
-	w := &writeOperation{ThrowawayResource: c, config: c.original}
-	if c.original.IsNull() || c.Account.withProcess(context.Background(), c.writeTimeLimit(), w.plan) != nil || w.creates {
+	w := &createOrUpdateOperation{ThrowawayResource: c, config: c.original}
+	if c.original.IsNull() || c.Account.runWithProviderProcess(context.Background(), c.writeTimeLimit(), w.plan) != nil || w.creates {
 		return false
 	}
-	return c.Account.withProcess(context.Background(), c.writeTimeLimit(), w.apply) == nil && w.applied
+	return c.Account.runWithProviderProcess(context.Background(), c.writeTimeLimit(), w.apply) == nil && w.applied
 }
 
 func (c *ThrowawayResource) destroyWithRetries(object client.ResourceState) (err error) {
@@ -79,7 +79,7 @@ func (c *ThrowawayResource) destroyWithRetries(object client.ResourceState) (err
 		if err == nil && c.stillExistsAfterDestroy(object) {
 			return errStillThere
 		}
-		if err == nil || c.isGone(object) {
+		if err == nil || c.readConfirmsObjectIsGone(object) {
 			return nil
 		}
 		if errors.Is(err, ErrTooSlow) {
@@ -91,7 +91,7 @@ func (c *ThrowawayResource) destroyWithRetries(object client.ResourceState) (err
 
 func (c *ThrowawayResource) destroyOnce(object client.ResourceState) error {
 	object.Value = c.Tree.WithoutDestroyProtection(object.Value, nil)
-	return c.Account.withProcess(context.Background(), max(c.limits.Destroy, 2*slowFactor*c.firstCreateTime), func(ctx context.Context, provider client.Client) error {
+	return c.Account.runWithProviderProcess(context.Background(), max(c.limits.Destroy, 2*slowFactor*c.firstCreateTime), func(ctx context.Context, provider client.Client) error {
 		return provider.Destroy(ctx, object)
 	})
 }
@@ -106,22 +106,22 @@ func (c *ThrowawayResource) stillExistsAfterDestroy(object client.ResourceState)
 		return false
 	}
 	for wait := range vanishWaits {
-		if !c.isShownToExist(object) {
+		if !c.readConfirmsObjectExists(object) {
 			return false
 		}
 		time.Sleep(c.limits.Retry << wait)
 	}
-	return c.isShownToExist(object)
+	return c.readConfirmsObjectExists(object)
 }
 
-// destroyObjectsWithPreviouslyUsedIDs cleans up after a failed creation that returned no id. The creation may still
+// destroyObjectsThatReusedEarlierIDs cleans up after a failed creation that returned no id. The creation may still
 // have made an object, with the same id as one of earlierObjects. So the method destroys any object that exists under
 // one of those ids, except ids that the API could have given to somebody else since. nothingRemains is true if the
 // failed creation is known to have left no object behind.
-func (c *ThrowawayResource) destroyObjectsWithPreviouslyUsedIDs(config cty.Value, earlierObjects []client.ResourceState) (nothingRemains bool, err error) {
-	earlierObjects = slices.DeleteFunc(slices.Clone(earlierObjects), func(object client.ResourceState) bool { return !c.idCannotBeReusedByOthers(object) })
-	nothingRemains = c.wouldGetIDOfEarlierObject(config, earlierObjects)
-	for _, object := range slices.CompactFunc(earlierObjects, func(a, b client.ResourceState) bool { return c.objectIdentityKey(a) == c.objectIdentityKey(b) }) {
+func (c *ThrowawayResource) destroyObjectsThatReusedEarlierIDs(config cty.Value, earlierObjects []client.ResourceState) (nothingRemains bool, err error) {
+	earlierObjects = slices.DeleteFunc(slices.Clone(earlierObjects), func(object client.ResourceState) bool { return !c.idIsExclusiveToThisRun(object) })
+	nothingRemains = c.configWouldReuseEarlierObjectID(config, earlierObjects)
+	for _, object := range slices.CompactFunc(earlierObjects, func(a, b client.ResourceState) bool { return c.remoteObjectKey(a) == c.remoteObjectKey(b) }) {
 		switch read, err := c.refreshObject(context.Background(), object); {
 		case err != nil:
 			// The provider bug that made the creation fail may make every read fail too. So try to destroy the object
@@ -138,10 +138,10 @@ func (c *ThrowawayResource) destroyObjectsWithPreviouslyUsedIDs(config cty.Value
 	return nothingRemains, nil
 }
 
-// idCannotBeReusedByOthers reports whether any object that has a destroyed object's id must have been created by this
+// idIsExclusiveToThisRun reports whether any object that has a destroyed object's id must have been created by this
 // run, as when the id contains this run's random name suffix. The result is false for an id that the API chose, since
 // the API may give that id to anybody's next object.
-func (c *ThrowawayResource) idCannotBeReusedByOthers(object client.ResourceState) bool {
+func (c *ThrowawayResource) idIsExclusiveToThisRun(object client.ResourceState) bool {
 	switch c.entry.Ownership.Basis {
 	case ownership.ByAbsence:
 		return true
@@ -152,9 +152,9 @@ func (c *ThrowawayResource) idCannotBeReusedByOthers(object client.ResourceState
 	}
 }
 
-// wouldGetIDOfEarlierObject reports whether an object created from config would get the id of one of the earlier
+// configWouldReuseEarlierObjectID reports whether an object created from config would get the id of one of the earlier
 // objects. That is so if the id is built from arguments, and config has the same values for them.
-func (c *ThrowawayResource) wouldGetIDOfEarlierObject(config cty.Value, earlierObjects []client.ResourceState) bool {
+func (c *ThrowawayResource) configWouldReuseEarlierObjectID(config cty.Value, earlierObjects []client.ResourceState) bool {
 	return slices.ContainsFunc(earlierObjects, func(object client.ResourceState) bool {
 		named := false
 		for _, a := range c.argumentsAppearingInID(object) {
@@ -170,23 +170,23 @@ func (c *ThrowawayResource) wouldGetIDOfEarlierObject(config cty.Value, earlierO
 
 // argumentsAppearingInID returns the string arguments whose values appear in an object's id.
 func (c *ThrowawayResource) argumentsAppearingInID(object client.ResourceState) []*argument.Argument {
-	id := compare.ID(object.Value)
+	id := compare.IDAttribute(object.Value)
 	return slices.DeleteFunc(slices.Clone(c.Tree.All), func(a *argument.Argument) bool {
 		value := a.FirstValueIn(object.Value)
-		return value.Type() != cty.String || compare.IsEmpty(value) || !value.IsKnown() || !strings.Contains(id, value.AsString())
+		return value.Type() != cty.String || compare.IsNullOrZeroValue(value) || !value.IsKnown() || !strings.Contains(id, value.AsString())
 	})
 }
 
-// ArgumentsAppearingInFirstObjectID returns the arguments whose values appear in the object's id. If the resource has
+// ArgumentsWhoseValuesAppearInID returns the arguments whose values appear in the object's id. If the resource has
 // been created several times, it looks at the first object that was created.
-func (c *ThrowawayResource) ArgumentsAppearingInFirstObjectID() []*argument.Argument {
+func (c *ThrowawayResource) ArgumentsWhoseValuesAppearInID() []*argument.Argument {
 	return c.argumentsAppearingInID(append(slices.Clone(c.earlier), c.object)[0])
 }
 
 // WhyObjectMayStillExist returns the reason why an object may still exist at the end of a run, or nil. If a destroy
 // failed earlier, it reads the object again, because a slow destroy may have finished since.
 func (c *ThrowawayResource) WhyObjectMayStillExist() error {
-	if c.stuck != nil && c.isGone(c.object) {
+	if c.stuck != nil && c.readConfirmsObjectIsGone(c.object) {
 		c.stuck, c.object.Value = nil, compare.Absent
 		return errors.Join(c.doubt, c.entry.Delete())
 	}
@@ -198,7 +198,7 @@ func (c *ThrowawayResource) WhyObjectMayStillExist() error {
 
 // ObjectID returns the remote object's id, so that a report can tell a person which object to delete. The result may
 // be "".
-func (c *ThrowawayResource) ObjectID() string { return compare.ID(c.object.Value) }
+func (c *ThrowawayResource) ObjectID() string { return compare.IDAttribute(c.object.Value) }
 
 // RandomSuffix returns the random part of the object's name, or of its parent's name. It may be "".
 func (c *ThrowawayResource) RandomSuffix() string { return c.entry.Ownership.RandomSuffix }

@@ -39,7 +39,7 @@ func (e *InvalidProviderResponseError) Error() string {
 
 // planAndCheckValidity asks the provider for a plan. It returns an *InvalidProviderResponseError if Terraform would
 // reject that plan as invalid.
-func (w *writeOperation) planAndCheckValidity(ctx context.Context, provider client.Client, prior client.ResourceState) (client.PlannedChange, error) {
+func (w *createOrUpdateOperation) planAndCheckValidity(ctx context.Context, provider client.Client, prior client.ResourceState) (client.PlannedChange, error) {
 	plan, err := provider.Plan(ctx, prior, w.config, nil)
 	if err != nil || plan.Legacy {
 		return plan, err
@@ -53,12 +53,12 @@ func (w *writeOperation) planAndCheckValidity(ctx context.Context, provider clie
 // checkApplyResult returns an *InvalidProviderResponseError if Terraform would reject the result of the latest apply.
 // It decodes the provider's raw response itself, because it must detect unknown values, and the provider client
 // replaces those by null.
-func (w *writeOperation) checkApplyResult() error {
+func (w *createOrUpdateOperation) checkApplyResult() error {
 	var response pb.ApplyResponse
 	if err := proto.Unmarshal(w.calls.lastApply, &response); err != nil {
 		return err
 	}
-	result, err := w.Tree.Schema.Decode(response.GetState())
+	result, err := w.Tree.Schema.DecodeValue(response.GetState())
 	if err != nil {
 		return client.ErrMisfit
 	}
@@ -83,7 +83,7 @@ func (w *writeOperation) checkApplyResult() error {
 // checkNextPlanIsValid plans the object again after a create or update, and returns an error if Terraform would reject
 // that plan as invalid. In that case a user would see an error, so any values that did not take effect are not reported
 // as a silent fault.
-func (w *writeOperation) checkNextPlanIsValid(ctx context.Context) error {
+func (w *createOrUpdateOperation) checkNextPlanIsValid(ctx context.Context) error {
 	if w.planned.Legacy {
 		return nil
 	}

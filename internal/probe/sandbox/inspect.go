@@ -29,7 +29,7 @@ var (
 // which this run did not create, and returns an error otherwise. The resource refuses every create and update until
 // this check has passed.
 func (c *ThrowawayResource) ApproveConfigIfSafe(ctx context.Context, throwawayConfig *ownership.ThrowawayConfig) error {
-	proof, err := throwawayConfig.ProveOwnership()
+	proof, err := throwawayConfig.ProveObjectWouldBelongToThisRun()
 	if err != nil {
 		return err
 	}
@@ -46,9 +46,9 @@ func (c *ThrowawayResource) ApproveConfigIfSafe(ctx context.Context, throwawayCo
 // checkObjectDoesNotExistYet reads the object that config describes, and returns an error unless the read shows that
 // the object does not exist. If the API chooses the ids, the read uses a made-up id. A read that succeeds with a
 // made-up id reveals a resource that exists only once, such as an account's settings, which a creation would overwrite.
-func (c *ThrowawayResource) checkObjectDoesNotExistYet(ctx context.Context, config cty.Value, proof ownership.Proof) error {
-	w := &writeOperation{ThrowawayResource: c, config: config, creates: true}
-	if err := c.Account.withProcess(ctx, c.limits.Step, w.plan); err != nil {
+func (c *ThrowawayResource) checkObjectDoesNotExistYet(ctx context.Context, config cty.Value, proof ownership.EvidenceOfOwnership) error {
+	w := &createOrUpdateOperation{ThrowawayResource: c, config: config, creates: true}
+	if err := c.Account.runWithProviderProcess(ctx, c.limits.Step, w.plan); err != nil {
 		return err
 	}
 	expected := client.ResourceState{Type: c.Tree.Type, Value: cty.UnknownAsNull(w.planned.Planned)}
@@ -57,8 +57,8 @@ func (c *ThrowawayResource) checkObjectDoesNotExistYet(ctx context.Context, conf
 		expected.Value = withID(expected.Value, madeUpID)
 	}
 	var found client.ResourceState
-	err := c.Account.withProcess(ctx, c.limits.Step, func(ctx context.Context, provider client.Client) (err error) {
-		found, err = provider.Read(ctx, expected)
+	err := c.Account.runWithProviderProcess(ctx, c.limits.Step, func(ctx context.Context, provider client.Client) (err error) {
+		found, err = provider.ReadResource(ctx, expected)
 		return err
 	})
 	switch {
@@ -90,16 +90,16 @@ func withID(object cty.Value, id string) cty.Value {
 	return cty.ObjectVal(attributes)
 }
 
-// isGone reports whether a read says that an object does not exist.
-func (c *ThrowawayResource) isGone(object client.ResourceState) bool {
+// readConfirmsObjectIsGone reports whether a read says that an object does not exist.
+func (c *ThrowawayResource) readConfirmsObjectIsGone(object client.ResourceState) bool {
 	read, err := c.refreshObject(context.Background(), object)
 	return err == nil && read.Value.IsNull()
 }
 
-// isShownToExist reports whether a read finds the object. Some providers return a state even for an object
+// readConfirmsObjectExists reports whether a read finds the object. Some providers return a state even for an object
 // that does not exist. To rule that out, the method also reads an object with a made-up name, and requires that second
 // read to find nothing.
-func (c *ThrowawayResource) isShownToExist(object client.ResourceState) bool {
+func (c *ThrowawayResource) readConfirmsObjectExists(object client.ResourceState) bool {
 	read, err := c.refreshObject(context.Background(), object)
 	if err != nil || read.Value.IsNull() {
 		return false
@@ -108,7 +108,7 @@ func (c *ThrowawayResource) isShownToExist(object client.ResourceState) bool {
 		return true
 	}
 	otherSuffix := ownership.NewRandomSuffix()
-	read, err = c.refreshObject(context.Background(), c.withOtherRandomSuffix(object, otherSuffix))
+	read, err = c.refreshObject(context.Background(), c.stateWithRandomSuffixReplaced(object, otherSuffix))
 	if err != nil {
 		return isIDNotFoundError(err, otherSuffix)
 	}
@@ -125,7 +125,7 @@ func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) (found boo
 	config = cty.UnknownAsNull(config)
 	for _, name := range compare.StringsIn(config) {
 		guess := client.ResourceState{Type: c.Tree.Type, Value: withID(config, name)}
-		if !ownership.ContainsRandomSuffix(name, c.entry.Ownership.RandomSuffix) || !c.isShownToExist(guess) {
+		if !ownership.ContainsRandomSuffix(name, c.entry.Ownership.RandomSuffix) || !c.readConfirmsObjectExists(guess) {
 			continue
 		}
 		if read, err := c.refreshObject(context.Background(), guess); err == nil && !read.Value.IsNull() {
@@ -136,11 +136,11 @@ func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) (found boo
 	return false
 }
 
-// withOtherRandomSuffix returns a copy of an object's state in which newSuffix replaces the random suffix in
+// stateWithRandomSuffixReplaced returns a copy of an object's state in which newSuffix replaces the random suffix in
 // the name and the id. The copy therefore describes an object that does not exist.
-func (c *ThrowawayResource) withOtherRandomSuffix(object client.ResourceState, newSuffix string) client.ResourceState {
+func (c *ThrowawayResource) stateWithRandomSuffixReplaced(object client.ResourceState, newSuffix string) client.ResourceState {
 	suffix := c.entry.Ownership.RandomSuffix
-	if !ownership.ContainsRandomSuffix(compare.ID(object.Value), suffix) {
+	if !ownership.ContainsRandomSuffix(compare.IDAttribute(object.Value), suffix) {
 		object.Value = withID(object.Value, newSuffix)
 	}
 	if suffix != "" {
@@ -163,5 +163,5 @@ func (c *ThrowawayResource) idContainsRandomSuffix(object cty.Value) bool {
 	if c.Tree.Schema.Field("id") == nil {
 		return c.containsRandomSuffix(object)
 	}
-	return ownership.ContainsRandomSuffix(compare.ID(object), c.entry.Ownership.RandomSuffix)
+	return ownership.ContainsRandomSuffix(compare.IDAttribute(object), c.entry.Ownership.RandomSuffix)
 }

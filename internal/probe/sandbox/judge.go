@@ -20,10 +20,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// WriteResult is the result of reading an object back after one create or update. It lists the configured
+// CreateOrUpdateResult is the result of reading an object back after one create or update. It lists the configured
 // values that did not take effect.
-type WriteResult struct {
-	Losses []judge.Loss
+type CreateOrUpdateResult struct {
+	Losses []judge.LostValue
 	// Lagged is true if the API was slow to become consistent: the first read after the create or update did not return
 	// the new values, but a later read did.
 	Lagged bool
@@ -35,13 +35,13 @@ type readBackFailedError struct{ reason string }
 
 func (e readBackFailedError) Error() string { return e.reason }
 
-// callRecorder records the provider calls of one create or update, in the same format as the calls of a real
+// providerCallRecorder records the provider calls of one create or update, in the same format as the calls of a real
 // Terraform run. That lets the checks of `tfwitness apply`, in packages planrule and verify, run on these calls too.
-type callRecorder struct {
+type providerCallRecorder struct {
 	log      record.CallLog
 	instance record.ProviderProcess
 	provider protocol.Caller
-	schemas  *protocol.Schemas
+	schemas  *protocol.ProviderSchemas
 	// lastApply is the provider's raw response to the latest apply.
 	lastApply []byte
 	// reads is the number of times that the object was read back after the create or update. lastRead is the provider's
@@ -59,14 +59,14 @@ func (f callerFunc) Call(ctx context.Context, rpc protocol.RPC, request []byte) 
 
 // recordingClient wraps a provider client so that its calls are recorded. It also remembers the provider process, so
 // that the reads and plans that later check the create or update use the same process.
-func (r *callRecorder) recordingClient(providerInfo *record.Provider, provider client.Client) client.Client {
-	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, providerInfo, callerFunc(r.callForVerification)
+func (r *providerCallRecorder) recordingClient(providerInfo *record.Provider, provider client.Client) client.Client {
+	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, providerInfo, callerFunc(r.callAndRememberLastRead)
 	r.schemas = provider.Schemas
 	provider.Caller = callerFunc(r.callAndRecord)
 	return provider
 }
 
-func (r *callRecorder) callAndRecord(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (r *providerCallRecorder) callAndRecord(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	start := time.Now()
 	response, err := r.provider.Call(ctx, rpc, request)
 	if err == nil {
@@ -78,7 +78,7 @@ func (r *callRecorder) callAndRecord(ctx context.Context, rpc protocol.RPC, requ
 	return response, err
 }
 
-func (r *callRecorder) callForVerification(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (r *providerCallRecorder) callAndRememberLastRead(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	response, err := r.provider.Call(ctx, rpc, request)
 	if rpc == protocol.Read {
 		r.reads, r.lastRead = r.reads+1, response
@@ -86,36 +86,36 @@ func (r *callRecorder) callForVerification(ctx context.Context, rpc protocol.RPC
 	return response, err
 }
 
-// emptyIgnoreChanges answers questions about ignore_changes by saying that no argument is ignored. That is always
+// noIgnoreChangesRules answers questions about ignore_changes by saying that no argument is ignored. That is always
 // right here, because throw-away resources have no ignore_changes setting.
-type emptyIgnoreChanges struct{}
+type noIgnoreChangesRules struct{}
 
-func (emptyIgnoreChanges) IgnoredByAnyBlock(*record.Call) []cty.Path { return nil }
+func (noIgnoreChangesRules) IgnoredByAnyBlock(*record.Call) []cty.Path { return nil }
 
-func (emptyIgnoreChanges) Ignored(*record.Call, record.DecodedCallValues) (paths []cty.Path, certain bool) {
+func (noIgnoreChangesRules) Ignored(*record.Call, record.DecodedCallValues) (paths []cty.Path, certain bool) {
 	return nil, true
 }
 
-func (w *writeOperation) findLostValues(ctx context.Context) (WriteResult, error) {
-	changes := change.GroupCallsByResource(w.calls.log.Calls(), emptyIgnoreChanges{}.IgnoredByAnyBlock, func(*record.Call) bool { return false })
-	review := planrule.ReviewPlans(ctx, changes, w.history, emptyIgnoreChanges{}, nil)
-	review.RecordApply(true, "", nil)
+func (w *createOrUpdateOperation) findValuesThatDidNotTakeEffect(ctx context.Context) (CreateOrUpdateResult, error) {
+	changes := change.GroupCallsByResource(w.calls.log.Calls(), noIgnoreChangesRules{}.IgnoredByAnyBlock, func(*record.Call) bool { return false })
+	review := planrule.ReviewPlans(ctx, changes, w.history, noIgnoreChangesRules{}, nil)
+	review.RecordApplyInHistory(true, "", nil)
 	outcome := verify.Run(ctx, changes.Applied, verify.Options{
-		Parallelism: 1, Delay: w.Settle, Ignored: emptyIgnoreChanges{}.Ignored, Unfit: func(*record.Call) error { return nil }, Progress: func() {},
+		Parallelism: 1, Delay: w.Settle, Ignored: noIgnoreChangesRules{}.Ignored, Unfit: func(*record.Call) error { return nil }, Progress: func() {},
 	})
 	if gaps := slices.Concat(review.Gaps, outcome.Gaps); len(gaps) > 0 {
 		if refusal := (*client.DiagnosticsError)(nil); errors.As(gaps[0].Reason, &refusal) {
-			return WriteResult{}, refusal
+			return CreateOrUpdateResult{}, refusal
 		}
-		return WriteResult{}, readBackFailedError{gaps[0].Reason.Error()}
+		return CreateOrUpdateResult{}, readBackFailedError{gaps[0].Reason.Error()}
 	}
-	step := WriteResult{Losses: slices.Concat(outcome.Losses, review.Losses), Lagged: w.calls.reads > 1 && len(outcome.Losses) == 0}
+	step := CreateOrUpdateResult{Losses: slices.Concat(outcome.Losses, review.Losses), Lagged: w.calls.reads > 1 && len(outcome.Losses) == 0}
 	if err := w.storeLastReadAsState(); err != nil {
-		return WriteResult{}, err
+		return CreateOrUpdateResult{}, err
 	}
 	if len(step.Losses) > 0 {
 		if err := w.checkNextPlanIsValid(ctx); err != nil {
-			return WriteResult{}, err
+			return CreateOrUpdateResult{}, err
 		}
 	}
 	return step, nil
@@ -124,12 +124,12 @@ func (w *writeOperation) findLostValues(ctx context.Context) (WriteResult, error
 // storeLastReadAsState stores the result of the latest read as the object's state, as Terraform's refresh would before
 // the next apply. If that read found no object, the old state is kept, because the API may just be slow to show the
 // object, and the state is needed to destroy the object later.
-func (w *writeOperation) storeLastReadAsState() error {
+func (w *createOrUpdateOperation) storeLastReadAsState() error {
 	var response pb.ReadResponse
 	if err := proto.Unmarshal(w.calls.lastRead, &response); err != nil {
 		return err
 	}
-	state, err := w.Tree.Schema.Decode(response.GetState())
+	state, err := w.Tree.Schema.DecodeValue(response.GetState())
 	if err == nil && !state.IsNull() {
 		w.CollectSecrets(w.config, state)
 		w.object.Value, w.object.Private, w.object.Identity = compare.NullBlocksToEmpty(w.Tree.Schema, state), response.GetPrivate(), response.Identity

@@ -42,10 +42,10 @@ type LeftoverObject struct {
 	recorded []client.ResourceState
 }
 
-// LoadLeftover decodes the journal entry that an earlier run saved for an object. The journal does not
+// LoadLeftoverObjectFromJournal decodes the journal entry that an earlier run saved for an object. The journal does not
 // store sensitive arguments, so their values are taken from plannedConfig, which is the resource's current
 // configuration and may be null.
-func LoadLeftover(entry *journal.Entry, tree *argument.Tree, account *ProviderAccount, plannedConfig cty.Value, limits TimeLimits) *LeftoverObject {
+func LoadLeftoverObjectFromJournal(entry *journal.Entry, tree *argument.Tree, account *ProviderAccount, plannedConfig cty.Value, limits TimeLimits) *LeftoverObject {
 	r := &LeftoverObject{ThrowawayResource: &ThrowawayResource{
 		Address: entry.Address, Tree: tree, Account: account, entry: entry, limits: limits,
 		object: client.ResourceState{Type: tree.Type, Value: compare.Absent}, CollectSecrets: func(_, _ cty.Value) {},
@@ -78,37 +78,37 @@ func (r *LeftoverObject) ObjectID() string {
 	if len(r.recorded) == 0 {
 		return ""
 	}
-	return compare.ID(r.recorded[len(r.recorded)-1].Value)
+	return compare.IDAttribute(r.recorded[len(r.recorded)-1].Value)
 }
 
-// IsFoundUnderRandomName reports whether the provider can read the leftover object under the random name that
+// ExistsRemotelyUnderRandomName reports whether the provider can read the leftover object under the random name that
 // the earlier run gave it. If so, the current run must be using the same account as the earlier run.
-func (r *LeftoverObject) IsFoundUnderRandomName() bool {
+func (r *LeftoverObject) ExistsRemotelyUnderRandomName() bool {
 	if r.doubt != nil || r.entry.Ownership.Basis != ownership.ByName {
 		return false
 	}
 	return slices.ContainsFunc(r.recorded, func(object client.ResourceState) bool {
-		if !r.isShownToExist(object) {
+		if !r.readConfirmsObjectExists(object) {
 			return false
 		}
-		return r.idContainsRandomSuffix(object.Value) || r.apiDataContainsRandomSuffix(object)
+		return r.idContainsRandomSuffix(object.Value) || r.apiResponseContainsRandomNameSuffix(object)
 	})
 }
 
-// apiDataContainsRandomSuffix reports whether the API itself returns the random name suffix for an object. A
+// apiResponseContainsRandomNameSuffix reports whether the API itself returns the random name suffix for an object. A
 // provider may copy values from the prior state instead of reading them from the API. To rule that out, the suffix is
 // replaced by a different one in the state that is passed to the read.
-func (r *LeftoverObject) apiDataContainsRandomSuffix(object client.ResourceState) bool {
-	id := compare.ID(object.Value)
-	object.Value = withID(r.withOtherRandomSuffix(object, ownership.NewRandomSuffix()).Value, id)
+func (r *LeftoverObject) apiResponseContainsRandomNameSuffix(object client.ResourceState) bool {
+	id := compare.IDAttribute(object.Value)
+	object.Value = withID(r.stateWithRandomSuffixReplaced(object, ownership.NewRandomSuffix()).Value, id)
 	read, err := r.refreshObject(context.Background(), object)
 	return err == nil && r.containsRandomSuffix(read.Value)
 }
 
-// DestroyIfProvablyOurs destroys the object if there is evidence that the earlier run created it.
+// DestroyIfProvablyCreatedByProbe destroys the object if there is evidence that the earlier run created it.
 // wasCreatedInCurrentAccount says whether the earlier run is known to have used the same account as the current run.
 // Call WhyObjectMayStillExist afterwards to learn whether anything remains.
-func (r *LeftoverObject) DestroyIfProvablyOurs(wasCreatedInCurrentAccount bool) {
+func (r *LeftoverObject) DestroyIfProvablyCreatedByProbe(wasCreatedInCurrentAccount bool) {
 	switch {
 	case r.entry.Ownership.Basis == "":
 		r.doubt = errNoProof
@@ -135,7 +135,7 @@ func (r *LeftoverObject) destroyJournaledObject(object client.ResourceState) err
 	// been killed after updating the object but before saving the new state.
 	read, err := r.refreshObject(context.Background(), object)
 	isFound := err == nil && !read.Value.IsNull()
-	if !r.idStillLeadsToOurObject(object) {
+	if !r.idCannotBelongToAnotherObject(object) {
 		if err == nil && !isFound {
 			return r.entry.Delete()
 		}
@@ -149,9 +149,9 @@ func (r *LeftoverObject) destroyJournaledObject(object client.ResourceState) err
 	return nil
 }
 
-// idStillLeadsToOurObject reports whether the saved id is certain to identify the object that the earlier run
+// idCannotBelongToAnotherObject reports whether the saved id is certain to identify the object that the earlier run
 // created, and not an object that somebody else has created since.
-func (r *LeftoverObject) idStillLeadsToOurObject(object client.ResourceState) bool {
+func (r *LeftoverObject) idCannotBelongToAnotherObject(object client.ResourceState) bool {
 	proof := r.entry.Ownership
 	switch {
 	case r.idContainsRandomSuffix(object.Value):
@@ -160,10 +160,10 @@ func (r *LeftoverObject) idStillLeadsToOurObject(object client.ResourceState) bo
 		// The object's name has no random suffix, so somebody may have created a real object with the same name since
 		// the earlier run.
 		return false
-	case len(compare.ID(object.Value)) >= minUniqueID:
+	case len(compare.IDAttribute(object.Value)) >= minUniqueID:
 		return true
 	default:
-		return proof.RandomSuffix != "" && r.apiDataContainsRandomSuffix(object)
+		return proof.RandomSuffix != "" && r.apiResponseContainsRandomNameSuffix(object)
 	}
 }
 
@@ -173,7 +173,7 @@ func (r *LeftoverObject) cleanUpInterruptedCreation() error {
 	if r.entry.Ownership.Basis == ownership.ByAbsence || !r.containsRandomSuffix(r.creating) {
 		return errors.Join(errMayRemain, r.entry.Delete())
 	}
-	gone, err := r.destroyObjectsWithPreviouslyUsedIDs(r.creating, r.recorded)
+	gone, err := r.destroyObjectsThatReusedEarlierIDs(r.creating, r.recorded)
 	if err != nil {
 		return nil // The destroy failed, and WhyObjectMayStillExist reports that.
 	}
@@ -193,7 +193,7 @@ func (r *LeftoverObject) cleanUpInterruptedCreation() error {
 	if r.Destroy() != nil {
 		return nil
 	}
-	sameObject := !made.Value.IsNull() && r.wouldGetIDOfEarlierObject(r.creating, []client.ResourceState{made})
+	sameObject := !made.Value.IsNull() && r.configWouldReuseEarlierObjectID(r.creating, []client.ResourceState{made})
 	neverMade := errors.As(refusal, new(*client.DiagnosticsError)) && len(r.recorded) > 0 && !isTaken
 	if sameObject || neverMade {
 		return r.entry.Delete()

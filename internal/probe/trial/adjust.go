@@ -48,7 +48,7 @@ func (m *rejectedEditFixer) adjustEditsAfterError(providerErr error) (worthRetry
 	}
 	m.written, m.changed = m.configWithEdits(m.edits), nil
 	for _, o := range m.parseProviderComplaints(providerErr, m.written) {
-		if !m.makeEditSuggestedByError(o) && !m.tryNextValueForRejectedArgument(o, providerErr) && m.errorForbidsAddedBlock(o) {
+		if !m.makeEditSuggestedByError(o) && !m.tryNextValueForRejectedArgument(o, providerErr) && m.errorForbidsBlockAddedByProbe(o) {
 			m.forbidden[o.Named[0]] = providerErr
 			return false
 		}
@@ -63,68 +63,68 @@ func (m *rejectedEditFixer) adjustEditsAfterError(providerErr error) (worthRetry
 // reports whether it found such an edit.
 func (m *rejectedEditFixer) makeEditSuggestedByError(complaint argument.ProviderComplaint) (handled bool) {
 	switch {
-	case m.satisfyOnlyWhenClause(complaint):
+	case m.satisfyOnlyAllowedWhenError(complaint):
 		return true
 	case complaint.Sort == argument.Missing:
-		return m.addMissingMapKey(complaint) || m.pointTypeAttributeAtMissingAttribute(complaint) || m.addMissingArgument(complaint)
+		return m.addMissingMapKey(complaint) || m.setTypeAttributeToNameOfMissingField(complaint) || m.addMissingArgument(complaint)
 	case complaint.Sort == argument.NotFound:
-		return m.alignNameWithReferencedBlock(complaint)
+		return m.makeReferenceMatchBlockName(complaint)
 	case complaint.Sort == argument.Conflict:
-		return m.pointTypeAttributeAtAddedBlock(complaint) || m.removeConflictingArgument(complaint)
+		return m.setTypeAttributeToNameOfAddedBlock(complaint) || m.removeConflictingArgument(complaint)
 	default:
-		return m.pointTypeAttributeAtAddedBlock(complaint)
+		return m.setTypeAttributeToNameOfAddedBlock(complaint)
 	}
 }
 
-// errorConcernsAddedBlock reports whether the provider's error is about a block that the probe command added to
+// errorConcernsBlockAddedByProbe reports whether the provider's error is about a block that the probe command added to
 // hold the tested arguments.
-func (m *rejectedEditFixer) errorConcernsAddedBlock(complaint argument.ProviderComplaint) bool {
-	return complaint.HasSubject && complaint.Named[0].HasNestedArguments() && !complaint.Named[0].IsWrittenIn(m.Config) && complaint.Named[0].Encloses(m.firstArgumentUnderTest())
+func (m *rejectedEditFixer) errorConcernsBlockAddedByProbe(complaint argument.ProviderComplaint) bool {
+	return complaint.HasSubject && complaint.Named[0].HasNestedArguments() && !complaint.Named[0].IsSetIn(m.Config) && complaint.Named[0].Encloses(m.firstArgumentUnderTest())
 }
 
-// errorForbidsAddedBlock reports whether the provider's error rules out an added block as a whole, whatever the
+// errorForbidsBlockAddedByProbe reports whether the provider's error rules out an added block as a whole, whatever the
 // block contains.
-func (m *rejectedEditFixer) errorForbidsAddedBlock(complaint argument.ProviderComplaint) bool {
-	return complaint.Sort == argument.Conflict && m.errorConcernsAddedBlock(complaint) && !slices.ContainsFunc(complaint.Named[1:], complaint.Named[0].Encloses) && len(m.changed) == 0
+func (m *rejectedEditFixer) errorForbidsBlockAddedByProbe(complaint argument.ProviderComplaint) bool {
+	return complaint.Sort == argument.Conflict && m.errorConcernsBlockAddedByProbe(complaint) && !slices.ContainsFunc(complaint.Named[1:], complaint.Named[0].Encloses) && len(m.changed) == 0
 }
 
-// pointTypeAttributeAtAddedBlock handles a resource in which an attribute such as `type` selects one of several
+// setTypeAttributeToNameOfAddedBlock handles a resource in which an attribute such as `type` selects one of several
 // alternative blocks. It sets that attribute to the name of the block under test, and removes the block that the
 // attribute selected before.
-func (m *rejectedEditFixer) pointTypeAttributeAtAddedBlock(complaint argument.ProviderComplaint) (edited bool) {
-	if !m.errorConcernsAddedBlock(complaint) {
+func (m *rejectedEditFixer) setTypeAttributeToNameOfAddedBlock(complaint argument.ProviderComplaint) (edited bool) {
+	if !m.errorConcernsBlockAddedByProbe(complaint) {
 		return false
 	}
-	choice, found := complaint.Named[0].SiblingSelectingAlternativeBlock(m.argumentsInBlock(complaint.Named[0].Parent), m.written)
+	choice, found := complaint.Named[0].FindAttributeSelectingSiblingBlock(m.argumentsInBlock(complaint.Named[0].Parent), m.written)
 	return found && m.mayEditArgument(choice.Attribute) && m.mayEditArgument(choice.Chosen) && m.setArgument(choice.Attribute, choice.Value) && m.setArgument(choice.Chosen, argument.Absent)
 }
 
-// pointTypeAttributeAtMissingAttribute handles an API error that calls an attribute missing, although the configuration
+// setTypeAttributeToNameOfMissingField handles an API error that calls an attribute missing, although the configuration
 // sets the attribute. Some providers send an attribute to the API only if a sibling attribute such as `type` holds its
 // name. So the method sets such a sibling to the name of the missing attribute.
-func (m *rejectedEditFixer) pointTypeAttributeAtMissingAttribute(complaint argument.ProviderComplaint) (edited bool) {
-	if !complaint.HasSubject || !complaint.Named[0].IsWrittenIn(m.written) {
+func (m *rejectedEditFixer) setTypeAttributeToNameOfMissingField(complaint argument.ProviderComplaint) (edited bool) {
+	if !complaint.HasSubject || !complaint.Named[0].IsSetIn(m.written) {
 		return false
 	}
 	for _, sibling := range m.argumentsInBlock(complaint.Named[0].Parent) {
-		if value := m.values.CandidateThatNamesArgument(sibling, complaint.Named[0]); !value.IsNull() && m.mayEditArgument(sibling) && !compare.Equal(value, sibling.FirstValueIn(m.written)) {
+		if value := m.values.FindCandidateEqualToArgumentName(sibling, complaint.Named[0]); !value.IsNull() && m.mayEditArgument(sibling) && !compare.Equal(value, sibling.FirstValueIn(m.written)) {
 			return m.setArgument(sibling, value)
 		}
 	}
 	return false
 }
 
-// alignNameWithReferencedBlock handles an argument that must name another block, as a volume mount names a volume. It
+// makeReferenceMatchBlockName handles an argument that must name another block, as a volume mount names a volume. It
 // makes the two names agree, and adds the other block if it is missing.
-func (m *rejectedEditFixer) alignNameWithReferencedBlock(complaint argument.ProviderComplaint) (edited bool) {
-	if !complaint.HasSubject || complaint.Named[0].IsWrittenIn(m.Config) || m.mustNotBeEdited(complaint.Named[0]) {
+func (m *rejectedEditFixer) makeReferenceMatchBlockName(complaint argument.ProviderComplaint) (edited bool) {
+	if !complaint.HasSubject || complaint.Named[0].IsSetIn(m.Config) || m.mustNotBeEdited(complaint.Named[0]) {
 		return false
 	}
-	name := m.tree.NameArgumentOfReferencedBlock(complaint.Named[0])
+	name := m.tree.FindNameAttributeOfReferencedBlock(complaint.Named[0])
 	if name == nil || name.IsSecret() || !m.mayEditArgument(name) || m.coverage.isSkipped(name.Parent) {
 		return false
 	}
-	if !name.IsWrittenIn(m.written) {
+	if !name.IsSetIn(m.written) {
 		return m.setArgument(name, complaint.Named[0].FirstValueIn(m.written))
 	}
 	return !compare.Equal(name.FirstValueIn(m.written), complaint.Named[0].FirstValueIn(m.written)) && m.setArgument(complaint.Named[0], name.FirstValueIn(m.written))
@@ -151,7 +151,7 @@ func (m *rejectedEditFixer) setArgument(a *argument.Argument, value cty.Value) (
 
 func (m *rejectedEditFixer) useNextCandidateValue(a *argument.Argument, errorText string, providerErr error) (edited bool) {
 	m.firstRefusals[a] = cmp.Or(m.firstRefusals[a], providerErr)
-	return m.values.MarkRefusedAndAdvance(a, errorText) && m.setArgument(a, m.values.Current(a))
+	return m.values.RejectCurrentValueAndAdvance(a, errorText) && m.setArgument(a, m.values.CurrentValueFor(a))
 }
 
 // mayEditArgument reports whether an argument may be edited to make the provider accept the arguments being tested.
@@ -163,8 +163,8 @@ func (m *rejectedEditFixer) isUnchangeableArgument(a *argument.Argument) bool {
 	return m.coverage.isSkipped(a) || m.mustNotBeEdited(a)
 }
 
-// satisfyOnlyWhenClause handles a refusal such as "only allowed when type is X", by setting type to X.
-func (m *rejectedEditFixer) satisfyOnlyWhenClause(complaint argument.ProviderComplaint) (edited bool) {
+// satisfyOnlyAllowedWhenError handles a refusal such as "only allowed when type is X", by setting type to X.
+func (m *rejectedEditFixer) satisfyOnlyAllowedWhenError(complaint argument.ProviderComplaint) (edited bool) {
 	isOnlyTarget := len(m.targets) == 1 && complaint.Condition == m.targets[0]
 	if complaint.Condition == nil || m.isUnchangeableArgument(complaint.Condition) || isOnlyTarget {
 		return false
@@ -178,11 +178,11 @@ func (m *rejectedEditFixer) satisfyOnlyWhenClause(complaint argument.ProviderCom
 func (m *rejectedEditFixer) removeConflictingArgument(complaint argument.ProviderComplaint) (edited bool) {
 	// For an error like "x may not be set when y is Z", try another value for the argument y. Removing y would not help
 	// if y is required.
-	if condition := argumentInForbiddenWhenClause(complaint); condition != nil && slices.Contains(m.targets, complaint.Named[0]) && !m.edits[condition].IsNull() {
+	if condition := conditionArgumentOfNotAllowedWhenError(complaint); condition != nil && slices.Contains(m.targets, complaint.Named[0]) && !m.edits[condition].IsNull() {
 		return m.useNextCandidateValue(condition, "", nil)
 	}
 	i := slices.IndexFunc(complaint.Named, func(a *argument.Argument) bool {
-		return a.IsOptional() && a.IsWrittenIn(m.written) && m.mayEditArgument(a)
+		return a.IsOptional() && a.IsSetIn(m.written) && m.mayEditArgument(a)
 	})
 	if i >= 0 {
 		return m.setArgument(complaint.Named[i], argument.Absent)
@@ -191,11 +191,11 @@ func (m *rejectedEditFixer) removeConflictingArgument(complaint argument.Provide
 	// the siblings of the block that the probe command added.
 	for around := m.firstArgumentUnderTest(); around != nil; around = around.Parent {
 		isSubject := len(complaint.Named) > 0 && slices.Contains([]*argument.Argument{around, around.Parent}, complaint.Named[0])
-		if !isSubject || !around.HasNestedArguments() || around.Parent == nil || around.IsWrittenIn(m.Config) {
+		if !isSubject || !around.HasNestedArguments() || around.Parent == nil || around.IsSetIn(m.Config) {
 			continue
 		}
 		for _, rival := range around.Parent.Children {
-			if rival.HasNestedArguments() && rival.IsOptional() && rival.IsWrittenIn(m.written) && m.mayEditArgument(rival) {
+			if rival.HasNestedArguments() && rival.IsOptional() && rival.IsSetIn(m.written) && m.mayEditArgument(rival) {
 				return m.setArgument(rival, argument.Absent)
 			}
 		}
@@ -203,9 +203,9 @@ func (m *rejectedEditFixer) removeConflictingArgument(complaint argument.Provide
 	return false
 }
 
-// argumentInForbiddenWhenClause returns the argument y from an error like "x may not be set when y is Z",
+// conditionArgumentOfNotAllowedWhenError returns the argument y from an error like "x may not be set when y is Z",
 // or nil.
-func argumentInForbiddenWhenClause(complaint argument.ProviderComplaint) *argument.Argument {
+func conditionArgumentOfNotAllowedWhenError(complaint argument.ProviderComplaint) *argument.Argument {
 	if !complaint.HasSubject || !strings.Contains(complaint.Text, " when ") {
 		return nil
 	}
@@ -229,15 +229,15 @@ func (m *rejectedEditFixer) firstArgumentUnderTest() *argument.Argument {
 func (m *rejectedEditFixer) addMissingArgument(complaint argument.ProviderComplaint) (handled bool) {
 	canAdd := func(a *argument.Argument) bool {
 		_, edited := m.edits[a]
-		hasContent := a.HasNestedArguments() || !compare.IsEmpty(a.FirstValueIn(m.written))
-		isSet := hasContent && a.IsWrittenIn(m.written)
+		hasContent := a.HasNestedArguments() || !compare.IsNullOrZeroValue(a.FirstValueIn(m.written))
+		isSet := hasContent && a.IsSetIn(m.written)
 		return !edited && !isSet && m.mayEditArgument(a)
 	}
 	if len(complaint.Named) > 0 && slices.Contains(m.changed, complaint.Named[0]) {
 		return true
 	}
 	candidates := slices.Clone(complaint.Named)
-	if len(complaint.Named) > 0 && !complaint.Named[0].IsWrittenIn(m.Config) {
+	if len(complaint.Named) > 0 && !complaint.Named[0].IsSetIn(m.Config) {
 		candidates = append(candidates, complaint.Named[0].Children...)
 	}
 	i := slices.IndexFunc(candidates, canAdd)
@@ -250,7 +250,7 @@ func (m *rejectedEditFixer) addMissingArgument(complaint argument.ProviderCompla
 			m.edits[a] = value
 		}
 	}
-	return m.setArgument(wanted, m.values.Current(wanted))
+	return m.setArgument(wanted, m.values.CurrentValueFor(wanted))
 }
 
 // tryNextValueForRejectedArgument gives the next candidate value to the argument that the provider's error blames. An
@@ -261,13 +261,13 @@ func (m *rejectedEditFixer) tryNextValueForRejectedArgument(complaint argument.P
 		// If the API rejects an argument that the configuration does not set, the provider must have sent the
 		// argument's zero value. In that case, give the argument a value.
 		named = named[:1]
-		if !named[0].IsWrittenIn(m.written) {
+		if !named[0].IsSetIn(m.written) {
 			return m.addMissingArgument(argument.ProviderComplaint{Named: named})
 		}
 	}
 	for _, a := range named {
 		edit, edited := m.edits[a]
-		isFilled := !a.IsWrittenIn(m.Config) && a.IsWrittenIn(m.written)
+		isFilled := !a.IsSetIn(m.Config) && a.IsSetIn(m.written)
 		switch {
 		case slices.Contains(m.changed, a):
 			return true

@@ -25,7 +25,7 @@ const maxReplays = 3
 func (t *argumentTrial) confirmSuspectedFaults() {
 	for len(t.suspects) > 0 {
 		s := t.suspects[0]
-		if key := t.lostValueKeyOf(s); t.coverage.replays[key] < maxReplays {
+		if key := t.dedupKeyOfSuspectedFault(s); t.coverage.replays[key] < maxReplays {
 			confirmed := t.confirmSuspectedFault(s, key)
 			t.coverage.replays[key]++
 			if confirmed {
@@ -38,11 +38,11 @@ func (t *argumentTrial) confirmSuspectedFaults() {
 	}
 }
 
-// replayOnFreshObject creates a new object as steps describes, and then updates the object if the steps include
+// runReproStepsOnNewObject creates a new object as steps describes, and then updates the object if the steps include
 // an update. It returns a description of how the named attribute's value failed to take effect, or nil if the value
 // took effect.
-func (t *argumentTrial) replayOnFreshObject(steps reproSteps, attributeName string) (*judge.Loss, error) {
-	at := func(loss judge.Loss) bool { return t.tree.DottedNameAt(loss.Path) == attributeName }
+func (t *argumentTrial) runReproStepsOnNewObject(steps reproSteps, attributeName string) (*judge.LostValue, error) {
+	at := func(loss judge.LostValue) bool { return t.tree.DottedNameAt(loss.Path) == attributeName }
 	write := t.createWithEdits
 	if steps.when == finding.OnUpdate {
 		if _, err := t.createWithEdits(steps.from); err != nil {
@@ -50,25 +50,25 @@ func (t *argumentTrial) replayOnFreshObject(steps reproSteps, attributeName stri
 		}
 		write = t.updateWithEdits
 	}
-	step, err := write(steps.from.With(steps.changes))
+	step, err := write(steps.from.MergedWith(steps.changes))
 	if i := slices.IndexFunc(step.Losses, at); i >= 0 {
 		return &step.Losses[i], nil
 	}
 	return nil, err
 }
 
-// replayAllowingForSlowAPI runs the steps that reproduce a suspected fault on a new object. It gives an
+// runReproStepsAllowingForSlowAPI runs the steps that reproduce a suspected fault on a new object. It gives an
 // eventually consistent API time to return the attribute's new value, before concluding that the value did not
 // take effect.
-func (t *argumentTrial) replayAllowingForSlowAPI(steps reproSteps, attributeName string) *judge.Loss {
+func (t *argumentTrial) runReproStepsAllowingForSlowAPI(steps reproSteps, attributeName string) *judge.LostValue {
 	patience := &t.coverage.patience
-	loss, _ := t.replayWithSettleTime(patience.waitTime(steps.when, t.options), steps, attributeName)
+	loss, _ := t.runReproStepsWithConsistencyWait(patience.waitTime(steps.when, t.options), steps, attributeName)
 	if loss == nil || loss.Seen == judge.InPlan {
 		return loss
 	}
 	if t.options.LongSettle > 0 && patience.shouldTryLongerWait(steps.when) {
 		var err error
-		if loss, err = t.replayWithSettleTime(t.options.LongSettle, steps, attributeName); err != nil {
+		if loss, err = t.runReproStepsWithConsistencyWait(t.options.LongSettle, steps, attributeName); err != nil {
 			return nil
 		}
 		patience.noteResultOfLongWait(steps.when, loss != nil)
@@ -79,54 +79,54 @@ func (t *argumentTrial) replayAllowingForSlowAPI(steps reproSteps, attributeName
 	return loss
 }
 
-func (t *argumentTrial) replayWithSettleTime(wait time.Duration, steps reproSteps, attributeName string) (*judge.Loss, error) {
+func (t *argumentTrial) runReproStepsWithConsistencyWait(wait time.Duration, steps reproSteps, attributeName string) (*judge.LostValue, error) {
 	t.Copy.Settle = wait
 	defer func() { t.Copy.Settle = 0 }()
-	return t.replayOnFreshObject(steps, attributeName)
+	return t.runReproStepsOnNewObject(steps, attributeName)
 }
 
 // noteValuesVisibleOnFirstRead records the edited arguments whose new values the API returned in the very first read
 // after a create or update. Those arguments are evidence that the API is consistent at once, so later checks need not
 // wait for it.
-func (t *argumentTrial) noteValuesVisibleOnFirstRead(result sandbox.WriteResult, phase finding.WritePhase, edits argument.Edits) {
+func (t *argumentTrial) noteValuesVisibleOnFirstRead(result sandbox.CreateOrUpdateResult, phase finding.CreateOrUpdatePhase, edits argument.Edits) {
 	if result.Lagged || len(result.Losses) > 0 {
 		return
 	}
 	for a, value := range edits {
 		isReadBack := !t.unread[a] && !a.IsSecret() && !a.HasNestedArguments()
-		if isReadBack && !compare.IsEmpty(value) {
+		if isReadBack && !compare.IsNullOrZeroValue(value) {
 			t.coverage.patience.noteValueVisibleOnFirstRead(phase, a)
 		}
 	}
 }
 
-// reproduceWithFewestChanges reproduces a suspected fault with as few configuration edits as possible, and removes
+// reproduceFaultWithFewestEdits reproduces a suspected fault with as few configuration edits as possible, and removes
 // the unneeded edits from s. It returns nil if the fault does not occur again.
-func (t *argumentTrial) reproduceWithFewestChanges(s *suspectedFault) *judge.Loss {
+func (t *argumentTrial) reproduceFaultWithFewestEdits(s *suspectedFault) *judge.LostValue {
 	if len(s.changes) > 1 {
-		changed := s.changes.Arguments()
+		changed := s.changes.EditedArguments()
 		parts := [][]*argument.Argument{{s.cause}}
 		if s.cause == nil {
 			parts = [][]*argument.Argument{changed[:len(changed)/2], changed[len(changed)/2:]}
 		}
 		for _, part := range parts {
 			fewer := *s
-			fewer.changes = s.changes.Only(part...)
-			if loss := t.reproduceThenReduceEdits(&fewer); loss != nil {
+			fewer.changes = s.changes.OnlyForArguments(part...)
+			if loss := t.reproduceFaultThenMinimizeEdits(&fewer); loss != nil {
 				*s = fewer
 				return loss
 			}
 		}
 	}
-	return t.replayAllowingForSlowAPI(s.reproSteps, s.name)
+	return t.runReproStepsAllowingForSlowAPI(s.reproSteps, s.name)
 }
 
-// reproduceThenReduceEdits tries to reproduce a suspected fault with all of the configuration edits in s. If the
+// reproduceFaultThenMinimizeEdits tries to reproduce a suspected fault with all of the configuration edits in s. If the
 // fault occurs again, it goes on to look for a smaller set of edits that still causes the fault.
-func (t *argumentTrial) reproduceThenReduceEdits(s *suspectedFault) *judge.Loss {
-	loss := t.replayAllowingForSlowAPI(s.reproSteps, s.name)
+func (t *argumentTrial) reproduceFaultThenMinimizeEdits(s *suspectedFault) *judge.LostValue {
+	loss := t.runReproStepsAllowingForSlowAPI(s.reproSteps, s.name)
 	if loss != nil && len(s.changes) > 1 {
-		return cmp.Or(t.reproduceWithFewestChanges(s), loss)
+		return cmp.Or(t.reproduceFaultWithFewestEdits(s), loss)
 	}
 	return loss
 }
@@ -134,28 +134,28 @@ func (t *argumentTrial) reproduceThenReduceEdits(s *suspectedFault) *judge.Loss 
 // confirmSuspectedFault tries to reproduce a suspected fault on a new object, and records the fault if it occurs again.
 // It returns false if the fault does not occur again, or if a removed argument only seemed to keep its old value
 // because that value is the default. After a false result, the argument is still worth testing with other values.
-func (t *argumentTrial) confirmSuspectedFault(s *suspectedFault, key lostValueKey) (confirmed bool) {
-	earlier := t.faultOfArgument(s.name)
+func (t *argumentTrial) confirmSuspectedFault(s *suspectedFault, key suspectedFaultDedupKey) (confirmed bool) {
+	earlier := t.confirmedFaultForArgument(s.name)
 	// If setting this argument is already known to have no effect whatever the value, skip the reproduction. Just add
 	// this edit to the known fault's list of edits that cause it.
-	alwaysLost := earlier != nil && s.name != "" && slices.ContainsFunc(earlier.Triggers, func(trigger FaultTrigger) bool {
+	alwaysLost := earlier != nil && s.name != "" && slices.ContainsFunc(earlier.Triggers, func(trigger ConfigChangeCausingFault) bool {
 		return trigger.Argument == s.name && trigger.Action == finding.Set && trigger.Only.IsNull()
 	})
 	writesValue := key.action == finding.Set || key.action == finding.Change
 	if alwaysLost && writesValue {
-		earlier.Triggers = append(earlier.Triggers, FaultTrigger{s.name, key.when, key.action, compare.Absent})
+		earlier.Triggers = append(earlier.Triggers, ConfigChangeCausingFault{s.name, key.when, key.action, compare.Absent})
 		return true
 	}
-	loss := t.reproduceWithFewestChanges(s)
+	loss := t.reproduceFaultWithFewestEdits(s)
 	if loss == nil {
 		return false
 	}
-	found := &ConfirmedFault{Address: t.Copy.Address, Loss: *loss, Name: s.name, Argument: s.cause}
+	found := &ConfirmedFault{Address: t.Copy.Address, LostValue: *loss, Name: s.name, Argument: s.cause}
 	if s.cause == nil && len(s.changes) == 1 {
-		found.Argument = s.changes.Arguments()[0]
+		found.Argument = s.changes.EditedArguments()[0]
 	}
 	if loss.Seen == judge.InPlan && loss.KeptOld {
-		isDefault, apiChooses := t.checkIfKeptValueIsDefault(s, *loss)
+		isDefault, apiChooses := t.explainValueKeptAfterRemoval(s, *loss)
 		found.APIChooses = apiChooses
 		if isDefault || t.stopped != nil {
 			// The removed argument kept its old value only because that value is also the default, which is not a
@@ -164,7 +164,7 @@ func (t *argumentTrial) confirmSuspectedFault(s *suspectedFault, key lostValueKe
 		}
 	}
 	if found.Argument != nil {
-		found.Triggers = []FaultTrigger{t.configChangeTriggeringFault(s, found)}
+		found.Triggers = []ConfigChangeCausingFault{t.configChangeTriggeringFault(s, found)}
 	}
 	switch {
 	case earlier == nil || s.name == "":
@@ -180,63 +180,63 @@ func (t *argumentTrial) confirmSuspectedFault(s *suspectedFault, key lostValueKe
 	if t.options.Shrink && !found.APIChooses {
 		s.reproSteps = t.minimizeReproduction(s, found)
 	}
-	found.Configs = []cty.Value{t.configWithEdits(s.from.With(s.changes))}
+	found.Configs = []cty.Value{t.configWithEdits(s.from.MergedWith(s.changes))}
 	if s.when == finding.OnUpdate {
 		found.Configs = slices.Insert(found.Configs, 0, t.configWithEdits(s.from))
 	}
 	return true
 }
 
-func (t *argumentTrial) faultOfArgument(name string) *ConfirmedFault {
+func (t *argumentTrial) confirmedFaultForArgument(name string) *ConfirmedFault {
 	if i := slices.IndexFunc(t.coverage.Faults, func(f *ConfirmedFault) bool { return f.Name == name }); i >= 0 {
 		return t.coverage.Faults[i]
 	}
 	return nil
 }
 
-// checkIfKeptValueIsDefault finds out why an argument kept its old value after it was removed or emptied, by
+// explainValueKeptAfterRemoval finds out why an argument kept its old value after it was removed or emptied, by
 // creating new objects without the argument. isDefault is true if a new object gets that same value. isGeneratedByAPI
 // is true if each new object gets a different value, if the value is part of the object's id, or if the creation fails.
 // In those cases an update is not expected to produce a new value.
-func (t *argumentTrial) checkIfKeptValueIsDefault(s *suspectedFault, loss judge.Loss) (isDefault, isGeneratedByAPI bool) {
+func (t *argumentTrial) explainValueKeptAfterRemoval(s *suspectedFault, loss judge.LostValue) (isDefault, isGeneratedByAPI bool) {
 	lost := t.tree.ArgumentNamed(s.name)
 	fresh := func() (cty.Value, bool) {
-		_, err := t.createWithEdits(s.from.With(s.changes))
+		_, err := t.createWithEdits(s.from.MergedWith(s.changes))
 		return lost.FirstValueIn(t.Copy.State()), err == nil
 	}
 	first, created := fresh()
 	switch {
 	case !created:
 		return false, true
-	case compare.Alike(loss.Stored, first):
+	case compare.EqualIgnoringUnknownAndEmpty(loss.Stored, first):
 		return true, false
-	case compare.IsDeeplyEmpty(first):
+	case compare.HasOnlyNullOrZeroValues(first):
 		return false, false
 	}
 	if first.Type() == cty.String && strings.Contains(t.Copy.ObjectID(), first.AsString()) {
 		return false, true
 	}
 	second, _ := fresh()
-	return false, !compare.Alike(first, second)
+	return false, !compare.EqualIgnoringUnknownAndEmpty(first, second)
 }
 
 // configChangeTriggeringFault describes the configuration change that causes a fault, such as "set this argument in
 // an update".
-func (t *argumentTrial) configChangeTriggeringFault(s *suspectedFault, fault *ConfirmedFault) FaultTrigger {
+func (t *argumentTrial) configChangeTriggeringFault(s *suspectedFault, fault *ConfirmedFault) ConfigChangeCausingFault {
 	cause, lost := fault.Argument, t.tree.ArgumentNamed(s.name)
-	trigger := FaultTrigger{cause.Name, s.when, t.actionOnArgument(s.reproSteps, cause), compare.Absent}
+	trigger := ConfigChangeCausingFault{cause.Name, s.when, t.kindOfEditMadeToArgument(s.reproSteps, cause), compare.Absent}
 	aroundCause := lost != nil && lost != cause && lost.Encloses(cause)
 	switch {
-	case aroundCause && t.actionOnArgument(s.reproSteps, lost) == finding.Zero:
-		return FaultTrigger{lost.Name, s.when, finding.Zero, compare.Absent}
+	case aroundCause && t.kindOfEditMadeToArgument(s.reproSteps, lost) == finding.Zero:
+		return ConfigChangeCausingFault{lost.Name, s.when, finding.Zero, compare.Absent}
 	case trigger.Action == finding.Zero || trigger.Action == finding.Remove:
 	// Record the tried value with the fault if the fault may depend on that value. There are three such cases: an
 	// update left neither the old nor the new value, the only problem is that a removed map key stayed, or the fault
 	// did not occur with other values.
 	case trigger.Action == finding.Change && !fault.KeptOld, lost == cause && fault.Written.IsNull(), !t.faultOccursWithOtherValues(s, fault):
-		trigger.Only = cause.FirstValueIn(t.configWithEdits(s.from.With(s.changes)))
-	case aroundCause && fault.Kind == finding.Dropped && compare.IsBlank(fault.Stored):
-		return FaultTrigger{lost.Name, s.when, t.actionOnArgument(s.reproSteps, lost), compare.Absent}
+		trigger.Only = cause.FirstValueIn(t.configWithEdits(s.from.MergedWith(s.changes)))
+	case aroundCause && fault.Kind == finding.Dropped && compare.IsNullOrZeroLength(fault.Stored):
+		return ConfigChangeCausingFault{lost.Name, s.when, t.kindOfEditMadeToArgument(s.reproSteps, lost), compare.Absent}
 	}
 	return trigger
 }
@@ -247,17 +247,17 @@ func (t *argumentTrial) faultOccursWithOtherValues(s *suspectedFault, fault *Con
 	if cause.HasNestedArguments() || cause.Field.Type == cty.Bool {
 		return true
 	}
-	others := t.values.UnrefusedAlternatives(cause, cause.FirstValueIn(t.configWithEdits(s.from.With(s.changes))))
+	others := t.values.OtherValuesNotYetRejected(cause, cause.FirstValueIn(t.configWithEdits(s.from.MergedWith(s.changes))))
 	for _, other := range others[:min(len(others), maxOthers)] {
 		varied := s.reproSteps
-		varied.changes = s.changes.With(argument.Edits{cause: other})
+		varied.changes = s.changes.MergedWith(argument.Edits{cause: other})
 		if compare.Equal(other, cause.FirstValueIn(t.configWithEdits(s.from))) {
 			continue
 		}
-		if loss, err := t.replayOnFreshObject(varied, s.name); err == nil {
+		if loss, err := t.runReproStepsOnNewObject(varied, s.name); err == nil {
 			// The API may have only normalized this second value too, for example by changing its case. A value that is
 			// already in normalized form may then work, so do not conclude that every value fails.
-			return loss != nil && !spelling.Same(loss.Written, loss.Stored)
+			return loss != nil && !spelling.EqualIgnoringNotation(loss.Written, loss.Stored)
 		}
 	}
 	return fault.Kind != finding.Changed

@@ -29,7 +29,7 @@ type ArgumentCoverage struct {
 	Faults   []*ConfirmedFault
 	// NeverRead holds the arguments that the provider never refreshes from the API, each with the resource on
 	// which that was seen.
-	NeverRead []ArgumentNotReadBack
+	NeverRead []ArgumentNeverRefreshedFromAPI
 	// LoudFaults holds the arguments whose trial crashed the provider, or would have made Terraform stop with an error.
 	LoudFaults []ProviderCrashOrInvalidResponse
 	Steps      int
@@ -46,8 +46,8 @@ type ArgumentCoverage struct {
 	newlySettled int
 	// replays counts the attempts to reproduce a suspected fault, for each argument and each kind of edit, such as
 	// setting or removing the argument.
-	replays  map[lostValueKey]int
-	patience consistencyWaitPolicy
+	replays  map[suspectedFaultDedupKey]int
+	patience eventualConsistencyWaitPolicy
 }
 
 type argumentCoverageEntry struct {
@@ -57,19 +57,19 @@ type argumentCoverageEntry struct {
 
 // ArgumentStatusWithReason says whether one argument was tried, and if not, why.
 type ArgumentStatusWithReason struct {
-	Outcome ArgumentStatus
+	Outcome ArgumentTrialStatus
 	// Reason is why the argument was not tried. It may quote a provider, and so needs redaction.
 	Reason error
 }
 
-// ArgumentStatus says whether an argument was tested, was rejected by the provider, was left out, or is still to
+// ArgumentTrialStatus says whether an argument was tested, was rejected by the provider, was left out, or is still to
 // be tested.
-type ArgumentStatus int
+type ArgumentTrialStatus int
 
 // The possible results for an argument.
 const (
 	// Open means that the argument has not been attempted yet.
-	Open ArgumentStatus = iota
+	Open ArgumentTrialStatus = iota
 	// Tried means that a non-empty value for the argument was accepted, applied and read back.
 	Tried
 	Refused
@@ -92,7 +92,7 @@ type ProviderCrashOrInvalidResponse struct {
 type ConfirmedFault struct {
 	// Address is the address of the resource on which the fault was found.
 	Address string
-	judge.Loss
+	judge.LostValue
 	// Name is the attribute whose value did not take effect, as a dotted path without indexes or keys, such as
 	// "rule.port". It is empty if the fault affects the whole resource.
 	Name string
@@ -101,7 +101,7 @@ type ConfirmedFault struct {
 	Argument *argument.Argument
 	// Triggers lists the configuration changes that cause the fault. The other fields of this struct describe what
 	// happened with the first change in the list.
-	Triggers []FaultTrigger
+	Triggers []ConfigChangeCausingFault
 	// Configs holds the configurations that reproduce the fault. Create an object with the first, and then update
 	// it to the second if there is one.
 	Configs []cty.Value
@@ -110,20 +110,20 @@ type ConfirmedFault struct {
 	APIChooses bool
 }
 
-// FaultTrigger is a configuration change that causes a fault, such as removing an argument in an update. It
-// may hold a secret value, so reports show a redacted copy of it, which is a finding.TriggeringEdit.
-type FaultTrigger struct {
+// ConfigChangeCausingFault is a configuration change that causes a fault, such as removing an argument in an update. It
+// may hold a secret value, so reports show a redacted copy of it, which is a finding.ConfigEditTriggeringFault.
+type ConfigChangeCausingFault struct {
 	Argument string
-	When     finding.WritePhase
+	When     finding.CreateOrUpdatePhase
 	Action   finding.ArgumentEditAction
 	// Only is the argument value that causes the fault, if the fault is known to occur with just that one value. It is
 	// null if other values cause the fault too.
 	Only cty.Value
 }
 
-// ArgumentNotReadBack is an argument whose value the provider never refreshes from the API, together with the
+// ArgumentNeverRefreshedFromAPI is an argument whose value the provider never refreshes from the API, together with the
 // address of the resource on which that was seen.
-type ArgumentNotReadBack struct {
+type ArgumentNeverRefreshedFromAPI struct {
 	Address  string
 	Argument *argument.Argument
 }
@@ -131,7 +131,7 @@ type ArgumentNotReadBack struct {
 // NewArgumentCoverage starts a record of a type's optional arguments. skip selects the arguments that must not be
 // tried, together with everything nested in them.
 func NewArgumentCoverage(tree *argument.Tree, skip func(*argument.Argument) bool) *ArgumentCoverage {
-	c := &ArgumentCoverage{Tree: tree, entries: map[*argument.Argument]*argumentCoverageEntry{}, replays: map[lostValueKey]int{}}
+	c := &ArgumentCoverage{Tree: tree, entries: map[*argument.Argument]*argumentCoverageEntry{}, replays: map[suspectedFaultDedupKey]int{}}
 	skipped := map[*argument.Argument]bool{}
 	for _, a := range tree.All {
 		skipped[a] = skipped[a.Parent] || skip(a)
@@ -150,9 +150,9 @@ func (c *ArgumentCoverage) Status(a *argument.Argument) ArgumentStatusWithReason
 	return c.entries[a].ArgumentStatusWithReason
 }
 
-// NeedsAnotherResourceOfType reports whether probing one more resource of this type is worthwhile, because some
+// ShouldProbeAnotherResourceOfType reports whether probing one more resource of this type is worthwhile, because some
 // arguments remain to be tried.
-func (c *ArgumentCoverage) NeedsAnotherResourceOfType() bool {
+func (c *ArgumentCoverage) ShouldProbeAnotherResourceOfType() bool {
 	hasMoreToTry := !errors.Is(c.Unfinished, ErrBudget) && slices.ContainsFunc(c.Optional, c.remainsToBeTried)
 	return c.Resources == 0 || hasMoreToTry
 }
@@ -178,7 +178,7 @@ func (c *ArgumentCoverage) isSkipped(a *argument.Argument) bool {
 	return c.entries[a] != nil && c.entries[a].Outcome == Skipped
 }
 
-func (c *ArgumentCoverage) setStatus(a *argument.Argument, outcome ArgumentStatus, reason error) {
+func (c *ArgumentCoverage) setStatus(a *argument.Argument, outcome ArgumentTrialStatus, reason error) {
 	e := c.entries[a]
 	if e == nil || e.Outcome == Tried || e.Outcome == Skipped {
 		return
@@ -204,9 +204,9 @@ func (c *ArgumentCoverage) noteCrashOrInvalidResponse(arguments []*argument.Argu
 	}
 }
 
-// CheckWriteAndTimeBudget returns ErrBudget if this resource type has reached its limit on creates and updates, or
+// CheckWriteLimitAndDeadline returns ErrBudget if this resource type has reached its limit on creates and updates, or
 // if the run's deadline has passed. Otherwise it returns nil.
-func (c *ArgumentCoverage) CheckWriteAndTimeBudget(options Options) error {
+func (c *ArgumentCoverage) CheckWriteLimitAndDeadline(options Options) error {
 	outOfSteps := options.Steps > 0 && c.Steps >= options.Steps
 	outOfTime := !options.Deadline.IsZero() && time.Now().After(options.Deadline)
 	if outOfSteps || outOfTime {
@@ -227,7 +227,7 @@ func (c *ArgumentCoverage) recordEndOfResourceTrial(stopReason error, unconfirme
 	switch {
 	case stopReason == nil:
 	case unconfirmedFaultCount > 0:
-		c.Unfinished = fmt.Errorf("%w, with %s not yet reproduced", stopReason, phrase.Count(unconfirmedFaultCount, "suspected fault"))
+		c.Unfinished = fmt.Errorf("%w, with %s not yet reproduced", stopReason, phrase.CountWithNoun(unconfirmedFaultCount, "suspected fault"))
 	default:
 		c.Unfinished = stopReason
 	}

@@ -14,23 +14,23 @@ import (
 // value is part of the object's id. Call it before the object is changed from the user's configuration.
 func (t *argumentTrial) findUnchangeableArguments() []*ownership.UnchangeableArgument {
 	fixedArguments := slices.Clone(t.Copy.EditRestrictions().Arguments)
-	parts := slices.DeleteFunc(t.Copy.ArgumentsAppearingInFirstObjectID(), func(a *argument.Argument) bool { return !a.IsWrittenIn(t.Config) })
+	parts := slices.DeleteFunc(t.Copy.ArgumentsWhoseValuesAppearInID(), func(a *argument.Argument) bool { return !a.IsSetIn(t.Config) })
 	for _, a := range parts {
-		if a.IsOptional() && t.isOwnPartOfObjectID(a, parts) {
+		if a.IsOptional() && t.objectIDIsBuiltFromArgument(a, parts) {
 			fixedArguments = append(fixedArguments, &ownership.UnchangeableArgument{Argument: a, Because: "is a part of the object's id"})
 		}
 	}
 	return fixedArguments
 }
 
-// isOwnPartOfObjectID reports whether the object's id seems to be built from the argument's value. The result
+// objectIDIsBuiltFromArgument reports whether the object's id seems to be built from the argument's value. The result
 // is false if the value appears in the id only as a part of another argument's value. For example, the id "alice_db" is
 // built from `name = "alice_db"`, and not from `owner = "alice"`.
-func (t *argumentTrial) isOwnPartOfObjectID(a *argument.Argument, argumentsFoundInID []*argument.Argument) bool {
-	text := compare.Text(a.FirstValueIn(t.Config))
+func (t *argumentTrial) objectIDIsBuiltFromArgument(a *argument.Argument, argumentsFoundInID []*argument.Argument) bool {
+	text := compare.PrimitiveAsString(a.FirstValueIn(t.Config))
 	inOthers := 0
 	for _, other := range argumentsFoundInID {
-		otherText := compare.Text(other.FirstValueIn(t.Config))
+		otherText := compare.PrimitiveAsString(other.FirstValueIn(t.Config))
 		// If two optional arguments have the same value, there is no telling which of them the id is built from. So
 		// treat both as part of the id.
 		isEqualRival := otherText == text && other.IsOptional()
@@ -46,7 +46,7 @@ func (t *argumentTrial) isOwnPartOfObjectID(a *argument.Argument, argumentsFound
 // contains one.
 func (t *argumentTrial) mustNotBeEdited(a *argument.Argument) bool {
 	return t.enclosingUnchangeableArgument(a) != nil || slices.ContainsFunc(t.fixedArguments, func(fixed *ownership.UnchangeableArgument) bool {
-		return a.Encloses(fixed.Argument) && fixed.Argument.IsWrittenIn(t.Config)
+		return a.Encloses(fixed.Argument) && fixed.Argument.IsSetIn(t.Config)
 	})
 }
 

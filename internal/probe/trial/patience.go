@@ -13,10 +13,10 @@ import (
 // create or update.
 const enoughEvidence = 3
 
-// consistencyWaitPolicy decides how long to wait for an eventually consistent API to return newly written
+// eventualConsistencyWaitPolicy decides how long to wait for an eventually consistent API to return newly written
 // values, from what it has observed for one resource type. No fixed wait would do: a short one would report false
 // faults on a slow API, and a long one would waste time on each real fault of a fast API.
-type consistencyWaitPolicy struct {
+type eventualConsistencyWaitPolicy struct {
 	// lags is set once a written value was missing from the first read, but present after a wait.
 	lags bool
 	// outlasted counts the written values that the API still did not return after the normal wait for eventual
@@ -24,12 +24,12 @@ type consistencyWaitPolicy struct {
 	outlasted int
 	// creations and updates hold separate observations of the API's delay after a create and after an update. An API
 	// may return a new object at once, and still be slow to return updated values.
-	creations, updates observedAPISpeed
+	creations, updates observedAPIConsistencyDelay
 }
 
-// observedAPISpeed records how quickly the API has returned newly written values after one kind of
+// observedAPIConsistencyDelay records how quickly the API has returned newly written values after one kind of
 // operation, which is either create or update.
-type observedAPISpeed struct {
+type observedAPIConsistencyDelay struct {
 	// isSlow is true once the API has returned a written value only after the longer of the two waits for eventual
 	// consistency, which is Options.LongSettle.
 	isSlow bool
@@ -40,7 +40,7 @@ type observedAPISpeed struct {
 	prompt map[*argument.Argument]bool
 }
 
-func (p *consistencyWaitPolicy) apiSpeedFor(phase finding.WritePhase) *observedAPISpeed {
+func (p *eventualConsistencyWaitPolicy) observedDelayFor(phase finding.CreateOrUpdatePhase) *observedAPIConsistencyDelay {
 	if phase == finding.OnCreate {
 		return &p.creations
 	}
@@ -48,8 +48,8 @@ func (p *consistencyWaitPolicy) apiSpeedFor(phase finding.WritePhase) *observedA
 }
 
 // noteValueVisibleOnFirstRead records that an argument's new value showed in the very first read after the write.
-func (p *consistencyWaitPolicy) noteValueVisibleOnFirstRead(phase finding.WritePhase, a *argument.Argument) {
-	known := p.apiSpeedFor(phase)
+func (p *eventualConsistencyWaitPolicy) noteValueVisibleOnFirstRead(phase finding.CreateOrUpdatePhase, a *argument.Argument) {
+	known := p.observedDelayFor(phase)
 	if known.prompt == nil {
 		known.prompt = map[*argument.Argument]bool{}
 	}
@@ -57,9 +57,9 @@ func (p *consistencyWaitPolicy) noteValueVisibleOnFirstRead(phase finding.WriteP
 }
 
 // waitTime returns how long to wait for the API to show a written value, when reproducing a suspected fault.
-func (p *consistencyWaitPolicy) waitTime(phase finding.WritePhase, options Options) time.Duration {
+func (p *eventualConsistencyWaitPolicy) waitTime(phase finding.CreateOrUpdatePhase, options Options) time.Duration {
 	switch {
-	case p.apiSpeedFor(phase).isSlow:
+	case p.observedDelayFor(phase).isSlow:
 		return options.LongSettle
 	case p.lags || p.outlasted < enoughEvidence:
 		return options.Settle
@@ -70,8 +70,8 @@ func (p *consistencyWaitPolicy) waitTime(phase finding.WritePhase, options Optio
 
 // shouldTryLongerWait reports whether a value that is still missing after the normal wait deserves a longer one,
 // because the API may just be slow.
-func (p *consistencyWaitPolicy) shouldTryLongerWait(phase finding.WritePhase) bool {
-	known := p.apiSpeedFor(phase)
+func (p *eventualConsistencyWaitPolicy) shouldTryLongerWait(phase finding.CreateOrUpdatePhase) bool {
+	known := p.observedDelayFor(phase)
 	if known.isSlow || known.outlasted >= enoughEvidence {
 		return false
 	}
@@ -80,10 +80,10 @@ func (p *consistencyWaitPolicy) shouldTryLongerWait(phase finding.WritePhase) bo
 
 // noteResultOfLongWait records whether the API still did not return a written value after the longer of the two waits
 // for eventual consistency. If the value did appear, the API is marked as slow.
-func (p *consistencyWaitPolicy) noteResultOfLongWait(phase finding.WritePhase, valueStillMissing bool) {
+func (p *eventualConsistencyWaitPolicy) noteResultOfLongWait(phase finding.CreateOrUpdatePhase, valueStillMissing bool) {
 	if valueStillMissing {
-		p.apiSpeedFor(phase).outlasted++
+		p.observedDelayFor(phase).outlasted++
 	} else {
-		p.apiSpeedFor(phase).isSlow = true
+		p.observedDelayFor(phase).isSlow = true
 	}
 }

@@ -26,7 +26,7 @@ func TestPatience(t *testing.T) {
 		{about: "three losses outlasted them, and a value was late", outlasted: 3, outlastedLong: 3, lags: true, wait: time.Second},
 		{about: "a value needed the long wait", prompt: 3, outlasted: 3, wasLate: true, wait: time.Minute},
 	} {
-		p := consistencyWaitPolicy{lags: test.lags, outlasted: test.outlasted}
+		p := eventualConsistencyWaitPolicy{lags: test.lags, outlasted: test.outlasted}
 		for range test.prompt {
 			p.noteValueVisibleOnFirstRead(finding.OnUpdate, &argument.Argument{})
 		}

@@ -19,9 +19,9 @@ import (
 // argument. When several arguments are tried together, each additional argument allows one more attempt.
 const maxAttempts = 10
 
-// acceptedAttributeBatch is a group of attributes in one block that were tested together, along with the
+// attributeBatchAcceptedByProvider is a group of attributes in one block that were tested together, along with the
 // configuration edits with which the provider accepted those attributes.
-type acceptedAttributeBatch struct {
+type attributeBatchAcceptedByProvider struct {
 	edits      argument.Edits
 	attributes []*argument.Argument
 	// blocks holds the optional blocks that this batch's edits add to the configuration, and that no earlier batch has
@@ -29,13 +29,15 @@ type acceptedAttributeBatch struct {
 	blocks []*argument.Argument
 }
 
-func (t *argumentTrial) hasManyArguments() bool { return len(t.coverage.Optional) > maxAlone }
+func (t *argumentTrial) hasTooManyArgumentsToTrySingly() bool {
+	return len(t.coverage.Optional) > maxAlone
+}
 
 // splitAttributesIntoBatches divides the attributes of one block into batches, each of which is tested in one create.
 // The attributes of a nested block share a batch if the resource type is very large. A top-level attribute is always
 // tested alone, because it may be a flag that changes how the provider treats other attributes.
 func (t *argumentTrial) splitAttributesIntoBatches(attributes []*argument.Argument) [][]*argument.Argument {
-	if t.hasManyArguments() && len(attributes) > 0 && attributes[0].Parent != nil {
+	if t.hasTooManyArgumentsToTrySingly() && len(attributes) > 0 && attributes[0].Parent != nil {
 		return [][]*argument.Argument{attributes}
 	}
 	return slices.Collect(slices.Chunk(attributes, 1))
@@ -48,34 +50,34 @@ func (t *argumentTrial) argumentsInBlock(block *argument.Argument) []*argument.A
 	return block.Children
 }
 
-// markUserArgumentsAccepted records that the provider accepts the values of the arguments that the user set. Call
+// markUserSetArgumentsAsAccepted records that the provider accepts the values of the arguments that the user set. Call
 // it after the object has been created from the user's configuration, and before any edit is applied.
-func (t *argumentTrial) markUserArgumentsAccepted() {
+func (t *argumentTrial) markUserSetArgumentsAsAccepted() {
 	for _, block := range slices.Concat([]*argument.Argument{nil}, t.tree.All) {
 		isBlock := block == nil || block.HasNestedArguments()
-		if !isBlock || !block.IsWrittenIn(t.Config) {
+		if !isBlock || !block.IsSetIn(t.Config) {
 			continue
 		}
 		written := slices.DeleteFunc(slices.Clone(t.argumentsInBlock(block)), func(a *argument.Argument) bool {
-			return a.HasNestedArguments() || !t.coverage.remainsToBeTried(a) || compare.IsEmpty(a.FirstValueIn(t.Config))
+			return a.HasNestedArguments() || !t.coverage.remainsToBeTried(a) || compare.IsNullOrZeroValue(a.FirstValueIn(t.Config))
 		})
 		for _, batch := range t.splitAttributesIntoBatches(written) {
 			edits := argument.Edits{}
 			for _, a := range batch {
 				edits[a] = a.FirstValueIn(t.Config)
 			}
-			t.recordAcceptedBatch(&acceptedAttributeBatch{edits: edits, attributes: batch})
+			t.recordAcceptedBatch(&attributeBatchAcceptedByProvider{edits: edits, attributes: batch})
 		}
 		if t.coverage.remainsToBeTried(block) {
 			t.coverage.setStatus(block, Tried, nil)
-			t.acceptedBatches = append(t.acceptedBatches, &acceptedAttributeBatch{edits: argument.Edits{}, blocks: []*argument.Argument{block}})
+			t.acceptedBatches = append(t.acceptedBatches, &attributeBatchAcceptedByProvider{edits: argument.Edits{}, blocks: []*argument.Argument{block}})
 		}
 	}
 }
 
 // recordAcceptedBatch marks a batch of attributes as tested, and notes which of them the provider does not refresh from
 // the API. Call it while the remote object still has the batch's values.
-func (t *argumentTrial) recordAcceptedBatch(batch *acceptedAttributeBatch) {
+func (t *argumentTrial) recordAcceptedBatch(batch *attributeBatchAcceptedByProvider) {
 	for _, a := range batch.attributes {
 		t.coverage.setStatus(a, Tried, nil)
 	}
@@ -95,7 +97,7 @@ func (t *argumentTrial) findValuesProviderAccepts() {
 		whole := t.editsThatAddEnclosingBlock(a)
 		return whole, len(whole) > t.refusedUnder[a]
 	})
-	t.values.ResetToAcceptedOrFirst()
+	t.values.RewindToAcceptedOrFirstValues()
 }
 
 // prerequisiteEditsFunc returns the additional edits that an argument needs before it can be tested, such as adding the
@@ -138,7 +140,7 @@ func (t *argumentTrial) editsThatAddEnclosingBlock(a *argument.Argument) argumen
 // accepted yet, the edits of the nearest accepted outer block are used. Edits that add other nested blocks are then
 // left out, because sibling blocks often exclude each other.
 func (t *argumentTrial) prerequisiteEditsForFirstTry(a *argument.Argument) (prerequisites argument.Edits, worthTrying bool) {
-	edits := t.editsThatAddEnclosingBlock(a).With(nil)
+	edits := t.editsThatAddEnclosingBlock(a).MergedWith(nil)
 	if a.HasNestedArguments() || t.editsThatAdd[a.Parent] == nil {
 		maps.DeleteFunc(edits, func(other *argument.Argument, value cty.Value) bool {
 			makesRoom := value.IsNull() && !other.Encloses(a)
@@ -161,14 +163,14 @@ func (t *argumentTrial) retryCreateUntilProviderAccepts(targets []*argument.Argu
 		return
 	}
 	context, _ := prerequisites(targets[0])
-	m := &rejectedEditFixer{argumentTrial: t, targets: targets, edits: context.With(nil), dropped: map[*argument.Argument]error{}, firstRefusals: map[*argument.Argument]error{}}
-	t.values.ResetToAcceptedOrFirst()
+	m := &rejectedEditFixer{argumentTrial: t, targets: targets, edits: context.MergedWith(nil), dropped: map[*argument.Argument]error{}, firstRefusals: map[*argument.Argument]error{}}
+	t.values.RewindToAcceptedOrFirstValues()
 	for _, a := range targets {
-		m.edits[a] = t.values.Current(a)
+		m.edits[a] = t.values.CurrentValueFor(a)
 	}
-	err := t.errorForbiddingBlock(targets[0])
-	for attempt := 0; attempt < maxAttempts+len(targets)-1 && t.errorForbiddingBlock(targets[0]) == nil; attempt++ {
-		var step sandbox.WriteResult
+	err := t.errorThatForbadeEnclosingBlock(targets[0])
+	for attempt := 0; attempt < maxAttempts+len(targets)-1 && t.errorThatForbadeEnclosingBlock(targets[0]) == nil; attempt++ {
+		var step sandbox.CreateOrUpdateResult
 		if step, err = t.createWithEdits(m.edits); err == nil {
 			t.recordAcceptedEdits(m.targets, t.withRequiredArgumentsFilled(m.edits), step)
 			m.targets = nil
@@ -199,25 +201,25 @@ func (t *argumentTrial) retryCreateUntilProviderAccepts(targets []*argument.Argu
 	}
 }
 
-// errorForbiddingBlock returns the earlier error in which the provider said that the given block, or a block
+// errorThatForbadeEnclosingBlock returns the earlier error in which the provider said that the given block, or a block
 // that contains the given argument, is not allowed in this resource. It returns nil if there was no such error.
-func (t *argumentTrial) errorForbiddingBlock(a *argument.Argument) error {
+func (t *argumentTrial) errorThatForbadeEnclosingBlock(a *argument.Argument) error {
 	if a == nil {
 		return nil
 	}
-	return cmp.Or(t.forbidden[a], t.errorForbiddingBlock(a.Parent))
+	return cmp.Or(t.forbidden[a], t.errorThatForbadeEnclosingBlock(a.Parent))
 }
 
 // recordAcceptedEdits records the edits with which the provider has just created an object. Any configured values that
 // did not take effect in that creation are queued as suspected faults, to be reproduced later.
-func (t *argumentTrial) recordAcceptedEdits(targets []*argument.Argument, edits argument.Edits, result sandbox.WriteResult) {
-	u := &acceptedAttributeBatch{edits: edits, attributes: slices.DeleteFunc(slices.Clone(targets), (*argument.Argument).HasNestedArguments)}
+func (t *argumentTrial) recordAcceptedEdits(targets []*argument.Argument, edits argument.Edits, result sandbox.CreateOrUpdateResult) {
+	u := &attributeBatchAcceptedByProvider{edits: edits, attributes: slices.DeleteFunc(slices.Clone(targets), (*argument.Argument).HasNestedArguments)}
 	t.values.MarkAccepted(edits)
 	innermost := targets[0]
 	if !innermost.HasNestedArguments() {
 		innermost = innermost.Parent
 	}
-	for block := innermost; block != nil && !block.IsWrittenIn(t.Config); block = block.Parent {
+	for block := innermost; block != nil && !block.IsSetIn(t.Config); block = block.Parent {
 		if t.editsThatAdd[block] == nil {
 			t.editsThatAdd[block] = edits
 		}
@@ -226,9 +228,9 @@ func (t *argumentTrial) recordAcceptedEdits(targets []*argument.Argument, edits 
 			u.blocks = append(u.blocks, block)
 		}
 	}
-	t.queueSuspectedFaults(result, finding.OnCreate, edits.Without(targets...), edits.Only(targets...))
+	t.queueSuspectedFaults(result, finding.OnCreate, edits.WithoutArguments(targets...), edits.OnlyForArguments(targets...))
 	t.recordAcceptedBatch(u)
-	t.noteValuesVisibleOnFirstRead(result, finding.OnCreate, edits.Only(targets...))
+	t.noteValuesVisibleOnFirstRead(result, finding.OnCreate, edits.OnlyForArguments(targets...))
 }
 
 func isTimeLimitError(err error) bool { return errors.Is(err, sandbox.ErrTooSlow) }

@@ -19,14 +19,14 @@ const (
 	maxOthers = 3
 )
 
-// groupBatchesForUpdates groups the batches of arguments that the provider has accepted, so that each group can
+// groupBatchesToUpdateTogether groups the batches of arguments that the provider has accepted, so that each group can
 // be tested in one series of updates. Normally each batch is a group of its own. In a resource type with very many
 // arguments, batches from unrelated blocks share a group to save time.
-func (t *argumentTrial) groupBatchesForUpdates() [][]*acceptedAttributeBatch {
-	var groups [][]*acceptedAttributeBatch
+func (t *argumentTrial) groupBatchesToUpdateTogether() [][]*attributeBatchAcceptedByProvider {
+	var groups [][]*attributeBatchAcceptedByProvider
 	for _, u := range t.acceptedBatches {
-		i := slices.IndexFunc(groups, func(group []*acceptedAttributeBatch) bool {
-			return t.hasManyArguments() && len(group) < maxBatchesPerObject && !slices.ContainsFunc(group, func(other *acceptedAttributeBatch) bool { return t.batchesNeedSeparateObjects(u, other) })
+		i := slices.IndexFunc(groups, func(group []*attributeBatchAcceptedByProvider) bool {
+			return t.hasTooManyArgumentsToTrySingly() && len(group) < maxBatchesPerObject && !slices.ContainsFunc(group, func(other *attributeBatchAcceptedByProvider) bool { return t.batchesCannotShareRemoteObject(u, other) })
 		})
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)
@@ -36,8 +36,8 @@ func (t *argumentTrial) groupBatchesForUpdates() [][]*acceptedAttributeBatch {
 	return groups
 }
 
-func (t *argumentTrial) batchesNeedSeparateObjects(batch, other *acceptedAttributeBatch) bool {
-	goesAlone := func(u *acceptedAttributeBatch) bool {
+func (t *argumentTrial) batchesCannotShareRemoteObject(batch, other *attributeBatchAcceptedByProvider) bool {
+	goesAlone := func(u *attributeBatchAcceptedByProvider) bool {
 		isTopLevel := len(u.attributes) > 0 && u.attributes[0].Parent == nil
 		return len(u.edits) == 0 || isTopLevel
 	}
@@ -57,14 +57,14 @@ func (t *argumentTrial) batchesNeedSeparateObjects(batch, other *acceptedAttribu
 // outermostBlockAddedByProbe returns the outermost block that contains the argument and is missing from the user's
 // configuration. If the user's configuration has all of the enclosing blocks, it returns the argument itself.
 func (t *argumentTrial) outermostBlockAddedByProbe(a *argument.Argument) *argument.Argument {
-	for !a.Parent.IsWrittenIn(t.Config) {
+	for !a.Parent.IsSetIn(t.Config) {
 		a = a.Parent
 	}
 	return a
 }
 
-// updateSequence tests a group of arguments by applying a series of updates to one remote object.
-type updateSequence struct {
+// argumentUpdateSequence tests a group of arguments by applying a series of updates to one remote object.
+type argumentUpdateSequence struct {
 	*argumentTrial
 	// accepted holds the configuration edits with which the provider earlier agreed to create an object. current holds
 	// the edits that are applied to the remote object now.
@@ -76,11 +76,11 @@ type updateSequence struct {
 // tryUpdatingArguments tests the given batches of arguments in a series of updates. The updates set each argument,
 // change its value, remove it, and set it to its zero value. After each update, any value that did not take effect is
 // queued as a suspected fault.
-func (t *argumentTrial) tryUpdatingArguments(group []*acceptedAttributeBatch) {
-	w := &updateSequence{argumentTrial: t, accepted: argument.Edits{}}
+func (t *argumentTrial) tryUpdatingArguments(group []*attributeBatchAcceptedByProvider) {
+	w := &argumentUpdateSequence{argumentTrial: t, accepted: argument.Edits{}}
 	var attributes []*argument.Argument
 	for _, u := range group {
-		w.accepted = w.accepted.With(u.edits)
+		w.accepted = w.accepted.MergedWith(u.edits)
 		attributes = append(attributes, u.attributes...)
 	}
 	if len(group) > 1 && !w.recreateWithAcceptedValues() {
@@ -96,20 +96,20 @@ func (t *argumentTrial) tryUpdatingArguments(group []*acceptedAttributeBatch) {
 	absent := func(*argument.Argument) cty.Value { return argument.Absent }
 	withZero := slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool { return zero(a).IsNull() })
 
-	w.setArgumentsInOneWrite(finding.OnCreate, withZero, zero)
+	w.setArgumentsInOneCreateOrUpdate(finding.OnCreate, withZero, zero)
 	needsObject := w.current == nil || !t.Copy.Exists()
 	if needsObject && !w.recreateWithAcceptedValues() {
 		return
 	}
-	w.setArgumentsInOneWrite(finding.OnUpdate, attributes, first)
+	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, first)
 	w.confirmAttributesNeverReadBack(attributes)
 	w.updateAttributesToOtherValues(attributes)
-	w.setArgumentsInOneWrite(finding.OnUpdate, attributes, absent)
-	w.setArgumentsInOneWrite(finding.OnUpdate, attributes, first)
-	w.setArgumentsInOneWrite(finding.OnUpdate, withZero, zero)
+	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, absent)
+	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, first)
+	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, withZero, zero)
 	// Also test removing each boolean argument while it is false. If the argument's default is true, the earlier test
 	// of removing it while it was true changed nothing, and so proved nothing.
-	w.setArgumentsInOneWrite(finding.OnUpdate, slices.DeleteFunc(withZero, func(a *argument.Argument) bool { return a.Field.Type != cty.Bool }), absent)
+	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, slices.DeleteFunc(withZero, func(a *argument.Argument) bool { return a.Field.Type != cty.Bool }), absent)
 
 	for depth := 0; ; depth++ {
 		var blocks []*argument.Argument
@@ -121,39 +121,39 @@ func (t *argumentTrial) tryUpdatingArguments(group []*acceptedAttributeBatch) {
 		if len(blocks) == 0 {
 			return
 		}
-		w.setArgumentsInOneWrite(finding.OnUpdate, attributes, first)
-		w.setArgumentsInOneWrite(finding.OnUpdate, blocks, absent)
-		w.setArgumentsInOneWrite(finding.OnUpdate, blocks, func(*argument.Argument) cty.Value { return argument.Present })
+		w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, first)
+		w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, blocks, absent)
+		w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, blocks, func(*argument.Argument) cty.Value { return argument.Present })
 	}
 }
 
 // recreateWithAcceptedValues creates a new object with the values that the provider accepted earlier, and reports
 // whether that worked.
-func (w *updateSequence) recreateWithAcceptedValues() (succeeded bool) {
+func (w *argumentUpdateSequence) recreateWithAcceptedValues() (succeeded bool) {
 	step, err := w.createWithEdits(w.accepted)
 	if err != nil {
 		return false
 	}
 	w.current = w.accepted
-	w.rememberLostAttributes(step)
+	w.rememberAttributesNotApplied(step)
 	return true
 }
 
 // updateAttributesToOtherValues updates each attribute from the value that the provider accepted earlier to a different
 // value. If the provider rejects the new value, a few more candidate values are tried.
-func (w *updateSequence) updateAttributesToOtherValues(attributes []*argument.Argument) {
+func (w *argumentUpdateSequence) updateAttributesToOtherValues(attributes []*argument.Argument) {
 	for try := range maxOthers {
 		attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
-			return !w.current[a].RawEquals(w.accepted[a]) || len(w.values.UnrefusedAlternatives(a, w.accepted[a])) <= try
+			return !w.current[a].RawEquals(w.accepted[a]) || len(w.values.OtherValuesNotYetRejected(a, w.accepted[a])) <= try
 		})
-		w.setArgumentsInOneWrite(finding.OnUpdate, attributes, func(a *argument.Argument) cty.Value { return w.values.UnrefusedAlternatives(a, w.accepted[a])[try] })
+		w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, func(a *argument.Argument) cty.Value { return w.values.OtherValuesNotYetRejected(a, w.accepted[a])[try] })
 	}
 }
 
-// setArgumentsInOneWrite gives each argument a new value in a single create or update. If the provider rejects
+// setArgumentsInOneCreateOrUpdate gives each argument a new value in a single create or update. If the provider rejects
 // that, the method retries without the arguments that the error names. If the error names none, it splits the arguments
 // into two halves and tries each half separately.
-func (w *updateSequence) setArgumentsInOneWrite(phase finding.WritePhase, arguments []*argument.Argument, newValueOf func(*argument.Argument) cty.Value) {
+func (w *argumentUpdateSequence) setArgumentsInOneCreateOrUpdate(phase finding.CreateOrUpdatePhase, arguments []*argument.Argument, newValueOf func(*argument.Argument) cty.Value) {
 	from, write := w.accepted, w.createWithEdits
 	if phase == finding.OnUpdate {
 		// The object may be missing, because a replacement destroyed it and then failed to create the new one.
@@ -175,11 +175,11 @@ func (w *updateSequence) setArgumentsInOneWrite(phase finding.WritePhase, argume
 	if len(changes) == 0 || w.stopped != nil {
 		return
 	}
-	step, err := write(from.With(changes))
-	changed := changes.Arguments()
+	step, err := write(from.MergedWith(changes))
+	changed := changes.EditedArguments()
 	switch {
 	case err == nil:
-		w.current = from.With(changes)
+		w.current = from.MergedWith(changes)
 		w.queueSuspectedFaults(step, phase, from, changes)
 		w.noteValuesVisibleOnFirstRead(step, phase, changes)
 	case len(changed) == 1:
@@ -188,18 +188,18 @@ func (w *updateSequence) setArgumentsInOneWrite(phase finding.WritePhase, argume
 			w.slow = append(w.slow, changed[0])
 		}
 	case sandbox.IsConfigRejectedError(err):
-		if rest := argumentsExcept(changed, w.argumentsNamedInError(err, from.With(changes), changed)); len(rest) < len(changed) {
-			w.setArgumentsInOneWrite(phase, rest, newValueOf)
+		if rest := argumentsExcept(changed, w.argumentsNamedInError(err, from.MergedWith(changes), changed)); len(rest) < len(changed) {
+			w.setArgumentsInOneCreateOrUpdate(phase, rest, newValueOf)
 		} else {
-			w.setArgumentsInOneWrite(phase, changed[:len(changed)/2], newValueOf)
-			w.setArgumentsInOneWrite(phase, changed[len(changed)/2:], newValueOf)
+			w.setArgumentsInOneCreateOrUpdate(phase, changed[:len(changed)/2], newValueOf)
+			w.setArgumentsInOneCreateOrUpdate(phase, changed[len(changed)/2:], newValueOf)
 		}
 	}
 }
 
 // argumentsNamedInError returns those of the given arguments that a provider's error blames. An argument is blamed if
 // the error names that argument, or names the block that directly contains it.
-func (w *updateSequence) argumentsNamedInError(providerErr error, edits argument.Edits, arguments []*argument.Argument) []*argument.Argument {
+func (w *argumentUpdateSequence) argumentsNamedInError(providerErr error, edits argument.Edits, arguments []*argument.Argument) []*argument.Argument {
 	var named []*argument.Argument
 	for _, o := range w.parseProviderComplaints(providerErr, w.configWithEdits(edits)) {
 		if len(o.Named) == 0 {

@@ -10,9 +10,9 @@ import (
 // maxShrinks is the most attempts to spend on minimizing the configuration that reproduces one fault.
 const maxShrinks = 24
 
-// reproMinimizer minimizes the configuration that reproduces a fault, by removing every optional argument
+// faultReproductionMinimizer minimizes the configuration that reproduces a fault, by removing every optional argument
 // that the fault does not need.
-type reproMinimizer struct {
+type faultReproductionMinimizer struct {
 	*argumentTrial
 	reproSteps
 	found   *ConfirmedFault
@@ -20,7 +20,7 @@ type reproMinimizer struct {
 }
 
 func (t *argumentTrial) minimizeReproduction(s *suspectedFault, fault *ConfirmedFault) reproSteps {
-	k := &reproMinimizer{argumentTrial: t, reproSteps: s.reproSteps, found: fault}
+	k := &faultReproductionMinimizer{argumentTrial: t, reproSteps: s.reproSteps, found: fault}
 	k.tryRemoving(k.removableArguments(t.tree.Top))
 	return k.reproSteps
 }
@@ -29,13 +29,13 @@ func (t *argumentTrial) minimizeReproduction(s *suspectedFault, fault *Confirmed
 // fault, because they are set but were not edited to cause the fault. A removable block is returned without the
 // arguments inside it. Arguments that identify the object, such as `name` or `region`, are never returned, because
 // without them a different object would be created.
-func (k *reproMinimizer) removableArguments(arguments []*argument.Argument) []*argument.Argument {
-	config := k.configWithEdits(k.from.With(k.changes))
+func (k *faultReproductionMinimizer) removableArguments(arguments []*argument.Argument) []*argument.Argument {
+	config := k.configWithEdits(k.from.MergedWith(k.changes))
 	var found []*argument.Argument
 	for _, a := range arguments {
-		isOwn := argument.DottedNameEncloses(a.Name, k.found.Name) || slices.ContainsFunc(k.changes.Arguments(), a.Encloses)
+		isOwn := argument.DottedNameEncloses(a.Name, k.found.Name) || slices.ContainsFunc(k.changes.EditedArguments(), a.Encloses)
 		switch {
-		case !a.IsWrittenIn(config) || a.CanPreventDestroy() || k.enclosingUnchangeableArgument(a) != nil:
+		case !a.IsSetIn(config) || a.CanPreventDestroy() || k.enclosingUnchangeableArgument(a) != nil:
 		case a.IsOptional() && !isOwn && !k.needed[a] && !k.mustNotBeEdited(a):
 			found = append(found, a)
 		case a.Name != k.found.Name || k.found.Argument != a:
@@ -45,21 +45,21 @@ func (k *reproMinimizer) removableArguments(arguments []*argument.Argument) []*a
 	return found
 }
 
-func (k *reproMinimizer) tryRemoving(arguments []*argument.Argument) {
+func (k *faultReproductionMinimizer) tryRemoving(arguments []*argument.Argument) {
 	k.replays++
 	if len(arguments) == 0 || k.replays > maxShrinks || k.stopped != nil {
 		return
 	}
 	smaller := k.reproSteps
-	smaller.from = k.from.With(nil)
+	smaller.from = k.from.MergedWith(nil)
 	for _, a := range arguments {
 		smaller.from[a] = argument.Absent
 	}
-	loss, err := k.replayOnFreshObject(smaller, k.found.Name)
+	loss, err := k.runReproStepsOnNewObject(smaller, k.found.Name)
 	switch half := len(arguments) / 2; {
 	// Keep the smaller configuration only if it shows the same fault as before. For example, an API that drops an empty
 	// block does not show the same fault as one that drops a block with content.
-	case loss != nil && loss.Kind == k.found.Kind && compare.IsDeeplyEmpty(loss.Written) == compare.IsDeeplyEmpty(k.found.Written):
+	case loss != nil && loss.Kind == k.found.Kind && compare.HasOnlyNullOrZeroValues(loss.Written) == compare.HasOnlyNullOrZeroValues(k.found.Written):
 		k.reproSteps = smaller
 	case half > 0:
 		k.tryRemoving(arguments[:half])

@@ -15,7 +15,7 @@ import (
 // `changes`. For a fault on create, an object is created with both sets. For a fault on update, an object is created
 // with `from`, and then updated with `changes`.
 type reproSteps struct {
-	when          finding.WritePhase
+	when          finding.CreateOrUpdatePhase
 	from, changes argument.Edits
 }
 
@@ -32,27 +32,27 @@ type suspectedFault struct {
 	cause *argument.Argument
 }
 
-// lostValueKey identifies suspected faults that count as the same: they affect the same attribute, in the
+// suspectedFaultDedupKey identifies suspected faults that count as the same: they affect the same attribute, in the
 // same operation (create or update), after the same kind of edit. Only one fault for each key needs to be reproduced.
-type lostValueKey struct {
+type suspectedFaultDedupKey struct {
 	name   string
-	when   finding.WritePhase
+	when   finding.CreateOrUpdatePhase
 	action finding.ArgumentEditAction
 }
 
-// rememberLostAttributes records the attributes whose values did not take effect in a create or update. If the
+// rememberAttributesNotApplied records the attributes whose values did not take effect in a create or update. If the
 // same attributes are still wrong after the next update, that update is then not blamed for them.
-func (t *argumentTrial) rememberLostAttributes(result sandbox.WriteResult) {
+func (t *argumentTrial) rememberAttributesNotApplied(result sandbox.CreateOrUpdateResult) {
 	t.lostInLastStep = map[string]bool{}
 	for _, loss := range result.Losses {
 		t.lostInLastStep[t.tree.DottedNameAt(loss.Path)] = true
 	}
 }
 
-func (t *argumentTrial) queueSuspectedFaultsOfUserConfig(result sandbox.WriteResult) {
+func (t *argumentTrial) queueSuspectedFaultsOfUserConfig(result sandbox.CreateOrUpdateResult) {
 	for _, loss := range result.Losses {
 		name := t.tree.DottedNameAt(loss.Path)
-		if !t.lostAsWritten[name] && !compare.OverlapsAny(loss.Path, t.Ignored) {
+		if !t.lostAsWritten[name] && !compare.PathOverlapsAny(loss.Path, t.Ignored) {
 			t.suspects = append(t.suspects, &suspectedFault{reproSteps: reproSteps{when: finding.OnCreate}, name: name, cause: t.tree.ArgumentNamed(name)})
 		}
 		t.lostAsWritten[name] = true
@@ -62,13 +62,13 @@ func (t *argumentTrial) queueSuspectedFaultsOfUserConfig(result sandbox.WriteRes
 // queueSuspectedFaults queues a suspected fault for each value that did not take effect in a create or update, unless
 // the value was already wrong before. The faults are reproduced later and not at once, because reproducing a fault
 // destroys the object that is still being tested.
-func (t *argumentTrial) queueSuspectedFaults(result sandbox.WriteResult, phase finding.WritePhase, baseEdits, newEdits argument.Edits) {
+func (t *argumentTrial) queueSuspectedFaults(result sandbox.CreateOrUpdateResult, phase finding.CreateOrUpdatePhase, baseEdits, newEdits argument.Edits) {
 	seen := map[string]bool{}
 	for _, loss := range result.Losses {
 		s := &suspectedFault{reproSteps: reproSteps{phase, baseEdits, newEdits}, name: t.tree.DottedNameAt(loss.Path)}
-		isElsewhere := func(a *argument.Argument) bool { return !argument.DottedNamesOverlap(a.Name, s.name) }
-		changed := slices.DeleteFunc(newEdits.Arguments(), isElsewhere)
-		serving := slices.DeleteFunc(baseEdits.Arguments(), isElsewhere)
+		isElsewhere := func(a *argument.Argument) bool { return !argument.EitherDottedNameEnclosesOther(a.Name, s.name) }
+		changed := slices.DeleteFunc(newEdits.EditedArguments(), isElsewhere)
+		serving := slices.DeleteFunc(baseEdits.EditedArguments(), isElsewhere)
 		isEdited := len(changed) > 0 && changed[0].Name == s.name
 		switch {
 		// The probe command tries made-up field names inside JSON values. An API may drop such a field because it does
@@ -82,27 +82,27 @@ func (t *argumentTrial) queueSuspectedFaults(result sandbox.WriteResult, phase f
 		case phase == finding.OnUpdate && t.lostInLastStep[s.name]:
 			continue
 		case phase == finding.OnCreate && len(serving) > 0:
-			s.cause, s.from, s.changes = serving[0], baseEdits.With(newEdits).Without(serving[0]), baseEdits.Only(serving[0])
+			s.cause, s.from, s.changes = serving[0], baseEdits.MergedWith(newEdits).WithoutArguments(serving[0]), baseEdits.OnlyForArguments(serving[0])
 		}
 		seen[s.name], t.suspects = true, append(t.suspects, s)
 	}
-	t.rememberLostAttributes(result)
+	t.rememberAttributesNotApplied(result)
 }
 
-// actionOnArgument returns what the steps that reproduce a fault do to an argument: set it, change its value,
+// kindOfEditMadeToArgument returns what the steps that reproduce a fault do to an argument: set it, change its value,
 // set it to its zero value, or remove it.
-func (t *argumentTrial) actionOnArgument(steps reproSteps, a *argument.Argument) finding.ArgumentEditAction {
+func (t *argumentTrial) kindOfEditMadeToArgument(steps reproSteps, a *argument.Argument) finding.ArgumentEditAction {
 	old := compare.Absent
 	if steps.when == finding.OnUpdate {
 		old = a.FirstValueIn(t.configWithEdits(steps.from))
 	}
-	return known.ClassifyArgumentChange(a.Field, old, a.FirstValueIn(t.configWithEdits(steps.from.With(steps.changes))))
+	return known.ClassifyArgumentChange(a.Field, old, a.FirstValueIn(t.configWithEdits(steps.from.MergedWith(steps.changes))))
 }
 
-func (t *argumentTrial) lostValueKeyOf(s *suspectedFault) lostValueKey {
-	key := lostValueKey{name: s.name, when: s.when}
+func (t *argumentTrial) dedupKeyOfSuspectedFault(s *suspectedFault) suspectedFaultDedupKey {
+	key := suspectedFaultDedupKey{name: s.name, when: s.when}
 	if lost := t.tree.ArgumentNamed(s.name); lost != nil && s.cause != nil {
-		key.action = t.actionOnArgument(s.reproSteps, lost)
+		key.action = t.kindOfEditMadeToArgument(s.reproSteps, lost)
 	}
 	return key
 }

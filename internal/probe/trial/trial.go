@@ -37,7 +37,7 @@ type ResourceUnderTest struct {
 	// Ignored holds the paths in the resource's ignore_changes setting. When the object is created from the user's
 	// unedited configuration, a value under one of these paths is not reported even if it did not take effect.
 	Ignored      []cty.Path
-	ConfigValues argument.CandidatesFromConfig
+	ConfigValues argument.CandidateValuesFromConfig
 }
 
 // Options control how arguments are tested. The same options apply to every resource in a run.
@@ -65,11 +65,11 @@ type argumentTrial struct {
 	options  Options
 	coverage *ArgumentCoverage
 	tree     *argument.Tree
-	values   *argument.CandidateValues
+	values   *argument.CandidateValueGenerator
 
 	// acceptedBatches holds the argument values that the provider has accepted. editsThatAdd maps each block to the
 	// first set of edits that added the block and that the provider accepted.
-	acceptedBatches []*acceptedAttributeBatch
+	acceptedBatches []*attributeBatchAcceptedByProvider
 	editsThatAdd    map[*argument.Argument]argument.Edits
 	// refusedUnder maps each argument that the provider rejected to the number of supporting edits, such as added
 	// sibling blocks, that were made along with it. The argument is retried only if more supporting edits have become
@@ -96,14 +96,14 @@ type argumentTrial struct {
 	stopped error
 }
 
-// Run uses one resource to test those arguments of the resource's type that have no test result yet.
+// TryArgumentsOfResource uses one resource to test those arguments of the resource's type that have no test result yet.
 // The caller must destroy the throw-away object afterwards. An error means that the object could not be created from
 // the user's unedited configuration.
-func Run(ctx context.Context, subject ResourceUnderTest, coverage *ArgumentCoverage, options Options) error {
+func TryArgumentsOfResource(ctx context.Context, subject ResourceUnderTest, coverage *ArgumentCoverage, options Options) error {
 	subject.ConfigValues.SafeValue = subject.Copy.EditRestrictions().MakeValueSafeToTry
 	t := &argumentTrial{
 		ResourceUnderTest: subject, ctx: ctx, options: options, coverage: coverage, tree: coverage.Tree,
-		values: argument.NewCandidateValues(coverage.Tree, subject.ConfigValues, options.IsSecret), editsThatAdd: map[*argument.Argument]argument.Edits{},
+		values: argument.NewCandidateValueGenerator(coverage.Tree, subject.ConfigValues, options.IsSecret), editsThatAdd: map[*argument.Argument]argument.Edits{},
 		lostAsWritten: map[string]bool{}, unread: map[*argument.Argument]bool{}, needed: map[*argument.Argument]bool{},
 		refusedUnder: map[*argument.Argument]int{}, forbidden: map[*argument.Argument]error{},
 	}
@@ -113,7 +113,7 @@ func Run(ctx context.Context, subject ResourceUnderTest, coverage *ArgumentCover
 		return err
 	}
 	t.findValuesProviderAccepts()
-	for _, group := range t.groupBatchesForUpdates() {
+	for _, group := range t.groupBatchesToUpdateTogether() {
 		t.tryUpdatingArguments(group)
 		t.confirmSuspectedFaults()
 	}
@@ -132,12 +132,12 @@ func (t *argumentTrial) createFromUneditedConfig() error {
 	for _, a := range t.tree.All {
 		// If the provider or the API filled in a default for an unset argument, the provider will probably also accept
 		// that value when it is set explicitly. So add the default to the values to try.
-		if !a.IsSecret() && !a.IsWrittenIn(t.Config) {
+		if !a.IsSecret() && !a.IsSetIn(t.Config) {
 			t.values.AddDefaultAsCandidate(a, a.FirstValueIn(t.Copy.State()))
 		}
 	}
 	t.queueSuspectedFaultsOfUserConfig(step)
-	t.markUserArgumentsAccepted()
+	t.markUserSetArgumentsAsAccepted()
 	t.confirmSuspectedFaults()
 	return nil
 }
@@ -145,24 +145,24 @@ func (t *argumentTrial) createFromUneditedConfig() error {
 // configWithEdits returns the user's configuration with the edits. It turns off protections such as
 // deletion_protection, so that a destroy works, unless an edit is trying that very argument.
 func (t *argumentTrial) configWithEdits(edits argument.Edits) cty.Value {
-	return t.tree.WithoutDestroyProtection(t.tree.ApplyEdits(t.Config, edits, t.values.Current), edits)
+	return t.tree.WithoutDestroyProtection(t.tree.ApplyEdits(t.Config, edits, t.values.CurrentValueFor), edits)
 }
 
-func (t *argumentTrial) createWithEdits(edits argument.Edits) (sandbox.WriteResult, error) {
-	return t.writeWithinBudget(t.Copy.Create, edits)
+func (t *argumentTrial) createWithEdits(edits argument.Edits) (sandbox.CreateOrUpdateResult, error) {
+	return t.createOrUpdateIfWithinBudget(t.Copy.Create, edits)
 }
 
-func (t *argumentTrial) updateWithEdits(edits argument.Edits) (sandbox.WriteResult, error) {
-	return t.writeWithinBudget(t.Copy.Update, edits)
+func (t *argumentTrial) updateWithEdits(edits argument.Edits) (sandbox.CreateOrUpdateResult, error) {
+	return t.createOrUpdateIfWithinBudget(t.Copy.Update, edits)
 }
 
-// writeWithinBudget runs one create or update, and counts it against the limit that --budget sets. If the
+// createOrUpdateIfWithinBudget runs one create or update, and counts it against the limit that --budget sets. If the
 // operation fails for any reason other than a rejection of the tested values, every later call fails at once with the
 // same error.
-func (t *argumentTrial) writeWithinBudget(write func(context.Context, cty.Value) (sandbox.WriteResult, error), edits argument.Edits) (sandbox.WriteResult, error) {
-	t.stopped = cmp.Or(t.stopped, t.coverage.CheckWriteAndTimeBudget(t.options))
+func (t *argumentTrial) createOrUpdateIfWithinBudget(write func(context.Context, cty.Value) (sandbox.CreateOrUpdateResult, error), edits argument.Edits) (sandbox.CreateOrUpdateResult, error) {
+	t.stopped = cmp.Or(t.stopped, t.coverage.CheckWriteLimitAndDeadline(t.options))
 	if t.stopped != nil {
-		return sandbox.WriteResult{}, t.stopped
+		return sandbox.CreateOrUpdateResult{}, t.stopped
 	}
 	t.coverage.Steps++
 	step, err := write(t.ctx, t.configWithEdits(edits))
@@ -181,9 +181,9 @@ func (t *argumentTrial) writeWithinBudget(write func(context.Context, cty.Value)
 // edits add. Those arguments otherwise get whichever candidate value is current, which changes as the testing goes on.
 // With the explicit edits, the result always produces the same configuration.
 func (t *argumentTrial) withRequiredArgumentsFilled(edits argument.Edits) argument.Edits {
-	config, pinned := t.configWithEdits(edits), edits.With(nil)
+	config, pinned := t.configWithEdits(edits), edits.MergedWith(nil)
 	for _, a := range t.tree.All {
-		isAdded := !a.IsWrittenIn(t.Config) && a.IsWrittenIn(config)
+		isAdded := !a.IsSetIn(t.Config) && a.IsSetIn(config)
 		if _, edited := edits[a]; isAdded && !edited && !a.IsOptional() && !a.HasNestedArguments() {
 			pinned[a] = a.FirstValueIn(config)
 		}

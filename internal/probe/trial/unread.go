@@ -21,7 +21,7 @@ func (t *argumentTrial) findAttributesNeverReadBack(attributes []*argument.Argum
 	// The test above used null as the wrong value. Repeat it with a non-null wrong value, because some providers
 	// refresh an argument only if the state already has a value for that argument.
 	return t.attributesNotCorrectedByRefresh(attributes, func(a *argument.Argument) cty.Value {
-		return append(t.values.UnrefusedAlternatives(a, edits[a]), cty.NullVal(a.Field.Type))[0]
+		return append(t.values.OtherValuesNotYetRejected(a, edits[a]), cty.NullVal(a.Field.Type))[0]
 	})
 }
 
@@ -45,15 +45,15 @@ func (t *argumentTrial) attributesNotCorrectedByRefresh(attributes []*argument.A
 	}
 	return slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
 		values := a.ValuesIn(read)
-		return len(values) == 0 || slices.ContainsFunc(values, func(value cty.Value) bool { return !compare.Alike(value, wrongValueFor(a)) })
+		return len(values) == 0 || slices.ContainsFunc(values, func(value cty.Value) bool { return !compare.EqualIgnoringUnknownAndEmpty(value, wrongValueFor(a)) })
 	})
 }
 
 // confirmAttributesNeverReadBack rechecks, on a second object, the attributes that the provider did not refresh from
 // the API on the first object. It records for the report the attributes that are not refreshed this time either.
-func (w *updateSequence) confirmAttributesNeverReadBack(attributes []*argument.Argument) {
+func (w *argumentUpdateSequence) confirmAttributesNeverReadBack(attributes []*argument.Argument) {
 	suspected := slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool { return !w.unread[a] || !w.Copy.Exists() })
 	for _, a := range w.findAttributesNeverReadBack(suspected, w.accepted) {
-		w.coverage.NeverRead = append(w.coverage.NeverRead, ArgumentNotReadBack{w.Copy.Address, a})
+		w.coverage.NeverRead = append(w.coverage.NeverRead, ArgumentNeverRefreshedFromAPI{w.Copy.Address, a})
 	}
 }

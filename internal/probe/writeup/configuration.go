@@ -24,10 +24,10 @@ import (
 // attribute, such as its id, when the two are equal. A shorter string could equal the attribute by chance.
 const minReference = 6
 
-// reproModule builds the root module that a bug report includes to reproduce a fault. Bug reports go to
+// bugReproductionModule builds the root module that a bug report includes to reproduce a fault. Bug reports go to
 // public issue trackers, so the module uses none of the user's module or resource names, and each value that must stay
 // private is replaced by a variable.
-type reproModule struct {
+type bugReproductionModule struct {
 	FindingBuilder
 	requirements, providers, resources []string
 	// variables maps the name of each variable in the generated module to whether the variable is sensitive. values
@@ -42,9 +42,9 @@ type reproModule struct {
 	references map[string]string
 }
 
-// reproConfiguration returns the HCL of a root module with the edited resource, its dependencies, and their providers.
-func (w FindingBuilder) reproConfiguration(r *ProbedResource, editedConfig cty.Value) string {
-	s := &reproModule{
+// bugReproductionHCL returns the HCL of a root module with the edited resource, its dependencies, and their providers.
+func (w FindingBuilder) bugReproductionHCL(r *ProbedResource, editedConfig cty.Value) string {
+	s := &bugReproductionModule{
 		FindingBuilder: w, variables: map[string]bool{}, values: map[string]cty.Value{},
 		addresses: map[*ProbedResource]string{}, aliases: map[string]string{}, references: map[string]string{},
 	}
@@ -60,7 +60,7 @@ func (w FindingBuilder) reproConfiguration(r *ProbedResource, editedConfig cty.V
 	return string(hclwrite.Format([]byte(strings.Join(slices.Concat(parts, s.providers, s.resources), "\n"))))
 }
 
-func (s *reproModule) addResource(r *ProbedResource, value cty.Value, name string) {
+func (s *bugReproductionModule) addResource(r *ProbedResource, value cty.Value, name string) {
 	var needs []string
 	for _, need := range r.Needs {
 		if s.addresses[need] == "" {
@@ -73,7 +73,7 @@ func (s *reproModule) addResource(r *ProbedResource, value cty.Value, name strin
 	if r.Resource.Mode == addrs.Data {
 		address = "data." + address
 	}
-	body := s.addProvider(r) + s.bodyHCL(topLevelBlock{r.Resource.Type, r.Config, false}, r.Schema, value, "")
+	body := s.addProvider(r) + s.renderBlockBodyAsHCL(resourceOrProviderBlock{r.Resource.Type, r.Config, false}, r.Schema, value, "")
 	if len(needs) > 0 {
 		body += "\ndepends_on = [" + strings.Join(needs, ", ") + "]\n"
 	}
@@ -84,26 +84,26 @@ func (s *reproModule) addResource(r *ProbedResource, value cty.Value, name strin
 
 // registerReferenceableAttributes records the computed strings of a resource, such as its id, so that other resources
 // can refer to them instead of repeating them.
-func (s *reproModule) registerReferenceableAttributes(r *ProbedResource, address string) {
+func (s *bugReproductionModule) registerReferenceableAttributes(r *ProbedResource, address string) {
 	written := map[string]bool{}
-	for _, leaf := range compare.Leaves(r.Config.Value) {
-		written[compare.Text(leaf)] = true
+	for _, leaf := range compare.PrimitiveLeaves(r.Config.Value) {
+		written[compare.PrimitiveAsString(leaf)] = true
 	}
-	for at, leaf := range compare.Leaves(r.Object) {
-		text := compare.Text(leaf)
+	for at, leaf := range compare.PrimitiveLeaves(r.Object) {
+		text := compare.PrimitiveAsString(leaf)
 		fields := r.Schema.FieldsAlongPath(at)
 		isChosen := !written[text] && leaf.Type() == cty.String && len(text) >= minReference && fields[len(fields)-1].Computed
-		isPlain := !slices.ContainsFunc(fields, func(f *protocol.Field) bool { return f.Type.IsSetType() || f.Type.IsMapType() })
+		isPlain := !slices.ContainsFunc(fields, func(f *protocol.AttributeOrBlockSchema) bool { return f.Type.IsSetType() || f.Type.IsMapType() })
 		isPreferred := s.references[text] == "" || fields[0].Name == "id"
 		if isChosen && isPlain && isPreferred && fields[len(fields)-1].Type == cty.String {
-			s.references[text] = address + "." + pathText(r.Schema, at)
+			s.references[text] = address + "." + formatAttributePath(r.Schema, at)
 		}
 	}
 }
 
 // addProvider adds the provider block for a resource, unless the module has it already. It returns the resource's
 // `provider = ...` line, or "" if none is needed.
-func (s *reproModule) addProvider(r *ProbedResource) (providerMetaArgument string) {
+func (s *bugReproductionModule) addProvider(r *ProbedResource) (providerMetaArgument string) {
 	local := path.Base(r.Provider.Name)
 	selected, written := s.aliases[r.Instance.Provider.Name]
 	if !written {
@@ -119,7 +119,7 @@ func (s *reproModule) addProvider(r *ProbedResource) (providerMetaArgument strin
 			s.requirements = append(s.requirements, requirement)
 		}
 		own := r.Instance.Provider.MarkedValue
-		s.providers = append(s.providers, fmt.Sprintf("provider %q {\n%s%s}\n", local, alias, s.bodyHCL(topLevelBlock{local, own, true}, own.Schema, r.ProviderValue, "")))
+		s.providers = append(s.providers, fmt.Sprintf("provider %q {\n%s%s}\n", local, alias, s.renderBlockBodyAsHCL(resourceOrProviderBlock{local, own, true}, own.Schema, r.ProviderValue, "")))
 		s.aliases[r.Instance.Provider.Name] = selected
 	}
 	if implied, _, _ := strings.Cut(r.Resource.Type, "_"); selected != implied {
@@ -128,41 +128,41 @@ func (s *reproModule) addProvider(r *ProbedResource) (providerMetaArgument strin
 	return ""
 }
 
-// topLevelBlock describes the resource block or provider block that is being rendered as HCL for a bug
+// resourceOrProviderBlock describes the resource block or provider block that is being rendered as HCL for a bug
 // report. It includes the user's original configuration of that block.
-type topLevelBlock struct {
+type resourceOrProviderBlock struct {
 	name       string
 	own        expand.MarkedValue
 	isProvider bool
 }
 
-func (s *reproModule) bodyHCL(block topLevelBlock, schema *protocol.Block, object cty.Value, dottedNamePrefix string) string {
+func (s *bugReproductionModule) renderBlockBodyAsHCL(block resourceOrProviderBlock, schema *protocol.BlockSchema, object cty.Value, dottedNamePrefix string) string {
 	var attributes, blocks strings.Builder
 	for _, field := range schema.Fields {
 		value := object.GetAttr(field.Name)
 		switch {
 		case value.IsNull():
 		case !field.IsBlock:
-			fmt.Fprintf(&attributes, "%s = %s\n", field.Name, s.attributeHCL(block, field, value, dottedNamePrefix+field.Name))
+			fmt.Fprintf(&attributes, "%s = %s\n", field.Name, s.renderAttributeValueAsHCL(block, field, value, dottedNamePrefix+field.Name))
 		default:
-			for i, element := range argument.NestedObjects(field, value) {
+			for i, element := range argument.ObjectsInNestedBlock(field, value) {
 				label := ""
 				if field.Nesting == protocol.NestMap {
 					label = fmt.Sprintf(" \"key_%d\"", i+1)
 				}
-				fmt.Fprintf(&blocks, "%s%s {\n%s}\n", field.Name, label, s.bodyHCL(block, field.Nested, element, dottedNamePrefix+field.Name+"."))
+				fmt.Fprintf(&blocks, "%s%s {\n%s}\n", field.Name, label, s.renderBlockBodyAsHCL(block, field.Nested, element, dottedNamePrefix+field.Name+"."))
 			}
 		}
 	}
 	return attributes.String() + blocks.String()
 }
 
-func (s *reproModule) attributeHCL(block topLevelBlock, field *protocol.Field, value cty.Value, dottedName string) string {
-	isReference := value.Type() == cty.String && !compare.IsEmpty(value) && s.references[value.AsString()] != ""
-	if compare.IsEmpty(value) || value.Type() == cty.Bool || isReference {
-		return s.valueHCL(value)
+func (s *bugReproductionModule) renderAttributeValueAsHCL(block resourceOrProviderBlock, field *protocol.AttributeOrBlockSchema, value cty.Value, dottedName string) string {
+	isReference := value.Type() == cty.String && !compare.IsNullOrZeroValue(value) && s.references[value.AsString()] != ""
+	if compare.IsNullOrZeroValue(value) || value.Type() == cty.Bool || isReference {
+		return s.renderValueAsHCL(value)
 	}
-	exposure := block.own.ExposureOfArgument(dottedName)
+	exposure := block.own.SensitivityOfArgument(dottedName)
 	isCredential := redact.NamesSuggestCredential(strings.Split(dottedName, ".")...) || redact.HoldsCredential(value)
 	isProviderLogin := block.isProvider && redact.NameLooksSecret(field.Name)
 	holdsSecret := s.holdsSecret(value)
@@ -171,8 +171,8 @@ func (s *reproModule) attributeHCL(block topLevelBlock, field *protocol.Field, v
 	}
 	switch {
 	case holdsSecret:
-	case s.Policy.Allows(exposure), !block.isProvider && hasNothingFromUserConfig(value, block.own.Value):
-		return s.valueHCL(value)
+	case s.Policy.AllowsShowing(exposure), !block.isProvider && sharesNoValueWithUserConfig(value, block.own.Value):
+		return s.renderValueAsHCL(value)
 	}
 	variable := block.name + "_" + strings.ReplaceAll(dottedName, ".", "_")
 	for _, given := range slices.Sorted(maps.Keys(s.Variables)) {
@@ -188,7 +188,7 @@ func (s *reproModule) attributeHCL(block topLevelBlock, field *protocol.Field, v
 }
 
 // holdsSecret reports whether any string, number or map key in a value is a known secret.
-func (s *reproModule) holdsSecret(value cty.Value) bool {
+func (s *bugReproductionModule) holdsSecret(value cty.Value) bool {
 	for at, inner := range cty.DeepValues(value) {
 		texts := []cty.Value{inner}
 		if len(at) > 0 {
@@ -197,7 +197,7 @@ func (s *reproModule) holdsSecret(value cty.Value) bool {
 			}
 		}
 		for _, text := range texts {
-			if compare.IsKnownNonNull(text) && text.Type().IsPrimitiveType() && s.Policy.Secrets.AppearWholeIn(compare.Text(text)) {
+			if compare.IsKnownNonNull(text) && text.Type().IsPrimitiveType() && s.Policy.Secrets.AnyWholeSecretAppearsIn(compare.PrimitiveAsString(text)) {
 				return true
 			}
 		}
@@ -205,10 +205,10 @@ func (s *reproModule) holdsSecret(value cty.Value) bool {
 	return false
 }
 
-// hasNothingFromUserConfig reports whether none of the primitive values inside value appears anywhere in userConfig.
-func hasNothingFromUserConfig(value, userConfig cty.Value) bool {
-	for _, leaf := range compare.Leaves(value) {
-		for _, written := range compare.Leaves(userConfig) {
+// sharesNoValueWithUserConfig reports whether none of the primitive values inside value appears anywhere in userConfig.
+func sharesNoValueWithUserConfig(value, userConfig cty.Value) bool {
+	for _, leaf := range compare.PrimitiveLeaves(value) {
+		for _, written := range compare.PrimitiveLeaves(userConfig) {
 			if leaf.RawEquals(written) {
 				return false
 			}
@@ -217,39 +217,41 @@ func hasNothingFromUserConfig(value, userConfig cty.Value) bool {
 	return true
 }
 
-// valueHCL returns a value as HCL. A string that a dependency computed, such as its id, becomes a reference to
+// renderValueAsHCL returns a value as HCL. A string that a dependency computed, such as its id, becomes a reference to
 // that dependency.
-func (s *reproModule) valueHCL(value cty.Value) string {
+func (s *bugReproductionModule) renderValueAsHCL(value cty.Value) string {
 	t := value.Type()
-	if value.IsNull() || t == cty.Bool || t == cty.Number || compare.IsEmpty(value) {
+	if value.IsNull() || t == cty.Bool || t == cty.Number || compare.IsNullOrZeroValue(value) {
 		return string(hclwrite.TokensForValue(value).Bytes())
 	}
 	if t == cty.String {
-		return s.stringHCL(value.AsString())
+		return s.renderStringAsHCL(value.AsString())
 	}
 	var parts []string
 	if !t.IsMapType() && !t.IsObjectType() {
 		for _, element := range value.Elements() {
-			parts = append(parts, s.valueHCL(element))
+			parts = append(parts, s.renderValueAsHCL(element))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	}
 	for key, element := range value.Elements() {
-		parts = append(parts, quote(key.AsString())+" = "+s.valueHCL(element))
+		parts = append(parts, quoteHCLString(key.AsString())+" = "+s.renderValueAsHCL(element))
 	}
 	return "{ " + strings.Join(parts, ", ") + " }"
 }
 
-func quote(text string) string { return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes()) }
+func quoteHCLString(text string) string {
+	return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes())
+}
 
-func (s *reproModule) stringHCL(text string) string {
+func (s *bugReproductionModule) renderStringAsHCL(text string) string {
 	if reference := s.references[text]; reference != "" {
 		return reference
 	}
 	for _, chosen := range slices.Sorted(maps.Keys(s.references)) {
 		if before, after, found := strings.Cut(text, chosen); found {
-			return fmt.Sprintf("join(\"\", [%s, %s, %s])", s.stringHCL(before), s.references[chosen], s.stringHCL(after))
+			return fmt.Sprintf("join(\"\", [%s, %s, %s])", s.renderStringAsHCL(before), s.references[chosen], s.renderStringAsHCL(after))
 		}
 	}
-	return quote(text)
+	return quoteHCLString(text)
 }

@@ -23,7 +23,7 @@ import (
 // data source that the command read.
 type ProbedResource struct {
 	*expand.Instance
-	Provider finding.Software
+	Provider finding.ProgramNameAndVersion
 	// ProviderValue is the configuration that Terraform gave the resource's provider.
 	ProviderValue cty.Value
 	Config        expand.MarkedValue
@@ -34,7 +34,7 @@ type ProbedResource struct {
 
 // FindingBuilder turns the faults of one probe run into findings.
 type FindingBuilder struct {
-	Policy redact.Policy
+	Policy redact.ValueDisplayPolicy
 	// Variables holds the values of the root module's variables. When a bug report must hide a value that equals one of
 	// these, the report refers to that variable by name instead.
 	Variables map[string]cty.Value
@@ -45,18 +45,18 @@ type FindingBuilder struct {
 func newFinding(kind finding.Kind, r *ProbedResource, path cty.Path) finding.Finding {
 	at := r.Resource.LocateArgument(r.Schema, r.Config.Value, path).Range
 	f := finding.Finding{
-		Kind: kind, Severity: finding.Warning, Address: r.Address, Path: pathText(r.Schema, path), Provider: &r.Provider,
+		Kind: kind, Severity: finding.Warning, Address: r.Address, Path: formatAttributePath(r.Schema, path), Provider: &r.Provider,
 		// The snippet shows only the resource's header and not the argument's source line, because that line has the
 		// user's value and not the value that was tested.
-		File: at.Filename, Line: at.Start.Line, Snippet: &finding.Snippet{Context: r.Resource.Header()},
+		File: at.Filename, Line: at.Start.Line, Snippet: &finding.Snippet{Context: r.Resource.BlockHeaderText()},
 	}
 	f.Fingerprint = finding.Fingerprint(kind, f.Address, f.Path)
 	return f
 }
 
-// pathText formats a path as in "rule[0].port". It stops at the last attribute in the schema, and leaves out
+// formatAttributePath formats a path as in "rule[0].port". It stops at the last attribute in the schema, and leaves out
 // map keys and set elements, which could be secret.
-func pathText(schema *protocol.Block, path cty.Path) string {
+func formatAttributePath(schema *protocol.BlockSchema, path cty.Path) string {
 	var text, index strings.Builder
 	for _, step := range path {
 		key := compare.StepKey(step)
@@ -65,7 +65,7 @@ func pathText(schema *protocol.Block, path cty.Path) string {
 			index.Reset()
 			schema = schema.Field(attribute.Name).Nested
 		} else if key.Type() == cty.Number {
-			fmt.Fprintf(&index, "[%s]", compare.Text(key))
+			fmt.Fprintf(&index, "[%s]", compare.PrimitiveAsString(key))
 		}
 	}
 	return strings.TrimPrefix(text.String(), ".")
@@ -89,10 +89,10 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, fault *trial.Confirme
 		path = fault.Argument.Path()
 	}
 	f := newFinding(fault.Kind, r, path)
-	f.Summary = strings.NewReplacer("{path}", cmp.Or(pathText(r.Schema, fault.Path), "The resource"), "{effect}", "does not take effect").Replace(fault.Summary)
+	f.Summary = strings.NewReplacer("{path}", cmp.Or(formatAttributePath(r.Schema, fault.Path), "The resource"), "{effect}", "does not take effect").Replace(fault.Summary)
 	f.Severity = cmp.Or(fault.Severity, f.Severity)
 	f.Replaces = fault.Replaces
-	f.Probe = &finding.ProbeReproduction{Triggers: []finding.TriggeringEdit{}}
+	f.Probe = &finding.FaultReproductionSteps{Triggers: []finding.ConfigEditTriggeringFault{}}
 	switch {
 	case fault.APIChooses:
 		f.Severity = finding.Note
@@ -104,14 +104,14 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, fault *trial.Confirme
 		written := w.redactValueForReport(r, fault, fault.Written, redact.Literal)
 		stored := w.redactValueForReport(r, fault, fault.Stored, redactionLevelOfReadBackValue(r, fault))
 		f.Wrote, f.Got = written.JSON, stored.JSON
-		f.Trail = []finding.ValueAtStage{{Name: "written", Value: written.Text}, {Name: "stored", Value: stored.Text}}
+		f.Trail = []finding.AttributeValueAtApplyStage{{Name: "written", Value: written.Text}, {Name: "stored", Value: stored.Text}}
 	}
 	for _, trigger := range fault.Triggers {
-		shown := finding.TriggeringEdit{Argument: trigger.Argument, When: trigger.When, Action: trigger.Action}
+		shown := finding.ConfigEditTriggeringFault{Argument: trigger.Argument, When: trigger.When, Action: trigger.Action}
 		if !trigger.Only.IsNull() {
 			// This edit causes the fault only with one particular value. If that value must be redacted, leave the edit
 			// out of the finding.
-			if shown.Only = w.Policy.Show(trigger.Only, redactionLevelOfArgument(r, trigger.Argument, redact.Literal), "element").JSON; shown.Only == nil {
+			if shown.Only = w.Policy.FormatValueForDisplay(trigger.Only, redactionLevelOfArgument(r, trigger.Argument, redact.Literal), "element").JSON; shown.Only == nil {
 				continue
 			}
 		}
@@ -119,7 +119,7 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, fault *trial.Confirme
 	}
 	if w.Configurations && f.Severity != finding.Note {
 		for _, config := range fault.Configs {
-			f.Probe.Configurations = append(f.Probe.Configurations, w.reproConfiguration(r, config))
+			f.Probe.Configurations = append(f.Probe.Configurations, w.bugReproductionHCL(r, config))
 		}
 	}
 	return f
@@ -128,9 +128,9 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, fault *trial.Confirme
 // redactionLevelOfReadBackValue says how safe it is to print the value that the provider read back from the API. It
 // returns redact.Uncertain if the API may have generated the value, or may have built the value from another argument
 // that could be secret.
-func redactionLevelOfReadBackValue(r *ProbedResource, fault *trial.ConfirmedFault) redact.Exposure {
-	fromWritten := fault.KeptOld || !compare.IsBlank(fault.Written)
-	isPlain := r.Config.IsLiteral() || fault.Stored.Type() == cty.Number || redact.RevealsOnlyWrittenValue(fault.Stored, fault.Written)
+func redactionLevelOfReadBackValue(r *ProbedResource, fault *trial.ConfirmedFault) redact.ValueConfidentiality {
+	fromWritten := fault.KeptOld || !compare.IsNullOrZeroLength(fault.Written)
+	isPlain := r.Config.IsNonSecretLiteral() || fault.Stored.Type() == cty.Number || redact.APIValueRevealsNothingBeyondConfig(fault.Stored, fault.Written)
 	if fromWritten && isPlain {
 		return redact.FromLiteral
 	}
@@ -140,7 +140,7 @@ func redactionLevelOfReadBackValue(r *ProbedResource, fault *trial.ConfirmedFaul
 // redactionLevelOfArgument says how safe it is to print any value of the named argument. It returns a stricter level if
 // the argument is sensitive, is named like a credential, or gets its value from outside the .tf files. Otherwise it
 // returns levelIfNotSecret.
-func redactionLevelOfArgument(r *ProbedResource, name string, levelIfNotSecret redact.Exposure) redact.Exposure {
+func redactionLevelOfArgument(r *ProbedResource, name string, levelIfNotSecret redact.ValueConfidentiality) redact.ValueConfidentiality {
 	schema := r.Schema
 	for part := range strings.SplitSeq(name, ".") {
 		field := schema.Field(part)
@@ -149,7 +149,7 @@ func redactionLevelOfArgument(r *ProbedResource, name string, levelIfNotSecret r
 		}
 		schema = field.Nested
 	}
-	switch marked := r.Config.ExposureOfArgument(name); {
+	switch marked := r.Config.SensitivityOfArgument(name); {
 	case marked == redact.Sensitive:
 		return marked
 	case redact.NamesSuggestCredential(strings.Split(name, ".")...):
@@ -161,18 +161,18 @@ func redactionLevelOfArgument(r *ProbedResource, name string, levelIfNotSecret r
 	}
 }
 
-func (w FindingBuilder) redactValueForReport(r *ProbedResource, fault *trial.ConfirmedFault, value cty.Value, levelIfNotSecret redact.Exposure) redact.PrintableValue {
+func (w FindingBuilder) redactValueForReport(r *ProbedResource, fault *trial.ConfirmedFault, value cty.Value, levelIfNotSecret redact.ValueConfidentiality) redact.PrintableValue {
 	fields := r.Schema.FieldsAlongPath(fault.Path)
 	if last := fields[len(fields)-1]; last.Nested != nil {
 		return redact.DescribeBySizeOnly(value, "block")
 	}
-	return w.Policy.Show(value, redactionLevelOfArgument(r, fault.Name, levelIfNotSecret), "element")
+	return w.Policy.FormatValueForDisplay(value, redactionLevelOfArgument(r, fault.Name, levelIfNotSecret), "element")
 }
 
 func describeFaultTriggers(fault *trial.ConfirmedFault) string {
 	var clauses []string
 	for _, t := range fault.Triggers {
-		clause := finding.TriggeringEdit{When: t.When, Action: t.Action}.DescribeEdit()
+		clause := finding.ConfigEditTriggeringFault{When: t.When, Action: t.Action}.DescribeEdit()
 		clauses = append(clauses, "when "+t.Argument+" "+clause)
 	}
 	if len(clauses) == 0 {

@@ -55,7 +55,7 @@ func NewSchemaCache(cacheDirFlag string) SchemaCache {
 	return SchemaCache{dir: filepath.Join(cacheDirFlag, "schemas")}
 }
 
-func (c SchemaCache) load(packageHash, providerType string, env environ.Environ) *protocol.Schemas {
+func (c SchemaCache) load(packageHash, providerType string, env environ.Environ) *protocol.ProviderSchemas {
 	names := c.readCacheFile(cacheFileName(namesSuffix, packageHash))
 	if names == nil {
 		return nil
@@ -64,10 +64,10 @@ func (c SchemaCache) load(packageHash, providerType string, env environ.Environ)
 	if len(entry) == 0 {
 		return nil
 	}
-	return protocol.NewSchemas(protocol.Version(entry[0]), entry[1:])
+	return protocol.NewProviderSchemas(protocol.Version(entry[0]), entry[1:])
 }
 
-func (c SchemaCache) store(verified install.VerifiedPackage, env environ.Environ, schemas *protocol.Schemas) {
+func (c SchemaCache) store(verified install.VerifiedPackage, env environ.Environ, schemas *protocol.ProviderSchemas) {
 	if c.dir == "" || os.MkdirAll(c.dir, 0o700) != nil {
 		return
 	}
@@ -81,11 +81,11 @@ func (c SchemaCache) store(verified install.VerifiedPackage, env environ.Environ
 		c.writeCacheFile(namesEntry, names)
 	}
 	c.writeCacheFile(schemaFileName(verified.Hash(), verified.Type(), names, env), slices.Concat([]byte{byte(schemas.Version)}, schemas.Raw))
-	c.evictOldest()
+	c.evictLeastRecentlyUsedFiles()
 }
 
-func schemaFileName(packageHash, providerType string, names envNamesInExecutable, env environ.Environ) string {
-	return cacheFileName(schemaSuffix, append(variablesAffectingSchemas(env, providerType, names), packageHash)...)
+func schemaFileName(packageHash, providerType string, names envVarNamesInProviderBinary, env environ.Environ) string {
+	return cacheFileName(schemaSuffix, append(envVarsAffectingProviderSchemas(env, providerType, names), packageHash)...)
 }
 
 func cacheFileName(suffix string, key ...string) string {
@@ -112,9 +112,9 @@ func (c SchemaCache) writeCacheFile(name string, content []byte) {
 	_ = atomic.WriteFile(filepath.Join(c.dir, name), io.MultiReader(bytes.NewReader(crc), bytes.NewReader(content)))
 }
 
-// evictOldest removes the least recently used cache files until their total size is within cacheLimit. The folder may
+// evictLeastRecentlyUsedFiles removes the least recently used cache files until their total size is within cacheLimit. The folder may
 // hold the user's own files too, so only files named like cache entries, of any format version, are considered.
-func (c SchemaCache) evictOldest() {
+func (c SchemaCache) evictLeastRecentlyUsedFiles() {
 	isEntry := regexp.MustCompile(`^[0-9a-f]{32}\.schema(\d*|-names)$`).MatchString
 	entries, _ := os.ReadDir(c.dir)
 	var files []fs.FileInfo

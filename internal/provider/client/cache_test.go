@@ -22,7 +22,7 @@ func installProgram(t *testing.T, dataDir, providerType, content string) install
 	if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, "terraform-provider-"+providerType), []byte(content), 0o755)); err != nil {
 		t.Fatal(err)
 	}
-	verified, err := install.Verify(dataDir, locked)
+	verified, err := install.VerifyProviderChecksum(dataDir, locked)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,14 +41,14 @@ func TestSchemaCache(t *testing.T) {
 		hit     bool
 	}{
 		"the same environment":            {program, base, true},
-		"another job":                     {program, base.With("CI_JOB_ID=2", "HOSTNAME=b", "RUNNER_7_PORT=80"), true},
-		"a new credential":                {program, base.With("SERVICE_URL=two" + long), true},
-		"a variable that it reads, gone":  {program, base.Without("SERVICE_URL"), false},
-		"a variable that it reads, empty": {program, base.With("SERVICE_URL="), false},
-		"a switch":                        {program, base.With("NEW_SCHEMAS=true"), false},
-		"a name built from its prefix":    {program, base.With("ACME_REGION=x"), false},
-		"a name in mixed case":            {program, base.With("TF_VAR_listen=x"), false},
-		"a compressed program":            {"unreadable", base.With("CI_JOB_ID=2"), false},
+		"another job":                     {program, base.WithVariables("CI_JOB_ID=2", "HOSTNAME=b", "RUNNER_7_PORT=80"), true},
+		"a new credential":                {program, base.WithVariables("SERVICE_URL=two" + long), true},
+		"a variable that it reads, gone":  {program, base.WithoutVariables("SERVICE_URL"), false},
+		"a variable that it reads, empty": {program, base.WithVariables("SERVICE_URL="), false},
+		"a switch":                        {program, base.WithVariables("NEW_SCHEMAS=true"), false},
+		"a name built from its prefix":    {program, base.WithVariables("ACME_REGION=x"), false},
+		"a name in mixed case":            {program, base.WithVariables("TF_VAR_listen=x"), false},
+		"a compressed program":            {"unreadable", base.WithVariables("CI_JOB_ID=2"), false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dataDir := t.TempDir()
@@ -58,7 +58,7 @@ func TestSchemaCache(t *testing.T) {
 			if err := installation.WaitForChecksums(t.Context()); err != nil {
 				t.Fatal(err)
 			}
-			provider.CacheSchemas(protocol.NewSchemas(protocol.V5, []byte{}), base)
+			provider.CacheSchemas(protocol.NewProviderSchemas(protocol.V5, []byte{}), base)
 			if cached := provider.CachedSchemas(test.env); cached != nil != test.hit || test.hit && cached.Version != protocol.V5 {
 				t.Errorf("got %v", cached)
 			}

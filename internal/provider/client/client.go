@@ -29,7 +29,7 @@ var (
 // may quote the provider, and so may contain secrets.
 type Client struct {
 	Caller  protocol.Caller
-	Schemas *protocol.Schemas
+	Schemas *protocol.ProviderSchemas
 	// Capabilities is the protobuf-encoded ClientCapabilities message to send with each read and plan request.
 	Capabilities []byte
 }
@@ -45,14 +45,14 @@ type ResourceState struct {
 }
 
 // validateRPCs maps a kind of block to the provider method that validates it.
-var validateRPCs = map[protocol.Mode]protocol.RPC{
+var validateRPCs = map[protocol.SchemaKind]protocol.RPC{
 	protocol.Managed: protocol.ValidateResource, protocol.Data: protocol.ValidateDataSource, protocol.Ephemeral: protocol.ValidateEphemeral,
 }
 
 // Validate asks the provider to validate the configuration of one resource, and returns its diagnostics. The
 // provider need not be configured.
-func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName string, config cty.Value) ([]*pb.Diagnostic, error) {
-	_, encoded, err := c.encodeWithSchema(mode, typeName, config)
+func (c Client) Validate(ctx context.Context, mode protocol.SchemaKind, typeName string, config cty.Value) ([]*pb.Diagnostic, error) {
+	_, encoded, err := c.encodeValuesWithTypeSchema(mode, typeName, config)
 	if err != nil {
 		return nil, err
 	}
@@ -67,24 +67,24 @@ func (c Client) Validate(ctx context.Context, mode protocol.Mode, typeName strin
 	}
 	rpc := cmp.Or(validateRPCs[mode], protocol.ValidateDataSource)
 	var response pb.DiagnosticsResponse
-	err = protocol.Invoke(ctx, c.Caller, rpc, request, &response)
+	err = protocol.InvokeProviderRPC(ctx, c.Caller, rpc, request, &response)
 	return response.GetDiagnostics(), err
 }
 
-// Read refreshes a resource instance: it asks the provider for the current state of the remote object.
-func (c Client) Read(ctx context.Context, object ResourceState) (ResourceState, error) {
-	schema, encoded, err := c.encodeWithSchema(protocol.Managed, object.Type, object.Value)
+// ReadResource refreshes a resource instance: it asks the provider for the current state of the remote object.
+func (c Client) ReadResource(ctx context.Context, object ResourceState) (ResourceState, error) {
+	schema, encoded, err := c.encodeValuesWithTypeSchema(protocol.Managed, object.Type, object.Value)
 	if err != nil {
 		return ResourceState{}, err
 	}
 	var response pb.ReadResponse
-	err = protocol.Invoke(ctx, c.Caller, protocol.Read, &pb.ReadRequest{
+	err = protocol.InvokeProviderRPC(ctx, c.Caller, protocol.Read, &pb.ReadRequest{
 		TypeName: object.Type, State: encoded[0], Private: object.Private, Meta: object.Meta, Identity: object.Identity, Capabilities: c.Capabilities,
 	}, &response)
 	if err := responseError(err, response.GetDiagnostics(), response.Deferred); err != nil {
 		return ResourceState{}, err
 	}
-	value, err := schema.Decode(response.GetState())
+	value, err := schema.DecodeValue(response.GetState())
 	if err != nil {
 		return ResourceState{}, ErrMisfit
 	}
@@ -105,17 +105,17 @@ type PlannedChange struct {
 // Plan asks the provider to plan the change from the prior state to config, as Terraform would. prior.Value is null for
 // a resource that does not exist yet. ignoreChanges holds the paths in the resource's ignore_changes.
 func (c Client) Plan(ctx context.Context, prior ResourceState, config cty.Value, ignoreChanges []cty.Path) (PlannedChange, error) {
-	schema, err := c.Schemas.Block(protocol.Managed, prior.Type)
+	schema, err := c.Schemas.SchemaOfType(protocol.Managed, prior.Type)
 	if err != nil {
 		return PlannedChange{}, err
 	}
 	config = compare.EmptyComputedBlocksToNull(schema, compare.ApplyIgnoreChanges(config, prior.Value, ignoreChanges))
-	_, encoded, err := c.encodeWithSchema(protocol.Managed, prior.Type, prior.Value, compare.ProposedNewState(schema, prior.Value, config), config)
+	_, encoded, err := c.encodeValuesWithTypeSchema(protocol.Managed, prior.Type, prior.Value, compare.ProposedNewState(schema, prior.Value, config), config)
 	if err != nil {
 		return PlannedChange{}, err
 	}
 	var response pb.PlanResponse
-	err = protocol.Invoke(ctx, c.Caller, protocol.Plan, &pb.PlanRequest{
+	err = protocol.InvokeProviderRPC(ctx, c.Caller, protocol.Plan, &pb.PlanRequest{
 		TypeName: prior.Type, Prior: encoded[0], Proposed: encoded[1], Config: encoded[2],
 		Private: prior.Private, Meta: prior.Meta, Identity: prior.Identity, Capabilities: c.Capabilities,
 	}, &response)
@@ -123,7 +123,7 @@ func (c Client) Plan(ctx context.Context, prior ResourceState, config cty.Value,
 		return PlannedChange{}, err
 	}
 	plan := PlannedChange{Legacy: response.GetLegacyTypeSystem(), Private: response.GetPrivate(), Identity: response.Identity}
-	if plan.Planned, err = schema.Decode(response.GetState()); err != nil || plan.Planned.IsNull() {
+	if plan.Planned, err = schema.DecodeValue(response.GetState()); err != nil || plan.Planned.IsNull() {
 		return PlannedChange{}, ErrMisfit
 	}
 	if plan.Legacy {
@@ -132,23 +132,23 @@ func (c Client) Plan(ctx context.Context, prior ResourceState, config cty.Value,
 		plan.Planned = compare.ApplyIgnoreChanges(compare.NullBlocksToEmpty(schema, plan.Planned), prior.Value, ignoreChanges)
 	}
 	for _, named := range response.GetRequiresReplace() {
-		if path := protocol.DecodePath(named); !compare.Equal(compare.Follow(plan.Planned, path), compare.Follow(prior.Value, path)) {
+		if path := protocol.DecodeAttributePath(named); !compare.Equal(compare.ValueAtPath(plan.Planned, path), compare.ValueAtPath(prior.Value, path)) {
 			plan.Replace = append(plan.Replace, path)
 		}
 	}
 	return plan, nil
 }
 
-// encodeWithSchema looks up the schema of a resource type, and encodes the values with it for the provider protocol. It
+// encodeValuesWithTypeSchema looks up the schema of a resource type, and encodes the values with it for the provider protocol. It
 // returns the schema and the encoded values.
-func (c Client) encodeWithSchema(mode protocol.Mode, typeName string, values ...cty.Value) (*protocol.Block, []*pb.DynamicValue, error) {
-	schema, err := c.Schemas.Block(mode, typeName)
+func (c Client) encodeValuesWithTypeSchema(mode protocol.SchemaKind, typeName string, values ...cty.Value) (*protocol.BlockSchema, []*pb.DynamicValue, error) {
+	schema, err := c.Schemas.SchemaOfType(mode, typeName)
 	if err != nil {
 		return nil, nil, err
 	}
 	encoded := make([]*pb.DynamicValue, len(values))
 	for i, value := range values {
-		if encoded[i], err = schema.Encode(value); err != nil {
+		if encoded[i], err = schema.EncodeValue(value); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", typeName, ErrMisfit)
 		}
 	}

@@ -9,13 +9,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/install"
 )
 
-// ConstraintError says that the configuration does not allow a provider's locked version.
-type ConstraintError struct {
+// VersionConstraintError says that the configuration does not allow a provider's locked version.
+type VersionConstraintError struct {
 	Locked      install.LockedProvider
 	Constraints []string
 }
 
-func (e *ConstraintError) Error() string {
+func (e *VersionConstraintError) Error() string {
 	return fmt.Sprintf("provider %s is locked at %s, but the configuration needs %q", e.Locked.Source, e.Locked.Version, strings.Join(e.Constraints, ", "))
 }
 
@@ -23,7 +23,7 @@ func (e *ConstraintError) Error() string {
 // constraints. Terraform itself skips this check for providers in TF_REATTACH_PROVIDERS.
 func CheckVersionConstraints(locked install.LockedProvider, constraints []string) error {
 	if !locked.MeetsConstraints(constraints...) {
-		return &ConstraintError{locked, constraints}
+		return &VersionConstraintError{locked, constraints}
 	}
 	return nil
 }
@@ -48,8 +48,8 @@ func StartVerifyingInstalledProviders(dataDir string, locked []install.LockedPro
 	}
 	go func() {
 		defer close(in.verified)
-		in.err = parallel.Guard(func() error {
-			packages, err := install.VerifyAll(dataDir, locked)
+		in.err = parallel.RunRecoveringPanic(func() error {
+			packages, err := install.VerifyProviderChecksums(dataDir, locked)
 			for i, verified := range packages {
 				in.Providers[i].verified = verified
 			}

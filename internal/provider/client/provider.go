@@ -27,9 +27,9 @@ type Provider struct {
 	verified install.VerifiedPackage
 }
 
-// AwaitVerifiedPackage waits until the checksums of all the root module's providers have been verified, and returns
+// WaitForChecksumVerifiedPackage waits until the checksums of all the root module's providers have been verified, and returns
 // this provider's package.
-func (p *Provider) AwaitVerifiedPackage(ctx context.Context) (install.VerifiedPackage, error) {
+func (p *Provider) WaitForChecksumVerifiedPackage(ctx context.Context) (install.VerifiedPackage, error) {
 	if err := p.installation.WaitForChecksums(ctx); err != nil {
 		return install.VerifiedPackage{}, err
 	}
@@ -38,7 +38,7 @@ func (p *Provider) AwaitVerifiedPackage(ctx context.Context) (install.VerifiedPa
 
 // Start starts a process of the provider. It fills in launch.Package.
 func (p *Provider) Start(ctx context.Context, launch process.LaunchOptions) (started *process.Process, err error) {
-	if launch.Package, err = p.AwaitVerifiedPackage(ctx); err != nil {
+	if launch.Package, err = p.WaitForChecksumVerifiedPackage(ctx); err != nil {
 		return nil, err
 	}
 	return process.Start(launch)
@@ -48,7 +48,7 @@ func (p *Provider) Start(ctx context.Context, launch process.LaunchOptions) (sta
 // used only if it was stored for a package checksum that the lock file lists, and with the same values of the
 // environment variables that may affect the schemas. CachedSchemas does not wait for the installed package's checksum
 // to be verified.
-func (p *Provider) CachedSchemas(env environ.Environ) *protocol.Schemas {
+func (p *Provider) CachedSchemas(env environ.Environ) *protocol.ProviderSchemas {
 	if !p.large {
 		return nil
 	}
@@ -61,18 +61,18 @@ func (p *Provider) CachedSchemas(env environ.Environ) *protocol.Schemas {
 }
 
 // FetchSchemas asks a process for its schemas.
-func (p *Provider) FetchSchemas(ctx context.Context, providerProcess *process.Process) (*protocol.Schemas, error) {
+func (p *Provider) FetchSchemas(ctx context.Context, providerProcess *process.Process) (*protocol.ProviderSchemas, error) {
 	raw, err := providerProcess.Call(ctx, protocol.GetSchema, nil)
 	if err != nil {
 		return nil, err
 	}
-	return protocol.NewSchemas(providerProcess.Version, raw), nil
+	return protocol.NewProviderSchemas(providerProcess.Version, raw), nil
 }
 
 // CacheSchemas writes a provider's schemas to the disk cache, if its executable is large (see LargePackage). env is the
 // environment of the process that returned the schemas. The first call scans the whole executable, so callers should
 // run it in the background.
-func (p *Provider) CacheSchemas(schemas *protocol.Schemas, env environ.Environ) {
+func (p *Provider) CacheSchemas(schemas *protocol.ProviderSchemas, env environ.Environ) {
 	if p.large && schemas.Err() == nil {
 		p.cache.store(p.verified, env, schemas)
 	}

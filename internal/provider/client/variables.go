@@ -36,28 +36,28 @@ const (
 // a provider's schemas.
 var shellVariables = []string{"_", "PWD", "OLDPWD", "SHLVL", "HOSTNAME", "RANDOM"}
 
-// envNamesInExecutable lists everything in a provider's executable that looks like an environment variable's name, one
+// envVarNamesInProviderBinary lists everything in a provider's executable that looks like an environment variable's name, one
 // on each line. A variable that is not listed cannot affect the provider's schemas, so the cache ignores it.
-type envNamesInExecutable []byte
+type envVarNamesInProviderBinary []byte
 
 // mayInclude reports whether the provider's executable may contain the name of an environment variable. It searches
 // only for the longest run of capitals, digits and underscores in the name. For TF_VAR_region it searches for TF_VAR_.
-func (m envNamesInExecutable) mayInclude(name string) bool {
+func (m envVarNamesInProviderBinary) mayInclude(name string) bool {
 	parts := strings.FieldsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !isNameByte[r] })
 	longest := slices.MaxFunc(append(parts, ""), func(a, b string) int { return len(a) - len(b) })
 	return len(longest) < minName || bytes.Contains(m, []byte(longest))
 }
 
-// variablesAffectingSchemas returns the sorted environment variables that may change a provider's schemas, for use in
+// envVarsAffectingProviderSchemas returns the sorted environment variables that may change a provider's schemas, for use in
 // the cache key. For example, a variable can make a required argument optional, or enable more resource types. Each is
 // returned as NAME=VALUE, or as just NAME if its value is long.
-func variablesAffectingSchemas(env environ.Environ, providerType string, names envNamesInExecutable) []string {
+func envVarsAffectingProviderSchemas(env environ.Environ, providerType string, names envVarNamesInProviderBinary) []string {
 	// Always include the variables that start with the provider's name, such as AWS_. The provider may build those
 	// names at run time, so that they do not appear in its executable.
 	ownPrefix := strings.ToUpper(strings.ReplaceAll(providerType, "-", "_")) + "_"
 	readable := bytes.Contains(names, []byte(knownName))
 	shaping := map[string]string{}
-	for _, entry := range env.Without(shellVariables...) {
+	for _, entry := range env.WithoutVariables(shellVariables...) {
 		name, value, _ := strings.Cut(entry, "=")
 		mayBeRead := !readable || strings.HasPrefix(name, ownPrefix) || names.mayInclude(name)
 		switch {
@@ -71,7 +71,7 @@ func variablesAffectingSchemas(env environ.Environ, providerType string, names e
 	return slices.Sorted(maps.Values(shaping))
 }
 
-func scanExecutableForEnvNames(path string) (envNamesInExecutable, error) {
+func scanExecutableForEnvNames(path string) (envVarNamesInProviderBinary, error) {
 	program, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -81,7 +81,7 @@ func scanExecutableForEnvNames(path string) (envNamesInExecutable, error) {
 	block := make([]byte, scanBlock+scanOverlap)
 	for offset := int64(0); ; offset += scanBlock {
 		size, err := program.ReadAt(block, offset)
-		collectEnvLikeNames(block[:size], found)
+		collectPossibleEnvVarNames(block[:size], found)
 		if errors.Is(err, io.EOF) {
 			return []byte(strings.Join(slices.Sorted(maps.Keys(found)), "\n")), nil
 		} else if err != nil {
@@ -97,10 +97,10 @@ var isNameByte = func() (table [256]bool) {
 	return table
 }()
 
-// collectEnvLikeNames finds possible environment variable names in a block of bytes, and adds them to found. A name is
+// collectPossibleEnvVarNames finds possible environment variable names in a block of bytes, and adds them to found. A name is
 // a run of at least minName capitals, digits and underscores. For speed, the search advances minName bytes at a time,
 // which is too short a step to jump over such a run.
-func collectEnvLikeNames(executableBytes []byte, found map[string]bool) {
+func collectPossibleEnvVarNames(executableBytes []byte, found map[string]bool) {
 	for at := minName - 1; at < len(executableBytes); at += minName {
 		if !isNameByte[executableBytes[at]] {
 			continue

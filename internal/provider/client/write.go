@@ -35,34 +35,34 @@ func ErrorFromDiagnostics(diagnostics []*pb.Diagnostic) error {
 // Configure validates a provider's configuration and then configures the provider with it. engineVersion is the
 // Terraform version to report to the provider.
 func (c Client) Configure(ctx context.Context, engineVersion string, config cty.Value) error {
-	_, encoded, err := c.encodeWithSchema(protocol.ProviderConfig, "", config)
+	_, encoded, err := c.encodeValuesWithTypeSchema(protocol.ProviderConfig, "", config)
 	if err != nil {
 		return err
 	}
 	// Decode the validation response as a pb.StateResponse. That works because both message types have their
 	// diagnostics in protobuf field 2.
 	var validated pb.StateResponse
-	err = protocol.Invoke(ctx, c.Caller, protocol.ValidateProvider, &pb.ValidateProviderRequest{Config: encoded[0]}, &validated)
+	err = protocol.InvokeProviderRPC(ctx, c.Caller, protocol.ValidateProvider, &pb.ValidateProviderRequest{Config: encoded[0]}, &validated)
 	if err := responseError(err, validated.GetDiagnostics(), nil); err != nil {
 		return err
 	}
 	var response pb.DiagnosticsResponse
-	err = protocol.Invoke(ctx, c.Caller, protocol.Configure, &pb.ConfigureRequest{EngineVersion: engineVersion, Config: encoded[0]}, &response)
+	err = protocol.InvokeProviderRPC(ctx, c.Caller, protocol.Configure, &pb.ConfigureRequest{EngineVersion: engineVersion, Config: encoded[0]}, &response)
 	return responseError(err, response.GetDiagnostics(), nil)
 }
 
 // ReadDataSource reads a data source.
 func (c Client) ReadDataSource(ctx context.Context, typeName string, config cty.Value) (cty.Value, error) {
-	schema, encoded, err := c.encodeWithSchema(protocol.Data, typeName, config)
+	schema, encoded, err := c.encodeValuesWithTypeSchema(protocol.Data, typeName, config)
 	if err != nil {
 		return cty.NilVal, err
 	}
 	var response pb.StateResponse
-	err = protocol.Invoke(ctx, c.Caller, protocol.ReadDataSource, &pb.ConfigRequest{TypeName: typeName, Config: encoded[0]}, &response)
+	err = protocol.InvokeProviderRPC(ctx, c.Caller, protocol.ReadDataSource, &pb.ConfigRequest{TypeName: typeName, Config: encoded[0]}, &response)
 	if err := responseError(err, response.GetDiagnostics(), nil); err != nil {
 		return cty.NilVal, err
 	}
-	value, err := schema.Decode(response.GetState())
+	value, err := schema.DecodeValue(response.GetState())
 	if err != nil {
 		return cty.NilVal, ErrMisfit
 	}
@@ -74,18 +74,18 @@ func (c Client) ReadDataSource(ctx context.Context, typeName string, config cty.
 // returned no state.
 func (c Client) Apply(ctx context.Context, prior ResourceState, plan PlannedChange, config cty.Value) (ResourceState, error) {
 	result := ResourceState{Type: prior.Type, Value: compare.Absent, Meta: prior.Meta}
-	schema, encoded, err := c.encodeWithSchema(protocol.Managed, prior.Type, prior.Value, plan.Planned, config)
+	schema, encoded, err := c.encodeValuesWithTypeSchema(protocol.Managed, prior.Type, prior.Value, plan.Planned, config)
 	if err != nil {
 		return result, err
 	}
 	var response pb.ApplyResponse
-	err = protocol.Invoke(ctx, c.Caller, protocol.Apply, &pb.ApplyRequest{
+	err = protocol.InvokeProviderRPC(ctx, c.Caller, protocol.Apply, &pb.ApplyRequest{
 		TypeName: prior.Type, Prior: encoded[0], Planned: encoded[1], Config: encoded[2], Private: plan.Private, Meta: prior.Meta, Identity: plan.Identity,
 	}, &response)
 	if err != nil {
 		return result, err
 	}
-	value, err := schema.Decode(response.GetState())
+	value, err := schema.DecodeValue(response.GetState())
 	if err != nil {
 		return result, ErrMisfit
 	}

@@ -42,22 +42,22 @@ func TestReadLock(t *testing.T) {
 
 func TestVerify(t *testing.T) {
 	data, locked := t.TempDir(), install.LockedProvider{Source: "example.com/acme/x", Version: "1.0.0"}
-	if _, err := install.Verify(data, locked); !errors.Is(err, install.ErrNotInstalled) {
+	if _, err := install.VerifyProviderChecksum(data, locked); !errors.Is(err, install.ErrNotInstalled) {
 		t.Fatalf("before init: %v", err)
 	}
 	dir := filepath.Join(data, "providers", locked.Source, locked.Version, runtime.GOOS+"_"+runtime.GOARCH)
 	write(t, filepath.Join(dir, "terraform-provider-x-helper"), "another program")
 	write(t, filepath.Join(dir, "terraform-provider-x_v1.0.0"), "the program")
-	verified, err := install.Verify(data, locked)
+	verified, err := install.VerifyProviderChecksum(data, locked)
 	if err != nil || filepath.Base(verified.Executable()) != "terraform-provider-x_v1.0.0" {
 		t.Fatalf("got %q, %v", verified.Executable(), err)
 	}
 	locked.Hashes = []string{"zh:00", verified.Hash()}
-	if _, err := install.Verify(data, locked); err != nil {
+	if _, err := install.VerifyProviderChecksum(data, locked); err != nil {
 		t.Fatal(err)
 	}
 	write(t, filepath.Join(dir, "extra"), "")
-	if _, err := install.Verify(data, locked); !errors.Is(err, install.ErrChanged) {
+	if _, err := install.VerifyProviderChecksum(data, locked); !errors.Is(err, install.ErrChanged) {
 		t.Errorf("with a file added: %v", err)
 	}
 }
@@ -81,7 +81,7 @@ func TestDevOverrides(t *testing.T) {
 		"a file named from the start": {config.Terraform, "named.tfrc", []string{"acme/named"}},
 		"the null device":             {config.Terraform, os.DevNull, nil},
 	} {
-		got, err := install.DevOverrides(test.dialect, []string{"HOME=" + home, "TF_CLI_CONFIG_FILE=" + test.variable}, home)
+		got, err := install.ProvidersInDevOverrides(test.dialect, []string{"HOME=" + home, "TF_CLI_CONFIG_FILE=" + test.variable}, home)
 		if err != nil || !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}

@@ -66,23 +66,23 @@ func (l LockedProvider) MeetsConstraints(versionConstraints ...string) bool {
 
 // ReadLockFile returns the providers that the root module's lock file selects.
 func ReadLockFile(rootModuleDir string) ([]LockedProvider, error) {
-	source, err := textfile.ReadRegular(filepath.Join(rootModuleDir, LockFile), config.MaxFileSize>>20)
+	source, err := textfile.ReadRegularFile(filepath.Join(rootModuleDir, LockFile), config.MaxFileSize>>20)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNoLock
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the lock file: %w", err)
 	}
-	return ParseLock(source)
+	return ParseLockFile(source)
 }
 
-// ParseLock returns the providers that the text of a lock file lists. The text may come from an earlier revision of the
+// ParseLockFile returns the providers that the text of a lock file lists. The text may come from an earlier revision of the
 // file, for example.
-func ParseLock(source []byte) ([]LockedProvider, error) {
+func ParseLockFile(source []byte) ([]LockedProvider, error) {
 	var lock struct {
 		Providers []LockedProvider `hcl:"provider,block"`
 		Rest      hcl.Body         `hcl:",remain"`
 	}
-	file, diags := config.ParseText(LockFile, source)
+	file, diags := config.ParseFileContent(LockFile, source)
 	if !diags.HasErrors() {
 		diags = gohcl.DecodeBody(file.Body, nil, &lock)
 	}

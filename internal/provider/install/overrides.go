@@ -21,16 +21,16 @@ import (
 
 const maxCLIConfigMiB = 8
 
-// DevOverrides returns the source addresses of the providers in the dev_overrides of the user's CLI configuration.
+// ProvidersInDevOverrides returns the source addresses of the providers in the dev_overrides of the user's CLI configuration.
 // tfwitness must let Terraform start those providers itself, or Terraform would get the installed package and not the
 // user's local build. env is Terraform's environment, and startDir is its working directory before -chdir.
-func DevOverrides(dialect config.Dialect, env environ.Environ, startDir string) ([]string, error) {
+func ProvidersInDevOverrides(dialect config.Dialect, env environ.Environ, startDir string) ([]string, error) {
 	var sources []string
 	for _, path := range cliConfigFiles(dialect, env) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(startDir, path)
 		}
-		text, err := textfile.ReadRegular(path, maxCLIConfigMiB)
+		text, err := textfile.ReadRegularFile(path, maxCLIConfigMiB)
 		if info, _ := os.Stat(path); errors.Is(err, textfile.ErrNotRegular) && info != nil && info.Mode()&fs.ModeNamedPipe != 0 {
 			return nil, errors.New("the CLI configuration is a pipe, which only the engine can read")
 		} else if err != nil {

@@ -35,8 +35,8 @@ func (p VerifiedPackage) Executable() string { return p.executable }
 // Hash is the package's h1: checksum, as measured in this run.
 func (p VerifiedPackage) Hash() string { return p.hash }
 
-// Verify finds a provider's package in the data folder and checks it against the lock file.
-func Verify(dataDir string, locked LockedProvider) (VerifiedPackage, error) {
+// VerifyProviderChecksum finds a provider's package in the data folder and checks it against the lock file.
+func VerifyProviderChecksum(dataDir string, locked LockedProvider) (VerifiedPackage, error) {
 	name := fmt.Sprintf("provider %s %s", locked.Source, locked.Version)
 	dir, err := packageDir(dataDir, locked)
 	if err != nil {
@@ -50,22 +50,22 @@ func Verify(dataDir string, locked LockedProvider) (VerifiedPackage, error) {
 	if len(locked.Hashes) > 0 && !slices.Contains(locked.Hashes, hash) {
 		return VerifiedPackage{}, fmt.Errorf("%s %w", name, ErrChanged)
 	}
-	executable, found := executableIn(dir, locked.Type())
+	executable, found := findProviderExecutable(dir, locked.Type())
 	if !found {
 		return VerifiedPackage{}, fmt.Errorf("%s %w", name, ErrNotInstalled)
 	}
 	return VerifiedPackage{LockedProvider: locked, executable: executable, hash: hash}, nil
 }
 
-// VerifyAll verifies several providers in parallel.
-func VerifyAll(dataDir string, providers []LockedProvider) ([]VerifiedPackage, error) {
+// VerifyProviderChecksums verifies several providers in parallel.
+func VerifyProviderChecksums(dataDir string, providers []LockedProvider) ([]VerifiedPackage, error) {
 	packages := make([]VerifiedPackage, len(providers))
 	errs := make([]error, len(providers))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, locked := range providers {
 		group.Go(func() error {
-			packages[i], errs[i] = Verify(dataDir, locked)
+			packages[i], errs[i] = VerifyProviderChecksum(dataDir, locked)
 			return errs[i]
 		})
 	}
@@ -101,9 +101,9 @@ func installablePlatforms(goos, goarch string) []string {
 // alsoRuns maps a platform to the other platforms whose programs it may be able to run.
 var alsoRuns = map[string][]string{"darwin_amd64": {"darwin_arm64"}, "darwin_arm64": {"darwin_amd64"}}
 
-// executableIn finds the provider's executable in a package folder by the same rule as Terraform. It takes the first
+// findProviderExecutable finds the provider's executable in a package folder by the same rule as Terraform. It takes the first
 // file whose name is terraform-provider-TYPE, or starts with that followed by "_" or ".".
-func executableIn(dir, providerType string) (string, bool) {
+func findProviderExecutable(dir, providerType string) (string, bool) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		rest, named := strings.CutPrefix(entry.Name(), "terraform-provider-"+providerType)
@@ -121,7 +121,7 @@ func ExecutableSize(dataDir string, locked LockedProvider) (size int64, installe
 	if err != nil {
 		return 0, false
 	}
-	executable, _ := executableIn(dir, locked.Type())
+	executable, _ := findProviderExecutable(dir, locked.Type())
 	info, err := os.Stat(executable)
 	if err != nil {
 		return 0, false

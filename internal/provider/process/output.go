@@ -15,13 +15,13 @@ const (
 	maxCrashLine  = 4 << 10
 )
 
-// lineWriter splits what is written to it into lines, and passes each line to every non-nil function in emit.
-type lineWriter struct {
+// lineSplittingWriter splits what is written to it into lines, and passes each line to every non-nil function in emit.
+type lineSplittingWriter struct {
 	emit    []func(line []byte)
 	pending []byte
 }
 
-func (w *lineWriter) Write(data []byte) (int, error) {
+func (w *lineSplittingWriter) Write(data []byte) (int, error) {
 	for part := range bytes.Lines(data) {
 		text, ended := bytes.CutSuffix(part, []byte("\n"))
 		w.pending = append(w.pending, text[:min(len(text), maxLine-len(w.pending))]...)

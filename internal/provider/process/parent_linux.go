@@ -5,6 +5,6 @@ import (
 	"syscall"
 )
 
-func dieWithParent(command *exec.Cmd) {
+func killChildWhenParentDies(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 }

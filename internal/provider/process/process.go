@@ -71,7 +71,7 @@ func Start(launch LaunchOptions) (*Process, error) {
 	command := exec.Command(launch.Package.Executable())
 	command.Dir = launch.Dir
 	command.Env = slices.Clone(launch.Env)
-	dieWithParent(command)
+	killChildWhenParentDies(command)
 
 	process := &Process{crash: &crashRecorder{}}
 	plugins := plugin.PluginSet{"provider": rawGRPCPlugin{}}
@@ -83,9 +83,9 @@ func Start(launch LaunchOptions) (*Process, error) {
 		SkipHostEnv:      true,
 		AutoMTLS:         launch.Env.Get("TF_DISABLE_PLUGIN_TLS") == "",
 		Logger:           hclog.New(&hclog.LoggerOptions{Level: hclog.Off, Output: io.Discard}),
-		Stderr:           &lineWriter{emit: []func([]byte){process.crash.observeStderrLine, launch.Log}},
-		SyncStdout:       &lineWriter{emit: []func([]byte){launch.Stdout}},
-		SyncStderr:       &lineWriter{emit: []func([]byte){launch.Stderr}},
+		Stderr:           &lineSplittingWriter{emit: []func([]byte){process.crash.observeStderrLine, launch.Log}},
+		SyncStdout:       &lineSplittingWriter{emit: []func([]byte){launch.Stdout}},
+		SyncStderr:       &lineSplittingWriter{emit: []func([]byte){launch.Stderr}},
 		GRPCDialOptions: []grpc.DialOption{
 			// Never close an idle connection. The socket file is deleted once we are connected, so gRPC could
 			// not reconnect.

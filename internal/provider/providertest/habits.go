@@ -6,33 +6,33 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Stores returns a function for FakeResourceType.Store. It simulates an API that ignores what is written for some
+// APIOverridesArguments returns a function for FakeResourceType.Store. It simulates an API that ignores what is written for some
 // arguments, and stores fixed values instead. overridesHCL gives those values, such as `{ size = 8 }`.
-func Stores(overridesHCL string) func(old, written cty.Value) cty.Value {
+func APIOverridesArguments(overridesHCL string) func(old, written cty.Value) cty.Value {
 	return func(_, written cty.Value) cty.Value {
-		for name, value := range Value(overridesHCL).AsValueMap() {
-			written = With(written, name, value)
+		for name, value := range ValueFromHCL(overridesHCL).AsValueMap() {
+			written = WithAttribute(written, name, value)
 		}
 		return written
 	}
 }
 
-// IgnoresUpdates is a function for FakeResourceType.Store. It simulates an API that keeps an object as it was created,
+// APIIgnoresUpdates is a function for FakeResourceType.Store. It simulates an API that keeps an object as it was created,
 // and silently ignores every update.
-func IgnoresUpdates(old, written cty.Value) cty.Value {
+func APIIgnoresUpdates(old, written cty.Value) cty.Value {
 	if old.IsNull() {
 		return written
 	}
 	return old
 }
 
-// KeepsWhenEmpty returns a function for FakeResourceType.Plan. It plans the prior value of the named argument whenever
+// PlanKeepsPriorValueWhenEmpty returns a function for FakeResourceType.Plan. It plans the prior value of the named argument whenever
 // the new value is empty. The legacy SDK does that for an argument that is optional and computed.
-func KeepsWhenEmpty(argumentName string) func(prior, proposed cty.Value) cty.Value {
+func PlanKeepsPriorValueWhenEmpty(argumentName string) func(prior, proposed cty.Value) cty.Value {
 	return func(prior, proposed cty.Value) cty.Value {
-		if prior.IsNull() || !compare.IsEmpty(proposed.GetAttr(argumentName)) {
+		if prior.IsNull() || !compare.IsNullOrZeroValue(proposed.GetAttr(argumentName)) {
 			return proposed
 		}
-		return With(proposed, argumentName, prior.GetAttr(argumentName))
+		return WithAttribute(proposed, argumentName, prior.GetAttr(argumentName))
 	}
 }

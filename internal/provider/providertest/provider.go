@@ -20,12 +20,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Resource defines one resource type of the fake provider. If only Schema is set, the type behaves like a correct
+// FakeResourceType defines one resource type of the fake provider. If only Schema is set, the type behaves like a correct
 // provider. Each optional function field simulates some odd or faulty behaviour.
-type Resource struct {
-	Schema *protocol.Block
+type FakeResourceType struct {
+	Schema *protocol.BlockSchema
 	// Mode says whether the type is a managed resource, which is the default, or a data source or ephemeral resource.
-	Mode protocol.Mode
+	Mode protocol.SchemaKind
 	// Legacy makes the provider's plans declare the legacy SDK's type system.
 	Legacy bool
 	// ForceNew lists the arguments whose change replaces the object.
@@ -55,9 +55,9 @@ type Resource struct {
 // Provider is a fake provider that keeps its remote objects in a map. It is a protocol.Caller, and is safe for
 // concurrent use.
 type Provider struct {
-	Schemas *protocol.Schemas
+	Schemas *protocol.ProviderSchemas
 
-	resources map[string]Resource
+	resources map[string]FakeResourceType
 
 	mu      sync.Mutex
 	objects map[string]cty.Value
@@ -65,8 +65,8 @@ type Provider struct {
 }
 
 // New returns a fake provider that has the given resource types. The map's keys are the type names.
-func New(resources map[string]Resource) *Provider {
-	p := &Provider{Schemas: protocol.NewSchemas(protocol.V6, nil), resources: resources, objects: map[string]cty.Value{}, calls: map[protocol.RPC]int{}}
+func New(resources map[string]FakeResourceType) *Provider {
+	p := &Provider{Schemas: protocol.NewProviderSchemas(protocol.V6, nil), resources: resources, objects: map[string]cty.Value{}, calls: map[protocol.RPC]int{}}
 	for name, resource := range resources {
 		p.Schemas.RegisterSchemaForTest(resource.Mode, name, resource.Schema)
 	}
@@ -76,29 +76,29 @@ func New(resources map[string]Resource) *Provider {
 // Client returns a client of the provider.
 func (p *Provider) Client() client.Client { return client.Client{Caller: p, Schemas: p.Schemas} }
 
-// Calls returns how many calls of one method the provider has received.
-func (p *Provider) Calls(rpc protocol.RPC) int {
+// CallCount returns how many calls of one method the provider has received.
+func (p *Provider) CallCount(rpc protocol.RPC) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.calls[rpc]
 }
 
-// Put sets an object in the fake API directly, to simulate drift. A null object deletes the one with that id.
-func (p *Provider) Put(typeName, id string, object cty.Value) {
+// SetRemoteObject sets an object in the fake API directly, to simulate drift. A null object deletes the one with that id.
+func (p *Provider) SetRemoteObject(typeName, id string, object cty.Value) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.objects[typeName+" "+id] = object
 }
 
-// Stored returns a sorted list of the objects in the fake API. Each is given as its resource type, a space and its id.
-func (p *Provider) Stored() []string {
+// RemoteObjectKeys returns a sorted list of the objects in the fake API. Each is given as its resource type, a space and its id.
+func (p *Provider) RemoteObjectKeys() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.objects)), func(key string) bool { return p.objects[key].IsNull() })
 }
 
-// Get returns the object that the API holds under an id, or null.
-func (p *Provider) Get(typeName, id string) cty.Value {
+// RemoteObject returns the object that the API holds under an id, or null.
+func (p *Provider) RemoteObject(typeName, id string) cty.Value {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if object, found := p.objects[typeName+" "+id]; found {
@@ -119,21 +119,21 @@ func (p *Provider) Call(ctx context.Context, rpc protocol.RPC, request []byte) (
 	case protocol.Configure, protocol.ValidateProvider, protocol.Stop:
 		return nil, nil
 	case protocol.ValidateResource, protocol.ValidateDataSource, protocol.ValidateEphemeral:
-		return serveEncodedRequest(request, &pb.ConfigRequest{}, p.validate)
+		return decodeRequestAndEncodeResponse(request, &pb.ConfigRequest{}, p.validate)
 	case protocol.Read:
-		return serveEncodedRequest(request, &pb.ReadRequest{}, p.read)
+		return decodeRequestAndEncodeResponse(request, &pb.ReadRequest{}, p.read)
 	case protocol.ReadDataSource:
-		return serveEncodedRequest(request, &pb.ConfigRequest{}, p.readData)
+		return decodeRequestAndEncodeResponse(request, &pb.ConfigRequest{}, p.readDataSource)
 	case protocol.Plan:
-		return serveEncodedRequest(request, &pb.PlanRequest{}, p.plan)
+		return decodeRequestAndEncodeResponse(request, &pb.PlanRequest{}, p.plan)
 	case protocol.Apply:
-		return serveEncodedRequest(request, &pb.ApplyRequest{}, p.apply)
+		return decodeRequestAndEncodeResponse(request, &pb.ApplyRequest{}, p.apply)
 	default:
 		return nil, fmt.Errorf("the provider in memory does not answer %s", protocol.V6.GRPCMethodName(rpc))
 	}
 }
 
-func serveEncodedRequest[Request proto.Message](encoded []byte, request Request, serve func(Request) proto.Message) ([]byte, error) {
+func decodeRequestAndEncodeResponse[Request proto.Message](encoded []byte, request Request, serve func(Request) proto.Message) ([]byte, error) {
 	if err := proto.Unmarshal(encoded, request); err != nil {
 		return nil, err
 	}
@@ -150,26 +150,26 @@ func (p *Provider) validate(request *pb.ConfigRequest) proto.Message {
 
 func (p *Provider) read(request *pb.ReadRequest) proto.Message {
 	resource := p.resources[request.GetTypeName()]
-	stored := p.Get(request.GetTypeName(), resource.idOf(resource.decode(request.GetState())))
+	stored := p.RemoteObject(request.GetTypeName(), resource.idOf(resource.decode(request.GetState())))
 	if resource.Read != nil && !stored.IsNull() {
 		var err error
 		if stored, err = resource.Read(stored); err != nil {
-			return &pb.ReadResponse{Diagnostics: []*pb.Diagnostic{Error(nil, err.Error(), "")}}
+			return &pb.ReadResponse{Diagnostics: []*pb.Diagnostic{ErrorDiagnostic(nil, err.Error(), "")}}
 		}
 	}
 	for _, name := range resource.Unread {
 		if !stored.IsNull() {
-			stored = With(stored, name, resource.decode(request.GetState()).GetAttr(name))
+			stored = WithAttribute(stored, name, resource.decode(request.GetState()).GetAttr(name))
 		}
 	}
 	return &pb.ReadResponse{State: resource.encode(stored)}
 }
 
-// readData reads a fake data source. The result is its configuration, with id set as for a resource.
-func (p *Provider) readData(request *pb.ConfigRequest) proto.Message {
+// readDataSource reads a fake data source. The result is its configuration, with id set as for a resource.
+func (p *Provider) readDataSource(request *pb.ConfigRequest) proto.Message {
 	resource := p.resources[request.GetTypeName()]
 	config := resource.decode(request.GetConfig())
-	return &pb.StateResponse{State: resource.encode(With(config, "id", cty.StringVal(resource.idOf(config))))}
+	return &pb.StateResponse{State: resource.encode(WithAttribute(config, "id", cty.StringVal(resource.idOf(config))))}
 }
 
 func (p *Provider) plan(request *pb.PlanRequest) proto.Message {
@@ -177,7 +177,7 @@ func (p *Provider) plan(request *pb.PlanRequest) proto.Message {
 	prior := resource.decode(request.GetPrior())
 	planned := resource.decode(request.GetProposed())
 	if prior.IsNull() && resource.Schema.Field("id") != nil {
-		planned = With(planned, "id", cty.UnknownVal(cty.String))
+		planned = WithAttribute(planned, "id", cty.UnknownVal(cty.String))
 	}
 	if resource.Plan != nil {
 		planned = resource.Plan(prior, planned)
@@ -204,39 +204,41 @@ func (p *Provider) apply(request *pb.ApplyRequest) proto.Message {
 	}
 	if written.IsNull() {
 		if resource.Lingers == nil || !resource.Lingers(prior) {
-			p.Put(request.GetTypeName(), resource.idOf(prior), compare.Absent)
+			p.SetRemoteObject(request.GetTypeName(), resource.idOf(prior), compare.Absent)
 		}
 		return &pb.ApplyResponse{}
 	}
 	if resource.Schema.Field("id") != nil {
-		written = With(written, "id", cty.StringVal(resource.idOf(written)))
+		written = WithAttribute(written, "id", cty.StringVal(resource.idOf(written)))
 	}
 	written = cty.UnknownAsNull(written)
 	stored := written
 	if resource.Store != nil {
-		stored = resource.Store(p.Get(request.GetTypeName(), resource.idOf(written)), written)
+		stored = resource.Store(p.RemoteObject(request.GetTypeName(), resource.idOf(written)), written)
 	}
-	p.Put(request.GetTypeName(), resource.idOf(written), stored)
+	p.SetRemoteObject(request.GetTypeName(), resource.idOf(written), stored)
 	if resource.Answer != nil {
 		written = resource.Answer(written)
 	}
 	return &pb.ApplyResponse{State: resource.encode(written)}
 }
 
-func (r Resource) idOf(object cty.Value) string {
+func (r FakeResourceType) idOf(object cty.Value) string {
 	if r.ID != nil {
 		return r.ID(object)
 	}
-	if name := compare.Follow(object, cty.GetAttrPath("name")); compare.IsKnownNonNull(name) {
+	if name := compare.ValueAtPath(object, cty.GetAttrPath("name")); compare.IsKnownNonNull(name) {
 		return name.AsString()
 	}
 	return ""
 }
 
-func (r Resource) decode(value *pb.DynamicValue) cty.Value { return must(r.Schema.Decode(value)) }
+func (r FakeResourceType) decode(value *pb.DynamicValue) cty.Value {
+	return must(r.Schema.DecodeValue(value))
+}
 
-func (r Resource) encode(value cty.Value) *pb.DynamicValue {
-	return must(r.Schema.Encode(value))
+func (r FakeResourceType) encode(value cty.Value) *pb.DynamicValue {
+	return must(r.Schema.EncodeValue(value))
 }
 
 // must returns the value, or panics on an error, which here means that the test itself is wrong.

@@ -14,26 +14,26 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Thing returns a resource schema for tests, with an argument of each common type and one nested block.
-func Thing() *protocol.Block {
-	optional := func(name string, t cty.Type) *protocol.Field {
-		return &protocol.Field{Name: name, Type: t, Optional: true}
+// SampleResourceSchema returns a resource schema for tests, with an argument of each common type and one nested block.
+func SampleResourceSchema() *protocol.BlockSchema {
+	optional := func(name string, t cty.Type) *protocol.AttributeOrBlockSchema {
+		return &protocol.AttributeOrBlockSchema{Name: name, Type: t, Optional: true}
 	}
-	return protocol.NewBlock(
-		&protocol.Field{Name: "id", Type: cty.String, Computed: true},
-		&protocol.Field{Name: "name", Type: cty.String, Required: true},
+	return protocol.NewBlockSchema(
+		&protocol.AttributeOrBlockSchema{Name: "id", Type: cty.String, Computed: true},
+		&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String, Required: true},
 		optional("zone", cty.String), optional("note", cty.String), optional("size", cty.Number), optional("enabled", cty.Bool),
 		optional("ports", cty.List(cty.Number)), optional("groups", cty.Set(cty.String)), optional("tags", cty.Map(cty.String)),
-		&protocol.Field{Name: "password", Type: cty.String, Optional: true, Sensitive: true},
-		&protocol.Field{Name: "account", Type: cty.String, Optional: true, Computed: true},
-		&protocol.Field{Name: "link", Type: cty.String, Computed: true},
-		&protocol.Field{Name: "rule", IsBlock: true, Nesting: protocol.NestList, Nested: protocol.NewBlock(optional("port", cty.Number), optional("action", cty.String))},
+		&protocol.AttributeOrBlockSchema{Name: "password", Type: cty.String, Optional: true, Sensitive: true},
+		&protocol.AttributeOrBlockSchema{Name: "account", Type: cty.String, Optional: true, Computed: true},
+		&protocol.AttributeOrBlockSchema{Name: "link", Type: cty.String, Computed: true},
+		&protocol.AttributeOrBlockSchema{Name: "rule", IsBlock: true, Nesting: protocol.NestList, Nested: protocol.NewBlockSchema(optional("port", cty.Number), optional("action", cty.String))},
 	)
 }
 
-// Value evaluates an HCL expression for a test. The name `unknown` gives an unknown value, and no other variable
+// ValueFromHCL evaluates an HCL expression for a test. The name `unknown` gives an unknown value, and no other variable
 // is defined.
-func Value(expression string) cty.Value {
+func ValueFromHCL(expression string) cty.Value {
 	expr, diags := hclsyntax.ParseExpression([]byte(expression), "value", hcl.InitialPos)
 	if diags.HasErrors() {
 		panic(diags)
@@ -45,42 +45,42 @@ func Value(expression string) cty.Value {
 	return value
 }
 
-// Object evaluates HCL such as `{ name = "a", size = 3 }` to an object of the schema's type. Omitted attributes
+// ObjectFromHCL evaluates HCL such as `{ name = "a", size = 3 }` to an object of the schema's type. Omitted attributes
 // are null, and omitted blocks are empty.
-func Object(schema *protocol.Block, expression string) cty.Value {
-	return compare.NullBlocksToEmpty(schema, must(convert.Convert(Value(expression), withOptionalAttributes(schema.Type))))
+func ObjectFromHCL(schema *protocol.BlockSchema, expression string) cty.Value {
+	return compare.NullBlocksToEmpty(schema, must(convert.Convert(ValueFromHCL(expression), typeWithAllAttributesOptional(schema.Type))))
 }
 
-func withOptionalAttributes(t cty.Type) cty.Type {
+func typeWithAllAttributesOptional(t cty.Type) cty.Type {
 	switch {
 	case t.IsListType():
-		return cty.List(withOptionalAttributes(t.ElementType()))
+		return cty.List(typeWithAllAttributesOptional(t.ElementType()))
 	case t.IsSetType():
-		return cty.Set(withOptionalAttributes(t.ElementType()))
+		return cty.Set(typeWithAllAttributesOptional(t.ElementType()))
 	case !t.IsObjectType():
 		return t
 	}
 	types := map[string]cty.Type{}
 	for name, attribute := range t.AttributeTypes() {
-		types[name] = withOptionalAttributes(attribute)
+		types[name] = typeWithAllAttributesOptional(attribute)
 	}
 	return cty.ObjectWithOptionalAttrs(types, slices.Collect(maps.Keys(types)))
 }
 
-// With returns an object in which one attribute has another value, converted to its type.
-func With(object cty.Value, name string, value cty.Value) cty.Value {
+// WithAttribute returns an object in which one attribute has another value, converted to its type.
+func WithAttribute(object cty.Value, name string, value cty.Value) cty.Value {
 	attributes := object.AsValueMap()
-	attributes[name] = must(convert.Convert(value, withOptionalAttributes(object.Type().AttributeType(name))))
+	attributes[name] = must(convert.Convert(value, typeWithAllAttributesOptional(object.Type().AttributeType(name))))
 	return cty.ObjectVal(attributes)
 }
 
-// Error returns an error diagnostic. path may be nil.
-func Error(path cty.Path, summary, detail string) *pb.Diagnostic {
+// ErrorDiagnostic returns an error diagnostic. path may be nil.
+func ErrorDiagnostic(path cty.Path, summary, detail string) *pb.Diagnostic {
 	return &pb.Diagnostic{Severity: 1, Summary: summary, Detail: detail, Path: encodePath(path)}
 }
 
-// Warning returns a warning diagnostic. path may be nil.
-func Warning(path cty.Path, summary, detail string) *pb.Diagnostic {
+// WarningDiagnostic returns a warning diagnostic. path may be nil.
+func WarningDiagnostic(path cty.Path, summary, detail string) *pb.Diagnostic {
 	return &pb.Diagnostic{Severity: 2, Summary: summary, Detail: detail, Path: encodePath(path)}
 }
 

@@ -22,7 +22,7 @@ type Provider struct {
 	Source  string
 	Version string
 	// Schemas returns the provider's schemas, and blocks until they have been loaded.
-	Schemas func() (*protocol.Schemas, error)
+	Schemas func() (*protocol.ProviderSchemas, error)
 }
 
 // Type is the last part of the source, such as "aws".
@@ -75,33 +75,33 @@ type Call struct {
 // DecodedCallValues holds the decoded configuration, prior state and result of a provider call. A value that the call
 // does not have is null.
 type DecodedCallValues struct {
-	Schema                *protocol.Block
+	Schema                *protocol.BlockSchema
 	Config, Prior, Result cty.Value
 }
 
-// Mode returns whether the call is about a managed resource, a data source, an ephemeral resource or the
+// ResourceMode returns whether the call is about a managed resource, a data source, an ephemeral resource or the
 // provider's configuration.
-func (c *Call) Mode() protocol.Mode {
+func (c *Call) ResourceMode() protocol.SchemaKind {
 	return cmp.Or(modeOfRPC[c.RPC], protocol.Managed)
 }
 
 // modeOfRPC gives the kind of block, such as a data source, that a provider RPC is about. Recorded RPCs that are not
 // listed are about managed resources.
-var modeOfRPC = map[protocol.RPC]protocol.Mode{
+var modeOfRPC = map[protocol.RPC]protocol.SchemaKind{
 	protocol.Configure: protocol.ProviderConfig, protocol.ReadDataSource: protocol.Data, protocol.OpenEphemeral: protocol.Ephemeral,
 }
 
 // Schema returns the schema of the resource type, data source or provider configuration that the call is about.
-func (c *Call) Schema() (*protocol.Block, error) {
+func (c *Call) Schema() (*protocol.BlockSchema, error) {
 	schemas, err := c.Instance.Provider.Schemas()
 	if err != nil {
 		return nil, err
 	}
-	return schemas.Block(c.Mode(), c.Type)
+	return schemas.SchemaOfType(c.ResourceMode(), c.Type)
 }
 
-// Values decodes the call's values.
-func (c *Call) Values() (DecodedCallValues, error) {
+// DecodeValues decodes the call's values.
+func (c *Call) DecodeValues() (DecodedCallValues, error) {
 	if c.TooLarge {
 		return DecodedCallValues{}, fmt.Errorf("its values are larger than the limit of %d MiB", MaxMessage>>20)
 	}
@@ -109,11 +109,11 @@ func (c *Call) Values() (DecodedCallValues, error) {
 	if err != nil {
 		return DecodedCallValues{}, err
 	}
-	config, configErr := schema.Decode(c.Config)
-	prior, priorErr := schema.Decode(c.Prior)
+	config, configErr := schema.DecodeValue(c.Config)
+	prior, priorErr := schema.DecodeValue(c.Prior)
 	result := prior
 	if c.Result != c.Prior {
-		result, err = schema.Decode(c.Result)
+		result, err = schema.DecodeValue(c.Result)
 	}
 	if errors.Join(configErr, priorErr, err) != nil {
 		// Do not pass on the decoder's error, which could quote a secret value.

@@ -12,12 +12,12 @@ import (
 
 // RemoteObjectKey returns a text that identifies a remote object: its type and id or, if it has no id, its required
 // arguments. Two objects can have the same key, so callers must allow for that.
-func RemoteObjectKey(typeName string, schema *protocol.Block, object cty.Value) string {
+func RemoteObjectKey(typeName string, schema *protocol.BlockSchema, object cty.Value) string {
 	if !compare.IsKnownNonNull(object) {
 		return ""
 	}
-	if id := compare.ID(object); id != "" && hasNonSensitiveStringID(schema) {
-		return KeyOfID(typeName, id)
+	if id := compare.IDAttribute(object); id != "" && hasNonSensitiveStringID(schema) {
+		return RemoteObjectKeyFromID(typeName, id)
 	}
 	parts := []string{typeName}
 	for _, field := range schema.Fields {
@@ -30,10 +30,10 @@ func RemoteObjectKey(typeName string, schema *protocol.Block, object cty.Value) 
 }
 
 // hasNonSensitiveStringID reports whether a schema has an id attribute that is a string and is not sensitive.
-func hasNonSensitiveStringID(schema *protocol.Block) bool {
+func hasNonSensitiveStringID(schema *protocol.BlockSchema) bool {
 	field := schema.Field("id")
 	return field != nil && field.Type == cty.String && !field.IsSecret()
 }
 
-// KeyOfID returns the same key as RemoteObjectKey does for a remote object with the given resource type and id.
-func KeyOfID(typeName, id string) string { return typeName + "\x00" + id }
+// RemoteObjectKeyFromID returns the same key as RemoteObjectKey does for a remote object with the given resource type and id.
+func RemoteObjectKeyFromID(typeName, id string) string { return typeName + "\x00" + id }

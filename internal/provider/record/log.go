@@ -40,7 +40,7 @@ var valueSeed = maphash.MakeSeed()
 // a response.
 func (l *CallLog) Record(instance *ProviderProcess, rpc protocol.RPC, start time.Time, request, response []byte) *Call {
 	call := &Call{Instance: instance, RPC: rpc, Start: start, End: time.Now(), Failed: response == nil}
-	diagnostics, kept := call.fillFromMessages(request, response)
+	diagnostics, kept := call.fillFromRequestAndResponse(request, response)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -66,13 +66,13 @@ func (l *CallLog) Record(instance *ProviderProcess, rpc protocol.RPC, start time
 		call.Result = nil
 		call.Private = nil
 	}
-	call.Config, call.Prior, call.Planned, call.Result = l.intern(call.Config), l.intern(call.Prior), l.intern(call.Planned), l.intern(call.Result)
+	call.Config, call.Prior, call.Planned, call.Result = l.deduplicateValue(call.Config), l.deduplicateValue(call.Prior), l.deduplicateValue(call.Planned), l.deduplicateValue(call.Result)
 	l.calls = append(l.calls, call)
 	return call
 }
 
-// decodeMessages decodes a call's request and response, and marks the call as failed if either is malformed.
-func decodeMessages[In, Out proto.Message](c *Call, request []byte, in In, response []byte, out Out) (In, Out) {
+// unmarshalRequestAndResponse decodes a call's request and response, and marks the call as failed if either is malformed.
+func unmarshalRequestAndResponse[In, Out proto.Message](c *Call, request []byte, in In, response []byte, out Out) (In, Out) {
 	lean := proto.UnmarshalOptions{DiscardUnknown: true}
 	if lean.Unmarshal(request, in) != nil || lean.Unmarshal(response, out) != nil {
 		c.Failed = true
@@ -80,30 +80,30 @@ func decodeMessages[In, Out proto.Message](c *Call, request []byte, in In, respo
 	return in, out
 }
 
-// fillFromMessages sets the call's fields from its encoded request and response. isRecordedRPC is false for an RPC that
+// fillFromRequestAndResponse sets the call's fields from its encoded request and response. isRecordedRPC is false for an RPC that
 // the log does not keep, such as validation.
-func (c *Call) fillFromMessages(request, response []byte) (diagnostics []*pb.Diagnostic, isRecordedRPC bool) {
+func (c *Call) fillFromRequestAndResponse(request, response []byte) (diagnostics []*pb.Diagnostic, isRecordedRPC bool) {
 	switch c.RPC {
 	case protocol.Configure:
-		in, out := decodeMessages(c, request, &pb.ConfigureRequest{}, response, &pb.DiagnosticsResponse{})
+		in, out := unmarshalRequestAndResponse(c, request, &pb.ConfigureRequest{}, response, &pb.DiagnosticsResponse{})
 		c.Config = in.GetConfig()
 		return out.GetDiagnostics(), true
 	case protocol.Read:
-		in, out := decodeMessages(c, request, &pb.ReadRequest{}, response, &pb.ReadResponse{})
+		in, out := unmarshalRequestAndResponse(c, request, &pb.ReadRequest{}, response, &pb.ReadResponse{})
 		c.Type, c.Prior, c.Result = in.GetTypeName(), in.GetState(), out.GetState()
 		return out.GetDiagnostics(), true
 	case protocol.Plan:
-		in, out := decodeMessages(c, request, &pb.PlanRequest{}, response, &pb.PlanResponse{})
+		in, out := unmarshalRequestAndResponse(c, request, &pb.PlanRequest{}, response, &pb.PlanResponse{})
 		c.Type, c.Config, c.Prior, c.Result = in.GetTypeName(), in.GetConfig(), in.GetPrior(), out.GetState()
 		c.Private, c.Identity, c.Meta, c.Legacy = in.GetPrivate(), in.GetIdentity(), in.GetMeta(), out.GetLegacyTypeSystem()
 		for _, path := range out.GetRequiresReplace() {
-			c.Replace = append(c.Replace, protocol.DecodePath(path))
+			c.Replace = append(c.Replace, protocol.DecodeAttributePath(path))
 		}
 		capabilities := in.GetCapabilities()
 		c.Instance.capabilities.Store(&capabilities)
 		return out.GetDiagnostics(), true
 	case protocol.Apply:
-		in, out := decodeMessages(c, request, &pb.ApplyRequest{}, response, &pb.ApplyResponse{})
+		in, out := unmarshalRequestAndResponse(c, request, &pb.ApplyRequest{}, response, &pb.ApplyResponse{})
 		c.Type, c.Prior, c.Result = in.GetTypeName(), in.GetPrior(), out.GetState()
 		c.Private, c.Identity, c.Meta = out.GetPrivate(), out.GetIdentity(), in.GetMeta()
 		if !isNull(in.GetPlanned()) {
@@ -111,11 +111,11 @@ func (c *Call) fillFromMessages(request, response []byte) (diagnostics []*pb.Dia
 		}
 		return out.GetDiagnostics(), true
 	case protocol.ReadDataSource:
-		in, out := decodeMessages(c, request, &pb.ConfigRequest{}, response, &pb.StateResponse{})
+		in, out := unmarshalRequestAndResponse(c, request, &pb.ConfigRequest{}, response, &pb.StateResponse{})
 		c.Type, c.Config, c.Result = in.GetTypeName(), in.GetConfig(), out.GetState()
 		return out.GetDiagnostics(), true
 	case protocol.OpenEphemeral:
-		in, out := decodeMessages(c, request, &pb.ConfigRequest{}, response, &pb.OpenEphemeralResponse{})
+		in, out := unmarshalRequestAndResponse(c, request, &pb.ConfigRequest{}, response, &pb.OpenEphemeralResponse{})
 		c.Type, c.Config, c.Result = in.GetTypeName(), in.GetConfig(), out.GetResult()
 		return out.GetDiagnostics(), true
 	default:
@@ -130,8 +130,8 @@ func isNull(value *pb.DynamicValue) bool {
 	return len(value.GetJson()) == 0 || string(value.GetJson()) == "null"
 }
 
-// intern returns the log's single shared copy of an encoded value, or nil if the value is null.
-func (l *CallLog) intern(value *pb.DynamicValue) *pb.DynamicValue {
+// deduplicateValue returns the log's single shared copy of an encoded value, or nil if the value is null.
+func (l *CallLog) deduplicateValue(value *pb.DynamicValue) *pb.DynamicValue {
 	if isNull(value) {
 		return nil
 	}

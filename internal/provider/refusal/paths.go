@@ -19,18 +19,18 @@ var (
 	anyPath = regexp.MustCompile(`[a-z][a-z0-9_]*(?:\.<|\.[a-z0-9_*]+|\[[^\[\]]*\])*`)
 )
 
-// NestedArgumentInValidatorError returns the nested argument that an error from an SDK validator is about, without
+// NestedArgumentPathInSDKError returns the nested argument that an error from an SDK validator is about, without
 // indexes. For "expected rule.0.action to be one of [allow deny]" that is "rule.action". It returns "" for any
 // other text.
-func NestedArgumentInValidatorError(errorText string) string {
-	return withoutIndexes(firstCaptureGroup(sdkSubject, errorText))
+func NestedArgumentPathInSDKError(errorText string) string {
+	return attributePathWithoutIndexes(firstCaptureGroup(sdkSubject, errorText))
 }
 
 // FirstNestedArgumentPath returns the first path such as rule.0.action in an error text, without its indexes, or "" if
 // there is none. The error may only mention that argument, and be about another. NestedArgumentPathInSDKError
 // is stricter.
 func FirstNestedArgumentPath(errorText string) string {
-	return withoutIndexes(sdkPath.FindString(errorText))
+	return attributePathWithoutIndexes(sdkPath.FindString(errorText))
 }
 
 // PossibleArgumentPaths returns the words in an error text that may be names or paths of arguments, without indexes.
@@ -38,7 +38,7 @@ func FirstNestedArgumentPath(errorText string) string {
 func PossibleArgumentPaths(errorText string) []string {
 	var paths []string
 	for _, at := range anyPath.FindAllStringIndex(errorText, -1) {
-		path := withoutIndexes(errorText[at[0]:at[1]])
+		path := attributePathWithoutIndexes(errorText[at[0]:at[1]])
 		path = path[strings.LastIndex(path, "<")+1:]
 
 		// Skip a word that follows a space and has no underscore or dot, such as "name", because it is probably
@@ -54,14 +54,14 @@ func PossibleArgumentPaths(errorText string) []string {
 	return paths
 }
 
-// withoutIndexes removes the indexes from a path in either spelling: rule[0].name or rule.0.name.
-func withoutIndexes(path string) string {
-	return sdkIndex.ReplaceAllString(addrs.WithoutKeys(path), "")
+// attributePathWithoutIndexes removes the indexes from a path in either spelling: rule[0].name or rule.0.name.
+func attributePathWithoutIndexes(path string) string {
+	return sdkIndex.ReplaceAllString(addrs.WithoutIndexesAndKeys(path), "")
 }
 
-// FieldComplaint is the part of an error message that is about one field. An API such as that of Kubernetes lists
+// APIFieldError is the part of an error message that is about one field. An API such as that of Kubernetes lists
 // several in one message, each starting with the field's path, as in "spec.ports[0].name: Required value".
-type FieldComplaint struct {
+type APIFieldError struct {
 	// Path is the API's own path for the field, or "" if the text gives none.
 	Path string
 	Text string
@@ -75,42 +75,42 @@ var (
 	valueHeading = regexp.MustCompile(`\b[A-Z][a-z]+ value\b`)
 )
 
-// SplitIntoComplaints splits an API's error message into one part for each field that it complains about. A message
+// SplitIntoFieldErrors splits an API's error message into one part for each field that it complains about. A message
 // without field paths is returned as a single part.
-func SplitIntoComplaints(errorText string) []FieldComplaint {
+func SplitIntoFieldErrors(errorText string) []APIFieldError {
 	starts := statementStart.FindAllStringSubmatchIndex(errorText, -1)
 	if len(starts) == 0 {
-		return []FieldComplaint{{Text: errorText}}
+		return []APIFieldError{{Text: errorText}}
 	}
-	statements := make([]FieldComplaint, len(starts))
+	statements := make([]APIFieldError, len(starts))
 	for i, at := range starts {
 		end := len(errorText)
 		if i+1 < len(starts) {
 			end = starts[i+1][0]
 		}
-		statements[i] = FieldComplaint{Path: errorText[at[2]:at[3]], Text: errorText[at[2]:end]}
+		statements[i] = APIFieldError{Path: errorText[at[2]:at[3]], Text: errorText[at[2]:end]}
 	}
 	return statements
 }
 
-// MapKey returns the map key at the end of the field's path, such as "storage" for resources[storage]. It returns "" if
+// MapKeyAtEndOfPath returns the map key at the end of the field's path, such as "storage" for resources[storage]. It returns "" if
 // the path does not end in a map key.
-func (s FieldComplaint) MapKey() string { return firstCaptureGroup(finalMapKey, s.Path) }
+func (s APIFieldError) MapKeyAtEndOfPath() string { return firstCaptureGroup(finalMapKey, s.Path) }
 
 // FieldName returns the last name in the field's path, ignoring a map key at the end. For spec.resources[storage] it
 // returns "resources". It returns "" if the error has no path.
-func (s FieldComplaint) FieldName() string {
-	if names := Words(finalMapKey.ReplaceAllString(s.Path, "")); len(names) > 0 {
+func (s APIFieldError) FieldName() string {
+	if names := SplitIntoWords(finalMapKey.ReplaceAllString(s.Path, "")); len(names) > 0 {
 		return names[len(names)-1]
 	}
 	return ""
 }
 
-// TextWithoutHeadings returns the error's text without phrases such as "Invalid value" or "Required value". The word
+// TextWithoutInvalidValuePrefix returns the error's text without phrases such as "Invalid value" or "Required value". The word
 // "value" in them could be mistaken for the name of an argument.
-func (s FieldComplaint) TextWithoutHeadings() string {
+func (s APIFieldError) TextWithoutInvalidValuePrefix() string {
 	return valueHeading.ReplaceAllString(s.Text, "")
 }
 
-// Words splits a text into words. A name with underscores or hyphens, such as token_ttl, stays one word.
-func Words(text string) []string { return word.FindAllString(text, -1) }
+// SplitIntoWords splits a text into words. A name with underscores or hyphens, such as token_ttl, stays one word.
+func SplitIntoWords(text string) []string { return word.FindAllString(text, -1) }

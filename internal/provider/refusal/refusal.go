@@ -10,12 +10,12 @@ import (
 	"strings"
 )
 
-// Kind is the sort of problem that an error text describes.
-type Kind int
+// ErrorKind is the sort of problem that an error text describes.
+type ErrorKind int
 
 const (
 	// Invalid means that a value was rejected. It is also the kind of any text that is not recognised.
-	Invalid Kind = iota
+	Invalid ErrorKind = iota
 	// Missing means that a required argument is not set.
 	Missing
 	// Conflict means that some arguments cannot be set together.
@@ -32,9 +32,9 @@ var (
 		`|\d+ attributes specified when|invalid attribute combination|mutually exclusive`)
 )
 
-// KindOf classifies an error message from a provider's validation. It recognises only the fixed wording of the provider
+// ClassifySDKValidationError classifies an error message from a provider's validation. It recognises only the fixed wording of the provider
 // SDKs, so the result is reliable enough to show to the user. It never returns the kind NotFound.
-func KindOf(errorText string) Kind {
+func ClassifySDKValidationError(errorText string) ErrorKind {
 	switch {
 	// Test for a missing argument before testing for a conflict. The SDKs use the summary "Invalid Attribute
 	// Combination" for both problems.
@@ -55,9 +55,9 @@ var (
 	proseNotFound = regexp.MustCompile(`(?i)not found|does not exist|no such|\bundefined\b`)
 )
 
-// GuessKind classifies any error message, including free text from an API. It recognises far more wordings than
+// GuessErrorKindFromWording classifies any error message, including free text from an API. It recognises far more wordings than
 // ClassifySDKValidationError, but is sometimes wrong. Use it only where a wrong guess costs no more than a retry.
-func GuessKind(errorText string) Kind {
+func GuessErrorKindFromWording(errorText string) ErrorKind {
 	switch {
 	case proseConflict.MatchString(errorText):
 		return Conflict
@@ -89,9 +89,9 @@ var (
 // maxNumbers limits how many numbers are taken from one error message as candidates for a valid value.
 const maxNumbers = 8
 
-// SuggestedValues returns values that the provider may accept, going by its error text: the first value in a list
+// ValuesSuggestedByError returns values that the provider may accept, going by its error text: the first value in a list
 // such as "one of [hot cold]", and any numbers other than zero, such as the bounds of "in the range (1 - 16)".
-func SuggestedValues(errorText string) []string {
+func ValuesSuggestedByError(errorText string) []string {
 	numbers := slices.DeleteFunc(number.FindAllString(errorText, maxNumbers), func(found string) bool { return found == "0" })
 	if allowed := firstCaptureGroup(firstAllowedValue, errorText); allowed != "" {
 		return slices.Insert(numbers, 0, allowed)
@@ -99,9 +99,9 @@ func SuggestedValues(errorText string) []string {
 	return numbers
 }
 
-// QuotesValueAsRejected reports whether an error text gives value as the one that was rejected. In a text such as
+// ErrorNamesValueAsRejected reports whether an error text gives value as the one that was rejected. In a text such as
 // "expected one of [a b], got c", only what follows "got" counts, because the rest lists the allowed values.
-func QuotesValueAsRejected(errorText, value string) bool {
+func ErrorNamesValueAsRejected(errorText, value string) bool {
 	if _, got, found := strings.Cut(errorText, " got "); found {
 		return strings.Trim(got, `"`) == value
 	}

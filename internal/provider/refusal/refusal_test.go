@@ -12,7 +12,7 @@ import (
 func TestKinds(t *testing.T) {
 	for _, test := range []struct {
 		text        string
-		kind, guess refusal.Kind
+		kind, guess refusal.ErrorKind
 	}{
 		{`"public": conflicts with subnet_id`, refusal.Conflict, refusal.Conflict},
 		{"\"a\": only one of `a,b` can be specified", refusal.Conflict, refusal.Conflict},
@@ -27,10 +27,10 @@ func TestKinds(t *testing.T) {
 		{`role "reader" does not exist`, refusal.Invalid, refusal.NotFound},
 		{``, refusal.Invalid, refusal.Invalid},
 	} {
-		if got := refusal.KindOf(test.text); got != test.kind {
+		if got := refusal.ClassifySDKValidationError(test.text); got != test.kind {
 			t.Errorf("KindOf(%q) = %d, want %d", test.text, got, test.kind)
 		}
-		if got := refusal.GuessKind(test.text); got != test.guess {
+		if got := refusal.GuessErrorKindFromWording(test.text); got != test.guess {
 			t.Errorf("GuessKind(%q) = %d, want %d", test.text, got, test.guess)
 		}
 	}
@@ -53,10 +53,10 @@ func TestPathsAndValues(t *testing.T) {
 	} {
 		name, value := refusal.ParseOnlyAllowedWhenClause(text)
 		got := parsed{
-			Subject:   refusal.NestedArgumentInValidatorError(text),
+			Subject:   refusal.NestedArgumentPathInSDKError(text),
 			FirstPath: refusal.FirstNestedArgumentPath(text),
 			Paths:     strings.Join(refusal.PossibleArgumentPaths(text), " "),
-			Suggested: strings.Join(refusal.SuggestedValues(text), " "),
+			Suggested: strings.Join(refusal.ValuesSuggestedByError(text), " "),
 			Condition: strings.TrimSpace(name + " " + value),
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
@@ -76,7 +76,7 @@ func TestQuotesValue(t *testing.T) {
 		{`"10s0" is not a duration`, "10s0", true},
 		{`"10s0" is not a duration`, "duration", false},
 	} {
-		if got := refusal.QuotesValueAsRejected(test.text, test.value); got != test.want {
+		if got := refusal.ErrorNamesValueAsRejected(test.text, test.value); got != test.want {
 			t.Errorf("QuotesValue(%q, %q) = %t, want %t", test.text, test.value, got, test.want)
 		}
 	}
@@ -92,8 +92,8 @@ func TestStatements(t *testing.T) {
 		},
 	} {
 		var got []parsed
-		for _, s := range refusal.SplitIntoComplaints(text) {
-			got = append(got, parsed{s.Path, s.FieldName(), s.MapKey(), s.TextWithoutHeadings()})
+		for _, s := range refusal.SplitIntoFieldErrors(text) {
+			got = append(got, parsed{s.Path, s.FieldName(), s.MapKeyAtEndOfPath(), s.TextWithoutInvalidValuePrefix()})
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", text, diff)

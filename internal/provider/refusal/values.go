@@ -27,9 +27,9 @@ func IsFillerWord(word string) bool { return slices.Contains(fillerWords, word) 
 // "must be at most 10".
 const maxBound = 100_000
 
-// ListedValues returns the allowed values that an error text or a description lists, as in `must be one of "a", "b"`.
+// AllowedValuesListedIn returns the allowed values that an error text or a description lists, as in `must be one of "a", "b"`.
 // It keeps their order.
-func ListedValues(errorOrDescription string) []string {
+func AllowedValuesListedIn(errorOrDescription string) []string {
 	var choices []string
 	for _, cue := range choiceCue.FindAllStringIndex(errorOrDescription, -1) {
 		rest := sentenceEnd.Split(errorOrDescription[cue[1]:], 2)[0]
@@ -52,18 +52,18 @@ func ListedValues(errorOrDescription string) []string {
 // lastAlternatives matches two alternatives at the end of a sentence, as in "The type of token, service or batch".
 var lastAlternatives = regexp.MustCompile("[,:(] ?[\"'`]?([\\w-]+)[\"'`]? or [\"'`]?([\\w-]+)[\"'`]?\\)?(\\.|$)")
 
-// EitherOrWords returns "service" and "batch" for an argument description that ends like "The type of token, service or
+// TwoAlternativesInDescription returns "service" and "batch" for an argument description that ends like "The type of token, service or
 // batch". The two words may be the argument's allowed values.
-func EitherOrWords(description string) []string {
+func TwoAlternativesInDescription(description string) []string {
 	if match := lastAlternatives.FindStringSubmatch(description); match != nil {
 		return match[1:3]
 	}
 	return nil
 }
 
-// NumbersNearBounds suggests numbers to try after an error such as "must be between 5 and 10". For each limit n in the
+// NumbersNearLimitsInError suggests numbers to try after an error such as "must be between 5 and 10". For each limit n in the
 // message it returns n, n+1 and n-1, as far as they are positive.
-func NumbersNearBounds(errorText string) []string {
+func NumbersNearLimitsInError(errorText string) []string {
 	cue := boundCue.FindStringIndex(errorText)
 	if cue == nil {
 		return nil

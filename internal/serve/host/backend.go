@@ -45,7 +45,7 @@ type providerProcess struct {
 }
 
 func startProviderProcess(p *proxiedProvider, env environ.Environ) (*providerProcess, error) {
-	verified, err := p.installed.AwaitVerifiedPackage(p.shared.serving)
+	verified, err := p.installed.WaitForChecksumVerifiedPackage(p.shared.serving)
 	if err != nil {
 		return nil, err
 	}
@@ -74,12 +74,12 @@ func startProviderProcess(p *proxiedProvider, env environ.Environ) (*providerPro
 func (b *providerProcess) withLogLock(work func()) {
 	b.logMu.Lock()
 	defer b.logMu.Unlock()
-	b.shared.Failures.Guard(work)
+	b.shared.Failures.RunAndRecordPanic(work)
 }
 
 func (b *providerProcess) recordHTTPExchange(e *traffic.Exchange) {
 	e.Instance = b.instance
-	b.shared.Failures.Guard(func() { b.shared.Traffic.Add(e) })
+	b.shared.Failures.RunAndRecordPanic(func() { b.shared.Traffic.Add(e) })
 }
 
 // Call forwards one gRPC call from Terraform to the provider, and records it. If the recording code panics, the panic
@@ -88,7 +88,7 @@ func (b *providerProcess) Call(ctx context.Context, rpc protocol.RPC, request []
 	if b.shared.Calls == nil {
 		return b.sendToProvider(ctx, rpc, request)
 	}
-	guard := b.shared.Failures.Guard
+	guard := b.shared.Failures.RunAndRecordPanic
 	start := time.Now()
 	sent := request
 	if rpc == protocol.Configure {
@@ -96,7 +96,7 @@ func (b *providerProcess) Call(ctx context.Context, rpc protocol.RPC, request []
 		guard(func() { sent = b.prepareConfigureRequest(request) })
 	}
 	if rpc == protocol.ValidateProvider {
-		response, err = b.provider.validations.cachedOrAskProvider(request, func() ([]byte, error) { return b.sendToProvider(ctx, rpc, sent) })
+		response, err = b.provider.validations.cachedResponseOrCallProvider(request, func() ([]byte, error) { return b.sendToProvider(ctx, rpc, sent) })
 	} else {
 		response, err = b.sendToProvider(ctx, rpc, sent)
 	}
@@ -113,7 +113,7 @@ func (b *providerProcess) Call(ctx context.Context, rpc protocol.RPC, request []
 	})
 	if err == nil {
 		asked := validationCall{provider: b.provider.recorded, rpc: rpc, request: request, knowsVariables: b.configured.Load()}
-		guard(func() { response = b.shared.deprecations.removeFalseWarnings(asked, response) })
+		guard(func() { response = b.shared.deprecations.removeWarningsAboutUnsetArguments(asked, response) })
 	}
 	return response, err
 }
@@ -129,7 +129,7 @@ func (b *providerProcess) sendToProvider(ctx context.Context, rpc protocol.RPC, 
 		return nil, err
 	}
 	if relay := b.relay.Load(); relay != nil {
-		b.shared.Failures.Guard(func() { response = relay.RestoreAPIAddress(rpc, response) })
+		b.shared.Failures.RunAndRecordPanic(func() { response = relay.ReplaceRelayAddressWithAPIAddress(rpc, response) })
 	}
 	return response, nil
 }
@@ -166,7 +166,7 @@ func (b *providerProcess) routeAPITrafficThroughRelay(request *pb.ConfigureReque
 		return nil, err
 	}
 	b.relay.Store(started)
-	if request.Config, err = values.Schema.Encode(started.Config); err != nil {
+	if request.Config, err = values.Schema.EncodeValue(started.Config); err != nil {
 		return nil, err
 	}
 	return proto.Marshal(request)

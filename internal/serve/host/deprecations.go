@@ -44,7 +44,7 @@ type deprecationWarningKey struct {
 	config [sha256.Size]byte
 }
 
-var validationModes = map[protocol.RPC]protocol.Mode{
+var validationModes = map[protocol.RPC]protocol.SchemaKind{
 	protocol.ValidateResource: protocol.Managed, protocol.ValidateDataSource: protocol.Data, protocol.ValidateProvider: protocol.ProviderConfig,
 }
 
@@ -59,9 +59,9 @@ type validationCall struct {
 	knowsVariables bool
 }
 
-// removeFalseWarnings removes, from a provider's validation response, the deprecation warnings about arguments that are
+// removeWarningsAboutUnsetArguments removes, from a provider's validation response, the deprecation warnings about arguments that are
 // not really set. It returns the response of any other RPC unchanged.
-func (d *deprecationWarningFilter) removeFalseWarnings(call validationCall, response []byte) []byte {
+func (d *deprecationWarningFilter) removeWarningsAboutUnsetArguments(call validationCall, response []byte) []byte {
 	mode, isValidation := validationModes[call.rpc]
 	if !isValidation || !bytes.Contains(bytes.ToLower(response), []byte("deprecated")) {
 		return response
@@ -74,17 +74,17 @@ func (d *deprecationWarningFilter) removeFalseWarnings(call validationCall, resp
 	if asked == nil {
 		return response
 	}
-	schema, err := schemas.Block(mode, asked.GetTypeName())
+	schema, err := schemas.SchemaOfType(mode, asked.GetTypeName())
 	if err != nil {
 		return response
 	}
-	value, err := schema.Decode(asked.GetConfig())
+	value, err := schema.DecodeValue(asked.GetConfig())
 	if err != nil {
 		return response
 	}
 	before := len(*diagnostics)
 	*diagnostics = slices.DeleteFunc(*diagnostics, func(diagnostic *pb.Diagnostic) bool {
-		path := protocol.DiagnosticPath(diagnostic)
+		path := protocol.AttributePathOfDiagnostic(diagnostic)
 		if !protocol.IsDeprecation(diagnostic) || len(schema.FieldsAlongPath(path)) == 0 {
 			return false
 		}
@@ -93,7 +93,7 @@ func (d *deprecationWarningFilter) removeFalseWarnings(call validationCall, resp
 			// The deprecated argument's value is unknown, so it may or may not turn out to be null.
 			spurious = !call.knowsVariables
 			if d.source != nil {
-				spurious = d.source.isUnset(mode, asked.GetTypeName(), schema, value, path)
+				spurious = d.source.isNullInAllMatchingResourceBlocks(mode, asked.GetTypeName(), schema, value, path)
 			}
 		}
 		d.recordWarning(resourceArgumentKey{asked.GetTypeName(), fmt.Sprintf("%#v", path)}, asked.GetConfig(), spurious)
@@ -108,23 +108,23 @@ func (d *deprecationWarningFilter) removeFalseWarnings(call validationCall, resp
 // unsetArgumentChecker evaluates the configuration with the current values of its input variables, to tell whether an
 // argument is null.
 type unsetArgumentChecker struct {
-	tree *config.Tree
+	tree *config.ModuleTree
 	// tracer returns an evaluator for the configuration's expressions that knows the input variables' values. Hold mu
 	// while using that evaluator.
 	tracer func() *graph.ValueSourceTracer
 	mu     sync.Mutex
 }
 
-// isUnset reports whether the argument at path is null in the source code. A validation request does not name its
+// isNullInAllMatchingResourceBlocks reports whether the argument at path is null in the source code. A validation request does not name its
 // resource, so this method checks every resource block of the type that could evaluate to the validated configuration.
-func (u *unsetArgumentChecker) isUnset(mode protocol.Mode, typeName string, schema *protocol.Block, validatedConfig cty.Value, path cty.Path) bool {
+func (u *unsetArgumentChecker) isNullInAllMatchingResourceBlocks(mode protocol.SchemaKind, typeName string, schema *protocol.BlockSchema, validatedConfig cty.Value, path cty.Path) bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 
 	found := false
-	for module := range u.tree.Root.All() {
+	for module := range u.tree.Root.SelfAndDescendants() {
 		for _, resource := range module.Resources {
-			if resource.Type != typeName || resource.SchemaMode() != mode || !resource.CouldEvaluateTo(schema, validatedConfig) {
+			if resource.Type != typeName || resource.ProviderProtocolMode() != mode || !resource.CouldEvaluateTo(schema, validatedConfig) {
 				continue
 			}
 			if !u.tracer().IsArgumentAlwaysNull(module, resource, resource.LocateArgument(schema, validatedConfig, path)) {
@@ -138,7 +138,7 @@ func (u *unsetArgumentChecker) isUnset(mode protocol.Mode, typeName string, sche
 
 // decodeValidationCall decodes a validation request and its response, whose message types differ between resources and
 // providers. It also returns a pointer to the response's diagnostics. All results are nil if decoding fails.
-func decodeValidationCall(version protocol.Version, mode protocol.Mode, request, response []byte) (*pb.ConfigRequest, proto.Message, *[]*pb.Diagnostic) {
+func decodeValidationCall(version protocol.Version, mode protocol.SchemaKind, request, response []byte) (*pb.ConfigRequest, proto.Message, *[]*pb.Diagnostic) {
 	asked := &pb.ConfigRequest{}
 	plain := &pb.DiagnosticsResponse{}
 	var answer proto.Message = plain

@@ -37,19 +37,19 @@ type RecordingOptions struct {
 	// may route a provider's requests through a local HTTP proxy in order to record them.
 	Traffic  *recorder.Recorder
 	Relay    bool
-	Profiles *profile.Catalog
+	Profiles *profile.ProviderProfileCatalog
 	// Stderr receives the providers' log lines in the cases where Terraform would have written those lines to its own
 	// standard error.
 	Stderr io.Writer
 	// Failures recovers and collects panics in the recording code, so that a bug there cannot make one of Terraform's
 	// provider calls fail.
-	Failures *parallel.Failures
+	Failures *parallel.PanicRecorder
 }
 
-// Host runs providers on behalf of Terraform, which connects to each provider through a separate Unix socket.
-type Host struct {
+// ProviderHost runs providers on behalf of Terraform, which connects to each provider through a separate Unix socket.
+type ProviderHost struct {
 	watching RecordingOptions
-	checker  *preflight.Checker
+	checker  *preflight.TerraformRunChecker
 	shims    *engine.PathShims
 	// serving is cancelled when the host closes. No provider process may start after that.
 	serving context.Context
@@ -67,7 +67,7 @@ type Host struct {
 	mu sync.Mutex
 	// watched holds the providers for the Terraform process whose calls are recorded. They are prepared before that
 	// process connects, from the arguments and environment that tfwitness expects it to have.
-	watched    *Providers
+	watched    *ProvidersOfTerraformProcess
 	watchedPID int
 	engines    map[int]providersOrErrorForEngine
 }
@@ -75,15 +75,15 @@ type Host struct {
 // providersOrErrorForEngine holds the providers for one Terraform process, or the error that explains why tfwitness
 // refused to run providers for that process.
 type providersOrErrorForEngine struct {
-	providers *Providers
+	providers *ProvidersOfTerraformProcess
 	err       error
 }
 
 // Open prepares the providers and their sockets for a Terraform run that is about to start. shims may be nil. If Open
 // fails, the caller must let Terraform start its own providers. The error may contain a provider's output, so secrets
 // must be masked before it is shown.
-func Open(ctx context.Context, expectedRun *preflight.EngineRunSetup, checker *preflight.Checker, shims *engine.PathShims, recording RecordingOptions) (*Host, error) {
-	h := &Host{
+func Open(ctx context.Context, expectedRun *preflight.TerraformRunSetup, checker *preflight.TerraformRunChecker, shims *engine.PathShims, recording RecordingOptions) (*ProviderHost, error) {
+	h := &ProviderHost{
 		watching: recording, checker: checker, shims: shims, started: make(chan struct{}),
 		servers: map[string]*proxy.Server{}, versions: map[string]protocol.Version{}, engines: map[int]providersOrErrorForEngine{},
 	}
@@ -120,50 +120,50 @@ type reattachEntry struct {
 	Addr struct{ Network, String string }
 }
 
-// WithReattachVariable returns the environment with TF_REATTACH_PROVIDERS set, so that Terraform connects to the
+// WithTFReattachProviders returns the environment with TF_REATTACH_PROVIDERS set, so that Terraform connects to the
 // sockets of tfwitness and does not start the providers itself.
-func (h *Host) WithReattachVariable(env environ.Environ) environ.Environ {
+func (h *ProviderHost) WithTFReattachProviders(env environ.Environ) environ.Environ {
 	entries := map[string]json.RawMessage{}
-	maps.Copy(entries, h.ProvidersOfRecordedEngine().Setup.OwnReattach)
+	maps.Copy(entries, h.ProvidersOfRecordedTerraformRun().Setup.OwnReattach)
 	for source, server := range h.servers {
 		entry := reattachEntry{Protocol: "grpc", ProtocolVersion: h.versions[source], Pid: os.Getpid(), Test: true}
 		entry.Addr.Network, entry.Addr.String = server.Address.Network(), server.Address.String()
 		entries[source], _ = json.Marshal(entry)
 	}
 	encoded, _ := json.Marshal(entries) // Marshalling cannot fail: each entry is already valid JSON.
-	return env.With(engine.ReattachVariable + "=" + string(encoded))
+	return env.WithVariables(engine.ReattachVariable + "=" + string(encoded))
 }
 
 // SetChildProcess tells the host the id of the process that tfwitness started. Only that process and its descendants
 // may use the providers. isTerraformItself is false if the process is a wrapper script.
-func (h *Host) SetChildProcess(pid int, isTerraformItself bool) {
+func (h *ProviderHost) SetChildProcess(pid int, isTerraformItself bool) {
 	h.child, h.direct = pid, isTerraformItself
 	close(h.started)
 }
 
-func (h *Host) providerPoolForEngine(pid int, source string) (*proxy.ProcessPool, error) {
+func (h *ProviderHost) providerPoolForEngine(pid int, source string) (*proxy.ProcessPool, error) {
 	<-h.started
-	if pid != h.child && peer.IsOwnChild(pid) {
+	if pid != h.child && peer.IsChildOfThisProcess(pid) {
 		// The connecting process is a command that tfwitness itself runs after the main Terraform run, such as
 		// `terraform show`. Such a command only asks the providers for their schemas.
-		return h.ProvidersOfRecordedEngine().processPoolOf(source, h.versions[source])
+		return h.ProvidersOfRecordedTerraformRun().processPoolOfProvider(source, h.versions[source])
 	}
-	if !peer.DescendsFrom(pid, h.child) && !h.hasProcessConnectedBefore(pid) {
+	if !peer.IsSameProcessOrDescendant(pid, h.child) && !h.hasProcessConnectedBefore(pid) {
 		return nil, errors.New("tfwitness serves these providers only to the engine that it started")
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	admitted, known := h.engines[pid]
 	if !known {
-		admitted.err = parallel.Guard(func() (err error) {
-			admitted.providers, err = h.providersForNewEngine(pid)
+		admitted.err = parallel.RunRecoveringPanic(func() (err error) {
+			admitted.providers, err = h.providersForNewTerraformProcess(pid)
 			return err
 		})
 	}
 	var pool *proxy.ProcessPool
 	err := admitted.err
 	if err == nil {
-		pool, err = admitted.providers.processPoolOf(source, h.versions[source])
+		pool, err = admitted.providers.processPoolOfProvider(source, h.versions[source])
 	}
 	h.engines[pid] = providersOrErrorForEngine{admitted.providers, err}
 	if err != nil {
@@ -174,16 +174,16 @@ func (h *Host) providerPoolForEngine(pid int, source string) (*proxy.ProcessPool
 
 // hasProcessConnectedBefore reports whether a Terraform process has already connected to a provider's socket. Such a
 // process may keep using the providers even after the wrapper script that started it has exited.
-func (h *Host) hasProcessConnectedBefore(pid int) bool {
+func (h *ProviderHost) hasProcessConnectedBefore(pid int) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	_, known := h.engines[pid]
 	return known
 }
 
-// providersForNewEngine chooses or starts the providers for a Terraform process, when that process makes its first
+// providersForNewTerraformProcess chooses or starts the providers for a Terraform process, when that process makes its first
 // provider call.
-func (h *Host) providersForNewEngine(pid int) (*Providers, error) {
+func (h *ProviderHost) providersForNewTerraformProcess(pid int) (*ProvidersOfTerraformProcess, error) {
 	if h.direct && pid == h.child {
 		h.watchedPID = pid
 		return h.watched, nil
@@ -203,7 +203,7 @@ func (h *Host) providersForNewEngine(pid int) (*Providers, error) {
 		return other, other.learnProtocolVersions(h.serving)
 	}
 	h.watchedPID = pid
-	if forecast.reuseIfSetupMatches(setup) {
+	if forecast.reuseIfTerraformRunMatches(setup) {
 		return forecast, nil
 	}
 	forecast.stop()
@@ -213,31 +213,31 @@ func (h *Host) providersForNewEngine(pid int) (*Providers, error) {
 
 // inspectEngineProcess returns the program, arguments and environment of a running Terraform process. The changes that
 // tfwitness made to that environment are undone in the result.
-func (h *Host) inspectEngineProcess(pid int) (engine.Engine, engine.Invocation, error) {
-	if difference := peer.IsolationDifference(pid); difference != "" {
+func (h *ProviderHost) inspectEngineProcess(pid int) (engine.Engine, engine.Invocation, error) {
+	if difference := peer.DescribeHowProcessIsIsolated(pid); difference != "" {
 		return engine.Engine{}, engine.Invocation{}, fmt.Errorf("it runs %s", difference)
 	}
-	process, err := peer.Describe(pid)
+	process, err := peer.DescribeProcess(pid)
 	if err != nil {
 		return engine.Engine{}, engine.Invocation{}, err
 	}
-	env := h.shims.RemoveFromPath(process.Env).Without(engine.ReattachVariable)
+	env := h.shims.RemoveFromPath(process.Env).WithoutVariables(engine.ReattachVariable)
 	if own, set := h.watched.Setup.Invocation.Env.Lookup(engine.ReattachVariable); set {
-		env = env.With(engine.ReattachVariable + "=" + own)
+		env = env.WithVariables(engine.ReattachVariable + "=" + own)
 	}
-	process.Env = engine.WithNextStepsRestored(env)
-	tool, in := engine.FromProcess(process)
+	process.Env = engine.WithoutInjectedTFInAutomation(env)
+	tool, in := engine.EngineAndInvocationOfProcess(process)
 	return tool, in, nil
 }
 
 // stopProvidersOfExitedEngines stops the providers of Terraform processes that have exited. Those providers may hold
 // ports or locks that the providers of the next Terraform process need.
-func (h *Host) stopProvidersOfExitedEngines() {
+func (h *ProviderHost) stopProvidersOfExitedEngines() {
 	for pid, admitted := range h.engines {
 		switch {
 		case admitted.providers == nil || peer.IsRunning(pid):
 		case pid == h.watchedPID:
-			admitted.providers.group.StopConfiguredProcessesResumably()
+			admitted.providers.group.StopConfiguredProcessesUntilNeeded()
 		default:
 			admitted.providers.stop()
 		}
@@ -246,14 +246,14 @@ func (h *Host) stopProvidersOfExitedEngines() {
 
 // WaitForEnginesToDisconnect blocks until every Terraform process has disconnected. Terraform can keep running after
 // the wrapper script that started it has exited, and it needs its providers until it finishes.
-func (h *Host) WaitForEnginesToDisconnect() {
+func (h *ProviderHost) WaitForEnginesToDisconnect() {
 	for _, server := range h.servers {
 		server.WaitForEnginesToDisconnect()
 	}
 }
 
-// ProvidersOfRecordedEngine returns the providers of the one Terraform process whose calls are recorded.
-func (h *Host) ProvidersOfRecordedEngine() *Providers {
+// ProvidersOfRecordedTerraformRun returns the providers of the one Terraform process whose calls are recorded.
+func (h *ProviderHost) ProvidersOfRecordedTerraformRun() *ProvidersOfTerraformProcess {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.watched
@@ -274,7 +274,7 @@ type EngineConnectionSummary struct {
 
 // SummarizeEngineConnections reports whether Terraform connected to the providers, and which connections were refused.
 // The result is complete only after Terraform has exited.
-func (h *Host) SummarizeEngineConnections() EngineConnectionSummary {
+func (h *ProviderHost) SummarizeEngineConnections() EngineConnectionSummary {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	c := EngineConnectionSummary{Connected: h.watchedPID != 0}
@@ -292,7 +292,7 @@ func (h *Host) SummarizeEngineConnections() EngineConnectionSummary {
 }
 
 // Close stops serving, ends every provider process, and finishes reading their logs. It is safe to call more than once.
-func (h *Host) Close() {
+func (h *ProviderHost) Close() {
 	h.stop()
 	for _, server := range h.servers {
 		server.Close()

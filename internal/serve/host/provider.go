@@ -41,14 +41,14 @@ type proxiedProvider struct {
 	// tapped is set if the provider's log is searched for HTTP requests.
 	tapped bool
 	// cached holds the provider's schemas from the schema cache, or nil if they are not there.
-	cached *protocol.Schemas
+	cached *protocol.ProviderSchemas
 
 	version protocol.Version
 	pool    *proxy.ProcessPool
 	// forApply ensures that only one spare provider process is started for the apply phase. That process is started
 	// while Terraform is still planning, to save time.
 	forApply    sync.Once
-	validations validationCache
+	validations providerConfigValidationCache
 	remembering sync.WaitGroup
 
 	// whyNotRelayed holds an error message that says why the provider's HTTP requests could not be routed through
@@ -59,14 +59,14 @@ type proxiedProvider struct {
 	backends []*providerProcess
 }
 
-func newProxiedProvider(s *stateSharedByProviders, installed *client.Provider, tree *config.Tree) *proxiedProvider {
+func newProxiedProvider(s *stateSharedByProviders, installed *client.Provider, tree *config.ModuleTree) *proxiedProvider {
 	p := &proxiedProvider{
 		shared: s, installed: installed, recorded: &record.Provider{Source: installed.Source, Version: installed.Version},
 		profile: s.Profiles.ProviderProfile(installed.Type()), blocks: tree.MaxProviderConfigurations(installed.Source),
 	}
 	p.tapped = s.Traffic != nil && p.profile.API
-	p.switches = tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunch{Source: installed.Source, Profile: p.profile, Env: s.env, Dir: s.dir, Tree: tree, Watch: s.Traffic != nil})
-	p.env = s.env.With(p.switches.Env...)
+	p.switches = tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunchSettings{Source: installed.Source, Profile: p.profile, Env: s.env, Dir: s.dir, Tree: tree, Watch: s.Traffic != nil})
+	p.env = s.env.WithVariables(p.switches.Env...)
 	p.schemaEnv = p.env
 	if p.switches.RaisesLog {
 		p.schemaEnv = s.env
@@ -80,7 +80,7 @@ func newProxiedProvider(s *stateSharedByProviders, installed *client.Provider, t
 // process to start.
 func (p *proxiedProvider) openProcessPool(group *proxy.ProviderProcessGroup) error {
 	if p.cached != nil {
-		p.version, p.recorded.Schemas = p.cached.Version, func() (*protocol.Schemas, error) { return p.cached, nil }
+		p.version, p.recorded.Schemas = p.cached.Version, func() (*protocol.ProviderSchemas, error) { return p.cached, nil }
 		p.pool = group.AddProviderPool(p, nil)
 		p.pool.PrestartProcess()
 		return nil
@@ -90,8 +90,8 @@ func (p *proxiedProvider) openProcessPool(group *proxy.ProviderProcessGroup) err
 		return err
 	}
 	p.version = first.Version
-	p.recorded.Schemas = sync.OnceValues(func() (schemas *protocol.Schemas, err error) {
-		err = parallel.Guard(func() (err error) {
+	p.recorded.Schemas = sync.OnceValues(func() (schemas *protocol.ProviderSchemas, err error) {
+		err = parallel.RunRecoveringPanic(func() (err error) {
 			schemas, err = p.installed.FetchSchemas(context.Background(), first.Process)
 			return err
 		})
@@ -105,7 +105,7 @@ func (p *proxiedProvider) openProcessPool(group *proxy.ProviderProcessGroup) err
 			first.Stop()
 		}
 		if err == nil {
-			p.shared.Failures.Guard(func() { p.installed.CacheSchemas(schemas, p.schemaEnv) })
+			p.shared.Failures.RunAndRecordPanic(func() { p.installed.CacheSchemas(schemas, p.schemaEnv) })
 		}
 	})
 	if p.switches.RaisesLog {
@@ -159,10 +159,10 @@ func (p *proxiedProvider) ProviderBlockCount() int { return p.blocks }
 // MayBeSameProviderBlock reports whether two Configure requests may come from the same provider block. An argument that
 // was unknown during the plan matches any value.
 func (p *proxiedProvider) MayBeSameProviderBlock(earlierConfigureRequest, laterConfigureRequest []byte) (same bool) {
-	p.shared.Failures.Guard(func() {
+	p.shared.Failures.RunAndRecordPanic(func() {
 		before, beforeErr := p.decodeConfigureRequest(earlierConfigureRequest)
 		after, afterErr := p.decodeConfigureRequest(laterConfigureRequest)
-		same = beforeErr == nil && afterErr == nil && compare.Alike(before.Config, after.Config)
+		same = beforeErr == nil && afterErr == nil && compare.EqualIgnoringUnknownAndEmpty(before.Config, after.Config)
 	})
 	return same
 }
@@ -172,7 +172,7 @@ func (p *proxiedProvider) decodeConfigureRequest(encoded []byte) (record.Decoded
 	if err := proto.Unmarshal(encoded, &request); err != nil {
 		return record.DecodedCallValues{}, err
 	}
-	return (&record.Call{Instance: &record.ProviderProcess{Provider: p.recorded}, RPC: protocol.Configure, Config: request.GetConfig()}).Values()
+	return (&record.Call{Instance: &record.ProviderProcess{Provider: p.recorded}, RPC: protocol.Configure, Config: request.GetConfig()}).DecodeValues()
 }
 
 func (p *proxiedProvider) status() ProviderStatus {

@@ -21,9 +21,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/tap"
 )
 
-// Providers holds the providers that tfwitness runs for one Terraform process.
-type Providers struct {
-	Setup *preflight.EngineRunSetup
+// ProvidersOfTerraformProcess holds the providers that tfwitness runs for one Terraform process.
+type ProvidersOfTerraformProcess struct {
+	Setup *preflight.TerraformRunSetup
 
 	shared *stateSharedByProviders
 	all    []*proxiedProvider
@@ -51,16 +51,16 @@ type stateSharedByProviders struct {
 	engineVersion atomic.Value
 }
 
-func newProviders(hostLifetime context.Context, setup *preflight.EngineRunSetup, recording RecordingOptions) *Providers {
+func newProviders(hostLifetime context.Context, setup *preflight.TerraformRunSetup, recording RecordingOptions) *ProvidersOfTerraformProcess {
 	in := setup.Invocation
-	p := &Providers{Setup: setup, shared: &stateSharedByProviders{
-		RecordingOptions: recording, serving: hostLifetime, dir: in.Root, env: in.Env, userLog: tap.OpenTFLogOutput(withAbsoluteLogPath(in), recording.Stderr),
-		appliesAtOnce: in.Command == "apply" && in.SavedPlan() == "" && in.Has("auto-approve"),
+	p := &ProvidersOfTerraformProcess{Setup: setup, shared: &stateSharedByProviders{
+		RecordingOptions: recording, serving: hostLifetime, dir: in.Root, env: in.Env, userLog: tap.OpenTFLogOutput(envWithAbsoluteTFLogPath(in), recording.Stderr),
+		appliesAtOnce: in.Command == "apply" && in.SavedPlanPath() == "" && in.IsBoolFlagSet("auto-approve"),
 		deprecations:  deprecationWarningFilter{removed: map[deprecationWarningKey]bool{}, kept: map[resourceArgumentKey]bool{}},
 	}}
 	if in.Command == "validate" {
 		p.shared.deprecations.source = &unsetArgumentChecker{
-			tree: setup.Tree, tracer: sync.OnceValue(func() *graph.ValueSourceTracer { return graph.NewValueSourceTracer(in.VariableFiles()) }),
+			tree: setup.Tree, tracer: sync.OnceValue(func() *graph.ValueSourceTracer { return graph.NewValueSourceTracer(in.RootVariableSources()) }),
 		}
 	}
 	for _, installed := range setup.Installation.Providers {
@@ -76,18 +76,18 @@ func newProviders(hostLifetime context.Context, setup *preflight.EngineRunSetup,
 	return p
 }
 
-// withAbsoluteLogPath returns Terraform's environment with TF_LOG_PATH made absolute. Terraform opens its log before it
+// envWithAbsoluteTFLogPath returns Terraform's environment with TF_LOG_PATH made absolute. Terraform opens its log before it
 // acts on -chdir, so a relative path is resolved against the directory in which Terraform was started.
-func withAbsoluteLogPath(in engine.Invocation) environ.Environ {
+func envWithAbsoluteTFLogPath(in engine.Invocation) environ.Environ {
 	if path := in.Env.Get("TF_LOG_PATH"); path != "" && !filepath.IsAbs(path) {
-		return in.Env.With("TF_LOG_PATH=" + in.StartDir + string(filepath.Separator) + path)
+		return in.Env.WithVariables("TF_LOG_PATH=" + in.StartDir + string(filepath.Separator) + path)
 	}
 	return in.Env
 }
 
 // learnProtocolVersions finds out which plugin protocol version each provider speaks, either from the schema cache or
 // by starting the provider.
-func (p *Providers) learnProtocolVersions(ctx context.Context) error {
+func (p *ProvidersOfTerraformProcess) learnProtocolVersions(ctx context.Context) error {
 	// If all schemas are cached, Terraform can start while the checksums of the provider packages are still being
 	// computed. A wrong checksum then makes Terraform's first provider call fail. For `terraform apply`, always wait
 	// for the checksums, because an apply can change the state without calling any provider.
@@ -98,26 +98,26 @@ func (p *Providers) learnProtocolVersions(ctx context.Context) error {
 			return err
 		}
 	}
-	return errors.Join(parallel.Each(2*runtime.GOMAXPROCS(0), p.all, func(provider *proxiedProvider) error { return provider.openProcessPool(&p.group) })...)
+	return errors.Join(parallel.ForEach(2*runtime.GOMAXPROCS(0), p.all, func(provider *proxiedProvider) error { return provider.openProcessPool(&p.group) })...)
 }
 
-// reuseIfSetupMatches reports whether these providers, which were prepared before Terraform started, can be used for
+// reuseIfTerraformRunMatches reports whether these providers, which were prepared before Terraform started, can be used for
 // the Terraform process that actually connected. They can if that process would have started them in exactly the same
 // way, such as with the same environment and directory. In that case p.Setup is replaced with actual.
-func (p *Providers) reuseIfSetupMatches(actual *preflight.EngineRunSetup) bool {
+func (p *ProvidersOfTerraformProcess) reuseIfTerraformRunMatches(actual *preflight.TerraformRunSetup) bool {
 	forecast, in := p.Setup.Invocation, actual.Invocation
 	sameEnv := slices.Equal(slices.Sorted(slices.Values(forecast.Env)), slices.Sorted(slices.Values(in.Env)))
 	sameFolders := forecast.Root == in.Root && forecast.StartDir == in.StartDir
-	if !sameEnv || !sameFolders || actual.Installation != p.Setup.Installation || forecast.SavedPlan() != in.SavedPlan() {
+	if !sameEnv || !sameFolders || actual.Installation != p.Setup.Installation || forecast.SavedPlanPath() != in.SavedPlanPath() {
 		return false
 	}
 	p.Setup = actual
 	return true
 }
 
-// processPoolOf returns a provider's pool of processes. It fails if the provider does not speak the protocol version
+// processPoolOfProvider returns a provider's pool of processes. It fails if the provider does not speak the protocol version
 // that was announced to Terraform.
-func (p *Providers) processPoolOf(source string, version protocol.Version) (*proxy.ProcessPool, error) {
+func (p *ProvidersOfTerraformProcess) processPoolOfProvider(source string, version protocol.Version) (*proxy.ProcessPool, error) {
 	for _, provider := range p.all {
 		if provider.recorded.Source != source {
 			continue
@@ -132,17 +132,19 @@ func (p *Providers) processPoolOf(source string, version protocol.Version) (*pro
 
 // StopForwardingLogs stops copying the providers' output to the user's TF_LOG, so that tfwitness's own reads and plans
 // do not appear there.
-func (p *Providers) StopForwardingLogs() { p.shared.userLog.StopForwardingProviderLogs() }
+func (p *ProvidersOfTerraformProcess) StopForwardingLogs() {
+	p.shared.userLog.StopForwardingProviderLogs()
+}
 
 // EngineVersion is the version that Terraform gave its providers, or "" if it configured none.
-func (p *Providers) EngineVersion() string {
+func (p *ProvidersOfTerraformProcess) EngineVersion() string {
 	version, _ := p.shared.engineVersion.Load().(string)
 	return version
 }
 
 // CountHiddenDeprecationWarnings counts the deprecation warnings that were hidden from the user because the deprecated
 // argument's value was null or unknown.
-func (p *Providers) CountHiddenDeprecationWarnings() int {
+func (p *ProvidersOfTerraformProcess) CountHiddenDeprecationWarnings() int {
 	return p.shared.deprecations.countRemovedWarnings()
 }
 
@@ -162,7 +164,7 @@ type ProviderStatus struct {
 }
 
 // Statuses returns the status of each provider, in the order of the lock file.
-func (p *Providers) Statuses() []ProviderStatus {
+func (p *ProvidersOfTerraformProcess) Statuses() []ProviderStatus {
 	statuses := make([]ProviderStatus, len(p.all))
 	for i, provider := range p.all {
 		statuses[i] = provider.status()

@@ -2,15 +2,15 @@ package host
 
 import "sync"
 
-// validationCache caches a provider's responses to ValidateProviderConfig for one run. Terraform repeats that request
+// providerConfigValidationCache caches a provider's responses to ValidateProviderConfig for one run. Terraform repeats that request
 // on every graph walk. Each time, the legacy SDK checks all of the provider's resource schemas, which takes seconds for
 // the aws provider.
-type validationCache struct {
+type providerConfigValidationCache struct {
 	// answers maps an encoded request, as a string, to the encoded response.
 	answers sync.Map
 }
 
-func (v *validationCache) cachedOrAskProvider(request []byte, callProvider func() ([]byte, error)) ([]byte, error) {
+func (v *providerConfigValidationCache) cachedResponseOrCallProvider(request []byte, callProvider func() ([]byte, error)) ([]byte, error) {
 	if answer, known := v.answers.Load(string(request)); known {
 		return answer.([]byte), nil
 	}

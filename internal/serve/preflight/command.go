@@ -125,7 +125,7 @@ func (r *provisionerEvaluator) evalString(expr hcl.Expression) string {
 		}
 	}
 	if value, diags := native.Value(nil); !diags.HasErrors() && compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() {
-		return compare.Text(value)
+		return compare.PrimitiveAsString(value)
 	}
 	if mayContainShellCommandSeparator(native) {
 		return unreadable
@@ -141,7 +141,7 @@ const unreadable = "\n" + shell.Unknown + "\n"
 func mayContainShellCommandSeparator(expr hclsyntax.Expression) (may bool) {
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		if literal, isLiteral := node.(*hclsyntax.LiteralValueExpr); isLiteral && literal.Val.Type() == cty.String {
-			may = may || strings.ContainsAny(compare.Text(literal.Val), ";&|\n`(")
+			may = may || strings.ContainsAny(compare.PrimitiveAsString(literal.Val), ";&|\n`(")
 		}
 		return nil
 	})
@@ -169,7 +169,7 @@ func (r *provisionerEvaluator) readFile(path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.root, path)
 	}
-	text, err := textfile.ReadRegular(path, maxCommandFileMiB)
+	text, err := textfile.ReadRegularFile(path, maxCommandFileMiB)
 	if err != nil {
 		return shell.Unknown
 	}

@@ -14,9 +14,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/shell"
 )
 
-// AnyFilesetCallMayList reports whether any fileset() call in the configuration may match one of the files. If so,
+// FilesetFunctionMayMatchAnyOf reports whether any fileset() call in the configuration may match one of the files. If so,
 // creating that file would change the next plan. Files outside the root module's directory are ignored.
-func (s *EngineRunSetup) AnyFilesetCallMayList(files ...string) bool {
+func (s *TerraformRunSetup) FilesetFunctionMayMatchAnyOf(files ...string) bool {
 	var names []string
 	for _, file := range files {
 		for _, root := range []string{s.Invocation.Root, s.Invocation.RootDirKeepingSymlinks()} {
@@ -35,8 +35,8 @@ func (s *EngineRunSetup) AnyFilesetCallMayList(files ...string) bool {
 
 // filesetPatterns returns the glob pattern of each fileset() call in the configuration, relative to the root module.
 // From the first path segment whose value is not known, the rest of a pattern is replaced with "**".
-func (s *EngineRunSetup) filesetPatterns() (patterns []string) {
-	for module := range s.Tree.Root.All() {
+func (s *TerraformRunSetup) filesetPatterns() (patterns []string) {
+	for module := range s.Tree.Root.SelfAndDescendants() {
 		for name, file := range s.Tree.Files {
 			body, isNative := file.Body.(*hclsyntax.Body)
 			if path.Dir(name) != module.Dir || !bytes.Contains(file.Bytes, []byte("fileset")) {
@@ -48,7 +48,7 @@ func (s *EngineRunSetup) filesetPatterns() (patterns []string) {
 			_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
 				if call, isCall := node.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "fileset" && len(call.Args) == 2 {
 					reader := &provisionerEvaluator{module: module, root: s.Invocation.Root}
-					patterns = append(patterns, filesetPattern(reader.evalString(call.Args[0]), reader.evalString(call.Args[1])))
+					patterns = append(patterns, globForFilesetCall(reader.evalString(call.Args[0]), reader.evalString(call.Args[1])))
 				}
 				return nil
 			})
@@ -57,7 +57,7 @@ func (s *EngineRunSetup) filesetPatterns() (patterns []string) {
 	return patterns
 }
 
-func filesetPattern(dir, pattern string) string {
+func globForFilesetCall(dir, pattern string) string {
 	whole := path.Join(dir, pattern)
 	if known, _, isCut := strings.Cut(whole, shell.Unknown); isCut {
 		return path.Join(path.Dir(known), "**")

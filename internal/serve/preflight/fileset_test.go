@@ -18,10 +18,10 @@ func TestFilesetMatches(t *testing.T) {
 	}
 	for expression, want := range tests {
 		setup := provisionerSetup(t, "plan", "command = "+expression)
-		if got := setup.AnyFilesetCallMayList(filepath.Join(setup.Invocation.Root, "history", "a.json")); got != want {
+		if got := setup.FilesetFunctionMayMatchAnyOf(filepath.Join(setup.Invocation.Root, "history", "a.json")); got != want {
 			t.Errorf("%s: got %v", expression, got)
 		}
-		if setup.AnyFilesetCallMayList(filepath.Join(setup.Invocation.Root, "..", "history", "a.json")) {
+		if setup.FilesetFunctionMayMatchAnyOf(filepath.Join(setup.Invocation.Root, "..", "history", "a.json")) {
 			t.Errorf("%s: it matches a file outside the root module", expression)
 		}
 	}

@@ -39,14 +39,14 @@ func (e ConfigParseError) Error() string {
 	return fmt.Sprintf("the configuration cannot be read (%s)", e.first.Summary)
 }
 
-// EngineRunSetup describes one run of Terraform or OpenTofu: its command line, its configuration, and the providers
+// TerraformRunSetup describes one run of Terraform or OpenTofu: its command line, its configuration, and the providers
 // that tfwitness can run on its behalf.
-type EngineRunSetup struct {
+type TerraformRunSetup struct {
 	Engine     engine.Engine
 	Invocation engine.Invocation
 	// Tree is the parsed configuration. It is read before the run, since anyone can edit the source during a
 	// long apply.
-	Tree         *config.Tree
+	Tree         *config.ModuleTree
 	Installation *client.InstalledProviders
 	// OwnReattach holds the entries that the user already had in TF_REATTACH_PROVIDERS.
 	OwnReattach map[string]json.RawMessage
@@ -55,10 +55,10 @@ type EngineRunSetup struct {
 	LeftAlone []finding.Unverified
 }
 
-// Checker decides whether tfwitness can safely run the providers for a Terraform run. If Terraform is started by a
+// TerraformRunChecker decides whether tfwitness can safely run the providers for a Terraform run. If Terraform is started by a
 // wrapper script, the run is checked twice: before the script starts, and when Terraform connects. So it keeps
 // the provider checksums from its previous check. It is not safe for concurrent use.
-type Checker struct {
+type TerraformRunChecker struct {
 	Cache client.SchemaCache
 
 	dataDir      string
@@ -69,8 +69,8 @@ type Checker struct {
 // Check loads the configuration and the lock file of a Terraform run. It returns an error if tfwitness cannot safely
 // run the providers for that run. The providers' checksums may still be being verified when Check returns, so call
 // WaitForProviderChecksums to get that result.
-func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invocation) (*EngineRunSetup, error) {
-	s := &EngineRunSetup{Engine: tool, Invocation: in}
+func (c *TerraformRunChecker) Check(ctx context.Context, tool engine.Engine, in engine.Invocation) (*TerraformRunSetup, error) {
+	s := &TerraformRunSetup{Engine: tool, Invocation: in}
 	locked, lockErr := install.ReadLockFile(in.Root)
 	if lockErr == nil {
 		var served []install.LockedProvider
@@ -108,7 +108,7 @@ func (c *Checker) Check(ctx context.Context, tool engine.Engine, in engine.Invoc
 	return s, nil
 }
 
-func (c *Checker) cachedProviderInstallation(dataDir string, locked []install.LockedProvider) *client.InstalledProviders {
+func (c *TerraformRunChecker) cachedProviderInstallation(dataDir string, locked []install.LockedProvider) *client.InstalledProviders {
 	sameEntry := func(a, b install.LockedProvider) bool {
 		return a.Source == b.Source && a.Version == b.Version && slices.Equal(a.Hashes, b.Hashes)
 	}
@@ -122,7 +122,7 @@ func (c *Checker) cachedProviderInstallation(dataDir string, locked []install.Lo
 
 // WaitForProviderChecksums blocks until the checksums of all provider packages have been verified. It returns an error
 // if a package is missing or has a wrong checksum.
-func (s *EngineRunSetup) WaitForProviderChecksums(ctx context.Context) error {
+func (s *TerraformRunSetup) WaitForProviderChecksums(ctx context.Context) error {
 	err := s.Installation.WaitForChecksums(ctx)
 	if errors.Is(err, install.ErrNotInstalled) {
 		return fmt.Errorf("%w; run `%s init`", err, s.Engine.Name())
@@ -132,7 +132,7 @@ func (s *EngineRunSetup) WaitForProviderChecksums(ctx context.Context) error {
 
 // CheckEngineVersion runs Terraform to get its version, and returns an error if tfwitness does not support a version
 // that old.
-func (s *EngineRunSetup) CheckEngineVersion(ctx context.Context) error {
+func (s *TerraformRunSetup) CheckEngineVersion(ctx context.Context) error {
 	current, err := versions.ParseVersion(s.Engine.Version(ctx))
 	if err == nil && current != versions.Unspecified && current.LessThan(versions.MustParseVersion(oldestEngine)) {
 		return fmt.Errorf("version %s is too old to be watched; run it with TF_LOG=DEBUG, and give the log to `tfwitness explain`", current)
@@ -141,12 +141,14 @@ func (s *EngineRunSetup) CheckEngineVersion(ctx context.Context) error {
 }
 
 // NeedsProviders reports whether the configuration uses any provider other than the one built into Terraform.
-func (s *EngineRunSetup) NeedsProviders() bool { return len(s.Tree.ProviderVersionConstraints()) > 0 }
+func (s *TerraformRunSetup) NeedsProviders() bool {
+	return len(s.Tree.ProviderVersionConstraints()) > 0
+}
 
-func (s *EngineRunSetup) loadConfiguration() error {
+func (s *TerraformRunSetup) loadConfiguration() error {
 	in := s.Invocation
 	var diags hcl.Diagnostics
-	if plan := in.SavedPlan(); plan != "" {
+	if plan := in.SavedPlanPath(); plan != "" {
 		s.Tree, diags = config.LoadFromSavedPlan(plan, s.Engine.Dialect())
 	}
 	// Load the configuration from the root module's directory if there is no saved plan. Do the same if the saved plan
@@ -163,12 +165,12 @@ func (s *EngineRunSetup) loadConfiguration() error {
 }
 
 // withoutOverriddenProviders returns the locked providers that the user has not replaced with another build.
-func (s *EngineRunSetup) withoutOverriddenProviders(locked []install.LockedProvider) ([]install.LockedProvider, error) {
+func (s *TerraformRunSetup) withoutOverriddenProviders(locked []install.LockedProvider) ([]install.LockedProvider, error) {
 	in := s.Invocation
 	if entries := in.Env.Get(engine.ReattachVariable); entries != "" && json.Unmarshal([]byte(entries), &s.OwnReattach) != nil {
 		return nil, fmt.Errorf("%s is set, and is not valid", engine.ReattachVariable)
 	}
-	overridden, err := install.DevOverrides(s.Engine.Dialect(), in.Env, in.StartDir)
+	overridden, err := install.ProvidersInDevOverrides(s.Engine.Dialect(), in.Env, in.StartDir)
 	if err != nil {
 		return nil, err
 	}

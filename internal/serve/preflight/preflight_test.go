@@ -56,9 +56,9 @@ func TestCheck(t *testing.T) {
 				t.Fatal(err)
 			}
 			in := engine.Parse([]string{"apply"}, []string{"HOME=" + os.DevNull, test.env}, root)
-			setup, err := (&Checker{}).Check(t.Context(), engine.Engine{Path: filepath.Join(root, "tofu")}, in)
+			setup, err := (&TerraformRunChecker{}).Check(t.Context(), engine.Engine{Path: filepath.Join(root, "tofu")}, in)
 			if err == nil {
-				err = errors.Join(setup.WaitForProviderChecksums(t.Context()), setup.CheckProvisionersStartNoEngine(func() bool { return true }))
+				err = errors.Join(setup.WaitForProviderChecksums(t.Context()), setup.CheckProvisionersDoNotRunTerraform(func() bool { return true }))
 			}
 			if test.refusal != "" && (err == nil || !strings.Contains(err.Error(), test.refusal)) {
 				t.Errorf("got %v", err)

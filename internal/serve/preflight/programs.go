@@ -26,9 +26,9 @@ var plainPrograms = strings.Fields(`
 // such as ./bin/aws may be anything.
 var systemFolders = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"}
 
-// isKnownNotToStartEngine reports whether a program, given by name or by path, is known never to start Terraform
+// isKnownNotToRunTerraform reports whether a program, given by name or by path, is known never to start Terraform
 // or OpenTofu.
-func isKnownNotToStartEngine(program string) bool {
+func isKnownNotToRunTerraform(program string) bool {
 	name := filepath.Base(program)
 	isSystemProgram := program == name || slices.Contains(systemFolders, filepath.Dir(program))
 	return isSystemProgram && slices.Contains(plainPrograms, name)

@@ -12,21 +12,21 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// CheckProvisionersStartNoEngine returns an error if a local-exec provisioner might run Terraform or OpenTofu. That
+// CheckProvisionersDoNotRunTerraform returns an error if a local-exec provisioner might run Terraform or OpenTofu. That
 // nested Terraform would inherit the TF_REATTACH_PROVIDERS that tfwitness set, skip installing those providers, and
 // fail. A command that cannot be analysed is assumed to run Terraform.
 //
 // A provisioner that finds Terraform through PATH is safe if tfwitness first puts wrapper scripts (shims) on PATH that
 // undo the variable. installPathShims is called to create them, and reports whether it succeeded.
-func (s *EngineRunSetup) CheckProvisionersStartNoEngine(installPathShims func() bool) error {
+func (s *TerraformRunSetup) CheckProvisionersDoNotRunTerraform(installPathShims func() bool) error {
 	// Provisioners run only in an apply.
 	if s.Invocation.Command != "apply" {
 		return nil
 	}
-	for module := range s.Tree.Root.All() {
+	for module := range s.Tree.Root.SelfAndDescendants() {
 		for _, provisioner := range localExecProvisioners(module) {
 			command := readLocalExecCommand(provisioner, module, s.Invocation)
-			if err := s.checkCommandStartsNoEngine(command, installPathShims); err != nil {
+			if err := s.checkCommandDoesNotRunTerraform(command, installPathShims); err != nil {
 				return fmt.Errorf("the provisioner at %s line %d %w. An engine that it starts would fail in a watched run. "+
 					`To watch this run, add %s = "" to the provisioner's environment argument`,
 					provisioner.DeclRange.Filename, provisioner.DeclRange.Start.Line, err, engine.ReattachVariable)
@@ -47,9 +47,9 @@ func localExecProvisioners(module *config.Module) []*config.Provisioner {
 	return slices.DeleteFunc(provisioners, func(provisioner *config.Provisioner) bool { return provisioner.Type != "local-exec" })
 }
 
-// checkCommandStartsNoEngine returns an error if a provisioner's command might run Terraform or OpenTofu. The error's
+// checkCommandDoesNotRunTerraform returns an error if a provisioner's command might run Terraform or OpenTofu. The error's
 // text, such as "runs make", is worded to follow "the provisioner".
-func (s *EngineRunSetup) checkCommandStartsNoEngine(command localExecCommand, installPathShims func() bool) error {
+func (s *TerraformRunSetup) checkCommandDoesNotRunTerraform(command localExecCommand, installPathShims func() bool) error {
 	if command.setsReattachVariable {
 		return nil
 	}
@@ -59,7 +59,7 @@ func (s *EngineRunSetup) checkCommandStartsNoEngine(command localExecCommand, in
 	programs, err := shell.StartedProgramFinder{
 		Env:      s.Invocation.Env,
 		Dir:      command.dir,
-		IsKnown:  func(program string) bool { return isKnownNotToStartEngine(program) || isShimmed(program) },
+		IsKnown:  func(program string) bool { return isKnownNotToRunTerraform(program) || isShimmed(program) },
 		Variable: engine.ReattachVariable,
 	}.ProgramsStartedBy(command.args)
 	if err != nil {
@@ -68,7 +68,7 @@ func (s *EngineRunSetup) checkCommandStartsNoEngine(command localExecCommand, in
 	mayPassShims := programs.ChangesPath || command.maySetPath
 	for _, program := range programs.Names {
 		switch {
-		case isKnownNotToStartEngine(program):
+		case isKnownNotToRunTerraform(program):
 		case !isShimmed(program):
 			return fmt.Errorf("runs %s, and tfwitness cannot tell what that starts", filepath.Base(program))
 		case mayPassShims:

@@ -76,7 +76,7 @@ func TestCheckProvisioners(t *testing.T) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			askedForShims := false
-			err := provisionerSetup(t, "apply", test.arguments).CheckProvisionersStartNoEngine(func() bool {
+			err := provisionerSetup(t, "apply", test.arguments).CheckProvisionersDoNotRunTerraform(func() bool {
 				askedForShims = true
 				return true
 			})
@@ -94,19 +94,19 @@ func TestCheckProvisioners(t *testing.T) {
 }
 
 func TestAnEngineOnPathIsNotSafeWithoutShims(t *testing.T) {
-	err := provisionerSetup(t, "apply", `command = "tofu apply"`).CheckProvisionersStartNoEngine(func() bool { return false })
+	err := provisionerSetup(t, "apply", `command = "tofu apply"`).CheckProvisionersDoNotRunTerraform(func() bool { return false })
 	if err == nil || !strings.Contains(err.Error(), "main.tf line 6") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestAPlanRunsNoProvisioner(t *testing.T) {
-	if err := provisionerSetup(t, "plan", `command = "make"`).CheckProvisionersStartNoEngine(nil); err != nil {
+	if err := provisionerSetup(t, "plan", `command = "make"`).CheckProvisionersDoNotRunTerraform(nil); err != nil {
 		t.Error(err)
 	}
 }
 
-func provisionerSetup(t *testing.T, command, arguments string) *EngineRunSetup {
+func provisionerSetup(t *testing.T, command, arguments string) *TerraformRunSetup {
 	t.Helper()
 	root := t.TempDir()
 	write := func(name, text string) {
@@ -125,5 +125,5 @@ func provisionerSetup(t *testing.T, command, arguments string) *EngineRunSetup {
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
-	return &EngineRunSetup{Engine: engine.Engine{Path: "/usr/bin/tofu"}, Invocation: in, Tree: tree}
+	return &TerraformRunSetup{Engine: engine.Engine{Path: "/usr/bin/tofu"}, Invocation: in, Tree: tree}
 }

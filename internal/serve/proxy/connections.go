@@ -11,8 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/peer"
 )
 
-// peerPIDListener notes which process opened each connection.
-type peerPIDListener struct{ net.Listener }
+// listenerWithPeerPID notes which process opened each connection.
+type listenerWithPeerPID struct{ net.Listener }
 
 // addrWithPeerPID is a network address that also holds the id of the process that connected. It is the way to pass that
 // id to gRPC handlers, which can see a connection's addresses but not the connection itself.
@@ -28,21 +28,21 @@ type connWithPeerPID struct {
 
 func (c connWithPeerPID) RemoteAddr() net.Addr { return addrWithPeerPID{c.LocalAddr(), c.pid} }
 
-func (l peerPIDListener) Accept() (net.Conn, error) {
+func (l listenerWithPeerPID) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
 	// Ignore a failure to get the peer's process id. Terraform first opens a connection and closes it at once, and
 	// macOS cannot name the peer of a closed connection. The id matters only for connections that make a call.
-	pid, _ := peer.UnixPID(conn.(*net.UnixConn))
+	pid, _ := peer.UnixSocketPeerPID(conn.(*net.UnixConn))
 	return connWithPeerPID{conn, pid}, nil
 }
 
 // engineConnectionTracker tracks Terraform's gRPC connections, and creates a provider instance for each at its first
 // call. It implements stats.Handler.
 type engineConnectionTracker struct {
-	route PoolForEngineFunc
+	route ProcessPoolLookupFunc
 
 	mu sync.Mutex
 	// served is the set of open connections on which Terraform has made a call, and for which a providerInstance has
@@ -59,7 +59,7 @@ type engineConnection struct {
 
 type connectionContextKey struct{}
 
-func newEngineConnectionTracker(poolForPID PoolForEngineFunc) *engineConnectionTracker {
+func newEngineConnectionTracker(poolForPID ProcessPoolLookupFunc) *engineConnectionTracker {
 	c := &engineConnectionTracker{route: poolForPID, served: map[*engineConnection]bool{}}
 	c.changed = sync.NewCond(&c.mu)
 	return c

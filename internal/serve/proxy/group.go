@@ -42,9 +42,9 @@ func (g *ProviderProcessGroup) trackRestartedInstance(restarted *providerInstanc
 	g.configured = append(g.configured, restarted)
 }
 
-// stopFinishedProcesses is called before each call from Terraform is forwarded. It stops the provider processes that
+// stopProcessesNoLongerNeeded is called before each call from Terraform is forwarded. It stops the provider processes that
 // Terraform would have stopped by now if it had started them itself, and waits for them to exit.
-func (g *ProviderProcessGroup) stopFinishedProcesses(caller *providerInstance, rpc protocol.RPC, request []byte) {
+func (g *ProviderProcessGroup) stopProcessesNoLongerNeeded(caller *providerInstance, rpc protocol.RPC, request []byte) {
 	if rpc != protocol.Configure && rpc != protocol.Read && rpc != protocol.Apply {
 		return
 	}
@@ -63,7 +63,7 @@ func (g *ProviderProcessGroup) stopFinishedProcesses(caller *providerInstance, r
 		until := g.planningUntil
 		for _, other := range slices.Clone(g.configured) {
 			if other.opened.Before(until) {
-				g.stopInstanceIfDone(other, nil, func(u providerInstanceUsage) bool { return !u.applied && u.lastUsed.Before(caller.opened) })
+				g.stopInstanceIfNoLongerNeeded(other, nil, func(u providerInstanceUsage) bool { return !u.applied && u.lastUsed.Before(caller.opened) })
 			}
 		}
 	}
@@ -80,7 +80,7 @@ func (g *ProviderProcessGroup) stopProcessesOfEarlierGraphWalk(newInstance *prov
 	blocks := provider.ProviderBlockCount()
 	everyBlockServed := blocks > 0 && len(earlier) >= blocks
 	for _, other := range earlier {
-		if g.stopInstanceIfDone(other, newInstance, func(u providerInstanceUsage) bool {
+		if g.stopInstanceIfNoLongerNeeded(other, newInstance, func(u providerInstanceUsage) bool {
 			// Decide whether the other instance is left over from an earlier graph walk. If it has had no call since
 			// Configure, it may instead belong to an identical provider block in the current walk. That is ruled out
 			// only if every provider block already has an instance.
@@ -95,13 +95,13 @@ func (g *ProviderProcessGroup) stopProcessesOfEarlierGraphWalk(newInstance *prov
 	}
 	if everyBlockServed {
 		for _, other := range earlier {
-			g.stopInstanceIfDone(other, nil, idleSince)
+			g.stopInstanceIfNoLongerNeeded(other, nil, idleSince)
 		}
 	}
 }
 
-func (g *ProviderProcessGroup) stopInstanceIfDone(instance, successor *providerInstance, isUnneeded func(providerInstanceUsage) bool) (stopped bool) {
-	retired, lastUsed := instance.stopProcessIfIdleAndDone(isUnneeded, successor)
+func (g *ProviderProcessGroup) stopInstanceIfNoLongerNeeded(instance, successor *providerInstance, isUnneeded func(providerInstanceUsage) bool) (stopped bool) {
+	retired, lastUsed := instance.stopProcessIfIdleAndUnneeded(isUnneeded, successor)
 	if retired {
 		g.configured = slices.DeleteFunc(g.configured, func(i *providerInstance) bool { return i == instance })
 		if lastUsed.After(g.planningUntil) {
@@ -111,13 +111,13 @@ func (g *ProviderProcessGroup) stopInstanceIfDone(instance, successor *providerI
 	return retired
 }
 
-// StopConfiguredProcessesResumably stops the configured provider processes after their Terraform process has exited. If
+// StopConfiguredProcessesUntilNeeded stops the configured provider processes after their Terraform process has exited. If
 // tfwitness later calls one of those providers itself, that provider is restarted.
-func (g *ProviderProcessGroup) StopConfiguredProcessesResumably() {
+func (g *ProviderProcessGroup) StopConfiguredProcessesUntilNeeded() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, other := range slices.Clone(g.configured) {
-		g.stopInstanceIfDone(other, nil, func(providerInstanceUsage) bool { return true })
+		g.stopInstanceIfNoLongerNeeded(other, nil, func(providerInstanceUsage) bool { return true })
 	}
 }
 

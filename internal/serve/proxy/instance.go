@@ -37,8 +37,8 @@ type providerInstance struct {
 	worked, applied bool
 }
 
-// withProcess runs one call of Terraform against the instance's provider process, and starts a process if necessary.
-func (i *providerInstance) withProcess(ctx context.Context, rpc protocol.RPC, request []byte, call func(RunningProvider) error) error {
+// runRPCOnProviderProcess runs one call of Terraform against the instance's provider process, and starts a process if necessary.
+func (i *providerInstance) runRPCOnProviderProcess(ctx context.Context, rpc protocol.RPC, request []byte, call func(RunningProvider) error) error {
 	backend, restarted, err := i.acquireProcess(ctx, rpc, request)
 	if err != nil || backend == nil {
 		return err
@@ -47,7 +47,7 @@ func (i *providerInstance) withProcess(ctx context.Context, rpc protocol.RPC, re
 	if restarted {
 		i.pool.group.trackRestartedInstance(i)
 	}
-	i.pool.group.stopFinishedProcesses(i, rpc, request)
+	i.pool.group.stopProcessesNoLongerNeeded(i, rpc, request)
 	return call(backend)
 }
 
@@ -141,10 +141,10 @@ type providerInstanceUsage struct {
 	worked, applied bool
 }
 
-// stopProcessIfIdleAndDone stops the instance's process and waits for it to exit, provided that the process is idle and
+// stopProcessIfIdleAndUnneeded stops the instance's process and waits for it to exit, provided that the process is idle and
 // isUnneeded returns true. successor is the instance that takes over the same provider block, and may be nil. The
 // results say whether the process was stopped and, if so, when it was last used.
-func (i *providerInstance) stopProcessIfIdleAndDone(isUnneeded func(providerInstanceUsage) bool, successor *providerInstance) (stopped bool, lastUsed time.Time) {
+func (i *providerInstance) stopProcessIfIdleAndUnneeded(isUnneeded func(providerInstanceUsage) bool, successor *providerInstance) (stopped bool, lastUsed time.Time) {
 	// If the lock is held, the instance is waiting for a process to start, and so is not idle.
 	if !i.mu.TryLock() {
 		return false, time.Time{}

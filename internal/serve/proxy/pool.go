@@ -68,7 +68,7 @@ func (p *ProcessPool) PrestartProcess() { p.ensureUnconfiguredProcess() }
 func (p *ProcessPool) ensureUnconfiguredProcess() *providerProcess {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.unconfiguredProcessLocked()
+	return p.ensureUnconfiguredProcessLocked()
 }
 
 // takeUnconfiguredProcess gives the caller exclusive use of the unconfigured provider process that was shared until
@@ -76,12 +76,12 @@ func (p *ProcessPool) ensureUnconfiguredProcess() *providerProcess {
 func (p *ProcessPool) takeUnconfiguredProcess() *providerProcess {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	taken := p.unconfiguredProcessLocked()
+	taken := p.ensureUnconfiguredProcessLocked()
 	p.shared = nil
 	return taken
 }
 
-func (p *ProcessPool) unconfiguredProcessLocked() *providerProcess {
+func (p *ProcessPool) ensureUnconfiguredProcessLocked() *providerProcess {
 	if p.shared == nil || p.shared.hasFailedOrExited() {
 		started := &providerProcess{ready: make(chan struct{}), err: errClosed}
 		closed := p.closed
@@ -89,7 +89,7 @@ func (p *ProcessPool) unconfiguredProcessLocked() *providerProcess {
 		go func() {
 			defer close(started.ready)
 			if !closed {
-				started.err = parallel.Guard(func() (err error) {
+				started.err = parallel.RunRecoveringPanic(func() (err error) {
 					started.backend, err = p.provider.Start()
 					return err
 				})

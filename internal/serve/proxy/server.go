@@ -48,9 +48,9 @@ type Provider interface {
 	MayBeSameProviderBlock(earlier, later []byte) bool
 }
 
-// PoolForEngineFunc returns the pool of provider processes for the Terraform process with the given id. An error is
+// ProcessPoolLookupFunc returns the pool of provider processes for the Terraform process with the given id. An error is
 // sent to that Terraform process, which shows it to the user.
-type PoolForEngineFunc func(pid int) (*ProcessPool, error)
+type ProcessPoolLookupFunc func(pid int) (*ProcessPool, error)
 
 // Server is the gRPC server that Terraform connects to in place of one real provider.
 type Server struct {
@@ -63,7 +63,7 @@ type Server struct {
 }
 
 // Serve starts a gRPC server for one provider on a new Unix socket. It runs until Close is called.
-func Serve(version protocol.Version, poolForPID PoolForEngineFunc) (*Server, error) {
+func Serve(version protocol.Version, poolForPID ProcessPoolLookupFunc) (*Server, error) {
 	listener, err := net.Listen("unix", peer.NewSocketName())
 	if err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func Serve(version protocol.Version, poolForPID PoolForEngineFunc) (*Server, err
 		grpc.InitialWindowSize(protocol.Window), grpc.InitialConnWindowSize(protocol.Window),
 		grpc.NumStreamWorkers(streamWorkers),
 	)
-	go func() { _ = s.grpc.Serve(peerPIDListener{listener}) }()
+	go func() { _ = s.grpc.Serve(listenerWithPeerPID{listener}) }()
 	return s, nil
 }
 
@@ -110,7 +110,7 @@ func (s *Server) handleEngineRPC(_ any, stream grpc.ServerStream) error {
 	}
 	rpc := s.version.RPCForMethod(method)
 	if rpc == protocol.Other {
-		return instance.withProcess(ctx, rpc, nil, func(backend RunningProvider) error { return forwardUnknownRPC(ctx, stream, backend, method) })
+		return instance.runRPCOnProviderProcess(ctx, rpc, nil, func(backend RunningProvider) error { return forwardUnknownRPC(ctx, stream, backend, method) })
 	}
 
 	var request, response []byte
@@ -120,7 +120,7 @@ func (s *Server) handleEngineRPC(_ any, stream grpc.ServerStream) error {
 	case rpc == protocol.GetSchema:
 		response, err = instance.pool.provider.Schema()
 	default:
-		err = instance.withProcess(ctx, rpc, request, func(backend RunningProvider) (err error) {
+		err = instance.runRPCOnProviderProcess(ctx, rpc, request, func(backend RunningProvider) (err error) {
 			response, err = backend.Call(ctx, rpc, request)
 			return err
 		})
@@ -141,19 +141,19 @@ func forwardUnknownRPC(ctx context.Context, engine grpc.ServerStream, backend Ru
 		return err
 	}
 	go func() {
-		if err := copyFrames(provider, engine); err == nil {
+		if err := copyGRPCMessages(provider, engine); err == nil {
 			_ = provider.CloseSend()
 		}
 	}()
-	return copyFrames(engine, provider)
+	return copyGRPCMessages(engine, provider)
 }
 
-type grpcFrameStream interface {
+type grpcMessageStream interface {
 	SendMsg(any) error
 	RecvMsg(any) error
 }
 
-func copyFrames(to, from grpcFrameStream) error {
+func copyGRPCMessages(to, from grpcMessageStream) error {
 	for {
 		var frame []byte
 		if err := from.RecvMsg(&frame); errors.Is(err, io.EOF) {

@@ -13,21 +13,21 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Mode is the keyword of the block that declares a resource.
-type Mode string
+// ResourceMode is the keyword of the block that declares a resource.
+type ResourceMode string
 
 // The kinds of block that are addressed as resources. Terraform does not count an action block as a resource, but an
 // action is declared, repeated and validated like one.
 const (
-	Managed   Mode = "resource"
-	Data      Mode = "data"
-	Ephemeral Mode = "ephemeral"
-	Action    Mode = "action"
+	Managed   ResourceMode = "resource"
+	Data      ResourceMode = "data"
+	Ephemeral ResourceMode = "ephemeral"
+	Action    ResourceMode = "action"
 )
 
 // Resource is the address of a resource block within its module.
 type Resource struct {
-	Mode Mode
+	Mode ResourceMode
 	Type string
 	Name string
 }
@@ -42,31 +42,31 @@ func (r Resource) String() string {
 // NoKey is the instance key of a block that has neither count nor for_each.
 var NoKey = cty.NilVal
 
-// ModuleStep is one segment of a module instance's address, such as module.app["eu"]: a module call's name and its
+// ModuleCallStep is one segment of a module instance's address, such as module.app["eu"]: a module call's name and its
 // instance key.
-type ModuleStep struct {
+type ModuleCallStep struct {
 	Name string
 	Key  cty.Value
 }
 
 // ModuleInstance is the address of one instance of a module. It is empty for the root module.
-type ModuleInstance []ModuleStep
+type ModuleInstance []ModuleCallStep
 
 // Child returns this module instance's address extended by one module call with the given name and instance key.
 func (m ModuleInstance) Child(name string, key cty.Value) ModuleInstance {
-	return append(slices.Clip(m), ModuleStep{Name: name, Key: key})
+	return append(slices.Clip(m), ModuleCallStep{Name: name, Key: key})
 }
 
 func (m ModuleInstance) String() string {
 	steps := make([]string, len(m))
 	for i, step := range m {
-		steps[i] = "module." + step.Name + KeyText(step.Key)
+		steps[i] = "module." + step.Name + FormatInstanceKey(step.Key)
 	}
 	return strings.Join(steps, ".")
 }
 
-// Qualify prefixes an address with this module's address: "aws_vpc.main" becomes "module.net.aws_vpc.main".
-func (m ModuleInstance) Qualify(relativeAddress string) string {
+// PrefixAddress prefixes an address with this module's address: "aws_vpc.main" becomes "module.net.aws_vpc.main".
+func (m ModuleInstance) PrefixAddress(relativeAddress string) string {
 	if len(m) == 0 {
 		return relativeAddress
 	}
@@ -81,10 +81,10 @@ type ResourceInstance struct {
 }
 
 func (r ResourceInstance) String() string {
-	return r.Module.Qualify(r.Resource.String() + KeyText(r.Key))
+	return r.Module.PrefixAddress(r.Resource.String() + FormatInstanceKey(r.Key))
 }
 
-func KeyText(key cty.Value) string {
+func FormatInstanceKey(key cty.Value) string {
 	if key == NoKey {
 		return ""
 	}
@@ -103,7 +103,7 @@ type Address struct {
 func Parse(text string) Address {
 	rest, diags := hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.InitialPos)
 	if diags.HasErrors() {
-		rest, _ = hclsyntax.ParseTraversalAbs([]byte(WithoutKeys(text)), "", hcl.InitialPos)
+		rest, _ = hclsyntax.ParseTraversalAbs([]byte(WithoutIndexesAndKeys(text)), "", hcl.InitialPos)
 	}
 	var address Address
 	for {

@@ -11,7 +11,7 @@ import (
 
 func TestParseRef(t *testing.T) {
 	for source, want := range map[string]struct {
-		kind               addrs.Kind
+		kind               addrs.ReferenceKind
 		subject, attribute string
 	}{
 		`var.smtp.password`:              {addrs.Variable, "var.smtp", "password"},

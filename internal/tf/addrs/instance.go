@@ -9,16 +9,16 @@ func ParseInstance(text string) (ResourceInstance, bool) {
 	return ResourceInstance{Module: address.Module, Resource: ref.Resource, Key: ref.InstanceKey()}, isResource
 }
 
-// Block returns the address of the instance's resource block: the same address without any instance key.
-func (r ResourceInstance) Block() string {
-	return r.Module.WithoutKeys().Qualify(r.Resource.String())
+// ResourceBlockAddress returns the address of the instance's resource block: the same address without any instance key.
+func (r ResourceInstance) ResourceBlockAddress() string {
+	return r.Module.WithoutInstanceKeys().PrefixAddress(r.Resource.String())
 }
 
-// WithoutKeys returns the module's address with every instance key removed: module.app["eu"] becomes module.app.
-func (m ModuleInstance) WithoutKeys() ModuleInstance {
+// WithoutInstanceKeys returns the module's address with every instance key removed: module.app["eu"] becomes module.app.
+func (m ModuleInstance) WithoutInstanceKeys() ModuleInstance {
 	call := make(ModuleInstance, len(m))
 	for i, step := range m {
-		call[i] = ModuleStep{Name: step.Name, Key: NoKey}
+		call[i] = ModuleCallStep{Name: step.Name, Key: NoKey}
 	}
 	return call
 }

@@ -7,14 +7,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Kind is the sort of thing that a reference names.
-type Kind int
+// ReferenceKind is the sort of thing that a reference names.
+type ReferenceKind int
 
 // The kinds of reference.
 const (
 	// Invalid is the kind of an incomplete reference: a single name such as foo, or a prefix such as var with nothing
 	// after it.
-	Invalid Kind = iota
+	Invalid ReferenceKind = iota
 	Variable
 	Local
 	ModuleCall
@@ -36,17 +36,17 @@ const (
 
 // declaredKinds maps each prefix that is followed by a declared name, such as "var" in var.region, to its kind
 // of reference.
-var declaredKinds = map[string]Kind{"var": Variable, "local": Local, "module": ModuleCall, "output": Output, "provider": Provider}
+var declaredKinds = map[string]ReferenceKind{"var": Variable, "local": Local, "module": ModuleCall, "output": Output, "provider": Provider}
 
 // builtInKinds maps the names of Terraform's built-in objects, such as each and path, to their kind of reference.
-var builtInKinds = map[string]Kind{
+var builtInKinds = map[string]ReferenceKind{
 	"each": Each, "count": Count, "path": Path, "terraform": Engine, "tofu": Engine, "self": Self, "caller": Self,
 }
 
 // Ref is a parsed reference, such as var.region or aws_subnet.a[0].id. It is split into the variable, resource or other
 // thing that is referred to, and the attributes and indexes that follow.
 type Ref struct {
-	Kind Kind
+	Kind ReferenceKind
 	// Name is the name of the variable, local value, module call, output or provider that is referred to.
 	Name string
 	// Resource is the address of the resource that is referred to. It is set only if Kind is ResourceBlock.
@@ -77,7 +77,7 @@ func parseReferencedObject(names []string) (Ref, int) {
 	if kind, isBuiltIn := builtInKinds[names[0]]; isBuiltIn {
 		return Ref{Kind: kind}, 1
 	}
-	switch mode := Mode(names[0]); mode {
+	switch mode := ResourceMode(names[0]); mode {
 	case Managed, Data, Ephemeral, Action:
 		if len(names) < 3 {
 			return Ref{}, 1

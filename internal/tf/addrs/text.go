@@ -2,8 +2,8 @@ package addrs
 
 import "strings"
 
-// WithoutKeys drops every index and key from an address or a path: `a["x"].b[0]` gives `a.b`.
-func WithoutKeys(text string) string {
+// WithoutIndexesAndKeys drops every index and key from an address or a path: `a["x"].b[0]` gives `a.b`.
+func WithoutIndexesAndKeys(text string) string {
 	var out strings.Builder
 	inKey, inQuotes := false, false
 	for i := 0; i < len(text); i++ {

@@ -13,7 +13,7 @@ import (
 // and an empty value as different.
 //
 // Terraform tolerates all such differences from a provider that uses the legacy SDK's type system.
-func InconsistentPathsAfterApply(schema *protocol.Block, planned, result cty.Value) []cty.Path {
+func InconsistentPathsAfterApply(schema *protocol.BlockSchema, planned, result cty.Value) []cty.Path {
 	return inconsistentPathsInValue(nil, NullBlocksToEmpty(schema, planned), NullBlocksToEmpty(schema, result))
 }
 
@@ -25,7 +25,7 @@ func inconsistentPathsInValue(path cty.Path, planned, result cty.Value) []cty.Pa
 	case len(result.Type().TestConformance(t)) > 0:
 		consistent = false
 	case !planned.IsKnown():
-		consistent = !expectedCannotBecomeActual(planned, result)
+		consistent = !violatesExpectedValueRange(planned, result)
 	case planned.IsNull() || !IsKnownNonNull(result):
 		consistent = planned.IsNull() && result.IsNull()
 	case t.IsPrimitiveType():
@@ -53,7 +53,7 @@ func inconsistentPathsInElements(path cty.Path, planned, result cty.Value) []cty
 			return []cty.Path{path}
 		}
 		step := PathStepForKey(planned, key)
-		inconsistent = append(inconsistent, inconsistentPathsInValue(Extend(path, step), part, valueAtStep(result, step))...)
+		inconsistent = append(inconsistent, inconsistentPathsInValue(AppendPathStep(path, step), part, valueAtStep(result, step))...)
 	}
 	return inconsistent
 }

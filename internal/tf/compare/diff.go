@@ -38,8 +38,8 @@ type Difference struct {
 // paths, in path order.
 func Diff(want, have cty.Value) []Difference { return diff(nil, want, have) }
 
-// Alike reports whether two values are the same, ignoring unknown parts and the difference between null and empty.
-func Alike(a, b cty.Value) bool {
+// EqualIgnoringUnknownAndEmpty reports whether two values are the same, ignoring unknown parts and the difference between null and empty.
+func EqualIgnoringUnknownAndEmpty(a, b cty.Value) bool {
 	return !slices.ContainsFunc(Diff(a, b), func(d Difference) bool { return d.Class < Cosmetic })
 }
 
@@ -50,10 +50,10 @@ func diff(path cty.Path, want, have cty.Value) []Difference {
 		here.Class = Unknown
 	case Equal(want, have):
 		return nil
-	case IsEmpty(want) && IsEmpty(have):
+	case IsNullOrZeroValue(want) && IsNullOrZeroValue(have):
 		here.Class = Cosmetic
-	case IsEmpty(want) || IsEmpty(have):
-		if !IsEmpty(want) && holdsObjects(want) {
+	case IsNullOrZeroValue(want) || IsNullOrZeroValue(have):
+		if !IsNullOrZeroValue(want) && isSequenceOfObjectsOrMaps(want) {
 			here.Missing = pathStepToElement(want, 0, want.AsValueSlice())
 		}
 	case isMapOrObject(want.Type()) && isMapOrObject(have.Type()):
@@ -66,7 +66,7 @@ func diff(path cty.Path, want, have cty.Value) []Difference {
 
 func isSequence(t cty.Type) bool { return isListOrTuple(t) || t.IsSetType() }
 
-func holdsObjects(value cty.Value) bool {
+func isSequenceOfObjectsOrMaps(value cty.Value) bool {
 	return isSequence(value.Type()) && slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return isMapOrObject(element.Type()) })
 }
 
@@ -83,7 +83,7 @@ func diffMapsOrObjects(path cty.Path, want, have cty.Value) []Difference {
 	var found []Difference
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		step := PathStepForKey(want, cty.StringVal(key))
-		found = append(found, diff(Extend(path, step), valueAtStep(want, step), valueAtStep(have, step))...)
+		found = append(found, diff(AppendPathStep(path, step), valueAtStep(want, step), valueAtStep(have, step))...)
 	}
 	return found
 }
@@ -91,9 +91,9 @@ func diffMapsOrObjects(path cty.Path, want, have cty.Value) []Difference {
 func diffSequences(whole Difference) []Difference {
 	want := whole.Want.AsValueSlice()
 	have := whole.Have.AsValueSlice()
-	partners := MatchElements(want, have)
+	partners := MatchingElementIndexes(want, have)
 	if isListOrTuple(whole.Want.Type()) && len(want) == len(have) {
-		if isPermutation(want, have, partners) {
+		if hasSameElementsInOtherOrder(want, have, partners) {
 			whole.Class = Reordered
 			return []Difference{whole}
 		}
@@ -101,7 +101,7 @@ func diffSequences(whole Difference) []Difference {
 			partners[i] = i
 		}
 	}
-	if !holdsObjects(whole.Want) {
+	if !isSequenceOfObjectsOrMaps(whole.Want) {
 		// A list of primitives is reported as one difference, and not element by element.
 		if !whole.Want.IsWhollyKnown() {
 			whole.Class = Unknown
@@ -113,7 +113,7 @@ func diffSequences(whole Difference) []Difference {
 	for i, j := range partners {
 		step := pathStepToElement(whole.Want, i, want)
 		if j >= 0 {
-			found = append(found, diff(Extend(whole.Path, step), want[i], have[j])...)
+			found = append(found, diff(AppendPathStep(whole.Path, step), want[i], have[j])...)
 		} else if whole.Missing == nil {
 			whole.Missing = step
 		}
@@ -124,9 +124,9 @@ func diffSequences(whole Difference) []Difference {
 	return found
 }
 
-func isPermutation(want, have []cty.Value, indexesInHave []int) bool {
+func hasSameElementsInOtherOrder(want, have []cty.Value, indexesInHave []int) bool {
 	for i, j := range indexesInHave {
-		if j < 0 || !Alike(want[i], have[j]) {
+		if j < 0 || !EqualIgnoringUnknownAndEmpty(want[i], have[j]) {
 			return false
 		}
 	}

@@ -31,20 +31,20 @@ func set(values ...cty.Value) cty.Value { return cty.SetVal(values) }
 
 func rule(name, port string) cty.Value { return obj(attrs{"name": str(name), "port": str(port)}) }
 
-func randomSchema(t *rapid.T, depth int) *protocol.Block {
+func randomSchema(t *rapid.T, depth int) *protocol.BlockSchema {
 	// Three plain attributes keep an element of a set recognisable when one value in it changes.
-	fields := []*protocol.Field{{Name: "a", Type: cty.String}, {Name: "b", Type: cty.Number}, {Name: "c", Type: cty.String}}
+	fields := []*protocol.AttributeOrBlockSchema{{Name: "a", Type: cty.String}, {Name: "b", Type: cty.Number}, {Name: "c", Type: cty.String}}
 	for i := range rapid.IntRange(0, 3).Draw(t, "fields") {
-		field := &protocol.Field{Name: fmt.Sprint("f", i), Optional: true}
+		field := &protocol.AttributeOrBlockSchema{Name: fmt.Sprint("f", i), Optional: true}
 		if depth > 0 && rapid.Bool().Draw(t, "nested") {
 			field.Nested, field.IsBlock = randomSchema(t, depth-1), rapid.Bool().Draw(t, "block")
-			field.Nesting = protocol.Nesting(rapid.IntRange(int(protocol.NestSingle), int(protocol.NestMap)).Draw(t, "nesting"))
+			field.Nesting = protocol.NestingMode(rapid.IntRange(int(protocol.NestSingle), int(protocol.NestMap)).Draw(t, "nesting"))
 		} else {
 			field.Type = rapid.SampledFrom([]cty.Type{cty.String, cty.Number, cty.Map(cty.String)}).Draw(t, "type")
 		}
 		fields = append(fields, field)
 	}
-	return protocol.NewBlock(fields...)
+	return protocol.NewBlockSchema(fields...)
 }
 
 // randomValue gives every leaf a value of its own, so that a leaf can be found by its value.
@@ -105,10 +105,10 @@ func TestDiffFindsExactlyThePlantedDifference(t *testing.T) {
 		if len(found) != 1 || found[0].Class != compare.Substantial || !found[0].Want.RawEquals(original) || !found[0].Have.RawEquals(planted) {
 			t.Fatalf("planted %#v in place of %#v, found %#v", planted, original, found)
 		}
-		if at := compare.Follow(want, found[0].Path); !at.RawEquals(original) {
+		if at := compare.ValueAtPath(want, found[0].Path); !at.RawEquals(original) {
 			t.Fatalf("the path leads to %#v in the wanted value", at)
 		}
-		if at := compare.Follow(have, found[0].Path); !at.RawEquals(planted) {
+		if at := compare.ValueAtPath(have, found[0].Path); !at.RawEquals(planted) {
 			t.Fatalf("the path leads to %#v in the other value", at)
 		}
 		if proposed := compare.ProposedNewState(schema, have, want); !proposed.RawEquals(want) {
@@ -181,7 +181,7 @@ func TestID(t *testing.T) {
 		"no id":     {obj(attrs{"name": str("a")}), ""},
 		"no object": {compare.Absent, ""},
 	} {
-		if got := compare.ID(test.object); got != test.want {
+		if got := compare.IDAttribute(test.object); got != test.want {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

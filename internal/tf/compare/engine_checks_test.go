@@ -11,28 +11,28 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-func checkedSchema() *protocol.Block {
-	inner := func() *protocol.Block {
-		return protocol.NewBlock(
-			&protocol.Field{Name: "port", Type: cty.Number, Optional: true},
-			&protocol.Field{Name: "serial", Type: cty.String, Computed: true},
+func checkedSchema() *protocol.BlockSchema {
+	inner := func() *protocol.BlockSchema {
+		return protocol.NewBlockSchema(
+			&protocol.AttributeOrBlockSchema{Name: "port", Type: cty.Number, Optional: true},
+			&protocol.AttributeOrBlockSchema{Name: "serial", Type: cty.String, Computed: true},
 		)
 	}
-	return protocol.NewBlock(
-		&protocol.Field{Name: "label", Type: cty.String, Optional: true},
-		&protocol.Field{Name: "zone", Type: cty.String, Optional: true, Computed: true},
-		&protocol.Field{Name: "key", Type: cty.String, Optional: true, WriteOnly: true},
-		&protocol.Field{Name: "tags", Type: cty.Map(cty.String), Optional: true},
-		&protocol.Field{Name: "groups", Type: cty.Set(cty.String), Optional: true},
-		&protocol.Field{Name: "limit", Optional: true, Nesting: protocol.NestSingle, Nested: inner()},
-		&protocol.Field{Name: "peers", Optional: true, Nesting: protocol.NestSet, Nested: inner()},
-		&protocol.Field{Name: "rule", IsBlock: true, Nesting: protocol.NestList, Nested: inner()},
-		&protocol.Field{Name: "route", IsBlock: true, Nesting: protocol.NestSet, Nested: inner()},
+	return protocol.NewBlockSchema(
+		&protocol.AttributeOrBlockSchema{Name: "label", Type: cty.String, Optional: true},
+		&protocol.AttributeOrBlockSchema{Name: "zone", Type: cty.String, Optional: true, Computed: true},
+		&protocol.AttributeOrBlockSchema{Name: "key", Type: cty.String, Optional: true, WriteOnly: true},
+		&protocol.AttributeOrBlockSchema{Name: "tags", Type: cty.Map(cty.String), Optional: true},
+		&protocol.AttributeOrBlockSchema{Name: "groups", Type: cty.Set(cty.String), Optional: true},
+		&protocol.AttributeOrBlockSchema{Name: "limit", Optional: true, Nesting: protocol.NestSingle, Nested: inner()},
+		&protocol.AttributeOrBlockSchema{Name: "peers", Optional: true, Nesting: protocol.NestSet, Nested: inner()},
+		&protocol.AttributeOrBlockSchema{Name: "rule", IsBlock: true, Nesting: protocol.NestList, Nested: inner()},
+		&protocol.AttributeOrBlockSchema{Name: "route", IsBlock: true, Nesting: protocol.NestSet, Nested: inner()},
 	)
 }
 
 // namesAlong joins the fields that each path passes through.
-func namesAlong(schema *protocol.Block, paths []cty.Path) string {
+func namesAlong(schema *protocol.BlockSchema, paths []cty.Path) string {
 	var names []string
 	for _, path := range paths {
 		for _, field := range schema.FieldsAlongPath(path) {
@@ -63,9 +63,9 @@ func TestInvalidInPlan(t *testing.T) {
 		{"a nested set of the same size", `{}`, `{ peers = [{ port = 1 }] }`, `{ peers = [{ port = 2 }] }`, ""},
 		{"a nested set that grows", `{}`, `{ peers = [{ port = 1 }] }`, `{ peers = [{ port = 1 }, { port = 2 }] }`, "peers"},
 	} {
-		prior := providertest.Object(schema, test.prior)
-		config := providertest.Object(schema, test.config)
-		planned := providertest.Object(schema, test.planned)
+		prior := providertest.ObjectFromHCL(schema, test.prior)
+		config := providertest.ObjectFromHCL(schema, test.config)
+		planned := providertest.ObjectFromHCL(schema, test.planned)
 		if got := namesAlong(schema, compare.InvalidPathsInPlan(schema, prior, config, planned)); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.about, got, test.want)
 		}
@@ -90,8 +90,8 @@ func TestInconsistentInResult(t *testing.T) {
 		{"a block in a set is completed", `{ route = [{ port = 1, serial = unknown }] }`, `{ route = [{ port = 1, serial = "s" }] }`, ""},
 		{"a block in a set changes", `{ route = [{ port = 1, serial = unknown }] }`, `{ route = [{ port = 2, serial = "s" }] }`, "route"},
 	} {
-		planned := providertest.Object(schema, test.planned)
-		result := providertest.Object(schema, test.result)
+		planned := providertest.ObjectFromHCL(schema, test.planned)
+		result := providertest.ObjectFromHCL(schema, test.result)
 		if got := namesAlong(schema, compare.InconsistentPathsAfterApply(schema, planned, result)); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.about, got, test.want)
 		}
@@ -100,8 +100,8 @@ func TestInconsistentInResult(t *testing.T) {
 
 func TestAResultMustFitWhatThePlanSaysOfAnUnknownValue(t *testing.T) {
 	schema := checkedSchema()
-	empty := providertest.Object(schema, `{}`)
-	planned := providertest.With(empty, "zone", cty.UnknownVal(cty.String).RefineNotNull())
+	empty := providertest.ObjectFromHCL(schema, `{}`)
+	planned := providertest.WithAttribute(empty, "zone", cty.UnknownVal(cty.String).RefineNotNull())
 	if got := namesAlong(schema, compare.InconsistentPathsAfterApply(schema, planned, empty)); got != "zone" {
 		t.Errorf("got %q", got)
 	}

@@ -33,7 +33,7 @@ func restorePriorValueAt(value, prior cty.Value, path cty.Path) cty.Value {
 	case isAttribute != value.Type().IsObjectType(), !IsKnownNonNull(value), !IsKnownNonNull(prior), !hasKeys:
 		return value
 	}
-	return mapElements(value, func(partKey, part cty.Value) cty.Value {
+	return transformElements(value, func(partKey, part cty.Value) cty.Value {
 		if !key.RawEquals(partKey) {
 			return part
 		}
@@ -48,12 +48,12 @@ func restorePriorValueAt(value, prior cty.Value, path cty.Path) cty.Value {
 // restorePriorMapEntry returns the map with one key set to what the prior map has for it, or removed if the prior map
 // lacks it.
 func restorePriorMapEntry(value, prior, key cty.Value) cty.Value {
-	name, entries := Text(key), map[string]cty.Value{}
+	name, entries := PrimitiveAsString(key), map[string]cty.Value{}
 	if !value.IsNull() && value.LengthInt() > 0 {
 		entries = value.AsValueMap()
 	}
 	delete(entries, name)
-	if before := Follow(prior, cty.IndexStringPath(name)); IsKnownNonNull(before) {
+	if before := ValueAtPath(prior, cty.IndexStringPath(name)); IsKnownNonNull(before) {
 		entries[name] = before
 	}
 	switch {
@@ -61,7 +61,7 @@ func restorePriorMapEntry(value, prior, key cty.Value) cty.Value {
 		return cty.MapVal(entries)
 	case len(entries) > 0 || value.IsNull():
 		return value
-	case IsEmpty(prior):
+	case IsNullOrZeroValue(prior):
 		return prior
 	default:
 		return cty.MapValEmpty(value.Type().ElementType())

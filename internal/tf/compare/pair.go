@@ -13,12 +13,12 @@ import (
 // that search is quadratic.
 const maxNearPairs = 250_000
 
-// MatchElements pairs up the elements of two collections. For each element of want, it returns the index of its
+// MatchingElementIndexes pairs up the elements of two collections. For each element of want, it returns the index of its
 // counterpart in have, or -1. Elements with the same content are paired first. Of the rest, two objects are paired if
 // the object in have shares at least half of the primitive values of the object in want.
-func MatchElements(want, have []cty.Value) []int {
-	wantFacts := primitiveTextsOfEach(want)
-	haveFacts := primitiveTextsOfEach(have)
+func MatchingElementIndexes(want, have []cty.Value) []int {
+	wantFacts := primitivePathsAndTextsOfEach(want)
+	haveFacts := primitivePathsAndTextsOfEach(have)
 	byFacts := map[string][]int{}
 	for j, facts := range haveFacts {
 		key := strings.Join(facts, "\n")
@@ -62,11 +62,13 @@ func MatchElements(want, have []cty.Value) []int {
 	return partners
 }
 
-// ContentKey returns a string that identifies a value's content, for use as a map key. Two values get the same string
+// ContentAsMapKey returns a string that identifies a value's content, for use as a map key. Two values get the same string
 // if they differ only in that one has null where the other has an empty value.
-func ContentKey(value cty.Value) string { return strings.Join(primitivePathsAndTexts(value), "\n") }
+func ContentAsMapKey(value cty.Value) string {
+	return strings.Join(primitivePathsAndTexts(value), "\n")
+}
 
-func primitiveTextsOfEach(elements []cty.Value) [][]string {
+func primitivePathsAndTextsOfEach(elements []cty.Value) [][]string {
 	all := make([][]string, len(elements))
 	for i, element := range elements {
 		all[i] = primitivePathsAndTexts(element)
@@ -78,17 +80,17 @@ func primitiveTextsOfEach(elements []cty.Value) [][]string {
 // The strings are sorted. Zero values such as "" are left out, because providers use them and null interchangeably.
 func primitivePathsAndTexts(value cty.Value) []string {
 	var facts []string
-	for path, leaf := range Leaves(value) {
-		if IsEmpty(leaf) {
+	for path, leaf := range PrimitiveLeaves(value) {
+		if IsNullOrZeroValue(leaf) {
 			continue
 		}
 		var fact strings.Builder
 		for _, step := range path {
 			if key := StepKey(step); key.Type().IsPrimitiveType() && IsKnownNonNull(key) {
-				fmt.Fprintf(&fact, "%q.", Text(key))
+				fmt.Fprintf(&fact, "%q.", PrimitiveAsString(key))
 			}
 		}
-		fmt.Fprintf(&fact, "%q", Text(leaf))
+		fmt.Fprintf(&fact, "%q", PrimitiveAsString(leaf))
 		facts = append(facts, fact.String())
 	}
 	slices.Sort(facts)
@@ -105,8 +107,8 @@ func countCommonStrings(a, b []string) int {
 	return shared
 }
 
-// Text returns a known string, number or bool as a string, as Terraform's tostring() would.
-func Text(leaf cty.Value) string {
+// PrimitiveAsString returns a known string, number or bool as a string, as Terraform's tostring() would.
+func PrimitiveAsString(leaf cty.Value) string {
 	switch leaf.Type() {
 	case cty.String:
 		return leaf.AsString()

@@ -10,8 +10,8 @@ import (
 
 // ProposedNewState merges a configuration with the prior state as Terraform does before it asks for a plan: a computed
 // attribute that is not configured keeps its prior value.
-func ProposedNewState(schema *protocol.Block, prior, config cty.Value) cty.Value {
-	return mapElements(config, func(name, configured cty.Value) cty.Value {
+func ProposedNewState(schema *protocol.BlockSchema, prior, config cty.Value) cty.Value {
+	return transformElements(config, func(name, configured cty.Value) cty.Value {
 		field := schema.Field(name.AsString())
 		before := cty.NullVal(configured.Type())
 		if IsKnownNonNull(prior) {
@@ -35,18 +35,18 @@ func ProposedNewState(schema *protocol.Block, prior, config cty.Value) cty.Value
 	})
 }
 
-func proposedNestedValue(field *protocol.Field, prior, config cty.Value) cty.Value {
+func proposedNestedValue(field *protocol.AttributeOrBlockSchema, prior, config cty.Value) cty.Value {
 	switch field.Nesting {
 	case protocol.NestList, protocol.NestMap:
-		return mapElements(config, func(key, element cty.Value) cty.Value {
-			return ProposedNewState(field.Nested, Follow(prior, cty.Path{cty.IndexStep{Key: key}}), element)
+		return transformElements(config, func(key, element cty.Value) cty.Value {
+			return ProposedNewState(field.Nested, ValueAtPath(prior, cty.Path{cty.IndexStep{Key: key}}), element)
 		})
 	case protocol.NestSet:
 		var unused []cty.Value
 		if IsKnownNonNull(prior) {
 			unused = prior.AsValueSlice()
 		}
-		return mapElements(config, func(_, element cty.Value) cty.Value {
+		return transformElements(config, func(_, element cty.Value) cty.Value {
 			before := Absent
 			if i := slices.IndexFunc(unused, func(old cty.Value) bool { return priorElementMatchesConfig(field.Nested, old, element) }); i >= 0 {
 				before = unused[i]
@@ -61,7 +61,7 @@ func proposedNestedValue(field *protocol.Field, prior, config cty.Value) cty.Val
 
 // priorElementMatchesConfig reports whether a prior set element differs from a configured one only in
 // computed attributes that are not configured.
-func priorElementMatchesConfig(schema *protocol.Block, prior, config cty.Value) bool {
+func priorElementMatchesConfig(schema *protocol.BlockSchema, prior, config cty.Value) bool {
 	if !IsKnownNonNull(prior) || !IsKnownNonNull(config) {
 		return Equal(prior, config)
 	}
@@ -81,7 +81,7 @@ func priorElementMatchesConfig(schema *protocol.Block, prior, config cty.Value) 
 	return true
 }
 
-func hasNonComputedValue(schema *protocol.Block, value cty.Value) bool {
+func hasNonComputedValue(schema *protocol.BlockSchema, value cty.Value) bool {
 	for path, inner := range cty.DeepValues(value) {
 		if fields := schema.FieldsAlongPath(path); len(fields) > 0 && !inner.IsNull() && !fields[len(fields)-1].Computed {
 			return true
@@ -92,8 +92,8 @@ func hasNonComputedValue(schema *protocol.Block, value cty.Value) bool {
 
 // NullBlocksToEmpty replaces each null list or set of nested blocks with an empty one. The legacy provider SDK may
 // return either form, and Terraform makes the same replacement before it compares values.
-func NullBlocksToEmpty(schema *protocol.Block, object cty.Value) cty.Value {
-	return transformBlocks(schema, object, func(field *protocol.Field, blocks cty.Value) cty.Value {
+func NullBlocksToEmpty(schema *protocol.BlockSchema, object cty.Value) cty.Value {
+	return transformNestedBlockCollections(schema, object, func(field *protocol.AttributeOrBlockSchema, blocks cty.Value) cty.Value {
 		switch {
 		case blocks.IsNull() && field.Type.IsListType():
 			return cty.ListValEmpty(field.Nested.Type)
@@ -108,46 +108,48 @@ func NullBlocksToEmpty(schema *protocol.Block, object cty.Value) cty.Value {
 // EmptyComputedBlocksToNull replaces each empty collection of computed nested blocks in a configuration with null,
 // which tells the provider that it may fill the blocks in. The releases of Terraform or OpenTofu that support computed
 // blocks do the same before they plan.
-func EmptyComputedBlocksToNull(schema *protocol.Block, config cty.Value) cty.Value {
-	return transformBlocks(schema, config, func(field *protocol.Field, blocks cty.Value) cty.Value {
-		if field.Computed && IsEmpty(blocks) {
+func EmptyComputedBlocksToNull(schema *protocol.BlockSchema, config cty.Value) cty.Value {
+	return transformNestedBlockCollections(schema, config, func(field *protocol.AttributeOrBlockSchema, blocks cty.Value) cty.Value {
+		if field.Computed && IsNullOrZeroValue(blocks) {
 			return cty.NullVal(blocks.Type())
 		}
 		return blocks
 	})
 }
 
-// transformBlocks returns the object with each list, set or map of nested blocks, at any depth, replaced by what
+// transformNestedBlockCollections returns the object with each list, set or map of nested blocks, at any depth, replaced by what
 // change returns for it.
-func transformBlocks(schema *protocol.Block, object cty.Value, change func(*protocol.Field, cty.Value) cty.Value) cty.Value {
-	if !slices.ContainsFunc(schema.Fields, func(f *protocol.Field) bool { return f.IsBlock }) {
+func transformNestedBlockCollections(schema *protocol.BlockSchema, object cty.Value, change func(*protocol.AttributeOrBlockSchema, cty.Value) cty.Value) cty.Value {
+	if !slices.ContainsFunc(schema.Fields, func(f *protocol.AttributeOrBlockSchema) bool { return f.IsBlock }) {
 		return object
 	}
-	return mapElements(object, func(name, value cty.Value) cty.Value {
+	return transformElements(object, func(name, value cty.Value) cty.Value {
 		field := schema.Field(name.AsString())
 		switch {
 		case !field.IsBlock:
 			return value
-		case field.HoldsOneObject():
-			return transformBlocks(field.Nested, value, change)
+		case field.IsSingleNestedObject():
+			return transformNestedBlockCollections(field.Nested, value, change)
 		default:
-			return change(field, mapElements(value, func(_, element cty.Value) cty.Value { return transformBlocks(field.Nested, element, change) }))
+			return change(field, transformElements(value, func(_, element cty.Value) cty.Value {
+				return transformNestedBlockCollections(field.Nested, element, change)
+			}))
 		}
 	})
 }
 
-// WithoutComputed returns an object in which every computed attribute, at any depth, is null.
-func WithoutComputed(schema *protocol.Block, object cty.Value) cty.Value {
-	return mapElements(object, func(name, value cty.Value) cty.Value {
+// WithComputedAttributesNull returns an object in which every computed attribute, at any depth, is null.
+func WithComputedAttributesNull(schema *protocol.BlockSchema, object cty.Value) cty.Value {
+	return transformElements(object, func(name, value cty.Value) cty.Value {
 		switch field := schema.Field(name.AsString()); {
 		case field.Computed:
 			return cty.NullVal(value.Type())
 		case field.Nested == nil:
 			return value
-		case field.HoldsOneObject():
-			return WithoutComputed(field.Nested, value)
+		case field.IsSingleNestedObject():
+			return WithComputedAttributesNull(field.Nested, value)
 		default:
-			return mapElements(value, func(_, element cty.Value) cty.Value { return WithoutComputed(field.Nested, element) })
+			return transformElements(value, func(_, element cty.Value) cty.Value { return WithComputedAttributesNull(field.Nested, element) })
 		}
 	})
 }

@@ -10,31 +10,31 @@ import (
 )
 
 func TestPropose(t *testing.T) {
-	element := protocol.NewBlock(
-		&protocol.Field{Name: "name", Type: cty.String, Required: true},
-		&protocol.Field{Name: "port", Type: cty.String, Optional: true, Computed: true},
+	element := protocol.NewBlockSchema(
+		&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String, Required: true},
+		&protocol.AttributeOrBlockSchema{Name: "port", Type: cty.String, Optional: true, Computed: true},
 	)
 	bare := func(name string) cty.Value { return obj(attrs{"name": str(name), "port": cty.NullVal(cty.String)}) }
 	noObject := cty.NullVal(element.Type)
 	for name, test := range map[string]struct {
-		field               protocol.Field
+		field               protocol.AttributeOrBlockSchema
 		prior, config, want cty.Value
 	}{
-		"computed keeps the prior": {protocol.Field{Type: cty.String, Computed: true}, str("old"), cty.NullVal(cty.String), str("old")},
-		"optional does not":        {protocol.Field{Type: cty.String, Optional: true}, str("old"), cty.NullVal(cty.String), cty.NullVal(cty.String)},
-		"write-only is null":       {protocol.Field{Type: cty.String, WriteOnly: true}, cty.NullVal(cty.String), str("secret"), cty.NullVal(cty.String)},
+		"computed keeps the prior": {protocol.AttributeOrBlockSchema{Type: cty.String, Computed: true}, str("old"), cty.NullVal(cty.String), str("old")},
+		"optional does not":        {protocol.AttributeOrBlockSchema{Type: cty.String, Optional: true}, str("old"), cty.NullVal(cty.String), cty.NullVal(cty.String)},
+		"write-only is null":       {protocol.AttributeOrBlockSchema{Type: cty.String, WriteOnly: true}, cty.NullVal(cty.String), str("secret"), cty.NullVal(cty.String)},
 		"lists pair by index": {
-			protocol.Field{Nested: element, Nesting: protocol.NestList}, list(rule("a", "1")), list(bare("b"), bare("a")), list(rule("b", "1"), bare("a")),
+			protocol.AttributeOrBlockSchema{Nested: element, Nesting: protocol.NestList}, list(rule("a", "1")), list(bare("b"), bare("a")), list(rule("b", "1"), bare("a")),
 		},
 		"sets pair by what is configured": {
-			protocol.Field{Nested: element, Nesting: protocol.NestSet}, set(rule("a", "1"), rule("b", "2")), set(bare("b"), bare("c")), set(rule("b", "2"), bare("c")),
+			protocol.AttributeOrBlockSchema{Nested: element, Nesting: protocol.NestSet}, set(rule("a", "1"), rule("b", "2")), set(bare("b"), bare("c")), set(rule("b", "2"), bare("c")),
 		},
 		"a removed nested attribute stays removed": {
-			protocol.Field{Nested: element, Nesting: protocol.NestSingle, Optional: true, Computed: true}, rule("a", "1"), noObject, noObject,
+			protocol.AttributeOrBlockSchema{Nested: element, Nesting: protocol.NestSingle, Optional: true, Computed: true}, rule("a", "1"), noObject, noObject,
 		},
 	} {
 		test.field.Name = "x"
-		got := compare.ProposedNewState(protocol.NewBlock(&test.field), obj(attrs{"x": test.prior}), obj(attrs{"x": test.config})).GetAttr("x")
+		got := compare.ProposedNewState(protocol.NewBlockSchema(&test.field), obj(attrs{"x": test.prior}), obj(attrs{"x": test.config})).GetAttr("x")
 		if !got.RawEquals(test.want) {
 			t.Errorf("%s: got %#v", name, got)
 		}

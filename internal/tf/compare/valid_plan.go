@@ -13,11 +13,11 @@ import (
 // wholly known.
 //
 // Terraform tolerates all such differences from a provider that uses the legacy SDK's type system.
-func InvalidPathsInPlan(schema *protocol.Block, prior, config, planned cty.Value) []cty.Path {
+func InvalidPathsInPlan(schema *protocol.BlockSchema, prior, config, planned cty.Value) []cty.Path {
 	return invalidPathsInObject(schema, nil, prior, config, planned)
 }
 
-func invalidPathsInObject(schema *protocol.Block, path cty.Path, prior, config, planned cty.Value) []cty.Path {
+func invalidPathsInObject(schema *protocol.BlockSchema, path cty.Path, prior, config, planned cty.Value) []cty.Path {
 	if !planned.IsKnown() || planned.IsNull() != config.IsNull() {
 		return []cty.Path{path}
 	}
@@ -27,19 +27,19 @@ func invalidPathsInObject(schema *protocol.Block, path cty.Path, prior, config, 
 	var invalid []cty.Path
 	for _, field := range schema.Fields {
 		step := cty.GetAttrStep{Name: field.Name}
-		before := Follow(prior, cty.Path{step})
-		invalid = append(invalid, invalidPathsInField(field, Extend(path, step), before, config.GetAttr(field.Name), planned.GetAttr(field.Name))...)
+		before := ValueAtPath(prior, cty.Path{step})
+		invalid = append(invalid, invalidPathsInField(field, AppendPathStep(path, step), before, config.GetAttr(field.Name), planned.GetAttr(field.Name))...)
 	}
 	return invalid
 }
 
-func invalidPathsInField(field *protocol.Field, path cty.Path, prior, config, planned cty.Value) []cty.Path {
+func invalidPathsInField(field *protocol.AttributeOrBlockSchema, path cty.Path, prior, config, planned cty.Value) []cty.Path {
 	switch {
-	case planned.RawEquals(config), field.IsBlock && field.Computed && IsEmpty(config):
+	case planned.RawEquals(config), field.IsBlock && field.Computed && IsNullOrZeroValue(config):
 		return nil
 	case field.IsBlock:
 		return invalidPathsInNestedField(field, path, prior, config, planned)
-	case mayDepartFromConfig(field, prior, config, planned):
+	case plannedMayDifferFromConfig(field, prior, config, planned):
 		return nil
 	case field.Nested != nil && !config.IsNull():
 		return invalidPathsInNestedField(field, path, prior, config, planned)
@@ -48,8 +48,8 @@ func invalidPathsInField(field *protocol.Field, path cty.Path, prior, config, pl
 	}
 }
 
-// mayDepartFromConfig reports whether an attribute may be planned with another value than the configured one.
-func mayDepartFromConfig(field *protocol.Field, prior, config, planned cty.Value) bool {
+// plannedMayDifferFromConfig reports whether an attribute may be planned with another value than the configured one.
+func plannedMayDifferFromConfig(field *protocol.AttributeOrBlockSchema, prior, config, planned cty.Value) bool {
 	if config.IsNull() {
 		return field.Computed || planned.IsNull()
 	}
@@ -60,8 +60,8 @@ func mayDepartFromConfig(field *protocol.Field, prior, config, planned cty.Value
 	return planned.RawEquals(prior)
 }
 
-func invalidPathsInNestedField(field *protocol.Field, path cty.Path, prior, config, planned cty.Value) []cty.Path {
-	if field.HoldsOneObject() {
+func invalidPathsInNestedField(field *protocol.AttributeOrBlockSchema, path cty.Path, prior, config, planned cty.Value) []cty.Path {
+	if field.IsSingleNestedObject() {
 		return invalidPathsInObject(field.Nested, path, prior, config, planned)
 	}
 	here := []cty.Path{path}
@@ -84,7 +84,7 @@ func invalidPathsInNestedField(field *protocol.Field, path cty.Path, prior, conf
 	var invalid []cty.Path
 	for key, element := range planned.Elements() {
 		step := PathStepForKey(planned, key)
-		invalid = append(invalid, invalidPathsInObject(field.Nested, Extend(path, step), valueAtStep(prior, step), valueAtStep(config, step), element)...)
+		invalid = append(invalid, invalidPathsInObject(field.Nested, AppendPathStep(path, step), valueAtStep(prior, step), valueAtStep(config, step), element)...)
 	}
 	return invalid
 }
@@ -92,16 +92,16 @@ func invalidPathsInNestedField(field *protocol.Field, path cty.Path, prior, conf
 // isValidPlannedSet reports whether Terraform would accept a planned set of nested objects. A set's planned elements
 // cannot be paired with the configured ones, so little can be checked: a nested attribute must have the configured
 // number of elements, and a set of blocks must have no unknown element.
-func isValidPlannedSet(field *protocol.Field, configuredLength int, planned cty.Value) bool {
+func isValidPlannedSet(field *protocol.AttributeOrBlockSchema, configuredLength int, planned cty.Value) bool {
 	if !field.IsBlock {
-		return !expectedCannotBecomeActual(planned.Length(), cty.NumberIntVal(int64(configuredLength)))
+		return !violatesExpectedValueRange(planned.Length(), cty.NumberIntVal(int64(configuredLength)))
 	}
 	return !slices.ContainsFunc(planned.AsValueSlice(), func(element cty.Value) bool { return !element.IsKnown() })
 }
 
-// expectedCannotBecomeActual reports whether the actual value contradicts what is known about the expected value. For
+// violatesExpectedValueRange reports whether the actual value contradicts what is known about the expected value. For
 // example, null contradicts an unknown value that is refined as "not null".
-func expectedCannotBecomeActual(expected, actual cty.Value) bool {
+func violatesExpectedValueRange(expected, actual cty.Value) bool {
 	included := expected.Range().Includes(actual)
 	return included.IsKnown() && included.False()
 }

@@ -12,8 +12,8 @@ import (
 // Absent is the untyped null that is returned for an attribute, key or element that does not exist.
 var Absent = cty.NullVal(cty.DynamicPseudoType)
 
-// IsEmpty reports whether a value is null, or the zero value of its type.
-func IsEmpty(value cty.Value) bool {
+// IsNullOrZeroValue reports whether a value is null, or the zero value of its type.
+func IsNullOrZeroValue(value cty.Value) bool {
 	switch {
 	case !value.IsKnown():
 		return false
@@ -30,19 +30,19 @@ func IsEmpty(value cty.Value) bool {
 	}
 }
 
-// IsBlank reports whether a value is null, an empty string or an empty collection. The bool false and the number 0 do
+// IsNullOrZeroLength reports whether a value is null, an empty string or an empty collection. The bool false and the number 0 do
 // not count.
-func IsBlank(value cty.Value) bool {
+func IsNullOrZeroLength(value cty.Value) bool {
 	if value.Type() == cty.Bool || value.Type() == cty.Number {
 		return value.IsNull()
 	}
-	return IsEmpty(value)
+	return IsNullOrZeroValue(value)
 }
 
-// IsDeeplyEmpty reports whether a value holds nothing but empty values, at any depth.
-func IsDeeplyEmpty(value cty.Value) bool {
-	for _, leaf := range Leaves(value) {
-		if !IsEmpty(leaf) {
+// HasOnlyNullOrZeroValues reports whether a value holds nothing but empty values, at any depth.
+func HasOnlyNullOrZeroValues(value cty.Value) bool {
+	for _, leaf := range PrimitiveLeaves(value) {
+		if !IsNullOrZeroValue(leaf) {
 			return false
 		}
 	}
@@ -60,9 +60,9 @@ func Equal(a, b cty.Value) bool {
 // IsKnownNonNull reports whether a value is known and not null, which cty requires before its content can be read.
 func IsKnownNonNull(value cty.Value) bool { return value.IsKnown() && !value.IsNull() }
 
-// ID returns an object's id, or "" if it has none that is a known string.
-func ID(object cty.Value) string {
-	if id := Follow(object, cty.GetAttrPath("id")); IsKnownNonNull(id) && id.Type() == cty.String {
+// IDAttribute returns an object's id, or "" if it has none that is a known string.
+func IDAttribute(object cty.Value) string {
+	if id := ValueAtPath(object, cty.GetAttrPath("id")); IsKnownNonNull(id) && id.Type() == cty.String {
 		return id.AsString()
 	}
 	return ""
@@ -72,9 +72,9 @@ func isMapOrObject(t cty.Type) bool { return t.IsObjectType() || t.IsMapType() }
 
 func isListOrTuple(t cty.Type) bool { return t.IsListType() || t.IsTupleType() }
 
-// Leaves yields every known, non-null primitive inside a value, with its path. The path's memory is reused, so
+// PrimitiveLeaves yields every known, non-null primitive inside a value, with its path. The path's memory is reused, so
 // copy it to keep it.
-func Leaves(value cty.Value) iter.Seq2[cty.Path, cty.Value] {
+func PrimitiveLeaves(value cty.Value) iter.Seq2[cty.Path, cty.Value] {
 	return func(yield func(cty.Path, cty.Value) bool) {
 		for path, inner := range cty.DeepValues(value) {
 			if IsKnownNonNull(inner) && inner.Type().IsPrimitiveType() && !yield(path, inner) {
@@ -88,7 +88,7 @@ func Leaves(value cty.Value) iter.Seq2[cty.Path, cty.Value] {
 func StringsIn(values ...cty.Value) []string {
 	var texts []string
 	for _, value := range values {
-		for _, leaf := range Leaves(value) {
+		for _, leaf := range PrimitiveLeaves(value) {
 			if leaf.Type() == cty.String && leaf.AsString() != "" {
 				texts = append(texts, leaf.AsString())
 			}
@@ -97,9 +97,9 @@ func StringsIn(values ...cty.Value) []string {
 	return texts
 }
 
-// Follow returns the part of a value at an attribute path, or an untyped null if there is none. A step into a set picks
+// ValueAtPath returns the part of a value at an attribute path, or an untyped null if there is none. A step into a set picks
 // the element most similar to the step's key, so that a path found in the plan can be followed in the state.
-func Follow(value cty.Value, path cty.Path) cty.Value {
+func ValueAtPath(value cty.Value, path cty.Path) cty.Value {
 	for _, step := range path {
 		if !value.IsKnown() {
 			return cty.DynamicVal
@@ -117,7 +117,7 @@ func valueAtStep(value cty.Value, step cty.PathStep) cty.Value {
 	switch {
 	case t.IsSetType():
 		elements := value.AsValueSlice()
-		if partner := MatchElements([]cty.Value{key}, elements)[0]; partner >= 0 {
+		if partner := MatchingElementIndexes([]cty.Value{key}, elements)[0]; partner >= 0 {
 			return elements[partner]
 		}
 	case t.IsObjectType() && key.Type() == cty.String:
@@ -149,13 +149,13 @@ func PathStepForKey(parent cty.Value, key cty.Value) cty.PathStep {
 	return cty.IndexStep{Key: key}
 }
 
-// Extend returns the path with one more step, without modifying the given path's backing array.
-func Extend(path cty.Path, step cty.PathStep) cty.Path {
+// AppendPathStep returns the path with one more step, without modifying the given path's backing array.
+func AppendPathStep(path cty.Path, step cty.PathStep) cty.Path {
 	return append(slices.Clip(path), step)
 }
 
-// Overlaps reports whether two attribute paths are equal, or one is a prefix of the other.
-func Overlaps(a, b cty.Path) bool {
+// PathsOverlap reports whether two attribute paths are equal, or one is a prefix of the other.
+func PathsOverlap(a, b cty.Path) bool {
 	for i := range min(len(a), len(b)) {
 		// A path from a provider cannot identify an element of a set, so a step whose key is not a primitive, such as
 		// an object in a set, matches any other step.
@@ -167,14 +167,14 @@ func Overlaps(a, b cty.Path) bool {
 	return true
 }
 
-// OverlapsAny reports whether an attribute path equals, is a prefix of, or extends any of the other paths.
-func OverlapsAny(path cty.Path, others []cty.Path) bool {
-	return slices.ContainsFunc(others, func(other cty.Path) bool { return Overlaps(path, other) })
+// PathOverlapsAny reports whether an attribute path equals, is a prefix of, or extends any of the other paths.
+func PathOverlapsAny(path cty.Path, others []cty.Path) bool {
+	return slices.ContainsFunc(others, func(other cty.Path) bool { return PathsOverlap(path, other) })
 }
 
-// mapElements returns a copy of a collection or object in which each element is replaced by the result of calling
+// transformElements returns a copy of a collection or object in which each element is replaced by the result of calling
 // change on it.
-func mapElements(collection cty.Value, change func(key, part cty.Value) cty.Value) cty.Value {
+func transformElements(collection cty.Value, change func(key, part cty.Value) cty.Value) cty.Value {
 	if !IsKnownNonNull(collection) || collection.LengthInt() == 0 {
 		return collection
 	}

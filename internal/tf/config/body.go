@@ -11,9 +11,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Body is the source of a block, split into the arguments and the nested blocks that a provider's schema declares. The
+// ArgumentsAndBlocks is the source of a block, split into the arguments and the nested blocks that a provider's schema declares. The
 // arguments are keyed by name, and the nested blocks by block type.
-type Body struct {
+type ArgumentsAndBlocks struct {
 	Attributes hcl.Attributes
 	Blocks     map[string][]NestedBlock
 }
@@ -31,9 +31,9 @@ type NestedBlock struct {
 // IsDynamic reports whether the block is the content of a dynamic block.
 func (b NestedBlock) IsDynamic() bool { return b.ForEach != nil }
 
-// BlockSchemaOf returns the schema of a field's nested blocks, or nil if the field cannot be written as blocks.
+// NestedBlockSchemaOf returns the schema of a field's nested blocks, or nil if the field cannot be written as blocks.
 // The legacy provider SDK also accepts block syntax for an attribute that is a list or set of objects.
-func BlockSchemaOf(field *protocol.Field) *protocol.Block {
+func NestedBlockSchemaOf(field *protocol.AttributeOrBlockSchema) *protocol.BlockSchema {
 	if field == nil {
 		return nil
 	}
@@ -44,16 +44,16 @@ func BlockSchemaOf(field *protocol.Field) *protocol.Block {
 	if field.Nested != nil || !isListOrSet || !field.Type.ElementType().IsObjectType() {
 		return nil
 	}
-	var fields []*protocol.Field
+	var fields []*protocol.AttributeOrBlockSchema
 	for name, t := range field.Type.ElementType().AttributeTypes() {
-		fields = append(fields, &protocol.Field{Name: name, Type: t, Optional: true, Sensitive: field.Sensitive})
+		fields = append(fields, &protocol.AttributeOrBlockSchema{Name: name, Type: t, Optional: true, Sensitive: field.Sensitive})
 	}
-	return protocol.NewBlock(fields...)
+	return protocol.NewBlockSchema(fields...)
 }
 
-// ReadBody splits an HCL body into the arguments and nested blocks that a provider's schema declares. It ignores
+// SplitBodyBySchema splits an HCL body into the arguments and nested blocks that a provider's schema declares. It ignores
 // anything that the schema does not declare.
-func ReadBody(body hcl.Body, schema *protocol.Block) Body {
+func SplitBodyBySchema(body hcl.Body, schema *protocol.BlockSchema) ArgumentsAndBlocks {
 	// In native HCL syntax, a list of objects may be written either as an attribute or as nested blocks. In JSON the
 	// two forms look the same, so the HCL schema for a JSON body must list each name in only one of the forms.
 	native := !slices.ContainsFunc(SplitIntoBaseAndOverrides(body), func(layer hcl.Body) bool {
@@ -65,7 +65,7 @@ func ReadBody(body hcl.Body, schema *protocol.Block) Body {
 		if !field.IsBlock {
 			wanted.Attributes = append(wanted.Attributes, hcl.AttributeSchema{Name: field.Name})
 		}
-		mayUseBlockSyntax := native && BlockSchemaOf(field) != nil
+		mayUseBlockSyntax := native && NestedBlockSchemaOf(field) != nil
 		if field.IsBlock && field.Nesting == protocol.NestMap {
 			wanted.Blocks = append(wanted.Blocks, hcl.BlockHeaderSchema{Type: field.Name, LabelNames: []string{"key"}})
 		} else if field.IsBlock || mayUseBlockSyntax {
@@ -73,7 +73,7 @@ func ReadBody(body hcl.Body, schema *protocol.Block) Body {
 		}
 	}
 	content, _, _ := body.PartialContent(wanted)
-	source := Body{Attributes: content.Attributes, Blocks: map[string][]NestedBlock{}}
+	source := ArgumentsAndBlocks{Attributes: content.Attributes, Blocks: map[string][]NestedBlock{}}
 	for _, block := range content.Blocks {
 		nested := NestedBlock{Header: block.DefRange, Body: block.Body}
 		if block.Type == "dynamic" {
@@ -88,16 +88,16 @@ func ReadBody(body hcl.Body, schema *protocol.Block) Body {
 				nested.Iterator = hcl.ExprAsKeyword(named.Expr)
 			}
 		}
-		if field := schema.Field(effectiveBlockType(block)); BlockSchemaOf(field) != nil {
+		if field := schema.Field(blockTypeOrDynamicLabel(block)); NestedBlockSchemaOf(field) != nil {
 			source.Blocks[field.Name] = append(source.Blocks[field.Name], nested)
 		}
 	}
 	return source
 }
 
-// Expressions returns every expression in a body, at any depth. It needs no schema, and it includes
+// AllExpressionsInBody returns every expression in a body, at any depth. It needs no schema, and it includes
 // the meta-arguments. In a JSON file, a nested block is one expression.
-func Expressions(body hcl.Body) []hcl.Expression {
+func AllExpressionsInBody(body hcl.Body) []hcl.Expression {
 	var found []hcl.Expression
 	for _, layer := range SplitIntoBaseAndOverrides(body) {
 		native, isNative := layer.(*hclsyntax.Body)
@@ -112,13 +112,13 @@ func Expressions(body hcl.Body) []hcl.Expression {
 			found = append(found, attribute.Expr)
 		}
 		for _, block := range native.Blocks {
-			found = append(found, Expressions(block.Body)...)
+			found = append(found, AllExpressionsInBody(block.Body)...)
 		}
 	}
 	return found
 }
 
-func (s Body) countConstantArguments() int {
+func (s ArgumentsAndBlocks) countConstantArguments() int {
 	count := 0
 	for _, attribute := range s.Attributes {
 		if _, isConstant := ConstantValue(attribute.Expr); isConstant {
@@ -132,9 +132,9 @@ func (s Body) countConstantArguments() int {
 // source. Each argument that the source sets takes its value from that object, and the other arguments are null. A
 // computed argument is also null unless the source sets it to a literal. That way, planning the result shows no change
 // that the real plan would not show.
-func (r *Resource) ConfigurationFromState(schema *protocol.Block, object cty.Value) cty.Value {
-	source := ReadBody(r.Body, schema)
-	arguments := compare.WithoutComputed(schema, object).AsValueMap()
+func (r *Resource) ConfigurationFromState(schema *protocol.BlockSchema, object cty.Value) cty.Value {
+	source := SplitBodyBySchema(r.Body, schema)
+	arguments := compare.WithComputedAttributesNull(schema, object).AsValueMap()
 	for _, field := range schema.Fields {
 		attribute := source.Attributes[field.Name]
 		if attribute == nil && len(source.Blocks[field.Name]) == 0 {

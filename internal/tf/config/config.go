@@ -29,8 +29,8 @@ const (
 	OpenTofu
 )
 
-// Tree is a root module with all its descendants.
-type Tree struct {
+// ModuleTree is a root module with all its descendants.
+type ModuleTree struct {
 	Root *Module
 	// Files holds every file that was read, keyed by the Filename that appears in an hcl.Range. The byte offsets
 	// of a range refer to that file's Bytes.
@@ -48,12 +48,12 @@ type Module struct {
 	// Parent is the module that calls this one, and Call is the module block in Parent that does so. Both are nil for
 	// the root module.
 	Parent *Module
-	Call   *Call
+	Call   *ModuleCall
 
 	Variables map[string]*Variable
 	Locals    map[string]*hcl.Attribute
 	Outputs   map[string]*Output
-	Calls     map[string]*Call
+	Calls     map[string]*ModuleCall
 	// Resources holds the resource, data, ephemeral and action blocks, keyed by Resource.Address.
 	Resources map[string]*Resource
 	// Requirements holds the providers that the module needs, keyed by local name. It includes providers that are not
@@ -61,9 +61,9 @@ type Module struct {
 	Requirements map[string]*ProviderRequirement
 	Providers    []*ProviderBlock
 	// Moved, Imports and Removed hold the module's moved, import and removed blocks, in the order of the source.
-	Moved   []*Moved
-	Imports []*Import
-	Removed []*Removed
+	Moved   []*MovedBlock
+	Imports []*ImportBlock
+	Removed []*RemovedBlock
 	// StateStore reports whether the terraform block has a state_store block, with which a provider stores the state.
 	StateStore bool
 }
@@ -78,21 +78,21 @@ func (m *Module) Address() addrs.ModuleInstance {
 
 // ChildModuleKey returns the Key of the child module that a module block calls, such as "app.db". The child need not
 // have been loaded.
-func (m *Module) ChildModuleKey(call *Call) string {
+func (m *Module) ChildModuleKey(call *ModuleCall) string {
 	return strings.TrimPrefix(m.Key+"."+call.Name, ".")
 }
 
-// All yields the module and its descendants, parents first and siblings by name.
-func (m *Module) All() iter.Seq[*Module] {
-	return func(yield func(*Module) bool) { m.walk(yield) }
+// SelfAndDescendants yields the module and its descendants, parents first and siblings by name.
+func (m *Module) SelfAndDescendants() iter.Seq[*Module] {
+	return func(yield func(*Module) bool) { m.yieldSelfAndDescendants(yield) }
 }
 
-func (m *Module) walk(yield func(*Module) bool) bool {
+func (m *Module) yieldSelfAndDescendants(yield func(*Module) bool) bool {
 	if !yield(m) {
 		return false
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Calls)) {
-		if child := m.Calls[name].Child; child != nil && !child.walk(yield) {
+		if child := m.Calls[name].Child; child != nil && !child.yieldSelfAndDescendants(yield) {
 			return false
 		}
 	}
@@ -145,17 +145,17 @@ type Output struct {
 	DeclRange     hcl.Range
 }
 
-// Repetition holds the meta-arguments that decide how many instances a block has: count, for_each and OpenTofu's
+// CountOrForEach holds the meta-arguments that decide how many instances a block has: count, for_each and OpenTofu's
 // lifecycle.enabled. Each is nil if it is absent.
-type Repetition struct {
+type CountOrForEach struct {
 	Count   hcl.Expression
 	ForEach hcl.Expression
 	// Enabled is OpenTofu's lifecycle.enabled.
 	Enabled hcl.Expression
 }
 
-// Call is a module block.
-type Call struct {
+// ModuleCall is a module block.
+type ModuleCall struct {
 	Name string
 	// Source is the module block's source argument. It is empty if that argument is not a constant string.
 	Source string
@@ -166,7 +166,7 @@ type Call struct {
 	// Installed is the source and version that `init` recorded for this call in modules.json. It is zero if there
 	// is no record.
 	Installed InstalledModule
-	Repetition
+	CountOrForEach
 	DependsOn []hcl.Expression
 	Arguments hcl.Attributes
 	// Providers maps a provider configuration in the child to one in the caller: "aws" to "aws.west".
@@ -186,7 +186,7 @@ type InstalledModule struct {
 
 // Resource is a resource, data, ephemeral or action block.
 type Resource struct {
-	Mode addrs.Mode
+	Mode addrs.ResourceMode
 	Type string
 	Name string
 	// Provider is the full source address of the resource's provider, such as registry.opentofu.org/hashicorp/aws.
@@ -194,7 +194,7 @@ type Resource struct {
 	// ProviderConfig is the local name of the provider configuration that the resource uses, such as "aws"
 	// or "aws.west".
 	ProviderConfig string
-	Repetition
+	CountOrForEach
 	// Body is the resource block without its meta-arguments, which is the part that the provider's schema describes.
 	// Dynamic blocks are not expanded. For an action, Body is the action's nested config block.
 	Body      hcl.Body
@@ -225,13 +225,13 @@ func (r *Resource) Addr() addrs.Resource {
 // Address returns the resource's address within its module as text, such as "data.aws_ami.base".
 func (r *Resource) Address() string { return r.Addr().String() }
 
-// SchemaMode returns the kind of block (resource, data, ephemeral or action) as the protocol.Mode under which the
+// ProviderProtocolMode returns the kind of block (resource, data, ephemeral or action) as the protocol.SchemaKind under which the
 // provider lists the schema of the resource's type.
-func (r *Resource) SchemaMode() protocol.Mode {
+func (r *Resource) ProviderProtocolMode() protocol.SchemaKind {
 	return schemaModes[r.Mode]
 }
 
-var schemaModes = map[addrs.Mode]protocol.Mode{
+var schemaModes = map[addrs.ResourceMode]protocol.SchemaKind{
 	addrs.Managed: protocol.Managed, addrs.Data: protocol.Data, addrs.Ephemeral: protocol.Ephemeral, addrs.Action: protocol.Action,
 }
 

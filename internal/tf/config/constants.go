@@ -6,9 +6,9 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-// ConstantStrings evaluates an attribute that must be a constant, and returns its value as strings: none for null, and
+// ConstantAttributeAsStrings evaluates an attribute that must be a constant, and returns its value as strings: none for null, and
 // one for a string, number or bool. If allowList is set, a list gives one string for each element.
-func ConstantStrings(attribute *hcl.Attribute, allowList bool) ([]string, hcl.Diagnostics) {
+func ConstantAttributeAsStrings(attribute *hcl.Attribute, allowList bool) ([]string, hcl.Diagnostics) {
 	value, faults := attribute.Expr.Value(nil)
 	if faults.HasErrors() || value.IsNull() {
 		return nil, faults
@@ -24,14 +24,14 @@ func ConstantStrings(attribute *hcl.Attribute, allowList bool) ([]string, hcl.Di
 	for i, element := range elements {
 		text, err := convert.Convert(element, cty.String)
 		if err != nil || text.IsNull() || !text.IsKnown() {
-			return nil, ErrorAt("Invalid value for "+attribute.Name, "Expected "+wanted+".", attribute.Expr.Range())
+			return nil, ErrorDiagnosticAt("Invalid value for "+attribute.Name, "Expected "+wanted+".", attribute.Expr.Range())
 		}
 		texts[i] = text.AsString()
 	}
 	return texts, nil
 }
 
-// ErrorAt returns a single error diagnostic that points at a source range.
-func ErrorAt(summary, detail string, at hcl.Range) hcl.Diagnostics {
+// ErrorDiagnosticAt returns a single error diagnostic that points at a source range.
+func ErrorDiagnosticAt(summary, detail string, at hcl.Range) hcl.Diagnostics {
 	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &at}}
 }

@@ -34,7 +34,7 @@ func newModule(key, dir string) *Module {
 		Variables:    map[string]*Variable{},
 		Locals:       map[string]*hcl.Attribute{},
 		Outputs:      map[string]*Output{},
-		Calls:        map[string]*Call{},
+		Calls:        map[string]*ModuleCall{},
 		Resources:    map[string]*Resource{},
 		Requirements: map[string]*ProviderRequirement{},
 	}
@@ -77,7 +77,7 @@ func (d *moduleDecoder) decodeFiles(primary, overrides []hcl.Body) {
 			case "locals":
 				d.decodeLocals(block, overriding)
 			default:
-				name := d.declaredName(block)
+				name := d.uniqueNameOfBlock(block)
 				switch earlier := declared[name]; {
 				case earlier == nil:
 					order = append(order, name)
@@ -111,7 +111,7 @@ func replaceCheckBlocksWithDataSources(blocks hcl.Blocks) hcl.Blocks {
 	return flat
 }
 
-func (d *moduleDecoder) declaredName(block *hcl.Block) string {
+func (d *moduleDecoder) uniqueNameOfBlock(block *hcl.Block) string {
 	name := block.Type + " " + strings.Join(block.Labels, ".")
 	if block.Type == "provider" {
 		content, _, _ := block.Body.PartialContent(providerSchema)

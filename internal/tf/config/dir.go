@@ -20,7 +20,7 @@ import (
 // LoadDir reads the root module in the folder root, and all its descendants. Modules with a remote source are read from
 // dataDir, the .terraform folder where `init` installed them. dataDir may be relative to root. The returned tree is
 // never nil.
-func LoadDir(root, dataDir string, dialect Dialect) (*Tree, hcl.Diagnostics) {
+func LoadDir(root, dataDir string, dialect Dialect) (*ModuleTree, hcl.Diagnostics) {
 	folders := &diskModuleStore{root: root}
 	diags := folders.readManifest(folders.diskPath(filepath.Join(dataDir, "modules", "modules.json")))
 	tree, more := loadModuleTree(folders, dialect)
@@ -44,7 +44,7 @@ type moduleManifestEntry struct {
 type moduleManifest map[string]moduleManifestEntry
 
 // locate returns the folder in which `init` installed the module with the given key.
-func (m moduleManifest) locate(key string, _ *Module, _ *Call) (string, bool) {
+func (m moduleManifest) locate(key string, _ *Module, _ *ModuleCall) (string, bool) {
 	entry, ok := m[key]
 	return entry.Dir, ok
 }
@@ -61,7 +61,7 @@ type diskModuleStore struct {
 
 func (s *diskModuleStore) readManifest(file string) hcl.Diagnostics {
 	var stored struct{ Modules []moduleManifestEntry }
-	text, err := readText(func() (io.ReadCloser, error) { return textfile.OpenRegular(file) })
+	text, err := readText(func() (io.ReadCloser, error) { return textfile.OpenRegularFile(file) })
 	if err == nil {
 		err = json.Unmarshal(text, &stored)
 	}
@@ -94,7 +94,7 @@ func (s *diskModuleStore) diskPath(name string) string {
 	return s.root + string(filepath.Separator) + filepath.FromSlash(name)
 }
 
-func (s *diskModuleStore) locate(key string, parent *Module, call *Call) (string, bool) {
+func (s *diskModuleStore) locate(key string, parent *Module, call *ModuleCall) (string, bool) {
 	source := strings.ReplaceAll(call.Source, `\`, "/")
 	if IsLocalSource(source) {
 		return s.resolveSymlinks(path.Join(parent.Dir, source)), true
@@ -107,11 +107,11 @@ func IsLocalSource(source string) bool {
 	return slices.ContainsFunc([]string{"./", "../", `.\`, `..\`}, func(start string) bool { return strings.HasPrefix(source, start) })
 }
 
-// CallsByDownloadedFolder maps the folder of each downloaded module, and of each of its descendants, to the module
+// ModuleCallsByDownloadFolder maps the folder of each downloaded module, and of each of its descendants, to the module
 // block in the user's own code that caused the download.
-func (t *Tree) CallsByDownloadedFolder() map[string]*Call {
-	downloads := map[string]*Call{}
-	for module := range t.Root.All() {
+func (t *ModuleTree) ModuleCallsByDownloadFolder() map[string]*ModuleCall {
+	downloads := map[string]*ModuleCall{}
+	for module := range t.Root.SelfAndDescendants() {
 		for _, call := range module.Calls {
 			if call.Child == nil {
 				continue
@@ -128,7 +128,7 @@ func (t *Tree) CallsByDownloadedFolder() map[string]*Call {
 
 // isDownloaded reports whether the called module has a remote source. If the source argument is not a constant, it
 // uses the source that `init` recorded.
-func (c *Call) isDownloaded() bool {
+func (c *ModuleCall) isDownloaded() bool {
 	source := cmp.Or(c.Source, c.Installed.Source)
 	return source != "" && !IsLocalSource(source)
 }
@@ -160,5 +160,5 @@ func (s *diskModuleStore) listFiles(module *Module) ([]string, error) {
 }
 
 func (s *diskModuleStore) open(module *Module, name string) (io.ReadCloser, error) {
-	return textfile.OpenRegular(s.diskPath(path.Join(module.Dir, name)))
+	return textfile.OpenRegularFile(s.diskPath(path.Join(module.Dir, name)))
 }

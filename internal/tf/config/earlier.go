@@ -12,22 +12,22 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// EarlierFiles reads the files of a configuration as they were in an earlier Git revision. Paths are relative to the
+// EarlierRevisionFiles reads the files of a configuration as they were in an earlier Git revision. Paths are relative to the
 // root module.
-type EarlierFiles interface {
+type EarlierRevisionFiles interface {
 	// ReadDir returns the names of the files in a folder. exists is false if the Git revision has no such folder.
 	ReadDir(dir string) (names []string, exists bool)
 	ReadFile(name string) (content []byte, exists bool)
 }
 
-// LoadEarlier loads this module tree as it was in an earlier Git revision, without writing any file to disk.
+// LoadEarlierRevision loads this module tree as it was in an earlier Git revision, without writing any file to disk.
 //
 // Git holds neither the modules that `init` downloaded nor modules outside the repository. For such a module, the files
 // of the current tree are used if the current tree has the same module call, even if the earlier revision asks for a
 // different version of the module.
-func (t *Tree) LoadEarlier(files EarlierFiles, dialect Dialect) (*Tree, hcl.Diagnostics) {
-	store := &earlierStore{files: files, today: t, todaysModules: map[string]*Module{}, borrowed: map[string][]string{}}
-	for module := range t.Root.All() {
+func (t *ModuleTree) LoadEarlierRevision(files EarlierRevisionFiles, dialect Dialect) (*ModuleTree, hcl.Diagnostics) {
+	store := &earlierRevisionModuleStore{files: files, today: t, todaysModules: map[string]*Module{}, borrowed: map[string][]string{}}
+	for module := range t.Root.SelfAndDescendants() {
 		store.todaysModules[module.Key] = module
 	}
 	return loadModuleTree(store, dialect)
@@ -40,17 +40,17 @@ type parsedFileStore interface {
 	parsedFile(module *Module, name string) *hcl.File
 }
 
-// earlierStore supplies the module loader with the files of an earlier Git revision.
-type earlierStore struct {
-	files         EarlierFiles
-	today         *Tree
+// earlierRevisionModuleStore supplies the module loader with the files of an earlier Git revision.
+type earlierRevisionModuleStore struct {
+	files         EarlierRevisionFiles
+	today         *ModuleTree
 	todaysModules map[string]*Module
 	// borrowed holds the file names, by folder, of the modules that the earlier Git revision lacks and that are
 	// therefore read from the current module tree.
 	borrowed map[string][]string
 }
 
-func (s *earlierStore) locate(key string, parent *Module, call *Call) (string, bool) {
+func (s *earlierRevisionModuleStore) locate(key string, parent *Module, call *ModuleCall) (string, bool) {
 	source := strings.ReplaceAll(call.Source, `\`, "/")
 	if dir := path.Join(parent.Dir, source); IsLocalSource(source) && s.borrowed[parent.Dir] == nil {
 		if _, exists := s.files.ReadDir(dir); exists {
@@ -72,9 +72,11 @@ func (s *earlierStore) locate(key string, parent *Module, call *Call) (string, b
 	return module.Dir, true
 }
 
-func (s *earlierStore) installedModuleForKey(string) InstalledModule { return InstalledModule{} }
+func (s *earlierRevisionModuleStore) installedModuleForKey(string) InstalledModule {
+	return InstalledModule{}
+}
 
-func (s *earlierStore) listFiles(module *Module) ([]string, error) {
+func (s *earlierRevisionModuleStore) listFiles(module *Module) ([]string, error) {
 	if names := s.borrowed[module.Dir]; names != nil {
 		return names, nil
 	}
@@ -84,7 +86,7 @@ func (s *earlierStore) listFiles(module *Module) ([]string, error) {
 	return nil, fs.ErrNotExist
 }
 
-func (s *earlierStore) parsedFile(module *Module, name string) *hcl.File {
+func (s *earlierRevisionModuleStore) parsedFile(module *Module, name string) *hcl.File {
 	name = path.Join(module.Dir, name)
 	today := s.today.Files[name]
 	if today == nil || s.borrowed[module.Dir] != nil {
@@ -96,7 +98,7 @@ func (s *earlierStore) parsedFile(module *Module, name string) *hcl.File {
 	return nil
 }
 
-func (s *earlierStore) open(module *Module, name string) (io.ReadCloser, error) {
+func (s *earlierRevisionModuleStore) open(module *Module, name string) (io.ReadCloser, error) {
 	content, exists := s.files.ReadFile(path.Join(module.Dir, name))
 	if !exists {
 		return nil, fs.ErrNotExist

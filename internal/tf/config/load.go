@@ -21,7 +21,7 @@ const SummaryNotInstalled = "Module not installed"
 type moduleStore interface {
 	// locate returns the folder of a child module. key is the names of the module calls that lead to it, such
 	// as "app.db".
-	locate(key string, parent *Module, call *Call) (dir string, ok bool)
+	locate(key string, parent *Module, call *ModuleCall) (dir string, ok bool)
 	// installedModuleForKey returns the source and version that `init` recorded for the module with the given key.
 	installedModuleForKey(key string) InstalledModule
 	listFiles(module *Module) ([]string, error)
@@ -40,11 +40,11 @@ func newModuleLoader(from moduleStore, dialect Dialect) *moduleLoader {
 	return &moduleLoader{store: from, dialect: dialect, files: map[string]*hcl.File{}}
 }
 
-func loadModuleTree(from moduleStore, dialect Dialect) (*Tree, hcl.Diagnostics) {
+func loadModuleTree(from moduleStore, dialect Dialect) (*ModuleTree, hcl.Diagnostics) {
 	l := newModuleLoader(from, dialect)
 	root := l.loadModule("", ".")
 	l.loadChildren(root, nil)
-	return &Tree{Root: root, Files: l.files}, l.diags
+	return &ModuleTree{Root: root, Files: l.files}, l.diags
 }
 
 func (l *moduleLoader) loadModule(key, dir string) *Module {
@@ -54,7 +54,7 @@ func (l *moduleLoader) loadModule(key, dir string) *Module {
 	if err != nil {
 		l.diags = append(l.diags, errorDiagnostics(nil, "Cannot read module", "The folder %s cannot be read: %v.", dir, err)...)
 	}
-	primary, overrides := configFiles(names, l.dialect)
+	primary, overrides := selectConfigurationFiles(names, l.dialect)
 	decode := &moduleDecoder{module: module, dialect: l.dialect}
 	decode.decodeFiles(l.parseFiles(module, primary), l.parseFiles(module, overrides))
 	l.diags = append(l.diags, decode.diags...)
@@ -69,7 +69,7 @@ func (l *moduleLoader) loadChildren(module *Module, ancestors []string) {
 	}
 }
 
-func (l *moduleLoader) loadChild(parent *Module, call *Call, ancestors []string) {
+func (l *moduleLoader) loadChild(parent *Module, call *ModuleCall, ancestors []string) {
 	key := parent.ChildModuleKey(call)
 	call.Installed = l.store.installedModuleForKey(key)
 	dir, ok := l.store.locate(key, parent, call)
@@ -111,9 +111,9 @@ func (l *moduleLoader) parseFiles(module *Module, names []string) []hcl.Body {
 	return bodies
 }
 
-// configFiles picks, from a folder's file names, the configuration files and the override files that Terraform or
+// selectConfigurationFiles picks, from a folder's file names, the configuration files and the override files that Terraform or
 // OpenTofu would read, in the order that it would read them.
-func configFiles(names []string, dialect Dialect) (primary, overrides []string) {
+func selectConfigurationFiles(names []string, dialect Dialect) (primary, overrides []string) {
 	for _, name := range slices.Sorted(slices.Values(names)) {
 		native := strings.TrimSuffix(name, ".json")
 		extension := path.Ext(native)

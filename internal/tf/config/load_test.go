@@ -29,7 +29,7 @@ func folderWith(t testing.TB, files map[string]string) string {
 	return dir
 }
 
-func loadCleanly(t *testing.T, dialect Dialect, files map[string]string) *Tree {
+func loadCleanly(t *testing.T, dialect Dialect, files map[string]string) *ModuleTree {
 	t.Helper()
 	tree, diags := LoadDir(folderWith(t, files), ".terraform", dialect)
 	if diags != nil {
@@ -121,9 +121,9 @@ var nestedModules = map[string]string{
 	".terraform/modules/far/near/a.tf.json": "\ufeff" + `{"output": {"it": {"value": 1, "sensitive": true}}}`,
 }
 
-func wantNestedModules(t *testing.T, tree *Tree) {
+func wantNestedModules(t *testing.T, tree *ModuleTree) {
 	t.Helper()
-	near := slices.Collect(tree.Root.All())[2]
+	near := slices.Collect(tree.Root.SelfAndDescendants())[2]
 	wantSame(t, "far.near .terraform/modules/far/near/a.tf.json", near.Key+" "+near.Outputs["it"].DeclRange.Filename)
 	wantSame(t, true, near.Outputs["it"].Sensitive)
 }
@@ -184,7 +184,7 @@ func FuzzLoad(f *testing.F) {
 	f.Add("variable \"v\" {\ntype = object({a = optional(list(any), [])})\ndefault = {}\n}", false)
 	f.Add(`{"module": {"m": {"source": "x", "providers": {"a": "b.c"}}}, "terraform": {"required_providers": {"a": "1"}}}`, true)
 	f.Fuzz(func(t *testing.T, source string, isJSON bool) {
-		file, _ := ParseText(map[bool]string{false: "a.tf", true: "a.tf.json"}[isJSON], []byte(source))
+		file, _ := ParseFileContent(map[bool]string{false: "a.tf", true: "a.tf.json"}[isJSON], []byte(source))
 		decode := &moduleDecoder{module: newModule("", ".")}
 		decode.decodeFiles([]hcl.Body{file.Body}, []hcl.Body{file.Body})
 		for address, resource := range decode.module.Resources {
@@ -204,7 +204,7 @@ func TestADynamicSourceIsDownloadedIfInitSaysSo(t *testing.T) {
 		".terraform/modules/far/main.tf": "",
 		"v1/main.tf":                     "",
 	})
-	wantSame(t, []string{".terraform/modules/far"}, slices.Sorted(maps.Keys(tree.CallsByDownloadedFolder())))
+	wantSame(t, []string{".terraform/modules/far"}, slices.Sorted(maps.Keys(tree.ModuleCallsByDownloadFolder())))
 }
 
 func TestTextIsTheSameUnderAnyLayout(t *testing.T) {

@@ -39,28 +39,28 @@ type DynamicBlock struct {
 // LocateArgument finds where the value at an attribute path is written in the resource's source. config is the
 // instance's evaluated configuration. It is needed to tell which nested block produced an element of a set, or an
 // element that a dynamic block may have generated.
-func (r *Resource) LocateArgument(schema *protocol.Block, config cty.Value, path cty.Path) ArgumentLocation {
-	return locateInBody(r.Body, schema, config, path, ArgumentLocation{Range: r.DeclRange})
+func (r *Resource) LocateArgument(schema *protocol.BlockSchema, config cty.Value, path cty.Path) ArgumentLocation {
+	return locateArgumentInBody(r.Body, schema, config, path, ArgumentLocation{Range: r.DeclRange})
 }
 
 // ExpressionsContributingTo returns the expressions that may contribute to the value at an attribute path. If the path
 // ends at a nested block, as rule[0].filter may, the result is every expression in all of the resource's blocks of the
 // path's first type, here in all the rule blocks.
-func (r *Resource) ExpressionsContributingTo(schema *protocol.Block, config cty.Value, path cty.Path) []hcl.Expression {
+func (r *Resource) ExpressionsContributingTo(schema *protocol.BlockSchema, config cty.Value, path cty.Path) []hcl.Expression {
 	if at := r.LocateArgument(schema, config, path); !at.IsBlock || len(path) == 0 {
 		return at.Inputs
 	}
 	field := schema.FieldsAlongPath(path)[0]
-	return expressionsIn(ReadBody(r.Body, schema).Blocks[field.Name], BlockSchemaOf(field))
+	return expressionsIn(SplitBodyBySchema(r.Body, schema).Blocks[field.Name], NestedBlockSchemaOf(field))
 }
 
-func expressionsIn(blocks []NestedBlock, schema *protocol.Block) []hcl.Expression {
+func expressionsIn(blocks []NestedBlock, schema *protocol.BlockSchema) []hcl.Expression {
 	var found []hcl.Expression
 	for _, block := range blocks {
-		source := ReadBody(block.Body, schema)
+		source := SplitBodyBySchema(block.Body, schema)
 		found = append(found, block.ForEach)
 		for _, field := range schema.Fields {
-			found = append(append(found, expressionOrNil(source.Attributes[field.Name])), expressionsIn(source.Blocks[field.Name], BlockSchemaOf(field))...)
+			found = append(append(found, expressionOrNil(source.Attributes[field.Name])), expressionsIn(source.Blocks[field.Name], NestedBlockSchemaOf(field))...)
 		}
 	}
 	return slices.DeleteFunc(found, func(expr hcl.Expression) bool { return expr == nil })
@@ -68,11 +68,11 @@ func expressionsIn(blocks []NestedBlock, schema *protocol.Block) []hcl.Expressio
 
 // LocateArgument finds where the value at an attribute path is written in the provider block. config is the block's
 // evaluated configuration.
-func (b *ProviderBlock) LocateArgument(schema *protocol.Block, config cty.Value, path cty.Path) ArgumentLocation {
-	return locateInBody(b.Body, schema, config, path, ArgumentLocation{Range: b.DeclRange})
+func (b *ProviderBlock) LocateArgument(schema *protocol.BlockSchema, config cty.Value, path cty.Path) ArgumentLocation {
+	return locateArgumentInBody(b.Body, schema, config, path, ArgumentLocation{Range: b.DeclRange})
 }
 
-func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path cty.Path, location ArgumentLocation) ArgumentLocation {
+func locateArgumentInBody(body hcl.Body, schema *protocol.BlockSchema, object cty.Value, path cty.Path, location ArgumentLocation) ArgumentLocation {
 	if location.Steps >= len(path) {
 		location.IsBlock = true
 		return location
@@ -82,11 +82,11 @@ func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path 
 	if !isAttr || field == nil {
 		return location
 	}
-	source := ReadBody(body, schema)
+	source := SplitBodyBySchema(body, schema)
 	if attribute := source.Attributes[field.Name]; attribute != nil {
 		location.Range = attribute.NameRange
 		location.Steps++
-		return locateInExpression(attribute.Expr, path, location, !field.IsSecret())
+		return locateValueInExpression(attribute.Expr, path, location, !field.IsSecret())
 	}
 	blocks := source.Blocks[field.Name]
 	if len(blocks) == 0 {
@@ -94,23 +94,23 @@ func locateInBody(body hcl.Body, schema *protocol.Block, object cty.Value, path 
 		return location
 	}
 	location.Steps++
-	element := compare.Follow(object, cty.Path{name})
+	element := compare.ValueAtPath(object, cty.Path{name})
 	index := -1
 	if step, isIndex := stepAt(path, location.Steps).(cty.IndexStep); isIndex {
 		location.Steps++
-		element = compare.Follow(element, cty.Path{step})
+		element = compare.ValueAtPath(element, cty.Path{step})
 		if step.Key.Type() == cty.Number {
 			position, _ := step.Key.AsBigFloat().Int64()
 			index = int(position)
 		}
-	} else if !field.HoldsOneObject() {
+	} else if !field.IsSingleNestedObject() {
 		location.Range, location.IsBlock = blocks[0].Header, true
 		if blocks[0].IsDynamic() {
 			location.DynamicBlocks = append(location.DynamicBlocks, DynamicBlock{blocks[0].Iterator, blocks[0].ForEach})
 		}
 		return location
 	}
-	return locateInBlocks(blocksThatMayProduceElement(blocks, BlockSchemaOf(field), element, index), BlockSchemaOf(field), element, path, location)
+	return locateArgumentInNestedBlocks(blocksThatMayProduceElement(blocks, NestedBlockSchemaOf(field), element, index), NestedBlockSchemaOf(field), element, path, location)
 }
 
 func stepAt(path cty.Path, i int) cty.PathStep {
@@ -120,10 +120,10 @@ func stepAt(path cty.Path, i int) cty.PathStep {
 	return nil
 }
 
-// locateInBlocks finds where the value at an attribute path is written when any of several nested blocks may have
+// locateArgumentInNestedBlocks finds where the value at an attribute path is written when any of several nested blocks may have
 // produced it. The returned source range lies in the first block, but the contributing expressions are collected from
 // all the blocks.
-func locateInBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Value, path cty.Path, location ArgumentLocation) ArgumentLocation {
+func locateArgumentInNestedBlocks(blocks []NestedBlock, schema *protocol.BlockSchema, element cty.Value, path cty.Path, location ArgumentLocation) ArgumentLocation {
 	var merged ArgumentLocation
 	for i, block := range blocks {
 		inner := location
@@ -133,7 +133,7 @@ func locateInBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Va
 			inner.Inputs = append(inner.Inputs, block.ForEach)
 			inner.DynamicBlocks = append(slices.Clip(inner.DynamicBlocks), DynamicBlock{block.Iterator, block.ForEach})
 		}
-		inner = locateInBody(block.Body, schema, element, path, inner)
+		inner = locateArgumentInBody(block.Body, schema, element, path, inner)
 		if i == 0 {
 			merged = inner
 		} else {
@@ -146,29 +146,29 @@ func locateInBlocks(blocks []NestedBlock, schema *protocol.Block, element cty.Va
 
 // blocksThatMayProduceElement returns the nested blocks that may have produced one element of a list or set of blocks,
 // the likeliest first. index is the element's position in a list, or -1.
-func blocksThatMayProduceElement(blocks []NestedBlock, schema *protocol.Block, element cty.Value, index int) []NestedBlock {
+func blocksThatMayProduceElement(blocks []NestedBlock, schema *protocol.BlockSchema, element cty.Value, index int) []NestedBlock {
 	firstDynamic := slices.IndexFunc(blocks, NestedBlock.IsDynamic)
 	if index >= 0 && index < len(blocks) && (firstDynamic < 0 || index < firstDynamic) {
 		return blocks[index : index+1]
 	}
-	fitting := slices.DeleteFunc(slices.Clone(blocks), func(block NestedBlock) bool { return !patternOf(block.Body, schema).MatchesConfig(element) })
+	fitting := slices.DeleteFunc(slices.Clone(blocks), func(block NestedBlock) bool { return !configPatternOfBody(block.Body, schema).MatchesConfig(element) })
 	if len(fitting) == 0 {
 		return blocks
 	}
 	// Prefer blocks with more constant arguments: a block whose literals match the element is better evidence than
 	// one whose expressions could give anything.
 	slices.SortStableFunc(fitting, func(a, b NestedBlock) int {
-		return ReadBody(b.Body, schema).countConstantArguments() - ReadBody(a.Body, schema).countConstantArguments()
+		return SplitBodyBySchema(b.Body, schema).countConstantArguments() - SplitBodyBySchema(a.Body, schema).countConstantArguments()
 	})
 	return fitting
 }
 
-// locateInExpression finds where the value at an attribute path is written inside the {...} and [...] literals of an
+// locateValueInExpression finds where the value at an attribute path is written inside the {...} and [...] literals of an
 // argument's expression. If descendIntoLiterals is false, the location stays at the argument. That is for sensitive
 // arguments, whose map keys are secret too.
-func locateInExpression(expr hcl.Expression, path cty.Path, location ArgumentLocation, descendIntoLiterals bool) ArgumentLocation {
+func locateValueInExpression(expr hcl.Expression, path cty.Path, location ArgumentLocation, descendIntoLiterals bool) ArgumentLocation {
 	for descendIntoLiterals && location.Steps < len(path) {
-		part, at := PartOfConstructor(expr, compare.StepKey(path[location.Steps]))
+		part, at := ElementOfObjectOrTupleLiteral(expr, compare.StepKey(path[location.Steps]))
 		if part == nil {
 			break
 		}
@@ -181,13 +181,13 @@ func locateInExpression(expr hcl.Expression, path cty.Path, location ArgumentLoc
 	return location
 }
 
-func PartOfConstructor(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.Range) {
+func ElementOfObjectOrTupleLiteral(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.Range) {
 	if !compare.IsKnownNonNull(key) {
 		return nil, hcl.Range{}
 	}
 	if pairs, diags := hcl.ExprMap(expr); !diags.HasErrors() && key.Type() == cty.String {
 		for _, pair := range slices.Backward(pairs) {
-			if name, ok := ConstantValue(pair.Key); ok && !name.IsNull() && name.Type().IsPrimitiveType() && compare.Text(name) == key.AsString() {
+			if name, ok := ConstantValue(pair.Key); ok && !name.IsNull() && name.Type().IsPrimitiveType() && compare.PrimitiveAsString(name) == key.AsString() {
 				return pair.Value, pair.Key.Range()
 			}
 		}
@@ -200,7 +200,7 @@ func PartOfConstructor(expr hcl.Expression, key cty.Value) (hcl.Expression, hcl.
 	} else if !key.Type().IsPrimitiveType() {
 		// The path step is an element of a set, which has no index. Accept an item only if it is the only one that
 		// could give that element.
-		items = slices.DeleteFunc(items, func(item hcl.Expression) bool { return !valuePatternOf(item).matchesValue(key) })
+		items = slices.DeleteFunc(items, func(item hcl.Expression) bool { return !literalPatternOfExpression(item).matchesValue(key) })
 		if len(items) == 1 {
 			return items[0], items[0].Range()
 		}

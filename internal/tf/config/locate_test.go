@@ -64,10 +64,10 @@ func TestLocateAndSensitivity(t *testing.T) {
 		}
 	}
 	tree, diags := config.LoadDir(root, ".terraform", config.OpenTofu)
-	rule := protocol.NewBlock(&protocol.Field{Name: "name", Type: cty.String}, &protocol.Field{Name: "port", Type: cty.Number})
-	schema := protocol.NewBlock(
-		&protocol.Field{Name: "name", Type: cty.String}, &protocol.Field{Name: "size", Type: cty.Number}, &protocol.Field{Name: "tags", Type: cty.Map(cty.String)},
-		&protocol.Field{Name: "rule", IsBlock: true, Nesting: protocol.NestSet, Nested: rule}, &protocol.Field{Name: "ingress", Type: cty.List(rule.Type)},
+	rule := protocol.NewBlockSchema(&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String}, &protocol.AttributeOrBlockSchema{Name: "port", Type: cty.Number})
+	schema := protocol.NewBlockSchema(
+		&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String}, &protocol.AttributeOrBlockSchema{Name: "size", Type: cty.Number}, &protocol.AttributeOrBlockSchema{Name: "tags", Type: cty.Map(cty.String)},
+		&protocol.AttributeOrBlockSchema{Name: "rule", IsBlock: true, Nesting: protocol.NestSet, Nested: rule}, &protocol.AttributeOrBlockSchema{Name: "ingress", Type: cty.List(rule.Type)},
 	)
 	value, err := ctyjson.Unmarshal([]byte(`{"name": "literal", "tags": {"plain": "v", "derived": "d"}, "ingress": [{"port": 22}],
 		"rule": [{"name": "first", "port": 1}, {"name": "made", "port": 2}, {"name": "last", "port": 3}]}`), schema.Type)
@@ -78,7 +78,7 @@ func TestLocateAndSensitivity(t *testing.T) {
 		return cty.GetAttrPath("rule").Index(cty.ObjectVal(map[string]cty.Value{"name": cty.StringVal(name), "port": cty.NumberIntVal(port)})).GetAttr("port")
 	}
 	resource := tree.Root.Resources["x_thing.a"]
-	sensitivity := graph.NewSecretDependencyChecker(tree, func(*config.Resource) *protocol.Block { return schema })
+	sensitivity := graph.NewSecretDependencyChecker(tree, func(*config.Resource) *protocol.BlockSchema { return schema })
 	for name, test := range map[string]struct {
 		path             cty.Path
 		line             int
@@ -95,7 +95,7 @@ func TestLocateAndSensitivity(t *testing.T) {
 	} {
 		location := resource.LocateArgument(schema, value, test.path)
 		tainted := slices.ContainsFunc(location.Inputs, func(input hcl.Expression) bool {
-			return sensitivity.DependsOnSecret(graph.Scope{Module: tree.Root}, input)
+			return sensitivity.DependsOnSecret(graph.ReferenceScope{Module: tree.Root}, input)
 		})
 		if location.Range.Start.Line != test.line || location.Literal != test.literal || tainted != test.tainted {
 			t.Errorf("%s: line %d, literal %v, tainted %v", name, location.Range.Start.Line, location.Literal, tainted)

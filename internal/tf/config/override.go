@@ -61,7 +61,7 @@ func mergeAttributes(base, override hcl.Attributes) hcl.Attributes {
 func mergeContent(base, override *hcl.BodyContent) *hcl.BodyContent {
 	kept := slices.DeleteFunc(slices.Clone(base.Blocks), func(block *hcl.Block) bool {
 		return slices.ContainsFunc(override.Blocks, func(other *hcl.Block) bool {
-			return effectiveBlockType(other) == effectiveBlockType(block)
+			return blockTypeOrDynamicLabel(other) == blockTypeOrDynamicLabel(block)
 		})
 	})
 	return &hcl.BodyContent{
@@ -71,7 +71,7 @@ func mergeContent(base, override *hcl.BodyContent) *hcl.BodyContent {
 	}
 }
 
-func effectiveBlockType(block *hcl.Block) string {
+func blockTypeOrDynamicLabel(block *hcl.Block) string {
 	if block.Type == "dynamic" && len(block.Labels) > 0 {
 		return block.Labels[0]
 	}

@@ -63,11 +63,11 @@ func parseConstant(name, text string) (cty.Value, hcl.Diagnostics) {
 func checkNestingDepth(name string, text []byte) hcl.Diagnostics {
 	// First estimate the depth from the raw bytes. That is far cheaper than lexing, but also counts brackets in
 	// strings and comments, so a file that looks too deep is lexed below.
-	var rough nestingCounter
-	if !slices.ContainsFunc(text, rough.tooDeepAfter) {
+	var rough nestingDepthCounter
+	if !slices.ContainsFunc(text, rough.countCharAndReportTooDeep) {
 		return nil
 	}
-	var exact nestingCounter
+	var exact nestingDepthCounter
 	tokens, _ := hclsyntax.LexConfig(text, name, hcl.InitialPos)
 	for _, token := range tokens {
 		switch token.Type {
@@ -78,7 +78,7 @@ func checkNestingDepth(name string, text []byte) hcl.Diagnostics {
 		if token.Type == hclsyntax.TokenTemplateInterp || token.Type == hclsyntax.TokenTemplateControl {
 			last = '{'
 		}
-		if exact.tooDeepAfter(last) {
+		if exact.countCharAndReportTooDeep(last) {
 			return errorDiagnostics(nil, "Nesting is too deep", "Line %d of %s is nested deeper than the limit of %d levels.",
 				token.Range.Start.Line, name, MaxNesting)
 		}
@@ -86,10 +86,10 @@ func checkNestingDepth(name string, text []byte) hcl.Diagnostics {
 	return nil
 }
 
-// nestingCounter tracks how deeply the parser would have recursed at a point in the source.
-type nestingCounter struct{ brackets, unaryOperators int }
+// nestingDepthCounter tracks how deeply the parser would have recursed at a point in the source.
+type nestingDepthCounter struct{ brackets, unaryOperators int }
 
-func (n *nestingCounter) tooDeepAfter(char byte) bool {
+func (n *nestingDepthCounter) countCharAndReportTooDeep(char byte) bool {
 	switch char {
 	case '(', '[', '{':
 		n.brackets++

@@ -11,11 +11,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// PatternIndex finds the source blocks whose literals match an evaluated configuration, without testing every block. It
+// BlockPatternIndex finds the source blocks whose literals match an evaluated configuration, without testing every block. It
 // indexes each block's pattern by its rarest literal, such as the value of its name argument, so a look-up stays fast
 // with thousands of blocks.
-type PatternIndex struct {
-	patterns []BlockPattern
+type BlockPatternIndex struct {
+	patterns []BlockConfigPattern
 	// buckets groups the patterns by the attribute path and type of the literal under which each is indexed.
 	// withoutLiteral holds the slice indexes of the patterns that have no literal, which every look-up must test.
 	buckets        map[string]*patternsByLiteralValue
@@ -44,17 +44,17 @@ type literalAtPath struct {
 func (l literalAtPath) pathAndTypeKey() string { return l.path + " " + l.value.Type().FriendlyName() }
 
 func (l literalAtPath) pathTypeAndValueKey() string {
-	return l.pathAndTypeKey() + " " + compare.Text(l.value)
+	return l.pathAndTypeKey() + " " + compare.PrimitiveAsString(l.value)
 }
 
-// NewPatternIndex builds an index of patterns, which must all be for the same schema.
-func NewPatternIndex(patterns []BlockPattern) *PatternIndex {
-	x := &PatternIndex{patterns: patterns, buckets: map[string]*patternsByLiteralValue{}}
+// NewBlockPatternIndex builds an index of patterns, which must all be for the same schema.
+func NewBlockPatternIndex(patterns []BlockConfigPattern) *BlockPatternIndex {
+	x := &BlockPatternIndex{patterns: patterns, buckets: map[string]*patternsByLiteralValue{}}
 	literals := make([][]literalAtPath, len(patterns))
 	uses := map[string]int{}
 	sharing := map[string]int{}
 	for i, pattern := range patterns {
-		literals[i] = pattern.literalsBelow(literalAtPath{valueIn: func(config cty.Value) cty.Value { return config }})
+		literals[i] = pattern.literalsWithAttributePaths(literalAtPath{valueIn: func(config cty.Value) cty.Value { return config }})
 		for _, l := range literals[i] {
 			uses[l.pathTypeAndValueKey()]++
 			sharing[l.pathAndTypeKey()]++
@@ -74,7 +74,7 @@ func NewPatternIndex(patterns []BlockPattern) *PatternIndex {
 			x.buckets[rarest.pathAndTypeKey()] = &patternsByLiteralValue{sample: rarest, byText: map[string][]int{}}
 		}
 		s := x.buckets[rarest.pathAndTypeKey()]
-		text := compare.Text(rarest.value)
+		text := compare.PrimitiveAsString(rarest.value)
 		s.all = append(s.all, i)
 		s.byText[text] = append(s.byText[text], i)
 	}
@@ -83,11 +83,11 @@ func NewPatternIndex(patterns []BlockPattern) *PatternIndex {
 
 // IndexesOfMatchingPatterns returns the sorted positions, in the slice given to NewBlockPatternIndex, of the patterns
 // that match a configuration.
-func (x *PatternIndex) IndexesOfMatchingPatterns(config cty.Value) []int {
+func (x *BlockPatternIndex) IndexesOfMatchingPatterns(config cty.Value) []int {
 	found := slices.Clone(x.withoutLiteral)
 	for _, s := range x.buckets {
 		if value := s.sample.valueIn(config); compare.IsKnownNonNull(value) && value.Type() == s.sample.value.Type() {
-			found = append(found, s.byText[compare.Text(value)]...)
+			found = append(found, s.byText[compare.PrimitiveAsString(value)]...)
 		} else {
 			found = append(found, s.all...)
 		}
@@ -102,15 +102,15 @@ func (l literalAtPath) extendPath(stepText string, selectChild func(cty.Value) c
 	return literalAtPath{path: l.path + stepText, valueIn: func(config cty.Value) cty.Value { return selectChild(l.valueIn(config)) }}
 }
 
-func (p BlockPattern) literalsBelow(pathPrefix literalAtPath) []literalAtPath {
+func (p BlockConfigPattern) literalsWithAttributePaths(pathPrefix literalAtPath) []literalAtPath {
 	var found []literalAtPath
 	for _, field := range p {
 		own := pathPrefix.extendPath("."+field.Name, field.fieldValueIn)
 		if field.value != nil {
-			found = append(found, field.value.literalsBelow(own)...)
+			found = append(found, field.value.literalsWithAttributePaths(own)...)
 		}
 		for _, block := range field.blocks {
-			found = append(found, block.literalsBelow(own.extendPath("[only]", func(value cty.Value) cty.Value {
+			found = append(found, block.literalsWithAttributePaths(own.extendPath("[only]", func(value cty.Value) cty.Value {
 				if elements := field.nestedObjectsOf(value); len(elements) == 1 {
 					return elements[0]
 				}
@@ -121,7 +121,7 @@ func (p BlockPattern) literalsBelow(pathPrefix literalAtPath) []literalAtPath {
 	return found
 }
 
-func (p valuePattern) literalsBelow(pathPrefix literalAtPath) []literalAtPath {
+func (p literalValuePattern) literalsWithAttributePaths(pathPrefix literalAtPath) []literalAtPath {
 	pathPrefix.value = p.literal
 	if p.isLiteral() && !p.literal.IsNull() {
 		return []literalAtPath{pathPrefix}
@@ -131,15 +131,15 @@ func (p valuePattern) literalsBelow(pathPrefix literalAtPath) []literalAtPath {
 			if value.Type().IsSetType() {
 				return compare.Absent
 			}
-			return compare.Follow(value, cty.IndexPath(key))
+			return compare.ValueAtPath(value, cty.IndexPath(key))
 		})
 	}
 	var found []literalAtPath
 	for _, key := range slices.Sorted(maps.Keys(p.byKey)) {
-		found = append(found, p.byKey[key].literalsBelow(partAt(cty.StringVal(key)))...)
+		found = append(found, p.byKey[key].literalsWithAttributePaths(partAt(cty.StringVal(key)))...)
 	}
 	for i, item := range p.items {
-		found = append(found, item.literalsBelow(partAt(cty.NumberIntVal(int64(i))))...)
+		found = append(found, item.literalsWithAttributePaths(partAt(cty.NumberIntVal(int64(i))))...)
 	}
 	return found
 }

@@ -17,14 +17,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-var patternSchema = protocol.NewBlock(
-	&protocol.Field{Name: "name", Type: cty.String}, &protocol.Field{Name: "size", Type: cty.Number},
-	&protocol.Field{Name: "tags", Type: cty.Map(cty.String)}, &protocol.Field{Name: "zones", Type: cty.List(cty.String)},
-	&protocol.Field{Name: "rule", IsBlock: true, Nesting: protocol.NestList, Nested: protocol.NewBlock(&protocol.Field{Name: "port", Type: cty.Number})},
+var patternSchema = protocol.NewBlockSchema(
+	&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String}, &protocol.AttributeOrBlockSchema{Name: "size", Type: cty.Number},
+	&protocol.AttributeOrBlockSchema{Name: "tags", Type: cty.Map(cty.String)}, &protocol.AttributeOrBlockSchema{Name: "zones", Type: cty.List(cty.String)},
+	&protocol.AttributeOrBlockSchema{Name: "rule", IsBlock: true, Nesting: protocol.NestList, Nested: protocol.NewBlockSchema(&protocol.AttributeOrBlockSchema{Name: "port", Type: cty.Number})},
 )
 
 // patternsOf takes the bodies of resource blocks.
-func patternsOf(t *testing.T, bodies ...string) []config.BlockPattern {
+func patternsOf(t *testing.T, bodies ...string) []config.BlockConfigPattern {
 	var source strings.Builder
 	for i, body := range bodies {
 		fmt.Fprintf(&source, "resource \"x_thing\" \"r%d\" {\n%s\n}\n", i, body)
@@ -35,9 +35,9 @@ func patternsOf(t *testing.T, bodies ...string) []config.BlockPattern {
 	if err != nil || diags.HasErrors() {
 		t.Fatal(err, diags)
 	}
-	patterns := make([]config.BlockPattern, len(bodies))
+	patterns := make([]config.BlockConfigPattern, len(bodies))
 	for i := range bodies {
-		patterns[i] = tree.Root.Resources[fmt.Sprint("x_thing.r", i)].SourcePattern(patternSchema)
+		patterns[i] = tree.Root.Resources[fmt.Sprint("x_thing.r", i)].ConfigPatternFromSource(patternSchema)
 	}
 	return patterns
 }
@@ -101,7 +101,7 @@ func TestTheIndexFindsWhatTryingEveryPatternDoes(t *testing.T) {
 		)
 	}
 	patterns, matches := patternsOf(t, bodies...), 0
-	index, texts := config.NewPatternIndex(patterns), make([]string, len(patterns))
+	index, texts := config.NewBlockPatternIndex(patterns), make([]string, len(patterns))
 	for i, pattern := range patterns {
 		texts[i] = pattern.String()
 	}

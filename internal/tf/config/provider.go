@@ -110,10 +110,10 @@ func providerReference(expr hcl.Expression) string {
 	return strings.Join(addrs.NamesBeforeFirstIndex(traversal), ".")
 }
 
-// ProviderFor finds the provider block that configures a resource, following inheritance and `providers` arguments up
+// FindProviderBlockOfResource finds the provider block that configures a resource, following inheritance and `providers` arguments up
 // through the calling modules. It also returns the module that declares the block, and the provider configuration's
 // name in that module, such as "aws.west". If there is no such block, it returns the root module and a nil block.
-func (m *Module) ProviderFor(resource *Resource) (declaringModule *Module, configName string, block *ProviderBlock) {
+func (m *Module) FindProviderBlockOfResource(resource *Resource) (declaringModule *Module, configName string, block *ProviderBlock) {
 	declaringModule = m
 	configName = resource.ProviderConfig
 	for {
@@ -144,9 +144,9 @@ func (m *Module) providerBlock(name, source string) *ProviderBlock {
 }
 
 // ProviderVersionConstraints returns all the version constraints in the tree, by the provider's source address.
-func (t *Tree) ProviderVersionConstraints() map[string][]string {
+func (t *ModuleTree) ProviderVersionConstraints() map[string][]string {
 	constraints := map[string][]string{}
-	for module := range t.Root.All() {
+	for module := range t.Root.SelfAndDescendants() {
 		for _, requirement := range module.Requirements {
 			constraints[requirement.Source] = append(constraints[requirement.Source], requirement.Constraints...)
 		}
@@ -157,9 +157,9 @@ func (t *Tree) ProviderVersionConstraints() map[string][]string {
 
 // MaxProviderConfigurations returns an upper bound on the number of configurations of one provider in the whole tree.
 // It returns 0 if a provider block has for_each, since the number is then unknown.
-func (t *Tree) MaxProviderConfigurations(source string) int {
+func (t *ModuleTree) MaxProviderConfigurations(source string) int {
 	count, hasDefault, usesDefault := 0, false, false
-	for module := range t.Root.All() {
+	for module := range t.Root.SelfAndDescendants() {
 		for _, block := range module.Providers {
 			if module.Requirements[block.Name] == nil || module.Requirements[block.Name].Source != source {
 				continue
@@ -184,8 +184,8 @@ func (t *Tree) MaxProviderConfigurations(source string) int {
 }
 
 // UsesResourceType reports whether the tree has a resource or a data source of one of the types.
-func (t *Tree) UsesResourceType(types ...string) bool {
-	for module := range t.Root.All() {
+func (t *ModuleTree) UsesResourceType(types ...string) bool {
+	for module := range t.Root.SelfAndDescendants() {
 		for _, resource := range module.Resources {
 			if slices.Contains(types, resource.Type) {
 				return true

@@ -2,16 +2,16 @@ package config
 
 import "github.com/hashicorp/hcl/v2"
 
-// Moved is a moved block, which gives a resource or a module a new address in the state.
-type Moved struct {
+// MovedBlock is a moved block, which gives a resource or a module a new address in the state.
+type MovedBlock struct {
 	// From and To are the old and the new address, relative to the module. Each is nil if the block lacks it.
 	From, To  hcl.Expression
 	DeclRange hcl.Range
 }
 
-// Import is an import block, which brings an existing object into the state. Each expression field is nil if the block
+// ImportBlock is an import block, which brings an existing object into the state. Each expression field is nil if the block
 // lacks the corresponding argument.
-type Import struct {
+type ImportBlock struct {
 	// To is the address of the resource instance that receives the object. Its keys may be expressions, such
 	// as each.key.
 	To hcl.Expression
@@ -23,8 +23,8 @@ type Import struct {
 	DeclRange      hcl.Range
 }
 
-// Removed is a removed block, which takes a resource or a module out of the state.
-type Removed struct {
+// RemovedBlock is a removed block, which takes a resource or a module out of the state.
+type RemovedBlock struct {
 	// From is the address of the resource or module to remove. It is nil if the block lacks it.
 	From hcl.Expression
 	// Destroy is lifecycle.destroy as written: whether the real object is destroyed too. It is nil if it is not set.
@@ -42,17 +42,17 @@ var (
 
 func (d *moduleDecoder) decodeMoved(block *hcl.Block) {
 	content, _ := d.partialContent(block.Body, movedSchema)
-	d.module.Moved = append(d.module.Moved, &Moved{
-		From:      addressExpression(content.Attributes["from"]),
-		To:        addressExpression(content.Attributes["to"]),
+	d.module.Moved = append(d.module.Moved, &MovedBlock{
+		From:      addressArgumentAsExpression(content.Attributes["from"]),
+		To:        addressArgumentAsExpression(content.Attributes["to"]),
 		DeclRange: block.DefRange,
 	})
 }
 
 func (d *moduleDecoder) decodeImport(block *hcl.Block) {
 	content, _ := d.partialContent(block.Body, importSchema)
-	imported := &Import{
-		To:        addressExpression(content.Attributes["to"]),
+	imported := &ImportBlock{
+		To:        addressArgumentAsExpression(content.Attributes["to"]),
 		ID:        expressionOrNil(content.Attributes["id"]),
 		Identity:  expressionOrNil(content.Attributes["identity"]),
 		ForEach:   expressionOrNil(content.Attributes["for_each"]),
@@ -66,8 +66,8 @@ func (d *moduleDecoder) decodeImport(block *hcl.Block) {
 
 func (d *moduleDecoder) decodeRemoved(block *hcl.Block) {
 	content, _ := d.partialContent(block.Body, removedSchema)
-	removed := &Removed{
-		From:         addressExpression(content.Attributes["from"]),
+	removed := &RemovedBlock{
+		From:         addressArgumentAsExpression(content.Attributes["from"]),
 		Provisioners: provisionersIn(content),
 		DeclRange:    block.DefRange,
 	}
@@ -78,8 +78,8 @@ func (d *moduleDecoder) decodeRemoved(block *hcl.Block) {
 	d.module.Removed = append(d.module.Removed, removed)
 }
 
-// addressExpression returns an argument that holds an address, or nil if the argument is missing.
+// addressArgumentAsExpression returns an argument that holds an address, or nil if the argument is missing.
 // A JSON file writes the address as a string, which is parsed here so that both syntaxes give the same expression.
-func addressExpression(attribute *hcl.Attribute) hcl.Expression {
+func addressArgumentAsExpression(attribute *hcl.Attribute) hcl.Expression {
 	return parseQuotedReference(expressionOrNil(attribute))
 }

@@ -27,12 +27,12 @@ var (
 )
 
 // metaSchemas lists the meta-arguments and meta-blocks, such as count and lifecycle, for each kind of resource block.
-var metaSchemas = map[addrs.Mode]*hcl.BodySchema{
+var metaSchemas = map[addrs.ResourceMode]*hcl.BodySchema{
 	addrs.Managed: managedSchema, addrs.Data: dataSchema, addrs.Ephemeral: dataSchema, addrs.Action: actionSchema,
 }
 
 func (d *moduleDecoder) decodeResource(blocks blockWithOverrides) {
-	resource := &Resource{Mode: addrs.Mode(blocks[0].Type), Type: blocks[0].Labels[0], Name: blocks[0].Labels[1], DeclRange: blocks[0].DefRange}
+	resource := &Resource{Mode: addrs.ResourceMode(blocks[0].Type), Type: blocks[0].Labels[0], Name: blocks[0].Labels[1], DeclRange: blocks[0].DefRange}
 	schema := metaSchemas[resource.Mode]
 	content, rest := d.partialContent(blocks.mergedBody(), schema)
 	resource.Body = mergeMetaArgumentEscapeBlock(rest, content)
@@ -152,15 +152,15 @@ func parseQuotedReference(expr hcl.Expression) hcl.Expression {
 
 func (d *moduleDecoder) decodeModuleCall(blocks blockWithOverrides) {
 	content, rest := d.partialContent(blocks.mergedBody(), callSchema)
-	call := &Call{
-		Name:        blocks[0].Labels[0],
-		Source:      constantString(content.Attributes["source"]),
-		SourceExpr:  expressionOrNil(content.Attributes["source"]),
-		VersionExpr: expressionOrNil(content.Attributes["version"]),
-		Repetition:  Repetition{Count: expressionOrNil(content.Attributes["count"]), ForEach: expressionOrNil(content.Attributes["for_each"])},
-		DependsOn:   referenceList(content.Attributes["depends_on"]),
-		Providers:   map[string]string{},
-		DeclRange:   blocks[0].DefRange,
+	call := &ModuleCall{
+		Name:           blocks[0].Labels[0],
+		Source:         constantString(content.Attributes["source"]),
+		SourceExpr:     expressionOrNil(content.Attributes["source"]),
+		VersionExpr:    expressionOrNil(content.Attributes["version"]),
+		CountOrForEach: CountOrForEach{Count: expressionOrNil(content.Attributes["count"]), ForEach: expressionOrNil(content.Attributes["for_each"])},
+		DependsOn:      referenceList(content.Attributes["depends_on"]),
+		Providers:      map[string]string{},
+		DeclRange:      blocks[0].DefRange,
 	}
 	// JustAttributes complains only about nested blocks, which can be ignored here.
 	call.Arguments, _ = mergeMetaArgumentEscapeBlock(rest, content).JustAttributes()

@@ -23,7 +23,7 @@ import (
 
 // LoadFromSavedPlan reads the configuration that is embedded in a saved plan file. The tree is nil if the file is not a
 // plan or is encrypted.
-func LoadFromSavedPlan(file string, dialect Dialect) (*Tree, hcl.Diagnostics) {
+func LoadFromSavedPlan(file string, dialect Dialect) (*ModuleTree, hcl.Diagnostics) {
 	archive, opened, err := openPlan(file)
 	if err != nil {
 		return nil, unreadablePlanError(file, err)
@@ -59,14 +59,14 @@ func ReadStateFromSavedPlan(file string) ([]byte, error) {
 	return readPlanArchiveMember(file, "tfstate")
 }
 
-// PlanPreviousState returns the state that a saved plan file holds, as it was before the plan's refresh. It fails for
+// ReadPreRefreshStateFromSavedPlan returns the state that a saved plan file holds, as it was before the plan's refresh. It fails for
 // an encrypted plan.
-func PlanPreviousState(file string) ([]byte, error) {
+func ReadPreRefreshStateFromSavedPlan(file string) ([]byte, error) {
 	return readPlanArchiveMember(file, "tfstate-prev")
 }
 
-// PlanLockFile returns the dependency lock file that a saved plan was made with. It fails for an encrypted plan.
-func PlanLockFile(file string) ([]byte, error) {
+// ReadLockFileFromSavedPlan returns the dependency lock file that a saved plan was made with. It fails for an encrypted plan.
+func ReadLockFileFromSavedPlan(file string) ([]byte, error) {
 	return readPlanArchiveMember(file, ".terraform.lock.hcl")
 }
 
@@ -94,10 +94,10 @@ const (
 func ReadVariablesFromSavedPlan(file string) map[string]cty.Value {
 	plan, _ := readPlanArchiveMember(file, "tfplan")
 	values := map[string]cty.Value{}
-	for _, entry := range protobufFields(plan, planVariablesField) {
-		name := bytes.Join(protobufFields(entry, mapKeyField), nil)
-		wrapped := bytes.Join(protobufFields(entry, mapValueField), nil)
-		encoded := bytes.Join(protobufFields(wrapped, msgpackField), nil)
+	for _, entry := range protobufFieldsWithNumber(plan, planVariablesField) {
+		name := bytes.Join(protobufFieldsWithNumber(entry, mapKeyField), nil)
+		wrapped := bytes.Join(protobufFieldsWithNumber(entry, mapValueField), nil)
+		encoded := bytes.Join(protobufFieldsWithNumber(wrapped, msgpackField), nil)
 		if value, err := ctymsgpack.Unmarshal(encoded, cty.DynamicPseudoType); err == nil {
 			values[string(name)] = value
 		}
@@ -105,9 +105,9 @@ func ReadVariablesFromSavedPlan(file string) map[string]cty.Value {
 	return values
 }
 
-// protobufFields returns the bytes of every length-delimited field with the wanted number in an encoded
+// protobufFieldsWithNumber returns the bytes of every length-delimited field with the wanted number in an encoded
 // protobuf message.
-func protobufFields(message []byte, wanted protowire.Number) (contents [][]byte) {
+func protobufFieldsWithNumber(message []byte, wanted protowire.Number) (contents [][]byte) {
 	for len(message) > 0 {
 		number, wireType, size := protowire.ConsumeField(message)
 		if size < 0 {
@@ -123,7 +123,7 @@ func protobufFields(message []byte, wanted protowire.Number) (contents [][]byte)
 }
 
 func openPlan(file string) (*zip.Reader, io.Closer, error) {
-	opened, err := textfile.OpenRegular(file)
+	opened, err := textfile.OpenRegularFile(file)
 	if err != nil {
 		return nil, nil, err
 	}

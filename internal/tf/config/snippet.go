@@ -17,12 +17,12 @@ var sensitiveCall = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCom
 // CallsSensitiveFunction reports whether source text contains a call of Terraform's sensitive() function.
 func CallsSensitiveFunction(source []byte) bool { return sensitiveCall().Match(source) }
 
-// Header is the resource's first line, such as `resource "vault_policy" "app"`.
-func (r *Resource) Header() string { return fmt.Sprintf("%s %q %q", r.Mode, r.Type, r.Name) }
+// BlockHeaderText is the resource's first line, such as `resource "vault_policy" "app"`.
+func (r *Resource) BlockHeaderText() string { return fmt.Sprintf("%s %q %q", r.Mode, r.Type, r.Name) }
 
 // SourceLineIfSafeToQuote returns the source line on which a range starts, for quoting in a report. It returns "" if
 // the line might reveal a secret: if it calls sensitive(), is very long, or is a JSON line with several keys.
-func (t *Tree) SourceLineIfSafeToQuote(at hcl.Range) string {
+func (t *ModuleTree) SourceLineIfSafeToQuote(at hcl.Range) string {
 	file := t.Files[at.Filename]
 	if file == nil || at.Start.Byte > len(file.Bytes) {
 		return ""

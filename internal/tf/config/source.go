@@ -12,7 +12,7 @@ import (
 
 // SourceWithoutFormatting returns the source at a range without white space, commas and comments, so that two
 // expressions can be compared whatever their formatting. It may contain a secret, so it must not be shown.
-func (t *Tree) SourceWithoutFormatting(at hcl.Range) string {
+func (t *ModuleTree) SourceWithoutFormatting(at hcl.Range) string {
 	file := t.Files[at.Filename]
 	if file == nil {
 		return ""
@@ -35,9 +35,9 @@ func withoutComments(source []byte) string {
 	return text.String()
 }
 
-// SourceContainsFunc returns a function that reports whether a string occurs in any source file of the module tree. The
+// NewSourceTextSearchFunc returns a function that reports whether a string occurs in any source file of the module tree. The
 // returned function builds a search index the first time it is called.
-func (t *Tree) SourceContainsFunc() func(text string) bool {
+func (t *ModuleTree) NewSourceTextSearchFunc() func(text string) bool {
 	index := sync.OnceValue(func() *suffixarray.Index {
 		var all bytes.Buffer
 		for _, file := range t.Files {

@@ -44,7 +44,7 @@ func ReadVariableAssignments(root string, module *Module, environ []string, opti
 			collect(parseVarOptionOrEnvValue(module.Variables[name], text, key))
 		}
 	}
-	for _, name := range AutomaticVarFiles(root) {
+	for _, name := range AutoLoadedVarFilesInFolders(root) {
 		collect(ReadVarFile(root, name, module))
 	}
 	for _, option := range options {
@@ -64,9 +64,9 @@ func ReadVariableAssignments(root string, module *Module, environ []string, opti
 	return assignments, diags
 }
 
-// AutomaticVarFiles returns the names of the variable files that Terraform loads automatically (terraform.tfvars and
+// AutoLoadedVarFilesInFolders returns the names of the variable files that Terraform loads automatically (terraform.tfvars and
 // *.auto.tfvars), in the order that it loads them. With several folders, it returns the names found in any of them.
-func AutomaticVarFiles(roots ...string) []string {
+func AutoLoadedVarFilesInFolders(roots ...string) []string {
 	var names []string
 	for _, root := range roots {
 		// An unreadable folder is reported when the module is loaded.
@@ -75,12 +75,12 @@ func AutomaticVarFiles(roots ...string) []string {
 			names = append(names, entry.Name())
 		}
 	}
-	return AutomaticAmong(names)
+	return SelectAutoLoadedVarFiles(names)
 }
 
-// AutomaticAmong filters file names down to the variable files that Terraform loads automatically (terraform.tfvars and
+// SelectAutoLoadedVarFiles filters file names down to the variable files that Terraform loads automatically (terraform.tfvars and
 // *.auto.tfvars), and returns them in the order that Terraform loads them.
-func AutomaticAmong(names []string) []string {
+func SelectAutoLoadedVarFiles(names []string) []string {
 	var standard, automatic []string
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		switch native := strings.TrimSuffix(name, ".json"); {
@@ -111,7 +111,7 @@ func ReadVarFile(root, name string, module *Module) ([]VariableAssignment, hcl.D
 			assignments = append(assignments, VariableAssignment{variable, value, name})
 		}
 	}
-	return assignments, withoutQuotedSource(diags)
+	return assignments, removeSourceQuotesFromDiagnostics(diags)
 }
 
 // parseVarOptionOrEnvValue parses the text of a -var option or TF_VAR_ variable as Terraform does. The text is a plain
@@ -122,16 +122,16 @@ func parseVarOptionOrEnvValue(variable *Variable, text, origin string) ([]Variab
 	}
 	value, diags := parseConstant(origin, text)
 	if diags.HasErrors() {
-		return nil, withoutQuotedSource(diags)
+		return nil, removeSourceQuotesFromDiagnostics(diags)
 	}
 	return []VariableAssignment{{variable.Name, value, origin}}, nil
 }
 
 var quotation = regexp.MustCompile(` ".*"`)
 
-// withoutQuotedSource removes quoted source text from the diagnostics of a variable file or value. The parser may
+// removeSourceQuotesFromDiagnostics removes quoted source text from the diagnostics of a variable file or value. The parser may
 // quote a part of a secret, such as a password written without quotes.
-func withoutQuotedSource(diags hcl.Diagnostics) hcl.Diagnostics {
+func removeSourceQuotesFromDiagnostics(diags hcl.Diagnostics) hcl.Diagnostics {
 	for _, diag := range diags {
 		if diag.Subject != nil && strings.Contains(diag.Summary+diag.Detail, `"`) && !strings.Contains(diag.Summary, "redefined") {
 			diag.Summary = quotation.ReplaceAllString(diag.Summary, "")

@@ -12,10 +12,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// VariableFiles records where each root module variable got its value in a run of Terraform or OpenTofu: from a line of
+// RootVariableSources records where each root module variable got its value in a run of Terraform or OpenTofu: from a line of
 // a .tfvars file, from a -var option, or from the environment. FindVarFileAssignment may be called on a nil pointer,
 // and then reports every variable as not set.
-type VariableFiles struct {
+type RootVariableSources struct {
 	// given maps each variable that was set to its assignment in a variable file. The entry is nil if an option or
 	// the environment set the variable last.
 	given map[string]*hcl.Attribute
@@ -26,18 +26,18 @@ type VariableFiles struct {
 	missedFile bool
 }
 
-// ReadVariableFiles reads the variable files, -var options and TF_VAR_ variables of a run in Terraform's order of
+// ReadRootVariableSources reads the variable files, -var options and TF_VAR_ variables of a run in Terraform's order of
 // precedence, in which the last value wins. It skips files for which canReadAgain is false, such as pipes. A relative
 // file name starts from the folder root.
-func ReadVariableFiles(root string, environ []string, options []VarOption, canReadAgain func(name string) bool) *VariableFiles {
-	v := &VariableFiles{given: map[string]*hcl.Attribute{}, texts: map[string]string{}}
+func ReadRootVariableSources(root string, environ []string, options []VarOption, canReadAgain func(name string) bool) *RootVariableSources {
+	v := &RootVariableSources{given: map[string]*hcl.Attribute{}, texts: map[string]string{}}
 	var sources []VarOption
 	for _, entry := range environ {
 		if assignment, found := strings.CutPrefix(entry, "TF_VAR_"); found {
 			sources = append(sources, VarOption{Text: assignment})
 		}
 	}
-	for _, name := range AutomaticVarFiles(root) {
+	for _, name := range AutoLoadedVarFilesInFolders(root) {
 		sources = append(sources, VarOption{IsFile: true, Text: name})
 	}
 	for _, source := range append(sources, options...) {
@@ -55,8 +55,8 @@ func ReadVariableFiles(root string, environ []string, options []VarOption, canRe
 	return v
 }
 
-func (v *VariableFiles) readVarFile(folder *diskModuleStore, name string) {
-	file, _ := parseFile(folder.relativeToRoot(filepath.Clean(name)), func() (io.ReadCloser, error) { return textfile.OpenRegular(folder.diskPath(name)) })
+func (v *RootVariableSources) readVarFile(folder *diskModuleStore, name string) {
+	file, _ := parseFile(folder.relativeToRoot(filepath.Clean(name)), func() (io.ReadCloser, error) { return textfile.OpenRegularFile(folder.diskPath(name)) })
 	attributes, _ := file.Body.JustAttributes()
 	for variable, attribute := range attributes {
 		v.given[variable] = attribute
@@ -64,9 +64,9 @@ func (v *VariableFiles) readVarFile(folder *diskModuleStore, name string) {
 	}
 }
 
-// Values returns the values that the variables were given, as far as they are known. They are not
+// ValuesByVariableName returns the values that the variables were given, as far as they are known. They are not
 // converted to the variables' types.
-func (v *VariableFiles) Values() map[string]cty.Value {
+func (v *RootVariableSources) ValuesByVariableName() map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for name, text := range v.texts {
 		values[name] = cty.StringVal(text)
@@ -85,9 +85,9 @@ func (v *VariableFiles) Values() map[string]cty.Value {
 	return values
 }
 
-// LookUp returns the assignment in a variable file that gave a variable its value. If given is true and the attribute
+// FindVarFileAssignment returns the assignment in a variable file that gave a variable its value. If given is true and the attribute
 // is nil, the variable was set, or may have been set, by an option, the environment or an unreadable file.
-func (v *VariableFiles) LookUp(name string) (attribute *hcl.Attribute, given bool) {
+func (v *RootVariableSources) FindVarFileAssignment(name string) (attribute *hcl.Attribute, given bool) {
 	if v == nil {
 		return nil, false
 	}

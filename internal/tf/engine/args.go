@@ -84,9 +84,9 @@ func Parse(args []string, env environ.Environ, startDir string) Invocation {
 	return invocation
 }
 
-// FromProcess returns the executable and the parsed command line of a running tofu or terraform process. The process
+// EngineAndInvocationOfProcess returns the executable and the parsed command line of a running tofu or terraform process. The process
 // must already have changed to its -chdir folder, which it has certainly done by the time it calls a provider.
-func FromProcess(process peer.Process) (Engine, Invocation) {
+func EngineAndInvocationOfProcess(process peer.Process) (Engine, Invocation) {
 	env := environ.Environ(process.Env)
 	// The engine does not update PWD for -chdir, so PWD still names the folder in which it was started.
 	invocation := Parse(process.Args, env, env.Get("PWD"))
@@ -148,15 +148,15 @@ func (i *Invocation) readFlags(args []string) {
 	}
 }
 
-// IsWatchedCommand reports whether this is a command whose provider calls tfwitness intercepts: apply, plan or
+// IsApplyPlanOrValidate reports whether this is a command whose provider calls tfwitness intercepts: apply, plan or
 // validate, without a request for help or the version.
-func (i Invocation) IsWatchedCommand() bool {
+func (i Invocation) IsApplyPlanOrValidate() bool {
 	return !i.asksForHelp && slices.Contains([]string{"apply", "plan", "validate"}, i.Command)
 }
 
-// Value returns the value of a command-line option such as "out", or "" if it is absent. If the option is repeated, the
+// FlagValue returns the value of a command-line option such as "out", or "" if it is absent. If the option is repeated, the
 // last value wins.
-func (i Invocation) Value(name string) string {
+func (i Invocation) FlagValue(name string) string {
 	for _, flag := range slices.Backward(i.Flags) {
 		if flag.Name == name {
 			return flag.Value
@@ -165,17 +165,17 @@ func (i Invocation) Value(name string) string {
 	return ""
 }
 
-// Has reports whether a switch such as "no-color" is on.
-func (i Invocation) Has(name string) bool {
-	on, _ := strconv.ParseBool(i.Value(name))
+// IsBoolFlagSet reports whether a switch such as "no-color" is on.
+func (i Invocation) IsBoolFlagSet(name string) bool {
+	on, _ := strconv.ParseBool(i.FlagValue(name))
 	return on
 }
 
 // AbsolutePath resolves a relative path against the folder in which tofu or terraform works, after any -chdir.
 func (i Invocation) AbsolutePath(path string) string { return shell.AbsolutePath(i.Root, path) }
 
-// SavedPlan is the absolute path of the plan file being applied, or "".
-func (i Invocation) SavedPlan() string {
+// SavedPlanPath is the absolute path of the plan file being applied, or "".
+func (i Invocation) SavedPlanPath() string {
 	if i.Command != "apply" || i.Operand == "" {
 		return ""
 	}
@@ -184,7 +184,7 @@ func (i Invocation) SavedPlan() string {
 
 // Workspace is the name of the selected workspace.
 func (i Invocation) Workspace() string {
-	selected, _ := textfile.ReadRegular(filepath.Join(i.DataDir, "environment"), 1)
+	selected, _ := textfile.ReadRegularFile(filepath.Join(i.DataDir, "environment"), 1)
 	return cmp.Or(i.Env.Get("TF_WORKSPACE"), strings.TrimSpace(string(selected)), "default")
 }
 

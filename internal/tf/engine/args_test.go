@@ -23,15 +23,15 @@ func TestParseArgs(t *testing.T) {
 	for what, pair := range map[string][2]string{
 		"command":     {got.Command, "apply"},
 		"data folder": {got.DataDir, filepath.Join(root, "data")},
-		"saved plan":  {got.SavedPlan(), filepath.Join(root, "saved.plan")},
-		"-var":        {got.Value("var"), "name=two words"},
-		"last wins":   {got.Value("parallelism"), "5"},
+		"saved plan":  {got.SavedPlanPath(), filepath.Join(root, "saved.plan")},
+		"-var":        {got.FlagValue("var"), "name=two words"},
+		"last wins":   {got.FlagValue("parallelism"), "5"},
 	} {
 		if pair[0] != pair[1] {
 			t.Errorf("%s: got %q, want %q", what, pair[0], pair[1])
 		}
 	}
-	if !got.Has("no-color") || got.Has("auto-approve") {
+	if !got.IsBoolFlagSet("no-color") || got.IsBoolFlagSet("auto-approve") {
 		t.Errorf("the switches are wrong: %v", got.Flags)
 	}
 }
@@ -41,7 +41,7 @@ func TestWatched(t *testing.T) {
 		"plan -out apply": true, "-chdir=x validate": true, "apply -destroy": true,
 		"init": false, "": false, "-version": false, "apply -help": false, "-help plan": false, "show plan": false,
 	} {
-		if got := engine.ParseArgs(strings.Fields(line)).IsWatchedCommand(); got != want {
+		if got := engine.ParseArgs(strings.Fields(line)).IsApplyPlanOrValidate(); got != want {
 			t.Errorf("%q: got %v", line, got)
 		}
 	}
@@ -75,7 +75,7 @@ func TestPathsResolvePhysically(t *testing.T) {
 		}
 	}
 	// A running engine has changed its folder already.
-	_, running := engine.FromProcess(peer.Process{Dir: app, Args: []string{"-chdir=stacks/app", "plan"}, Env: []string{"PWD=" + top}})
+	_, running := engine.EngineAndInvocationOfProcess(peer.Process{Dir: app, Args: []string{"-chdir=stacks/app", "plan"}, Env: []string{"PWD=" + top}})
 	if running.Root != app || running.StartDir != top {
 		t.Errorf("got %s from %s", running.Root, running.StartDir)
 	}

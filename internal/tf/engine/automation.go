@@ -23,22 +23,22 @@ const (
 	defaultColumns = 78
 )
 
-// WithoutNextSteps returns a copy of the invocation with TF_IN_AUTOMATION set, which suppresses the advice at the end
+// WithoutPlanNextStepsAdvice returns a copy of the invocation with TF_IN_AUTOMATION set, which suppresses the advice at the end
 // of a plan. It is used when tfwitness adds -out to get a plan file for itself, because the advice would tell the user
 // to apply that file. adviceWasOn is false if the user had already set the variable.
-func (i Invocation) WithoutNextSteps() (changed Invocation, adviceWasOn bool) {
+func (i Invocation) WithoutPlanNextStepsAdvice() (changed Invocation, adviceWasOn bool) {
 	if i.Env.Get(automationVariable) != "" {
 		return i, false
 	}
-	i.Env = i.Env.With(automationVariable + "=" + ownAutomationValue)
+	i.Env = i.Env.WithVariables(automationVariable + "=" + ownAutomationValue)
 	return i, true
 }
 
-// WithNextStepsRestored removes TF_IN_AUTOMATION from an environment if tfwitness set it, so that providers do not see
+// WithoutInjectedTFInAutomation removes TF_IN_AUTOMATION from an environment if tfwitness set it, so that providers do not see
 // it. A value that the user set is kept.
-func WithNextStepsRestored(env environ.Environ) environ.Environ {
+func WithoutInjectedTFInAutomation(env environ.Environ) environ.Environ {
 	if env.Get(automationVariable) == ownAutomationValue {
-		return env.Without(automationVariable)
+		return env.WithoutVariables(automationVariable)
 	}
 	return env
 }
@@ -56,7 +56,7 @@ func (e Engine) PrintUnsavedPlanNote(in Invocation, stdout *os.File) {
 		columns = width
 	}
 	rule := "\n" + strings.Repeat("─", columns-1)
-	if !in.Has("no-color") {
+	if !in.IsBoolFlagSet("no-color") {
 		rule = "\x1b[90m" + rule + "\x1b[0m"
 	}
 	note := fmt.Sprintf("Note: You didn't use the -out option to save this plan, so %s can't guarantee to take exactly "+

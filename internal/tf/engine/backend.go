@@ -31,7 +31,7 @@ func (i Invocation) Backend() Backend {
 		Backend    Backend
 		StateStore *struct{} `json:"state_store"`
 	}
-	text, _ := textfile.ReadRegular(filepath.Join(i.DataDir, "terraform.tfstate"), maxStateMiB)
+	text, _ := textfile.ReadRegularFile(filepath.Join(i.DataDir, "terraform.tfstate"), maxStateMiB)
 	_ = json.Unmarshal(text, &recorded)
 	recorded.Backend.StateStore = recorded.StateStore != nil
 	return recorded.Backend
@@ -63,10 +63,10 @@ var locatingVariables = map[string][]string{
 const locatingArgument = `^(address|bucket|conn_str|container_name|config_context|datacenter|endpoints?|host|hostname|key|namespace|organization|` +
 	`path|prefix|region|schema_name|secret_suffix|storage_account_name|table_name|workspace_dir|workspace_key_prefix|workspaces)$`
 
-// StateIdentity returns a string that identifies the Terraform state that this run uses: it is the same for all runs on
+// TextIdentifyingState returns a string that identifies the Terraform state that this run uses: it is the same for all runs on
 // one state, and differs between states. The string may include backend settings, so hash it before storing it.
 // rootModuleName is included for a local state, whose path is relative to the root module.
-func (i Invocation) StateIdentity(rootModuleName string) string {
+func (i Invocation) TextIdentifyingState(rootModuleName string) string {
 	backend := i.Backend()
 	parts := []string{cmp.Or(backend.Type, "local"), i.Workspace()}
 	isLocating := regexp.MustCompile(locatingArgument).MatchString
@@ -80,7 +80,7 @@ func (i Invocation) StateIdentity(rootModuleName string) string {
 		parts = append(parts, withoutPassword(i.Env.Get(name)))
 	}
 	if backend.IsLocal() {
-		parts = append(parts, rootModuleName, cmp.Or(i.Value("state-out"), i.Value("state")), lineageOf(i.AbsolutePath(i.localStatePath(backend))))
+		parts = append(parts, rootModuleName, cmp.Or(i.FlagValue("state-out"), i.FlagValue("state")), lineageOf(i.AbsolutePath(i.localStatePath(backend))))
 	}
 	return strings.Join(parts, "\x00")
 }
@@ -101,13 +101,13 @@ func (i Invocation) localStatePath(backend Backend) string {
 	if workspace := i.Workspace(); workspace != "default" {
 		byWorkspace = filepath.Join(cmp.Or(backend.stringArgument("workspace_dir"), name+".d"), workspace, name)
 	}
-	return cmp.Or(i.Value("state-out"), i.Value("state"), byWorkspace)
+	return cmp.Or(i.FlagValue("state-out"), i.FlagValue("state"), byWorkspace)
 }
 
 // lineageOf returns a state file's lineage, the id that a state gets when it is first written, or "". Even an
 // encrypted state has it in plain text near the start.
 func lineageOf(stateFile string) string {
-	file, err := textfile.OpenRegular(stateFile)
+	file, err := textfile.OpenRegularFile(stateFile)
 	if err != nil {
 		return ""
 	}

@@ -29,7 +29,7 @@ func TestStateIdentity(t *testing.T) {
 	} {
 		identity := func(r run) string {
 			root := tree(t, map[string]string{".terraform/terraform.tfstate": r.backend, "terraform.tfstate": `{"serial": 1, "lineage": "` + r.state + `"}`})
-			return engine.Parse(strings.Fields("apply "+r.line), strings.Fields(r.env), root).StateIdentity("app")
+			return engine.Parse(strings.Fields("apply "+r.line), strings.Fields(r.env), root).TextIdentifyingState("app")
 		}
 		if a, b := identity(test.a), identity(test.b); a == b != test.same {
 			t.Errorf("%s: got %q and %q", name, a, b)

@@ -25,13 +25,13 @@ func goModuleOfBinary(path string) string {
 	if info, err := buildinfo.ReadFile(path); err == nil {
 		return info.Main.Path
 	}
-	return goModuleOfPatchedBinary(path)
+	return goModuleByScanningBinary(path)
 }
 
-// goModuleOfPatchedBinary returns the main module of a Go program by scanning its bytes, or "". Packagers such as
+// goModuleByScanningBinary returns the main module of a Go program by scanning its bytes, or "". Packagers such as
 // conda-forge rewrite an executable's headers, after which debug/buildinfo cannot read it.
-func goModuleOfPatchedBinary(path string) string {
-	file, err := textfile.OpenRegular(path)
+func goModuleByScanningBinary(path string) string {
+	file, err := textfile.OpenRegularFile(path)
 	if err != nil {
 		return ""
 	}

@@ -79,7 +79,7 @@ func isTfwitness(path string) bool {
 // wasInitialisedByTerraform reports whether Terraform, and not OpenTofu, ran `init` in the root module.
 // It goes by the lock file's opening comment and registry names.
 func wasInitialisedByTerraform(invocation Invocation) bool {
-	lock, _ := textfile.ReadRegular(filepath.Join(invocation.Root, ".terraform.lock.hcl"), config.MaxFileSize>>20)
+	lock, _ := textfile.ReadRegularFile(filepath.Join(invocation.Root, ".terraform.lock.hcl"), config.MaxFileSize>>20)
 	namesTofu := bytes.Contains(lock, []byte(`"tofu init"`)) || bytes.Contains(lock, []byte(`"registry.opentofu.org/`))
 	namesTerraform := bytes.Contains(lock, []byte(`"terraform init"`)) || bytes.Contains(lock, []byte(`"registry.terraform.io/`))
 	return namesTerraform && !namesTofu
@@ -108,9 +108,9 @@ func DialectOf(name string) config.Dialect {
 	return config.OpenTofu
 }
 
-// IsWrapper reports whether the executable is something other than the real tofu or terraform, such as a script or a
+// IsWrapperProgram reports whether the executable is something other than the real tofu or terraform, such as a script or a
 // version manager that starts one of them.
-func (e Engine) IsWrapper() bool {
+func (e Engine) IsWrapperProgram() bool {
 	module := goModuleOfBinary(e.Path)
 	return !strings.HasSuffix(module, "/opentofu") && !strings.HasSuffix(module, "/terraform")
 }

@@ -60,17 +60,17 @@ func isVersionManager(path string) bool {
 		if _, err := os.Stat(filepath.Join(dir, shim.neighbour)); err != nil || module != "" {
 			continue
 		}
-		if text, _ := textfile.ReadRegular(program, maxShimMiB); bytes.Contains(text, []byte(shim.text)) {
+		if text, _ := textfile.ReadRegularFile(program, maxShimMiB); bytes.Contains(text, []byte(shim.text)) {
 			return true
 		}
 	}
 	return false
 }
 
-// engineArguments returns the arguments that the engine itself will receive when a wrapper starts a program. It
+// argumentsPassedOnToEngine returns the arguments that the engine itself will receive when a wrapper starts a program. It
 // drops a version manager's own arguments, such as the first two in `asdf exec terraform plan`. understood is
 // false if the manager is told to run anything but an engine.
-func engineArguments(launch shell.ProgramLaunch) (args []string, understood bool) {
+func argumentsPassedOnToEngine(launch shell.ProgramLaunch) (args []string, understood bool) {
 	name := filepath.Base(launch.Path)
 	if !slices.Contains(managerNames, name) {
 		return launch.Args, true
@@ -102,7 +102,7 @@ func resolveEngineThroughVersionManager(ctx context.Context, manager shell.Progr
 	}
 	defer trap.closeAndDelete()
 
-	trialEnv := withoutLogAndCLIArgsVariables(manager.Env).With(
+	trialEnv := withoutLogAndCLIArgsVariables(manager.Env).WithVariables(
 		"TF_TEMP_LOG_PATH="+trap.path,
 		"CHECKPOINT_DISABLE=1",
 		// Without TF_FORK=0, Terraform before 1.1 would start a second copy of itself that logs to a different file.
@@ -145,10 +145,10 @@ func describeEngineProcess(pid int) (peer.Process, error) {
 	if pid == 0 {
 		return peer.Process{}, errUnseen
 	}
-	if difference := peer.IsolationDifference(pid); difference != "" {
+	if difference := peer.DescribeHowProcessIsIsolated(pid); difference != "" {
 		return peer.Process{}, fmt.Errorf("its wrapper runs it %s, where tfwitness cannot start its providers", difference)
 	}
-	process, err := peer.Describe(pid)
+	process, err := peer.DescribeProcess(pid)
 	if err != nil {
 		return peer.Process{}, errUnseen
 	}
@@ -165,7 +165,7 @@ func restoreUserEnvironment(engineEnv, managerEnv, userEnv environ.Environ) envi
 		if given := managerEnv.Get(name); given == userEnv.Get(name) || given != engineEnv.Get(name) {
 			continue
 		}
-		engineEnv = engineEnv.Without(name)
+		engineEnv = engineEnv.WithoutVariables(name)
 		if value, set := userEnv.Lookup(name); set {
 			engineEnv = append(engineEnv, name+"="+value)
 		}

@@ -92,7 +92,7 @@ func (t *enginePausingPipe) awaitWriterPID(exited <-chan struct{}) int {
 		if t.showsWriters && t.hasNoWriter() {
 			continue
 		}
-		if pid := peer.ProcessWithFileOpen(t.path); pid != 0 {
+		if pid := peer.FindOtherProcessWithFileOpen(t.path); pid != 0 {
 			return pid
 		}
 		// Count a failed search only if the pipe is known to have a writer. Otherwise the engine may just not have

@@ -45,7 +45,7 @@ func (e Engine) runReadOnlyCommand(ctx context.Context, in Invocation, timeout t
 	for i, option := range options {
 		quoted[i] = shellQuote(option)
 	}
-	command.Env = withoutLogAndCLIArgsVariables(in.Env).With("TF_CLI_ARGS="+strings.Join(quoted, " "), "CHECKPOINT_DISABLE=1", "TF_INPUT=0")
+	command.Env = withoutLogAndCLIArgsVariables(in.Env).WithVariables("TF_CLI_ARGS="+strings.Join(quoted, " "), "CHECKPOINT_DISABLE=1", "TF_INPUT=0")
 	stopWithParent(command)
 	output, err := command.Output()
 	if err != nil {
@@ -56,7 +56,7 @@ func (e Engine) runReadOnlyCommand(ctx context.Context, in Invocation, timeout t
 }
 
 func withoutLogAndCLIArgsVariables(env environ.Environ) environ.Environ {
-	return env.WithoutFunc(func(name string) bool {
+	return env.WithoutVariablesMatching(func(name string) bool {
 		return strings.HasPrefix(name, "TF_LOG") || strings.HasPrefix(name, "TF_CLI_ARGS")
 	})
 }
@@ -74,22 +74,22 @@ func (e Engine) Version(ctx context.Context) string {
 // invocation's environment sets TF_REATTACH_PROVIDERS to running providers, because Terraform then skips hashing the
 // provider packages.
 func (e Engine) PullState(ctx context.Context, in Invocation) ([]byte, error) {
-	if file := cmp.Or(in.Value("state-out"), in.Value("state")); file != "" && in.Backend().IsLocal() {
-		return textfile.ReadRegular(in.AbsolutePath(file), maxStateMiB)
+	if file := cmp.Or(in.FlagValue("state-out"), in.FlagValue("state")); file != "" && in.Backend().IsLocal() {
+		return textfile.ReadRegularFile(in.AbsolutePath(file), maxStateMiB)
 	}
-	return e.queryWithVariables(ctx, in, queryLimit, in.SavedPlan(), "state", "pull")
+	return e.runReadOnlyCommandWithVariables(ctx, in, queryLimit, in.SavedPlanPath(), "state", "pull")
 }
 
 // ShowPlan returns a saved plan as the JSON that `show -json` prints. The engine starts the providers to get
 // their schemas, but does not configure them, so it needs no credentials and calls no API.
 func (e Engine) ShowPlan(ctx context.Context, in Invocation, planFile string) ([]byte, error) {
-	return e.queryWithVariables(ctx, in, showLimit, planFile, "show", "-json", planFile)
+	return e.runReadOnlyCommandWithVariables(ctx, in, showLimit, planFile, "show", "-json", planFile)
 }
 
-// queryWithVariables runs a read-only tofu or terraform command in the root module. It passes on the invocation's -var
+// runReadOnlyCommandWithVariables runs a read-only tofu or terraform command in the root module. It passes on the invocation's -var
 // and -var-file options and, unless planFile is empty, the variable values stored in that saved plan.
-func (e Engine) queryWithVariables(ctx context.Context, in Invocation, timeout time.Duration, planFile string, args ...string) ([]byte, error) {
-	if slices.ContainsFunc(config.AutomaticVarFiles(in.Root), func(name string) bool { return !in.CanReadAgain(name) }) {
+func (e Engine) runReadOnlyCommandWithVariables(ctx context.Context, in Invocation, timeout time.Duration, planFile string, args ...string) ([]byte, error) {
+	if slices.ContainsFunc(config.AutoLoadedVarFilesInFolders(in.Root), func(name string) bool { return !in.IsFileRereadable(name) }) {
 		return nil, errors.New("a variable file is a pipe, which cannot be read a second time")
 	}
 	// Even a read-only command needs the variables, because they can determine a module's source and, in OpenTofu, the
@@ -111,13 +111,13 @@ func (i Invocation) varOptionsAsArguments(savedPlanFile string) []string {
 	if savedPlanFile != "" {
 		// Only strings, numbers and bools can be written as -var without knowing the variable's type.
 		for name, value := range config.ReadVariablesFromSavedPlan(savedPlanFile) {
-			if compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() && len(compare.Text(value)) <= maxPlanVariable {
-				options = append(options, "-var="+name+"="+compare.Text(value))
+			if compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() && len(compare.PrimitiveAsString(value)) <= maxPlanVariable {
+				options = append(options, "-var="+name+"="+compare.PrimitiveAsString(value))
 			}
 		}
 	}
 	for _, flag := range i.Flags {
-		isReadableFile := flag.Name == "var-file" && i.CanReadAgain(flag.Value)
+		isReadableFile := flag.Name == "var-file" && i.IsFileRereadable(flag.Value)
 		if flag.Name == "var" || isReadableFile {
 			options = append(options, "-"+flag.Name+"="+flag.Value)
 		}
@@ -125,9 +125,9 @@ func (i Invocation) varOptionsAsArguments(savedPlanFile string) []string {
 	return options
 }
 
-// CanReadAgain reports whether a file that the engine has read can be read a second time by another process. That
+// IsFileRereadable reports whether a file that the engine has read can be read a second time by another process. That
 // is false for a pipe or a path such as /dev/stdin.
-func (i Invocation) CanReadAgain(path string) bool {
+func (i Invocation) IsFileRereadable(path string) bool {
 	info, err := os.Stat(i.AbsolutePath(path))
 	// Paths such as /dev/stdin and /dev/fd/3 name a different file in each process.
 	isDescriptor := strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/proc/")
@@ -145,17 +145,17 @@ func (i Invocation) VarOptions() []config.VarOption {
 	return options
 }
 
-// VariableFiles returns where each root variable of this run got its value. It reads the run's variable files
+// RootVariableSources returns where each root variable of this run got its value. It reads the run's variable files
 // again, except for pipes.
-func (i Invocation) VariableFiles() *config.VariableFiles {
-	return config.ReadVariableFiles(i.Root, i.Env, i.VarOptions(), i.CanReadAgain)
+func (i Invocation) RootVariableSources() *config.RootVariableSources {
+	return config.ReadRootVariableSources(i.Root, i.Env, i.VarOptions(), i.IsFileRereadable)
 }
 
 // VariableValues returns the values that the run's root variables were given, as far as they can be known.
 // For the apply of a saved plan, they are those that the plan was made with.
 func (i Invocation) VariableValues() map[string]cty.Value {
-	if plan := i.SavedPlan(); plan != "" {
+	if plan := i.SavedPlanPath(); plan != "" {
 		return config.ReadVariablesFromSavedPlan(plan)
 	}
-	return i.VariableFiles().Values()
+	return i.RootVariableSources().ValuesByVariableName()
 }

@@ -109,7 +109,7 @@ func (s *PathShims) AddToPath(env environ.Environ) environ.Environ {
 	if s == nil {
 		return env
 	}
-	return env.With("PATH=" + s.pathVariablePrefix() + env.Get("PATH"))
+	return env.WithVariables("PATH=" + s.pathVariablePrefix() + env.Get("PATH"))
 }
 
 // AreFirstOnPath reports whether the folder of stand-in scripts is first on the environment's PATH.
@@ -122,7 +122,7 @@ func (s *PathShims) RemoveFromPath(env environ.Environ) environ.Environ {
 	if s == nil || !strings.Contains(env.Get("PATH"), s.pathVariablePrefix()) {
 		return env
 	}
-	return env.With("PATH=" + strings.Replace(env.Get("PATH"), s.pathVariablePrefix(), "", 1))
+	return env.WithVariables("PATH=" + strings.Replace(env.Get("PATH"), s.pathVariablePrefix(), "", 1))
 }
 
 // Remove deletes the folder of stand-in scripts.

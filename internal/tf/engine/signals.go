@@ -52,7 +52,7 @@ func CatchSignals() *SignalForwarder {
 	}
 	// With SIGPIPE caught, a write to a closed pipe returns an error and does not kill tfwitness.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go s.forwardToEngine(interrupt, startGroupSignalDetector())
+	go s.forwardToEngine(interrupt, startProcessGroupSignalDetector())
 	return s
 }
 
@@ -76,7 +76,7 @@ func (s *SignalForwarder) startEngineUnlessSignalled(command *exec.Cmd) error {
 	return err
 }
 
-func (s *SignalForwarder) forwardToEngine(interrupt context.CancelFunc, watcher *groupSignalDetector) {
+func (s *SignalForwarder) forwardToEngine(interrupt context.CancelFunc, watcher *processGroupSignalDetector) {
 	defer close(s.done)
 	for {
 		select {
@@ -91,7 +91,7 @@ func (s *SignalForwarder) forwardToEngine(interrupt context.CancelFunc, watcher 
 			interrupt()
 
 			hitGroup := watcher.stopAndReportIfSignalled()
-			watcher = startGroupSignalDetector()
+			watcher = startProcessGroupSignalDetector()
 			if hitGroup {
 				// Discard queued duplicates. timeout(1) signals tfwitness and then the whole group, and the engine
 				// has already received the group's signal.
@@ -105,24 +105,24 @@ func (s *SignalForwarder) forwardToEngine(interrupt context.CancelFunc, watcher 
 	}
 }
 
-// groupSignalDetector is an idle shell in our process group. If a signal kills it, that signal went to the whole group,
+// processGroupSignalDetector is an idle shell in our process group. If a signal kills it, that signal went to the whole group,
 // and so to the engine too. It is nil if no shell could be started.
-type groupSignalDetector struct {
+type processGroupSignalDetector struct {
 	command *exec.Cmd
 	stdin   io.Closer
 }
 
-func startGroupSignalDetector() *groupSignalDetector {
+func startProcessGroupSignalDetector() *processGroupSignalDetector {
 	command, orders, err := startShellWaitingOnStdin("read line")
 	if err != nil {
 		return nil
 	}
-	return &groupSignalDetector{command: command, stdin: orders}
+	return &processGroupSignalDetector{command: command, stdin: orders}
 }
 
 // stopAndReportIfSignalled ends the idle shell, and reports whether a signal had already killed it, which means that
 // the whole process group got the signal.
-func (b *groupSignalDetector) stopAndReportIfSignalled() bool {
+func (b *processGroupSignalDetector) stopAndReportIfSignalled() bool {
 	if b == nil {
 		// Without the idle shell we must guess. If we are in a terminal's foreground, the terminal probably
 		// signalled the whole group.
@@ -133,7 +133,7 @@ func (b *groupSignalDetector) stopAndReportIfSignalled() bool {
 	return !b.command.ProcessState.Exited()
 }
 
-func (b *groupSignalDetector) stop() {
+func (b *processGroupSignalDetector) stop() {
 	if b != nil {
 		_ = b.stdin.Close()
 		_ = b.command.Wait()

@@ -15,12 +15,12 @@ var (
 	errRunsInit = errors.New("its wrapper runs init, which would not install a provider that tfwitness serves")
 )
 
-// UnwatchableWrapperError says why tfwitness cannot intercept the provider calls of a Terraform that is started by a
+// UnsupportedEngineWrapperError says why tfwitness cannot intercept the provider calls of a Terraform that is started by a
 // wrapper, such as a shell script. The message advises calling tfwitness from inside the wrapper, so that tfwitness
 // gets the same environment and permissions as Terraform.
-type UnwatchableWrapperError struct{ reason error }
+type UnsupportedEngineWrapperError struct{ reason error }
 
-func (e UnwatchableWrapperError) Error() string {
+func (e UnsupportedEngineWrapperError) Error() string {
 	return e.reason.Error() + ". To watch this run, put tfwitness inside the wrapper: where the wrapper starts the engine, " +
 		"write `tfwitness --engine` before the engine's path, and then call the wrapper directly"
 }
@@ -35,8 +35,8 @@ func (e Engine) ResolveEngineBehindWrapper(ctx context.Context, in Invocation) (
 	// Set TF_REATTACH_PROVIDERS to a recognisable value, to see whether the wrapper passes it on. The leading
 	// space does not change the meaning of its JSON.
 	marker := " " + cmp.Or(in.Env.Get(ReattachVariable), "{}")
-	marked := in.Env.With(ReattachVariable + "=" + marker)
-	start, err := simulateWrapper(ctx, shell.ProgramLaunch{Path: e.Path, Args: in.Args, Env: marked, Dir: in.StartDir}, in.Command)
+	marked := in.Env.WithVariables(ReattachVariable + "=" + marker)
+	start, err := predictEngineLaunchByWrapper(ctx, shell.ProgramLaunch{Path: e.Path, Args: in.Args, Env: marked, Dir: in.StartDir}, in.Command)
 	if err == nil && isVersionManager(start.Path) {
 		start, err = resolveEngineThroughVersionManager(ctx, start, in.Command)
 	}
@@ -44,19 +44,19 @@ func (e Engine) ResolveEngineBehindWrapper(ctx context.Context, in Invocation) (
 		err = fmt.Errorf("its wrapper does not pass %s on", ReattachVariable)
 	}
 	if err != nil {
-		return e, in, UnwatchableWrapperError{err}
+		return e, in, UnsupportedEngineWrapperError{err}
 	}
-	env := start.Env.Without(ReattachVariable)
+	env := start.Env.WithoutVariables(ReattachVariable)
 	if users, set := in.Env.Lookup(ReattachVariable); set {
-		env = env.With(ReattachVariable + "=" + users)
+		env = env.WithVariables(ReattachVariable + "=" + users)
 	}
 	return Engine{Path: start.Path}, Parse(start.Args, env, start.Dir), nil
 }
 
-// simulateWrapper interprets a wrapper script in memory, and returns how it would start the engine, or a version
+// predictEngineLaunchByWrapper interprets a wrapper script in memory, and returns how it would start the engine, or a version
 // manager, for the user's command.
-func simulateWrapper(ctx context.Context, wrapper shell.ProgramLaunch, command string) (shell.ProgramLaunch, error) {
-	isTarget := func(path string) bool { return !Engine{Path: path}.IsWrapper() || isVersionManager(path) }
+func predictEngineLaunchByWrapper(ctx context.Context, wrapper shell.ProgramLaunch, command string) (shell.ProgramLaunch, error) {
+	isTarget := func(path string) bool { return !Engine{Path: path}.IsWrapperProgram() || isVersionManager(path) }
 	starts, err := shell.ScriptSimulator{IsTarget: isTarget}.Simulate(ctx, wrapper)
 	if err != nil {
 		return wrapper, fmt.Errorf("its wrapper %w", err)
@@ -67,7 +67,7 @@ func simulateWrapper(ctx context.Context, wrapper shell.ProgramLaunch, command s
 		return wrapper, fmt.Errorf("its wrapper %w", err)
 	}
 
-	asked := slices.IndexFunc(starts, func(start shell.ProgramLaunch) bool { return invocationOf(start).Command == command })
+	asked := slices.IndexFunc(starts, func(start shell.ProgramLaunch) bool { return invocationOfProgramLaunch(start).Command == command })
 	if asked < 0 {
 		return wrapper, errUnseen
 	}
@@ -75,7 +75,7 @@ func simulateWrapper(ctx context.Context, wrapper shell.ProgramLaunch, command s
 		return wrapper, errors.New("its wrapper decides what to do by the output of another command of the engine")
 	}
 	for _, start := range slices.Concat(starts, startsAfterFailure) {
-		if err := checkUnaffectedByReattachProviders(start, invocationOf(starts[asked]).Root); err != nil {
+		if err := checkUnaffectedByReattachProviders(start, invocationOfProgramLaunch(starts[asked]).Root); err != nil {
 			return wrapper, err
 		}
 	}
@@ -85,10 +85,10 @@ func simulateWrapper(ctx context.Context, wrapper shell.ProgramLaunch, command s
 // checkUnaffectedByReattachProviders returns an error if an engine command that a wrapper runs would behave differently
 // because it inherits tfwitness's TF_REATTACH_PROVIDERS. root is the root module of the user's own command.
 func checkUnaffectedByReattachProviders(launch shell.ProgramLaunch, rootModuleDir string) error {
-	if _, understood := engineArguments(launch); !understood {
+	if _, understood := argumentsPassedOnToEngine(launch); !understood {
 		return errors.New("its wrapper has a version manager run something other than the engine")
 	}
-	switch in := invocationOf(launch); {
+	switch in := invocationOfProgramLaunch(launch); {
 	case in.Command == "init":
 		return errRunsInit
 	case in.Root != rootModuleDir && in.Command != "" && in.Command != "version":
@@ -98,7 +98,7 @@ func checkUnaffectedByReattachProviders(launch shell.ProgramLaunch, rootModuleDi
 	}
 }
 
-func invocationOf(launch shell.ProgramLaunch) Invocation {
-	args, _ := engineArguments(launch)
+func invocationOfProgramLaunch(launch shell.ProgramLaunch) Invocation {
+	args, _ := argumentsPassedOnToEngine(launch)
 	return Parse(args, launch.Env, launch.Dir)
 }

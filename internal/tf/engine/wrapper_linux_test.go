@@ -128,10 +128,10 @@ func TestAnEngineIsKnownByItsBuildInformation(t *testing.T) {
 	const info = "\xff Go buildinf:\x08\x02go1.25path\tgithub.com/opentofu/opentofu/cmd/tofu\nmod\tgithub.com/opentofu/opentofu\tv1.11.5\n"
 	padding := strings.Repeat("\x00", 1<<20-20)
 	top := tree(t, map[string]string{"patched": "\x7fELF" + info + padding, "other": "\x7fELF" + padding})
-	if patched := (engine.Engine{Path: filepath.Join(top, "patched")}); patched.IsWrapper() || patched.Name() != engine.Tofu {
+	if patched := (engine.Engine{Path: filepath.Join(top, "patched")}); patched.IsWrapperProgram() || patched.Name() != engine.Tofu {
 		t.Error("a patched engine is taken for a wrapper")
 	}
-	if !(engine.Engine{Path: filepath.Join(top, "other")}).IsWrapper() {
+	if !(engine.Engine{Path: filepath.Join(top, "other")}).IsWrapperProgram() {
 		t.Error("another program is taken for an engine")
 	}
 }
@@ -146,7 +146,7 @@ func TestShims(t *testing.T) {
 	}
 	defer shims.Remove()
 	nested := exec.Command("/bin/sh", "-c", "tofu")
-	nested.Env = shims.AddToPath(in.Env).With(engine.ReattachVariable + "=ours")
+	nested.Env = shims.AddToPath(in.Env).WithVariables(engine.ReattachVariable + "=ours")
 	if output, err := nested.Output(); err != nil || string(output) != "unset "+path+"\n" {
 		t.Errorf("a nested engine got %q, %v", output, err)
 	}

@@ -15,7 +15,7 @@ import (
 // ResourceInstance is one instance of a managed resource or a data source, evaluated with the real variable values.
 type ResourceInstance struct {
 	Addr   addrs.ResourceInstance
-	Object *Object
+	Object *DeclaredObject
 	// Config is the instance's evaluated configuration, with its sensitivity marks. It is not set if evaluation failed,
 	// or if the resource has no schema.
 	Config cty.Value
@@ -42,13 +42,13 @@ type ExpandedModuleTree struct {
 	// Unexpanded holds the addresses of the resources and module calls whose instances are not known.
 	Unexpanded []string
 
-	program *Program
+	program *CompiledModuleTree
 	inputs  RootVariableLookup
 	visit   func(*ResourceInstance) cty.Value
 	// instances and objects hold each resource instance and its value, keyed by address. An instance has no entry
 	// in objects while it is still being evaluated.
 	instances map[string]*ResourceInstance
-	objects   map[string]*Value
+	objects   map[string]*HashedValue
 	// repetitions holds the value that each count and for_each had when it was first evaluated, keyed by the address of
 	// its block.
 	repetitions map[string]*expressionResult
@@ -57,22 +57,22 @@ type ExpandedModuleTree struct {
 // EvaluateAllResourceInstances evaluates every resource instance, in source order except that dependencies come first.
 // It calls visit once for each instance, and uses the result as the value of references to that instance. The module
 // tree must have been compiled for real variable values, by setting CompileOptions.Actual.
-func (p *Program) EvaluateAllResourceInstances(inputs RootVariableLookup, visit func(*ResourceInstance) cty.Value) *ExpandedModuleTree {
+func (p *CompiledModuleTree) EvaluateAllResourceInstances(inputs RootVariableLookup, visit func(*ResourceInstance) cty.Value) *ExpandedModuleTree {
 	e := &ExpandedModuleTree{
 		program: p, inputs: inputs, visit: visit,
-		instances: map[string]*ResourceInstance{}, objects: map[string]*Value{}, repetitions: map[string]*expressionResult{},
+		instances: map[string]*ResourceInstance{}, objects: map[string]*HashedValue{}, repetitions: map[string]*expressionResult{},
 	}
 	run := e.newEvaluation(e.resourceInstanceValue)
 	run.evaluateAllResourcesInModule(p.Root, run.root, func(unexpanded string) { e.Unexpanded = append(e.Unexpanded, unexpanded) })
 	return e
 }
 
-// Reevaluate evaluates an instance's configuration again, with objectOf giving new values for the resource
+// ReevaluateInstanceConfig evaluates an instance's configuration again, with objectOf giving new values for the resource
 // instances that it refers to. It is safe for concurrent use.
-func (e *ExpandedModuleTree) Reevaluate(target *ResourceInstance, objectOf func(*ResourceInstance) cty.Value) (cty.Value, error) {
-	run := e.newEvaluation(func(_ *Object, address addrs.ResourceInstance) *Value {
+func (e *ExpandedModuleTree) ReevaluateInstanceConfig(target *ResourceInstance, objectOf func(*ResourceInstance) cty.Value) (cty.Value, error) {
+	run := e.newEvaluation(func(_ *DeclaredObject, address addrs.ResourceInstance) *HashedValue {
 		if need := e.instances[address.String()]; need != nil {
-			return NewValue(objectOf(need))
+			return NewHashedValue(objectOf(need))
 		}
 		return unknown
 	})
@@ -81,10 +81,10 @@ func (e *ExpandedModuleTree) Reevaluate(target *ResourceInstance, objectOf func(
 
 // newEvaluation starts an evaluation in which objectOf gives the value of each referenced resource instance. objectOf
 // is called only when an expression needs that instance, so its calls reveal the expression's dependencies.
-func (e *ExpandedModuleTree) newEvaluation(objectOf func(*Object, addrs.ResourceInstance) *Value) *ModuleEvaluation {
+func (e *ExpandedModuleTree) newEvaluation(objectOf func(*DeclaredObject, addrs.ResourceInstance) *HashedValue) *ModuleEvaluation {
 	run := e.program.NewEvaluator().StartEvaluation(e.inputs)
-	run.keepKeys = e.firstResultIfInstanceKeysChanged
-	run.objectOf = func(resource *Object, at instanceContext) *Value {
+	run.keepKeys = e.keepOriginalInstanceKeys
+	run.objectOf = func(resource *DeclaredObject, at instanceEvalContext) *HashedValue {
 		if mode := resource.Resource.Mode; mode != addrs.Managed && mode != addrs.Data {
 			return unknown
 		}
@@ -93,16 +93,16 @@ func (e *ExpandedModuleTree) newEvaluation(objectOf func(*Object, addrs.Resource
 	return run
 }
 
-// firstResultIfInstanceKeysChanged makes every evaluation of a count or for_each give the same instances. It returns
+// keepOriginalInstanceKeys makes every evaluation of a count or for_each give the same instances. It returns
 // the fresh result if that has the same instance keys as the block's first result, and otherwise the first result.
 // EvaluateAllResourceInstances stores the first result of every block, so later calls write nothing.
-func (e *ExpandedModuleTree) firstResultIfInstanceKeysChanged(address string, fresh *expressionResult) *expressionResult {
+func (e *ExpandedModuleTree) keepOriginalInstanceKeys(address string, fresh *expressionResult) *expressionResult {
 	first := e.repetitions[address]
 	if first == nil {
 		e.repetitions[address] = fresh
 		return fresh
 	}
-	hasSameKeys := slices.EqualFunc(first.elements, fresh.elements, func(a, b *Value) bool {
+	hasSameKeys := slices.EqualFunc(first.elements, fresh.elements, func(a, b *HashedValue) bool {
 		return a.attributes["key"] == nil || a.attributes["key"].RawEquals(b.attributes["key"].Value)
 	})
 	if hasSameKeys && first.state == fresh.state {
@@ -113,19 +113,19 @@ func (e *ExpandedModuleTree) firstResultIfInstanceKeysChanged(address string, fr
 
 // resourceInstanceValue returns the value of a resource instance. The first call for an instance evaluates its
 // configuration, and gets the value from the callback that was given to EvaluateAllResourceInstances.
-func (e *ExpandedModuleTree) resourceInstanceValue(resource *Object, address addrs.ResourceInstance) *Value {
+func (e *ExpandedModuleTree) resourceInstanceValue(resource *DeclaredObject, address addrs.ResourceInstance) *HashedValue {
 	text := address.String()
 	if e.instances[text] == nil {
 		instance := &ResourceInstance{Addr: address, Object: resource}
 		e.instances[text] = instance
-		e.evaluate(instance)
-		e.objects[text] = NewValue(e.visit(instance))
+		e.evaluateResourceInstance(instance)
+		e.objects[text] = NewHashedValue(e.visit(instance))
 	}
 	return cmp.Or(e.objects[text], unknown)
 }
 
-func (e *ExpandedModuleTree) evaluate(target *ResourceInstance) {
-	run := e.newEvaluation(func(resource *Object, address addrs.ResourceInstance) *Value {
+func (e *ExpandedModuleTree) evaluateResourceInstance(target *ResourceInstance) {
+	run := e.newEvaluation(func(resource *DeclaredObject, address addrs.ResourceInstance) *HashedValue {
 		object := e.resourceInstanceValue(resource, address)
 		need := e.instances[address.String()]
 		isFinished := e.objects[address.String()] != nil
@@ -146,23 +146,25 @@ func (e *ExpandedModuleTree) evaluate(target *ResourceInstance) {
 
 // contextOfResourceInstance returns the context in which a resource instance's expressions are evaluated: its module
 // instance, and its count.index or each.key and each.value.
-func (r *ModuleEvaluation) contextOfResourceInstance(target *ResourceInstance) instanceContext {
+func (r *ModuleEvaluation) contextOfResourceInstance(target *ResourceInstance) instanceEvalContext {
 	in := r.root
 	module := r.program.Root
 	for _, step := range target.Addr.Module {
 		call := module.Objects["module."+step.Name]
 		children := r.childModuleInstances(call, in)
-		in = children[slices.IndexFunc(children, func(child *moduleInstance) bool { return isSameKey(child.caller.instanceKey(call), step.Key) })]
+		in = children[slices.IndexFunc(children, func(child *moduleInstance) bool { return isSameInstanceKey(child.caller.instanceKey(call), step.Key) })]
 		module = call.Child
 	}
 	places := r.instanceContextsOf(target.Object, in)
-	return places[slices.IndexFunc(places, func(at instanceContext) bool { return isSameKey(at.instanceKey(target.Object), target.Addr.Key) })]
+	return places[slices.IndexFunc(places, func(at instanceEvalContext) bool {
+		return isSameInstanceKey(at.instanceKey(target.Object), target.Addr.Key)
+	})]
 }
 
-func isSameKey(a, b cty.Value) bool { return a == addrs.NoKey || a.RawEquals(b) }
+func isSameInstanceKey(a, b cty.Value) bool { return a == addrs.NoKey || a.RawEquals(b) }
 
 // evaluateConfigurationBody evaluates the body of a resource instance or a provider block into an object value.
-func (r *ModuleEvaluation) evaluateConfigurationBody(object *Object, at instanceContext) (cty.Value, error) {
+func (r *ModuleEvaluation) evaluateConfigurationBody(object *DeclaredObject, at instanceEvalContext) (cty.Value, error) {
 	w := &bodyEvaluator{run: r, building: object.Schema != nil}
 	value := w.evaluateBody(object, nil, at)
 	if len(w.Failures) > 0 {
@@ -172,35 +174,35 @@ func (r *ModuleEvaluation) evaluateConfigurationBody(object *Object, at instance
 	return value, nil
 }
 
-func (r *ModuleEvaluation) providerOf(resource *Object, in *moduleInstance) ProviderConfig {
+func (r *ModuleEvaluation) providerOf(resource *DeclaredObject, in *moduleInstance) ProviderConfig {
 	module := resource.Module
-	holder, name, block := module.Config.ProviderFor(resource.Resource)
+	holder, name, block := module.Config.FindProviderBlockOfResource(resource.Resource)
 	for module.Config != holder {
 		module = module.Call.Module
 		in = in.caller.scope
 	}
-	provider := ProviderConfig{Name: in.address().Qualify(name), Block: block, Config: cty.DynamicVal}
+	provider := ProviderConfig{Name: in.address().PrefixAddress(name), Block: block, Config: cty.DynamicVal}
 	if object := module.providers[block]; object != nil {
-		if value, err := r.evaluateConfigurationBody(object, instanceContext{scope: in}); err == nil {
+		if value, err := r.evaluateConfigurationBody(object, instanceEvalContext{scope: in}); err == nil {
 			provider.Config = value
 		}
 	}
 	return provider
 }
 
-// actualResourceValue returns the value of a reference to a resource, built from the real values of its instances.
-func (r *ModuleEvaluation) actualResourceValue(resource *Object, in *moduleInstance, expansion *expressionResult) *Value {
+// resourceValueFromRealInstances returns the value of a reference to a resource, built from the real values of its instances.
+func (r *ModuleEvaluation) resourceValueFromRealInstances(resource *DeclaredObject, in *moduleInstance, expansion *expressionResult) *HashedValue {
 	var objects []cty.Value
 	for _, at := range r.instanceContextsOf(resource, in) {
 		objects = append(objects, r.objectOf(resource, at).withMarks())
 	}
-	return NewValue(combineInstancesIntoReferenceValue(resource.Repetition, expansion, objects))
+	return NewHashedValue(combineInstancesIntoReferenceValue(resource.Repetition, expansion, objects))
 }
 
 // evaluateAllResourcesInModule requests the value of every resource instance in a module instance and in its child
 // modules, which causes each to be evaluated.
 func (r *ModuleEvaluation) evaluateAllResourcesInModule(module *Module, in *moduleInstance, onUnexpanded func(address string)) {
-	objects := slices.DeleteFunc(slices.Collect(maps.Values(module.Objects)), func(o *Object) bool { return o.Resource == nil && o.Child == nil })
+	objects := slices.DeleteFunc(slices.Collect(maps.Values(module.Objects)), func(o *DeclaredObject) bool { return o.Resource == nil && o.Child == nil })
 	slices.SortFunc(objects, compareBySourceOrder)
 	for _, object := range objects {
 		r.evaluateAllInstancesOf(object, in, onUnexpanded)
@@ -208,7 +210,7 @@ func (r *ModuleEvaluation) evaluateAllResourcesInModule(module *Module, in *modu
 }
 
 // compareBySourceOrder puts resources first, by file and line, and then module calls by name.
-func compareBySourceOrder(a, b *Object) int {
+func compareBySourceOrder(a, b *DeclaredObject) int {
 	if a.Kind == Call || b.Kind == Call {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	}
@@ -217,10 +219,10 @@ func compareBySourceOrder(a, b *Object) int {
 
 // evaluateAllInstancesOf requests the value of every instance of a resource, or of every resource in a module call.
 // If the count or for_each is unknown or fails, it calls onUnexpanded instead.
-func (r *ModuleEvaluation) evaluateAllInstancesOf(object *Object, in *moduleInstance, onUnexpanded func(address string)) {
+func (r *ModuleEvaluation) evaluateAllInstancesOf(object *DeclaredObject, in *moduleInstance, onUnexpanded func(address string)) {
 	if object.Repetition != nil {
 		if state := r.evaluateCountOrForEach(object, in).state; state == Unknown || state == Failed {
-			onUnexpanded(in.address().Qualify(object.AddressInModule()))
+			onUnexpanded(in.address().PrefixAddress(object.AddressInModule()))
 			return
 		}
 	}
@@ -237,7 +239,7 @@ func (r *ModuleEvaluation) evaluateAllInstancesOf(object *Object, in *moduleInst
 
 // evaluateDependsOnTargets requests the value of everything that is named in the depends_on of a block, or of any
 // module call that encloses it.
-func (r *ModuleEvaluation) evaluateDependsOnTargets(object *Object, in *moduleInstance) {
+func (r *ModuleEvaluation) evaluateDependsOnTargets(object *DeclaredObject, in *moduleInstance) {
 	for _, expr := range object.dependsOn {
 		for _, reference := range expr.Variables() {
 			switch named, _ := object.Module.ResolveReference(reference); {

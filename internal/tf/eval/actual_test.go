@@ -22,18 +22,18 @@ func expandNamed(t *testing.T, source string) (*eval.ExpandedModuleTree, []*eval
 	if err := txtar.Write(txtar.Parse([]byte("-- main.tf --\n"+source)), dir); err != nil {
 		t.Fatal(err)
 	}
-	schema := protocol.NewBlock(&protocol.Field{Name: "name", Type: cty.String, Optional: true})
+	schema := protocol.NewBlockSchema(&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String, Optional: true})
 	tree, diags := config.LoadDir(dir, ".terraform", config.OpenTofu)
-	program, more := eval.Compile(tree.Root, eval.Environment{
+	program, more := eval.Compile(tree.Root, eval.CompileOptions{
 		Dir: dir, Actual: &eval.WorkspaceAndWorkingDir{},
-		ResourceSchema: func(*config.Resource) *protocol.Block { return schema },
-		ProviderSchema: func(string) *protocol.Block { return schema },
+		ResourceSchema: func(*config.Resource) *protocol.BlockSchema { return schema },
+		ProviderSchema: func(string) *protocol.BlockSchema { return schema },
 	})
 	if diags = append(diags, more...); diags.HasErrors() {
 		t.Fatal(diags)
 	}
 	var instances []*eval.ResourceInstance
-	expansion := program.EvaluateAllResourceInstances(eval.DefaultValue, func(instance *eval.ResourceInstance) cty.Value {
+	expansion := program.EvaluateAllResourceInstances(eval.VariableDefaultValue, func(instance *eval.ResourceInstance) cty.Value {
 		if instance.Err != nil {
 			t.Fatal(instance.Err)
 		}
@@ -45,7 +45,7 @@ func expandNamed(t *testing.T, source string) (*eval.ExpandedModuleTree, []*eval
 
 func nameIn(config cty.Value) string {
 	plain, _ := config.UnmarkDeep()
-	return compare.Text(plain.GetAttr("name"))
+	return compare.PrimitiveAsString(plain.GetAttr("name"))
 }
 
 func TestExpand(t *testing.T) {
@@ -134,7 +134,7 @@ resource "x" "b" {
   name     = "${each.value} ${x.a.name}"
 }`)
 		renamed := cty.ObjectVal(map[string]cty.Value{"name": cty.StringVal("new")})
-		got, err := expansion.Reevaluate(instances[1], func(*eval.ResourceInstance) cty.Value { return renamed })
+		got, err := expansion.ReevaluateInstanceConfig(instances[1], func(*eval.ResourceInstance) cty.Value { return renamed })
 		if err != nil || nameIn(got) != want {
 			t.Errorf("%s: %#v, %v", forEach, got, err)
 		}

@@ -23,26 +23,28 @@ func ConvertToVariableValue(variable *config.Variable, given cty.Value) (cty.Val
 	return variable.Default, nil
 }
 
-// DefaultValue returns the value that a variable has when nothing sets it. The value is unknown for a required
+// VariableDefaultValue returns the value that a variable has when nothing sets it. The value is unknown for a required
 // variable. The default of a sensitive or ephemeral variable is marked as secret or replaced with an unknown value, so
 // that it is never shown.
-func DefaultValue(variable *Object) *Value { return NewValue(variableDefaultOrUnknown(variable)) }
+func VariableDefaultValue(variable *DeclaredObject) *HashedValue {
+	return NewHashedValue(variableDefaultOrUnknown(variable))
+}
 
-func variableDefaultOrUnknown(object *Object) cty.Value {
+func variableDefaultOrUnknown(object *DeclaredObject) cty.Value {
 	switch variable := object.Variable; {
 	case variable.Required():
 		return cty.DynamicVal
-	case variable.Secret():
-		return object.Module.program.hideSecret(variable.Default)
+	case variable.IsSensitiveOrEphemeral():
+		return object.Module.program.markSecretOrMakeUnknown(variable.Default)
 	default:
 		return variable.Default
 	}
 }
 
-// hideSecret keeps a secret value from being shown. When the module is evaluated with real variable values, it marks
+// markSecretOrMakeUnknown keeps a secret value from being shown. When the module is evaluated with real variable values, it marks
 // the value as secret. When the check command evaluates it with generated inputs, it replaces the value with an
 // unknown one.
-func (p *Program) hideSecret(secret cty.Value) cty.Value {
+func (p *CompiledModuleTree) markSecretOrMakeUnknown(secret cty.Value) cty.Value {
 	if p.isActual {
 		return secret.Mark(funcs.Secret)
 	}

@@ -12,7 +12,7 @@ import (
 // bodyEvaluator evaluates the arguments and nested blocks in each instance of a resource or other object, and
 // collects the results.
 type bodyEvaluator struct {
-	ObjectResult
+	ObjectEvaluationResult
 	run *ModuleEvaluation
 	// hash is the hash of the arguments and blocks that have been evaluated so far in the current instance.
 	hash Hash
@@ -23,18 +23,18 @@ type bodyEvaluator struct {
 	building bool
 }
 
-func (w *bodyEvaluator) evaluateAndRecord(node *Node, at instanceContext) *expressionResult {
+func (w *bodyEvaluator) evaluateNodeAndRecordResult(node *ExprOrBlockNode, at instanceEvalContext) *expressionResult {
 	outcome := w.run.evaluateCached(node, at)
-	w.Visits = append(w.Visits, NodeResult{node, outcome.state, w.index, outcome.value})
+	w.Visits = append(w.Visits, ExprOrBlockResult{node, outcome.state, w.index, outcome.value})
 	if outcome.problem != nil {
-		w.Failures = append(w.Failures, Failure{Node: node, Diagnostic: outcome.problem, Code: outcome.code, Culprit: outcome.culprit, Uncertain: at.uncertain})
+		w.Failures = append(w.Failures, EvaluationFailure{Node: node, Diagnostic: outcome.problem, Code: outcome.code, Culprit: outcome.culprit, Uncertain: at.uncertain})
 	}
 	return outcome
 }
 
-// nestedBlocks collects the static and dynamic nested blocks of one type within a body.
-type nestedBlocks struct {
-	last    *Node
+// nestedBlocksOfOneType collects the static and dynamic nested blocks of one type within a body.
+type nestedBlocksOfOneType struct {
+	last    *ExprOrBlockNode
 	count   int
 	unknown bool
 	values  []cty.Value
@@ -43,7 +43,7 @@ type nestedBlocks struct {
 // evaluateBody evaluates the arguments and blocks inside a nested block or, if block is nil, inside the resource or
 // other top-level object. It also updates the hash of the configuration. Null arguments and absent blocks do not change
 // that hash, so two resources that would send the provider the same configuration get the same hash.
-func (w *bodyEvaluator) evaluateBody(object *Object, block *Node, at instanceContext) cty.Value {
+func (w *bodyEvaluator) evaluateBody(object *DeclaredObject, block *ExprOrBlockNode, at instanceEvalContext) cty.Value {
 	nodes, schema := object.Nodes, object.Schema
 	if block != nil {
 		nodes, schema = block.Children, block.schema
@@ -52,13 +52,13 @@ func (w *bodyEvaluator) evaluateBody(object *Object, block *Node, at instanceCon
 	if w.building {
 		attributes = make(map[string]cty.Value, len(schema.Fields))
 	}
-	nested := map[string]nestedBlocks{}
+	nested := map[string]nestedBlocksOfOneType{}
 	for _, node := range nodes {
 		if node.IsBlock() {
-			nested[node.Name] = w.evaluateBlock(node, at, nested[node.Name])
+			nested[node.Name] = w.evaluateNestedBlock(node, at, nested[node.Name])
 			continue
 		}
-		argument := w.evaluateAndRecord(node, at)
+		argument := w.evaluateNodeAndRecordResult(node, at)
 		if argument.state != Absent {
 			w.hash = combineHashes(combineHashes(w.hash, hashText(node.Name)), argument.value.Hash)
 			if w.building {
@@ -82,24 +82,24 @@ func (w *bodyEvaluator) evaluateBody(object *Object, block *Node, at instanceCon
 
 // argumentValueForResourceBody returns an argument's value for use in a resource's configuration. Sensitivity marks are
 // kept when evaluating with real variable values, and dropped when the check command evaluates with generated inputs.
-func (p *Program) argumentValueForResourceBody(value *Value) cty.Value {
+func (p *CompiledModuleTree) argumentValueForResourceBody(value *HashedValue) cty.Value {
 	if p.isActual {
 		return value.withMarks()
 	}
 	return value.Value
 }
 
-func (w *bodyEvaluator) evaluateBlock(node *Node, at instanceContext, siblings nestedBlocks) nestedBlocks {
-	places := []instanceContext{at}
+func (w *bodyEvaluator) evaluateNestedBlock(node *ExprOrBlockNode, at instanceEvalContext, siblings nestedBlocksOfOneType) nestedBlocksOfOneType {
+	places := []instanceEvalContext{at}
 	if node.Role == DynamicBlock {
-		expansion := w.evaluateAndRecord(node, at)
-		places = w.run.contextPerElement(node, expansion, at)
+		expansion := w.evaluateNodeAndRecordResult(node, at)
+		places = w.run.instanceContextPerElement(node, expansion, at)
 		if expansion.state == Unknown || expansion.state == Failed {
 			siblings.unknown = true
 			w.hash = combineHashes(w.hash, unknown.Hash)
 		}
 	} else {
-		w.Visits = append(w.Visits, NodeResult{Node: node, State: Present, Index: w.index})
+		w.Visits = append(w.Visits, ExprOrBlockResult{Node: node, State: Present, Index: w.index})
 	}
 	outer := w.index
 	for i, inner := range places {
@@ -121,7 +121,7 @@ func (w *bodyEvaluator) evaluateBlock(node *Node, at instanceContext, siblings n
 
 // checkBlockCount records a failure if there are fewer or more nested blocks of a type than the schema allows.
 // Terraform checks this itself before it asks the provider.
-func (w *bodyEvaluator) checkBlockCount(object *Object, parent *Node, field *protocol.Field, blocks nestedBlocks, at instanceContext) {
+func (w *bodyEvaluator) checkBlockCount(object *DeclaredObject, parent *ExprOrBlockNode, field *protocol.AttributeOrBlockSchema, blocks nestedBlocksOfOneType, at instanceEvalContext) {
 	most := field.MaxItems
 	if field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup {
 		most = 1
@@ -145,26 +145,26 @@ func (w *bodyEvaluator) checkBlockCount(object *Object, parent *Node, field *pro
 	if node == nil {
 		node = object.placeholderForMissingBlock(parent, field)
 	}
-	w.Failures = append(w.Failures, Failure{Node: node, Diagnostic: new(problem), Code: code, Uncertain: at.uncertain})
+	w.Failures = append(w.Failures, EvaluationFailure{Node: node, Diagnostic: new(problem), Code: code, Uncertain: at.uncertain})
 }
 
 // placeholderForMissingBlock returns a stand-in node for a required nested block that the source lacks, so that the
 // error has a location.
-func (o *Object) placeholderForMissingBlock(parent *Node, field *protocol.Field) *Node {
-	node := &Node{Role: StaticBlock, Owner: o, Name: field.Name, Path: pathInsideBlock(parent, field.Name), Range: o.Range, Parent: parent, Field: field}
+func (o *DeclaredObject) placeholderForMissingBlock(parent *ExprOrBlockNode, field *protocol.AttributeOrBlockSchema) *ExprOrBlockNode {
+	node := &ExprOrBlockNode{Role: StaticBlock, Owner: o, Name: field.Name, Path: attributePathInsideBlock(parent, field.Name), Range: o.Range, Parent: parent, Field: field}
 	if parent != nil {
 		node.Range = parent.Range
 	}
 	return node
 }
 
-func buildBodyValue(schema *protocol.Block, attributes map[string]cty.Value, nested map[string]nestedBlocks) cty.Value {
+func buildBodyValue(schema *protocol.BlockSchema, attributes map[string]cty.Value, nested map[string]nestedBlocksOfOneType) cty.Value {
 	for _, field := range schema.Fields {
 		switch sum := nested[field.Name]; {
 		case sum.unknown:
 			attributes[field.Name] = cty.UnknownVal(field.Type)
 		case sum.count > 0:
-			attributes[field.Name] = combineBlocks(field, sum.values)
+			attributes[field.Name] = combineNestedBlockValues(field, sum.values)
 		case attributes[field.Name] == cty.NilVal:
 			attributes[field.Name] = valueOfUnsetArgumentOrBlock(field)
 		}

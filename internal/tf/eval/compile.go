@@ -12,16 +12,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// Environment holds what is needed to evaluate a module besides its source: its folder, the release of Terraform or
+// CompileOptions holds what is needed to evaluate a module besides its source: its folder, the release of Terraform or
 // OpenTofu, and the providers' schemas.
-type Environment struct {
+type CompileOptions struct {
 	// Dir is the absolute path of the root module.
 	Dir    string
 	Engine funcs.EngineRelease
 	// ResourceSchema and ProviderSchema look up the schema of a resource and of a provider block. Either may be
 	// nil, or return nil. Every attribute of a resource without a schema is unknown.
-	ResourceSchema func(*config.Resource) *protocol.Block
-	ProviderSchema func(source string) *protocol.Block
+	ResourceSchema func(*config.Resource) *protocol.BlockSchema
+	ProviderSchema func(source string) *protocol.BlockSchema
 	// Actual must be set to evaluate the module with the variable values of a real run. It is nil when the check
 	// command evaluates the module with generated inputs.
 	Actual *WorkspaceAndWorkingDir
@@ -37,13 +37,13 @@ type WorkspaceAndWorkingDir struct {
 
 // Compile prepares a module tree for evaluation by resolving all its references. On an error, such as a dependency
 // cycle, it returns nil and the diagnostics.
-func Compile(root *config.Module, environment Environment) (*Program, hcl.Diagnostics) {
+func Compile(root *config.Module, environment CompileOptions) (*CompiledModuleTree, hcl.Diagnostics) {
 	table := funcs.LanguageFunctions
 	if environment.Actual != nil {
-		table = funcs.LanguageFunctionsForRealValues
+		table = funcs.LanguageFunctionsMarkingSecrets
 	}
-	program := &Program{isActual: environment.Actual != nil, functions: table(environment.Dir, environment.Engine)}
-	c := &compiler{Environment: environment, program: program}
+	program := &CompiledModuleTree{isActual: environment.Actual != nil, functions: table(environment.Dir, environment.Engine)}
+	c := &compiler{CompileOptions: environment, program: program}
 	c.program.Root = c.compileModule(root, nil)
 	for _, node := range c.nodes {
 		c.resolveReferences(node)
@@ -60,23 +60,23 @@ func Compile(root *config.Module, environment Environment) (*Program, hcl.Diagno
 }
 
 type compiler struct {
-	Environment
-	program *Program
-	objects []*Object
-	nodes   []*Node
+	CompileOptions
+	program *CompiledModuleTree
+	objects []*DeclaredObject
+	nodes   []*ExprOrBlockNode
 	diags   hcl.Diagnostics
 }
 
-func (c *compiler) compileModule(source *config.Module, call *Object) *Module {
-	module := &Module{Config: source, Call: call, Objects: map[string]*Object{}, program: c.program, providers: map[*config.ProviderBlock]*Object{}}
+func (c *compiler) compileModule(source *config.Module, call *DeclaredObject) *Module {
+	module := &Module{Config: source, Call: call, Objects: map[string]*DeclaredObject{}, program: c.program, providers: map[*config.ProviderBlock]*DeclaredObject{}}
 	for _, variable := range valuesSortedByKey(source.Variables) {
-		object := c.addObject(module, Variable, "var.", variable.Name, variable.DeclRange)
+		object := c.addDeclaredObject(module, Variable, "var.", variable.Name, variable.DeclRange)
 		object.Variable = variable
 		c.compileConditions(object, variable.Validations)
 	}
 	for _, local := range valuesSortedByKey(source.Locals) {
-		object := c.addObject(module, Local, "local.", local.Name, local.NameRange)
-		object.Nodes = []*Node{c.addNode(object, Argument, "", local.Expr)}
+		object := c.addDeclaredObject(module, Local, "local.", local.Name, local.NameRange)
+		object.Nodes = []*ExprOrBlockNode{c.addExprOrBlockNode(object, Argument, "", local.Expr)}
 	}
 	for _, resource := range valuesSortedByKey(source.Resources) {
 		c.compileResource(module, resource)
@@ -88,11 +88,11 @@ func (c *compiler) compileModule(source *config.Module, call *Object) *Module {
 		c.compileModuleCall(module, child)
 	}
 	for _, output := range valuesSortedByKey(source.Outputs) {
-		object := c.addObject(module, Output, "output.", output.Name, output.DeclRange)
+		object := c.addDeclaredObject(module, Output, "output.", output.Name, output.DeclRange)
 		object.Output = output
 		if output.Value != nil {
-			object.Nodes = []*Node{c.addNode(object, Argument, "", output.Value)}
-			object.Nodes[0].Conceal = output.Secret()
+			object.Nodes = []*ExprOrBlockNode{c.addExprOrBlockNode(object, Argument, "", output.Value)}
+			object.Nodes[0].Conceal = output.IsSensitiveOrEphemeral()
 		}
 		c.compileConditions(object, output.Preconditions)
 		module.Outputs = append(module.Outputs, object)
@@ -108,19 +108,19 @@ func valuesSortedByKey[T any](items map[string]T) []T {
 	return sorted
 }
 
-func (c *compiler) addObject(module *Module, kind ObjectKind, prefix, name string, at hcl.Range) *Object {
-	object := &Object{Kind: kind, Name: name, Address: prefix + name, Module: module, Range: at}
+func (c *compiler) addDeclaredObject(module *Module, kind DeclaredObjectKind, prefix, name string, at hcl.Range) *DeclaredObject {
+	object := &DeclaredObject{Kind: kind, Name: name, Address: prefix + name, Module: module, Range: at}
 	module.Objects[object.Address] = object
 	if module.Call != nil {
 		object.Address = module.Call.Address + "." + object.Address
-		object.Needs = []*Object{module.Call}
+		object.Needs = []*DeclaredObject{module.Call}
 	}
 	c.objects = append(c.objects, object)
 	return object
 }
 
-func (c *compiler) addNode(owner *Object, role NodeRole, name string, expr hcl.Expression) *Node {
-	node := &Node{Role: role, Owner: owner, Name: name, Path: name, id: combineHashes(0, Hash(len(c.nodes)+1))}
+func (c *compiler) addExprOrBlockNode(owner *DeclaredObject, role ExprOrBlockRole, name string, expr hcl.Expression) *ExprOrBlockNode {
+	node := &ExprOrBlockNode{Role: role, Owner: owner, Name: name, Path: name, id: combineHashes(0, Hash(len(c.nodes)+1))}
 	if expr != nil {
 		native, diags := config.ToNativeSyntax(expr)
 		c.diags = append(c.diags, diags...)
@@ -130,31 +130,31 @@ func (c *compiler) addNode(owner *Object, role NodeRole, name string, expr hcl.E
 	return node
 }
 
-func (c *compiler) compileConditions(owner *Object, conditions []config.Condition) {
+func (c *compiler) compileConditions(owner *DeclaredObject, conditions []config.Condition) {
 	for _, condition := range conditions {
-		owner.Conditions = append(owner.Conditions, c.addNode(owner, Condition, "", condition.Condition))
+		owner.Conditions = append(owner.Conditions, c.addExprOrBlockNode(owner, Condition, "", condition.Condition))
 	}
 }
 
-func (c *compiler) compileCountOrForEach(owner *Object, repetition config.Repetition) {
+func (c *compiler) compileCountOrForEach(owner *DeclaredObject, repetition config.CountOrForEach) {
 	switch {
 	case repetition.Count != nil:
-		owner.Repetition = c.addNode(owner, Count, "count", repetition.Count)
+		owner.Repetition = c.addExprOrBlockNode(owner, Count, "count", repetition.Count)
 	case repetition.ForEach != nil:
-		owner.Repetition = c.addNode(owner, ForEach, "for_each", repetition.ForEach)
+		owner.Repetition = c.addExprOrBlockNode(owner, ForEach, "for_each", repetition.ForEach)
 	case repetition.Enabled != nil:
-		owner.Repetition = c.addNode(owner, Enabled, "enabled", repetition.Enabled)
+		owner.Repetition = c.addExprOrBlockNode(owner, Enabled, "enabled", repetition.Enabled)
 	}
 }
 
 func (c *compiler) compileResource(module *Module, source *config.Resource) {
-	object := c.addObject(module, Resource, "", source.Address(), source.DeclRange)
+	object := c.addDeclaredObject(module, Resource, "", source.Address(), source.DeclRange)
 	object.Resource = source
 	object.dependsOn = source.DependsOn
 	if c.ResourceSchema != nil {
 		object.Schema = c.ResourceSchema(source)
 	}
-	c.compileCountOrForEach(object, source.Repetition)
+	c.compileCountOrForEach(object, source.CountOrForEach)
 	c.compileConditions(object, source.Preconditions)
 	if object.Schema != nil {
 		object.Nodes = c.compileBody(object, nil, source.Body, object.Schema)
@@ -163,31 +163,31 @@ func (c *compiler) compileResource(module *Module, source *config.Resource) {
 	// Without a schema, nested blocks cannot be interpreted, so only the top-level arguments are compiled.
 	attributes, _ := source.Body.JustAttributes()
 	for _, attribute := range valuesSortedByKey(attributes) {
-		object.Nodes = append(object.Nodes, c.addNode(object, Argument, attribute.Name, attribute.Expr))
+		object.Nodes = append(object.Nodes, c.addExprOrBlockNode(object, Argument, attribute.Name, attribute.Expr))
 	}
 }
 
-func (c *compiler) compileModuleCall(module *Module, source *config.Call) {
-	object := c.addObject(module, Call, "module.", source.Name, source.DeclRange)
+func (c *compiler) compileModuleCall(module *Module, source *config.ModuleCall) {
+	object := c.addDeclaredObject(module, Call, "module.", source.Name, source.DeclRange)
 	object.dependsOn = source.DependsOn
-	c.compileCountOrForEach(object, source.Repetition)
+	c.compileCountOrForEach(object, source.CountOrForEach)
 	if source.Child == nil {
 		return
 	}
 	object.Child = c.compileModule(source.Child, object)
 	for _, attribute := range valuesSortedByKey(source.Arguments) {
 		if variable := object.Child.Objects["var."+attribute.Name]; variable != nil {
-			node := c.addNode(object, Argument, attribute.Name, attribute.Expr)
-			node.Receiver, node.Conceal = variable.Variable, variable.Variable.Secret()
+			node := c.addExprOrBlockNode(object, Argument, attribute.Name, attribute.Expr)
+			node.Receiver, node.Conceal = variable.Variable, variable.Variable.IsSensitiveOrEphemeral()
 			variable.Argument = node
 			object.Nodes = append(object.Nodes, node)
 		}
 	}
 }
 
-// pathInsideBlock returns the dotted path, such as "health_check.port", of the argument or block with the given name
+// attributePathInsideBlock returns the dotted path, such as "health_check.port", of the argument or block with the given name
 // inside a nested block. If block is nil, the path is just the name.
-func pathInsideBlock(block *Node, name string) string {
+func attributePathInsideBlock(block *ExprOrBlockNode, name string) string {
 	if block == nil {
 		return name
 	}
@@ -195,43 +195,43 @@ func pathInsideBlock(block *Node, name string) string {
 }
 
 // compileBody returns a node for each argument and nested block in a body that the schema knows, in source order.
-func (c *compiler) compileBody(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) []*Node {
+func (c *compiler) compileBody(owner *DeclaredObject, parent *ExprOrBlockNode, body hcl.Body, schema *protocol.BlockSchema) []*ExprOrBlockNode {
 	c.recordArgumentsAndBlocksNotInSchema(owner, parent, body, schema)
-	content, _, _ := body.PartialContent(bodySchema(schema, body))
-	var nodes []*Node
-	add := func(node *Node, at hcl.Range) *Node {
+	content, _, _ := body.PartialContent(hclBodySchemaFromProviderSchema(schema, body))
+	var nodes []*ExprOrBlockNode
+	add := func(node *ExprOrBlockNode, at hcl.Range) *ExprOrBlockNode {
 		node.Parent = parent
 		node.Field = schema.Field(node.Name)
 		node.Range = at
-		node.Path = pathInsideBlock(parent, node.Name)
+		node.Path = attributePathInsideBlock(parent, node.Name)
 		nodes = append(nodes, node)
 		return node
 	}
 	for _, attribute := range valuesSortedByKey(content.Attributes) {
-		add(c.addNode(owner, Argument, attribute.Name, attribute.Expr), attribute.Range)
+		add(c.addExprOrBlockNode(owner, Argument, attribute.Name, attribute.Expr), attribute.Range)
 	}
 	for _, block := range content.Blocks {
 		if block.Type != "dynamic" {
-			node := add(c.addNode(owner, StaticBlock, block.Type, nil), block.DefRange)
-			node.schema = config.BlockSchemaOf(node.Field)
+			node := add(c.addExprOrBlockNode(owner, StaticBlock, block.Type, nil), block.DefRange)
+			node.schema = config.NestedBlockSchemaOf(node.Field)
 			node.Children = c.compileBody(owner, node, block.Body, node.schema)
 			continue
 		}
 		name := block.Labels[0]
 		parts, _, _ := block.Body.PartialContent(dynamicSchema)
 		forEach := parts.Attributes["for_each"]
-		if config.BlockSchemaOf(schema.Field(name)) == nil || forEach == nil || len(parts.Blocks) != 1 {
+		if config.NestedBlockSchemaOf(schema.Field(name)) == nil || forEach == nil || len(parts.Blocks) != 1 {
 			continue
 		}
-		node := add(c.addNode(owner, DynamicBlock, name, forEach.Expr), forEach.Range)
+		node := add(c.addExprOrBlockNode(owner, DynamicBlock, name, forEach.Expr), forEach.Range)
 		c.recordUnsupportedItemsInDynamicBlock(node, block.Body)
 		node.Iterator = name
 		if iterator := parts.Attributes["iterator"]; iterator != nil {
 			node.Iterator = hcl.ExprAsKeyword(iterator.Expr)
 		}
-		node.schema = config.BlockSchemaOf(node.Field)
+		node.schema = config.NestedBlockSchemaOf(node.Field)
 		node.Children = c.compileBody(owner, node, parts.Blocks[0].Body, node.schema)
 	}
-	slices.SortStableFunc(nodes, func(a, b *Node) int { return cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte) })
+	slices.SortStableFunc(nodes, func(a, b *ExprOrBlockNode) int { return cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte) })
 	return nodes
 }

@@ -21,7 +21,7 @@ import (
 
 func must(t testing.TB, err error) {
 	t.Helper()
-	if lab.Skippable(err) {
+	if lab.ErrorAllowsSkippingTest(err) {
 		t.Skip(err)
 	} else if err != nil {
 		t.Fatal(err)
@@ -37,13 +37,13 @@ func writeFiles(t testing.TB, dir string, files map[string]string) string {
 	return dir
 }
 
-func compile(t testing.TB, dir string, schema func(*config.Resource) *protocol.Block) *eval.Program {
+func compile(t testing.TB, dir string, schema func(*config.Resource) *protocol.BlockSchema) *eval.CompiledModuleTree {
 	t.Helper()
 	tree, diags := config.LoadDir(dir, ".terraform", config.OpenTofu)
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
-	program, diags := eval.Compile(tree.Root, eval.Environment{Dir: dir, ResourceSchema: schema, Engine: pinnedTofu})
+	program, diags := eval.Compile(tree.Root, eval.CompileOptions{Dir: dir, ResourceSchema: schema, Engine: pinnedTofu})
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
@@ -56,14 +56,14 @@ func tofu(t testing.TB, dir, stdin string, args ...string) (string, error) {
 	return runEngine(t, lab.Tofu, dir, stdin, args...)
 }
 
-func runEngine(t testing.TB, program lab.Program, dir, stdin string, args ...string) (string, error) {
+func runEngine(t testing.TB, program lab.InstallableProgram, dir, stdin string, args ...string) (string, error) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("needs an engine")
 	}
-	engine, err := program.Path()
+	engine, err := program.InstallAndReturnPath()
 	must(t, err)
-	environ, err := lab.Env()
+	environ, err := lab.TerraformEnvForProviderMirror()
 	must(t, err)
 	command := exec.Command(engine, args...)
 	var stderr bytes.Buffer
@@ -88,18 +88,18 @@ func plain(t testing.TB, value cty.Value) (decoded any) {
 var pinnedTofu = funcs.EngineRelease{Dialect: config.OpenTofu, Version: func() string { return "1.11.5" }}
 
 // evaluateLocal evaluates local.it under the defaults, and returns the limit that it met, if any.
-func evaluateLocal(t testing.TB, engine funcs.EngineRelease, source string) (eval.ObjectResult, string) {
+func evaluateLocal(t testing.TB, engine funcs.EngineRelease, source string) (eval.ObjectEvaluationResult, string) {
 	t.Helper()
 	dir := writeFiles(t, t.TempDir(), map[string]string{
 		"main.tf":       source,
 		"typed/main.tf": "variable \"v\" {}\noutput \"it\" {\ntype = set(object({ a = optional(string, \"x\") }))\nvalue = var.v\n}",
 	})
 	tree, diags := config.LoadDir(dir, ".terraform", engine.Dialect)
-	program, more := eval.Compile(tree.Root, eval.Environment{Dir: dir, Engine: engine})
+	program, more := eval.Compile(tree.Root, eval.CompileOptions{Dir: dir, Engine: engine})
 	if diags = append(diags, more...); diags.HasErrors() {
 		t.Fatal(diags)
 	}
-	run := program.NewEvaluator().StartEvaluation(eval.DefaultValue)
+	run := program.NewEvaluator().StartEvaluation(eval.VariableDefaultValue)
 	outcome := run.Evaluate(program.Root.Objects["local.it"])
 	return outcome, run.Limit
 }

@@ -14,18 +14,18 @@ type Evaluator struct {
 	// machine. One unit is roughly the cost of looking up one cached result.
 	Work int
 
-	program *Program
+	program *CompiledModuleTree
 	context *hcl.EvalContext
 	meter   meter.ValueSizeMeter
 	// remembered is the total size, in elements, of everything in the results and values caches below.
 	remembered int
 	results    map[Hash]*expressionResult
-	values     map[Hash]*Value
+	values     map[Hash]*HashedValue
 }
 
 // NewEvaluator returns an Evaluator for the compiled module tree, with empty caches.
-func (p *Program) NewEvaluator() *Evaluator {
-	e := &Evaluator{program: p, results: map[Hash]*expressionResult{}, values: map[Hash]*Value{}}
+func (p *CompiledModuleTree) NewEvaluator() *Evaluator {
+	e := &Evaluator{program: p, results: map[Hash]*expressionResult{}, values: map[Hash]*HashedValue{}}
 	e.context = e.meter.NewChildEvalContext(&hcl.EvalContext{Functions: p.functions})
 	return e
 }
@@ -42,7 +42,7 @@ func (e *Evaluator) makeRoomInCache(size int) {
 }
 
 // RootVariableLookup returns the value of a root variable, already converted to its type.
-type RootVariableLookup func(variable *Object) *Value
+type RootVariableLookup func(variable *DeclaredObject) *HashedValue
 
 // ModuleEvaluation is one evaluation of the module, under one set of variable values.
 type ModuleEvaluation struct {
@@ -54,7 +54,7 @@ type ModuleEvaluation struct {
 	inputs RootVariableLookup
 	// objectOf, if set, returns the real value of a resource instance that an expression refers to. If it is nil,
 	// the resource's computed attributes are unknown.
-	objectOf func(*Object, instanceContext) *Value
+	objectOf func(*DeclaredObject, instanceEvalContext) *HashedValue
 	// keepKeys, if set, is given each new result of a count or for_each, and returns the result to use. It may return
 	// an earlier result, so that repeated evaluations all see the same instance keys.
 	keepKeys func(address string, fresh *expressionResult) *expressionResult
@@ -66,16 +66,16 @@ type ModuleEvaluation struct {
 // StartEvaluation starts an evaluation with the given variable values. Expressions are evaluated only when Evaluate or
 // EvaluateCondition needs them.
 func (e *Evaluator) StartEvaluation(inputs RootVariableLookup) *ModuleEvaluation {
-	return &ModuleEvaluation{Evaluator: e, inputs: inputs, root: newModuleInstance(nil, instanceContext{})}
+	return &ModuleEvaluation{Evaluator: e, inputs: inputs, root: newModuleInstance(nil, instanceEvalContext{})}
 }
 
-// ValueState summarises the value of an argument or block: null, set, unknown, or failed to evaluate.
-type ValueState uint8
+// ValuePresence summarises the value of an argument or block: null, set, unknown, or failed to evaluate.
+type ValuePresence uint8
 
 // For an argument, Absent means null and Present means set. For a count, a for_each or a block, Absent, Present
 // and Several mean no instance, one, and more than one.
 const (
-	Absent ValueState = iota
+	Absent ValuePresence = iota
 	Present
 	Several
 	Unknown
@@ -84,25 +84,25 @@ const (
 
 // IsSet reports whether an argument has a known value other than null, or a count, for_each or block has at least
 // one instance.
-func (s ValueState) IsSet() bool { return s == Present || s == Several }
+func (s ValuePresence) IsSet() bool { return s == Present || s == Several }
 
-// NodeResult is the result of evaluating one argument or block in one instance.
-type NodeResult struct {
-	Node  *Node
-	State ValueState
+// ExprOrBlockResult is the result of evaluating one argument or block in one instance.
+type ExprOrBlockResult struct {
+	Node  *ExprOrBlockNode
+	State ValuePresence
 	// Index is the position of the nested block that contains the argument or block, among the sibling blocks of the
 	// same type.
 	Index int
 	// Value is the value of the argument, or of a dynamic block's for_each. It is nil for a static block.
-	Value *Value
+	Value *HashedValue
 }
 
-// FailureCode says what sort of evaluation error occurred, such as a failed expression or too few nested blocks.
-type FailureCode int
+// EvaluationFailureKind says what sort of evaluation error occurred, such as a failed expression or too few nested blocks.
+type EvaluationFailureKind int
 
 // The sorts of evaluation error.
 const (
-	ExpressionFailed FailureCode = iota
+	ExpressionFailed EvaluationFailureKind = iota
 	TooFewBlocks
 	TooManyBlocks
 	// SensitiveOutput is an output that exposes a sensitive value without `sensitive = true`. That is an error
@@ -110,11 +110,11 @@ const (
 	SensitiveOutput
 )
 
-// Failure is an evaluation error that Terraform or OpenTofu would report too.
-type Failure struct {
-	Node *Node
+// EvaluationFailure is an evaluation error that Terraform or OpenTofu would report too.
+type EvaluationFailure struct {
+	Node *ExprOrBlockNode
 	*hcl.Diagnostic
-	Code FailureCode
+	Code EvaluationFailureKind
 	// Culprit is the source range of the subexpression that failed, such as one function call. It is empty if the
 	// expression failed as a whole.
 	Culprit hcl.Range
@@ -122,42 +122,42 @@ type Failure struct {
 	Uncertain bool
 }
 
-// ObjectResult is the result of evaluating every instance of one resource, module call, output or local value.
-type ObjectResult struct {
-	Visits   []NodeResult
-	Failures []Failure
+// ObjectEvaluationResult is the result of evaluating every instance of one resource, module call, output or local value.
+type ObjectEvaluationResult struct {
+	Visits   []ExprOrBlockResult
+	Failures []EvaluationFailure
 	// Bodies holds the configuration of each resource instance that evaluated without errors. Terraform would send
 	// these to the provider.
-	Bodies []InstanceBody
+	Bodies []ResourceInstanceBody
 	// Instances is the number of instances, including those in which an expression failed.
 	Instances int
 }
 
-// InstanceBody is the configuration of one resource instance.
-type InstanceBody struct {
+// ResourceInstanceBody is the configuration of one resource instance.
+type ResourceInstanceBody struct {
 	Hash      Hash
-	Visits    []NodeResult
+	Visits    []ExprOrBlockResult
 	Uncertain bool
 
 	run      *ModuleEvaluation
-	object   *Object
-	instance instanceContext
+	object   *DeclaredObject
+	instance instanceEvalContext
 }
 
 // Value builds the instance's configuration as a cty value. This is slow, so callers first use Hash to see whether
 // they have met the same configuration before.
-func (b InstanceBody) Value() cty.Value {
+func (b ResourceInstanceBody) Value() cty.Value {
 	builder := &bodyEvaluator{run: b.run, building: true}
 	return builder.evaluateBody(b.object, nil, b.instance)
 }
 
 // Evaluate evaluates every instance of one resource, module call, output or local value.
-func (r *ModuleEvaluation) Evaluate(object *Object) ObjectResult {
+func (r *ModuleEvaluation) Evaluate(object *DeclaredObject) ObjectEvaluationResult {
 	w := &bodyEvaluator{run: r}
 	for call := object.Module.Call; call != nil; call = call.Module.Call {
 		if call.Repetition != nil {
 			for _, scope := range r.moduleInstances(call.Module) {
-				w.evaluateAndRecord(call.Repetition, instanceContext{scope: scope})
+				w.evaluateNodeAndRecordResult(call.Repetition, instanceEvalContext{scope: scope})
 			}
 		}
 	}
@@ -166,7 +166,7 @@ func (r *ModuleEvaluation) Evaluate(object *Object) ObjectResult {
 	w.Failures = nil
 	for _, scope := range r.moduleInstances(object.Module) {
 		if object.Repetition != nil {
-			w.evaluateAndRecord(object.Repetition, instanceContext{scope: scope, uncertain: scope.uncertain})
+			w.evaluateNodeAndRecordResult(object.Repetition, instanceEvalContext{scope: scope, uncertain: scope.uncertain})
 		}
 		for _, at := range r.instanceContextsOf(object, scope) {
 			firstVisit, failures := len(w.Visits), len(w.Failures)
@@ -174,11 +174,11 @@ func (r *ModuleEvaluation) Evaluate(object *Object) ObjectResult {
 			w.evaluateBody(object, nil, at)
 			w.Instances++
 			if object.Schema != nil && len(w.Failures) == failures {
-				w.Bodies = append(w.Bodies, InstanceBody{w.hash, w.Visits[firstVisit:], at.uncertain, r, object, at})
+				w.Bodies = append(w.Bodies, ResourceInstanceBody{w.hash, w.Visits[firstVisit:], at.uncertain, r, object, at})
 			}
 		}
 	}
-	return w.ObjectResult
+	return w.ObjectEvaluationResult
 }
 
 // ConditionResult says whether a validation or a precondition accepts the variable values, rejects them, or is unknown.
@@ -194,7 +194,7 @@ const (
 
 // EvaluateCondition evaluates a validation or a precondition in every instance. A condition that cannot be
 // evaluated counts as Refused, and the diagnostic then holds its error.
-func (r *ModuleEvaluation) EvaluateCondition(condition *Node) (ConditionResult, *hcl.Diagnostic) {
+func (r *ModuleEvaluation) EvaluateCondition(condition *ExprOrBlockNode) (ConditionResult, *hcl.Diagnostic) {
 	answer := Accepted
 	for _, scope := range r.moduleInstances(condition.Owner.Module) {
 		for _, at := range r.instanceContextsOf(condition.Owner, scope) {

@@ -6,21 +6,21 @@ import (
 )
 
 var (
-	unknownCount    = newObjectValue(map[string]*Value{"index": NewValue(cty.UnknownVal(cty.Number).RefineNotNull())})
-	unknownIterator = newObjectValue(map[string]*Value{"key": unknown, "value": unknown})
+	unknownCount    = newObjectValue(map[string]*HashedValue{"index": NewHashedValue(cty.UnknownVal(cty.Number).RefineNotNull())})
+	unknownIterator = newObjectValue(map[string]*HashedValue{"key": unknown, "value": unknown})
 )
 
-func resultWithKnownInstances(value cty.Value, elements []*Value) *expressionResult {
-	return &expressionResult{value: NewValue(value), elements: elements, state: ValueState(min(len(elements), int(Several)))}
+func resultWithKnownInstances(value cty.Value, elements []*HashedValue) *expressionResult {
+	return &expressionResult{value: NewHashedValue(value), elements: elements, state: ValuePresence(min(len(elements), int(Several)))}
 }
 
 // resultWithUnknownInstances returns the result of a count or for_each whose value is unknown. It has a single stand-in
 // instance with an unknown key.
-func resultWithUnknownInstances(placeholderIterator *Value, exceededLimit string) *expressionResult {
-	return &expressionResult{value: unknown, elements: []*Value{placeholderIterator}, state: Unknown, limit: exceededLimit}
+func resultWithUnknownInstances(placeholderIterator *HashedValue, exceededLimit string) *expressionResult {
+	return &expressionResult{value: unknown, elements: []*HashedValue{placeholderIterator}, state: Unknown, limit: exceededLimit}
 }
 
-func expandCount(node *Node, value cty.Value) *expressionResult {
+func expandCount(node *ExprOrBlockNode, value cty.Value) *expressionResult {
 	const summary = "Invalid count argument"
 	value, err := convert.Convert(value, cty.Number)
 	switch {
@@ -40,14 +40,14 @@ func expandCount(node *Node, value cty.Value) *expressionResult {
 	if count > maxInstances {
 		return resultWithUnknownInstances(unknownCount, tooManyInstances)
 	}
-	elements := make([]*Value, count)
+	elements := make([]*HashedValue, count)
 	for i := range elements {
-		elements[i] = newObjectValue(map[string]*Value{"index": NewValue(cty.NumberIntVal(int64(i)))})
+		elements[i] = newObjectValue(map[string]*HashedValue{"index": NewHashedValue(cty.NumberIntVal(int64(i)))})
 	}
 	return resultWithKnownInstances(value, elements)
 }
 
-func expandEnabled(node *Node, value cty.Value) *expressionResult {
+func expandLifecycleEnabled(node *ExprOrBlockNode, value cty.Value) *expressionResult {
 	value, err := convert.Convert(value, cty.Bool)
 	switch {
 	case err != nil || value.IsNull():
@@ -55,12 +55,12 @@ func expandEnabled(node *Node, value cty.Value) *expressionResult {
 	case !value.IsKnown():
 		return resultWithUnknownInstances(unknown, "")
 	case value.True():
-		return resultWithKnownInstances(value, []*Value{unknown})
+		return resultWithKnownInstances(value, []*HashedValue{unknown})
 	}
 	return resultWithKnownInstances(value, nil)
 }
 
-func expandForEach(node *Node, value cty.Value, marks cty.ValueMarks) *expressionResult {
+func expandForEach(node *ExprOrBlockNode, value cty.Value, marks cty.ValueMarks) *expressionResult {
 	const unsuitable = `The given "for_each" argument value is unsuitable: `
 	ty := value.Type()
 	switch {
@@ -81,7 +81,7 @@ func expandForEach(node *Node, value cty.Value, marks cty.ValueMarks) *expressio
 	return resultWithInstancePerElement(value, marks)
 }
 
-func expandDynamic(node *Node, value cty.Value, marks cty.ValueMarks) *expressionResult {
+func expandDynamicBlock(node *ExprOrBlockNode, value cty.Value, marks cty.ValueMarks) *expressionResult {
 	const summary = "Invalid dynamic for_each value"
 	switch {
 	case !value.CanIterateElements() && value.Type() != cty.DynamicPseudoType:
@@ -100,9 +100,9 @@ func resultWithInstancePerElement(collection cty.Value, marks cty.ValueMarks) *e
 	if collection.LengthInt() > maxInstances {
 		return resultWithUnknownInstances(unknownIterator, tooManyInstances)
 	}
-	var elements []*Value
+	var elements []*HashedValue
 	for key, element := range collection.Elements() {
-		elements = append(elements, newObjectValue(map[string]*Value{"key": NewValue(key.WithMarks(marks)), "value": NewValue(element.WithMarks(marks))}))
+		elements = append(elements, newObjectValue(map[string]*HashedValue{"key": NewHashedValue(key.WithMarks(marks)), "value": NewHashedValue(element.WithMarks(marks))}))
 	}
 	return resultWithKnownInstances(collection, elements)
 }

@@ -19,10 +19,10 @@ import (
 // expressionResult is the outcome of evaluating one expression. If the expression failed, its value is unknown, so that
 // expressions which depend on it do not report the failure again.
 type expressionResult struct {
-	value   *Value
-	state   ValueState
+	value   *HashedValue
+	state   ValuePresence
 	problem *hcl.Diagnostic
-	code    FailureCode
+	code    EvaluationFailureKind
 	// culprit is the source range of the subexpression that failed, such as one function call.
 	culprit hcl.Range
 	limit   string
@@ -30,17 +30,17 @@ type expressionResult struct {
 	work int
 	// elements is set for a count, a for_each or a dynamic block. It holds the value of count, each or the
 	// iterator in every instance.
-	elements []*Value
+	elements []*HashedValue
 }
 
 // workPerEvaluation is the estimated cost of evaluating one expression, in units where looking up a cached result
 // costs 1.
 const workPerEvaluation = 50
 
-func (r *ModuleEvaluation) evaluateCached(node *Node, at instanceContext) *expressionResult {
+func (r *ModuleEvaluation) evaluateCached(node *ExprOrBlockNode, at instanceEvalContext) *expressionResult {
 	r.Work++
 	r.steps++
-	var few [8]*Value
+	var few [8]*HashedValue
 	values := few[:0]
 	for _, ref := range node.refs {
 		values = append(values, r.referenceValue(node, ref, at))
@@ -55,8 +55,8 @@ func (r *ModuleEvaluation) evaluateCached(node *Node, at instanceContext) *expre
 	}
 	known, ok := r.results[key]
 	if !ok {
-		known = r.program.shared.get(key, func() *expressionResult {
-			computed := r.evaluate(node, values)
+		known = r.program.shared.getOrCompute(key, func() *expressionResult {
+			computed := r.evaluateUncached(node, values)
 			computed.work = r.meter.Work
 			return computed
 		})
@@ -76,63 +76,63 @@ func (r *ModuleEvaluation) evaluateCached(node *Node, at instanceContext) *expre
 	return known
 }
 
-func (r *ModuleEvaluation) hclContextFor(node *Node, values []*Value) *hcl.EvalContext {
-	root := &referenceNameTree{}
+func (r *ModuleEvaluation) hclContextFor(node *ExprOrBlockNode, values []*HashedValue) *hcl.EvalContext {
+	root := &referenceValuesByName{}
 	for i, ref := range node.refs {
-		root.put(ref.names, values[i].withMarks())
+		root.setValueAtNames(ref.names, values[i].withMarks())
 	}
 	context := r.context.NewChild()
 	context.Functions = node.functions
-	context.Variables = root.entries()
+	context.Variables = root.asHCLVariables()
 	return context
 }
 
 // EvaluateExpression evaluates a single expression without compiling a module. For each reference, lookUp returns its
 // leading names, such as ["var", "region"], and their value. If the expression fails, the result is unknown.
 func EvaluateExpression(expr hcl.Expression, functions map[string]function.Function, lookUp func(hcl.Traversal) ([]string, cty.Value)) cty.Value {
-	root := &referenceNameTree{}
+	root := &referenceValuesByName{}
 	for _, reference := range expr.Variables() {
-		root.put(lookUp(reference))
+		root.setValueAtNames(lookUp(reference))
 	}
-	value, diags := expr.Value(&hcl.EvalContext{Variables: root.entries(), Functions: functions})
+	value, diags := expr.Value(&hcl.EvalContext{Variables: root.asHCLVariables(), Functions: functions})
 	if diags.HasErrors() {
 		return cty.DynamicVal
 	}
 	return value
 }
 
-// referenceNameTree stores the values of references, such as var.region and data.aws_ami.main, in a tree with one level
+// referenceValuesByName stores the values of references, such as var.region and data.aws_ami.main, in a tree with one level
 // for each name. The variables of an HCL evaluation context are built from it.
-type referenceNameTree struct {
+type referenceValuesByName struct {
 	value cty.Value
-	inner map[string]*referenceNameTree
+	inner map[string]*referenceValuesByName
 }
 
-func (n *referenceNameTree) put(names []string, value cty.Value) {
+func (n *referenceValuesByName) setValueAtNames(names []string, value cty.Value) {
 	for _, name := range names {
 		if n.inner == nil {
-			n.inner = map[string]*referenceNameTree{}
+			n.inner = map[string]*referenceValuesByName{}
 		}
 		if n.inner[name] == nil {
-			n.inner[name] = &referenceNameTree{}
+			n.inner[name] = &referenceValuesByName{}
 		}
 		n = n.inner[name]
 	}
 	n.value = value
 }
 
-func (n *referenceNameTree) entries() map[string]cty.Value {
+func (n *referenceValuesByName) asHCLVariables() map[string]cty.Value {
 	entries := make(map[string]cty.Value, len(n.inner))
 	for name, inner := range n.inner {
 		entries[name] = inner.value
 		if inner.value == cty.NilVal {
-			entries[name] = cty.ObjectVal(inner.entries())
+			entries[name] = cty.ObjectVal(inner.asHCLVariables())
 		}
 	}
 	return entries
 }
 
-func (r *ModuleEvaluation) evaluate(node *Node, values []*Value) (outcome *expressionResult) {
+func (r *ModuleEvaluation) evaluateUncached(node *ExprOrBlockNode, values []*HashedValue) (outcome *expressionResult) {
 	defer func() {
 		// The cty library panics when it is misused. Such a panic does not mean that the Terraform module is wrong, so
 		// the value becomes unknown and no error is reported.
@@ -141,7 +141,7 @@ func (r *ModuleEvaluation) evaluate(node *Node, values []*Value) (outcome *expre
 		}
 	}()
 	r.meter = meter.ValueSizeMeter{}
-	if slices.ContainsFunc(values, (*Value).isTooLarge) {
+	if slices.ContainsFunc(values, (*HashedValue).isTooLarge) {
 		return unknownResultWithReason(node, meter.ErrTooLarge.Error())
 	}
 	value, diags := node.metered.Value(r.hclContextFor(node, values))
@@ -175,7 +175,7 @@ const InconsistentConditional = "Inconsistent conditional result types"
 // inside the last argument.
 func failedSubexpression(diag *hcl.Diagnostic) hcl.Range {
 	call, isCall := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag)
-	var try *funcs.TryError
+	var try *funcs.TryFunctionError
 	switch {
 	case isCall && errors.As(call.FunctionCallError(), &try):
 		return failedSubexpression(try.Last)
@@ -187,13 +187,13 @@ func failedSubexpression(diag *hcl.Diagnostic) hcl.Range {
 	return hcl.Range{}
 }
 
-func unknownResultWithReason(node *Node, why string) *expressionResult {
+func unknownResultWithReason(node *ExprOrBlockNode, why string) *expressionResult {
 	outcome := expandOrConvertExpressionValue(node, cty.DynamicVal)
 	outcome.limit = why
 	return outcome
 }
 
-func failedResult(node *Node, summary, format string, args ...any) *expressionResult {
+func failedResult(node *ExprOrBlockNode, summary, format string, args ...any) *expressionResult {
 	return &expressionResult{value: unknown, state: Failed, problem: &hcl.Diagnostic{
 		Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...), Subject: node.Expr.Range().Ptr(),
 	}}
@@ -201,7 +201,7 @@ func failedResult(node *Node, summary, format string, args ...any) *expressionRe
 
 // expandOrConvertExpressionValue applies what Terraform does with an expression's value before using it. It expands
 // a count or for_each, or converts the value to the type of its argument, variable or output.
-func expandOrConvertExpressionValue(node *Node, value cty.Value) *expressionResult {
+func expandOrConvertExpressionValue(node *ExprOrBlockNode, value cty.Value) *expressionResult {
 	var marks cty.ValueMarks
 	if node.Role != Argument {
 		if value.HasMark(funcs.Sensitive) && node.Role == ForEach {
@@ -216,9 +216,9 @@ func expandOrConvertExpressionValue(node *Node, value cty.Value) *expressionResu
 	case node.Role == ForEach:
 		return expandForEach(node, value, marks)
 	case node.Role == Enabled:
-		return expandEnabled(node, value)
+		return expandLifecycleEnabled(node, value)
 	case node.Role == DynamicBlock:
-		return expandDynamic(node, value, marks)
+		return expandDynamicBlock(node, value, marks)
 	case node.Role == Condition:
 		if value, err = convert.Convert(value, cty.Bool); err != nil || value.IsNull() {
 			return failedResult(node, "Invalid condition result", "A condition must be either true or false.")
@@ -239,7 +239,7 @@ func expandOrConvertExpressionValue(node *Node, value cty.Value) *expressionResu
 		}
 	}
 	if node.Conceal {
-		value = node.Owner.Module.program.hideSecret(value)
+		value = node.Owner.Module.program.markSecretOrMakeUnknown(value)
 	}
 	if output := node.Owner.Output; output != nil && node.Role == Argument {
 		if node.Owner.Module.Call == nil && !node.Conceal && value.ContainsMarked() {
@@ -253,9 +253,9 @@ func expandOrConvertExpressionValue(node *Node, value cty.Value) *expressionResu
 	value = markSensitiveIf(node.Receiver != nil && node.Receiver.Sensitive, value)
 	switch {
 	case !value.IsKnown():
-		return &expressionResult{value: NewValue(value), state: Unknown}
+		return &expressionResult{value: NewHashedValue(value), state: Unknown}
 	case value.IsNull():
-		return &expressionResult{value: NewValue(value), state: Absent}
+		return &expressionResult{value: NewHashedValue(value), state: Absent}
 	}
-	return &expressionResult{value: NewValue(value), state: Present}
+	return &expressionResult{value: NewHashedValue(value), state: Present}
 }

@@ -91,7 +91,7 @@ func compareWithConsole(t *testing.T, exprs []string) (succeeded []string) {
 	var answers [][]string
 	must(t, json.Unmarshal(text, &answers))
 
-	run := program.NewEvaluator().StartEvaluation(eval.DefaultValue)
+	run := program.NewEvaluator().StartEvaluation(eval.VariableDefaultValue)
 	for i, expr := range exprs {
 		outcome := run.Evaluate(program.Root.Objects[fmt.Sprintf("local.e%d", i)])
 		switch value, failed := outcome.Visits[0].Value.Value, len(outcome.Failures) > 0; {

@@ -11,12 +11,12 @@ import (
 // attributeOrOutput is an attribute of a resource instance, or an output of a module instance.
 type attributeOrOutput struct {
 	name  string
-	value *Value
+	value *HashedValue
 }
 
 // resourceOrModuleValue returns the value of a reference to a resource or a module call. The value has only the
 // attributes or outputs that the expression names, so that its cached result depends on as few inputs as possible.
-func (r *ModuleEvaluation) resourceOrModuleValue(ref *reference, in *moduleInstance) *Value {
+func (r *ModuleEvaluation) resourceOrModuleValue(ref *reference, in *moduleInstance) *HashedValue {
 	object, key := ref.object, ref.id
 	var expansion *expressionResult
 	if object.Repetition != nil {
@@ -27,7 +27,7 @@ func (r *ModuleEvaluation) resourceOrModuleValue(ref *reference, in *moduleInsta
 		key = combineHashes(key, expansion.value.Hash)
 	}
 	if r.objectOf != nil && object.Resource != nil {
-		return r.actualResourceValue(object, in, expansion)
+		return r.resourceValueFromRealInstances(object, in, expansion)
 	}
 	members := r.attributesOrOutputsRead(ref, in)
 	if r.steps > maxStepsPerRun {
@@ -42,7 +42,7 @@ func (r *ModuleEvaluation) resourceOrModuleValue(ref *reference, in *moduleInsta
 	return r.cachedValue(key, func() cty.Value {
 		instances := make([]cty.Value, len(members))
 		for i := range instances {
-			instances[i] = instanceValue(ref, members[i])
+			instances[i] = instanceValueForReference(ref, members[i])
 		}
 		return combineInstancesIntoReferenceValue(object.Repetition, expansion, instances)
 	})
@@ -65,7 +65,7 @@ func (r *ModuleEvaluation) attributesOrOutputsRead(ref *reference, in *moduleIns
 		var members []attributeOrOutput
 		for _, name := range ref.members {
 			// An argument that is not set may get a default from the provider, so its attribute stays unknown.
-			if node := ref.object.ArgumentForAttribute(name); node != nil {
+			if node := ref.object.ArgumentThatSetsAttribute(name); node != nil {
 				if argument := r.evaluateCached(node, at); argument.state == Present {
 					members = append(members, attributeOrOutput{name, argument.value})
 				}
@@ -76,10 +76,10 @@ func (r *ModuleEvaluation) attributesOrOutputsRead(ref *reference, in *moduleIns
 	return all
 }
 
-// ArgumentForAttribute returns the resource's argument that determines the attribute of the given name. For example,
+// ArgumentThatSetsAttribute returns the resource's argument that determines the attribute of the given name. For example,
 // the cidr_block argument determines aws_vpc.main.cidr_block. It returns nil if the argument is absent or sensitive, or
 // if its value holds objects in which the provider might fill in more attributes.
-func (o *Object) ArgumentForAttribute(name string) *Node {
+func (o *DeclaredObject) ArgumentThatSetsAttribute(name string) *ExprOrBlockNode {
 	for _, node := range o.Nodes {
 		if node.Name == name && node.Role == Argument && node.Field != nil && !node.Field.IsSecret() && holdsOnlyPrimitives(node.Field.Type) {
 			return node
@@ -97,7 +97,7 @@ func holdsOnlyPrimitives(ty cty.Type) bool {
 	return ty.IsPrimitiveType()
 }
 
-func instanceValue(ref *reference, members []attributeOrOutput) cty.Value {
+func instanceValueForReference(ref *reference, members []attributeOrOutput) cty.Value {
 	if ref.object.Child == nil && ref.object.Schema == nil {
 		return cty.DynamicVal
 	}
@@ -122,7 +122,7 @@ func markSensitiveIf(sensitive bool, value cty.Value) cty.Value {
 	return value
 }
 
-func combineInstancesIntoReferenceValue(repetition *Node, expansion *expressionResult, instances []cty.Value) cty.Value {
+func combineInstancesIntoReferenceValue(repetition *ExprOrBlockNode, expansion *expressionResult, instances []cty.Value) cty.Value {
 	switch {
 	case repetition != nil && repetition.Role == Count:
 		return cty.TupleVal(instances)

@@ -36,7 +36,7 @@ func TestWhatIsTooBigIsUnknownAndSaysWhy(t *testing.T) {
 				"a/main.tf":   "module \"b\" {\nsource = \"./b\"\ncount = 1000\n}\noutput \"it\" { value = module.b[*].it }",
 				"a/b/main.tf": "resource \"a_b\" \"c\" { count = 1000 }\noutput \"it\" { value = length(a_b.c) }",
 			}), nil)
-			run := program.NewEvaluator().StartEvaluation(eval.DefaultValue)
+			run := program.NewEvaluator().StartEvaluation(eval.VariableDefaultValue)
 			outcome := run.Evaluate(program.Root.Objects["output.it"])
 			if len(outcome.Failures) > 0 || outcome.Visits[0].Value.IsWhollyKnown() || !strings.Contains(run.Limit, test.want) {
 				t.Errorf("failures %v, limit %q; want an unknown value and %q", outcome.Failures, run.Limit, test.want)
@@ -105,7 +105,7 @@ func TestCycles(t *testing.T) {
 			})
 			tree, _ := config.LoadDir(dir, ".terraform", config.OpenTofu)
 			got := ""
-			if _, diags := eval.Compile(tree.Root, eval.Environment{Dir: dir}); diags != nil {
+			if _, diags := eval.Compile(tree.Root, eval.CompileOptions{Dir: dir}); diags != nil {
 				got = diags[0].Summary
 			}
 			if got != test.want {

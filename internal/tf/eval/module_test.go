@@ -66,8 +66,8 @@ func TestRandomInputsAgreeWithAPlan(t *testing.T) {
 	}
 }
 
-func demoSchemas(t *testing.T, dir string) func(*config.Resource) *protocol.Block {
-	_, err := lab.Provider("demo")
+func demoSchemas(t *testing.T, dir string) func(*config.Resource) *protocol.BlockSchema {
+	_, err := lab.InstallProviderIntoMirror("demo")
 	must(t, err)
 	_, err = tofu(t, dir, "", "init")
 	must(t, err)
@@ -76,8 +76,8 @@ func demoSchemas(t *testing.T, dir string) func(*config.Resource) *protocol.Bloc
 	running, err := client.StartVerifyingInstalledProviders(filepath.Join(dir, ".terraform"), locked, client.SchemaCache{}).Providers[0].StartAndLoadSchemas(t.Context(), dir, nil)
 	must(t, err)
 	running.Stop()
-	return func(resource *config.Resource) *protocol.Block {
-		block, err := running.Schemas.Block(protocol.Managed, resource.Type)
+	return func(resource *config.Resource) *protocol.BlockSchema {
+		block, err := running.Schemas.SchemaOfType(protocol.Managed, resource.Type)
 		must(t, err)
 		return block
 	}
@@ -115,13 +115,13 @@ func enginePlan(t *testing.T, dir, inputs string) (result plan) {
 	return result
 }
 
-func ourPlan(t *testing.T, program *eval.Program, evaluator *eval.Evaluator, inputs string) (result plan) {
+func ourPlan(t *testing.T, program *eval.CompiledModuleTree, evaluator *eval.Evaluator, inputs string) (result plan) {
 	var given ctyjson.SimpleJSONValue
 	must(t, given.UnmarshalJSON([]byte(inputs)))
-	run := evaluator.StartEvaluation(func(variable *eval.Object) *eval.Value {
+	run := evaluator.StartEvaluation(func(variable *eval.DeclaredObject) *eval.HashedValue {
 		value, err := eval.ConvertToVariableValue(variable.Variable, given.GetAttr(variable.Name))
 		must(t, err)
-		return eval.NewValue(value)
+		return eval.NewHashedValue(value)
 	})
 	for _, object := range program.Objects {
 		for _, condition := range object.Conditions {

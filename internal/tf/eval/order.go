@@ -9,11 +9,11 @@ import (
 
 // inDependencyOrder sorts resources, variables and other objects so that each comes after its dependencies. If
 // there is a cycle, it returns an error for the first one that it finds.
-func inDependencyOrder(objects []*Object) ([]*Object, hcl.Diagnostics) {
-	var ordered, trail []*Object
-	done := map[*Object]bool{}
-	var visit func(*Object) hcl.Diagnostics
-	visit = func(object *Object) hcl.Diagnostics {
+func inDependencyOrder(objects []*DeclaredObject) ([]*DeclaredObject, hcl.Diagnostics) {
+	var ordered, trail []*DeclaredObject
+	done := map[*DeclaredObject]bool{}
+	var visit func(*DeclaredObject) hcl.Diagnostics
+	visit = func(object *DeclaredObject) hcl.Diagnostics {
 		if done[object] {
 			return nil
 		}
@@ -39,7 +39,7 @@ func inDependencyOrder(objects []*Object) ([]*Object, hcl.Diagnostics) {
 	return ordered, nil
 }
 
-func cycleError(members []*Object) hcl.Diagnostics {
+func cycleError(members []*DeclaredObject) hcl.Diagnostics {
 	addresses := make([]string, len(members))
 	for i, member := range members {
 		addresses[i] = member.Address
@@ -54,9 +54,9 @@ func cycleError(members []*Object) hcl.Diagnostics {
 
 // TransitiveDependencies returns every resource, variable and other object that this object depends on, directly or
 // indirectly. If any of them fails to evaluate, Terraform never evaluates this object.
-func (o *Object) TransitiveDependencies() []*Object {
-	seen := map[*Object]bool{o: true}
-	queue := []*Object{o}
+func (o *DeclaredObject) TransitiveDependencies() []*DeclaredObject {
+	seen := map[*DeclaredObject]bool{o: true}
+	queue := []*DeclaredObject{o}
 	for i := 0; i < len(queue); i++ {
 		for _, need := range queue[i].Needs {
 			if !seen[need] {

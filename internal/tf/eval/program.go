@@ -24,15 +24,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Program is a module tree that is ready to evaluate, with every reference resolved. Several Evaluators may share one.
-type Program struct {
+// CompiledModuleTree is a module tree that is ready to evaluate, with every reference resolved. Several Evaluators may share one.
+type CompiledModuleTree struct {
 	Root *Module
 	// Objects holds the variables, local values, resources, module calls and outputs of every module, each after
 	// those that it depends on.
-	Objects []*Object
+	Objects []*DeclaredObject
 	// ProviderArguments holds the arguments of provider blocks. The check command never evaluates them, but uses their
 	// references to tell which variables hold credentials.
-	ProviderArguments []*Node
+	ProviderArguments []*ExprOrBlockNode
 
 	isActual  bool
 	functions map[string]function.Function
@@ -44,27 +44,27 @@ type Program struct {
 type Module struct {
 	Config *config.Module
 	// Call is the module block that calls this module. It is nil for the root module.
-	Call *Object
+	Call *DeclaredObject
 	// Objects holds everything that the module declares, keyed by its address within the module, such as
 	// "var.name" or "aws_vpc.main".
-	Objects map[string]*Object
-	Outputs []*Object
+	Objects map[string]*DeclaredObject
+	Outputs []*DeclaredObject
 
-	program *Program
+	program *CompiledModuleTree
 	// providers holds the module's compiled provider blocks. It is filled only if the module is compiled for the
 	// variable values of a real run, and not for the check command's generated inputs.
-	providers map[*config.ProviderBlock]*Object
+	providers map[*config.ProviderBlock]*DeclaredObject
 }
 
 // SortedObjects returns everything that the module declares, sorted by address.
-func (m *Module) SortedObjects() []*Object { return valuesSortedByKey(m.Objects) }
+func (m *Module) SortedObjects() []*DeclaredObject { return valuesSortedByKey(m.Objects) }
 
-// ObjectKind says what sort of thing a module declares: a variable, a resource, an output and so on.
-type ObjectKind int
+// DeclaredObjectKind says what sort of thing a module declares: a variable, a resource, an output and so on.
+type DeclaredObjectKind int
 
 // The kinds of thing that a module can declare.
 const (
-	Variable ObjectKind = iota
+	Variable DeclaredObjectKind = iota
 	Local
 	Output
 	Resource
@@ -72,10 +72,10 @@ const (
 	Provider
 )
 
-// Object is something that a module declares: a variable, a local value, an output, a resource, a module call or a
+// DeclaredObject is something that a module declares: a variable, a local value, an output, a resource, a module call or a
 // provider block.
-type Object struct {
-	Kind ObjectKind
+type DeclaredObject struct {
+	Kind DeclaredObjectKind
 	Name string
 	// Address is the full address without instance keys, such as "module.network.aws_vpc.main".
 	Address string
@@ -83,35 +83,35 @@ type Object struct {
 	Range   hcl.Range
 
 	// Repetition is the count, for_each or enabled argument, if there is one.
-	Repetition *Node
+	Repetition *ExprOrBlockNode
 	// Nodes holds a resource's arguments and blocks, a call's arguments, or the one expression of
 	// a local value or an output.
-	Nodes []*Node
+	Nodes []*ExprOrBlockNode
 	// Conditions holds the conditions of validations and preconditions.
-	Conditions []*Node
+	Conditions []*ExprOrBlockNode
 
 	Variable *config.Variable
 	// Argument is set for a variable of a child module. It is the argument in the module call that sets the
 	// variable, or nil if there is none.
-	Argument *Node
+	Argument *ExprOrBlockNode
 	Output   *config.Output
 	Resource *config.Resource
 	// Schema is the provider's schema for a resource or a provider block. It is nil if that is not available.
-	Schema *protocol.Block
+	Schema *protocol.BlockSchema
 	Child  *Module
 
 	// Unresolved holds the references, functions and arguments in this object that are declared nowhere.
 	Unresolved []UnresolvedName
 
 	// Needs holds the objects that this one directly depends on, and that Terraform therefore evaluates first.
-	Needs []*Object
+	Needs []*DeclaredObject
 
 	// dependsOn holds the entries of the depends_on argument of a resource or a module call.
 	dependsOn []hcl.Expression
 }
 
 // AddressInModule returns the object's address without that of its module.
-func (o *Object) AddressInModule() string {
+func (o *DeclaredObject) AddressInModule() string {
 	if o.Module.Call == nil {
 		return o.Address
 	}
@@ -119,22 +119,24 @@ func (o *Object) AddressInModule() string {
 }
 
 // HasInstances reports whether the object is a resource or a module call, the two things that have instances.
-func (o *Object) HasInstances() bool { return o.Kind == Resource || o.Kind == Call }
+func (o *DeclaredObject) HasInstances() bool { return o.Kind == Resource || o.Kind == Call }
 
 // HasMode reports whether the object is a resource block of the given mode, such as a data source.
-func (o *Object) HasMode(mode addrs.Mode) bool { return o.Resource != nil && o.Resource.Mode == mode }
+func (o *DeclaredObject) HasMode(mode addrs.ResourceMode) bool {
+	return o.Resource != nil && o.Resource.Mode == mode
+}
 
 // AllNodes yields the object's count or for_each, and then all its arguments and nested blocks at any depth, in
 // source order. It leaves out validations and preconditions.
-func (o *Object) AllNodes() iter.Seq[*Node] {
-	return func(yield func(*Node) bool) {
+func (o *DeclaredObject) AllNodes() iter.Seq[*ExprOrBlockNode] {
+	return func(yield func(*ExprOrBlockNode) bool) {
 		if o.Repetition == nil || yield(o.Repetition) {
 			walkNodes(o.Nodes, yield)
 		}
 	}
 }
 
-func walkNodes(nodes []*Node, yield func(*Node) bool) bool {
+func walkNodes(nodes []*ExprOrBlockNode, yield func(*ExprOrBlockNode) bool) bool {
 	for _, node := range nodes {
 		if !yield(node) || !walkNodes(node.Children, yield) {
 			return false
@@ -143,13 +145,13 @@ func walkNodes(nodes []*Node, yield func(*Node) bool) bool {
 	return true
 }
 
-// NodeRole says what an expression or nested block is used as: an ordinary argument, a count, a for_each, a condition,
+// ExprOrBlockRole says what an expression or nested block is used as: an ordinary argument, a count, a for_each, a condition,
 // a static block or a dynamic block.
-type NodeRole int
+type ExprOrBlockRole int
 
 // The roles that an expression or nested block can have. Every role except StaticBlock comes with an expression.
 const (
-	Argument NodeRole = iota
+	Argument ExprOrBlockRole = iota
 	Count
 	ForEach
 	Enabled
@@ -158,10 +160,10 @@ const (
 	DynamicBlock
 )
 
-// Node is one expression, or one nested block, in the source.
-type Node struct {
-	Role  NodeRole
-	Owner *Object
+// ExprOrBlockNode is one expression, or one nested block, in the source.
+type ExprOrBlockNode struct {
+	Role  ExprOrBlockRole
+	Owner *DeclaredObject
 	Name  string
 	// Path is the node's path within its resource, without indexes, such as "health_check.port".
 	Path  string
@@ -169,11 +171,11 @@ type Node struct {
 	Expr  hclsyntax.Expression
 
 	// Parent is the nested block that directly contains this argument or block. It is nil at the top level.
-	Parent   *Node
-	Children []*Node
+	Parent   *ExprOrBlockNode
+	Children []*ExprOrBlockNode
 	// Iterator is the name by which the content of a dynamic block refers to the current element.
 	Iterator string
-	Field    *protocol.Field
+	Field    *protocol.AttributeOrBlockSchema
 	// Receiver is set for an argument of a module call. It is the child module's variable that the argument sets.
 	Receiver *config.Variable
 	// Conceal is set if the value is secret and must be hidden once it is evaluated. When the check command evaluates
@@ -181,20 +183,20 @@ type Node struct {
 	Conceal bool
 
 	// schema is the schema of a nested block's own arguments and blocks.
-	schema *protocol.Block
+	schema *protocol.BlockSchema
 	// metered is the copy of Expr that is actually evaluated. It measures its intermediate values, and stops the
 	// evaluation if they grow too large.
 	metered hclsyntax.Expression
 	id      Hash
 	refs    []*reference
-	reads   []attributeRead
+	reads   []attributePathReadByExpression
 	// functions holds implementations for the calls in the expression that the standard function table lacks: functions
 	// with a core:: prefix, and stubs for unknown functions.
 	functions map[string]function.Function
 }
 
 // References returns the references in the node's expression. A static block has none.
-func (n *Node) References() []hcl.Traversal {
+func (n *ExprOrBlockNode) References() []hcl.Traversal {
 	if n.Expr == nil {
 		return nil
 	}
@@ -202,23 +204,25 @@ func (n *Node) References() []hcl.Traversal {
 }
 
 // Descendants yields every argument and block inside a nested block, at any depth.
-func (n *Node) Descendants(yield func(*Node) bool) { walkNodes(n.Children, yield) }
+func (n *ExprOrBlockNode) Descendants(yield func(*ExprOrBlockNode) bool) {
+	walkNodes(n.Children, yield)
+}
 
 // IsBlock reports whether the node is a nested block, static or dynamic.
-func (n *Node) IsBlock() bool { return n.Role == StaticBlock || n.Role == DynamicBlock }
+func (n *ExprOrBlockNode) IsBlock() bool { return n.Role == StaticBlock || n.Role == DynamicBlock }
 
 // InDynamicBlock reports whether the node lies in the content of a dynamic block, at any depth.
-func (n *Node) InDynamicBlock() bool {
+func (n *ExprOrBlockNode) InDynamicBlock() bool {
 	if n.Parent == nil {
 		return false
 	}
 	return n.Parent.Role == DynamicBlock || n.Parent.InDynamicBlock()
 }
 
-// IsSecret reports whether the argument's value is sensitive, according to the module's declarations or the
+// HasSensitiveOrEphemeralValue reports whether the argument's value is sensitive, according to the module's declarations or the
 // provider's schema.
-func (n *Node) IsSecret() bool {
-	setsSecretVariable := n.Receiver != nil && n.Receiver.Secret()
+func (n *ExprOrBlockNode) HasSensitiveOrEphemeralValue() bool {
+	setsSecretVariable := n.Receiver != nil && n.Receiver.IsSensitiveOrEphemeral()
 	if n.Role != Argument || n.Field == nil {
 		return n.Conceal || setsSecretVariable
 	}
@@ -227,10 +231,10 @@ func (n *Node) IsSecret() bool {
 }
 
 // BlockHeaderText returns the first line of the object's block, such as `output "id"`.
-func (o *Object) BlockHeaderText() string {
+func (o *DeclaredObject) BlockHeaderText() string {
 	switch o.Kind {
 	case Resource:
-		return o.Resource.Header()
+		return o.Resource.BlockHeaderText()
 	case Local:
 		return "locals"
 	default:
@@ -238,4 +242,4 @@ func (o *Object) BlockHeaderText() string {
 	}
 }
 
-var blockTypes = map[ObjectKind]string{Call: "module", Output: "output", Variable: "variable", Provider: "provider"}
+var blockTypes = map[DeclaredObjectKind]string{Call: "module", Output: "output", Variable: "variable", Provider: "provider"}

@@ -12,8 +12,8 @@ import (
 // command, which uses generated inputs, never evaluates provider blocks, so for that command it only records the
 // block's arguments in CompiledModuleTree.ProviderArguments.
 func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBlock) {
-	owner := &Object{Kind: Provider, Name: block.Name, Address: "provider." + block.Name, Module: module, Range: block.DeclRange}
-	var schema *protocol.Block
+	owner := &DeclaredObject{Kind: Provider, Name: block.Name, Address: "provider." + block.Name, Module: module, Range: block.DeclRange}
+	var schema *protocol.BlockSchema
 	if requirement := module.Config.Requirements[block.Name]; requirement != nil && c.ProviderSchema != nil {
 		schema = c.ProviderSchema(requirement.Source)
 	}
@@ -24,7 +24,7 @@ func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBl
 		module.providers[block] = owner
 		return
 	}
-	c.compileCountOrForEach(owner, config.Repetition{ForEach: block.ForEach})
+	c.compileCountOrForEach(owner, config.CountOrForEach{ForEach: block.ForEach})
 	for _, layer := range config.SplitIntoBaseAndOverrides(block.Body) {
 		c.recordProviderArguments(owner, layer, schema)
 	}
@@ -33,17 +33,17 @@ func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBl
 // recordProviderArguments adds the arguments of a provider block, at any depth, to
 // CompiledModuleTree.ProviderArguments. It finds them by walking the HCL syntax tree, since the provider's schema may
 // be missing. An argument that the schema does not describe is treated as secret.
-func (c *compiler) recordProviderArguments(owner *Object, body hcl.Body, schema *protocol.Block) {
+func (c *compiler) recordProviderArguments(owner *DeclaredObject, body hcl.Body, schema *protocol.BlockSchema) {
 	attributes, _ := body.JustAttributes()
 	for _, attribute := range valuesSortedByKey(attributes) {
-		node := c.addNode(owner, Argument, attribute.Name, attribute.Expr)
+		node := c.addExprOrBlockNode(owner, Argument, attribute.Name, attribute.Expr)
 		node.Field = schema.Field(attribute.Name)
 		node.Conceal = node.Field == nil
 		c.program.ProviderArguments = append(c.program.ProviderArguments, node)
 	}
 	if native, ok := body.(*hclsyntax.Body); ok {
 		for _, block := range native.Blocks {
-			c.recordProviderArguments(owner, block.Body, config.BlockSchemaOf(schema.Field(block.Type)))
+			c.recordProviderArguments(owner, block.Body, config.NestedBlockSchemaOf(schema.Field(block.Type)))
 		}
 	}
 }

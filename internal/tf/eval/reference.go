@@ -19,8 +19,8 @@ import (
 type reference struct {
 	// names holds the leading names of the reference, such as ["var", "region"] for var.region.
 	names    []string
-	object   *Object
-	constant *Value
+	object   *DeclaredObject
+	constant *HashedValue
 	// members holds the attributes of the resource, or the outputs of the module, that the expression reads by name.
 	members []string
 	// whole is set if the expression also uses an entire resource or module instance, and not just named
@@ -29,16 +29,16 @@ type reference struct {
 	id    Hash
 }
 
-// attributeRead is the part of a referenced value that an expression reads, such as .port of var.config. A cached
+// attributePathReadByExpression is the part of a referenced value that an expression reads, such as .port of var.config. A cached
 // result stays valid as long as that part is unchanged.
-type attributeRead struct {
+type attributePathReadByExpression struct {
 	ref        int
 	attributes []string
 }
 
 // ResolveReference parses a reference, and returns the variable, resource or other object that it names in this
 // module. The object is nil if the module declares no such thing.
-func (m *Module) ResolveReference(traversal hcl.Traversal) (*Object, addrs.Ref) {
+func (m *Module) ResolveReference(traversal hcl.Traversal) (*DeclaredObject, addrs.Ref) {
 	ref := addrs.ParseRef(traversal)
 	if ref.Kind == addrs.Output {
 		return nil, ref
@@ -49,7 +49,7 @@ func (m *Module) ResolveReference(traversal hcl.Traversal) (*Object, addrs.Ref) 
 // NodeDefiningIterator finds what defines an iterator name that this node's expression uses. It returns the enclosing
 // dynamic block with that iterator, the for_each argument for "each", or the count argument for "count". It returns nil
 // for any other name.
-func (n *Node) NodeDefiningIterator(name string) *Node {
+func (n *ExprOrBlockNode) NodeDefiningIterator(name string) *ExprOrBlockNode {
 	for block := n.Parent; block != nil; block = block.Parent {
 		if block.Iterator == name {
 			return block
@@ -63,18 +63,18 @@ func (n *Node) NodeDefiningIterator(name string) *Node {
 }
 
 // namesDefinedBy maps the count and for_each meta-arguments to the name that they make available inside their block.
-var namesDefinedBy = map[NodeRole]string{Count: "count", ForEach: "each"}
+var namesDefinedBy = map[ExprOrBlockRole]string{Count: "count", ForEach: "each"}
 
 // resolveReferences resolves the references and function calls in a node's expression, and records the
 // dependencies that they create.
-func (c *compiler) resolveReferences(node *Node) {
+func (c *compiler) resolveReferences(node *ExprOrBlockNode) {
 	if node.Expr == nil {
 		return
 	}
 	node.functions = funcs.FallbacksForMissingFunctions(node.Expr, c.program.functions)
 	c.recordUnknownFunctions(node)
 	node.metered = meter.InstrumentWithSizeLimits(node.Expr, c.Engine.LacksShortCircuitOperators)
-	selected := attributesAfterIndex(node.Expr)
+	selected := attributeNamesAfterIndexOrSplat(node.Expr)
 	for _, traversal := range node.Expr.Variables() {
 		ref := c.resolveReference(node, traversal)
 		index := slices.IndexFunc(node.refs, func(other *reference) bool { return slices.Equal(other.names, ref.names) })
@@ -89,12 +89,12 @@ func (c *compiler) resolveReferences(node *Node) {
 			ref.recordAttributeOrOutputRead(rest, selected[traversal.SourceRange()])
 			rest = nil
 		}
-		node.reads = append(node.reads, attributeRead{index, addrs.NamesBeforeFirstIndex(rest)})
+		node.reads = append(node.reads, attributePathReadByExpression{index, addrs.NamesBeforeFirstIndex(rest)})
 	}
 	addReferencesAsDependencies(node)
 }
 
-func (c *compiler) resolveReference(node *Node, traversal hcl.Traversal) *reference {
+func (c *compiler) resolveReference(node *ExprOrBlockNode, traversal hcl.Traversal) *reference {
 	if node.NodeDefiningIterator(traversal.RootName()) != nil {
 		return &reference{names: []string{traversal.RootName()}}
 	}
@@ -103,9 +103,9 @@ func (c *compiler) resolveReference(node *Node, traversal hcl.Traversal) *refere
 	case object != nil:
 		return &reference{names: ref.Spelling, object: object}
 	case ref.Kind == addrs.Path:
-		return &reference{names: ref.Spelling, constant: c.pathObject(node.Owner.Module)}
+		return &reference{names: ref.Spelling, constant: c.builtInPathObjectValue(node.Owner.Module)}
 	case ref.Kind == addrs.Engine && c.Actual != nil:
-		return &reference{names: ref.Spelling, constant: NewValue(cty.ObjectVal(map[string]cty.Value{
+		return &reference{names: ref.Spelling, constant: NewHashedValue(cty.ObjectVal(map[string]cty.Value{
 			"workspace": cty.StringVal(c.Actual.Workspace),
 			"applying":  cty.DynamicVal,
 		}))}
@@ -117,13 +117,13 @@ func (c *compiler) resolveReference(node *Node, traversal hcl.Traversal) *refere
 	}
 }
 
-// pathObject returns the value of `path` in a module, with the attributes module, root and cwd.
-func (c *compiler) pathObject(module *Module) *Value {
+// builtInPathObjectValue returns the value of `path` in a module, with the attributes module, root and cwd.
+func (c *compiler) builtInPathObjectValue(module *Module) *HashedValue {
 	cwd := cty.StringVal(filepath.ToSlash(c.Dir))
 	if c.Actual != nil {
 		cwd = cty.StringVal(filepath.ToSlash(c.Actual.StartDir)).Mark(funcs.Outside)
 	}
-	return NewValue(cty.ObjectVal(map[string]cty.Value{
+	return NewHashedValue(cty.ObjectVal(map[string]cty.Value{
 		"module": cty.StringVal(path.Clean(module.Config.Dir)),
 		"root":   cty.StringVal("."),
 		"cwd":    cwd,
@@ -152,9 +152,9 @@ func (r *reference) recordAttributeOrOutputRead(rest hcl.Traversal, selected str
 	}
 }
 
-// attributesAfterIndex finds each attribute that follows a computed index or a splat, such as id in a.b[i].id or
+// attributeNamesAfterIndexOrSplat finds each attribute that follows a computed index or a splat, such as id in a.b[i].id or
 // a.b[*].id. The result is keyed by the source range of a.b.
-func attributesAfterIndex(expr hclsyntax.Expression) map[hcl.Range]string {
+func attributeNamesAfterIndexOrSplat(expr hclsyntax.Expression) map[hcl.Range]string {
 	selected := map[hcl.Range]string{}
 	note := func(collection hclsyntax.Expression, after hcl.Traversal) {
 		if scoped, ok := collection.(*hclsyntax.ScopeTraversalExpr); ok && len(addrs.NamesBeforeFirstIndex(after)) > 0 {
@@ -180,7 +180,7 @@ func attributesAfterIndex(expr hclsyntax.Expression) map[hcl.Range]string {
 // addReferencesAsDependencies records everything that an expression refers to as a dependency of the resource, variable
 // or other object that the expression belongs to. As in Terraform's graph, an argument of a module call belongs to the
 // child module's variable, and not to the call.
-func addReferencesAsDependencies(node *Node) {
+func addReferencesAsDependencies(node *ExprOrBlockNode) {
 	owner := node.Owner
 	switch {
 	case node.Role == Condition:
@@ -199,11 +199,11 @@ func addReferencesAsDependencies(node *Node) {
 	}
 }
 
-func (r *reference) moduleOutputsRead() []*Object {
+func (r *reference) moduleOutputsRead() []*DeclaredObject {
 	if r.whole {
 		return r.object.Child.Outputs
 	}
-	var outputs []*Object
+	var outputs []*DeclaredObject
 	for _, name := range r.members {
 		if output := r.object.Child.Objects["output."+name]; output != nil {
 			outputs = append(outputs, output)
@@ -212,8 +212,8 @@ func (r *reference) moduleOutputsRead() []*Object {
 	return outputs
 }
 
-// OutputsRead returns the outputs of a module call that this node's expression reads.
-func (n *Node) OutputsRead(call *Object) []*Object {
+// ModuleOutputsReferenced returns the outputs of a module call that this node's expression reads.
+func (n *ExprOrBlockNode) ModuleOutputsReferenced(call *DeclaredObject) []*DeclaredObject {
 	for _, ref := range n.refs {
 		if ref.object == call {
 			return ref.moduleOutputsRead()
@@ -222,9 +222,9 @@ func (n *Node) OutputsRead(call *Object) []*Object {
 	return nil
 }
 
-// AttributesRead yields each resource that this node's expression refers to, with the name of each attribute that
+// ResourceAttributesReferenced yields each resource that this node's expression refers to, with the name of each attribute that
 // it reads from that resource.
-func (n *Node) AttributesRead(yield func(*Object, string) bool) {
+func (n *ExprOrBlockNode) ResourceAttributesReferenced(yield func(*DeclaredObject, string) bool) {
 	for _, ref := range n.refs {
 		for _, member := range ref.members {
 			if ref.object.Kind == Resource && !yield(ref.object, member) {

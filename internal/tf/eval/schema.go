@@ -16,13 +16,13 @@ var dynamicSchema = &hcl.BodySchema{
 	Blocks:     []hcl.BlockHeaderSchema{{Type: "content"}},
 }
 
-func bodySchema(schema *protocol.Block, body hcl.Body) *hcl.BodySchema {
+func hclBodySchemaFromProviderSchema(schema *protocol.BlockSchema, body hcl.Body) *hcl.BodySchema {
 	result := &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "dynamic", LabelNames: []string{"type"}}}}
 	for _, field := range schema.Fields {
 		switch {
 		case field.IsBlock && field.Nesting == protocol.NestMap:
 			result.Blocks = append(result.Blocks, hcl.BlockHeaderSchema{Type: field.Name, LabelNames: []string{"key"}})
-		case field.IsBlock, config.BlockSchemaOf(field) != nil && hasBlock(body, field.Name):
+		case field.IsBlock, config.NestedBlockSchemaOf(field) != nil && hasBlock(body, field.Name):
 			result.Blocks = append(result.Blocks, hcl.BlockHeaderSchema{Type: field.Name})
 		default:
 			result.Attributes = append(result.Attributes, hcl.AttributeSchema{Name: field.Name})
@@ -43,7 +43,7 @@ func hasBlock(body hcl.Body, name string) bool {
 
 // typeConstraint returns the type that an argument's value is converted to. Inside a nested attribute, every
 // attribute that the provider does not require is optional.
-func typeConstraint(field *protocol.Field) cty.Type {
+func typeConstraint(field *protocol.AttributeOrBlockSchema) cty.Type {
 	if field.Nested == nil {
 		return field.Type
 	}
@@ -68,26 +68,26 @@ func typeConstraint(field *protocol.Field) cty.Type {
 	}
 }
 
-// EmptyBody returns the value of a block that has no argument and no nested block.
-func EmptyBody(schema *protocol.Block) cty.Value {
+// EmptyBlockValue returns the value of a block that has no argument and no nested block.
+func EmptyBlockValue(schema *protocol.BlockSchema) cty.Value {
 	return buildBodyValue(schema, map[string]cty.Value{}, nil)
 }
 
 // valueOfUnsetArgumentOrBlock returns the value of an argument or block type that the configuration does not
 // mention: null, or an empty collection of blocks.
-func valueOfUnsetArgumentOrBlock(field *protocol.Field) cty.Value {
+func valueOfUnsetArgumentOrBlock(field *protocol.AttributeOrBlockSchema) cty.Value {
 	if !field.IsBlock {
 		return cty.NullVal(field.Type)
 	}
-	return combineBlocks(field, nil)
+	return combineNestedBlockValues(field, nil)
 }
 
-// combineBlocks combines the values of the nested blocks of one type into a list, a set or a single object, as the
+// combineNestedBlockValues combines the values of the nested blocks of one type into a list, a set or a single object, as the
 // schema's nesting mode requires.
-func combineBlocks(field *protocol.Field, blocks []cty.Value) cty.Value {
+func combineNestedBlockValues(field *protocol.AttributeOrBlockSchema, blocks []cty.Value) cty.Value {
 	switch ty := field.Type; {
 	case field.Nesting == protocol.NestGroup && len(blocks) == 0:
-		return EmptyBody(field.Nested)
+		return EmptyBlockValue(field.Nested)
 	case len(blocks) > 0 && field.Nesting == protocol.NestMap,
 		len(blocks) > 0 && !cty.CanListVal(blocks):
 		return cty.UnknownVal(ty)

@@ -10,24 +10,24 @@ import (
 type moduleInstance struct {
 	// caller is the context in the parent module in which the module call's arguments are evaluated. It is the
 	// zero value for the root module.
-	caller instanceContext
+	caller instanceEvalContext
 	// call is the module block that created this instance. It is nil for the root module.
-	call      *Object
+	call      *DeclaredObject
 	uncertain bool
-	values    map[*Object]*Value
-	children  map[*Object][]*moduleInstance
+	values    map[*DeclaredObject]*HashedValue
+	children  map[*DeclaredObject][]*moduleInstance
 }
 
-func newModuleInstance(call *Object, caller instanceContext) *moduleInstance {
+func newModuleInstance(call *DeclaredObject, caller instanceEvalContext) *moduleInstance {
 	return &moduleInstance{
 		caller: caller, call: call, uncertain: caller.uncertain,
-		values: map[*Object]*Value{}, children: map[*Object][]*moduleInstance{},
+		values: map[*DeclaredObject]*HashedValue{}, children: map[*DeclaredObject][]*moduleInstance{},
 	}
 }
 
-// instanceContext is the context in which an expression is evaluated: a module instance, and the current values of
+// instanceEvalContext is the context in which an expression is evaluated: a module instance, and the current values of
 // each, count and any dynamic block iterators.
-type instanceContext struct {
+type instanceEvalContext struct {
 	scope     *moduleInstance
 	bindings  *iteratorBinding
 	uncertain bool
@@ -36,14 +36,14 @@ type instanceContext struct {
 // iteratorBinding is the current value of each, count or a dynamic block's iterator. outer links to the binding of the
 // enclosing block.
 type iteratorBinding struct {
-	binder *Node
-	value  *Value
+	binder *ExprOrBlockNode
+	value  *HashedValue
 	outer  *iteratorBinding
 }
 
 // instanceKey returns the count.index or each.key that applies in this evaluation context. The context must be that of
 // an instance of the given resource or module call.
-func (at instanceContext) instanceKey(resourceOrCall *Object) cty.Value {
+func (at instanceEvalContext) instanceKey(resourceOrCall *DeclaredObject) cty.Value {
 	switch {
 	case resourceOrCall.Repetition == nil || resourceOrCall.Repetition.Role == Enabled:
 		return addrs.NoKey
@@ -72,7 +72,7 @@ func (r *ModuleEvaluation) moduleInstances(module *Module) []*moduleInstance {
 	return scopes
 }
 
-func (r *ModuleEvaluation) childModuleInstances(call *Object, parent *moduleInstance) []*moduleInstance {
+func (r *ModuleEvaluation) childModuleInstances(call *DeclaredObject, parent *moduleInstance) []*moduleInstance {
 	children, ok := parent.children[call]
 	if !ok {
 		for _, at := range r.instanceContextsOf(call, parent) {
@@ -86,39 +86,39 @@ func (r *ModuleEvaluation) childModuleInstances(call *Object, parent *moduleInst
 // instanceContextsOf returns an evaluation context for each instance of a resource or other object. If the count or
 // for_each is unknown, it returns one context, flagged as an instance that may not exist. If the count or for_each
 // fails to evaluate, it returns none.
-func (r *ModuleEvaluation) instanceContextsOf(object *Object, in *moduleInstance) []instanceContext {
-	at := instanceContext{scope: in, uncertain: in.uncertain}
+func (r *ModuleEvaluation) instanceContextsOf(object *DeclaredObject, in *moduleInstance) []instanceEvalContext {
+	at := instanceEvalContext{scope: in, uncertain: in.uncertain}
 	if object.Repetition == nil {
-		return []instanceContext{at}
+		return []instanceEvalContext{at}
 	}
-	return r.contextPerElement(object.Repetition, r.evaluateCountOrForEach(object, in), at)
+	return r.instanceContextPerElement(object.Repetition, r.evaluateCountOrForEach(object, in), at)
 }
 
 // evaluateCountOrForEach evaluates the count, for_each or enabled argument of a resource or a module call.
-func (r *ModuleEvaluation) evaluateCountOrForEach(object *Object, in *moduleInstance) *expressionResult {
-	fresh := r.evaluateCached(object.Repetition, instanceContext{scope: in})
+func (r *ModuleEvaluation) evaluateCountOrForEach(object *DeclaredObject, in *moduleInstance) *expressionResult {
+	fresh := r.evaluateCached(object.Repetition, instanceEvalContext{scope: in})
 	if r.keepKeys == nil {
 		return fresh
 	}
-	return r.keepKeys(in.address().Qualify(object.AddressInModule()), fresh)
+	return r.keepKeys(in.address().PrefixAddress(object.AddressInModule()), fresh)
 }
 
-func (r *ModuleEvaluation) contextPerElement(countOrForEach *Node, expansion *expressionResult, at instanceContext) []instanceContext {
+func (r *ModuleEvaluation) instanceContextPerElement(countOrForEach *ExprOrBlockNode, expansion *expressionResult, at instanceEvalContext) []instanceEvalContext {
 	r.steps += len(expansion.elements)
 	if r.steps > maxStepsPerRun {
 		r.Limit = tooManySteps
 		return nil
 	}
-	places := make([]instanceContext, len(expansion.elements))
+	places := make([]instanceEvalContext, len(expansion.elements))
 	bindings := make([]iteratorBinding, len(places))
 	for i, element := range expansion.elements {
 		bindings[i] = iteratorBinding{countOrForEach, element, at.bindings}
-		places[i] = instanceContext{at.scope, &bindings[i], at.uncertain || expansion.state == Unknown}
+		places[i] = instanceEvalContext{at.scope, &bindings[i], at.uncertain || expansion.state == Unknown}
 	}
 	return places
 }
 
-func (r *ModuleEvaluation) referenceValue(node *Node, ref *reference, at instanceContext) *Value {
+func (r *ModuleEvaluation) referenceValue(node *ExprOrBlockNode, ref *reference, at instanceEvalContext) *HashedValue {
 	switch {
 	case ref.constant != nil:
 		return ref.constant
@@ -135,9 +135,9 @@ func (r *ModuleEvaluation) referenceValue(node *Node, ref *reference, at instanc
 }
 
 // valueOfVariableLocalOrOutput returns the value of a variable, a local value or an output in a module instance.
-func (r *ModuleEvaluation) valueOfVariableLocalOrOutput(object *Object, in *moduleInstance) *Value {
+func (r *ModuleEvaluation) valueOfVariableLocalOrOutput(object *DeclaredObject, in *moduleInstance) *HashedValue {
 	if object.Kind == Variable && in == r.root {
-		return r.rootVariable(object)
+		return r.rootVariableValue(object)
 	}
 	value, ok := in.values[object]
 	if ok {
@@ -149,7 +149,7 @@ func (r *ModuleEvaluation) valueOfVariableLocalOrOutput(object *Object, in *modu
 	case object.Kind == Variable:
 		value = r.childVariableDefault(object)
 	case len(object.Nodes) == 1:
-		value = r.evaluateCached(object.Nodes[0], instanceContext{scope: in}).value
+		value = r.evaluateCached(object.Nodes[0], instanceEvalContext{scope: in}).value
 	default:
 		value = unknown
 	}
@@ -157,7 +157,7 @@ func (r *ModuleEvaluation) valueOfVariableLocalOrOutput(object *Object, in *modu
 	return value
 }
 
-func (r *ModuleEvaluation) rootVariable(object *Object) *Value {
+func (r *ModuleEvaluation) rootVariableValue(object *DeclaredObject) *HashedValue {
 	value := r.inputs(object)
 	if !object.Variable.Sensitive {
 		return value
@@ -165,14 +165,14 @@ func (r *ModuleEvaluation) rootVariable(object *Object) *Value {
 	return r.cachedValue(combineHashes(9, value.Hash), func() cty.Value { return markSensitiveIf(true, value.withMarks()) })
 }
 
-func (r *ModuleEvaluation) childVariableDefault(object *Object) *Value {
+func (r *ModuleEvaluation) childVariableDefault(object *DeclaredObject) *HashedValue {
 	return r.cachedValue(hashText(object.Address), func() cty.Value { return markSensitiveIf(object.Variable.Sensitive, variableDefaultOrUnknown(object)) })
 }
 
-func (r *ModuleEvaluation) cachedValue(key Hash, compute func() cty.Value) *Value {
+func (r *ModuleEvaluation) cachedValue(key Hash, compute func() cty.Value) *HashedValue {
 	value, ok := r.values[key]
 	if !ok {
-		value = NewValue(compute())
+		value = NewHashedValue(compute())
 		r.makeRoomInCache(value.size)
 		r.values[key] = value
 		r.Work += value.size

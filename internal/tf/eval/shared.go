@@ -18,7 +18,7 @@ type sharedResultCache struct {
 	size    int
 }
 
-func (s *sharedResultCache) get(key Hash, compute func() *expressionResult) *expressionResult {
+func (s *sharedResultCache) getOrCompute(key Hash, compute func() *expressionResult) *expressionResult {
 	s.mutex.RLock()
 	known := s.results[key]
 	s.mutex.RUnlock()

@@ -22,7 +22,7 @@ type UnresolvedName struct {
 	*hcl.Diagnostic
 	// Node is the argument whose expression uses the undeclared name. For an unsupported argument or block, it is a
 	// placeholder that gives the location.
-	Node *Node
+	Node *ExprOrBlockNode
 	// Certain is set if the name cannot be valid in any newer version of Terraform or OpenTofu, as with an
 	// undeclared variable.
 	Certain bool
@@ -32,13 +32,13 @@ type UnresolvedName struct {
 }
 
 // declarationNames holds the term that Terraform's error messages use for each kind of declaration.
-var declarationNames = map[addrs.Kind]string{
+var declarationNames = map[addrs.ReferenceKind]string{
 	addrs.Variable: "input variable", addrs.Local: "local value", addrs.ModuleCall: "module", addrs.ResourceBlock: "resource",
 }
 
 // recordUndeclaredReference records a reference to something that the module does not declare, with the error that
 // Terraform would give.
-func (c *compiler) recordUndeclaredReference(node *Node, ref addrs.Ref, at hcl.Range) {
+func (c *compiler) recordUndeclaredReference(node *ExprOrBlockNode, ref addrs.Ref, at hcl.Range) {
 	if ref.Kind == addrs.Engine || ref.Kind == addrs.Self || isInTypeArgument(node.Expr, at) {
 		return
 	}
@@ -72,9 +72,9 @@ func (c *compiler) recordUndeclaredReference(node *Node, ref addrs.Ref, at hcl.R
 const UnknownFunction = "Call to unknown function"
 
 // recordUnknownFunctions records each call to a function that no known version of Terraform or OpenTofu has.
-func (c *compiler) recordUnknownFunctions(node *Node) {
-	for _, call := range funcs.CallsIn(node.Expr) {
-		if node.functions[call.Name] != funcs.Unknown || funcs.IsUnimplemented(call.Name) || isInTypeArgument(node.Expr, call.NameRange) {
+func (c *compiler) recordUnknownFunctions(node *ExprOrBlockNode) {
+	for _, call := range funcs.FunctionCallsIn(node.Expr) {
+		if node.functions[call.Name] != funcs.Unknown || funcs.IsUnimplementedBuiltInFunction(call.Name) || isInTypeArgument(node.Expr, call.NameRange) {
 			continue
 		}
 		problem := &hcl.Diagnostic{
@@ -92,7 +92,7 @@ func (c *compiler) recordUnknownFunctions(node *Node) {
 // isInTypeArgument reports whether a source range lies in the second argument of a call to convert(). That argument is
 // a type expression, so a name such as `string` in it is not a reference.
 func isInTypeArgument(expr hclsyntax.Expression, at hcl.Range) bool {
-	return slices.ContainsFunc(funcs.CallsIn(expr), func(call *hclsyntax.FunctionCallExpr) bool {
+	return slices.ContainsFunc(funcs.FunctionCallsIn(expr), func(call *hclsyntax.FunctionCallExpr) bool {
 		return strings.TrimPrefix(call.Name, "core::") == "convert" && len(call.Args) == 2 && call.Args[1].Range().Overlaps(at)
 	})
 }
@@ -102,27 +102,27 @@ func isInTypeArgument(expr hclsyntax.Expression, at hcl.Range) bool {
 var resourceMetaNames = []string{"count", "for_each", "provider", "depends_on", "lifecycle", "connection", "provisioner", "_"}
 
 // recordArgumentsAndBlocksNotInSchema records the arguments and blocks in a body that its schema lacks.
-func (c *compiler) recordArgumentsAndBlocksNotInSchema(owner *Object, parent *Node, body hcl.Body, schema *protocol.Block) {
+func (c *compiler) recordArgumentsAndBlocksNotInSchema(owner *DeclaredObject, parent *ExprOrBlockNode, body hcl.Body, schema *protocol.BlockSchema) {
 	isMeta := func(name string) bool { return parent == nil && slices.Contains(resourceMetaNames, name) }
 	recordUnsupportedArgumentsAndBlocks(owner, parent, body,
 		func(name string) bool {
 			isAttribute := schema.Field(name) != nil && !schema.Field(name).IsBlock
 			return isMeta(name) || isAttribute
 		},
-		func(name string) bool { return isMeta(name) || config.BlockSchemaOf(schema.Field(name)) != nil })
+		func(name string) bool { return isMeta(name) || config.NestedBlockSchemaOf(schema.Field(name)) != nil })
 }
 
 // recordUnsupportedItemsInDynamicBlock records the arguments and blocks that are written directly in a dynamic block,
 // outside its content block, and are not allowed there.
-func (c *compiler) recordUnsupportedItemsInDynamicBlock(block *Node, body hcl.Body) {
+func (c *compiler) recordUnsupportedItemsInDynamicBlock(block *ExprOrBlockNode, body hcl.Body) {
 	recordUnsupportedArgumentsAndBlocks(block.Owner, block, body,
 		func(name string) bool { return slices.Contains([]string{"for_each", "iterator", "labels"}, name) },
 		func(name string) bool { return name == "content" })
 }
 
-func recordUnsupportedArgumentsAndBlocks(owner *Object, parent *Node, body hcl.Body, isArgument, isBlock func(name string) bool) {
-	add := func(role NodeRole, name string, at hcl.Range, summary, detail string) {
-		node := &Node{Role: role, Owner: owner, Parent: parent, Name: name, Path: pathInsideBlock(parent, name), Range: at}
+func recordUnsupportedArgumentsAndBlocks(owner *DeclaredObject, parent *ExprOrBlockNode, body hcl.Body, isArgument, isBlock func(name string) bool) {
+	add := func(role ExprOrBlockRole, name string, at hcl.Range, summary, detail string) {
+		node := &ExprOrBlockNode{Role: role, Owner: owner, Parent: parent, Name: name, Path: attributePathInsideBlock(parent, name), Range: at}
 		problem := &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, name), Subject: &at}
 		owner.Unresolved = append(owner.Unresolved, UnresolvedName{Diagnostic: problem, Node: node})
 	}

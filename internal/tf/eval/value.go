@@ -24,38 +24,38 @@ func combineHashes(a, b Hash) Hash {
 	return Hash(high^low) + a
 }
 
-// With combines this hash with the next one in a sequence. The result depends on the order of the two.
-func (h Hash) With(next Hash) Hash { return combineHashes(h, next) }
+// CombinedWith combines this hash with the next one in a sequence. The result depends on the order of the two.
+func (h Hash) CombinedWith(next Hash) Hash { return combineHashes(h, next) }
 
-// Value is a cty value together with its hash. It is immutable.
-type Value struct {
+// HashedValue is a cty value together with its hash. It is immutable.
+type HashedValue struct {
 	cty.Value
 	Hash Hash
 	// size is roughly the number of elements in the value at any depth. A long string counts as several.
 	size int
 	// attributes holds each attribute of an object value with its own hash. That lets the cached result of an
 	// expression which reads only var.config.port stay valid when other attributes of var.config change.
-	attributes map[string]*Value
+	attributes map[string]*HashedValue
 	// marked is the value with its cty marks, such as sensitive, or cty.NilVal if it has none. The embedded Value
 	// is always unmarked.
 	marked cty.Value
 }
 
-func (v *Value) hasMarks() bool { return v.marked != cty.NilVal }
+func (v *HashedValue) hasMarks() bool { return v.marked != cty.NilVal }
 
 // withMarks returns the value with its cty marks, such as sensitive. This is the form to use when evaluating
 // an expression.
-func (v *Value) withMarks() cty.Value {
+func (v *HashedValue) withMarks() cty.Value {
 	if v.hasMarks() {
 		return v.marked
 	}
 	return v.Value
 }
 
-var unknown = NewValue(cty.DynamicVal)
+var unknown = NewHashedValue(cty.DynamicVal)
 
-// NewValue wraps a cty value together with its hash and size. The value may have marks, such as sensitive.
-func NewValue(value cty.Value) *Value {
+// NewHashedValue wraps a cty value together with its hash and size. The value may have marks, such as sensitive.
+func NewHashedValue(value cty.Value) *HashedValue {
 	plain, marks := value.Unmark()
 	result := hashValue(plain)
 	if len(marks) > 0 {
@@ -81,8 +81,8 @@ func hashMarks(marks cty.ValueMarks) Hash {
 
 // hashValue returns a cty value together with its hash. The value itself must have no cty marks, such as sensitive, but
 // its elements may. If one does, the result's marked field is set.
-func hashValue(value cty.Value) *Value {
-	result := &Value{Value: value, size: meter.SizeWithoutElements(value)}
+func hashValue(value cty.Value) *HashedValue {
+	result := &HashedValue{Value: value, size: meter.ShallowValueSize(value)}
 	switch ty := value.Type(); {
 	case !value.IsKnown():
 		result.Hash = hashUnknown(value)
@@ -95,20 +95,20 @@ func hashValue(value cty.Value) *Value {
 	case ty == cty.Number:
 		result.Hash = combineHashes(4, hashText(value.AsBigFloat().Text('p', 0)))
 	case ty.IsObjectType():
-		attributes := make(map[string]*Value, len(ty.AttributeTypes()))
+		attributes := make(map[string]*HashedValue, len(ty.AttributeTypes()))
 		for name := range ty.AttributeTypes() {
-			attributes[name] = NewValue(value.GetAttr(name))
+			attributes[name] = NewHashedValue(value.GetAttr(name))
 		}
-		result.setAttributes(attributes)
+		result.setAttributesAndUpdateHash(attributes)
 	default:
 		result.hashElements()
 	}
 	return result
 }
 
-func (v *Value) isTooLarge() bool { return v.size > meter.MaxSize }
+func (v *HashedValue) isTooLarge() bool { return v.size > meter.MaxSize }
 
-func (v *Value) setAttributes(attributes map[string]*Value) {
+func (v *HashedValue) setAttributesAndUpdateHash(attributes map[string]*HashedValue) {
 	v.attributes, v.Hash = attributes, 5
 	for name, attribute := range attributes {
 		v.Hash += combineHashes(hashText(name), attribute.Hash)
@@ -119,7 +119,7 @@ func (v *Value) setAttributes(attributes map[string]*Value) {
 	}
 }
 
-func (v *Value) hashElements() {
+func (v *HashedValue) hashElements() {
 	ty := v.Type()
 	if v.LengthInt() == 0 {
 		v.Hash = combineHashes(6, hashType(ty))
@@ -133,7 +133,7 @@ func (v *Value) hashElements() {
 		if ty.IsMapType() {
 			v.Hash = combineHashes(v.Hash, hashText(key.AsString()))
 		}
-		hashed := NewValue(element)
+		hashed := NewHashedValue(element)
 		v.Hash = combineHashes(v.Hash, hashed.Hash)
 		v.size += hashed.size
 		if hashed.hasMarks() {
@@ -142,13 +142,13 @@ func (v *Value) hashElements() {
 	}
 }
 
-func newObjectValue(attributes map[string]*Value) *Value {
+func newObjectValue(attributes map[string]*HashedValue) *HashedValue {
 	plain := make(map[string]cty.Value, len(attributes))
 	for name, attribute := range attributes {
 		plain[name] = attribute.withMarks()
 	}
-	result := &Value{Value: cty.ObjectVal(plain), size: 1}
-	result.setAttributes(attributes)
+	result := &HashedValue{Value: cty.ObjectVal(plain), size: 1}
+	result.setAttributesAndUpdateHash(attributes)
 	if result.hasMarks() {
 		result.Value, _ = result.marked.UnmarkDeep()
 	}
@@ -157,7 +157,7 @@ func newObjectValue(attributes map[string]*Value) *Value {
 
 // hashAtAttributePath returns the hash of the value at a path of attributes. If the path cannot be followed to its
 // end, it hashes the last value that it reached.
-func (v *Value) hashAtAttributePath(attributes []string) Hash {
+func (v *HashedValue) hashAtAttributePath(attributes []string) Hash {
 	for depth, name := range attributes {
 		inner := v.attributes[name]
 		if inner == nil {

@@ -44,7 +44,7 @@ func TestNullArgumentsAgreeWithBothPinnedEngines(t *testing.T) {
 		`contains(["a"], null)`, `contains([], tostring(null))`, `contains([null], "a")`,
 		"merge(" + nullObject + ")", "merge(" + nullObject + ", " + nullObject + ")", "merge(" + nullObject + ", { b = 2 })", "merge(" + nullObject + ", { a = 2 })", "merge(null)",
 	} {
-		for program, engine := range map[lab.Program]funcs.EngineRelease{lab.Tofu: pinnedTofu, lab.Terraform: engineAt(config.Terraform, "1.15.5")} {
+		for program, engine := range map[lab.InstallableProgram]funcs.EngineRelease{lab.Tofu: pinnedTofu, lab.Terraform: engineAt(config.Terraform, "1.15.5")} {
 			said, err := runEngine(t, program, t.TempDir(), "can("+expr+")", "console")
 			must(t, err)
 			outcome, _ := evaluateLocal(t, engine, "locals { it = "+expr+" }")
@@ -101,7 +101,7 @@ func TestOtherDifferencesAgreeWithThePinnedEngines(t *testing.T) {
 		"signum(1.5)", mergeOfList, `cidrsubnet("10.0.0.0/16", 8, -1)`, `urldecode("a")`, `cidrcontains("10.0.0.0/8", "10.0.0.1")`,
 		`base64gunzip(base64gzip("a"))`, "true || [][0]", "[][0] && false", "false && null", "true && null",
 	}
-	for program, engine := range map[lab.Program]funcs.EngineRelease{
+	for program, engine := range map[lab.InstallableProgram]funcs.EngineRelease{
 		lab.Tofu: pinnedTofu, lab.Tofu19: engineAt(config.OpenTofu, "1.9.1"), lab.Terraform: engineAt(config.Terraform, "1.15.5"),
 	} {
 		said, err := runEngine(t, program, t.TempDir(), `join(" ", [can(`+strings.Join(exprs, "), can(")+")])", "console")
@@ -117,7 +117,7 @@ func TestOtherDifferencesAgreeWithThePinnedEngines(t *testing.T) {
 }
 
 func TestAGuardInATemplateAgreesWithThePinnedEngines(t *testing.T) {
-	for program, engine := range map[lab.Program]funcs.EngineRelease{lab.Tofu: pinnedTofu, lab.Tofu19: engineAt(config.OpenTofu, "1.9.1")} {
+	for program, engine := range map[lab.InstallableProgram]funcs.EngineRelease{lab.Tofu: pinnedTofu, lab.Tofu19: engineAt(config.OpenTofu, "1.9.1")} {
 		said, err := runEngine(t, program, t.TempDir(), "can("+guardInTemplate+")", "console")
 		must(t, err)
 		outcome, _ := evaluateLocal(t, engine, "locals { it = "+guardInTemplate+" }")
@@ -152,7 +152,7 @@ func TestTypesAndAssumptions(t *testing.T) {
 	}
 }
 
-func rendered(outcome eval.ObjectResult) string {
+func rendered(outcome eval.ObjectEvaluationResult) string {
 	switch value := outcome.Visits[0].Value.Value; {
 	case len(outcome.Failures) > 0:
 		return "fails"

@@ -19,10 +19,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// World evaluates the expressions of a module tree on demand, taking the value of every resource from an existing plan
+// PlanOrStateEvaluator evaluates the expressions of a module tree on demand, taking the value of every resource from an existing plan
 // or state. It needs no provider schema, and its values carry no cty marks such as sensitive. It is not safe for
 // concurrent use.
-type World struct {
+type PlanOrStateEvaluator struct {
 	Root      *config.Module
 	Functions map[string]function.Function
 	// Workspace is the value of terraform.workspace, and StartDir that of path.cwd.
@@ -34,133 +34,137 @@ type World struct {
 	// objects if the resource has count or for_each.
 	Objects func(module addrs.ModuleInstance, resource *config.Resource) cty.Value
 
-	root *Frame
+	root *EvaluationFrame
 }
 
-// Frame is a scope in which expressions are evaluated. It consists of one module instance and the current values of any
+// EvaluationFrame is a scope in which expressions are evaluated. It consists of one module instance and the current values of any
 // loop variables: `each`, `count`, the iterators of dynamic blocks and the variables of for expressions.
-type Frame struct {
-	*sharedFrame
+type EvaluationFrame struct {
+	*moduleInstanceEvalState
 	// outer is the enclosing scope, to which this one adds a single loop variable such as `each`. It is nil for the
 	// outermost scope of a module instance.
-	outer   *Frame
+	outer   *EvaluationFrame
 	name    string
-	binding Binding
-	results map[hcl.Expression]frameResult
+	binding LoopVariableBinding
+	results map[hcl.Expression]expressionValueAndSuccess
 }
 
-// sharedFrame holds the address and the cached values of one module instance. All the evaluation scopes inside that
+// moduleInstanceEvalState holds the address and the cached values of one module instance. All the evaluation scopes inside that
 // instance share it.
-type sharedFrame struct {
-	World   *World
+type moduleInstanceEvalState struct {
+	World   *PlanOrStateEvaluator
 	Module  *config.Module
 	Address addrs.ModuleInstance
 	// Caller is the scope in the parent module in which the module call's arguments are evaluated. It is nil for the
 	// root module.
-	Caller *Frame
+	Caller *EvaluationFrame
 	// Top is the module instance's outermost scope, which has no loop variable such as `each`. Local values and outputs
 	// are evaluated in it.
-	Top *Frame
+	Top *EvaluationFrame
 
 	// named caches the values of the variables, local values, module calls and resources that have been referred to so
 	// far, keyed by address.
 	named      map[string]cty.Value
-	expansions map[config.Repetition]*Instances
-	children   map[childKey]*Frame
+	expansions map[config.CountOrForEach]*ExpandedBlockInstances
+	children   map[childModuleInstanceCacheKey]*EvaluationFrame
 }
 
-// childKey is the cache key of one instance of a child module: the module call, and the scope that holds the instance's
+// childModuleInstanceCacheKey is the cache key of one instance of a child module: the module call, and the scope that holds the instance's
 // count.index or each.key.
-type childKey struct {
-	call   *config.Call
-	caller *Frame
+type childModuleInstanceCacheKey struct {
+	call   *config.ModuleCall
+	caller *EvaluationFrame
 }
 
-type frameResult struct {
+type expressionValueAndSuccess struct {
 	value     cty.Value
 	succeeded bool
 }
 
-// Binding is the current value of a loop variable, such as `each` or a dynamic block's iterator. It also records which
+// LoopVariableBinding is the current value of a loop variable, such as `each` or a dynamic block's iterator. It also records which
 // element of which collection the value came from.
-type Binding struct {
+type LoopVariableBinding struct {
 	Value cty.Value
 	// Collection is the expression that the loop iterates over, and In is the scope in which that expression
 	// is evaluated.
 	Collection hcl.Expression
-	In         *Frame
+	In         *EvaluationFrame
 	// Key is the map key or list index of the collection element that the loop is at.
 	Key cty.Value
 	// Part says whether the loop variable holds the element's key, its value, or both.
-	Part ElementPart
+	Part ElementKeyOrValue
 }
 
-// ElementPart says whether a loop variable holds the key of a collection's element, its value, or both.
-type ElementPart int
+// ElementKeyOrValue says whether a loop variable holds the key of a collection's element, its value, or both.
+type ElementKeyOrValue int
 
 // What a loop variable can hold of a collection's element: its key and value, only its key, or only its value.
 const (
 	// KeyAndValue means that the loop variable is an object with the attributes key and value, like `each` or the
 	// iterator of a dynamic block.
-	KeyAndValue ElementPart = iota
+	KeyAndValue ElementKeyOrValue = iota
 	OnlyKey
 	OnlyValue
 )
 
-// RootFrame returns the scope in which the root module's expressions are evaluated.
-func (w *World) RootFrame() *Frame {
+// RootModuleFrame returns the scope in which the root module's expressions are evaluated.
+func (w *PlanOrStateEvaluator) RootModuleFrame() *EvaluationFrame {
 	if w.root == nil {
-		w.root = newTopFrame(w, w.Root, nil, nil)
+		w.root = newModuleInstanceFrame(w, w.Root, nil, nil)
 	}
 	return w.root
 }
 
-func newTopFrame(world *World, module *config.Module, address addrs.ModuleInstance, caller *Frame) *Frame {
-	frame := &Frame{sharedFrame: &sharedFrame{
+func newModuleInstanceFrame(world *PlanOrStateEvaluator, module *config.Module, address addrs.ModuleInstance, caller *EvaluationFrame) *EvaluationFrame {
+	frame := &EvaluationFrame{moduleInstanceEvalState: &moduleInstanceEvalState{
 		World: world, Module: module, Address: address, Caller: caller,
-		named: map[string]cty.Value{}, expansions: map[config.Repetition]*Instances{}, children: map[childKey]*Frame{},
+		named: map[string]cty.Value{}, expansions: map[config.CountOrForEach]*ExpandedBlockInstances{}, children: map[childModuleInstanceCacheKey]*EvaluationFrame{},
 	}}
 	frame.Top = frame
 	return frame
 }
 
-// With returns a new evaluation scope that extends this one with a loop variable, such as `each`.
-func (f *Frame) With(name string, binding Binding) *Frame {
-	return &Frame{sharedFrame: f.sharedFrame, outer: f, name: name, binding: binding}
+// WithLoopVariable returns a new evaluation scope that extends this one with a loop variable, such as `each`.
+func (f *EvaluationFrame) WithLoopVariable(name string, binding LoopVariableBinding) *EvaluationFrame {
+	return &EvaluationFrame{moduleInstanceEvalState: f.moduleInstanceEvalState, outer: f, name: name, binding: binding}
 }
 
-// Bound returns the current value of a loop variable, such as `each`, in this scope. It returns false if the name is
+// LookUpLoopVariable returns the current value of a loop variable, such as `each`, in this scope. It returns false if the name is
 // not a loop variable, as with var or aws_vpc.
-func (f *Frame) Bound(name string) (Binding, bool) {
+func (f *EvaluationFrame) LookUpLoopVariable(name string) (LoopVariableBinding, bool) {
 	for ; f.outer != nil; f = f.outer {
 		if f.name == name {
 			return f.binding, true
 		}
 	}
-	return Binding{}, false
+	return LoopVariableBinding{}, false
 }
 
-// Value evaluates an expression in this scope, and caches the result. If evaluation fails, the value is unknown.
-func (f *Frame) Value(expr hcl.Expression) cty.Value { return f.resultOf(expr).value }
+// CachedValueOf evaluates an expression in this scope, and caches the result. If evaluation fails, the value is unknown.
+func (f *EvaluationFrame) CachedValueOf(expr hcl.Expression) cty.Value {
+	return f.evaluateCached(expr).value
+}
 
-// Succeeds reports whether an expression evaluates without an error, as Terraform's can() function does.
-func (f *Frame) Succeeds(expr hcl.Expression) bool { return f.resultOf(expr).succeeded }
+// EvaluatesWithoutError reports whether an expression evaluates without an error, as Terraform's can() function does.
+func (f *EvaluationFrame) EvaluatesWithoutError(expr hcl.Expression) bool {
+	return f.evaluateCached(expr).succeeded
+}
 
-func (f *Frame) resultOf(expr hcl.Expression) frameResult {
+func (f *EvaluationFrame) evaluateCached(expr hcl.Expression) expressionValueAndSuccess {
 	result, isKnown := f.results[expr]
 	if !isKnown {
-		result.value, result.succeeded = f.Evaluate(expr)
+		result.value, result.succeeded = f.EvaluateUncached(expr)
 		if f.results == nil {
-			f.results = map[hcl.Expression]frameResult{}
+			f.results = map[hcl.Expression]expressionValueAndSuccess{}
 		}
 		f.results[expr] = result
 	}
 	return result
 }
 
-// Evaluate evaluates an expression in this scope without caching the result. If evaluation fails, the value is unknown
+// EvaluateUncached evaluates an expression in this scope without caching the result. If evaluation fails, the value is unknown
 // and succeeded is false.
-func (f *Frame) Evaluate(expr hcl.Expression) (value cty.Value, succeeded bool) {
+func (f *EvaluationFrame) EvaluateUncached(expr hcl.Expression) (value cty.Value, succeeded bool) {
 	defer func() {
 		// The cty library panics when it is misused. That can happen when source code from an earlier Git revision is
 		// evaluated with the current values.
@@ -172,15 +176,15 @@ func (f *Frame) Evaluate(expr hcl.Expression) (value cty.Value, succeeded bool) 
 	if literal, isLiteral := native.(*hclsyntax.LiteralValueExpr); isLiteral {
 		return literal.Val, true
 	}
-	names := &referenceNameTree{}
+	names := &referenceValuesByName{}
 	for _, reference := range native.Variables() {
-		names.put(f.lookUp(reference))
+		names.setValueAtNames(f.referenceNamesAndValue(reference))
 	}
-	for name, outputs := range f.outputsReadBy(native) {
-		names.put([]string{"module", name}, outputs)
+	for name, outputs := range f.moduleCallValuesReferencedBy(native) {
+		names.setValueAtNames([]string{"module", name}, outputs)
 	}
 	context := (&hcl.EvalContext{Functions: f.World.Functions}).NewChild()
-	context.Variables = names.entries()
+	context.Variables = names.asHCLVariables()
 	context.Functions = funcs.FallbacksForMissingFunctions(native, f.World.Functions)
 	value, diags := native.Value(context)
 	if diags.HasErrors() {
@@ -189,10 +193,10 @@ func (f *Frame) Evaluate(expr hcl.Expression) (value cty.Value, succeeded bool) 
 	return value, true
 }
 
-// lookUp returns the leading names of a reference, such as ["var", "region"], and the value of the variable, resource
+// referenceNamesAndValue returns the leading names of a reference, such as ["var", "region"], and the value of the variable, resource
 // or other thing that they identify.
-func (f *Frame) lookUp(reference hcl.Traversal) ([]string, cty.Value) {
-	if binding, isBound := f.Bound(reference.RootName()); isBound {
+func (f *EvaluationFrame) referenceNamesAndValue(reference hcl.Traversal) ([]string, cty.Value) {
+	if binding, isBound := f.LookUpLoopVariable(reference.RootName()); isBound {
 		return []string{reference.RootName()}, binding.Value
 	}
 	ref := addrs.ParseRef(reference)
@@ -201,32 +205,32 @@ func (f *Frame) lookUp(reference hcl.Traversal) ([]string, cty.Value) {
 		// Cache an unknown value first, so that a value which refers to itself becomes unknown instead of
 		// recursing forever.
 		f.named[subject] = cty.DynamicVal
-		f.named[subject] = f.Top.valueOfSubject(ref)
+		f.named[subject] = f.Top.valueOfReferencedObject(ref)
 	}
 	return ref.Spelling, f.named[subject]
 }
 
-// outputsRead lists the outputs of one module call that an expression refers to.
-type outputsRead struct {
+// referencedModuleOutputs lists the outputs of one module call that an expression refers to.
+type referencedModuleOutputs struct {
 	names []string
 	// isWhole is set if the expression also refers to the module without naming an output, as in keys(module.app), so
 	// that it needs all the outputs.
 	isWhole bool
 }
 
-// outputsReadBy returns the value of each module call that an expression refers to, keyed by the call's name. Only the
+// moduleCallValuesReferencedBy returns the value of each module call that an expression refers to, keyed by the call's name. Only the
 // outputs that the expression reads are evaluated. Evaluating all of them would cause a false cycle when two modules
 // each use an output of the other.
-func (f *Frame) outputsReadBy(expr hclsyntax.Expression) map[string]cty.Value {
-	read := map[string]*outputsRead{}
-	selected := sync.OnceValue(func() map[hcl.Range]string { return attributesAfterIndex(expr) })
+func (f *EvaluationFrame) moduleCallValuesReferencedBy(expr hclsyntax.Expression) map[string]cty.Value {
+	read := map[string]*referencedModuleOutputs{}
+	selected := sync.OnceValue(func() map[hcl.Range]string { return attributeNamesAfterIndexOrSplat(expr) })
 	for _, traversal := range expr.Variables() {
 		ref := addrs.ParseRef(traversal)
-		if _, isBound := f.Bound(traversal.RootName()); isBound || ref.Kind != addrs.ModuleCall {
+		if _, isBound := f.LookUpLoopVariable(traversal.RootName()); isBound || ref.Kind != addrs.ModuleCall {
 			continue
 		}
 		if read[ref.Name] == nil {
-			read[ref.Name] = &outputsRead{}
+			read[ref.Name] = &referencedModuleOutputs{}
 		}
 		output := cmp.Or(ref.FirstAttribute(), selected()[traversal.SourceRange()])
 		call := f.Module.Calls[ref.Name]
@@ -248,17 +252,17 @@ func (f *Frame) outputsReadBy(expr hclsyntax.Expression) map[string]cty.Value {
 		subject := "module." + name + "." + strings.Join(outputs.names, ",")
 		if _, isKnown := f.named[subject]; !isKnown {
 			f.named[subject] = cty.DynamicVal
-			f.named[subject] = f.Top.callValue(call, outputs.names)
+			f.named[subject] = f.Top.moduleCallValue(call, outputs.names)
 		}
 		values[name] = f.named[subject]
 	}
 	return values
 }
 
-func (f *Frame) valueOfSubject(ref addrs.Ref) cty.Value {
+func (f *EvaluationFrame) valueOfReferencedObject(ref addrs.Ref) cty.Value {
 	switch module := f.Module; {
 	case ref.Kind == addrs.Local && module.Locals[ref.Name] != nil:
-		return f.Value(module.Locals[ref.Name].Expr)
+		return f.CachedValueOf(module.Locals[ref.Name].Expr)
 	case ref.Kind == addrs.Variable && module.Variables[ref.Name] != nil:
 		return f.variableValue(module.Variables[ref.Name])
 	case ref.Kind == addrs.ResourceBlock && module.Resources[ref.ReferencedAddress()] != nil:
@@ -276,14 +280,14 @@ func (f *Frame) valueOfSubject(ref addrs.Ref) cty.Value {
 	}
 }
 
-func (f *Frame) variableValue(variable *config.Variable) cty.Value {
+func (f *EvaluationFrame) variableValue(variable *config.Variable) cty.Value {
 	given := variable.Default
 	if f.Caller == nil {
 		if value, isGiven := f.World.GivenValue(variable.Name); isGiven {
 			given = value
 		}
 	} else if argument := f.Module.Call.Arguments[variable.Name]; argument != nil {
-		given = f.Caller.Value(argument.Expr)
+		given = f.Caller.CachedValueOf(argument.Expr)
 	}
 	if given.Type() == cty.NilType {
 		return cty.DynamicVal
@@ -295,51 +299,51 @@ func (f *Frame) variableValue(variable *config.Variable) cty.Value {
 	return value
 }
 
-// callValue returns the value of a reference to a module call: an object with the outputs in outputNames, or a
+// moduleCallValue returns the value of a reference to a module call: an object with the outputs in outputNames, or a
 // collection of such objects if the call has count or for_each.
-func (f *Frame) callValue(call *config.Call, outputNames []string) cty.Value {
-	instances := f.Expand(call.Repetition)
+func (f *EvaluationFrame) moduleCallValue(call *config.ModuleCall, outputNames []string) cty.Value {
+	instances := f.ExpandCountOrForEach(call.CountOrForEach)
 	if !instances.AreKnown {
 		return cty.DynamicVal
 	}
 	objects := make([]cty.Value, len(instances.Keys))
 	for i, key := range instances.Keys {
-		child := f.Child(call, key)
+		child := f.ChildModuleFrame(call, key)
 		outputs := map[string]cty.Value{}
 		for _, name := range outputNames {
 			outputs[name] = cty.DynamicVal
 			if output := call.Child.Outputs[name]; output != nil && output.Value != nil {
-				outputs[name] = child.Value(output.Value)
+				outputs[name] = child.CachedValueOf(output.Value)
 			}
 		}
 		objects[i] = cty.ObjectVal(outputs)
 	}
-	return CollectInstances(call.Repetition, instances.Keys, objects)
+	return CombineInstanceValuesByKey(call.CountOrForEach, instances.Keys, objects)
 }
 
-// Child returns the evaluation scope inside the child module instance with the given call and instance key, or nil if
+// ChildModuleFrame returns the evaluation scope inside the child module instance with the given call and instance key, or nil if
 // there is no such instance.
-func (f *Frame) Child(call *config.Call, key cty.Value) *Frame {
-	caller := f.Expand(call.Repetition).Frame(key)
+func (f *EvaluationFrame) ChildModuleFrame(call *config.ModuleCall, key cty.Value) *EvaluationFrame {
+	caller := f.ExpandCountOrForEach(call.CountOrForEach).FrameForInstanceKey(key)
 	if caller == nil || call.Child == nil {
 		return nil
 	}
-	instance := childKey{call, caller}
+	instance := childModuleInstanceCacheKey{call, caller}
 	if f.children[instance] == nil {
-		f.children[instance] = newTopFrame(f.World, call.Child, f.Address.Child(call.Name, key), caller)
+		f.children[instance] = newModuleInstanceFrame(f.World, call.Child, f.Address.Child(call.Name, key), caller)
 	}
 	return f.children[instance]
 }
 
-// ModuleFrame returns the evaluation scope of the module instance at an address, or nil if there is no such instance.
-func (w *World) ModuleFrame(address addrs.ModuleInstance) *Frame {
-	frame := w.RootFrame()
+// FrameOfModuleInstance returns the evaluation scope of the module instance at an address, or nil if there is no such instance.
+func (w *PlanOrStateEvaluator) FrameOfModuleInstance(address addrs.ModuleInstance) *EvaluationFrame {
+	frame := w.RootModuleFrame()
 	for _, step := range address {
 		call := frame.Module.Calls[step.Name]
 		if call == nil {
 			return nil
 		}
-		if frame = frame.Child(call, step.Key); frame == nil {
+		if frame = frame.ChildModuleFrame(call, step.Key); frame == nil {
 			return nil
 		}
 	}

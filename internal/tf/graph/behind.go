@@ -22,7 +22,7 @@ type UpstreamDependencies struct {
 
 // Dependencies returns the managed resources and root variables that the expressions depend on. It follows references
 // through local values, variables, module outputs and data sources. Nil expressions are skipped.
-func (s Scope) Dependencies(exprs ...hcl.Expression) UpstreamDependencies {
+func (s ReferenceScope) Dependencies(exprs ...hcl.Expression) UpstreamDependencies {
 	found := UpstreamDependencies{seen: map[expressionKey]bool{}}
 	for _, expr := range exprs {
 		found.addDependenciesOf(ScopedExpression{s, expr})
@@ -54,8 +54,8 @@ func (u *UpstreamDependencies) addDependenciesOf(node ScopedExpression) {
 // addDataSourceDependencies adds the dependencies of a data source. They include its depends_on, because Terraform
 // defers the read while anything listed there has a pending change.
 func (u *UpstreamDependencies) addDataSourceDependencies(module *config.Module, source *config.Resource) {
-	scope := Scope{Module: module, ForEach: source.ForEach}
-	for _, expr := range slices.Concat(config.Expressions(source.Body), source.DependsOn) {
+	scope := ReferenceScope{Module: module, ForEach: source.ForEach}
+	for _, expr := range slices.Concat(config.AllExpressionsInBody(source.Body), source.DependsOn) {
 		u.addDependenciesOf(ScopedExpression{scope, expr})
 	}
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// Scope is the context in which an expression's references are resolved: its module, and the for_each of its block.
-type Scope struct {
+// ReferenceScope is the context in which an expression's references are resolved: its module, and the for_each of its block.
+type ReferenceScope struct {
 	Module *config.Module
 	// ForEach is the for_each expression of the enclosing block, to which each.key and each.value refer. It is nil
 	// if there is none.
@@ -24,7 +24,7 @@ type Scope struct {
 
 // ScopedExpression is an expression together with the scope in which its references are resolved.
 type ScopedExpression struct {
-	Scope
+	ReferenceScope
 	Expr hcl.Expression
 }
 
@@ -63,20 +63,20 @@ func (n ScopedExpression) ResolvedReferences() []ResolvedReference {
 }
 
 // ResolveReference resolves one reference to the declaration and the expressions that give it its value.
-func (s Scope) ResolveReference(reference hcl.Traversal) ResolvedReference {
+func (s ReferenceScope) ResolveReference(reference hcl.Traversal) ResolvedReference {
 	edge := ResolvedReference{Ref: addrs.ParseRef(reference)}
 	module := s.Module
 	switch edge.Kind {
 	case addrs.Each:
-		edge.addDefiningExpression(Scope{Module: module}, s.ForEach)
+		edge.addDefiningExpression(ReferenceScope{Module: module}, s.ForEach)
 	case addrs.Local:
 		if local := module.Locals[edge.Name]; local != nil {
-			edge.addDefiningExpression(Scope{Module: module}, local.Expr)
+			edge.addDefiningExpression(ReferenceScope{Module: module}, local.Expr)
 		}
 	case addrs.Variable:
 		edge.Variable = module.Variables[edge.Name]
 		if call := module.Call; call != nil && call.Arguments[edge.Name] != nil {
-			edge.addDefiningExpression(Scope{Module: module.Parent, ForEach: call.ForEach}, call.Arguments[edge.Name].Expr)
+			edge.addDefiningExpression(ReferenceScope{Module: module.Parent, ForEach: call.ForEach}, call.Arguments[edge.Name].Expr)
 		}
 	case addrs.ModuleCall:
 		if call := module.Calls[edge.Name]; call != nil && call.Child != nil {
@@ -88,7 +88,7 @@ func (s Scope) ResolveReference(reference hcl.Traversal) ResolvedReference {
 	return edge
 }
 
-func (e *ResolvedReference) addDefiningExpression(scope Scope, expr hcl.Expression) {
+func (e *ResolvedReference) addDefiningExpression(scope ReferenceScope, expr hcl.Expression) {
 	if expr != nil {
 		e.Sources = append(e.Sources, ScopedExpression{scope, expr})
 	}
@@ -101,6 +101,6 @@ func (e *ResolvedReference) addChildModuleOutputs(child *config.Module) {
 	}
 	for _, name := range names {
 		e.Outputs = append(e.Outputs, child.Outputs[name])
-		e.addDefiningExpression(Scope{Module: child}, child.Outputs[name].Value)
+		e.addDefiningExpression(ReferenceScope{Module: child}, child.Outputs[name].Value)
 	}
 }

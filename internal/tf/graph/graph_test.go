@@ -51,17 +51,17 @@ output "marked" {
 {"data": {"x_thing": {"json": {"name": "${x_thing.b.id}"}}}}
 `
 
-var schema = protocol.NewBlock(
-	&protocol.Field{Name: "id", Type: cty.String, Computed: true},
-	&protocol.Field{Name: "name", Type: cty.String, Optional: true},
-	&protocol.Field{Name: "token", Type: cty.String, Computed: true, Sensitive: true},
+var schema = protocol.NewBlockSchema(
+	&protocol.AttributeOrBlockSchema{Name: "id", Type: cty.String, Computed: true},
+	&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String, Optional: true},
+	&protocol.AttributeOrBlockSchema{Name: "token", Type: cty.String, Computed: true, Sensitive: true},
 )
 
 // subject is a resource whose name is the expression under test.
 type subject struct {
-	tree     *config.Tree
+	tree     *config.ModuleTree
 	resource *config.Resource
-	scope    graph.Scope
+	scope    graph.ReferenceScope
 	at       config.ArgumentLocation
 }
 
@@ -78,7 +78,7 @@ func load(t *testing.T, expr, forEach string) subject {
 	}
 	resource := tree.Root.Resources["x_thing.subject"]
 	at := resource.LocateArgument(schema, cty.DynamicVal, cty.GetAttrPath("name"))
-	return subject{tree, resource, graph.Scope{Module: tree.Root, ForEach: resource.ForEach}, at}
+	return subject{tree, resource, graph.ReferenceScope{Module: tree.Root, ForEach: resource.ForEach}, at}
 }
 
 func TestWhatLiesBehindAValue(t *testing.T) {
@@ -133,7 +133,7 @@ func TestWhatIsSecret(t *testing.T) {
 		`ephemeral.x_thing.any.id`:   true,
 	} {
 		s := load(t, expr, "{ k = var.hidden }")
-		sensitivity := graph.NewSecretDependencyChecker(s.tree, func(*config.Resource) *protocol.Block { return schema })
+		sensitivity := graph.NewSecretDependencyChecker(s.tree, func(*config.Resource) *protocol.BlockSchema { return schema })
 		if got := sensitivity.DependsOnSecret(s.scope, s.at.Expr); got != want {
 			t.Errorf("%s: got %v", expr, got)
 		}
@@ -169,7 +169,7 @@ func TestWhereAValueWasWritten(t *testing.T) {
 	}
 }
 
-func textAt(tree *config.Tree, at hcl.Range) string {
+func textAt(tree *config.ModuleTree, at hcl.Range) string {
 	if at.Filename == "" {
 		return ""
 	}

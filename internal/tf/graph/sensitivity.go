@@ -19,8 +19,8 @@ type SecretDependencyChecker struct {
 	// It gets the names in the reference, such as "smtp" and "password" for var.smtp.password.
 	NamesSecret func(names ...string) bool
 
-	tree     *config.Tree
-	schemaOf func(*config.Resource) *protocol.Block
+	tree     *config.ModuleTree
+	schemaOf func(*config.Resource) *protocol.BlockSchema
 	// tainted caches, for each expression, whether it depends on a secret. The entry is false while the expression
 	// is being checked, so that a reference cycle ends.
 	tainted map[expressionKey]bool
@@ -28,13 +28,13 @@ type SecretDependencyChecker struct {
 
 // NewSecretDependencyChecker returns a checker for a module tree. schemaOf returns a resource's schema, or nil if it is
 // not known.
-func NewSecretDependencyChecker(tree *config.Tree, schemaOf func(*config.Resource) *protocol.Block) *SecretDependencyChecker {
+func NewSecretDependencyChecker(tree *config.ModuleTree, schemaOf func(*config.Resource) *protocol.BlockSchema) *SecretDependencyChecker {
 	return &SecretDependencyChecker{tree: tree, schemaOf: schemaOf, tainted: map[expressionKey]bool{}}
 }
 
 // DependsOnSecret reports whether an expression depends on a secret, directly or through other values. The expression
 // may be nil.
-func (s *SecretDependencyChecker) DependsOnSecret(scope Scope, expr hcl.Expression) bool {
+func (s *SecretDependencyChecker) DependsOnSecret(scope ReferenceScope, expr hcl.Expression) bool {
 	if expr == nil {
 		return false
 	}
@@ -78,9 +78,9 @@ func isBoolVariable(variable *config.Variable) bool {
 }
 
 func (s *SecretDependencyChecker) referenceLeadsToSecret(module *config.Module, reference ResolvedReference) bool {
-	isSecretVariable := reference.Variable != nil && reference.Variable.Secret()
+	isSecretVariable := reference.Variable != nil && reference.Variable.IsSensitiveOrEphemeral()
 	switch {
-	case reference.Resource.Mode == addrs.Ephemeral, isSecretVariable, slices.ContainsFunc(reference.Outputs, (*config.Output).Secret):
+	case reference.Resource.Mode == addrs.Ephemeral, isSecretVariable, slices.ContainsFunc(reference.Outputs, (*config.Output).IsSensitiveOrEphemeral):
 		return true
 	case reference.Kind == addrs.Each && reference.FirstAttribute() == "key":
 		// each.key cannot be a secret, because Terraform refuses a for_each whose keys are sensitive.
@@ -88,20 +88,20 @@ func (s *SecretDependencyChecker) referenceLeadsToSecret(module *config.Module, 
 	case reference.Block != nil:
 		// Without the resource's schema, any attribute might be sensitive, so assume that it is.
 		schema := s.schemaOf(reference.Block)
-		return schema == nil || s.FieldDependsOnSecret(Scope{Module: module, ForEach: reference.Block.ForEach}, reference.Block.Body, schema, reference.FirstAttribute())
+		return schema == nil || s.FieldDependsOnSecret(ReferenceScope{Module: module, ForEach: reference.Block.ForEach}, reference.Block.Body, schema, reference.FirstAttribute())
 	default:
-		return slices.ContainsFunc(reference.Sources, func(source ScopedExpression) bool { return s.DependsOnSecret(source.Scope, source.Expr) })
+		return slices.ContainsFunc(reference.Sources, func(source ScopedExpression) bool { return s.DependsOnSecret(source.ReferenceScope, source.Expr) })
 	}
 }
 
 // FieldDependsOnSecret reports whether the named argument or nested block of a body is sensitive, or depends on a
 // secret. If the schema has no field of that name, such as "", every field is checked.
-func (s *SecretDependencyChecker) FieldDependsOnSecret(scope Scope, body hcl.Body, schema *protocol.Block, name string) bool {
+func (s *SecretDependencyChecker) FieldDependsOnSecret(scope ReferenceScope, body hcl.Body, schema *protocol.BlockSchema, name string) bool {
 	fields := schema.Fields
 	if field := schema.Field(name); field != nil {
-		fields = []*protocol.Field{field}
+		fields = []*protocol.AttributeOrBlockSchema{field}
 	}
-	source := config.ReadBody(body, schema)
+	source := config.SplitBodyBySchema(body, schema)
 	for _, field := range fields {
 		if field.IsSecret() || field.Nested.HasSecretField() {
 			return true
@@ -110,7 +110,7 @@ func (s *SecretDependencyChecker) FieldDependsOnSecret(scope Scope, body hcl.Bod
 			return true
 		}
 		for _, block := range source.Blocks[field.Name] {
-			if s.DependsOnSecret(scope, block.ForEach) || s.FieldDependsOnSecret(scope, block.Body, config.BlockSchemaOf(field), "") {
+			if s.DependsOnSecret(scope, block.ForEach) || s.FieldDependsOnSecret(scope, block.Body, config.NestedBlockSchemaOf(field), "") {
 				return true
 			}
 		}

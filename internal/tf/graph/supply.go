@@ -33,7 +33,7 @@ type ValueSource struct {
 // It does not evaluate the configuration. It collects every literal that the expression could yield, and picks the one
 // that equals the value which the provider received. It is not safe for concurrent use.
 type ValueSourceTracer struct {
-	given *config.VariableFiles
+	given *config.RootVariableSources
 	steps int
 	// incomplete is set once the current trace has reached a value that the source does not show, such as a
 	// resource's attribute.
@@ -42,12 +42,12 @@ type ValueSourceTracer struct {
 
 // NewValueSourceTracer returns a ValueSourceTracer. rootVariables says where each root module variable got its value,
 // such as from a line of a .tfvars file.
-func NewValueSourceTracer(rootVariables *config.VariableFiles) *ValueSourceTracer {
+func NewValueSourceTracer(rootVariables *config.RootVariableSources) *ValueSourceTracer {
 	return &ValueSourceTracer{given: rootVariables}
 }
 
-// possibleValue is one value that an expression may evaluate to, with the source range where that value is written.
-type possibleValue struct {
+// possibleValueWithSourceRange is one value that an expression may evaluate to, with the source range where that value is written.
+type possibleValueWithSourceRange struct {
 	// value is the value that the expression may have. It is unknown unless it can be worked out from literals.
 	value cty.Value
 	at    hcl.Range
@@ -58,21 +58,21 @@ type possibleValue struct {
 	guessed bool
 }
 
-// traceScope is the context in which ValueSourceTracer resolves an expression's references: the module, the instance
+// valueTracingScope is the context in which ValueSourceTracer resolves an expression's references: the module, the instance
 // keys and the loop variables.
-type traceScope struct {
+type valueTracingScope struct {
 	module *config.Module
 	// keys holds the instance key of each module call, where known.
-	keys map[*config.Call]cty.Value
+	keys map[*config.ModuleCall]cty.Value
 	// iterators maps `each`, `count` and the iterator names of dynamic blocks to the collection element that they
 	// currently refer to. names does the same for the variables of for expressions.
-	iterators, names map[string]iteratedElement
+	iterators, names map[string]loopElementBinding
 }
 
-// iteratedElement is what a loop variable or iterator stands for: the element of a collection with a certain key. An
+// loopElementBinding is what a loop variable or iterator stands for: the element of a collection with a certain key. An
 // unknown key means any element.
-type iteratedElement struct {
-	scope      *traceScope
+type loopElementBinding struct {
+	scope      *valueTracingScope
 	collection hcl.Expression
 	key        cty.Value
 	// isKey is set if the loop variable holds the element's key and not its value.
@@ -85,7 +85,7 @@ type iteratedElement struct {
 // provider received.
 func (t *ValueSourceTracer) TraceArgument(module *config.Module, resource *config.Resource, instanceAddress string, location config.ArgumentLocation, remainingPath cty.Path, sentValue cty.Value) (ValueSource, bool) {
 	t.steps = 0
-	scope := t.scopeAt(module, resource, instanceAddress, location)
+	scope := t.scopeAtArgumentLocation(module, resource, instanceAddress, location)
 	if location.Expr == nil {
 		return t.traceDynamicBlockForEach(scope, location)
 	}
@@ -93,7 +93,7 @@ func (t *ValueSourceTracer) TraceArgument(module *config.Module, resource *confi
 	for i, step := range remainingPath {
 		path[i] = compare.StepKey(step)
 	}
-	matches := slices.DeleteFunc(t.possibleValuesOf(scope, location.Expr, location.Range, path), func(c possibleValue) bool {
+	matches := slices.DeleteFunc(t.possibleValuesOf(scope, location.Expr, location.Range, path), func(c possibleValueWithSourceRange) bool {
 		converted, err := convert.Convert(c.value, sentValue.Type())
 		return err != nil || !compare.Equal(converted, sentValue)
 	})
@@ -118,23 +118,23 @@ func (t *ValueSourceTracer) IsArgumentAlwaysNull(module *config.Module, resource
 	}
 	t.steps = 0
 	t.incomplete = false
-	found := t.possibleValuesOf(t.scopeAt(module, resource, "", at), at.Expr, at.Range, nil)
-	return len(found) > 0 && !t.incomplete && !slices.ContainsFunc(found, func(c possibleValue) bool { return !c.value.IsNull() })
+	found := t.possibleValuesOf(t.scopeAtArgumentLocation(module, resource, "", at), at.Expr, at.Range, nil)
+	return len(found) > 0 && !t.incomplete && !slices.ContainsFunc(found, func(c possibleValueWithSourceRange) bool { return !c.value.IsNull() })
 }
 
-// scopeAt returns the scope in which an argument's references are resolved: that of the resource instance, plus the
+// scopeAtArgumentLocation returns the scope in which an argument's references are resolved: that of the resource instance, plus the
 // iterators of the dynamic blocks that enclose the argument.
-func (t *ValueSourceTracer) scopeAt(module *config.Module, resource *config.Resource, address string, at config.ArgumentLocation) *traceScope {
-	scope := resourceScope(module, resource, addrs.Parse(address))
+func (t *ValueSourceTracer) scopeAtArgumentLocation(module *config.Module, resource *config.Resource, address string, at config.ArgumentLocation) *valueTracingScope {
+	scope := scopeOfResourceInstance(module, resource, addrs.Parse(address))
 	for _, block := range at.DynamicBlocks {
-		scope = scope.withIterator(block.Iterator, iteratedElement{scope: scope, collection: block.ForEach, key: cty.DynamicVal})
+		scope = scope.withIterator(block.Iterator, loopElementBinding{scope: scope, collection: block.ForEach, key: cty.DynamicVal})
 	}
 	return scope
 }
 
 // traceDynamicBlockForEach takes the innermost dynamic block around a location, and finds where the value of its
 // for_each was originally written.
-func (t *ValueSourceTracer) traceDynamicBlockForEach(scope *traceScope, at config.ArgumentLocation) (ValueSource, bool) {
+func (t *ValueSourceTracer) traceDynamicBlockForEach(scope *valueTracingScope, at config.ArgumentLocation) (ValueSource, bool) {
 	if !at.IsBlock || len(at.DynamicBlocks) == 0 {
 		return ValueSource{}, false
 	}
@@ -145,10 +145,10 @@ func (t *ValueSourceTracer) traceDynamicBlockForEach(scope *traceScope, at confi
 	return ValueSource{At: found[0].at}, true
 }
 
-// resourceScope returns the scope in which the references of one resource instance are resolved. If the address lacks
+// scopeOfResourceInstance returns the scope in which the references of one resource instance are resolved. If the address lacks
 // an instance key, the corresponding each.key or count.index is unknown.
-func resourceScope(module *config.Module, resource *config.Resource, address addrs.Address) *traceScope {
-	keys := map[*config.Call]cty.Value{}
+func scopeOfResourceInstance(module *config.Module, resource *config.Resource, address addrs.Address) *valueTracingScope {
+	keys := map[*config.ModuleCall]cty.Value{}
 	within := module
 	for _, step := range slices.Backward(address.Module) {
 		if within.Call != nil {
@@ -156,28 +156,28 @@ func resourceScope(module *config.Module, resource *config.Resource, address add
 			within = within.Parent
 		}
 	}
-	return (&traceScope{module: module, keys: keys}).withInstanceKey(resource.Repetition, address.Ref.InstanceKey())
+	return (&valueTracingScope{module: module, keys: keys}).withInstanceKey(resource.CountOrForEach, address.Ref.InstanceKey())
 }
 
 // withInstanceKey returns the scope inside one instance of a block, in which `each` or `count` stands for the given
 // instance key.
-func (s *traceScope) withInstanceKey(repetition config.Repetition, key cty.Value) *traceScope {
+func (s *valueTracingScope) withInstanceKey(repetition config.CountOrForEach, key cty.Value) *valueTracingScope {
 	if key == addrs.NoKey {
 		key = cty.DynamicVal
 	}
 	if repetition.ForEach != nil {
-		return s.withIterator("each", iteratedElement{scope: s, collection: repetition.ForEach, key: key})
+		return s.withIterator("each", loopElementBinding{scope: s, collection: repetition.ForEach, key: key})
 	}
-	return s.withIterator("count", iteratedElement{key: key})
+	return s.withIterator("count", loopElementBinding{key: key})
 }
 
-func (s *traceScope) withIterator(name string, e iteratedElement) *traceScope {
+func (s *valueTracingScope) withIterator(name string, e loopElementBinding) *valueTracingScope {
 	inner := *s
 	inner.iterators = copyWithEntry(s.iterators, name, e)
 	return &inner
 }
 
-func (s *traceScope) withLoopVariable(name string, e iteratedElement) *traceScope {
+func (s *valueTracingScope) withLoopVariable(name string, e loopElementBinding) *valueTracingScope {
 	inner := *s
 	inner.names = copyWithEntry(s.names, name, e)
 	return &inner
@@ -190,33 +190,33 @@ func copyWithEntry[K comparable, V any](m map[K]V, key K, value V) map[K]V {
 	return grown
 }
 
-// followReference returns the values that a reference, such as var.settings, may have. If path is not empty, it returns
+// traceThroughReference returns the values that a reference, such as var.settings, may have. If path is not empty, it returns
 // the values of the nested attribute or element at that path.
-func (t *ValueSourceTracer) followReference(s *traceScope, reference hcl.Traversal, at hcl.Range, path []cty.Value) []possibleValue {
+func (t *ValueSourceTracer) traceThroughReference(s *valueTracingScope, reference hcl.Traversal, at hcl.Range, path []cty.Value) []possibleValueWithSourceRange {
 	afterRoot := slices.Concat(addrs.TraversalStepKeys(reference[1:]), path)
 	if e, isLoopVariable := s.names[reference.RootName()]; isLoopVariable {
-		return t.followIteratedElement(e, at, afterRoot)
+		return t.traceThroughLoopElement(e, at, afterRoot)
 	}
 	if e, isIterator := s.iterators[reference.RootName()]; isIterator {
 		if len(afterRoot) == 0 || !isKnownString(afterRoot[0]) {
 			return nil
 		}
 		e.isKey = afterRoot[0].AsString() != "value"
-		return t.followIteratedElement(e, at, afterRoot[1:])
+		return t.traceThroughLoopElement(e, at, afterRoot[1:])
 	}
 	ref := addrs.ParseRef(reference)
 	path = slices.Concat(addrs.TraversalStepKeys(ref.Rest), path)
-	top := &traceScope{module: s.module, keys: s.keys}
+	top := &valueTracingScope{module: s.module, keys: s.keys}
 	variable := s.module.Variables[ref.Name]
 	local := s.module.Locals[ref.Name]
 	call := s.module.Calls[ref.Name]
 	switch {
 	case ref.Kind == addrs.Variable && variable != nil:
-		return t.followVariable(top, variable, path)
+		return t.traceThroughVariable(top, variable, path)
 	case ref.Kind == addrs.Local && local != nil:
 		return t.possibleValuesOf(top, local.Expr, local.NameRange, path)
 	case ref.Kind == addrs.ModuleCall && call != nil && call.Child != nil:
-		return t.followModuleOutput(top, call, path)
+		return t.traceThroughModuleOutput(top, call, path)
 	default:
 		t.incomplete = true
 		return nil
@@ -227,9 +227,9 @@ func isKnownString(key cty.Value) bool {
 	return key.Type() == cty.String && compare.IsKnownNonNull(key)
 }
 
-func (t *ValueSourceTracer) followIteratedElement(e iteratedElement, at hcl.Range, path []cty.Value) []possibleValue {
+func (t *ValueSourceTracer) traceThroughLoopElement(e loopElementBinding, at hcl.Range, path []cty.Value) []possibleValueWithSourceRange {
 	if e.collection == nil {
-		return []possibleValue{{value: e.key, at: at}}
+		return []possibleValueWithSourceRange{{value: e.key, at: at}}
 	}
 	found := t.possibleValuesOf(e.scope, e.collection, at, append([]cty.Value{e.key}, path...))
 	if !e.isKey {
@@ -237,23 +237,23 @@ func (t *ValueSourceTracer) followIteratedElement(e iteratedElement, at hcl.Rang
 	}
 	// For a set, each.key equals the element itself. So report the source range of the element that equals the key or,
 	// if only one element was found, the range of that element.
-	if own := slices.IndexFunc(found, func(c possibleValue) bool { return compare.Equal(c.value, e.key) }); own >= 0 || len(found) == 1 {
+	if own := slices.IndexFunc(found, func(c possibleValueWithSourceRange) bool { return compare.Equal(c.value, e.key) }); own >= 0 || len(found) == 1 {
 		at = found[max(own, 0)].at
 	}
-	return []possibleValue{{value: e.key, at: at}}
+	return []possibleValueWithSourceRange{{value: e.key, at: at}}
 }
 
-func (t *ValueSourceTracer) followVariable(s *traceScope, variable *config.Variable, path []cty.Value) []possibleValue {
-	var found []possibleValue
+func (t *ValueSourceTracer) traceThroughVariable(s *valueTracingScope, variable *config.Variable, path []cty.Value) []possibleValueWithSourceRange {
+	var found []possibleValueWithSourceRange
 	if call := s.module.Call; call != nil {
 		if argument := call.Arguments[variable.Name]; argument != nil {
-			caller := (&traceScope{module: s.module.Parent, keys: s.keys}).withInstanceKey(call.Repetition, s.keys[call])
+			caller := (&valueTracingScope{module: s.module.Parent, keys: s.keys}).withInstanceKey(call.CountOrForEach, s.keys[call])
 			found = t.possibleValuesOf(caller, argument.Expr, argument.NameRange, path)
 			if variable.Nullable {
 				return append(found, t.optionalAttributeDefaults(s, variable, path)...)
 			}
 		}
-	} else if argument, given := t.given.LookUp(variable.Name); given && argument == nil {
+	} else if argument, given := t.given.FindVarFileAssignment(variable.Name); given && argument == nil {
 		t.incomplete = true
 		return nil
 	} else if given {
@@ -273,7 +273,7 @@ func (t *ValueSourceTracer) followVariable(s *traceScope, variable *config.Varia
 
 // optionalAttributeDefaults returns the defaults that optional(type, default) in a variable's type gives to the
 // attributes along the path.
-func (t *ValueSourceTracer) optionalAttributeDefaults(s *traceScope, variable *config.Variable, path []cty.Value) (found []possibleValue) {
+func (t *ValueSourceTracer) optionalAttributeDefaults(s *valueTracingScope, variable *config.Variable, path []cty.Value) (found []possibleValueWithSourceRange) {
 	if variable.TypeDefaults == nil || len(path) == 0 {
 		return nil
 	}
@@ -296,8 +296,8 @@ func (t *ValueSourceTracer) optionalAttributeDefaults(s *traceScope, variable *c
 	return found
 }
 
-func (t *ValueSourceTracer) followModuleOutput(s *traceScope, call *config.Call, path []cty.Value) []possibleValue {
-	child := &traceScope{module: call.Child, keys: s.keys}
+func (t *ValueSourceTracer) traceThroughModuleOutput(s *valueTracingScope, call *config.ModuleCall, path []cty.Value) []possibleValueWithSourceRange {
+	child := &valueTracingScope{module: call.Child, keys: s.keys}
 	if repeats := call.Count != nil || call.ForEach != nil; repeats && len(path) > 0 {
 		child.keys, path = copyWithEntry(s.keys, call, path[0]), path[1:]
 	}

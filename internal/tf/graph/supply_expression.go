@@ -18,7 +18,7 @@ import (
 
 // possibleValuesOf returns the values that an expression may have at an attribute path, the likeliest first. at is the
 // source range to report if the value is written in this expression itself.
-func (t *ValueSourceTracer) possibleValuesOf(s *traceScope, expr hcl.Expression, at hcl.Range, path []cty.Value) []possibleValue {
+func (t *ValueSourceTracer) possibleValuesOf(s *valueTracingScope, expr hcl.Expression, at hcl.Range, path []cty.Value) []possibleValueWithSourceRange {
 	t.steps++
 	if t.steps > maxTraceSteps {
 		t.incomplete = true
@@ -31,25 +31,25 @@ func (t *ValueSourceTracer) possibleValuesOf(s *traceScope, expr hcl.Expression,
 	case *hclsyntax.TemplateWrapExpr:
 		return t.possibleValuesOf(s, e.Wrapped, at, path)
 	case *hclsyntax.ScopeTraversalExpr:
-		return t.followReference(s, e.Traversal, at, path)
+		return t.traceThroughReference(s, e.Traversal, at, path)
 	case *hclsyntax.RelativeTraversalExpr:
 		return t.possibleValuesOf(s, e.Source, at, append(addrs.TraversalStepKeys(e.Traversal), path...))
 	case *hclsyntax.IndexExpr:
-		return t.followIndex(s, e.Collection, e.Key, at, path)
+		return t.traceThroughIndexExpression(s, e.Collection, e.Key, at, path)
 	case *hclsyntax.ConditionalExpr:
-		return t.followConditional(s, e, at, path)
+		return t.traceThroughConditional(s, e, at, path)
 	case *hclsyntax.FunctionCallExpr:
-		if found := t.followFunctionCall(s, e, at, path); len(found) > 0 {
+		if found := t.traceThroughFunctionCall(s, e, at, path); len(found) > 0 {
 			return found
 		}
 	}
 	if len(path) == 0 {
-		return []possibleValue{t.evaluateFromLiterals(s, native, at)}
+		return []possibleValueWithSourceRange{t.evaluateFromLiterals(s, native, at)}
 	}
-	return t.followIntoCollection(s, native, at, path)
+	return t.traceIntoCollectionExpression(s, native, at, path)
 }
 
-func markValuesAsGuessed(found []possibleValue) []possibleValue {
+func markValuesAsUncertain(found []possibleValueWithSourceRange) []possibleValueWithSourceRange {
 	for i := range found {
 		found[i].guessed = true
 	}
@@ -58,35 +58,35 @@ func markValuesAsGuessed(found []possibleValue) []possibleValue {
 
 // certainValueOrUnknown returns an expression's value if it can be worked out from the source for certain. Otherwise it
 // returns an unknown value.
-func (t *ValueSourceTracer) certainValueOrUnknown(s *traceScope, expr hcl.Expression) cty.Value {
-	return firstValueUnlessGuessed(t.possibleValuesOf(s, expr, expr.Range(), nil)).value
+func (t *ValueSourceTracer) certainValueOrUnknown(s *valueTracingScope, expr hcl.Expression) cty.Value {
+	return firstValueIfCertain(t.possibleValuesOf(s, expr, expr.Range(), nil)).value
 }
 
-func firstValueUnlessGuessed(found []possibleValue) possibleValue {
+func firstValueIfCertain(found []possibleValueWithSourceRange) possibleValueWithSourceRange {
 	if len(found) == 0 || found[0].guessed {
-		return possibleValue{value: cty.DynamicVal}
+		return possibleValueWithSourceRange{value: cty.DynamicVal}
 	}
 	return found[0]
 }
 
-func (t *ValueSourceTracer) followIndex(s *traceScope, collection, key hcl.Expression, at hcl.Range, path []cty.Value) []possibleValue {
+func (t *ValueSourceTracer) traceThroughIndexExpression(s *valueTracingScope, collection, key hcl.Expression, at hcl.Range, path []cty.Value) []possibleValueWithSourceRange {
 	return t.possibleValuesOf(s, collection, at, append([]cty.Value{t.certainValueOrUnknown(s, key)}, path...))
 }
 
-func (t *ValueSourceTracer) followConditional(s *traceScope, e *hclsyntax.ConditionalExpr, at hcl.Range, path []cty.Value) []possibleValue {
+func (t *ValueSourceTracer) traceThroughConditional(s *valueTracingScope, e *hclsyntax.ConditionalExpr, at hcl.Range, path []cty.Value) []possibleValueWithSourceRange {
 	switch condition := t.certainValueOrUnknown(s, e.Condition); {
 	case condition.RawEquals(cty.True):
 		return t.possibleValuesOf(s, e.TrueResult, at, path)
 	case condition.RawEquals(cty.False):
 		return t.possibleValuesOf(s, e.FalseResult, at, path)
 	default:
-		return markValuesAsGuessed(append(t.possibleValuesOf(s, e.TrueResult, at, path), t.possibleValuesOf(s, e.FalseResult, at, path)...))
+		return markValuesAsUncertain(append(t.possibleValuesOf(s, e.TrueResult, at, path), t.possibleValuesOf(s, e.FalseResult, at, path)...))
 	}
 }
 
-// followFunctionCall traces a value through functions such as try, lookup and merge, which return one of their
+// traceThroughFunctionCall traces a value through functions such as try, lookup and merge, which return one of their
 // arguments or a part of one. It returns nothing for other functions.
-func (t *ValueSourceTracer) followFunctionCall(s *traceScope, e *hclsyntax.FunctionCallExpr, at hcl.Range, path []cty.Value) (found []possibleValue) {
+func (t *ValueSourceTracer) traceThroughFunctionCall(s *valueTracingScope, e *hclsyntax.FunctionCallExpr, at hcl.Range, path []cty.Value) (found []possibleValueWithSourceRange) {
 	each := func(args []hclsyntax.Expression, path []cty.Value) {
 		for _, arg := range args {
 			found = append(found, t.possibleValuesOf(s, arg, at, path)...)
@@ -97,7 +97,7 @@ func (t *ValueSourceTracer) followFunctionCall(s *traceScope, e *hclsyntax.Funct
 		each(e.Args, path)
 	case "lookup", "element":
 		if len(e.Args) >= 2 {
-			found = t.followIndex(s, e.Args[0], e.Args[1], at, path)
+			found = t.traceThroughIndexExpression(s, e.Args[0], e.Args[1], at, path)
 			each(e.Args[2:], path)
 		}
 	case "merge":
@@ -114,9 +114,9 @@ func (t *ValueSourceTracer) followFunctionCall(s *traceScope, e *hclsyntax.Funct
 	return found
 }
 
-// followIntoCollection returns the values that a {...} or [...] literal, or a for expression, may have at a
+// traceIntoCollectionExpression returns the values that a {...} or [...] literal, or a for expression, may have at a
 // non-empty attribute path.
-func (t *ValueSourceTracer) followIntoCollection(s *traceScope, expr hclsyntax.Expression, at hcl.Range, path []cty.Value) (found []possibleValue) {
+func (t *ValueSourceTracer) traceIntoCollectionExpression(s *valueTracingScope, expr hclsyntax.Expression, at hcl.Range, path []cty.Value) (found []possibleValueWithSourceRange) {
 	key, rest := path[0], path[1:]
 	isName := compare.IsKnownNonNull(key) && key.Type().IsPrimitiveType()
 	switch e := expr.(type) {
@@ -124,8 +124,8 @@ func (t *ValueSourceTracer) followIntoCollection(s *traceScope, expr hclsyntax.E
 		for _, item := range slices.Backward(e.Items) {
 			switch name := t.certainValueOrUnknown(s, item.KeyExpr); {
 			case !isName || !compare.IsKnownNonNull(name) || !name.Type().IsPrimitiveType():
-				found = append(found, markValuesAsGuessed(t.possibleValuesOf(s, item.ValueExpr, item.KeyExpr.Range(), rest))...)
-			case compare.Text(name) == compare.Text(key):
+				found = append(found, markValuesAsUncertain(t.possibleValuesOf(s, item.ValueExpr, item.KeyExpr.Range(), rest))...)
+			case compare.PrimitiveAsString(name) == compare.PrimitiveAsString(key):
 				return t.possibleValuesOf(s, item.ValueExpr, item.KeyExpr.Range(), rest)
 			}
 		}
@@ -134,13 +134,13 @@ func (t *ValueSourceTracer) followIntoCollection(s *traceScope, expr hclsyntax.E
 			// A key that is not a known number, such as an element of a set, gives no position, so any item may be
 			// the one.
 			if !isName || key.Type() != cty.Number {
-				found = append(found, markValuesAsGuessed(t.possibleValuesOf(s, item, item.Range(), rest))...)
+				found = append(found, markValuesAsUncertain(t.possibleValuesOf(s, item, item.Range(), rest))...)
 			} else if compare.Equal(key, cty.NumberIntVal(int64(i))) {
 				return t.possibleValuesOf(s, item, item.Range(), rest)
 			}
 		}
 	case *hclsyntax.ForExpr:
-		source := iteratedElement{scope: s, collection: e.CollExpr, key: cty.DynamicVal}
+		source := loopElementBinding{scope: s, collection: e.CollExpr, key: cty.DynamicVal}
 		if e.KeyExpr != nil && e.KeyVar != "" && hcl.ExprAsKeyword(e.KeyExpr) == e.KeyVar {
 			source.key = key
 		}
@@ -164,20 +164,20 @@ var pureFunctions = map[string]function.Function{
 // evaluateFromLiterals computes an expression whose references all lead to literals, such as "${var.env}-app". If the
 // references lead to exactly one place outside the expression, such as the default of var.env, that place is reported
 // as where the value was written. Otherwise the expression itself is.
-func (t *ValueSourceTracer) evaluateFromLiterals(s *traceScope, expr hclsyntax.Expression, at hcl.Range) possibleValue {
-	result := possibleValue{at: at}
+func (t *ValueSourceTracer) evaluateFromLiterals(s *valueTracingScope, expr hclsyntax.Expression, at hcl.Range) possibleValueWithSourceRange {
+	result := possibleValueWithSourceRange{at: at}
 	places := map[hcl.Range]bool{}
 	allKnown := true
 	result.value = eval.EvaluateExpression(expr, pureFunctions, func(reference hcl.Traversal) ([]string, cty.Value) {
-		subject := s.referencePrefixNamingValue(reference)
-		used := firstValueUnlessGuessed(t.followReference(s, subject, at, nil))
+		subject := s.referenceWithoutAttributePath(reference)
+		used := firstValueIfCertain(t.traceThroughReference(s, subject, at, nil))
 		allKnown = allKnown && used.value.IsWhollyKnown()
 		places[used.at] = true
 		result.fromFile = result.fromFile || used.fromFile
 		return addrs.NamesBeforeFirstIndex(subject), used.value
 	})
 	if !allKnown {
-		return possibleValue{value: cty.DynamicVal, at: at, fromFile: result.fromFile}
+		return possibleValueWithSourceRange{value: cty.DynamicVal, at: at, fromFile: result.fromFile}
 	}
 	delete(places, at)
 	if len(places) == 1 {
@@ -186,9 +186,9 @@ func (t *ValueSourceTracer) evaluateFromLiterals(s *traceScope, expr hclsyntax.E
 	return result
 }
 
-// referencePrefixNamingValue cuts a reference down to the leading names that identify a variable or other named value.
+// referenceWithoutAttributePath cuts a reference down to the leading names that identify a variable or other named value.
 // For example, var.size.min becomes var.size, and each.value.port becomes each.value.
-func (s *traceScope) referencePrefixNamingValue(reference hcl.Traversal) hcl.Traversal {
+func (s *valueTracingScope) referenceWithoutAttributePath(reference hcl.Traversal) hcl.Traversal {
 	if _, isLoopVariable := s.names[reference.RootName()]; isLoopVariable {
 		return reference[:1]
 	}

@@ -19,7 +19,7 @@ const minSeparator = 4
 // InterpolatedPartsOfSecret returns the parts of a sensitive string that came from interpolations. For the expression
 // "https://hooks.example/${var.token}", that is the token. The expression must be a string template, or refer to one
 // through local values and module arguments. Otherwise the whole string is returned.
-func (s Scope) InterpolatedPartsOfSecret(expr hcl.Expression, value string) []string {
+func (s ReferenceScope) InterpolatedPartsOfSecret(expr hcl.Expression, value string) []string {
 	node := ScopedExpression{s, expr}
 	for range config.MaxNesting {
 		native, _ := config.ToNativeSyntax(node.Expr)
@@ -34,7 +34,7 @@ func (s Scope) InterpolatedPartsOfSecret(expr hcl.Expression, value string) []st
 			break
 		}
 		edge := node.ResolveReference(reference.Traversal)
-		if !isAliasOfOneExpression(edge) {
+		if !isWholeLocalOrNonSecretVariable(edge) {
 			break
 		}
 		node = edge.Sources[0]
@@ -42,14 +42,14 @@ func (s Scope) InterpolatedPartsOfSecret(expr hcl.Expression, value string) []st
 	return []string{value}
 }
 
-// isAliasOfOneExpression reports whether a reference, such as local.url, takes its whole value from exactly one other
+// isWholeLocalOrNonSecretVariable reports whether a reference, such as local.url, takes its whole value from exactly one other
 // expression: a local value's definition or a module call's argument. It is false for a sensitive variable, whose whole
 // value is secret no matter how the calling module builds it.
-func isAliasOfOneExpression(reference ResolvedReference) bool {
+func isWholeLocalOrNonSecretVariable(reference ResolvedReference) bool {
 	if len(reference.Rest) > 0 || len(reference.Sources) != 1 {
 		return false
 	}
-	isPlainVariable := reference.Variable != nil && !reference.Variable.Secret()
+	isPlainVariable := reference.Variable != nil && !reference.Variable.IsSensitiveOrEphemeral()
 	return reference.Kind == addrs.Local || isPlainVariable
 }
 

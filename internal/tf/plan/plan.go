@@ -16,7 +16,7 @@ type Plan struct {
 	EngineVersion string
 	// Instances holds every instance of a managed resource or data source that appears in the plan or in its
 	// prior state.
-	Instances []*Instance
+	Instances []*ResourceInstance
 	// Variables holds the values of the root module's variables, except for the ephemeral ones.
 	Variables map[string]cty.Value
 	// ChangedOutputs counts the outputs of the root module whose values change.
@@ -41,20 +41,20 @@ const (
 	Read Action = "read"
 )
 
-// Reason is the action_reason that the plan's JSON gives for an action, such as "replace_because_tainted". Most actions
+// ActionReason is the action_reason that the plan's JSON gives for an action, such as "replace_because_tainted". Most actions
 // have none.
-type Reason string
+type ActionReason string
 
 // The values of action_reason that tfwitness uses to explain why a resource is replaced or a data source is read late.
 const (
-	BecauseTainted   Reason = "replace_because_tainted"
-	ByRequest        Reason = "replace_by_request"
-	ByTriggers       Reason = "replace_by_triggers"
-	ArgumentsUnknown Reason = "read_because_config_unknown"
+	BecauseTainted   ActionReason = "replace_because_tainted"
+	ByRequest        ActionReason = "replace_by_request"
+	ByTriggers       ActionReason = "replace_by_triggers"
+	ArgumentsUnknown ActionReason = "read_because_config_unknown"
 )
 
-// Instance is one instance of a managed resource or of a data source.
-type Instance struct {
+// ResourceInstance is one instance of a managed resource or of a data source.
+type ResourceInstance struct {
 	Addr addrs.ResourceInstance
 	// Address is the instance's address as text, exactly as the plan's JSON writes it.
 	Address string
@@ -73,71 +73,75 @@ type Instance struct {
 	Provider string
 	// Schema is the provider's schema for the resource type, or nil if it was not available. Without a schema, the
 	// types of the instance's values are inferred from the JSON.
-	Schema *protocol.Block
+	Schema *protocol.BlockSchema
 
 	Action Action
-	Reason Reason
+	Reason ActionReason
 	// ReplacePaths holds the paths of the attributes whose change forces a replacement.
 	ReplacePaths []cty.Path
 
 	// stored, refreshed and planned hold the instance's attributes before the refresh, after the refresh, and as they
 	// are expected to be after the apply.
-	stored, refreshed, planned *object
+	stored, refreshed, planned *resourceObjectJSON
 }
 
 // IsManaged reports whether the instance is a managed resource and not a data source.
-func (i *Instance) IsManaged() bool { return i.Addr.Resource.Mode == addrs.Managed }
+func (i *ResourceInstance) IsManaged() bool { return i.Addr.Resource.Mode == addrs.Managed }
 
-// Changes reports whether the plan changes, moves, imports or forgets a managed resource instance.
-func (i *Instance) Changes() bool {
+// HasPlannedChange reports whether the plan changes, moves, imports or forgets a managed resource instance.
+func (i *ResourceInstance) HasPlannedChange() bool {
 	return i.IsManaged() && (i.Action != NoOp || i.IsMoved || i.IsImported)
 }
 
-// Stored returns the instance's attributes as the state held them before the refresh, or null if the instance was not
+// ValueBeforeRefresh returns the instance's attributes as the state held them before the refresh, or null if the instance was not
 // in the state. For a data source the result is unknown, unless AddDataSourceResultsFromState has been called.
-func (i *Instance) Stored() cty.Value { return i.stored.value(i.Schema) }
+func (i *ResourceInstance) ValueBeforeRefresh() cty.Value { return i.stored.toCtyValue(i.Schema) }
 
-// Refreshed returns the object as the refresh found it, which is what the plan starts from.
-func (i *Instance) Refreshed() cty.Value { return i.refreshed.value(i.Schema) }
+// ValueAfterRefresh returns the object as the refresh found it, which is what the plan starts from.
+func (i *ResourceInstance) ValueAfterRefresh() cty.Value { return i.refreshed.toCtyValue(i.Schema) }
 
-// Planned returns the object as it is expected to be after the apply. Parts of it may be unknown.
-func (i *Instance) Planned() cty.Value { return i.planned.value(i.Schema) }
+// PlannedValue returns the object as it is expected to be after the apply. Parts of it may be unknown.
+func (i *ResourceInstance) PlannedValue() cty.Value { return i.planned.toCtyValue(i.Schema) }
 
 // WasChangedByRefresh reports whether the refresh found that a managed resource has drifted from its stored state.
-func (i *Instance) WasChangedByRefresh() bool { return i.IsManaged() && i.stored != i.refreshed }
+func (i *ResourceInstance) WasChangedByRefresh() bool {
+	return i.IsManaged() && i.stored != i.refreshed
+}
 
-// Differences lists the attributes that the plan changes, by comparing the planned object with the refreshed one. Each
+// PlannedAttributeChanges lists the attributes that the plan changes, by comparing the planned object with the refreshed one. Each
 // difference is reported at the deepest possible attribute path.
-func (i *Instance) Differences() []compare.Difference { return i.diff(i.Planned(), i.Refreshed()) }
+func (i *ResourceInstance) PlannedAttributeChanges() []compare.Difference {
+	return i.diff(i.PlannedValue(), i.ValueAfterRefresh())
+}
 
-// DifferencesFrom lists the attributes in which this instance's planned value differs from the refreshed value of
+// DiffPlannedAgainstOtherInstance lists the attributes in which this instance's planned value differs from the refreshed value of
 // another instance. Both must have the same resource type.
-func (i *Instance) DifferencesFrom(other *Instance) []compare.Difference {
-	return i.diff(i.Planned(), other.Refreshed())
+func (i *ResourceInstance) DiffPlannedAgainstOtherInstance(other *ResourceInstance) []compare.Difference {
+	return i.diff(i.PlannedValue(), other.ValueAfterRefresh())
 }
 
-// ChangesSinceState lists the attributes whose real value no longer matches the stored state. In each Difference, Have
+// DriftFromStoredState lists the attributes whose real value no longer matches the stored state. In each Difference, Have
 // is the stored value. Want is the refreshed value of a managed resource, or the new result of a data source.
-func (i *Instance) ChangesSinceState() []compare.Difference {
+func (i *ResourceInstance) DriftFromStoredState() []compare.Difference {
 	if i.IsManaged() {
-		return i.diff(i.Refreshed(), i.Stored())
+		return i.diff(i.ValueAfterRefresh(), i.ValueBeforeRefresh())
 	}
-	return i.diff(i.Planned(), i.Stored())
+	return i.diff(i.PlannedValue(), i.ValueBeforeRefresh())
 }
 
-func (i *Instance) diff(want, have cty.Value) []compare.Difference {
+func (i *ResourceInstance) diff(want, have cty.Value) []compare.Difference {
 	if i.Schema == nil {
-		return compare.Diff(want, alignedWith(want, have))
+		return compare.Diff(want, reorderNestedArraysToMatch(want, have))
 	}
 	return compare.Diff(compare.NullBlocksToEmpty(i.Schema, want), compare.NullBlocksToEmpty(i.Schema, have))
 }
 
-// ValueAt looks up an attribute path in one version of the instance, such as its refreshed value, when the path was
+// ValueAtCorrespondingPath looks up an attribute path in one version of the instance, such as its refreshed value, when the path was
 // found in another version, such as its planned value. Without a schema, the elements of arrays are first reordered to
 // match, so that an index in the path selects the corresponding element.
-func (i *Instance) ValueAt(value, valueThatPathCameFrom cty.Value, path cty.Path) cty.Value {
+func (i *ResourceInstance) ValueAtCorrespondingPath(value, valueThatPathCameFrom cty.Value, path cty.Path) cty.Value {
 	if i.Schema == nil && len(path) > 0 {
-		value = alignedWith(valueThatPathCameFrom, value)
+		value = reorderNestedArraysToMatch(valueThatPathCameFrom, value)
 	}
-	return compare.Follow(value, path)
+	return compare.ValueAtPath(value, path)
 }

@@ -37,7 +37,7 @@ func TestWhatIsNoPlanIsRefused(t *testing.T) {
 	}
 }
 
-func parseChange(t *testing.T, change string) *plan.Instance {
+func parseChange(t *testing.T, change string) *plan.ResourceInstance {
 	t.Helper()
 	made, err := plan.Parse([]byte(withChange(change)), nil)
 	if err != nil {
@@ -66,7 +66,7 @@ func TestDifferencesWithoutASchema(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			instance := parseChange(t, `"actions": ["update"], "before": `+test.before+`, "after": `+test.after+`, "after_unknown": `+test.unknown)
-			if got := instance.Differences(); len(got) != test.want {
+			if got := instance.PlannedAttributeChanges(); len(got) != test.want {
 				t.Errorf("got %#v", got)
 			}
 		})
@@ -78,13 +78,13 @@ func TestAMarkOnEitherSideHidesBoth(t *testing.T) {
 		"before_sensitive": {}, "after_sensitive": {"b": [{"pin": true}]}`)
 	hidden := map[string]bool{}
 	for value := range instance.SensitiveValues() {
-		hidden[compare.Text(value)] = true
+		hidden[compare.PrimitiveAsString(value)] = true
 	}
-	steps, isSensitive := instance.SensitivePrefix(cty.GetAttrPath("b").IndexInt(0).GetAttr("pin"))
+	steps, isSensitive := instance.PathStepsToSensitiveValue(cty.GetAttrPath("b").IndexInt(0).GetAttr("pin"))
 	if !hidden["old"] || !hidden["new"] || hidden["x"] || steps != 3 || !isSensitive {
 		t.Errorf("hidden are %v, after %d steps", hidden, steps)
 	}
-	if !instance.HoldsSensitive(cty.GetAttrPath("b")) || instance.HoldsSensitive(cty.GetAttrPath("n")) {
+	if !instance.HasSensitiveValueAtPath(cty.GetAttrPath("b")) || instance.HasSensitiveValueAtPath(cty.GetAttrPath("n")) {
 		t.Error("the wrong argument is said to hold a sensitive value")
 	}
 }

@@ -19,13 +19,13 @@ import (
 // MaxMiB is the size limit, in MiB, for the JSON of a plan.
 const MaxMiB = 1024
 
-// SchemaOf looks up the schema of a resource type, given its provider's source address. It returns nil if the schema is
+// ResourceSchemaLookup looks up the schema of a resource type, given its provider's source address. It returns nil if the schema is
 // not available.
-type SchemaOf func(provider string, mode protocol.Mode, typeName string) *protocol.Block
+type ResourceSchemaLookup func(provider string, mode protocol.SchemaKind, typeName string) *protocol.BlockSchema
 
-// outline holds the top-level JSON fields that show whether a document is a complete plan, and not a state or a log.
+// planJSONIdentifyingFields holds the top-level JSON fields that show whether a document is a complete plan, and not a state or a log.
 // Package tfjson does not check them.
-type outline struct {
+type planJSONIdentifyingFields struct {
 	FormatVersion string           `json:"format_version"`
 	Errored       bool             `json:"errored"`
 	PlannedValues *json.RawMessage `json:"planned_values"`
@@ -34,8 +34,8 @@ type outline struct {
 
 // Parse reads the output of `terraform show -json` for a saved plan. schemaOf may be nil. Error messages are worded to
 // follow the prefix "cannot explain FILE:", and never quote a value from the plan.
-func Parse(text []byte, schemaOf SchemaOf) (*Plan, error) {
-	if err := checkOutline(text); err != nil {
+func Parse(text []byte, schemaOf ResourceSchemaLookup) (*Plan, error) {
+	if err := checkIsSupportedPlanJSON(text); err != nil {
 		return nil, err
 	}
 	var decoded tfjson.Plan
@@ -43,17 +43,17 @@ func Parse(text []byte, schemaOf SchemaOf) (*Plan, error) {
 	if err := decoded.UnmarshalJSON(text); err != nil {
 		return nil, errors.New("it is not laid out as the JSON of a plan is")
 	}
-	r := &reader{
+	r := &planJSONReader{
 		plan:      &Plan{EngineVersion: decoded.TerraformVersion, Variables: map[string]cty.Value{}},
 		schemaOf:  schemaOf,
-		byAddress: map[string]*Instance{},
+		byAddress: map[string]*ResourceInstance{},
 	}
 	if err := r.addInstances(&decoded); err != nil {
 		return nil, err
 	}
 	for name, variable := range decoded.Variables {
 		if variable != nil {
-			r.plan.Variables[name] = impliedValue(variable.Value, nil)
+			r.plan.Variables[name] = jsonToValueOfInferredType(variable.Value, nil)
 		}
 	}
 	for _, change := range decoded.OutputChanges {
@@ -69,8 +69,8 @@ func Parse(text []byte, schemaOf SchemaOf) (*Plan, error) {
 	return r.plan, nil
 }
 
-func checkOutline(text []byte) error {
-	var found outline
+func checkIsSupportedPlanJSON(text []byte) error {
+	var found planJSONIdentifyingFields
 	err := json.NewDecoder(bytes.NewReader(text)).Decode(&found)
 	major, _, _ := strings.Cut(found.FormatVersion, ".")
 	switch {
@@ -91,40 +91,40 @@ func checkOutline(text []byte) error {
 	}
 }
 
-// reader turns the decoded JSON into a Plan.
-type reader struct {
+// planJSONReader turns the decoded JSON into a Plan.
+type planJSONReader struct {
 	plan     *Plan
-	schemaOf SchemaOf
+	schemaOf ResourceSchemaLookup
 	// byAddress maps each resource instance's address to the instance. Deposed objects are left out, because they share
 	// an address with the current object.
-	byAddress map[string]*Instance
+	byAddress map[string]*ResourceInstance
 }
 
-func (r *reader) addInstances(decoded *tfjson.Plan) error {
+func (r *planJSONReader) addInstances(decoded *tfjson.Plan) error {
 	for _, change := range decoded.ResourceChanges {
-		if err := r.addChange(change); err != nil {
+		if err := r.addResourceChange(change); err != nil {
 			return err
 		}
 	}
 	if state := decoded.PriorState; state != nil && state.Values != nil {
-		r.addUnplanned(state.Values.RootModule)
+		r.addInstancesOnlyInPriorState(state.Values.RootModule)
 	}
 	for _, drift := range decoded.ResourceDrift {
 		if drift != nil && drift.Change != nil && drift.DeposedKey == "" {
-			r.addDrift(drift)
+			r.addResourceDrift(drift)
 		}
 	}
 	return nil
 }
 
-// add appends a new resource instance to the plan, and returns it. It adds nothing and returns nil if the address is
+// addResourceInstance appends a new resource instance to the plan, and returns it. It adds nothing and returns nil if the address is
 // not that of a managed resource or a data source.
-func (r *reader) add(address, provider string) *Instance {
+func (r *planJSONReader) addResourceInstance(address, provider string) *ResourceInstance {
 	addr, isInstance := addrs.ParseInstance(address)
 	if !isInstance {
 		return nil
 	}
-	instance := &Instance{Addr: addr, Address: address, PreviousAddr: addr, Provider: provider, Action: NoOp}
+	instance := &ResourceInstance{Addr: addr, Address: address, PreviousAddr: addr, Provider: provider, Action: NoOp}
 	mode := protocol.Managed
 	if !instance.IsManaged() {
 		mode = protocol.Data
@@ -136,14 +136,14 @@ func (r *reader) add(address, provider string) *Instance {
 	return instance
 }
 
-func (r *reader) addChange(change *tfjson.ResourceChange) error {
+func (r *planJSONReader) addResourceChange(change *tfjson.ResourceChange) error {
 	if change == nil || change.Change == nil {
 		return errors.New("one of its resource_changes has no change")
 	}
 	if change.Mode != tfjson.ManagedResourceMode && change.Mode != tfjson.DataResourceMode {
 		return nil
 	}
-	instance := r.add(change.Address, change.ProviderName)
+	instance := r.addResourceInstance(change.Address, change.ProviderName)
 	if instance == nil {
 		return errors.New("one of its resource_changes has no valid address")
 	}
@@ -151,21 +151,21 @@ func (r *reader) addChange(change *tfjson.ResourceChange) error {
 	if instance.Action, isKnown = actionOf(change.Change.Actions); !isKnown {
 		return fmt.Errorf("it has an action for %s that this release does not know; install a later tfwitness", change.Address)
 	}
-	instance.Reason = Reason(change.ActionReason)
+	instance.Reason = ActionReason(change.ActionReason)
 	instance.IsImported = change.Change.Importing != nil
 	instance.IsDeposed = change.DeposedKey != ""
 	if previous, isMoved := addrs.ParseInstance(change.PreviousAddress); isMoved && change.PreviousAddress != change.Address {
 		instance.PreviousAddr = previous
 		instance.IsMoved = true
 	}
-	instance.refreshed = &object{json: change.Change.Before, sensitive: change.Change.BeforeSensitive}
-	instance.planned = &object{json: change.Change.After, unknown: change.Change.AfterUnknown, sensitive: change.Change.AfterSensitive}
+	instance.refreshed = &resourceObjectJSON{json: change.Change.Before, sensitive: change.Change.BeforeSensitive}
+	instance.planned = &resourceObjectJSON{json: change.Change.After, unknown: change.Change.AfterUnknown, sensitive: change.Change.AfterSensitive}
 	instance.stored = instance.refreshed
 	if !instance.IsManaged() {
-		instance.stored = &object{unknown: true}
+		instance.stored = &resourceObjectJSON{unknown: true}
 	}
 	for _, steps := range change.Change.ReplacePaths {
-		instance.ReplacePaths = append(instance.ReplacePaths, pathOf(steps))
+		instance.ReplacePaths = append(instance.ReplacePaths, parseReplacePath(steps))
 	}
 	if !instance.IsDeposed {
 		r.byAddress[instance.Address] = instance
@@ -189,9 +189,9 @@ func actionOf(actions tfjson.Actions) (action Action, isKnown bool) {
 	return action, isKnown
 }
 
-// addUnplanned adds the instances that appear in the plan's prior_state but not in its resource_changes. Those are the
+// addInstancesOnlyInPriorState adds the instances that appear in the plan's prior_state but not in its resource_changes. Those are the
 // data sources that were read during the plan, and the resources that -target left out.
-func (r *reader) addUnplanned(module *tfjson.StateModule) {
+func (r *planJSONReader) addInstancesOnlyInPriorState(module *tfjson.StateModule) {
 	if module == nil {
 		return
 	}
@@ -199,38 +199,38 @@ func (r *reader) addUnplanned(module *tfjson.StateModule) {
 		if resource == nil || resource.DeposedKey != "" || r.byAddress[resource.Address] != nil {
 			continue
 		}
-		instance := r.add(resource.Address, resource.ProviderName)
+		instance := r.addResourceInstance(resource.Address, resource.ProviderName)
 		if instance == nil {
 			continue
 		}
-		found := &object{json: resource.AttributeValues}
+		found := &resourceObjectJSON{json: resource.AttributeValues}
 		_ = json.Unmarshal(resource.SensitiveValues, &found.sensitive) // The error just means nothing is sensitive.
 		instance.stored = found
 		instance.refreshed = found
 		instance.planned = found
 		if !instance.IsManaged() {
-			instance.stored = &object{unknown: true}
+			instance.stored = &resourceObjectJSON{unknown: true}
 		}
 		r.byAddress[resource.Address] = instance
 	}
 	for _, child := range module.ChildModules {
-		r.addUnplanned(child)
+		r.addInstancesOnlyInPriorState(child)
 	}
 }
 
-func (r *reader) addDrift(drift *tfjson.ResourceChange) {
+func (r *planJSONReader) addResourceDrift(drift *tfjson.ResourceChange) {
 	instance := cmp.Or(r.byAddress[drift.Address], r.byAddress[drift.PreviousAddress])
 	if instance == nil || !instance.IsManaged() || instance.IsImported {
 		return
 	}
-	instance.stored = &object{json: drift.Change.Before, sensitive: drift.Change.BeforeSensitive}
+	instance.stored = &resourceObjectJSON{json: drift.Change.Before, sensitive: drift.Change.BeforeSensitive}
 	instance.HasVanished = drift.Change.Actions.Delete()
 }
 
-// AddPreviousState reads a state file, and records for each data source the result that it had in that state. The JSON
+// AddDataSourceResultsFromState reads a state file, and records for each data source the result that it had in that state. The JSON
 // of a plan lacks those earlier results, but a saved plan file contains the state file. If the state file cannot be
 // parsed, nothing is recorded.
-func (p *Plan) AddPreviousState(stateFile []byte) {
+func (p *Plan) AddDataSourceResultsFromState(stateFile []byte) {
 	var state struct {
 		Resources []struct {
 			Module, Mode, Type, Name string
@@ -254,7 +254,7 @@ func (p *Plan) AddPreviousState(stateFile []byte) {
 		for _, instance := range resource.Instances {
 			addr.Key = addrs.NoKey
 			if instance.IndexKey != nil {
-				addr.Key = impliedValue(instance.IndexKey, nil)
+				addr.Key = jsonToValueOfInferredType(instance.IndexKey, nil)
 			}
 			results[addr.String()] = instance.Attributes
 		}
@@ -263,7 +263,7 @@ func (p *Plan) AddPreviousState(stateFile []byte) {
 		if result, wasRead := results[instance.Addr.String()]; wasRead {
 			// Assume that the attributes which are sensitive in the data source's new result were also sensitive in its
 			// previous result.
-			instance.stored = &object{json: result, sensitive: instance.planned.sensitive}
+			instance.stored = &resourceObjectJSON{json: result, sensitive: instance.planned.sensitive}
 		}
 	}
 }

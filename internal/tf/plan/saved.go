@@ -14,7 +14,7 @@ const headSize = 4096
 // IsSavedPlan reports whether a file was written by `terraform plan -out`, and so has to be converted with `terraform
 // show -json`. Such a file is a zip archive, or a JSON wrapper if the plan is encrypted or was made remotely.
 func IsSavedPlan(name string) bool {
-	file, err := textfile.OpenRegular(name)
+	file, err := textfile.OpenRegularFile(name)
 	if err != nil {
 		return false
 	}

@@ -12,13 +12,13 @@ import (
 
 // SensitiveValues yields every value that the plan marks as sensitive in the instance's stored, refreshed and
 // planned attributes.
-func (i *Instance) SensitiveValues() iter.Seq[cty.Value] {
+func (i *ResourceInstance) SensitiveValues() iter.Seq[cty.Value] {
 	return func(yield func(cty.Value) bool) {
-		for _, o := range i.objects() {
+		for _, o := range i.storedRefreshedAndPlannedObjects() {
 			// Apply the sensitive marks of each version (stored, refreshed and planned) to every version. An attribute
 			// that is sensitive only before or only after the change is then hidden in both.
-			for _, marked := range i.objects() {
-				if !eachMarked(o.json, marked.sensitive, yield) {
+			for _, marked := range i.storedRefreshedAndPlannedObjects() {
+				if !yieldSensitiveParts(o.json, marked.sensitive, yield) {
 					return
 				}
 			}
@@ -26,23 +26,23 @@ func (i *Instance) SensitiveValues() iter.Seq[cty.Value] {
 	}
 }
 
-func (i *Instance) objects() []*object {
-	return slices.Compact([]*object{i.stored, i.refreshed, i.planned})
+func (i *ResourceInstance) storedRefreshedAndPlannedObjects() []*resourceObjectJSON {
+	return slices.Compact([]*resourceObjectJSON{i.stored, i.refreshed, i.planned})
 }
 
-func eachMarked(value, marks any, yield func(cty.Value) bool) bool {
+func yieldSensitiveParts(value, marks any, yield func(cty.Value) bool) bool {
 	switch marks := marks.(type) {
 	case bool:
-		return !marks || yield(impliedValue(value, nil))
+		return !marks || yield(jsonToValueOfInferredType(value, nil))
 	case []any:
 		for index, inner := range marks {
-			if !eachMarked(element(value, index), inner, yield) {
+			if !yieldSensitiveParts(jsonArrayElement(value, index), inner, yield) {
 				return false
 			}
 		}
 	case map[string]any:
 		for name, inner := range marks {
-			if !eachMarked(member(value, name), inner, yield) {
+			if !yieldSensitiveParts(jsonObjectMember(value, name), inner, yield) {
 				return false
 			}
 		}
@@ -50,13 +50,13 @@ func eachMarked(value, marks any, yield func(cty.Value) bool) bool {
 	return true
 }
 
-// SensitivePrefix returns the number of leading steps of an attribute path that reach a wholly sensitive value,
+// PathStepsToSensitiveValue returns the number of leading steps of an attribute path that reach a wholly sensitive value,
 // before or after the planned change. For tags["a"], that is 1 if all of tags is sensitive. isSensitive is false if
 // the path passes through no sensitive value. If one element of a list or set is sensitive, all its elements are
 // treated as sensitive.
-func (i *Instance) SensitivePrefix(path cty.Path) (steps int, isSensitive bool) {
+func (i *ResourceInstance) PathStepsToSensitiveValue(path cty.Path) (steps int, isSensitive bool) {
 	for steps := range len(path) + 1 {
-		if slices.ContainsFunc(i.marksAt(path[:steps]), isTrue) {
+		if slices.ContainsFunc(i.sensitiveMarksAtPath(path[:steps]), isTrue) {
 			return steps, true
 		}
 	}
@@ -70,15 +70,15 @@ func (i *Instance) SensitivePrefix(path cty.Path) (steps int, isSensitive bool) 
 	return 0, false
 }
 
-// HoldsSensitive reports whether the value at a path is sensitive, or has a sensitive part.
-func (i *Instance) HoldsSensitive(path cty.Path) bool {
-	_, isSensitive := i.SensitivePrefix(path)
-	return isSensitive || slices.ContainsFunc(i.marksAt(path), hasMark)
+// HasSensitiveValueAtPath reports whether the value at a path is sensitive, or has a sensitive part.
+func (i *ResourceInstance) HasSensitiveValueAtPath(path cty.Path) bool {
+	_, isSensitive := i.PathStepsToSensitiveValue(path)
+	return isSensitive || slices.ContainsFunc(i.sensitiveMarksAtPath(path), hasAnySensitiveMark)
 }
 
-func (i *Instance) marksAt(path cty.Path) []any {
+func (i *ResourceInstance) sensitiveMarksAtPath(path cty.Path) []any {
 	var marks []any
-	for _, o := range i.objects() {
+	for _, o := range i.storedRefreshedAndPlannedObjects() {
 		marks = append(marks, o.sensitive)
 	}
 	for _, step := range path {
@@ -88,7 +88,7 @@ func (i *Instance) marksAt(path cty.Path) []any {
 			if elements, isArray := mark.([]any); isArray {
 				inner = append(inner, elements...)
 			} else if key.Type() == cty.String && compare.IsKnownNonNull(key) {
-				inner = append(inner, member(mark, key.AsString()))
+				inner = append(inner, jsonObjectMember(mark, key.AsString()))
 			}
 		}
 		marks = inner
@@ -96,34 +96,34 @@ func (i *Instance) marksAt(path cty.Path) []any {
 	return marks
 }
 
-func hasMark(marks any) bool {
-	return !eachMarked(nil, marks, func(cty.Value) bool { return false })
+func hasAnySensitiveMark(marks any) bool {
+	return !yieldSensitiveParts(nil, marks, func(cty.Value) bool { return false })
 }
 
-// ArgumentsWithOtherSensitivity returns the names of the arguments whose sensitive marks differ between the refreshed
+// ArgumentsWithChangedSensitivity returns the names of the arguments whose sensitive marks differ between the refreshed
 // state and the planned value.
-func (i *Instance) ArgumentsWithOtherSensitivity() []string {
+func (i *ResourceInstance) ArgumentsWithChangedSensitivity() []string {
 	before, _ := i.refreshed.sensitive.(map[string]any)
 	after, _ := i.planned.sensitive.(map[string]any)
 	names := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return haveSameMarks(before[name], after[name]) })
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return haveSameSensitiveMarks(before[name], after[name]) })
 }
 
-func haveSameMarks(a, b any) bool {
-	if !hasMark(a) || !hasMark(b) || isTrue(a) || isTrue(b) {
-		return hasMark(a) == hasMark(b) && isTrue(a) == isTrue(b)
+func haveSameSensitiveMarks(a, b any) bool {
+	if !hasAnySensitiveMark(a) || !hasAnySensitiveMark(b) || isTrue(a) || isTrue(b) {
+		return hasAnySensitiveMark(a) == hasAnySensitiveMark(b) && isTrue(a) == isTrue(b)
 	}
 	for _, marks := range []any{a, b} {
 		members, _ := marks.(map[string]any)
 		for name := range members {
-			if !haveSameMarks(member(a, name), member(b, name)) {
+			if !haveSameSensitiveMarks(jsonObjectMember(a, name), jsonObjectMember(b, name)) {
 				return false
 			}
 		}
 		elements, _ := marks.([]any)
 		for index := range elements {
-			if !haveSameMarks(element(a, index), element(b, index)) {
+			if !haveSameSensitiveMarks(jsonArrayElement(a, index), jsonArrayElement(b, index)) {
 				return false
 			}
 		}

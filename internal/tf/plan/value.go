@@ -10,9 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// object holds the attributes of a resource instance as decoded JSON. They are converted to a cty value only on first
+// resourceObjectJSON holds the attributes of a resource instance as decoded JSON. They are converted to a cty value only on first
 // use, since most instances in a large plan are never looked at.
-type object struct {
+type resourceObjectJSON struct {
 	json any
 	// unknown and sensitive mirror the structure of the json field, like after_unknown and after_sensitive in the plan.
 	// They hold true wherever a value is unknown or sensitive.
@@ -21,14 +21,14 @@ type object struct {
 	decoded cty.Value
 }
 
-func (o *object) value(schema *protocol.Block) cty.Value {
+func (o *resourceObjectJSON) toCtyValue(schema *protocol.BlockSchema) cty.Value {
 	if o.decoded.Type() != cty.NilType {
 		return o.decoded
 	}
 	if schema != nil {
-		o.decoded = typedValue(o.json, o.unknown, schema.Type)
+		o.decoded = jsonToValueOfType(o.json, o.unknown, schema.Type)
 	} else {
-		o.decoded = withMaps(impliedValue(o.json, o.unknown))
+		o.decoded = convertStringOnlyObjectsToMaps(jsonToValueOfInferredType(o.json, o.unknown))
 	}
 	return o.decoded
 }
@@ -38,27 +38,27 @@ func isTrue(flag any) bool {
 	return isSet
 }
 
-// member returns the member of a JSON object with that name, or nil.
-func member(jsonObject any, name string) any {
+// jsonObjectMember returns the member of a JSON object with that name, or nil.
+func jsonObjectMember(jsonObject any, name string) any {
 	members, _ := jsonObject.(map[string]any)
 	return members[name]
 }
 
-// element returns the element of a JSON array with that index, or nil.
-func element(jsonArray any, index int) any {
+// jsonArrayElement returns the element of a JSON array with that index, or nil.
+func jsonArrayElement(jsonArray any, index int) any {
 	if elements, _ := jsonArray.([]any); index < len(elements) {
 		return elements[index]
 	}
 	return nil
 }
 
-func impliedValue(value, unknownFlags any) cty.Value {
-	return typedValue(value, unknownFlags, cty.DynamicPseudoType)
+func jsonToValueOfInferredType(value, unknownFlags any) cty.Value {
+	return jsonToValueOfType(value, unknownFlags, cty.DynamicPseudoType)
 }
 
-// typedValue converts decoded JSON to a cty value of the wanted type. If that type is dynamic or does not fit the JSON,
+// jsonToValueOfType converts decoded JSON to a cty value of the wanted type. If that type is dynamic or does not fit the JSON,
 // a JSON array becomes a cty tuple and a JSON object becomes a cty object.
-func typedValue(value, unknownFlags any, wanted cty.Type) cty.Value {
+func jsonToValueOfType(value, unknownFlags any, wanted cty.Type) cty.Value {
 	if isTrue(unknownFlags) {
 		return cty.UnknownVal(wanted)
 	}
@@ -75,22 +75,22 @@ func typedValue(value, unknownFlags any, wanted cty.Type) cty.Value {
 	case float64:
 		return cty.NumberFloatVal(value)
 	case []any:
-		return typedSequence(value, unknownFlags, wanted)
+		return jsonArrayToValueOfType(value, unknownFlags, wanted)
 	case map[string]any:
-		return typedMapping(value, unknownFlags, wanted)
+		return jsonObjectToValueOfType(value, unknownFlags, wanted)
 	default:
 		return cty.NullVal(wanted)
 	}
 }
 
-func typedSequence(items []any, unknownFlags any, wanted cty.Type) cty.Value {
+func jsonArrayToValueOfType(items []any, unknownFlags any, wanted cty.Type) cty.Value {
 	elementType := cty.DynamicPseudoType
 	if wanted.IsCollectionType() {
 		elementType = wanted.ElementType()
 	}
 	elements := make([]cty.Value, len(items))
 	for i, item := range items {
-		elements[i] = typedValue(item, element(unknownFlags, i), elementType)
+		elements[i] = jsonToValueOfType(item, jsonArrayElement(unknownFlags, i), elementType)
 	}
 	switch {
 	case wanted.IsSetType() && len(items) == 0:
@@ -106,11 +106,11 @@ func typedSequence(items []any, unknownFlags any, wanted cty.Type) cty.Value {
 	}
 }
 
-func typedMapping(members map[string]any, unknownFlags any, wanted cty.Type) cty.Value {
+func jsonObjectToValueOfType(members map[string]any, unknownFlags any, wanted cty.Type) cty.Value {
 	values := map[string]cty.Value{}
 	if wanted.IsObjectType() {
 		for name, attributeType := range wanted.AttributeTypes() {
-			values[name] = typedValue(members[name], member(unknownFlags, name), attributeType)
+			values[name] = jsonToValueOfType(members[name], jsonObjectMember(unknownFlags, name), attributeType)
 		}
 		return cty.ObjectVal(values)
 	}
@@ -127,7 +127,7 @@ func typedMapping(members map[string]any, unknownFlags any, wanted cty.Type) cty
 		}
 	}
 	for name, value := range members {
-		values[name] = typedValue(value, flags[name], elementType)
+		values[name] = jsonToValueOfType(value, flags[name], elementType)
 	}
 	switch {
 	case wanted.IsMapType() && len(values) == 0:
@@ -139,10 +139,10 @@ func typedMapping(members map[string]any, unknownFlags any, wanted cty.Type) cty
 	}
 }
 
-// withMaps guesses, in the absence of a schema, which JSON objects are really maps, and converts them. An object is
+// convertStringOnlyObjectsToMaps guesses, in the absence of a schema, which JSON objects are really maps, and converts them. An object is
 // taken for a map if it is an attribute's value and holds only strings, as tags and labels do. An attribute path into
 // it is then printed as tags["Name"], just as it would be with a schema.
-func withMaps(value cty.Value) cty.Value {
+func convertStringOnlyObjectsToMaps(value cty.Value) cty.Value {
 	guessed, _ := cty.Transform(value, func(path cty.Path, part cty.Value) (cty.Value, error) {
 		if len(path) == 0 || !compare.IsKnownNonNull(part) || !part.Type().IsObjectType() {
 			return part, nil
@@ -166,10 +166,10 @@ func withMaps(value cty.Value) cty.Value {
 	return guessed
 }
 
-// alignedWith reorders each array of objects inside value so that every object has the same index as the most similar
+// reorderNestedArraysToMatch reorders each array of objects inside value so that every object has the same index as the most similar
 // object in referenceValue. This is needed without a schema, when a set cannot be told from a list: editing one element
 // of a set may move all the others, which would otherwise look changed too.
-func alignedWith(referenceValue, value cty.Value) cty.Value {
+func reorderNestedArraysToMatch(referenceValue, value cty.Value) cty.Value {
 	if !compare.IsKnownNonNull(referenceValue) || !compare.IsKnownNonNull(value) || referenceValue.RawEquals(value) {
 		return value
 	}
@@ -177,21 +177,21 @@ func alignedWith(referenceValue, value cty.Value) cty.Value {
 	case value.Type().IsObjectType() && value.LengthInt() > 0:
 		members := value.AsValueMap()
 		for name, inner := range members {
-			members[name] = alignedWith(compare.Follow(referenceValue, cty.GetAttrPath(name)), inner)
+			members[name] = reorderNestedArraysToMatch(compare.ValueAtPath(referenceValue, cty.GetAttrPath(name)), inner)
 		}
 		return cty.ObjectVal(members)
 	case value.Type().IsTupleType() && referenceValue.Type().IsTupleType() && referenceValue.LengthInt() == value.LengthInt():
-		return cty.TupleVal(alignedElements(referenceValue.AsValueSlice(), value.AsValueSlice()))
+		return cty.TupleVal(reorderElementsToMatch(referenceValue.AsValueSlice(), value.AsValueSlice()))
 	default:
 		return value
 	}
 }
 
-func alignedElements(referenceElements, elements []cty.Value) []cty.Value {
+func reorderElementsToMatch(referenceElements, elements []cty.Value) []cty.Value {
 	if slices.ContainsFunc(elements, func(e cty.Value) bool { return !e.Type().IsObjectType() }) {
 		return elements
 	}
-	partners := compare.MatchElements(referenceElements, elements)
+	partners := compare.MatchingElementIndexes(referenceElements, elements)
 	var unpaired []int
 	for index := range elements {
 		if !slices.Contains(partners, index) {
@@ -204,7 +204,7 @@ func alignedElements(referenceElements, elements []cty.Value) []cty.Value {
 			partner = unpaired[0]
 			unpaired = unpaired[1:]
 		}
-		aligned[i] = alignedWith(referenceElements[i], elements[partner])
+		aligned[i] = reorderNestedArraysToMatch(referenceElements[i], elements[partner])
 	}
 	if slices.EqualFunc(aligned, referenceElements, cty.Value.RawEquals) {
 		// The two arrays differ only in order. Terraform prints equal sets in the same order, so they must be lists,
@@ -214,13 +214,13 @@ func alignedElements(referenceElements, elements []cty.Value) []cty.Value {
 	return aligned
 }
 
-// pathOf converts one entry of the plan's replace_paths to a cty.Path. Every step becomes an index step, because the
+// parseReplacePath converts one entry of the plan's replace_paths to a cty.Path. Every step becomes an index step, because the
 // JSON does not distinguish an attribute name from a map key.
-func pathOf(steps any) cty.Path {
+func parseReplacePath(steps any) cty.Path {
 	list, _ := steps.([]any)
 	var path cty.Path
 	for _, step := range list {
-		path = path.Index(impliedValue(step, nil))
+		path = path.Index(jsonToValueOfInferredType(step, nil))
 	}
 	return path
 }

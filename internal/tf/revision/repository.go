@@ -83,32 +83,32 @@ type Commit struct {
 	hash       string
 }
 
-// Resolve returns the commit that a reference such as HEAD or origin/main names.
-func (r *Repository) Resolve(ctx context.Context, ref string) (*Commit, error) {
+// ResolveRefToCommit returns the commit that a reference such as HEAD or origin/main names.
+func (r *Repository) ResolveRefToCommit(ctx context.Context, ref string) (*Commit, error) {
 	hash, err := resolveCommit(ctx, r.Top, ref)
 	return &Commit{Name: ref, repository: r, hash: hash}, err
 }
 
-// Log returns up to limit ancestors of HEAD that changed any of the paths, the newest first. The paths are absolute.
-func (r *Repository) Log(ctx context.Context, limit int, paths []string) []*Commit {
+// CommitsChangingPaths returns up to limit ancestors of HEAD that changed any of the paths, the newest first. The paths are absolute.
+func (r *Repository) CommitsChangingPaths(ctx context.Context, limit int, paths []string) []*Commit {
 	args := []string{"--literal-pathspecs", "log", "--no-show-signature", "--format=%H %h", "--max-count=" + strconv.Itoa(limit), "HEAD", "--"}
 	for _, absolute := range paths {
-		if inRepository, isInside := r.pathOf(absolute); isInside {
+		if inRepository, isInside := r.pathRelativeToWorkTree(absolute); isInside {
 			args = append(args, inRepository)
 		}
 	}
-	return r.commits(ctx, args...)
+	return r.listCommitsFromGitCommand(ctx, args...)
 }
 
 // UnmergedBranches returns the tips of up to limit branches that HEAD does not contain, the newest first.
 func (r *Repository) UnmergedBranches(ctx context.Context, limit int) []*Commit {
-	return r.commits(ctx, "for-each-ref", "--no-merged=HEAD", "--sort=-committerdate", "--count="+strconv.Itoa(limit),
+	return r.listCommitsFromGitCommand(ctx, "for-each-ref", "--no-merged=HEAD", "--sort=-committerdate", "--count="+strconv.Itoa(limit),
 		"--format=%(objectname) %(refname:short)", "refs/heads", "refs/remotes")
 }
 
-// commits runs a Git command that prints a commit's hash and a name on each line, and returns those commits. If the
+// listCommitsFromGitCommand runs a Git command that prints a commit's hash and a name on each line, and returns those commits. If the
 // command fails, it returns none.
-func (r *Repository) commits(ctx context.Context, args ...string) []*Commit {
+func (r *Repository) listCommitsFromGitCommand(ctx context.Context, args ...string) []*Commit {
 	listing, _ := runGit(ctx, r.Top, args...)
 	var commits []*Commit
 	for line := range strings.Lines(listing) {
@@ -124,13 +124,13 @@ func (r *Repository) IsShallow(ctx context.Context) bool {
 	return answer != "false"
 }
 
-// Holds reports whether an absolute path lies in the work tree.
-func (r *Repository) Holds(absolutePath string) bool {
-	_, isInside := r.pathOf(absolutePath)
+// IsPathInWorkTree reports whether an absolute path lies in the work tree.
+func (r *Repository) IsPathInWorkTree(absolutePath string) bool {
+	_, isInside := r.pathRelativeToWorkTree(absolutePath)
 	return isInside
 }
 
-func (r *Repository) pathOf(absolutePath string) (inRepository string, isInside bool) {
+func (r *Repository) pathRelativeToWorkTree(absolutePath string) (inRepository string, isInside bool) {
 	relative, err := filepath.Rel(r.Top, absolutePath)
 	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
@@ -138,11 +138,11 @@ func (r *Repository) pathOf(absolutePath string) (inRepository string, isInside 
 // ReadDir returns the names of the files that a folder had in this commit. The folder is identified by its absolute
 // path in the work tree. exists is false if the commit has no such folder.
 func (c *Commit) ReadDir(absolutePath string) (names []string, exists bool) {
-	folder, exists := c.find(absolutePath)
+	folder, exists := c.findTreeEntry(absolutePath)
 	if !exists || folder.mode != folderMode {
 		return nil, false
 	}
-	for name, entry := range c.tree(folder.object) {
+	for name, entry := range c.readTreeEntries(folder.object) {
 		if entry.mode != folderMode {
 			names = append(names, name)
 		}
@@ -154,18 +154,18 @@ func (c *Commit) ReadDir(absolutePath string) (names []string, exists bool) {
 // ReadFile returns the content that a file had in this commit. The file is identified by its absolute path in the work
 // tree. exists is false if the commit has no such file.
 func (c *Commit) ReadFile(absolutePath string) (content []byte, exists bool) {
-	file, exists := c.find(absolutePath)
+	file, exists := c.findTreeEntry(absolutePath)
 	if !exists || file.mode == folderMode {
 		return nil, false
 	}
-	return c.read(file.object)
+	return c.readGitObject(file.object)
 }
 
-// find returns the commit's Git tree entry for a file or folder, which is identified by its absolute path in the work
+// findTreeEntry returns the commit's Git tree entry for a file or folder, which is identified by its absolute path in the work
 // tree. It follows symbolic links that stay inside the repository.
-func (c *Commit) find(absolutePath string) (entry treeEntry, exists bool) {
+func (c *Commit) findTreeEntry(absolutePath string) (entry treeEntry, exists bool) {
 	for range maxLinks {
-		inRepository, isInside := c.repository.pathOf(absolutePath)
+		inRepository, isInside := c.repository.pathRelativeToWorkTree(absolutePath)
 		if !isInside {
 			return treeEntry{}, false
 		}
@@ -173,13 +173,13 @@ func (c *Commit) find(absolutePath string) (entry treeEntry, exists bool) {
 		names := strings.Split(inRepository, "/")
 		walked := 0
 		for inRepository != "." && walked < len(names) && entry.mode == folderMode {
-			entry = c.tree(entry.object)[names[walked]]
+			entry = c.readTreeEntries(entry.object)[names[walked]]
 			walked++
 		}
 		if entry.mode != linkMode {
 			return entry, entry.mode != "" && (walked == len(names) || inRepository == ".")
 		}
-		target, _ := c.read(entry.object)
+		target, _ := c.readGitObject(entry.object)
 		absolutePath = string(target)
 		if !filepath.IsAbs(absolutePath) {
 			absolutePath = filepath.Join(c.repository.Top, path.Join(names[:walked-1]...), absolutePath)
@@ -189,12 +189,12 @@ func (c *Commit) find(absolutePath string) (entry treeEntry, exists bool) {
 	return treeEntry{}, false
 }
 
-// tree returns the entries of a tree object. Git stores each as "MODE NAME", a zero byte, and a binary hash.
-func (c *Commit) tree(object string) map[string]treeEntry {
+// readTreeEntries returns the entries of a tree object. Git stores each as "MODE NAME", a zero byte, and a binary hash.
+func (c *Commit) readTreeEntries(object string) map[string]treeEntry {
 	if entries, isRead := c.repository.trees[object]; isRead {
 		return entries
 	}
-	content, isRead := c.read(object)
+	content, isRead := c.readGitObject(object)
 	entries := map[string]treeEntry{}
 	hashSize := len(c.hash) / 2
 	for {
@@ -212,7 +212,7 @@ func (c *Commit) tree(object string) map[string]treeEntry {
 	return entries
 }
 
-func (c *Commit) read(object string) (content []byte, isRead bool) {
+func (c *Commit) readGitObject(object string) (content []byte, isRead bool) {
 	content, err := c.repository.readObject(object)
 	c.IsIncomplete = c.IsIncomplete || err != nil
 	return content, err == nil

@@ -28,9 +28,9 @@ type TempCheckout struct {
 	dir string
 }
 
-// Export copies the files of the Git revision ref into a new temporary folder. dir is any folder inside the repository.
+// ExportRevisionToTempFolder copies the files of the Git revision ref into a new temporary folder. dir is any folder inside the repository.
 // Call Remove on the result when done.
-func Export(ctx context.Context, dir, ref string) (*TempCheckout, error) {
+func ExportRevisionToTempFolder(ctx context.Context, dir, ref string) (*TempCheckout, error) {
 	top, err := WorkTreeRoot(ctx, dir)
 	if err != nil {
 		return nil, err
@@ -116,9 +116,9 @@ func (c *TempCheckout) Remove() { _ = os.RemoveAll(c.dir) }
 // absolute path.
 func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
-	env := environ.Environ(os.Environ()).With("GIT_OPTIONAL_LOCKS=0")
+	env := environ.Environ(os.Environ()).WithVariables("GIT_OPTIONAL_LOCKS=0")
 	if !filepath.IsAbs(env.Get("GIT_WORK_TREE")) {
-		env = env.Without("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+		env = env.WithoutVariables("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 	}
 	command.Env = env
 	return command
@@ -236,8 +236,8 @@ func resolveCommit(ctx context.Context, top, ref string) (string, error) {
 	return hash, nil
 }
 
-// CheckCommit returns an error unless ref, such as origin/main, names a commit in the Git repository that contains dir.
-func CheckCommit(ctx context.Context, dir, ref string) error {
+// CheckCommitExists returns an error unless ref, such as origin/main, names a commit in the Git repository that contains dir.
+func CheckCommitExists(ctx context.Context, dir, ref string) error {
 	top, err := WorkTreeRoot(ctx, dir)
 	if err == nil {
 		_, err = resolveCommit(ctx, top, ref)

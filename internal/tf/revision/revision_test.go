@@ -53,7 +53,7 @@ func TestExport(t *testing.T) {
 
 	// A hook runs with this set, and Git would then take "a b" for the top of the work tree.
 	t.Setenv("GIT_DIR", filepath.Join(dir, ".git"))
-	copied, err := revision.Export(t.Context(), filepath.Join(dir, "a b"), "HEAD")
+	copied, err := revision.ExportRevisionToTempFolder(t.Context(), filepath.Join(dir, "a b"), "HEAD")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,7 +76,7 @@ func TestExport(t *testing.T) {
 		t.Errorf("the status was %q, and is %q", before, after)
 	}
 	for _, ref := range []string{"absent", "--all"} {
-		if _, err := revision.Export(t.Context(), dir, ref); err == nil || !strings.Contains(err.Error(), "has no commit") {
+		if _, err := revision.ExportRevisionToTempFolder(t.Context(), dir, ref); err == nil || !strings.Contains(err.Error(), "has no commit") {
 			t.Errorf("%s: got %v", ref, err)
 		}
 	}

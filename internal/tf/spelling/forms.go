@@ -20,14 +20,14 @@ var (
 	accountRoot = lazyRegexp(`^arn:aws[\w-]*:iam::(\d{12}):root$`)
 )
 
-func isWithFinalDot(withDot, withoutDot string) bool {
+func isSameDNSNameWithTrailingDot(withDot, withoutDot string) bool {
 	name, hasDot := strings.CutSuffix(withDot, ".")
 	return hasDot && strings.EqualFold(name, withoutDot) && dnsName().MatchString(withoutDot)
 }
 
-// isRootOfAccount reports whether arn is the root ARN of an AWS account, as in arn:aws:iam::123456789012:root. When an
+// isRootARNOfAWSAccount reports whether arn is the root ARN of an AWS account, as in arn:aws:iam::123456789012:root. When an
 // IAM policy names an account by its id, AWS stores this ARN instead.
-func isRootOfAccount(arn, accountID string) bool {
+func isRootARNOfAWSAccount(arn, accountID string) bool {
 	if !strings.HasPrefix(arn, "arn:") {
 		return false
 	}
@@ -42,18 +42,18 @@ func isEmptyObjectAndNull(a, b string) bool {
 // gzipInBase64 is how every gzip stream starts once it is encoded in base64.
 const gzipInBase64 = "H4sI"
 
-// holdSameCompressedText reports whether two results of base64gzip() decompress to the same text. The compressed bytes
+// decompressToSameText reports whether two results of base64gzip() decompress to the same text. The compressed bytes
 // can differ between versions of Terraform or OpenTofu, because they depend on the compression library.
-func holdSameCompressedText(a, b string) bool {
+func decompressToSameText(a, b string) bool {
 	if !strings.HasPrefix(a, gzipInBase64) || !strings.HasPrefix(b, gzipInBase64) {
 		return false
 	}
-	ours, isOursWhole := decompress(a)
-	theirs, isTheirsWhole := decompress(b)
+	ours, isOursWhole := decompressBase64Gzip(a)
+	theirs, isTheirsWhole := decompressBase64Gzip(b)
 	return isOursWhole && isTheirsWhole && bytes.Equal(ours, theirs)
 }
 
-func decompress(encoded string) (text []byte, ok bool) {
+func decompressBase64Gzip(encoded string) (text []byte, ok bool) {
 	stream, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
 	if err != nil {
 		return nil, false
@@ -62,22 +62,22 @@ func decompress(encoded string) (text []byte, ok bool) {
 	return text, err == nil && len(text) <= maxDocument
 }
 
-// matchDocuments reports whether two parsed JSON or YAML documents mean the same. If they do, it also returns how they
+// areEquivalentJSONOrYAMLDocuments reports whether two parsed JSON or YAML documents mean the same. If they do, it also returns how they
 // are written differently, such as in layout or in order.
-func matchDocuments(a, b cty.Value) (Kind, bool) {
-	kind, same := matchIgnoringSpelling(a, b)
+func areEquivalentJSONOrYAMLDocuments(a, b cty.Value) (NotationDifference, bool) {
+	kind, same := compareIgnoringNotation(a, b)
 	if same {
 		return cmp.Or(kind, Layout), true
 	}
 	a = withEmptyObjectsAsNull(a)
 	b = withEmptyObjectsAsNull(b)
-	if Same(a, b) {
+	if EqualIgnoringNotation(a, b) {
 		return EmptyOrNull, true
 	}
 	// An AWS IAM policy, recognised by its Statement key, may have a single value in place of a list of one. In other
 	// documents those two are different.
-	isPolicy := !compare.Follow(a, cty.GetAttrPath("Statement")).IsNull()
-	return ListOfOne, isPolicy && Same(WithoutListsOfOne(a), WithoutListsOfOne(b))
+	isPolicy := !compare.ValueAtPath(a, cty.GetAttrPath("Statement")).IsNull()
+	return ListOfOne, isPolicy && EqualIgnoringNotation(UnwrapSingleElementLists(a), UnwrapSingleElementLists(b))
 }
 
 func withEmptyObjectsAsNull(document cty.Value) cty.Value {
@@ -90,8 +90,8 @@ func withEmptyObjectsAsNull(document cty.Value) cty.Value {
 	return plain
 }
 
-// WithoutListsOfOne returns a document in which each list of one element is replaced by that element.
-func WithoutListsOfOne(document cty.Value) cty.Value {
+// UnwrapSingleElementLists returns a document in which each list of one element is replaced by that element.
+func UnwrapSingleElementLists(document cty.Value) cty.Value {
 	plain, _ := cty.Transform(document, func(_ cty.Path, part cty.Value) (cty.Value, error) {
 		if part.Type().IsTupleType() && compare.IsKnownNonNull(part) && part.LengthInt() == 1 {
 			return part.AsValueSlice()[0], nil

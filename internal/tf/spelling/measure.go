@@ -28,7 +28,7 @@ func parseDecimal(text string) *big.Rat {
 	return number
 }
 
-func hasUnit(text string) bool {
+func isNumberWithUnitSuffix(text string) bool {
 	return quantityText().MatchString(text) && !plainNumber().MatchString(text)
 }
 
@@ -40,7 +40,7 @@ func sameQuantity(a, b string) bool {
 		return false
 	}
 	ours, theirs := parseQuantity(a), parseQuantity(b)
-	eitherHasUnit := hasUnit(a) || hasUnit(b)
+	eitherHasUnit := isNumberWithUnitSuffix(a) || isNumberWithUnitSuffix(b)
 	return eitherHasUnit && ours != nil && theirs != nil && ours.Cmp(theirs) == 0
 }
 

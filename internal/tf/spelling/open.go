@@ -6,9 +6,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Document parses a string value as JSON or YAML, and returns the object or list that it holds. For any other value it
+// ParseJSONOrYAMLString parses a string value as JSON or YAML, and returns the object or list that it holds. For any other value it
 // returns null.
-func Document(value cty.Value) cty.Value {
+func ParseJSONOrYAMLString(value cty.Value) cty.Value {
 	if compare.IsKnownNonNull(value) && value.Type() == cty.String {
 		if document := parseJSONOrYAML(value.AsString()); document.IsKnown() {
 			return document

@@ -13,54 +13,54 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Kind is a way in which two equivalent values are written differently, such as in case or in time unit. Its text is
+// NotationDifference is a way in which two equivalent values are written differently, such as in case or in time unit. Its text is
 // worded to follow "they differ only in" in a message.
-type Kind string
+type NotationDifference string
 
 // The ways in which two equivalent values can be written differently, each with an example.
 const (
-	Case       Kind = "case"        // "TCP" and "tcp"
-	Quantity   Kind = "unit"        // "1024Mi" and "1Gi", "500m" and 0.5
-	Duration   Kind = "time unit"   // "1h" and "60m", "PT1H" or 3600
-	Date       Kind = "date format" // "2030-01-01" and "2030-01-01T00:00:00Z"
-	Layout     Kind = "layout"      // one JSON or YAML document, indented or ordered in two ways
-	Order      Kind = "order"       // ["a", "b"] and ["b", "a"]
-	WhiteSpace Kind = "white space" // "a, b\n" and "a,b"
-	Base64     Kind = "encoding"    // "aGVsbG8=" and "hello"
-	Type       Kind = "type"        // "5" and 5, "true" and true
+	Case       NotationDifference = "case"        // "TCP" and "tcp"
+	Quantity   NotationDifference = "unit"        // "1024Mi" and "1Gi", "500m" and 0.5
+	Duration   NotationDifference = "time unit"   // "1h" and "60m", "PT1H" or 3600
+	Date       NotationDifference = "date format" // "2030-01-01" and "2030-01-01T00:00:00Z"
+	Layout     NotationDifference = "layout"      // one JSON or YAML document, indented or ordered in two ways
+	Order      NotationDifference = "order"       // ["a", "b"] and ["b", "a"]
+	WhiteSpace NotationDifference = "white space" // "a, b\n" and "a,b"
+	Base64     NotationDifference = "encoding"    // "aGVsbG8=" and "hello"
+	Type       NotationDifference = "type"        // "5" and 5, "true" and true
 
-	FinalDot    Kind = "the final dot of a DNS name" // "www.example.com." and "www.example.com"
-	AccountForm Kind = "the form of an AWS account"  // "123456789012" and "arn:aws:iam::123456789012:root"
-	Compression Kind = "compression"                 // two gzip streams, in base64, that hold the same text
+	FinalDot    NotationDifference = "the final dot of a DNS name" // "www.example.com." and "www.example.com"
+	AccountForm NotationDifference = "the form of an AWS account"  // "123456789012" and "arn:aws:iam::123456789012:root"
+	Compression NotationDifference = "compression"                 // two gzip streams, in base64, that hold the same text
 	// The next two differences are ignored only in JSON or YAML documents.
-	ListOfOne   Kind = "whether a single value is in a list" // "s3:GetObject" and ["s3:GetObject"], in a policy
-	EmptyOrNull Kind = "whether an empty object is null"     // {} and null
+	ListOfOne   NotationDifference = "whether a single value is in a list" // "s3:GetObject" and ["s3:GetObject"], in a policy
+	EmptyOrNull NotationDifference = "whether an empty object is null"     // {} and null
 )
 
 // maxUnpaired limits the comparison of two collections regardless of order, which takes quadratic time. If more
 // elements than this remain after identical strings are removed, the collections are reported as different.
 const maxUnpaired = 100
 
-// DifferOnlyInSpelling reports whether two values mean the same but are written differently, such as "1h" and "60m",
+// DifferOnlyInNotation reports whether two values mean the same but are written differently, such as "1h" and "60m",
 // and returns the kind of difference. It returns false if they are identical, unknown or really different. For
 // collections it returns the first kind of difference that it finds among the elements.
-func DifferOnlyInSpelling(a, b cty.Value) (kind Kind, onlyNotationDiffers bool) {
-	kind, same := matchIgnoringSpelling(a, b)
+func DifferOnlyInNotation(a, b cty.Value) (kind NotationDifference, onlyNotationDiffers bool) {
+	kind, same := compareIgnoringNotation(a, b)
 	if !same {
 		return "", false
 	}
 	return kind, kind != ""
 }
 
-// Same reports whether two values are equal, or mean the same but are written differently, such as "1h" and "60m".
-func Same(a, b cty.Value) bool {
-	_, same := matchIgnoringSpelling(a, b)
+// EqualIgnoringNotation reports whether two values are equal, or mean the same but are written differently, such as "1h" and "60m".
+func EqualIgnoringNotation(a, b cty.Value) bool {
+	_, same := compareIgnoringNotation(a, b)
 	return same
 }
 
-// matchIgnoringSpelling reports whether two values are equal, or mean the same but are written differently. It also
+// compareIgnoringNotation reports whether two values are equal, or mean the same but are written differently. It also
 // returns the kind of difference, such as case or time unit, which is empty for equal values.
-func matchIgnoringSpelling(a, b cty.Value) (kind Kind, same bool) {
+func compareIgnoringNotation(a, b cty.Value) (kind NotationDifference, same bool) {
 	a, _ = a.Unmark()
 	b, _ = b.Unmark()
 	switch {
@@ -69,16 +69,16 @@ func matchIgnoringSpelling(a, b cty.Value) (kind Kind, same bool) {
 	case a.IsNull() || b.IsNull():
 		return "", a.IsNull() && b.IsNull()
 	case a.Type().IsPrimitiveType() && b.Type().IsPrimitiveType():
-		return matchPrimitives(a, b)
+		return areEquivalentPrimitives(a, b)
 	case !a.CanIterateElements() || !b.CanIterateElements() || isMapOrObject(a) != isMapOrObject(b) || a.LengthInt() != b.LengthInt():
 		return "", false
 	case isMapOrObject(a):
-		return matchByKey(a, b)
+		return areEquivalentMaps(a, b)
 	}
-	if kind, same := matchInOrder(a.AsValueSlice(), b.AsValueSlice()); same {
+	if kind, same := areEquivalentInOrder(a.AsValueSlice(), b.AsValueSlice()); same {
 		return kind, true
 	}
-	kind, same = matchInAnyOrder(a.AsValueSlice(), b.AsValueSlice())
+	kind, same = areEquivalentInAnyOrder(a.AsValueSlice(), b.AsValueSlice())
 	if a.Type().IsSetType() || b.Type().IsSetType() {
 		return kind, same
 	}
@@ -89,21 +89,21 @@ func isMapOrObject(value cty.Value) bool {
 	return value.Type().IsObjectType() || value.Type().IsMapType()
 }
 
-func matchByKey(a, b cty.Value) (firstDifference Kind, same bool) {
+func areEquivalentMaps(a, b cty.Value) (firstDifference NotationDifference, same bool) {
 	if !slices.Equal(sortedKeys(a), sortedKeys(b)) {
 		return "", false
 	}
 	// AsValueSlice lists the elements of a map or an object in the order of their keys.
-	return matchInOrder(a.AsValueSlice(), b.AsValueSlice())
+	return areEquivalentInOrder(a.AsValueSlice(), b.AsValueSlice())
 }
 
 func sortedKeys(value cty.Value) []string {
 	return slices.Sorted(maps.Keys(value.AsValueMap()))
 }
 
-func matchInOrder(a, b []cty.Value) (firstDifference Kind, same bool) {
+func areEquivalentInOrder(a, b []cty.Value) (firstDifference NotationDifference, same bool) {
 	for i := range a {
-		kind, same := matchIgnoringSpelling(a[i], b[i])
+		kind, same := compareIgnoringNotation(a[i], b[i])
 		if !same {
 			return "", false
 		}
@@ -112,17 +112,17 @@ func matchInOrder(a, b []cty.Value) (firstDifference Kind, same bool) {
 	return firstDifference, true
 }
 
-func matchInAnyOrder(a, b []cty.Value) (firstDifference Kind, same bool) {
+func areEquivalentInAnyOrder(a, b []cty.Value) (firstDifference NotationDifference, same bool) {
 	a, b = withoutCommonStrings(a, b)
 	if len(a) > maxUnpaired {
 		return "", false
 	}
 	for _, ours := range a {
-		partner := slices.IndexFunc(b, func(theirs cty.Value) bool { return Same(ours, theirs) })
+		partner := slices.IndexFunc(b, func(theirs cty.Value) bool { return EqualIgnoringNotation(ours, theirs) })
 		if partner < 0 {
 			return "", false
 		}
-		kind, _ := matchIgnoringSpelling(ours, b[partner])
+		kind, _ := compareIgnoringNotation(ours, b[partner])
 		firstDifference = cmp.Or(firstDifference, kind)
 		b = slices.Delete(b, partner, partner+1)
 	}

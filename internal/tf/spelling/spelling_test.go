@@ -16,13 +16,13 @@ import (
 )
 
 const (
-	equal     spelling.Kind = "(equal)"
-	different spelling.Kind = "(different)"
+	equal     spelling.NotationDifference = "(equal)"
+	different spelling.NotationDifference = "(different)"
 )
 
 var pairs = map[string]struct {
 	a, b string
-	want spelling.Kind
+	want spelling.NotationDifference
 }{
 	"equal strings":            {`"a"`, `"a"`, equal},
 	"equal sets":               {`toset(["a", "b"])`, `["b", "a"]`, equal},
@@ -105,11 +105,11 @@ func value(t *testing.T, source string) cty.Value {
 	return result
 }
 
-func classify(a, b cty.Value) spelling.Kind {
-	if kind, respelled := spelling.DifferOnlyInSpelling(a, b); respelled {
+func classify(a, b cty.Value) spelling.NotationDifference {
+	if kind, respelled := spelling.DifferOnlyInNotation(a, b); respelled {
 		return kind
 	}
-	if spelling.Same(a, b) {
+	if spelling.EqualIgnoringNotation(a, b) {
 		return equal
 	}
 	return different
@@ -127,7 +127,7 @@ func TestCompare(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	reversed := func(n int, element func(i int) cty.Value) spelling.Kind {
+	reversed := func(n int, element func(i int) cty.Value) spelling.NotationDifference {
 		var list []cty.Value
 		for i := range n {
 			list = append(list, element(i))
@@ -137,10 +137,10 @@ func TestLimits(t *testing.T) {
 		return classify(forth, cty.ListVal(list))
 	}
 	number := func(i int) cty.Value { return cty.NumberIntVal(int64(i)) }
-	nested := func(depth int) spelling.Kind {
+	nested := func(depth int) spelling.NotationDifference {
 		return classify(cty.StringVal(strings.Repeat("[", depth)+strings.Repeat("]", depth)), cty.StringVal(strings.Repeat("[ ", depth)+strings.Repeat("]", depth)))
 	}
-	for name, test := range map[string]struct{ got, want spelling.Kind }{
+	for name, test := range map[string]struct{ got, want spelling.NotationDifference }{
 		"any number of strings":  {reversed(5000, func(i int) cty.Value { return cty.StringVal(fmt.Sprint("s", i)) }), spelling.Order},
 		"100 other elements":     {reversed(100, number), spelling.Order},
 		"101 other elements":     {reversed(101, number), different},
@@ -157,7 +157,7 @@ func FuzzSameIsSymmetric(f *testing.F) {
 	f.Add("1h", "3600")
 	f.Add("a: [1]\n", `{"a":[1]}`)
 	f.Fuzz(func(t *testing.T, a, b string) {
-		if spelling.Same(cty.StringVal(a), cty.StringVal(b)) != spelling.Same(cty.StringVal(b), cty.StringVal(a)) {
+		if spelling.EqualIgnoringNotation(cty.StringVal(a), cty.StringVal(b)) != spelling.EqualIgnoringNotation(cty.StringVal(b), cty.StringVal(a)) {
 			t.Errorf("%q and %q", a, b)
 		}
 	})

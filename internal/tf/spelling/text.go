@@ -17,13 +17,13 @@ const maxExponent = 1024
 // significant, because "1.10" may be a version number.
 var zeroFraction = lazyRegexp(`^(-?\d+)\.0+$`)
 
-func matchPrimitives(a, b cty.Value) (Kind, bool) {
+func areEquivalentPrimitives(a, b cty.Value) (NotationDifference, bool) {
 	switch {
 	case a.Type() == cty.Number && b.Type() == cty.Number:
 		// Terraform's numbers have more precision than those that providers send back, so two numbers also count as
 		// equal if they print the same.
-		ours, printable := textOf(a)
-		theirs, _ := textOf(b)
+		ours, printable := primitiveAsString(a)
+		theirs, _ := primitiveAsString(b)
 		printAlike := printable && ours == theirs
 		return "", printAlike || a.AsBigFloat().Cmp(b.AsBigFloat()) == 0
 	case a.Type() != cty.String && b.Type() != cty.String:
@@ -32,7 +32,7 @@ func matchPrimitives(a, b cty.Value) (Kind, bool) {
 		a, b = b, a
 	}
 	text := a.AsString()
-	other, printable := textOf(b)
+	other, printable := primitiveAsString(b)
 	switch {
 	case !printable:
 		return "", false
@@ -41,19 +41,19 @@ func matchPrimitives(a, b cty.Value) (Kind, bool) {
 	case b.Type() == cty.Number && zeroFraction().ReplaceAllString(text, "$1") == other:
 		return Type, true
 	}
-	return matchTexts(text, other)
+	return areEquivalentStrings(text, other)
 }
 
-func textOf(value cty.Value) (text string, printable bool) {
+func primitiveAsString(value cty.Value) (text string, printable bool) {
 	if value.Type() == cty.Number {
 		if exponent := value.AsBigFloat().MantExp(nil); exponent > maxExponent || exponent < -maxExponent {
 			return "", false
 		}
 	}
-	return compare.Text(value), true
+	return compare.PrimitiveAsString(value), true
 }
 
-func matchTexts(a, b string) (Kind, bool) {
+func areEquivalentStrings(a, b string) (NotationDifference, bool) {
 	switch {
 	case a == b:
 		return "", true
@@ -67,22 +67,22 @@ func matchTexts(a, b string) (Kind, bool) {
 		return Date, true
 	case isBase64Of(a, b) || isBase64Of(b, a):
 		return Base64, true
-	case isWithFinalDot(a, b) || isWithFinalDot(b, a):
+	case isSameDNSNameWithTrailingDot(a, b) || isSameDNSNameWithTrailingDot(b, a):
 		return FinalDot, true
-	case isRootOfAccount(a, b) || isRootOfAccount(b, a):
+	case isRootARNOfAWSAccount(a, b) || isRootARNOfAWSAccount(b, a):
 		return AccountForm, true
-	case holdSameCompressedText(a, b):
+	case decompressToSameText(a, b):
 		return Compression, true
 	case isEmptyObjectAndNull(a, b) || isEmptyObjectAndNull(b, a):
 		return EmptyOrNull, true
 	}
 	if ours, theirs := parseJSONOrYAML(a), parseJSONOrYAML(b); ours.IsKnown() && theirs.IsKnown() {
-		return matchDocuments(ours, theirs)
+		return areEquivalentJSONOrYAMLDocuments(ours, theirs)
 	}
 	switch {
 	case strings.EqualFold(a, b):
 		// The case of a unit matters: 5m is not 5M.
-		return Case, !hasUnit(a) || !hasUnit(b)
+		return Case, !isNumberWithUnitSuffix(a) || !isNumberWithUnitSuffix(b)
 	case normalizeWhiteSpace(a) == normalizeWhiteSpace(b):
 		return WhiteSpace, true
 	}

@@ -144,15 +144,15 @@ func (n *Node) fillFromForm(text string) error {
 				leaf = at.addChild("")
 			}
 			leaf.Text, leaf.IsLeaf = value, true
-			leaf.addEmbeddedDocument(value)
+			leaf.addChildrenFromEmbeddedJSONOrXML(value)
 		}
 	}
 	return nil
 }
 
-// addEmbeddedDocument parses text if it is a JSON or XML document, and adds the document's fields as children of
+// addChildrenFromEmbeddedJSONOrXML parses text if it is a JSON or XML document, and adds the document's fields as children of
 // the node.
-func (n *Node) addEmbeddedDocument(text string) {
+func (n *Node) addChildrenFromEmbeddedJSONOrXML(text string) {
 	if !strings.HasPrefix(text, "<") && !strings.HasPrefix(text, "{") {
 		return
 	}

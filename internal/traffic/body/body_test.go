@@ -64,7 +64,7 @@ func TestUnpack(t *testing.T) {
 		"not a pair":          {`{"name": "k", "DefaultValue": "v"}`, "k", ""},
 	} {
 		root, _ := body.Parse([]byte(test.text))
-		root.UnpackEmbeddedFields()
+		root.ExpandEmbeddedDocumentsAndPairs()
 		got := ""
 		for _, node := range root.FindByPath(strings.Split(test.path, ".")) {
 			got += node.Text
@@ -81,8 +81,8 @@ func FuzzEveryNodeIsItsParentsChild(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		root, _ := body.Parse([]byte(text))
-		root.UnpackEmbeddedFields()
-		for node := range root.All() {
+		root.ExpandEmbeddedDocumentsAndPairs()
+		for node := range root.SelfAndDescendants() {
 			for _, child := range node.Children {
 				if child.Parent != node {
 					t.Fatalf("in %q", text)

@@ -35,8 +35,8 @@ func (n *Node) AddLeaf(name, text string) {
 	leaf.Text, leaf.IsLeaf = text, true
 }
 
-// All yields the node and everything below it, parents first.
-func (n *Node) All() iter.Seq[*Node] {
+// SelfAndDescendants yields the node and everything below it, parents first.
+func (n *Node) SelfAndDescendants() iter.Seq[*Node] {
 	return func(yield func(*Node) bool) { n.walk(yield) }
 }
 
@@ -47,7 +47,7 @@ func (n *Node) walk(yield func(*Node) bool) bool {
 // Leaves returns the leaves at and below the node.
 func (n *Node) Leaves() []*Node {
 	var leaves []*Node
-	for inner := range n.All() {
+	for inner := range n.SelfAndDescendants() {
 		if inner.IsLeaf {
 			leaves = append(leaves, inner)
 		}

@@ -6,29 +6,29 @@ import (
 	"strings"
 )
 
-// UnpackEmbeddedFields adds ordinary child nodes for fields that an API encodes indirectly: as a name and value pair,
+// ExpandEmbeddedDocumentsAndPairs adds ordinary child nodes for fields that an API encodes indirectly: as a name and value pair,
 // as a JSON patch, or as a document inside a string. The input is on the left, and the added field on the right:
 //
 //	AttributeName=Delay&AttributeValue=5           Delay: 5
 //	<entry><key>a</key><value>b</value></entry>    a: b
 //	{"op": "add", "path": "/spec/a", "value": 1}   spec: {a: 1}
 //	{"Policy": "%7B%22a%22%3A1%7D"}                Policy: {a: 1}
-func (n *Node) UnpackEmbeddedFields() {
-	for _, node := range slices.Collect(n.All()) {
+func (n *Node) ExpandEmbeddedDocumentsAndPairs() {
+	for _, node := range slices.Collect(n.SelfAndDescendants()) {
 		if node.IsLeaf && len(node.Children) == 0 {
-			node.addEmbeddedDocument(UnescapeJSONDocument(node.Text))
+			node.addChildrenFromEmbeddedJSONOrXML(DecodePercentEncodedJSON(node.Text))
 		}
 	}
 	// Visit children before their parents. Converting a name and value pair into a field moves the value's children, so
 	// any pairs nested in that value must be converted first.
-	for _, node := range slices.Backward(slices.Collect(n.All())) {
-		node.unpackNameValuePair()
+	for _, node := range slices.Backward(slices.Collect(n.SelfAndDescendants())) {
+		node.addFieldFromNameValuePair()
 	}
 }
 
-// UnescapeJSONDocument undoes the percent encoding in which some APIs return a JSON document. It returns any other
+// DecodePercentEncodedJSON undoes the percent encoding in which some APIs return a JSON document. It returns any other
 // text unchanged.
-func UnescapeJSONDocument(text string) string {
+func DecodePercentEncodedJSON(text string) string {
 	if strings.HasPrefix(text, "%7B") {
 		if decoded, err := url.QueryUnescape(text); err == nil {
 			return decoded
@@ -37,7 +37,7 @@ func UnescapeJSONDocument(text string) string {
 	return text
 }
 
-func (n *Node) unpackNameValuePair() {
+func (n *Node) addFieldFromNameValuePair() {
 	for _, value := range n.Children {
 		prefix, isValue := strings.CutSuffix(strings.ToLower(value.Name), "value")
 		if !isValue {

@@ -13,7 +13,7 @@ type azureADFormat struct{}
 func (azureADFormat) IdentifyingSubstrings() []string { return []string{"= Begin AzureAD Re"} }
 
 func (azureADFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
-	record, ok := parseHTTPDumpUntil(entry.Text, "============================= End AzureAD Re")
+	record, ok := parseHTTPDumpWithClosingLine(entry.Text, "============================= End AzureAD Re")
 	record.Key = wordAfter(textBeforeHTTPDump(entry.Text), "Request ID:")
 	return record, ok
 }

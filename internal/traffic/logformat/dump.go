@@ -54,9 +54,9 @@ func parseHTTPDump(text string) (LoggedRequestOrResponse, bool) {
 	return record, true
 }
 
-// parseHTTPDumpUntil is like parseHTTPDump for a log format that ends each request or response with a closing line. If
+// parseHTTPDumpWithClosingLine is like parseHTTPDump for a log format that ends each request or response with a closing line. If
 // that line is missing, the body is marked as partial.
-func parseHTTPDumpUntil(text, closingLine string) (LoggedRequestOrResponse, bool) {
+func parseHTTPDumpWithClosingLine(text, closingLine string) (LoggedRequestOrResponse, bool) {
 	end := strings.LastIndex(text, "\n"+closingLine)
 	if end >= 0 {
 		return parseHTTPDump(text[:end])

@@ -17,7 +17,7 @@ func (googleDCLFormat) IdentifyingSubstrings() []string {
 }
 
 func (googleDCLFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
-	record, ok := parseHTTPDumpUntil(entry.Text, "-------[END RE")
+	record, ok := parseHTTPDumpWithClosingLine(entry.Text, "-------[END RE")
 	record.Key = strings.TrimSuffix(wordAfter(textBeforeHTTPDump(entry.Text), "(id "), ")")
 	return record, ok
 }

@@ -13,16 +13,16 @@ import (
 // a key such as a request id. The limit applies to the number of groups, and also to the size of each group.
 const maxWaiting = 256
 
-// RunningProviderCallsFunc returns how many gRPC calls from Terraform the provider was handling at a given time, and
+// CountRunningProviderCallsFunc returns how many gRPC calls from Terraform the provider was handling at a given time, and
 // when the oldest of those calls began. An HTTP request that was sent before that call began belongs to a finished
 // call, and so will never get a response.
-type RunningProviderCallsFunc func(at time.Time) (running int, firstBegan time.Time)
+type CountRunningProviderCallsFunc func(at time.Time) (running int, firstBegan time.Time)
 
 // requestResponsePairer joins each logged HTTP response to its request. If it cannot tell for certain which request a
 // response belongs to, it emits the requests and the response separately.
 type requestResponsePairer struct {
 	emit    func(*traffic.Exchange)
-	calls   RunningProviderCallsFunc
+	calls   CountRunningProviderCallsFunc
 	waiting map[string]*requestsAwaitingResponse
 }
 
@@ -64,7 +64,7 @@ func (p *requestResponsePairer) addRequest(record LoggedRequestOrResponse) {
 	}
 	w := p.waiting[record.Key]
 	isFull := len(w.requests) >= maxWaiting
-	p.giveUpOnMatchingRequests(w, func(earlier *pendingRequest) bool {
+	p.stopWaitingForResponses(w, func(earlier *pendingRequest) bool {
 		// Treat an identical HTTP request as a retry of the earlier one if the log says so, or if the provider is
 		// handling at most one gRPC call. With several calls running, two of them may each have sent the same request.
 		isRetried := (record.Retry || running <= 1) && isSameRequest(earlier.Exchange, &record.Exchange)
@@ -106,9 +106,9 @@ func isSameRequest(a, b *traffic.Exchange) bool {
 	return a.Method == b.Method && a.Target == b.Target && bytes.Equal(a.Request.Body, b.Request.Body)
 }
 
-// giveUpOnMatchingRequests removes from the waiting list each request for which shouldGiveUp returns true, and emits
+// stopWaitingForResponses removes from the waiting list each request for which shouldGiveUp returns true, and emits
 // that request without a response.
-func (p *requestResponsePairer) giveUpOnMatchingRequests(waiting *requestsAwaitingResponse, shouldGiveUp func(*pendingRequest) bool) {
+func (p *requestResponsePairer) stopWaitingForResponses(waiting *requestsAwaitingResponse, shouldGiveUp func(*pendingRequest) bool) {
 	for _, r := range waiting.requests {
 		if shouldGiveUp(r) {
 			p.emitWithoutResponse(r)

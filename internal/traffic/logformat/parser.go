@@ -37,7 +37,7 @@ type unfinishedLogEntry struct {
 
 // NewParser returns a parser for the log of a provider such as "aws". The parser calls emit with each HTTP exchange
 // that it finds. countRunningCalls may be nil.
-func NewParser(providerType string, emit func(*traffic.Exchange), countRunningCalls RunningProviderCallsFunc) *Parser {
+func NewParser(providerType string, emit func(*traffic.Exchange), countRunningCalls CountRunningProviderCallsFunc) *Parser {
 	return &Parser{providerType: providerType, pairs: requestResponsePairer{emit: emit, calls: countRunningCalls, waiting: map[string]*requestsAwaitingResponse{}}}
 }
 

@@ -28,17 +28,17 @@ func summary(e *traffic.Exchange) string {
 		}
 		return string(m.Body)
 	}
-	line := fmt.Sprint(e.RequestLabel(), " ", text(e.Request), " -> ", e.Status, " ", strings.Join(e.Response.Header["Warning"], ","), " ", text(e.Response))
+	line := fmt.Sprint(e.MethodWithPathOrOperation(), " ", text(e.Request), " -> ", e.Status, " ", strings.Join(e.Response.Header["Warning"], ","), " ", text(e.Response))
 	return strings.Join(strings.Fields(line), " ")
 }
 
 // parse gives line n the time of second n.
-func parse(log string, calls logformat.RunningProviderCallsFunc) []*traffic.Exchange {
+func parse(log string, calls logformat.CountRunningProviderCallsFunc) []*traffic.Exchange {
 	return parseAs("acme", log, calls)
 }
 
 // parseAs reads the log of a provider of that type.
-func parseAs(providerType, log string, calls logformat.RunningProviderCallsFunc) []*traffic.Exchange {
+func parseAs(providerType, log string, calls logformat.CountRunningProviderCallsFunc) []*traffic.Exchange {
 	var exchanges []*traffic.Exchange
 	parser := logformat.NewParser(providerType, func(e *traffic.Exchange) { exchanges = append(exchanges, e) }, calls)
 	for i, line := range strings.Split(log, "\n") {
@@ -48,7 +48,7 @@ func parseAs(providerType, log string, calls logformat.RunningProviderCallsFunc)
 	return exchanges
 }
 
-func checkSamples(t *testing.T, calls logformat.RunningProviderCallsFunc, samples map[string]sample) {
+func checkSamples(t *testing.T, calls logformat.CountRunningProviderCallsFunc, samples map[string]sample) {
 	t.Helper()
 	for name, test := range samples {
 		t.Run(name, func(t *testing.T) {

@@ -23,7 +23,7 @@ func (sdkDumpFormat) IdentifyingSubstrings() []string {
 }
 
 func (sdkDumpFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
-	record, ok := parseHTTPDumpUntil(entry.Text, strings.Repeat("-", 53))
+	record, ok := parseHTTPDumpWithClosingLine(entry.Text, strings.Repeat("-", 53))
 	record.Key = bracketedID().FindString(textBeforeHTTPDump(entry.Text))
 	return record, ok
 }

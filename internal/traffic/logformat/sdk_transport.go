@@ -22,19 +22,19 @@ func (sdkTransportFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrRespon
 	switch fields.Get("tf_http_op_type") {
 	case "request":
 		record.Method, record.Target = fields.Get("tf_http_req_method"), fields.Get("tf_http_req_uri")
-		record.Request = traffic.NewMessage(headersInFields(fields), fields.Get("tf_http_req_body"))
+		record.Request = traffic.NewMessage(httpHeadersFromLogFields(fields), fields.Get("tf_http_req_body"))
 	case "response":
 		record.Status, _ = strconv.Atoi(fields.Get("tf_http_res_status_code"))
-		record.Response = traffic.NewMessage(headersInFields(fields), fields.Get("tf_http_res_body"))
+		record.Response = traffic.NewMessage(httpHeadersFromLogFields(fields), fields.Get("tf_http_res_body"))
 	default:
 		return LoggedRequestOrResponse{}, false
 	}
 	return record, true
 }
 
-// headersInFields returns the HTTP headers among a log entry's fields. They are the only fields whose names start
+// httpHeadersFromLogFields returns the HTTP headers among a log entry's fields. They are the only fields whose names start
 // with a capital.
-func headersInFields(fields url.Values) http.Header {
+func httpHeadersFromLogFields(fields url.Values) http.Header {
 	header := http.Header{}
 	for name, values := range fields {
 		if name != "" && 'A' <= name[0] && name[0] <= 'Z' {

@@ -37,23 +37,23 @@ func stringsInRequests(exchanges ...*traffic.Exchange) *stringsInHTTPExchanges {
 			path = plain
 		}
 		c.paths[strings.ToLower(path)+"/"] = true
-		c.addValuesIn([]byte(e.Query()))
-		c.addValuesIn(e.Request.Body)
+		c.addValuesFromBodyOrQuery([]byte(e.Query()))
+		c.addValuesFromBodyOrQuery(e.Request.Body)
 		c.writes = c.writes || e.IsWriteRequest()
 	}
 	return c
 }
 
 func (c *stringsInHTTPExchanges) addResponse(e *traffic.Exchange) {
-	for _, text := range c.addValuesIn(e.Response.Body) {
+	for _, text := range c.addValuesFromBodyOrQuery(e.Response.Body) {
 		if strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://") {
 			c.links = append(c.links, text)
 		}
 	}
 }
 
-// addValuesIn adds the values in an HTTP body or query, in lower case, and returns them.
-func (c *stringsInHTTPExchanges) addValuesIn(text []byte) (values []string) {
+// addValuesFromBodyOrQuery adds the values in an HTTP body or query, in lower case, and returns them.
+func (c *stringsInHTTPExchanges) addValuesFromBodyOrQuery(text []byte) (values []string) {
 	root, _ := body.Parse(text)
 	for _, leaf := range root.Leaves() {
 		value := strings.ToLower(leaf.Text)
@@ -63,9 +63,9 @@ func (c *stringsInHTTPExchanges) addValuesIn(text []byte) (values []string) {
 	return values
 }
 
-// matchWeightOfIdentifier scores where a resource's id or other string value appears in the HTTP exchanges. The score
+// scoreResourceIdentifier scores where a resource's id or other string value appears in the HTTP exchanges. The score
 // is highest if it is in a URL path, lower if it is in a body, and 0 if it is in neither.
-func (c *stringsInHTTPExchanges) matchWeightOfIdentifier(identifier string) int {
+func (c *stringsInHTTPExchanges) scoreResourceIdentifier(identifier string) int {
 	segments := "/" + strings.Trim(identifier, "/")
 	for path := range c.paths {
 		if strings.Contains(path, segments+"/") {

@@ -23,26 +23,26 @@ type resourceIdentifiers struct {
 	id  string
 }
 
-// IsValueInCallsResource reports whether a word equals one of the string values of the resource that a provider call is
+// ResourceOfCallHasStringValue reports whether a word equals one of the string values of the resource that a provider call is
 // about. It ignores case.
-func (m *Matcher) IsValueInCallsResource(call *record.Call, word string) bool {
-	_, found := m.identifiersOf(call).all[strings.ToLower(word)]
+func (m *ExchangeToCallMatcher) ResourceOfCallHasStringValue(call *record.Call, word string) bool {
+	_, found := m.resourceIdentifiersOfCall(call).all[strings.ToLower(word)]
 	return found
 }
 
-func (m *Matcher) identifiersOf(call *record.Call) *resourceIdentifiers {
+func (m *ExchangeToCallMatcher) resourceIdentifiersOfCall(call *record.Call) *resourceIdentifiers {
 	if known := m.identifiers[call]; known != nil {
 		return known
 	}
 	ids := &resourceIdentifiers{all: map[string]bool{}}
 	m.identifiers[call] = ids
-	values, err := call.Values()
+	values, err := call.DecodeValues()
 	if err != nil || call.RPC == protocol.Configure {
 		return ids
 	}
 	for _, object := range []cty.Value{values.Prior, values.Result} {
 		ids.addStrings(object, false)
-		if id := compare.ID(object); id != "" {
+		if id := compare.IDAttribute(object); id != "" {
 			ids.id = strings.ToLower(id)
 		}
 	}
@@ -51,7 +51,7 @@ func (m *Matcher) identifiersOf(call *record.Call) *resourceIdentifiers {
 }
 
 func (ids *resourceIdentifiers) addStrings(object cty.Value, isFromConfig bool) {
-	for _, leaf := range compare.Leaves(object) {
+	for _, leaf := range compare.PrimitiveLeaves(object) {
 		if leaf.Type() != cty.String || strings.Trim(leaf.AsString(), "/") == "" {
 			continue
 		}

@@ -50,7 +50,7 @@ func TestOwnersByValues(t *testing.T) {
 		"nothing to go by":            {`GET /version`, everyCall},
 		"the longer path":             {`PUT /v1/pki/roles/ci {"any":true} -> {"kind":"ec","format":"pem"}`, []int{7}},
 	} {
-		owners := match.New(calls, traffic.CapturedExchanges{}).PossibleCallsOf(traffictest.ExchangeFromText(instance, 50, test.exchange))
+		owners := match.New(calls, traffic.CapturedExchanges{}).CallsThatMayHaveSentRequest(traffictest.ExchangeFromText(instance, 50, test.exchange))
 		if got := indices(owners, calls); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
@@ -60,7 +60,7 @@ func TestOwnersByValues(t *testing.T) {
 func TestOwnersByTimeAndLabels(t *testing.T) {
 	instance := traffictest.FakeProviderInstance()
 	calls := updates(t, instance, `{}`, `{}`)
-	calls[1].Start, calls[1].End, calls[1].RPC = traffictest.TimeAtSecond(90), traffictest.TimeAtSecond(200), protocol.Plan
+	calls[1].Start, calls[1].End, calls[1].RPC = traffictest.UnixTimeFromSeconds(90), traffictest.UnixTimeFromSeconds(200), protocol.Plan
 	for name, test := range map[string]struct {
 		second int
 		change func(*traffic.Exchange)
@@ -76,7 +76,7 @@ func TestOwnersByTimeAndLabels(t *testing.T) {
 	} {
 		e := traffictest.ExchangeFromText(instance, test.second, "GET /version")
 		test.change(e)
-		if got := indices(match.New(calls, traffic.CapturedExchanges{}).PossibleCallsOf(e), calls); !slices.Equal(got, test.want) {
+		if got := indices(match.New(calls, traffic.CapturedExchanges{}).CallsThatMayHaveSentRequest(e), calls); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
 	}
@@ -99,7 +99,7 @@ func TestTrafficOf(t *testing.T) {
 			capture.Exchanges = append(capture.Exchanges, e)
 		}
 		capture.Exchanges = append(capture.Exchanges, traffictest.ExchangeFromText(instance, 101, `POST / {"Name":"a"}`))
-		if got := match.New(calls, capture).TrafficOf(calls[0]); len(got.Own) != test.own || len(got.Ambiguous) != test.ambiguous {
+		if got := match.New(calls, capture).HTTPExchangesOfCall(calls[0]); len(got.Own) != test.own || len(got.Ambiguous) != test.ambiguous {
 			t.Errorf("%s: %d own and %d ambiguous", name, len(got.Own), len(got.Ambiguous))
 		}
 	}
@@ -119,7 +119,7 @@ func TestRivalOfAnotherKindOfCall(t *testing.T) {
 		calls := updates(t, instance, `{}`, `{}`)
 		calls[1].RPC = test.rival
 		capture := traffic.CapturedExchanges{Exchanges: []*traffic.Exchange{traffictest.ExchangeFromText(instance, 50, test.exchange)}}
-		if got := match.New(calls, capture).TrafficOf(calls[0]); len(got.Own) != test.own || len(got.Ambiguous) != 1-test.own {
+		if got := match.New(calls, capture).HTTPExchangesOfCall(calls[0]); len(got.Own) != test.own || len(got.Ambiguous) != 1-test.own {
 			t.Errorf("%s: %d own and %d ambiguous", name, len(got.Own), len(got.Ambiguous))
 		}
 	}

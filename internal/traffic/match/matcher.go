@@ -14,11 +14,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// Matcher assigns the HTTP exchanges of one run to the provider calls that caused them. It is not safe for
+// ExchangeToCallMatcher assigns the HTTP exchanges of one run to the provider calls that caused them. It is not safe for
 // concurrent use.
-type Matcher struct {
+type ExchangeToCallMatcher struct {
 	capture   traffic.CapturedExchanges
-	timelines map[*record.ProviderProcess]*callTimeline
+	timelines map[*record.ProviderProcess]*providerCallsSortedByEndTime
 	// groups holds the HTTP exchanges that a provider logged with the same call id, and that therefore belong to
 	// one call.
 	groups map[loggedCallID][]*traffic.Exchange
@@ -38,9 +38,9 @@ type loggedCallID struct {
 
 // New returns a matcher for the captured HTTP exchanges. calls must hold every call that the providers served,
 // including those that tfwitness made itself.
-func New(calls []*record.Call, capture traffic.CapturedExchanges) *Matcher {
-	m := &Matcher{
-		capture: capture, timelines: callTimelinesByInstance(calls), groups: map[loggedCallID][]*traffic.Exchange{},
+func New(calls []*record.Call, capture traffic.CapturedExchanges) *ExchangeToCallMatcher {
+	m := &ExchangeToCallMatcher{
+		capture: capture, timelines: groupCallsByProviderProcess(calls), groups: map[loggedCallID][]*traffic.Exchange{},
 		identifiers: map[*record.Call]*resourceIdentifiers{}, owners: map[*traffic.Exchange][]*record.Call{}, groupOwners: map[loggedCallID][]*record.Call{},
 	}
 	m.capture.Exchanges = slices.SortedStableFunc(slices.Values(capture.Exchanges), func(a, b *traffic.Exchange) int { return a.End.Compare(b.End) })
@@ -56,30 +56,30 @@ func New(calls []*record.Call, capture traffic.CapturedExchanges) *Matcher {
 	return m
 }
 
-// PossibleCallsOf returns the provider calls that may have caused an HTTP request. It returns several calls if the
+// CallsThatMayHaveSentRequest returns the provider calls that may have caused an HTTP request. It returns several calls if the
 // evidence is ambiguous, or if several calls were about the same resource.
-func (m *Matcher) PossibleCallsOf(e *traffic.Exchange) []*record.Call {
+func (m *ExchangeToCallMatcher) CallsThatMayHaveSentRequest(e *traffic.Exchange) []*record.Call {
 	owners, known := m.owners[e]
 	if !known {
-		owners = m.possibleCallsForLoggedID(loggedCallID{e.Instance, e.CallID})
+		owners = m.candidateCallsForLoggedCallID(loggedCallID{e.Instance, e.CallID})
 		if len(owners) == 0 {
-			owners = m.possibleCallsForSingleExchange(e)
+			owners = m.candidateCallsForSingleExchange(e)
 		}
 		m.owners[e] = owners
 	}
 	return owners
 }
 
-// possibleCallsForLoggedID returns the provider calls that may have caused the HTTP requests which were logged with one
+// candidateCallsForLoggedCallID returns the provider calls that may have caused the HTTP requests which were logged with one
 // call id (tf_req_id). Those requests all belong to the same call, so if any of them identifies the resource, that
 // settles the call for all of them.
-func (m *Matcher) possibleCallsForLoggedID(key loggedCallID) []*record.Call {
+func (m *ExchangeToCallMatcher) candidateCallsForLoggedCallID(key loggedCallID) []*record.Call {
 	group := m.groups[key]
 	owners, known := m.groupOwners[key]
 	if known || len(group) < 2 {
 		return owners
 	}
-	owners = slices.DeleteFunc(m.timelines[key.instance].callsDuring(group[0]), func(call *record.Call) bool {
+	owners = slices.DeleteFunc(m.timelines[key.instance].callsRunningDuringExchange(group[0]), func(call *record.Call) bool {
 		return slices.ContainsFunc(group, func(e *traffic.Exchange) bool { return !happenedDuringCall(e, call) })
 	})
 	if len(owners) > 1 {
@@ -89,8 +89,8 @@ func (m *Matcher) possibleCallsForLoggedID(key loggedCallID) []*record.Call {
 	return owners
 }
 
-func (m *Matcher) possibleCallsForSingleExchange(e *traffic.Exchange) []*record.Call {
-	owners := m.timelines[e.Instance].callsDuring(e)
+func (m *ExchangeToCallMatcher) candidateCallsForSingleExchange(e *traffic.Exchange) []*record.Call {
+	owners := m.timelines[e.Instance].callsRunningDuringExchange(e)
 	if len(owners) < 2 {
 		return owners
 	}
@@ -99,7 +99,7 @@ func (m *Matcher) possibleCallsForSingleExchange(e *traffic.Exchange) []*record.
 	// If several calls still match and the URL does not end in a value of any of their resources, compare the response
 	// body too. That helps when a provider polls a long-running operation. The response is a last resort, because one
 	// resource's call may read another resource's object.
-	isNamed := func(call *record.Call) bool { return m.IsValueInCallsResource(call, path.Base(e.Path())) }
+	isNamed := func(call *record.Call) bool { return m.ResourceOfCallHasStringValue(call, path.Base(e.Path())) }
 	if len(owners) > 1 && !e.IsWriteRequest() && !slices.ContainsFunc(owners, isNamed) {
 		contents.addResponse(e)
 		owners = m.bestMatchingCalls(owners, contents)
@@ -107,8 +107,8 @@ func (m *Matcher) possibleCallsForSingleExchange(e *traffic.Exchange) []*record.
 	return owners
 }
 
-// CallTraffic holds the HTTP exchanges that happened during one provider call, in the order in which they ended.
-type CallTraffic struct {
+// HTTPExchangesOfProviderCall holds the HTTP exchanges that happened during one provider call, in the order in which they ended.
+type HTTPExchangesOfProviderCall struct {
 	// Own holds the HTTP exchanges that were made for this call. Ambiguous holds those that may have been made for this
 	// call or for another.
 	Own, Ambiguous []*traffic.Exchange
@@ -117,10 +117,10 @@ type CallTraffic struct {
 	AllWrites, AllReads bool
 }
 
-// TrafficOf returns the HTTP exchanges that a provider call caused, or may have caused. It leaves out the artificial
+// HTTPExchangesOfCall returns the HTTP exchanges that a provider call caused, or may have caused. It leaves out the artificial
 // exchanges that represent warnings which the provider printed to stderr.
-func (m *Matcher) TrafficOf(call *record.Call) CallTraffic {
-	t := CallTraffic{AllWrites: m.capture.WritesSince.Before(call.Start), AllReads: m.capture.ReadsSince.Before(call.Start)}
+func (m *ExchangeToCallMatcher) HTTPExchangesOfCall(call *record.Call) HTTPExchangesOfProviderCall {
+	t := HTTPExchangesOfProviderCall{AllWrites: m.capture.WritesSince.Before(call.Start), AllReads: m.capture.ReadsSince.Before(call.Start)}
 	first, _ := slices.BinarySearchFunc(m.capture.Exchanges, call.Start.Add(-clockGrain), func(e *traffic.Exchange, at time.Time) int { return e.End.Compare(at) })
 	for _, e := range m.capture.Exchanges[first:] {
 		if e.End.After(call.End.Add(m.maxLag)) {
@@ -132,7 +132,7 @@ func (m *Matcher) TrafficOf(call *record.Call) CallTraffic {
 		// Find the calls that compete with this call for the HTTP request. A call competes if it has the same RPC as
 		// this call. If the HTTP request is a read, calls that read a resource or a data source compete too. So the
 		// plan call that Terraform makes just before each apply call does not make the apply's requests ambiguous.
-		rivals := slices.DeleteFunc(slices.Clone(m.PossibleCallsOf(e)), func(owner *record.Call) bool {
+		rivals := slices.DeleteFunc(slices.Clone(m.CallsThatMayHaveSentRequest(e)), func(owner *record.Call) bool {
 			mayHaveRead := (owner.RPC == protocol.Read || owner.RPC == protocol.ReadDataSource) && !e.IsWriteRequest()
 			return owner.RPC != call.RPC && !mayHaveRead
 		})

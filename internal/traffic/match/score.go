@@ -30,14 +30,14 @@ type callMatchScore struct {
 
 // bestMatchingCalls returns the provider calls whose resources' values best match the strings in an HTTP exchange. A
 // call is left out only if another call matches clearly better.
-func (m *Matcher) bestMatchingCalls(calls []*record.Call, exchangeStrings *stringsInHTTPExchanges) []*record.Call {
+func (m *ExchangeToCallMatcher) bestMatchingCalls(calls []*record.Call, exchangeStrings *stringsInHTTPExchanges) []*record.Call {
 	scores := make([]callMatchScore, len(calls))
 	for i, call := range calls {
-		scores[i] = scoreCallAgainstExchange(call, m.identifiersOf(call), exchangeStrings)
+		scores[i] = scoreCallAgainstExchange(call, m.resourceIdentifiersOfCall(call), exchangeStrings)
 	}
 	var best []*record.Call
 	for _, score := range scores {
-		if !slices.ContainsFunc(scores, func(rival callMatchScore) bool { return rival.beats(score, exchangeStrings.writes) }) {
+		if !slices.ContainsFunc(scores, func(rival callMatchScore) bool { return rival.isClearlyBetterThan(score, exchangeStrings.writes) }) {
 			best = append(best, score.call)
 		}
 	}
@@ -45,9 +45,9 @@ func (m *Matcher) bestMatchingCalls(calls []*record.Call, exchangeStrings *strin
 }
 
 func scoreCallAgainstExchange(call *record.Call, ids *resourceIdentifiers, exchangeStrings *stringsInHTTPExchanges) callMatchScore {
-	score := callMatchScore{call: call, matched: map[string]int{}, hasID: ids.id != "" && exchangeStrings.matchWeightOfIdentifier(ids.id) > 0}
+	score := callMatchScore{call: call, matched: map[string]int{}, hasID: ids.id != "" && exchangeStrings.scoreResourceIdentifier(ids.id) > 0}
 	for identifier, configured := range ids.all {
-		weight := exchangeStrings.matchWeightOfIdentifier(identifier)
+		weight := exchangeStrings.scoreResourceIdentifier(identifier)
 		if weight > 0 {
 			score.matched[identifier] = weight
 		}
@@ -60,11 +60,11 @@ func scoreCallAgainstExchange(call *record.Call, ids *resourceIdentifiers, excha
 	return score
 }
 
-// beats reports whether this score's provider call matches the HTTP exchange clearly better than the other score's
+// isClearlyBetterThan reports whether this score's provider call matches the HTTP exchange clearly better than the other score's
 // call. A small lead is not enough, because reporting the wrong resource is worse than reporting no resource.
-func (s callMatchScore) beats(other callMatchScore, isWriteRequest bool) bool {
-	onlyOurs := weightOfIdentifiersOnlyInFirst(s.matched, other.matched)
-	onlyTheirs := weightOfIdentifiersOnlyInFirst(other.matched, s.matched)
+func (s callMatchScore) isClearlyBetterThan(other callMatchScore, isWriteRequest bool) bool {
+	onlyOurs := sumWeightsOfUnsharedIdentifiers(s.matched, other.matched)
+	onlyTheirs := sumWeightsOfUnsharedIdentifiers(other.matched, s.matched)
 	if onlyOurs+onlyTheirs == 0 {
 		// The two resources match the same strings in the HTTP exchange. Break the tie if it is a write request that
 		// contains all the configured values of this resource, but lacks some of the other resource's. The other
@@ -73,21 +73,21 @@ func (s callMatchScore) beats(other callMatchScore, isWriteRequest bool) bool {
 		return isWriteRequest && allOursSent && other.misses > 0 && !other.hasID
 	}
 	leadsClearly := onlyOurs > clearLead*onlyTheirs
-	rivalIsWeak := onlyOurs >= onlyTheirs && !other.isBetterThanChance()
-	return s.isBetterThanChance() && (leadsClearly || rivalIsWeak)
+	rivalIsWeak := onlyOurs >= onlyTheirs && !other.isUnlikelyToBeCoincidence()
+	return s.isUnlikelyToBeCoincidence() && (leadsClearly || rivalIsWeak)
 }
 
-// isBetterThanChance reports whether the resource shares enough values with the HTTP exchange that a coincidence
+// isUnlikelyToBeCoincidence reports whether the resource shares enough values with the HTTP exchange that a coincidence
 // is unlikely.
-func (s callMatchScore) isBetterThanChance() bool {
+func (s callMatchScore) isUnlikelyToBeCoincidence() bool {
 	halfOfConfigFound := s.hits > 0 && s.hits >= s.misses
 	return s.hasID || halfOfConfigFound || len(s.matched) >= minSharedStrings
 }
 
-// weightOfIdentifiersOnlyInFirst sums the weights of the keys of weights that otherWeights does not have. A key is also
+// sumWeightsOfUnsharedIdentifiers sums the weights of the keys of weights that otherWeights does not have. A key is also
 // skipped if it is a path segment of a key of otherWeights. For example, "pki" is skipped if otherWeights
 // has "pki/roles/web".
-func weightOfIdentifiersOnlyInFirst(weights, otherWeights map[string]int) int {
+func sumWeightsOfUnsharedIdentifiers(weights, otherWeights map[string]int) int {
 	var paths []string
 	for identifier := range otherWeights {
 		if strings.Contains(identifier, "/") {

@@ -14,18 +14,18 @@ import (
 // to the millisecond.
 const clockGrain = time.Millisecond
 
-// callTimeline holds the calls that one provider instance served, sorted by when they ended.
-type callTimeline struct {
+// providerCallsSortedByEndTime holds the calls that one provider instance served, sorted by when they ended.
+type providerCallsSortedByEndTime struct {
 	calls []*record.Call
 	// earliest[i] is the earliest start among calls[i:].
 	earliest []time.Time
 }
 
-func callTimelinesByInstance(calls []*record.Call) map[*record.ProviderProcess]*callTimeline {
-	timelines := map[*record.ProviderProcess]*callTimeline{}
+func groupCallsByProviderProcess(calls []*record.Call) map[*record.ProviderProcess]*providerCallsSortedByEndTime {
+	timelines := map[*record.ProviderProcess]*providerCallsSortedByEndTime{}
 	for _, call := range calls {
 		if timelines[call.Instance] == nil {
-			timelines[call.Instance] = &callTimeline{}
+			timelines[call.Instance] = &providerCallsSortedByEndTime{}
 		}
 		timelines[call.Instance].calls = append(timelines[call.Instance].calls, call)
 	}
@@ -42,10 +42,10 @@ func callTimelinesByInstance(calls []*record.Call) map[*record.ProviderProcess]*
 	return timelines
 }
 
-// callsDuring returns the provider calls that were running from the start to the end of an HTTP exchange. If the
+// callsRunningDuringExchange returns the provider calls that were running from the start to the end of an HTTP exchange. If the
 // provider logged a resource type with the exchange, only calls with that resource type and the logged RPC
 // are returned.
-func (t *callTimeline) callsDuring(e *traffic.Exchange) []*record.Call {
+func (t *providerCallsSortedByEndTime) callsRunningDuringExchange(e *traffic.Exchange) []*record.Call {
 	if t == nil {
 		return nil
 	}

@@ -11,10 +11,10 @@ import (
 	"github.com/hashicorp/hcl/v2/gohcl"
 )
 
-// WithProfilesFromBlocks returns a copy of the catalog, extended with the provider profiles and warning rules that the
+// WithProfilesFromHCLBlocks returns a copy of the catalog, extended with the provider profiles and warning rules that the
 // given "provider" and "warning" blocks define. A block replaces any existing entry with the same block type and name.
-func (s *Catalog) WithProfilesFromBlocks(blocks hcl.Blocks) (*Catalog, hcl.Diagnostics) {
-	next := &Catalog{providers: maps.Clone(s.providers), warnings: maps.Clone(s.warnings)}
+func (s *ProviderProfileCatalog) WithProfilesFromHCLBlocks(blocks hcl.Blocks) (*ProviderProfileCatalog, hcl.Diagnostics) {
+	next := &ProviderProfileCatalog{providers: maps.Clone(s.providers), warnings: maps.Clone(s.warnings)}
 	var diags hcl.Diagnostics
 	for _, block := range blocks {
 		var more hcl.Diagnostics
@@ -51,7 +51,7 @@ func decodeProviderProfile(block *hcl.Block) (Provider, hcl.Diagnostics) {
 		}
 	}
 	if relay := provider.Relay; relay != nil {
-		startsWithArgument := func(sources SettingSources) bool { return len(sources) > 0 && !IsEnvVariable(sources[0]) }
+		startsWithArgument := func(sources ArgumentOrEnvVarNames) bool { return len(sources) > 0 && !IsEnvVariable(sources[0]) }
 		if !startsWithArgument(relay.Endpoint) {
 			diags = append(diags, invalidBlockError(block, "The first entry of endpoint must be the provider's argument for its address."))
 		}

@@ -42,9 +42,9 @@ type Provider struct {
 	// QuietSDK allows tfwitness to set TF_LOG_SDK=off for the provider, which makes its calls faster. Any program that
 	// the provider starts would inherit that variable. So set QuietSDK only if the Helpers field lists every program
 	// that the provider may start.
-	QuietSDK bool            `hcl:"quiet_sdk,optional"`
-	Helpers  []HelperProgram `hcl:"helper,block"`
-	Relay    *RelaySettings  `hcl:"relay,block"`
+	QuietSDK bool                       `hcl:"quiet_sdk,optional"`
+	Helpers  []ProgramStartedByProvider `hcl:"helper,block"`
+	Relay    *RelaySettings             `hcl:"relay,block"`
 }
 
 // LogLevel is a value of TF_LOG. The empty string means the same as LogOff.
@@ -57,28 +57,28 @@ const (
 	LogTrace LogLevel = "trace"
 )
 
-// HelperProgram describes a program that a provider starts in some configurations, such as a credential helper. The
+// ProgramStartedByProvider describes a program that a provider starts in some configurations, such as a credential helper. The
 // program would inherit any logging environment variables that tfwitness set for the provider. The fields give
 // conditions, and tfwitness assumes that the provider starts the program if every non-empty condition is met.
-type HelperProgram struct {
+type ProgramStartedByProvider struct {
 	// Name describes the program in messages. It completes the sentence "it may start ...".
 	Name string `hcl:"name,label"`
 	// When and Unless list provider arguments and environment variables. The provider starts the program only if at
 	// least one entry of When is set, and no entry of Unless is set. An empty list imposes no condition.
-	When   SettingSources `hcl:"when,optional"`
-	Unless SettingSources `hcl:"unless,optional"`
+	When   ArgumentOrEnvVarNames `hcl:"when,optional"`
+	Unless ArgumentOrEnvVarNames `hcl:"unless,optional"`
 	// Pattern is a regular expression. If it is not empty, the provider starts the program only if Pattern matches the
 	// content of one of its settings files, such as a kubeconfig. Files lists the arguments and environment variables
 	// that hold the paths of those files, and DefaultFiles lists their default paths.
-	Pattern      string         `hcl:"pattern,optional"`
-	Files        SettingSources `hcl:"files,optional"`
-	DefaultFiles []string       `hcl:"default_files,optional"`
+	Pattern      string                `hcl:"pattern,optional"`
+	Files        ArgumentOrEnvVarNames `hcl:"files,optional"`
+	DefaultFiles []string              `hcl:"default_files,optional"`
 }
 
-// SettingSources lists where a provider's setting may come from, in order of precedence. A name in capitals is an
+// ArgumentOrEnvVarNames lists where a provider's setting may come from, in order of precedence. A name in capitals is an
 // environment variable, and any other is an argument of the provider block. In RelaySettings, an argument may be
 // nested, as in "kubernetes.host".
-type SettingSources []string
+type ArgumentOrEnvVarNames []string
 
 // IsEnvVariable reports whether a name is that of an environment variable, and not of a provider argument. Names in
 // capitals are environment variables.
@@ -87,19 +87,19 @@ func IsEnvVariable(settingName string) bool { return settingName == strings.ToUp
 // RelaySettings says where a provider gets its API endpoint and TLS settings. With these, tfwitness can put a local
 // proxy, the relay, between the provider and its API.
 type RelaySettings struct {
-	Endpoint SettingSources `hcl:"endpoint"`
+	Endpoint ArgumentOrEnvVarNames `hcl:"endpoint"`
 	// Scheme lists the arguments and environment variables from which the provider gets the URL scheme, for providers
 	// whose endpoint may be written without one. If none of them is set, the scheme is http.
-	Scheme     SettingSources `hcl:"scheme,optional"`
-	CAFile     SettingSources `hcl:"ca_file,optional"`
-	CAPEM      SettingSources `hcl:"ca_pem,optional"`
-	CADir      SettingSources `hcl:"ca_dir,optional"`
-	CertFile   SettingSources `hcl:"cert_file,optional"`
-	CertPEM    SettingSources `hcl:"cert_pem,optional"`
-	KeyFile    SettingSources `hcl:"key_file,optional"`
-	KeyPEM     SettingSources `hcl:"key_pem,optional"`
-	Insecure   SettingSources `hcl:"insecure,optional"`
-	ServerName SettingSources `hcl:"server_name,optional"`
+	Scheme     ArgumentOrEnvVarNames `hcl:"scheme,optional"`
+	CAFile     ArgumentOrEnvVarNames `hcl:"ca_file,optional"`
+	CAPEM      ArgumentOrEnvVarNames `hcl:"ca_pem,optional"`
+	CADir      ArgumentOrEnvVarNames `hcl:"ca_dir,optional"`
+	CertFile   ArgumentOrEnvVarNames `hcl:"cert_file,optional"`
+	CertPEM    ArgumentOrEnvVarNames `hcl:"cert_pem,optional"`
+	KeyFile    ArgumentOrEnvVarNames `hcl:"key_file,optional"`
+	KeyPEM     ArgumentOrEnvVarNames `hcl:"key_pem,optional"`
+	Insecure   ArgumentOrEnvVarNames `hcl:"insecure,optional"`
+	ServerName ArgumentOrEnvVarNames `hcl:"server_name,optional"`
 	// Harmless lists the provider arguments that do not affect how the provider connects to its API. If the
 	// configuration sets an argument that is neither listed here nor in the fields above, tfwitness does not put its
 	// HTTP proxy between the provider and the API.
@@ -143,19 +143,19 @@ type APIWarningRule struct {
 	Prefix  string
 }
 
-// Catalog holds provider profiles and warning rules by name. It is not changed once it has been made.
-type Catalog struct {
+// ProviderProfileCatalog holds provider profiles and warning rules by name. It is not changed once it has been made.
+type ProviderProfileCatalog struct {
 	providers map[string]Provider
 	warnings  map[string]APIWarningRule
 }
 
-// Builtin returns the profiles that ship with tfwitness.
-func Builtin() *Catalog { return builtin() }
+// BuiltinCatalog returns the profiles that ship with tfwitness.
+func BuiltinCatalog() *ProviderProfileCatalog { return builtin() }
 
-var builtin = sync.OnceValue(func() *Catalog {
+var builtin = sync.OnceValue(func() *ProviderProfileCatalog {
 	file, _ := hclsyntax.ParseConfig(builtinSource, "builtin.hcl", hcl.InitialPos)
 	content, _ := file.Body.Content(&hcl.BodySchema{Blocks: BlockSchemas})
-	set, diags := (&Catalog{providers: map[string]Provider{}, warnings: map[string]APIWarningRule{}}).WithProfilesFromBlocks(content.Blocks)
+	set, diags := (&ProviderProfileCatalog{providers: map[string]Provider{}, warnings: map[string]APIWarningRule{}}).WithProfilesFromHCLBlocks(content.Blocks)
 	if diags.HasErrors() {
 		panic(diags)
 	}
@@ -164,7 +164,7 @@ var builtin = sync.OnceValue(func() *Catalog {
 
 // ProviderProfile returns the profile of a provider such as "aws". An unknown provider gets a default profile: its log
 // is read, but nothing is added to its environment.
-func (s *Catalog) ProviderProfile(name string) Provider {
+func (s *ProviderProfileCatalog) ProviderProfile(name string) Provider {
 	if profile, found := s.providers[name]; found {
 		return profile
 	}
@@ -172,7 +172,7 @@ func (s *Catalog) ProviderProfile(name string) Provider {
 }
 
 // WarningRulesFor returns the rules for finding API warnings that apply to a provider such as "aws".
-func (s *Catalog) WarningRulesFor(provider string) []APIWarningRule {
+func (s *ProviderProfileCatalog) WarningRulesFor(provider string) []APIWarningRule {
 	var rules []APIWarningRule
 	for _, name := range slices.Sorted(maps.Keys(s.warnings)) {
 		if rule := s.warnings[name]; len(rule.Providers) == 0 || slices.Contains(rule.Providers, provider) {

@@ -10,14 +10,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-func with(t *testing.T, source string) (*profile.Catalog, hcl.Diagnostics) {
+func with(t *testing.T, source string) (*profile.ProviderProfileCatalog, hcl.Diagnostics) {
 	t.Helper()
 	file, diags := hclsyntax.ParseConfig([]byte(strings.ReplaceAll(source, ";", "\n")), "profiles.hcl", hcl.InitialPos)
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}
 	content, _ := file.Body.Content(&hcl.BodySchema{Blocks: profile.BlockSchemas})
-	return profile.Builtin().WithProfilesFromBlocks(content.Blocks)
+	return profile.BuiltinCatalog().WithProfilesFromHCLBlocks(content.Blocks)
 }
 
 func TestMistakesAreNamed(t *testing.T) {
@@ -40,7 +40,7 @@ func TestMistakesAreNamed(t *testing.T) {
 
 func TestABlockReplacesTheBuiltInOne(t *testing.T) {
 	set, diags := with(t, `provider "vault" {}; warning "vault" {; providers = ["other"]; header = "H" ;}`)
-	builtin := profile.Builtin()
+	builtin := profile.BuiltinCatalog()
 	if diags.HasErrors() || set.ProviderProfile("vault").LogEnv != nil || len(set.WarningRulesFor("vault")) != len(builtin.WarningRulesFor("vault"))-1 {
 		t.Errorf("%v: vault has %+v", diags, set.ProviderProfile("vault"))
 	}

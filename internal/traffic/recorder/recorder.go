@@ -30,7 +30,7 @@ const (
 
 // Recorder keeps the HTTP exchanges of a run. It is safe for concurrent use.
 type Recorder struct {
-	profiles *profile.Catalog
+	profiles *profile.ProviderProfileCatalog
 	secrets  *redact.Secrets
 	added    atomic.Int64
 	// overflowed is set once the API warnings have exceeded their memory limit. Later ones are dropped.
@@ -43,31 +43,31 @@ type Recorder struct {
 	writes, reads recentExchanges
 	warnings      []warning.Warning
 	warningBytes  int
-	warnedReads   map[readRequestWarningKey]bool
+	warnedReads   map[warningDeduplicationKey]bool
 }
 
-// readRequestWarningKey identifies an API warning together with the read request that received it. It is used to record
+// warningDeduplicationKey identifies an API warning together with the read request that received it. It is used to record
 // the warning only once, although a provider that polls repeats the same request many times.
-type readRequestWarningKey struct {
+type warningDeduplicationKey struct {
 	instance     *record.ProviderProcess
 	target, text string
 }
 
 // New returns an empty Recorder. It adds the credentials that it sees in exchanges to secrets.
-func New(profiles *profile.Catalog, secrets *redact.Secrets) *Recorder {
+func New(profiles *profile.ProviderProfileCatalog, secrets *redact.Secrets) *Recorder {
 	return &Recorder{
 		profiles: profiles,
 		secrets:  secrets,
 
 		answered:    map[*record.Provider]bool{},
-		warnedReads: map[readRequestWarningKey]bool{},
+		warnedReads: map[warningDeduplicationKey]bool{},
 	}
 }
 
 // Add records an HTTP exchange and any API warnings in it. e.Instance must be set. Add stores e itself and not a copy,
 // and deletes most of the HTTP headers from e.
 func (r *Recorder) Add(e *traffic.Exchange) {
-	texts := warning.Find(r.profiles.WarningRulesFor(e.Instance.Provider.Type()), e)
+	texts := warning.FindInHTTPResponse(r.profiles.WarningRulesFor(e.Instance.Provider.Type()), e)
 	if r.overflowed.Load() {
 		texts = nil
 	}
@@ -78,7 +78,7 @@ func (r *Recorder) Add(e *traffic.Exchange) {
 	if len(texts) > 0 {
 		warning.RegisterSecretsInExchange(e, r.secrets)
 	}
-	e.Request.Header, e.Response.Header = headersThatMayCarryArguments(e.Request.Header), headersThatMayCarryArguments(e.Response.Header)
+	e.Request.Header, e.Response.Header = headersThatMayHoldResourceArguments(e.Request.Header), headersThatMayHoldResourceArguments(e.Response.Header)
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -96,13 +96,13 @@ func (r *Recorder) Add(e *traffic.Exchange) {
 }
 
 func (r *Recorder) addWarning(e *traffic.Exchange, text string) {
-	if key := (readRequestWarningKey{e.Instance, e.Target, text}); e.Method != "" && !e.IsWriteRequest() {
+	if key := (warningDeduplicationKey{e.Instance, e.Target, text}); e.Method != "" && !e.IsWriteRequest() {
 		if r.warnedReads[key] {
 			return
 		}
 		r.warnedReads[key] = true
 	}
-	r.warningBytes += memorySize(e) + len(text)
+	r.warningBytes += estimatedBytesInMemory(e) + len(text)
 	if r.warningBytes > warningBudget {
 		r.overflowed.Store(true)
 		return
@@ -110,9 +110,9 @@ func (r *Recorder) addWarning(e *traffic.Exchange, text string) {
 	r.warnings = append(r.warnings, warning.Warning{Text: text, Exchange: e})
 }
 
-// headersThatMayCarryArguments returns only the HTTP headers that may carry a resource's argument, as X-Amz-Acl does.
+// headersThatMayHoldResourceArguments returns only the HTTP headers that may carry a resource's argument, as X-Amz-Acl does.
 // Headers with credentials are dropped.
-func headersThatMayCarryArguments(header http.Header) http.Header {
+func headersThatMayHoldResourceArguments(header http.Header) http.Header {
 	kept := http.Header{}
 	for name, values := range header {
 		carriesValue := strings.HasPrefix(name, "X-") || strings.HasPrefix(name, "Content-") || name == "Cache-Control"
@@ -126,9 +126,9 @@ func headersThatMayCarryArguments(header http.Header) http.Header {
 // ExchangeCount returns how many HTTP exchanges have been added so far.
 func (r *Recorder) ExchangeCount() int64 { return r.added.Load() }
 
-// CouldSeeAPIWarningsOf reports whether a provider's API warnings would have been noticed. That is so if one of its
+// CanObserveAPIWarningsOfProvider reports whether a provider's API warnings would have been noticed. That is so if one of its
 // HTTP responses was seen, or if its profile says that it prints its warnings.
-func (r *Recorder) CouldSeeAPIWarningsOf(provider *record.Provider) bool {
+func (r *Recorder) CanObserveAPIWarningsOfProvider(provider *record.Provider) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.answered[provider] || r.profiles.ProviderProfile(provider.Type()).PrintsWarnings
@@ -159,18 +159,18 @@ type recentExchanges struct {
 
 func (w *recentExchanges) add(e *traffic.Exchange, maxBytes int) {
 	w.exchanges = append(w.exchanges, e)
-	w.bytes += memorySize(e)
+	w.bytes += estimatedBytesInMemory(e)
 	for w.bytes > maxBytes {
 		oldest := w.exchanges[0]
 		w.exchanges[0] = nil
 		w.exchanges = w.exchanges[1:]
-		w.bytes -= memorySize(oldest)
+		w.bytes -= estimatedBytesInMemory(oldest)
 		if oldest.End.After(w.droppedUntil) {
 			w.droppedUntil = oldest.End
 		}
 	}
 }
 
-func memorySize(e *traffic.Exchange) int {
+func estimatedBytesInMemory(e *traffic.Exchange) int {
 	return len(e.Target) + len(e.Request.Body) + len(e.Response.Body) + exchangeOverhead
 }

@@ -20,7 +20,7 @@ func warned(instance *record.ProviderProcess, second int, text string) *traffic.
 
 func TestAPolledWarningIsKeptOnce(t *testing.T) {
 	for text, want := range map[string]int{"GET /a": 1, "PUT /a": 2} {
-		instance, r := traffictest.FakeProviderInstance(), recorder.New(profile.Builtin(), &redact.Secrets{})
+		instance, r := traffictest.FakeProviderInstance(), recorder.New(profile.BuiltinCatalog(), &redact.Secrets{})
 		r.Add(warned(instance, 1, text))
 		r.Add(warned(instance, 2, text))
 		if warnings, _ := r.Warnings(); len(warnings) != want {
@@ -31,12 +31,12 @@ func TestAPolledWarningIsKeptOnce(t *testing.T) {
 
 func TestCredentialsAreLearntAndNotKept(t *testing.T) {
 	secrets := &redact.Secrets{}
-	r := recorder.New(profile.Builtin(), secrets)
+	r := recorder.New(profile.BuiltinCatalog(), secrets)
 	e := warned(traffictest.FakeProviderInstance(), 1, `POST /login -> {"client_token":"issued-12345678","token_ttl":"3600"}`)
 	e.Request.Header.Set("X-Vault-Token", "sent-in-a-header")
 	e.Request.Header.Set("X-Amz-Acl", "private")
 	r.Add(e)
-	if got := secrets.Scrub("sent-in-a-header issued-12345678 3600"); got != redact.Mask+" "+redact.Mask+" 3600" {
+	if got := secrets.MaskSecretsInText("sent-in-a-header issued-12345678 3600"); got != redact.Mask+" "+redact.Mask+" 3600" {
 		t.Errorf("scrubbed to %q", got)
 	}
 	if header := r.CapturedExchanges().Exchanges[0].Request.Header; len(header) != 1 || header.Get("X-Amz-Acl") != "private" {
@@ -45,7 +45,7 @@ func TestCredentialsAreLearntAndNotKept(t *testing.T) {
 }
 
 func TestBudgets(t *testing.T) {
-	instance, r := traffictest.FakeProviderInstance(), recorder.New(profile.Builtin(), &redact.Secrets{})
+	instance, r := traffictest.FakeProviderInstance(), recorder.New(profile.BuiltinCatalog(), &redact.Secrets{})
 	large := []byte(strings.Repeat("\x00", 3<<20))
 	r.Add(traffictest.ExchangeFromText(instance, 1, "PUT /first"))
 	for second := 2; second <= 8; second++ {
@@ -54,7 +54,7 @@ func TestBudgets(t *testing.T) {
 		r.Add(e)
 	}
 	capture := r.CapturedExchanges()
-	if len(capture.Exchanges) != 6 || !capture.WritesSince.IsZero() || !capture.ReadsSince.Equal(traffictest.TimeAtSecond(3)) {
+	if len(capture.Exchanges) != 6 || !capture.WritesSince.IsZero() || !capture.ReadsSince.Equal(traffictest.UnixTimeFromSeconds(3)) {
 		t.Errorf("%d exchanges, writes since %v, reads since %v", len(capture.Exchanges), capture.WritesSince, capture.ReadsSince)
 	}
 	if warnings, overflowed := r.Warnings(); len(warnings) != 5 || !overflowed {
@@ -63,10 +63,10 @@ func TestBudgets(t *testing.T) {
 }
 
 func TestSaw(t *testing.T) {
-	instance, r := traffictest.FakeProviderInstance(), recorder.New(profile.Builtin(), &redact.Secrets{})
+	instance, r := traffictest.FakeProviderInstance(), recorder.New(profile.BuiltinCatalog(), &redact.Secrets{})
 	r.Add(traffictest.ExchangeFromText(instance, 1, "GET /a"))
 	for provider, want := range map[*record.Provider]bool{instance.Provider: true, {Source: "a/b/silent"}: false, {Source: "a/b/helm"}: true} {
-		if r.CouldSeeAPIWarningsOf(provider) != want {
+		if r.CanObserveAPIWarningsOfProvider(provider) != want {
 			t.Errorf("%s: want %t", provider.Source, want)
 		}
 	}
@@ -74,11 +74,11 @@ func TestSaw(t *testing.T) {
 
 func TestARequestAloneShowsNoWarning(t *testing.T) {
 	instance := traffictest.FakeProviderInstance()
-	r := recorder.New(profile.Builtin(), &redact.Secrets{})
+	r := recorder.New(profile.BuiltinCatalog(), &redact.Secrets{})
 	request := traffictest.ExchangeFromText(instance, 1, "PUT /a")
 	request.Status = 0
 	r.Add(request)
-	if r.CouldSeeAPIWarningsOf(instance.Provider) {
+	if r.CanObserveAPIWarningsOfProvider(instance.Provider) {
 		t.Error("its warnings count as watched")
 	}
 }

@@ -15,9 +15,9 @@ import (
 // certificateLife is how long the relay's certificate is valid. It is longer than any run.
 const certificateLife = 30 * 24 * time.Hour
 
-// newCertificate returns a self-signed certificate for 127.0.0.1, and the same certificate as PEM. Only one
+// newSelfSignedCertificate returns a self-signed certificate for 127.0.0.1, and the same certificate as PEM. Only one
 // provider process is told to trust it, and its key never leaves memory.
-func newCertificate() (certificate tls.Certificate, certificatePEM string, err error) {
+func newSelfSignedCertificate() (certificate tls.Certificate, certificatePEM string, err error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return tls.Certificate{}, "", err

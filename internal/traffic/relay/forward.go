@@ -31,7 +31,7 @@ func (r *Relay) forwardRequestToAPI(w http.ResponseWriter, request *http.Request
 	exchange := &traffic.Exchange{Start: time.Now(), Method: request.Method, Target: request.URL.RequestURI(), Request: traffic.NewMessage(request.Header.Clone(), body)}
 	(&httputil.ReverseProxy{
 		Transport: r.transport, ErrorLog: r.server.ErrorLog, FlushInterval: -1,
-		Rewrite:        func(p *httputil.ProxyRequest) { r.pointRequestAtAPI(p, body) },
+		Rewrite:        func(p *httputil.ProxyRequest) { r.rewriteRequestForRealAPI(p, body) },
 		ModifyResponse: func(response *http.Response) error { return r.recordResponse(exchange, response) },
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			// Record the request although it failed. The API may have received it anyway, so tfwitness must not later
@@ -43,7 +43,7 @@ func (r *Relay) forwardRequestToAPI(w http.ResponseWriter, request *http.Request
 	}).ServeHTTP(w, request)
 }
 
-func (r *Relay) pointRequestAtAPI(p *httputil.ProxyRequest, body []byte) {
+func (r *Relay) rewriteRequestForRealAPI(p *httputil.ProxyRequest, body []byte) {
 	p.Out.URL.Scheme, p.Out.URL.Host, p.Out.Host = r.endpoint.Scheme, r.endpoint.Host, ""
 	p.Out.URL.RawQuery = p.In.URL.RawQuery
 	p.Out.ContentLength = int64(len(body))

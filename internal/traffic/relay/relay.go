@@ -58,7 +58,7 @@ type Relay struct {
 func Start(options Options) (*Relay, error) {
 	s := providerSettings{options.Profile, options.Config, options.Dir, options.Env}
 	r := &Relay{options: options}
-	err := s.checkSupported()
+	err := s.checkRelaySupportsAllSettings()
 	if err != nil {
 		return nil, err
 	}
@@ -75,8 +75,8 @@ func Start(options Options) (*Relay, error) {
 	r.host = listener.Addr().String()
 	// Accept connections only from the provider's process. The relay may authenticate to the API with the provider's
 	// TLS client certificate, and other local processes must not get that access.
-	guarded := peer.FilterConnections(listener, func(conn net.Conn) bool { return peer.OwnsTCP(options.PID, conn) })
-	secure, err := r.pointProviderAtRelay(s)
+	guarded := peer.FilterConnections(listener, func(conn net.Conn) bool { return peer.ProcessOwnsTCPConnection(options.PID, conn) })
+	secure, err := r.setProviderEndpointToRelay(s)
 	if err != nil {
 		_ = listener.Close()
 		return nil, err
@@ -89,16 +89,16 @@ func Start(options Options) (*Relay, error) {
 	return r, nil
 }
 
-// pointProviderAtRelay sets r.Config to the provider's configuration with the relay as its endpoint. It returns
+// setProviderEndpointToRelay sets r.Config to the provider's configuration with the relay as its endpoint. It returns
 // the TLS settings that the relay must serve with, or nil for plain HTTP.
-func (r *Relay) pointProviderAtRelay(s providerSettings) (serverTLS *tls.Config, err error) {
+func (r *Relay) setProviderEndpointToRelay(s providerSettings) (serverTLS *tls.Config, err error) {
 	own := *r.endpoint
 	own.Scheme, own.Host = "http", r.host
 	arguments := map[string]string{}
 	required := []string{s.profile.Endpoint[0]}
 	maps.Copy(arguments, s.profile.Set)
 	if s.profile.ServeTLS && r.endpoint.Scheme == "https" {
-		certificate, authority, err := newCertificate()
+		certificate, authority, err := newSelfSignedCertificate()
 		if err != nil {
 			return nil, errors.New("the relay cannot make a certificate")
 		}

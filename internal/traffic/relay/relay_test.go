@@ -39,7 +39,7 @@ func start(t *testing.T, provider, config string, env ...string) (*started, erro
 	s := &started{}
 	var err error
 	s.Relay, err = relay.Start(relay.Options{
-		Profile: profile.Builtin().ProviderProfile(provider).Relay, Config: providertest.Value(config), Dir: t.TempDir(), Env: env, PID: os.Getpid(),
+		Profile: profile.BuiltinCatalog().ProviderProfile(provider).Relay, Config: providertest.ValueFromHCL(config), Dir: t.TempDir(), Env: env, PID: os.Getpid(),
 		Emit: func(e *traffic.Exchange) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
@@ -181,11 +181,11 @@ func TestRestore(t *testing.T) {
 		state := cty.ObjectVal(map[string]cty.Value{"links": cty.ListVal([]cty.Value{cty.StringVal(address + "/a")}), "n": cty.NumberIntVal(1)})
 		packed, _ := msgpack.Marshal(state, state.Type())
 		encoded, _ := proto.Marshal(&pb.ApplyResponse{
-			State: &pb.DynamicValue{Msgpack: packed}, Private: []byte(`{"at":"` + address + `"}`), Diagnostics: []*pb.Diagnostic{providertest.Warning(nil, "slow", address)},
+			State: &pb.DynamicValue{Msgpack: packed}, Private: []byte(`{"at":"` + address + `"}`), Diagnostics: []*pb.Diagnostic{providertest.WarningDiagnostic(nil, "slow", address)},
 		})
 		return encoded
 	}
-	if got := r.RestoreAPIAddress(protocol.Apply, response(r.Config.GetAttr("address").AsString())); string(got) != string(response(api)) {
+	if got := r.ReplaceRelayAddressWithAPIAddress(protocol.Apply, response(r.Config.GetAttr("address").AsString())); string(got) != string(response(api)) {
 		t.Errorf("got %q", got)
 	}
 }

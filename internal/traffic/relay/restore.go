@@ -28,9 +28,9 @@ var responseTypes = map[protocol.RPC]proto.Message{
 	protocol.Configure:      &pb.DiagnosticsResponse{},
 }
 
-// RestoreAPIAddress replaces the relay's address with the API's in a provider's gRPC response to Terraform. The relay's
+// ReplaceRelayAddressWithAPIAddress replaces the relay's address with the API's in a provider's gRPC response to Terraform. The relay's
 // address must never reach a state, a plan or a message.
-func (r *Relay) RestoreAPIAddress(rpc protocol.RPC, response []byte) []byte {
+func (r *Relay) ReplaceRelayAddressWithAPIAddress(rpc protocol.RPC, response []byte) []byte {
 	empty, known := responseTypes[rpc]
 	if !known || !bytes.Contains(response, []byte(r.host)) {
 		return response
@@ -39,32 +39,32 @@ func (r *Relay) RestoreAPIAddress(rpc protocol.RPC, response []byte) []byte {
 	if proto.Unmarshal(response, message) != nil {
 		return response
 	}
-	r.restoreAddressInMessage(message.ProtoReflect())
+	r.replaceRelayAddressInProtobuf(message.ProtoReflect())
 	if restored, err := proto.Marshal(message); err == nil {
 		return restored
 	}
 	return response
 }
 
-func (r *Relay) restoreAddressInMessage(message protoreflect.Message) {
+func (r *Relay) replaceRelayAddressInProtobuf(message protoreflect.Message) {
 	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
 		switch {
 		case field.IsList():
 			for i := range value.List().Len() {
-				r.restoreAddressInMessage(value.List().Get(i).Message())
+				r.replaceRelayAddressInProtobuf(value.List().Get(i).Message())
 			}
 		case field.Message() != nil:
-			r.restoreAddressInMessage(value.Message())
+			r.replaceRelayAddressInProtobuf(value.Message())
 		case field.Kind() == protoreflect.StringKind:
 			message.Set(field, protoreflect.ValueOfString(r.outward.Replace(value.String())))
 		case field.Name() == "msgpack":
-			message.Set(field, protoreflect.ValueOfBytes(r.restoreAddressInMsgpack(value.Bytes())))
+			message.Set(field, protoreflect.ValueOfBytes(r.replaceRelayAddressInMsgpack(value.Bytes())))
 		case field.Name() == "identity":
 			// Decode the resource identity as a pb.StateResponse. That works because both protobuf messages hold an
 			// encoded value in their first field.
 			var identity pb.StateResponse
 			if proto.Unmarshal(value.Bytes(), &identity) == nil {
-				r.restoreAddressInMessage(identity.ProtoReflect())
+				r.replaceRelayAddressInProtobuf(identity.ProtoReflect())
 				restored, _ := proto.Marshal(&identity)
 				message.Set(field, protoreflect.ValueOfBytes(restored))
 			}
@@ -76,9 +76,9 @@ func (r *Relay) restoreAddressInMessage(message protoreflect.Message) {
 	})
 }
 
-// restoreAddressInMsgpack replaces the relay's address with the API's in every string of a msgpack value. It copies the
+// replaceRelayAddressInMsgpack replaces the relay's address with the API's in every string of a msgpack value. It copies the
 // value token by token, so it needs no schema.
-func (r *Relay) restoreAddressInMsgpack(packed []byte) []byte {
+func (r *Relay) replaceRelayAddressInMsgpack(packed []byte) []byte {
 	var out bytes.Buffer
 	decoder := msgpack.NewDecoder(bytes.NewReader(packed))
 	encoder := msgpack.NewEncoder(&out)

@@ -26,9 +26,9 @@ type providerSettings struct {
 	env environ.Environ
 }
 
-// dottedName returns an attribute path as names joined by dots, such as "kubernetes.host". It leaves out indexes, so
+// dottedAttributePath returns an attribute path as names joined by dots, such as "kubernetes.host". It leaves out indexes, so
 // the result is the same whether kubernetes is an object or a list of blocks.
-func dottedName(path cty.Path) string {
+func dottedAttributePath(path cty.Path) string {
 	var names []string
 	for _, step := range path {
 		if attribute, isAttribute := step.(cty.GetAttrStep); isAttribute {
@@ -38,31 +38,31 @@ func dottedName(path cty.Path) string {
 	return strings.Join(names, ".")
 }
 
-// checkSupported returns an error if the provider has any setting that the relay does not know or support. Such a
+// checkRelaySupportsAllSettings returns an error if the provider has any setting that the relay does not know or support. Such a
 // setting could change how the provider connects.
-func (s providerSettings) checkSupported() error {
+func (s providerSettings) checkRelaySupportsAllSettings() error {
 	if !compare.IsKnownNonNull(s.config) || !s.config.IsWhollyKnown() {
 		return errors.New("its configuration is not known yet")
 	}
 	for _, variable := range s.profile.Unsupported {
-		if s.firstValueSet(profile.SettingSources{variable}) != "" {
+		if s.valueOfFirstSetArgumentOrEnvVar(profile.ArgumentOrEnvVarNames{variable}) != "" {
 			return fmt.Errorf("the relay does not support %s", variable)
 		}
 	}
 	known := s.profile.SupportedSettingNames()
 	return cty.Walk(s.config, func(path cty.Path, value cty.Value) (descend bool, err error) {
-		name := dottedName(path)
+		name := dottedAttributePath(path)
 		holdsKnown := name == "" || slices.ContainsFunc(known, func(setting string) bool { return strings.HasPrefix(setting, name+".") })
-		if !holdsKnown && !slices.Contains(known, name) && !compare.IsEmpty(value) {
+		if !holdsKnown && !slices.Contains(known, name) && !compare.IsNullOrZeroValue(value) {
 			return false, fmt.Errorf("the relay does not know its argument %s", name)
 		}
 		return holdsKnown, nil
 	})
 }
 
-// firstValueSet goes through the given provider arguments and environment variables in order, and returns the value of
+// valueOfFirstSetArgumentOrEnvVar goes through the given provider arguments and environment variables in order, and returns the value of
 // the first one that is set. It returns "" if none is set.
-func (s providerSettings) firstValueSet(sources profile.SettingSources) string {
+func (s providerSettings) valueOfFirstSetArgumentOrEnvVar(sources profile.ArgumentOrEnvVarNames) string {
 	for _, source := range sources {
 		if profile.IsEnvVariable(source) {
 			if value := s.env.Get(source); value != "" {
@@ -70,17 +70,17 @@ func (s providerSettings) firstValueSet(sources profile.SettingSources) string {
 			}
 			continue
 		}
-		for path, leaf := range compare.Leaves(s.config) {
-			if dottedName(path) == source {
-				return compare.Text(leaf)
+		for path, leaf := range compare.PrimitiveLeaves(s.config) {
+			if dottedAttributePath(path) == source {
+				return compare.PrimitiveAsString(leaf)
 			}
 		}
 	}
 	return ""
 }
 
-func (s providerSettings) filePath(sources profile.SettingSources) string {
-	path := s.firstValueSet(sources)
+func (s providerSettings) filePathFromSetting(sources profile.ArgumentOrEnvVarNames) string {
+	path := s.valueOfFirstSetArgumentOrEnvVar(sources)
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
@@ -89,18 +89,18 @@ func (s providerSettings) filePath(sources profile.SettingSources) string {
 	return s.dir + string(filepath.Separator) + path
 }
 
-func (s providerSettings) readPEM(pathSettings, inlinePEMSettings profile.SettingSources) ([]byte, error) {
-	if path := s.filePath(pathSettings); path != "" {
+func (s providerSettings) readPEM(pathSettings, inlinePEMSettings profile.ArgumentOrEnvVarNames) ([]byte, error) {
+	if path := s.filePathFromSetting(pathSettings); path != "" {
 		return os.ReadFile(path)
 	}
-	return []byte(s.firstValueSet(inlinePEMSettings)), nil
+	return []byte(s.valueOfFirstSetArgumentOrEnvVar(inlinePEMSettings)), nil
 }
 
-// checkTLSFilesAreRegular returns an error if the path of a certificate or key is not a regular file, but a named pipe
+// checkTLSFilesAreRegularFiles returns an error if the path of a certificate or key is not a regular file, but a named pipe
 // for example. A pipe can be read only once, so if the relay read it, nothing would be left for the provider to read.
-func (s providerSettings) checkTLSFilesAreRegular() error {
-	for _, sources := range []profile.SettingSources{s.profile.CAFile, s.profile.CertFile, s.profile.KeyFile} {
-		if info, err := os.Stat(s.filePath(sources)); err == nil && !info.Mode().IsRegular() {
+func (s providerSettings) checkTLSFilesAreRegularFiles() error {
+	for _, sources := range []profile.ArgumentOrEnvVarNames{s.profile.CAFile, s.profile.CertFile, s.profile.KeyFile} {
+		if info, err := os.Stat(s.filePathFromSetting(sources)); err == nil && !info.Mode().IsRegular() {
 			return errors.New("one of its certificates or keys is not in a regular file")
 		}
 	}
@@ -112,7 +112,7 @@ func (s providerSettings) checkTLSFilesAreRegular() error {
 // skipped, since an older release of the provider may not have it.
 func (s providerSettings) configWithArgumentsReplaced(values map[string]string, requiredArguments ...string) (cty.Value, error) {
 	config, err := cty.Transform(s.config, func(path cty.Path, old cty.Value) (cty.Value, error) {
-		name := dottedName(path)
+		name := dottedAttributePath(path)
 		text, isReplaced := values[name]
 		if !isReplaced {
 			return old, nil

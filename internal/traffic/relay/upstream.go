@@ -20,8 +20,8 @@ import (
 
 // realAPIEndpoint returns the address of the real API.
 func (s providerSettings) realAPIEndpoint() (*url.URL, error) {
-	address := s.firstValueSet(s.profile.Endpoint)
-	scheme := s.firstValueSet(s.profile.Scheme)
+	address := s.valueOfFirstSetArgumentOrEnvVar(s.profile.Endpoint)
+	scheme := s.valueOfFirstSetArgumentOrEnvVar(s.profile.Scheme)
 	if len(s.profile.Scheme) > 0 && !strings.Contains(address, "://") {
 		address = cmp.Or(scheme, "http") + "://" + address
 	}
@@ -51,17 +51,17 @@ func (s providerSettings) httpTransport() (*http.Transport, error) {
 }
 
 func (s providerSettings) tlsConfig() (*tls.Config, error) {
-	if err := s.checkTLSFilesAreRegular(); err != nil {
+	if err := s.checkTLSFilesAreRegularFiles(); err != nil {
 		return nil, err
 	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: s.firstValueSet(s.profile.ServerName)}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: s.valueOfFirstSetArgumentOrEnvVar(s.profile.ServerName)}
 	var err error
-	if insecure := s.firstValueSet(s.profile.Insecure); insecure != "" {
+	if insecure := s.valueOfFirstSetArgumentOrEnvVar(s.profile.Insecure); insecure != "" {
 		if config.InsecureSkipVerify, err = strconv.ParseBool(insecure); err != nil {
 			return nil, errors.New("its setting for skipping verification is neither true nor false")
 		}
 	}
-	authorities := &rootcerts.Config{CAFile: s.filePath(s.profile.CAFile), CACertificate: []byte(s.firstValueSet(s.profile.CAPEM)), CAPath: s.filePath(s.profile.CADir)}
+	authorities := &rootcerts.Config{CAFile: s.filePathFromSetting(s.profile.CAFile), CACertificate: []byte(s.valueOfFirstSetArgumentOrEnvVar(s.profile.CAPEM)), CAPath: s.filePathFromSetting(s.profile.CADir)}
 	if rootcerts.ConfigureTLS(config, authorities) != nil {
 		return nil, errors.New("its certificate authority cannot be read")
 	}
@@ -89,7 +89,7 @@ func (s providerSettings) systemCACertificates() *x509.CertPool {
 	if err != nil || runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
 		return nil
 	}
-	files := []string{s.filePath([]string{"SSL_CERT_FILE"})}
+	files := []string{s.filePathFromSetting([]string{"SSL_CERT_FILE"})}
 	for _, dir := range filepath.SplitList(s.env.Get("SSL_CERT_DIR")) {
 		inDir, _ := filepath.Glob(filepath.Join(dir, "*"))
 		files = append(files, inDir...)

@@ -52,13 +52,13 @@ func (f *providerLogForwarder) forward(line []byte) {
 		f.lastEntry = entry.time
 	}
 	switch {
-	case f.isAfterEngineExit(entry.time):
+	case f.wasLoggedAfterTerraformExited(entry.time):
 	case len(line) >= maxEntry:
 		for piece := range slices.Chunk(line, maxEntry) {
 			f.logger.Debug(string(piece))
 		}
 	case !isStructured:
-		f.logger.Log(f.levelOfPlainLine(string(line)), string(line))
+		f.logger.Log(f.logLevelOfNonJSONLine(string(line)), string(line))
 	case entry.level == hclog.NoLevel || entry.level == hclog.Off:
 		f.logger.Debug(string(line))
 	default:
@@ -66,10 +66,10 @@ func (f *providerLogForwarder) forward(line []byte) {
 	}
 }
 
-// isAfterEngineExit reports whether a provider wrote a log line after Terraform exited. A line can be read long after
+// wasLoggedAfterTerraformExited reports whether a provider wrote a log line after Terraform exited. A line can be read long after
 // it was written, so the line's own timestamp is used. If the line has no timestamp, that of the latest JSON log line
 // is used. If there is no such line either, the current time is used.
-func (f *providerLogForwarder) isAfterEngineExit(lineTimestamp time.Time) bool {
+func (f *providerLogForwarder) wasLoggedAfterTerraformExited(lineTimestamp time.Time) bool {
 	exit := f.user.engineExit.Load()
 	switch {
 	case exit == nil:
@@ -81,7 +81,7 @@ func (f *providerLogForwarder) isAfterEngineExit(lineTimestamp time.Time) bool {
 	}
 }
 
-func (f *providerLogForwarder) levelOfPlainLine(line string) hclog.Level {
+func (f *providerLogForwarder) logLevelOfNonJSONLine(line string) hclog.Level {
 	for _, name := range []string{"TRACE", "DEBUG", "INFO", "WARN", "ERROR"} {
 		if strings.HasPrefix(line, "["+name+"]") {
 			return hclog.LevelFromString(name)
@@ -116,10 +116,10 @@ func parseJSONLogLine(line []byte) (jsonLogLine, bool) {
 	return entry, true
 }
 
-// forwardPrintedProviderLine logs a line that a provider printed to stdout or stderr. It logs the line as an
+// logProviderStdoutOrStderrLine logs a line that a provider printed to stdout or stderr. It logs the line as an
 // "unexpected data" warning of Terraform core, which is what Terraform does. stream is the provider's source address
 // followed by ":stdout" or ":stderr".
-func (u *TFLogOutput) forwardPrintedProviderLine(stream string, line []byte) {
+func (u *TFLogOutput) logProviderStdoutOrStderrLine(stream string, line []byte) {
 	if u.engineExit.Load() != nil {
 		return
 	}

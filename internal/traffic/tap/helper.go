@@ -28,9 +28,9 @@ type providerConfig struct {
 	dir   string
 }
 
-// mayStartHelperProgram reports whether the provider, as it is configured, may start the given program, such as a
+// mayStartExternalProgram reports whether the provider, as it is configured, may start the given program, such as a
 // credential helper. It returns true when in doubt.
-func (c providerConfig) mayStartHelperProgram(helper profile.HelperProgram) bool {
+func (c providerConfig) mayStartExternalProgram(helper profile.ProgramStartedByProvider) bool {
 	ruledOut := c.block.body != nil && slices.ContainsFunc(helper.Unless, c.isSet)
 	lacksSetting := len(helper.When) > 0 && !slices.ContainsFunc(helper.When, c.isSet)
 	if ruledOut || lacksSetting {
@@ -63,7 +63,7 @@ func (c providerConfig) isSet(argumentOrEnvVar string) bool {
 	if profile.IsEnvVariable(argumentOrEnvVar) {
 		return c.env.Get(argumentOrEnvVar) != ""
 	}
-	return !compare.IsEmpty(c.block.argumentValue(argumentOrEnvVar))
+	return !compare.IsNullOrZeroValue(c.block.argumentValue(argumentOrEnvVar))
 }
 
 // filePathsInSetting returns the file paths in a provider's argument or environment variable. known is false if the

@@ -51,25 +51,25 @@ func (t *ProviderOutputReader) RecordCallStart() (recordCallEnd func()) {
 // HandleLogLine handles one line of the provider process's standard error, which is where it writes its log.
 func (t *ProviderOutputReader) HandleLogLine(line []byte) {
 	if t.parser != nil {
-		t.parser.AddLine(line, positionOfLineJustRead())
+		t.parser.AddLine(line, logPositionAtCurrentTime())
 	}
 	t.forwarder.forward(line)
 }
 
 // HandleStdoutLine handles a line that the provider printed to os.Stdout, which go-plugin sends to Terraform over gRPC.
 func (t *ProviderOutputReader) HandleStdoutLine(line []byte) {
-	t.user.forwardPrintedProviderLine(t.source+":stdout", line)
+	t.user.logProviderStdoutOrStderrLine(t.source+":stdout", line)
 }
 
 // HandleStderrLine handles a line that the provider printed to os.Stderr, which go-plugin sends to Terraform over gRPC.
 // Kubernetes' client library prints its API's warnings there.
 func (t *ProviderOutputReader) HandleStderrLine(line []byte) {
 	if t.emit != nil {
-		if e, isWarning := logformat.ParseClientGoWarning(string(line), positionOfLineJustRead()); isWarning {
+		if e, isWarning := logformat.ParseClientGoWarning(string(line), logPositionAtCurrentTime()); isWarning {
 			t.emit(e)
 		}
 	}
-	t.user.forwardPrintedProviderLine(t.source+":stderr", line)
+	t.user.logProviderStdoutOrStderrLine(t.source+":stderr", line)
 }
 
 // Flush is called when the provider's log has ended. It emits the last exchange, and the requests that never got
@@ -80,6 +80,6 @@ func (t *ProviderOutputReader) Flush() {
 	}
 }
 
-func positionOfLineJustRead() logformat.EntryPosition {
+func logPositionAtCurrentTime() logformat.EntryPosition {
 	return logformat.EntryPosition{Time: time.Now(), Lag: pipeLag}
 }

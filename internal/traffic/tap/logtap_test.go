@@ -13,7 +13,7 @@ import (
 func TestTapEmitsLoggedAndPrinted(t *testing.T) {
 	var got []string
 	logTap := tap.OpenTFLogOutput(nil, io.Discard).NewProviderOutputReader("example.com/a/b", "program", func(e *traffic.Exchange) {
-		got = append(got, e.RequestLabel()+e.Response.Header.Get("Warning"))
+		got = append(got, e.MethodWithPathOrOperation()+e.Response.Header.Get("Warning"))
 	})
 	const printed = "W0301 10:00:00.000000 7 warnings.go:70] careful"
 	logTap.HandleStdoutLine([]byte(printed))
@@ -29,7 +29,7 @@ func TestARequestOfAnEndedCallUnpairsNothing(t *testing.T) {
 	var paired []string
 	logTap := tap.OpenTFLogOutput(nil, io.Discard).NewProviderOutputReader("example.com/a/b", "program", func(e *traffic.Exchange) {
 		if e.Method != "" && e.Status != 0 {
-			paired = append(paired, e.RequestLabel())
+			paired = append(paired, e.MethodWithPathOrOperation())
 		}
 	})
 	before, after := time.Now().Add(-time.Hour), time.Now().Add(time.Hour)

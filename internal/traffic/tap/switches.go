@@ -11,8 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// ProviderLaunch describes a provider that is about to be started.
-type ProviderLaunch struct {
+// ProviderLaunchSettings describes a provider that is about to be started.
+type ProviderLaunchSettings struct {
 	// Source is the provider's address, such as registry.opentofu.org/hashicorp/aws.
 	Source  string
 	Profile profile.Provider
@@ -20,7 +20,7 @@ type ProviderLaunch struct {
 	Env environ.Environ
 	Dir string
 	// Tree is the Terraform configuration. If it is nil, nothing is assumed about how the provider is used.
-	Tree *config.Tree
+	Tree *config.ModuleTree
 	// Watch is set if the provider should be made to log its HTTP exchanges.
 	Watch bool
 }
@@ -43,8 +43,8 @@ type HTTPLoggingEnvVars struct {
 // It returns no variables if the user has switched on provider logs, because the user's log would then get extra
 // entries. It also returns none if the provider may start another program, because that program would inherit
 // the variables.
-func ChooseHTTPLoggingEnvVars(launch ProviderLaunch) HTTPLoggingEnvVars {
-	usage := providerUsageInConfig(launch.Tree, launch.Source)
+func ChooseHTTPLoggingEnvVars(launch ProviderLaunchSettings) HTTPLoggingEnvVars {
+	usage := findProviderBlocksAndResourceTypes(launch.Tree, launch.Source)
 	var logging []string
 	if launch.Watch && launch.Profile.API {
 		logging = missingHTTPLoggingEnvVars(launch, usage)
@@ -53,7 +53,7 @@ func ChooseHTTPLoggingEnvVars(launch ProviderLaunch) HTTPLoggingEnvVars {
 		return HTTPLoggingEnvVars{}
 	}
 
-	if reason := reasonToAddNoEnvVars(launch, usage); reason != "" {
+	if reason := reasonNotToSetLoggingEnvVars(launch, usage); reason != "" {
 		if len(logging) == 0 {
 			return HTTPLoggingEnvVars{}
 		}
@@ -76,7 +76,7 @@ func ChooseHTTPLoggingEnvVars(launch ProviderLaunch) HTTPLoggingEnvVars {
 
 // missingHTTPLoggingEnvVars returns the environment variables that the provider needs in order to log its HTTP
 // exchanges, and does not have yet.
-func missingHTTPLoggingEnvVars(launch ProviderLaunch, usage providerUsage) []string {
+func missingHTTPLoggingEnvVars(launch ProviderLaunchSettings, usage providerBlocksAndResourceTypes) []string {
 	level := launch.Profile.LogLevel
 	if usage.firstResourceTypeInUse(launch.Profile.TraceTypes) != "" {
 		level = profile.LogTrace
@@ -93,14 +93,14 @@ func missingHTTPLoggingEnvVars(launch ProviderLaunch, usage providerUsage) []str
 	return missing
 }
 
-// reasonToAddNoEnvVars returns why no variable may be added to the provider's environment, or "" if that is safe.
-func reasonToAddNoEnvVars(launch ProviderLaunch, usage providerUsage) string {
+// reasonNotToSetLoggingEnvVars returns why no variable may be added to the provider's environment, or "" if that is safe.
+func reasonNotToSetLoggingEnvVars(launch ProviderLaunchSettings, usage providerBlocksAndResourceTypes) string {
 	if providerLogLevel(launch.Env) != hclog.Off {
 		return "logging them would add to your own log"
 	}
 	for _, helper := range launch.Profile.Helpers {
 		for _, block := range usage.blocks {
-			if (providerConfig{block, launch.Env, launch.Dir}).mayStartHelperProgram(helper) {
+			if (providerConfig{block, launch.Env, launch.Dir}).mayStartExternalProgram(helper) {
 				return "it may start " + helper.Name + ", which would inherit the log settings"
 			}
 		}

@@ -91,7 +91,7 @@ func TestChooseSwitches(t *testing.T) {
 			if diags.HasErrors() {
 				t.Fatal(diags)
 			}
-			got := tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunch{
+			got := tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunchSettings{
 				Source: "registry.opentofu.org/hashicorp/" + test.provider, Profile: withProfiles(t, test.profiles).ProviderProfile(test.provider),
 				Env: append(test.env, "HOME="+dir), Dir: dir, Tree: tree, Watch: !test.unwatched,
 			})
@@ -107,7 +107,7 @@ func TestChooseSwitches(t *testing.T) {
 
 func TestWithoutAConfigurationAnyHelperMayStart(t *testing.T) {
 	for _, provider := range []string{"kubernetes", "github", "aws"} {
-		if got := tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunch{Profile: profile.Builtin().ProviderProfile(provider), Watch: true}); len(got.Env) > 0 {
+		if got := tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunchSettings{Profile: profile.BuiltinCatalog().ProviderProfile(provider), Watch: true}); len(got.Env) > 0 {
 			t.Errorf("%s gets %q", provider, got.Env)
 		}
 	}
@@ -123,11 +123,11 @@ func writeFile(t *testing.T, path, text string) {
 	}
 }
 
-func withProfiles(t *testing.T, source string) *profile.Catalog {
+func withProfiles(t *testing.T, source string) *profile.ProviderProfileCatalog {
 	t.Helper()
 	file, _ := hclsyntax.ParseConfig([]byte(source), "profiles.hcl", hcl.InitialPos)
 	content, _ := file.Body.Content(&hcl.BodySchema{Blocks: profile.BlockSchemas})
-	set, diags := profile.Builtin().WithProfilesFromBlocks(content.Blocks)
+	set, diags := profile.BuiltinCatalog().WithProfilesFromHCLBlocks(content.Blocks)
 	if diags.HasErrors() {
 		t.Fatal(diags)
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// providerUsage says how a configuration uses one provider, as far as the source shows before anything is evaluated.
-type providerUsage struct {
+// providerBlocksAndResourceTypes says how a configuration uses one provider, as far as the source shows before anything is evaluated.
+type providerBlocksAndResourceTypes struct {
 	// types holds the type of every resource and data source in the configuration.
 	types map[string]bool
 	// blocks holds the configuration's provider blocks for this provider. If none is without an alias, it also holds
@@ -28,13 +28,13 @@ type providerBlock struct {
 	moduleDir string
 }
 
-func providerUsageInConfig(tree *config.Tree, source string) providerUsage {
+func findProviderBlocksAndResourceTypes(tree *config.ModuleTree, source string) providerBlocksAndResourceTypes {
 	if tree == nil {
-		return providerUsage{blocks: []providerBlock{{}}}
+		return providerBlocksAndResourceTypes{blocks: []providerBlock{{}}}
 	}
-	u := providerUsage{types: map[string]bool{}}
+	u := providerBlocksAndResourceTypes{types: map[string]bool{}}
 	hasDefault := false
-	for module := range tree.Root.All() {
+	for module := range tree.Root.SelfAndDescendants() {
 		for _, resource := range module.Resources {
 			u.types[resource.Type] = true
 		}
@@ -52,7 +52,7 @@ func providerUsageInConfig(tree *config.Tree, source string) providerUsage {
 }
 
 // firstResourceTypeInUse returns the first of the resource types that the configuration uses, or "" if it uses none.
-func (u providerUsage) firstResourceTypeInUse(types []string) string {
+func (u providerBlocksAndResourceTypes) firstResourceTypeInUse(types []string) string {
 	if i := slices.IndexFunc(types, func(name string) bool { return u.types[name] }); i >= 0 {
 		return types[i]
 	}

@@ -26,12 +26,12 @@ func FakeProviderInstance() *record.ProviderProcess {
 	attribute, _ := proto.Marshal(&pb.Attribute6{Name: "spec", Type: []byte(`"dynamic"`)})
 	schema, _ := proto.Marshal(&pb.Schema{Block: &pb.Block{Attributes: [][]byte{attribute}}})
 	raw, _ := proto.Marshal(&pb.SchemaResponse{Resources: map[string][]byte{"thing": schema}})
-	schemas := protocol.NewSchemas(protocol.V6, raw)
-	return &record.ProviderProcess{Provider: &record.Provider{Source: "example.com/acme/thing", Schemas: func() (*protocol.Schemas, error) { return schemas, nil }}}
+	schemas := protocol.NewProviderSchemas(protocol.V6, raw)
+	return &record.ProviderProcess{Provider: &record.Provider{Source: "example.com/acme/thing", Schemas: func() (*protocol.ProviderSchemas, error) { return schemas, nil }}}
 }
 
-// TimeAtSecond returns the time n seconds after the start of a fake run.
-func TimeAtSecond(n int) time.Time { return time.Unix(int64(n), 0) }
+// UnixTimeFromSeconds returns the time n seconds after the start of a fake run.
+func UnixTimeFromSeconds(n int) time.Time { return time.Unix(int64(n), 0) }
 
 // ValueFromJSON parses JSON into a cty value, and fails the test if it cannot.
 func ValueFromJSON(t *testing.T, text string) cty.Value {
@@ -48,11 +48,11 @@ func ValueFromJSON(t *testing.T, text string) cty.Value {
 // and its new state equals the configuration.
 func FakeUpdateCall(t *testing.T, instance *record.ProviderProcess, specJSON string) (*record.Call, cty.Value) {
 	t.Helper()
-	call := &record.Call{Instance: instance, RPC: protocol.Apply, Type: "thing", Start: TimeAtSecond(0), End: TimeAtSecond(100)}
+	call := &record.Call{Instance: instance, RPC: protocol.Apply, Type: "thing", Start: UnixTimeFromSeconds(0), End: UnixTimeFromSeconds(100)}
 	config := cty.ObjectVal(map[string]cty.Value{"spec": ValueFromJSON(t, specJSON)})
 	schema, err := call.Schema()
 	if err == nil {
-		call.Config, err = schema.Encode(config)
+		call.Config, err = schema.EncodeValue(config)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -67,7 +67,7 @@ func FakeUpdateCall(t *testing.T, instance *record.ProviderProcess, specJSON str
 func ExchangeFromText(instance *record.ProviderProcess, unixSeconds int, text string) *traffic.Exchange {
 	sent, answered, _ := strings.Cut(text, "-> ")
 	words := append(strings.SplitN(strings.TrimSpace(sent), " ", 3), "", "")
-	e := &traffic.Exchange{Instance: instance, Start: TimeAtSecond(unixSeconds), End: TimeAtSecond(unixSeconds), Target: words[1], Status: http.StatusOK}
+	e := &traffic.Exchange{Instance: instance, Start: UnixTimeFromSeconds(unixSeconds), End: UnixTimeFromSeconds(unixSeconds), Target: words[1], Status: http.StatusOK}
 	e.Method, e.Operation, _ = strings.Cut(words[0], ":")
 	first, rest, _ := strings.Cut(answered, " ")
 	if status, err := strconv.Atoi(first); err == nil {

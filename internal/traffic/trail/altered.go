@@ -24,18 +24,18 @@ type ValueAlteredByAPI struct {
 	Path    cty.Path
 	Written cty.Value
 	// Trail holds the request and the response that show the change. The API's value is in Trail.Answered.Value.
-	Trail ValueTrace
+	Trail ValueTraceThroughHTTP
 }
 
 // FindValuesAlteredByAPI finds configured values that the API changed during an apply without the provider noticing.
 // The provider sent such a value unchanged and also saved it unchanged in the state, so no later plan shows a
 // difference. readBackCall is the provider call that refreshed the resource after the apply, and may be nil.
-func (t *ValueTracer) FindValuesAlteredByAPI(applyCall, readBackCall *record.Call) []ValueAlteredByAPI {
-	calls := t.trafficOf(applyCall, readBackCall)
+func (t *HTTPValueTracer) FindValuesAlteredByAPI(applyCall, readBackCall *record.Call) []ValueAlteredByAPI {
+	calls := t.httpExchangesOfApplyAndReadBack(applyCall, readBackCall)
 	if len(calls.applying.Own) == 0 {
 		return nil
 	}
-	values, err := applyCall.Values()
+	values, err := applyCall.DecodeValues()
 	if err != nil || !compare.IsKnownNonNull(values.Config) {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (t *ValueTracer) FindValuesAlteredByAPI(applyCall, readBackCall *record.Cal
 	var alterations []ValueAlteredByAPI
 	for _, f := range fields[:min(len(fields), maxFields)] {
 		_, isDocument := parseJSONString(f.value)
-		if f.inList || isDocument || f.lowerCaseValueText() == "" || !compare.Equal(compare.Follow(values.Result, f.path), f.value) {
+		if f.inList || isDocument || f.lowerCaseValueText() == "" || !compare.Equal(compare.ValueAtPath(values.Result, f.path), f.value) {
 			continue
 		}
 		s := census.newFieldSearch(f)
@@ -55,27 +55,27 @@ func (t *ValueTracer) FindValuesAlteredByAPI(applyCall, readBackCall *record.Cal
 		if sent.presence != Same || !sent.byName || answered.presence != Other || answered.node == nil {
 			continue
 		}
-		trail := ValueTrace{Sent: s.toFieldMatch(sent), Answered: s.toFieldMatch(answered)}
-		if isRemainingTimeOfWrittenTTL(f.value, answered.node.Text, sent.exchange, answered.exchange) {
+		trail := ValueTraceThroughHTTP{Sent: s.describeValueInHTTPMessage(sent), Answered: s.describeValueInHTTPMessage(answered)}
+		if isConfiguredTTLCountingDown(f.value, answered.node.Text, sent.exchange, answered.exchange) {
 			continue
 		}
-		if apiReallyChangedValue(f.value, sent.node.Text, answered.node.Text) && t.isResponseAboutWrittenObject(answered.exchange, sent.exchange, values.Result) {
-			trail.LostBy = trail.whoLostValue()
+		if apiChangedValueBeyondFormatting(f.value, sent.node.Text, answered.node.Text) && t.responseDescribesWrittenObject(answered.exchange, sent.exchange, values.Result) {
+			trail.LostBy = trail.blameProviderOrAPIForLoss()
 			alterations = append(alterations, ValueAlteredByAPI{f.path, f.value, trail})
 		}
 	}
 	return alterations
 }
 
-// isResponseAboutWrittenObject reports whether an HTTP response describes the same remote object that a write request
+// responseDescribesWrittenObject reports whether an HTTP response describes the same remote object that a write request
 // created or updated. It does if both have the same URL path, or if the exchange contains every word of the object's
 // id. The test is strict because a provider also reads related objects, and no Terraform plan can confirm a change that
 // is seen only in an HTTP response.
-func (t *ValueTracer) isResponseAboutWrittenObject(responseExchange, writeExchange *traffic.Exchange, object cty.Value) bool {
+func (t *HTTPValueTracer) responseDescribesWrittenObject(responseExchange, writeExchange *traffic.Exchange, object cty.Value) bool {
 	if responseExchange.Path() == writeExchange.Path() && responseExchange.Path() != "/" {
 		return true
 	}
-	id := compare.ID(object)
+	id := compare.IDAttribute(object)
 	if id == "" {
 		return strings.HasPrefix(responseExchange.Path(), writeExchange.Path())
 	}
@@ -84,18 +84,18 @@ func (t *ValueTracer) isResponseAboutWrittenObject(responseExchange, writeExchan
 	return !slices.ContainsFunc(splitAtPunctuation(strings.ToLower(id)), func(part string) bool { return !slices.Contains(words, part) })
 }
 
-// apiReallyChangedValue reports whether the value that the API returned differs in meaning from the value that was
+// apiChangedValueBeyondFormatting reports whether the value that the API returned differs in meaning from the value that was
 // sent. It returns false for the harmless changes that APIs often make, such as changing the case or the notation.
-func apiReallyChangedValue(configured cty.Value, sent, returned string) bool {
+func apiChangedValueBeyondFormatting(configured cty.Value, sent, returned string) bool {
 	sent = strings.ToLower(sent)
 	returned = strings.ToLower(returned)
 	switch {
 	case configured.Type() == cty.Bool:
 		return returned == "true" || returned == "false"
-	case returned == "", spelling.Same(cty.StringVal(sent), cty.StringVal(returned)):
+	case returned == "", spelling.EqualIgnoringNotation(cty.StringVal(sent), cty.StringVal(returned)):
 		// The value is only formatted differently, or the API returned an empty string, as APIs do for secrets.
 		return false
-	case compare.IsEmpty(configured):
+	case compare.IsNullOrZeroValue(configured):
 		// Sending a zero value often means "use the default", so the API is expected to return something else.
 		return false
 	}
@@ -118,9 +118,9 @@ const (
 	maxUnexplained = 10 * time.Minute
 )
 
-// isRemainingTimeOfWrittenTTL reports whether the number that the API returned is the remaining seconds of a configured
+// isConfiguredTTLCountingDown reports whether the number that the API returned is the remaining seconds of a configured
 // time to live, such as 3590 for a TTL of 1h. In that case the API did store the configured value.
-func isRemainingTimeOfWrittenTTL(configuredTTL cty.Value, returnedValue string, writeExchange, readExchange *traffic.Exchange) bool {
+func isConfiguredTTLCountingDown(configuredTTL cty.Value, returnedValue string, writeExchange, readExchange *traffic.Exchange) bool {
 	seconds, err := strconv.ParseFloat(returnedValue, 64)
 	if err != nil || seconds < 0 || seconds > math.MaxInt32 {
 		return false
@@ -128,7 +128,7 @@ func isRemainingTimeOfWrittenTTL(configuredTTL cty.Value, returnedValue string, 
 	left := time.Duration(seconds) * time.Second
 	isWrittenAfter := func(least, most time.Duration) bool {
 		for elapsed := max(least, 0).Truncate(time.Second); elapsed <= most; elapsed += time.Second {
-			if spelling.Same(configuredTTL, cty.NumberIntVal(int64((left + elapsed).Seconds()))) {
+			if spelling.EqualIgnoringNotation(configuredTTL, cty.NumberIntVal(int64((left + elapsed).Seconds()))) {
 				return true
 			}
 		}

@@ -15,42 +15,42 @@ import (
 
 // traceFieldThroughHTTP looks for one configured value in the provider's HTTP requests and the API's responses, and
 // decides whether the provider or the API lost the value.
-func (t *ValueTracer) traceFieldThroughHTTP(search *httpFieldSearch, valueInState cty.Value, calls applyAndReadBackTraffic) ValueTrace {
+func (t *HTTPValueTracer) traceFieldThroughHTTP(search *httpFieldSearch, valueInState cty.Value, calls applyAndReadBackTraffic) ValueTraceThroughHTTP {
 	sent, atFirst, answered := t.findFieldInRequestsAndResponses(search, calls)
 	// Ignore a field in the response whose value is neither the configured value nor the value in the state. It is
 	// probably an unrelated field with the same name.
-	if answered.presence == Other && answered.node != nil && !compare.IsEmpty(valueInState) && !search.withValue(valueInState).nodeHoldsConfiguredValue(answered.node) {
-		answered = searchResultWithExchange{}
+	if answered.presence == Other && answered.node != nil && !compare.IsNullOrZeroValue(valueInState) && !search.copySearchingForValue(valueInState).nodeHoldsConfiguredValue(answered.node) {
+		answered = fieldSearchResultInExchange{}
 	}
 	// If the configured value is a zero value such as 0 or false, draw no conclusion from its absence in the response.
 	// Many APIs store zero values but omit them from responses.
-	if answered.presence == Absent && compare.IsEmpty(search.value) && !compare.IsEmpty(valueInState) {
-		answered = searchResultWithExchange{}
+	if answered.presence == Absent && compare.IsNullOrZeroValue(search.value) && !compare.IsNullOrZeroValue(valueInState) {
+		answered = fieldSearchResultInExchange{}
 	}
 	// Conclude that a field is absent from the HTTP messages only if the search would have found it had it been there.
 	// That requires knowing the API's name for the field, or a value so unusual that it can be found under any name.
 	if isRecognisable := search.distinctive || sent.presence == Same || sent.byName || answered.byName; !isRecognisable {
-		sent, answered = discardIfValueNotFound(sent), discardIfValueNotFound(answered)
+		sent, answered = treatAbsentAsInconclusive(sent), treatAbsentAsInconclusive(answered)
 	}
-	trail := ValueTrace{
-		Sent: search.toFieldMatch(sent), Answered: search.toFieldMatch(answered),
+	trail := ValueTraceThroughHTTP{
+		Sent: search.describeValueInHTTPMessage(sent), Answered: search.describeValueInHTTPMessage(answered),
 		// Never claim that a create made no write request. A create must write, so if no write was seen, the provider
 		// used an HTTP client that does not log.
 		NoWrite:     !calls.creates && madeOnlyReadRequests(calls.applying),
 		Overwritten: atFirst.presence == Same && (answered.presence == Absent || answered.presence == Other),
 	}
-	if _, respelled := spelling.DifferOnlyInSpelling(search.value, valueInState); respelled {
-		trail.LostBy = trail.whoReformattedValue()
+	if _, respelled := spelling.DifferOnlyInNotation(search.value, valueInState); respelled {
+		trail.LostBy = trail.blameProviderOrAPIForReformatting()
 	} else {
-		trail.LostBy = trail.whoLostValue()
+		trail.LostBy = trail.blameProviderOrAPIForLoss()
 	}
 	return trail
 }
 
 // findFieldInRequestsAndResponses looks for a field in three places: the requests of the apply, the responses during
 // the apply, and the responses when the resource was read back.
-func (t *ValueTracer) findFieldInRequestsAndResponses(search *httpFieldSearch, calls applyAndReadBackTraffic) (inRequests, inApplyResponses, inReadBackResponses searchResultWithExchange) {
-	inRequests = t.findInRequests(search, calls.applying)
+func (t *HTTPValueTracer) findFieldInRequestsAndResponses(search *httpFieldSearch, calls applyAndReadBackTraffic) (inRequests, inApplyResponses, inReadBackResponses fieldSearchResultInExchange) {
+	inRequests = t.findFieldInWriteRequests(search, calls.applying)
 	var write *traffic.Exchange
 	if inRequests.presence == Same {
 		write = inRequests.exchange
@@ -58,11 +58,11 @@ func (t *ValueTracer) findFieldInRequestsAndResponses(search *httpFieldSearch, c
 			search.alias = apiFieldName(inRequests.node)
 		}
 	}
-	inApplyResponses = t.findInResponses(search, calls.applying, write)
+	inApplyResponses = t.findFieldInResponses(search, calls.applying, write)
 	if len(calls.rereading.Own) == 0 {
 		return inRequests, inApplyResponses, inApplyResponses
 	}
-	inReadBackResponses = t.findInResponses(search, calls.rereading, nil)
+	inReadBackResponses = t.findFieldInResponses(search, calls.rereading, nil)
 	// If the refresh after the apply gave no clear result, fall back to the response that was seen during the apply. Do
 	// not fall back if that response had the configured value, because the value may have been overwritten since.
 	if inReadBackResponses.presence == Unclear && inApplyResponses.presence != Same {
@@ -86,27 +86,27 @@ func apiFieldName(n *body.Node) string {
 	return normaliseFieldName(n.Name)
 }
 
-func discardIfValueNotFound(found searchResultWithExchange) searchResultWithExchange {
+func treatAbsentAsInconclusive(found fieldSearchResultInExchange) fieldSearchResultInExchange {
 	if found.presence == Absent {
-		return searchResultWithExchange{}
+		return fieldSearchResultInExchange{}
 	}
 	return found
 }
 
-func (s *httpFieldSearch) withValue(value cty.Value) *httpFieldSearch {
+func (s *httpFieldSearch) copySearchingForValue(value cty.Value) *httpFieldSearch {
 	other := *s
 	other.value = value
 	return &other
 }
 
-func (s *httpFieldSearch) toFieldMatch(found searchResultWithExchange) ValueInHTTPMessage {
+func (s *httpFieldSearch) describeValueInHTTPMessage(found fieldSearchResultInExchange) ValueInHTTPMessage {
 	described := ValueInHTTPMessage{Presence: found.presence, Value: compare.Absent, Exchange: found.exchange}
 	if found.node == nil || !found.node.IsLeaf || !s.value.Type().IsPrimitiveType() {
 		return described
 	}
 	described.Respelled = found.presence == Same && !valueEqualsBodyText(s.value, found.node.Text)
 	if found.presence == Other || described.Respelled {
-		described.Value = cty.StringVal(body.UnescapeJSONDocument(found.node.Text))
+		described.Value = cty.StringVal(body.DecodePercentEncodedJSON(found.node.Text))
 		if typed, err := convert.Convert(described.Value, s.value.Type()); err == nil {
 			described.Value = typed
 		}
@@ -114,7 +114,7 @@ func (s *httpFieldSearch) toFieldMatch(found searchResultWithExchange) ValueInHT
 	return described
 }
 
-func (t ValueTrace) whoLostValue() finding.LostValueCulprit {
+func (t ValueTraceThroughHTTP) blameProviderOrAPIForLoss() finding.PartyThatLostValue {
 	sent, answered := t.Sent.Presence, t.Answered.Presence
 	switch {
 	case t.Overwritten:
@@ -125,7 +125,7 @@ func (t ValueTrace) whoLostValue() finding.LostValueCulprit {
 		return finding.ByAPI
 	case sent == Absent:
 		return finding.ByProvider
-	case sent == Other && answered == Other && spelling.Same(t.Sent.Value, t.Answered.Value):
+	case sent == Other && answered == Other && spelling.EqualIgnoringNotation(t.Sent.Value, t.Answered.Value):
 		// Blame the provider: it sent a value that differs from the configuration, and the API returned exactly what
 		// was sent. (If the API had returned yet another value, the provider might just have converted the configured
 		// value correctly into the API's format.)
@@ -135,7 +135,7 @@ func (t ValueTrace) whoLostValue() finding.LostValueCulprit {
 	}
 }
 
-func (t ValueTrace) whoReformattedValue() finding.LostValueCulprit {
+func (t ValueTraceThroughHTTP) blameProviderOrAPIForReformatting() finding.PartyThatLostValue {
 	switch {
 	case t.Sent.Respelled, t.Answered.Presence == Same && !t.Answered.Respelled:
 		return finding.ByProvider

@@ -31,7 +31,7 @@ func parseMessage(message traffic.Message, pathAndQuery string) *parsedHTTPMessa
 		fields, _ := body.Parse([]byte(query))
 		root.AdoptChildren(fields.Children)
 	}
-	root.UnpackEmbeddedFields()
+	root.ExpandEmbeddedDocumentsAndPairs()
 	d := &parsedHTTPMessage{root: root, header: &body.Node{}, whole: whole && !message.Partial}
 	for name, values := range message.Header {
 		d.header.AddLeaf(name, strings.Join(values, ","))
@@ -40,7 +40,7 @@ func parseMessage(message traffic.Message, pathAndQuery string) *parsedHTTPMessa
 	if plain, err := url.PathUnescape(pathAndQuery); err == nil {
 		texts = append(texts, plain)
 	}
-	for node := range root.All() {
+	for node := range root.SelfAndDescendants() {
 		d.whole = d.whole && !strings.Contains(node.Name, stars)
 		texts = append(texts, node.Text)
 	}

@@ -8,24 +8,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/match"
 )
 
-// searchResultWithExchange is the result of searching an HTTP exchange for a configured value, together with the
+// fieldSearchResultInExchange is the result of searching an HTTP exchange for a configured value, together with the
 // exchange that was searched.
-type searchResultWithExchange struct {
+type fieldSearchResultInExchange struct {
 	fieldSearchResult
 	exchange *traffic.Exchange
 }
 
-// findInRequests looks for a configured value in the HTTP write requests of a provider call. Creating one resource
+// findFieldInWriteRequests looks for a configured value in the HTTP write requests of a provider call. Creating one resource
 // often takes many requests. So the value is reported as not sent only if every request was captured completely, and
 // none contains the value.
-func (t *ValueTracer) findInRequests(search *httpFieldSearch, exchanges match.CallTraffic) searchResultWithExchange {
-	var best searchResultWithExchange
+func (t *HTTPValueTracer) findFieldInWriteRequests(search *httpFieldSearch, exchanges match.HTTPExchangesOfProviderCall) fieldSearchResultInExchange {
+	var best fieldSearchResultInExchange
 	conclusive := exchanges.AllWrites
 	for _, e := range exchanges.Own {
 		if !e.IsWriteRequest() {
 			continue
 		}
-		found := searchResultWithExchange{search.findIn(t.parsedRequest(e), true), e}
+		found := fieldSearchResultInExchange{search.findInHTTPMessage(t.parsedRequest(e), true), e}
 		switch {
 		case e.Status != 0 && !e.Succeeded():
 			// The API rejected this request. If the request may have contained the value, do not conclude that the
@@ -40,18 +40,18 @@ func (t *ValueTracer) findInRequests(search *httpFieldSearch, exchanges match.Ca
 		}
 	}
 	mayHoldIt := func(e *traffic.Exchange) bool {
-		return e.IsWriteRequest() && search.findIn(t.parsedRequest(e), true).presence != Absent
+		return e.IsWriteRequest() && search.findInHTTPMessage(t.parsedRequest(e), true).presence != Absent
 	}
 	if best.presence != Same && (!conclusive || slices.ContainsFunc(exchanges.Ambiguous, mayHoldIt)) {
-		return searchResultWithExchange{}
+		return fieldSearchResultInExchange{}
 	}
 	return best
 }
 
-// findInResponses looks for a configured value in the API's responses, from the given write request onwards. If
+// findFieldInResponses looks for a configured value in the API's responses, from the given write request onwards. If
 // startAtWrite is nil, it starts at the provider call's last write request. The response to a later read request is
 // trusted more than the response to the write itself.
-func (t *ValueTracer) findInResponses(search *httpFieldSearch, exchanges match.CallTraffic, startAtWrite *traffic.Exchange) searchResultWithExchange {
+func (t *HTTPValueTracer) findFieldInResponses(search *httpFieldSearch, exchanges match.HTTPExchangesOfProviderCall, startAtWrite *traffic.Exchange) fieldSearchResultInExchange {
 	from := slices.Index(exchanges.Own, startAtWrite)
 	for i, e := range exchanges.Own {
 		if startAtWrite == nil && e.IsWriteRequest() {
@@ -60,46 +60,46 @@ func (t *ValueTracer) findInResponses(search *httpFieldSearch, exchanges match.C
 	}
 	hasWrites := from >= 0 || slices.ContainsFunc(exchanges.Ambiguous, (*traffic.Exchange).IsWriteRequest)
 
-	var echo, fullest searchResultWithExchange
+	var echo, fullest fieldSearchResultInExchange
 	// latest holds the most recent search result for each distinct read request. Earlier responses to the same request
 	// are ignored, because a provider may poll until the value appears.
-	var latest []searchResultWithExchange
+	var latest []fieldSearchResultInExchange
 	conclusive := exchanges.AllReads
 	for _, e := range exchanges.Own[max(0, from):] {
 		if !e.Succeeded() {
 			continue
 		}
-		found := searchResultWithExchange{search.findIn(t.parsedResponse(e), false), e}
+		found := fieldSearchResultInExchange{search.findInHTTPMessage(t.parsedResponse(e), false), e}
 		switch {
 		case e.IsWriteRequest():
 			if found.presence == Same || found.presence == Other {
 				echo = found
 			}
 		case found.presence == Same || found.presence == Other:
-			latest = append(slices.DeleteFunc(latest, func(earlier searchResultWithExchange) bool {
-				return earlier.exchange.RequestLabel() == e.RequestLabel()
+			latest = append(slices.DeleteFunc(latest, func(earlier fieldSearchResultInExchange) bool {
+				return earlier.exchange.MethodWithPathOrOperation() == e.MethodWithPathOrOperation()
 			}), found)
 		case found.presence == Unclear:
 			conclusive = false
 		case e.Method == "" && hasWrites:
 			// Ignore a response whose request was not logged. It may be the acknowledgement of a write, which need not
 			// repeat the object's fields, so a missing field proves nothing.
-		case fullest.exchange == nil || t.betterProvesFieldIsMissing(search, e, fullest.exchange):
+		case fullest.exchange == nil || t.isStrongerEvidenceOfMissingField(search, e, fullest.exchange):
 			fullest = found
 		}
 	}
 	if len(latest) > 0 {
-		if slices.ContainsFunc(latest, func(found searchResultWithExchange) bool { return found.presence != latest[0].presence }) {
-			return searchResultWithExchange{}
+		if slices.ContainsFunc(latest, func(found fieldSearchResultInExchange) bool { return found.presence != latest[0].presence }) {
+			return fieldSearchResultInExchange{}
 		}
 		return latest[len(latest)-1]
 	}
 	mayHoldIt := func(e *traffic.Exchange) bool {
-		return e.Succeeded() && !e.IsWriteRequest() && search.findIn(t.parsedResponse(e), false).presence != Absent
+		return e.Succeeded() && !e.IsWriteRequest() && search.findInHTTPMessage(t.parsedResponse(e), false).presence != Absent
 	}
 	switch {
 	case !conclusive || slices.ContainsFunc(exchanges.Ambiguous, mayHoldIt):
-		return searchResultWithExchange{}
+		return fieldSearchResultInExchange{}
 	case fullest.exchange != nil && len(fullest.exchange.Response.Body) > 0:
 		return fullest
 	default:
@@ -107,10 +107,10 @@ func (t *ValueTracer) findInResponses(search *httpFieldSearch, exchanges match.C
 	}
 }
 
-// betterProvesFieldIsMissing compares two responses that both lack a field, and reports whether the first is more
+// isStrongerEvidenceOfMissingField compares two responses that both lack a field, and reports whether the first is more
 // likely to describe the resource itself. A provider also reads other things, such as server settings. The response
 // that contains more of the resource's configured values is preferred. In a tie, the larger response is preferred.
-func (t *ValueTracer) betterProvesFieldIsMissing(search *httpFieldSearch, response, otherResponse *traffic.Exchange) bool {
+func (t *HTTPValueTracer) isStrongerEvidenceOfMissingField(search *httpFieldSearch, response, otherResponse *traffic.Exchange) bool {
 	own := func(e *traffic.Exchange) int {
 		return search.census.countConfigValuesInText(t.parsedRequest(e).raw + t.parsedResponse(e).raw)
 	}
@@ -118,7 +118,7 @@ func (t *ValueTracer) betterProvesFieldIsMissing(search *httpFieldSearch, respon
 }
 
 // madeOnlyReadRequests reports whether a provider call is known to have made read requests only.
-func madeOnlyReadRequests(exchanges match.CallTraffic) bool {
+func madeOnlyReadRequests(exchanges match.HTTPExchangesOfProviderCall) bool {
 	hasRequest := slices.ContainsFunc(exchanges.Own, func(e *traffic.Exchange) bool { return e.Method != "" })
 	possible := slices.Concat(exchanges.Own, exchanges.Ambiguous)
 	// Count the HTTP responses whose request is not in the log, because any of those requests may have been a write.

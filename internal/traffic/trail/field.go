@@ -43,17 +43,17 @@ func (f configuredField) lowerCaseValueText() string {
 	if !f.value.Type().IsPrimitiveType() {
 		return ""
 	}
-	return strings.ToLower(compare.Text(f.value))
+	return strings.ToLower(compare.PrimitiveAsString(f.value))
 }
 
-func (f configuredField) namePath() string { return strings.Join(f.lineage, "\x00") }
+func (f configuredField) joinedFieldNamesFromRoot() string { return strings.Join(f.lineage, "\x00") }
 
 // configuredFieldAt returns the configuredField for the value at a path in a resource's configuration. The value may
 // still be a collection.
 func configuredFieldAt(config cty.Value, path cty.Path, value cty.Value) configuredField {
 	f := configuredField{value: config, object: cty.EmptyObjectVal}
 	for _, step := range path {
-		f = f.child(compare.StepKey(step), compare.Follow(f.value, cty.Path{step}))
+		f = f.child(compare.StepKey(step), compare.ValueAtPath(f.value, cty.Path{step}))
 	}
 	f.value = value
 	return f
@@ -64,7 +64,7 @@ func (f configuredField) child(key, value cty.Value) configuredField {
 	child := f
 	child.value = value
 	if !f.inDocument {
-		child.path = compare.Extend(f.path, compare.PathStepForKey(f.value, key))
+		child.path = compare.AppendPathStep(f.path, compare.PathStepForKey(f.value, key))
 	}
 	child.inList = f.value.Type().IsSetType() || key.Type() != cty.String || !compare.IsKnownNonNull(key)
 	if !child.inList {
@@ -83,7 +83,7 @@ func (f configuredField) leafFields(splitJSONStrings bool) []configuredField {
 	if document, isDocument := parseJSONString(f.value); isDocument && splitJSONStrings {
 		f.value, f.inDocument = document, true
 	}
-	if f.value.Type().IsPrimitiveType() || compare.IsEmpty(f.value) {
+	if f.value.Type().IsPrimitiveType() || compare.IsNullOrZeroValue(f.value) {
 		return []configuredField{f}
 	}
 	var parts []configuredField
@@ -122,8 +122,8 @@ func countConfigValuesAndNames(config cty.Value) configValueAndNameCounts {
 		c.texts[f.lowerCaseValueText()]++
 		// Count a list of values once, and not once for each element. Its elements all have the same attribute path
 		// when indexes are left out.
-		if !f.inList || f.namePath() != previous.namePath() || !f.object.RawEquals(previous.object) {
-			c.places[f.namePath()]++
+		if !f.inList || f.joinedFieldNamesFromRoot() != previous.joinedFieldNamesFromRoot() || !f.object.RawEquals(previous.object) {
+			c.places[f.joinedFieldNamesFromRoot()]++
 		}
 		previous = f
 	}
@@ -158,10 +158,10 @@ func (c configValueAndNameCounts) countConfigValuesInText(raw string) (count int
 	return count
 }
 
-// uniqueSiblingValuesOf returns the values of the other arguments in the same block or map as the field, if they occur
+// uniqueValuesInSameBlock returns the values of the other arguments in the same block or map as the field, if they occur
 // nowhere else in the resource. Finding such a value in an HTTP body shows which part of the body corresponds to
 // that block.
-func (c configValueAndNameCounts) uniqueSiblingValuesOf(f configuredField) []string {
+func (c configValueAndNameCounts) uniqueValuesInSameBlock(f configuredField) []string {
 	var siblings []string
 	for _, value := range f.object.Elements() {
 		if !compare.IsKnownNonNull(value) {

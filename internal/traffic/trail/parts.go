@@ -13,14 +13,14 @@ import (
 // the lost elements are searched for in the HTTP requests and responses.
 const maxParts = 20
 
-// isTracedAsWhole reports whether the configured value should be searched for in HTTP messages as a single value. It
+// shouldSearchAsSingleValue reports whether the configured value should be searched for in HTTP messages as a single value. It
 // returns false for a collection or a JSON document, whose lost elements are searched for one by one.
-func (f configuredField) isTracedAsWhole(valueInState cty.Value) bool {
-	if compare.IsEmpty(f.value) {
+func (f configuredField) shouldSearchAsSingleValue(valueInState cty.Value) bool {
+	if compare.IsNullOrZeroValue(f.value) {
 		return true
 	}
 	_, isDocument := parseJSONString(f.value)
-	kind, _ := spelling.DifferOnlyInSpelling(f.value, valueInState)
+	kind, _ := spelling.DifferOnlyInNotation(f.value, valueInState)
 	return f.value.Type().IsPrimitiveType() && (!isDocument || kind == spelling.Layout)
 }
 
@@ -40,18 +40,18 @@ func elementsMissingFromState(configured configuredField, valueInState cty.Value
 	storedField := configured
 	storedField.value = valueInState
 	for _, part := range storedField.leafFields(true) {
-		kept[part.namePath()] = append(kept[part.namePath()], part.value)
+		kept[part.joinedFieldNamesFromRoot()] = append(kept[part.joinedFieldNamesFromRoot()], part.value)
 	}
 	var distinctive, plain []elementMissingFromState
 	for _, part := range configured.leafFields(true) {
-		candidates := kept[part.namePath()]
+		candidates := kept[part.joinedFieldNamesFromRoot()]
 		isKept := slices.ContainsFunc(candidates, func(value cty.Value) bool { return compare.Equal(value, part.value) })
-		isEmptyAndLeftOut := compare.IsEmpty(part.value) && len(candidates) == 0
+		isEmptyAndLeftOut := compare.IsNullOrZeroValue(part.value) && len(candidates) == 0
 		if isKept || isEmptyAndLeftOut {
 			continue
 		}
 		missing := elementMissingFromState{part, compare.Absent}
-		if i := slices.IndexFunc(candidates, func(value cty.Value) bool { return spelling.Same(value, part.value) }); i >= 0 {
+		if i := slices.IndexFunc(candidates, func(value cty.Value) bool { return spelling.EqualIgnoringNotation(value, part.value) }); i >= 0 {
 			missing.stored = candidates[i]
 		}
 		if counts.isValueLongAndUnique(part) {
@@ -69,16 +69,16 @@ func elementsMissingFromState(configured configuredField, valueInState cty.Value
 	return plain
 }
 
-// combineElementTraces merges the traces of the lost elements of a collection or JSON document into one trace for the
+// mergeTracesOfCollectionElements merges the traces of the lost elements of a collection or JSON document into one trace for the
 // whole value. It returns an empty trace if the elements' traces disagree on whether the provider or the API lost them.
-func combineElementTraces(traces []ValueTrace, allElementsLost bool) ValueTrace {
-	var chosen ValueTrace
+func mergeTracesOfCollectionElements(traces []ValueTraceThroughHTTP, allElementsLost bool) ValueTraceThroughHTTP {
+	var chosen ValueTraceThroughHTTP
 	for _, trail := range traces {
 		hasVerdict := trail.LostBy != "" || trail.Overwritten
 		hadVerdict := chosen.LostBy != "" || chosen.Overwritten
 		switch {
 		case hasVerdict && hadVerdict && (trail.LostBy != chosen.LostBy || trail.Overwritten != chosen.Overwritten):
-			return ValueTrace{}
+			return ValueTraceThroughHTTP{}
 		case hasVerdict && (!hadVerdict || trail.Answered.Presence == Absent):
 			chosen = trail
 		}

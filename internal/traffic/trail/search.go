@@ -37,19 +37,19 @@ func (c configValueAndNameCounts) newFieldSearch(f configuredField) *httpFieldSe
 	return &httpFieldSearch{configuredField: f, census: c, distinctive: c.isValueLongAndUnique(f)}
 }
 
-func (s *httpFieldSearch) findIn(message *parsedHTTPMessage, isRequest bool) fieldSearchResult {
+func (s *httpFieldSearch) findInHTTPMessage(message *parsedHTTPMessage, isRequest bool) fieldSearchResult {
 	if len(s.lineage) == 0 {
 		return fieldSearchResult{}
 	}
 	scope := message.root
-	if s.census.places[s.namePath()] > 1 {
-		scope = s.findBodyObjectForEnclosingBlock(message.root)
+	if s.census.places[s.joinedFieldNamesFromRoot()] > 1 {
+		scope = s.findBodyObjectMatchingConfigBlock(message.root)
 	}
 	// scope is nil if the argument is in a repeated block, and no object in the HTTP body could be matched to that
 	// block. Search an empty node then, so that a field of another block is not matched by its name.
 	searched := cmp.Or(scope, &body.Node{})
-	named := s.nodesWithArgumentName(searched)
-	values := s.valueNodesOf(named)
+	named := s.bodyFieldsNamedLikeArgument(searched)
+	values := s.valueNodesOfBodyFields(named)
 	holder := slices.IndexFunc(values, s.nodeHoldsConfiguredValue)
 	switch {
 	case slices.ContainsFunc(values, isMaskedInLog):
@@ -65,8 +65,8 @@ func (s *httpFieldSearch) findIn(message *parsedHTTPMessage, isRequest bool) fie
 		return fieldSearchResult{Same, values[holder], true}
 	}
 
-	related, vaguelyRelated := s.valuesUnderSimilarNames(searched)
-	elsewhere := s.findValueUnderAnotherName(message, related)
+	related, vaguelyRelated := s.valuesOfSimilarlyNamedFields(searched)
+	elsewhere := s.findValueInDifferentlyNamedField(message, related)
 	isUnmistakable := isRequest && s.distinctive
 	switch {
 	case elsewhere != nil && len(named) == 0, elsewhere != nil && isUnmistakable:
@@ -74,7 +74,7 @@ func (s *httpFieldSearch) findIn(message *parsedHTTPMessage, isRequest bool) fie
 	case elsewhere != nil && s.distinctive:
 		return fieldSearchResult{}
 	case len(named) > 0:
-		return s.resultForFieldWithDifferentValue(values, message)
+		return s.classifyFieldWithDifferentValue(values, message)
 	}
 	hasNoScope := scope == nil && !s.distinctive
 	mayBeHidden := s.distinctive && message.mayContain(s.lowerCaseValueText())
@@ -85,10 +85,10 @@ func (s *httpFieldSearch) findIn(message *parsedHTTPMessage, isRequest bool) fie
 	return fieldSearchResult{presence: Absent}
 }
 
-// resultForFieldWithDifferentValue handles an HTTP body that has a field with the argument's name, but without the
+// classifyFieldWithDifferentValue handles an HTTP body that has a field with the argument's name, but without the
 // configured value. The result says that the field holds a different value if that is certain. Otherwise the result
 // is inconclusive.
-func (s *httpFieldSearch) resultForFieldWithDifferentValue(values []*body.Node, message *parsedHTTPMessage) fieldSearchResult {
+func (s *httpFieldSearch) classifyFieldWithDifferentValue(values []*body.Node, message *parsedHTTPMessage) fieldSearchResult {
 	isOneLeaf := len(values) > 0 && !slices.ContainsFunc(values, func(n *body.Node) bool { return !n.IsLeaf || n.Text != values[0].Text })
 	switch {
 	case s.distinctive && message.mayContain(s.lowerCaseValueText()):
@@ -103,11 +103,11 @@ func (s *httpFieldSearch) resultForFieldWithDifferentValue(values []*body.Node, 
 	return fieldSearchResult{}
 }
 
-// findBodyObjectForEnclosingBlock is used when the argument is in one of several repeated blocks. It returns the object
+// findBodyObjectMatchingConfigBlock is used when the argument is in one of several repeated blocks. It returns the object
 // in an HTTP body that corresponds to the argument's block, by looking for values that only this block has. It returns
 // nil unless exactly one object contains such values.
-func (s *httpFieldSearch) findBodyObjectForEnclosingBlock(root *body.Node) *body.Node {
-	siblings := s.census.uniqueSiblingValuesOf(s.configuredField)
+func (s *httpFieldSearch) findBodyObjectMatchingConfigBlock(root *body.Node) *body.Node {
+	siblings := s.census.uniqueValuesInSameBlock(s.configuredField)
 	var found *body.Node
 	for _, leaf := range root.Leaves() {
 		if leaf.Name != "" && slices.Contains(siblings, strings.ToLower(leaf.Text)) {
@@ -120,15 +120,15 @@ func (s *httpFieldSearch) findBodyObjectForEnclosingBlock(root *body.Node) *body
 	return found
 }
 
-// nodesWithArgumentName returns the fields of an HTTP body that have the same name as the argument. If there are
+// bodyFieldsNamedLikeArgument returns the fields of an HTTP body that have the same name as the argument. If there are
 // several, it prefers those whose parent fields are named like the blocks around the argument.
-func (s *httpFieldSearch) nodesWithArgumentName(scope *body.Node) []*body.Node {
+func (s *httpFieldSearch) bodyFieldsNamedLikeArgument(scope *body.Node) []*body.Node {
 
 	ancestors := s.lineage[:len(s.lineage)-1]
 	own := s.lineage[len(s.lineage)-1]
 	var best []*body.Node
 	bestScore := 0
-	for node := range scope.All() {
+	for node := range scope.SelfAndDescendants() {
 		if name := normaliseFieldName(node.Name); name == "" || !slices.Contains([]string{own, s.alias}, name) {
 			continue
 		}
@@ -148,10 +148,10 @@ func (s *httpFieldSearch) nodesWithArgumentName(scope *body.Node) []*body.Node {
 	return best
 }
 
-// valueNodesOf returns the nodes that hold the values of the given fields of an HTTP body. If the search is for a list
+// valueNodesOfBodyFields returns the nodes that hold the values of the given fields of an HTTP body. If the search is for a list
 // element, those are the leaves under each field. For a wrapper such as <a><value>1</value></a>, it is the inner node.
 // Otherwise it is the field itself.
-func (s *httpFieldSearch) valueNodesOf(fields []*body.Node) []*body.Node {
+func (s *httpFieldSearch) valueNodesOfBodyFields(fields []*body.Node) []*body.Node {
 	var values []*body.Node
 	for _, node := range fields {
 		switch {
@@ -166,18 +166,18 @@ func (s *httpFieldSearch) valueNodesOf(fields []*body.Node) []*body.Node {
 	return values
 }
 
-// valuesUnderSimilarNames returns the values of the fields in an HTTP body whose names resemble the argument's name. It
+// valuesOfSimilarlyNamedFields returns the values of the fields in an HTTP body whose names resemble the argument's name. It
 // skips fields that are named like another argument of the resource. A field whose name is just one word of the
 // argument's name, such as "Version" for "signature_version", is returned in weakMatches.
-func (s *httpFieldSearch) valuesUnderSimilarNames(scope *body.Node) (matches, weakMatches []*body.Node) {
+func (s *httpFieldSearch) valuesOfSimilarlyNamedFields(scope *body.Node) (matches, weakMatches []*body.Node) {
 
 	words := splitNameIntoWords(s.name)
-	for node := range scope.All() {
+	for node := range scope.SelfAndDescendants() {
 		theirs := splitNameIntoWords(node.Name)
 		if s.census.names[normaliseFieldName(node.Name)] || !mayNameSameField(words, theirs) {
 			continue
 		}
-		values := slices.DeleteFunc(s.valueNodesOf([]*body.Node{node}), func(n *body.Node) bool { return !n.IsLeaf })
+		values := slices.DeleteFunc(s.valueNodesOfBodyFields([]*body.Node{node}), func(n *body.Node) bool { return !n.IsLeaf })
 		if len(theirs) == 1 && len(words) > 1 {
 			weakMatches = append(weakMatches, values...)
 		} else {
@@ -187,10 +187,10 @@ func (s *httpFieldSearch) valuesUnderSimilarNames(scope *body.Node) (matches, we
 	return matches, weakMatches
 }
 
-// findValueUnderAnotherName returns a body field or HTTP header that holds the configured value but is not named like
+// findValueInDifferentlyNamedField returns a body field or HTTP header that holds the configured value but is not named like
 // the argument, or nil. The field's name must at least resemble the argument's name, unless the value is long and
 // unique enough to be recognised by itself.
-func (s *httpFieldSearch) findValueUnderAnotherName(message *parsedHTTPMessage, similarlyNamed []*body.Node) *body.Node {
+func (s *httpFieldSearch) findValueInDifferentlyNamedField(message *parsedHTTPMessage, similarlyNamed []*body.Node) *body.Node {
 	if i := slices.IndexFunc(similarlyNamed, s.nodeHoldsConfiguredValue); i >= 0 {
 		return similarlyNamed[i]
 	}
@@ -214,7 +214,7 @@ func (s *httpFieldSearch) nodeHoldsConfiguredValue(n *body.Node) bool {
 	if !s.value.Type().IsPrimitiveType() || s.lowerCaseValueText() == "" {
 		return len(n.Children) == 0 && n.Text == ""
 	}
-	return n.IsLeaf && (valueEqualsBodyText(s.value, n.Text) || spelling.Same(s.value, cty.StringVal(body.UnescapeJSONDocument(n.Text))))
+	return n.IsLeaf && (valueEqualsBodyText(s.value, n.Text) || spelling.EqualIgnoringNotation(s.value, cty.StringVal(body.DecodePercentEncodedJSON(n.Text))))
 }
 
 // valueEqualsBodyText reports whether a text from an HTTP body equals a configured value. It ignores the case of a
@@ -224,14 +224,14 @@ func valueEqualsBodyText(value cty.Value, text string) bool {
 	switch value.Type() {
 	case cty.String:
 		written := value.AsString()
-		return written == text || written == body.UnescapeJSONDocument(text) || strings.TrimSpace(written) == text
+		return written == text || written == body.DecodePercentEncodedJSON(text) || strings.TrimSpace(written) == text
 	case cty.Bool:
-		return strings.EqualFold(text, compare.Text(value))
+		return strings.EqualFold(text, compare.PrimitiveAsString(value))
 	}
 	if len(text) > maxNumber {
-		return text == compare.Text(value)
+		return text == compare.PrimitiveAsString(value)
 	}
-	ours, _ := new(big.Float).SetPrec(256).SetString(compare.Text(value))
+	ours, _ := new(big.Float).SetPrec(256).SetString(compare.PrimitiveAsString(value))
 	theirs, isNumber := new(big.Float).SetPrec(256).SetString(text)
 	return isNumber && ours != nil && ours.Cmp(theirs) == 0
 }

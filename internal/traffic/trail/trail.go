@@ -41,9 +41,9 @@ type ValueInHTTPMessage struct {
 	Exchange *traffic.Exchange
 }
 
-// ValueTrace shows what happened to a configured value during an apply: what the provider sent, what the API returned,
+// ValueTraceThroughHTTP shows what happened to a configured value during an apply: what the provider sent, what the API returned,
 // and which of the two lost the value.
-type ValueTrace struct {
+type ValueTraceThroughHTTP struct {
 	Sent, Answered ValueInHTTPMessage
 	// NoWrite is set if the provider made only read requests while it applied the resource.
 	NoWrite bool
@@ -52,11 +52,11 @@ type ValueTrace struct {
 	Overwritten bool
 	// LostBy says whether the provider or the API lost the value, and is empty if that is not clear. If the value only
 	// came back in another notation, such as "60s" for "1m", LostBy says which of the two changed the notation.
-	LostBy finding.LostValueCulprit
+	LostBy finding.PartyThatLostValue
 }
 
-// LostValue is a configured value that was applied, but was missing or different when the resource was read back.
-type LostValue struct {
+// ConfiguredValueLostInApply is a configured value that was applied, but was missing or different when the resource was read back.
+type ConfiguredValueLostInApply struct {
 	// Call is the provider call that applied the resource. Reread is the call that read it back, and may be nil.
 	Call, Reread *record.Call
 	// Config is the resource's whole configuration, and Path is the attribute path of the lost value in it. Written is
@@ -66,9 +66,9 @@ type LostValue struct {
 	Written, Stored cty.Value
 }
 
-// ValueTracer follows configured values through the HTTP exchanges of one run. It is not safe for concurrent use.
-type ValueTracer struct {
-	matcher *match.Matcher
+// HTTPValueTracer follows configured values through the HTTP exchanges of one run. It is not safe for concurrent use.
+type HTTPValueTracer struct {
+	matcher *match.ExchangeToCallMatcher
 	// call is the provider call whose HTTP exchanges were searched most recently. documents caches the parsed HTTP
 	// requests and responses for that call.
 	call      *record.Call
@@ -76,35 +76,37 @@ type ValueTracer struct {
 }
 
 // New returns an HTTPValueTracer that gets each provider call's HTTP exchanges from the matcher.
-func New(matcher *match.Matcher) *ValueTracer { return &ValueTracer{matcher: matcher} }
+func New(matcher *match.ExchangeToCallMatcher) *HTTPValueTracer {
+	return &HTTPValueTracer{matcher: matcher}
+}
 
 // applyAndReadBackTraffic holds the HTTP exchanges of the call that applied a resource, and of the call that read
 // it back.
 type applyAndReadBackTraffic struct {
-	applying, rereading match.CallTraffic
+	applying, rereading match.HTTPExchangesOfProviderCall
 	creates             bool
 }
 
-func (t *ValueTracer) trafficOf(applyCall, readBackCall *record.Call) applyAndReadBackTraffic {
+func (t *HTTPValueTracer) httpExchangesOfApplyAndReadBack(applyCall, readBackCall *record.Call) applyAndReadBackTraffic {
 	if t.call != applyCall {
 		t.call = applyCall
 		t.documents = map[*traffic.Message]*parsedHTTPMessage{}
 	}
-	calls := applyAndReadBackTraffic{applying: t.matcher.TrafficOf(applyCall), creates: applyCall.CreatesObject()}
+	calls := applyAndReadBackTraffic{applying: t.matcher.HTTPExchangesOfCall(applyCall), creates: applyCall.CreatesObject()}
 	if readBackCall != nil {
-		calls.rereading = t.matcher.TrafficOf(readBackCall)
+		calls.rereading = t.matcher.HTTPExchangesOfCall(readBackCall)
 	}
 	return calls
 }
 
-func (t *ValueTracer) parsedRequest(e *traffic.Exchange) *parsedHTTPMessage {
+func (t *HTTPValueTracer) parsedRequest(e *traffic.Exchange) *parsedHTTPMessage {
 	return t.parseMessageCached(&e.Request, e.Target)
 }
-func (t *ValueTracer) parsedResponse(e *traffic.Exchange) *parsedHTTPMessage {
+func (t *HTTPValueTracer) parsedResponse(e *traffic.Exchange) *parsedHTTPMessage {
 	return t.parseMessageCached(&e.Response, "")
 }
 
-func (t *ValueTracer) parseMessageCached(message *traffic.Message, pathAndQuery string) *parsedHTTPMessage {
+func (t *HTTPValueTracer) parseMessageCached(message *traffic.Message, pathAndQuery string) *parsedHTTPMessage {
 	if t.documents[message] == nil {
 		t.documents[message] = parseMessage(*message, pathAndQuery)
 	}
@@ -114,19 +116,19 @@ func (t *ValueTracer) parseMessageCached(message *traffic.Message, pathAndQuery 
 // TraceLostValue searches the HTTP exchanges for a configured value that did not take effect, and says whether the
 // provider or the API lost it. For a collection or a JSON document, it searches for each missing element, and blames
 // the provider or the API only if the elements' results do not contradict each other.
-func (t *ValueTracer) TraceLostValue(loss LostValue) ValueTrace {
+func (t *HTTPValueTracer) TraceLostValue(loss ConfiguredValueLostInApply) ValueTraceThroughHTTP {
 	if len(loss.Path) == 0 || !compare.IsKnownNonNull(loss.Written) {
-		return ValueTrace{}
+		return ValueTraceThroughHTTP{}
 	}
-	calls := t.trafficOf(loss.Call, loss.Reread)
+	calls := t.httpExchangesOfApplyAndReadBack(loss.Call, loss.Reread)
 	census := countConfigValuesAndNames(loss.Config)
 	written := configuredFieldAt(loss.Config, loss.Path, loss.Written)
-	if written.isTracedAsWhole(loss.Stored) {
+	if written.shouldSearchAsSingleValue(loss.Stored) {
 		return t.traceFieldThroughHTTP(census.newFieldSearch(written), loss.Stored, calls)
 	}
-	var trails []ValueTrace
+	var trails []ValueTraceThroughHTTP
 	for _, part := range elementsMissingFromState(written, loss.Stored, census) {
 		trails = append(trails, t.traceFieldThroughHTTP(census.newFieldSearch(part.configuredField), part.stored, calls))
 	}
-	return combineElementTraces(trails, compare.IsEmpty(loss.Stored))
+	return mergeTracesOfCollectionElements(trails, compare.IsNullOrZeroValue(loss.Stored))
 }

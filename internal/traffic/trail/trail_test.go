@@ -39,7 +39,7 @@ type run struct {
 func newRun(t *testing.T, exchanges []string) *run {
 	instance, r := traffictest.FakeProviderInstance(), &run{}
 	r.call, r.config = traffictest.FakeUpdateCall(t, instance, spec)
-	r.reread = &record.Call{Instance: instance, RPC: protocol.Read, Type: "thing", Start: traffictest.TimeAtSecond(200), End: traffictest.TimeAtSecond(300)}
+	r.reread = &record.Call{Instance: instance, RPC: protocol.Read, Type: "thing", Start: traffictest.UnixTimeFromSeconds(200), End: traffictest.UnixTimeFromSeconds(300)}
 	second := 1
 	for _, text := range exchanges {
 		second++
@@ -52,7 +52,7 @@ func newRun(t *testing.T, exchanges []string) *run {
 	return r
 }
 
-func (r *run) tracer() *trail.ValueTracer {
+func (r *run) tracer() *trail.HTTPValueTracer {
 	return trail.New(match.New(append(r.others, r.call, r.reread), r.capture))
 }
 
@@ -70,8 +70,8 @@ func pathOf(text string) cty.Path {
 
 // follow returns "SENT ANSWERED VERDICT", with a dash for each that is not known.
 func (r *run) follow(t *testing.T, path, stored string) string {
-	loss := trail.LostValue{Call: r.call, Reread: r.reread, Config: r.config, Path: pathOf(path), Stored: compare.Absent}
-	loss.Written = compare.Follow(r.config, loss.Path)
+	loss := trail.ConfiguredValueLostInApply{Call: r.call, Reread: r.reread, Config: r.config, Path: pathOf(path), Stored: compare.Absent}
+	loss.Written = compare.ValueAtPath(r.config, loss.Path)
 	if stored != "" {
 		loss.Stored = traffictest.ValueFromJSON(t, stored)
 	}
@@ -91,7 +91,7 @@ func (r *run) follow(t *testing.T, path, stored string) string {
 func describe(found trail.ValueInHTTPMessage) string {
 	text := []string{"-", "absent", "same", "other"}[found.Presence]
 	if !found.Value.IsNull() {
-		text += "=" + compare.Text(found.Value)
+		text += "=" + compare.PrimitiveAsString(found.Value)
 	}
 	return text
 }
@@ -187,15 +187,15 @@ func TestFollowWithIncompleteEvidence(t *testing.T) {
 		"a value in a header": {
 			"acl", []string{`PUT /t`, `GET /t -> {"a":1}`}, func(r *run) { r.capture.Exchanges[0].Request.Header.Set("X-Amz-Acl", "own") }, "same absent api",
 		},
-		"writes were dropped": {"region", []string{`POST /t {}`}, func(r *run) { r.capture.WritesSince = traffictest.TimeAtSecond(1) }, "- - -"},
+		"writes were dropped": {"region", []string{`POST /t {}`}, func(r *run) { r.capture.WritesSince = traffictest.UnixTimeFromSeconds(1) }, "- - -"},
 		"reads were dropped": {
-			"region", []string{`POST /t {"region":"far-north"}`, `GET /t -> {}`}, func(r *run) { r.capture.ReadsSince = traffictest.TimeAtSecond(1) }, "same - -",
+			"region", []string{`POST /t {"region":"far-north"}`, `GET /t -> {}`}, func(r *run) { r.capture.ReadsSince = traffictest.UnixTimeFromSeconds(1) }, "same - -",
 		},
 		"a create through a client that logs nothing": {"use_tls", []string{`GET /t -> {"name":"mail"}`}, func(r *run) { r.call.Prior = nil }, "- - -"},
 		"a write that may be a twin's": {
 			"region", []string{`POST /t {}`, `POST /t {"region":"far-north"}`}, func(r *run) {
 				twin, _ := traffictest.FakeUpdateCall(t, r.call.Instance, spec)
-				twin.Start, r.others = traffictest.TimeAtSecond(3), []*record.Call{twin}
+				twin.Start, r.others = traffictest.UnixTimeFromSeconds(3), []*record.Call{twin}
 			}, "- - -",
 		},
 	} {
@@ -248,7 +248,7 @@ func TestAResponseWithoutItsRequestMayBeAWrite(t *testing.T) {
 	const read = `GET /things/mail -> {"max_size":10}`
 	for wantNoWrite, exchanges := range map[bool][]string{true: {read}, false: {read, `-> {"acknowledged":true}`}} {
 		r := newRun(t, exchanges)
-		loss := trail.LostValue{Call: r.call, Config: r.config, Path: pathOf("max_size"), Written: cty.NumberIntVal(45), Stored: cty.NumberIntVal(10)}
+		loss := trail.ConfiguredValueLostInApply{Call: r.call, Config: r.config, Path: pathOf("max_size"), Written: cty.NumberIntVal(45), Stored: cty.NumberIntVal(10)}
 		if got := r.tracer().TraceLostValue(loss).NoWrite; got != wantNoWrite {
 			t.Errorf("%q: got %v", exchanges, got)
 		}
@@ -259,7 +259,7 @@ func TestAbsenceIsCitedFromTheResourcesOwnRead(t *testing.T) {
 	r := newRun(t, []string{
 		`PUT /things/mail {"max_size":45}`, `GET /things/mail -> {"a":1}`, `GET /agent -> {"version":"1.2.3","peers":["x","y"]}`,
 	})
-	loss := trail.LostValue{Call: r.call, Config: r.config, Path: pathOf("max_size"), Written: cty.NumberIntVal(45), Stored: compare.Absent}
+	loss := trail.ConfiguredValueLostInApply{Call: r.call, Config: r.config, Path: pathOf("max_size"), Written: cty.NumberIntVal(45), Stored: compare.Absent}
 	if got := r.tracer().TraceLostValue(loss).Answered; got.Presence != trail.Absent || got.Exchange.Target != "/things/mail" {
 		t.Errorf("answered %v by %+v, want absent by /things/mail", got.Presence, got.Exchange)
 	}

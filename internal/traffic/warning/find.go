@@ -25,9 +25,9 @@ type Warning struct {
 	Exchange *traffic.Exchange
 }
 
-// Find returns the texts of the API warnings in an HTTP exchange, without duplicates. It looks only at
+// FindInHTTPResponse returns the texts of the API warnings in an HTTP exchange, without duplicates. It looks only at
 // successful responses.
-func Find(rules []profile.APIWarningRule, e *traffic.Exchange) []string {
+func FindInHTTPResponse(rules []profile.APIWarningRule, e *traffic.Exchange) []string {
 	if !e.Succeeded() {
 		return nil
 	}
@@ -37,7 +37,7 @@ func Find(rules []profile.APIWarningRule, e *traffic.Exchange) []string {
 			continue
 		}
 		for _, text := range slices.Concat(e.Response.Header.Values(rule.Header), warningsInBody(rule, e.Response.Body)) {
-			for _, text := range extractWarnings(rule, text) {
+			for _, text := range extractWarningsWithRulePattern(rule, text) {
 				if text = strings.TrimSpace(text); text != "" && !slices.Contains(warnings, rule.Prefix+text) {
 					warnings = append(warnings, rule.Prefix+text)
 				}
@@ -86,10 +86,10 @@ func warningText(item *body.Node, fields []string) string {
 	return strings.Join(parts, ": ")
 }
 
-// extractWarnings returns the warnings that a rule's pattern finds in a text, or the whole text if the rule has no
+// extractWarningsWithRulePattern returns the warnings that a rule's pattern finds in a text, or the whole text if the rule has no
 // pattern. If the rule is for an HTTP header, where warnings are quoted strings, backslash escapes are removed from
 // each warning.
-func extractWarnings(rule profile.APIWarningRule, text string) []string {
+func extractWarningsWithRulePattern(rule profile.APIWarningRule, text string) []string {
 	if rule.Pattern == nil {
 		return []string{text}
 	}

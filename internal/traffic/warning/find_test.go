@@ -49,17 +49,17 @@ var answers = map[string]struct {
 }
 
 func TestFind(t *testing.T) {
-	profiles := profile.Builtin()
+	profiles := profile.BuiltinCatalog()
 	for name, test := range answers {
 		e := &traffic.Exchange{Status: http.StatusOK, Request: traffic.NewMessage(nil, test.request), Response: traffic.NewMessage(http.Header{}, test.body)}
 		if key, value, found := strings.Cut(test.header, ": "); found {
 			e.Response.Header.Set(key, value)
 		}
-		if diff := cmp.Diff(test.want, warning.Find(profiles.WarningRulesFor(test.provider), e)); diff != "" {
+		if diff := cmp.Diff(test.want, warning.FindInHTTPResponse(profiles.WarningRulesFor(test.provider), e)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 		e.Status = http.StatusNotFound
-		if warning.Find(profiles.WarningRulesFor(test.provider), e) != nil {
+		if warning.FindInHTTPResponse(profiles.WarningRulesFor(test.provider), e) != nil {
 			t.Errorf("%s: a failed request is the provider's to report", name)
 		}
 	}
@@ -69,10 +69,10 @@ func FuzzWarnings(f *testing.F) {
 	for _, test := range answers {
 		f.Add(test.body)
 	}
-	profiles := profile.Builtin()
+	profiles := profile.BuiltinCatalog()
 	rules := append(profiles.WarningRulesFor("vault"), profiles.WarningRulesFor("rundeck")...)
 	f.Fuzz(func(t *testing.T, body string) {
-		for _, text := range warning.Find(rules, &traffic.Exchange{Status: http.StatusOK, Response: traffic.NewMessage(nil, body)}) {
+		for _, text := range warning.FindInHTTPResponse(rules, &traffic.Exchange{Status: http.StatusOK, Response: traffic.NewMessage(nil, body)}) {
 			if strings.TrimSpace(text) == "" {
 				t.Errorf("an empty warning in %q", body)
 			}

@@ -12,8 +12,8 @@ import (
 
 const maxText = 16 << 10
 
-// FindingDetails holds what is needed to write the finding for an API warning that a provider did not pass on.
-type FindingDetails struct {
+// APIWarningFindingDetails holds what is needed to write the finding for an API warning that a provider did not pass on.
+type APIWarningFindingDetails struct {
 	// Text is the warning as the API gave it. It may quote secrets.
 	Text string
 	// ProviderType is the last part of the provider's source, such as "aws".
@@ -23,14 +23,14 @@ type FindingDetails struct {
 	IsValue func(word string) bool
 }
 
-// CompleteFinding fills in the kind, severity, texts and fingerprint of the finding for an API warning that a provider
+// FillInAPIWarningFinding fills in the kind, severity, texts and fingerprint of the finding for an API warning that a provider
 // did not show to the user. The caller must already have set the finding's provider, its source location, and the
 // address of the resource or resources that it may be about.
-func CompleteFinding(f finding.Finding, details FindingDetails, secrets *redact.Secrets) finding.Finding {
+func FillInAPIWarningFinding(f finding.Finding, details APIWarningFindingDetails, secrets *redact.Secrets) finding.Finding {
 	f.Kind, f.Severity = finding.APIWarning, finding.Warning
 	f.Summary = "The API warned, and the " + details.ProviderType + " provider kept quiet"
 	// Mask secrets before shortening the text. Cutting first could leave too little of a secret to recognise.
-	f.Detail = phrase.Shorten(secrets.Scrub(details.Text), maxText)
+	f.Detail = phrase.Shorten(secrets.MaskSecretsInText(details.Text), maxText)
 	words := slices.DeleteFunc(strings.Fields(f.Detail), func(word string) bool { return details.IsValue != nil && details.IsValue(strings.Trim(word, ".,:;'")) })
 	f.Fingerprint = finding.Fingerprint(f.Kind, cmp.Or(f.Address, details.ProviderType), StripNumbersAndQuotedText(strings.Join(words, " ")))
 	return f

@@ -29,8 +29,8 @@ func NotShownToUser(warnings []Warning, diagnostics []string) []Warning {
 	return slices.DeleteFunc(slices.Clone(warnings), func(w Warning) bool { return shown.ContainsWarning(w.Text) })
 }
 
-// Occurrence is one occurrence of an API warning, with what is known of the resource that it is about.
-type Occurrence struct {
+// APIWarningOccurrence is one occurrence of an API warning, with what is known of the resource that it is about.
+type APIWarningOccurrence struct {
 	Text string
 	// Addresses lists the resource instances that the warning may be about.
 	Addresses []string
@@ -47,10 +47,10 @@ type Occurrence struct {
 
 // WithoutDuplicates removes duplicate API warnings, so that each warning text is reported once for each resource. Among
 // duplicates, it prefers a warning that is tied to one resource over one that may be about several.
-func WithoutDuplicates[Item any](items []Item, occurrenceOf func(Item) Occurrence) []Item {
+func WithoutDuplicates[Item any](items []Item, occurrenceOf func(Item) APIWarningOccurrence) []Item {
 	items = slices.Clone(items)
 	slices.SortStableFunc(items, func(a, b Item) int {
-		return cmp.Compare(occurrenceOf(a).resourceUncertaintyRank(), occurrenceOf(b).resourceUncertaintyRank())
+		return cmp.Compare(occurrenceOf(a).deduplicationSortOrder(), occurrenceOf(b).deduplicationSortOrder())
 	})
 	// reported maps the text of each warning that has been kept so far to the set of resource addresses that it is
 	// reported for.
@@ -77,7 +77,7 @@ func WithoutDuplicates[Item any](items []Item, occurrenceOf func(Item) Occurrenc
 	})
 }
 
-func (s Occurrence) resourceUncertaintyRank() int {
+func (s APIWarningOccurrence) deduplicationSortOrder() int {
 	const printed = 4
 	rank := 3
 	switch {
@@ -97,7 +97,7 @@ func (s Occurrence) resourceUncertaintyRank() int {
 // isAlreadyReported reports whether this occurrence of an API warning duplicates an earlier one. reportedAddresses
 // holds the resources for which the same warning text has been reported. It is nil if the text has not been reported
 // at all.
-func (s Occurrence) isAlreadyReported(reportedAddresses map[string]bool) bool {
+func (s APIWarningOccurrence) isAlreadyReported(reportedAddresses map[string]bool) bool {
 	isReported := func(address string) bool { return reportedAddresses[address] }
 	switch {
 	case len(s.Addresses) == 0:

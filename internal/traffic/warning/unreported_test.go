@@ -18,28 +18,28 @@ func TestUnreported(t *testing.T) {
 }
 
 func TestDistinct(t *testing.T) {
-	write := func(addresses ...string) warning.Occurrence {
-		return warning.Occurrence{Text: "careful", Addresses: addresses, FromApply: true}
+	write := func(addresses ...string) warning.APIWarningOccurrence {
+		return warning.APIWarningOccurrence{Text: "careful", Addresses: addresses, FromApply: true}
 	}
-	read := func(addresses ...string) warning.Occurrence {
-		return warning.Occurrence{Text: "careful", Addresses: addresses}
+	read := func(addresses ...string) warning.APIWarningOccurrence {
+		return warning.APIWarningOccurrence{Text: "careful", Addresses: addresses}
 	}
-	printed := warning.Occurrence{Text: "care", Addresses: []string{"b"}, FromApply: true, Printed: true}
+	printed := warning.APIWarningOccurrence{Text: "care", Addresses: []string{"b"}, FromApply: true, Printed: true}
 	for name, test := range map[string]struct {
-		sightings []warning.Occurrence
+		sightings []warning.APIWarningOccurrence
 		want      []int
 	}{
-		"two resources":                 {[]warning.Occurrence{write("a"), write("b")}, []int{0, 1}},
-		"two texts":                     {[]warning.Occurrence{write("a"), {Text: "other"}}, []int{0, 1}},
-		"a read yields to the write":    {[]warning.Occurrence{read("a"), write("a")}, []int{1}},
-		"no address yields to one":      {[]warning.Occurrence{read(), read("a"), read()}, []int{1}},
-		"a write that may be another's": {[]warning.Occurrence{write("a", "b"), write("a")}, []int{1, 0}},
-		"a read that may be the same":   {[]warning.Occurrence{read("a", "b"), write("a")}, []int{1}},
-		"a block yields to an instance": {[]warning.Occurrence{read("a"), {Text: "careful", Addresses: []string{"a[0]"}, Blocks: []string{"a"}, FromApply: true}}, []int{1}},
-		"printed yields to an exchange": {[]warning.Occurrence{printed, read()}, []int{1}},
-		"printed twice":                 {[]warning.Occurrence{printed, printed}, []int{0}},
+		"two resources":                 {[]warning.APIWarningOccurrence{write("a"), write("b")}, []int{0, 1}},
+		"two texts":                     {[]warning.APIWarningOccurrence{write("a"), {Text: "other"}}, []int{0, 1}},
+		"a read yields to the write":    {[]warning.APIWarningOccurrence{read("a"), write("a")}, []int{1}},
+		"no address yields to one":      {[]warning.APIWarningOccurrence{read(), read("a"), read()}, []int{1}},
+		"a write that may be another's": {[]warning.APIWarningOccurrence{write("a", "b"), write("a")}, []int{1, 0}},
+		"a read that may be the same":   {[]warning.APIWarningOccurrence{read("a", "b"), write("a")}, []int{1}},
+		"a block yields to an instance": {[]warning.APIWarningOccurrence{read("a"), {Text: "careful", Addresses: []string{"a[0]"}, Blocks: []string{"a"}, FromApply: true}}, []int{1}},
+		"printed yields to an exchange": {[]warning.APIWarningOccurrence{printed, read()}, []int{1}},
+		"printed twice":                 {[]warning.APIWarningOccurrence{printed, printed}, []int{0}},
 	} {
-		got := warning.WithoutDuplicates([]int{0, 1, 2}[:len(test.sightings)], func(i int) warning.Occurrence { return test.sightings[i] })
+		got := warning.WithoutDuplicates([]int{0, 1, 2}[:len(test.sightings)], func(i int) warning.APIWarningOccurrence { return test.sightings[i] })
 		if !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
@@ -51,7 +51,7 @@ func TestDescribe(t *testing.T) {
 	secrets.Add("marker-secret")
 	describe := func(text string) finding.Finding {
 		isValue := func(word string) bool { return word == "web" || word == "db" }
-		return warning.CompleteFinding(finding.Finding{Address: "a_b.c"}, warning.FindingDetails{Text: text, ProviderType: "a", IsValue: isValue}, secrets)
+		return warning.FillInAPIWarningFinding(finding.Finding{Address: "a_b.c"}, warning.APIWarningFindingDetails{Text: text, ProviderType: "a", IsValue: isValue}, secrets)
 	}
 	f := describe("role web: got marker-secret, 7 times")
 	if f.Kind != finding.APIWarning || f.Detail != "role web: got "+redact.Mask+", 7 times" {

@@ -33,22 +33,22 @@ const (
 
 // FindingBuilder builds the findings of one run. It is not safe for concurrent use.
 type FindingBuilder struct {
-	Tree    *config.Tree
-	Origins *origin.Resolver
+	Tree    *config.ModuleTree
+	Origins *origin.CallToResourceResolver
 	// Secrets collects the run's secret values. Its CollectFromProviderCalls method must have been called before any
 	// finding is built.
 	Secrets *secrets.Collector
-	Policy  redact.Policy
+	Policy  redact.ValueDisplayPolicy
 	// Matcher ties HTTP requests to provider calls, and Trails follows a value through those requests. Both are
 	// nil if no HTTP traffic was recorded.
-	Matcher *match.Matcher
-	Trails  *trail.ValueTracer
+	Matcher *match.ExchangeToCallMatcher
+	Trails  *trail.HTTPValueTracer
 	// Tracer finds the variable, default or .tfvars line in which a value was originally written.
 	Tracer *graph.ValueSourceTracer
 	// Applied is true if the run was an apply and it succeeded.
 	Applied bool
 
-	downloads        map[string]*config.Call
+	downloads        map[string]*config.ModuleCall
 	candidatesListed int
 }
 
@@ -62,7 +62,7 @@ type argumentLocation struct {
 	tainted, doubtful bool
 }
 
-func (d *FindingBuilder) locateArgument(candidates origin.PossibleResources, values record.DecodedCallValues, attributePath cty.Path) argumentLocation {
+func (d *FindingBuilder) locateArgument(candidates origin.CandidateResourcesOfCall, values record.DecodedCallValues, attributePath cty.Path) argumentLocation {
 	var found argumentLocation
 	if len(attributePath) == 0 && len(candidates.Blocks) > 1 {
 		// The finding is about a whole resource, so there is no argument to check for secrets. With several candidate
@@ -72,8 +72,8 @@ func (d *FindingBuilder) locateArgument(candidates origin.PossibleResources, val
 	for _, block := range candidates.Blocks {
 		at := block.LocateArgument(values.Schema, values.Config, attributePath)
 		for _, input := range at.Inputs {
-			found.tainted = found.tainted || d.Secrets.Sensitivity.DependsOnSecret(block.Scope(), input)
-			found.doubtful = found.doubtful || d.Secrets.Doubt.DependsOnSecret(block.Scope(), input)
+			found.tainted = found.tainted || d.Secrets.Sensitivity.DependsOnSecret(block.ReferenceScope(), input)
+			found.doubtful = found.doubtful || d.Secrets.Doubt.DependsOnSecret(block.ReferenceScope(), input)
 		}
 		if len(candidates.Blocks) == 1 {
 			found.ArgumentLocation, found.block = at, &block
@@ -84,10 +84,10 @@ func (d *FindingBuilder) locateArgument(candidates origin.PossibleResources, val
 
 // newFinding returns a warning with its kind, provider and resource address filled in. If the resource could not
 // be identified, it lists the possible addresses instead.
-func (d *FindingBuilder) newFinding(kind finding.Kind, candidates origin.PossibleResources, provider *record.Provider) finding.Finding {
+func (d *FindingBuilder) newFinding(kind finding.Kind, candidates origin.CandidateResourcesOfCall, provider *record.Provider) finding.Finding {
 	f := finding.Finding{
 		Kind: kind, Severity: finding.Warning, Address: candidates.Address(),
-		Provider: &finding.Software{Name: provider.Source, Version: provider.Version},
+		Provider: &finding.ProgramNameAndVersion{Name: provider.Source, Version: provider.Version},
 	}
 	if f.Address == "" {
 		listed := len(candidates.Addresses)
@@ -105,33 +105,33 @@ func (d *FindingBuilder) newFinding(kind finding.Kind, candidates origin.Possibl
 // hold a secret.
 func (d *FindingBuilder) setSourceLocation(f *finding.Finding, block origin.ResourceBlock, at hcl.Range, showCode bool) {
 	f.File, f.Line = at.Filename, at.Start.Line
-	f.Snippet = &finding.Snippet{Context: block.Header()}
-	if call := d.moduleCallThatDownloaded(at); call != nil {
+	f.Snippet = &finding.Snippet{Context: block.BlockHeaderText()}
+	if call := d.moduleCallThatDownloadedFile(at); call != nil {
 		f.ModuleCall = d.sourceLineOf(call.DeclRange)
 	}
-	if line := d.Tree.SourceLineIfSafeToQuote(at); showCode && d.Policy.MayQuoteSource(line) {
+	if line := d.Tree.SourceLineIfSafeToQuote(at); showCode && d.Policy.MayShowSourceLine(line) {
 		f.Snippet.Code = line
 	}
 }
 
-// moduleCallThatDownloaded takes a source range in a module that `terraform init` downloaded, and returns the module
+// moduleCallThatDownloadedFile takes a source range in a module that `terraform init` downloaded, and returns the module
 // block in the user's own code that caused the download. It returns nil if the range is in the user's own code.
-func (d *FindingBuilder) moduleCallThatDownloaded(at hcl.Range) *config.Call {
+func (d *FindingBuilder) moduleCallThatDownloadedFile(at hcl.Range) *config.ModuleCall {
 	if d.downloads == nil {
-		d.downloads = d.Tree.CallsByDownloadedFolder()
+		d.downloads = d.Tree.ModuleCallsByDownloadFolder()
 	}
 	return d.downloads[path.Dir(at.Filename)]
 }
 
 func (d *FindingBuilder) sourceLineOf(at hcl.Range) *finding.SourceLine {
-	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: d.moduleCallThatDownloaded(at) != nil}
+	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: d.moduleCallThatDownloadedFile(at) != nil}
 }
 
 // BuildUnverifiedItem returns the report entry for a resource that could not be verified: its address as far as known,
 // and the reason without secrets.
-func (d *FindingBuilder) BuildUnverifiedItem(gap judge.Gap) finding.Unverified {
+func (d *FindingBuilder) BuildUnverifiedItem(gap judge.UnverifiedResource) finding.Unverified {
 	call := gap.Call
-	text := phrase.ShortLine(d.Policy.Scrub(gap.Reason.Error()), maxReason)
+	text := phrase.ShortenToOneLine(d.Policy.MaskConfidentialValues(gap.Reason.Error()), maxReason)
 	from := d.Origins.ResourcesOfCall(call)
 	fallback := call.Type
 	if len(from.Blocks) == 1 {

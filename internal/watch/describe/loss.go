@@ -22,13 +22,13 @@ import (
 // lostValueFormatter is a value that did not take effect, together with what is needed to word its finding: the schema,
 // the source location and how secret it is.
 type lostValueFormatter struct {
-	judge.Loss
-	policy   redact.Policy
+	judge.LostValue
+	policy   redact.ValueDisplayPolicy
 	values   record.DecodedCallValues
-	fields   []*protocol.Field
+	fields   []*protocol.AttributeOrBlockSchema
 	location argumentLocation
-	exposure redact.Exposure
-	trail    trail.ValueTrace
+	exposure redact.ValueConfidentiality
+	trail    trail.ValueTraceThroughHTTP
 	// rivals holds the addresses of the other resources that undid the value. Those whose address is not known are
 	// left out.
 	rivals []string
@@ -42,24 +42,24 @@ type lostValueFormatter struct {
 
 // BuildLostValueFinding builds the finding for a value that did not take effect, or for a planned change
 // that needs explaining.
-func (d *FindingBuilder) BuildLostValueFinding(loss judge.Loss) (finding.Finding, error) {
-	values, err := loss.Call.Values()
+func (d *FindingBuilder) BuildLostValueFinding(loss judge.LostValue) (finding.Finding, error) {
+	values, err := loss.Call.DecodeValues()
 	if err != nil {
 		return finding.Finding{}, err
 	}
 	from := d.Origins.ResourcesOfCall(loss.Call)
 	v := lostValueFormatter{
-		Loss: loss, policy: d.Policy, values: values, fields: values.Schema.FieldsAlongPath(loss.Path), location: d.locateArgument(from, values, loss.Path),
+		LostValue: loss, policy: d.Policy, values: values, fields: values.Schema.FieldsAlongPath(loss.Path), location: d.locateArgument(from, values, loss.Path),
 		applied: loss.Seen != judge.InPlan || d.Applied, oldMarksAreKnown: d.Secrets.StateIsUnchanged && from.InState, rivals: d.otherResourceAddresses(loss.Rivals, from),
 	}
 	f := d.newFinding(loss.Kind, from, loss.Call.Instance.Provider)
-	f.Fingerprint = finding.Fingerprint(loss.Kind, cmp.Or(f.Address, loss.Call.Type), v.pathInFingerprint(from))
-	v.exposure = v.configuredValueSensitivity(from)
+	f.Fingerprint = finding.Fingerprint(loss.Kind, cmp.Or(f.Address, loss.Call.Type), v.attributePathForFingerprint(from))
+	v.exposure = v.sensitivityOfConfiguredValue(from)
 	supply := d.findWhereValueWasWritten(&v, f.Address)
 	if wasReadBack := loss.Seen == judge.InNextPlan || loss.Seen == judge.OnlyInState; loss.Trail != nil {
 		v.trail = *loss.Trail
 	} else if d.Trails != nil && wasReadBack {
-		v.trail = d.Trails.TraceLostValue(trail.LostValue{Call: loss.Call, Reread: loss.Reread, Config: values.Config, Path: loss.Path, Written: loss.Written, Stored: loss.Stored})
+		v.trail = d.Trails.TraceLostValue(trail.ConfiguredValueLostInApply{Call: loss.Call, Reread: loss.Reread, Config: values.Config, Path: loss.Path, Written: loss.Written, Stored: loss.Stored})
 	}
 	if len(loss.Rivals) == 0 {
 		f.LostBy = v.trail.LostBy
@@ -70,13 +70,13 @@ func (d *FindingBuilder) BuildLostValueFinding(loss judge.Loss) (finding.Finding
 		f.Severity = finding.Error
 	}
 	f.Severity = cmp.Or(loss.Severity, f.Severity)
-	onTerminal := v.fillInFindingText(f, d.Policy.OnTerminal())
+	onTerminal := v.fillInFindingText(f, d.Policy.ForTerminalOutput())
 	f = v.fillInFindingText(f, d.Policy)
 	f.OnTerminal = &onTerminal
 	if v.location.block != nil {
 		at := v.location.Range
 		if loss.Missing != nil {
-			at = d.locateArgument(from, values, compare.Extend(loss.Path, loss.Missing)).Range
+			at = d.locateArgument(from, values, compare.AppendPathStep(loss.Path, loss.Missing)).Range
 		}
 		d.setSourceLocation(&f, *v.location.block, at, !v.mayShareLineWithSecret())
 		if isOwnLine := supply.Filename == f.File && supply.Start.Line == f.Line; supply.Filename != "" && !isOwnLine {
@@ -88,7 +88,7 @@ func (d *FindingBuilder) BuildLostValueFinding(loss judge.Loss) (finding.Finding
 
 // fillInFindingText returns the finding with its attribute path, values, summary and detail filled in, showing only
 // what the redaction policy allows.
-func (v lostValueFormatter) fillInFindingText(f finding.Finding, policy redact.Policy) finding.Finding {
+func (v lostValueFormatter) fillInFindingText(f finding.Finding, policy redact.ValueDisplayPolicy) finding.Finding {
 	v.policy = policy
 	f.Path = v.attributePathText()
 	var stored redact.PrintableValue
@@ -97,11 +97,11 @@ func (v lostValueFormatter) fillInFindingText(f finding.Finding, policy redact.P
 		stored = v.formatStoredValue(v.Stored)
 		f.Wrote = written.JSON
 		f.Got = stored.JSON
-		f.Trail = v.valueAtEachStage(written, stored)
+		f.Trail = v.valuesFromConfigThroughAPIToState(written, stored)
 	}
-	f.Summary = v.summary(f.Path)
-	f.Detail = v.detail()
-	if v.pathEndsInHiddenMapKey() {
+	f.Summary = v.findingSummary(f.Path)
+	f.Detail = v.findingDetail()
+	if v.pathEndsInRedactedMapKey() {
 		f.Detail += " The values above are those of one key of this map, whose name is not shown."
 	}
 	if f.Address == "" {
@@ -131,7 +131,7 @@ func (d *FindingBuilder) findWhereValueWasWritten(v *lostValueFormatter, address
 
 // otherResourceAddresses returns the sorted addresses of the resources that the calls were about. It leaves out the
 // resource given as excluded, destroyed resources, and any resource whose address is not known.
-func (d *FindingBuilder) otherResourceAddresses(calls []*record.Call, excluded origin.PossibleResources) []string {
+func (d *FindingBuilder) otherResourceAddresses(calls []*record.Call, excluded origin.CandidateResourcesOfCall) []string {
 	var addresses []string
 	for _, call := range calls {
 		if address := d.Origins.ResourcesOfCall(call).Address(); address != "" && address != excluded.Address() && !call.DestroysObject() {
@@ -142,23 +142,23 @@ func (d *FindingBuilder) otherResourceAddresses(calls []*record.Call, excluded o
 }
 
 func (v lostValueFormatter) isInSecretField() bool {
-	return slices.ContainsFunc(v.fields, (*protocol.Field).IsSecret)
+	return slices.ContainsFunc(v.fields, (*protocol.AttributeOrBlockSchema).IsSecret)
 }
 
 // mayShareLineWithSecret reports whether quoting the argument's source line could reveal a secret: the argument's
 // own value, or a sensitive attribute of the same object, which may be written on one line.
 func (v lostValueFormatter) mayShareLineWithSecret() bool {
 	spellsOutCredential := v.exposure == redact.Credential && v.location.Literal && v.Written.Type() != cty.Bool
-	return v.isInSecretField() || spellsOutCredential || slices.ContainsFunc(v.fields, func(f *protocol.Field) bool { return !f.IsBlock && f.Nested.HasSecretField() })
+	return v.isInSecretField() || spellsOutCredential || slices.ContainsFunc(v.fields, func(f *protocol.AttributeOrBlockSchema) bool { return !f.IsBlock && f.Nested.HasSecretField() })
 }
 
-// configuredValueSensitivity classifies how safe the configured value is to show: sensitive, like a credential, a
+// sensitivityOfConfiguredValue classifies how safe the configured value is to show: sensitive, like a credential, a
 // literal in the source, or supplied from outside.
-func (v lostValueFormatter) configuredValueSensitivity(from origin.PossibleResources) redact.Exposure {
+func (v lostValueFormatter) sensitivityOfConfiguredValue(from origin.CandidateResourcesOfCall) redact.ValueConfidentiality {
 	switch {
 	case v.isSensitive(from):
 		return redact.Sensitive
-	case redact.IsCredentialAt(v.values.Config, v.Path):
+	case redact.PathNamesSuggestCredential(v.values.Config, v.Path):
 		return redact.Credential
 	case v.location.Literal:
 		return redact.Literal
@@ -169,14 +169,14 @@ func (v lostValueFormatter) configuredValueSensitivity(from origin.PossibleResou
 	}
 }
 
-func (v lostValueFormatter) isSensitive(from origin.PossibleResources) bool {
-	return v.isInSecretField() || v.location.tainted || compare.OverlapsAny(v.Path, from.Sensitive)
+func (v lostValueFormatter) isSensitive(from origin.CandidateResourcesOfCall) bool {
+	return v.isInSecretField() || v.location.tainted || compare.PathOverlapsAny(v.Path, from.Sensitive)
 }
 
-// pathInFingerprint returns the attribute path as it goes into the finding's fingerprint. The path includes only the
+// attributePathForFingerprint returns the attribute path as it goes into the finding's fingerprint. The path includes only the
 // map keys that are written in the resource's own block, or that --show-values allows. Baseline files store
 // fingerprints, so the path must stay the same between runs, whatever else is learned about the value.
-func (v lostValueFormatter) pathInFingerprint(from origin.PossibleResources) string {
+func (v lostValueFormatter) attributePathForFingerprint(from origin.CandidateResourcesOfCall) string {
 	switch {
 	case v.isSensitive(from):
 		v.exposure = redact.Sensitive
@@ -191,12 +191,12 @@ func (v lostValueFormatter) pathInFingerprint(from origin.PossibleResources) str
 // attributePathText formats the attribute path for a report, such as rule[0].port. It omits steps into sets, and ends
 // before a map key that may not be shown.
 func (v lostValueFormatter) attributePathText() string {
-	return redact.PathText(v.values.Schema.Type, v.Path, v.mayShowMapKey)
+	return redact.FormatAttributePath(v.values.Schema.Type, v.Path, v.mayShowMapKey)
 }
 
-// pathEndsInHiddenMapKey reports whether the attribute path ends in a map key that may not be shown. The finding then
+// pathEndsInRedactedMapKey reports whether the attribute path ends in a map key that may not be shown. The finding then
 // names the whole map, although its values are those of that one key.
-func (v lostValueFormatter) pathEndsInHiddenMapKey() bool {
+func (v lostValueFormatter) pathEndsInRedactedMapKey() bool {
 	if len(v.fields) == 0 || !v.fields[len(v.fields)-1].Type.IsMapType() {
 		return false
 	}
@@ -214,8 +214,8 @@ func (v lostValueFormatter) mayShowMapKey(pathStepIndex int, key string) bool {
 		exposure = redact.Outside
 	}
 	isInPlainLiteral := v.location.Literal && exposure != redact.Sensitive
-	isAllowed := pathStepIndex < v.location.Steps || isInPlainLiteral || v.policy.Allows(exposure)
-	return isAllowed && !v.isInSecretField() && !v.policy.Secrets.AppearWholeIn(key)
+	isAllowed := pathStepIndex < v.location.Steps || isInPlainLiteral || v.policy.AllowsShowing(exposure)
+	return isAllowed && !v.isInSecretField() && !v.policy.Secrets.AnyWholeSecretAppearsIn(key)
 }
 
 func (v lostValueFormatter) formatRedacted(value cty.Value) redact.PrintableValue {
@@ -227,18 +227,18 @@ func (v lostValueFormatter) formatRedacted(value cty.Value) redact.PrintableValu
 			return redact.DescribeBySizeOnly(value, "element")
 		}
 	}
-	return v.policy.Show(value, v.exposure, "element")
+	return v.policy.FormatValueForDisplay(value, v.exposure, "element")
 }
 
 // formatStoredValue formats the value that the provider or the API has instead of the configured one. A value from
 // before the run may be a secret that is no longer marked as sensitive. Such a value is shown only if the state still
 // records which old values were sensitive. Otherwise the text "the old value" is used.
 func (v lostValueFormatter) formatStoredValue(value cty.Value) redact.PrintableValue {
-	isKept := v.KeptOld && compare.Alike(value, v.Stored)
+	isKept := v.KeptOld && compare.EqualIgnoringUnknownAndEmpty(value, v.Stored)
 	isUnchanged := v.Call.RPC == protocol.Apply && v.isValueFromBeforeRun(value)
 	isToBeChanged := v.Seen == judge.InChange && v.Kind != finding.Drift
 	wasThere := isKept || isUnchanged || isToBeChanged
-	mayHoldText := !compare.IsEmpty(value) && value.Type() != cty.Bool
+	mayHoldText := !compare.IsNullOrZeroValue(value) && value.Type() != cty.Bool
 	isSecret := v.exposure == redact.Sensitive || v.exposure == redact.Credential
 	if wasThere && mayHoldText && !isSecret && v.Spelling == "" {
 		v.exposure = redact.Outside
@@ -259,8 +259,8 @@ func (v lostValueFormatter) formatReturnedValue(value cty.Value) redact.Printabl
 		v.exposure = redact.Outside
 		isUndisturbedApply := v.Call.RPC == protocol.Apply && len(v.Rivals) == 0 && !v.trail.Overwritten
 		isOwnAnswer := v.Seen == judge.InPlan || isUndisturbedApply
-		isMadeFromWritten := isOwnAnswer && redact.RevealsOnlyWrittenValue(value, v.Written)
-		if isMadeFromWritten || spelling.Same(value, v.Written) {
+		isMadeFromWritten := isOwnAnswer && redact.APIValueRevealsNothingBeyondConfig(value, v.Written)
+		if isMadeFromWritten || spelling.EqualIgnoringNotation(value, v.Written) {
 			v.exposure = redact.FromLiteral
 		}
 	}
@@ -272,38 +272,38 @@ const oldValue = "the old value"
 // isValueFromBeforeRun reports whether a value equals the argument's value from before the run, and differs from what
 // is configured now.
 func (v lostValueFormatter) isValueFromBeforeRun(value cty.Value) bool {
-	old := compare.Follow(v.values.Prior, v.Path)
+	old := compare.ValueAtPath(v.values.Prior, v.Path)
 	return compare.Equal(value, old) && !compare.Equal(value, v.Written)
 }
 
-func (v lostValueFormatter) valueAtEachStage(written, stored redact.PrintableValue) []finding.ValueAtStage {
-	stages := []finding.ValueAtStage{{Name: "written", Value: written.Text}}
+func (v lostValueFormatter) valuesFromConfigThroughAPIToState(written, stored redact.PrintableValue) []finding.AttributeValueAtApplyStage {
+	stages := []finding.AttributeValueAtApplyStage{{Name: "written", Value: written.Text}}
 	if v.Seen == judge.InChange && v.Written.IsNull() && !v.Planned.IsNull() {
-		stages[0] = finding.ValueAtStage{Name: "planned", Value: v.formatRedacted(v.Planned).Text}
+		stages[0] = finding.AttributeValueAtApplyStage{Name: "planned", Value: v.formatRedacted(v.Planned).Text}
 	}
 	switch {
 	case v.Kind == finding.Drift:
-		return append(stages, finding.ValueAtStage{Name: "found", Value: stored.Text})
+		return append(stages, finding.AttributeValueAtApplyStage{Name: "found", Value: stored.Text})
 	case !v.applied:
-		return append(stages, finding.ValueAtStage{Name: "planned", Value: stored.Text})
+		return append(stages, finding.AttributeValueAtApplyStage{Name: "planned", Value: stored.Text})
 	}
 	if v.trail.NoWrite {
-		stages = append(stages, finding.ValueAtStage{Name: "sent", Value: "(no request)"})
+		stages = append(stages, finding.AttributeValueAtApplyStage{Name: "sent", Value: "(no request)"})
 	}
 	for i, match := range []trail.ValueInHTTPMessage{v.trail.Sent, v.trail.Answered} {
 		if match.Presence == trail.Unclear {
 			continue
 		}
-		stage := finding.ValueAtStage{Name: []string{"sent", "answered"}[i], Value: v.httpValueText(match, written)}
+		stage := finding.AttributeValueAtApplyStage{Name: []string{"sent", "answered"}[i], Value: v.formatValueFoundInHTTPMessage(match, written)}
 		if i == 0 || match.Exchange != v.trail.Sent.Exchange {
-			stage.Via = v.policy.ScrubRequest(match.Exchange.RequestLabel())
+			stage.Via = v.policy.MaskHTTPRequestLine(match.Exchange.MethodWithPathOrOperation())
 		}
 		stages = append(stages, stage)
 	}
-	return append(stages, finding.ValueAtStage{Name: "stored", Value: stored.Text})
+	return append(stages, finding.AttributeValueAtApplyStage{Name: "stored", Value: stored.Text})
 }
 
-func (v lostValueFormatter) httpValueText(match trail.ValueInHTTPMessage, written redact.PrintableValue) string {
+func (v lostValueFormatter) formatValueFoundInHTTPMessage(match trail.ValueInHTTPMessage, written redact.PrintableValue) string {
 	switch {
 	case match.Presence == trail.Absent:
 		return "(absent)"

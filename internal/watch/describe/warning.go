@@ -14,7 +14,7 @@ import (
 type warningWithResources struct {
 	warning.Warning
 	owners []*record.Call
-	from   origin.PossibleResources
+	from   origin.CandidateResourcesOfCall
 }
 
 // BuildAPIWarningFindings builds the findings for the warnings that an API sent, and that the provider did not pass on
@@ -23,20 +23,20 @@ func (d *FindingBuilder) BuildAPIWarningFindings(warnings []warning.Warning) []f
 	owned := make([]warningWithResources, len(warnings))
 	for i, w := range warnings {
 		owned[i].Warning = w
-		for _, call := range d.Matcher.PossibleCallsOf(w.Exchange) {
+		for _, call := range d.Matcher.CallsThatMayHaveSentRequest(w.Exchange) {
 			if call.RPC != protocol.Configure {
-				d.Secrets.CollectFromReportedResource(call)
-				owned[i].owners, owned[i].from = append(owned[i].owners, call), origin.Merge(owned[i].from, d.Origins.ResourcesOfCall(call))
+				d.Secrets.CollectFromResourceInFinding(call)
+				owned[i].owners, owned[i].from = append(owned[i].owners, call), origin.MergeCandidateResources(owned[i].from, d.Origins.ResourcesOfCall(call))
 			}
 		}
 	}
 	var findings []finding.Finding
-	for _, w := range warning.WithoutDuplicates(owned, warningWithResources.toWarningSighting) {
+	for _, w := range warning.WithoutDuplicates(owned, warningWithResources.toWarningOccurrence) {
 		provider := w.Exchange.Instance.Provider
-		f := warning.CompleteFinding(d.newFinding(finding.APIWarning, w.from, provider), warning.FindingDetails{
+		f := warning.FillInAPIWarningFinding(d.newFinding(finding.APIWarning, w.from, provider), warning.APIWarningFindingDetails{
 			Text: w.Text, ProviderType: provider.Type(),
 			IsValue: func(word string) bool {
-				return slices.ContainsFunc(w.owners, func(call *record.Call) bool { return d.Matcher.IsValueInCallsResource(call, word) })
+				return slices.ContainsFunc(w.owners, func(call *record.Call) bool { return d.Matcher.ResourceOfCallHasStringValue(call, word) })
 			},
 		}, d.Policy.Secrets)
 		if len(w.from.Blocks) == 1 {
@@ -44,16 +44,16 @@ func (d *FindingBuilder) BuildAPIWarningFindings(warnings []warning.Warning) []f
 		}
 		onTerminal := f
 		f.OnTerminal = &onTerminal
-		f.Detail = d.Policy.Scrub(f.Detail)
+		f.Detail = d.Policy.MaskConfidentialValues(f.Detail)
 		findings = append(findings, f)
 	}
 	return findings
 }
 
-func (w warningWithResources) toWarningSighting() warning.Occurrence {
+func (w warningWithResources) toWarningOccurrence() warning.APIWarningOccurrence {
 	onlyApplies := !slices.ContainsFunc(w.owners, func(call *record.Call) bool { return call.RPC != protocol.Apply })
 	isWriteOrPrinted := w.Exchange.IsWriteRequest() || w.Exchange.Printed
-	s := warning.Occurrence{Text: w.Text, Addresses: w.from.Addresses, Printed: w.Exchange.Printed, FromApply: onlyApplies && isWriteOrPrinted}
+	s := warning.APIWarningOccurrence{Text: w.Text, Addresses: w.from.Addresses, Printed: w.Exchange.Printed, FromApply: onlyApplies && isWriteOrPrinted}
 	for _, block := range w.from.Blocks {
 		s.Blocks = append(s.Blocks, block.FullAddress())
 	}

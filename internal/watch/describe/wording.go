@@ -12,7 +12,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 )
 
-func (v lostValueFormatter) summary(path string) string {
+func (v lostValueFormatter) findingSummary(path string) string {
 	effect := "did not take effect"
 	if !v.applied {
 		effect = "will not take effect"
@@ -24,7 +24,7 @@ func (v lostValueFormatter) summary(path string) string {
 	return strings.NewReplacer("{path}", cmp.Or(path, "The resource"), "{effect}", effect, "{outlook}", outlook).Replace(v.Summary)
 }
 
-func (v lostValueFormatter) detail() string {
+func (v lostValueFormatter) findingDetail() string {
 	detail := v.Detail
 	if detail == "" {
 		detail = v.causeSentence()

@@ -12,8 +12,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// Tap says whether and how tfwitness could observe one provider's HTTP requests to its API.
-type Tap struct {
+// ProviderHTTPVisibility says whether and how tfwitness could observe one provider's HTTP requests to its API.
+type ProviderHTTPVisibility struct {
 	Provider *record.Provider
 	// CanRelay reports whether tfwitness knows how to route this provider's API requests through its
 	// local relay (--wire=relay).
@@ -37,12 +37,12 @@ type summaryCounts struct {
 	// plan was made.
 	planUnknown bool
 	apiWarnings int
-	gaps        []judge.Gap
+	gaps        []judge.UnverifiedResource
 	// partial is set if some part of the run, beyond single resources, could not be watched or verified.
 	partial bool
 }
 
-func (t *summaryCounts) add(loss judge.Loss, f finding.Finding) {
+func (t *summaryCounts) add(loss judge.LostValue, f finding.Finding) {
 	switch {
 	case loss.Seen == judge.InChange:
 		t.verdicts[f.Kind]++
@@ -51,23 +51,23 @@ func (t *summaryCounts) add(loss judge.Loss, f finding.Finding) {
 	}
 }
 
-// closingClauses returns the parts of the summary line that is printed at the end of a run, such as "3 changed
+// summaryLineClauses returns the parts of the summary line that is printed at the end of a run, such as "3 changed
 // resources read back as written". When adding a part, make sure that its wording is true in every case in which
 // it is printed.
-func (e *Evidence) closingClauses(counts summaryCounts, processes Hosting) []string {
-	clauses := readBackClauses(e.readBack.Verified, counts.faulty)
+func (e *RunEvidence) summaryLineClauses(counts summaryCounts, processes ProviderProcessesOutcome) []string {
+	clauses := summaryClausesForRereadResources(e.readBack.Verified, counts.faulty)
 	add := func(wanted bool, clause string) {
 		if wanted {
 			clauses = append(clauses, clause)
 		}
 	}
 	repeats := counts.verdicts[finding.PerpetualDiff]
-	add(repeats > 0, phrase.Count(repeats, "change")+" that an earlier apply has already failed to make")
-	add(counts.verdicts[finding.KnownFault] > 0, phrase.Count(counts.verdicts[finding.KnownFault], "known fault"))
-	add(counts.fromPlan > 0, phrase.Count(counts.fromPlan, "fault")+" found by its plan")
-	add(counts.planLosses > 0, phrase.Count(counts.planLosses, "fault")+" that no plan shows")
-	add(counts.apiWarnings > 0, phrase.Count(counts.apiWarnings, "API warning"))
-	add(len(counts.gaps) > 0, phrase.Count(len(counts.gaps), "resource")+" not verified")
+	add(repeats > 0, phrase.CountWithNoun(repeats, "change")+" that an earlier apply has already failed to make")
+	add(counts.verdicts[finding.KnownFault] > 0, phrase.CountWithNoun(counts.verdicts[finding.KnownFault], "known fault"))
+	add(counts.fromPlan > 0, phrase.CountWithNoun(counts.fromPlan, "fault")+" found by its plan")
+	add(counts.planLosses > 0, phrase.CountWithNoun(counts.planLosses, "fault")+" that no plan shows")
+	add(counts.apiWarnings > 0, phrase.CountWithNoun(counts.apiWarnings, "API warning"))
+	add(len(counts.gaps) > 0, phrase.CountWithNoun(len(counts.gaps), "resource")+" not verified")
 	command := e.run.Invocation.Command
 	// terraform_data is built into the engine and has no provider process, so tfwitness never sees a change to it.
 	hasBuiltIn := command == "apply" && e.run.Tree.UsesResourceType("terraform_data")
@@ -79,16 +79,16 @@ func (e *Evidence) closingClauses(counts summaryCounts, processes Hosting) []str
 	}
 	// If the run failed before there was anything to report, add nothing to the engine's own error.
 	if e.run.Succeeded || len(clauses) > 0 {
-		add(e.withoutHistory > 0 && !e.options.IsPlanExplained, "there is no history of "+phrase.Count(e.withoutHistory, "resource")+", so it is not known which changes were tried before (in CI, keep the history folder between jobs)")
+		add(e.withoutHistory > 0 && !e.options.IsPlanExplained, "there is no history of "+phrase.CountWithNoun(e.withoutHistory, "resource")+", so it is not known which changes were tried before (in CI, keep the history folder between jobs)")
 		add(e.savedStateHidden, "the saved plan cannot be read, so no untouched resource was read back")
 		add(counts.planUnknown, "tfwitness has no record of this saved plan, so any faults that were found when it was made are not repeated here")
 	}
 	add(hasBuiltIn && len(clauses) > 0, "terraform_data is built into the engine, and is not watched")
-	add(processes.DeprecationsRemoved > 0, phrase.Count(processes.DeprecationsRemoved, "deprecation warning")+" removed, as the argument is not set")
-	return append(clauses, e.unwatchedTrafficClauses(processes.Taps)...)
+	add(processes.DeprecationsRemoved > 0, phrase.CountWithNoun(processes.DeprecationsRemoved, "deprecation warning")+" removed, as the argument is not set")
+	return append(clauses, e.summaryClausesForUnrecordedHTTP(processes.Taps)...)
 }
 
-func readBackClauses(verified []*record.Call, faulty map[*record.Call]bool) []string {
+func summaryClausesForRereadResources(verified []*record.Call, faulty map[*record.Call]bool) []string {
 	var clauses []string
 	for _, group := range []struct {
 		rpc  protocol.RPC
@@ -100,15 +100,15 @@ func readBackClauses(verified []*record.Call, faulty map[*record.Call]bool) []st
 		if bad > 0 {
 			clauses = append(clauses, fmt.Sprintf("%d of %d %ss did not end as written", bad, total, group.noun))
 		} else if total > 0 {
-			clauses = append(clauses, phrase.Count(total, group.noun)+" read back as written")
+			clauses = append(clauses, phrase.CountWithNoun(total, group.noun)+" read back as written")
 		}
 	}
 	return clauses
 }
 
-// unwatchedTrafficClauses returns the parts of the summary line that name the providers which worked on resources,
+// summaryClausesForUnrecordedHTTP returns the parts of the summary line that name the providers which worked on resources,
 // but whose HTTP requests tfwitness did not see.
-func (e *Evidence) unwatchedTrafficClauses(providers []Tap) []string {
+func (e *RunEvidence) summaryClausesForUnrecordedHTTP(providers []ProviderHTTPVisibility) []string {
 	var names, clauses []string
 	hint := ""
 	for _, tap := range providers {
@@ -126,7 +126,7 @@ func (e *Evidence) unwatchedTrafficClauses(providers []Tap) []string {
 			clauses = append(clauses, fmt.Sprintf("exchanges not watched for %s (%s)", tap.Provider.Type(), tap.Untapped))
 		case e.run.Traffic == nil:
 			names = append(names, tap.Provider.Type())
-		case !e.run.Traffic.CouldSeeAPIWarningsOf(tap.Provider) && !relayed:
+		case !e.run.Traffic.CanObserveAPIWarningsOfProvider(tap.Provider) && !relayed:
 			names = append(names, tap.Provider.Type())
 			if tap.CanRelay {
 				hint = " (try --wire=relay)"

@@ -41,13 +41,13 @@ var (
 	errMaybeTainted = errors.New("it may be tainted: the apply failed, and the state could not be read")
 )
 
-// Scope says which resources are read back.
-type Scope int
+// WhichResourcesToVerify says which resources are read back.
+type WhichResourcesToVerify int
 
 // The values of --verify. Changed reads back the changed resources and those that they may have affected, All
 // reads back every resource, and None reads nothing.
 const (
-	Changed Scope = iota
+	Changed WhichResourcesToVerify = iota
 	All
 	None
 )
@@ -57,7 +57,7 @@ type Options struct {
 	// IsPlanExplained is set if package why will explain the plan afterwards. The summary line then leaves out remarks
 	// such as "no fault seen in the plan", which that explanation could contradict.
 	IsPlanExplained bool
-	Scope           Scope
+	Scope           WhichResourcesToVerify
 	// KnownFaults lists the provider faults that `probe` found earlier, so that a plan can warn of them. It may be nil.
 	KnownFaults *known.ProviderFaults
 	// Skip holds patterns of the resource types that must not be read.
@@ -75,10 +75,10 @@ type Options struct {
 	Progress io.Writer
 }
 
-// Run holds everything that was recorded about one run of the engine, which has exited.
-type Run struct {
+// FinishedRun holds everything that was recorded about one run of the engine, which has exited.
+type FinishedRun struct {
 	Invocation engine.Invocation
-	Tree       *config.Tree
+	Tree       *config.ModuleTree
 	Succeeded  bool
 	// PlanFileIsOurs is set if tfwitness, and not the user, added the -out option. The plan is then saved to an
 	// anonymous temporary file, which can never be applied.
@@ -93,26 +93,26 @@ type Run struct {
 	PullState func(context.Context) ([]byte, error)
 	Secrets   *redact.Secrets
 	// Failures catches a panic in any step of the examination, so that only that step's findings are lost.
-	Failures *parallel.Failures
+	Failures *parallel.PanicRecorder
 }
 
-// Evidence holds what the provider calls and the read-back showed about a run. GatherRunEvidence collects it, and
+// RunEvidence holds what the provider calls and the read-back showed about a run. GatherRunEvidence collects it, and
 // BuildFindingsAndSummary turns it into findings.
-type Evidence struct {
-	run     Run
+type RunEvidence struct {
+	run     FinishedRun
 	options Options
 	calls   []*record.Call
 	changes change.RunChanges
-	origins *origin.Resolver
+	origins *origin.CallToResourceResolver
 	// engineDone is the time at which the examination began. Any later HTTP request was caused by tfwitness, and
 	// not by the engine.
 	engineDone time.Time
 	// planLosses are the faults found in the providers' plans, and planGaps the resources whose plan could not be
 	// checked. readBack is the result of reading resources again after the apply.
-	planLosses []judge.Loss
-	planGaps   []judge.Gap
+	planLosses []judge.LostValue
+	planGaps   []judge.UnverifiedResource
 	readBack   verify.Verification
-	relations  *relate.Index
+	relations  *relate.RelatedResourceIndex
 	// unread lists the unchanged resources that the apply may have affected, but that could not be read back.
 	unread []finding.Unverified
 	// savedStateHidden is set if the state inside a saved plan could not be read, as when it is encrypted. The
@@ -122,13 +122,13 @@ type Evidence struct {
 	// stateIsUnreadable is set if the state was needed and could not be read.
 	stateIsUnreadable bool
 	// traffic caches the analysis of the recorded HTTP requests. See analyzeHTTPTraffic.
-	traffic traffic
+	traffic httpTrafficAnalysis
 }
 
-// Gather checks the run's plans and reads its resources again, so the providers must still be running. It stops calling
+// GatherRunEvidence checks the run's plans and reads its resources again, so the providers must still be running. It stops calling
 // providers when the context named interrupted is cancelled, and calls none if Terraform itself was interrupted.
-func Gather(interrupted context.Context, run Run, options Options) *Evidence {
-	e := &Evidence{run: run, options: options, calls: run.Calls.Calls(), engineDone: time.Now()}
+func GatherRunEvidence(interrupted context.Context, run FinishedRun, options Options) *RunEvidence {
+	e := &RunEvidence{run: run, options: options, calls: run.Calls.Calls(), engineDone: time.Now()}
 	wasInterrupted := interrupted.Err() != nil || run.Calls.SawStopRequest()
 	e.origins = origin.NewResolver(run.Tree, e.calls, func() []byte {
 		if wasInterrupted {
@@ -139,13 +139,13 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 		e.stateIsUnreadable = err != nil && !errors.Is(err, fs.ErrNotExist)
 		return state
 	})
-	e.changes = change.GroupCallsByResource(e.calls, e.origins.IgnoredByAnyBlock, e.mayBeReplacedOnDemand)
-	if run.Invocation.Has("destroy") || run.Invocation.Has("refresh-only") {
+	e.changes = change.GroupCallsByResource(e.calls, e.origins.IgnoredByAnyBlock, e.mayBeReplacedByFlagOrTrigger)
+	if run.Invocation.IsBoolFlagSet("destroy") || run.Invocation.IsBoolFlagSet("refresh-only") {
 		// With -destroy or -refresh-only, Terraform makes ordinary plan calls while it refreshes, but discards their
 		// results. Discard them here as well.
 		e.changes.Planned, e.changes.Gone = nil, nil
 	}
-	e.relations = relate.New(e.changes)
+	e.relations = relate.NewIndexFromProviderCalls(e.changes)
 	if run.Invocation.Command == "validate" {
 		return e
 	}
@@ -159,32 +159,32 @@ func Gather(interrupted context.Context, run Run, options Options) *Evidence {
 	ctx, stop := context.WithTimeoutCause(ctx, options.Timeout, fmt.Errorf("verification ran out of time after %s (see --verify-timeout)", options.Timeout))
 	defer stop()
 
-	run.Failures.Guard(e.forgetOutdatedHistory)
-	review := planrule.ReviewPlans(ctx, e.changes, run.History, e.origins, e.hashableArguments())
+	run.Failures.RunAndRecordPanic(e.forgetOutdatedHistory)
+	review := planrule.ReviewPlans(ctx, e.changes, run.History, e.origins, e.newArgumentSafeToHashFunc())
 	e.withoutHistory = review.WithoutHistory
 	if run.Invocation.Command == "apply" {
-		e.verify(ctx)
-		run.Failures.Guard(func() { e.awaitSlowAnswers(ctx) })
-		run.Failures.Guard(e.findOverwritingResources)
+		e.verifyResourcesAfterApply(ctx)
+		run.Failures.RunAndRecordPanic(func() { e.waitForEventuallyConsistentAPIs(ctx) })
+		run.Failures.RunAndRecordPanic(e.findOverwritingResources)
 	} else {
 		e.planGaps = review.Gaps
 	}
 	if !wasInterrupted {
 		e.planLosses = review.Losses
-		run.Failures.Guard(e.addKnownFailures)
+		run.Failures.RunAndRecordPanic(e.addPlannedChangesKnownToFail)
 	}
-	run.Failures.Guard(func() { e.recordHistory(review) })
+	run.Failures.RunAndRecordPanic(func() { e.recordHistory(review) })
 	return e
 }
 
-// mayBeReplacedOnDemand reports whether the engine may replace a resource although its provider does not ask for
+// mayBeReplacedByFlagOrTrigger reports whether the engine may replace a resource although its provider does not ask for
 // that, as with -replace or replace_triggered_by.
-func (e *Evidence) mayBeReplacedOnDemand(call *record.Call) bool {
+func (e *RunEvidence) mayBeReplacedByFlagOrTrigger(call *record.Call) bool {
 	in := e.run.Invocation
-	if in.SavedPlan() != "" {
+	if in.SavedPlanPath() != "" {
 		return true
 	}
-	if in.Value("replace") == "" && !e.origins.MayHaveReplaceTrigger(call) {
+	if in.FlagValue("replace") == "" && !e.origins.MayHaveReplaceTrigger(call) {
 		return false
 	}
 	from := e.origins.ResourcesOfCall(call)
@@ -197,16 +197,16 @@ func (e *Evidence) mayBeReplacedOnDemand(call *record.Call) bool {
 	return slices.ContainsFunc(in.Flags, isRequested) || slices.ContainsFunc(from.Blocks, origin.ResourceBlock.HasReplaceTrigger)
 }
 
-// examinedScope returns which resources this run read back. Only for those does the absence of a finding prove
+// whichResourcesWereVerified returns which resources this run read back. Only for those does the absence of a finding prove
 // that an earlier fault is fixed.
-func (e *Evidence) examinedScope(nothingUnverified bool) finding.ExaminedScope {
+func (e *RunEvidence) whichResourcesWereVerified(nothingUnverified bool) finding.ExaminedResourcesAndKinds {
 	in := e.run.Invocation
-	partial := in.SavedPlan() != "" || e.coversOnlyPart()
-	return finding.ExaminedScope{
+	partial := in.SavedPlanPath() != "" || e.hasFlagThatLimitsPlan()
+	return finding.ExaminedResourcesAndKinds{
 		Everything: in.Command == "apply" && e.options.Scope == All && e.run.Succeeded && nothingUnverified && !partial,
 		Kinds:      []finding.Kind{finding.Changed, finding.Dropped, finding.PerpetualDiff},
 		Examined: func() (addresses []string) {
-			e.run.Failures.Guard(func() {
+			e.run.Failures.RunAndRecordPanic(func() {
 				for _, call := range e.readBack.Verified {
 					if address := e.origins.ResourcesOfCall(call).Address(); address != "" {
 						addresses = append(addresses, address)
@@ -218,19 +218,19 @@ func (e *Evidence) examinedScope(nothingUnverified bool) finding.ExaminedScope {
 	}
 }
 
-// addKnownFailures adds findings for the planned changes that are expected to fail, because they failed in an earlier
+// addPlannedChangesKnownToFail adds findings for the planned changes that are expected to fail, because they failed in an earlier
 // apply or trigger a known provider fault. It adds none if this run applied and verified changes, since their real
 // outcome is then known.
-func (e *Evidence) addKnownFailures() {
+func (e *RunEvidence) addPlannedChangesKnownToFail() {
 	if len(e.changes.Applied) == 0 || e.options.Scope == None {
 		planned := verdict.PlannedChanges{Changes: e.changes, History: e.run.History, Origins: e.origins, Relations: e.relations}
-		e.planLosses = slices.Concat(e.planLosses, planned.Repeats(), planned.KnownFaults(e.options.KnownFaults))
+		e.planLosses = slices.Concat(e.planLosses, planned.FindChangesThatFailedBefore(), planned.FindChangesTriggeringKnownFaults(e.options.KnownFaults))
 	}
 }
 
-// coversOnlyPart reports whether the command has an option such as -target, -destroy or -refresh-only, with which
+// hasFlagThatLimitsPlan reports whether the command has an option such as -target, -destroy or -refresh-only, with which
 // Terraform does not plan the whole configuration in the usual way.
-func (e *Evidence) coversOnlyPart() bool {
+func (e *RunEvidence) hasFlagThatLimitsPlan() bool {
 	return slices.ContainsFunc(e.run.Invocation.Flags, func(flag engine.Flag) bool {
 		return slices.Contains([]string{"target", "target-file", "exclude", "exclude-file", "destroy", "refresh-only", "refresh", "invoke"}, flag.Name)
 	})

@@ -16,15 +16,15 @@ const (
 	clearLine     = "\r\x1b[K"
 )
 
-// progress shows on a terminal how many resources have been verified so far. It appears only after progressDelay, so a
+// progressCounter shows on a terminal how many resources have been verified so far. It appears only after progressDelay, so a
 // quick run prints nothing.
-type progress struct {
+type progressCounter struct {
 	done           atomic.Int64
 	quit, finished chan struct{}
 }
 
-func startProgress(output io.Writer, total int) *progress {
-	p := &progress{quit: make(chan struct{}), finished: make(chan struct{})}
+func startProgress(output io.Writer, total int) *progressCounter {
+	p := &progressCounter{quit: make(chan struct{}), finished: make(chan struct{})}
 	if file, ok := output.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		close(p.finished)
 		return p
@@ -46,9 +46,9 @@ func startProgress(output io.Writer, total int) *progress {
 	return p
 }
 
-func (p *progress) advance() { p.done.Add(1) }
+func (p *progressCounter) advance() { p.done.Add(1) }
 
-func (p *progress) stop() {
+func (p *progressCounter) stop() {
 	close(p.quit)
 	<-p.finished
 }

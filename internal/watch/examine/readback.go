@@ -27,14 +27,14 @@ var replacedAway = judge.Cause{
 
 // findOverwritingResources looks, for each value that did not take effect, for other resources in the run that
 // overwrote or removed it.
-func (e *Evidence) findOverwritingResources() {
+func (e *RunEvidence) findOverwritingResources() {
 	for i, loss := range e.readBack.Losses {
 		isGone := len(loss.Path) == 0 && loss.Stored.IsNull()
 		mayHaveRival := len(loss.Path) > 0 || isGone
 		if loss.Seen != judge.InNextPlan || loss.Spelling != "" || !mayHaveRival {
 			continue
 		}
-		rivals := e.relations.OverwrittenBy(relate.Dispute{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored, Unwritten: loss.Written.IsNull()})
+		rivals := e.relations.CallsThatOverwroteArgument(relate.PossiblyOverwrittenArgument{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored, Unwritten: loss.Written.IsNull()})
 		// A resource that was destroyed before this one was applied cannot have undone the apply.
 		rivals = slices.DeleteFunc(rivals, func(rival *record.Call) bool {
 			return rival.DestroysObject() && loss.Call.RPC == protocol.Apply && rival.End.Before(loss.Call.Start)
@@ -53,14 +53,14 @@ func (e *Evidence) findOverwritingResources() {
 	}
 }
 
-// untouchedToReadBack returns the plan calls of the resources that should be read back although the apply did not
+// unchangedResourcesToVerify returns the plan calls of the resources that should be read back although the apply did not
 // change them.
-func (e *Evidence) untouchedToReadBack(ctx context.Context) (planCalls []*record.Call) {
+func (e *RunEvidence) unchangedResourcesToVerify(ctx context.Context) (planCalls []*record.Call) {
 	switch {
 	// If nothing was applied, the engine's own plan is still current and there is nothing to read back.
 	case len(e.changes.Applied)+len(e.changes.Destroyed) == 0:
-	case e.run.Invocation.SavedPlan() != "":
-		planCalls = e.neighboursInSavedPlan(ctx)
+	case e.run.Invocation.SavedPlanPath() != "":
+		planCalls = e.relatedUnchangedResourcesInSavedPlan(ctx)
 	case e.options.Scope == All:
 		for _, planned := range e.changes.Planned {
 			// Include resources whose plan could not be decoded, so that they are reported as not verified.
@@ -70,50 +70,50 @@ func (e *Evidence) untouchedToReadBack(ctx context.Context) (planCalls []*record
 			}
 		}
 	case slices.ContainsFunc(e.changes.Planned, (*change.PlannedResource).ExistsAndWasLeftAlone):
-		planCalls = e.neighbours()
+		planCalls = e.unchangedResourcesRelatedToChanges()
 	}
 	return planCalls
 }
 
-// neighbours returns the unchanged resources that are related to a changed one, and that the apply may therefore
+// unchangedResourcesRelatedToChanges returns the unchanged resources that are related to a changed one, and that the apply may therefore
 // have affected.
-func (e *Evidence) neighbours() []*record.Call {
-	neighbours, left := e.relations.Neighbours()
+func (e *RunEvidence) unchangedResourcesRelatedToChanges() []*record.Call {
+	neighbours, left := e.relations.UnchangedResourcesRelatedToChanges()
 	if left > 0 {
 		e.unread = append(e.unread, finding.Unverified{
-			Address: phrase.Count(left, "untouched resource"), Reason: "the apply may have affected them, but there are too many to read back by default; use --verify=all to read them",
+			Address: phrase.CountWithNoun(left, "untouched resource"), Reason: "the apply may have affected them, but there are too many to read back by default; use --verify=all to read them",
 		})
 	}
 	return slices.DeleteFunc(neighbours, func(call *record.Call) bool { return verify.MatchesSkipPattern(e.options.Skip, call.Type) })
 }
 
-// neighboursInSavedPlan returns the unchanged resources that applying a saved plan may have affected. Such an
+// relatedUnchangedResourcesInSavedPlan returns the unchanged resources that applying a saved plan may have affected. Such an
 // apply makes no calls for them, so they are taken from the state in the plan file, and their configurations are
 // rebuilt from that state.
-func (e *Evidence) neighboursInSavedPlan(ctx context.Context) []*record.Call {
-	state, err := config.ReadStateFromSavedPlan(e.run.Invocation.SavedPlan())
+func (e *RunEvidence) relatedUnchangedResourcesInSavedPlan(ctx context.Context) []*record.Call {
+	state, err := config.ReadStateFromSavedPlan(e.run.Invocation.SavedPlanPath())
 	if err != nil {
 		e.savedStateHidden = true
 		return nil
 	}
-	e.relations = relate.New(e.changes, e.origins.SynthesizePlanCallsForUnchangedResources(state, slices.Concat(e.changes.Applied, e.changes.Destroyed))...)
-	neighbours := e.neighbours()
+	e.relations = relate.NewIndexFromProviderCalls(e.changes, e.origins.SynthesizePlanCallsForUnchangedResources(state, slices.Concat(e.changes.Applied, e.changes.Destroyed))...)
+	neighbours := e.unchangedResourcesRelatedToChanges()
 	found := len(neighbours)
-	neighbours = slices.DeleteFunc(neighbours, func(call *record.Call) bool { return !plansNoChange(ctx, call) })
+	neighbours = slices.DeleteFunc(neighbours, func(call *record.Call) bool { return !providerPlansNoChange(ctx, call) })
 	if found > len(neighbours) {
 		e.unread = append(e.unread, finding.Unverified{
-			Address: phrase.Count(found-len(neighbours), "untouched resource"), Reason: "the apply may have affected them, but a saved plan does not hold enough of their configuration to check them",
+			Address: phrase.CountWithNoun(found-len(neighbours), "untouched resource"), Reason: "the apply may have affected them, but a saved plan does not hold enough of their configuration to check them",
 		})
 	}
 	e.calls = append(e.calls, neighbours...)
 	return neighbours
 }
 
-// plansNoChange reports whether the provider plans no change for a resource whose configuration was reconstructed from
+// providerPlansNoChange reports whether the provider plans no change for a resource whose configuration was reconstructed from
 // the state in a saved plan. If the provider plans a change even against that same state, the reconstruction is
 // inexact, and the resource cannot be verified with it.
-func plansNoChange(ctx context.Context, syntheticPlanCall *record.Call) bool {
-	values, valuesErr := syntheticPlanCall.Values()
+func providerPlansNoChange(ctx context.Context, syntheticPlanCall *record.Call) bool {
+	values, valuesErr := syntheticPlanCall.DecodeValues()
 	provider, err := syntheticPlanCall.Instance.Client()
 	if valuesErr != nil || err != nil || provider.Caller == nil {
 		return false
@@ -122,19 +122,19 @@ func plansNoChange(ctx context.Context, syntheticPlanCall *record.Call) bool {
 	return err == nil && compare.Equal(plan.Planned, compare.NullBlocksToEmpty(values.Schema, values.Prior))
 }
 
-func (e *Evidence) verify(ctx context.Context) {
+func (e *RunEvidence) verifyResourcesAfterApply(ctx context.Context) {
 	if e.options.Scope == None {
 		return
 	}
 	subjects := slices.Clone(e.changes.Applied)
-	e.run.Failures.Guard(func() { subjects = append(subjects, e.untouchedToReadBack(ctx)...) })
+	e.run.Failures.RunAndRecordPanic(func() { subjects = append(subjects, e.unchangedResourcesToVerify(ctx)...) })
 	meter := startProgress(e.options.Progress, len(subjects))
 	defer meter.stop()
 	e.readBack = verify.Run(ctx, subjects, e.verifyOptions(ctx, meter.advance))
 }
 
-func (e *Evidence) verifyOptions(ctx context.Context, progress func()) verify.Options {
-	parallelism, err := strconv.Atoi(e.run.Invocation.Value("parallelism"))
+func (e *RunEvidence) verifyOptions(ctx context.Context, progress func()) verify.Options {
+	parallelism, err := strconv.Atoi(e.run.Invocation.FlagValue("parallelism"))
 	if err != nil {
 		parallelism = defaultParallelism
 	}
@@ -143,21 +143,21 @@ func (e *Evidence) verifyOptions(ctx context.Context, progress func()) verify.Op
 		Parallelism:  parallelism,
 		Delay:        e.options.RereadDelay,
 		SettleTime:   e.options.SettleTime,
-		FailedBefore: e.failedBefore,
+		FailedBefore: e.earlierApplyLostSameValue,
 		Ignored:      e.origins.Ignored,
 		Progress:     progress,
 		Unfit: func(call *record.Call) (unfit error) {
 			if ctx.Err() == nil {
-				e.run.Failures.Guard(func() { unfit = e.taintedError(call) })
+				e.run.Failures.RunAndRecordPanic(func() { unfit = e.errorIfNewResourceIsTainted(call) })
 			}
 			return unfit
 		},
 	}
 }
 
-// taintedError returns an error for a new resource that the engine tainted although its provider succeeded, as
+// errorIfNewResourceIsTainted returns an error for a new resource that the engine tainted although its provider succeeded, as
 // when a provisioner fails or the result contradicts the plan. It returns nil for any other resource.
-func (e *Evidence) taintedError(call *record.Call) error {
+func (e *RunEvidence) errorIfNewResourceIsTainted(call *record.Call) error {
 	if e.run.Succeeded || !call.CreatesObject() {
 		return nil
 	}

@@ -19,9 +19,9 @@ import (
 
 // forgetOutdatedHistory drops the record of earlier applies for each object whose state differs from what the last
 // watched apply left. Somebody has since applied a change without tfwitness, so that record no longer holds.
-func (e *Evidence) forgetOutdatedHistory() {
+func (e *RunEvidence) forgetOutdatedHistory() {
 	past := e.run.History
-	if past.IsPendingPlan(e.run.Invocation.SavedPlan()) {
+	if past.IsLastRecordedPlanFile(e.run.Invocation.SavedPlanPath()) {
 		// This run applies a saved plan, and the outdated records were already dropped when that plan was made. Only
 		// that earlier run could see the state from before the refresh.
 		return
@@ -30,11 +30,11 @@ func (e *Evidence) forgetOutdatedHistory() {
 	// startsFromOurs reports whether a call's prior state for an object is exactly the state that tfwitness recorded
 	// after the last apply.
 	startsFromOurs := func(key string, call *record.Call) bool {
-		values, err := call.Values()
-		return err == nil && past.IsUpToDate(key, past.StateHash(values.Schema, values.Prior))
+		values, err := call.DecodeValues()
+		return err == nil && past.MatchesRecordedStateHash(key, past.StateHash(values.Schema, values.Prior))
 	}
-	errs := parallel.Each(runtime.GOMAXPROCS(0), e.changes.Planned, func(planned *change.PlannedResource) error {
-		if _, known := past.ArgumentsSetBefore(planned.Key); !known || startsFromOurs(planned.Key, planned.Call) {
+	errs := parallel.ForEach(runtime.GOMAXPROCS(0), e.changes.Planned, func(planned *change.PlannedResource) error {
+		if _, known := past.ArgumentsSetByLastApply(planned.Key); !known || startsFromOurs(planned.Key, planned.Call) {
 			return nil
 		}
 		// The plan call's prior state has already been refreshed, so it may differ from the record just because of
@@ -46,7 +46,7 @@ func (e *Evidence) forgetOutdatedHistory() {
 	})
 	for i, err := range errs {
 		if err != nil {
-			past.Forget(e.changes.Planned[i].Key)
+			past.ForgetObject(e.changes.Planned[i].Key)
 		}
 	}
 }
@@ -55,10 +55,10 @@ var errOutdated = errors.New("history no longer describes the object")
 
 // recordHistory saves what later runs need to know about this one: what an apply wrote and what failed, or what a
 // saved plan contains.
-func (e *Evidence) recordHistory(review *planrule.Review) {
+func (e *RunEvidence) recordHistory(review *planrule.PlanReview) {
 	in := e.run.Invocation
-	if e.savesPlan() {
-		review.RecordPlan(in.AbsolutePath(in.Value("out")))
+	if e.hasSavedPlanFileForUser() {
+		review.RecordSavedPlanInHistory(in.AbsolutePath(in.FlagValue("out")))
 	}
 	if in.Command != "apply" {
 		return
@@ -69,7 +69,7 @@ func (e *Evidence) recordHistory(review *planrule.Review) {
 		// resource overwrote the value.
 		wasTried := loss.Call.RPC == protocol.Apply || len(loss.Rivals) > 0
 		if loss.Seen == judge.InNextPlan && wasTried {
-			failures[loss.Call] = append(failures[loss.Call], history.Failure{Change: changeOf(loss), Circumstances: e.circumstancesOf(loss)})
+			failures[loss.Call] = append(failures[loss.Call], history.Failure{Change: historyChangeFromLostValue(loss), Circumstances: e.circumstancesOfFailedChange(loss)})
 		}
 	}
 	readBack := map[string][]history.Failure{}
@@ -77,23 +77,23 @@ func (e *Evidence) recordHistory(review *planrule.Review) {
 		key := e.readBack.Objects[i].Key
 		readBack[key] = append(readBack[key], failures[call]...)
 	}
-	if e.run.Succeeded && !e.coversOnlyPart() {
-		e.run.History.RecordInputs(history.InputsOf(e.run.Tree, in.VariableValues()))
+	if e.run.Succeeded && !e.hasFlagThatLimitsPlan() {
+		e.run.History.RecordVariableLocalAndModuleHashes(history.ListVariablesLocalsAndModuleVersions(e.run.Tree, in.VariableValues()))
 	}
-	review.RecordApply(e.run.Succeeded, in.SavedPlan(), readBack)
+	review.RecordApplyInHistory(e.run.Succeeded, in.SavedPlanPath(), readBack)
 }
 
-// savesPlan reports whether the run has saved a plan that the user may go on to apply.
-func (e *Evidence) savesPlan() bool {
+// hasSavedPlanFileForUser reports whether the run has saved a plan that the user may go on to apply.
+func (e *RunEvidence) hasSavedPlanFileForUser() bool {
 	in := e.run.Invocation
-	return in.Command == "plan" && in.Value("out") != "" && e.run.Succeeded && !e.run.PlanFileIsOurs
+	return in.Command == "plan" && in.FlagValue("out") != "" && e.run.Succeeded && !e.run.PlanFileIsOurs
 }
 
-// hashableArguments returns a function that reports whether an argument is free of secrets, so that its hash may be
+// newArgumentSafeToHashFunc returns a function that reports whether an argument is free of secrets, so that its hash may be
 // stored in the history file. It returns nil if this run does not write to that file, which saves a plan without -out
 // the cost of analyzing the configuration.
-func (e *Evidence) hashableArguments() planrule.MayHash {
-	if e.run.Invocation.Command != "apply" && !e.savesPlan() {
+func (e *RunEvidence) newArgumentSafeToHashFunc() planrule.ArgumentSafeToHashFunc {
+	if e.run.Invocation.Command != "apply" && !e.hasSavedPlanFileForUser() {
 		return nil
 	}
 	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
@@ -101,33 +101,33 @@ func (e *Evidence) hashableArguments() planrule.MayHash {
 	return func(call *record.Call, argument string) (mayHash bool) {
 		mutex.Lock()
 		defer mutex.Unlock()
-		e.run.Failures.Guard(func() { mayHash = !collector.MayBeSecret(call, argument) })
+		e.run.Failures.RunAndRecordPanic(func() { mayHash = !collector.MayBeSecret(call, argument) })
 		return mayHash
 	}
 }
 
-func changeOf(loss judge.Loss) history.Change {
+func historyChangeFromLostValue(loss judge.LostValue) history.Change {
 	return history.Change{ProviderVersion: loss.Call.Instance.Provider.Version, Path: loss.Path, Written: loss.Written, Stored: loss.Stored}
 }
 
-// failedBefore reports whether an earlier apply already failed to set the same value in the object with that key.
-func (e *Evidence) failedBefore(objectKey string, loss judge.Loss) bool {
-	_, failed := e.run.History.Failed(objectKey, changeOf(loss))
+// earlierApplyLostSameValue reports whether an earlier apply already failed to set the same value in the object with that key.
+func (e *RunEvidence) earlierApplyLostSameValue(objectKey string, loss judge.LostValue) bool {
+	_, failed := e.run.History.FindEarlierFailureOfChange(objectKey, historyChangeFromLostValue(loss))
 	return failed
 }
 
-// circumstancesOf records the configurations under which a value failed to take effect: the resource's own, and
+// circumstancesOfFailedChange records the configurations under which a value failed to take effect: the resource's own, and
 // those of resources that may have overwritten it. The failure is expected again only while these stay the same.
-func (e *Evidence) circumstancesOf(loss judge.Loss) history.Circumstances {
+func (e *RunEvidence) circumstancesOfFailedChange(loss judge.LostValue) history.Circumstances {
 	met := history.Circumstances{
 		Untried: !loss.Recurs && len(loss.Rivals) == 0,
 		Own:     e.configurationHash(loss.Call),
 	}
 	others := loss.Rivals
-	if values, err := loss.Call.Values(); err == nil && len(others) == 0 && !compare.Alike(compare.Follow(values.Result, loss.Path), loss.Stored) {
+	if values, err := loss.Call.DecodeValues(); err == nil && len(others) == 0 && !compare.EqualIgnoringUnknownAndEmpty(compare.ValueAtPath(values.Result, loss.Path), loss.Stored) {
 		// The value in the provider's apply response differs from the value that was read later. So a related resource
 		// that was applied in between may have overwritten it.
-		others = e.relations.LaterWrites(loss.Call)
+		others = e.relations.LaterAppliesOfRelatedResources(loss.Call)
 	}
 	for _, other := range others {
 		met.Others = append(met.Others, e.configurationHash(other))
@@ -136,8 +136,8 @@ func (e *Evidence) circumstancesOf(loss judge.Loss) history.Circumstances {
 	return met
 }
 
-func (e *Evidence) configurationHash(call *record.Call) string {
-	values, err := call.Values()
+func (e *RunEvidence) configurationHash(call *record.Call) string {
+	values, err := call.DecodeValues()
 	if err != nil {
 		return ""
 	}

@@ -20,84 +20,84 @@ import (
 // WholeRun is used in place of a resource address when the entire run could not be verified.
 const WholeRun = "this run"
 
-// Hosting holds what is known about the provider processes once they have stopped: which of them tfwitness could not
+// ProviderProcessesOutcome holds what is known about the provider processes once they have stopped: which of them tfwitness could not
 // intercept, and whether one crashed.
-type Hosting struct {
+type ProviderProcessesOutcome struct {
 	// Unseen lists the providers and nested Terraform processes whose calls tfwitness could not intercept. The reasons
 	// may contain a provider's output, and are not yet redacted.
 	Unseen []finding.Unverified
 	// Taps says, for each provider that calls an API, whether its HTTP requests could be watched.
-	Taps                []Tap
+	Taps                []ProviderHTTPVisibility
 	DeprecationsRemoved int
 	// Crashed reports whether a provider crashed. The run's secrets must then be collected, so that they can be
 	// removed from its stack trace.
 	Crashed bool
 }
 
-// Result turns the evidence into findings and a summary. The providers must have stopped, so that their
+// BuildFindingsAndSummary turns the evidence into findings and a summary. The providers must have stopped, so that their
 // logs are complete.
-func (e *Evidence) Result(processes Hosting) finding.Result {
-	exchanges := e.readTraffic()
+func (e *RunEvidence) BuildFindingsAndSummary(processes ProviderProcessesOutcome) finding.Result {
+	exchanges := e.analyzeHTTPTraffic()
 	warnings := exchanges.warnings
 	losses := slices.Concat(e.readBack.Losses, e.planLosses, exchanges.altered)
 	gaps := slices.Concat(e.readBack.Gaps, e.planGaps)
 	result := finding.Result{Verified: len(e.readBack.Verified)}
 	counts := summaryCounts{faulty: map[*record.Call]bool{}, verdicts: map[finding.Kind]int{}}
 	if len(losses)+len(warnings)+len(gaps)+len(processes.Unseen) > 0 || processes.Crashed {
-		d := e.newDescriber(losses, gaps)
+		d := e.newFindingBuilder(losses, gaps)
 		d.Matcher, d.Trails = exchanges.matcher, exchanges.tracer
-		e.run.Failures.Guard(func() { result.Findings = d.BuildAPIWarningFindings(warnings) })
+		e.run.Failures.RunAndRecordPanic(func() { result.Findings = d.BuildAPIWarningFindings(warnings) })
 		counts.apiWarnings = len(result.Findings)
-		described, undescribed := e.describeLosses(d, losses, &counts)
+		described, undescribed := e.buildLostValueFindings(d, losses, &counts)
 		result.Findings = append(result.Findings, described...)
 		gaps = append(gaps, undescribed...)
 		for _, gap := range gaps {
 			entry := finding.Unverified{Address: gap.Call.Type, Reason: parallel.ErrPanic.Error()}
-			e.run.Failures.Guard(func() { entry = d.BuildUnverifiedItem(gap) })
+			e.run.Failures.RunAndRecordPanic(func() { entry = d.BuildUnverifiedItem(gap) })
 			result.Unverified = append(result.Unverified, entry)
 		}
 	}
-	e.run.Failures.Guard(func() { e.addSavedFindings(&result, &counts) })
+	e.run.Failures.RunAndRecordPanic(func() { e.addFindingsStoredForSavedPlan(&result, &counts) })
 	slices.SortStableFunc(result.Findings, func(a, b finding.Finding) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Address, b.Address), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Detail, b.Detail))
 	})
 	slices.SortStableFunc(result.Unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
 
-	unseen := e.unverifiedParts(processes, exchanges.overflowed)
+	unseen := e.listUnverifiedPartsOfRun(processes, exchanges.overflowed)
 	result.Unverified = append(result.Unverified, unseen...)
 	counts.gaps, counts.partial = gaps, len(unseen) > 0
-	result.Closing = e.closingClauses(counts, processes)
-	result.Scope = e.examinedScope(len(result.Unverified) == 0)
-	if in := e.run.Invocation; e.savesPlan() {
-		e.run.Secrets.RemoveFromResult(&result)
-		e.run.History.KeepFindings(in.AbsolutePath(in.Value("out")), result.Findings)
+	result.Closing = e.summaryLineClauses(counts, processes)
+	result.Scope = e.whichResourcesWereVerified(len(result.Unverified) == 0)
+	if in := e.run.Invocation; e.hasSavedPlanFileForUser() {
+		e.run.Secrets.MaskSecretsInResult(&result)
+		e.run.History.StoreFindingsOfSavedPlan(in.AbsolutePath(in.FlagValue("out")), result.Findings)
 	}
 	return result
 }
 
-// addSavedFindings repeats, when a saved plan is applied, the findings from when that plan was made. The apply
+// addFindingsStoredForSavedPlan repeats, when a saved plan is applied, the findings from when that plan was made. The apply
 // cannot find them itself, because it makes no calls for unchanged resources. Findings about resources that have
 // now been read back are dropped as out of date.
-func (e *Evidence) addSavedFindings(result *finding.Result, counts *summaryCounts) {
-	plan := e.run.Invocation.SavedPlan()
+func (e *RunEvidence) addFindingsStoredForSavedPlan(result *finding.Result, counts *summaryCounts) {
+	plan := e.run.Invocation.SavedPlanPath()
 	failedBeforeAnyChange := !e.run.Succeeded && len(e.changes.Applied)+len(e.changes.Destroyed) == 0
 	if plan == "" || failedBeforeAnyChange {
 		return
 	}
-	saved, known := e.run.History.FindingsOf(plan)
+	saved, known := e.run.History.LoadFindingsOfSavedPlan(plan)
 	counts.planUnknown = !known
 	if len(saved) == 0 {
 		return
 	}
 	readBack, told := map[string]bool{}, map[string]bool{}
-	for _, instance := range e.examinedScope(false).Examined() {
+	for _, instance := range e.whichResourcesWereVerified(false).Examined() {
 		// Also record the address without instance keys. A finding from the plan has no keys in its address if the
 		// resource was yet to be created.
-		readBack[instance], readBack[addrs.WithoutKeys(instance)] = true, true
+		readBack[instance], readBack[addrs.WithoutIndexesAndKeys(instance)] = true, true
 	}
 	for _, f := range result.Findings {
 		told[f.Fingerprint] = true
-		told[addrs.WithoutKeys(f.Address)+" "+f.Path+" "+f.Detail] = true
+		told[addrs.WithoutIndexesAndKeys(f.Address)+" "+f.Path+" "+f.Detail] = true
 	}
 	for _, f := range saved {
 		superseded := f.Kind != finding.APIWarning && readBack[f.Address]
@@ -111,31 +111,31 @@ func (e *Evidence) addSavedFindings(result *finding.Result, counts *summaryCount
 	}
 }
 
-// newDescriber returns the builder for the run's findings. It first collects every secret of the run, since any finding
+// newFindingBuilder returns the builder for the run's findings. It first collects every secret of the run, since any finding
 // might otherwise quote one.
-func (e *Evidence) newDescriber(losses []judge.Loss, gaps []judge.Gap) *describe.FindingBuilder {
+func (e *RunEvidence) newFindingBuilder(losses []judge.LostValue, gaps []judge.UnverifiedResource) *describe.FindingBuilder {
 	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
 	collector.StateIsUnchanged = e.run.Invocation.Command == "plan"
-	variableFiles := e.run.Invocation.VariableFiles()
+	variableFiles := e.run.Invocation.RootVariableSources()
 	collector.CollectFromEngineInputs(e.run.Invocation, variableFiles)
 	collector.CollectFromProviderCalls(e.calls)
 	for _, loss := range losses {
-		e.run.Failures.Guard(func() { collector.CollectFromReportedResource(loss.Call) })
+		e.run.Failures.RunAndRecordPanic(func() { collector.CollectFromResourceInFinding(loss.Call) })
 	}
 	for _, gap := range gaps {
 		// Ignore a panic here: the resource may be unverified precisely because its values cannot be decoded.
-		_ = parallel.Guard(func() error { collector.CollectFromReportedResource(gap.Call); return nil })
+		_ = parallel.RunRecoveringPanic(func() error { collector.CollectFromResourceInFinding(gap.Call); return nil })
 	}
 	return &describe.FindingBuilder{
 		Tree: e.run.Tree, Origins: e.origins, Secrets: collector,
 		Tracer: graph.NewValueSourceTracer(variableFiles), Applied: e.run.Invocation.Command == "apply" && e.run.Succeeded,
-		Policy: redact.Policy{Secrets: e.run.Secrets, ShowValues: e.options.ShowValues},
+		Policy: redact.ValueDisplayPolicy{Secrets: e.run.Secrets, ShowValues: e.options.ShowValues},
 	}
 }
 
-// describeLosses builds a finding for each value that did not take effect, without duplicates. If a finding cannot be
+// buildLostValueFindings builds a finding for each value that did not take effect, without duplicates. If a finding cannot be
 // built, its resource is returned in the second result, to be reported as not verified.
-func (e *Evidence) describeLosses(builder *describe.FindingBuilder, losses []judge.Loss, counts *summaryCounts) (findings []finding.Finding, gaps []judge.Gap) {
+func (e *RunEvidence) buildLostValueFindings(builder *describe.FindingBuilder, losses []judge.LostValue, counts *summaryCounts) (findings []finding.Finding, gaps []judge.UnverifiedResource) {
 	type place struct {
 		address, path string
 		call          *record.Call
@@ -147,13 +147,13 @@ func (e *Evidence) describeLosses(builder *describe.FindingBuilder, losses []jud
 	}
 	for _, loss := range losses {
 		var f finding.Finding
-		err := parallel.Guard(func() (err error) {
+		err := parallel.RunRecoveringPanic(func() (err error) {
 			f, err = builder.BuildLostValueFinding(loss)
 			return err
 		})
 		if err != nil {
 			counts.faulty[loss.Call] = true
-			gaps = append(gaps, judge.Gap{Call: loss.Call, Reason: fmt.Errorf("it differs from its configuration, but tfwitness failed to describe how: %w", err)})
+			gaps = append(gaps, judge.UnverifiedResource{Call: loss.Call, Reason: fmt.Errorf("it differs from its configuration, but tfwitness failed to describe how: %w", err)})
 			continue
 		}
 		if f.Severity != finding.Note {
@@ -174,9 +174,9 @@ func (e *Evidence) describeLosses(builder *describe.FindingBuilder, losses []jud
 	return findings, gaps
 }
 
-// unverifiedParts lists what went unverified other than single resources, such as a provider that was not watched
+// listUnverifiedPartsOfRun lists what went unverified other than single resources, such as a provider that was not watched
 // or a state that could not be read.
-func (e *Evidence) unverifiedParts(processes Hosting, warningsOverflowed bool) []finding.Unverified {
+func (e *RunEvidence) listUnverifiedPartsOfRun(processes ProviderProcessesOutcome, warningsOverflowed bool) []finding.Unverified {
 	var entries []finding.Unverified
 	add := func(wanted bool, address, reason string) {
 		if wanted {
@@ -184,16 +184,16 @@ func (e *Evidence) unverifiedParts(processes Hosting, warningsOverflowed bool) [
 		}
 	}
 	for _, entry := range processes.Unseen {
-		add(true, entry.Address, e.run.Secrets.Scrub(entry.Reason))
+		add(true, entry.Address, e.run.Secrets.MaskSecretsInText(entry.Reason))
 	}
 	applied := len(e.changes.Applied)
-	add(applied > 0 && e.options.Scope == None, phrase.Count(applied, "changed resource"), "--verify is off")
+	add(applied > 0 && e.options.Scope == None, phrase.CountWithNoun(applied, "changed resource"), "--verify is off")
 	wrote := applied+len(e.changes.Destroyed) > 0
-	add(wrote && e.options.Scope == All && e.run.Invocation.SavedPlan() != "", "untouched resources", "applying a saved plan does not send them to their providers, so --verify=all cannot read them all back")
+	add(wrote && e.options.Scope == All && e.run.Invocation.SavedPlanPath() != "", "untouched resources", "applying a saved plan does not send them to their providers, so --verify=all cannot read them all back")
 	entries = append(entries, e.unread...)
 	add(e.stateIsUnreadable, "the addresses of instances", "`state pull` failed, so a finding may name only its resource block, and stand for several instances")
 	add(warningsOverflowed, "further API warnings", "there were too many to keep")
-	if err := e.run.Failures.Err(); err != nil {
+	if err := e.run.Failures.FirstPanic(); err != nil {
 		add(true, "part of "+WholeRun, err.Error())
 	}
 	return entries

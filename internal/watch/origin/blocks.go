@@ -21,17 +21,19 @@ type ResourceBlock struct {
 
 // FullAddress returns the block's address including its module path, without instance keys,
 // such as module.vpc.aws_subnet.private.
-func (b ResourceBlock) FullAddress() string { return b.Module.Address().Qualify(b.Address()) }
+func (b ResourceBlock) FullAddress() string { return b.Module.Address().PrefixAddress(b.Address()) }
 
 // HasReplaceTrigger reports whether the block has replace_triggered_by.
 func (b ResourceBlock) HasReplaceTrigger() bool { return len(b.ReplaceTriggeredBy) > 0 }
 
-// Scope returns the context in which the references in the block's expressions are resolved.
-func (b ResourceBlock) Scope() graph.Scope { return graph.Scope{Module: b.Module, ForEach: b.ForEach} }
+// ReferenceScope returns the context in which the references in the block's expressions are resolved.
+func (b ResourceBlock) ReferenceScope() graph.ReferenceScope {
+	return graph.ReferenceScope{Module: b.Module, ForEach: b.ForEach}
+}
 
-// candidateBlocks are the resource blocks that a provider call may have come from. Thousands of calls may share one
+// candidateResourceBlocks are the resource blocks that a provider call may have come from. Thousands of calls may share one
 // such struct, so its fields are computed once and must not be modified.
-type candidateBlocks struct {
+type candidateResourceBlocks struct {
 	blocks    []ResourceBlock
 	addresses []string
 	// ignored is the union of the blocks' ignore_changes paths. agreed is set if every block ignores the same paths.
@@ -39,12 +41,12 @@ type candidateBlocks struct {
 	agreed  bool
 }
 
-func newCandidateBlocks(blocks []ResourceBlock) *candidateBlocks {
+func newCandidateBlocks(blocks []ResourceBlock) *candidateResourceBlocks {
 	byAddress := make(map[string]ResourceBlock, len(blocks))
 	for _, block := range blocks {
 		byAddress[block.FullAddress()] = block
 	}
-	c := &candidateBlocks{addresses: slices.Sorted(maps.Keys(byAddress))}
+	c := &candidateResourceBlocks{addresses: slices.Sorted(maps.Keys(byAddress))}
 	for _, address := range c.addresses {
 		c.blocks = append(c.blocks, byAddress[address])
 	}
@@ -52,60 +54,60 @@ func newCandidateBlocks(blocks []ResourceBlock) *candidateBlocks {
 	return c
 }
 
-// blocksOfType holds every block of one resource type. It is safe for concurrent use.
-type blocksOfType struct {
-	*candidateBlocks
-	byBlockKey map[blockKey]ResourceBlock
+// resourceBlocksOfOneType holds every block of one resource type. It is safe for concurrent use.
+type resourceBlocksOfOneType struct {
+	*candidateResourceBlocks
+	byBlockKey map[resourceBlockKey]ResourceBlock
 	// mayBeTriggered is set if any of the blocks has replace_triggered_by, or if no block of this type is known.
 	mayBeTriggered bool
 
 	mu sync.Mutex
 	// bySchema holds an index of the blocks for each schema of this type. There are several only if different
 	// providers have a type of the same name.
-	bySchema map[*protocol.Block]*blocksByPattern
+	bySchema map[*protocol.BlockSchema]*blocksIndexedByConfigPattern
 }
 
-// blockKey identifies a resource block by its module's key, such as "app.db", and its address within that module.
-type blockKey struct{ module, resource string }
+// resourceBlockKey identifies a resource block by its module's key, such as "app.db", and its address within that module.
+type resourceBlockKey struct{ module, resource string }
 
-// blocksByPattern finds the resource blocks that could have produced the configuration in a provider call. Each block
+// blocksIndexedByConfigPattern finds the resource blocks that could have produced the configuration in a provider call. Each block
 // is reduced to a pattern of what its source says about its values. blocks[i] holds all the blocks that have pattern i,
 // such as the same block in several calls of a module.
-type blocksByPattern struct {
-	index  *config.PatternIndex
+type blocksIndexedByConfigPattern struct {
+	index  *config.BlockPatternIndex
 	blocks [][]ResourceBlock
 	// known caches the candidate blocks for each combination of patterns that a provider call has matched.
-	known map[string]*candidateBlocks
+	known map[string]*candidateResourceBlocks
 }
 
-func newBlocksOfType(blocks []ResourceBlock) *blocksOfType {
-	t := &blocksOfType{
-		mayBeTriggered:  len(blocks) == 0 || slices.ContainsFunc(blocks, ResourceBlock.HasReplaceTrigger),
-		candidateBlocks: newCandidateBlocks(blocks),
-		byBlockKey:      map[blockKey]ResourceBlock{},
-		bySchema:        map[*protocol.Block]*blocksByPattern{},
+func newBlocksOfType(blocks []ResourceBlock) *resourceBlocksOfOneType {
+	t := &resourceBlocksOfOneType{
+		mayBeTriggered:          len(blocks) == 0 || slices.ContainsFunc(blocks, ResourceBlock.HasReplaceTrigger),
+		candidateResourceBlocks: newCandidateBlocks(blocks),
+		byBlockKey:              map[resourceBlockKey]ResourceBlock{},
+		bySchema:                map[*protocol.BlockSchema]*blocksIndexedByConfigPattern{},
 	}
 	for _, block := range blocks {
-		t.byBlockKey[blockKey{block.Module.Key, block.Address()}] = block
+		t.byBlockKey[resourceBlockKey{block.Module.Key, block.Address()}] = block
 	}
 	return t
 }
 
 // matchingBlocks returns the resource blocks that could evaluate to the given configuration value. If none could, it
 // returns all the blocks of the type.
-func (t *blocksOfType) matchingBlocks(schema *protocol.Block, configuration cty.Value) *candidateBlocks {
+func (t *resourceBlocksOfOneType) matchingBlocks(schema *protocol.BlockSchema, configuration cty.Value) *candidateResourceBlocks {
 	if schema == nil || len(t.blocks) <= 1 {
-		return t.candidateBlocks
+		return t.candidateResourceBlocks
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.bySchema[schema] == nil {
-		t.bySchema[schema] = newBlocksByPattern(t.blocks, schema)
+		t.bySchema[schema] = indexBlocksByConfigPattern(t.blocks, schema)
 	}
 	s := t.bySchema[schema]
 	fitting := s.index.IndexesOfMatchingPatterns(configuration)
 	if len(fitting) == 0 {
-		return t.candidateBlocks
+		return t.candidateResourceBlocks
 	}
 	key := fmt.Sprint(fitting)
 	if s.known[key] == nil {
@@ -118,12 +120,12 @@ func (t *blocksOfType) matchingBlocks(schema *protocol.Block, configuration cty.
 	return s.known[key]
 }
 
-func newBlocksByPattern(blocks []ResourceBlock, schema *protocol.Block) *blocksByPattern {
-	s := &blocksByPattern{known: map[string]*candidateBlocks{}}
-	var patterns []config.BlockPattern
+func indexBlocksByConfigPattern(blocks []ResourceBlock, schema *protocol.BlockSchema) *blocksIndexedByConfigPattern {
+	s := &blocksIndexedByConfigPattern{known: map[string]*candidateResourceBlocks{}}
+	var patterns []config.BlockConfigPattern
 	positions := map[string]int{}
 	for _, block := range blocks {
-		pattern := block.SourcePattern(schema)
+		pattern := block.ConfigPatternFromSource(schema)
 		text := pattern.String()
 		if _, seen := positions[text]; !seen {
 			positions[text] = len(patterns)
@@ -132,6 +134,6 @@ func newBlocksByPattern(blocks []ResourceBlock, schema *protocol.Block) *blocksB
 		}
 		s.blocks[positions[text]] = append(s.blocks[positions[text]], block)
 	}
-	s.index = config.NewPatternIndex(patterns)
+	s.index = config.NewBlockPatternIndex(patterns)
 	return s
 }

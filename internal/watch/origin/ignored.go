@@ -12,7 +12,7 @@ import (
 // Ignored returns the ignore_changes paths of the resource that a provider call was about. If the call could be
 // from several blocks that ignore different paths, it returns all their paths and certain is false. It pulls the
 // state only if the source alone cannot decide.
-func (r *Resolver) Ignored(call *record.Call, values record.DecodedCallValues) (paths []cty.Path, certain bool) {
+func (r *CallToResourceResolver) Ignored(call *record.Call, values record.DecodedCallValues) (paths []cty.Path, certain bool) {
 	all := r.blocksWithTypeOf(call)
 	if all.agreed {
 		return all.ignored, true
@@ -24,13 +24,13 @@ func (r *Resolver) Ignored(call *record.Call, values record.DecodedCallValues) (
 }
 
 // IgnoredByAnyBlock returns the ignore_changes paths of all the resource blocks that have the call's resource type.
-func (r *Resolver) IgnoredByAnyBlock(call *record.Call) []cty.Path {
+func (r *CallToResourceResolver) IgnoredByAnyBlock(call *record.Call) []cty.Path {
 	return r.blocksWithTypeOf(call).ignored
 }
 
 // MayHaveReplaceTrigger reports whether any resource block of the call's type has replace_triggered_by. It is also true
 // if no such block is known.
-func (r *Resolver) MayHaveReplaceTrigger(call *record.Call) bool {
+func (r *CallToResourceResolver) MayHaveReplaceTrigger(call *record.Call) bool {
 	return r.blocksWithTypeOf(call).mayBeTriggered
 }
 

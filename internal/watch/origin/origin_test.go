@@ -16,7 +16,7 @@ func losesSizeOfB(old, written cty.Value) cty.Value {
 	if written.GetAttr("name").AsString() != "b" {
 		return written
 	}
-	return providertest.Stores("{ size = 8 }")(old, written)
+	return providertest.APIOverridesArguments("{ size = 8 }")(old, written)
 }
 
 func block(name string, arguments ...string) string {
@@ -43,7 +43,7 @@ func TestAddresses(t *testing.T) {
 		"one id: the source tells the twins": {block("x", `name = "b"`, `note = "x"`, "lifecycle { ignore_changes = all }") + block("y", `name = "b"`, `note = "y"`), false, "test_thing.y main.tf:10"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			estate := watchtest.New(t, providertest.Resource{Store: losesSizeOfB})
+			estate := watchtest.New(t, providertest.FakeResourceType{Store: losesSizeOfB})
 			estate.NoState = test.noState
 			var got []string
 			for _, f := range estate.Run("apply", test.source).Findings {
@@ -70,16 +70,16 @@ func TestIgnoreChangesOfAnUnknownBlock(t *testing.T) {
 		"nothing tells": {true, "unverified test_thing: it differs where ignore_changes may apply, and its address is not known" +
 			"; unverified the addresses of instances: `state pull` failed, so a finding may name only its resource block, and stand for several instances"},
 	} {
-		estate := watchtest.New(t, providertest.Resource{Store: losesSizeOfB})
+		estate := watchtest.New(t, providertest.FakeResourceType{Store: losesSizeOfB})
 		estate.NoState = test.noState
-		if got := watchtest.Brief(estate.Run("apply", source)); got != test.want {
+		if got := watchtest.SummarizeFindingsOnOneLine(estate.Run("apply", source)); got != test.want {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}
 }
 
 func TestACleanRunPullsNoState(t *testing.T) {
-	estate := watchtest.New(t, providertest.Resource{})
+	estate := watchtest.New(t, providertest.FakeResourceType{})
 	if result := estate.Run("apply", block("x", `name = "a"`)); result.Verified != 1 || estate.Pulls != 0 {
 		t.Errorf("%d verified, %d pulls", result.Verified, estate.Pulls)
 	}

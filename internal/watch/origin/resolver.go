@@ -15,9 +15,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// PossibleResources lists the resource instances that a provider call may have been about. Its slices may be shared,
+// CandidateResourcesOfCall lists the resource instances that a provider call may have been about. Its slices may be shared,
 // and must not be changed.
-type PossibleResources struct {
+type CandidateResourcesOfCall struct {
 	// Addresses lists the possible resource addresses, and has exactly one if the resource was identified. An
 	// address lacks its instance keys if the state could not supply them.
 	Addresses []string
@@ -31,7 +31,7 @@ type PossibleResources struct {
 }
 
 // Address is the resource's address, or "" if that is not known.
-func (o PossibleResources) Address() string {
+func (o CandidateResourcesOfCall) Address() string {
 	if len(o.Addresses) == 1 {
 		return o.Addresses[0]
 	}
@@ -39,19 +39,19 @@ func (o PossibleResources) Address() string {
 }
 
 type resourceTypeKey struct {
-	mode protocol.Mode
+	mode protocol.SchemaKind
 	name string
 }
 
-// Resolver finds which resource each provider call was about. It is safe for concurrent use.
-type Resolver struct {
-	tree  *config.Tree
-	types map[resourceTypeKey]*blocksOfType
+// CallToResourceResolver finds which resource each provider call was about. It is safe for concurrent use.
+type CallToResourceResolver struct {
+	tree  *config.ModuleTree
+	types map[resourceTypeKey]*resourceBlocksOfOneType
 	calls []*record.Call
 	state func() *indexedState
 
 	mu      sync.Mutex
-	origins map[*record.Call]PossibleResources
+	origins map[*record.Call]CandidateResourcesOfCall
 	// creations holds the apply calls that created a resource, by resource type, and byConfig the same calls by
 	// encoded configuration. appliedWith caches their decoded configurations.
 	creations   map[string][]*record.Call
@@ -61,15 +61,15 @@ type Resolver struct {
 
 // NewResolver returns a resolver for a run's provider calls. pullState returns the state, or nil if it is not
 // available. It is called at most once, when the state is first needed.
-func NewResolver(tree *config.Tree, calls []*record.Call, pullState func() []byte) *Resolver {
-	r := &Resolver{
-		tree: tree, types: map[resourceTypeKey]*blocksOfType{}, calls: calls, origins: map[*record.Call]PossibleResources{},
+func NewResolver(tree *config.ModuleTree, calls []*record.Call, pullState func() []byte) *CallToResourceResolver {
+	r := &CallToResourceResolver{
+		tree: tree, types: map[resourceTypeKey]*resourceBlocksOfOneType{}, calls: calls, origins: map[*record.Call]CandidateResourcesOfCall{},
 		state: sync.OnceValue(func() *indexedState { return parseState(pullState()) }),
 	}
 	byType := map[resourceTypeKey][]ResourceBlock{}
-	for module := range tree.Root.All() {
+	for module := range tree.Root.SelfAndDescendants() {
 		for _, resource := range module.Resources {
-			key := resourceTypeKey{resource.SchemaMode(), resource.Type}
+			key := resourceTypeKey{resource.ProviderProtocolMode(), resource.Type}
 			byType[key] = append(byType[key], ResourceBlock{module, resource})
 		}
 	}
@@ -81,13 +81,13 @@ func NewResolver(tree *config.Tree, calls []*record.Call, pullState func() []byt
 
 // ResourcesOfCall returns the resources that a provider call may have been about. The result is empty for a call that
 // concerns no resource.
-func (r *Resolver) ResourcesOfCall(call *record.Call) PossibleResources {
+func (r *CallToResourceResolver) ResourcesOfCall(call *record.Call) CandidateResourcesOfCall {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.cachedResourcesOfCall(call)
 }
 
-func (r *Resolver) cachedResourcesOfCall(call *record.Call) PossibleResources {
+func (r *CallToResourceResolver) cachedResourcesOfCall(call *record.Call) CandidateResourcesOfCall {
 	origin, known := r.origins[call]
 	if !known {
 		origin = r.identifyResourcesOfCall(call)
@@ -96,9 +96,9 @@ func (r *Resolver) cachedResourcesOfCall(call *record.Call) PossibleResources {
 	return origin
 }
 
-func (r *Resolver) identifyResourcesOfCall(call *record.Call) PossibleResources {
-	values, _ := call.Values()
-	if values.Schema != nil && call.Mode() == protocol.Managed {
+func (r *CallToResourceResolver) identifyResourcesOfCall(call *record.Call) CandidateResourcesOfCall {
+	values, _ := call.DecodeValues()
+	if values.Schema != nil && call.ResourceMode() == protocol.Managed {
 		if origin := r.identifyFromState(call, values); len(origin.Addresses) > 0 {
 			return origin
 		}
@@ -108,19 +108,19 @@ func (r *Resolver) identifyResourcesOfCall(call *record.Call) PossibleResources 
 	}
 	// Do not match a destroy or a refresh against the source, because the resource's block may have been removed.
 	if call.DestroysObject() {
-		return PossibleResources{}
+		return CandidateResourcesOfCall{}
 	}
 	makers := r.blocksWithTypeOf(call).matchingBlocks(values.Schema, values.Config)
-	return PossibleResources{Addresses: makers.addresses, Blocks: makers.blocks}
+	return CandidateResourcesOfCall{Addresses: makers.addresses, Blocks: makers.blocks}
 }
 
 // BlocksOfSameType returns every block in the configuration that has the call's resource type.
-func (r *Resolver) BlocksOfSameType(call *record.Call) []ResourceBlock {
+func (r *CallToResourceResolver) BlocksOfSameType(call *record.Call) []ResourceBlock {
 	return r.blocksWithTypeOf(call).blocks
 }
 
-func (r *Resolver) blocksWithTypeOf(call *record.Call) *blocksOfType {
-	if blocks := r.types[resourceTypeKey{call.Mode(), call.Type}]; blocks != nil {
+func (r *CallToResourceResolver) blocksWithTypeOf(call *record.Call) *resourceBlocksOfOneType {
+	if blocks := r.types[resourceTypeKey{call.ResourceMode(), call.Type}]; blocks != nil {
 		return blocks
 	}
 	return newBlocksOfType(nil)
@@ -134,19 +134,19 @@ func filterOrKeepAll[T any](all []T, passes func(T) bool) []T {
 	return all
 }
 
-func (r *Resolver) identifyFromState(call *record.Call, values record.DecodedCallValues) PossibleResources {
+func (r *CallToResourceResolver) identifyFromState(call *record.Call, values record.DecodedCallValues) CandidateResourcesOfCall {
 	object := values.Prior
 	if call.RPC == protocol.Apply && !values.Result.IsNull() {
 		object = values.Result
 	}
 	if object.IsNull() {
-		return PossibleResources{}
+		return CandidateResourcesOfCall{}
 	}
 	blocks := r.blocksWithTypeOf(call).byBlockKey
 	entries := r.state().instancesMatching(call.Type, values.Schema, object)
 	if len(entries) > 1 {
 		entries = filterOrKeepAll(entries, func(entry *stateInstance) bool {
-			block, found := blocks[entry.blockKey]
+			block, found := blocks[entry.resourceBlockKey]
 			return found && block.CouldEvaluateTo(values.Schema, values.Config)
 		})
 	}
@@ -156,14 +156,16 @@ func (r *Resolver) identifyFromState(call *record.Call, values record.DecodedCal
 		object = values.Result
 	}
 	if len(entries) > 1 {
-		entries = filterOrKeepAll(entries, func(entry *stateInstance) bool { return compare.Alike(object, entry.decodeAttributes(values.Schema)) })
+		entries = filterOrKeepAll(entries, func(entry *stateInstance) bool {
+			return compare.EqualIgnoringUnknownAndEmpty(object, entry.decodeAttributes(values.Schema))
+		})
 	}
-	var origin PossibleResources
+	var origin CandidateResourcesOfCall
 	for _, entry := range entries {
-		block, found := blocks[entry.blockKey]
+		block, found := blocks[entry.resourceBlockKey]
 		if !found && !call.DestroysObject() {
 			// The resource is being moved, and the state still has its old address.
-			return PossibleResources{}
+			return CandidateResourcesOfCall{}
 		}
 		origin.Addresses = append(origin.Addresses, entry.address)
 		origin.Sensitive = append(origin.Sensitive, entry.sensitive...)
@@ -179,27 +181,27 @@ func (r *Resolver) identifyFromState(call *record.Call, values record.DecodedCal
 
 // identifyFromCreateCall identifies the resource of a plan call for a new object, which has no id yet. It looks for the
 // apply call that created an object with the same configuration.
-func (r *Resolver) identifyFromCreateCall(call *record.Call, values record.DecodedCallValues) PossibleResources {
+func (r *CallToResourceResolver) identifyFromCreateCall(call *record.Call, values record.DecodedCallValues) CandidateResourcesOfCall {
 	if call.RPC != protocol.Plan || !call.CreatesObject() {
-		return PossibleResources{}
+		return CandidateResourcesOfCall{}
 	}
 	r.indexCreateCalls()
 	applies := r.byConfig[call.Config]
 	if len(applies) == 0 {
 		applies = slices.DeleteFunc(slices.Clone(r.creations[call.Type]), func(apply *record.Call) bool {
-			return !compare.Alike(values.Config, r.configOf(apply))
+			return !compare.EqualIgnoringUnknownAndEmpty(values.Config, r.decodedConfigOfApplyCall(apply))
 		})
 	}
-	var merged PossibleResources
+	var merged CandidateResourcesOfCall
 	for _, apply := range applies {
 		if apply.Type == call.Type {
-			merged = Merge(merged, r.cachedResourcesOfCall(apply))
+			merged = MergeCandidateResources(merged, r.cachedResourcesOfCall(apply))
 		}
 	}
 	return merged
 }
 
-func (r *Resolver) indexCreateCalls() {
+func (r *CallToResourceResolver) indexCreateCalls() {
 	if r.creations != nil {
 		return
 	}
@@ -213,10 +215,10 @@ func (r *Resolver) indexCreateCalls() {
 	}
 }
 
-func (r *Resolver) configOf(apply *record.Call) cty.Value {
+func (r *CallToResourceResolver) decodedConfigOfApplyCall(apply *record.Call) cty.Value {
 	if _, known := r.appliedWith[apply]; !known {
 		r.appliedWith[apply] = compare.Absent
-		if values, err := apply.Values(); err == nil {
+		if values, err := apply.DecodeValues(); err == nil {
 			r.appliedWith[apply] = values.Config
 		}
 	}
@@ -227,10 +229,10 @@ func sortedUnique(texts []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(texts)))
 }
 
-// Merge returns the union of two sets of candidate resources. It is used for something, such as an API warning, that
+// MergeCandidateResources returns the union of two sets of candidate resources. It is used for something, such as an API warning, that
 // may belong to either of two provider calls.
-func Merge(a, b PossibleResources) PossibleResources {
-	merged := PossibleResources{
+func MergeCandidateResources(a, b CandidateResourcesOfCall) CandidateResourcesOfCall {
+	merged := CandidateResourcesOfCall{
 		Addresses: sortedUnique(slices.Concat(a.Addresses, b.Addresses)),
 		Blocks:    slices.Clone(a.Blocks),
 		Sensitive: slices.Concat(a.Sensitive, b.Sensitive),

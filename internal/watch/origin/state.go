@@ -16,7 +16,7 @@ import (
 // stateInstance is one managed resource instance in the state.
 type stateInstance struct {
 	address string
-	blockKey
+	resourceBlockKey
 	attributes json.RawMessage
 	sensitive  []cty.Path
 	// provider is the address of the instance's provider configuration, as the state records it.
@@ -63,11 +63,11 @@ func parseState(text []byte) *indexedState {
 			continue
 		}
 		local := resource.Type + "." + resource.Name
-		module := moduleKey(resource.Module)
+		module := dottedModuleNamesWithoutKeys(resource.Module)
 		for _, instance := range resource.Instances {
 			entry := &stateInstance{
-				address:  strings.TrimPrefix(resource.Module+"."+local, ".") + instanceKeyText(instance.IndexKey),
-				blockKey: blockKey{module, local}, attributes: instance.Attributes,
+				address:          strings.TrimPrefix(resource.Module+"."+local, ".") + instanceKeyText(instance.IndexKey),
+				resourceBlockKey: resourceBlockKey{module, local}, attributes: instance.Attributes,
 				provider: resource.Provider, private: instance.Private, tainted: instance.Status == "tainted", deposed: instance.Deposed != "",
 			}
 			for _, steps := range instance.Sensitive {
@@ -89,8 +89,8 @@ func instanceKeyText(key json.RawMessage) string {
 	return "[" + string(key) + "]"
 }
 
-// moduleKey turns module.a["x"].module.b into a.b.
-func moduleKey(address string) string {
+// dottedModuleNamesWithoutKeys turns module.a["x"].module.b into a.b.
+func dottedModuleNamesWithoutKeys(address string) string {
 	var names []string
 	for _, step := range addrs.Parse(address).Module {
 		names = append(names, step.Name)
@@ -117,7 +117,7 @@ func parseSensitivePath(steps []sensitivePathStepJSON) cty.Path {
 
 // instancesMatching returns the state's instances of a type that have the same id as the object or, without an id,
 // the same required arguments. See record.RemoteObjectKey.
-func (s *indexedState) instancesMatching(typeName string, schema *protocol.Block, object cty.Value) []*stateInstance {
+func (s *indexedState) instancesMatching(typeName string, schema *protocol.BlockSchema, object cty.Value) []*stateInstance {
 	if s.byKey[typeName] == nil {
 		s.byKey[typeName] = map[string][]*stateInstance{}
 		for _, entry := range s.byType[typeName] {
@@ -133,7 +133,7 @@ func (s *indexedState) instancesMatching(typeName string, schema *protocol.Block
 
 // decodeAttributes returns the instance's attributes as an object. An attribute that does not fit the schema becomes
 // null, so that a state from an older provider version still gives its id.
-func (e *stateInstance) decodeAttributes(schema *protocol.Block) cty.Value {
+func (e *stateInstance) decodeAttributes(schema *protocol.BlockSchema) cty.Value {
 	if e.value.Type() != cty.NilType {
 		return e.value
 	}

@@ -14,14 +14,14 @@ import (
 //
 // Only resources of providers that the apply used are included. If the apply did not use a resource's particular
 // provider configuration, the call's Instance.Caller is nil, so the provider cannot be called for that resource.
-func (r *Resolver) SynthesizePlanCallsForUnchangedResources(stateFile []byte, writes []*record.Call) []*record.Call {
+func (r *CallToResourceResolver) SynthesizePlanCallsForUnchangedResources(stateFile []byte, writes []*record.Call) []*record.Call {
 	saved := parseState(stateFile)
 	touched := map[*stateInstance]bool{}
 	byConfiguration := map[string]*record.ProviderProcess{}
 	bySource := map[string]*record.ProviderProcess{}
 	for _, call := range writes {
 		bySource[call.Instance.Provider.Source] = call.Instance
-		if values, err := call.Values(); err == nil {
+		if values, err := call.DecodeValues(); err == nil {
 			entries := saved.instancesMatching(call.Type, values.Schema, values.Prior)
 			for _, entry := range entries {
 				touched[entry] = true
@@ -41,7 +41,7 @@ func (r *Resolver) SynthesizePlanCallsForUnchangedResources(stateFile []byte, wr
 		onlyOne := r.tree.MaxProviderConfigurations(blocks[0].Provider) == 1
 		unreachable := &record.ProviderProcess{Provider: written.Provider}
 		for _, entry := range saved.byType[key.name] {
-			block, found := ofType.byBlockKey[entry.blockKey]
+			block, found := ofType.byBlockKey[entry.resourceBlockKey]
 			if touched[entry] || entry.tainted || entry.deposed || !found {
 				continue
 			}
@@ -71,8 +71,8 @@ func (e *stateInstance) fillSyntheticPlanCall(call *record.Call, block ResourceB
 	object := e.decodeAttributes(schema)
 	config := block.ConfigurationFromState(schema, object)
 	var priorErr, configErr error
-	call.Prior, priorErr = schema.Encode(object)
-	call.Config, configErr = schema.Encode(config)
+	call.Prior, priorErr = schema.EncodeValue(object)
+	call.Config, configErr = schema.EncodeValue(config)
 	call.Result = call.Prior
 	return priorErr == nil && configErr == nil && block.CouldEvaluateTo(schema, config)
 }

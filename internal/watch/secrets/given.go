@@ -8,20 +8,20 @@ import (
 // CollectFromEngineInputs collects the secrets among the engine's inputs: environment variables that are named like
 // credentials, and the values of root module variables. A sensitive variable may never be sent to a provider, and
 // still reach an API through a provisioner.
-func (c *Collector) CollectFromEngineInputs(in engine.Invocation, files *config.VariableFiles) {
+func (c *Collector) CollectFromEngineInputs(in engine.Invocation, files *config.RootVariableSources) {
 	c.into.AddFromEnvironment(in.Env)
-	given := files.Values()
-	if plan := in.SavedPlan(); plan != "" {
+	given := files.ValuesByVariableName()
+	if plan := in.SavedPlanPath(); plan != "" {
 		given = config.ReadVariablesFromSavedPlan(plan)
 	}
-	isInSource := c.tree.SourceContainsFunc()
+	isInSource := c.tree.NewSourceTextSearchFunc()
 	for name, value := range given {
 		switch variable := c.tree.Root.Variables[name]; {
 		case variable == nil:
-		case variable.Secret():
-			c.into.AddValue(value)
+		case variable.IsSensitiveOrEphemeral():
+			c.into.AddEverythingInValue(value)
 		default:
-			c.into.AddVariableValue(name, value, isInSource)
+			c.into.AddExternallySetVariableValue(name, value, isInSource)
 		}
 	}
 	c.into.AddFromModuleSource(c.tree.Root)

@@ -39,8 +39,8 @@ type Collector struct {
 	StateIsUnchanged bool
 
 	into    *redact.Secrets
-	tree    *config.Tree
-	origins *origin.Resolver
+	tree    *config.ModuleTree
+	origins *origin.CallToResourceResolver
 	// mayBeTainted caches, for each argument of a resource type, whether it depends on a secret in any block of
 	// that type.
 	mayBeTainted map[resourceTypeField]bool
@@ -50,7 +50,7 @@ type Collector struct {
 
 // resourceTypeField identifies one top-level field of a resource type's schema. An empty name means all its fields.
 type resourceTypeField struct {
-	schema *protocol.Block
+	schema *protocol.BlockSchema
 	name   string
 }
 
@@ -62,10 +62,10 @@ type blockFieldKey struct {
 
 // NewCollector returns a Collector that adds the secrets it finds to the set named destination. The schemas of the
 // resources are taken from providers.
-func NewCollector(destination *redact.Secrets, tree *config.Tree, origins *origin.Resolver, providers []*record.Provider) *Collector {
-	sensitivity := graph.NewSecretDependencyChecker(tree, func(resource *config.Resource) *protocol.Block { return schemaOf(resource, providers) })
+func NewCollector(destination *redact.Secrets, tree *config.ModuleTree, origins *origin.CallToResourceResolver, providers []*record.Provider) *Collector {
+	sensitivity := graph.NewSecretDependencyChecker(tree, func(resource *config.Resource) *protocol.BlockSchema { return schemaOf(resource, providers) })
 	sensitivity.NamesSecret = redact.NamesSuggestCredential
-	doubt := graph.NewSecretDependencyChecker(tree, func(resource *config.Resource) *protocol.Block {
+	doubt := graph.NewSecretDependencyChecker(tree, func(resource *config.Resource) *protocol.BlockSchema {
 		if resource.Type == "terraform_remote_state" {
 			return nil
 		}
@@ -80,20 +80,22 @@ func NewCollector(destination *redact.Secrets, tree *config.Tree, origins *origi
 
 // schemaOf returns a resource's schema, or nil if tfwitness did not run the resource's provider. For the built-in types
 // terraform_data and terraform_remote_state, it returns a hand-written schema.
-func schemaOf(resource *config.Resource, providers []*record.Provider) *protocol.Block {
+func schemaOf(resource *config.Resource, providers []*record.Provider) *protocol.BlockSchema {
 	for _, provider := range providers {
 		if schemas, err := provider.Schemas(); err == nil && provider.Source == resource.Provider {
-			block, _ := schemas.Block(resource.SchemaMode(), resource.Type)
+			block, _ := schemas.SchemaOfType(resource.ProviderProtocolMode(), resource.Type)
 			return block
 		}
 	}
-	anyValue := func(name string) *protocol.Field { return &protocol.Field{Name: name, Type: cty.DynamicPseudoType} }
+	anyValue := func(name string) *protocol.AttributeOrBlockSchema {
+		return &protocol.AttributeOrBlockSchema{Name: name, Type: cty.DynamicPseudoType}
+	}
 	switch resource.Type {
 	case "terraform_data":
 		// terraform_data's output is its input, so it is sensitive whenever the input is.
-		return protocol.NewBlock(anyValue("input"), anyValue("triggers_replace"))
+		return protocol.NewBlockSchema(anyValue("input"), anyValue("triggers_replace"))
 	case "terraform_remote_state":
-		return protocol.NewBlock(anyValue("defaults"))
+		return protocol.NewBlockSchema(anyValue("defaults"))
 	default:
 		return nil
 	}
@@ -109,7 +111,7 @@ func (c *Collector) CollectFromProviderCalls(calls []*record.Call) {
 			seen[key] = true
 			// Ignore a call that cannot be decoded. Its values are never shown, and the other calls' secrets must
 			// still be collected.
-			_ = parallel.Guard(func() error { return c.collectFromProviderCall(call) })
+			_ = parallel.RunRecoveringPanic(func() error { return c.collectFromProviderCall(call) })
 		}
 	}
 }
@@ -119,14 +121,14 @@ func (c *Collector) collectFromProviderCall(call *record.Call) error {
 	if err != nil {
 		return err
 	}
-	mode := call.Mode()
+	mode := call.ResourceMode()
 	// Many providers do not mark their own credentials as sensitive. So in provider and ephemeral blocks, also
 	// treat arguments named like credentials as secret.
 	holdsCredentials := mode == protocol.ProviderConfig || mode == protocol.Ephemeral
 	if !holdsCredentials && !c.anyBlockDependsOnSecret(call, resourceTypeField{schema: schema}) {
 		return nil
 	}
-	values, err := call.Values()
+	values, err := call.DecodeValues()
 	if err != nil {
 		return err
 	}
@@ -137,12 +139,12 @@ func (c *Collector) collectFromProviderCall(call *record.Call) error {
 		// Everything that an ephemeral resource computes is secret, whether or not it is marked sensitive.
 		for _, field := range schema.Fields {
 			if field.Computed {
-				c.into.AddValue(values.Result.GetAttr(field.Name))
+				c.into.AddEverythingInValue(values.Result.GetAttr(field.Name))
 			}
 		}
 	}
 	if !values.Config.IsNull() {
-		c.addValuesMadeFromSecrets(call, values)
+		c.addValuesDerivedFromSecrets(call, values)
 	}
 	return nil
 }
@@ -151,7 +153,7 @@ func (c *Collector) anyBlockDependsOnSecret(call *record.Call, field resourceTyp
 	if _, known := c.mayBeTainted[field]; !known {
 		blocks := c.origins.BlocksOfSameType(call)
 		c.mayBeTainted[field] = len(blocks) == 0 || slices.ContainsFunc(blocks, func(block origin.ResourceBlock) bool {
-			return c.Sensitivity.FieldDependsOnSecret(block.Scope(), block.Body, field.schema, field.name)
+			return c.Sensitivity.FieldDependsOnSecret(block.ReferenceScope(), block.Body, field.schema, field.name)
 		})
 	}
 	return c.mayBeTainted[field]
@@ -159,26 +161,26 @@ func (c *Collector) anyBlockDependsOnSecret(call *record.Call, field resourceTyp
 
 // resourceOrProviderBlock is a resource, data, ephemeral or provider block.
 type resourceOrProviderBlock struct {
-	scope  graph.Scope
+	scope  graph.ReferenceScope
 	header hcl.Range
 	body   hcl.Body
-	locate func(*protocol.Block, cty.Value, cty.Path) config.ArgumentLocation
+	locate func(*protocol.BlockSchema, cty.Value, cty.Path) config.ArgumentLocation
 }
 
 // possibleBlocksOfCall returns the resource or provider blocks that a call's configuration may have come from.
 func (c *Collector) possibleBlocksOfCall(call *record.Call, values record.DecodedCallValues) []resourceOrProviderBlock {
 	var sources []resourceOrProviderBlock
-	if call.Mode() != protocol.ProviderConfig {
+	if call.ResourceMode() != protocol.ProviderConfig {
 		for _, block := range c.origins.ResourcesOfCall(call).Blocks {
-			sources = append(sources, resourceOrProviderBlock{block.Scope(), block.DeclRange, block.Body, block.LocateArgument})
+			sources = append(sources, resourceOrProviderBlock{block.ReferenceScope(), block.DeclRange, block.Body, block.LocateArgument})
 		}
 		return sources
 	}
-	for module := range c.tree.Root.All() {
+	for module := range c.tree.Root.SelfAndDescendants() {
 		for _, block := range module.Providers {
 			requirement := module.Requirements[block.Name]
 			if requirement != nil && requirement.Source == call.Instance.Provider.Source && block.CouldEvaluateTo(values.Schema, values.Config) {
-				sources = append(sources, resourceOrProviderBlock{graph.Scope{Module: module, ForEach: block.ForEach}, block.DeclRange, block.Body, block.LocateArgument})
+				sources = append(sources, resourceOrProviderBlock{graph.ReferenceScope{Module: module, ForEach: block.ForEach}, block.DeclRange, block.Body, block.LocateArgument})
 			}
 		}
 	}
@@ -196,23 +198,23 @@ func (c *Collector) MayBeSecret(call *record.Call, argument string) bool {
 // block for every call would take quadratic time.
 const maxBlocksAsked = 20
 
-func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.DecodedCallValues) {
+func (c *Collector) addValuesDerivedFromSecrets(call *record.Call, values record.DecodedCallValues) {
 	// Find the possible source blocks only when needed. A new resource may match thousands, and most of its
 	// arguments depend on no secret.
 	sources := sync.OnceValue(func() []resourceOrProviderBlock { return c.possibleBlocksOfCall(call, values) })
 	hasNoSource := len(c.origins.ResourcesOfCall(call).Blocks) == 0 && len(sources()) == 0
-	for path, leaf := range compare.Leaves(values.Config) {
-		name := compare.Text(compare.StepKey(path[0]))
+	for path, leaf := range compare.PrimitiveLeaves(values.Config) {
+		name := compare.PrimitiveAsString(compare.StepKey(path[0]))
 		if hasNoSource {
 			// No block in the source matches this call, so we cannot tell which values are secret. Treat them all
 			// as secret.
-			c.into.Add(compare.Text(leaf))
+			c.into.Add(compare.PrimitiveAsString(leaf))
 		}
 		if !c.anyBlockDependsOnSecret(call, resourceTypeField{values.Schema, name}) {
 			continue
 		}
 		if len(c.origins.ResourcesOfCall(call).Blocks) > maxBlocksAsked {
-			c.into.Add(compare.Text(leaf))
+			c.into.Add(compare.PrimitiveAsString(leaf))
 			c.addMapKeysAsSecrets(path)
 			continue
 		}
@@ -223,14 +225,14 @@ func (c *Collector) addValuesMadeFromSecrets(call *record.Call, values record.De
 			at := from.locate(values.Schema, values.Config, path)
 			tainting := slices.DeleteFunc(at.Inputs, func(input hcl.Expression) bool { return !c.Sensitivity.DependsOnSecret(from.scope, input) })
 			if len(tainting) > 0 {
-				c.addStringBuiltFromSecret(from.scope, tainting, compare.Text(leaf))
+				c.addStringBuiltFromSecret(from.scope, tainting, compare.PrimitiveAsString(leaf))
 				c.addMapKeysAsSecrets(path[min(at.Steps, len(path)):])
 			}
 		}
 	}
 }
 
-func (c *Collector) fieldDependsOnSecret(from resourceOrProviderBlock, schema *protocol.Block, name string) bool {
+func (c *Collector) fieldDependsOnSecret(from resourceOrProviderBlock, schema *protocol.BlockSchema, name string) bool {
 	key := blockFieldKey{from.scope.Module, from.header, name}
 	if _, known := c.taintedField[key]; !known {
 		c.taintedField[key] = c.Sensitivity.FieldDependsOnSecret(from.scope, from.body, schema, name)
@@ -240,8 +242,8 @@ func (c *Collector) fieldDependsOnSecret(from resourceOrProviderBlock, schema *p
 
 // addStringBuiltFromSecret records a string that was built from a secret. It records the whole string, and also its
 // interpolated parts, but not the literal text of the template, which anyone can read in the source.
-func (c *Collector) addStringBuiltFromSecret(scope graph.Scope, secretExpressions []hcl.Expression, text string) {
-	c.into.AddWithoutFragments(text)
+func (c *Collector) addStringBuiltFromSecret(scope graph.ReferenceScope, secretExpressions []hcl.Expression, text string) {
+	c.into.AddForWholeMatchesOnly(text)
 	for _, expr := range secretExpressions {
 		for _, part := range scope.InterpolatedPartsOfSecret(expr, text) {
 			c.into.Add(part)
@@ -254,29 +256,29 @@ func (c *Collector) addStringBuiltFromSecret(scope graph.Scope, secretExpression
 func (c *Collector) addMapKeysAsSecrets(path cty.Path) {
 	for _, step := range path {
 		if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String {
-			c.into.AddWithoutFragments(index.Key.AsString())
+			c.into.AddForWholeMatchesOnly(index.Key.AsString())
 		}
 	}
 }
 
-// CollectFromReportedResource collects further possible secrets of a resource that a finding will mention: values that
+// CollectFromResourceInFinding collects further possible secrets of a resource that a finding will mention: values that
 // look like credentials, values that the state marks sensitive, and old values that this run replaced. An old value may
 // have come from a secret that neither the source nor the state marks any longer.
-func (c *Collector) CollectFromReportedResource(call *record.Call) {
-	values, err := call.Values()
+func (c *Collector) CollectFromResourceInFinding(call *record.Call) {
+	values, err := call.DecodeValues()
 	if err != nil || c.described[call] {
 		return
 	}
 	c.described[call] = true
 	for _, object := range []cty.Value{values.Config, values.Prior, values.Result} {
-		c.into.AddCredentials(object)
+		c.into.AddCredentialsFoundInValue(object)
 	}
 	for _, path := range c.origins.ResourcesOfCall(call).Sensitive {
 		for _, object := range []cty.Value{values.Config, values.Prior, values.Result} {
-			for _, leaf := range compare.Leaves(compare.Follow(object, path)) {
+			for _, leaf := range compare.PrimitiveLeaves(compare.ValueAtPath(object, path)) {
 				// Skip a value that CollectFromProviderCalls has recorded already. Adding it here would also hide its
 				// non-secret parts, which are literal text in the configuration.
-				if text := compare.Text(leaf); !c.into.AppearWholeIn(text) {
+				if text := compare.PrimitiveAsString(leaf); !c.into.AnyWholeSecretAppearsIn(text) {
 					c.into.Add(text)
 				}
 			}
@@ -288,19 +290,19 @@ func (c *Collector) CollectFromReportedResource(call *record.Call) {
 		return
 	}
 	written := map[string]bool{}
-	for _, leaf := range compare.Leaves(values.Config) {
-		written[compare.Text(leaf)] = true
+	for _, leaf := range compare.PrimitiveLeaves(values.Config) {
+		written[compare.PrimitiveAsString(leaf)] = true
 	}
-	for path, leaf := range compare.Leaves(values.Prior) {
+	for path, leaf := range compare.PrimitiveLeaves(values.Prior) {
 		fields := values.Schema.FieldsAlongPath(path)
-		text := compare.Text(leaf)
+		text := compare.PrimitiveAsString(leaf)
 		settable := fields[len(fields)-1].Optional || fields[len(fields)-1].Required
 		// A value that is not configured and that the run does not change is the API's own default, and not
 		// an old secret.
-		leftAlone := compare.Follow(values.Config, path).IsNull() && compare.Equal(leaf, compare.Follow(values.Result, path))
-		isWritten := written[text] || spelling.Same(compare.Follow(values.Config, path), leaf)
+		leftAlone := compare.ValueAtPath(values.Config, path).IsNull() && compare.Equal(leaf, compare.ValueAtPath(values.Result, path))
+		isWritten := written[text] || spelling.EqualIgnoringNotation(compare.ValueAtPath(values.Config, path), leaf)
 		if settable && !leftAlone && !isWritten && len(text) >= minOldValue {
-			c.into.AddWithoutFragments(text)
+			c.into.AddForWholeMatchesOnly(text)
 		}
 	}
 }

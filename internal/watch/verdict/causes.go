@@ -7,20 +7,20 @@ import (
 
 const applyWillTell = " Apply it through tfwitness, which reads it back and settles the question."
 
-// wording returns the message and severity for a finding about a change that the plan shows. If severity is empty, the
+// newPlannedChangeFindingText returns the message and severity for a finding about a change that the plan shows. If severity is empty, the
 // finding is an error if the change replaces the resource, and otherwise a warning.
-func wording(severity finding.Severity, summary, detail string) judge.Cause {
+func newPlannedChangeFindingText(severity finding.Severity, summary, detail string) judge.Cause {
 	return judge.Cause{Seen: judge.InChange, Severity: severity, Summary: summary, Detail: detail}
 }
 
 // These are the messages for a planned change that an earlier apply has already made without effect.
 var (
-	failedBefore = wording("", "{path} never settles",
+	failedBefore = newPlannedChangeFindingText("", "{path} never settles",
 		"This very change was applied before, and did not hold. Applying it again will not settle it.")
-	notTriedByUpdate = wording(finding.Note, "{path} did not hold in the last apply",
+	notTriedByUpdate = newPlannedChangeFindingText(finding.Note, "{path} did not hold in the last apply",
 		"No update has tried this change yet, so applying it may settle it."+applyWillTell)
-	failedAsOtherwiseWritten = wording(finding.Note, "{path} did not hold in the last apply",
+	failedAsOtherwiseWritten = newPlannedChangeFindingText(finding.Note, "{path} did not hold in the last apply",
 		"Other arguments of this resource have been edited since, so this time it may hold."+applyWillTell)
-	goneAgain = wording("", "The resource never settles",
+	goneAgain = newPlannedChangeFindingText("", "The resource never settles",
 		"It was created before, and was gone when it was read back. Creating it again will not settle that.")
 )

@@ -7,27 +7,27 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// KnownFaults returns the planned changes that would trigger a provider fault which `tfwitness probe` has reported.
-func (p PlannedChanges) KnownFaults(faults *known.ProviderFaults) (losses []judge.Loss) {
+// FindChangesTriggeringKnownFaults returns the planned changes that would trigger a provider fault which `tfwitness probe` has reported.
+func (p PlannedChanges) FindChangesTriggeringKnownFaults(faults *known.ProviderFaults) (losses []judge.LostValue) {
 	for _, planned := range p.Changes.Planned {
 		call := planned.Call
 		provider := planned.Call.Instance.Provider
 		// Terraform plans a replaced resource twice. Skip the first plan, because the second one, which creates the new
 		// object, is checked instead.
-		if planned.Replaced || !faults.AnyForType(provider.Source, provider.Version, call.Type) {
+		if planned.Replaced || !faults.HasFaultsForResourceType(provider.Source, provider.Version, call.Type) {
 			continue
 		}
-		v, err := call.Values()
+		v, err := call.DecodeValues()
 		if err != nil {
 			continue
 		}
 		for _, met := range faults.TriggeredBy(known.PlannedChange{
 			Source: provider.Source, Version: provider.Version, Type: call.Type, Schema: v.Schema, Prior: v.Prior, Config: v.Config, Planned: v.Result,
 		}) {
-			if ignored, _ := p.Origins.Ignored(call, v); !compare.OverlapsAny(met.Path, ignored) {
-				losses = append(losses, judge.Loss{
-					Call: call, Kind: finding.KnownFault, Cause: wording("", "{path} meets a known fault", met.Sentence), Path: met.Path,
-					Written: compare.Follow(v.Config, met.Path), Planned: compare.Follow(v.Result, met.Path), Stored: compare.Follow(v.Prior, met.Path), Replaces: met.Replaces,
+			if ignored, _ := p.Origins.Ignored(call, v); !compare.PathOverlapsAny(met.Path, ignored) {
+				losses = append(losses, judge.LostValue{
+					Call: call, Kind: finding.KnownFault, Cause: newPlannedChangeFindingText("", "{path} meets a known fault", met.Sentence), Path: met.Path,
+					Written: compare.ValueAtPath(v.Config, met.Path), Planned: compare.ValueAtPath(v.Result, met.Path), Stored: compare.ValueAtPath(v.Prior, met.Path), Replaces: met.Replaces,
 				})
 			}
 		}

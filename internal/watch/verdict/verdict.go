@@ -23,8 +23,8 @@ import (
 type PlannedChanges struct {
 	Changes   change.RunChanges
 	History   *history.History
-	Origins   *origin.Resolver
-	Relations *relate.Index
+	Origins   *origin.CallToResourceResolver
+	Relations *relate.RelatedResourceIndex
 
 	// configured returns the history.ConfigurationHash of every resource in the plan.
 	configured func() map[string]bool
@@ -41,34 +41,34 @@ type changedArgument struct {
 }
 
 // asPerpetualDiff returns the data for a finding which says that this change will appear again in every plan.
-func (a changedArgument) asPerpetualDiff(cause judge.Cause) judge.Loss {
-	loss := judge.Loss{
+func (a changedArgument) asPerpetualDiff(cause judge.Cause) judge.LostValue {
+	loss := judge.LostValue{
 		Call: a.planned.Call, Kind: finding.PerpetualDiff, Cause: cause, Path: a.Path, Missing: a.Missing,
 		Written: a.written, Planned: a.Want, Stored: a.Have, Replaces: a.replaces,
 	}
 	if !a.written.IsNull() {
-		loss.Spelling, _ = spelling.DifferOnlyInSpelling(a.Want, a.Have)
+		loss.Spelling, _ = spelling.DifferOnlyInNotation(a.Want, a.Have)
 	}
 	return loss
 }
 
-// Repeats returns the planned changes that an earlier apply has already made without effect.
-func (p PlannedChanges) Repeats() []judge.Loss {
+// FindChangesThatFailedBefore returns the planned changes that an earlier apply has already made without effect.
+func (p PlannedChanges) FindChangesThatFailedBefore() []judge.LostValue {
 	p.configured = sync.OnceValue(p.configurationHashes)
-	var losses []judge.Loss
+	var losses []judge.LostValue
 	for _, planned := range p.Changes.Planned {
-		if planned.Call.CreatesObject() || planned.NoOp || !p.History.HasFailures(planned.Key) {
+		if planned.Call.CreatesObject() || planned.NoOp || !p.History.HasFailedChangesForObject(planned.Key) {
 			continue
 		}
 		for _, argument := range changedArguments(planned) {
-			if loss, isRepeat := p.asRepeat(argument); isRepeat {
+			if loss, isRepeat := p.lostValueIfChangeFailedBefore(argument); isRepeat {
 				losses = append(losses, loss)
 			}
 		}
 	}
 	for _, read := range p.Changes.Gone {
-		if p.vanishedBefore(read) && len(p.Origins.ResourcesOfCall(read).Blocks) > 0 {
-			losses = append(losses, judge.Loss{Call: read, Kind: finding.PerpetualDiff, Cause: goneAgain, Stored: compare.Absent, Written: compare.Absent})
+		if p.vanishedAfterEarlierCreation(read) && len(p.Origins.ResourcesOfCall(read).Blocks) > 0 {
+			losses = append(losses, judge.LostValue{Call: read, Kind: finding.PerpetualDiff, Cause: goneAgain, Stored: compare.Absent, Written: compare.Absent})
 		}
 	}
 	return losses
@@ -78,15 +78,15 @@ func (p PlannedChanges) Repeats() []judge.Loss {
 // plan cannot be decoded, since package planrule already reports such a plan as not verified.
 func changedArguments(planned *change.PlannedResource) []changedArgument {
 	call := planned.Call
-	v, err := call.Values()
+	v, err := call.DecodeValues()
 	if err != nil {
 		return nil
 	}
 	var arguments []changedArgument
 	proposal := change.ProposedChange{Schema: v.Schema, Config: v.Config, Prior: v.Prior, Planned: v.Result, Legacy: call.Legacy}
 	for _, d := range proposal.DifferencesCausingPlan() {
-		replaces := planned.Replaced && compare.OverlapsAny(d.Path, call.Replace)
-		arguments = append(arguments, changedArgument{Difference: d, planned: planned, written: compare.Follow(v.Config, d.Path), replaces: replaces})
+		replaces := planned.Replaced && compare.PathOverlapsAny(d.Path, call.Replace)
+		arguments = append(arguments, changedArgument{Difference: d, planned: planned, written: compare.ValueAtPath(v.Config, d.Path), replaces: replaces})
 	}
 	// The provider may blame the replacement on a computed attribute, which is not among these arguments. In that case,
 	// mark the first changed argument as forcing the replacement.

@@ -12,11 +12,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/watchtest"
 )
 
-type resource = providertest.Resource
+type resource = providertest.FakeResourceType
 
 var (
-	thing  = watchtest.Thing
-	stores = providertest.Stores
+	thing  = watchtest.TestThingResourceHCL
+	stores = providertest.APIOverridesArguments
 )
 
 func block(name string, arguments ...string) string {
@@ -94,7 +94,7 @@ func TestASavedPlanKeepsItsFindings(t *testing.T) {
 	estate.Run("plan -out=saved", thing()+other)
 	estate.Run("plan -out=another", thing(`account = "ops"`))
 	result := estate.Run("apply saved", thing()+other)
-	if got := watchtest.Brief(result); got != "warning not-applied a account" || !strings.Contains(strings.Join(result.Closing, ";"), "1 fault found by its plan") {
+	if got := watchtest.SummarizeFindingsOnOneLine(result); got != "warning not-applied a account" || !strings.Contains(strings.Join(result.Closing, ";"), "1 fault found by its plan") {
 		t.Errorf("got %q and %q", got, result.Closing)
 	}
 }
@@ -112,10 +112,10 @@ func TestHistoryCountsOnlyWhileItDescribesTheState(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			estate := watchtest.New(t, resource{})
 			estate.Run("apply", thing(`account = "ops"`))
-			estate.RunBare("apply", test.bare)
+			estate.RunWithoutApplyHistory("apply", test.bare)
 			result := estate.Run("plan", thing())
 			saysHistoryIsMissing := strings.Contains(strings.Join(result.Closing, ";"), "history")
-			if got := watchtest.Brief(result); got != test.want || saysHistoryIsMissing != (test.want == "") {
+			if got := watchtest.SummarizeFindingsOnOneLine(result); got != test.want || saysHistoryIsMissing != (test.want == "") {
 				t.Errorf("got %q and %q", got, result.Closing)
 			}
 		})
@@ -125,8 +125,8 @@ func TestHistoryCountsOnlyWhileItDescribesTheState(t *testing.T) {
 func TestDriftDoesNotOutdateHistory(t *testing.T) {
 	estate := watchtest.New(t, resource{})
 	estate.Run("apply", thing(`account = "ops"`, "size = 1"))
-	estate.Provider.Put(watchtest.Type, "a", providertest.Object(providertest.Thing(), `{ id = "a", name = "a", account = "ops", size = 9 }`))
-	if got := watchtest.Brief(estate.Run("plan", thing("size = 1"))); got != "warning not-applied a account" {
+	estate.Provider.SetRemoteObject(watchtest.Type, "a", providertest.ObjectFromHCL(providertest.SampleResourceSchema(), `{ id = "a", name = "a", account = "ops", size = 9 }`))
+	if got := watchtest.SummarizeFindingsOnOneLine(estate.Run("plan", thing("size = 1"))); got != "warning not-applied a account" {
 		t.Errorf("got %q", got)
 	}
 }

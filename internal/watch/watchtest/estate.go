@@ -35,9 +35,9 @@ const (
 	Source = "registry.opentofu.org/hashicorp/test"
 )
 
-// Estate is a simulated Terraform project for a test: a root module, its state, tfwitness's history of it, and a
+// SimulatedProject is a simulated Terraform project for a test: a root module, its state, tfwitness's history of it, and a
 // fake provider.
-type Estate struct {
+type SimulatedProject struct {
 	Provider *providertest.Provider
 	Options  examine.Options
 	// Variables holds the values of the root module's variables, each as HCL source.
@@ -51,39 +51,39 @@ type Estate struct {
 	Pulls   int
 
 	t       *testing.T
-	schema  *protocol.Block
+	schema  *protocol.BlockSchema
 	root    string
-	history history.Location
+	history history.FileLocation
 	state   map[string]instanceInState
 }
 
 // New returns a simulated project with an empty state, whose one resource type behaves as given. Its schema
-// defaults to providertest.Thing.
-func New(t *testing.T, resource providertest.Resource) *Estate {
+// defaults to providertest.SampleResourceSchema.
+func New(t *testing.T, resource providertest.FakeResourceType) *SimulatedProject {
 	if resource.Schema == nil {
-		resource.Schema = providertest.Thing()
+		resource.Schema = providertest.SampleResourceSchema()
 	}
-	provider := providertest.New(map[string]providertest.Resource{Type: resource})
+	provider := providertest.New(map[string]providertest.FakeResourceType{Type: resource})
 	provider.Schemas.RegisterSchemaForTest(protocol.ProviderConfig, "", providerSchema)
-	return &Estate{
+	return &SimulatedProject{
 		Provider: provider, Options: examine.Options{Timeout: time.Minute, Progress: io.Discard},
-		t: t, schema: resource.Schema, root: t.TempDir(), history: history.Location{File: filepath.Join(t.TempDir(), "history.json")}, state: map[string]instanceInState{},
+		t: t, schema: resource.Schema, root: t.TempDir(), history: history.FileLocation{File: filepath.Join(t.TempDir(), "history.json")}, state: map[string]instanceInState{},
 	}
 }
 
-// Thing returns the HCL of a resource test_thing.a with the given arguments.
-func Thing(arguments ...string) string {
+// TestThingResourceHCL returns the HCL of a resource test_thing.a with the given arguments.
+func TestThingResourceHCL(arguments ...string) string {
 	return "resource \"test_thing\" \"a\" {\n  name = \"a\"\n  " + strings.Join(arguments, "\n  ") + "\n}\n"
 }
 
-// ForgetHistory deletes tfwitness's record of earlier applies, as if they had been run without tfwitness.
-func (e *Estate) ForgetHistory() { e.failTestOnError(os.RemoveAll(e.history.File)) }
+// DeleteApplyHistory deletes tfwitness's record of earlier applies, as if they had been run without tfwitness.
+func (e *SimulatedProject) DeleteApplyHistory() { e.failTestOnError(os.RemoveAll(e.history.File)) }
 
-// RunBare runs a command without reading or writing history, as if a colleague had run it on another machine.
-func (e *Estate) RunBare(command, source string) {
+// RunWithoutApplyHistory runs a command without reading or writing history, as if a colleague had run it on another machine.
+func (e *SimulatedProject) RunWithoutApplyHistory(command, source string) {
 	e.t.Helper()
 	own := e.history
-	e.history = history.Location{}
+	e.history = history.FileLocation{}
 	e.Run(command, source)
 	e.history = own
 }
@@ -91,7 +91,7 @@ func (e *Estate) RunBare(command, source string) {
 // Run simulates a command such as "apply" or "plan -out=saved", and returns its findings. source is the text of
 // main.tf, which further files may follow in txtar form. Applying a saved plan uses the source given here, and not
 // the one that was planned.
-func (e *Estate) Run(command, source string) finding.Result {
+func (e *SimulatedProject) Run(command, source string) finding.Result {
 	e.t.Helper()
 	archive := txtar.Parse([]byte(source))
 	for _, file := range append(archive.Files, txtar.File{Name: "main.tf", Data: archive.Comment}) {
@@ -104,14 +104,14 @@ func (e *Estate) Run(command, source string) finding.Result {
 	if diags.HasErrors() {
 		e.t.Fatal(diags)
 	}
-	provider := &record.Provider{Source: Source, Version: "1.0.0", Schemas: func() (*protocol.Schemas, error) { return e.Provider.Schemas, nil }}
-	w := &fakeEngine{Estate: e, tree: tree, provider: provider, log: &record.CallLog{}}
+	provider := &record.Provider{Source: Source, Version: "1.0.0", Schemas: func() (*protocol.ProviderSchemas, error) { return e.Provider.Schemas, nil }}
+	w := &fakeEngine{SimulatedProject: e, tree: tree, provider: provider, log: &record.CallLog{}}
 	succeeded := w.run(in)
 
 	e.Secrets, e.Pulls = &redact.Secrets{}, 0
-	result := examine.Gather(e.t.Context(), examine.Run{
+	result := examine.GatherRunEvidence(e.t.Context(), examine.FinishedRun{
 		Invocation: in, Tree: tree, Succeeded: succeeded, Calls: w.log, Providers: []*record.Provider{provider},
-		History: history.Open(e.history), Secrets: e.Secrets, Failures: &parallel.Failures{},
+		History: history.Open(e.history), Secrets: e.Secrets, Failures: &parallel.PanicRecorder{},
 		PullState: func(context.Context) ([]byte, error) {
 			e.Pulls++
 			if e.NoState {
@@ -119,22 +119,22 @@ func (e *Estate) Run(command, source string) finding.Result {
 			}
 			return e.stateFile(e.state), nil
 		},
-	}, e.Options).Result(examine.Hosting{})
-	e.Secrets.RemoveFromResult(&result)
+	}, e.Options).BuildFindingsAndSummary(examine.ProviderProcessesOutcome{})
+	e.Secrets.MaskSecretsInResult(&result)
 	return result
 }
 
-func (e *Estate) failTestOnError(err error) {
+func (e *SimulatedProject) failTestOnError(err error) {
 	e.t.Helper()
 	if err != nil {
 		e.t.Fatal(err)
 	}
 }
 
-// Brief summarizes a result on one line, for comparison in tests. Each finding becomes "SEVERITY KIND ADDRESS PATH",
+// SummarizeFindingsOnOneLine summarizes a result on one line, for comparison in tests. Each finding becomes "SEVERITY KIND ADDRESS PATH",
 // each unverified entry becomes "unverified ADDRESS: REASON", and they are joined by semicolons. Addresses omit
 // the resource type.
-func Brief(result finding.Result) string {
+func SummarizeFindingsOnOneLine(result finding.Result) string {
 	var lines []string
 	for _, f := range result.Findings {
 		lines = append(lines, strings.Join(strings.Fields(fmt.Sprint(f.Severity, " ", f.Kind, " ", f.Address, " ", f.Path)), " "))

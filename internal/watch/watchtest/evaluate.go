@@ -31,7 +31,7 @@ func (w *fakeEngine) forEachResourceInstance(visit func(resourceInstance) cty.Va
 
 // providerConfig returns the configuration of the provider that the resources use.
 func (w *fakeEngine) providerConfig() cty.Value {
-	value := eval.EmptyBody(providerSchema)
+	value := eval.EmptyBlockValue(providerSchema)
 	w.evaluateResourceInstances(func(instance *eval.ResourceInstance) cty.Value {
 		if instance.Provider.Block != nil {
 			value, _ = instance.Provider.Config.UnmarkDeep()
@@ -42,11 +42,11 @@ func (w *fakeEngine) providerConfig() cty.Value {
 }
 
 func (w *fakeEngine) evaluateResourceInstances(visit func(*eval.ResourceInstance) cty.Value) {
-	program, diags := eval.Compile(w.tree.Root, eval.Environment{
+	program, diags := eval.Compile(w.tree.Root, eval.CompileOptions{
 		Dir:            w.root,
 		Actual:         &eval.WorkspaceAndWorkingDir{},
-		ResourceSchema: func(*config.Resource) *protocol.Block { return w.schema },
-		ProviderSchema: func(string) *protocol.Block { return providerSchema },
+		ResourceSchema: func(*config.Resource) *protocol.BlockSchema { return w.schema },
+		ProviderSchema: func(string) *protocol.BlockSchema { return providerSchema },
 	})
 	if diags.HasErrors() {
 		w.t.Fatal(diags)
@@ -54,12 +54,12 @@ func (w *fakeEngine) evaluateResourceInstances(visit func(*eval.ResourceInstance
 	program.EvaluateAllResourceInstances(w.inputVariableValue, visit)
 }
 
-func (w *fakeEngine) inputVariableValue(variable *eval.Object) *eval.Value {
+func (w *fakeEngine) inputVariableValue(variable *eval.DeclaredObject) *eval.HashedValue {
 	source, isGiven := w.Variables[variable.Name]
 	if !isGiven {
-		return eval.DefaultValue(variable)
+		return eval.VariableDefaultValue(variable)
 	}
-	value, err := eval.ConvertToVariableValue(variable.Variable, providertest.Value(source))
+	value, err := eval.ConvertToVariableValue(variable.Variable, providertest.ValueFromHCL(source))
 	w.failTestOnError(err)
-	return eval.NewValue(value)
+	return eval.NewHashedValue(value)
 }

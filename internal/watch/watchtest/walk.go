@@ -25,9 +25,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-var providerSchema = protocol.NewBlock(
-	&protocol.Field{Name: "endpoint", Type: cty.String, Optional: true},
-	&protocol.Field{Name: "token", Type: cty.String, Optional: true},
+var providerSchema = protocol.NewBlockSchema(
+	&protocol.AttributeOrBlockSchema{Name: "endpoint", Type: cty.String, Optional: true},
+	&protocol.AttributeOrBlockSchema{Name: "token", Type: cty.String, Optional: true},
 )
 
 // instanceInState is one resource instance in the state.
@@ -39,8 +39,8 @@ type instanceInState struct {
 
 // fakeEngine makes the provider calls that a real engine would make in one run.
 type fakeEngine struct {
-	*Estate
-	tree     *config.Tree
+	*SimulatedProject
+	tree     *config.ModuleTree
 	provider *record.Provider
 	log      *record.CallLog
 	// instance is the simulated provider process of the current phase. The plan and the apply each get a new one.
@@ -57,9 +57,9 @@ func (w *fakeEngine) Call(ctx context.Context, rpc protocol.RPC, request []byte)
 
 func (w *fakeEngine) configureProvider() client.Client {
 	w.instance = &record.ProviderProcess{Provider: w.provider, Caller: w.Provider}
-	encoded, err := providerSchema.Encode(w.providerConfig())
+	encoded, err := providerSchema.EncodeValue(w.providerConfig())
 	w.failTestOnError(err)
-	w.failTestOnError(protocol.Invoke(w.t.Context(), w, protocol.Configure, &pb.ConfigureRequest{Config: encoded}, &pb.DiagnosticsResponse{}))
+	w.failTestOnError(protocol.InvokeProviderRPC(w.t.Context(), w, protocol.Configure, &pb.ConfigureRequest{Config: encoded}, &pb.DiagnosticsResponse{}))
 	return client.Client{Caller: w, Schemas: w.Provider.Schemas}
 }
 
@@ -69,7 +69,7 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 	state := maps.Clone(w.state)
 	// Applying a saved plan does not repeat the plan phase, so record its calls in a log that is thrown away.
 	log := w.log
-	if in.SavedPlan() != "" {
+	if in.SavedPlanPath() != "" {
 		w.log = &record.CallLog{}
 	}
 	provider := w.configureProvider()
@@ -82,25 +82,25 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 		if stored.value.IsNull() {
 			stored.value = compare.Absent
 		} else {
-			read, err := provider.Read(w.t.Context(), client.ResourceState{Type: Type, Value: stored.value})
+			read, err := provider.ReadResource(w.t.Context(), client.ResourceState{Type: Type, Value: stored.value})
 			w.failTestOnError(err)
 			stored.value = read.Value
 		}
 		state[r.address()] = stored
-		planned, replace := w.plan(provider, r, stored.value, in.Value("replace") == r.address())
+		planned, replace := w.plan(provider, r, stored.value, in.FlagValue("replace") == r.address())
 		changes[r.address()] = replace || !planned.RawEquals(stored.value)
 		return planned
 	})
 	for address, orphan := range state {
 		if !seen[address] {
-			_, err := provider.Read(w.t.Context(), client.ResourceState{Type: Type, Value: orphan.value})
+			_, err := provider.ReadResource(w.t.Context(), client.ResourceState{Type: Type, Value: orphan.value})
 			w.failTestOnError(err)
 		}
 	}
-	if in.Has("destroy") {
+	if in.IsBoolFlagSet("destroy") {
 		clear(seen)
 	}
-	if out := in.Value("out"); out != "" {
+	if out := in.FlagValue("out"); out != "" {
 		w.savePlan(in.AbsolutePath(out), state)
 	}
 	w.log = log
@@ -123,7 +123,7 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 		if !changes[r.address()] {
 			return prior
 		}
-		planned, replace := w.plan(provider, r, prior, in.Value("replace") == r.address())
+		planned, replace := w.plan(provider, r, prior, in.FlagValue("replace") == r.address())
 		if replace {
 			prior = w.apply(prior, compare.Absent, compare.Absent)
 		}
@@ -152,19 +152,19 @@ func (w *fakeEngine) plan(provider client.Client, r resourceInstance, prior cty.
 
 func (w *fakeEngine) apply(prior, planned, configuration cty.Value) cty.Value {
 	encode := func(value cty.Value) *pb.DynamicValue {
-		encoded, err := w.schema.Encode(value)
+		encoded, err := w.schema.EncodeValue(value)
 		w.failTestOnError(err)
 		return encoded
 	}
 	var response pb.ApplyResponse
-	w.failTestOnError(protocol.Invoke(w.t.Context(), w, protocol.Apply, &pb.ApplyRequest{TypeName: Type, Prior: encode(prior), Planned: encode(planned), Config: encode(configuration)}, &response))
-	applied, err := w.schema.Decode(response.GetState())
+	w.failTestOnError(protocol.InvokeProviderRPC(w.t.Context(), w, protocol.Apply, &pb.ApplyRequest{TypeName: Type, Prior: encode(prior), Planned: encode(planned), Config: encode(configuration)}, &response))
+	applied, err := w.schema.DecodeValue(response.GetState())
 	w.failTestOnError(err)
 	return applied
 }
 
 // savePlan writes a minimal plan file. It holds only the state, and a random comment that makes each plan file unique.
-func (e *Estate) savePlan(path string, state map[string]instanceInState) {
+func (e *SimulatedProject) savePlan(path string, state map[string]instanceInState) {
 	var saved bytes.Buffer
 	archive := zip.NewWriter(&saved)
 	member, err := archive.Create("tfstate")
@@ -175,7 +175,7 @@ func (e *Estate) savePlan(path string, state map[string]instanceInState) {
 }
 
 // stateFile encodes the state as the JSON of a state file. It marks nothing as sensitive.
-func (e *Estate) stateFile(state map[string]instanceInState) []byte {
+func (e *SimulatedProject) stateFile(state map[string]instanceInState) []byte {
 	type instance struct {
 		IndexKey   json.RawMessage `json:"index_key,omitempty"`
 		Status     string          `json:"status,omitempty"`

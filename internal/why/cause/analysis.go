@@ -22,9 +22,9 @@ import (
 // Input holds the data in which the root causes of a plan are looked for: the configuration with its plan, the Git
 // revisions, and the record of earlier applies.
 type Input struct {
-	Project   *source.Project
-	Today     *source.Version
-	Revisions *source.Revisions
+	Project   *source.RootModuleWithPlan
+	Today     *source.EvaluatedConfigVersion
+	Revisions *source.GitRevisions
 	History   *history.History
 	// HasAPI reports whether the provider with the given source address manages real objects through an API. It is
 	// false for a provider whose objects exist only in the Terraform state.
@@ -32,61 +32,61 @@ type Input struct {
 	// FailedBefore reports whether an earlier apply made the same change to an argument, and the change did not take
 	// effect. For an object that has vanished as a whole, it is called with a nil argument. The field is nil if
 	// tfwitness did not intercept the provider calls while the plan was made.
-	FailedBefore func(*plan.Instance, *Argument) bool
+	FailedBefore func(*plan.ResourceInstance, *ChangedArgument) bool
 	// SourceMayDiffer is set if the configuration was read from the work tree, and not from the saved plan. Its files
 	// may then have been edited since the plan was made.
 	SourceMayDiffer bool
 }
 
-// Result holds the root causes that were found for the changes in one plan.
-type Result struct {
+// RootCausesOfPlan holds the root causes that were found for the changes in one plan.
+type RootCausesOfPlan struct {
 	// Causes holds the causes in the order in which the plan first shows them.
 	Causes []*Cause
 	// UnplannedDrift holds the arguments that somebody changed outside Terraform, and that the plan does not change
 	// back. In each entry, Want is the value in the state, and Have is the value that the refresh found.
-	UnplannedDrift []*Argument
+	UnplannedDrift []*ChangedArgument
 	// Untraced holds the resource instances for which the search for a cause panicked. Their changes are also listed in
 	// Causes, under a cause of the kind "undecided".
-	Untraced []*plan.Instance
+	Untraced []*plan.ResourceInstance
 }
 
-// analysis holds the inputs, caches and results of the search for the root causes of one plan.
-type analysis struct {
+// rootCauseAnalysis holds the inputs, caches and results of the search for the root causes of one plan.
+type rootCauseAnalysis struct {
 	Input
 	// before is the current configuration, evaluated with the resource values that the state held before the refresh.
-	before *source.Version
+	before *source.EvaluatedConfigVersion
 	// tracers caches one tracer for each earlier version of the configuration that the current one is compared with.
 	// The tracer under the nil key makes no comparison, and finds everything that a value is built from.
-	tracers   map[*source.Version]*trace.Tracer
-	byAddress map[string]*plan.Instance
-	relations *relate.Index
+	tracers   map[*source.EvaluatedConfigVersion]*trace.Tracer
+	byAddress map[string]*plan.ResourceInstance
+	relations *relate.RelatedResourceIndex
 	// historyInputs returns the current variables, local values and module versions, so that they can be compared with
 	// the hashes that were recorded at the last apply.
-	historyInputs  func() history.Inputs
-	existing       func() existingAddresses
-	changingBlocks func() [][]*plan.Instance
+	historyInputs  func() history.VariablesLocalsAndModuleVersions
+	existing       func() addressesBeforeAndAfterApply
+	changingBlocks func() [][]*plan.ResourceInstance
 	// downloads maps each module folder that `terraform init` downloaded to the module block in the user's own code
 	// that caused the download.
-	downloads func() map[string]*config.Call
-	renames   *renameSearch
-	shifts    *indexShifts
+	downloads func() map[string]*config.ModuleCall
+	renames   *renamedResourceSearch
+	shifts    *countIndexShifts
 
-	explanations map[*plan.Instance]*explanation
+	explanations map[*plan.ResourceInstance]*instanceChangeExplanation
 	causes       map[string]*Cause
 }
 
-// explanation holds the causes of the planned change of one resource instance.
-type explanation struct {
+// instanceChangeExplanation holds the causes of the planned change of one resource instance.
+type instanceChangeExplanation struct {
 	// whole holds the causes that concern the instance as a whole: why it is created, destroyed, moved or imported, or
 	// why it is replaced because of -replace or a taint.
-	whole []causeLink
+	whole []linkToRootCause
 	// triggers holds the causes of the changes in the resources that this instance lists in replace_triggered_by.
-	triggers  []causeLink
-	arguments []*Argument
+	triggers  []linkToRootCause
+	arguments []*ChangedArgument
 }
 
-// links returns every cause of the instance's change.
-func (e *explanation) links() []causeLink {
+// allCauseLinks returns every cause of the instance's change.
+func (e *instanceChangeExplanation) allCauseLinks() []linkToRootCause {
 	links := slices.Concat(e.whole, e.triggers)
 	for _, argument := range e.arguments {
 		links = append(links, argument.links...)
@@ -94,12 +94,12 @@ func (e *explanation) links() []causeLink {
 	return links
 }
 
-// Find returns the causes of every change in the plan.
-func Find(input Input) Result {
-	a := &analysis{
-		Input: input, before: input.Project.BeforeThePlan(input.Today),
-		tracers: map[*source.Version]*trace.Tracer{}, byAddress: map[string]*plan.Instance{},
-		explanations: map[*plan.Instance]*explanation{}, causes: map[string]*Cause{},
+// FindRootCauses returns the causes of every change in the plan.
+func FindRootCauses(input Input) RootCausesOfPlan {
+	a := &rootCauseAnalysis{
+		Input: input, before: input.Project.CurrentConfigWithStateValues(input.Today),
+		tracers: map[*source.EvaluatedConfigVersion]*trace.Tracer{}, byAddress: map[string]*plan.ResourceInstance{},
+		explanations: map[*plan.ResourceInstance]*instanceChangeExplanation{}, causes: map[string]*Cause{},
 	}
 	instances := input.Project.Plan.Instances
 	for _, instance := range instances {
@@ -107,20 +107,22 @@ func Find(input Input) Result {
 			a.byAddress[instance.Addr.String()] = instance
 		}
 	}
-	a.relations = relate.NewForPlan(a.plannedResources)
-	a.historyInputs = sync.OnceValue(func() history.Inputs { return history.InputsOf(input.Project.Tree, input.Project.Plan.Variables) })
-	a.existing = sync.OnceValue(a.listExistingAddresses)
-	a.changingBlocks = sync.OnceValue(a.listChangingBlocks)
-	a.downloads = sync.OnceValue(input.Project.Tree.CallsByDownloadedFolder)
-	a.findRenames()
-	a.shifts = a.findShifts()
+	a.relations = relate.NewIndexFromPlan(a.plannedResources)
+	a.historyInputs = sync.OnceValue(func() history.VariablesLocalsAndModuleVersions {
+		return history.ListVariablesLocalsAndModuleVersions(input.Project.Tree, input.Project.Plan.Variables)
+	})
+	a.existing = sync.OnceValue(a.listAddressesBeforeAndAfterApply)
+	a.changingBlocks = sync.OnceValue(a.groupChangingInstancesByBlock)
+	a.downloads = sync.OnceValue(input.Project.Tree.ModuleCallsByDownloadFolder)
+	a.findRenamedResources()
+	a.shifts = a.findCountIndexShifts()
 
-	var result Result
+	var result RootCausesOfPlan
 	for _, instance := range instances {
 		// Recover from a panic while one instance is explained, so that the other instances are still explained.
-		err := parallel.Guard(func() error {
-			result.UnplannedDrift = append(result.UnplannedDrift, a.unplannedDrift(instance)...)
-			if instance.Changes() {
+		err := parallel.RunRecoveringPanic(func() error {
+			result.UnplannedDrift = append(result.UnplannedDrift, a.findDriftNotUndoneByPlan(instance)...)
+			if instance.HasPlannedChange() {
 				a.explainInstance(instance)
 			}
 			return nil
@@ -128,7 +130,7 @@ func Find(input Input) Result {
 		if err != nil {
 			result.Untraced = append(result.Untraced, instance)
 		}
-		if instance.Changes() {
+		if instance.HasPlannedChange() {
 			result.Causes = append(result.Causes, a.addInstanceToItsCauses(instance)...)
 		}
 	}
@@ -137,15 +139,15 @@ func Find(input Input) Result {
 
 // addInstanceToItsCauses adds a resource instance to the Changes list of every cause that makes the instance change. It
 // returns those causes whose list was empty until now.
-func (a *analysis) addInstanceToItsCauses(instance *plan.Instance) (newlyUsedCauses []*Cause) {
-	explained := cmp.Or(a.explanations[instance], &explanation{})
-	if len(explained.links()) == 0 {
-		explained.whole = a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseUndecided, Variant: NoVisibleDifference}, instance)
+func (a *rootCauseAnalysis) addInstanceToItsCauses(instance *plan.ResourceInstance) (newlyUsedCauses []*Cause) {
+	explained := cmp.Or(a.explanations[instance], &instanceChangeExplanation{})
+	if len(explained.allCauseLinks()) == 0 {
+		explained.whole = a.linkToCauseAtResourceBlock(Cause{Kind: finding.CauseUndecided, Variant: NoVisibleDifference}, instance)
 	}
-	changes := map[*Cause]*Change{}
-	changeFor := func(l causeLink) *Change {
+	changes := map[*Cause]*InstanceChange{}
+	changeFor := func(l linkToRootCause) *InstanceChange {
 		if changes[l.cause] == nil {
-			changes[l.cause] = &Change{Instance: instance, Parent: l.parent}
+			changes[l.cause] = &InstanceChange{Instance: instance, Parent: l.parent}
 			if len(l.cause.Changes) == 0 {
 				newlyUsedCauses = append(newlyUsedCauses, l.cause)
 			}
@@ -173,11 +175,11 @@ func (a *analysis) addInstanceToItsCauses(instance *plan.Instance) (newlyUsedCau
 }
 
 // explainInstance returns the causes of the planned change of a resource instance. The result is cached.
-func (a *analysis) explainInstance(instance *plan.Instance) *explanation {
+func (a *rootCauseAnalysis) explainInstance(instance *plan.ResourceInstance) *instanceChangeExplanation {
 	if explained := a.explanations[instance]; explained != nil {
 		return explained
 	}
-	explained := &explanation{}
+	explained := &instanceChangeExplanation{}
 	a.explanations[instance] = explained
 	switch instance.Action {
 	case plan.Create:
@@ -185,18 +187,18 @@ func (a *analysis) explainInstance(instance *plan.Instance) *explanation {
 	case plan.Destroy, plan.Forget:
 		explained.whole = a.whyDestroyedOrForgotten(instance)
 	default:
-		explained.whole = a.causesNamedByEngine(instance)
+		explained.whole = a.causesStatedByTerraformInPlan(instance)
 		if instance.Reason == plan.ByTriggers {
-			explained.triggers = a.whyTriggered(instance)
+			explained.triggers = a.whyReplaceTriggeredByFired(instance)
 		}
 		if instance.Action != plan.NoOp {
-			explained.arguments = a.explainArguments(instance)
+			explained.arguments = a.changedArgumentsWithCauses(instance)
 		}
 	}
 	return explained
 }
 
-func (a *analysis) tracerAgainst(earlier *source.Version) *trace.Tracer {
+func (a *rootCauseAnalysis) tracerComparingWithVersion(earlier *source.EvaluatedConfigVersion) *trace.Tracer {
 	if a.tracers[earlier] == nil {
 		a.tracers[earlier] = trace.New(a.Today, earlier)
 	}
@@ -205,7 +207,7 @@ func (a *analysis) tracerAgainst(earlier *source.Version) *trace.Tracer {
 
 // findOrAddCause returns the already registered cause that has the same kind, variant, source line and subject address
 // as the given cause. If there is none, it registers the given cause and returns that.
-func (a *analysis) findOrAddCause(candidate Cause) *Cause {
+func (a *rootCauseAnalysis) findOrAddCause(candidate Cause) *Cause {
 	key := fmt.Sprint(candidate.Kind, "\x00", candidate.Variant, "\x00", candidate.At.Filename, "\x00", candidate.At.Start.Line, "\x00", candidate.Subject)
 	if candidate.Kind == finding.CauseDrift || candidate.Kind == finding.CauseUnwritten || candidate.Kind == finding.CauseProviderUpgrade {
 		// Drift, values that the API adds, and a provider upgrade each count as one cause, however many arguments they
@@ -218,26 +220,26 @@ func (a *analysis) findOrAddCause(candidate Cause) *Cause {
 	return a.causes[key]
 }
 
-// linkToCauseInOwnBlock registers a cause and returns a link to it. If the cause has no subject address or no source
+// linkToCauseAtResourceBlock registers a cause and returns a link to it. If the cause has no subject address or no source
 // range, it gets that of the instance's resource block.
-func (a *analysis) linkToCauseInOwnBlock(candidate Cause, instance *plan.Instance) []causeLink {
-	candidate.Subject = cmp.Or(candidate.Subject, instance.Addr.Block())
-	candidate.At = cmp.Or(candidate.At, a.blockRange(instance))
-	return []causeLink{{cause: a.findOrAddCause(candidate)}}
+func (a *rootCauseAnalysis) linkToCauseAtResourceBlock(candidate Cause, instance *plan.ResourceInstance) []linkToRootCause {
+	candidate.Subject = cmp.Or(candidate.Subject, instance.Addr.ResourceBlockAddress())
+	candidate.At = cmp.Or(candidate.At, a.resourceBlockHeaderRange(instance))
+	return []linkToRootCause{{cause: a.findOrAddCause(candidate)}}
 }
 
-// blockRange returns the source range of the header of an instance's resource block. It returns the zero range if the
+// resourceBlockHeaderRange returns the source range of the header of an instance's resource block. It returns the zero range if the
 // current configuration has no such block.
-func (a *analysis) blockRange(instance *plan.Instance) hcl.Range {
-	if resource := a.resourceOf(instance); resource != nil {
+func (a *rootCauseAnalysis) resourceBlockHeaderRange(instance *plan.ResourceInstance) hcl.Range {
+	if resource := a.resourceBlockOfInstance(instance); resource != nil {
 		return resource.DeclRange
 	}
 	return hcl.Range{}
 }
 
-// resourceOf returns an instance's resource block in the current configuration, even if the block's count or for_each
+// resourceBlockOfInstance returns an instance's resource block in the current configuration, even if the block's count or for_each
 // no longer includes the instance. It returns nil if there is no such block.
-func (a *analysis) resourceOf(instance *plan.Instance) *config.Resource {
+func (a *rootCauseAnalysis) resourceBlockOfInstance(instance *plan.ResourceInstance) *config.Resource {
 	module, missing := a.Project.Tree.DeepestLoadedModule(instance.Addr.Module)
 	if len(missing) > 0 {
 		return nil
@@ -247,13 +249,13 @@ func (a *analysis) resourceOf(instance *plan.Instance) *config.Resource {
 
 // plannedResources lists the plan's managed resource instances with their configured values. The list is used to find
 // two resources that manage the same setting.
-func (a *analysis) plannedResources() []relate.Planned {
-	var all []relate.Planned
+func (a *rootCauseAnalysis) plannedResources() []relate.PlannedResourceInstance {
+	var all []relate.PlannedResourceInstance
 	for _, instance := range a.Project.Plan.Instances {
-		if block := a.Today.Block(instance); block != nil && instance.IsManaged() && !instance.IsDeposed {
-			all = append(all, relate.Planned{
+		if block := a.Today.BlockOfInstance(instance); block != nil && instance.IsManaged() && !instance.IsDeposed {
+			all = append(all, relate.PlannedResourceInstance{
 				Address: instance.Address, Type: instance.Addr.Resource.Type, Provider: instance.Provider,
-				Values: record.DecodedCallValues{Config: block.Value(), Prior: instance.Refreshed(), Result: instance.Planned()},
+				Values: record.DecodedCallValues{Config: block.Value(), Prior: instance.ValueAfterRefresh(), Result: instance.PlannedValue()},
 			})
 		}
 	}

@@ -14,14 +14,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// differenceWeight ranks an attribute's planned difference by how likely it is to be the reason why the resource
+// likelihoodOfCausingUpdate ranks an attribute's planned difference by how likely it is to be the reason why the resource
 // changes, rather than a side effect of another difference. A higher value means more likely.
-type differenceWeight int
+type likelihoodOfCausingUpdate int
 
 const (
 	// weightOfTidying is for an argument that is not set, and changes between null and empty. The older plugin SDK
 	// makes such swaps whenever anything else in the resource changes.
-	weightOfTidying differenceWeight = iota
+	weightOfTidying likelihoodOfCausingUpdate = iota
 	// weightOfUnknown is for a computed value that is planned as unknown. Providers do that whenever anything else in
 	// the resource changes.
 	weightOfUnknown
@@ -32,47 +32,47 @@ const (
 	weightOfWritten
 )
 
-// explainArguments returns the arguments that change in an existing object, each with its causes.
-func (a *analysis) explainArguments(instance *plan.Instance) []*Argument {
+// changedArgumentsWithCauses returns the arguments that change in an existing object, each with its causes.
+func (a *rootCauseAnalysis) changedArgumentsWithCauses(instance *plan.ResourceInstance) []*ChangedArgument {
 	if instance.IsImported {
 		// No earlier apply or state exists for an imported object, so report the import as the cause
 		// of every difference.
-		return a.importedArguments(instance)
+		return a.changedArgumentsOfImportedObject(instance)
 	}
 	decisive, others := a.changedArguments(instance)
 	if len(decisive) == 0 && instance.Action == plan.Update {
-		return a.sensitivityChanges(instance)
+		return a.argumentsWithChangedSensitivity(instance)
 	}
 	for _, argument := range decisive {
 		argument.links = a.whyArgumentChanges(argument)
 	}
 	for _, argument := range others {
-		argument.links = a.obviousCausesOfSideEffect(argument)
+		argument.links = a.causesOfNonDecisiveArgumentChange(argument)
 	}
-	return slices.DeleteFunc(slices.Concat(decisive, others), func(argument *Argument) bool { return len(argument.links) == 0 })
+	return slices.DeleteFunc(slices.Concat(decisive, others), func(argument *ChangedArgument) bool { return len(argument.links) == 0 })
 }
 
-func (a *analysis) importedArguments(instance *plan.Instance) []*Argument {
+func (a *rootCauseAnalysis) changedArgumentsOfImportedObject(instance *plan.ResourceInstance) []*ChangedArgument {
 	decisive, _ := a.changedArguments(instance)
 	for _, argument := range decisive {
-		argument.links = a.importLink(instance)
+		argument.links = a.linkToImportCause(instance)
 	}
 	return decisive
 }
 
 // changedArguments returns an instance's changed arguments in two groups. decisive holds those that are the reason for
 // the update or replacement. others holds those that may be side effects, but may also have a cause of their own.
-func (a *analysis) changedArguments(instance *plan.Instance) (decisive, others []*Argument) {
-	differences := instance.Differences()
-	all := make([]*Argument, len(differences))
-	weights := map[*Argument]differenceWeight{}
+func (a *rootCauseAnalysis) changedArguments(instance *plan.ResourceInstance) (decisive, others []*ChangedArgument) {
+	differences := instance.PlannedAttributeChanges()
+	all := make([]*ChangedArgument, len(differences))
+	weights := map[*ChangedArgument]likelihoodOfCausingUpdate{}
 	for i, difference := range differences {
 		all[i] = a.newArgument(instance, difference)
-		weights[all[i]] = weighDifference(all[i], differences)
+		weights[all[i]] = rateLikelihoodOfCausingUpdate(all[i], differences)
 	}
 	candidates := all
 	if instance.Action == plan.Replace {
-		candidates = forcingReplacement(instance, all, weights)
+		candidates = argumentsThatMayForceReplacement(instance, all, weights)
 	}
 	heaviest := weightOfTidying
 	for _, argument := range candidates {
@@ -93,28 +93,28 @@ func (a *analysis) changedArguments(instance *plan.Instance) (decisive, others [
 	}
 	for _, argument := range slices.Concat(decisive, others) {
 		if argument.Place.Block != nil {
-			argument.Sources = a.tracerAgainst(nil).TraceSlot(argument.Place.Slot, source.Slot{}, instance.Addr.Block())
+			argument.Sources = a.tracerComparingWithVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, instance.Addr.ResourceBlockAddress())
 		}
 	}
 	return decisive, others
 }
 
-// forcingReplacement picks, from all the changed arguments of a replaced instance, those that may have forced the
+// argumentsThatMayForceReplacement picks, from all the changed arguments of a replaced instance, those that may have forced the
 // replacement. The rest can differ merely because the provider plans a replacement as a brand-new object.
-func forcingReplacement(instance *plan.Instance, changed []*Argument, likelihoods map[*Argument]differenceWeight) []*Argument {
-	forcing := slices.DeleteFunc(slices.Clone(changed), func(argument *Argument) bool {
-		return !compare.OverlapsAny(argument.Path, instance.ReplacePaths)
+func argumentsThatMayForceReplacement(instance *plan.ResourceInstance, changed []*ChangedArgument, likelihoods map[*ChangedArgument]likelihoodOfCausingUpdate) []*ChangedArgument {
+	forcing := slices.DeleteFunc(slices.Clone(changed), func(argument *ChangedArgument) bool {
+		return !compare.PathOverlapsAny(argument.Path, instance.ReplacePaths)
 	})
 	hasOwnReason := instance.Reason == plan.BecauseTainted || instance.Reason == plan.ByRequest || instance.Reason == plan.ByTriggers
 	if hasOwnReason {
 		return nil
 	}
-	if slices.ContainsFunc(forcing, func(argument *Argument) bool { return likelihoods[argument] > weightOfUnknown }) {
+	if slices.ContainsFunc(forcing, func(argument *ChangedArgument) bool { return likelihoods[argument] > weightOfUnknown }) {
 		return forcing
 	}
 	// The provider blames the replacement only on computed attributes, or on no attribute. Prefer the changed arguments
 	// that the configuration sets.
-	written := slices.DeleteFunc(slices.Clone(changed), func(argument *Argument) bool {
+	written := slices.DeleteFunc(slices.Clone(changed), func(argument *ChangedArgument) bool {
 		return likelihoods[argument] < weightOfWritten || argument.Place.Written.IsNull()
 	})
 	if len(written) > 0 {
@@ -123,54 +123,54 @@ func forcingReplacement(instance *plan.Instance, changed []*Argument, likelihood
 	return forcing
 }
 
-func (a *analysis) newArgument(instance *plan.Instance, difference compare.Difference) *Argument {
-	argument := &Argument{Difference: difference, Instance: instance, Place: source.Place{Written: compare.Absent, At: a.blockRange(instance)}}
-	block := a.Today.Block(instance)
+func (a *rootCauseAnalysis) newArgument(instance *plan.ResourceInstance, difference compare.Difference) *ChangedArgument {
+	argument := &ChangedArgument{Difference: difference, Instance: instance, Place: source.AttributeLocationInConfig{Written: compare.Absent, At: a.resourceBlockHeaderRange(instance)}}
+	block := a.Today.BlockOfInstance(instance)
 	if block == nil || len(difference.Path) == 0 {
 		return argument
 	}
-	argument.Place = block.Locate(instance.Planned(), difference.Path)
+	argument.Place = block.LocateAttributePath(instance.PlannedValue(), difference.Path)
 	if difference.Missing != nil {
-		argument.Place.At = argument.missingElement(block).At
+		argument.Place.At = argument.locateElementMissingFromObject(block).At
 	}
 	return argument
 }
 
-// missingElement returns where the configuration sets the first list or set element that the remote object lacks. Call
+// locateElementMissingFromObject returns where the configuration sets the first list or set element that the remote object lacks. Call
 // it only if argument.Missing is not nil.
-func (argument *Argument) missingElement(resource *source.Block) source.Place {
-	return resource.Locate(argument.Instance.Planned(), compare.Extend(argument.Path, argument.Missing))
+func (argument *ChangedArgument) locateElementMissingFromObject(resource *source.EvaluatedBlock) source.AttributeLocationInConfig {
+	return resource.LocateAttributePath(argument.Instance.PlannedValue(), compare.AppendPathStep(argument.Path, argument.Missing))
 }
 
-// isWritten reports whether the configuration gives the argument a value. An empty or unknown value counts too.
-func (argument *Argument) isWritten() bool { return !argument.Place.Written.IsNull() }
+// isSetInConfig reports whether the configuration gives the argument a value. An empty or unknown value counts too.
+func (argument *ChangedArgument) isSetInConfig() bool { return !argument.Place.Written.IsNull() }
 
-// isLeftToProvider reports whether the configuration omits the argument or sets it to an empty map. In both cases the
+// isUnsetOrEmptyMapInConfig reports whether the configuration omits the argument or sets it to an empty map. In both cases the
 // provider may fill in values, such as default tags.
-func (argument *Argument) isLeftToProvider() bool {
+func (argument *ChangedArgument) isUnsetOrEmptyMapInConfig() bool {
 	written := argument.Place.Written
-	return written.IsNull() || source.IsKeyed(written) && written.LengthInt() == 0
+	return written.IsNull() || source.IsKnownMapOrObject(written) && written.LengthInt() == 0
 }
 
-func weighDifference(argument *Argument, allDifferences []compare.Difference) differenceWeight {
+func rateLikelihoodOfCausingUpdate(argument *ChangedArgument, allDifferences []compare.Difference) likelihoodOfCausingUpdate {
 	switch {
-	case argument.Class == compare.Cosmetic && argument.isWritten():
+	case argument.Class == compare.Cosmetic && argument.isSetInConfig():
 		return weightOfEmpty
 	case argument.Class == compare.Cosmetic:
 		return weightOfTidying
-	case argument.isWritten():
+	case argument.isSetInConfig():
 		return weightOfWritten
 	case argument.Class == compare.Unknown:
 		return weightOfUnknown
-	case isDerived(argument, allDifferences):
+	case isComputedByProvider(argument, allDifferences):
 		return weightOfDerived
 	default:
 		return weightOfWritten
 	}
 }
 
-// isDerived reports whether the provider computes the value of an argument that the configuration does not set.
-func isDerived(argument *Argument, allDifferences []compare.Difference) bool {
+// isComputedByProvider reports whether the provider computes the value of an argument that the configuration does not set.
+func isComputedByProvider(argument *ChangedArgument, allDifferences []compare.Difference) bool {
 	if schema := argument.Instance.Schema; schema != nil {
 		// Look at the schema of the outermost attribute that the configuration omits. For tags_all["env"], that is
 		// the attribute tags_all.
@@ -181,51 +181,51 @@ func isDerived(argument *Argument, allDifferences []compare.Difference) bool {
 	// Without a schema, assume that the attribute is computed if the plan gives it a value. Assume so too if it has the
 	// same old value as another changed attribute whose name it contains, as with tags_all and tags.
 	mirrors := func(other compare.Difference) bool {
-		return len(other.Path) > 0 && isMirrorName(argument.Path, other.Path) && source.Same(other.Have, argument.Have)
+		return len(other.Path) > 0 && topLevelNameContainsOtherName(argument.Path, other.Path) && source.AreEqualAfterTypeConversion(other.Have, argument.Have)
 	}
-	return !compare.IsEmpty(argument.Want) || slices.ContainsFunc(allDifferences, mirrors)
+	return !compare.IsNullOrZeroValue(argument.Want) || slices.ContainsFunc(allDifferences, mirrors)
 }
 
-// isMirrorName reports whether the top-level attribute name in path contains, but does not equal, the top-level
+// topLevelNameContainsOtherName reports whether the top-level attribute name in path contains, but does not equal, the top-level
 // attribute name in otherPath. For example, "tags_all" contains "tags".
-func isMirrorName(path, otherPath cty.Path) bool {
+func topLevelNameContainsOtherName(path, otherPath cty.Path) bool {
 	if len(path) == 0 {
 		return false
 	}
-	name := compare.Text(compare.StepKey(path[0]))
-	otherName := compare.Text(compare.StepKey(otherPath[0]))
+	name := compare.PrimitiveAsString(compare.StepKey(path[0]))
+	otherName := compare.PrimitiveAsString(compare.StepKey(otherPath[0]))
 	return name != otherName && strings.Contains(name, otherName)
 }
 
-// sensitivityChanges returns the arguments that become sensitive or stop being sensitive, each with its cause. It is
+// argumentsWithChangedSensitivity returns the arguments that become sensitive or stop being sensitive, each with its cause. It is
 // used for a planned update in which no value differs.
-func (a *analysis) sensitivityChanges(instance *plan.Instance) []*Argument {
-	var arguments []*Argument
-	for _, name := range instance.ArgumentsWithOtherSensitivity() {
+func (a *rootCauseAnalysis) argumentsWithChangedSensitivity(instance *plan.ResourceInstance) []*ChangedArgument {
+	var arguments []*ChangedArgument
+	for _, name := range instance.ArgumentsWithChangedSensitivity() {
 		path := cty.GetAttrPath(name)
-		value := compare.Follow(instance.Planned(), path)
+		value := compare.ValueAtPath(instance.PlannedValue(), path)
 		argument := a.newArgument(instance, compare.Difference{Path: path, Want: value, Have: value})
-		like := Cause{Kind: finding.CauseSensitivity, At: argument.Place.At, Subject: instance.Addr.Block()}
+		like := Cause{Kind: finding.CauseSensitivity, At: argument.Place.At, Subject: instance.Addr.ResourceBlockAddress()}
 		if argument.Place.Block != nil {
-			argument.Sources = a.tracerAgainst(nil).TraceSlot(argument.Place.Slot, source.Slot{}, like.Subject)
+			argument.Sources = a.tracerComparingWithVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, like.Subject)
 		}
 		for _, origin := range argument.Sources {
 			// Put the cause at the sensitive variable, so that all the resources that use the variable share one cause.
 			if origin.IsSecret && origin.Kind != trace.Object {
-				like = Cause{Kind: finding.CauseSensitivity, At: a.sensitiveVariableRange(origin), Origin: origin}
+				like = Cause{Kind: finding.CauseSensitivity, At: a.variableBlockOrOriginRange(origin), Origin: origin}
 			}
 		}
-		argument.links = []causeLink{{cause: a.findOrAddCause(like)}}
-		if argument.isWritten() || len(arguments) == 0 {
-			arguments = append(slices.DeleteFunc(arguments, func(other *Argument) bool { return !other.isWritten() }), argument)
+		argument.links = []linkToRootCause{{cause: a.findOrAddCause(like)}}
+		if argument.isSetInConfig() || len(arguments) == 0 {
+			arguments = append(slices.DeleteFunc(arguments, func(other *ChangedArgument) bool { return !other.isSetInConfig() }), argument)
 		}
 	}
 	return arguments
 }
 
-// sensitiveVariableRange returns the source range of a root module's variable block, if the origin is the value of that
+// variableBlockOrOriginRange returns the source range of a root module's variable block, if the origin is the value of that
 // variable. Otherwise it returns the origin's own source range.
-func (a *analysis) sensitiveVariableRange(origin *trace.Origin) hcl.Range {
+func (a *rootCauseAnalysis) variableBlockOrOriginRange(origin *trace.ValueOrigin) hcl.Range {
 	name, isVariable := strings.CutPrefix(origin.Holder.Input, "var.")
 	if variable := a.Project.Tree.Root.Variables[name]; isVariable && variable != nil {
 		return variable.DeclRange

@@ -21,7 +21,7 @@ import (
 // Cause is one root cause of planned changes, such as an edited line or drift. One cause can change
 // many resource instances.
 type Cause struct {
-	Kind finding.CauseKind
+	Kind finding.PlanChangeCauseKind
 	// At is the source range that the user would edit to deal with the cause, or else the resource's block. It is the
 	// zero range if the configuration has neither.
 	At hcl.Range
@@ -30,11 +30,11 @@ type Cause struct {
 	Subject string
 	// Origin is the expression that is responsible: an edited expression, a call of a function such as timestamp(), or
 	// the literal that supplies a value. It is nil if no single expression is responsible.
-	Origin   *trace.Origin
+	Origin   *trace.ValueOrigin
 	Evidence Evidence
 	// Variant marks a special case of Kind, such as drift in which the whole object is gone.
-	Variant  Variant
-	Spelling spelling.Kind
+	Variant  KindVariant
+	Spelling spelling.NotationDifference
 	// Others holds the addresses of further resources or data sources that are involved, such as a second resource that
 	// manages the same setting, or the old address of a renamed resource.
 	Others []string
@@ -42,22 +42,22 @@ type Cause struct {
 	// changing resources that the read waits for.
 	WaitsFor []string
 	// Moves holds the moved blocks that the user could add, so that a renamed resource is not destroyed and recreated.
-	Moves []Move
+	Moves []SuggestedMovedBlock
 	// OldVersion and NewVersion are the versions of a provider or module before and after an upgrade. Either
 	// may be empty.
 	OldVersion, NewVersion string
 
 	// Changes holds each instance that changes because of the cause, in the order of the plan.
-	Changes []*Change
+	Changes []*InstanceChange
 }
 
-// Variant marks a special case within one kind of cause, such as drift in which the whole object is gone. Most causes
+// KindVariant marks a special case within one kind of cause, such as drift in which the whole object is gone. Most causes
 // are no special case, and have the zero value.
-type Variant int
+type KindVariant int
 
 // These are the values of Cause.Variant. Usual means that the cause is no special case of its kind.
 const (
-	Usual Variant = iota
+	Usual KindVariant = iota
 	// Vanished means that the whole remote object is gone, either through drift or because the API did not keep it
 	// after its creation.
 	Vanished
@@ -114,44 +114,44 @@ const (
 	FromLackOfAPI
 )
 
-// Change describes how one root cause changes one resource instance in the plan.
-type Change struct {
-	Instance *plan.Instance
+// InstanceChange describes how one root cause changes one resource instance in the plan.
+type InstanceChange struct {
+	Instance *plan.ResourceInstance
 	// Parent is the upstream resource instance whose change makes this instance change. It is nil if the root cause
 	// changes this instance directly.
-	Parent *plan.Instance
+	Parent *plan.ResourceInstance
 	// Arguments holds the arguments that change because of the cause. It is empty if the cause is about
 	// the whole resource.
-	Arguments []*Argument
+	Arguments []*ChangedArgument
 	// IsTriggered is set if the instance is replaced because of its replace_triggered_by.
 	IsTriggered bool
 }
 
-// Argument is one attribute that a plan changes in an existing object. In the embedded Difference, Want is the planned
+// ChangedArgument is one attribute that a plan changes in an existing object. In the embedded Difference, Want is the planned
 // value and Have is the value that the refresh found.
-type Argument struct {
+type ChangedArgument struct {
 	compare.Difference
-	Instance *plan.Instance
+	Instance *plan.ResourceInstance
 	// Place is where the configuration sets the argument. Place.Block is nil if the configuration does not contain
 	// the resource instance.
-	Place source.Place
+	Place source.AttributeLocationInConfig
 	// Sources lists everything that the configured value is built from, such as literals, files and attributes
 	// of other resources.
-	Sources []*trace.Origin
+	Sources []*trace.ValueOrigin
 	// Replaces is set if the argument forces the instance to be replaced.
 	Replaces bool
 	// StandsForSeveral is set if the only changes are several attributes that become unknown. The plan does not say
 	// which of them causes the update, so this one entry represents them all.
 	StandsForSeveral bool
 	// Follows holds the upstream resource instances whose changes directly give this argument its new value.
-	Follows []*plan.Instance
+	Follows []*plan.ResourceInstance
 
-	links []causeLink
+	links []linkToRootCause
 }
 
-// causeLink points from a changing resource or argument to its root cause. parent is the upstream resource instance
+// linkToRootCause points from a changing resource or argument to its root cause. parent is the upstream resource instance
 // that passes the change on, or nil if the cause acts directly.
-type causeLink struct {
+type linkToRootCause struct {
 	cause  *Cause
-	parent *plan.Instance
+	parent *plan.ResourceInstance
 }

@@ -16,24 +16,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// existingAddresses holds the addresses of the resource blocks and module instances that contain at least one managed
+// addressesBeforeAndAfterApply holds the addresses of the resource blocks and module instances that contain at least one managed
 // object. There is one set for before the apply, and one for after it.
-type existingAddresses struct{ before, after map[string]bool }
+type addressesBeforeAndAfterApply struct{ before, after map[string]bool }
 
 // anyResource is the address that stands for the root module in the sets of addressesBeforeAndAfterApply. Its entry is
 // true if the configuration has any managed object at all.
 const anyResource = ""
 
-func (a *analysis) listExistingAddresses() existingAddresses {
-	existing := existingAddresses{before: map[string]bool{}, after: map[string]bool{}}
+func (a *rootCauseAnalysis) listAddressesBeforeAndAfterApply() addressesBeforeAndAfterApply {
+	existing := addressesBeforeAndAfterApply{before: map[string]bool{}, after: map[string]bool{}}
 	for _, instance := range a.Project.Plan.Instances {
 		if !instance.IsManaged() {
 			continue
 		}
-		addresses := []string{anyResource, instance.Addr.Block()}
+		addresses := []string{anyResource, instance.Addr.ResourceBlockAddress()}
 		for depth := range instance.Addr.Module {
 			module := instance.Addr.Module[:depth+1]
-			addresses = append(addresses, module.String(), callKey(module))
+			addresses = append(addresses, module.String(), wildcardAddressOfModuleCall(module))
 		}
 		for _, address := range addresses {
 			existing.before[address] = existing.before[address] || instance.Action != plan.Create || instance.HasVanished
@@ -43,13 +43,15 @@ func (a *analysis) listExistingAddresses() existingAddresses {
 	return existing
 }
 
-// callKey returns a map key that stands for all the instances of a module call, such as module.vpc[*]. The suffix keeps
+// wildcardAddressOfModuleCall returns a map key that stands for all the instances of a module call, such as module.vpc[*]. The suffix keeps
 // it distinct from module.vpc, which is the address of the single instance of a call without count or for_each.
-func callKey(module addrs.ModuleInstance) string { return module.WithoutKeys().String() + "[*]" }
+func wildcardAddressOfModuleCall(module addrs.ModuleInstance) string {
+	return module.WithoutInstanceKeys().String() + "[*]"
+}
 
-// addressLevel is one segment of a resource instance's address: a module call or the resource block, with its instance
+// addressSegment is one segment of a resource instance's address: a module call or the resource block, with its instance
 // key. For example, module.vpc["a"].aws_subnet.main[0] has two segments.
-type addressLevel struct {
+type addressSegment struct {
 	// module is the instance of the module that holds the block.
 	module addrs.ModuleInstance
 	// name is the block's address within that module, such as module.vpc or aws_vpc.main.
@@ -57,58 +59,60 @@ type addressLevel struct {
 	key  cty.Value
 }
 
-// address returns the full address of the segment's module call or resource block, without instance keys.
-func (l addressLevel) address() string { return l.module.WithoutKeys().Qualify(l.name) }
-
-// blockIn looks in a module for the module call or resource block that this address segment names. It returns the
-// block's count or for_each and the range of its header, or false if the module has no such block.
-func (l addressLevel) blockIn(module *config.Module) (repetition config.Repetition, header hcl.Range, exists bool) {
-	if name, isCall := strings.CutPrefix(l.name, "module."); isCall && module.Calls[name] != nil {
-		return module.Calls[name].Repetition, module.Calls[name].DeclRange, true
-	}
-	if resource := module.Resources[l.name]; resource != nil {
-		return resource.Repetition, resource.DeclRange, true
-	}
-	return config.Repetition{}, hcl.Range{}, false
+// blockAddressWithoutKeys returns the full address of the segment's module call or resource block, without instance keys.
+func (l addressSegment) blockAddressWithoutKeys() string {
+	return l.module.WithoutInstanceKeys().PrefixAddress(l.name)
 }
 
-// instanceIn reports whether a version of the configuration has the instance that this address segment names. It also
+// findBlockInModule looks in a module for the module call or resource block that this address segment names. It returns the
+// block's count or for_each and the range of its header, or false if the module has no such block.
+func (l addressSegment) findBlockInModule(module *config.Module) (repetition config.CountOrForEach, header hcl.Range, exists bool) {
+	if name, isCall := strings.CutPrefix(l.name, "module."); isCall && module.Calls[name] != nil {
+		return module.Calls[name].CountOrForEach, module.Calls[name].DeclRange, true
+	}
+	if resource := module.Resources[l.name]; resource != nil {
+		return resource.CountOrForEach, resource.DeclRange, true
+	}
+	return config.CountOrForEach{}, hcl.Range{}, false
+}
+
+// findInstanceInConfigVersion reports whether a version of the configuration has the instance that this address segment names. It also
 // returns the evaluation scope of the enclosing module, which is nil if that version lacks the block altogether.
-func (l addressLevel) instanceIn(version *source.Version) (frame *eval.Frame, repetition config.Repetition, exists bool) {
-	if frame = version.World.ModuleFrame(l.module); frame == nil {
+func (l addressSegment) findInstanceInConfigVersion(version *source.EvaluatedConfigVersion) (frame *eval.EvaluationFrame, repetition config.CountOrForEach, exists bool) {
+	if frame = version.World.FrameOfModuleInstance(l.module); frame == nil {
 		return nil, repetition, false
 	}
-	repetition, _, hasBlock := l.blockIn(frame.Module)
+	repetition, _, hasBlock := l.findBlockInModule(frame.Module)
 	if !hasBlock {
 		return nil, repetition, false
 	}
-	return frame, repetition, frame.Expand(repetition).Frame(l.key) != nil
+	return frame, repetition, frame.ExpandCountOrForEach(repetition).FrameForInstanceKey(l.key) != nil
 }
 
-// levelsOf splits a resource instance's address into one segment for each module call, the outermost first, followed by
+// splitAddressIntoSegments splits a resource instance's address into one segment for each module call, the outermost first, followed by
 // one for the resource.
-func levelsOf(address addrs.ResourceInstance) []addressLevel {
-	var levels []addressLevel
+func splitAddressIntoSegments(address addrs.ResourceInstance) []addressSegment {
+	var levels []addressSegment
 	for depth, step := range address.Module {
-		levels = append(levels, addressLevel{module: address.Module[:depth], name: "module." + step.Name, key: step.Key})
+		levels = append(levels, addressSegment{module: address.Module[:depth], name: "module." + step.Name, key: step.Key})
 	}
-	return append(levels, addressLevel{module: address.Module, name: address.Resource.String(), key: address.Key})
+	return append(levels, addressSegment{module: address.Module, name: address.Resource.String(), key: address.Key})
 }
 
-func (a *analysis) whyCreated(instance *plan.Instance) []causeLink {
+func (a *rootCauseAnalysis) whyCreated(instance *plan.ResourceInstance) []linkToRootCause {
 	if instance.HasVanished {
 		like := Cause{Kind: finding.CauseDrift, Variant: Vanished}
 		if a.FailedBefore != nil && a.FailedBefore(instance, nil) {
 			like = Cause{Kind: finding.CauseNotKept, Variant: Vanished, Evidence: Evidence{Kind: FromFailedApply}}
 		}
-		return a.linkToCauseInOwnBlock(like, instance)
+		return a.linkToCauseAtResourceBlock(like, instance)
 	}
 	if rename := a.renames.causeOf[instance]; rename != nil {
-		return []causeLink{{cause: rename}}
+		return []linkToRootCause{{cause: rename}}
 	}
 	// Find the outermost enclosing module instance that had no objects before. That module, or else the resource
 	// itself, is reported as new.
-	levels := levelsOf(instance.Addr)
+	levels := splitAddressIntoSegments(instance.Addr)
 	outermost := len(levels) - 1
 	for depth := len(instance.Addr.Module); depth > 0 && !a.existing().before[instance.Addr.Module[:depth].String()]; depth-- {
 		outermost = depth - 1
@@ -116,19 +120,19 @@ func (a *analysis) whyCreated(instance *plan.Instance) []causeLink {
 	// A module that had no objects is not always new: all its resources may have had count = 0. So check each segment
 	// of the address for a changed count or for_each.
 	for _, l := range levels[outermost:] {
-		if links := a.whyInstanceCameOrWent(l, instance, true); len(links) > 0 {
+		if links := a.whyInstanceWasAddedOrRemoved(l, instance, true); len(links) > 0 {
 			return links
 		}
 	}
-	return a.wholeBlockLink(finding.CauseNew, levels[outermost], a.existing().before)
+	return a.linkToAddedOrRemovedBlockCause(finding.CauseNew, levels[outermost], a.existing().before)
 }
 
-func (a *analysis) whyDestroyedOrForgotten(instance *plan.Instance) []causeLink {
+func (a *rootCauseAnalysis) whyDestroyedOrForgotten(instance *plan.ResourceInstance) []linkToRootCause {
 	switch {
 	case instance.IsDeposed:
-		return a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseRemoved, Variant: Deposed}, instance)
+		return a.linkToCauseAtResourceBlock(Cause{Kind: finding.CauseRemoved, Variant: Deposed}, instance)
 	case a.renames.causeOf[instance] != nil:
-		return []causeLink{{cause: a.renames.causeOf[instance]}}
+		return []linkToRootCause{{cause: a.renames.causeOf[instance]}}
 	}
 	kind := finding.CauseRemoved
 	if instance.Action == plan.Forget {
@@ -136,78 +140,78 @@ func (a *analysis) whyDestroyedOrForgotten(instance *plan.Instance) []causeLink 
 	}
 	for module, _ := a.Project.Tree.DeepestLoadedModule(instance.Addr.Module); module != nil; module = module.Parent {
 		for _, block := range module.Removed {
-			if from := a.fullAddressWithoutKeys(module, block.From); isWithin(instance, from) {
-				return []causeLink{{cause: a.findOrAddCause(Cause{Kind: kind, At: block.DeclRange, Subject: from})}}
+			if from := a.fullAddressWithoutKeys(module, block.From); isInstanceInBlockOrModule(instance, from) {
+				return []linkToRootCause{{cause: a.findOrAddCause(Cause{Kind: kind, At: block.DeclRange, Subject: from})}}
 			}
 		}
 	}
-	if instance.Reason == "" && instance.Action == plan.Destroy && a.Today.Block(instance) != nil {
-		return []causeLink{{cause: a.findOrAddCause(Cause{Kind: finding.CauseRequested, Variant: DestroyMode})}}
+	if instance.Reason == "" && instance.Action == plan.Destroy && a.Today.BlockOfInstance(instance) != nil {
+		return []linkToRootCause{{cause: a.findOrAddCause(Cause{Kind: finding.CauseRequested, Variant: DestroyMode})}}
 	}
 	// Find the outermost module instance or resource instance in the address that the current configuration lacks. That
 	// one is reported as removed.
-	levels := levelsOf(instance.Addr)
+	levels := splitAddressIntoSegments(instance.Addr)
 	gone := levels[len(levels)-1]
 	for _, l := range slices.Backward(levels) {
-		if _, _, exists := l.instanceIn(a.Today); !exists {
+		if _, _, exists := l.findInstanceInConfigVersion(a.Today); !exists {
 			gone = l
 		}
 	}
-	if links := a.whyInstanceCameOrWent(gone, instance, false); len(links) > 0 && kind == finding.CauseRemoved {
+	if links := a.whyInstanceWasAddedOrRemoved(gone, instance, false); len(links) > 0 && kind == finding.CauseRemoved {
 		return links
 	}
-	return a.wholeBlockLink(kind, gone, a.existing().after)
+	return a.linkToAddedOrRemovedBlockCause(kind, gone, a.existing().after)
 }
 
-// wholeBlockLink returns a link to the cause "this resource or module block was added or removed". It is also used when
+// linkToAddedOrRemovedBlockCause returns a link to the cause "this resource or module block was added or removed". It is also used when
 // a block gained or lost instances for an unknown reason. addressesWithObjects holds the addresses that have objects
 // before the apply (for a creation) or after it (for a removal).
-func (a *analysis) wholeBlockLink(kind finding.CauseKind, segment addressLevel, addressesWithObjects map[string]bool) []causeLink {
-	like := Cause{Kind: kind, Subject: segment.address()}
+func (a *rootCauseAnalysis) linkToAddedOrRemovedBlockCause(kind finding.PlanChangeCauseKind, segment addressSegment, addressesWithObjects map[string]bool) []linkToRootCause {
+	like := Cause{Kind: kind, Subject: segment.blockAddressWithoutKeys()}
 	if module, missing := a.Project.Tree.DeepestLoadedModule(segment.module); len(missing) == 0 {
 		var isInSource bool
-		_, like.At, isInSource = segment.blockIn(module)
-		hasOthers := addressesWithObjects[segment.address()] || addressesWithObjects[segment.address()+"[*]"]
+		_, like.At, isInSource = segment.findBlockInModule(module)
+		hasOthers := addressesWithObjects[segment.blockAddressWithoutKeys()] || addressesWithObjects[segment.blockAddressWithoutKeys()+"[*]"]
 		if isInSource && (hasOthers || kind != finding.CauseNew) {
 			like.Variant = OnlySomeInstances
 		}
 	}
-	return []causeLink{{cause: a.findOrAddCause(like)}}
+	return []linkToRootCause{{cause: a.findOrAddCause(like)}}
 }
 
-// whyInstanceCameOrWent returns why the count or for_each of a resource or module block has gained or lost an instance.
+// whyInstanceWasAddedOrRemoved returns why the count or for_each of a resource or module block has gained or lost an instance.
 // It returns nil if the whole block was added or removed, or if no evidence shows the reason.
-func (a *analysis) whyInstanceCameOrWent(segment addressLevel, instance *plan.Instance, isCreated bool) []causeLink {
-	if shift := a.shifts.byBlock[segment.module.Qualify(segment.name)]; shift != nil {
-		return []causeLink{{cause: shift}}
+func (a *rootCauseAnalysis) whyInstanceWasAddedOrRemoved(segment addressSegment, instance *plan.ResourceInstance, isCreated bool) []linkToRootCause {
+	if shift := a.shifts.byBlock[segment.module.PrefixAddress(segment.name)]; shift != nil {
+		return []linkToRootCause{{cause: shift}}
 	}
-	return a.whyRepetitionChanges(segment, instance, isCreated)
+	return a.whyCountOrForEachChanges(segment, instance, isCreated)
 }
 
-func (a *analysis) whyRepetitionChanges(segment addressLevel, instance *plan.Instance, isCreated bool) []causeLink {
+func (a *rootCauseAnalysis) whyCountOrForEachChanges(segment addressSegment, instance *plan.ResourceInstance, isCreated bool) []linkToRootCause {
 	if !a.existing().before[anyResource] {
 		// The state is empty, so every resource is simply new. Do not blame any edit in Git.
 		return nil
 	}
-	nowFrame, now, _ := segment.instanceIn(a.Today)
-	originsSince := func(version *source.Version) []*trace.Origin {
-		thenFrame, then, existed := segment.instanceIn(version)
+	nowFrame, now, _ := segment.findInstanceInConfigVersion(a.Today)
+	originsSince := func(version *source.EvaluatedConfigVersion) []*trace.ValueOrigin {
+		thenFrame, then, existed := segment.findInstanceInConfigVersion(version)
 		if nowFrame == nil || thenFrame == nil || existed == isCreated {
 			return nil
 		}
-		return a.tracerAgainst(version).TraceCountOrForEach(nowFrame, now, thenFrame, then, segment.key, trace.Holder{Owner: segment.address()})
+		return a.tracerComparingWithVersion(version).TraceCountOrForEach(nowFrame, now, thenFrame, then, segment.key, trace.VariableOrArgumentName{Owner: segment.blockAddressWithoutKeys()})
 	}
-	if links := a.causesBehindOrigins(originsSince(a.before)); len(links) > 0 {
+	if links := a.causesOfChangesAtValueOrigins(originsSince(a.before)); len(links) > 0 {
 		return links
 	}
 	for version, evidence := range a.recentRevisionsToCompare() {
-		if edits := onlyEdits(originsSince(version)); len(edits) > 0 {
-			return a.editLinks(edits, evidence)
+		if edits := filterOriginsThatAreEdits(originsSince(version)); len(edits) > 0 {
+			return a.linksToEditCauses(edits, evidence)
 		}
-		if edit := a.moduleVersionEdit(version, instance, evidence); len(edit) > 0 {
+		if edit := a.findModuleSourceOrVersionEdit(version, instance, evidence); len(edit) > 0 {
 			return edit
 		}
-		if frame, _, _ := segment.instanceIn(version); frame == nil && isCreated {
+		if frame, _, _ := segment.findInstanceInConfigVersion(version); frame == nil && isCreated {
 			break
 		}
 	}

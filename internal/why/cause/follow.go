@@ -16,26 +16,26 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// causesFromOtherChanges returns the root causes of the upstream changes that give an argument its new value, such as
+// causesFromUpstreamChanges returns the root causes of the upstream changes that give an argument its new value, such as
 // the replacement of a resource whose id the argument refers to.
-func (a *analysis) causesFromOtherChanges(argument *Argument) []causeLink {
+func (a *rootCauseAnalysis) causesFromUpstreamChanges(argument *ChangedArgument) []linkToRootCause {
 	instance := argument.Instance
 	if argument.Place.Block == nil {
 		return nil
 	}
-	var origins []*trace.Origin
-	if earlier := a.before.Block(instance); earlier != nil {
-		now, then, _ := argument.Place.Counterpart(earlier)
-		origins = a.tracerAgainst(a.before).TraceSlot(now, then, instance.Addr.Block())
+	var origins []*trace.ValueOrigin
+	if earlier := a.before.BlockOfInstance(instance); earlier != nil {
+		now, then, _ := argument.Place.MatchWithEarlierBlock(earlier)
+		origins = a.tracerComparingWithVersion(a.before).TraceArgumentOrNestedBlocks(now, then, instance.Addr.ResourceBlockAddress())
 	}
-	if argument.isLeftToProvider() && len(origins) == 0 {
+	if argument.isUnsetOrEmptyMapInConfig() && len(origins) == 0 {
 		origins = a.differencesInProviderBlock(a.before, argument)
 	}
-	links := a.causesBehindOrigins(origins)
+	links := a.causesOfChangesAtValueOrigins(origins)
 	if len(links) == 0 && !argument.Place.Written.IsWhollyKnown() {
 		// The value is unknown, and the comparison found no reason, because some expression could not be evaluated.
 		// Fall back to every changing resource that the value is built from.
-		links = a.causesBehindOrigins(argument.Sources)
+		links = a.causesOfChangesAtValueOrigins(argument.Sources)
 	}
 	for _, l := range links {
 		if l.parent != nil && !slices.Contains(argument.Follows, l.parent) && len(argument.Follows) < maxFollowed {
@@ -48,14 +48,14 @@ func (a *analysis) causesFromOtherChanges(argument *Argument) []causeLink {
 // maxFollowed limits how many upstream resource instances are recorded as the reason for one changed argument.
 const maxFollowed = 20
 
-// causesBehindOrigins takes the places that a value comes from, and returns the root causes of their changes. It
+// causesOfChangesAtValueOrigins takes the places that a value comes from, and returns the root causes of their changes. It
 // considers only attributes of resources and data sources, and calls of functions such as timestamp().
-func (a *analysis) causesBehindOrigins(origins []*trace.Origin) []causeLink {
-	var links []causeLink
-	seen := map[causeLink]bool{}
+func (a *rootCauseAnalysis) causesOfChangesAtValueOrigins(origins []*trace.ValueOrigin) []linkToRootCause {
+	var links []linkToRootCause
+	seen := map[linkToRootCause]bool{}
 	perCause := map[*Cause]int{}
 	for _, origin := range origins {
-		for _, l := range a.causesBehindOrigin(origin) {
+		for _, l := range a.causesOfChangeAtValueOrigin(origin) {
 			if !seen[l] && perCause[l.cause] < maxFollowed {
 				seen[l] = true
 				perCause[l.cause]++
@@ -66,11 +66,11 @@ func (a *analysis) causesBehindOrigins(origins []*trace.Origin) []causeLink {
 	return links
 }
 
-func (a *analysis) causesBehindOrigin(origin *trace.Origin) []causeLink {
+func (a *rootCauseAnalysis) causesOfChangeAtValueOrigin(origin *trace.ValueOrigin) []linkToRootCause {
 	upstream := a.byAddress[origin.Instance]
 	switch {
 	case origin.Kind == trace.AlwaysNew:
-		return []causeLink{{cause: a.findOrAddCause(Cause{Kind: finding.CauseAlwaysNew, At: origin.At, Origin: origin})}}
+		return []linkToRootCause{{cause: a.findOrAddCause(Cause{Kind: finding.CauseAlwaysNew, At: origin.At, Origin: origin})}}
 	case origin.Kind != trace.Object || upstream == nil:
 		return nil
 	case upstream.IsManaged():
@@ -82,26 +82,26 @@ func (a *analysis) causesBehindOrigin(origin *trace.Origin) []causeLink {
 
 // whyAttributeChanges returns why an attribute of a managed resource changes, as causes for the downstream resources
 // that refer to the attribute. If attributePath is empty, a change of any attribute counts.
-func (a *analysis) whyAttributeChanges(upstream *plan.Instance, attributePath []cty.Value) []causeLink {
+func (a *rootCauseAnalysis) whyAttributeChanges(upstream *plan.ResourceInstance, attributePath []cty.Value) []linkToRootCause {
 	valueIn := func(object cty.Value) cty.Value {
-		value, _ := source.PartAt(object, attributePath)
+		value, _ := source.NestedValueAtKeys(object, attributePath)
 		return value
 	}
-	if source.Same(valueIn(upstream.Planned()), valueIn(upstream.Refreshed())) && upstream.Action != plan.Forget {
-		if source.Same(valueIn(upstream.Refreshed()), valueIn(upstream.Stored())) {
+	if source.AreEqualAfterTypeConversion(valueIn(upstream.PlannedValue()), valueIn(upstream.ValueAfterRefresh())) && upstream.Action != plan.Forget {
+		if source.AreEqualAfterTypeConversion(valueIn(upstream.ValueAfterRefresh()), valueIn(upstream.ValueBeforeRefresh())) {
 			return nil
 		}
 		// The plan leaves the attribute as it is, but the refresh has found a new value for it.
-		return a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseDrift}, upstream)
+		return a.linkToCauseAtResourceBlock(Cause{Kind: finding.CauseDrift}, upstream)
 	}
 	explained := a.explainInstance(upstream)
 	var path cty.Path
 	for _, key := range attributePath {
 		path = path.Index(key)
 	}
-	var own, forcing []causeLink
+	var own, forcing []linkToRootCause
 	for _, argument := range explained.arguments {
-		if len(path) > 0 && compare.Overlaps(argument.Path, path) {
+		if len(path) > 0 && compare.PathsOverlap(argument.Path, path) {
 			own = append(own, argument.links...)
 		}
 		if argument.Replaces || upstream.Action != plan.Replace {
@@ -112,100 +112,100 @@ func (a *analysis) whyAttributeChanges(upstream *plan.Instance, attributePath []
 		// No changed argument matches the attribute, so the provider recomputes it. Use the causes of the resource's
 		// update or replacement.
 		own = slices.Concat(explained.whole, explained.triggers, forcing)
-		own = slices.DeleteFunc(own, func(l causeLink) bool { return l.cause.Kind == finding.CauseMoved })
+		own = slices.DeleteFunc(own, func(l linkToRootCause) bool { return l.cause.Kind == finding.CauseMoved })
 	}
-	return linksThroughInstance(upstream, own)
+	return copyLinksWithParentInstance(upstream, own)
 }
 
-// linksThroughInstance returns links to the same root causes, for use by a downstream resource. Each new link names
+// copyLinksWithParentInstance returns links to the same root causes, for use by a downstream resource. Each new link names
 // parent as the upstream instance that passes the change on.
-func linksThroughInstance(parent *plan.Instance, links []causeLink) []causeLink {
-	var followed []causeLink
+func copyLinksWithParentInstance(parent *plan.ResourceInstance, links []linkToRootCause) []linkToRootCause {
+	var followed []linkToRootCause
 	for _, l := range links {
-		if next := (causeLink{cause: l.cause, parent: parent}); !slices.Contains(followed, next) {
+		if next := (linkToRootCause{cause: l.cause, parent: parent}); !slices.Contains(followed, next) {
 			followed = append(followed, next)
 		}
 	}
 	return followed
 }
 
-// whyTriggered returns the root causes of the changes in the resources that an instance lists in replace_triggered_by.
-func (a *analysis) whyTriggered(instance *plan.Instance) []causeLink {
-	block := a.Today.Block(instance)
+// whyReplaceTriggeredByFired returns the root causes of the changes in the resources that an instance lists in replace_triggered_by.
+func (a *rootCauseAnalysis) whyReplaceTriggeredByFired(instance *plan.ResourceInstance) []linkToRootCause {
+	block := a.Today.BlockOfInstance(instance)
 	if block == nil {
 		return nil
 	}
-	var links []causeLink
-	for _, expr := range a.resourceOf(instance).ReplaceTriggeredBy {
-		for _, origin := range a.tracerAgainst(nil).TraceExpression(block.Frame, expr) {
+	var links []linkToRootCause
+	for _, expr := range a.resourceBlockOfInstance(instance).ReplaceTriggeredBy {
+		for _, origin := range a.tracerComparingWithVersion(nil).TraceExpression(block.Frame, expr) {
 			upstream := a.byAddress[origin.Instance]
 			switch {
 			case upstream == nil || upstream.Action == plan.NoOp:
 			case len(origin.Attribute) > 0:
 				links = append(links, a.whyAttributeChanges(upstream, origin.Attribute)...)
 			default:
-				links = append(links, linksThroughInstance(upstream, a.explainInstance(upstream).links())...)
+				links = append(links, copyLinksWithParentInstance(upstream, a.explainInstance(upstream).allCauseLinks())...)
 			}
 		}
 	}
 	return links
 }
 
-// causesNamedByEngine returns the causes that Terraform itself states in the plan for a resource that is neither
+// causesStatedByTerraformInPlan returns the causes that Terraform itself states in the plan for a resource that is neither
 // created nor destroyed: an import, a move, a taint or the -replace option.
-func (a *analysis) causesNamedByEngine(instance *plan.Instance) []causeLink {
-	var links []causeLink
+func (a *rootCauseAnalysis) causesStatedByTerraformInPlan(instance *plan.ResourceInstance) []linkToRootCause {
+	var links []linkToRootCause
 	if instance.IsImported {
-		links = append(links, a.importLink(instance)...)
+		links = append(links, a.linkToImportCause(instance)...)
 	}
 	if instance.IsMoved {
-		links = append(links, a.moveLink(instance)...)
+		links = append(links, a.linkToMoveCause(instance)...)
 	}
 	switch instance.Reason {
 	case plan.BecauseTainted:
-		return append(links, a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseTainted}, instance)...)
+		return append(links, a.linkToCauseAtResourceBlock(Cause{Kind: finding.CauseTainted}, instance)...)
 	case plan.ByRequest:
-		return append(links, a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseRequested}, instance)...)
+		return append(links, a.linkToCauseAtResourceBlock(Cause{Kind: finding.CauseRequested}, instance)...)
 	default:
 		return links
 	}
 }
 
-func (a *analysis) importLink(instance *plan.Instance) []causeLink {
+func (a *rootCauseAnalysis) linkToImportCause(instance *plan.ResourceInstance) []linkToRootCause {
 	like := Cause{Kind: finding.CauseImported}
 	for _, block := range a.Project.Tree.Root.Imports {
-		if a.fullAddressWithoutKeys(a.Project.Tree.Root, block.To) == instance.Addr.Block() {
+		if a.fullAddressWithoutKeys(a.Project.Tree.Root, block.To) == instance.Addr.ResourceBlockAddress() {
 			like.At = block.DeclRange
 			break
 		}
 	}
-	return a.linkToCauseInOwnBlock(like, instance)
+	return a.linkToCauseAtResourceBlock(like, instance)
 }
 
-func (a *analysis) moveLink(instance *plan.Instance) []causeLink {
+func (a *rootCauseAnalysis) linkToMoveCause(instance *plan.ResourceInstance) []linkToRootCause {
 	like := Cause{Kind: finding.CauseMoved}
 	for module, _ := a.Project.Tree.DeepestLoadedModule(instance.Addr.Module); module != nil; module = module.Parent {
 		for _, block := range module.Moved {
-			if to := a.fullAddressWithoutKeys(module, block.To); isWithin(instance, to) && like.Subject == "" {
+			if to := a.fullAddressWithoutKeys(module, block.To); isInstanceInBlockOrModule(instance, to) && like.Subject == "" {
 				like.At = block.DeclRange
 				like.Subject = to
 			}
 		}
 	}
-	return a.linkToCauseInOwnBlock(like, instance)
+	return a.linkToCauseAtResourceBlock(like, instance)
 }
 
 // fullAddressWithoutKeys takes the from or to expression of a moved, import or removed block. It returns that address
 // with the module's address in front, and without instance keys.
-func (a *analysis) fullAddressWithoutKeys(module *config.Module, expr hcl.Expression) string {
+func (a *rootCauseAnalysis) fullAddressWithoutKeys(module *config.Module, expr hcl.Expression) string {
 	if expr == nil {
 		return ""
 	}
-	return module.Address().Qualify(addrs.WithoutKeys(strings.Trim(a.Project.Tree.SourceWithoutFormatting(expr.Range()), `"`)))
+	return module.Address().PrefixAddress(addrs.WithoutIndexesAndKeys(strings.Trim(a.Project.Tree.SourceWithoutFormatting(expr.Range()), `"`)))
 }
 
-// isWithin reports whether a resource instance belongs to the resource block or module with the given address. The
+// isInstanceInBlockOrModule reports whether a resource instance belongs to the resource block or module with the given address. The
 // address must have no instance keys.
-func isWithin(instance *plan.Instance, address string) bool {
-	return address != "" && strings.HasPrefix(instance.Addr.Block()+".", address+".")
+func isInstanceInBlockOrModule(instance *plan.ResourceInstance, address string) bool {
+	return address != "" && strings.HasPrefix(instance.Addr.ResourceBlockAddress()+".", address+".")
 }

@@ -22,11 +22,11 @@ import (
 // to have been applied.
 const recentRevisions = 5
 
-// revisionComparison is the result of comparing one argument in the current configuration with the same argument in an
+// argumentComparisonWithRevision is the result of comparing one argument in the current configuration with the same argument in an
 // earlier Git revision.
-type revisionComparison struct {
+type argumentComparisonWithRevision struct {
 	isSame bool
-	edits  []*trace.Origin
+	edits  []*trace.ValueOrigin
 	// wroteStored is set if the earlier revision configured the value that the state holds, ignoring formatting, or did
 	// not set the argument at all.
 	wroteStored bool
@@ -35,35 +35,35 @@ type revisionComparison struct {
 	wroteExactly bool
 }
 
-// compareWith compares an argument in the current configuration with the same argument in an earlier version of the
+// compareArgumentWithEarlierConfig compares an argument in the current configuration with the same argument in an earlier version of the
 // configuration. It returns false if either version lacks the resource instance.
-func (a *analysis) compareWith(version *source.Version, argument *Argument) (compared revisionComparison, exists bool) {
+func (a *rootCauseAnalysis) compareArgumentWithEarlierConfig(version *source.EvaluatedConfigVersion, argument *ChangedArgument) (compared argumentComparisonWithRevision, exists bool) {
 	instance := argument.Instance
-	earlier := version.Block(instance)
+	earlier := version.BlockOfInstance(instance)
 	if earlier == nil || argument.Place.Block == nil {
-		return revisionComparison{}, false
+		return argumentComparisonWithRevision{}, false
 	}
-	now, then, steps := argument.Place.Counterpart(earlier)
-	origins := a.tracerAgainst(version).TraceSlot(now, then, instance.Addr.Block())
-	compared.isSame = source.Same(now.Value(), then.Value())
-	if compared.isSame && argument.isLeftToProvider() {
+	now, then, steps := argument.Place.MatchWithEarlierBlock(earlier)
+	origins := a.tracerComparingWithVersion(version).TraceArgumentOrNestedBlocks(now, then, instance.Addr.ResourceBlockAddress())
+	compared.isSame = source.AreEqualAfterTypeConversion(now.Value(), then.Value())
+	if compared.isSame && argument.isUnsetOrEmptyMapInConfig() {
 		origins = a.differencesInProviderBlock(version, argument)
 	}
-	compared.edits = onlyEdits(origins)
-	stored := instance.ValueAt(instance.Stored(), instance.Planned(), argument.Path[:steps])
-	refreshed := instance.ValueAt(instance.Refreshed(), instance.Planned(), argument.Path[:steps])
-	compared.wroteExactly = source.Same(then.Value(), refreshed)
-	compared.wroteStored = then.Value().IsNull() || source.IsHeldBy(then.Value(), stored) || source.IsHeldBy(then.Value(), refreshed)
+	compared.edits = filterOriginsThatAreEdits(origins)
+	stored := instance.ValueAtCorrespondingPath(instance.ValueBeforeRefresh(), instance.PlannedValue(), argument.Path[:steps])
+	refreshed := instance.ValueAtCorrespondingPath(instance.ValueAfterRefresh(), instance.PlannedValue(), argument.Path[:steps])
+	compared.wroteExactly = source.AreEqualAfterTypeConversion(then.Value(), refreshed)
+	compared.wroteStored = then.Value().IsNull() || source.IsConfiguredValueContainedIn(then.Value(), stored) || source.IsConfiguredValueContainedIn(then.Value(), refreshed)
 	return compared, true
 }
 
-func onlyEdits(origins []*trace.Origin) []*trace.Origin {
-	return slices.DeleteFunc(slices.Clone(origins), func(origin *trace.Origin) bool { return !origin.IsEdit() })
+func filterOriginsThatAreEdits(origins []*trace.ValueOrigin) []*trace.ValueOrigin {
+	return slices.DeleteFunc(slices.Clone(origins), func(origin *trace.ValueOrigin) bool { return !origin.IsEdit() })
 }
 
-// evidenceOf returns the kind of evidence that a difference from a Git revision gives. Index 0 is HEAD, so the
+// evidenceFromAncestorRevision returns the kind of evidence that a difference from a Git revision gives. Index 0 is HEAD, so the
 // difference is an uncommitted edit. Any higher index is an earlier commit.
-func evidenceOf(index int, revision *source.Revision) Evidence {
+func evidenceFromAncestorRevision(index int, revision *source.GitRevision) Evidence {
 	if index == 0 {
 		return Evidence{Kind: FromUncommittedEdit, Revision: revision.Name()}
 	}
@@ -72,28 +72,28 @@ func evidenceOf(index int, revision *source.Revision) Evidence {
 
 // evidenceFromGit searches the Git commits, the newest first, for one that configured the value that is now in the
 // state. If there is one, the argument has been edited since that commit.
-func (a *analysis) evidenceFromGit(argument *Argument) evidenceOfLastApply {
+func (a *rootCauseAnalysis) evidenceFromGit(argument *ChangedArgument) evidenceOfEditsSinceLastApply {
 	instance := argument.Instance
-	ancestors := a.Revisions.Ancestors()
-	var found evidenceOfLastApply
+	ancestors := a.Revisions.HeadAndEarlierCommits()
+	var found evidenceOfEditsSinceLastApply
 	// Some providers store a hash or another transformation of the configured value. The value in the state then cannot
 	// be compared with what any commit configured.
-	isComparable := !argument.isWritten() || source.IsHeldBy(argument.Place.Written, argument.Want)
+	isComparable := !argument.isSetInConfig() || source.IsConfiguredValueContainedIn(argument.Place.Written, argument.Want)
 	isConclusive := len(ancestors) > 0 && isComparable
 	for i, revision := range ancestors {
 		version := revision.Version()
-		isConclusive = isConclusive && !revision.IsUnreadable() && (version != nil || i > 0)
+		isConclusive = isConclusive && !revision.HasMissingFiles() && (version != nil || i > 0)
 		if version == nil {
 			continue
 		}
-		evidence := evidenceOf(i, revision)
-		compared, exists := a.compareWith(version, argument)
+		evidence := evidenceFromAncestorRevision(i, revision)
+		compared, exists := a.compareArgumentWithEarlierConfig(version, argument)
 		isEdit := compared.wroteStored || i == 0 || !isComparable || !a.HasAPI(instance.Provider)
 		if len(compared.edits) > 0 && isEdit {
-			return evidenceOfLastApply{evidence: evidence, edits: a.editLinks(compared.edits, evidence)}
+			return evidenceOfEditsSinceLastApply{evidence: evidence, edits: a.linksToEditCauses(compared.edits, evidence)}
 		}
-		if edit := a.moduleVersionEdit(version, instance, evidence); len(edit) > 0 && i < recentRevisions {
-			return evidenceOfLastApply{evidence: evidence, edits: edit}
+		if edit := a.findModuleSourceOrVersionEdit(version, instance, evidence); len(edit) > 0 && i < recentRevisions {
+			return evidenceOfEditsSinceLastApply{evidence: evidence, edits: edit}
 		} else if len(edit) > 0 || !exists {
 			// Stop here, because this commit and the older ones use another version of the module, or do not have
 			// this resource yet.
@@ -102,27 +102,27 @@ func (a *analysis) evidenceFromGit(argument *Argument) evidenceOfLastApply {
 		}
 		if i < recentRevisions {
 			isConclusive = isConclusive && compared.isSame
-			found.upgrade = cmp.Or(found.upgrade, a.upgradeSince(version, instance, evidence))
+			found.upgrade = cmp.Or(found.upgrade, a.providerUpgradeCauseSinceRevision(version, instance, evidence))
 		}
 	}
-	if !isConclusive || a.Revisions.IsShallow() || !a.hasAllInputsInRepository(argument, false) {
+	if !isConclusive || a.Revisions.IsShallowClone() || !a.areAllValueSourcesTrackedInGit(argument, false) {
 		return found
 	}
-	if edits := a.editOnOtherBranch(argument); len(edits) > 0 {
-		return evidenceOfLastApply{edits: edits}
+	if edits := a.editsComparedWithUnmergedBranch(argument); len(edits) > 0 {
+		return evidenceOfEditsSinceLastApply{edits: edits}
 	}
 	found.isUnchanged = true
 	found.evidence = Evidence{Kind: FromAllCommits}
 	return found
 }
 
-// editOnOtherBranch looks for an unmerged Git branch that configures the value that the remote object has, since
+// editsComparedWithUnmergedBranch looks for an unmerged Git branch that configures the value that the remote object has, since
 // somebody may have applied that branch. It returns the differences from that branch as edits.
-func (a *analysis) editOnOtherBranch(argument *Argument) []causeLink {
-	for _, branch := range a.Revisions.Branches() {
+func (a *rootCauseAnalysis) editsComparedWithUnmergedBranch(argument *ChangedArgument) []linkToRootCause {
+	for _, branch := range a.Revisions.UnmergedBranchTips() {
 		if version := branch.Version(); version != nil {
-			if compared, _ := a.compareWith(version, argument); compared.wroteExactly && !compare.IsEmpty(argument.Have) && len(compared.edits) > 0 {
-				return a.editLinks(compared.edits, Evidence{Kind: FromOtherBranch, Revision: branch.Name()})
+			if compared, _ := a.compareArgumentWithEarlierConfig(version, argument); compared.wroteExactly && !compare.IsNullOrZeroValue(argument.Have) && len(compared.edits) > 0 {
+				return a.linksToEditCauses(compared.edits, Evidence{Kind: FromOtherBranch, Revision: branch.Name()})
 			}
 		}
 	}
@@ -132,36 +132,36 @@ func (a *analysis) editOnOtherBranch(argument *Argument) []causeLink {
 // recentRevisionsToCompare yields the earlier versions of the configuration that may have been the last one applied:
 // the Git revision named with --since, or else the newest few commits. With each, it yields the evidence to cite for an
 // edit made since that version.
-func (a *analysis) recentRevisionsToCompare() iter.Seq2[*source.Version, Evidence] {
-	return func(yield func(*source.Version, Evidence) bool) {
+func (a *rootCauseAnalysis) recentRevisionsToCompare() iter.Seq2[*source.EvaluatedConfigVersion, Evidence] {
+	return func(yield func(*source.EvaluatedConfigVersion, Evidence) bool) {
 		if since := a.Revisions.Since; since != nil {
 			if version := since.Version(); version != nil {
 				yield(version, Evidence{Kind: FromSince, Revision: since.Name()})
 			}
 			return
 		}
-		ancestors := a.Revisions.Ancestors()
+		ancestors := a.Revisions.HeadAndEarlierCommits()
 		for i, revision := range ancestors[:min(recentRevisions, len(ancestors))] {
-			if version := revision.Version(); version != nil && !yield(version, evidenceOf(i, revision)) {
+			if version := revision.Version(); version != nil && !yield(version, evidenceFromAncestorRevision(i, revision)) {
 				return
 			}
 		}
 	}
 }
 
-// recentEdits returns the edits of an argument that Git shows, and that clearly have not been applied yet.
-func (a *analysis) recentEdits(argument *Argument) []causeLink {
+// recentUnappliedEdits returns the edits of an argument that Git shows, and that clearly have not been applied yet.
+func (a *rootCauseAnalysis) recentUnappliedEdits(argument *ChangedArgument) []linkToRootCause {
 	for version, evidence := range a.recentRevisionsToCompare() {
-		compared, exists := a.compareWith(version, argument)
+		compared, exists := a.compareArgumentWithEarlierConfig(version, argument)
 		if !exists {
 			return nil
 		}
 		if compared.wroteStored || evidence.Kind != FromEarlierCommit {
-			if links := a.editLinks(a.withoutRenamedReferences(compared.edits, argument), evidence); len(links) > 0 {
+			if links := a.linksToEditCauses(a.dropEditsThatOnlyFollowRenames(compared.edits, argument), evidence); len(links) > 0 {
 				return links
 			}
 		}
-		if compared.wroteStored && argument.isWritten() {
+		if compared.wroteStored && argument.isSetInConfig() {
 			// This commit configured the value that is now in the state, so any older edit has already been applied.
 			return nil
 		}
@@ -169,66 +169,66 @@ func (a *analysis) recentEdits(argument *Argument) []causeLink {
 	return nil
 }
 
-// editOfExactValue looks for a recent Git revision that configured exactly the value that is now in the state, and
+// recentEditsAwayFromStoredValue looks for a recent Git revision that configured exactly the value that is now in the state, and
 // returns the edits of the argument since that revision.
-func (a *analysis) editOfExactValue(argument *Argument) []causeLink {
+func (a *rootCauseAnalysis) recentEditsAwayFromStoredValue(argument *ChangedArgument) []linkToRootCause {
 	for version, evidence := range a.recentRevisionsToCompare() {
-		if compared, _ := a.compareWith(version, argument); compared.wroteExactly && !argument.wasChangedByRefresh() {
-			return a.editLinks(compared.edits, evidence)
+		if compared, _ := a.compareArgumentWithEarlierConfig(version, argument); compared.wroteExactly && !argument.wasChangedByRefresh() {
+			return a.linksToEditCauses(compared.edits, evidence)
 		}
 	}
 	return nil
 }
 
-// hasAllInputsInRepository reports whether everything that an argument's value is built from is tracked in Git. Only
+// areAllValueSourcesTrackedInGit reports whether everything that an argument's value is built from is tracked in Git. Only
 // then does an unchanged configuration in Git prove that the value is unchanged. If trustOtherResources is set, the
 // attributes of other resources are assumed to be unchanged.
-func (a *analysis) hasAllInputsInRepository(argument *Argument, trustOtherResources bool) bool {
+func (a *rootCauseAnalysis) areAllValueSourcesTrackedInGit(argument *ChangedArgument, trustOtherResources bool) bool {
 	downloads := a.downloads()
 	isHeld := func(file string) bool {
 		if call := downloads[path.Dir(file)]; call != nil {
-			return isPinned(call)
+			return isModuleVersionPinned(call)
 		}
-		return a.Revisions.IsCommitted(file)
+		return a.Revisions.IsFileInHeadCommit(file)
 	}
 	for _, origin := range argument.Sources {
 		switch upstream := a.byAddress[origin.Instance]; {
 		case origin.Kind == trace.Literal && isHeld(origin.At.Filename):
 		case origin.Kind == trace.File && isHeld(origin.Name):
-		case origin.Kind == trace.Object && upstream != nil && a.isKnownToBeUnchanged(upstream, origin, trustOtherResources):
+		case origin.Kind == trace.Object && upstream != nil && a.isUpstreamAttributeKnownUnchanged(upstream, origin, trustOtherResources):
 		default:
 			return false
 		}
 	}
-	return isHeld(a.blockRange(argument.Instance).Filename) && !a.mayComeFromProviderBlock(argument)
+	return isHeld(a.resourceBlockHeaderRange(argument.Instance).Filename) && !a.mayComeFromProviderBlock(argument)
 }
 
-// isKnownToBeUnchanged reports whether a referenced attribute of another resource can be assumed to have had the same
+// isUpstreamAttributeKnownUnchanged reports whether a referenced attribute of another resource can be assumed to have had the same
 // value at the last apply. That holds for id, arn and configured arguments. Any other attribute may have been refreshed
 // by a run that did not apply the referring resource, so it counts only if trustOtherResources is set.
-func (a *analysis) isKnownToBeUnchanged(upstream *plan.Instance, origin *trace.Origin, trustOtherResources bool) bool {
+func (a *rootCauseAnalysis) isUpstreamAttributeKnownUnchanged(upstream *plan.ResourceInstance, origin *trace.ValueOrigin, trustOtherResources bool) bool {
 	if !upstream.IsManaged() {
-		return trustOtherResources && upstream.Stored().IsKnown()
+		return trustOtherResources && upstream.ValueBeforeRefresh().IsKnown()
 	}
 	if trustOtherResources || len(origin.Attribute) == 0 {
 		return trustOtherResources
 	}
-	name := compare.Text(origin.Attribute[0])
-	block := a.Today.Block(upstream)
-	return slices.Contains([]string{"id", "arn"}, name) || block != nil && !block.ValueOf(name).IsNull()
+	name := compare.PrimitiveAsString(origin.Attribute[0])
+	block := a.Today.BlockOfInstance(upstream)
+	return slices.Contains([]string{"id", "arn"}, name) || block != nil && !block.ValueOfArgumentOrBlockType(name).IsNull()
 }
 
-// isPinned reports whether a module block is pinned to one version, by an exact version argument or by a ref= in
+// isModuleVersionPinned reports whether a module block is pinned to one version, by an exact version argument or by a ref= in
 // its source address.
-func isPinned(call *config.Call) bool {
+func isModuleVersionPinned(call *config.ModuleCall) bool {
 	if call.Installed.Version == "" {
 		return strings.Contains(call.Source, "ref=")
 	}
-	return strings.TrimLeft(versionOf(call), "= v") == call.Installed.Version
+	return strings.TrimLeft(versionArgumentOfModuleCall(call), "= v") == call.Installed.Version
 }
 
-// versionOf returns the version argument of a module call, or "".
-func versionOf(call *config.Call) string {
+// versionArgumentOfModuleCall returns the version argument of a module call, or "".
+func versionArgumentOfModuleCall(call *config.ModuleCall) string {
 	if call.VersionExpr != nil {
 		if version, isConstant := config.ConstantValue(call.VersionExpr); isConstant && version.Type() == cty.String && !version.IsNull() {
 			return version.AsString()
@@ -237,9 +237,9 @@ func versionOf(call *config.Call) string {
 	return ""
 }
 
-// moduleVersionEdit checks the module blocks that enclose a resource instance, the outermost first. It returns an edit
+// findModuleSourceOrVersionEdit checks the module blocks that enclose a resource instance, the outermost first. It returns an edit
 // cause for the first one whose source or version argument differs from the earlier configuration, or nil.
-func (a *analysis) moduleVersionEdit(version *source.Version, instance *plan.Instance, evidence Evidence) []causeLink {
+func (a *rootCauseAnalysis) findModuleSourceOrVersionEdit(version *source.EvaluatedConfigVersion, instance *plan.ResourceInstance, evidence Evidence) []linkToRootCause {
 	today, earlier := a.Project.Tree.Root, version.Tree.Root
 	for _, step := range instance.Addr.Module {
 		call, then := today.Calls[step.Name], earlier.Calls[step.Name]
@@ -247,55 +247,55 @@ func (a *analysis) moduleVersionEdit(version *source.Version, instance *plan.Ins
 			return nil
 		}
 		isLocal := config.IsLocalSource(call.Source) && config.IsLocalSource(then.Source)
-		if !isLocal && (call.Source != then.Source || versionOf(call) != versionOf(then)) {
-			return a.moduleVersionLink(call, call.Child.Address().String(), versionOf(then), evidence)
+		if !isLocal && (call.Source != then.Source || versionArgumentOfModuleCall(call) != versionArgumentOfModuleCall(then)) {
+			return a.linkToModuleVersionEditCause(call, call.Child.Address().String(), versionArgumentOfModuleCall(then), evidence)
 		}
 		today, earlier = call.Child, then.Child
 	}
 	return nil
 }
 
-func (a *analysis) moduleVersionLink(call *config.Call, address, oldVersion string, evidence Evidence) []causeLink {
+func (a *rootCauseAnalysis) linkToModuleVersionEditCause(call *config.ModuleCall, address, oldVersion string, evidence Evidence) []linkToRootCause {
 	like := Cause{Kind: finding.CauseEdit, Variant: ModuleVersion, At: call.DeclRange, Subject: address, Evidence: evidence}
 	if expr := cmp.Or(call.VersionExpr, call.SourceExpr); expr != nil {
 		like.At = expr.Range()
 	}
-	if oldVersion != versionOf(call) {
+	if oldVersion != versionArgumentOfModuleCall(call) {
 		like.OldVersion = oldVersion
-		like.NewVersion = versionOf(call)
+		like.NewVersion = versionArgumentOfModuleCall(call)
 	}
-	return []causeLink{{cause: a.findOrAddCause(like)}}
+	return []linkToRootCause{{cause: a.findOrAddCause(like)}}
 }
 
 // differencesInProviderBlock returns the changes in the provider block, since an earlier version of the configuration,
 // that show up in an argument which the resource does not set. An example is an edit of default_tags.
-func (a *analysis) differencesInProviderBlock(version *source.Version, argument *Argument) []*trace.Origin {
+func (a *rootCauseAnalysis) differencesInProviderBlock(version *source.EvaluatedConfigVersion, argument *ChangedArgument) []*trace.ValueOrigin {
 	now := a.Today.ProviderBlock(argument.Instance)
 	then := version.ProviderBlock(argument.Instance)
 	if now == nil || then == nil {
 		return nil
 	}
 	showsIn := func(written, held cty.Value) bool {
-		return written.Type() != cty.NilType && sharesText(written, held)
+		return written.Type() != cty.NilType && anyStringAppearsInOtherValue(written, held)
 	}
-	origins := a.tracerAgainst(version).TraceBlock(now, then, "the provider "+path.Base(argument.Instance.Provider))
-	return slices.DeleteFunc(slices.Clone(origins), func(origin *trace.Origin) bool {
+	origins := a.tracerComparingWithVersion(version).TraceBlock(now, then, "the provider "+path.Base(argument.Instance.Provider))
+	return slices.DeleteFunc(slices.Clone(origins), func(origin *trace.ValueOrigin) bool {
 		if !origin.IsEdit() {
 			return argument.Want.IsWhollyKnown()
 		}
-		isWholeBlock := !origin.Now.IsKnown() && (sharesText(now.ValueOf(origin.Holder.Name), argument.Want) || sharesText(then.ValueOf(origin.Holder.Name), argument.Have))
+		isWholeBlock := !origin.Now.IsKnown() && (anyStringAppearsInOtherValue(now.ValueOfArgumentOrBlockType(origin.Holder.Name), argument.Want) || anyStringAppearsInOtherValue(then.ValueOfArgumentOrBlockType(origin.Holder.Name), argument.Have))
 		return !isWholeBlock && !showsIn(origin.Now, argument.Want) && !showsIn(origin.Then, argument.Have)
 	})
 }
 
 // mayComeFromProviderBlock reports whether the resource does not set an argument, and the argument's planned value
 // contains a string from the provider block, as with default_tags.
-func (a *analysis) mayComeFromProviderBlock(argument *Argument) bool {
+func (a *rootCauseAnalysis) mayComeFromProviderBlock(argument *ChangedArgument) bool {
 	block := a.Today.ProviderBlock(argument.Instance)
-	return argument.isLeftToProvider() && block != nil && sharesText(block.Value(), argument.Want)
+	return argument.isUnsetOrEmptyMapInConfig() && block != nil && anyStringAppearsInOtherValue(block.Value(), argument.Want)
 }
 
-// sharesText reports whether any string in sought is a substring of a value in searched, ignoring case.
-func sharesText(sought, searched cty.Value) bool {
-	return slices.ContainsFunc(compare.StringsIn(sought), func(text string) bool { return holdsText(searched, text) })
+// anyStringAppearsInOtherValue reports whether any string in sought is a substring of a value in searched, ignoring case.
+func anyStringAppearsInOtherValue(sought, searched cty.Value) bool {
+	return slices.ContainsFunc(compare.StringsIn(sought), func(text string) bool { return containsTextIgnoringCase(searched, text) })
 }

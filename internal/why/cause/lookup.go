@@ -18,57 +18,57 @@ import (
 )
 
 // whyDataSourceResultChanges returns why an attribute of a data source has a new value, or one that is not known yet.
-func (a *analysis) whyDataSourceResultChanges(dataSource *plan.Instance, attributePath []cty.Value) []causeLink {
-	now, _ := source.PartAt(dataSource.Planned(), attributePath)
-	before, _ := source.PartAt(dataSource.Stored(), attributePath)
-	isUnchanged := source.Same(now, before) || !dataSource.Stored().IsKnown() && now.IsWhollyKnown()
+func (a *rootCauseAnalysis) whyDataSourceResultChanges(dataSource *plan.ResourceInstance, attributePath []cty.Value) []linkToRootCause {
+	now, _ := source.NestedValueAtKeys(dataSource.PlannedValue(), attributePath)
+	before, _ := source.NestedValueAtKeys(dataSource.ValueBeforeRefresh(), attributePath)
+	isUnchanged := source.AreEqualAfterTypeConversion(now, before) || !dataSource.ValueBeforeRefresh().IsKnown() && now.IsWhollyKnown()
 	if isUnchanged {
 		return nil
 	}
 	if explained := a.explanations[dataSource]; explained != nil {
 		return explained.whole
 	}
-	explained := &explanation{}
+	explained := &instanceChangeExplanation{}
 	a.explanations[dataSource] = explained
 	explained.whole = a.whyDataSourceArgumentsChange(dataSource)
 	switch {
 	case dataSource.Action == plan.Read && dataSource.Reason != plan.ArgumentsUnknown:
-		explained.whole = append(a.whyDeferred(dataSource), explained.whole...)
+		explained.whole = append(a.whyDataSourceReadIsDeferred(dataSource), explained.whole...)
 	case len(explained.whole) == 0 && dataSource.Action != plan.Read:
-		explained.whole = a.linkToCauseInOwnBlock(Cause{Kind: finding.CauseLookupChanged}, dataSource)
+		explained.whole = a.linkToCauseAtResourceBlock(Cause{Kind: finding.CauseLookupChanged}, dataSource)
 	}
 	return explained.whole
 }
 
 // whyDataSourceArgumentsChange returns the causes of the changes in a data source's own arguments.
-func (a *analysis) whyDataSourceArgumentsChange(dataSource *plan.Instance) []causeLink {
-	block := a.Today.Block(dataSource)
+func (a *rootCauseAnalysis) whyDataSourceArgumentsChange(dataSource *plan.ResourceInstance) []linkToRootCause {
+	block := a.Today.BlockOfInstance(dataSource)
 	if block == nil {
 		return nil
 	}
-	var links []causeLink
-	if earlier := a.before.Block(dataSource); earlier != nil {
-		links = a.causesBehindOrigins(a.tracerAgainst(a.before).TraceBlock(block, earlier, dataSource.Addr.Block()))
+	var links []linkToRootCause
+	if earlier := a.before.BlockOfInstance(dataSource); earlier != nil {
+		links = a.causesOfChangesAtValueOrigins(a.tracerComparingWithVersion(a.before).TraceBlock(block, earlier, dataSource.Addr.ResourceBlockAddress()))
 	}
 	if len(links) == 0 && dataSource.Reason == plan.ArgumentsUnknown {
-		links = a.causesBehindOrigins(a.tracerAgainst(nil).TraceBlock(block, nil, dataSource.Addr.Block()))
+		links = a.causesOfChangesAtValueOrigins(a.tracerComparingWithVersion(nil).TraceBlock(block, nil, dataSource.Addr.ResourceBlockAddress()))
 	}
-	if !dataSource.Stored().IsKnown() {
+	if !dataSource.ValueBeforeRefresh().IsKnown() {
 		return append(links, a.recentEditsOfDataSource(dataSource)...)
 	}
 	// The state holds the arguments with which the data source was last read. An API cannot change those, so a
 	// difference comes from an edit or from an upstream change.
-	for _, difference := range dataSource.ChangesSinceState() {
+	for _, difference := range dataSource.DriftFromStoredState() {
 		argument := a.newArgument(dataSource, difference)
 		if !difference.Want.IsWhollyKnown() || argument.Place.Block == nil || difference.Class == compare.Cosmetic {
 			continue
 		}
-		argument.Sources = a.tracerAgainst(nil).TraceSlot(argument.Place.Slot, source.Slot{}, dataSource.Addr.Block())
-		switch edits := a.recentEdits(argument); {
+		argument.Sources = a.tracerComparingWithVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, dataSource.Addr.ResourceBlockAddress())
+		switch edits := a.recentUnappliedEdits(argument); {
 		case len(edits) > 0:
 			links = append(links, edits...)
-		case argument.isWritten() && len(a.causesFromOtherChanges(argument)) == 0:
-			links = append(links, a.locateEdit(argument, Evidence{Kind: FromLackOfAPI})...)
+		case argument.isSetInConfig() && len(a.causesFromUpstreamChanges(argument)) == 0:
+			links = append(links, a.locateEditOfArgument(argument, Evidence{Kind: FromLackOfAPI})...)
 		}
 	}
 	return links
@@ -76,10 +76,10 @@ func (a *analysis) whyDataSourceArgumentsChange(dataSource *plan.Instance) []cau
 
 // recentEditsOfDataSource returns the edits of a data source whose previous result is not known. Without that result,
 // no older commit can be shown to be the applied one, so it compares only with the --since revision or else with HEAD.
-func (a *analysis) recentEditsOfDataSource(dataSource *plan.Instance) []causeLink {
+func (a *rootCauseAnalysis) recentEditsOfDataSource(dataSource *plan.ResourceInstance) []linkToRootCause {
 	for version, evidence := range a.recentRevisionsToCompare() {
-		if now, then := a.Today.Block(dataSource), version.Block(dataSource); now != nil && then != nil {
-			return a.editLinks(onlyEdits(a.tracerAgainst(version).TraceBlock(now, then, dataSource.Addr.Block())), evidence)
+		if now, then := a.Today.BlockOfInstance(dataSource), version.BlockOfInstance(dataSource); now != nil && then != nil {
+			return a.linksToEditCauses(filterOriginsThatAreEdits(a.tracerComparingWithVersion(version).TraceBlock(now, then, dataSource.Addr.ResourceBlockAddress())), evidence)
 		}
 		break
 	}
@@ -88,10 +88,10 @@ func (a *analysis) recentEditsOfDataSource(dataSource *plan.Instance) []causeLin
 
 // dataSourcesWithUnknownLastResult returns the addresses of the data sources that an argument's value depends on, and
 // whose results from the previous run are not known.
-func (a *analysis) dataSourcesWithUnknownLastResult(argument *Argument) []string {
+func (a *rootCauseAnalysis) dataSourcesWithUnknownLastResult(argument *ChangedArgument) []string {
 	var addresses []string
 	for _, origin := range argument.Sources {
-		if lookup := a.byAddress[origin.Instance]; lookup != nil && !lookup.IsManaged() && !lookup.Stored().IsKnown() {
+		if lookup := a.byAddress[origin.Instance]; lookup != nil && !lookup.IsManaged() && !lookup.ValueBeforeRefresh().IsKnown() {
 			addresses = append(addresses, lookup.Address)
 		}
 	}
@@ -100,38 +100,38 @@ func (a *analysis) dataSourcesWithUnknownLastResult(argument *Argument) []string
 
 // editsOfDataSourcesWithUnknownLastResult finds the data sources that an argument's value depends on, and whose results
 // from the previous run are not known. It returns the causes of the changes in those data sources' own arguments.
-func (a *analysis) editsOfDataSourcesWithUnknownLastResult(argument *Argument) []causeLink {
-	var links []causeLink
+func (a *rootCauseAnalysis) editsOfDataSourcesWithUnknownLastResult(argument *ChangedArgument) []linkToRootCause {
+	var links []linkToRootCause
 	for _, origin := range argument.Sources {
-		if lookup := a.byAddress[origin.Instance]; lookup != nil && !lookup.IsManaged() && !lookup.Stored().IsKnown() {
+		if lookup := a.byAddress[origin.Instance]; lookup != nil && !lookup.IsManaged() && !lookup.ValueBeforeRefresh().IsKnown() {
 			links = append(links, a.whyDataSourceArgumentsChange(lookup)...)
 		}
 	}
 	return links
 }
 
-// whyDeferred returns why the read of a data source is deferred until the apply, although its arguments are known.
+// whyDataSourceReadIsDeferred returns why the read of a data source is deferred until the apply, although its arguments are known.
 // Terraform defers the read if a change is pending in a resource that the data source refers to directly, or in
 // anything that a depends_on lists.
-func (a *analysis) whyDeferred(dataSource *plan.Instance) []causeLink {
-	frame, resource := a.Today.Resource(dataSource.Addr)
+func (a *rootCauseAnalysis) whyDataSourceReadIsDeferred(dataSource *plan.ResourceInstance) []linkToRootCause {
+	frame, resource := a.Today.FindModuleAndResourceBlock(dataSource.Addr)
 	if resource == nil {
 		return nil
 	}
-	arguments := slices.DeleteFunc(config.Expressions(resource.Body), func(expr hcl.Expression) bool {
+	arguments := slices.DeleteFunc(config.AllExpressionsInBody(resource.Body), func(expr hcl.Expression) bool {
 		return len(resource.DependsOn) > 0 && expr.Range().Overlaps(resource.DependsOn[0].Range())
 	})
-	if pending := a.changingInstancesNamedBy(frame, arguments, false); len(pending) > 0 {
-		return a.linksThroughEachInstance(pending)
+	if pending := a.changingInstancesReferencedBy(frame, arguments, false); len(pending) > 0 {
+		return a.causesInheritedFromInstances(pending)
 	}
 	dependsOn := resource.DependsOn
 	for holder := frame; holder != nil; holder = holder.Caller {
-		if pending := a.changingInstancesNamedBy(holder, dependsOn, true); len(pending) > 0 {
+		if pending := a.changingInstancesReferencedBy(holder, dependsOn, true); len(pending) > 0 {
 			like := Cause{Kind: finding.CauseDeferredRead, At: a.dependsOnRange(dependsOn[0]), Subject: holder.Module.Address().String()}
 			deferral := a.findOrAddCause(like)
-			deferral.Others = appendOnce(deferral.Others, dataSource.Addr.Block())
-			deferral.WaitsFor = appendOnce(deferral.WaitsFor, pending[0].Addr.Block())
-			return []causeLink{{cause: deferral}}
+			deferral.Others = appendOnce(deferral.Others, dataSource.Addr.ResourceBlockAddress())
+			deferral.WaitsFor = appendOnce(deferral.WaitsFor, pending[0].Addr.ResourceBlockAddress())
+			return []linkToRootCause{{cause: deferral}}
 		}
 		if holder.Caller != nil {
 			dependsOn = holder.Module.Call.DependsOn
@@ -139,7 +139,7 @@ func (a *analysis) whyDeferred(dataSource *plan.Instance) []causeLink {
 	}
 	// The remaining explanation is that the data source has a precondition or postcondition. Terraform then defers the
 	// read for a pending change in any dependency, even an indirect one.
-	return a.linksThroughEachInstance(a.changingInstancesNamedBy(frame, arguments, true))
+	return a.causesInheritedFromInstances(a.changingInstancesReferencedBy(frame, arguments, true))
 }
 
 func appendOnce(list []string, item string) []string {
@@ -151,7 +151,7 @@ func appendOnce(list []string, item string) []string {
 
 // dependsOnRange returns a source range that starts at the depends_on keyword, given the first element of its list.
 // That element may be on a later line than the keyword.
-func (a *analysis) dependsOnRange(firstElement hcl.Expression) hcl.Range {
+func (a *rootCauseAnalysis) dependsOnRange(firstElement hcl.Expression) hcl.Range {
 	at := firstElement.Range()
 	if file := a.Project.Tree.Files[at.Filename]; file != nil && at.Start.Byte <= len(file.Bytes) {
 		before := file.Bytes[:at.Start.Byte]
@@ -163,53 +163,53 @@ func (a *analysis) dependsOnRange(firstElement hcl.Expression) hcl.Range {
 	return at
 }
 
-func (a *analysis) linksThroughEachInstance(upstream []*plan.Instance) []causeLink {
-	var links []causeLink
+func (a *rootCauseAnalysis) causesInheritedFromInstances(upstream []*plan.ResourceInstance) []linkToRootCause {
+	var links []linkToRootCause
 	for _, instance := range upstream[:min(len(upstream), maxFollowed)] {
-		links = append(links, linksThroughInstance(instance, a.explainInstance(instance).links())...)
+		links = append(links, copyLinksWithParentInstance(instance, a.explainInstance(instance).allCauseLinks())...)
 	}
 	return links
 }
 
-// changingInstancesNamedBy returns the managed resource instances that the expressions refer to, and that the plan
+// changingInstancesReferencedBy returns the managed resource instances that the expressions refer to, and that the plan
 // changes. With isTransitive, it also follows references through variables, local values and outputs, and includes
 // every changing resource in a referenced module.
-func (a *analysis) changingInstancesNamedBy(frame *eval.Frame, exprs []hcl.Expression, isTransitive bool) []*plan.Instance {
+func (a *rootCauseAnalysis) changingInstancesReferencedBy(frame *eval.EvaluationFrame, exprs []hcl.Expression, isTransitive bool) []*plan.ResourceInstance {
 	var blocks []string
 	for _, expr := range exprs {
 		for _, reference := range expr.Variables() {
 			ref := addrs.ParseRef(reference)
 			if isManaged := ref.Resource.Mode == addrs.Managed; isManaged || isTransitive && ref.Kind == addrs.ModuleCall {
-				blocks = append(blocks, frame.Module.Address().Qualify(ref.ReferencedAddress()))
+				blocks = append(blocks, frame.Module.Address().PrefixAddress(ref.ReferencedAddress()))
 			}
 		}
 	}
 	upstream := map[*config.Resource]bool{}
 	if isTransitive {
-		scope := graph.Scope{Module: frame.Module}
+		scope := graph.ReferenceScope{Module: frame.Module}
 		for _, resource := range scope.Dependencies(exprs...).Resources {
 			upstream[resource] = true
 		}
 	}
-	var pending []*plan.Instance
+	var pending []*plan.ResourceInstance
 	for _, block := range a.changingBlocks() {
-		isNamed := slices.ContainsFunc(blocks, func(address string) bool { return isWithin(block[0], address) })
-		if isNamed || upstream[a.resourceOf(block[0])] {
+		isNamed := slices.ContainsFunc(blocks, func(address string) bool { return isInstanceInBlockOrModule(block[0], address) })
+		if isNamed || upstream[a.resourceBlockOfInstance(block[0])] {
 			pending = append(pending, block[:min(len(block), maxFollowed)]...)
 		}
 	}
 	return pending
 }
 
-// listChangingBlocks returns the managed resource instances that the plan changes, grouped by their resource block.
-func (a *analysis) listChangingBlocks() [][]*plan.Instance {
-	var blocks [][]*plan.Instance
+// groupChangingInstancesByBlock returns the managed resource instances that the plan changes, grouped by their resource block.
+func (a *rootCauseAnalysis) groupChangingInstancesByBlock() [][]*plan.ResourceInstance {
+	var blocks [][]*plan.ResourceInstance
 	positions := map[string]int{}
 	for _, instance := range a.Project.Plan.Instances {
 		if !instance.IsManaged() || instance.Action == plan.NoOp {
 			continue
 		}
-		address := instance.Addr.Block()
+		address := instance.Addr.ResourceBlockAddress()
 		if _, isListed := positions[address]; !isListed {
 			positions[address] = len(blocks)
 			blocks = append(blocks, nil)

@@ -17,153 +17,155 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// evidenceOfLastApply holds what Git or the record of earlier applies shows about whether an argument has been edited
+// evidenceOfEditsSinceLastApply holds what Git or the record of earlier applies shows about whether an argument has been edited
 // since the last apply. The zero value means that nothing is known.
-type evidenceOfLastApply struct {
+type evidenceOfEditsSinceLastApply struct {
 	evidence Evidence
 	// edits holds the edits that have changed the argument since it was last applied.
-	edits []causeLink
+	edits []linkToRootCause
 	// isUnchanged is set if the argument's configured value is the same as at the last apply.
 	isUnchanged bool
 	// upgrade is the cause to report if the provider's version has changed since the last apply. Otherwise it is nil.
 	upgrade *Cause
 }
 
-// evidenceFromSinceOrHistory finds out whether an argument has been edited since the last apply. It first compares with
+// evidenceFromSinceFlagOrApplyHistory finds out whether an argument has been edited since the last apply. It first compares with
 // the Git revision that the user named with --since, and then with tfwitness's record of earlier applies.
-func (a *analysis) evidenceFromSinceOrHistory(argument *Argument) evidenceOfLastApply {
+func (a *rootCauseAnalysis) evidenceFromSinceFlagOrApplyHistory(argument *ChangedArgument) evidenceOfEditsSinceLastApply {
 	if argument.Place.Block == nil {
-		return evidenceOfLastApply{}
+		return evidenceOfEditsSinceLastApply{}
 	}
-	if since := a.evidenceFromSince(argument); since.isUnchanged || len(since.edits) > 0 {
+	if since := a.evidenceFromSinceFlagRevision(argument); since.isUnchanged || len(since.edits) > 0 {
 		return since
 	}
-	return a.evidenceFromHistory(argument)
+	return a.evidenceFromApplyHistory(argument)
 }
 
-func (a *analysis) evidenceFromSince(argument *Argument) evidenceOfLastApply {
+func (a *rootCauseAnalysis) evidenceFromSinceFlagRevision(argument *ChangedArgument) evidenceOfEditsSinceLastApply {
 	if a.Revisions.Since == nil || a.Revisions.Since.Version() == nil {
-		return evidenceOfLastApply{}
+		return evidenceOfEditsSinceLastApply{}
 	}
 	version := a.Revisions.Since.Version()
-	found := evidenceOfLastApply{evidence: Evidence{Kind: FromSince, Revision: version.Name}}
-	compared, exists := a.compareWith(version, argument)
-	found.edits = a.editLinks(compared.edits, found.evidence)
+	found := evidenceOfEditsSinceLastApply{evidence: Evidence{Kind: FromSince, Revision: version.Name}}
+	compared, exists := a.compareArgumentWithEarlierConfig(version, argument)
+	found.edits = a.linksToEditCauses(compared.edits, found.evidence)
 	if len(found.edits) == 0 {
-		found.edits = a.moduleVersionEdit(version, argument.Instance, found.evidence)
+		found.edits = a.findModuleSourceOrVersionEdit(version, argument.Instance, found.evidence)
 	}
-	found.isUnchanged = exists && len(found.edits) == 0 && compared.isSame && a.hasAllInputsInRepository(argument, true)
+	found.isUnchanged = exists && len(found.edits) == 0 && compared.isSame && a.areAllValueSourcesTrackedInGit(argument, true)
 	if exists {
-		found.upgrade = a.upgradeSince(version, argument.Instance, found.evidence)
+		found.upgrade = a.providerUpgradeCauseSinceRevision(version, argument.Instance, found.evidence)
 	}
 	return found
 }
 
-func (a *analysis) evidenceFromHistory(argument *Argument) evidenceOfLastApply {
-	found := evidenceOfLastApply{evidence: Evidence{Kind: FromHistory}}
+func (a *rootCauseAnalysis) evidenceFromApplyHistory(argument *ChangedArgument) evidenceOfEditsSinceLastApply {
+	found := evidenceOfEditsSinceLastApply{evidence: Evidence{Kind: FromHistory}}
 	instance := argument.Instance
 	isInsideArgument := len(argument.Path) > 1
-	switch a.compareWithHistory(argument) {
+	switch a.compareArgumentWithLastApply(argument) {
 	case history.Changed:
 		// The record of the last apply has one hash for the whole top-level argument. The edit may therefore be in
 		// another part of that argument, and not in the nested value examined here.
-		if isInsideArgument && (argument.undoesDrift() || argument.spellingKind() != "") {
-			return evidenceOfLastApply{}
+		if isInsideArgument && (argument.planOnlyUndoesDrift() || argument.kindOfFormattingOnlyDifference() != "") {
+			return evidenceOfEditsSinceLastApply{}
 		}
-		found.edits = a.locateEdit(argument, found.evidence)
+		found.edits = a.locateEditOfArgument(argument, found.evidence)
 	case history.Unchanged:
 		// The recorded hashes ignore the order of elements, so they cannot reveal a reordering. But the state had the
 		// old order before the refresh too, so the new order must come from an edit.
 		if argument.Class == compare.Reordered && !argument.wasChangedByRefresh() {
-			found.edits = a.locateEdit(argument, found.evidence)
+			found.edits = a.locateEditOfArgument(argument, found.evidence)
 			break
 		}
 		// The provider's own configuration may have been edited, as with default tags.
-		if found.edits = a.recentEdits(argument); len(found.edits) > 0 {
+		if found.edits = a.recentUnappliedEdits(argument); len(found.edits) > 0 {
 			break
 		}
 		found.isUnchanged = !a.mayComeFromProviderBlock(argument)
-		found.upgrade = a.upgradeFrom(a.History.ProviderVersion(historyKey(instance)), instance, found.evidence)
+		found.upgrade = a.providerUpgradeCauseFromVersion(a.History.ProviderVersionAtLastApply(objectKeyInApplyHistory(instance)), instance, found.evidence)
 	case history.NotRecorded:
-		return evidenceOfLastApply{}
+		return evidenceOfEditsSinceLastApply{}
 	}
 	return found
 }
 
-// historyKey returns the key that identifies an instance's remote object in the record of earlier applies.
-func historyKey(instance *plan.Instance) string {
+// objectKeyInApplyHistory returns the key that identifies an instance's remote object in the record of earlier applies.
+func objectKeyInApplyHistory(instance *plan.ResourceInstance) string {
 	if instance.Schema != nil {
-		return record.RemoteObjectKey(instance.Addr.Resource.Type, instance.Schema, instance.Stored())
+		return record.RemoteObjectKey(instance.Addr.Resource.Type, instance.Schema, instance.ValueBeforeRefresh())
 	}
-	return record.KeyOfID(instance.Addr.Resource.Type, compare.ID(instance.Stored()))
+	return record.RemoteObjectKeyFromID(instance.Addr.Resource.Type, compare.IDAttribute(instance.ValueBeforeRefresh()))
 }
 
-// compareWithHistory reports whether the top-level argument that contains a changed value is configured the same way as
+// compareArgumentWithLastApply reports whether the top-level argument that contains a changed value is configured the same way as
 // at the last recorded apply.
-func (a *analysis) compareWithHistory(argument *Argument) history.Comparison {
-	block := a.Today.Block(argument.Instance)
+func (a *rootCauseAnalysis) compareArgumentWithLastApply(argument *ChangedArgument) history.ComparisonWithLastApply {
+	block := a.Today.BlockOfInstance(argument.Instance)
 	if block == nil || len(argument.Path) == 0 || !argument.Instance.IsManaged() {
 		return history.NotRecorded
 	}
-	name := compare.Text(compare.StepKey(argument.Path[0]))
+	name := compare.PrimitiveAsString(compare.StepKey(argument.Path[0]))
 	if schema := argument.Instance.Schema; schema != nil && !schema.Field(name).Optional && schema.Field(name).Computed {
 		// No hash is recorded for a computed-only attribute. Comparing null with null gives "unchanged" if the object
 		// is on record, and "not recorded" otherwise.
-		return a.History.CompareArgument(historyKey(argument.Instance), name, compare.Absent, compare.Absent)
+		return a.History.CompareArgumentWithLastApply(objectKeyInApplyHistory(argument.Instance), name, compare.Absent, compare.Absent)
 	}
-	stored := compare.Follow(argument.Instance.Stored(), argument.Path[:1])
-	return a.History.CompareArgument(historyKey(argument.Instance), name, block.ValueOf(name), stored)
+	stored := compare.ValueAtPath(argument.Instance.ValueBeforeRefresh(), argument.Path[:1])
+	return a.History.CompareArgumentWithLastApply(objectKeyInApplyHistory(argument.Instance), name, block.ValueOfArgumentOrBlockType(name), stored)
 }
 
-// locateEdit finds the source line at which an argument was edited, when other evidence has already shown that there
+// locateEditOfArgument finds the source line at which an argument was edited, when other evidence has already shown that there
 // was an edit.
-func (a *analysis) locateEdit(argument *Argument, evidence Evidence) []causeLink {
-	for i, revision := range a.Revisions.Ancestors() {
+func (a *rootCauseAnalysis) locateEditOfArgument(argument *ChangedArgument, evidence Evidence) []linkToRootCause {
+	for i, revision := range a.Revisions.HeadAndEarlierCommits() {
 		version := revision.Version()
 		if version == nil {
 			continue
 		}
-		if compared, _ := a.compareWith(version, argument); len(compared.edits) > 0 && compared.wroteStored {
+		if compared, _ := a.compareArgumentWithEarlierConfig(version, argument); len(compared.edits) > 0 && compared.wroteStored {
 			if evidence.Kind == FromLackOfAPI {
-				evidence = evidenceOf(i, revision)
+				evidence = evidenceFromAncestorRevision(i, revision)
 			}
-			return a.editLinks(compared.edits, evidence)
+			return a.linksToEditCauses(compared.edits, evidence)
 		}
 	}
-	if edits := a.recentEdits(argument); len(edits) > 0 {
+	if edits := a.recentUnappliedEdits(argument); len(edits) > 0 {
 		return edits
 	}
-	return a.editWithoutEarlierSource(argument, evidence)
+	return a.guessEditLocationWithoutGit(argument, evidence)
 }
 
-// editWithoutEarlierSource guesses where an argument was edited, when no Git revision shows the edit. It prefers the
+// guessEditLocationWithoutGit guesses where an argument was edited, when no Git revision shows the edit. It prefers the
 // variables, local values and module versions whose hashes differ from the last apply. Otherwise it picks the line that
 // most likely supplies the new value.
-func (a *analysis) editWithoutEarlierSource(argument *Argument, evidence Evidence) []causeLink {
-	hasChanged := func(input string) bool { return a.History.CompareInput(a.historyInputs(), input) == history.Changed }
-	changed := slices.DeleteFunc(slices.Clone(argument.Sources), func(origin *trace.Origin) bool {
+func (a *rootCauseAnalysis) guessEditLocationWithoutGit(argument *ChangedArgument, evidence Evidence) []linkToRootCause {
+	hasChanged := func(input string) bool {
+		return a.History.CompareNamedValueWithLastApply(a.historyInputs(), input) == history.Changed
+	}
+	changed := slices.DeleteFunc(slices.Clone(argument.Sources), func(origin *trace.ValueOrigin) bool {
 		return origin.Kind == trace.Object || !hasChanged(origin.Holder.Input)
 	})
 	if len(changed) > 0 {
-		return a.editLinks(likeliestOfEachHolder(changed, argument), evidence)
+		return a.linksToEditCauses(likeliestOriginPerVariableOrLocal(changed, argument), evidence)
 	}
 	for module, _ := a.Project.Tree.DeepestLoadedModule(argument.Instance.Addr.Module); module.Call != nil; module = module.Parent {
 		if hasChanged(module.Address().String()) {
-			return a.moduleVersionLink(module.Call, module.Address().String(), "", evidence)
+			return a.linkToModuleVersionEditCause(module.Call, module.Address().String(), "", evidence)
 		}
 	}
 	if len(a.dataSourcesWithUnknownLastResult(argument)) > 0 {
 		return a.linkToUndecidedCause(argument)
 	}
 	if supply := a.likeliestSourceOfNewValue(argument); supply != nil {
-		return a.editLinks([]*trace.Origin{supply}, evidence)
+		return a.linksToEditCauses([]*trace.ValueOrigin{supply}, evidence)
 	}
-	origin := &trace.Origin{Kind: trace.Literal, At: argument.Place.At, Holder: trace.Holder{Name: argument.Place.Name, Owner: argument.Instance.Addr.Block()}}
-	return a.editLinks([]*trace.Origin{origin}, evidence)
+	origin := &trace.ValueOrigin{Kind: trace.Literal, At: argument.Place.At, Holder: trace.VariableOrArgumentName{Name: argument.Place.Name, Owner: argument.Instance.Addr.ResourceBlockAddress()}}
+	return a.linksToEditCauses([]*trace.ValueOrigin{origin}, evidence)
 }
 
-func (a *analysis) editLinks(origins []*trace.Origin, evidence Evidence) []causeLink {
-	links := make([]causeLink, len(origins))
+func (a *rootCauseAnalysis) linksToEditCauses(origins []*trace.ValueOrigin, evidence Evidence) []linkToRootCause {
+	links := make([]linkToRootCause, len(origins))
 	for i, origin := range origins {
 		links[i].cause = a.findOrAddCause(Cause{Kind: finding.CauseEdit, At: origin.At, Origin: origin, Evidence: evidence})
 		if origin.IsSecret {
@@ -177,8 +179,8 @@ func (a *analysis) editLinks(origins []*trace.Origin, evidence Evidence) []cause
 
 // likeliestSourceOfNewValue returns the one place in the source that most likely gives an argument its new
 // value, or nil.
-func (a *analysis) likeliestSourceOfNewValue(argument *Argument) *trace.Origin {
-	written := slices.DeleteFunc(slices.Clone(argument.Sources), func(origin *trace.Origin) bool {
+func (a *rootCauseAnalysis) likeliestSourceOfNewValue(argument *ChangedArgument) *trace.ValueOrigin {
+	written := slices.DeleteFunc(slices.Clone(argument.Sources), func(origin *trace.ValueOrigin) bool {
 		return origin.Kind == trace.Object || origin.Kind == trace.AlwaysNew
 	})
 	if len(written) > 1 && argument.Missing != nil {
@@ -186,9 +188,9 @@ func (a *analysis) likeliestSourceOfNewValue(argument *Argument) *trace.Origin {
 		return nil
 	}
 	if len(written) > 1 {
-		written = slices.DeleteFunc(written, func(origin *trace.Origin) bool { return !showsOnlyInPlannedValue(argument, origin) })
+		written = slices.DeleteFunc(written, func(origin *trace.ValueOrigin) bool { return !originAppearsOnlyInPlannedValue(argument, origin) })
 	}
-	isElsewhere := func(origin *trace.Origin) bool {
+	isElsewhere := func(origin *trace.ValueOrigin) bool {
 		return origin.At.Filename != written[0].At.Filename || origin.At.Start.Line != written[0].At.Start.Line
 	}
 	if len(written) == 0 || slices.ContainsFunc(written, isElsewhere) {
@@ -201,76 +203,76 @@ func (a *analysis) likeliestSourceOfNewValue(argument *Argument) *trace.Origin {
 	return written[0]
 }
 
-// likeliestOfEachHolder keeps only one origin for each variable or local value. It prefers an origin whose value
+// likeliestOriginPerVariableOrLocal keeps only one origin for each variable or local value. It prefers an origin whose value
 // appears in the argument's planned value and not in its old value.
-func likeliestOfEachHolder(origins []*trace.Origin, argument *Argument) []*trace.Origin {
-	var kept []*trace.Origin
+func likeliestOriginPerVariableOrLocal(origins []*trace.ValueOrigin, argument *ChangedArgument) []*trace.ValueOrigin {
+	var kept []*trace.ValueOrigin
 	for _, origin := range origins {
-		at := slices.IndexFunc(kept, func(other *trace.Origin) bool { return other.Holder.Input == origin.Holder.Input })
+		at := slices.IndexFunc(kept, func(other *trace.ValueOrigin) bool { return other.Holder.Input == origin.Holder.Input })
 		if at < 0 {
 			kept = append(kept, origin)
-		} else if showsOnlyInPlannedValue(argument, origin) && !showsOnlyInPlannedValue(argument, kept[at]) {
+		} else if originAppearsOnlyInPlannedValue(argument, origin) && !originAppearsOnlyInPlannedValue(argument, kept[at]) {
 			kept[at] = origin
 		}
 	}
 	return kept
 }
 
-// showsOnlyInPlannedValue reports whether the value at an origin, such as a literal, appears in an argument's planned
+// originAppearsOnlyInPlannedValue reports whether the value at an origin, such as a literal, appears in an argument's planned
 // value but not in its old value.
-func showsOnlyInPlannedValue(argument *Argument, origin *trace.Origin) bool {
+func originAppearsOnlyInPlannedValue(argument *ChangedArgument, origin *trace.ValueOrigin) bool {
 	if origin.Now.Type() == cty.NilType || !compare.IsKnownNonNull(origin.Now) || !origin.Now.Type().IsPrimitiveType() {
 		return false
 	}
-	return holdsText(argument.Want, compare.Text(origin.Now)) && !holdsText(argument.Have, compare.Text(origin.Now))
+	return containsTextIgnoringCase(argument.Want, compare.PrimitiveAsString(origin.Now)) && !containsTextIgnoringCase(argument.Have, compare.PrimitiveAsString(origin.Now))
 }
 
-// holdsText reports whether any string, number or bool inside value contains text, ignoring case.
-func holdsText(value cty.Value, text string) bool {
-	for _, leaf := range compare.Leaves(value) {
-		if strings.Contains(strings.ToLower(compare.Text(leaf)), strings.ToLower(text)) {
+// containsTextIgnoringCase reports whether any string, number or bool inside value contains text, ignoring case.
+func containsTextIgnoringCase(value cty.Value, text string) bool {
+	for _, leaf := range compare.PrimitiveLeaves(value) {
+		if strings.Contains(strings.ToLower(compare.PrimitiveAsString(leaf)), strings.ToLower(text)) {
 			return true
 		}
 	}
 	return false
 }
 
-// recentUpgrade returns a "provider upgrade" cause if the last recorded apply, or a recent Git revision, used another
+// findRecentProviderUpgrade returns a "provider upgrade" cause if the last recorded apply, or a recent Git revision, used another
 // version of the instance's provider. Otherwise it returns nil.
-func (a *analysis) recentUpgrade(instance *plan.Instance) *Cause {
-	if applied := a.History.ProviderVersion(historyKey(instance)); applied != "" {
-		return a.upgradeFrom(applied, instance, Evidence{Kind: FromHistory})
+func (a *rootCauseAnalysis) findRecentProviderUpgrade(instance *plan.ResourceInstance) *Cause {
+	if applied := a.History.ProviderVersionAtLastApply(objectKeyInApplyHistory(instance)); applied != "" {
+		return a.providerUpgradeCauseFromVersion(applied, instance, Evidence{Kind: FromHistory})
 	}
 	for version, evidence := range a.recentRevisionsToCompare() {
-		if upgrade := a.upgradeSince(version, instance, evidence); upgrade != nil && version.Block(instance) != nil {
+		if upgrade := a.providerUpgradeCauseSinceRevision(version, instance, evidence); upgrade != nil && version.BlockOfInstance(instance) != nil {
 			return upgrade
 		}
 	}
 	return nil
 }
 
-// upgradeFrom returns a "provider upgrade" cause if the current version of the instance's provider differs from
+// providerUpgradeCauseFromVersion returns a "provider upgrade" cause if the current version of the instance's provider differs from
 // oldVersion. It returns nil if the two are equal, or if either is not known.
-func (a *analysis) upgradeFrom(oldVersion string, instance *plan.Instance, evidence Evidence) *Cause {
+func (a *rootCauseAnalysis) providerUpgradeCauseFromVersion(oldVersion string, instance *plan.ResourceInstance, evidence Evidence) *Cause {
 	newVersion := a.Today.ProviderVersions[instance.Provider]
 	if oldVersion == "" || newVersion == "" || oldVersion == newVersion {
 		return nil
 	}
 	return a.findOrAddCause(Cause{
-		Kind: finding.CauseProviderUpgrade, At: a.blockRange(instance), Subject: instance.Provider, Evidence: evidence,
+		Kind: finding.CauseProviderUpgrade, At: a.resourceBlockHeaderRange(instance), Subject: instance.Provider, Evidence: evidence,
 		OldVersion: oldVersion, NewVersion: newVersion,
 	})
 }
 
-// upgradeSince returns a "provider upgrade" cause if an earlier Git revision used another version of the instance's
+// providerUpgradeCauseSinceRevision returns a "provider upgrade" cause if an earlier Git revision used another version of the instance's
 // provider, and otherwise nil. It reads the revision's lock file. Without one, it checks whether the revision's version
 // constraints exclude the current version.
-func (a *analysis) upgradeSince(version *source.Version, instance *plan.Instance, evidence Evidence) *Cause {
+func (a *rootCauseAnalysis) providerUpgradeCauseSinceRevision(version *source.EvaluatedConfigVersion, instance *plan.ResourceInstance, evidence Evidence) *Cause {
 	old := version.ProviderVersions[instance.Provider]
 	constraints := version.Tree.ProviderVersionConstraints()[instance.Provider]
 	today := install.LockedProvider{Source: instance.Provider, Version: a.Today.ProviderVersions[instance.Provider]}
 	if old == "" && today.Version != "" && !today.MeetsConstraints(constraints...) {
 		old = strings.Join(constraints, ", ")
 	}
-	return a.upgradeFrom(old, instance, evidence)
+	return a.providerUpgradeCauseFromVersion(old, instance, evidence)
 }

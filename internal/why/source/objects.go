@@ -10,23 +10,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/plan"
 )
 
-// instanceObjects supplies the values that references to resources evaluate to. It indexes the plan's instances by
+// resourceValueLookup supplies the values that references to resources evaluate to. It indexes the plan's instances by
 // resource address, and objectOf chooses which value of an instance to use, such as the planned one.
-type instanceObjects struct {
-	byResource map[string][]keyedInstance
-	objectOf   func(*plan.Instance) cty.Value
+type resourceValueLookup struct {
+	byResource map[string][]instanceWithKey
+	objectOf   func(*plan.ResourceInstance) cty.Value
 }
 
-type keyedInstance struct {
+type instanceWithKey struct {
 	key      cty.Value
-	instance *plan.Instance
+	instance *plan.ResourceInstance
 }
 
-func newObjects(p *plan.Plan, objectOf func(*plan.Instance) cty.Value) *instanceObjects {
-	o := &instanceObjects{byResource: map[string][]keyedInstance{}, objectOf: objectOf}
-	add := func(address addrs.ResourceInstance, instance *plan.Instance) {
-		resource := address.Module.Qualify(address.Resource.String())
-		o.byResource[resource] = append(o.byResource[resource], keyedInstance{address.Key, instance})
+func newResourceValueLookup(p *plan.Plan, objectOf func(*plan.ResourceInstance) cty.Value) *resourceValueLookup {
+	o := &resourceValueLookup{byResource: map[string][]instanceWithKey{}, objectOf: objectOf}
+	add := func(address addrs.ResourceInstance, instance *plan.ResourceInstance) {
+		resource := address.Module.PrefixAddress(address.Resource.String())
+		o.byResource[resource] = append(o.byResource[resource], instanceWithKey{address.Key, instance})
 	}
 	for _, instance := range p.Instances {
 		// Also register a moved instance under its old address, which an earlier Git revision may refer to. If another
@@ -43,31 +43,31 @@ func newObjects(p *plan.Plan, objectOf func(*plan.Instance) cty.Value) *instance
 	return o
 }
 
-func (o *instanceObjects) of(module addrs.ModuleInstance, resource *config.Resource) cty.Value {
+func (o *resourceValueLookup) valueOfResource(module addrs.ModuleInstance, resource *config.Resource) cty.Value {
 	if resource.Mode != addrs.Managed && resource.Mode != addrs.Data {
 		return cty.DynamicVal
 	}
 	var keys, values []cty.Value
-	for _, entry := range o.byResource[module.Qualify(resource.Address())] {
+	for _, entry := range o.byResource[module.PrefixAddress(resource.Address())] {
 		if object := o.objectOf(entry.instance); !object.IsNull() {
 			keys = append(keys, entry.key)
 			values = append(values, object)
 		}
 	}
-	return eval.CollectInstances(resource.Repetition, keys, values)
+	return eval.CombineInstanceValuesByKey(resource.CountOrForEach, keys, values)
 }
 
-func plannedObject(instance *plan.Instance) cty.Value {
+func instanceValueAfterApply(instance *plan.ResourceInstance) cty.Value {
 	if instance.Action == plan.Forget {
 		return compare.Absent
 	}
-	return instance.Planned()
+	return instance.PlannedValue()
 }
 
-func storedObject(instance *plan.Instance) cty.Value {
-	if stored := instance.Stored(); stored.IsKnown() || instance.Action == plan.Read {
+func instanceValueBeforeRefresh(instance *plan.ResourceInstance) cty.Value {
+	if stored := instance.ValueBeforeRefresh(); stored.IsKnown() || instance.Action == plan.Read {
 		return stored
 	}
 	// The previous result of this data source is not known, so assume that it was the same as the current result.
-	return instance.Planned()
+	return instance.PlannedValue()
 }

@@ -11,7 +11,7 @@ import (
 // Slot identifies a part of a block that can be compared between two versions of a configuration. The part is one
 // argument, one map key within an argument, or all the nested blocks of one type.
 type Slot struct {
-	Block *Block
+	Block *EvaluatedBlock
 	Name  string
 	// Keys are the map keys and attribute names that select a value inside the argument. They never include an index
 	// into a list or a set.
@@ -20,12 +20,12 @@ type Slot struct {
 
 // Value returns the configured value of the argument, map key or nested blocks that s identifies.
 func (s Slot) Value() cty.Value {
-	value, _ := PartAt(s.Block.ValueOf(s.Name), s.Keys)
+	value, _ := NestedValueAtKeys(s.Block.ValueOfArgumentOrBlockType(s.Name), s.Keys)
 	return value
 }
 
-// Place says where in the configuration an attribute of a planned resource is set, and to what value.
-type Place struct {
+// AttributeLocationInConfig says where in the configuration an attribute of a planned resource is set, and to what value.
+type AttributeLocationInConfig struct {
 	Slot
 	// SlotSteps is how many leading steps of the attribute path lead to the argument, map key or block type that the
 	// embedded Slot identifies.
@@ -42,29 +42,29 @@ type Place struct {
 	IsLiteral bool
 
 	// route lists the nested blocks on the way from the resource block down to the block that holds the attribute.
-	route []routeStep
+	route []stepIntoNestedBlock
 }
 
-// routeStep is the step from a block into one of its nested blocks.
-type routeStep struct {
+// stepIntoNestedBlock is the step from a block into one of its nested blocks.
+type stepIntoNestedBlock struct {
 	Slot
 	index int
 	// steps is how many leading steps of the attribute path lead to this type of nested block.
 	steps int
 }
 
-// Locate finds where the block sets the attribute at the given path of the planned object. The path must not be empty.
-func (b *Block) Locate(planned cty.Value, path cty.Path) Place {
-	place := Place{Slot: Slot{Block: b}, At: b.Header}
+// LocateAttributePath finds where the block sets the attribute at the given path of the planned object. The path must not be empty.
+func (b *EvaluatedBlock) LocateAttributePath(planned cty.Value, path cty.Path) AttributeLocationInConfig {
+	place := AttributeLocationInConfig{Slot: Slot{Block: b}, At: b.Header}
 	for {
 		step := place.SlotSteps
-		place.Name = compare.Text(compare.StepKey(path[step]))
+		place.Name = compare.PrimitiveAsString(compare.StepKey(path[step]))
 		place.SlotSteps++
 		if attribute := place.Block.Arguments[place.Name]; attribute != nil {
-			place.enterArgument(attribute, planned, path)
+			place.followPathIntoArgument(attribute, planned, path)
 			return place
 		}
-		place.Written = place.Block.ValueOf(place.Name)
+		place.Written = place.Block.ValueOfArgumentOrBlockType(place.Name)
 		nested := place.Block.Nested[place.Name]
 		if len(nested) == 0 {
 			if forEachs := place.Block.ForEachs[place.Name]; len(forEachs) > 0 {
@@ -74,8 +74,8 @@ func (b *Block) Locate(planned cty.Value, path cty.Path) Place {
 		}
 		index := 0
 		inside := step + 1
-		if inside < len(path) && !IsKeyed(compare.Follow(planned, path[:inside])) {
-			index = likeliestElement(valuesOf(nested), compare.Follow(planned, path[:inside+1]), indexOf(path[inside]))
+		if inside < len(path) && !IsKnownMapOrObject(compare.ValueAtPath(planned, path[:inside])) {
+			index = indexOfMostSimilarElement(valuesOfBlocks(nested), compare.ValueAtPath(planned, path[:inside+1]), listIndexOfPathStep(path[inside]))
 			inside++
 		}
 		place.At = nested[index].Header
@@ -86,14 +86,14 @@ func (b *Block) Locate(planned cty.Value, path cty.Path) Place {
 			}
 			return place
 		}
-		place.route = append(place.route, routeStep{Slot: place.Slot, index: index, steps: step + 1})
+		place.route = append(place.route, stepIntoNestedBlock{Slot: place.Slot, index: index, steps: step + 1})
 		place.Block = nested[index]
 		place.SlotSteps = inside
 	}
 }
 
-// indexOf returns the index that a step selects in a list, or -1 for any other step.
-func indexOf(step cty.PathStep) int {
+// listIndexOfPathStep returns the index that a step selects in a list, or -1 for any other step.
+func listIndexOfPathStep(step cty.PathStep) int {
 	key := compare.StepKey(step)
 	if key.Type() != cty.Number || !compare.IsKnownNonNull(key) {
 		return -1
@@ -102,28 +102,28 @@ func indexOf(step cty.PathStep) int {
 	return int(index)
 }
 
-// enterArgument follows the remaining steps of an attribute path into an argument, and sets p.Written to the value
+// followPathIntoArgument follows the remaining steps of an attribute path into an argument, and sets p.Written to the value
 // there. It also narrows p.At to the matching element, as far as the argument is written as literal objects and lists.
-func (p *Place) enterArgument(attribute *hcl.Attribute, planned cty.Value, path cty.Path) {
+func (p *AttributeLocationInConfig) followPathIntoArgument(attribute *hcl.Attribute, planned cty.Value, path cty.Path) {
 	p.At = attribute.NameRange
 	p.SpelledSteps = p.SlotSteps
-	p.Written = p.Block.ValueOf(p.Name)
+	p.Written = p.Block.ValueOfArgumentOrBlockType(p.Name)
 	expr := attribute.Expr
 	for step := p.SlotSteps; step < len(path); step++ {
 		key := compare.StepKey(path[step])
-		if IsSequence(p.Written) && p.Written.LengthInt() > 0 {
+		if IsKnownListTupleOrSet(p.Written) && p.Written.LengthInt() > 0 {
 			elements := p.Written.AsValueSlice()
-			index := likeliestElement(elements, compare.Follow(planned, path[:step+1]), indexOf(path[step]))
+			index := indexOfMostSimilarElement(elements, compare.ValueAtPath(planned, path[:step+1]), listIndexOfPathStep(path[step]))
 			key = cty.NumberIntVal(int64(index))
 			p.Written = elements[index]
 		} else {
-			p.Written = Part(p.Written, key)
+			p.Written = ElementOrAttributeAtKey(p.Written, key)
 			if p.SlotSteps == step && key.Type() == cty.String {
 				p.Keys = append(p.Keys, key)
 				p.SlotSteps++
 			}
 		}
-		if part, at := config.PartOfConstructor(expr, key); part != nil && p.SpelledSteps == step {
+		if part, at := config.ElementOfObjectOrTupleLiteral(expr, key); part != nil && p.SpelledSteps == step {
 			expr = part
 			p.At = at
 			p.SpelledSteps++
@@ -132,18 +132,18 @@ func (p *Place) enterArgument(attribute *hcl.Attribute, planned cty.Value, path 
 	_, p.IsLiteral = config.ConstantValue(expr)
 }
 
-// Counterpart returns the argument at this location in the current resource block, and the matching argument in an
+// MatchWithEarlierBlock returns the argument at this location in the current resource block, and the matching argument in an
 // earlier version of the block. If an enclosing nested block was added, removed or reordered, it returns all the nested
 // blocks of that type instead. pathSteps is how many steps of the attribute path lead to what it returns.
-func (p Place) Counterpart(earlierBlock *Block) (currentPart, earlierPart Slot, pathSteps int) {
+func (p AttributeLocationInConfig) MatchWithEarlierBlock(earlierBlock *EvaluatedBlock) (currentPart, earlierPart Slot, pathSteps int) {
 	for _, step := range p.route {
 		blocks := step.Block.Nested[step.Name]
 		candidates := earlierBlock.Nested[step.Name]
 		if len(blocks) != len(candidates) {
 			return step.Slot, Slot{Block: earlierBlock, Name: step.Name}, step.steps
 		}
-		partner := PairBlocks(blocks, candidates)[step.index]
-		if partner != step.index && Same(blocks[step.index].Value(), candidates[partner].Value()) {
+		partner := MatchCurrentBlocksToEarlier(blocks, candidates)[step.index]
+		if partner != step.index && AreEqualAfterTypeConversion(blocks[step.index].Value(), candidates[partner].Value()) {
 			// The nested block has the same content at another position, so compare the whole list of blocks.
 			return step.Slot, Slot{Block: earlierBlock, Name: step.Name}, step.steps
 		}

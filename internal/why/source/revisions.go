@@ -21,40 +21,40 @@ const (
 	maxBranches = 20
 )
 
-// Revisions gives access to the earlier versions of a configuration in Git. Each version is loaded on first use.
-type Revisions struct {
+// GitRevisions gives access to the earlier versions of a configuration in Git. Each version is loaded on first use.
+type GitRevisions struct {
 	// Since is the revision that the user named as the one that was last applied. It may be nil.
-	Since *Revision
+	Since *GitRevision
 
-	project    *Project
-	today      *Version
+	project    *RootModuleWithPlan
+	today      *EvaluatedConfigVersion
 	repository *revision.Repository
-	head       *Revision
-	ancestors  func() []*Revision
-	branches   func() []*Revision
+	head       *GitRevision
+	ancestors  func() []*GitRevision
+	branches   func() []*GitRevision
 	isShallow  func() bool
 }
 
-// Revision is one commit of the project's repository.
-type Revision struct {
+// GitRevision is one commit of the project's repository.
+type GitRevision struct {
 	commit *revision.Commit
 	// Version returns the commit's configuration, evaluated with the resource values in the state. It returns nil if
 	// the commit lacks the root module, or if the module cannot be loaded.
-	Version func() *Version
+	Version func() *EvaluatedConfigVersion
 }
 
 // Name returns the name by which messages to the user refer to the revision.
-func (r *Revision) Name() string { return r.commit.Name }
+func (r *GitRevision) Name() string { return r.commit.Name }
 
-// IsUnreadable reports whether the repository lacks some file of the revision, as a partial clone may.
-func (r *Revision) IsUnreadable() bool { return r.commit.IsIncomplete }
+// HasMissingFiles reports whether the repository lacks some file of the revision, as a partial clone may.
+func (r *GitRevision) HasMissingFiles() bool { return r.commit.IsIncomplete }
 
-// OpenRevisions opens the Git repository that contains the root module. since is the revision named with --since, or
+// OpenGitRevisions opens the Git repository that contains the root module. since is the revision named with --since, or
 // "". If there is no repository, the result has no revisions, and that is an error only if since is set. Call
 // Close when done.
-func OpenRevisions(ctx context.Context, project *Project, current *Version, since string) (*Revisions, error) {
-	none := func() []*Revision { return nil }
-	r := &Revisions{project: project, today: current, ancestors: none, branches: none, isShallow: func() bool { return true }}
+func OpenGitRevisions(ctx context.Context, project *RootModuleWithPlan, current *EvaluatedConfigVersion, since string) (*GitRevisions, error) {
+	none := func() []*GitRevision { return nil }
+	r := &GitRevisions{project: project, today: current, ancestors: none, branches: none, isShallow: func() bool { return true }}
 	repository, err := revision.Open(ctx, project.Home)
 	if err != nil {
 		if since == "" {
@@ -63,14 +63,14 @@ func OpenRevisions(ctx context.Context, project *Project, current *Version, sinc
 		return r, err
 	}
 	r.repository = repository
-	if head, err := repository.Resolve(ctx, "HEAD"); err == nil {
+	if head, err := repository.ResolveRefToCommit(ctx, "HEAD"); err == nil {
 		r.head = r.newRevision(head)
-		r.ancestors = sync.OnceValue(func() []*Revision { return r.listAncestors(ctx) })
-		r.branches = sync.OnceValue(func() []*Revision { return r.newRevisions(repository.UnmergedBranches(ctx, maxBranches)) })
+		r.ancestors = sync.OnceValue(func() []*GitRevision { return r.listHeadAndEarlierCommits(ctx) })
+		r.branches = sync.OnceValue(func() []*GitRevision { return r.newRevisions(repository.UnmergedBranches(ctx, maxBranches)) })
 		r.isShallow = sync.OnceValue(func() bool { return repository.IsShallow(ctx) })
 	}
 	if since != "" {
-		commit, err := repository.Resolve(ctx, since)
+		commit, err := repository.ResolveRefToCommit(ctx, since)
 		if err != nil {
 			return r, err
 		}
@@ -80,34 +80,34 @@ func OpenRevisions(ctx context.Context, project *Project, current *Version, sinc
 }
 
 // Close releases the Git repository, if one was opened.
-func (r *Revisions) Close() {
+func (r *GitRevisions) Close() {
 	if r.repository != nil {
 		r.repository.Close()
 	}
 }
 
-// Ancestors returns HEAD and then the earlier commits that changed the configuration, the newest first.
-func (r *Revisions) Ancestors() []*Revision { return r.ancestors() }
+// HeadAndEarlierCommits returns HEAD and then the earlier commits that changed the configuration, the newest first.
+func (r *GitRevisions) HeadAndEarlierCommits() []*GitRevision { return r.ancestors() }
 
-// Branches returns the tips of the branches that HEAD does not contain. Somebody may have applied one of them.
-func (r *Revisions) Branches() []*Revision { return r.branches() }
+// UnmergedBranchTips returns the tips of the branches that HEAD does not contain. Somebody may have applied one of them.
+func (r *GitRevisions) UnmergedBranchTips() []*GitRevision { return r.branches() }
 
-// IsShallow reports whether older commits are missing, as in a shallow clone. Failing to find a value in the commits
+// IsShallowClone reports whether older commits are missing, as in a shallow clone. Failing to find a value in the commits
 // then does not prove that it was never configured.
-func (r *Revisions) IsShallow() bool { return r.isShallow() }
+func (r *GitRevisions) IsShallowClone() bool { return r.isShallow() }
 
-// IsCommitted reports whether HEAD has a file, given its name relative to the root module or its absolute path.
-func (r *Revisions) IsCommitted(name string) bool {
+// IsFileInHeadCommit reports whether HEAD has a file, given its name relative to the root module or its absolute path.
+func (r *GitRevisions) IsFileInHeadCommit(name string) bool {
 	if r.head == nil {
 		return false
 	}
-	_, exists := r.head.commit.ReadFile(r.project.inWorkTree(name))
+	_, exists := r.head.commit.ReadFile(r.project.absolutePathInWorkTree(name))
 	return exists
 }
 
-// inWorkTree returns the absolute path of a file in the Git work tree. name is either absolute or relative to
+// absolutePathInWorkTree returns the absolute path of a file in the Git work tree. name is either absolute or relative to
 // the root module.
-func (p *Project) inWorkTree(name string) string {
+func (p *RootModuleWithPlan) absolutePathInWorkTree(name string) string {
 	if relative, err := filepath.Rel(p.Root, name); err == nil && filepath.IsAbs(name) && filepath.IsLocal(relative) {
 		name = relative
 	}
@@ -117,59 +117,59 @@ func (p *Project) inWorkTree(name string) string {
 	return filepath.Join(p.Home, filepath.FromSlash(name))
 }
 
-func (r *Revisions) listAncestors(ctx context.Context) []*Revision {
+func (r *GitRevisions) listHeadAndEarlierCommits(ctx context.Context) []*GitRevision {
 	var paths []string
-	downloads := r.project.Tree.CallsByDownloadedFolder()
-	for module := range r.project.Tree.Root.All() {
+	downloads := r.project.Tree.ModuleCallsByDownloadFolder()
+	for module := range r.project.Tree.Root.SelfAndDescendants() {
 		if downloads[module.Dir] == nil {
-			paths = append(paths, r.project.inWorkTree(module.Dir))
+			paths = append(paths, r.project.absolutePathInWorkTree(module.Dir))
 		}
 	}
 	for _, name := range r.project.NamedVariableFiles {
-		paths = append(paths, r.project.inWorkTree(name))
+		paths = append(paths, r.project.absolutePathInWorkTree(name))
 	}
 	slices.Sort(paths)
-	commits := r.repository.Log(ctx, MaxRevisions, slices.Compact(paths))
+	commits := r.repository.CommitsChangingPaths(ctx, MaxRevisions, slices.Compact(paths))
 	// Skip the first commit of the log, because it has the same configuration as HEAD.
-	return append([]*Revision{r.head}, r.newRevisions(commits[min(1, len(commits)):])...)
+	return append([]*GitRevision{r.head}, r.newRevisions(commits[min(1, len(commits)):])...)
 }
 
-func (r *Revisions) newRevisions(commits []*revision.Commit) []*Revision {
-	revisions := make([]*Revision, len(commits))
+func (r *GitRevisions) newRevisions(commits []*revision.Commit) []*GitRevision {
+	revisions := make([]*GitRevision, len(commits))
 	for i, commit := range commits {
 		revisions[i] = r.newRevision(commit)
 	}
 	return revisions
 }
 
-func (r *Revisions) newRevision(commit *revision.Commit) *Revision {
-	return &Revision{commit: commit, Version: sync.OnceValue(func() *Version { return r.load(commit) })}
+func (r *GitRevisions) newRevision(commit *revision.Commit) *GitRevision {
+	return &GitRevision{commit: commit, Version: sync.OnceValue(func() *EvaluatedConfigVersion { return r.loadConfigOfCommit(commit) })}
 }
 
 // commitFiles lets the configuration loader read files from a Git commit. File names are relative to the root module.
 type commitFiles struct {
-	project *Project
+	project *RootModuleWithPlan
 	commit  *revision.Commit
 }
 
 func (f commitFiles) ReadDir(dir string) ([]string, bool) {
-	return f.commit.ReadDir(f.project.inWorkTree(dir))
+	return f.commit.ReadDir(f.project.absolutePathInWorkTree(dir))
 }
 
 func (f commitFiles) ReadFile(name string) ([]byte, bool) {
-	return f.commit.ReadFile(f.project.inWorkTree(name))
+	return f.commit.ReadFile(f.project.absolutePathInWorkTree(name))
 }
 
-func (r *Revisions) load(commit *revision.Commit) *Version {
+func (r *GitRevisions) loadConfigOfCommit(commit *revision.Commit) *EvaluatedConfigVersion {
 	files := commitFiles{r.project, commit}
-	tree, diags := r.project.Tree.LoadEarlier(files, r.project.Dialect)
+	tree, diags := r.project.Tree.LoadEarlierRevision(files, r.project.Dialect)
 	diags = slices.DeleteFunc(diags, func(diag *hcl.Diagnostic) bool { return diag.Summary == config.SummaryNotInstalled })
 	if diags.HasErrors() {
 		return nil
 	}
-	version := &Version{Name: commit.Name, Tree: tree, Assignments: r.assignmentsIn(files), ProviderVersions: map[string]string{}}
+	version := &EvaluatedConfigVersion{Name: commit.Name, Tree: tree, Assignments: r.rootVariableValuesInCommit(files), ProviderVersions: map[string]string{}}
 	version.ReadFile = func(name string) ([]byte, bool) {
-		if content, exists := files.ReadFile(name); exists || r.IsCommitted(name) {
+		if content, exists := files.ReadFile(name); exists || r.IsFileInHeadCommit(name) {
 			return content, exists
 		}
 		// The file is not in Git, for example because it is ignored or was downloaded by `terraform init`. Use
@@ -179,32 +179,32 @@ func (r *Revisions) load(commit *revision.Commit) *Version {
 	if lock, exists := files.ReadFile(install.LockFile); exists {
 		version.ProviderVersions = ProviderVersionsIn(lock)
 	}
-	version.start(r.project, newObjects(r.project.Plan, storedObject), pastResults)
+	version.initializeEvaluator(r.project, newResourceValueLookup(r.project.Plan, instanceValueBeforeRefresh), pastResults)
 	return version
 }
 
 // ProviderVersionsIn returns the version of each provider in the text of a lock file, by its source address.
 func ProviderVersionsIn(lockFile []byte) map[string]string {
 	versions := map[string]string{}
-	locked, _ := install.ParseLock(lockFile)
+	locked, _ := install.ParseLockFile(lockFile)
 	for _, provider := range locked {
 		versions[provider.Source] = provider.Version
 	}
 	return versions
 }
 
-// assignmentsIn returns the values that the root module's variables had in a commit. A value that Git does not track,
+// rootVariableValuesInCommit returns the values that the root module's variables had in a commit. A value that Git does not track,
 // such as one from a -var option or an ignored variable file, is assumed to have been the same as now.
-func (r *Revisions) assignmentsIn(files commitFiles) map[string]Assignment {
-	assignments := map[string]Assignment{}
+func (r *GitRevisions) rootVariableValuesInCommit(files commitFiles) map[string]RootVariableAssignment {
+	assignments := map[string]RootVariableAssignment{}
 	names, _ := files.ReadDir(".")
-	for _, name := range slices.Concat(config.AutomaticAmong(names), r.project.NamedVariableFiles) {
+	for _, name := range slices.Concat(config.SelectAutoLoadedVarFiles(names), r.project.NamedVariableFiles) {
 		content, _ := files.ReadFile(name)
-		file, _ := config.ParseText(path.Clean(filepath.ToSlash(name)), content)
+		file, _ := config.ParseFileContent(path.Clean(filepath.ToSlash(name)), content)
 		attributes, _ := file.Body.JustAttributes()
 		for variable, attribute := range attributes {
 			value, _ := attribute.Expr.Value(nil)
-			assignments[variable] = Assignment{Value: value, Attribute: attribute}
+			assignments[variable] = RootVariableAssignment{Value: value, Attribute: attribute}
 		}
 	}
 	isCommitted := map[string]bool{}
@@ -215,7 +215,7 @@ func (r *Revisions) assignmentsIn(files commitFiles) map[string]Assignment {
 		}
 		file := today.Attribute.Range.Filename
 		if _, isKnown := isCommitted[file]; !isKnown {
-			isCommitted[file] = r.IsCommitted(file)
+			isCommitted[file] = r.IsFileInHeadCommit(file)
 		}
 		if !isCommitted[file] {
 			assignments[variable] = today

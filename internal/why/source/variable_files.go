@@ -14,16 +14,16 @@ import (
 // maxVariableFiles is how many variable files are compared with a saved plan.
 const maxVariableFiles = 200
 
-// LikelyVariableFiles guesses which -var-file a saved plan was made with, since the plan does not record that. It
+// GuessVarFilesOfSavedPlan guesses which -var-file a saved plan was made with, since the plan does not record that. It
 // searches the root module's folder and its direct subfolders for variable files whose values all agree with the plan.
 // It returns the one that sets the most variables, or nothing if there is a tie.
-func LikelyVariableFiles(rootDir string, module *config.Module, savedPlan *plan.Plan) []string {
+func GuessVarFilesOfSavedPlan(rootDir string, module *config.Module, savedPlan *plan.Plan) []string {
 	var names []string
 	for _, pattern := range []string{"*.tfvars", "*.tfvars.json", "*/*.tfvars", "*/*.tfvars.json"} {
 		found, _ := fs.Glob(os.DirFS(rootDir), pattern)
 		names = append(names, found...)
 	}
-	automatic := config.AutomaticVarFiles(rootDir)
+	automatic := config.AutoLoadedVarFilesInFolders(rootDir)
 	var best []string
 	most := 0
 	for _, name := range names[:min(len(names), maxVariableFiles)] {
@@ -33,7 +33,7 @@ func LikelyVariableFiles(rootDir string, module *config.Module, savedPlan *plan.
 		assignments, diags := config.ReadVarFile(rootDir, name, module)
 		disagrees := slices.ContainsFunc(assignments, func(a config.VariableAssignment) bool {
 			planned, isInPlan := savedPlan.Variables[a.Name]
-			return isInPlan && !isSameForVariable(module.Variables[a.Name], a.Value, planned)
+			return isInPlan && !areEqualAsValuesOfVariable(module.Variables[a.Name], a.Value, planned)
 		})
 		switch {
 		case diags.HasErrors() || disagrees || len(assignments) < max(most, 1):

@@ -21,8 +21,8 @@ import (
 // maxReadFileMiB limits the size of the files that are read in order to evaluate functions such as filesha256.
 const maxReadFileMiB = 32
 
-// Project is a root module together with a plan that was made for it.
-type Project struct {
+// RootModuleWithPlan is a root module together with a plan that was made for it.
+type RootModuleWithPlan struct {
 	// Root is the absolute path of the root module. StartDir is the absolute path of the folder in which
 	// Terraform was started.
 	Root, StartDir string
@@ -31,46 +31,46 @@ type Project struct {
 	Home      string
 	Workspace string
 	Dialect   config.Dialect
-	Tree      *config.Tree
+	Tree      *config.ModuleTree
 	Plan      *plan.Plan
 	// VariableFiles says where the root variables got their values, and NamedVariableFiles lists the -var-file options.
-	VariableFiles      *config.VariableFiles
+	VariableFiles      *config.RootVariableSources
 	NamedVariableFiles []string
 	// ProviderVersions holds the locked version of each provider, by its source address.
 	ProviderVersions map[string]string
 }
 
-// Version is the current configuration or a Git revision of it, ready to be evaluated with either the planned resource
+// EvaluatedConfigVersion is the current configuration or a Git revision of it, ready to be evaluated with either the planned resource
 // values or those in the state. It is not safe for concurrent use.
-type Version struct {
+type EvaluatedConfigVersion struct {
 	// Name is the name of the Git revision, for use in messages. It is empty for the current configuration.
 	Name string
 	// Root is the absolute path of the root module.
 	Root  string
-	Tree  *config.Tree
-	World *eval.World
+	Tree  *config.ModuleTree
+	World *eval.PlanOrStateEvaluator
 	// Assignments holds the root variables that were given a value. The others have their defaults.
-	Assignments map[string]Assignment
+	Assignments map[string]RootVariableAssignment
 	// ProviderVersions maps each provider's source address to its locked version. It is empty if this version of the
 	// configuration has no lock file.
 	ProviderVersions map[string]string
 	// ReadFile returns the content that a file has in this version, given its absolute path.
 	ReadFile func(name string) (content []byte, exists bool)
 
-	blocks map[string]*Block
-	bodies map[hcl.Body]config.Body
+	blocks map[string]*EvaluatedBlock
+	bodies map[hcl.Body]config.ArgumentsAndBlocks
 }
 
-// Assignment is the value that a root variable was given.
-type Assignment struct {
+// RootVariableAssignment is the value that a root variable was given.
+type RootVariableAssignment struct {
 	Value cty.Value
 	// Attribute is the line of a variable file that set the value. It is nil if the value came from a -var option or
 	// an environment variable.
 	Attribute *hcl.Attribute
 }
 
-// Today returns the current configuration, in which references to resources evaluate to their planned values.
-func (p *Project) Today() *Version {
+// CurrentConfigWithPlannedValues returns the current configuration, in which references to resources evaluate to their planned values.
+func (p *RootModuleWithPlan) CurrentConfigWithPlannedValues() *EvaluatedConfigVersion {
 	files := map[string][]byte{}
 	readFile := func(name string) ([]byte, bool) {
 		if _, isRead := files[name]; !isRead {
@@ -78,15 +78,15 @@ func (p *Project) Today() *Version {
 		}
 		return files[name], files[name] != nil
 	}
-	today := &Version{Tree: p.Tree, Assignments: p.todaysAssignments(), ProviderVersions: p.ProviderVersions, ReadFile: readFile}
-	today.start(p, newObjects(p.Plan, plannedObject), nil)
+	today := &EvaluatedConfigVersion{Tree: p.Tree, Assignments: p.currentRootVariableAssignments(), ProviderVersions: p.ProviderVersions, ReadFile: readFile}
+	today.initializeEvaluator(p, newResourceValueLookup(p.Plan, instanceValueAfterApply), nil)
 	return today
 }
 
 // readRegularFileWithinLimit returns a file's content, or nil if the file is unreadable, is larger than maxReadFileMiB,
 // or is not a regular file. It never opens a pipe.
 func readRegularFileWithinLimit(name string) []byte {
-	file, err := textfile.OpenRegular(name)
+	file, err := textfile.OpenRegularFile(name)
 	if err != nil {
 		return nil
 	}
@@ -98,25 +98,25 @@ func readRegularFileWithinLimit(name string) []byte {
 	return content
 }
 
-// BeforeThePlan returns the current configuration, in which references to resources evaluate to their values in the
+// CurrentConfigWithStateValues returns the current configuration, in which references to resources evaluate to their values in the
 // state. So if an expression has another value here than with the planned values, the reason must be another resource,
 // a data source or a function such as timestamp().
-func (p *Project) BeforeThePlan(current *Version) *Version {
-	before := &Version{Tree: p.Tree, Assignments: current.Assignments, ProviderVersions: p.ProviderVersions, ReadFile: current.ReadFile}
-	before.start(p, newObjects(p.Plan, storedObject), pastResults)
+func (p *RootModuleWithPlan) CurrentConfigWithStateValues(current *EvaluatedConfigVersion) *EvaluatedConfigVersion {
+	before := &EvaluatedConfigVersion{Tree: p.Tree, Assignments: current.Assignments, ProviderVersions: p.ProviderVersions, ReadFile: current.ReadFile}
+	before.initializeEvaluator(p, newResourceValueLookup(p.Plan, instanceValueBeforeRefresh), pastResults)
 	return before
 }
 
-// start prepares this version of the configuration for evaluating expressions. The functions in functionOverrides
+// initializeEvaluator prepares this version of the configuration for evaluating expressions. The functions in functionOverrides
 // replace the built-in Terraform functions of the same names.
-func (v *Version) start(p *Project, objects *instanceObjects, functionOverrides map[string]function.Function) {
-	functions := funcs.UnmarkedTable(p.Root, funcs.EngineRelease{Dialect: p.Dialect}, v.ReadFile)
+func (v *EvaluatedConfigVersion) initializeEvaluator(p *RootModuleWithPlan, objects *resourceValueLookup, functionOverrides map[string]function.Function) {
+	functions := funcs.LanguageFunctionsIgnoringMarks(p.Root, funcs.EngineRelease{Dialect: p.Dialect}, v.ReadFile)
 	maps.Copy(functions, functionOverrides)
 	v.Root = p.Root
-	v.blocks = map[string]*Block{}
-	v.bodies = map[hcl.Body]config.Body{}
-	v.World = &eval.World{
-		Root: v.Tree.Root, Functions: functions, Workspace: p.Workspace, StartDir: p.StartDir, Objects: objects.of,
+	v.blocks = map[string]*EvaluatedBlock{}
+	v.bodies = map[hcl.Body]config.ArgumentsAndBlocks{}
+	v.World = &eval.PlanOrStateEvaluator{
+		Root: v.Tree.Root, Functions: functions, Workspace: p.Workspace, StartDir: p.StartDir, Objects: objects.valueOfResource,
 		GivenValue: func(name string) (cty.Value, bool) {
 			assignment, isGiven := v.Assignments[name]
 			return assignment.Value, isGiven
@@ -134,8 +134,8 @@ var pastResults = map[string]function.Function{
 	"bcrypt":        constantFunction("$2a$10$"),
 }
 
-// IsAlwaysNew reports whether the function with that name gives a new result on every run.
-func IsAlwaysNew(function string) bool {
+// FunctionGivesNewResultOnEveryRun reports whether the function with that name gives a new result on every run.
+func FunctionGivesNewResultOnEveryRun(function string) bool {
 	_, isAlwaysNew := pastResults[function]
 	return isAlwaysNew
 }
@@ -148,60 +148,60 @@ func constantFunction(text string) function.Function {
 	})
 }
 
-// todaysAssignments returns the values of the root module's variables, as the plan records them. Each also gets the
+// currentRootVariableAssignments returns the values of the root module's variables, as the plan records them. Each also gets the
 // line of the variable file that sets it, but only if that line gives the same value as the plan.
-func (p *Project) todaysAssignments() map[string]Assignment {
-	assignments := map[string]Assignment{}
-	given := p.VariableFiles.Values()
+func (p *RootModuleWithPlan) currentRootVariableAssignments() map[string]RootVariableAssignment {
+	assignments := map[string]RootVariableAssignment{}
+	given := p.VariableFiles.ValuesByVariableName()
 	for name, variable := range p.Tree.Root.Variables {
-		attribute, isGiven := p.VariableFiles.LookUp(name)
+		attribute, isGiven := p.VariableFiles.FindVarFileAssignment(name)
 		value, isInPlan := p.Plan.Variables[name]
 		switch {
 		case !isInPlan && isGiven:
 			// The variable was given a value but is not in the plan, as happens with ephemeral variables. Treat its
 			// value as unknown.
-			assignments[name] = Assignment{Value: cty.DynamicVal}
+			assignments[name] = RootVariableAssignment{Value: cty.DynamicVal}
 		case !isInPlan:
-		case attribute != nil && isSameForVariable(variable, given[name], value):
-			assignments[name] = Assignment{Value: given[name], Attribute: attribute}
-		case !isGiven && !variable.Required() && isSameForVariable(variable, variable.Default, value):
+		case attribute != nil && areEqualAsValuesOfVariable(variable, given[name], value):
+			assignments[name] = RootVariableAssignment{Value: given[name], Attribute: attribute}
+		case !isGiven && !variable.Required() && areEqualAsValuesOfVariable(variable, variable.Default, value):
 		default:
-			assignments[name] = Assignment{Value: value}
+			assignments[name] = RootVariableAssignment{Value: value}
 		}
 	}
 	return assignments
 }
 
-func isSameForVariable(variable *config.Variable, a, b cty.Value) bool {
+func areEqualAsValuesOfVariable(variable *config.Variable, a, b cty.Value) bool {
 	a, errA := eval.ConvertToVariableValue(variable, a)
 	b, errB := eval.ConvertToVariableValue(variable, b)
-	return errA == nil && errB == nil && Same(a, b)
+	return errA == nil && errB == nil && AreEqualAfterTypeConversion(a, b)
 }
 
-// Resource returns the evaluation scope of the module instance that contains a resource, and the resource's block. The
+// FindModuleAndResourceBlock returns the evaluation scope of the module instance that contains a resource, and the resource's block. The
 // block is nil if this version of the configuration lacks it. Both are nil if it lacks the module instance.
-func (v *Version) Resource(address addrs.ResourceInstance) (*eval.Frame, *config.Resource) {
-	frame := v.World.ModuleFrame(address.Module)
+func (v *EvaluatedConfigVersion) FindModuleAndResourceBlock(address addrs.ResourceInstance) (*eval.EvaluationFrame, *config.Resource) {
+	frame := v.World.FrameOfModuleInstance(address.Module)
 	if frame == nil {
 		return nil, nil
 	}
 	return frame, frame.Module.Resources[address.Resource.String()]
 }
 
-// Block returns the evaluated block of a resource instance, or nil if this version of the configuration has no such
+// BlockOfInstance returns the evaluated block of a resource instance, or nil if this version of the configuration has no such
 // instance. If the plan moves the instance, both its new and its old address are tried.
-func (v *Version) Block(instance *plan.Instance) *Block {
+func (v *EvaluatedConfigVersion) BlockOfInstance(instance *plan.ResourceInstance) *EvaluatedBlock {
 	if block, isKnown := v.blocks[instance.Address]; isKnown {
 		return block
 	}
 	v.blocks[instance.Address] = nil
 	for _, address := range []addrs.ResourceInstance{instance.Addr, instance.PreviousAddr} {
-		module, resource := v.Resource(address)
+		module, resource := v.FindModuleAndResourceBlock(address)
 		if resource == nil {
 			continue
 		}
-		if frame := module.Expand(resource.Repetition).Frame(address.Key); frame != nil {
-			v.blocks[instance.Address] = v.readBlock(frame, resource.Body, resource.DeclRange, instance.Schema)
+		if frame := module.ExpandCountOrForEach(resource.CountOrForEach).FrameForInstanceKey(address.Key); frame != nil {
+			v.blocks[instance.Address] = v.readBlockAndExpandDynamicBlocks(frame, resource.Body, resource.DeclRange, instance.Schema)
 			break
 		}
 	}
@@ -209,21 +209,21 @@ func (v *Version) Block(instance *plan.Instance) *Block {
 }
 
 // ProviderBlock returns the configuration of the provider that an instance uses, or nil if it has no provider block.
-func (v *Version) ProviderBlock(instance *plan.Instance) *Block {
-	frame, resource := v.Resource(instance.Addr)
+func (v *EvaluatedConfigVersion) ProviderBlock(instance *plan.ResourceInstance) *EvaluatedBlock {
+	frame, resource := v.FindModuleAndResourceBlock(instance.Addr)
 	if resource == nil {
 		return nil
 	}
-	holder, name, block := frame.Module.ProviderFor(resource)
+	holder, name, block := frame.Module.FindProviderBlockOfResource(resource)
 	if block == nil {
 		return nil
 	}
 	for frame.Module != holder {
 		frame = frame.Caller.Top
 	}
-	key := frame.Address.Qualify("provider." + name)
+	key := frame.Address.PrefixAddress("provider." + name)
 	if v.blocks[key] == nil {
-		v.blocks[key] = v.readBlock(frame, block.Body, block.DeclRange, nil)
+		v.blocks[key] = v.readBlockAndExpandDynamicBlocks(frame, block.Body, block.DeclRange, nil)
 	}
 	return v.blocks[key]
 }

@@ -14,71 +14,71 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// TraceSlot returns the places that the value of an argument, or of all the nested blocks of one type, comes from.
+// TraceArgumentOrNestedBlocks returns the places that the value of an argument, or of all the nested blocks of one type, comes from.
 // earlierPart is the same argument in the earlier configuration, and only differences from it are traced. Its Block is
 // nil if no comparison is being made. resourceAddress is the address of the enclosing resource block.
-func (t *Tracer) TraceSlot(currentPart, earlierPart source.Slot, resourceAddress string) []*Origin {
-	if earlierPart.Block != nil && source.Same(currentPart.Value(), earlierPart.Value()) {
+func (t *Tracer) TraceArgumentOrNestedBlocks(currentPart, earlierPart source.Slot, resourceAddress string) []*ValueOrigin {
+	if earlierPart.Block != nil && source.AreEqualAfterTypeConversion(currentPart.Value(), earlierPart.Value()) {
 		return nil
 	}
-	p := expressionPair{now: t.argumentOf(currentPart), then: t.argumentOf(earlierPart), holder: Holder{Name: currentPart.Name, Owner: resourceAddress}}
+	p := currentAndEarlierExpression{now: t.expressionOfArgument(currentPart), then: t.expressionOfArgument(earlierPart), holder: VariableOrArgumentName{Name: currentPart.Name, Owner: resourceAddress}}
 	isSecret := redact.NamesSuggestCredential(currentPart.Name) && currentPart.Value().Type() != cty.Bool
 	switch {
 	case p.now.exists() && (p.then.exists() || earlierPart.Block == nil):
-		return markedSecretIf(isSecret, t.trace(p))
+		return markOriginsSecretIf(isSecret, t.traceOriginsWithCache(p))
 	case p.now.exists():
 		p.now.keys = nil
-		return markedSecretIf(isSecret, t.originOfAdditionOrRemoval(p, currentPart.Block.Arguments[currentPart.Name].NameRange))
+		return markOriginsSecretIf(isSecret, t.originOfAdditionOrRemoval(p, currentPart.Block.Arguments[currentPart.Name].NameRange))
 	case p.then.exists():
 		p.then.keys = nil
-		return markedSecretIf(isSecret, t.originOfAdditionOrRemoval(p, currentPart.Block.Header))
+		return markOriginsSecretIf(isSecret, t.originOfAdditionOrRemoval(p, currentPart.Block.Header))
 	default:
 		return t.traceNestedBlocks(currentPart, earlierPart, resourceAddress)
 	}
 }
 
-func (t *Tracer) argumentOf(slot source.Slot) expressionInVersion {
+func (t *Tracer) expressionOfArgument(slot source.Slot) expressionInConfigVersion {
 	if slot.Block == nil || slot.Block.Arguments[slot.Name] == nil {
-		return expressionInVersion{}
+		return expressionInConfigVersion{}
 	}
-	return t.sideOf(slot.Block.Frame, slot.Block.Arguments[slot.Name].Expr, slot.Keys)
+	return t.newExpressionInConfigVersion(slot.Block.Frame, slot.Block.Arguments[slot.Name].Expr, slot.Keys)
 }
 
 // TraceBlock returns the places that the values of a block's arguments and nested blocks come from. earlierBlock is the
 // same block in the earlier configuration, or nil if no comparison is being made.
-func (t *Tracer) TraceBlock(currentBlock, earlierBlock *source.Block, resourceAddress string) []*Origin {
-	names := currentBlock.Names()
+func (t *Tracer) TraceBlock(currentBlock, earlierBlock *source.EvaluatedBlock, resourceAddress string) []*ValueOrigin {
+	names := currentBlock.ArgumentAndBlockTypeNames()
 	if earlierBlock != nil {
-		names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(names, earlierBlock.Names()))))
+		names = slices.Compact(slices.Sorted(slices.Values(slices.Concat(names, earlierBlock.ArgumentAndBlockTypeNames()))))
 	}
-	found := make([][]*Origin, len(names))
+	found := make([][]*ValueOrigin, len(names))
 	for i, name := range names {
-		found[i] = t.TraceSlot(source.Slot{Block: currentBlock, Name: name}, source.Slot{Block: earlierBlock, Name: name}, resourceAddress)
+		found[i] = t.TraceArgumentOrNestedBlocks(source.Slot{Block: currentBlock, Name: name}, source.Slot{Block: earlierBlock, Name: name}, resourceAddress)
 	}
-	return union(found...)
+	return unionOfOrigins(found...)
 }
 
-func (t *Tracer) traceNestedBlocks(currentPart, earlierPart source.Slot, resourceAddress string) []*Origin {
+func (t *Tracer) traceNestedBlocks(currentPart, earlierPart source.Slot, resourceAddress string) []*ValueOrigin {
 	blocks := currentPart.Block.Nested[currentPart.Name]
 	if earlierPart.Block == nil {
-		found := [][]*Origin{t.traceDynamicForEachs(currentPart, earlierPart, resourceAddress)}
+		found := [][]*ValueOrigin{t.traceForEachOfDynamicBlocks(currentPart, earlierPart, resourceAddress)}
 		for _, block := range blocks {
 			found = append(found, t.TraceBlock(block, nil, resourceAddress))
 		}
-		return union(found...)
+		return unionOfOrigins(found...)
 	}
 	earlier := earlierPart.Block.Nested[currentPart.Name]
-	partners := source.PairBlocks(blocks, earlier)
-	var found [][]*Origin
+	partners := source.MatchCurrentBlocksToEarlier(blocks, earlier)
+	var found [][]*ValueOrigin
 	// cameOrWent records a nested block that was added or removed. at is the header of the added block, or of the
 	// enclosing block from which it was removed.
-	cameOrWent := func(block *source.Block, kind Kind, at hcl.Range) {
-		if fromForEach := t.traceDynamicForEachs(currentPart, earlierPart, resourceAddress); block.IsGenerated && len(fromForEach) > 0 {
+	cameOrWent := func(block *source.EvaluatedBlock, kind OriginKind, at hcl.Range) {
+		if fromForEach := t.traceForEachOfDynamicBlocks(currentPart, earlierPart, resourceAddress); block.IsGenerated && len(fromForEach) > 0 {
 			found = append(found, fromForEach)
 			return
 		}
-		holder := Holder{Name: currentPart.Name, Owner: resourceAddress}
-		found = append(found, []*Origin{{Kind: kind, At: at, Holder: holder, Now: cty.DynamicVal, Then: cty.DynamicVal}})
+		holder := VariableOrArgumentName{Name: currentPart.Name, Owner: resourceAddress}
+		found = append(found, []*ValueOrigin{{Kind: kind, At: at, Holder: holder, Now: cty.DynamicVal, Then: cty.DynamicVal}})
 	}
 	for i, block := range blocks {
 		if partners[i] < 0 {
@@ -92,35 +92,35 @@ func (t *Tracer) traceNestedBlocks(currentPart, earlierPart source.Slot, resourc
 			cameOrWent(block, Removed, currentPart.Block.Header)
 		}
 	}
-	if origins := union(found...); len(origins) > 0 {
+	if origins := unionOfOrigins(found...); len(origins) > 0 {
 		return origins
 	}
 	if len(blocks) > 0 && !slices.IsSorted(partners) {
 		cameOrWent(blocks[0], Edited, blocks[0].Header)
 	}
-	return union(append(found, t.traceDynamicForEachs(currentPart, earlierPart, resourceAddress))...)
+	return unionOfOrigins(append(found, t.traceForEachOfDynamicBlocks(currentPart, earlierPart, resourceAddress))...)
 }
 
-// traceDynamicForEachs traces the for_each expressions of the dynamic blocks that generate one type of nested block.
-func (t *Tracer) traceDynamicForEachs(currentPart, earlierPart source.Slot, resourceAddress string) []*Origin {
-	var found [][]*Origin
+// traceForEachOfDynamicBlocks traces the for_each expressions of the dynamic blocks that generate one type of nested block.
+func (t *Tracer) traceForEachOfDynamicBlocks(currentPart, earlierPart source.Slot, resourceAddress string) []*ValueOrigin {
+	var found [][]*ValueOrigin
 	for i, forEach := range currentPart.Block.ForEachs[currentPart.Name] {
-		p := expressionPair{now: t.sideOf(currentPart.Block.Frame, forEach, nil), holder: Holder{Name: currentPart.Name, Owner: resourceAddress}}
+		p := currentAndEarlierExpression{now: t.newExpressionInConfigVersion(currentPart.Block.Frame, forEach, nil), holder: VariableOrArgumentName{Name: currentPart.Name, Owner: resourceAddress}}
 		if earlierPart.Block != nil && i >= len(earlierPart.Block.ForEachs[currentPart.Name]) {
 			continue
 		}
 		if earlierPart.Block != nil {
-			p.then = t.sideOf(earlierPart.Block.Frame, earlierPart.Block.ForEachs[currentPart.Name][i], nil)
+			p.then = t.newExpressionInConfigVersion(earlierPart.Block.Frame, earlierPart.Block.ForEachs[currentPart.Name][i], nil)
 		}
-		found = append(found, t.trace(p))
+		found = append(found, t.traceOriginsWithCache(p))
 	}
-	return union(found...)
+	return unionOfOrigins(found...)
 }
 
 // TraceCountOrForEach returns why the instance with the given key exists in only one of the current and the earlier
 // configuration, by tracing the block's count or for_each. The two frames are the evaluation scopes of the module that
 // contains the block. Only the Owner field of blockName needs to be set.
-func (t *Tracer) TraceCountOrForEach(currentFrame *eval.Frame, current config.Repetition, earlierFrame *eval.Frame, earlier config.Repetition, instanceKey cty.Value, blockName Holder) []*Origin {
+func (t *Tracer) TraceCountOrForEach(currentFrame *eval.EvaluationFrame, current config.CountOrForEach, earlierFrame *eval.EvaluationFrame, earlier config.CountOrForEach, instanceKey cty.Value, blockName VariableOrArgumentName) []*ValueOrigin {
 	var keys []cty.Value
 	switch {
 	case current.ForEach != nil || earlier.ForEach != nil:
@@ -133,13 +133,13 @@ func (t *Tracer) TraceCountOrForEach(currentFrame *eval.Frame, current config.Re
 	default:
 		blockName.Name = "enabled"
 	}
-	p := expressionPair{
-		now:    t.sideOf(currentFrame.Top, cmp.Or(current.ForEach, current.Count, current.Enabled), keys),
-		then:   t.sideOf(earlierFrame.Top, cmp.Or(earlier.ForEach, earlier.Count, earlier.Enabled), keys),
+	p := currentAndEarlierExpression{
+		now:    t.newExpressionInConfigVersion(currentFrame.Top, cmp.Or(current.ForEach, current.Count, current.Enabled), keys),
+		then:   t.newExpressionInConfigVersion(earlierFrame.Top, cmp.Or(earlier.ForEach, earlier.Count, earlier.Enabled), keys),
 		holder: blockName,
 	}
 	if p.now.exists() && !p.then.exists() {
 		return t.originOfAdditionOrRemoval(p, p.now.expr.Range())
 	}
-	return t.trace(p)
+	return t.traceOriginsWithCache(p)
 }

@@ -11,28 +11,28 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-func (t *Tracer) traceObjectConstructor(p expressionPair) []*Origin {
-	now, then := expressionsOf[*hclsyntax.ObjectConsExpr](p)
-	if len(p.now.keys) == 0 || !p.now.whole().IsKnown() {
+func (t *Tracer) traceObjectConstructor(p currentAndEarlierExpression) []*ValueOrigin {
+	now, then := castExpressionsTo[*hclsyntax.ObjectConsExpr](p)
+	if len(p.now.keys) == 0 || !p.now.valueOfWholeExpression().IsKnown() {
 		return t.traceAllObjectItems(p, now, then)
 	}
-	nowItem := itemWithKey(p.now, now)
-	thenItem := itemWithKey(p.then, then)
-	item := expressionPair{holder: p.holder}
+	nowItem := objectItemSelectedByFirstKey(p.now, now)
+	thenItem := objectItemSelectedByFirstKey(p.then, then)
+	item := currentAndEarlierExpression{holder: p.holder}
 	if key := p.now.keys[0]; key.Type().IsPrimitiveType() && compare.IsKnownNonNull(key) {
-		item.holder = p.holder.withKey(compare.Text(key))
+		item.holder = p.holder.withObjectKeyAppended(compare.PrimitiveAsString(key))
 	}
 	if nowItem != nil {
-		item.now = p.now.at(nowItem.ValueExpr, p.now.keys[1:]...)
+		item.now = p.now.withExpressionAndKeys(nowItem.ValueExpr, p.now.keys[1:]...)
 	}
 	if thenItem != nil {
-		item.then = p.then.at(thenItem.ValueExpr, p.then.keys[1:]...)
+		item.then = p.then.withExpressionAndKeys(thenItem.ValueExpr, p.then.keys[1:]...)
 	}
 	switch {
 	case nowItem == nil && !p.then.exists():
-		return []*Origin{t.originOfConstant(p)}
+		return []*ValueOrigin{t.originOfConstant(p)}
 	case nowItem != nil && (thenItem != nil || !p.then.exists()):
-		return markedSecretIf(redact.NamesSuggestCredential(item.holder.Keys...), t.trace(item))
+		return markOriginsSecretIf(redact.NamesSuggestCredential(item.holder.Keys...), t.traceOriginsWithCache(item))
 	}
 	// The key itself may be computed, as in { (var.name) = 1 }.
 	if fromKeys := t.traceComputedKeys(p, now, then); len(fromKeys) > 0 {
@@ -48,13 +48,13 @@ func (t *Tracer) traceObjectConstructor(p expressionPair) []*Origin {
 	}
 }
 
-// itemWithKey returns the item of an HCL object expression whose key equals s.keys[0], or nil if there is none.
-func itemWithKey(s expressionInVersion, object *hclsyntax.ObjectConsExpr) *hclsyntax.ObjectConsItem {
+// objectItemSelectedByFirstKey returns the item of an HCL object expression whose key equals s.keys[0], or nil if there is none.
+func objectItemSelectedByFirstKey(s expressionInConfigVersion, object *hclsyntax.ObjectConsExpr) *hclsyntax.ObjectConsItem {
 	if !s.exists() || len(s.keys) == 0 {
 		return nil
 	}
 	for i, item := range slices.Backward(object.Items) {
-		if source.Same(s.frame.Value(item.KeyExpr), s.keys[0]) {
+		if source.AreEqualAfterTypeConversion(s.frame.CachedValueOf(item.KeyExpr), s.keys[0]) {
 			return &object.Items[i]
 		}
 	}
@@ -62,75 +62,75 @@ func itemWithKey(s expressionInVersion, object *hclsyntax.ObjectConsExpr) *hclsy
 }
 
 // traceAllObjectItems traces every key and value of an object constructor.
-func (t *Tracer) traceAllObjectItems(p expressionPair, currentObject, earlierObject *hclsyntax.ObjectConsExpr) []*Origin {
+func (t *Tracer) traceAllObjectItems(p currentAndEarlierExpression, currentObject, earlierObject *hclsyntax.ObjectConsExpr) []*ValueOrigin {
 	if len(currentObject.Items) == 0 || len(currentObject.Items) != len(earlierObject.Items) {
-		return []*Origin{t.originOfConstant(p)}
+		return []*ValueOrigin{t.originOfConstant(p)}
 	}
-	found := [][]*Origin{t.traceComputedKeys(p, currentObject, earlierObject)}
+	found := [][]*ValueOrigin{t.traceComputedKeys(p, currentObject, earlierObject)}
 	for i, item := range currentObject.Items {
 		holder := p.holder
-		if key := p.now.frame.Value(item.KeyExpr); key.Type() == cty.String && compare.IsKnownNonNull(key) {
-			holder = holder.withKey(key.AsString())
+		if key := p.now.frame.CachedValueOf(item.KeyExpr); key.Type() == cty.String && compare.IsKnownNonNull(key) {
+			holder = holder.withObjectKeyAppended(key.AsString())
 		}
-		values := expressionPair{p.now.at(item.ValueExpr), p.then.at(earlierObject.Items[i].ValueExpr), holder}
-		found = append(found, markedSecretIf(redact.NamesSuggestCredential(holder.Keys...), t.trace(values)))
+		values := currentAndEarlierExpression{p.now.withExpressionAndKeys(item.ValueExpr), p.then.withExpressionAndKeys(earlierObject.Items[i].ValueExpr), holder}
+		found = append(found, markOriginsSecretIf(redact.NamesSuggestCredential(holder.Keys...), t.traceOriginsWithCache(values)))
 	}
-	return union(found...)
+	return unionOfOrigins(found...)
 }
 
 // traceComputedKeys traces the keys of an object constructor that are expressions, and not plain names.
-func (t *Tracer) traceComputedKeys(p expressionPair, currentObject, earlierObject *hclsyntax.ObjectConsExpr) []*Origin {
-	var found [][]*Origin
+func (t *Tracer) traceComputedKeys(p currentAndEarlierExpression, currentObject, earlierObject *hclsyntax.ObjectConsExpr) []*ValueOrigin {
+	var found [][]*ValueOrigin
 	for i, item := range currentObject.Items[:min(len(currentObject.Items), len(earlierObject.Items))] {
 		nowKey, isNowWrapped := item.KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
 		thenKey, isThenWrapped := earlierObject.Items[i].KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
 		if isNowWrapped && isThenWrapped && len(nowKey.Variables()) > 0 && len(thenKey.Variables()) > 0 {
-			found = append(found, t.trace(expressionPair{p.now.at(nowKey.Wrapped), p.then.at(thenKey.Wrapped), p.holder}))
+			found = append(found, t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndKeys(nowKey.Wrapped), p.then.withExpressionAndKeys(thenKey.Wrapped), p.holder}))
 		}
 	}
-	return union(found...)
+	return unionOfOrigins(found...)
 }
 
-func (t *Tracer) traceTupleConstructor(p expressionPair) []*Origin {
-	now, then := expressionsOf[*hclsyntax.TupleConsExpr](p)
+func (t *Tracer) traceTupleConstructor(p currentAndEarlierExpression) []*ValueOrigin {
+	now, then := castExpressionsTo[*hclsyntax.TupleConsExpr](p)
 	if len(now.Exprs) != len(then.Exprs) {
 		return t.originOfResizedList(p, now, then)
 	}
-	if element := elementWithKey(p.now, now); element.exists() {
-		if earlier := elementWithKey(p.then, then); earlier.exists() || !p.then.exists() {
-			return t.trace(expressionPair{element, earlier, p.holder})
+	if element := tupleElementSelectedByFirstKey(p.now, now); element.exists() {
+		if earlier := tupleElementSelectedByFirstKey(p.then, then); earlier.exists() || !p.then.exists() {
+			return t.traceOriginsWithCache(currentAndEarlierExpression{element, earlier, p.holder})
 		}
 	}
 	if len(now.Exprs) == 0 {
-		return []*Origin{t.originOfConstant(p)}
+		return []*ValueOrigin{t.originOfConstant(p)}
 	}
-	found := make([][]*Origin, len(now.Exprs))
+	found := make([][]*ValueOrigin, len(now.Exprs))
 	for i, element := range now.Exprs {
-		found[i] = t.trace(expressionPair{p.now.at(element), p.then.at(then.Exprs[i]), p.holder})
+		found[i] = t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndKeys(element), p.then.withExpressionAndKeys(then.Exprs[i]), p.holder})
 	}
-	return union(found...)
+	return unionOfOrigins(found...)
 }
 
-// elementWithKey returns the element of an HCL tuple expression at index s.keys[0], with the remaining keys still to be
+// tupleElementSelectedByFirstKey returns the element of an HCL tuple expression at index s.keys[0], with the remaining keys still to be
 // applied to it. It returns the zero value if there is no such element.
-func elementWithKey(s expressionInVersion, tuple *hclsyntax.TupleConsExpr) expressionInVersion {
+func tupleElementSelectedByFirstKey(s expressionInConfigVersion, tuple *hclsyntax.TupleConsExpr) expressionInConfigVersion {
 	if !s.exists() || len(s.keys) == 0 || s.keys[0].Type() != cty.Number || !compare.IsKnownNonNull(s.keys[0]) {
-		return expressionInVersion{}
+		return expressionInConfigVersion{}
 	}
 	index, _ := s.keys[0].AsBigFloat().Int64()
 	if index < 0 || index >= int64(len(tuple.Exprs)) {
-		return expressionInVersion{}
+		return expressionInConfigVersion{}
 	}
-	return s.at(tuple.Exprs[index], s.keys[1:]...)
+	return s.withExpressionAndKeys(tuple.Exprs[index], s.keys[1:]...)
 }
 
 // originOfResizedList describes the edit of a list expression that has gained or lost elements. The edit is located at
 // the first element that differs.
-func (t *Tracer) originOfResizedList(p expressionPair, currentList, earlierList *hclsyntax.TupleConsExpr) []*Origin {
-	whole := expressionPair{p.now.at(currentList), p.then.at(earlierList), p.holder}
+func (t *Tracer) originOfResizedList(p currentAndEarlierExpression, currentList, earlierList *hclsyntax.TupleConsExpr) []*ValueOrigin {
+	whole := currentAndEarlierExpression{p.now.withExpressionAndKeys(currentList), p.then.withExpressionAndKeys(earlierList), p.holder}
 	origins := t.originOfRewrittenExpression(whole)
 	for i, element := range currentList.Exprs {
-		if i >= len(earlierList.Exprs) || !source.Same(p.now.frame.Value(element), p.then.frame.Value(earlierList.Exprs[i])) {
+		if i >= len(earlierList.Exprs) || !source.AreEqualAfterTypeConversion(p.now.frame.CachedValueOf(element), p.then.frame.CachedValueOf(earlierList.Exprs[i])) {
 			origins[0].At = element.Range()
 			break
 		}

@@ -14,9 +14,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// haveSameForm reports whether the current and the earlier expression are the same kind of operation, such as two calls
+// haveSameTopLevelSyntax reports whether the current and the earlier expression are the same kind of operation, such as two calls
 // of the same function, so that their operands can be compared one by one.
-func (t *Tracer) haveSameForm(p expressionPair) bool {
+func (t *Tracer) haveSameTopLevelSyntax(p currentAndEarlierExpression) bool {
 	if reflect.TypeOf(p.now.expr) != reflect.TypeOf(p.then.expr) {
 		return false
 	}
@@ -49,37 +49,39 @@ func isSameTraversal(a, b hcl.Traversal) bool {
 
 // originOfRewrittenExpression describes the edit of an expression that was replaced by a different kind of expression,
 // such as a literal by a function call.
-func (t *Tracer) originOfRewrittenExpression(p expressionPair) []*Origin {
+func (t *Tracer) originOfRewrittenExpression(p currentAndEarlierExpression) []*ValueOrigin {
 	edit := t.originOfEdit(p)
-	edit.IsSecret = edit.IsSecret || t.isMadeFromSecret(t.now, p.now) || t.isMadeFromSecret(t.then, p.then)
-	return []*Origin{edit}
+	edit.IsSecret = edit.IsSecret || t.isDerivedFromSecret(t.now, p.now) || t.isDerivedFromSecret(t.then, p.then)
+	return []*ValueOrigin{edit}
 }
 
 // originOfEdit describes the edit of an expression whose source text differs from the earlier configuration. The edit
 // is located at the first line that differs.
-func (t *Tracer) originOfEdit(p expressionPair) *Origin {
+func (t *Tracer) originOfEdit(p currentAndEarlierExpression) *ValueOrigin {
 	at := p.now.expr.Range()
-	at.Start.Line += linesInCommon(textAt(t.now, at), textAt(t.then, p.then.expr.Range()))
-	origin := &Origin{Kind: Edited, At: at, Holder: p.holder, Now: p.now.value(), Then: p.then.value(), EarlierFile: p.then.expr.Range().Filename}
+	at.Start.Line += countCommonLeadingLines(sourceTextAtRange(t.now, at), sourceTextAtRange(t.then, p.then.expr.Range()))
+	origin := &ValueOrigin{Kind: Edited, At: at, Holder: p.holder, Now: p.now.valueAtSelectedKeys(), Then: p.then.valueAtSelectedKeys(), EarlierFile: p.then.expr.Range().Filename}
 	origin.IsSecret = redact.NamesSuggestCredential(p.holder.Keys...)
-	origin.IsComputed = len(p.now.expr.Variables())+len(p.then.expr.Variables()) > 0 || hasCall(p.now.expr) || hasCall(p.then.expr)
+	origin.IsComputed = len(p.now.expr.Variables())+len(p.then.expr.Variables()) > 0 || containsFunctionCall(p.now.expr) || containsFunctionCall(p.then.expr)
 	return origin
 }
 
-func hasCall(expr hclsyntax.Expression) bool { return len(funcs.CallsIn(expr)) > 0 }
+func containsFunctionCall(expr hclsyntax.Expression) bool {
+	return len(funcs.FunctionCallsIn(expr)) > 0
+}
 
-// textAt returns the source text in a range. It returns nil for a range in a variable file, because the loaded
+// sourceTextAtRange returns the source text in a range. It returns nil for a range in a variable file, because the loaded
 // configuration does not keep the text of those files.
-func textAt(version *source.Version, at hcl.Range) []byte {
+func sourceTextAtRange(version *source.EvaluatedConfigVersion, at hcl.Range) []byte {
 	if file := version.Tree.Files[at.Filename]; file != nil && at.CanSliceBytes(file.Bytes) {
 		return at.SliceBytes(file.Bytes)
 	}
 	return nil
 }
 
-// linesInCommon counts the leading lines that two texts have in common, ignoring indentation. The last line of text is
+// countCommonLeadingLines counts the leading lines that two texts have in common, ignoring indentation. The last line of text is
 // never counted, so the result is always a valid line index in text.
-func linesInCommon(text, other []byte) int {
+func countCommonLeadingLines(text, other []byte) int {
 	lines := bytes.Split(text, []byte("\n"))
 	others := bytes.Split(other, []byte("\n"))
 	common := 0
@@ -91,24 +93,24 @@ func linesInCommon(text, other []byte) int {
 
 // originOfAdditionOrRemoval describes the edit that added or removed an expression. location is the range of the added
 // expression or, for a removal, of the block or object from which it was removed.
-func (t *Tracer) originOfAdditionOrRemoval(p expressionPair, location hcl.Range) []*Origin {
-	origin := &Origin{Kind: Added, At: location, Holder: p.holder, Now: p.now.value(), Then: p.then.value()}
+func (t *Tracer) originOfAdditionOrRemoval(p currentAndEarlierExpression, location hcl.Range) []*ValueOrigin {
+	origin := &ValueOrigin{Kind: Added, At: location, Holder: p.holder, Now: p.now.valueAtSelectedKeys(), Then: p.then.valueAtSelectedKeys()}
 	version, written := t.now, p.now
 	if !p.now.exists() {
 		origin.Kind = Removed
 		origin.EarlierFile = p.then.expr.Range().Filename
 		version, written = t.then, p.then
 	}
-	origin.IsComputed = len(written.expr.Variables()) > 0 || hasCall(written.expr)
-	origin.IsSecret = redact.NamesSuggestCredential(p.holder.Keys...) || t.isMadeFromSecret(version, written)
-	return []*Origin{origin}
+	origin.IsComputed = len(written.expr.Variables()) > 0 || containsFunctionCall(written.expr)
+	origin.IsSecret = redact.NamesSuggestCredential(p.holder.Keys...) || t.isDerivedFromSecret(version, written)
+	return []*ValueOrigin{origin}
 }
 
-// isMadeFromSecret reports whether an expression's value, in the given version of the configuration, is derived from
+// isDerivedFromSecret reports whether an expression's value, in the given version of the configuration, is derived from
 // anything that is sensitive or is named like a credential.
-func (t *Tracer) isMadeFromSecret(version *source.Version, s expressionInVersion) bool {
+func (t *Tracer) isDerivedFromSecret(version *source.EvaluatedConfigVersion, s expressionInConfigVersion) bool {
 	if t.alone[version] == nil {
 		t.alone[version] = New(version, nil)
 	}
-	return slices.ContainsFunc(t.alone[version].trace(expressionPair{now: s}), func(origin *Origin) bool { return origin.IsSecret })
+	return slices.ContainsFunc(t.alone[version].traceOriginsWithCache(currentAndEarlierExpression{now: s}), func(origin *ValueOrigin) bool { return origin.IsSecret })
 }

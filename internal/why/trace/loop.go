@@ -24,85 +24,85 @@ type evaluatedForExpression struct {
 
 // forIteration is the evaluation of a for expression's body for one element.
 type forIteration struct {
-	frame *eval.Frame
+	frame *eval.EvaluationFrame
 	// key is the element's key or index in the input collection. identity is this iteration's
 	// key in evaluatedForExpression.byElement.
 	key      cty.Value
 	identity string
 }
 
-type loopKey struct {
-	frame *eval.Frame
+type forExpressionCacheKey struct {
+	frame *eval.EvaluationFrame
 	expr  *hclsyntax.ForExpr
 }
 
-func (t *Tracer) loopOf(s expressionInVersion, expr *hclsyntax.ForExpr) *evaluatedForExpression {
-	key := loopKey{s.frame, expr}
+func (t *Tracer) evaluateForExpression(s expressionInConfigVersion, expr *hclsyntax.ForExpr) *evaluatedForExpression {
+	key := forExpressionCacheKey{s.frame, expr}
 	if t.loops[key] != nil {
 		return t.loops[key]
 	}
 	l := &evaluatedForExpression{byResult: map[string][]*forIteration{}, byElement: map[string]*forIteration{}}
 	t.loops[key] = l
-	collection := s.at(expr.CollExpr).whole()
-	if !eval.CanIterate(collection) {
+	collection := s.withExpressionAndKeys(expr.CollExpr).valueOfWholeExpression()
+	if !eval.IsKnownIterableCollection(collection) {
 		return l
 	}
 	results := 0
 	for key, element := range collection.Elements() {
-		binding := eval.Binding{Value: element, Collection: expr.CollExpr, In: s.frame, Key: key, Part: eval.OnlyValue}
-		frame := s.frame.With(expr.ValVar, binding)
+		binding := eval.LoopVariableBinding{Value: element, Collection: expr.CollExpr, In: s.frame, Key: key, Part: eval.OnlyValue}
+		frame := s.frame.WithLoopVariable(expr.ValVar, binding)
 		binding.Value = key
 		binding.Part = eval.OnlyKey
-		own := &forIteration{frame: frame.With(expr.KeyVar, binding), key: key, identity: compare.ContentKey(element)}
-		if source.IsKeyed(collection) {
+		own := &forIteration{frame: frame.WithLoopVariable(expr.KeyVar, binding), key: key, identity: compare.ContentAsMapKey(element)}
+		if source.IsKnownMapOrObject(collection) {
 			own.identity = key.AsString()
 		}
 		l.passes = append(l.passes, own)
 		l.byElement[own.identity] = own
-		if expr.CondExpr != nil && !source.Same(own.frame.Value(expr.CondExpr), cty.True) {
+		if expr.CondExpr != nil && !source.AreEqualAfterTypeConversion(own.frame.CachedValueOf(expr.CondExpr), cty.True) {
 			continue
 		}
 		result := cty.NumberIntVal(int64(results))
 		results++
 		if expr.KeyExpr != nil {
-			result = own.frame.Value(expr.KeyExpr)
+			result = own.frame.CachedValueOf(expr.KeyExpr)
 		}
-		l.byResult[textOf(result)] = append(l.byResult[textOf(result)], own)
+		l.byResult[keyAsText(result)] = append(l.byResult[keyAsText(result)], own)
 	}
 	return l
 }
 
-// textOf returns a key as text, or "" for a value that cannot be a key.
-func textOf(key cty.Value) string {
+// keyAsText returns a key as text, or "" for a value that cannot be a key.
+func keyAsText(key cty.Value) string {
 	if compare.IsKnownNonNull(key) && key.Type().IsPrimitiveType() {
-		return compare.Text(key)
+		return compare.PrimitiveAsString(key)
 	}
 	return ""
 }
 
-func (t *Tracer) traceForExpression(p expressionPair) []*Origin {
-	now, then := expressionsOf[*hclsyntax.ForExpr](p)
-	nowLoop := t.loopOf(p.now, now)
-	thenLoop := t.loopOf(p.then, then)
-	if len(p.now.keys) == 0 || !p.now.whole().IsKnown() || now.Group {
+func (t *Tracer) traceForExpression(p currentAndEarlierExpression) []*ValueOrigin {
+	now, then := castExpressionsTo[*hclsyntax.ForExpr](p)
+	nowLoop := t.evaluateForExpression(p.now, now)
+	thenLoop := t.evaluateForExpression(p.then, then)
+	if len(p.now.keys) == 0 || !p.now.valueOfWholeExpression().IsKnown() || now.Group {
 		return t.traceAllIterations(p, nowLoop, thenLoop)
 	}
-	nowPasses := nowLoop.byResult[textOf(p.now.keys[0])]
+	nowPasses := nowLoop.byResult[keyAsText(p.now.keys[0])]
 	var thenPasses []*forIteration
 	if len(p.then.keys) > 0 {
-		thenPasses = thenLoop.byResult[textOf(p.then.keys[0])]
+		thenPasses = thenLoop.byResult[keyAsText(p.then.keys[0])]
 	}
 	switch {
 	case len(nowPasses) > 0 && !p.then.exists():
-		return t.trace(expressionPair{now: expressionInVersion{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, holder: p.holder})
+		return t.traceOriginsWithCache(currentAndEarlierExpression{now: expressionInConfigVersion{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, holder: p.holder})
 	case len(nowPasses) > 0 && len(thenPasses) > 0:
-		values := expressionPair{expressionInVersion{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, expressionInVersion{thenPasses[0].frame, then.ValExpr, p.then.keys[1:]}, p.holder}
+		values := currentAndEarlierExpression{expressionInConfigVersion{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, expressionInConfigVersion{thenPasses[0].frame, then.ValExpr, p.then.keys[1:]}, p.holder}
 		if now.KeyExpr == nil && len(nowLoop.byResult) != len(thenLoop.byResult) {
 			// The resulting list has a different length than before, so the same index may now refer to a different
 			// element. Trace the whole for expression.
 			return t.traceAllIterations(p, nowLoop, thenLoop)
 		}
-		return t.trace(values)
+		return t.traceOriginsWithCache(values)
 	case len(nowPasses) > 0:
 		return t.traceAddedOrRemovedElement(p, nowPasses[0], thenLoop.byElement[nowPasses[0].identity])
 	case len(thenPasses) > 0:
@@ -114,42 +114,42 @@ func (t *Tracer) traceForExpression(p expressionPair) []*Origin {
 
 // traceAddedOrRemovedElement finds why a for expression produces a certain key in only one of the current and the
 // earlier configuration. An iteration is nil if the input collection lacks the element in that configuration.
-func (t *Tracer) traceAddedOrRemovedElement(p expressionPair, currentIteration, earlierIteration *forIteration) []*Origin {
-	now, then := expressionsOf[*hclsyntax.ForExpr](p)
+func (t *Tracer) traceAddedOrRemovedElement(p currentAndEarlierExpression, currentIteration, earlierIteration *forIteration) []*ValueOrigin {
+	now, then := castExpressionsTo[*hclsyntax.ForExpr](p)
 	if currentIteration != nil && earlierIteration != nil {
-		return t.traceConditionAndKey(p, currentIteration, earlierIteration)
+		return t.traceConditionAndKeyOfForIteration(p, currentIteration, earlierIteration)
 	}
-	collections := expressionPair{p.now.at(now.CollExpr), p.then.at(then.CollExpr), p.holder}
-	if source.IsKeyed(collections.now.whole()) {
+	collections := currentAndEarlierExpression{p.now.withExpressionAndKeys(now.CollExpr), p.then.withExpressionAndKeys(then.CollExpr), p.holder}
+	if source.IsKnownMapOrObject(collections.now.valueOfWholeExpression()) {
 		collections.now.keys = []cty.Value{cmp.Or(currentIteration, earlierIteration).key}
 		collections.then.keys = collections.now.keys
 	}
-	return t.trace(collections)
+	return t.traceOriginsWithCache(collections)
 }
 
-// traceConditionAndKey traces the if clause and the key expression of a for expression, for one iteration.
+// traceConditionAndKeyOfForIteration traces the if clause and the key expression of a for expression, for one iteration.
 // earlierIteration is nil if no earlier configuration is being compared.
-func (t *Tracer) traceConditionAndKey(p expressionPair, currentIteration, earlierIteration *forIteration) []*Origin {
-	now, then := expressionsOf[*hclsyntax.ForExpr](p)
-	return union(t.traceInIteration(p, currentIteration, now.CondExpr, earlierIteration, then.CondExpr), t.traceInIteration(p, currentIteration, now.KeyExpr, earlierIteration, then.KeyExpr))
+func (t *Tracer) traceConditionAndKeyOfForIteration(p currentAndEarlierExpression, currentIteration, earlierIteration *forIteration) []*ValueOrigin {
+	now, then := castExpressionsTo[*hclsyntax.ForExpr](p)
+	return unionOfOrigins(t.traceExpressionInForIteration(p, currentIteration, now.CondExpr, earlierIteration, then.CondExpr), t.traceExpressionInForIteration(p, currentIteration, now.KeyExpr, earlierIteration, then.KeyExpr))
 }
 
-func (t *Tracer) traceInIteration(p expressionPair, currentIteration *forIteration, currentExpr hclsyntax.Expression, earlierIteration *forIteration, earlierExpr hclsyntax.Expression) []*Origin {
+func (t *Tracer) traceExpressionInForIteration(p currentAndEarlierExpression, currentIteration *forIteration, currentExpr hclsyntax.Expression, earlierIteration *forIteration, earlierExpr hclsyntax.Expression) []*ValueOrigin {
 	if currentExpr == nil {
 		return nil
 	}
-	inner := expressionPair{now: expressionInVersion{frame: currentIteration.frame, expr: currentExpr}, holder: p.holder}
+	inner := currentAndEarlierExpression{now: expressionInConfigVersion{frame: currentIteration.frame, expr: currentExpr}, holder: p.holder}
 	if earlierIteration != nil {
-		inner.then = expressionInVersion{frame: earlierIteration.frame, expr: earlierExpr}
+		inner.then = expressionInConfigVersion{frame: earlierIteration.frame, expr: earlierExpr}
 	}
-	return t.trace(inner)
+	return t.traceOriginsWithCache(inner)
 }
 
 // traceAllIterations traces every iteration of a for expression. The input collection itself is traced only for added
 // or removed elements, or if the iterations explain nothing.
-func (t *Tracer) traceAllIterations(p expressionPair, currentLoop, earlierLoop *evaluatedForExpression) []*Origin {
-	now, then := expressionsOf[*hclsyntax.ForExpr](p)
-	var found [][]*Origin
+func (t *Tracer) traceAllIterations(p currentAndEarlierExpression, currentLoop, earlierLoop *evaluatedForExpression) []*ValueOrigin {
+	now, then := castExpressionsTo[*hclsyntax.ForExpr](p)
+	var found [][]*ValueOrigin
 	isSameLength := len(currentLoop.passes) == len(earlierLoop.passes)
 	for i, own := range currentLoop.passes {
 		earlier := earlierLoop.byElement[own.identity]
@@ -160,9 +160,9 @@ func (t *Tracer) traceAllIterations(p expressionPair, currentLoop, earlierLoop *
 			found = append(found, t.traceAddedOrRemovedElement(p, own, nil))
 			continue
 		}
-		found = append(found, t.traceConditionAndKey(p, own, earlier))
-		if now.CondExpr == nil || !source.Same(own.frame.Value(now.CondExpr), cty.False) {
-			found = append(found, t.traceInIteration(p, own, now.ValExpr, earlier, then.ValExpr))
+		found = append(found, t.traceConditionAndKeyOfForIteration(p, own, earlier))
+		if now.CondExpr == nil || !source.AreEqualAfterTypeConversion(own.frame.CachedValueOf(now.CondExpr), cty.False) {
+			found = append(found, t.traceExpressionInForIteration(p, own, now.ValExpr, earlier, then.ValExpr))
 		}
 	}
 	for _, earlier := range earlierLoop.passes {
@@ -170,38 +170,38 @@ func (t *Tracer) traceAllIterations(p expressionPair, currentLoop, earlierLoop *
 			found = append(found, t.traceAddedOrRemovedElement(p, nil, earlier))
 		}
 	}
-	if origins := union(found...); len(origins) > 0 {
+	if origins := unionOfOrigins(found...); len(origins) > 0 {
 		return origins
 	}
-	return t.trace(expressionPair{p.now.at(now.CollExpr), p.then.at(then.CollExpr), p.holder})
+	return t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndKeys(now.CollExpr), p.then.withExpressionAndKeys(then.CollExpr), p.holder})
 }
 
 // traceSplat traces an expression such as aws_subnet.private[*].id.
-func (t *Tracer) traceSplat(p expressionPair) []*Origin {
-	now, then := expressionsOf[*hclsyntax.SplatExpr](p)
-	sources := expressionPair{p.now.at(now.Source), p.then.at(then.Source), p.holder}
+func (t *Tracer) traceSplat(p currentAndEarlierExpression) []*ValueOrigin {
+	now, then := castExpressionsTo[*hclsyntax.SplatExpr](p)
+	sources := currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Source), p.then.withExpressionAndKeys(then.Source), p.holder}
 	after, isPlain := keysAfterSplat(now)
-	element := func(keys ...cty.Value) []*Origin {
-		return t.trace(expressionPair{p.now.at(now.Source, keys...), p.then.at(then.Source, keys...), p.holder})
+	element := func(keys ...cty.Value) []*ValueOrigin {
+		return t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Source, keys...), p.then.withExpressionAndKeys(then.Source, keys...), p.holder})
 	}
 	switch {
-	case isPlain && source.IsKeyed(sources.now.whole()):
+	case isPlain && source.IsKnownMapOrObject(sources.now.valueOfWholeExpression()):
 		// A splat treats a single object as a list with one element, so take the attributes straight from the object.
 		return element(after...)
-	case !isPlain || !source.IsOrdered(sources.now.whole()):
-		return t.trace(sources)
+	case !isPlain || !source.IsKnownListOrTuple(sources.now.valueOfWholeExpression()):
+		return t.traceOriginsWithCache(sources)
 	case len(p.now.keys) > 0:
 		return element(slices.Concat(p.now.keys[:1], after, p.now.keys[1:])...)
 	}
-	length := sources.now.whole().LengthInt()
-	if earlier := sources.then.whole(); source.IsOrdered(earlier) {
+	length := sources.now.valueOfWholeExpression().LengthInt()
+	if earlier := sources.then.valueOfWholeExpression(); source.IsKnownListOrTuple(earlier) {
 		length = max(length, earlier.LengthInt())
 	}
-	found := make([][]*Origin, length)
+	found := make([][]*ValueOrigin, length)
 	for i := range found {
 		found[i] = element(append([]cty.Value{cty.NumberIntVal(int64(i))}, after...)...)
 	}
-	return union(found...)
+	return unionOfOrigins(found...)
 }
 
 // keysAfterSplat returns the attribute names and indexes that follow the [*] of a splat, such as "id" for

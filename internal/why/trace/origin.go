@@ -12,14 +12,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// Kind says what sort of place a value comes from, such as a literal, a file or an attribute of another resource.
-type Kind int
+// OriginKind says what sort of place a value comes from, such as a literal, a file or an attribute of another resource.
+type OriginKind int
 
 // These are the sorts of place that a traced value can come from.
 const (
 	// Edited, Added and Removed mean that the expression was changed, added or removed since the earlier version
 	// of the configuration.
-	Edited Kind = iota
+	Edited OriginKind = iota
 	Added
 	Removed
 	// Object means that the value comes from an attribute of a resource instance or of a data source.
@@ -35,13 +35,13 @@ const (
 	Outside
 )
 
-// Origin is one place that a traced value ultimately comes from, such as a literal or an edited expression. The tracer
+// ValueOrigin is one place that a traced value ultimately comes from, such as a literal or an edited expression. The tracer
 // caches and shares these, so callers must not modify them.
-type Origin struct {
-	Kind Kind
+type ValueOrigin struct {
+	Kind OriginKind
 	At   hcl.Range
 	// Holder names the variable, local value or argument whose expression contains the source range At.
-	Holder Holder
+	Holder VariableOrArgumentName
 	// Now is the expression's value in the current configuration. Then is its value in the earlier configuration, if
 	// there is one.
 	Now, Then cty.Value
@@ -63,10 +63,10 @@ type Origin struct {
 }
 
 // IsEdit reports whether the origin is a place at which the source differs from the earlier version.
-func (o *Origin) IsEdit() bool { return o.Kind == Edited || o.Kind == Added || o.Kind == Removed }
+func (o *ValueOrigin) IsEdit() bool { return o.Kind == Edited || o.Kind == Added || o.Kind == Removed }
 
-// Holder names the variable, local value, output or argument that an expression is assigned to.
-type Holder struct {
+// VariableOrArgumentName names the variable, local value, output or argument that an expression is assigned to.
+type VariableOrArgumentName struct {
 	// Name is the name within its module or resource, for example "var.region", "local.tags" or "cidr_block".
 	Name string
 	// Owner is the address of the resource block or module that Name belongs to. It is empty for the variables and
@@ -80,19 +80,19 @@ type Holder struct {
 	Input string
 }
 
-func (h Holder) withKey(key string) Holder {
+func (h VariableOrArgumentName) withObjectKeyAppended(key string) VariableOrArgumentName {
 	h.Keys = append(slices.Clip(h.Keys), key)
 	return h
 }
 
-// union joins lists of origins, and keeps each origin once.
-func union(lists ...[]*Origin) []*Origin {
-	lists = slices.DeleteFunc(lists, func(list []*Origin) bool { return len(list) == 0 })
+// unionOfOrigins joins lists of origins, and keeps each origin once.
+func unionOfOrigins(lists ...[]*ValueOrigin) []*ValueOrigin {
+	lists = slices.DeleteFunc(lists, func(list []*ValueOrigin) bool { return len(list) == 0 })
 	if len(lists) == 1 {
 		return lists[0]
 	}
-	var all []*Origin
-	seen := map[*Origin]bool{}
+	var all []*ValueOrigin
+	seen := map[*ValueOrigin]bool{}
 	for _, list := range lists {
 		for _, origin := range list {
 			if !seen[origin] {
@@ -104,12 +104,12 @@ func union(lists ...[]*Origin) []*Origin {
 	return all
 }
 
-// markedSecretIf returns the origins, marked as secret if the condition holds.
-func markedSecretIf(isSecret bool, origins []*Origin) []*Origin {
+// markOriginsSecretIf returns the origins, marked as secret if the condition holds.
+func markOriginsSecretIf(isSecret bool, origins []*ValueOrigin) []*ValueOrigin {
 	if !isSecret {
 		return origins
 	}
-	marked := make([]*Origin, len(origins))
+	marked := make([]*ValueOrigin, len(origins))
 	for i, origin := range origins {
 		marked[i] = new(*origin)
 		marked[i].IsSecret = true

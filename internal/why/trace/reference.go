@@ -19,20 +19,20 @@ import (
 
 // traceReference traces a reference such as var.region, which must be the same in the current and
 // the earlier configuration.
-func (t *Tracer) traceReference(p expressionPair) []*Origin {
+func (t *Tracer) traceReference(p currentAndEarlierExpression) []*ValueOrigin {
 	traversal := p.now.expr.(*hclsyntax.ScopeTraversalExpr).Traversal
-	if _, isBound := p.now.frame.Bound(traversal.RootName()); isBound {
+	if _, isBound := p.now.frame.LookUpLoopVariable(traversal.RootName()); isBound {
 		return t.traceIterationVariable(p, traversal)
 	}
 	ref := addrs.ParseRef(traversal)
 	// Split the reference into the thing referred to and the keys that follow. For example, var.tags.env becomes the
 	// expression var.tags with the key "env".
 	subject := &hclsyntax.ScopeTraversalExpr{Traversal: traversal[:len(ref.Spelling)], SrcRange: p.now.expr.Range()}
-	p.now = p.now.below(subject, addrs.TraversalStepKeys(ref.Rest)...)
-	p.then = p.then.below(subject, addrs.TraversalStepKeys(ref.Rest)...)
+	p.now = p.now.withExpressionAndPrependedKeys(subject, addrs.TraversalStepKeys(ref.Rest)...)
+	p.then = p.then.withExpressionAndPrependedKeys(subject, addrs.TraversalStepKeys(ref.Rest)...)
 	switch {
 	case ref.Kind == addrs.Local:
-		return markedSecretIf(namesCredential(ref.Name, p.now), t.traceLocalValue(p, ref.Name))
+		return markOriginsSecretIf(nameOrKeysSuggestCredential(ref.Name, p.now), t.traceLocalValue(p, ref.Name))
 	case ref.Kind == addrs.Variable:
 		return t.traceVariable(p, ref.Name)
 	case ref.Kind == addrs.ModuleCall:
@@ -42,37 +42,37 @@ func (t *Tracer) traceReference(p expressionPair) []*Origin {
 	case ref.Kind == addrs.Path && ref.FirstAttribute() != "cwd", ref.Kind == addrs.Engine:
 		return nil
 	default:
-		return []*Origin{{Kind: Outside, At: subject.SrcRange, Holder: p.holder, IsSecret: ref.Resource.Mode == addrs.Ephemeral}}
+		return []*ValueOrigin{{Kind: Outside, At: subject.SrcRange, Holder: p.holder, IsSecret: ref.Resource.Mode == addrs.Ephemeral}}
 	}
 }
 
-// namesCredential reports whether the name of a variable or local value, or a key selected from it, suggests a
+// nameOrKeysSuggestCredential reports whether the name of a variable or local value, or a key selected from it, suggests a
 // credential, as in var.db.password. A bool, such as use_token = true, never counts as a credential.
-func namesCredential(name string, s expressionInVersion) bool {
+func nameOrKeysSuggestCredential(name string, s expressionInConfigVersion) bool {
 	names := []string{name}
 	for _, key := range s.keys {
 		if key.Type() == cty.String && compare.IsKnownNonNull(key) {
 			names = append(names, key.AsString())
 		}
 	}
-	return redact.NamesSuggestCredential(names...) && s.value().Type() != cty.Bool
+	return redact.NamesSuggestCredential(names...) && s.valueAtSelectedKeys().Type() != cty.Bool
 }
 
 // traceIterationVariable traces a reference to each.key, each.value, count.index, the iterator of a dynamic block, or a
 // variable of a for expression.
-func (t *Tracer) traceIterationVariable(p expressionPair, traversal hcl.Traversal) []*Origin {
-	element := func(s expressionInVersion) (collection expressionInVersion, isKey bool) {
+func (t *Tracer) traceIterationVariable(p currentAndEarlierExpression, traversal hcl.Traversal) []*ValueOrigin {
+	element := func(s expressionInConfigVersion) (collection expressionInConfigVersion, isKey bool) {
 		if !s.exists() {
-			return expressionInVersion{}, false
+			return expressionInConfigVersion{}, false
 		}
-		binding, _ := s.frame.Bound(traversal.RootName())
+		binding, _ := s.frame.LookUpLoopVariable(traversal.RootName())
 		keys := slices.Concat(addrs.TraversalStepKeys(traversal[1:]), s.keys)
 		isKey = binding.Part == eval.OnlyKey
 		if binding.Part == eval.KeyAndValue && len(keys) > 0 {
-			isKey = textOf(keys[0]) != "value"
+			isKey = keyAsText(keys[0]) != "value"
 			keys = keys[1:]
 		}
-		collection = t.sideOf(binding.In, binding.Collection, append([]cty.Value{binding.Key}, keys...))
+		collection = t.newExpressionInConfigVersion(binding.In, binding.Collection, append([]cty.Value{binding.Key}, keys...))
 		if isKey && collection.exists() && p.then.exists() {
 			// The iteration's key differs from the earlier configuration, so elements were added or removed. Trace
 			// the whole collection.
@@ -82,116 +82,116 @@ func (t *Tracer) traceIterationVariable(p expressionPair, traversal hcl.Traversa
 	}
 	now, isKey := element(p.now)
 	then, _ := element(p.then)
-	isFixedKey := isKey && !p.then.exists() && !now.whole().Type().IsSetType()
+	isFixedKey := isKey && !p.then.exists() && !now.valueOfWholeExpression().Type().IsSetType()
 	if isFixedKey || p.then.exists() && !then.exists() {
 		// There is nothing to trace. A map key or index is part of the instance's address, so it cannot change
 		// for this instance.
 		return nil
 	}
-	return t.trace(expressionPair{now, then, p.holder})
+	return t.traceOriginsWithCache(currentAndEarlierExpression{now, then, p.holder})
 }
 
-func (t *Tracer) traceLocalValue(p expressionPair, name string) []*Origin {
-	definition := func(s expressionInVersion) expressionInVersion {
+func (t *Tracer) traceLocalValue(p currentAndEarlierExpression, name string) []*ValueOrigin {
+	definition := func(s expressionInConfigVersion) expressionInConfigVersion {
 		if !s.exists() || s.frame.Module.Locals[name] == nil {
-			return expressionInVersion{}
+			return expressionInConfigVersion{}
 		}
-		return t.sideOf(s.frame.Top, s.frame.Module.Locals[name].Expr, s.keys)
+		return t.newExpressionInConfigVersion(s.frame.Top, s.frame.Module.Locals[name].Expr, s.keys)
 	}
-	return t.traceDefinitions(p, definition, holderIn(p.now.frame, "local."+name))
+	return t.traceDefinitionOfLocalOrOutput(p, definition, nameQualifiedByModule(p.now.frame, "local."+name))
 }
 
-// holderIn returns the name of a variable, local value or output together with the address of its module. frame is the
+// nameQualifiedByModule returns the name of a variable, local value or output together with the address of its module. frame is the
 // evaluation scope of that module.
-func holderIn(frame *eval.Frame, name string) Holder {
+func nameQualifiedByModule(frame *eval.EvaluationFrame, name string) VariableOrArgumentName {
 	module := frame.Module.Address()
-	return Holder{Name: name, Owner: module.String(), Input: module.Qualify(name)}
+	return VariableOrArgumentName{Name: name, Owner: module.String(), Input: module.PrefixAddress(name)}
 }
 
-// traceDefinitions traces the expression that defines a local value or an output. findDefinition looks that expression
+// traceDefinitionOfLocalOrOutput traces the expression that defines a local value or an output. findDefinition looks that expression
 // up, and is called for both the current and the earlier configuration.
-func (t *Tracer) traceDefinitions(p expressionPair, findDefinition func(expressionInVersion) expressionInVersion, definedName Holder) []*Origin {
-	defined := expressionPair{findDefinition(p.now), findDefinition(p.then), definedName}
+func (t *Tracer) traceDefinitionOfLocalOrOutput(p currentAndEarlierExpression, findDefinition func(expressionInConfigVersion) expressionInConfigVersion, definedName VariableOrArgumentName) []*ValueOrigin {
+	defined := currentAndEarlierExpression{findDefinition(p.now), findDefinition(p.then), definedName}
 	if p.then.exists() && !defined.then.exists() && defined.now.exists() {
 		return t.originOfAdditionOrRemoval(defined, defined.now.expr.Range())
 	}
-	return t.trace(defined)
+	return t.traceOriginsWithCache(defined)
 }
 
-func (t *Tracer) traceVariable(p expressionPair, name string) []*Origin {
+func (t *Tracer) traceVariable(p currentAndEarlierExpression, name string) []*ValueOrigin {
 	variable := p.now.frame.Module.Variables[name]
 	if variable == nil {
 		return nil
 	}
-	isSecret := variable.Secret() || namesCredential(name, p.now)
+	isSecret := variable.IsSensitiveOrEphemeral() || nameOrKeysSuggestCredential(name, p.now)
 	var earlier *config.Variable
 	if p.then.exists() {
 		earlier = p.then.frame.Module.Variables[name]
-		isSecret = isSecret || earlier != nil && earlier.Secret()
+		isSecret = isSecret || earlier != nil && earlier.IsSensitiveOrEphemeral()
 	}
-	holder := holderIn(p.now.frame, "var."+name)
+	holder := nameQualifiedByModule(p.now.frame, "var."+name)
 	now, isNowGiven := t.expressionSupplyingVariable(t.now, p.now, name)
 	then, wasGiven := t.expressionSupplyingVariable(t.then, p.then, name)
 	if call := p.now.frame.Module.Call; call != nil && (isNowGiven || wasGiven) {
 		holder.Name = name
 	}
-	var origins []*Origin
+	var origins []*ValueOrigin
 	switch {
 	case !now.exists():
-		origins = []*Origin{{Kind: Outside, At: variable.DeclRange, Holder: holder, Now: p.now.value()}}
+		origins = []*ValueOrigin{{Kind: Outside, At: variable.DeclRange, Holder: holder, Now: p.now.valueAtSelectedKeys()}}
 	case wasGiven && !isNowGiven && then.exists() && p.now.frame.Caller != nil:
 		// The module block no longer passes this argument, so the default applies. Locate the edit at the module block,
 		// and not at the default, which may be in a downloaded file.
-		origins = t.originOfAdditionOrRemoval(expressionPair{then: then, holder: holder}, p.now.frame.Module.Call.DeclRange)
+		origins = t.originOfAdditionOrRemoval(currentAndEarlierExpression{then: then, holder: holder}, p.now.frame.Module.Call.DeclRange)
 	case p.then.exists() && !then.exists():
-		origins = t.originOfAdditionOrRemoval(expressionPair{now: now, holder: holder}, now.expr.Range())
+		origins = t.originOfAdditionOrRemoval(currentAndEarlierExpression{now: now, holder: holder}, now.expr.Range())
 	default:
-		origins = t.trace(expressionPair{now, then, holder})
+		origins = t.traceOriginsWithCache(currentAndEarlierExpression{now, then, holder})
 	}
 	if len(origins) == 0 && earlier != nil && variable.TypeExpr != nil && earlier.TypeExpr != nil {
 		// The value passed to the variable is unchanged, so check whether its type was edited. The default of an
 		// optional() attribute may have changed.
-		types := expressionPair{t.sideOf(p.now.frame, variable.TypeExpr, nil), t.sideOf(p.then.frame, earlier.TypeExpr, nil), holderIn(p.now.frame, "var."+name)}
+		types := currentAndEarlierExpression{t.newExpressionInConfigVersion(p.now.frame, variable.TypeExpr, nil), t.newExpressionInConfigVersion(p.then.frame, earlier.TypeExpr, nil), nameQualifiedByModule(p.now.frame, "var."+name)}
 		if t.now.Tree.SourceWithoutFormatting(variable.TypeExpr.Range()) != t.then.Tree.SourceWithoutFormatting(earlier.TypeExpr.Range()) {
-			origins = []*Origin{t.originOfEdit(types)}
+			origins = []*ValueOrigin{t.originOfEdit(types)}
 		}
 	}
-	return markedSecretIf(isSecret, origins)
+	return markOriginsSecretIf(isSecret, origins)
 }
 
 // expressionSupplyingVariable returns the expression that gives a variable its value: the argument in the module block,
 // a line of a variable file, or the default. isGiven is false for the default. The expression is the zero value if
 // there is none, as with a -var option.
-func (t *Tracer) expressionSupplyingVariable(version *source.Version, s expressionInVersion, name string) (supply expressionInVersion, isGiven bool) {
+func (t *Tracer) expressionSupplyingVariable(version *source.EvaluatedConfigVersion, s expressionInConfigVersion, name string) (supply expressionInConfigVersion, isGiven bool) {
 	if !s.exists() || s.frame.Module.Variables[name] == nil {
-		return expressionInVersion{}, false
+		return expressionInConfigVersion{}, false
 	}
 	variable := s.frame.Module.Variables[name]
 	if s.frame.Caller != nil {
 		argument := s.frame.Module.Call.Arguments[name]
-		if argument != nil && (variable.Nullable || !s.frame.Caller.Value(argument.Expr).IsNull()) {
-			return t.sideOf(s.frame.Caller, argument.Expr, s.keys), true
+		if argument != nil && (variable.Nullable || !s.frame.Caller.CachedValueOf(argument.Expr).IsNull()) {
+			return t.newExpressionInConfigVersion(s.frame.Caller, argument.Expr, s.keys), true
 		}
 	} else if assignment, isAssigned := version.Assignments[name]; isAssigned {
 		if assignment.Attribute == nil {
-			return expressionInVersion{}, true
+			return expressionInConfigVersion{}, true
 		}
-		return t.sideOf(s.frame.Top, assignment.Attribute.Expr, s.keys), true
+		return t.newExpressionInConfigVersion(s.frame.Top, assignment.Attribute.Expr, s.keys), true
 	}
 	if variable.DefaultAttr == nil {
-		return expressionInVersion{}, false
+		return expressionInConfigVersion{}, false
 	}
-	return t.sideOf(s.frame.Top, variable.DefaultAttr.Expr, s.keys), false
+	return t.newExpressionInConfigVersion(s.frame.Top, variable.DefaultAttr.Expr, s.keys), false
 }
 
-// instanceKeys splits the keys that follow a reference to a resource or module into instance keys and attribute keys.
+// splitInstanceKeysFromAttributeKeys splits the keys that follow a reference to a resource or module into instance keys and attribute keys.
 // For aws_subnet.a[0].id, it returns [0] and ["id"]. If the reference selects no single instance, it calls
 // listAllInstanceKeys to get them all.
-func instanceKeys(p expressionPair, repetition config.Repetition, listAllInstanceKeys func() []cty.Value) (instances, attributeKeys []cty.Value) {
+func splitInstanceKeysFromAttributeKeys(p currentAndEarlierExpression, repetition config.CountOrForEach, listAllInstanceKeys func() []cty.Value) (instances, attributeKeys []cty.Value) {
 	switch {
 	case repetition.Count == nil && repetition.ForEach == nil:
 		return []cty.Value{addrs.NoKey}, p.now.keys
-	case len(p.now.keys) == 0 || textOf(p.now.keys[0]) == "":
+	case len(p.now.keys) == 0 || keyAsText(p.now.keys[0]) == "":
 		return listAllInstanceKeys(), p.now.keys[min(1, len(p.now.keys)):]
 	}
 	wanted := cty.String
@@ -205,18 +205,18 @@ func instanceKeys(p expressionPair, repetition config.Repetition, listAllInstanc
 	return []cty.Value{key}, p.now.keys[1:]
 }
 
-// keysOfCollections returns the instance keys that a resource with count or for_each has in the current or
+// instanceKeysInEitherVersion returns the instance keys that a resource with count or for_each has in the current or
 // the earlier configuration.
-func keysOfCollections(p expressionPair) []cty.Value {
+func instanceKeysInEitherVersion(p currentAndEarlierExpression) []cty.Value {
 	var keys []cty.Value
 	seen := map[string]bool{}
-	for _, collection := range []cty.Value{p.now.whole(), p.then.whole()} {
-		if !eval.CanIterate(collection) {
+	for _, collection := range []cty.Value{p.now.valueOfWholeExpression(), p.then.valueOfWholeExpression()} {
+		if !eval.IsKnownIterableCollection(collection) {
 			continue
 		}
 		for key := range collection.Elements() {
-			if !seen[textOf(key)] {
-				seen[textOf(key)] = true
+			if !seen[keyAsText(key)] {
+				seen[keyAsText(key)] = true
 				keys = append(keys, key)
 			}
 		}
@@ -226,81 +226,81 @@ func keysOfCollections(p expressionPair) []cty.Value {
 
 // traceResourceReference traces a reference to a resource or a data source. It returns one origin for
 // each referenced instance.
-func (t *Tracer) traceResourceReference(p expressionPair, address addrs.Resource) []*Origin {
+func (t *Tracer) traceResourceReference(p currentAndEarlierExpression, address addrs.Resource) []*ValueOrigin {
 	resource := p.now.frame.Module.Resources[address.String()]
 	if resource == nil {
 		return nil
 	}
-	instances, attribute := instanceKeys(p, resource.Repetition, func() []cty.Value { return keysOfCollections(p) })
-	var origins []*Origin
+	instances, attribute := splitInstanceKeysFromAttributeKeys(p, resource.CountOrForEach, func() []cty.Value { return instanceKeysInEitherVersion(p) })
+	var origins []*ValueOrigin
 	for _, key := range instances {
 		if len(instances) > 1 {
 			keys := append([]cty.Value{key}, attribute...)
-			if own := (expressionPair{now: p.now.at(p.now.expr, keys...), then: p.then.at(p.then.expr, keys...)}); !own.differs() {
+			if own := (currentAndEarlierExpression{now: p.now.withExpressionAndKeys(p.now.expr, keys...), then: p.then.withExpressionAndKeys(p.then.expr, keys...)}); !own.valuesMayDiffer() {
 				continue
 			}
 		}
-		origins = append(origins, &Origin{
+		origins = append(origins, &ValueOrigin{
 			Kind: Object, At: p.now.expr.Range(), Holder: p.holder, Attribute: attribute,
 			Instance: addrs.ResourceInstance{Module: p.now.frame.Address, Resource: address, Key: key}.String(),
-			IsSecret: len(attribute) > 0 && redact.NamesSuggestCredential(textOf(attribute[len(attribute)-1])),
+			IsSecret: len(attribute) > 0 && redact.NamesSuggestCredential(keyAsText(attribute[len(attribute)-1])),
 		})
 	}
 	return origins
 }
 
 // traceModuleReference traces the outputs of a module call.
-func (t *Tracer) traceModuleReference(p expressionPair, name string) []*Origin {
+func (t *Tracer) traceModuleReference(p currentAndEarlierExpression, name string) []*ValueOrigin {
 	call := p.now.frame.Module.Calls[name]
-	var earlier *config.Call
+	var earlier *config.ModuleCall
 	if p.then.exists() {
 		earlier = p.then.frame.Module.Calls[name]
 	}
 	if call == nil || call.Child == nil || p.then.exists() && earlier == nil {
-		return []*Origin{{Kind: Outside, At: p.now.expr.Range(), Holder: p.holder}}
+		return []*ValueOrigin{{Kind: Outside, At: p.now.expr.Range(), Holder: p.holder}}
 	}
-	instances, rest := instanceKeys(p, call.Repetition, func() []cty.Value {
-		keys := p.now.frame.Expand(call.Repetition).Keys
+	instances, rest := splitInstanceKeysFromAttributeKeys(p, call.CountOrForEach, func() []cty.Value {
+		keys := p.now.frame.ExpandCountOrForEach(call.CountOrForEach).Keys
 		if earlier != nil {
-			keys = slices.Concat(keys, p.then.frame.Expand(earlier.Repetition).Keys)
+			keys = slices.Concat(keys, p.then.frame.ExpandCountOrForEach(earlier.CountOrForEach).Keys)
 		}
 		return keys
 	})
-	var found [][]*Origin
+	var found [][]*ValueOrigin
 	for _, key := range instances {
-		child := expressionPair{now: expressionInVersion{frame: p.now.frame.Child(call, key)}}
+		child := currentAndEarlierExpression{now: expressionInConfigVersion{frame: p.now.frame.ChildModuleFrame(call, key)}}
 		if earlier != nil {
-			child.then.frame = p.then.frame.Child(earlier, key)
+			child.then.frame = p.then.frame.ChildModuleFrame(earlier, key)
 		}
 		if earlier != nil && child.now.exists() != child.then.exists() {
-			found = append(found, t.TraceCountOrForEach(p.now.frame, call.Repetition, p.then.frame, earlier.Repetition, key, Holder{Owner: call.Child.Address().String()}))
+			found = append(found, t.TraceCountOrForEach(p.now.frame, call.CountOrForEach, p.then.frame, earlier.CountOrForEach, key, VariableOrArgumentName{Owner: call.Child.Address().String()}))
 		} else if child.now.exists() {
 			found = append(found, t.traceModuleOutputs(child, rest))
 		}
 	}
-	return union(found...)
+	return unionOfOrigins(found...)
 }
 
 // traceModuleOutputs traces the output named by keys[0] in a module instance. If keys is empty, it traces
 // all the outputs.
-func (t *Tracer) traceModuleOutputs(child expressionPair, keys []cty.Value) []*Origin {
+func (t *Tracer) traceModuleOutputs(child currentAndEarlierExpression, keys []cty.Value) []*ValueOrigin {
 	names := slices.Sorted(maps.Keys(child.now.frame.Module.Outputs))
 	if len(keys) > 0 {
-		names = []string{textOf(keys[0])}
+		names = []string{keyAsText(keys[0])}
 		keys = keys[1:]
 	}
-	var found [][]*Origin
+	var found [][]*ValueOrigin
 	for _, name := range names {
 		isSecret := redact.NamesSuggestCredential(name)
-		definition := func(s expressionInVersion) expressionInVersion {
+		definition := func(s expressionInConfigVersion) expressionInConfigVersion {
 			if !s.exists() || s.frame.Module.Outputs[name] == nil {
-				return expressionInVersion{}
+				return expressionInConfigVersion{}
 			}
-			isSecret = isSecret || s.frame.Module.Outputs[name].Secret()
-			return t.sideOf(s.frame, s.frame.Module.Outputs[name].Value, keys)
+			isSecret = isSecret || s.frame.Module.Outputs[name].IsSensitiveOrEphemeral()
+			return t.newExpressionInConfigVersion(s.frame, s.frame.Module.Outputs[name].Value, keys)
 		}
-		origins := t.traceDefinitions(child, definition, holderIn(child.now.frame, "output."+name))
-		found = append(found, markedSecretIf(isSecret, origins))
+		origins := t.traceDefinitionOfLocalOrOutput(child, definition, nameQualifiedByModule(child.now.frame, "output."+name))
+		found = append(found, markOriginsSecretIf(isSecret, origins))
 	}
-	return union(found...)
+	return unionOfOrigins(found...)
 }

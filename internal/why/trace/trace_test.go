@@ -20,18 +20,18 @@ keep "test_thing.many[1]" { before = { id = "m1" } }
 `
 
 // load returns today's version of some files, and the block of test_thing.a in it.
-func load(t *testing.T, files string) (*source.Version, *source.Block) {
+func load(t *testing.T, files string) (*source.EvaluatedConfigVersion, *source.EvaluatedBlock) {
 	t.Helper()
-	folder := whytest.NewFolder(t)
-	folder.Write(files)
-	project := folder.Project(planned, nil)
-	version := project.Today()
-	return version, version.Block(project.Plan.Instances[0])
+	folder := whytest.NewTempRootModuleFolder(t)
+	folder.WriteTxtarFiles(files)
+	project := folder.LoadWithPlan(planned, nil)
+	version := project.CurrentConfigWithPlannedValues()
+	return version, version.BlockOfInstance(project.Plan.Instances[0])
 }
 
 // describe gives each origin as "KIND FILE:LINE HOLDER", in order.
-func describe(origins []*trace.Origin) string {
-	kinds := map[trace.Kind]string{
+func describe(origins []*trace.ValueOrigin) string {
+	kinds := map[trace.OriginKind]string{
 		trace.Edited: "edited", trace.Added: "added", trace.Removed: "removed", trace.Object: "object",
 		trace.AlwaysNew: "always-new", trace.Literal: "literal", trace.File: "file", trace.Outside: "outside",
 	}
@@ -113,7 +113,7 @@ func TestAnEditIsFoundWhereverItIs(t *testing.T) {
 		"a value that needs itself":  {thing(`note = "${local.a}«a|b»"`, local("a", "local.a")), "edited 1 note"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			earlier, today := whytest.BeforeAndAfter(test.source)
+			earlier, today := whytest.SplitMarkedEditsIntoOldAndNew(test.source)
 			then, thenBlock := load(t, earlier)
 			now, nowBlock := load(t, today)
 			// Each version lies in a folder of its own, and is asked for its files by today's paths.

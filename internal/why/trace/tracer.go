@@ -20,84 +20,84 @@ import (
 // it finds only what made a value change. It caches its results, so thousands of instances that share a local value
 // cost little more than one. It is not safe for concurrent use.
 type Tracer struct {
-	now *source.Version
+	now *source.EvaluatedConfigVersion
 	// then is the earlier version of the configuration to compare with. If it is nil, the tracer finds everything that
 	// a value is built from.
-	then *source.Version
+	then *source.EvaluatedConfigVersion
 
-	results map[traceCacheKey][]*Origin
+	results map[traceCacheKey][]*ValueOrigin
 	native  map[hcl.Expression]hclsyntax.Expression
-	loops   map[loopKey]*evaluatedForExpression
+	loops   map[forExpressionCacheKey]*evaluatedForExpression
 	// alone holds, for the current and for the earlier configuration, a tracer that examines that version without
 	// comparing it with another. Each is created on first use.
-	alone map[*source.Version]*Tracer
+	alone map[*source.EvaluatedConfigVersion]*Tracer
 }
 
 // New returns a tracer that finds what made values change between an earlier and the current version of a
 // configuration. If earlierVersion is nil, the tracer finds everything that a value is built from.
-func New(currentVersion, earlierVersion *source.Version) *Tracer {
+func New(currentVersion, earlierVersion *source.EvaluatedConfigVersion) *Tracer {
 	return &Tracer{
 		now: currentVersion, then: earlierVersion,
-		results: map[traceCacheKey][]*Origin{}, native: map[hcl.Expression]hclsyntax.Expression{}, loops: map[loopKey]*evaluatedForExpression{},
-		alone: map[*source.Version]*Tracer{},
+		results: map[traceCacheKey][]*ValueOrigin{}, native: map[hcl.Expression]hclsyntax.Expression{}, loops: map[forExpressionCacheKey]*evaluatedForExpression{},
+		alone: map[*source.EvaluatedConfigVersion]*Tracer{},
 	}
 }
 
-// expressionInVersion is an expression in either the current or the earlier configuration, with the scope in which it
+// expressionInConfigVersion is an expression in either the current or the earlier configuration, with the scope in which it
 // is evaluated. keys selects the nested part of its value that is being traced.
-type expressionInVersion struct {
-	frame *eval.Frame
+type expressionInConfigVersion struct {
+	frame *eval.EvaluationFrame
 	expr  hclsyntax.Expression
 	keys  []cty.Value
 }
 
-// expressionPair holds an expression in the current configuration (now), and the corresponding expression in the
+// currentAndEarlierExpression holds an expression in the current configuration (now), and the corresponding expression in the
 // earlier configuration (then). If no earlier configuration is being compared, then is the zero value.
-type expressionPair struct {
-	now, then expressionInVersion
-	holder    Holder
+type currentAndEarlierExpression struct {
+	now, then expressionInConfigVersion
+	holder    VariableOrArgumentName
 }
 
 // traceCacheKey is the key under which the result of tracing a current and an earlier expression is cached.
 type traceCacheKey struct {
-	nowFrame, thenFrame *eval.Frame
+	nowFrame, thenFrame *eval.EvaluationFrame
 	nowExpr, thenExpr   hclsyntax.Expression
 	keys                string
 }
 
-func (s expressionInVersion) exists() bool { return s.frame != nil }
+func (s expressionInConfigVersion) exists() bool { return s.frame != nil }
 
-// whole returns the value of the entire expression, ignoring s.keys.
-func (s expressionInVersion) whole() cty.Value {
+// valueOfWholeExpression returns the value of the entire expression, ignoring s.keys.
+func (s expressionInConfigVersion) valueOfWholeExpression() cty.Value {
 	if !s.exists() {
 		return compare.Absent
 	}
-	return s.frame.Value(s.expr)
+	return s.frame.CachedValueOf(s.expr)
 }
 
-// value evaluates the expression, and returns the nested value that s.keys selects.
-func (s expressionInVersion) value() cty.Value {
-	part, _ := source.PartAt(s.whole(), s.keys)
+// valueAtSelectedKeys evaluates the expression, and returns the nested value that s.keys selects.
+func (s expressionInConfigVersion) valueAtSelectedKeys() cty.Value {
+	part, _ := source.NestedValueAtKeys(s.valueOfWholeExpression(), s.keys)
 	return part
 }
 
-// at returns a copy of s with a different expression and different keys, to be evaluated in the same scope.
-func (s expressionInVersion) at(expr hclsyntax.Expression, keys ...cty.Value) expressionInVersion {
+// withExpressionAndKeys returns a copy of s with a different expression and different keys, to be evaluated in the same scope.
+func (s expressionInConfigVersion) withExpressionAndKeys(expr hclsyntax.Expression, keys ...cty.Value) expressionInConfigVersion {
 	if !s.exists() {
-		return expressionInVersion{}
+		return expressionInConfigVersion{}
 	}
-	return expressionInVersion{frame: s.frame, expr: expr, keys: keys}
+	return expressionInConfigVersion{frame: s.frame, expr: expr, keys: keys}
 }
 
-// below returns a copy of s with a different expression, and with the given keys put in front of s.keys. For example,
+// withExpressionAndPrependedKeys returns a copy of s with a different expression, and with the given keys put in front of s.keys. For example,
 // it turns the expression a.b with the key "c" into the expression a with the keys "b" and "c".
-func (s expressionInVersion) below(expr hclsyntax.Expression, keys ...cty.Value) expressionInVersion {
-	return s.at(expr, slices.Concat(keys, s.keys)...)
+func (s expressionInConfigVersion) withExpressionAndPrependedKeys(expr hclsyntax.Expression, keys ...cty.Value) expressionInConfigVersion {
+	return s.withExpressionAndKeys(expr, slices.Concat(keys, s.keys)...)
 }
 
-// normalized unwraps parentheses and "${...}" around the expression. It also drops the keys that would index into a
+// withoutParenthesesOrKeysIntoSets unwraps parentheses and "${...}" around the expression. It also drops the keys that would index into a
 // set, since the elements of a set have no keys.
-func (s expressionInVersion) normalized() expressionInVersion {
+func (s expressionInConfigVersion) withoutParenthesesOrKeysIntoSets() expressionInConfigVersion {
 	for s.exists() {
 		switch e := s.expr.(type) {
 		case *hclsyntax.ParenthesesExpr:
@@ -105,7 +105,7 @@ func (s expressionInVersion) normalized() expressionInVersion {
 		case *hclsyntax.TemplateWrapExpr:
 			s.expr = e.Wrapped
 		default:
-			_, followed := source.PartAt(s.whole(), s.keys)
+			_, followed := source.NestedValueAtKeys(s.valueOfWholeExpression(), s.keys)
 			s.keys = s.keys[:followed]
 			return s
 		}
@@ -113,35 +113,35 @@ func (s expressionInVersion) normalized() expressionInVersion {
 	return s
 }
 
-// sideOf prepares an expression for tracing, and converts it from the JSON syntax to the native syntax if necessary. It
+// newExpressionInConfigVersion prepares an expression for tracing, and converts it from the JSON syntax to the native syntax if necessary. It
 // returns the zero value if frame or expr is nil.
-func (t *Tracer) sideOf(frame *eval.Frame, expr hcl.Expression, keys []cty.Value) expressionInVersion {
+func (t *Tracer) newExpressionInConfigVersion(frame *eval.EvaluationFrame, expr hcl.Expression, keys []cty.Value) expressionInConfigVersion {
 	if frame == nil || expr == nil {
-		return expressionInVersion{}
+		return expressionInConfigVersion{}
 	}
 	if t.native[expr] == nil {
 		t.native[expr], _ = config.ToNativeSyntax(expr)
 	}
-	return expressionInVersion{frame: frame, expr: t.native[expr], keys: keys}
+	return expressionInConfigVersion{frame: frame, expr: t.native[expr], keys: keys}
 }
 
 // TraceExpression returns every place that an expression's value comes from. Call it only on a tracer that was created
 // without an earlier configuration to compare with.
-func (t *Tracer) TraceExpression(frame *eval.Frame, expr hcl.Expression) []*Origin {
-	return t.trace(expressionPair{now: t.sideOf(frame, expr, nil)})
+func (t *Tracer) TraceExpression(frame *eval.EvaluationFrame, expr hcl.Expression) []*ValueOrigin {
+	return t.traceOriginsWithCache(currentAndEarlierExpression{now: t.newExpressionInConfigVersion(frame, expr, nil)})
 }
 
-func (t *Tracer) trace(p expressionPair) []*Origin {
-	p.now = p.now.normalized()
-	p.then = p.then.normalized()
+func (t *Tracer) traceOriginsWithCache(p currentAndEarlierExpression) []*ValueOrigin {
+	p.now = p.now.withoutParenthesesOrKeysIntoSets()
+	p.then = p.then.withoutParenthesesOrKeysIntoSets()
 	asked := traceCacheKey{p.now.frame, p.then.frame, p.now.expr, p.then.expr, keysAsText(p.now.keys) + "|" + keysAsText(p.then.keys)}
 	if origins, isAnswered := t.results[asked]; isAnswered {
 		return origins
 	}
 	// Cache an empty result first, so that an expression which refers to itself does not recurse forever.
 	t.results[asked] = nil
-	if p.now.exists() && p.differs() {
-		t.results[asked] = t.originsOf(p)
+	if p.now.exists() && p.valuesMayDiffer() {
+		t.results[asked] = t.traceOriginsWithoutCache(p)
 	}
 	return t.results[asked]
 }
@@ -154,37 +154,37 @@ func keysAsText(keys []cty.Value) string {
 	return text.String()
 }
 
-// differs reports whether the current and the earlier expression may have different values. It is always true if there
+// valuesMayDiffer reports whether the current and the earlier expression may have different values. It is always true if there
 // is no earlier expression.
-func (p expressionPair) differs() bool {
-	return !p.then.exists() || !source.Same(p.now.value(), p.then.value())
+func (p currentAndEarlierExpression) valuesMayDiffer() bool {
+	return !p.then.exists() || !source.AreEqualAfterTypeConversion(p.now.valueAtSelectedKeys(), p.then.valueAtSelectedKeys())
 }
 
-// originsOf returns the places that an expression's value comes from, without using the cache. The caller has already
+// traceOriginsWithoutCache returns the places that an expression's value comes from, without using the cache. The caller has already
 // checked that the value differs from the earlier configuration, if there is one.
-func (t *Tracer) originsOf(p expressionPair) []*Origin {
-	if keys := partsOf(p); len(keys) > 0 {
+func (t *Tracer) traceOriginsWithoutCache(p currentAndEarlierExpression) []*ValueOrigin {
+	if keys := keysForElementwiseComparison(p); len(keys) > 0 {
 		// Trace each element of the collection separately, so that the unchanged elements are left out of the result.
-		found := make([][]*Origin, len(keys))
+		found := make([][]*ValueOrigin, len(keys))
 		for i, key := range keys {
 			part := p
 			part.now.keys = append(slices.Clip(p.now.keys), key)
 			part.then.keys = append(slices.Clip(p.then.keys), key)
-			found[i] = t.trace(part)
+			found[i] = t.traceOriginsWithCache(part)
 		}
-		return union(found...)
+		return unionOfOrigins(found...)
 	}
-	if p.then.exists() && !t.haveSameForm(p) {
+	if p.then.exists() && !t.haveSameTopLevelSyntax(p) {
 		return t.originOfRewrittenExpression(p)
 	}
 	switch p.now.expr.(type) {
 	case *hclsyntax.ScopeTraversalExpr:
 		return t.traceReference(p)
 	case *hclsyntax.RelativeTraversalExpr:
-		now, then := expressionsOf[*hclsyntax.RelativeTraversalExpr](p)
-		return t.trace(expressionPair{p.now.below(now.Source, addrs.TraversalStepKeys(now.Traversal)...), p.then.below(then.Source, addrs.TraversalStepKeys(then.Traversal)...), p.holder})
+		now, then := castExpressionsTo[*hclsyntax.RelativeTraversalExpr](p)
+		return t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndPrependedKeys(now.Source, addrs.TraversalStepKeys(now.Traversal)...), p.then.withExpressionAndPrependedKeys(then.Source, addrs.TraversalStepKeys(then.Traversal)...), p.holder})
 	case *hclsyntax.IndexExpr:
-		now, then := expressionsOf[*hclsyntax.IndexExpr](p)
+		now, then := castExpressionsTo[*hclsyntax.IndexExpr](p)
 		return t.traceIndexExpression(p, now.Collection, now.Key, then.Collection, then.Key)
 	case *hclsyntax.ConditionalExpr:
 		return t.traceConditional(p)
@@ -203,23 +203,23 @@ func (t *Tracer) originsOf(p expressionPair) []*Origin {
 	}
 }
 
-// partsOf returns the keys or indexes by which the current and the earlier value can be compared element by element. It
+// keysForElementwiseComparison returns the keys or indexes by which the current and the earlier value can be compared element by element. It
 // returns nil unless both are maps or objects, or both are lists of the same length.
-func partsOf(p expressionPair) []cty.Value {
+func keysForElementwiseComparison(p currentAndEarlierExpression) []cty.Value {
 	if !p.then.exists() {
 		return nil
 	}
-	return commonKeys(p.now.value(), p.then.value())
+	return mapKeysOrListIndexesToCompare(p.now.valueAtSelectedKeys(), p.then.valueAtSelectedKeys())
 }
 
-// commonKeys returns the union of the keys of two maps or objects, or the indexes of two lists of equal length. For any
+// mapKeysOrListIndexesToCompare returns the union of the keys of two maps or objects, or the indexes of two lists of equal length. For any
 // other values it returns nil.
-func commonKeys(a, b cty.Value) []cty.Value {
-	if source.IsKeyed(a) && source.IsKeyed(b) {
-		return source.KeysOfEither(a, b)
+func mapKeysOrListIndexesToCompare(a, b cty.Value) []cty.Value {
+	if source.IsKnownMapOrObject(a) && source.IsKnownMapOrObject(b) {
+		return source.SortedUnionOfKeys(a, b)
 	}
 	var indexes []cty.Value
-	if source.IsOrdered(a) && source.IsOrdered(b) && a.LengthInt() == b.LengthInt() {
+	if source.IsKnownListOrTuple(a) && source.IsKnownListOrTuple(b) && a.LengthInt() == b.LengthInt() {
 		for index := range a.Elements() {
 			indexes = append(indexes, index)
 		}
@@ -227,9 +227,9 @@ func commonKeys(a, b cty.Value) []cty.Value {
 	return indexes
 }
 
-// expressionsOf returns the current and the earlier expression as the syntax type E, which both must have. If there is
+// castExpressionsTo returns the current and the earlier expression as the syntax type E, which both must have. If there is
 // no earlier expression, it returns the current one twice.
-func expressionsOf[E hclsyntax.Expression](p expressionPair) (current, earlier E) {
+func castExpressionsTo[E hclsyntax.Expression](p currentAndEarlierExpression) (current, earlier E) {
 	current = p.now.expr.(E)
 	if !p.then.exists() {
 		return current, current
@@ -239,51 +239,51 @@ func expressionsOf[E hclsyntax.Expression](p expressionPair) (current, earlier E
 
 // traceIndexExpression traces collection[key]. If the key differs from the earlier configuration, it traces only the
 // key, since that alone explains the new value.
-func (t *Tracer) traceIndexExpression(p expressionPair, currentCollection, currentKey, earlierCollection, earlierKey hclsyntax.Expression) []*Origin {
-	keys := expressionPair{p.now.at(currentKey), p.then.at(earlierKey), p.holder}
-	fromKey := t.trace(keys)
-	if p.then.exists() && keys.differs() {
+func (t *Tracer) traceIndexExpression(p currentAndEarlierExpression, currentCollection, currentKey, earlierCollection, earlierKey hclsyntax.Expression) []*ValueOrigin {
+	keys := currentAndEarlierExpression{p.now.withExpressionAndKeys(currentKey), p.then.withExpressionAndKeys(earlierKey), p.holder}
+	fromKey := t.traceOriginsWithCache(keys)
+	if p.then.exists() && keys.valuesMayDiffer() {
 		return fromKey
 	}
-	element := expressionPair{p.now.below(currentCollection, keys.now.whole()), p.then.below(earlierCollection, keys.then.whole()), p.holder}
-	return union(t.trace(element), fromKey)
+	element := currentAndEarlierExpression{p.now.withExpressionAndPrependedKeys(currentCollection, keys.now.valueOfWholeExpression()), p.then.withExpressionAndPrependedKeys(earlierCollection, keys.then.valueOfWholeExpression()), p.holder}
+	return unionOfOrigins(t.traceOriginsWithCache(element), fromKey)
 }
 
-func (t *Tracer) traceConditional(p expressionPair) []*Origin {
-	now, then := expressionsOf[*hclsyntax.ConditionalExpr](p)
-	conditions := expressionPair{p.now.at(now.Condition), p.then.at(then.Condition), p.holder}
-	fromCondition := t.trace(conditions)
-	ifTrue := expressionPair{p.now.below(now.TrueResult), p.then.below(then.TrueResult), p.holder}
-	ifFalse := expressionPair{p.now.below(now.FalseResult), p.then.below(then.FalseResult), p.holder}
-	condition := conditions.now.whole()
+func (t *Tracer) traceConditional(p currentAndEarlierExpression) []*ValueOrigin {
+	now, then := castExpressionsTo[*hclsyntax.ConditionalExpr](p)
+	conditions := currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Condition), p.then.withExpressionAndKeys(then.Condition), p.holder}
+	fromCondition := t.traceOriginsWithCache(conditions)
+	ifTrue := currentAndEarlierExpression{p.now.withExpressionAndPrependedKeys(now.TrueResult), p.then.withExpressionAndPrependedKeys(then.TrueResult), p.holder}
+	ifFalse := currentAndEarlierExpression{p.now.withExpressionAndPrependedKeys(now.FalseResult), p.then.withExpressionAndPrependedKeys(then.FalseResult), p.holder}
+	condition := conditions.now.valueOfWholeExpression()
 	switch {
 	case !condition.IsKnown():
-		return union(fromCondition, t.trace(ifTrue), t.trace(ifFalse))
-	case p.then.exists() && conditions.differs() && len(fromCondition) > 0:
+		return unionOfOrigins(fromCondition, t.traceOriginsWithCache(ifTrue), t.traceOriginsWithCache(ifFalse))
+	case p.then.exists() && conditions.valuesMayDiffer() && len(fromCondition) > 0:
 		return fromCondition
-	case source.Same(condition, cty.True):
-		return union(t.trace(ifTrue), fromCondition)
+	case source.AreEqualAfterTypeConversion(condition, cty.True):
+		return unionOfOrigins(t.traceOriginsWithCache(ifTrue), fromCondition)
 	default:
-		return union(t.trace(ifFalse), fromCondition)
+		return unionOfOrigins(t.traceOriginsWithCache(ifFalse), fromCondition)
 	}
 }
 
 // traceOperands traces a constant, a string template or an operator expression. It assumes that every changed operand
 // affects the result.
-func (t *Tracer) traceOperands(p expressionPair) []*Origin {
+func (t *Tracer) traceOperands(p currentAndEarlierExpression) []*ValueOrigin {
 	operands := operandsOf(p.now.expr)
 	if len(operands) == 0 {
-		return []*Origin{t.originOfConstant(p)}
+		return []*ValueOrigin{t.originOfConstant(p)}
 	}
 	earlier := operands
 	if p.then.exists() {
 		earlier = operandsOf(p.then.expr)
 	}
-	found := make([][]*Origin, len(operands))
+	found := make([][]*ValueOrigin, len(operands))
 	for i, operand := range operands {
-		found[i] = t.trace(expressionPair{p.now.at(operand), p.then.at(earlier[i]), p.holder})
+		found[i] = t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndKeys(operand), p.then.withExpressionAndKeys(earlier[i]), p.holder})
 	}
-	return union(found...)
+	return unionOfOrigins(found...)
 }
 
 // operandsOf returns the parts of a template or the operands of an operator. A string with no interpolation has none.
@@ -312,11 +312,11 @@ func isInterpolation(expr hclsyntax.Expression) bool {
 
 // originOfConstant returns the origin for an expression that has no inputs to trace further, such as a literal. If an
 // earlier configuration is being compared, the origin is an edit.
-func (t *Tracer) originOfConstant(p expressionPair) *Origin {
+func (t *Tracer) originOfConstant(p currentAndEarlierExpression) *ValueOrigin {
 	if p.then.exists() {
 		return t.originOfEdit(p)
 	}
-	origin := &Origin{Kind: Literal, At: p.now.expr.Range(), Holder: p.holder, Now: p.now.value()}
+	origin := &ValueOrigin{Kind: Literal, At: p.now.expr.Range(), Holder: p.holder, Now: p.now.valueAtSelectedKeys()}
 	origin.IsSecret = redact.NamesSuggestCredential(p.holder.Keys...)
 	return origin
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// sketch is a short description of a plan, for tests. It is written in HCL, with one block for each resource instance:
+// planDescriptionHCL is a short description of a plan, for tests. It is written in HCL, with one block for each resource instance:
 //
 //	replace "test_thing.a" {
 //	  before = { id = "1", zone = "a" }
@@ -28,19 +28,19 @@ import (
 //	}
 //
 // The block type is the planned action. A data source that was already read during the plan has the type "lookup".
-type sketch struct {
-	Variables *cty.Value        `hcl:"variables"`
-	Keeps     []*instanceSketch `hcl:"keep,block"`
-	Creates   []*instanceSketch `hcl:"create,block"`
-	Updates   []*instanceSketch `hcl:"update,block"`
-	Replaces  []*instanceSketch `hcl:"replace,block"`
-	Destroys  []*instanceSketch `hcl:"destroy,block"`
-	Forgets   []*instanceSketch `hcl:"forget,block"`
-	Reads     []*instanceSketch `hcl:"read,block"`
-	Lookups   []*instanceSketch `hcl:"lookup,block"`
+type planDescriptionHCL struct {
+	Variables *cty.Value                `hcl:"variables"`
+	Keeps     []*instanceDescriptionHCL `hcl:"keep,block"`
+	Creates   []*instanceDescriptionHCL `hcl:"create,block"`
+	Updates   []*instanceDescriptionHCL `hcl:"update,block"`
+	Replaces  []*instanceDescriptionHCL `hcl:"replace,block"`
+	Destroys  []*instanceDescriptionHCL `hcl:"destroy,block"`
+	Forgets   []*instanceDescriptionHCL `hcl:"forget,block"`
+	Reads     []*instanceDescriptionHCL `hcl:"read,block"`
+	Lookups   []*instanceDescriptionHCL `hcl:"lookup,block"`
 }
 
-type instanceSketch struct {
+type instanceDescriptionHCL struct {
 	Address string `hcl:"address,label"`
 	// Before is the object as the refresh found it. Stored is the object in the state, and After is the planned object.
 	// Those two list only the attributes that differ from Before.
@@ -61,12 +61,12 @@ type instanceSketch struct {
 // jsonObject is a JSON object in the output of `terraform show -json`.
 type jsonObject = map[string]any
 
-// PlanJSON takes a short HCL description of a plan, with one block for each resource instance. It returns the JSON that
+// PlanJSONFromHCLDescription takes a short HCL description of a plan, with one block for each resource instance. It returns the JSON that
 // `terraform show -json` would print for that plan, and the state from before the refresh.
-func PlanJSON(t testing.TB, text string) (planJSON, previousState []byte) {
+func PlanJSONFromHCLDescription(t testing.TB, text string) (planJSON, previousState []byte) {
 	t.Helper()
 	file, diags := hclsyntax.ParseConfig([]byte(text), "plan", hcl.InitialPos)
-	var read sketch
+	var read planDescriptionHCL
 	if !diags.HasErrors() {
 		diags = gohcl.DecodeBody(file.Body, &hcl.EvalContext{
 			Variables: map[string]cty.Value{"unknown": cty.DynamicVal},
@@ -79,32 +79,32 @@ func PlanJSON(t testing.TB, text string) (planJSON, previousState []byte) {
 	var changes, drift, lookups, lastResults []jsonObject
 	for _, group := range []struct {
 		actions   []string
-		instances []*instanceSketch
+		instances []*instanceDescriptionHCL
 	}{
 		{[]string{"no-op"}, read.Keeps}, {[]string{"create"}, read.Creates}, {[]string{"update"}, read.Updates},
 		{[]string{"delete", "create"}, read.Replaces}, {[]string{"delete"}, read.Destroys}, {[]string{"forget"}, read.Forgets},
 		{[]string{"read"}, read.Reads}, {nil, read.Lookups},
 	} {
 		for _, instance := range group.instances {
-			entry := instance.identity()
+			entry := instance.addressAndProviderJSON()
 			if entry["mode"] == "data" && instance.Stored != nil {
-				lastResults = append(lastResults, instance.lastResult())
+				lastResults = append(lastResults, instance.dataSourceInPreviousStateJSON())
 			} else if instance.Stored != nil {
-				drift = append(drift, instance.drift())
+				drift = append(drift, instance.resourceDriftJSON())
 			}
 			if group.actions == nil {
-				entry["values"] = knownPart(merged(instance.Before, nil))
+				entry["values"] = jsonWithUnknownsAsNull(mergeObjectAttributes(instance.Before, nil))
 				lookups = append(lookups, entry)
 				continue
 			}
-			entry["change"] = instance.change(group.actions)
+			entry["change"] = instance.resourceChangeJSON(group.actions)
 			changes = append(changes, entry)
 		}
 	}
 	variables := jsonObject{}
 	if read.Variables != nil {
 		for name, value := range read.Variables.AsValueMap() {
-			variables[name] = jsonObject{"value": knownPart(value)}
+			variables[name] = jsonObject{"value": jsonWithUnknownsAsNull(value)}
 		}
 	}
 	planJSON, _ = json.Marshal(jsonObject{
@@ -115,7 +115,7 @@ func PlanJSON(t testing.TB, text string) (planJSON, previousState []byte) {
 	return planJSON, previousState
 }
 
-func (s *instanceSketch) identity() jsonObject {
+func (s *instanceDescriptionHCL) addressAndProviderJSON() jsonObject {
 	address, _ := addrs.ParseInstance(s.Address)
 	name, _, _ := strings.Cut(address.Resource.Type, "_")
 	provider := "registry.terraform.io/hashicorp/" + name
@@ -132,14 +132,14 @@ func (s *instanceSketch) identity() jsonObject {
 	}
 }
 
-func (s *instanceSketch) change(actions []string) jsonObject {
-	after := merged(s.Before, s.After)
+func (s *instanceDescriptionHCL) resourceChangeJSON(actions []string) jsonObject {
+	after := mergeObjectAttributes(s.Before, s.After)
 	if len(actions) == 1 && (actions[0] == "delete" || actions[0] == "forget") {
 		after = cty.NullVal(cty.DynamicPseudoType)
 	}
 	change := jsonObject{
-		"actions": actions, "before": knownPart(merged(s.Before, nil)), "after": knownPart(after), "after_unknown": unknownPart(after),
-		"before_sensitive": marks(s.Sensitive), "after_sensitive": marks(append(s.BecomesSensitive, s.Sensitive...)),
+		"actions": actions, "before": jsonWithUnknownsAsNull(mergeObjectAttributes(s.Before, nil)), "after": jsonWithUnknownsAsNull(after), "after_unknown": afterUnknownJSON(after),
+		"before_sensitive": sensitivityMarksForAttributes(s.Sensitive), "after_sensitive": sensitivityMarksForAttributes(append(s.BecomesSensitive, s.Sensitive...)),
 	}
 	var forced [][]string
 	for _, path := range s.Forced {
@@ -152,25 +152,25 @@ func (s *instanceSketch) change(actions []string) jsonObject {
 	return change
 }
 
-func (s *instanceSketch) drift() jsonObject {
-	entry := s.identity()
+func (s *instanceDescriptionHCL) resourceDriftJSON() jsonObject {
+	entry := s.addressAndProviderJSON()
 	action := "update"
 	if s.Before == nil {
 		action = "delete"
 	}
-	entry["change"] = jsonObject{"actions": []string{action}, "before": knownPart(merged(s.Before, s.Stored)), "before_sensitive": marks(s.Sensitive)}
+	entry["change"] = jsonObject{"actions": []string{action}, "before": jsonWithUnknownsAsNull(mergeObjectAttributes(s.Before, s.Stored)), "before_sensitive": sensitivityMarksForAttributes(s.Sensitive)}
 	return entry
 }
 
-func (s *instanceSketch) lastResult() jsonObject {
+func (s *instanceDescriptionHCL) dataSourceInPreviousStateJSON() jsonObject {
 	address, _ := addrs.ParseInstance(s.Address)
 	return jsonObject{
 		"module": address.Module.String(), "mode": "data", "type": address.Resource.Type, "name": address.Resource.Name,
-		"instances": []jsonObject{{"attributes": knownPart(merged(s.Before, s.Stored))}},
+		"instances": []jsonObject{{"attributes": jsonWithUnknownsAsNull(mergeObjectAttributes(s.Before, s.Stored))}},
 	}
 }
 
-func marks(names []string) map[string]bool {
+func sensitivityMarksForAttributes(names []string) map[string]bool {
 	marked := map[string]bool{}
 	for _, name := range names {
 		marked[name] = true
@@ -178,9 +178,9 @@ func marks(names []string) map[string]bool {
 	return marked
 }
 
-// merged returns an object with the attributes of base and of overrides, where overrides takes precedence. It returns
+// mergeObjectAttributes returns an object with the attributes of base and of overrides, where overrides takes precedence. It returns
 // null if both are nil.
-func merged(base, overrides *cty.Value) cty.Value {
+func mergeObjectAttributes(base, overrides *cty.Value) cty.Value {
 	if cmp.Or(base, overrides) == nil {
 		return cty.NullVal(cty.DynamicPseudoType)
 	}
@@ -193,7 +193,7 @@ func merged(base, overrides *cty.Value) cty.Value {
 	return cty.ObjectVal(attributes)
 }
 
-func knownPart(value cty.Value) json.RawMessage {
+func jsonWithUnknownsAsNull(value cty.Value) json.RawMessage {
 	known, _ := cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
 		if !part.IsKnown() || part.IsNull() {
 			return cty.NullVal(cty.String), nil
@@ -204,14 +204,14 @@ func knownPart(value cty.Value) json.RawMessage {
 	return text
 }
 
-// unknownPart encodes a value as the after_unknown field of a plan does: as JSON of the same structure, with true for
+// afterUnknownJSON encodes a value as the after_unknown field of a plan does: as JSON of the same structure, with true for
 // each unknown value and false for each known one.
-func unknownPart(value cty.Value) json.RawMessage {
+func afterUnknownJSON(value cty.Value) json.RawMessage {
 	shape, _ := cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
 		if part.IsKnown() && !part.IsNull() && part.CanIterateElements() {
 			return part, nil
 		}
 		return cty.BoolVal(!part.IsKnown()), nil
 	})
-	return knownPart(shape)
+	return jsonWithUnknownsAsNull(shape)
 }

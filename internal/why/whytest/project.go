@@ -18,24 +18,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// Folder is a temporary folder that holds a root module for a test, and can be made a Git repository.
-type Folder struct {
+// TempRootModuleFolder is a temporary folder that holds a root module for a test, and can be made a Git repository.
+type TempRootModuleFolder struct {
 	Path string
 	t    testing.TB
 }
 
-// NewFolder creates an empty temporary folder. It is not a Git repository until the first commit is made.
-func NewFolder(t testing.TB) *Folder {
+// NewTempRootModuleFolder creates an empty temporary folder. It is not a Git repository until the first commit is made.
+func NewTempRootModuleFolder(t testing.TB) *TempRootModuleFolder {
 	path, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Folder{Path: path, t: t}
+	return &TempRootModuleFolder{Path: path, t: t}
 }
 
-// Write writes the files of a txtar archive into the folder. Any text before the archive's first file header is
+// WriteTxtarFiles writes the files of a txtar archive into the folder. Any text before the archive's first file header is
 // written to main.tf.
-func (f *Folder) Write(files string) {
+func (f *TempRootModuleFolder) WriteTxtarFiles(files string) {
 	f.t.Helper()
 	archive := txtar.Parse([]byte(files))
 	if strings.TrimSpace(string(archive.Comment)) != "" {
@@ -52,19 +52,19 @@ func (f *Folder) Write(files string) {
 	}
 }
 
-// Commit writes files, and commits the whole folder. The first call makes the folder a repository.
-func (f *Folder) Commit(files string) {
+// WriteAndCommitTxtarFiles writes files, and commits the whole folder. The first call makes the folder a repository.
+func (f *TempRootModuleFolder) WriteAndCommitTxtarFiles(files string) {
 	f.t.Helper()
-	f.Write(files)
+	f.WriteTxtarFiles(files)
 	if _, err := os.Stat(filepath.Join(f.Path, ".git")); err != nil {
-		f.Git("init", "--initial-branch=main")
+		f.RunGit("init", "--initial-branch=main")
 	}
-	f.Git("add", "--all")
-	f.Git("commit", "--allow-empty", "--message=change")
+	f.RunGit("add", "--all")
+	f.RunGit("commit", "--allow-empty", "--message=change")
 }
 
-// Git runs a git command in the folder and returns its output. The user's own Git configuration is ignored.
-func (f *Folder) Git(args ...string) string {
+// RunGit runs a git command in the folder and returns its output. The user's own Git configuration is ignored.
+func (f *TempRootModuleFolder) RunGit(args ...string) string {
 	f.t.Helper()
 	command := exec.Command("git", append([]string{"-C", f.Path, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
 	command.Env = []string{"HOME=" + f.Path, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
@@ -75,17 +75,17 @@ func (f *Folder) Git(args ...string) string {
 	return string(output)
 }
 
-// Project loads the folder's configuration, together with a plan that is built from the short HCL description
+// LoadWithPlan loads the folder's configuration, together with a plan that is built from the short HCL description
 // planDescription. schemaOf may be nil. A root variable that the description does not set gets its value from a
 // variable file, or else from its default.
-func (f *Folder) Project(planDescription string, schemaOf plan.SchemaOf) *source.Project {
+func (f *TempRootModuleFolder) LoadWithPlan(planDescription string, schemaOf plan.ResourceSchemaLookup) *source.RootModuleWithPlan {
 	f.t.Helper()
-	planJSON, previousState := PlanJSON(f.t, planDescription)
+	planJSON, previousState := PlanJSONFromHCLDescription(f.t, planDescription)
 	made, err := plan.Parse(planJSON, schemaOf)
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	made.AddPreviousState(previousState)
+	made.AddDataSourceResultsFromState(previousState)
 	in := engine.Parse([]string{"plan"}, nil, f.Path)
 	tree, diags := config.LoadDir(f.Path, in.DataDir, engine.DialectOf(engine.Terraform))
 	if diags.HasErrors() {
@@ -97,16 +97,16 @@ func (f *Folder) Project(planDescription string, schemaOf plan.SchemaOf) *source
 		}
 	}
 	lockFile, _ := os.ReadFile(filepath.Join(f.Path, install.LockFile))
-	return &source.Project{
+	return &source.RootModuleWithPlan{
 		Root: f.Path, Home: f.Path, StartDir: f.Path, Workspace: "default", Dialect: engine.DialectOf(engine.Terraform),
-		Tree: tree, Plan: made, VariableFiles: in.VariableFiles(), ProviderVersions: source.ProviderVersionsIn(lockFile),
+		Tree: tree, Plan: made, VariableFiles: in.RootVariableSources(), ProviderVersions: source.ProviderVersionsIn(lockFile),
 	}
 }
 
 // edit matches a marker of the form «old|new», and captures the old and the new text.
 var edit = regexp.MustCompile(`«([^|»]*)\|([^»]*)»`)
 
-// BeforeAndAfter returns the two versions of a text in which each edit is marked as «old|new».
-func BeforeAndAfter(marked string) (before, after string) {
+// SplitMarkedEditsIntoOldAndNew returns the two versions of a text in which each edit is marked as «old|new».
+func SplitMarkedEditsIntoOldAndNew(marked string) (before, after string) {
 	return edit.ReplaceAllString(marked, "$1"), edit.ReplaceAllString(marked, "$2")
 }

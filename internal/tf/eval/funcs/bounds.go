@@ -19,12 +19,14 @@ import (
 var tooLarge = map[string]func(args []cty.Value) bool{
 	"distinct":   func(args []cty.Value) bool { return lengthOf(args[0])*lengthOf(args[0]) > maxComparisons },
 	"matchkeys":  func(args []cty.Value) bool { return lengthOf(args[1])*lengthOf(args[2]) > maxComparisons },
-	"format":     formatIsTooLarge,
-	"formatlist": formatIsTooLarge,
-	"indent":     indentIsTooLarge,
-	"join":       joinIsTooLarge,
-	"regexall":   func(args []cty.Value) bool { return regexMayMatchTooOften(args[0].AsString(), args[1].AsString()) },
-	"replace":    replacementIsTooLarge,
+	"format":     formatResultMayBeTooLarge,
+	"formatlist": formatResultMayBeTooLarge,
+	"indent":     indentResultMayBeTooLarge,
+	"join":       joinResultMayBeTooLarge,
+	"regexall": func(args []cty.Value) bool {
+		return regexMatchCountMayExceedLimit(args[0].AsString(), args[1].AsString())
+	},
+	"replace":    replaceResultMayBeTooLarge,
 	"setproduct": setProductIsTooLarge,
 	"split": func(args []cty.Value) bool {
 		return strings.Count(args[1].AsString(), args[0].AsString()) > meter.MaxLength
@@ -34,7 +36,7 @@ var tooLarge = map[string]func(args []cty.Value) bool{
 	"floor":      func(args []cty.Value) bool { return meter.IsHugeNumber(args[0]) },
 	"range":      func(args []cty.Value) bool { return slices.ContainsFunc(args, meter.IsHugeNumber) },
 	"parseint":   func(args []cty.Value) bool { return lengthOf(args[0]) > meter.MaxLength },
-	"yamldecode": func(args []cty.Value) bool { return yamlAliasesMayExpandTooFar(args[0].AsString()) },
+	"yamldecode": func(args []cty.Value) bool { return yamlAliasesMayExceedSizeLimit(args[0].AsString()) },
 }
 
 // maxComparisons limits the work of functions such as distinct, which compare every element with every other.
@@ -44,7 +46,7 @@ const maxComparisons = 1_000_000
 // an error, the call fails with it.
 func withArgumentCheck(inner function.Function, refuse func(args []cty.Value) error) function.Function {
 	return function.New(&function.Spec{
-		Params: permissiveParams(inner.Params()...), VarParam: permissiveVarParam(inner.VarParam()),
+		Params: paramsAllowingNullUnknownMarked(inner.Params()...), VarParam: varParamAllowingNullUnknownMarked(inner.VarParam()),
 		Type: function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 			unmarked := make([]cty.Value, len(args))
@@ -59,9 +61,9 @@ func withArgumentCheck(inner function.Function, refuse func(args []cty.Value) er
 	})
 }
 
-// permissiveParams changes function parameters so that they accept null, unknown and marked arguments. A function that
+// paramsAllowingNullUnknownMarked changes function parameters so that they accept null, unknown and marked arguments. A function that
 // wraps another declares such parameters, so that the wrapped function decides how to handle those arguments.
-func permissiveParams(params ...function.Parameter) []function.Parameter {
+func paramsAllowingNullUnknownMarked(params ...function.Parameter) []function.Parameter {
 	for i, param := range params {
 		params[i] = anyValueParam(param.Name)
 		params[i].Type, params[i].AllowMarked = param.Type, true
@@ -69,11 +71,11 @@ func permissiveParams(params ...function.Parameter) []function.Parameter {
 	return params
 }
 
-func permissiveVarParam(param *function.Parameter) *function.Parameter {
+func varParamAllowingNullUnknownMarked(param *function.Parameter) *function.Parameter {
 	if param == nil {
 		return nil
 	}
-	return &permissiveParams(*param)[0]
+	return &paramsAllowingNullUnknownMarked(*param)[0]
 }
 
 func withSizeLimit(inner function.Function, isTooLarge func([]cty.Value) bool) function.Function {
@@ -111,9 +113,9 @@ func holdsHugeNumber(value cty.Value) bool {
 
 var formatVerb = regexp.MustCompile(`%[-+# 0]*(\d*)(?:\.(\d*))?(?:\[\d+\])?(.)`)
 
-// formatIsTooLarge reports whether a call to format or formatlist may produce too much text. It assumes the worst:
+// formatResultMayBeTooLarge reports whether a call to format or formatlist may produce too much text. It assumes the worst:
 // that every verb prints the largest argument, and that there is a row for each element of the longest list.
-func formatIsTooLarge(args []cty.Value) bool {
+func formatResultMayBeTooLarge(args []cty.Value) bool {
 	var largest, textLength float64
 	rows := 1.0
 	for _, arg := range args[1:] {
@@ -137,12 +139,12 @@ func formatIsTooLarge(args []cty.Value) bool {
 	return total > meter.MaxText
 }
 
-func indentIsTooLarge(args []cty.Value) bool {
+func indentResultMayBeTooLarge(args []cty.Value) bool {
 	spaces, _ := args[0].AsBigFloat().Float64()
 	return spaces*float64(1+strings.Count(args[1].AsString(), "\n")) > meter.MaxText
 }
 
-func joinIsTooLarge(args []cty.Value) bool {
+func joinResultMayBeTooLarge(args []cty.Value) bool {
 	elements := 0.0
 	for _, list := range args[1:] {
 		elements += lengthOf(list)
@@ -150,7 +152,7 @@ func joinIsTooLarge(args []cty.Value) bool {
 	return elements*lengthOf(args[0]) > meter.MaxText
 }
 
-func regexMayMatchTooOften(pattern, text string) bool {
+func regexMatchCountMayExceedLimit(pattern, text string) bool {
 	if len(text) <= meter.MaxLength {
 		return false
 	}
@@ -158,7 +160,7 @@ func regexMayMatchTooOften(pattern, text string) bool {
 	return err == nil && len(compiled.FindAllStringIndex(text, meter.MaxLength+1)) > meter.MaxLength
 }
 
-func replacementIsTooLarge(args []cty.Value) bool {
+func replaceResultMayBeTooLarge(args []cty.Value) bool {
 	text := args[0].AsString()
 	search := args[1].AsString()
 	replacement := args[2].AsString()
@@ -171,7 +173,7 @@ func replacementIsTooLarge(args []cty.Value) bool {
 	if float64(len(text)+1)*float64(len(replacement))+repeated <= meter.MaxText {
 		return false
 	}
-	return regexMayMatchTooOften(pattern, text) || meter.MaxLength*float64(len(replacement))+repeated > meter.MaxText
+	return regexMatchCountMayExceedLimit(pattern, text) || meter.MaxLength*float64(len(replacement))+repeated > meter.MaxText
 }
 
 func setProductIsTooLarge(args []cty.Value) bool {
@@ -187,10 +189,10 @@ var (
 	yamlAlias  = regexp.MustCompile(`(?:^|[\s\[{,])\*[^\s\[\]{},]+`)
 )
 
-// yamlAliasesMayExpandTooFar reports whether the aliases in a YAML document may expand to too large a value. It
+// yamlAliasesMayExceedSizeLimit reports whether the aliases in a YAML document may expand to too large a value. It
 // assumes the worst: that each anchor contains all the aliases up to the next anchor, and that each alias refers to
 // the largest anchor so far.
-func yamlAliasesMayExpandTooFar(document string) bool {
+func yamlAliasesMayExceedSizeLimit(document string) bool {
 	largest := 1.0
 	for _, section := range yamlAnchor.Split(document, -1)[1:] {
 		aliases := float64(len(yamlAlias.FindAllStringIndex(section, -1)))

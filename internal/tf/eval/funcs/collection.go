@@ -15,11 +15,11 @@ var collections = map[string]function.Function{
 	"alltrue":   newAllTrueOrAnyTrueFunction(false),
 	"anytrue":   newAllTrueOrAnyTrueFunction(true),
 	"coalesce":  coalesce,
-	"index":     newFunction(cty.Number, []function.Parameter{knownValueParam("list"), knownValueParam("value")}, index),
+	"index":     newFunction(cty.Number, []function.Parameter{knownValueParam("list"), knownValueParam("value")}, terraformIndexFunction),
 	"length":    newFunction(cty.Number, []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}}, length),
 	"lookup":    lookup,
-	"matchkeys": newFunction(cty.DynamicPseudoType, []function.Parameter{listParam("values"), listParam("keys"), listParam("searchset")}, matchKeys),
-	"one":       newFunction(cty.DynamicPseudoType, []function.Parameter{knownValueParam("list")}, one),
+	"matchkeys": newFunction(cty.DynamicPseudoType, []function.Parameter{listParam("values"), listParam("keys"), listParam("searchset")}, terraformMatchKeysFunction),
+	"one":       newFunction(cty.DynamicPseudoType, []function.Parameter{knownValueParam("list")}, terraformOneFunction),
 	"sum":       newFunction(cty.Number, []function.Parameter{knownValueParam("list")}, sum),
 	"transpose": newFunction(cty.Map(cty.List(cty.String)), []function.Parameter{{Name: "values", Type: cty.Map(cty.List(cty.String))}}, transpose),
 }
@@ -76,7 +76,7 @@ var coalesce = function.New(&function.Spec{
 	},
 })
 
-func index(args []cty.Value) (cty.Value, error) {
+func terraformIndexFunction(args []cty.Value) (cty.Value, error) {
 	if ty := args[0].Type(); !ty.IsListType() && !ty.IsTupleType() {
 		return cty.NilVal, errors.New("argument must be a list or tuple")
 	}
@@ -118,7 +118,7 @@ func length(args []cty.Value) (cty.Value, error) {
 
 var lookup = function.New(&function.Spec{
 	Params:   []function.Parameter{{Name: "inputMap", Type: cty.DynamicPseudoType, AllowMarked: true}, {Name: "key", Type: cty.String}},
-	VarParam: permissiveVarParam(new(anyValueParam("default"))),
+	VarParam: varParamAllowingNullUnknownMarked(new(anyValueParam("default"))),
 	Type:     function.StaticReturnType(cty.DynamicPseudoType),
 	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 		ty := args[0].Type()
@@ -150,7 +150,7 @@ var lookup = function.New(&function.Spec{
 	},
 })
 
-func matchKeys(args []cty.Value) (cty.Value, error) {
+func terraformMatchKeysFunction(args []cty.Value) (cty.Value, error) {
 	common, _ := convert.UnifyUnsafe([]cty.Type{args[1].Type(), args[2].Type()})
 	if common == cty.NilType {
 		return cty.NilVal, errors.New("keys and searchset must be of the same type")
@@ -176,7 +176,7 @@ func matchKeys(args []cty.Value) (cty.Value, error) {
 	return cty.ListVal(matches), nil
 }
 
-func one(args []cty.Value) (cty.Value, error) {
+func terraformOneFunction(args []cty.Value) (cty.Value, error) {
 	if ty := args[0].Type(); isSequence(ty) {
 		switch size := args[0].LengthInt(); {
 		case !args[0].Length().IsKnown():

@@ -25,8 +25,8 @@ var Unknown = function.New(&function.Spec{
 	Impl:     func([]cty.Value, cty.Type) (cty.Value, error) { return cty.DynamicVal, nil },
 })
 
-// TryError is the error from a call to try in which every argument failed.
-type TryError struct {
+// TryFunctionError is the error from a call to try in which every argument failed.
+type TryFunctionError struct {
 	// Last is the error from try's last argument. That argument is the fallback, which the module's author
 	// expected to work.
 	Last *hcl.Diagnostic
@@ -34,7 +34,7 @@ type TryError struct {
 	reasons string
 }
 
-func (e *TryError) Error() string {
+func (e *TryFunctionError) Error() string {
 	return "no expression succeeded:" + strings.TrimSuffix(e.reasons, ".")
 }
 
@@ -44,7 +44,7 @@ var try = function.New(&function.Spec{
 	VarParam: &function.Parameter{Name: "expressions", Type: customdecode.ExpressionClosureType},
 	Type:     function.StaticReturnType(cty.DynamicPseudoType),
 	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-		failure := &TryError{}
+		failure := &TryFunctionError{}
 		for _, arg := range args {
 			value, diags := customdecode.ExpressionClosureFromVal(arg).Value()
 			switch {

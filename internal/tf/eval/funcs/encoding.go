@@ -23,10 +23,10 @@ var encodings = map[string]function.Function{
 	"base64decode":     newStringToStringFunction("str", decodeBase64),
 	"base64encode":     newStringToStringFunction("str", func(text string) (string, error) { return base64.StdEncoding.EncodeToString([]byte(text)), nil }),
 	"urlencode":        newStringToStringFunction("str", func(text string) (string, error) { return url.QueryEscape(text), nil }),
-	"base64gunzip":     newFunction(cty.String, textParams("str"), gunzip),
+	"base64gunzip":     newFunction(cty.String, stringParams("str"), gunzip),
 	"base64gzip":       newStringToStringFunction("str", base64Gzip),
-	"textdecodebase64": charsetFunction(decodeText),
-	"textencodebase64": charsetFunction(encodeText),
+	"textdecodebase64": newCharsetConversionFunction(textDecodeBase64),
+	"textencodebase64": newCharsetConversionFunction(textEncodeBase64),
 	"urldecode":        newStringToStringFunction("str", url.QueryUnescape),
 }
 
@@ -64,8 +64,8 @@ func gunzip(args []cty.Value) (cty.Value, error) {
 	return cty.StringVal(string(text)), err
 }
 
-func charsetFunction(convert func(string, encoding.Encoding) (string, error)) function.Function {
-	return newFunction(cty.String, textParams("source", "encoding"), func(args []cty.Value) (cty.Value, error) {
+func newCharsetConversionFunction(convert func(string, encoding.Encoding) (string, error)) function.Function {
+	return newFunction(cty.String, stringParams("source", "encoding"), func(args []cty.Value) (cty.Value, error) {
 		charset, err := ianaindex.IANA.Encoding(args[1].AsString())
 		if err != nil || charset == nil {
 			return cty.NilVal, function.NewArgErrorf(1, "%q is not a supported IANA encoding name or alias", args[1].AsString())
@@ -78,12 +78,12 @@ func charsetFunction(convert func(string, encoding.Encoding) (string, error)) fu
 	})
 }
 
-func encodeText(text string, charset encoding.Encoding) (string, error) {
+func textEncodeBase64(text string, charset encoding.Encoding) (string, error) {
 	encoded, err := charset.NewEncoder().Bytes([]byte(text))
 	return base64.StdEncoding.EncodeToString(encoded), err
 }
 
-func decodeText(source string, charset encoding.Encoding) (string, error) {
+func textDecodeBase64(source string, charset encoding.Encoding) (string, error) {
 	encoded, err := base64.StdEncoding.DecodeString(source)
 	if err != nil {
 		return "", err

@@ -34,20 +34,20 @@ type moduleFolder struct {
 func (f moduleFolder) fileFunctions() map[string]function.Function {
 	return map[string]function.Function{
 		"abspath": newStringToStringFunction("path", func(name string) (string, error) { return filepath.ToSlash(f.resolvePath(name)), nil }),
-		"file": f.fileFunction(func(content []byte) (string, error) {
+		"file": f.newFileReadingFunction(func(content []byte) (string, error) {
 			if !utf8.Valid(content) {
 				return "", errors.New("the contents are not valid UTF-8; use filebase64 instead")
 			}
 			return string(content), nil
 		}),
-		"filebase64": f.fileFunction(func(content []byte) (string, error) { return base64.StdEncoding.EncodeToString(content), nil }),
-		"fileexists": newFunction(cty.Bool, textParams("path"), func(args []cty.Value) (cty.Value, error) {
-			if _, ok := f.read(args[0].AsString()); ok {
+		"filebase64": f.newFileReadingFunction(func(content []byte) (string, error) { return base64.StdEncoding.EncodeToString(content), nil }),
+		"fileexists": newFunction(cty.Bool, stringParams("path"), func(args []cty.Value) (cty.Value, error) {
+			if _, ok := f.readModuleFile(args[0].AsString()); ok {
 				return cty.True, nil
 			}
 			return cty.UnknownVal(cty.Bool), nil
 		}),
-		"fileset": newFunction(cty.Set(cty.String), textParams("path", "pattern"), f.glob),
+		"fileset": newFunction(cty.Set(cty.String), stringParams("path", "pattern"), f.evaluateFileSet),
 	}
 }
 
@@ -58,9 +58,9 @@ func (f moduleFolder) resolvePath(name string) string {
 	return filepath.Join(f.root, name)
 }
 
-// read returns the content of a regular file. It refuses an absolute path outside the root module's folder, because
+// readModuleFile returns the content of a regular file. It refuses an absolute path outside the root module's folder, because
 // such a file is specific to the user's computer and is often a private key.
-func (f moduleFolder) read(name string) ([]byte, bool) {
+func (f moduleFolder) readModuleFile(name string) ([]byte, bool) {
 	if f.readFile != nil {
 		return f.readFile(f.resolvePath(name))
 	}
@@ -74,9 +74,9 @@ func (f moduleFolder) read(name string) ([]byte, bool) {
 	return content, err == nil
 }
 
-func (f moduleFolder) fileFunction(render func([]byte) (string, error)) function.Function {
-	return newFunction(cty.String, textParams("path"), func(args []cty.Value) (cty.Value, error) {
-		content, ok := f.read(args[0].AsString())
+func (f moduleFolder) newFileReadingFunction(render func([]byte) (string, error)) function.Function {
+	return newFunction(cty.String, stringParams("path"), func(args []cty.Value) (cty.Value, error) {
+		content, ok := f.readModuleFile(args[0].AsString())
 		if !ok {
 			return cty.UnknownVal(cty.String).RefineNotNull(), nil
 		}
@@ -85,7 +85,7 @@ func (f moduleFolder) fileFunction(render func([]byte) (string, error)) function
 	})
 }
 
-func (f moduleFolder) glob(args []cty.Value) (cty.Value, error) {
+func (f moduleFolder) evaluateFileSet(args []cty.Value) (cty.Value, error) {
 	if !filepath.IsAbs(args[0].AsString()) {
 		if names, err := filesystem.FileSet(f.root, args[0], args[1]); err == nil && names.LengthInt() > 0 {
 			return names, nil
@@ -94,9 +94,9 @@ func (f moduleFolder) glob(args []cty.Value) (cty.Value, error) {
 	return cty.UnknownVal(cty.Set(cty.String)), nil
 }
 
-func (f moduleFolder) templateFile(templates templateRenderer) function.Function {
-	return newFunction(cty.DynamicPseudoType, []function.Parameter{textParams("path")[0], knownValueParam("vars")}, func(args []cty.Value) (cty.Value, error) {
-		source, ok := f.read(args[0].AsString())
+func (f moduleFolder) newTemplateFileFunction(templates templateRenderer) function.Function {
+	return newFunction(cty.DynamicPseudoType, []function.Parameter{stringParams("path")[0], knownValueParam("vars")}, func(args []cty.Value) (cty.Value, error) {
+		source, ok := f.readModuleFile(args[0].AsString())
 		if !ok {
 			return cty.DynamicVal, nil
 		}
@@ -104,8 +104,8 @@ func (f moduleFolder) templateFile(templates templateRenderer) function.Function
 	})
 }
 
-func templateString(templates templateRenderer) function.Function {
-	return newFunction(cty.DynamicPseudoType, []function.Parameter{textParams("template")[0], knownValueParam("vars")}, func(args []cty.Value) (cty.Value, error) {
+func newTemplateStringFunction(templates templateRenderer) function.Function {
+	return newFunction(cty.DynamicPseudoType, []function.Parameter{stringParams("template")[0], knownValueParam("vars")}, func(args []cty.Value) (cty.Value, error) {
 		return templates.render([]byte(args[0].AsString()), "template", args[1])
 	})
 }
@@ -150,7 +150,7 @@ func (r templateRenderer) render(source []byte, name string, vars cty.Value) (ct
 // name gets a stub that returns an unknown value.
 func FallbacksForMissingFunctions(expr hclsyntax.Expression, table map[string]function.Function) map[string]function.Function {
 	missing := map[string]function.Function{}
-	for _, call := range CallsIn(expr) {
+	for _, call := range FunctionCallsIn(expr) {
 		plain, found := table[strings.TrimPrefix(call.Name, "core::")]
 		if !found {
 			missing[call.Name] = Unknown
@@ -161,8 +161,8 @@ func FallbacksForMissingFunctions(expr hclsyntax.Expression, table map[string]fu
 	return missing
 }
 
-// CallsIn returns every function call in an expression, outermost first.
-func CallsIn(expr hclsyntax.Expression) (calls []*hclsyntax.FunctionCallExpr) {
+// FunctionCallsIn returns every function call in an expression, outermost first.
+func FunctionCallsIn(expr hclsyntax.Expression) (calls []*hclsyntax.FunctionCallExpr) {
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
 			calls = append(calls, call)

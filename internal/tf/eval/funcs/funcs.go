@@ -28,12 +28,12 @@ import (
 // LanguageFunctions returns the functions of the Terraform language by name. Those that read files resolve relative
 // paths from root.
 func LanguageFunctions(root string, engine EngineRelease) map[string]function.Function {
-	return tableReading(moduleFolder{root: root}, engine)
+	return buildLanguageFunctionTable(moduleFolder{root: root}, engine)
 }
 
-func tableReading(files moduleFolder, engine EngineRelease) map[string]function.Function {
+func buildLanguageFunctionTable(files moduleFolder, engine EngineRelease) map[string]function.Function {
 	table := map[string]function.Function{}
-	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control, sensitivity, convertAndAssumeFunctions()} {
+	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control, sensitivity, convertAndOpenTofuAssumeFunctions()} {
 		maps.Copy(table, group)
 	}
 	for name, isTooLarge := range tooLarge {
@@ -43,12 +43,12 @@ func tableReading(files moduleFolder, engine EngineRelease) map[string]function.
 	maps.Copy(table, files.fileFunctions())
 	for name, digest := range digests {
 		table[name] = newStringToStringFunction("str", func(text string) (string, error) { return digest.hashAndEncode([]byte(text)), nil })
-		table["file"+name] = files.fileFunction(func(content []byte) (string, error) { return digest.hashAndEncode(content), nil })
+		table["file"+name] = files.newFileReadingFunction(func(content []byte) (string, error) { return digest.hashAndEncode(content), nil })
 	}
 	// A template can call every function except templatefile and templatestring, so it cannot recurse.
 	templates := templateRenderer{functions: maps.Clone(table), engine: engine}
-	table["templatefile"] = files.templateFile(templates)
-	table["templatestring"] = templateString(templates)
+	table["templatefile"] = files.newTemplateFileFunction(templates)
+	table["templatestring"] = newTemplateStringFunction(templates)
 	return table
 }
 
@@ -147,7 +147,7 @@ func newFunction(result cty.Type, params []function.Parameter, body func(args []
 	})
 }
 
-func textParams(names ...string) []function.Parameter {
+func stringParams(names ...string) []function.Parameter {
 	params := make([]function.Parameter, len(names))
 	for i, name := range names {
 		params[i] = function.Parameter{Name: name, Type: cty.String}
@@ -156,7 +156,7 @@ func textParams(names ...string) []function.Parameter {
 }
 
 func newStringToStringFunction(param string, body func(string) (string, error)) function.Function {
-	return newFunction(cty.String, textParams(param), func(args []cty.Value) (cty.Value, error) {
+	return newFunction(cty.String, stringParams(param), func(args []cty.Value) (cty.Value, error) {
 		text, err := body(args[0].AsString())
 		return cty.StringVal(text), err
 	})
@@ -167,9 +167,9 @@ func anyValueParam(name string) function.Parameter {
 	return function.Parameter{Name: name, Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true}
 }
 
-// IsUnimplemented reports whether a function exists in Terraform but is deliberately not implemented here, such as
+// IsUnimplementedBuiltInFunction reports whether a function exists in Terraform but is deliberately not implemented here, such as
 // timestamp or a provider's function.
-func IsUnimplemented(name string) bool {
+func IsUnimplementedBuiltInFunction(name string) bool {
 	return strings.Contains(name, "::") || slices.Contains([]string{"bcrypt", "plantimestamp", "rsadecrypt", "timestamp", "type", "uuid"}, name)
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 var networks = map[string]function.Function{
-	"cidrcontains": newFunction(cty.Bool, textParams("containing_prefix", "contained_ip_or_prefix"), cidrContains),
+	"cidrcontains": newFunction(cty.Bool, stringParams("containing_prefix", "contained_ip_or_prefix"), cidrContains),
 	"cidrhost":     allowingLeadingZeros(ctycidr.HostFunc),
 	"cidrnetmask":  allowingLeadingZeros(newStringToStringFunction("prefix", netmask)),
 	"cidrsubnet":   allowingLeadingZeros(newFunction(cty.String, ctycidr.SubnetFunc.Params(), cidrSubnet)),

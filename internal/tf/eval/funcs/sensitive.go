@@ -23,9 +23,9 @@ const (
 )
 
 var sensitivity = map[string]function.Function{
-	"sensitive":    markAwareFunction(func(value cty.Value) cty.Value { return ReplaceSecretWithUnknown(value).Mark(Sensitive) }),
-	"nonsensitive": markAwareFunction(withoutSensitiveMark),
-	"issensitive": markAwareFunction(func(value cty.Value) cty.Value {
+	"sensitive":    newFunctionAcceptingMarkedValue(func(value cty.Value) cty.Value { return ReplaceSecretWithUnknown(value).Mark(Sensitive) }),
+	"nonsensitive": newFunctionAcceptingMarkedValue(withoutSensitiveMark),
+	"issensitive": newFunctionAcceptingMarkedValue(func(value cty.Value) cty.Value {
 		if !value.IsKnown() && !value.HasMark(Sensitive) {
 			return cty.UnknownVal(cty.Bool).RefineNotNull()
 		}
@@ -44,15 +44,15 @@ func withoutSensitiveMark(value cty.Value) cty.Value {
 	return value.WithMarks(marks)
 }
 
-// LanguageFunctionsForRealValues returns Terraform's functions for evaluating a module with the variable values of a
+// LanguageFunctionsMarkingSecrets returns Terraform's functions for evaluating a module with the variable values of a
 // real run. Unlike the functions of LanguageFunctions, these never replace a secret with an unknown value. They put a
 // cty mark on secrets and on the content of files instead, so that reports can leave them out.
-func LanguageFunctionsForRealValues(root string, engine EngineRelease) map[string]function.Function {
+func LanguageFunctionsMarkingSecrets(root string, engine EngineRelease) map[string]function.Function {
 	table := LanguageFunctions(root, engine)
-	table["sensitive"] = markAwareFunction(func(value cty.Value) cty.Value { return value.Mark(Sensitive) })
+	table["sensitive"] = newFunctionAcceptingMarkedValue(func(value cty.Value) cty.Value { return value.Mark(Sensitive) })
 	// After nonsensitive, Terraform may print the value. It is still marked as secret here, so that it stays out
 	// of reports that may be published.
-	table["nonsensitive"] = markAwareFunction(func(value cty.Value) cty.Value { return withoutSensitiveMark(value).Mark(Secret) })
+	table["nonsensitive"] = newFunctionAcceptingMarkedValue(func(value cty.Value) cty.Value { return withoutSensitiveMark(value).Mark(Secret) })
 	for _, name := range []string{"file", "filebase64", "templatefile"} {
 		table[name] = withMarkOnResult(table[name], Outside)
 	}
@@ -69,10 +69,10 @@ func withMarkOnResult(inner function.Function, mark valueMark) function.Function
 	})
 }
 
-// markAwareFunction builds a cty function of one argument that is implemented by body. The argument is passed to body
+// newFunctionAcceptingMarkedValue builds a cty function of one argument that is implemented by body. The argument is passed to body
 // with its marks, such as sensitive, which cty would normally remove.
-func markAwareFunction(body func(cty.Value) cty.Value) function.Function {
-	return newFunction(cty.DynamicPseudoType, permissiveParams(anyValueParam("value")), func(args []cty.Value) (cty.Value, error) { return body(args[0]), nil })
+func newFunctionAcceptingMarkedValue(body func(cty.Value) cty.Value) function.Function {
+	return newFunction(cty.DynamicPseudoType, paramsAllowingNullUnknownMarked(anyValueParam("value")), func(args []cty.Value) (cty.Value, error) { return body(args[0]), nil })
 }
 
 // ReplaceSecretWithUnknown replaces a secret with an unknown value, so that nothing computed from it can be shown.
@@ -88,14 +88,14 @@ func ReplaceSecretWithUnknown(value cty.Value) cty.Value {
 // CannotHoldSecret reports whether an unmarked value is null, a bool, or an empty string or collection.
 func CannotHoldSecret(value cty.Value) bool {
 	isBool := value.IsKnown() && value.Type() == cty.Bool
-	isBlank := compare.IsEmpty(value) && !value.RawEquals(cty.Zero)
+	isBlank := compare.IsNullOrZeroValue(value) && !value.RawEquals(cty.Zero)
 	return isBool || isBlank
 }
 
 // withElementMarksPreserved wraps tolist or tomap so that a sensitive element stays sensitive by itself, as in
 // Terraform. By default, cty would mark the whole result instead.
 func withElementMarksPreserved(conversion function.Function) function.Function {
-	return newFunction(cty.DynamicPseudoType, permissiveParams(conversion.Params()...), func(args []cty.Value) (cty.Value, error) {
+	return newFunction(cty.DynamicPseudoType, paramsAllowingNullUnknownMarked(conversion.Params()...), func(args []cty.Value) (cty.Value, error) {
 		converted, err := conversion.Call(args)
 		if err != nil || !converted.IsMarked() {
 			return converted, err
@@ -104,13 +104,13 @@ func withElementMarksPreserved(conversion function.Function) function.Function {
 	})
 }
 
-// UnmarkedTable returns Terraform's functions for evaluating values that carry no cty marks, such as those read from a
+// LanguageFunctionsIgnoringMarks returns Terraform's functions for evaluating values that carry no cty marks, such as those read from a
 // plan. sensitive() and nonsensitive() return their argument unchanged, and issensitive() returns an unknown value.
 // Functions such as file() read files by calling readFile with an absolute path.
-func UnmarkedTable(root string, engine EngineRelease, readFile func(name string) ([]byte, bool)) map[string]function.Function {
-	table := tableReading(moduleFolder{root: root, readFile: readFile}, engine)
-	table["sensitive"] = markAwareFunction(unmarked)
-	table["nonsensitive"] = markAwareFunction(unmarked)
+func LanguageFunctionsIgnoringMarks(root string, engine EngineRelease, readFile func(name string) ([]byte, bool)) map[string]function.Function {
+	table := buildLanguageFunctionTable(moduleFolder{root: root, readFile: readFile}, engine)
+	table["sensitive"] = newFunctionAcceptingMarkedValue(unmarked)
+	table["nonsensitive"] = newFunctionAcceptingMarkedValue(unmarked)
 	table["issensitive"] = Unknown
 	return table
 }

@@ -12,14 +12,14 @@ import (
 
 var texts = map[string]function.Function{
 	"endswith":    newStringPredicateFunction("suffix", strings.HasSuffix),
-	"replace":     newFunction(cty.String, textParams("str", "substr", "replace"), replace),
+	"replace":     newFunction(cty.String, stringParams("str", "substr", "replace"), replace),
 	"startswith":  newStringPredicateFunction("prefix", strings.HasPrefix),
 	"strcontains": newStringPredicateFunction("substr", strings.Contains),
-	"timecmp":     newFunction(cty.Number, textParams("timestamp_a", "timestamp_b"), compareTimes),
+	"timecmp":     newFunction(cty.Number, stringParams("timestamp_a", "timestamp_b"), compareTimes),
 }
 
 func newStringPredicateFunction(param string, test func(string, string) bool) function.Function {
-	return newFunction(cty.Bool, textParams("str", param), func(args []cty.Value) (cty.Value, error) {
+	return newFunction(cty.Bool, stringParams("str", param), func(args []cty.Value) (cty.Value, error) {
 		return cty.BoolVal(test(args[0].AsString(), args[1].AsString())), nil
 	})
 }

@@ -12,24 +12,24 @@ import (
 	"github.com/zclconf/go-cty/cty/gocty"
 )
 
-// convertAndAssumeFunctions returns the language's convert() function, and OpenTofu's functions such as
+// convertAndOpenTofuAssumeFunctions returns the language's convert() function, and OpenTofu's functions such as
 // assumenotnull(), which refine an unknown value with a promise such as "not null".
-func convertAndAssumeFunctions() map[string]function.Function {
+func convertAndOpenTofuAssumeFunctions() map[string]function.Function {
 	table := map[string]function.Function{
 		"convert":     newFunction(cty.DynamicPseudoType, []function.Parameter{anyValueParam("value"), {Name: "type", Type: customdecode.ExpressionType}}, convertToTypeConstraint),
 		"assumeequal": newFunction(cty.DynamicPseudoType, []function.Parameter{anyValueParam("actual_value"), anyValueParam("expected_value")}, assumeEqual),
-		"assumenotnull": newAssumeFunction(cty.DynamicPseudoType, nil, func(b *cty.RefinementBuilder, _ []cty.Value) *cty.RefinementBuilder {
+		"assumenotnull": newOpenTofuAssumeFunction(cty.DynamicPseudoType, nil, func(b *cty.RefinementBuilder, _ []cty.Value) *cty.RefinementBuilder {
 			return b.NotNull()
 		}),
-		"assumestringprefix": newAssumeFunction(cty.String, textParams("prefix"), func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
+		"assumestringprefix": newOpenTofuAssumeFunction(cty.String, stringParams("prefix"), func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
 			return b.StringPrefix(args[0].AsString())
 		}),
 	}
 	for noun, collection := range map[string]func(cty.Type) cty.Type{"list": cty.List, "set": cty.Set, "map": cty.Map} {
 		ty := collection(cty.DynamicPseudoType)
-		table["assume"+noun+"length"] = newAssumeLengthFunction(ty, "min_length", "max_length")
-		table["assume"+noun+"lengthmin"] = newAssumeLengthFunction(ty, "min_length")
-		table["assume"+noun+"lengthmax"] = newAssumeLengthFunction(ty, "max_length")
+		table["assume"+noun+"length"] = newOpenTofuAssumeLengthFunction(ty, "min_length", "max_length")
+		table["assume"+noun+"lengthmin"] = newOpenTofuAssumeLengthFunction(ty, "min_length")
+		table["assume"+noun+"lengthmax"] = newOpenTofuAssumeLengthFunction(ty, "max_length")
 	}
 	return table
 }
@@ -60,9 +60,9 @@ func assumeEqual(args []cty.Value) (cty.Value, error) {
 	return args[1], nil
 }
 
-// newAssumeFunction builds one of OpenTofu's assume functions. The function applies refine to its first argument, and
+// newOpenTofuAssumeFunction builds one of OpenTofu's assume functions. The function applies refine to its first argument, and
 // fails if a known value contradicts the refinement.
-func newAssumeFunction(ty cty.Type, more []function.Parameter, refine func(*cty.RefinementBuilder, []cty.Value) *cty.RefinementBuilder) function.Function {
+func newOpenTofuAssumeFunction(ty cty.Type, more []function.Parameter, refine func(*cty.RefinementBuilder, []cty.Value) *cty.RefinementBuilder) function.Function {
 	subject := anyValueParam("value")
 	subject.Type = ty
 	return newFunction(cty.DynamicPseudoType, append([]function.Parameter{subject}, more...), func(args []cty.Value) (refined cty.Value, err error) {
@@ -76,12 +76,12 @@ func newAssumeFunction(ty cty.Type, more []function.Parameter, refine func(*cty.
 	})
 }
 
-func newAssumeLengthFunction(ty cty.Type, bounds ...string) function.Function {
+func newOpenTofuAssumeLengthFunction(ty cty.Type, bounds ...string) function.Function {
 	params := make([]function.Parameter, len(bounds))
 	for i, name := range bounds {
 		params[i] = function.Parameter{Name: name, Type: cty.Number}
 	}
-	return newAssumeFunction(ty, params, func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
+	return newOpenTofuAssumeFunction(ty, params, func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
 		limits := map[string]int{"min_length": 0, "max_length": math.MaxInt}
 		for i, name := range bounds {
 			var limit int

@@ -27,13 +27,13 @@ type EngineRelease struct {
 	Version func() string
 }
 
-// languageChange records when a behaviour of the Terraform language changed. It holds one version each for Terraform
+// firstVersionsWithLanguageChange records when a behaviour of the Terraform language changed. It holds one version each for Terraform
 // and OpenTofu. Releases before that version are known to have the old behaviour, so the evaluator imitates their
 // errors. All other releases are assumed to have the new behaviour.
-type languageChange map[config.Dialect]*version.Version
+type firstVersionsWithLanguageChange map[config.Dialect]*version.Version
 
-func languageChangeInVersions(terraform, openTofu string) languageChange {
-	return languageChange{
+func languageChangedInVersions(terraform, openTofu string) firstVersionsWithLanguageChange {
+	return firstVersionsWithLanguageChange{
 		config.Terraform: version.Must(version.NewVersion(terraform)),
 		config.OpenTofu:  version.Must(version.NewVersion(openTofu)),
 	}
@@ -42,16 +42,16 @@ func languageChangeInVersions(terraform, openTofu string) languageChange {
 var (
 	// Since these versions of Terraform and OpenTofu, which use go-cty 1.18.1, contains() accepts a null value and
 	// merge() accepts null objects.
-	nullsAccepted = languageChangeInVersions("1.16.0", "1.13.0")
+	nullsAccepted = languageChangedInVersions("1.16.0", "1.13.0")
 	// Since these versions of Terraform and OpenTofu, which use go-cty 1.20.0, signum() accepts any number, and not
 	// only one that fits an int.
-	anySignumAccepted = languageChangeInVersions("1.17.0", "1.13.0")
+	anySignumAccepted = languageChangedInVersions("1.17.0", "1.13.0")
 	// Since these versions of Terraform and OpenTofu, which use go-cty-yaml 1.2.0, yamldecode() accepts a list of
 	// mappings for YAML's merge key, as in `<<: [*a, *b]`.
-	mergeListsAccepted = languageChangeInVersions("1.17.0", "1.12.0")
+	mergeListsAccepted = languageChangedInVersions("1.17.0", "1.12.0")
 	// Since these versions of Terraform and OpenTofu, && and || ignore an error in the operand that does not decide
 	// the result.
-	shortCircuitsAdded = languageChangeInVersions("1.12.0", "1.10.0")
+	shortCircuitsAdded = languageChangedInVersions("1.12.0", "1.10.0")
 )
 
 // firstToRefuseNegativeSubnets is the first OpenTofu release in which cidrsubnet rejects a negative subnet number,
@@ -71,12 +71,12 @@ func (e EngineRelease) versionWithoutPrerelease() *version.Version {
 	return installed.Core()
 }
 
-func (e EngineRelease) predates(changed languageChange) bool {
+func (e EngineRelease) predates(changed firstVersionsWithLanguageChange) bool {
 	release := e.versionWithoutPrerelease()
 	return release != nil && release.LessThan(changed[e.Dialect])
 }
 
-func (e EngineRelease) rejectsNegativeSubnets() bool {
+func (e EngineRelease) rejectsNegativeSubnetNumbers() bool {
 	if e.Dialect != config.OpenTofu {
 		return false
 	}
@@ -168,7 +168,7 @@ func yamlNodeHasMergeKeyWithList(node *yaml.Node) bool {
 // its magnitude, and return an address outside the network.
 func (e EngineRelease) allowingNegativeSubnetNumbers(strict function.Function) function.Function {
 	return newFunction(cty.String, strict.Params(), func(args []cty.Value) (cty.Value, error) {
-		if args[2].AsBigFloat().Sign() >= 0 || e.rejectsNegativeSubnets() {
+		if args[2].AsBigFloat().Sign() >= 0 || e.rejectsNegativeSubnetNumbers() {
 			return strict.Call(args)
 		}
 		_, err := strict.Call([]cty.Value{args[0], args[1], args[2].Absolute()})

@@ -58,14 +58,14 @@ func (c *sizeLimitInstrumenter) instrument(expr hclsyntax.Expression) hclsyntax.
 			SrcRange: expr.SrcRange, MarkerRange: expr.MarkerRange,
 		}
 	default:
-		return c.copyOperands(expr)
+		return c.copyAndInstrumentOperands(expr)
 	}
 	return expr
 }
 
-// copyOperands returns a copy of an expression whose operands measure the size of their values when they are evaluated.
+// copyAndInstrumentOperands returns a copy of an expression whose operands measure the size of their values when they are evaluated.
 // It is used for the kinds of expression whose own result rarely needs to be measured.
-func (c *sizeLimitInstrumenter) copyOperands(expr hclsyntax.Expression) hclsyntax.Expression {
+func (c *sizeLimitInstrumenter) copyAndInstrumentOperands(expr hclsyntax.Expression) hclsyntax.Expression {
 	switch expr := expr.(type) {
 	case *hclsyntax.ParenthesesExpr:
 		return &hclsyntax.ParenthesesExpr{Expression: c.instrument(expr.Expression), SrcRange: expr.SrcRange}
@@ -155,8 +155,8 @@ func (c *sizeLimitInstrumenter) instrumentBinary(operation hclsyntax.BinaryOpExp
 	if operation.Op.Type != cty.Number {
 		return &operation
 	}
-	operation.LHS = withSizeMeasurement(operation.LHS, operandSize)
-	operation.RHS = withSizeMeasurement(operation.RHS, operandSize)
+	operation.LHS = withSizeMeasurement(operation.LHS, arithmeticOperandSizeCost)
+	operation.RHS = withSizeMeasurement(operation.RHS, arithmeticOperandSizeCost)
 	return withSizeMeasurement(&operation, DeepValueSize)
 }
 
@@ -177,14 +177,14 @@ func withOptionalShortCircuit(operator *hclsyntax.Operation, evaluatesBothOperan
 func iterationCount(collection cty.Value) int {
 	collection, _ = collection.Unmark()
 	if collection.IsKnown() && !collection.IsNull() && collection.CanIterateElements() {
-		return max(collection.LengthInt(), SizeWithoutElements(collection))
+		return max(collection.LengthInt(), ShallowValueSize(collection))
 	}
 	return 0
 }
 
-// operandSize returns how much an operand of an arithmetic operator counts towards the size limit. That is zero, except
+// arithmeticOperandSizeCost returns how much an operand of an arithmetic operator counts towards the size limit. That is zero, except
 // for a huge number or a string that converts to one. For those it is more than the limit, which stops the evaluation.
-func operandSize(operand cty.Value) int {
+func arithmeticOperandSizeCost(operand cty.Value) int {
 	if IsHugeNumber(operand) {
 		return MaxSize + 1
 	}

@@ -86,7 +86,7 @@ func DeepValueSize(value cty.Value) int {
 
 func addDeepValueSize(value cty.Value, size *int) {
 	value, _ = value.Unmark()
-	*size += SizeWithoutElements(value)
+	*size += ShallowValueSize(value)
 	switch ty := value.Type(); {
 	case *size > MaxSize || !value.IsKnown() || value.IsNull() || ty.IsPrimitiveType():
 	case ty.IsObjectType():
@@ -106,9 +106,9 @@ func addDeepValueSize(value cty.Value, size *int) {
 	}
 }
 
-// SizeWithoutElements returns the size of an unmarked value, not counting its elements. For a huge number, or a
+// ShallowValueSize returns the size of an unmarked value, not counting its elements. For a huge number, or a
 // collection longer than MaxLength, it returns more than MaxSize.
-func SizeWithoutElements(value cty.Value) int {
+func ShallowValueSize(value cty.Value) int {
 	switch ty := value.Type(); {
 	case !value.IsKnown() || value.IsNull() || ty == cty.Bool:
 	case ty == cty.String:
