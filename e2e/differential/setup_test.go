@@ -117,7 +117,16 @@ var routes = []route{
 
 var (
 	workspaces = []string{"", "", "$ENGINE workspace select blue", "export TF_WORKSPACE=blue"}
-	logs       = []string{"", "", "TF_LOG=debug", "TF_LOG=json", "TF_LOG=warn", "TF_LOG_PROVIDER=debug", "TF_LOG_CORE=debug", "TF_LOG=info TF_LOG_PROVIDER=trace"}
+	logs       = []string{
+		"",
+		"",
+		"TF_LOG=debug",
+		"TF_LOG=json",
+		"TF_LOG=warn",
+		"TF_LOG_PROVIDER=debug",
+		"TF_LOG_CORE=debug",
+		"TF_LOG=info TF_LOG_PROVIDER=trace",
+	}
 	ownOptions = []string{"", "--show-values", "--verify=all", "--show-values --notes"}
 )
 

@@ -122,7 +122,12 @@ func (w *world) run(watched bool) result {
 		name, _, _ := strings.Cut(step, " ")
 		program, reports := "$ENGINE", filepath.Join(w.ours, name)
 		if watched {
-			program = fmt.Sprintf("%s --engine $ENGINE %s --report %[3]s.json --report %[3]s.md --report %[3]s.sarif --bug-reports %[3]s", w.tfwitness, w.options, reports)
+			program = fmt.Sprintf(
+				"%s --engine $ENGINE %s --report %[3]s.json --report %[3]s.md --report %[3]s.sarif --bug-reports %[3]s",
+				w.tfwitness,
+				w.options,
+				reports,
+			)
 		}
 		if w.place.chdir != "" {
 			program += " -chdir=" + w.place.chdir

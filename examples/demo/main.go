@@ -55,7 +55,12 @@ func demo() error {
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(tfwitness, args...)
 		cmd.Dir = dir
-		cmd.Env = slices.Concat(os.Environ(), labEnv, server.EndpointAndTokenEnvVars(), []string{"TFWITNESS_ENGINE=" + engine, "TFWITNESS_HISTORY_DIR=" + filepath.Join(dir, ".history")})
+		cmd.Env = slices.Concat(
+			os.Environ(),
+			labEnv,
+			server.EndpointAndTokenEnvVars(),
+			[]string{"TFWITNESS_ENGINE=" + engine, "TFWITNESS_HISTORY_DIR=" + filepath.Join(dir, ".history")},
+		)
 		return cmd
 	}
 	if output, err := command("init").CombinedOutput(); err != nil {

@@ -90,7 +90,12 @@ func installProvider(t testing.TB, name string) check.Options {
 	}
 	pool := check.NewProviderPool(client.SchemaCache{}, command.Env)
 	t.Cleanup(pool.Close)
-	return check.Options{Root: dir, DataDir: filepath.Join(dir, ".terraform"), Dialect: config.OpenTofu, Providers: pool.ProvidersInstalledIn(dir, filepath.Join(dir, ".terraform"))}
+	return check.Options{
+		Root:      dir,
+		DataDir:   filepath.Join(dir, ".terraform"),
+		Dialect:   config.OpenTofu,
+		Providers: pool.ProvidersInstalledIn(dir, filepath.Join(dir, ".terraform")),
+	}
 }
 
 func must(t testing.TB, err error) {

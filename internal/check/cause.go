@@ -27,7 +27,13 @@ func groupingKeyForIssuesWithSameCause(found issue.Issue, space *inputs.SearchSp
 		if len(dependencies.InputsRead()) == 0 || found.OnlyAsRoot {
 			return ""
 		}
-		return fmt.Sprint(found.FindingKind(), found.Summary, found.Messages, failingExpressionTextOrArgumentPath(found, tree), sortedInputAddresses(dependencies.InputsRead()))
+		return fmt.Sprint(
+			found.FindingKind(),
+			found.Summary,
+			found.Messages,
+			failingExpressionTextOrArgumentPath(found, tree),
+			sortedInputAddresses(dependencies.InputsRead()),
+		)
 	}
 	switch found.NoteReason {
 	case issue.UnexpectedNull:

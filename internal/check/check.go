@@ -107,7 +107,13 @@ func checkModule(ctx context.Context, options Options) (finding.Result, error) {
 		findings = append(findings, withGroupingKeyAndOldFingerprints(wording.redactedFindingFor(found), found))
 	}
 	if options.EmitTests != "" {
-		generator := testgen.TestFileGenerator{Root: options.Root, Program: checked.program, Space: checked.space, Policy: wording.policy, HidesUserValue: wording.mustHideUserSuppliedValue}
+		generator := testgen.TestFileGenerator{
+			Root:           options.Root,
+			Program:        checked.program,
+			Space:          checked.space,
+			Policy:         wording.policy,
+			HidesUserValue: wording.mustHideUserSuppliedValue,
+		}
 		if err := generator.Write(options.EmitTests, firstIssueOfEachCause(issues, options.acceptedFingerprints(findings))); err != nil {
 			return finding.Result{}, fmt.Errorf("--emit-tests: %w", err)
 		}
@@ -167,7 +173,11 @@ func compileModuleAndFindIssues(ctx context.Context, source *loadedModule, provi
 	if err != nil {
 		return moduleCheckResult{}, err
 	}
-	module := &search.ModuleSearchContext{Program: program, Space: inputs.New(program, source.variablesUsedInModuleSources()), Validator: validate.New(providers.validateResourceConfig)}
+	module := &search.ModuleSearchContext{
+		Program:   program,
+		Space:     inputs.New(program, source.variablesUsedInModuleSources()),
+		Validator: validate.New(providers.validateResourceConfig),
+	}
 	module.Supplied = source.userAndExampleInputs(module.Space)
 	total := &moduleCheckSummary{sets: map[eval.Hash]bool{}, cutShort: map[string]bool{}, unverified: source.unverified}
 	if err := findIssuesInModule(ctx, source.options, source.tree, module, total); err != nil {

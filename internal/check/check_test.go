@@ -151,6 +151,9 @@ func TestAHugeTreeEndsAndSaysWhatItLeft(t *testing.T) {
 			"-- " + strings.Repeat("m/", level+1) + "main.tf --\n"
 	}
 	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
-		"doubling": {Source: source + "variable \"on\" {}\noutput \"on\" { value = var.on }\nresource \"test_server\" \"a\" {\nname = \"a\"\npublic = var.on\n}", Says: "deepest in the module tree were not checked"},
+		"doubling": {
+			Source: source + "variable \"on\" {}\noutput \"on\" { value = var.on }\nresource \"test_server\" \"a\" {\nname = \"a\"\npublic = var.on\n}",
+			Says:   "deepest in the module tree were not checked",
+		},
 	})
 }

@@ -43,7 +43,11 @@ func loadModuleAtEarlierGitRevision(ctx context.Context, current *loadedModule, 
 	}
 	earlier.extraVarFiles = values.readNonAutoloadedVarFiles(ctx)
 
-	children := &earlierRevisionModuleLocator{today: current, installed: current.installedModules(), constants: eval.NewConstantEvaluator(checkoutDir, earlier.assignments)}
+	children := &earlierRevisionModuleLocator{
+		today:     current,
+		installed: current.installedModules(),
+		constants: eval.NewConstantEvaluator(checkoutDir, earlier.assignments),
+	}
 	earlier.tree, diags = config.LoadWithoutInit(checkoutDir, current.options.Dialect, func(parent *config.Module, call *config.ModuleCall) (string, bool) {
 		return children.locateCalledModule(ctx, parent, call)
 	})

@@ -62,7 +62,11 @@ func (v earlierRevisionVariableReader) readNonAutoloadedVarFiles(ctx context.Con
 // readVarFile returns the assignments that a variable file held in the earlier Git revision. A file that is ignored by
 // Git or lies outside the repository has no earlier version, so its assignments are taken from currentAssignments. Such
 // a file is not read a second time, because it may be a pipe.
-func (v earlierRevisionVariableReader) readVarFile(ctx context.Context, name string, currentAssignments []config.VariableAssignment) ([]config.VariableAssignment, hcl.Diagnostics) {
+func (v earlierRevisionVariableReader) readVarFile(
+	ctx context.Context,
+	name string,
+	currentAssignments []config.VariableAssignment,
+) ([]config.VariableAssignment, hcl.Diagnostics) {
 	revision := v.today.options.Earlier.Revision
 	inWorkTree := name
 	if !filepath.IsAbs(name) {
@@ -90,7 +94,10 @@ func newStringEqualsPredicate(wanted string) func(string) bool {
 // filterAssignmentsValidInRevision filters variable assignments. It keeps an assignment if isWanted accepts its origin
 // (such as a file name), the earlier Git revision declares the variable, and the value fits the variable's type
 // in that revision.
-func (v earlierRevisionVariableReader) filterAssignmentsValidInRevision(assignments []config.VariableAssignment, isWanted func(origin string) bool) []config.VariableAssignment {
+func (v earlierRevisionVariableReader) filterAssignmentsValidInRevision(
+	assignments []config.VariableAssignment,
+	isWanted func(origin string) bool,
+) []config.VariableAssignment {
 	return slices.DeleteFunc(slices.Clone(assignments), func(given config.VariableAssignment) bool {
 		if !isWanted(given.Origin) || v.earlier.tree.Root.Variables[given.Name] == nil {
 			return true

@@ -69,7 +69,11 @@ const minRuleBudget = 2500
 // divideEvaluationBudget decides how many evaluations each resource, module call, output and local value may use, and
 // stores those budgets in module.Budgets. It returns these objects with the largest budget first, so that no slow one
 // is started last. It also returns the root module's variables, which only the lint rules examine.
-func divideEvaluationBudget(module *search.ModuleSearchContext, maxPerObject int, summary *moduleCheckSummary) (objectsToSearch, rootVariables []*eval.DeclaredObject) {
+func divideEvaluationBudget(
+	module *search.ModuleSearchContext,
+	maxPerObject int,
+	summary *moduleCheckSummary,
+) (objectsToSearch, rootVariables []*eval.DeclaredObject) {
 	for _, object := range module.Program.Objects {
 		if object.Kind != eval.Variable {
 			objectsToSearch = append(objectsToSearch, object)
@@ -79,8 +83,11 @@ func divideEvaluationBudget(module *search.ModuleSearchContext, maxPerObject int
 	}
 	module.Budgets = search.DivideEvaluationBudgetAmongObjects(module.Space, objectsToSearch, maxPerObject)
 	if left := len(objectsToSearch) - len(module.Budgets); left > 0 {
-		summary.recordAddressAsUnverified("child modules", fmt.Sprintf("%s deepest in the module tree were not checked, because the budget is too small for them all (raise it with --budget)",
-			phrase.CountWithNoun(left, "object")))
+		summary.recordAddressAsUnverified(
+			"child modules",
+			fmt.Sprintf("%s deepest in the module tree were not checked, because the budget is too small for them all (raise it with --budget)",
+				phrase.CountWithNoun(left, "object")),
+		)
 	}
 	objectsToSearch = slices.DeleteFunc(objectsToSearch, func(object *eval.DeclaredObject) bool { return module.Budgets[object] == 0 })
 	slices.SortStableFunc(objectsToSearch, func(a, b *eval.DeclaredObject) int { return cmp.Compare(module.Budgets[b], module.Budgets[a]) })
@@ -90,7 +97,12 @@ func divideEvaluationBudget(module *search.ModuleSearchContext, maxPerObject int
 // forEachObjectInParallel calls work for all the objects in parallel. Each call of work returns a function,
 // recordResult, which is run under a lock and so may update shared data. The first error cancels the remaining work. If
 // work panics for an object, that object is listed in summary as not verified.
-func forEachObjectInParallel(ctx context.Context, objects []*eval.DeclaredObject, summary *moduleCheckSummary, work func(context.Context, *eval.DeclaredObject) (recordResult func(), err error)) error {
+func forEachObjectInParallel(
+	ctx context.Context,
+	objects []*eval.DeclaredObject,
+	summary *moduleCheckSummary,
+	work func(context.Context, *eval.DeclaredObject) (recordResult func(), err error),
+) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var mutex sync.Mutex

@@ -62,7 +62,11 @@ func (i installedProviders) Open(ctx context.Context, tree *config.ModuleTree) (
 
 // startLockedProviders returns a running provider for each entry of the lock file, and starts those that are not
 // running yet. It verifies the checksums of all the new packages before it starts any.
-func (p *ProviderPool) startLockedProviders(ctx context.Context, moduleDir, dataDir string, locked map[string]install.LockedProvider) (map[string]Provider, error) {
+func (p *ProviderPool) startLockedProviders(
+	ctx context.Context,
+	moduleDir, dataDir string,
+	locked map[string]install.LockedProvider,
+) (map[string]Provider, error) {
 	var missing []install.LockedProvider
 	for _, source := range slices.Sorted(maps.Keys(locked)) {
 		if p.findRunningProvider(locked[source]) == nil {

@@ -72,7 +72,10 @@ func issuesNewSinceRevision(ctx context.Context, current *loadedModule, issues [
 	for _, found := range issues {
 		if address := found.Object.Address; earlier.cutShort[address] {
 			delete(earlier.cutShort, address)
-			summary.recordAddressAsUnverified(address, "its findings may not be new, because the check of the earlier revision hit a limit before it had finished with it")
+			summary.recordAddressAsUnverified(
+				address,
+				"its findings may not be new, because the check of the earlier revision hit a limit before it had finished with it",
+			)
 		}
 	}
 	return issues, nil

@@ -92,7 +92,12 @@ func TestOnlyWhatIsNewSinceAnEarlierRevision(t *testing.T) {
 			Source: on + serverWithTier("a", sometimes) + serverWithTier("b", sometimes), Want: []string{"warning invalid-value test_server.b tier with on"},
 		}},
 		"a new argument with an old mistake": {earlier: teams + serverWithTier("a", "upper(var.teams)"), today: checktest.Case{
-			Source: teams + serverWithTier("a", "upper(var.teams)\nnote = upper(var.teams)"), Want: []string{"error eval-error test_server.a note"}, Says: "never validated",
+			Source: teams + serverWithTier(
+				"a",
+				"upper(var.teams)\nnote = upper(var.teams)",
+			),
+			Want: []string{"error eval-error test_server.a note"},
+			Says: "never validated",
 		}},
 		"a warning that is an error now": {earlier: on + serverWithTier("a", sometimes), today: checktest.Case{
 			Source: warm, Want: []string{"error invalid-value test_server.a tier"},
@@ -152,7 +157,12 @@ func TestTheEarlierRevisionHasItsOwnModules(t *testing.T) {
 		"another version":          upgrade(atVersion, serverWithTier("a", `"hot"`), inModule, ""),
 		"another value of the ref": upgrade(byVariable, serverWithTier("a", `"hot"`), inModule, ""),
 		"a fault in both versions": upgrade(atRef, warm, nil, ""),
-		"a download that fails":    upgrade(atRef, "", inModule, "findings that involve module.m count as new, because its earlier version cannot be checked: it is out of reach"),
+		"a download that fails": upgrade(
+			atRef,
+			"",
+			inModule,
+			"findings that involve module.m count as new, because its earlier version cannot be checked: it is out of reach",
+		),
 		"an input that the missing module may have refused": {earlier: fmt.Sprintf(guarded, "1"), today: checktest.Case{
 			Source: fmt.Sprintf(guarded, "2") + strings.Replace(installed, warm, "variable \"on\" {}\noutput \"on\" { value = var.on }\n", 1),
 			Want:   []string{"warning eval-error output.a with on"}, Says: "count as new",

@@ -102,7 +102,13 @@ func (a *tfwitnessCLI) runCheckCommand(ctx context.Context, dirs []string, flags
 	}
 	ctx, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	c := &moduleChecker{app: a, flags: flags, several: several, revisions: map[string]*revision.TempCheckout{}, downloads: modsource.NewDownloader(os.Environ())}
+	c := &moduleChecker{
+		app:       a,
+		flags:     flags,
+		several:   several,
+		revisions: map[string]*revision.TempCheckout{},
+		downloads: modsource.NewDownloader(os.Environ()),
+	}
 	defer c.close()
 	if several {
 		return c.checkAndReportSeveralModules(ctx, modules, skipped)

@@ -162,7 +162,12 @@ func (c *moduleChecker) checkModule(ctx context.Context, module moduleToCheck) (
 	return r, result, err
 }
 
-func (c *moduleChecker) buildCheckOptions(ctx context.Context, r *commandRun, module moduleToCheck, invocation engine.Invocation) (options check.Options, err error) {
+func (c *moduleChecker) buildCheckOptions(
+	ctx context.Context,
+	r *commandRun,
+	module moduleToCheck,
+	invocation engine.Invocation,
+) (options check.Options, err error) {
 	if c.pool == nil {
 		c.pool = check.NewProviderPool(client.NewSchemaCache(r.settings.CacheDir), os.Environ())
 	}

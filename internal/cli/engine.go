@@ -106,7 +106,11 @@ const rereadDelay = 2 * time.Second
 
 func (r *commandRun) optionsForWatchingTerraform(tool engine.Engine, invocation engine.Invocation, profiles *profile.ProviderProfileCatalog) watch.Options {
 	s := r.settings
-	scopes := map[settings.ResourceReadBackMode]examine.WhichResourcesToVerify{settings.VerifyChanged: examine.Changed, settings.VerifyAll: examine.All, settings.VerifyOff: examine.None}
+	scopes := map[settings.ResourceReadBackMode]examine.WhichResourcesToVerify{
+		settings.VerifyChanged: examine.Changed,
+		settings.VerifyAll:     examine.All,
+		settings.VerifyOff:     examine.None,
+	}
 	keep := watch.KeepNothing
 	if r.task.command == why {
 		keep = watch.KeepAlways
@@ -118,8 +122,15 @@ func (r *commandRun) optionsForWatchingTerraform(tool engine.Engine, invocation 
 		Cache: client.NewSchemaCache(s.CacheDir), HistoryDir: s.HistoryDir, NoHistory: s.HistoryDir == settings.Off,
 		Secrets: r.secrets, Stderr: r.app.stderr, Printable: report.EscapeControlCharacters,
 		Examine: examine.Options{
-			IsPlanExplained: keep != watch.KeepNothing, Scope: scopes[s.Verify], Skip: s.Skip, Timeout: s.VerifyTimeout, RereadDelay: rereadDelay, SettleTime: s.SettleTime,
-			ShowValues: s.ShowValues, Relay: s.Wire == settings.WireRelay, Progress: r.app.stderr,
+			IsPlanExplained: keep != watch.KeepNothing,
+			Scope:           scopes[s.Verify],
+			Skip:            s.Skip,
+			Timeout:         s.VerifyTimeout,
+			RereadDelay:     rereadDelay,
+			SettleTime:      s.SettleTime,
+			ShowValues:      s.ShowValues,
+			Relay:           s.Wire == settings.WireRelay,
+			Progress:        r.app.stderr,
 		},
 	}
 }

@@ -64,7 +64,12 @@ with a random part. Run init in DIR first. Its state must be empty.`,
 	}
 	flags := command.Flags()
 	flags.BoolVar(&given.autoApprove, "auto-approve", false, "do not ask before creating anything")
-	flags.StringVar(&given.budget, "budget", strconv.Itoa(defaultProbeSteps), "stop at `LIMIT`: a number of steps for each resource type, or a duration such as 10m for the whole run")
+	flags.StringVar(
+		&given.budget,
+		"budget",
+		strconv.Itoa(defaultProbeSteps),
+		"stop at `LIMIT`: a number of steps for each resource type, or a duration such as 10m for the whole run",
+	)
 	flags.IntVar(&given.parallelism, "parallelism", defaultProbeParallelism, "probe `N` resources at once")
 	flags.Var(varOrVarFileFlag{&given.vars, false}, "var", "set a variable, as `NAME=VALUE` (repeatable)")
 	flags.Var(varOrVarFileFlag{&given.vars, true}, "var-file", "read variables from `FILE` (repeatable)")
@@ -119,7 +124,9 @@ func (a *tfwitnessCLI) runProbeCommand(dir string, flags probeCommandFlags) erro
 		return err
 	}
 	if !flags.autoApprove && !isTerminal(a.stdin) {
-		return errors.New("probe creates and destroys real objects, and has no terminal to ask for confirmation; if this is a sandbox account, pass -auto-approve")
+		return errors.New(
+			"probe creates and destroys real objects, and has no terminal to ask for confirmation; if this is a sandbox account, pass -auto-approve",
+		)
 	}
 	invocation := flags.toTerraformPlanInvocation(dir)
 	r, err := a.newCommandRun(commandInfo{command: probeCommand, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace()})

@@ -32,7 +32,14 @@ func isTerminal(stream any) bool {
 func (a *tfwitnessCLI) askUserToApproveProbe(ctx context.Context, actions []probe.ActionsToApprove, autoApprove bool) error {
 	var text strings.Builder
 	for _, intent := range actions {
-		fmt.Fprintf(&text, "Through provider %s (%s %s, %s):\n", intent.Name, intent.Source, intent.Version, cmp.Or(intent.BlockPosition, "configured by its environment"))
+		fmt.Fprintf(
+			&text,
+			"Through provider %s (%s %s, %s):\n",
+			intent.Name,
+			intent.Source,
+			intent.Version,
+			cmp.Or(intent.BlockPosition, "configured by its environment"),
+		)
 		if len(intent.Settings) > 0 {
 			fmt.Fprintf(&text, "  with %s\n", strings.Join(intent.Settings, ", "))
 		}
@@ -92,7 +99,15 @@ func printProbeCoverageTable(w io.Writer, rows []probe.ResourceTypeCoverageRow) 
 		for _, reason := range slices.Sorted(maps.Keys(row.NotTried)) {
 			reasons = append(reasons, fmt.Sprintf("%s: %d", reason, row.NotTried[reason]))
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\n", report.EscapeControlCharacters(row.Type), row.Arguments, row.Tried, row.Faulty, cmp.Or(strings.Join(reasons, ", "), "0"))
+		_, _ = fmt.Fprintf(
+			table,
+			"%s\t%d\t%d\t%d\t%s\n",
+			report.EscapeControlCharacters(row.Type),
+			row.Arguments,
+			row.Tried,
+			row.Faulty,
+			cmp.Or(strings.Join(reasons, ", "), "0"),
+		)
 	}
 	_ = table.Flush()
 }

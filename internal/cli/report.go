@@ -36,7 +36,12 @@ If FILE is a folder, every .json file below it is read. Use - for standard input
 		Args: requireFileArguments("JSON report"),
 		RunE: func(_ *cobra.Command, names []string) error { return a.mergeAndPublishReportFiles(names, baseline) },
 	}
-	command.Flags().StringVar(&baseline, "write-baseline", "", "accept the findings by adding them to the baseline in `FILE`, and remove its entries for faults that are gone")
+	command.Flags().StringVar(
+		&baseline,
+		"write-baseline",
+		"",
+		"accept the findings by adding them to the baseline in `FILE`, and remove its entries for faults that are gone",
+	)
 	return command
 }
 

@@ -101,7 +101,12 @@ func (r *commandRun) describeRootModuleOfPlan(invocation engine.Invocation, dial
 
 // addChangeCausesToResult works out the root cause of each change in a plan, and adds those causes to result. It first copies the
 // user's settings, such as --since, into options.
-func (r *commandRun) addChangeCausesToResult(invocation engine.Invocation, options whyplan.Options, profiles *profile.ProviderProfileCatalog, result *finding.Result) error {
+func (r *commandRun) addChangeCausesToResult(
+	invocation engine.Invocation,
+	options whyplan.Options,
+	profiles *profile.ProviderProfileCatalog,
+	result *finding.Result,
+) error {
 	var location history.FileLocation
 	if r.settings.HistoryDir != settings.Off {
 		location = history.LocateHistoryFile(invocation, r.root.Name, r.settings.HistoryDir)
@@ -122,7 +127,11 @@ func (r *commandRun) addChangeCausesToResult(invocation engine.Invocation, optio
 // JSON form of one. It returns the exit status.
 func (a *tfwitnessCLI) runWhyCommandOnPlanFile(invocation engine.Invocation) (int, error) {
 	r, err := a.newCommandRun(commandInfo{
-		command: why, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace(), noColor: invocation.IsBoolFlagSet("no-color"), failsOnlyOnRequest: true,
+		command:            why,
+		root:               invocation.RootDirKeepingSymlinks(),
+		workspace:          invocation.Workspace(),
+		noColor:            invocation.IsBoolFlagSet("no-color"),
+		failsOnlyOnRequest: true,
 	})
 	if err != nil {
 		return exitFailure, err
@@ -217,7 +226,10 @@ func (r *commandRun) readPlanAsJSON(invocation engine.Invocation, file string) (
 		return nil, true, fmt.Errorf("only the engine can read a saved plan, and %w; %s", err, printItYourself)
 	}
 	if text, err = tool.ShowPlan(ctx, invocation, file); err != nil {
-		return nil, true, fmt.Errorf("`%s show -json` failed on it, and says why if you run it; it needs a whole plan of this version of the engine, and the folder in which init was run", tool.Name())
+		return nil, true, fmt.Errorf(
+			"`%s show -json` failed on it, and says why if you run it; it needs a whole plan of this version of the engine, and the folder in which init was run",
+			tool.Name(),
+		)
 	}
 	return text, true, nil
 }

@@ -121,7 +121,12 @@ func classifyValueChange(path string, planned, applied cty.Value) classifiedValu
 }
 
 func classifyBlockCountChange(path string, plannedCount, actualCount int) classifiedValueDifference {
-	c := classifiedValueDifference{kind: finding.Dropped, path: path, before: phrase.CountWithNoun(plannedCount, "block"), after: phrase.CountWithNoun(actualCount, "block")}
+	c := classifiedValueDifference{
+		kind:   finding.Dropped,
+		path:   path,
+		before: phrase.CountWithNoun(plannedCount, "block"),
+		after:  phrase.CountWithNoun(actualCount, "block"),
+	}
 	switch {
 	case plannedCount == 0:
 		return classifiedValueDifference{}
@@ -149,7 +154,8 @@ func isEmptyOrHoldsOnlyEmptyValues(value cty.Value) bool {
 	if compare.IsNullOrZeroValue(value) {
 		return true
 	}
-	return value.IsKnown() && value.CanIterateElements() && !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !isEmptyOrHoldsOnlyEmptyValues(element) })
+	return value.IsKnown() && value.CanIterateElements() &&
+		!slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !isEmptyOrHoldsOnlyEmptyValues(element) })
 }
 
 // isStringMeaningZeroOrEmpty reports whether a value is a string such as "0s", "false" or "{}". An API that leaves out zero values

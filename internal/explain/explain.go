@@ -164,7 +164,10 @@ func (x *TerraformLogAnalyzer) Result() finding.Result {
 	}
 	closing := []string{"the log shows " + formatCountWritingZeroAsNo(lost, "lost value") + " and " + formatCountWritingZeroAsNo(warned, "API warning")}
 	if warned+x.warnings.exchanges == 0 {
-		closing = []string{"the log shows " + formatCountWritingZeroAsNo(lost, "lost value"), "API warnings cannot be found, because the log holds no HTTP requests"}
+		closing = []string{
+			"the log shows " + formatCountWritingZeroAsNo(lost, "lost value"),
+			"API warnings cannot be found, because the log holds no HTTP requests",
+		}
 	}
 	if x.harmless > 0 {
 		closing = append(closing, phrase.CountWithNoun(x.harmless, "harmless difference")+" ignored")

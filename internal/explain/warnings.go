@@ -99,7 +99,11 @@ func (x *TerraformLogAnalyzer) describeRequestThatGotWarning(e *traffic.Exchange
 	if name := e.MethodWithPathOrOperation(); x.policy.AllowsShowing(redact.Uncertain) && len(name) <= maxPath {
 		request = x.policy.Secrets.OmitRequestPathIfSecret(exchangeSecrets.OmitRequestPathIfSecret(name))
 	}
-	return finding.AttributeValueAtApplyStage{Name: "answered", Value: strconv.Itoa(e.Status), Via: strings.TrimSpace(fmt.Sprintf("%s (line %d of %s)", request, e.Line, x.log))}
+	return finding.AttributeValueAtApplyStage{
+		Name:  "answered",
+		Value: strconv.Itoa(e.Status),
+		Via:   strings.TrimSpace(fmt.Sprintf("%s (line %d of %s)", request, e.Line, x.log)),
+	}
 }
 
 // findingsWithoutDuplicateAPIWarnings returns the findings, leaving out two kinds of API warning. The first is a warning that the

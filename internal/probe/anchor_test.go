@@ -41,7 +41,12 @@ func TestACopyStaysWhereItIsWritten(t *testing.T) {
 			var mu sync.Mutex
 			var places []string
 			thing := providertest.FakeResourceType{
-				Schema: schemaWith(optional("zone", cty.String), optional("shelf", cty.String), optional("tier", cty.String), block("place", optional("shelf", cty.String))),
+				Schema: schemaWith(
+					optional("zone", cty.String),
+					optional("shelf", cty.String),
+					optional("tier", cty.String),
+					block("place", optional("shelf", cty.String)),
+				),
 				Validate: func(config cty.Value) []*pb.Diagnostic {
 					return refusal(text(config, "tier") != "" && text(config, test.argument) != "", `"tier": conflicts with `+test.argument)
 				},
@@ -58,7 +63,11 @@ func TestACopyStaysWhereItIsWritten(t *testing.T) {
 				thing.ForceNew = []string{"shelf", "place"}
 				thing.ID = func(object cty.Value) string { return text(object, test.argument) + "/" + text(object, "name") }
 			}
-			source := fmt.Sprintf("resource \"test_other\" \"base\" { name = \"base\" }\nresource \"test_thing\" \"a\" {\nname = %q\n%s\n}", cmp.Or(test.name, "a"), test.body)
+			source := fmt.Sprintf(
+				"resource \"test_other\" \"base\" { name = \"base\" }\nresource \"test_thing\" \"a\" {\nname = %q\n%s\n}",
+				cmp.Or(test.name, "a"),
+				test.body,
+			)
 			outcome := newWorld(t, thing).probe(source)
 			if len(outcome.Findings) > 0 {
 				t.Error(brief(outcome))

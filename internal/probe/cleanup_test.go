@@ -97,7 +97,8 @@ func TestAnInterruptStillCleansUp(t *testing.T) {
 	defer interrupt(nil)
 	w.options.Progress = func(probe.Progress) { interrupt(probe.ErrInterrupted) }
 	outcome := w.run(ctx, chain)
-	if outcome.Closing[0] != probe.ErrInterrupted.Error() || len(w.provider.RemoteObjectKeys())+len(w.records()) > 0 || w.provider.CallCount(protocol.Apply) != 4 {
+	if outcome.Closing[0] != probe.ErrInterrupted.Error() || len(w.provider.RemoteObjectKeys())+len(w.records()) > 0 ||
+		w.provider.CallCount(protocol.Apply) != 4 {
 		t.Errorf("%v, stored %v, %d applies", outcome.Closing, w.provider.RemoteObjectKeys(), w.provider.CallCount(protocol.Apply))
 	}
 }

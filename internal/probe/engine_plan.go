@@ -68,14 +68,26 @@ func TerraformPlanCommandArgs(dir string, userFlags []string) []string {
 // RunAndRecordTerraformPlan runs `terraform plan` or `tofu plan` once on the root module, and records the calls made to
 // the providers. No state or plan file is written, and the command's error output goes to stderr. The returned error
 // may quote a provider's message, so the caller must redact secrets from it.
-func RunAndRecordTerraformPlan(ctx context.Context, executable engine.Engine, invocation engine.Invocation, cache client.SchemaCache, stderr io.Writer) (*RecordedTerraformPlan, error) {
+func RunAndRecordTerraformPlan(
+	ctx context.Context,
+	executable engine.Engine,
+	invocation engine.Invocation,
+	cache client.SchemaCache,
+	stderr io.Writer,
+) (*RecordedTerraformPlan, error) {
 	checker := &preflight.TerraformRunChecker{Cache: cache}
 	forecast, err := runPreflightChecksForPlan(ctx, checker, executable, invocation)
 	if err != nil {
 		return nil, err
 	}
 	calls := &record.CallLog{}
-	served, err := host.Open(ctx, forecast, checker, nil, host.RecordingOptions{Calls: calls, Profiles: profile.BuiltinCatalog(), Stderr: stderr, Failures: &parallel.PanicRecorder{}})
+	served, err := host.Open(
+		ctx,
+		forecast,
+		checker,
+		nil,
+		host.RecordingOptions{Calls: calls, Profiles: profile.BuiltinCatalog(), Stderr: stderr, Failures: &parallel.PanicRecorder{}},
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +126,12 @@ func RunAndRecordTerraformPlan(ctx context.Context, executable engine.Engine, in
 	return newRecordedTerraformPlan(served, calls.Calls())
 }
 
-func runPreflightChecksForPlan(ctx context.Context, checker *preflight.TerraformRunChecker, executable engine.Engine, invocation engine.Invocation) (_ *preflight.TerraformRunSetup, err error) {
+func runPreflightChecksForPlan(
+	ctx context.Context,
+	checker *preflight.TerraformRunChecker,
+	executable engine.Engine,
+	invocation engine.Invocation,
+) (_ *preflight.TerraformRunSetup, err error) {
 	if !peer.Supported {
 		return nil, errors.New("on this system tfwitness cannot see how the engine starts its providers")
 	}

@@ -43,7 +43,10 @@ func (s providerSetting) selectsTargetAccount() bool {
 
 // settingsThatSelectAccount returns the provider's non-empty settings that select the server or account to write to.
 func settingsThatSelectAccount(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) []providerSetting {
-	return slices.DeleteFunc(providerSettings(providerType, providerConfig, env), func(s providerSetting) bool { return !s.selectsTargetAccount() || s.value == "" })
+	return slices.DeleteFunc(
+		providerSettings(providerType, providerConfig, env),
+		func(s providerSetting) bool { return !s.selectsTargetAccount() || s.value == "" },
+	)
 }
 
 // identifyAccountAndCredentials summarizes which server or account a provider writes to, and with which credentials. A
@@ -71,7 +74,8 @@ func providerSettings(providerType string, providerConfig record.DecodedCallValu
 	var settings []providerSetting
 	for path, leaf := range compare.PrimitiveLeaves(providerConfig.Config) {
 		name := argument.DottedNameAt(providerConfig.Schema, path)
-		isSecret := redact.NameLooksSecret(name) || slices.ContainsFunc(providerConfig.Schema.FieldsAlongPath(path), (*protocol.AttributeOrBlockSchema).IsSecret)
+		isSecret := redact.NameLooksSecret(name) ||
+			slices.ContainsFunc(providerConfig.Schema.FieldsAlongPath(path), (*protocol.AttributeOrBlockSchema).IsSecret)
 		settings = append(settings, providerSetting{name: name, value: compare.PrimitiveAsString(leaf), isSecret: isSecret})
 	}
 	for _, entry := range env {

@@ -24,7 +24,8 @@ var errNoAccount = errors.New("an earlier probe made it through a provider confi
 func (p *Probe) accountOfJournalEntry(entry *journal.Entry) *providerAccount {
 	var found *providerAccount
 	for _, a := range p.accounts {
-		if !entry.HasSameProviderAndServer(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() || p.lookUpSchema(entry.Provider, protocol.Managed, entry.Type) == nil {
+		if !entry.HasSameProviderAndServer(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() ||
+			p.lookUpSchema(entry.Provider, protocol.Managed, entry.Type) == nil {
 			continue
 		}
 		// Several provider configurations may point at the same server. Prefer the one whose credentials created

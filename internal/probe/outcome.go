@@ -170,9 +170,17 @@ func runSummaryPhrases(total ResourceTypeCoverageRow, resourceTypeCount, writeCo
 	if stopReason != nil {
 		clauses = append(clauses, stopReason.Error())
 	}
-	clauses = append(clauses,
-		fmt.Sprintf("tried %d of %s of %s in %s", total.Tried, phrase.CountWithNoun(total.Arguments, "optional argument"), phrase.CountWithNoun(resourceTypeCount, "type"), phrase.CountWithNoun(writeCount, "step")),
-		fmt.Sprintf("%d faulty", total.Faulty))
+	clauses = append(
+		clauses,
+		fmt.Sprintf(
+			"tried %d of %s of %s in %s",
+			total.Tried,
+			phrase.CountWithNoun(total.Arguments, "optional argument"),
+			phrase.CountWithNoun(resourceTypeCount, "type"),
+			phrase.CountWithNoun(writeCount, "step"),
+		),
+		fmt.Sprintf("%d faulty", total.Faulty),
+	)
 	if cleanedUpCount > 0 {
 		clauses = append(clauses, "cleaned up "+phrase.CountWithNoun(cleanedUpCount, "object")+" of an earlier probe")
 	}

@@ -87,7 +87,9 @@ func TestALiteralFollowsItsParentsName(t *testing.T) {
 			}
 			return nil
 		}})
-		outcome := w.probe("resource \"test_thing\" \"a\" {\nname = \"a\"\nother_name = \"base\"\n" + dependsOn + "\n}\nresource \"test_other\" \"base\" { name = \"base\" }")
+		outcome := w.probe(
+			"resource \"test_thing\" \"a\" {\nname = \"a\"\nother_name = \"base\"\n" + dependsOn + "\n}\nresource \"test_other\" \"base\" { name = \"base\" }",
+		)
 		if outcome.Verified != 2 {
 			t.Errorf("%q: %s", dependsOn, gaps(outcome))
 		}

@@ -209,7 +209,8 @@ func (p *Probe) collectGeneratedSecrets(schema *protocol.BlockSchema, config, ob
 	}
 	for at, leaf := range compare.PrimitiveLeaves(object) {
 		text := compare.PrimitiveAsString(leaf)
-		if slices.ContainsFunc(schema.FieldsAlongPath(at), (*protocol.AttributeOrBlockSchema).IsSecret) && !written[text] && !argument.ContainsProbeGeneratedText(text) {
+		if slices.ContainsFunc(schema.FieldsAlongPath(at), (*protocol.AttributeOrBlockSchema).IsSecret) && !written[text] &&
+			!argument.ContainsProbeGeneratedText(text) {
 			// Register the secret with any random name suffix removed. Otherwise the suffix would count as secret too,
 			// and could not be saved in the on-disk journal of created objects.
 			p.options.Secrets.Add(p.names.RestoreOriginalNames(text))

@@ -187,7 +187,12 @@ func TestALargeTypeIsTriedInGroups(t *testing.T) {
 }
 
 func TestABugReportKeepsWhatNamesTheObject(t *testing.T) {
-	schema := protocol.NewBlockSchema(&protocol.AttributeOrBlockSchema{Name: "id", Type: cty.String, Computed: true}, optional("name", cty.String), optional("note", cty.String), optional("size", cty.Number))
+	schema := protocol.NewBlockSchema(
+		&protocol.AttributeOrBlockSchema{Name: "id", Type: cty.String, Computed: true},
+		optional("name", cty.String),
+		optional("note", cty.String),
+		optional("size", cty.Number),
+	)
 	w := newWorld(t, providertest.FakeResourceType{Schema: schema, Store: drops("size"), ForceNew: []string{"name"}})
 	w.options.BugReports = true
 	outcome := w.probe("resource \"test_thing\" \"a\" {\nname = \"first\"\nnote = \"spare\"\n}")
@@ -329,7 +334,9 @@ func TestOnlyWhatTheEnginePlannedIsCreated(t *testing.T) {
 	w := newWorld(t, providertest.FakeResourceType{})
 	w.env = []string{"TF_VAR_name=engine", "TF_VAR_endpoint=staging"}
 	for variable, want := range map[string]string{"TF_VAR_name=ours": "has no resource like it", "TF_VAR_endpoint=production": "which configuration"} {
-		plan := w.plan("variable \"name\" {}\nvariable \"endpoint\" {}\nprovider \"test\" { endpoint = var.endpoint }\nresource \"test_thing\" \"a\" { name = var.name }")
+		plan := w.plan(
+			"variable \"name\" {}\nvariable \"endpoint\" {}\nprovider \"test\" { endpoint = var.endpoint }\nresource \"test_thing\" \"a\" { name = var.name }",
+		)
 		plan.Invocation.Env, w.options.Secrets = plan.Invocation.Env.WithVariables(variable), &redact.Secrets{}
 		prepared, err := probe.Prepare(plan, w.options)
 		w.must(err)

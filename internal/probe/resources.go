@@ -200,7 +200,8 @@ func (m *instanceToPlanMatcher) addDependency(r, dependency *resource) {
 func (m *instanceToPlanMatcher) matchResourceToProviderCall(r *resource) (plannedObject cty.Value, err error) {
 	block, own := r.Instance.Resource, r.Instance.Provider
 	calls := slices.DeleteFunc(slices.Clone(m.calls), func(c providerCallDuringPlan) bool {
-		return c.Type != block.Type || c.ResourceMode() != block.ProviderProtocolMode() || c.account.Provider.Source != block.Provider || !compare.EqualIgnoringUnknownAndEmpty(r.Planned.Value, c.values.Config)
+		return c.Type != block.Type || c.ResourceMode() != block.ProviderProtocolMode() || c.account.Provider.Source != block.Provider ||
+			!compare.EqualIgnoringUnknownAndEmpty(r.Planned.Value, c.values.Config)
 	})
 	// Every managed resource must have a matching provider call in the plan. A data source may have none, because
 	// Terraform postpones reading a data source that depends on a pending change.

@@ -60,7 +60,12 @@ func (p *Probe) probeAndDestroy(ctx context.Context, r *resource, options trial.
 				return err
 			}
 			return r.createWithFallbackToOriginalName(ctx, func() error {
-				subject := trial.ResourceUnderTest{Copy: r.copy, Config: r.Config.Value, Ignored: r.Instance.Resource.IgnoreChangesPaths(), ConfigValues: p.candidateValuesFromConfiguration(r)}
+				subject := trial.ResourceUnderTest{
+					Copy:         r.copy,
+					Config:       r.Config.Value,
+					Ignored:      r.Instance.Resource.IgnoreChangesPaths(),
+					ConfigValues: p.candidateValuesFromConfiguration(r),
+				}
 				return trial.TryArgumentsOfResource(ctx, subject, coverage, options)
 			})
 		})
@@ -171,7 +176,8 @@ func (p *Probe) createAsDependency(ctx context.Context, r *resource) (err error)
 func (p *Probe) candidateValuesFromConfiguration(r *resource) argument.CandidateValuesFromConfig {
 	s := argument.CandidateValuesFromConfig{Written: map[string][]cty.Value{}}
 	isPublic := func(config expand.MarkedValue, name string, value cty.Value) bool {
-		return value.IsWhollyKnown() && !compare.IsNullOrZeroValue(value) && config.SensitivityOfArgument(name) == redact.Literal && !p.options.Secrets.AnySecretOrFragmentAppearsIn(value.GoString())
+		return value.IsWhollyKnown() && !compare.IsNullOrZeroValue(value) && config.SensitivityOfArgument(name) == redact.Literal &&
+			!p.options.Secrets.AnySecretOrFragmentAppearsIn(value.GoString())
 	}
 	// Do not try the names that the user gave to resources as argument values. This run creates its objects under
 	// random names, so an original name could only refer to somebody's real object.

@@ -70,7 +70,11 @@ func newWorldWith(t *testing.T, typeName string, thing providertest.FakeResource
 	provider := providertest.New(map[string]providertest.FakeResourceType{
 		typeName: thing, "test_other": {Schema: schemaWith(optional("link", cty.String))}, "test_lookup": {Mode: protocol.Data, Schema: schemaWith()},
 	})
-	provider.Schemas.RegisterSchemaForTest(protocol.ProviderConfig, "", protocol.NewBlockSchema(optional("endpoint", cty.String), optional("token", cty.String)))
+	provider.Schemas.RegisterSchemaForTest(
+		protocol.ProviderConfig,
+		"",
+		protocol.NewBlockSchema(optional("endpoint", cty.String), optional("token", cty.String)),
+	)
 	return &world{t: t, provider: provider, root: t.TempDir(), options: probe.Options{
 		Parallelism: 2, JournalDir: t.TempDir(), Progress: func(probe.Progress) {}, Limits: sandbox.TimeLimits{Step: time.Minute, Destroy: time.Minute},
 	}}

@@ -61,17 +61,26 @@ func examineFinishedRun(interrupted context.Context, options Options, prepared *
 	reading.Wait()
 
 	prepared.host.Close()
-	hosting := examine.ProviderProcessesOutcome{Unseen: listUnmonitoredPartsOfRun(interrupted, prepared.host, run), DeprecationsRemoved: watched.CountHiddenDeprecationWarnings()}
+	hosting := examine.ProviderProcessesOutcome{
+		Unseen:              listUnmonitoredPartsOfRun(interrupted, prepared.host, run),
+		DeprecationsRemoved: watched.CountHiddenDeprecationWarnings(),
+	}
 	statuses := watched.Statuses()
 	for _, provider := range statuses {
 		hosting.Crashed = hosting.Crashed || len(provider.Crashes) > 0
 		if provider.CallsAPI {
-			hosting.Taps = append(hosting.Taps, examine.ProviderHTTPVisibility{Provider: provider.Provider, CanRelay: provider.CanRelay, Untapped: provider.Untapped})
+			hosting.Taps = append(
+				hosting.Taps,
+				examine.ProviderHTTPVisibility{Provider: provider.Provider, CanRelay: provider.CanRelay, Untapped: provider.Untapped},
+			)
 		}
 	}
 	result := evidence.BuildFindingsAndSummary(hosting)
 	if historyWouldBeSeen && len(result.Closing) > 0 {
-		result.Closing = append(result.Closing, "no history is kept, because a call of fileset would list its files (set --history-dir to a folder outside the root module)")
+		result.Closing = append(
+			result.Closing,
+			"no history is kept, because a call of fileset would list its files (set --history-dir to a folder outside the root module)",
+		)
 	}
 	printProviderCrashTraces(options, statuses)
 	return result
@@ -91,7 +100,11 @@ func listUnmonitoredPartsOfRun(interrupted context.Context, h *host.ProviderHost
 	var entries []finding.Unverified
 	for _, refusal := range connections.Refusals {
 		entries = append(entries, finding.Unverified{
-			Address: "an engine", Reason: fmt.Sprintf("it inherited TF_REATTACH_PROVIDERS, but tfwitness did not let it use this run's providers, because %v; unset that variable for it", refusal),
+			Address: "an engine",
+			Reason: fmt.Sprintf(
+				"it inherited TF_REATTACH_PROVIDERS, but tfwitness did not let it use this run's providers, because %v; unset that variable for it",
+				refusal,
+			),
 		})
 	}
 	if run.Invocation.Command == "validate" {
@@ -99,7 +112,13 @@ func listUnmonitoredPartsOfRun(interrupted context.Context, h *host.ProviderHost
 	}
 	entries = append(entries, setup.LeftAlone...)
 	for _, source := range connections.NotServed {
-		entries = append(entries, finding.Unverified{Address: source, Reason: "tfwitness did not know that the engine's wrapper would use this provider, so the engine ran it unwatched"})
+		entries = append(
+			entries,
+			finding.Unverified{
+				Address: source,
+				Reason:  "tfwitness did not know that the engine's wrapper would use this provider, so the engine ran it unwatched",
+			},
+		)
 	}
 	configured := slices.ContainsFunc(run.Calls.Calls(), func(call *record.Call) bool { return call.RPC == protocol.Configure })
 	switch {

@@ -106,7 +106,10 @@ func markWholeRunUnverified(reason string) []finding.Unverified {
 // is not watched.
 func runWithoutInterceptingProviders(options Options, signals *engine.SignalForwarder, why error) (RunResult, error) {
 	in, name := options.Invocation, options.Engine.Name()
-	outcome := RunResult{Workspace: in.Workspace(), Result: finding.Result{Root: in.RootDirKeepingSymlinks(), Engine: &finding.ProgramNameAndVersion{Name: name}}}
+	outcome := RunResult{
+		Workspace: in.Workspace(),
+		Result:    finding.Result{Root: in.RootDirKeepingSymlinks(), Engine: &finding.ProgramNameAndVersion{Name: name}},
+	}
 	// Remove secrets from the reason, which may quote the output of a provider that failed to start.
 	reason := options.Secrets.MaskSecretsInText(why.Error())
 	// Say nothing about an invalid configuration, because the engine will print a better error for it.

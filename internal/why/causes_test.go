@@ -29,7 +29,10 @@ func TestChangesFollowTheirCauses(t *testing.T) {
 			source: moved + thing("b", "lifecycle { replace_triggered_by = [test_thing.a] }"),
 			plan:   replaced + planned("replace", "b", `before = { id = "b" }`, "after = { id = unknown }", `reason = "replace_by_triggers"`),
 		}, "edit 2: a b"},
-		"through a data source's argument": {situation{source: moved + lookup("name = test_thing.a.id") + readsLookup, plan: replaced + deferred("config_unknown") + follows}, "edit 2: b a"},
+		"through a data source's argument": {
+			situation{source: moved + lookup("name = test_thing.a.id") + readsLookup, plan: replaced + deferred("config_unknown") + follows},
+			"edit 2: b a",
+		},
 		"through a data source that waits for what it names": {
 			situation{source: moved + lookup("name = test_thing.a.size") + readsLookup, plan: replaced + deferred("dependency_pending") + follows}, "edit 2: b a",
 		},
@@ -68,9 +71,24 @@ func TestWholeResources(t *testing.T) {
 			source: block(`module "m"`, `source = "./m"`) + "-- m/main.tf --\n" + thing("a") + thing("b"),
 			plan:   planned("create", "module.m.test_thing.a", "after = {}") + planned("create", "module.m.test_thing.b", "after = {}"),
 		}, "new 1: module.m.a module.m.b"},
-		"forgotten":    {situation{source: block("removed", "from = test_thing.a", "lifecycle { destroy = false }"), plan: planned("forget", "a", exists)}, "forgotten 1: a"},
-		"imported":     {situation{source: thing("a", "size = 2") + block("import", "to = test_thing.a", `id = "1"`), plan: planned("update", "a", "before = { size = 1 }", "after = { size = 2 }", "imported = true")}, "imported 4: a"},
-		"moved":        {situation{source: thing("a") + block("moved", "from = test_thing.old", "to = test_thing.a"), plan: planned("keep", "a", exists, `moved_from = "test_thing.old"`)}, "moved 3: a"},
+		"forgotten": {
+			situation{source: block("removed", "from = test_thing.a", "lifecycle { destroy = false }"), plan: planned("forget", "a", exists)},
+			"forgotten 1: a",
+		},
+		"imported": {
+			situation{
+				source: thing("a", "size = 2") + block("import", "to = test_thing.a", `id = "1"`),
+				plan:   planned("update", "a", "before = { size = 1 }", "after = { size = 2 }", "imported = true"),
+			},
+			"imported 4: a",
+		},
+		"moved": {
+			situation{
+				source: thing("a") + block("moved", "from = test_thing.old", "to = test_thing.a"),
+				plan:   planned("keep", "a", exists, `moved_from = "test_thing.old"`),
+			},
+			"moved 3: a",
+		},
 		"tainted":      {situation{source: thing("a"), plan: replacedBecause("replace_because_tainted")}, "tainted 1: a"},
 		"requested":    {situation{source: thing("a"), plan: replacedBecause("replace_by_request")}, "requested 1: a"},
 		"destroy mode": {situation{source: thing("a"), plan: planned("destroy", "a", exists)}, "requested 0: a"},
@@ -82,7 +100,10 @@ func TestWholeResources(t *testing.T) {
 func TestRenames(t *testing.T) {
 	const gone = `reason = "delete_because_no_resource_config"`
 	rename := func(old, written, after string) situation {
-		return situation{source: thing("«old|new»", written), plan: planned("destroy", "old", "before = { "+old+" }", gone) + planned("create", "new", "after = { id = unknown, "+after+" }")}
+		return situation{
+			source: thing("«old|new»", written),
+			plan:   planned("destroy", "old", "before = { "+old+" }", gone) + planned("create", "new", "after = { id = unknown, "+after+" }"),
+		}
 	}
 	expectCauses(t, map[string]expectation{
 		"the same object":                     {rename(`id = "1", name = "db"`, `name = "db"`, `name = "db"`), "renamed 1: new old"},
@@ -112,9 +133,15 @@ func TestIndexShifts(t *testing.T) {
 	last := planned("destroy", "a[1]", `before = { name = "y" }`, `reason = "delete_because_count_index"`)
 	expectCauses(t, map[string]expectation{
 		"the first element went": {situation{source: counted(`«"x", |»"y"`), plan: renamed("0", "x", "y") + last}, "index-shift 3: a[0] a[1]"},
-		"two elements swapped":   {situation{source: counted(`«"x", "y"|"y", "x"»`), plan: renamed("0", "x", "y") + renamed("1", "y", "x")}, "index-shift 3: a[0] a[1]"},
-		"the last element went":  {situation{source: counted(`"x"«, "y"|»`), plan: planned("keep", "a[0]", `before = { name = "x" }`) + last}, "edit 1: a[1]"},
-		"values that coincide":   {situation{source: counted(`«"x", "y"|"y", "z"»`), plan: renamed("0", "x", "y") + renamed("1", "y", "z")}, "edit 1: a[0] a[1]"},
+		"two elements swapped": {
+			situation{source: counted(`«"x", "y"|"y", "x"»`), plan: renamed("0", "x", "y") + renamed("1", "y", "x")},
+			"index-shift 3: a[0] a[1]",
+		},
+		"the last element went": {situation{source: counted(`"x"«, "y"|»`), plan: planned("keep", "a[0]", `before = { name = "x" }`) + last}, "edit 1: a[1]"},
+		"values that coincide": {
+			situation{source: counted(`«"x", "y"|"y", "z"»`), plan: renamed("0", "x", "y") + renamed("1", "y", "z")},
+			"edit 1: a[0] a[1]",
+		},
 	})
 }
 
@@ -123,14 +150,20 @@ func TestChangesThatComeBack(t *testing.T) {
 		return situation{source: thing("a", argument), plan: update(before, after)}
 	}
 	expectCauses(t, map[string]expectation{
-		"another unit":               {unchanged(`note = "60m"`, `note = "1h"`, `note = "60m"`), "spelling 2: a"},
-		"another order":              {unchanged(`ports = [1, 2]`, `ports = [2, 1]`, `ports = [1, 2]`), "spelling 2: a"},
-		"an order that was edited":   {unchanged(`ports = [«2, 1|1, 2»]`, `ports = [2, 1]`, `ports = [1, 2]`), "edit 2: a"},
-		"a default of the API":       {unchanged(`name = "a"`, `mode = "auto"`, `mode = null`), "unwritten 1: a"},
-		"a key of the API":           {unchanged(`tags = {}`, `tags = { by = "api" }`, `tags = {}`), "unwritten 2: a"},
-		"an element of the API":      {unchanged(`ports = [1]`, `ports = [1, 9]`, `ports = [1]`), "unwritten 2: a"},
-		"a member of the API":        {unchanged(`note = jsonencode({ a = 1 })`, `note = jsonencode({ a = 1, b = 2 })`, `note = jsonencode({ a = 1 })`), "unwritten 2: a"},
-		"a member that was lost":     {unchanged(`note = jsonencode({ a = 1, b = 2 })`, `note = jsonencode({ a = 1 })`, `note = jsonencode({ a = 1, b = 2 })`), "not-kept 2: a"},
+		"another unit":             {unchanged(`note = "60m"`, `note = "1h"`, `note = "60m"`), "spelling 2: a"},
+		"another order":            {unchanged(`ports = [1, 2]`, `ports = [2, 1]`, `ports = [1, 2]`), "spelling 2: a"},
+		"an order that was edited": {unchanged(`ports = [«2, 1|1, 2»]`, `ports = [2, 1]`, `ports = [1, 2]`), "edit 2: a"},
+		"a default of the API":     {unchanged(`name = "a"`, `mode = "auto"`, `mode = null`), "unwritten 1: a"},
+		"a key of the API":         {unchanged(`tags = {}`, `tags = { by = "api" }`, `tags = {}`), "unwritten 2: a"},
+		"an element of the API":    {unchanged(`ports = [1]`, `ports = [1, 9]`, `ports = [1]`), "unwritten 2: a"},
+		"a member of the API": {
+			unchanged(`note = jsonencode({ a = 1 })`, `note = jsonencode({ a = 1, b = 2 })`, `note = jsonencode({ a = 1 })`),
+			"unwritten 2: a",
+		},
+		"a member that was lost": {
+			unchanged(`note = jsonencode({ a = 1, b = 2 })`, `note = jsonencode({ a = 1 })`, `note = jsonencode({ a = 1, b = 2 })`),
+			"not-kept 2: a",
+		},
 		"a list that is not emptied": {unchanged(`ports = []`, `ports = [9]`, `ports = []`), "not-kept 2: a"},
 		"an empty block":             {unchanged(`rule {}`, `rule = []`, `rule = [{ port = null }]`), "empty 2: a"},
 		"a block that is off":        {unchanged(`rule { enabled = false }`, `rule = []`, `rule = [{ enabled = false }]`), "empty 2: a"},
@@ -154,7 +187,11 @@ func TestDrift(t *testing.T) {
 		return providertest.SampleResourceSchema()
 	}
 	refreshed := func(stored, found string) situation {
-		return situation{source: thing("a", `name = "a"`), schemaOf: withSchema, plan: planned("keep", "a", "stored = { "+stored+" }", `before = { id = "a", name = "a", `+found+" }")}
+		return situation{
+			source:   thing("a", `name = "a"`),
+			schemaOf: withSchema,
+			plan:     planned("keep", "a", "stored = { "+stored+" }", `before = { id = "a", name = "a", `+found+" }"),
+		}
 	}
 	meddled := func(after string) string {
 		return planned("update", "a", "stored = { size = 1 }", "before = { size = 9 }", "after = { size = "+after+" }")

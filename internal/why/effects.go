@@ -106,7 +106,11 @@ func truncateValueChanges(values []finding.ValueChange) []finding.ValueChange {
 
 // groupChangesByActionAndArguments groups the changes that have the same action and the same changed arguments. The groups are sorted with
 // the most severe action first, and then with the most downstream changes first.
-func groupChangesByActionAndArguments(c *cause.Cause, changes []*cause.InstanceChange, downstreamChanges map[*plan.ResourceInstance][]*cause.InstanceChange) [][]*cause.InstanceChange {
+func groupChangesByActionAndArguments(
+	c *cause.Cause,
+	changes []*cause.InstanceChange,
+	downstreamChanges map[*plan.ResourceInstance][]*cause.InstanceChange,
+) [][]*cause.InstanceChange {
 	var groups [][]*cause.InstanceChange
 	positions := map[string]int{}
 	for _, change := range changes {

@@ -59,8 +59,11 @@ func TestGitTellsAnEditFromAValueThatDidNotHold(t *testing.T) {
 			folder.WriteAndCommitTxtarFiles(thing("a", "size = 1"))
 			folder.RunGit("switch", "main")
 		}}, "edit 2: a"},
-		"a value from an option":    {situation{source: fromVariable, plan: resized + "variables = { size = 2 }"}, "undecided 4: a"},
-		"a file that Git ignores":   {situation{source: fromVariable + "-- .gitignore --\n*.tfvars\n-- terraform.tfvars --\nsize = 2", plan: resized}, "undecided terraform.tfvars:1: a"},
+		"a value from an option": {situation{source: fromVariable, plan: resized + "variables = { size = 2 }"}, "undecided 4: a"},
+		"a file that Git ignores": {
+			situation{source: fromVariable + "-- .gitignore --\n*.tfvars\n-- terraform.tfvars --\nsize = 2", plan: resized},
+			"undecided terraform.tfvars:1: a",
+		},
 		"a committed variable file": {situation{source: fromVariable + "-- terraform.tfvars --\nsize = 2", plan: resized}, "not-kept terraform.tfvars:1: a"},
 		"a resource with no API": {situation{
 			source: block(`resource "terraform_data" "a"`, "input = 2"), git: noRepository,
@@ -72,10 +75,22 @@ func TestGitTellsAnEditFromAValueThatDidNotHold(t *testing.T) {
 func TestSinceNamesWhatWasLastApplied(t *testing.T) {
 	resized := update("size = 1", "size = 2")
 	expectCauses(t, map[string]expectation{
-		"edited since":                        {situation{source: thing("a", "size = «7|2»"), git: committed, plan: resized, adjust: since("HEAD~1")}, "edit 2: a"},
-		"applied, although an old one fits":   {situation{source: thing("a", "size = «1|2»"), git: committed, plan: resized, adjust: since("HEAD")}, "not-kept 2: a"},
-		"a revision that does not exist":      {situation{source: thing("a", "size = «1|2»"), plan: resized, adjust: since("nothing")}, "edit 2: a; not verified: --since"},
-		"a revision that cannot be evaluated": {situation{source: thing("a", "size = «(|2»"), git: committed, plan: resized, adjust: since("HEAD~1")}, "not-kept 2: a; not verified: --since"},
+		"edited since": {
+			situation{source: thing("a", "size = «7|2»"), git: committed, plan: resized, adjust: since("HEAD~1")},
+			"edit 2: a",
+		},
+		"applied, although an old one fits": {
+			situation{source: thing("a", "size = «1|2»"), git: committed, plan: resized, adjust: since("HEAD")},
+			"not-kept 2: a",
+		},
+		"a revision that does not exist": {
+			situation{source: thing("a", "size = «1|2»"), plan: resized, adjust: since("nothing")},
+			"edit 2: a; not verified: --since",
+		},
+		"a revision that cannot be evaluated": {
+			situation{source: thing("a", "size = «(|2»"), git: committed, plan: resized, adjust: since("HEAD~1")},
+			"not-kept 2: a; not verified: --since",
+		},
 	})
 }
 
@@ -86,7 +101,13 @@ func TestHistoryTellsAnEditWithoutGit(t *testing.T) {
 		return func(options *why.Options) {
 			schema := providertest.SampleResourceSchema()
 			object := func(size int) string { return fmt.Sprintf(`{ name = "a", size = %d }`, size) }
-			hashes := options.History.HashArgumentValues("1.0.0", schema, providertest.ObjectFromHCL(schema, object(written)), providertest.ObjectFromHCL(schema, object(stored)), func(string) bool { return true })
+			hashes := options.History.HashArgumentValues(
+				"1.0.0",
+				schema,
+				providertest.ObjectFromHCL(schema, object(written)),
+				providertest.ObjectFromHCL(schema, object(stored)),
+				func(string) bool { return true },
+			)
 			objects := &history.RemoteObjectRecords{}
 			objects.Add(record.RemoteObjectKeyFromID("test_thing", "a"), history.ConfiguredArgumentNames{}, "", hashes)
 			options.History.RecordApply(history.ApplyOutcome{Completed: true, Applied: objects, Untouched: &history.RemoteObjectRecords{}})
@@ -110,7 +131,12 @@ func TestHistoryTellsAnEditWithoutGit(t *testing.T) {
 func TestAnUpgradeCountsOnlyWhileItIsRecent(t *testing.T) {
 	lockFile := "-- .terraform.lock.hcl --\n" + block(`provider "registry.terraform.io/hashicorp/test"`, `version = "«1|2».0.0"`)
 	upgrade := func(laterCommits int) situation {
-		return situation{source: thing("a", `name = "a"`) + lockFile, git: committed, plan: update(`mode = "old"`, `mode = "new"`), prepare: commitsMore(laterCommits)}
+		return situation{
+			source:  thing("a", `name = "a"`) + lockFile,
+			git:     committed,
+			plan:    update(`mode = "old"`, `mode = "new"`),
+			prepare: commitsMore(laterCommits),
+		}
 	}
 	expectCauses(t, map[string]expectation{
 		"three commits later": {upgrade(3), "provider-upgrade 1: a"},

@@ -33,7 +33,8 @@ func classifyIfArgumentIsSecret(argument *cause.ChangedArgument) (exposure redac
 	// One secret input makes the whole value secret only for a plain argument. Nested blocks hold many independent
 	// values, so each of those is checked separately when it is formatted.
 	isOneValue := argument.Place.Block != nil && argument.Place.Block.Arguments[argument.Place.Name] != nil
-	isNamedSo := redact.PathNamesSuggestCredential(instance.PlannedValue(), argument.Path) || redact.PathNamesSuggestCredential(instance.ValueAfterRefresh(), argument.Path)
+	isNamedSo := redact.PathNamesSuggestCredential(instance.PlannedValue(), argument.Path) ||
+		redact.PathNamesSuggestCredential(instance.ValueAfterRefresh(), argument.Path)
 	return redact.Credential, isMadeFromSecret && isOneValue || isNamedSo
 }
 

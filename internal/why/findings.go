@@ -162,7 +162,14 @@ func (e *planExplainer) sourceLine(at hcl.Range) *finding.SourceLine {
 // withSummaryAndDetail returns the finding with its attribute path, values, summary and detail filled in, showing only
 // what the redaction policy allows. describedCause is the text for the root cause, and must have been made under
 // the same policy.
-func (e *planExplainer) withSummaryAndDetail(f finding.Finding, c *cause.Cause, change *cause.InstanceChange, argument *cause.ChangedArgument, describedCause *finding.Cause, policy redact.ValueDisplayPolicy) finding.Finding {
+func (e *planExplainer) withSummaryAndDetail(
+	f finding.Finding,
+	c *cause.Cause,
+	change *cause.InstanceChange,
+	argument *cause.ChangedArgument,
+	describedCause *finding.Cause,
+	policy redact.ValueDisplayPolicy,
+) finding.Finding {
 	if argument != nil {
 		f = withArgumentPathAndValues(f, c, argument, policy)
 	}

@@ -53,8 +53,13 @@ func (s situation) explain(t *testing.T) finding.Result {
 		s.prepare(folder)
 	}
 	options := why.Options{
-		Project: folder.LoadWithPlan(s.plan, s.schemaOf), History: history.Open(history.FileLocation{}), Policy: redact.ValueDisplayPolicy{Secrets: &redact.Secrets{}},
-		HasAPI: func(provider string) bool { return provider != config.BuiltInProvider },
+		Project: folder.LoadWithPlan(
+			s.plan,
+			s.schemaOf,
+		),
+		History: history.Open(history.FileLocation{}),
+		Policy:  redact.ValueDisplayPolicy{Secrets: &redact.Secrets{}},
+		HasAPI:  func(provider string) bool { return provider != config.BuiltInProvider },
 	}
 	if s.adjust != nil {
 		s.adjust(&options)

@@ -184,7 +184,8 @@ func (p valueDiffFormatter) formatDifferingLines(path string, from, to cty.Value
 	old, updated := from.AsString(), to.AsString()
 	isLong := max(len(old), len(updated)) >= longText || strings.Contains(old+updated, "\n")
 	// Do not shorten a string that may hold a secret, because redaction would not recognize a fragment of the secret.
-	mayHoldSecret := redact.HoldsCredential(cty.TupleVal([]cty.Value{from, to})) || p.policy.Secrets.AnySecretOrFragmentAppearsIn(old) || p.policy.Secrets.AnySecretOrFragmentAppearsIn(updated)
+	mayHoldSecret := redact.HoldsCredential(cty.TupleVal([]cty.Value{from, to})) || p.policy.Secrets.AnySecretOrFragmentAppearsIn(old) ||
+		p.policy.Secrets.AnySecretOrFragmentAppearsIn(updated)
 	if !isLong || mayHoldSecret {
 		return nil
 	}
@@ -193,7 +194,11 @@ func (p valueDiffFormatter) formatDifferingLines(path string, from, to cty.Value
 		path = fmt.Sprintf("%s, line %d", path, start+1)
 	}
 	if len(oldLines) == 1 && len(newLines) == 1 {
-		return p.formatAsOneWholeValueChange(path, differingPartOfLineWithContext(oldLines[0], newLines[0]), differingPartOfLineWithContext(newLines[0], oldLines[0]))
+		return p.formatAsOneWholeValueChange(
+			path,
+			differingPartOfLineWithContext(oldLines[0], newLines[0]),
+			differingPartOfLineWithContext(newLines[0], oldLines[0]),
+		)
 	}
 	return p.formatAddedAndRemovedElements(path, linesAsTupleValue(oldLines), linesAsTupleValue(newLines))
 }
@@ -261,7 +266,11 @@ func (e *planExplainer) formatOldAndNewValueOfEdit(c *cause.Cause, policy redact
 			return redact.Uncertain
 		}
 	}
-	printer := valueDiffFormatter{policy: policy, from: exposureIn(edit.EarlierFile, edit.Then, edit.Now), to: exposureIn(edit.At.Filename, edit.Now, edit.Then)}
+	printer := valueDiffFormatter{
+		policy: policy,
+		from:   exposureIn(edit.EarlierFile, edit.Then, edit.Now),
+		to:     exposureIn(edit.At.Filename, edit.Now, edit.Then),
+	}
 	isShown := func(value cty.Value, exposure redact.ValueConfidentiality) bool {
 		return value.IsNull() || policy.AllowsShowing(exposure)
 	}

@@ -64,7 +64,10 @@ func Explain(ctx context.Context, options Options, result *finding.Result) {
 	if err != nil {
 		result.Unverified = append(result.Unverified, finding.Unverified{Address: "--since", Reason: "it was not used, because " + err.Error()})
 	} else if revisions.Since != nil && revisions.Since.Version() == nil {
-		result.Unverified = append(result.Unverified, finding.Unverified{Address: "--since", Reason: "it was not used, because that revision has no root module here that can be read"})
+		result.Unverified = append(
+			result.Unverified,
+			finding.Unverified{Address: "--since", Reason: "it was not used, because that revision has no root module here that can be read"},
+		)
 	}
 	input := cause.Input{
 		Project: options.Project, Today: today, Revisions: revisions, History: options.History,

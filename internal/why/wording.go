@@ -80,7 +80,9 @@ func (e *planExplainer) summaryAndDetailOfCause(c *cause.Cause, policy redact.Va
 		return "You asked for " + subject + " to be replaced, with -replace", ""
 	case finding.CauseProviderUpgrade:
 		summary = fmt.Sprintf("The provider %s went from %s to %s", path.Base(c.Subject), c.OldVersion, c.NewVersion)
-		return summary, "Nobody changed these arguments, so the upgrade has most likely changed a default or what is read back. " + sentenceOnEvidenceOfProviderUpgrade(c.Evidence)
+		return summary, "Nobody changed these arguments, so the upgrade has most likely changed a default or what is read back. " + sentenceOnEvidenceOfProviderUpgrade(
+			c.Evidence,
+		)
 	case finding.CauseSensitivity:
 		return "Only the sensitivity of " + e.nameOfValueThatCauseIsAbout(c, policy) + " changes", "The value itself stays as it is."
 	case finding.CauseRenamed:
@@ -365,7 +367,10 @@ func sentenceOnEvidenceOfUneditedValue(evidence cause.Evidence) string {
 	case cause.FromHistory:
 		return "It was written the same way at the last apply through tfwitness."
 	case cause.FromAllCommits:
-		return fmt.Sprintf("This goes by Git: the line is committed, and none of the configuration's last %d commits wrote the stored value.", source.MaxRevisions)
+		return fmt.Sprintf(
+			"This goes by Git: the line is committed, and none of the configuration's last %d commits wrote the stored value.",
+			source.MaxRevisions,
+		)
 	default:
 		return ""
 	}

@@ -37,7 +37,13 @@ func printed(t *testing.T, result finding.Result) (terminal, markdown, asJSON st
 
 func TestAPlanWithSeveralCauses(t *testing.T) {
 	subnet := func(index string) string {
-		return planned("replace", "test_subnet.all["+index+"]", `before = { id = "s", network = "n1" }`, "after = { id = unknown, network = unknown }", `forced = ["network"]`)
+		return planned(
+			"replace",
+			"test_subnet.all["+index+"]",
+			`before = { id = "s", network = "n1" }`,
+			"after = { id = unknown, network = unknown }",
+			`forced = ["network"]`,
+		)
 	}
 	result := situation{
 		source: block(`variable "range"`, `default = "«10.20|10.30».0.0/16"`) + block(`resource "test_network" "main"`, "range = var.range") +

@@ -72,10 +72,20 @@ func (b *bench) benchApply() error {
 		return err
 	}
 	return row{
-		name: "Change 5 of 2,000 resources, verified (bare: `apply` and a second `plan`)", unit: "s", pairs: b.pairs,
+		name:  "Change 5 of 2,000 resources, verified (bare: `apply` and a second `plan`)",
+		unit:  "s",
+		pairs: b.pairs,
 		// The full stop in the expected text ensures that no unchanged resource was read back, which would add to
 		// the summary line.
-		watched: p.timed(withHistory, "tfwitness: 5 changed resources read back as written.", b.tfwitness, "--no-color", "apply", "-auto-approve", "-var=changed=5"),
+		watched: p.timed(
+			withHistory,
+			"tfwitness: 5 changed resources read back as written.",
+			b.tfwitness,
+			"--no-color",
+			"apply",
+			"-auto-approve",
+			"-var=changed=5",
+		),
 		bare: func() (float64, error) {
 			apply, applyErr := p.timed(p.setState(state), "5 added", b.engine, "apply", "-auto-approve", "-var=changed=5")()
 			plan, planErr := p.timed(nil, "No changes", b.engine, "plan", "-var=changed=5")()

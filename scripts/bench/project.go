@@ -46,7 +46,9 @@ func newBench(o options) (*bench, error) {
 	b.tfwitness, errs[1] = lab.Tfwitness()
 	b.env, errs[2] = lab.TerraformEnvForProviderMirror()
 	b.dir, errs[3] = os.MkdirTemp("", "tfwitness-bench-")
-	b.env = append(os.Environ(), append(b.env, "TFWITNESS_ENGINE="+b.engine, "TFWITNESS_CACHE_DIR="+b.cacheDir(), "XDG_STATE_HOME="+filepath.Join(b.dir, "state"))...)
+	b.env = append(
+		os.Environ(),
+		append(b.env, "TFWITNESS_ENGINE="+b.engine, "TFWITNESS_CACHE_DIR="+b.cacheDir(), "XDG_STATE_HOME="+filepath.Join(b.dir, "state"))...)
 	return b, errors.Join(errs[:]...)
 }
 

@@ -45,5 +45,9 @@ func largeConfigAndState(blocks int) (source string, state []byte) {
 		resources[block] = fmt.Sprintf(`{"mode": "managed", "type": "random_string", "name": "b%d",
 			"provider": "provider[\"registry.opentofu.org/hashicorp/random\"]", "instances": [%s]}`, block, strings.Join(instances, ","))
 	}
-	return text.String(), fmt.Appendf(nil, `{"version": 4, "terraform_version": "1.11.5", "serial": 1, "lineage": "bench", "resources": [%s]}`, strings.Join(resources, ","))
+	return text.String(), fmt.Appendf(
+		nil,
+		`{"version": 4, "terraform_version": "1.11.5", "serial": 1, "lineage": "bench", "resources": [%s]}`,
+		strings.Join(resources, ","),
+	)
 }

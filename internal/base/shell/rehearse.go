@@ -152,7 +152,14 @@ func (s *scriptSimulation) recordLaunchWithoutRunning(target ProgramLaunch, stdi
 }
 
 // lookUpAndSimulateCommand finds a command's executable on the script's PATH, and then simulates running it.
-func (s *scriptSimulation) lookUpAndSimulateCommand(ctx context.Context, args []string, env environ.Environ, dir string, stdio standardStreams, depth int) error {
+func (s *scriptSimulation) lookUpAndSimulateCommand(
+	ctx context.Context,
+	args []string,
+	env environ.Environ,
+	dir string,
+	stdio standardStreams,
+	depth int,
+) error {
 	path, err := interp.LookPathDir(dir, expand.ListEnviron(env...), args[0])
 	if err != nil {
 		// Abort, and do not merely fail this command. In a real run, an earlier command that the simulation skipped

@@ -24,7 +24,14 @@ func newFakeProvider() *providertest.Provider {
 		return &protocol.AttributeOrBlockSchema{Name: name, Type: cty.String, Computed: true}
 	}
 	block := func(name string, least, most int, fields ...*protocol.AttributeOrBlockSchema) *protocol.AttributeOrBlockSchema {
-		return &protocol.AttributeOrBlockSchema{Name: name, IsBlock: true, Nesting: protocol.NestList, MinItems: least, MaxItems: most, Nested: protocol.NewBlockSchema(fields...)}
+		return &protocol.AttributeOrBlockSchema{
+			Name:     name,
+			IsBlock:  true,
+			Nesting:  protocol.NestList,
+			MinItems: least,
+			MaxItems: most,
+			Nested:   protocol.NewBlockSchema(fields...),
+		}
 	}
 	server := protocol.NewBlockSchema(
 		computed("id"), computed("arn"), &protocol.AttributeOrBlockSchema{Name: "token", Type: cty.String, Computed: true, Sensitive: true},
@@ -40,7 +47,13 @@ func newFakeProvider() *providertest.Provider {
 		"test_server": {Schema: server, Validate: validateFakeServerResource},
 		"test_queue":  {Schema: protocol.NewBlockSchema(computed("id"), block("target", 1, 0, optional("arn", cty.String)))},
 		"test_call":   {Mode: protocol.Action, Schema: protocol.NewBlockSchema(optional("url", cty.String))},
-		"test_region": {Mode: protocol.Data, Schema: protocol.NewBlockSchema(computed("partition"), &protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String, Optional: true, Computed: true})},
+		"test_region": {
+			Mode: protocol.Data,
+			Schema: protocol.NewBlockSchema(
+				computed("partition"),
+				&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String, Optional: true, Computed: true},
+			),
+		},
 		"test_image": {
 			Mode: protocol.Data, Schema: protocol.NewBlockSchema(computed("id"), optional("owner_id", cty.String), optional("tier", cty.String)),
 			Validate: func(config cty.Value) []*pb.Diagnostic {
@@ -96,5 +109,7 @@ func validateValueIsAllowed(path cty.Path, pathInMessage string, value cty.Value
 	if !compare.IsKnownNonNull(value) || slices.Contains(allowed, value.AsString()) {
 		return nil
 	}
-	return []*pb.Diagnostic{providertest.ErrorDiagnostic(path, fmt.Sprintf("expected %s to be one of %v, got %s", pathInMessage, allowed, value.AsString()), "")}
+	return []*pb.Diagnostic{
+		providertest.ErrorDiagnostic(path, fmt.Sprintf("expected %s to be one of %v, got %s", pathInMessage, allowed, value.AsString()), ""),
+	}
 }

@@ -58,7 +58,8 @@ func unknownOrSensitiveValueOfPlaceholder(value cty.Value) cty.Value {
 // variable with a declared type. Both are nil unless the module uses the variable as a collection of objects.
 func (s *SearchSpace) SampleAsLiteralAndAsTypedCollection(variable *ModuleInput) (literal, typed *ValueChoice) {
 	element := variable.children[anyElement]
-	if variable.Parent != nil || variable.Type != cty.DynamicPseudoType || element == nil || len(variable.children) > 1 || !element.inferredType().IsObjectType() {
+	if variable.Parent != nil || variable.Type != cty.DynamicPseudoType || element == nil || len(variable.children) > 1 ||
+		!element.inferredType().IsObjectType() {
 		return nil, nil
 	}
 	value := cty.ObjectVal(map[string]cty.Value{nthSampleString(0): element.sampleObjectWithEveryAttribute()})

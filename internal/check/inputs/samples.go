@@ -11,13 +11,16 @@ const defaultText = "example"
 
 // samples holds two different example strings for each format, such as a CIDR block or an ARN.
 var samples = map[string][2]string{
-	"text":      {defaultText, "other"},
-	"cidr":      {"10.0.0.0/16", "10.1.0.0/16"},
-	"cidr6":     {"2001:db8::/56", "2001:db8:1::/56"},
-	"ip":        {"10.0.0.10", "10.0.0.11"},
-	"ip6":       {"2001:db8::10", "2001:db8::11"},
-	"arn":       {"arn:aws:iam::123456789012:role/example", "arn:aws:iam::123456789012:role/another"},
-	"kms":       {"arn:aws:kms:us-east-1:123456789012:key/00000000-0000-4000-8000-000000000001", "arn:aws:kms:us-east-1:123456789012:key/00000000-0000-4000-8000-000000000002"},
+	"text":  {defaultText, "other"},
+	"cidr":  {"10.0.0.0/16", "10.1.0.0/16"},
+	"cidr6": {"2001:db8::/56", "2001:db8:1::/56"},
+	"ip":    {"10.0.0.10", "10.0.0.11"},
+	"ip6":   {"2001:db8::10", "2001:db8::11"},
+	"arn":   {"arn:aws:iam::123456789012:role/example", "arn:aws:iam::123456789012:role/another"},
+	"kms": {
+		"arn:aws:kms:us-east-1:123456789012:key/00000000-0000-4000-8000-000000000001",
+		"arn:aws:kms:us-east-1:123456789012:key/00000000-0000-4000-8000-000000000002",
+	},
 	"account":   {"123456789012", "210987654321"},
 	"region":    {"us-east-1", "us-west-2"},
 	"zone":      {"us-east-1a", "us-east-1b"},

@@ -58,7 +58,8 @@ func nameOrValueLooksSecret(name string, value cty.Value, secrets *redact.Secret
 	if value.Type() != cty.String {
 		return false
 	}
-	return redact.NameLooksSecret(name) || redact.NamesSuggestCredential(name) || redact.HoldsCredential(value) || secrets.AnySecretOrFragmentAppearsIn(value.AsString())
+	return redact.NameLooksSecret(name) || redact.NamesSuggestCredential(name) || redact.HoldsCredential(value) ||
+		secrets.AnySecretOrFragmentAppearsIn(value.AsString())
 }
 
 func (in *ModuleInput) childrenMatchingKey(key string) inputList {
@@ -127,7 +128,8 @@ func (s *SearchSpace) VariableValuesWithoutSecrets(set InputSet, secrets *redact
 // if the user's password happens to equal one of them.
 func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 	for _, part := range cty.DeepValues(value) {
-		if part.Type() == cty.String && compare.IsKnownNonNull(part) && !isBuiltInSampleString(part.AsString()) && secrets.AnyWholeSecretAppearsIn(part.AsString()) {
+		if part.Type() == cty.String && compare.IsKnownNonNull(part) && !isBuiltInSampleString(part.AsString()) &&
+			secrets.AnyWholeSecretAppearsIn(part.AsString()) {
 			return true
 		}
 	}

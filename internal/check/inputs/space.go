@@ -43,14 +43,26 @@ type SearchSpace struct {
 // from a literal or a default in the source.
 func New(program *eval.CompiledModuleTree, fixedVariableValues map[string]cty.Value) *SearchSpace {
 	s := &SearchSpace{
-		module: program.Root, deadReads: map[*eval.ExprOrBlockNode][]LookupOfNonexistentKey{},
-		roots: map[*eval.DeclaredObject]*ModuleInput{}, subexpressions: map[*eval.ExprOrBlockNode][]subexpressionDataflow{},
-		dataflows: map[*eval.ExprOrBlockNode]*exprDataflow{}, uses: map[*eval.ExprOrBlockNode]*argumentDependencies{},
-		conditions: map[*eval.DeclaredObject][]*eval.ExprOrBlockNode{}, baseline: map[*eval.DeclaredObject]*eval.HashedValue{}, values: map[eval.Hash]*eval.HashedValue{},
+		module:         program.Root,
+		deadReads:      map[*eval.ExprOrBlockNode][]LookupOfNonexistentKey{},
+		roots:          map[*eval.DeclaredObject]*ModuleInput{},
+		subexpressions: map[*eval.ExprOrBlockNode][]subexpressionDataflow{},
+		dataflows:      map[*eval.ExprOrBlockNode]*exprDataflow{},
+		uses:           map[*eval.ExprOrBlockNode]*argumentDependencies{},
+		conditions:     map[*eval.DeclaredObject][]*eval.ExprOrBlockNode{},
+		baseline:       map[*eval.DeclaredObject]*eval.HashedValue{},
+		values:         map[eval.Hash]*eval.HashedValue{},
 	}
 	for _, object := range program.Objects {
 		if variable := object.Variable; variable != nil && object.Module == program.Root {
-			root := &ModuleInput{Variable: object, Name: object.Name, Type: variable.Type, Default: variable.Default, defaults: variable.TypeDefaults, declared: true}
+			root := &ModuleInput{
+				Variable: object,
+				Name:     object.Name,
+				Type:     variable.Type,
+				Default:  variable.Default,
+				defaults: variable.TypeDefaults,
+				declared: true,
+			}
 			root.secret = variable.IsSensitiveOrEphemeral()
 			root.addNestedInputsDeclaredByType()
 			if value, isFixed := fixedVariableValues[object.Name]; isFixed {
@@ -92,7 +104,8 @@ func (s *SearchSpace) inferInputHintsFromArgument(node *eval.ExprOrBlockNode) {
 	case node.Receiver != nil:
 		// A value that is passed to a child module's sensitive variable must stay hidden if it can come from a literal
 		// or a default in the source, because those may be real secrets. Otherwise there is no need to hide it.
-		if value.isPassedThroughInputOrEmptyValue() && !slices.ContainsFunc(value.withNestedDataflowsFlattened().is, (*ModuleInput).selfOrAncestorHasNonEmptyDefault) {
+		if value.isPassedThroughInputOrEmptyValue() &&
+			!slices.ContainsFunc(value.withNestedDataflowsFlattened().is, (*ModuleInput).selfOrAncestorHasNonEmptyDefault) {
 			node.Conceal = false
 		}
 		value.is.recordTypeImpliedByUsage(node.Receiver.Type)
@@ -234,7 +247,8 @@ func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, 
 				// If the candidate and the current sample value fail equally many validations, prefer a value that is
 				// written in the module's source to one that the check command made up.
 				count := refusals(candidate)
-				winsTie := count == fewest && in.placeholder.Source == Generated && candidate.Source == FromModule && !compare.IsNullOrZeroLength(candidate.Value)
+				winsTie := count == fewest && in.placeholder.Source == Generated && candidate.Source == FromModule &&
+					!compare.IsNullOrZeroLength(candidate.Value)
 				if count < fewest || winsTie {
 					in.placeholder, fewest = candidate, count
 				}

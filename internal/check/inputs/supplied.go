@@ -46,7 +46,9 @@ func (in *ModuleInput) nestedInputOrUntypedPlaceholder(name string) *ModuleInput
 func (s *SearchSpace) CopyWithValuesMarkedAsGenerated(supplied InputSet) InputSet {
 	generated := make(InputSet, len(supplied))
 	for i, choice := range supplied {
-		generated[i] = s.assignChoiceID(&ValueChoice{Input: choice.Input, Value: choice.Value, Source: choice.Input.classifyOriginOfGeneratedValue(choice.Value)})
+		generated[i] = s.assignChoiceID(
+			&ValueChoice{Input: choice.Input, Value: choice.Value, Source: choice.Input.classifyOriginOfGeneratedValue(choice.Value)},
+		)
 	}
 	return generated
 }

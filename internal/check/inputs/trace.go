@@ -93,7 +93,11 @@ func (t dataflowTracer) traceExpressionBySyntaxType(expr hclsyntax.Expression) *
 		}
 		return t.traceAndRecordExpression(expr.Wrapped)
 	case *hclsyntax.ConditionalExpr:
-		return dataflowOfAlternatives(dataflowOfValueChosenByConditions(t.traceCondition(expr.Condition)), t.traceAndRecordExpression(expr.TrueResult), t.traceAndRecordExpression(expr.FalseResult))
+		return dataflowOfAlternatives(
+			dataflowOfValueChosenByConditions(t.traceCondition(expr.Condition)),
+			t.traceAndRecordExpression(expr.TrueResult),
+			t.traceAndRecordExpression(expr.FalseResult),
+		)
 	case *hclsyntax.ForExpr:
 		return t.traceForExpression(expr)
 	case *hclsyntax.UnaryOpExpr:
@@ -191,7 +195,10 @@ func (t dataflowTracer) traceObjectConstructor(expr *hclsyntax.ObjectConsExpr) *
 		if name, ok := key.constantString(); ok {
 			named.fields[name] = value
 		} else {
-			computed = dataflowOfAlternatives(computed, &exprDataflow{sizes: key.inputsRead(), file: key.withNestedDataflowsFlattened().file, holdsKeys: true, element: value})
+			computed = dataflowOfAlternatives(
+				computed,
+				&exprDataflow{sizes: key.inputsRead(), file: key.withNestedDataflowsFlattened().file, holdsKeys: true, element: value},
+			)
 		}
 	}
 	return dataflowOfAlternatives(named, computed)

@@ -90,7 +90,11 @@ const maxCombinations = 600
 // each added to baseInputs. The input inputNotToVary keeps its value. The second result is false if there are too many
 // combinations, or if they might not cover every case, as when a condition matches a string against
 // a regular expression.
-func (s *SearchSpace) AllInputCombinationsAffectingArgument(baseInputs InputSet, argument *eval.ExprOrBlockNode, inputNotToVary *ModuleInput) (combinations []InputSet, isExhaustive bool) {
+func (s *SearchSpace) AllInputCombinationsAffectingArgument(
+	baseInputs InputSet,
+	argument *eval.ExprOrBlockNode,
+	inputNotToVary *ModuleInput,
+) (combinations []InputSet, isExhaustive bool) {
 	for _, in := range s.cachedArgumentDependencies(argument).reads {
 		isMatchedAsText := in.inspected && in.inferredType() != cty.Bool
 		if isMatchedAsText || in.isRestrictedToSingleValue() {

@@ -21,7 +21,11 @@ type argumentDependencies struct {
 
 func (s *SearchSpace) computeArgumentDependencies(node *eval.ExprOrBlockNode) *argumentDependencies {
 	value := s.dataflowOfNode(node)
-	result := &argumentDependencies{dataflow: value.withNestedDataflowsFlattened(), reads: value.inputsRead(), passThrough: value.isPassedThroughInputOrEmptyValue()}
+	result := &argumentDependencies{
+		dataflow:    value.withNestedDataflowsFlattened(),
+		reads:       value.inputsRead(),
+		passThrough: value.isPassedThroughInputOrEmptyValue(),
+	}
 	if node.Role == eval.DynamicBlock {
 		result.passThrough = s.forEachReadsOnlyInputsUsedInBlock(node)
 	}

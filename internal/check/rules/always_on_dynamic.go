@@ -22,7 +22,8 @@ var alwaysOnDynamic = Rule{
 }
 
 func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.ExprOrBlockNode) []issue.Issue {
-	if node.Role != eval.DynamicBlock || referencesDynamicBlockIterator(node, node.Children) || !isForEachNeverEmpty(possibleForEachValues(node.Expr, target.Object.Module)) {
+	if node.Role != eval.DynamicBlock || referencesDynamicBlockIterator(node, node.Children) ||
+		!isForEachNeverEmpty(possibleForEachValues(node.Expr, target.Object.Module)) {
 		return nil
 	}
 	found := newWarningAtArgumentOrBlock(finding.AlwaysOnDynamic, node, findInputsGivingFalsyForEachElement(target, node),

@@ -31,13 +31,22 @@ func checkInputWithoutEffect(target RuleTarget) []issue.Issue {
 	for _, in := range variable.SelfAndAllNestedInputs() {
 		values := target.Space.TwoDistinctCandidateValues(in)
 		nodes := argumentsReceivingInputUnchanged(target, in)
-		if values == nil || len(nodes) == 0 || slices.ContainsFunc(nodes, func(node *eval.ExprOrBlockNode) bool { return switchingInputMayChangeArgument(target, node, values) }) {
+		if values == nil || len(nodes) == 0 ||
+			slices.ContainsFunc(nodes, func(node *eval.ExprOrBlockNode) bool { return switchingInputMayChangeArgument(target, node, values) }) {
 			continue
 		}
 		seed, _ := target.Coverage.FirstInputsThatReachedArgument(nodes[0])
-		found := newWarningAtArgumentOrBlock(finding.InputIgnored, nodes[0], seed.CopyWithChoicesAdded(values[0]), fmt.Sprintf("%s never reaches %s", in.Address(), nodes[0].Path),
-			fmt.Sprintf("The expression uses %s, but its result is the same whatever value that has, under every combination of the expression's other inputs. "+
-				"Look for a condition that always goes one way, or a try that hides an error.", in.Address()))
+		found := newWarningAtArgumentOrBlock(
+			finding.InputIgnored,
+			nodes[0],
+			seed.CopyWithChoicesAdded(values[0]),
+			fmt.Sprintf("%s never reaches %s", in.Address(), nodes[0].Path),
+			fmt.Sprintf(
+				"The expression uses %s, but its result is the same whatever value that has, under every combination of the expression's other inputs. "+
+					"Look for a condition that always goes one way, or a try that hides an error.",
+				in.Address(),
+			),
+		)
 		// Cause is the key by which a report groups issues. The "[*]" is removed from the address in Cause, so that a
 		// list and its elements are reported as one finding.
 		found.Label = in.Address()

@@ -135,7 +135,13 @@ func instanceKeys(target RuleTarget, set inputs.InputSet) (keys []string, known 
 }
 
 // otherInputValueChangesInstanceKeys reports whether giving an input some other string changes which instances exist.
-func otherInputValueChangesInstanceKeys(target RuleTarget, in *inputs.ModuleInput, baseInputs inputs.InputSet, originalKeys []string, otherValue *inputs.ValueChoice) bool {
+func otherInputValueChangesInstanceKeys(
+	target RuleTarget,
+	in *inputs.ModuleInput,
+	baseInputs inputs.InputSet,
+	originalKeys []string,
+	otherValue *inputs.ValueChoice,
+) bool {
 	others := append(slices.Clone(in.Choices), otherValue, target.Space.NewGeneratedValueChoice(in, cty.StringVal("")))
 	return slices.ContainsFunc(others, func(choice *inputs.ValueChoice) bool {
 		otherKeys, known := instanceKeys(target, baseInputs.CopyWithChoicesAdded(choice))

@@ -32,11 +32,22 @@ func findMisspelledKeys(target RuleTarget, blockArguments []*eval.ExprOrBlockNod
 	var issues []issue.Issue
 	for _, node := range blockArguments {
 		in := inputOfArgument[node]
-		if in == nil || in.IsDeclaredInVariableType() || in.Parent.ChildNamed(node.Name) != nil || inputOfArgument.countArgumentsReadingKeyOfSameName(in.Parent) < minMirrored || !differsByTypo(in.Name, node.Name) {
+		if in == nil || in.IsDeclaredInVariableType() || in.Parent.ChildNamed(node.Name) != nil ||
+			inputOfArgument.countArgumentsReadingKeyOfSameName(in.Parent) < minMirrored ||
+			!differsByTypo(in.Name, node.Name) {
 			continue
 		}
-		issues = append(issues, newIssueForArgumentReadingWrongKey(target, node, in, fmt.Sprintf("%s reads the key %s", node.Name, in.Name),
-			fmt.Sprintf("The other arguments in the block each read the key with their own name from %s. A caller who writes %s gets no error, and no effect.", in.Parent.Address(), node.Name)))
+		issues = append(issues, newIssueForArgumentReadingWrongKey(
+			target,
+			node,
+			in,
+			fmt.Sprintf("%s reads the key %s", node.Name, in.Name),
+			fmt.Sprintf(
+				"The other arguments in the block each read the key with their own name from %s. A caller who writes %s gets no error, and no effect.",
+				in.Parent.Address(),
+				node.Name,
+			),
+		))
 	}
 	return issues
 }

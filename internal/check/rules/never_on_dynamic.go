@@ -29,9 +29,14 @@ func checkDynamicBlockNeverGenerated(target RuleTarget, node *eval.ExprOrBlockNo
 	if len(content) == 0 {
 		return nil
 	}
-	found := newWarningAtArgumentOrBlock(finding.InputIgnored, node, target.addNonEmptyValueForInput(seed, content[0]), "No input can switch on the "+node.Path+" block",
+	found := newWarningAtArgumentOrBlock(
+		finding.InputIgnored,
+		node,
+		target.addNonEmptyValueForInput(seed, content[0]),
+		"No input can switch on the "+node.Path+" block",
 		fmt.Sprintf("for_each is empty under every combination of its inputs, so %s never reaches the block. "+
-			"A common cause is a test for null on an input whose default replaces null.", content[0].Address()))
+			"A common cause is a test for null on an input whose default replaces null.", content[0].Address()),
+	)
 	found.Cause = "no effect of " + addrs.WithoutIndexesAndKeys(content[0].Address())
 	return []issue.Issue{found}
 }
@@ -46,8 +51,9 @@ func isBlockNeverGenerated(target RuleTarget, block *eval.ExprOrBlockNode, baseI
 	sets, complete := target.Space.AllInputCombinationsAffectingArgument(baseInputs, block, nil)
 	return complete && !slices.ContainsFunc(sets, func(set inputs.InputSet) bool {
 		result := target.Prober.Evaluate(set)
-		return target.Prober.OutOfBudget() || failedValidationReadsUnrelatedInput(target, block, result) || slices.ContainsFunc(result.Visits, func(visit eval.ExprOrBlockResult) bool {
-			return visit.Node == block && visit.State != eval.Absent
-		})
+		return target.Prober.OutOfBudget() || failedValidationReadsUnrelatedInput(target, block, result) ||
+			slices.ContainsFunc(result.Visits, func(visit eval.ExprOrBlockResult) bool {
+				return visit.Node == block && visit.State != eval.Absent
+			})
 	})
 }

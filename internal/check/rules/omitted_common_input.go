@@ -49,9 +49,24 @@ func checkWidelyPassedVariableIsOmitted(target RuleTarget) []issue.Issue {
 	}
 	var issues []issue.Issue
 	for _, object := range omitted {
-		issues = append(issues, newWarningAtSourceRange(finding.InputIgnored, object, variable.Name, object.Range, inputsReproducingOmittedVariable(target, object, variable),
-			fmt.Sprintf("%s is not given %s", object.Address, variable.Address()),
-			fmt.Sprintf("It accepts the argument %s but does not set it. %d other resources or module calls here set that argument from %s, for example %s.", variable.Name, len(given), variable.Address(), given[0].Address)))
+		issues = append(
+			issues,
+			newWarningAtSourceRange(
+				finding.InputIgnored,
+				object,
+				variable.Name,
+				object.Range,
+				inputsReproducingOmittedVariable(target, object, variable),
+				fmt.Sprintf("%s is not given %s", object.Address, variable.Address()),
+				fmt.Sprintf(
+					"It accepts the argument %s but does not set it. %d other resources or module calls here set that argument from %s, for example %s.",
+					variable.Name,
+					len(given),
+					variable.Address(),
+					given[0].Address,
+				),
+			),
+		)
 	}
 	return issues
 }

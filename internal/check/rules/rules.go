@@ -111,7 +111,14 @@ func newWarningAtArgumentOrBlock(kind finding.Kind, node *eval.ExprOrBlockNode, 
 
 // newWarningAtSourceRange returns a warning that has no argument or block to point at, such as one about an argument that a
 // resource lacks.
-func newWarningAtSourceRange(kind finding.Kind, object *eval.DeclaredObject, path string, at hcl.Range, set inputs.InputSet, summary, detail string) issue.Issue {
+func newWarningAtSourceRange(
+	kind finding.Kind,
+	object *eval.DeclaredObject,
+	path string,
+	at hcl.Range,
+	set inputs.InputSet,
+	summary, detail string,
+) issue.Issue {
 	return issue.Issue{
 		Object: object, Inputs: set, Severity: finding.Warning,
 		Fault: issue.Fault{

@@ -70,13 +70,26 @@ func findArgumentsReadingSwappedKeys(target RuleTarget, blockArguments []*eval.E
 			if in == nil || othersInput == nil || isInputNamedAfterArgument(in, node) || !isInputNamedAfterArgument(in, other) {
 				continue
 			}
-			isSwap := i < j && isInputNamedAfterArgument(othersInput, node) && !isInputNamedAfterArgument(othersInput, other) && !isInputPassedToArgumentOfSameName(target, in)
+			isSwap := i < j && isInputNamedAfterArgument(othersInput, node) && !isInputNamedAfterArgument(othersInput, other) &&
+				!isInputPassedToArgumentOfSameName(target, in)
 			if isSwap {
-				issues = append(issues, newIssueForArgumentReadingWrongKey(target, node, in, fmt.Sprintf("%s and %s read each other's input", node.Name, other.Name),
-					fmt.Sprintf("%s is set from %s, and %s from %s.", node.Name, in.Address(), other.Name, othersInput.Address())))
+				issues = append(
+					issues,
+					newIssueForArgumentReadingWrongKey(target, node, in, fmt.Sprintf("%s and %s read each other's input", node.Name, other.Name),
+						fmt.Sprintf("%s is set from %s, and %s from %s.", node.Name, in.Address(), other.Name, othersInput.Address())),
+				)
 			} else if in == othersInput && looksCopyPastedFromSiblingArgument(node, other, inputOfArgument) {
-				issues = append(issues, newIssueForArgumentReadingWrongKey(target, node, in, fmt.Sprintf("%s reads the key of %s", node.Name, other.Name),
-					fmt.Sprintf("Both are set from %s, while the other arguments in the block each read the key with their own name. If a caller sets %s, it is ignored.", in.Address(), node.Name)))
+				issues = append(issues, newIssueForArgumentReadingWrongKey(
+					target,
+					node,
+					in,
+					fmt.Sprintf("%s reads the key of %s", node.Name, other.Name),
+					fmt.Sprintf(
+						"Both are set from %s, while the other arguments in the block each read the key with their own name. If a caller sets %s, it is ignored.",
+						in.Address(),
+						node.Name,
+					),
+				))
 			}
 		}
 	}

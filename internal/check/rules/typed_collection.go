@@ -34,7 +34,12 @@ func checkWorksAsLiteralButFailsAsMapOrList(target RuleTarget, node *eval.ExprOr
 	return nil
 }
 
-func issueIfVariableFailsOnlyAsMapOrList(target RuleTarget, node *eval.ExprOrBlockNode, baseInputs inputs.InputSet, variable *inputs.ModuleInput) (issue.Issue, bool) {
+func issueIfVariableFailsOnlyAsMapOrList(
+	target RuleTarget,
+	node *eval.ExprOrBlockNode,
+	baseInputs inputs.InputSet,
+	variable *inputs.ModuleInput,
+) (issue.Issue, bool) {
 	literal, typed := target.Space.SampleAsLiteralAndAsTypedCollection(variable)
 	if typed == nil {
 		return issue.Issue{}, false

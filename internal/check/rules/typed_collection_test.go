@@ -12,7 +12,11 @@ func TestTypedCollection(t *testing.T) {
 			dynamic("backup", "lookup(var.keep, each.key, "+none+") != "+none+" ? [var.keep[each.key]] : []", `days = lookup(backup.value, "days", null)`))
 	}
 	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
-		"an empty object as the default": {Source: module("{}"), Want: []string{"warning eval-error test_server.a backup with keep,names"}, Says: "written in place"},
-		"null as the default":            {Source: module("null")},
+		"an empty object as the default": {
+			Source: module("{}"),
+			Want:   []string{"warning eval-error test_server.a backup with keep,names"},
+			Says:   "written in place",
+		},
+		"null as the default": {Source: module("null")},
 	})
 }

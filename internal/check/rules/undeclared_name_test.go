@@ -11,8 +11,16 @@ func TestUndeclaredName(t *testing.T) {
 		return variable("ports", "list(number)", "[]") + server("a", dynamic("rule", "var.ports", content))
 	}
 	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
-		"another iterator":      {Source: withRule("port = rules.value"), Want: []string{"warning eval-error test_server.a rule.port with ports"}, Says: "no rules.value"},
-		"a key without quotes":  {Source: withRule("port = lookup({}, port, 1)"), Want: []string{"warning eval-error test_server.a rule.port with ports"}, Says: "needs quotes"},
+		"another iterator": {
+			Source: withRule("port = rules.value"),
+			Want:   []string{"warning eval-error test_server.a rule.port with ports"},
+			Says:   "no rules.value",
+		},
+		"a key without quotes": {
+			Source: withRule("port = lookup({}, port, 1)"),
+			Want:   []string{"warning eval-error test_server.a rule.port with ports"},
+			Says:   "needs quotes",
+		},
 		"each without for_each": {Source: withRule("port = each.value"), Want: []string{"warning eval-error test_server.a rule.port with ports"}},
 		"an argument":           {Source: withRule("prot = rule.value"), Want: []string{"warning eval-error test_server.a rule.prot with ports"}},
 		"a block":               {Source: withRule("range {}"), Want: []string{"warning eval-error test_server.a rule.range with ports"}},

@@ -47,10 +47,23 @@ func checkKeyNotPassedToChildModule(target RuleTarget) []issue.Issue {
 			continue
 		}
 		set, _ := target.Coverage.FirstInputsThatReachedArgument(call.Nodes[0])
-		issues = append(issues, newWarningAtSourceRange(finding.InputIgnored, call, variable.Name, call.Range, set.CopyWithChoicesAdded(target.Space.SampleObjectWithUndeclaredAttribute(holder, variable.Name, variable.Variable.Type)),
-			fmt.Sprintf("%s is not given %s", call.Address, variable.Name),
-			fmt.Sprintf("The call passes %d keys of %s to the child module's variables with the same names, but not %s. A caller who sets it gets no error, and no effect.",
-				forwarded, holder.Address(), variable.Name)))
+		issues = append(
+			issues,
+			newWarningAtSourceRange(
+				finding.InputIgnored,
+				call,
+				variable.Name,
+				call.Range,
+				set.CopyWithChoicesAdded(target.Space.SampleObjectWithUndeclaredAttribute(holder, variable.Name, variable.Variable.Type)),
+				fmt.Sprintf("%s is not given %s", call.Address, variable.Name),
+				fmt.Sprintf(
+					"The call passes %d keys of %s to the child module's variables with the same names, but not %s. A caller who sets it gets no error, and no effect.",
+					forwarded,
+					holder.Address(),
+					variable.Name,
+				),
+			),
+		)
 	}
 	return issues
 }

@@ -40,9 +40,15 @@ func checkUnusedInput(target RuleTarget) []issue.Issue {
 		if !isDeclared || !target.Usage.IsUnused(in) || parentIsUnused {
 			continue
 		}
-		found := newWarningAtSourceRange(finding.InputIgnored, target.Object, attributePathWithinVariable(in), target.Object.Range, target.addNonEmptyValueForInput(nil, in),
+		found := newWarningAtSourceRange(
+			finding.InputIgnored,
+			target.Object,
+			attributePathWithinVariable(in),
+			target.Object.Range,
+			target.addNonEmptyValueForInput(nil, in),
 			in.Address()+" reaches nothing",
-			"A caller can set it, but no resource, output, provider or condition depends on it. Use it, or remove it.")
+			"A caller can set it, but no resource, output, provider or condition depends on it. Use it, or remove it.",
+		)
 		// An unused required attribute gets only the lowest severity, "note". Authors often make an object type match
 		// another module's output, unused attributes included, so that a caller can pass that output directly.
 		if in.Parent != nil && !in.IsOptionalAttribute() {

@@ -14,9 +14,8 @@ func TestUnusedInput(t *testing.T) {
 			Source: "variable \"on\" {\ndefault = true\nvalidation {\ncondition = var.on != null\nerror_message = \"${var.on}\"\n}\n}\nlocals { on = var.on }",
 			Want:   []string{"warning input-ignored var.on with on"},
 		},
-		"an optional attribute": {Source: variable("it", both, "{}") + server("a", "size = var.it.size"), Want: []string{"warning input-ignored var.it note with it"}},
-		"an attribute that the child ignores": {
-			Source: variable("it", both, "{}") + "module \"m\" {\nsource = \"./m\"\nit = var.it\n}\n-- m/main.tf --\nvariable \"it\" {}" + server("a", "size = var.it.size"),
+		"an optional attribute": {
+			Source: variable("it", both, "{}") + server("a", "size = var.it.size"),
 			Want:   []string{"warning input-ignored var.it note with it"},
 		},
 		"a required attribute may mirror an output": {

@@ -40,7 +40,8 @@ func checkArgumentMissingFromSimilarResource(target RuleTarget) []issue.Issue {
 	}
 	var issues []issue.Issue
 	for _, twin := range object.Module.SortedObjects() {
-		if twin == object || !haveSameTypeOrSource(object, twin) || !hasMostlyIdenticalArguments(target, twin) || !resourcesAreNeverCreatedTogether(target, twin, whenOn) {
+		if twin == object || !haveSameTypeOrSource(object, twin) || !hasMostlyIdenticalArguments(target, twin) ||
+			!resourcesAreNeverCreatedTogether(target, twin, whenOn) {
 			continue
 		}
 		for _, node := range argumentsOnlyInSimilarResource(object, twin) {
@@ -48,9 +49,20 @@ func checkArgumentMissingFromSimilarResource(target RuleTarget) []issue.Issue {
 			if lost == nil || slices.ContainsFunc(issues, func(found issue.Issue) bool { return found.Path == node.Path }) {
 				continue
 			}
-			issues = append(issues, newWarningAtSourceRange(finding.InputIgnored, object, node.Path, object.Range, set,
+			issues = append(issues, newWarningAtSourceRange(
+				finding.InputIgnored,
+				object,
+				node.Path,
+				object.Range,
+				set,
 				fmt.Sprintf("%s is not given %s", object.Address, node.Path),
-				fmt.Sprintf("With these inputs it is created instead of its near copy %s, which sets %s from %s. So that value reaches nothing.", twin.Address, node.Path, lost.Address())))
+				fmt.Sprintf(
+					"With these inputs it is created instead of its near copy %s, which sets %s from %s. So that value reaches nothing.",
+					twin.Address,
+					node.Path,
+					lost.Address(),
+				),
+			))
 		}
 	}
 	return issues
@@ -100,9 +112,18 @@ func hasMostlyIdenticalArguments(target RuleTarget, otherResource *eval.Declared
 // variable values, but were never both created under any of the values that were tried.
 func resourcesAreNeverCreatedTogether(target RuleTarget, otherResource *eval.DeclaredObject, inputsCreatingTarget inputs.InputSet) bool {
 	whenTwinOn, exists := target.Coverage.SmallestInputsProducingValueState(otherResource.Repetition, eval.Present)
-	return exists && !slices.ContainsFunc([]inputs.InputSet{inputsCreatingTarget, whenTwinOn, inputsCreatingTarget.CopyWithChoicesAdded(whenTwinOn...), whenTwinOn.CopyWithChoicesAdded(inputsCreatingTarget...)}, func(set inputs.InputSet) bool {
-		return target.Prober.Evaluate(set).Instances > 0 && target.Prober.EvaluateObject(otherResource, set).Instances > 0
-	})
+	return exists &&
+		!slices.ContainsFunc(
+			[]inputs.InputSet{
+				inputsCreatingTarget,
+				whenTwinOn,
+				inputsCreatingTarget.CopyWithChoicesAdded(whenTwinOn...),
+				whenTwinOn.CopyWithChoicesAdded(inputsCreatingTarget...),
+			},
+			func(set inputs.InputSet) bool {
+				return target.Prober.Evaluate(set).Instances > 0 && target.Prober.EvaluateObject(otherResource, set).Instances > 0
+			},
+		)
 }
 
 // argumentsOnlyInSimilarResource returns the arguments and blocks that similarResource has and object lacks. If object
@@ -118,11 +139,16 @@ func argumentsOnlyInSimilarResource(object, similarResource *eval.DeclaredObject
 // findInputUsedOnlyBySimilarResource compares two similar resources of which only one exists at a time. It is given an
 // argument that only the other resource has. It returns an input which that argument uses, but which no resource uses
 // while the resource being checked exists. It also returns variable values that demonstrate this.
-func findInputUsedOnlyBySimilarResource(target RuleTarget, similarResourceArgument *eval.ExprOrBlockNode, inputsCreatingTarget inputs.InputSet) (reproduction inputs.InputSet, ignoredInput *inputs.ModuleInput) {
+func findInputUsedOnlyBySimilarResource(
+	target RuleTarget,
+	similarResourceArgument *eval.ExprOrBlockNode,
+	inputsCreatingTarget inputs.InputSet,
+) (reproduction inputs.InputSet, ignoredInput *inputs.ModuleInput) {
 	switches := target.Space.DependenciesOfArgumentsAndBlocks(target.Object.Repetition, similarResourceArgument.Owner.Repetition).InputsRead()
 	for _, in := range target.Space.DependenciesOfArgumentsAndBlocks(similarResourceArgument).InputsFlowingIntoValue() {
 		choices := target.Space.NonEmptyCandidateValues(in)
-		if len(choices) == 0 || in.IsDeprecated() || slices.ContainsFunc(switches, func(other *inputs.ModuleInput) bool { return other.IsNestedInOrEqualTo(in) }) {
+		if len(choices) == 0 || in.IsDeprecated() ||
+			slices.ContainsFunc(switches, func(other *inputs.ModuleInput) bool { return other.IsNestedInOrEqualTo(in) }) {
 			continue
 		}
 		set := inputsCreatingTarget.CopyWithChoicesAdded(choices[0])

@@ -34,9 +34,11 @@ func TestUnwiredTwin(t *testing.T) {
 		"the input is deprecated": {
 			Source: variable("loose", "bool", "false") + variable("size", "number", "null\ndeprecated = \"Leave it out.\"") + strict + server("loose", isLoose),
 		},
-		"both get it":                  {Source: inputs + strict + server("loose", isLoose+"size = var.size")},
-		"they exist together":          {Source: inputs + server("a", isLoose+"size = var.size") + server("b", isLoose)},
-		"another resource takes it":    {Source: inputs + strict + server("loose", isLoose) + server("extra", "count = var.loose ? 1 : 0\ntimeout = \"${coalesce(var.size, 1)}s\"")},
+		"both get it":         {Source: inputs + strict + server("loose", isLoose+"size = var.size")},
+		"they exist together": {Source: inputs + server("a", isLoose+"size = var.size") + server("b", isLoose)},
+		"another resource takes it": {
+			Source: inputs + strict + server("loose", isLoose) + server("extra", "count = var.loose ? 1 : 0\ntimeout = \"${coalesce(var.size, 1)}s\""),
+		},
 		"each has an input of its own": {Source: inputs + variable("note", "string", "null") + strict + server("loose", isLoose+"note = var.note")},
 	})
 }

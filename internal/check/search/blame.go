@@ -55,7 +55,8 @@ func isTooFewOrTooManyBlocksError(found issue.Issue) bool {
 // allUnexpectedValuesAreMixedCollections looks at the values in set that the module shows no sign of handling. It reports
 // whether there are any, and all of them are collections whose elements have differing attributes.
 func allUnexpectedValuesAreMixedCollections(set inputs.InputSet) bool {
-	return set.HasValueFromOrigin(inputs.Unexpected) && !slices.ContainsFunc(set, func(choice *inputs.ValueChoice) bool { return choice.IsShapeModuleDoesNotExpect() && !choice.Uneven })
+	return set.HasValueFromOrigin(inputs.Unexpected) &&
+		!slices.ContainsFunc(set, func(choice *inputs.ValueChoice) bool { return choice.IsShapeModuleDoesNotExpect() && !choice.Uneven })
 }
 
 // downgradeReasonForResourceLevelError handles a provider's error that names no argument. Any variable may have caused

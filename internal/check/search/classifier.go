@@ -50,7 +50,10 @@ func (c severityClassifier) deprecationKind(found issue.Issue) finding.Kind {
 // reasonToDowngradeSeverityToNote returns the reason for giving a fault the lowest severity, "note": either the module's caller is
 // to blame, or the fault might not occur in a real run. It returns "" if there is no such reason. If the reason is that
 // the caller left an input out, it also returns that input.
-func (c severityClassifier) reasonToDowngradeSeverityToNote(found issue.Issue, result *ObjectEvaluation) (downgradeReason issue.SeverityDowngradeReason, omittedInput *inputs.ModuleInput) {
+func (c severityClassifier) reasonToDowngradeSeverityToNote(
+	found issue.Issue,
+	result *ObjectEvaluation,
+) (downgradeReason issue.SeverityDowngradeReason, omittedInput *inputs.ModuleInput) {
 	switch {
 	case found.Deprecation == finding.DeprecatedDormant:
 		return issue.OptInDeprecation, nil
@@ -135,7 +138,8 @@ func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.
 // the given argument.
 func (c severityClassifier) inputsPassNonEmptyStringToArgument(node *eval.ExprOrBlockNode, set inputs.InputSet) bool {
 	return slices.ContainsFunc(set, func(choice *inputs.ValueChoice) bool {
-		return choice.Value.Type() == cty.String && !compare.IsNullOrZeroLength(choice.Value) && slices.Contains(c.space.DependenciesOfArgumentsAndBlocks(node).InputsPassedUnchanged(), choice.Input)
+		return choice.Value.Type() == cty.String && !compare.IsNullOrZeroLength(choice.Value) &&
+			slices.Contains(c.space.DependenciesOfArgumentsAndBlocks(node).InputsPassedUnchanged(), choice.Input)
 	})
 }
 
@@ -175,7 +179,10 @@ func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *in
 		// If an expression fails on a variable's null default, the module should have handled the null. But the module
 		// cannot invent a name, a list element or a map key, so if one of those is missing, the module's caller should
 		// have supplied it.
-		isIndexed := slices.ContainsFunc(c.space.DependenciesOfSubexpressionAt(found.Node, found.Culprit).InputsPassedUnchanged(), func(part *inputs.ModuleInput) bool { return part.Parent == in && part.IsCollectionElement() })
+		isIndexed := slices.ContainsFunc(
+			c.space.DependenciesOfSubexpressionAt(found.Node, found.Culprit).InputsPassedUnchanged(),
+			func(part *inputs.ModuleInput) bool { return part.Parent == in && part.IsCollectionElement() },
+		)
 		isMissingElement := isIndexed && !found.IsCausedByNullValue()
 		isLeftEmpty := in.DefaultsToEmptyString() || isMissingElement
 		isCompanion := !found.ByDefault && isLeftEmpty && mayBeCausedByUnsetVariable(found.Fault, in)
@@ -185,7 +192,8 @@ func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *in
 		// A caller who turns a feature on can be expected to set the optional attributes that the feature needs, such
 		// as a name or a size. There are two exceptions, in which the module is at fault: a bool attribute should have
 		// a default, and an argument that every resource instance needs should not come from an optional attribute.
-		isAlwaysRequired := found.Node.Parent == nil && found.Node.Field != nil && found.Node.Field.Required && !found.Inputs.HasValueFromOrigin(inputs.FromModule)
+		isAlwaysRequired := found.Node.Parent == nil && found.Node.Field != nil && found.Node.Field.Required &&
+			!found.Inputs.HasValueFromOrigin(inputs.FromModule)
 		return in.Type != cty.Bool && !isAlwaysRequired
 	}
 	return !found.ByDefault || found.Kind == finding.MissingRequired

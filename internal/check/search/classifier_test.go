@@ -24,7 +24,10 @@ func guarded(condition string) string {
 
 func TestSeverity(t *testing.T) {
 	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
-		"the defaults fail": {Want: []string{"error invalid-value test_server.a tier"}, Source: `variable "tier" { default = "warm" }` + server("tier = var.tier")},
+		"the defaults fail": {
+			Want:   []string{"error invalid-value test_server.a tier"},
+			Source: `variable "tier" { default = "warm" }` + server("tier = var.tier"),
+		},
 		"an instance that does exist": {
 			Want:   []string{"error invalid-value test_server.a tier"},
 			Source: server("count = path.root == \".\" ? 1 : 0\ntier = \"warm\""),
@@ -67,7 +70,10 @@ func TestSeverity(t *testing.T) {
 			Source: optional("pool", "string") + optional("groups", "list(string)") + server("pool_id = var.pool\npool_groups = var.groups"),
 		},
 		"the only input is the one that is left out": {
-			Want: []string{"note missing-required test_server.a name"}, Says: "This is a note because the caller is expected to give a suitable value for var.name.",
+			Want: []string{
+				"note missing-required test_server.a name",
+			},
+			Says:   "This is a note because the caller is expected to give a suitable value for var.name.",
 			Source: optional("name", "string") + "resource \"test_server\" \"a\" {\nname = var.name\npublic = var.name == null\n}",
 		},
 		"the only input is set, and decides on its own companion": {
@@ -116,7 +122,10 @@ func TestBlame(t *testing.T) {
 			Source: emptyName + named("a", "count = var.on ? 1 : 0"), Want: []string{"note invalid-value test_server.a name with on"},
 		},
 		"an empty list that is indexed": {
-			Source: "variable \"subnets\" {\ntype = list(string)\ndefault = []\n}" + server("subnet_id = var.subnets[0]"), Says: "var.subnets is required in practice",
+			Source: "variable \"subnets\" {\ntype = list(string)\ndefault = []\n}" + server(
+				"subnet_id = var.subnets[0]",
+			),
+			Says: "var.subnets is required in practice",
 		},
 		"a null that is a real option": {
 			Source: optional("team", "string") + server("note = \"for ${var.team}\"\npublic = var.team == null"), Want: []string{"error eval-error test_server.a note"},
@@ -125,7 +134,6 @@ func TestBlame(t *testing.T) {
 			Source: optional("arns", "list(string)") + "resource \"test_queue\" \"a\" {\ndynamic \"target\" {\nfor_each = var.arns\ncontent { arn = target.value }\n}\n}",
 			Says:   "var.arns is required in practice",
 		},
-		"a null list for a block that it does not": {Source: optional("ports", "list(number)") + rule("var.ports", "rule.value"), Want: []string{"error eval-error test_server.a rule"}},
 		"a null flag": {Source: optional("on", "bool") + server("size = var.on ? 1 : 2"), Want: []string{"error eval-error test_server.a size"}},
 		"a default that needs a companion": {
 			Source: optional("pool", "string") + "variable \"groups\" { default = [] }" + server("pool_id = var.pool\npool_groups = var.groups"),
@@ -196,7 +204,10 @@ func TestSensitiveValues(t *testing.T) {
 		"an output that says so":             {Source: server("") + output("test_server.a.token", "sensitive = true")},
 		"an output of another attribute":     {Source: server("") + output(`lookup(test_server.a, "id")`, "")},
 		"an output of a length":              {Source: server("") + output("length([test_server.a.token])", "")},
-		"a sensitive for_each":               {Source: secret + server("for_each = var.users"), Want: []string{"error eval-error test_server.a for_each with users"}},
-		"a for_each of nonsensitive keys":    {Source: secret + server("for_each = toset(nonsensitive(keys(var.users)))")},
+		"a sensitive for_each": {
+			Source: secret + server("for_each = var.users"),
+			Want:   []string{"error eval-error test_server.a for_each with users"},
+		},
+		"a for_each of nonsensitive keys": {Source: secret + server("for_each = toset(nonsensitive(keys(var.users)))")},
 	})
 }

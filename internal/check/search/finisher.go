@@ -21,8 +21,12 @@ type reproducingInputsRefiner struct {
 
 func (f reproducingInputsRefiner) shrinkInputsAndAvoidDependencyErrors(found issue.Issue) issue.Issue {
 	f.prober.grantExtraBudgetForShrinkingInputs()
-	if found.Inputs.HasValueFromOrigin(inputs.Supplied) || found.Inputs.HasValueFromOrigin(inputs.Unexpected) || slices.ContainsFunc(found.Inputs, hasSeveralElements) {
-		found.Inputs = f.space.RemoveUnneededElementsAndAttributes(found.Inputs, func(set inputs.InputSet) bool { return f.reproducesFaultWithSameMessages(found.Fault, set) })
+	if found.Inputs.HasValueFromOrigin(inputs.Supplied) || found.Inputs.HasValueFromOrigin(inputs.Unexpected) ||
+		slices.ContainsFunc(found.Inputs, hasSeveralElements) {
+		found.Inputs = f.space.RemoveUnneededElementsAndAttributes(
+			found.Inputs,
+			func(set inputs.InputSet) bool { return f.reproducesFaultWithSameMessages(found.Fault, set) },
+		)
 		f.downgradeIfCausedByGeneratedValue(&found)
 	}
 	if found.Severity == finding.Note {
@@ -106,5 +110,7 @@ func (f reproducingInputsRefiner) candidateValuesThatMayFixFaults(faults []issue
 			alternatives = append(alternatives, f.space.AlternativeSampleStringsForArgument(node)...)
 		}
 	}
-	return append(choices, slices.DeleteFunc(alternatives, func(choice *inputs.ValueChoice) bool { return !f.space.InputHasGeneratedValue(choice.Input, set) })...)
+	return append(
+		choices,
+		slices.DeleteFunc(alternatives, func(choice *inputs.ValueChoice) bool { return !f.space.InputHasGeneratedValue(choice.Input, set) })...)
 }

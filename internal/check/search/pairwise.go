@@ -50,7 +50,11 @@ func (e *inputCombinationExplorer) choicesThatEvaluateWithoutError(baseInputs in
 // validateResourceWithCombinedChoices has the provider validate the resource with several values from choices at once, namely those
 // at choiceIndexes. It leaves out the values with which Terraform would never send the resource to the provider, such
 // as one that makes an expression fail. It returns the indexes of the values that it used.
-func (e *inputCombinationExplorer) validateResourceWithCombinedChoices(baseInputs inputs.InputSet, choices []*inputs.ValueChoice, choiceIndexes []int) (validatedIndexes []int) {
+func (e *inputCombinationExplorer) validateResourceWithCombinedChoices(
+	baseInputs inputs.InputSet,
+	choices []*inputs.ValueChoice,
+	choiceIndexes []int,
+) (validatedIndexes []int) {
 	set := baseInputs.CopyWithChoicesAdded(choices[choiceIndexes[0]], choices[choiceIndexes[1]])
 	kept := slices.Clone(choiceIndexes[:2])
 	var add func(part []int)

@@ -53,8 +53,16 @@ type resourceBodyCacheKey struct {
 func NewBudgetedEvaluator(ctx context.Context, module *ModuleSearchContext, target *eval.DeclaredObject, budget int) *BudgetedEvaluator {
 	reserve := min(max(budget, minReserve), maxReserve)
 	return &BudgetedEvaluator{
-		Target: target, ctx: ctx, space: module.Space, validator: module.Validator, evaluator: module.Program.NewEvaluator(),
-		failingByDefault: module.Start.failingByDefault, bodies: map[resourceBodyCacheKey][]issue.Fault{}, budget: budget, reserve: reserve, hardLimit: budget + reserve,
+		Target:           target,
+		ctx:              ctx,
+		space:            module.Space,
+		validator:        module.Validator,
+		evaluator:        module.Program.NewEvaluator(),
+		failingByDefault: module.Start.failingByDefault,
+		bodies:           map[resourceBodyCacheKey][]issue.Fault{},
+		budget:           budget,
+		reserve:          reserve,
+		hardLimit:        budget + reserve,
 	}
 }
 

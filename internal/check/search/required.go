@@ -26,13 +26,25 @@ func markVariablesRequiredIfDefaultFails(evaluator *BudgetedEvaluator, module *M
 	var notes []issue.Issue
 	for range maxRequired {
 		evaluator.grantExtraBudgetForShrinkingInputs()
-		variable, broken := unsetVariableCausingMostFaults(module.Space, faultsWithDefaultValues(evaluator, module.Program, startingInputs), startingInputs, evaluator)
+		variable, broken := unsetVariableCausingMostFaults(
+			module.Space,
+			faultsWithDefaultValues(evaluator, module.Program, startingInputs),
+			startingInputs,
+			evaluator,
+		)
 		if variable == nil {
 			break
 		}
 		note := broken.first
 		note.Inputs = startingInputs.CopyWithChoicesAdded(module.Space.NewGeneratedValueChoice(variable, variable.Default))
-		note.DowngradeSeverityToNote(issue.SeverityDowngradeReason(fmt.Sprintf("%s is required in practice: the module fails with its empty default. The rest of the module was checked with a value for it", variable.Address())))
+		note.DowngradeSeverityToNote(
+			issue.SeverityDowngradeReason(
+				fmt.Sprintf(
+					"%s is required in practice: the module fails with its empty default. The rest of the module was checked with a value for it",
+					variable.Address(),
+				),
+			),
+		)
 		if !isSetByUser(module, variable) {
 			notes = append(notes, note)
 		}
@@ -66,7 +78,12 @@ type faultsCausedByEmptyDefault struct {
 
 // unsetVariableCausingMostFaults looks at the variables that are left at an empty default, and returns the one for which
 // setting a value fixes the most faults. It returns nil if setting a variable fixes none.
-func unsetVariableCausingMostFaults(space *inputs.SearchSpace, faults []issue.Issue, startingInputs inputs.InputSet, evaluator *BudgetedEvaluator) (*inputs.ModuleInput, faultsCausedByEmptyDefault) {
+func unsetVariableCausingMostFaults(
+	space *inputs.SearchSpace,
+	faults []issue.Issue,
+	startingInputs inputs.InputSet,
+	evaluator *BudgetedEvaluator,
+) (*inputs.ModuleInput, faultsCausedByEmptyDefault) {
 	var best *inputs.ModuleInput
 	broken := map[*inputs.ModuleInput]faultsCausedByEmptyDefault{}
 	for _, found := range faults {
@@ -115,7 +132,13 @@ func isRequiredByProvider(node *eval.ExprOrBlockNode) bool {
 // findValueThatRemovesFault returns a value for an input with which a fault no longer occurs, or nil. If every value
 // that is tried causes some error, it settles for a value that only causes a different error, since a real caller of
 // the module would know a valid value.
-func findValueThatRemovesFault(evaluator *BudgetedEvaluator, space *inputs.SearchSpace, found issue.Issue, set inputs.InputSet, in *inputs.ModuleInput) *inputs.ValueChoice {
+func findValueThatRemovesFault(
+	evaluator *BudgetedEvaluator,
+	space *inputs.SearchSpace,
+	found issue.Issue,
+	set inputs.InputSet,
+	in *inputs.ModuleInput,
+) *inputs.ValueChoice {
 	var partial *inputs.ValueChoice
 	for _, choice := range space.NonEmptyCandidateValues(in, replacementValuesSuggestedByError(found.Fault)...) {
 		if evaluator.mustStopEvaluating() {

@@ -65,7 +65,11 @@ type Result struct {
 // fails or the context ends.
 func Run(ctx context.Context, module *ModuleSearchContext, target *eval.DeclaredObject) (Result, error) {
 	prober := NewBudgetedEvaluator(ctx, module, target, module.Budgets[target])
-	found := &faultCollector{prober: prober, classifier: severityClassifier{prober: prober, space: module.Space}, byKey: map[issue.FaultKey]*bestFaultReproduction{}}
+	found := &faultCollector{
+		prober:     prober,
+		classifier: severityClassifier{prober: prober, space: module.Space},
+		byKey:      map[issue.FaultKey]*bestFaultReproduction{},
+	}
 	result := newInputCombinationExplorer(prober, module.Space, found).tryInputSetsWithinBudget(module.Start.Inputs, module.Supplied)
 	result.Issues = found.buildFinalIssues(reproducingInputsRefiner{prober: prober, space: module.Space, start: module.Start.Inputs})
 	result.Limit = prober.limit

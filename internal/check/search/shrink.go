@@ -77,7 +77,10 @@ const maxRemedies = 60
 // greedilyAddCostLoweringChoices adds variable values to set in order to lower the set's cost. The function costOf
 // returns the cost of a set, and the values that might lower that cost. The first value that does lower the cost is
 // added, and this repeats until the cost is zero or no value helps.
-func (p *BudgetedEvaluator) greedilyAddCostLoweringChoices(set inputs.InputSet, costOf func(inputs.InputSet) (cost int, remedies []*inputs.ValueChoice)) inputs.InputSet {
+func (p *BudgetedEvaluator) greedilyAddCostLoweringChoices(
+	set inputs.InputSet,
+	costOf func(inputs.InputSet) (cost int, remedies []*inputs.ValueChoice),
+) inputs.InputSet {
 	cost, remedies := costOf(set)
 	tried := map[*inputs.ValueChoice]bool{}
 	for cost > 0 && len(remedies) > 0 && len(tried) < maxRemedies && !p.mustStopEvaluating() {

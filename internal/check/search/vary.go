@@ -167,7 +167,9 @@ func (e *inputCombinationExplorer) tryMergedInputsOfTwoArgumentStates(one, other
 	a := e.coverage.examples[one]
 	b := e.coverage.examples[other]
 	holdsUnexpected := a.HasValueFromOrigin(inputs.Unexpected) || b.HasValueFromOrigin(inputs.Unexpected)
-	if one.node == other.node || holdsUnexpected != wantUnexpectedValues || !e.argumentStateRequiresExtraInputs(one) || !e.argumentStateRequiresExtraInputs(other) || e.prober.OutOfBudget() {
+	if one.node == other.node || holdsUnexpected != wantUnexpectedValues || !e.argumentStateRequiresExtraInputs(one) ||
+		!e.argumentStateRequiresExtraInputs(other) ||
+		e.prober.OutOfBudget() {
 		return
 	}
 	set := a.CopyWithChoicesAdded(b...)

@@ -56,8 +56,18 @@ func (g TestFileGenerator) Write(dir string, issues []issue.Issue) error {
 			if arguments != "" {
 				arguments = "\nvariables {\n" + arguments + "}\n"
 			}
-			err = writeFormattedHCLFile(filepath.Join(dir, name+".tftest.hcl"),
-				fmt.Sprintf("%s\n%srun %q {\ncommand = %s\n%s%s}\n", g.headerComment(found), mocks, name, g.planOrApplyCommandFor(found), arguments, assertBlockFor(found)))
+			err = writeFormattedHCLFile(
+				filepath.Join(dir, name+".tftest.hcl"),
+				fmt.Sprintf(
+					"%s\n%srun %q {\ncommand = %s\n%s%s}\n",
+					g.headerComment(found),
+					mocks,
+					name,
+					g.planOrApplyCommandFor(found),
+					arguments,
+					assertBlockFor(found),
+				),
+			)
 		}
 		if err != nil {
 			return err
@@ -128,7 +138,11 @@ func (g TestFileGenerator) variableAssignmentsAsHCL(set inputs.InputSet) string 
 	}
 	for _, name := range slices.Sorted(maps.Keys(shown)) {
 		if g.HidesUserValue(name, shown[name]) {
-			fmt.Fprintf(&text, "# The value of %q is one that you gave, so it is left out. Give it to the test as you gave it to check, or use --show-values.\n", name)
+			fmt.Fprintf(
+				&text,
+				"# The value of %q is one that you gave, so it is left out. Give it to the test as you gave it to check, or use --show-values.\n",
+				name,
+			)
 			delete(shown, name)
 		}
 	}

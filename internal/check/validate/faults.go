@@ -144,7 +144,11 @@ func argumentBestMatchingDiagnostic(body eval.ResourceInstanceBody, diagnostic p
 // findArgumentWhoseValueErrorQuotes returns the argument, inside the given block, whose value appears in the provider's error
 // message. This is needed for blocks that are stored as a set, because the provider's diagnostic then points only at
 // the block and not at the argument.
-func findArgumentWhoseValueErrorQuotes(body eval.ResourceInstanceBody, diagnostic providerDiagnostic, block eval.ExprOrBlockResult) (eval.ExprOrBlockResult, bool) {
+func findArgumentWhoseValueErrorQuotes(
+	body eval.ResourceInstanceBody,
+	diagnostic providerDiagnostic,
+	block eval.ExprOrBlockResult,
+) (eval.ExprOrBlockResult, bool) {
 	if diagnostic.kind != finding.InvalidValue || block.Node == nil || !block.Node.IsBlock() {
 		return eval.ExprOrBlockResult{}, false
 	}

@@ -74,7 +74,12 @@ func storedBaseline1(t *testing.T) string {
 
 func TestRules(t *testing.T) {
 	f := finding.Finding{
-		Kind: finding.Changed, Rule: finding.RuleDeadRead, Address: `module.m["a.b"].a_b.first[0]`, Path: "rule[2].on", Summary: "Summary", Detail: "two\n  lines",
+		Kind:    finding.Changed,
+		Rule:    finding.RuleDeadRead,
+		Address: `module.m["a.b"].a_b.first[0]`,
+		Path:    "rule[2].on",
+		Summary: "Summary",
+		Detail:  "two\n  lines",
 	}
 	for conditions, want := range map[string]bool{
 		`kind = "changed"`: true, `kind = ["dropped", "changed"]`: true, `kind = "dropped"`: false,

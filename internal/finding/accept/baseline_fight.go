@@ -18,7 +18,10 @@ func (m *baselineMatcher) entriesOfResourcesOverwritingValue(reported report.Rep
 		return nil
 	}
 	if len(reported.Related) == 0 {
-		return slices.DeleteFunc(slices.Clone(m.byRival[reported.Address]), func(entry *baselineEntry) bool { return !m.resourcesOverwriteEachOtherInPlan(entry, reported) })
+		return slices.DeleteFunc(
+			slices.Clone(m.byRival[reported.Address]),
+			func(entry *baselineEntry) bool { return !m.resourcesOverwriteEachOtherInPlan(entry, reported) },
+		)
 	}
 	var entries []*baselineEntry
 	for _, rival := range reported.Related {

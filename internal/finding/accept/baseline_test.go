@@ -170,7 +170,12 @@ func TestOutsideARepositoryAnEntryStaysInItsFolder(t *testing.T) {
 	}
 	reportIn := func(name string) *report.Report {
 		root := repo.RootModuleLocation{Name: filepath.ToSlash(filepath.Join(top, name))}
-		return report.New(finding.ProgramNameAndVersion{}, report.CommandRunSummary{}, root, finding.Result{Findings: []finding.Finding{loss(finding.Changed, "a_b.first", "x")}})
+		return report.New(
+			finding.ProgramNameAndVersion{},
+			report.CommandRunSummary{},
+			root,
+			finding.Result{Findings: []finding.Finding{loss(finding.Changed, "a_b.first", "x")}},
+		)
 	}
 	baseline := NewBaseline(repo.RootModuleLocation{Top: top}, filepath.Join(top, "baseline.json"))
 	baseline.UpdateFromReport(reportIn("test"))

@@ -74,7 +74,11 @@ func (r *acceptRule) setFromHCLAttribute(attribute *hcl.Attribute) hcl.Diagnosti
 	case "rule":
 		for _, name := range values {
 			if !slices.Contains(finding.AllCheckRuleNames(), finding.CheckRuleName(name)) {
-				return config.ErrorDiagnosticAt("Invalid value for rule", fmt.Sprintf("check has no rule %q. It has these: %v.", name, finding.AllCheckRuleNames()), attribute.Expr.Range())
+				return config.ErrorDiagnosticAt(
+					"Invalid value for rule",
+					fmt.Sprintf("check has no rule %q. It has these: %v.", name, finding.AllCheckRuleNames()),
+					attribute.Expr.Range(),
+				)
 			}
 			r.checkRules = append(r.checkRules, finding.CheckRuleName(name))
 		}

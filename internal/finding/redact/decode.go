@@ -30,7 +30,9 @@ func (d decodedText) rangeInOriginalText(inDecodedText byteRange) byteRange {
 }
 
 var escape = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`%[[:xdigit:]]{2}|\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\u[[:xdigit:]]{4}|\\x[[:xdigit:]]{2}|\\["'\\/nrt]|&#?\w{2,8};`)
+	return regexp.MustCompile(
+		`%[[:xdigit:]]{2}|\\u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|\\u[[:xdigit:]]{4}|\\x[[:xdigit:]]{2}|\\["'\\/nrt]|&#?\w{2,8};`,
+	)
 })
 
 // decodeOneLayerOfEscapes decodes one layer of URL, JSON, Go and XML escape sequences. The standard decoders are not enough,

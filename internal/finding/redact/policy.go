@@ -96,7 +96,9 @@ func (p ValueDisplayPolicy) MayShowSourceLine(line string) bool {
 // plainAnswer matches a string from an API that is too simple to be a credential or private data. That is a keyword,
 // such as "ENABLED", or a number with an optional unit, such as "30s".
 var plainAnswer = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([A-Z]?[a-z]{1,15}|[A-Z]{1,15})([-_ ]?[A-Z][a-z]{1,15}|[-_ ][a-z]{1,15}|[-_]?[A-Z]{2,15}){0,2}$|^([0-9.]{1,12}[A-Za-z]{0,3}){1,3}$`)
+	return regexp.MustCompile(
+		`^([A-Z]?[a-z]{1,15}|[A-Z]{1,15})([-_ ]?[A-Z][a-z]{1,15}|[-_ ][a-z]{1,15}|[-_]?[A-Z]{2,15}){0,2}$|^([0-9.]{1,12}[A-Za-z]{0,3}){1,3}$`,
+	)
 })
 
 // APIValueRevealsNothingBeyondConfig reports whether a value that an API returned discloses nothing beyond the configured value.

@@ -26,7 +26,10 @@ func TestScrub(t *testing.T) {
 	secrets.AddForWholeMatchesOnly("https://host.invalid/old")
 	secrets.AddFromHTTPHeaders(http.Header{"Authorization": {"Bearer header-token"}, "Accept": {"application/json"}})
 	secrets.AddFromEnvironment([]string{"NOMAD_TOKEN=from-the-environment", "HOME=/home/someone"})
-	schema := protocol.NewBlockSchema(&protocol.AttributeOrBlockSchema{Name: "data", Type: cty.Map(cty.String), Sensitive: true}, &protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String})
+	schema := protocol.NewBlockSchema(
+		&protocol.AttributeOrBlockSchema{Name: "data", Type: cty.Map(cty.String), Sensitive: true},
+		&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String},
+	)
 	secrets.AddSensitiveAttributes(schema, cty.ObjectVal(map[string]cty.Value{
 		"name": cty.StringVal("public-name"), "data": cty.MapVal(map[string]cty.Value{"secret-key-name": cty.StringVal("map-value")}),
 	}), false)

@@ -25,7 +25,8 @@ func (r *Report) ProviderBugReports() []ProviderBugReport {
 	seen := map[string]bool{}
 	for _, e := range r.Findings {
 		bug := ProviderBugReport{entry: e, tool: r.Tool}
-		othersFault := e.LostBy == finding.ByAPI || e.Kind == finding.Drift || len(e.Related) > 0 || slices.Contains(finding.KindsReportedByCheckCommand(), e.Kind)
+		othersFault := e.LostBy == finding.ByAPI || e.Kind == finding.Drift || len(e.Related) > 0 ||
+			slices.Contains(finding.KindsReportedByCheckCommand(), e.Kind)
 		if e.Severity == finding.Note || othersFault || bug.resourceType() == "" || seen[bug.FileName()] {
 			continue
 		}

@@ -125,7 +125,9 @@ type resourceAndCauseKind struct {
 // separateFindingsExplainedByCauses separates the findings that are already covered by one of the report's root causes of plan changes. It
 // returns the findings that are not covered, which have to be printed separately. It also returns the highest severity
 // among the covered findings, for each resource instance and kind of cause.
-func (r *Report) separateFindingsExplainedByCauses(entries []ReportedFinding) (unexplained []ReportedFinding, severities map[resourceAndCauseKind]finding.Severity) {
+func (r *Report) separateFindingsExplainedByCauses(
+	entries []ReportedFinding,
+) (unexplained []ReportedFinding, severities map[resourceAndCauseKind]finding.Severity) {
 	severities = map[resourceAndCauseKind]finding.Severity{}
 	for _, c := range r.Causes {
 		for _, address := range c.Changes {

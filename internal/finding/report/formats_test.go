@@ -131,7 +131,11 @@ func withText(s string) *report.Report {
 	changed.Address = "type.name"
 	note.Severity, accepted.AcceptedBy = finding.Note, &by
 	return &report.Report{
-		Runs: []report.CommandRunSummary{{Root: "r" + s, Summary: "s" + s}}, Findings: []report.ReportedFinding{warning, changed, note}, Accepted: []report.ReportedFinding{accepted},
+		Runs: []report.CommandRunSummary{
+			{Root: "r" + s, Summary: "s" + s},
+		},
+		Findings:   []report.ReportedFinding{warning, changed, note},
+		Accepted:   []report.ReportedFinding{accepted},
 		Unverified: []report.UnverifiedItem{{Unverified: finding.Unverified{Address: s, Reason: "u" + s}}},
 		Stale:      []report.AcceptanceThatMatchedNothing{{Acceptance: by, Entry: s}},
 	}

@@ -79,7 +79,9 @@ func junitTestCaseForFinding(r *Report, e ReportedFinding) junitCase {
 		Name: strings.Join(strings.Fields(e.resourceAddressOrCandidates()+" "+e.Path+" "+string(e.Kind)+" "+e.Fingerprint[:min(8, len(e.Fingerprint))]), " "),
 		File: escapeToSingleLine(e.sourceFile()), Line: e.Line,
 	}
-	text := joinParagraphs([]string{r.findingAsPlainText(e), escapeToSingleLine(fileAndLine(e.sourceFile(), e.Line)), "See " + escapeToSingleLine(e.Kind.DocumentationURL())})
+	text := joinParagraphs(
+		[]string{r.findingAsPlainText(e), escapeToSingleLine(fileAndLine(e.sourceFile(), e.Line)), "See " + escapeToSingleLine(e.Kind.DocumentationURL())},
+	)
 	switch {
 	case e.AcceptedBy != nil:
 		test.Skipped = &junitMessage{Message: escapeToSingleLine("Accepted: " + cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source))}

@@ -74,12 +74,23 @@ func markdownForFindingGroup(r *Report, f findingsFromSameSourceLine) string {
 	page := finding.Kind(url.PathEscape(string(e.Kind))).DocumentationURL()
 	facts = append(facts, "["+codeSpan(string(e.Kind))+"]("+page+")")
 
-	paragraphs := []string{"### " + severityHeading(e.Severity) + ": " + escapeMarkdownProse(phrase.Shorten(e.Summary, maxSpan)), strings.Join(facts, " · "), escapeMarkdownProse(phrase.Shorten(f.sentenceNamingOtherResources(shortList), maxSpan))}
+	paragraphs := []string{
+		"### " + severityHeading(e.Severity) + ": " + escapeMarkdownProse(phrase.Shorten(e.Summary, maxSpan)),
+		strings.Join(facts, " · "),
+		escapeMarkdownProse(phrase.Shorten(f.sentenceNamingOtherResources(shortList), maxSpan)),
+	}
 	if e.Replaces {
 		paragraphs = append(paragraphs, "> [!CAUTION]\n> "+replacesWarning)
 	}
-	return joinParagraphs(append(paragraphs,
-		markdownTableOfValueAtEachStage(e.valueAtEachApplyStage()), e.headingForReproducingVariables(), truncatedCodeBlock("hcl", strings.Join(e.reproducingVariablesAsTfvars(), "\n")), markdownForFindingDetail(e)))
+	return joinParagraphs(append(
+		paragraphs,
+		markdownTableOfValueAtEachStage(
+			e.valueAtEachApplyStage(),
+		),
+		e.headingForReproducingVariables(),
+		truncatedCodeBlock("hcl", strings.Join(e.reproducingVariablesAsTfvars(), "\n")),
+		markdownForFindingDetail(e),
+	))
 }
 
 // keepItemsThatFitInBytes returns as many items from the start of the list as fit into maxBytes. If some do not fit, it appends

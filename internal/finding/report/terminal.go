@@ -54,7 +54,12 @@ func (t TerminalPrinter) Print(w io.Writer, r *Report) error {
 	whole := all[:min(len(all), t.maxListItems(maxBoxes))]
 	for _, f := range whole {
 		e := f[0]
-		body := slices.Insert(t.explanationParagraphs(e), 0, formatFindingSourceLocation(r, e), t.wrapToWidth(escapeToSingleLine(f.sentenceNamingOtherResources(t.maxListItems(shortList)))))
+		body := slices.Insert(
+			t.explanationParagraphs(e),
+			0,
+			formatFindingSourceLocation(r, e),
+			t.wrapToWidth(escapeToSingleLine(f.sentenceNamingOtherResources(t.maxListItems(shortList)))),
+		)
 		sections = append(sections, t.diagnosticBox(e.Severity, escapeToSingleLine(e.Summary), body))
 	}
 	sections = append(sections,

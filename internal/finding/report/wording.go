@@ -129,7 +129,9 @@ func (r *Report) findingSummaryWithAddress(e ReportedFinding) string {
 // line, for formats that have separate fields for those.
 func (r *Report) findingAsPlainText(e ReportedFinding) string {
 	e.Help = ""
-	return joinParagraphs(append([]string{escapeToSingleLine(r.findingSummaryWithAddress(e)), e.sentenceSayingWhereValueWasSet()}, TerminalPrinter{}.explanationParagraphs(e)...))
+	return joinParagraphs(
+		append([]string{escapeToSingleLine(r.findingSummaryWithAddress(e)), e.sentenceSayingWhereValueWasSet()}, TerminalPrinter{}.explanationParagraphs(e)...),
+	)
 }
 
 // sentenceSayingWhereValueWasSet says where the user set the value that a finding is about, as in "The value is from
@@ -179,7 +181,10 @@ func (r *Report) groupUnusedAcceptancesByLine() []itemsSharingKey {
 	entries := slices.Clone(r.Stale)
 	if r.hasSeveralRootModules() {
 		for _, unused := range r.Unused {
-			entries = append(entries, AcceptanceThatMatchedNothing{unused.Acceptance, unused.Entry + " (unused in these root modules, though another may need it)"})
+			entries = append(
+				entries,
+				AcceptanceThatMatchedNothing{unused.Acceptance, unused.Entry + " (unused in these root modules, though another may need it)"},
+			)
 		}
 	}
 	return groupBy(entries, func(s AcceptanceThatMatchedNothing) (string, string) { return fileAndLine(s.File, s.Line), s.Entry })
@@ -206,7 +211,11 @@ func (r *Report) finalSummaryLine() string {
 	var clauses []string
 	switch {
 	case r.merged:
-		clauses = append(clauses, r.FormatFindingCountsBySeverity()+" in "+phrase.CountWithNoun(len(r.Runs), "run"), phrase.CountWithNoun(r.Verified, "resource")+" verified")
+		clauses = append(
+			clauses,
+			r.FormatFindingCountsBySeverity()+" in "+phrase.CountWithNoun(len(r.Runs), "run"),
+			phrase.CountWithNoun(r.Verified, "resource")+" verified",
+		)
 		if failed := r.countFailedRuns(); failed > 0 {
 			clauses = append(clauses, phrase.CountWithNoun(failed, "run")+" failed")
 		}

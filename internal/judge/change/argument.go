@@ -40,7 +40,12 @@ func walkArguments(schema *protocol.BlockSchema, object cty.Value, parent Argume
 		if field.WriteOnly {
 			continue
 		}
-		here := Argument{field, compare.AppendPathStep(parent.Path, cty.GetAttrStep{Name: field.Name}), parent.Name + "." + field.Name, object.GetAttr(field.Name)}
+		here := Argument{
+			field,
+			compare.AppendPathStep(parent.Path, cty.GetAttrStep{Name: field.Name}),
+			parent.Name + "." + field.Name,
+			object.GetAttr(field.Name),
+		}
 		visit(here)
 		switch {
 		case field.Nested == nil || !compare.IsKnownNonNull(here.Written):

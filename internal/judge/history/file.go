@@ -65,7 +65,11 @@ func (h *History) load(path string) bool {
 
 // decodeObjectRecords rebuilds the record of each remote object from the history file. The file stores an object as an index
 // into f.Lists, which gives its argument names, and as hashes of its state and of its values.
-func (f *historyFileJSON) decodeObjectRecords(listIndexes map[string]int, stateHashes map[string][]string, valueHashes map[string]*ArgumentValueHashes) map[string]remoteObjectRecord {
+func (f *historyFileJSON) decodeObjectRecords(
+	listIndexes map[string]int,
+	stateHashes map[string][]string,
+	valueHashes map[string]*ArgumentValueHashes,
+) map[string]remoteObjectRecord {
 	objects := make(map[string]remoteObjectRecord, len(listIndexes))
 	for key, i := range listIndexes {
 		if i >= 0 && i < len(f.Lists) {
@@ -78,7 +82,10 @@ func (f *historyFileJSON) decodeObjectRecords(listIndexes map[string]int, stateH
 // encodeObjectRecords converts the records of remote objects to the form in which the history file stores them. It appends
 // each new list of argument names to f.Lists, and returns each object's index into f.Lists and the hashes of its state.
 // indexOfList holds the indexes of the lists that were appended so far.
-func (f *historyFileJSON) encodeObjectRecords(objects map[string]remoteObjectRecord, indexOfList map[string]int) (listIndexes map[string]int, stateHashes map[string][]string) {
+func (f *historyFileJSON) encodeObjectRecords(
+	objects map[string]remoteObjectRecord,
+	indexOfList map[string]int,
+) (listIndexes map[string]int, stateHashes map[string][]string) {
 	listIndexes = make(map[string]int, len(objects))
 	stateHashes = make(map[string][]string, len(objects))
 	for _, key := range slices.Sorted(maps.Keys(objects)) {

@@ -25,7 +25,12 @@ const notHashed = "-"
 
 // HashArgumentValues returns the hashes of an object's configuration and state. It leaves out the arguments for which
 // mayHash returns false, and those that the schema marks as sensitive.
-func (h *History) HashArgumentValues(providerVersion string, schema *protocol.BlockSchema, config, state cty.Value, mayHash func(argument string) bool) *ArgumentValueHashes {
+func (h *History) HashArgumentValues(
+	providerVersion string,
+	schema *protocol.BlockSchema,
+	config, state cty.Value,
+	mayHash func(argument string) bool,
+) *ArgumentValueHashes {
 	hashes := &ArgumentValueHashes{ProviderVersion: providerVersion, Arguments: map[string]string{}}
 	for _, field := range schema.Fields {
 		if field.Computed && !field.Optional {

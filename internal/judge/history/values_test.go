@@ -18,7 +18,12 @@ func TestValuesAreComparedByTheirHashes(t *testing.T) {
 	object := providertest.ObjectFromHCL(schema, `{ name = "a", zone = "fjord", note = "private", groups = ["x", "y"] }`)
 	first := history.Open(place)
 	applied := &history.RemoteObjectRecords{}
-	applied.Add("a", history.ConfiguredArgumentNames{}, "", first.HashArgumentValues("1.0.0", schema, object, object, func(name string) bool { return name != "note" }))
+	applied.Add(
+		"a",
+		history.ConfiguredArgumentNames{},
+		"",
+		first.HashArgumentValues("1.0.0", schema, object, object, func(name string) bool { return name != "note" }),
+	)
 	first.RecordVariableLocalAndModuleHashes(history.VariablesLocalsAndModuleVersions{"var.zone": "fjord"})
 	first.RecordApply(history.ApplyOutcome{Applied: applied})
 

@@ -17,8 +17,15 @@ const source = "registry.opentofu.org/hashicorp/test"
 
 func fault(trigger finding.ConfigEditTriggeringFault) finding.Finding {
 	return finding.Finding{
-		Kind: finding.Dropped, Severity: finding.Warning, Address: `module.m["k"].test_thing.a`, Path: trigger.Argument,
-		Provider: &finding.ProgramNameAndVersion{Name: source, Version: "1.0.0"}, Probe: &finding.FaultReproductionSteps{Triggers: []finding.ConfigEditTriggeringFault{trigger}},
+		Kind:     finding.Dropped,
+		Severity: finding.Warning,
+		Address:  `module.m["k"].test_thing.a`,
+		Path:     trigger.Argument,
+		Provider: &finding.ProgramNameAndVersion{
+			Name:    source,
+			Version: "1.0.0",
+		},
+		Probe: &finding.FaultReproductionSteps{Triggers: []finding.ConfigEditTriggeringFault{trigger}},
 	}
 }
 
@@ -64,7 +71,11 @@ func TestMeet(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			words := strings.Fields(test.trigger)
-			trigger := finding.ConfigEditTriggeringFault{Argument: words[0], When: finding.CreateOrUpdatePhase(words[1]), Action: finding.ArgumentEditAction(words[2])}
+			trigger := finding.ConfigEditTriggeringFault{
+				Argument: words[0],
+				When:     finding.CreateOrUpdatePhase(words[1]),
+				Action:   finding.ArgumentEditAction(words[2]),
+			}
 			if test.only != "" {
 				trigger.Only = json.RawMessage(test.only)
 			}

@@ -41,12 +41,18 @@ func (f *ProviderFaults) TriggeredBy(c PlannedChange) []TriggeredFault {
 	var matches []TriggeredFault
 	for _, fault := range f.byType[resourceTypeKeyOf(c.Source, c.Version, c.Type)] {
 		for _, trigger := range fault.Probe.Triggers {
-			eachOccurrenceOfArgument(c.Schema, c.Config, nil, strings.Split(trigger.Argument, "."), func(path cty.Path, field *protocol.AttributeOrBlockSchema) {
-				isNew := !slices.ContainsFunc(matches, func(m TriggeredFault) bool { return m.Path.Equals(path) })
-				if isNew && c.matchesFaultTrigger(trigger, path, field) {
-					matches = append(matches, TriggeredFault{Path: path, Sentence: describeFault(fault, trigger), Replaces: fault.Replaces})
-				}
-			})
+			eachOccurrenceOfArgument(
+				c.Schema,
+				c.Config,
+				nil,
+				strings.Split(trigger.Argument, "."),
+				func(path cty.Path, field *protocol.AttributeOrBlockSchema) {
+					isNew := !slices.ContainsFunc(matches, func(m TriggeredFault) bool { return m.Path.Equals(path) })
+					if isNew && c.matchesFaultTrigger(trigger, path, field) {
+						matches = append(matches, TriggeredFault{Path: path, Sentence: describeFault(fault, trigger), Replaces: fault.Replaces})
+					}
+				},
+			)
 		}
 	}
 	return matches
@@ -54,7 +60,13 @@ func (f *ProviderFaults) TriggeredBy(c PlannedChange) []TriggeredFault {
 
 // eachOccurrenceOfArgument calls visit for every occurrence of a nested argument in a configuration. For the names
 // "rule" and "port", it visits the port argument of each rule block, whether or not the port is set.
-func eachOccurrenceOfArgument(schema *protocol.BlockSchema, object cty.Value, path cty.Path, names []string, visit func(cty.Path, *protocol.AttributeOrBlockSchema)) {
+func eachOccurrenceOfArgument(
+	schema *protocol.BlockSchema,
+	object cty.Value,
+	path cty.Path,
+	names []string,
+	visit func(cty.Path, *protocol.AttributeOrBlockSchema),
+) {
 	field := schema.Field(names[0])
 	if field == nil || !compare.IsKnownNonNull(object) {
 		return

@@ -14,13 +14,24 @@ func TestEmptied(t *testing.T) {
 	keeps := func(name string) providertest.FakeResourceType {
 		return providertest.FakeResourceType{Plan: providertest.PlanKeepsPriorValueWhenEmpty(name)}
 	}
-	chooses := providertest.FakeResourceType{Plan: providertest.PlanKeepsPriorValueWhenEmpty("account"), Store: providertest.APIOverridesArguments(`{ account = "chosen" }`)}
+	chooses := providertest.FakeResourceType{
+		Plan:  providertest.PlanKeepsPriorValueWhenEmpty("account"),
+		Store: providertest.APIOverridesArguments(`{ account = "chosen" }`),
+	}
 	tell(t, map[string]story{
-		"a string":                {keeps("account"), []string{"apply", set, "plan", empty}, found},
-		"a list":                  {keeps("ports"), []string{"apply", thing("ports = [1]"), "plan", thing("ports = []")}, "warning not-applied a ports"},
-		"until it is mended":      {keeps("account"), []string{"apply", set, "apply", empty, "apply", empty, "plan", empty}, found},
-		"through another update":  {keeps("account"), []string{"apply", set, "apply", thing(`account = ""`, "size = 1"), "plan", thing(`account = ""`, "size = 1")}, found},
-		"false, with no history":  {keeps("enabled"), []string{"bare", thing("enabled = true"), "plan", thing("enabled = false")}, "warning not-applied a enabled"},
+		"a string":           {keeps("account"), []string{"apply", set, "plan", empty}, found},
+		"a list":             {keeps("ports"), []string{"apply", thing("ports = [1]"), "plan", thing("ports = []")}, "warning not-applied a ports"},
+		"until it is mended": {keeps("account"), []string{"apply", set, "apply", empty, "apply", empty, "plan", empty}, found},
+		"through another update": {
+			keeps("account"),
+			[]string{"apply", set, "apply", thing(`account = ""`, "size = 1"), "plan", thing(`account = ""`, "size = 1")},
+			found,
+		},
+		"false, with no history": {
+			keeps("enabled"),
+			[]string{"bare", thing("enabled = true"), "plan", thing("enabled = false")},
+			"warning not-applied a enabled",
+		},
 		"a note, with no history": {keeps("account"), []string{"bare", set, "plan", empty}, "note not-applied a account"},
 
 		"empty from the start":   {chooses, []string{"apply", empty, "plan", empty}, ""},

@@ -52,7 +52,13 @@ type PlanReview struct {
 
 // ReviewPlans checks a run's plans with every rule of this package. The providers must still be running. mayHash says
 // which arguments may be hashed into the history file, and is nil if the run does not write to that file.
-func ReviewPlans(ctx context.Context, changes change.RunChanges, applyHistory *history.History, ignoreChanges IgnoreChangesLookup, mayHash ArgumentSafeToHashFunc) *PlanReview {
+func ReviewPlans(
+	ctx context.Context,
+	changes change.RunChanges,
+	applyHistory *history.History,
+	ignoreChanges IgnoreChangesLookup,
+	mayHash ArgumentSafeToHashFunc,
+) *PlanReview {
 	r := &PlanReview{changes: changes, history: applyHistory, ignoring: ignoreChanges, mayHash: mayHash, stillSet: map[string][]string{}}
 	plans := make([]*planWithLostValues, len(changes.Planned))
 	for i, planned := range changes.Planned {
@@ -107,7 +113,12 @@ func (r *PlanReview) applyRules(ctx context.Context, reviewed *planWithLostValue
 		}
 	})
 	if reviewed.ExistsAndWasLeftAlone() {
-		r.untouched.Add(reviewed.Key, plan.Now.WithArgumentsMarkedNonEmpty(stillSet...), r.history.StateHash(plan.Schema, plan.Prior), r.hashArgumentValuesForHistory(reviewed.Call, plan.DecodedCallValues, plan.Prior))
+		r.untouched.Add(
+			reviewed.Key,
+			plan.Now.WithArgumentsMarkedNonEmpty(stillSet...),
+			r.history.StateHash(plan.Schema, plan.Prior),
+			r.hashArgumentValuesForHistory(reviewed.Call, plan.DecodedCallValues, plan.Prior),
+		)
 	} else if len(stillSet) > 0 {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -147,7 +158,13 @@ func (r *PlanReview) RecordSavedPlanInHistory(planFile string) {
 // RecordApplyInHistory stores in the history which arguments an apply set. planFile is the saved plan that was applied, or
 // "". failuresByObjectKey holds the changes that did not take effect, and may be nil.
 func (r *PlanReview) RecordApplyInHistory(succeeded bool, planFile string, failuresByObjectKey map[string][]history.Failure) {
-	apply := history.ApplyOutcome{Completed: succeeded, PlanFile: planFile, Applied: &history.RemoteObjectRecords{}, Untouched: &r.untouched, ReadBack: failuresByObjectKey}
+	apply := history.ApplyOutcome{
+		Completed: succeeded,
+		PlanFile:  planFile,
+		Applied:   &history.RemoteObjectRecords{},
+		Untouched: &r.untouched,
+		ReadBack:  failuresByObjectKey,
+	}
 	parallel.ForEach(runtime.GOMAXPROCS(0), slices.Concat(r.changes.Destroyed, r.changes.Applied), func(call *record.Call) error {
 		v, err := call.DecodeValues()
 		if err != nil || call.Failed {

@@ -121,7 +121,12 @@ func (r *indexedResource) configuredAndRemovedValues() (writes, removals primiti
 
 // likeliestOverwritingResource returns the candidate that set or removed the most of disputedValues, or nil if no candidate accounts
 // for at least half of them. valuesOfCandidates[j] holds the values that candidates[j] set or removed.
-func likeliestOverwritingResource(disputedValues primitiveValueSet, owner *indexedResource, candidates []*indexedResource, valuesOfCandidates []primitiveValueSet) (best *indexedResource) {
+func likeliestOverwritingResource(
+	disputedValues primitiveValueSet,
+	owner *indexedResource,
+	candidates []*indexedResource,
+	valuesOfCandidates []primitiveValueSet,
+) (best *indexedResource) {
 	most := 0
 	for j, other := range candidates {
 		shared, all := 0, 0

@@ -113,7 +113,10 @@ func removedValuesStillInComputedAttributes(call *record.Call, values record.Dec
 			}
 		})
 		if kept {
-			losses = append(losses, judge.LostValue{Call: call, Kind: finding.NotApplied, Cause: stillComputed, Path: a.Path, Written: a.Written, Stored: old, KeptOld: true})
+			losses = append(
+				losses,
+				judge.LostValue{Call: call, Kind: finding.NotApplied, Cause: stillComputed, Path: a.Path, Written: a.Written, Stored: old, KeptOld: true},
+			)
 		}
 	})
 	return losses

@@ -18,8 +18,14 @@ var (
 	changesAgain = judge.Cause{Summary: "{path} {outlook}"}
 	reordered    = judge.Cause{Summary: changesAgain.Summary, Detail: "The same elements are read back in another order."}
 	recomputed   = judge.Cause{Summary: changesAgain.Summary, Detail: "The provider plans a new computed value although nothing has changed."}
-	respelled    = judge.Cause{Summary: "{path} reads back in another spelling", Detail: "The value is in force, but the provider treats the two spellings as different values."}
-	vanished     = judge.Cause{Summary: "The resource is gone", Detail: "When it is read back, the provider finds no such resource. The next plan will create it again."}
+	respelled    = judge.Cause{
+		Summary: "{path} reads back in another spelling",
+		Detail:  "The value is in force, but the provider treats the two spellings as different values.",
+	}
+	vanished = judge.Cause{
+		Summary: "The resource is gone",
+		Detail:  "When it is read back, the provider finds no such resource. The next plan will create it again.",
+	}
 )
 
 // planAfterApply is what the provider plans for a resource when it is refreshed and planned again after the apply.

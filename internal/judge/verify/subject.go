@@ -53,7 +53,18 @@ func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) 
 		return wrapProviderError(ctx, "reading it back", err)
 	}
 	if refreshed.Value.IsNull() {
-		s.losses = []judge.LostValue{{Call: s.call, Reread: s.read, Kind: finding.Dropped, Cause: vanished, Written: values.Config, Planned: values.Config, Stored: refreshed.Value, Recurs: s.call.CreatesObject()}}
+		s.losses = []judge.LostValue{
+			{
+				Call:    s.call,
+				Reread:  s.read,
+				Kind:    finding.Dropped,
+				Cause:   vanished,
+				Written: values.Config,
+				Planned: values.Config,
+				Stored:  refreshed.Value,
+				Recurs:  s.call.CreatesObject(),
+			},
+		}
 		return nil
 	}
 	next := planAfterApply{call: s.call, values: values}
@@ -83,7 +94,10 @@ func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) 
 	}
 	s.losses = next.valuesThatDidNotTakeEffect(s.read)
 	for _, loss := range hidden {
-		planShows := slices.ContainsFunc(next.differences, func(d compare.Difference) bool { return len(d.Path) > 0 && compare.PathsOverlap(d.Path, loss.Path) })
+		planShows := slices.ContainsFunc(
+			next.differences,
+			func(d compare.Difference) bool { return len(d.Path) > 0 && compare.PathsOverlap(d.Path, loss.Path) },
+		)
 		if !planShows && !compare.PathOverlapsAny(loss.Path, ignored) {
 			loss.Reread = s.read
 			s.losses = append(s.losses, loss)

@@ -251,7 +251,10 @@ func TestSkippedTypesAreNotRead(t *testing.T) {
 
 func TestEveryReadIsListed(t *testing.T) {
 	provider := providertest.New(map[string]resource{"thing": {Schema: providertest.SampleResourceSchema()}})
-	instance := &record.ProviderProcess{Caller: provider, Provider: &record.Provider{Schemas: func() (*protocol.ProviderSchemas, error) { return provider.Schemas, nil }}}
+	instance := &record.ProviderProcess{
+		Caller:   provider,
+		Provider: &record.Provider{Schemas: func() (*protocol.ProviderSchemas, error) { return provider.Schemas, nil }},
+	}
 	attributes := map[string]cty.Value{}
 	for _, field := range providertest.SampleResourceSchema().Fields {
 		attributes[field.Name] = cty.NullVal(field.Type)

@@ -23,16 +23,36 @@ type stringFormat struct {
 }
 
 func newStringFormat(argumentNamePattern, descriptionPattern string, isNetworkAddress bool, samples ...string) stringFormat {
-	return stringFormat{regexp.MustCompile(`(^|_)(` + argumentNamePattern + `)(e?s)?$`), regexp.MustCompile(`(?i)` + descriptionPattern), samples, isNetworkAddress}
+	return stringFormat{
+		regexp.MustCompile(`(^|_)(` + argumentNamePattern + `)(e?s)?$`),
+		regexp.MustCompile(`(?i)` + descriptionPattern),
+		samples,
+		isNetworkAddress,
+	}
 }
 
 var stringFormats = []stringFormat{
 	newStringFormat(`cidr|cidr_block|subnet|(ip|source)_range`, `\bCIDRs?\b`, true, "127.0.1.0/24", "127.0.2.0/24"),
 	newStringFormat(`except|excluded_cidr`, `\bsubset of\b`, true, "127.0.1.0/28", "127.0.1.16/28"),
-	newStringFormat(`url|uri|endpoint|issuer|webhook|proxy`, `\bUR[LI]s?\b`, true, "https://%a.invalid/", "https://%b.invalid/", "%a.invalid:8081", "%b.invalid:8081"),
+	newStringFormat(
+		`url|uri|endpoint|issuer|webhook|proxy`,
+		`\bUR[LI]s?\b`,
+		true,
+		"https://%a.invalid/",
+		"https://%b.invalid/",
+		"%a.invalid:8081",
+		"%b.invalid:8081",
+	),
 	newStringFormat(`e?mail|email_address|recipient|sender`, `\be-?mail address`, true, "a@%.invalid", "b@%.invalid"),
 	newStringFormat(`ip|ip_address|address|addr|nameserver`, `\bIP(v4)? address`, true, "127.0.0.2", "127.0.0.3", "%a.invalid", "%b.invalid"),
-	newStringFormat(`host|host_?name|domain|domain_name|server|fqdn|dns_name|monitor|portal`, `\b(host ?name|FQDN|DNS (name|subdomain))\b`, true, "%a.invalid", "%b.invalid", "localhost"),
+	newStringFormat(
+		`host|host_?name|domain|domain_name|server|fqdn|dns_name|monitor|portal`,
+		`\b(host ?name|FQDN|DNS (name|subdomain))\b`,
+		true,
+		"%a.invalid",
+		"%b.invalid",
+		"localhost",
+	),
 	newStringFormat(`host_and_port`, `\bhost:port\b`, true, "%a.invalid:8081", "%b.invalid:8081"),
 	newStringFormat(`iqn`, `\biSCSI Qualified Name\b`, false, "iqn.2040-01.invalid.%:a", "iqn.2040-01.invalid.%:b"),
 	newStringFormat(`json|document`, `\bJSON\b`, false, `{"%":"a"}`, `{"%":"b"}`),

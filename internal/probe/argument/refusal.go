@@ -51,9 +51,15 @@ func (t *Tree) ParseProviderComplaints(errs []*pb.Diagnostic, config cty.Value) 
 	for _, diagnostic := range errs {
 		for _, s := range refusal.SplitIntoFieldErrors(protocol.DiagnosticText(diagnostic)) {
 			reachable := slices.DeleteFunc(slices.Clone(t.All), func(a *Argument) bool { return !errorMayConcernBlock(s, a.Parent, config) })
-			r := ProviderComplaint{Text: s.Text, Sort: refusal.GuessErrorKindFromWording(s.Text), Named: t.argumentsMentionedInComplaint(s, reachable), Key: s.MapKeyAtEndOfPath()}
+			r := ProviderComplaint{
+				Text:  s.Text,
+				Sort:  refusal.GuessErrorKindFromWording(s.Text),
+				Named: t.argumentsMentionedInComplaint(s, reachable),
+				Key:   s.MapKeyAtEndOfPath(),
+			}
 			if len(r.Named) > 0 {
-				r.HasSubject = normalizeArgumentName(r.Named[0].Field.Name) == normalizeArgumentName(s.FieldName()) || strings.Contains(s.Text, t.uniqueSampleString(r.Named[0]))
+				r.HasSubject = normalizeArgumentName(r.Named[0].Field.Name) == normalizeArgumentName(s.FieldName()) ||
+					strings.Contains(s.Text, t.uniqueSampleString(r.Named[0]))
 			}
 			if at := t.argumentAtDiagnosticPath(diagnostic, r); at != nil {
 				r.HasSubject = !at.HasNestedArguments()
@@ -98,7 +104,8 @@ func errorMayConcernBlock(complaint refusal.APIFieldError, block *Argument, conf
 	if block.IsSetIn(config) {
 		return true
 	}
-	return strings.Contains(strings.ToLower(complaint.Path), "."+separators.Replace(block.Field.Name)+".") && errorMayConcernBlock(complaint, block.Parent, config)
+	return strings.Contains(strings.ToLower(complaint.Path), "."+separators.Replace(block.Field.Name)+".") &&
+		errorMayConcernBlock(complaint, block.Parent, config)
 }
 
 var separators = strings.NewReplacer("_", "", "-", "")

@@ -31,7 +31,8 @@ func (a *Argument) FindAttributeSelectingSiblingBlock(siblings []*Argument, conf
 			continue
 		}
 		i := slices.IndexFunc(siblings, func(block *Argument) bool {
-			return block != a && block.HasNestedArguments() && block.IsSetIn(config) && normalizeArgumentName(block.Field.Name) == normalizeArgumentName(word.AsString())
+			return block != a && block.HasNestedArguments() && block.IsSetIn(config) &&
+				normalizeArgumentName(block.Field.Name) == normalizeArgumentName(word.AsString())
 		})
 		if i >= 0 {
 			return AttributeThatSelectsBlock{attribute, siblings[i], cty.StringVal(convertToCaseStyleOf(word.AsString(), a.Field.Name))}, true
@@ -68,7 +69,9 @@ func (t *Tree) FindNameAttributeOfReferencedBlock(referringAttribute *Argument) 
 	mentioned := t.normalizedWordsAndArgumentNames(referringAttribute.Field.Description)
 	for _, block := range t.All {
 		name := t.ArgumentNamed(block.Name + ".name")
-		if name != nil && name.Field.Type == referringAttribute.Field.Type && mentioned[normalizeArgumentName(block.Field.Name)] && !block.Encloses(referringAttribute) && block.Parent.Encloses(referringAttribute) {
+		if name != nil && name.Field.Type == referringAttribute.Field.Type && mentioned[normalizeArgumentName(block.Field.Name)] &&
+			!block.Encloses(referringAttribute) &&
+			block.Parent.Encloses(referringAttribute) {
 			return name
 		}
 	}

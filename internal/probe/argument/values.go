@@ -57,7 +57,13 @@ type candidateValueQueue struct {
 // NewCandidateValueGenerator returns a generator of candidate values, which starts with the likeliest value of
 // each argument.
 func NewCandidateValueGenerator(tree *Tree, fromConfig CandidateValuesFromConfig, isSecret func(string) bool) *CandidateValueGenerator {
-	return &CandidateValueGenerator{tree: tree, fromConfig: fromConfig, isSecret: isSecret, queues: map[*Argument]*candidateValueQueue{}, learnt: map[string]cty.Value{}}
+	return &CandidateValueGenerator{
+		tree:       tree,
+		fromConfig: fromConfig,
+		isSecret:   isSecret,
+		queues:     map[*Argument]*candidateValueQueue{},
+		learnt:     map[string]cty.Value{},
+	}
 }
 
 // CurrentValueFor returns the candidate value to try now for an argument. If the provider has rejected all of the
@@ -87,7 +93,15 @@ func (v *CandidateValueGenerator) RejectCurrentValueAndAdvance(a *Argument, erro
 	q.next++
 	var suggested []cty.Value
 	if !a.LooksLikeNetworkAddress() {
-		texts := slices.DeleteFunc(slices.Concat(v.tree.allowedValuesListedIn(errorText, a), v.tree.suggestFieldPathValues(errorText, a), samplesOfFormatsMentionedIn(errorText), refusal.NumbersNearLimitsInError(errorText)), v.isSecret)
+		texts := slices.DeleteFunc(
+			slices.Concat(
+				v.tree.allowedValuesListedIn(errorText, a),
+				v.tree.suggestFieldPathValues(errorText, a),
+				samplesOfFormatsMentionedIn(errorText),
+				refusal.NumbersNearLimitsInError(errorText),
+			),
+			v.isSecret,
+		)
 		suggested = v.filterValuesSafeToTry(a, v.convertSamplesToType(a, a.Field.Type, texts, nil))
 	}
 	q.values = withoutDuplicateValues(slices.Concat(q.values[:q.next], suggested, q.values[q.next:]))
@@ -239,7 +253,13 @@ func (v *CandidateValueGenerator) generateCandidates(a *Argument) []cty.Value {
 	}
 	return withoutDuplicateValues(slices.Concat(
 		v.convertSamplesToType(a, t, related, nil),
-		v.buildCandidatesIfStringTyped(a, v.tree.allowedValuesListedIn(description, a), v.tree.suggestFieldPathValues(a.Field.Name, a), a.sampleValuesSuggestedByName(), refusal.TwoAlternativesInDescription(description)),
+		v.buildCandidatesIfStringTyped(
+			a,
+			v.tree.allowedValuesListedIn(description, a),
+			v.tree.suggestFieldPathValues(a.Field.Name, a),
+			a.sampleValuesSuggestedByName(),
+			refusal.TwoAlternativesInDescription(description),
+		),
 		written[:min(len(written), 2)],
 		v.convertSamplesToType(a, t, slices.Concat(plainSamples, samplesOfFormatsMentionedIn(description), unrelated, lastSamples), a.sampleNumbers()),
 	))

@@ -14,9 +14,16 @@ import (
 func valuesOf(field protocol.AttributeOrBlockSchema) (*argument.CandidateValueGenerator, *argument.Argument) {
 	field.Optional = true
 	header := &protocol.AttributeOrBlockSchema{
-		Name: "header", IsBlock: true, MinItems: 1, Nesting: protocol.NestList, Nested: protocol.NewBlockSchema(&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String, Optional: true}),
+		Name:     "header",
+		IsBlock:  true,
+		MinItems: 1,
+		Nesting:  protocol.NestList,
+		Nested:   protocol.NewBlockSchema(&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String, Optional: true}),
 	}
-	tree := argument.NewTree("test_thing", protocol.NewBlockSchema(&field, header, &protocol.AttributeOrBlockSchema{Name: "quota", Type: cty.Map(cty.String), Optional: true}))
+	tree := argument.NewTree(
+		"test_thing",
+		protocol.NewBlockSchema(&field, header, &protocol.AttributeOrBlockSchema{Name: "quota", Type: cty.Map(cty.String), Optional: true}),
+	)
 	fromConfig := argument.CandidateValuesFromConfig{References: []argument.ObjectIDOrName{{Type: "test_group", Attribute: "id", Text: "g-17"}}}
 	fromConfig.SafeValue = func(_ *argument.Argument, value cty.Value) (cty.Value, bool) { return value, true }
 	return argument.NewCandidateValueGenerator(tree, fromConfig, func(text string) bool { return text == "hunter2" }), tree.ArgumentNamed(field.Name)
@@ -66,7 +73,8 @@ func TestNoValueLeadsToAnotherHost(t *testing.T) {
 		values, a := valuesOf(protocol.AttributeOrBlockSchema{Name: name, Type: cty.String, Description: offer})
 		for more := true; more; more = values.RejectCurrentValueAndAdvance(a, offer) {
 			text := values.CurrentValueFor(a).AsString()
-			isSafe := strings.Contains(text, ".invalid") || strings.HasPrefix(text, "127.") || text == "localhost" || name == "target" && !strings.Contains(text, ".")
+			isSafe := strings.Contains(text, ".invalid") || strings.HasPrefix(text, "127.") || text == "localhost" ||
+				name == "target" && !strings.Contains(text, ".")
 			if !isSafe {
 				t.Errorf("%s = %q", name, text)
 			}

@@ -30,7 +30,10 @@ var (
 )
 
 func textsWithSecrets(secrets *redact.Secrets, texts []string) []string {
-	texts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(texts))), func(text string) bool { return !secrets.AnySecretOrFragmentAppearsIn(text) })
+	texts = slices.DeleteFunc(
+		slices.Compact(slices.Sorted(slices.Values(texts))),
+		func(text string) bool { return !secrets.AnySecretOrFragmentAppearsIn(text) },
+	)
 	slices.SortStableFunc(texts, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	return texts
 }

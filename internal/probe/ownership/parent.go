@@ -83,7 +83,8 @@ func (d *ThrowawayConfig) configWithDependenciesRenamed() cty.Value {
 	for _, parent := range d.parents {
 		for _, rename := range parent.Draft.Renamed {
 			config = d.Written.replaceDependencyName(config, parent.Draft.Written.Type, rename, true)
-			if d.document != nil && parent.Draft.Written.Type.lastWordOfTypeName() == "namespace" && d.document.kubernetesNamespaceField().valueIn(config) == rename.From {
+			if d.document != nil && parent.Draft.Written.Type.lastWordOfTypeName() == "namespace" &&
+				d.document.kubernetesNamespaceField().valueIn(config) == rename.From {
 				config = d.document.kubernetesNamespaceField().configWithFieldSetTo(config, rename.To)
 			}
 		}
@@ -128,7 +129,12 @@ func (d *ThrowawayConfig) HardcodesNameOf(other *ThrowawayConfig) bool {
 // it also rewrites other arguments that refer to objects, except those that give the resource's location or parent.
 // Those must always match dependencyType, because objects of different types can share a name, as a database and its
 // owner often do.
-func (w OriginalResource) replaceDependencyName(config cty.Value, dependencyType *ArgumentClassifier, rename NameReplacement, isKnownDependency bool) cty.Value {
+func (w OriginalResource) replaceDependencyName(
+	config cty.Value,
+	dependencyType *ArgumentClassifier,
+	rename NameReplacement,
+	isKnownDependency bool,
+) cty.Value {
 	t := w.Type
 	return t.Tree.RewriteAttributes(config, func(a *argument.Argument, value cty.Value) cty.Value {
 		if !canHoldNamesOrIDs(a) {
@@ -136,7 +142,8 @@ func (w OriginalResource) replaceDependencyName(config cty.Value, dependencyType
 		}
 		// An argument such as `owner` or `role` refers to a user or a role. It never refers to a dependency such as a
 		// database, even if the database has the same name as the user.
-		asksForOtherSort := slices.Contains(principalWords, lastWordOfSnakeCaseName(referencedObjectKind(a))) && slices.Contains(containerWords, dependencyType.lastWordOfTypeName())
+		asksForOtherSort := slices.Contains(principalWords, lastWordOfSnakeCaseName(referencedObjectKind(a))) &&
+			slices.Contains(containerWords, dependencyType.lastWordOfTypeName())
 		mayBeMeant := isKnownDependency && t.refersToOtherObjects(a) && !t.specifiesLocationOrParentObject(a) && !asksForOtherSort
 		if !mayBeMeant && !nameSuggestsReferenceTo(a, dependencyType) {
 			return value

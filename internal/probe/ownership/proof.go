@@ -86,7 +86,10 @@ func (d *ThrowawayConfig) checkAffectsNoOtherObjects(proof EvidenceOfOwnership) 
 	for _, a := range d.Written.Type.Tree.All {
 		switch {
 		case createsObjectsThatOutliveDestroy(a) && hasNonEmptyValue(a, d.Config) && !proof.Inside:
-			return fmt.Errorf("its %s creates extra objects that a destroy leaves behind; put it in a namespace or similar that the same folder creates", a.Name)
+			return fmt.Errorf(
+				"its %s creates extra objects that a destroy leaves behind; put it in a namespace or similar that the same folder creates",
+				a.Name,
+			)
 		case isFlagLikeAllTablesOrIsDefault(a) && hasNonEmptyValue(a, d.Config) && !proof.Inside:
 			return fmt.Errorf("its %s makes it apply to objects that this run did not create", a.Name)
 		case isMembershipList(a) && d.refersToPreexistingObject(a):
@@ -275,7 +278,8 @@ func (d *ThrowawayConfig) attachesOnlyToThrowawayObjects() bool {
 // be built.
 func (d *ThrowawayConfig) apiAssignsNewIDOnEachCreate() bool {
 	t := d.Written.Type
-	if t.isAttachmentOrGrant() || t.typeNameHasAnyWord(settingsWords...) || len(d.argumentsImplyingPreexistingParent())+len(d.referencesToPreexistingObjects()) > 0 {
+	if t.isAttachmentOrGrant() || t.typeNameHasAnyWord(settingsWords...) ||
+		len(d.argumentsImplyingPreexistingParent())+len(d.referencesToPreexistingObjects()) > 0 {
 		return false
 	}
 	requiresText := slices.ContainsFunc(t.topLevelArguments(), func(a *argument.Argument) bool {

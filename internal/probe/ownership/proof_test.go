@@ -26,7 +26,12 @@ func schemaOf(arguments []string) []*protocol.AttributeOrBlockSchema {
 			continue
 		}
 		isRequired := word == strings.ToUpper(word)
-		field := &protocol.AttributeOrBlockSchema{Name: strings.ToLower(strings.TrimRight(word, "[]?")), Type: cty.String, Required: isRequired, Optional: !isRequired}
+		field := &protocol.AttributeOrBlockSchema{
+			Name:     strings.ToLower(strings.TrimRight(word, "[]?")),
+			Type:     cty.String,
+			Required: isRequired,
+			Optional: !isRequired,
+		}
 		if strings.HasSuffix(word, "[]") {
 			field.Type = cty.List(cty.String)
 		} else if strings.HasSuffix(word, "?") {
@@ -35,7 +40,12 @@ func schemaOf(arguments []string) []*protocol.AttributeOrBlockSchema {
 		fields = append(fields, field)
 	}
 	for name, inner := range blocks {
-		field := &protocol.AttributeOrBlockSchema{Name: strings.ToLower(name), IsBlock: true, Nesting: protocol.NestList, Nested: protocol.NewBlockSchema(schemaOf(inner)...)}
+		field := &protocol.AttributeOrBlockSchema{
+			Name:    strings.ToLower(name),
+			IsBlock: true,
+			Nesting: protocol.NestList,
+			Nested:  protocol.NewBlockSchema(schemaOf(inner)...),
+		}
 		if name == strings.ToUpper(name) {
 			field.MinItems = 1
 		}
@@ -65,7 +75,10 @@ func draftAmongCopies(resource ownership.OriginalResource) *ownership.ThrowawayC
 	} {
 		parents = append(parents, ownership.ThrowawayDependency{Draft: ownership.NewThrowawayConfig(parent, nil, names), Object: cty.DynamicVal})
 	}
-	network := ownership.ThrowawayDependency{Draft: ownership.NewThrowawayConfig(written("vpc", "cidr", ""), nil, names), Object: providertest.ValueFromHCL(`{ id = "vpc-1" }`)}
+	network := ownership.ThrowawayDependency{
+		Draft:  ownership.NewThrowawayConfig(written("vpc", "cidr", ""), nil, names),
+		Object: providertest.ValueFromHCL(`{ id = "vpc-1" }`),
+	}
 	return ownership.NewThrowawayConfig(resource, append(parents, network), names)
 }
 
@@ -188,7 +201,11 @@ func TestALiteralThatEqualsAParentsIDIsNotThatParent(t *testing.T) {
 func TestADataSourceFollowsItsParents(t *testing.T) {
 	role := ownership.NewThrowawayConfig(written("role", "NAME", `name = "app"`), nil, newNames())
 	lookup := written("role", "NAME note", `name = "app", note = "app"`)
-	followed := ownership.RenameDependenciesInDataSource(lookup.Type.Tree, lookup.Config, []ownership.ThrowawayDependency{{Draft: role, Object: cty.DynamicVal}})
+	followed := ownership.RenameDependenciesInDataSource(
+		lookup.Type.Tree,
+		lookup.Config,
+		[]ownership.ThrowawayDependency{{Draft: role, Object: cty.DynamicVal}},
+	)
 	if got := leaves(followed); got != "app# app" {
 		t.Errorf("got %q", got)
 	}

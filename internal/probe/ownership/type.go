@@ -290,7 +290,8 @@ func (t *ArgumentClassifier) refersToOtherObjects(a *argument.Argument) bool {
 	if slices.Contains([]string{"display_name", "common_name", "generate_name"}, name) {
 		return false
 	}
-	return identifierSuffix.MatchString(name) || slices.Contains(objectWords, lastWordOfSnakeCaseName(referencedObjectKind(a))) || name == "policies" || t.refersToObjectBeingAttachedTo(a)
+	return identifierSuffix.MatchString(name) || slices.Contains(objectWords, lastWordOfSnakeCaseName(referencedObjectKind(a))) || name == "policies" ||
+		t.refersToObjectBeingAttachedTo(a)
 }
 
 // canHoldOneNameOrID reports whether an argument's type can hold a single name or id: it is a string, or a number

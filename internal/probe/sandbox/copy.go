@@ -130,7 +130,11 @@ var errNotApproved = errors.New("probe cannot be sure that creating it leaves ex
 
 // applyConfigIfEditsAreAllowed applies a configuration, after checking that it changes no argument that could make it
 // affect an existing object. Every create and update that tests an argument goes through this method.
-func (c *ThrowawayResource) applyConfigIfEditsAreAllowed(ctx context.Context, config cty.Value, recreate, verifyByReadingBack bool) (CreateOrUpdateResult, error) {
+func (c *ThrowawayResource) applyConfigIfEditsAreAllowed(
+	ctx context.Context,
+	config cty.Value,
+	recreate, verifyByReadingBack bool,
+) (CreateOrUpdateResult, error) {
 	if c.restrictions == nil {
 		return CreateOrUpdateResult{}, errNotApproved
 	}
@@ -153,7 +157,11 @@ func (c *ThrowawayResource) applyRetryingIfNameTaken(ctx context.Context, config
 
 var stillThere = regexp.MustCompile(`(?i)already exists|being deleted`)
 
-func (c *ThrowawayResource) applyConfigOnce(ctx context.Context, config cty.Value, recreate, verifyByReadingBack bool) (result CreateOrUpdateResult, err error) {
+func (c *ThrowawayResource) applyConfigOnce(
+	ctx context.Context,
+	config cty.Value,
+	recreate, verifyByReadingBack bool,
+) (result CreateOrUpdateResult, err error) {
 	if c.stuck != nil {
 		return CreateOrUpdateResult{}, c.stuck
 	}

@@ -91,9 +91,13 @@ func (c *ThrowawayResource) destroyWithRetries(object client.ResourceState) (err
 
 func (c *ThrowawayResource) destroyOnce(object client.ResourceState) error {
 	object.Value = c.Tree.WithoutDestroyProtection(object.Value, nil)
-	return c.Account.runWithProviderProcess(context.Background(), max(c.limits.Destroy, 2*slowFactor*c.firstCreateTime), func(ctx context.Context, provider client.Client) error {
-		return provider.Destroy(ctx, object)
-	})
+	return c.Account.runWithProviderProcess(
+		context.Background(),
+		max(c.limits.Destroy, 2*slowFactor*c.firstCreateTime),
+		func(ctx context.Context, provider client.Client) error {
+			return provider.Destroy(ctx, object)
+		},
+	)
 }
 
 // stillExistsAfterDestroy reports whether the provider can still read an object after a successful destroy. It

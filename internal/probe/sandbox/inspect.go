@@ -153,7 +153,10 @@ func (c *ThrowawayResource) stateWithRandomSuffixReplaced(object client.Resource
 // containsRandomSuffix reports whether any value of an object contains the random suffix of this resource's name, or of
 // its parent's name.
 func (c *ThrowawayResource) containsRandomSuffix(object cty.Value) bool {
-	return slices.ContainsFunc(compare.StringsIn(object), func(text string) bool { return ownership.ContainsRandomSuffix(text, c.entry.Ownership.RandomSuffix) })
+	return slices.ContainsFunc(
+		compare.StringsIn(object),
+		func(text string) bool { return ownership.ContainsRandomSuffix(text, c.entry.Ownership.RandomSuffix) },
+	)
 }
 
 // idContainsRandomSuffix reports whether the object's id contains the random name suffix. If the resource type has no

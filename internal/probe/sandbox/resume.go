@@ -45,7 +45,13 @@ type LeftoverObject struct {
 // LoadLeftoverObjectFromJournal decodes the journal entry that an earlier run saved for an object. The journal does not
 // store sensitive arguments, so their values are taken from plannedConfig, which is the resource's current
 // configuration and may be null.
-func LoadLeftoverObjectFromJournal(entry *journal.Entry, tree *argument.Tree, account *ProviderAccount, plannedConfig cty.Value, limits TimeLimits) *LeftoverObject {
+func LoadLeftoverObjectFromJournal(
+	entry *journal.Entry,
+	tree *argument.Tree,
+	account *ProviderAccount,
+	plannedConfig cty.Value,
+	limits TimeLimits,
+) *LeftoverObject {
 	r := &LeftoverObject{ThrowawayResource: &ThrowawayResource{
 		Address: entry.Address, Tree: tree, Account: account, entry: entry, limits: limits,
 		object: client.ResourceState{Type: tree.Type, Value: compare.Absent}, CollectSecrets: func(_, _ cty.Value) {},

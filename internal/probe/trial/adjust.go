@@ -79,13 +79,16 @@ func (m *rejectedEditFixer) makeEditSuggestedByError(complaint argument.Provider
 // errorConcernsBlockAddedByProbe reports whether the provider's error is about a block that the probe command added to
 // hold the tested arguments.
 func (m *rejectedEditFixer) errorConcernsBlockAddedByProbe(complaint argument.ProviderComplaint) bool {
-	return complaint.HasSubject && complaint.Named[0].HasNestedArguments() && !complaint.Named[0].IsSetIn(m.Config) && complaint.Named[0].Encloses(m.firstArgumentUnderTest())
+	return complaint.HasSubject && complaint.Named[0].HasNestedArguments() && !complaint.Named[0].IsSetIn(m.Config) &&
+		complaint.Named[0].Encloses(m.firstArgumentUnderTest())
 }
 
 // errorForbidsBlockAddedByProbe reports whether the provider's error rules out an added block as a whole, whatever the
 // block contains.
 func (m *rejectedEditFixer) errorForbidsBlockAddedByProbe(complaint argument.ProviderComplaint) bool {
-	return complaint.Sort == argument.Conflict && m.errorConcernsBlockAddedByProbe(complaint) && !slices.ContainsFunc(complaint.Named[1:], complaint.Named[0].Encloses) && len(m.changed) == 0
+	return complaint.Sort == argument.Conflict && m.errorConcernsBlockAddedByProbe(complaint) &&
+		!slices.ContainsFunc(complaint.Named[1:], complaint.Named[0].Encloses) &&
+		len(m.changed) == 0
 }
 
 // setTypeAttributeToNameOfAddedBlock handles a resource in which an attribute such as `type` selects one of several
@@ -96,7 +99,8 @@ func (m *rejectedEditFixer) setTypeAttributeToNameOfAddedBlock(complaint argumen
 		return false
 	}
 	choice, found := complaint.Named[0].FindAttributeSelectingSiblingBlock(m.argumentsInBlock(complaint.Named[0].Parent), m.written)
-	return found && m.mayEditArgument(choice.Attribute) && m.mayEditArgument(choice.Chosen) && m.setArgument(choice.Attribute, choice.Value) && m.setArgument(choice.Chosen, argument.Absent)
+	return found && m.mayEditArgument(choice.Attribute) && m.mayEditArgument(choice.Chosen) && m.setArgument(choice.Attribute, choice.Value) &&
+		m.setArgument(choice.Chosen, argument.Absent)
 }
 
 // setTypeAttributeToNameOfMissingField handles an API error that calls an attribute missing, although the configuration
@@ -127,7 +131,8 @@ func (m *rejectedEditFixer) makeReferenceMatchBlockName(complaint argument.Provi
 	if !name.IsSetIn(m.written) {
 		return m.setArgument(name, complaint.Named[0].FirstValueIn(m.written))
 	}
-	return !compare.Equal(name.FirstValueIn(m.written), complaint.Named[0].FirstValueIn(m.written)) && m.setArgument(complaint.Named[0], name.FirstValueIn(m.written))
+	return !compare.Equal(name.FirstValueIn(m.written), complaint.Named[0].FirstValueIn(m.written)) &&
+		m.setArgument(complaint.Named[0], name.FirstValueIn(m.written))
 }
 
 // addMissingMapKey handles a provider error that says a map argument lacks a key. It sets the argument to a map that

@@ -163,7 +163,13 @@ func (t *argumentTrial) retryCreateUntilProviderAccepts(targets []*argument.Argu
 		return
 	}
 	context, _ := prerequisites(targets[0])
-	m := &rejectedEditFixer{argumentTrial: t, targets: targets, edits: context.MergedWith(nil), dropped: map[*argument.Argument]error{}, firstRefusals: map[*argument.Argument]error{}}
+	m := &rejectedEditFixer{
+		argumentTrial: t,
+		targets:       targets,
+		edits:         context.MergedWith(nil),
+		dropped:       map[*argument.Argument]error{},
+		firstRefusals: map[*argument.Argument]error{},
+	}
 	t.values.RewindToAcceptedOrFirstValues()
 	for _, a := range targets {
 		m.edits[a] = t.values.CurrentValueFor(a)

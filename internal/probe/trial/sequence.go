@@ -26,7 +26,8 @@ func (t *argumentTrial) groupBatchesToUpdateTogether() [][]*attributeBatchAccept
 	var groups [][]*attributeBatchAcceptedByProvider
 	for _, u := range t.acceptedBatches {
 		i := slices.IndexFunc(groups, func(group []*attributeBatchAcceptedByProvider) bool {
-			return t.hasTooManyArgumentsToTrySingly() && len(group) < maxBatchesPerObject && !slices.ContainsFunc(group, func(other *attributeBatchAcceptedByProvider) bool { return t.batchesCannotShareRemoteObject(u, other) })
+			return t.hasTooManyArgumentsToTrySingly() && len(group) < maxBatchesPerObject &&
+				!slices.ContainsFunc(group, func(other *attributeBatchAcceptedByProvider) bool { return t.batchesCannotShareRemoteObject(u, other) })
 		})
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)
@@ -109,7 +110,11 @@ func (t *argumentTrial) tryUpdatingArguments(group []*attributeBatchAcceptedByPr
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, withZero, zero)
 	// Also test removing each boolean argument while it is false. If the argument's default is true, the earlier test
 	// of removing it while it was true changed nothing, and so proved nothing.
-	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, slices.DeleteFunc(withZero, func(a *argument.Argument) bool { return a.Field.Type != cty.Bool }), absent)
+	w.setArgumentsInOneCreateOrUpdate(
+		finding.OnUpdate,
+		slices.DeleteFunc(withZero, func(a *argument.Argument) bool { return a.Field.Type != cty.Bool }),
+		absent,
+	)
 
 	for depth := 0; ; depth++ {
 		var blocks []*argument.Argument
@@ -146,14 +151,22 @@ func (w *argumentUpdateSequence) updateAttributesToOtherValues(attributes []*arg
 		attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
 			return !w.current[a].RawEquals(w.accepted[a]) || len(w.values.OtherValuesNotYetRejected(a, w.accepted[a])) <= try
 		})
-		w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, func(a *argument.Argument) cty.Value { return w.values.OtherValuesNotYetRejected(a, w.accepted[a])[try] })
+		w.setArgumentsInOneCreateOrUpdate(
+			finding.OnUpdate,
+			attributes,
+			func(a *argument.Argument) cty.Value { return w.values.OtherValuesNotYetRejected(a, w.accepted[a])[try] },
+		)
 	}
 }
 
 // setArgumentsInOneCreateOrUpdate gives each argument a new value in a single create or update. If the provider rejects
 // that, the method retries without the arguments that the error names. If the error names none, it splits the arguments
 // into two halves and tries each half separately.
-func (w *argumentUpdateSequence) setArgumentsInOneCreateOrUpdate(phase finding.CreateOrUpdatePhase, arguments []*argument.Argument, newValueOf func(*argument.Argument) cty.Value) {
+func (w *argumentUpdateSequence) setArgumentsInOneCreateOrUpdate(
+	phase finding.CreateOrUpdatePhase,
+	arguments []*argument.Argument,
+	newValueOf func(*argument.Argument) cty.Value,
+) {
 	from, write := w.accepted, w.createWithEdits
 	if phase == finding.OnUpdate {
 		// The object may be missing, because a replacement destroyed it and then failed to create the new one.

@@ -102,10 +102,22 @@ type argumentTrial struct {
 func TryArgumentsOfResource(ctx context.Context, subject ResourceUnderTest, coverage *ArgumentCoverage, options Options) error {
 	subject.ConfigValues.SafeValue = subject.Copy.EditRestrictions().MakeValueSafeToTry
 	t := &argumentTrial{
-		ResourceUnderTest: subject, ctx: ctx, options: options, coverage: coverage, tree: coverage.Tree,
-		values: argument.NewCandidateValueGenerator(coverage.Tree, subject.ConfigValues, options.IsSecret), editsThatAdd: map[*argument.Argument]argument.Edits{},
-		lostAsWritten: map[string]bool{}, unread: map[*argument.Argument]bool{}, needed: map[*argument.Argument]bool{},
-		refusedUnder: map[*argument.Argument]int{}, forbidden: map[*argument.Argument]error{},
+		ResourceUnderTest: subject,
+		ctx:               ctx,
+		options:           options,
+		coverage:          coverage,
+		tree:              coverage.Tree,
+		values: argument.NewCandidateValueGenerator(
+			coverage.Tree,
+			subject.ConfigValues,
+			options.IsSecret,
+		),
+		editsThatAdd:  map[*argument.Argument]argument.Edits{},
+		lostAsWritten: map[string]bool{},
+		unread:        map[*argument.Argument]bool{},
+		needed:        map[*argument.Argument]bool{},
+		refusedUnder:  map[*argument.Argument]int{},
+		forbidden:     map[*argument.Argument]error{},
 	}
 	coverage.Resources++
 	if err := t.createFromUneditedConfig(); err != nil {
@@ -159,7 +171,10 @@ func (t *argumentTrial) updateWithEdits(edits argument.Edits) (sandbox.CreateOrU
 // createOrUpdateIfWithinBudget runs one create or update, and counts it against the limit that --budget sets. If the
 // operation fails for any reason other than a rejection of the tested values, every later call fails at once with the
 // same error.
-func (t *argumentTrial) createOrUpdateIfWithinBudget(write func(context.Context, cty.Value) (sandbox.CreateOrUpdateResult, error), edits argument.Edits) (sandbox.CreateOrUpdateResult, error) {
+func (t *argumentTrial) createOrUpdateIfWithinBudget(
+	write func(context.Context, cty.Value) (sandbox.CreateOrUpdateResult, error),
+	edits argument.Edits,
+) (sandbox.CreateOrUpdateResult, error) {
 	t.stopped = cmp.Or(t.stopped, t.coverage.CheckWriteLimitAndDeadline(t.options))
 	if t.stopped != nil {
 		return sandbox.CreateOrUpdateResult{}, t.stopped

@@ -27,7 +27,10 @@ func (t *argumentTrial) findAttributesNeverReadBack(attributes []*argument.Argum
 
 // attributesNotCorrectedByRefresh puts a wrong value for each attribute into the state, reads the object, and returns
 // those that are still wrong.
-func (t *argumentTrial) attributesNotCorrectedByRefresh(attributes []*argument.Argument, wrongValueFor func(*argument.Argument) cty.Value) []*argument.Argument {
+func (t *argumentTrial) attributesNotCorrectedByRefresh(
+	attributes []*argument.Argument,
+	wrongValueFor func(*argument.Argument) cty.Value,
+) []*argument.Argument {
 	if len(attributes) == 0 {
 		return nil
 	}
@@ -39,13 +42,17 @@ func (t *argumentTrial) attributesNotCorrectedByRefresh(attributes []*argument.A
 	}))
 	if err != nil || read.IsNull() {
 		if half := len(attributes) / 2; half > 0 {
-			return slices.Concat(t.attributesNotCorrectedByRefresh(attributes[:half], wrongValueFor), t.attributesNotCorrectedByRefresh(attributes[half:], wrongValueFor))
+			return slices.Concat(
+				t.attributesNotCorrectedByRefresh(attributes[:half], wrongValueFor),
+				t.attributesNotCorrectedByRefresh(attributes[half:], wrongValueFor),
+			)
 		}
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
 		values := a.ValuesIn(read)
-		return len(values) == 0 || slices.ContainsFunc(values, func(value cty.Value) bool { return !compare.EqualIgnoringUnknownAndEmpty(value, wrongValueFor(a)) })
+		return len(values) == 0 ||
+			slices.ContainsFunc(values, func(value cty.Value) bool { return !compare.EqualIgnoringUnknownAndEmpty(value, wrongValueFor(a)) })
 	})
 }
 

@@ -119,7 +119,15 @@ func (s *bugReproductionModule) addProvider(r *ProbedResource) (providerMetaArgu
 			s.requirements = append(s.requirements, requirement)
 		}
 		own := r.Instance.Provider.MarkedValue
-		s.providers = append(s.providers, fmt.Sprintf("provider %q {\n%s%s}\n", local, alias, s.renderBlockBodyAsHCL(resourceOrProviderBlock{local, own, true}, own.Schema, r.ProviderValue, "")))
+		s.providers = append(
+			s.providers,
+			fmt.Sprintf(
+				"provider %q {\n%s%s}\n",
+				local,
+				alias,
+				s.renderBlockBodyAsHCL(resourceOrProviderBlock{local, own, true}, own.Schema, r.ProviderValue, ""),
+			),
+		)
 		s.aliases[r.Instance.Provider.Name] = selected
 	}
 	if implied, _, _ := strings.Cut(r.Resource.Type, "_"); selected != implied {
@@ -136,7 +144,12 @@ type resourceOrProviderBlock struct {
 	isProvider bool
 }
 
-func (s *bugReproductionModule) renderBlockBodyAsHCL(block resourceOrProviderBlock, schema *protocol.BlockSchema, object cty.Value, dottedNamePrefix string) string {
+func (s *bugReproductionModule) renderBlockBodyAsHCL(
+	block resourceOrProviderBlock,
+	schema *protocol.BlockSchema,
+	object cty.Value,
+	dottedNamePrefix string,
+) string {
 	var attributes, blocks strings.Builder
 	for _, field := range schema.Fields {
 		value := object.GetAttr(field.Name)
@@ -157,7 +170,12 @@ func (s *bugReproductionModule) renderBlockBodyAsHCL(block resourceOrProviderBlo
 	return attributes.String() + blocks.String()
 }
 
-func (s *bugReproductionModule) renderAttributeValueAsHCL(block resourceOrProviderBlock, field *protocol.AttributeOrBlockSchema, value cty.Value, dottedName string) string {
+func (s *bugReproductionModule) renderAttributeValueAsHCL(
+	block resourceOrProviderBlock,
+	field *protocol.AttributeOrBlockSchema,
+	value cty.Value,
+	dottedName string,
+) string {
 	isReference := value.Type() == cty.String && !compare.IsNullOrZeroValue(value) && s.references[value.AsString()] != ""
 	if compare.IsNullOrZeroValue(value) || value.Type() == cty.Bool || isReference {
 		return s.renderValueAsHCL(value)

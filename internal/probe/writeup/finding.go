@@ -161,7 +161,12 @@ func redactionLevelOfArgument(r *ProbedResource, name string, levelIfNotSecret r
 	}
 }
 
-func (w FindingBuilder) redactValueForReport(r *ProbedResource, fault *trial.ConfirmedFault, value cty.Value, levelIfNotSecret redact.ValueConfidentiality) redact.PrintableValue {
+func (w FindingBuilder) redactValueForReport(
+	r *ProbedResource,
+	fault *trial.ConfirmedFault,
+	value cty.Value,
+	levelIfNotSecret redact.ValueConfidentiality,
+) redact.PrintableValue {
 	fields := r.Schema.FieldsAlongPath(fault.Path)
 	if last := fields[len(fields)-1]; last.Nested != nil {
 		return redact.DescribeBySizeOnly(value, "block")

@@ -52,7 +52,11 @@ func TestSchemaCache(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dataDir := t.TempDir()
-			installation := StartVerifyingInstalledProviders(dataDir, []install.LockedProvider{installProgram(t, dataDir, "acme", test.program)}, NewSchemaCache(t.TempDir()))
+			installation := StartVerifyingInstalledProviders(
+				dataDir,
+				[]install.LockedProvider{installProgram(t, dataDir, "acme", test.program)},
+				NewSchemaCache(t.TempDir()),
+			)
 			provider := installation.Providers[0]
 			provider.large = true
 			if err := installation.WaitForChecksums(t.Context()); err != nil {
@@ -85,7 +89,10 @@ func TestNoProviderStartsUntilAllHavePassed(t *testing.T) {
 	started := filepath.Join(dataDir, "started")
 	good, changed := installProgram(t, dataDir, "good", "#!/bin/sh\ntouch "+started), installProgram(t, dataDir, "changed", "before")
 	installProgram(t, dataDir, "changed", "after")
-	_, err := StartVerifyingInstalledProviders(dataDir, []install.LockedProvider{good, changed}, SchemaCache{}).Providers[0].Start(t.Context(), process.LaunchOptions{})
+	_, err := StartVerifyingInstalledProviders(dataDir, []install.LockedProvider{good, changed}, SchemaCache{}).Providers[0].Start(
+		t.Context(),
+		process.LaunchOptions{},
+	)
 	if _, missing := os.Stat(started); !errors.Is(err, install.ErrChanged) || missing == nil {
 		t.Errorf("got %v, and %v", err, missing)
 	}

@@ -27,7 +27,12 @@ func TestPlan(t *testing.T) {
 		"a replacement":            {config: `{ name = "a", zone = "west", size = 1 }`, planned: `{ id = "a", name = "a", zone = "west", size = 1, account = "chosen" }`, replaces: true},
 		"an ignored argument":      {config: `{ name = "a", zone = "west", size = 1 }`, ignored: []cty.Path{cty.GetAttrPath("zone")}, planned: prior},
 	} {
-		plan, err := provider.Client().Plan(t.Context(), client.ResourceState{Type: "thing", Value: providertest.ObjectFromHCL(schema, prior)}, providertest.ObjectFromHCL(schema, test.config), test.ignored)
+		plan, err := provider.Client().Plan(
+			t.Context(),
+			client.ResourceState{Type: "thing", Value: providertest.ObjectFromHCL(schema, prior)},
+			providertest.ObjectFromHCL(schema, test.config),
+			test.ignored,
+		)
 		if err != nil || !plan.Planned.RawEquals(providertest.ObjectFromHCL(schema, test.planned)) || len(plan.Replace) > 0 != test.replaces {
 			t.Errorf("%s: got %#v, %v", name, plan, err)
 		}
@@ -64,7 +69,8 @@ func TestReadAndValidate(t *testing.T) {
 		t.Errorf("a refused read: %v", err)
 	}
 	diagnostics, err := provider.Client().Validate(t.Context(), protocol.Managed, "thing", object)
-	if err != nil || len(diagnostics) != 1 || protocol.DiagnosticText(diagnostics[0]) != "Bad name: a" || !protocol.AttributePathOfDiagnostic(diagnostics[0]).Equals(cty.GetAttrPath("name")) {
+	if err != nil || len(diagnostics) != 1 || protocol.DiagnosticText(diagnostics[0]) != "Bad name: a" ||
+		!protocol.AttributePathOfDiagnostic(diagnostics[0]).Equals(cty.GetAttrPath("name")) {
 		t.Errorf("got %v, %v", diagnostics, err)
 	}
 	if _, err := provider.Client().Validate(t.Context(), protocol.Managed, "other", object); !errors.Is(err, protocol.ErrNoSchema) {

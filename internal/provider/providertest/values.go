@@ -22,12 +22,22 @@ func SampleResourceSchema() *protocol.BlockSchema {
 	return protocol.NewBlockSchema(
 		&protocol.AttributeOrBlockSchema{Name: "id", Type: cty.String, Computed: true},
 		&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String, Required: true},
-		optional("zone", cty.String), optional("note", cty.String), optional("size", cty.Number), optional("enabled", cty.Bool),
-		optional("ports", cty.List(cty.Number)), optional("groups", cty.Set(cty.String)), optional("tags", cty.Map(cty.String)),
+		optional("zone", cty.String),
+		optional("note", cty.String),
+		optional("size", cty.Number),
+		optional("enabled", cty.Bool),
+		optional("ports", cty.List(cty.Number)),
+		optional("groups", cty.Set(cty.String)),
+		optional("tags", cty.Map(cty.String)),
 		&protocol.AttributeOrBlockSchema{Name: "password", Type: cty.String, Optional: true, Sensitive: true},
 		&protocol.AttributeOrBlockSchema{Name: "account", Type: cty.String, Optional: true, Computed: true},
 		&protocol.AttributeOrBlockSchema{Name: "link", Type: cty.String, Computed: true},
-		&protocol.AttributeOrBlockSchema{Name: "rule", IsBlock: true, Nesting: protocol.NestList, Nested: protocol.NewBlockSchema(optional("port", cty.Number), optional("action", cty.String))},
+		&protocol.AttributeOrBlockSchema{
+			Name:    "rule",
+			IsBlock: true,
+			Nesting: protocol.NestList,
+			Nested:  protocol.NewBlockSchema(optional("port", cty.Number), optional("action", cty.String)),
+		},
 	)
 }
 

@@ -117,7 +117,13 @@ type unsetArgumentChecker struct {
 
 // isNullInAllMatchingResourceBlocks reports whether the argument at path is null in the source code. A validation request does not name its
 // resource, so this method checks every resource block of the type that could evaluate to the validated configuration.
-func (u *unsetArgumentChecker) isNullInAllMatchingResourceBlocks(mode protocol.SchemaKind, typeName string, schema *protocol.BlockSchema, validatedConfig cty.Value, path cty.Path) bool {
+func (u *unsetArgumentChecker) isNullInAllMatchingResourceBlocks(
+	mode protocol.SchemaKind,
+	typeName string,
+	schema *protocol.BlockSchema,
+	validatedConfig cty.Value,
+	path cty.Path,
+) bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 

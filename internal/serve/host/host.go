@@ -82,7 +82,13 @@ type providersOrErrorForEngine struct {
 // Open prepares the providers and their sockets for a Terraform run that is about to start. shims may be nil. If Open
 // fails, the caller must let Terraform start its own providers. The error may contain a provider's output, so secrets
 // must be masked before it is shown.
-func Open(ctx context.Context, expectedRun *preflight.TerraformRunSetup, checker *preflight.TerraformRunChecker, shims *engine.PathShims, recording RecordingOptions) (*ProviderHost, error) {
+func Open(
+	ctx context.Context,
+	expectedRun *preflight.TerraformRunSetup,
+	checker *preflight.TerraformRunChecker,
+	shims *engine.PathShims,
+	recording RecordingOptions,
+) (*ProviderHost, error) {
 	h := &ProviderHost{
 		watching: recording, checker: checker, shims: shims, started: make(chan struct{}),
 		servers: map[string]*proxy.Server{}, versions: map[string]protocol.Version{}, engines: map[int]providersOrErrorForEngine{},

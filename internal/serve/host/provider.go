@@ -65,7 +65,9 @@ func newProxiedProvider(s *stateSharedByProviders, installed *client.Provider, t
 		profile: s.Profiles.ProviderProfile(installed.Type()), blocks: tree.MaxProviderConfigurations(installed.Source),
 	}
 	p.tapped = s.Traffic != nil && p.profile.API
-	p.switches = tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunchSettings{Source: installed.Source, Profile: p.profile, Env: s.env, Dir: s.dir, Tree: tree, Watch: s.Traffic != nil})
+	p.switches = tap.ChooseHTTPLoggingEnvVars(
+		tap.ProviderLaunchSettings{Source: installed.Source, Profile: p.profile, Env: s.env, Dir: s.dir, Tree: tree, Watch: s.Traffic != nil},
+	)
 	p.env = s.env.WithVariables(p.switches.Env...)
 	p.schemaEnv = p.env
 	if p.switches.RaisesLog {
@@ -179,7 +181,12 @@ func (p *proxiedProvider) status() ProviderStatus {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	whyNotRelayed, _ := p.whyNotRelayed.Load().(string)
-	status := ProviderStatus{Provider: p.recorded, CallsAPI: p.profile.API, CanRelay: p.profile.Relay != nil, Untapped: cmp.Or(whyNotRelayed, p.switches.Withheld)}
+	status := ProviderStatus{
+		Provider: p.recorded,
+		CallsAPI: p.profile.API,
+		CanRelay: p.profile.Relay != nil,
+		Untapped: cmp.Or(whyNotRelayed, p.switches.Withheld),
+	}
 	for _, b := range p.backends {
 		if text := b.PanicOutput(); text != "" && b.broke.Load() && !slices.Contains(status.Crashes, text) {
 			status.Crashes = append(status.Crashes, text)

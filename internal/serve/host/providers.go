@@ -54,9 +54,13 @@ type stateSharedByProviders struct {
 func newProviders(hostLifetime context.Context, setup *preflight.TerraformRunSetup, recording RecordingOptions) *ProvidersOfTerraformProcess {
 	in := setup.Invocation
 	p := &ProvidersOfTerraformProcess{Setup: setup, shared: &stateSharedByProviders{
-		RecordingOptions: recording, serving: hostLifetime, dir: in.Root, env: in.Env, userLog: tap.OpenTFLogOutput(envWithAbsoluteTFLogPath(in), recording.Stderr),
-		appliesAtOnce: in.Command == "apply" && in.SavedPlanPath() == "" && in.IsBoolFlagSet("auto-approve"),
-		deprecations:  deprecationWarningFilter{removed: map[deprecationWarningKey]bool{}, kept: map[resourceArgumentKey]bool{}},
+		RecordingOptions: recording,
+		serving:          hostLifetime,
+		dir:              in.Root,
+		env:              in.Env,
+		userLog:          tap.OpenTFLogOutput(envWithAbsoluteTFLogPath(in), recording.Stderr),
+		appliesAtOnce:    in.Command == "apply" && in.SavedPlanPath() == "" && in.IsBoolFlagSet("auto-approve"),
+		deprecations:     deprecationWarningFilter{removed: map[deprecationWarningKey]bool{}, kept: map[resourceArgumentKey]bool{}},
 	}}
 	if in.Command == "validate" {
 		p.shared.deprecations.source = &unsetArgumentChecker{

@@ -144,7 +144,10 @@ type providerInstanceUsage struct {
 // stopProcessIfIdleAndUnneeded stops the instance's process and waits for it to exit, provided that the process is idle and
 // isUnneeded returns true. successor is the instance that takes over the same provider block, and may be nil. The
 // results say whether the process was stopped and, if so, when it was last used.
-func (i *providerInstance) stopProcessIfIdleAndUnneeded(isUnneeded func(providerInstanceUsage) bool, successor *providerInstance) (stopped bool, lastUsed time.Time) {
+func (i *providerInstance) stopProcessIfIdleAndUnneeded(
+	isUnneeded func(providerInstanceUsage) bool,
+	successor *providerInstance,
+) (stopped bool, lastUsed time.Time) {
 	// If the lock is held, the instance is waiting for a process to start, and so is not idle.
 	if !i.mu.TryLock() {
 		return false, time.Time{}

@@ -119,7 +119,11 @@ func EmptyComputedBlocksToNull(schema *protocol.BlockSchema, config cty.Value) c
 
 // transformNestedBlockCollections returns the object with each list, set or map of nested blocks, at any depth, replaced by what
 // change returns for it.
-func transformNestedBlockCollections(schema *protocol.BlockSchema, object cty.Value, change func(*protocol.AttributeOrBlockSchema, cty.Value) cty.Value) cty.Value {
+func transformNestedBlockCollections(
+	schema *protocol.BlockSchema,
+	object cty.Value,
+	change func(*protocol.AttributeOrBlockSchema, cty.Value) cty.Value,
+) cty.Value {
 	if !slices.ContainsFunc(schema.Fields, func(f *protocol.AttributeOrBlockSchema) bool { return f.IsBlock }) {
 		return object
 	}

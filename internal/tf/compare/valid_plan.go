@@ -84,7 +84,9 @@ func invalidPathsInNestedField(field *protocol.AttributeOrBlockSchema, path cty.
 	var invalid []cty.Path
 	for key, element := range planned.Elements() {
 		step := PathStepForKey(planned, key)
-		invalid = append(invalid, invalidPathsInObject(field.Nested, AppendPathStep(path, step), valueAtStep(prior, step), valueAtStep(config, step), element)...)
+		invalid = append(
+			invalid,
+			invalidPathsInObject(field.Nested, AppendPathStep(path, step), valueAtStep(prior, step), valueAtStep(config, step), element)...)
 	}
 	return invalid
 }

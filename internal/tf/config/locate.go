@@ -60,7 +60,9 @@ func expressionsIn(blocks []NestedBlock, schema *protocol.BlockSchema) []hcl.Exp
 		source := SplitBodyBySchema(block.Body, schema)
 		found = append(found, block.ForEach)
 		for _, field := range schema.Fields {
-			found = append(append(found, expressionOrNil(source.Attributes[field.Name])), expressionsIn(source.Blocks[field.Name], NestedBlockSchemaOf(field))...)
+			found = append(
+				append(found, expressionOrNil(source.Attributes[field.Name])),
+				expressionsIn(source.Blocks[field.Name], NestedBlockSchemaOf(field))...)
 		}
 	}
 	return slices.DeleteFunc(found, func(expr hcl.Expression) bool { return expr == nil })
@@ -110,7 +112,13 @@ func locateArgumentInBody(body hcl.Body, schema *protocol.BlockSchema, object ct
 		}
 		return location
 	}
-	return locateArgumentInNestedBlocks(blocksThatMayProduceElement(blocks, NestedBlockSchemaOf(field), element, index), NestedBlockSchemaOf(field), element, path, location)
+	return locateArgumentInNestedBlocks(
+		blocksThatMayProduceElement(blocks, NestedBlockSchemaOf(field), element, index),
+		NestedBlockSchemaOf(field),
+		element,
+		path,
+		location,
+	)
 }
 
 func stepAt(path cty.Path, i int) cty.PathStep {
@@ -123,7 +131,13 @@ func stepAt(path cty.Path, i int) cty.PathStep {
 // locateArgumentInNestedBlocks finds where the value at an attribute path is written when any of several nested blocks may have
 // produced it. The returned source range lies in the first block, but the contributing expressions are collected from
 // all the blocks.
-func locateArgumentInNestedBlocks(blocks []NestedBlock, schema *protocol.BlockSchema, element cty.Value, path cty.Path, location ArgumentLocation) ArgumentLocation {
+func locateArgumentInNestedBlocks(
+	blocks []NestedBlock,
+	schema *protocol.BlockSchema,
+	element cty.Value,
+	path cty.Path,
+	location ArgumentLocation,
+) ArgumentLocation {
 	var merged ArgumentLocation
 	for i, block := range blocks {
 		inner := location

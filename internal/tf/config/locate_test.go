@@ -64,10 +64,24 @@ func TestLocateAndSensitivity(t *testing.T) {
 		}
 	}
 	tree, diags := config.LoadDir(root, ".terraform", config.OpenTofu)
-	rule := protocol.NewBlockSchema(&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String}, &protocol.AttributeOrBlockSchema{Name: "port", Type: cty.Number})
+	rule := protocol.NewBlockSchema(
+		&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String},
+		&protocol.AttributeOrBlockSchema{Name: "port", Type: cty.Number},
+	)
 	schema := protocol.NewBlockSchema(
-		&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String}, &protocol.AttributeOrBlockSchema{Name: "size", Type: cty.Number}, &protocol.AttributeOrBlockSchema{Name: "tags", Type: cty.Map(cty.String)},
-		&protocol.AttributeOrBlockSchema{Name: "rule", IsBlock: true, Nesting: protocol.NestSet, Nested: rule}, &protocol.AttributeOrBlockSchema{Name: "ingress", Type: cty.List(rule.Type)},
+		&protocol.AttributeOrBlockSchema{
+			Name: "name",
+			Type: cty.String,
+		},
+		&protocol.AttributeOrBlockSchema{Name: "size", Type: cty.Number},
+		&protocol.AttributeOrBlockSchema{Name: "tags", Type: cty.Map(cty.String)},
+		&protocol.AttributeOrBlockSchema{
+			Name:    "rule",
+			IsBlock: true,
+			Nesting: protocol.NestSet,
+			Nested:  rule,
+		},
+		&protocol.AttributeOrBlockSchema{Name: "ingress", Type: cty.List(rule.Type)},
 	)
 	value, err := ctyjson.Unmarshal([]byte(`{"name": "literal", "tags": {"plain": "v", "derived": "d"}, "ingress": [{"port": 22}],
 		"rule": [{"name": "first", "port": 1}, {"name": "made", "port": 2}, {"name": "last", "port": 3}]}`), schema.Type)

@@ -103,7 +103,8 @@ func literalPatternOfExpression(expr hcl.Expression) literalValuePattern {
 // MatchesConfig reports whether an evaluated configuration has the literals, and omits the arguments, that the pattern
 // requires. If so, it could have come from the block that the pattern was built from.
 func (p BlockConfigPattern) MatchesConfig(config cty.Value) bool {
-	return !compare.IsKnownNonNull(config) || !slices.ContainsFunc(p, func(field argumentOrBlockPattern) bool { return !field.matchesValue(field.fieldValueIn(config)) })
+	return !compare.IsKnownNonNull(config) ||
+		!slices.ContainsFunc(p, func(field argumentOrBlockPattern) bool { return !field.matchesValue(field.fieldValueIn(config)) })
 }
 
 func (f argumentOrBlockPattern) fieldValueIn(object cty.Value) cty.Value {

@@ -18,9 +18,16 @@ import (
 )
 
 var patternSchema = protocol.NewBlockSchema(
-	&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String}, &protocol.AttributeOrBlockSchema{Name: "size", Type: cty.Number},
-	&protocol.AttributeOrBlockSchema{Name: "tags", Type: cty.Map(cty.String)}, &protocol.AttributeOrBlockSchema{Name: "zones", Type: cty.List(cty.String)},
-	&protocol.AttributeOrBlockSchema{Name: "rule", IsBlock: true, Nesting: protocol.NestList, Nested: protocol.NewBlockSchema(&protocol.AttributeOrBlockSchema{Name: "port", Type: cty.Number})},
+	&protocol.AttributeOrBlockSchema{Name: "name", Type: cty.String},
+	&protocol.AttributeOrBlockSchema{Name: "size", Type: cty.Number},
+	&protocol.AttributeOrBlockSchema{Name: "tags", Type: cty.Map(cty.String)},
+	&protocol.AttributeOrBlockSchema{Name: "zones", Type: cty.List(cty.String)},
+	&protocol.AttributeOrBlockSchema{
+		Name:    "rule",
+		IsBlock: true,
+		Nesting: protocol.NestList,
+		Nested:  protocol.NewBlockSchema(&protocol.AttributeOrBlockSchema{Name: "port", Type: cty.Number}),
+	},
 )
 
 // patternsOf takes the bodies of resource blocks.

@@ -27,7 +27,10 @@ func (w *bodyEvaluator) evaluateNodeAndRecordResult(node *ExprOrBlockNode, at in
 	outcome := w.run.evaluateCached(node, at)
 	w.Visits = append(w.Visits, ExprOrBlockResult{node, outcome.state, w.index, outcome.value})
 	if outcome.problem != nil {
-		w.Failures = append(w.Failures, EvaluationFailure{Node: node, Diagnostic: outcome.problem, Code: outcome.code, Culprit: outcome.culprit, Uncertain: at.uncertain})
+		w.Failures = append(
+			w.Failures,
+			EvaluationFailure{Node: node, Diagnostic: outcome.problem, Code: outcome.code, Culprit: outcome.culprit, Uncertain: at.uncertain},
+		)
 	}
 	return outcome
 }
@@ -121,7 +124,13 @@ func (w *bodyEvaluator) evaluateNestedBlock(node *ExprOrBlockNode, at instanceEv
 
 // checkBlockCount records a failure if there are fewer or more nested blocks of a type than the schema allows.
 // Terraform checks this itself before it asks the provider.
-func (w *bodyEvaluator) checkBlockCount(object *DeclaredObject, parent *ExprOrBlockNode, field *protocol.AttributeOrBlockSchema, blocks nestedBlocksOfOneType, at instanceEvalContext) {
+func (w *bodyEvaluator) checkBlockCount(
+	object *DeclaredObject,
+	parent *ExprOrBlockNode,
+	field *protocol.AttributeOrBlockSchema,
+	blocks nestedBlocksOfOneType,
+	at instanceEvalContext,
+) {
 	most := field.MaxItems
 	if field.Nesting == protocol.NestSingle || field.Nesting == protocol.NestGroup {
 		most = 1
@@ -151,7 +160,15 @@ func (w *bodyEvaluator) checkBlockCount(object *DeclaredObject, parent *ExprOrBl
 // placeholderForMissingBlock returns a stand-in node for a required nested block that the source lacks, so that the
 // error has a location.
 func (o *DeclaredObject) placeholderForMissingBlock(parent *ExprOrBlockNode, field *protocol.AttributeOrBlockSchema) *ExprOrBlockNode {
-	node := &ExprOrBlockNode{Role: StaticBlock, Owner: o, Name: field.Name, Path: attributePathInsideBlock(parent, field.Name), Range: o.Range, Parent: parent, Field: field}
+	node := &ExprOrBlockNode{
+		Role:   StaticBlock,
+		Owner:  o,
+		Name:   field.Name,
+		Path:   attributePathInsideBlock(parent, field.Name),
+		Range:  o.Range,
+		Parent: parent,
+		Field:  field,
+	}
 	if parent != nil {
 		node.Range = parent.Range
 	}

@@ -68,7 +68,13 @@ type compiler struct {
 }
 
 func (c *compiler) compileModule(source *config.Module, call *DeclaredObject) *Module {
-	module := &Module{Config: source, Call: call, Objects: map[string]*DeclaredObject{}, program: c.program, providers: map[*config.ProviderBlock]*DeclaredObject{}}
+	module := &Module{
+		Config:    source,
+		Call:      call,
+		Objects:   map[string]*DeclaredObject{},
+		program:   c.program,
+		providers: map[*config.ProviderBlock]*DeclaredObject{},
+	}
 	for _, variable := range valuesSortedByKey(source.Variables) {
 		object := c.addDeclaredObject(module, Variable, "var.", variable.Name, variable.DeclRange)
 		object.Variable = variable

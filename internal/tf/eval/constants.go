@@ -27,7 +27,11 @@ type constantCacheKey struct {
 // NewConstantEvaluator returns an evaluator for the root module in the folder root, whose variables have the
 // given assignments.
 func NewConstantEvaluator(root string, assignments []config.VariableAssignment) *ConstantEvaluator {
-	c := &ConstantEvaluator{given: map[string]cty.Value{}, functions: funcs.LanguageFunctions(root, funcs.EngineRelease{}), values: map[constantCacheKey]cty.Value{}}
+	c := &ConstantEvaluator{
+		given:     map[string]cty.Value{},
+		functions: funcs.LanguageFunctions(root, funcs.EngineRelease{}),
+		values:    map[constantCacheKey]cty.Value{},
+	}
 	for _, assignment := range assignments {
 		c.given[assignment.Name] = assignment.Value
 	}

@@ -102,7 +102,10 @@ func resultWithInstancePerElement(collection cty.Value, marks cty.ValueMarks) *e
 	}
 	var elements []*HashedValue
 	for key, element := range collection.Elements() {
-		elements = append(elements, newObjectValue(map[string]*HashedValue{"key": NewHashedValue(key.WithMarks(marks)), "value": NewHashedValue(element.WithMarks(marks))}))
+		elements = append(
+			elements,
+			newObjectValue(map[string]*HashedValue{"key": NewHashedValue(key.WithMarks(marks)), "value": NewHashedValue(element.WithMarks(marks))}),
+		)
 	}
 	return resultWithKnownInstances(collection, elements)
 }

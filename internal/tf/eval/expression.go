@@ -205,7 +205,11 @@ func expandOrConvertExpressionValue(node *ExprOrBlockNode, value cty.Value) *exp
 	var marks cty.ValueMarks
 	if node.Role != Argument {
 		if value.HasMark(funcs.Sensitive) && node.Role == ForEach {
-			return failedResult(node, "Invalid for_each argument", "Sensitive values, or values derived from sensitive values, cannot be used as for_each arguments.")
+			return failedResult(
+				node,
+				"Invalid for_each argument",
+				"Sensitive values, or values derived from sensitive values, cannot be used as for_each arguments.",
+			)
 		}
 		value, marks = value.Unmark()
 	}
@@ -243,8 +247,11 @@ func expandOrConvertExpressionValue(node *ExprOrBlockNode, value cty.Value) *exp
 	}
 	if output := node.Owner.Output; output != nil && node.Role == Argument {
 		if node.Owner.Module.Call == nil && !node.Conceal && value.ContainsMarked() {
-			refused := failedResult(node, "Output refers to sensitive values",
-				"An output of a root module that holds a sensitive value needs `sensitive = true`. This module fails wherever it is the root, as under Terragrunt or in a test.")
+			refused := failedResult(
+				node,
+				"Output refers to sensitive values",
+				"An output of a root module that holds a sensitive value needs `sensitive = true`. This module fails wherever it is the root, as under Terragrunt or in a test.",
+			)
 			refused.code = SensitiveOutput
 			return refused
 		}

@@ -73,7 +73,11 @@ func demoSchemas(t *testing.T, dir string) func(*config.Resource) *protocol.Bloc
 	must(t, err)
 	locked, err := install.ReadLockFile(dir)
 	must(t, err)
-	running, err := client.StartVerifyingInstalledProviders(filepath.Join(dir, ".terraform"), locked, client.SchemaCache{}).Providers[0].StartAndLoadSchemas(t.Context(), dir, nil)
+	running, err := client.StartVerifyingInstalledProviders(filepath.Join(dir, ".terraform"), locked, client.SchemaCache{}).Providers[0].StartAndLoadSchemas(
+		t.Context(),
+		dir,
+		nil,
+	)
 	must(t, err)
 	running.Stop()
 	return func(resource *config.Resource) *protocol.BlockSchema {

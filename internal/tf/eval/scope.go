@@ -103,7 +103,11 @@ func (r *ModuleEvaluation) evaluateCountOrForEach(object *DeclaredObject, in *mo
 	return r.keepKeys(in.address().PrefixAddress(object.AddressInModule()), fresh)
 }
 
-func (r *ModuleEvaluation) instanceContextPerElement(countOrForEach *ExprOrBlockNode, expansion *expressionResult, at instanceEvalContext) []instanceEvalContext {
+func (r *ModuleEvaluation) instanceContextPerElement(
+	countOrForEach *ExprOrBlockNode,
+	expansion *expressionResult,
+	at instanceEvalContext,
+) []instanceEvalContext {
 	r.steps += len(expansion.elements)
 	if r.steps > maxStepsPerRun {
 		r.Limit = tooManySteps

@@ -117,8 +117,13 @@ func (w *PlanOrStateEvaluator) RootModuleFrame() *EvaluationFrame {
 
 func newModuleInstanceFrame(world *PlanOrStateEvaluator, module *config.Module, address addrs.ModuleInstance, caller *EvaluationFrame) *EvaluationFrame {
 	frame := &EvaluationFrame{moduleInstanceEvalState: &moduleInstanceEvalState{
-		World: world, Module: module, Address: address, Caller: caller,
-		named: map[string]cty.Value{}, expansions: map[config.CountOrForEach]*ExpandedBlockInstances{}, children: map[childModuleInstanceCacheKey]*EvaluationFrame{},
+		World:      world,
+		Module:     module,
+		Address:    address,
+		Caller:     caller,
+		named:      map[string]cty.Value{},
+		expansions: map[config.CountOrForEach]*ExpandedBlockInstances{},
+		children:   map[childModuleInstanceCacheKey]*EvaluationFrame{},
 	}}
 	frame.Top = frame
 	return frame

@@ -88,7 +88,8 @@ func (s *SecretDependencyChecker) referenceLeadsToSecret(module *config.Module, 
 	case reference.Block != nil:
 		// Without the resource's schema, any attribute might be sensitive, so assume that it is.
 		schema := s.schemaOf(reference.Block)
-		return schema == nil || s.FieldDependsOnSecret(ReferenceScope{Module: module, ForEach: reference.Block.ForEach}, reference.Block.Body, schema, reference.FirstAttribute())
+		return schema == nil ||
+			s.FieldDependsOnSecret(ReferenceScope{Module: module, ForEach: reference.Block.ForEach}, reference.Block.Body, schema, reference.FirstAttribute())
 	default:
 		return slices.ContainsFunc(reference.Sources, func(source ScopedExpression) bool { return s.DependsOnSecret(source.ReferenceScope, source.Expr) })
 	}

@@ -83,7 +83,14 @@ type loopElementBinding struct {
 // instanceAddress is the address of the resource instance, which may lack its instance keys. location is where the
 // argument is written in the resource, and remainingPath leads from there to the value. sentValue is the value that the
 // provider received.
-func (t *ValueSourceTracer) TraceArgument(module *config.Module, resource *config.Resource, instanceAddress string, location config.ArgumentLocation, remainingPath cty.Path, sentValue cty.Value) (ValueSource, bool) {
+func (t *ValueSourceTracer) TraceArgument(
+	module *config.Module,
+	resource *config.Resource,
+	instanceAddress string,
+	location config.ArgumentLocation,
+	remainingPath cty.Path,
+	sentValue cty.Value,
+) (ValueSource, bool) {
 	t.steps = 0
 	scope := t.scopeAtArgumentLocation(module, resource, instanceAddress, location)
 	if location.Expr == nil {
@@ -124,7 +131,12 @@ func (t *ValueSourceTracer) IsArgumentAlwaysNull(module *config.Module, resource
 
 // scopeAtArgumentLocation returns the scope in which an argument's references are resolved: that of the resource instance, plus the
 // iterators of the dynamic blocks that enclose the argument.
-func (t *ValueSourceTracer) scopeAtArgumentLocation(module *config.Module, resource *config.Resource, address string, at config.ArgumentLocation) *valueTracingScope {
+func (t *ValueSourceTracer) scopeAtArgumentLocation(
+	module *config.Module,
+	resource *config.Resource,
+	address string,
+	at config.ArgumentLocation,
+) *valueTracingScope {
 	scope := scopeOfResourceInstance(module, resource, addrs.Parse(address))
 	for _, block := range at.DynamicBlocks {
 		scope = scope.withIterator(block.Iterator, loopElementBinding{scope: scope, collection: block.ForEach, key: cty.DynamicVal})
@@ -192,7 +204,12 @@ func copyWithEntry[K comparable, V any](m map[K]V, key K, value V) map[K]V {
 
 // traceThroughReference returns the values that a reference, such as var.settings, may have. If path is not empty, it returns
 // the values of the nested attribute or element at that path.
-func (t *ValueSourceTracer) traceThroughReference(s *valueTracingScope, reference hcl.Traversal, at hcl.Range, path []cty.Value) []possibleValueWithSourceRange {
+func (t *ValueSourceTracer) traceThroughReference(
+	s *valueTracingScope,
+	reference hcl.Traversal,
+	at hcl.Range,
+	path []cty.Value,
+) []possibleValueWithSourceRange {
 	afterRoot := slices.Concat(addrs.TraversalStepKeys(reference[1:]), path)
 	if e, isLoopVariable := s.names[reference.RootName()]; isLoopVariable {
 		return t.traceThroughLoopElement(e, at, afterRoot)
@@ -273,7 +290,11 @@ func (t *ValueSourceTracer) traceThroughVariable(s *valueTracingScope, variable 
 
 // optionalAttributeDefaults returns the defaults that optional(type, default) in a variable's type gives to the
 // attributes along the path.
-func (t *ValueSourceTracer) optionalAttributeDefaults(s *valueTracingScope, variable *config.Variable, path []cty.Value) (found []possibleValueWithSourceRange) {
+func (t *ValueSourceTracer) optionalAttributeDefaults(
+	s *valueTracingScope,
+	variable *config.Variable,
+	path []cty.Value,
+) (found []possibleValueWithSourceRange) {
 	if variable.TypeDefaults == nil || len(path) == 0 {
 		return nil
 	}

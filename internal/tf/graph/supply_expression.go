@@ -69,11 +69,21 @@ func firstValueIfCertain(found []possibleValueWithSourceRange) possibleValueWith
 	return found[0]
 }
 
-func (t *ValueSourceTracer) traceThroughIndexExpression(s *valueTracingScope, collection, key hcl.Expression, at hcl.Range, path []cty.Value) []possibleValueWithSourceRange {
+func (t *ValueSourceTracer) traceThroughIndexExpression(
+	s *valueTracingScope,
+	collection, key hcl.Expression,
+	at hcl.Range,
+	path []cty.Value,
+) []possibleValueWithSourceRange {
 	return t.possibleValuesOf(s, collection, at, append([]cty.Value{t.certainValueOrUnknown(s, key)}, path...))
 }
 
-func (t *ValueSourceTracer) traceThroughConditional(s *valueTracingScope, e *hclsyntax.ConditionalExpr, at hcl.Range, path []cty.Value) []possibleValueWithSourceRange {
+func (t *ValueSourceTracer) traceThroughConditional(
+	s *valueTracingScope,
+	e *hclsyntax.ConditionalExpr,
+	at hcl.Range,
+	path []cty.Value,
+) []possibleValueWithSourceRange {
 	switch condition := t.certainValueOrUnknown(s, e.Condition); {
 	case condition.RawEquals(cty.True):
 		return t.possibleValuesOf(s, e.TrueResult, at, path)
@@ -86,7 +96,12 @@ func (t *ValueSourceTracer) traceThroughConditional(s *valueTracingScope, e *hcl
 
 // traceThroughFunctionCall traces a value through functions such as try, lookup and merge, which return one of their
 // arguments or a part of one. It returns nothing for other functions.
-func (t *ValueSourceTracer) traceThroughFunctionCall(s *valueTracingScope, e *hclsyntax.FunctionCallExpr, at hcl.Range, path []cty.Value) (found []possibleValueWithSourceRange) {
+func (t *ValueSourceTracer) traceThroughFunctionCall(
+	s *valueTracingScope,
+	e *hclsyntax.FunctionCallExpr,
+	at hcl.Range,
+	path []cty.Value,
+) (found []possibleValueWithSourceRange) {
 	each := func(args []hclsyntax.Expression, path []cty.Value) {
 		for _, arg := range args {
 			found = append(found, t.possibleValuesOf(s, arg, at, path)...)
@@ -116,7 +131,12 @@ func (t *ValueSourceTracer) traceThroughFunctionCall(s *valueTracingScope, e *hc
 
 // traceIntoCollectionExpression returns the values that a {...} or [...] literal, or a for expression, may have at a
 // non-empty attribute path.
-func (t *ValueSourceTracer) traceIntoCollectionExpression(s *valueTracingScope, expr hclsyntax.Expression, at hcl.Range, path []cty.Value) (found []possibleValueWithSourceRange) {
+func (t *ValueSourceTracer) traceIntoCollectionExpression(
+	s *valueTracingScope,
+	expr hclsyntax.Expression,
+	at hcl.Range,
+	path []cty.Value,
+) (found []possibleValueWithSourceRange) {
 	key, rest := path[0], path[1:]
 	isName := compare.IsKnownNonNull(key) && key.Type().IsPrimitiveType()
 	switch e := expr.(type) {

@@ -138,7 +138,10 @@ func TestLimits(t *testing.T) {
 	}
 	number := func(i int) cty.Value { return cty.NumberIntVal(int64(i)) }
 	nested := func(depth int) spelling.NotationDifference {
-		return classify(cty.StringVal(strings.Repeat("[", depth)+strings.Repeat("]", depth)), cty.StringVal(strings.Repeat("[ ", depth)+strings.Repeat("]", depth)))
+		return classify(
+			cty.StringVal(strings.Repeat("[", depth)+strings.Repeat("]", depth)),
+			cty.StringVal(strings.Repeat("[ ", depth)+strings.Repeat("]", depth)),
+		)
 	}
 	for name, test := range map[string]struct{ got, want spelling.NotationDifference }{
 		"any number of strings":  {reversed(5000, func(i int) cty.Value { return cty.StringVal(fmt.Sprint("s", i)) }), spelling.Order},

@@ -5,7 +5,10 @@ import "testing"
 func TestBareDump(t *testing.T) {
 	both := []string{wantPut, wantGet}
 	checkSamples(t, nil, map[string]sample{
-		"datadog":                         {plain("\n"+put) + plain("Max retries: 3  Current retry: 0") + plain("\n"+putReply) + plain("\n"+get) + plain("\n"+getReply), both},
+		"datadog": {
+			plain("\n"+put) + plain("Max retries: 3  Current retry: 0") + plain("\n"+putReply) + plain("\n"+get) + plain("\n"+getReply),
+			both,
+		},
 		"auth0, through the SDK's logger": {structured(put, nil) + structured(putReply, nil), both[:1]},
 		"a logger without a prefix":       {"[INFO] start\n\n" + put + "\n\n" + putReply + "\n\n" + get + "\n\n" + getReply, both},
 		"hcloud": {

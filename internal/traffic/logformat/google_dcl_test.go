@@ -8,7 +8,9 @@ import (
 func TestGoogleDCL(t *testing.T) {
 	entry := func(part, id, dump string) string {
 		upper := strings.ToUpper(part)
-		return plain("[DEBUG][DCL INFO] [RequestID:r]  Google API " + part + ": (id " + id + ") \n-----------[" + upper + "]----------\n" + dump + "\n-------[END " + upper + "]--------")
+		return plain(
+			"[DEBUG][DCL INFO] [RequestID:r]  Google API " + part + ": (id " + id + ") \n-----------[" + upper + "]----------\n" + dump + "\n-------[END " + upper + "]--------",
+		)
 	}
 	checkSamples(t, nil, map[string]sample{
 		"paired by id": {

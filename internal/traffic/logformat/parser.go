@@ -38,7 +38,10 @@ type unfinishedLogEntry struct {
 // NewParser returns a parser for the log of a provider such as "aws". The parser calls emit with each HTTP exchange
 // that it finds. countRunningCalls may be nil.
 func NewParser(providerType string, emit func(*traffic.Exchange), countRunningCalls CountRunningProviderCallsFunc) *Parser {
-	return &Parser{providerType: providerType, pairs: requestResponsePairer{emit: emit, calls: countRunningCalls, waiting: map[string]*requestsAwaitingResponse{}}}
+	return &Parser{
+		providerType: providerType,
+		pairs:        requestResponsePairer{emit: emit, calls: countRunningCalls, waiting: map[string]*requestsAwaitingResponse{}},
+	}
 }
 
 // AddLine reads one line of the provider's standard error. A plain-text log entry can span several lines and has no end

@@ -28,7 +28,17 @@ func summary(e *traffic.Exchange) string {
 		}
 		return string(m.Body)
 	}
-	line := fmt.Sprint(e.MethodWithPathOrOperation(), " ", text(e.Request), " -> ", e.Status, " ", strings.Join(e.Response.Header["Warning"], ","), " ", text(e.Response))
+	line := fmt.Sprint(
+		e.MethodWithPathOrOperation(),
+		" ",
+		text(e.Request),
+		" -> ",
+		e.Status,
+		" ",
+		strings.Join(e.Response.Header["Warning"], ","),
+		" ",
+		text(e.Response),
+	)
 	return strings.Join(strings.Fields(line), " ")
 }
 

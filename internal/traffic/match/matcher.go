@@ -121,7 +121,11 @@ type HTTPExchangesOfProviderCall struct {
 // exchanges that represent warnings which the provider printed to stderr.
 func (m *ExchangeToCallMatcher) HTTPExchangesOfCall(call *record.Call) HTTPExchangesOfProviderCall {
 	t := HTTPExchangesOfProviderCall{AllWrites: m.capture.WritesSince.Before(call.Start), AllReads: m.capture.ReadsSince.Before(call.Start)}
-	first, _ := slices.BinarySearchFunc(m.capture.Exchanges, call.Start.Add(-clockGrain), func(e *traffic.Exchange, at time.Time) int { return e.End.Compare(at) })
+	first, _ := slices.BinarySearchFunc(
+		m.capture.Exchanges,
+		call.Start.Add(-clockGrain),
+		func(e *traffic.Exchange, at time.Time) int { return e.End.Compare(at) },
+	)
 	for _, e := range m.capture.Exchanges[first:] {
 		if e.End.After(call.End.Add(m.maxLag)) {
 			break

@@ -145,7 +145,11 @@ func (r *Recorder) Warnings() (warnings []warning.Warning, overflowed bool) {
 func (r *Recorder) CapturedExchanges() traffic.CapturedExchanges {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return traffic.CapturedExchanges{Exchanges: slices.Concat(r.writes.exchanges, r.reads.exchanges), WritesSince: r.writes.droppedUntil, ReadsSince: r.reads.droppedUntil}
+	return traffic.CapturedExchanges{
+		Exchanges:   slices.Concat(r.writes.exchanges, r.reads.exchanges),
+		WritesSince: r.writes.droppedUntil,
+		ReadsSince:  r.reads.droppedUntil,
+	}
 }
 
 // recentExchanges holds the most recent HTTP exchanges that fit into a memory limit.

@@ -28,7 +28,12 @@ func (r *Relay) forwardRequestToAPI(w http.ResponseWriter, request *http.Request
 	if bytes.Contains(body, []byte(r.host)) {
 		body = []byte(r.outward.Replace(string(body)))
 	}
-	exchange := &traffic.Exchange{Start: time.Now(), Method: request.Method, Target: request.URL.RequestURI(), Request: traffic.NewMessage(request.Header.Clone(), body)}
+	exchange := &traffic.Exchange{
+		Start:   time.Now(),
+		Method:  request.Method,
+		Target:  request.URL.RequestURI(),
+		Request: traffic.NewMessage(request.Header.Clone(), body),
+	}
 	(&httputil.ReverseProxy{
 		Transport: r.transport, ErrorLog: r.server.ErrorLog, FlushInterval: -1,
 		Rewrite:        func(p *httputil.ProxyRequest) { r.rewriteRequestForRealAPI(p, body) },

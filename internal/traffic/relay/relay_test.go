@@ -118,7 +118,8 @@ func TestAddressesAreChangedOnTheWay(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", provider, got, want)
 		}
 		r.Close()
-		if e := r.exchanges[0]; e.Target != "/a?b=c" || string(e.Request.Body) != api.URL || string(e.Response.Body) != api.URL+" "+api.URL+"/next" || e.Response.Partial {
+		if e := r.exchanges[0]; e.Target != "/a?b=c" || string(e.Request.Body) != api.URL || string(e.Response.Body) != api.URL+" "+api.URL+"/next" ||
+			e.Response.Partial {
 			t.Errorf("%s: emitted %+v", provider, e)
 		}
 	}
@@ -181,7 +182,11 @@ func TestRestore(t *testing.T) {
 		state := cty.ObjectVal(map[string]cty.Value{"links": cty.ListVal([]cty.Value{cty.StringVal(address + "/a")}), "n": cty.NumberIntVal(1)})
 		packed, _ := msgpack.Marshal(state, state.Type())
 		encoded, _ := proto.Marshal(&pb.ApplyResponse{
-			State: &pb.DynamicValue{Msgpack: packed}, Private: []byte(`{"at":"` + address + `"}`), Diagnostics: []*pb.Diagnostic{providertest.WarningDiagnostic(nil, "slow", address)},
+			State: &pb.DynamicValue{
+				Msgpack: packed,
+			},
+			Private:     []byte(`{"at":"` + address + `"}`),
+			Diagnostics: []*pb.Diagnostic{providertest.WarningDiagnostic(nil, "slow", address)},
 		})
 		return encoded
 	}

@@ -61,7 +61,11 @@ func (s providerSettings) tlsConfig() (*tls.Config, error) {
 			return nil, errors.New("its setting for skipping verification is neither true nor false")
 		}
 	}
-	authorities := &rootcerts.Config{CAFile: s.filePathFromSetting(s.profile.CAFile), CACertificate: []byte(s.valueOfFirstSetArgumentOrEnvVar(s.profile.CAPEM)), CAPath: s.filePathFromSetting(s.profile.CADir)}
+	authorities := &rootcerts.Config{
+		CAFile:        s.filePathFromSetting(s.profile.CAFile),
+		CACertificate: []byte(s.valueOfFirstSetArgumentOrEnvVar(s.profile.CAPEM)),
+		CAPath:        s.filePathFromSetting(s.profile.CADir),
+	}
 	if rootcerts.ConfigureTLS(config, authorities) != nil {
 		return nil, errors.New("its certificate authority cannot be read")
 	}

@@ -27,7 +27,9 @@ func FakeProviderInstance() *record.ProviderProcess {
 	schema, _ := proto.Marshal(&pb.Schema{Block: &pb.Block{Attributes: [][]byte{attribute}}})
 	raw, _ := proto.Marshal(&pb.SchemaResponse{Resources: map[string][]byte{"thing": schema}})
 	schemas := protocol.NewProviderSchemas(protocol.V6, raw)
-	return &record.ProviderProcess{Provider: &record.Provider{Source: "example.com/acme/thing", Schemas: func() (*protocol.ProviderSchemas, error) { return schemas, nil }}}
+	return &record.ProviderProcess{
+		Provider: &record.Provider{Source: "example.com/acme/thing", Schemas: func() (*protocol.ProviderSchemas, error) { return schemas, nil }},
+	}
 }
 
 // UnixTimeFromSeconds returns the time n seconds after the start of a fake run.
@@ -67,7 +69,13 @@ func FakeUpdateCall(t *testing.T, instance *record.ProviderProcess, specJSON str
 func ExchangeFromText(instance *record.ProviderProcess, unixSeconds int, text string) *traffic.Exchange {
 	sent, answered, _ := strings.Cut(text, "-> ")
 	words := append(strings.SplitN(strings.TrimSpace(sent), " ", 3), "", "")
-	e := &traffic.Exchange{Instance: instance, Start: UnixTimeFromSeconds(unixSeconds), End: UnixTimeFromSeconds(unixSeconds), Target: words[1], Status: http.StatusOK}
+	e := &traffic.Exchange{
+		Instance: instance,
+		Start:    UnixTimeFromSeconds(unixSeconds),
+		End:      UnixTimeFromSeconds(unixSeconds),
+		Target:   words[1],
+		Status:   http.StatusOK,
+	}
 	e.Method, e.Operation, _ = strings.Cut(words[0], ":")
 	first, rest, _ := strings.Cut(answered, " ")
 	if status, err := strconv.Atoi(first); err == nil {

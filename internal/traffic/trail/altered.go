@@ -59,7 +59,8 @@ func (t *HTTPValueTracer) FindValuesAlteredByAPI(applyCall, readBackCall *record
 		if isConfiguredTTLCountingDown(f.value, answered.node.Text, sent.exchange, answered.exchange) {
 			continue
 		}
-		if apiChangedValueBeyondFormatting(f.value, sent.node.Text, answered.node.Text) && t.responseDescribesWrittenObject(answered.exchange, sent.exchange, values.Result) {
+		if apiChangedValueBeyondFormatting(f.value, sent.node.Text, answered.node.Text) &&
+			t.responseDescribesWrittenObject(answered.exchange, sent.exchange, values.Result) {
 			trail.LostBy = trail.blameProviderOrAPIForLoss()
 			alterations = append(alterations, ValueAlteredByAPI{f.path, f.value, trail})
 		}

@@ -19,7 +19,8 @@ func (t *HTTPValueTracer) traceFieldThroughHTTP(search *httpFieldSearch, valueIn
 	sent, atFirst, answered := t.findFieldInRequestsAndResponses(search, calls)
 	// Ignore a field in the response whose value is neither the configured value nor the value in the state. It is
 	// probably an unrelated field with the same name.
-	if answered.presence == Other && answered.node != nil && !compare.IsNullOrZeroValue(valueInState) && !search.copySearchingForValue(valueInState).nodeHoldsConfiguredValue(answered.node) {
+	if answered.presence == Other && answered.node != nil && !compare.IsNullOrZeroValue(valueInState) &&
+		!search.copySearchingForValue(valueInState).nodeHoldsConfiguredValue(answered.node) {
 		answered = fieldSearchResultInExchange{}
 	}
 	// If the configured value is a zero value such as 0 or false, draw no conclusion from its absence in the response.
@@ -49,7 +50,10 @@ func (t *HTTPValueTracer) traceFieldThroughHTTP(search *httpFieldSearch, valueIn
 
 // findFieldInRequestsAndResponses looks for a field in three places: the requests of the apply, the responses during
 // the apply, and the responses when the resource was read back.
-func (t *HTTPValueTracer) findFieldInRequestsAndResponses(search *httpFieldSearch, calls applyAndReadBackTraffic) (inRequests, inApplyResponses, inReadBackResponses fieldSearchResultInExchange) {
+func (t *HTTPValueTracer) findFieldInRequestsAndResponses(
+	search *httpFieldSearch,
+	calls applyAndReadBackTraffic,
+) (inRequests, inApplyResponses, inReadBackResponses fieldSearchResultInExchange) {
 	inRequests = t.findFieldInWriteRequests(search, calls.applying)
 	var write *traffic.Exchange
 	if inRequests.presence == Same {

@@ -51,7 +51,11 @@ func (t *HTTPValueTracer) findFieldInWriteRequests(search *httpFieldSearch, exch
 // findFieldInResponses looks for a configured value in the API's responses, from the given write request onwards. If
 // startAtWrite is nil, it starts at the provider call's last write request. The response to a later read request is
 // trusted more than the response to the write itself.
-func (t *HTTPValueTracer) findFieldInResponses(search *httpFieldSearch, exchanges match.HTTPExchangesOfProviderCall, startAtWrite *traffic.Exchange) fieldSearchResultInExchange {
+func (t *HTTPValueTracer) findFieldInResponses(
+	search *httpFieldSearch,
+	exchanges match.HTTPExchangesOfProviderCall,
+	startAtWrite *traffic.Exchange,
+) fieldSearchResultInExchange {
 	from := slices.Index(exchanges.Own, startAtWrite)
 	for i, e := range exchanges.Own {
 		if startAtWrite == nil && e.IsWriteRequest() {

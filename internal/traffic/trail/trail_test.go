@@ -39,7 +39,13 @@ type run struct {
 func newRun(t *testing.T, exchanges []string) *run {
 	instance, r := traffictest.FakeProviderInstance(), &run{}
 	r.call, r.config = traffictest.FakeUpdateCall(t, instance, spec)
-	r.reread = &record.Call{Instance: instance, RPC: protocol.Read, Type: "thing", Start: traffictest.UnixTimeFromSeconds(200), End: traffictest.UnixTimeFromSeconds(300)}
+	r.reread = &record.Call{
+		Instance: instance,
+		RPC:      protocol.Read,
+		Type:     "thing",
+		Start:    traffictest.UnixTimeFromSeconds(200),
+		End:      traffictest.UnixTimeFromSeconds(300),
+	}
 	second := 1
 	for _, text := range exchanges {
 		second++
@@ -248,7 +254,13 @@ func TestAResponseWithoutItsRequestMayBeAWrite(t *testing.T) {
 	const read = `GET /things/mail -> {"max_size":10}`
 	for wantNoWrite, exchanges := range map[bool][]string{true: {read}, false: {read, `-> {"acknowledged":true}`}} {
 		r := newRun(t, exchanges)
-		loss := trail.ConfiguredValueLostInApply{Call: r.call, Config: r.config, Path: pathOf("max_size"), Written: cty.NumberIntVal(45), Stored: cty.NumberIntVal(10)}
+		loss := trail.ConfiguredValueLostInApply{
+			Call:    r.call,
+			Config:  r.config,
+			Path:    pathOf("max_size"),
+			Written: cty.NumberIntVal(45),
+			Stored:  cty.NumberIntVal(10),
+		}
 		if got := r.tracer().TraceLostValue(loss).NoWrite; got != wantNoWrite {
 			t.Errorf("%q: got %v", exchanges, got)
 		}

@@ -31,7 +31,10 @@ func FillInAPIWarningFinding(f finding.Finding, details APIWarningFindingDetails
 	f.Summary = "The API warned, and the " + details.ProviderType + " provider kept quiet"
 	// Mask secrets before shortening the text. Cutting first could leave too little of a secret to recognise.
 	f.Detail = phrase.Shorten(secrets.MaskSecretsInText(details.Text), maxText)
-	words := slices.DeleteFunc(strings.Fields(f.Detail), func(word string) bool { return details.IsValue != nil && details.IsValue(strings.Trim(word, ".,:;'")) })
+	words := slices.DeleteFunc(
+		strings.Fields(f.Detail),
+		func(word string) bool { return details.IsValue != nil && details.IsValue(strings.Trim(word, ".,:;'")) },
+	)
 	f.Fingerprint = finding.Fingerprint(f.Kind, cmp.Or(f.Address, details.ProviderType), StripNumbersAndQuotedText(strings.Join(words, " ")))
 	return f
 }

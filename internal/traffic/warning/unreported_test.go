@@ -51,7 +51,11 @@ func TestDescribe(t *testing.T) {
 	secrets.Add("marker-secret")
 	describe := func(text string) finding.Finding {
 		isValue := func(word string) bool { return word == "web" || word == "db" }
-		return warning.FillInAPIWarningFinding(finding.Finding{Address: "a_b.c"}, warning.APIWarningFindingDetails{Text: text, ProviderType: "a", IsValue: isValue}, secrets)
+		return warning.FillInAPIWarningFinding(
+			finding.Finding{Address: "a_b.c"},
+			warning.APIWarningFindingDetails{Text: text, ProviderType: "a", IsValue: isValue},
+			secrets,
+		)
 	}
 	f := describe("role web: got marker-secret, 7 times")
 	if f.Kind != finding.APIWarning || f.Detail != "role web: got "+redact.Mask+", 7 times" {

@@ -88,14 +88,24 @@ func TestWhereAValueMayBeShown(t *testing.T) {
 		},
 		"an answer of its own": {answers(given), thing(`note = "auto"`), "", onTerminal},
 
-		"a sensitive variable":         {losesNote, "variable \"v\" { sensitive = true }\n" + thing("note = var.v"), given, nowhere},
-		"under a credential's key":     {providertest.FakeResourceType{Store: providertest.APIOverridesArguments(`{ tags = { api_key = "" } }`)}, thing("tags = { api_key = " + given + " }"), "", nowhere},
-		"in a credential's local":      {losesNote, "locals { db_password = " + given + " }\n" + thing("note = local.db_password"), "", nowhere},
-		"in a credential's attribute":  {losesNote, plain + thing("note = var.v.password"), "{ password = " + given + " }", nowhere},
-		"picked out of a given object": {losesNote, plain + thing("note = [for x in var.v : x][0]") + inFile + "{ token = " + given + " }", "{ token = " + given + " }", nowhere},
-		"a password in a URL":          {losesNote, thing(`note = "postgres://app:` + marker + `@db/app"`), "", nowhere},
-		"a password in a document":     {losesNote, thing("note = jsonencode({ login = { password = " + given + " } })"), "", nowhere},
-		"a password in an answer":      {answers(`"Server=db;Password=` + marker + `"`), thing(`note = "auto"`), "", nowhere},
+		"a sensitive variable": {losesNote, "variable \"v\" { sensitive = true }\n" + thing("note = var.v"), given, nowhere},
+		"under a credential's key": {
+			providertest.FakeResourceType{Store: providertest.APIOverridesArguments(`{ tags = { api_key = "" } }`)},
+			thing("tags = { api_key = " + given + " }"),
+			"",
+			nowhere,
+		},
+		"in a credential's local":     {losesNote, "locals { db_password = " + given + " }\n" + thing("note = local.db_password"), "", nowhere},
+		"in a credential's attribute": {losesNote, plain + thing("note = var.v.password"), "{ password = " + given + " }", nowhere},
+		"picked out of a given object": {
+			losesNote,
+			plain + thing("note = [for x in var.v : x][0]") + inFile + "{ token = " + given + " }",
+			"{ token = " + given + " }",
+			nowhere,
+		},
+		"a password in a URL":      {losesNote, thing(`note = "postgres://app:` + marker + `@db/app"`), "", nowhere},
+		"a password in a document": {losesNote, thing("note = jsonencode({ login = { password = " + given + " } })"), "", nowhere},
+		"a password in an answer":  {answers(`"Server=db;Password=` + marker + `"`), thing(`note = "auto"`), "", nowhere},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

@@ -49,8 +49,15 @@ func (d *FindingBuilder) BuildLostValueFinding(loss judge.LostValue) (finding.Fi
 	}
 	from := d.Origins.ResourcesOfCall(loss.Call)
 	v := lostValueFormatter{
-		LostValue: loss, policy: d.Policy, values: values, fields: values.Schema.FieldsAlongPath(loss.Path), location: d.locateArgument(from, values, loss.Path),
-		applied: loss.Seen != judge.InPlan || d.Applied, oldMarksAreKnown: d.Secrets.StateIsUnchanged && from.InState, rivals: d.otherResourceAddresses(loss.Rivals, from),
+		LostValue: loss,
+		policy:    d.Policy,
+		values:    values,
+		fields:    values.Schema.FieldsAlongPath(loss.Path),
+		location:  d.locateArgument(from, values, loss.Path),
+		applied: loss.Seen != judge.InPlan ||
+			d.Applied,
+		oldMarksAreKnown: d.Secrets.StateIsUnchanged && from.InState,
+		rivals:           d.otherResourceAddresses(loss.Rivals, from),
 	}
 	f := d.newFinding(loss.Kind, from, loss.Call.Instance.Provider)
 	f.Fingerprint = finding.Fingerprint(loss.Kind, cmp.Or(f.Address, loss.Call.Type), v.attributePathForFingerprint(from))
@@ -59,7 +66,16 @@ func (d *FindingBuilder) BuildLostValueFinding(loss judge.LostValue) (finding.Fi
 	if wasReadBack := loss.Seen == judge.InNextPlan || loss.Seen == judge.OnlyInState; loss.Trail != nil {
 		v.trail = *loss.Trail
 	} else if d.Trails != nil && wasReadBack {
-		v.trail = d.Trails.TraceLostValue(trail.ConfiguredValueLostInApply{Call: loss.Call, Reread: loss.Reread, Config: values.Config, Path: loss.Path, Written: loss.Written, Stored: loss.Stored})
+		v.trail = d.Trails.TraceLostValue(
+			trail.ConfiguredValueLostInApply{
+				Call:    loss.Call,
+				Reread:  loss.Reread,
+				Config:  values.Config,
+				Path:    loss.Path,
+				Written: loss.Written,
+				Stored:  loss.Stored,
+			},
+		)
 	}
 	if len(loss.Rivals) == 0 {
 		f.LostBy = v.trail.LostBy
@@ -149,7 +165,8 @@ func (v lostValueFormatter) isInSecretField() bool {
 // own value, or a sensitive attribute of the same object, which may be written on one line.
 func (v lostValueFormatter) mayShareLineWithSecret() bool {
 	spellsOutCredential := v.exposure == redact.Credential && v.location.Literal && v.Written.Type() != cty.Bool
-	return v.isInSecretField() || spellsOutCredential || slices.ContainsFunc(v.fields, func(f *protocol.AttributeOrBlockSchema) bool { return !f.IsBlock && f.Nested.HasSecretField() })
+	return v.isInSecretField() || spellsOutCredential ||
+		slices.ContainsFunc(v.fields, func(f *protocol.AttributeOrBlockSchema) bool { return !f.IsBlock && f.Nested.HasSecretField() })
 }
 
 // sensitivityOfConfiguredValue classifies how safe the configured value is to show: sensitive, like a credential, a

@@ -79,7 +79,13 @@ func (e *RunEvidence) summaryLineClauses(counts summaryCounts, processes Provide
 	}
 	// If the run failed before there was anything to report, add nothing to the engine's own error.
 	if e.run.Succeeded || len(clauses) > 0 {
-		add(e.withoutHistory > 0 && !e.options.IsPlanExplained, "there is no history of "+phrase.CountWithNoun(e.withoutHistory, "resource")+", so it is not known which changes were tried before (in CI, keep the history folder between jobs)")
+		add(
+			e.withoutHistory > 0 && !e.options.IsPlanExplained,
+			"there is no history of "+phrase.CountWithNoun(
+				e.withoutHistory,
+				"resource",
+			)+", so it is not known which changes were tried before (in CI, keep the history folder between jobs)",
+		)
 		add(e.savedStateHidden, "the saved plan cannot be read, so no untouched resource was read back")
 		add(counts.planUnknown, "tfwitness has no record of this saved plan, so any faults that were found when it was made are not repeated here")
 	}

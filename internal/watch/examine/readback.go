@@ -34,7 +34,9 @@ func (e *RunEvidence) findOverwritingResources() {
 		if loss.Seen != judge.InNextPlan || loss.Spelling != "" || !mayHaveRival {
 			continue
 		}
-		rivals := e.relations.CallsThatOverwroteArgument(relate.PossiblyOverwrittenArgument{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored, Unwritten: loss.Written.IsNull()})
+		rivals := e.relations.CallsThatOverwroteArgument(
+			relate.PossiblyOverwrittenArgument{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored, Unwritten: loss.Written.IsNull()},
+		)
 		// A resource that was destroyed before this one was applied cannot have undone the apply.
 		rivals = slices.DeleteFunc(rivals, func(rival *record.Call) bool {
 			return rival.DestroysObject() && loss.Call.RPC == protocol.Apply && rival.End.Before(loss.Call.Start)
@@ -81,7 +83,11 @@ func (e *RunEvidence) unchangedResourcesRelatedToChanges() []*record.Call {
 	neighbours, left := e.relations.UnchangedResourcesRelatedToChanges()
 	if left > 0 {
 		e.unread = append(e.unread, finding.Unverified{
-			Address: phrase.CountWithNoun(left, "untouched resource"), Reason: "the apply may have affected them, but there are too many to read back by default; use --verify=all to read them",
+			Address: phrase.CountWithNoun(
+				left,
+				"untouched resource",
+			),
+			Reason: "the apply may have affected them, but there are too many to read back by default; use --verify=all to read them",
 		})
 	}
 	return slices.DeleteFunc(neighbours, func(call *record.Call) bool { return verify.MatchesSkipPattern(e.options.Skip, call.Type) })
@@ -96,13 +102,19 @@ func (e *RunEvidence) relatedUnchangedResourcesInSavedPlan(ctx context.Context) 
 		e.savedStateHidden = true
 		return nil
 	}
-	e.relations = relate.NewIndexFromProviderCalls(e.changes, e.origins.SynthesizePlanCallsForUnchangedResources(state, slices.Concat(e.changes.Applied, e.changes.Destroyed))...)
+	e.relations = relate.NewIndexFromProviderCalls(
+		e.changes,
+		e.origins.SynthesizePlanCallsForUnchangedResources(state, slices.Concat(e.changes.Applied, e.changes.Destroyed))...)
 	neighbours := e.unchangedResourcesRelatedToChanges()
 	found := len(neighbours)
 	neighbours = slices.DeleteFunc(neighbours, func(call *record.Call) bool { return !providerPlansNoChange(ctx, call) })
 	if found > len(neighbours) {
 		e.unread = append(e.unread, finding.Unverified{
-			Address: phrase.CountWithNoun(found-len(neighbours), "untouched resource"), Reason: "the apply may have affected them, but a saved plan does not hold enough of their configuration to check them",
+			Address: phrase.CountWithNoun(
+				found-len(neighbours),
+				"untouched resource",
+			),
+			Reason: "the apply may have affected them, but a saved plan does not hold enough of their configuration to check them",
 		})
 	}
 	e.calls = append(e.calls, neighbours...)
@@ -118,7 +130,12 @@ func providerPlansNoChange(ctx context.Context, syntheticPlanCall *record.Call) 
 	if valuesErr != nil || err != nil || provider.Caller == nil {
 		return false
 	}
-	plan, err := provider.Plan(ctx, client.ResourceState{Type: syntheticPlanCall.Type, Value: values.Prior, Private: syntheticPlanCall.Private}, values.Config, nil)
+	plan, err := provider.Plan(
+		ctx,
+		client.ResourceState{Type: syntheticPlanCall.Type, Value: values.Prior, Private: syntheticPlanCall.Private},
+		values.Config,
+		nil,
+	)
 	return err == nil && compare.Equal(plan.Planned, compare.NullBlocksToEmpty(values.Schema, values.Prior))
 }
 

@@ -69,7 +69,10 @@ func (e *RunEvidence) recordHistory(review *planrule.PlanReview) {
 		// resource overwrote the value.
 		wasTried := loss.Call.RPC == protocol.Apply || len(loss.Rivals) > 0
 		if loss.Seen == judge.InNextPlan && wasTried {
-			failures[loss.Call] = append(failures[loss.Call], history.Failure{Change: historyChangeFromLostValue(loss), Circumstances: e.circumstancesOfFailedChange(loss)})
+			failures[loss.Call] = append(
+				failures[loss.Call],
+				history.Failure{Change: historyChangeFromLostValue(loss), Circumstances: e.circumstancesOfFailedChange(loss)},
+			)
 		}
 	}
 	readBack := map[string][]history.Failure{}
@@ -124,7 +127,8 @@ func (e *RunEvidence) circumstancesOfFailedChange(loss judge.LostValue) history.
 		Own:     e.configurationHash(loss.Call),
 	}
 	others := loss.Rivals
-	if values, err := loss.Call.DecodeValues(); err == nil && len(others) == 0 && !compare.EqualIgnoringUnknownAndEmpty(compare.ValueAtPath(values.Result, loss.Path), loss.Stored) {
+	if values, err := loss.Call.DecodeValues(); err == nil && len(others) == 0 &&
+		!compare.EqualIgnoringUnknownAndEmpty(compare.ValueAtPath(values.Result, loss.Path), loss.Stored) {
 		// The value in the provider's apply response differs from the value that was read later. So a related resource
 		// that was applied in between may have overwritten it.
 		others = e.relations.LaterAppliesOfRelatedResources(loss.Call)

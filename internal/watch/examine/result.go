@@ -59,7 +59,13 @@ func (e *RunEvidence) BuildFindingsAndSummary(processes ProviderProcessesOutcome
 	}
 	e.run.Failures.RunAndRecordPanic(func() { e.addFindingsStoredForSavedPlan(&result, &counts) })
 	slices.SortStableFunc(result.Findings, func(a, b finding.Finding) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Address, b.Address), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Detail, b.Detail))
+		return cmp.Or(
+			cmp.Compare(a.File, b.File),
+			cmp.Compare(a.Line, b.Line),
+			cmp.Compare(a.Address, b.Address),
+			cmp.Compare(a.Path, b.Path),
+			cmp.Compare(a.Detail, b.Detail),
+		)
 	})
 	slices.SortStableFunc(result.Unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
 
@@ -135,7 +141,11 @@ func (e *RunEvidence) newFindingBuilder(losses []judge.LostValue, gaps []judge.U
 
 // buildLostValueFindings builds a finding for each value that did not take effect, without duplicates. If a finding cannot be
 // built, its resource is returned in the second result, to be reported as not verified.
-func (e *RunEvidence) buildLostValueFindings(builder *describe.FindingBuilder, losses []judge.LostValue, counts *summaryCounts) (findings []finding.Finding, gaps []judge.UnverifiedResource) {
+func (e *RunEvidence) buildLostValueFindings(
+	builder *describe.FindingBuilder,
+	losses []judge.LostValue,
+	counts *summaryCounts,
+) (findings []finding.Finding, gaps []judge.UnverifiedResource) {
 	type place struct {
 		address, path string
 		call          *record.Call
@@ -153,7 +163,13 @@ func (e *RunEvidence) buildLostValueFindings(builder *describe.FindingBuilder, l
 		})
 		if err != nil {
 			counts.faulty[loss.Call] = true
-			gaps = append(gaps, judge.UnverifiedResource{Call: loss.Call, Reason: fmt.Errorf("it differs from its configuration, but tfwitness failed to describe how: %w", err)})
+			gaps = append(
+				gaps,
+				judge.UnverifiedResource{
+					Call:   loss.Call,
+					Reason: fmt.Errorf("it differs from its configuration, but tfwitness failed to describe how: %w", err),
+				},
+			)
 			continue
 		}
 		if f.Severity != finding.Note {
@@ -189,9 +205,17 @@ func (e *RunEvidence) listUnverifiedPartsOfRun(processes ProviderProcessesOutcom
 	applied := len(e.changes.Applied)
 	add(applied > 0 && e.options.Scope == None, phrase.CountWithNoun(applied, "changed resource"), "--verify is off")
 	wrote := applied+len(e.changes.Destroyed) > 0
-	add(wrote && e.options.Scope == All && e.run.Invocation.SavedPlanPath() != "", "untouched resources", "applying a saved plan does not send them to their providers, so --verify=all cannot read them all back")
+	add(
+		wrote && e.options.Scope == All && e.run.Invocation.SavedPlanPath() != "",
+		"untouched resources",
+		"applying a saved plan does not send them to their providers, so --verify=all cannot read them all back",
+	)
 	entries = append(entries, e.unread...)
-	add(e.stateIsUnreadable, "the addresses of instances", "`state pull` failed, so a finding may name only its resource block, and stand for several instances")
+	add(
+		e.stateIsUnreadable,
+		"the addresses of instances",
+		"`state pull` failed, so a finding may name only its resource block, and stand for several instances",
+	)
 	add(warningsOverflowed, "further API warnings", "there were too many to keep")
 	if err := e.run.Failures.FirstPanic(); err != nil {
 		add(true, "part of "+WholeRun, err.Error())

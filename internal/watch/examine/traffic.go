@@ -45,7 +45,10 @@ func (e *RunEvidence) analyzeHTTPTraffic() httpTrafficAnalysis {
 	t.tracer = trail.New(t.matcher)
 	t.warnings, t.overflowed = e.run.Traffic.Warnings()
 	// Drop the warnings that tfwitness's own read-back caused, since they were not a part of the user's run.
-	t.warnings = slices.DeleteFunc(warning.NotShownToUser(t.warnings, e.run.Calls.DiagnosticTexts()), func(w warning.Warning) bool { return w.Exchange.Start.After(e.engineDone) })
+	t.warnings = slices.DeleteFunc(
+		warning.NotShownToUser(t.warnings, e.run.Calls.DiagnosticTexts()),
+		func(w warning.Warning) bool { return w.Exchange.Start.After(e.engineDone) },
+	)
 	e.run.Failures.RunAndRecordPanic(func() { t.altered = e.findValuesAlteredByAPI(t.tracer) })
 	e.traffic = t
 	return t

@@ -180,7 +180,10 @@ func (c *Collector) possibleBlocksOfCall(call *record.Call, values record.Decode
 		for _, block := range module.Providers {
 			requirement := module.Requirements[block.Name]
 			if requirement != nil && requirement.Source == call.Instance.Provider.Source && block.CouldEvaluateTo(values.Schema, values.Config) {
-				sources = append(sources, resourceOrProviderBlock{graph.ReferenceScope{Module: module, ForEach: block.ForEach}, block.DeclRange, block.Body, block.LocateArgument})
+				sources = append(
+					sources,
+					resourceOrProviderBlock{graph.ReferenceScope{Module: module, ForEach: block.ForEach}, block.DeclRange, block.Body, block.LocateArgument},
+				)
 			}
 		}
 	}

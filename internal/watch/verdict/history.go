@@ -14,12 +14,17 @@ import (
 // returns false if none did, or if a resource that may have overwritten the value has been reconfigured since.
 func (p PlannedChanges) lostValueIfChangeFailedBefore(a changedArgument) (judge.LostValue, bool) {
 	call := a.planned.Call
-	met, failed := p.History.FindEarlierFailureOfChange(a.planned.Key, history.Change{ProviderVersion: call.Instance.Provider.Version, Path: a.Path, Written: a.written, Stored: a.Have})
+	met, failed := p.History.FindEarlierFailureOfChange(
+		a.planned.Key,
+		history.Change{ProviderVersion: call.Instance.Provider.Version, Path: a.Path, Written: a.written, Stored: a.Have},
+	)
 	if !failed || !p.planHasAllConfigurationHashes(met.Others...) {
 		return judge.LostValue{}, false
 	}
 	loss := a.asPerpetualDiff(failedBefore)
-	loss.Rivals = p.Relations.CallsThatOverwroteArgument(relate.PossiblyOverwrittenArgument{Call: call, Path: a.Path, Wanted: a.Want, Found: a.Have, Unwritten: a.written.IsNull()})
+	loss.Rivals = p.Relations.CallsThatOverwroteArgument(
+		relate.PossiblyOverwrittenArgument{Call: call, Path: a.Path, Wanted: a.Want, Found: a.Have, Unwritten: a.written.IsNull()},
+	)
 	switch {
 	case loss.Spelling != "" || len(loss.Rivals) > 0:
 		// The value is reformatted by the API, or overwritten by another resource. Editing this resource's other
@@ -39,7 +44,10 @@ func (p PlannedChanges) vanishedAfterEarlierCreation(read *record.Call) bool {
 	if err != nil {
 		return false
 	}
-	met, failed := p.History.FindEarlierFailureOfChange(record.RemoteObjectKey(read.Type, v.Schema, v.Prior), history.Change{ProviderVersion: read.Instance.Provider.Version, Stored: compare.Absent})
+	met, failed := p.History.FindEarlierFailureOfChange(
+		record.RemoteObjectKey(read.Type, v.Schema, v.Prior),
+		history.Change{ProviderVersion: read.Instance.Provider.Version, Stored: compare.Absent},
+	)
 	return failed && !met.Untried && p.planHasAllConfigurationHashes(met.Own) && p.planHasAllConfigurationHashes(met.Others...)
 }
 

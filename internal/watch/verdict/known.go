@@ -26,8 +26,17 @@ func (p PlannedChanges) FindChangesTriggeringKnownFaults(faults *known.ProviderF
 		}) {
 			if ignored, _ := p.Origins.Ignored(call, v); !compare.PathOverlapsAny(met.Path, ignored) {
 				losses = append(losses, judge.LostValue{
-					Call: call, Kind: finding.KnownFault, Cause: newPlannedChangeFindingText("", "{path} meets a known fault", met.Sentence), Path: met.Path,
-					Written: compare.ValueAtPath(v.Config, met.Path), Planned: compare.ValueAtPath(v.Result, met.Path), Stored: compare.ValueAtPath(v.Prior, met.Path), Replaces: met.Replaces,
+					Call:  call,
+					Kind:  finding.KnownFault,
+					Cause: newPlannedChangeFindingText("", "{path} meets a known fault", met.Sentence),
+					Path:  met.Path,
+					Written: compare.ValueAtPath(
+						v.Config,
+						met.Path,
+					),
+					Planned:  compare.ValueAtPath(v.Result, met.Path),
+					Stored:   compare.ValueAtPath(v.Prior, met.Path),
+					Replaces: met.Replaces,
 				})
 			}
 		}

@@ -125,7 +125,11 @@ func TestHistoryCountsOnlyWhileItDescribesTheState(t *testing.T) {
 func TestDriftDoesNotOutdateHistory(t *testing.T) {
 	estate := watchtest.New(t, resource{})
 	estate.Run("apply", thing(`account = "ops"`, "size = 1"))
-	estate.Provider.SetRemoteObject(watchtest.Type, "a", providertest.ObjectFromHCL(providertest.SampleResourceSchema(), `{ id = "a", name = "a", account = "ops", size = 9 }`))
+	estate.Provider.SetRemoteObject(
+		watchtest.Type,
+		"a",
+		providertest.ObjectFromHCL(providertest.SampleResourceSchema(), `{ id = "a", name = "a", account = "ops", size = 9 }`),
+	)
 	if got := watchtest.SummarizeFindingsOnOneLine(estate.Run("plan", thing("size = 1"))); got != "warning not-applied a account" {
 		t.Errorf("got %q", got)
 	}

@@ -66,8 +66,13 @@ func New(t *testing.T, resource providertest.FakeResourceType) *SimulatedProject
 	provider := providertest.New(map[string]providertest.FakeResourceType{Type: resource})
 	provider.Schemas.RegisterSchemaForTest(protocol.ProviderConfig, "", providerSchema)
 	return &SimulatedProject{
-		Provider: provider, Options: examine.Options{Timeout: time.Minute, Progress: io.Discard},
-		t: t, schema: resource.Schema, root: t.TempDir(), history: history.FileLocation{File: filepath.Join(t.TempDir(), "history.json")}, state: map[string]instanceInState{},
+		Provider: provider,
+		Options:  examine.Options{Timeout: time.Minute, Progress: io.Discard},
+		t:        t,
+		schema:   resource.Schema,
+		root:     t.TempDir(),
+		history:  history.FileLocation{File: filepath.Join(t.TempDir(), "history.json")},
+		state:    map[string]instanceInState{},
 	}
 }
 

@@ -157,7 +157,15 @@ func (w *fakeEngine) apply(prior, planned, configuration cty.Value) cty.Value {
 		return encoded
 	}
 	var response pb.ApplyResponse
-	w.failTestOnError(protocol.InvokeProviderRPC(w.t.Context(), w, protocol.Apply, &pb.ApplyRequest{TypeName: Type, Prior: encode(prior), Planned: encode(planned), Config: encode(configuration)}, &response))
+	w.failTestOnError(
+		protocol.InvokeProviderRPC(
+			w.t.Context(),
+			w,
+			protocol.Apply,
+			&pb.ApplyRequest{TypeName: Type, Prior: encode(prior), Planned: encode(planned), Config: encode(configuration)},
+			&response,
+		),
+	)
 	applied, err := w.schema.DecodeValue(response.GetState())
 	w.failTestOnError(err)
 	return applied

@@ -101,7 +101,11 @@ func (a *rootCauseAnalysis) changedArguments(instance *plan.ResourceInstance) (d
 
 // argumentsThatMayForceReplacement picks, from all the changed arguments of a replaced instance, those that may have forced the
 // replacement. The rest can differ merely because the provider plans a replacement as a brand-new object.
-func argumentsThatMayForceReplacement(instance *plan.ResourceInstance, changed []*ChangedArgument, likelihoods map[*ChangedArgument]likelihoodOfCausingUpdate) []*ChangedArgument {
+func argumentsThatMayForceReplacement(
+	instance *plan.ResourceInstance,
+	changed []*ChangedArgument,
+	likelihoods map[*ChangedArgument]likelihoodOfCausingUpdate,
+) []*ChangedArgument {
 	forcing := slices.DeleteFunc(slices.Clone(changed), func(argument *ChangedArgument) bool {
 		return !compare.PathOverlapsAny(argument.Path, instance.ReplacePaths)
 	})
@@ -124,7 +128,11 @@ func argumentsThatMayForceReplacement(instance *plan.ResourceInstance, changed [
 }
 
 func (a *rootCauseAnalysis) newArgument(instance *plan.ResourceInstance, difference compare.Difference) *ChangedArgument {
-	argument := &ChangedArgument{Difference: difference, Instance: instance, Place: source.AttributeLocationInConfig{Written: compare.Absent, At: a.resourceBlockHeaderRange(instance)}}
+	argument := &ChangedArgument{
+		Difference: difference,
+		Instance:   instance,
+		Place:      source.AttributeLocationInConfig{Written: compare.Absent, At: a.resourceBlockHeaderRange(instance)},
+	}
 	block := a.Today.BlockOfInstance(instance)
 	if block == nil || len(difference.Path) == 0 {
 		return argument

@@ -166,7 +166,8 @@ func (a *rootCauseAnalysis) apiOmitsOnlyEmptyConfiguredValues(argument *ChangedA
 	}
 	if argument.Missing != nil {
 		element := argument.locateElementMissingFromObject(a.Today.BlockOfInstance(argument.Instance)).Written
-		return compare.HasOnlyNullOrZeroValues(element) || source.AreEqualAfterTypeConversion(source.ElementOrAttributeAtKey(element, cty.StringVal("enabled")), cty.False)
+		return compare.HasOnlyNullOrZeroValues(element) ||
+			source.AreEqualAfterTypeConversion(source.ElementOrAttributeAtKey(element, cty.StringVal("enabled")), cty.False)
 	}
 	if compare.HasOnlyNullOrZeroValues(argument.Place.Written) {
 		return compare.HasOnlyNullOrZeroValues(argument.Have)
@@ -255,9 +256,15 @@ func (a *rootCauseAnalysis) sameChangeFailedInEarlierApply(argument *ChangedArgu
 	if a.compareArgumentWithLastApply(argument) != history.Unchanged {
 		return false
 	}
-	change := history.Change{ProviderVersion: a.Today.ProviderVersions[instance.Provider], Path: argument.Path, Written: argument.Place.Written, Stored: argument.Have}
+	change := history.Change{
+		ProviderVersion: a.Today.ProviderVersions[instance.Provider],
+		Path:            argument.Path,
+		Written:         argument.Place.Written,
+		Stored:          argument.Have,
+	}
 	circumstances, failed := a.History.FindEarlierFailureOfChange(objectKeyInApplyHistory(instance), change)
 	// If other resources may have overwritten the value back then, expect the failure again only if some other resource
 	// still sets the conflicting value.
-	return failed && (len(circumstances.Others) == 0 || len(a.relations.OtherResourcesSettingFoundValue(instance.Address, argument.asPossiblyOverwrittenArgument(), false)) > 0)
+	return failed &&
+		(len(circumstances.Others) == 0 || len(a.relations.OtherResourcesSettingFoundValue(instance.Address, argument.asPossiblyOverwrittenArgument(), false)) > 0)
 }

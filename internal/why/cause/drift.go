@@ -22,7 +22,8 @@ func (argument *ChangedArgument) ValueInStateBeforeRefresh() cty.Value {
 
 // wasChangedByRefresh reports whether the refresh found another value for the argument than the state held.
 func (argument *ChangedArgument) wasChangedByRefresh() bool {
-	return argument.Instance.WasChangedByRefresh() && !compare.EqualIgnoringUnknownAndEmpty(argument.ValueInStateBeforeRefresh(), argument.Have) && !argument.wasCopiedFromAttributeLikeTagsAll()
+	return argument.Instance.WasChangedByRefresh() && !compare.EqualIgnoringUnknownAndEmpty(argument.ValueInStateBeforeRefresh(), argument.Have) &&
+		!argument.wasCopiedFromAttributeLikeTagsAll()
 }
 
 // wasCopiedFromAttributeLikeTagsAll reports whether the refresh only filled the argument with values that the state already held in a
@@ -53,7 +54,8 @@ func (argument *ChangedArgument) planOnlyUndoesDrift() bool {
 		return argument.Replaces && !argument.isSetInConfig()
 	}
 	stored := argument.ValueInStateBeforeRefresh()
-	return compare.EqualIgnoringUnknownAndEmpty(argument.Want, stored) || argument.isSetInConfig() && source.IsConfiguredValueContainedIn(argument.Place.Written, stored)
+	return compare.EqualIgnoringUnknownAndEmpty(argument.Want, stored) ||
+		argument.isSetInConfig() && source.IsConfiguredValueContainedIn(argument.Place.Written, stored)
 }
 
 func (a *rootCauseAnalysis) linkToDriftCause(argument *ChangedArgument, evidence Evidence) []linkToRootCause {
@@ -63,7 +65,8 @@ func (a *rootCauseAnalysis) linkToDriftCause(argument *ChangedArgument, evidence
 // linkToDriftOverwrittenByEdit returns a link to a drift cause, if an argument that changes for another reason was also changed
 // outside Terraform. Without it, the user would not learn that the plan overwrites a manual change.
 func (a *rootCauseAnalysis) linkToDriftOverwrittenByEdit(argument *ChangedArgument) []linkToRootCause {
-	if !argument.wasChangedByRefresh() || spelling.EqualIgnoringNotation(argument.ValueInStateBeforeRefresh(), argument.Have) || argument.ValueInStateBeforeRefresh().IsNull() {
+	if !argument.wasChangedByRefresh() || spelling.EqualIgnoringNotation(argument.ValueInStateBeforeRefresh(), argument.Have) ||
+		argument.ValueInStateBeforeRefresh().IsNull() {
 		return nil
 	}
 	dispute := relate.PossiblyOverwrittenArgument{Path: argument.Path, Wanted: argument.ValueInStateBeforeRefresh(), Found: argument.Have}

@@ -78,7 +78,9 @@ func (l addressSegment) findBlockInModule(module *config.Module) (repetition con
 
 // findInstanceInConfigVersion reports whether a version of the configuration has the instance that this address segment names. It also
 // returns the evaluation scope of the enclosing module, which is nil if that version lacks the block altogether.
-func (l addressSegment) findInstanceInConfigVersion(version *source.EvaluatedConfigVersion) (frame *eval.EvaluationFrame, repetition config.CountOrForEach, exists bool) {
+func (l addressSegment) findInstanceInConfigVersion(
+	version *source.EvaluatedConfigVersion,
+) (frame *eval.EvaluationFrame, repetition config.CountOrForEach, exists bool) {
 	if frame = version.World.FrameOfModuleInstance(l.module); frame == nil {
 		return nil, repetition, false
 	}
@@ -166,7 +168,11 @@ func (a *rootCauseAnalysis) whyDestroyedOrForgotten(instance *plan.ResourceInsta
 // linkToAddedOrRemovedBlockCause returns a link to the cause "this resource or module block was added or removed". It is also used when
 // a block gained or lost instances for an unknown reason. addressesWithObjects holds the addresses that have objects
 // before the apply (for a creation) or after it (for a removal).
-func (a *rootCauseAnalysis) linkToAddedOrRemovedBlockCause(kind finding.PlanChangeCauseKind, segment addressSegment, addressesWithObjects map[string]bool) []linkToRootCause {
+func (a *rootCauseAnalysis) linkToAddedOrRemovedBlockCause(
+	kind finding.PlanChangeCauseKind,
+	segment addressSegment,
+	addressesWithObjects map[string]bool,
+) []linkToRootCause {
 	like := Cause{Kind: kind, Subject: segment.blockAddressWithoutKeys()}
 	if module, missing := a.Project.Tree.DeepestLoadedModule(segment.module); len(missing) == 0 {
 		var isInSource bool

@@ -37,7 +37,10 @@ type argumentComparisonWithRevision struct {
 
 // compareArgumentWithEarlierConfig compares an argument in the current configuration with the same argument in an earlier version of the
 // configuration. It returns false if either version lacks the resource instance.
-func (a *rootCauseAnalysis) compareArgumentWithEarlierConfig(version *source.EvaluatedConfigVersion, argument *ChangedArgument) (compared argumentComparisonWithRevision, exists bool) {
+func (a *rootCauseAnalysis) compareArgumentWithEarlierConfig(
+	version *source.EvaluatedConfigVersion,
+	argument *ChangedArgument,
+) (compared argumentComparisonWithRevision, exists bool) {
 	instance := argument.Instance
 	earlier := version.BlockOfInstance(instance)
 	if earlier == nil || argument.Place.Block == nil {
@@ -53,7 +56,8 @@ func (a *rootCauseAnalysis) compareArgumentWithEarlierConfig(version *source.Eva
 	stored := instance.ValueAtCorrespondingPath(instance.ValueBeforeRefresh(), instance.PlannedValue(), argument.Path[:steps])
 	refreshed := instance.ValueAtCorrespondingPath(instance.ValueAfterRefresh(), instance.PlannedValue(), argument.Path[:steps])
 	compared.wroteExactly = source.AreEqualAfterTypeConversion(then.Value(), refreshed)
-	compared.wroteStored = then.Value().IsNull() || source.IsConfiguredValueContainedIn(then.Value(), stored) || source.IsConfiguredValueContainedIn(then.Value(), refreshed)
+	compared.wroteStored = then.Value().IsNull() || source.IsConfiguredValueContainedIn(then.Value(), stored) ||
+		source.IsConfiguredValueContainedIn(then.Value(), refreshed)
 	return compared, true
 }
 
@@ -239,7 +243,11 @@ func versionArgumentOfModuleCall(call *config.ModuleCall) string {
 
 // findModuleSourceOrVersionEdit checks the module blocks that enclose a resource instance, the outermost first. It returns an edit
 // cause for the first one whose source or version argument differs from the earlier configuration, or nil.
-func (a *rootCauseAnalysis) findModuleSourceOrVersionEdit(version *source.EvaluatedConfigVersion, instance *plan.ResourceInstance, evidence Evidence) []linkToRootCause {
+func (a *rootCauseAnalysis) findModuleSourceOrVersionEdit(
+	version *source.EvaluatedConfigVersion,
+	instance *plan.ResourceInstance,
+	evidence Evidence,
+) []linkToRootCause {
 	today, earlier := a.Project.Tree.Root, version.Tree.Root
 	for _, step := range instance.Addr.Module {
 		call, then := today.Calls[step.Name], earlier.Calls[step.Name]
@@ -283,7 +291,8 @@ func (a *rootCauseAnalysis) differencesInProviderBlock(version *source.Evaluated
 		if !origin.IsEdit() {
 			return argument.Want.IsWhollyKnown()
 		}
-		isWholeBlock := !origin.Now.IsKnown() && (anyStringAppearsInOtherValue(now.ValueOfArgumentOrBlockType(origin.Holder.Name), argument.Want) || anyStringAppearsInOtherValue(then.ValueOfArgumentOrBlockType(origin.Holder.Name), argument.Have))
+		isWholeBlock := !origin.Now.IsKnown() &&
+			(anyStringAppearsInOtherValue(now.ValueOfArgumentOrBlockType(origin.Holder.Name), argument.Want) || anyStringAppearsInOtherValue(then.ValueOfArgumentOrBlockType(origin.Holder.Name), argument.Have))
 		return !isWholeBlock && !showsIn(origin.Now, argument.Want) && !showsIn(origin.Then, argument.Have)
 	})
 }

@@ -79,7 +79,10 @@ func (a *rootCauseAnalysis) whyDataSourceArgumentsChange(dataSource *plan.Resour
 func (a *rootCauseAnalysis) recentEditsOfDataSource(dataSource *plan.ResourceInstance) []linkToRootCause {
 	for version, evidence := range a.recentRevisionsToCompare() {
 		if now, then := a.Today.BlockOfInstance(dataSource), version.BlockOfInstance(dataSource); now != nil && then != nil {
-			return a.linksToEditCauses(filterOriginsThatAreEdits(a.tracerComparingWithVersion(version).TraceBlock(now, then, dataSource.Addr.ResourceBlockAddress())), evidence)
+			return a.linksToEditCauses(
+				filterOriginsThatAreEdits(a.tracerComparingWithVersion(version).TraceBlock(now, then, dataSource.Addr.ResourceBlockAddress())),
+				evidence,
+			)
 		}
 		break
 	}

@@ -160,7 +160,11 @@ func (a *rootCauseAnalysis) guessEditLocationWithoutGit(argument *ChangedArgumen
 	if supply := a.likeliestSourceOfNewValue(argument); supply != nil {
 		return a.linksToEditCauses([]*trace.ValueOrigin{supply}, evidence)
 	}
-	origin := &trace.ValueOrigin{Kind: trace.Literal, At: argument.Place.At, Holder: trace.VariableOrArgumentName{Name: argument.Place.Name, Owner: argument.Instance.Addr.ResourceBlockAddress()}}
+	origin := &trace.ValueOrigin{
+		Kind:   trace.Literal,
+		At:     argument.Place.At,
+		Holder: trace.VariableOrArgumentName{Name: argument.Place.Name, Owner: argument.Instance.Addr.ResourceBlockAddress()},
+	}
 	return a.linksToEditCauses([]*trace.ValueOrigin{origin}, evidence)
 }
 
@@ -224,7 +228,8 @@ func originAppearsOnlyInPlannedValue(argument *ChangedArgument, origin *trace.Va
 	if origin.Now.Type() == cty.NilType || !compare.IsKnownNonNull(origin.Now) || !origin.Now.Type().IsPrimitiveType() {
 		return false
 	}
-	return containsTextIgnoringCase(argument.Want, compare.PrimitiveAsString(origin.Now)) && !containsTextIgnoringCase(argument.Have, compare.PrimitiveAsString(origin.Now))
+	return containsTextIgnoringCase(argument.Want, compare.PrimitiveAsString(origin.Now)) &&
+		!containsTextIgnoringCase(argument.Have, compare.PrimitiveAsString(origin.Now))
 }
 
 // containsTextIgnoringCase reports whether any string, number or bool inside value contains text, ignoring case.
@@ -267,7 +272,11 @@ func (a *rootCauseAnalysis) providerUpgradeCauseFromVersion(oldVersion string, i
 // providerUpgradeCauseSinceRevision returns a "provider upgrade" cause if an earlier Git revision used another version of the instance's
 // provider, and otherwise nil. It reads the revision's lock file. Without one, it checks whether the revision's version
 // constraints exclude the current version.
-func (a *rootCauseAnalysis) providerUpgradeCauseSinceRevision(version *source.EvaluatedConfigVersion, instance *plan.ResourceInstance, evidence Evidence) *Cause {
+func (a *rootCauseAnalysis) providerUpgradeCauseSinceRevision(
+	version *source.EvaluatedConfigVersion,
+	instance *plan.ResourceInstance,
+	evidence Evidence,
+) *Cause {
 	old := version.ProviderVersions[instance.Provider]
 	constraints := version.Tree.ProviderVersionConstraints()[instance.Provider]
 	today := install.LockedProvider{Source: instance.Provider, Version: a.Today.ProviderVersions[instance.Provider]}

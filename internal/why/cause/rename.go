@@ -44,8 +44,12 @@ type renamedResourceSearch struct {
 
 func (a *rootCauseAnalysis) findRenamedResources() {
 	r := &renamedResourceSearch{
-		byText: map[string][]*plan.ResourceInstance{}, byKeys: map[string][]*plan.ResourceInstance{}, byType: map[string][]*plan.ResourceInstance{},
-		predecessorOf: map[*plan.ResourceInstance]*plan.ResourceInstance{}, causeOf: map[*plan.ResourceInstance]*Cause{}, listed: map[causeAndMovedBlockKey]bool{},
+		byText:        map[string][]*plan.ResourceInstance{},
+		byKeys:        map[string][]*plan.ResourceInstance{},
+		byType:        map[string][]*plan.ResourceInstance{},
+		predecessorOf: map[*plan.ResourceInstance]*plan.ResourceInstance{},
+		causeOf:       map[*plan.ResourceInstance]*Cause{},
+		listed:        map[causeAndMovedBlockKey]bool{},
 	}
 	a.renames = r
 	for _, instance := range a.Project.Plan.Instances {
@@ -190,7 +194,8 @@ func isNullResourceOrTerraformData(instance *plan.ResourceInstance) bool {
 func blockSetsNameEqualToOldObjectID(old *plan.ResourceInstance, block *source.EvaluatedBlock) bool {
 	id := cty.StringVal(compare.IDAttribute(old.ValueAfterRefresh()))
 	return slices.ContainsFunc([]string{"name", "bucket", "identifier"}, func(name string) bool {
-		return id.AsString() != "" && source.AreEqualAfterTypeConversion(block.ValueOfArgumentOrBlockType(name), id) && source.AreEqualAfterTypeConversion(source.ElementOrAttributeAtKey(old.ValueAfterRefresh(), cty.StringVal(name)), id)
+		return id.AsString() != "" && source.AreEqualAfterTypeConversion(block.ValueOfArgumentOrBlockType(name), id) &&
+			source.AreEqualAfterTypeConversion(source.ElementOrAttributeAtKey(old.ValueAfterRefresh(), cty.StringVal(name)), id)
 	})
 }
 

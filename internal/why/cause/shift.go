@@ -130,7 +130,10 @@ func (a *rootCauseAnalysis) instancesTakingValuesOfOtherIndex(s *changingInstanc
 		candidates := holders[distinctNonEmptyStringsIn(arguments[0].Want)[0]]
 		hadTheseValues := func(other *plan.ResourceInstance) bool {
 			return other != instance && !slices.ContainsFunc(arguments, func(argument *ChangedArgument) bool {
-				return !source.IsConfiguredValueContainedIn(argument.Place.Written, other.ValueAtCorrespondingPath(other.ValueAfterRefresh(), instance.PlannedValue(), argument.Path))
+				return !source.IsConfiguredValueContainedIn(
+					argument.Place.Written,
+					other.ValueAtCorrespondingPath(other.ValueAfterRefresh(), instance.PlannedValue(), argument.Path),
+				)
 			})
 		}
 		if slices.ContainsFunc(candidates[:min(len(candidates), maxRenameCandidates)], hadTheseValues) {

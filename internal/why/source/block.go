@@ -35,7 +35,12 @@ type EvaluatedBlock struct {
 
 // readBlockAndExpandDynamicBlocks reads the arguments and nested blocks of an HCL body, and expands its dynamic blocks. schema may be nil,
 // and is needed only for a body in the JSON syntax.
-func (v *EvaluatedConfigVersion) readBlockAndExpandDynamicBlocks(frame *eval.EvaluationFrame, body hcl.Body, header hcl.Range, schema *protocol.BlockSchema) *EvaluatedBlock {
+func (v *EvaluatedConfigVersion) readBlockAndExpandDynamicBlocks(
+	frame *eval.EvaluationFrame,
+	body hcl.Body,
+	header hcl.Range,
+	schema *protocol.BlockSchema,
+) *EvaluatedBlock {
 	content, isRead := v.bodies[body]
 	if !isRead {
 		content = config.SplitBodyBySchema(body, schemaForDecodingBody(body, schema))

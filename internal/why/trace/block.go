@@ -21,7 +21,11 @@ func (t *Tracer) TraceArgumentOrNestedBlocks(currentPart, earlierPart source.Slo
 	if earlierPart.Block != nil && source.AreEqualAfterTypeConversion(currentPart.Value(), earlierPart.Value()) {
 		return nil
 	}
-	p := currentAndEarlierExpression{now: t.expressionOfArgument(currentPart), then: t.expressionOfArgument(earlierPart), holder: VariableOrArgumentName{Name: currentPart.Name, Owner: resourceAddress}}
+	p := currentAndEarlierExpression{
+		now:    t.expressionOfArgument(currentPart),
+		then:   t.expressionOfArgument(earlierPart),
+		holder: VariableOrArgumentName{Name: currentPart.Name, Owner: resourceAddress},
+	}
 	isSecret := redact.NamesSuggestCredential(currentPart.Name) && currentPart.Value().Type() != cty.Bool
 	switch {
 	case p.now.exists() && (p.then.exists() || earlierPart.Block == nil):
@@ -105,7 +109,10 @@ func (t *Tracer) traceNestedBlocks(currentPart, earlierPart source.Slot, resourc
 func (t *Tracer) traceForEachOfDynamicBlocks(currentPart, earlierPart source.Slot, resourceAddress string) []*ValueOrigin {
 	var found [][]*ValueOrigin
 	for i, forEach := range currentPart.Block.ForEachs[currentPart.Name] {
-		p := currentAndEarlierExpression{now: t.newExpressionInConfigVersion(currentPart.Block.Frame, forEach, nil), holder: VariableOrArgumentName{Name: currentPart.Name, Owner: resourceAddress}}
+		p := currentAndEarlierExpression{
+			now:    t.newExpressionInConfigVersion(currentPart.Block.Frame, forEach, nil),
+			holder: VariableOrArgumentName{Name: currentPart.Name, Owner: resourceAddress},
+		}
 		if earlierPart.Block != nil && i >= len(earlierPart.Block.ForEachs[currentPart.Name]) {
 			continue
 		}
@@ -120,7 +127,14 @@ func (t *Tracer) traceForEachOfDynamicBlocks(currentPart, earlierPart source.Slo
 // TraceCountOrForEach returns why the instance with the given key exists in only one of the current and the earlier
 // configuration, by tracing the block's count or for_each. The two frames are the evaluation scopes of the module that
 // contains the block. Only the Owner field of blockName needs to be set.
-func (t *Tracer) TraceCountOrForEach(currentFrame *eval.EvaluationFrame, current config.CountOrForEach, earlierFrame *eval.EvaluationFrame, earlier config.CountOrForEach, instanceKey cty.Value, blockName VariableOrArgumentName) []*ValueOrigin {
+func (t *Tracer) TraceCountOrForEach(
+	currentFrame *eval.EvaluationFrame,
+	current config.CountOrForEach,
+	earlierFrame *eval.EvaluationFrame,
+	earlier config.CountOrForEach,
+	instanceKey cty.Value,
+	blockName VariableOrArgumentName,
+) []*ValueOrigin {
 	var keys []cty.Value
 	switch {
 	case current.ForEach != nil || earlier.ForEach != nil:

@@ -42,13 +42,20 @@ func (t *Tracer) traceFunctionCall(p currentAndEarlierExpression) []*ValueOrigin
 func (t *Tracer) traceFunctionThatReturnsAnArgument(p currentAndEarlierExpression, name string) (origins []*ValueOrigin, isTraced bool) {
 	now, then := castExpressionsTo[*hclsyntax.FunctionCallExpr](p)
 	argument := func(index int) []*ValueOrigin {
-		return t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndPrependedKeys(now.Args[index]), p.then.withExpressionAndPrependedKeys(then.Args[index]), p.holder})
+		return t.traceOriginsWithCache(
+			currentAndEarlierExpression{
+				p.now.withExpressionAndPrependedKeys(now.Args[index]),
+				p.then.withExpressionAndPrependedKeys(then.Args[index]),
+				p.holder,
+			},
+		)
 	}
 	// first traces the first argument, in the given order, that the function selects in either the current or the
 	// earlier configuration. If the two select different arguments, that first one explains the difference.
 	first := func(order []int, isChosen func(expressionInConfigVersion) bool) ([]*ValueOrigin, bool) {
 		at := slices.IndexFunc(order, func(index int) bool {
-			return isChosen(p.now.withExpressionAndPrependedKeys(now.Args[index])) || p.then.exists() && isChosen(p.then.withExpressionAndPrependedKeys(then.Args[index]))
+			return isChosen(p.now.withExpressionAndPrependedKeys(now.Args[index])) ||
+				p.then.exists() && isChosen(p.then.withExpressionAndPrependedKeys(then.Args[index]))
 		})
 		if at < 0 {
 			return nil, false
@@ -80,7 +87,8 @@ func (t *Tracer) traceFunctionThatReturnsAnArgument(p currentAndEarlierExpressio
 			return nil, false
 		}
 		found := t.traceIndexExpression(p, now.Args[0], now.Args[1], then.Args[0], then.Args[1])
-		if len(now.Args) == 3 && !hasKey(p.now.withExpressionAndKeys(now.Args[0]).valueOfWholeExpression(), p.now.withExpressionAndKeys(now.Args[1]).valueOfWholeExpression()) {
+		if len(now.Args) == 3 &&
+			!hasKey(p.now.withExpressionAndKeys(now.Args[0]).valueOfWholeExpression(), p.now.withExpressionAndKeys(now.Args[1]).valueOfWholeExpression()) {
 			found = unionOfOrigins(argument(2), found)
 		}
 		return found, true
@@ -157,7 +165,13 @@ func (t *Tracer) traceFunctionArguments(p currentAndEarlierExpression, currentCa
 	}
 	found := make([][]*ValueOrigin, len(parts))
 	for i, part := range parts {
-		found[i] = t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndKeys(currentCall.Args[part.index], part.keys...), p.then.withExpressionAndKeys(earlierCall.Args[part.index], part.keys...), p.holder})
+		found[i] = t.traceOriginsWithCache(
+			currentAndEarlierExpression{
+				p.now.withExpressionAndKeys(currentCall.Args[part.index], part.keys...),
+				p.then.withExpressionAndKeys(earlierCall.Args[part.index], part.keys...),
+				p.holder,
+			},
+		)
 	}
 	return unionOfOrigins(found...)
 }
@@ -173,7 +187,12 @@ func appendPathsWhereValuesDiffer(paths []pathIntoFunctionArgument, prefix pathI
 		return append(paths, prefix)
 	}
 	for _, key := range keys {
-		paths = appendPathsWhereValuesDiffer(paths, pathIntoFunctionArgument{prefix.index, append(slices.Clip(prefix.keys), key)}, source.ElementOrAttributeAtKey(current, key), source.ElementOrAttributeAtKey(earlier, key))
+		paths = appendPathsWhereValuesDiffer(
+			paths,
+			pathIntoFunctionArgument{prefix.index, append(slices.Clip(prefix.keys), key)},
+			source.ElementOrAttributeAtKey(current, key),
+			source.ElementOrAttributeAtKey(earlier, key),
+		)
 	}
 	return paths
 }

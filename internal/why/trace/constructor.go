@@ -72,7 +72,11 @@ func (t *Tracer) traceAllObjectItems(p currentAndEarlierExpression, currentObjec
 		if key := p.now.frame.CachedValueOf(item.KeyExpr); key.Type() == cty.String && compare.IsKnownNonNull(key) {
 			holder = holder.withObjectKeyAppended(key.AsString())
 		}
-		values := currentAndEarlierExpression{p.now.withExpressionAndKeys(item.ValueExpr), p.then.withExpressionAndKeys(earlierObject.Items[i].ValueExpr), holder}
+		values := currentAndEarlierExpression{
+			p.now.withExpressionAndKeys(item.ValueExpr),
+			p.then.withExpressionAndKeys(earlierObject.Items[i].ValueExpr),
+			holder,
+		}
 		found = append(found, markOriginsSecretIf(redact.NamesSuggestCredential(holder.Keys...), t.traceOriginsWithCache(values)))
 	}
 	return unionOfOrigins(found...)
@@ -85,7 +89,12 @@ func (t *Tracer) traceComputedKeys(p currentAndEarlierExpression, currentObject,
 		nowKey, isNowWrapped := item.KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
 		thenKey, isThenWrapped := earlierObject.Items[i].KeyExpr.(*hclsyntax.ObjectConsKeyExpr)
 		if isNowWrapped && isThenWrapped && len(nowKey.Variables()) > 0 && len(thenKey.Variables()) > 0 {
-			found = append(found, t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndKeys(nowKey.Wrapped), p.then.withExpressionAndKeys(thenKey.Wrapped), p.holder}))
+			found = append(
+				found,
+				t.traceOriginsWithCache(
+					currentAndEarlierExpression{p.now.withExpressionAndKeys(nowKey.Wrapped), p.then.withExpressionAndKeys(thenKey.Wrapped), p.holder},
+				),
+			)
 		}
 	}
 	return unionOfOrigins(found...)
@@ -106,7 +115,9 @@ func (t *Tracer) traceTupleConstructor(p currentAndEarlierExpression) []*ValueOr
 	}
 	found := make([][]*ValueOrigin, len(now.Exprs))
 	for i, element := range now.Exprs {
-		found[i] = t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndKeys(element), p.then.withExpressionAndKeys(then.Exprs[i]), p.holder})
+		found[i] = t.traceOriginsWithCache(
+			currentAndEarlierExpression{p.now.withExpressionAndKeys(element), p.then.withExpressionAndKeys(then.Exprs[i]), p.holder},
+		)
 	}
 	return unionOfOrigins(found...)
 }
@@ -130,7 +141,8 @@ func (t *Tracer) originOfResizedList(p currentAndEarlierExpression, currentList,
 	whole := currentAndEarlierExpression{p.now.withExpressionAndKeys(currentList), p.then.withExpressionAndKeys(earlierList), p.holder}
 	origins := t.originOfRewrittenExpression(whole)
 	for i, element := range currentList.Exprs {
-		if i >= len(earlierList.Exprs) || !source.AreEqualAfterTypeConversion(p.now.frame.CachedValueOf(element), p.then.frame.CachedValueOf(earlierList.Exprs[i])) {
+		if i >= len(earlierList.Exprs) ||
+			!source.AreEqualAfterTypeConversion(p.now.frame.CachedValueOf(element), p.then.frame.CachedValueOf(earlierList.Exprs[i])) {
 			origins[0].At = element.Range()
 			break
 		}

@@ -60,7 +60,14 @@ func (t *Tracer) originOfRewrittenExpression(p currentAndEarlierExpression) []*V
 func (t *Tracer) originOfEdit(p currentAndEarlierExpression) *ValueOrigin {
 	at := p.now.expr.Range()
 	at.Start.Line += countCommonLeadingLines(sourceTextAtRange(t.now, at), sourceTextAtRange(t.then, p.then.expr.Range()))
-	origin := &ValueOrigin{Kind: Edited, At: at, Holder: p.holder, Now: p.now.valueAtSelectedKeys(), Then: p.then.valueAtSelectedKeys(), EarlierFile: p.then.expr.Range().Filename}
+	origin := &ValueOrigin{
+		Kind:        Edited,
+		At:          at,
+		Holder:      p.holder,
+		Now:         p.now.valueAtSelectedKeys(),
+		Then:        p.then.valueAtSelectedKeys(),
+		EarlierFile: p.then.expr.Range().Filename,
+	}
 	origin.IsSecret = redact.NamesSuggestCredential(p.holder.Keys...)
 	origin.IsComputed = len(p.now.expr.Variables())+len(p.then.expr.Variables()) > 0 || containsFunctionCall(p.now.expr) || containsFunctionCall(p.then.expr)
 	return origin
@@ -112,5 +119,8 @@ func (t *Tracer) isDerivedFromSecret(version *source.EvaluatedConfigVersion, s e
 	if t.alone[version] == nil {
 		t.alone[version] = New(version, nil)
 	}
-	return slices.ContainsFunc(t.alone[version].traceOriginsWithCache(currentAndEarlierExpression{now: s}), func(origin *ValueOrigin) bool { return origin.IsSecret })
+	return slices.ContainsFunc(
+		t.alone[version].traceOriginsWithCache(currentAndEarlierExpression{now: s}),
+		func(origin *ValueOrigin) bool { return origin.IsSecret },
+	)
 }

@@ -94,9 +94,15 @@ func (t *Tracer) traceForExpression(p currentAndEarlierExpression) []*ValueOrigi
 	}
 	switch {
 	case len(nowPasses) > 0 && !p.then.exists():
-		return t.traceOriginsWithCache(currentAndEarlierExpression{now: expressionInConfigVersion{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, holder: p.holder})
+		return t.traceOriginsWithCache(
+			currentAndEarlierExpression{now: expressionInConfigVersion{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, holder: p.holder},
+		)
 	case len(nowPasses) > 0 && len(thenPasses) > 0:
-		values := currentAndEarlierExpression{expressionInConfigVersion{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]}, expressionInConfigVersion{thenPasses[0].frame, then.ValExpr, p.then.keys[1:]}, p.holder}
+		values := currentAndEarlierExpression{
+			expressionInConfigVersion{nowPasses[0].frame, now.ValExpr, p.now.keys[1:]},
+			expressionInConfigVersion{thenPasses[0].frame, then.ValExpr, p.then.keys[1:]},
+			p.holder,
+		}
 		if now.KeyExpr == nil && len(nowLoop.byResult) != len(thenLoop.byResult) {
 			// The resulting list has a different length than before, so the same index may now refer to a different
 			// element. Trace the whole for expression.
@@ -131,10 +137,19 @@ func (t *Tracer) traceAddedOrRemovedElement(p currentAndEarlierExpression, curre
 // earlierIteration is nil if no earlier configuration is being compared.
 func (t *Tracer) traceConditionAndKeyOfForIteration(p currentAndEarlierExpression, currentIteration, earlierIteration *forIteration) []*ValueOrigin {
 	now, then := castExpressionsTo[*hclsyntax.ForExpr](p)
-	return unionOfOrigins(t.traceExpressionInForIteration(p, currentIteration, now.CondExpr, earlierIteration, then.CondExpr), t.traceExpressionInForIteration(p, currentIteration, now.KeyExpr, earlierIteration, then.KeyExpr))
+	return unionOfOrigins(
+		t.traceExpressionInForIteration(p, currentIteration, now.CondExpr, earlierIteration, then.CondExpr),
+		t.traceExpressionInForIteration(p, currentIteration, now.KeyExpr, earlierIteration, then.KeyExpr),
+	)
 }
 
-func (t *Tracer) traceExpressionInForIteration(p currentAndEarlierExpression, currentIteration *forIteration, currentExpr hclsyntax.Expression, earlierIteration *forIteration, earlierExpr hclsyntax.Expression) []*ValueOrigin {
+func (t *Tracer) traceExpressionInForIteration(
+	p currentAndEarlierExpression,
+	currentIteration *forIteration,
+	currentExpr hclsyntax.Expression,
+	earlierIteration *forIteration,
+	earlierExpr hclsyntax.Expression,
+) []*ValueOrigin {
 	if currentExpr == nil {
 		return nil
 	}
@@ -173,7 +188,9 @@ func (t *Tracer) traceAllIterations(p currentAndEarlierExpression, currentLoop, 
 	if origins := unionOfOrigins(found...); len(origins) > 0 {
 		return origins
 	}
-	return t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndKeys(now.CollExpr), p.then.withExpressionAndKeys(then.CollExpr), p.holder})
+	return t.traceOriginsWithCache(
+		currentAndEarlierExpression{p.now.withExpressionAndKeys(now.CollExpr), p.then.withExpressionAndKeys(then.CollExpr), p.holder},
+	)
 }
 
 // traceSplat traces an expression such as aws_subnet.private[*].id.
@@ -182,7 +199,9 @@ func (t *Tracer) traceSplat(p currentAndEarlierExpression) []*ValueOrigin {
 	sources := currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Source), p.then.withExpressionAndKeys(then.Source), p.holder}
 	after, isPlain := keysAfterSplat(now)
 	element := func(keys ...cty.Value) []*ValueOrigin {
-		return t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Source, keys...), p.then.withExpressionAndKeys(then.Source, keys...), p.holder})
+		return t.traceOriginsWithCache(
+			currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Source, keys...), p.then.withExpressionAndKeys(then.Source, keys...), p.holder},
+		)
 	}
 	switch {
 	case isPlain && source.IsKnownMapOrObject(sources.now.valueOfWholeExpression()):

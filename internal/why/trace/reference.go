@@ -110,7 +110,11 @@ func nameQualifiedByModule(frame *eval.EvaluationFrame, name string) VariableOrA
 
 // traceDefinitionOfLocalOrOutput traces the expression that defines a local value or an output. findDefinition looks that expression
 // up, and is called for both the current and the earlier configuration.
-func (t *Tracer) traceDefinitionOfLocalOrOutput(p currentAndEarlierExpression, findDefinition func(expressionInConfigVersion) expressionInConfigVersion, definedName VariableOrArgumentName) []*ValueOrigin {
+func (t *Tracer) traceDefinitionOfLocalOrOutput(
+	p currentAndEarlierExpression,
+	findDefinition func(expressionInConfigVersion) expressionInConfigVersion,
+	definedName VariableOrArgumentName,
+) []*ValueOrigin {
 	defined := currentAndEarlierExpression{findDefinition(p.now), findDefinition(p.then), definedName}
 	if p.then.exists() && !defined.then.exists() && defined.now.exists() {
 		return t.originOfAdditionOrRemoval(defined, defined.now.expr.Range())
@@ -151,7 +155,11 @@ func (t *Tracer) traceVariable(p currentAndEarlierExpression, name string) []*Va
 	if len(origins) == 0 && earlier != nil && variable.TypeExpr != nil && earlier.TypeExpr != nil {
 		// The value passed to the variable is unchanged, so check whether its type was edited. The default of an
 		// optional() attribute may have changed.
-		types := currentAndEarlierExpression{t.newExpressionInConfigVersion(p.now.frame, variable.TypeExpr, nil), t.newExpressionInConfigVersion(p.then.frame, earlier.TypeExpr, nil), nameQualifiedByModule(p.now.frame, "var."+name)}
+		types := currentAndEarlierExpression{
+			t.newExpressionInConfigVersion(p.now.frame, variable.TypeExpr, nil),
+			t.newExpressionInConfigVersion(p.then.frame, earlier.TypeExpr, nil),
+			nameQualifiedByModule(p.now.frame, "var."+name),
+		}
 		if t.now.Tree.SourceWithoutFormatting(variable.TypeExpr.Range()) != t.then.Tree.SourceWithoutFormatting(earlier.TypeExpr.Range()) {
 			origins = []*ValueOrigin{t.originOfEdit(types)}
 		}
@@ -162,7 +170,11 @@ func (t *Tracer) traceVariable(p currentAndEarlierExpression, name string) []*Va
 // expressionSupplyingVariable returns the expression that gives a variable its value: the argument in the module block,
 // a line of a variable file, or the default. isGiven is false for the default. The expression is the zero value if
 // there is none, as with a -var option.
-func (t *Tracer) expressionSupplyingVariable(version *source.EvaluatedConfigVersion, s expressionInConfigVersion, name string) (supply expressionInConfigVersion, isGiven bool) {
+func (t *Tracer) expressionSupplyingVariable(
+	version *source.EvaluatedConfigVersion,
+	s expressionInConfigVersion,
+	name string,
+) (supply expressionInConfigVersion, isGiven bool) {
 	if !s.exists() || s.frame.Module.Variables[name] == nil {
 		return expressionInConfigVersion{}, false
 	}
@@ -187,7 +199,11 @@ func (t *Tracer) expressionSupplyingVariable(version *source.EvaluatedConfigVers
 // splitInstanceKeysFromAttributeKeys splits the keys that follow a reference to a resource or module into instance keys and attribute keys.
 // For aws_subnet.a[0].id, it returns [0] and ["id"]. If the reference selects no single instance, it calls
 // listAllInstanceKeys to get them all.
-func splitInstanceKeysFromAttributeKeys(p currentAndEarlierExpression, repetition config.CountOrForEach, listAllInstanceKeys func() []cty.Value) (instances, attributeKeys []cty.Value) {
+func splitInstanceKeysFromAttributeKeys(
+	p currentAndEarlierExpression,
+	repetition config.CountOrForEach,
+	listAllInstanceKeys func() []cty.Value,
+) (instances, attributeKeys []cty.Value) {
 	switch {
 	case repetition.Count == nil && repetition.ForEach == nil:
 		return []cty.Value{addrs.NoKey}, p.now.keys
@@ -273,7 +289,17 @@ func (t *Tracer) traceModuleReference(p currentAndEarlierExpression, name string
 			child.then.frame = p.then.frame.ChildModuleFrame(earlier, key)
 		}
 		if earlier != nil && child.now.exists() != child.then.exists() {
-			found = append(found, t.TraceCountOrForEach(p.now.frame, call.CountOrForEach, p.then.frame, earlier.CountOrForEach, key, VariableOrArgumentName{Owner: call.Child.Address().String()}))
+			found = append(
+				found,
+				t.TraceCountOrForEach(
+					p.now.frame,
+					call.CountOrForEach,
+					p.then.frame,
+					earlier.CountOrForEach,
+					key,
+					VariableOrArgumentName{Owner: call.Child.Address().String()},
+				),
+			)
 		} else if child.now.exists() {
 			found = append(found, t.traceModuleOutputs(child, rest))
 		}

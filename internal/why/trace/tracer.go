@@ -37,9 +37,12 @@ type Tracer struct {
 // configuration. If earlierVersion is nil, the tracer finds everything that a value is built from.
 func New(currentVersion, earlierVersion *source.EvaluatedConfigVersion) *Tracer {
 	return &Tracer{
-		now: currentVersion, then: earlierVersion,
-		results: map[traceCacheKey][]*ValueOrigin{}, native: map[hcl.Expression]hclsyntax.Expression{}, loops: map[forExpressionCacheKey]*evaluatedForExpression{},
-		alone: map[*source.EvaluatedConfigVersion]*Tracer{},
+		now:     currentVersion,
+		then:    earlierVersion,
+		results: map[traceCacheKey][]*ValueOrigin{},
+		native:  map[hcl.Expression]hclsyntax.Expression{},
+		loops:   map[forExpressionCacheKey]*evaluatedForExpression{},
+		alone:   map[*source.EvaluatedConfigVersion]*Tracer{},
 	}
 }
 
@@ -182,7 +185,13 @@ func (t *Tracer) traceOriginsWithoutCache(p currentAndEarlierExpression) []*Valu
 		return t.traceReference(p)
 	case *hclsyntax.RelativeTraversalExpr:
 		now, then := castExpressionsTo[*hclsyntax.RelativeTraversalExpr](p)
-		return t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndPrependedKeys(now.Source, addrs.TraversalStepKeys(now.Traversal)...), p.then.withExpressionAndPrependedKeys(then.Source, addrs.TraversalStepKeys(then.Traversal)...), p.holder})
+		return t.traceOriginsWithCache(
+			currentAndEarlierExpression{
+				p.now.withExpressionAndPrependedKeys(now.Source, addrs.TraversalStepKeys(now.Traversal)...),
+				p.then.withExpressionAndPrependedKeys(then.Source, addrs.TraversalStepKeys(then.Traversal)...),
+				p.holder,
+			},
+		)
 	case *hclsyntax.IndexExpr:
 		now, then := castExpressionsTo[*hclsyntax.IndexExpr](p)
 		return t.traceIndexExpression(p, now.Collection, now.Key, then.Collection, then.Key)
@@ -239,13 +248,20 @@ func castExpressionsTo[E hclsyntax.Expression](p currentAndEarlierExpression) (c
 
 // traceIndexExpression traces collection[key]. If the key differs from the earlier configuration, it traces only the
 // key, since that alone explains the new value.
-func (t *Tracer) traceIndexExpression(p currentAndEarlierExpression, currentCollection, currentKey, earlierCollection, earlierKey hclsyntax.Expression) []*ValueOrigin {
+func (t *Tracer) traceIndexExpression(
+	p currentAndEarlierExpression,
+	currentCollection, currentKey, earlierCollection, earlierKey hclsyntax.Expression,
+) []*ValueOrigin {
 	keys := currentAndEarlierExpression{p.now.withExpressionAndKeys(currentKey), p.then.withExpressionAndKeys(earlierKey), p.holder}
 	fromKey := t.traceOriginsWithCache(keys)
 	if p.then.exists() && keys.valuesMayDiffer() {
 		return fromKey
 	}
-	element := currentAndEarlierExpression{p.now.withExpressionAndPrependedKeys(currentCollection, keys.now.valueOfWholeExpression()), p.then.withExpressionAndPrependedKeys(earlierCollection, keys.then.valueOfWholeExpression()), p.holder}
+	element := currentAndEarlierExpression{
+		p.now.withExpressionAndPrependedKeys(currentCollection, keys.now.valueOfWholeExpression()),
+		p.then.withExpressionAndPrependedKeys(earlierCollection, keys.then.valueOfWholeExpression()),
+		p.holder,
+	}
 	return unionOfOrigins(t.traceOriginsWithCache(element), fromKey)
 }
 
@@ -253,8 +269,16 @@ func (t *Tracer) traceConditional(p currentAndEarlierExpression) []*ValueOrigin 
 	now, then := castExpressionsTo[*hclsyntax.ConditionalExpr](p)
 	conditions := currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Condition), p.then.withExpressionAndKeys(then.Condition), p.holder}
 	fromCondition := t.traceOriginsWithCache(conditions)
-	ifTrue := currentAndEarlierExpression{p.now.withExpressionAndPrependedKeys(now.TrueResult), p.then.withExpressionAndPrependedKeys(then.TrueResult), p.holder}
-	ifFalse := currentAndEarlierExpression{p.now.withExpressionAndPrependedKeys(now.FalseResult), p.then.withExpressionAndPrependedKeys(then.FalseResult), p.holder}
+	ifTrue := currentAndEarlierExpression{
+		p.now.withExpressionAndPrependedKeys(now.TrueResult),
+		p.then.withExpressionAndPrependedKeys(then.TrueResult),
+		p.holder,
+	}
+	ifFalse := currentAndEarlierExpression{
+		p.now.withExpressionAndPrependedKeys(now.FalseResult),
+		p.then.withExpressionAndPrependedKeys(then.FalseResult),
+		p.holder,
+	}
 	condition := conditions.now.valueOfWholeExpression()
 	switch {
 	case !condition.IsKnown():
@@ -281,7 +305,9 @@ func (t *Tracer) traceOperands(p currentAndEarlierExpression) []*ValueOrigin {
 	}
 	found := make([][]*ValueOrigin, len(operands))
 	for i, operand := range operands {
-		found[i] = t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndKeys(operand), p.then.withExpressionAndKeys(earlier[i]), p.holder})
+		found[i] = t.traceOriginsWithCache(
+			currentAndEarlierExpression{p.now.withExpressionAndKeys(operand), p.then.withExpressionAndKeys(earlier[i]), p.holder},
+		)
 	}
 	return unionOfOrigins(found...)
 }

@@ -138,8 +138,14 @@ func (s *instanceDescriptionHCL) resourceChangeJSON(actions []string) jsonObject
 		after = cty.NullVal(cty.DynamicPseudoType)
 	}
 	change := jsonObject{
-		"actions": actions, "before": jsonWithUnknownsAsNull(mergeObjectAttributes(s.Before, nil)), "after": jsonWithUnknownsAsNull(after), "after_unknown": afterUnknownJSON(after),
-		"before_sensitive": sensitivityMarksForAttributes(s.Sensitive), "after_sensitive": sensitivityMarksForAttributes(append(s.BecomesSensitive, s.Sensitive...)),
+		"actions":       actions,
+		"before":        jsonWithUnknownsAsNull(mergeObjectAttributes(s.Before, nil)),
+		"after":         jsonWithUnknownsAsNull(after),
+		"after_unknown": afterUnknownJSON(after),
+		"before_sensitive": sensitivityMarksForAttributes(
+			s.Sensitive,
+		),
+		"after_sensitive": sensitivityMarksForAttributes(append(s.BecomesSensitive, s.Sensitive...)),
 	}
 	var forced [][]string
 	for _, path := range s.Forced {
@@ -158,7 +164,11 @@ func (s *instanceDescriptionHCL) resourceDriftJSON() jsonObject {
 	if s.Before == nil {
 		action = "delete"
 	}
-	entry["change"] = jsonObject{"actions": []string{action}, "before": jsonWithUnknownsAsNull(mergeObjectAttributes(s.Before, s.Stored)), "before_sensitive": sensitivityMarksForAttributes(s.Sensitive)}
+	entry["change"] = jsonObject{
+		"actions":          []string{action},
+		"before":           jsonWithUnknownsAsNull(mergeObjectAttributes(s.Before, s.Stored)),
+		"before_sensitive": sensitivityMarksForAttributes(s.Sensitive),
+	}
 	return entry
 }
 

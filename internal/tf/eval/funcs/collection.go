@@ -12,13 +12,21 @@ import (
 )
 
 var collections = map[string]function.Function{
-	"alltrue":   newAllTrueOrAnyTrueFunction(false),
-	"anytrue":   newAllTrueOrAnyTrueFunction(true),
-	"coalesce":  coalesce,
-	"index":     newFunction(cty.Number, []function.Parameter{knownValueParam("list"), knownValueParam("value")}, terraformIndexFunction),
-	"length":    newFunction(cty.Number, []function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}}, length),
-	"lookup":    lookup,
-	"matchkeys": newFunction(cty.DynamicPseudoType, []function.Parameter{listParam("values"), listParam("keys"), listParam("searchset")}, terraformMatchKeysFunction),
+	"alltrue":  newAllTrueOrAnyTrueFunction(false),
+	"anytrue":  newAllTrueOrAnyTrueFunction(true),
+	"coalesce": coalesce,
+	"index":    newFunction(cty.Number, []function.Parameter{knownValueParam("list"), knownValueParam("value")}, terraformIndexFunction),
+	"length": newFunction(
+		cty.Number,
+		[]function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}},
+		length,
+	),
+	"lookup": lookup,
+	"matchkeys": newFunction(
+		cty.DynamicPseudoType,
+		[]function.Parameter{listParam("values"), listParam("keys"), listParam("searchset")},
+		terraformMatchKeysFunction,
+	),
 	"one":       newFunction(cty.DynamicPseudoType, []function.Parameter{knownValueParam("list")}, terraformOneFunction),
 	"sum":       newFunction(cty.Number, []function.Parameter{knownValueParam("list")}, sum),
 	"transpose": newFunction(cty.Map(cty.List(cty.String)), []function.Parameter{{Name: "values", Type: cty.Map(cty.List(cty.String))}}, transpose),

@@ -95,19 +95,27 @@ func (f moduleFolder) evaluateFileSet(args []cty.Value) (cty.Value, error) {
 }
 
 func (f moduleFolder) newTemplateFileFunction(templates templateRenderer) function.Function {
-	return newFunction(cty.DynamicPseudoType, []function.Parameter{stringParams("path")[0], knownValueParam("vars")}, func(args []cty.Value) (cty.Value, error) {
-		source, ok := f.readModuleFile(args[0].AsString())
-		if !ok {
-			return cty.DynamicVal, nil
-		}
-		return templates.render(source, args[0].AsString(), args[1])
-	})
+	return newFunction(
+		cty.DynamicPseudoType,
+		[]function.Parameter{stringParams("path")[0], knownValueParam("vars")},
+		func(args []cty.Value) (cty.Value, error) {
+			source, ok := f.readModuleFile(args[0].AsString())
+			if !ok {
+				return cty.DynamicVal, nil
+			}
+			return templates.render(source, args[0].AsString(), args[1])
+		},
+	)
 }
 
 func newTemplateStringFunction(templates templateRenderer) function.Function {
-	return newFunction(cty.DynamicPseudoType, []function.Parameter{stringParams("template")[0], knownValueParam("vars")}, func(args []cty.Value) (cty.Value, error) {
-		return templates.render([]byte(args[0].AsString()), "template", args[1])
-	})
+	return newFunction(
+		cty.DynamicPseudoType,
+		[]function.Parameter{stringParams("template")[0], knownValueParam("vars")},
+		func(args []cty.Value) (cty.Value, error) {
+			return templates.render([]byte(args[0].AsString()), "template", args[1])
+		},
+	)
 }
 
 // templateRenderer evaluates the templates of templatefile and templatestring, as the installed Terraform or

@@ -72,7 +72,11 @@ func withMarkOnResult(inner function.Function, mark valueMark) function.Function
 // newFunctionAcceptingMarkedValue builds a cty function of one argument that is implemented by body. The argument is passed to body
 // with its marks, such as sensitive, which cty would normally remove.
 func newFunctionAcceptingMarkedValue(body func(cty.Value) cty.Value) function.Function {
-	return newFunction(cty.DynamicPseudoType, paramsAllowingNullUnknownMarked(anyValueParam("value")), func(args []cty.Value) (cty.Value, error) { return body(args[0]), nil })
+	return newFunction(
+		cty.DynamicPseudoType,
+		paramsAllowingNullUnknownMarked(anyValueParam("value")),
+		func(args []cty.Value) (cty.Value, error) { return body(args[0]), nil },
+	)
 }
 
 // ReplaceSecretWithUnknown replaces a secret with an unknown value, so that nothing computed from it can be shown.

@@ -16,14 +16,22 @@ import (
 // assumenotnull(), which refine an unknown value with a promise such as "not null".
 func convertAndOpenTofuAssumeFunctions() map[string]function.Function {
 	table := map[string]function.Function{
-		"convert":     newFunction(cty.DynamicPseudoType, []function.Parameter{anyValueParam("value"), {Name: "type", Type: customdecode.ExpressionType}}, convertToTypeConstraint),
+		"convert": newFunction(
+			cty.DynamicPseudoType,
+			[]function.Parameter{anyValueParam("value"), {Name: "type", Type: customdecode.ExpressionType}},
+			convertToTypeConstraint,
+		),
 		"assumeequal": newFunction(cty.DynamicPseudoType, []function.Parameter{anyValueParam("actual_value"), anyValueParam("expected_value")}, assumeEqual),
 		"assumenotnull": newOpenTofuAssumeFunction(cty.DynamicPseudoType, nil, func(b *cty.RefinementBuilder, _ []cty.Value) *cty.RefinementBuilder {
 			return b.NotNull()
 		}),
-		"assumestringprefix": newOpenTofuAssumeFunction(cty.String, stringParams("prefix"), func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
-			return b.StringPrefix(args[0].AsString())
-		}),
+		"assumestringprefix": newOpenTofuAssumeFunction(
+			cty.String,
+			stringParams("prefix"),
+			func(b *cty.RefinementBuilder, args []cty.Value) *cty.RefinementBuilder {
+				return b.StringPrefix(args[0].AsString())
+			},
+		),
 	}
 	for noun, collection := range map[string]func(cty.Type) cty.Type{"list": cty.List, "set": cty.Set, "map": cty.Map} {
 		ty := collection(cty.DynamicPseudoType)
@@ -62,7 +70,11 @@ func assumeEqual(args []cty.Value) (cty.Value, error) {
 
 // newOpenTofuAssumeFunction builds one of OpenTofu's assume functions. The function applies refine to its first argument, and
 // fails if a known value contradicts the refinement.
-func newOpenTofuAssumeFunction(ty cty.Type, more []function.Parameter, refine func(*cty.RefinementBuilder, []cty.Value) *cty.RefinementBuilder) function.Function {
+func newOpenTofuAssumeFunction(
+	ty cty.Type,
+	more []function.Parameter,
+	refine func(*cty.RefinementBuilder, []cty.Value) *cty.RefinementBuilder,
+) function.Function {
 	subject := anyValueParam("value")
 	subject.Type = ty
 	return newFunction(cty.DynamicPseudoType, append([]function.Parameter{subject}, more...), func(args []cty.Value) (refined cty.Value, err error) {
