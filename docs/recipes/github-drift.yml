@@ -28,5 +28,5 @@ jobs:
       - run: go install github.com/tfwitness/tfwitness/cmd/tfwitness@latest
       - run: tfwitness init -input=false
       - run: tfwitness --report "$RUNNER_TEMP/why.json" why -input=false
-      # Drift that you have accepted is not among the findings.
-      - run: jq -e 'all(.findings[]; .kind != "drift")' "$RUNNER_TEMP/why.json"
+      # Once a refresh has put drift into the state, its cause is not-kept or unwritten. Findings that you have accepted do not count.
+      - run: jq -e 'all(.findings[]; .cause | IN("drift", "not-kept", "unwritten") | not)' "$RUNNER_TEMP/why.json"

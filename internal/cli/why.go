@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
@@ -38,6 +41,9 @@ Put the options of tfwitness before "why"; everything after it goes to plan.`,
 func asksForHelp(arg string) bool { return arg == "-h" || arg == "-help" || arg == "--help" }
 
 func (a *tfwitnessCLI) runWhyCommand(whyInvocation engine.Invocation) (int, error) {
+	if err := refuseOwnOptionsAfterCommand(whyInvocation); err != nil {
+		return exitFailure, err
+	}
 	plan, err := planInvocationForWhyCommand(whyInvocation)
 	if err != nil {
 		return exitFailure, err
@@ -51,12 +57,29 @@ func (a *tfwitnessCLI) runWhyCommand(whyInvocation engine.Invocation) (int, erro
 	return a.runTerraformAndReportFindings(why, plan)
 }
 
+// refuseOwnOptionsAfterCommand returns an error if an option of tfwitness, such as --since, follows the command. It would
+// be passed on to Terraform there, or be ignored.
+func refuseOwnOptionsAfterCommand(invocation engine.Invocation) error {
+	ownOptions := pflag.NewFlagSet("", pflag.ContinueOnError)
+	settings.AddFlags(ownOptions)
+	for _, arg := range invocation.Args {
+		name, _, _ := strings.Cut(arg, "=")
+		if name != "--no-color" && strings.HasPrefix(name, "--") && ownOptions.Lookup(name[2:]) != nil {
+			return fmt.Errorf("%s is an option of tfwitness, so put it before %s", name, invocation.Command)
+		}
+	}
+	return nil
+}
+
 // planInvocationForWhyCommand converts a `tfwitness why` command line into a `terraform plan -lock=false` command line.
 // It rejects -out and -generate-config-out, which would write a file. It also rejects -destroy and -refresh-only, with
 // which the plan would not compare the configuration with the real objects.
 func planInvocationForWhyCommand(whyInvocation engine.Invocation) (engine.Invocation, error) {
 	at := slices.Index(whyInvocation.Args, why)
 	plan := engine.ParseArgs(slices.Concat(whyInvocation.Args[:at], []string{"plan", "-lock=false"}, whyInvocation.Args[at+1:]))
+	if plan.Operand != "" && plan.Operand != plan.Args[len(plan.Args)-1] {
+		return plan, fmt.Errorf("nothing may follow the plan file %s; put the options of tfwitness before why", plan.Operand)
+	}
 	if plan.Operand != "" {
 		return plan, nil
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -182,6 +183,9 @@ func (r *commandRun) readPlanFile(invocation engine.Invocation) (whyplan.Options
 	if project.Tree == nil {
 		options.SourceMayDiffer = true
 		project.Tree, _ = config.LoadDir(invocation.Root, invocation.DataDir, project.Dialect)
+	}
+	if len(project.Tree.Files) == 0 {
+		return options, ran, errors.New("this folder has no configuration files; run tfwitness in the plan's root module, or name that folder with -chdir")
 	}
 	if len(project.NamedVariableFiles) == 0 {
 		project.NamedVariableFiles = source.GuessVarFilesOfSavedPlan(invocation.Root, project.Tree.Root, made)

@@ -153,9 +153,14 @@ func TestChangesThatComeBack(t *testing.T) {
 		"another unit":             {unchanged(`note = "60m"`, `note = "1h"`, `note = "60m"`), "spelling 2: a"},
 		"another order":            {unchanged(`ports = [1, 2]`, `ports = [2, 1]`, `ports = [1, 2]`), "spelling 2: a"},
 		"an order that was edited": {unchanged(`ports = [«2, 1|1, 2»]`, `ports = [2, 1]`, `ports = [1, 2]`), "edit 2: a"},
-		"a default of the API":     {unchanged(`name = "a"`, `mode = "auto"`, `mode = null`), "unwritten 1: a"},
-		"a key of the API":         {unchanged(`tags = {}`, `tags = { by = "api" }`, `tags = {}`), "unwritten 2: a"},
-		"an element of the API":    {unchanged(`ports = [1]`, `ports = [1, 9]`, `ports = [1]`), "unwritten 2: a"},
+		"a unit that was edited":   {unchanged(`note = "«1h|60m»"`, `note = "1h"`, `note = "60m"`), "edit 2: a"},
+		"another unit, with no API": {situation{
+			source: block(`resource "terraform_data" "a"`, `input = "60m"`), git: noRepository,
+			plan: planned("update", "terraform_data.a", `before = { input = "1h" }`, `after = { input = "60m" }`),
+		}, "edit 2: terraform_data.a"},
+		"a default of the API":  {unchanged(`name = "a"`, `mode = "auto"`, `mode = null`), "unwritten 1: a"},
+		"a key of the API":      {unchanged(`tags = {}`, `tags = { by = "api" }`, `tags = {}`), "unwritten 2: a"},
+		"an element of the API": {unchanged(`ports = [1]`, `ports = [1, 9]`, `ports = [1]`), "unwritten 2: a"},
 		"a member of the API": {
 			unchanged(`note = jsonencode({ a = 1 })`, `note = jsonencode({ a = 1, b = 2 })`, `note = jsonencode({ a = 1 })`),
 			"unwritten 2: a",

@@ -65,6 +65,12 @@ func TestGitTellsAnEditFromAValueThatDidNotHold(t *testing.T) {
 			"undecided terraform.tfvars:1: a",
 		},
 		"a committed variable file": {situation{source: fromVariable + "-- terraform.tfvars --\nsize = 2", plan: resized}, "not-kept terraform.tfvars:1: a"},
+		"a variable file that was forgotten": {
+			situation{source: thing("a", "size = var.size") + "variable \"size\" { default = 2 }\n-- env/prod.tfvars --\nsize = 1", plan: resized}, "undecided 4: a",
+		},
+		"another file with another value": {
+			situation{source: thing("a", "size = var.size") + "variable \"size\" { default = 2 }\n-- env/prod.tfvars --\nsize = 3", plan: resized}, "not-kept 4: a",
+		},
 		"a resource with no API": {situation{
 			source: block(`resource "terraform_data" "a"`, "input = 2"), git: noRepository,
 			plan: planned("update", "terraform_data.a", "before = { input = 1 }", "after = { input = 2 }"),

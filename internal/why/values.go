@@ -3,6 +3,7 @@ package why
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,6 +33,8 @@ type valueDiffFormatter struct {
 	from, to redact.ValueConfidentiality
 	// holdsSensitive is set if some part of the values is sensitive. A collection is then shown only by its size.
 	holdsSensitive bool
+	// mayShowKey says whether a key inside a JSON or YAML document may be shown. It is nil if every key may be.
+	mayShowKey func(key string) bool
 }
 
 // formatValueChangesOfArgument formats the old and new values of one changed argument for the report.
@@ -40,6 +43,9 @@ func (e *planExplainer) formatValueChangesOfArgument(c *cause.Cause, argument *c
 		return nil
 	}
 	printer := newValueDiffFormatter(c, argument, policy)
+	if _, isSecret := classifyIfArgumentIsSecret(argument); isSecret && slices.ContainsFunc(argument.Sources, mayProvideSecretKeys) {
+		printer.mayShowKey = e.isWordOfConfiguration
+	}
 	path := redactedArgumentPathText(argument, printer.to, policy)
 	if c.Kind == finding.CauseDrift && !compare.EqualIgnoringUnknownAndEmpty(argument.ValueInStateBeforeRefresh(), argument.Have) {
 		// For drift, show the change that was made outside Terraform (from the state to the refreshed value), and not
@@ -55,6 +61,24 @@ func (e *planExplainer) formatValueChangesOfArgument(c *cause.Cause, argument *c
 		return changes
 	}
 	return printer.formatSmallestDifferences(path, argument.Have, argument.Want)
+}
+
+// mayProvideSecretKeys reports whether a value comes from a map or an object whose keys can be secrets themselves, as
+// in a sensitive map from API tokens to roles. jsonencode turns such keys into the member names of a document.
+func mayProvideSecretKeys(origin *trace.ValueOrigin) bool {
+	isCollection := origin.Now.Type() != cty.NilType && !origin.Now.Type().IsPrimitiveType()
+	return isCollection || origin.IsSecret && len(origin.Holder.Keys) > 0 && !moduleFile.MatchString(origin.At.Filename)
+}
+
+// isWordOfConfiguration reports whether a word stands in a configuration file, where every reader of a report can see it.
+func (e *planExplainer) isWordOfConfiguration(word string) bool {
+	asWholeWord := regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(word) + `($|[^\w-])`)
+	for name, file := range e.Project.Tree.Files {
+		if moduleFile.MatchString(name) && asWholeWord.Match(file.Bytes) {
+			return true
+		}
+	}
+	return false
 }
 
 func newValueDiffFormatter(c *cause.Cause, argument *cause.ChangedArgument, policy redact.ValueDisplayPolicy) valueDiffFormatter {
@@ -101,12 +125,13 @@ func (p valueDiffFormatter) formatDifferingJSONOrYAMLFields(path string, from, t
 	var found []finding.ValueChange
 	for _, member := range compare.Diff(to, from) {
 		isSameInPolicy := spelling.EqualIgnoringNotation(spelling.UnwrapSingleElementLists(member.Want), spelling.UnwrapSingleElementLists(member.Have))
-		name := formatPathInHCLSyntax(member.Path)
 		if member.Class != compare.Reordered && isSameInPolicy {
 			continue
 		}
-		if p.policy.Secrets.AnyWholeSecretAppearsIn(name) {
-			name = ""
+		name := formatPathInHCLSyntax(member.Path)
+		if p.policy.Secrets.AnyWholeSecretAppearsIn(name) || slices.ContainsFunc(member.Path, p.isHiddenKey) {
+			found = append(found, finding.ValueChange{Path: strings.TrimPrefix(path+" › a member whose name is not shown", " › ")})
+			continue
 		}
 		inner := p
 		if p.from != redact.Sensitive && (redact.PathNamesSuggestCredential(from, member.Path) || redact.PathNamesSuggestCredential(to, member.Path)) {
@@ -117,7 +142,12 @@ func (p valueDiffFormatter) formatDifferingJSONOrYAMLFields(path string, from, t
 		}
 		found = append(found, inner.formatSmallestDifferences(cmp.Or(name, path), member.Have, member.Want)...)
 	}
-	return found
+	return slices.Compact(found)
+}
+
+func (p valueDiffFormatter) isHiddenKey(step cty.PathStep) bool {
+	key := compare.StepKey(step)
+	return p.mayShowKey != nil && key.Type() == cty.String && !p.mayShowKey(key.AsString())
 }
 
 // formatAddedAndRemovedElements returns the elements that only one of two lists or sets has. Either may also be null.
@@ -191,7 +221,7 @@ func (p valueDiffFormatter) formatDifferingLines(path string, from, to cty.Value
 	}
 	oldLines, newLines, start := trimCommonPrefixAndSuffix(strings.Split(old, "\n"), strings.Split(updated, "\n"), 0)
 	if strings.Contains(old+updated, "\n") {
-		path = fmt.Sprintf("%s, line %d", path, start+1)
+		path = strings.TrimPrefix(fmt.Sprintf("%s, line %d", path, start+1), ", ")
 	}
 	if len(oldLines) == 1 && len(newLines) == 1 {
 		return p.formatAsOneWholeValueChange(

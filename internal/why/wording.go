@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/base/phrase"
@@ -22,9 +23,7 @@ const (
 	// maxNamed limits how many resources one sentence lists. maxMoves limits how many moved blocks are suggested
 	// for one rename.
 	maxNamed = 3
-	maxMoves = 3
-
-	applyWillTell = "One apply through tfwitness would tell."
+	maxMoves = 5
 )
 
 // describeCause builds the report entry for a root cause, showing only the values that the redaction policy allows.
@@ -86,6 +85,9 @@ func (e *planExplainer) summaryAndDetailOfCause(c *cause.Cause, policy redact.Va
 	case finding.CauseSensitivity:
 		return "Only the sensitivity of " + e.nameOfValueThatCauseIsAbout(c, policy) + " changes", "The value itself stays as it is."
 	case finding.CauseRenamed:
+		if slices.Equal(c.Others, []string{c.Subject}) {
+			return "You changed the instance keys of " + c.Subject, detailOfRenameCause(c)
+		}
 		return "You renamed " + joinNamesAsEnglishList(c.Others) + " to " + c.Subject, detailOfRenameCause(c)
 	case finding.CauseIndexShift:
 		return describeCountIndexShiftCause(c, policy)
@@ -145,18 +147,27 @@ func joinNamesAsEnglishList(names []string) string {
 func nameOfVariableOrArgumentAtOrigin(c *cause.Cause, policy redact.ValueDisplayPolicy) string {
 	holder := c.Origin.Holder
 	name := holder.Name
-	if !editInvolvesSecretValue(c) && (moduleFile.MatchString(c.Origin.At.Filename) || policy.ShowValues) {
-		var keys cty.Path
+	if mayShowKeysOfOrigin(c, policy) {
 		for _, key := range holder.Keys {
-			keys = keys.GetAttr(key)
+			switch {
+			case strings.HasPrefix(key, "["):
+				name += key
+			case hclsyntax.ValidIdentifier(key):
+				name += "." + key
+			default:
+				name += fmt.Sprintf("[%q]", key)
+			}
 		}
-		name = formatPathInHCLSyntax(append(cty.GetAttrPath("_"), keys...))
-		name = holder.Name + strings.TrimPrefix(name, "_")
 	}
 	if holder.Owner == "" {
 		return name
 	}
 	return name + " of " + holder.Owner
+}
+
+// mayShowKeysOfOrigin reports whether a message may name the map keys that lead to the expression behind a cause.
+func mayShowKeysOfOrigin(c *cause.Cause, policy redact.ValueDisplayPolicy) bool {
+	return !editInvolvesSecretValue(c) && (moduleFile.MatchString(c.Origin.At.Filename) || policy.ShowValues)
 }
 
 // nameOfValueThatCauseIsAbout returns the name of the value that a cause is about: the variable or local value that supplies it, or else
@@ -189,6 +200,9 @@ func summaryOfEditCause(c *cause.Cause, policy redact.ValueDisplayPolicy) string
 		return "You changed the source or the version of " + c.Subject
 	case c.Origin.Name != "":
 		return "You edited the file " + c.Origin.Name
+	case len(c.Origin.Holder.Keys) > 0 && !mayShowKeysOfOrigin(c, policy):
+		// Without its keys, "You added var.users" would be untrue.
+		return "You edited " + nameOfVariableOrArgumentAtOrigin(c, policy)
 	case c.Origin.Kind == trace.Added:
 		return "You added " + nameOfVariableOrArgumentAtOrigin(c, policy)
 	case c.Origin.Kind == trace.Removed:
@@ -209,11 +223,11 @@ func sentenceOnEvidenceOfEdit(evidence cause.Evidence) string {
 	case cause.FromUncommittedEdit:
 		return "The edit is not committed yet."
 	case cause.FromEarlierCommit:
-		return "Git shows this edit, which was made after commit " + evidence.Revision + "."
+		return "The edit is committed. Commit " + evidence.Revision + " is from before it."
 	case cause.FromOtherBranch:
 		return "The branch " + evidence.Revision + " writes the stored value, so that branch was most likely applied. This plan undoes it."
 	case cause.FromLackOfAPI:
-		return "No API is involved that could have changed the old value, so this is an edit."
+		return "Only the configuration can change this value, because no API stores it."
 	default:
 		return ""
 	}
@@ -234,7 +248,7 @@ func describeResourceRemovalCause(c *cause.Cause) (summary, detail string) {
 	case cause.OnlySomeInstances:
 		return c.Subject + " has lost instances", "Its count or for_each no longer includes them, so the plan destroys them."
 	default:
-		return c.Subject + " was removed from the configuration", "The plan destroys what it managed. " + toKeep
+		return c.Subject + " was removed from the configuration", "The plan therefore destroys its objects. " + toKeep
 	}
 }
 
@@ -270,7 +284,7 @@ func detailOfRenameCause(c *cause.Cause) string {
 		lines = append(lines, "", "  moved {", "    from = "+move.From, "    to   = "+move.To, "  }")
 	}
 	if len(c.Moves) > maxMoves {
-		lines = append(lines, "", "It takes "+phrase.CountWithNoun(len(c.Moves)-maxMoves, "more such block")+".")
+		lines = append(lines, "", "Write such a block for "+phrase.CountWithNoun(len(c.Moves)-maxMoves, "more instance")+" too.")
 	}
 	return strings.Join(lines, "\n")
 }
@@ -291,21 +305,25 @@ func describeDriftCause(c *cause.Cause) (summary, detail string) {
 		return summary, "The last apply through tfwitness left the old value. This plan puts it back. To keep the new one, write it in the configuration."
 	default:
 		return summary, "This plan puts the old value back. To keep the new one, write it in the configuration. " +
-			"If nobody changed it, the API may never have kept the written value. " + applyWillTell
+			"If this drift comes back after every apply, the API is not keeping the written value."
 	}
 }
 
 func (e *planExplainer) describeUndeterminedCause(c *cause.Cause, policy redact.ValueDisplayPolicy) (summary, detail string) {
+	const editOrLostValue = "This is most likely an edit that is still to be applied. It could also be a value that the API did not keep. "
 	switch {
 	case c.Variant == cause.NoVisibleDifference:
 		return addressThatCauseIsAbout(c) + " changes, and the plan does not show why", "No argument differs. The change may be in a write-only argument, or in data that only the provider reads."
 	case c.Variant == cause.SourceDisagrees:
 		return addressThatCauseIsAbout(c) + " changes, and its cause cannot be traced", "The source in the work tree does not give the values that the plan has."
+	case c.UnusedVarFile != "":
+		detail = "The stored value is the one that " + c.UnusedVarFile + " gives, and this plan does not use that file. Did you mean to pass -var-file=" + c.UnusedVarFile + "?"
 	case len(c.Others) > 0:
 		detail = "Either " + joinNamesAsEnglishList(c.Others) + " returns something new, or this is an edit that is still to be applied. A saved plan would tell, since it holds the last result."
+	case e.Since != "" || c.Origin != nil && c.Origin.Kind == trace.Outside:
+		detail = editOrLostValue + "Git does not hold this value, so it cannot tell which. Once an apply has gone through tfwitness, its history can."
 	default:
-		detail = "This is most likely an edit that is still to be applied. It could also be a value that the API did not keep. " +
-			"To tell which, name the commit that was last applied with --since, or apply through tfwitness."
+		detail = editOrLostValue + "To tell which, name the commit that was last applied with --since, or apply through tfwitness."
 	}
 	return e.nameOfValueThatCauseIsAbout(c, policy) + " differs from what is stored", detail
 }
@@ -332,7 +350,7 @@ func (e *planExplainer) describePerpetualDiffCause(c *cause.Cause, policy redact
 		summary = "The provider plans an unknown value for " + name
 		detail = "No argument differs. Unless the provider has seen a change of its own, as in a file, this comes back in every plan. Adding the argument to ignore_changes may stop it."
 	default:
-		summary = name + " was not kept"
+		summary = "The value of " + name + " was not kept"
 		detail = "The API or the provider did not keep what was written. Find out whether the API allows this value. Do not hide the change with ignore_changes, since the value is not in force."
 	}
 	if c.Variant == cause.Vanished {
@@ -361,16 +379,14 @@ func adviceToWriteValueAsAPIStoresIt(c *cause.Cause, policy redact.ValueDisplayP
 func sentenceOnEvidenceOfUneditedValue(evidence cause.Evidence) string {
 	switch evidence.Kind {
 	case cause.FromFailedApply:
-		return "An earlier apply through tfwitness wrote this value, and it did not hold."
+		return "An earlier apply through tfwitness wrote this value, and the API did not keep it."
 	case cause.FromSince:
 		return "It was written the same way in " + evidence.Revision + ", which --since names as last applied."
 	case cause.FromHistory:
 		return "It was written the same way at the last apply through tfwitness."
 	case cause.FromAllCommits:
-		return fmt.Sprintf(
-			"This goes by Git: the line is committed, and none of the configuration's last %d commits wrote the stored value.",
-			source.MaxRevisions,
-		)
+		return "The evidence is from Git: the line is committed, and no recent commit wrote the stored value. " +
+			"That also happens after an apply with other variables or uncommitted edits, or after a change by hand that a refresh has put into the state."
 	default:
 		return ""
 	}

@@ -107,6 +107,10 @@ func TestNoSecretIsShown(t *testing.T) {
 			source: thing("a", "tags = { «old|new»-hunter2 = 1 }"),
 			plan:   planned("update", "a", `before = { tags = { old-hunter2 = "1" } }`, `after = { tags = { new-hunter2 = "1" } }`, `sensitive = ["tags"]`),
 		}, "tags"},
+		"the key of a sensitive variable in a document": {situation{
+			source: block(`variable "v"`, "sensitive = true") + thing("a", "note = jsonencode(var.v)") + "-- terraform.tfvars --\nv = { «old|new»-hunter2 = 1 }",
+			plan:   planned("update", "a", `before = { note = jsonencode({ old-hunter2 = 1 }) }`, `after = { note = jsonencode({ new-hunter2 = 1 }) }`, `sensitive = ["note"]`),
+		}, "note › a member whose name is not shown"},
 		"a member of a sensitive document": {situation{
 			source: thing("a", "note = jsonencode({ user = \"u\", pin = "+edited+" })"),
 			plan: planned("update", "a", `before = { note = jsonencode({ user = "u", pin = `+before+` }) }`,

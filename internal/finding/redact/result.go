@@ -60,7 +60,7 @@ func (s *Secrets) nilIfContainsSecret(value json.RawMessage) json.RawMessage {
 	return value
 }
 
-// maskSecretsInPlanChangeCause masks the secrets in the old and new values that are listed for a root cause of a plan's changes. Resource
+// maskSecretsInPlanChangeCause masks the secrets in the detail and in the old and new values of a root cause of a plan's changes. Resource
 // addresses are left as they are, because an address is not secret.
 func (s *Secrets) maskSecretsInPlanChangeCause(c *finding.Cause) {
 	maskValues := func(changes []finding.ValueChange) {
@@ -69,6 +69,7 @@ func (s *Secrets) maskSecretsInPlanChangeCause(c *finding.Cause) {
 			changes[i].To = s.maskWholeSecrets(change.To)
 		}
 	}
+	c.Detail = s.maskWholeSecrets(c.Detail)
 	maskValues(c.Edit)
 	for _, effect := range c.Effects {
 		maskValues(effect.Values)

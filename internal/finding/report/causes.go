@@ -35,6 +35,9 @@ const (
 	// maxSeparateNewCauses is the greatest number of newly added blocks that are each printed in a paragraph of their
 	// own. If the configuration has more new blocks, they are all listed in one paragraph.
 	maxSeparateNewCauses = 2
+	// maxRepeatedDetail is the length of the longest explanatory text that is printed under every cause that has it.
+	// A longer text is printed only the first time.
+	maxRepeatedDetail = 80
 	// maxTreeDepth is the greatest number of indentation levels in the tree of changes printed under a root cause.
 	maxTreeDepth = 10
 )

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
 )
 
 const (
@@ -35,10 +36,14 @@ func markdownForPlanChangeCauses(r *Report, severities map[resourceAndCauseKind]
 		if saidBefore[c.Detail] {
 			c.Detail = ""
 		}
-		saidBefore[c.Detail] = true
+		saidBefore[c.Detail] = len(c.Detail) > maxRepeatedDetail
 		causes = append(causes, markdownForPlanChangeCause(r, c, highestSeverityForCause(c, severities)))
 	}
-	return append(sections, keepItemsThatFitInBytes(causes, maxCausesSize, "cause")...)
+	sections = append(sections, keepItemsThatFitInBytes(causes, maxCausesSize, "cause")...)
+	if strings.Contains(strings.Join(causes, ""), redact.Hidden) {
+		sections = append(sections, "Values that are not in the source are not shown here. `--show-values` shows them, unless they are sensitive.")
+	}
+	return sections
 }
 
 func markdownResourceAddressList(heading string, addresses []string) string {

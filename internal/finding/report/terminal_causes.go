@@ -37,9 +37,8 @@ func (t TerminalPrinter) formatPlanChangeCauses(r *Report, severities map[resour
 	saidBefore := map[string]bool{}
 	for _, c := range causes[:inFull] {
 		lines := append([]string{t.formatPlanChangeCauseHeading(r, c, highestSeverityForCause(c, severities))}, t.formatResourceChangesOfCause(c)...)
-		// Many causes have the same explanatory text. Print each such text only the first time.
 		if c.Detail != "" && !saidBefore[c.Detail] {
-			saidBefore[c.Detail] = true
+			saidBefore[c.Detail] = len(c.Detail) > maxRepeatedDetail
 			lines = append(lines, t.wrapAndIndentText(c.Detail))
 		}
 		sections = append(sections, strings.Join(lines, "\n")+"\n")

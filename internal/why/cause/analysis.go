@@ -68,8 +68,10 @@ type rootCauseAnalysis struct {
 	// downloads maps each module folder that `terraform init` downloaded to the module block in the user's own code
 	// that caused the download.
 	downloads func() map[string]*config.ModuleCall
-	renames   *renamedResourceSearch
-	shifts    *countIndexShifts
+	// withUnusedVarFiles returns the configuration once for each variable file that the plan does not use.
+	withUnusedVarFiles func() []*source.EvaluatedConfigVersion
+	renames            *renamedResourceSearch
+	shifts             *countIndexShifts
 
 	explanations map[*plan.ResourceInstance]*instanceChangeExplanation
 	causes       map[string]*Cause
@@ -114,6 +116,7 @@ func FindRootCauses(input Input) RootCausesOfPlan {
 	a.existing = sync.OnceValue(a.listAddressesBeforeAndAfterApply)
 	a.changingBlocks = sync.OnceValue(a.groupChangingInstancesByBlock)
 	a.downloads = sync.OnceValue(input.Project.Tree.ModuleCallsByDownloadFolder)
+	a.withUnusedVarFiles = sync.OnceValue(func() []*source.EvaluatedConfigVersion { return input.Project.ConfigWithEachUnusedVarFile(input.Today) })
 	a.findRenamedResources()
 	a.shifts = a.findCountIndexShifts()
 

@@ -41,6 +41,9 @@ type Cause struct {
 	// WaitsFor is set if a depends_on defers the read of a data source until the apply. It holds the addresses of the
 	// changing resources that the read waits for.
 	WaitsFor []string
+	// UnusedVarFile is set for an undecided change. It names a variable file that the plan does not use, and that
+	// gives the stored value.
+	UnusedVarFile string
 	// Moves holds the moved blocks that the user could add, so that a renamed resource is not destroyed and recreated.
 	Moves []SuggestedMovedBlock
 	// OldVersion and NewVersion are the versions of a provider or module before and after an upgrade. Either

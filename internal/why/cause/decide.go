@@ -49,6 +49,8 @@ func (a *rootCauseAnalysis) whyArgumentChanges(argument *ChangedArgument) []link
 		return []linkToRootCause{{cause: past.upgrade}}
 	case argument.isUnsetAndPlannedAsUnknown():
 		return a.whyUneditedArgumentDiffers(argument, past.evidence)
+	case past.evidence.Kind != FromHistory && a.unusedVarFileGivingStoredValue(argument) != "":
+		return a.linkToUndecidedCause(argument)
 	case !a.HasAPI(argument.Instance.Provider):
 		return a.guessEditLocationWithoutGit(argument, Evidence{Kind: FromLackOfAPI})
 	case past.isUnchanged:
@@ -96,13 +98,10 @@ func (a *rootCauseAnalysis) workTreeContradictsPlan(argument *ChangedArgument) b
 // causesVisibleInPlan returns the causes that can be recognized from the plan alone: the API stores the same value in
 // another format, a second resource manages the same setting, or the object has drifted.
 func (a *rootCauseAnalysis) causesVisibleInPlan(argument *ChangedArgument, recorded evidenceOfEditsSinceLastApply) []linkToRootCause {
-	if kind := argument.kindOfFormattingOnlyDifference(); kind != "" {
-		// The values differ only in order or in letter case, which can be significant. If Git shows that the user made
-		// exactly that edit, report it as an edit and not as the API's formatting.
-		if mayMatter := kind == spelling.Order || kind == spelling.Case; mayMatter && !recorded.isUnchanged {
-			if edits := a.recentEditsAwayFromStoredValue(argument); len(edits) > 0 {
-				return edits
-			}
+	if argument.kindOfFormattingOnlyDifference() != "" && a.HasAPI(argument.Instance.Provider) {
+		// If Git shows that the user changed just the spelling, report an edit, and not the API's formatting.
+		if edits := a.recentEditsAwayFromStoredValue(argument); len(edits) > 0 && !recorded.isUnchanged {
+			return edits
 		}
 		return a.whyUneditedArgumentDiffers(argument, Evidence{})
 	}
@@ -239,11 +238,27 @@ func (argument *ChangedArgument) asPossiblyOverwrittenArgument() relate.Possibly
 // whether the user edited the argument, or the API did not keep the configured value.
 func (a *rootCauseAnalysis) linkToUndecidedCause(argument *ChangedArgument) []linkToRootCause {
 	like := Cause{Kind: finding.CauseUndecided, At: argument.Place.At, Others: a.dataSourcesWithUnknownLastResult(argument)}
+	like.UnusedVarFile = a.unusedVarFileGivingStoredValue(argument)
 	if like.Origin = a.likeliestSourceOfNewValue(argument); like.Origin != nil {
 		like.At = like.Origin.At
 		return []linkToRootCause{{cause: a.findOrAddCause(like)}}
 	}
 	return a.linkToCauseAtResourceBlock(like, argument.Instance)
+}
+
+// unusedVarFileGivingStoredValue returns the name of a variable file that this plan does not use, and with which the argument
+// would have exactly the stored value. The user may have forgotten that -var-file. It returns "" if there is none.
+func (a *rootCauseAnalysis) unusedVarFileGivingStoredValue(argument *ChangedArgument) string {
+	if argument.Have.Type() == cty.Bool || !argument.isSetInConfig() {
+		// With only two values, some file gives the stored one by chance.
+		return ""
+	}
+	for _, version := range a.withUnusedVarFiles() {
+		if compared, _ := a.compareArgumentWithEarlierConfig(version, argument); compared.wroteExactly && !compared.isSame {
+			return version.Name
+		}
+	}
+	return ""
 }
 
 // sameChangeFailedInEarlierApply reports whether an earlier apply is on record as having made the same change to the

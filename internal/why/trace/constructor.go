@@ -107,7 +107,11 @@ func (t *Tracer) traceTupleConstructor(p currentAndEarlierExpression) []*ValueOr
 	}
 	if element := tupleElementSelectedByFirstKey(p.now, now); element.exists() {
 		if earlier := tupleElementSelectedByFirstKey(p.then, then); earlier.exists() || !p.then.exists() {
-			return t.traceOriginsWithCache(currentAndEarlierExpression{element, earlier, p.holder})
+			holder := p.holder
+			if _, isObject := element.expr.(*hclsyntax.ObjectConsExpr); isObject {
+				holder = holder.withObjectKeyAppended("[" + keyAsText(p.now.keys[0]) + "]")
+			}
+			return t.traceOriginsWithCache(currentAndEarlierExpression{element, earlier, holder})
 		}
 	}
 	if len(now.Exprs) == 0 {

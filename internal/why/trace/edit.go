@@ -86,13 +86,17 @@ func sourceTextAtRange(version *source.EvaluatedConfigVersion, at hcl.Range) []b
 	return nil
 }
 
-// countCommonLeadingLines counts the leading lines that two texts have in common, ignoring indentation. The last line of text is
-// never counted, so the result is always a valid line index in text.
+// countCommonLeadingLines counts the leading lines that two texts have in common. It ignores indentation, unless the
+// texts differ in nothing else. The last line of text is never counted, so the result is a valid line index in text.
 func countCommonLeadingLines(text, other []byte) int {
 	lines := bytes.Split(text, []byte("\n"))
 	others := bytes.Split(other, []byte("\n"))
+	isSameLine := func(a, b []byte) bool { return bytes.Equal(bytes.TrimSpace(a), bytes.TrimSpace(b)) }
+	if slices.EqualFunc(lines, others, isSameLine) {
+		isSameLine = bytes.Equal
+	}
 	common := 0
-	for common < min(len(lines)-1, len(others)) && bytes.Equal(bytes.TrimSpace(lines[common]), bytes.TrimSpace(others[common])) {
+	for common < min(len(lines)-1, len(others)) && isSameLine(lines[common], others[common]) {
 		common++
 	}
 	return common

@@ -73,7 +73,7 @@ type VariableOrArgumentName struct {
 	// local values of the root module.
 	Owner string
 	// Keys are the object keys between Name and the expression. For the "prod" in tags = { env = "prod" }, the only
-	// key is "env".
+	// key is "env". An index into a list is given with its brackets, as in "[1]".
 	Keys []string
 	// Input is the address under which the record of earlier applies keeps a hash of this variable or local value, such
 	// as module.vpc.local.tags. It is empty for a resource's argument.

@@ -250,14 +250,16 @@ func (t *Tracer) traceResourceReference(p currentAndEarlierExpression, address a
 	instances, attribute := splitInstanceKeysFromAttributeKeys(p, resource.CountOrForEach, func() []cty.Value { return instanceKeysInEitherVersion(p) })
 	var origins []*ValueOrigin
 	for _, key := range instances {
-		if len(instances) > 1 {
-			keys := append([]cty.Value{key}, attribute...)
-			if own := (currentAndEarlierExpression{now: p.now.withExpressionAndKeys(p.now.expr, keys...), then: p.then.withExpressionAndKeys(p.then.expr, keys...)}); !own.valuesMayDiffer() {
-				continue
-			}
+		keys := attribute
+		if key != addrs.NoKey {
+			keys = append([]cty.Value{key}, attribute...)
+		}
+		own := currentAndEarlierExpression{now: p.now.withExpressionAndKeys(p.now.expr, keys...), then: p.then.withExpressionAndKeys(p.then.expr, keys...)}
+		if len(instances) > 1 && !own.valuesMayDiffer() {
+			continue
 		}
 		origins = append(origins, &ValueOrigin{
-			Kind: Object, At: p.now.expr.Range(), Holder: p.holder, Attribute: attribute,
+			Kind: Object, At: p.now.expr.Range(), Holder: p.holder, Attribute: attribute, Now: own.now.valueAtSelectedKeys(),
 			Instance: addrs.ResourceInstance{Module: p.now.frame.Address, Resource: address, Key: key}.String(),
 			IsSecret: len(attribute) > 0 && redact.NamesSuggestCredential(keyAsText(attribute[len(attribute)-1])),
 		})

@@ -94,7 +94,7 @@ func TestAnEditIsFoundWhereverItIs(t *testing.T) {
 		"a loop's element":            {thing(`note = { for k, v in local.a : k => v.n }["y"]`, local("a", "{\nx = { n = «1|2» }\ny = { n = «1|2» }\n}")), "edited 4 local.a.y.n"},
 		"a loop's filter":             {thing(`ports = [for p in [1, 2] : p if p > local.a]`, local("a", "«0|1»")), "edited 2 local.a"},
 		"a loop's new key":            {thing(`tags = { for k, v in local.a : k => v }`, local("a", "{\nx = 1\n«|y = 2»\n}")), "added 4 local.a.y"},
-		"a splat":                     {thing(`ports = local.a[*].n`, local("a", "[\n{ n = 1, m = «1|2» },\n{ n = «1|2», m = 1 },\n]")), "edited 4 local.a.n"},
+		"a splat":                     {thing(`ports = local.a[*].n`, local("a", "[\n{ n = 1, m = «1|2» },\n{ n = «1|2», m = 1 },\n]")), "edited 4 local.a.[1].n"},
 		"a module's argument":         {thing(`note = module.m.out`, "module \"m\" {\nsource = \"./child\"\nin = \"«a|b»\"\n}", child), "edited 4 in"},
 		"an argument left to default": {thing(`note = module.m.out`, "module \"m\" {\nsource = \"./child\"\n«in = \"a\"|»\n}", child), "removed 2 in"},
 		"a module's count":            {thing(`ports = module.m[*].out`, "module \"m\" {\nsource = \"./child\"\ncount = «1|2»\n}", child), "edited 4 count"},
