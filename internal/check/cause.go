@@ -10,10 +10,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// groupingKeyForIssuesWithSameCause returns a key that is equal for issues with the same cause, so that a report shows them as one
-// finding. Two warnings share a key if the same variables lead to the same error. Two notes (issues of the lowest
-// severity) share a key if the same variables cause them and they are notes for the same reason. An issue with the key
-// "" is reported on its own.
+// groupingKeyForIssuesWithSameCause returns a key that is equal for issues with the same cause, so that a report shows
+// them as one finding. Two warnings share a key if the same variables lead to the same error. Two issues of the lowest
+// severity, "note", share a key if the same variables cause them and their severity was lowered for the same reason. An
+// issue with the key "" is reported on its own.
 func groupingKeyForIssuesWithSameCause(found issue.Issue, space *inputs.SearchSpace, tree *config.ModuleTree) string {
 	if found.Node == nil {
 		return ""
@@ -23,7 +23,9 @@ func groupingKeyForIssuesWithSameCause(found issue.Issue, space *inputs.SearchSp
 		if found.Reporter == issue.ByEngine {
 			dependencies = space.DependenciesOfSubexpressionAt(found.Node, found.Culprit)
 		}
-		// A wrong constant has to be fixed in each place where it is written, so such issues are not grouped.
+		// If the failing expression reads no variable, the mistake has to be fixed in each place where it is written,
+		// so the issue is not grouped with others. Errors that Terraform reports only in a root module are
+		// not grouped either.
 		if len(dependencies.InputsRead()) == 0 || found.OnlyAsRoot {
 			return ""
 		}
@@ -50,8 +52,8 @@ func groupingKeyForIssuesWithSameCause(found issue.Issue, space *inputs.SearchSp
 	return fmt.Sprint(found.NoteReason, namesOfVariablesCausingIssue(found, dependencies))
 }
 
-// failingExpressionTextOrArgumentPath returns the module's folder and the source text of the expression that failed to evaluate. For an
-// error from a provider, the function returns the path of the rejected argument instead.
+// failingExpressionTextOrArgumentPath returns the module's folder and the source text of the expression that failed to
+// evaluate. For an error from a provider, the function returns the path of the rejected argument instead.
 func failingExpressionTextOrArgumentPath(found issue.Issue, tree *config.ModuleTree) string {
 	if found.Reporter != issue.ByEngine {
 		return found.Path
@@ -63,9 +65,10 @@ func failingExpressionTextOrArgumentPath(found issue.Issue, tree *config.ModuleT
 	return found.Object.Module.Config.Dir + tree.SourceWithoutFormatting(at)
 }
 
-// namesOfVariablesCausingIssue returns the names of the variables that are both set to reproduce an issue and read by the failing
-// expression. If no variable is both, it returns all the variables that are set to reproduce the issue. If no variable
-// is set at all, it returns the issue's resource address and argument path.
+// namesOfVariablesCausingIssue returns the names of the variables that have to be set to reproduce an issue, and that
+// the failing expression also reads. If the expression reads none of them, it returns all the variables that have to be
+// set. If the issue occurs without setting any variable, it returns the resource address and argument path in place
+// of variable names.
 func namesOfVariablesCausingIssue(found issue.Issue, dependencies inputs.ExpressionDependencies) []string {
 	var all, reaching []string
 	for _, choice := range found.Inputs {

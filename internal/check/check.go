@@ -35,8 +35,8 @@ type Options struct {
 	EngineVersion func() string
 	Environ       []string
 	Vars          []config.VarOption
-	// SkipUndeclaredVars ignores a -var option for a variable that the module does not declare. When several
-	// modules are checked at once, the option may be meant for another of them.
+	// SkipUndeclaredVars makes the check command ignore a -var option for a variable that the module does not declare.
+	// When several modules are checked at once, the option may be meant for another of those modules.
 	SkipUndeclaredVars bool
 	// Earlier, if set, is an earlier Git revision of the module. Findings that the earlier revision also had are
 	// not reported.
@@ -53,9 +53,10 @@ type Options struct {
 	// EmitTests is the folder in which to write a .tftest.hcl file that reproduces each finding. If it is "", no
 	// tests are written.
 	EmitTests string
-	// Accepted, if set, returns the fingerprints (stable IDs) of the findings that the user has chosen to tolerate, for
-	// example in a baseline file. Among findings with the same cause, a test file is written for the first accepted one
-	// and for the first one that is not accepted.
+	// Accepted is an optional function that says which of the findings the user has suppressed, for example by listing
+	// them in a baseline file. It returns the fingerprints (stable IDs) of those findings. This matters when test files
+	// are generated: among findings with the same cause, one test is written for the first suppressed finding and one
+	// for the first finding that is not suppressed.
 	Accepted func([]finding.Finding) map[string]bool
 	// Progress, if set, is called each time one resource, module call, output or local value has been tested with all
 	// its combinations of variable values. Progress is never called concurrently.
@@ -141,8 +142,8 @@ func (o Options) acceptedFingerprints(findings []finding.Finding) map[string]boo
 }
 
 // firstIssueOfEachCause returns the issues that a report will show in full. From each group of issues with the same
-// cause it keeps at most two: the first issue that the user has accepted (as in a baseline file), and the first issue
-// that the user has not accepted.
+// cause it keeps at most two: the first issue that the user has suppressed (for example in a baseline file), and the
+// first issue that is not suppressed.
 func firstIssueOfEachCause(issues []issue.Issue, acceptedFingerprints map[string]bool) []issue.Issue {
 	type group struct {
 		foldKey    string

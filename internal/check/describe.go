@@ -35,13 +35,14 @@ func (d findingBuilder) redactedFindingFor(found issue.Issue) finding.Finding {
 	return described
 }
 
-// mustHideUserSuppliedValue reports whether a variable's value must be left out of reports, because it holds something that
-// the user gave in a variable file, an option or the environment.
+// mustHideUserSuppliedValue reports whether a variable's value must be left out of reports, because it holds something
+// that the user gave in a variable file, an option or the environment.
 func (d findingBuilder) mustHideUserSuppliedValue(variable string, value cty.Value) bool {
 	return !d.policy.AllowsShowing(redact.Outside) && d.given.anyOccursInValue(variable, value)
 }
 
-// buildFinding returns the finding for an issue, without the values that the redaction policy forbids.
+// buildFinding converts an issue into the finding that the user sees. It hides secrets, and hides the variable values
+// that the user gave unless d.policy allows showing them.
 func (d findingBuilder) buildFinding(found issue.Issue) finding.Finding {
 	described := finding.Finding{
 		Kind: found.FindingKind(), Rule: found.Rule, Severity: found.Severity, Fingerprint: found.Fingerprint(),
@@ -106,8 +107,9 @@ func (d findingBuilder) redactedErrorText(found issue.Issue) string {
 		return text
 	}
 	if found.Value != cty.NilVal {
-		// The argument's value is hidden in this error message only. In other findings the same text may be an ordinary
-		// word, so the value is not added to the secrets that are removed from every finding.
+		// The sensitive argument's value is masked in this one error message, using a temporary set of secrets. The
+		// value is not added to the secrets that are masked in all findings, because elsewhere the same text may be
+		// an ordinary word.
 		var value redact.Secrets
 		value.AddEverythingInValue(found.Value)
 		text = value.MaskSecretsInText(text)
@@ -138,8 +140,8 @@ func (d findingBuilder) redactQuotedStringsNotInSource(text string) string {
 	})
 }
 
-// sourceLineUnlessSecret returns the line of source code to show with an issue. It returns "" if that line holds a sensitive
-// argument or a secret.
+// sourceLineUnlessSecret returns the line of source code to show with an issue. It returns "" if that line holds a
+// sensitive argument or a secret.
 func (d findingBuilder) sourceLineUnlessSecret(found issue.Issue) string {
 	for node := range found.Object.AllNodes() {
 		if isOnLine := node == found.Node || node.Range.Start.Line == found.Range.Start.Line; isOnLine && node.HasSensitiveOrEphemeralValue() {

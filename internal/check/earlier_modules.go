@@ -19,15 +19,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
-// unavailableChildModule is a child module that the earlier Git revision calls, but whose source code could not be found or
-// downloaded.
+// unavailableChildModule is a child module that the earlier Git revision calls, but whose source code could not be
+// found or downloaded.
 type unavailableChildModule struct {
 	address addrs.ModuleInstance
 	why     string
 }
 
-// loadModuleAtEarlierGitRevision loads the module as it was in the earlier Git revision, whose files are in checkoutDir. It also
-// returns the child modules that it could not find.
+// loadModuleAtEarlierGitRevision loads the module as it was in the earlier Git revision, whose files are in
+// checkoutDir. It also returns the child modules that it could not find.
 func loadModuleAtEarlierGitRevision(ctx context.Context, current *loadedModule, checkoutDir string) (*loadedModule, []unavailableChildModule, error) {
 	// The source argument of a module call may depend on variables, so the variables' values are read before any child
 	// module is loaded.
@@ -92,9 +92,9 @@ func (c *earlierRevisionModuleLocator) locateCalledModule(ctx context.Context, p
 	return filepath.ToSlash(dir), true
 }
 
-// folderOfLocalModuleSource returns the folder, in the earlier Git revision, of a module whose source is a local path. If that
-// revision lacks the folder, this method does not fall back to the folder in the work tree, whose content may have
-// changed since that revision.
+// folderOfLocalModuleSource returns the folder, in the earlier Git revision, of a module whose source is a local path.
+// If that revision lacks the folder, this method does not fall back to the folder in the work tree, whose content may
+// have changed since that revision.
 func (c *earlierRevisionModuleLocator) folderOfLocalModuleSource(parent *config.Module, source string) (moduleDir string, exists bool) {
 	revision := c.today.options.Earlier.Revision
 	if filepath.IsAbs(source) {
@@ -114,9 +114,9 @@ func isFolder(dir string) bool {
 	return err == nil && info.IsDir()
 }
 
-// folderOfModuleInstalledByInit returns the folder into which `terraform init` downloaded a module, if a module call in the current
-// configuration has exactly the given source and version. If several calls do, it prefers the one whose key equals
-// moduleKey, such as "network.subnets", because init may have installed different releases for them.
+// folderOfModuleInstalledByInit returns the folder into which `terraform init` downloaded a module, if a module call in
+// the current configuration has exactly the given source and version. If several calls do, it prefers the one whose key
+// equals moduleKey, such as "network.subnets", because init may have installed different releases for them.
 func (c *earlierRevisionModuleLocator) folderOfModuleInstalledByInit(moduleKey string, source modsource.Source) (dir string, found bool) {
 	for _, module := range c.installed {
 		if module.source != source {
@@ -130,9 +130,10 @@ func (c *earlierRevisionModuleLocator) folderOfModuleInstalledByInit(moduleKey s
 	return dir, found
 }
 
-// variablesPassedToUnavailableModules returns the root variables whose values are passed to a child module that could not be loaded for
-// the earlier Git revision. That child's validations might have rejected some values of those variables. So an error
-// that occurs only when those variables are set may never have been possible in the earlier revision.
+// variablesPassedToUnavailableModules returns the root variables that are passed to the child modules that could not be
+// loaded for the earlier Git revision. Such a child module might have had validations that rejected some values of
+// those variables. So if an error occurs only when those variables are set, it is uncertain whether the earlier
+// revision really had that error.
 func variablesPassedToUnavailableModules(missing []unavailableChildModule, root *config.Module) []string {
 	var variables []string
 	for _, module := range missing {
@@ -146,8 +147,8 @@ func variablesPassedToUnavailableModules(missing []unavailableChildModule, root 
 	return variables
 }
 
-// issueRequiresSettingAnyVariable reports whether reproducing an issue requires setting at least one of the given variables. It
-// returns false for an issue that occurs with the default values.
+// issueRequiresSettingAnyVariable reports whether reproducing an issue requires setting at least one of the given
+// variables. It returns false for an issue that occurs with the default values.
 func issueRequiresSettingAnyVariable(found issue.Issue, variables []string) bool {
 	return !found.ByDefault && slices.ContainsFunc(found.Inputs, func(choice *inputs.ValueChoice) bool {
 		return slices.Contains(variables, choice.Input.Variable.Name)

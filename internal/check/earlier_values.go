@@ -12,17 +12,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// earlierRevisionVariableReader works out the values that the variables of an earlier Git revision would have had. A variable
-// file that Git tracks is read from that revision. Values from outside Git, such as a -var option or an ignored
-// file, are taken from the current run.
+// earlierRevisionVariableReader works out the values that the variables of an earlier Git revision would have had. A
+// variable file that Git tracks is read from that revision. Values from outside Git, such as a -var option or an
+// ignored file, are taken from the current run.
 type earlierRevisionVariableReader struct {
 	today *loadedModule
 	// earlier is the module as it was in the earlier Git revision. Its child modules have not been loaded yet.
 	earlier *loadedModule
 }
 
-// readAssignmentsInPrecedenceOrder returns the earlier revision's variable assignments in Terraform's order of precedence, in which the
-// last one for a name wins.
+// readAssignmentsInPrecedenceOrder returns the earlier revision's variable assignments in Terraform's order of
+// precedence, in which the last one for a name wins.
 func (v earlierRevisionVariableReader) readAssignmentsInPrecedenceOrder(ctx context.Context) ([]config.VariableAssignment, hcl.Diagnostics) {
 	assignments := v.filterAssignmentsValidInRevision(v.today.assignments, func(origin string) bool { return strings.HasPrefix(origin, "TF_VAR_") })
 	var sources []config.VarOption
@@ -43,8 +43,8 @@ func (v earlierRevisionVariableReader) readAssignmentsInPrecedenceOrder(ctx cont
 	return assignments, append(diags, v.earlier.checkVariableTypesAndCollectSecrets(assignments)...)
 }
 
-// readNonAutoloadedVarFiles returns the assignments in each .tfvars file that Terraform does not load automatically, such as
-// prod.tfvars.
+// readNonAutoloadedVarFiles returns the assignments in each .tfvars file that Terraform does not load automatically,
+// such as prod.tfvars.
 func (v earlierRevisionVariableReader) readNonAutoloadedVarFiles(ctx context.Context) [][]config.VariableAssignment {
 	names := slices.Concat(nonAutoloadedVarFileNames(v.earlier.dir), nonAutoloadedVarFileNames(v.today.dir))
 	slices.Sort(names)

@@ -8,12 +8,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// userSuppliedValueFragments has an entry for each string, number and map key in the variable values that the user gave in a
-// variable file, an option or the environment. The entry is true if the text must be kept out of reports, and false if
-// the text may be shown because the module's source code contains it anyway.
+// userSuppliedValueFragments has an entry for each string, number and map key in the variable values that the user
+// gave in a .tfvars file, a -var option or an environment variable. The entry is true if the text must be kept out of
+// reports. It is false if the text may be shown, because the module's source code contains the same text anyway.
 type userSuppliedValueFragments map[variableNameAndValueFragment]bool
 
-// variableNameAndValueFragment is one string, number or map key in the value of a variable.
+// variableNameAndValueFragment pairs the name of a variable with one string, number or map key that occurs in
+// that variable's value.
 type variableNameAndValueFragment struct{ variable, text string }
 
 // collectUserSuppliedValuesToRedact returns the variable values that the user gave, and registers them for redaction.
@@ -28,8 +29,8 @@ func (m *loadedModule) collectUserSuppliedValuesToRedact(appearsInModuleSource f
 	return given
 }
 
-// anyOccursInValue reports whether a value that was tried for a variable holds any string, number or key that the user
-// gave for that variable.
+// anyOccursInValue reports whether value contains a string, number or map key that the user gave for the named variable
+// and that must be kept out of reports.
 func (g userSuppliedValueFragments) anyOccursInValue(variable string, value cty.Value) bool {
 	return slices.ContainsFunc(keysStringsAndNumbersIn(value), func(text string) bool { return g[variableNameAndValueFragment{variable, text}] })
 }

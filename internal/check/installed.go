@@ -74,10 +74,10 @@ func hasNoVariableReferences(expr hcl.Expression) bool {
 	return expr == nil || len(expr.Variables()) == 0
 }
 
-// variablesUsedInModuleSources returns the root variables that a module call's source or version depends on, with their
-// values. No other values may be tried for these variables, because only one version of each child module is installed.
-// If a variable's current value asks for a module other than the installed one, an unknown value is returned
-// for that variable.
+// variablesUsedInModuleSources returns the names and values of the root variables that a module call's source or
+// version depends on. The check command must not vary these variables, because only one version of each child module is
+// installed. If a variable's current value selects a module other than the installed one, the variable is returned with
+// an unknown value.
 func (m *loadedModule) variablesUsedInModuleSources() map[string]cty.Value {
 	fixed := map[string]cty.Value{}
 	constants := eval.NewConstantEvaluator(m.dir, m.assignments)

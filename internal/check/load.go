@@ -28,7 +28,8 @@ func (e *SourceError) Error() string { return e.Diagnostics.Error() }
 // loadedModule is the source of the module to check, with the values that Terraform would give its variables.
 type loadedModule struct {
 	options Options
-	// dir is the folder that holds the source: options.Root, or the temporary export of an earlier Git revision.
+	// dir is the folder that holds the module's source. It is either options.Root or, for an earlier Git revision, the
+	// temporary folder into which that revision's files were copied.
 	dir         string
 	tree        *config.ModuleTree
 	assignments []config.VariableAssignment
@@ -70,8 +71,8 @@ func loadModule(options Options) (*loadedModule, error) {
 	return m, nil
 }
 
-// readNonAutoloadedVarFiles reads the .tfvars files that Terraform does not load automatically, such as prod.tfvars. A file
-// with a mistake in it is listed as not verified and does not stop the run, since Terraform would not have
+// readNonAutoloadedVarFiles reads the .tfvars files that Terraform does not load automatically, such as prod.tfvars. A
+// file with a mistake in it is listed as not verified and does not stop the run, since Terraform would not have
 // read that file.
 func (m *loadedModule) readNonAutoloadedVarFiles() {
 	for _, name := range nonAutoloadedVarFileNames(m.dir) {
@@ -116,8 +117,8 @@ func (m *loadedModule) checkVariableTypesAndCollectSecrets(assignments []config.
 	return diags
 }
 
-// wrapDiagnosticsInSourceError wraps diagnostics in a *SourceError. If a diagnostic points into the declaration of a sensitive variable,
-// that source file is left out of the error, so that the declaration is not printed.
+// wrapDiagnosticsInSourceError wraps diagnostics in a *SourceError. If a diagnostic points into the declaration of a
+// sensitive variable, that source file is left out of the error, so that the declaration is not printed.
 func (m *loadedModule) wrapDiagnosticsInSourceError(diags hcl.Diagnostics) error {
 	files := maps.Clone(m.tree.Files)
 	for _, diag := range diags {

@@ -17,9 +17,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// findIssuesInModule searches for variable values that break each resource, module call, output and local value. It then
-// applies the lint rules to each of those, and adds all the results to summary. The searches run in parallel, but the
-// order in which they finish has no effect on the result, so every run finds the same issues.
+// findIssuesInModule searches for variable values that break each resource, module call, output and local value. It
+// then applies the lint rules to each of those, and adds all the results to summary. The searches run in parallel, but
+// the order in which they finish has no effect on the result, so every run finds the same issues.
 func findIssuesInModule(ctx context.Context, options Options, tree *config.ModuleTree, module *search.ModuleSearchContext, summary *moduleCheckSummary) error {
 	if err := search.FindStartingInputs(ctx, module); err != nil {
 		return err
@@ -61,54 +61,56 @@ func findIssuesInModule(ctx context.Context, options Options, tree *config.Modul
 	})
 }
 
-// minRuleBudget is the least number of evaluations that the lint rules may spend on one resource, variable or other
-// object of the root module. Some rules must try every combination of an expression's inputs, which can take more
-// evaluations than a simple object is otherwise allowed.
+// minRuleBudget is a lower bound on how many evaluations the lint rules are allowed for one resource, variable, output
+// or local value of the root module. The normal allowance is small for a simple resource. That can be too little,
+// because some rules must evaluate an expression with every combination of its variables' values.
 const minRuleBudget = 2500
 
-// divideEvaluationBudget decides how many evaluations each resource, module call, output and local value may use, and
-// stores those budgets in module.Budgets. It returns these objects with the largest budget first, so that no slow one
-// is started last. It also returns the root module's variables, which only the lint rules examine.
+// divideEvaluationBudget decides how many times each resource, module call, output and local value may be
+// evaluated, and stores those limits in module.Budgets. The first result lists these declarations with the highest
+// limit first, so that no slow one is started last. The second result lists the root module's variables, which need no
+// limit here because only the lint rules examine them.
 func divideEvaluationBudget(
 	module *search.ModuleSearchContext,
-	maxPerObject int,
+	maxEvaluationsEach int,
 	summary *moduleCheckSummary,
-) (objectsToSearch, rootVariables []*eval.DeclaredObject) {
+) (declarationsToTest, rootVariables []*eval.DeclaredObject) {
 	for _, object := range module.Program.Objects {
 		if object.Kind != eval.Variable {
-			objectsToSearch = append(objectsToSearch, object)
+			declarationsToTest = append(declarationsToTest, object)
 		} else if object.Module == module.Program.Root {
 			rootVariables = append(rootVariables, object)
 		}
 	}
-	module.Budgets = search.DivideEvaluationBudgetAmongObjects(module.Space, objectsToSearch, maxPerObject)
-	if left := len(objectsToSearch) - len(module.Budgets); left > 0 {
+	module.Budgets = search.DivideEvaluationBudgetAmongObjects(module.Space, declarationsToTest, maxEvaluationsEach)
+	if left := len(declarationsToTest) - len(module.Budgets); left > 0 {
 		summary.recordAddressAsUnverified(
 			"child modules",
 			fmt.Sprintf("%s deepest in the module tree were not checked, because the budget is too small for them all (raise it with --budget)",
 				phrase.CountWithNoun(left, "object")),
 		)
 	}
-	objectsToSearch = slices.DeleteFunc(objectsToSearch, func(object *eval.DeclaredObject) bool { return module.Budgets[object] == 0 })
-	slices.SortStableFunc(objectsToSearch, func(a, b *eval.DeclaredObject) int { return cmp.Compare(module.Budgets[b], module.Budgets[a]) })
-	return objectsToSearch, rootVariables
+	declarationsToTest = slices.DeleteFunc(declarationsToTest, func(object *eval.DeclaredObject) bool { return module.Budgets[object] == 0 })
+	slices.SortStableFunc(declarationsToTest, func(a, b *eval.DeclaredObject) int { return cmp.Compare(module.Budgets[b], module.Budgets[a]) })
+	return declarationsToTest, rootVariables
 }
 
-// forEachObjectInParallel calls work for all the objects in parallel. Each call of work returns a function,
-// recordResult, which is run under a lock and so may update shared data. The first error cancels the remaining work. If
-// work panics for an object, that object is listed in summary as not verified.
+// forEachObjectInParallel calls work in parallel for each of the given resources, outputs and other declarations.
+// Each call of work returns a function, recordResult, which is run under a lock and so may update shared data. The
+// first error cancels the remaining work. If work panics for a declaration, that declaration is listed in summary
+// as not verified.
 func forEachObjectInParallel(
 	ctx context.Context,
-	objects []*eval.DeclaredObject,
+	declarations []*eval.DeclaredObject,
 	summary *moduleCheckSummary,
 	work func(context.Context, *eval.DeclaredObject) (recordResult func(), err error),
 ) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var mutex sync.Mutex
-	// Checking an object mostly means waiting for a provider's answers, so two objects are checked at once
+	// Checking a resource mostly means waiting for its provider's answers, so two goroutines are run
 	// for each processor.
-	panics := parallel.ForEach(2*runtime.GOMAXPROCS(0), objects, func(object *eval.DeclaredObject) error {
+	panics := parallel.ForEach(2*runtime.GOMAXPROCS(0), declarations, func(object *eval.DeclaredObject) error {
 		recordResult, err := work(ctx, object)
 		if err != nil {
 			cancel(err)
@@ -121,7 +123,7 @@ func forEachObjectInParallel(
 	})
 	for i, err := range panics {
 		if err != nil {
-			summary.recordAddressAsUnverified(objects[i].Address, err.Error())
+			summary.recordAddressAsUnverified(declarations[i].Address, err.Error())
 		}
 	}
 	return context.Cause(ctx)

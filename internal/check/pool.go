@@ -17,8 +17,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// ProviderPool starts the providers that modules have installed, and keeps each running for the next module
-// whose lock file selects the same package. It serves one module at a time.
+// ProviderPool starts the provider plugins that `terraform init` installed for a module. It keeps each provider
+// running, so that the next module to be checked can reuse the process if its lock file selects the same provider
+// package. Only one module may use the pool at a time.
 type ProviderPool struct {
 	cache   client.SchemaCache
 	environ environ.Environ
@@ -120,7 +121,8 @@ func (p *ProviderPool) startProviders(ctx context.Context, dir string, packages 
 	})...)
 }
 
-// stopProviderAndReadCrashOutput stops a provider. If the provider had crashed, the method returns the provider's panic output.
+// stopProviderAndReadCrashOutput stops a provider. If the provider had crashed, the method returns the
+// provider's panic output.
 func (p *ProviderPool) stopProviderAndReadCrashOutput(provider *pooledProvider) string {
 	p.running = slices.DeleteFunc(p.running, func(other *pooledProvider) bool { return other == provider })
 	provider.Stop()
@@ -136,7 +138,8 @@ func (p *ProviderPool) Close() {
 	p.running = nil
 }
 
-// lockFileEntriesOfUsedProviders returns the lock file's entry for each provider that a resource in the module tree uses.
+// lockFileEntriesOfUsedProviders returns the lock file's entry for each provider that a resource in the
+// module tree uses.
 func lockFileEntriesOfUsedProviders(moduleDir string, tree *config.ModuleTree) (map[string]install.LockedProvider, error) {
 	lock, err := readLockFileIfPresent(moduleDir)
 	if err != nil {
@@ -157,8 +160,8 @@ func lockFileEntriesOfUsedProviders(moduleDir string, tree *config.ModuleTree) (
 	return locked, nil
 }
 
-// sourceAddressesOfUsedProviders returns the sorted source addresses of the providers that the resources in the module tree use. It
-// leaves out the built-in terraform provider.
+// sourceAddressesOfUsedProviders returns the sorted source addresses of the providers that the resources in the module
+// tree use. It leaves out the built-in terraform provider.
 func sourceAddressesOfUsedProviders(tree *config.ModuleTree) []string {
 	used := map[string]bool{}
 	for module := range tree.Root.SelfAndDescendants() {

@@ -46,9 +46,9 @@ func (i earlierRevisionProviders) Open(ctx context.Context, tree *config.ModuleT
 	return providers, ctx.Err()
 }
 
-// providerLockEntryForEarlierRevision returns the lock file entry for the provider version that the earlier Git revision would have
-// installed. If that revision's lock file does not list the provider, the entry from the current lock file
-// is returned instead.
+// providerLockEntryForEarlierRevision returns the lock file entry for the provider version that the earlier Git
+// revision would have installed. If that revision's lock file does not list the provider, the entry from the current
+// lock file is returned instead.
 func providerLockEntryForEarlierRevision(providerSource string, earlierLock, currentLock []install.LockedProvider) (install.LockedProvider, bool) {
 	earlier, wasLocked := lockEntryFor(earlierLock, providerSource)
 	current, isLocked := lockEntryFor(currentLock, providerSource)

@@ -32,7 +32,8 @@ type ProviderOpener interface {
 type Provider struct {
 	client.Client
 	Software finding.ProgramNameAndVersion
-	// Crash stops the provider, and returns its panic output if it had crashed. The function may be nil.
+	// Crash is an optional function that stops the provider process. If the provider had crashed, the function returns
+	// the provider's panic output.
 	Crash func() string
 }
 
@@ -85,34 +86,34 @@ func (p *moduleProviders) providerNameAndVersion(providerSource string) *finding
 	return new(p.bySource[providerSource].Software)
 }
 
-func (p *moduleProviders) validateResourceConfig(ctx context.Context, object *eval.DeclaredObject, body cty.Value) ([]*pb.Diagnostic, error) {
-	if object.HasMode(addrs.Action) {
+func (p *moduleProviders) validateResourceConfig(ctx context.Context, declaration *eval.DeclaredObject, body cty.Value) ([]*pb.Diagnostic, error) {
+	if declaration.HasMode(addrs.Action) {
 		// Terraform evaluates every action block, but asks the provider to validate only the actions that a planned
 		// change triggers. So actions are not validated here.
 		return nil, nil
 	}
-	resource := object.Resource
+	resource := declaration.Resource
 	limited, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
 	diagnostics, err := p.bySource[resource.Provider].Validate(limited, resource.ProviderProtocolMode(), resource.Type, body)
 	if err != nil {
 		p.mutex.Lock()
-		p.unanswered[object.Address] = true
+		p.unanswered[declaration.Address] = true
 		p.mutex.Unlock()
 	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case limited.Err() != nil:
-		return nil, fmt.Errorf("provider %s gave no answer about %s within %s", resource.Provider, object.Address, answerLimit)
+		return nil, fmt.Errorf("provider %s gave no answer about %s within %s", resource.Provider, declaration.Address, answerLimit)
 	case err != nil:
-		return nil, fmt.Errorf("provider %s failed while validating %s: %w", resource.Provider, object.Address, err)
+		return nil, fmt.Errorf("provider %s failed while validating %s: %w", resource.Provider, declaration.Address, err)
 	}
 	return diagnostics, nil
 }
 
-// errorWithProviderCrashOutput returns an error with the panic output of a provider that has crashed, which says more than the
-// broken connection in err. If no provider has crashed, it returns err.
+// errorWithProviderCrashOutput returns an error with the panic output of a provider that has crashed, which says more
+// than the broken connection in err. If no provider has crashed, it returns err.
 func (p *moduleProviders) errorWithProviderCrashOutput(err error, secrets *redact.Secrets) error {
 	for _, source := range slices.Sorted(maps.Keys(p.bySource)) {
 		if p.bySource[source].Crash == nil {

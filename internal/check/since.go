@@ -40,8 +40,8 @@ type earlierRevisionFindings struct {
 	// limitations holds a sentence for each child module or provider that could not be checked in the earlier
 	// revision.
 	limitations []string
-	// cutShort holds the addresses of the resources and other objects that were only partly checked, because a size
-	// limit was reached or the allowed number of evaluations was used up.
+	// cutShort is true for the address of each resource, module call, output or local value that was only partly
+	// checked, because a value grew too large or the allowed number of evaluations was used up.
 	cutShort map[string]bool
 }
 
@@ -81,8 +81,8 @@ func issuesNewSinceRevision(ctx context.Context, current *loadedModule, issues [
 	return issues, nil
 }
 
-// describeEarlierRevisionCheckFailure returns the reason to show when the earlier revision could not be checked. It quotes
-// neither that revision's source nor a provider's message, which might hold secrets.
+// describeEarlierRevisionCheckFailure returns the reason to show when the earlier revision could not be checked. It
+// quotes neither that revision's source nor a provider's message, which might hold secrets.
 func describeEarlierRevisionCheckFailure(err error) string {
 	if source, ok := errors.AsType[*SourceError](err); ok {
 		return "the earlier revision cannot be loaded: " + source.Diagnostics[0].Summary
@@ -135,8 +135,8 @@ func checkEarlierRevision(ctx context.Context, current *loadedModule) (earlierRe
 	return earlier, nil
 }
 
-// describeUnavailableEarlierProviders returns a sentence for the report about each provider that both the earlier Git revision and
-// the current module use, but that could not be started in the version which the earlier revision selects.
+// describeUnavailableEarlierProviders returns a sentence for the report about each provider that both the earlier Git
+// revision and the current module use, but that could not be started in the version which the earlier revision selects.
 func describeUnavailableEarlierProviders(earlier, current *config.ModuleTree, startedProviders *moduleProviders) []string {
 	var gaps []string
 	for _, source := range sourceAddressesOfUsedProviders(earlier) {

@@ -15,8 +15,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// moduleCheckSummary collects the issues and the statistics from checking all of a module's resources, outputs
-// and other objects.
+// moduleCheckSummary collects the issues and the statistics from checking all of a module's resources, module calls,
+// outputs and local values.
 type moduleCheckSummary struct {
 	issues     []issue.Issue
 	unverified []finding.Unverified
@@ -27,8 +27,8 @@ type moduleCheckSummary struct {
 	// isRefused is set if the module's validations or preconditions rejected every combination of variable values that
 	// was tried, so that no resource could be checked.
 	isRefused bool
-	// cutShort is true for the address of each resource or other object that was only partly checked, because a size
-	// limit was reached or the allowed number of evaluations was used up.
+	// cutShort is true for the address of each resource, module call, output or local value that was only partly
+	// checked, because a value grew too large or the allowed number of evaluations was used up.
 	cutShort map[string]bool
 	// onlyNew is set when --since has removed the issues that the earlier revision also had.
 	onlyNew bool
@@ -48,20 +48,20 @@ func (s *moduleCheckSummary) recordIssuesFromStartingInputs(start search.Startin
 	}
 }
 
-func (s *moduleCheckSummary) addSearchResult(object *eval.DeclaredObject, budget int, result search.Result) {
+func (s *moduleCheckSummary) addSearchResult(declaration *eval.DeclaredObject, maxEvaluations int, result search.Result) {
 	s.issues = append(s.issues, result.Issues...)
 	for _, hash := range result.Accepted {
 		s.sets[hash] = true
 	}
-	if isResourceOfExternalProvider(object) && !object.HasMode(addrs.Action) {
+	if isResourceOfExternalProvider(declaration) && !declaration.HasMode(addrs.Action) {
 		s.resources++
 	}
-	if result.Validated && !object.HasMode(addrs.Action) {
+	if result.Validated && !declaration.HasMode(addrs.Action) {
 		s.validated++
 	}
-	s.cutShort[object.Address] = result.Limit != "" || result.OutOfBudget
-	if reason := reasonObjectWasNotFullyChecked(object, budget, result); reason != "" {
-		s.recordAddressAsUnverified(object.Address, reason)
+	s.cutShort[declaration.Address] = result.Limit != "" || result.OutOfBudget
+	if reason := reasonObjectWasNotFullyChecked(declaration, maxEvaluations, result); reason != "" {
+		s.recordAddressAsUnverified(declaration.Address, reason)
 	}
 }
 
@@ -69,7 +69,8 @@ func isResourceOfExternalProvider(object *eval.DeclaredObject) bool {
 	return object.Resource != nil && object.Resource.Provider != config.BuiltInProvider
 }
 
-// reasonObjectWasNotFullyChecked returns the reason why a resource or other object was not fully checked, or "" if it was.
+// reasonObjectWasNotFullyChecked returns the reason why a resource, module call, output or local value was not
+// fully checked. It returns "" if the check was complete.
 func reasonObjectWasNotFullyChecked(object *eval.DeclaredObject, budget int, result search.Result) string {
 	switch {
 	case result.Limit != "":
@@ -86,8 +87,8 @@ func reasonObjectWasNotFullyChecked(object *eval.DeclaredObject, budget int, res
 	return ""
 }
 
-// sortedIssuesWithGroupingKeys returns one issue for each faulty location, the most severe first. It fills in each issue's Cause
-// field, which is the key by which a report groups issues into one finding.
+// sortedIssuesWithGroupingKeys returns one issue for each faulty location, the most severe first. It fills in each
+// issue's Cause field, which is the key by which a report groups issues into one finding.
 func (s *moduleCheckSummary) sortedIssuesWithGroupingKeys(space *inputs.SearchSpace, tree *config.ModuleTree) []issue.Issue {
 	slices.SortFunc(s.issues, issue.CompareBySeverityThenPosition)
 	for i, found := range s.issues {
@@ -101,8 +102,9 @@ func (s *moduleCheckSummary) sortedIssuesWithGroupingKeys(space *inputs.SearchSp
 func (s *moduleCheckSummary) toReportResult(moduleDir string, findings []finding.Finding) finding.Result {
 	slices.SortStableFunc(s.unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
 	return finding.Result{
-		// Everything is true only if nothing was skipped and --since filtered nothing out. Only then is it safe to tell
-		// the user that a suppression which matches no finding is no longer needed.
+		// The field Everything says that the whole module was checked and all its findings are listed. It is false if
+		// anything was skipped, or if --since filtered the findings. A report needs this before it tells the user that
+		// an entry in the list of findings to ignore matched nothing, and can be removed.
 		Scope: finding.ExaminedResourcesAndKinds{Kinds: finding.KindsReportedByCheckCommand(), Everything: len(s.unverified) == 0 && !s.onlyNew},
 		Root:  moduleDir, Verified: s.validated, Findings: findings, Unverified: s.unverified,
 		Closing: []string{

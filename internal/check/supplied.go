@@ -20,15 +20,15 @@ import (
 const (
 	maxExamples     = 100
 	maxExampleDepth = 3
-	// minMatchingArguments applies to a module block in the examples folder that has a registry or Git source. The
-	// block is assumed to call the module being checked only if it sets at least this many of that module's variables.
-	// A block that sets just a name and tags could be calling any module.
+	// minMatchingArguments helps to guess whether a module block in the examples folder calls the module being checked,
+	// when the block has a registry or Git source and not a local path. The block must set at least this many of the
+	// module's variables. A block that sets just a name and tags could be calling any module.
 	minMatchingArguments = 4
 )
 
-// userAndExampleInputs returns the combinations of variable values that people wrote, from which testing starts. These
-// are the values that Terraform would use, those values combined with each .tfvars file that is not loaded
-// automatically, and the values in the examples folder.
+// userAndExampleInputs returns the combinations of variable values that people wrote, so that the module can
+// be tested with them. The first holds the values that Terraform would use. One more follows for each .tfvars file that
+// is not loaded automatically, such as prod.tfvars, and one for each call to the module in its examples folder.
 func (m *loadedModule) userAndExampleInputs(space *inputs.SearchSpace) []search.UserOrExampleInputs {
 	secrets := m.options.Secrets
 	usersValues := m.variableAssignmentsPerVarFile()
@@ -59,9 +59,9 @@ func (m *loadedModule) userAndExampleInputs(space *inputs.SearchSpace) []search.
 	return supplied
 }
 
-// variableAssignmentsPerVarFile returns several lists of variable assignments. The first is what Terraform would use. Then there
-// is one list for each .tfvars file that is not loaded automatically, such as prod.tfvars, which holds the first list
-// followed by that file's assignments.
+// variableAssignmentsPerVarFile returns several lists of variable assignments. The first is what Terraform would use.
+// Then there is one list for each .tfvars file that is not loaded automatically, such as prod.tfvars, which holds the
+// first list followed by that file's assignments.
 func (m *loadedModule) variableAssignmentsPerVarFile() [][]config.VariableAssignment {
 	all := [][]config.VariableAssignment{m.assignments}
 	for _, assignments := range m.extraVarFiles {
@@ -91,8 +91,8 @@ func nonAutoloadedVarFileNames(moduleDir string) []string {
 	})
 }
 
-// variableValuesFromExamplesFolder returns the arguments of each call to this module under examples/. An example that cannot be
-// loaded is skipped without an error, since the examples are not what is being checked.
+// variableValuesFromExamplesFolder returns the arguments of each call to this module under examples/. An example that
+// cannot be loaded is skipped without an error, since the examples are not what is being checked.
 func (m *loadedModule) variableValuesFromExamplesFolder() []map[string]cty.Value {
 	var all []map[string]cty.Value
 	_ = fs.WalkDir(os.DirFS(m.dir), "examples", func(dir string, entry fs.DirEntry, err error) error {
@@ -113,9 +113,9 @@ func (m *loadedModule) moduleCallArgumentsInExample(absoluteDir, relativeDir str
 	if diags.HasErrors() {
 		return nil
 	}
-	// The example's module calls are redirected to a stand-in module that has the same variables, but without types.
-	// Converting the arguments to the real types would fill in every optional attribute, and it would no longer be
-	// possible to tell which attributes the example sets.
+	// To read the arguments that the example passes, evaluate the example against a fake child module, which has the
+	// same variables as the real module but no types. With the real types, Terraform's conversion would fill in every
+	// optional attribute, and it would be impossible to tell which attributes the example sets.
 	untyped := &config.Module{Variables: map[string]*config.Variable{}}
 	for name := range m.tree.Root.Variables {
 		untyped.Variables[name] = &config.Variable{Name: name, Type: cty.DynamicPseudoType, Nullable: true}
@@ -146,8 +146,8 @@ func (m *loadedModule) moduleCallArgumentsInExample(absoluteDir, relativeDir str
 	return all
 }
 
-// isCallToModuleBeingChecked reports whether a module block in the example at exampleDir calls the module that is being checked. If
-// the block has a registry or Git source, the decision is based on whether the block's arguments match
+// isCallToModuleBeingChecked reports whether a module block in the example at exampleDir calls the module that is being
+// checked. If the block has a registry or Git source, the decision is based on whether the block's arguments match
 // the module's variables.
 func (m *loadedModule) isCallToModuleBeingChecked(call *config.ModuleCall, exampleDir string) bool {
 	if strings.HasPrefix(call.Source, ".") {

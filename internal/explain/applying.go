@@ -8,13 +8,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// maxApplying is the most resources that are tracked as being applied at the same time. They are listed as the
-// resources that an API warning may be about, and a longer list would not help the user.
+// maxApplying is the most resources that are tracked as being applied at the same time. When a provider's API returns a
+// warning, the report lists these resources as its possible causes, and a longer list would not help the user.
 const maxApplying = 20
 
-// resourcesBeingApplied holds the resources that Terraform was applying at the current point of a log. A warning from a
-// provider's API at that point is probably about one of them. Only a log at the trace level says when the apply of a
-// resource ends.
+// resourcesBeingApplied holds the resources whose apply had started but not ended, as of the log line that is being
+// read. If a provider's API returns a warning at that point, the warning is probably about one of these resources.
+// Terraform logs the end of a resource's apply only with TF_LOG=trace.
 type resourcesBeingApplied struct {
 	addresses  []string
 	overflowed bool
@@ -37,8 +37,8 @@ func (a *resourcesBeingApplied) recordApplyStartOrEnd(logMessage []byte) {
 	}
 }
 
-// candidateResourcesForHTTPRequest returns the addresses of the resources that a provider's HTTP request may be for, or nil
-// if that is not known. resourceType is the type that the provider logged with the request, or "".
+// candidateResourcesForHTTPRequest returns the addresses of the resources that a provider's HTTP request may be for,
+// or nil if that is not known. resourceType is the type that the provider logged with the request, or "".
 func (a *resourcesBeingApplied) candidateResourcesForHTTPRequest(provider, resourceType string) []string {
 	if a.overflowed {
 		return nil

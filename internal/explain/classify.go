@@ -60,8 +60,8 @@ func classifyPlanVersusApplyDifference(inconsistency loggedProviderInconsistency
 	for _, noun := range []string{"element ", "block key "} {
 		if step, ok := inconsistency.parseIndexOrMapKeyInMessage(noun, " has vanished"); ok {
 
-			// When a list gets shorter, Terraform names its last indexes, whichever elements were removed. So report
-			// the list as a whole.
+			// When a list gets shorter, Terraform says that the last indexes have vanished, even if it was earlier
+			// elements that were removed. The logged index is therefore misleading, so report the list as a whole.
 			if step != "[0]" && !strings.HasPrefix(step, `["`) {
 				return classifiedValueDifference{kind: finding.Dropped, path: inconsistency.path, noteReason: reasonElements}, true
 			}
@@ -148,8 +148,9 @@ func classifyConfigVersusPlanDifference(inconsistency loggedProviderInconsistenc
 	return classifiedValueDifference{}
 }
 
-// isEmptyOrHoldsOnlyEmptyValues reports whether a value is empty, or holds only empty values. The legacy SDK returns such blocks,
-// because it fills in unset arguments with zero values.
+// isEmptyOrHoldsOnlyEmptyValues reports whether a value is empty, or holds only empty values. Providers that use the
+// legacy Terraform plugin SDK return blocks full of empty values, because that SDK fills in unset arguments
+// with zero values.
 func isEmptyOrHoldsOnlyEmptyValues(value cty.Value) bool {
 	if compare.IsNullOrZeroValue(value) {
 		return true
@@ -158,8 +159,9 @@ func isEmptyOrHoldsOnlyEmptyValues(value cty.Value) bool {
 		!slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !isEmptyOrHoldsOnlyEmptyValues(element) })
 }
 
-// isStringMeaningZeroOrEmpty reports whether a value is a string such as "0s", "false" or "{}". An API that leaves out zero values
-// returns such a string as empty.
+// isStringMeaningZeroOrEmpty reports whether a value is a string that means zero or nothing, such as "0s", "false" or
+// "{}". Some APIs omit zero values from their responses, so such a string may harmlessly come back as ""
+// after the apply.
 func isStringMeaningZeroOrEmpty(value cty.Value) bool {
 	if value.Type() != cty.String || value.IsNull() {
 		return false
@@ -176,8 +178,9 @@ func differOnlyInFormatting(was, now cty.Value) bool {
 	return kind == spelling.Layout
 }
 
-// markListReorderingsAsPossiblyHarmless lowers differences from warnings to notes if the API may just have reordered a
-// list. For example, rule[0].port changed from 80 to 443, while rule[1].port changed from 443 to 80.
+// markListReorderingsAsPossiblyHarmless lowers the severity of differences from "warning" to "note" if the provider's
+// API may just have reordered a list. For example, rule[0].port changed from 80 to 443, while rule[1].port changed from
+// 443 to 80.
 func markListReorderingsAsPossiblyHarmless(classified []classifiedValueDifference) {
 	type place struct{ attribute, value string }
 	balance, uneven := map[place]int{}, map[string]bool{}
@@ -200,8 +203,8 @@ func markListReorderingsAsPossiblyHarmless(classified []classifiedValueDifferenc
 	}
 }
 
-// valueAsComparableString returns a text by which markListReorderingsAsPossiblyHarmless compares values. All empty
-// values get the same text.
+// valueAsComparableString converts a value to a string that can be used as a map key, so that equal values can be
+// counted. All empty values, such as null, "" and [], give the same string.
 func valueAsComparableString(value cty.Value) string {
 	if isEmptyOrHoldsOnlyEmptyValues(value) {
 		return ""

@@ -55,8 +55,8 @@ func truncatedCopy(text string, maxBytes int) string {
 	return strings.ToValidUTF8(strings.Clone(text[:min(len(text), maxBytes)]), "")
 }
 
-// redactedValueAsJSONAndText returns a value as JSON and as text, with possible secrets hidden. If any part of the value has to be
-// hidden, the JSON result is nil.
+// redactedValueAsJSONAndText returns a value as JSON and as text, with possible secrets hidden. If any part of the
+// value has to be hidden, the JSON result is nil.
 func (x *TerraformLogAnalyzer) redactedValueAsJSONAndText(path string, value cty.Value) (asJSON json.RawMessage, asText string) {
 	if !value.IsWhollyKnown() {
 		return nil, redact.Hidden

@@ -45,7 +45,8 @@ type TerraformLogAnalyzer struct {
 	counts     map[finding.Severity]int
 	unverified []finding.Unverified
 
-	// harmless counts the logged differences that were judged harmless, and so are not reported.
+	// harmless counts the differences between configured, planned and applied values that Terraform logged, but that
+	// were judged harmless and so are not reported.
 	harmless int
 	// secretBytes is how many bytes of secrets from the logs have been remembered so far.
 	secretBytes int
@@ -69,8 +70,8 @@ func New(options Options) *TerraformLogAnalyzer {
 	}
 }
 
-// resetForNewTerraformRun forgets the state of the previous Terraform run. It is called where a new run starts in
-// the log.
+// resetForNewTerraformRun forgets what was learned about the previous Terraform run, such as which resources were being
+// applied. It is called where a new run starts in the log.
 func (x *TerraformLogAnalyzer) resetForNewTerraformRun() {
 	x.flushProviderLogParsers()
 	x.defaults = providerDefaultedArguments{}

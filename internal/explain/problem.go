@@ -9,8 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// loggedProviderInconsistency is one item of the list that Terraform logs after "Provider produced an unexpected new value" or
-// "produced an invalid plan", such as ".size: was X, but now Y".
+// loggedProviderInconsistency is one item of the list that Terraform logs after "Provider produced an unexpected new
+// value" or "produced an invalid plan", such as ".size: was X, but now Y".
 type loggedProviderInconsistency struct {
 	// path is the path of the attribute whose value is inconsistent, without the leading dot. It is empty if the
 	// inconsistency is about the whole resource.
@@ -83,8 +83,8 @@ func (p loggedProviderInconsistency) parseIndexOrMapKeyInMessage(textBefore, tex
 	return "[" + key + "]", starts && ends
 }
 
-// isAboutValueDefaultedByProvider reports whether the logged message says that the provider planned a value for an argument that the
-// configuration does not set.
+// isAboutValueDefaultedByProvider reports whether the logged message says that the provider planned a value for an
+// argument that the configuration does not set.
 func (p loggedProviderInconsistency) isAboutValueDefaultedByProvider() bool {
 	_, configured, counted := p.parseTwoCountsInMessage(planCount)
 	_, config, _ := cutOutsideQuotes(p.message, " does not match config value ")

@@ -27,15 +27,16 @@ const (
 
 var engineTimestamp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"?\d{4}-\d\d-\d\dT`) })
 
-// providerLogReassembler reassembles the log lines that one provider wrote, from the entries in which Terraform logged them. It
-// passes the lines to a parser that finds HTTP requests and responses.
+// providerLogReassembler reassembles the log lines that one provider wrote, from the entries in which Terraform logged
+// them. It passes the lines to a parser that finds HTTP requests and responses.
 type providerLogReassembler struct {
 	parser *logformat.Parser
 	// pending holds the first pieces of a long line that Terraform broke into several entries.
 	pending []byte
 }
 
-// analyzeEntryIfLoggedByProvider analyses a log entry if a provider wrote it. It returns false if the entry is not from a provider.
+// analyzeEntryIfLoggedByProvider analyses a log entry if a provider wrote it. It returns false if the entry is not
+// from a provider.
 func (x *TerraformLogAnalyzer) analyzeEntryIfLoggedByProvider(entry *logfile.Entry) (isFromProvider bool) {
 	logger, text := splitLoggerNameFromText(entry)
 	provider, isNamed := providerNameFromLoggerName(logger)
@@ -44,8 +45,9 @@ func (x *TerraformLogAnalyzer) analyzeEntryIfLoggedByProvider(entry *logfile.Ent
 	case bytes.HasPrefix(text, []byte("Response contains warning diagnostic")):
 		x.warnings.recordDiagnosticShownToUser(keyValuePairsOfEntry(entry, text))
 	case entry.JSON != nil && (!isNamed || bytes.Contains(entry.JSON, []byte(`"timestamp":`))):
-		// This entry may be from a provider although its logger is not named "provider.terraform-provider-NAME". In a
-		// JSON log, an entry with key=value fields keeps the logger name that the provider chose.
+		// In a JSON log, an entry with key=value fields keeps the logger name that the provider chose, instead of
+		// "provider.terraform-provider-NAME". So this entry may be from a provider even if its logger name does not say
+		// so. Parse the entry only if it may hold an HTTP request or response.
 		if !logformat.MayContainHTTPExchange(string(text)) {
 			return isNamed
 		}
@@ -73,8 +75,8 @@ func splitLoggerNameFromText(entry *logfile.Entry) (logger, text []byte) {
 	return entry.Text[:end], bytes.TrimPrefix(bytes.TrimPrefix(entry.Text[end:], []byte(":")), []byte(" "))
 }
 
-// providerNameFromLoggerName returns the provider in a logger's name: "aws" for "provider.terraform-provider-aws_v6.0.0_x5".
-// Up to Terraform 0.14, the name starts with "plugin." instead.
+// providerNameFromLoggerName returns the provider in a logger's name: "aws" for
+// "provider.terraform-provider-aws_v6.0.0_x5". Up to Terraform 0.14, the name starts with "plugin." instead.
 func providerNameFromLoggerName(logger []byte) (provider string, isProviderLogger bool) {
 	_, program, found := bytes.Cut(logger[:min(len(logger), maxName)], []byte(".terraform-provider-"))
 	isPlugin := bytes.HasPrefix(logger, []byte("provider.")) || bytes.HasPrefix(logger, []byte("plugin."))
@@ -168,7 +170,8 @@ func keyValuePairsOfEntry(entry *logfile.Entry, text []byte) url.Values {
 	}
 	var members map[string]any
 	fields := url.Values{}
-	_ = json.Unmarshal(entry.JSON, &members) // It was an object when the entry was read.
+	// The error can be ignored, because entry.JSON was already parsed as a JSON object when the log was read.
+	_ = json.Unmarshal(entry.JSON, &members)
 	for key, member := range members {
 		if value, ok := member.(string); ok {
 			fields.Set(key, value)

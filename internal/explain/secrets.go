@@ -22,7 +22,8 @@ const (
 	// minCredential is the length of the shortest string that is treated as a credential. Masking a shorter string,
 	// such as the token type "Bearer", would also mask ordinary words in the output.
 	minCredential = 8
-	// headerAllowance is roughly how many bytes of credentials an exchange's headers hold.
+	// headerAllowance is an estimate of how many bytes of credentials the headers of one HTTP request and its response
+	// hold. It is counted against the limit maxSecretBytes.
 	headerAllowance = 512
 )
 
@@ -35,8 +36,9 @@ func pathSuggestsCredential(path string) bool {
 	return redact.NamesSuggestCredential(nameInText().FindAllString(path, -1)...)
 }
 
-// registerCredentialsForRedaction registers the two values of a logged inconsistency as secrets, if the argument's name suggests a
-// credential. They are then also masked where another argument or an API warning repeats them.
+// registerCredentialsForRedaction takes a log message about an argument whose planned and applied values differ. If the
+// argument's name suggests a credential, it registers both values as secrets. They are then also masked where another
+// argument or a warning from the provider's API repeats them.
 func (x *TerraformLogAnalyzer) registerCredentialsForRedaction(inconsistency loggedProviderInconsistency) {
 	was, now, hasValues := inconsistency.parseWasAndNowValues()
 	if !hasValues {
@@ -49,8 +51,8 @@ func (x *TerraformLogAnalyzer) registerCredentialsForRedaction(inconsistency log
 	}
 }
 
-// tryReserveMemoryForSecrets reports whether another byteCount bytes of secrets can be stored without exceeding maxSecretBytes.
-// If so, it adds byteCount to the number of bytes in use.
+// tryReserveMemoryForSecrets reports whether another byteCount bytes of secrets can be stored without exceeding
+// maxSecretBytes. If so, it adds byteCount to the number of bytes in use.
 func (x *TerraformLogAnalyzer) tryReserveMemoryForSecrets(byteCount int) bool {
 	if x.secretBytes+byteCount > maxSecretBytes {
 		return false
@@ -59,8 +61,8 @@ func (x *TerraformLogAnalyzer) tryReserveMemoryForSecrets(byteCount int) bool {
 	return true
 }
 
-// redactMapKeysInAttributePath replaces the map keys in a path with [...]. It keeps them only under --show-values, and only
-// if nothing suggests that they are secret.
+// redactMapKeysInAttributePath replaces the map keys in a path with [...]. It keeps them only under --show-values, and
+// only if nothing suggests that they are secret.
 func (x *TerraformLogAnalyzer) redactMapKeysInAttributePath(path string) string {
 	attribute, _, _ := strings.Cut(path, `["`)
 	if x.policy.AllowsShowing(redact.Uncertain) && !pathSuggestsCredential(attribute) && !x.policy.Secrets.AnySecretOrFragmentAppearsIn(path) {
@@ -69,8 +71,8 @@ func (x *TerraformLogAnalyzer) redactMapKeysInAttributePath(path string) string 
 	return mapKey().ReplaceAllString(path, "[...]")
 }
 
-// collectSecretsFromHTTPExchange returns the secrets in one HTTP request and its response. It also adds them to the secrets that are
-// masked in all output, unless that would exceed the memory limit maxSecretBytes.
+// collectSecretsFromHTTPExchange returns the secrets in one HTTP request and its response. It also adds them to the
+// secrets that are masked in all output, unless that would exceed the memory limit maxSecretBytes.
 func (x *TerraformLogAnalyzer) collectSecretsFromHTTPExchange(e *traffic.Exchange) *redact.Secrets {
 	own := &redact.Secrets{}
 	warning.RegisterSecretsInExchange(e, own)

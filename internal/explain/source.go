@@ -45,8 +45,8 @@ func topLevelBlockAtRange(file *hcl.File, at hcl.Range) *hclsyntax.Block {
 	return nil
 }
 
-// sourceRangeOfAttributePath returns the source range at which an attribute path, such as rule[0].port, is set in a block. If the
-// attribute is not in the source, it returns the header of the innermost block along the path.
+// sourceRangeOfAttributePath returns the source range at which an attribute path, such as rule[0].port, is set in a
+// block. If the attribute is not in the source, it returns the header of the innermost block along the path.
 func sourceRangeOfAttributePath(block *hclsyntax.Block, steps hcl.Traversal) hcl.Range {
 	if len(steps) == 0 {
 		return block.DefRange()

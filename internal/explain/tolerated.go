@@ -58,20 +58,20 @@ func (x *TerraformLogAnalyzer) readToleratedInconsistencyWarning(entry *logfile.
 	}
 }
 
-// parseLoggedProviderName extracts a provider's name or source address from a log message. Depending on its version, Terraform
-// logs a provider as "name", "host/-/name" or "provider[\"host/namespace/name\"].alias".
+// parseLoggedProviderName extracts a provider's name or source address from a log message. Depending on its version,
+// Terraform logs a provider as "name", "host/-/name" or "provider[\"host/namespace/name\"].alias".
 func parseLoggedProviderName(quoted string) string {
 	name, _, _ := strings.Cut(quoted[strings.LastIndex(quoted, "[")+1:], "]")
 	return strings.Clone(strings.Trim(name, `"\“”`))
 }
 
-// providerDefaultedArguments remembers the arguments for which a provider planned a value that the configuration
-// does not set. Each key is a hash of an address and a path.
+// providerDefaultedArguments remembers the arguments for which a provider planned a value that the
+// configuration does not set. Each key is a hash of an address and a path.
 type providerDefaultedArguments map[uint64]struct{}
 
-// maxDefaults is the number of entries at which a providerDefaultedArguments map is emptied, to limit memory. Emptying
-// it does little harm: Terraform plans each resource again just before applying it, which adds that resource's
-// entries again.
+// maxDefaults limits the memory that is used to remember which arguments a provider filled in with its own defaults.
+// The map of those arguments is emptied when it reaches this many entries. That does little harm, because Terraform
+// plans each resource again just before applying it, and the resource's entries are then added again.
 const maxDefaults = 200_000
 
 func (d providerDefaultedArguments) add(address, path string) {
@@ -81,8 +81,8 @@ func (d providerDefaultedArguments) add(address, path string) {
 	d[hashAddressAndPath(address, path)] = struct{}{}
 }
 
-// hasDefaultAtOrAbovePath reports whether the provider planned a default at this path of the resource, or at a path
-// that contains it.
+// hasDefaultAtOrAbovePath reports whether the provider filled in its own default for the attribute at path, in the
+// resource with the given address. A default for an enclosing block or attribute counts too.
 func (d providerDefaultedArguments) hasDefaultAtOrAbovePath(address, path string) bool {
 	for end := len(path); end > 0; end = strings.LastIndexAny(path[:end], ".[") {
 		if _, ok := d[hashAddressAndPath(address, path[:end])]; ok {

@@ -24,8 +24,9 @@ const (
 	maxHeadersLearnt = 500
 )
 
-// apiWarningSearchState holds the state of the search for warnings in the API responses in a log. It includes the providers'
-// diagnostics, which tell whether a provider showed such a warning to the user.
+// apiWarningSearchState holds the data that is needed to find warnings in the HTTP responses that providers logged. It
+// includes the diagnostics that the providers returned to Terraform, which tell whether the user has already seen
+// such a warning.
 type apiWarningSearchState struct {
 	profiles *profile.ProviderProfileCatalog
 
@@ -90,8 +91,8 @@ func (x *TerraformLogAnalyzer) readAPIWarningsFromHTTPExchange(provider string, 
 	}
 }
 
-// describeRequestThatGotWarning returns a row for the report that shows which HTTP request received an API warning, and at
-// which line of the log. exchangeSecrets holds the secrets to mask from that request and its response.
+// describeRequestThatGotWarning returns a row for the report that shows which HTTP request received an API warning, and
+// at which line of the log. exchangeSecrets holds the secrets to mask from that request and its response.
 func (x *TerraformLogAnalyzer) describeRequestThatGotWarning(e *traffic.Exchange, exchangeSecrets *redact.Secrets) finding.AttributeValueAtApplyStage {
 	request := e.Method
 	// Show the URL path only if the user passed --show-values. The path contains names of objects, and the log does not
@@ -106,9 +107,9 @@ func (x *TerraformLogAnalyzer) describeRequestThatGotWarning(e *traffic.Exchange
 	}
 }
 
-// findingsWithoutDuplicateAPIWarnings returns the findings, leaving out two kinds of API warning. The first is a warning that the
-// provider already showed to the user. The second is a warning that another finding also reports, where that finding
-// identifies the resource more precisely.
+// findingsWithoutDuplicateAPIWarnings returns the findings, leaving out two kinds of API warning. The first is a
+// warning that the provider already showed to the user. The second is a warning that another finding also reports,
+// where that finding identifies the resource more precisely.
 func (x *TerraformLogAnalyzer) findingsWithoutDuplicateAPIWarnings() []finding.Finding {
 	// The code below masks secrets in each warning a second time. Log lines that came after the warning may have
 	// revealed more credentials.
@@ -133,9 +134,10 @@ func (x *TerraformLogAnalyzer) findingsWithoutDuplicateAPIWarnings() []finding.F
 	return kept
 }
 
-// warningOccurrenceFromFinding converts the finding for an API warning into the input of warning.WithoutDuplicates. It
-// relies on two facts about such findings. They have a resource address only if the HTTP request was a write. Their
-// Trail field is nil only if the warning came from the provider's stderr, and not from a logged HTTP response.
+// warningOccurrenceFromFinding converts a finding about a warning from a provider's API into the form that
+// warning.WithoutDuplicates needs in order to detect duplicates. Every such finding is treated as coming from an apply,
+// because it names a resource only if the HTTP request was a write. A finding that lists no HTTP request (f.Trail is
+// nil) is marked as a warning that the provider printed to stderr.
 func warningOccurrenceFromFinding(f finding.Finding) warning.APIWarningOccurrence {
 	s := warning.APIWarningOccurrence{Text: f.Detail, Addresses: f.Candidates, FromApply: true, Printed: f.Trail == nil}
 	if f.Address != "" {

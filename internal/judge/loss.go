@@ -1,6 +1,6 @@
-// Package judge defines the raw results of checking a run: values that did not take effect, and resources that could
-// not be verified. Nothing here is redacted yet. Its subpackages do the checking, both for the user's own plans and
-// applies and for the probe command.
+// Package judge defines the types for the results of checking a Terraform run: configured values that did not take
+// effect, and resources that could not be verified. These results may still contain secrets. The subpackages do the
+// checking, both for the user's own plans and applies and for the probe command.
 package judge
 
 import (
@@ -12,7 +12,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 )
 
-// WhereLossWasDetected says where it showed that a configured value did not take effect, such as in the next plan or only in the state.
+// WhereLossWasDetected says which evidence revealed that a configured value did not take effect, such as the next
+// plan or the refreshed state.
 type WhereLossWasDetected int
 
 const (
@@ -20,15 +21,16 @@ const (
 	InNextPlan WhereLossWasDetected = iota
 	// OnlyInState means that the refreshed state lacks the configured value, but the provider plans no change.
 	OnlyInState
-	// InPlan means that the provider's plan silently keeps the old value or alters the written one, so the user
-	// sees no change for it.
+	// InPlan means that the provider's plan silently keeps the old value or alters the configured value, so Terraform's
+	// plan output does not show the change that the user configured.
 	InPlan
-	// InChange means that the finding is about a change which the engine's own plan shows.
+	// InChange means that Terraform's plan output does show the change, but the change is expected to fail, for example
+	// because it failed in an earlier apply.
 	InChange
 )
 
-// Cause holds the message and the severity of the finding for one way in which a configured value can fail to take
-// effect. Each Cause is declared next to the code that detects it.
+// Cause holds the message and the severity of the finding for one way in which a configured value can fail to
+// take effect. Each value of this type is declared next to the code that detects that kind of failure.
 type Cause struct {
 	// Summary is the template for the finding's title. {path} is replaced by the argument's path. {effect} is replaced
 	// by "did not take effect" or, in a plan, "will not take effect". {outlook} is replaced by "never settles" if the
@@ -47,7 +49,8 @@ type Cause struct {
 type LostValue struct {
 	// Call is the provider call that applied or planned the resource.
 	Call *record.Call
-	// Reread is the read that confirmed that the value was lost, or nil.
+	// Reread is the provider's read call that confirmed that the value did not take effect. It is nil if the resource
+	// was not read again.
 	Reread *record.Call
 
 	Kind finding.Kind
@@ -60,19 +63,20 @@ type LostValue struct {
 	Missing cty.PathStep
 
 	Written, Stored cty.Value
-	// Planned is the value that the provider plans to replace Stored with. It is set only if a plan
-	// shows the difference.
+	// Planned is the value that the provider plans to write over the value in the state (the Stored field). It is set
+	// only if a plan shows a difference between the two.
 	Planned cty.Value
-	// Spelling is set if Stored and Planned are the same value written differently, and says how they differ.
+	// Spelling is set if the value in the state and the planned value mean the same but are in different notations,
+	// such as "60s" and "1m". It says how the notations differ.
 	Spelling spelling.NotationDifference
-	// Rivals are the calls of other resources that overwrite this value. Related holds the addresses of the
-	// resources whose changes cause this one.
+	// Rivals holds the provider calls of the other resources that overwrite this value. Related holds the addresses of
+	// the resources whose changes cause this value to change.
 	Rivals  []*record.Call
 	Related []string
-	// Trail shows the value as it was sent to the API and answered. It is set only if the loss was found in the
-	// HTTP traffic.
+	// Trail shows the value in the provider's HTTP request and in the API's response. It is set only if the HTTP
+	// traffic was what revealed that the value did not take effect.
 	Trail *trail.ValueTraceThroughHTTP
-	// KeptOld is set when Stored is what the resource held before this run.
+	// KeptOld is set if the resource still has the value that it had before this run, instead of the configured value.
 	KeptOld bool
 	// Replaces is set when the next plan would replace the resource.
 	Replaces bool
@@ -81,8 +85,8 @@ type LostValue struct {
 	Recurs bool
 }
 
-// UnverifiedResource is a resource that could not be verified, with the reason. Reason may contain a provider's error text, and is
-// not yet redacted.
+// UnverifiedResource is a resource that could not be verified, with the reason. Reason may contain a provider's error
+// text, and is not yet redacted.
 type UnverifiedResource struct {
 	Call   *record.Call
 	Reason error

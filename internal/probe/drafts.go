@@ -14,14 +14,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// shellProvider is the name of the provider that runs shell commands. Other providers without a remote API are treated
-// as harmless, because their resources exist only in the state. This provider is an exception, since its commands can
-// change anything.
+// shellProvider is the name of the provider that runs shell commands. The probe command normally treats a provider
+// without a remote API as harmless, because its resources exist only in the state. The shell provider has no remote API
+// either, but is not harmless, since its commands can change anything.
 const shellProvider = "shell"
 
 // prepareThrowawayConfigs chooses a random name for the throw-away copy of each resource, and finds the resources that
-// are unsafe to create at all. It runs before anything is created, so each resource's configuration is evaluated again
-// later, once the resource's dependencies exist.
+// are unsafe to create at all. It runs before anything is created, so values such as the ids of dependencies are still
+// unknown. Each configuration is evaluated and checked again just before its resource is created.
 func (p *Probe) prepareThrowawayConfigs() {
 	types := map[*protocol.BlockSchema]*ownership.ArgumentClassifier{}
 	for _, r := range p.resources {
@@ -60,8 +60,9 @@ func (r *resource) toOriginalResource(config cty.Value) ownership.OriginalResour
 	}
 }
 
-// evaluateConfigUsingPlannedObjects evaluates a resource's configuration before its dependencies exist. Each dependency
-// is represented by its planned object, with the random name that it will get.
+// evaluateConfigUsingPlannedObjects evaluates a resource's configuration before the resources that it depends on have
+// been created. A reference to such a resource evaluates to that resource's values in Terraform's plan, except that its
+// name already has the random suffix that the probe command will give it.
 func (p *Probe) evaluateConfigUsingPlannedObjects(r *resource) cty.Value {
 	config, err := p.module.EvaluateInstanceConfig(r.Instance, func(instance *expand.Instance) expand.MarkedValue {
 		need := p.of[instance]
@@ -124,8 +125,8 @@ func sortByDependencies(resources []*resource) []*resource {
 // allDependencies returns the resources that r depends on, directly or indirectly.
 func (r *resource) allDependencies() []*resource { return sortByDependencies(r.needs) }
 
-// managedDependencies returns the managed resources that r depends on, directly or indirectly, each with its
-// throw-away configuration and object.
+// managedDependencies returns the managed resources that r depends on, directly or indirectly. Each result holds the
+// configuration and the state of the temporary copy that the probe command creates of that resource.
 func (r *resource) managedDependencies() []ownership.ThrowawayDependency {
 	var parents []ownership.ThrowawayDependency
 	for _, ancestor := range r.allDependencies() {

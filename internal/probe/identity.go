@@ -49,9 +49,9 @@ func settingsThatSelectAccount(providerType string, providerConfig record.Decode
 	)
 }
 
-// identifyAccountAndCredentials summarizes which server or account a provider writes to, and with which credentials. A
-// later run compares this summary with its own, to tell whether the objects that this run left behind are in the
-// account that the later run uses.
+// identifyAccountAndCredentials summarizes which server or account a provider writes to, and with which credentials.
+// The summary is saved with each created object. If an object is left behind, a later run compares the saved summary
+// with its own, to tell whether it is connected to the account that holds the object.
 func identifyAccountAndCredentials(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) journal.AccountIdentity {
 	var place, login []string
 	for _, s := range providerSettings(providerType, providerConfig, env) {

@@ -11,8 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 )
 
-// ActionsToApprove lists what a probe is about to create and destroy through one provider configuration. It is shown to
-// the user for approval.
+// ActionsToApprove lists the remote objects that the probe command is about to create and destroy through one provider
+// configuration. The list is shown to the user for approval.
 type ActionsToApprove struct {
 	// Name is the provider configuration's address, such as "aws.west". BlockPosition is the file and line of the
 	// provider block, or "" if there is no such block.
@@ -21,11 +21,12 @@ type ActionsToApprove struct {
 	// Settings holds the provider arguments and environment variables that select the server or account to write to,
 	// each formatted like `host = "db"`.
 	Settings []string
-	// Probed holds the objects whose arguments will be tried. Needed holds the objects that are created only as
-	// their dependencies. Left holds the objects that an earlier run failed to destroy.
+	// Probed holds the objects whose arguments will be tested. Needed holds the objects that are created only because a
+	// tested object depends on them. Left holds the objects that an earlier run failed to destroy.
 	Probed, Needed, Left []RemoteObjectSummary
 	// HasCopyInCopy is true if one throw-away object will be created inside another, like a schema in a throw-away
-	// database. The inner object may then get the name from the user's configuration, without a random suffix.
+	// database. Throw-away objects normally have a random suffix in their names. If the API rejects that name for such
+	// an inner object, the object is created under the name in the user's configuration instead.
 	HasCopyInCopy bool
 }
 
@@ -56,7 +57,8 @@ func (p *Probe) ListActionsToApprove() []ActionsToApprove {
 			if r.copy == nil {
 				continue
 			}
-			// Resources for which this call fails were excluded earlier, so the error can be ignored.
+			// The error is ignored because the same call was made when the resources to create were selected, and any
+			// resource for which it failed was left out.
 			proof, _ := r.draft.ProveObjectWouldBelongToThisRun()
 			intent.HasCopyInCopy = intent.HasCopyInCopy || proof.Inside
 			object := RemoteObjectSummary{Address: r.Address, Description: p.describeThrowawayNames(r, proof) + p.describePreexistingParentObjects(r)}
@@ -67,8 +69,9 @@ func (p *Probe) ListActionsToApprove() []ActionsToApprove {
 			}
 		}
 		for _, entry := range p.journal.Left {
-			// A journal entry from an older release lacks the evidence that the probe command created the object. Such
-			// an object is only reported and never destroyed, so it needs no approval.
+			// The on-disk record of a leftover object normally holds evidence that the probe command created the
+			// object. Records from older releases have none, so Ownership.Basis is empty. Such an object is only
+			// reported and never destroyed, so the user need not approve anything for it.
 			if p.accountOfJournalEntry(entry) == a && entry.Ownership.Basis != "" {
 				intent.Left = append(intent.Left, RemoteObjectSummary{Address: entry.Address, Description: describeRandomSuffix(entry.Ownership.RandomSuffix)})
 			}

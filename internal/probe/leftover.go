@@ -19,8 +19,9 @@ import (
 
 var errNoAccount = errors.New("an earlier probe made it through a provider configuration that this run does not have")
 
-// accountOfJournalEntry returns the provider configuration that points at the server or account where an earlier
-// run created the entry's object. It returns nil if this run has no such configuration.
+// accountOfJournalEntry takes the on-disk record of an object that an earlier run left behind. It returns this run's
+// provider configuration that points at the server or account where that object was created, or nil if there is no
+// such configuration.
 func (p *Probe) accountOfJournalEntry(entry *journal.Entry) *providerAccount {
 	var found *providerAccount
 	for _, a := range p.accounts {
@@ -55,14 +56,16 @@ func (p *Probe) loadLeftoverObject(entry *journal.Entry) *sandbox.LeftoverObject
 	return sandbox.LoadLeftoverObjectFromJournal(entry, tree, a.ProviderAccount, planned, p.options.Limits)
 }
 
-// leftoverEntriesInCurrentAccounts returns the journal entries of earlier runs whose objects are known to be in an
-// account that the current run uses. An entry qualifies if the earlier run used the same credentials as the
-// current run. It also qualifies if the provider can read any object that the earlier run created through the same
-// provider configuration.
+// leftoverEntriesInCurrentAccounts returns the on-disk records of those leftover objects that are known to be in an
+// account which the current run uses. That is known in two cases:
+//
+//   - The earlier run created the object with the same credentials as the current run has.
+//   - The current run can read one of the objects that the earlier run created with the same provider configuration.
 func (p *Probe) leftoverEntriesInCurrentAccounts() map[*journal.Entry]bool {
 	known := map[*journal.Entry]bool{}
 	for _, entry := range p.journal.Left {
-		// A panic is ignored, and leaves the entry out of the result.
+		// If checking this leftover object panics, the panic is recovered and ignored. The object is then not counted
+		// as being in an account that the current run uses.
 		_ = parallel.RunRecoveringPanic(func() error {
 			leftover := p.loadLeftoverObject(entry)
 			if leftover == nil || known[entry] {
@@ -119,8 +122,8 @@ func (p *Probe) leftoverObjectsOf(throwaway *sandbox.ThrowawayResource) []findin
 	return left
 }
 
-// objectsScheduledForDeletion lists the objects of a throw-away resource that were destroyed, but that the API has only
-// scheduled for deletion.
+// objectsScheduledForDeletion lists the objects of a throw-away resource that still exist although the provider's
+// destroy succeeded, because the API deletes them only after a waiting period.
 func (p *Probe) objectsScheduledForDeletion(throwaway *sandbox.ThrowawayResource) []finding.Unverified {
 	var left []finding.Unverified
 	for _, id := range throwaway.Scheduled {

@@ -23,10 +23,11 @@ const maxReason = 300
 // RunResult holds the findings, the coverage table and the leftover objects of a finished probe.
 type RunResult struct {
 	finding.Result
-	// Table has one row for each probed resource type, sorted by the type's name.
+	// Table is the coverage table, which says how many arguments were tested. It has one row for each probed resource
+	// type, sorted by the type's name.
 	Table []ResourceTypeCoverageRow
-	// Left lists the objects that were created and may still exist. The same objects also appear in the Unverified list
-	// of the embedded finding.Result.
+	// Left lists the remote objects that the probe command created and may have failed to destroy. Each of them is also
+	// listed in Result.Unverified, the report's list of things that could not be checked.
 	Left []finding.Unverified
 	// Blocked is true if the configuration has resources to probe, but none of them could be created.
 	Blocked bool
@@ -37,7 +38,8 @@ type RunResult struct {
 type ResourceTypeCoverageRow struct {
 	Type                     string
 	Arguments, Tried, Faulty int
-	// NotTried counts the arguments that were not tried, by reason, such as "refused".
+	// NotTried maps a reason for not testing an argument, such as "refused" (the provider rejected every value), to the
+	// number of arguments that were not tested for that reason.
 	NotTried map[string]int
 }
 
@@ -165,7 +167,7 @@ func (p *Probe) whyTypeWasNotFullyProbed(coverage *trial.ArgumentCoverage) strin
 	}
 }
 
-func runSummaryPhrases(total ResourceTypeCoverageRow, resourceTypeCount, writeCount, cleanedUpCount, leftoverCount int, stopReason error) []string {
+func runSummaryPhrases(total ResourceTypeCoverageRow, resourceTypeCount, createAndUpdateCount, cleanedUpCount, leftoverCount int, stopReason error) []string {
 	var clauses []string
 	if stopReason != nil {
 		clauses = append(clauses, stopReason.Error())
@@ -177,7 +179,7 @@ func runSummaryPhrases(total ResourceTypeCoverageRow, resourceTypeCount, writeCo
 			total.Tried,
 			phrase.CountWithNoun(total.Arguments, "optional argument"),
 			phrase.CountWithNoun(resourceTypeCount, "type"),
-			phrase.CountWithNoun(writeCount, "step"),
+			phrase.CountWithNoun(createAndUpdateCount, "step"),
 		),
 		fmt.Sprintf("%d faulty", total.Faulty),
 	)

@@ -55,8 +55,8 @@ type Options struct {
 	// Parallelism is how many resources are probed at once.
 	Parallelism int
 	// Settle is how long to wait for an eventually consistent API to return a newly written value, before concluding
-	// that the value did not take effect. LongSettle is a longer wait, which is used as long as the API may be too slow
-	// for Settle.
+	// that the value did not take effect. LongSettle is a second, longer wait for a value that is still missing after
+	// Settle. The longer wait is skipped once the API has proved to be fast.
 	Settle, LongSettle time.Duration
 	Limits             sandbox.TimeLimits
 
@@ -69,7 +69,7 @@ type Options struct {
 	Progress func(Progress)
 }
 
-// Progress holds the counters that show how much of a probe run is done.
+// Progress holds the counters that show how much of the probe command's work is done.
 type Progress struct {
 	// Settled is the number of optional arguments that have a test result so far, and Arguments is the total number of
 	// optional arguments. Steps is the number of creates and updates made so far.
@@ -145,9 +145,11 @@ func (p *Probe) collectConfiguredSecrets() {
 	}
 }
 
-// allStringsInConfiguration returns every string in the variables and in the planned resource configurations. For each
-// string it also returns the parts before and after the segment that would get a random suffix, such as "logs/" and
-// ".txt" for "logs/app.txt". The journal uses these strings to recognize secrets inside object ids.
+// allStringsInConfiguration returns every string in the variables and in the planned resource configurations. The
+// on-disk journal of created objects uses these strings to recognize secrets inside object ids.
+//
+// Adding a random suffix splits a name, as when "logs/app.txt" becomes "logs/apptfwkqzhmrx.txt". So the result also
+// includes the parts of each string that stay intact, which are "logs/" and ".txt" in that example.
 func (p *Probe) allStringsInConfiguration() []string {
 	values := slices.Collect(maps.Values(p.module.Variables))
 	for _, r := range p.resources {
@@ -211,8 +213,9 @@ func (p *Probe) collectGeneratedSecrets(schema *protocol.BlockSchema, config, ob
 		text := compare.PrimitiveAsString(leaf)
 		if slices.ContainsFunc(schema.FieldsAlongPath(at), (*protocol.AttributeOrBlockSchema).IsSecret) && !written[text] &&
 			!argument.ContainsProbeGeneratedText(text) {
-			// Register the secret with any random name suffix removed. Otherwise the suffix would count as secret too,
-			// and could not be saved in the on-disk journal of created objects.
+			// A secret value may contain the object's name, which has a random suffix. Remove the suffix before
+			// registering the secret. Otherwise the suffix would count as secret too, and could not be saved on disk
+			// for cleaning up the object later.
 			p.options.Secrets.Add(p.names.RestoreOriginalNames(text))
 			p.options.Secrets.AddForWholeMatchesOnly(text)
 		}

@@ -47,13 +47,13 @@ func (t *resourceProbeQueue) isReadyToProbe(r *resource) bool {
 	return !isNeeded && !slices.ContainsFunc(t.running, func(other *resource) bool { return other.Schema == r.Schema })
 }
 
-// mustWaitForResourceOfSameType reports whether r should wait for a resource of the same type that comes earlier in
-// the source. It should, unless a resource with a Terraform dependency on the earlier one is still to be probed. A
-// dependency through a hard-coded name, like `database = "orders"`, does not count.
+// mustWaitForResourceOfSameType reports whether probing r should wait for a resource of the same type that comes
+// earlier in the source. A type's faults are reported at the address of the first resource that is probed, and that
+// address identifies the finding across runs, so the order must be stable.
 //
-// The order matters because a type's faults are reported at the address of the first resource that is probed, and the
-// address is part of the fingerprint that identifies a finding across runs. Hard-coding a name in some other resource
-// must not change that fingerprint.
+// r does not wait if the earlier resource is itself held up by an unfinished resource that has a Terraform dependency
+// on it. Only real Terraform dependencies are considered here, so that hard-coding a name somewhere, as in
+// `database = "orders"`, does not change the address of a finding.
 func (t *resourceProbeQueue) mustWaitForResourceOfSameType(r *resource) bool {
 	return slices.ContainsFunc(t.waiting, func(earlier *resource) bool {
 		if earlier.position >= r.position || earlier.Schema != r.Schema {

@@ -34,10 +34,11 @@ type resource struct {
 	writeup.ProbedResource
 	account *sandbox.ProviderAccount
 	needs   []*resource
-	// literalNeeds holds the dependencies that this resource has only because it writes their names as literals,
-	// as in `database = "orders"`.
+	// literalNeeds holds the resources that this resource depends on without a Terraform reference, because it
+	// hard-codes their names, as in `database = "orders"`.
 	literalNeeds []*resource
-	// position is the resource's index in source order, where each resource comes after the ones that it refers to.
+	// position is the resource's index in the list of all resources. That list is in source order, except that each
+	// resource comes after the resources that it refers to.
 	position int
 	// planned is the configuration that Terraform sent to the provider during the plan, or null. The next field, read,
 	// is true for a data source that Terraform already read during the plan.
@@ -46,7 +47,8 @@ type resource struct {
 	// plannedObject is the object that Terraform planned for the resource, or read for the data source. It may be an
 	// unknown value.
 	plannedObject cty.Value
-	// problem is the reason why the resource was not created or cannot be created. It is nil otherwise.
+	// problem is the reason why the resource cannot be created or why creating it failed. It is nil if there is no
+	// such reason.
 	problem error
 
 	// resourceType tells which of the resource's arguments are names and which are references. The next field, draft,
@@ -73,8 +75,8 @@ func (r *resource) isManaged() bool { return r.ProbedResource.Resource.Mode == a
 
 func (r *resource) typeName() string { return r.ProbedResource.Resource.Type }
 
-// providerAccount is one configuration of a provider, with the values that Terraform sent to the provider during
-// the plan.
+// providerAccount is one configuration of a provider, such as aws.west, together with the argument values that
+// Terraform used to configure the provider during the plan.
 type providerAccount struct {
 	*sandbox.ProviderAccount
 	config cty.Value
@@ -83,8 +85,8 @@ type providerAccount struct {
 }
 
 // instanceToPlanMatcher pairs each resource instance that tfwitness evaluated with the provider call that Terraform
-// made for that instance during the plan. A resource without a matching call is never created. A resource with one is
-// created through the same provider configuration that the call used.
+// made for that instance during the plan. The matching call shows which provider configuration to create the resource
+// with. A resource without a matching call is never created.
 type instanceToPlanMatcher struct {
 	plan     *RecordedTerraformPlan
 	accounts []*providerAccount
@@ -232,8 +234,8 @@ func (m *instanceToPlanMatcher) matchResourceToProviderCall(r *resource) (planne
 	if exact := slices.IndexFunc(calls, func(c providerCallDuringPlan) bool { return c.values.Config.RawEquals(r.Planned.Value) }); exact >= 0 {
 		calls = calls[exact : exact+1]
 	}
-	// If the matching calls differ in values that tfwitness cannot evaluate, there is no telling which call
-	// belongs to this resource.
+	// Return an unknown object if no provider call matches, or if the matching calls have different configurations.
+	// Such calls differ only in values that tfwitness could not evaluate, so any of them could belong to this resource.
 	if len(calls) == 0 || slices.ContainsFunc(calls, func(c providerCallDuringPlan) bool { return !c.values.Config.RawEquals(calls[0].values.Config) }) {
 		return cty.DynamicVal, nil
 	}

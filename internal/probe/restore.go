@@ -9,8 +9,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/writeup"
 )
 
-// Findings and bug reports show the names that the user wrote, and not the random names of the throw-away objects.
-// This file puts the written names back. That happens before redaction, since a written name may be a secret.
+// The probe command gives its temporary objects random names, but findings and bug reports must show the names that the
+// user wrote. This file puts the user's names back. That must happen before secrets are redacted, because a name that
+// the user wrote may itself be a secret.
 
 // resourceWithUserChosenNames returns a clone of a resource and its dependencies, in which the user's names replace the
 // random ones. cloneCache holds the clones made so far, so that a shared dependency is cloned only once.

@@ -22,8 +22,8 @@ import (
 
 var errUnknown = errors.New("tfwitness cannot evaluate all of its arguments")
 
-// probeAllResources probes and then destroys every resource, dependents before their dependencies, and several at
-// a time.
+// probeAllResources tests the arguments of each resource and then destroys that resource. It works on several resources
+// at a time. A resource is handled only after all the resources that depend on it have been destroyed.
 func (p *Probe) probeAllResources(ctx context.Context) {
 	options := trial.Options{
 		Steps: p.options.Steps, Settle: p.options.Settle, LongSettle: p.options.LongSettle,
@@ -74,16 +74,16 @@ func (p *Probe) probeAndDestroy(ctx context.Context, r *resource, options trial.
 	_ = parallel.RunRecoveringPanic(r.copy.Destroy)
 }
 
-func (p *Probe) reportProgress(newlyFinishedArguments int) {
+func (p *Probe) reportProgress(newlyTestedArgumentCount int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.progress.Settled += newlyFinishedArguments
+	p.progress.Settled += newlyTestedArgumentCount
 	p.progress.Steps++
 	p.options.Progress(p.progress)
 }
 
-// createDependenciesAndEvaluateConfig creates a resource's dependencies, and then evaluates its configuration from
-// their objects, with this run's random names.
+// createDependenciesAndEvaluateConfig creates the resources that r depends on. It then evaluates r's configuration,
+// using the attributes of those new objects for references, and gives a managed resource its random name.
 func (p *Probe) createDependenciesAndEvaluateConfig(ctx context.Context, r *resource) error {
 	if r.isEvaluated {
 		return nil
@@ -106,8 +106,9 @@ func (p *Probe) createDependenciesAndEvaluateConfig(ctx context.Context, r *reso
 		return err
 	}
 	r.Config = config.FillUnknownsFrom(r.planned)
-	// Register the configuration's secrets with any random name suffixes removed. Otherwise the suffixes would count as
-	// secret too, and could not be saved in the on-disk journal of created objects.
+	// A secret value in the configuration may contain the name of a temporary object, which has a random suffix. Remove
+	// such suffixes before registering the secrets. Otherwise the suffixes would count as secret too, and could not be
+	// saved on disk for cleaning up the objects later.
 	r.Config.WithValue(p.names.RestoreOriginalNamesInValue(r.Config.Value)).RegisterSecretsForRedaction(p.options.Secrets)
 	if !r.Config.Value.IsWhollyKnown() {
 		return errUnknown
@@ -179,8 +180,8 @@ func (p *Probe) candidateValuesFromConfiguration(r *resource) argument.Candidate
 		return value.IsWhollyKnown() && !compare.IsNullOrZeroValue(value) && config.SensitivityOfArgument(name) == redact.Literal &&
 			!p.options.Secrets.AnySecretOrFragmentAppearsIn(value.GoString())
 	}
-	// Do not try the names that the user gave to resources as argument values. This run creates its objects under
-	// random names, so an original name could only refer to somebody's real object.
+	// foreign collects the names that the user gave to resources, so that they can be removed from the test values.
+	// This run creates its objects under random names, so an original name could only refer to somebody's real object.
 	var foreign []string
 	for _, other := range p.resources {
 		if other.copy == nil {
@@ -206,8 +207,9 @@ func (p *Probe) candidateValuesFromConfiguration(r *resource) argument.Candidate
 			if !need.isManaged() || field == nil || field.Type != cty.String || field.IsSecret() {
 				continue
 			}
-			// A computed attribute, such as an id, is often built from the dependency's arguments and could contain a
-			// secret. Tried values may appear in reports, so use the attribute only if all of those arguments are
+			// need is a resource that r depends on. Its attribute is collected here as a test value for r's arguments,
+			// and test values may be printed in reports. A computed attribute, such as an id, is often built from
+			// need's arguments and so could contain a secret. Use such an attribute only if all of need's arguments are
 			// non-secret literals.
 			isOfLiterals := !field.Computed || need.Config.IsNonSecretLiteral()
 			if isOfLiterals && isPublic(need.Config, name, value) {

@@ -28,8 +28,9 @@ type Exchange struct {
 	// Line is the line of the log file that holds the response, if the HTTP exchange was read from a file.
 	Line int
 
-	// Method is the request's HTTP method. If a logged response cannot be matched to its request, each is stored in an
-	// Exchange of its own. The request's Exchange then has no Status, and the response's has no Method.
+	// Method is the request's HTTP method. If a logged response cannot be matched to its request, the two are stored in
+	// separate HTTPExchange values. The one for the request then has no Status, and the one for the response has an
+	// empty Method.
 	Method string
 	// Target is the path and query of the request's URL.
 	Target   string
@@ -44,8 +45,8 @@ type Exchange struct {
 	// Operation is the API's name for the request, such as AWS's CreateBucket. It is set where the method and the
 	// URL do not say what the request does.
 	Operation string
-	// Printed is true if this Exchange was not a captured request and response. It was constructed from an API warning
-	// that the provider's client library printed to stderr.
+	// Printed is true if this HTTPExchange is not a captured request and response, but was constructed from an API
+	// warning that the provider's client library printed to stderr.
 	Printed bool
 }
 
@@ -62,7 +63,8 @@ func NewMessage[Text string | []byte](header http.Header, body Text) Message {
 	return Message{Header: header, Body: append([]byte(nil), body[:min(len(body), MaxBody)]...), Partial: len(body) > MaxBody}
 }
 
-// CapturedExchanges holds the HTTP exchanges that were kept from a run. The oldest are dropped when memory runs short.
+// CapturedExchanges holds the HTTP exchanges that were kept from a run. The oldest are dropped when memory
+// runs short.
 type CapturedExchanges struct {
 	Exchanges []*Exchange
 	// WritesSince is the time from which the record of write requests is complete: earlier ones may have been dropped
@@ -100,8 +102,9 @@ func (e *Exchange) Query() string {
 	return query
 }
 
-// MethodWithPathOrOperation returns the HTTP method followed by the API operation or the URL path, such as "POST CreateBucket" or
-// "PUT /v1/jobs". If only the response was captured, it returns just the operation's name, which may be empty.
+// MethodWithPathOrOperation returns the HTTP method followed by the API operation or the URL path, such as "POST
+// CreateBucket" or "PUT /v1/jobs". If only the response was captured, it returns just the operation's name, which may
+// be empty.
 func (e *Exchange) MethodWithPathOrOperation() string {
 	if e.Method == "" {
 		return e.Operation

@@ -86,12 +86,11 @@ func examineFinishedRun(interrupted context.Context, options Options, prepared *
 	return result
 }
 
-// listUnmonitoredPartsOfRun lists the parts of the run whose provider calls tfwitness could not intercept, each with the reason. A
-// part is a provider that Terraform started itself, a nested Terraform process, or the whole run.
+// listUnmonitoredPartsOfRun lists the parts of the run whose provider calls tfwitness could not intercept, each with
+// the reason. A part is a provider that Terraform started itself, a nested Terraform process, or the whole run.
 func listUnmonitoredPartsOfRun(interrupted context.Context, h *host.ProviderHost, run examine.FinishedRun) []finding.Unverified {
 	setup, connections := h.ProvidersOfRecordedTerraformRun().Setup, h.SummarizeEngineConnections()
-	// Provider packages are hashed in the background, so the engine may have finished before a wrong
-	// checksum was found.
+	// Provider packages are hashed in the background, so Terraform may have finished before a wrong checksum was found.
 	if run.Succeeded {
 		if err := setup.WaitForProviderChecksums(interrupted); err != nil {
 			return markWholeRunUnverified(err.Error())
@@ -134,8 +133,8 @@ func listUnmonitoredPartsOfRun(interrupted context.Context, h *host.ProviderHost
 	return entries
 }
 
-// printProviderCrashTraces prints the stack trace of each provider that crashed. The engine would normally do that, but it
-// cannot for providers that tfwitness started.
+// printProviderCrashTraces prints the stack trace of each provider that crashed. Terraform would normally do that, but
+// it cannot for providers that tfwitness started.
 func printProviderCrashTraces(options Options, providers []host.ProviderStatus) {
 	for _, provider := range providers {
 		for _, crash := range provider.Crashes {

@@ -11,16 +11,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// PlanCaptureMode says whether tfwitness should capture the plan that Terraform makes, in order to explain it afterwards.
+// PlanCaptureMode says whether tfwitness should capture the plan that Terraform makes, in order to explain
+// it afterwards.
 type PlanCaptureMode int
 
 // These are the modes for capturing a plan. KeepNothing does not capture it.
 const (
 	KeepNothing PlanCaptureMode = iota
-	// KeepIfHarmless captures the plan only if adding -out cannot change how the run behaves, as it would with a remote
-	// backend. It is used when the user runs the plan for its own sake.
+	// KeepIfHarmless captures the plan by adding -out to Terraform's command line, but only if that cannot change how
+	// the run behaves. With a remote backend, for example, it could. This mode is used when the user asked for an
+	// ordinary Terraform plan.
 	KeepIfHarmless
-	// KeepAlways captures the plan with any backend. It is used when the plan is made only in order to be explained.
+	// KeepAlways captures the plan with any backend. This mode is used when tfwitness runs the plan only in order to
+	// explain it.
 	KeepAlways
 )
 
@@ -88,7 +91,8 @@ func newPlanCapturer(ctx context.Context, options *Options) *planCapturer {
 
 func (k *planCapturer) usesInMemoryPlanFile() bool { return k != nil && k.ownFile != nil }
 
-// readSavedPlanAsJSON runs `terraform show -json` on the saved plan, and stores the output and the plan's previous state in k.kept.
+// readSavedPlanAsJSON runs `terraform show -json` on the saved plan, and stores the output and the plan's previous
+// state in k.kept.
 func (k *planCapturer) readSavedPlanAsJSON(ctx context.Context, tool engine.Engine, in engine.Invocation) {
 	k.wasRead = true
 	k.kept.Engine = tool

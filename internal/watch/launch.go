@@ -17,21 +17,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
 )
 
-// preparedRun holds what tfwitness sets up before it starts Terraform: the server that intercepts the provider calls,
-// the recorders for those calls and for HTTP traffic, and Terraform's environment variables.
+// preparedRun holds what tfwitness sets up before it starts Terraform: the server that intercepts the
+// provider calls, the recorders for those calls and for HTTP traffic, and Terraform's environment variables.
 type preparedRun struct {
 	host     *host.ProviderHost
 	watching host.RecordingOptions
 	shims    *engine.PathShims
-	// env is the environment to start the engine with.
+	// env is the environment to start Terraform with.
 	env environ.Environ
-	// direct is true if tfwitness starts the engine itself, and false if it starts a wrapper such as a script or a
+	// direct is true if tfwitness starts Terraform itself, and false if it starts a wrapper such as a script or a
 	// version manager.
 	direct bool
 }
 
-// prepareProviderInterception checks that the run's provider calls can be intercepted, and starts serving the providers. If it returns an
-// error, the caller must run Terraform normally, without interception.
+// prepareProviderInterception checks that Terraform's calls to its providers can be intercepted, and starts the server
+// that receives those calls and forwards them to the real providers. If it returns an error, the caller must run
+// Terraform normally, without interception.
 func prepareProviderInterception(ctx context.Context, options Options) (*preparedRun, error) {
 	if !peer.Supported {
 		return nil, errors.New("providers cannot be watched on this system; `tfwitness explain` can read the run's log")
@@ -72,15 +73,18 @@ func prepareProviderInterception(ctx context.Context, options Options) (*prepare
 	return l, nil
 }
 
-// writePathShimsForProvisioners writes small scripts to put on PATH in place of Terraform. If a provisioner starts a nested Terraform, they
-// keep it from connecting to the providers that tfwitness serves. It returns nil if the scripts cannot be made to work.
+// writePathShimsForProvisioners writes small scripts that are named like the Terraform executable, to be put first on
+// PATH. If a provisioner runs Terraform, it gets such a script, which keeps that nested Terraform from connecting to
+// the providers that tfwitness started for the outer run. The function returns nil if the scripts cannot be written or
+// would not be first on PATH.
 func writePathShimsForProvisioners(ctx context.Context, options Options, setup *preflight.TerraformRunSetup) *engine.PathShims {
 	shims, err := setup.Engine.WriteShims(setup.Invocation, os.TempDir(), history.UserStateDir())
 	if err != nil || !options.Engine.IsWrapperProgram() {
 		return shims
 	}
-	// Check that the scripts are still first on PATH after the user's wrapper program has run. The wrapper may put a
-	// folder of its own in front, or may itself find Terraform through these scripts.
+	// The user starts Terraform through a wrapper program, such as a version manager. Check that the scripts which
+	// tfwitness wrote above are still first on PATH when the wrapper starts Terraform. The wrapper may put a folder of
+	// its own in front, or may itself run one of the scripts in place of Terraform.
 	shimmed := options.Invocation
 	shimmed.Env = shims.AddToPath(shimmed.Env)
 	if _, seen, err := options.Engine.ResolveEngineBehindWrapper(ctx, shimmed); err != nil || !shims.AreFirstOnPath(seen.Env) {
@@ -96,9 +100,9 @@ func (l *preparedRun) pullState(ctx context.Context) ([]byte, error) {
 	return tool.PullState(ctx, in)
 }
 
-// engineCommandWithoutWrapper returns the Terraform executable and invocation that actually ran, bypassing any wrapper script. They are
-// used for read-only follow-up commands such as `state pull`. The invocation reuses this run's provider processes, so
-// that Terraform need not verify and start them again.
+// engineCommandWithoutWrapper returns the Terraform executable and invocation that actually ran, bypassing
+// any wrapper script. They are used for read-only follow-up commands such as `state pull`. The invocation reuses this
+// run's provider processes, so that Terraform need not verify and start them again.
 func (l *preparedRun) engineCommandWithoutWrapper() (engine.Engine, engine.Invocation) {
 	setup := l.host.ProvidersOfRecordedTerraformRun().Setup
 	reattached := setup.Invocation

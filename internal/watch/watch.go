@@ -1,9 +1,9 @@
-// Package watch runs apply, plan or validate with tfwitness between the engine and its providers, and reports what
-// did not take effect. It takes these steps:
+// Package watch runs Terraform's apply, plan or validate command, intercepts Terraform's calls to its providers, and
+// reports the configured values that did not take effect. It uses these packages, in this order:
 //
-//	serve/preflight           decides whether the run can be watched, before the engine starts
-//	serve/host, serve/proxy   serve real providers to the engine, and record their calls
-//	watch/examine             asks the providers about what they did, and describes what went wrong
+//	serve/preflight           decides, before Terraform starts, whether the provider calls can be intercepted
+//	serve/host, serve/proxy   pass Terraform's calls on to the real providers, and record those calls
+//	watch/examine             checks the recorded calls, reads the resources again, and builds the findings
 package watch
 
 import (
@@ -46,16 +46,16 @@ type Options struct {
 // RunResult is how a run ended.
 type RunResult struct {
 	finding.Result
-	// Status is the engine's exit status.
+	// Status is Terraform's exit status.
 	Status int
-	// Workspace is the name of the workspace that the engine used, which a wrapper script may have selected.
+	// Workspace is the name of the workspace that Terraform used, which a wrapper script may have selected.
 	Workspace string
 	// Plan is the captured plan. It is set only if Options.Keep asked for it, and Terraform succeeded.
 	Plan *CapturedPlan
 }
 
-// Run runs the engine, watches its providers, and returns the findings. It returns an error only if the engine
-// could not be started. Any other problem only means that less of the run is verified.
+// Run runs Terraform, watches its providers, and returns the findings. It returns an error only if Terraform could not
+// be started. Any other problem only means that less of the run is verified.
 func Run(options Options) (RunResult, error) {
 	signals := engine.CatchSignals()
 	defer signals.StopForwarding()
@@ -102,8 +102,8 @@ func markWholeRunUnverified(reason string) []finding.Unverified {
 	return []finding.Unverified{{Address: examine.WholeRun, Reason: reason}}
 }
 
-// runWithoutInterceptingProviders runs the engine directly, without intercepting its providers, and tells the user why the run
-// is not watched.
+// runWithoutInterceptingProviders runs Terraform directly, without intercepting its providers, and tells the user why
+// the run is not watched.
 func runWithoutInterceptingProviders(options Options, signals *engine.SignalForwarder, why error) (RunResult, error) {
 	in, name := options.Invocation, options.Engine.Name()
 	outcome := RunResult{
@@ -112,7 +112,8 @@ func runWithoutInterceptingProviders(options Options, signals *engine.SignalForw
 	}
 	// Remove secrets from the reason, which may quote the output of a provider that failed to start.
 	reason := options.Secrets.MaskSecretsInText(why.Error())
-	// Say nothing about an invalid configuration, because the engine will print a better error for it.
+	// Do not print the reason if it is that the configuration cannot be parsed, because Terraform will print a better
+	// error message for that.
 	engineWillSay := errors.As(why, new(preflight.ConfigParseError))
 	nothingToWatch := errors.Is(why, preflight.ErrNoProviders)
 	if signals.Interrupted.Err() != nil {

@@ -35,8 +35,8 @@ func IsSameProcessOrDescendant(pid, ancestorPID int) bool {
 	return false
 }
 
-// FilterConnections returns a listener that accepts only the connections for which admits returns true, and
-// closes the others.
+// FilterConnections wraps a listener. The returned listener calls admits for each incoming connection, and closes the
+// connection if admits returns false.
 func FilterConnections(listener net.Listener, admits func(net.Conn) bool) net.Listener {
 	return filteredListener{listener, admits}
 }

@@ -42,9 +42,10 @@ func DescribeProcess(pid int) (Process, error) {
 	return Process{Executable: programs[0], Dir: dirs[0], Args: words[1:count], Env: env}, nil
 }
 
-// DescribeHowProcessIsIsolated describes how another process's privileges differ from those of the current process, with a
-// phrase such as "as another user". It returns "" if they do not differ. macOS does not show another process's umask or
-// sandbox, so tfwitness detects those by reading the wrapper script that would set them.
+// DescribeHowProcessIsIsolated describes how another process's privileges differ from those of the current process,
+// with a phrase such as "as another user". It returns "" if they do not differ. macOS does not show another process's
+// umask or sandbox, so this function cannot compare those. If a shell script that starts Terraform sets them, tfwitness
+// finds out separately, by reading that script.
 func DescribeHowProcessIsIsolated(pid int) string {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	switch {

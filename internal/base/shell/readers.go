@@ -12,8 +12,8 @@ import (
 	"mvdan.cc/sh/v3/interp"
 )
 
-// readOnlyPrograms are the programs that are really run while a script is being simulated. Scripts use them to
-// work out a path or a variable, and they change nothing.
+// readOnlyPrograms are the programs that tfwitness really runs while it simulates a shell script. Scripts use these
+// programs to work out a path or a variable's value, and the programs have no side effects.
 var readOnlyPrograms = []string{
 	"basename", "cat", "cut", "dirname", "grep", "head", "id", "jq", "ls",
 	"readlink", "realpath", "tail", "tr", "uname", "wc", "which", "whoami",
@@ -23,8 +23,8 @@ var readOnlyPrograms = []string{
 // use them to write a log or make a cache folder, which does not affect how Terraform is started.
 var skippedPrograms = []string{"date", "logger", "mkdir", "sleep", "tee", "touch"}
 
-// fileChangers are the programs that modify files. The simulation of a script does not run them. If the script starts
-// Terraform after one of them, the simulation gives up, because the skipped program might have changed files
+// fileChangers are the programs that modify files. When tfwitness simulates a shell script, it skips these programs. If
+// the script goes on to start Terraform, the simulation fails, because the skipped program might have changed files
 // that Terraform reads.
 var fileChangers = []string{"chmod", "cp", "ln", "mv", "rm"}
 

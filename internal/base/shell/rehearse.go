@@ -31,7 +31,8 @@ type ProgramLaunch struct {
 	Args []string
 	Env  environ.Environ
 	Dir  string
-	// OutputIsRead is set when the script reads what the program prints.
+	// OutputIsRead is set if the shell script that launches the program captures the program's output, as in
+	// $(terraform output).
 	OutputIsRead bool
 }
 
@@ -40,8 +41,8 @@ type ProgramLaunch struct {
 type ScriptSimulator struct {
 	// IsTarget reports whether the simulation should record the launches of the program at path, such as terraform.
 	IsTarget func(path string) bool
-	// TargetStatus is the exit status that the script sees whenever it launches a recorded program, which is not
-	// really run.
+	// TargetStatus is the exit status that the simulated script gets from each program for which IsTarget returns true.
+	// Those programs are not really run, so they have no exit status of their own.
 	TargetStatus uint8
 }
 
@@ -95,17 +96,17 @@ func (nullStream) Close() error                { return nil }
 
 // abortWithReason records why the script cannot be simulated, and cancels the whole simulation. It would not be enough
 // to fail only the current command, because the script may ignore a failed command and carry on.
-func (s *scriptSimulation) abortWithReason(obstacle error) error {
+func (s *scriptSimulation) abortWithReason(reason error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.obstacle = cmp.Or(s.obstacle, obstacle)
+	s.obstacle = cmp.Or(s.obstacle, reason)
 	s.stop()
-	return obstacle
+	return reason
 }
 
-// simulateProgram handles one program that the script launches. It records the launch of a program that the caller is
-// looking for, interprets a shell script, really runs a read-only program such as cat, and skips a program such as
-// mkdir. For any other program it aborts the simulation.
+// simulateProgram handles one program that a simulated shell script launches. If s.IsTarget returns true for the
+// program, the launch is only recorded. Another shell script is interpreted, a read-only program such as cat is really
+// run, and a harmless program such as mkdir is skipped. Any other program aborts the simulation.
 func (s *scriptSimulation) simulateProgram(ctx context.Context, program ProgramLaunch, stdio standardStreams, depth int) error {
 	name := filepath.Base(program.Path)
 	switch {
@@ -287,7 +288,8 @@ func (s *scriptSimulation) openFileDiscardingWrites(ctx context.Context, path st
 	return file, nil
 }
 
-// exportedVariables returns the variables that a program gets from the shell.
+// exportedVariables returns the shell's exported variables, which make up the environment of any program that the
+// shell starts.
 func exportedVariables(variables expand.Environ) environ.Environ {
 	var env environ.Environ
 	// The loop may yield the same variable name more than once. The last occurrence is the one that counts.

@@ -19,13 +19,14 @@ import (
 const (
 	// maxScriptMiB is the size of the largest script that is read.
 	maxScriptMiB = 1
-	// maxDepth is how many scripts may start one another before we give up on following them.
+	// maxDepth limits how long a chain of scripts is followed when one script starts another, which starts a third, and
+	// so on.
 	maxDepth = 16
 	// headSize is how many bytes are read from the start of a file to decide whether the file is a shell script.
 	headSize = 256
 )
 
-// shells are the programs whose language the parser understands.
+// shells are the names of the shells whose scripts this package can parse.
 var shells = []string{"sh", "bash", "dash", "ash", "ksh", "zsh"}
 
 var errTooDeep = errors.New("starts too many scripts inside one another")

@@ -36,11 +36,12 @@ type StartedProgramFinder struct {
 	// Env is the command's environment, and Dir its working directory.
 	Env environ.Environ
 	Dir string
-	// IsKnown reports whether the caller recognises a program by its name. Such a program is added to the result as it
-	// is. Even if it is a shell script, its text is not searched for further programs.
+	// IsKnown reports whether the caller already knows what a program does, given the program's name. Such a program is
+	// listed in the result by name. Even if it is a shell script, the script is not searched for the programs that
+	// it starts.
 	IsKnown func(program string) bool
-	// Variable names an environment variable. The caller wants to know only of programs that would inherit this
-	// variable, so the rest of a script is skipped once the script unsets it.
+	// Variable is the name of an environment variable. Only programs that would inherit this variable need to be
+	// listed, so once a script unsets the variable, the rest of that script is skipped.
 	Variable string
 }
 
@@ -73,8 +74,8 @@ type startedProgramCollector struct {
 	scripts map[string]bool
 }
 
-// collectFromCommand collects the programs that one simple command might start. Where the text of an argument is known
-// only at run time, args has a placeholder character, the constant Unknown.
+// collectFromCommand collects the programs that one simple shell command might start. In args, any text that is known
+// only at run time, such as the value of $HOME, has been replaced with a placeholder character (the constant Unknown).
 func (s *startedProgramCollector) collectFromCommand(args []string, depth int) error {
 	if len(args) == 0 {
 		return nil
@@ -168,8 +169,8 @@ func (s *startedProgramCollector) collectFromBuiltin(args []string, depth int) e
 	return nil
 }
 
-// collectFromScriptAtPath collects the programs that a script might start, given the path by which it is passed to a
-// shell or to `source`.
+// collectFromScriptAtPath reads a shell script, and collects the programs that the script might start. scriptPath is
+// the path as it is written in a command such as `bash deploy.sh` or `source env.sh`.
 func (s *startedProgramCollector) collectFromScriptAtPath(scriptPath string, depth int) error {
 	paths := s.possiblePathsOfProgram(AbsolutePath(".", scriptPath))
 	if len(paths) == 0 {
@@ -178,8 +179,8 @@ func (s *startedProgramCollector) collectFromScriptAtPath(scriptPath string, dep
 	return s.collectFromScriptFiles(paths, depth)
 }
 
-// possiblePathsOfProgram returns the files that a command name may refer to. There can be several, because the script
-// may have changed folder.
+// possiblePathsOfProgram returns the files that a command name in a shell script may refer to. There can be several,
+// because the script is not run, so it is not known which of the script's cd commands take effect.
 func (s *startedProgramCollector) possiblePathsOfProgram(program string) []string {
 	if !strings.Contains(program, "/") {
 		path, err := interp.LookPathDir(s.Dir, expand.ListEnviron(s.Env...), program)

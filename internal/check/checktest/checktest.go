@@ -99,8 +99,8 @@ func OptionsForModuleSource(t testing.TB, source string) check.Options {
 	}
 }
 
-// CheckModuleAndGroupFindings runs the check command, and fails the test if that returns an error. It groups the findings with the same cause
-// into one, as a report does.
+// CheckModuleAndGroupFindings runs the check command, and fails the test if that returns an error. It groups the
+// findings with the same cause into one, as a report does.
 func CheckModuleAndGroupFindings(t testing.TB, options check.Options) finding.Result {
 	t.Helper()
 	result := CheckModuleWithoutGroupingFindings(t, options)
@@ -113,8 +113,9 @@ func CheckModuleAndGroupFindings(t testing.TB, options check.Options) finding.Re
 	return result
 }
 
-// CheckModuleWithoutGroupingFindings runs the check command, and returns a separate finding for each faulty location. It fails the
-// test if the command returns an error, or if two findings have the same fingerprint (the ID of a finding).
+// CheckModuleWithoutGroupingFindings runs the check command, and returns a separate finding for each faulty location.
+// It fails the test if the command returns an error, or if two findings have the same fingerprint (the ID
+// of a finding).
 func CheckModuleWithoutGroupingFindings(t testing.TB, options check.Options) finding.Result {
 	t.Helper()
 	result, err := check.Run(t.Context(), options)

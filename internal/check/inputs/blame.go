@@ -29,8 +29,9 @@ func (s *SearchSpace) WithGeneratedValuesMadeUnknown(node *eval.ExprOrBlockNode,
 			}
 		}
 	}
-	// A list is not treated as made up by the check command if its element is a literal from the module's own source,
-	// as in ["tcp"] where the module compares the elements with "tcp".
+	// carriesLiteral reports whether a sample list holds a literal from the module's own source, such as ["tcp"] when
+	// the module compares the list's elements with "tcp". Such a list is realistic, so it is not replaced by an unknown
+	// value as other sample lists are.
 	carriesLiteral := func(in *ModuleInput) bool {
 		return slices.ContainsFunc(source.is, func(element *ModuleInput) bool {
 			return element.Parent == in && element.placeholder != nil && s.inputValueIsLiteralInModuleSource(element, set)
@@ -59,16 +60,18 @@ func (s *SearchSpace) inputValueIsLiteralInModuleSource(in *ModuleInput, set Inp
 	return value != cty.NilVal && slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
-// InputHasGeneratedValue reports whether the value that an input has in the given combination of variable values is a sample
-// that the check command made up. For a collection, it reports whether the number of elements was made up.
+// InputHasGeneratedValue reports whether a variable or attribute, under the variable values in set, holds a sample
+// value that the check command made up. For a list, set or map, it reports whether the check command made up the
+// number of elements.
 func (s *SearchSpace) InputHasGeneratedValue(in *ModuleInput, set InputSet) bool {
 	root := s.roots[in.Variable]
 	value := s.ValueOfInput(in, set)
 	if value == cty.NilVal || !compare.IsKnownNonNull(value) || in.inferredType() == cty.Bool {
 		return false
 	}
-	// Find the entry of the set that supplied this value. That is the entry for the input itself, or else the entry for
-	// the innermost object or collection that contains the input.
+	// Find out which of the variable values in set gave this input its value. For the input var.server.port, that is
+	// the value chosen for var.server.port itself if there is one, and otherwise the value chosen for
+	// the enclosing var.server.
 	for _, choice := range slices.Backward(set.choicesForInputAndNestedInputs(root)) {
 		if !in.IsNestedInOrEqualTo(choice.Input) {
 			continue
@@ -88,16 +91,16 @@ func (s *SearchSpace) InputHasGeneratedValue(in *ModuleInput, set InputSet) bool
 	return in.placeholder == nil || !slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
-// IsStringOutsideAllowedValues reports whether the value is a string that the check command made up, although the module lists the
-// allowed values for that input and the string is not among them.
+// IsStringOutsideAllowedValues reports whether the value is a string that the check command made up, although the
+// module lists the allowed values for that input and the string is not among them.
 func (c *ValueChoice) IsStringOutsideAllowedValues() bool {
 	return c.Source == Generated && c.Input.hasListOfAllowedValues() && c.Input.inferredType() == cty.String &&
 		!slices.ContainsFunc(c.Input.literals, c.Value.RawEquals)
 }
 
-// ReadsEmptyCollectionWhileOtherIsSet reports whether set gives elements to one collection variable, while the expression
-// at exprRange depends on another collection variable that is left empty. Modules often expect two such lists to have
-// the same length.
+// ReadsEmptyCollectionWhileOtherIsSet reports whether the expression at exprRange reads a list or map variable
+// that is left empty, while the variable values in set fill some other list or map variable. An error under such values
+// may not be the module's fault, because modules often expect two lists to have the same length.
 func (s *SearchSpace) ReadsEmptyCollectionWhileOtherIsSet(node *eval.ExprOrBlockNode, exprRange hcl.Range, set InputSet) bool {
 	fills := func(choice *ValueChoice) bool {
 		isForCollection := choice.Input.inferredType().IsCollectionType() || choice.Input.IsCollectionElement()
@@ -109,7 +112,8 @@ func (s *SearchSpace) ReadsEmptyCollectionWhileOtherIsSet(node *eval.ExprOrBlock
 	if exprRange == node.Range {
 		return slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.cachedArgumentDependencies(node).dataflow.sizes, leftEmpty)
 	}
-	// Inner subexpressions are recorded before outer ones, so the first match is the innermost.
+	// Find the innermost subexpression at exprRange that reads a variable. The slice s.subexpressions[node] lists inner
+	// subexpressions before outer ones, so that is the first match.
 	piece := slices.IndexFunc(s.subexpressions[node], func(part subexpressionDataflow) bool {
 		return part.at.ContainsOffset(exprRange.Start.Byte) && len(part.dataflow.inputsRead()) > 0
 	})

@@ -11,8 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// valuePassedByModuleCaller returns the value that a caller of the module would pass for this variable to get the given
-// combination of values. It returns cty.NilVal if the variable keeps its default.
+// valuePassedByModuleCaller builds the whole value of this variable, as a caller of the module would pass it, from the
+// values that set holds for the variable and its attributes. It returns cty.NilVal if the variable keeps its default.
 func (in *ModuleInput) valuePassedByModuleCaller(set InputSet) cty.Value {
 	choices := set.choicesForInputAndNestedInputs(in)
 	switch {
@@ -28,9 +28,9 @@ func (in *ModuleInput) valuePassedByModuleCaller(set InputSet) cty.Value {
 	return in.overwriteWithChosenValues(in.Default, choices)
 }
 
-// overwriteWithChosenValues returns a copy of value in which this input, or the attributes and elements inside it, are overwritten
-// with the values in choices. A value for a collection's elements, as in var.rules[*], overwrites only
-// the first element.
+// overwriteWithChosenValues takes a value of this variable or attribute, and returns a copy with each of choices
+// written into it. For example, the choice var.server.port = 80 overwrites the attribute port in a value of var.server.
+// A choice for the elements of a collection, such as var.rules[*], overwrites only the first element.
 func (in *ModuleInput) overwriteWithChosenValues(value cty.Value, choices InputSet) cty.Value {
 	if len(choices) > 0 && choices[0].Input == in {
 		value, choices = choices[0].Value, choices[1:]
@@ -81,8 +81,8 @@ func (in *ModuleInput) ownKeyInParentMap(parentMap map[string]cty.Value) string 
 	return slices.Min(slices.Collect(maps.Keys(parentMap)))
 }
 
-// extractOwnPartOfVariableValue takes the value of a whole variable, and returns the part that this input stands for. For
-// the input var.server.port, that is the attribute port. It returns cty.NilVal if the part is absent.
+// extractOwnPartOfVariableValue takes the value of a whole variable, and returns the part that this input stands
+// for. For the input var.server.port, that is the attribute port. It returns cty.NilVal if the part is absent.
 func (in *ModuleInput) extractOwnPartOfVariableValue(variableValue cty.Value) cty.Value {
 	if in.Parent == nil {
 		return variableValue
@@ -98,8 +98,9 @@ func (in *ModuleInput) extractOwnPartOfVariableValue(variableValue cty.Value) ct
 	return entries[in.ownKeyInParentMap(entries)]
 }
 
-// variableValueConvertedToItsType returns a variable's value under the given choices, converted to its type. It returns nil
-// if the variable cannot take that value.
+// variableValueConvertedToItsType builds a variable's value from the values that were chosen for the variable and its
+// attributes, and converts the result to the variable's declared type. It returns nil if the variable cannot
+// take that value.
 func (s *SearchSpace) variableValueConvertedToItsType(variable *ModuleInput, choices InputSet) *eval.HashedValue {
 	if variable.fixed != nil {
 		return variable.fixedValueOrNilIfChoicesDiffer(choices)
@@ -125,8 +126,9 @@ func (s *SearchSpace) variableValueConvertedToItsType(variable *ModuleInput, cho
 	return value
 }
 
-// fixedValueOrNilIfChoicesDiffer returns the fixed value of a variable that is used in the source of a module call, and that
-// therefore must not be varied. It returns nil if choices would give the variable a different value.
+// fixedValueOrNilIfChoicesDiffer is for a variable that is used in the source argument of a module call. Only one
+// value is allowed for such a variable, because `terraform init` installed the child module for that value. The method
+// returns the allowed value, or nil if choices would give the variable a different one.
 func (in *ModuleInput) fixedValueOrNilIfChoicesDiffer(choices InputSet) *eval.HashedValue {
 	if len(choices) == 0 {
 		return in.fixed
@@ -161,8 +163,8 @@ func (s *SearchSpace) RootVariableValues(set InputSet) (lookup eval.RootVariable
 	}, true
 }
 
-// VariableValuesPassedByModuleCaller returns, by name, the variable values that a caller of the module would pass to get the given
-// combination of values. These are the variables that set mentions, and all the required variables.
+// VariableValuesPassedByModuleCaller converts set into the arguments that a caller of the module would write, keyed by
+// variable name. The result has every variable that set gives a value to, and every required variable.
 func (s *SearchSpace) VariableValuesPassedByModuleCaller(set InputSet) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for _, root := range s.roots {
@@ -173,9 +175,9 @@ func (s *SearchSpace) VariableValuesPassedByModuleCaller(set InputSet) map[strin
 	return values
 }
 
-// withoutNullOptionalAttributes returns a value without the optional attributes that are null. Converting a variable's default
-// to its type adds many such attributes. Every other null is returned as a null of type string, because a null without
-// a type cannot be encoded as a simple JSON null.
+// withoutNullOptionalAttributes returns a copy of a variable's value without the optional attributes that are null.
+// Converting a variable's default to its type adds many such attributes. The nulls that remain are given the type
+// string, because cty cannot encode a null without a type as a simple JSON null.
 func (in *ModuleInput) withoutNullOptionalAttributes(value cty.Value) cty.Value {
 	if value.IsNull() {
 		return cty.NullVal(cty.String)

@@ -48,8 +48,9 @@ func (t dataflowTracer) traceFunctionCall(expr *hclsyntax.FunctionCallExpr) *exp
 	return result
 }
 
-// traceCollectionFunctionCall returns the dataflow of a call to a function that returns its arguments or parts of them,
-// such as merge, lookup or values. It returns nil for any other function.
+// traceCollectionFunctionCall works out which variables the result of a function call depends on. It handles the
+// Terraform functions that return their arguments or parts of them, such as merge, lookup and values, and returns nil
+// for any other function.
 func (t dataflowTracer) traceCollectionFunctionCall(name string, args []*exprDataflow) *exprDataflow {
 	first := args[0]
 	switch name {
@@ -110,8 +111,8 @@ func dataflowOfFlattenCall(list *exprDataflow, remainingDepth int) *exprDataflow
 	return result
 }
 
-// dataflowOfRangeCallElements describes the elements of a call range(from, to). Only the first and the last element are
-// recorded as possible values. It returns nil unless both arguments are constants.
+// dataflowOfRangeCallElements describes the numbers that a call to Terraform's range(from, to) produces. It lists only
+// the first and the last number as possible values. It returns nil unless both arguments are constants.
 func dataflowOfRangeCallElements(args []*exprDataflow) *exprDataflow {
 	if len(args) != 2 {
 		return nil

@@ -11,19 +11,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// ValueOrigin says where a value that is tried for a variable came from. If the value causes a failure, its origin
-// decides whether the failure counts as the module's fault.
+// ValueOrigin says where a value that the check command tries for a variable came from: the module's source, the user,
+// or the check command's own samples. If the value causes a failure, its origin decides whether the module is blamed
+// for that failure.
 type ValueOrigin int
 
 const (
-	// FromModule marks a value that is written in the module's own source. It also marks true and false.
+	// FromModule marks a value that is written in the module's own source. The values true and false of a bool variable
+	// are always marked FromModule too, because a module must handle both.
 	FromModule ValueOrigin = iota
 	// Supplied marks a value that the user gave, or that one of the module's examples uses.
 	Supplied
 	// Generated marks a plausible sample value that the check command made up.
 	Generated
-	// Unexpected marks a made-up value that nothing in the module's source suggests the module is meant to handle: a
-	// null, a collection of an unusual length, or an object whose structure is only a guess.
+	// Unexpected marks an edge case that the check command made up, and that the module's source shows no sign of
+	// handling. Examples are a null, a collection of an unusual length, and an object whose attributes had
+	// to be guessed.
 	Unexpected
 )
 
@@ -31,16 +34,19 @@ const (
 // user or an example.
 func (s ValueOrigin) IsGenerated() bool { return s == Generated || s == Unexpected }
 
-// IsShapeModuleDoesNotExpect reports whether nothing in the module's source suggests that the module is meant to handle this
-// value. Examples are a null, or an empty list, for a variable that the module never checks for that case.
+// IsShapeModuleDoesNotExpect reports whether the value is an edge case that the module's source shows no sign of
+// handling. Examples are a null for a variable that is never compared with null, and an empty list for a variable whose
+// length is never checked.
 func (c *ValueChoice) IsShapeModuleDoesNotExpect() bool { return c.Source == Unexpected }
 
-// IsNullThatModuleNeverChecksFor reports whether the value is null although the module never compares the input with null.
+// IsNullThatModuleNeverChecksFor reports whether the value is null although the module never compares the
+// input with null.
 func (c *ValueChoice) IsNullThatModuleNeverChecksFor() bool {
 	return c.IsShapeModuleDoesNotExpect() && c.Value.IsNull()
 }
 
-// ValueChoice is one candidate value for a variable, or for one attribute or element of a variable.
+// ValueChoice is one value that the check command may try for a variable, or for one attribute or element
+// of a variable.
 type ValueChoice struct {
 	Input  *ModuleInput
 	Value  cty.Value
@@ -48,8 +54,8 @@ type ValueChoice struct {
 	// Secret is set if the value came from the user and holds a secret. Reports must then show neither the value nor
 	// any error message that may quote it.
 	Secret bool
-	// Uneven is set if the value is a collection of objects that do not all have the same attributes. Each of those
-	// attributes is one that the module reads.
+	// Uneven is set if the value is a collection of objects that do not all have the same attributes, such as [{name =
+	// "a", port = 1}, {name = "b"}]. The objects have only attributes that the module reads.
 	Uneven bool
 	// Typed is set if the value must have a map or list type. A generated .tftest.hcl file must wrap the value in tomap
 	// or tolist, because a bare literal would be an object or a tuple.
@@ -158,8 +164,8 @@ func (in *ModuleInput) samplePrimitive(sampleIndex int) cty.Value {
 	return placeholder.Value
 }
 
-// candidateValuesForPrimitiveType returns the values to try for a string, number or bool input. The first is the most likely to
-// be accepted.
+// candidateValuesForPrimitiveType returns the values to test the module with for a string, number or bool input. The
+// first value is the one that validations and providers are most likely to accept.
 func (in *ModuleInput) candidateValuesForPrimitiveType() []*ValueChoice {
 	ty := in.inferredType()
 	if ty == cty.Bool {
@@ -205,8 +211,8 @@ func (in *ModuleInput) hasListOfAllowedValues() bool {
 	return len(slices.DeleteFunc(slices.Clone(in.literals), compare.IsNullOrZeroLength)) > 1
 }
 
-// sampleStringsInEveryKnownFormat returns a sample string in each known format, such as an ARN or a URL. These strings are
-// tried when a provider or a validation rejects the first sample value of the input.
+// sampleStringsInEveryKnownFormat returns a sample string in each known format, such as an ARN or a URL. These strings
+// are tried when a provider or a validation rejects the first sample value of the input.
 func (in *ModuleInput) sampleStringsInEveryKnownFormat() []*ValueChoice {
 	var alternatives []*ValueChoice
 	for _, format := range slices.Sorted(maps.Keys(samples)) {
@@ -233,8 +239,9 @@ func (in *ModuleInput) candidateValuesOtherThanDefault() []*ValueChoice {
 	return slices.DeleteFunc(choices, in.choiceKeepsDefaultValue)
 }
 
-// typeLeavesValueShapeUndeclared reports whether the structure of a sample value is only a guess, because the input's type
-// does not declare it. This is the case for the type `any`, and for a map from which the module reads particular keys.
+// typeLeavesValueShapeUndeclared reports whether the keys or attributes of a sample value had to be guessed, because
+// the variable's type does not declare them. This is the case for the type `any`, and for a map from which the module
+// reads particular keys.
 func (in *ModuleInput) typeLeavesValueShapeUndeclared(value cty.Value) bool {
 	if value.Type().IsPrimitiveType() || compare.IsNullOrZeroLength(value) {
 		return false
@@ -250,8 +257,8 @@ func (in *ModuleInput) typeLeavesValueShapeUndeclared(value cty.Value) bool {
 	})
 }
 
-func originOfNullOrEmptyValue(moduleChecksForValue bool) ValueOrigin {
-	if moduleChecksForValue {
+func originOfNullOrEmptyValue(moduleChecksForNullOrEmpty bool) ValueOrigin {
+	if moduleChecksForNullOrEmpty {
 		return FromModule
 	}
 	return Unexpected
@@ -261,8 +268,9 @@ func (in *ModuleInput) nonNullCandidateValues() []*ValueChoice {
 	ty := in.inferredType()
 	if ty.IsPrimitiveType() {
 		choices := slices.DeleteFunc(in.candidateValuesForPrimitiveType(), func(c *ValueChoice) bool { return c.Value.RawEquals(in.placeholder.Value) })
-		// If the input has a non-empty default and the module's source suggests no other value, no made-up value is
-		// tried. A failure with such a value would only be reported at the lowest severity anyway.
+		// untested is true if the input has a non-empty default, and the module's source suggests no other value for
+		// it. The module is then not tested with an arbitrary sample value for this input, because a failure with an
+		// arbitrary value would only be reported at the lowest severity.
 		untested := len(in.literals)+len(in.guessed)+len(in.lengths) == 0 && in.Default != cty.NilVal && !in.IsEmptyByDefault()
 		if untested && ty != cty.Bool {
 			return choices
@@ -297,8 +305,8 @@ func (in *ModuleInput) sampleCollectionOfUnlikeObjects(element *ModuleInput) cty
 	return cty.ObjectVal(map[string]cty.Value{nthSampleString(0): full, nthSampleString(1): element.sampleValue(1)})
 }
 
-// choiceKeepsDefaultValue reports whether a choice gives a variable the value that it would have anyway, such as its
-// default.
+// choiceKeepsDefaultValue reports whether the chosen value equals the value that the variable has anyway when nothing
+// is chosen. That is the variable's default, or the first sample value if the variable is required.
 func (in *ModuleInput) choiceKeepsDefaultValue(choice *ValueChoice) bool {
 	switch {
 	case in.Parent != nil:

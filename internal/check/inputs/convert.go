@@ -19,8 +19,8 @@ func (in *ModuleInput) convertToVariableType(unconverted cty.Value) (cty.Value, 
 	return eval.ConvertToVariableValue(in.Variable.Variable, unconverted)
 }
 
-// tryFastConversionToDeclaredType converts a value to the input's type, and handles only the common cases. It returns false for
-// any other case and on an error. The caller must then use a slower conversion that handles every case.
+// tryFastConversionToDeclaredType converts a value to the input's type, and handles only the common cases. It returns
+// false for any other case and on an error. The caller must then use a slower conversion that handles every case.
 func (in *ModuleInput) tryFastConversionToDeclaredType(value cty.Value) (cty.Value, bool) {
 	switch ty := value.Type(); {
 	case value.IsNull():
@@ -53,8 +53,9 @@ func (in *ModuleInput) convertObjectToDeclaredType(object cty.Value) (cty.Value,
 		}
 		var ok bool
 		if attributes[name], ok = part.tryFastConversionToDeclaredType(value); !ok {
-			// This attribute's type has nested optional attributes with defaults. Only the full conversion in package
-			// eval fills those in, so the fast conversion gives up.
+			// The fast conversion of this attribute failed. If the attribute's type has nested optional(...) defaults,
+			// convert.Convert cannot take over, because it would not fill those defaults in. Return false, so that the
+			// caller converts the whole variable the slow way.
 			if part.defaults != nil {
 				return cty.NilVal, false
 			}

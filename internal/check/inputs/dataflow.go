@@ -9,8 +9,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// exprDataflow describes which root variables and constants the value of an expression can come from, whatever values
-// the variables have. It is immutable.
+// exprDataflow describes which root variables and constants the value of an expression can come from. It is worked out
+// from the source code alone, without evaluating the expression. An exprDataflow is immutable.
 type exprDataflow struct {
 	// The field `is` lists the variables (or parts of variables) that the expression may return unchanged.
 	is inputList
@@ -19,18 +19,20 @@ type exprDataflow struct {
 	from inputList
 	// sizes lists the collection variables whose length or keys affect the expression's value.
 	sizes inputList
-	// tests lists the inputs that only choose between alternative values, as var.on does in `var.on ? a : b`.
+	// The field `tests` lists the variables that only choose between alternative values, as var.on
+	// does in `var.on ? a : b`.
 	tests inputList
-	// moduleMade is set if the value may be a constant or the result of a computation, instead of always being an
-	// unchanged input.
+	// moduleMade is set if the expression's value may be a constant, as in "a", or may be computed, as in upper(var.x).
+	// It is not set if the expression only passes on a variable's value unchanged.
 	moduleMade bool
 	// opaque is set if the value may have keys or attributes that cannot be seen in the source, as the result of
 	// jsondecode may.
 	opaque bool
 	// file is set if the value may include the content of a file.
 	file bool
-	// holdsKeys is set if the expression's value may contain the keys of the collections in the field sizes, as
-	// keys(var.tags) does. It is not set if only their lengths matter.
+	// holdsKeys is set if the expression's value may contain the keys of a map variable, as keys(var.tags) does. It is
+	// not set if only the map's length matters, as in length(var.tags). In both cases the map is listed in
+	// the field `sizes`.
 	holdsKeys bool
 
 	// literals lists the constants that the value may be equal to.
@@ -119,8 +121,9 @@ func mergeDataflows(a, b *exprDataflow, depth int) *exprDataflow {
 
 func (o *exprDataflow) allElementsComeFromTupleLiterals() bool { return o.element == nil || o.isTuple }
 
-// withNestedDataflowsFlattened returns a flat description of what the value depends on. For example, {a = var.x, b = var.y}
-// is described as depending on var.x and var.y, without saying which attribute uses which variable.
+// withNestedDataflowsFlattened merges the dependencies of all of a value's elements and attributes into one
+// description. For example, {a = var.x, b = var.y} is then described as depending on var.x and var.y, without saying
+// which attribute uses which variable.
 func (o *exprDataflow) withNestedDataflowsFlattened() *exprDataflow {
 	if o.element == nil && o.fields == nil {
 		return o
@@ -147,20 +150,20 @@ func (o *exprDataflow) dataflowsOfElementsAndAttributes() []*exprDataflow {
 	return parts
 }
 
-// dataflowInheritedByNestedValues returns the dependencies of a value that also apply to every element or attribute inside
-// it. For example, every attribute of jsondecode(var.text) depends on var.text.
+// dataflowInheritedByNestedValues returns the dependencies of a value that also apply to every element or attribute
+// inside it. For example, every attribute of jsondecode(var.text) depends on var.text.
 func (o *exprDataflow) dataflowInheritedByNestedValues() *exprDataflow {
 	return &exprDataflow{from: o.from, sizes: o.sizes, tests: o.tests, moduleMade: o.moduleMade, opaque: o.opaque, file: o.file, holdsKeys: o.holdsKeys}
 }
 
-// inputsRead returns every input that can change the value.
+// inputsRead returns every variable, or attribute or element of a variable, that can change the expression's value.
 func (o *exprDataflow) inputsRead() inputList {
 	flat := o.withNestedDataflowsFlattened()
 	return union(flat.is, flat.from, flat.sizes, flat.tests)
 }
 
-// dataflowComputedFrom returns the dataflow of a value that is computed from the operands, as by a function or a string
-// template.
+// dataflowComputedFrom describes a value that is computed from the operands, for example by a function or a string
+// template. Such a value depends on every variable that any of the operands depends on.
 func dataflowComputedFrom(operands ...*exprDataflow) *exprDataflow {
 	result := &exprDataflow{moduleMade: true, opaque: true}
 	for _, operand := range operands {
@@ -184,8 +187,8 @@ func dataflowOfValueChosenByConditions(conditions ...*exprDataflow) *exprDataflo
 	return result
 }
 
-// dataflowOfLength describes what a collection's length depends on: the inputs that decide which elements exist, but
-// not the inputs that only fill those elements.
+// dataflowOfLength describes which variables a collection's length depends on. For example, the length of [for x in
+// var.names : var.prefix] depends on var.names, but not on var.prefix.
 func (o *exprDataflow) dataflowOfLength() *exprDataflow {
 	result := o.dataflowInheritedByNestedValues()
 	result.moduleMade = true
@@ -235,15 +238,16 @@ func (o *exprDataflow) dataflowOfAttribute(name string, missingKeyIsAllowed bool
 	return dataflowOfAlternatives(result, o.fields[name], o.element)
 }
 
-// markedAsPossiblyHavingMoreAttributes returns a copy of the dataflow that says that the value may have more attributes than
-// its expression shows. Converting a value to a type with optional attributes can add such attributes.
+// markedAsPossiblyHavingMoreAttributes returns a copy of o, in which the described value is marked as possibly having
+// attributes that its expression does not show. For example, Terraform adds the missing optional attributes when it
+// converts an object to a variable's type.
 func (o *exprDataflow) markedAsPossiblyHavingMoreAttributes() *exprDataflow {
 	return dataflowOfAlternatives(o, &exprDataflow{opaque: true})
 }
 
-// isPassedThroughInputOrEmptyValue reports whether the expression only passes an input through: its value is always either an
-// unchanged input, null or empty. Any condition in the expression may test only that same input,
-// as in `var.x != "" ? var.x : null`.
+// isPassedThroughInputOrEmptyValue reports whether the expression only passes on a variable, as
+// `var.x != "" ? var.x : null` does. Two things must hold: the result is always the unchanged variable, null or empty,
+// and any condition in the expression tests only that same variable.
 func (o *exprDataflow) isPassedThroughInputOrEmptyValue() bool {
 	flat := o.withNestedDataflowsFlattened()
 	return !flat.moduleMade && len(flat.is) > 0 && len(flat.from) == 0 && eachInputOverlapsOneOfOthers(flat.tests, flat.is)

@@ -33,8 +33,9 @@ func (s *SearchSpace) LookupsOfNonexistentKeys(node *eval.ExprOrBlockNode) []Loo
 // traceKeyLookup returns what the value under one key of an object or map depends on. If try, can or lookup reads a key
 // that can never exist, traceKeyLookup also records that mistake.
 func (t dataflowTracer) traceKeyLookup(value *exprDataflow, key string, missingKeyIsAllowed bool) *exprDataflow {
-	// Outside try, lookup(value, key, default) fails if the value is neither a map nor an object. That error is found
-	// when the expression is evaluated, so it is not recorded here as a lookup of a nonexistent key.
+	// A call lookup(value, key, default) returns the default for a missing key only if value is a map or an object, and
+	// fails for any other value. That failure is reported when the expression is evaluated. So outside try and can, a
+	// missing key is recorded here only if value may be an object.
 	mayBeObject := len(value.fields) > 0 || slices.ContainsFunc(value.is, func(in *ModuleInput) bool { return in.Type.IsObjectType() })
 	cannotFail := t.hasFallback || mayBeObject
 	if missingKeyIsAllowed && cannotFail && value.canNeverHaveKey(key) {
@@ -52,8 +53,9 @@ func (t dataflowTracer) traceKeyLookup(value *exprDataflow, key string, missingK
 	return value.dataflowOfAttribute(key, missingKeyIsAllowed)
 }
 
-// canNeverHaveKey reports whether the value lacks the key, whatever values the variables have. It returns false for a
-// map of constants, because a module may deliberately look up a key that such a map does not have yet.
+// canNeverHaveKey reports whether the expression's value lacks the given key for all possible variable values. A map of
+// constants is exempt and always gives false, because a module may deliberately look up a key that has not been added
+// to such a map yet.
 func (o *exprDataflow) canNeverHaveKey(key string) bool {
 	_, notIndex := strconv.Atoi(key)
 	keyFitsElements := !o.isTuple || notIndex == nil
@@ -73,11 +75,11 @@ func (o *exprDataflow) canNeverHaveKey(key string) bool {
 	})
 }
 
-// recordReferenceIfAttributeIsMissing records a reference, inside try or can, to an attribute that a resource's schema lacks or
-// to an output that a child module lacks. steps is the part of the reference after the resource's or module's
-// name.
-func (t dataflowTracer) recordReferenceIfAttributeIsMissing(object *eval.DeclaredObject, steps hcl.Traversal) {
-	isRepeated := object.Repetition != nil && object.Repetition.Role != eval.Enabled
+// recordReferenceIfAttributeIsMissing records a reference, inside try or can, to an attribute that a resource's schema
+// lacks or to an output that a child module lacks. steps is the part of the reference after the resource's
+// or module's name.
+func (t dataflowTracer) recordReferenceIfAttributeIsMissing(resourceOrModuleCall *eval.DeclaredObject, steps hcl.Traversal) {
+	isRepeated := resourceOrModuleCall.Repetition != nil && resourceOrModuleCall.Repetition.Role != eval.Enabled
 	if isRepeated && len(steps) > 0 {
 		steps = steps[1:]
 	}
@@ -85,9 +87,9 @@ func (t dataflowTracer) recordReferenceIfAttributeIsMissing(object *eval.Declare
 		return
 	}
 	attribute, ok := steps[0].(hcl.TraverseAttr)
-	lacksAttribute := ok && object.Schema != nil && object.Schema.Field(attribute.Name) == nil
-	lacksOutput := ok && object.Child != nil && object.Child.Objects["output."+attribute.Name] == nil
+	lacksAttribute := ok && resourceOrModuleCall.Schema != nil && resourceOrModuleCall.Schema.Field(attribute.Name) == nil
+	lacksOutput := ok && resourceOrModuleCall.Child != nil && resourceOrModuleCall.Child.Objects["output."+attribute.Name] == nil
 	if lacksAttribute || lacksOutput {
-		t.space.deadReads[t.node] = append(t.space.deadReads[t.node], LookupOfNonexistentKey{Range: t.at, Key: attribute.Name, Object: object})
+		t.space.deadReads[t.node] = append(t.space.deadReads[t.node], LookupOfNonexistentKey{Range: t.at, Key: attribute.Name, Object: resourceOrModuleCall})
 	}
 }

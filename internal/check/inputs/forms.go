@@ -44,8 +44,8 @@ var placeholderValues = map[string]cty.Value{
 	SensitiveText: cty.StringVal(defaultText).Mark(funcs.Sensitive),
 }
 
-// unknownOrSensitiveValueOfPlaceholder returns an unknown string for the placeholder "(known after apply)", and a sensitive string
-// for the placeholder "(any sensitive value)". For any other value it returns cty.NilVal.
+// unknownOrSensitiveValueOfPlaceholder returns an unknown string for the placeholder "(known after apply)", and a
+// sensitive string for the placeholder "(any sensitive value)". For any other value it returns cty.NilVal.
 func unknownOrSensitiveValueOfPlaceholder(value cty.Value) cty.Value {
 	if value.Type() != cty.String || !compare.IsKnownNonNull(value) {
 		return cty.NilVal
@@ -54,8 +54,8 @@ func unknownOrSensitiveValueOfPlaceholder(value cty.Value) cty.Value {
 }
 
 // SampleAsLiteralAndAsTypedCollection returns the same sample value in two forms, for a variable of type `any`. The
-// first form is an object or a tuple, as a literal gives. The second is a map or a list, as a caller gets from a
-// variable with a declared type. Both are nil unless the module uses the variable as a collection of objects.
+// result literal is an object or a tuple, such as [{a = 1}]. The result typed is a map or a list, such as tolist([{a =
+// 1}]). Both results are nil unless the module uses the variable as a collection of objects.
 func (s *SearchSpace) SampleAsLiteralAndAsTypedCollection(variable *ModuleInput) (literal, typed *ValueChoice) {
 	element := variable.children[anyElement]
 	if variable.Parent != nil || variable.Type != cty.DynamicPseudoType || element == nil || len(variable.children) > 1 ||

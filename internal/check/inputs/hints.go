@@ -22,8 +22,9 @@ type inputValueHints struct {
 	// nullExpected is set if the module checks whether the input is null. emptyExpected is set if the module checks
 	// whether the input is empty.
 	nullExpected, emptyExpected bool
-	// inspected is set if a condition examines the input in a complex way, such as with a regular expression. The few
-	// values that are tried for the input may then fail to make that condition both true and false.
+	// inspected is set if a condition in the module examines this variable in a complex way, such as with a regular
+	// expression. The check command tests only a few sample values, so it may never see that condition be both
+	// true and false.
 	inspected bool
 	// impliedType is the type that follows from how the module uses the input. For example, `count = var.n` implies
 	// that var.n is a number.
@@ -86,8 +87,9 @@ func (set inputList) recordLiteralsInputsAreComparedWith(literals []cty.Value) {
 	}
 }
 
-// markUnderlyingInputsReadByCondition is called for a value that a condition examines. It marks the inputs that the value is
-// computed from, and the maps whose keys the value contains, as being examined by a condition too.
+// markUnderlyingInputsReadByCondition takes a computed value that a condition examines, such as lower(var.name). It
+// marks the variables that the value is computed from, here var.name, as being read by a condition. If the value
+// contains the keys of a map variable, that variable is marked too.
 func (t dataflowTracer) markUnderlyingInputsReadByCondition(value *exprDataflow) {
 	t.markInputsAsReadByCondition(value.from)
 	if value.holdsKeys {
@@ -95,19 +97,18 @@ func (t dataflowTracer) markUnderlyingInputsReadByCondition(value *exprDataflow)
 	}
 }
 
-// markInputsAsReadByCondition records that a condition, such as that of a conditional expression, examines the content of the
-// given inputs. The condition of a validation or a precondition is ignored, because it only limits which
-// values are allowed.
+// markInputsAsReadByCondition records that a condition, as in `condition ? a : b`, examines the content of the given
+// variables. It does nothing inside a validation or a precondition, because those only limit which values are allowed.
 func (t dataflowTracer) markInputsAsReadByCondition(readInputs inputList) {
 	for _, in := range readInputs {
 		in.inspected = in.inspected || t.node.Role != eval.Condition
 	}
 }
 
-// markInputsReadByComplexComparison marks the inputs of one operand of a comparison if the values that are tried for
-// them might never make the comparison both true and false. That can happen if the operand is computed, or is compared
-// with another input or with a large number. A direct comparison with any other literal is not marked, because the
-// literal itself is tried.
+// markInputsReadByComplexComparison marks the variables in one operand of a comparison, if sample values are unlikely
+// to make the comparison both true and false. Examples are `lower(var.a) == "x"` (a computed operand), `var.a == var.b`
+// (two variables) and `var.n > 1000` (a large number). A comparison such as `var.a == "x"` needs no mark, because "x"
+// itself is used as a sample value.
 func (t dataflowTracer) markInputsReadByComplexComparison(operand, otherOperand *exprDataflow) {
 	t.markUnderlyingInputsReadByCondition(operand.withNestedDataflowsFlattened())
 	bound, isNumber := otherOperand.constantNumber()
@@ -117,9 +118,9 @@ func (t dataflowTracer) markInputsReadByComplexComparison(operand, otherOperand 
 	}
 }
 
-// maxNullTested limits how many inputs are assumed to be allowed to be null because of a single `== null` check. If
-// more inputs than this can reach the check, as in a filter over a merged map, the check is no evidence that the module
-// expects each of them to be null.
+// maxNullTested is the most variables or attributes that one `x == null` comparison is taken to be about. Normally such
+// a comparison shows that the module expects x to be null sometimes. But if x can be any of more variables or
+// attributes than this, as in a filter over a merged map, it does not show that for each of them.
 const maxNullTested = 3
 
 func (t dataflowTracer) recordEqualityComparisonWithLiterals(value *exprDataflow, literals []cty.Value) {
@@ -134,16 +135,17 @@ func (t dataflowTracer) recordEqualityComparisonWithLiterals(value *exprDataflow
 		case literal.Type() == cty.Number:
 			value.lengthOf.recordComparisonWithLengthLimit(literal)
 		case literal.Type() == cty.String && t.node.Role == eval.Condition:
-			// A validation that ignores case accepts the value in both lower and upper case, so try both.
+			// A validation such as `lower(var.x) == "tcp"` accepts both "tcp" and "TCP", so test the module
+			// with both spellings.
 			text := literal.AsString()
 			value.caseOf.recordLiteralsInputsAreComparedWith([]cty.Value{cty.StringVal(strings.ToLower(text)), cty.StringVal(strings.ToUpper(text))})
 		}
 	}
 }
 
-// recordComparisonWithNumericLimit records a comparison such as `var.n <= 10`, so that 9, 10 and 11 are tried for var.n. If the limit
-// is zero or appears in a validation, the limit counts as a value that is written in the module, and not as a made-up
-// sample value.
+// recordComparisonWithNumericLimit records a comparison such as `var.n <= 10`, so that the module is tested with 9, 10
+// and 11 for var.n. These numbers normally count as made-up samples, whose failures may get a lower severity. The limit
+// itself counts as a value that the module must handle if it is zero, or if the comparison is in a validation.
 func (t dataflowTracer) recordComparisonWithNumericLimit(value, limit *exprDataflow) {
 	value.is.recordTypeImpliedByUsage(cty.Number)
 	bound, ok := limit.constantNumber()

@@ -15,8 +15,8 @@ import (
 // anyElement is the name given to the input that stands for every element of a collection, as in var.rules[*].
 const anyElement = "*"
 
-// ModuleInput is something that a module's caller can set: a variable of the root module, or an attribute, key or element
-// inside such a variable.
+// ModuleInput is something that a module's caller can set: a variable of the root module, or an attribute, key or
+// element inside such a variable.
 type ModuleInput struct {
 	Variable *eval.DeclaredObject
 	Parent   *ModuleInput
@@ -41,24 +41,24 @@ type ModuleInput struct {
 	// for a variable, and for the attributes and elements that the variable's type declares.
 	exact  cty.Type
 	secret bool
-	// requiredValue is a value that is used in place of the variable's default whenever the module is evaluated. It is
-	// set if the default is empty and breaks the module, or if the default selects a child module that is not
-	// installed. Otherwise it is cty.NilVal.
+	// requiredValue is used in place of the variable's default whenever the module is evaluated. It is set in two
+	// cases: when an empty default makes the module fail, and when the variable is used in a module call's source and
+	// its default names a module that is not installed. Otherwise it is cty.NilVal.
 	requiredValue cty.Value
 	// fixed is set for a variable that is used in the source or version of a module call. It is the only value that may
 	// be tried for that variable. For any other input, fixed is nil.
 	fixed *eval.HashedValue
 	inputValueHints
-	// placeholder is the sample value that a string, number or bool input gets when it must have a value, but the
-	// combination of values being tried does not give it one.
+	// placeholder is the sample value for a string, number or bool input. It is used when the input must have a value,
+	// as a required variable must, and no particular value has been chosen for it.
 	placeholder *ValueChoice
 	// alternatives holds sample strings in other formats, such as an ARN or a URL. They are tried when a provider
 	// rejects the input's first sample value.
 	alternatives []*ValueChoice
 }
 
-// findOrCreateNestedInput returns the input for an attribute, key or element of this input, and creates it if needed. It
-// returns nil if this input's type cannot have such an attribute, key or element.
+// findOrCreateNestedInput returns the input for an attribute, key or element of this input, and creates it if needed.
+// It returns nil if this input's type cannot have such an attribute, key or element.
 func (in *ModuleInput) findOrCreateNestedInput(name string) *ModuleInput {
 	ty := in.Type
 	if ty.IsListType() || ty.IsSetType() {
@@ -93,8 +93,8 @@ func (in *ModuleInput) findOrCreateNestedInput(name string) *ModuleInput {
 	return part
 }
 
-// restrictToSingleValue makes value the only value that is tried for a variable. It is used for a variable in the source of a
-// module call, because `terraform init` installed the child module only for that value.
+// restrictToSingleValue makes value the only value that is tried for a variable. It is used for a variable in the
+// source of a module call, because `terraform init` installed the child module only for that value.
 func (in *ModuleInput) restrictToSingleValue(value cty.Value) {
 	in.fixed = eval.NewHashedValue(value)
 	if value.IsWhollyKnown() && !in.equalsDefaultValue(value) {
@@ -123,8 +123,8 @@ func (in *ModuleInput) sortedChildren() []*ModuleInput {
 
 func compareInputsByName(a, b *ModuleInput) int { return cmp.Compare(a.Name, b.Name) }
 
-// addNestedInputsDeclaredByType adds a nested input for every attribute and element that this input's type declares, at any
-// depth, whether or not the module uses that attribute or element.
+// addNestedInputsDeclaredByType creates a child ModuleInput for every attribute and collection element that this
+// input's type declares, at any depth. It does so even for attributes that the module never uses.
 func (in *ModuleInput) addNestedInputsDeclaredByType() {
 	in.exact = in.Type.WithoutOptionalAttributesDeep()
 	if in.Type.IsCollectionType() {
@@ -175,8 +175,8 @@ func (in *ModuleInput) isRequired() bool {
 	return in.IsCollectionElement() || isNeverGuarded
 }
 
-// isNestedInputOfDynamicType reports whether the input is an attribute or element that has the type `any`, or that is nested in a
-// value of type `any`. The structure of such an input can only be inferred from how the module uses it.
+// isNestedInputOfDynamicType reports whether the input is an attribute or element that has the type `any`, or that is
+// nested in a value of type `any`. The structure of such an input can only be inferred from how the module uses it.
 func (in *ModuleInput) isNestedInputOfDynamicType() bool {
 	if in.Parent == nil {
 		return false
@@ -207,6 +207,7 @@ func isListSetOrTuple(ty cty.Type) bool { return ty.IsListType() || ty.IsSetType
 type inputList []*ModuleInput
 
 // withEnclosingInputs returns the inputs together with the variables and attributes that contain them, outermost first.
+// For example, for var.a.b it returns var.a and var.a.b.
 func (set inputList) withEnclosingInputs() (all inputList) {
 	for _, in := range set {
 		for ; in != nil && !slices.Contains(all, in); in = in.Parent {

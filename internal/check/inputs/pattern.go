@@ -131,8 +131,8 @@ func sampleStringMatchingRegex(node *syntax.Regexp, repeats int) string {
 	return strings.Repeat(part, min(max(repeats, least), most, maxGuessedLength/max(len(part), 1)))
 }
 
-// pickLetterOrDigitFromCharacterClass picks an ordinary character, such as a letter or a digit, from a character class. ranges holds
-// the class as pairs of first and last characters.
+// pickLetterOrDigitFromCharacterClass picks an ordinary character, such as a letter or a digit, from a character class.
+// ranges holds the class as pairs of first and last characters.
 func pickLetterOrDigitFromCharacterClass(ranges []rune) rune {
 	for _, char := range "aA10-" {
 		for i := 0; i < len(ranges); i += 2 {

@@ -26,8 +26,8 @@ func (t dataflowTracer) traceReference(traversal hcl.Traversal) *exprDataflow {
 	return t.traceTraversal(t.space.dataflowOfVariableLocalOrOutput(object), ref.Rest)
 }
 
-// dataflowOfEachCountOrBlockIterator describes what `each`, `count` or the iterator of a dynamic block depends on. definingNode is the
-// for_each argument, count argument or dynamic block that defines that iterator.
+// dataflowOfEachCountOrBlockIterator describes what `each`, `count` or the iterator of a dynamic block depends on.
+// definingNode is the for_each argument, count argument or dynamic block that defines that iterator.
 func (s *SearchSpace) dataflowOfEachCountOrBlockIterator(definingNode *eval.ExprOrBlockNode) *exprDataflow {
 	collection := s.dataflowOfNode(definingNode)
 	if definingNode.Role == eval.Count {
@@ -62,8 +62,9 @@ func (s *SearchSpace) dataflowOfVariableLocalOrOutput(object *eval.DeclaredObjec
 	return dataflowComputedFrom()
 }
 
-// dataflowOfResourceOrModuleCall describes what a reference to a resource or a module call depends on. The result
-// includes only the module outputs and resource arguments that the expression being traced actually reads.
+// dataflowOfResourceOrModuleCall describes which variables a reference to a resource or a module call depends on. It
+// follows only the module outputs and resource arguments that the referring expression reads. For example, for
+// module.network.id it follows only the output id.
 func (t dataflowTracer) dataflowOfResourceOrModuleCall(object *eval.DeclaredObject) *exprDataflow {
 	instance := &exprDataflow{moduleMade: object.Child == nil, opaque: true, fields: map[string]*exprDataflow{}}
 	if object.Child != nil {

@@ -8,12 +8,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// TreatVariableAsRequired treats a variable as required although it has a default. From now on, choice.Value replaces
-// that default whenever the module is evaluated. This method must not be called while other goroutines are
-// using the SearchSpace.
-func (s *SearchSpace) TreatVariableAsRequired(choice *ValueChoice) {
-	choice.Input.requiredValue = choice.Value
-	s.recomputeValueOfUnsetVariable(choice.Input)
+// TreatVariableAsRequired treats a variable as required although it has a default. The parameter names the variable,
+// and holds the value that from now on replaces the default whenever the module is evaluated. This method must not be
+// called while other goroutines are using the SearchSpace.
+func (s *SearchSpace) TreatVariableAsRequired(replacementForDefault *ValueChoice) {
+	replacementForDefault.Input.requiredValue = replacementForDefault.Value
+	s.recomputeValueOfUnsetVariable(replacementForDefault.Input)
 }
 
 var calledOptional = regexp.MustCompile(`(?i)^\W*optional\b|\(optional\)|leave (it |this )?(empty|blank|unset)`)
@@ -55,7 +55,8 @@ func (in *ModuleInput) IsDeprecated() bool { return in.Variable.Variable.Depreca
 // IsCollectionElement reports whether the input represents the elements of a collection, as var.rules[*] does.
 func (in *ModuleInput) IsCollectionElement() bool { return in.Name == anyElement }
 
-// NameOrEnclosingCollectionName returns the input's name. For the elements of a collection, it returns the collection's name.
+// NameOrEnclosingCollectionName returns the input's name. For the elements of a collection, it returns
+// the collection's name.
 func (in *ModuleInput) NameOrEnclosingCollectionName() string {
 	if in.IsCollectionElement() {
 		return in.Parent.NameOrEnclosingCollectionName()
@@ -84,7 +85,8 @@ func (in *ModuleInput) Address() string {
 	return in.Parent.Address() + "." + in.Name
 }
 
-// InputForRootVariable returns the input for a variable of the root module, and nil for any other object.
+// InputForRootVariable returns the ModuleInput that represents a variable of the root module. It returns nil if it is
+// given anything else, such as a resource or a child module's variable.
 func (s *SearchSpace) InputForRootVariable(variable *eval.DeclaredObject) *ModuleInput {
 	return s.roots[variable]
 }

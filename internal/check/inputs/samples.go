@@ -103,9 +103,9 @@ func (in *ModuleInput) guessStringFormat() string {
 	return cmp.Or(in.format, byName[0], byName[1], "text")
 }
 
-// differentSampleStringOfSameFormat is used to give the second element of a sample collection a different value from the first.
-// Each string format, such as a CIDR block, has two built-in example strings. Given the first of them, the function
-// returns the second. Any other text is returned unchanged.
+// differentSampleStringOfSameFormat is used to give the second element of a sample collection a different value from
+// the first. Each string format, such as a CIDR block, has two built-in example strings. Given the first of them, the
+// function returns the second. Any other text is returned unchanged.
 func differentSampleStringOfSameFormat(text string) string {
 	for _, pair := range samples {
 		if pair[0] == text {

@@ -12,7 +12,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// markInputsSecret marks as secret every input whose content or keys may end up in this value.
+// markInputsSecret is called for an expression whose value is sensitive. It marks as secret every variable or attribute
+// whose content or keys may end up in that value.
 func (o *exprDataflow) markInputsSecret() {
 	whole := dataflowComputedFrom(o)
 	if whole.holdsKeys {
@@ -26,9 +27,9 @@ func (o *exprDataflow) markInputsSecret() {
 // replaceSecrets returns a copy of value in which each secret or unknown part is replaced by the result of calling
 // replace on that part.
 //
-// inputsOfValue lists the inputs that the value belongs to. There can be several: the entry "a" of a map is both
-// var.users["a"] and var.users[*]. The value is secret if any of those inputs is marked as secret, or if the value's
-// name or content looks like a secret.
+// inputsOfValue lists the variables or attributes whose value this is. There can be several: the entry "a" of the map
+// var.users is both var.users["a"] and var.users[*]. The value is secret if any of those is marked as secret, or if the
+// value's name or content looks like a secret.
 func replaceSecrets(inputsOfValue inputList, name string, value cty.Value, secrets *redact.Secrets, replace func(*ModuleInput, cty.Value) cty.Value) cty.Value {
 	if funcs.CannotHoldSecret(value) {
 		return value
@@ -66,8 +67,8 @@ func (in *ModuleInput) childrenMatchingKey(key string) inputList {
 	return slices.DeleteFunc(inputList{in.children[key], in.children[anyElement]}, func(part *ModuleInput) bool { return part == nil })
 }
 
-// RegisterSecretsInVariableValue registers as secrets the parts of a variable's value that flow into something sensitive, such as a
-// password argument.
+// RegisterSecretsInVariableValue registers as secrets the parts of a variable's value that flow into something
+// sensitive, such as a password argument.
 func (s *SearchSpace) RegisterSecretsInVariableValue(variableName string, value cty.Value, secrets *redact.Secrets) {
 	if root := s.roots[s.module.Objects["var."+variableName]]; root != nil {
 		root.registerSecretsInValue(value, secrets)
@@ -88,8 +89,9 @@ func (in *ModuleInput) registerSecretsInValue(value cty.Value, secrets *redact.S
 	}
 }
 
-// NewInputSetWithSecretsUnredacted turns the user's variable values into an InputSet without replacing any secret. Each entry of
-// the result that holds a secret has its Secret field set.
+// NewInputSetWithSecretsUnredacted converts the user's variable values into an InputSet, which is the form in which the
+// check command evaluates them. Secrets are kept as they are, but each entry that holds a secret has its
+// Secret field set.
 func (s *SearchSpace) NewInputSetWithSecretsUnredacted(values map[string]cty.Value, secrets *redact.Secrets) InputSet {
 	var set InputSet
 	for root, value := range s.iterateVariablesWithValues(values) {
@@ -105,7 +107,7 @@ func (s *SearchSpace) NewInputSetWithSecretsUnredacted(values map[string]cty.Val
 	return set
 }
 
-// HoldsSecret reports whether any value in the input set holds a secret that the user gave.
+// HoldsSecret reports whether any variable value in the set holds a secret that the user gave.
 func (s InputSet) HoldsSecret() bool {
 	return slices.ContainsFunc(s, func(choice *ValueChoice) bool { return choice.Secret })
 }
@@ -124,8 +126,8 @@ func (s *SearchSpace) VariableValuesWithoutSecrets(set InputSet, secrets *redact
 }
 
 // holdsKnownSecret reports whether a value contains a string that is registered as a secret, such as one copied from a
-// variable's default. The sample strings that are built into tfwitness, such as "example", never count as secrets, even
-// if the user's password happens to equal one of them.
+// variable's default. The main sample string that tfwitness uses for each format, such as "example" for plain text,
+// never counts as a secret, even if the user's password happens to equal it.
 func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 	for _, part := range cty.DeepValues(value) {
 		if part.Type() == cty.String && compare.IsKnownNonNull(part) && !isBuiltInSampleString(part.AsString()) &&
@@ -138,8 +140,8 @@ func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 
 func isBuiltInSampleString(text string) bool { return differentSampleStringOfSameFormat(text) != text }
 
-// iterateVariablesWithValues takes variable values by name, and yields the input for each variable together with its
-// value, in order of name. It skips names that the root module does not declare.
+// iterateVariablesWithValues takes a map from variable names to values. In order of name, it yields each variable's
+// ModuleInput together with that variable's value. It skips names that the root module does not declare.
 func (s *SearchSpace) iterateVariablesWithValues(values map[string]cty.Value) iter.Seq2[*ModuleInput, cty.Value] {
 	return func(yield func(*ModuleInput, cty.Value) bool) {
 		for _, name := range slices.Sorted(maps.Keys(values)) {

@@ -9,13 +9,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// InputSet is one combination of variable values under which a module is tested. It lists only the values that were
-// chosen: other variables keep their defaults, or get a sample value if they are required. An InputSet is immutable,
-// and is sorted so that a variable comes before its attributes.
+// InputSet is one combination of variable values under which a module is tested. It lists only the variables and
+// attributes that are set explicitly. Any other variable keeps its default, or gets a sample value if it is required.
+// An InputSet is immutable, and is sorted so that a variable comes before its attributes.
 type InputSet []*ValueChoice
 
-// CannotBeCombinedWith reports whether two chosen values cannot be used together. That is the case if both are for the same
-// input, or if one sets an attribute or element of a value that the other makes null or empty.
+// CannotBeCombinedWith reports whether two variable values contradict each other. They do if both are for the same
+// variable or attribute. They also do if one sets a part of something that the other makes null or empty, as var.a.b =
+// 1 and var.a = null do.
 func (c *ValueChoice) CannotBeCombinedWith(other *ValueChoice) bool {
 	switch {
 	case c.Input.Variable != other.Input.Variable:
@@ -33,8 +34,8 @@ func (c *ValueChoice) isNullEmptyOrUnknown() bool {
 	return !compare.IsKnownNonNull(c.Value) || isEmptyCollection
 }
 
-// CopyWithChoicesAdded returns a copy of the set with the given values added. An added value replaces any value in the set that it
-// cannot be combined with, such as another value for the same variable.
+// CopyWithChoicesAdded returns a copy of the set with the given values added. An added value replaces any value in the
+// set that it cannot be combined with, such as another value for the same variable.
 func (s InputSet) CopyWithChoicesAdded(choices ...*ValueChoice) InputSet {
 	merged := append(make(InputSet, 0, len(s)+len(choices)), s...)
 	for _, choice := range choices {
@@ -45,12 +46,13 @@ func (s InputSet) CopyWithChoicesAdded(choices ...*ValueChoice) InputSet {
 	return merged
 }
 
-// IsCompatibleWith reports whether a choice can be added to the set without contradicting one that is already there.
+// IsCompatibleWith reports whether a variable value can be added to the set without contradicting a value that is
+// already there, such as another value for the same variable.
 func (s InputSet) IsCompatibleWith(choice *ValueChoice) bool {
 	return !slices.ContainsFunc(s, choice.CannotBeCombinedWith)
 }
 
-// IsSupersetOf reports whether every choice in other is also in this set.
+// IsSupersetOf reports whether every variable value in other is also in this set.
 func (s InputSet) IsSupersetOf(other InputSet) bool {
 	return !slices.ContainsFunc(other, func(choice *ValueChoice) bool { return !slices.Contains(s, choice) })
 }
@@ -61,7 +63,8 @@ func (s InputSet) HasValueFromOrigin(source ValueOrigin) bool {
 	return slices.ContainsFunc(s, func(choice *ValueChoice) bool { return choice.Source == source })
 }
 
-// Hash returns a hash of the choices in the set, by which a set that was tried before is recognised.
+// Hash returns a hash of the variable values in the set. It is used to recognise a combination of values that has
+// already been tested.
 func (s InputSet) Hash() eval.Hash {
 	var hash eval.Hash
 	for _, choice := range s {
@@ -70,7 +73,8 @@ func (s InputSet) Hash() eval.Hash {
 	return hash
 }
 
-// choicesForInputAndNestedInputs returns the set's choices for an input and for the attributes and elements inside it.
+// choicesForInputAndNestedInputs returns the values in the set that are for the given variable or attribute, or for
+// anything nested inside it.
 func (s InputSet) choicesForInputAndNestedInputs(in *ModuleInput) InputSet {
 	start := slices.IndexFunc(s, func(choice *ValueChoice) bool { return choice.Input.IsNestedInOrEqualTo(in) })
 	if start < 0 {
@@ -83,13 +87,14 @@ func (s InputSet) choicesForInputAndNestedInputs(in *ModuleInput) InputSet {
 	return s[start:end]
 }
 
-// Without returns the set without the given choices.
+// Without returns a copy of the set from which the given variable values are removed.
 func (s InputSet) Without(choices ...*ValueChoice) InputSet {
 	return slices.DeleteFunc(slices.Clone(s), func(choice *ValueChoice) bool { return slices.Contains(choices, choice) })
 }
 
-// ExtensionsByUpToTwoChoices yields the set itself, then the set extended by each one of the choices, and then the set
-// extended by each compatible pair of the choices.
+// ExtensionsByUpToTwoChoices yields the set itself, then a copy of the set with each one of the given variable
+// values added, and then a copy with each pair of those values added. It skips pairs whose two values
+// contradict each other.
 func (s InputSet) ExtensionsByUpToTwoChoices(choices []*ValueChoice) iter.Seq[InputSet] {
 	return func(yield func(InputSet) bool) {
 		if !yield(s) {

@@ -35,12 +35,12 @@ type SearchSpace struct {
 	values map[eval.Hash]*eval.HashedValue
 }
 
-// New builds a module's SearchSpace by tracing every expression back to the root variables. fixedVariableValues holds,
-// by name, the variables for which only the given value may be tried.
+// New builds a module's SearchSpace by tracing every expression back to the root variables. fixedVariableValues maps
+// the name of each variable that must not be varied to its only allowed value.
 //
-// Call New before evaluating the program, because New also modifies the program. Values passed to a child module's
-// sensitive variables are normally hidden. New turns that hiding off for each module argument whose value cannot come
-// from a literal or a default in the source.
+// New also modifies program, so it must be called before program is evaluated. An argument that sets a child module's
+// sensitive variable normally has its value hidden. New turns that hiding off if the value cannot come from a literal
+// or a default in the source, because only those could be real secrets.
 func New(program *eval.CompiledModuleTree, fixedVariableValues map[string]cty.Value) *SearchSpace {
 	s := &SearchSpace{
 		module:         program.Root,
@@ -102,8 +102,9 @@ func (s *SearchSpace) inferInputHintsFromArgument(node *eval.ExprOrBlockNode) {
 	}
 	switch {
 	case node.Receiver != nil:
-		// A value that is passed to a child module's sensitive variable must stay hidden if it can come from a literal
-		// or a default in the source, because those may be real secrets. Otherwise there is no need to hide it.
+		// This argument is passed to a child module, and its value is hidden if the child's variable is sensitive. Stop
+		// hiding it if the argument only passes on a root variable that has no default or an empty one. The value then
+		// cannot be a real secret that is written in the source.
 		if value.isPassedThroughInputOrEmptyValue() &&
 			!slices.ContainsFunc(value.withNestedDataflowsFlattened().is, (*ModuleInput).selfOrAncestorHasNonEmptyDefault) {
 			node.Conceal = false
@@ -117,8 +118,8 @@ func (s *SearchSpace) inferInputHintsFromArgument(node *eval.ExprOrBlockNode) {
 		value.is.addValueToTry(cty.Zero)
 		value.is.addValueToTry(cty.NumberIntVal(1))
 	case node.Role == eval.DynamicBlock && len(value.is) == 0 && value.element != nil && len(value.tests) == 0:
-		// With for_each = [var.x] and a required var.x, a caller who wants to omit the block can only try passing null.
-		// So null is recorded as a value that the module should be able to handle for var.x.
+		// A dynamic block with `for_each = [var.x]`, where var.x is required, gives the module's caller no way to omit
+		// the block except to try passing null. So record that the module should be able to handle null for var.x.
 		for _, in := range value.element.is {
 			if in.Parent == nil && in.isRequired() && len(value.sizes) == 0 {
 				in.nullExpected = true
@@ -143,8 +144,8 @@ func (s *SearchSpace) inferInputHintsFromArgument(node *eval.ExprOrBlockNode) {
 	}
 }
 
-// prepareValuesToTry numbers the inputs, picks a first sample value for each input, and then builds each input's list
-// of values to try.
+// prepareValuesToTry gives a numeric ID to each variable and to each attribute and element inside it. For each of
+// those, it then picks a first sample value, and builds the list of values to test the module with.
 func (s *SearchSpace) prepareValuesToTry(program *eval.CompiledModuleTree, variables []*ModuleInput) {
 	var all []*ModuleInput
 	for _, root := range variables {
@@ -211,8 +212,8 @@ func (in *ModuleInput) recordAllowedValuesFromDescription(module *eval.Module) {
 	}
 }
 
-// pickSamplesThatPassValidations changes the sample values for a variable and its attributes to those that fail the
-// fewest of the variable's validations.
+// pickSamplesThatPassValidations picks the sample value to use for a variable, and for each of its attributes. Among
+// the possible samples, it picks those that fail the fewest of the variable's validation blocks.
 func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, variable *ModuleInput) {
 	if len(variable.Variable.Conditions) == 0 || variable.isRestrictedToSingleValue() {
 		return
@@ -230,8 +231,8 @@ func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, 
 		}
 		return count
 	}
-	// The loop runs twice, because while the sample value of one attribute still fails a validation, the first pass may
-	// not notice that a new sample value for another attribute is an improvement.
+	// Go through the attributes twice. One validation may check two attributes, and then a better sample value for the
+	// first attribute may make no difference until the second attribute has a valid value too.
 	for range 2 {
 		for _, in := range variable.SelfAndAllNestedInputs() {
 			if in.placeholder == nil || !slices.ContainsFunc(variable.Variable.Conditions, func(condition *eval.ExprOrBlockNode) bool {

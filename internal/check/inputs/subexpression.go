@@ -11,15 +11,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// ExpressionDependencies describes which root variables (or attributes and elements of those variables) an expression, an
-// argument or a block depends on.
+// ExpressionDependencies describes which root variables (or attributes and elements of those variables) an expression,
+// an argument or a block depends on.
 type ExpressionDependencies struct {
 	space *SearchSpace
 	flow  *exprDataflow
 }
 
-// DependenciesOfArgumentsAndBlocks returns what the given arguments and blocks depend on, including everything nested in the blocks.
-// It skips nil nodes.
+// DependenciesOfArgumentsAndBlocks returns what the given arguments and blocks depend on, including everything nested
+// in the blocks. It skips nil nodes.
 func (s *SearchSpace) DependenciesOfArgumentsAndBlocks(nodes ...*eval.ExprOrBlockNode) ExpressionDependencies {
 	flow := noDataflow
 	for _, node := range nodes {
@@ -39,7 +39,8 @@ func (s *SearchSpace) DependenciesOfExpression(node *eval.ExprOrBlockNode) Expre
 // DependenciesOfSubexpressionAt returns what the smallest subexpression around a source range depends on. If no
 // subexpression contains the range, it uses the whole argument.
 func (s *SearchSpace) DependenciesOfSubexpressionAt(node *eval.ExprOrBlockNode, at hcl.Range) ExpressionDependencies {
-	// Inner subexpressions are recorded before outer ones, so the first match is the innermost.
+	// The slice s.subexpressions[node] lists inner subexpressions before outer ones, so the first one that contains the
+	// range is the smallest.
 	for _, part := range s.subexpressions[node] {
 		if !at.Empty() && part.at.Start.Byte <= at.Start.Byte && at.End.Byte <= part.at.End.Byte {
 			return ExpressionDependencies{s, part.dataflow}
@@ -48,14 +49,15 @@ func (s *SearchSpace) DependenciesOfSubexpressionAt(node *eval.ExprOrBlockNode, 
 	return s.DependenciesOfArgumentsAndBlocks(node)
 }
 
-// InputsRead returns every input that can change the value.
+// InputsRead returns every variable, or attribute or element of a variable, that can change the expression's value.
 func (d ExpressionDependencies) InputsRead() []*ModuleInput { return d.flow.inputsRead() }
 
-// InputsPassedUnchanged returns the inputs that may become the value, or one of its elements, without being changed.
+// InputsPassedUnchanged returns the variables and attributes that may end up unchanged as the expression's value or as
+// one of its elements. For example, in [var.a, upper(var.b)] that is only var.a.
 func (d ExpressionDependencies) InputsPassedUnchanged() []*ModuleInput { return d.flow.is }
 
-// InputsFlowingIntoValue returns the inputs whose content may end up in the value, changed or not. It leaves out those
-// that are only tested in a condition.
+// InputsFlowingIntoValue returns the variables and attributes whose content may end up in the expression's value,
+// changed or not. It leaves out those that are only tested in a condition, such as var.on in `var.on ? var.a : null`.
 func (d ExpressionDependencies) InputsFlowingIntoValue() []*ModuleInput {
 	return union(d.flow.is, d.flow.from)
 }
@@ -64,8 +66,8 @@ func (d ExpressionDependencies) InputsFlowingIntoValue() []*ModuleInput {
 // so that its structure cannot be told from the source.
 func (d ExpressionDependencies) MayComeFromFunctionOrResource() bool { return d.flow.opaque }
 
-// ReadsInputWithUnexpectedShape reports whether the expression reads a variable to which set gives a value that the
-// module shows no sign of handling, such as a null that the module never checks for.
+// ReadsInputWithUnexpectedShape reports whether the expression reads a variable whose value in set is an edge case that
+// the module shows no sign of handling, such as a null that the module never checks for.
 func (d ExpressionDependencies) ReadsInputWithUnexpectedShape(set InputSet) bool {
 	return slices.ContainsFunc(d.InputsRead(), func(in *ModuleInput) bool {
 		return set.choicesForInputAndNestedInputs(d.space.rootVariableOf(in)).HasValueFromOrigin(Unexpected)
@@ -86,21 +88,23 @@ func (d ExpressionDependencies) InputsWithGeneratedValue(set InputSet) []*Module
 	return generated
 }
 
-// CollectionInputsWithGeneratedLength returns the collection inputs that the expression may return unchanged, and whose
-// number of elements in set was made up by the check command.
+// CollectionInputsWithGeneratedLength looks at the list, set and map variables that the expression may return
+// unchanged. It returns those for which, under the variable values in set, the check command made up the
+// number of elements.
 func (d ExpressionDependencies) CollectionInputsWithGeneratedLength(set InputSet) []*ModuleInput {
 	return slices.DeleteFunc(slices.Clone(d.flow.is), func(in *ModuleInput) bool {
 		return !in.inferredType().IsCollectionType() || !d.space.InputHasGeneratedValue(in, set)
 	})
 }
 
-// MayContainKeysOfMapInput reports whether the expression's value may include the keys of a map variable. This matters
-// because only a few sample keys are ever tried for a map.
+// MayContainKeysOfMapInput reports whether the expression's value may include the keys of a map variable. The check
+// command tests a map with only a few fixed sample keys, so an error in such an expression might not occur
+// with other keys.
 func (d ExpressionDependencies) MayContainKeysOfMapInput() bool { return d.flow.holdsKeys }
 
-// IncludesValueSetByModuleCaller reports whether, with the variable values in set, the expression's value includes something that
-// the module's caller passed in. The default of an optional attribute does not count, even inside an object that the
-// caller passed in.
+// IncludesValueSetByModuleCaller reports whether, with the variable values in set, the expression's value includes
+// something that the module's caller passed in. The default of an optional attribute does not count, even inside an
+// object that the caller passed in.
 func (d ExpressionDependencies) IncludesValueSetByModuleCaller(set InputSet) bool {
 	return slices.ContainsFunc(d.InputsFlowingIntoValue(), func(in *ModuleInput) bool {
 		value := d.space.ValueOfInput(in, set)
@@ -108,8 +112,8 @@ func (d ExpressionDependencies) IncludesValueSetByModuleCaller(set InputSet) boo
 	})
 }
 
-// OptionalInputsLeftUnset returns the optional inputs that the expression uses and that are null or empty with the variable values
-// in set.
+// OptionalInputsLeftUnset returns the optional inputs that the expression uses and that are null or empty with the
+// variable values in set.
 func (d ExpressionDependencies) OptionalInputsLeftUnset(set InputSet) []*ModuleInput {
 	return slices.DeleteFunc(slices.Clone(union(d.flow.is, d.flow.from, d.flow.sizes)), func(in *ModuleInput) bool {
 		isUndeclaredKey := !in.IsDeclaredInVariableType() && !in.IsCollectionElement()
@@ -122,21 +126,21 @@ func (d ExpressionDependencies) OptionalInputsLeftUnset(set InputSet) []*ModuleI
 
 func (s *SearchSpace) rootVariableOf(in *ModuleInput) *ModuleInput { return s.roots[in.Variable] }
 
-// ValueOfInput returns the value that the module's caller would pass for an input to get the combination of values in set.
-// It returns cty.NilVal if the caller would leave the input out.
+// ValueOfInput returns the value that a caller of the module passes for one variable or attribute, under the variable
+// values in set. It returns cty.NilVal if the caller leaves that variable or attribute out.
 func (s *SearchSpace) ValueOfInput(in *ModuleInput, set InputSet) cty.Value {
 	return in.extractOwnPartOfVariableValue(s.rootVariableOf(in).valuePassedByModuleCaller(set))
 }
 
-// NewGeneratedValueChoice pairs an input with an arbitrary value, which need not be among the values that are normally tried for that
-// input. The value is marked as made up by the check command.
+// NewGeneratedValueChoice pairs an input with an arbitrary value, which need not be among the values that are normally
+// tried for that input. The value is marked as made up by the check command.
 func (s *SearchSpace) NewGeneratedValueChoice(in *ModuleInput, value cty.Value) *ValueChoice {
 	return s.assignChoiceID(&ValueChoice{Input: in, Value: value, Source: Generated})
 }
 
-// NonEmptyCandidateValues returns the values to try for an input that are neither null nor empty. The input's normal candidate
-// values come first, then a sample string in each known format (such as an ARN), and then each of extraValues that can
-// be converted to the input's type.
+// NonEmptyCandidateValues returns values to test the module with for one variable or attribute, leaving out null and
+// empty ones. The values in in.Choices come first, then a sample string in each known format (such as an ARN), and then
+// each of extraValues that can be converted to the right type.
 func (s *SearchSpace) NonEmptyCandidateValues(in *ModuleInput, extraValues ...string) []*ValueChoice {
 	choices := slices.Concat(in.Choices, in.alternatives)
 	if in.inferredType().IsPrimitiveType() {
@@ -149,8 +153,8 @@ func (s *SearchSpace) NonEmptyCandidateValues(in *ModuleInput, extraValues ...st
 	return slices.DeleteFunc(choices, func(choice *ValueChoice) bool { return compare.IsNullOrZeroLength(choice.Value) })
 }
 
-// TwoDistinctCandidateValues returns two different sample values for an input. It returns nil if no two different values can be
-// found, or if the input is neither a primitive nor a collection of primitives.
+// TwoDistinctCandidateValues returns two different sample values for an input. It returns nil if no two different
+// values can be found, or if the input is neither a primitive nor a collection of primitives.
 func (s *SearchSpace) TwoDistinctCandidateValues(in *ModuleInput) []*ValueChoice {
 	if in.isRestrictedToSingleValue() {
 		return nil
@@ -160,8 +164,9 @@ func (s *SearchSpace) TwoDistinctCandidateValues(in *ModuleInput) []*ValueChoice
 		ty = in.children[anyElement].inferredType()
 	}
 	first, second := in.sampleValue(0), in.sampleValue(1)
-	// Convert the second value to the input's type before comparing. The string "0", taken from the variable's
-	// description, and the number 0 are the same value.
+	// The two sample values are compared below to make sure that they differ. Convert the second one to the input's
+	// type first, because a string such as "0", taken from the variable's description, is the same value as
+	// the number 0.
 	if converted, err := convert.Convert(second, in.inferredType()); err == nil && in.inferredType().IsPrimitiveType() {
 		second = converted
 	}

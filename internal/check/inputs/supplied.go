@@ -31,8 +31,8 @@ func (s *SearchSpace) InputSetWithSecretsReplaced(values map[string]cty.Value, s
 	return set
 }
 
-// nestedInputOrUntypedPlaceholder returns the nested input for an attribute, key or element. If the module never uses that attribute,
-// key or element, it returns a temporary input of type `any`.
+// nestedInputOrUntypedPlaceholder returns the child ModuleInput for the attribute, key or element with the given name.
+// If there is no such child, because the module never uses that name, it returns a temporary ModuleInput of type `any`.
 func (in *ModuleInput) nestedInputOrUntypedPlaceholder(name string) *ModuleInput {
 	if part := cmp.Or(in.children[name], in.children[anyElement]); part != nil {
 		return part
@@ -40,9 +40,10 @@ func (in *ModuleInput) nestedInputOrUntypedPlaceholder(name string) *ModuleInput
 	return &ModuleInput{Variable: in.Variable, Parent: in, Name: name, Type: cty.DynamicPseudoType}
 }
 
-// CopyWithValuesMarkedAsGenerated copies variable values that came from the user or from an example, and marks each as if the
-// check command had made it up. The copies are later mixed with other values. If such a mixture fails, the failure must
-// not be reported as if the user's or the example's original values had caused it.
+// CopyWithValuesMarkedAsGenerated copies variable values that came from the user or from one of the module's examples,
+// and labels the copies as values that the check command made up. The check command later combines the copies with
+// other sample values. The label ensures that a failure of such a combination is not reported as a failure of the
+// values that the person really wrote.
 func (s *SearchSpace) CopyWithValuesMarkedAsGenerated(supplied InputSet) InputSet {
 	generated := make(InputSet, len(supplied))
 	for i, choice := range supplied {

@@ -146,8 +146,9 @@ func (t dataflowTracer) traceIndex(collection, key *exprDataflow, missingKeyIsAl
 	picked.moduleMade = false
 	choice := dataflowComputedFrom(key)
 	t.markUnderlyingInputsReadByCondition(choice)
-	// In collection[key], the key does not become part of the result. The key's inputs are still recorded as
-	// dependencies, because a sample key that the check command made up may be the reason why the lookup fails.
+	// In collection[key], the key is not part of the result. The variables that the key depends on are still recorded
+	// as dependencies of the result, because a made-up sample value in one of those variables may be the reason why
+	// the lookup fails.
 	picked.sizes = union(picked.sizes, choice.sizes, choice.from)
 	picked.tests = union(picked.tests, choice.tests)
 	return dataflowOfAlternatives(collection.dataflowOfElements(), picked)
@@ -164,8 +165,9 @@ func (t dataflowTracer) traceSplat(expr *hclsyntax.SplatExpr) *exprDataflow {
 	source := t.traceAndRecordExpression(expr.Source)
 	result, item := source.dataflowInheritedByNestedValues(), source.dataflowInheritedByNestedValues()
 	for _, in := range source.is {
-		// When a splat ([*]) is applied to a value that is not a list, null gives an empty list, and any other value
-		// gives a list with that one element.
+		// What a splat ([*]) iterates over depends on the variable's type. For a tuple, a list or a set, it iterates
+		// over the elements. Any other value is treated as a list with that one element, or as an empty list if the
+		// value is null.
 		if in.Type.IsTupleType() {
 			item.from = union(item.from, inputList{in})
 		} else if isListSetOrTuple(in.Type) || in.Type == cty.DynamicPseudoType {
@@ -226,9 +228,9 @@ func (t dataflowTracer) traceForExpression(expr *hclsyntax.ForExpr) *exprDataflo
 	return result
 }
 
-// dataflowsOfLoopKeyAndValue describes what the key and the value depend on in one iteration over a collection. It
-// leaves out the inputs that only decide which elements exist, because those inputs affect the whole loop and not a
-// single iteration.
+// dataflowsOfLoopKeyAndValue describes which variables the key and the value depend on, in one iteration of a for
+// expression or for_each over this collection. It leaves out the variables that only decide which elements exist,
+// because those affect the whole loop and not a single iteration.
 func (o *exprDataflow) dataflowsOfLoopKeyAndValue() (key, value *exprDataflow) {
 	content := *o
 	content.tests = nil
@@ -257,7 +259,8 @@ func (o *exprDataflow) constantNumber() (cty.Value, bool) {
 	return o.literals[0], true
 }
 
-// dataflowOfBoolComputedFrom returns the dataflow of a bool that is computed from the operands, as by a comparison.
+// dataflowOfBoolComputedFrom describes which variables a bool depends on, when the bool is computed from the operands,
+// for example by comparing them.
 func dataflowOfBoolComputedFrom(operands ...*exprDataflow) *exprDataflow {
 	result := dataflowOfValueChosenByConditions(operands...)
 	result.moduleMade = true

@@ -19,10 +19,10 @@ type InputUsage struct {
 	whole map[*ModuleInput]bool
 }
 
-// FindInputUsage works out where each input is finally used. objectsAssumedUsed lists the variables, local values and
-// other objects that are referenced from code which the check command does not evaluate, such as a provisioner. Every
-// input that those objects depend on counts as used.
-func (s *SearchSpace) FindInputUsage(program *eval.CompiledModuleTree, objectsAssumedUsed []*eval.DeclaredObject) *InputUsage {
+// FindInputUsage works out which resources, conditions and outputs finally use each variable. declarationsAssumedUsed
+// lists the variables, local values and other declarations that are referenced from code which the check command does
+// not evaluate, such as a provisioner. Every variable that those declarations depend on counts as used.
+func (s *SearchSpace) FindInputUsage(program *eval.CompiledModuleTree, declarationsAssumedUsed []*eval.DeclaredObject) *InputUsage {
 	u := &InputUsage{readers: map[*ModuleInput][]*eval.ExprOrBlockNode{}, whole: map[*ModuleInput]bool{}}
 	for _, object := range program.Objects {
 		for node := range object.AllNodes() {
@@ -40,7 +40,7 @@ func (s *SearchSpace) FindInputUsage(program *eval.CompiledModuleTree, objectsAs
 	for _, node := range program.ProviderArguments {
 		u.recordInputsUsedByNode(node, s.dataflowOfNode(node).withNestedDataflowsFlattened(), true)
 	}
-	for _, object := range objectsAssumedUsed {
+	for _, object := range declarationsAssumedUsed {
 		flows := []*exprDataflow{s.dataflowOfVariableLocalOrOutput(object)}
 		for node := range object.AllNodes() {
 			flows = append(flows, s.dataflowOfNode(node))
@@ -68,8 +68,8 @@ func (u *InputUsage) recordInputsUsedByNode(node *eval.ExprOrBlockNode, flow *ex
 // NodesReadingInput returns the arguments, blocks and conditions that depend on an input or on a part of it.
 func (u *InputUsage) NodesReadingInput(in *ModuleInput) []*eval.ExprOrBlockNode { return u.readers[in] }
 
-// IsEnclosingValueUsedInItsEntirety reports whether the input is nested in an object or collection whose entire value is used at
-// once, as var.x.port is by jsonencode(var.x).
+// IsEnclosingValueUsedInItsEntirety reports whether the input is nested in an object or collection whose entire value
+// is used at once, as var.x.port is by jsonencode(var.x).
 func (u *InputUsage) IsEnclosingValueUsedInItsEntirety(in *ModuleInput) bool {
 	if in.Parent == nil {
 		return false
@@ -86,10 +86,10 @@ func (u *InputUsage) IsUnused(in *ModuleInput) bool {
 // maxCombinations limits how many combinations of variable values AllInputCombinationsAffectingArgument may return.
 const maxCombinations = 600
 
-// AllInputCombinationsAffectingArgument returns every combination of the values to try for the inputs that an argument reads,
-// each added to baseInputs. The input inputNotToVary keeps its value. The second result is false if there are too many
-// combinations, or if they might not cover every case, as when a condition matches a string against
-// a regular expression.
+// AllInputCombinationsAffectingArgument returns every combination of sample values for the variables that an argument
+// reads. Each combination also includes the values in baseInputs, and leaves inputNotToVary unchanged. The result
+// isExhaustive is false if there are too many combinations. It is also false if the sample values might miss a case, as
+// when a condition matches a string against a regular expression.
 func (s *SearchSpace) AllInputCombinationsAffectingArgument(
 	baseInputs InputSet,
 	argument *eval.ExprOrBlockNode,

@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// argumentDependencies describes how one argument or block depends on the inputs, and lists the candidate values
-// that can change it.
+// argumentDependencies describes which variables one argument or block depends on, and lists the variable values to try
+// in order to change that argument or block.
 type argumentDependencies struct {
 	dataflow    *exprDataflow
 	reads       inputList
@@ -29,9 +29,9 @@ func (s *SearchSpace) computeArgumentDependencies(node *eval.ExprOrBlockNode) *a
 	if node.Role == eval.DynamicBlock {
 		result.passThrough = s.forEachReadsOnlyInputsUsedInBlock(node)
 	}
-	// If the entire value of an input is used at once, as in jsonencode(var.x), then the values of all its attributes
-	// matter too. An input that is only passed to a child module is an exception, because the child module reads just
-	// the attributes that it needs.
+	// whole lists the variables whose entire value is used at once, as in jsonencode(var.x), so that every one of their
+	// attributes can affect the argument. A variable that is passed unchanged to a child module is not listed, because
+	// the child module reads just the attributes that it needs.
 	whole := result.dataflow.from
 	if node.Role == eval.Argument && node.Field != nil {
 		whole = union(whole, result.dataflow.is)
@@ -43,16 +43,18 @@ func (s *SearchSpace) computeArgumentDependencies(node *eval.ExprOrBlockNode) *a
 	for _, in := range relevant.withEnclosingInputs() {
 		result.choices = append(result.choices, in.Choices...)
 	}
-	// Values that the module shows no sign of handling, such as an unchecked null, are tried last, because the failures
-	// that they cause are mostly reported at the lowest severity.
+	// Move to the end of the list the edge cases that the module shows no sign of handling, such as a null that it
+	// never checks for. They are the least useful to test, because the failures that they cause are mostly reported at
+	// the lowest severity.
 	expected := slices.DeleteFunc(slices.Clone(result.choices), (*ValueChoice).IsShapeModuleDoesNotExpect)
 	unexpected := slices.DeleteFunc(result.choices, func(choice *ValueChoice) bool { return !choice.IsShapeModuleDoesNotExpect() })
 	result.choices = append(expected, unexpected...)
 	return result
 }
 
-// forEachReadsOnlyInputsUsedInBlock reports whether a dynamic block's for_each reads only inputs that also supply
-// values to the block. It returns false if a separate flag, such as var.enabled, decides whether the block exists.
+// forEachReadsOnlyInputsUsedInBlock reports whether a dynamic block's for_each reads only variables that are also
+// used in the block's content, as with `for_each = var.rules`. It returns false if a separate flag, such as
+// var.enabled, decides whether the block exists.
 func (s *SearchSpace) forEachReadsOnlyInputsUsedInBlock(block *eval.ExprOrBlockNode) bool {
 	content := s.dataflowOfNode(block).withNestedDataflowsFlattened().is
 	for node := range block.Descendants {
@@ -63,8 +65,8 @@ func (s *SearchSpace) forEachReadsOnlyInputsUsedInBlock(block *eval.ExprOrBlockN
 	return len(conditions) > 0 && eachInputOverlapsOneOfOthers(conditions, content) && !slices.ContainsFunc(conditions, isSwitch)
 }
 
-// EnclosingBlocksCountsAndForEaches returns everything that decides whether an argument is evaluated at all: the blocks
-// that enclose the argument, the count or for_each of the argument's resource, and the count or for_each of each
+// EnclosingBlocksCountsAndForEaches returns everything that decides whether an argument is evaluated at all: the
+// blocks that enclose the argument, the count or for_each of the argument's resource, and the count or for_each of each
 // enclosing module call.
 func EnclosingBlocksCountsAndForEaches(node *eval.ExprOrBlockNode) []*eval.ExprOrBlockNode {
 	var repetitions []*eval.ExprOrBlockNode
@@ -89,7 +91,8 @@ func (s *SearchSpace) indexConditionByVariablesItReads(condition *eval.ExprOrBlo
 	}
 }
 
-// ValidationsAndPreconditionsAffectedBy returns the validations and preconditions that depend on a variable which the input set changes.
+// ValidationsAndPreconditionsAffectedBy returns the validations and preconditions that depend on any of the variables
+// that have a value in set.
 func (s *SearchSpace) ValidationsAndPreconditionsAffectedBy(set InputSet) []*eval.ExprOrBlockNode {
 	var conditions []*eval.ExprOrBlockNode
 	for i, choice := range set {
@@ -106,14 +109,15 @@ func (s *SearchSpace) cachedArgumentDependencies(node *eval.ExprOrBlockNode) *ar
 	return cmp.Or(s.uses[node], unused)
 }
 
-// CandidateValuesAffectingArgument returns the input values to try that can change an argument or block. Values that the module
-// shows no sign of handling, such as an unchecked null, come last.
+// CandidateValuesAffectingArgument returns the variable values to test in order to change an argument or block. Edge
+// cases that the module shows no sign of handling, such as a null that it never checks for, come last.
 func (s *SearchSpace) CandidateValuesAffectingArgument(node *eval.ExprOrBlockNode) []*ValueChoice {
 	return s.cachedArgumentDependencies(node).choices
 }
 
-// AlternativeSampleStringsForArgument returns sample strings in many formats, such as an ARN or a URL, for the inputs that an
-// argument uses. They are tried in place of the sample values that the check command first made up for those inputs.
+// AlternativeSampleStringsForArgument returns sample strings in many formats, such as an ARN or a URL, for the inputs
+// that an argument uses. They are tried in place of the sample values that the check command first made up
+// for those inputs.
 func (s *SearchSpace) AlternativeSampleStringsForArgument(node *eval.ExprOrBlockNode) []*ValueChoice {
 	var alternatives []*ValueChoice
 	for _, in := range s.cachedArgumentDependencies(node).inputsFlowingIntoValue() {
@@ -131,8 +135,8 @@ func (s *SearchSpace) ArgumentMayIncludeFileContent(node *eval.ExprOrBlockNode) 
 	return s.cachedArgumentDependencies(node).dataflow.file
 }
 
-// CandidateValuesOfRequiredVariables returns the candidate values for the required variables that an argument or condition
-// depends on.
+// CandidateValuesOfRequiredVariables returns the values to test the module with for each required variable that the
+// given argument or condition depends on.
 func (s *SearchSpace) CandidateValuesOfRequiredVariables(node *eval.ExprOrBlockNode) []*ValueChoice {
 	return slices.DeleteFunc(slices.Clone(s.CandidateValuesAffectingArgument(node)), func(choice *ValueChoice) bool {
 		return !s.rootVariableOf(choice.Input).isRequired()
@@ -163,8 +167,9 @@ func (s *SearchSpace) IsArgumentSetOnlyByOptionalInput(node *eval.ExprOrBlockNod
 			if in.IsEmptyByDefault() && len(set.choicesForInputAndNestedInputs(in)) > 0 {
 				return true
 			}
-			// Stop climbing at an attribute that has a default. That attribute's value comes from the module, even if
-			// the module's caller chose to set the object that contains the attribute.
+			// The enclosing loop walks from an attribute up to the variable that contains it. Stop at an attribute that
+			// has a default, because that attribute's value comes from the module, even if the module's caller set
+			// the enclosing object.
 			if in.Default != cty.NilVal {
 				break
 			}

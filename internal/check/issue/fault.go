@@ -28,12 +28,13 @@ const (
 // FaultKey identifies a fault. The key stays the same when other variable values cause the same fault. When two
 // arguments conflict, the provider reports one error for each argument, and both errors get the same key.
 type FaultKey struct {
-	// Kind is the kind of finding. For every deprecation warning, Kind is finding.DeprecatedInUse. The more exact kinds
-	// of deprecation depend on the variable values, and a fault's key must be the same for all values.
+	// Kind is the category of the problem, such as an invalid value. All deprecation warnings get the same Kind,
+	// finding.DeprecatedInUse, although reports distinguish several kinds of deprecation. Which of those kinds applies
+	// depends on the variable values, and a FaultKey must be the same for all variable values.
 	Kind  finding.Kind
 	Range hcl.Range
-	// Label distinguishes several faults at the same source range. It is the summary of an evaluation error, or
-	// the paths of the arguments involved.
+	// Label distinguishes different errors at the same source range. For an expression that failed, it is the error's
+	// summary. For a provider's error, it holds the paths of the arguments involved.
 	Label string
 }
 
@@ -51,9 +52,9 @@ type Fault struct {
 	// Involved lists the arguments that a provider's error names. These are either arguments that conflict with each
 	// other, or a group of arguments of which one or more is missing.
 	Involved []ArgumentInvolvedInFault
-	// Anchor is set when a fault involves several arguments. It is the argument that goes into the fault's fingerprint
-	// (the ID that identifies the fault across runs). The argument whose path sorts first is used, so that reordering
-	// the arguments in the source does not change the fingerprint.
+	// Anchor is set when an error involves several arguments, such as two that conflict. It is the one argument from
+	// which the error's fingerprint (its stable ID across runs) is computed. The argument whose path sorts first is
+	// used, so that reordering the arguments in the source does not change the fingerprint.
 	Anchor *eval.ExprOrBlockNode
 	// Value is the value that the faulty argument had, or cty.NilVal if that is not known.
 	Value cty.Value
@@ -99,8 +100,8 @@ func FaultFromEvaluationFailure(failure eval.EvaluationFailure) Fault {
 // which is only a warning.
 func (f Fault) MakesTerraformFail() bool { return f.Kind != finding.DeprecatedInUse }
 
-// InvolvedArgumentsAndBlocks returns the argument or block at fault, followed by every argument that the error names. Some
-// entries may be nil.
+// InvolvedArgumentsAndBlocks returns the argument or block at fault, followed by every argument that the error names.
+// Some entries may be nil.
 func (f Fault) InvolvedArgumentsAndBlocks() []*eval.ExprOrBlockNode {
 	nodes := []*eval.ExprOrBlockNode{f.Node}
 	for _, argument := range f.Involved {
@@ -109,14 +110,15 @@ func (f Fault) InvolvedArgumentsAndBlocks() []*eval.ExprOrBlockNode {
 	return nodes
 }
 
-// IsMissingCoRequiredArgument reports whether the provider complained that one argument is set while another argument, which
-// must be set together with the first, is missing.
+// IsMissingCoRequiredArgument reports whether the provider complained that one argument is set while another argument,
+// which must be set together with the first, is missing.
 func (f Fault) IsMissingCoRequiredArgument() bool {
 	return f.Kind == finding.MissingRequired && slices.ContainsFunc(f.Involved, func(argument ArgumentInvolvedInFault) bool { return argument.IsSet })
 }
 
-// nullWord matches the word "null" in an error message. It does not match "non-null", because the coalesce functions
-// use that word even when their arguments are empty strings or empty lists, and not null.
+// nullWord matches the word "null" in an error message, to detect errors that a null value caused. It does not match
+// "non-null", because the errors of coalesce and coalescelist say "non-null" even when the cause is an empty string or
+// an empty list.
 var nullWord = regexp.MustCompile(`(?i)(^|[^-])\bnull\b`)
 
 // IsCausedByNullValue reports whether the fault is an expression that failed because of a null value.

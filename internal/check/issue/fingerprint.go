@@ -24,9 +24,10 @@ func (i Issue) LegacyFingerprint() string {
 	return i.fingerprintFieldsForArgument(i.Node, i.Path).computeFingerprint(strconv.Itoa(i.byteOffsetOfFailureInArgument()))
 }
 
-// maxLayoutShift is the greatest distance, in bytes, by which reformatting is assumed to have moved a failing
-// subexpression within its argument. Fingerprints from old releases of tfwitness include that byte offset, so to
-// recognise such a fingerprint, one hash is computed for each offset within this distance.
+// maxLayoutShift is how many bytes a failing subexpression is assumed to move, at most, when the source is reformatted.
+// Old releases of tfwitness identified a finding by a hash that included the subexpression's byte offset within its
+// argument. To recognise such a hash after reformatting, the hash is recomputed for every offset within this distance
+// of the current one.
 const maxLayoutShift = 4096
 
 // LegacyFingerprintMatcher returns a matcher that recognises the fingerprints which the first two releases of tfwitness
@@ -42,8 +43,9 @@ type legacyFingerprintMatcher struct {
 }
 
 func (f legacyFingerprintMatcher) Include(fingerprint string) bool {
-	// If the whole argument failed, the failure's byte offset in the argument is 0 however the source is formatted. So
-	// there are no other offsets from which an old fingerprint could have been computed.
+	// The loop below recomputes the old fingerprint for nearby byte offsets, in case reformatting has moved the failing
+	// subexpression. An offset of 0 means that the whole argument failed. Reformatting cannot change that offset, so
+	// there is nothing to search for.
 	if f.offset == 0 {
 		return false
 	}
@@ -74,8 +76,8 @@ type fingerprintFields struct {
 	order int
 }
 
-// fingerprintFieldsForArgument returns the data from which the issue's fingerprint is computed, using the given argument or
-// block as the issue's location. The node may be nil.
+// fingerprintFieldsForArgument returns the data from which the issue's fingerprint is computed, using the given
+// argument or block as the issue's location. The node may be nil.
 func (i Issue) fingerprintFieldsForArgument(node *eval.ExprOrBlockNode, path string) fingerprintFields {
 	found := fingerprintFields{kind: i.FindingKind(), address: i.Object.Address, path: path, label: i.Label}
 	for other := range i.Object.AllNodes() {

@@ -6,9 +6,10 @@ import (
 	"strings"
 )
 
-// ExpandToOneIssuePerLocation undoes MergeIssuesWithSameMistake. It lists each issue followed by the issues that were merged
-// into it, so that the user can suppress each location separately. Issues that had been merged get the same non-empty
-// Cause, so that a report still groups them.
+// ExpandToOneIssuePerLocation splits issues that were merged earlier because they are the same mistake in several
+// arguments. It returns a separate issue for each argument, so that the user can suppress each one separately. The
+// issues that come from one merged issue get the same non-empty Cause field, so that a report still
+// shows them together.
 func ExpandToOneIssuePerLocation(issues []Issue) []Issue {
 	var places []Issue
 	for i, found := range issues {
@@ -31,7 +32,8 @@ func ExpandToOneIssuePerLocation(issues []Issue) []Issue {
 // severity have the same key.
 func (i Issue) ReportGroupingKey() string { return string(i.Severity) + " " + i.Cause }
 
-// ResourceAddressAndArgumentPath returns the resource's address and the argument's path, such as "aws_vpc.main cidr_block".
+// ResourceAddressAndArgumentPath returns the resource's address and the argument's path, such as
+// "aws_vpc.main cidr_block".
 func (i Issue) ResourceAddressAndArgumentPath() string {
 	return strings.TrimSpace(i.Object.Address + " " + i.Path)
 }

@@ -22,14 +22,14 @@ type Issue struct {
 	Severity finding.Severity
 	// NoteReason says why the issue has the lowest severity, "note". It is empty for a warning or an error.
 	NoteReason SeverityDowngradeReason
-	// Omitted is the variable or attribute that the module's caller should have set. It is used only when the issue was
-	// lowered to a note because the caller left an input out.
+	// Omitted is the variable or attribute that the module's caller should have set. It is used only when the issue has
+	// the lowest severity, "note", for the reason that the caller left that variable or attribute out.
 	Omitted *inputs.ModuleInput
 	// Deprecation says whether a deprecated argument is used by default, used under some variable values, or used only
 	// when the caller asks for it. It is empty if the issue is not about a deprecation.
 	Deprecation finding.Kind
-	// Blockers lists the errors that the same variable values cause in the resources and other objects that this
-	// resource depends on. Terraform would report those errors before it got to this issue.
+	// Blockers lists the errors that the same variable values cause in the resources, local values and module calls
+	// that this issue's resource depends on. Terraform would stop at those errors before it got to this issue.
 	Blockers []FaultKey
 	// ByDefault is set if the fault occurs with the variables' default values.
 	ByDefault bool
@@ -41,8 +41,8 @@ type Issue struct {
 	Repeats []Issue
 }
 
-// SeverityDowngradeReason says why an issue has the lowest severity, "note". Its text completes the sentence "This is a note
-// because" in a report.
+// SeverityDowngradeReason says why an issue has the lowest severity, "note". Its text completes the sentence "This is a
+// note because" in a report.
 type SeverityDowngradeReason string
 
 // These are the reasons for which an issue gets the lowest severity, "note".
@@ -62,8 +62,8 @@ const (
 	OptInDeprecation   SeverityDowngradeReason = "only a caller who sets that input sees the deprecation warning"
 )
 
-// SeverityDowngradeReasonText returns the words that complete the sentence "This is a note because" in a report. It returns ""
-// if the issue is a warning or an error.
+// SeverityDowngradeReasonText returns the words that complete the sentence "This is a note because" in a report. It
+// returns "" if the issue is a warning or an error.
 func (i Issue) SeverityDowngradeReasonText() string {
 	if i.NoteReason == CallersOmission {
 		return string(i.NoteReason) + " " + i.Omitted.Address()
@@ -71,7 +71,7 @@ func (i Issue) SeverityDowngradeReasonText() string {
 	return string(i.NoteReason)
 }
 
-// DowngradeSeverityToNote lowers the issue's severity to a note, and records the reason.
+// DowngradeSeverityToNote lowers the issue to the lowest severity, "note", and records the reason.
 func (i *Issue) DowngradeSeverityToNote(reason SeverityDowngradeReason) {
 	i.Severity, i.NoteReason = finding.Note, reason
 }
@@ -125,8 +125,8 @@ func (i Issue) pathsOfOtherInvolvedArguments() []string {
 	return paths
 }
 
-// MayFailOnlyDuringApply reports whether the issue is a provider's error in a data source that depends on a managed resource.
-// Terraform validates such a data source only when it reads the data, which may be during the apply.
+// MayFailOnlyDuringApply reports whether the issue is a provider's error in a data source that depends on a managed
+// resource. Terraform validates such a data source only when it reads the data, which may be during the apply.
 func (i Issue) MayFailOnlyDuringApply() bool {
 	return i.Reporter == ByProvider && i.Object.HasMode(addrs.Data) &&
 		slices.ContainsFunc(i.Object.TransitiveDependencies(), func(object *eval.DeclaredObject) bool { return object.HasMode(addrs.Managed) })

@@ -22,8 +22,8 @@ func (i Issue) isArgumentConflictMadeRedundantBy(other Issue) bool {
 	return !slices.ContainsFunc(other.Involved, func(argument ArgumentInvolvedInFault) bool { return !slices.Contains(i.Involved, argument) })
 }
 
-// MergeIssuesWithSameMistake combines the issues that are caused by the same mistake in several arguments of one resource. It
-// keeps the first such issue, and stores the others in that issue's Repeats field.
+// MergeIssuesWithSameMistake combines the issues that are caused by the same mistake in several arguments of one
+// resource. It keeps the first such issue, and stores the others in that issue's Repeats field.
 func MergeIssuesWithSameMistake(issues []Issue) []Issue {
 	var merged []Issue
 	for _, next := range issues {
@@ -53,14 +53,15 @@ func (i Issue) isSameMistakeAs(other Issue) bool {
 	return i.Kind == finding.EvalError && i.Summary == other.Summary && hasSameCause
 }
 
-// DowngradeIssuesMaskedByDependencyError lowers an issue to the lowest severity, "note", if the same variable values also
-// cause a reported error in something that the issue's resource depends on. Terraform would stop at that
+// DowngradeIssuesMaskedByDependencyError lowers an issue to the lowest severity, "note", if the same variable values
+// also cause a reported error in something that the issue's resource depends on. Terraform would stop at that
 // other error first.
 func DowngradeIssuesMaskedByDependencyError(issues []Issue) {
 	reported := map[FaultKey]bool{}
 	for _, i := range issues {
-		// An error that occurs with the default values hides the errors in everything that depends on it, whatever the
-		// variables are set to. Such an error is therefore not used as a reason to lower the severity of other issues.
+		// Collect the reported errors that can stop Terraform before it reaches another issue. An error that occurs
+		// even with the default values is left out. Such an error occurs whatever the variables are set to, so counting
+		// it would lower the severity of every issue that comes after it.
 		if i.Severity == finding.Warning && i.MakesTerraformFail() && !i.ByDefault {
 			reported[i.FaultKey] = true
 		}

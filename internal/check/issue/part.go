@@ -12,13 +12,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// wholeExpression takes the place of a subexpression's ID in an issue's fingerprint, when the issue concerns a whole
-// argument, block or resource and not one subexpression.
+// wholeExpression is used when computing an issue's fingerprint (its stable ID), which normally includes an ID of the
+// subexpression that failed. This constant replaces that ID when the issue concerns a whole argument,
+// block or resource.
 const wholeExpression = "0"
 
-// subexpressionIDForFingerprint returns a text that identifies the subexpression at a source range, for use in an issue's
-// fingerprint. The text is built from the variables, attributes and functions that the subexpression names, so it stays
-// the same when the subexpression is reformatted or its literal values are changed.
+// subexpressionIDForFingerprint returns a text that identifies the subexpression at a source range, for use in an
+// issue's fingerprint. The text is built from the variables, attributes and functions that the subexpression names, so
+// it stays the same when the subexpression is reformatted or its literal values are changed.
 func subexpressionIDForFingerprint(node *eval.ExprOrBlockNode, at hcl.Range) string {
 	if node == nil || node.Expr == nil {
 		return wholeExpression
@@ -140,9 +141,9 @@ func countTraversalStepsBefore(expr hclsyntax.Node, position hcl.Range) int {
 	return steps
 }
 
-// traversalAtEndOfExpression returns the attribute accesses and literal indexes at the end of an expression, joined into one
-// traversal. The parser splits a traversal with parentheses, such as (var.a).b or var.a[(0)], into several syntax
-// nodes. innerNodes lists the nested syntax nodes that were joined into the returned traversal.
+// traversalAtEndOfExpression returns the attribute accesses and literal indexes at the end of an expression, joined
+// into one traversal. The parser splits a traversal with parentheses, such as (var.a).b or var.a[(0)], into several
+// syntax nodes. innerNodes lists the nested syntax nodes that were joined into the returned traversal.
 func traversalAtEndOfExpression(expr hclsyntax.Node) (traversal hcl.Traversal, innerNodes []hclsyntax.Node) {
 	var source hclsyntax.Expression
 	switch expr := expr.(type) {

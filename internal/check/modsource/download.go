@@ -105,7 +105,8 @@ func (d *Downloader) runTerraformGet(ctx context.Context, terraformBinary string
 	return filepath.Join(root, filepath.FromSlash(call.Child.Dir)), nil
 }
 
-// writeTemporaryRootModuleThatCalls writes a temporary root module that only calls the wanted module, and returns its folder.
+// writeTemporaryRootModuleThatCalls writes a temporary root module that only calls the wanted module, and
+// returns its folder.
 func (d *Downloader) writeTemporaryRootModuleThatCalls(source Source) (rootDir string, err error) {
 	if d.dir == "" {
 		dir, err := os.MkdirTemp("", "tfwitness-modules-")

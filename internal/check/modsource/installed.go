@@ -13,9 +13,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// DiffersFromInstalledModule reports whether the module that `terraform init` installed is clearly not the one that the module call
-// now asks for. Init records a source in an expanded form, such as git::https://github.com/a/b.git for github.com/a/b.
-// So two addresses count as different only if the recorded one cannot be an expanded form of the other.
+// DiffersFromInstalledModule reports whether the module that `terraform init` installed is clearly not the one that the
+// module call now asks for. Init records a source address in an expanded form, such as git::https://github.com/a/b.git
+// for github.com/a/b. So the addresses count as different only if the recorded address cannot be an expanded form of
+// the address in the module call.
 func (s Source) DiffersFromInstalledModule(installed config.InstalledModule) bool {
 	if installed.Source == "" {
 		return false
@@ -61,7 +62,8 @@ func (s Source) mayMatchAddressRecordedByInit(recorded string) bool {
 	return !slices.ContainsFunc(splitIntoLowercaseWords(wantedPlace), func(word string) bool { return !slices.Contains(foundWords, word) })
 }
 
-// splitAddressAndGitRef returns an address without its query, and the branch, tag, commit or digest that the query names.
+// splitAddressAndGitRef returns an address without its query, and the branch, tag, commit or digest that
+// the query names.
 func splitAddressAndGitRef(address string) (addressWithoutQuery, ref string) {
 	addressWithoutQuery, query, _ := strings.Cut(address, "?")
 	// An address may have its subfolder after the query, as in "?ref=v1//modules/vpc", although the subfolder should

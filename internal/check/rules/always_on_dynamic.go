@@ -34,9 +34,12 @@ func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.ExprOrBlockN
 	return []issue.Issue{found}
 }
 
-// isForEachNeverEmpty reports whether a for_each has several possible results and none of them is empty, as in
-// `var.on ? [1] : [0]`. If the results have different lengths, the author probably meant that, so the function returns
-// false. The exception is when one result, such as [0] or [false], looks like an attempt to turn the block off.
+// isForEachNeverEmpty takes the possible results of a conditional for_each, and reports whether the author tried and
+// failed to make the dynamic block optional. That requires at least two results, none of them empty, and one of
+// these two signs:
+//
+//   - All the results have the same length, as in `var.on ? ["a"] : ["b"]`.
+//   - One result looks like an attempt to say "off", as [0] does in `var.on ? [1, 2] : [0]`.
 func isForEachNeverEmpty(branches []possibleForEachValue) bool {
 	if len(branches) < 2 || slices.ContainsFunc(branches, isEmptyOrOfUnknownLength) {
 		return false
@@ -45,9 +48,9 @@ func isForEachNeverEmpty(branches []possibleForEachValue) bool {
 	return !lengthsDiffer || slices.ContainsFunc(branches, forEachValueIsSingleFalsyElement)
 }
 
-// findInputsGivingFalsyForEachElement returns variable values under which a dynamic block's for_each is a value such as [0] or
-// [false], which the author probably expected to turn the block off. If there are no such values, it returns any
-// variable values under which the for_each is evaluated.
+// findInputsGivingFalsyForEachElement returns variable values under which a dynamic block's for_each is a value such
+// as [0] or [false], which the author probably expected to turn the block off. If there are no such values, it returns
+// any variable values under which the for_each is evaluated.
 func findInputsGivingFalsyForEachElement(target RuleTarget, block *eval.ExprOrBlockNode) inputs.InputSet {
 	isOff := func(set inputs.InputSet) bool {
 		return slices.ContainsFunc(target.Prober.Evaluate(set).Visits, func(visit eval.ExprOrBlockResult) bool {
@@ -66,8 +69,8 @@ func findInputsGivingFalsyForEachElement(target RuleTarget, block *eval.ExprOrBl
 	return seed
 }
 
-// referencesDynamicBlockIterator reports whether any of the arguments and blocks, at any depth, refers to the iterator of the given
-// dynamic block.
+// referencesDynamicBlockIterator reports whether any of the arguments and blocks, at any depth, refers to the iterator
+// of the given dynamic block.
 func referencesDynamicBlockIterator(block *eval.ExprOrBlockNode, nodes []*eval.ExprOrBlockNode) bool {
 	return slices.ContainsFunc(nodes, func(node *eval.ExprOrBlockNode) bool {
 		isIterator := func(reference hcl.Traversal) bool { return node.NodeDefiningIterator(reference.RootName()) == block }
@@ -76,7 +79,7 @@ func referencesDynamicBlockIterator(block *eval.ExprOrBlockNode, nodes []*eval.E
 }
 
 // possibleForEachValue is one collection that a for_each expression can evaluate to, such as one side of a conditional.
-// The field length is 0 both for an empty collection and when the length cannot be told from the source.
+// The field length holds the number of elements, or 0 if that number cannot be told from the source.
 type possibleForEachValue struct {
 	length int
 	value  cty.Value

@@ -40,8 +40,8 @@ func checkLookupOfNonexistentKey(target RuleTarget, node *eval.ExprOrBlockNode) 
 	return issues
 }
 
-// describeLookupOfNonexistentKey returns the title and the detail for a try, can or lookup whose key can never exist. It
-// also returns the address of the value that the key is read from, or "" if that has no address.
+// describeLookupOfNonexistentKey returns the title and the detail for a try, can or lookup whose key can never exist.
+// It also returns the address of the value that the key is read from, or "" if that has no address.
 func describeLookupOfNonexistentKey(read inputs.LookupOfNonexistentKey) (summary, detail, containerAddress string) {
 	const outcome = " Reading it always fails, so the fallback is always used."
 	switch {
@@ -76,8 +76,8 @@ func didYouMeanHint(read inputs.LookupOfNonexistentKey) string {
 	return ""
 }
 
-// argumentTypeDefaultingToString returns the type that the provider's schema gives an argument, or cty.String if there is no
-// schema for the argument.
+// argumentTypeDefaultingToString returns the type that the provider's schema gives an argument, or cty.String if there
+// is no schema for the argument.
 func argumentTypeDefaultingToString(node *eval.ExprOrBlockNode) cty.Type {
 	if node.Field != nil {
 		return node.Field.Type

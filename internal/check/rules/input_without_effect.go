@@ -13,9 +13,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// inputWithoutEffect finds an input that appears in the expressions of some arguments but never affects their values,
-// because a condition always goes one way or a try hides an error. The rule tries two values for the input, under every
-// combination of the other inputs of those arguments, and reports the input if the two values never make a difference.
+// inputWithoutEffect is the lint rule that finds a variable which appears in an argument's expression but never affects
+// the argument's value. That happens when a condition always goes one way, or when a try hides an error. The rule
+// evaluates the argument with two different values of the variable, under every combination of the other variables that
+// the argument reads. It reports the variable if the two values always give the same result.
 var inputWithoutEffect = Rule{
 	Name:  finding.RuleInputWithoutEffect,
 	Doc:   "An input is written into an argument, but a guard or a `try` keeps it from ever arriving there.",
@@ -47,8 +48,8 @@ func checkInputWithoutEffect(target RuleTarget) []issue.Issue {
 				in.Address(),
 			),
 		)
-		// Cause is the key by which a report groups issues. The "[*]" is removed from the address in Cause, so that a
-		// list and its elements are reported as one finding.
+		// Label identifies this issue, and Cause is the key by which a report groups issues. Cause uses the address
+		// without "[*]", so that issues about var.list and var.list[*] are reported as one finding.
 		found.Label = in.Address()
 		found.Cause = "no effect of " + addrs.WithoutIndexesAndKeys(in.Address())
 		issues = append(issues, found)
@@ -56,9 +57,10 @@ func checkInputWithoutEffect(target RuleTarget) []issue.Issue {
 	return issues
 }
 
-// argumentsReceivingInputUnchanged returns the arguments and blocks that may receive an input's value unchanged. It returns nil if the
-// input is also used in some other way, such as in a string template, because the input could then have an effect even
-// though those arguments never change.
+// argumentsReceivingInputUnchanged returns the arguments and blocks to which a variable's value may be passed
+// unchanged. The caller then tests whether the variable affects any of them. The function returns nil if the variable
+// is also used in some other way, such as in a string template, because the variable could then have an effect that
+// this test would miss.
 func argumentsReceivingInputUnchanged(target RuleTarget, in *inputs.ModuleInput) []*eval.ExprOrBlockNode {
 	if !in.IsDeclaredInVariableType() || target.Usage.IsEnclosingValueUsedInItsEntirety(in) {
 		return nil
@@ -80,8 +82,8 @@ func argumentsReceivingInputUnchanged(target RuleTarget, in *inputs.ModuleInput)
 	return nodes
 }
 
-// switchingInputMayChangeArgument reports whether switching an input between two values may change an argument. It returns false
-// only if the argument had the same known value for both, under every combination of its other inputs.
+// switchingInputMayChangeArgument reports whether switching an input between two values may change an argument. It
+// returns false only if the argument had the same known value for both, under every combination of its other inputs.
 func switchingInputMayChangeArgument(target RuleTarget, argument *eval.ExprOrBlockNode, twoInputValues []*inputs.ValueChoice) bool {
 	seed, reached := target.Coverage.FirstInputsThatReachedArgument(argument)
 	if !reached {
@@ -101,9 +103,10 @@ func switchingInputMayChangeArgument(target RuleTarget, argument *eval.ExprOrBlo
 	return !complete || slices.ContainsFunc(sets, differs) || !compared
 }
 
-// argumentValueHashPerInstance returns the hash of an argument's value in each resource instance, for the given
-// variable values. The result known is false if the argument's value is unknown. It is also false if the variable
-// values were rejected by a validation that might pass if some other variable were set too.
+// argumentValueHashPerInstance evaluates an argument with the variable values in set, and returns the hash of the
+// argument's value in each resource instance. The second result is false if the argument's value is unknown. It is also
+// false if a validation rejected the variable values, and that validation might have passed with a different value of
+// some unrelated variable.
 func argumentValueHashPerInstance(target RuleTarget, node *eval.ExprOrBlockNode, set inputs.InputSet) (hashes []eval.Hash, known bool) {
 	result := target.Prober.EvaluateObject(node.Owner, set)
 	if failedValidationReadsUnrelatedInput(target, node, result) {

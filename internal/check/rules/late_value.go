@@ -28,8 +28,9 @@ var lateValue = Rule{
 // unknownOrSensitiveString is a kind of string that count and for_each may reject: one that is unknown until the
 // apply, or one that is sensitive.
 type unknownOrSensitiveString struct {
-	// text is the placeholder, such as "(known after apply)", that stands for this kind of string among the variable
-	// values. state is what a count or for_each evaluates to when such a string breaks it: unknown, or failed.
+	// text is the placeholder, such as "(known after apply)", that is assigned to a variable to simulate this kind of
+	// string. The next field, state, is how a count or for_each turns out when the string breaks it: eval.Unknown for
+	// an unknown string, and eval.Failed for a sensitive one.
 	text  string
 	state eval.ValuePresence
 	// what and source are phrases for the text of the report. The first describes the string, as in "sensitive", and
@@ -94,8 +95,9 @@ func (f unknownOrSensitiveString) checkIfBreaksCountOrForEach(target RuleTarget,
 		fmt.Sprintf("The plan fails if %s is %s, as it is when the caller takes it from %s.", in.Address(), f.what, f.source))
 	found.Label = f.what
 	found.Cause = in.Address() + " is " + f.what
-	// If a count or for_each checks a whole variable or an id for null, the author meant that value to decide whether
-	// the resource exists. The module then really needs the value during the plan, so the issue's severity is lowered.
+	// The condition below lowers the issue's severity if the module really needs the value during the plan. That is
+	// assumed if the count or for_each depends on a whole variable or on an id, as in `var.vpc_id == null ? 0 : 1`,
+	// because the author then meant that value to decide whether the resource exists.
 	isUnknownID := f.state == eval.Unknown && !isMapValue
 	if in.Parent == nil || isUnknownID || len(keys) == 0 || otherInputValueChangesInstanceKeys(target, in, baseInputs, keys, values[1]) {
 		found.DowngradeSeverityToNote(issue.NeedsEarlyValue)
@@ -115,8 +117,8 @@ func stringInputsReadBy(target RuleTarget, node *eval.ExprOrBlockNode) []*inputs
 	return all
 }
 
-// instanceKeys returns the instance keys that the resource or module call has under an input set, and whether they
-// are known.
+// instanceKeys evaluates the count or for_each of a resource or module call with the variable values in set. It returns
+// the resulting instance keys, and whether those keys are known.
 func instanceKeys(target RuleTarget, set inputs.InputSet) (keys []string, known bool) {
 	for _, visit := range target.Prober.Evaluate(set).ResultsPerInstanceOf(target.Object.Repetition) {
 		if visit.State == eval.Unknown || visit.State == eval.Failed {

@@ -17,8 +17,9 @@ var omittedCommonInput = Rule{
 	check: checkWidelyPassedVariableIsOmitted,
 }
 
-// givenPerOmission is a ratio. A resource or module call is reported for not receiving a variable, such as var.tags,
-// only if those that do receive the variable are at least this many times as numerous as those that do not.
+// givenPerOmission decides when a variable, such as var.tags, is passed to so many resources that leaving it out looks
+// like a mistake. For each resource or module call that does not receive the variable, there must be at least this
+// many that do.
 const givenPerOmission = 4
 
 // ownArguments lists the names of arguments that identify or describe a single resource. A variable with one of these
@@ -71,8 +72,8 @@ func checkWidelyPassedVariableIsOmitted(target RuleTarget) []issue.Issue {
 	return issues
 }
 
-// resourceOrModuleAcceptsArgument reports whether a managed resource or a child module accepts an argument with this name. It returns
-// false for a data source, whose arguments filter a query instead of configuring anything.
+// resourceOrModuleAcceptsArgument reports whether a managed resource or a child module accepts an argument with this
+// name. It returns false for a data source, whose arguments filter a query instead of configuring anything.
 func resourceOrModuleAcceptsArgument(object *eval.DeclaredObject, name string) bool {
 	if object.Child != nil {
 		variable := object.Child.Config.Variables[name]
@@ -85,10 +86,10 @@ func resourceOrModuleAcceptsArgument(object *eval.DeclaredObject, name string) b
 	return field.Optional || field.Required
 }
 
-func inputsReproducingOmittedVariable(target RuleTarget, object *eval.DeclaredObject, variable *inputs.ModuleInput) inputs.InputSet {
+func inputsReproducingOmittedVariable(target RuleTarget, resourceOrModuleCall *eval.DeclaredObject, variable *inputs.ModuleInput) inputs.InputSet {
 	var set inputs.InputSet
-	if object.Repetition != nil {
-		set, _ = target.Coverage.SmallestInputsProducingValueState(object.Repetition, eval.Present)
+	if resourceOrModuleCall.Repetition != nil {
+		set, _ = target.Coverage.SmallestInputsProducingValueState(resourceOrModuleCall.Repetition, eval.Present)
 	}
 	return target.addNonEmptyValueForInput(set, variable)
 }

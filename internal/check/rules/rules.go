@@ -22,14 +22,15 @@ type Rule struct {
 	// Doc says in one sentence what the rule finds. The manual has the same sentence.
 	Doc string
 
-	// rootOnly makes the rule skip child modules. Only the root module's variables can be set directly, so a rule about
-	// variables can examine a child module only when the check command is run on that module's own folder.
+	// rootOnly makes the rule skip the resources in child modules. It is set for rules that need to vary a module's
+	// variables, because the check command can set only the root module's variables directly. To apply such a rule to a
+	// child module, run the check command in that module's own folder.
 	rootOnly bool
 	check    func(RuleTarget) []issue.Issue
 }
 
-// Check applies the rule to one resource, variable or other object. It is called concurrently for different
-// objects.
+// Check applies the rule to one resource, module call, variable, local value or output. It is called concurrently
+// for different targets.
 func (r Rule) Check(target RuleTarget) []issue.Issue {
 	if r.rootOnly && target.Object.Module.Call != nil {
 		return nil
@@ -73,17 +74,18 @@ func NewModuleFacts(tree *config.ModuleTree, program *eval.CompiledModuleTree, s
 	return &ModuleFacts{Tree: tree, Space: space, Usage: space.FindInputUsage(program, objectsReferencedByUnanalysedCode(tree, program)), Coverage: coverage}
 }
 
-// RuleTarget is the resource, variable or other object that a rule is applied to, with the data about its module.
+// RuleTarget is the resource, module call, variable, local value or output that a lint rule is applied to, together
+// with the data about its module.
 type RuleTarget struct {
 	*ModuleFacts
 	Object *eval.DeclaredObject
-	// Prober lets a rule evaluate the module with further combinations of variable values. The number of evaluations is
-	// limited, and all the rules that are applied to one object share that limit.
+	// Prober lets a lint rule evaluate the module with variable values of the rule's own choosing. The number of
+	// evaluations is limited, and all the rules that are applied to this target share that limit.
 	Prober *search.BudgetedEvaluator
 }
 
-// addNonEmptyValueForInput returns a copy of set in which the given input has a non-empty sample value. If the input has no
-// such value to try, set is returned unchanged.
+// addNonEmptyValueForInput returns a copy of set in which the given input has a non-empty sample value. If the input
+// has no such value to try, set is returned unchanged.
 func (t RuleTarget) addNonEmptyValueForInput(set inputs.InputSet, in *inputs.ModuleInput) inputs.InputSet {
 	if choices := t.Space.NonEmptyCandidateValues(in); len(choices) > 0 {
 		return set.CopyWithChoicesAdded(choices[0])
@@ -91,8 +93,8 @@ func (t RuleTarget) addNonEmptyValueForInput(set inputs.InputSet, in *inputs.Mod
 	return set
 }
 
-// applyCheckToEachNode takes a function that checks one argument or block. It returns a function that runs that check
-// on every argument and block of a resource or other object.
+// applyCheckToEachNode takes a function that checks one argument or block. It returns a function that runs
+// that check on every argument and block of a resource, module call or other declaration.
 func applyCheckToEachNode(check func(RuleTarget, *eval.ExprOrBlockNode) []issue.Issue) func(RuleTarget) []issue.Issue {
 	return func(target RuleTarget) (issues []issue.Issue) {
 		for node := range target.Object.AllNodes() {
@@ -109,8 +111,8 @@ func newWarningAtArgumentOrBlock(kind finding.Kind, node *eval.ExprOrBlockNode, 
 	return found
 }
 
-// newWarningAtSourceRange returns a warning that has no argument or block to point at, such as one about an argument that a
-// resource lacks.
+// newWarningAtSourceRange returns a warning that has no argument or block to point at, such as one about an argument
+// that a resource lacks.
 func newWarningAtSourceRange(
 	kind finding.Kind,
 	object *eval.DeclaredObject,
@@ -128,9 +130,10 @@ func newWarningAtSourceRange(
 	}
 }
 
-// failedValidationReadsUnrelatedInput reports whether the variable values in result were rejected by a validation or
-// precondition that reads an input which the given argument does not read. A different value for that input might have
-// satisfied the condition, so such a rejection says nothing about the argument.
+// failedValidationReadsUnrelatedInput is used when a rule tests an argument (node) with some variable values, and a
+// validation or precondition rejects those values. It reports whether the failed condition reads a variable that the
+// argument does not read. If so, changing that other variable might satisfy the condition, so the rejection proves
+// nothing about the argument.
 func failedValidationReadsUnrelatedInput(target RuleTarget, node *eval.ExprOrBlockNode, result *search.ObjectEvaluation) bool {
 	own := target.Space.DependenciesOfExpression(node).InputsRead()
 	return slices.ContainsFunc(target.Space.DependenciesOfArgumentsAndBlocks(result.RefusedBy...).InputsRead(), func(in *inputs.ModuleInput) bool {

@@ -18,20 +18,20 @@ var swappedKeys = Rule{
 	check:    checkArgumentsReadingSwappedKeys,
 }
 
-// minMirrored is how many arguments in a block must follow the pattern `port = x.port` before an argument that
-// breaks the pattern is suspicious.
+// minMirrored is how many arguments in a block must each read the key of their own name, as `port = var.rule.port`
+// does, before an argument that reads a different key is suspected of being a mistake.
 const minMirrored = 2
 
 func checkArgumentsReadingSwappedKeys(target RuleTarget) []issue.Issue {
 	return applyCheckToArgumentsOfEachBlock(target, findArgumentsReadingSwappedKeys)
 }
 
-// inputByArgument maps an argument to the input that it is set to, as in `port = var.rule.port`. It holds only the
-// arguments whose value is exactly one unchanged input.
+// inputByArgument maps an argument to the input that it is set to, as in `port = var.rule.port`. It holds
+// only the arguments whose value is exactly one unchanged input.
 type inputByArgument map[*eval.ExprOrBlockNode]*inputs.ModuleInput
 
-// applyCheckToArgumentsOfEachBlock calls check once with the top-level arguments of a resource or module call, and once more with the
-// arguments of each nested block.
+// applyCheckToArgumentsOfEachBlock calls check once with the top-level arguments of a resource or module call, and once
+// more with the arguments of each nested block.
 func applyCheckToArgumentsOfEachBlock(target RuleTarget, check func(RuleTarget, []*eval.ExprOrBlockNode, inputByArgument) []issue.Issue) []issue.Issue {
 	bodies := [][]*eval.ExprOrBlockNode{target.Object.Nodes}
 	for block := range target.Object.AllNodes() {
@@ -50,7 +50,7 @@ func applyCheckToArgumentsOfEachBlock(target RuleTarget, check func(RuleTarget, 
 	return issues
 }
 
-// countArgumentsReadingKeyOfSameName returns how many arguments are set to the key of parentInput that has the argument's own name. For
+// countArgumentsReadingKeyOfSameName counts the arguments of the form `NAME = x.NAME`, where x is parentInput. For
 // example, `port = var.rule.port` counts if parentInput is var.rule.
 func (s inputByArgument) countArgumentsReadingKeyOfSameName(parentInput *inputs.ModuleInput) int {
 	count := 0
@@ -100,9 +100,9 @@ func isInputNamedAfterArgument(in *inputs.ModuleInput, argument *eval.ExprOrBloc
 	return in.Name == argument.Name || strings.HasSuffix(in.Name, "_"+argument.Name)
 }
 
-// isInputPassedToArgumentOfSameName reports whether the input is also passed, anywhere in the module, to an argument of the same
-// name. If so, passing it to another argument is probably deliberate. For example, a firewall rule for return traffic
-// swaps the source and the destination of the original rule.
+// isInputPassedToArgumentOfSameName reports whether the input is also passed, anywhere in the module, to an argument of
+// the same name. If so, passing it to another argument is probably deliberate. For example, a firewall rule for return
+// traffic swaps the source and the destination of the original rule.
 func isInputPassedToArgumentOfSameName(target RuleTarget, in *inputs.ModuleInput) bool {
 	return slices.ContainsFunc(target.Usage.NodesReadingInput(in), func(node *eval.ExprOrBlockNode) bool {
 		return isInputNamedAfterArgument(in, node) && slices.Contains(target.Space.DependenciesOfExpression(node).InputsPassedUnchanged(), in)
@@ -119,8 +119,9 @@ func looksCopyPastedFromSiblingArgument(argument, sibling *eval.ExprOrBlockNode,
 	}
 	words := strings.Split(sibling.Name, "_")
 	sharesWord := slices.ContainsFunc(strings.Split(argument.Name, "_"), func(word string) bool { return slices.Contains(words, word) })
-	// Enough other arguments must follow the pattern `port = x.port`. The count includes the sibling argument that was
-	// copied from, so the comparison uses > and not >=.
+	// Suspect a copy-and-paste mistake only if at least minMirrored other arguments read the key of their own name, as
+	// `port = x.port` does. The count also includes the sibling argument that was presumably copied, so the comparison
+	// uses > and not >=.
 	return inputOfArgument.countArgumentsReadingKeyOfSameName(holder) > minMirrored && sharesWord && len(words) > 1
 }
 

@@ -44,8 +44,9 @@ func issueIfVariableFailsOnlyAsMapOrList(
 	if typed == nil {
 		return issue.Issue{}, false
 	}
-	// Remove any values that were chosen for the variable's elements and attributes. Writing one of those into the
-	// sample map or list would turn the sample back into an object or a tuple.
+	// This function is about to test the variable with a value of a real map or list type. First remove from baseInputs
+	// any values for that variable's elements and attributes, because writing one of those into the map or list would
+	// turn it back into an object or a tuple.
 	baseInputs = slices.DeleteFunc(slices.Clone(baseInputs), func(choice *inputs.ValueChoice) bool { return choice.Input.IsNestedInOrEqualTo(variable) })
 	asLiteral := target.Prober.Evaluate(baseInputs.CopyWithChoicesAdded(literal))
 	if !asLiteral.DidEvaluateNode(node) || slices.ContainsFunc(asLiteral.Faults, func(fault issue.Fault) bool { return fault.Node == node }) {

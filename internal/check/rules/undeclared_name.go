@@ -41,9 +41,9 @@ func checkUndeclaredName(target RuleTarget) []issue.Issue {
 	return issues
 }
 
-// inputsUnderWhichArgumentIsEvaluated returns variable values under which Terraform evaluates an argument or block. An argument
-// that the provider's schema lacks is never evaluated, so for such an argument the function returns variable values
-// under which the enclosing block exists.
+// inputsUnderWhichArgumentIsEvaluated returns variable values under which Terraform evaluates an argument or block. An
+// argument that the provider's schema lacks is never evaluated, so for such an argument the function returns variable
+// values under which the enclosing block exists.
 func inputsUnderWhichArgumentIsEvaluated(target RuleTarget, node *eval.ExprOrBlockNode) inputs.InputSet {
 	if seed, reached := target.Coverage.FirstInputsThatReachedArgument(node); reached {
 		return seed

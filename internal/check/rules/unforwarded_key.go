@@ -68,9 +68,9 @@ func checkKeyNotPassedToChildModule(target RuleTarget) []issue.Issue {
 	return issues
 }
 
-// inputWithMostKeysPassedToChild looks at the arguments of a module call that have the form `port = x.port`, where x is
-// an input without an object type. It returns the x that the most such arguments read, and the number
-// of those arguments.
+// inputWithMostKeysPassedToChild finds the map or `any` variable whose keys a module call passes on most often.
+// It counts the call's arguments of the form `port = var.settings.port`, in which the key has the argument's own name.
+// It returns the variable with the highest count, here var.settings, and that count.
 func inputWithMostKeysPassedToChild(target RuleTarget) (parentInput *inputs.ModuleInput, keyCount int) {
 	counts := map[*inputs.ModuleInput]int{}
 	for _, argument := range target.Object.Nodes {

@@ -13,9 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// objectsReferencedByUnanalysedCode returns the variables, local values and other objects that are referenced from code
-// which tfwitness does not evaluate: a provisioner, a postcondition, an `import` or `check` block, a backend, or an
-// argument that the provider's schema lacks. These objects must not be reported as unused.
+// objectsReferencedByUnanalysedCode returns the variables, local values and other declarations that are referenced from
+// code which tfwitness does not evaluate: a provisioner, a postcondition, an `import` or `check` block, a backend, or
+// an argument that the provider's schema lacks. These declarations must not be reported as unused.
 func objectsReferencedByUnanalysedCode(tree *config.ModuleTree, program *eval.CompiledModuleTree) []*eval.DeclaredObject {
 	traced := map[hcl.Range]bool{}
 	modules := map[string][]*eval.Module{}
@@ -42,7 +42,7 @@ func objectsReferencedByUnanalysedCodeInFile(file *hcl.File, module *eval.Module
 	body, isNative := file.Body.(*hclsyntax.Body)
 	if !isNative {
 		// The references in a .tf.json file cannot be listed without a schema, so assume that the file uses every
-		// object of the module.
+		// variable, local value and other declaration of the module.
 		return slices.Collect(maps.Values(module.Objects))
 	}
 	var untraced []*eval.DeclaredObject
@@ -67,8 +67,8 @@ func objectsReferencedByUnanalysedCodeInFile(file *hcl.File, module *eval.Module
 	return untraced
 }
 
-// isKeyOrValueAttributeStep reports whether a traversal step is .key or .value, as in each.value, or in ingress.key inside a
-// dynamic block named ingress.
+// isKeyOrValueAttributeStep reports whether a traversal step is .key or .value, as in each.value, or in ingress.key
+// inside a dynamic block named ingress.
 func isKeyOrValueAttributeStep(step hcl.Traverser) bool {
 	attribute, _ := step.(hcl.TraverseAttr)
 	return attribute.Name == "value" || attribute.Name == "key"

@@ -21,8 +21,8 @@ var unusedInput = Rule{
 // it is deprecated and kept only for compatibility.
 var admitsNoEffect = regexp.MustCompile(`(?i)deprecated|obsolete|unused|not used|no longer|no effect|ignored|compatibility|depends?[_ ]on|dependenc`)
 
-// isDocumentedAsDeprecatedOrUnused reports whether a variable is marked as deprecated, or has a description which says that the
-// variable has no effect.
+// isDocumentedAsDeprecatedOrUnused reports whether a variable is marked as deprecated, or has a description which says
+// that the variable has no effect.
 func isDocumentedAsDeprecatedOrUnused(variable *config.Variable) bool {
 	return variable.Deprecated || admitsNoEffect.MatchString(variable.Description)
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// unwiredTwin looks for two nearly identical resources or module calls of which only one exists at a time. It reports
-// an input that one of the two uses and the other does not. Modules contain such pairs because a lifecycle block cannot
-// be conditional.
+// unwiredTwin is the lint rule for two nearly identical resources or module calls, of which only one is created at a
+// time. Modules contain such pairs because a lifecycle block cannot be conditional. The rule reports a variable that is
+// passed to one of the two and was forgotten in the other.
 var unwiredTwin = Rule{
 	Name:     finding.RuleUnwiredTwin,
 	Doc:      "A resource or module call stands in for a near copy of itself, but lacks an input that the copy gets.",
@@ -24,9 +24,9 @@ var unwiredTwin = Rule{
 // of each other. A single identical argument, such as the name, is often a coincidence.
 const minIdentical = 2
 
-// identicalPerExtra is a ratio for comparing two similar resources. For each argument that only the checked resource
-// sets from a variable, the two resources must have this many identical arguments. With fewer, the resources are
-// assumed to differ on purpose.
+// identicalPerExtra helps to decide whether the resource being checked is a copy of another resource. The resource
+// being checked may have extra arguments, set from variables, that the other resource lacks. For each such extra
+// argument, the two must have this many identical arguments. Otherwise they are assumed to differ on purpose.
 const identicalPerExtra = 20
 
 func checkArgumentMissingFromSimilarResource(target RuleTarget) []issue.Issue {
@@ -75,10 +75,10 @@ func haveSameTypeOrSource(a, b *eval.DeclaredObject) bool {
 	return b.Repetition != nil && a.Schema != nil && a.Schema == b.Schema
 }
 
-func nodesByPath(object *eval.DeclaredObject) map[string]*eval.ExprOrBlockNode {
+func nodesByPath(resourceOrModuleCall *eval.DeclaredObject) map[string]*eval.ExprOrBlockNode {
 	byPath := map[string]*eval.ExprOrBlockNode{}
-	for node := range object.AllNodes() {
-		if node != object.Repetition {
+	for node := range resourceOrModuleCall.AllNodes() {
+		if node != resourceOrModuleCall.Repetition {
 			byPath[node.Path] = node
 		}
 	}
@@ -108,8 +108,8 @@ func hasMostlyIdenticalArguments(target RuleTarget, otherResource *eval.Declared
 	return identical >= minIdentical && isMostlyIdentical && identical >= identicalPerExtra*extras
 }
 
-// resourcesAreNeverCreatedTogether reports whether the resource being checked and otherResource are each created under some
-// variable values, but were never both created under any of the values that were tried.
+// resourcesAreNeverCreatedTogether reports whether the resource being checked and otherResource are each created under
+// some variable values, but were never both created under any of the values that were tried.
 func resourcesAreNeverCreatedTogether(target RuleTarget, otherResource *eval.DeclaredObject, inputsCreatingTarget inputs.InputSet) bool {
 	whenTwinOn, exists := target.Coverage.SmallestInputsProducingValueState(otherResource.Repetition, eval.Present)
 	return exists &&
@@ -126,19 +126,20 @@ func resourcesAreNeverCreatedTogether(target RuleTarget, otherResource *eval.Dec
 		)
 }
 
-// argumentsOnlyInSimilarResource returns the arguments and blocks that similarResource has and object lacks. If object
-// lacks a whole block, only the block is returned, and not the arguments inside it.
-func argumentsOnlyInSimilarResource(object, similarResource *eval.DeclaredObject) []*eval.ExprOrBlockNode {
-	own := nodesByPath(object)
+// argumentsOnlyInSimilarResource returns the arguments and blocks that similarResource has and resource lacks. If
+// resource lacks a whole block, only the block is returned, and not the arguments inside it.
+func argumentsOnlyInSimilarResource(resource, similarResource *eval.DeclaredObject) []*eval.ExprOrBlockNode {
+	own := nodesByPath(resource)
 	return slices.DeleteFunc(slices.Collect(similarResource.AllNodes()), func(node *eval.ExprOrBlockNode) bool {
 		isInMissingBlock := node.Parent != nil && own[node.Parent.Path] == nil
 		return node == similarResource.Repetition || own[node.Path] != nil || isInMissingBlock
 	})
 }
 
-// findInputUsedOnlyBySimilarResource compares two similar resources of which only one exists at a time. It is given an
-// argument that only the other resource has. It returns an input which that argument uses, but which no resource uses
-// while the resource being checked exists. It also returns variable values that demonstrate this.
+// findInputUsedOnlyBySimilarResource looks for a variable that is silently ignored when the resource being checked
+// (target) is created in place of a nearly identical resource. similarResourceArgument is an argument that only that
+// other resource has. The function returns a variable which this argument reads and which no resource uses while target
+// exists, together with variable values that demonstrate the problem.
 func findInputUsedOnlyBySimilarResource(
 	target RuleTarget,
 	similarResourceArgument *eval.ExprOrBlockNode,

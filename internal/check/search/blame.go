@@ -26,8 +26,9 @@ func (c severityClassifier) downgradeReasonIfGeneratedValueIsCause(found issue.I
 	var reason issue.SeverityDowngradeReason
 	switch {
 	case found.Summary == eval.InconsistentConditional && allUnexpectedValuesAreMixedCollections(found.Inputs):
-		// A conditional expression failed only because the elements of a collection have different attributes, and it
-		// would accept each element alone. That is a mistake in the module, so the made-up collection is not blamed.
+		// The two results of a conditional expression have inconsistent types, only because the objects in a sample
+		// collection have different attributes. The expression would accept each of those objects alone. That is a real
+		// mistake in the module, so return no reason for lowering the severity.
 		return ""
 	case failing.ReadsInputWithUnexpectedShape(found.Inputs):
 		reason = issue.GeneratedShape
@@ -52,8 +53,9 @@ func isTooFewOrTooManyBlocksError(found issue.Issue) bool {
 	return found.Reporter == issue.ByEngine && found.Kind != finding.EvalError
 }
 
-// allUnexpectedValuesAreMixedCollections looks at the values in set that the module shows no sign of handling. It reports
-// whether there are any, and all of them are collections whose elements have differing attributes.
+// allUnexpectedValuesAreMixedCollections looks at the edge cases among the variable values in set, meaning values
+// such as null that the module shows no sign of handling. It returns true if set has at least one edge case, and every
+// edge case is a collection of objects with differing attributes.
 func allUnexpectedValuesAreMixedCollections(set inputs.InputSet) bool {
 	return set.HasValueFromOrigin(inputs.Unexpected) &&
 		!slices.ContainsFunc(set, func(choice *inputs.ValueChoice) bool { return choice.IsShapeModuleDoesNotExpect() && !choice.Uneven })
@@ -88,13 +90,14 @@ func (c severityClassifier) faultDependsOnGeneratedValue(fault issue.Fault, set 
 	return anyGenerated && !c.prober.inputsReproduceFault(fault, withUnknowns)
 }
 
-// failsForEveryValueOfDeclaredType reports whether the failing expression would fail for every value that its variables' types allow.
-// Only a few values can be tried, so the answer is true only if the error is about a value's type. For an error about a
-// value's content, some untried value might always work.
+// failsForEveryValueOfDeclaredType reports whether the failing expression would fail for every value that its
+// variables' types allow. Only a few sample values can be tested, so the function can return true only for a type
+// error. For an error about a value's content, it returns false, because some untested value might work.
 func (c severityClassifier) failsForEveryValueOfDeclaredType(found issue.Issue, failing inputs.ExpressionDependencies) bool {
 	suspects := failing.InputsRead()
-	// Only a few fixed sample keys are ever tried for a map. If the expression uses those keys, a different key might
-	// work, for example a key that can be converted to a number.
+	// The check command tests a map variable with only a few fixed sample keys, such as "example". If the failing
+	// expression uses the map's keys, then the error might not occur with a different key, such as one that can be
+	// converted to a number.
 	mayBeAboutKey := failing.MayContainKeysOfMapInput() && found.Summary != "Unsupported attribute"
 	if !isCausedByVariableType(found, failing) || mayBeAboutKey || slices.ContainsFunc(suspects, (*inputs.ModuleInput).TypeContainsDynamicType) {
 		return false
@@ -129,8 +132,9 @@ func isCausedByVariableType(found issue.Issue, failing inputs.ExpressionDependen
 		return found.Kind == finding.InvalidValue && wantsText && onlyNumbers && len(failing.InputsPassedUnchanged()) > 0
 	}
 	if found.Summary == "Unsupported attribute" {
-		// A missing attribute is the fault of a variable's type only if the object does not come from a function or a
-		// resource. The result of jsondecode, for example, has whatever attributes the JSON text has.
+		// An "Unsupported attribute" error is blamed on a variable's declared type only if the object does not come
+		// from a function or a resource. The attributes of such an object do not depend on any declared type: the
+		// result of jsondecode, for example, has whatever attributes the JSON text has.
 		return !failing.MayComeFromFunctionOrResource()
 	}
 	return typeErrors.MatchString(found.Summary + ": " + found.Messages[0])

@@ -9,39 +9,42 @@ import (
 )
 
 const (
-	// budgetsPerModule limits the evaluations of a whole module. The limit is budgetsPerModule multiplied by the number
-	// of evaluations that is allowed for one resource.
+	// budgetsPerModule limits how many combinations of variable values are evaluated for a whole module. The module's
+	// limit is this number multiplied by the limit for a single resource, which the --budget option sets.
 	budgetsPerModule = 24
-	// minShare is the smallest number of evaluations that is worth giving to a resource or other object. It is enough
-	// to try the default values, the user's values and a few more. An object that would get fewer is not tested.
+	// minShare is the smallest number of evaluations that is worth allowing for one resource, module call, output or
+	// local value. It is enough to try the default values, the user's values and a few more. A resource that would get
+	// fewer evaluations is not tested at all.
 	minShare = 20
-	// childWeight applies when a module's evaluation budget is too small for all its resources and other objects. An
-	// object in the root module then gets childWeight times as many evaluations as an object in a child module.
+	// childWeight is used to share out the limited number of evaluations that a whole module is allowed, when there are
+	// not enough for every resource. A resource or other declaration in the root module then gets childWeight times as
+	// many evaluations as one in a child module.
 	childWeight = 4
 )
 
-// DivideEvaluationBudgetAmongObjects decides how many combinations of variable values may be tried for each resource, output or
-// other object, so that the total stays bounded in a module of any size. Budget that a simple object does not need is
-// given to the other objects. If there are too many objects, those deepest in the module tree get no budget.
-func DivideEvaluationBudgetAmongObjects(space *inputs.SearchSpace, objects []*eval.DeclaredObject, maxPerObject int) map[*eval.DeclaredObject]int {
-	remaining := max(maxPerObject, minShare) * budgetsPerModule
-	objects = slices.Clone(objects)
-	slices.SortStableFunc(objects, func(a, b *eval.DeclaredObject) int { return cmp.Compare(moduleDepth(a), moduleDepth(b)) })
-	objects = objects[:min(len(objects), max(remaining, DefaultBudget*budgetsPerModule)/minShare)]
+// DivideEvaluationBudgetAmongObjects decides how many combinations of variable values may be evaluated for each
+// resource, module call, output and local value, so that the total stays bounded in a module of any size. Evaluations
+// that a simple declaration does not need are given to the others. If there are too many declarations, those deepest in
+// the module tree are left out of the result.
+func DivideEvaluationBudgetAmongObjects(space *inputs.SearchSpace, declarations []*eval.DeclaredObject, maxEvaluationsEach int) map[*eval.DeclaredObject]int {
+	remaining := max(maxEvaluationsEach, minShare) * budgetsPerModule
+	declarations = slices.Clone(declarations)
+	slices.SortStableFunc(declarations, func(a, b *eval.DeclaredObject) int { return cmp.Compare(moduleDepth(a), moduleDepth(b)) })
+	declarations = declarations[:min(len(declarations), max(remaining, DefaultBudget*budgetsPerModule)/minShare)]
 
 	needs, weights := map[*eval.DeclaredObject]int{}, 0
-	for _, object := range objects {
-		needs[object] = min(estimateInputSetsNeeded(space, object), maxPerObject)
+	for _, object := range declarations {
+		needs[object] = min(estimateInputSetsNeeded(space, object), maxEvaluationsEach)
 		weights += relativeShareOfEvaluationBudget(object)
 	}
-	slices.SortStableFunc(objects, func(a, b *eval.DeclaredObject) int {
+	slices.SortStableFunc(declarations, func(a, b *eval.DeclaredObject) int {
 		return cmp.Compare(needs[a]*relativeShareOfEvaluationBudget(b), needs[b]*relativeShareOfEvaluationBudget(a))
 	})
 	budgets := map[*eval.DeclaredObject]int{}
-	for _, object := range objects {
-		budgets[object] = min(maxPerObject, max(remaining*relativeShareOfEvaluationBudget(object)/weights, minShare))
-		// The estimate of how many evaluations an object needs is rough, so the object may use up to
-		// twice the estimate.
+	for _, object := range declarations {
+		budgets[object] = min(maxEvaluationsEach, max(remaining*relativeShareOfEvaluationBudget(object)/weights, minShare))
+		// needs[object] is only a rough estimate of how many evaluations this resource or other declaration needs, so
+		// allow up to twice that number.
 		budgets[object] = min(budgets[object], max(2*needs[object], minShare))
 		remaining -= min(budgets[object], needs[object])
 		weights -= relativeShareOfEvaluationBudget(object)
@@ -49,26 +52,26 @@ func DivideEvaluationBudgetAmongObjects(space *inputs.SearchSpace, objects []*ev
 	return budgets
 }
 
-func moduleDepth(object *eval.DeclaredObject) int {
-	if object.Module.Call == nil {
+func moduleDepth(declaration *eval.DeclaredObject) int {
+	if declaration.Module.Call == nil {
 		return 0
 	}
-	return 1 + moduleDepth(object.Module.Call)
+	return 1 + moduleDepth(declaration.Module.Call)
 }
 
-func relativeShareOfEvaluationBudget(object *eval.DeclaredObject) int {
-	if object.Module.Call == nil {
+func relativeShareOfEvaluationBudget(declaration *eval.DeclaredObject) int {
+	if declaration.Module.Call == nil {
 		return childWeight
 	}
 	return 1
 }
 
-// estimateInputSetsNeeded returns roughly how many input sets a complete search of a resource or other object would
-// try.
-func estimateInputSetsNeeded(space *inputs.SearchSpace, object *eval.DeclaredObject) int {
+// estimateInputSetsNeeded returns roughly how many combinations of variable values it takes to test one resource,
+// module call, output or local value completely.
+func estimateInputSetsNeeded(space *inputs.SearchSpace, declaration *eval.DeclaredObject) int {
 	const overhead = 20
-	nodes := slices.Collect(object.AllNodes())
-	for call := object.Module.Call; call != nil; call = call.Module.Call {
+	nodes := slices.Collect(declaration.AllNodes())
+	for call := declaration.Module.Call; call != nil; call = call.Module.Call {
 		nodes = append(nodes, call.Repetition)
 	}
 	need, total := overhead, 0
@@ -80,7 +83,7 @@ func estimateInputSetsNeeded(space *inputs.SearchSpace, object *eval.DeclaredObj
 			need += randomAttempts
 		}
 	}
-	if object.Schema != nil {
+	if declaration.Schema != nil {
 		need += total * total
 	}
 	return need

@@ -13,27 +13,28 @@ import (
 // fault a higher severity are better. At equal severity, setting fewer variables is better.
 type bestFaultReproduction struct {
 	best issue.Issue
-	// ties holds other ways to reproduce the fault that rank equally with the field best. They are kept because, once
-	// variables are added to stop Terraform from failing earlier on something else, one of them may turn out to need
-	// the fewest variables.
+	// ties holds other reproductions of the same error that are as good as the one in the field best: they have the
+	// same severity and set as many variables. Later, each reproduction may need extra variables so that Terraform does
+	// not stop at another error first. The ties are kept because one of them may then need the fewest variables.
 	ties []issue.Issue
 	// causes holds every combination of variable values that was seen to cause the fault, each reduced to the values
 	// that are really needed.
 	causes []inputs.InputSet
 }
 
-// These constants limit how many combinations of variable values are reduced to a minimal reproduction for one fault,
-// because reducing is slow. The limit is lowest for combinations with values that the module shows no sign of handling,
-// higher for those with ordinary made-up values, and highest for those with no made-up values. The more realistic a
-// combination is, the more likely it is to raise the fault's severity.
+// One error may be caused by many combinations of variable values, and reducing each combination to a minimal
+// reproduction is slow. These constants limit how many combinations are reduced for one error. In order, they apply to
+// combinations with an edge case such as an unchecked null, to those with ordinary made-up sample values, and to those
+// with no made-up values. More realistic combinations get a higher limit, because they are more likely to show that the
+// error deserves a higher severity.
 const (
 	maxUnexpectedCauses = 4
 	maxGeneratedCauses  = 8
 	maxLiteralCauses    = 64
 )
 
-// faultCollector gathers the faults that are found in one resource or other object. For each fault it keeps the
-// variable values that reproduce the fault best.
+// faultCollector gathers the errors and deprecations that are found in one resource, module call, output or local
+// value. For each of them it keeps the variable values that reproduce it best.
 type faultCollector struct {
 	prober     *BudgetedEvaluator
 	classifier severityClassifier
@@ -51,8 +52,9 @@ func (c *faultCollector) add(fault issue.Fault, set inputs.InputSet) {
 	if known != nil && !known.mayBeImprovedByInputSet(set) {
 		return
 	}
-	// Secret or unknown parts of the values from the user or an example may have been replaced by sample values. Ignore
-	// a fault that such a sample value causes, since the real values may be fine.
+	// When the module is tested with the user's or an example's variable values, any secret or unknown parts of those
+	// values may have been replaced by made-up samples. Ignore an error that such a sample causes, since the real
+	// values may be fine.
 	if set.HasValueFromOrigin(inputs.Supplied) && fault.MakesTerraformFail() && c.classifier.faultDependsOnGeneratedValue(fault, set) {
 		return
 	}
@@ -75,9 +77,9 @@ func (c *faultCollector) add(fault issue.Fault, set inputs.InputSet) {
 	known.causes = append(known.causes, cause)
 }
 
-// mayBeImprovedByInputSet is given another combination of variable values that causes the same fault. It reports whether
-// that combination might reproduce the fault with a higher severity or with fewer variables, and so is worth reducing
-// to a minimal reproduction.
+// mayBeImprovedByInputSet is given another combination of variable values that causes the same fault. It reports
+// whether that combination might reproduce the fault with a higher severity or with fewer variables, and so is worth
+// reducing to a minimal reproduction.
 func (c *bestFaultReproduction) mayBeImprovedByInputSet(set inputs.InputSet) bool {
 	if slices.ContainsFunc(c.causes, func(cause inputs.InputSet) bool { return len(cause) > 0 && set.IsSupersetOf(cause) }) {
 		return false
@@ -94,14 +96,15 @@ func (c *bestFaultReproduction) mayBeImprovedByInputSet(set inputs.InputSet) boo
 	case set.HasValueFromOrigin(inputs.Generated):
 		return len(c.causes) < maxGeneratedCauses
 	}
-	// This combination holds no made-up values. A fault that occurs with such values is the module's own mistake, and
-	// would be raised from a note to a warning, so many such combinations are worth examining.
+	// The variable values in set include no made-up samples. If the error occurs with such realistic values, it is the
+	// module's own mistake, and its severity would rise from "note" to "warning". So the highest limit applies to how
+	// many such combinations are examined.
 	return len(c.causes) < maxLiteralCauses
 }
 
-// isMoreSevereOrHasSimplerInputs reports whether issue a demonstrates a fault better than issue b. The higher severity wins. At
-// equal severity, an issue that needs no values from the user or an example wins. After that, the issue that sets fewer
-// variables wins.
+// isMoreSevereOrHasSimplerInputs compares two reproductions of the same error, and reports whether a is the better one
+// to show to the user. The higher severity wins. At equal severity, a reproduction that needs no values from the user
+// or from an example wins. After that, the reproduction that sets fewer variables wins.
 func isMoreSevereOrHasSimplerInputs(a, b issue.Issue) bool {
 	supplied := func(i issue.Issue) int {
 		if i.Inputs.HasValueFromOrigin(inputs.Supplied) {
@@ -112,7 +115,8 @@ func isMoreSevereOrHasSimplerInputs(a, b issue.Issue) bool {
 	return cmp.Or(a.Severity.Rank()-b.Severity.Rank(), supplied(b)-supplied(a), len(b.Inputs)-len(a.Inputs)) > 0
 }
 
-// buildFinalIssues returns one issue for each fault that was collected, with its final inputs and severity.
+// buildFinalIssues returns an issue for each error or deprecation that was collected. Each issue has its final
+// severity, and the smallest variable values that were found to reproduce it.
 func (c *faultCollector) buildFinalIssues(refiner reproducingInputsRefiner) []issue.Issue {
 	var issues []issue.Issue
 	for _, candidate := range c.byKey {

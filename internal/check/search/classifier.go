@@ -13,16 +13,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// severityClassifier decides the severity of a fault. A fault is a warning or an error only if the module's maintainer
-// would want to fix it. A fault gets the lowest severity, "note", if the module's caller is to blame, or if it might
-// not occur in a real run.
+// severityClassifier decides how severe a problem found in a module is. The problem gets the severity "warning" or
+// "error" only if the module's maintainer would want to fix it. It gets the lowest severity, "note", if the module's
+// caller is to blame, or if the problem might not occur in a real run.
 type severityClassifier struct {
 	prober *BudgetedEvaluator
 	space  *inputs.SearchSpace
 }
 
-// classify decides the severity of a fault, and returns the fault as an issue. The variable values in result must
-// already be reduced to those that the fault needs.
+// classify decides the severity of an error or deprecation (fault), and returns it as an issue with that severity. The
+// variable values in result must already be reduced to those that are needed to cause the fault.
 func (c severityClassifier) classify(fault issue.Fault, result *ObjectEvaluation) issue.Issue {
 	found := issue.Issue{Fault: fault, Object: c.prober.Target, Inputs: result.Inputs, ByDefault: len(result.Inputs) == 0, Severity: finding.Warning}
 	if fault.Kind == finding.DeprecatedInUse {
@@ -47,9 +47,9 @@ func (c severityClassifier) deprecationKind(found issue.Issue) finding.Kind {
 	return finding.DeprecatedReachable
 }
 
-// reasonToDowngradeSeverityToNote returns the reason for giving a fault the lowest severity, "note": either the module's caller is
-// to blame, or the fault might not occur in a real run. It returns "" if there is no such reason. If the reason is that
-// the caller left an input out, it also returns that input.
+// reasonToDowngradeSeverityToNote returns the reason for giving a fault the lowest severity, "note": either the
+// module's caller is to blame, or the fault might not occur in a real run. It returns "" if there is no such reason. If
+// the reason is that the caller left an input out, it also returns that input.
 func (c severityClassifier) reasonToDowngradeSeverityToNote(
 	found issue.Issue,
 	result *ObjectEvaluation,
@@ -77,9 +77,9 @@ func (c severityClassifier) reasonToDowngradeSeverityToNote(
 	return reason, nil
 }
 
-// mayBeCausedByShortList reports whether a fault may come from a list that is too short. There are two signs of that:
-// an expression failed, as an index out of range does, or the provider rejected an empty string, which modules often
-// use to pad a short list.
+// mayBeCausedByShortList reports whether a fault may come from a list that is too short. There are two signs of
+// that: an expression failed, as an index out of range does, or the provider rejected an empty string, which modules
+// often use to pad a short list.
 func mayBeCausedByShortList(fault issue.Fault) bool {
 	if fault.Kind == finding.InvalidValue {
 		return isEmptyString(fault.Value)
@@ -96,7 +96,8 @@ func (c severityClassifier) callerSetAllConflictingArguments(found issue.Issue) 
 	})
 }
 
-// isArgumentSetByModuleCaller reports whether an argument or block is present because the module's caller gave a value for it.
+// isArgumentSetByModuleCaller reports whether an argument or block is present because the module's caller gave a
+// value for it.
 func (c severityClassifier) isArgumentSetByModuleCaller(node *eval.ExprOrBlockNode, set inputs.InputSet) bool {
 	return node != nil && node.Role != eval.StaticBlock && c.space.DependenciesOfArgumentsAndBlocks(node).IncludesValueSetByModuleCaller(set)
 }
@@ -106,8 +107,8 @@ func (c severityClassifier) isArgumentSetByModuleCaller(node *eval.ExprOrBlockNo
 // leaving an input out.
 func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.ModuleInput {
 	for _, argument := range found.Involved {
-		// The module sets this argument without being asked to by its caller. So it is the module's job, and not the
-		// caller's, to also set the other arguments that the provider requires together with this one.
+		// The provider requires some arguments to be set together. If the module sets one of them by default, without
+		// its caller asking for that, then the module must also set the others. So the caller is not to blame.
 		if argument.IsSet && !c.isArgumentSetByModuleCaller(argument.Node, found.Inputs) && found.ByDefault {
 			return nil
 		}
@@ -124,8 +125,9 @@ func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.
 		if !c.isCallerExpectedToSetInput(found, in) {
 			continue
 		}
-		// If the provider rejects an input's default of "", the module's caller should have set that input. This holds
-		// even if none of the sample values removes the error, since the provider may want a format that no sample has.
+		// If the provider rejects a variable's default of "", the module's caller should have set that variable. This
+		// is assumed even if the error remains with every sample string that the check command tries, since the
+		// provider may want a format that none of the samples has.
 		isUnfinishedText := in.DefaultsToEmptyString() && found.Reporter == issue.ByProvider
 		if isUnfinishedText || findValueThatRemovesFault(c.prober, c.space, found, found.Inputs, in) != nil {
 			return in
@@ -134,8 +136,8 @@ func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.
 	return nil
 }
 
-// inputsPassNonEmptyStringToArgument reports whether set assigns a non-empty string to an input that is passed unchanged to
-// the given argument.
+// inputsPassNonEmptyStringToArgument reports whether set assigns a non-empty string to an input that is passed
+// unchanged to the given argument.
 func (c severityClassifier) inputsPassNonEmptyStringToArgument(node *eval.ExprOrBlockNode, set inputs.InputSet) bool {
 	return slices.ContainsFunc(set, func(choice *inputs.ValueChoice) bool {
 		return choice.Value.Type() == cty.String && !compare.IsNullOrZeroLength(choice.Value) &&
@@ -143,9 +145,10 @@ func (c severityClassifier) inputsPassNonEmptyStringToArgument(node *eval.ExprOr
 	})
 }
 
-// inputThatSetsMissingArgument returns an input with which the module's caller can set one of the arguments that the
-// provider found missing, or nil. Normally the input must supply the argument's value. But if the argument became
-// necessary because of another value that the caller set, then a flag that only enables the argument also qualifies.
+// inputThatSetsMissingArgument handles a provider's error about missing arguments. It returns a variable with which the
+// module's caller could set one of those arguments, or nil. A variable qualifies if its value is passed to the missing
+// argument. If the provider requires the argument because of another value that the caller set, then a flag that turns
+// the argument on also qualifies.
 func (c severityClassifier) inputThatSetsMissingArgument(found issue.Issue) *inputs.ModuleInput {
 	if found.Kind != finding.MissingRequired || len(found.Involved) < 2 {
 		return nil
@@ -176,9 +179,9 @@ func (c severityClassifier) inputThatSetsMissingArgument(found issue.Issue) *inp
 func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *inputs.ModuleInput) bool {
 	switch {
 	case found.Kind == finding.EvalError:
-		// If an expression fails on a variable's null default, the module should have handled the null. But the module
-		// cannot invent a name, a list element or a map key, so if one of those is missing, the module's caller should
-		// have supplied it.
+		// An expression failed because a variable was left unset. If the expression failed on a null default, the
+		// module is to blame, because it should have handled the null. If a name, a list element or a map key is
+		// missing, the module's caller is to blame, because the module cannot invent those.
 		isIndexed := slices.ContainsFunc(
 			c.space.DependenciesOfSubexpressionAt(found.Node, found.Culprit).InputsPassedUnchanged(),
 			func(part *inputs.ModuleInput) bool { return part.Parent == in && part.IsCollectionElement() },
@@ -189,9 +192,10 @@ func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *in
 		isMissingKey := in.Parent != nil && !in.IsOptionalAttribute() && !found.IsCausedByNullValue()
 		return isCompanion || isMissingKey
 	case in.IsOptionalAttribute() && found.Node != nil:
-		// A caller who turns a feature on can be expected to set the optional attributes that the feature needs, such
-		// as a name or a size. There are two exceptions, in which the module is at fault: a bool attribute should have
-		// a default, and an argument that every resource instance needs should not come from an optional attribute.
+		// A caller who turns a feature on is expected to set the optional attributes that the feature needs, such as a
+		// name or a size. The caller is not expected to set a bool attribute, because the module should give that a
+		// default. Nor is the caller to blame if every resource instance needs the argument, because the attribute
+		// should then not be optional.
 		isAlwaysRequired := found.Node.Parent == nil && found.Node.Field != nil && found.Node.Field.Required &&
 			!found.Inputs.HasValueFromOrigin(inputs.FromModule)
 		return in.Type != cty.Bool && !isAlwaysRequired
@@ -199,8 +203,8 @@ func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *in
 	return !found.ByDefault || found.Kind == finding.MissingRequired
 }
 
-// failsWithDefaultVariableValues reports whether a fault occurs with the default values, whichever values are tried for the
-// required variables.
+// failsWithDefaultVariableValues reports whether an error occurs when every optional variable keeps its default. If the
+// module has required variables, the error must occur with every sample value of those variables.
 func (c severityClassifier) failsWithDefaultVariableValues(found issue.Issue) bool {
 	if !found.ByDefault {
 		return false

@@ -5,9 +5,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// ArgumentStateCoverage records the states, such as set, null or unknown, in which each argument and block of one
-// resource has been seen so far. For each state it keeps the smallest combination of variable values that
-// produces that state.
+// ArgumentStateCoverage records, for each argument and block of one resource, whether it has so far been seen set,
+// null, unknown and so on. For each such outcome, it keeps the smallest combination of variable values that
+// produces the outcome.
 type ArgumentStateCoverage struct {
 	// states lists the keys of the map `examples` below, in the order in which the keys were added.
 	states   []nodeAndValueState
@@ -20,12 +20,13 @@ type nodeAndValueState struct {
 	state eval.ValuePresence
 }
 
-// CoverageByObject records, for each resource, output and other object, the states (such as set or null) in which its
-// arguments have been seen, and the variable values that produced those states.
+// CoverageByObject maps each resource, module call, output and local value to a record of which variable
+// values made each of its arguments set, null, unknown and so on.
 type CoverageByObject map[*eval.DeclaredObject]*ArgumentStateCoverage
 
 // FirstInputsThatReachedArgument returns the first combination of variable values under which an argument or block was
-// evaluated at all. Other values for the argument are tried on top of that combination. The node may be nil.
+// evaluated at all, such as values that make its resource's count 1 and not 0. Further tests of the argument start from
+// that combination. The result reached is false if there was no such combination, or if node is nil.
 func (c CoverageByObject) FirstInputsThatReachedArgument(node *eval.ExprOrBlockNode) (firstInputs inputs.InputSet, reached bool) {
 	if node != nil && c[node.Owner] != nil {
 		firstInputs, reached = c[node.Owner].seeds[node]
@@ -33,11 +34,11 @@ func (c CoverageByObject) FirstInputsThatReachedArgument(node *eval.ExprOrBlockN
 	return firstInputs, reached
 }
 
-// SmallestInputsProducingValueState returns the smallest input set that was seen to put an argument or block in a state,
-// such as present or absent.
-func (c CoverageByObject) SmallestInputsProducingValueState(node *eval.ExprOrBlockNode, state eval.ValuePresence) (example inputs.InputSet, seen bool) {
+// SmallestInputsProducingValueState returns the smallest combination of variable values that was seen to make an
+// argument or block present, absent or unknown, whichever wantedPresence asks for.
+func (c CoverageByObject) SmallestInputsProducingValueState(node *eval.ExprOrBlockNode, wantedPresence eval.ValuePresence) (example inputs.InputSet, seen bool) {
 	if coverage := c[node.Owner]; coverage != nil {
-		example, seen = coverage.examples[nodeAndValueState{node, state}]
+		example, seen = coverage.examples[nodeAndValueState{node, wantedPresence}]
 	}
 	return example, seen
 }
@@ -48,36 +49,38 @@ func (c *ArgumentStateCoverage) ArgumentWasEverSet(node *eval.ExprOrBlockNode) b
 	return c.argumentWasEverInState(node, eval.Present) || c.argumentWasEverInState(node, eval.Several) || c.argumentWasEverInState(node, eval.Unknown)
 }
 
-func (c *ArgumentStateCoverage) argumentWasEverInState(node *eval.ExprOrBlockNode, state eval.ValuePresence) bool {
-	_, seen := c.examples[nodeAndValueState{node, state}]
+func (c *ArgumentStateCoverage) argumentWasEverInState(node *eval.ExprOrBlockNode, presence eval.ValuePresence) bool {
+	_, seen := c.examples[nodeAndValueState{node, presence}]
 	return seen
 }
 
-// areInputsWorthRecordingForState reports whether set should be recorded as the variable values that put an argument in a
-// state, such as null. It should if no values are recorded for that state yet, or if only the recorded ones include a
-// value that the module shows no sign of handling.
-func (c *ArgumentStateCoverage) areInputsWorthRecordingForState(state nodeAndValueState, set inputs.InputSet) bool {
-	example, seen := c.examples[state]
+// areInputsWorthRecordingForState reports whether the variable values in set should be remembered as the way
+// to get one outcome for an argument, such as making the argument null. It returns true if no values are remembered for
+// that outcome yet. It also returns true if the remembered values include an edge case, such as a null that the module
+// never checks for, and set includes none.
+func (c *ArgumentStateCoverage) areInputsWorthRecordingForState(outcome nodeAndValueState, set inputs.InputSet) bool {
+	example, seen := c.examples[outcome]
 	return !seen || onlyOldInputsHaveUnexpectedValues(set, example)
 }
 
-// recordInputsThatProduceState records variable values that put an argument in a state, such as set or null. It reports whether
-// those values have also become the starting point on top of which other values for the argument are tried.
-func (c *ArgumentStateCoverage) recordInputsThatProduceState(state nodeAndValueState, example inputs.InputSet) (isNewStartingPoint bool) {
-	if !c.argumentWasEverInState(state.node, state.state) {
-		c.states = append(c.states, state)
+// recordInputsThatProduceState remembers the variable values in example as the way to get one outcome for an
+// argument, such as making the argument set or null. It returns true if further tests of that argument should now start
+// from these values, because they are the first or the most realistic values under which the argument was evaluated.
+func (c *ArgumentStateCoverage) recordInputsThatProduceState(outcome nodeAndValueState, example inputs.InputSet) (isNewStartingPoint bool) {
+	if !c.argumentWasEverInState(outcome.node, outcome.state) {
+		c.states = append(c.states, outcome)
 	}
-	c.examples[state] = example
-	if seed, reached := c.seeds[state.node]; reached && !onlyOldInputsHaveUnexpectedValues(example, seed) {
+	c.examples[outcome] = example
+	if seed, reached := c.seeds[outcome.node]; reached && !onlyOldInputsHaveUnexpectedValues(example, seed) {
 		return false
 	}
-	c.seeds[state.node] = example
+	c.seeds[outcome.node] = example
 	return true
 }
 
-// onlyOldInputsHaveUnexpectedValues reports whether oldInputs includes a value that the module shows no sign of handling, such
-// as an unchecked null, while newInputs includes none. newInputs is then the better starting point for trying further
-// values, because a fault that needs such a value is usually reported at the lowest severity.
+// onlyOldInputsHaveUnexpectedValues reports whether oldInputs includes an edge case, such as a null that the module
+// never checks for, while newInputs includes none. Further tests should then start from newInputs, because an error
+// that needs an edge case is usually reported at the lowest severity.
 func onlyOldInputsHaveUnexpectedValues(newInputs, oldInputs inputs.InputSet) bool {
 	return oldInputs.HasValueFromOrigin(inputs.Unexpected) && !newInputs.HasValueFromOrigin(inputs.Unexpected)
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// ObjectEvaluation is the result of evaluating one resource, output or other object under one combination of variable
-// values.
+// ObjectEvaluation is the result of evaluating one resource, module call, output or local value under one
+// combination of variable values.
 type ObjectEvaluation struct {
 	Inputs inputs.InputSet
 	// Refused is set if a variable's type, a validation or a precondition rejects the inputs.
@@ -25,8 +25,9 @@ type ObjectEvaluation struct {
 	RefusedBy []*eval.ExprOrBlockNode
 }
 
-// findFault returns the fault with the given key. If several instances have it, it prefers an instance that is
-// certain to exist.
+// findFault returns the error or deprecation with the given key, if this evaluation produced it. If several resource
+// instances have that error, findFault prefers an instance that is certain to exist, meaning one whose count or
+// for_each is known.
 func (e *ObjectEvaluation) findFault(key issue.FaultKey) (found issue.Fault, ok bool) {
 	for _, fault := range e.Faults {
 		if canImprove := !ok || found.Uncertain; canImprove && fault.FaultKey == key {
@@ -47,10 +48,10 @@ func (e *ObjectEvaluation) DidEvaluateNode(node *eval.ExprOrBlockNode) bool {
 	return slices.ContainsFunc(e.Visits, func(visit eval.ExprOrBlockResult) bool { return visit.Node == node })
 }
 
-// HasNodeInState reports whether an argument or block was in the given state, such as present or absent, in any
-// instance.
-func (e *ObjectEvaluation) HasNodeInState(node *eval.ExprOrBlockNode, state eval.ValuePresence) bool {
-	return slices.ContainsFunc(e.Visits, func(visit eval.ExprOrBlockResult) bool { return visit.Node == node && visit.State == state })
+// HasNodeInState reports whether an argument or block was present, absent or unknown, whichever
+// wantedPresence asks for, in at least one instance of the resource.
+func (e *ObjectEvaluation) HasNodeInState(node *eval.ExprOrBlockNode, wantedPresence eval.ValuePresence) bool {
+	return slices.ContainsFunc(e.Visits, func(visit eval.ExprOrBlockResult) bool { return visit.Node == node && visit.State == wantedPresence })
 }
 
 // Succeeded reports whether the inputs were accepted, the resource has an instance, and no expression failed. Only

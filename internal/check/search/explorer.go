@@ -7,8 +7,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// searchPhase is a stage in the search for variable values that break a resource. The most useful phases run first, so
-// that if the evaluation budget runs out, only the least useful work is skipped.
+// searchPhase is a stage in the search for variable values that break a resource. Only a limited number of evaluations
+// is allowed for each resource. The most useful phases run first, so that if the limit is reached, only the least
+// useful work is skipped.
 type searchPhase int
 
 // The phases in the order in which they run. "The search" in docs/check.md describes each.
@@ -24,12 +25,12 @@ const (
 	phaseCount
 )
 
-// inputCombinationExplorer decides which combinations of variable values to try for one resource or other object, and
-// in what order.
+// inputCombinationExplorer decides which combinations of variable values to test for one resource, module call, output
+// or local value, and in what order.
 //
-// For each argument, it remembers the first combination under which that argument was evaluated. It then varies the
-// argument's own variables on top of that combination. This is how it reaches arguments in a resource that a count
-// turns off by default, or inside a dynamic block.
+// Some arguments are not evaluated with the default values, because a count is 0 or a dynamic block is empty. So for
+// each argument, the explorer remembers the first combination of values under which that argument was evaluated. It
+// keeps those values while it varies the variables that the argument reads.
 type inputCombinationExplorer struct {
 	prober   *BudgetedEvaluator
 	space    *inputs.SearchSpace
@@ -52,8 +53,9 @@ func (e *inputCombinationExplorer) schedule(phase searchPhase, job func()) {
 	e.queue[phase] = append(e.queue[phase], job)
 }
 
-// tryInputSetsWithinBudget tries combinations of variable values until none is left or the evaluation budget is spent.
-// The faults that it finds are stored in e.faults, so the Issues field of the returned Result is still empty.
+// tryInputSetsWithinBudget tests the resource with combinations of variable values, until none is left or the
+// limit on evaluations is reached. The errors that it finds are stored in e.faults, so the Issues field of the returned
+// Result is still empty.
 func (e *inputCombinationExplorer) tryInputSetsWithinBudget(start inputs.InputSet, supplied []UserOrExampleInputs) Result {
 	e.tryInputSet(start)
 	for _, values := range supplied {
@@ -72,9 +74,9 @@ func (e *inputCombinationExplorer) tryInputSetsWithinBudget(start inputs.InputSe
 	return e.result
 }
 
-// runScheduledJobsWithinBudget runs the queued jobs, those of the earliest phase first, until none is left or the evaluation budget is
-// spent. It reports whether all phases were completed, not counting the optional last phase, which tries combinations
-// of three values.
+// runScheduledJobsWithinBudget runs the jobs in e.queue, each of which tests some combinations of variable values.
+// It takes them in order of priority, until none is left or the limit on evaluations is reached. It reports whether all
+// the jobs were finished, not counting the optional jobs of the lowest priority, which test three values at a time.
 func (e *inputCombinationExplorer) runScheduledJobsWithinBudget() (essentialJobsFinished bool) {
 	for {
 		next := slices.IndexFunc(e.queue[:], func(jobs []func()) bool { return len(jobs) > 0 })
@@ -90,8 +92,8 @@ func (e *inputCombinationExplorer) runScheduledJobsWithinBudget() (essentialJobs
 	}
 }
 
-// tryInputSet evaluates the resource with one combination of variable values, and has the provider validate it. It
-// records the faults that occur and the state of each argument, such as set or null. It returns nil if the same
+// tryInputSet evaluates the resource with one combination of variable values, and has the provider validate the result.
+// It records the errors that occur, and whether each argument was set, null or unknown. It returns nil if the same
 // combination was tried before.
 func (e *inputCombinationExplorer) tryInputSet(set inputs.InputSet) *ObjectEvaluation {
 	hash := set.Hash()
@@ -106,8 +108,9 @@ func (e *inputCombinationExplorer) tryInputSet(set inputs.InputSet) *ObjectEvalu
 	e.result.HasInstance = e.result.HasInstance || result.Instances > 0
 	e.result.Validated = e.result.Validated || len(result.Bodies) > 0
 	e.faults.addFaultsOfEvaluation(result)
-	// Values from the user's variable files and from the module's examples are only tested for faults here. They are
-	// not recorded as starting points on top of which other values for an argument are tried.
+	// Record which arguments these variable values set, so that later tests of each argument can start from the same
+	// values. Skip this for values from the user's variable files or the module's examples, which are only checked
+	// for errors here.
 	if !set.HasValueFromOrigin(inputs.Supplied) {
 		for _, visit := range result.Visits {
 			e.recordArgumentStateCoverage(visit, set)

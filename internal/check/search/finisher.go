@@ -10,9 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// reproducingInputsRefiner prepares the variable values that a report shows for reproducing an issue. It makes those values
-// as small as possible. It also sets any further variables that are needed so that Terraform does not stop at another
-// error first.
+// reproducingInputsRefiner prepares the variable values that a report shows for reproducing an issue. It makes those
+// values as small as possible. It also sets any further variables that are needed so that Terraform does not stop at
+// another error first.
 type reproducingInputsRefiner struct {
 	prober *BudgetedEvaluator
 	space  *inputs.SearchSpace
@@ -35,9 +35,9 @@ func (f reproducingInputsRefiner) shrinkInputsAndAvoidDependencyErrors(found iss
 	return f.addInputsToAvoidErrorsInDependencies(found)
 }
 
-// downgradeIfCausedByGeneratedValue lowers an issue's severity if a sample value that the check command made up is the
-// cause. The same test ran earlier, but it looks only at the first element of each collection. It is repeated here,
-// after unneeded elements have been removed, because a made-up value may now have become the first element.
+// downgradeIfCausedByGeneratedValue lowers an issue's severity if its cause is a sample value that the check command
+// made up. This was already examined when the issue was found, but only for the first element of each list or map.
+// Unneeded elements have been removed since then, so a made-up value may now be the first element.
 func (f reproducingInputsRefiner) downgradeIfCausedByGeneratedValue(found *issue.Issue) {
 	if found.Severity == finding.Warning && !found.OnlyAsRoot && found.Inputs.HasValueFromOrigin(inputs.Generated) {
 		if reason := (severityClassifier{prober: f.prober, space: f.space}).downgradeReasonIfGeneratedValueIsCause(*found); reason != "" {
@@ -50,8 +50,8 @@ func hasSeveralElements(choice *inputs.ValueChoice) bool {
 	return compare.IsKnownNonNull(choice.Value) && choice.Value.CanIterateElements() && choice.Value.LengthInt() > 1
 }
 
-// reproducesFaultWithSameMessages reports whether the given variable values cause the fault again, with no error message that the
-// fault did not have before. A new message would mean a different error in the same location.
+// reproducesFaultWithSameMessages reports whether the given variable values cause the fault again, with no error
+// message that the fault did not have before. A new message would mean a different error in the same location.
 func (f reproducingInputsRefiner) reproducesFaultWithSameMessages(fault issue.Fault, set inputs.InputSet) bool {
 	if f.prober.mustStopEvaluating() {
 		return false
@@ -60,9 +60,9 @@ func (f reproducingInputsRefiner) reproducesFaultWithSameMessages(fault issue.Fa
 	return found && !slices.ContainsFunc(again.Messages, func(message string) bool { return !slices.Contains(fault.Messages, message) })
 }
 
-// addInputsToAvoidErrorsInDependencies adds variable values to an issue, so that the resources and other objects that the issue's
-// resource depends on do not fail first. If one of them still fails because of the issue's variable values, the issue
-// is lowered to the lowest severity, "note".
+// addInputsToAvoidErrorsInDependencies adds further variable values to those that reproduce an issue, so that Terraform
+// does not first stop at an error in something that the issue's resource depends on. If the issue's variable values
+// still cause such an earlier error, the issue is lowered to the lowest severity, "note".
 func (f reproducingInputsRefiner) addInputsToAvoidErrorsInDependencies(found issue.Issue) issue.Issue {
 	upstream := found.Object.TransitiveDependencies()
 	for _, blocker := range f.errorsInDependencies(upstream, found.Inputs) {
@@ -87,8 +87,8 @@ func (f reproducingInputsRefiner) addInputsToAvoidErrorsInDependencies(found iss
 	return found
 }
 
-// errorsInDependencies returns the errors that the given variable values cause in the dependencies of the resource being
-// tested. Terraform would stop at those errors before it got to that resource.
+// errorsInDependencies returns the errors that the given variable values cause in the dependencies of the resource
+// being tested. Terraform would stop at those errors before it got to that resource.
 func (f reproducingInputsRefiner) errorsInDependencies(dependencies []*eval.DeclaredObject, set inputs.InputSet) []issue.Fault {
 	var faults []issue.Fault
 	for _, object := range dependencies {
@@ -99,9 +99,9 @@ func (f reproducingInputsRefiner) errorsInDependencies(dependencies []*eval.Decl
 	return slices.DeleteFunc(faults, func(fault issue.Fault) bool { return !fault.MakesTerraformFail() || fault.Uncertain })
 }
 
-// candidateValuesThatMayFixFaults returns variable values that may make the given faults go away. First come the normal
-// values to try for every input that the faulty arguments read. Then come sample strings in other formats, such as an
-// ARN, for the inputs whose current value was made up by the check command.
+// candidateValuesThatMayFixFaults returns variable values that may make the given errors go away. The list starts with
+// the usual test values of every variable that the failing arguments read. For the variables that currently hold a
+// made-up sample string, it continues with sample strings in other formats, such as an ARN.
 func (f reproducingInputsRefiner) candidateValuesThatMayFixFaults(faults []issue.Fault, set inputs.InputSet) []*inputs.ValueChoice {
 	var choices, alternatives []*inputs.ValueChoice
 	for _, fault := range faults {

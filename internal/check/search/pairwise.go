@@ -7,9 +7,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// tryEveryPairOfCandidateValues does pairwise testing of a resource: it has the provider validate every pair of candidate input
-// values together at least once. Each validation uses many values and so covers many pairs, which means that far fewer
-// validations than pairs are needed.
+// tryEveryPairOfCandidateValues does pairwise testing of a resource: every pair of test values for two different
+// variables is sent to the provider for validation at least once. Each validation sets many variables and so covers
+// many pairs, which means that far fewer validations than pairs are needed.
 func (e *inputCombinationExplorer) tryEveryPairOfCandidateValues() {
 	first := slices.IndexFunc(e.prober.Target.Nodes, func(node *eval.ExprOrBlockNode) bool { _, reached := e.coverage.seeds[node]; return reached })
 	if first < 0 {
@@ -31,8 +31,9 @@ func (e *inputCombinationExplorer) tryEveryPairOfCandidateValues() {
 	}
 }
 
-// choicesThatEvaluateWithoutError returns the variable values to try for the resource. It leaves out each value that,
-// when added alone to baseInputs, is rejected, leaves the resource with no instance, or makes an expression fail.
+// choicesThatEvaluateWithoutError returns the variable values that are safe to combine when testing the resource. It
+// evaluates each value separately, added to baseInputs. It drops the value if a validation rejects it, if the resource
+// then has no instance, or if an expression fails.
 func (e *inputCombinationExplorer) choicesThatEvaluateWithoutError(baseInputs inputs.InputSet) []*inputs.ValueChoice {
 	var choices []*inputs.ValueChoice
 	considered := map[*inputs.ValueChoice]bool{}
@@ -47,9 +48,10 @@ func (e *inputCombinationExplorer) choicesThatEvaluateWithoutError(baseInputs in
 	return choices
 }
 
-// validateResourceWithCombinedChoices has the provider validate the resource with several values from choices at once, namely those
-// at choiceIndexes. It leaves out the values with which Terraform would never send the resource to the provider, such
-// as one that makes an expression fail. It returns the indexes of the values that it used.
+// validateResourceWithCombinedChoices sets several variables at once, and has the provider validate the resulting
+// resource. The variable values are the elements of choices at choiceIndexes. A value is skipped if it would stop
+// Terraform before the provider is asked, for example by making an expression fail. The function returns the indexes of
+// the values that it used.
 func (e *inputCombinationExplorer) validateResourceWithCombinedChoices(
 	baseInputs inputs.InputSet,
 	choices []*inputs.ValueChoice,
@@ -81,14 +83,15 @@ func (e *inputCombinationExplorer) validateResourceWithCombinedChoices(
 	return kept
 }
 
-// untestedValuePairTable records which pairs of candidate input values have not yet been tested together.
+// untestedValuePairTable records which pairs of variable values have not yet been tested together.
 type untestedValuePairTable struct {
 	choices  []*inputs.ValueChoice
 	untested [][]bool
 }
 
-// maxPaired limits how many candidate values are tested in pairs, because the table of pairs grows with the square of
-// that number. A resource with more values would use up its evaluation budget long before all pairs were tested.
+// maxPaired limits how many variable values take part in the pairwise testing of one resource, because the table of
+// pairs grows with the square of that number. With more values, the resource's limit on evaluations would be reached
+// long before all pairs were tested.
 const maxPaired = 2000
 
 func newUntestedValuePairTable(choices []*inputs.ValueChoice) *untestedValuePairTable {
@@ -103,8 +106,9 @@ func newUntestedValuePairTable(choices []*inputs.ValueChoice) *untestedValuePair
 	return table
 }
 
-// pickChoicesCoveringMostPairs returns the indexes of candidate values to test together. It starts from one
-// untested pair, and keeps adding the value that forms the most untested pairs with those already taken.
+// pickChoicesCoveringMostPairs picks variable values to use together in one test, and returns their indexes in
+// t.choices. It starts with the two given values, which have not been tested together yet. It then keeps adding the
+// value that forms the most untested pairs with the values already picked.
 func (t *untestedValuePairTable) pickChoicesCoveringMostPairs(firstIndex, secondIndex int) (choiceIndexes []int) {
 	const excluded = -1
 	gains := make([]int, len(t.choices))

@@ -12,20 +12,22 @@ import (
 )
 
 const (
-	// workPerSet is how many units of work in the expression evaluator are charged to the budget as one evaluation. An
-	// evaluation that expands to very many resource instances is therefore charged as several.
+	// workPerSet is used to make a slow evaluation count as several against the limit on evaluations. The expression
+	// evaluator keeps a counter of the work that it does, and every workPerSet units on that counter count as one
+	// evaluation. This matters for a resource with very many instances.
 	workPerSet = 2000
-	// After the evaluation budget is spent, some extra evaluations (the reserve) are allowed, to simplify the variable
-	// values of the faults already found and to decide their severity. The reserve is as large as the budget, but at
-	// least minReserve and at most maxReserve.
+	// When the limit on evaluations is reached, a reserve of extra evaluations is still allowed. The reserve is used
+	// only to simplify the variable values that reproduce the errors already found, and to decide the severity of those
+	// errors. The reserve is as large as the limit itself, but at least minReserve and at most maxReserve.
 	minReserve, maxReserve = 200, 2000
 )
 
-// BudgetedEvaluator evaluates resources and other objects with given combinations of variable values, and counts the
-// evaluations against a limit, called the budget. It is not safe for concurrent use.
+// BudgetedEvaluator evaluates a resource, module call, output or local value with given combinations of
+// variable values. It counts each evaluation as one attempt, so that callers can stop when a limit is reached. It is
+// not safe for concurrent use.
 type BudgetedEvaluator struct {
-	// Target is the resource or other object that Evaluate evaluates. If it is nil, only validations and
-	// preconditions are evaluated.
+	// Target is the resource, module call, output or local value that the method Evaluate evaluates. If Target is nil,
+	// that method evaluates only validations and preconditions.
 	Target *eval.DeclaredObject
 
 	ctx       context.Context
@@ -48,10 +50,10 @@ type resourceBodyCacheKey struct {
 	hash   eval.Hash
 }
 
-// NewBudgetedEvaluator returns an evaluator for the resource or other object target. budget is the number of
-// combinations of variable values that the evaluator may try.
-func NewBudgetedEvaluator(ctx context.Context, module *ModuleSearchContext, target *eval.DeclaredObject, budget int) *BudgetedEvaluator {
-	reserve := min(max(budget, minReserve), maxReserve)
+// NewBudgetedEvaluator returns an evaluator for target, which is a resource, module call, output or local
+// value. maxAttempts is the number of combinations of variable values that the evaluator may try.
+func NewBudgetedEvaluator(ctx context.Context, module *ModuleSearchContext, target *eval.DeclaredObject, maxAttempts int) *BudgetedEvaluator {
+	reserve := min(max(maxAttempts, minReserve), maxReserve)
 	return &BudgetedEvaluator{
 		Target:           target,
 		ctx:              ctx,
@@ -60,31 +62,33 @@ func NewBudgetedEvaluator(ctx context.Context, module *ModuleSearchContext, targ
 		evaluator:        module.Program.NewEvaluator(),
 		failingByDefault: module.Start.failingByDefault,
 		bodies:           map[resourceBodyCacheKey][]issue.Fault{},
-		budget:           budget,
+		budget:           maxAttempts,
 		reserve:          reserve,
-		hardLimit:        budget + reserve,
+		hardLimit:        maxAttempts + reserve,
 	}
 }
 
-// Err returns the error that stopped the BudgetedEvaluator, if any.
+// Err returns the error that stopped the EvaluatorWithAttemptLimit, if any.
 func (p *BudgetedEvaluator) Err() error { return cmp.Or(p.err, p.ctx.Err()) }
 
 func (p *BudgetedEvaluator) budgetSpent() int { return max(p.evaluations, p.evaluator.Work/workPerSet) }
 
-// OutOfBudget reports whether the caller should stop trying new combinations of variable values. Some evaluations may
-// still be made after that, to simplify the variable values of the faults that were already found.
+// OutOfBudget reports whether the limit on evaluations has been reached, so that the caller should stop trying
+// new combinations of variable values. Some extra evaluations are still allowed after that, to simplify the variable
+// values that reproduce the errors already found.
 func (p *BudgetedEvaluator) OutOfBudget() bool {
 	return p.budgetSpent() >= p.budget || p.mustStopEvaluating()
 }
 
-// mustStopEvaluating reports whether no further evaluation is allowed for any purpose. That is the case after an error,
-// or when both the budget and the extra evaluations for simplifying known faults are used up.
+// mustStopEvaluating reports whether no further evaluation is allowed for any purpose. That is the case after a
+// provider has failed or the context has ended. It is also the case once the normal limit on evaluations, and the extra
+// evaluations for simplifying the reproductions of errors, are both used up.
 func (p *BudgetedEvaluator) mustStopEvaluating() bool {
 	return p.budgetSpent() >= p.hardLimit || p.Err() != nil
 }
 
-// grantExtraBudgetForShrinkingInputs grants a fresh allowance of p.reserve evaluations for simplifying the variable values of
-// known faults, however many evaluations were used before.
+// grantExtraBudgetForShrinkingInputs allows p.reserve more evaluations, however many were used before. They are meant
+// for simplifying the variable values that reproduce an error which has already been found.
 func (p *BudgetedEvaluator) grantExtraBudgetForShrinkingInputs() {
 	p.hardLimit = p.budgetSpent() + p.reserve
 }
@@ -94,9 +98,9 @@ func (p *BudgetedEvaluator) Evaluate(set inputs.InputSet) *ObjectEvaluation {
 	return p.EvaluateObject(p.Target, set)
 }
 
-// EvaluateObject evaluates any resource, output or other object under an input set, without asking the provider to
-// validate it.
-func (p *BudgetedEvaluator) EvaluateObject(object *eval.DeclaredObject, set inputs.InputSet) *ObjectEvaluation {
+// EvaluateObject evaluates a resource, module call, output or local value with the variable values in set. It does
+// not ask the provider to validate the result.
+func (p *BudgetedEvaluator) EvaluateObject(declaration *eval.DeclaredObject, set inputs.InputSet) *ObjectEvaluation {
 	p.evaluations++
 	result := &ObjectEvaluation{Inputs: set}
 	values, fits := p.space.RootVariableValues(set)
@@ -113,28 +117,29 @@ func (p *BudgetedEvaluator) EvaluateObject(object *eval.DeclaredObject, set inpu
 		}
 		result.Undecided = result.Undecided || answer == eval.Undecided
 	}
-	if result.Refused || object == nil {
+	if result.Refused || declaration == nil {
 		return result
 	}
-	result.ObjectEvaluationResult = run.Evaluate(object)
+	result.ObjectEvaluationResult = run.Evaluate(declaration)
 	for _, failure := range result.Failures {
 		result.Faults = append(result.Faults, issue.FaultFromEvaluationFailure(failure))
 	}
-	if object == p.Target {
+	if declaration == p.Target {
 		p.limit = cmp.Or(p.limit, run.Limit)
 	}
 	return result
 }
 
-// EvaluateAndValidateWithProvider evaluates a resource or other object under an input set, and adds the faults that its provider finds in
-// each instance.
-func (p *BudgetedEvaluator) EvaluateAndValidateWithProvider(object *eval.DeclaredObject, set inputs.InputSet) *ObjectEvaluation {
-	result := p.EvaluateObject(object, set)
+// EvaluateAndValidateWithProvider evaluates a resource or other declaration with the variable values in set. It then
+// has the provider validate each resource instance, and adds the provider's errors and deprecation warnings
+// to the result.
+func (p *BudgetedEvaluator) EvaluateAndValidateWithProvider(declaration *eval.DeclaredObject, set inputs.InputSet) *ObjectEvaluation {
+	result := p.EvaluateObject(declaration, set)
 	for _, body := range result.Bodies {
-		key := resourceBodyCacheKey{object, body.Hash}
+		key := resourceBodyCacheKey{declaration, body.Hash}
 		faults, known := p.bodies[key]
 		if !known && p.err == nil {
-			faults, p.err = p.validator.ValidateResourceInstance(p.ctx, object, body)
+			faults, p.err = p.validator.ValidateResourceInstance(p.ctx, declaration, body)
 			p.bodies[key] = faults
 		}
 		for _, fault := range faults {
@@ -145,20 +150,20 @@ func (p *BudgetedEvaluator) EvaluateAndValidateWithProvider(object *eval.Declare
 	return result
 }
 
-// reevaluateTargetToReproduceFault evaluates p.Target with other variable values, to see whether a fault occurs again. It asks
-// the provider to validate the result only if the provider reported the original fault.
+// reevaluateTargetToReproduceFault evaluates p.Target with other variable values, to see whether a fault occurs again.
+// It asks the provider to validate the result only if the provider reported the original fault.
 func (p *BudgetedEvaluator) reevaluateTargetToReproduceFault(fault issue.Fault, set inputs.InputSet) *ObjectEvaluation {
 	return p.reevaluateObjectToReproduceFault(p.Target, fault, set)
 }
 
-func (p *BudgetedEvaluator) reevaluateObjectToReproduceFault(object *eval.DeclaredObject, fault issue.Fault, set inputs.InputSet) *ObjectEvaluation {
+func (p *BudgetedEvaluator) reevaluateObjectToReproduceFault(declaration *eval.DeclaredObject, fault issue.Fault, set inputs.InputSet) *ObjectEvaluation {
 	if fault.Reporter == issue.ByProvider {
-		return p.EvaluateAndValidateWithProvider(object, set)
+		return p.EvaluateAndValidateWithProvider(declaration, set)
 	}
-	return p.EvaluateObject(object, set)
+	return p.EvaluateObject(declaration, set)
 }
 
-// inputsReproduceFault reports whether the fault occurs under an input set.
+// inputsReproduceFault reports whether the given error or deprecation occurs again with the variable values in set.
 func (p *BudgetedEvaluator) inputsReproduceFault(fault issue.Fault, set inputs.InputSet) bool {
 	_, found := p.reevaluateTargetToReproduceFault(fault, set).findFault(fault.FaultKey)
 	return found

@@ -14,8 +14,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// maxRequired limits how many variables with an empty default may be found to be required in practice, because finding
-// each one takes a validation of the whole module.
+// maxRequired limits the search for variables that are declared with an empty default, such as "" or null, but that
+// make the module fail unless they are set. At most this many such variables are identified, because finding each one
+// takes a validation of the whole module.
 const maxRequired = 16
 
 // markVariablesRequiredIfDefaultFails finds the variables whose empty default breaks the module. An example is a
@@ -68,16 +69,16 @@ func faultsWithDefaultValues(evaluator *BudgetedEvaluator, program *eval.Compile
 	return found
 }
 
-// faultsCausedByEmptyDefault describes the faults that one variable's empty default causes. It holds the first of those faults,
-// a value for the variable that fixes that first fault, and the total number of faults.
+// faultsCausedByEmptyDefault describes the errors that occur when one variable is left at its empty default. It holds
+// the first of those errors, a value for the variable that fixes that first error, and the total number of errors.
 type faultsCausedByEmptyDefault struct {
 	first  issue.Issue
 	remedy *inputs.ValueChoice
 	faults int
 }
 
-// unsetVariableCausingMostFaults looks at the variables that are left at an empty default, and returns the one for which
-// setting a value fixes the most faults. It returns nil if setting a variable fixes none.
+// unsetVariableCausingMostFaults looks at the variables that are left at an empty default, and returns the one for
+// which setting a value fixes the most faults. It returns nil if setting a variable fixes none.
 func unsetVariableCausingMostFaults(
 	space *inputs.SearchSpace,
 	faults []issue.Issue,
@@ -129,9 +130,9 @@ func isRequiredByProvider(node *eval.ExprOrBlockNode) bool {
 	return isRequired && blocksAreRequired
 }
 
-// findValueThatRemovesFault returns a value for an input with which a fault no longer occurs, or nil. If every value
-// that is tried causes some error, it settles for a value that only causes a different error, since a real caller of
-// the module would know a valid value.
+// findValueThatRemovesFault returns a value for a variable with which the given error no longer occurs, or nil if it
+// finds none. It prefers a value that leaves the argument with no error at all. Failing that, it accepts a value that
+// causes a different error, because a real caller of the module would know a valid value.
 func findValueThatRemovesFault(
 	evaluator *BudgetedEvaluator,
 	space *inputs.SearchSpace,

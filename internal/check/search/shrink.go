@@ -29,17 +29,18 @@ func (p *BudgetedEvaluator) MinimiseInputSet(set inputs.InputSet, isStillAccepta
 	return set
 }
 
-// These costs measure how far some variable values are from getting an argument validated by the provider. Each failed
-// expression costs 1. It costs much more if the argument is not evaluated at all, and most if a validation or
-// precondition rejects the variable values.
+// Before a provider can validate an argument, variable values must be found with which that argument evaluates without
+// error. These constants are used to score how far a combination of values is from that goal. Each failed expression
+// adds 1 to the score. The score is much higher if the argument is not evaluated at all, and highest if a validation or
+// precondition rejects the values.
 const (
 	costOfUnreached = 1 << 10
 	costOfRefused   = 1 << 20
 )
 
-// costOfErrorsBlockingValidation returns a cost for the problems that kept an argument from being validated by the
-// provider: rejected variable values, the argument not being evaluated, or failed expressions. Zero means that there
-// were no such problems. The node may be nil.
+// costOfErrorsBlockingValidation scores the problems that kept an argument from being validated by the provider. From
+// most to least weight, these are rejected variable values, the argument not being evaluated, and failed expressions.
+// Zero means that there were no such problems. If node is nil, only rejected values and failed expressions count.
 func costOfErrorsBlockingValidation(result *ObjectEvaluation, node *eval.ExprOrBlockNode) int {
 	switch {
 	case result.Refused:
@@ -50,8 +51,9 @@ func costOfErrorsBlockingValidation(result *ObjectEvaluation, node *eval.ExprOrB
 	return len(result.Failures)
 }
 
-// AddInputsUntilArgumentEvaluates adds values to an input set until an argument is evaluated and nothing fails. For
-// example, it sets a second variable that a validation demands, or turns on the flag that a count depends on.
+// AddInputsUntilArgumentEvaluates adds further variable values to set, until the given argument is evaluated and
+// nothing fails. For example, it sets a second variable that a validation demands, or turns on the flag that a
+// count depends on.
 func (p *BudgetedEvaluator) AddInputsUntilArgumentEvaluates(set inputs.InputSet, node *eval.ExprOrBlockNode) inputs.InputSet {
 	return p.greedilyAddCostLoweringChoices(set, func(candidate inputs.InputSet) (int, []*inputs.ValueChoice) {
 		result := p.Evaluate(candidate)
@@ -70,13 +72,13 @@ func (p *BudgetedEvaluator) AddInputsUntilArgumentEvaluates(set inputs.InputSet,
 	})
 }
 
-// maxRemedies is how many variable values greedilyAddCostLoweringChoices tries in a row without lowering the cost
-// before it gives up.
+// maxRemedies limits the search for a variable value that makes an error go away. The method
+// addInputValuesThatReduceErrors gives up after trying this many values in a row without any improvement.
 const maxRemedies = 60
 
-// greedilyAddCostLoweringChoices adds variable values to set in order to lower the set's cost. The function costOf
-// returns the cost of a set, and the values that might lower that cost. The first value that does lower the cost is
-// added, and this repeats until the cost is zero or no value helps.
+// greedilyAddCostLoweringChoices adds variable values to set, one at a time, to get rid of errors. The callback costOf
+// returns a weighted count of the errors that a combination of values causes, and further values that might fix those
+// errors. The first such value that lowers the count is added. This repeats until the count is zero or no value helps.
 func (p *BudgetedEvaluator) greedilyAddCostLoweringChoices(
 	set inputs.InputSet,
 	costOf func(inputs.InputSet) (cost int, remedies []*inputs.ValueChoice),

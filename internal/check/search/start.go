@@ -10,14 +10,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// StartingInputs holds the variable values from which the testing of every resource in a module begins, and the
-// problems that were found while those values were chosen.
+// StartingInputs holds the variable values from which the testing of every resource in a module begins,
+// and the problems that were found while those values were chosen.
 type StartingInputs struct {
-	// Inputs is the smallest input set that the module's validations and preconditions accept. It is empty if they
-	// accept the defaults.
+	// Inputs is the smallest combination of variable values that the module's validations and preconditions accept. It
+	// is empty if they accept the defaults.
 	Inputs inputs.InputSet
-	// RefusedBy holds the validations and preconditions that rejected every input set that was tried. If there are
-	// any, the module cannot be searched.
+	// RefusedBy is empty unless the module rejected every combination of variable values that was tried. It then holds
+	// the validations and preconditions that failed, and none of the module's resources can be tested.
 	RefusedBy []*eval.ExprOrBlockNode
 	// Issues holds an error for each validation or precondition that cannot be evaluated with the default values. It
 	// also holds an issue of the lowest severity for each variable whose empty default breaks the module.
@@ -27,9 +27,9 @@ type StartingInputs struct {
 	failingByDefault []*eval.ExprOrBlockNode
 }
 
-// FindStartingInputs looks for variable values that pass the module's validations and preconditions and do not break
-// the module, and stores them in module.Start. It also modifies module.Space, so it must finish before Run is called
-// for any resource.
+// FindStartingInputs looks for variable values that pass the module's validations and preconditions and do
+// not break the module. It stores them in module.Start, and the testing of every resource begins with them. It may also
+// replace some variables' empty defaults in module.Space, so it must finish before any resource is tested.
 func FindStartingInputs(ctx context.Context, module *ModuleSearchContext) error {
 	module.Start = evaluateConditionsWithDefaultValues(module)
 	prober := NewBudgetedEvaluator(ctx, module, nil, DefaultBudget)
@@ -65,9 +65,9 @@ func evaluateConditionsWithDefaultValues(module *ModuleSearchContext) StartingIn
 }
 
 // findInputsThatPassValidations looks for variable values that pass the module's validations and preconditions. It
-// first adds one value at a time to the defaults. If that fails, it starts again from the values of the user and of the
-// examples, and then from each other value that could affect a failing condition. If everything is rejected, it returns
-// the result of the first attempt.
+// starts from the defaults, and sets one more variable at a time. If that does not succeed, it repeats the process from
+// other starting points: the user's values, the examples' values, and each value that could affect a failing condition.
+// If nothing succeeds, it returns the values that the first attempt ended with.
 func findInputsThatPassValidations(evaluator *BudgetedEvaluator, module *ModuleSearchContext) inputs.InputSet {
 	nearest := evaluator.AddInputsUntilArgumentEvaluates(nil, nil)
 	refusedBy := evaluator.Evaluate(nearest).RefusedBy

@@ -14,16 +14,18 @@ const (
 	// maxTriples limits how many combinations of three input values are tried for one argument. If an argument has more
 	// such combinations than this, none of them is tried.
 	maxTriples = 300
-	// randomAttempts is how many random combinations of variable values are tried in order to get an argument set or a
-	// block turned on or off. This number is nearly always enough to satisfy six conditions at once.
+	// randomAttempts is how many random combinations of variable values are tried in order to get an argument set, or a
+	// block turned on or off. This many attempts nearly always succeed, even if six conditions must hold at once for
+	// the argument to be set.
 	randomAttempts = 150
-	// These are the probabilities with which each candidate value is included in a random combination of variable
-	// values. The value false has a lower probability, because most flags are off by default and need to be turned on.
+	// When a random combination of variable values is built, each possible value is included with the probability
+	// oddsOfChoice. The value false is included with the lower probability oddsOfFalse, because most flags are off by
+	// default and need to be turned on.
 	oddsOfChoice, oddsOfFalse = 0.6, 0.25
 )
 
-// tryEachValueAffectingArgument tries each candidate input value that can affect an argument or block, and queues the
-// combinations of those values for later.
+// tryEachValueAffectingArgument tests the resource with each variable value that can affect an argument or block, one
+// value at a time. It also queues jobs that will later test combinations of those values.
 func (e *inputCombinationExplorer) tryEachValueAffectingArgument(node *eval.ExprOrBlockNode, inputsReachingArgument inputs.InputSet) {
 	choices := e.space.CandidateValuesAffectingArgument(node)
 	if len(choices) == 0 {
@@ -58,8 +60,9 @@ func (e *inputCombinationExplorer) scheduleTryingValueCombinations(node *eval.Ex
 	}
 }
 
-// tryValueCombinationsOfSize tries every way of adding a fixed number of compatible values from choices to baseInputs. The
-// parameter size is that number, and pickedSoFar holds the values that the outer recursive calls have already taken.
+// tryValueCombinationsOfSize tries every way of adding a fixed number of compatible values from choices to baseInputs.
+// The parameter size is that number, and pickedSoFar holds the values that the outer recursive calls
+// have already taken.
 func (e *inputCombinationExplorer) tryValueCombinationsOfSize(baseInputs, pickedSoFar inputs.InputSet, choices []*inputs.ValueChoice, size int) {
 	if len(pickedSoFar) == size {
 		e.tryInputSet(baseInputs.CopyWithChoicesAdded(pickedSoFar...))
@@ -72,9 +75,9 @@ func (e *inputCombinationExplorer) tryValueCombinationsOfSize(baseInputs, picked
 	}
 }
 
-// tryRandomInputsToSetOrUnsetArgument looks for variable values that get an argument set, or a block turned on or off, when
-// trying pairs of values did not achieve that. It sets many variables at once at random. The random generator has a
-// fixed seed, so that every run gives the same result.
+// tryRandomInputsToSetOrUnsetArgument looks for variable values that get an argument set, or a block turned on or off,
+// when trying pairs of values did not achieve that. It sets many variables at once at random. The random generator has
+// a fixed seed, so that every run gives the same result.
 func (e *inputCombinationExplorer) tryRandomInputsToSetOrUnsetArgument(node *eval.ExprOrBlockNode, baseInputs inputs.InputSet, choices []*inputs.ValueChoice) {
 	choices = slices.DeleteFunc(slices.Clone(choices), func(choice *inputs.ValueChoice) bool {
 		return choice.IsShapeModuleDoesNotExpect() && choice.Input.Type != cty.DynamicPseudoType
@@ -94,8 +97,8 @@ func (e *inputCombinationExplorer) tryRandomInputsToSetOrUnsetArgument(node *eva
 	}
 }
 
-// hasSeenArgumentSetOrBlockOnAndOff reports whether an argument had a value under any of the variable values tried so far. A count, a
-// for_each or a dynamic block must have been seen both with instances and without any.
+// hasSeenArgumentSetOrBlockOnAndOff reports whether an argument had a value under any of the variable values tried so
+// far. A count, a for_each or a dynamic block must have been seen both with instances and without any.
 func (e *inputCombinationExplorer) hasSeenArgumentSetOrBlockOnAndOff(node *eval.ExprOrBlockNode) bool {
 	sawUnsetIfNeeded := node.Role == eval.Argument || e.coverage.argumentWasEverInState(node, eval.Absent)
 	return e.coverage.ArgumentWasEverSet(node) && sawUnsetIfNeeded
@@ -125,16 +128,17 @@ func (e *inputCombinationExplorer) tryUserInputsWithOneValueChanged(supplied inp
 	}
 }
 
-// tryArgumentPairsSetAndUnset tries the arguments of a resource two at a time, because most of a provider's validation
+// tryArgumentPairsSetAndUnset tests the arguments of a resource two at a time, because most of a provider's validation
 // rules concern two arguments. It combines the variable values that set or unset one argument with those that set or
-// unset the other. statesAlreadyPaired is how many entries of e.coverage.states an earlier call has already combined
-// with each other.
-func (e *inputCombinationExplorer) tryArgumentPairsSetAndUnset(statesAlreadyPaired int) {
+// unset the other. The ways to set or unset each argument are listed in e.coverage.states, which grows during testing.
+// The first outcomesAlreadyPaired entries of that list were already combined with each other by an earlier call.
+func (e *inputCombinationExplorer) tryArgumentPairsSetAndUnset(outcomesAlreadyPaired int) {
 	states := e.coverage.states
-	// Arguments in the same block are the most likely to interact, so their pairs are tried first.
+	// pairAll tests every pair of arguments. It starts with the pairs whose two arguments are in the same block,
+	// because those are the most likely to conflict with or require each other.
 	pairAll := func(unexpected bool) {
 		for _, siblings := range []bool{true, false} {
-			for i := statesAlreadyPaired; i < len(states) && !e.prober.OutOfBudget(); i++ {
+			for i := outcomesAlreadyPaired; i < len(states) && !e.prober.OutOfBudget(); i++ {
 				for _, other := range states[:i] {
 					if (states[i].node.Parent == other.node.Parent) == siblings {
 						e.tryMergedInputsOfTwoArgumentStates(states[i], other, unexpected)
@@ -150,24 +154,25 @@ func (e *inputCombinationExplorer) tryArgumentPairsSetAndUnset(statesAlreadyPair
 	}
 }
 
-// argumentStateRequiresExtraInputs reports whether bringing an argument into a state, such as set or null, takes more
-// variable values than are needed just to get the argument evaluated. It returns false if the state is a failed
-// evaluation, or if the state needs a null that the module never checks for.
-func (e *inputCombinationExplorer) argumentStateRequiresExtraInputs(state nodeAndValueState) bool {
-	example := e.coverage.examples[state]
-	return state.state != eval.Failed && !e.coverage.seeds[state.node].IsSupersetOf(example) &&
+// argumentStateRequiresExtraInputs takes an argument and an outcome for it, such as set or null. It reports whether
+// that outcome needs further variable values, beyond those that are needed just to get the argument evaluated. It
+// always returns false if the outcome is an evaluation error, or needs a null that the module never checks for.
+func (e *inputCombinationExplorer) argumentStateRequiresExtraInputs(outcome nodeAndValueState) bool {
+	example := e.coverage.examples[outcome]
+	return outcome.state != eval.Failed && !e.coverage.seeds[outcome.node].IsSupersetOf(example) &&
 		!slices.ContainsFunc(example, (*inputs.ValueChoice).IsNullThatModuleNeverChecksFor)
 }
 
-// tryMergedInputsOfTwoArgumentStates takes two arguments, each with a state such as set or null. It merges the variable
-// values that produce the two states, and tries the result. It does nothing unless wantUnexpectedValues matches whether
-// those values include one that the module shows no sign of handling, such as an unchecked null. This lets the caller
-// try such pairs after all the others.
-func (e *inputCombinationExplorer) tryMergedInputsOfTwoArgumentStates(one, other nodeAndValueState, wantUnexpectedValues bool) {
+// tryMergedInputsOfTwoArgumentStates takes two arguments, each with a wanted outcome such as set or null. It merges the
+// variable values that produce the two outcomes, and tests the resource with the result.
+//
+// The caller makes two passes, so that pairs which need an edge case, such as a null that the module never checks for,
+// are tested last. If onlyEdgeCases is true, only such pairs are tested. If it is false, such pairs are skipped.
+func (e *inputCombinationExplorer) tryMergedInputsOfTwoArgumentStates(one, other nodeAndValueState, onlyEdgeCases bool) {
 	a := e.coverage.examples[one]
 	b := e.coverage.examples[other]
 	holdsUnexpected := a.HasValueFromOrigin(inputs.Unexpected) || b.HasValueFromOrigin(inputs.Unexpected)
-	if one.node == other.node || holdsUnexpected != wantUnexpectedValues || !e.argumentStateRequiresExtraInputs(one) ||
+	if one.node == other.node || holdsUnexpected != onlyEdgeCases || !e.argumentStateRequiresExtraInputs(one) ||
 		!e.argumentStateRequiresExtraInputs(other) ||
 		e.prober.OutOfBudget() {
 		return
@@ -176,7 +181,7 @@ func (e *inputCombinationExplorer) tryMergedInputsOfTwoArgumentStates(one, other
 	if !set.IsSupersetOf(a) {
 		return
 	}
-	if result := e.tryInputSet(set); result != nil && !result.Succeeded() && !wantUnexpectedValues {
+	if result := e.tryInputSet(set); result != nil && !result.Succeeded() && !onlyEdgeCases {
 		e.tryInputSet(e.prober.AddInputsUntilArgumentEvaluates(set, one.node))
 	}
 }

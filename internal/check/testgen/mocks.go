@@ -15,8 +15,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// providerSourcesByLocalName maps the local name of each provider in the root module and its child modules to that provider's
-// source address.
+// providerSourcesByLocalName maps the local name of each provider in the root module and its child modules to that
+// provider's source address.
 func (g TestFileGenerator) providerSourcesByLocalName() map[string]string {
 	root := g.Program.Root.Config
 	sources := map[string]string{}
@@ -120,8 +120,8 @@ func (g TestFileGenerator) mockValueForComputedAttribute(resource *config.Resour
 // modules build ARNs from the partition, and the provider validates those ARNs.
 const arnPartition = "aws"
 
-// anyResourceOfTypeSetsArgument reports whether any resource of a type sets the named argument. Terraform rejects a mock value
-// for an argument that is set.
+// anyResourceOfTypeSetsArgument reports whether any resource of a type sets the named argument. Terraform rejects a
+// mock value for an argument that is set.
 func (g TestFileGenerator) anyResourceOfTypeSetsArgument(resourceType, argumentName string) bool {
 	for module := range g.Program.Root.Config.SelfAndDescendants() {
 		for _, resource := range module.Resources {

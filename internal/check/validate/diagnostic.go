@@ -16,8 +16,9 @@ import (
 // providerDiagnostic is an error or a deprecation warning from a provider's validation. It also holds what was parsed
 // from the message: the kind of problem, and the paths of the arguments concerned.
 type providerDiagnostic struct {
-	// kind is the kind of finding. For every deprecation warning it is finding.DeprecatedInUse. A more exact kind of
-	// deprecation is chosen later, because that depends on which variable values lead to the warning.
+	// kind is the category of the problem, such as an invalid value or a conflict. All deprecation warnings get
+	// finding.DeprecatedInUse here. Whether the deprecated argument is used by default or only with certain variable
+	// values is worked out later.
 	kind finding.Kind
 	text string
 	// path is the argument or block that the diagnostic is about, without indexes, such as "rule.action". It is
@@ -80,8 +81,9 @@ func (d *providerDiagnostic) resolveArgumentPathsInSchema(schema *protocol.Block
 	subjectInText := strings.Split(refusal.NestedArgumentPathInSDKError(d.text), ".")
 	d.path = cmp.Or(longestPathPrefixInSchema(schema, subjectInText), longestPathPrefixInSchema(schema, names))
 	mentioned := argumentPathsMentionedInError(schema, d.text, d.path)
-	// A provider cannot give the path of an argument inside a block that is stored as a set, because a set has no
-	// indexes. The error's text often names that argument, so look for it there.
+	// For a nested block that is stored as a set, a provider's diagnostic points only at the block and not at the
+	// argument inside it, because a set has no indexes. The error's text often names the argument, so look among the
+	// paths in that text for one that lies inside the block.
 	isInsidePath := func(other string) bool { return strings.HasPrefix(other, d.path+".") }
 	if lacksPath := d.path == "" && d.kind != finding.DeprecatedInUse; lacksPath && len(mentioned) > 0 {
 		d.path = mentioned[0]

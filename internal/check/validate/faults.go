@@ -13,8 +13,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// mapDiagnosticsToFaultsInSource finds the argument or block in the source that each of a provider's diagnostics is about.
-// Diagnostics about the same fault are merged.
+// mapDiagnosticsToFaultsInSource finds the argument or block in the source that each of a provider's diagnostics is
+// about. Diagnostics about the same fault are merged.
 func mapDiagnosticsToFaultsInSource(resource *eval.DeclaredObject, body eval.ResourceInstanceBody, diagnostics []providerDiagnostic) []issue.Fault {
 	var faults []issue.Fault
 	for _, diagnostic := range diagnostics {
@@ -59,8 +59,8 @@ func mapDiagnosticToFaultInSource(resource *eval.DeclaredObject, body eval.Resou
 	return fault, true
 }
 
-// argumentsNamedByDiagnostic returns the arguments that a diagnostic names. For a conflict, it returns only the arguments
-// that are set.
+// argumentsNamedByDiagnostic returns the arguments that a diagnostic names. For a conflict, it returns only the
+// arguments that are set.
 func argumentsNamedByDiagnostic(body eval.ResourceInstanceBody, diagnostic providerDiagnostic) []issue.ArgumentInvolvedInFault {
 	var involved []issue.ArgumentInvolvedInFault
 	for _, path := range diagnostic.involved {
@@ -103,8 +103,9 @@ func setFaultLocationToEarliestArgument(fault *issue.Fault) {
 	}
 }
 
-// These weights are used to rank the arguments that a provider's diagnostic may be about. Each weight is greater than
-// the sum of the weights below it, so a lower criterion only breaks ties.
+// A provider's diagnostic may fit several arguments in the source, for example in repeated blocks. Each of those
+// arguments gets a score from these weights, and the highest score wins. Each weight is greater than the sum of the
+// smaller weights, so a smaller weight only breaks ties.
 const (
 	weightPerPathByte = 8
 	weightOfState     = 4
@@ -141,9 +142,9 @@ func argumentBestMatchingDiagnostic(body eval.ResourceInstanceBody, diagnostic p
 	return best
 }
 
-// findArgumentWhoseValueErrorQuotes returns the argument, inside the given block, whose value appears in the provider's error
-// message. This is needed for blocks that are stored as a set, because the provider's diagnostic then points only at
-// the block and not at the argument.
+// findArgumentWhoseValueErrorQuotes returns the argument, inside the given block, whose value appears in the provider's
+// error message. This is needed for blocks that are stored as a set, because the provider's diagnostic then points only
+// at the block and not at the argument.
 func findArgumentWhoseValueErrorQuotes(
 	body eval.ResourceInstanceBody,
 	diagnostic providerDiagnostic,
@@ -166,8 +167,8 @@ func findArgumentWhoseValueErrorQuotes(
 	return quoted[max(named, 0)], true
 }
 
-// messageQuotesArgumentValue reports whether a provider's error message names, as the rejected value, any string that occurs in the
-// given argument's value.
+// messageQuotesArgumentValue reports whether a provider's error message names, as the rejected value, any string that
+// occurs in the given argument's value.
 func messageQuotesArgumentValue(message string, argument eval.ExprOrBlockResult) bool {
 	if argument.Node.Role != eval.Argument {
 		return false

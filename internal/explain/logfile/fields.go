@@ -40,8 +40,9 @@ func ParseKeyValuePairs(text string) url.Values {
 	return fields
 }
 
-// readKeyValuePairs returns the key=value pairs in a text. If rejectOtherText is true, it stops after the pair whose key is
-// "timestamp", and returns false if it meets any text that is not a key=value pair.
+// readKeyValuePairs returns the key=value pairs in a text. If rejectOtherText is true, it returns false on meeting any
+// text that is not a key=value pair. In that mode it also stops reading after the timestamp=... pair, which Terraform
+// writes last in a log entry.
 func readKeyValuePairs(text string, rejectOtherText bool) (fields url.Values, ok bool) {
 	fields = url.Values{}
 	for text != "" {
@@ -72,8 +73,8 @@ func readKeyValuePairs(text string, rejectOtherText bool) (fields url.Values, ok
 	return fields, true
 }
 
-// cutLeadingBareOrQuotedValue reads one value, with or without quotes, from the start of text, and also returns the remaining text. In a
-// quoted value, Terraform's logger writes a quote as \" but leaves a backslash as it is.
+// cutLeadingBareOrQuotedValue reads one value, with or without quotes, from the start of text, and also returns the
+// remaining text. In a quoted value, Terraform's logger writes a quote as \" but leaves a backslash as it is.
 func cutLeadingBareOrQuotedValue(text, separators string) (value, rest string) {
 	if !strings.HasPrefix(text, `"`) {
 		end := strings.IndexAny(text, separators)
@@ -90,8 +91,8 @@ func cutLeadingBareOrQuotedValue(text, separators string) (value, rest string) {
 	return strings.ReplaceAll(text[1:], `\"`, `"`), ""
 }
 
-// cutLeadingListValue reads a logged list such as ["a", "b"]. text starts just after the opening bracket. The logger quotes the
-// elements of a list with Go's string syntax, which it does not use for values outside lists.
+// cutLeadingListValue reads a logged list such as ["a", "b"]. text starts just after the opening bracket. The logger
+// quotes the elements of a list with Go's string syntax, which it does not use for values outside lists.
 func cutLeadingListValue(text string) (values []string, rest string) {
 	for text != "" && text[0] != ']' && text[0] != '\n' {
 		var value string

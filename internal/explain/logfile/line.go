@@ -141,22 +141,23 @@ func startsWithDigitPattern(text []byte, pattern string) bool {
 	return true
 }
 
-// trimCILinePrefix removes a prefix that a CI system added, such as a timestamp, from the start of a line. Digits and runs
-// of spaces need not match exactly, so the prefix "12:00:01" also removes "12:00:02".
-func trimCILinePrefix(line, samplePrefix []byte) []byte {
+// trimCILinePrefix removes from a log line the prefix, such as a timestamp, that a CI system added. prefixOfEarlierLine
+// is the prefix that was seen on an earlier line. Digits and runs of spaces need not match it exactly, so an earlier
+// prefix of "12:00:01" also removes "12:00:02".
+func trimCILinePrefix(line, prefixOfEarlierLine []byte) []byte {
 	rest := line
-	for samplePrefix = bytes.TrimRight(samplePrefix, " \t"); len(samplePrefix) > 0; {
+	for prefixOfEarlierLine = bytes.TrimRight(prefixOfEarlierLine, " \t"); len(prefixOfEarlierLine) > 0; {
 		switch {
 		case len(rest) == 0:
 			return line
-		case isDigit(samplePrefix[0]) && isDigit(rest[0]):
-			samplePrefix = bytes.TrimLeft(samplePrefix, "0123456789")
+		case isDigit(prefixOfEarlierLine[0]) && isDigit(rest[0]):
+			prefixOfEarlierLine = bytes.TrimLeft(prefixOfEarlierLine, "0123456789")
 			rest = bytes.TrimLeft(rest, "0123456789")
-		case samplePrefix[0] == ' ' && rest[0] == ' ':
-			samplePrefix = bytes.TrimLeft(samplePrefix, " ")
+		case prefixOfEarlierLine[0] == ' ' && rest[0] == ' ':
+			prefixOfEarlierLine = bytes.TrimLeft(prefixOfEarlierLine, " ")
 			rest = bytes.TrimLeft(rest, " ")
-		case samplePrefix[0] == rest[0]:
-			samplePrefix, rest = samplePrefix[1:], rest[1:]
+		case prefixOfEarlierLine[0] == rest[0]:
+			prefixOfEarlierLine, rest = prefixOfEarlierLine[1:], rest[1:]
 		default:
 			return line
 		}

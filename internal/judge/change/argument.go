@@ -13,8 +13,8 @@ import (
 type Argument struct {
 	Field *protocol.AttributeOrBlockSchema
 	Path  cty.Path
-	// Name is the argument's path with no values in it, as in ".rule.0.port". "*" stands for an element of a set
-	// or a key of a map.
+	// Name is the argument's path, such as ".rule.0.port". The path never reveals a configured value, because "*" is
+	// written in place of a set element or a map key.
 	Name    string
 	Written cty.Value
 }

@@ -1,5 +1,7 @@
-// Package change groups the provider calls of a run by what happened to each resource: planned, applied, destroyed or
-// gone. Calls carry no resource address, and two resources can share an id, so it matches calls by their whole values.
+// Package change groups the provider calls of a Terraform run by what happened to each resource: it was planned,
+// applied, destroyed, or found to no longer exist. A provider call carries no resource address, and two resources can
+// have the same id. So the package finds the calls of one resource by comparing the whole configuration and state that
+// each call carries.
 package change
 
 import (
@@ -15,38 +17,39 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// maxPlansBetween is how many earlier plans to examine when looking for the plan that an apply carries out. The
-// engine makes that plan just before the apply.
+// maxPlansBetween limits how many earlier plan calls are examined in the search for the plan that an apply call carries
+// out. A short search is enough, because Terraform plans a resource again just before applying it.
 const maxPlansBetween = 100
 
-// RunChanges holds everything that one run of the engine planned and applied.
+// RunChanges holds everything that one run of Terraform planned and applied.
 type RunChanges struct {
 	// Planned holds each distinct plan for a resource, except the plans that destroy one.
 	Planned []*PlannedResource
-	// Applied are the applies that created or updated a resource, failed ones included.
+	// Applied holds the provider's apply calls that created or updated a resource, including the calls that failed.
 	Applied []*record.Call
-	// Destroyed are the applies that destroyed a resource.
+	// Destroyed holds the provider's apply calls that destroyed a resource.
 	Destroyed []*record.Call
-	// Gone are the reads that found that a resource's object no longer exists.
+	// Gone holds the provider's read calls that found that a resource's remote object no longer exists.
 	Gone []*record.Call
 }
 
-// PlannedResource is one plan call for a resource, with what became of that plan.
+// PlannedResource holds the provider call that planned one resource, and says whether Terraform then replaced the
+// resource or applied the plan.
 type PlannedResource struct {
 	Call *record.Call
 	// Err is why the plan's values cannot be decoded. The fields below are then not set.
 	Err error
-	// Key identifies the existing object that the plan starts from (see record.RemoteObjectKey). It is empty if the plan
-	// creates the resource.
+	// Key identifies the existing object that the plan starts from (see record.RemoteObjectKey). It is empty if the
+	// plan creates the resource.
 	Key string
 	// SharesKey is set if a different object in this run has the same Key, as when two resources share an id.
 	SharesKey bool
 	// NoOp is set when the provider plans no change.
 	NoOp bool
-	// Replaced is set if the engine then planned the resource a second time, as a creation, in order to replace
-	// it. That includes -replace and replace_triggered_by, where the provider plans no change.
+	// Replaced is set if Terraform then planned the resource a second time, as a creation, in order to replace it. That
+	// includes -replace and replace_triggered_by, where the provider plans no change.
 	Replaced bool
-	// Replacement is set if this plan is the creation half of a replacement.
+	// Replacement is set if this plan creates the new object for a resource that Terraform is replacing.
 	Replacement bool
 	// Apply is the call that carried out this plan. It is nil if the plan was not applied.
 	Apply *record.Call
@@ -63,8 +66,8 @@ type IgnoreChangesLookup func(*record.Call) []cty.Path
 // does not require that, as with -replace or replace_triggered_by.
 type ForcedReplacementCheck func(*record.Call) bool
 
-// distinctPlanCallKey is the map key that detects repeated plan calls with the same inputs. Equal values in the recorded calls
-// share one pointer, so comparing the pointers is enough.
+// distinctPlanCallKey is a map key that is equal for plan calls with the same inputs, and is used to skip repeated
+// calls. It compares the inputs by pointer, which works because the call log stores equal values only once.
 type distinctPlanCallKey struct {
 	typeName                string
 	provider, prior, config *pb.DynamicValue
@@ -89,8 +92,9 @@ func GroupCallsByResource(calls []*record.Call, ignoreChangesOf IgnoreChangesLoo
 			set.Applied = append(set.Applied, call)
 			if planned[key] == nil && !call.TooLarge {
 				if plan := planCarriedOutBy(call, calls[:i]); plan != nil {
-					// Use the plan's configuration. The engine evaluates the source again for the apply call, and
-					// a function like uuid() then gives a value that was never applied.
+					// Overwrite the apply call's configuration with that of its plan call. Terraform evaluates the
+					// resource block again for the apply call, and a function such as uuid() then returns a new value
+					// that the provider does not apply.
 					call.Config, key.prior, key.config = plan.Config, plan.Prior, plan.Config
 				}
 			}
@@ -109,7 +113,8 @@ func GroupCallsByResource(calls []*record.Call, ignoreChangesOf IgnoreChangesLoo
 	return set
 }
 
-// planCarriedOutBy returns the plan that an apply carries out, or nil.
+// planCarriedOutBy returns the earlier plan call whose planned state an apply call carries out. It returns nil
+// if no such call is found.
 func planCarriedOutBy(apply *record.Call, earlierCalls []*record.Call) *record.Call {
 	schema, err := apply.Schema()
 	if err != nil {
@@ -149,8 +154,9 @@ func (p *PlannedResource) decodeObjectKeyAndDetectNoOp() error {
 	return nil
 }
 
-// linkPlansToReplacementsAndApplies fills in the fields of each plan that depend on the run's other plans: shared keys,
-// replacements, and the apply that carried it out.
+// linkPlansToReplacementsAndApplies fills in the fields of each resource's plan that depend on the other plans of the
+// run. Those fields say whether another remote object has the same id, whether the plan is part of a replacement, and
+// which apply call carried out the plan.
 func (s RunChanges) linkPlansToReplacementsAndApplies(ignoreChangesOf IgnoreChangesLookup, mayForceReplacement ForcedReplacementCheck) {
 	byKey := map[string][]*PlannedResource{}
 	creations := newCreationPlanIndex(ignoreChangesOf)
@@ -163,8 +169,8 @@ func (s RunChanges) linkPlansToReplacementsAndApplies(ignoreChangesOf IgnoreChan
 	}
 	for _, twins := range byKey {
 		sharesKey := slices.ContainsFunc(twins, func(p *PlannedResource) bool { return p.Call.Prior != twins[0].Call.Prior })
-		// The engine plans a change a second time just before applying it, with the unknown values filled in. The
-		// apply belongs to both plans.
+		// Collect the apply calls of all the plans for this remote object. Terraform plans a change a second time just
+		// before applying it, with the unknown values filled in, so one apply call can belong to two plans.
 		var applies []*record.Call
 		for _, p := range twins {
 			if p.Apply != nil {
@@ -173,8 +179,9 @@ func (s RunChanges) linkPlansToReplacementsAndApplies(ignoreChangesOf IgnoreChan
 		}
 		for _, p := range twins {
 			p.SharesKey = sharesKey
-			// A creation with the same configuration is not always a replacement: a larger count gives one too. So
-			// there must also be a reason to replace.
+			// Terraform replaces a resource by planning a new object with the same configuration. Raising a resource's
+			// count also produces such a plan. So assume a replacement only if the provider requires one, or if
+			// -replace or replace_triggered_by may force one.
 			if replacement := creations.findCreatePlanWithSameConfig(p.Call); replacement != nil && p.Err == nil {
 				if len(p.Call.Replace) > 0 || mayForceReplacement(p.Call) {
 					p.Replaced, replacement.Replacement = true, true

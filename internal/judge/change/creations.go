@@ -10,7 +10,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// creationPlanIndex indexes the plans that create objects, in order to recognize replacements. The engine plans a
+// creationPlanIndex indexes the plans that create objects, in order to recognize replacements. Terraform plans a
 // replaced resource twice on one provider instance: first from its old object, and then as a creation.
 type creationPlanIndex struct {
 	ignored IgnoreChangesLookup
@@ -37,8 +37,8 @@ func (c *creationPlanIndex) add(p *PlannedResource) {
 	c.types[p.Call.Type], c.plans[c.indexKeyOfPlanCall(p.Call)] = true, p
 }
 
-// findCreatePlanWithSameConfig takes the plan for an existing object, and returns the plan that creates an object with the same
-// configuration, or nil.
+// findCreatePlanWithSameConfig takes the plan for an existing object, and returns the plan that creates an object with
+// the same configuration, or nil.
 func (c *creationPlanIndex) findCreatePlanWithSameConfig(plan *record.Call) *PlannedResource {
 	if !c.types[plan.Type] {
 		return nil

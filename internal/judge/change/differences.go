@@ -7,12 +7,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// likelihoodOfCausingUpdate ranks an attribute's planned difference by how likely it is to be the reason why the resource
-// changes, rather than a side effect of another difference.
+// likelihoodOfCausingUpdate ranks an attribute's planned difference by how likely it is to be the reason why
+// the resource changes, rather than a side effect of another difference.
 type likelihoodOfCausingUpdate int
 
 const (
-	// weightUnknown is for a computed value that is planned as unknown, which any change can cause.
+	// weightUnknown is the lowest rank. It is for a computed attribute that the plan shows as "known after apply",
+	// which can be a side effect of any other change to the resource.
 	weightUnknown likelihoodOfCausingUpdate = iota
 	// weightCosmetic is for a change between null and empty. The older plugin SDK makes such swaps whenever anything
 	// else in the resource changes.
@@ -30,8 +31,8 @@ type ProposedChange struct {
 	Legacy bool
 }
 
-// DifferencesCausingPlan returns the differences that are the reason why the provider plans a change. It leaves out
-// their side effects, such as computed values that become unknown.
+// DifferencesCausingPlan returns the differences that are the reason why the provider plans a change. It
+// leaves out their side effects, such as computed values that become unknown.
 func (p ProposedChange) DifferencesCausingPlan() []compare.Difference {
 	var reasons []compare.Difference
 	heaviest := weightUnknown
@@ -43,8 +44,8 @@ func (p ProposedChange) DifferencesCausingPlan() []compare.Difference {
 		case w > weightUnknown || len(reasons) == 0:
 			reasons = append(reasons, d)
 		default:
-			// The only differences are several unknown values. One of them causes the others, but the plan does
-			// not say which, so report no path.
+			// The plan differs from the prior state only in several attributes that are "known after apply". The plan
+			// does not say which of them caused the change, so report the difference without an attribute path.
 			reasons[0].Path = nil
 		}
 	}

@@ -13,12 +13,13 @@ import (
 type RefreshResults struct {
 	// Reads maps each plan to the read that refreshed its object, if there was one.
 	Reads map[*PlannedResource]*record.Call
-	// Unplanned are the reads of objects that no plan then started from: their resources have left
-	// the configuration, or are tainted.
+	// Unplanned holds the refresh's read calls that no plan call for the same remote object followed. That happens when
+	// a resource was removed from the configuration, or is tainted.
 	Unplanned []*record.Call
 }
 
-// MatchReadsToPlans matches each read of the engine's refresh with the plans that started from its result.
+// MatchReadsToPlans pairs each read call of Terraform's refresh with the plan calls that used the result of that read
+// as their prior state.
 func (s RunChanges) MatchReadsToPlans(calls []*record.Call) RefreshResults {
 	r := RefreshResults{Reads: map[*PlannedResource]*record.Call{}}
 	byValue := map[*pb.DynamicValue][]*PlannedResource{}
@@ -35,8 +36,8 @@ func (s RunChanges) MatchReadsToPlans(calls []*record.Call) RefreshResults {
 		}
 		plans := byValue[read.Result]
 		if len(plans) == 0 {
-			// The values may not match exactly, because the engine normalizes what the older SDK reads. Match by
-			// the object's id instead.
+			// No plan call has exactly the state that this read call returned. That can happen because Terraform
+			// normalizes the state from providers that use the legacy SDK. Match by the remote object's id instead.
 			if v, err := read.DecodeValues(); err == nil {
 				plans = byKey[record.RemoteObjectKey(read.Type, v.Schema, v.Result)]
 			}
@@ -54,11 +55,12 @@ func (s RunChanges) MatchReadsToPlans(calls []*record.Call) RefreshResults {
 	return r
 }
 
-// isLikelierReadForPlan reports whether read is more likely than other to belong to plan p, when two resources manage
-// one object. The better match is the read whose prior state is closer to the plan.
-func isLikelierReadForPlan(read, other *record.Call, p *PlannedResource) bool {
-	plan, planErr := p.Call.DecodeValues()
-	ours, oursErr := read.DecodeValues()
-	theirs, theirsErr := other.DecodeValues()
+// isLikelierReadForPlan reports whether readCall is more likely than otherReadCall to be the refresh of the planned
+// resource. The choice arises when two resources manage the same remote object. The better match is the read call whose
+// prior state differs less from the planned state.
+func isLikelierReadForPlan(readCall, otherReadCall *record.Call, planned *PlannedResource) bool {
+	plan, planErr := planned.Call.DecodeValues()
+	ours, oursErr := readCall.DecodeValues()
+	theirs, theirsErr := otherReadCall.DecodeValues()
 	return planErr == nil && oursErr == nil && theirsErr == nil && len(compare.Diff(plan.Result, ours.Prior)) < len(compare.Diff(plan.Result, theirs.Prior))
 }

@@ -8,13 +8,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Change identifies an attempt to set one attribute of a remote object: the attribute's path, the configured value, and
-// the value that the object has instead.
+// Change identifies an attempt to set one attribute of a remote object: the attribute's path, the
+// configured value, and the value that the object has instead.
 type Change struct {
-	// ProviderVersion is part of the change's identity, because another version of the provider may fix the fault.
+	// ProviderVersion is the version of the provider that attempted the change. A change that failed with one version
+	// is not expected to fail with another, which may have fixed the fault.
 	ProviderVersion string
-	// Path is the attribute path of the changed value. It is empty if the change concerns the whole object, and Stored
-	// is then null if the object no longer exists.
+	// Path is the attribute path of the changed value. It is empty if the change concerns the whole remote object. In
+	// that case, a null value in the Stored field means that the remote object no longer exists.
 	Path            cty.Path
 	Written, Stored cty.Value
 }
@@ -30,8 +31,8 @@ func (h *History) hashChange(c Change) string {
 	return h.saltedHash(strings.Join(steps, "\x00")) + h.saltedHash(compare.ContentAsMapKey(c.Written) + "\x00" + compare.ContentAsMapKey(c.Stored))[:valueDigits]
 }
 
-// Circumstances describe the situation in which an applied change did not take effect. The change is expected to
-// fail again only while they stay the same.
+// Circumstances describes the situation in which an applied change did not take effect, such as the
+// resource's configuration at the time. The change is expected to fail again only while that situation stays the same.
 type Circumstances struct {
 	// Untried is set if the value has not yet been sent in an update, for example because it was lost when the object
 	// was created. An update may then still succeed.
@@ -49,20 +50,21 @@ type Failure struct {
 	Circumstances
 }
 
-// storedFailure is a Failure as the history file stores it, with a hash in place of the path and the values.
+// storedFailure is the form in which the history file stores a change that did not take effect. It has a hash in
+// place of the attribute path and the values.
 type storedFailure struct {
 	Change string `json:"change"`
 	Circumstances
 }
 
-// HasFailedChangesForObject reports whether an earlier apply failed to make some change to an object. objectKey is
-// the object's record.RemoteObjectKey.
+// HasFailedChangesForObject reports whether an earlier apply failed to make some change to an object. objectKey
+// is the object's record.RemoteObjectKey.
 func (h *History) HasFailedChangesForObject(objectKey string) bool {
 	return len(h.failures[h.saltedHash(objectKey)]) > 0
 }
 
-// FindEarlierFailureOfChange reports whether exactly this change was applied to the object before without taking effect. If so, it
-// also returns the circumstances at the time.
+// FindEarlierFailureOfChange reports whether exactly this change was applied to the object before without taking
+// effect. If so, it also returns the circumstances at the time.
 func (h *History) FindEarlierFailureOfChange(objectKey string, c Change) (circumstances Circumstances, failed bool) {
 	mark := h.hashChange(c)
 	for _, failure := range h.failures[h.saltedHash(objectKey)] {
@@ -73,8 +75,9 @@ func (h *History) FindEarlierFailureOfChange(objectKey string, c Change) (circum
 	return Circumstances{}, false
 }
 
-// recordFailures replaces the stored failures of each object that the apply read back, and deletes those of the
-// objects that no longer exist.
+// recordFailures updates the stored changes that did not take effect. For each remote object that was read again
+// after the apply, it replaces the old entries with the new ones. It deletes the entries of the remote objects that the
+// apply destroyed.
 func (h *History) recordFailures(apply ApplyOutcome) {
 	for _, key := range apply.Ended {
 		if _, lives := apply.Applied.byKey[key]; !lives {

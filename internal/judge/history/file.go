@@ -16,29 +16,31 @@ import (
 const (
 	// format is the version of the history file. Raise it only if existing files could no longer be read correctly.
 	format = 1
-	// maxFileMiB is the size beyond which a file is taken to be damaged.
+	// maxFileMiB is the size limit of a history file in MiB. A larger file is assumed to be damaged, and is ignored.
 	maxFileMiB = 64
 )
 
-// historyFileJSON is the JSON form of a history. Many objects set the same arguments, so each distinct list of arguments is
-// stored once, and objects refer to it by index.
+// historyFileJSON is the JSON form of a history. Many objects set the same arguments, so each distinct list of
+// arguments is stored once, and objects refer to it by index.
 type historyFileJSON struct {
 	Format  int                       `json:"format"`
 	Salt    string                    `json:"salt"`
 	Lists   []ConfiguredArgumentNames `json:"shapes"`
 	Applied map[string]int            `json:"applied"`
-	// States holds short hashes of the state of each object in Applied. PendingStates does the same for Pending.
+	// States holds short hashes of the Terraform state of each applied resource. PendingStates holds such hashes for
+	// the resources that a saved plan, which has not been applied yet, leaves unchanged.
 	States        map[string][]string        `json:"states,omitempty"`
 	Failures      map[string][]storedFailure `json:"failures,omitempty"`
 	Pending       map[string]int             `json:"pending,omitempty"`
 	PendingStates map[string][]string        `json:"pending_states,omitempty"`
 	PendingPlan   string                     `json:"pending_plan,omitempty"`
-	// Values holds the hashes of the values of each object in Applied. PendingValues does the same for Pending.
+	// Values holds the hashes of the argument values of each applied resource. PendingValues holds such hashes for the
+	// resources that a saved plan, which has not been applied yet, leaves unchanged.
 	Values        map[string]*ArgumentValueHashes `json:"values,omitempty"`
 	PendingValues map[string]*ArgumentValueHashes `json:"pending_values,omitempty"`
 	Inputs        map[string]string               `json:"inputs,omitempty"`
-	// Failed holds failed changes in the format of an older release, without their circumstances. It is read but
-	// never written.
+	// Failed lists the changes that did not take effect, in the format that older releases of tfwitness wrote. The
+	// current release reads this field, but writes the Failures field instead.
 	Failed map[string][]string `json:"failed,omitempty"`
 }
 
@@ -63,8 +65,8 @@ func (h *History) load(path string) bool {
 	return true
 }
 
-// decodeObjectRecords rebuilds the record of each remote object from the history file. The file stores an object as an index
-// into f.Lists, which gives its argument names, and as hashes of its state and of its values.
+// decodeObjectRecords rebuilds the record of each remote object from the history file. The file stores an object
+// as an index into f.Lists, which gives its argument names, and as hashes of its state and of its values.
 func (f *historyFileJSON) decodeObjectRecords(
 	listIndexes map[string]int,
 	stateHashes map[string][]string,
@@ -79,9 +81,9 @@ func (f *historyFileJSON) decodeObjectRecords(
 	return objects
 }
 
-// encodeObjectRecords converts the records of remote objects to the form in which the history file stores them. It appends
-// each new list of argument names to f.Lists, and returns each object's index into f.Lists and the hashes of its state.
-// indexOfList holds the indexes of the lists that were appended so far.
+// encodeObjectRecords converts the records of remote objects to the form in which the history file stores them.
+// It appends each new list of argument names to f.Lists, and returns each object's index into f.Lists and the hashes of
+// its state. indexOfList holds the indexes of the lists that were appended so far.
 func (f *historyFileJSON) encodeObjectRecords(
 	objects map[string]remoteObjectRecord,
 	indexOfList map[string]int,

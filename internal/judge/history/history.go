@@ -1,6 +1,6 @@
-// Package history remembers, between runs on one state, which arguments each apply set and which changes did not
-// take effect. It stores only names and hashes, never values. It is only a cache: without it, tfwitness just
-// reports less.
+// Package history remembers, from one Terraform run to the next, which arguments each apply set and which changes did
+// not take effect. There is one history file for each Terraform state. The file stores only names and hashes, and never
+// values. If the file is lost, tfwitness still works but reports fewer problems.
 package history
 
 import (
@@ -13,15 +13,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// History holds what earlier runs on one Terraform state wrote, and which of their changes failed. It is safe for
-// concurrent reads.
+// History records, for one Terraform state, which arguments earlier applies set and which of their changes did not
+// take effect. It is safe for concurrent reads.
 type History struct {
 	// path is the history's file. It is empty if the history is kept only in memory.
 	path string
 	// salt is mixed into every hash, so that resource ids cannot be recovered with a precomputed table of hashes.
 	salt    string
 	applied map[string]remoteObjectRecord
-	// failures holds the changes that did not take effect, by the hash of the object's key.
+	// failures holds the changes that did not take effect. The map key is a hash of the remote object's type and id.
 	failures map[string][]storedFailure
 	// pending holds the objects that a saved plan leaves unchanged, and pendingPlan is that plan file's checksum.
 	// They are kept for the plan's apply, which makes no provider calls for unchanged resources.
@@ -46,15 +46,15 @@ func (h *History) saltedHash(key string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// ArgumentsSetByLastApply returns the names of the arguments that the previous apply set on an object, if they are known.
-// objectKey is the object's record.RemoteObjectKey.
+// ArgumentsSetByLastApply returns the names of the arguments that the previous apply set on an object, if they are
+// known. objectKey is the object's record.RemoteObjectKey.
 func (h *History) ArgumentsSetByLastApply(objectKey string) (names ConfiguredArgumentNames, known bool) {
 	applied, known := h.applied[h.saltedHash(objectKey)]
 	return applied.written, known
 }
 
-// RecordUnchangedObjectsOfPlan stores the objects that a saved plan leaves unchanged. They are added to the history when that plan
-// is applied.
+// RecordUnchangedObjectsOfPlan stores the objects that a saved plan leaves unchanged. They are added to the
+// history when that plan is applied.
 func (h *History) RecordUnchangedObjectsOfPlan(planFile string, unchanged *RemoteObjectRecords) {
 	h.pending = map[string]remoteObjectRecord{}
 	h.pendingPlan = fileChecksum(planFile)
@@ -73,12 +73,12 @@ type ApplyOutcome struct {
 	Completed bool
 	// PlanFile is the saved plan that was applied, or "" if there was none.
 	PlanFile string
-	// Ended identifies the objects that the apply updated or destroyed, by the record.RemoteObjectKey that each had
-	// before the apply.
+	// Ended lists the remote objects that the apply updated or destroyed. Each is identified by its resource type and
+	// its id from before the apply (see record.RemoteObjectKey).
 	Ended              []string
 	Applied, Untouched *RemoteObjectRecords
-	// ReadBack holds every object that was read back after the apply, by key, with its changes that did
-	// not take effect.
+	// ReadBack has an entry for every remote object that was read again after the apply. The map key identifies the
+	// object by type and id, and the value lists the object's changes that did not take effect.
 	ReadBack map[string][]Failure
 }
 
@@ -110,7 +110,8 @@ func (h *History) mergeRecordsUnderHashedKeys(destination map[string]remoteObjec
 	}
 }
 
-// fileChecksum returns the SHA-256 of a file. It returns "" for a file that cannot be read a second time, such as a pipe.
+// fileChecksum returns the SHA-256 of a file. It returns "" for a file that cannot be read a second time, such as
+// a pipe.
 func fileChecksum(path string) string {
 	file, err := textfile.OpenRegularFile(path)
 	if err != nil {

@@ -10,13 +10,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// VariablesLocalsAndModuleVersions maps the address of each variable, local value and module call in a configuration to a text that stands for
-// its value or version. Addresses have no instance keys, as in var.region, module.vpc.local.tags or module.vpc. The
-// history file keeps only a short hash of each text, which is enough to tell without Git which ones were edited.
+// VariablesLocalsAndModuleVersions maps the address of each variable, local value and module call to a text: the
+// value or expression of a variable or local value, or the source and version of a module. Addresses have no instance
+// keys, as in var.region, module.vpc.local.tags or module.vpc. The history file keeps only a short hash of each text,
+// which is enough to tell without Git which ones were edited.
 type VariablesLocalsAndModuleVersions map[string]string
 
-// ListVariablesLocalsAndModuleVersions lists the variables, local values and module versions of a configuration, given the values of its root
-// variables. It leaves out those that are sensitive, or that are named like a credential.
+// ListVariablesLocalsAndModuleVersions lists the variables, local values and module versions of a configuration, given
+// the values of its root variables. It leaves out those that are sensitive, or that are named like a credential.
 func ListVariablesLocalsAndModuleVersions(tree *config.ModuleTree, rootVariableValues map[string]cty.Value) VariablesLocalsAndModuleVersions {
 	inputs := VariablesLocalsAndModuleVersions{}
 	addSource := func(address, name string, attribute *hcl.Attribute) {
@@ -63,8 +64,8 @@ func (i VariablesLocalsAndModuleVersions) addRootVariable(variable *config.Varia
 	}
 }
 
-// RecordVariableLocalAndModuleHashes replaces the recorded hashes of the variables, local values and module versions. The next call of
-// RecordApply writes them to the history file.
+// RecordVariableLocalAndModuleHashes replaces the recorded hashes of the variables, local values and module versions.
+// The next call of RecordApply writes them to the history file.
 func (h *History) RecordVariableLocalAndModuleHashes(inputs VariablesLocalsAndModuleVersions) {
 	h.inputs = make(map[string]string, len(inputs))
 	for address, text := range inputs {
@@ -72,8 +73,8 @@ func (h *History) RecordVariableLocalAndModuleHashes(inputs VariablesLocalsAndMo
 	}
 }
 
-// CompareNamedValueWithLastApply reports whether the variable, local value or module version at an address is the same as at
-// the last apply.
+// CompareNamedValueWithLastApply reports whether the variable, local value or module version at an address is the same
+// as at the last apply.
 func (h *History) CompareNamedValueWithLastApply(current VariablesLocalsAndModuleVersions, address string) ComparisonWithLastApply {
 	recorded, wasRecorded := h.inputs[h.saltedHash(address)]
 	text, exists := current[address]

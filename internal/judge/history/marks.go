@@ -27,14 +27,15 @@ func (h *History) StateHash(schema *protocol.BlockSchema, object cty.Value) stri
 	return h.saltedHash(argumentsAsText(schema, object, nil))[:valueDigits]
 }
 
-// ConfigurationHash returns a short hash of a resource's configuration: its type, its arguments and its ignore_changes.
+// ConfigurationHash returns a short hash of a resource's configuration: its type, its arguments and
+// its ignore_changes.
 func (h *History) ConfigurationHash(typeName string, values record.DecodedCallValues, ignored []cty.Path) string {
 	identity := h.saltedHash(record.RemoteObjectKey(typeName, values.Schema, cty.UnknownAsNull(values.Config)))
 	return identity[:identityDigits] + h.saltedHash(argumentsAsText(values.Schema, values.Config, ignored) + fmt.Sprintf("%#v", ignored))[:valueDigits]
 }
 
-// argumentsAsText returns an object's arguments as text for hashing. It leaves out sensitive arguments. It also leaves
-// out those in ignore_changes, because Terraform replaces their configured values by the old ones.
+// argumentsAsText returns an object's arguments as text for hashing. It leaves out sensitive arguments. It
+// also leaves out those in ignore_changes, because Terraform replaces their configured values by the old ones.
 func argumentsAsText(schema *protocol.BlockSchema, object cty.Value, ignored []cty.Path) string {
 	var text strings.Builder
 	for _, field := range schema.Fields {
@@ -50,8 +51,8 @@ func argumentsAsText(schema *protocol.BlockSchema, object cty.Value, ignored []c
 	return text.String()
 }
 
-// MatchesRecordedStateHash reports whether the hash of an object's current state equals the hash that was recorded at the last apply.
-// Older releases of tfwitness recorded no such hash, and it returns true for their records.
+// MatchesRecordedStateHash reports whether the hash of an object's current state equals the hash that was recorded at
+// the last apply. Older releases of tfwitness recorded no such hash, and it returns true for their records.
 func (h *History) MatchesRecordedStateHash(objectKey, stateHash string) bool {
 	marks := h.applied[h.saltedHash(objectKey)].stateMarks
 	return len(marks) == 0 || slices.Contains(marks, stateHash)

@@ -13,13 +13,13 @@ import (
 // FileLocation is the location of one state's history file. With the zero value, the history is not stored.
 type FileLocation struct {
 	File string
-	// Earlier is the path that older releases used, which depends only on the workspace. It is read if File does
-	// not exist yet.
+	// Earlier is the path at which older releases of tfwitness stored the history file. The history is read from there
+	// if no file exists yet at the current path, which is in the File field.
 	Earlier string
 }
 
-// ExamplePathsOfWrittenFiles returns one example path for each kind of file that the history writes: the history itself, and the
-// findings of a saved plan.
+// ExamplePathsOfWrittenFiles returns one example path for each kind of file that the history writes: the
+// history itself, and the findings of a saved plan.
 func (p FileLocation) ExamplePathsOfWrittenFiles() []string {
 	return []string{p.File, filepath.Join(filepath.Dir(p.File), plansFolder, filepath.Base(p.File))}
 }
@@ -37,9 +37,10 @@ func UserStateDir() string {
 	return filepath.Join(home, ".local", "state", "tfwitness")
 }
 
-// LocateHistoryFile returns the location of the history file for the Terraform state that a command works on. historyDir is
-// the --history-dir option, or "" for the default folder. rootModuleName is the root module's name in its repository.
-// Call it after Terraform has run, because a new state gets its identity only when it is first written.
+// LocateHistoryFile returns the location of the history file for the Terraform state that a command works on.
+// historyDir is the --history-dir option, or "" for the default folder. rootModuleName is the root module's name in its
+// repository. Call it after Terraform has run, because the location depends on the lineage of a local state, and a new
+// state gets its lineage only when it is first written.
 func LocateHistoryFile(invocation engine.Invocation, rootModuleName, historyDir string) FileLocation {
 	byWorkspace := url.PathEscape(invocation.Workspace()) + ".json"
 	place := FileLocation{Earlier: filepath.Join(historyDir, shortHash(rootModuleName, 8), byWorkspace)}

@@ -28,8 +28,8 @@ type savedPlanFindingsJSON struct {
 	Findings []finding.Finding `json:"findings"`
 }
 
-// findingsFileForSavedPlan returns the file for a saved plan's findings, or "" if they cannot be stored. The name is the
-// plan's checksum, so one state can have several saved plans.
+// findingsFileForSavedPlan returns the file for a saved plan's findings, or "" if they cannot be stored. The name is
+// the plan's checksum, so one state can have several saved plans.
 func (h *History) findingsFileForSavedPlan(planPath string) string {
 	if sum := fileChecksum(planPath); h.path != "" && sum != "" {
 		return filepath.Join(filepath.Dir(h.path), plansFolder, sum+".json")
@@ -37,8 +37,8 @@ func (h *History) findingsFileForSavedPlan(planPath string) string {
 	return ""
 }
 
-// StoreFindingsOfSavedPlan stores the findings of a saved plan, so that its apply can report them. The findings must already
-// be redacted, and their values are not stored.
+// StoreFindingsOfSavedPlan stores the findings of a saved plan, so that its apply can report them. The findings must
+// already be redacted, and their values are not stored.
 func (h *History) StoreFindingsOfSavedPlan(planPath string, findings []finding.Finding) {
 	path := h.findingsFileForSavedPlan(planPath)
 	if path == "" || os.MkdirAll(filepath.Dir(path), 0o755) != nil {
@@ -52,7 +52,8 @@ func (h *History) StoreFindingsOfSavedPlan(planPath string, findings []finding.F
 			f.Snippet = &finding.Snippet{Context: f.Snippet.Context}
 		}
 		if f.Kind != finding.APIWarning {
-			// Keep only the first paragraph. The advice after it may quote a value.
+			// Keep only the first paragraph of the finding's explanation. The later paragraphs give advice that may
+			// quote an attribute value, and values must not be written to disk.
 			f.Detail, _, _ = strings.Cut(f.Detail, "\n\n")
 		}
 	}
@@ -62,8 +63,8 @@ func (h *History) StoreFindingsOfSavedPlan(planPath string, findings []finding.F
 	removeExpiredFindingsFiles(filepath.Dir(path))
 }
 
-// removeExpiredFindingsFiles deletes the stored findings of plans older than planLifetime. The folder may hold the user's own
-// files too, so it checks both the name and the content of a file first.
+// removeExpiredFindingsFiles deletes the stored findings of plans older than planLifetime. The folder may hold the
+// user's own files too, so it checks both the name and the content of a file first.
 func removeExpiredFindingsFiles(dir string) {
 	isOurName := regexp.MustCompile(`^[0-9a-f]{64}\.json$`).MatchString
 	entries, _ := os.ReadDir(dir)

@@ -11,8 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// ArgumentValueHashes holds hashes of one object's argument values at an apply, so that a later plan can tell which arguments
-// have been edited since. It never holds the values themselves.
+// ArgumentValueHashes holds hashes of one object's argument values at an apply, so that a later plan can tell which
+// arguments have been edited since. It never holds the values themselves.
 type ArgumentValueHashes struct {
 	ProviderVersion string `json:"provider"`
 	// Arguments holds two short hashes for each top-level argument or block type: one of the configured value, and one
@@ -55,9 +55,9 @@ func (h *History) shortHashOfNamedValue(name, text string) string {
 	return h.saltedHash(name + "\x00" + text)[:valueDigits]
 }
 
-// orderIndependentText converts a value to text for hashing. The text is the same whether the value was decoded with the
-// provider's schema or without one. Without a schema a set looks like a list, so the order of elements is ignored. If
-// includeEmptyValues is false, then false, 0, "" and empty blocks are left out.
+// orderIndependentText converts a value to text for hashing. The text is the same whether the value was
+// decoded with the provider's schema or without one. Without a schema a set looks like a list, so the order of elements
+// is ignored. If includeEmptyValues is false, then false, 0, "" and empty blocks are left out.
 func orderIndependentText(value cty.Value, includeEmptyValues bool) string {
 	var facts []string
 	for path, part := range cty.DeepValues(value) {
@@ -76,7 +76,8 @@ func orderIndependentText(value cty.Value, includeEmptyValues bool) string {
 	return strings.Join(slices.Compact(facts), "\x00")
 }
 
-// attributeNamesAndMapKeysInPath returns the attribute names and map keys of a path into a value, without any step into a list or a set.
+// attributeNamesAndMapKeysInPath returns the attribute names and map keys of a path into a value, without any step into
+// a list or a set.
 func attributeNamesAndMapKeysInPath(value cty.Value, path cty.Path) string {
 	var names strings.Builder
 	for _, step := range path {
@@ -103,9 +104,10 @@ const (
 	Changed
 )
 
-// CompareArgumentWithLastApply reports whether a top-level argument is configured the same way as at the last apply. objectKey is
-// the object's record.RemoteObjectKey. If valueInState is not what that apply left, somebody has since applied a change
-// without tfwitness, and the result is NotRecorded.
+// CompareArgumentWithLastApply reports whether a top-level argument is configured the same way as at the last recorded
+// apply. objectKey is the object's record.RemoteObjectKey. If valueInState differs from the value that the recorded
+// apply left in the state, somebody has since applied a change without tfwitness. The record is then out of date, and
+// the function returns NotRecorded.
 func (h *History) CompareArgumentWithLastApply(objectKey, argumentName string, configuredValue, valueInState cty.Value) ComparisonWithLastApply {
 	hashes := h.applied[h.saltedHash(objectKey)].values
 	if hashes == nil || !configuredValue.IsWhollyKnown() {
@@ -125,8 +127,8 @@ func (h *History) CompareArgumentWithLastApply(objectKey, argumentName string, c
 	}
 }
 
-// ProviderVersionAtLastApply returns the provider version that was used when an object was last applied, or "" if that is not
-// known. objectKey is the object's record.RemoteObjectKey.
+// ProviderVersionAtLastApply returns the provider version that was used when an object was last applied, or "" if that
+// is not known. objectKey is the object's record.RemoteObjectKey.
 func (h *History) ProviderVersionAtLastApply(objectKey string) string {
 	if hashes := h.applied[h.saltedHash(objectKey)].values; hashes != nil {
 		return hashes.ProviderVersion
@@ -134,8 +136,8 @@ func (h *History) ProviderVersionAtLastApply(objectKey string) string {
 	return ""
 }
 
-// hashesIfEqualOrNil returns a if a and b hold the same argument hashes, and otherwise nil. It is used to merge the records
-// of two objects that have the same id.
+// hashesIfEqualOrNil returns a if a and b hold the same argument hashes, and otherwise nil. It is used to merge
+// the records of two objects that have the same id.
 func hashesIfEqualOrNil(a, b *ArgumentValueHashes) *ArgumentValueHashes {
 	if a != nil && b != nil && maps.Equal(a.Arguments, b.Arguments) {
 		return a

@@ -12,15 +12,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// ConfiguredArgumentNames holds the sorted names of the arguments that one object's configuration sets, split into those with a
-// non-empty value and those with an empty one. It holds no values and no map keys.
+// ConfiguredArgumentNames holds the sorted names of the arguments that one object's configuration sets, split into
+// those with a non-empty value and those with an empty one. It holds no values and no map keys.
 type ConfiguredArgumentNames struct {
 	Set   []string `json:"set,omitempty"`
 	Empty []string `json:"empty,omitempty"`
 }
 
-// ListConfiguredArguments lists the names of the arguments that a configuration sets. It leaves out those in ignore_changes, because
-// Terraform fills them with their prior values in a plan request, so they would wrongly appear to be set.
+// ListConfiguredArguments lists the names of the arguments that a configuration sets. It leaves out those in
+// ignore_changes, because Terraform fills them with their prior values in a plan request, so they would wrongly appear
+// to be set.
 func ListConfiguredArguments(schema *protocol.BlockSchema, config cty.Value, ignored []cty.Path) ConfiguredArgumentNames {
 	var w ConfiguredArgumentNames
 	change.EachArgument(schema, config, func(a change.Argument) {
@@ -53,8 +54,9 @@ func (w ConfiguredArgumentNames) WithArgumentsMarkedNonEmpty(names ...string) Co
 	return ConfiguredArgumentNames{Set: slices.Concat(w.Set, names), Empty: empty}.sorted()
 }
 
-// remoteObjectRecord is what the history knows about the remote object with a given key. In the rare case that several objects
-// share a key, it holds what is true of them all.
+// remoteObjectRecord is what the history stores about one remote object: the names of its configured arguments, and
+// hashes of its state and values. In the rare case that several remote objects have the same type and id, one record
+// holds what is true of all of them.
 type remoteObjectRecord struct {
 	written    ConfiguredArgumentNames
 	stateMarks []string
@@ -63,7 +65,8 @@ type remoteObjectRecord struct {
 	values *ArgumentValueHashes
 }
 
-// mergeObjectRecords combines the records of two objects that share a key. An argument counts as set only if both objects set it.
+// mergeObjectRecords combines the history's records of two remote objects that have the same type and id. The
+// result lists an argument as set only if both objects set it.
 func mergeObjectRecords(a, b remoteObjectRecord) remoteObjectRecord {
 	set := slices.DeleteFunc(slices.Clone(a.written.Set), func(name string) bool { return !b.written.HasNonEmptyArgument(name) })
 	return remoteObjectRecord{
@@ -82,8 +85,8 @@ func (w ConfiguredArgumentNames) asMapKey() string {
 	return strings.Join(w.Set, " ") + "|" + strings.Join(w.Empty, " ")
 }
 
-// RemoteObjectRecords collects which arguments each object of a run sets, by record.RemoteObjectKey. The zero value is ready to
-// use, and it is safe for concurrent use.
+// RemoteObjectRecords collects, for each remote object in a Terraform run, the names of its configured arguments and
+// hashes of their values. The zero value is ready to use, and it is safe for concurrent use.
 type RemoteObjectRecords struct {
 	mu    sync.Mutex
 	byKey map[string]remoteObjectRecord

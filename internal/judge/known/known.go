@@ -59,8 +59,8 @@ func ReadProbeReports(paths []string) (*ProviderFaults, error) {
 	return ProviderFaultsFromFindings(findings), nil
 }
 
-// ProviderFaultsFromFindings builds the set of known provider faults from the findings of `tfwitness probe`. It uses the warnings and
-// errors, and ignores the notes.
+// ProviderFaultsFromFindings builds the set of known provider faults from the findings of `tfwitness probe`. It uses
+// the warnings and errors, and ignores the notes.
 func ProviderFaultsFromFindings(findings []finding.Finding) *ProviderFaults {
 	faults := &ProviderFaults{byType: map[resourceTypeKey][]finding.Finding{}}
 	for _, f := range findings {
@@ -72,8 +72,8 @@ func ProviderFaultsFromFindings(findings []finding.Finding) *ProviderFaults {
 	return faults
 }
 
-// HasFaultsForResourceType reports whether any fault is known for a resource type. If none is, the caller need not decode that
-// type's plans.
+// HasFaultsForResourceType reports whether any fault is known for a resource type. If none is, the caller need not
+// decode that type's plans.
 func (f *ProviderFaults) HasFaultsForResourceType(providerSource, providerVersion, resourceType string) bool {
 	return f != nil && len(f.byType[resourceTypeKeyOf(providerSource, providerVersion, resourceType)]) > 0
 }
@@ -86,8 +86,8 @@ func describeFault(fault finding.Finding, trigger finding.ConfigEditTriggeringFa
 	outcome := map[finding.Kind]string{
 		finding.Dropped: "was not stored", finding.Changed: "was stored with another value", finding.NotApplied: "kept its old value",
 	}[fault.Kind]
-	// A fault can be triggered by several kinds of edit, but fault.Kind describes the outcome of only the first. For
-	// the other edits, it is only known that the value did not end up as configured.
+	// The probe command's report may list several configuration edits that trigger one fault, but it gives the exact
+	// outcome, such as "was not stored", only for the first edit. Use a general wording for the other edits.
 	if first := fault.Probe.Triggers[0]; first.When != trigger.When || first.Action != trigger.Action {
 		outcome = "did not end up as written"
 	}

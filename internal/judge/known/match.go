@@ -24,12 +24,13 @@ type PlannedChange struct {
 
 // TriggeredFault is an argument whose planned change would trigger a known provider fault.
 type TriggeredFault struct {
-	// Path leads to the argument in the configuration. A step into a set has the element as its key.
+	// Path is the attribute path of the argument in the configuration. A path step that selects an element of a set
+	// uses the element itself as its key.
 	Path cty.Path
 	// Sentence describes to the user what `tfwitness probe` observed. It contains no attribute values, but the names in
 	// it come from a report file and are not trusted.
 	Sentence string
-	// Replaces is set if the fault made every later plan replace the resource.
+	// Replaces is set if `tfwitness probe` found that the provider fault makes every later plan replace the resource.
 	Replaces bool
 }
 
@@ -98,8 +99,8 @@ func (c PlannedChange) matchesFaultTrigger(trigger finding.ConfigEditTriggeringF
 	case creates:
 		return true
 	}
-	// The fault is triggered only if the provider plans to change the value. If it does not, the old value may
-	// just be the API's default.
+	// A known provider fault in an update matters only if the provider plans to change the argument. If the planned
+	// value equals the old one, the old value may simply be the API's default, so report no match.
 	planned := compare.ValueAtPath(c.Planned, path)
 	if trigger.Action == finding.Remove || trigger.Action == finding.Zero {
 		return planned.IsKnown() && !compare.EqualIgnoringUnknownAndEmpty(planned, old)

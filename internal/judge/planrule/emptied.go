@@ -11,7 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// emptiedArgumentKeepsValueRule finds an argument that is set to an empty value, but whose old value the provider keeps.
+// emptiedArgumentKeepsValueRule finds an argument that is set to an empty value, but whose old value the
+// provider keeps.
 type emptiedArgumentKeepsValueRule struct{}
 
 var (
@@ -30,10 +31,12 @@ func (emptiedArgumentKeepsValueRule) Check(_ context.Context, plan *ResourcePlan
 	switch {
 	case argument.IsUnsetInConfig() || argument.Field.IsBlock || !compare.IsNullOrZeroValue(argument.Written):
 		return nil
-	// If the argument was empty in the previous apply too, the user probably means "let the API choose", so do not
-	// report it. A bool set to false never has that meaning, so it is reported even if no earlier apply is on record.
+	// Do not report an argument that was already empty in the previous apply. The user probably left it empty so that
+	// the API chooses the value.
 	case plan.Before.HasEmptyArgument(argument.Name):
 		return nil
+	// Without a record of an earlier apply, the argument may always have been empty so that the API chooses the value.
+	// Report only a note then. A bool is still reported in full, because false never means "let the API choose".
 	case !plan.InHistory && argument.Written.Type() != cty.Bool:
 		return plan.LostValueIfOldValueIsKept(argument, emptyWithoutHistory)
 	default:

@@ -7,8 +7,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/judge/change"
 )
 
-// removedArgumentKeepsValueRule finds an argument that was removed from the configuration since the previous apply, but whose old
-// value the provider keeps.
+// removedArgumentKeepsValueRule finds an argument that was removed from the configuration since the previous apply, but
+// whose old value the provider keeps.
 type removedArgumentKeepsValueRule struct{}
 
 var removedCause = judge.Cause{
@@ -18,8 +18,8 @@ var removedCause = judge.Cause{
 }
 
 func (removedArgumentKeepsValueRule) Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostValue {
-	// Skip an object that has the same id as another object (SharesKey), because the record of the last apply cannot
-	// tell which of the two set the argument.
+	// Check only an argument that the previous apply set and that the configuration now omits. Skip a resource that has
+	// the same id as another resource, because the history cannot tell which of the two set the argument.
 	if !argument.IsUnsetInConfig() || !plan.Before.HasNonEmptyArgument(argument.Name) || plan.Now.HasNonEmptyArgument(argument.Name) || plan.SharesKey {
 		return nil
 	}
@@ -27,8 +27,9 @@ func (removedArgumentKeepsValueRule) Check(ctx context.Context, plan *ResourcePl
 	if loss == nil {
 		return nil
 	}
-	// Keeping the old value is correct if that value is the default. To learn the default, ask the provider to plan a
-	// new object. If that plan fails, report only removed blocks, since blocks have no defaults.
+	// The provider is right to keep the old value of a removed argument if that value is the default. To learn the
+	// default, ask the provider to plan the resource as if it were new. If that plan fails, the default is unknown, so
+	// only a removed nested block is reported, because blocks have no defaults.
 	asNew := plan.PlanAsNewObject(ctx)
 	mayBeDefault := asNew.IsNull() && !argument.Field.IsBlock
 	if mayBeDefault || hasOldValueAtPath(asNew, argument.Path, loss.Stored) {

@@ -16,7 +16,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// IgnoreChangesLookup finds the ignore_changes paths of the resource behind a provider call.
+// IgnoreChangesLookup finds the ignore_changes paths of the resource that a provider call is about.
 type IgnoreChangesLookup interface {
 	// IgnoredByAnyBlock returns the ignore_changes paths of all the resource blocks that have the call's resource type.
 	IgnoredByAnyBlock(*record.Call) []cty.Path
@@ -25,11 +25,12 @@ type IgnoreChangesLookup interface {
 	Ignored(*record.Call, record.DecodedCallValues) (paths []cty.Path, certain bool)
 }
 
-// ArgumentSafeToHashFunc reports whether a hash of a resource's top-level argument may be stored in the history file. It must return
-// false for an argument that may be sensitive, and it must be safe for concurrent use.
+// ArgumentSafeToHashFunc reports whether a hash of a resource's top-level argument may be stored in the history file.
+// It must return false for an argument that may be sensitive, and it must be safe for concurrent use.
 type ArgumentSafeToHashFunc func(call *record.Call, argument string) bool
 
-// PlanReview holds the result of checking a run's plans for configured values that a provider silently ignores or alters.
+// PlanReview holds the result of checking a run's plans for configured values that a provider silently ignores
+// or alters.
 type PlanReview struct {
 	Losses []judge.LostValue
 	// Gaps are the plans that could not be checked, each with the reason.
@@ -50,8 +51,9 @@ type PlanReview struct {
 	stillSet map[string][]string
 }
 
-// ReviewPlans checks a run's plans with every rule of this package. The providers must still be running. mayHash says
-// which arguments may be hashed into the history file, and is nil if the run does not write to that file.
+// ReviewPlans checks a run's plans with every rule of this package. The providers must still be
+// running. mayHash says which arguments may be hashed into the history file, and is nil if the run does not write to
+// that file.
 func ReviewPlans(
 	ctx context.Context,
 	changes change.RunChanges,
@@ -127,8 +129,8 @@ func (r *PlanReview) applyRules(ctx context.Context, reviewed *planWithLostValue
 	return nil
 }
 
-// hashArgumentValuesForHistory returns the hashes to record in the history for a resource's configuration and for its state after the
-// run. It returns nil if this run does not write to the history.
+// hashArgumentValuesForHistory returns the hashes to record in the history for a resource's configuration and for its
+// state after the run. It returns nil if this run does not write to the history.
 func (r *PlanReview) hashArgumentValuesForHistory(call *record.Call, values record.DecodedCallValues, state cty.Value) *history.ArgumentValueHashes {
 	if r.mayHash == nil {
 		return nil
@@ -149,14 +151,14 @@ func firstLostValueFoundByRules(ctx context.Context, plan *ResourcePlan, argumen
 	return nil
 }
 
-// RecordSavedPlanInHistory stores in the history the resources that a saved plan leaves unchanged, because the apply of that
-// plan will not mention them.
+// RecordSavedPlanInHistory stores in the history the resources that a saved plan leaves unchanged, because the apply of
+// that plan will not mention them.
 func (r *PlanReview) RecordSavedPlanInHistory(planFile string) {
 	r.history.RecordUnchangedObjectsOfPlan(planFile, &r.untouched)
 }
 
-// RecordApplyInHistory stores in the history which arguments an apply set. planFile is the saved plan that was applied, or
-// "". failuresByObjectKey holds the changes that did not take effect, and may be nil.
+// RecordApplyInHistory stores in the history which arguments an apply set. planFile is the saved plan that was applied,
+// or "". failuresByObjectKey holds the changes that did not take effect, and may be nil.
 func (r *PlanReview) RecordApplyInHistory(succeeded bool, planFile string, failuresByObjectKey map[string][]history.Failure) {
 	apply := history.ApplyOutcome{
 		Completed: succeeded,

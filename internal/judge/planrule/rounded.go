@@ -42,8 +42,8 @@ func (largeNumberRoundedRule) Check(_ context.Context, plan *ResourcePlan, argum
 	return &judge.LostValue{Call: plan.Call, Kind: finding.Changed, Cause: roundedCause, Path: argument.Path, Written: argument.Written, Stored: planned}
 }
 
-// mayHoldIntegerTooLargeForFloat64 reports whether a value may hold a whole number that is too large for a float64, either as a number or
-// inside a string such as JSON.
+// mayHoldIntegerTooLargeForFloat64 reports whether a value may hold a whole number that is too large for a float64,
+// either as a number or inside a string such as JSON.
 func mayHoldIntegerTooLargeForFloat64(value cty.Value) bool {
 	for _, leaf := range compare.PrimitiveLeaves(value) {
 		bare := leaf.Type() == cty.Number && isIntegerTooLargeForFloat64(leaf)
@@ -69,8 +69,8 @@ func hasDigitRunTooLongForFloat64(text string) bool {
 	return false
 }
 
-// isLargeIntegerRoundedInPlan reports whether a large whole number in the written value is rounded in the planned value. It ignores
-// other differences in a document, which may be the provider's own normalization.
+// isLargeIntegerRoundedInPlan reports whether a large whole number in the written value is rounded in the planned
+// value. It ignores other differences in a document, which may be the provider's own normalization.
 func isLargeIntegerRoundedInPlan(configured, planned cty.Value) bool {
 	for path, leaf := range compare.PrimitiveLeaves(configured) {
 		other := compare.ValueAtPath(planned, path)

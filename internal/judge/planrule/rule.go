@@ -1,5 +1,6 @@
-// Package planrule finds faults that the plan output hides: the provider plans to keep an old value, or to alter a
-// written one, against the configuration. To add a rule, write one file and add it to the rules list.
+// Package planrule finds faults that Terraform's plan output hides: the provider plans to keep an argument's old value,
+// or plans a value other than the configured one. To add a rule, implement the Rule interface in a new file, and add
+// the new type to the list named rules.
 package planrule
 
 import (
@@ -31,7 +32,8 @@ var rules = []Rule{
 	largeNumberRoundedRule{},
 }
 
-// ResourcePlan is one resource's plan, as a rule sees it.
+// ResourcePlan is the input of a rule: the provider's plan for one resource, with the names of the arguments that are
+// set now and that were set at the previous apply.
 type ResourcePlan struct {
 	*change.PlannedResource
 	record.DecodedCallValues
@@ -43,8 +45,8 @@ type ResourcePlan struct {
 	asNew *cty.Value
 }
 
-// LostValueIfOldValueIsKept returns a Loss if the argument had a non-empty value before this run, and still has that
-// value afterwards. Otherwise it returns nil.
+// LostValueIfOldValueIsKept returns the data for a finding if the argument had a non-empty value before this
+// run, and the provider keeps that value. Otherwise it returns nil.
 func (p *ResourcePlan) LostValueIfOldValueIsKept(argument change.Argument, cause judge.Cause) *judge.LostValue {
 	old := compare.ValueAtPath(p.Prior, argument.Path)
 	if p.Replaced || len(p.Call.Replace) > 0 || compare.HasOnlyNullOrZeroValues(old) || !hasOldValueAtPath(p.Result, argument.Path, old) {
@@ -59,14 +61,16 @@ func (p *ResourcePlan) LostValueIfOldValueIsKept(argument change.Argument, cause
 	return &judge.LostValue{Call: p.Call, Kind: finding.NotApplied, Cause: cause, Path: argument.Path, Written: argument.Written, Stored: old, KeptOld: true}
 }
 
-// hasOldValueAtPath reports whether an object has the old value at the path.
+// hasOldValueAtPath reports whether the attribute at path in a resource's state or planned state is known and equals
+// the value old.
 func hasOldValueAtPath(object cty.Value, path cty.Path, old cty.Value) bool {
 	value := compare.ValueAtPath(object, path)
 	return value.IsWhollyKnown() && compare.EqualIgnoringUnknownAndEmpty(old, value)
 }
 
-// PlanAsNewObject returns what the provider would plan for a new object with this configuration, or null if that
-// plan fails. It reveals the defaults, which schemas do not include.
+// PlanAsNewObject returns the state that the provider would plan if it had to create this resource from
+// scratch, or null if that plan fails. The result reveals the default values of the arguments, which provider schemas
+// do not include.
 func (p *ResourcePlan) PlanAsNewObject(ctx context.Context) cty.Value {
 	if p.asNew == nil {
 		p.asNew = &compare.Absent

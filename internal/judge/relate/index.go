@@ -1,6 +1,6 @@
-// Package relate finds the resources of a run that may affect each other: the unchanged ones that an apply may
-// have altered, and the one that overwrote another's value. It goes by the ids and names that they share, and has
-// no knowledge of any resource type.
+// Package relate finds the resources of a Terraform run that may affect each other. For example, it finds the unchanged
+// resources that an apply may have altered, and a resource that overwrote another resource's value. It treats resources
+// as related if they share an id or a name, and it needs no knowledge of particular resource types.
 package relate
 
 import (
@@ -24,7 +24,8 @@ const maxIdentifier = 512
 // the top level and in a metadata block.
 var identifying = []string{"id", "arn", "name", "url", "self_link"}
 
-// indexedResource is one resource in the index, with the ids and names through which it may be related to other resources.
+// indexedResource is one resource in the index, with the ids and names through which it may be related to
+// other resources.
 type indexedResource struct {
 	// call is the provider call that planned or applied the resource. It is nil if the resource was read from the JSON
 	// of a plan, and address then identifies the resource.
@@ -35,13 +36,14 @@ type indexedResource struct {
 	values             func() (record.DecodedCallValues, error)
 	// isApplied is set if the run created, updated or destroyed the resource.
 	isApplied, isDestroyed, untouched bool
-	// identifiers are the resource's own id, name and the like. mentions are all the strings in its configuration.
-	// required are the values of its required top-level arguments, which usually name its parent object.
+	// identifiers holds the values by which other resources can refer to this resource, such as its id, ARN and name.
+	// mentions holds all the strings in the resource's configuration. required holds the values of its required
+	// top-level arguments, which usually name its parent object.
 	identifiers, mentions, required []string
 }
 
-// RelatedResourceIndex finds which of a run's resources are related through shared ids and names. It decodes them all on first
-// use, and is safe for concurrent use.
+// RelatedResourceIndex finds which of a run's resources are related through shared ids and names. It decodes them all
+// on first use, and is safe for concurrent use.
 type RelatedResourceIndex struct{ load func() *resourceLookupTables }
 
 type resourceLookupTables struct {
@@ -51,8 +53,8 @@ type resourceLookupTables struct {
 	byIdentifier, byMention, byRequired map[string][]*indexedResource
 }
 
-// NewIndexFromProviderCalls builds an index of the resources that a run applied, destroyed or planned. otherUnchanged holds the plan calls of
-// any further resources to include, which the run did not change.
+// NewIndexFromProviderCalls builds an index of the resources that a run applied, destroyed or planned. otherUnchanged
+// holds the plan calls of any further resources to include, which the run did not change.
 func NewIndexFromProviderCalls(changes change.RunChanges, otherUnchanged ...*record.Call) *RelatedResourceIndex {
 	return &RelatedResourceIndex{load: sync.OnceValue(func() *resourceLookupTables {
 		var all []*indexedResource
@@ -61,7 +63,8 @@ func NewIndexFromProviderCalls(changes change.RunChanges, otherUnchanged ...*rec
 		}
 		wrote := len(all) > 0
 		for _, p := range changes.Planned {
-			// After an apply, the changed resources were added above, so add only the unchanged ones here.
+			// Add the resources that the plan leaves unchanged. Add the resources with planned changes only if nothing
+			// was applied, because otherwise the loop above has already added their apply calls.
 			if p.ExistsAndWasLeftAlone() || !wrote {
 				all = append(all, resourceOfCall(p.Call, p.ExistsAndWasLeftAlone()))
 			}
@@ -150,8 +153,8 @@ func idsAndNamesOfObject(object cty.Value) []string {
 	return found
 }
 
-// resourceGroupsLinkedByIDOrName returns the resources that share an id or name with r, refer to r, or are referred to by r. There is one
-// group for each linking string, and a group may include r itself.
+// resourceGroupsLinkedByIDOrName returns the resources that share an id or name with r, refer to r, or are referred to
+// by r. There is one group for each linking string, and a group may include r itself.
 func (x *resourceLookupTables) resourceGroupsLinkedByIDOrName(r *indexedResource) [][]*indexedResource {
 	var groups [][]*indexedResource
 	for _, own := range r.identifiers {

@@ -11,14 +11,15 @@ const (
 	// readsPerWrite for each changed resource, but never less than minReads in total.
 	readsPerWrite = 8
 	minReads      = 20
-	// maxSiblings is used when several resources mention the same name. Up to this many are assumed to manage parts of
-	// the same object. If there are more, the name is probably that of a region, a network or a namespace.
+	// maxSiblings is the largest number of resources that are treated as related just because their configurations
+	// contain the same name. A few such resources probably manage parts of one remote object. A name that more
+	// resources contain is probably that of a region, a network or a namespace.
 	maxSiblings = 20
 )
 
-// UnchangedResourcesRelatedToChanges returns the unchanged resources that the run's changes may have affected. Such a resource shares an id
-// with a changed resource, refers to one, is referred to by one, or refers to the same object as one. The list is
-// limited in length, and omittedCount is the number of loosely related resources that did not fit.
+// UnchangedResourcesRelatedToChanges returns the unchanged resources that the run's changes may have affected. Such a
+// resource shares an id with a changed resource, refers to one, is referred to by one, or refers to the same object as
+// one. The list is limited in length, and omittedCount is the number of loosely related resources that did not fit.
 func (i *RelatedResourceIndex) UnchangedResourcesRelatedToChanges() (planCalls []*record.Call, omittedCount int) {
 	x := i.load()
 	type group struct {
@@ -28,7 +29,8 @@ func (i *RelatedResourceIndex) UnchangedResourcesRelatedToChanges() (planCalls [
 	var near, siblings []group
 	writes, taken := 0, map[**indexedResource]bool{}
 	add := func(groups *[]group, written *indexedResource, members []*indexedResource) {
-		// Add each group only once, since thousands of changed resources can be linked to the same large group.
+		// members is a group of resources that are linked by one id or name. Add each group only once, because
+		// thousands of changed resources can be linked to the same large group.
 		if len(members) > 0 && !taken[&members[0]] {
 			taken[&members[0]] = true
 			*groups = append(*groups, group{written, members})

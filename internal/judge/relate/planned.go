@@ -18,7 +18,8 @@ type PlannedResourceInstance struct {
 	Values record.DecodedCallValues
 }
 
-// NewIndexFromPlan indexes the resources of a plan. It calls list once, when the index is first used.
+// NewIndexFromPlan indexes the resources of a Terraform plan by their ids and names. listInstances is called once, when
+// the index is first used.
 func NewIndexFromPlan(listInstances func() []PlannedResourceInstance) *RelatedResourceIndex {
 	return &RelatedResourceIndex{load: sync.OnceValue(func() *resourceLookupTables {
 		var all []*indexedResource
@@ -30,22 +31,23 @@ func NewIndexFromPlan(listInstances func() []PlannedResourceInstance) *RelatedRe
 	})}
 }
 
-// OtherResourcesSettingFoundValue takes an argument of the resource at address whose remote value differs from its configuration. It returns
-// the addresses of the related resources that configure that remote value. With onlyDedicatedResources, it returns only
-// resources whose type exists to manage that argument, as aws_security_group_rule does for ingress.
-func (i *RelatedResourceIndex) OtherResourcesSettingFoundValue(address string, argument PossiblyOverwrittenArgument, onlyDedicatedResources bool) []string {
+// OtherResourcesSettingFoundValue returns the addresses of the related resources that overwrite an argument of
+// the resource at address. A resource counts if its own configuration contains the unwanted value that the remote
+// object has. If onlyTypesMadeForArgument is true, the resource's type must also exist in order to manage that
+// argument, as aws_security_group_rule does for a security group's ingress.
+func (i *RelatedResourceIndex) OtherResourcesSettingFoundValue(address string, argument PossiblyOverwrittenArgument, onlyTypesMadeForArgument bool) []string {
 	own := i.load().byAddress[address]
 	var addresses []string
 	for _, rival := range i.resourcesThatOverwroteArgument(own, argument) {
-		if !onlyDedicatedResources || rival.managesArgumentOf(own, argument.Path) {
+		if !onlyTypesMadeForArgument || rival.managesArgumentOf(own, argument.Path) {
 			addresses = append(addresses, rival.address)
 		}
 	}
 	return addresses
 }
 
-// IsArgumentManagedByOtherResource reports whether a separate resource manages the same setting as the argument at path of the resource at
-// address, as an aws_security_group_rule does for a group's ingress. The values are not compared.
+// IsArgumentManagedByOtherResource reports whether a separate resource manages the same setting as the argument at path
+// of the resource at address, as an aws_security_group_rule does for a group's ingress. The values are not compared.
 func (i *RelatedResourceIndex) IsArgumentManagedByOtherResource(address string, path cty.Path) bool {
 	own := i.load().byAddress[address]
 	return slices.ContainsFunc(i.resourcesLinkedByIDOrName(own), func(other *indexedResource) bool {
@@ -53,9 +55,10 @@ func (i *RelatedResourceIndex) IsArgumentManagedByOtherResource(address string, 
 	})
 }
 
-// IsValueExplainedByOtherResource reports whether other resources explain a value that the refresh found in the resource at address.
-// That is so if a related resource configures at least half of the value, or if the value consists only of ids, names
-// and configured strings of resources in the plan.
+// IsValueExplainedByOtherResource reports whether a value that the refresh found in the resource at address was
+// probably put there by another resource. That is so if a related resource configures at least half of the strings and
+// numbers in the value. It is also so if the value consists only of ids, names and configured strings of resources in
+// the plan.
 func (i *RelatedResourceIndex) IsValueExplainedByOtherResource(address string, refreshedValue cty.Value) bool {
 	x := i.load()
 	own := x.byAddress[address]

@@ -17,13 +17,14 @@ import (
 // maxRivals limits how many related resources are checked for having overwritten one value.
 const maxRivals = 200
 
-// PossiblyOverwrittenArgument is an argument whose real value differs from the resource's configuration, and which another resource
-// may have overwritten.
+// PossiblyOverwrittenArgument is an argument whose real value differs from the resource's configuration, and which
+// another resource may have overwritten.
 type PossiblyOverwrittenArgument struct {
 	// Call is the provider call that planned or applied the resource. It is nil if the resource was read from the JSON
 	// of a plan.
 	Call *record.Call
-	// Path is the argument's attribute path. If the whole resource is gone, Path is empty and Found is null.
+	// Path is the argument's attribute path. If the whole remote object no longer exists, Path is empty, and the remote
+	// value in the Found field is null.
 	Path          cty.Path
 	Wanted, Found cty.Value
 	// Unwritten is set if the resource's configuration has nothing at the path.
@@ -39,27 +40,29 @@ func (s primitiveValueSet) subtract(other primitiveValueSet) primitiveValueSet {
 	return s
 }
 
-// CallsThatOverwroteArgument returns the related resources that overwrote an argument. Such a resource either has the unwanted value
-// in its own configuration, or removed the wanted value when it was applied.
-func (i *RelatedResourceIndex) CallsThatOverwroteArgument(d PossiblyOverwrittenArgument) []*record.Call {
+// CallsThatOverwroteArgument returns the provider calls of the other resources that overwrote a resource's argument.
+// Such a resource either configures the value that the remote object now has, or removed the expected value when it
+// was applied.
+func (i *RelatedResourceIndex) CallsThatOverwroteArgument(argument PossiblyOverwrittenArgument) []*record.Call {
 	var calls []*record.Call
-	for _, rival := range i.resourcesThatOverwroteArgument(i.load().byCall[d.Call], d) {
+	for _, rival := range i.resourcesThatOverwroteArgument(i.load().byCall[argument.Call], argument) {
 		calls = append(calls, rival.call)
 	}
 	return calls
 }
 
-// resourcesThatOverwroteArgument returns the related resources that overwrote an argument of the resource owner, by setting the unwanted
-// value or by removing the wanted one. It returns nil if owner is nil.
-func (i *RelatedResourceIndex) resourcesThatOverwroteArgument(owner *indexedResource, d PossiblyOverwrittenArgument) []*indexedResource {
+// resourcesThatOverwroteArgument returns the related resources that overwrote an argument of owner. Such a resource
+// either configures the value that the remote object now has, or removed the value that owner expects. It returns nil
+// if owner is nil.
+func (i *RelatedResourceIndex) resourcesThatOverwroteArgument(owner *indexedResource, argument PossiblyOverwrittenArgument) []*indexedResource {
 	linked := i.resourcesLinkedByIDOrName(owner)
 	if len(linked) == 0 {
 		return nil
 	}
-	if d.Unwritten && spelling.EqualIgnoringNotation(d.Wanted, d.Found) {
-		// This resource does not set the argument, and its planned value is just the remote value in another format. So
-		// the whole remote value must have come from another resource.
-		d.Wanted = compare.Absent
+	if argument.Unwritten && spelling.EqualIgnoringNotation(argument.Wanted, argument.Found) {
+		// The resource does not configure this argument, and the provider only plans to reformat the remote value.
+		// Treat the expected value as absent, so that the whole remote value is looked for in other resources.
+		argument.Wanted = compare.Absent
 	}
 	writes := make([]primitiveValueSet, len(linked))
 	removals := make([]primitiveValueSet, len(linked))
@@ -74,13 +77,13 @@ func (i *RelatedResourceIndex) resourcesThatOverwroteArgument(owner *indexedReso
 			}
 		}
 	}
-	blame(elementsMissingFromOther(d.Found, d.Wanted, d.Path), writes)
-	blame(elementsMissingFromOther(d.Wanted, d.Found, d.Path), removals)
+	blame(elementsMissingFromOther(argument.Found, argument.Wanted, argument.Path), writes)
+	blame(elementsMissingFromOther(argument.Wanted, argument.Found, argument.Path), removals)
 	return rivals
 }
 
-// LaterAppliesOfRelatedResources returns the apply calls of related resources that ended after the given call. Any of them may have
-// undone what that call did.
+// LaterAppliesOfRelatedResources returns the apply calls of related resources that ended after the given call. Any of
+// them may have undone what that call did.
 func (i *RelatedResourceIndex) LaterAppliesOfRelatedResources(call *record.Call) (later []*record.Call) {
 	for _, other := range i.resourcesLinkedByIDOrName(i.load().byCall[call]) {
 		if other.call.RPC == protocol.Apply && other.call.End.After(call.End) {
@@ -90,8 +93,8 @@ func (i *RelatedResourceIndex) LaterAppliesOfRelatedResources(call *record.Call)
 	return later
 }
 
-// resourcesLinkedByIDOrName returns up to maxRivals other resources of the same provider that share an id or name with target, refer to
-// it, or are referred to by it. It returns nil if target is nil.
+// resourcesLinkedByIDOrName returns up to maxRivals other resources of the same provider that share an id or name with
+// target, refer to it, or are referred to by it. It returns nil if target is nil.
 func (i *RelatedResourceIndex) resourcesLinkedByIDOrName(target *indexedResource) (linked []*indexedResource) {
 	if target == nil {
 		return nil
@@ -106,8 +109,8 @@ func (i *RelatedResourceIndex) resourcesLinkedByIDOrName(target *indexedResource
 	return linked
 }
 
-// configuredAndRemovedValues returns the values in a resource's configuration, and the values that its apply in this run
-// removed from its object.
+// configuredAndRemovedValues returns the values in a resource's configuration, and the values that its apply in this
+// run removed from its object.
 func (r *indexedResource) configuredAndRemovedValues() (writes, removals primitiveValueSet) {
 	v, err := r.values()
 	if err != nil {
@@ -119,8 +122,10 @@ func (r *indexedResource) configuredAndRemovedValues() (writes, removals primiti
 	return nonEmptyPrimitivesIn(v.Config, nil), removals
 }
 
-// likeliestOverwritingResource returns the candidate that set or removed the most of disputedValues, or nil if no candidate accounts
-// for at least half of them. valuesOfCandidates[j] holds the values that candidates[j] set or removed.
+// likeliestOverwritingResource returns the resource among candidates that most likely overwrote an argument of owner.
+// disputedValues holds the strings, numbers and bools that were unexpectedly added to the argument or removed from it.
+// valuesOfCandidates[j] holds the values that candidates[j] set or removed. The candidate with the most disputed values
+// is returned, or nil if no candidate has at least half of them.
 func likeliestOverwritingResource(
 	disputedValues primitiveValueSet,
 	owner *indexedResource,
@@ -131,9 +136,9 @@ func likeliestOverwritingResource(
 	for j, other := range candidates {
 		shared, all := 0, 0
 		for word := range disputedValues {
-			// Do not count the ids and names of the two resources, because both contain those no matter which one wrote
-			// the value. Count them only if the other resource is a destroyed one of the same type, since they are then
-			// the only evidence that it was the same remote object.
+			// An id or name of either resource is no evidence that one overwrote the other, because related resources
+			// contain each other's ids anyway. It is evidence only if the other resource was destroyed and has the same
+			// type, because it then shows that both resources managed the same remote object.
 			isLink := slices.Contains(owner.identifiers, word) || slices.Contains(other.identifiers, word)
 			destroyedTwin := other.isDestroyed && other.typeName == owner.typeName
 			if isLink && !destroyedTwin {
@@ -152,12 +157,13 @@ func likeliestOverwritingResource(
 	return best
 }
 
-// sharesAtLeastHalfOfValues reports whether another resource has at least half of the disputed values, and so can be blamed
-// for them. With fewer, it may only share a common value such as a port or a protocol.
+// sharesAtLeastHalfOfValues reports whether a resource contains at least half of the values that unexpectedly appeared
+// in, or vanished from, another resource's argument. Only then is it blamed for overwriting that argument. With fewer,
+// the two may just share a common value such as a port or a protocol.
 func sharesAtLeastHalfOfValues(sharedCount, totalCount int) bool { return 2*sharedCount >= totalCount }
 
-// elementsMissingFromOther returns the strings, numbers and bools that are in value but not in other. For a list or a set, it
-// returns one set of them for each element that other lacks. For any other value, it returns a single set.
+// elementsMissingFromOther returns the strings, numbers and bools that are in value but not in other. For a list
+// or a set, it returns one set of them for each element that other lacks. For any other value, it returns a single set.
 func elementsMissingFromOther(value, other cty.Value, path cty.Path) []primitiveValueSet {
 	isSequence := func(v cty.Value) bool {
 		return compare.IsKnownNonNull(v) && (v.Type().IsListType() || v.Type().IsSetType() || v.Type().IsTupleType())
@@ -178,8 +184,9 @@ func elementsMissingFromOther(value, other cty.Value, path cty.Path) []primitive
 	return parts
 }
 
-// nonEmptyPrimitivesIn returns the non-empty strings, numbers and bools inside a value. It decodes JSON and YAML strings and looks
-// inside them too, because two resources seldom format a document alike. pathOfValue is the value's attribute path.
+// nonEmptyPrimitivesIn returns the non-empty strings, numbers and bools inside a value. It decodes JSON and YAML
+// strings and looks inside them too, because two resources seldom format a document alike. pathOfValue is the value's
+// attribute path.
 func nonEmptyPrimitivesIn(value cty.Value, pathOfValue cty.Path) primitiveValueSet {
 	found := primitiveValueSet{}
 	for path, leaf := range compare.PrimitiveLeaves(value) {
@@ -191,16 +198,17 @@ func nonEmptyPrimitivesIn(value cty.Value, pathOfValue cty.Path) primitiveValueS
 		case leaf.Type() != cty.Bool:
 			found[compare.PrimitiveAsString(leaf)] = true
 		case len(path) > 0 && compare.StepKey(path[len(path)-1]).Type() == cty.String:
-			// A bare "true" would match anything, so record it with its attribute's name.
+			// Record a true bool as "name=true", with the name of its attribute. The text "true" alone would match
+			// unrelated attributes in almost every other resource.
 			found[compare.StepKey(path[len(path)-1]).AsString()+"=true"] = true
 		}
 	}
 	return found
 }
 
-// managesArgumentOf reports whether r, judging by its type and arguments, manages the same setting as the argument at
-// path of the other resource. For example, aws_security_group_rule manages a security group's ingress. Before an apply,
-// this is the only sign that two resources really conflict, and do not just happen to share a value.
+// managesArgumentOf reports whether r, judging by its type and arguments, manages the same setting as the
+// argument at path of the other resource. For example, aws_security_group_rule manages a security group's ingress.
+// Before an apply, this is the only sign that two resources really conflict, and do not just happen to share a value.
 func (r *indexedResource) managesArgumentOf(other *indexedResource, path cty.Path) bool {
 	v, err := r.values()
 	if err != nil || len(path) == 0 {
@@ -209,9 +217,10 @@ func (r *indexedResource) managesArgumentOf(other *indexedResource, path cty.Pat
 	return looksLikeResourceTypeForArgument(other.typeName, compare.PrimitiveAsString(compare.StepKey(path[0])), r.typeName, v.Config)
 }
 
-// looksLikeResourceTypeForArgument reports whether otherType looks like a separate resource type for managing one argument of ownerType,
-// as aws_security_group_rule is for the ingress of aws_security_group. The two type names must share a word other than
-// the provider's name, and a word of the argument's name must appear in otherType or in otherConfig.
+// looksLikeResourceTypeForArgument reports whether otherType looks like a separate resource type for managing one
+// argument of ownerType, as aws_security_group_rule is for the ingress of aws_security_group. The two type names must
+// share a word other than the provider's name, and a word of the argument's name must appear in otherType or
+// in otherConfig.
 func looksLikeResourceTypeForArgument(ownerType, argument, otherType string, otherConfig cty.Value) bool {
 	theirs := singularWordsOfSnakeCaseName(otherType)[1:]
 	isTheirs := func(noun string) bool { return slices.Contains(theirs, noun) }
@@ -229,8 +238,8 @@ func looksLikeResourceTypeForArgument(ownerType, argument, otherType string, oth
 	return slices.ContainsFunc(singularWordsOfSnakeCaseName(argument), isTheirs)
 }
 
-// singularWordsOfSnakeCaseName splits a snake_case name into words in the singular, and drops versions such as v1. The result has at
-// least one word.
+// singularWordsOfSnakeCaseName splits a snake_case name into words in the singular, and drops versions such as v1. The
+// result has at least one word.
 func singularWordsOfSnakeCaseName(name string) []string {
 	var nouns []string
 	for i, word := range strings.Split(name, "_") {

@@ -15,8 +15,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// minDistinctive is the minimum length that a string must have to be looked for in other attributes. A shorter string
-// could match by chance.
+// minDistinctive is the minimum length at which a string that was removed from the configuration is looked for in the
+// resource's computed attributes. A shorter string could match by chance.
 const minDistinctive = 4
 
 var (
@@ -31,19 +31,20 @@ var (
 	}
 )
 
-// lostValuesHiddenFromPlan returns the configured values that did not take effect according to the refreshed state,
-// although the provider plans no change for them.
-func lostValuesHiddenFromPlan(call *record.Call, values record.DecodedCallValues, stored cty.Value) []judge.LostValue {
+// lostValuesHiddenFromPlan returns the configured values that did not take effect according to the refreshed
+// state, although the provider plans no change for them.
+func lostValuesHiddenFromPlan(call *record.Call, values record.DecodedCallValues, refreshedState cty.Value) []judge.LostValue {
 	if call.RPC != protocol.Apply {
 		return nil
 	}
-	return append(findDroppedJSONOrYAMLFields(call, values, stored), removedValuesStillInComputedAttributes(call, values, stored)...)
+	return append(findDroppedJSONOrYAMLFields(call, values, refreshedState), removedValuesStillInComputedAttributes(call, values, refreshedState)...)
 }
 
-// findDroppedJSONOrYAMLFields finds the JSON or YAML arguments that were read back without one of their written fields.
-func findDroppedJSONOrYAMLFields(call *record.Call, values record.DecodedCallValues, stored cty.Value) (losses []judge.LostValue) {
+// findDroppedJSONOrYAMLFields finds the arguments that hold a JSON or YAML document, where the refreshed state lacks a
+// field of the configured document.
+func findDroppedJSONOrYAMLFields(call *record.Call, values record.DecodedCallValues, refreshedState cty.Value) (losses []judge.LostValue) {
 	for path, leaf := range compare.PrimitiveLeaves(values.Config) {
-		kept := compare.ValueAtPath(stored, path)
+		kept := compare.ValueAtPath(refreshedState, path)
 		if leaf.Type() != cty.String || !compare.IsKnownNonNull(kept) || compare.Equal(leaf, kept) {
 			continue
 		}
@@ -54,10 +55,10 @@ func findDroppedJSONOrYAMLFields(call *record.Call, values record.DecodedCallVal
 	return losses
 }
 
-// lacksConfiguredJSONOrYAMLField reports whether a field of the written document is missing from the stored one. An API may
-// rename or move fields, and omit empty ones, so a field is missing only if neither its name nor its
-// value appears anywhere.
-func lacksConfiguredJSONOrYAMLField(stored, written cty.Value) bool {
+// lacksConfiguredJSONOrYAMLField reports whether a field of a configured JSON or YAML document is missing from the same
+// document in the refreshed state. An API may rename or move fields, and omit empty ones. So a field counts as missing
+// only if it is not empty, and neither its name nor its value appears anywhere in the refreshed document.
+func lacksConfiguredJSONOrYAMLField(refreshedDocument, configuredDocument cty.Value) bool {
 	plain := strings.NewReplacer("_", "", "-", "")
 	nameOf := func(path cty.Path) string {
 		for _, step := range slices.Backward(path) {
@@ -68,13 +69,13 @@ func lacksConfiguredJSONOrYAMLField(stored, written cty.Value) bool {
 		return ""
 	}
 	known := map[string]bool{}
-	for path, value := range cty.DeepValues(stored) {
+	for path, value := range cty.DeepValues(refreshedDocument) {
 		known[nameOf(path)] = true
 		if compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() && value.Type() != cty.Bool {
 			known[strings.ToLower(compare.PrimitiveAsString(value))] = true
 		}
 	}
-	for path, leaf := range compare.PrimitiveLeaves(written) {
+	for path, leaf := range compare.PrimitiveLeaves(configuredDocument) {
 		if !compare.IsNullOrZeroValue(leaf) && !known[nameOf(path)] && !known[strings.ToLower(compare.PrimitiveAsString(leaf))] {
 			return true
 		}
@@ -82,22 +83,22 @@ func lacksConfiguredJSONOrYAMLField(stored, written cty.Value) bool {
 	return false
 }
 
-// removedValuesStillInComputedAttributes finds strings that an update removed from the arguments, but that still appear
-// in a computed collection or document, such as tags_all. Plain computed strings do not count, because an id or a slug
-// rightly keeps the name that it was made from.
-func removedValuesStillInComputedAttributes(call *record.Call, values record.DecodedCallValues, stored cty.Value) (losses []judge.LostValue) {
+// removedValuesStillInComputedAttributes finds strings that an update removed from a resource's arguments, but that
+// still appear in a computed collection or JSON document, such as tags_all. It ignores computed attributes that hold a
+// single string, because an id that was derived from an old name is expected to keep that name.
+func removedValuesStillInComputedAttributes(call *record.Call, values record.DecodedCallValues, refreshedState cty.Value) (losses []judge.LostValue) {
 	if call.CreatesObject() {
 		return nil
 	}
 	before := countStringsInComputedCollections(values.Schema, values.Prior)
-	after := countStringsInComputedCollections(values.Schema, stored)
+	after := countStringsInComputedCollections(values.Schema, refreshedState)
 	if len(after) == 0 {
 		return nil
 	}
 	remaining := map[string]bool{}
 	for _, field := range values.Schema.Fields {
-		if !isComputedCollection(field, stored) {
-			eachString(stored.GetAttr(field.Name), func(text string) { remaining[text] = true })
+		if !isComputedCollection(field, refreshedState) {
+			eachString(refreshedState.GetAttr(field.Name), func(text string) { remaining[text] = true })
 		}
 	}
 	change.EachArgument(values.Schema, values.Config, func(a change.Argument) {
@@ -147,8 +148,8 @@ func countStringsInComputedCollections(schema *protocol.BlockSchema, object cty.
 	return counts
 }
 
-// eachString visits every string in a value. If a string is a JSON or YAML document, it visits the strings inside
-// the document instead.
+// eachString visits every string in a value. If a string is a JSON or YAML document, it visits the strings
+// inside the document instead.
 func eachString(value cty.Value, visit func(string)) {
 	for _, leaf := range compare.PrimitiveLeaves(value) {
 		if document := spelling.ParseJSONOrYAMLString(leaf); !document.IsNull() {

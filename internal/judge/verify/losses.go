@@ -79,9 +79,9 @@ func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *r
 	return loss
 }
 
-// wouldRepeatFailedWrite reports whether the next apply would only repeat the request that has just failed. It returns
-// false if the next apply would be the first update to send the value. Many APIs accept in an update a value that they
-// ignored in a create, or that they lost while another argument was updated.
+// wouldRepeatFailedWrite reports whether the next apply would only repeat the request that has just failed. It
+// returns false if the next apply would be the first update to send the value. Many APIs accept in an update a value
+// that they ignored in a create, or that they lost while another argument was updated.
 func (n *planAfterApply) wouldRepeatFailedWrite(loss judge.LostValue, d compare.Difference) bool {
 	switch {
 	case n.call.RPC != protocol.Apply:

@@ -61,16 +61,19 @@ func (s *resourceToVerify) scheduleNextRead(ctx context.Context, readsSoFar int,
 		lastRead = s.read.End
 	}
 	if readsSoFar == 1 {
-		// Always confirm a difference with a second read, however long ago the write was.
+		// After the first read, always schedule a second one to confirm that the resource differs from its
+		// configuration, no matter how long ago the resource was applied.
 		s.nextRead = lastRead.Add(options.Delay)
 		return s.err == nil || errors.As(s.err, new(retryableProviderError)) || errors.Is(s.err, errUncertain)
 	}
 	giveUpAt := s.call.End.Add(settleTime)
 	if limit, isLimited := ctx.Deadline(); isLimited {
-		// Stop before the deadline. Reaching it would report the resource as not verified, and hide the finding.
+		// Stop retrying shortly before the context's deadline. A read that timed out would get the resource reported as
+		// not verified, and the differences that were already found would not be reported.
 		giveUpAt = earlierTime(giveUpAt, limit.Add(-options.Delay))
 	}
-	// Each pause is longer than the last, so that a real fault costs only a few more reads.
+	// Make each pause between reads longer than the last, so that a value that never takes effect causes only a few
+	// extra reads.
 	s.nextRead = earlierTime(lastRead.Add(time.Duration(readsSoFar-1)*options.Delay), giveUpAt)
 	mayGoAway := func(loss judge.LostValue) bool {
 		isKnown := options.FailedBefore != nil && options.FailedBefore(s.key, loss)

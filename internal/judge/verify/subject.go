@@ -20,7 +20,8 @@ import (
 
 var errUncertain = errors.New("it differs where ignore_changes may apply, and its address is not known")
 
-// resourceToVerify is a resource that is being read back.
+// resourceToVerify is a resource that is being refreshed and planned again after an apply, to check that it matches
+// its configuration.
 type resourceToVerify struct {
 	call *record.Call
 	key  string
@@ -80,7 +81,8 @@ func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) 
 	}
 	differs := len(next.differences) > 0
 
-	// An apply request does not include ignore_changes. Look those paths up only now that a difference has been found.
+	// Get the resource's ignore_changes paths from the configuration files, because Terraform does not send them to the
+	// provider. The lookup can be slow, so it is done only now that a difference has been found.
 	ignored, certain := options.Ignored(s.call, values)
 	if ignoresAll := slices.ContainsFunc(ignored, func(path cty.Path) bool { return len(path) == 0 }); ignoresAll {
 		next.differences = nil

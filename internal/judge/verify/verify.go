@@ -1,5 +1,6 @@
-// Package verify reads resources again after an apply, and asks their providers to plan them. The
-// provider itself thereby decides which differences are harmless.
+// Package verify checks after an apply that resources match their configuration. It asks the provider to refresh each
+// resource and to plan it again. Using the provider's plan means that a difference which the provider considers
+// harmless is not mistaken for a pending change.
 package verify
 
 import (
@@ -20,16 +21,17 @@ type Options struct {
 	// Skip holds patterns of the resource types that must not be read.
 	Skip        []string
 	Parallelism int
-	// Delay is the shortest pause between two reads of a resource that did not read back as written.
+	// Delay is the shortest pause before a resource is read again, after a read showed that it differs from
+	// its configuration.
 	Delay time.Duration
-	// SettleTime is how long after a write an API may take to show it.
+	// SettleTime is how long an eventually consistent API may take after a write before it returns the new values.
 	SettleTime time.Duration
 	// FailedBefore reports whether the same value already failed to take effect in an earlier apply. key is the
 	// object's record.RemoteObjectKey. If it did, there is no point in waiting for the API to catch up. The field
 	// may be nil.
 	FailedBefore func(key string, loss judge.LostValue) bool
-	// Ignored returns the paths in a resource's ignore_changes. The boolean is false if the paths may belong to a
-	// similar resource instead.
+	// Ignored returns the paths in a resource's ignore_changes. The boolean is false if the resource's block could not
+	// be identified for certain, so that some of the paths may come from another block of the same type.
 	Ignored func(*record.Call, record.DecodedCallValues) ([]cty.Path, bool)
 	// Unfit returns an error if a resource should not be verified although its apply succeeded, for example because it
 	// is tainted. Otherwise it returns nil.
@@ -38,7 +40,8 @@ type Options struct {
 	Progress func()
 }
 
-// ReadBackObject identifies a remote object that was read again after the apply, and the provider call that read it.
+// ReadBackObject identifies a remote object that was read again after the apply, and the provider call that
+// read it.
 type ReadBackObject struct {
 	// Key identifies the object, as record.RemoteObjectKey does.
 	Key string
@@ -48,14 +51,16 @@ type ReadBackObject struct {
 
 // Verification holds the results of reading resources back and planning them again.
 type Verification struct {
-	// Verified holds the calls of the resources that were read back, whether or not they lost a value.
+	// Verified holds the apply call or plan call of each resource that was read again after the apply, whether or not
+	// the resource matched its configuration.
 	Verified []*record.Call
 	// Objects holds the object that was read for each call in Verified, in the same order.
 	Objects []ReadBackObject
 	Losses  []judge.LostValue
 	Gaps    []judge.UnverifiedResource
-	// Reads holds every read, including failed and repeated ones. If one were left out, its HTTP requests would be
-	// attributed to another resource that was read at the same time.
+	// Reads holds every read call that the verification made, including failed and repeated ones. HTTP requests are
+	// later matched to provider calls by time, so the requests of an omitted call would be attributed to another
+	// resource that was read at the same time.
 	Reads []*record.Call
 }
 
@@ -64,9 +69,9 @@ var (
 	errSkipped = errors.New("its type is on the skip list")
 )
 
-// Run refreshes and plans the resource of each call, to check that it matches its configuration. Each call is an apply
-// call, or the plan call of an unchanged resource. If ctx is cancelled, the remaining resources are listed as not
-// verified in the result's Gaps field.
+// Run refreshes and plans the resource of each call, to check that it matches its
+// configuration. Each call is an apply call, or the plan call of an unchanged resource. If ctx is cancelled, the
+// remaining resources are listed as not verified in the result's Gaps field.
 func Run(ctx context.Context, calls []*record.Call, options Options) Verification {
 	subjects := make([]*resourceToVerify, len(calls))
 	var readable []*resourceToVerify

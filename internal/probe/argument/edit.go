@@ -67,8 +67,8 @@ func (t *Tree) ApplyEdits(config cty.Value, edits Edits, valueForRequiredArgumen
 type configEditor struct {
 	edits Edits
 	fill  func(*Argument) cty.Value
-	// entered holds the blocks that contain an edited argument. needed holds the blocks that must exist, because
-	// an edit inside them sets a value.
+	// entered holds the blocks that contain an edited argument. needed holds those of them in which an edit sets a
+	// value, and does not just remove one. A block in needed is added if the configuration lacks it.
 	entered, needed map[*Argument]bool
 }
 
@@ -109,7 +109,8 @@ func (e configEditor) editNestedBlock(block *Argument, value cty.Value, addIfMis
 }
 
 // buildNestedBlockValue packs the objects of a nested block into a list, set, map or single object, as the block's
-// nesting mode requires. A map reuses the keys of previousValue.
+// nesting mode requires. If the result is a map, its keys are taken from previousValue, the block's value before
+// the edit.
 func buildNestedBlockValue(field *protocol.AttributeOrBlockSchema, previousValue cty.Value, elements []cty.Value) cty.Value {
 	isDynamic := field.Type == cty.DynamicPseudoType
 	switch field.Nesting {

@@ -5,12 +5,13 @@ import (
 	"slices"
 )
 
-// Prefix starts every name that the probe command makes up, so that a person can recognize any objects that the command
-// leaves behind.
+// Prefix is the text that the probe command puts at the start of every name and random name suffix that it makes up, so
+// that a person can recognize any objects that the command leaves behind.
 const Prefix = "tfw"
 
-// stringFormat is a kind of string, such as a URL or a duration, with sample values. It is recognized by an
-// argument's name, or by the wording of a description or an error. In a sample, % stands for a made-up name.
+// stringFormat is a kind of string, such as a URL or a duration, together with sample values of that kind. An argument
+// is assumed to need the format if its name, its description or an error about it matches the format's patterns. Before
+// a sample is used, each % in it is replaced by a generated string such as "tfw3a9c".
 //
 // A server may connect to an address that it is given, so all sample addresses are on loopback or in the reserved
 // domain .invalid.
@@ -69,8 +70,9 @@ var stringFormats = []stringFormat{
 	newStringFormat(`dir|directory`, `absolute path|start with ['"]?/`, false, "/%a", "/%b"),
 }
 
-// plainSamples are the values to try for a string argument of no particular format. lastSamples are numbers and paths,
-// which are tried after the provider has rejected every other value. In both, % stands for a made-up name.
+// plainSamples are the values to try for a string argument that has no particular format. lastSamples are numbers and
+// paths, which are tried after the provider has rejected every other value. Before a sample is used, each % in it is
+// replaced by a generated string such as "tfw3a9c".
 var (
 	plainSamples = []string{"%a", "%b"}
 	lastSamples  = []string{"2", "3", "/%a", "/%b"}
@@ -94,7 +96,8 @@ func samplesOfFormatsMentionedIn(text string) []string {
 	return samplesOfMatchingFormats(func(s stringFormat) bool { return s.wording.MatchString(text) })
 }
 
-// samplesOfMatchingFormats returns the sample values of all the string formats that match.
+// samplesOfMatchingFormats returns the sample values of each string format, such as URL or duration, for which the
+// matches function returns true.
 func samplesOfMatchingFormats(matches func(stringFormat) bool) (samples []string) {
 	for _, s := range stringFormats {
 		if matches(s) {

@@ -8,7 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/refusal"
 )
 
-// maxChoices is the most candidate values to take from one description or error message.
+// maxChoices limits how many allowed values are tried when an argument's description or an error message lists them, as
+// in "must be one of a, b, c".
 const maxChoices = 6
 
 // plainWord matches a short word that is safe to try as a value. It allows no dot, because a word with a dot
@@ -39,8 +40,8 @@ func (a *Argument) mayTakeFieldPathAsValue() bool {
 	return blockSaysSo || fieldName.MatchString(a.Field.Name)
 }
 
-// isPathIntoBlockOrMapArgument reports whether a word like "limits.cpu" starts with the name of a block or a map in
-// this resource type.
+// isPathIntoBlockOrMapArgument reports whether a word is a dotted path like "limits.cpu" whose first part ("limits") is
+// the name of a nested block or a map argument of this resource type.
 func (t *Tree) isPathIntoBlockOrMapArgument(word string) bool {
 	first, _, _ := strings.Cut(word, ".")
 	return twoSteps.MatchString(word) && slices.ContainsFunc(t.All, func(a *Argument) bool {
@@ -51,7 +52,8 @@ func (t *Tree) isPathIntoBlockOrMapArgument(word string) bool {
 
 var fieldCue = regexp.MustCompile(`(?i)\bfield[ _]?(path|selector|label)\b`)
 
-// suggestFieldPathValues suggests a value such as "metadata.name" if the text says that an argument needs a field path.
+// suggestFieldPathValues returns a value to try, such as "metadata.name", if an argument's name or an error message
+// says that the argument takes a Kubernetes-style field path. Otherwise it returns nil.
 func (t *Tree) suggestFieldPathValues(argumentNameOrError string, a *Argument) []string {
 	if a.mayTakeFieldPathAsValue() && fieldCue.MatchString(argumentNameOrError) {
 		for _, block := range t.Top {

@@ -21,14 +21,16 @@ type ProviderComplaint struct {
 	Sort ComplaintKind
 	// Named holds the arguments that the error mentions. The one that it is most likely about comes first.
 	Named []*Argument
-	// HasSubject is true if the error clearly identifies the first argument in Named, by giving the argument's path or
-	// by quoting its value. It is false if the error only mentions the argument's name.
+	// HasSubject is true if the error clearly identifies the argument that it is about, by giving the argument's path
+	// or by quoting its value. That argument is then the first one in the Named field. HasSubject is false if the
+	// error's text only mentions the names of arguments.
 	HasSubject bool
 	// Condition and Word are parsed from a phrase in the error such as "only allowed when mode is fast". In that
 	// example, Condition is the argument `mode`, and Word is "fast".
 	Condition *Argument
 	Word      string
-	// Key is the map key at the end of the error's field path, such as "storage" in resources[storage], or "".
+	// Key is the map key that the error is about, such as "storage" if the error gives the field path
+	// resources[storage]. It is "" if the error's field path does not end in a map key.
 	Key string
 }
 
@@ -44,8 +46,8 @@ const (
 	NotFound = refusal.NotFound
 )
 
-// ParseProviderComplaints splits the errors with which a provider rejected a configuration into single complaints, and
-// works out which arguments each is about.
+// ParseProviderComplaints splits the errors with which a provider rejected a configuration into individual problems,
+// and works out which arguments each problem is about.
 func (t *Tree) ParseProviderComplaints(errs []*pb.Diagnostic, config cty.Value) []ProviderComplaint {
 	var refusals []ProviderComplaint
 	for _, diagnostic := range errs {
@@ -74,15 +76,15 @@ func (t *Tree) ParseProviderComplaints(errs []*pb.Diagnostic, config cty.Value) 
 
 // argumentAtDiagnosticPath returns the argument at a diagnostic's attribute path, or nil. If the error's text names
 // an argument inside that one, it returns the inner argument.
-func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, complaint ProviderComplaint) *Argument {
+func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, parsedError ProviderComplaint) *Argument {
 	at := t.ArgumentNamed(t.DottedNameAt(protocol.AttributePathOfDiagnostic(diagnostic)))
-	if inText := t.ArgumentNamed(refusal.FirstNestedArgumentPath(complaint.Text)); inText != nil && at.Encloses(inText) {
+	if inText := t.ArgumentNamed(refusal.FirstNestedArgumentPath(parsedError.Text)); inText != nil && at.Encloses(inText) {
 		return inText
 	}
 	// A diagnostic's attribute path stops at a set of blocks, and cannot point to an argument inside the set. So if the
 	// error's text mentions an argument nested under that path, prefer the nested argument.
-	if inside := slices.IndexFunc(complaint.Named, func(a *Argument) bool { return at != nil && a != at && at.Encloses(a) }); inside >= 0 {
-		return complaint.Named[inside]
+	if inside := slices.IndexFunc(parsedError.Named, func(a *Argument) bool { return at != nil && a != at && at.Encloses(a) }); inside >= 0 {
+		return parsedError.Named[inside]
 	}
 	return at
 }
@@ -100,29 +102,29 @@ func (r *ProviderComplaint) parseOnlyWhenClause() {
 
 // errorMayConcernBlock reports whether a provider's error could be about an argument inside the given block. That is
 // the case if the configuration contains the block, or if the field path in the error includes the block.
-func errorMayConcernBlock(complaint refusal.APIFieldError, block *Argument, config cty.Value) bool {
+func errorMayConcernBlock(fieldError refusal.APIFieldError, block *Argument, config cty.Value) bool {
 	if block.IsSetIn(config) {
 		return true
 	}
-	return strings.Contains(strings.ToLower(complaint.Path), "."+separators.Replace(block.Field.Name)+".") &&
-		errorMayConcernBlock(complaint, block.Parent, config)
+	return strings.Contains(strings.ToLower(fieldError.Path), "."+separators.Replace(block.Field.Name)+".") &&
+		errorMayConcernBlock(fieldError, block.Parent, config)
 }
 
 var separators = strings.NewReplacer("_", "", "-", "")
 
-// normalizeArgumentName normalises a name, so that spellings such as token_ttl, tokenTTL and token-ttls compare
-// as equal.
+// normalizeArgumentName removes the separators, capital letters and plural ending from a name, so that spellings such
+// as token_ttl, tokenTTL and token-ttls compare as equal.
 func normalizeArgumentName(name string) string {
 	return strings.TrimSuffix(phrase.Singular(strings.ToLower(separators.Replace(name))), "e")
 }
 
-// maxWords is the largest number of consecutive words in a text that are joined to look for an argument's name. For
-// example, the two words "max TTL" match the argument max_ttl.
+// maxWords limits how many consecutive words of an error message or a description are joined when looking for an
+// argument's name in that text. For example, the two words "max TTL" match the argument max_ttl.
 const maxWords = 4
 
-// normalizedWordsAndArgumentNames returns the set of words and argument names in a text, each passed through
-// normalizeArgumentName. The longest matching name wins, so "init container" counts as the argument init_container and
-// not as the argument container.
+// normalizedWordsAndArgumentNames returns the set of words and argument names in a text, each in lower case and without
+// separators or a plural ending. Consecutive words that spell an argument's name are kept together, so "init container"
+// counts as the argument init_container and not as the argument container.
 func (t *Tree) normalizedWordsAndArgumentNames(text string) map[string]bool {
 	mentioned := map[string]bool{}
 	for words := refusal.SplitIntoWords(text); len(words) > 0; {
@@ -147,17 +149,17 @@ const (
 	weightMention  = 1
 )
 
-// argumentsMentionedInComplaint returns the arguments whose name or generated test value appears in a provider's error,
-// with the likeliest culprit first. If several arguments share a name, it keeps the one whose enclosing blocks the
-// error mentions most.
-func (t *Tree) argumentsMentionedInComplaint(complaint refusal.APIFieldError, arguments []*Argument) []*Argument {
-	mentioned := t.normalizedWordsAndArgumentNames(complaint.TextWithoutInvalidValuePrefix())
-	lastStep := normalizeArgumentName(complaint.FieldName())
+// argumentsMentionedInComplaint returns the arguments whose name or generated test value appears in a provider's error.
+// The argument that the error is most likely about comes first. If arguments in different blocks have the same name,
+// only one is returned: the one for which the error mentions the most names of enclosing blocks.
+func (t *Tree) argumentsMentionedInComplaint(fieldError refusal.APIFieldError, arguments []*Argument) []*Argument {
+	mentioned := t.normalizedWordsAndArgumentNames(fieldError.TextWithoutInvalidValuePrefix())
+	lastStep := normalizeArgumentName(fieldError.FieldName())
 	weights := map[*Argument]int{}
 	best := map[string]*Argument{}
 	for _, a := range arguments {
 		name := normalizeArgumentName(a.Field.Name)
-		quoted := strings.Contains(complaint.Text, t.uniqueSampleString(a))
+		quoted := strings.Contains(fieldError.Text, t.uniqueSampleString(a))
 		if !quoted && !mentioned[name] {
 			continue
 		}

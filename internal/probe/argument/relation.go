@@ -16,8 +16,8 @@ type AttributeThatSelectsBlock struct {
 	// Chosen is the block that the attribute's current value selects, such as the block `resource`
 	// for `type = "Resource"`.
 	Chosen *Argument
-	// Value is the value that the attribute must be given to select the block under test, instead of the block that it
-	// selects now.
+	// Value is the new value for the selecting attribute, such as "Pods" for `type`. With this value, the attribute
+	// selects the block that is being tested (`pods`) instead of the block that it selects now.
 	Value cty.Value
 }
 

@@ -8,8 +8,9 @@ import (
 )
 
 // removalSwitches lists the arguments, like deletion_protection, that can make a destroy fail or leave something
-// behind. Schemas do not mark them, so they are recognized by name. force_destroy and drop_cascade are
-// deliberately missing, because they delete more than the object itself.
+// behind. The probe command sets them so that its test objects can be destroyed. Schemas do not mark such arguments, so
+// they are recognized by name. force_destroy and drop_cascade are deliberately not listed, because turning them on
+// would delete more than the object itself.
 var removalSwitches = []struct {
 	name *regexp.Regexp
 	// removes is the value to give the argument so that a destroy removes the object completely, such as false

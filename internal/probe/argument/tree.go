@@ -12,7 +12,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Argument is an attribute or a block that a configuration can write, at any depth.
+// Argument is an attribute or a nested block that a user can set in a resource's configuration, at any depth
+// of nesting.
 type Argument struct {
 	// Name is the dotted path of the argument, without indexes or keys, as in "rule.port".
 	Name  string
@@ -31,8 +32,8 @@ type Tree struct {
 	All []*Argument
 
 	byName map[string]*Argument
-	// folded is the set of all argument names, without their parents' names and in the spelling that
-	// normalizeArgumentName gives. It is used to recognize arguments in error messages and descriptions.
+	// folded is the set of the names of all arguments, such as "port" for rule.port, in lower case and without
+	// separators or a plural ending. It is used to recognize argument names in error messages and descriptions.
 	folded map[string]bool
 }
 
@@ -95,11 +96,11 @@ func (a *Argument) IsOptional() bool {
 	return a.Field.Optional
 }
 
-// HasNestedArguments is true for a block, and for an attribute that holds attributes.
+// HasNestedArguments reports whether the argument is a nested block, or an attribute that has nested attributes.
 func (a *Argument) HasNestedArguments() bool { return a.Field.Nested != nil }
 
-// Encloses reports whether other is this argument, or is nested inside it. A nil receiver stands for the whole
-// resource, and encloses everything.
+// Encloses reports whether other is this same argument, or is nested inside this argument at any depth. A nil receiver
+// stands for the whole resource, so the result is then always true.
 func (a *Argument) Encloses(other *Argument) bool {
 	if a == nil {
 		return true
@@ -180,8 +181,8 @@ func (a *Argument) IsSetIn(config cty.Value) bool {
 	return !value.IsNull() && !hasNoBlocks
 }
 
-// Path returns the argument's cty path. It uses index 0 for each enclosing list, and has no step for the element
-// of a set or a map.
+// Path returns the cty.Path of the argument within a resource. For each enclosing list of blocks, the path points to
+// the first block (index 0). For an enclosing set or map of blocks, the path has no index step.
 func (a *Argument) Path() cty.Path {
 	if a.Parent == nil {
 		return cty.GetAttrPath(a.Field.Name)

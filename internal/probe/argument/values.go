@@ -25,8 +25,8 @@ type CandidateValuesFromConfig struct {
 	Written map[string][]cty.Value
 	// References holds the ids and names of the objects that the resource depends on.
 	References []ObjectIDOrName
-	// SafeValue is called on each candidate value before the value is tried. It returns a version of the value that
-	// cannot affect existing objects, such as a name with a random suffix, or false if there is no such version.
+	// SafeValue is called on each test value before the value is tried. It returns a version of the value that cannot
+	// affect existing objects, such as a name with a random suffix, or false if there is no such version.
 	SafeValue func(*Argument, cty.Value) (cty.Value, bool)
 }
 
@@ -37,25 +37,27 @@ type ObjectIDOrName struct {
 }
 
 // CandidateValueGenerator generates the values to try for one resource's arguments, and tracks which values the
-// provider rejected. It does not suggest empty values such as "" or 0, because a separate step tests those.
+// provider rejected. It does not suggest zero values such as "" or 0, because package trial tests those separately.
 type CandidateValueGenerator struct {
 	tree       *Tree
 	fromConfig CandidateValuesFromConfig
-	// isSecret recognizes secrets, so that one quoted in an error message is not tried as a value.
+	// isSecret reports whether a text is a secret. Words from error messages are reused as test values, and this check
+	// keeps a secret that an error quotes from being reused.
 	isSecret func(string) bool
 	queues   map[*Argument]*candidateValueQueue
 	learnt   map[string]cty.Value
 }
 
-// candidateValueQueue holds the values to try for one argument, the likeliest first.
+// candidateValueQueue holds the values to try for one argument. The value that the provider is most likely to accept
+// comes first.
 type candidateValueQueue struct {
 	values []cty.Value
 	// next is the index of the value being tried. accepted is the index of the value that the provider last accepted.
 	next, accepted int
 }
 
-// NewCandidateValueGenerator returns a generator of candidate values, which starts with the likeliest value of
-// each argument.
+// NewCandidateValueGenerator returns a generator of test values for the arguments in tree. For each argument, the
+// generator first suggests the value that the provider is most likely to accept.
 func NewCandidateValueGenerator(tree *Tree, fromConfig CandidateValuesFromConfig, isSecret func(string) bool) *CandidateValueGenerator {
 	return &CandidateValueGenerator{
 		tree:       tree,
@@ -66,8 +68,8 @@ func NewCandidateValueGenerator(tree *Tree, fromConfig CandidateValuesFromConfig
 	}
 }
 
-// CurrentValueFor returns the candidate value to try now for an argument. If the provider has rejected all of the
-// argument's candidates, the first candidate is returned again.
+// CurrentValueFor returns the test value to give an argument in the next attempt to create or update the resource. If
+// the provider has rejected all of the argument's test values, the first one is returned again.
 func (v *CandidateValueGenerator) CurrentValueFor(a *Argument) cty.Value {
 	if a.HasNestedArguments() {
 		return Present
@@ -79,9 +81,9 @@ func (v *CandidateValueGenerator) CurrentValueFor(a *Argument) cty.Value {
 	return q.values[q.next%len(q.values)]
 }
 
-// RejectCurrentValueAndAdvance records that the provider rejected an argument's current value, and moves on to the next
-// candidate value. Any values that errorText suggests are put at the front of the remaining candidates. It reports
-// whether any candidate is left.
+// RejectCurrentValueAndAdvance records that the provider rejected the value that was just tried for an argument, and
+// moves on to the argument's next test value. Any values that errorText suggests, as in "must be one of a, b", are
+// tried before the remaining ones. The method reports whether any value is left to try.
 func (v *CandidateValueGenerator) RejectCurrentValueAndAdvance(a *Argument, errorText string) (hasNextValue bool) {
 	if a.HasNestedArguments() {
 		return false
@@ -109,17 +111,17 @@ func (v *CandidateValueGenerator) RejectCurrentValueAndAdvance(a *Argument, erro
 }
 
 // RewindToAcceptedOrFirstValues moves each argument back to the value that the provider last accepted, or to its first
-// candidate value if none was accepted. Rejected values get another try, because the provider may accept them in
-// combination with other arguments.
+// test value if none was accepted. Rejected values get another try, because the provider may accept them in combination
+// with other arguments.
 func (v *CandidateValueGenerator) RewindToAcceptedOrFirstValues() {
 	for _, q := range v.queues {
 		q.next = q.accepted
 	}
 }
 
-// MarkAccepted records that the provider accepted the values in edits. Large schemas repeat the same block in many
-// places. So if a nested argument's value took several tries to find, that value is tried first for the same argument
-// in the other blocks of the same name.
+// MarkAccepted records that the provider accepted the argument values in edits. Large schemas repeat the same nested
+// block in many places. So if it took several tries to find an accepted value for an argument in one such block, that
+// value is tried first in the other blocks of the same name.
 func (v *CandidateValueGenerator) MarkAccepted(edits Edits) {
 	for a, value := range edits {
 		q := v.queues[a]
@@ -143,8 +145,8 @@ func (v *CandidateValueGenerator) AddDefaultAsCandidate(a *Argument, value cty.V
 	}
 }
 
-// OtherValuesNotYetRejected returns the argument's candidate values that have not been refused, except for the
-// given one.
+// OtherValuesNotYetRejected returns the argument's test values that the provider has not rejected, leaving out the
+// value given as excluded.
 func (v *CandidateValueGenerator) OtherValuesNotYetRejected(a *Argument, excluded cty.Value) []cty.Value {
 	if a.HasNestedArguments() {
 		return nil
@@ -167,8 +169,9 @@ func (v *CandidateValueGenerator) isSingleWordSafeToTry(a *Argument, text string
 	return !a.LooksLikeNetworkAddress() && plainWord.MatchString(text) && !v.isSecret(text)
 }
 
-// filterValuesSafeToTry passes each candidate value through the caller's SafeValue function, and drops the values that
-// the function reports as unsafe to try.
+// filterValuesSafeToTry returns the test values that cannot affect existing remote objects. It asks the SafeValue
+// callback about each value, and that callback may also adjust the value, for example by adding a random suffix to
+// a name.
 func (v *CandidateValueGenerator) filterValuesSafeToTry(a *Argument, values []cty.Value) []cty.Value {
 
 	var allowed []cty.Value
@@ -185,9 +188,9 @@ func (v *CandidateValueGenerator) HasCandidateFor(a *Argument) bool {
 	return a.HasNestedArguments() || len(v.queueFor(a).values) > 0
 }
 
-// FindConfiguredMapWithKey searches the user's configuration for a map value to reuse for argument a. The map must
-// contain the given key, and must be set on an argument with the same name as a. The result is null if there is no
-// such map.
+// FindConfiguredMapWithKey searches the user's configuration for a map value that can be reused for the given argument.
+// The map must contain the given key, and the user must have assigned it to an argument of the same name, in any
+// resource. The result is null if there is no such map.
 func (v *CandidateValueGenerator) FindConfiguredMapWithKey(a *Argument, key string) cty.Value {
 	for _, value := range v.fromConfig.Written[a.Field.Name] {
 		if value.Type().Equals(a.Field.Type) && value.Type().IsMapType() && value.HasIndex(cty.StringVal(key)).True() {
@@ -197,14 +200,14 @@ func (v *CandidateValueGenerator) FindConfiguredMapWithKey(a *Argument, key stri
 	return Absent
 }
 
-// FindCandidateEqualToArgumentName searches the candidate values of one argument for a string that equals the name of
-// namedArgument, ignoring case and separators. For example, the value "Resource" matches the block `resource`. The
-// result is null if no candidate matches.
-func (v *CandidateValueGenerator) FindCandidateEqualToArgumentName(candidatesOf, namedArgument *Argument) cty.Value {
-	if candidatesOf.Field.Type != cty.String {
+// FindCandidateEqualToArgumentName searches the test values of the first argument for a string that equals the name of
+// namedArgument, ignoring case and separators. For example, the test value "Resource" of the argument `type` matches
+// the block named `resource`. The result is null if no test value matches.
+func (v *CandidateValueGenerator) FindCandidateEqualToArgumentName(argumentToSet, namedArgument *Argument) cty.Value {
+	if argumentToSet.Field.Type != cty.String {
 		return Absent
 	}
-	values := v.queueFor(candidatesOf).values
+	values := v.queueFor(argumentToSet).values
 	if i := slices.IndexFunc(values, func(value cty.Value) bool {
 		return normalizeArgumentName(value.AsString()) == normalizeArgumentName(namedArgument.Field.Name)
 	}); i >= 0 {
@@ -265,9 +268,9 @@ func (v *CandidateValueGenerator) generateCandidates(a *Argument) []cty.Value {
 	))
 }
 
-// buildCandidatesIfStringTyped converts texts, such as the words in an argument's description, into candidate values.
-// It returns nil unless the argument holds strings. Numeric arguments are left out because a number in a description
-// may just be the default or a limit, which makes a poor test value.
+// buildCandidatesIfStringTyped converts texts, such as the words in an argument's description, into test values. It
+// returns nil unless the argument holds strings. Numeric arguments are left out because a number in a description may
+// just be the default or a limit, which makes a poor test value.
 func (v *CandidateValueGenerator) buildCandidatesIfStringTyped(a *Argument, texts ...[]string) []cty.Value {
 	t := a.Field.Type
 	for t.IsCollectionType() {
@@ -279,10 +282,10 @@ func (v *CandidateValueGenerator) buildCandidatesIfStringTyped(a *Argument, text
 	return v.convertSamplesToType(a, a.Field.Type, slices.Concat(texts...), nil)
 }
 
-// idsAndNamesOfDependencies returns the ids or names of the resource's dependencies, as candidate values for an
-// argument. A dependency counts as related if the argument's name contains the last word of the dependency's resource
-// type. For example, an aws_iam_role is related to the argument role_arn.
-func (v *CandidateValueGenerator) idsAndNamesOfDependencies(a *Argument) (related, unrelated []string) {
+// idsAndNamesOfDependencies returns the ids or names of the resources that this resource depends on, as test values for
+// an argument. The first result holds those whose resource type ends in a word of the argument's name, as aws_iam_role
+// does for the argument role_arn. The second result holds at most two of the others.
+func (v *CandidateValueGenerator) idsAndNamesOfDependencies(a *Argument) (suggestedByArgumentName, others []string) {
 	wantsID := idName.MatchString(a.Field.Name)
 	for _, reference := range v.fromConfig.References {
 		if wantsID != idName.MatchString(reference.Attribute) {
@@ -290,12 +293,12 @@ func (v *CandidateValueGenerator) idsAndNamesOfDependencies(a *Argument) (relate
 		}
 		words := strings.Split(reference.Type, "_")
 		if slices.ContainsFunc(strings.Split(a.Field.Name, "_"), func(word string) bool { return phrase.Singular(word) == words[len(words)-1] }) {
-			related = append(related, reference.Text)
-		} else if len(unrelated) < 2 {
-			unrelated = append(unrelated, reference.Text)
+			suggestedByArgumentName = append(suggestedByArgumentName, reference.Text)
+		} else if len(others) < 2 {
+			others = append(others, reference.Text)
 		}
 	}
-	return related, unrelated
+	return suggestedByArgumentName, others
 }
 
 // convertSamplesToType converts sampleStrings into values of targetType, and skips the samples that cannot be

@@ -1,8 +1,9 @@
 // Package expand lists the resource instances of a root module, and evaluates their configurations as Terraform would.
-// It tracks which values are secret, and which come from outside the .tf files, such as input variables.
+// It tracks which values are secret, and which come from outside the .tf files, such as input variables. Any value that
+// this package cannot evaluate is returned as unknown.
 //
-// The results are not trusted on their own: the caller matches each instance with a provider call from a real
-// `terraform plan`. Any value that this package cannot evaluate is returned as unknown.
+// This evaluation could differ from Terraform's. So the caller compares each instance's configuration with the one that
+// a real `terraform plan` sent to the provider.
 package expand
 
 import (
@@ -35,7 +36,8 @@ type Options struct {
 
 // ExpandedRootModule is a root module whose count and for_each arguments have been expanded into instances.
 type ExpandedRootModule struct {
-	// Unexpanded lists the resources and module calls whose instances are not known.
+	// Unexpanded lists the resources and module calls that could not be expanded into instances, because tfwitness
+	// cannot evaluate their count or for_each.
 	Unexpanded []finding.Unverified
 	// Variables holds the values of the root module's variables, with their cty marks removed.
 	Variables map[string]cty.Value
@@ -75,8 +77,8 @@ type ProviderConfig struct {
 	Name string
 	// Block is the provider block. It is nil if the provider is configured only by environment variables.
 	Block *config.ProviderBlock
-	// MarkedValue holds the evaluated arguments of the provider block. The value is unknown if the block cannot
-	// be evaluated.
+	// ValueWithSensitivityMarks holds the evaluated arguments of the provider block. The value is unknown if the block
+	// cannot be evaluated.
 	MarkedValue
 }
 
@@ -150,8 +152,8 @@ func (m *ExpandedRootModule) providerConfig(resource *config.Resource, evaluated
 	return ProviderConfig{Name: evaluated.Name, Block: evaluated.Block, MarkedValue: newMarkedValue(schema, evaluated.Config)}
 }
 
-// valueWhenReferenced returns the value that a reference to the instance evaluates to. It is the object, with cty
-// marks on the parts that are secret or come from a data source.
+// valueWhenReferenced returns the value that an expression such as aws_vpc.main gets when it refers to this instance.
+// That value is the given object, with cty marks on the parts that are secret or come from a data source.
 func (i *Instance) valueWhenReferenced(object MarkedValue) cty.Value {
 	if i.Resource.Mode == addrs.Data {
 		return object.toCtyWithMarks().Mark(funcs.Outside)
@@ -177,7 +179,8 @@ func (m *ExpandedRootModule) EvaluateInstanceConfig(instance *Instance, objectOf
 // DestroyProtection is a lifecycle setting, such as prevent_destroy, that keeps Terraform from destroying an object.
 type DestroyProtection string
 
-// The lifecycle settings that prevent a destroy, spelled as in the source.
+// These are the lifecycle settings that prevent a destroy. Each constant's value is the setting as it is written in a
+// .tf file.
 const (
 	PreventDestroy DestroyProtection = "prevent_destroy"
 	NoDestroy      DestroyProtection = "destroy = false"

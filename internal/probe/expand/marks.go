@@ -35,9 +35,9 @@ func (c MarkedValue) WithValue(newValue cty.Value) MarkedValue {
 	return c
 }
 
-// FillUnknownsFrom returns a copy of c in which each unknown part is replaced by the value at the same path in other,
-// if that value is known. The replaced parts are marked as secret, because there is no telling where their values
-// came from.
+// FillUnknownsFrom returns a copy of c in which each unknown part is replaced by the known value, if any, at the same
+// path in the parameter other. The replaced parts are marked as secret, because other does not record whether its
+// values came from a sensitive source.
 func (c MarkedValue) FillUnknownsFrom(other cty.Value) MarkedValue {
 	c.marks = slices.Clone(c.marks)
 	c.Value, _ = cty.Transform(c.Value, func(path cty.Path, value cty.Value) (cty.Value, error) {
@@ -53,10 +53,11 @@ func (c MarkedValue) FillUnknownsFrom(other cty.Value) MarkedValue {
 	return c
 }
 
-// SensitivityOfArgument says how safe it is to print an argument's value, judging by whether the value is a literal,
-// comes from outside the .tf files, or is secret. Values nested in the argument and blocks that enclose it count too,
-// and the most secret of them decides. The schema's own sensitive flags are ignored. name is a dotted path without
-// indexes or keys, such as "rule.port".
+// SensitivityOfArgument says how safe it is to print an argument's value: whether the value is a literal, comes from
+// outside the .tf files, or is secret. name is the argument's dotted path without indexes or keys, such as "rule.port".
+//
+// The result is the most restrictive level found on the argument, on any value inside it, or on any block around it.
+// Only the cty marks are consulted, and not the schema's sensitive flags.
 func (c MarkedValue) SensitivityOfArgument(name string) redact.ValueConfidentiality {
 	exposure := redact.Literal
 	for _, marked := range c.marks {
@@ -72,8 +73,9 @@ func (c MarkedValue) SensitivityOfArgument(name string) redact.ValueConfidential
 	return exposure
 }
 
-// RegisterSecretsForRedaction registers for redaction the parts of the value that come from a sensitive source, or that
-// the schema calls sensitive.
+// RegisterSecretsForRedaction adds the secret parts of the value to the set of secrets that are hidden in all
+// output. A part is secret if it comes from a sensitive source, such as a sensitive variable, or if the schema marks
+// it as sensitive.
 func (c MarkedValue) RegisterSecretsForRedaction(into *redact.Secrets) {
 	if c.Schema == nil {
 		return
@@ -86,8 +88,8 @@ func (c MarkedValue) RegisterSecretsForRedaction(into *redact.Secrets) {
 	}
 }
 
-// toCtyWithMarks returns the value with its cty marks put back, and with the schema's sensitive attributes marked as
-// secret too.
+// toCtyWithMarks returns the value as a cty.Value with marks on the parts that are secret or come from outside the .tf
+// files. Attributes that the schema declares as sensitive are marked as secret too.
 func (c MarkedValue) toCtyWithMarks() cty.Value {
 	if c.Schema == nil || !compare.IsKnownNonNull(c.Value) {
 		return cty.DynamicVal
@@ -99,8 +101,9 @@ func (c MarkedValue) toCtyWithMarks() cty.Value {
 		}
 	}
 	for i, marked := range marks {
-		// A cty path identifies a set element by the element's value, and that value may differ between the
-		// configuration and the created object. So move the mark from the element to the whole set.
+		// If a marked path leads into a set, the mark is moved from the set's element to the whole set. A cty path
+		// identifies a set element by the element's value, and that value may differ between the configuration and the
+		// created object. intoSet recognizes a path step that selects a set element.
 		intoSet := func(step cty.PathStep) bool { return !compare.StepKey(step).Type().IsPrimitiveType() }
 		if at := slices.IndexFunc(marked.Path, intoSet); at >= 0 {
 			marks[i].Path = marked.Path[:at]

@@ -57,8 +57,9 @@ func canReadFileTwice(path string) bool {
 	return err == nil && info.Mode().IsRegular() && !isDescriptor
 }
 
-// givenOrDefaultVariableValue returns the value that the user gave to a variable, or the variable's default if given is
-// cty.NilVal. The result carries one cty mark if the user gave the value, and another if the variable is secret.
+// givenOrDefaultVariableValue returns the value that the user gave to a variable, or the variable's default if the
+// parameter given is cty.NilVal. If the user gave the value, the result has a cty mark which says that the value comes
+// from outside the .tf files. If the variable is secret, the result is also marked as secret.
 func givenOrDefaultVariableValue(variable *config.Variable, given cty.Value) cty.Value {
 	value := cty.DynamicVal
 	if given == cty.NilVal && !variable.Required() {
@@ -74,8 +75,8 @@ func givenOrDefaultVariableValue(variable *config.Variable, given cty.Value) cty
 	return value
 }
 
-// RegisterSecretsForRedaction registers for redaction the secrets that are written in the source code, and the values
-// given to the root module's variables.
+// RegisterSecretsForRedaction adds the module's secrets to the set of secrets that are hidden in all output. It looks
+// for them in the source code, and in the values that the user gave to the root module's variables.
 func (m *ExpandedRootModule) RegisterSecretsForRedaction(into *redact.Secrets) {
 	into.AddFromModuleSource(m.tree.Root)
 	isInSource := m.tree.NewSourceTextSearchFunc()

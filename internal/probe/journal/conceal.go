@@ -15,9 +15,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// This file keeps secrets out of the journal, which is the on-disk record of created objects. Sensitive attributes are
-// stored as null. An object's id can contain a secret too, but the id is needed to find the object again. So a secret
-// inside an id is stored as a salted hash. The next run recovers the secret by hashing each string in its own
+// This file keeps secrets out of the journal, which is the on-disk record of the remote objects that the probe command
+// created. Sensitive attributes are stored as null.
+//
+// An object's id cannot be stored as null, because it is needed to find the object again. If the id contains a secret,
+// that part is stored as a salted hash. The next run recovers the secret by hashing each string in the user's
 // configuration and looking for a match.
 
 // hashDelimiter is written before and after a hash that replaces a secret inside a string. It is the NUL character,

@@ -37,14 +37,15 @@ const (
 	// probe that has just been killed.
 	lockWait = 2 * time.Second
 	// loginDigits is how many hexadecimal digits of the hash of the provider's credentials are stored. Five digits are
-	// enough to tell two sets of credentials apart, but too few for an attacker to confirm a guessed password.
+	// enough to tell two sets of credentials apart. They are too few to confirm a guessed password, because many wrong
+	// guesses give the same five digits.
 	loginDigits = 5
 )
 
 var (
 	// ErrBusy says that another probe of the same root module has locked the journal.
 	ErrBusy = errors.New("another probe is running in this folder")
-	// ErrUnwritable says that an entry could not be stored or removed.
+	// ErrUnwritable says that the file which records a created object could not be written or removed.
 	ErrUnwritable = errors.New("cannot keep the record of what is created")
 )
 
@@ -73,7 +74,8 @@ type AccountIdentity struct {
 	// Login is the concatenation of everything that may determine the provider's credentials: all of the provider's
 	// settings, and the sizes and modification times of files such as ~/.aws/credentials.
 	Login string
-	// Session is a random id. All objects that one run creates through one provider configuration share it.
+	// Session is a random id for one run and one provider configuration. It is saved with every object that the run
+	// creates through that configuration, so that a later run can tell which objects are in the same account.
 	Session string
 }
 
@@ -92,14 +94,18 @@ type Entry struct {
 	// Ownership is the evidence that the probe command created the object, and so may destroy it. The field is empty in
 	// entries from older releases, which did not give objects random names.
 	Ownership ownership.EvidenceOfOwnership `json:"claim,omitzero"`
-	// Original is the configuration that the resource was first created with. If an argument that was tested later,
-	// such as a deletion protection, makes the destroy fail, the object is first updated back to this configuration.
+	// Original is the configuration that the resource was first created with. A later test may turn on an argument,
+	// such as deletion protection, that makes the destroy fail. The object is then updated back to this configuration,
+	// and the destroy is tried again.
 	Original json.RawMessage `json:"original,omitempty"`
-	// Creating is the configuration of a creation that has started, and whose result is not known yet.
+	// Creating is the configuration of the object that is being created right now. It is saved before the provider is
+	// asked to create the object, and cleared once the provider has returned the object's state.
 	Creating json.RawMessage `json:"creating,omitempty"`
-	// Objects normally holds the state of the one object that exists now. While a creation is in progress, it holds the
-	// states of the resource's earlier, destroyed objects instead. The new object often reuses one of their ids, so
-	// those states help to find the new object if the run is killed.
+	// Objects normally holds one element, the state of the resource's current remote object.
+	//
+	// The probe command destroys and recreates a resource many times. During such a creation there is no state yet, so
+	// Objects holds the states of the destroyed objects instead. The new object often gets the same id as one of them,
+	// which lets a later run find the new object if this run is killed.
 	Objects []StoredObjectState `json:"objects,omitempty"`
 
 	journal *Journal
@@ -184,8 +190,9 @@ func (j *Journal) readEntriesFromDisk() error {
 // Close unlocks the journal, so that another probe can run.
 func (j *Journal) Close() { j.unlock() }
 
-// NewEntry returns an entry that is not on disk yet. Create the entries of dependencies first, because the next
-// run destroys leftover objects newest first.
+// NewEntry returns a journal entry for one object, without writing it to disk yet. Call it for a resource's
+// dependencies before the resource itself. The next run destroys leftover objects in the reverse order of these calls,
+// so a dependency is then destroyed last.
 func (j *Journal) NewEntry(address, typeName, provider string, identity AccountIdentity) *Entry {
 	e := &Entry{Address: address, Type: typeName, Provider: provider, Salt: rand.Text(), Session: identity.Session, journal: j}
 	e.Account = e.saltedHash(identity.Place)
@@ -218,8 +225,8 @@ func (e *Entry) IsFromSameRunAndProviderConfig(other *Entry) bool {
 // FilePath returns the path of the entry's file.
 func (e *Entry) FilePath() string { return e.file }
 
-// EntryContent holds the configurations and object states of a journal entry as decoded values, with secrets included.
-// Its fields Original and Creating may be null.
+// EntryContent holds the configurations and object states of a journal entry in decoded form. Unlike the file on disk,
+// it may contain secrets. Its fields Original and Creating may be null.
 type EntryContent struct {
 	Original, Creating cty.Value
 	Objects            []client.ResourceState

@@ -1,9 +1,10 @@
-// Package ownership makes sure that the probe command touches only the objects that it created. It does no I/O.
+// Package ownership makes sure that the probe command touches only the remote objects that it created itself. The main
+// safeguard is a random suffix in each object's name. The package does no I/O.
 //
 // A provider's schema does not say which argument is an object's name, or which one refers to a parent object, so this
 // package guesses from the arguments' names. A wrong guess means that less is tested, but does not harm an existing
-// object. If a reference is mistaken for a name, it gets a random suffix and the API rejects it. If no rule shows that
-// a resource is safe to create, the resource is not created.
+// object. For example, if a reference to another object is mistaken for a name, it gets a random suffix, and the API
+// rejects it. A resource is created only if one of the package's checks shows that creating it is safe.
 //
 // The main types are:
 //

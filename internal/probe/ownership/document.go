@@ -18,8 +18,8 @@ import (
 // specification in HCL, or the JSON body of a REST request. This file finds and replaces the object's name inside such
 // a document.
 
-// idAttribute is the argument of a generic REST resource or provider that says which field of the JSON document is
-// the object's id.
+// idAttribute is the name of an argument that generic REST providers and their resources have. The argument says which
+// field of the JSON request body holds the remote object's id.
 const idAttribute = "id_attribute"
 
 // fieldInEmbeddedDocument locates a string inside a JSON, YAML or HCL document, which is itself the value of
@@ -64,8 +64,8 @@ func pathOfIDInJSONDocument(config, providerConfig cty.Value) (path cty.Path) {
 	return path
 }
 
-// kubernetesNamespaceField returns the location of metadata.namespace in the Kubernetes manifest that contains the
-// field m.
+// kubernetesNamespaceField returns the location of metadata.namespace in a Kubernetes manifest. The manifest is read
+// from the same resource argument as the receiver's field.
 func (m fieldInEmbeddedDocument) kubernetesNamespaceField() fieldInEmbeddedDocument {
 	return fieldInEmbeddedDocument{argument: m.argument, path: cty.GetAttrPath("metadata").GetAttr("namespace")}
 }
@@ -112,8 +112,9 @@ func (m fieldInEmbeddedDocument) configWithFieldSetTo(config cty.Value, newValue
 // to use this key.
 const blockLabel = "(label)"
 
-// decodeHCLOrYAMLOrJSON parses a string as HCL, YAML or JSON, and returns null if that fails. Other values are returned
-// unchanged. From HCL it extracts only the label of the single labelled block, as in `job "web" {}`.
+// decodeHCLOrYAMLOrJSON parses a string value as HCL, YAML or JSON, and returns null if that fails. A value that is not
+// a string is returned unchanged. An HCL document must have exactly one labelled block besides variables, as in
+// `job "web" {}`, and the result then holds only that block's type and label.
 func decodeHCLOrYAMLOrJSON(value cty.Value) cty.Value {
 	if !compare.IsKnownNonNull(value) || value.Type() != cty.String {
 		return value

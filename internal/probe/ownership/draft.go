@@ -33,15 +33,16 @@ type ThrowawayConfig struct {
 	// Config is the configuration with random names, both for the resource itself and for the dependencies that it
 	// refers to.
 	Config cty.Value
-	// Renamed lists the resource's own names, each before and after renaming.
+	// Renamed lists the names of the resource's own remote object, each with the random name that replaces it. It does
+	// not list the names of dependencies.
 	Renamed []NameReplacement
 
 	names   *RandomNameGenerator
 	parents []ThrowawayDependency
 	// writtenText joins all the strings in the resource's configuration and planned object, for quick searches.
 	writtenText string
-	// withWrittenName is the resource's configuration with random names for its dependencies only. Unlike in the Config
-	// field, the resource's own name is still the one that the user wrote.
+	// withWrittenName is a variant of the configuration in which the resource keeps the name that the user wrote.
+	// References to the resource's dependencies use their random names, as they do in the Config field.
 	withWrittenName cty.Value
 	// document is the location of the object's name, if the name is inside a document such as a Kubernetes manifest. It
 	// is nil if the name is not in a document.
@@ -90,8 +91,8 @@ func (d *ThrowawayConfig) WithOriginalName() *ThrowawayConfig {
 	return &kept
 }
 
-// ErrorBlamesRandomName reports whether a provider's error seems to be about the random name: it quotes the name, or
-// mentions the argument that holds it.
+// ErrorBlamesRandomName reports whether a provider's error seems to be about the random name that the resource was
+// given. That is assumed if the error quotes the name's random suffix, or mentions the argument that holds the name.
 func (d *ThrowawayConfig) ErrorBlamesRandomName(errorText string) bool {
 	words := strings.FieldsFunc(strings.ToLower(errorText), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
 	return slices.ContainsFunc(d.Renamed, func(rename NameReplacement) bool {
@@ -133,9 +134,9 @@ func (d *ThrowawayConfig) randomizeNameInEmbeddedDocument() {
 	}
 }
 
-// unsetNameArgumentToRandomize returns the name argument that needs a random value because the user set no name. It
-// returns nil if no argument needs one. The argument cannot be left unset, because the default name may be that of an
-// existing object.
+// unsetNameArgumentToRandomize handles a resource to which the user gave no name. The provider would use a default
+// name, which an existing object may already have. So the method returns the name argument that must be set to a random
+// value instead. It returns nil if the resource needs no such value.
 func (d *ThrowawayConfig) unsetNameArgumentToRandomize() *argument.Argument {
 	t := d.Written.Type
 	if len(t.names) == 0 || t.holdsObjectsOwnID(t.names[0]) || d.document != nil || d.namePrefixArgument() != nil {
@@ -162,9 +163,9 @@ func (d *ThrowawayConfig) namePrefixArgument() *argument.Argument {
 	return nil
 }
 
-// isNestedBlockIDThatMustBeUnique reports whether an argument is a nested block's id that needs a random suffix, such
-// as check_id in a `check` block. That is the case if the resource is created inside an existing parent object, because
-// the id may have to be unique among everything in that parent.
+// isNestedBlockIDThatMustBeUnique reports whether an argument is the required id of a nested block, such as check_id in
+// a `check` block, in a resource that is created inside an existing parent object. Such an id gets a random suffix,
+// because it could otherwise clash with an id that already exists in that parent.
 func (d *ThrowawayConfig) isNestedBlockIDThatMustBeUnique(a *argument.Argument) bool {
 	t := d.Written.Type
 	if a.Parent == nil || a.IsOptional() || a.Field.Type != cty.String || a.Field.Name != a.Parent.Field.Name+"_id" {

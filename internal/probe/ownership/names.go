@@ -20,14 +20,13 @@ const (
 	// suffixLength is the number of random letters in a name. Seven give 2^28 different suffixes.
 	suffixLength = 7
 
-	// Adding a random suffix may lengthen a name to at most separatedLimit characters, a length that nearly every API
-	// allows. A name without "-" or "_" may grow only to plainLimit characters, because APIs that forbid those
-	// separators tend to allow only short names.
+	// plainLimit and separatedLimit are the lengths to which a name may grow when a random suffix is added.
+	// separatedLimit applies to names that contain "-" or "_", and is a length that nearly every API allows. plainLimit
+	// applies to all other names. It is lower because APIs that forbid those separators tend to allow only short names.
 	plainLimit     = 24
 	separatedLimit = 32
-	// longLimit is the maximum length of any name with a random suffix. A long name is shortened to make room for the
-	// suffix, so that the result is no longer than the original name or than longLimit. The limit exists because some
-	// servers truncate names at 63 characters, which would cut off the suffix.
+	// longLimit is the maximum length of any name that has a random suffix. The end of a longer name is cut off before
+	// the suffix is added. Without this limit, a server that truncates names at 63 characters could cut off the suffix.
 	longLimit = 48
 )
 
@@ -63,9 +62,10 @@ func NewRandomSuffix() string {
 	return argument.Prefix + string(letters)
 }
 
-// AddRandomSuffix returns originalName with a random suffix added. The same name always gets the same suffix, so two
-// resources that share a name still share one afterwards. In a path, the suffix is added to the last segment. It goes
-// before any file extension or domain, since the API may depend on those.
+// AddRandomSuffix returns originalName with a random suffix added. The same name always gets the same suffix, so
+// two resources that share a name still share one afterwards. In a path, the suffix is added to the last segment.
+// It goes before any file extension or domain, since the API may depend on those. For example, "logs/app.txt"
+// becomes "logs/apptfwkqzhmrx.txt".
 func (n *RandomNameGenerator) AddRandomSuffix(originalName string) string {
 	before, changed, after := SplitNameForRandomSuffix(originalName)
 	return before + n.addSuffixToNamePart(changed, n.isSecret(originalName)) + after
@@ -99,8 +99,9 @@ func (n *RandomNameGenerator) addSuffixToNamePart(namePart string, isSecret bool
 	return text
 }
 
-// appendSuffix appends a random suffix to a name, and shortens the name if necessary. It uses only the letter case
-// and the separator that the name has already, because the API is known to accept those.
+// appendSuffix appends a random suffix to a name, and shortens the name if the result would be too long. The suffix
+// follows the name's style, which the API is known to accept: it is in upper case if the name is, and is joined with
+// "-" or "_" only if the name already contains that character.
 func appendSuffix(name, suffix string) string {
 	separator := ""
 	limit := plainLimit
@@ -151,7 +152,8 @@ func (n *RandomNameGenerator) RestoreOriginalNames(text string) string {
 	var pairs []string
 	for written, known := range n.renamed {
 		pairs = append(pairs, known.text, written)
-		// An API may change the case of a name, or quote only a part of it.
+		// Also replace the random name in lower case (this line) and in upper case (the next line), because an API may
+		// change a name's case. The line after those removes a random suffix that appears without the rest of the name.
 		pairs = append(pairs, strings.ToLower(known.text), strings.ToLower(written))
 		pairs = append(pairs, strings.ToUpper(known.text), strings.ToUpper(written))
 		pairs = append(pairs, known.suffix, "", strings.ToUpper(known.suffix), "")

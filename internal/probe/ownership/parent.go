@@ -18,7 +18,8 @@ type ThrowawayDependency struct {
 	Object cty.Value
 }
 
-// apiGeneratedIDs returns the identifiers that the API generated for the dependency, such as its id and ARN.
+// apiGeneratedIDs returns the identifiers, such as the id and the ARN, that the API generated when this resource
+// was created.
 func (p ThrowawayDependency) apiGeneratedIDs() []string {
 	if p.Draft.Written.HasNoAPI {
 		return nil
@@ -27,9 +28,9 @@ func (p ThrowawayDependency) apiGeneratedIDs() []string {
 	for _, name := range []string{"id", "arn", "accessor", p.Draft.Written.Type.lastWordOfTypeName() + "_id"} {
 		ids = append(ids, compare.StringsIn(compare.ValueAtPath(p.Object, cty.GetAttrPath(name)))...)
 	}
-	// Leave out any id that also appears in the dependency's configuration, since the API did not generate that id. For
-	// example, a bucket's settings resource often has the bucket's name as its id, and the bucket may have existed
-	// before this run.
+	// Collect the strings in this resource's configuration, in order to drop any id that equals one of them. The API
+	// did not generate such an id, so it may identify an object that existed before this run. For example, the id of a
+	// bucket's settings resource is often just the name of the bucket.
 	configured := compare.StringsIn(p.Draft.Config)
 	return slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(configured, id) })
 }
@@ -41,8 +42,9 @@ func (d *ThrowawayConfig) identifiesObjectCreatedByThisRun(nameOrID string) bool
 		return true
 	}
 	isParentsID := slices.ContainsFunc(d.parents, func(parent ThrowawayDependency) bool { return slices.Contains(parent.apiGeneratedIDs(), nameOrID) })
-	// An id that appears in Terraform's plan was known before this run created anything, so it belongs to an existing
-	// object. That holds even if a newly created dependency happens to get the same id, as can happen with short ids.
+	// An id that appears in Terraform's plan was known before this run created anything, so it belongs to an object
+	// that existed before. Return false for such an id, even if an object that this run created happens to have the
+	// same id, as can happen with short ids.
 	return isParentsID && !slices.Contains(nonEmptyLeafValuesAsStrings(d.Written.Planned), nameOrID)
 }
 
@@ -70,14 +72,15 @@ func (d *ThrowawayConfig) anyValueIdentifiesPreexistingObject(values ...cty.Valu
 	return slices.ContainsFunc(nonEmptyLeafValuesAsStrings(values...), func(text string) bool { return !d.identifiesObjectCreatedByThisRun(text) })
 }
 
-// refersOnlyToThrowawayObjects reports whether an argument is set, and refers only to objects that this run created. An
-// unknown value gives true, because this check runs again with known values just before the resource is created.
+// refersOnlyToThrowawayObjects reports whether an argument is set, and refers only to objects that this run created. If
+// the argument's value is still unknown, the result is true. That is safe because the check runs again, with known
+// values, just before the resource is created.
 func (d *ThrowawayConfig) refersOnlyToThrowawayObjects(a *argument.Argument) bool {
 	return hasNonEmptyValue(a, d.Config) && !d.refersToPreexistingObject(a)
 }
 
-// configWithDependenciesRenamed returns the user's configuration with each literal name of a dependency replaced by
-// that dependency's random name.
+// configWithDependenciesRenamed returns the user's configuration, changed to refer to the temporary copies of the
+// resource's dependencies. For example, `database = "orders"` becomes `database = "orderstfwkqzhmrx"`.
 func (d *ThrowawayConfig) configWithDependenciesRenamed() cty.Value {
 	config := d.Written.Config
 	for _, parent := range d.parents {
@@ -92,9 +95,9 @@ func (d *ThrowawayConfig) configWithDependenciesRenamed() cty.Value {
 	return config
 }
 
-// RenameDependenciesInDataSource returns a data source's configuration with the original names of its dependencies
-// replaced by their random names. The data source's own `name` argument is rewritten too, since it holds the name of
-// the object to look up.
+// RenameDependenciesInDataSource changes a data source's configuration so that it looks up the temporary copies of the
+// resources that it depends on, and not the originals. It replaces each original name by the copy's random name. That
+// includes the data source's `name` argument, which holds the name of the object to look up.
 func RenameDependenciesInDataSource(tree *argument.Tree, config cty.Value, dependencies []ThrowawayDependency) cty.Value {
 	written := OriginalResource{Type: NewArgumentClassifier(tree), Config: config, Planned: cty.DynamicVal}
 	for _, parent := range dependencies {
@@ -111,12 +114,14 @@ func RenameDependenciesInDataSource(tree *argument.Tree, config cty.Value, depen
 	return config
 }
 
-// HardcodesNameOf reports whether this resource hard-codes the other resource's name, in an argument that seems
-// to refer to the other resource's type, as in `database = "orders"`. Terraform does not know about such a dependency.
+// HardcodesNameOf reports whether this resource refers to the other resource by a literal name instead of a Terraform
+// reference, as in `database = "orders"`. The argument's name must match the other resource's type, as `database`
+// matches postgresql_database. Terraform does not know about such a dependency.
 func (d *ThrowawayConfig) HardcodesNameOf(other *ThrowawayConfig) bool {
 	w := d.Written
 	return slices.ContainsFunc(other.Renamed, func(rename NameReplacement) bool {
-		// This runs for every pair of resources, so rule out most pairs with a cheap text search.
+		// Skip the expensive check below if the other resource's name appears nowhere in this resource's strings. That
+		// saves time, since the method is called for every pair of resources.
 		if !strings.Contains(d.writtenText, strings.Trim(rename.From, "/")) {
 			return false
 		}
@@ -124,11 +129,13 @@ func (d *ThrowawayConfig) HardcodesNameOf(other *ThrowawayConfig) bool {
 	})
 }
 
-// replaceDependencyName replaces a dependency's original name by its random name in a configuration. It rewrites the
-// arguments whose names match dependencyType, such as `database` for a database resource. If isKnownDependency is true,
-// it also rewrites other arguments that refer to objects, except those that give the resource's location or parent.
-// Those must always match dependencyType, because objects of different types can share a name, as a database and its
-// owner often do.
+// replaceDependencyName changes a configuration to refer to the temporary copy of another resource, by replacing that
+// resource's original name with the copy's random name.
+//
+// An argument whose name matches dependencyType, such as `database` for a database resource, is always rewritten. If
+// isKnownDependency is true, other arguments that refer to objects are rewritten too, but not those that give the
+// location or the parent object. Objects of different types can share a name, as a database and its owner often do, so
+// rewriting such an argument could point it at a parent that does not exist.
 func (w OriginalResource) replaceDependencyName(
 	config cty.Value,
 	dependencyType *ArgumentClassifier,

@@ -17,9 +17,9 @@ import (
 // nobody else. The values are saved to disk in the journal, where later runs read them.
 type OwnershipEvidenceKind string
 
-// These are the kinds of evidence that a remote object belongs to this run. ByNewID and ByAbsence start as guesses
-// from the schema. Before such an object is created, a read through the provider must confirm that the object does not
-// exist yet.
+// These are the kinds of evidence that a remote object belongs to this run of the probe command. For two of them,
+// ByNewID and ByAbsence, the schema alone is not enough. Before such an object is created, a read through the provider
+// must also confirm that the object does not exist yet.
 const (
 	// ByName means that the object's name has this run's random suffix.
 	ByName OwnershipEvidenceKind = "name"
@@ -47,9 +47,9 @@ type EvidenceOfOwnership struct {
 // ErrNoName says that a resource has no name to randomize, so creating it could overwrite an existing object.
 var ErrNoName = errors.New("it has no name that probe can make unique, so creating it could overwrite an existing object")
 
-// ProveObjectWouldBelongToThisRun returns the evidence that an object created from this configuration would belong to
-// this run alone. If there is no such evidence, the error says why the resource must not be created. The error may
-// contain the names of arguments, but never their values.
+// ProveObjectWouldBelongToThisRun returns the evidence, such as a random name, that creating the resource from this
+// configuration makes a new object and cannot overwrite an existing one. If there is no such evidence, the error says
+// why the resource must not be created. The error may contain the names of arguments, but never their values.
 func (d *ThrowawayConfig) ProveObjectWouldBelongToThisRun() (EvidenceOfOwnership, error) {
 	proof := EvidenceOfOwnership{RandomSuffix: d.randomSuffix(), Inside: d.isInsideThrowawayObject()}
 	if err := d.checkAffectsNoOtherObjects(proof); err != nil {
@@ -110,7 +110,8 @@ func (d *ThrowawayConfig) maySendRequestsToOtherObjects(a *argument.Argument) bo
 	case !hasNonEmptyValue(a, d.Config):
 		return false
 	case a.Name == "create_method":
-		// A POST adds a new object to a collection. Any other method, such as PUT, overwrites whatever is at the URL.
+		// The create_method POST is safe, because it adds a new object to a collection. Any other method, such as PUT,
+		// overwrites whatever is at the URL, so it is safe only if create_path contains the new object's id.
 		return stringAtPath(d.Config, a.Path()) != "POST" && !usesID("create_path")
 	case a.Name == "create_path":
 		return false
@@ -157,17 +158,18 @@ func (d *ThrowawayConfig) hasUniqueName() bool {
 	if len(named) > 0 && !named[0].IsOptional() {
 		return true
 	}
-	// A resource with a required reference to an existing object may only configure that object. The resource's
-	// optional name would then be just one more setting, so a random name would not prove that a new object is created.
+	// Return false if a required argument refers to an existing object, because the resource may just change the
+	// settings of that object. The resource's optional name would then be one more setting, so a random name would not
+	// prove that a new object is created.
 	if slices.ContainsFunc(d.referencesToPreexistingObjects(), func(a *argument.Argument) bool { return !a.IsOptional() }) {
 		return false
 	}
 	return len(named) > 0 || d.namePrefixArgument() != nil
 }
 
-// hasReservedNameLikeGlobalOrDefault reports whether the resource has a `kind` argument, and the user gave it a
-// reserved name such as "global" or "default". The API often allows only one object of such a kind, so it may ignore
-// the random name and overwrite the existing object.
+// hasReservedNameLikeGlobalOrDefault reports whether the resource sets a `kind` argument and has a reserved name, such
+// as "global" or "default". APIs often allow only one object of a kind that uses such a name. The API may then ignore
+// the random name that the probe command gives the resource, and overwrite the existing object.
 func (d *ThrowawayConfig) hasReservedNameLikeGlobalOrDefault() bool {
 	kind := stringAtPath(d.Config, cty.GetAttrPath("kind"))
 	reserved := []string{kind, "global", "default", "*"}
@@ -182,14 +184,16 @@ func (d *ThrowawayConfig) isInsideThrowawayObject() bool {
 		return d.identifiesObjectCreatedByThisRun(d.document.kubernetesNamespaceField().valueIn(d.Config))
 	}
 	places := slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
-		// If the resource type has a `mount` or `backend` argument, then `path` is an ordinary setting and not the
-		// object's location. So a throw-away object's name in `path` does not show that this object is inside that one.
+		// The `path` argument does not always say where the object is. For example, in a resource type with a `mount`
+		// or `backend` argument, it is an ordinary setting. Leave it out in that case, since it does not name a
+		// parent object.
 		isSetting := a.Field.Name == "path" && !t.identifiesObjectByPathOrKey(a)
 		return !t.specifiesLocationOrParentObject(a) || isSetting
 	})
-	// An argument that names a parent object is weak evidence if it is optional, or names an inner parent such as a
-	// database schema, because the API may ignore it. For example, a grant on a whole database ignores its `schema`
-	// argument. Such an argument counts only if no outer parent, such as the database, could be an existing object.
+	// mayBeInStrangers is true if an argument for a parent object, such as `database`, is unset or names an object that
+	// this run did not create. In that case, a throw-away object's name in an optional argument or in `schema` does not
+	// prove where the object lives, because the API may ignore that argument. For example, a grant on a whole database
+	// ignores its `schema` argument.
 	mayBeInStrangers := slices.ContainsFunc(places, func(a *argument.Argument) bool {
 		return t.refersToParentObject(a) && !refersToDatabaseSchema(a) && !d.refersOnlyToThrowawayObjects(a)
 	})
@@ -224,7 +228,9 @@ func (d *ThrowawayConfig) argumentsImplyingPreexistingParent() []*argument.Argum
 		case t.isScopeLikeRegionOrAccount(a):
 			return a.IsOptional()
 		default:
-			// An unset `mount` or `backend` argument means the default mount or backend, which this run did not create.
+			// Returning false keeps the argument in the result. Keep an argument that is set. Also keep an unset
+			// `mount` or `backend` argument, because it means the default mount or backend, which this run did
+			// not create.
 			return !hasNonEmptyValue(a, d.Config) && referencedObjectKind(a) != "backend" && referencedObjectKind(a) != "mount"
 		}
 	})
@@ -235,7 +241,8 @@ func (d *ThrowawayConfig) argumentsImplyingPreexistingParent() []*argument.Argum
 func (d *ThrowawayConfig) referencesToPreexistingObjects() []*argument.Argument {
 	t := d.Written.Type
 	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
-		// Giving an existing policy to the throw-away object does not change that policy.
+		// A policy that the resource only uses, such as one that is given to a new role, is not changed by creating the
+		// resource. So a reference to such a policy is left out of the result.
 		isOnlyUsed := referencedObjectKind(a) == "policy" && !t.refersToObjectBeingAttachedTo(a)
 		return !t.refersToOtherObjects(a) || t.specifiesLocationOrParentObject(a) || isOnlyUsed || !d.refersToPreexistingObject(a)
 	})
@@ -261,8 +268,9 @@ func (d *ThrowawayConfig) attachesOnlyToThrowawayObjects() bool {
 	}) {
 		return true
 	}
-	// An account-wide setting, such as a default role, may refer to a throw-away object and still change the
-	// whole account.
+	// Return false if the resource type's name suggests an account-wide setting, or if the object is inside an existing
+	// parent. Such a resource, for example an account's default role, may refer only to throw-away objects and still
+	// change the existing account or parent.
 	if t.typeNameHasAnyWord(settingsWords...) || len(d.argumentsImplyingPreexistingParent()) > 0 {
 		return false
 	}

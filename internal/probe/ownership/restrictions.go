@@ -13,8 +13,8 @@ import (
 // object. The type also serves as the error that is returned for an attempt to change the argument.
 type UnchangeableArgument struct {
 	Argument *argument.Argument
-	// Because explains why the argument must not change. It completes a sentence that starts with the argument's name:
-	// for `region`, it is "says where the object lives".
+	// Because explains why the argument must not change. It is worded to follow the argument's name in a message. For
+	// example, the text "says where the object lives" gives the message "region says where the object lives".
 	Because string
 }
 
@@ -88,9 +88,12 @@ func (f *EditRestrictions) CheckConfigAllowed(config cty.Value) error {
 	return nil
 }
 
-// MakeValueSafeToTry returns a version of a test value that cannot affect existing objects, or false if there is no
-// such version. A value for a name argument gets a random suffix. A value that refers to another object is allowed only
-// if this run created that object, if the value is a generated test string, or if the user already set the same value.
+// MakeValueSafeToTry returns a version of a test value that cannot affect existing objects. ok is false if there is no
+// such version.
+//
+// If the argument holds the object's name, the value gets a random suffix. If the argument refers to another object,
+// the value must name an object that this run created, be a generated test string, or be a value that the user already
+// gave to that argument.
 func (f *EditRestrictions) MakeValueSafeToTry(a *argument.Argument, value cty.Value) (safeValue cty.Value, ok bool) {
 	d := f.draft
 	t := d.Written.Type

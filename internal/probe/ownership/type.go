@@ -11,9 +11,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 )
 
-// These words in an argument's name suggest what the argument means.
+// These lists of words are used to guess from an argument's name what the argument means, for example that `database`
+// names a parent object.
 var (
-	// containerWords are the kinds of object that contain others. Destroying a container destroys its contents.
+	// containerWords are the kinds of remote object that contain other objects, as a database contains tables.
+	// Destroying such an object destroys its contents.
 	containerWords = []string{
 		"backend", "bucket", "catalog", "cluster", "database", "dataset", "folder", "keyspace", "mount", "node", "parent",
 		"realm", "repo", "repository", "resource_group", "schema", "server", "vhost", "vpc", "workspace", "zone",
@@ -30,8 +32,8 @@ var (
 	}
 	// principalWords are the kinds of object that can be granted permissions.
 	principalWords = []string{"group", "owner", "role", "user"}
-	// ownNameWords are arguments that hold the object's own name if the resource type ends in the same word, like
-	// bucket in aws_s3_bucket.
+	// ownNameWords lists the argument names that hold the object's own name when the resource type ends in the same
+	// word. For example, the `bucket` argument of aws_s3_bucket is the bucket's name.
 	ownNameWords = []string{"account", "backend", "bucket", "domain", "group", "queue", "role", "roleset", "scope", "team", "topic", "user"}
 
 	// identifierSuffix matches the ending of an argument that refers to another object, as in role_arn, vpc_id
@@ -39,7 +41,8 @@ var (
 	identifierSuffix = regexp.MustCompile(`(^|_)(id|arn|name|ref|accessor|identifier)s?$`)
 )
 
-// These words in a resource type's name suggest how the type behaves.
+// These lists of words are used to guess from a resource type's name how the type behaves, for example that
+// aws_default_vpc takes over an existing object.
 var (
 	// linkWords are the last words in the names of resource types that connect objects or add something to an object,
 	// as in aws_iam_role_policy_attachment. Creating such a resource changes the objects that it refers to, so giving
@@ -94,8 +97,8 @@ func (t *ArgumentClassifier) typeNameHasAnyWord(words ...string) bool {
 	return slices.ContainsFunc(t.words, func(word string) bool { return slices.Contains(words, word) })
 }
 
-// topLevelArguments returns the arguments at the top level of the resource, and those in a required metadata block
-// as Kubernetes resources have.
+// topLevelArguments returns the arguments at the top level of the resource. If the resource has a required `metadata`
+// block, as Kubernetes resources do, the arguments in that block count as top-level too.
 func (t *ArgumentClassifier) topLevelArguments() []*argument.Argument {
 	if metadata := t.Tree.ArgumentNamed("metadata"); metadata != nil && !metadata.IsOptional() {
 		return slices.Concat(t.Tree.Top, metadata.Children)
@@ -161,8 +164,8 @@ func (t *ArgumentClassifier) holdsObjectsOwnID(a *argument.Argument) bool {
 	return found && t.typeNameEndsIn(stem) && !t.isAttachmentOrGrant()
 }
 
-// identifiesObjectByPathOrKey reports whether an argument such as path, key or slug identifies the object. Types
-// without a name argument use these instead.
+// identifiesObjectByPathOrKey reports whether an argument such as `path`, `key` or `slug` identifies the remote object.
+// Resource types that have no `name` argument often use one of these instead.
 func (t *ArgumentClassifier) identifiesObjectByPathOrKey(a *argument.Argument) bool {
 	switch a.Field.Name {
 	case "path", "path_prefix", "output_path":
@@ -189,8 +192,8 @@ func (t *ArgumentClassifier) nameArgumentsInNestedBlocks() []*argument.Argument 
 }
 
 // typeNameEndsIn reports whether the resource type's name ends in the given words, such as "role_policy".
-func (t *ArgumentClassifier) typeNameEndsIn(words string) bool {
-	return strings.HasSuffix("_"+strings.Join(t.words, "_"), "_"+words)
+func (t *ArgumentClassifier) typeNameEndsIn(snakeCaseSuffix string) bool {
+	return strings.HasSuffix("_"+strings.Join(t.words, "_"), "_"+snakeCaseSuffix)
 }
 
 // isAttachmentOrGrant reports whether the type is an attachment, a grant or the like. Creating one changes the objects
@@ -222,8 +225,8 @@ func referencedObjectKind(a *argument.Argument) string {
 func lastWordOfSnakeCaseName(name string) string { return name[strings.LastIndex(name, "_")+1:] }
 
 // refersToObjectBeingAttachedTo reports whether an argument refers to the object that the resource is attached to, as
-// `role` does in aws_iam_role_policy_attachment. That object is guessed from the resource type's name: it is the first
-// word of the name that matches one of the type's arguments.
+// `role` does in aws_iam_role_policy_attachment. The method guesses that argument by going through the words of the
+// resource type's name ("iam", "role", "policy"), and taking the first word for which the type has an argument.
 func (t *ArgumentClassifier) refersToObjectBeingAttachedTo(a *argument.Argument) bool {
 	for _, word := range t.words[:len(t.words)-1] {
 		mentioned := func(other *argument.Argument) bool {
@@ -247,7 +250,8 @@ func (t *ArgumentClassifier) specifiesLocationOrParentObject(a *argument.Argumen
 		return false
 	}
 	if !t.isTopLevel(a) {
-		// A nested block with its own region, such as a replica, creates an object in that region.
+		// Inside a nested block, only `region` counts as a location. A block with its own region, such as a replica,
+		// creates an object in that region.
 		return a.Field.Name == "region"
 	}
 	return t.isScopeLikeRegionOrAccount(a) || t.refersToParentObject(a)
@@ -338,8 +342,8 @@ func allowsAdoptingExistingObject(a *argument.Argument) bool {
 	return a.Field.Type == cty.Bool && a.IsOptional() && adoptionSwitch.MatchString(a.Field.Name)
 }
 
-// isFlagLikeAllTablesOrIsDefault reports whether an argument is a flag, like all_tables or is_default, that makes the
-// resource affect objects it does not name.
+// isFlagLikeAllTablesOrIsDefault reports whether an argument is a boolean flag that makes the resource affect objects
+// which its configuration does not name. Examples are all_tables and is_default.
 func isFlagLikeAllTablesOrIsDefault(a *argument.Argument) bool {
 	return a.Parent == nil && a.Field.Type == cty.Bool && widerReach.MatchString(a.Field.Name)
 }

@@ -38,8 +38,9 @@ var (
 	ErrCrashed = errors.New("the provider crashed")
 )
 
-// ProviderAccount is one provider configuration, with a pool of provider processes. Each call has a process to itself,
-// so a crash or a stop affects no other call. It is safe for concurrent use.
+// ProviderAccount is one provider configuration, such as aws.west, with a pool of running provider processes. Each
+// provider call gets a process to itself, so one call that crashes or is stopped affects no other call. The type is
+// safe for concurrent use.
 type ProviderAccount struct {
 	// Name is the provider configuration's address.
 	Name     string
@@ -54,8 +55,9 @@ type ProviderAccount struct {
 	// released is signalled whenever a provider process is returned to the pool. It is created only when a caller first
 	// has to wait for a free process, and is nil until then.
 	released *sync.Cond
-	// full is true once starting an additional provider process has failed, as happens if the provider listens on a
-	// fixed port. From then on, callers wait for one of the running processes to become free.
+	// full is true once the pool cannot grow, because starting an additional provider process has failed. That
+	// happens if the provider listens on a fixed port. From then on, callers wait for one of the running processes to
+	// become free.
 	full bool
 }
 

@@ -39,17 +39,20 @@ type ThrowawayResource struct {
 	Address string
 	Tree    *argument.Tree
 	Account *ProviderAccount
-	// Settle is how long to wait before a second read, when the first read does not show a written value.
+	// Settle is how long to wait for an eventually consistent API. If the first read after a create or update does not
+	// return the new values, the object is read again after this wait.
 	Settle time.Duration
-	// CollectSecrets is called with each object that the provider returns, before the object is stored or reported.
+	// CollectSecrets is a callback that registers the secrets in an object for redaction. It is called with each object
+	// that the provider returns, before the object is stored or reported.
 	CollectSecrets func(config, object cty.Value)
 
 	entry *journal.Entry
 	// restrictions lists the arguments that must not be edited, because an edit could make this resource affect
-	// existing objects. It is nil until the ApproveConfigIfSafe method has succeeded.
+	// existing objects. It is nil until the ApproveConfigIfSafeToCreate method has succeeded.
 	restrictions *ownership.EditRestrictions
 	limits       TimeLimits
-	// firstCreateTime is how long the first creation took. The later time limits are based on it.
+	// firstCreateTime is how long it took to create this resource's first object. The timeouts for later creates,
+	// updates and destroys are multiples of this time, so that a slow API gets longer timeouts.
 	firstCreateTime time.Duration
 
 	// object is the current remote object, and has a null value while there is none. original is the configuration
@@ -57,19 +60,20 @@ type ThrowawayResource struct {
 	object   client.ResourceState
 	original cty.Value
 	history  *history.History
-	// earlier holds the states of at most two of this resource's destroyed objects: the first one that was destroyed,
-	// and the most recent one.
+	// earlier holds the states of the first and the most recent object that were destroyed for this resource. If a
+	// later creation fails without returning an id, their ids are used to look for an object that it left behind.
 	earlier []client.ResourceState
 	// stuck is the error from a failed destroy of the object. doubt is the reason why an object with an unknown id may
 	// have been left behind, for example because a creation was interrupted.
 	stuck, doubt error
-	// Scheduled holds the ids of the objects that a destroy has only scheduled for deletion.
+	// Scheduled holds the ids of the objects that still exist although their destroy succeeded, because the API deletes
+	// them only after a waiting period.
 	Scheduled []string
 }
 
 // NewThrowawayResource prepares a throw-away resource without creating its remote object. Call it for a resource's
-// dependencies before the resource itself. The calls decide the order of the journal entries, and a later run destroys
-// leftover objects in the reverse of that order.
+// dependencies before the resource itself. If this run is killed, the next run destroys the leftover objects in the
+// reverse order of these calls, so a dependency is then destroyed last.
 func NewThrowawayResource(address string, tree *argument.Tree, account *ProviderAccount, objectJournal *journal.Journal, limits TimeLimits) *ThrowawayResource {
 	return &ThrowawayResource{
 		Address: address, Tree: tree, Account: account, limits: limits, object: client.ResourceState{Type: tree.Type, Value: compare.Absent},
@@ -78,11 +82,11 @@ func NewThrowawayResource(address string, tree *argument.Tree, account *Provider
 }
 
 // EditRestrictions returns the arguments and values that are unsafe to try on this resource. It returns nil until the
-// ApproveConfigIfSafe method has succeeded.
+// ApproveConfigIfSafeToCreate method has succeeded.
 func (c *ThrowawayResource) EditRestrictions() *ownership.EditRestrictions { return c.restrictions }
 
 // IsInsideAnotherThrowawayObject reports whether the throw-away object lives inside another object that this run
-// created. Call it after ApproveConfigIfSafe.
+// created. Call it after ApproveConfigIfSafeToCreate.
 func (c *ThrowawayResource) IsInsideAnotherThrowawayObject() bool { return c.entry.Ownership.Inside }
 
 // State returns the most recent state of the remote object, or null if no object exists.
@@ -128,8 +132,9 @@ func (c *ThrowawayResource) writeTimeLimit() time.Duration {
 
 var errNotApproved = errors.New("probe cannot be sure that creating it leaves existing objects untouched")
 
-// applyConfigIfEditsAreAllowed applies a configuration, after checking that it changes no argument that could make it
-// affect an existing object. Every create and update that tests an argument goes through this method.
+// applyConfigIfEditsAreAllowed creates or updates the object from a configuration. It first checks that the
+// configuration does not change an argument such as `name` or `region`, since that could affect an existing object.
+// Every create and update that tests an argument goes through this method.
 func (c *ThrowawayResource) applyConfigIfEditsAreAllowed(
 	ctx context.Context,
 	config cty.Value,
@@ -189,7 +194,8 @@ func (c *ThrowawayResource) applyConfigOnce(
 	return result, err
 }
 
-// createOrUpdateOperation is the state of one create or update while it is planned, applied and checked.
+// createOrUpdateOperation holds the data of one create or update of a remote object while that operation is planned,
+// applied and checked.
 type createOrUpdateOperation struct {
 	*ThrowawayResource
 	config  cty.Value
@@ -234,8 +240,9 @@ func (w *createOrUpdateOperation) apply(ctx context.Context, provider client.Cli
 	w.applied = err == nil
 	if !result.Value.IsNull() {
 		w.CollectSecrets(w.config, result.Value)
-		// Ignore the state that a failed update returns, unless the object's id changed. After a failed update,
-		// providers built on the legacy plugin SDK return the planned values as if they had been applied.
+		// Store the state that the provider returned if the apply succeeded, was a creation, or changed the object's
+		// id. The state from any other failed update is ignored, because providers built on the legacy plugin SDK
+		// return the planned values as if they had been applied.
 		if w.applied || w.creates || w.remoteObjectKey(result) != w.remoteObjectKey(w.object) {
 			w.object = result
 			err = errors.Join(err, w.recordObjectInJournal())
@@ -267,7 +274,7 @@ func (c *ThrowawayResource) remoteObjectKey(object client.ResourceState) string 
 // recoverFromFailedApply deals with whatever a failed create or update has left behind. After a failed update, it
 // refreshes the object's state. After a failed creation that returned no state, it looks for an object that was created
 // anyway, and destroys that object.
-func (w *createOrUpdateOperation) recoverFromFailedApply(cause error) error {
+func (w *createOrUpdateOperation) recoverFromFailedApply(applyErr error) error {
 	ctx := context.Background()
 	if w.Exists() {
 		if !w.creates && !w.applied {
@@ -277,12 +284,13 @@ func (w *createOrUpdateOperation) recoverFromFailedApply(cause error) error {
 		}
 		return nil
 	}
-	// A provider may fail, or be stopped, after it has created an object but before it returns the id.
+	// A provider may fail, or be stopped, after it has created an object but before it returns the id. If this was the
+	// resource's first creation, look for such an object by using its name as the id.
 	if len(w.earlier) == 0 && w.findObjectUsingNameAsID(w.planned.Planned) {
 		return errors.Join(w.recordObjectInJournal(), w.Destroy())
 	}
 	gone, err := w.destroyObjectsThatReusedEarlierIDs(w.planned.Planned, w.earlier)
-	if brokeOff := !errors.As(cause, new(*client.DiagnosticsError)); brokeOff && !gone {
+	if brokeOff := !errors.As(applyErr, new(*client.DiagnosticsError)); brokeOff && !gone {
 		w.doubt = errMayRemain
 	}
 	if err != nil {

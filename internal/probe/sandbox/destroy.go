@@ -29,8 +29,8 @@ var (
 	// ErrStuck says that a throw-away object could not be destroyed. No further argument is tried on its resource.
 	ErrStuck = errors.New("it could not be destroyed")
 
-	// ErrNameHeld says that a new object cannot be created, because the destroyed one is only scheduled for
-	// deletion and still has the name.
+	// ErrNameHeld says that the resource cannot be created again under the same name. Its previous object was
+	// destroyed, but the API deletes that object only after a waiting period, and keeps the name reserved until then.
 	ErrNameHeld = errors.New("its first throw-away object is only scheduled for deletion, so the name is still taken")
 
 	errStillThere = errors.New("the provider reported success, but a read still finds the object")
@@ -100,9 +100,9 @@ func (c *ThrowawayResource) destroyOnce(object client.ResourceState) error {
 	)
 }
 
-// stillExistsAfterDestroy reports whether the provider can still read an object after a successful destroy. It
-// returns false for an object inside or attached to another throw-away object, because destroying that parent later
-// removes both.
+// stillExistsAfterDestroy reports whether the provider can still read an object after a successful destroy. The check
+// is skipped, and the result is false, for an object that is inside or attached to another throw-away object. Such an
+// object disappears anyway when that other object is destroyed.
 func (c *ThrowawayResource) stillExistsAfterDestroy(object client.ResourceState) bool {
 	proof := c.entry.Ownership
 	goesAnyway := proof.Inside || proof.Basis == ownership.ByParent || proof.Basis == ownership.OnlyInState
@@ -118,10 +118,12 @@ func (c *ThrowawayResource) stillExistsAfterDestroy(object client.ResourceState)
 	return c.readConfirmsObjectExists(object)
 }
 
-// destroyObjectsThatReusedEarlierIDs cleans up after a failed creation that returned no id. The creation may still
-// have made an object, with the same id as one of earlierObjects. So the method destroys any object that exists under
-// one of those ids, except ids that the API could have given to somebody else since. nothingRemains is true if the
-// failed creation is known to have left no object behind.
+// destroyObjectsThatReusedEarlierIDs cleans up after a creation that failed without returning an id, but may still have
+// made an object. A recreated object often gets the same id as before. So the method takes the ids of earlierObjects,
+// the resource's destroyed objects, and destroys whatever exists under those ids now. It skips any id that the API
+// could have given to somebody else's object since.
+//
+// nothingRemains is true if the failed creation is known to have left no object behind.
 func (c *ThrowawayResource) destroyObjectsThatReusedEarlierIDs(config cty.Value, earlierObjects []client.ResourceState) (nothingRemains bool, err error) {
 	earlierObjects = slices.DeleteFunc(slices.Clone(earlierObjects), func(object client.ResourceState) bool { return !c.idIsExclusiveToThisRun(object) })
 	nothingRemains = c.configWouldReuseEarlierObjectID(config, earlierObjects)
@@ -142,9 +144,9 @@ func (c *ThrowawayResource) destroyObjectsThatReusedEarlierIDs(config cty.Value,
 	return nothingRemains, nil
 }
 
-// idIsExclusiveToThisRun reports whether any object that has a destroyed object's id must have been created by this
-// run, as when the id contains this run's random name suffix. The result is false for an id that the API chose, since
-// the API may give that id to anybody's next object.
+// idIsExclusiveToThisRun reports whether only this run can create an object with the same id as the given object. That
+// is true, for example, if the id contains this run's random name suffix. It is false for an id that the API chose,
+// since the API may give that id to somebody else's object once the given object is destroyed.
 func (c *ThrowawayResource) idIsExclusiveToThisRun(object client.ResourceState) bool {
 	switch c.entry.Ownership.Basis {
 	case ownership.ByAbsence:
@@ -156,8 +158,9 @@ func (c *ThrowawayResource) idIsExclusiveToThisRun(object client.ResourceState) 
 	}
 }
 
-// configWouldReuseEarlierObjectID reports whether an object created from config would get the id of one of the earlier
-// objects. That is so if the id is built from arguments, and config has the same values for them.
+// configWouldReuseEarlierObjectID reports whether an object created from config would get the same id as one of
+// earlierObjects, the resource's previous objects. That is assumed if an earlier object's id contains the values of
+// some arguments, such as `name`, and config gives those arguments the same values.
 func (c *ThrowawayResource) configWouldReuseEarlierObjectID(config cty.Value, earlierObjects []client.ResourceState) bool {
 	return slices.ContainsFunc(earlierObjects, func(object client.ResourceState) bool {
 		named := false
@@ -204,7 +207,8 @@ func (c *ThrowawayResource) WhyObjectMayStillExist() error {
 // be "".
 func (c *ThrowawayResource) ObjectID() string { return compare.IDAttribute(c.object.Value) }
 
-// RandomSuffix returns the random part of the object's name, or of its parent's name. It may be "".
+// RandomSuffix returns the random suffix that the probe command added to the object's name. If that name has none, it
+// returns the suffix in the name of the parent object, or else "".
 func (c *ThrowawayResource) RandomSuffix() string { return c.entry.Ownership.RandomSuffix }
 
 // JournalFile returns the path of the file that records this resource's object. The file may not exist.

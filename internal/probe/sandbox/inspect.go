@@ -25,9 +25,8 @@ var (
 	saysNotFound = regexp.MustCompile(`(?i)not ?found|does not exist|no such|malformed|invalid|\b404\b`)
 )
 
-// ApproveConfigIfSafe checks that creating the resource from a configuration with random names cannot touch an object
-// which this run did not create, and returns an error otherwise. The resource refuses every create and update until
-// this check has passed.
+// ApproveConfigIfSafe returns an error if creating the resource from throwawayConfig could affect an object that this
+// run did not create. It must be called first: the Create and Update methods fail until this check has passed.
 func (c *ThrowawayResource) ApproveConfigIfSafe(ctx context.Context, throwawayConfig *ownership.ThrowawayConfig) error {
 	proof, err := throwawayConfig.ProveObjectWouldBelongToThisRun()
 	if err != nil {
@@ -44,8 +43,11 @@ func (c *ThrowawayResource) ApproveConfigIfSafe(ctx context.Context, throwawayCo
 }
 
 // checkObjectDoesNotExistYet reads the object that config describes, and returns an error unless the read shows that
-// the object does not exist. If the API chooses the ids, the read uses a made-up id. A read that succeeds with a
-// made-up id reveals a resource that exists only once, such as an account's settings, which a creation would overwrite.
+// the object does not exist.
+//
+// If the API chooses the ids, the read uses a made-up id, which should find nothing. If that read does find an object,
+// the provider ignores the id. The resource is then a singleton, such as an account's settings, and creating it would
+// overwrite the existing object.
 func (c *ThrowawayResource) checkObjectDoesNotExistYet(ctx context.Context, config cty.Value, proof ownership.EvidenceOfOwnership) error {
 	w := &createOrUpdateOperation{ThrowawayResource: c, config: config, creates: true}
 	if err := c.Account.runWithProviderProcess(ctx, c.limits.Step, w.plan); err != nil {
@@ -137,7 +139,8 @@ func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) (found boo
 }
 
 // stateWithRandomSuffixReplaced returns a copy of an object's state in which newSuffix replaces the random suffix in
-// the name and the id. The copy therefore describes an object that does not exist.
+// the object's name and id. The result describes an object that does not exist. Callers read that object to test
+// whether the provider really consults the API.
 func (c *ThrowawayResource) stateWithRandomSuffixReplaced(object client.ResourceState, newSuffix string) client.ResourceState {
 	suffix := c.entry.Ownership.RandomSuffix
 	if !ownership.ContainsRandomSuffix(compare.IDAttribute(object.Value), suffix) {

@@ -36,7 +36,8 @@ type readBackFailedError struct{ reason string }
 func (e readBackFailedError) Error() string { return e.reason }
 
 // providerCallRecorder records the provider calls of one create or update, in the same format as the calls of a real
-// Terraform run. That lets the checks of `tfwitness apply`, in packages planrule and verify, run on these calls too.
+// Terraform run. The code that checks a `tfwitness apply` run for values that did not take effect (packages planrule
+// and verify) can then check these calls too.
 type providerCallRecorder struct {
 	log      record.CallLog
 	instance record.ProviderProcess
@@ -86,8 +87,8 @@ func (r *providerCallRecorder) callAndRememberLastRead(ctx context.Context, rpc 
 	return response, err
 }
 
-// noIgnoreChangesRules answers questions about ignore_changes by saying that no argument is ignored. That is always
-// right here, because throw-away resources have no ignore_changes setting.
+// noIgnoreChangesRules stands in for the lookup of a resource's ignore_changes setting, and always reports that no
+// argument is ignored. That is correct here, because the probe command creates its resources without ignore_changes.
 type noIgnoreChangesRules struct{}
 
 func (noIgnoreChangesRules) IgnoredByAnyBlock(*record.Call) []cty.Path { return nil }

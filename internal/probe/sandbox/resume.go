@@ -15,8 +15,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// minUniqueID is the minimum length at which an id that the API chose is assumed to be random, and so unique. A shorter
-// id may come from a counter. If the server is reinstalled, the counter restarts and gives that id to another object.
+// minUniqueID is the number of characters from which an id that the API generated is assumed to be random, and so never
+// reused. A shorter id may come from a counter. If the server is reinstalled, the counter restarts and gives that id to
+// another object.
 const minUniqueID = 12
 
 var (
@@ -29,16 +30,18 @@ var (
 	saysTaken = regexp.MustCompile(`(?i)already|exists|in use|duplicate|conflict|\b409\b`)
 )
 
-// LeftoverObject is a remote object that an earlier run recorded in the journal and did not destroy. The earlier run
-// may have used another account, in which the same id means a different object. So nothing is changed or destroyed
-// until there is evidence that the object found now is the one that the earlier run created.
+// LeftoverObject is a remote object that an earlier run of the probe command recorded on disk and did not destroy. The
+// earlier run may have used another account, in which the same id means a different object. So nothing is changed or
+// destroyed until there is evidence that the object found now is the one that the earlier run created.
 type LeftoverObject struct {
 	*ThrowawayResource
-	// creating is the configuration of a creation that had not finished when the earlier run ended, or null.
+	// creating is the configuration of the object that the earlier run was in the middle of creating when it ended. It
+	// is null if no creation was in progress.
 	creating cty.Value
-	// recorded normally holds the saved state of the one leftover object. If the earlier run ended in the middle of a
-	// creation, it holds the states of the resource's previously destroyed objects instead, whose ids the new object
-	// may have reused.
+	// recorded normally holds one element, the saved state of the leftover object.
+	//
+	// If the earlier run ended while it was recreating the object, no state was saved for the new object. recorded then
+	// holds the states of the resource's destroyed objects, because the new object may have one of their ids.
 	recorded []client.ResourceState
 }
 
@@ -101,9 +104,9 @@ func (r *LeftoverObject) ExistsRemotelyUnderRandomName() bool {
 	})
 }
 
-// apiResponseContainsRandomNameSuffix reports whether the API itself returns the random name suffix for an object. A
-// provider may copy values from the prior state instead of reading them from the API. To rule that out, the suffix is
-// replaced by a different one in the state that is passed to the read.
+// apiResponseContainsRandomNameSuffix reads an object and reports whether the API returns the random suffix that the
+// earlier run put in the object's name. A provider may copy values from the prior state instead of reading them from
+// the API. To rule that out, the state that is passed to the read has a different suffix.
 func (r *LeftoverObject) apiResponseContainsRandomNameSuffix(object client.ResourceState) bool {
 	id := compare.IDAttribute(object.Value)
 	object.Value = withID(r.stateWithRandomSuffixReplaced(object, ownership.NewRandomSuffix()).Value, id)
@@ -163,8 +166,8 @@ func (r *LeftoverObject) idCannotBelongToAnotherObject(object client.ResourceSta
 	case r.idContainsRandomSuffix(object.Value):
 		return true
 	case proof.Basis == ownership.ByAbsence:
-		// The object's name has no random suffix, so somebody may have created a real object with the same name since
-		// the earlier run.
+		// The earlier run created this object without a random name, after a read showed that it did not exist. So
+		// somebody may have created a real object with the same id since then.
 		return false
 	case len(compare.IDAttribute(object.Value)) >= minUniqueID:
 		return true

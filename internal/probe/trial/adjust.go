@@ -18,10 +18,12 @@ import (
 // the provider's error message. For example, it adds an argument that the error says is missing.
 type rejectedEditFixer struct {
 	*argumentTrial
-	// targets are the arguments being tested. Any other edit is there only to make the provider accept them.
+	// targets are the arguments being tested. The configuration may also have edits to other arguments, but only to
+	// make the provider accept the tested ones.
 	targets []*argument.Argument
 	edits   argument.Edits
-	// dropped holds the tested arguments for which no value was accepted, each with the provider's last error.
+	// dropped holds the tested arguments that were given up because the provider rejected every value, each with the
+	// provider's last error.
 	dropped map[*argument.Argument]error
 	// firstRefusals holds the provider's first error for each argument. The report shows the first error and not the
 	// last, because the first value tried is the one most likely to be valid.
@@ -61,88 +63,90 @@ func (m *rejectedEditFixer) adjustEditsAfterError(providerErr error) (worthRetry
 
 // makeEditSuggestedByError makes the edit that the provider's error asks for, such as adding a missing argument. It
 // reports whether it found such an edit.
-func (m *rejectedEditFixer) makeEditSuggestedByError(complaint argument.ProviderComplaint) (handled bool) {
+func (m *rejectedEditFixer) makeEditSuggestedByError(parsedError argument.ProviderComplaint) (handled bool) {
 	switch {
-	case m.satisfyOnlyAllowedWhenError(complaint):
+	case m.satisfyOnlyAllowedWhenError(parsedError):
 		return true
-	case complaint.Sort == argument.Missing:
-		return m.addMissingMapKey(complaint) || m.setTypeAttributeToNameOfMissingField(complaint) || m.addMissingArgument(complaint)
-	case complaint.Sort == argument.NotFound:
-		return m.makeReferenceMatchBlockName(complaint)
-	case complaint.Sort == argument.Conflict:
-		return m.setTypeAttributeToNameOfAddedBlock(complaint) || m.removeConflictingArgument(complaint)
+	case parsedError.Sort == argument.Missing:
+		return m.addMissingMapKey(parsedError) || m.setTypeAttributeToNameOfMissingField(parsedError) || m.addMissingArgument(parsedError)
+	case parsedError.Sort == argument.NotFound:
+		return m.makeReferenceMatchBlockName(parsedError)
+	case parsedError.Sort == argument.Conflict:
+		return m.setTypeAttributeToNameOfAddedBlock(parsedError) || m.removeConflictingArgument(parsedError)
 	default:
-		return m.setTypeAttributeToNameOfAddedBlock(complaint)
+		return m.setTypeAttributeToNameOfAddedBlock(parsedError)
 	}
 }
 
 // errorConcernsBlockAddedByProbe reports whether the provider's error is about a block that the probe command added to
 // hold the tested arguments.
-func (m *rejectedEditFixer) errorConcernsBlockAddedByProbe(complaint argument.ProviderComplaint) bool {
-	return complaint.HasSubject && complaint.Named[0].HasNestedArguments() && !complaint.Named[0].IsSetIn(m.Config) &&
-		complaint.Named[0].Encloses(m.firstArgumentUnderTest())
+func (m *rejectedEditFixer) errorConcernsBlockAddedByProbe(parsedError argument.ProviderComplaint) bool {
+	return parsedError.HasSubject && parsedError.Named[0].HasNestedArguments() && !parsedError.Named[0].IsSetIn(m.Config) &&
+		parsedError.Named[0].Encloses(m.firstArgumentUnderTest())
 }
 
-// errorForbidsBlockAddedByProbe reports whether the provider's error rules out an added block as a whole, whatever the
-// block contains.
-func (m *rejectedEditFixer) errorForbidsBlockAddedByProbe(complaint argument.ProviderComplaint) bool {
-	return complaint.Sort == argument.Conflict && m.errorConcernsBlockAddedByProbe(complaint) &&
-		!slices.ContainsFunc(complaint.Named[1:], complaint.Named[0].Encloses) &&
+// errorForbidsBlockAddedByProbe reports whether the provider's error says that a nested block, which the probe command
+// added for a test, is not allowed at all. No change to the arguments inside the block would then help.
+func (m *rejectedEditFixer) errorForbidsBlockAddedByProbe(parsedError argument.ProviderComplaint) bool {
+	return parsedError.Sort == argument.Conflict && m.errorConcernsBlockAddedByProbe(parsedError) &&
+		!slices.ContainsFunc(parsedError.Named[1:], parsedError.Named[0].Encloses) &&
 		len(m.changed) == 0
 }
 
 // setTypeAttributeToNameOfAddedBlock handles a resource in which an attribute such as `type` selects one of several
 // alternative blocks. It sets that attribute to the name of the block under test, and removes the block that the
 // attribute selected before.
-func (m *rejectedEditFixer) setTypeAttributeToNameOfAddedBlock(complaint argument.ProviderComplaint) (edited bool) {
-	if !m.errorConcernsBlockAddedByProbe(complaint) {
+func (m *rejectedEditFixer) setTypeAttributeToNameOfAddedBlock(parsedError argument.ProviderComplaint) (edited bool) {
+	if !m.errorConcernsBlockAddedByProbe(parsedError) {
 		return false
 	}
-	choice, found := complaint.Named[0].FindAttributeSelectingSiblingBlock(m.argumentsInBlock(complaint.Named[0].Parent), m.written)
+	choice, found := parsedError.Named[0].FindAttributeSelectingSiblingBlock(m.argumentsInBlock(parsedError.Named[0].Parent), m.written)
 	return found && m.mayEditArgument(choice.Attribute) && m.mayEditArgument(choice.Chosen) && m.setArgument(choice.Attribute, choice.Value) &&
 		m.setArgument(choice.Chosen, argument.Absent)
 }
 
-// setTypeAttributeToNameOfMissingField handles an API error that calls an attribute missing, although the configuration
-// sets the attribute. Some providers send an attribute to the API only if a sibling attribute such as `type` holds its
-// name. So the method sets such a sibling to the name of the missing attribute.
-func (m *rejectedEditFixer) setTypeAttributeToNameOfMissingField(complaint argument.ProviderComplaint) (edited bool) {
-	if !complaint.HasSubject || !complaint.Named[0].IsSetIn(m.written) {
+// setTypeAttributeToNameOfMissingField handles an API error that calls an attribute missing, although the
+// configuration sets the attribute. Some providers send an attribute to the API only if a sibling attribute selects it
+// by name. For example, `http` may be sent only if `type = "http"`. So the method sets such a sibling to the name of
+// the missing attribute.
+func (m *rejectedEditFixer) setTypeAttributeToNameOfMissingField(parsedError argument.ProviderComplaint) (edited bool) {
+	if !parsedError.HasSubject || !parsedError.Named[0].IsSetIn(m.written) {
 		return false
 	}
-	for _, sibling := range m.argumentsInBlock(complaint.Named[0].Parent) {
-		if value := m.values.FindCandidateEqualToArgumentName(sibling, complaint.Named[0]); !value.IsNull() && m.mayEditArgument(sibling) && !compare.Equal(value, sibling.FirstValueIn(m.written)) {
+	for _, sibling := range m.argumentsInBlock(parsedError.Named[0].Parent) {
+		if value := m.values.FindCandidateEqualToArgumentName(sibling, parsedError.Named[0]); !value.IsNull() && m.mayEditArgument(sibling) && !compare.Equal(value, sibling.FirstValueIn(m.written)) {
 			return m.setArgument(sibling, value)
 		}
 	}
 	return false
 }
 
-// makeReferenceMatchBlockName handles an argument that must name another block, as a volume mount names a volume. It
-// makes the two names agree, and adds the other block if it is missing.
-func (m *rejectedEditFixer) makeReferenceMatchBlockName(complaint argument.ProviderComplaint) (edited bool) {
-	if !complaint.HasSubject || complaint.Named[0].IsSetIn(m.Config) || m.mustNotBeEdited(complaint.Named[0]) {
+// makeReferenceMatchBlockName handles a "not found" error about an argument that must equal the `name` of another
+// nested block, as a Kubernetes volume mount must name a volume. The method gives the argument and that block's `name`
+// the same value, and adds the block if it is missing.
+func (m *rejectedEditFixer) makeReferenceMatchBlockName(parsedError argument.ProviderComplaint) (edited bool) {
+	if !parsedError.HasSubject || parsedError.Named[0].IsSetIn(m.Config) || m.mustNotBeEdited(parsedError.Named[0]) {
 		return false
 	}
-	name := m.tree.FindNameAttributeOfReferencedBlock(complaint.Named[0])
+	name := m.tree.FindNameAttributeOfReferencedBlock(parsedError.Named[0])
 	if name == nil || name.IsSecret() || !m.mayEditArgument(name) || m.coverage.isSkipped(name.Parent) {
 		return false
 	}
 	if !name.IsSetIn(m.written) {
-		return m.setArgument(name, complaint.Named[0].FirstValueIn(m.written))
+		return m.setArgument(name, parsedError.Named[0].FirstValueIn(m.written))
 	}
-	return !compare.Equal(name.FirstValueIn(m.written), complaint.Named[0].FirstValueIn(m.written)) &&
-		m.setArgument(complaint.Named[0], name.FirstValueIn(m.written))
+	return !compare.Equal(name.FirstValueIn(m.written), parsedError.Named[0].FirstValueIn(m.written)) &&
+		m.setArgument(parsedError.Named[0], name.FirstValueIn(m.written))
 }
 
 // addMissingMapKey handles a provider error that says a map argument lacks a key. It sets the argument to a map that
 // has the key, which it copies from another place in the user's configuration.
-func (m *rejectedEditFixer) addMissingMapKey(complaint argument.ProviderComplaint) (edited bool) {
-	if complaint.Key == "" || !complaint.HasSubject {
+func (m *rejectedEditFixer) addMissingMapKey(parsedError argument.ProviderComplaint) (edited bool) {
+	if parsedError.Key == "" || !parsedError.HasSubject {
 		return false
 	}
-	for _, a := range slices.Concat(complaint.Named[:1], complaint.Named[0].Children) {
-		if value := m.values.FindConfiguredMapWithKey(a, complaint.Key); !value.IsNull() && !m.isUnchangeableArgument(a) && !compare.Equal(value, a.FirstValueIn(m.written)) {
+	for _, a := range slices.Concat(parsedError.Named[:1], parsedError.Named[0].Children) {
+		if value := m.values.FindConfiguredMapWithKey(a, parsedError.Key); !value.IsNull() && !m.isUnchangeableArgument(a) && !compare.Equal(value, a.FirstValueIn(m.written)) {
 			return m.setArgument(a, value)
 		}
 	}
@@ -168,34 +172,35 @@ func (m *rejectedEditFixer) isUnchangeableArgument(a *argument.Argument) bool {
 	return m.coverage.isSkipped(a) || m.mustNotBeEdited(a)
 }
 
-// satisfyOnlyAllowedWhenError handles a refusal such as "only allowed when type is X", by setting type to X.
-func (m *rejectedEditFixer) satisfyOnlyAllowedWhenError(complaint argument.ProviderComplaint) (edited bool) {
-	isOnlyTarget := len(m.targets) == 1 && complaint.Condition == m.targets[0]
-	if complaint.Condition == nil || m.isUnchangeableArgument(complaint.Condition) || isOnlyTarget {
+// satisfyOnlyAllowedWhenError handles a provider error such as "only allowed when mode is fast", by setting the
+// argument `mode` to "fast".
+func (m *rejectedEditFixer) satisfyOnlyAllowedWhenError(parsedError argument.ProviderComplaint) (edited bool) {
+	isOnlyTarget := len(m.targets) == 1 && parsedError.Condition == m.targets[0]
+	if parsedError.Condition == nil || m.isUnchangeableArgument(parsedError.Condition) || isOnlyTarget {
 		return false
 	}
-	value := m.values.ValueFromWordInError(complaint.Condition, complaint.Word)
-	return !value.IsNull() && !compare.Equal(value, complaint.Condition.FirstValueIn(m.written)) && m.setArgument(complaint.Condition, value)
+	value := m.values.ValueFromWordInError(parsedError.Condition, parsedError.Word)
+	return !value.IsNull() && !compare.Equal(value, parsedError.Condition.FirstValueIn(m.written)) && m.setArgument(parsedError.Condition, value)
 }
 
-// removeConflictingArgument removes the argument that the provider says conflicts with a tested one. It reports
-// whether it changed anything.
-func (m *rejectedEditFixer) removeConflictingArgument(complaint argument.ProviderComplaint) (edited bool) {
+// removeConflictingArgument handles a provider error that says another argument conflicts with the argument being
+// tested, by removing that other argument. It reports whether it changed the configuration.
+func (m *rejectedEditFixer) removeConflictingArgument(parsedError argument.ProviderComplaint) (edited bool) {
 	// For an error like "x may not be set when y is Z", try another value for the argument y. Removing y would not help
 	// if y is required.
-	if condition := conditionArgumentOfNotAllowedWhenError(complaint); condition != nil && slices.Contains(m.targets, complaint.Named[0]) && !m.edits[condition].IsNull() {
+	if condition := conditionArgumentOfNotAllowedWhenError(parsedError); condition != nil && slices.Contains(m.targets, parsedError.Named[0]) && !m.edits[condition].IsNull() {
 		return m.useNextCandidateValue(condition, "", nil)
 	}
-	i := slices.IndexFunc(complaint.Named, func(a *argument.Argument) bool {
+	i := slices.IndexFunc(parsedError.Named, func(a *argument.Argument) bool {
 		return a.IsOptional() && a.IsSetIn(m.written) && m.mayEditArgument(a)
 	})
 	if i >= 0 {
-		return m.setArgument(complaint.Named[i], argument.Absent)
+		return m.setArgument(parsedError.Named[i], argument.Absent)
 	}
 	// An error such as "may not specify more than 1 volume type" does not name the conflicting block. Look for it among
 	// the siblings of the block that the probe command added.
 	for around := m.firstArgumentUnderTest(); around != nil; around = around.Parent {
-		isSubject := len(complaint.Named) > 0 && slices.Contains([]*argument.Argument{around, around.Parent}, complaint.Named[0])
+		isSubject := len(parsedError.Named) > 0 && slices.Contains([]*argument.Argument{around, around.Parent}, parsedError.Named[0])
 		if !isSubject || !around.HasNestedArguments() || around.Parent == nil || around.IsSetIn(m.Config) {
 			continue
 		}
@@ -210,14 +215,14 @@ func (m *rejectedEditFixer) removeConflictingArgument(complaint argument.Provide
 
 // conditionArgumentOfNotAllowedWhenError returns the argument y from an error like "x may not be set when y is Z",
 // or nil.
-func conditionArgumentOfNotAllowedWhenError(complaint argument.ProviderComplaint) *argument.Argument {
-	if !complaint.HasSubject || !strings.Contains(complaint.Text, " when ") {
+func conditionArgumentOfNotAllowedWhenError(parsedError argument.ProviderComplaint) *argument.Argument {
+	if !parsedError.HasSubject || !strings.Contains(parsedError.Text, " when ") {
 		return nil
 	}
-	if i := slices.IndexFunc(complaint.Named[1:], func(a *argument.Argument) bool {
-		return a.Parent == complaint.Named[0].Parent && !a.HasNestedArguments()
+	if i := slices.IndexFunc(parsedError.Named[1:], func(a *argument.Argument) bool {
+		return a.Parent == parsedError.Named[0].Parent && !a.HasNestedArguments()
 	}); i >= 0 {
-		return complaint.Named[1+i]
+		return parsedError.Named[1+i]
 	}
 	return nil
 }
@@ -231,19 +236,19 @@ func (m *rejectedEditFixer) firstArgumentUnderTest() *argument.Argument {
 
 // addMissingArgument sets an argument that the provider's error says is missing. If the error names a block that the
 // probe command has already added, it sets one more argument inside that block.
-func (m *rejectedEditFixer) addMissingArgument(complaint argument.ProviderComplaint) (handled bool) {
+func (m *rejectedEditFixer) addMissingArgument(parsedError argument.ProviderComplaint) (handled bool) {
 	canAdd := func(a *argument.Argument) bool {
 		_, edited := m.edits[a]
 		hasContent := a.HasNestedArguments() || !compare.IsNullOrZeroValue(a.FirstValueIn(m.written))
 		isSet := hasContent && a.IsSetIn(m.written)
 		return !edited && !isSet && m.mayEditArgument(a)
 	}
-	if len(complaint.Named) > 0 && slices.Contains(m.changed, complaint.Named[0]) {
+	if len(parsedError.Named) > 0 && slices.Contains(m.changed, parsedError.Named[0]) {
 		return true
 	}
-	candidates := slices.Clone(complaint.Named)
-	if len(complaint.Named) > 0 && !complaint.Named[0].IsSetIn(m.Config) {
-		candidates = append(candidates, complaint.Named[0].Children...)
+	candidates := slices.Clone(parsedError.Named)
+	if len(parsedError.Named) > 0 && !parsedError.Named[0].IsSetIn(m.Config) {
+		candidates = append(candidates, parsedError.Named[0].Children...)
 	}
 	i := slices.IndexFunc(candidates, canAdd)
 	if i < 0 {
@@ -258,13 +263,14 @@ func (m *rejectedEditFixer) addMissingArgument(complaint argument.ProviderCompla
 	return m.setArgument(wanted, m.values.CurrentValueFor(wanted))
 }
 
-// tryNextValueForRejectedArgument gives the next candidate value to the argument that the provider's error blames. An
-// argument that still has the user's own value is left alone.
-func (m *rejectedEditFixer) tryNextValueForRejectedArgument(complaint argument.ProviderComplaint, providerErr error) (handled bool) {
-	named := complaint.Named
-	if complaint.HasSubject && !named[0].HasNestedArguments() {
-		// If the API rejects an argument that the configuration does not set, the provider must have sent the
-		// argument's zero value. In that case, give the argument a value.
+// tryNextValueForRejectedArgument finds the argument that the provider's error is about, and changes it to its next
+// test value. It changes only values that the probe command chose, and never a value from the user's configuration.
+func (m *rejectedEditFixer) tryNextValueForRejectedArgument(parsedError argument.ProviderComplaint, providerErr error) (handled bool) {
+	named := parsedError.Named
+	if parsedError.HasSubject && !named[0].HasNestedArguments() {
+		// The error clearly identifies one attribute, so consider only that one. If the configuration does not set the
+		// attribute, the API must have rejected the zero value that the provider sent for it. In that case the code
+		// below gives the attribute a value.
 		named = named[:1]
 		if !named[0].IsSetIn(m.written) {
 			return m.addMissingArgument(argument.ProviderComplaint{Named: named})
@@ -277,7 +283,7 @@ func (m *rejectedEditFixer) tryNextValueForRejectedArgument(complaint argument.P
 		case slices.Contains(m.changed, a):
 			return true
 		case a.HasNestedArguments(), !edited && !isFilled, edited && edit.IsNull():
-		case m.useNextCandidateValue(a, complaint.Text, providerErr):
+		case m.useNextCandidateValue(a, parsedError.Text, providerErr):
 			return true
 		case slices.Contains(m.targets, a):
 			m.dropped[a], m.targets, m.changed = providerErr, argumentsExcept(m.targets, []*argument.Argument{a}), append(m.changed, a)

@@ -20,8 +20,9 @@ import (
 // argument and each kind of edit, such as setting or removing the argument.
 const maxReplays = 3
 
-// confirmSuspectedFaults tries to reproduce each queued suspected fault on a newly created object. If the run has to
-// stop early, the faults that were not checked stay in the queue.
+// confirmSuspectedFaults goes through the queue of suspected faults, which are configured values that failed to take
+// effect once. It tries to reproduce each one on a newly created object. If the run has to stop early, the faults that
+// were not checked stay in the queue.
 func (t *argumentTrial) confirmSuspectedFaults() {
 	for len(t.suspects) > 0 {
 		s := t.suspects[0]
@@ -131,13 +132,16 @@ func (t *argumentTrial) reproduceFaultThenMinimizeEdits(s *suspectedFault) *judg
 	return loss
 }
 
-// confirmSuspectedFault tries to reproduce a suspected fault on a new object, and records the fault if it occurs again.
-// It returns false if the fault does not occur again, or if a removed argument only seemed to keep its old value
-// because that value is the default. After a false result, the argument is still worth testing with other values.
+// confirmSuspectedFault tries to reproduce a suspected fault on a new object. If the fault occurs again, the method
+// records it for the report and returns true.
+//
+// One case is not a fault even if it occurs again: an argument that was removed from the configuration keeps its old
+// value, but that value is also the default. The method returns false for that case.
 func (t *argumentTrial) confirmSuspectedFault(s *suspectedFault, key suspectedFaultDedupKey) (confirmed bool) {
 	earlier := t.confirmedFaultForArgument(s.name)
-	// If setting this argument is already known to have no effect whatever the value, skip the reproduction. Just add
-	// this edit to the known fault's list of edits that cause it.
+	// alwaysLost is true if an earlier confirmed fault shows that setting this argument has no effect, whatever the
+	// value. If the current edit also gives the argument a value, there is then no need to reproduce the suspected
+	// fault. That edit is just added to the earlier fault's list of causes.
 	alwaysLost := earlier != nil && s.name != "" && slices.ContainsFunc(earlier.Triggers, func(trigger ConfigChangeCausingFault) bool {
 		return trigger.Argument == s.name && trigger.Action == finding.Set && trigger.Only.IsNull()
 	})
@@ -194,10 +198,12 @@ func (t *argumentTrial) confirmedFaultForArgument(name string) *ConfirmedFault {
 	return nil
 }
 
-// explainValueKeptAfterRemoval finds out why an argument kept its old value after it was removed or emptied, by
-// creating new objects without the argument. isDefault is true if a new object gets that same value. isGeneratedByAPI
-// is true if each new object gets a different value, if the value is part of the object's id, or if the creation fails.
-// In those cases an update is not expected to produce a new value.
+// explainValueKeptAfterRemoval finds out why an argument kept its old value after an update removed or emptied it. To
+// do so, it creates new objects without the argument.
+//
+// isDefault is true if a new object gets that same value. isGeneratedByAPI is true if the API seems to generate a value
+// for each object, because the new objects get different values or have the value in their ids. It is also true if the
+// creation fails. When either result is true, keeping the old value is probably intended.
 func (t *argumentTrial) explainValueKeptAfterRemoval(s *suspectedFault, loss judge.LostValue) (isDefault, isGeneratedByAPI bool) {
 	lost := t.tree.ArgumentNamed(s.name)
 	fresh := func() (cty.Value, bool) {
@@ -230,9 +236,11 @@ func (t *argumentTrial) configChangeTriggeringFault(s *suspectedFault, fault *Co
 	case aroundCause && t.kindOfEditMadeToArgument(s.reproSteps, lost) == finding.Zero:
 		return ConfigChangeCausingFault{lost.Name, s.when, finding.Zero, compare.Absent}
 	case trigger.Action == finding.Zero || trigger.Action == finding.Remove:
-	// Record the tried value with the fault if the fault may depend on that value. There are three such cases: an
-	// update left neither the old nor the new value, the only problem is that a removed map key stayed, or the fault
-	// did not occur with other values.
+	// The fault may occur only with the value that was tested, so record that value in trigger.Only. This applies in
+	// three cases, in the order of the conditions below:
+	//   - After an update, the argument has neither its old nor its new value.
+	//   - A key that was removed from a map argument is still there.
+	//   - The fault did not occur again with a different value.
 	case trigger.Action == finding.Change && !fault.KeptOld, lost == cause && fault.Written.IsNull(), !t.faultOccursWithOtherValues(s, fault):
 		trigger.Only = cause.FirstValueIn(t.configWithEdits(s.from.MergedWith(s.changes)))
 	case aroundCause && fault.Kind == finding.Dropped && compare.IsNullOrZeroLength(fault.Stored):
@@ -255,8 +263,9 @@ func (t *argumentTrial) faultOccursWithOtherValues(s *suspectedFault, fault *Con
 			continue
 		}
 		if loss, err := t.runReproStepsOnNewObject(varied, s.name); err == nil {
-			// The API may have only normalized this second value too, for example by changing its case. A value that is
-			// already in normalized form may then work, so do not conclude that every value fails.
+			// The fault counts as occurring with this other value only if the API lost or really changed the value. If
+			// the API just normalized it, for example by changing its case, then a value that is already in normalized
+			// form may work.
 			return loss != nil && !spelling.EqualIgnoringNotation(loss.Written, loss.Stored)
 		}
 	}

@@ -15,13 +15,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 )
 
-// maxRefusals limits how often an argument is retried. Once the provider has rejected the argument on this many
-// resources of a type, the argument is not tried on any more of them.
+// maxRefusals limits on how many resources of one type an argument is tried. Once the provider has rejected the
+// argument on this many resources, the probe command gives up on that argument.
 const maxRefusals = 3
 
-// ArgumentCoverage records the test result of each optional argument of one resource type. Each argument is tested on
-// one resource of the type. It is tested on another resource only if it was rejected or unsafe to try on the first. The
-// type is not safe for concurrent use.
+// ArgumentCoverage records the test result of each optional argument of one resource type. A configuration may have
+// several resources of that type, but an argument is normally tested on only one. If the argument was rejected or was
+// unsafe to try on that resource, it is tried again on the next. ArgumentTestCoverage is not safe for concurrent use.
 type ArgumentCoverage struct {
 	Tree *argument.Tree
 	// Optional holds the optional arguments and blocks, each block before what is inside it.
@@ -30,19 +30,21 @@ type ArgumentCoverage struct {
 	// NeverRead holds the arguments that the provider never refreshes from the API, each with the resource on
 	// which that was seen.
 	NeverRead []ArgumentNeverRefreshedFromAPI
-	// LoudFaults holds the arguments whose trial crashed the provider, or would have made Terraform stop with an error.
+	// LoudFaults holds the arguments for which a test crashed the provider, or would have made Terraform stop with an
+	// error. They are "loud" in that a user would notice them, unlike values that silently fail to take effect.
 	LoudFaults []ProviderCrashOrInvalidResponse
 	Steps      int
 	// Unfinished is the reason why the testing of this resource type ended early, such as reaching the limit that
 	// --budget sets. It is nil if the testing did not end early.
 	Unfinished error
 
-	// Resources counts the resources of this type for which a throw-away object was successfully created from the
-	// user's configuration, before any argument was edited.
+	// Resources is the number of resources of this type that were tested. A resource counts once a throw-away copy of
+	// it has been created from the user's unedited configuration.
 	Resources int
 
 	entries map[*argument.Argument]*argumentCoverageEntry
-	// newlySettled counts the arguments that have got a result since progress was last reported.
+	// newlySettled counts the arguments whose testing has produced a result since progress was last reported to
+	// the user.
 	newlySettled int
 	// replays counts the attempts to reproduce a suspected fault, for each argument and each kind of edit, such as
 	// setting or removing the argument.
@@ -66,7 +68,7 @@ type ArgumentStatusWithReason struct {
 // be tested.
 type ArgumentTrialStatus int
 
-// The possible results for an argument.
+// These are the possible results of testing an argument.
 const (
 	// Open means that the argument has not been attempted yet.
 	Open ArgumentTrialStatus = iota
@@ -99,19 +101,21 @@ type ConfirmedFault struct {
 	// Argument is the argument that was being tried when the fault appeared. It is nil if the user's own
 	// configuration shows the fault.
 	Argument *argument.Argument
-	// Triggers lists the configuration changes that cause the fault. The other fields of this struct describe what
-	// happened with the first change in the list.
+	// Triggers lists the configuration changes that cause the fault, such as setting or removing an argument. If there
+	// are several, the other fields of this struct describe the fault as it occurred with the first one.
 	Triggers []ConfigChangeCausingFault
 	// Configs holds the configurations that reproduce the fault. Create an object with the first, and then update
 	// it to the second if there is one.
 	Configs []cty.Value
-	// APIChooses is true if the fault is that a removed argument kept its old value, and the API generates a value for
-	// that argument when it is omitted, as it may for a name. Keeping the old value is then probably intended.
+	// APIChooses is true if the fault is probably intended behavior. That is the case when an argument kept its old
+	// value after it was removed from the configuration, and the API generates the value of that argument if it is
+	// omitted, as many APIs do for a name.
 	APIChooses bool
 }
 
-// ConfigChangeCausingFault is a configuration change that causes a fault, such as removing an argument in an update. It
-// may hold a secret value, so reports show a redacted copy of it, which is a finding.ConfigEditTriggeringFault.
+// ConfigChangeCausingFault is a configuration change that causes a fault, such as removing an argument in an update.
+// It may hold a secret value, so it must not be printed. Reports use the redacted type
+// finding.ConfigEditTriggeringFault instead.
 type ConfigChangeCausingFault struct {
 	Argument string
 	When     finding.CreateOrUpdatePhase
@@ -128,8 +132,8 @@ type ArgumentNeverRefreshedFromAPI struct {
 	Argument *argument.Argument
 }
 
-// NewArgumentCoverage starts a record of a type's optional arguments. skip selects the arguments that must not be
-// tried, together with everything nested in them.
+// NewArgumentCoverage returns a record of test results for the optional arguments of one resource type, with nothing
+// tested yet. If skip returns true for an argument, that argument and everything nested in it will not be tested.
 func NewArgumentCoverage(tree *argument.Tree, skip func(*argument.Argument) bool) *ArgumentCoverage {
 	c := &ArgumentCoverage{Tree: tree, entries: map[*argument.Argument]*argumentCoverageEntry{}, replays: map[suspectedFaultDedupKey]int{}}
 	skipped := map[*argument.Argument]bool{}

@@ -9,9 +9,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// findUnchangeableArguments returns the arguments that must not be edited, because an edit could affect another object.
-// They are the arguments whose names suggest that risk, such as `name` and `region`, and any optional argument whose
-// value is part of the object's id. Call it before the object is changed from the user's configuration.
+// findUnchangeableArguments returns the arguments that must not be edited, because an edit could affect another
+// remote object. These are arguments such as `name` and `region`, and any optional argument whose value is part of
+// the object's id. Call it after the object has been created from the user's configuration, and before any argument
+// is edited.
 func (t *argumentTrial) findUnchangeableArguments() []*ownership.UnchangeableArgument {
 	fixedArguments := slices.Clone(t.Copy.EditRestrictions().Arguments)
 	parts := slices.DeleteFunc(t.Copy.ArgumentsWhoseValuesAppearInID(), func(a *argument.Argument) bool { return !a.IsSetIn(t.Config) })
@@ -31,8 +32,9 @@ func (t *argumentTrial) objectIDIsBuiltFromArgument(a *argument.Argument, argume
 	inOthers := 0
 	for _, other := range argumentsFoundInID {
 		otherText := compare.PrimitiveAsString(other.FirstValueIn(t.Config))
-		// If two optional arguments have the same value, there is no telling which of them the id is built from. So
-		// treat both as part of the id.
+		// isEqualRival is true if the other argument is optional and has the same value as argument a. The id could
+		// then be built from either one, so the other argument is not taken as the reason why that value appears in
+		// the id.
 		isEqualRival := otherText == text && other.IsOptional()
 		if !isEqualRival {
 			inOthers += strings.Count(otherText, text)
@@ -50,8 +52,8 @@ func (t *argumentTrial) mustNotBeEdited(a *argument.Argument) bool {
 	})
 }
 
-// enclosingUnchangeableArgument checks the given argument and the blocks around it against the list of arguments that
-// must not change. It returns the first matching entry of the list, or nil.
+// enclosingUnchangeableArgument checks whether the given argument, or a block that contains it, is one that must not be
+// edited, such as `name` or `region`. It returns that argument or block together with the reason, or nil.
 func (t *argumentTrial) enclosingUnchangeableArgument(a *argument.Argument) *ownership.UnchangeableArgument {
 	for _, fixed := range t.fixedArguments {
 		if fixed.Argument.Encloses(a) {
@@ -61,8 +63,8 @@ func (t *argumentTrial) enclosingUnchangeableArgument(a *argument.Argument) *own
 	return nil
 }
 
-// skipArgumentIfNoSafeValue records an argument as not tried if no value is safe to give it, and reports whether it
-// did so.
+// skipArgumentIfNoSafeValue checks whether there is a test value for the argument that cannot affect existing remote
+// objects. If there is none, it records the argument as not tested, and returns true.
 func (t *argumentTrial) skipArgumentIfNoSafeValue(a *argument.Argument) (skipped bool) {
 	reason := t.enclosingUnchangeableArgument(a)
 	if reason == nil && !t.values.HasCandidateFor(a) {

@@ -7,17 +7,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 )
 
-// enoughEvidence is the number of observations after which tfwitness stops waiting for an API to become consistent.
-// One kind of observation is a value that is still missing after a wait, which shows that waiting did not help. The
-// other is a value that the very first read returns. Three are enough, since a slow API is slow after nearly every
-// create or update.
+// enoughEvidence is the number of observations needed to conclude that waiting for an eventually consistent API is
+// pointless. Two kinds of observation are counted, each separately: a written value that is still missing after a wait,
+// and a written value that the very first read returns. Three are enough, because an API that does lag does so after
+// nearly every create or update.
 const enoughEvidence = 3
 
 // eventualConsistencyWaitPolicy decides how long to wait for an eventually consistent API to return newly written
 // values, from what it has observed for one resource type. No fixed wait would do: a short one would report false
 // faults on a slow API, and a long one would waste time on each real fault of a fast API.
 type eventualConsistencyWaitPolicy struct {
-	// lags is set once a written value was missing from the first read, but present after a wait.
+	// lags is true once the API has shown eventual consistency: a newly written value was missing from the first read,
+	// but was returned after a wait.
 	lags bool
 	// outlasted counts the written values that the API still did not return after the normal wait for eventual
 	// consistency, which is Options.Settle.

@@ -15,8 +15,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// maxAttempts limits how many times an object is created in the search for a value that the provider accepts for an
-// argument. When several arguments are tried together, each additional argument allows one more attempt.
+// maxAttempts limits how many times the probe command tries to create an object while it searches for a value that the
+// provider accepts for one argument. When several arguments are tested together, the limit is raised by one for each
+// additional argument.
 const maxAttempts = 10
 
 // attributeBatchAcceptedByProvider is a group of attributes in one block that were tested together, along with the
@@ -24,8 +25,9 @@ const maxAttempts = 10
 type attributeBatchAcceptedByProvider struct {
 	edits      argument.Edits
 	attributes []*argument.Argument
-	// blocks holds the optional blocks that this batch's edits add to the configuration, and that no earlier batch has
-	// tested. The innermost block comes first.
+	// blocks holds the optional nested blocks that are tested along with these attributes, because they were added to
+	// the configuration to hold the attributes. A block that was already tested with other attributes is left out. The
+	// innermost block comes first.
 	blocks []*argument.Argument
 }
 
@@ -33,9 +35,10 @@ func (t *argumentTrial) hasTooManyArgumentsToTrySingly() bool {
 	return len(t.coverage.Optional) > maxAlone
 }
 
-// splitAttributesIntoBatches divides the attributes of one block into batches, each of which is tested in one create.
-// The attributes of a nested block share a batch if the resource type is very large. A top-level attribute is always
-// tested alone, because it may be a flag that changes how the provider treats other attributes.
+// splitAttributesIntoBatches divides the attributes of one block into batches, each of which is tested by creating one
+// object. Normally each batch holds a single attribute. If the resource type has very many arguments, all the
+// attributes of a nested block form one batch, to save time. Top-level attributes are never combined, because one of
+// them may be a flag that changes how the provider treats the others.
 func (t *argumentTrial) splitAttributesIntoBatches(attributes []*argument.Argument) [][]*argument.Argument {
 	if t.hasTooManyArgumentsToTrySingly() && len(attributes) > 0 && attributes[0].Parent != nil {
 		return [][]*argument.Argument{attributes}
@@ -75,8 +78,9 @@ func (t *argumentTrial) markUserSetArgumentsAsAccepted() {
 	}
 }
 
-// recordAcceptedBatch marks a batch of attributes as tested, and notes which of them the provider does not refresh from
-// the API. Call it while the remote object still has the batch's values.
+// recordAcceptedBatch marks a group of attributes as tested, after the provider has accepted values for them. It also
+// checks which of those attributes the provider never refreshes from the API. That check reads the remote object, so
+// call the method while the object still has the accepted values.
 func (t *argumentTrial) recordAcceptedBatch(batch *attributeBatchAcceptedByProvider) {
 	for _, a := range batch.attributes {
 		t.coverage.setStatus(a, Tried, nil)
@@ -88,8 +92,9 @@ func (t *argumentTrial) recordAcceptedBatch(batch *attributeBatchAcceptedByProvi
 }
 
 // findValuesProviderAccepts searches for a value that the provider accepts for each argument. It goes over the
-// arguments twice, because the provider may reject a block unless a sibling block is set too. The second pass retries
-// the rejected arguments together with the sibling blocks that the first pass got accepted.
+// arguments twice, because the provider may reject a nested block unless another block is set too. The second pass
+// retries the rejected arguments, this time together with the neighboring blocks that the provider accepted in the
+// first pass.
 func (t *argumentTrial) findValuesProviderAccepts() {
 	t.findAcceptedValuesInBlock(nil, t.prerequisiteEditsForFirstTry)
 	clear(t.forbidden)
@@ -135,10 +140,11 @@ func (t *argumentTrial) editsThatAddEnclosingBlock(a *argument.Argument) argumen
 	return argument.Edits{}
 }
 
-// prerequisiteEditsForFirstTry returns the additional edits to make when an argument is tested for the first time.
-// These are the edits with which the provider accepted the block that contains the argument. If that block has not been
-// accepted yet, the edits of the nearest accepted outer block are used. Edits that add other nested blocks are then
-// left out, because sibling blocks often exclude each other.
+// prerequisiteEditsForFirstTry returns the other configuration edits that are needed when an argument is tested for the
+// first time. They are the edits with which the provider earlier accepted the nearest block around the argument.
+//
+// If the test will add a new nested block, the edits that add other nested blocks are left out, because sibling blocks
+// often exclude each other.
 func (t *argumentTrial) prerequisiteEditsForFirstTry(a *argument.Argument) (prerequisites argument.Edits, worthTrying bool) {
 	edits := t.editsThatAddEnclosingBlock(a).MergedWith(nil)
 	if a.HasNestedArguments() || t.editsThatAdd[a.Parent] == nil {
@@ -207,8 +213,8 @@ func (t *argumentTrial) retryCreateUntilProviderAccepts(targets []*argument.Argu
 	}
 }
 
-// errorThatForbadeEnclosingBlock returns the earlier error in which the provider said that the given block, or a block
-// that contains the given argument, is not allowed in this resource. It returns nil if there was no such error.
+// errorThatForbadeEnclosingBlock checks whether the provider has already said that the given argument, or a block that
+// contains it, is not allowed in this resource. It returns that earlier error, or nil.
 func (t *argumentTrial) errorThatForbadeEnclosingBlock(a *argument.Argument) error {
 	if a == nil {
 		return nil

@@ -12,16 +12,18 @@ import (
 )
 
 const (
-	// maxBatchesPerObject limits how many batches of arguments are tested together in the updates of one remote object.
-	// A batch is a group of attributes from one block.
+	// maxBatchesPerObject limits how much is tested in one series of updates to a remote object. It counts batches,
+	// where a batch is a group of attributes from one block that are tested together.
 	maxBatchesPerObject = 8
-	// maxOthers is the most alternative values that are tried for an argument, after its first accepted value.
+	// maxOthers limits how many more values are tried for an argument after the provider has accepted one. A second
+	// value is needed, for example, to test changing the argument in an update.
 	maxOthers = 3
 )
 
-// groupBatchesToUpdateTogether groups the batches of arguments that the provider has accepted, so that each group can
-// be tested in one series of updates. Normally each batch is a group of its own. In a resource type with very many
-// arguments, batches from unrelated blocks share a group to save time.
+// groupBatchesToUpdateTogether decides which attributes are tested in the same series of updates to a remote object. It
+// works on batches, which are sets of attributes that the provider accepted together in one create. Normally each batch
+// gets its own series of updates. If the resource type has very many arguments, batches from unrelated blocks share a
+// series to save time.
 func (t *argumentTrial) groupBatchesToUpdateTogether() [][]*attributeBatchAcceptedByProvider {
 	var groups [][]*attributeBatchAcceptedByProvider
 	for _, u := range t.acceptedBatches {
@@ -108,8 +110,8 @@ func (t *argumentTrial) tryUpdatingArguments(group []*attributeBatchAcceptedByPr
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, absent)
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, first)
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, withZero, zero)
-	// Also test removing each boolean argument while it is false. If the argument's default is true, the earlier test
-	// of removing it while it was true changed nothing, and so proved nothing.
+	// The update above set each boolean argument to false. Now test removing those arguments. Their removal was already
+	// tested while they were true, but that test shows nothing for an argument whose default is true.
 	w.setArgumentsInOneCreateOrUpdate(
 		finding.OnUpdate,
 		slices.DeleteFunc(withZero, func(a *argument.Argument) bool { return a.Field.Type != cty.Bool }),
@@ -145,7 +147,7 @@ func (w *argumentUpdateSequence) recreateWithAcceptedValues() (succeeded bool) {
 }
 
 // updateAttributesToOtherValues updates each attribute from the value that the provider accepted earlier to a different
-// value. If the provider rejects the new value, a few more candidate values are tried.
+// value. If the provider rejects the new value, a few more test values are tried.
 func (w *argumentUpdateSequence) updateAttributesToOtherValues(attributes []*argument.Argument) {
 	for try := range maxOthers {
 		attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
@@ -169,7 +171,8 @@ func (w *argumentUpdateSequence) setArgumentsInOneCreateOrUpdate(
 ) {
 	from, write := w.accepted, w.createWithEdits
 	if phase == finding.OnUpdate {
-		// The object may be missing, because a replacement destroyed it and then failed to create the new one.
+		// An update needs an existing object, so create one if there is none. The object can be missing if an earlier
+		// update required a replacement, which destroyed the old object and then failed to create the new one.
 		if len(arguments) > 0 && !w.Copy.Exists() && !w.recreateWithAcceptedValues() {
 			return
 		}

@@ -25,10 +25,10 @@ func (t *argumentTrial) minimizeReproduction(s *suspectedFault, fault *Confirmed
 	return k.reproSteps
 }
 
-// removableArguments returns the optional arguments that could be dropped from the configuration that reproduces a
-// fault, because they are set but were not edited to cause the fault. A removable block is returned without the
-// arguments inside it. Arguments that identify the object, such as `name` or `region`, are never returned, because
-// without them a different object would be created.
+// removableArguments returns the optional arguments that may be unnecessary in the configuration that reproduces a
+// fault. These are the arguments that are set, but were not edited to cause the fault. If a whole block qualifies, the
+// arguments inside it are not listed separately. Arguments that identify the object, such as `name` or `region`, are
+// never returned, because without them a different object would be created.
 func (k *faultReproductionMinimizer) removableArguments(arguments []*argument.Argument) []*argument.Argument {
 	config := k.configWithEdits(k.from.MergedWith(k.changes))
 	var found []*argument.Argument
@@ -57,8 +57,9 @@ func (k *faultReproductionMinimizer) tryRemoving(arguments []*argument.Argument)
 	}
 	loss, err := k.runReproStepsOnNewObject(smaller, k.found.Name)
 	switch half := len(arguments) / 2; {
-	// Keep the smaller configuration only if it shows the same fault as before. For example, an API that drops an empty
-	// block does not show the same fault as one that drops a block with content.
+	// Keep the smaller configuration only if it shows the same fault as before. The kind of fault must match, and the
+	// value that did not take effect must not have changed between empty and non-empty. An API that drops an empty
+	// block has a different fault from one that drops a block with content.
 	case loss != nil && loss.Kind == k.found.Kind && compare.HasOnlyNullOrZeroValues(loss.Written) == compare.HasOnlyNullOrZeroValues(k.found.Written):
 		k.reproSteps = smaller
 	case half > 0:

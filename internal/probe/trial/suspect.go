@@ -26,9 +26,9 @@ type suspectedFault struct {
 	// name is the attribute whose value did not take effect, such as "rule.port". It is empty if the fault affects the
 	// whole resource.
 	name string
-	// cause is the edited argument that is blamed for the fault. It is the affected attribute itself, a block that
-	// contains that attribute, or an argument nested in that attribute. cause is nil if the fault is a side effect of
-	// editing an unrelated argument.
+	// cause is the edited argument that seems to have caused the fault. It can be the attribute whose value did not
+	// take effect, a block around that attribute, or an argument inside that attribute. cause is nil if none of those
+	// was edited, so that the fault is a side effect of some other edit.
 	cause *argument.Argument
 }
 
@@ -40,8 +40,9 @@ type suspectedFaultDedupKey struct {
 	action finding.ArgumentEditAction
 }
 
-// rememberAttributesNotApplied records the attributes whose values did not take effect in a create or update. If the
-// same attributes are still wrong after the next update, that update is then not blamed for them.
+// rememberAttributesNotApplied records the attributes whose values did not take effect in a create or update. If
+// the same attributes are still wrong after the next update, they are then not mistaken for a new fault caused by
+// that update.
 func (t *argumentTrial) rememberAttributesNotApplied(result sandbox.CreateOrUpdateResult) {
 	t.lostInLastStep = map[string]bool{}
 	for _, loss := range result.Losses {
@@ -71,8 +72,9 @@ func (t *argumentTrial) queueSuspectedFaults(result sandbox.CreateOrUpdateResult
 		serving := slices.DeleteFunc(baseEdits.EditedArguments(), isElsewhere)
 		isEdited := len(changed) > 0 && changed[0].Name == s.name
 		switch {
-		// The probe command tries made-up field names inside JSON values. An API may drop such a field because it does
-		// not recognize the name, and that is not a fault.
+		// Skip a value that the API dropped if the value contains text that the probe command generated, such as a
+		// made-up field name inside a JSON string. An API may drop a field whose name it does not recognize, and that
+		// is not a fault.
 		case loss.Seen == judge.OnlyInState && loss.Kind == finding.Dropped && argument.ContainsProbeGeneratedText(loss.Written.GoString()):
 			continue
 		case seen[s.name], t.lostAsWritten[s.name] && !isEdited:

@@ -20,16 +20,17 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 )
 
-// maxAlone is the limit up to which a resource type's optional arguments are tested one at a time. If a type has more
-// optional arguments than this, the arguments of each nested block are tested together. That is several times faster,
-// but it can miss a provider bug in which a change to one argument is sent to the API only if another argument
+// maxAlone is the largest number of optional arguments that a resource type can have and still get each argument tested
+// on its own. In a larger type, the arguments of each nested block are tested together, which is several times faster.
+// The drawback is that it misses bugs where the provider sends a changed argument to the API only if another argument
 // changes too.
 const maxAlone = 100
 
 // ErrBudget says that the probe reached the limit on writes or time that --budget sets.
 var ErrBudget = errors.New("the budget was spent (see --budget)")
 
-// ResourceUnderTest is a resource to try arguments on.
+// ResourceUnderTest is one resource from the user's configuration, with everything needed to test its arguments on a
+// throw-away copy.
 type ResourceUnderTest struct {
 	Copy *sandbox.ThrowawayResource
 	// Config is the user's configuration of the resource, with this run's random names.
@@ -47,10 +48,11 @@ type Options struct {
 	Steps    int
 	Deadline time.Time
 	// Settle is how long to wait for an eventually consistent API to return a newly written value, before concluding
-	// that the value did not take effect. LongSettle is a longer second wait, which is used until the API is known to
-	// be fast.
+	// that the value did not take effect. LongSettle is a second, longer wait for a value that is still missing after
+	// Settle. The longer wait is skipped once the API has proved to be fast.
 	Settle, LongSettle time.Duration
-	// Shrink asks for a minimal configuration that reproduces each fault. That costs extra writes.
+	// Shrink is true if the configuration that reproduces each fault should be reduced to as few arguments as possible.
+	// That takes extra creates and updates.
 	Shrink   bool
 	IsSecret func(text string) bool
 	// Progress is called after each create or update, with the number of arguments that have got a result since
@@ -58,7 +60,7 @@ type Options struct {
 	Progress func(settled int)
 }
 
-// argumentTrial holds the state of trying the arguments of one resource.
+// argumentTrial tests the arguments of one resource, and holds what has been learned about them so far.
 type argumentTrial struct {
 	ResourceUnderTest
 	ctx      context.Context
@@ -71,9 +73,9 @@ type argumentTrial struct {
 	// first set of edits that added the block and that the provider accepted.
 	acceptedBatches []*attributeBatchAcceptedByProvider
 	editsThatAdd    map[*argument.Argument]argument.Edits
-	// refusedUnder maps each argument that the provider rejected to the number of supporting edits, such as added
-	// sibling blocks, that were made along with it. The argument is retried only if more supporting edits have become
-	// available since.
+	// refusedUnder records, for each argument that the provider rejected, how many other edits were made to the
+	// configuration in that attempt, such as adding sibling blocks. The argument is tried again only if the next
+	// attempt would include more such edits, since the same attempt would fail again.
 	refusedUnder map[*argument.Argument]int
 	// forbidden holds the blocks that the provider does not allow in this resource at all, each with the error
 	// that said so.
@@ -96,9 +98,9 @@ type argumentTrial struct {
 	stopped error
 }
 
-// TryArgumentsOfResource uses one resource to test those arguments of the resource's type that have no test result yet.
-// The caller must destroy the throw-away object afterwards. An error means that the object could not be created from
-// the user's unedited configuration.
+// TryArgumentsOfResource tests arguments by creating and updating a throw-away copy of one resource. It skips the
+// arguments that were already tested on another resource of the same type. The caller must destroy the copy afterwards.
+// An error means that the copy could not be created from the user's unedited configuration.
 func TryArgumentsOfResource(ctx context.Context, subject ResourceUnderTest, coverage *ArgumentCoverage, options Options) error {
 	subject.ConfigValues.SafeValue = subject.Copy.EditRestrictions().MakeValueSafeToTry
 	t := &argumentTrial{
@@ -154,8 +156,9 @@ func (t *argumentTrial) createFromUneditedConfig() error {
 	return nil
 }
 
-// configWithEdits returns the user's configuration with the edits. It turns off protections such as
-// deletion_protection, so that a destroy works, unless an edit is trying that very argument.
+// configWithEdits returns the user's configuration with the given edits applied. It also turns off arguments such as
+// deletion_protection, so that the object can be destroyed. If one of the edits sets such an argument in order to test
+// it, the edit's value is kept.
 func (t *argumentTrial) configWithEdits(edits argument.Edits) cty.Value {
 	return t.tree.WithoutDestroyProtection(t.tree.ApplyEdits(t.Config, edits, t.values.CurrentValueFor), edits)
 }
@@ -192,9 +195,10 @@ func (t *argumentTrial) createOrUpdateIfWithinBudget(
 	return step, err
 }
 
-// withRequiredArgumentsFilled returns the edits plus an explicit edit for each required argument of the blocks that the
-// edits add. Those arguments otherwise get whichever candidate value is current, which changes as the testing goes on.
-// With the explicit edits, the result always produces the same configuration.
+// withRequiredArgumentsFilled returns the given edits, plus one for each required argument of the nested blocks that
+// those edits add. Without an edit of its own, a required argument gets whichever test value is being tried for it
+// at the time. Fixing those values now makes the returned edits produce the same configuration every time that they
+// are applied.
 func (t *argumentTrial) withRequiredArgumentsFilled(edits argument.Edits) argument.Edits {
 	config, pinned := t.configWithEdits(edits), edits.MergedWith(nil)
 	for _, a := range t.tree.All {
@@ -206,6 +210,6 @@ func (t *argumentTrial) withRequiredArgumentsFilled(edits argument.Edits) argume
 	return pinned
 }
 
-func argumentsExcept(arguments, others []*argument.Argument) []*argument.Argument {
-	return slices.DeleteFunc(slices.Clone(arguments), func(a *argument.Argument) bool { return slices.Contains(others, a) })
+func argumentsExcept(arguments, excluded []*argument.Argument) []*argument.Argument {
+	return slices.DeleteFunc(slices.Clone(arguments), func(a *argument.Argument) bool { return slices.Contains(excluded, a) })
 }

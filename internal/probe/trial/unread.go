@@ -18,8 +18,9 @@ func (t *argumentTrial) findAttributesNeverReadBack(attributes []*argument.Argum
 		return a.Field.WriteOnly || !slices.ContainsFunc(a.ValuesIn(state), func(value cty.Value) bool { return compare.Equal(value, edits[a]) })
 	})
 	attributes = t.attributesNotCorrectedByRefresh(attributes, func(a *argument.Argument) cty.Value { return cty.NullVal(a.Field.Type) })
-	// The test above used null as the wrong value. Repeat it with a non-null wrong value, because some providers
-	// refresh an argument only if the state already has a value for that argument.
+	// The line above put null into the state for each attribute, and kept the attributes that a refresh did not
+	// correct. Test those again with a wrong value that is not null, because some providers refresh an attribute only
+	// if the state already has a value for it.
 	return t.attributesNotCorrectedByRefresh(attributes, func(a *argument.Argument) cty.Value {
 		return append(t.values.OtherValuesNotYetRejected(a, edits[a]), cty.NullVal(a.Field.Type))[0]
 	})

@@ -20,8 +20,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// minReference is the minimum length of a string that a bug report replaces by a reference to a dependency's computed
-// attribute, such as its id, when the two are equal. A shorter string could equal the attribute by chance.
+// minReference is the minimum length of a string that is replaced by a reference in the HCL of a bug report. If an
+// argument's value equals another resource's computed attribute, such as its id, the HCL refers to that attribute
+// instead of repeating the value. A shorter string could equal the attribute by chance.
 const minReference = 6
 
 // bugReproductionModule builds the root module that a bug report includes to reproduce a fault. Bug reports go to
@@ -38,11 +39,13 @@ type bugReproductionModule struct {
 	// maps each of the user's provider configurations to its name in the generated module.
 	addresses map[*ProbedResource]string
 	aliases   map[string]string
-	// references maps a dependency's computed value, such as an id, to the expression that refers to it.
+	// references maps each computed value of a resource in the generated module, such as the id "vpc-12345", to the HCL
+	// expression that refers to that value, such as aws_vpc.needed_1.id.
 	references map[string]string
 }
 
-// bugReproductionHCL returns the HCL of a root module with the edited resource, its dependencies, and their providers.
+// bugReproductionHCL returns the HCL of a root module that reproduces a fault. The module contains resource r with the
+// configuration editedConfig, the resources that r depends on, and their providers.
 func (w FindingBuilder) bugReproductionHCL(r *ProbedResource, editedConfig cty.Value) string {
 	s := &bugReproductionModule{
 		FindingBuilder: w, variables: map[string]bool{}, values: map[string]cty.Value{},
@@ -235,8 +238,8 @@ func sharesNoValueWithUserConfig(value, userConfig cty.Value) bool {
 	return true
 }
 
-// renderValueAsHCL returns a value as HCL. A string that a dependency computed, such as its id, becomes a reference to
-// that dependency.
+// renderValueAsHCL returns a value as HCL. If a string equals a computed attribute of another resource in the generated
+// module, such as its id, the string is written as a reference to that attribute.
 func (s *bugReproductionModule) renderValueAsHCL(value cty.Value) string {
 	t := value.Type()
 	if value.IsNull() || t == cty.Bool || t == cty.Number || compare.IsNullOrZeroValue(value) {

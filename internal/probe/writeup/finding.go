@@ -35,8 +35,8 @@ type ProbedResource struct {
 // FindingBuilder turns the faults of one probe run into findings.
 type FindingBuilder struct {
 	Policy redact.ValueDisplayPolicy
-	// Variables holds the values of the root module's variables. When a bug report must hide a value that equals one of
-	// these, the report refers to that variable by name instead.
+	// Variables holds the values of the user's root module variables. In the HCL of a bug report, each private value is
+	// replaced by a variable. If the value equals one in this map, the user's own variable name is used for it.
 	Variables map[string]cty.Value
 	// Configurations is true if each finding should include the HCL that reproduces the fault, for use in a bug report.
 	Configurations bool
@@ -46,16 +46,17 @@ func newFinding(kind finding.Kind, r *ProbedResource, path cty.Path) finding.Fin
 	at := r.Resource.LocateArgument(r.Schema, r.Config.Value, path).Range
 	f := finding.Finding{
 		Kind: kind, Severity: finding.Warning, Address: r.Address, Path: formatAttributePath(r.Schema, path), Provider: &r.Provider,
-		// The snippet shows only the resource's header and not the argument's source line, because that line has the
-		// user's value and not the value that was tested.
+		// The finding's source code snippet shows only the header of the resource block. The argument's own line is
+		// left out, because that line has the user's value and not the value that was tested.
 		File: at.Filename, Line: at.Start.Line, Snippet: &finding.Snippet{Context: r.Resource.BlockHeaderText()},
 	}
 	f.Fingerprint = finding.Fingerprint(kind, f.Address, f.Path)
 	return f
 }
 
-// formatAttributePath formats a path as in "rule[0].port". It stops at the last attribute in the schema, and leaves out
-// map keys and set elements, which could be secret.
+// formatAttributePath formats a path as in "rule[0].port". It leaves out map keys and set elements, which could be
+// secret. It also leaves out any steps into an attribute's value, so the result ends at an attribute that the
+// schema declares.
 func formatAttributePath(schema *protocol.BlockSchema, path cty.Path) string {
 	var text, index strings.Builder
 	for _, step := range path {
@@ -109,8 +110,8 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, fault *trial.Confirme
 	for _, trigger := range fault.Triggers {
 		shown := finding.ConfigEditTriggeringFault{Argument: trigger.Argument, When: trigger.When, Action: trigger.Action}
 		if !trigger.Only.IsNull() {
-			// This edit causes the fault only with one particular value. If that value must be redacted, leave the edit
-			// out of the finding.
+			// This edit causes the fault only with one particular value, trigger.Only. Format that value for the
+			// report. If the value is too sensitive to show, leave the whole edit out of the finding.
 			if shown.Only = w.Policy.FormatValueForDisplay(trigger.Only, redactionLevelOfArgument(r, trigger.Argument, redact.Literal), "element").JSON; shown.Only == nil {
 				continue
 			}

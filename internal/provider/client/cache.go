@@ -112,8 +112,9 @@ func (c SchemaCache) writeCacheFile(name string, content []byte) {
 	_ = atomic.WriteFile(filepath.Join(c.dir, name), io.MultiReader(bytes.NewReader(crc), bytes.NewReader(content)))
 }
 
-// evictLeastRecentlyUsedFiles removes the least recently used cache files until their total size is within cacheLimit. The folder may
-// hold the user's own files too, so only files named like cache entries, of any format version, are considered.
+// evictLeastRecentlyUsedFiles removes the least recently used cache files until their total size is within cacheLimit.
+// The folder may hold the user's own files too, so only files named like cache entries, of any format version,
+// are considered.
 func (c SchemaCache) evictLeastRecentlyUsedFiles() {
 	isEntry := regexp.MustCompile(`^[0-9a-f]{32}\.schema(\d*|-names)$`).MatchString
 	entries, _ := os.ReadDir(c.dir)

@@ -58,8 +58,8 @@ func (c Client) Validate(ctx context.Context, mode protocol.SchemaKind, typeName
 	}
 	request := &pb.ConfigRequest{TypeName: typeName, Config: encoded[0]}
 	if mode == protocol.Managed {
-		// Announce these client capabilities. Without them, a provider rejects every write-only argument, and every
-		// resource type that has a computed block.
+		// Tell the provider that this client supports write-only arguments and computed blocks. Otherwise the provider
+		// would reject every write-only argument, and every resource type that has a computed block.
 		capabilities := &pb.ClientCapabilities{WriteOnlyAttributesAllowed: true, ComputedBlocksAllowed: true}
 		if request.Capabilities, err = proto.Marshal(capabilities); err != nil {
 			return nil, err
@@ -139,8 +139,8 @@ func (c Client) Plan(ctx context.Context, prior ResourceState, config cty.Value,
 	return plan, nil
 }
 
-// encodeValuesWithTypeSchema looks up the schema of a resource type, and encodes the values with it for the provider protocol. It
-// returns the schema and the encoded values.
+// encodeValuesWithTypeSchema looks up the schema of a resource type, and encodes the values with it for the provider
+// protocol. It returns the schema and the encoded values.
 func (c Client) encodeValuesWithTypeSchema(mode protocol.SchemaKind, typeName string, values ...cty.Value) (*protocol.BlockSchema, []*pb.DynamicValue, error) {
 	schema, err := c.Schemas.SchemaOfType(mode, typeName)
 	if err != nil {
@@ -155,8 +155,8 @@ func (c Client) encodeValuesWithTypeSchema(mode protocol.SchemaKind, typeName st
 	return schema, encoded, nil
 }
 
-// responseError returns an error if a provider call failed at the gRPC level, returned error diagnostics or was
-// deferred by the provider. Otherwise it returns nil.
+// responseError returns an error if a provider call failed at the gRPC level, returned error diagnostics or
+// was deferred by the provider. Otherwise it returns nil.
 func responseError(callErr error, diagnostics []*pb.Diagnostic, deferred []byte) error {
 	if err := cmp.Or(callErr, ErrorFromDiagnostics(diagnostics)); err != nil || deferred == nil {
 		return err

@@ -27,8 +27,8 @@ type Provider struct {
 	verified install.VerifiedPackage
 }
 
-// WaitForChecksumVerifiedPackage waits until the checksums of all the root module's providers have been verified, and returns
-// this provider's package.
+// WaitForChecksumVerifiedPackage waits until the checksums of all the root module's providers have been verified, and
+// returns this provider's package.
 func (p *Provider) WaitForChecksumVerifiedPackage(ctx context.Context) (install.VerifiedPackage, error) {
 	if err := p.installation.WaitForChecksums(ctx); err != nil {
 		return install.VerifiedPackage{}, err
@@ -36,7 +36,8 @@ func (p *Provider) WaitForChecksumVerifiedPackage(ctx context.Context) (install.
 	return p.verified, nil
 }
 
-// Start starts a process of the provider. It fills in launch.Package.
+// Start starts a new process of the provider. It sets launch.Package to the provider's verified package, so the caller
+// need not set that field.
 func (p *Provider) Start(ctx context.Context, launch process.LaunchOptions) (started *process.Process, err error) {
 	if launch.Package, err = p.WaitForChecksumVerifiedPackage(ctx); err != nil {
 		return nil, err
@@ -60,7 +61,7 @@ func (p *Provider) CachedSchemas(env environ.Environ) *protocol.ProviderSchemas 
 	return nil
 }
 
-// FetchSchemas asks a process for its schemas.
+// FetchSchemas asks a running provider process for its schemas.
 func (p *Provider) FetchSchemas(ctx context.Context, providerProcess *process.Process) (*protocol.ProviderSchemas, error) {
 	raw, err := providerProcess.Call(ctx, protocol.GetSchema, nil)
 	if err != nil {

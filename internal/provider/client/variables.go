@@ -36,21 +36,22 @@ const (
 // a provider's schemas.
 var shellVariables = []string{"_", "PWD", "OLDPWD", "SHLVL", "HOSTNAME", "RANDOM"}
 
-// envVarNamesInProviderBinary lists everything in a provider's executable that looks like an environment variable's name, one
-// on each line. A variable that is not listed cannot affect the provider's schemas, so the cache ignores it.
+// envVarNamesInProviderBinary lists everything in a provider's executable that looks like an environment variable's
+// name, one on each line. A variable that is not listed cannot affect the provider's schemas, so the cache ignores it.
 type envVarNamesInProviderBinary []byte
 
-// mayInclude reports whether the provider's executable may contain the name of an environment variable. It searches
-// only for the longest run of capitals, digits and underscores in the name. For TF_VAR_region it searches for TF_VAR_.
+// mayInclude reports whether the provider's executable may contain the name of an environment variable. Only runs of
+// capitals, digits and underscores were collected from the executable, so it searches for the longest such run in the
+// name. For example, for TF_VAR_region it searches for TF_VAR_.
 func (m envVarNamesInProviderBinary) mayInclude(name string) bool {
 	parts := strings.FieldsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !isNameByte[r] })
 	longest := slices.MaxFunc(append(parts, ""), func(a, b string) int { return len(a) - len(b) })
 	return len(longest) < minName || bytes.Contains(m, []byte(longest))
 }
 
-// envVarsAffectingProviderSchemas returns the sorted environment variables that may change a provider's schemas, for use in
-// the cache key. For example, a variable can make a required argument optional, or enable more resource types. Each is
-// returned as NAME=VALUE, or as just NAME if its value is long.
+// envVarsAffectingProviderSchemas returns the sorted environment variables that may change a provider's schemas, for
+// use in the cache key. For example, a variable can make a required argument optional, or enable more resource types.
+// Each is returned as NAME=VALUE, or as just NAME if its value is long.
 func envVarsAffectingProviderSchemas(env environ.Environ, providerType string, names envVarNamesInProviderBinary) []string {
 	// Always include the variables that start with the provider's name, such as AWS_. The provider may build those
 	// names at run time, so that they do not appear in its executable.
@@ -97,9 +98,9 @@ var isNameByte = func() (table [256]bool) {
 	return table
 }()
 
-// collectPossibleEnvVarNames finds possible environment variable names in a block of bytes, and adds them to found. A name is
-// a run of at least minName capitals, digits and underscores. For speed, the search advances minName bytes at a time,
-// which is too short a step to jump over such a run.
+// collectPossibleEnvVarNames finds possible environment variable names in a part of an executable, and adds them to
+// found. A name is a run of at least minName capitals, digits and underscores. For speed, the search tests only one
+// byte in every minName. That misses no name, because every name covers at least one tested byte.
 func collectPossibleEnvVarNames(executableBytes []byte, found map[string]bool) {
 	for at := minName - 1; at < len(executableBytes); at += minName {
 		if !isNameByte[executableBytes[at]] {

@@ -93,7 +93,7 @@ func (c Client) Apply(ctx context.Context, prior ResourceState, plan PlannedChan
 	return result, ErrorFromDiagnostics(response.GetDiagnostics())
 }
 
-// Destroy removes an object.
+// Destroy asks the provider to destroy the remote object of a resource instance.
 func (c Client) Destroy(ctx context.Context, object ResourceState) error {
 	_, err := c.Apply(ctx, object, PlannedChange{Planned: compare.Absent, Private: object.Private, Identity: object.Identity}, compare.Absent)
 	return err

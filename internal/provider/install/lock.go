@@ -75,8 +75,8 @@ func ReadLockFile(rootModuleDir string) ([]LockedProvider, error) {
 	return ParseLockFile(source)
 }
 
-// ParseLockFile returns the providers that the text of a lock file lists. The text may come from an earlier revision of the
-// file, for example.
+// ParseLockFile returns the providers that the text of a lock file lists. The text may come from an earlier revision of
+// the file, for example.
 func ParseLockFile(source []byte) ([]LockedProvider, error) {
 	var lock struct {
 		Providers []LockedProvider `hcl:"provider,block"`

@@ -21,9 +21,10 @@ import (
 
 const maxCLIConfigMiB = 8
 
-// ProvidersInDevOverrides returns the source addresses of the providers in the dev_overrides of the user's CLI configuration.
-// tfwitness must let Terraform start those providers itself, or Terraform would get the installed package and not the
-// user's local build. env is Terraform's environment, and startDir is its working directory before -chdir.
+// ProvidersInDevOverrides returns the source addresses of the providers in the dev_overrides of the user's CLI
+// configuration. tfwitness must let Terraform start those providers itself, or Terraform would get the installed
+// package and not the user's local build. env is Terraform's environment, and startDir is its working directory
+// before -chdir.
 func ProvidersInDevOverrides(dialect config.Dialect, env environ.Environ, startDir string) ([]string, error) {
 	var sources []string
 	for _, path := range cliConfigFiles(dialect, env) {

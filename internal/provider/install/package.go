@@ -101,8 +101,8 @@ func installablePlatforms(goos, goarch string) []string {
 // alsoRuns maps a platform to the other platforms whose programs it may be able to run.
 var alsoRuns = map[string][]string{"darwin_amd64": {"darwin_arm64"}, "darwin_arm64": {"darwin_amd64"}}
 
-// findProviderExecutable finds the provider's executable in a package folder by the same rule as Terraform. It takes the first
-// file whose name is terraform-provider-TYPE, or starts with that followed by "_" or ".".
+// findProviderExecutable finds the provider's executable in a package folder by the same rule as Terraform. It takes
+// the first file whose name is terraform-provider-TYPE, or starts with that followed by "_" or ".".
 func findProviderExecutable(dir, providerType string) (string, bool) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {

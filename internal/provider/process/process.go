@@ -36,7 +36,7 @@ var handshake = plugin.HandshakeConfig{
 // LaunchOptions says how to start a provider.
 type LaunchOptions struct {
 	Package install.VerifiedPackage
-	// Dir is the working folder: the root module.
+	// Dir is the provider's working directory, which is the directory of the root module.
 	Dir string
 	Env environ.Environ
 	// Log, if set, gets each line of the provider's standard error. It must not keep the slice.

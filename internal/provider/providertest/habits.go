@@ -6,8 +6,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// APIOverridesArguments returns a function for FakeResourceType.Store. It simulates an API that ignores what is written for some
-// arguments, and stores fixed values instead. overridesHCL gives those values, such as `{ size = 8 }`.
+// APIOverridesArguments returns a function for FakeResourceType.Store. It simulates an API that ignores what
+// is written for some arguments, and stores fixed values instead. overridesHCL gives those values, such
+// as `{ size = 8 }`.
 func APIOverridesArguments(overridesHCL string) func(old, written cty.Value) cty.Value {
 	return func(_, written cty.Value) cty.Value {
 		for name, value := range ValueFromHCL(overridesHCL).AsValueMap() {
@@ -17,8 +18,8 @@ func APIOverridesArguments(overridesHCL string) func(old, written cty.Value) cty
 	}
 }
 
-// APIIgnoresUpdates is a function for FakeResourceType.Store. It simulates an API that keeps an object as it was created,
-// and silently ignores every update.
+// APIIgnoresUpdates is a function for FakeResourceType.Store. It simulates an API that keeps an object as it
+// was created, and silently ignores every update.
 func APIIgnoresUpdates(old, written cty.Value) cty.Value {
 	if old.IsNull() {
 		return written
@@ -26,8 +27,9 @@ func APIIgnoresUpdates(old, written cty.Value) cty.Value {
 	return old
 }
 
-// PlanKeepsPriorValueWhenEmpty returns a function for FakeResourceType.Plan. It plans the prior value of the named argument whenever
-// the new value is empty. The legacy SDK does that for an argument that is optional and computed.
+// PlanKeepsPriorValueWhenEmpty returns a function for FakeResourceType.Plan. It plans the prior value of the
+// named argument whenever the new value is empty. The legacy SDK does that for an argument that is optional
+// and computed.
 func PlanKeepsPriorValueWhenEmpty(argumentName string) func(prior, proposed cty.Value) cty.Value {
 	return func(prior, proposed cty.Value) cty.Value {
 		if prior.IsNull() || !compare.IsNullOrZeroValue(proposed.GetAttr(argumentName)) {

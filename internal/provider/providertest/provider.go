@@ -20,8 +20,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// FakeResourceType defines one resource type of the fake provider. If only Schema is set, the type behaves like a correct
-// provider. Each optional function field simulates some odd or faulty behaviour.
+// FakeResourceType defines one resource type of the fake provider. If only Schema is set, the type behaves like a
+// correct provider. Each optional function field simulates some odd or faulty behaviour.
 type FakeResourceType struct {
 	Schema *protocol.BlockSchema
 	// Mode says whether the type is a managed resource, which is the default, or a data source or ephemeral resource.
@@ -83,14 +83,16 @@ func (p *Provider) CallCount(rpc protocol.RPC) int {
 	return p.calls[rpc]
 }
 
-// SetRemoteObject sets an object in the fake API directly, to simulate drift. A null object deletes the one with that id.
+// SetRemoteObject sets an object in the fake API directly, to simulate drift. A null object deletes the one with
+// that id.
 func (p *Provider) SetRemoteObject(typeName, id string, object cty.Value) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.objects[typeName+" "+id] = object
 }
 
-// RemoteObjectKeys returns a sorted list of the objects in the fake API. Each is given as its resource type, a space and its id.
+// RemoteObjectKeys returns a sorted list of the objects in the fake API. Each is given as its resource type, a space
+// and its id.
 func (p *Provider) RemoteObjectKeys() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -107,7 +109,7 @@ func (p *Provider) RemoteObject(typeName, id string) cty.Value {
 	return compare.Absent
 }
 
-// Call answers one encoded request.
+// Call handles one protobuf-encoded request to the fake provider, and returns the encoded response.
 func (p *Provider) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	p.mu.Lock()
 	p.calls[rpc]++

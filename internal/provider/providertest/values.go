@@ -77,7 +77,8 @@ func typeWithAllAttributesOptional(t cty.Type) cty.Type {
 	return cty.ObjectWithOptionalAttrs(types, slices.Collect(maps.Keys(types)))
 }
 
-// WithAttribute returns an object in which one attribute has another value, converted to its type.
+// WithAttribute returns a copy of object in which the named attribute is set to value. The value is converted to the
+// attribute's type.
 func WithAttribute(object cty.Value, name string, value cty.Value) cty.Value {
 	attributes := object.AsValueMap()
 	attributes[name] = must(convert.Convert(value, typeWithAllAttributesOptional(object.Type().AttributeType(name))))

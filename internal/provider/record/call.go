@@ -31,8 +31,8 @@ func (p *Provider) Type() string { return path.Base(p.Source) }
 // ProviderProcess is one process of a provider.
 type ProviderProcess struct {
 	Provider *Provider
-	// Caller sends calls to this provider process, or to another with the same configuration. Those calls are
-	// not recorded.
+	// Caller lets tfwitness make its own calls to this provider process, or to another process with the same provider
+	// configuration. Unlike Terraform's calls, those calls are not recorded.
 	Caller protocol.Caller
 
 	capabilities atomic.Pointer[[]byte]
@@ -59,8 +59,8 @@ type Call struct {
 	Config, Prior, Result *pb.DynamicValue
 	// Planned is the planned state that Terraform passed to an apply call.
 	Planned *pb.DynamicValue
-	// Private, Identity and Meta are the protocol's private data, resource identity and provider_meta. For an apply
-	// call they belong to the new state, in Result. For a plan call they belong to the prior state, in Prior.
+	// Private, Identity and Meta are the provider protocol's private data, resource identity and provider_meta. For an
+	// apply call they belong to the resource's new state, and for a plan call they belong to its prior state.
 	Private, Identity, Meta []byte
 
 	Failed bool

@@ -35,5 +35,6 @@ func hasNonSensitiveStringID(schema *protocol.BlockSchema) bool {
 	return field != nil && field.Type == cty.String && !field.IsSecret()
 }
 
-// RemoteObjectKeyFromID returns the same key as RemoteObjectKey does for a remote object with the given resource type and id.
+// RemoteObjectKeyFromID returns the same key as RemoteObjectKey does for a remote object with the given resource type
+// and id.
 func RemoteObjectKeyFromID(typeName, id string) string { return typeName + "\x00" + id }

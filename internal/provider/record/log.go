@@ -22,7 +22,8 @@ const (
 	msgpackNil = 0xc0
 )
 
-// CallLog collects the calls of a run. The zero value is ready, and safe for concurrent use.
+// CallLog collects the calls that Terraform makes to its providers during a run. The zero value is ready to use, and it
+// is safe for concurrent use.
 type CallLog struct {
 	mu    sync.Mutex
 	calls []*Call
@@ -71,7 +72,8 @@ func (l *CallLog) Record(instance *ProviderProcess, rpc protocol.RPC, start time
 	return call
 }
 
-// unmarshalRequestAndResponse decodes a call's request and response, and marks the call as failed if either is malformed.
+// unmarshalRequestAndResponse decodes a call's request and response, and marks the call as failed if either
+// is malformed.
 func unmarshalRequestAndResponse[In, Out proto.Message](c *Call, request []byte, in In, response []byte, out Out) (In, Out) {
 	lean := proto.UnmarshalOptions{DiscardUnknown: true}
 	if lean.Unmarshal(request, in) != nil || lean.Unmarshal(response, out) != nil {
@@ -80,8 +82,8 @@ func unmarshalRequestAndResponse[In, Out proto.Message](c *Call, request []byte,
 	return in, out
 }
 
-// fillFromRequestAndResponse sets the call's fields from its encoded request and response. isRecordedRPC is false for an RPC that
-// the log does not keep, such as validation.
+// fillFromRequestAndResponse sets the call's fields from its encoded request and response. isRecordedRPC is false for
+// an RPC that the log does not keep, such as validation.
 func (c *Call) fillFromRequestAndResponse(request, response []byte) (diagnostics []*pb.Diagnostic, isRecordedRPC bool) {
 	switch c.RPC {
 	case protocol.Configure:

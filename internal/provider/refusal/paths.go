@@ -41,9 +41,9 @@ func PossibleArgumentPaths(errorText string) []string {
 		path := attributePathWithoutIndexes(errorText[at[0]:at[1]])
 		path = path[strings.LastIndex(path, "<")+1:]
 
-		// Skip a word that follows a space and has no underscore or dot, such as "name", because it is probably
-		// ordinary English. After "with" or "expected", as in "conflicts with name", such a word does count as an
-		// argument's name.
+		// Decide whether the word is an argument's name or ordinary English. A word such as "name", which follows a
+		// space and has no underscore or dot, is taken for English unless the word before it is "with" or "expected",
+		// as in "conflicts with name".
 		before := errorText[:at[0]]
 		isAnnounced := strings.HasSuffix(before, "with ") || strings.HasSuffix(before, "expected ")
 		isEnglish := !strings.ContainsAny(path, "_.") && strings.HasSuffix(before, " ") && !isAnnounced
@@ -93,8 +93,8 @@ func SplitIntoFieldErrors(errorText string) []APIFieldError {
 	return statements
 }
 
-// MapKeyAtEndOfPath returns the map key at the end of the field's path, such as "storage" for resources[storage]. It returns "" if
-// the path does not end in a map key.
+// MapKeyAtEndOfPath returns the map key at the end of the field's path, such as "storage" for resources[storage]. It
+// returns "" if the path does not end in a map key.
 func (s APIFieldError) MapKeyAtEndOfPath() string { return firstCaptureGroup(finalMapKey, s.Path) }
 
 // FieldName returns the last name in the field's path, ignoring a map key at the end. For spec.resources[storage] it
@@ -106,8 +106,8 @@ func (s APIFieldError) FieldName() string {
 	return ""
 }
 
-// TextWithoutInvalidValuePrefix returns the error's text without phrases such as "Invalid value" or "Required value". The word
-// "value" in them could be mistaken for the name of an argument.
+// TextWithoutInvalidValuePrefix returns the error's text without phrases such as "Invalid value" or "Required value".
+// The word "value" in them could be mistaken for the name of an argument.
 func (s APIFieldError) TextWithoutInvalidValuePrefix() string {
 	return valueHeading.ReplaceAllString(s.Text, "")
 }

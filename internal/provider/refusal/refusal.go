@@ -32,8 +32,9 @@ var (
 		`|\d+ attributes specified when|invalid attribute combination|mutually exclusive`)
 )
 
-// ClassifySDKValidationError classifies an error message from a provider's validation. It recognises only the fixed wording of the provider
-// SDKs, so the result is reliable enough to show to the user. It never returns the kind NotFound.
+// ClassifySDKValidationError classifies an error message from a provider's validation. It recognises only the fixed
+// wording of the provider SDKs, so the result is reliable enough to show to the user. It never returns the
+// kind NotFound.
 func ClassifySDKValidationError(errorText string) ErrorKind {
 	switch {
 	// Test for a missing argument before testing for a conflict. The SDKs use the summary "Invalid Attribute
@@ -55,8 +56,9 @@ var (
 	proseNotFound = regexp.MustCompile(`(?i)not found|does not exist|no such|\bundefined\b`)
 )
 
-// GuessErrorKindFromWording classifies any error message, including free text from an API. It recognises far more wordings than
-// ClassifySDKValidationError, but is sometimes wrong. Use it only where a wrong guess costs no more than a retry.
+// GuessErrorKindFromWording classifies any error message, including free text from an API. It recognises far more
+// wordings than ClassifySDKValidationError, but is sometimes wrong. Use it only where a wrong guess costs no more than
+// a retry.
 func GuessErrorKindFromWording(errorText string) ErrorKind {
 	switch {
 	case proseConflict.MatchString(errorText):
@@ -89,8 +91,8 @@ var (
 // maxNumbers limits how many numbers are taken from one error message as candidates for a valid value.
 const maxNumbers = 8
 
-// ValuesSuggestedByError returns values that the provider may accept, going by its error text: the first value in a list
-// such as "one of [hot cold]", and any numbers other than zero, such as the bounds of "in the range (1 - 16)".
+// ValuesSuggestedByError returns values that the provider may accept, going by its error text: the first value in a
+// list such as "one of [hot cold]", and any numbers other than zero, such as the bounds of "in the range (1 - 16)".
 func ValuesSuggestedByError(errorText string) []string {
 	numbers := slices.DeleteFunc(number.FindAllString(errorText, maxNumbers), func(found string) bool { return found == "0" })
 	if allowed := firstCaptureGroup(firstAllowedValue, errorText); allowed != "" {

@@ -27,8 +27,8 @@ func IsFillerWord(word string) bool { return slices.Contains(fillerWords, word) 
 // "must be at most 10".
 const maxBound = 100_000
 
-// AllowedValuesListedIn returns the allowed values that an error text or a description lists, as in `must be one of "a", "b"`.
-// It keeps their order.
+// AllowedValuesListedIn returns the allowed values that an error text or a description lists, as in
+// `must be one of "a", "b"`. It keeps their order.
 func AllowedValuesListedIn(errorOrDescription string) []string {
 	var choices []string
 	for _, cue := range choiceCue.FindAllStringIndex(errorOrDescription, -1) {
@@ -52,8 +52,9 @@ func AllowedValuesListedIn(errorOrDescription string) []string {
 // lastAlternatives matches two alternatives at the end of a sentence, as in "The type of token, service or batch".
 var lastAlternatives = regexp.MustCompile("[,:(] ?[\"'`]?([\\w-]+)[\"'`]? or [\"'`]?([\\w-]+)[\"'`]?\\)?(\\.|$)")
 
-// TwoAlternativesInDescription returns "service" and "batch" for an argument description that ends like "The type of token, service or
-// batch". The two words may be the argument's allowed values.
+// TwoAlternativesInDescription returns the two words in a phrase "A or B" at the end of a sentence in an argument's
+// description, because they may be the argument's allowed values. For example, it returns "service" and "batch" for
+// "The type of token, service or batch".
 func TwoAlternativesInDescription(description string) []string {
 	if match := lastAlternatives.FindStringSubmatch(description); match != nil {
 		return match[1:3]
@@ -61,8 +62,8 @@ func TwoAlternativesInDescription(description string) []string {
 	return nil
 }
 
-// NumbersNearLimitsInError suggests numbers to try after an error such as "must be between 5 and 10". For each limit n in the
-// message it returns n, n+1 and n-1, as far as they are positive.
+// NumbersNearLimitsInError suggests numbers to try after an error such as "must be between 5 and 10". For each limit n
+// in the message it returns n, n+1 and n-1, as far as they are positive.
 func NumbersNearLimitsInError(errorText string) []string {
 	cue := boundCue.FindStringIndex(errorText)
 	if cue == nil {

@@ -31,8 +31,9 @@ type providerProcess struct {
 	shared   *stateSharedByProviders
 	instance *record.ProviderProcess
 	relay    atomic.Pointer[relay.Relay]
-	// resume holds a function that returns another provider process with the same configuration. It is nil until
-	// StopResumably has stopped this process.
+	// resume holds a function that returns a running provider process with the same configuration as this one.
+	// tfwitness uses it to make further calls after this process has been stopped. It is nil until the StopResumably
+	// method has been called.
 	resume atomic.Pointer[func(context.Context) (proxy.RunningProvider, error)]
 	// broke is set once a call to the process has ended without an answer, as in a crash.
 	broke atomic.Bool
@@ -54,8 +55,8 @@ func startProviderProcess(p *proxiedProvider, env environ.Environ) (*providerPro
 	var emit func(*traffic.Exchange)
 	if p.tapped {
 		emit = func(e *traffic.Exchange) {
-			// Ignore the HTTP requests in the provider's log if they go through the relay, tfwitness's local HTTP
-			// proxy. The relay records the same requests in more detail.
+			// Record an HTTP request that was found in the provider's log only if the provider is not using the relay,
+			// tfwitness's local HTTP proxy. The relay records the same requests itself, in more detail.
 			if b.relay.Load() == nil {
 				b.recordHTTPExchange(e)
 			}
@@ -186,8 +187,8 @@ func (b *providerProcess) Stop() {
 	}
 }
 
-// unrecordedProviderCaller sends tfwitness's own reads and plans to a provider, without adding them to the log of
-// Terraform's calls.
+// unrecordedProviderCaller sends the reads and plans that tfwitness itself makes to a provider. Unlike the calls that
+// come from Terraform, these are not recorded.
 type unrecordedProviderCaller struct{ backend *providerProcess }
 
 func (c unrecordedProviderCaller) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {

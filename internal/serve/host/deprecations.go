@@ -19,13 +19,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 )
 
-// deprecationWarningFilter removes false warnings about deprecated arguments that are not set. Older provider SDKs give
-// such a warning even if the argument is null. They also give it whenever the argument refers to a variable, because
-// variables are unknown while Terraform validates.
+// deprecationWarningFilter removes a provider's false warnings about deprecated arguments that the user has not really
+// set. Older provider SDKs give such a warning even if the argument is null. They also give it if the argument refers
+// to a variable that will turn out to be null, because variables are unknown while Terraform validates.
 type deprecationWarningFilter struct {
-	// source checks in the .tf files whether an argument evaluates to null. It is set only for `terraform validate`.
-	// Plan and apply do not need it: they validate a second time once the variables are known, and a justified
-	// deprecation warning appears then.
+	// source evaluates the .tf files to tell whether a deprecated argument is null. It is nil unless the command is
+	// `terraform validate`. Plan and apply do not need it, because Terraform validates again once the variables are
+	// known, and the provider then repeats any warning about an argument that really is set.
 	source *unsetArgumentChecker
 
 	mu sync.Mutex
@@ -59,8 +59,8 @@ type validationCall struct {
 	knowsVariables bool
 }
 
-// removeWarningsAboutUnsetArguments removes, from a provider's validation response, the deprecation warnings about arguments that are
-// not really set. It returns the response of any other RPC unchanged.
+// removeWarningsAboutUnsetArguments removes, from a provider's validation response, the deprecation warnings about
+// arguments that are not really set. It returns the response of any other RPC unchanged.
 func (d *deprecationWarningFilter) removeWarningsAboutUnsetArguments(call validationCall, response []byte) []byte {
 	mode, isValidation := validationModes[call.rpc]
 	if !isValidation || !bytes.Contains(bytes.ToLower(response), []byte("deprecated")) {
@@ -90,7 +90,8 @@ func (d *deprecationWarningFilter) removeWarningsAboutUnsetArguments(call valida
 		}
 		spurious := compare.IsNullOrUnknownAt(value, path)
 		if spurious && !compare.IsNullAt(value, path) {
-			// The deprecated argument's value is unknown, so it may or may not turn out to be null.
+			// The deprecated argument's value is unknown. Before planning, it may come from a variable that is null, so
+			// treat the warning as false. During planning, it comes from another resource, so keep the warning.
 			spurious = !call.knowsVariables
 			if d.source != nil {
 				spurious = d.source.isNullInAllMatchingResourceBlocks(mode, asked.GetTypeName(), schema, value, path)
@@ -115,8 +116,9 @@ type unsetArgumentChecker struct {
 	mu     sync.Mutex
 }
 
-// isNullInAllMatchingResourceBlocks reports whether the argument at path is null in the source code. A validation request does not name its
-// resource, so this method checks every resource block of the type that could evaluate to the validated configuration.
+// isNullInAllMatchingResourceBlocks reports whether the argument at path evaluates to null in the .tf files.
+// Terraform's validation request gives only a resource's type and configuration, and not its address. So the method
+// checks every resource block of that type which could have produced validatedConfig.
 func (u *unsetArgumentChecker) isNullInAllMatchingResourceBlocks(
 	mode protocol.SchemaKind,
 	typeName string,

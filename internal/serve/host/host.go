@@ -55,7 +55,8 @@ type ProviderHost struct {
 	serving context.Context
 	stop    context.CancelFunc
 	servers map[string]*proxy.Server
-	// versions holds the plugin protocol version that was announced to Terraform for each provider.
+	// versions maps each provider's source address to the plugin protocol version that tfwitness told Terraform to use,
+	// in TF_REATTACH_PROVIDERS.
 	versions map[string]protocol.Version
 
 	// started is closed once the field child has been set. child is the process id of the program that tfwitness
@@ -65,8 +66,9 @@ type ProviderHost struct {
 	direct  bool
 
 	mu sync.Mutex
-	// watched holds the providers for the Terraform process whose calls are recorded. They are prepared before that
-	// process connects, from the arguments and environment that tfwitness expects it to have.
+	// watched holds the providers for the one Terraform process whose provider calls are recorded. To save time, these
+	// providers are prepared before that process connects, using the command line and environment that tfwitness
+	// expects the process to have.
 	watched    *ProvidersOfTerraformProcess
 	watchedPID int
 	engines    map[int]providersOrErrorForEngine
@@ -79,9 +81,13 @@ type providersOrErrorForEngine struct {
 	err       error
 }
 
-// Open prepares the providers and their sockets for a Terraform run that is about to start. shims may be nil. If Open
-// fails, the caller must let Terraform start its own providers. The error may contain a provider's output, so secrets
-// must be masked before it is shown.
+// Open prepares the providers and their sockets for a Terraform run that is about to start.
+//
+// shims describes the wrapper scripts for `terraform` and `tofu` that tfwitness may put on Terraform's PATH. The host
+// needs it to remove those scripts from the PATH that providers get. Pass nil if the run uses no such scripts.
+//
+// If Open fails, the caller must let Terraform start its own providers. The error may contain a provider's output, so
+// secrets must be masked before it is shown.
 func Open(
 	ctx context.Context,
 	expectedRun *preflight.TerraformRunSetup,
@@ -120,8 +126,8 @@ type reattachEntry struct {
 	// Pid is the process id that Terraform believes to be the provider's. Terraform polls that process, and treats the
 	// provider as dead if the process has exited.
 	Pid int
-	// Test is go-plugin's test mode flag. It stops Terraform from killing the process Pid when Terraform no longer
-	// needs the provider.
+	// Test is the test mode flag of HashiCorp's go-plugin library. Without it, Terraform would kill the process that
+	// the Pid field names, which is tfwitness itself, as soon as it no longer needs the provider.
 	Test bool
 	Addr struct{ Network, String string }
 }
@@ -187,8 +193,8 @@ func (h *ProviderHost) hasProcessConnectedBefore(pid int) bool {
 	return known
 }
 
-// providersForNewTerraformProcess chooses or starts the providers for a Terraform process, when that process makes its first
-// provider call.
+// providersForNewTerraformProcess chooses or starts the providers for a Terraform process, when that process makes its
+// first provider call.
 func (h *ProviderHost) providersForNewTerraformProcess(pid int) (*ProvidersOfTerraformProcess, error) {
 	if h.direct && pid == h.child {
 		h.watchedPID = pid
@@ -273,8 +279,8 @@ type EngineConnectionSummary struct {
 	// Refusals holds one error for each Terraform process for which tfwitness refused to run providers. The errors may
 	// contain a provider's output, so secrets must be masked before they are shown.
 	Refusals []error
-	// NotServed lists the providers that tfwitness did not expect Terraform to use. Terraform started those providers
-	// itself, so their calls were not recorded.
+	// NotServed lists the providers that tfwitness did not run for Terraform, because it did not know in advance that
+	// the run would use them. Terraform started those providers itself, so their calls were not recorded.
 	NotServed []string
 }
 

@@ -35,10 +35,12 @@ type proxiedProvider struct {
 	// log its HTTP requests.
 	env      environ.Environ
 	switches tap.HTTPLoggingEnvVars
-	// schemaEnv is the environment of the process that is asked for the schemas. It omits the variables that raise
-	// the log level, because they can change which attributes the provider marks as sensitive.
+	// schemaEnv is the environment for the provider process from which tfwitness fetches the provider's schemas. It
+	// omits the variables that tfwitness adds to raise the provider's log level, because they can change which
+	// attributes the provider marks as sensitive.
 	schemaEnv environ.Environ
-	// tapped is set if the provider's log is searched for HTTP requests.
+	// tapped is true if tfwitness records the provider's HTTP requests by looking for them in the provider's
+	// log output.
 	tapped bool
 	// cached holds the provider's schemas from the schema cache, or nil if they are not there.
 	cached *protocol.ProviderSchemas

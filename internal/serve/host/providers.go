@@ -41,9 +41,10 @@ type stateSharedByProviders struct {
 	dir     string
 	env     environ.Environ
 	userLog *tap.TFLogOutput
-	// appliesAtOnce is true if Terraform will plan and then apply without asking for confirmation. Only in that case
-	// does tfwitness start a provider process for the apply ahead of time. If the user pressed Ctrl-C at the
-	// confirmation prompt, a provider that is still starting would be killed and leave its socket file behind.
+	// appliesAtOnce is true if Terraform will plan and then apply without asking for confirmation. In that case,
+	// tfwitness saves time by starting the provider process for the apply while Terraform is still planning. It does
+	// not do so if there is a confirmation prompt, because Ctrl-C at the prompt would kill a provider that is still
+	// starting, and leave that provider's socket file behind.
 	appliesAtOnce bool
 
 	deprecations deprecationWarningFilter
@@ -80,8 +81,8 @@ func newProviders(hostLifetime context.Context, setup *preflight.TerraformRunSet
 	return p
 }
 
-// envWithAbsoluteTFLogPath returns Terraform's environment with TF_LOG_PATH made absolute. Terraform opens its log before it
-// acts on -chdir, so a relative path is resolved against the directory in which Terraform was started.
+// envWithAbsoluteTFLogPath returns Terraform's environment with TF_LOG_PATH made absolute. Terraform opens its log
+// before it acts on -chdir, so a relative path is resolved against the directory in which Terraform was started.
 func envWithAbsoluteTFLogPath(in engine.Invocation) environ.Environ {
 	if path := in.Env.Get("TF_LOG_PATH"); path != "" && !filepath.IsAbs(path) {
 		return in.Env.WithVariables("TF_LOG_PATH=" + in.StartDir + string(filepath.Separator) + path)
@@ -92,9 +93,10 @@ func envWithAbsoluteTFLogPath(in engine.Invocation) environ.Environ {
 // learnProtocolVersions finds out which plugin protocol version each provider speaks, either from the schema cache or
 // by starting the provider.
 func (p *ProvidersOfTerraformProcess) learnProtocolVersions(ctx context.Context) error {
-	// If all schemas are cached, Terraform can start while the checksums of the provider packages are still being
-	// computed. A wrong checksum then makes Terraform's first provider call fail. For `terraform apply`, always wait
-	// for the checksums, because an apply can change the state without calling any provider.
+	// startsEarly is true if Terraform may start before the checksums of the provider packages have been verified. That
+	// requires all schemas to be cached, so that no provider has to run yet. If a checksum turns out to be wrong,
+	// Terraform's first provider call fails. `terraform apply` never starts early, because an apply can change the
+	// state without calling any provider.
 	startsEarly := p.Setup.Invocation.Command != "apply" && len(p.all) > 0 &&
 		!slices.ContainsFunc(p.all, func(provider *proxiedProvider) bool { return provider.cached == nil })
 	if !startsEarly {
@@ -105,9 +107,9 @@ func (p *ProvidersOfTerraformProcess) learnProtocolVersions(ctx context.Context)
 	return errors.Join(parallel.ForEach(2*runtime.GOMAXPROCS(0), p.all, func(provider *proxiedProvider) error { return provider.openProcessPool(&p.group) })...)
 }
 
-// reuseIfTerraformRunMatches reports whether these providers, which were prepared before Terraform started, can be used for
-// the Terraform process that actually connected. They can if that process would have started them in exactly the same
-// way, such as with the same environment and directory. In that case p.Setup is replaced with actual.
+// reuseIfTerraformRunMatches reports whether these providers, which were prepared before Terraform started, can be used
+// for the Terraform process that actually connected. They can if that process would have started them in exactly the
+// same way, such as with the same environment and directory. In that case p.Setup is replaced with actual.
 func (p *ProvidersOfTerraformProcess) reuseIfTerraformRunMatches(actual *preflight.TerraformRunSetup) bool {
 	forecast, in := p.Setup.Invocation, actual.Invocation
 	sameEnv := slices.Equal(slices.Sorted(slices.Values(forecast.Env)), slices.Sorted(slices.Values(in.Env)))
@@ -119,8 +121,8 @@ func (p *ProvidersOfTerraformProcess) reuseIfTerraformRunMatches(actual *preflig
 	return true
 }
 
-// processPoolOfProvider returns a provider's pool of processes. It fails if the provider does not speak the protocol version
-// that was announced to Terraform.
+// processPoolOfProvider returns the pool of processes for the provider with the given source address. It fails if the
+// provider does not speak the given plugin protocol version, which is the version that tfwitness told Terraform to use.
 func (p *ProvidersOfTerraformProcess) processPoolOfProvider(source string, version protocol.Version) (*proxy.ProcessPool, error) {
 	for _, provider := range p.all {
 		if provider.recorded.Source != source {
@@ -159,8 +161,8 @@ type ProviderStatus struct {
 	// CallsAPI is false for a provider that makes no HTTP requests. CanRelay is true if tfwitness knows how to route
 	// the provider's requests through a local HTTP proxy to record them.
 	CallsAPI, CanRelay bool
-	// Untapped explains why the provider's HTTP requests could not be recorded. It is empty if tfwitness knew of no
-	// obstacle when it started and configured the provider.
+	// Untapped explains why tfwitness could not record the provider's HTTP requests. It is empty if no such reason was
+	// found when the provider was started and configured.
 	Untapped string
 	// Crashes holds the panic output of the provider's processes. It may contain secrets, and is complete only
 	// after the host is closed.

@@ -133,7 +133,9 @@ func (r *provisionerEvaluator) evalString(expr hcl.Expression) string {
 	return shell.Unknown
 }
 
-// unreadable is the placeholder for unknown text that may contain whole shell commands, and not just one word.
+// unreadable stands in for a part of a provisioner's command that cannot be evaluated, and that may contain whole shell
+// commands. It is the placeholder for an unknown word, shell.Unknown, on a line of its own, so the shell parser sees it
+// as a command that runs an unknown program.
 const unreadable = "\n" + shell.Unknown + "\n"
 
 // mayContainShellCommandSeparator reports whether any string literal inside an expression has a character that can

@@ -14,8 +14,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/shell"
 )
 
-// FilesetFunctionMayMatchAnyOf reports whether any fileset() call in the configuration may match one of the files. If so,
-// creating that file would change the next plan. Files outside the root module's directory are ignored.
+// FilesetFunctionMayMatchAnyOf reports whether any fileset() call in the configuration may match one of the given
+// files. If so, tfwitness would change the result of the next plan by writing that file. Files outside the root
+// module's directory are ignored.
 func (s *TerraformRunSetup) FilesetFunctionMayMatchAnyOf(files ...string) bool {
 	var names []string
 	for _, file := range files {
@@ -33,8 +34,9 @@ func (s *TerraformRunSetup) FilesetFunctionMayMatchAnyOf(files ...string) bool {
 	})
 }
 
-// filesetPatterns returns the glob pattern of each fileset() call in the configuration, relative to the root module.
-// From the first path segment whose value is not known, the rest of a pattern is replaced with "**".
+// filesetPatterns returns the glob pattern of each fileset() call in the configuration, relative to the root module. If
+// a pattern has a path segment that cannot be evaluated, that segment and everything after it are replaced with "**".
+// For example, "files/${var.env}/*.json" becomes "files/**".
 func (s *TerraformRunSetup) filesetPatterns() (patterns []string) {
 	for module := range s.Tree.Root.SelfAndDescendants() {
 		for name, file := range s.Tree.Files {

@@ -25,7 +25,7 @@ import (
 // provider packages.
 const oldestEngine = "0.14.0"
 
-// ErrNoProviders says that the configuration uses no provider, so there is nothing to watch.
+// ErrNoProviders says that the configuration uses no provider, so there are no provider calls for tfwitness to record.
 var ErrNoProviders = errors.New("this configuration uses no provider to watch")
 
 // ConfigParseError means that tfwitness cannot parse the configuration. If Terraform also fails to parse it, callers
@@ -55,9 +55,10 @@ type TerraformRunSetup struct {
 	LeftAlone []finding.Unverified
 }
 
-// TerraformRunChecker decides whether tfwitness can safely run the providers for a Terraform run. If Terraform is started by a
-// wrapper script, the run is checked twice: before the script starts, and when Terraform connects. So it keeps
-// the provider checksums from its previous check. It is not safe for concurrent use.
+// TerraformRunChecker decides whether tfwitness can safely run the providers for a Terraform run. If Terraform is
+// started by a wrapper script, the run is checked twice: before the script starts, and when Terraform connects. The
+// checker remembers the provider checksums from the first check, to avoid computing them again. It is not safe for
+// concurrent use.
 type TerraformRunChecker struct {
 	Cache client.SchemaCache
 
@@ -151,8 +152,8 @@ func (s *TerraformRunSetup) loadConfiguration() error {
 	if plan := in.SavedPlanPath(); plan != "" {
 		s.Tree, diags = config.LoadFromSavedPlan(plan, s.Engine.Dialect())
 	}
-	// Load the configuration from the root module's directory if there is no saved plan. Do the same if the saved plan
-	// is encrypted, so that the copy of the configuration inside it cannot be read.
+	// The configuration has not been loaded yet if there is no saved plan to read it from, or if the saved plan is
+	// encrypted. In both cases, load it from the root module's directory.
 	if s.Tree == nil {
 		s.Tree, diags = config.LoadDir(in.Root, in.DataDir, s.Engine.Dialect())
 	}
@@ -164,7 +165,8 @@ func (s *TerraformRunSetup) loadConfiguration() error {
 	return nil
 }
 
-// withoutOverriddenProviders returns the locked providers that the user has not replaced with another build.
+// withoutOverriddenProviders returns the providers from the lock file, except those that the user has replaced through
+// dev_overrides or TF_REATTACH_PROVIDERS.
 func (s *TerraformRunSetup) withoutOverriddenProviders(locked []install.LockedProvider) ([]install.LockedProvider, error) {
 	in := s.Invocation
 	if entries := in.Env.Get(engine.ReattachVariable); entries != "" && json.Unmarshal([]byte(entries), &s.OwnReattach) != nil {

@@ -16,8 +16,9 @@ import (
 // nested Terraform would inherit the TF_REATTACH_PROVIDERS that tfwitness set, skip installing those providers, and
 // fail. A command that cannot be analysed is assumed to run Terraform.
 //
-// A provisioner that finds Terraform through PATH is safe if tfwitness first puts wrapper scripts (shims) on PATH that
-// undo the variable. installPathShims is called to create them, and reports whether it succeeded.
+// There is no error if the provisioner finds Terraform through PATH, and tfwitness can put a wrapper script first on
+// PATH that undoes the change to TF_REATTACH_PROVIDERS. installPathShims is called to create those wrapper scripts, and
+// reports whether it succeeded.
 func (s *TerraformRunSetup) CheckProvisionersDoNotRunTerraform(installPathShims func() bool) error {
 	// Provisioners run only in an apply.
 	if s.Invocation.Command != "apply" {
@@ -47,8 +48,9 @@ func localExecProvisioners(module *config.Module) []*config.Provisioner {
 	return slices.DeleteFunc(provisioners, func(provisioner *config.Provisioner) bool { return provisioner.Type != "local-exec" })
 }
 
-// checkCommandDoesNotRunTerraform returns an error if a provisioner's command might run Terraform or OpenTofu. The error's
-// text, such as "runs make", is worded to follow "the provisioner".
+// checkCommandDoesNotRunTerraform returns an error if a provisioner's command might run Terraform or OpenTofu. The
+// error's text is a phrase without a subject, such as "changes PATH and runs terraform". The caller puts "the
+// provisioner at main.tf line 3" in front of it.
 func (s *TerraformRunSetup) checkCommandDoesNotRunTerraform(command localExecCommand, installPathShims func() bool) error {
 	if command.setsReattachVariable {
 		return nil

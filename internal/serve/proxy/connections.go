@@ -11,7 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/peer"
 )
 
-// listenerWithPeerPID notes which process opened each connection.
+// listenerWithPeerPID is a Unix socket listener that attaches the id of the connecting process to each connection that
+// it accepts.
 type listenerWithPeerPID struct{ net.Listener }
 
 // addrWithPeerPID is a network address that also holds the id of the process that connected. It is the way to pass that
@@ -39,8 +40,9 @@ func (l listenerWithPeerPID) Accept() (net.Conn, error) {
 	return connWithPeerPID{conn, pid}, nil
 }
 
-// engineConnectionTracker tracks Terraform's gRPC connections, and creates a provider instance for each at its first
-// call. It implements stats.Handler.
+// engineConnectionTracker tracks Terraform's open gRPC connections. Terraform treats each connection as a separate
+// running provider, so the tracker creates a providerInstance for a connection when its first call arrives. The tracker
+// implements gRPC's stats.Handler.
 type engineConnectionTracker struct {
 	route ProcessPoolLookupFunc
 
@@ -53,7 +55,7 @@ type engineConnectionTracker struct {
 
 type engineConnection struct {
 	instance func() (*providerInstance, error)
-	// ended is set once the connection has closed. It is guarded by engineConnectionTracker.mu.
+	// ended is set once the connection has closed. It is guarded by terraformConnectionTracker.mu.
 	ended bool
 }
 

@@ -19,7 +19,8 @@ type ProviderProcessGroup struct {
 	pools []*ProcessPool
 	// configured holds the provider instances that have been configured, and so have a process of their own.
 	configured []*providerInstance
-	// planningUntil is the latest time at which Terraform is known to have still been planning, and not applying.
+	// planningUntil is the time of the most recent provider call that is known to belong to Terraform's plan phase. A
+	// provider instance that was opened before this time was therefore opened for the plan, and not for the apply.
 	planningUntil time.Time
 	applying      bool
 }
@@ -33,17 +34,17 @@ func (g *ProviderProcessGroup) AddProviderPool(provider Provider, alreadyRunning
 	return g.pools[len(g.pools)-1]
 }
 
-// trackRestartedInstance adds a provider instance back to the list of configured instances. It is called when the
-// instance's process was stopped too early and had to be restarted. Being on the list ensures that the new process is
-// stopped too.
+// trackRestartedInstance adds a provider instance back to the list of instances whose processes the group may stop. The
+// group removes an instance from that list when it stops the instance's process. If Terraform then calls the instance
+// again, a new process is started, and this method makes sure that the new process can be stopped too.
 func (g *ProviderProcessGroup) trackRestartedInstance(restarted *providerInstance) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.configured = append(g.configured, restarted)
 }
 
-// stopProcessesNoLongerNeeded is called before each call from Terraform is forwarded. It stops the provider processes that
-// Terraform would have stopped by now if it had started them itself, and waits for them to exit.
+// stopProcessesNoLongerNeeded is called before each call from Terraform is forwarded. It stops the provider processes
+// that Terraform would have stopped by now if it had started them itself, and waits for them to exit.
 func (g *ProviderProcessGroup) stopProcessesNoLongerNeeded(caller *providerInstance, rpc protocol.RPC, request []byte) {
 	if rpc != protocol.Configure && rpc != protocol.Read && rpc != protocol.Apply {
 		return
@@ -70,9 +71,11 @@ func (g *ProviderProcessGroup) stopProcessesNoLongerNeeded(caller *providerInsta
 }
 
 // stopProcessesOfEarlierGraphWalk is called when Terraform configures a new provider instance, as at the start of the
-// apply. It stops the process that served the same provider block in an earlier graph walk, such as the plan, and
-// recognises that process by its configuration. If no configuration matches, but each of the provider's blocks already
-// has a process, it stops all of those processes that are idle.
+// apply. It stops the process that served the same provider block in an earlier graph walk, such as the plan. That
+// process is recognized by having the same provider configuration.
+//
+// The configuration may have changed between the walks, so that no process matches. If the provider already has as many
+// processes as provider blocks, one of them must be from the earlier walk, and so all the idle ones are stopped.
 func (g *ProviderProcessGroup) stopProcessesOfEarlierGraphWalk(newInstance *providerInstance, configureRequest []byte) {
 	provider := newInstance.pool.provider
 	earlier := slices.DeleteFunc(slices.Clone(g.configured), func(other *providerInstance) bool { return other.pool != newInstance.pool })
@@ -81,9 +84,10 @@ func (g *ProviderProcessGroup) stopProcessesOfEarlierGraphWalk(newInstance *prov
 	everyBlockServed := blocks > 0 && len(earlier) >= blocks
 	for _, other := range earlier {
 		if g.stopInstanceIfNoLongerNeeded(other, newInstance, func(u providerInstanceUsage) bool {
-			// Decide whether the other instance is left over from an earlier graph walk. If it has had no call since
-			// Configure, it may instead belong to an identical provider block in the current walk. That is ruled out
-			// only if every provider block already has an instance.
+			// The other instance is taken to be from an earlier graph walk, such as the plan, in two cases. One is that
+			// it has already handled a call after Configure. The other is that every provider block already has an
+			// instance. Otherwise it may belong to a second, identical provider block that the current walk has only
+			// just configured.
 			isOfEarlierWalk := u.worked || everyBlockServed
 			if !idleSince(u) || !isOfEarlierWalk {
 				return false
@@ -111,8 +115,8 @@ func (g *ProviderProcessGroup) stopInstanceIfNoLongerNeeded(instance, successor 
 	return retired
 }
 
-// StopConfiguredProcessesUntilNeeded stops the configured provider processes after their Terraform process has exited. If
-// tfwitness later calls one of those providers itself, that provider is restarted.
+// StopConfiguredProcessesUntilNeeded stops the configured provider processes after their Terraform process has exited.
+// If tfwitness later calls one of those providers itself, that provider is restarted.
 func (g *ProviderProcessGroup) StopConfiguredProcessesUntilNeeded() {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -11,11 +11,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 )
 
-// providerInstance is what Terraform sees as one running provider: it has its own gRPC connection. Until it is
-// configured, it shares a real provider process with other instances. After that it has a process of its own.
+// providerInstance is one gRPC connection from Terraform, which Terraform treats as one running provider. Until
+// Terraform sends Configure on the connection, the instance shares a real provider process with other instances. After
+// that it has a process of its own.
 //
-// That process is stopped once Terraform no longer seems to need it (see ProviderProcessGroup). If Terraform uses the
-// instance again, a new process is started with the same configuration.
+// ProviderProcessGroup stops that process once Terraform no longer seems to need it. If Terraform uses the instance
+// again, a new process is started with the same configuration.
 type providerInstance struct {
 	pool   *ProcessPool
 	opened time.Time
@@ -29,7 +30,8 @@ type providerInstance struct {
 	// is nil if that is not known.
 	successor *providerInstance
 	callsOpen int
-	// ephemeralsOpen counts the ephemeral resources that only this process can renew and close.
+	// ephemeralsOpen counts the ephemeral resources that this instance's provider process has opened and not yet
+	// closed. The process must keep running while there are any, because no other process can renew or close them.
 	ephemeralsOpen int
 	lastUsed       time.Time
 	// worked is true once the provider instance has received any call after Configure. applied is true once it has
@@ -37,7 +39,8 @@ type providerInstance struct {
 	worked, applied bool
 }
 
-// runRPCOnProviderProcess runs one call of Terraform against the instance's provider process, and starts a process if necessary.
+// runRPCOnProviderProcess handles one RPC from Terraform, by passing the instance's provider process to the call
+// function. It first starts a process if the instance has none.
 func (i *providerInstance) runRPCOnProviderProcess(ctx context.Context, rpc protocol.RPC, request []byte, call func(RunningProvider) error) error {
 	backend, restarted, err := i.acquireProcess(ctx, rpc, request)
 	if err != nil || backend == nil {
@@ -53,21 +56,21 @@ func (i *providerInstance) runRPCOnProviderProcess(ctx context.Context, rpc prot
 
 // acquireProcess returns the provider process that should handle a call, and increments the count of calls in progress.
 // For a Stop request to an instance whose process has already been stopped, it returns a nil process.
-func (i *providerInstance) acquireProcess(ctx context.Context, rpc protocol.RPC, request []byte) (backend RunningProvider, restarted bool, err error) {
+func (i *providerInstance) acquireProcess(ctx context.Context, rpc protocol.RPC, request []byte) (process RunningProvider, restarted bool, err error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	switch {
 	case i.own != nil:
-		backend = i.own
+		process = i.own
 	case rpc == protocol.Configure:
-		backend, err = i.pool.takeUnconfiguredProcess().waitUntilStarted(ctx)
-		i.own = backend
+		process, err = i.pool.takeUnconfiguredProcess().waitUntilStarted(ctx)
+		i.own = process
 	case i.configure == nil:
-		backend, err = i.pool.ensureUnconfiguredProcess().waitUntilStarted(ctx)
+		process, err = i.pool.ensureUnconfiguredProcess().waitUntilStarted(ctx)
 	case rpc == protocol.Stop:
 		return nil, false, nil
 	default:
-		backend, err = i.restartProcess(ctx)
+		process, err = i.restartProcess(ctx)
 		restarted = true
 	}
 	if err != nil {
@@ -85,7 +88,7 @@ func (i *providerInstance) acquireProcess(ctx context.Context, rpc protocol.RPC,
 	case protocol.CloseEphemeral:
 		i.ephemeralsOpen--
 	}
-	return backend, restarted, nil
+	return process, restarted, nil
 }
 
 func (i *providerInstance) releaseProcess() {
@@ -141,8 +144,8 @@ type providerInstanceUsage struct {
 	worked, applied bool
 }
 
-// stopProcessIfIdleAndUnneeded stops the instance's process and waits for it to exit, provided that the process is idle and
-// isUnneeded returns true. successor is the instance that takes over the same provider block, and may be nil. The
+// stopProcessIfIdleAndUnneeded stops the instance's process and waits for it to exit, provided that the process is idle
+// and isUnneeded returns true. successor is the instance that takes over the same provider block, and may be nil. The
 // results say whether the process was stopped and, if so, when it was last used.
 func (i *providerInstance) stopProcessIfIdleAndUnneeded(
 	isUnneeded func(providerInstanceUsage) bool,

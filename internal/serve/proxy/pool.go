@@ -11,7 +11,8 @@ import (
 
 var errClosed = errors.New("the run is over")
 
-// providerProcess is a provider process that may still be starting. ready is closed once backend or err is set.
+// providerProcess is a provider process that may still be starting. Its ready channel is closed when the start has
+// finished. After that, the backend field holds the running process, or the err field says why it did not start.
 type providerProcess struct {
 	ready   chan struct{}
 	backend RunningProvider
@@ -63,8 +64,8 @@ func newProcessPool(group *ProviderProcessGroup, provider Provider, alreadyRunni
 // for one. It does nothing if there already is a spare process.
 func (p *ProcessPool) PrestartProcess() { p.ensureUnconfiguredProcess() }
 
-// ensureUnconfiguredProcess returns the process that unconfigured provider instances share, and starts it if it is
-// not running.
+// ensureUnconfiguredProcess returns the provider process that is shared by all of Terraform's connections that have not
+// sent Configure yet. It starts that process if it is not running.
 func (p *ProcessPool) ensureUnconfiguredProcess() *providerProcess {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -19,8 +19,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// streamWorkers is the number of goroutines that gRPC reuses for calls, which saves growing a new stack for each.
-// Calls beyond this number still get their own goroutine.
+// streamWorkers is the number of long-lived goroutines that the gRPC server keeps for handling calls. Reusing them is
+// faster than starting a new goroutine and growing its stack for every call. If all of them are busy, a call still gets
+// a new goroutine.
 const streamWorkers = 48
 
 // RunningProvider is a running provider process.
@@ -28,16 +29,16 @@ type RunningProvider interface {
 	protocol.Caller
 	Stream(ctx context.Context, method string) (grpc.ClientStream, error)
 	Exited() bool
-	// StopResumably stops the process. If the provider is needed again afterwards, resume returns a process with the
-	// same configuration.
+	// StopResumably stops the provider process, but allows tfwitness to call the provider again later. Such a call uses
+	// the resume function to get a running process with the same configuration.
 	StopResumably(resume func(context.Context) (RunningProvider, error))
 	Stop()
 }
 
 // Provider is a provider package that can be started any number of times.
 type Provider interface {
-	// Schema returns the provider's encoded response to GetSchema, which the proxy gives to Terraform without asking
-	// a process.
+	// Schema returns the provider's encoded response to GetSchema. The proxy answers Terraform's GetSchema calls with
+	// this response, and does not forward those calls to a provider process.
 	Schema() ([]byte, error)
 	Start() (RunningProvider, error)
 	// ProviderBlockCount returns how many provider blocks the configuration has for this provider, or 0 if that is not
@@ -48,8 +49,8 @@ type Provider interface {
 	MayBeSameProviderBlock(earlier, later []byte) bool
 }
 
-// ProcessPoolLookupFunc returns the pool of provider processes for the Terraform process with the given id. An error is
-// sent to that Terraform process, which shows it to the user.
+// ProcessPoolLookupFunc returns the pool of provider processes for the Terraform process with the given id. If the
+// function returns an error, the proxy sends that error to the Terraform process, which shows it to the user.
 type ProcessPoolLookupFunc func(pid int) (*ProcessPool, error)
 
 // Server is the gRPC server that Terraform connects to in place of one real provider.
@@ -97,8 +98,9 @@ func (s *Server) handleEngineRPC(_ any, stream grpc.ServerStream) error {
 		<-ctx.Done()
 		return nil
 	case strings.HasPrefix(method, "/plugin."):
-		// Do not forward calls to go-plugin's own services, such as shutdown and stdio. tfwitness started the provider
-		// process, so it is tfwitness that uses those services and not Terraform.
+		// Answer "unimplemented" to calls to the built-in services of HashiCorp's go-plugin library, such as
+		// shutdown and stdio. Those services belong to whoever started the provider process, which here is tfwitness
+		// and not Terraform.
 		return status.Error(codes.Unimplemented, "unknown service")
 	}
 	if incoming, ok := metadata.FromIncomingContext(ctx); ok {
@@ -133,19 +135,19 @@ func (s *Server) handleEngineRPC(_ any, stream grpc.ServerStream) error {
 
 // forwardUnknownRPC passes a gRPC call that tfwitness does not recognize between Terraform and the provider, frame by
 // frame. It works for streaming calls too.
-func forwardUnknownRPC(ctx context.Context, engine grpc.ServerStream, backend RunningProvider, method string) error {
+func forwardUnknownRPC(ctx context.Context, terraformStream grpc.ServerStream, realProvider RunningProvider, method string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	provider, err := backend.Stream(ctx, method)
+	provider, err := realProvider.Stream(ctx, method)
 	if err != nil {
 		return err
 	}
 	go func() {
-		if err := copyGRPCMessages(provider, engine); err == nil {
+		if err := copyGRPCMessages(provider, terraformStream); err == nil {
 			_ = provider.CloseSend()
 		}
 	}()
-	return copyGRPCMessages(engine, provider)
+	return copyGRPCMessages(terraformStream, provider)
 }
 
 type grpcMessageStream interface {

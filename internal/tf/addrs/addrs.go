@@ -16,8 +16,8 @@ import (
 // ResourceMode is the keyword of the block that declares a resource.
 type ResourceMode string
 
-// The kinds of block that are addressed as resources. Terraform does not count an action block as a resource, but an
-// action is declared, repeated and validated like one.
+// The kinds of block whose addresses have the form of a resource address. These include Terraform's action blocks,
+// which are not resources but are declared, given count or for_each, and validated in the same way.
 const (
 	Managed   ResourceMode = "resource"
 	Data      ResourceMode = "data"

@@ -20,8 +20,8 @@ const (
 	ModuleCall
 	// ResourceBlock is a managed resource, a data source, an ephemeral resource or an action.
 	ResourceBlock
-	// Output and Provider appear only in the addresses that tfwitness reports, such as output.url. A Terraform
-	// expression cannot refer to them.
+	// Output and Provider are the kinds of addresses such as output.url and provider.aws. Only tfwitness's own reports
+	// use such addresses. They are not valid references in a Terraform expression.
 	Output
 	Provider
 
@@ -58,8 +58,9 @@ type Ref struct {
 	Rest hcl.Traversal
 }
 
-// ParseRef parses a reference without looking at any declaration. The iterator of a dynamic block, as in
-// rule.value, looks like a resource, so callers must check for iterators first.
+// ParseRef parses a reference by its syntax alone, without checking what the module declares. A reference to a dynamic
+// block's iterator, such as rule.value, is therefore parsed as a resource of type "rule". Callers must rule out
+// iterators before they call ParseRef.
 func ParseRef(traversal hcl.Traversal) Ref {
 	names := NamesBeforeFirstIndex(traversal)
 	if len(names) == 0 {
@@ -71,9 +72,10 @@ func ParseRef(traversal hcl.Traversal) Ref {
 	return ref
 }
 
-// parseReferencedObject returns the variable, resource or other thing that a reference's leading names identify. It
-// also returns how many names it used, such as 2 for var.region and 3 for data.aws_ami.base.
-func parseReferencedObject(names []string) (Ref, int) {
+// parseReferencedObject works out which variable, resource or other declaration a reference names, given the
+// reference's dot-separated names. It also returns how many of the names identify that declaration: 2 for var.region,
+// and 3 for data.aws_ami.base.
+func parseReferencedObject(names []string) (ref Ref, namesUsed int) {
 	if kind, isBuiltIn := builtInKinds[names[0]]; isBuiltIn {
 		return Ref{Kind: kind}, 1
 	}

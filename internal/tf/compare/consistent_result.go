@@ -58,8 +58,9 @@ func inconsistentPathsInElements(path cty.Path, planned, result cty.Value) []cty
 	return inconsistent
 }
 
-// isAppliedSetConsistentWithPlan reports whether each planned element of a set matches an element of the apply's
-// result, and the reverse. The set may shrink, since planned elements with unknown parts may turn out equal.
+// isAppliedSetConsistentWithPlan compares the elements of a set in the plan with its elements after the apply. It
+// reports whether every element on each side matches some element on the other. The applied set may be smaller, because
+// two planned elements with unknown parts may turn out to be equal.
 func isAppliedSetConsistentWithPlan(planned, result []cty.Value) bool {
 	if len(result) > len(planned) {
 		return false

@@ -10,9 +10,10 @@ import (
 // DifferenceKind says what sort of difference two values have.
 type DifferenceKind int
 
-// The kinds of difference between a wanted value and an actual one.
+// The kinds of difference that Diff can find between two values.
 const (
-	// Substantial means that the two values really differ, in more than their order or in null versus empty.
+	// Substantial means that the two values have different content. The difference is more than a change in the order
+	// of elements, and more than one value being null where the other is empty.
 	Substantial DifferenceKind = iota
 	// Reordered means that two lists have the same elements in a different order.
 	Reordered
@@ -24,13 +25,13 @@ const (
 
 // Difference is one place where two values differ.
 type Difference struct {
-	// Path is the attribute path of the difference within the wanted value. A step into a set has the element as
-	// its key.
+	// Path is the attribute path at which the two values differ. It is a path in the first value that was given to
+	// Diff. A set has no indexes, so a step into a set uses the element itself as its key.
 	Path       cty.Path
 	Want, Have cty.Value
 	Class      DifferenceKind
-	// Missing is set if the wanted list or set has an object that the actual one lacks. It is the path step that
-	// selects the first such object in the wanted value.
+	// Missing is set if Want is a list or set that contains an object which Have lacks. Missing is then the path step
+	// that selects the first such object in Want.
 	Missing cty.PathStep
 }
 

@@ -28,8 +28,8 @@ func restorePriorValueAt(value, prior cty.Value, path cty.Path) cty.Value {
 		// When an ignore_changes path ends in ["key"] and the value is not a map, Terraform and OpenTofu ignore every
 		// change to that value, and not only changes to that key.
 		return prior
-	// Terraform and OpenTofu need index syntax for a map's key: ignore_changes = [tags["Env"]] works, and
-	// [tags.Env] does nothing.
+	// The value is left unchanged if the ignore_changes path does not fit it. For example, Terraform and OpenTofu need
+	// index syntax for a map's key: ignore_changes = [tags["Env"]] works, but [tags.Env] has no effect.
 	case isAttribute != value.Type().IsObjectType(), !IsKnownNonNull(value), !IsKnownNonNull(prior), !hasKeys:
 		return value
 	}
@@ -45,8 +45,8 @@ func restorePriorValueAt(value, prior cty.Value, path cty.Path) cty.Value {
 	})
 }
 
-// restorePriorMapEntry returns the map with one key set to what the prior map has for it, or removed if the prior map
-// lacks it.
+// restorePriorMapEntry returns a copy of the map value, in which the entry for key is taken from the map prior. If
+// prior has no entry for key, the copy has none either.
 func restorePriorMapEntry(value, prior, key cty.Value) cty.Value {
 	name, entries := PrimitiveAsString(key), map[string]cty.Value{}
 	if !value.IsNull() && value.LengthInt() > 0 {

@@ -9,8 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// maxNearPairs limits how many pairs of elements MatchingElementIndexes compares in search of partial matches, since
-// that search is quadratic.
+// maxNearPairs limits how many pairs of elements MatchingElementIndexes compares when it looks for elements of two
+// collections that are similar but not equal. That search takes quadratic time.
 const maxNearPairs = 250_000
 
 // MatchingElementIndexes pairs up the elements of two collections. For each element of want, it returns the index of its
@@ -62,8 +62,8 @@ func MatchingElementIndexes(want, have []cty.Value) []int {
 	return partners
 }
 
-// ContentAsMapKey returns a string that identifies a value's content, for use as a map key. Two values get the same string
-// if they differ only in that one has null where the other has an empty value.
+// ContentAsMapKey returns a string that identifies a cty value's content, for use as a key in a Go map. Null and
+// empty values are treated alike, so {a = null} and {a = ""} give the same string.
 func ContentAsMapKey(value cty.Value) string {
 	return strings.Join(primitivePathsAndTexts(value), "\n")
 }

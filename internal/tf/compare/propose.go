@@ -21,8 +21,9 @@ func ProposedNewState(schema *protocol.BlockSchema, prior, config cty.Value) cty
 		case field.WriteOnly:
 			return cty.NullVal(configured.Type())
 		case field.Computed && configured.IsNull():
-			// If the prior value has a non-computed part, the user must have set this nested attribute before and
-			// has now removed it. So it stays null.
+			// The configuration omits this computed attribute, so it normally keeps its prior value. But if that prior
+			// value contains an attribute that only the user can set, the user must have deleted the whole attribute
+			// from the configuration, so null is proposed instead.
 			if field.Optional && field.Nested != nil && hasNonComputedValue(field.Nested, before) {
 				return configured
 			}
@@ -59,8 +60,9 @@ func proposedNestedValue(field *protocol.AttributeOrBlockSchema, prior, config c
 	}
 }
 
-// priorElementMatchesConfig reports whether a prior set element differs from a configured one only in
-// computed attributes that are not configured.
+// priorElementMatchesConfig reports whether an element of a set in the prior state corresponds to an element of the
+// same set in the configuration. The two must be equal, except for computed attributes that the configuration
+// leaves null.
 func priorElementMatchesConfig(schema *protocol.BlockSchema, prior, config cty.Value) bool {
 	if !IsKnownNonNull(prior) || !IsKnownNonNull(config) {
 		return Equal(prior, config)
@@ -68,8 +70,8 @@ func priorElementMatchesConfig(schema *protocol.BlockSchema, prior, config cty.V
 	for _, field := range schema.Fields {
 		before := prior.GetAttr(field.Name)
 		configured := config.GetAttr(field.Name)
-		// For a set that is nested in another set, Terraform does not fill in computed attributes from the prior state
-		// before it compares, so this code does not either.
+		// Before comparing a nested object, fill in its computed attributes from the prior state. Terraform skips this
+		// step for a set that is nested in another set, so this code skips it too.
 		if field.Nested != nil && field.Nesting != protocol.NestSet {
 			configured = proposedNestedValue(field, before, configured)
 		}
@@ -105,9 +107,10 @@ func NullBlocksToEmpty(schema *protocol.BlockSchema, object cty.Value) cty.Value
 	})
 }
 
-// EmptyComputedBlocksToNull replaces each empty collection of computed nested blocks in a configuration with null,
-// which tells the provider that it may fill the blocks in. The releases of Terraform or OpenTofu that support computed
-// blocks do the same before they plan.
+// EmptyComputedBlocksToNull prepares a configuration for planning. Where the schema marks a type of nested block as
+// computed and the configuration has no such block, it replaces the empty collection with null. The null tells the
+// provider that it may supply the blocks itself. The releases of Terraform or OpenTofu that support computed blocks
+// make the same replacement.
 func EmptyComputedBlocksToNull(schema *protocol.BlockSchema, config cty.Value) cty.Value {
 	return transformNestedBlockCollections(schema, config, func(field *protocol.AttributeOrBlockSchema, blocks cty.Value) cty.Value {
 		if field.Computed && IsNullOrZeroValue(blocks) {

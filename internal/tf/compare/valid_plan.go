@@ -48,7 +48,8 @@ func invalidPathsInField(field *protocol.AttributeOrBlockSchema, path cty.Path, 
 	}
 }
 
-// plannedMayDifferFromConfig reports whether an attribute may be planned with another value than the configured one.
+// plannedMayDifferFromConfig reports whether Terraform allows a provider to plan a value for an attribute that differs
+// from the value in the configuration.
 func plannedMayDifferFromConfig(field *protocol.AttributeOrBlockSchema, prior, config, planned cty.Value) bool {
 	if config.IsNull() {
 		return field.Computed || planned.IsNull()

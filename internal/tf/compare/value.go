@@ -157,8 +157,8 @@ func AppendPathStep(path cty.Path, step cty.PathStep) cty.Path {
 // PathsOverlap reports whether two attribute paths are equal, or one is a prefix of the other.
 func PathsOverlap(a, b cty.Path) bool {
 	for i := range min(len(a), len(b)) {
-		// A path from a provider cannot identify an element of a set, so a step whose key is not a primitive, such as
-		// an object in a set, matches any other step.
+		// An attribute path that a provider returns cannot say which element of a set it means. So two steps are
+		// compared only if both keys are primitives. A step whose key is an object in a set matches any other step.
 		left, right := StepKey(a[i]), StepKey(b[i])
 		if left.Type().IsPrimitiveType() && right.Type().IsPrimitiveType() && !left.RawEquals(right) {
 			return false
@@ -228,7 +228,8 @@ func allValuesAtPathSatisfy(value cty.Value, path cty.Path, test func(cty.Value)
 		return !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !allValuesAtPathSatisfy(element, path, test) })
 	}
 	inner := valueAtStep(value, path[0])
-	// If the path does not exist in the value, we cannot tell, and the answer is false.
+	// For an attribute or element that does not exist, valueAtStep returns a null without a type. There is then no
+	// value to test, so the result is false.
 	leadsNowhere := inner.IsKnown() && inner.Type() == cty.DynamicPseudoType
 	return !leadsNowhere && allValuesAtPathSatisfy(inner, path[1:], test)
 }

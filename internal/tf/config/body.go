@@ -128,10 +128,13 @@ func (s ArgumentsAndBlocks) countConstantArguments() int {
 	return count
 }
 
-// ConfigurationFromState builds a configuration for this resource from its object in the state, without evaluating the
-// source. Each argument that the source sets takes its value from that object, and the other arguments are null. A
-// computed argument is also null unless the source sets it to a literal. That way, planning the result shows no change
-// that the real plan would not show.
+// ConfigurationFromState approximates this resource's configuration without evaluating any expression, by copying
+// values from object, the resource's attributes in the state. It copies each argument that the resource block sets, and
+// leaves the others null. An argument that the schema marks as computed is copied only if the block sets it to
+// a literal.
+//
+// The aim is that a plan made with this configuration shows no change that a plan with the real configuration would
+// not show.
 func (r *Resource) ConfigurationFromState(schema *protocol.BlockSchema, object cty.Value) cty.Value {
 	source := SplitBodyBySchema(r.Body, schema)
 	arguments := compare.WithComputedAttributesNull(schema, object).AsValueMap()

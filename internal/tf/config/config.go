@@ -103,8 +103,8 @@ func (m *Module) yieldSelfAndDescendants(yield func(*Module) bool) bool {
 type Variable struct {
 	Name        string
 	Description string
-	// Type is the variable's type constraint, including any optional() markers. Use it to convert values. The type of a
-	// converted value may differ from it.
+	// Type is the variable's type constraint, including any optional() markers. It is meant as the target of a type
+	// conversion. A converted value need not have exactly this type: for example, list(any) may become list(string).
 	Type         cty.Type
 	TypeDefaults *typeexpr.Defaults
 	// Default is the variable's default value, already converted to Type. It is cty.NilVal for a required variable.

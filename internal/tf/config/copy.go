@@ -3,7 +3,7 @@ package config
 import "github.com/hashicorp/hcl/v2"
 
 // ChildModuleLocator returns the folder of the child module that a module block calls, either absolute or relative to
-// the root module. The loader calls it for a module before calling it for that module's children.
+// the root module. While a module tree is loaded, each module is located before any of its own children.
 type ChildModuleLocator func(parent *Module, call *ModuleCall) (dir string, ok bool)
 
 // LoadWithoutInit reads a module tree in which `init` was never run, such as the files of an earlier Git revision. It

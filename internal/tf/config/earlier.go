@@ -22,9 +22,9 @@ type EarlierRevisionFiles interface {
 
 // LoadEarlierRevision loads this module tree as it was in an earlier Git revision, without writing any file to disk.
 //
-// Git holds neither the modules that `init` downloaded nor modules outside the repository. For such a module, the files
-// of the current tree are used if the current tree has the same module call, even if the earlier revision asks for a
-// different version of the module.
+// Some modules are not in Git: those that `init` downloaded, and those outside the repository. If the current tree has
+// the same module call, such a module is read from the current tree instead. The version that the earlier revision asks
+// for is then ignored.
 func (t *ModuleTree) LoadEarlierRevision(files EarlierRevisionFiles, dialect Dialect) (*ModuleTree, hcl.Diagnostics) {
 	store := &earlierRevisionModuleStore{files: files, today: t, todaysModules: map[string]*Module{}, borrowed: map[string][]string{}}
 	for module := range t.Root.SelfAndDescendants() {

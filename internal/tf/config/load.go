@@ -75,7 +75,8 @@ func (l *moduleLoader) loadChild(parent *Module, call *ModuleCall, ancestors []s
 	dir, ok := l.store.locate(key, parent, call)
 	switch {
 	case l.modules > MaxModules:
-		// The limit on the number of modules was passed at an earlier module call, which already reported the error.
+		// Too many modules have been loaded, so skip this one. The error was already reported for the module call that
+		// first exceeded the limit.
 	case !ok:
 		l.diags = append(l.diags, errorDiagnostics(&call.DeclRange, SummaryNotInstalled,
 			"This module is not yet installed. Run init to install all modules that the configuration needs.")...)

@@ -12,8 +12,9 @@ import (
 
 // ArgumentLocation says where in the source the value at an attribute path of a resource is written.
 type ArgumentLocation struct {
-	// Range is the source range of the innermost argument, block or element on the attribute path that is written in
-	// the source. If no step of the path is written there, Range is the resource block's first line.
+	// Range is the source range of the innermost argument, block or element that was found along the attribute path.
+	// For example, if the path is tags["Env"] and the source says `tags = var.tags`, Range covers the name `tags`. If
+	// the source does not set the argument at all, Range is the resource block's first line.
 	Range hcl.Range
 	// Steps is how many leading steps of the attribute path were found in the source.
 	Steps int
@@ -23,8 +24,8 @@ type ArgumentLocation struct {
 	IsBlock bool
 	// Inputs are the expressions that may contribute to the value, including the for_each of enclosing dynamic blocks.
 	Inputs []hcl.Expression
-	// Expr is the expression in Inputs that most likely gives the value itself. It is nil unless the path ends in
-	// an argument.
+	// Expr is the expression that most likely produces the value at the attribute path. It is one of the expressions in
+	// the field Inputs. Expr is nil if the path ends at a nested block, or if the source does not set the argument.
 	Expr hcl.Expression
 	// DynamicBlocks are the dynamic blocks that enclose this location, outermost first.
 	DynamicBlocks []DynamicBlock
@@ -44,8 +45,8 @@ func (r *Resource) LocateArgument(schema *protocol.BlockSchema, config cty.Value
 }
 
 // ExpressionsContributingTo returns the expressions that may contribute to the value at an attribute path. If the path
-// ends at a nested block, as rule[0].filter may, the result is every expression in all of the resource's blocks of the
-// path's first type, here in all the rule blocks.
+// ends at a nested block, the result is broader: it is every expression under the path's first name. For example, if
+// filter is a nested block, the path rule[0].filter gives every expression in every rule block.
 func (r *Resource) ExpressionsContributingTo(schema *protocol.BlockSchema, config cty.Value, path cty.Path) []hcl.Expression {
 	if at := r.LocateArgument(schema, config, path); !at.IsBlock || len(path) == 0 {
 		return at.Inputs
@@ -169,8 +170,8 @@ func blocksThatMayProduceElement(blocks []NestedBlock, schema *protocol.BlockSch
 	if len(fitting) == 0 {
 		return blocks
 	}
-	// Prefer blocks with more constant arguments: a block whose literals match the element is better evidence than
-	// one whose expressions could give anything.
+	// Several blocks could have produced the element. Put those with more constant arguments first, because each
+	// constant is known to equal the element's value, while any other expression merely might.
 	slices.SortStableFunc(fitting, func(a, b NestedBlock) int {
 		return SplitBodyBySchema(b.Body, schema).countConstantArguments() - SplitBodyBySchema(a.Body, schema).countConstantArguments()
 	})
@@ -212,8 +213,8 @@ func ElementOfObjectOrTupleLiteral(expr hcl.Expression, key cty.Value) (hcl.Expr
 			return items[i], items[i].Range()
 		}
 	} else if !key.Type().IsPrimitiveType() {
-		// The path step is an element of a set, which has no index. Accept an item only if it is the only one that
-		// could give that element.
+		// The key is an element of a set, and so gives no position in the [...] literal. Keep only the items of the
+		// literal that could evaluate to that element. The search succeeds if exactly one item remains.
 		items = slices.DeleteFunc(items, func(item hcl.Expression) bool { return !literalPatternOfExpression(item).matchesValue(key) })
 		if len(items) == 1 {
 			return items[0], items[0].Range()

@@ -19,18 +19,21 @@ import (
 // address, so these patterns are used to tell which block a request's configuration may have come from.
 type BlockConfigPattern []argumentOrBlockPattern
 
-// argumentOrBlockPattern describes the values that one argument, or one type of nested block, can have, judging by the literals
-// in the source. If the source omits the argument or block, the fields value and blocks are both empty.
+// argumentOrBlockPattern describes the values that one argument, or one type of nested block, can evaluate to, judging
+// by the literals in the source. If the source omits the argument or block, the struct's `value` and `blocks` fields
+// are both left empty.
 type argumentOrBlockPattern struct {
 	*protocol.AttributeOrBlockSchema
 	value *literalValuePattern
-	// blocks holds one pattern for each nested block of this type. The entry for a dynamic block is nil, because a
-	// dynamic block may generate any blocks or none.
+	// blocks holds, for each nested block of this type in the source, a pattern that the block's evaluated value must
+	// match. The entry for a dynamic block is nil, because a dynamic block may generate any number of blocks with
+	// any values.
 	blocks []BlockConfigPattern
 }
 
-// literalValuePattern describes the values that an expression can have, judging by its literals. It holds either one literal,
-// or a pattern for each element of a map or list. The zero pattern matches any value.
+// literalValuePattern describes the values that an expression can evaluate to, judging by its literals. For example,
+// the expression {a = 1, b = var.x} can only give a value whose a is 1. The pattern holds either one literal, or a
+// pattern for each element of a map or list. The zero pattern matches any value.
 type literalValuePattern struct {
 	literal cty.Value
 	byKey   map[string]literalValuePattern

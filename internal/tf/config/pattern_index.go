@@ -11,22 +11,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// BlockPatternIndex finds the source blocks whose literals match an evaluated configuration, without testing every block. It
-// indexes each block's pattern by its rarest literal, such as the value of its name argument, so a look-up stays fast
-// with thousands of blocks.
+// BlockPatternIndex finds the blocks in the source that could have produced an evaluated configuration. Each block is
+// represented by a BlockConfigPattern, which holds the block's literal arguments. The index files each block under the
+// literal that the fewest other blocks share, such as name = "web". A look-up then tests only a few blocks, and stays
+// fast with thousands of them.
 type BlockPatternIndex struct {
 	patterns []BlockConfigPattern
-	// buckets groups the patterns by the attribute path and type of the literal under which each is indexed.
-	// withoutLiteral holds the slice indexes of the patterns that have no literal, which every look-up must test.
+	// Each block's pattern is indexed under one of the block's literal arguments, such as name = "web". buckets groups
+	// the patterns by that literal's attribute path and type. withoutLiteral lists the positions of the patterns whose
+	// blocks have no literal argument. Those cannot be indexed, so every look-up tests them all.
 	buckets        map[string]*patternsByLiteralValue
 	withoutLiteral []int
 }
 
-// patternsByLiteralValue groups the block patterns that have a literal at the same attribute path, such as .name. It
-// maps each value of that literal to the slice indexes of the patterns that have it.
+// patternsByLiteralValue indexes the blocks that set one attribute, such as name, to a literal. It maps each literal,
+// such as "web", to the positions of those blocks' patterns in the slice that was given to NewBlockPatternIndex.
 type patternsByLiteralValue struct {
-	// sample is the literal of one of the patterns in this group. Only its attribute path and its type are used, which
-	// are the same for the whole group.
+	// sample is any one of the literals in this struct's map. It is kept only for its attribute path and its type,
+	// which all those literals share.
 	sample literalAtPath
 	all    []int
 	byText map[string][]int
@@ -65,8 +67,9 @@ func NewBlockPatternIndex(patterns []BlockConfigPattern) *BlockPatternIndex {
 			x.withoutLiteral = append(x.withoutLiteral, i)
 			continue
 		}
-		// Index the pattern by the literal that the fewest other patterns have. On a tie, prefer the attribute path
-		// that is most common. That keeps the number of indexed paths low, and every look-up has to check each of them.
+		// Choose which of the block's literal arguments to index it under. The best is the literal that the fewest
+		// other blocks share. On a tie, take the one whose attribute path occurs in the most blocks. That keeps the
+		// number of different paths in the index low, which matters because every look-up reads each of those paths.
 		rarest := slices.MinFunc(own, func(a, b literalAtPath) int {
 			return cmp.Or(uses[a.pathTypeAndValueKey()]-uses[b.pathTypeAndValueKey()], sharing[b.pathAndTypeKey()]-sharing[a.pathAndTypeKey()])
 		})

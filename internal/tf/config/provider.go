@@ -128,11 +128,11 @@ func (m *Module) FindProviderBlockOfResource(resource *Resource) (declaringModul
 
 // providerBlock returns the module's provider block for a name such as "aws.west", or nil. It matches by source
 // address and alias, since modules may have different local names for one provider.
-func (m *Module) providerBlock(name, source string) *ProviderBlock {
+func (m *Module) providerBlock(name, providerSource string) *ProviderBlock {
 	localName, alias, _ := strings.Cut(name, ".")
 	var found *ProviderBlock
 	for _, block := range m.Providers {
-		if block.Alias != alias || m.Requirements[block.Name].Source != source {
+		if block.Alias != alias || m.Requirements[block.Name].Source != providerSource {
 			continue
 		}
 		if block.Name == localName {
@@ -157,11 +157,11 @@ func (t *ModuleTree) ProviderVersionConstraints() map[string][]string {
 
 // MaxProviderConfigurations returns an upper bound on the number of configurations of one provider in the whole tree.
 // It returns 0 if a provider block has for_each, since the number is then unknown.
-func (t *ModuleTree) MaxProviderConfigurations(source string) int {
+func (t *ModuleTree) MaxProviderConfigurations(providerSource string) int {
 	count, hasDefault, usesDefault := 0, false, false
 	for module := range t.Root.SelfAndDescendants() {
 		for _, block := range module.Providers {
-			if module.Requirements[block.Name] == nil || module.Requirements[block.Name].Source != source {
+			if module.Requirements[block.Name] == nil || module.Requirements[block.Name].Source != providerSource {
 				continue
 			}
 			if block.ForEach != nil {
@@ -172,7 +172,7 @@ func (t *ModuleTree) MaxProviderConfigurations(source string) int {
 			hasDefault = hasDefault || isRootDefault
 		}
 		for _, resource := range module.Resources {
-			needsDefault := resource.Provider == source && !strings.Contains(resource.ProviderConfig, ".")
+			needsDefault := resource.Provider == providerSource && !strings.Contains(resource.ProviderConfig, ".")
 			usesDefault = usesDefault || needsDefault
 		}
 	}

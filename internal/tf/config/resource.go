@@ -162,7 +162,8 @@ func (d *moduleDecoder) decodeModuleCall(blocks blockWithOverrides) {
 		Providers:      map[string]string{},
 		DeclRange:      blocks[0].DefRange,
 	}
-	// JustAttributes complains only about nested blocks, which can be ignored here.
+	// The error is ignored because JustAttributes fails only if the body has nested blocks, and only the module call's
+	// arguments are needed here.
 	call.Arguments, _ = mergeMetaArgumentEscapeBlock(rest, content).JustAttributes()
 	for _, block := range content.Blocks.OfType("lifecycle") {
 		lifecycle, _ := d.partialContent(block.Body, lifecycleSchema)

@@ -12,17 +12,18 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// RootVariableSources records where each root module variable got its value in a run of Terraform or OpenTofu: from a line of
-// a .tfvars file, from a -var option, or from the environment. FindVarFileAssignment may be called on a nil pointer,
-// and then reports every variable as not set.
+// RootVariableSources records where each root module variable got its value in a run of Terraform or OpenTofu: from a
+// line of a .tfvars file, from a -var option, or from the environment. The method FindVarFileAssignment accepts a nil
+// receiver, which it treats as a run in which no variable was set.
 type RootVariableSources struct {
 	// given maps each variable that was set to its assignment in a variable file. The entry is nil if an option or
 	// the environment set the variable last.
 	given map[string]*hcl.Attribute
 	// texts holds the raw text of each variable that was last set by a -var option or by the environment.
 	texts map[string]string
-	// missedFile is set if tfwitness could not read one of the variable files that Terraform read, such as a pipe. That
-	// file may have set any variable for which no later assignment is recorded.
+	// missedFile is set if tfwitness could not read one of the .tfvars files that Terraform read, for example because
+	// the file is a pipe. Any variable may then have got its value from that file, unless a file or option with higher
+	// precedence is known to set the variable.
 	missedFile bool
 }
 
@@ -85,12 +86,13 @@ func (v *RootVariableSources) ValuesByVariableName() map[string]cty.Value {
 	return values
 }
 
-// FindVarFileAssignment returns the assignment in a variable file that gave a variable its value. If given is true and the attribute
-// is nil, the variable was set, or may have been set, by an option, the environment or an unreadable file.
-func (v *RootVariableSources) FindVarFileAssignment(name string) (attribute *hcl.Attribute, given bool) {
+// FindVarFileAssignment returns the assignment in a .tfvars file that gave a root variable its value. It returns nil
+// and false if nothing set the variable. It returns nil and true if the value came from a -var option or the
+// environment, or may have come from a file that tfwitness could not read.
+func (v *RootVariableSources) FindVarFileAssignment(variableName string) (attribute *hcl.Attribute, mayHaveBeenSet bool) {
 	if v == nil {
 		return nil, false
 	}
-	attribute, given = v.given[name]
-	return attribute, given || v.missedFile
+	attribute, mayHaveBeenSet = v.given[variableName]
+	return attribute, mayHaveBeenSet || v.missedFile
 }

@@ -30,15 +30,15 @@ type Flag struct {
 	Name, Value string
 }
 
-// Invocation is one run of an engine: its command line, environment and folders, as the engine
-// will understand them.
+// Invocation describes one run of tofu or terraform: its command line, environment and folders, interpreted in the way
+// that the program itself interprets them.
 type Invocation struct {
 	// Args is the command line as it was given.
 	Args    []string
 	Command string
 	Env     environ.Environ
-	// StartDir is the folder in which the engine is started, Root is its working folder after -chdir, and DataDir
-	// is its .terraform folder. All are absolute, with symbolic links resolved.
+	// StartDir is the folder in which tofu or terraform is started, Root is its working folder after -chdir, and
+	// DataDir is its .terraform folder. All are absolute, with symbolic links resolved.
 	StartDir, Root, DataDir string
 	// Flags holds the command's options in order, those from TF_CLI_ARGS first.
 	Flags []Flag
@@ -51,14 +51,14 @@ type Invocation struct {
 	asksForHelp   bool
 }
 
-// ParseArgs parses an engine's command line, using this process's environment and working folder.
+// ParseArgs parses a tofu or terraform command line, using this process's environment and working folder.
 func ParseArgs(args []string) Invocation {
 	working, _ := os.Getwd()
 	return Parse(args, os.Environ(), working)
 }
 
-// Parse reads an engine's command line, together with TF_CLI_ARGS and TF_CLI_ARGS_<command>. It never fails:
-// rejecting a bad command line is left to the engine.
+// Parse reads a tofu or terraform command line, together with TF_CLI_ARGS and TF_CLI_ARGS_<command>. It never fails,
+// because tofu or terraform will itself reject a bad command line.
 func Parse(args []string, env environ.Environ, startDir string) Invocation {
 	invocation := Invocation{Args: args, Env: env, StartDir: realPath(startDir)}
 	rest := args
@@ -88,7 +88,7 @@ func Parse(args []string, env environ.Environ, startDir string) Invocation {
 // must already have changed to its -chdir folder, which it has certainly done by the time it calls a provider.
 func EngineAndInvocationOfProcess(process peer.Process) (Engine, Invocation) {
 	env := environ.Environ(process.Env)
-	// The engine does not update PWD for -chdir, so PWD still names the folder in which it was started.
+	// Terraform does not update PWD for -chdir, so PWD still names the folder in which Terraform was started.
 	invocation := Parse(process.Args, env, env.Get("PWD"))
 	if invocation.Root != process.Dir {
 		invocation.StartDir = process.Dir
@@ -99,8 +99,8 @@ func EngineAndInvocationOfProcess(process peer.Process) (Engine, Invocation) {
 
 func (i *Invocation) setRootModuleDir(root string) {
 	i.Root, i.DataDir = root, cmp.Or(i.Env.Get("TF_DATA_DIR"), ".terraform")
-	// The engine applies filepath.Clean to the data folder's path, unlike other paths, so do the same before
-	// resolving links.
+	// Terraform applies filepath.Clean to the path of its data folder (.terraform, or TF_DATA_DIR), although not to
+	// other paths. Do the same here before resolving symbolic links, so as to arrive at the same folder.
 	i.DataDir = realPath(shell.AbsolutePath(root, filepath.Clean(i.DataDir)))
 }
 
@@ -121,8 +121,8 @@ func (i Invocation) RootDirKeepingSymlinks() string {
 	return i.Root
 }
 
-// readFlags parses the subcommand's options into Flags and Operand. Like Go's flag package, which the engines use,
-// it stops at "--" or at the first operand.
+// readFlags parses the subcommand's arguments into the fields Flags and Operand. Options end at "--" or at the first
+// argument that is not an option, as in Go's flag package, which Terraform and OpenTofu use.
 func (i *Invocation) readFlags(args []string) {
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") && args[0] != "-" {
 		arg := args[0]
@@ -142,7 +142,7 @@ func (i *Invocation) readFlags(args []string) {
 	if len(args) > 0 {
 		i.Operand = args[0]
 	}
-	// The engines accept -no-color anywhere on the command line, even after an operand.
+	// Terraform and OpenTofu accept -no-color anywhere on the command line, even after a positional argument.
 	if slices.Contains(args, "-no-color") {
 		i.Flags = append(i.Flags, Flag{"no-color", "true"})
 	}

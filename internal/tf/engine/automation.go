@@ -23,9 +23,10 @@ const (
 	defaultColumns = 78
 )
 
-// WithoutPlanNextStepsAdvice returns a copy of the invocation with TF_IN_AUTOMATION set, which suppresses the advice at the end
-// of a plan. It is used when tfwitness adds -out to get a plan file for itself, because the advice would tell the user
-// to apply that file. adviceWasOn is false if the user had already set the variable.
+// WithoutPlanNextStepsAdvice returns a copy of the invocation with TF_IN_AUTOMATION set, which stops Terraform from
+// ending a plan with advice on what to run next. tfwitness needs this when it adds -out to get a plan file for its own
+// use, because Terraform would advise the user to apply that file. adviceWasOn is false if the user had already
+// set TF_IN_AUTOMATION.
 func (i Invocation) WithoutPlanNextStepsAdvice() (changed Invocation, adviceWasOn bool) {
 	if i.Env.Get(automationVariable) != "" {
 		return i, false

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Exec replaces this process with the engine, so it returns only if the engine cannot be run.
+// Exec replaces this process with tofu or terraform, so it returns only if that program cannot be run.
 func (e Engine) Exec(args []string) (int, error) {
 	err := syscall.Exec(e.Path, append([]string{e.Path}, args...), os.Environ())
 	return 1, fmt.Errorf("cannot run the engine %s: %w", e.Path, err)

@@ -2,7 +2,8 @@ package engine
 
 import "os"
 
-// Exec runs the engine in place of this process, and returns its exit status.
+// Exec runs tofu or terraform, and returns its exit status. Windows cannot replace a running process as Unix does, so
+// the program runs as a child process.
 func (e Engine) Exec(args []string) (int, error) {
 	signals := CatchSignals()
 	defer signals.StopForwarding()

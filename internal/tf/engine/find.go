@@ -96,11 +96,11 @@ func (e Engine) Name() string {
 	return Terraform
 }
 
-// Dialect returns the variant of the configuration language that this engine reads: Terraform's or OpenTofu's.
+// Dialect returns the variant of the configuration language that this program reads: Terraform's or OpenTofu's.
 func (e Engine) Dialect() config.Dialect { return DialectOf(e.Name()) }
 
-// DialectOf returns the language dialect for an engine's name. "terraform", in upper or lower case, gives
-// Terraform's, and any other name gives OpenTofu's.
+// DialectOf returns the variant of the configuration language that the named program reads. The name "terraform", in
+// upper or lower case, gives Terraform's variant. Any other name gives OpenTofu's.
 func DialectOf(name string) config.Dialect {
 	if strings.EqualFold(name, Terraform) {
 		return config.Terraform

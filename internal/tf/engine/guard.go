@@ -6,17 +6,18 @@ import (
 	"strconv"
 )
 
-// stopEngineIfTfwitnessIsKilled makes sure that the engine stops, saves its state and releases its lock if tfwitness is
-// killed. The returned function cancels that.
+// stopEngineIfTfwitnessIsKilled makes sure that the Terraform process with the given PID stops, saves its state and
+// releases its state lock if tfwitness is killed. Calling the returned function cancels this arrangement.
 //
-// It starts a shell that reads a pipe which only tfwitness holds open, and sends the engine one SIGTERM if the
-// pipe closes without a line. Linux's parent-death signal is not usable, because it can arrive once for each of
-// our threads, and at a second signal the engine exits without saving its state.
+// It starts a watchdog shell that reads from a pipe which only tfwitness holds open. If tfwitness dies, the pipe closes
+// before any line was written, and the shell sends Terraform one SIGTERM. Linux's parent-death signal cannot be used
+// instead, because it can arrive once for each thread of tfwitness, and a second signal makes Terraform exit without
+// saving its state.
 func stopEngineIfTfwitnessIsKilled(pid int) (release func()) {
 	guard, orders, err := startShellWaitingOnStdin(`read line || kill -TERM "$0"`, strconv.Itoa(pid))
 	if err != nil {
-		// If no watchdog shell can be started, Terraform still stops after tfwitness is killed, once it finds that its
-		// providers are gone.
+		// The shell that would send Terraform SIGTERM could not be started. Carry on without it: if tfwitness is
+		// killed, Terraform still stops once it finds that its connections to the providers are gone.
 		return func() {}
 	}
 	return func() {

@@ -18,11 +18,12 @@ import (
 )
 
 const (
-	// trialLimit is the time limit for running `version` through a version manager, which may first have to
-	// download the engine.
+	// trialLimit is the time limit for running `terraform version` through a version manager such as tfenv, which may
+	// first have to download Terraform.
 	trialLimit = 2 * time.Minute
-	// maxShimMiB is the size of the largest terraform or tofu shim that is searched for a text that identifies its
-	// version manager. It is large because the wrappers of the GitHub setup actions bundle their libraries.
+	// maxShimMiB is the size of the largest file that is searched for signs that it is a version manager's stand-in for
+	// terraform or tofu. The limit is high because the stand-ins that GitHub actions such as setup-terraform install
+	// have their libraries bundled in.
 	maxShimMiB = 16
 )
 
@@ -33,8 +34,9 @@ var managerNames = []string{"aqua", "aqua-proxy", "asdf", "hermit", "mise", "pkg
 // managerModules are the Go modules of the version managers whose terraform and tofu shims are compiled programs.
 var managerModules = []string{"github.com/tofuutils/tenv", "github.com/aquaproj/aqua"}
 
-// markedShims identifies the version managers' shims that cannot be recognised by name or Go module. Each is known
-// by a text that it contains and by a file in the same folder.
+// markedShims lists the stand-ins for terraform or tofu that version managers install and that cannot be recognised by
+// their file name or Go module. A program is such a stand-in if it contains the given text, and a file with the name in
+// neighbour is in the same folder.
 var markedShims = []struct{ text, neighbour string }{
 	{"tfenv-exec", "tfenv"},
 	{"tofuenv-exec", "tofuenv"},
@@ -67,9 +69,9 @@ func isVersionManager(path string) bool {
 	return false
 }
 
-// argumentsPassedOnToEngine returns the arguments that the engine itself will receive when a wrapper starts a program. It
-// drops a version manager's own arguments, such as the first two in `asdf exec terraform plan`. understood is
-// false if the manager is told to run anything but an engine.
+// argumentsPassedOnToEngine returns the arguments that tofu or terraform will receive as the result of a program
+// launch. If the launched program is a version manager, the manager's own arguments are dropped, so
+// `asdf exec terraform plan` gives just "plan". understood is false if the manager is told to run some other program.
 func argumentsPassedOnToEngine(launch shell.ProgramLaunch) (args []string, understood bool) {
 	name := filepath.Base(launch.Path)
 	if !slices.Contains(managerNames, name) {
@@ -92,10 +94,10 @@ func argumentsPassedOnToEngine(launch shell.ProgramLaunch) (args []string, under
 	return nil, false
 }
 
-// resolveEngineThroughVersionManager finds out which executable, environment and folder a version manager will give the
-// engine for the user's command. To do so it runs the manager with `version` in place of that command, and inspects the
-// engine's process.
-func resolveEngineThroughVersionManager(ctx context.Context, manager shell.ProgramLaunch, command string) (shell.ProgramLaunch, error) {
+// resolveEngineThroughVersionManager finds out which tofu or terraform executable a version manager such as tfenv will
+// start, and with which environment and working folder. To do so, it runs the manager with the harmless subcommand
+// `version` in place of the user's subcommand, and inspects the process that the manager starts.
+func resolveEngineThroughVersionManager(ctx context.Context, manager shell.ProgramLaunch, subcommand string) (shell.ProgramLaunch, error) {
 	trap, err := newEnginePausingPipe()
 	if err != nil {
 		return manager, fmt.Errorf("its version manager cannot be tried: %w", err)
@@ -105,13 +107,14 @@ func resolveEngineThroughVersionManager(ctx context.Context, manager shell.Progr
 	trialEnv := withoutLogAndCLIArgsVariables(manager.Env).WithVariables(
 		"TF_TEMP_LOG_PATH="+trap.path,
 		"CHECKPOINT_DISABLE=1",
-		// Without TF_FORK=0, Terraform before 1.1 would start a second copy of itself that logs to a different file.
+		// tfwitness recognises the Terraform process as the one that opens the log file named above. Without TF_FORK=0,
+		// Terraform before 1.1 would start a second copy of itself that logs to a different file.
 		"TF_FORK=0",
-		// The wrappers of the GitHub setup actions would publish the result of this `version` run as the
-		// step's outputs.
+		// GitHub actions such as setup-terraform install a wrapper that writes Terraform's output to the file in
+		// GITHUB_OUTPUT. Discard it, so that this extra `terraform version` run does not set the CI step's outputs.
 		"GITHUB_OUTPUT="+os.DevNull,
 	)
-	commandAt := slices.Index(manager.Args, command)
+	commandAt := slices.Index(manager.Args, subcommand)
 	ctx, cancel := context.WithTimeout(ctx, trialLimit)
 	defer cancel()
 	trial := exec.CommandContext(ctx, manager.Path, append(slices.Clone(manager.Args[:commandAt]), "version")...)

@@ -15,16 +15,17 @@ import (
 
 const (
 	trapTick = 2 * time.Millisecond
-	// searchTick is the pause between searches for the engine's process, on systems that cannot report that the
-	// pipe has been opened for writing.
+	// searchTick is the pause between searches for the process that has opened the named pipe. It is used on systems
+	// such as macOS, where poll() cannot tell whether any process has opened the pipe for writing yet.
 	searchTick = 50 * time.Millisecond
 	// holderTries is how often to look for the process that opened the pipe before giving up. Some systems report
 	// a writer a moment before its process shows the open file.
 	holderTries = 5
 )
 
-// enginePausingPipe pauses an engine as it starts, so that its process can be inspected. It is a named pipe whose
-// buffer is full: an engine that is told to log there blocks on its first line, before it has done anything.
+// enginePausingPipe pauses tofu or terraform as it starts, so that its process can be inspected. It is a named pipe
+// whose buffer is already full. When Terraform is told to write its log to the pipe, Terraform blocks on the first log
+// line, before it has done anything else.
 type enginePausingPipe struct {
 	path   string
 	reader int
@@ -95,8 +96,8 @@ func (t *enginePausingPipe) awaitWriterPID(exited <-chan struct{}) int {
 		if pid := peer.FindOtherProcessWithFileOpen(t.path); pid != 0 {
 			return pid
 		}
-		// Count a failed search only if the pipe is known to have a writer. Otherwise the engine may just not have
-		// started yet.
+		// Count a failed search towards the limit only if poll() has shown that some process has the pipe open for
+		// writing. On systems where poll() cannot show that, Terraform may simply not have started yet.
 		if t.showsWriters {
 			tries++
 		}
@@ -104,7 +105,8 @@ func (t *enginePausingPipe) awaitWriterPID(exited <-chan struct{}) int {
 	return 0
 }
 
-// drainUntil keeps emptying the pipe, so that the blocked engine can continue, until exited is closed.
+// drainUntil keeps emptying the named pipe until the channel exited is closed. That lets the Terraform process, which
+// was blocked writing its log to the full pipe, run to its end.
 func (t *enginePausingPipe) drainUntil(exited <-chan struct{}) {
 	buffer := make([]byte, 64<<10)
 	for {

@@ -2,8 +2,8 @@ package engine
 
 import "errors"
 
-// enginePausingPipe pauses a starting engine by means of a Unix named pipe. Windows has none, so this is a stub and
-// newEnginePausingPipe always fails.
+// enginePausingPipe is a stub on Windows, where newEnginePausingPipe always fails. On Unix, it is a named pipe that
+// pauses tofu or terraform as it starts, so that the process can be inspected.
 type enginePausingPipe struct{ path string }
 
 func newEnginePausingPipe() (*enginePausingPipe, error)       { return nil, errors.ErrUnsupported }

@@ -22,20 +22,22 @@ import (
 
 const (
 	queryLimit = time.Minute
-	// showLimit is how long the engine may take to print a plan, which can hold tens of thousands of resources.
+	// showLimit is the time limit for `terraform show -json`. A plan can hold tens of thousands of resources.
 	showLimit   = 10 * time.Minute
 	maxStateMiB = 1024
-	// maxPlanVariable is the length of the longest variable value that is copied from a saved plan to a command such as
-	// `terraform state pull`. The values are passed in the environment, whose size is limited. Those that such a
-	// command needs, such as a bucket name or a passphrase, are shorter.
+	// maxPlanVariable is the length, in bytes, of the longest variable value that tfwitness passes from a saved plan to
+	// a command such as `terraform state pull`. The values are passed in the environment, whose size is limited. Longer
+	// values are left out, because such a command needs only short ones, such as a bucket name or a passphrase.
 	maxPlanVariable = 1024
-	// queryGrace is how long to wait, after an engine command has exited, for its child processes to close its output.
+	// queryGrace is how long to wait, after tofu or terraform has exited, for its child processes to close the output
+	// pipe that they inherited.
 	queryGrace = time.Second
 )
 
 // runReadOnlyCommand runs a read-only command, such as `terraform state pull`, and returns its output. The command does
-// not get the user's terminal, TF_CLI_ARGS or log settings. options, which may hold secrets, are passed through the
-// environment, because other users of the machine can read a command line.
+// not get the user's terminal, TF_CLI_ARGS or log settings. The parameter options holds command-line options such as
+// -var, which may contain secrets. They are passed in the environment, because other users of the machine can read a
+// command line.
 func (e Engine) runReadOnlyCommand(ctx context.Context, in Invocation, timeout time.Duration, options []string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -49,7 +51,7 @@ func (e Engine) runReadOnlyCommand(ctx context.Context, in Invocation, timeout t
 	stopWithParent(command)
 	output, err := command.Output()
 	if err != nil {
-		// The engine's standard error is left out of the message, because it may contain secrets.
+		// The command's standard error is left out of the message, because it may contain secrets.
 		return nil, fmt.Errorf("asking %s: %w", e.Name(), err)
 	}
 	return output, nil
@@ -61,7 +63,7 @@ func withoutLogAndCLIArgsVariables(env environ.Environ) environ.Environ {
 	})
 }
 
-// Version asks the engine for its version, such as "1.9.1". It is "" if the engine does not say.
+// Version asks tofu or terraform for its version, such as "1.9.1". It returns "" if the program prints none.
 func (e Engine) Version(ctx context.Context) string {
 	output, _ := e.runReadOnlyCommand(ctx, ParseArgs(nil), queryLimit, nil, "version")
 	if match := regexp.MustCompile(`(?m)^\w+ v(\d+\.\d+\.\S+)`).FindSubmatch(output); match != nil {
@@ -80,8 +82,8 @@ func (e Engine) PullState(ctx context.Context, in Invocation) ([]byte, error) {
 	return e.runReadOnlyCommandWithVariables(ctx, in, queryLimit, in.SavedPlanPath(), "state", "pull")
 }
 
-// ShowPlan returns a saved plan as the JSON that `show -json` prints. The engine starts the providers to get
-// their schemas, but does not configure them, so it needs no credentials and calls no API.
+// ShowPlan returns a saved plan as the JSON that `terraform show -json` prints. That command starts the providers to
+// get their schemas, but does not configure them, so it needs no credentials and calls no API.
 func (e Engine) ShowPlan(ctx context.Context, in Invocation, planFile string) ([]byte, error) {
 	return e.runReadOnlyCommandWithVariables(ctx, in, showLimit, planFile, "show", "-json", planFile)
 }
@@ -98,14 +100,15 @@ func (e Engine) runReadOnlyCommandWithVariables(ctx context.Context, in Invocati
 	args = append([]string{"-chdir=" + in.Root}, args...)
 	output, err := e.runReadOnlyCommand(ctx, in, timeout, options, args...)
 	if err != nil && len(options) > 0 && ctx.Err() == nil {
-		// Older engines reject -var and -var-file for these commands, and do not need them, so try again without.
+		// Older releases of Terraform and OpenTofu reject -var and -var-file for `state pull` and `show`, and do not
+		// need them. So try again without those options.
 		return e.runReadOnlyCommand(ctx, in, timeout, nil, args...)
 	}
 	return output, err
 }
 
-// varOptionsAsArguments returns the -var and -var-file options that give another engine command the same variable
-// values as this run.
+// varOptionsAsArguments returns the -var and -var-file options that give another Terraform command, such as
+// `state pull`, the same variable values as this run.
 func (i Invocation) varOptionsAsArguments(savedPlanFile string) []string {
 	var options []string
 	if savedPlanFile != "" {
@@ -125,8 +128,8 @@ func (i Invocation) varOptionsAsArguments(savedPlanFile string) []string {
 	return options
 }
 
-// IsFileRereadable reports whether a file that the engine has read can be read a second time by another process. That
-// is false for a pipe or a path such as /dev/stdin.
+// IsFileRereadable reports whether a file that Terraform has read can be read a second time by another process. That is
+// false for a pipe or a path such as /dev/stdin.
 func (i Invocation) IsFileRereadable(path string) bool {
 	info, err := os.Stat(i.AbsolutePath(path))
 	// Paths such as /dev/stdin and /dev/fd/3 name a different file in each process.

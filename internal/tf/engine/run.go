@@ -30,8 +30,9 @@ func (e Engine) Run(args, env []string, signals *SignalForwarder, started func(p
 	}
 	release := sync.OnceFunc(stopEngineIfTfwitnessIsKilled(command.Process.Pid))
 	defer release()
-	// When an interrupt arrives, cancel the watchdog that sends Terraform SIGTERM if tfwitness dies. Terraform is then
-	// already stopping, and a second signal would make it exit without saving its state.
+	// The function release cancels the arrangement, made above, that sends Terraform SIGTERM if tfwitness dies. Call it
+	// as soon as an interrupt arrives. Terraform is then already stopping, and a second signal would make Terraform
+	// exit without saving its state.
 	defer context.AfterFunc(signals.Interrupted, release)()
 	if started != nil {
 		started(command.Process.Pid)

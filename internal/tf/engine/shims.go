@@ -12,7 +12,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/environ"
 )
 
-// ReattachVariable is the environment variable that makes an engine connect to providers that are already running.
+// ReattachVariable is the environment variable that makes tofu or terraform connect to providers that are already
+// running, instead of starting its own.
 const ReattachVariable = "TF_REATTACH_PROVIDERS"
 
 // shimScript is the template of the script that stands in for terraform, tofu and similar programs. It removes its
@@ -27,9 +28,10 @@ PATH=${path%%:}
 exec "${0##*/}" "$@"
 `
 
-// PathShims is a folder of small scripts, put first on PATH, that stand in for terraform, tofu and similar programs. A
-// provisioner inherits the TF_REATTACH_PROVIDERS that tfwitness set. The scripts undo that, so that an engine
-// which the provisioner starts uses its own providers.
+// PathShims is a folder of small scripts, named terraform, tofu and so on, that is put first on PATH. tfwitness sets
+// TF_REATTACH_PROVIDERS to intercept Terraform's provider calls, and any command that a provisioner runs inherits that
+// variable. Each script restores the variable's original value and then runs the real program. A second Terraform that
+// a provisioner starts therefore uses its own providers.
 type PathShims struct {
 	dir string
 }
@@ -79,8 +81,9 @@ func (e Engine) writeShimsIn(parent string, env environ.Environ) (*PathShims, er
 	return shims, nil
 }
 
-// ProgramNeedsShim reports whether WriteShims writes a stand-in script for a program of this name. It does so for
-// engines, and for tools such as terragrunt that start one.
+// ProgramNeedsShim reports whether a program of this name gets a stand-in script on PATH, which hides tfwitness's
+// TF_REATTACH_PROVIDERS from the program. That is true for tofu and terraform, and for tools such as terragrunt that
+// start them.
 func (e Engine) ProgramNeedsShim(name string) bool {
 	prefixes := []string{Terraform, Tofu, "opentofu", "terragrunt", "tfwitness", filepath.Base(e.Path)}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
@@ -103,8 +106,8 @@ func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'",
 
 func (s *PathShims) pathVariablePrefix() string { return s.dir + string(filepath.ListSeparator) }
 
-// AddToPath returns the environment with the folder of shim scripts first on PATH. If the receiver is nil, the
-// environment is returned unchanged.
+// AddToPath returns the environment with one more folder at the start of PATH: the folder of scripts that stand in for
+// terraform and tofu. If s is nil, there are no such scripts, and the environment is returned unchanged.
 func (s *PathShims) AddToPath(env environ.Environ) environ.Environ {
 	if s == nil {
 		return env
@@ -112,12 +115,14 @@ func (s *PathShims) AddToPath(env environ.Environ) environ.Environ {
 	return env.WithVariables("PATH=" + s.pathVariablePrefix() + env.Get("PATH"))
 }
 
-// AreFirstOnPath reports whether the folder of stand-in scripts is first on the environment's PATH.
+// AreFirstOnPath reports whether the environment's PATH starts with the folder of scripts that stand in for terraform
+// and tofu.
 func (s *PathShims) AreFirstOnPath(env environ.Environ) bool {
 	return s != nil && strings.HasPrefix(env.Get("PATH"), s.pathVariablePrefix())
 }
 
-// RemoveFromPath returns the environment with the folder of stand-in scripts removed from PATH.
+// RemoveFromPath returns the environment with one folder removed from PATH: the folder of scripts that stand in for
+// terraform and tofu.
 func (s *PathShims) RemoveFromPath(env environ.Environ) environ.Environ {
 	if s == nil || !strings.Contains(env.Get("PATH"), s.pathVariablePrefix()) {
 		return env
@@ -125,7 +130,7 @@ func (s *PathShims) RemoveFromPath(env environ.Environ) environ.Environ {
 	return env.WithVariables("PATH=" + strings.Replace(env.Get("PATH"), s.pathVariablePrefix(), "", 1))
 }
 
-// Remove deletes the folder of stand-in scripts.
+// Remove deletes the folder of scripts that stand in for terraform and tofu.
 func (s *PathShims) Remove() {
 	if s != nil {
 		_ = os.RemoveAll(s.dir)

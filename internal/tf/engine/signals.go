@@ -39,8 +39,8 @@ type interruptedError struct{ signal syscall.Signal }
 
 func (e interruptedError) Error() string { return e.signal.String() }
 
-// CatchSignals starts catching SIGINT, SIGTERM, SIGQUIT and SIGHUP, so that they stop the engine and not
-// tfwitness. Call StopForwarding when the run is over.
+// CatchSignals starts catching SIGINT, SIGTERM, SIGQUIT and SIGHUP, so that they stop Terraform and not tfwitness. Call
+// StopForwarding on the result when Terraform has exited.
 func CatchSignals() *SignalForwarder {
 	interrupted, interrupt := context.WithCancel(context.Background())
 	s := &SignalForwarder{Interrupted: interrupted, received: make(chan os.Signal, 8), done: make(chan struct{})}
@@ -56,8 +56,9 @@ func CatchSignals() *SignalForwarder {
 	return s
 }
 
-// StopForwarding stops forwarding signals to the engine, and ends the helper shell. Signals are still caught
-// afterwards, so that tfwitness survives to report the engine's exit status.
+// StopForwarding stops forwarding signals to Terraform. It also ends the idle /bin/sh process that CatchSignals started
+// in order to detect signals that are sent to the whole process group. Signals are still caught afterwards, so that
+// tfwitness survives to report Terraform's exit status.
 func (s *SignalForwarder) StopForwarding() {
 	s.done <- struct{}{}
 	<-s.done
@@ -93,8 +94,9 @@ func (s *SignalForwarder) forwardToEngine(interrupt context.CancelFunc, watcher 
 			hitGroup := watcher.stopAndReportIfSignalled()
 			watcher = startProcessGroupSignalDetector()
 			if hitGroup {
-				// Discard queued duplicates. timeout(1) signals tfwitness and then the whole group, and the engine
-				// has already received the group's signal.
+				// The signal went to the whole process group, so Terraform already has it. Discard any copies that are
+				// still queued, so that they are not forwarded. Copies occur because timeout(1) signals first tfwitness
+				// and then the whole group.
 				for len(s.received) > 0 {
 					<-s.received
 				}
@@ -105,8 +107,8 @@ func (s *SignalForwarder) forwardToEngine(interrupt context.CancelFunc, watcher 
 	}
 }
 
-// processGroupSignalDetector is an idle shell in our process group. If a signal kills it, that signal went to the whole group,
-// and so to the engine too. It is nil if no shell could be started.
+// processGroupSignalDetector is an idle /bin/sh process in tfwitness's process group. If a signal kills the shell, that
+// signal went to the whole group, and so to Terraform too. A nil detector means that no shell could be started.
 type processGroupSignalDetector struct {
 	command *exec.Cmd
 	stdin   io.Closer
@@ -120,12 +122,14 @@ func startProcessGroupSignalDetector() *processGroupSignalDetector {
 	return &processGroupSignalDetector{command: command, stdin: orders}
 }
 
-// stopAndReportIfSignalled ends the idle shell, and reports whether a signal had already killed it, which means that
-// the whole process group got the signal.
+// stopAndReportIfSignalled reports whether a signal was sent to tfwitness's whole process group. The detector
+// is an idle /bin/sh process in that group, so this method ends the process and checks whether a signal had already
+// killed it.
 func (b *processGroupSignalDetector) stopAndReportIfSignalled() bool {
 	if b == nil {
-		// Without the idle shell we must guess. If we are in a terminal's foreground, the terminal probably
-		// signalled the whole group.
+		// The /bin/sh process that detects signals to the whole process group could not be started, so guess. If
+		// tfwitness runs in a terminal's foreground, the signal probably came from the terminal, which signals the
+		// whole group.
 		return isForegroundProcessGroup()
 	}
 	time.Sleep(groupWait)

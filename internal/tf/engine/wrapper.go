@@ -25,12 +25,12 @@ func (e UnsupportedEngineWrapperError) Error() string {
 		"write `tfwitness --engine` before the engine's path, and then call the wrapper directly"
 }
 
-// ResolveEngineBehindWrapper predicts how a wrapper, such as a shell script or a version manager's shim, will run tofu
-// or terraform. It returns the real executable and its invocation, or an UnsupportedEngineWrapperError.
+// ResolveEngineBehindWrapper predicts how a wrapper, such as a shell script or a version manager like tfenv, will run
+// tofu or terraform. It returns the real executable and its invocation, or an UnsupportedEngineWrapperError.
 //
-// Running a wrapper an extra time could prompt for a one-time password or use up a token, so a shell script is only
-// simulated in memory. A known version manager is really run, with the harmless `version` command. The result is only a
-// prediction, and is superseded by the facts of the real process once that connects to the providers.
+// Running a shell script an extra time could prompt for a one-time password or use up a token, so a script is only
+// simulated in memory. A known version manager is really run, with the harmless `version` command. Later, when the real
+// Terraform process connects to the providers, tfwitness inspects that process and stops using the prediction.
 func (e Engine) ResolveEngineBehindWrapper(ctx context.Context, in Invocation) (Engine, Invocation, error) {
 	// Set TF_REATTACH_PROVIDERS to a recognisable value, to see whether the wrapper passes it on. The leading
 	// space does not change the meaning of its JSON.
@@ -53,21 +53,23 @@ func (e Engine) ResolveEngineBehindWrapper(ctx context.Context, in Invocation) (
 	return Engine{Path: start.Path}, Parse(start.Args, env, start.Dir), nil
 }
 
-// predictEngineLaunchByWrapper interprets a wrapper script in memory, and returns how it would start the engine, or a version
-// manager, for the user's command.
-func predictEngineLaunchByWrapper(ctx context.Context, wrapper shell.ProgramLaunch, command string) (shell.ProgramLaunch, error) {
+// predictEngineLaunchByWrapper simulates a shell script that wraps tofu or terraform. It returns the program launch by
+// which the script would run the user's subcommand, such as "plan". The launched program is tofu, terraform, or a
+// version manager that starts one of them.
+func predictEngineLaunchByWrapper(ctx context.Context, wrapper shell.ProgramLaunch, subcommand string) (shell.ProgramLaunch, error) {
 	isTarget := func(path string) bool { return !Engine{Path: path}.IsWrapperProgram() || isVersionManager(path) }
 	starts, err := shell.ScriptSimulator{IsTarget: isTarget}.Simulate(ctx, wrapper)
 	if err != nil {
 		return wrapper, fmt.Errorf("its wrapper %w", err)
 	}
-	// Simulate again with an engine that fails, because a wrapper may run init or other commands only after a failure.
+	// Simulate the script again, this time pretending that Terraform exits with an error. A script may run
+	// `terraform init` or other commands only after a failure.
 	startsAfterFailure, err := shell.ScriptSimulator{IsTarget: isTarget, TargetStatus: 1}.Simulate(ctx, wrapper)
 	if err != nil {
 		return wrapper, fmt.Errorf("its wrapper %w", err)
 	}
 
-	asked := slices.IndexFunc(starts, func(start shell.ProgramLaunch) bool { return invocationOfProgramLaunch(start).Command == command })
+	asked := slices.IndexFunc(starts, func(start shell.ProgramLaunch) bool { return invocationOfProgramLaunch(start).Command == subcommand })
 	if asked < 0 {
 		return wrapper, errUnseen
 	}
@@ -82,8 +84,10 @@ func predictEngineLaunchByWrapper(ctx context.Context, wrapper shell.ProgramLaun
 	return starts[asked], nil
 }
 
-// checkUnaffectedByReattachProviders returns an error if an engine command that a wrapper runs would behave differently
-// because it inherits tfwitness's TF_REATTACH_PROVIDERS. root is the root module of the user's own command.
+// checkUnaffectedByReattachProviders checks one tofu or terraform command that a wrapper script would run. Every
+// such command inherits the TF_REATTACH_PROVIDERS that tfwitness sets, and the function returns an error if that would
+// change the command's behaviour. For example, `init` would not install the providers. rootModuleDir is the folder of
+// the root module that the user asked to plan, apply or validate.
 func checkUnaffectedByReattachProviders(launch shell.ProgramLaunch, rootModuleDir string) error {
 	if _, understood := argumentsPassedOnToEngine(launch); !understood {
 		return errors.New("its wrapper has a version manager run something other than the engine")

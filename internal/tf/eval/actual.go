@@ -12,7 +12,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// ResourceInstance is one instance of a managed resource or a data source, evaluated with the real variable values.
+// ResourceInstance is one instance of a managed resource or a data source, evaluated with the variable values that the
+// user supplied.
 type ResourceInstance struct {
 	Addr   addrs.ResourceInstance
 	Object *DeclaredObject
@@ -54,12 +55,13 @@ type ExpandedModuleTree struct {
 	repetitions map[string]*expressionResult
 }
 
-// EvaluateAllResourceInstances evaluates every resource instance, in source order except that dependencies come first.
-// It calls visit once for each instance, and uses the result as the value of references to that instance. The module
-// tree must have been compiled for real variable values, by setting CompileOptions.Actual.
-func (p *CompiledModuleTree) EvaluateAllResourceInstances(inputs RootVariableLookup, visit func(*ResourceInstance) cty.Value) *ExpandedModuleTree {
+// EvaluateAllResourceInstances evaluates the configuration of every resource instance, in source order except that
+// dependencies come first. After evaluating an instance, it calls supplyValue to get the instance's attributes, which
+// are then used wherever another expression refers to that instance. The module tree must have been compiled with the
+// field CompileOptions.Actual set.
+func (p *CompiledModuleTree) EvaluateAllResourceInstances(inputs RootVariableLookup, supplyValue func(*ResourceInstance) cty.Value) *ExpandedModuleTree {
 	e := &ExpandedModuleTree{
-		program: p, inputs: inputs, visit: visit,
+		program: p, inputs: inputs, visit: supplyValue,
 		instances: map[string]*ResourceInstance{}, objects: map[string]*HashedValue{}, repetitions: map[string]*expressionResult{},
 	}
 	run := e.newEvaluation(e.resourceInstanceValue)
@@ -67,46 +69,50 @@ func (p *CompiledModuleTree) EvaluateAllResourceInstances(inputs RootVariableLoo
 	return e
 }
 
-// ReevaluateInstanceConfig evaluates an instance's configuration again, with objectOf giving new values for the resource
-// instances that it refers to. It is safe for concurrent use.
-func (e *ExpandedModuleTree) ReevaluateInstanceConfig(target *ResourceInstance, objectOf func(*ResourceInstance) cty.Value) (cty.Value, error) {
+// ReevaluateInstanceConfig evaluates a resource instance's configuration again. It calls valueOfDependency to get a new
+// value for each resource instance that the configuration refers to. It is safe for concurrent use.
+func (e *ExpandedModuleTree) ReevaluateInstanceConfig(target *ResourceInstance, valueOfDependency func(*ResourceInstance) cty.Value) (cty.Value, error) {
 	run := e.newEvaluation(func(_ *DeclaredObject, address addrs.ResourceInstance) *HashedValue {
 		if need := e.instances[address.String()]; need != nil {
-			return NewHashedValue(objectOf(need))
+			return NewHashedValue(valueOfDependency(need))
 		}
 		return unknown
 	})
 	return run.evaluateConfigurationBody(target.Object, run.contextOfResourceInstance(target))
 }
 
-// newEvaluation starts an evaluation in which objectOf gives the value of each referenced resource instance. objectOf
-// is called only when an expression needs that instance, so its calls reveal the expression's dependencies.
-func (e *ExpandedModuleTree) newEvaluation(objectOf func(*DeclaredObject, addrs.ResourceInstance) *HashedValue) *ModuleEvaluation {
+// newEvaluation starts an evaluation that calls valueOfInstance to get the value of each referenced resource instance.
+// That function is called only when an expression needs the instance, so the caller can use it to record the
+// expression's dependencies.
+func (e *ExpandedModuleTree) newEvaluation(valueOfInstance func(*DeclaredObject, addrs.ResourceInstance) *HashedValue) *ModuleEvaluation {
 	run := e.program.NewEvaluator().StartEvaluation(e.inputs)
 	run.keepKeys = e.keepOriginalInstanceKeys
 	run.objectOf = func(resource *DeclaredObject, at instanceEvalContext) *HashedValue {
 		if mode := resource.Resource.Mode; mode != addrs.Managed && mode != addrs.Data {
 			return unknown
 		}
-		return objectOf(resource, addrs.ResourceInstance{Module: at.scope.address(), Resource: resource.Resource.Addr(), Key: at.instanceKey(resource)})
+		return valueOfInstance(resource, addrs.ResourceInstance{Module: at.scope.address(), Resource: resource.Resource.Addr(), Key: at.instanceKey(resource)})
 	}
 	return run
 }
 
-// keepOriginalInstanceKeys makes every evaluation of a count or for_each give the same instances. It returns
-// the fresh result if that has the same instance keys as the block's first result, and otherwise the first result.
-// EvaluateAllResourceInstances stores the first result of every block, so later calls write nothing.
-func (e *ExpandedModuleTree) keepOriginalInstanceKeys(address string, fresh *expressionResult) *expressionResult {
-	first := e.repetitions[address]
+// keepOriginalInstanceKeys makes sure that a block has the same instances every time its count or for_each is
+// evaluated. If the latest result of that expression has the same instance keys as the first result for the same block,
+// the latest result is returned. Otherwise the first result is returned.
+//
+// Every block's first result is stored during EvaluateAllResourceInstances. After that, this method only reads, so it
+// is safe for concurrent use.
+func (e *ExpandedModuleTree) keepOriginalInstanceKeys(blockAddress string, latestResult *expressionResult) *expressionResult {
+	first := e.repetitions[blockAddress]
 	if first == nil {
-		e.repetitions[address] = fresh
-		return fresh
+		e.repetitions[blockAddress] = latestResult
+		return latestResult
 	}
-	hasSameKeys := slices.EqualFunc(first.elements, fresh.elements, func(a, b *HashedValue) bool {
+	hasSameKeys := slices.EqualFunc(first.elements, latestResult.elements, func(a, b *HashedValue) bool {
 		return a.attributes["key"] == nil || a.attributes["key"].RawEquals(b.attributes["key"].Value)
 	})
-	if hasSameKeys && first.state == fresh.state {
-		return fresh
+	if hasSameKeys && first.state == latestResult.state {
+		return latestResult
 	}
 	return first
 }
@@ -138,8 +144,8 @@ func (e *ExpandedModuleTree) evaluateResourceInstance(target *ResourceInstance) 
 	run.evaluateDependsOnTargets(target.Object, at.scope)
 	target.Config, target.Err = run.evaluateConfigurationBody(target.Object, at)
 
-	// The provider block gets an evaluation of its own, so that the block's references are not recorded as dependencies
-	// of the resource.
+	// Start a separate evaluation for the resource's provider block. The evaluation above records every resource that
+	// it reads as a dependency of this resource, and those that only the provider block reads must not count.
 	run = e.newEvaluation(e.resourceInstanceValue)
 	target.Provider = run.providerOf(target.Object, run.contextOfResourceInstance(target).scope)
 }
@@ -164,9 +170,9 @@ func (r *ModuleEvaluation) contextOfResourceInstance(target *ResourceInstance) i
 func isSameInstanceKey(a, b cty.Value) bool { return a == addrs.NoKey || a.RawEquals(b) }
 
 // evaluateConfigurationBody evaluates the body of a resource instance or a provider block into an object value.
-func (r *ModuleEvaluation) evaluateConfigurationBody(object *DeclaredObject, at instanceEvalContext) (cty.Value, error) {
-	w := &bodyEvaluator{run: r, building: object.Schema != nil}
-	value := w.evaluateBody(object, nil, at)
+func (r *ModuleEvaluation) evaluateConfigurationBody(resourceOrProvider *DeclaredObject, at instanceEvalContext) (cty.Value, error) {
+	w := &bodyEvaluator{run: r, building: resourceOrProvider.Schema != nil}
+	value := w.evaluateBody(resourceOrProvider, nil, at)
 	if len(w.Failures) > 0 {
 		// Only the error's summary is shown, because its detail might quote a secret value.
 		return cty.NilVal, fmt.Errorf("tfwitness cannot evaluate it: %s", w.Failures[0].Summary)
@@ -190,7 +196,9 @@ func (r *ModuleEvaluation) providerOf(resource *DeclaredObject, in *moduleInstan
 	return provider
 }
 
-// resourceValueFromRealInstances returns the value of a reference to a resource, built from the real values of its instances.
+// resourceValueFromRealInstances returns the value of a reference to a resource, such as aws_subnet.a. It gets the
+// value of each instance from the callback r.objectOf, and combines the values into a tuple for count or an object
+// for for_each.
 func (r *ModuleEvaluation) resourceValueFromRealInstances(resource *DeclaredObject, in *moduleInstance, expansion *expressionResult) *HashedValue {
 	var objects []cty.Value
 	for _, at := range r.instanceContextsOf(resource, in) {
@@ -199,13 +207,12 @@ func (r *ModuleEvaluation) resourceValueFromRealInstances(resource *DeclaredObje
 	return NewHashedValue(combineInstancesIntoReferenceValue(resource.Repetition, expansion, objects))
 }
 
-// evaluateAllResourcesInModule requests the value of every resource instance in a module instance and in its child
-// modules, which causes each to be evaluated.
-func (r *ModuleEvaluation) evaluateAllResourcesInModule(module *Module, in *moduleInstance, onUnexpanded func(address string)) {
+// evaluateAllResourcesInModule evaluates every resource instance in a module instance and in its child modules.
+func (r *ModuleEvaluation) evaluateAllResourcesInModule(module *Module, in *moduleInstance, onUnknownInstances func(address string)) {
 	objects := slices.DeleteFunc(slices.Collect(maps.Values(module.Objects)), func(o *DeclaredObject) bool { return o.Resource == nil && o.Child == nil })
 	slices.SortFunc(objects, compareBySourceOrder)
 	for _, object := range objects {
-		r.evaluateAllInstancesOf(object, in, onUnexpanded)
+		r.evaluateAllInstancesOf(object, in, onUnknownInstances)
 	}
 }
 
@@ -217,32 +224,33 @@ func compareBySourceOrder(a, b *DeclaredObject) int {
 	return cmp.Or(cmp.Compare(a.Range.Filename, b.Range.Filename), cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte))
 }
 
-// evaluateAllInstancesOf requests the value of every instance of a resource, or of every resource in a module call.
-// If the count or for_each is unknown or fails, it calls onUnexpanded instead.
-func (r *ModuleEvaluation) evaluateAllInstancesOf(object *DeclaredObject, in *moduleInstance, onUnexpanded func(address string)) {
-	if object.Repetition != nil {
-		if state := r.evaluateCountOrForEach(object, in).state; state == Unknown || state == Failed {
-			onUnexpanded(in.address().PrefixAddress(object.AddressInModule()))
+// evaluateAllInstancesOf evaluates every instance of a resource, or every resource instance inside a module call. If
+// the block's count or for_each is unknown or fails to evaluate, it calls onUnknownInstances with the block's
+// address instead.
+func (r *ModuleEvaluation) evaluateAllInstancesOf(resourceOrCall *DeclaredObject, in *moduleInstance, onUnknownInstances func(address string)) {
+	if resourceOrCall.Repetition != nil {
+		if state := r.evaluateCountOrForEach(resourceOrCall, in).state; state == Unknown || state == Failed {
+			onUnknownInstances(in.address().PrefixAddress(resourceOrCall.AddressInModule()))
 			return
 		}
 	}
-	if object.Child != nil {
-		for _, child := range r.childModuleInstances(object, in) {
-			r.evaluateAllResourcesInModule(object.Child, child, onUnexpanded)
+	if resourceOrCall.Child != nil {
+		for _, child := range r.childModuleInstances(resourceOrCall, in) {
+			r.evaluateAllResourcesInModule(resourceOrCall.Child, child, onUnknownInstances)
 		}
 		return
 	}
-	for _, at := range r.instanceContextsOf(object, in) {
-		r.objectOf(object, at)
+	for _, at := range r.instanceContextsOf(resourceOrCall, in) {
+		r.objectOf(resourceOrCall, at)
 	}
 }
 
-// evaluateDependsOnTargets requests the value of everything that is named in the depends_on of a block, or of any
-// module call that encloses it.
-func (r *ModuleEvaluation) evaluateDependsOnTargets(object *DeclaredObject, in *moduleInstance) {
-	for _, expr := range object.dependsOn {
+// evaluateDependsOnTargets evaluates everything that is named in the depends_on of a resource or module call, and in
+// the depends_on of every module call that encloses it.
+func (r *ModuleEvaluation) evaluateDependsOnTargets(resourceOrCall *DeclaredObject, in *moduleInstance) {
+	for _, expr := range resourceOrCall.dependsOn {
 		for _, reference := range expr.Variables() {
-			switch named, _ := object.Module.ResolveReference(reference); {
+			switch named, _ := resourceOrCall.Module.ResolveReference(reference); {
 			case named == nil:
 			case named.Resource != nil || named.Child != nil:
 				r.evaluateAllInstancesOf(named, in, func(string) {})

@@ -41,9 +41,9 @@ func variableDefaultOrUnknown(object *DeclaredObject) cty.Value {
 	}
 }
 
-// markSecretOrMakeUnknown keeps a secret value from being shown. When the module is evaluated with real variable values, it marks
-// the value as secret. When the check command evaluates it with generated inputs, it replaces the value with an
-// unknown one.
+// markSecretOrMakeUnknown keeps a secret value from being shown in a report. When a module is evaluated with the user's
+// own variable values, the secret gets a cty mark. When `tfwitness check` evaluates a module with variable values that
+// it generated, the secret is replaced with an unknown value.
 func (p *CompiledModuleTree) markSecretOrMakeUnknown(secret cty.Value) cty.Value {
 	if p.isActual {
 		return secret.Mark(funcs.Secret)

@@ -9,8 +9,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// bodyEvaluator evaluates the arguments and nested blocks in each instance of a resource or other object, and
-// collects the results.
+// bodyEvaluator evaluates the arguments and nested blocks in each instance of a resource, module call or other
+// declaration, and collects the results.
 type bodyEvaluator struct {
 	ObjectEvaluationResult
 	run *ModuleEvaluation
@@ -43,9 +43,10 @@ type nestedBlocksOfOneType struct {
 	values  []cty.Value
 }
 
-// evaluateBody evaluates the arguments and blocks inside a nested block or, if block is nil, inside the resource or
-// other top-level object. It also updates the hash of the configuration. Null arguments and absent blocks do not change
-// that hash, so two resources that would send the provider the same configuration get the same hash.
+// evaluateBody evaluates the arguments and blocks inside a nested block. If block is nil, it evaluates those at the top
+// level of the resource or other declaration. It also adds what it evaluates to w.hash. Null arguments and absent
+// blocks do not change that hash, so two resources that would send the provider the same configuration get the
+// same hash.
 func (w *bodyEvaluator) evaluateBody(object *DeclaredObject, block *ExprOrBlockNode, at instanceEvalContext) cty.Value {
 	nodes, schema := object.Nodes, object.Schema
 	if block != nil {
@@ -83,8 +84,9 @@ func (w *bodyEvaluator) evaluateBody(object *DeclaredObject, block *ExprOrBlockN
 	return buildBodyValue(schema, attributes, nested)
 }
 
-// argumentValueForResourceBody returns an argument's value for use in a resource's configuration. Sensitivity marks are
-// kept when evaluating with real variable values, and dropped when the check command evaluates with generated inputs.
+// argumentValueForResourceBody returns an argument's value for use in a resource's configuration. The value keeps
+// its cty marks, such as sensitive, when the module is evaluated with the user's own variable values. The marks are
+// dropped when `tfwitness check` evaluates the module with variable values that it generated.
 func (p *CompiledModuleTree) argumentValueForResourceBody(value *HashedValue) cty.Value {
 	if p.isActual {
 		return value.withMarks()

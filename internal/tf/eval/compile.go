@@ -22,13 +22,13 @@ type CompileOptions struct {
 	// nil, or return nil. Every attribute of a resource without a schema is unknown.
 	ResourceSchema func(*config.Resource) *protocol.BlockSchema
 	ProviderSchema func(source string) *protocol.BlockSchema
-	// Actual must be set to evaluate the module with the variable values of a real run. It is nil when the check
-	// command evaluates the module with generated inputs.
+	// Actual must be set to evaluate the module with the variable values that the user supplied. It is nil for
+	// `tfwitness check`, which evaluates the module with many sets of variable values that it generates.
 	Actual *WorkspaceAndWorkingDir
 }
 
-// WorkspaceAndWorkingDir holds the facts that only a real run of Terraform or OpenTofu has: its workspace and its
-// starting folder.
+// WorkspaceAndWorkingDir holds the selected workspace of a Terraform or OpenTofu run, and the folder in which the run
+// was started. They give the values of terraform.workspace and path.cwd.
 type WorkspaceAndWorkingDir struct {
 	Workspace string
 	// StartDir is the folder in which Terraform or OpenTofu was started. It is the value of path.cwd.

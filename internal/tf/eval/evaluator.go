@@ -52,8 +52,8 @@ type ModuleEvaluation struct {
 
 	*Evaluator
 	inputs RootVariableLookup
-	// objectOf, if set, returns the real value of a resource instance that an expression refers to. If it is nil,
-	// the resource's computed attributes are unknown.
+	// objectOf, if set, is called to get the attributes of a resource instance that an expression refers to. If
+	// objectOf is nil, the computed attributes of every resource are unknown.
 	objectOf func(*DeclaredObject, instanceEvalContext) *HashedValue
 	// keepKeys, if set, is given each new result of a count or for_each, and returns the result to use. It may return
 	// an earlier result, so that repeated evaluations all see the same instance keys.
@@ -72,8 +72,9 @@ func (e *Evaluator) StartEvaluation(inputs RootVariableLookup) *ModuleEvaluation
 // ValuePresence summarises the value of an argument or block: null, set, unknown, or failed to evaluate.
 type ValuePresence uint8
 
-// For an argument, Absent means null and Present means set. For a count, a for_each or a block, Absent, Present
-// and Several mean no instance, one, and more than one.
+// The possible values of ValuePresence. For an argument, Absent means that it is null, and Present means that it has a
+// value. For a count, a for_each or a nested block, Absent means no instances, Present means exactly one instance, and
+// Several means more than one.
 const (
 	Absent ValuePresence = iota
 	Present
@@ -86,12 +87,13 @@ const (
 // one instance.
 func (s ValuePresence) IsSet() bool { return s == Present || s == Several }
 
-// ExprOrBlockResult is the result of evaluating one argument or block in one instance.
+// ExprOrBlockResult is the result of evaluating one argument or nested block in one instance of a resource, module call
+// or other declaration.
 type ExprOrBlockResult struct {
 	Node  *ExprOrBlockNode
 	State ValuePresence
-	// Index is the position of the nested block that contains the argument or block, among the sibling blocks of the
-	// same type.
+	// Index says which of several nested blocks of the same type encloses the evaluated argument or block. For example,
+	// it is 1 for an argument inside a resource's second ingress block.
 	Index int
 	// Value is the value of the argument, or of a dynamic block's for_each. It is nil for a static block.
 	Value *HashedValue
@@ -105,8 +107,8 @@ const (
 	ExpressionFailed EvaluationFailureKind = iota
 	TooFewBlocks
 	TooManyBlocks
-	// SensitiveOutput is an output that exposes a sensitive value without `sensitive = true`. That is an error
-	// only in a root module.
+	// SensitiveOutput is the error for an output that exposes a sensitive value without `sensitive = true`. Terraform
+	// reports this error only for the outputs of a root module.
 	SensitiveOutput
 )
 
@@ -118,7 +120,8 @@ type EvaluationFailure struct {
 	// Culprit is the source range of the subexpression that failed, such as one function call. It is empty if the
 	// expression failed as a whole.
 	Culprit hcl.Range
-	// Uncertain is set when the instance may not exist, since a count or for_each is unknown.
+	// Uncertain is set if the error occurred in a resource or module instance that may not exist, because the count or
+	// for_each that creates the instance is unknown.
 	Uncertain bool
 }
 
@@ -144,8 +147,8 @@ type ResourceInstanceBody struct {
 	instance instanceEvalContext
 }
 
-// Value builds the instance's configuration as a cty value. This is slow, so callers first use Hash to see whether
-// they have met the same configuration before.
+// Value builds the resource instance's configuration as a cty value. This is slow, so callers should first check the
+// field Hash, and skip a configuration that they have already handled.
 func (b ResourceInstanceBody) Value() cty.Value {
 	builder := &bodyEvaluator{run: b.run, building: true}
 	return builder.evaluateBody(b.object, nil, b.instance)

@@ -14,8 +14,8 @@ func resultWithKnownInstances(value cty.Value, elements []*HashedValue) *express
 	return &expressionResult{value: NewHashedValue(value), elements: elements, state: ValuePresence(min(len(elements), int(Several)))}
 }
 
-// resultWithUnknownInstances returns the result of a count or for_each whose value is unknown. It has a single stand-in
-// instance with an unknown key.
+// resultWithUnknownInstances returns the evaluation result for a count or for_each whose value is unknown. The
+// result lists one placeholder instance with an unknown key, so that the block's body can still be evaluated once.
 func resultWithUnknownInstances(placeholderIterator *HashedValue, exceededLimit string) *expressionResult {
 	return &expressionResult{value: unknown, elements: []*HashedValue{placeholderIterator}, state: Unknown, limit: exceededLimit}
 }

@@ -28,8 +28,9 @@ type expressionResult struct {
 	limit   string
 	// work is the total size of the intermediate values that the expression built.
 	work int
-	// elements is set for a count, a for_each or a dynamic block. It holds the value of count, each or the
-	// iterator in every instance.
+	// elements is set only if the expression is a count or a for_each, including that of a dynamic block. It has one
+	// entry for each resulting instance: the value that `count`, `each` or the dynamic block's iterator has in
+	// that instance.
 	elements []*HashedValue
 }
 

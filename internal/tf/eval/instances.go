@@ -14,8 +14,9 @@ type attributeOrOutput struct {
 	value *HashedValue
 }
 
-// resourceOrModuleValue returns the value of a reference to a resource or a module call. The value has only the
-// attributes or outputs that the expression names, so that its cached result depends on as few inputs as possible.
+// resourceOrModuleValue returns the value of a reference to a resource or a module call. The value includes only the
+// attributes or outputs that the referring expression reads. That expression's cached result then stays valid when any
+// of the others change.
 func (r *ModuleEvaluation) resourceOrModuleValue(ref *reference, in *moduleInstance) *HashedValue {
 	object, key := ref.object, ref.id
 	var expansion *expressionResult
@@ -64,7 +65,8 @@ func (r *ModuleEvaluation) attributesOrOutputsRead(ref *reference, in *moduleIns
 	for _, at := range r.instanceContextsOf(ref.object, in) {
 		var members []attributeOrOutput
 		for _, name := range ref.members {
-			// An argument that is not set may get a default from the provider, so its attribute stays unknown.
+			// If the resource block sets the argument of this name to a known value, the attribute has the same value.
+			// Otherwise the attribute stays unknown, because the provider may supply a default.
 			if node := ref.object.ArgumentThatSetsAttribute(name); node != nil {
 				if argument := r.evaluateCached(node, at); argument.state == Present {
 					members = append(members, attributeOrOutput{name, argument.value})
@@ -88,8 +90,9 @@ func (o *DeclaredObject) ArgumentThatSetsAttribute(name string) *ExprOrBlockNode
 	return nil
 }
 
-// holdsOnlyPrimitives reports whether a type is a primitive, or a collection with no objects in it. In an object,
-// the provider might fill in further attributes.
+// holdsOnlyPrimitives reports whether a type is a primitive, or a collection of primitives at any depth. Callers need
+// to know this because a provider may add computed attributes to an object, so that an argument which holds objects can
+// end up with a different value than the configured one.
 func holdsOnlyPrimitives(ty cty.Type) bool {
 	if ty.IsCollectionType() {
 		return holdsOnlyPrimitives(ty.ElementType())

@@ -9,8 +9,8 @@ const (
 	maxStepsPerRun = 1_000_000
 	// maxHeldPerRun limits the total size of the large values that one evaluation of the module may hold in memory.
 	maxHeldPerRun = 2_000_000
-	// largeValue is the number of elements from which a value counts as large. Only large values count towards the
-	// memory limit maxHeldPerRun.
+	// largeValue is the size, in elements, at or above which a value counts towards the memory limit maxHeldPerRun.
+	// Smaller values are not counted.
 	largeValue = 2000
 	// maxRemembered limits the total size of the results that an Evaluator caches.
 	maxRemembered = 1_000_000

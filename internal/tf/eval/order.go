@@ -7,8 +7,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// inDependencyOrder sorts resources, variables and other objects so that each comes after its dependencies. If
-// there is a cycle, it returns an error for the first one that it finds.
+// inDependencyOrder sorts resources, variables and other declarations so that each comes after its dependencies. If
+// there are dependency cycles, it returns an error for the first cycle that it finds.
 func inDependencyOrder(objects []*DeclaredObject) ([]*DeclaredObject, hcl.Diagnostics) {
 	var ordered, trail []*DeclaredObject
 	done := map[*DeclaredObject]bool{}
@@ -52,8 +52,8 @@ func cycleError(members []*DeclaredObject) hcl.Diagnostics {
 	}}
 }
 
-// TransitiveDependencies returns every resource, variable and other object that this object depends on, directly or
-// indirectly. If any of them fails to evaluate, Terraform never evaluates this object.
+// TransitiveDependencies returns every resource, variable and other declaration that this one depends on, directly or
+// indirectly. If any of them fails to evaluate, Terraform never evaluates this declaration.
 func (o *DeclaredObject) TransitiveDependencies() []*DeclaredObject {
 	seen := map[*DeclaredObject]bool{o: true}
 	queue := []*DeclaredObject{o}

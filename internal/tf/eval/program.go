@@ -1,13 +1,15 @@
-// Package eval evaluates Terraform modules without a configured provider.
+// Package eval evaluates Terraform modules without a configured provider. It can be used in three ways.
 //
-// The check command evaluates a module with many sets of generated inputs, using Evaluator.StartEvaluation. Anything
-// that only a provider, an API or a newer Terraform could tell is then unknown, and never an error.
-// CompiledModuleTree.EvaluateAllResourceInstances uses real variable values instead, and asks its caller for the value
-// of each resource instance. PlanOrStateEvaluator evaluates single expressions with the resource values of an existing
-// plan or state.
+// Evaluator serves `tfwitness check`, which evaluates a module with many sets of generated variable values. A value
+// that only a provider, an API or a newer Terraform could supply is then unknown, and never an error.
+//
+// CompiledModuleTree.EvaluateAllResourceInstances evaluates a module with the user's own variable values, and asks its
+// caller for the attributes of each resource instance.
+//
+// PlanOrStateEvaluator evaluates single expressions with the resource values of an existing plan or state.
 //
 // Evaluation is on demand, so evaluating one resource costs only as much as its dependencies. The result of each
-// expression is cached, keyed by the values that it read.
+// expression is cached, keyed by the values that the expression read.
 package eval
 
 import (
@@ -30,8 +32,8 @@ type CompiledModuleTree struct {
 	// Objects holds the variables, local values, resources, module calls and outputs of every module, each after
 	// those that it depends on.
 	Objects []*DeclaredObject
-	// ProviderArguments holds the arguments of provider blocks. The check command never evaluates them, but uses their
-	// references to tell which variables hold credentials.
+	// ProviderArguments holds the arguments of provider blocks. `tfwitness check` does not evaluate these arguments. It
+	// only looks at which variables they refer to, to tell which variables hold credentials.
 	ProviderArguments []*ExprOrBlockNode
 
 	isActual  bool
@@ -51,8 +53,8 @@ type Module struct {
 	Outputs []*DeclaredObject
 
 	program *CompiledModuleTree
-	// providers holds the module's compiled provider blocks. It is filled only if the module is compiled for the
-	// variable values of a real run, and not for the check command's generated inputs.
+	// providers holds the module's compiled provider blocks. It is empty for `tfwitness check`, which never evaluates
+	// provider blocks.
 	providers map[*config.ProviderBlock]*DeclaredObject
 }
 
@@ -84,8 +86,8 @@ type DeclaredObject struct {
 
 	// Repetition is the count, for_each or enabled argument, if there is one.
 	Repetition *ExprOrBlockNode
-	// Nodes holds a resource's arguments and blocks, a call's arguments, or the one expression of
-	// a local value or an output.
+	// Nodes holds what is written inside the declaration: a resource's arguments and nested blocks, a module call's
+	// arguments, or the single expression of a local value or an output.
 	Nodes []*ExprOrBlockNode
 	// Conditions holds the conditions of validations and preconditions.
 	Conditions []*ExprOrBlockNode
@@ -100,17 +102,20 @@ type DeclaredObject struct {
 	Schema *protocol.BlockSchema
 	Child  *Module
 
-	// Unresolved holds the references, functions and arguments in this object that are declared nowhere.
+	// Unresolved holds the references, function calls and arguments in this declaration whose names are not defined,
+	// such as a reference to a variable that the module lacks.
 	Unresolved []UnresolvedName
 
-	// Needs holds the objects that this one directly depends on, and that Terraform therefore evaluates first.
+	// Needs holds the resources, variables and other declarations that this one directly depends on, and that Terraform
+	// therefore evaluates first.
 	Needs []*DeclaredObject
 
 	// dependsOn holds the entries of the depends_on argument of a resource or a module call.
 	dependsOn []hcl.Expression
 }
 
-// AddressInModule returns the object's address without that of its module.
+// AddressInModule returns the declaration's address relative to its module, such as "aws_vpc.main"
+// for module.network.aws_vpc.main.
 func (o *DeclaredObject) AddressInModule() string {
 	if o.Module.Call == nil {
 		return o.Address
@@ -118,16 +123,17 @@ func (o *DeclaredObject) AddressInModule() string {
 	return strings.TrimPrefix(o.Address, o.Module.Call.Address+".")
 }
 
-// HasInstances reports whether the object is a resource or a module call, the two things that have instances.
+// HasInstances reports whether the declaration is a resource or a module call, and so can have
+// several instances.
 func (o *DeclaredObject) HasInstances() bool { return o.Kind == Resource || o.Kind == Call }
 
-// HasMode reports whether the object is a resource block of the given mode, such as a data source.
+// HasMode reports whether the declaration is a resource block of the given mode, such as a data source.
 func (o *DeclaredObject) HasMode(mode addrs.ResourceMode) bool {
 	return o.Resource != nil && o.Resource.Mode == mode
 }
 
-// AllNodes yields the object's count or for_each, and then all its arguments and nested blocks at any depth, in
-// source order. It leaves out validations and preconditions.
+// AllNodes yields the count or for_each of a resource or other declaration, and then all its
+// arguments and nested blocks at any depth, in source order. It leaves out validations and preconditions.
 func (o *DeclaredObject) AllNodes() iter.Seq[*ExprOrBlockNode] {
 	return func(yield func(*ExprOrBlockNode) bool) {
 		if o.Repetition == nil || yield(o.Repetition) {
@@ -149,7 +155,8 @@ func walkNodes(nodes []*ExprOrBlockNode, yield func(*ExprOrBlockNode) bool) bool
 // a static block or a dynamic block.
 type ExprOrBlockRole int
 
-// The roles that an expression or nested block can have. Every role except StaticBlock comes with an expression.
+// The ways in which an expression or nested block can be used. StaticBlock is an ordinary nested block, and is the only
+// one of these that has no expression of its own.
 const (
 	Argument ExprOrBlockRole = iota
 	Count
@@ -165,7 +172,8 @@ type ExprOrBlockNode struct {
 	Role  ExprOrBlockRole
 	Owner *DeclaredObject
 	Name  string
-	// Path is the node's path within its resource, without indexes, such as "health_check.port".
+	// Path is the attribute path of this argument or nested block within its resource, without indexes, such
+	// as "health_check.port".
 	Path  string
 	Range hcl.Range
 	Expr  hclsyntax.Expression
@@ -178,8 +186,9 @@ type ExprOrBlockNode struct {
 	Field    *protocol.AttributeOrBlockSchema
 	// Receiver is set for an argument of a module call. It is the child module's variable that the argument sets.
 	Receiver *config.Variable
-	// Conceal is set if the value is secret and must be hidden once it is evaluated. When the check command evaluates
-	// with generated inputs, such a value becomes unknown unless it is null, empty or a bool.
+	// Conceal is set if the expression's value is secret, and so must be hidden as soon as it is evaluated.
+	// `tfwitness check` hides a secret by replacing it with an unknown value. It keeps a null, an empty value or a
+	// bool, because those reveal nothing.
 	Conceal bool
 
 	// schema is the schema of a nested block's own arguments and blocks.
@@ -190,8 +199,9 @@ type ExprOrBlockNode struct {
 	id      Hash
 	refs    []*reference
 	reads   []attributePathReadByExpression
-	// functions holds implementations for the calls in the expression that the standard function table lacks: functions
-	// with a core:: prefix, and stubs for unknown functions.
+	// functions holds the functions that this expression calls but that are not among the functions shared by the whole
+	// module tree. A name such as core::max maps to the function max. An unknown name maps to a stub that returns an
+	// unknown value.
 	functions map[string]function.Function
 }
 
@@ -230,7 +240,7 @@ func (n *ExprOrBlockNode) HasSensitiveOrEphemeralValue() bool {
 	return n.Conceal || setsSecretVariable || n.Field.IsSecret() || holdsSecretAttribute
 }
 
-// BlockHeaderText returns the first line of the object's block, such as `output "id"`.
+// BlockHeaderText returns the first line of the declaration's block, such as `output "id"`.
 func (o *DeclaredObject) BlockHeaderText() string {
 	switch o.Kind {
 	case Resource:

@@ -8,9 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// compileProviderBlock prepares a provider block for evaluation with the variable values of a real run. The check
-// command, which uses generated inputs, never evaluates provider blocks, so for that command it only records the
-// block's arguments in CompiledModuleTree.ProviderArguments.
+// compileProviderBlock prepares a provider block for evaluation. `tfwitness check` never evaluates provider blocks, so
+// for that command this method only records the block's arguments in CompiledModuleTree.ProviderArguments.
 func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBlock) {
 	owner := &DeclaredObject{Kind: Provider, Name: block.Name, Address: "provider." + block.Name, Module: module, Range: block.DeclRange}
 	var schema *protocol.BlockSchema

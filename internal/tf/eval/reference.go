@@ -14,8 +14,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// reference is one resolved reference in an expression, such as var.region. If the fields object and constant are both
-// nil, it refers to a name that an enclosing block defines: `each`, `count`, or the iterator of a dynamic block.
+// reference is one resolved reference in an expression, such as var.region. The field `object` is set for a reference
+// to something that the module declares, and the field `constant` for one with a fixed value, such as path.module. If
+// neither is set, the reference is to `each`, `count`, or the iterator of a dynamic block.
 type reference struct {
 	// names holds the leading names of the reference, such as ["var", "region"] for var.region.
 	names    []string
@@ -29,15 +30,16 @@ type reference struct {
 	id    Hash
 }
 
-// attributePathReadByExpression is the part of a referenced value that an expression reads, such as .port of var.config. A cached
-// result stays valid as long as that part is unchanged.
+// attributePathReadByExpression is the part of a referenced value that an expression reads. For var.config.port, it is
+// the attribute port of var.config. The expression's cached result stays valid when other parts of the referenced
+// value change.
 type attributePathReadByExpression struct {
 	ref        int
 	attributes []string
 }
 
-// ResolveReference parses a reference, and returns the variable, resource or other object that it names in this
-// module. The object is nil if the module declares no such thing.
+// ResolveReference parses a reference, and returns the variable, resource or other declaration that it names in this
+// module. The declaration is nil if the module has none of that name.
 func (m *Module) ResolveReference(traversal hcl.Traversal) (*DeclaredObject, addrs.Ref) {
 	ref := addrs.ParseRef(traversal)
 	if ref.Kind == addrs.Output {
@@ -111,8 +113,8 @@ func (c *compiler) resolveReference(node *ExprOrBlockNode, traversal hcl.Travers
 		}))}
 	default:
 		c.recordUndeclaredReference(node, ref, traversal.SourceRange())
-		// Any other reference has an unknown value. That includes terraform.workspace when the check command evaluates
-		// with generated inputs, and names that a newer Terraform may define.
+		// Any other reference has an unknown value. That includes names that a newer Terraform may define. It also
+		// includes terraform.workspace under `tfwitness check`, which does not assume any particular workspace.
 		return &reference{names: ref.Spelling, constant: unknown}
 	}
 }
@@ -131,18 +133,19 @@ func (c *compiler) builtInPathObjectValue(module *Module) *HashedValue {
 }
 
 // recordAttributeOrOutputRead records which attribute or output an expression reads from a resource or a module call.
-// rest is the part of the reference after the name, such as [0].id in aws_subnet.a[0].id. selected is the attribute
-// after a computed index or a splat, such as "id" in aws_subnet.a[*].id, or "" if there is none.
-func (r *reference) recordAttributeOrOutputRead(rest hcl.Traversal, selected string) {
+// stepsAfterName is the part of the reference after the block's name, such as [0].id in aws_subnet.a[0].id.
+// attributeAfterIndexOrSplat is the attribute after a computed index or a splat, such as "id" in aws_subnet.a[*].id, or
+// "" if there is none.
+func (r *reference) recordAttributeOrOutputRead(stepsAfterName hcl.Traversal, attributeAfterIndexOrSplat string) {
 	member := ""
 	if repetition := r.object.Repetition; repetition != nil && repetition.Role != Enabled {
-		if len(rest) == 0 {
-			member = selected
+		if len(stepsAfterName) == 0 {
+			member = attributeAfterIndexOrSplat
 		} else {
-			rest = rest[1:]
+			stepsAfterName = stepsAfterName[1:]
 		}
 	}
-	if names := addrs.NamesBeforeFirstIndex(rest); len(names) > 0 {
+	if names := addrs.NamesBeforeFirstIndex(stepsAfterName); len(names) > 0 {
 		member = names[0]
 	}
 	if member == "" {
@@ -177,9 +180,9 @@ func attributeNamesAfterIndexOrSplat(expr hclsyntax.Expression) map[hcl.Range]st
 	return selected
 }
 
-// addReferencesAsDependencies records everything that an expression refers to as a dependency of the resource, variable
-// or other object that the expression belongs to. As in Terraform's graph, an argument of a module call belongs to the
-// child module's variable, and not to the call.
+// addReferencesAsDependencies records everything that an expression refers to as a dependency of the resource, output
+// or other declaration that contains the expression. For an argument of a module call, the dependencies are recorded on
+// the child module's variable and not on the call, as in Terraform's own dependency graph.
 func addReferencesAsDependencies(node *ExprOrBlockNode) {
 	owner := node.Owner
 	switch {

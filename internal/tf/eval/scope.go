@@ -33,8 +33,8 @@ type instanceEvalContext struct {
 	uncertain bool
 }
 
-// iteratorBinding is the current value of each, count or a dynamic block's iterator. outer links to the binding of the
-// enclosing block.
+// iteratorBinding is the current value of `each`, `count` or a dynamic block's iterator. Such blocks can be nested, so
+// the field outer points to the iteratorBinding of the enclosing block.
 type iteratorBinding struct {
 	binder *ExprOrBlockNode
 	value  *HashedValue
@@ -83,8 +83,8 @@ func (r *ModuleEvaluation) childModuleInstances(call *DeclaredObject, parent *mo
 	return children
 }
 
-// instanceContextsOf returns an evaluation context for each instance of a resource or other object. If the count or
-// for_each is unknown, it returns one context, flagged as an instance that may not exist. If the count or for_each
+// instanceContextsOf returns an evaluation context for each instance of a resource or other declaration. If the count
+// or for_each is unknown, it returns one context, flagged as an instance that may not exist. If the count or for_each
 // fails to evaluate, it returns none.
 func (r *ModuleEvaluation) instanceContextsOf(object *DeclaredObject, in *moduleInstance) []instanceEvalContext {
 	at := instanceEvalContext{scope: in, uncertain: in.uncertain}
@@ -95,12 +95,12 @@ func (r *ModuleEvaluation) instanceContextsOf(object *DeclaredObject, in *module
 }
 
 // evaluateCountOrForEach evaluates the count, for_each or enabled argument of a resource or a module call.
-func (r *ModuleEvaluation) evaluateCountOrForEach(object *DeclaredObject, in *moduleInstance) *expressionResult {
-	fresh := r.evaluateCached(object.Repetition, instanceEvalContext{scope: in})
+func (r *ModuleEvaluation) evaluateCountOrForEach(resourceOrCall *DeclaredObject, in *moduleInstance) *expressionResult {
+	fresh := r.evaluateCached(resourceOrCall.Repetition, instanceEvalContext{scope: in})
 	if r.keepKeys == nil {
 		return fresh
 	}
-	return r.keepKeys(in.address().PrefixAddress(object.AddressInModule()), fresh)
+	return r.keepKeys(in.address().PrefixAddress(resourceOrCall.AddressInModule()), fresh)
 }
 
 func (r *ModuleEvaluation) instanceContextPerElement(

@@ -9,9 +9,9 @@ import (
 // maxShared limits the total size of the expression results in the cache that all Evaluators of one module tree share.
 const maxShared = 10 * meter.MaxSize
 
-// sharedResultCache lets the Evaluators of one module tree reuse each other's expression results. When an Evaluator
-// finds a result here, it still adds the full cost of computing it to its Work counter, so that the counter does not
-// depend on which Evaluator got there first.
+// sharedResultCache lets the Evaluators of one module tree reuse each other's expression results. Each
+// Evaluator counts how much computation it has done, in Evaluator.Work. A result from this cache is counted as if the
+// Evaluator had computed the result itself, so that the count does not depend on the timing of the other Evaluators.
 type sharedResultCache struct {
 	mutex   sync.RWMutex
 	results map[Hash]*expressionResult

@@ -26,8 +26,8 @@ type UnresolvedName struct {
 	// Certain is set if the name cannot be valid in any newer version of Terraform or OpenTofu, as with an
 	// undeclared variable.
 	Certain bool
-	// Misspelled is set for a call to an unknown function whose name is close to a real one. Terraform reports
-	// such a call only if it evaluates that branch of a conditional, and never inside try.
+	// Misspelled is set for a call to an unknown function whose name is close to that of a real function. Such a call
+	// does not always fail: Terraform ignores it inside try(), and in the branch of a conditional that is not taken.
 	Misspelled bool
 }
 
@@ -57,7 +57,8 @@ func (c *compiler) recordUndeclaredReference(node *ExprOrBlockNode, ref addrs.Re
 		problem.Summary = "Invalid reference"
 		problem.Detail = fmt.Sprintf("%q alone refers to nothing. If it is meant as text, it needs quotes.", ref.Spelling[0])
 	case ref.Kind == addrs.ResourceBlock && ref.Spelling[0] == ref.Resource.Type:
-		// A name such as foo.bar looks like a resource, but foo may be a built-in name in a newer Terraform.
+		// A reference such as foo.bar looks like an undeclared resource. But foo may be a built-in object in a newer
+		// Terraform, so the reference is not certain to be an error.
 		certain = false
 		problem.Summary = "Reference to undeclared resource"
 		problem.Detail = fmt.Sprintf("This module declares no %s, and no enclosing block has an iterator of that name.", spelled)

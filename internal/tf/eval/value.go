@@ -60,8 +60,8 @@ func NewHashedValue(value cty.Value) *HashedValue {
 	result := hashValue(plain)
 	if len(marks) > 0 {
 		result.Hash = combineHashes(hashMarks(marks), result.Hash)
-		// A mark on an object applies to each attribute too, so the attributes' own hashes can no longer be used
-		// as cache keys.
+		// If the value is an object, its marks apply to each attribute too. The hashes of the individual attributes do
+		// not reflect those marks, so drop them to keep them from being used as cache keys.
 		result.attributes = nil
 	}
 	if len(marks) > 0 || result.hasMarks() {
@@ -79,8 +79,8 @@ func hashMarks(marks cty.ValueMarks) Hash {
 	return hash
 }
 
-// hashValue returns a cty value together with its hash. The value itself must have no cty marks, such as sensitive, but
-// its elements may. If one does, the result's marked field is set.
+// hashValue returns a cty value together with its hash. The outermost value must have no cty marks, such as sensitive.
+// Its elements may have marks, and in that case the result's field `marked` is set.
 func hashValue(value cty.Value) *HashedValue {
 	result := &HashedValue{Value: value, size: meter.ShallowValueSize(value)}
 	switch ty := value.Type(); {

@@ -41,8 +41,8 @@ type PlanOrStateEvaluator struct {
 // loop variables: `each`, `count`, the iterators of dynamic blocks and the variables of for expressions.
 type EvaluationFrame struct {
 	*moduleInstanceEvalState
-	// outer is the enclosing scope, to which this one adds a single loop variable such as `each`. It is nil for the
-	// outermost scope of a module instance.
+	// outer is the enclosing evaluation scope. Each nested scope adds one loop variable, such as `each`, to the scope
+	// that encloses it. outer is nil for the outermost scope of a module instance.
 	outer   *EvaluationFrame
 	name    string
 	binding LoopVariableBinding
@@ -98,7 +98,7 @@ type LoopVariableBinding struct {
 // ElementKeyOrValue says whether a loop variable holds the key of a collection's element, its value, or both.
 type ElementKeyOrValue int
 
-// What a loop variable can hold of a collection's element: its key and value, only its key, or only its value.
+// The kinds of loop variable. A loop variable holds the current element's key, the element's value, or both.
 const (
 	// KeyAndValue means that the loop variable is an object with the attributes key and value, like `each` or the
 	// iterator of a dynamic block.
@@ -171,8 +171,8 @@ func (f *EvaluationFrame) evaluateCached(expr hcl.Expression) expressionValueAnd
 // and succeeded is false.
 func (f *EvaluationFrame) EvaluateUncached(expr hcl.Expression) (value cty.Value, succeeded bool) {
 	defer func() {
-		// The cty library panics when it is misused. That can happen when source code from an earlier Git revision is
-		// evaluated with the current values.
+		// The cty library panics on operations that do not fit a value's type. That can happen here when an expression
+		// from an earlier Git revision is evaluated with values from the current plan or state.
 		if recover() != nil {
 			value, succeeded = cty.DynamicVal, false
 		}

@@ -56,8 +56,8 @@ func (i *ExpandedBlockInstances) addInstance(key cty.Value, frame *EvaluationFra
 // instances. The result is cached.
 func (f *EvaluationFrame) ExpandCountOrForEach(repetition config.CountOrForEach) *ExpandedBlockInstances {
 	if f.expansions[repetition] == nil {
-		// Cache "instances unknown" first, so that a count or for_each which refers to its own block does not
-		// recurse forever.
+		// Before evaluating the count or for_each, cache a result which says that the instances are unknown. If the
+		// expression refers to its own block, it then finds that result and does not recurse forever.
 		f.expansions[repetition] = &ExpandedBlockInstances{}
 		f.expansions[repetition] = f.Top.expandCountOrForEachUncached(repetition)
 	}

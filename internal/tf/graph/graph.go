@@ -37,19 +37,21 @@ type expressionKey struct {
 
 func (n ScopedExpression) key() expressionKey { return expressionKey{n.Module, n.Expr.Range()} }
 
-// ResolvedReference is one reference in an expression, with the declaration that it refers to. Only the fields for that
-// kind of reference are set, and none is set if the module has no such declaration.
+// ResolvedReference is one reference in an expression, together with the declaration that it refers to. Which fields
+// are set depends on the kind of declaration: for example, Block is set only for a resource. None of these fields is
+// set if the module has no such declaration.
 type ResolvedReference struct {
 	addrs.Ref
 	Variable *config.Variable
-	// Block is the resource or data source that is referred to. The FirstAttribute method says which of its attributes
-	// is read.
+	// Block is the resource or data source that is referred to. To learn which of its attributes is read, call
+	// FirstAttribute on the ResolvedReference.
 	Block *config.Resource
 	// Outputs is set for a reference to a module call. It holds the output that the reference names, or all of the
 	// child module's outputs if the reference names none.
 	Outputs []*config.Output
-	// Sources holds the expressions that give the reference its value: the definition of a local value, the
-	// calling module's argument for a variable, the values of module outputs, or the for_each for `each`.
+	// Sources holds the expressions that give the reference its value. For a local value, that is its definition. For a
+	// variable, it is the argument in the calling module block. For a module call, it is the values of the outputs. For
+	// `each`, it is the enclosing block's for_each.
 	Sources []ScopedExpression
 }
 

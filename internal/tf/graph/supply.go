@@ -35,8 +35,8 @@ type ValueSource struct {
 type ValueSourceTracer struct {
 	given *config.RootVariableSources
 	steps int
-	// incomplete is set once the current trace has reached a value that the source does not show, such as a
-	// resource's attribute.
+	// incomplete is set if, while following the current argument back to its origin, the tracer has reached a value
+	// that cannot be read from the source, such as a resource's attribute.
 	incomplete bool
 }
 
@@ -53,8 +53,8 @@ type possibleValueWithSourceRange struct {
 	at    hcl.Range
 	// fromFile is set if any part of the value comes from a .tfvars file.
 	fromFile bool
-	// guessed is set if this value is only one of several possibilities, because an index or a condition on the
-	// way to it is unknown.
+	// guessed is set if the tracer could not tell whether the expression really has this value. For example, if the
+	// condition in `c ? "a" : "b"` is unknown, both "a" and "b" are guesses. An unknown index has the same effect.
 	guessed bool
 }
 
@@ -69,8 +69,8 @@ type valueTracingScope struct {
 	iterators, names map[string]loopElementBinding
 }
 
-// loopElementBinding is what a loop variable or iterator stands for: the element of a collection with a certain key. An
-// unknown key means any element.
+// loopElementBinding says which element of which collection a loop variable, such as `each`, currently refers to. If
+// the element's key is an unknown value, the loop variable may refer to any element of the collection.
 type loopElementBinding struct {
 	scope      *valueTracingScope
 	collection hcl.Expression
@@ -79,10 +79,10 @@ type loopElementBinding struct {
 	isKey bool
 }
 
-// TraceArgument finds where the value of a resource's argument was originally written, such as in a variable's default.
-// instanceAddress is the address of the resource instance, which may lack its instance keys. location is where the
-// argument is written in the resource, and remainingPath leads from there to the value. sentValue is the value that the
-// provider received.
+// TraceArgument finds where the value of a resource's argument was originally written, such as in a
+// variable's default. instanceAddress is the address of the resource instance, which may lack its instance keys.
+// location is where the argument is written in the resource block. If only a part of the argument is of interest, such
+// as one key of `tags = var.tags`, remainingPath selects that part. sentValue is the value that the provider received.
 func (t *ValueSourceTracer) TraceArgument(
 	module *config.Module,
 	resource *config.Resource,
@@ -183,15 +183,15 @@ func (s *valueTracingScope) withInstanceKey(repetition config.CountOrForEach, ke
 	return s.withIterator("count", loopElementBinding{key: key})
 }
 
-func (s *valueTracingScope) withIterator(name string, e loopElementBinding) *valueTracingScope {
+func (s *valueTracingScope) withIterator(name string, binding loopElementBinding) *valueTracingScope {
 	inner := *s
-	inner.iterators = copyWithEntry(s.iterators, name, e)
+	inner.iterators = copyWithEntry(s.iterators, name, binding)
 	return &inner
 }
 
-func (s *valueTracingScope) withLoopVariable(name string, e loopElementBinding) *valueTracingScope {
+func (s *valueTracingScope) withLoopVariable(name string, binding loopElementBinding) *valueTracingScope {
 	inner := *s
-	inner.names = copyWithEntry(s.names, name, e)
+	inner.names = copyWithEntry(s.names, name, binding)
 	return &inner
 }
 
@@ -252,8 +252,9 @@ func (t *ValueSourceTracer) traceThroughLoopElement(e loopElementBinding, at hcl
 	if !e.isKey {
 		return found
 	}
-	// For a set, each.key equals the element itself. So report the source range of the element that equals the key or,
-	// if only one element was found, the range of that element.
+	// The loop variable holds a key, as each.key does. In a set, the key is the element itself, so report the source
+	// range of the element that equals the key. If there is no such element but only one element was found, report that
+	// element's range.
 	if own := slices.IndexFunc(found, func(c possibleValueWithSourceRange) bool { return compare.Equal(c.value, e.key) }); own >= 0 || len(found) == 1 {
 		at = found[max(own, 0)].at
 	}
@@ -288,8 +289,8 @@ func (t *ValueSourceTracer) traceThroughVariable(s *valueTracingScope, variable 
 	return append(found, t.optionalAttributeDefaults(s, variable, path)...)
 }
 
-// optionalAttributeDefaults returns the defaults that optional(type, default) in a variable's type gives to the
-// attributes along the path.
+// optionalAttributeDefaults returns the default values that a variable's type constraint supplies for the attributes in
+// path. For example, the type object({port = optional(number, 80)}) supplies 80 for the path .port.
 func (t *ValueSourceTracer) optionalAttributeDefaults(
 	s *valueTracingScope,
 	variable *config.Variable,

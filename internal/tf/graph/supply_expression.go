@@ -16,8 +16,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// possibleValuesOf returns the values that an expression may have at an attribute path, the likeliest first. at is the
-// source range to report if the value is written in this expression itself.
+// possibleValuesOf returns the values that an expression may have at an attribute path, the likeliest first. Each value
+// comes with the source range where it is written. For a value that is written directly in expr, and not reached
+// through a reference, that range is the parameter `at`.
 func (t *ValueSourceTracer) possibleValuesOf(s *valueTracingScope, expr hcl.Expression, at hcl.Range, path []cty.Value) []possibleValueWithSourceRange {
 	t.steps++
 	if t.steps > maxTraceSteps {
@@ -151,8 +152,8 @@ func (t *ValueSourceTracer) traceIntoCollectionExpression(
 		}
 	case *hclsyntax.TupleConsExpr:
 		for i, item := range e.Exprs {
-			// A key that is not a known number, such as an element of a set, gives no position, so any item may be
-			// the one.
+			// Only a known number selects one item of a [...] literal. For any other key, such as an element of a set,
+			// every item is a possible match.
 			if !isName || key.Type() != cty.Number {
 				found = append(found, markValuesAsUncertain(t.possibleValuesOf(s, item, item.Range(), rest))...)
 			} else if compare.Equal(key, cty.NumberIntVal(int64(i))) {
@@ -175,7 +176,8 @@ func (t *ValueSourceTracer) traceIntoCollectionExpression(
 }
 
 // pureFunctions are the Terraform functions that ValueSourceTracer evaluates. Each only rearranges or reformats its
-// arguments, so a result that is computed from literals is no more secret than those literals.
+// arguments. So if the arguments are literals, anyone who can read the source can work out the result, and the result
+// need not be treated as a secret.
 var pureFunctions = map[string]function.Function{
 	"concat": stdlib.ConcatFunc, "format": stdlib.FormatFunc, "join": stdlib.JoinFunc, "jsonencode": stdlib.JSONEncodeFunc,
 	"lower": stdlib.LowerFunc, "merge": stdlib.MergeFunc, "trimspace": stdlib.TrimSpaceFunc, "upper": stdlib.UpperFunc,

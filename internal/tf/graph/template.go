@@ -11,9 +11,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// minSeparator is the minimum length of the literal text between two interpolations in a template for that text to be
-// used to split the resulting string into its interpolated values. A shorter text, such as "-", could also occur inside
-// one of those values, which may be a secret.
+// minSeparator is used when a string that came from a template, such as "${a} and ${b}", is split back into its
+// interpolated values. The literal text between two interpolations is trusted as a separator only if it has at least
+// this many bytes. A shorter text, such as "-", could also occur inside one of the values, which may be a secret.
 const minSeparator = 4
 
 // InterpolatedPartsOfSecret returns the parts of a sensitive string that came from interpolations. For the expression
@@ -42,9 +42,9 @@ func (s ReferenceScope) InterpolatedPartsOfSecret(expr hcl.Expression, value str
 	return []string{value}
 }
 
-// isWholeLocalOrNonSecretVariable reports whether a reference, such as local.url, takes its whole value from exactly one other
-// expression: a local value's definition or a module call's argument. It is false for a sensitive variable, whose whole
-// value is secret no matter how the calling module builds it.
+// isWholeLocalOrNonSecretVariable reports whether a reference is to an entire local value or variable, such as
+// local.url, whose value is defined by exactly one expression. It returns false for a sensitive or ephemeral variable,
+// because all of that variable's value is secret, however the calling module builds the value.
 func isWholeLocalOrNonSecretVariable(reference ResolvedReference) bool {
 	if len(reference.Rest) > 0 || len(reference.Sources) != 1 {
 		return false
@@ -53,7 +53,7 @@ func isWholeLocalOrNonSecretVariable(reference ResolvedReference) bool {
 	return reference.Kind == addrs.Local || isPlainVariable
 }
 
-func interpolatedParts(template *hclsyntax.TemplateExpr, value string) []string {
+func interpolatedParts(template *hclsyntax.TemplateExpr, rendered string) []string {
 	// Collect the template's literal text: literals[i] precedes the i-th interpolation, and the last entry follows
 	// the last interpolation.
 	literals := []string{""}
@@ -64,10 +64,10 @@ func interpolatedParts(template *hclsyntax.TemplateExpr, value string) []string 
 			literals = append(literals, "")
 		}
 	}
-	rest, starts := strings.CutPrefix(value, literals[0])
+	rest, starts := strings.CutPrefix(rendered, literals[0])
 	rest, ends := strings.CutSuffix(rest, literals[len(literals)-1])
 	if !starts || !ends || len(literals) == 1 {
-		return []string{value}
+		return []string{rendered}
 	}
 	var parts []string
 	for _, separator := range literals[1 : len(literals)-1] {

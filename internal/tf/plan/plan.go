@@ -136,9 +136,10 @@ func (i *ResourceInstance) diff(want, have cty.Value) []compare.Difference {
 	return compare.Diff(compare.NullBlocksToEmpty(i.Schema, want), compare.NullBlocksToEmpty(i.Schema, have))
 }
 
-// ValueAtCorrespondingPath looks up an attribute path in one version of the instance, such as its refreshed value, when the path was
-// found in another version, such as its planned value. Without a schema, the elements of arrays are first reordered to
-// match, so that an index in the path selects the corresponding element.
+// ValueAtCorrespondingPath returns the part of value at an attribute path that was found in another value of the same
+// instance. For example, it can look up a path from the planned attributes in the refreshed attributes. If the instance
+// has no schema, the arrays in value are first reordered to match those in valueThatPathCameFrom, so that an index
+// selects the corresponding element in both.
 func (i *ResourceInstance) ValueAtCorrespondingPath(value, valueThatPathCameFrom cty.Value, path cty.Path) cty.Value {
 	if i.Schema == nil && len(path) > 0 {
 		value = reorderNestedArraysToMatch(valueThatPathCameFrom, value)

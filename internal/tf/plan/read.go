@@ -32,8 +32,9 @@ type planJSONIdentifyingFields struct {
 	Level         string           `json:"@level"`
 }
 
-// Parse reads the output of `terraform show -json` for a saved plan. schemaOf may be nil. Error messages are worded to
-// follow the prefix "cannot explain FILE:", and never quote a value from the plan.
+// Parse reads the output of `terraform show -json` for a saved plan. schemaOf may be nil if no provider schemas are
+// available. The errors never quote a value from the plan. They are worded so that the caller can print them after a
+// prefix such as "cannot explain plan.json:".
 func Parse(text []byte, schemaOf ResourceSchemaLookup) (*Plan, error) {
 	if err := checkIsSupportedPlanJSON(text); err != nil {
 		return nil, err

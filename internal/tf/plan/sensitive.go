@@ -15,8 +15,9 @@ import (
 func (i *ResourceInstance) SensitiveValues() iter.Seq[cty.Value] {
 	return func(yield func(cty.Value) bool) {
 		for _, o := range i.storedRefreshedAndPlannedObjects() {
-			// Apply the sensitive marks of each version (stored, refreshed and planned) to every version. An attribute
-			// that is sensitive only before or only after the change is then hidden in both.
+			// The instance has three sets of attributes: stored, refreshed and planned. Apply the sensitive marks of
+			// each set to all three. An attribute that is sensitive only before the change, or only after it, is then
+			// hidden on both sides of the change.
 			for _, marked := range i.storedRefreshedAndPlannedObjects() {
 				if !yieldSensitiveParts(o.json, marked.sensitive, yield) {
 					return
@@ -50,10 +51,10 @@ func yieldSensitiveParts(value, marks any, yield func(cty.Value) bool) bool {
 	return true
 }
 
-// PathStepsToSensitiveValue returns the number of leading steps of an attribute path that reach a wholly sensitive value,
-// before or after the planned change. For tags["a"], that is 1 if all of tags is sensitive. isSensitive is false if
-// the path passes through no sensitive value. If one element of a list or set is sensitive, all its elements are
-// treated as sensitive.
+// PathStepsToSensitiveValue follows an attribute path until it reaches a value that is marked sensitive, before or
+// after the planned change, and returns how many steps it took. For example, the path tags["a"] gives 1 if the whole
+// tags map is sensitive. isSensitive is false if the path passes through no sensitive value. If one element of a list
+// or set is sensitive, all its elements are treated as sensitive.
 func (i *ResourceInstance) PathStepsToSensitiveValue(path cty.Path) (steps int, isSensitive bool) {
 	for steps := range len(path) + 1 {
 		if slices.ContainsFunc(i.sensitiveMarksAtPath(path[:steps]), isTrue) {

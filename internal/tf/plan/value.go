@@ -14,8 +14,8 @@ import (
 // use, since most instances in a large plan are never looked at.
 type resourceObjectJSON struct {
 	json any
-	// unknown and sensitive mirror the structure of the json field, like after_unknown and after_sensitive in the plan.
-	// They hold true wherever a value is unknown or sensitive.
+	// unknown and sensitive have the same structure as the attributes in the field `json`, like after_unknown and
+	// after_sensitive in Terraform's plan JSON. They hold true wherever a value is unknown or sensitive, respectively.
 	unknown, sensitive any
 
 	decoded cty.Value

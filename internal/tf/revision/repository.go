@@ -28,8 +28,8 @@ type Repository struct {
 	// Top is the top folder of the work tree.
 	Top string
 
-	// reader is a running `git cat-file --batch` process. For each object name that is written to requests, it prints
-	// that object to answers.
+	// reader is a running `git cat-file --batch` process. The fields `requests` and `answers` are its standard input
+	// and output: for each Git object name that it is sent, it prints that object's content.
 	reader   *exec.Cmd
 	requests io.WriteCloser
 	answers  *bufio.Reader

@@ -94,8 +94,8 @@ func WorkTreeRoot(ctx context.Context, dir string) (string, error) {
 
 // PathInCheckout translates a path in the work tree, which must be free of symbolic links, to the same path in the
 // temporary folder. The file need not exist. It returns false for a path outside the work tree.
-func (c *TempCheckout) PathInCheckout(inWorkTree string) (string, bool) {
-	relative, err := filepath.Rel(c.Top, inWorkTree)
+func (c *TempCheckout) PathInCheckout(workTreePath string) (string, bool) {
+	relative, err := filepath.Rel(c.Top, workTreePath)
 	if err != nil || !filepath.IsLocal(relative) {
 		return "", false
 	}
@@ -103,17 +103,19 @@ func (c *TempCheckout) PathInCheckout(inWorkTree string) (string, bool) {
 }
 
 // IsGitIgnored reports whether Git ignores a file of the work tree. A tracked file is never ignored.
-func (c *TempCheckout) IsGitIgnored(ctx context.Context, inWorkTree string) bool {
-	_, err := runGit(ctx, filepath.Dir(inWorkTree), "check-ignore", "--quiet", "--", "./"+filepath.Base(inWorkTree))
+func (c *TempCheckout) IsGitIgnored(ctx context.Context, workTreePath string) bool {
+	_, err := runGit(ctx, filepath.Dir(workTreePath), "check-ignore", "--quiet", "--", "./"+filepath.Base(workTreePath))
 	return err == nil
 }
 
 // Remove deletes the temporary folder.
 func (c *TempCheckout) Remove() { _ = os.RemoveAll(c.dir) }
 
-// gitCommand returns a git command that finds its repository from dir. Inside a Git hook GIT_DIR is set, which
-// would make Git treat dir as the top of the work tree. So such variables are removed, unless GIT_WORK_TREE is an
-// absolute path.
+// gitCommand returns a git command that runs in the repository that contains dir.
+//
+// When tfwitness runs inside a Git hook, GIT_DIR is set, which would make Git treat dir as the top of the work tree.
+// The command therefore runs without GIT_DIR, GIT_WORK_TREE and GIT_INDEX_FILE. If GIT_WORK_TREE is an absolute path,
+// Git cannot mistake the top of the work tree, and the three variables are kept.
 func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
 	env := environ.Environ(os.Environ()).WithVariables("GIT_OPTIONAL_LOCKS=0")
@@ -204,34 +206,34 @@ func (c *TempCheckout) writeFiles(ctx context.Context, submodulePath string, fil
 
 // writeFile reads the next file from the output of `git cat-file --batch`, and writes it under root. That output
 // is a header line, the content, and a line break.
-func (c *TempCheckout) writeFile(root *os.Root, wanted gitTreeEntry, contents *bufio.Reader) error {
-	if header, err := contents.ReadString('\n'); err != nil || !strings.Contains(header, " blob ") {
-		return fmt.Errorf("the repository lacks the content of %s", wanted.name)
+func (c *TempCheckout) writeFile(root *os.Root, entry gitTreeEntry, catFileOutput *bufio.Reader) error {
+	if header, err := catFileOutput.ReadString('\n'); err != nil || !strings.Contains(header, " blob ") {
+		return fmt.Errorf("the repository lacks the content of %s", entry.name)
 	}
-	content := make([]byte, wanted.size+1)
-	if _, err := io.ReadFull(contents, content); err != nil {
+	content := make([]byte, entry.size+1)
+	if _, err := io.ReadFull(catFileOutput, content); err != nil {
 		return err
 	}
-	if err := root.MkdirAll(path.Dir(wanted.name), 0o700); err != nil {
+	if err := root.MkdirAll(path.Dir(entry.name), 0o700); err != nil {
 		return err
 	}
-	if wanted.isLink {
-		target := string(content[:wanted.size])
+	if entry.isLink {
+		target := string(content[:entry.size])
 		// Redirect an absolute link that points into the work tree, so that it leads to the revision's file and
 		// not the current one.
 		if inCopy, inWorkTree := c.PathInCheckout(target); inWorkTree {
 			target = inCopy
 		}
-		return root.Symlink(target, wanted.name)
+		return root.Symlink(target, entry.name)
 	}
-	return root.WriteFile(wanted.name, content[:wanted.size], 0o600)
+	return root.WriteFile(entry.name, content[:entry.size], 0o600)
 }
 
 // resolveCommit returns the hash of the commit that a reference names, in the repository whose top folder is top.
-func resolveCommit(ctx context.Context, top, ref string) (string, error) {
-	hash, err := runGit(ctx, top, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
+func resolveCommit(ctx context.Context, workTreeRoot, ref string) (string, error) {
+	hash, err := runGit(ctx, workTreeRoot, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	if err != nil {
-		return "", fmt.Errorf("the repository at %s has no commit %q; in a shallow clone, fetch it first", top, ref)
+		return "", fmt.Errorf("the repository at %s has no commit %q; in a shallow clone, fetch it first", workTreeRoot, ref)
 	}
 	return hash, nil
 }

@@ -74,8 +74,8 @@ func areEquivalentJSONOrYAMLDocuments(a, b cty.Value) (NotationDifference, bool)
 	if EqualIgnoringNotation(a, b) {
 		return EmptyOrNull, true
 	}
-	// An AWS IAM policy, recognised by its Statement key, may have a single value in place of a list of one. In other
-	// documents those two are different.
+	// In an AWS IAM policy, which is recognised by its Statement key, "x" and ["x"] mean the same. In any other
+	// document they do not.
 	isPolicy := !compare.ValueAtPath(a, cty.GetAttrPath("Statement")).IsNull()
 	return ListOfOne, isPolicy && EqualIgnoringNotation(UnwrapSingleElementLists(a), UnwrapSingleElementLists(b))
 }

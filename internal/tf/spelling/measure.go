@@ -56,8 +56,9 @@ func parseQuantity(text string) *big.Rat {
 	if parts[4] == "i" {
 		step = big.NewRat(1024, 1)
 	}
-	// The index of a unit prefix in " mun" or " KMGTPE" is how often to divide or multiply by 1000 (or 1024). For
-	// example, M has index 2. An empty prefix has index 0, and changes nothing.
+	// Apply the unit prefix. A letter's position in the string " mun" (milli, micro, nano) is how many times to divide
+	// by 1000. Its position in " KMGTPE" is how many times to multiply by 1000, or by 1024 for a prefix such as Mi. For
+	// example, M is at position 2. An empty prefix is found at position 0, and changes nothing.
 	for range strings.Index(" mun", fraction) {
 		number.Quo(number, step)
 	}

@@ -81,7 +81,8 @@ func areEquivalentStrings(a, b string) (NotationDifference, bool) {
 	}
 	switch {
 	case strings.EqualFold(a, b):
-		// The case of a unit matters: 5m is not 5M.
+		// The strings differ only in case. That makes them equivalent unless both are numbers with a unit, where case
+		// matters: 5m (milli) is not 5M (mega).
 		return Case, !isNumberWithUnitSuffix(a) || !isNumberWithUnitSuffix(b)
 	case normalizeWhiteSpace(a) == normalizeWhiteSpace(b):
 		return WhiteSpace, true

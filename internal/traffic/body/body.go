@@ -30,8 +30,9 @@ func Parse(text []byte) (root *Node, parsedCompletely bool) {
 	switch text = bytes.TrimSpace(text); {
 	case len(text) == 0:
 	case text[0] == '{' || text[0] == '[':
-		// Drop any digits at the end of the text. Complete JSON would end in a bracket, so such digits are a truncated
-		// number, which would be parsed as a wrong value.
+		// Drop any digits at the end of the text before parsing it. A complete JSON body ends in a bracket, so final
+		// digits mean that the body was cut off inside a number. Parsing them would give a wrong value, such as 12
+		// for 1234.
 		decoder := json.NewDecoder(bytes.NewReader(bytes.TrimRight(text, "0123456789")))
 		decoder.UseNumber()
 		_, err = root.fillFromJSON(decoder, 0)
@@ -150,8 +151,8 @@ func (n *Node) fillFromForm(text string) error {
 	return nil
 }
 
-// addChildrenFromEmbeddedJSONOrXML parses text if it is a JSON or XML document, and adds the document's fields as children of
-// the node.
+// addChildrenFromEmbeddedJSONOrXML parses text if it is a JSON or XML document, and adds the document's fields as
+// children of the node.
 func (n *Node) addChildrenFromEmbeddedJSONOrXML(text string) {
 	if !strings.HasPrefix(text, "<") && !strings.HasPrefix(text, "{") {
 		return

@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// ExpandEmbeddedDocumentsAndPairs adds ordinary child nodes for fields that an API encodes indirectly: as a name and value pair,
-// as a JSON patch, or as a document inside a string. The input is on the left, and the added field on the right:
+// ExpandEmbeddedDocumentsAndPairs adds ordinary child nodes for fields that an API encodes indirectly: as a name
+// and value pair, as a JSON patch, or as a document inside a string. The input is on the left, and the added field on
+// the right:
 //
 //	AttributeName=Delay&AttributeValue=5           Delay: 5
 //	<entry><key>a</key><value>b</value></entry>    a: b
@@ -57,8 +58,8 @@ func (n *Node) addFieldFromNameValuePair() {
 			at = at.addChild(step)
 		}
 		at.Text, at.IsLeaf = value.Text, value.IsLeaf
-		// Move the value's children to the new field. They cannot stay under both nodes, because a node has only
-		// one parent.
+		// The value of this name and value pair may have nested fields. Move them to the node that was just created for
+		// the pair. They cannot stay under the old node as well, because a node has only one parent.
 		at.AdoptChildren(value.Children)
 		value.Children = nil
 		return

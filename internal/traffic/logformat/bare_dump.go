@@ -10,8 +10,9 @@ type plainHTTPDumpFormat struct{}
 func (plainHTTPDumpFormat) IdentifyingSubstrings() []string { return []string{"HTTP/"} }
 
 func (plainHTTPDumpFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
-	// Remove a trailing "--- Request:" or "--- Response:". The hcloud provider logs that line before its next request
-	// or response. The line has no timestamp or level, so it is read as the end of the previous log entry.
+	// The hcloud provider logs the line "--- Request:" or "--- Response:" before each HTTP message. That line has no
+	// timestamp or level, so the log parser appends it to the previous log entry. Remove the line from the end of this
+	// entry, so that it is not taken for part of the HTTP body.
 	text := strings.TrimSpace(entry.Text)
 	return parseHTTPDump(strings.TrimSuffix(strings.TrimSuffix(text, "--- Request:"), "--- Response:"))
 }

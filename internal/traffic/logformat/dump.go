@@ -18,8 +18,8 @@ var startLine = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:([A-Z]{3,9}) (/\S*) HTTP/\d(?:\.\d)?\s*$|HTTP/\d(?:\.\d)? ([1-5]\d\d)\b)`)
 })
 
-// doubleSpaced matches an empty line, an HTTP header and another empty line, which shows that every line break has
-// been doubled.
+// doubleSpaced matches an HTTP header that has an empty line before and after it. Such a header shows that every line
+// break in the log was doubled, as can happen when a tool converts CRLF line endings.
 var doubleSpaced = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\n[A-Z][\w-]*: .*\n\n`) })
 
 func isHTTPStartLine(line []byte) bool {
@@ -54,8 +54,8 @@ func parseHTTPDump(text string) (LoggedRequestOrResponse, bool) {
 	return record, true
 }
 
-// parseHTTPDumpWithClosingLine is like parseHTTPDump for a log format that ends each request or response with a closing line. If
-// that line is missing, the body is marked as partial.
+// parseHTTPDumpWithClosingLine is like parseHTTPDump for a log format that ends each request or response with a closing
+// line. If that line is missing, the body is marked as partial.
 func parseHTTPDumpWithClosingLine(text, closingLine string) (LoggedRequestOrResponse, bool) {
 	end := strings.LastIndex(text, "\n"+closingLine)
 	if end >= 0 {

@@ -72,7 +72,7 @@ type LoggedRequestOrResponse struct {
 	// Key is a text, such as a request id, that is the same for a logged request and its response. It is used to pair
 	// them. Different requests that run at the same time can be paired only if their keys differ.
 	Key string
-	// Retry is set on a request that repeats an earlier one with the same Key.
+	// Retry is set if the log says that this HTTP request is a retry of an earlier request.
 	Retry bool
 }
 

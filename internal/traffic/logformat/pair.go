@@ -13,9 +13,9 @@ import (
 // a key such as a request id. The limit applies to the number of groups, and also to the size of each group.
 const maxWaiting = 256
 
-// CountRunningProviderCallsFunc returns how many gRPC calls from Terraform the provider was handling at a given time, and
-// when the oldest of those calls began. An HTTP request that was sent before that call began belongs to a finished
-// call, and so will never get a response.
+// CountRunningProviderCallsFunc returns how many gRPC calls from Terraform the provider was handling at a given time,
+// and when the oldest of those calls began. The log parser stops waiting for the response to any HTTP request that is
+// older than that, because the gRPC call that sent the request has already ended.
 type CountRunningProviderCallsFunc func(at time.Time) (running int, firstBegan time.Time)
 
 // requestResponsePairer joins each logged HTTP response to its request. If it cannot tell for certain which request a
@@ -30,8 +30,8 @@ type requestResponsePairer struct {
 // The next response with that key may belong to any of them.
 type requestsAwaitingResponse struct {
 	requests []*pendingRequest
-	// unanswered is how many of the requests still have no response. It can be less than len(requests): when a response
-	// could belong to several requests, they all stay in the list.
+	// unanswered is how many of the HTTP requests still have no response. It can be less than len(requests), because a
+	// response that could belong to several requests lowers this count without removing any request from the list.
 	unanswered int
 }
 

@@ -6,8 +6,9 @@ import (
 	"sync"
 )
 
-// sdkDumpFormat reads the HTTP logs of logging.NewTransport in terraform-plugin-sdk, which google, digitalocean,
-// pagerduty and other providers use. Only the vault provider's variant logs a request id, as in this example:
+// sdkDumpFormat reads the HTTP logs of logging.NewTransport in terraform-plugin-sdk, which google,
+// digitalocean, pagerduty and other providers use. Only the vault provider's variant logs a request id, as in
+// this example:
 //
 //	[DEBUG] [7d3b4a52-...] Vault API Request Details:
 //	---[ REQUEST ]---------------------------------------

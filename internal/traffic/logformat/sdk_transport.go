@@ -32,8 +32,8 @@ func (sdkTransportFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrRespon
 	return record, true
 }
 
-// httpHeadersFromLogFields returns the HTTP headers among a log entry's fields. They are the only fields whose names start
-// with a capital.
+// httpHeadersFromLogFields returns the HTTP headers among a log entry's fields. They are the only fields whose names
+// start with a capital.
 func httpHeadersFromLogFields(fields url.Values) http.Header {
 	header := http.Header{}
 	for name, values := range fields {

@@ -23,8 +23,8 @@ type resourceIdentifiers struct {
 	id  string
 }
 
-// ResourceOfCallHasStringValue reports whether a word equals one of the string values of the resource that a provider call is
-// about. It ignores case.
+// ResourceOfCallHasStringValue reports whether a word equals one of the string values of the resource that a provider
+// call is about. It ignores case.
 func (m *ExchangeToCallMatcher) ResourceOfCallHasStringValue(call *record.Call, word string) bool {
 	_, found := m.resourceIdentifiersOfCall(call).all[strings.ToLower(word)]
 	return found
@@ -66,8 +66,8 @@ func (ids *resourceIdentifiers) addStrings(object cty.Value, isFromConfig bool) 
 	}
 }
 
-// add records one of the resource's string values. isFromConfig says whether the string comes from the configuration.
-// If a string is added several times, it counts as configured if any of the calls said so.
+// add records one of the resource's string values. isFromConfig says whether the string comes from the configuration. A
+// string that is added several times counts as configured if isFromConfig was true at least once.
 func (ids *resourceIdentifiers) add(text string, isFromConfig bool) {
 	ids.all[text] = ids.all[text] || isFromConfig
 }

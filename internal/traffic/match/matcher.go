@@ -14,16 +14,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// ExchangeToCallMatcher assigns the HTTP exchanges of one run to the provider calls that caused them. It is not safe for
-// concurrent use.
+// ExchangeToCallMatcher assigns the HTTP exchanges of one run to the provider calls that caused them. It is not safe
+// for concurrent use.
 type ExchangeToCallMatcher struct {
 	capture   traffic.CapturedExchanges
 	timelines map[*record.ProviderProcess]*providerCallsSortedByEndTime
 	// groups holds the HTTP exchanges that a provider logged with the same call id, and that therefore belong to
 	// one call.
 	groups map[loggedCallID][]*traffic.Exchange
-	// maxLag is the largest Exchange.Lag among the exchanges: the longest that any may have happened before its
-	// recorded time.
+	// maxLag is the largest timestamp error among the HTTP exchanges. An exchange may have happened up to this much
+	// earlier than its recorded time, because log lines can wait in a pipe before they are read.
 	maxLag time.Duration
 
 	identifiers map[*record.Call]*resourceIdentifiers
@@ -46,9 +46,9 @@ func New(calls []*record.Call, capture traffic.CapturedExchanges) *ExchangeToCal
 	m.capture.Exchanges = slices.SortedStableFunc(slices.Values(capture.Exchanges), func(a, b *traffic.Exchange) int { return a.End.Compare(b.End) })
 	for _, e := range m.capture.Exchanges {
 		m.maxLag = max(m.maxLag, e.Lag)
-		// Group HTTP exchanges by their logged call id only if a resource type was logged too. Some providers keep
-		// using the context of their Configure call. They log the id of that call with every request, and no resource
-		// type, so the id says nothing about which requests belong together.
+		// Group HTTP exchanges by the logged id of their gRPC call (tf_req_id), but only if a resource type was logged
+		// too. Without a resource type the id is useless, because some providers log the id of their Configure call
+		// with every later HTTP request.
 		if key := (loggedCallID{e.Instance, e.CallID}); e.CallID != "" && e.ResourceType != "" {
 			m.groups[key] = append(m.groups[key], e)
 		}
@@ -56,8 +56,8 @@ func New(calls []*record.Call, capture traffic.CapturedExchanges) *ExchangeToCal
 	return m
 }
 
-// CallsThatMayHaveSentRequest returns the provider calls that may have caused an HTTP request. It returns several calls if the
-// evidence is ambiguous, or if several calls were about the same resource.
+// CallsThatMayHaveSentRequest returns the provider calls that may have caused an HTTP request. It returns several calls
+// if the evidence is ambiguous, or if several calls were about the same resource.
 func (m *ExchangeToCallMatcher) CallsThatMayHaveSentRequest(e *traffic.Exchange) []*record.Call {
 	owners, known := m.owners[e]
 	if !known {
@@ -70,9 +70,9 @@ func (m *ExchangeToCallMatcher) CallsThatMayHaveSentRequest(e *traffic.Exchange)
 	return owners
 }
 
-// candidateCallsForLoggedCallID returns the provider calls that may have caused the HTTP requests which were logged with one
-// call id (tf_req_id). Those requests all belong to the same call, so if any of them identifies the resource, that
-// settles the call for all of them.
+// candidateCallsForLoggedCallID returns the provider calls that may have caused the HTTP requests which were logged
+// with one call id (tf_req_id). Those requests all belong to the same call, so if any of them identifies the resource,
+// that settles the call for all of them.
 func (m *ExchangeToCallMatcher) candidateCallsForLoggedCallID(key loggedCallID) []*record.Call {
 	group := m.groups[key]
 	owners, known := m.groupOwners[key]
@@ -96,9 +96,10 @@ func (m *ExchangeToCallMatcher) candidateCallsForSingleExchange(e *traffic.Excha
 	}
 	contents := stringsInRequests(e)
 	owners = m.bestMatchingCalls(owners, contents)
-	// If several calls still match and the URL does not end in a value of any of their resources, compare the response
-	// body too. That helps when a provider polls a long-running operation. The response is a last resort, because one
-	// resource's call may read another resource's object.
+	// If the HTTP request alone does not show which provider call sent it, also compare the response body with each
+	// call's resource. That helps when a provider polls a long-running operation. Skip this step if the URL ends in a
+	// value of one of those resources, such as its name. The response is a last resort, because a call for one resource
+	// may read another resource's remote object.
 	isNamed := func(call *record.Call) bool { return m.ResourceOfCallHasStringValue(call, path.Base(e.Path())) }
 	if len(owners) > 1 && !e.IsWriteRequest() && !slices.ContainsFunc(owners, isNamed) {
 		contents.addResponse(e)
@@ -107,7 +108,8 @@ func (m *ExchangeToCallMatcher) candidateCallsForSingleExchange(e *traffic.Excha
 	return owners
 }
 
-// HTTPExchangesOfProviderCall holds the HTTP exchanges that happened during one provider call, in the order in which they ended.
+// HTTPExchangesOfProviderCall holds the HTTP exchanges that happened during one provider call, in the order in which
+// they ended.
 type HTTPExchangesOfProviderCall struct {
 	// Own holds the HTTP exchanges that were made for this call. Ambiguous holds those that may have been made for this
 	// call or for another.
@@ -117,8 +119,8 @@ type HTTPExchangesOfProviderCall struct {
 	AllWrites, AllReads bool
 }
 
-// HTTPExchangesOfCall returns the HTTP exchanges that a provider call caused, or may have caused. It leaves out the artificial
-// exchanges that represent warnings which the provider printed to stderr.
+// HTTPExchangesOfCall returns the HTTP exchanges that a provider call caused, or may have caused. It leaves out the
+// artificial exchanges that represent warnings which the provider printed to stderr.
 func (m *ExchangeToCallMatcher) HTTPExchangesOfCall(call *record.Call) HTTPExchangesOfProviderCall {
 	t := HTTPExchangesOfProviderCall{AllWrites: m.capture.WritesSince.Before(call.Start), AllReads: m.capture.ReadsSince.Before(call.Start)}
 	first, _ := slices.BinarySearchFunc(
@@ -133,9 +135,10 @@ func (m *ExchangeToCallMatcher) HTTPExchangesOfCall(call *record.Call) HTTPExcha
 		if e.Printed || !happenedDuringCall(e, call) {
 			continue
 		}
-		// Find the calls that compete with this call for the HTTP request. A call competes if it has the same RPC as
-		// this call. If the HTTP request is a read, calls that read a resource or a data source compete too. So the
-		// plan call that Terraform makes just before each apply call does not make the apply's requests ambiguous.
+		// List the provider calls that may have sent this HTTP request. Keep those of the same kind as the given call,
+		// such as other apply calls. For a read request, also keep the calls that read a resource or a data source.
+		// Without this filter, the plan call that Terraform makes just before each apply call would look like a second
+		// possible sender of the apply's requests.
 		rivals := slices.DeleteFunc(slices.Clone(m.CallsThatMayHaveSentRequest(e)), func(owner *record.Call) bool {
 			mayHaveRead := (owner.RPC == protocol.Read || owner.RPC == protocol.ReadDataSource) && !e.IsWriteRequest()
 			return owner.RPC != call.RPC && !mayHaveRead

@@ -11,8 +11,8 @@ const (
 	// minSharedStrings is how many strings a resource must share with a request to be a convincing match. One or
 	// two, such as a region or a tag, are often shared by chance.
 	minSharedStrings = 3
-	// clearLead is used when the resources of two provider calls both match an HTTP request. One call is chosen only if
-	// its score is more than this many times the other call's score.
+	// clearLead is the factor by which one provider call's match score must exceed another's, so that an HTTP request
+	// which matches the resources of both calls is attributed to the first call alone.
 	clearLead = 2
 )
 
@@ -60,15 +60,16 @@ func scoreCallAgainstExchange(call *record.Call, ids *resourceIdentifiers, excha
 	return score
 }
 
-// isClearlyBetterThan reports whether this score's provider call matches the HTTP exchange clearly better than the other score's
-// call. A small lead is not enough, because reporting the wrong resource is worse than reporting no resource.
+// isClearlyBetterThan reports whether this score's provider call matches the HTTP exchange clearly better than the
+// other score's call. A small lead is not enough, because reporting the wrong resource is worse than reporting
+// no resource.
 func (s callMatchScore) isClearlyBetterThan(other callMatchScore, isWriteRequest bool) bool {
 	onlyOurs := sumWeightsOfUnsharedIdentifiers(s.matched, other.matched)
 	onlyTheirs := sumWeightsOfUnsharedIdentifiers(other.matched, s.matched)
 	if onlyOurs+onlyTheirs == 0 {
-		// The two resources match the same strings in the HTTP exchange. Break the tie if it is a write request that
-		// contains all the configured values of this resource, but lacks some of the other resource's. The other
-		// resource then probably matches only because it refers to this one.
+		// Both resources match the same strings in the HTTP exchange. This resource still wins if the exchange is a
+		// write request that contains all of its configured values, but not all of the other resource's. The other
+		// resource then probably matches only because its configuration refers to this resource.
 		allOursSent := s.hits > 0 && s.misses == 0
 		return isWriteRequest && allOursSent && other.misses > 0 && !other.hasID
 	}
@@ -84,9 +85,10 @@ func (s callMatchScore) isUnlikelyToBeCoincidence() bool {
 	return s.hasID || halfOfConfigFound || len(s.matched) >= minSharedStrings
 }
 
-// sumWeightsOfUnsharedIdentifiers sums the weights of the keys of weights that otherWeights does not have. A key is also
-// skipped if it is a path segment of a key of otherWeights. For example, "pki" is skipped if otherWeights
-// has "pki/roles/web".
+// sumWeightsOfUnsharedIdentifiers compares two resources whose ids and names were found in an HTTP request. Each map
+// gives a weight for each such string of one resource. The function sums the weights of the strings that only the first
+// resource has. A string also counts as shared if it is a path segment of one of the other resource's strings, as "pki"
+// is of "pki/roles/web".
 func sumWeightsOfUnsharedIdentifiers(weights, otherWeights map[string]int) int {
 	var paths []string
 	for identifier := range otherWeights {

@@ -17,7 +17,8 @@ const clockGrain = time.Millisecond
 // providerCallsSortedByEndTime holds the calls that one provider instance served, sorted by when they ended.
 type providerCallsSortedByEndTime struct {
 	calls []*record.Call
-	// earliest[i] is the earliest start among calls[i:].
+	// earliest[i] is the earliest start time among the provider calls in calls[i:]. It lets a search for the calls that
+	// were running at some time stop as soon as all the remaining calls started later.
 	earliest []time.Time
 }
 
@@ -42,9 +43,9 @@ func groupCallsByProviderProcess(calls []*record.Call) map[*record.ProviderProce
 	return timelines
 }
 
-// callsRunningDuringExchange returns the provider calls that were running from the start to the end of an HTTP exchange. If the
-// provider logged a resource type with the exchange, only calls with that resource type and the logged RPC
-// are returned.
+// callsRunningDuringExchange returns the provider calls that were running from the start to the end of an HTTP
+// exchange. If the provider logged a resource type with the exchange, only calls with that resource type and the logged
+// RPC are returned.
 func (t *providerCallsSortedByEndTime) callsRunningDuringExchange(e *traffic.Exchange) []*record.Call {
 	if t == nil {
 		return nil

@@ -11,8 +11,9 @@ import (
 	"github.com/hashicorp/hcl/v2/gohcl"
 )
 
-// WithProfilesFromHCLBlocks returns a copy of the catalog, extended with the provider profiles and warning rules that the
-// given "provider" and "warning" blocks define. A block replaces any existing entry with the same block type and name.
+// WithProfilesFromHCLBlocks returns a copy of the catalog, extended with the provider profiles and warning rules that
+// the given "provider" and "warning" blocks define. A block replaces any existing entry with the same block type
+// and name.
 func (s *ProviderProfileCatalog) WithProfilesFromHCLBlocks(blocks hcl.Blocks) (*ProviderProfileCatalog, hcl.Diagnostics) {
 	next := &ProviderProfileCatalog{providers: maps.Clone(s.providers), warnings: maps.Clone(s.warnings)}
 	var diags hcl.Diagnostics

@@ -24,7 +24,8 @@ var BlockSchemas = []hcl.BlockHeaderSchema{
 	{Type: "warning", LabelNames: []string{"name"}},
 }
 
-// Provider is the profile of one provider, such as aws. It says how tfwitness can see that provider's HTTP exchanges.
+// Provider is the profile of one provider, such as aws. It says how tfwitness can see that provider's
+// HTTP exchanges.
 type Provider struct {
 	// API says whether the provider calls an API at all. It is false for a provider such as random.
 	API bool `hcl:"api,optional"`
@@ -57,9 +58,9 @@ const (
 	LogTrace LogLevel = "trace"
 )
 
-// ProgramStartedByProvider describes a program that a provider starts in some configurations, such as a credential helper. The
-// program would inherit any logging environment variables that tfwitness set for the provider. The fields give
-// conditions, and tfwitness assumes that the provider starts the program if every non-empty condition is met.
+// ProgramStartedByProvider describes a program that a provider starts in some configurations, such as a credential
+// helper. The program would inherit any logging environment variables that tfwitness set for the provider. The fields
+// give conditions, and tfwitness assumes that the provider starts the program if every non-empty condition is met.
 type ProgramStartedByProvider struct {
 	// Name describes the program in messages. It completes the sentence "it may start ...".
 	Name string `hcl:"name,label"`
@@ -75,17 +76,17 @@ type ProgramStartedByProvider struct {
 	DefaultFiles []string              `hcl:"default_files,optional"`
 }
 
-// ArgumentOrEnvVarNames lists where a provider's setting may come from, in order of precedence. A name in capitals is an
-// environment variable, and any other is an argument of the provider block. In RelaySettings, an argument may be
-// nested, as in "kubernetes.host".
+// ArgumentOrEnvVarNames lists where a provider's setting may come from, in order of precedence. A name in capitals is
+// an environment variable, and any other name is an argument of the provider block. In LocalHTTPProxySettings, the name
+// may also be the path of a nested argument, such as "kubernetes.host".
 type ArgumentOrEnvVarNames []string
 
 // IsEnvVariable reports whether a name is that of an environment variable, and not of a provider argument. Names in
 // capitals are environment variables.
 func IsEnvVariable(settingName string) bool { return settingName == strings.ToUpper(settingName) }
 
-// RelaySettings says where a provider gets its API endpoint and TLS settings. With these, tfwitness can put a local
-// proxy, the relay, between the provider and its API.
+// RelaySettings says where a provider gets its API endpoint and TLS settings. With these, tfwitness can put a
+// local proxy, the relay, between the provider and its API.
 type RelaySettings struct {
 	Endpoint ArgumentOrEnvVarNames `hcl:"endpoint"`
 	// Scheme lists the arguments and environment variables from which the provider gets the URL scheme, for providers
@@ -119,8 +120,8 @@ type RelaySettings struct {
 	RewriteLinks bool `hcl:"rewrite_links,optional"`
 }
 
-// SupportedSettingNames returns the names of the provider's arguments and environment variables that the relay knows
-// how to handle.
+// SupportedSettingNames returns the names of the provider's arguments and environment variables that tfwitness's local
+// HTTP proxy knows how to handle.
 func (r *RelaySettings) SupportedSettingNames() []string {
 	return slices.Concat(r.Endpoint, r.Scheme, r.CAFile, r.CAPEM, r.CADir, r.CertFile, r.CertPEM, r.KeyFile, r.KeyPEM, r.Insecure, r.ServerName, r.Harmless)
 }

@@ -46,14 +46,15 @@ type Recorder struct {
 	warnedReads   map[warningDeduplicationKey]bool
 }
 
-// warningDeduplicationKey identifies an API warning together with the read request that received it. It is used to record
-// the warning only once, although a provider that polls repeats the same request many times.
+// warningDeduplicationKey identifies an API warning together with the read request that received it. It is used to
+// record the warning only once, although a provider that polls repeats the same request many times.
 type warningDeduplicationKey struct {
 	instance     *record.ProviderProcess
 	target, text string
 }
 
-// New returns an empty Recorder. It adds the credentials that it sees in exchanges to secrets.
+// New returns an empty HTTPExchangeRecorder. The recorder adds the credentials that it sees in HTTP exchanges to
+// secrets, so that they can be masked in the output.
 func New(profiles *profile.ProviderProfileCatalog, secrets *redact.Secrets) *Recorder {
 	return &Recorder{
 		profiles: profiles,
@@ -110,8 +111,8 @@ func (r *Recorder) addWarning(e *traffic.Exchange, text string) {
 	r.warnings = append(r.warnings, warning.Warning{Text: text, Exchange: e})
 }
 
-// headersThatMayHoldResourceArguments returns only the HTTP headers that may carry a resource's argument, as X-Amz-Acl does.
-// Headers with credentials are dropped.
+// headersThatMayHoldResourceArguments returns only the HTTP headers that may carry a resource's argument, as X-Amz-Acl
+// does. Headers with credentials are dropped.
 func headersThatMayHoldResourceArguments(header http.Header) http.Header {
 	kept := http.Header{}
 	for name, values := range header {
@@ -126,8 +127,8 @@ func headersThatMayHoldResourceArguments(header http.Header) http.Header {
 // ExchangeCount returns how many HTTP exchanges have been added so far.
 func (r *Recorder) ExchangeCount() int64 { return r.added.Load() }
 
-// CanObserveAPIWarningsOfProvider reports whether a provider's API warnings would have been noticed. That is so if one of its
-// HTTP responses was seen, or if its profile says that it prints its warnings.
+// CanObserveAPIWarningsOfProvider reports whether a provider's API warnings would have been noticed. That is so if one
+// of its HTTP responses was seen, or if its profile says that it prints its warnings.
 func (r *Recorder) CanObserveAPIWarningsOfProvider(provider *record.Provider) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()

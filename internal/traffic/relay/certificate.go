@@ -12,7 +12,8 @@ import (
 	"time"
 )
 
-// certificateLife is how long the relay's certificate is valid. It is longer than any run.
+// certificateLife is how long the TLS certificate of the local HTTP proxy is valid. It is longer than any
+// Terraform run.
 const certificateLife = 30 * 24 * time.Hour
 
 // newSelfSignedCertificate returns a self-signed certificate for 127.0.0.1, and the same certificate as PEM. Only one

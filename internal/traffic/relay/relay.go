@@ -1,5 +1,6 @@
-// Package relay shows the HTTP exchanges of a provider that does not log them. The relay is a local proxy on
-// 127.0.0.1 that the provider is given as its endpoint. It passes every request on to the real API.
+// Package relay captures the HTTP requests and responses of a provider that does not log them. It runs a local proxy on
+// 127.0.0.1, called the relay, and configures the provider to use the relay as its API endpoint. The relay passes every
+// request on to the real API.
 package relay
 
 import (

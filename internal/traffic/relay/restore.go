@@ -28,8 +28,8 @@ var responseTypes = map[protocol.RPC]proto.Message{
 	protocol.Configure:      &pb.DiagnosticsResponse{},
 }
 
-// ReplaceRelayAddressWithAPIAddress replaces the relay's address with the API's in a provider's gRPC response to Terraform. The relay's
-// address must never reach a state, a plan or a message.
+// ReplaceRelayAddressWithAPIAddress replaces the relay's address with the API's in a provider's gRPC response to
+// Terraform. The relay's address must never reach a state, a plan or a message.
 func (r *Relay) ReplaceRelayAddressWithAPIAddress(rpc protocol.RPC, response []byte) []byte {
 	empty, known := responseTypes[rpc]
 	if !known || !bytes.Contains(response, []byte(r.host)) {
@@ -76,8 +76,8 @@ func (r *Relay) replaceRelayAddressInProtobuf(message protoreflect.Message) {
 	})
 }
 
-// replaceRelayAddressInMsgpack replaces the relay's address with the API's in every string of a msgpack value. It copies the
-// value token by token, so it needs no schema.
+// replaceRelayAddressInMsgpack replaces the relay's address with the API's in every string of a msgpack value. It
+// copies the value token by token, so it needs no schema.
 func (r *Relay) replaceRelayAddressInMsgpack(packed []byte) []byte {
 	var out bytes.Buffer
 	decoder := msgpack.NewDecoder(bytes.NewReader(packed))

@@ -26,8 +26,8 @@ type providerSettings struct {
 	env environ.Environ
 }
 
-// dottedAttributePath returns an attribute path as names joined by dots, such as "kubernetes.host". It leaves out indexes, so
-// the result is the same whether kubernetes is an object or a list of blocks.
+// dottedAttributePath returns an attribute path as names joined by dots, such as "kubernetes.host". It leaves out
+// indexes, so the result is the same whether kubernetes is an object or a list of blocks.
 func dottedAttributePath(path cty.Path) string {
 	var names []string
 	for _, step := range path {
@@ -38,8 +38,8 @@ func dottedAttributePath(path cty.Path) string {
 	return strings.Join(names, ".")
 }
 
-// checkRelaySupportsAllSettings returns an error if the provider has any setting that the relay does not know or support. Such a
-// setting could change how the provider connects.
+// checkRelaySupportsAllSettings returns an error if the provider has any setting that the relay does not know or
+// support. Such a setting could change how the provider connects.
 func (s providerSettings) checkRelaySupportsAllSettings() error {
 	if !compare.IsKnownNonNull(s.config) || !s.config.IsWhollyKnown() {
 		return errors.New("its configuration is not known yet")
@@ -60,8 +60,8 @@ func (s providerSettings) checkRelaySupportsAllSettings() error {
 	})
 }
 
-// valueOfFirstSetArgumentOrEnvVar goes through the given provider arguments and environment variables in order, and returns the value of
-// the first one that is set. It returns "" if none is set.
+// valueOfFirstSetArgumentOrEnvVar goes through the given provider arguments and environment variables in order, and
+// returns the value of the first one that is set. It returns "" if none is set.
 func (s providerSettings) valueOfFirstSetArgumentOrEnvVar(sources profile.ArgumentOrEnvVarNames) string {
 	for _, source := range sources {
 		if profile.IsEnvVariable(source) {
@@ -96,8 +96,9 @@ func (s providerSettings) readPEM(pathSettings, inlinePEMSettings profile.Argume
 	return []byte(s.valueOfFirstSetArgumentOrEnvVar(inlinePEMSettings)), nil
 }
 
-// checkTLSFilesAreRegularFiles returns an error if the path of a certificate or key is not a regular file, but a named pipe
-// for example. A pipe can be read only once, so if the relay read it, nothing would be left for the provider to read.
+// checkTLSFilesAreRegularFiles returns an error if the path of a certificate or key is not a regular file, but a named
+// pipe for example. A pipe can be read only once, so if the relay read it, nothing would be left for the provider
+// to read.
 func (s providerSettings) checkTLSFilesAreRegularFiles() error {
 	for _, sources := range []profile.ArgumentOrEnvVarNames{s.profile.CAFile, s.profile.CertFile, s.profile.KeyFile} {
 		if info, err := os.Stat(s.filePathFromSetting(sources)); err == nil && !info.Mode().IsRegular() {

@@ -29,9 +29,9 @@ type providerLogForwarder struct {
 	// inPanic is set once the provider has begun to print a panic. Later lines without a level are then logged
 	// as errors.
 	inPanic bool
-	// lastEntry is the timestamp of the provider's latest JSON log line. It serves as the time of the following lines
-	// that have no timestamp. It stays zero until a trace-level line is seen, because only at that level does the SDK
-	// log often enough for this estimate to be good.
+	// lastEntry is the timestamp of the provider's latest JSON log line. It is used as an estimate of when the
+	// following lines without a timestamp were written. It stays zero until a trace-level line is seen, because at
+	// other log levels the JSON lines are too far apart to give a good estimate.
 	lastEntry time.Time
 }
 
@@ -66,9 +66,9 @@ func (f *providerLogForwarder) forward(line []byte) {
 	}
 }
 
-// wasLoggedAfterTerraformExited reports whether a provider wrote a log line after Terraform exited. A line can be read long after
-// it was written, so the line's own timestamp is used. If the line has no timestamp, that of the latest JSON log line
-// is used. If there is no such line either, the current time is used.
+// wasLoggedAfterTerraformExited reports whether a provider wrote a log line after Terraform exited. A line can be read
+// long after it was written, so the line's own timestamp is used. If the line has no timestamp, that of the latest JSON
+// log line is used. If there is no such line either, the current time is used.
 func (f *providerLogForwarder) wasLoggedAfterTerraformExited(lineTimestamp time.Time) bool {
 	exit := f.user.engineExit.Load()
 	switch {

@@ -42,8 +42,8 @@ func (c providerConfig) mayStartExternalProgram(helper profile.ProgramStartedByP
 	pattern := regexp.MustCompile(helper.Pattern) // This cannot panic: loading the profile checked the pattern.
 	for _, source := range helper.Files {
 		paths, known := c.filePathsInSetting(source)
-		// If a setting names a file that cannot be read, assume that the file matches the pattern. This Terraform run
-		// may create the file before the provider reads it.
+		// If a provider setting names a file, such as a kubeconfig, that cannot be read, assume that the file makes the
+		// provider start another program. This Terraform run may create the file before the provider reads it.
 		mayMatch := func(path string) bool {
 			matches, err := c.fileContentMatches(path, pattern)
 			return matches || err != nil

@@ -93,7 +93,8 @@ func missingHTTPLoggingEnvVars(launch ProviderLaunchSettings, usage providerBloc
 	return missing
 }
 
-// reasonNotToSetLoggingEnvVars returns why no variable may be added to the provider's environment, or "" if that is safe.
+// reasonNotToSetLoggingEnvVars returns why no variable may be added to the provider's environment, or "" if that
+// is safe.
 func reasonNotToSetLoggingEnvVars(launch ProviderLaunchSettings, usage providerBlocksAndResourceTypes) string {
 	if providerLogLevel(launch.Env) != hclog.Off {
 		return "logging them would add to your own log"

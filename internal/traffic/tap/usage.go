@@ -10,12 +10,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// providerBlocksAndResourceTypes says how a configuration uses one provider, as far as the source shows before anything is evaluated.
+// providerBlocksAndResourceTypes says how a configuration uses one provider, as far as the source shows before anything
+// is evaluated.
 type providerBlocksAndResourceTypes struct {
 	// types holds the type of every resource and data source in the configuration.
 	types map[string]bool
-	// blocks holds the configuration's provider blocks for this provider. If none is without an alias, it also holds
-	// the empty default block that Terraform implies.
+	// blocks holds the configuration's provider blocks for this provider. If every block has an alias, or there are no
+	// blocks, it also holds the empty default block that Terraform implies.
 	blocks []providerBlock
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// maxFields is the most values of one resource that are looked for in the API's responses.
+// maxFields limits how many configured values of one resource are looked for in the API's responses.
 const maxFields = 500
 
 // ValueAlteredByAPI is a configured value that the API silently changed: the provider sent the value in a field, and
@@ -49,9 +49,9 @@ func (t *HTTPValueTracer) FindValuesAlteredByAPI(applyCall, readBackCall *record
 		}
 		s := census.newFieldSearch(f)
 		sent, _, answered := t.findFieldInRequestsAndResponses(s, calls)
-		// Skip the argument unless the request sent the configured value in a field with the argument's name, and the
-		// response has that field with another value. The match in the request is the only proof that the API's field
-		// corresponds to the argument.
+		// Report an argument only if the HTTP request sent the configured value in a field named like the argument, and
+		// the response has a different value in that field. Without the match in the request, the API's field might
+		// have nothing to do with the argument.
 		if sent.presence != Same || !sent.byName || answered.presence != Other || answered.node == nil {
 			continue
 		}
@@ -69,9 +69,9 @@ func (t *HTTPValueTracer) FindValuesAlteredByAPI(applyCall, readBackCall *record
 }
 
 // responseDescribesWrittenObject reports whether an HTTP response describes the same remote object that a write request
-// created or updated. It does if both have the same URL path, or if the exchange contains every word of the object's
-// id. The test is strict because a provider also reads related objects, and no Terraform plan can confirm a change that
-// is seen only in an HTTP response.
+// created or updated. That is so if both requests have the same URL path, or if the exchange with the response contains
+// every word of the object's id. The test is strict because a provider also reads other objects, and mixing them up
+// would produce a false finding that no later check could catch.
 func (t *HTTPValueTracer) responseDescribesWrittenObject(responseExchange, writeExchange *traffic.Exchange, object cty.Value) bool {
 	if responseExchange.Path() == writeExchange.Path() && responseExchange.Path() != "/" {
 		return true
@@ -85,8 +85,9 @@ func (t *HTTPValueTracer) responseDescribesWrittenObject(responseExchange, write
 	return !slices.ContainsFunc(splitAtPunctuation(strings.ToLower(id)), func(part string) bool { return !slices.Contains(words, part) })
 }
 
-// apiChangedValueBeyondFormatting reports whether the value that the API returned differs in meaning from the value that was
-// sent. It returns false for the harmless changes that APIs often make, such as changing the case or the notation.
+// apiChangedValueBeyondFormatting reports whether the value that the API returned differs in meaning from the value
+// that was sent. It returns false for the harmless changes that APIs often make, such as changing the case or
+// the notation.
 func apiChangedValueBeyondFormatting(configured cty.Value, sent, returned string) bool {
 	sent = strings.ToLower(sent)
 	returned = strings.ToLower(returned)
@@ -112,9 +113,10 @@ const (
 	// clockSlack is the tolerance for checking that a TTL in an API response has counted down by the time that has
 	// passed since it was written. It is needed because APIs count in whole seconds, and log lines may be read late.
 	clockSlack = 2 * time.Second
-	// minLifetime and maxUnexplained help to recognise a TTL that is counting down when its start time is not known. A
-	// number in an API response is taken for the remaining TTL if it is at least minLifetime, and is only a little
-	// below the configured TTL. The gap may be at most a tenth of the configured TTL, and at most maxUnexplained.
+	// minLifetime and maxUnexplained help to recognise a time to live (TTL) that the API returns as the time remaining,
+	// such as 3590 for a configured 3600. They apply when it is not known when the countdown began. The returned TTL
+	// must be at least minLifetime. It may be lower than the configured TTL by at most a tenth, and by at
+	// most maxUnexplained.
 	minLifetime    = time.Minute
 	maxUnexplained = 10 * time.Minute
 )
@@ -135,9 +137,9 @@ func isConfiguredTTLCountingDown(configuredTTL cty.Value, returnedValue string, 
 		}
 		return false
 	}
-	// Check whether the TTL has counted down by the time between the write request and the response. Do so only if more
-	// than clockSlack has passed. Otherwise a number that is lower by one or two more likely means that the API capped
-	// the value.
+	// Check whether the returned time to live equals the configured one minus the time that has passed since the write
+	// request. Skip this check if only a second or two has passed, because a number that is only that much lower more
+	// likely means that the API capped the value.
 	if least := readExchange.Start.Sub(writeExchange.End); least > clockSlack && isWrittenAfter(least-clockSlack, readExchange.End.Sub(writeExchange.Start)+clockSlack) {
 		return true
 	}

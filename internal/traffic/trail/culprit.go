@@ -130,11 +130,12 @@ func (t ValueTraceThroughHTTP) blameProviderOrAPIForLoss() finding.PartyThatLost
 	case sent == Absent:
 		return finding.ByProvider
 	case sent == Other && answered == Other && spelling.EqualIgnoringNotation(t.Sent.Value, t.Answered.Value):
-		// Blame the provider: it sent a value that differs from the configuration, and the API returned exactly what
-		// was sent. (If the API had returned yet another value, the provider might just have converted the configured
-		// value correctly into the API's format.)
+		// Blame the provider, because it sent a value other than the configured one, and the API returned exactly what
+		// was sent.
 		return finding.ByProvider
 	default:
+		// Blame neither the provider nor the API. For example, if the configured, sent and returned values all differ,
+		// the provider may have correctly converted the configured value into the API's format.
 		return ""
 	}
 }

@@ -15,9 +15,9 @@ type fieldSearchResultInExchange struct {
 	exchange *traffic.Exchange
 }
 
-// findFieldInWriteRequests looks for a configured value in the HTTP write requests of a provider call. Creating one resource
-// often takes many requests. So the value is reported as not sent only if every request was captured completely, and
-// none contains the value.
+// findFieldInWriteRequests looks for a configured value in the HTTP write requests of a provider call. Creating one
+// resource often takes many requests. So the value is reported as not sent only if every request was captured
+// completely, and none contains the value.
 func (t *HTTPValueTracer) findFieldInWriteRequests(search *httpFieldSearch, exchanges match.HTTPExchangesOfProviderCall) fieldSearchResultInExchange {
 	var best fieldSearchResultInExchange
 	conclusive := exchanges.AllWrites
@@ -86,8 +86,8 @@ func (t *HTTPValueTracer) findFieldInResponses(
 		case found.presence == Unclear:
 			conclusive = false
 		case e.Method == "" && hasWrites:
-			// Ignore a response whose request was not logged. It may be the acknowledgement of a write, which need not
-			// repeat the object's fields, so a missing field proves nothing.
+			// Ignore an HTTP response that lacks the field if its request was not logged. The response may only
+			// acknowledge a write without repeating the object's fields, so the missing field proves nothing.
 		case fullest.exchange == nil || t.isStrongerEvidenceOfMissingField(search, e, fullest.exchange):
 			fullest = found
 		}

@@ -59,7 +59,8 @@ func configuredFieldAt(config cty.Value, path cty.Path, value cty.Value) configu
 	return f
 }
 
-// child returns the field for one element or attribute of this field's value.
+// child returns the configuredField for one element or attribute of this collection or object. key is the element's
+// index, its map key or the attribute's name.
 func (f configuredField) child(key, value cty.Value) configuredField {
 	child := f
 	child.value = value
@@ -120,8 +121,8 @@ func countConfigValuesAndNames(config cty.Value) configValueAndNameCounts {
 	var previous configuredField
 	for _, f := range configuredFieldAt(config, nil, config).leafFields(true) {
 		c.texts[f.lowerCaseValueText()]++
-		// Count a list of values once, and not once for each element. Its elements all have the same attribute path
-		// when indexes are left out.
+		// Count in how many blocks each argument is set. An argument that holds a list is visited once for each
+		// element, so count only the first element of each list.
 		if !f.inList || f.joinedFieldNamesFromRoot() != previous.joinedFieldNamesFromRoot() || !f.object.RawEquals(previous.object) {
 			c.places[f.joinedFieldNamesFromRoot()]++
 		}
@@ -158,8 +159,8 @@ func (c configValueAndNameCounts) countConfigValuesInText(raw string) (count int
 	return count
 }
 
-// uniqueValuesInSameBlock returns the values of the other arguments in the same block or map as the field, if they occur
-// nowhere else in the resource. Finding such a value in an HTTP body shows which part of the body corresponds to
+// uniqueValuesInSameBlock returns the values of the other arguments in the same block or map as the field, if they
+// occur nowhere else in the resource. Finding such a value in an HTTP body shows which part of the body corresponds to
 // that block.
 func (c configValueAndNameCounts) uniqueValuesInSameBlock(f configuredField) []string {
 	var siblings []string

@@ -13,8 +13,8 @@ import (
 // the lost elements are searched for in the HTTP requests and responses.
 const maxParts = 20
 
-// shouldSearchAsSingleValue reports whether the configured value should be searched for in HTTP messages as a single value. It
-// returns false for a collection or a JSON document, whose lost elements are searched for one by one.
+// shouldSearchAsSingleValue reports whether the configured value should be searched for in HTTP messages as a single
+// value. It returns false for a collection or a JSON document, whose lost elements are searched for one by one.
 func (f configuredField) shouldSearchAsSingleValue(valueInState cty.Value) bool {
 	if compare.IsNullOrZeroValue(f.value) {
 		return true
@@ -69,8 +69,9 @@ func elementsMissingFromState(configured configuredField, valueInState cty.Value
 	return plain
 }
 
-// mergeTracesOfCollectionElements merges the traces of the lost elements of a collection or JSON document into one trace for the
-// whole value. It returns an empty trace if the elements' traces disagree on whether the provider or the API lost them.
+// mergeTracesOfCollectionElements merges the traces of the lost elements of a collection or JSON document into one
+// trace for the whole value. It returns an empty trace if the elements' traces disagree on whether the provider or the
+// API lost them.
 func mergeTracesOfCollectionElements(traces []ValueTraceThroughHTTP, allElementsLost bool) ValueTraceThroughHTTP {
 	var chosen ValueTraceThroughHTTP
 	for _, trail := range traces {
@@ -84,8 +85,9 @@ func mergeTracesOfCollectionElements(traces []ValueTraceThroughHTTP, allElements
 		}
 	}
 	for _, found := range []*ValueInHTTPMessage{&chosen.Sent, &chosen.Answered} {
-		// The chosen trace describes a single element, but the result must describe the whole collection. So clear the
-		// element's value, and report the collection as absent only if all of its elements were lost.
+		// The search result that was chosen describes one element, but the caller reports on the whole collection. So
+		// remove the element's value from the result, and say that the collection is absent from the HTTP message only
+		// if all of its elements were lost.
 		found.Value = compare.Absent
 		if found.Presence == Absent && !allElementsLost {
 			found.Presence = Other

@@ -45,8 +45,9 @@ func (s *httpFieldSearch) findInHTTPMessage(message *parsedHTTPMessage, isReques
 	if s.census.places[s.joinedFieldNamesFromRoot()] > 1 {
 		scope = s.findBodyObjectMatchingConfigBlock(message.root)
 	}
-	// scope is nil if the argument is in a repeated block, and no object in the HTTP body could be matched to that
-	// block. Search an empty node then, so that a field of another block is not matched by its name.
+	// scope is the part of the HTTP body to search. It is nil if the argument is in one of several repeated blocks, and
+	// the body has no part that clearly corresponds to that block. In that case search an empty node, so that a field
+	// of the same name from another block is not mistaken for the argument.
 	searched := cmp.Or(scope, &body.Node{})
 	named := s.bodyFieldsNamedLikeArgument(searched)
 	values := s.valueNodesOfBodyFields(named)
@@ -103,9 +104,9 @@ func (s *httpFieldSearch) classifyFieldWithDifferentValue(values []*body.Node, m
 	return fieldSearchResult{}
 }
 
-// findBodyObjectMatchingConfigBlock is used when the argument is in one of several repeated blocks. It returns the object
-// in an HTTP body that corresponds to the argument's block, by looking for values that only this block has. It returns
-// nil unless exactly one object contains such values.
+// findBodyObjectMatchingConfigBlock is used when the argument is in one of several repeated blocks. It returns the
+// object in an HTTP body that corresponds to the argument's block, by looking for values that only this block has. It
+// returns nil unless exactly one object contains such values.
 func (s *httpFieldSearch) findBodyObjectMatchingConfigBlock(root *body.Node) *body.Node {
 	siblings := s.census.uniqueValuesInSameBlock(s.configuredField)
 	var found *body.Node
@@ -148,9 +149,9 @@ func (s *httpFieldSearch) bodyFieldsNamedLikeArgument(scope *body.Node) []*body.
 	return best
 }
 
-// valueNodesOfBodyFields returns the nodes that hold the values of the given fields of an HTTP body. If the search is for a list
-// element, those are the leaves under each field. For a wrapper such as <a><value>1</value></a>, it is the inner node.
-// Otherwise it is the field itself.
+// valueNodesOfBodyFields returns the nodes that hold the values of the given fields of an HTTP body. Usually that is
+// the field's own node. If the field wraps its value, as in <a><value>1</value></a>, it is the inner node. If the
+// configured value is an element of a list, all the leaves under the field are returned.
 func (s *httpFieldSearch) valueNodesOfBodyFields(fields []*body.Node) []*body.Node {
 	var values []*body.Node
 	for _, node := range fields {
@@ -166,9 +167,9 @@ func (s *httpFieldSearch) valueNodesOfBodyFields(fields []*body.Node) []*body.No
 	return values
 }
 
-// valuesOfSimilarlyNamedFields returns the values of the fields in an HTTP body whose names resemble the argument's name. It
-// skips fields that are named like another argument of the resource. A field whose name is just one word of the
-// argument's name, such as "Version" for "signature_version", is returned in weakMatches.
+// valuesOfSimilarlyNamedFields returns the values of the fields in an HTTP body whose names resemble the argument's
+// name. It skips fields that are named like another argument of the resource. A field whose name is just one word of
+// the argument's name, such as "Version" for "signature_version", is returned in weakMatches.
 func (s *httpFieldSearch) valuesOfSimilarlyNamedFields(scope *body.Node) (matches, weakMatches []*body.Node) {
 
 	words := splitNameIntoWords(s.name)
@@ -187,8 +188,8 @@ func (s *httpFieldSearch) valuesOfSimilarlyNamedFields(scope *body.Node) (matche
 	return matches, weakMatches
 }
 
-// findValueInDifferentlyNamedField returns a body field or HTTP header that holds the configured value but is not named like
-// the argument, or nil. The field's name must at least resemble the argument's name, unless the value is long and
+// findValueInDifferentlyNamedField returns a body field or HTTP header that holds the configured value but is not named
+// like the argument, or nil. The field's name must at least resemble the argument's name, unless the value is long and
 // unique enough to be recognised by itself.
 func (s *httpFieldSearch) findValueInDifferentlyNamedField(message *parsedHTTPMessage, similarlyNamed []*body.Node) *body.Node {
 	if i := slices.IndexFunc(similarlyNamed, s.nodeHoldsConfiguredValue); i >= 0 {

@@ -41,8 +41,8 @@ type ValueInHTTPMessage struct {
 	Exchange *traffic.Exchange
 }
 
-// ValueTraceThroughHTTP shows what happened to a configured value during an apply: what the provider sent, what the API returned,
-// and which of the two lost the value.
+// ValueTraceThroughHTTP shows what happened to a configured value during an apply: what the provider sent, what the API
+// returned, and which of the two lost the value.
 type ValueTraceThroughHTTP struct {
 	Sent, Answered ValueInHTTPMessage
 	// NoWrite is set if the provider made only read requests while it applied the resource.
@@ -55,7 +55,8 @@ type ValueTraceThroughHTTP struct {
 	LostBy finding.PartyThatLostValue
 }
 
-// ConfiguredValueLostInApply is a configured value that was applied, but was missing or different when the resource was read back.
+// ConfiguredValueLostInApply is a configured value that was applied, but was missing or different when the resource was
+// read back.
 type ConfiguredValueLostInApply struct {
 	// Call is the provider call that applied the resource. Reread is the call that read it back, and may be nil.
 	Call, Reread *record.Call
@@ -70,7 +71,7 @@ type ConfiguredValueLostInApply struct {
 type HTTPValueTracer struct {
 	matcher *match.ExchangeToCallMatcher
 	// call is the provider call whose HTTP exchanges were searched most recently. documents caches the parsed HTTP
-	// requests and responses for that call.
+	// requests and responses of that call.
 	call      *record.Call
 	documents map[*traffic.Message]*parsedHTTPMessage
 }

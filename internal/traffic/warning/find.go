@@ -86,9 +86,9 @@ func warningText(item *body.Node, fields []string) string {
 	return strings.Join(parts, ": ")
 }
 
-// extractWarningsWithRulePattern returns the warnings that a rule's pattern finds in a text, or the whole text if the rule has no
-// pattern. If the rule is for an HTTP header, where warnings are quoted strings, backslash escapes are removed from
-// each warning.
+// extractWarningsWithRulePattern returns the warnings that a rule's pattern finds in a text, or the whole text if the
+// rule has no pattern. If the rule is for an HTTP header, where warnings are quoted strings, backslash escapes are
+// removed from each warning.
 func extractWarningsWithRulePattern(rule profile.APIWarningRule, text string) []string {
 	if rule.Pattern == nil {
 		return []string{text}

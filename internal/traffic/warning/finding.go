@@ -12,20 +12,22 @@ import (
 
 const maxText = 16 << 10
 
-// APIWarningFindingDetails holds what is needed to write the finding for an API warning that a provider did not pass on.
+// APIWarningFindingDetails holds what is needed to write the finding for an API warning that a provider did not
+// pass on.
 type APIWarningFindingDetails struct {
 	// Text is the warning as the API gave it. It may quote secrets.
 	Text string
 	// ProviderType is the last part of the provider's source, such as "aws".
 	ProviderType string
 	// IsValue reports whether a word in the warning's text is one of the resource's values, such as its name. Such
-	// words are left out of the fingerprint, the hash that identifies the finding across runs. IsValue may be nil.
+	// words are left out of the fingerprint, the hash that identifies the finding across runs. If IsValue is nil, no
+	// word is treated as one of the resource's values.
 	IsValue func(word string) bool
 }
 
-// FillInAPIWarningFinding fills in the kind, severity, texts and fingerprint of the finding for an API warning that a provider
-// did not show to the user. The caller must already have set the finding's provider, its source location, and the
-// address of the resource or resources that it may be about.
+// FillInAPIWarningFinding fills in the kind, severity, texts and fingerprint of the finding for an API warning that a
+// provider did not show to the user. The caller must already have set the finding's provider, its source location, and
+// the address of the resource or resources that it may be about.
 func FillInAPIWarningFinding(f finding.Finding, details APIWarningFindingDetails, secrets *redact.Secrets) finding.Finding {
 	f.Kind, f.Severity = finding.APIWarning, finding.Warning
 	f.Summary = "The API warned, and the " + details.ProviderType + " provider kept quiet"

@@ -23,9 +23,10 @@ import (
 )
 
 const (
-	// candidateBudget limits the total number of candidate addresses in all the findings of a run. A finding lists
-	// candidates when its resource cannot be identified, and there can be thousands. Once the limit is reached, a
-	// finding lists only the first few (fewestCandidates), and gives the number of the others.
+	// candidateBudget limits the total number of possible resource addresses that the findings of one run list. A
+	// finding whose resource cannot be identified lists every address that it may be about, and there can be thousands.
+	// Once the limit is reached, each further finding lists only the first fewestCandidates addresses, and says how
+	// many more there are.
 	candidateBudget  = 100_000
 	fewestCandidates = 20
 	maxReason        = 300
@@ -39,8 +40,8 @@ type FindingBuilder struct {
 	// finding is built.
 	Secrets *secrets.Collector
 	Policy  redact.ValueDisplayPolicy
-	// Matcher ties HTTP requests to provider calls, and Trails follows a value through those requests. Both are
-	// nil if no HTTP traffic was recorded.
+	// Matcher finds the provider call that sent each HTTP request. Trails searches the HTTP requests and responses for
+	// a configured value, to tell where it was lost. Both are nil if no HTTP traffic was recorded.
 	Matcher *match.ExchangeToCallMatcher
 	Trails  *trail.HTTPValueTracer
 	// Tracer finds the variable, default or .tfvars line in which a value was originally written.
@@ -65,8 +66,8 @@ type argumentLocation struct {
 func (d *FindingBuilder) locateArgument(candidates origin.CandidateResourcesOfCall, values record.DecodedCallValues, attributePath cty.Path) argumentLocation {
 	var found argumentLocation
 	if len(attributePath) == 0 && len(candidates.Blocks) > 1 {
-		// The finding is about a whole resource, so there is no argument to check for secrets. With several candidate
-		// blocks, there is no single location to report either.
+		// Return an empty location. The finding is about a whole resource and not an argument, and several resource
+		// blocks could have declared that resource, so there is no single source line to point to.
 		return found
 	}
 	for _, block := range candidates.Blocks {
@@ -82,8 +83,8 @@ func (d *FindingBuilder) locateArgument(candidates origin.CandidateResourcesOfCa
 	return found
 }
 
-// newFinding returns a warning with its kind, provider and resource address filled in. If the resource could not
-// be identified, it lists the possible addresses instead.
+// newFinding returns a finding of severity warning, with its kind, provider and resource address filled in. If the
+// resource could not be identified, the finding lists the possible addresses instead.
 func (d *FindingBuilder) newFinding(kind finding.Kind, candidates origin.CandidateResourcesOfCall, provider *record.Provider) finding.Finding {
 	f := finding.Finding{
 		Kind: kind, Severity: finding.Warning, Address: candidates.Address(),
@@ -114,8 +115,8 @@ func (d *FindingBuilder) setSourceLocation(f *finding.Finding, block origin.Reso
 	}
 }
 
-// moduleCallThatDownloadedFile takes a source range in a module that `terraform init` downloaded, and returns the module
-// block in the user's own code that caused the download. It returns nil if the range is in the user's own code.
+// moduleCallThatDownloadedFile takes a source range in a module that `terraform init` downloaded, and returns the
+// module block in the user's own code that caused the download. It returns nil if the range is in the user's own code.
 func (d *FindingBuilder) moduleCallThatDownloadedFile(at hcl.Range) *config.ModuleCall {
 	if d.downloads == nil {
 		d.downloads = d.Tree.ModuleCallsByDownloadFolder()
@@ -127,8 +128,8 @@ func (d *FindingBuilder) sourceLineOf(at hcl.Range) *finding.SourceLine {
 	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: d.moduleCallThatDownloadedFile(at) != nil}
 }
 
-// BuildUnverifiedItem returns the report entry for a resource that could not be verified: its address as far as known,
-// and the reason without secrets.
+// BuildUnverifiedItem returns the report entry for a resource that could not be verified: its address as far
+// as known, and the reason without secrets.
 func (d *FindingBuilder) BuildUnverifiedItem(gap judge.UnverifiedResource) finding.Unverified {
 	call := gap.Call
 	text := phrase.ShortenToOneLine(d.Policy.MaskConfidentialValues(gap.Reason.Error()), maxReason)

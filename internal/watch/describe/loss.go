@@ -19,8 +19,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
-// lostValueFormatter is a value that did not take effect, together with what is needed to word its finding: the schema,
-// the source location and how secret it is.
+// lostValueFormatter writes the texts of the finding for one configured value that did not take effect. It holds the
+// value, its schema and its source location, and knows whether the value may be shown or must be redacted.
 type lostValueFormatter struct {
 	judge.LostValue
 	policy   redact.ValueDisplayPolicy
@@ -40,8 +40,8 @@ type lostValueFormatter struct {
 	oldMarksAreKnown bool
 }
 
-// BuildLostValueFinding builds the finding for a value that did not take effect, or for a planned change
-// that needs explaining.
+// BuildLostValueFinding builds the finding for a configured value that did not take effect, or for a planned change
+// that is expected to fail.
 func (d *FindingBuilder) BuildLostValueFinding(loss judge.LostValue) (finding.Finding, error) {
 	values, err := loss.Call.DecodeValues()
 	if err != nil {
@@ -161,8 +161,9 @@ func (v lostValueFormatter) isInSecretField() bool {
 	return slices.ContainsFunc(v.fields, (*protocol.AttributeOrBlockSchema).IsSecret)
 }
 
-// mayShareLineWithSecret reports whether quoting the argument's source line could reveal a secret: the argument's
-// own value, or a sensitive attribute of the same object, which may be written on one line.
+// mayShareLineWithSecret reports whether quoting the argument's source line could reveal a secret. That is so if the
+// argument's own value is secret. It is also so if the argument is part of an object that has a sensitive attribute,
+// because the whole object may be written on one line.
 func (v lostValueFormatter) mayShareLineWithSecret() bool {
 	spellsOutCredential := v.exposure == redact.Credential && v.location.Literal && v.Written.Type() != cty.Bool
 	return v.isInSecretField() || spellsOutCredential ||
@@ -171,31 +172,32 @@ func (v lostValueFormatter) mayShareLineWithSecret() bool {
 
 // sensitivityOfConfiguredValue classifies how safe the configured value is to show: sensitive, like a credential, a
 // literal in the source, or supplied from outside.
-func (v lostValueFormatter) sensitivityOfConfiguredValue(from origin.CandidateResourcesOfCall) redact.ValueConfidentiality {
+func (v lostValueFormatter) sensitivityOfConfiguredValue(possibleResources origin.CandidateResourcesOfCall) redact.ValueConfidentiality {
 	switch {
-	case v.isSensitive(from):
+	case v.isSensitive(possibleResources):
 		return redact.Sensitive
 	case redact.PathNamesSuggestCredential(v.values.Config, v.Path):
 		return redact.Credential
 	case v.location.Literal:
 		return redact.Literal
-	case len(from.Blocks) == 0 || v.location.doubtful:
+	case len(possibleResources.Blocks) == 0 || v.location.doubtful:
 		return redact.Uncertain
 	default:
 		return redact.Outside
 	}
 }
 
-func (v lostValueFormatter) isSensitive(from origin.CandidateResourcesOfCall) bool {
-	return v.isInSecretField() || v.location.tainted || compare.PathOverlapsAny(v.Path, from.Sensitive)
+func (v lostValueFormatter) isSensitive(possibleResources origin.CandidateResourcesOfCall) bool {
+	return v.isInSecretField() || v.location.tainted || compare.PathOverlapsAny(v.Path, possibleResources.Sensitive)
 }
 
-// attributePathForFingerprint returns the attribute path as it goes into the finding's fingerprint. The path includes only the
-// map keys that are written in the resource's own block, or that --show-values allows. Baseline files store
-// fingerprints, so the path must stay the same between runs, whatever else is learned about the value.
-func (v lostValueFormatter) attributePathForFingerprint(from origin.CandidateResourcesOfCall) string {
+// attributePathForFingerprint returns the attribute path to use in the finding's fingerprint, which is the hash that
+// identifies the finding across runs. The path includes a map key only if the key is written in the resource's own
+// block, or if --show-values allows it. The path must be the same in every run, because baseline files identify the
+// findings that the user has accepted by their fingerprints.
+func (v lostValueFormatter) attributePathForFingerprint(possibleResources origin.CandidateResourcesOfCall) string {
 	switch {
-	case v.isSensitive(from):
+	case v.isSensitive(possibleResources):
 		v.exposure = redact.Sensitive
 	case v.location.Literal:
 		v.exposure = redact.Literal
@@ -211,8 +213,8 @@ func (v lostValueFormatter) attributePathText() string {
 	return redact.FormatAttributePath(v.values.Schema.Type, v.Path, v.mayShowMapKey)
 }
 
-// pathEndsInRedactedMapKey reports whether the attribute path ends in a map key that may not be shown. The finding then
-// names the whole map, although its values are those of that one key.
+// pathEndsInRedactedMapKey reports whether the attribute path ends in a map key that must be hidden from the report. In
+// that case the finding gives the path of the whole map, but shows the values of only that one map entry.
 func (v lostValueFormatter) pathEndsInRedactedMapKey() bool {
 	if len(v.fields) == 0 || !v.fields[len(v.fields)-1].Type.IsMapType() {
 		return false
@@ -226,8 +228,8 @@ func (v lostValueFormatter) pathEndsInRedactedMapKey() bool {
 func (v lostValueFormatter) mayShowMapKey(pathStepIndex int, key string) bool {
 	exposure := v.exposure
 	if exposure == redact.Credential {
-		// The map key is only the name of the credential, and not its value. So treat the key like any non-secret value
-		// that is not in the source.
+		// A map key such as "db_password" only names a credential, and is not secret itself. So redact the key only as
+		// strictly as an ordinary value that is not written in the configuration files.
 		exposure = redact.Outside
 	}
 	isInPlainLiteral := v.location.Literal && exposure != redact.Sensitive
@@ -247,9 +249,9 @@ func (v lostValueFormatter) formatRedacted(value cty.Value) redact.PrintableValu
 	return v.policy.FormatValueForDisplay(value, v.exposure, "element")
 }
 
-// formatStoredValue formats the value that the provider or the API has instead of the configured one. A value from
-// before the run may be a secret that is no longer marked as sensitive. Such a value is shown only if the state still
-// records which old values were sensitive. Otherwise the text "the old value" is used.
+// formatStoredValue formats the value that the provider or the API has instead of the configured
+// one. A value from before the run may be a secret that is no longer marked as sensitive. Such a value is shown only if
+// the state still records which old values were sensitive. Otherwise the text "the old value" is used.
 func (v lostValueFormatter) formatStoredValue(value cty.Value) redact.PrintableValue {
 	isKept := v.KeptOld && compare.EqualIgnoringUnknownAndEmpty(value, v.Stored)
 	isUnchanged := v.Call.RPC == protocol.Apply && v.isValueFromBeforeRun(value)
@@ -267,10 +269,10 @@ func (v lostValueFormatter) formatStoredValue(value cty.Value) redact.PrintableV
 	return v.formatReturnedValue(value)
 }
 
-// formatReturnedValue formats a value that the provider or the API returned in place of the configured one. If the
-// configured value is a literal in the source, a returned value that is clearly derived from it, such as "60s" for
-// "1m", is safe to show too. Any other returned value could be somebody else's secret, so it is redacted like a value
-// that is not in the source.
+// formatReturnedValue formats a value that the provider or the API returned in place of the configured
+// one. If the configured value is a literal in the source, a returned value that is clearly derived from it, such as
+// "60s" for "1m", is safe to show too. Any other returned value could be somebody else's secret, so it is redacted like
+// a value that is not in the source.
 func (v lostValueFormatter) formatReturnedValue(value cty.Value) redact.PrintableValue {
 	if v.exposure == redact.Literal {
 		v.exposure = redact.Outside
@@ -286,8 +288,8 @@ func (v lostValueFormatter) formatReturnedValue(value cty.Value) redact.Printabl
 
 const oldValue = "the old value"
 
-// isValueFromBeforeRun reports whether a value equals the argument's value from before the run, and differs from what
-// is configured now.
+// isValueFromBeforeRun reports whether a value equals the argument's value from before the run, and differs
+// from what is configured now.
 func (v lostValueFormatter) isValueFromBeforeRun(value cty.Value) bool {
 	old := compare.ValueAtPath(v.values.Prior, v.Path)
 	return compare.Equal(value, old) && !compare.Equal(value, v.Written)

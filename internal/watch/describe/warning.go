@@ -10,7 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
-// warningWithResources is a warning from an API, with the provider calls and the resources that it may be about.
+// warningWithResources is a warning from an API, with the provider calls and the resources that it may
+// be about.
 type warningWithResources struct {
 	warning.Warning
 	owners []*record.Call

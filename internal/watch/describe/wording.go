@@ -39,8 +39,8 @@ func (v lostValueFormatter) findingDetail() string {
 	return detail
 }
 
-// nextPlanSentence returns the sentence that tells the user whether this difference will appear in the next plan only,
-// or in every plan.
+// nextPlanSentence returns the sentence that tells the user whether this difference will appear in the
+// next plan only, or in every plan.
 func (v lostValueFormatter) nextPlanSentence() string {
 	switch {
 	case v.Recurs:

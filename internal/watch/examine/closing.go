@@ -27,8 +27,9 @@ type ProviderHTTPVisibility struct {
 type summaryCounts struct {
 	// faulty holds the provider calls of the resources that did not end up as configured.
 	faulty map[*record.Call]bool
-	// planLosses counts the values that did not take effect although no later plan would show a difference. fromPlan
-	// counts the findings that were stored when the saved plan was made, and are repeated by its apply.
+	// planLosses counts the configured values that did not take effect although no later plan would show a difference.
+	// fromPlan is used when a saved plan is applied. It counts the findings that were made when that plan was saved,
+	// and that are now reported again.
 	planLosses, fromPlan int
 	// verdicts counts the planned changes that are expected to fail, by kind: a perpetual diff or a
 	// known provider fault.
@@ -38,7 +39,7 @@ type summaryCounts struct {
 	planUnknown bool
 	apiWarnings int
 	gaps        []judge.UnverifiedResource
-	// partial is set if some part of the run, beyond single resources, could not be watched or verified.
+	// partial is set if something larger than a single resource, such as a whole provider, could not be checked.
 	partial bool
 }
 
@@ -69,7 +70,7 @@ func (e *RunEvidence) summaryLineClauses(counts summaryCounts, processes Provide
 	add(counts.apiWarnings > 0, phrase.CountWithNoun(counts.apiWarnings, "API warning"))
 	add(len(counts.gaps) > 0, phrase.CountWithNoun(len(counts.gaps), "resource")+" not verified")
 	command := e.run.Invocation.Command
-	// terraform_data is built into the engine and has no provider process, so tfwitness never sees a change to it.
+	// terraform_data is built into Terraform and has no provider process, so tfwitness never sees a change to it.
 	hasBuiltIn := command == "apply" && e.run.Tree.UsesResourceType("terraform_data")
 	if len(clauses) == 0 && e.run.Succeeded {
 		add(counts.partial && command != "validate" && !e.options.IsPlanExplained, "nothing was verified")
@@ -77,7 +78,7 @@ func (e *RunEvidence) summaryLineClauses(counts summaryCounts, processes Provide
 		add(!counts.partial && command == "apply" && hasBuiltIn, "nothing to read back")
 		add(!counts.partial && command == "plan" && !e.options.IsPlanExplained && e.withoutHistory == 0, "no fault seen in the plan")
 	}
-	// If the run failed before there was anything to report, add nothing to the engine's own error.
+	// If the run failed before there was anything to report, add nothing to Terraform's own error.
 	if e.run.Succeeded || len(clauses) > 0 {
 		add(
 			e.withoutHistory > 0 && !e.options.IsPlanExplained,
@@ -112,16 +113,16 @@ func summaryClausesForRereadResources(verified []*record.Call, faulty map[*recor
 	return clauses
 }
 
-// summaryClausesForUnrecordedHTTP returns the parts of the summary line that name the providers which worked on resources,
-// but whose HTTP requests tfwitness did not see.
+// summaryClausesForUnrecordedHTTP returns the parts of the summary line that name the providers which worked on
+// resources, but whose HTTP requests tfwitness did not see.
 func (e *RunEvidence) summaryClausesForUnrecordedHTTP(providers []ProviderHTTPVisibility) []string {
 	var names, clauses []string
 	hint := ""
 	for _, tap := range providers {
 		worked := slices.ContainsFunc(e.calls, func(call *record.Call) bool {
-			// A plan call often needs no API request, so a provider that only planned is not reported for lacking
-			// recorded requests. The exception is a provider that supports --wire=relay, since such providers are known
-			// not to log their requests.
+			// Decide whether this provider call probably sent HTTP requests. A plan call often sends none, so it counts
+			// only for the providers that support the --wire=relay proxy. Those providers are known not to log their
+			// requests, so an empty log does not show that they sent none.
 			mayCallAPI := call.RPC != protocol.Plan || tap.CanRelay
 			return call.Instance.Provider == tap.Provider && call.RPC != protocol.Configure && mayCallAPI
 		})

@@ -1,5 +1,6 @@
-// Package examine works out a run's findings once the engine has exited, from the recorded provider calls and by
-// reading resources back. It starts no process: the caller supplies everything that it needs.
+// Package examine works out the findings of a run after Terraform has exited. It uses the recorded provider calls, and
+// asks the providers to read resources again. It starts no process itself, so the caller must supply the running
+// providers and a function that returns the state.
 package examine
 
 import (
@@ -41,7 +42,8 @@ var (
 	errMaybeTainted = errors.New("it may be tainted: the apply failed, and the state could not be read")
 )
 
-// WhichResourcesToVerify says which resources are read back.
+// WhichResourcesToVerify says which resources are read again after an apply, to check that they match
+// their configuration.
 type WhichResourcesToVerify int
 
 // The values of --verify. Changed reads back the changed resources and those that they may have affected, All
@@ -54,28 +56,31 @@ const (
 
 // Options holds the command-line settings that control how a finished run is checked.
 type Options struct {
-	// IsPlanExplained is set if package why will explain the plan afterwards. The summary line then leaves out remarks
-	// such as "no fault seen in the plan", which that explanation could contradict.
+	// IsPlanExplained is set if tfwitness will afterwards print an explanation of why each change is planned. The
+	// summary line then leaves out remarks such as "no fault seen in the plan", which that explanation
+	// could contradict.
 	IsPlanExplained bool
 	Scope           WhichResourcesToVerify
-	// KnownFaults lists the provider faults that `probe` found earlier, so that a plan can warn of them. It may be nil.
+	// KnownFaults lists the provider faults that `tfwitness probe` found earlier, so that tfwitness can warn of planned
+	// changes that would trigger them. It is nil if the user supplied no probe report.
 	KnownFaults *known.ProviderFaults
 	// Skip holds patterns of the resource types that must not be read.
 	Skip []string
-	// Timeout limits the total time of the provider calls that tfwitness makes after the engine has exited.
+	// Timeout limits the total time of the provider calls that tfwitness makes after Terraform has exited.
 	Timeout time.Duration
-	// RereadDelay is the pause before a resource that differs is read again. SettleTime is how long
-	// after a write an API may take to show it.
+	// RereadDelay is the pause before a resource that differs from its configuration is read again. SettleTime is how
+	// long an eventually consistent API may take after a write before it returns the new values.
 	RereadDelay, SettleTime time.Duration
 	ShowValues              bool
 	// Relay reports whether --wire=relay was on, which routes the API requests of supported
 	// providers through tfwitness.
 	Relay bool
-	// Progress receives a progress counter while resources are read back, if it is a terminal.
+	// Progress is where a count of the verified resources is printed during the verification. Nothing is printed unless
+	// Progress is a terminal.
 	Progress io.Writer
 }
 
-// FinishedRun holds everything that was recorded about one run of the engine, which has exited.
+// FinishedRun holds everything that was recorded about one run of Terraform, which has exited.
 type FinishedRun struct {
 	Invocation engine.Invocation
 	Tree       *config.ModuleTree
@@ -96,16 +101,16 @@ type FinishedRun struct {
 	Failures *parallel.PanicRecorder
 }
 
-// RunEvidence holds what the provider calls and the read-back showed about a run. GatherRunEvidence collects it, and
-// BuildFindingsAndSummary turns it into findings.
+// RunEvidence holds the results of checking a Terraform run's provider calls, and of reading its resources
+// again after the apply. AnalyzeFinishedRun creates it, and BuildFindingsAndSummary turns it into findings.
 type RunEvidence struct {
 	run     FinishedRun
 	options Options
 	calls   []*record.Call
 	changes change.RunChanges
 	origins *origin.CallToResourceResolver
-	// engineDone is the time at which the examination began. Any later HTTP request was caused by tfwitness, and
-	// not by the engine.
+	// engineDone is the time at which the examination began. Any later HTTP request was caused by tfwitness, and not
+	// by Terraform.
 	engineDone time.Time
 	// planLosses are the faults found in the providers' plans, and planGaps the resources whose plan could not be
 	// checked. readBack is the result of reading resources again after the apply.
@@ -125,8 +130,9 @@ type RunEvidence struct {
 	traffic httpTrafficAnalysis
 }
 
-// GatherRunEvidence checks the run's plans and reads its resources again, so the providers must still be running. It stops calling
-// providers when the context named interrupted is cancelled, and calls none if Terraform itself was interrupted.
+// GatherRunEvidence checks the run's plans and reads its resources again, so the providers must still be running. It
+// stops calling providers when the context named interrupted is cancelled, and calls none if Terraform itself
+// was interrupted.
 func GatherRunEvidence(interrupted context.Context, run FinishedRun, options Options) *RunEvidence {
 	e := &RunEvidence{run: run, options: options, calls: run.Calls.Calls(), engineDone: time.Now()}
 	wasInterrupted := interrupted.Err() != nil || run.Calls.SawStopRequest()
@@ -177,7 +183,7 @@ func GatherRunEvidence(interrupted context.Context, run FinishedRun, options Opt
 	return e
 }
 
-// mayBeReplacedByFlagOrTrigger reports whether the engine may replace a resource although its provider does not ask for
+// mayBeReplacedByFlagOrTrigger reports whether Terraform may replace a resource although its provider does not ask for
 // that, as with -replace or replace_triggered_by.
 func (e *RunEvidence) mayBeReplacedByFlagOrTrigger(call *record.Call) bool {
 	in := e.run.Invocation
@@ -197,8 +203,8 @@ func (e *RunEvidence) mayBeReplacedByFlagOrTrigger(call *record.Call) bool {
 	return slices.ContainsFunc(in.Flags, isRequested) || slices.ContainsFunc(from.Blocks, origin.ResourceBlock.HasReplaceTrigger)
 }
 
-// whichResourcesWereVerified returns which resources this run read back. Only for those does the absence of a finding prove
-// that an earlier fault is fixed.
+// whichResourcesWereVerified returns which resources were read again and checked after this apply. A fault that an
+// earlier run reported counts as fixed only if its resource is among them and has no such finding now.
 func (e *RunEvidence) whichResourcesWereVerified(nothingUnverified bool) finding.ExaminedResourcesAndKinds {
 	in := e.run.Invocation
 	partial := in.SavedPlanPath() != "" || e.hasFlagThatLimitsPlan()
@@ -218,9 +224,9 @@ func (e *RunEvidence) whichResourcesWereVerified(nothingUnverified bool) finding
 	}
 }
 
-// addPlannedChangesKnownToFail adds findings for the planned changes that are expected to fail, because they failed in an earlier
-// apply or trigger a known provider fault. It adds none if this run applied and verified changes, since their real
-// outcome is then known.
+// addPlannedChangesKnownToFail adds findings for the planned changes that are expected to fail, because they failed in
+// an earlier apply or trigger a known provider fault. It adds none if this run applied and verified changes, since
+// their real outcome is then known.
 func (e *RunEvidence) addPlannedChangesKnownToFail() {
 	if len(e.changes.Applied) == 0 || e.options.Scope == None {
 		planned := verdict.PlannedChanges{Changes: e.changes, History: e.run.History, Origins: e.origins, Relations: e.relations}
@@ -228,8 +234,8 @@ func (e *RunEvidence) addPlannedChangesKnownToFail() {
 	}
 }
 
-// hasFlagThatLimitsPlan reports whether the command has an option such as -target, -destroy or -refresh-only, with which
-// Terraform does not plan the whole configuration in the usual way.
+// hasFlagThatLimitsPlan reports whether the command has an option such as -target, -destroy or -refresh-only, with
+// which Terraform does not plan the whole configuration in the usual way.
 func (e *RunEvidence) hasFlagThatLimitsPlan() bool {
 	return slices.ContainsFunc(e.run.Invocation.Flags, func(flag engine.Flag) bool {
 		return slices.Contains([]string{"target", "target-file", "exclude", "exclude-file", "destroy", "refresh-only", "refresh", "invoke"}, flag.Name)

@@ -16,8 +16,8 @@ const (
 	clearLine     = "\r\x1b[K"
 )
 
-// progressCounter shows on a terminal how many resources have been verified so far. It appears only after progressDelay, so a
-// quick run prints nothing.
+// progressCounter shows on a terminal how many resources have been verified so far. It appears only after
+// progressDelay, so a quick run prints nothing.
 type progressCounter struct {
 	done           atomic.Int64
 	quit, finished chan struct{}

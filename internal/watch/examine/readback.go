@@ -37,7 +37,8 @@ func (e *RunEvidence) findOverwritingResources() {
 		rivals := e.relations.CallsThatOverwroteArgument(
 			relate.PossiblyOverwrittenArgument{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored, Unwritten: loss.Written.IsNull()},
 		)
-		// A resource that was destroyed before this one was applied cannot have undone the apply.
+		// Drop the suspects that were destroyed before this resource's apply call began, because they cannot have
+		// overwritten the value that the apply call wrote.
 		rivals = slices.DeleteFunc(rivals, func(rival *record.Call) bool {
 			return rival.DestroysObject() && loss.Call.RPC == protocol.Apply && rival.End.Before(loss.Call.Start)
 		})
@@ -48,18 +49,18 @@ func (e *RunEvidence) findOverwritingResources() {
 			e.readBack.Losses[i].Cause = replacedAway
 		} else {
 			e.readBack.Losses[i].Rivals = rivals
-			// When two resources overwrite each other, the next apply may restore this value and break the other
-			// one. So do not claim that this diff recurs.
+			// If another resource overwrote the value, do not claim that every later plan will show this same diff. The
+			// next apply may restore this value, and break the other resource's value instead.
 			e.readBack.Losses[i].Recurs = loss.Recurs && len(rivals) == 0
 		}
 	}
 }
 
-// unchangedResourcesToVerify returns the plan calls of the resources that should be read back although the apply did not
-// change them.
+// unchangedResourcesToVerify returns the plan calls of the resources that should be read back although the apply did
+// not change them.
 func (e *RunEvidence) unchangedResourcesToVerify(ctx context.Context) (planCalls []*record.Call) {
 	switch {
-	// If nothing was applied, the engine's own plan is still current and there is nothing to read back.
+	// If nothing was applied, Terraform's own plan is still current and there is nothing to read back.
 	case len(e.changes.Applied)+len(e.changes.Destroyed) == 0:
 	case e.run.Invocation.SavedPlanPath() != "":
 		planCalls = e.relatedUnchangedResourcesInSavedPlan(ctx)
@@ -77,8 +78,8 @@ func (e *RunEvidence) unchangedResourcesToVerify(ctx context.Context) (planCalls
 	return planCalls
 }
 
-// unchangedResourcesRelatedToChanges returns the unchanged resources that are related to a changed one, and that the apply may therefore
-// have affected.
+// unchangedResourcesRelatedToChanges returns the unchanged resources that are related to a changed one, and that the
+// apply may therefore have affected.
 func (e *RunEvidence) unchangedResourcesRelatedToChanges() []*record.Call {
 	neighbours, left := e.relations.UnchangedResourcesRelatedToChanges()
 	if left > 0 {
@@ -93,9 +94,9 @@ func (e *RunEvidence) unchangedResourcesRelatedToChanges() []*record.Call {
 	return slices.DeleteFunc(neighbours, func(call *record.Call) bool { return verify.MatchesSkipPattern(e.options.Skip, call.Type) })
 }
 
-// relatedUnchangedResourcesInSavedPlan returns the unchanged resources that applying a saved plan may have affected. Such an
-// apply makes no calls for them, so they are taken from the state in the plan file, and their configurations are
-// rebuilt from that state.
+// relatedUnchangedResourcesInSavedPlan returns the unchanged resources that applying a saved plan may have affected.
+// Such an apply makes no calls for them, so they are taken from the state in the plan file, and their configurations
+// are rebuilt from that state.
 func (e *RunEvidence) relatedUnchangedResourcesInSavedPlan(ctx context.Context) []*record.Call {
 	state, err := config.ReadStateFromSavedPlan(e.run.Invocation.SavedPlanPath())
 	if err != nil {
@@ -121,9 +122,9 @@ func (e *RunEvidence) relatedUnchangedResourcesInSavedPlan(ctx context.Context) 
 	return neighbours
 }
 
-// providerPlansNoChange reports whether the provider plans no change for a resource whose configuration was reconstructed from
-// the state in a saved plan. If the provider plans a change even against that same state, the reconstruction is
-// inexact, and the resource cannot be verified with it.
+// providerPlansNoChange checks a resource configuration that tfwitness reconstructed from the state in a saved plan. It
+// asks the provider to plan that configuration against the same state, and reports whether the plan is empty. If the
+// plan is not empty, the reconstruction is inexact and cannot be used to verify the resource.
 func providerPlansNoChange(ctx context.Context, syntheticPlanCall *record.Call) bool {
 	values, valuesErr := syntheticPlanCall.DecodeValues()
 	provider, err := syntheticPlanCall.Instance.Client()
@@ -172,8 +173,8 @@ func (e *RunEvidence) verifyOptions(ctx context.Context, progress func()) verify
 	}
 }
 
-// errorIfNewResourceIsTainted returns an error for a new resource that the engine tainted although its provider succeeded, as
-// when a provisioner fails or the result contradicts the plan. It returns nil for any other resource.
+// errorIfNewResourceIsTainted returns an error for a new resource that Terraform tainted although its provider
+// succeeded, as when a provisioner fails or the result contradicts the plan. It returns nil for any other resource.
 func (e *RunEvidence) errorIfNewResourceIsTainted(call *record.Call) error {
 	if e.run.Succeeded || !call.CreatesObject() {
 		return nil

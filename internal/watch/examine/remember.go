@@ -17,13 +17,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/secrets"
 )
 
-// forgetOutdatedHistory drops the record of earlier applies for each object whose state differs from what the last
-// watched apply left. Somebody has since applied a change without tfwitness, so that record no longer holds.
+// forgetOutdatedHistory deletes a resource from the history of earlier applies if its state differs from the state that
+// tfwitness last recorded. Somebody has since applied a change without tfwitness, so the history no longer describes
+// the resource.
 func (e *RunEvidence) forgetOutdatedHistory() {
 	past := e.run.History
 	if past.IsLastRecordedPlanFile(e.run.Invocation.SavedPlanPath()) {
-		// This run applies a saved plan, and the outdated records were already dropped when that plan was made. Only
-		// that earlier run could see the state from before the refresh.
+		// This run applies a saved plan, and the outdated entries in the apply history were already deleted when that
+		// plan was made. The check cannot be repeated now, because it needs the state from before Terraform's refresh.
 		return
 	}
 	reads := sync.OnceValue(func() map[*change.PlannedResource]*record.Call { return e.changes.MatchReadsToPlans(e.calls).Reads })
@@ -65,8 +66,8 @@ func (e *RunEvidence) recordHistory(review *planrule.PlanReview) {
 	}
 	failures := map[*record.Call][]history.Failure{}
 	for _, loss := range e.readBack.Losses {
-		// A difference in a resource that this run did not apply is not recorded as a failed change, unless another
-		// resource overwrote the value.
+		// Record a value as a failed change only if this run tried to write it: either the run applied this resource,
+		// or another resource overwrote the value.
 		wasTried := loss.Call.RPC == protocol.Apply || len(loss.Rivals) > 0
 		if loss.Seen == judge.InNextPlan && wasTried {
 			failures[loss.Call] = append(
@@ -92,9 +93,9 @@ func (e *RunEvidence) hasSavedPlanFileForUser() bool {
 	return in.Command == "plan" && in.FlagValue("out") != "" && e.run.Succeeded && !e.run.PlanFileIsOurs
 }
 
-// newArgumentSafeToHashFunc returns a function that reports whether an argument is free of secrets, so that its hash may be
-// stored in the history file. It returns nil if this run does not write to that file, which saves a plan without -out
-// the cost of analyzing the configuration.
+// newArgumentSafeToHashFunc returns a function that reports whether an argument is free of secrets, so that its hash
+// may be stored in the history file. It returns nil for a run that does not write to that file, such as a plan without
+// -out. Such a run then avoids the cost of searching the configuration for secrets.
 func (e *RunEvidence) newArgumentSafeToHashFunc() planrule.ArgumentSafeToHashFunc {
 	if e.run.Invocation.Command != "apply" && !e.hasSavedPlanFileForUser() {
 		return nil
@@ -113,14 +114,16 @@ func historyChangeFromLostValue(loss judge.LostValue) history.Change {
 	return history.Change{ProviderVersion: loss.Call.Instance.Provider.Version, Path: loss.Path, Written: loss.Written, Stored: loss.Stored}
 }
 
-// earlierApplyLostSameValue reports whether an earlier apply already failed to set the same value in the object with that key.
+// earlierApplyLostSameValue reports whether an earlier apply already failed to set the same value in the object with
+// that key.
 func (e *RunEvidence) earlierApplyLostSameValue(objectKey string, loss judge.LostValue) bool {
 	_, failed := e.run.History.FindEarlierFailureOfChange(objectKey, historyChangeFromLostValue(loss))
 	return failed
 }
 
-// circumstancesOfFailedChange records the configurations under which a value failed to take effect: the resource's own, and
-// those of resources that may have overwritten it. The failure is expected again only while these stay the same.
+// circumstancesOfFailedChange returns hashes of the resource configurations at the time when a value failed to take
+// effect. They cover the value's own resource, and the resources that may have overwritten the value. The change is
+// expected to fail again only while those configurations stay the same.
 func (e *RunEvidence) circumstancesOfFailedChange(loss judge.LostValue) history.Circumstances {
 	met := history.Circumstances{
 		Untried: !loss.Recurs && len(loss.Rivals) == 0,

@@ -20,8 +20,8 @@ import (
 // WholeRun is used in place of a resource address when the entire run could not be verified.
 const WholeRun = "this run"
 
-// ProviderProcessesOutcome holds what is known about the provider processes once they have stopped: which of them tfwitness could not
-// intercept, and whether one crashed.
+// ProviderProcessesOutcome holds what is known about the provider processes once they have stopped: which of them
+// tfwitness could not intercept, and whether one crashed.
 type ProviderProcessesOutcome struct {
 	// Unseen lists the providers and nested Terraform processes whose calls tfwitness could not intercept. The reasons
 	// may contain a provider's output, and are not yet redacted.
@@ -34,8 +34,8 @@ type ProviderProcessesOutcome struct {
 	Crashed bool
 }
 
-// BuildFindingsAndSummary turns the evidence into findings and a summary. The providers must have stopped, so that their
-// logs are complete.
+// BuildFindingsAndSummary turns the evidence into findings and a summary. The providers must have stopped, so that
+// their logs are complete.
 func (e *RunEvidence) BuildFindingsAndSummary(processes ProviderProcessesOutcome) finding.Result {
 	exchanges := e.analyzeHTTPTraffic()
 	warnings := exchanges.warnings
@@ -81,8 +81,8 @@ func (e *RunEvidence) BuildFindingsAndSummary(processes ProviderProcessesOutcome
 	return result
 }
 
-// addFindingsStoredForSavedPlan repeats, when a saved plan is applied, the findings from when that plan was made. The apply
-// cannot find them itself, because it makes no calls for unchanged resources. Findings about resources that have
+// addFindingsStoredForSavedPlan repeats, when a saved plan is applied, the findings from when that plan was made. The
+// apply cannot find them itself, because it makes no calls for unchanged resources. Findings about resources that have
 // now been read back are dropped as out of date.
 func (e *RunEvidence) addFindingsStoredForSavedPlan(result *finding.Result, counts *summaryCounts) {
 	plan := e.run.Invocation.SavedPlanPath()
@@ -117,8 +117,8 @@ func (e *RunEvidence) addFindingsStoredForSavedPlan(result *finding.Result, coun
 	}
 }
 
-// newFindingBuilder returns the builder for the run's findings. It first collects every secret of the run, since any finding
-// might otherwise quote one.
+// newFindingBuilder returns the builder for the run's findings. It first collects every secret of the run, since any
+// finding might otherwise quote one.
 func (e *RunEvidence) newFindingBuilder(losses []judge.LostValue, gaps []judge.UnverifiedResource) *describe.FindingBuilder {
 	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
 	collector.StateIsUnchanged = e.run.Invocation.Command == "plan"
@@ -129,7 +129,8 @@ func (e *RunEvidence) newFindingBuilder(losses []judge.LostValue, gaps []judge.U
 		e.run.Failures.RunAndRecordPanic(func() { collector.CollectFromResourceInFinding(loss.Call) })
 	}
 	for _, gap := range gaps {
-		// Ignore a panic here: the resource may be unverified precisely because its values cannot be decoded.
+		// Ignore a panic while collecting the secrets of a resource that could not be verified. The same undecodable
+		// values that prevented its verification may cause the panic.
 		_ = parallel.RunRecoveringPanic(func() error { collector.CollectFromResourceInFinding(gap.Call); return nil })
 	}
 	return &describe.FindingBuilder{
@@ -139,8 +140,8 @@ func (e *RunEvidence) newFindingBuilder(losses []judge.LostValue, gaps []judge.U
 	}
 }
 
-// buildLostValueFindings builds a finding for each value that did not take effect, without duplicates. If a finding cannot be
-// built, its resource is returned in the second result, to be reported as not verified.
+// buildLostValueFindings builds a finding for each value that did not take effect, without duplicates. If a finding
+// cannot be built, its resource is returned in the second result, to be reported as not verified.
 func (e *RunEvidence) buildLostValueFindings(
 	builder *describe.FindingBuilder,
 	losses []judge.LostValue,
@@ -175,8 +176,8 @@ func (e *RunEvidence) buildLostValueFindings(
 		if f.Severity != finding.Note {
 			counts.faulty[loss.Call], counts.faulty[applies[loss.Call]] = true, true
 		}
-		// Report each argument once. Duplicates arise because an apply plans each resource twice, and because
-		// hiding a map key can give two values the same path.
+		// Report each argument once. Duplicates arise because Terraform plans each resource twice during an apply, and
+		// because two map entries get the same attribute path when their keys are redacted.
 		at := place{address: f.Address, path: f.OnTerminal.Path}
 		if f.Address == "" {
 			at.call = loss.Call
@@ -190,8 +191,8 @@ func (e *RunEvidence) buildLostValueFindings(
 	return findings, gaps
 }
 
-// listUnverifiedPartsOfRun lists what went unverified other than single resources, such as a provider that was not watched
-// or a state that could not be read.
+// listUnverifiedPartsOfRun lists the larger parts of a run that could not be checked, such as a provider whose calls
+// were not intercepted or a state that could not be read. It does not list individual resources.
 func (e *RunEvidence) listUnverifiedPartsOfRun(processes ProviderProcessesOutcome, warningsOverflowed bool) []finding.Unverified {
 	var entries []finding.Unverified
 	add := func(wanted bool, address, reason string) {

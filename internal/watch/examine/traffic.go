@@ -16,12 +16,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/warning"
 )
 
-// httpTrafficAnalysis is the analysis of the HTTP requests that the providers made. It is the zero value if none were recorded.
+// httpTrafficAnalysis is the analysis of the HTTP requests that the providers made. It is the zero value if none
+// were recorded.
 type httpTrafficAnalysis struct {
 	matcher *match.ExchangeToCallMatcher
 	tracer  *trail.HTTPValueTracer
-	// warnings are the API warnings that no provider passed on to the engine. overflowed reports that there were
-	// too many to keep them all.
+	// warnings are the API warnings that no provider passed on to Terraform. overflowed reports that there were too
+	// many to keep them all.
 	warnings   []warning.Warning
 	overflowed bool
 	altered    []judge.LostValue
@@ -44,7 +45,8 @@ func (e *RunEvidence) analyzeHTTPTraffic() httpTrafficAnalysis {
 	t.matcher = match.New(slices.Concat(e.calls, e.readBack.Reads), e.run.Traffic.CapturedExchanges())
 	t.tracer = trail.New(t.matcher)
 	t.warnings, t.overflowed = e.run.Traffic.Warnings()
-	// Drop the warnings that tfwitness's own read-back caused, since they were not a part of the user's run.
+	// Drop the API warnings that were caused by tfwitness's own reads after Terraform exited, because those reads were
+	// not part of the user's run.
 	t.warnings = slices.DeleteFunc(
 		warning.NotShownToUser(t.warnings, e.run.Calls.DiagnosticTexts()),
 		func(w warning.Warning) bool { return w.Exchange.Start.After(e.engineDone) },
@@ -54,9 +56,10 @@ func (e *RunEvidence) analyzeHTTPTraffic() httpTrafficAnalysis {
 	return t
 }
 
-// waitForEventuallyConsistentAPIs gives an eventually consistent API time to show an update. Until Options.SettleTime is over, it
-// re-reads each resource whose HTTP responses still have the old value. The ordinary verification does not wait for
-// such a resource, because the provider reports the new value whatever the API returns.
+// waitForEventuallyConsistentAPIs gives an eventually consistent API time to show an update. It keeps re-reading each
+// updated resource whose HTTP responses still have the old value, until Options.SettleTime has passed since the update.
+// The check that refreshes and plans each resource does not wait in this case, because the provider reports the new
+// value even though the API returns the old one.
 func (e *RunEvidence) waitForEventuallyConsistentAPIs(ctx context.Context) {
 	isRecentUpdate := func(call *record.Call) bool {
 		return call.RPC == protocol.Apply && !call.CreatesObject() && time.Since(call.End) < e.options.SettleTime
@@ -85,8 +88,8 @@ func apiStillReturnsOldValue(loss judge.LostValue) bool {
 	return err == nil && spelling.EqualIgnoringNotation(compare.ValueAtPath(values.Prior, loss.Path), loss.Trail.Answered.Value)
 }
 
-// findValuesAlteredByAPI finds the values that the API's HTTP responses show differently from how they were sent, although
-// the provider reports them as configured. No plan would reveal these.
+// findValuesAlteredByAPI finds the values that the API's HTTP responses show differently from how they were sent,
+// although the provider reports them as configured. No plan would reveal these.
 func (e *RunEvidence) findValuesAlteredByAPI(tracer *trail.HTTPValueTracer) (losses []judge.LostValue) {
 	lost := map[*record.Call][]judge.LostValue{}
 	for _, loss := range e.readBack.Losses {

@@ -31,8 +31,8 @@ func (b ResourceBlock) ReferenceScope() graph.ReferenceScope {
 	return graph.ReferenceScope{Module: b.Module, ForEach: b.ForEach}
 }
 
-// candidateResourceBlocks are the resource blocks that a provider call may have come from. Thousands of calls may share one
-// such struct, so its fields are computed once and must not be modified.
+// candidateResourceBlocks are the resource blocks that a provider call may have come from. Thousands of
+// calls may share one such struct, so its fields are computed once and must not be modified.
 type candidateResourceBlocks struct {
 	blocks    []ResourceBlock
 	addresses []string
@@ -67,16 +67,19 @@ type resourceBlocksOfOneType struct {
 	bySchema map[*protocol.BlockSchema]*blocksIndexedByConfigPattern
 }
 
-// resourceBlockKey identifies a resource block by its module's key, such as "app.db", and its address within that module.
+// resourceBlockKey identifies a resource block by its module's key, such as "app.db", and its address within
+// that module.
 type resourceBlockKey struct{ module, resource string }
 
-// blocksIndexedByConfigPattern finds the resource blocks that could have produced the configuration in a provider call. Each block
-// is reduced to a pattern of what its source says about its values. blocks[i] holds all the blocks that have pattern i,
-// such as the same block in several calls of a module.
+// blocksIndexedByConfigPattern finds the resource blocks that could have produced the configuration in a provider
+// call. For each block it derives a pattern from the source code, which says for example that name is "web" and that
+// size is not set. blocks[i] holds all the blocks that have the i-th pattern, such as one block in several calls of the
+// same module.
 type blocksIndexedByConfigPattern struct {
 	index  *config.BlockPatternIndex
 	blocks [][]ResourceBlock
-	// known caches the candidate blocks for each combination of patterns that a provider call has matched.
+	// known caches the results of lookups. The key lists the indexes of the block patterns that a provider call's
+	// configuration matched, and the value holds the resource blocks that have those patterns.
 	known map[string]*candidateResourceBlocks
 }
 
@@ -93,8 +96,8 @@ func newBlocksOfType(blocks []ResourceBlock) *resourceBlocksOfOneType {
 	return t
 }
 
-// matchingBlocks returns the resource blocks that could evaluate to the given configuration value. If none could, it
-// returns all the blocks of the type.
+// matchingBlocks returns the resource blocks that could evaluate to the given configuration value. If
+// none could, it returns all the blocks of the type.
 func (t *resourceBlocksOfOneType) matchingBlocks(schema *protocol.BlockSchema, configuration cty.Value) *candidateResourceBlocks {
 	if schema == nil || len(t.blocks) <= 1 {
 		return t.candidateResourceBlocks

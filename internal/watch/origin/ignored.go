@@ -9,10 +9,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// Ignored returns the ignore_changes paths of the resource that a provider call was about. If the call could be
-// from several blocks that ignore different paths, it returns all their paths and certain is false. It pulls the
-// state only if the source alone cannot decide.
-func (r *CallToResourceResolver) Ignored(call *record.Call, values record.DecodedCallValues) (paths []cty.Path, certain bool) {
+// Ignored returns the ignore_changes paths of the resource that a provider call was about. If the call could come from
+// several resource blocks that ignore different paths, it returns the paths of all of them, and isCertain is false. It
+// runs the slow `terraform state pull` only if the configuration files are not enough to decide.
+func (r *CallToResourceResolver) Ignored(call *record.Call, values record.DecodedCallValues) (ignoreChangesPaths []cty.Path, isCertain bool) {
 	all := r.blocksWithTypeOf(call)
 	if all.agreed {
 		return all.ignored, true
@@ -24,7 +24,7 @@ func (r *CallToResourceResolver) Ignored(call *record.Call, values record.Decode
 }
 
 // IgnoredByAnyBlock returns the ignore_changes paths of all the resource blocks that have the call's resource type.
-func (r *CallToResourceResolver) IgnoredByAnyBlock(call *record.Call) []cty.Path {
+func (r *CallToResourceResolver) IgnoredByAnyBlock(call *record.Call) (ignoreChangesPaths []cty.Path) {
 	return r.blocksWithTypeOf(call).ignored
 }
 

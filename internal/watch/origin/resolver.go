@@ -1,5 +1,6 @@
-// Package origin finds which resource a provider call was about. The protocol carries no addresses, so it matches
-// the call against the state and the source. When several resources match, it returns them all and does not guess.
+// Package origin finds which resource a provider call was about. The provider protocol carries no resource addresses,
+// so the package compares the values in the call with the state and the configuration files. If several resources
+// match, it returns all of them and does not guess.
 package origin
 
 import (
@@ -15,8 +16,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// CandidateResourcesOfCall lists the resource instances that a provider call may have been about. Its slices may be shared,
-// and must not be changed.
+// CandidateResourcesOfCall lists the resource instances that a provider call may have been about. Its slices may
+// be shared, and must not be changed.
 type CandidateResourcesOfCall struct {
 	// Addresses lists the possible resource addresses, and has exactly one if the resource was identified. An
 	// address lacks its instance keys if the state could not supply them.
@@ -106,7 +107,8 @@ func (r *CallToResourceResolver) identifyResourcesOfCall(call *record.Call) Cand
 			return origin
 		}
 	}
-	// Do not match a destroy or a refresh against the source, because the resource's block may have been removed.
+	// Give up if the call carries no configuration, as in a destroy or a refresh. Such a call must not be matched to a
+	// resource block, because the resource's own block may have been removed from the configuration.
 	if call.DestroysObject() {
 		return CandidateResourcesOfCall{}
 	}
@@ -164,7 +166,8 @@ func (r *CallToResourceResolver) identifyFromState(call *record.Call, values rec
 	for _, entry := range entries {
 		block, found := blocks[entry.resourceBlockKey]
 		if !found && !call.DestroysObject() {
-			// The resource is being moved, and the state still has its old address.
+			// The configuration has no block at the address that the state gives. The resource is probably being moved
+			// and the state still has its old address, so leave the resource unidentified.
 			return CandidateResourcesOfCall{}
 		}
 		origin.Addresses = append(origin.Addresses, entry.address)
@@ -179,8 +182,8 @@ func (r *CallToResourceResolver) identifyFromState(call *record.Call, values rec
 	return origin
 }
 
-// identifyFromCreateCall identifies the resource of a plan call for a new object, which has no id yet. It looks for the
-// apply call that created an object with the same configuration.
+// identifyFromCreateCall identifies the resource of a plan call for a new object, which has no id yet. It looks
+// for the apply call that created an object with the same configuration.
 func (r *CallToResourceResolver) identifyFromCreateCall(call *record.Call, values record.DecodedCallValues) CandidateResourcesOfCall {
 	if call.RPC != protocol.Plan || !call.CreatesObject() {
 		return CandidateResourcesOfCall{}
@@ -229,8 +232,8 @@ func sortedUnique(texts []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(texts)))
 }
 
-// MergeCandidateResources returns the union of two sets of candidate resources. It is used for something, such as an API warning, that
-// may belong to either of two provider calls.
+// MergeCandidateResources returns the union of two sets of candidate resources. It is used for something, such as
+// an API warning, that may belong to either of two provider calls.
 func MergeCandidateResources(a, b CandidateResourcesOfCall) CandidateResourcesOfCall {
 	merged := CandidateResourcesOfCall{
 		Addresses: sortedUnique(slices.Concat(a.Addresses, b.Addresses)),

@@ -98,8 +98,8 @@ func dottedModuleNamesWithoutKeys(address string) string {
 	return strings.Join(names, ".")
 }
 
-// parseSensitivePath converts one entry of a state's sensitive_attributes to an attribute path. It stops at a step
-// that it cannot read, which is safe because a shorter path hides more.
+// parseSensitivePath converts one entry of a state's sensitive_attributes to an attribute path. It stops at a step that
+// it cannot read. That is safe, because the shorter path marks the whole enclosing value as sensitive.
 func parseSensitivePath(steps []sensitivePathStepJSON) cty.Path {
 	var path cty.Path
 	for _, step := range steps {
@@ -115,8 +115,8 @@ func parseSensitivePath(steps []sensitivePathStepJSON) cty.Path {
 	return path
 }
 
-// instancesMatching returns the state's instances of a type that have the same id as the object or, without an id,
-// the same required arguments. See record.RemoteObjectKey.
+// instancesMatching returns the state's instances of a type that have the same id as the object or, without
+// an id, the same required arguments. See record.RemoteObjectKey.
 func (s *indexedState) instancesMatching(typeName string, schema *protocol.BlockSchema, object cty.Value) []*stateInstance {
 	if s.byKey[typeName] == nil {
 		s.byKey[typeName] = map[string][]*stateInstance{}

@@ -5,9 +5,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// CollectFromEngineInputs collects the secrets among the engine's inputs: environment variables that are named like
-// credentials, and the values of root module variables. A sensitive variable may never be sent to a provider, and
-// still reach an API through a provisioner.
+// CollectFromEngineInputs collects the secrets among Terraform's inputs: environment variables that are named
+// like credentials, and the secret values of root module variables. Searching the provider calls would not find all of
+// these. For example, a provisioner can send a sensitive variable to an API, which may then quote it in a response.
 func (c *Collector) CollectFromEngineInputs(in engine.Invocation, files *config.RootVariableSources) {
 	c.into.AddFromEnvironment(in.Env)
 	given := files.ValuesByVariableName()

@@ -1,6 +1,6 @@
-// Package secrets collects a run's secret values, so that they can be kept out of reports. The source says which
-// arguments depend on something sensitive, and the recorded provider calls give those arguments' values, however
-// the variables were supplied.
+// Package secrets collects the secret values of a Terraform run, so that they can be kept out of reports. It reads the
+// configuration files to learn which arguments depend on something sensitive. It then takes the values of those
+// arguments from the recorded provider calls, which works no matter how the variables were supplied.
 package secrets
 
 import (
@@ -31,8 +31,9 @@ const minOldValue = 8
 type Collector struct {
 	// Sensitivity tells which expressions in the configuration depend on a secret.
 	Sensitivity *graph.SecretDependencyChecker
-	// Doubt is a stricter check than the Sensitivity field. It also treats every output of terraform_remote_state as
-	// secret, since tfwitness cannot see whether those outputs are sensitive.
+	// Doubt tells which expressions in the configuration may depend on a secret. Unlike the Sensitivity field, it also
+	// treats every output of terraform_remote_state as secret, because tfwitness cannot see whether those outputs
+	// are sensitive.
 	Doubt *graph.SecretDependencyChecker
 	// StateIsUnchanged is set after a plan. The state then still says which of the values from before the
 	// run are sensitive.
@@ -279,8 +280,9 @@ func (c *Collector) CollectFromResourceInFinding(call *record.Call) {
 	for _, path := range c.origins.ResourcesOfCall(call).Sensitive {
 		for _, object := range []cty.Value{values.Config, values.Prior, values.Result} {
 			for _, leaf := range compare.PrimitiveLeaves(compare.ValueAtPath(object, path)) {
-				// Skip a value that CollectFromProviderCalls has recorded already. Adding it here would also hide its
-				// non-secret parts, which are literal text in the configuration.
+				// Skip a string that contains a secret which is already known, such as "Bearer " followed by a token.
+				// Adding the whole string would also mask its non-secret parts, which are literal text in
+				// the configuration.
 				if text := compare.PrimitiveAsString(leaf); !c.into.AnyWholeSecretAppearsIn(text) {
 					c.into.Add(text)
 				}
@@ -300,8 +302,8 @@ func (c *Collector) CollectFromResourceInFinding(call *record.Call) {
 		fields := values.Schema.FieldsAlongPath(path)
 		text := compare.PrimitiveAsString(leaf)
 		settable := fields[len(fields)-1].Optional || fields[len(fields)-1].Required
-		// A value that is not configured and that the run does not change is the API's own default, and not
-		// an old secret.
+		// Do not treat a value in the prior state as a possible old secret if the configuration does not set it and the
+		// run does not change it. Such a value is a default that the API chose.
 		leftAlone := compare.ValueAtPath(values.Config, path).IsNull() && compare.Equal(leaf, compare.ValueAtPath(values.Result, path))
 		isWritten := written[text] || spelling.EqualIgnoringNotation(compare.ValueAtPath(values.Config, path), leaf)
 		if settable && !leftAlone && !isWritten && len(text) >= minOldValue {

@@ -7,13 +7,13 @@ import (
 
 const applyWillTell = " Apply it through tfwitness, which reads it back and settles the question."
 
-// newPlannedChangeFindingText returns the message and severity for a finding about a change that the plan shows. If severity is empty, the
-// finding is an error if the change replaces the resource, and otherwise a warning.
+// newPlannedChangeFindingText returns the message and severity for a finding about a change that the plan shows. If
+// severity is empty, the finding is an error if the change replaces the resource, and otherwise a warning.
 func newPlannedChangeFindingText(severity finding.Severity, summary, detail string) judge.Cause {
 	return judge.Cause{Seen: judge.InChange, Severity: severity, Summary: summary, Detail: detail}
 }
 
-// These are the messages for a planned change that an earlier apply has already made without effect.
+// These are the messages for a planned change that an earlier apply already attempted, and that did not take effect.
 var (
 	failedBefore = newPlannedChangeFindingText("", "{path} never settles",
 		"This very change was applied before, and did not hold. Applying it again will not settle it.")

@@ -10,8 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// lostValueIfChangeFailedBefore returns the data for a perpetual-diff finding if an earlier apply made the same change without effect. It
-// returns false if none did, or if a resource that may have overwritten the value has been reconfigured since.
+// lostValueIfChangeFailedBefore returns the data for a finding about a perpetual diff, if an earlier apply attempted
+// the same change and it did not take effect. It returns false if no earlier apply did. It also returns false if
+// another resource may have overwritten the value then, and that resource's configuration has since changed.
 func (p PlannedChanges) lostValueIfChangeFailedBefore(a changedArgument) (judge.LostValue, bool) {
 	call := a.planned.Call
 	met, failed := p.History.FindEarlierFailureOfChange(
@@ -27,8 +28,9 @@ func (p PlannedChanges) lostValueIfChangeFailedBefore(a changedArgument) (judge.
 	)
 	switch {
 	case loss.Spelling != "" || len(loss.Rivals) > 0:
-		// The value is reformatted by the API, or overwritten by another resource. Editing this resource's other
-		// arguments cannot fix either, so keep reporting a perpetual diff.
+		// Keep the perpetual-diff message even if the resource's configuration was edited after the failed apply. The
+		// value is being reformatted or is overwritten by another resource, and editing other arguments of this
+		// resource cannot fix that.
 	case !p.planHasAllConfigurationHashes(met.Own):
 		loss.Cause = failedAsOtherwiseWritten
 	case met.Untried:
@@ -37,21 +39,23 @@ func (p PlannedChanges) lostValueIfChangeFailedBefore(a changedArgument) (judge.
 	return loss, true
 }
 
-// vanishedAfterEarlierCreation reports whether an earlier apply created this resource and then found it gone, and the configuration
-// has not changed since.
-func (p PlannedChanges) vanishedAfterEarlierCreation(read *record.Call) bool {
-	v, err := read.DecodeValues()
+// vanishedAfterEarlierCreation reports whether an earlier apply created this resource, but its remote object did
+// not exist when it was read right afterwards. It returns false if the configuration has changed since that apply.
+func (p PlannedChanges) vanishedAfterEarlierCreation(readCall *record.Call) bool {
+	v, err := readCall.DecodeValues()
 	if err != nil {
 		return false
 	}
 	met, failed := p.History.FindEarlierFailureOfChange(
-		record.RemoteObjectKey(read.Type, v.Schema, v.Prior),
-		history.Change{ProviderVersion: read.Instance.Provider.Version, Stored: compare.Absent},
+		record.RemoteObjectKey(readCall.Type, v.Schema, v.Prior),
+		history.Change{ProviderVersion: readCall.Instance.Provider.Version, Stored: compare.Absent},
 	)
 	return failed && !met.Untried && p.planHasAllConfigurationHashes(met.Own) && p.planHasAllConfigurationHashes(met.Others...)
 }
 
-// planHasAllConfigurationHashes reports whether the plan still has a resource with each of these configuration hashes.
+// planHasAllConfigurationHashes takes hashes of resource configurations that were recorded at an earlier apply. It
+// reports whether the plan has a resource with each of those hashes, which means that none of those resources has been
+// edited since.
 func (p PlannedChanges) planHasAllConfigurationHashes(hashes ...string) bool {
 	return !slices.ContainsFunc(hashes, func(mark string) bool { return mark != "" && !p.configured()[mark] })
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// FindChangesTriggeringKnownFaults returns the planned changes that would trigger a provider fault which `tfwitness probe` has reported.
+// FindChangesTriggeringKnownFaults returns the planned changes that would trigger a provider fault which
+// `tfwitness probe` has reported.
 func (p PlannedChanges) FindChangesTriggeringKnownFaults(faults *known.ProviderFaults) (losses []judge.LostValue) {
 	for _, planned := range p.Changes.Planned {
 		call := planned.Call

@@ -1,6 +1,6 @@
-// Package verdict finds the changes in a plan that are expected to fail: those that an earlier apply has already made
-// without effect, and those that trigger a provider fault which `tfwitness probe` has reported. It makes
-// no provider calls.
+// Package verdict finds the changes in a plan that are expected to fail. A change is expected to fail if it did not
+// take effect in an earlier apply, or if it triggers a provider fault that `tfwitness probe` has reported. The package
+// makes no provider calls.
 package verdict
 
 import (
@@ -26,7 +26,7 @@ type PlannedChanges struct {
 	Origins   *origin.CallToResourceResolver
 	Relations *relate.RelatedResourceIndex
 
-	// configured returns the history.ConfigurationHash of every resource in the plan.
+	// configured returns a set that holds the hash of the configuration of every resource in the plan.
 	configured func() map[string]bool
 }
 
@@ -52,7 +52,8 @@ func (a changedArgument) asPerpetualDiff(cause judge.Cause) judge.LostValue {
 	return loss
 }
 
-// FindChangesThatFailedBefore returns the planned changes that an earlier apply has already made without effect.
+// FindChangesThatFailedBefore returns the planned changes that an earlier apply already attempted, and that did not
+// take effect then.
 func (p PlannedChanges) FindChangesThatFailedBefore() []judge.LostValue {
 	p.configured = sync.OnceValue(p.configurationHashes)
 	var losses []judge.LostValue
@@ -88,8 +89,8 @@ func changedArguments(planned *change.PlannedResource) []changedArgument {
 		replaces := planned.Replaced && compare.PathOverlapsAny(d.Path, call.Replace)
 		arguments = append(arguments, changedArgument{Difference: d, planned: planned, written: compare.ValueAtPath(v.Config, d.Path), replaces: replaces})
 	}
-	// The provider may blame the replacement on a computed attribute, which is not among these arguments. In that case,
-	// mark the first changed argument as forcing the replacement.
+	// The provider may name a computed attribute as the reason for replacing the resource, and no changed argument. In
+	// that case, mark the first changed argument as forcing the replacement, so that the report still mentions it.
 	isForced := planned.Replaced && len(call.Replace) > 0
 	if isForced && len(arguments) > 0 && !slices.ContainsFunc(arguments, func(a changedArgument) bool { return a.replaces }) {
 		arguments[0].replaces = true

@@ -1,5 +1,5 @@
 // Package watchtest runs plans and applies in memory, for table tests of the code that produces findings. It
-// imitates the engine, and package providertest imitates the provider. Everything else is the real code.
+// imitates Terraform, and package providertest imitates the provider. Everything else is the real code.
 //
 // Only tests import it.
 package watchtest
@@ -35,8 +35,8 @@ const (
 	Source = "registry.opentofu.org/hashicorp/test"
 )
 
-// SimulatedProject is a simulated Terraform project for a test: a root module, its state, tfwitness's history of it, and a
-// fake provider.
+// SimulatedProject is a simulated Terraform project for a test: a root module, its state, tfwitness's history of it,
+// and a fake provider.
 type SimulatedProject struct {
 	Provider *providertest.Provider
 	Options  examine.Options
@@ -84,7 +84,8 @@ func TestThingResourceHCL(arguments ...string) string {
 // DeleteApplyHistory deletes tfwitness's record of earlier applies, as if they had been run without tfwitness.
 func (e *SimulatedProject) DeleteApplyHistory() { e.failTestOnError(os.RemoveAll(e.history.File)) }
 
-// RunWithoutApplyHistory runs a command without reading or writing history, as if a colleague had run it on another machine.
+// RunWithoutApplyHistory runs a command without reading or writing history, as if a colleague had run it on
+// another machine.
 func (e *SimulatedProject) RunWithoutApplyHistory(command, source string) {
 	e.t.Helper()
 	own := e.history
@@ -94,8 +95,8 @@ func (e *SimulatedProject) RunWithoutApplyHistory(command, source string) {
 }
 
 // Run simulates a command such as "apply" or "plan -out=saved", and returns its findings. source is the text of
-// main.tf, which further files may follow in txtar form. Applying a saved plan uses the source given here, and not
-// the one that was planned.
+// main.tf. More files may follow in the same string in txtar format, each after a line such as "-- other.tf --". Unlike
+// Terraform, the simulated apply of a saved plan uses this source, and not the configuration from the time of the plan.
 func (e *SimulatedProject) Run(command, source string) finding.Result {
 	e.t.Helper()
 	archive := txtar.Parse([]byte(source))
@@ -136,9 +137,9 @@ func (e *SimulatedProject) failTestOnError(err error) {
 	}
 }
 
-// SummarizeFindingsOnOneLine summarizes a result on one line, for comparison in tests. Each finding becomes "SEVERITY KIND ADDRESS PATH",
-// each unverified entry becomes "unverified ADDRESS: REASON", and they are joined by semicolons. Addresses omit
-// the resource type.
+// SummarizeFindingsOnOneLine summarizes a result on one line, for comparison in tests. Each finding becomes "SEVERITY
+// KIND ADDRESS PATH", each unverified entry becomes "unverified ADDRESS: REASON", and they are joined by semicolons.
+// Addresses omit the resource type.
 func SummarizeFindingsOnOneLine(result finding.Result) string {
 	var lines []string
 	for _, f := range result.Findings {

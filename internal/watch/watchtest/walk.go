@@ -37,7 +37,7 @@ type instanceInState struct {
 	tainted bool
 }
 
-// fakeEngine makes the provider calls that a real engine would make in one run.
+// fakeEngine makes the provider calls that the real Terraform would make in one run.
 type fakeEngine struct {
 	*SimulatedProject
 	tree     *config.ModuleTree
@@ -63,11 +63,12 @@ func (w *fakeEngine) configureProvider() client.Client {
 	return client.Client{Caller: w, Schemas: w.Provider.Schemas}
 }
 
-// run simulates a plan, followed by an apply if that is the command. It returns whether a real engine
-// would have succeeded.
+// run simulates a plan, followed by an apply if that is the command. It returns whether the real Terraform would
+// have succeeded.
 func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 	state := maps.Clone(w.state)
-	// Applying a saved plan does not repeat the plan phase, so record its calls in a log that is thrown away.
+	// Terraform does not repeat the plan phase when it applies a saved plan. This simulation has to, so in that case it
+	// records the provider calls of the plan phase in a log that is thrown away.
 	log := w.log
 	if in.SavedPlanPath() != "" {
 		w.log = &record.CallLog{}

@@ -13,9 +13,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// tooLarge maps each Terraform function that could exhaust memory or time in a single call to a check of its arguments.
-// The check runs before the call, because measuring the result would be too late. A check may assume that the
-// function's required arguments are known and not null.
+// tooLarge lists the Terraform functions that could exhaust memory or time in a single call. It maps each function's
+// name to a Go function that predicts from the arguments whether the result would be too large. The prediction is made
+// before the call, because afterwards the memory would already be used. The Go function is called only if the required
+// arguments are known and not null.
 var tooLarge = map[string]func(args []cty.Value) bool{
 	"distinct":   func(args []cty.Value) bool { return lengthOf(args[0])*lengthOf(args[0]) > maxComparisons },
 	"matchkeys":  func(args []cty.Value) bool { return lengthOf(args[1])*lengthOf(args[2]) > maxComparisons },
@@ -42,9 +43,9 @@ var tooLarge = map[string]func(args []cty.Value) bool{
 // maxComparisons limits the work of functions such as distinct, which compare every element with every other.
 const maxComparisons = 1_000_000
 
-// withArgumentCheck wraps a function so that refuse is called with the unmarked arguments first. If refuse returns
-// an error, the call fails with it.
-func withArgumentCheck(inner function.Function, refuse func(args []cty.Value) error) function.Function {
+// withArgumentCheck wraps a cty function so that each call first passes the arguments, without their cty marks, to
+// checkArgs. If checkArgs returns an error, the call fails with that error.
+func withArgumentCheck(inner function.Function, checkArgs func(args []cty.Value) error) function.Function {
 	return function.New(&function.Spec{
 		Params: paramsAllowingNullUnknownMarked(inner.Params()...), VarParam: varParamAllowingNullUnknownMarked(inner.VarParam()),
 		Type: function.StaticReturnType(cty.DynamicPseudoType),
@@ -53,7 +54,7 @@ func withArgumentCheck(inner function.Function, refuse func(args []cty.Value) er
 			for i, arg := range args {
 				unmarked[i], _ = arg.Unmark()
 			}
-			if err := refuse(unmarked); err != nil {
+			if err := checkArgs(unmarked); err != nil {
 				return cty.NilVal, err
 			}
 			return inner.Call(args)
@@ -113,8 +114,9 @@ func holdsHugeNumber(value cty.Value) bool {
 
 var formatVerb = regexp.MustCompile(`%[-+# 0]*(\d*)(?:\.(\d*))?(?:\[\d+\])?(.)`)
 
-// formatResultMayBeTooLarge reports whether a call to format or formatlist may produce too much text. It assumes the worst:
-// that every verb prints the largest argument, and that there is a row for each element of the longest list.
+// formatResultMayBeTooLarge reports whether a call to format or formatlist may produce too much text. It assumes the
+// worst case: that every placeholder such as %s prints the largest argument, and that the format is applied once for
+// each element of the longest list.
 func formatResultMayBeTooLarge(args []cty.Value) bool {
 	var largest, textLength float64
 	rows := 1.0

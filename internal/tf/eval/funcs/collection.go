@@ -101,8 +101,8 @@ func terraformIndexFunction(args []cty.Value) (cty.Value, error) {
 	return cty.NilVal, errors.New("item not found")
 }
 
-// length implements Terraform's length function. Its result is sensitive only if the argument as a whole is, and
-// not if just an element is.
+// length implements Terraform's length function. The result is sensitive if the whole argument is marked sensitive. The
+// length of a collection that merely contains a sensitive element is not sensitive.
 func length(args []cty.Value) (cty.Value, error) {
 	if value, marks := args[0].Unmark(); len(marks) > 0 {
 		result, err := length([]cty.Value{value})

@@ -10,8 +10,9 @@ import (
 
 type valueMark string
 
-// The cty marks that the evaluator puts on values. Only Sensitive is used when the check command evaluates a module
-// with generated inputs. The other two are for evaluation with the variable values of a real run.
+// The cty marks that tfwitness puts on values while it evaluates a module. All three are used when the module is
+// evaluated with the user's own variable values. `tfwitness check`, which generates its own variable values, uses only
+// the mark Sensitive.
 const (
 	// Sensitive marks a value that Terraform and OpenTofu treat as sensitive.
 	Sensitive = valueMark("sensitive")
@@ -44,14 +45,14 @@ func withoutSensitiveMark(value cty.Value) cty.Value {
 	return value.WithMarks(marks)
 }
 
-// LanguageFunctionsMarkingSecrets returns Terraform's functions for evaluating a module with the variable values of a
-// real run. Unlike the functions of LanguageFunctions, these never replace a secret with an unknown value. They put a
-// cty mark on secrets and on the content of files instead, so that reports can leave them out.
+// LanguageFunctionsMarkingSecrets returns Terraform's functions for evaluating a module with the user's own variable
+// values. These functions put a cty mark on secrets and on the content of files, so that reports can leave such values
+// out. In contrast, the functions that LanguageFunctions returns replace a secret with an unknown value.
 func LanguageFunctionsMarkingSecrets(root string, engine EngineRelease) map[string]function.Function {
 	table := LanguageFunctions(root, engine)
 	table["sensitive"] = newFunctionAcceptingMarkedValue(func(value cty.Value) cty.Value { return value.Mark(Sensitive) })
-	// After nonsensitive, Terraform may print the value. It is still marked as secret here, so that it stays out
-	// of reports that may be published.
+	// Terraform is willing to print the result of nonsensitive(). tfwitness still marks that result as secret, to keep
+	// it out of tfwitness's reports, which may be published.
 	table["nonsensitive"] = newFunctionAcceptingMarkedValue(func(value cty.Value) cty.Value { return withoutSensitiveMark(value).Mark(Secret) })
 	for _, name := range []string{"file", "filebase64", "templatefile"} {
 		table[name] = withMarkOnResult(table[name], Outside)
@@ -96,8 +97,8 @@ func CannotHoldSecret(value cty.Value) bool {
 	return isBool || isBlank
 }
 
-// withElementMarksPreserved wraps tolist or tomap so that a sensitive element stays sensitive by itself, as in
-// Terraform. By default, cty would mark the whole result instead.
+// withElementMarksPreserved wraps tolist or tomap so that, as in Terraform, only the elements that were sensitive in
+// the argument are sensitive in the result. By default, cty would mark the whole result as sensitive.
 func withElementMarksPreserved(conversion function.Function) function.Function {
 	return newFunction(cty.DynamicPseudoType, paramsAllowingNullUnknownMarked(conversion.Params()...), func(args []cty.Value) (cty.Value, error) {
 		converted, err := conversion.Call(args)

@@ -68,8 +68,9 @@ func assumeEqual(args []cty.Value) (cty.Value, error) {
 	return args[1], nil
 }
 
-// newOpenTofuAssumeFunction builds one of OpenTofu's assume functions. The function applies refine to its first argument, and
-// fails if a known value contradicts the refinement.
+// newOpenTofuAssumeFunction builds one of OpenTofu's functions such as assumenotnull(), which promise something about a
+// value that is not known yet. The built function calls refine to attach the promise to its first argument as a cty
+// refinement. The call fails if the argument is known and breaks the promise.
 func newOpenTofuAssumeFunction(
 	ty cty.Type,
 	more []function.Parameter,

@@ -27,9 +27,10 @@ type EngineRelease struct {
 	Version func() string
 }
 
-// firstVersionsWithLanguageChange records when a behaviour of the Terraform language changed. It holds one version each for Terraform
-// and OpenTofu. Releases before that version are known to have the old behaviour, so the evaluator imitates their
-// errors. All other releases are assumed to have the new behaviour.
+// firstVersionsWithLanguageChange records when one behaviour of the Terraform language changed. It holds the first
+// Terraform version and the first OpenTofu version that are assumed to have the new behaviour. If the installed release
+// is older, tfwitness imitates the errors of the old behaviour. If the release is newer or its version is not known,
+// tfwitness uses the new behaviour.
 type firstVersionsWithLanguageChange map[config.Dialect]*version.Version
 
 func languageChangedInVersions(terraform, openTofu string) firstVersionsWithLanguageChange {
@@ -116,8 +117,8 @@ func (e EngineRelease) restrictFunctionsToThisVersion(table map[string]function.
 		return nil
 	})
 	table["cidrsubnet"] = e.allowingNegativeSubnetNumbers(table["cidrsubnet"])
-	// Terraform lacks some of OpenTofu's functions, so calls to them must fail. If Version is nil, the caller has not
-	// chosen a particular release of either program, and all the functions stay available.
+	// Terraform lacks some of OpenTofu's functions, so when imitating Terraform, make calls to them fail. A nil
+	// e.Version means that no particular release is being imitated, and then all the functions stay available.
 	if e.Dialect == config.Terraform && e.Version != nil {
 		for name := range table {
 			if isOnlyInOpenTofu(name) {
@@ -163,9 +164,9 @@ func yamlNodeHasMergeKeyWithList(node *yaml.Node) bool {
 	return slices.ContainsFunc(node.Content, yamlNodeHasMergeKeyWithList)
 }
 
-// allowingNegativeSubnetNumbers wraps cidrsubnet so that a negative subnet number gives an unknown value and not an
-// error, unless this release of Terraform or OpenTofu is known to reject one. The releases that accept one check only
-// its magnitude, and return an address outside the network.
+// allowingNegativeSubnetNumbers wraps cidrsubnet to handle a negative subnet number. If this release of Terraform or
+// OpenTofu is known to reject such a number, the call fails. Otherwise the call returns an unknown value. Releases that
+// accept a negative number check only its magnitude, and return an address outside the network.
 func (e EngineRelease) allowingNegativeSubnetNumbers(strict function.Function) function.Function {
 	return newFunction(cty.String, strict.Params(), func(args []cty.Value) (cty.Value, error) {
 		if args[2].AsBigFloat().Sign() >= 0 || e.rejectsNegativeSubnetNumbers() {

@@ -11,18 +11,19 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// InstrumentWithSizeLimits returns a copy of expr that measures its intermediate values as it is evaluated, and
-// stops when they pass the limits. It reports to the ValueSizeMeter in the evaluation context. The original is not
-// changed.
+// InstrumentWithSizeLimits returns a copy of expr that measures its intermediate values as it is evaluated, and stops
+// if they grow too large. The copy adds each size to the ValueSizeMeter that is stored in the HCL evaluation context.
+// expr itself is not changed.
 //
-// If evaluatesBothOperands returns true, && and || fail on an error in either operand, as in older releases of
-// Terraform. It is called only when that affects the result.
+// evaluatesBothOperands says whether to imitate older Terraform releases, in which && and || do not short-circuit, and
+// so fail on an error in either operand. That function is called only when its answer affects the result.
 func InstrumentWithSizeLimits(expr hclsyntax.Expression, evaluatesBothOperands func() bool) hclsyntax.Expression {
 	return (&sizeLimitInstrumenter{mentions: map[string]int{}, evaluatesBothOperands: evaluatesBothOperands}).instrument(expr)
 }
 
-// freeMentions is how many times an expression may refer to the same value without those references counting towards
-// the size limits. Later references are measured. Measuring every one would slow down ordinary expressions.
+// freeMentions is how many times an expression may repeat one reference, such as var.list, before the size of the
+// referenced value starts to count towards the expression's size limit. The first few occurrences are not measured,
+// because measuring them would slow down ordinary expressions.
 const freeMentions = 8
 
 // selectors are the Terraform functions whose result is a bool, a count, or a part of one argument. Such a result
@@ -182,8 +183,9 @@ func iterationCount(collection cty.Value) int {
 	return 0
 }
 
-// arithmeticOperandSizeCost returns how much an operand of an arithmetic operator counts towards the size limit. That is zero, except
-// for a huge number or a string that converts to one. For those it is more than the limit, which stops the evaluation.
+// arithmeticOperandSizeCost returns how much an operand of an arithmetic operator counts towards an expression's size
+// limit. An ordinary operand counts as zero. A number with too many digits, or a string that holds such a number,
+// counts as more than the whole limit, which stops the evaluation.
 func arithmeticOperandSizeCost(operand cty.Value) int {
 	if IsHugeNumber(operand) {
 		return MaxSize + 1

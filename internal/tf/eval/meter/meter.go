@@ -31,7 +31,8 @@ var ErrTooLarge = fmt.Errorf("a value is past the limit of %d elements, %d in on
 
 var errTooMuchWork = fmt.Errorf("an expression builds more than the limit of %d elements", maxWork)
 
-// ValueSizeMeter adds up the sizes of the values that are built while one instrumented expression is evaluated.
+// ValueSizeMeter adds up the sizes of the values that are built while one expression is evaluated. The expression must
+// have been prepared by InstrumentWithSizeLimits.
 type ValueSizeMeter struct {
 	// Work is the total size, in elements, of the values that the expression has built so far.
 	Work int
@@ -46,8 +47,8 @@ const variableName = "(meter)"
 
 var capsuleType = cty.Capsule("meter", reflect.TypeFor[ValueSizeMeter]())
 
-// NewChildEvalContext returns a child of the parent evaluation context, in which instrumented expressions report
-// their sizes to m.
+// NewChildEvalContext returns a child of the parent evaluation context that holds m. When an expression from
+// InstrumentWithSizeLimits is evaluated in the child context, the sizes of its values are added to m.
 func (m *ValueSizeMeter) NewChildEvalContext(parent *hcl.EvalContext) *hcl.EvalContext {
 	child := parent.NewChild()
 	child.Variables = map[string]cty.Value{variableName: cty.CapsuleVal(capsuleType, m)}
