@@ -18,13 +18,12 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	atomicfile "github.com/natefinch/atomic"
-	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/base/filelock"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/protocol"
@@ -33,9 +32,6 @@ import (
 
 const (
 	entrySuffix = ".json"
-	// lockWait is how long to wait for the journal's lock. The system needs a moment to release the lock of a
-	// probe that has just been killed.
-	lockWait = 2 * time.Second
 	// loginDigits is how many hexadecimal digits of the hash of the provider's credentials are stored. Five digits are
 	// enough to tell two sets of credentials apart. They are too few to confirm a guessed password, because many wrong
 	// guesses give the same five digits.
@@ -139,30 +135,12 @@ func Open(journalsDir, rootModuleDir string, secrets *redact.Secrets, configStri
 	return j, nil
 }
 
-func (j *Journal) lock() error {
-	type outcome struct {
-		unlock func()
-		err    error
-	}
-	locked := make(chan outcome, 1)
-	go func() {
-		unlock, err := lockedfile.MutexAt(filepath.Join(j.Dir, "lock")).Lock()
-		locked <- outcome{unlock, err}
-	}()
-	select {
-	case got := <-locked:
-		j.unlock = got.unlock
-		return got.err
-	case <-time.After(lockWait):
-		// The goroutine that waits for the file lock cannot be cancelled. If it gets the lock after this timeout,
-		// release the lock at once.
-		go func() {
-			if got := <-locked; got.err == nil {
-				got.unlock()
-			}
-		}()
+func (j *Journal) lock() (err error) {
+	j.unlock, err = filelock.Acquire(filepath.Join(j.Dir, "lock"))
+	if errors.Is(err, filelock.ErrHeld) {
 		return ErrBusy
 	}
+	return err
 }
 
 func (j *Journal) readEntriesFromDisk() error {
