@@ -117,6 +117,15 @@ linters:
             - github.com/tfwitness/tfwitness/internal/finding
             - github.com/tfwitness/tfwitness/internal/judge
             - github.com/tfwitness/tfwitness/internal/why
+        fix:
+          files: ["**/internal/fix/**", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: github.com/tfwitness/tfwitness/internal/ }]
+          allow:
+            - github.com/tfwitness/tfwitness/internal/base
+            - github.com/tfwitness/tfwitness/internal/tf
+            - github.com/tfwitness/tfwitness/internal/finding
+            - github.com/tfwitness/tfwitness/internal/why
         probe:
           files: ["**/internal/probe/**", "!$test"]
           list-mode: lax

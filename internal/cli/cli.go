@@ -96,7 +96,7 @@ func splitTfwitnessAndTerraformArgs(root *cobra.Command, args []string) (tfwitne
 				i++
 				line.options = append(line.options, args[i])
 			}
-		case !isTfwitnessCommand(root, arg), arg == why && !slices.ContainsFunc(args[i:], asksForHelp):
+		case !isTfwitnessCommand(root, arg), (arg == why || arg == fixCommand) && !slices.ContainsFunc(args[i:], asksForHelp):
 			line.engine = append(line.engine, args[i:]...)
 			return line, nil
 		case line.engine != nil:
@@ -119,6 +119,11 @@ func isTerraformGlobalOption(name string) bool {
 func isTfwitnessCommand(root *cobra.Command, name string) bool {
 	return name == cobra.ShellCompRequestCmd || name == cobra.ShellCompNoDescRequestCmd ||
 		slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return c.Name() == name })
+}
+
+// printNotice prints a message of tfwitness itself on standard error.
+func (a *tfwitnessCLI) printNotice(message string) {
+	_, _ = fmt.Fprintln(a.stderr, report.EscapeControlCharacters("tfwitness: "+message+"."))
 }
 
 // printError prints an error of tfwitness itself on standard error, and returns the exit status for a failure.

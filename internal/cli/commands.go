@@ -16,7 +16,7 @@ import (
 // OpenTofu. Except for the "why" command, each listed command loads its settings by calling newCommandRun, and stores
 // its exit status in a.status.
 func (a *tfwitnessCLI) tfwitnessCommands() []*cobra.Command {
-	return []*cobra.Command{a.newCheckCommand(), a.newExplainCommand(), a.newProbeCommand(), a.newReportCommand(), newWhyCommand()}
+	return []*cobra.Command{a.newCheckCommand(), a.newExplainCommand(), newFixCommand(), a.newProbeCommand(), a.newReportCommand(), newWhyCommand()}
 }
 
 const about = `tfwitness runs Terraform or OpenTofu and reports what did not take effect.
@@ -32,8 +32,8 @@ or in .tfwitness.hcl (fail_on).
 Exit status:
   Engine commands and why exit with the engine's status. If the engine succeeds
   and a finding is at least as severe as --fail-on (default: never), they exit 3.
-  check, explain, probe and report exit 1 if they fail, and 3 if a finding is at
-  least as severe as --fail-on (default: error).`
+  check, explain, fix, probe and report exit 1 if they fail, and 3 if a finding is
+  at least as severe as --fail-on (default: error, but never for fix).`
 
 func (a *tfwitnessCLI) newRootCommand() *cobra.Command {
 	root := &cobra.Command{

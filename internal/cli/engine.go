@@ -7,6 +7,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
+	"github.com/tfwitness/tfwitness/internal/fix"
 	"github.com/tfwitness/tfwitness/internal/judge/known"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
@@ -23,6 +24,8 @@ func (a *tfwitnessCLI) runTerraformCommand(args []string) (exitStatus int) {
 	switch {
 	case invocation.Command == why:
 		run = a.runWhyCommand
+	case invocation.Command == fixCommand:
+		run = a.runFixCommand
 	case invocation.IsApplyPlanOrValidate():
 		run = func(invocation engine.Invocation) (int, error) {
 			return a.runTerraformAndReportFindings(invocation.Command, invocation)
@@ -78,6 +81,9 @@ func (a *tfwitnessCLI) runTerraformAndReportFindings(command string, invocation 
 			return exitFailure, err
 		}
 	}
+	if fixJournalsDir() != "" && fix.HasUnprovenEdits(fixJournalsDir(), invocation.Root) {
+		a.printNotice("the files hold edits that `tfwitness fix` has not proven; if it is no longer running, run it again to undo them")
+	}
 	outcome, err := watch.Run(options)
 	if err != nil {
 		return exitFailure, err
@@ -86,7 +92,11 @@ func (a *tfwitnessCLI) runTerraformAndReportFindings(command string, invocation 
 	r.task.workspace = outcome.Workspace
 	var unexplained error
 	if outcome.Plan != nil {
-		unexplained = r.addChangeCausesOfCapturedPlan(outcome.Plan, profiles, &outcome.Result)
+		_, unexplained = r.addChangeCausesOfCapturedPlan(outcome.Plan, profiles, &outcome.Result)
+	}
+	outcome.AddDefaultNextSteps()
+	if outcome.Plan == nil {
+		outcome.Closing = append(outcome.Closing, finding.ClosingClauseOnFixes(outcome.SafetiesOfFixes())...)
 	}
 	if unexplained != nil {
 		outcome.Unverified = append(outcome.Unverified, finding.Unverified{Address: "the causes of the plan's changes", Reason: unexplained.Error()})
@@ -112,7 +122,7 @@ func (r *commandRun) optionsForWatchingTerraform(tool engine.Engine, invocation 
 		settings.VerifyOff:     examine.None,
 	}
 	keep := watch.KeepNothing
-	if r.task.command == why {
+	if r.task.command == why || r.task.command == fixCommand {
 		keep = watch.KeepAlways
 	} else if r.task.command == "plan" && s.Why {
 		keep = watch.KeepIfHarmless

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io"
+	"sync"
 	"time"
 )
 
@@ -48,5 +49,32 @@ func (p *progressLine) show(text string) {
 func (p *progressLine) erase() {
 	if p.needsErasing {
 		_, _ = io.WriteString(p.w, eraseLine)
+	}
+}
+
+// showElapsedTime says what is going on, and on a terminal also for how long, until the returned function is called.
+func showElapsedTime(w io.Writer, activity string) (stop func()) {
+	if !isTerminal(w) {
+		_, _ = io.WriteString(w, "tfwitness: "+activity+"\n")
+		return func() {}
+	}
+	line := newProgressLine(w, 0, 0)
+	started := time.Now()
+	done := make(chan struct{})
+	var showing sync.WaitGroup
+	showing.Go(func() {
+		defer line.erase()
+		for {
+			line.show(activity + " (" + time.Since(started).Truncate(time.Second).String() + ")")
+			select {
+			case <-done:
+				return
+			case <-time.After(time.Second):
+			}
+		}
+	})
+	return func() {
+		close(done)
+		showing.Wait()
 	}
 }

@@ -39,6 +39,8 @@ type commandInfo struct {
 	// toStdout sends the findings to standard output even though the command runs Terraform. It is set for `tfwitness
 	// why`, whose findings are the output that the user asked for.
 	toStdout bool
+	// toStderr sends the findings of one of our own commands to standard error, because standard output holds a patch.
+	toStderr bool
 	// noColor is set when Terraform or OpenTofu was given the option -no-color.
 	noColor bool
 	// failsOnlyOnRequest makes the --fail-on option default to "never", so that findings change the exit status only if
@@ -192,7 +194,7 @@ func (r *commandRun) reportTfwitnessFailure(exitStatus int, err error) int {
 }
 
 func (r *commandRun) outputStreamForFindings() io.Writer {
-	if r.task.isEngineCommand && !r.task.toStdout {
+	if r.task.toStderr || r.task.isEngineCommand && !r.task.toStdout {
 		return r.app.stderr
 	}
 	return r.app.stdout

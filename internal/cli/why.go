@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,10 +40,7 @@ Put the options of tfwitness before "why"; everything after it goes to plan.`,
 func asksForHelp(arg string) bool { return arg == "-h" || arg == "-help" || arg == "--help" }
 
 func (a *tfwitnessCLI) runWhyCommand(whyInvocation engine.Invocation) (int, error) {
-	if err := refuseOwnOptionsAfterCommand(whyInvocation); err != nil {
-		return exitFailure, err
-	}
-	plan, err := planInvocationForWhyCommand(whyInvocation)
+	plan, err := planInvocationWithoutLock(whyInvocation)
 	if err != nil {
 		return exitFailure, err
 	}
@@ -71,25 +67,28 @@ func refuseOwnOptionsAfterCommand(invocation engine.Invocation) error {
 	return nil
 }
 
-// planInvocationForWhyCommand converts a `tfwitness why` command line into a `terraform plan -lock=false` command line.
+// planInvocationWithoutLock converts the command line of why or fix into a `terraform plan -lock=false` command line.
 // It rejects -out and -generate-config-out, which would write a file. It also rejects -destroy and -refresh-only, with
 // which the plan would not compare the configuration with the real objects.
-func planInvocationForWhyCommand(whyInvocation engine.Invocation) (engine.Invocation, error) {
-	at := slices.Index(whyInvocation.Args, why)
-	plan := engine.ParseArgs(slices.Concat(whyInvocation.Args[:at], []string{"plan", "-lock=false"}, whyInvocation.Args[at+1:]))
+func planInvocationWithoutLock(asked engine.Invocation) (engine.Invocation, error) {
+	at := slices.Index(asked.Args, asked.Command)
+	plan := engine.ParseArgs(slices.Concat(asked.Args[:at], []string{"plan", "-lock=false"}, asked.Args[at+1:]))
+	if err := refuseOwnOptionsAfterCommand(asked); err != nil {
+		return plan, err
+	}
 	if plan.Operand != "" && plan.Operand != plan.Args[len(plan.Args)-1] {
-		return plan, fmt.Errorf("nothing may follow the plan file %s; put the options of tfwitness before why", plan.Operand)
+		return plan, fmt.Errorf("nothing may follow the plan file %s; put the options of tfwitness before %s", plan.Operand, asked.Command)
 	}
 	if plan.Operand != "" {
 		return plan, nil
 	}
 	for _, option := range []string{"out", "generate-config-out"} {
 		if plan.FlagValue(option) != "" {
-			return plan, fmt.Errorf("why writes nothing, so it does not take -%s, on the command line or in TF_CLI_ARGS_plan; use plan", option)
+			return plan, fmt.Errorf("%s saves no plan and generates no configuration, so it does not take -%s, on the command line or in TF_CLI_ARGS_plan; use plan", asked.Command, option)
 		}
 	}
 	if plan.IsBoolFlagSet("destroy") || plan.IsBoolFlagSet("refresh-only") {
-		return plan, errors.New("why explains how the configuration differs from the objects, so it takes neither -destroy nor -refresh-only")
+		return plan, fmt.Errorf("%s compares the configuration with the objects, so it takes neither -destroy nor -refresh-only", asked.Command)
 	}
 	return plan, nil
 }

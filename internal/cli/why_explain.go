@@ -47,9 +47,9 @@ func (r *commandRun) checkSinceOptionNamesCommit() error {
 
 // addChangeCausesOfCapturedPlan works out the root cause of each change in the plan that Terraform has just made, and adds those
 // causes to result.
-func (r *commandRun) addChangeCausesOfCapturedPlan(captured *watch.CapturedPlan, profiles *profile.ProviderProfileCatalog, result *finding.Result) error {
+func (r *commandRun) addChangeCausesOfCapturedPlan(captured *watch.CapturedPlan, profiles *profile.ProviderProfileCatalog, result *finding.Result) (whyplan.Explanation, error) {
 	if captured.Err != nil {
-		return fmt.Errorf("%w; %s", captured.Err, saveThePlanAdvice)
+		return whyplan.Explanation{}, fmt.Errorf("%w; %s", captured.Err, saveThePlanAdvice)
 	}
 	made, err := plan.Parse(captured.JSON, func(provider string, mode protocol.SchemaKind, typeName string) *protocol.BlockSchema {
 		for _, served := range captured.Providers {
@@ -61,12 +61,12 @@ func (r *commandRun) addChangeCausesOfCapturedPlan(captured *watch.CapturedPlan,
 		return nil
 	})
 	if err != nil {
-		return err
+		return whyplan.Explanation{}, err
 	}
 	made.AddDataSourceResultsFromState(captured.PreviousState)
 	in := captured.Invocation
-	hasChanges := made.ChangedOutputs > 0 || slices.ContainsFunc(made.Instances, (*plan.ResourceInstance).HasPlannedChange)
-	if captured.OmitsUnsavedNote && r.task.command != why && hasChanges && !in.IsBoolFlagSet("json") {
+	hasChanges := len(made.ChangedOutputs) > 0 || slices.ContainsFunc(made.Instances, (*plan.ResourceInstance).HasPlannedChange)
+	if captured.OmitsUnsavedNote && r.task.command == "plan" && hasChanges && !in.IsBoolFlagSet("json") {
 		captured.Engine.PrintUnsavedPlanNote(in, os.Stdout)
 	}
 	project := r.describeRootModuleOfPlan(in, captured.Engine.Dialect(), made)
@@ -107,7 +107,7 @@ func (r *commandRun) addChangeCausesToResult(
 	options whyplan.Options,
 	profiles *profile.ProviderProfileCatalog,
 	result *finding.Result,
-) error {
+) (explanation whyplan.Explanation, err error) {
 	var location history.FileLocation
 	if r.settings.HistoryDir != settings.Off {
 		location = history.LocateHistoryFile(invocation, r.root.Name, r.settings.HistoryDir)
@@ -118,10 +118,11 @@ func (r *commandRun) addChangeCausesToResult(
 	options.HasAPI = func(provider string) bool {
 		return provider != config.BuiltInProvider && profiles.ProviderProfile(path.Base(provider)).API
 	}
-	return parallel.RunRecoveringPanic(func() error {
-		whyplan.Explain(context.Background(), options, result)
+	err = parallel.RunRecoveringPanic(func() error {
+		explanation = whyplan.Explain(context.Background(), options, result)
 		return nil
 	})
+	return explanation, err
 }
 
 // runWhyCommandOnPlanFile runs `tfwitness why PLANFILE`, which prints the root causes of the changes in a saved plan or in the
@@ -147,7 +148,7 @@ func (a *tfwitnessCLI) runWhyCommandOnPlanFile(invocation engine.Invocation) (in
 	options, ran, err := r.readPlanFile(invocation)
 	result := finding.Result{Root: invocation.RootDirKeepingSymlinks(), Engine: ran}
 	if err == nil {
-		err = r.addChangeCausesToResult(invocation, options, profiles, &result)
+		_, err = r.addChangeCausesToResult(invocation, options, profiles, &result)
 	}
 	if err != nil {
 		return exitFailure, fmt.Errorf("cannot explain %s: %w", invocation.Operand, err)

@@ -52,6 +52,8 @@ type Cause struct {
 	Summary string              `json:"summary"`
 	// Detail gives the evidence for the cause, and advice on what to do. Indented lines in it are printed as code.
 	Detail string `json:"detail,omitempty"`
+	// NextStep is one sentence on what to do. It is empty for a change that is plainly intended.
+	NextStep string `json:"next_step,omitempty"`
 	// File and Line point to the source line that the user would edit to remove the cause or, if there is no such line,
 	// to the resource's block. File is relative to the root module. Both are empty if the block has been deleted
 	// from the source.

@@ -80,6 +80,10 @@ type Finding struct {
 
 	Summary string `json:"summary"`
 	Detail  string `json:"detail,omitempty"`
+	// NextStep is one sentence on what to do. The findings of apply, plan and why have one.
+	NextStep string `json:"next_step,omitempty"`
+	// Fixes holds the changes of the source that `tfwitness fix` would try.
+	Fixes []SuggestedFix `json:"fixes,omitempty"`
 
 	// Wrote is the value in the configuration, and Got is the value that was stored. Each is left out if it may
 	// hold a secret.

@@ -28,6 +28,8 @@ type Options struct {
 	Examine    examine.Options
 	// Keep says whether to capture the plan that Terraform makes, in order to explain it afterwards.
 	Keep PlanCaptureMode
+	// EngineErrors, if set, receives Terraform's standard error, and Terraform's other output is then not shown.
+	EngineErrors io.Writer
 	// WatchTraffic says whether to record the HTTP requests that providers send to their APIs, and the responses.
 	WatchTraffic bool
 	Profiles     *profile.ProviderProfileCatalog
@@ -77,7 +79,7 @@ func Run(options Options) (RunResult, error) {
 		return outcome, runErr
 	}
 	defer ready.close()
-	status, err := options.Engine.Run(options.Invocation.Args, ready.env, signals, func(pid int) { ready.host.SetChildProcess(pid, ready.direct) })
+	status, err := options.Engine.WithHiddenOutput(options.EngineErrors).Run(options.Invocation.Args, ready.env, signals, func(pid int) { ready.host.SetChildProcess(pid, ready.direct) })
 	if err != nil {
 		return RunResult{Status: status}, err
 	}
@@ -122,7 +124,7 @@ func runWithoutInterceptingProviders(options Options, signals *engine.SignalForw
 		_, _ = fmt.Fprintf(options.Stderr, "tfwitness: running %s unwatched: %s.\n", name, options.Printable(reason))
 	}
 	var err error
-	outcome.Status, err = options.Engine.Run(in.Args, in.Env, signals, nil)
+	outcome.Status, err = options.Engine.WithHiddenOutput(options.EngineErrors).Run(in.Args, in.Env, signals, nil)
 	switch {
 	case nothingToWatch && in.Command == "apply" && outcome.Status == 0:
 		outcome.Closing = []string{reason}

@@ -45,7 +45,7 @@ func findingKindAndSeverity(c *cause.Cause, kindOfCause finding.Kind, change *ca
 }
 
 // addFindings adds a finding for each changed argument, and for each resource that changes as a whole. If the checks
-// that ran during the plan already reported the same finding, it only sets the Cause field of that finding.
+// that ran during the plan already reported the same finding, it only adds the cause and the fixes to that finding.
 func (e *planExplainer) addFindings(found cause.RootCausesOfPlan, result *finding.Result) {
 	isTold := map[string]bool{}
 	for i, c := range found.Causes {
@@ -60,11 +60,18 @@ func (e *planExplainer) addFindings(found cause.RootCausesOfPlan, result *findin
 				kind, severity := findingKindAndSeverity(c, kindOfCause, change)
 				fingerprint := e.findingFingerprint(kind, change.Instance, argument)
 				if at, isWatched := e.earlier[fingerprint]; isWatched {
-					result.Findings[at].Cause = cmp.Or(result.Findings[at].Cause, c.Kind)
+					watched := &result.Findings[at]
+					watched.Cause = cmp.Or(watched.Cause, c.Kind)
+					watched.NextStep = result.Causes[i].NextStep
+					watched.Fixes = e.suggestedFixesFor(c, change, argument)
 					continue
 				}
 				f := e.newFinding(change.Instance, argument, c.At)
 				f.Kind, f.Severity, f.Fingerprint, f.Cause = kind, severity, fingerprint, c.Kind
+				f.Fixes = e.suggestedFixesFor(c, change, argument)
+				if change.Parent == nil {
+					f.NextStep = result.Causes[i].NextStep
+				}
 				f.Related = relatedResourceAddresses(c, change, argument, heads[change.Instance])
 				onTerminal := e.withSummaryAndDetail(f, c, change, argument, result.Causes[i].OnTerminal, e.Policy.ForTerminalOutput())
 				f = e.withSummaryAndDetail(f, c, change, argument, &result.Causes[i], e.Policy)
@@ -218,7 +225,8 @@ func (e *planExplainer) findingForDriftNotUndoneByPlan(argument *cause.ChangedAr
 	f.IsOutsidePlan = true
 	f.Fingerprint = e.findingFingerprint(f.Kind, argument.Instance, argument)
 	f.Detail = "The object has changed since the state was written. The configuration does not set this argument, so the plan leaves the change in force, " +
-		"and the next apply records it in the state without a word. If the change is wanted, write it in the configuration. If not, undo it by hand."
+		"and the next apply records it in the state without a word."
+	f.NextStep = "Write the change in the configuration if you want it, and otherwise undo it by hand."
 	worded := func(policy redact.ValueDisplayPolicy) finding.Finding {
 		printer := newValueDiffFormatter(c, argument, policy)
 		worded := f

@@ -18,7 +18,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/judge/history"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/edit"
+	"github.com/tfwitness/tfwitness/internal/tf/plan"
 	"github.com/tfwitness/tfwitness/internal/why/cause"
+	"github.com/tfwitness/tfwitness/internal/why/remedy"
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
@@ -49,10 +52,27 @@ type planExplainer struct {
 	// earlier maps the fingerprint of each finding that existed before Explain was called to the finding's
 	// index in result.Findings.
 	earlier map[string]int
+
+	proposals     remedy.Proposals
+	fixesByCause  map[*cause.Cause][]*remedy.Fix
+	fixByArgument map[causeAndArgument]*remedy.Fix
+	// suggested holds the fixes that some finding carries already.
+	suggested map[*remedy.Fix]bool
+}
+
+// Explanation is what the fix command needs to know about a plan. Unlike the findings, it is not redacted.
+type Explanation struct {
+	Plan   *plan.Plan
+	Causes []*cause.Cause
+	Fixes  []DescribedFix
+	// Files holds each file that a fix edits, by its name, with the text that the edits refer to.
+	Files map[string]*edit.File
+	// SecretVariables holds the names of the root module's sensitive and ephemeral variables.
+	SecretVariables []string
 }
 
 // Explain adds the causes of the plan's changes to a result, with a finding for each change.
-func Explain(ctx context.Context, options Options, result *finding.Result) {
+func Explain(ctx context.Context, options Options, result *finding.Result) Explanation {
 	e := &planExplainer{Options: options, downloads: options.Project.Tree.ModuleCallsByDownloadFolder(), earlier: map[string]int{}}
 	for i, f := range result.Findings {
 		e.earlier[f.Fingerprint] = i
@@ -78,6 +98,7 @@ func Explain(ctx context.Context, options Options, result *finding.Result) {
 	}
 	found := cause.FindRootCauses(input)
 	slices.SortStableFunc(found.Causes, compareCausesMostSevereFirst)
+	e.proposeFixes(today, found.Causes)
 
 	result.Causes = make([]finding.Cause, len(found.Causes))
 	for i, c := range found.Causes {
@@ -86,6 +107,18 @@ func Explain(ctx context.Context, options Options, result *finding.Result) {
 	}
 	e.addFindings(found, result)
 	e.reportUnexplainedPartsOfPlan(found, result)
+	result.Closing = append(result.Closing, finding.ClosingClauseOnFixes(safetiesOfDistinctFixes(e.proposals.Fixes))...)
+
+	explanation := Explanation{Plan: options.Project.Plan, Causes: found.Causes, Files: e.proposals.Files}
+	for _, fix := range e.proposals.Fixes {
+		explanation.Fixes = append(explanation.Fixes, e.describeFix(fix))
+	}
+	for name, variable := range options.Project.Tree.Root.Variables {
+		if variable.IsSensitiveOrEphemeral() {
+			explanation.SecretVariables = append(explanation.SecretVariables, name)
+		}
+	}
+	return explanation
 }
 
 // collectSecretsForRedaction registers the plan's sensitive values and credentials for redaction. A value that is not marked as
@@ -122,7 +155,7 @@ func (e *planExplainer) reportUnexplainedPartsOfPlan(found cause.RootCausesOfPla
 			add(c.Subject, "the source in the work tree no longer agrees with the plan; explain the saved plan itself, which holds its own source")
 		}
 	}
-	if outputs := e.Project.Plan.ChangedOutputs; len(found.Causes) == 0 && outputs > 0 {
+	if outputs := len(e.Project.Plan.ChangedOutputs); len(found.Causes) == 0 && outputs > 0 {
 		result.Closing = append(result.Closing, "the plan changes "+phrase.CountWithNoun(outputs, "output")+", and no resource")
 	}
 }

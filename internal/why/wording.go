@@ -30,6 +30,7 @@ const (
 func (e *planExplainer) describeCause(c *cause.Cause, policy redact.ValueDisplayPolicy) finding.Cause {
 	described := finding.Cause{Kind: c.Kind, Edit: e.formatOldAndNewValueOfEdit(c, policy), Effects: e.buildEffectTreeOfCause(c, policy)}
 	described.Summary, described.Detail = e.summaryAndDetailOfCause(c, policy)
+	described.NextStep = e.nextStepFor(c)
 	at := c.At
 	if call := e.downloads[path.Dir(at.Filename)]; call != nil {
 		at = call.DeclRange
@@ -71,7 +72,7 @@ func (e *planExplainer) summaryAndDetailOfCause(c *cause.Cause, policy redact.Va
 	case finding.CauseMoved:
 		return summaryOfMoveCause(c), ""
 	case finding.CauseTainted:
-		return subject + " is tainted", "Its creation failed part of the way, or somebody marked it. If the object is sound, `untaint` keeps it."
+		return subject + " is tainted", "Its creation failed part of the way, or somebody marked it."
 	case finding.CauseRequested:
 		if c.Variant == cause.DestroyMode {
 			return "The plan was made with -destroy", ""
@@ -93,13 +94,12 @@ func (e *planExplainer) summaryAndDetailOfCause(c *cause.Cause, policy redact.Va
 		return describeCountIndexShiftCause(c, policy)
 	case finding.CauseDeferredRead:
 		return "A depends_on makes " + joinNamesAsEnglishList(c.Others) + " wait for the apply",
-			"The read is put off only because " + joinNamesAsEnglishList(c.WaitsFor) + " has a change pending. Its result is therefore unknown, although it may well stay the same. " +
-				"Take the depends_on out, or refer to just the attribute that has to be ready."
+			"The read is put off only because " + joinNamesAsEnglishList(c.WaitsFor) + " has a change pending. Its result is therefore unknown, although it may well stay the same."
 	case finding.CauseDrift:
 		return describeDriftCause(c)
 	case finding.CauseAlwaysNew:
 		return c.Origin.Name + "() gives a new value in every plan",
-			"These changes come back after every apply. If they are not wanted, keep the value in a resource, or add the argument to ignore_changes."
+			"These changes come back after every apply."
 	case finding.CauseUndecided:
 		return e.describeUndeterminedCause(c, policy)
 	default:
@@ -241,14 +241,13 @@ func sentenceOnEvidenceOfProviderUpgrade(evidence cause.Evidence) string {
 }
 
 func describeResourceRemovalCause(c *cause.Cause) (summary, detail string) {
-	const toKeep = "To keep an object and only stop managing it, write a removed block with destroy = false."
 	switch c.Variant {
 	case cause.Deposed:
 		return "An old object of " + addressThatCauseIsAbout(c) + " is left over", "A replacement with create_before_destroy did not get as far as destroying it. This plan destroys it."
 	case cause.OnlySomeInstances:
 		return c.Subject + " has lost instances", "Its count or for_each no longer includes them, so the plan destroys them."
 	default:
-		return c.Subject + " was removed from the configuration", "The plan therefore destroys its objects. " + toKeep
+		return c.Subject + " was removed from the configuration", "The plan therefore destroys its objects."
 	}
 }
 
@@ -257,11 +256,11 @@ func describeCountIndexShiftCause(c *cause.Cause, policy redact.ValueDisplayPoli
 	if c.Origin != nil {
 		summary = "You edited " + nameOfVariableOrArgumentAtOrigin(c, policy) + ", which shifts the indexes of " + c.Subject
 	}
-	detail = "Under count, each later instance takes over the values of its neighbour, although an object with those values exists already. "
+	detail = "Under count, each later instance takes over the values of its neighbour, although an object with those values exists already."
 	if c.Variant == cause.InDownloadedModule {
-		return summary, detail + "The count is in a downloaded module. To keep the objects, change only the end of the list, or give them their new indexes with `state mv` before you apply."
+		detail += " The count is in a downloaded module."
 	}
-	return summary, detail + "To keep the objects, use for_each in place of count, with a moved block for each instance."
+	return summary, detail
 }
 
 func detailOfImportCause(c *cause.Cause) string {
@@ -284,7 +283,7 @@ func detailOfRenameCause(c *cause.Cause) string {
 		lines = append(lines, "", "  moved {", "    from = "+move.From, "    to   = "+move.To, "  }")
 	}
 	if len(c.Moves) > maxMoves {
-		lines = append(lines, "", "Write such a block for "+phrase.CountWithNoun(len(c.Moves)-maxMoves, "more instance")+" too.")
+		lines = append(lines, "", "It takes such a block for "+phrase.CountWithNoun(len(c.Moves)-maxMoves, "more instance")+" too.")
 	}
 	return strings.Join(lines, "\n")
 }
@@ -302,9 +301,9 @@ func describeDriftCause(c *cause.Cause) (summary, detail string) {
 	case argument.Want.IsKnown() && !compare.EqualIgnoringUnknownAndEmpty(argument.Want, argument.ValueInStateBeforeRefresh()):
 		return summary, "The configuration changes the same argument, so this plan overwrites what was set by hand."
 	case c.Evidence.Kind == cause.FromHistory:
-		return summary, "The last apply through tfwitness left the old value. This plan puts it back. To keep the new one, write it in the configuration."
+		return summary, "The last apply through tfwitness left the old value. This plan puts it back."
 	default:
-		return summary, "This plan puts the old value back. To keep the new one, write it in the configuration. " +
+		return summary, "This plan puts the old value back. " +
 			"If this drift comes back after every apply, the API is not keeping the written value."
 	}
 }
@@ -339,19 +338,19 @@ func (e *planExplainer) describePerpetualDiffCause(c *cause.Cause, policy redact
 			adviceToWriteValueAsAPIStoresIt(c, policy)
 	case finding.CauseManagedTwice:
 		summary = name + " is managed twice"
-		detail = "It is also written by " + joinNamesAsEnglishList(c.Others) + ", and each undoes the other. Let only one of them manage it, or have the other ignore it with ignore_changes."
+		detail = "It is also written by " + joinNamesAsEnglishList(c.Others) + ", and each undoes the other."
 	case finding.CauseUnwritten:
 		summary = addressThatCauseIsAbout(c) + " has something that the configuration never wrote"
-		detail = "The plan takes it away, and the API most likely adds it again. Write it in the configuration, or add the argument to ignore_changes."
+		detail = "The plan takes it away, and the API most likely adds it again."
 	case finding.CauseEmpty:
 		summary = name + " is written empty, and the API stores nothing for it"
-		detail = "The plan adds it again. Leave it out of the configuration."
+		detail = "The plan adds it again."
 	case finding.CauseProviderUnknown:
 		summary = "The provider plans an unknown value for " + name
-		detail = "No argument differs. Unless the provider has seen a change of its own, as in a file, this comes back in every plan. Adding the argument to ignore_changes may stop it."
+		detail = "No argument differs. Unless the provider has seen a change of its own, as in a file, this comes back in every plan."
 	default:
 		summary = "The value of " + name + " was not kept"
-		detail = "The API or the provider did not keep what was written. Find out whether the API allows this value. Do not hide the change with ignore_changes, since the value is not in force."
+		detail = "The API or the provider did not keep what was written."
 	}
 	if c.Variant == cause.Vanished {
 		return addressThatCauseIsAbout(c) + " was not kept", "It was created before, and was gone when it was read back."

@@ -32,6 +32,11 @@ func (s *Secrets) MaskSecretsInResult(result *finding.Result) {
 
 func (s *Secrets) maskSecretsInFinding(f *finding.Finding) {
 	f.Detail = s.maskWholeSecrets(f.Detail)
+	for i, fix := range f.Fixes {
+		if slices.ContainsFunc(fix.Edits, func(edit finding.TextEdit) bool { return s.maskWholeSecrets(edit.Text) != edit.Text }) {
+			f.Fixes[i].Edits = nil
+		}
+	}
 	f.Wrote = s.nilIfContainsSecret(f.Wrote)
 	f.Got = s.nilIfContainsSecret(f.Got)
 	for i, stage := range f.Trail {

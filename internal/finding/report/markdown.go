@@ -84,12 +84,11 @@ func markdownForFindingGroup(r *Report, f findingsFromSameSourceLine) string {
 	}
 	return joinParagraphs(append(
 		paragraphs,
-		markdownTableOfValueAtEachStage(
-			e.valueAtEachApplyStage(),
-		),
+		markdownTableOfValueAtEachStage(e.valueAtEachApplyStage()),
 		e.headingForReproducingVariables(),
 		truncatedCodeBlock("hcl", strings.Join(e.reproducingVariablesAsTfvars(), "\n")),
 		markdownForFindingDetail(e),
+		escapeMarkdownProse(phrase.Shorten(e.NextStep, maxSpan)),
 	))
 }
 

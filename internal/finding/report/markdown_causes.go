@@ -99,7 +99,7 @@ func markdownForPlanChangeCause(r *Report, c ReportedPlanChangeCause, severity f
 			paragraphs = append(paragraphs, escapeMarkdownProse(paragraph))
 		}
 	}
-	return joinParagraphs(paragraphs)
+	return joinParagraphs(append(paragraphs, escapeMarkdownProse(c.NextStep)))
 }
 
 // markdownValueChange formats the change of one value as Markdown. It writes "adds" and "removes" in place of + and -,

@@ -104,6 +104,11 @@ func New(tool finding.ProgramNameAndVersion, run CommandRunSummary, root repo.Ro
 		if f.File != "" {
 			entry.RepoFile = root.RepoRelativePath(f.File)
 		}
+		for _, fix := range f.Fixes {
+			for i, edit := range fix.Edits {
+				fix.Edits[i].RepoFile = root.RepoRelativePath(edit.File)
+			}
+		}
 		entry.Input = withRepoRelativePath(root, f.Input)
 		entry.ModuleCall = withRepoRelativePath(root, f.ModuleCall)
 		r.Findings = append(r.Findings, entry)

@@ -22,6 +22,7 @@ func WriteSARIF(w io.Writer, r *Report) error {
 	if r.Tool != nil && r.Tool.Version != "" {
 		run.Tool.Driver.Version = &r.Tool.Version
 	}
+	run.ColumnKind = new("utf16CodeUnits")
 	var kinds []finding.Kind
 	for _, e := range r.Findings {
 		if !slices.Contains(kinds, e.Kind) {
@@ -60,7 +61,40 @@ func sarifResult(r *Report, e ReportedFinding) *sarif.Result {
 	fingerprint := finding.Fingerprint(e.Kind, root, e.Fingerprint)
 	result.PartialFingerprints = map[string]string{"tfwitness/v1": fingerprint, "primaryLocationLineHash": fingerprint + ":1"}
 	result.Locations = []*sarif.Location{sarifLocation(e)}
+	for _, fix := range e.Fixes {
+		// SARIF has no form for a fix without edits.
+		if len(fix.Edits) > 0 {
+			result.Fixes = append(result.Fixes, sarifFix(fix))
+		}
+	}
 	return result
+}
+
+func sarifFix(fix finding.SuggestedFix) *sarif.Fix {
+	converted := sarif.NewFix()
+	converted.Description = sarifMessage(fix.Summary + " (" + string(fix.Safety) + ")")
+	var change *sarif.ArtifactChange
+	for i, edit := range fix.Edits {
+		if i == 0 || edit.File != fix.Edits[i-1].File {
+			change = sarif.NewArtifactChange()
+			change.ArtifactLocation = sarifArtifactLocation(cmp.Or(edit.RepoFile, edit.File))
+			converted.ArtifactChanges = append(converted.ArtifactChanges, change)
+		}
+		replacement := sarif.NewReplacement()
+		replacement.InsertedContent = sarif.NewArtifactContent().WithText(edit.Text)
+		replacement.DeletedRegion = sarif.NewRegion().
+			WithStartLine(edit.Start.Line).WithStartColumn(cmp.Or(edit.Start.UTF16Column, edit.Start.Column)).
+			WithEndLine(edit.End.Line).WithEndColumn(cmp.Or(edit.End.UTF16Column, edit.End.Column))
+		change.Replacements = append(change.Replacements, replacement)
+	}
+	return converted
+}
+
+func sarifArtifactLocation(pathInRepository string) *sarif.ArtifactLocation {
+	artifact := sarif.NewArtifactLocation()
+	artifact.URI = new((&url.URL{Path: pathInRepository}).String())
+	artifact.URIBaseID = new("%SRCROOT%")
+	return artifact
 }
 
 // sarifLocation returns a finding's file and line. Without a file it names the root module's folder, because
@@ -70,12 +104,8 @@ func sarifLocation(e ReportedFinding) *sarif.Location {
 	if path == "" && repo.IsRootModulePathRelative(e.Root) {
 		path = e.Root
 	}
-	artifact := sarif.NewArtifactLocation()
-	artifact.URI = new((&url.URL{Path: cmp.Or(path, ".")}).String())
-	artifact.URIBaseID = new("%SRCROOT%")
-
 	location := sarif.NewLocation()
-	location.PhysicalLocation = &sarif.PhysicalLocation{ArtifactLocation: artifact}
+	location.PhysicalLocation = &sarif.PhysicalLocation{ArtifactLocation: sarifArtifactLocation(cmp.Or(path, "."))}
 	if line > 0 {
 		location.PhysicalLocation.Region = sarif.NewRegion().WithStartLine(line)
 	}

@@ -148,7 +148,7 @@ func (t TerminalPrinter) explanationParagraphs(e ReportedFinding) []string {
 	if e.Help != "" {
 		paragraphs = append(paragraphs, t.colorize(faint, "See "+escapeToSingleLine(e.Help)))
 	}
-	return paragraphs
+	return append(paragraphs, t.wrapToWidth(escapeToSingleLine(e.NextStep)))
 }
 
 // wrapToWidth breaks long lines at the terminal's width. Like Terraform, it leaves indented lines alone.

@@ -41,6 +41,9 @@ func (t TerminalPrinter) formatPlanChangeCauses(r *Report, severities map[resour
 			saidBefore[c.Detail] = len(c.Detail) > maxRepeatedDetail
 			lines = append(lines, t.wrapAndIndentText(c.Detail))
 		}
+		if c.NextStep != "" {
+			lines = append(lines, t.wrapAndIndentText(c.NextStep))
+		}
 		sections = append(sections, strings.Join(lines, "\n")+"\n")
 	}
 	if rest := causes[inFull:]; len(rest) > 0 {

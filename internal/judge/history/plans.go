@@ -48,6 +48,7 @@ func (h *History) StoreFindingsOfSavedPlan(planPath string, findings []finding.F
 	for i := range stored.Findings {
 		f := &stored.Findings[i]
 		f.Wrote, f.Got, f.Trail = nil, nil, nil
+		f.Fixes = nil
 		if f.Snippet != nil {
 			f.Snippet = &finding.Snippet{Context: f.Snippet.Context}
 		}

@@ -5,6 +5,7 @@ import (
 	"debug/buildinfo"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,6 +27,8 @@ const ownModule = "github.com/tfwitness/tfwitness"
 type Engine struct {
 	// Path is the absolute path of the executable.
 	Path string
+	// hiddenErrors, if set, receives the standard error of Run. Run then gives the program no input, and drops its output.
+	hiddenErrors io.Writer
 }
 
 // Find chooses the tofu or terraform executable to run. If name is set, it is the program's name or path. Otherwise

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"sync"
@@ -19,9 +20,12 @@ const signalStatus = 128
 func (e Engine) Run(args, env []string, signals *SignalForwarder, started func(pid int)) (int, error) {
 	command := exec.Command(e.Path, args...)
 	command.Env = env
-	command.Stdin = os.Stdin
-	command.Stdout = os.Stdout
-	command.Stderr = os.Stderr
+	command.Stderr = e.hiddenErrors
+	if e.hiddenErrors == nil {
+		command.Stdin = os.Stdin
+		command.Stdout = os.Stdout
+		command.Stderr = os.Stderr
+	}
 	if early := signals.startEngineUnlessSignalled(command); early != nil {
 		if interrupted, ok := errors.AsType[interruptedError](early); ok {
 			return signalStatus + int(interrupted.signal), nil
@@ -42,4 +46,11 @@ func (e Engine) Run(args, env []string, signals *SignalForwarder, started func(p
 		return signalStatus + int(status.Signal()), nil
 	}
 	return command.ProcessState.ExitCode(), nil
+}
+
+// WithHiddenOutput returns the same program, but makes Run keep it away from the terminal, and write its standard error to
+// errorOutput. A nil errorOutput changes nothing.
+func (e Engine) WithHiddenOutput(errorOutput io.Writer) Engine {
+	e.hiddenErrors = errorOutput
+	return e
 }

@@ -19,8 +19,8 @@ type Plan struct {
 	Instances []*ResourceInstance
 	// Variables holds the values of the root module's variables, except for the ephemeral ones.
 	Variables map[string]cty.Value
-	// ChangedOutputs counts the outputs of the root module whose values change.
-	ChangedOutputs int
+	// ChangedOutputs holds the planned value of each output of the root module that changes.
+	ChangedOutputs map[string]cty.Value
 	// Deferred holds the addresses of the resources that Terraform or OpenTofu put off until a later plan.
 	Deferred []string
 }

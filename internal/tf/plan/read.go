@@ -45,7 +45,7 @@ func Parse(text []byte, schemaOf ResourceSchemaLookup) (*Plan, error) {
 		return nil, errors.New("it is not laid out as the JSON of a plan is")
 	}
 	r := &planJSONReader{
-		plan:      &Plan{EngineVersion: decoded.TerraformVersion, Variables: map[string]cty.Value{}},
+		plan:      &Plan{EngineVersion: decoded.TerraformVersion, Variables: map[string]cty.Value{}, ChangedOutputs: map[string]cty.Value{}},
 		schemaOf:  schemaOf,
 		byAddress: map[string]*ResourceInstance{},
 	}
@@ -57,9 +57,9 @@ func Parse(text []byte, schemaOf ResourceSchemaLookup) (*Plan, error) {
 			r.plan.Variables[name] = jsonToValueOfInferredType(variable.Value, nil)
 		}
 	}
-	for _, change := range decoded.OutputChanges {
+	for name, change := range decoded.OutputChanges {
 		if change != nil && !change.Actions.NoOp() {
-			r.plan.ChangedOutputs++
+			r.plan.ChangedOutputs[name] = jsonToValueOfInferredType(change.After, change.AfterUnknown)
 		}
 	}
 	for _, deferred := range decoded.DeferredChanges {

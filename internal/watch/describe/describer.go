@@ -15,6 +15,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/judge"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
+	"github.com/tfwitness/tfwitness/internal/tf/edit"
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 	"github.com/tfwitness/tfwitness/internal/traffic/match"
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
@@ -51,6 +52,8 @@ type FindingBuilder struct {
 
 	downloads        map[string]*config.ModuleCall
 	candidatesListed int
+	// parsedFiles holds the files for which the edits of a fix have been worked out, by name.
+	parsedFiles map[string]*edit.File
 }
 
 // argumentLocation is where an argument is written in the source, and whether its expression depends on a secret.

@@ -86,6 +86,7 @@ func (d *FindingBuilder) BuildLostValueFinding(loss judge.LostValue) (finding.Fi
 		f.Severity = finding.Error
 	}
 	f.Severity = cmp.Or(loss.Severity, f.Severity)
+	d.addNextStepAndFix(&f, v, supply)
 	onTerminal := v.fillInFindingText(f, d.Policy.ForTerminalOutput())
 	f = v.fillInFindingText(f, d.Policy)
 	f.OnTerminal = &onTerminal

@@ -57,7 +57,7 @@ func (v lostValueFormatter) nextPlanSentence() string {
 func (v lostValueFormatter) adviceSentence(stored redact.PrintableValue) string {
 	switch {
 	case len(v.rivals) > 0:
-		return "It is undone by " + strings.Join(v.rivals, ", ") + ". Let only one of them manage it, or have the other ignore it with ignore_changes."
+		return "It is undone by " + strings.Join(v.rivals, ", ") + "."
 	case len(v.Rivals) > 0:
 		return "It was undone by another resource in this run."
 	case v.Spelling == "":

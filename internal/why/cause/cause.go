@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/plan"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
@@ -41,6 +42,11 @@ type Cause struct {
 	// WaitsFor is set if a depends_on defers the read of a data source until the apply. It holds the addresses of the
 	// changing resources that the read waits for.
 	WaitsFor []string
+	// PendingDependencies holds the elements of that depends_on which name something that changes.
+	PendingDependencies []hcl.Range
+	// Count is set for an index shift. It is the range of the count expression, in the module instance CountedIn.
+	Count     hcl.Range
+	CountedIn addrs.ModuleInstance
 	// UnusedVarFile is set for an undecided change. It names a variable file that the plan does not use, and that
 	// gives the stored value.
 	UnusedVarFile string
@@ -146,6 +152,8 @@ type ChangedArgument struct {
 	// StandsForSeveral is set if the only changes are several attributes that become unknown. The plan does not say
 	// which of them causes the update, so this one entry represents them all.
 	StandsForSeveral bool
+	// WasNeverConfigured is set if the remote object has something here that no Git revision of the configuration wrote.
+	WasNeverConfigured bool
 	// Follows holds the upstream resource instances whose changes directly give this argument its new value.
 	Follows []*plan.ResourceInstance
 

@@ -78,7 +78,7 @@ func (a *rootCauseAnalysis) causesOfNonDecisiveArgumentChange(argument *ChangedA
 		return nil
 	}
 	links := slices.Concat(a.causesFromUpstreamChanges(argument), a.recentUnappliedEdits(argument))
-	if len(links) == 0 && argument.isSetInConfig() && argument.planOnlyUndoesDrift() {
+	if len(links) == 0 && argument.isSetInConfig() && argument.PlanOnlyUndoesDrift() {
 		return a.linkToDriftCause(argument, Evidence{})
 	}
 	return links
@@ -105,7 +105,7 @@ func (a *rootCauseAnalysis) causesVisibleInPlan(argument *ChangedArgument, recor
 		}
 		return a.whyUneditedArgumentDiffers(argument, Evidence{})
 	}
-	hasDrifted := argument.planOnlyUndoesDrift()
+	hasDrifted := argument.PlanOnlyUndoesDrift()
 	// Blame a second resource only if the value has drifted, or if the plan only removes something. A configured value
 	// that the state never held is an edit, even if another resource sets the old value.
 	if hasDrifted || argument.planOnlyRemovesValues() {
@@ -144,7 +144,11 @@ func (a *rootCauseAnalysis) whyUneditedArgumentDiffers(argument *ChangedArgument
 	case a.apiOmitsOnlyEmptyConfiguredValues(argument, members):
 		like.Kind = finding.CauseEmpty
 	case !slices.ContainsFunc(members, func(member compare.Difference) bool { return !isInRemoteObjectButNotInConfig(argument, member) }):
-		like.Kind = finding.CauseUnwritten
+		// If an earlier revision wrote what the object still has, then it is a removal that the API did not keep.
+		if wasConfigured, isCertain := a.wasStoredValueEverConfigured(argument); !wasConfigured {
+			like.Kind = finding.CauseUnwritten
+			argument.WasNeverConfigured = isCertain
+		}
 	}
 	if like.Kind == finding.CauseSpelling || like.Kind == finding.CauseNotKept {
 		// Put the cause at the line that supplies the value, such as a variable's default, so that all the resources

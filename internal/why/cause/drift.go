@@ -43,9 +43,9 @@ func (argument *ChangedArgument) wasCopiedFromAttributeLikeTagsAll() bool {
 	return false
 }
 
-// planOnlyUndoesDrift reports whether the argument was changed outside Terraform since the state was written, and the plan only
+// PlanOnlyUndoesDrift reports whether the argument was changed outside Terraform since the state was written, and the plan only
 // restores the value in the state.
-func (argument *ChangedArgument) planOnlyUndoesDrift() bool {
+func (argument *ChangedArgument) PlanOnlyUndoesDrift() bool {
 	if !argument.wasChangedByRefresh() {
 		return false
 	}

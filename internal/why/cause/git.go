@@ -33,6 +33,8 @@ type argumentComparisonWithRevision struct {
 	// wroteExactly is set if the earlier revision configured exactly the value that the refresh found, with no
 	// difference in formatting.
 	wroteExactly bool
+	// wasUnset is set if that version did not set the argument at all.
+	wasUnset bool
 }
 
 // compareArgumentWithEarlierConfig compares an argument in the current configuration with the same argument in an earlier version of the
@@ -55,6 +57,7 @@ func (a *rootCauseAnalysis) compareArgumentWithEarlierConfig(
 	compared.edits = filterOriginsThatAreEdits(origins)
 	stored := instance.ValueAtCorrespondingPath(instance.ValueBeforeRefresh(), instance.PlannedValue(), argument.Path[:steps])
 	refreshed := instance.ValueAtCorrespondingPath(instance.ValueAfterRefresh(), instance.PlannedValue(), argument.Path[:steps])
+	compared.wasUnset = then.Value().IsNull()
 	compared.wroteExactly = source.AreEqualAfterTypeConversion(then.Value(), refreshed)
 	compared.wroteStored = then.Value().IsNull() || source.IsConfiguredValueContainedIn(then.Value(), stored) ||
 		source.IsConfiguredValueContainedIn(then.Value(), refreshed)
@@ -307,4 +310,21 @@ func (a *rootCauseAnalysis) mayComeFromProviderBlock(argument *ChangedArgument) 
 // anyStringAppearsInOtherValue reports whether any string in sought is a substring of a value in searched, ignoring case.
 func anyStringAppearsInOtherValue(sought, searched cty.Value) bool {
 	return slices.ContainsFunc(compare.StringsIn(sought), func(text string) bool { return containsTextIgnoringCase(searched, text) })
+}
+
+// wasStoredValueEverConfigured reports whether some commit configured all that the remote object has in an argument. isCertain
+// is false if Git cannot tell, as in a shallow clone.
+func (a *rootCauseAnalysis) wasStoredValueEverConfigured(argument *ChangedArgument) (wasConfigured, isCertain bool) {
+	commits := a.Revisions.HeadAndEarlierCommits()
+	isCertain = len(commits) > 0 && !a.Revisions.IsShallowClone() && a.areAllValueSourcesTrackedInGit(argument, true)
+	for _, commit := range commits {
+		if version := commit.Version(); version != nil {
+			compared, exists := a.compareArgumentWithEarlierConfig(version, argument)
+			if exists && !compared.wasUnset && !compared.isSame && compared.wroteStored {
+				return true, true
+			}
+		}
+		isCertain = isCertain && !commit.HasMissingFiles()
+	}
+	return false, isCertain
 }

@@ -132,6 +132,11 @@ func (a *rootCauseAnalysis) whyDataSourceReadIsDeferred(dataSource *plan.Resourc
 		if pending := a.changingInstancesReferencedBy(holder, dependsOn, true); len(pending) > 0 {
 			like := Cause{Kind: finding.CauseDeferredRead, At: a.dependsOnRange(dependsOn[0]), Subject: holder.Module.Address().String()}
 			deferral := a.findOrAddCause(like)
+			for i, dependency := range dependsOn {
+				if len(a.changingInstancesReferencedBy(holder, dependsOn[i:i+1], true)) > 0 && !slices.Contains(deferral.PendingDependencies, dependency.Range()) {
+					deferral.PendingDependencies = append(deferral.PendingDependencies, dependency.Range())
+				}
+			}
 			deferral.Others = appendOnce(deferral.Others, dataSource.Addr.ResourceBlockAddress())
 			deferral.WaitsFor = appendOnce(deferral.WaitsFor, pending[0].Addr.ResourceBlockAddress())
 			return []linkToRootCause{{cause: deferral}}

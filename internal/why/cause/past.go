@@ -67,7 +67,7 @@ func (a *rootCauseAnalysis) evidenceFromApplyHistory(argument *ChangedArgument) 
 	case history.Changed:
 		// The record of the last apply has one hash for the whole top-level argument. The edit may therefore be in
 		// another part of that argument, and not in the nested value examined here.
-		if isInsideArgument && (argument.planOnlyUndoesDrift() || argument.kindOfFormattingOnlyDifference() != "") {
+		if isInsideArgument && (argument.PlanOnlyUndoesDrift() || argument.kindOfFormattingOnlyDifference() != "") {
 			return evidenceOfEditsSinceLastApply{}
 		}
 		found.edits = a.locateEditOfArgument(argument, found.evidence)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
@@ -26,7 +27,11 @@ var placeArguments = []string{"region", "location", "zone", "project", "namespac
 
 // SuggestedMovedBlock is a moved block to suggest to the user. From and To are relative to the module in which the block
 // should be written.
-type SuggestedMovedBlock struct{ From, To string }
+type SuggestedMovedBlock struct {
+	From, To string
+	// After is the header of the block that To starts with. The moved block belongs beside that block.
+	After hcl.Range
+}
 
 // renamedResourceSearch holds the state of the search for renamed resources. A rename shows in a plan as one instance that is
 // destroyed, and an equivalent one that is created under another address.
@@ -236,6 +241,8 @@ func (a *rootCauseAnalysis) findOrAddRenameCause(old, created *plan.ResourceInst
 	}
 	keepsKey := addrs.FormatInstanceKey(oldBlock.key) == addrs.FormatInstanceKey(newBlock.key)
 	move := SuggestedMovedBlock{From: joinAddressSegments(from, keepsKey), To: joinAddressSegments(to, keepsKey)}
+	moduleOfMove, _ := a.Project.Tree.DeepestLoadedModule(to[0].module)
+	_, move.After, _ = to[0].findBlockInModule(moduleOfMove)
 
 	like := Cause{Kind: finding.CauseRenamed, Subject: newBlock.blockAddressWithoutKeys(), Others: []string{oldBlock.blockAddressWithoutKeys()}}
 	module, _ := a.Project.Tree.DeepestLoadedModule(newBlock.module)

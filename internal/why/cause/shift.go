@@ -45,6 +45,8 @@ func (a *rootCauseAnalysis) findCountIndexShifts() *countIndexShifts {
 		module, _ := a.Project.Tree.DeepestLoadedModule(s.counted.module)
 		if repetition, _, _ := s.counted.findBlockInModule(module); repetition.Count != nil {
 			like.At = repetition.Count.Range()
+			like.Count = like.At
+			like.CountedIn = s.counted.module
 		}
 		if a.downloads()[path.Dir(like.At.Filename)] != nil {
 			like.Variant = InDownloadedModule
@@ -154,7 +156,7 @@ func (a *rootCauseAnalysis) changedArgumentsWithKnownStrings(instance *plan.Reso
 		if difference.Class != compare.Substantial || !difference.Want.IsWhollyKnown() || len(distinctNonEmptyStringsIn(difference.Want)) == 0 {
 			continue
 		}
-		if argument := a.newArgument(instance, difference); argument.isSetInConfig() && argument.kindOfFormattingOnlyDifference() == "" && !argument.planOnlyUndoesDrift() {
+		if argument := a.newArgument(instance, difference); argument.isSetInConfig() && argument.kindOfFormattingOnlyDifference() == "" && !argument.PlanOnlyUndoesDrift() {
 			arguments = append(arguments, argument)
 		}
 	}

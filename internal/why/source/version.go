@@ -5,6 +5,7 @@ package source
 import (
 	"io"
 	"maps"
+	"path/filepath"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -38,6 +39,14 @@ type RootModuleWithPlan struct {
 	NamedVariableFiles []string
 	// ProviderVersions holds the locked version of each provider, by its source address.
 	ProviderVersions map[string]string
+}
+
+// AbsolutePath returns the path of a file whose name is relative to the root module, or is absolute already.
+func (p *RootModuleWithPlan) AbsolutePath(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(p.Root, filepath.FromSlash(name))
 }
 
 // EvaluatedConfigVersion is the current configuration or a Git revision of it, ready to be evaluated with either the planned resource

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -40,6 +41,8 @@ const (
 type ValueOrigin struct {
 	Kind OriginKind
 	At   hcl.Range
+	// Frame is set for a Literal. The expressions around the literal can be evaluated in it.
+	Frame *eval.EvaluationFrame
 	// Holder names the variable, local value or argument whose expression contains the source range At.
 	Holder VariableOrArgumentName
 	// Now is the expression's value in the current configuration. Then is its value in the earlier configuration, if

@@ -342,7 +342,7 @@ func (t *Tracer) originOfConstant(p currentAndEarlierExpression) *ValueOrigin {
 	if p.then.exists() {
 		return t.originOfEdit(p)
 	}
-	origin := &ValueOrigin{Kind: Literal, At: p.now.expr.Range(), Holder: p.holder, Now: p.now.valueAtSelectedKeys()}
+	origin := &ValueOrigin{Kind: Literal, Frame: p.now.frame, At: p.now.expr.Range(), Holder: p.holder, Now: p.now.valueAtSelectedKeys()}
 	origin.IsSecret = redact.NamesSuggestCredential(p.holder.Keys...)
 	return origin
 }

@@ -30,6 +30,7 @@ import (
 // The block type is the planned action. A data source that was already read during the plan has the type "lookup".
 type planDescriptionHCL struct {
 	Variables *cty.Value                `hcl:"variables"`
+	Outputs   *cty.Value                `hcl:"outputs"`
 	Keeps     []*instanceDescriptionHCL `hcl:"keep,block"`
 	Creates   []*instanceDescriptionHCL `hcl:"create,block"`
 	Updates   []*instanceDescriptionHCL `hcl:"update,block"`
@@ -107,7 +108,14 @@ func PlanJSONFromHCLDescription(t testing.TB, text string) (planJSON, previousSt
 			variables[name] = jsonObject{"value": jsonWithUnknownsAsNull(value)}
 		}
 	}
+	outputs := jsonObject{}
+	if read.Outputs != nil {
+		for name, value := range read.Outputs.AsValueMap() {
+			outputs[name] = jsonObject{"actions": []string{"update"}, "after": jsonWithUnknownsAsNull(value)}
+		}
+	}
 	planJSON, _ = json.Marshal(jsonObject{
+		"output_changes": outputs,
 		"format_version": "1.2", "planned_values": jsonObject{}, "variables": variables, "resource_changes": changes, "resource_drift": drift,
 		"prior_state": jsonObject{"format_version": "1.0", "values": jsonObject{"root_module": jsonObject{"resources": lookups}}},
 	})

@@ -1,0 +1,34 @@
+package finding
+
+// NextStepForLostValue is the advice for a configured value that the API did not keep, when it is not known who lost it.
+const NextStepForLostValue = "Check whether the API allows this value, and report a bug to the provider if it does; ignore_changes would only hide the fault."
+
+// AddDefaultNextSteps gives each finding that has no advice of its own the general advice for its kind.
+func (r *Result) AddDefaultNextSteps() {
+	for i, f := range r.Findings {
+		if f.NextStep == "" && f.Cause == "" {
+			r.Findings[i].NextStep = defaultNextStep(f)
+		}
+	}
+}
+
+func defaultNextStep(f Finding) string {
+	switch {
+	case f.Kind == APIWarning:
+		return "Change the configuration as the API's warning asks, or accept this finding if the warning does not concern you."
+	case f.Kind == KnownFault:
+		return "Check the value after the apply, or use a version of the provider that does not have this fault."
+	case f.Kind == NotApplied:
+		return "Write the value that you want in place of leaving it out or empty, or have the resource replaced with -replace."
+	case f.Kind == PerpetualDiff:
+		return "Run `tfwitness why` to learn the cause, and whether `tfwitness fix` can end it."
+	case f.Kind != Changed && f.Kind != Dropped:
+		return ""
+	case f.LostBy == ByProvider:
+		return "Try the provider's newest version, and if that does not help, write a bug report for it with --bug-reports."
+	case f.LostBy == ByAPI:
+		return "Look up in the API's documentation under which conditions it accepts this value."
+	default:
+		return NextStepForLostValue
+	}
+}

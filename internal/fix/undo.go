@@ -1,0 +1,106 @@
+package fix
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/tfwitness/tfwitness/internal/tf/edit"
+)
+
+// lineHashDigits is the length of a line's hash. It is too short to confirm a guess at a secret on that line.
+const lineHashDigits = 4
+
+func (j *Journal) saltedHash(text []byte) string {
+	sum := sha256.Sum256(append([]byte(j.stored.Salt), text...))
+	return hex.EncodeToString(sum[:])
+}
+
+// hashEachLine ignores the spacing within a line, so that a line is found again after the user has run `terraform fmt`.
+func (j *Journal) hashEachLine(text []byte) []string {
+	var hashes []string
+	for _, line := range bytes.Split(text, []byte("\n")) {
+		hashes = append(hashes, j.saltedHash(bytes.Join(bytes.Fields(line), nil))[:lineHashDigits])
+	}
+	return hashes
+}
+
+func (j *Journal) recordOf(change FileChange) editedFileRecord {
+	edited := edit.Apply(change.Text, change.Edits)
+	record := editedFileRecord{Name: change.Name, Before: j.saltedHash(change.Text), Lines: j.hashEachLine(edited)}
+	for _, inverse := range edit.Inverse(change.Text, change.Edits) {
+		above := edited[:inverse.Start]
+		record.Undo = append(record.Undo, editedRegion{
+			Line: bytes.Count(above, []byte("\n")), Offset: len(above) - bytes.LastIndexByte(above, '\n') - 1,
+			New: string(edited[inverse.Start:inverse.End]), Old: inverse.Text,
+		})
+	}
+	return record
+}
+
+// undoEdits takes the recorded edits out of a file. If the user has edited the file since, it takes out each edit that
+// it still finds, and leaves everything else. isAsBefore is set if the file then has its original text.
+func (j *Journal) undoEdits(record editedFileRecord) (isAsBefore bool, err error) {
+	text, err := j.readFile(record.Name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err != nil || j.saltedHash(text) == record.Before {
+		return err == nil, err
+	}
+	lines := bytes.SplitAfter(text, []byte("\n"))
+	lineStarts := []int{0}
+	for _, line := range lines {
+		lineStarts = append(lineStarts, lineStarts[len(lineStarts)-1]+len(line))
+	}
+	presentLines := mapEarlierLinesToPresent(record.Lines, j.hashEachLine(text))
+	var undoing []edit.Edit
+	for _, region := range record.Undo {
+		line := min(presentLines[region.Line], len(lines)-1)
+		start := findEditedText(text, lineStarts[line], lineStarts[line+1], region)
+		if start >= 0 && (len(undoing) == 0 || start >= undoing[len(undoing)-1].End) {
+			undoing = append(undoing, edit.Edit{Start: start, End: start + len(region.New), Text: region.Old})
+		}
+	}
+	if len(undoing) == 0 {
+		return false, nil
+	}
+	restored := edit.Apply(text, undoing)
+	return j.saltedHash(restored) == record.Before, j.replaceFileText(record.Name, restored)
+}
+
+// findEditedText returns the offset of an edit's new text, which starts on the line between two offsets, or -1 if it is
+// not there. If the user has changed other parts of the line, the text may have moved along it.
+func findEditedText(text []byte, lineStart, lineEnd int, region editedRegion) int {
+	if at := lineStart + region.Offset; at <= lineEnd && bytes.HasPrefix(text[at:], []byte(region.New)) {
+		return at
+	}
+	reach := text[lineStart:min(lineEnd+max(len(region.New)-1, 0), len(text))]
+	if strings.TrimSpace(region.New) == "" || bytes.Count(reach, []byte(region.New)) != 1 {
+		return -1
+	}
+	return lineStart + bytes.Index(reach, []byte(region.New))
+}
+
+// mapEarlierLinesToPresent returns the index that each earlier line has among the present lines, given the hashes of both.
+// A line that the user has changed or deleted is mapped to what stands in its place.
+func mapEarlierLinesToPresent(earlier, present []string) []int {
+	const width = lineHashDigits + len("\n")
+	edits := udiff.Lines(strings.Join(earlier, "\n")+"\n", strings.Join(present, "\n")+"\n")
+	indexes := make([]int, len(earlier))
+	shift := 0
+	for index := range earlier {
+		for len(edits) > 0 && edits[0].End <= index*width {
+			shift += (len(edits[0].New) - edits[0].End + edits[0].Start) / width
+			edits = slices.Delete(edits, 0, 1)
+		}
+		indexes[index] = index + shift
+	}
+	return indexes
+}

@@ -1,0 +1,19 @@
+package remedy
+
+import (
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/why/cause"
+)
+
+// proposeAdoptingDrift writes what somebody has changed by hand into the configuration. It proposes nothing for an argument
+// that the user has also edited, because that would take their edit back.
+func (p *fixProposer) proposeAdoptingDrift(c *cause.Cause) []*Fix {
+	var fixes []*Fix
+	for _, argument := range directlyChangedArguments(c) {
+		isOwnDrift := argument.Instance.Addr.ResourceBlockAddress() == c.Subject
+		if isOwnDrift && argument.Want.IsWhollyKnown() && argument.PlanOnlyUndoesDrift() {
+			fixes = append(fixes, p.newFixWritingStoredValue(c, argument, "keep the new value by writing it into the source", finding.UnsafeFix))
+		}
+	}
+	return fixes
+}

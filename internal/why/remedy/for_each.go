@@ -1,0 +1,159 @@
+package remedy
+
+import (
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/edit"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+	"github.com/tfwitness/tfwitness/internal/why/cause"
+	"github.com/tfwitness/tfwitness/internal/why/source"
+)
+
+// keyAttributes are the attributes, in order of preference, that can give the instance keys for a list of objects.
+var keyAttributes = []string{"name", "key", "id"}
+
+// forEachConversion turns the blocks of one module that have `count = length(LIST)` into blocks with for_each. All the
+// blocks that count the same list are converted together, because they usually refer to each other by index.
+type forEachConversion struct {
+	*fixProposer
+	frame *eval.EvaluationFrame
+	// list is the source text of the counted list, and keys holds the instance key for each of its elements.
+	list string
+	keys []string
+	// keyAttribute is the attribute of each element that gives its key. It is empty for a list of strings.
+	keyAttribute string
+	// blocks holds the converted resources and module calls, by their addresses within the module.
+	blocks map[string]*hclsyntax.Block
+}
+
+// proposeForEach turns count into for_each, with a moved block for each object and with the references adapted.
+func (p *fixProposer) proposeForEach(c *cause.Cause) []*Fix {
+	fix := &Fix{Cause: c, Action: "turn count into for_each, with moved blocks", Safety: finding.UnsafeFix}
+	conversion := &forEachConversion{fixProposer: p, frame: p.Current.World.FrameOfModuleInstance(c.CountedIn), blocks: map[string]*hclsyntax.Block{}}
+	if fix.Obstacle = conversion.fillIn(fix); fix.Obstacle != nil {
+		fix.Edits = nil
+	}
+	return []*Fix{fix}
+}
+
+func (v *forEachConversion) fillIn(fix *Fix) error {
+	file, counted, err := v.editableBlock(fix.Cause.Count)
+	if err != nil {
+		return err
+	}
+	list := countedList(counted)
+	if list == nil {
+		return errors.New("the count is not simply the length of a list")
+	}
+	v.list = file.SourceText(list.Range())
+	if err := v.chooseKeys(v.frame.CachedValueOf(list)); err != nil {
+		return err
+	}
+	files, err := v.filesOfModule()
+	if err != nil {
+		return err
+	}
+	v.findConvertibleBlocks(files)
+	if v.blocks[blockAddress(counted)] == nil {
+		return errors.New("the block uses count.index for more than picking its element of the list")
+	}
+	for _, file := range files {
+		edits := v.editsInFile(file)
+		if _, err := v.editableFile(file.Name); err != nil && len(edits) > 0 {
+			return err
+		}
+		fix.Edits = append(fix.Edits, edits...)
+	}
+	if slices.ContainsFunc(fix.Edits, v.isInSharedModule) {
+		return errors.New("the count is in a module outside this folder, whose other callers would need other moved blocks")
+	}
+	v.addMovedBlocks(fix, blockAddress(counted))
+	// The keys come from the list, which may be in a variable file.
+	fix.WritesValueFromAPI = fix.Cause.Origin == nil || v.Project.Tree.Files[fix.Cause.Origin.At.Filename] == nil
+	return nil
+}
+
+// countedList returns the LIST of a block that has `count = length(LIST)`, or nil.
+func countedList(block *hclsyntax.Block) hclsyntax.Expression {
+	if count := block.Body.Attributes["count"]; count != nil {
+		if call, isCall := count.Expr.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "length" && len(call.Args) == 1 {
+			return call.Args[0]
+		}
+	}
+	return nil
+}
+
+// blockAddress returns the address of a resource, data or module block within its module.
+func blockAddress(block *hclsyntax.Block) string {
+	return strings.TrimPrefix(block.Type+"."+strings.Join(block.Labels, "."), "resource.")
+}
+
+func (v *forEachConversion) chooseKeys(list cty.Value) error {
+	if !source.IsKnownListOrTuple(list) {
+		return errors.New("the counted value is not a list")
+	}
+	for _, attribute := range slices.Insert(slices.Clone(keyAttributes), 0, "") {
+		v.keyAttribute = attribute
+		v.keys = nil
+		for _, element := range list.AsValueSlice() {
+			if attribute != "" {
+				element = source.ElementOrAttributeAtKey(element, cty.StringVal(attribute))
+			}
+			if element.Type() == cty.String && compare.IsKnownNonNull(element) && !slices.Contains(v.keys, element.AsString()) {
+				v.keys = append(v.keys, element.AsString())
+			}
+		}
+		if len(v.keys) == list.LengthInt() && !slices.ContainsFunc(v.keys, v.Secrets.AnyWholeSecretAppearsIn) {
+			return nil
+		}
+	}
+	return errors.New("the elements of the list have no names of their own that could serve as keys")
+}
+
+func (v *forEachConversion) filesOfModule() ([]*edit.File, error) {
+	var files []*edit.File
+	for _, name := range slices.Sorted(maps.Keys(v.Project.Tree.Files)) {
+		if path.Dir(name) != path.Clean(v.frame.Module.Dir) {
+			continue
+		}
+		file, err := v.parsedFile(name)
+		if err != nil {
+			return nil, err
+		}
+		if file.Body != nil {
+			files = append(files, file)
+		}
+	}
+	return files, nil
+}
+
+// findConvertibleBlocks fills in v.blocks. A block can be converted if it uses count.index only to pick its element of the
+// list, or its instance of another converted block.
+func (v *forEachConversion) findConvertibleBlocks(files []*edit.File) {
+	fileOf := map[*hclsyntax.Block]*edit.File{}
+	for _, file := range files {
+		for _, block := range file.Body.Blocks {
+			if list := countedList(block); list != nil && file.SourceText(list.Range()) == v.list {
+				v.blocks[blockAddress(block)] = block
+				fileOf[block] = file
+			}
+		}
+	}
+	// Giving one block up may leave another with a count.index that it still needs.
+	for before := -1; before != len(v.blocks); {
+		before = len(v.blocks)
+		maps.DeleteFunc(v.blocks, func(_ string, block *hclsyntax.Block) bool {
+			_, stillUsesIndex := v.editsInBlock(fileOf[block], block)
+			return stillUsesIndex
+		})
+	}
+}

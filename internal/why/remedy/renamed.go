@@ -1,0 +1,36 @@
+package remedy
+
+import (
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/edit"
+	"github.com/tfwitness/tfwitness/internal/tf/plan"
+	"github.com/tfwitness/tfwitness/internal/why/cause"
+)
+
+// proposeMovedBlocks adds a moved block after each renamed block, so that its objects are kept.
+func (p *fixProposer) proposeMovedBlocks(c *cause.Cause) []*Fix {
+	fix := &Fix{Cause: c, Action: "add the moved blocks", Safety: finding.SafeFix, Moves: map[string]*plan.ResourceInstance{}}
+	if len(c.Moves) == 1 {
+		fix.Action = "add the moved block"
+	}
+	for _, change := range c.Changes {
+		if change.Parent == nil && change.Instance.Action == plan.Create {
+			fix.Moves[change.Instance.Address] = change.Instance
+		}
+	}
+	var edits []edit.Edit
+	for _, move := range c.Moves {
+		file, block, err := p.editableBlock(move.After)
+		if err != nil {
+			fix.Obstacle = err
+			return []*Fix{fix}
+		}
+		edits = append(edits, file.AddBlockAfter(block, movedBlockText(move.From, move.To)))
+	}
+	fix.Edits = edits
+	return []*Fix{fix}
+}
+
+func movedBlockText(from, to string) string {
+	return "moved {\n  from = " + from + "\n  to   = " + to + "\n}"
+}

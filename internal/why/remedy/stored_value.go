@@ -1,0 +1,241 @@
+package remedy
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/redact"
+	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/edit"
+	"github.com/tfwitness/tfwitness/internal/why/cause"
+	"github.com/tfwitness/tfwitness/internal/why/source"
+)
+
+var (
+	errValueIsSecret    = errors.New("the value is a secret, which tfwitness never writes into a file. Change it where you keep the secret")
+	errCannotBeSet      = errors.New("the provider does not let a configuration set this attribute")
+	errBlocksAreDynamic = errors.New("the blocks come from a dynamic block. Change what its for_each iterates over")
+	errModuleIsShared   = errors.New("the line is in a module outside this folder, whose other callers have other objects. Give the module a variable for the value")
+)
+
+// newFixWritingStoredValue returns the fix that makes the configuration give an argument the value that the remote object has.
+func (p *fixProposer) newFixWritingStoredValue(c *cause.Cause, argument *cause.ChangedArgument, action string, safety finding.FixSafety) *Fix {
+	fix := &Fix{Cause: c, Action: action, Safety: safety, WritesValueFromAPI: true, Resolves: []*cause.ChangedArgument{argument}}
+	edits, err := p.editsWritingStoredValue(argument)
+	isShared := slices.ContainsFunc(edits, p.isInSharedModule)
+	switch {
+	case err != nil:
+		fix.Obstacle = err
+	case len(edits) == 0:
+		fix.Obstacle = errValueIsComputed
+	case isShared && safety == finding.UnsafeFix:
+		fix.Obstacle = errModuleIsShared
+	case isShared:
+		fix.Safety = finding.UnsafeFix
+		fix.Edits = edits
+	default:
+		fix.Edits = edits
+	}
+	return fix
+}
+
+func (p *fixProposer) editsWritingStoredValue(argument *cause.ChangedArgument) ([]edit.Edit, error) {
+	if p.involvesSecret(argument) {
+		return nil, errValueIsSecret
+	}
+	place := argument.Place
+	if place.Block.Arguments[place.Name] == nil {
+		return p.editsForArgumentOrBlocksNotWritten(argument)
+	}
+	rewriter := valueRewriter{p, argument}
+	switch isWholeArgument := len(argument.Path) == place.SlotSteps-len(place.Keys); {
+	case isWholeArgument && argument.Have.IsNull():
+		return p.editsRemovingArgument(place)
+	case !isWholeArgument && (place.Written.IsNull() || argument.Have.IsNull()):
+		// A key comes or goes, so it is the map around it that has to change.
+		resource := p.Current.BlockOfInstance(argument.Instance)
+		around := resource.LocateAttributePath(argument.Instance.PlannedValue(), argument.Path[:len(argument.Path)-1]).Written
+		if !source.IsKnownMapOrObject(around) {
+			return nil, errValueIsComputed
+		}
+		members := map[string]cty.Value{}
+		maps.Copy(members, around.AsValueMap())
+		members[compare.PrimitiveAsString(compare.StepKey(argument.Path[len(argument.Path)-1]))] = argument.Have
+		return rewriter.rewrite(around, cty.ObjectVal(members), nil)
+	default:
+		return rewriter.rewrite(place.Written, argument.Have, nil)
+	}
+}
+
+// involvesSecret reports whether an argument is secret, or its stored value has any part that is or looks like a secret.
+func (p *fixProposer) involvesSecret(argument *cause.ChangedArgument) bool {
+	if p.IsSecret(argument) || argument.Instance.HasSensitiveValueAtPath(argument.Path) || redact.HoldsCredential(argument.Have) {
+		return true
+	}
+	return slices.ContainsFunc(compare.StringsIn(argument.Have), p.Secrets.AnyWholeSecretAppearsIn)
+}
+
+func (p *fixProposer) editsRemovingArgument(place source.AttributeLocationInConfig) ([]edit.Edit, error) {
+	attribute := place.Block.Arguments[place.Name]
+	file, _, err := p.editableBlock(attribute.Range)
+	if err != nil {
+		return nil, err
+	}
+	if len(attribute.Expr.Variables()) > 0 {
+		return nil, errors.New("the value comes from another expression. Make that expression null")
+	}
+	return []edit.Edit{file.Remove(attribute.Range)}, nil
+}
+
+// editsForArgumentOrBlocksNotWritten is for an argument that the configuration leaves out, and for a type of nested block
+// of which the remote object has more or fewer than the configuration.
+func (p *fixProposer) editsForArgumentOrBlocksNotWritten(argument *cause.ChangedArgument) ([]edit.Edit, error) {
+	place := argument.Place
+	file, block, err := p.editableBlock(place.Block.Header)
+	if err != nil {
+		return nil, err
+	}
+	if block.Type == "dynamic" || len(place.Block.ForEachs[place.Name]) > 0 {
+		return nil, errBlocksAreDynamic
+	}
+	path := argument.Path[:min(place.SlotSteps, len(argument.Path))]
+	field := schemaOfAttribute(argument, path)
+	if field != nil && field.Computed && !field.Optional {
+		return nil, errCannotBeSet
+	}
+	stored := argument.Have
+	if len(path) < len(argument.Path) {
+		stored = argument.Instance.ValueAtCorrespondingPath(argument.Instance.ValueAfterRefresh(), argument.Instance.PlannedValue(), path)
+	}
+	if !isWrittenAsBlocks(field, stored) && len(place.Block.Nested[place.Name]) == 0 {
+		literal, err := edit.Literal(settablePartOf(field, stored))
+		return file.AddArgument(block, place.Name, literal), err
+	}
+
+	var edits []edit.Edit
+	storedBlocks := elementsOfBlockValue(stored)
+	for _, written := range place.Block.Nested[place.Name] {
+		at := slices.IndexFunc(storedBlocks, func(candidate cty.Value) bool { return source.IsConfiguredValueContainedIn(written.Value(), candidate) })
+		if at >= 0 {
+			storedBlocks = slices.Delete(storedBlocks, at, at+1)
+			continue
+		}
+		writtenIn, surplus, err := p.editableBlock(written.Header)
+		if err != nil {
+			return nil, err
+		}
+		edits = append(edits, writtenIn.Remove(surplus.Range()))
+	}
+	for _, missing := range storedBlocks {
+		text, err := nestedBlockText(place.Name, field, missing)
+		if err != nil {
+			return nil, err
+		}
+		edits = append(edits, file.AddNestedBlock(block, text)...)
+	}
+	return edits, nil
+}
+
+// schemaOfAttribute returns the schema of the attribute or block type at a path, or nil if the provider's schema is not at hand.
+func schemaOfAttribute(argument *cause.ChangedArgument, path cty.Path) *protocol.AttributeOrBlockSchema {
+	if argument.Instance.Schema == nil {
+		return nil
+	}
+	if fields := argument.Instance.Schema.FieldsAlongPath(path); len(fields) > 0 {
+		return fields[len(fields)-1]
+	}
+	return nil
+}
+
+// isWrittenAsBlocks reports whether a value is written as nested blocks, and not as an argument. field may be nil. A list
+// of objects is written as blocks unless the schema declares it as a nested attribute.
+func isWrittenAsBlocks(field *protocol.AttributeOrBlockSchema, value cty.Value) bool {
+	if field != nil && (field.IsBlock || field.Nested != nil) {
+		return field.IsBlock
+	}
+	return source.IsKnownListTupleOrSet(value) && value.LengthInt() > 0 && value.AsValueSlice()[0].Type().IsObjectType()
+}
+
+func elementsOfBlockValue(value cty.Value) []cty.Value {
+	switch {
+	case value.IsNull():
+		return nil
+	case source.IsKnownListTupleOrSet(value):
+		return value.AsValueSlice()
+	default:
+		return []cty.Value{value}
+	}
+}
+
+// settableAttributes returns the attributes of an object that a configuration has to set to get that object. It leaves out
+// those that are empty, and those that only the provider can set. field may be nil.
+func settableAttributes(field *protocol.AttributeOrBlockSchema, object cty.Value) map[string]cty.Value {
+	attributes := object.AsValueMap()
+	maps.DeleteFunc(attributes, func(name string, value cty.Value) bool {
+		inner := nestedField(field, name)
+		isRequired := inner != nil && inner.Required
+		return inner != nil && inner.Computed && !inner.Optional || compare.IsNullOrZeroValue(value) && !isRequired
+	})
+	return attributes
+}
+
+func nestedField(field *protocol.AttributeOrBlockSchema, name string) *protocol.AttributeOrBlockSchema {
+	if field == nil || field.Nested == nil {
+		return nil
+	}
+	return field.Nested.Field(name)
+}
+
+// settablePartOf returns the value of an argument without the nested attributes that settableAttributes leaves out.
+func settablePartOf(field *protocol.AttributeOrBlockSchema, value cty.Value) cty.Value {
+	switch {
+	case field == nil || field.Nested == nil || value.IsNull() || value.Type().IsMapType():
+		return value
+	case source.IsKnownListTupleOrSet(value):
+		elements := value.AsValueSlice()
+		for i, element := range elements {
+			elements[i] = settablePartOf(field, element)
+		}
+		return cty.TupleVal(elements)
+	default:
+		attributes := settableAttributes(field, value)
+		for name, inner := range attributes {
+			attributes[name] = settablePartOf(nestedField(field, name), inner)
+		}
+		return cty.ObjectVal(attributes)
+	}
+}
+
+// nestedBlockText returns an object as a formatted block.
+func nestedBlockText(blockType string, field *protocol.AttributeOrBlockSchema, object cty.Value) (string, error) {
+	if _, err := edit.Literal(object); err != nil {
+		return "", err
+	}
+	file := hclwrite.NewEmptyFile()
+	appendObjectAsBlock(file.Body(), blockType, field, object)
+	return strings.TrimSpace(string(hclwrite.Format(file.Bytes()))), nil
+}
+
+func appendObjectAsBlock(parent *hclwrite.Body, blockType string, field *protocol.AttributeOrBlockSchema, object cty.Value) {
+	body := parent.AppendNewBlock(blockType, nil).Body()
+	attributes := settableAttributes(field, object)
+	names := slices.Sorted(maps.Keys(attributes))
+	for _, name := range names {
+		if inner := nestedField(field, name); !isWrittenAsBlocks(inner, attributes[name]) {
+			body.SetAttributeValue(name, settablePartOf(inner, attributes[name]))
+			delete(attributes, name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		for _, element := range elementsOfBlockValue(attributes[name]) {
+			appendObjectAsBlock(body, name, nestedField(field, name), element)
+		}
+	}
+}

@@ -1,0 +1,24 @@
+package remedy
+
+import (
+	"errors"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/why/cause"
+)
+
+var errMayHaveBeenRemoved = errors.New("Git cannot show that you never wrote this yourself. If you once took it out, writing it again would hide that the removal failed")
+
+// proposeWritingWhatAPIAdds writes a default, a key or an element that the API adds into the configuration.
+func (p *fixProposer) proposeWritingWhatAPIAdds(c *cause.Cause) []*Fix {
+	const action = "write what the API adds"
+	var fixes []*Fix
+	for _, argument := range directlyChangedArguments(c) {
+		if argument.WasNeverConfigured {
+			fixes = append(fixes, p.orIgnoreChanges(p.newFixWritingStoredValue(c, argument, action, finding.SafeFix)))
+		} else {
+			fixes = append(fixes, &Fix{Cause: c, Action: action, Obstacle: errMayHaveBeenRemoved, Resolves: []*cause.ChangedArgument{argument}})
+		}
+	}
+	return fixes
+}
