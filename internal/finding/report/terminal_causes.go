@@ -41,6 +41,10 @@ func (t TerminalPrinter) formatPlanChangeCauses(r *Report, severities map[resour
 			saidBefore[c.Detail] = len(c.Detail) > maxRepeatedDetail
 			lines = append(lines, t.wrapAndIndentText(c.Detail))
 		}
+		if strings.Contains(c.Detail, "\n\n") {
+			// The detail ends with code, which is set apart from what follows.
+			lines = append(lines, "")
+		}
 		if c.NextStep != "" {
 			lines = append(lines, t.wrapAndIndentText(c.NextStep))
 		}
