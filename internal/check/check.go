@@ -115,7 +115,7 @@ func checkModule(ctx context.Context, options Options) (finding.Result, error) {
 			Policy:         wording.policy,
 			HidesUserValue: wording.mustHideUserSuppliedValue,
 		}
-		if err := generator.Write(options.EmitTests, firstIssueOfEachCause(issues, options.acceptedFingerprints(findings))); err != nil {
+		if err := generator.Write(options.EmitTests, firstIssueOfEachCause(issues, options.fingerprintsOfSuppressedFindings(findings))); err != nil {
 			return finding.Result{}, fmt.Errorf("--emit-tests: %w", err)
 		}
 	}
@@ -134,7 +134,7 @@ func withGroupingKeyAndOldFingerprints(result finding.Finding, sourceIssue issue
 	return result
 }
 
-func (o Options) acceptedFingerprints(findings []finding.Finding) map[string]bool {
+func (o Options) fingerprintsOfSuppressedFindings(findings []finding.Finding) map[string]bool {
 	if o.Accepted == nil {
 		return nil
 	}
@@ -179,7 +179,7 @@ func compileModuleAndFindIssues(ctx context.Context, source *loadedModule, provi
 		Space:     inputs.New(program, source.variablesUsedInModuleSources()),
 		Validator: validate.New(providers.validateResourceConfig),
 	}
-	module.Supplied = source.userAndExampleInputs(module.Space)
+	module.Supplied = source.inputsFromUserAndExamplesFolder(module.Space)
 	total := &moduleCheckSummary{sets: map[eval.Hash]bool{}, cutShort: map[string]bool{}, unverified: source.unverified}
 	if err := findIssuesInModule(ctx, source.options, source.tree, module, total); err != nil {
 		return moduleCheckResult{}, providers.errorWithProviderCrashOutput(err, source.options.Secrets)

@@ -22,7 +22,7 @@ type findingBuilder struct {
 	tree       *config.ModuleTree
 	space      *inputs.SearchSpace
 	policy     redact.ValueDisplayPolicy
-	given      userSuppliedValueFragments
+	given      userSuppliedLiteralsToRedact
 	isInSource func(text string) bool
 	// software returns the name and version of a provider, given its source address.
 	software func(source string) *finding.ProgramNameAndVersion
@@ -143,7 +143,7 @@ func (d findingBuilder) redactQuotedStringsNotInSource(text string) string {
 // sourceLineUnlessSecret returns the line of source code to show with an issue. It returns "" if that line holds a
 // sensitive argument or a secret.
 func (d findingBuilder) sourceLineUnlessSecret(found issue.Issue) string {
-	for node := range found.Object.AllNodes() {
+	for node := range found.Object.AllArgumentsAndNestedBlocks() {
 		if isOnLine := node == found.Node || node.Range.Start.Line == found.Range.Start.Line; isOnLine && node.HasSensitiveOrEphemeralValue() {
 			return ""
 		}

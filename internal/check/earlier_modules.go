@@ -82,7 +82,7 @@ func (c *earlierRevisionModuleLocator) locateCalledModule(ctx context.Context, p
 		}
 		return giveUp("the revision does not hold its folder")
 	}
-	if dir, ok := c.folderOfModuleInstalledByInit(parent.ChildModuleKey(call), source); ok {
+	if dir, ok := c.folderOfModuleInstalledByInit(parent.ChildModuleManifestKey(call), source); ok {
 		return filepath.ToSlash(dir), true
 	}
 	dir, err := c.today.options.Earlier.Download(ctx, source)
@@ -147,10 +147,10 @@ func variablesPassedToUnavailableModules(missing []unavailableChildModule, root 
 	return variables
 }
 
-// issueRequiresSettingAnyVariable reports whether reproducing an issue requires setting at least one of the given
+// issueRequiresSettingOneOfVariables reports whether reproducing an issue requires setting at least one of the given
 // variables. It returns false for an issue that occurs with the default values.
-func issueRequiresSettingAnyVariable(found issue.Issue, variables []string) bool {
-	return !found.ByDefault && slices.ContainsFunc(found.Inputs, func(choice *inputs.ValueChoice) bool {
+func issueRequiresSettingOneOfVariables(found issue.Issue, variables []string) bool {
+	return !found.ByDefault && slices.ContainsFunc(found.Inputs, func(choice *inputs.InputValueChoice) bool {
 		return slices.Contains(variables, choice.Input.Variable.Name)
 	})
 }

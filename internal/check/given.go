@@ -8,22 +8,22 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// userSuppliedValueFragments has an entry for each string, number and map key in the variable values that the user
+// userSuppliedLiteralsToRedact has an entry for each string, number and map key in the variable values that the user
 // gave in a .tfvars file, a -var option or an environment variable. The entry is true if the text must be kept out of
 // reports. It is false if the text may be shown, because the module's source code contains the same text anyway.
-type userSuppliedValueFragments map[variableNameAndValueFragment]bool
+type userSuppliedLiteralsToRedact map[variableNameAndLiteral]bool
 
-// variableNameAndValueFragment pairs the name of a variable with one string, number or map key that occurs in
+// variableNameAndLiteral pairs the name of a variable with one string, number or map key that occurs in
 // that variable's value.
-type variableNameAndValueFragment struct{ variable, text string }
+type variableNameAndLiteral struct{ variable, text string }
 
 // collectUserSuppliedValuesToRedact returns the variable values that the user gave, and registers them for redaction.
-func (m *loadedModule) collectUserSuppliedValuesToRedact(appearsInModuleSource func(text string) bool) userSuppliedValueFragments {
-	given := userSuppliedValueFragments{}
+func (m *loadedModule) collectUserSuppliedValuesToRedact(appearsInModuleSource func(text string) bool) userSuppliedLiteralsToRedact {
+	given := userSuppliedLiteralsToRedact{}
 	for _, assignment := range slices.Concat(m.variableAssignmentsPerVarFile()...) {
 		m.options.Secrets.AddExternallySetVariableValue(assignment.Name, assignment.Value, appearsInModuleSource)
 		for _, text := range keysStringsAndNumbersIn(assignment.Value) {
-			given[variableNameAndValueFragment{assignment.Name, text}] = !appearsInModuleSource(text)
+			given[variableNameAndLiteral{assignment.Name, text}] = !appearsInModuleSource(text)
 		}
 	}
 	return given
@@ -31,8 +31,8 @@ func (m *loadedModule) collectUserSuppliedValuesToRedact(appearsInModuleSource f
 
 // anyOccursInValue reports whether value contains a string, number or map key that the user gave for the named variable
 // and that must be kept out of reports.
-func (g userSuppliedValueFragments) anyOccursInValue(variable string, value cty.Value) bool {
-	return slices.ContainsFunc(keysStringsAndNumbersIn(value), func(text string) bool { return g[variableNameAndValueFragment{variable, text}] })
+func (g userSuppliedLiteralsToRedact) anyOccursInValue(variable string, value cty.Value) bool {
+	return slices.ContainsFunc(keysStringsAndNumbersIn(value), func(text string) bool { return g[variableNameAndLiteral{variable, text}] })
 }
 
 // keysStringsAndNumbersIn returns the keys, strings and numbers anywhere in a value. It leaves out empty strings

@@ -21,18 +21,18 @@ import (
 // then applies the lint rules to each of those, and adds all the results to summary. The searches run in parallel, but
 // the order in which they finish has no effect on the result, so every run finds the same issues.
 func findIssuesInModule(ctx context.Context, options Options, tree *config.ModuleTree, module *search.ModuleSearchContext, summary *moduleCheckSummary) error {
-	if err := search.FindStartingInputs(ctx, module); err != nil {
+	if err := search.FindInitialValidVariableValues(ctx, module); err != nil {
 		return err
 	}
-	summary.recordIssuesFromStartingInputs(module.Start)
+	summary.recordIssuesFromInitialVariableValues(module.Start)
 	if len(module.Start.RefusedBy) > 0 {
 		return nil
 	}
 	perObject := cmp.Or(options.Budget, DefaultBudget)
-	searched, variables := divideEvaluationBudget(module, perObject, summary)
+	searched, variables := limitEvaluationsPerDeclaration(module, perObject, summary)
 
-	coverage := search.CoverageByObject{}
-	err := forEachObjectInParallel(ctx, searched, summary, func(ctx context.Context, object *eval.DeclaredObject) (func(), error) {
+	coverage := search.ArgumentCoverageByDeclaration{}
+	err := forEachDeclarationInParallel(ctx, searched, summary, func(ctx context.Context, object *eval.Declaration) (func(), error) {
 		result, err := search.Run(ctx, module, object)
 		return func() {
 			coverage[object] = result.Coverage
@@ -47,12 +47,12 @@ func findIssuesInModule(ctx context.Context, options Options, tree *config.Modul
 	}
 
 	ruled := rules.NewModuleFacts(tree, module.Program, module.Space, coverage)
-	return forEachObjectInParallel(ctx, slices.Concat(searched, variables), summary, func(ctx context.Context, object *eval.DeclaredObject) (func(), error) {
+	return forEachDeclarationInParallel(ctx, slices.Concat(searched, variables), summary, func(ctx context.Context, object *eval.Declaration) (func(), error) {
 		budget := module.Budgets[object]
 		if object.Module == module.Program.Root {
 			budget = max(budget, minRuleBudget)
 		}
-		target := rules.RuleTarget{ModuleFacts: ruled, Object: object, Prober: search.NewBudgetedEvaluator(ctx, module, object, budget)}
+		target := rules.RuleTarget{ModuleFacts: ruled, Object: object, Prober: search.NewEvaluatorWithAttemptLimit(ctx, module, object, budget)}
 		var issues []issue.Issue
 		for _, rule := range rules.All {
 			issues = append(issues, rule.Check(target)...)
@@ -66,15 +66,15 @@ func findIssuesInModule(ctx context.Context, options Options, tree *config.Modul
 // because some rules must evaluate an expression with every combination of its variables' values.
 const minRuleBudget = 2500
 
-// divideEvaluationBudget decides how many times each resource, module call, output and local value may be
+// limitEvaluationsPerDeclaration decides how many times each resource, module call, output and local value may be
 // evaluated, and stores those limits in module.Budgets. The first result lists these declarations with the highest
 // limit first, so that no slow one is started last. The second result lists the root module's variables, which need no
 // limit here because only the lint rules examine them.
-func divideEvaluationBudget(
+func limitEvaluationsPerDeclaration(
 	module *search.ModuleSearchContext,
 	maxEvaluationsEach int,
 	summary *moduleCheckSummary,
-) (declarationsToTest, rootVariables []*eval.DeclaredObject) {
+) (declarationsToTest, rootVariables []*eval.Declaration) {
 	for _, object := range module.Program.Objects {
 		if object.Kind != eval.Variable {
 			declarationsToTest = append(declarationsToTest, object)
@@ -82,7 +82,7 @@ func divideEvaluationBudget(
 			rootVariables = append(rootVariables, object)
 		}
 	}
-	module.Budgets = search.DivideEvaluationBudgetAmongObjects(module.Space, declarationsToTest, maxEvaluationsEach)
+	module.Budgets = search.ComputeMaxEvaluationsPerDeclaration(module.Space, declarationsToTest, maxEvaluationsEach)
 	if left := len(declarationsToTest) - len(module.Budgets); left > 0 {
 		summary.recordAddressAsUnverified(
 			"child modules",
@@ -90,27 +90,27 @@ func divideEvaluationBudget(
 				phrase.CountWithNoun(left, "object")),
 		)
 	}
-	declarationsToTest = slices.DeleteFunc(declarationsToTest, func(object *eval.DeclaredObject) bool { return module.Budgets[object] == 0 })
-	slices.SortStableFunc(declarationsToTest, func(a, b *eval.DeclaredObject) int { return cmp.Compare(module.Budgets[b], module.Budgets[a]) })
+	declarationsToTest = slices.DeleteFunc(declarationsToTest, func(object *eval.Declaration) bool { return module.Budgets[object] == 0 })
+	slices.SortStableFunc(declarationsToTest, func(a, b *eval.Declaration) int { return cmp.Compare(module.Budgets[b], module.Budgets[a]) })
 	return declarationsToTest, rootVariables
 }
 
-// forEachObjectInParallel calls work in parallel for each of the given resources, outputs and other declarations.
+// forEachDeclarationInParallel calls work in parallel for each of the given resources, outputs and other declarations.
 // Each call of work returns a function, recordResult, which is run under a lock and so may update shared data. The
 // first error cancels the remaining work. If work panics for a declaration, that declaration is listed in summary
 // as not verified.
-func forEachObjectInParallel(
+func forEachDeclarationInParallel(
 	ctx context.Context,
-	declarations []*eval.DeclaredObject,
+	declarations []*eval.Declaration,
 	summary *moduleCheckSummary,
-	work func(context.Context, *eval.DeclaredObject) (recordResult func(), err error),
+	work func(context.Context, *eval.Declaration) (recordResult func(), err error),
 ) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var mutex sync.Mutex
 	// Checking a resource mostly means waiting for its provider's answers, so two goroutines are run
 	// for each processor.
-	panics := parallel.ForEach(2*runtime.GOMAXPROCS(0), declarations, func(object *eval.DeclaredObject) error {
+	panics := parallel.ForEach(2*runtime.GOMAXPROCS(0), declarations, func(object *eval.Declaration) error {
 		recordResult, err := work(ctx, object)
 		if err != nil {
 			cancel(err)

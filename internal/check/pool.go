@@ -58,12 +58,12 @@ func (i installedProviders) Open(ctx context.Context, tree *config.ModuleTree) (
 	if err != nil {
 		return nil, err
 	}
-	return i.pool.startLockedProviders(ctx, i.root, i.dataDir, locked)
+	return i.pool.startProvidersFromLockFile(ctx, i.root, i.dataDir, locked)
 }
 
-// startLockedProviders returns a running provider for each entry of the lock file, and starts those that are not
+// startProvidersFromLockFile returns a running provider for each entry of the lock file, and starts those that are not
 // running yet. It verifies the checksums of all the new packages before it starts any.
-func (p *ProviderPool) startLockedProviders(
+func (p *ProviderPool) startProvidersFromLockFile(
 	ctx context.Context,
 	moduleDir, dataDir string,
 	locked map[string]install.LockedProvider,

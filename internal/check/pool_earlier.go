@@ -39,7 +39,7 @@ func (i earlierRevisionProviders) Open(ctx context.Context, tree *config.ModuleT
 		if !found || client.CheckVersionConstraints(entry, constraints[source]) != nil {
 			continue
 		}
-		if opened, err := i.today.pool.startLockedProviders(ctx, i.today.root, i.today.dataDir, map[string]install.LockedProvider{source: entry}); err == nil {
+		if opened, err := i.today.pool.startProvidersFromLockFile(ctx, i.today.root, i.today.dataDir, map[string]install.LockedProvider{source: entry}); err == nil {
 			maps.Copy(providers, opened)
 		}
 	}

@@ -64,7 +64,7 @@ func openProviders(ctx context.Context, providers ProviderOpener, tree *config.M
 // resourceSchema returns the schema of a resource's type. It returns nil if the provider has no such type, or if
 // the provider is the built-in one.
 func (p *moduleProviders) resourceSchema(resource *config.Resource) *protocol.BlockSchema {
-	return p.lookUpBlockSchema(resource.Provider, resource.ProviderProtocolMode(), resource.Type)
+	return p.lookUpBlockSchema(resource.Provider, resource.ProviderSchemaKind(), resource.Type)
 }
 
 // providerBlockSchema returns the schema of a provider block. It returns nil for a provider that no resource uses,
@@ -86,8 +86,8 @@ func (p *moduleProviders) providerNameAndVersion(providerSource string) *finding
 	return new(p.bySource[providerSource].Software)
 }
 
-func (p *moduleProviders) validateResourceConfig(ctx context.Context, declaration *eval.DeclaredObject, body cty.Value) ([]*pb.Diagnostic, error) {
-	if declaration.HasMode(addrs.Action) {
+func (p *moduleProviders) validateResourceConfig(ctx context.Context, declaration *eval.Declaration, body cty.Value) ([]*pb.Diagnostic, error) {
+	if declaration.HasResourceMode(addrs.Action) {
 		// Terraform evaluates every action block, but asks the provider to validate only the actions that a planned
 		// change triggers. So actions are not validated here.
 		return nil, nil
@@ -95,7 +95,7 @@ func (p *moduleProviders) validateResourceConfig(ctx context.Context, declaratio
 	resource := declaration.Resource
 	limited, cancel := context.WithTimeout(ctx, answerLimit)
 	defer cancel()
-	diagnostics, err := p.bySource[resource.Provider].Validate(limited, resource.ProviderProtocolMode(), resource.Type, body)
+	diagnostics, err := p.bySource[resource.Provider].Validate(limited, resource.ProviderSchemaKind(), resource.Type, body)
 	if err != nil {
 		p.mutex.Lock()
 		p.unanswered[declaration.Address] = true

@@ -128,7 +128,7 @@ func checkEarlierRevision(ctx context.Context, current *loadedModule) (earlierRe
 	doubtful := variablesPassedToUnavailableModules(missing, source.tree.Root)
 	for _, found := range issue.ExpandToOneIssuePerLocation(checked.summary.issues) {
 		isGravest := found.Severity.Rank() > earlier.severities[found.Fingerprint()].Rank()
-		if isGravest && !issueRequiresSettingAnyVariable(found, doubtful) {
+		if isGravest && !issueRequiresSettingOneOfVariables(found, doubtful) {
 			earlier.severities[found.Fingerprint()] = found.Severity
 		}
 	}

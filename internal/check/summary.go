@@ -38,7 +38,7 @@ func (s *moduleCheckSummary) recordAddressAsUnverified(address, reason string) {
 	s.unverified = append(s.unverified, finding.Unverified{Address: address, Reason: reason})
 }
 
-func (s *moduleCheckSummary) recordIssuesFromStartingInputs(start search.StartingInputs) {
+func (s *moduleCheckSummary) recordIssuesFromInitialVariableValues(start search.InitialVariableValuesAndIssues) {
 	s.issues = append(s.issues, start.Issues...)
 	s.isRefused = len(start.RefusedBy) > 0
 	for _, condition := range start.RefusedBy {
@@ -48,36 +48,36 @@ func (s *moduleCheckSummary) recordIssuesFromStartingInputs(start search.Startin
 	}
 }
 
-func (s *moduleCheckSummary) addSearchResult(declaration *eval.DeclaredObject, maxEvaluations int, result search.Result) {
+func (s *moduleCheckSummary) addSearchResult(declaration *eval.Declaration, maxEvaluations int, result search.Result) {
 	s.issues = append(s.issues, result.Issues...)
 	for _, hash := range result.Accepted {
 		s.sets[hash] = true
 	}
-	if isResourceOfExternalProvider(declaration) && !declaration.HasMode(addrs.Action) {
+	if isResourceOfNonBuiltInProvider(declaration) && !declaration.HasResourceMode(addrs.Action) {
 		s.resources++
 	}
-	if result.Validated && !declaration.HasMode(addrs.Action) {
+	if result.Validated && !declaration.HasResourceMode(addrs.Action) {
 		s.validated++
 	}
 	s.cutShort[declaration.Address] = result.Limit != "" || result.OutOfBudget
-	if reason := reasonObjectWasNotFullyChecked(declaration, maxEvaluations, result); reason != "" {
+	if reason := reasonDeclarationWasNotFullyChecked(declaration, maxEvaluations, result); reason != "" {
 		s.recordAddressAsUnverified(declaration.Address, reason)
 	}
 }
 
-func isResourceOfExternalProvider(object *eval.DeclaredObject) bool {
+func isResourceOfNonBuiltInProvider(object *eval.Declaration) bool {
 	return object.Resource != nil && object.Resource.Provider != config.BuiltInProvider
 }
 
-// reasonObjectWasNotFullyChecked returns the reason why a resource, module call, output or local value was not
+// reasonDeclarationWasNotFullyChecked returns the reason why a resource, module call, output or local value was not
 // fully checked. It returns "" if the check was complete.
-func reasonObjectWasNotFullyChecked(object *eval.DeclaredObject, budget int, result search.Result) string {
+func reasonDeclarationWasNotFullyChecked(object *eval.Declaration, budget int, result search.Result) string {
 	switch {
 	case result.Limit != "":
 		return "checked only in part: " + result.Limit
 	case object.Resource != nil && !result.HasInstance && !result.OutOfBudget:
 		return "no input that was tried gives it an instance"
-	case isResourceOfExternalProvider(object) && object.Schema == nil:
+	case isResourceOfNonBuiltInProvider(object) && object.Schema == nil:
 		return fmt.Sprintf("provider %s has no such type", object.Resource.Provider)
 	case object.Schema != nil && !result.Validated && !result.OutOfBudget:
 		return "never validated, since an expression in it fails under every input that was tried"

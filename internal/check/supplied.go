@@ -26,10 +26,10 @@ const (
 	minMatchingArguments = 4
 )
 
-// userAndExampleInputs returns the combinations of variable values that people wrote, so that the module can
+// inputsFromUserAndExamplesFolder returns the combinations of variable values that people wrote, so that the module can
 // be tested with them. The first holds the values that Terraform would use. One more follows for each .tfvars file that
 // is not loaded automatically, such as prod.tfvars, and one for each call to the module in its examples folder.
-func (m *loadedModule) userAndExampleInputs(space *inputs.SearchSpace) []search.UserOrExampleInputs {
+func (m *loadedModule) inputsFromUserAndExamplesFolder(space *inputs.SearchSpace) []search.UserOrExampleInputs {
 	secrets := m.options.Secrets
 	usersValues := m.variableAssignmentsPerVarFile()
 	for name, variable := range m.tree.Root.Variables {

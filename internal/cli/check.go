@@ -116,9 +116,9 @@ func (a *tfwitnessCLI) runCheckCommand(ctx context.Context, dirs []string, flags
 	return c.checkAndReportOneModule(ctx, modules[0])
 }
 
-// varOptionValueRelativeToModule returns the value of a -var or -var-file option, for use with the given module. If a -var-file path
-// exists relative to the working directory, as it does after tab completion, the path is rewritten to be relative to
-// the module. Any other value is returned unchanged.
+// varOptionValueRelativeToModule returns the value of a -var or -var-file option, for use with the given module. If a
+// -var-file path exists relative to the working directory, as it does after tab completion, the path is rewritten to be
+// relative to the module. Any other value is returned unchanged.
 func varOptionValueRelativeToModule(option config.VarOption, moduleDirectory string) string {
 	path, err := filepath.Abs(option.Text)
 	if _, missing := os.Stat(path); !option.IsFile || err != nil || missing != nil {
@@ -130,8 +130,8 @@ func varOptionValueRelativeToModule(option config.VarOption, moduleDirectory str
 	return path
 }
 
-// terraformOrTofuVersion returns the version of the installed Terraform or OpenTofu, or "" if neither can be run. That is not an
-// error, because the check command also works without them.
+// terraformOrTofuVersion returns the version of the installed Terraform or OpenTofu, or "" if neither can be run. That
+// is not an error, because the check command also works without them.
 func terraformOrTofuVersion(ctx context.Context, executableName string, module engine.Invocation) string {
 	found, err := findTerraformBypassingWrapper(ctx, executableName, module)
 	if err != nil {
@@ -158,8 +158,8 @@ func findTerraformBypassingWrapper(ctx context.Context, executableName string, m
 	return inner, nil
 }
 
-// detectTerraformOrTofuDialect decides whether a module is read by the language rules of Terraform or of OpenTofu. It fails only if
-// executableName is neither empty, "terraform" nor "tofu", and no such program can be found.
+// detectTerraformOrTofuDialect decides whether a module is read by the language rules of Terraform or of OpenTofu. It
+// fails only if executableName is neither empty, "terraform" nor "tofu", and no such program can be found.
 func detectTerraformOrTofuDialect(executableName string, invocation engine.Invocation) (config.Dialect, error) {
 	if executableName != engine.Tofu && executableName != engine.Terraform {
 		found, err := engine.Find(executableName, invocation)

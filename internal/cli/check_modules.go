@@ -199,8 +199,8 @@ func folderTreeContainsModule(dir string) bool {
 
 const defaultDataDir = ".terraform"
 
-// isTerraformDataDir reports whether a folder is where `terraform init` keeps its downloads, usually .terraform. The modules in
-// that folder are not checked separately, because they are checked as part of the modules that call them.
+// isTerraformDataDir reports whether a folder is where `terraform init` keeps its downloads, usually .terraform. The
+// modules in that folder are not checked separately, because they are checked as part of the modules that call them.
 func isTerraformDataDir(dir string) bool {
 	if filepath.Base(dir) == defaultDataDir {
 		return true

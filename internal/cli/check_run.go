@@ -128,9 +128,9 @@ func (c *moduleChecker) buildModuleReport(r *commandRun, result finding.Result) 
 	return found
 }
 
-// keepPerModuleOrMergedReportFiles removes some of the --report files from the list that this run writes. A path with the placeholder
-// {root} is written once for each module, and any other path gets the merged report of all modules. If keepPerModule is
-// true, only the paths with {root} are kept. Otherwise only the other paths are kept.
+// keepPerModuleOrMergedReportFiles removes some of the --report files from the list that this run writes. A path with
+// the placeholder {root} is written once for each module, and any other path gets the merged report of all modules. If
+// keepPerModule is true, only the paths with {root} are kept. Otherwise only the other paths are kept.
 func (r *commandRun) keepPerModuleOrMergedReportFiles(keepPerModule bool) {
 	r.reports = slices.DeleteFunc(r.reports, func(file reportFile) bool { return file.isPerModule != keepPerModule })
 }

@@ -39,8 +39,8 @@ func (c *moduleChecker) prepareEarlierGitRevision(ctx context.Context, r *comman
 	}, nil
 }
 
-// exportGitRevisionToTempDir returns a temporary copy of the Git repository that contains dir, as it was at the revision ref. The
-// copy is cached, so each revision of a repository is exported only once.
+// exportGitRevisionToTempDir returns a temporary copy of the Git repository that contains dir, as it was at the
+// revision ref. The copy is cached, so each revision of a repository is exported only once.
 func (c *moduleChecker) exportGitRevisionToTempDir(ctx context.Context, dir, ref string) (*revision.TempCheckout, error) {
 	top, err := revision.WorkTreeRoot(ctx, dir)
 	if err != nil {

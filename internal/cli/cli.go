@@ -66,7 +66,8 @@ func Run(argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return a.runTerraformCommand(line.engine)
 }
 
-// tfwitnessAndTerraformArgs is a command line split in two: the options of tfwitness, and the arguments for Terraform or OpenTofu.
+// tfwitnessAndTerraformArgs is a command line split in two: the options of tfwitness, and the arguments for Terraform
+// or OpenTofu.
 type tfwitnessAndTerraformArgs struct {
 	options []string
 	// engine holds the arguments to pass to Terraform or OpenTofu. It is nil for tfwitness's own commands.

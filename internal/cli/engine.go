@@ -16,8 +16,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/examine"
 )
 
-// runTerraformCommand runs a command of Terraform or OpenTofu, and returns the exit status. args holds all the arguments for that
-// program, including global options such as -chdir.
+// runTerraformCommand runs a command of Terraform or OpenTofu, and returns the exit status. args holds all the
+// arguments for that program, including global options such as -chdir.
 func (a *tfwitnessCLI) runTerraformCommand(args []string) (exitStatus int) {
 	invocation := engine.ParseArgs(args)
 	run := a.passCommandThroughToTerraform
@@ -38,9 +38,9 @@ func (a *tfwitnessCLI) runTerraformCommand(args []string) (exitStatus int) {
 	return status
 }
 
-// passCommandThroughToTerraform runs a Terraform command in which tfwitness looks for no faults, such as `terraform init`. The
-// only setting that it reads is the one that chooses Terraform or OpenTofu, so that a mistake in another setting cannot
-// stop the command.
+// passCommandThroughToTerraform runs a Terraform command in which tfwitness looks for no faults, such as `terraform
+// init`. The only setting that it reads is the one that chooses Terraform or OpenTofu, so that a mistake in another
+// setting cannot stop the command.
 func (a *tfwitnessCLI) passCommandThroughToTerraform(invocation engine.Invocation) (exitStatus int, err error) {
 	asked, err := a.flags.LoadTerraformExecutableSetting(invocation.RootDirKeepingSymlinks())
 	if err != nil {
@@ -53,9 +53,9 @@ func (a *tfwitnessCLI) passCommandThroughToTerraform(invocation engine.Invocatio
 	return tool.Exec(invocation.Args)
 }
 
-// runTerraformAndReportFindings runs Terraform while tfwitness intercepts its calls to the providers, and then reports the findings.
-// command is the subcommand that the user typed. It differs from the one in invocation for `tfwitness why`, which
-// runs `terraform plan`.
+// runTerraformAndReportFindings runs Terraform while tfwitness intercepts its calls to the providers, and then reports
+// the findings. command is the subcommand that the user typed. It differs from the one in invocation for `tfwitness
+// why`, which runs `terraform plan`.
 func (a *tfwitnessCLI) runTerraformAndReportFindings(command string, invocation engine.Invocation) (exitStatus int, err error) {
 	r, err := a.newCommandRun(commandInfo{
 		command: command, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace(),

@@ -62,9 +62,9 @@ func createFolderAndCheckWritable(path string) error {
 	return report.CheckWritable(path)
 }
 
-// chooseReportFormatAndCheckPath returns the format that a report file's extension selects, and checks that the file can be written.
-// It creates missing folders only if the path had placeholders such as {root}. In a path without placeholders, a
-// missing folder is more likely a typing mistake.
+// chooseReportFormatAndCheckPath returns the format that a report file's extension selects, and checks that the file
+// can be written. It creates missing folders only if the path had placeholders such as {root}. In a path without
+// placeholders, a missing folder is more likely a typing mistake.
 func chooseReportFormatAndCheckPath(path string, hadPlaceholders bool) (report.FormatWriter, error) {
 	format, err := report.FormatForFileName(path)
 	if err != nil {

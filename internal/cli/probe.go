@@ -76,9 +76,9 @@ with a random part. Run init in DIR first. Its state must be empty.`,
 	return command
 }
 
-// probeWaitTimesAfterWrite returns how long the probe command waits for a written value to appear in an API. short is the usual
-// wait, and long is the wait for an API that may be slow. If the user set --settle-time, long is that value, and short
-// does not exceed it.
+// probeWaitTimesAfterWrite returns how long the probe command waits for a written value to appear in an API. short is
+// the usual wait, and long is the wait for an API that may be slow. If the user set --settle-time, long is that value,
+// and short does not exceed it.
 func probeWaitTimesAfterWrite(s *settings.Settings) (short, long time.Duration) {
 	if !s.HasSettleTime {
 		return probeSettle, probeLongSettle
@@ -148,7 +148,7 @@ func (a *tfwitnessCLI) runProbeCommand(dir string, flags probeCommandFlags) erro
 		return fmt.Errorf("cannot probe: %s", r.secrets.MaskSecretsInText(err.Error()))
 	}
 	defer prepared.Close()
-	if intents := prepared.ListActionsToApprove(); len(intents) > 0 {
+	if intents := prepared.ListObjectsToCreateAndDestroy(); len(intents) > 0 {
 		if err := a.askUserToApproveProbe(ctx, intents, flags.autoApprove); err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ func isTerminal(stream any) bool {
 
 // askUserToApproveProbe prints the objects that the probe command is about to create and destroy. Unless -auto-approve was
 // given, it then waits for the user to type "yes".
-func (a *tfwitnessCLI) askUserToApproveProbe(ctx context.Context, actions []probe.ActionsToApprove, autoApprove bool) error {
+func (a *tfwitnessCLI) askUserToApproveProbe(ctx context.Context, actions []probe.ObjectsToCreateAndDestroy, autoApprove bool) error {
 	var text strings.Builder
 	for _, intent := range actions {
 		fmt.Fprintf(
@@ -48,7 +48,7 @@ func (a *tfwitnessCLI) askUserToApproveProbe(ctx context.Context, actions []prob
 		writeProbeObjectList(&text, "create, change and destroy these throw-away objects, many times", intent.Probed)
 	}
 	text.WriteString("\nThese are real writes.\n")
-	if slices.ContainsFunc(actions, func(intent probe.ActionsToApprove) bool { return intent.HasCopyInCopy }) {
+	if slices.ContainsFunc(actions, func(intent probe.ObjectsToCreateAndDestroy) bool { return intent.HasCopyInCopy }) {
 		text.WriteString("Some of these objects are created inside another one of them. If the API refuses the random name of such an object,\n" +
 			"it gets the name from your configuration instead.\n")
 	}

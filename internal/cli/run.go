@@ -164,8 +164,8 @@ func (r *commandRun) annotateGitHubJob(found *report.Report) {
 	}
 }
 
-// exitStatusMeansTerraformFailed reports whether an exit status means that Terraform or OpenTofu failed. Status 2 from a plan is not a
-// failure, because `plan -detailed-exitcode` returns it to say that there are changes.
+// exitStatusMeansTerraformFailed reports whether an exit status means that Terraform or OpenTofu failed. Status 2 from
+// a plan is not a failure, because `plan -detailed-exitcode` returns it to say that there are changes.
 func (r *commandRun) exitStatusMeansTerraformFailed(status int) bool {
 	const exitChanges = 2
 	isPlanWithChanges := status == exitChanges && slices.Contains([]string{"plan", why}, r.task.command)

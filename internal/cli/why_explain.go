@@ -45,8 +45,8 @@ func (r *commandRun) checkSinceOptionNamesCommit() error {
 	return nil
 }
 
-// addChangeCausesOfCapturedPlan works out the root cause of each change in the plan that Terraform has just made, and adds those
-// causes to result.
+// addChangeCausesOfCapturedPlan works out the root cause of each change in the plan that Terraform has just made, and
+// adds those causes to result.
 func (r *commandRun) addChangeCausesOfCapturedPlan(captured *watch.CapturedPlan, profiles *profile.ProviderProfileCatalog, result *finding.Result) (whyplan.Explanation, error) {
 	if captured.Err != nil {
 		return whyplan.Explanation{}, fmt.Errorf("%w; %s", captured.Err, saveThePlanAdvice)
@@ -80,8 +80,8 @@ func (r *commandRun) addChangeCausesOfCapturedPlan(captured *watch.CapturedPlan,
 	return r.addChangeCausesToResult(in, whyplan.Options{Project: project, WasWatched: captured.Tree != nil}, profiles, result)
 }
 
-// describeRootModuleOfPlan gathers the facts about a root module that are needed to explain its plan, such as its folders, variable
-// files and provider versions. The caller has to fill in the parsed configuration.
+// describeRootModuleOfPlan gathers the facts about a root module that are needed to explain its plan, such as its
+// folders, variable files and provider versions. The caller has to fill in the parsed configuration.
 func (r *commandRun) describeRootModuleOfPlan(invocation engine.Invocation, dialect config.Dialect, parsedPlan *plan.Plan) *source.RootModuleWithPlan {
 	project := &source.RootModuleWithPlan{
 		Root: invocation.Root, Home: invocation.Root, StartDir: invocation.StartDir, Workspace: invocation.Workspace(),
@@ -100,8 +100,8 @@ func (r *commandRun) describeRootModuleOfPlan(invocation engine.Invocation, dial
 	return project
 }
 
-// addChangeCausesToResult works out the root cause of each change in a plan, and adds those causes to result. It first copies the
-// user's settings, such as --since, into options.
+// addChangeCausesToResult works out the root cause of each change in a plan, and adds those causes to result. It first
+// copies the user's settings, such as --since, into options.
 func (r *commandRun) addChangeCausesToResult(
 	invocation engine.Invocation,
 	options whyplan.Options,
@@ -125,8 +125,8 @@ func (r *commandRun) addChangeCausesToResult(
 	return explanation, err
 }
 
-// runWhyCommandOnPlanFile runs `tfwitness why PLANFILE`, which prints the root causes of the changes in a saved plan or in the
-// JSON form of one. It returns the exit status.
+// runWhyCommandOnPlanFile runs `tfwitness why PLANFILE`, which prints the root causes of the changes in a saved plan or
+// in the JSON form of one. It returns the exit status.
 func (a *tfwitnessCLI) runWhyCommandOnPlanFile(invocation engine.Invocation) (int, error) {
 	r, err := a.newCommandRun(commandInfo{
 		command:            why,
@@ -197,9 +197,9 @@ func (r *commandRun) readPlanFile(invocation engine.Invocation) (whyplan.Options
 	return options, ran, nil
 }
 
-// guessIfTofuOrTerraformMadePlan guesses whether "tofu" or "terraform" made a plan. The answer is "tofu" if any provider in the plan
-// comes from OpenTofu's registry. Otherwise it is the program that tfwitness would run in this folder, or "terraform"
-// if none is installed.
+// guessIfTofuOrTerraformMadePlan guesses whether "tofu" or "terraform" made a plan. The answer is "tofu" if any
+// provider in the plan comes from OpenTofu's registry. Otherwise it is the program that tfwitness would run in this
+// folder, or "terraform" if none is installed.
 func guessIfTofuOrTerraformMadePlan(parsedPlan *plan.Plan, executableSetting string, invocation engine.Invocation) string {
 	for _, instance := range parsedPlan.Instances {
 		if strings.HasPrefix(instance.Provider, "registry.opentofu.org/") {

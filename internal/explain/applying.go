@@ -37,9 +37,9 @@ func (a *resourcesBeingApplied) recordApplyStartOrEnd(logMessage []byte) {
 	}
 }
 
-// candidateResourcesForHTTPRequest returns the addresses of the resources that a provider's HTTP request may be for,
+// resourcesThatMayHaveSentHTTPRequest returns the addresses of the resources that a provider's HTTP request may be for,
 // or nil if that is not known. resourceType is the type that the provider logged with the request, or "".
-func (a *resourcesBeingApplied) candidateResourcesForHTTPRequest(provider, resourceType string) []string {
+func (a *resourcesBeingApplied) resourcesThatMayHaveSentHTTPRequest(provider, resourceType string) []string {
 	if a.overflowed {
 		return nil
 	}

@@ -51,7 +51,7 @@ func classifyPlanVersusApplyDifference(inconsistency loggedProviderInconsistency
 	if strings.HasSuffix(inconsistency.message, "was present, but now absent") {
 		return classifyValueMissingAfterApply(inconsistency.path), true
 	}
-	if was, now, ok := inconsistency.parseWasAndNowValues(); ok {
+	if was, now, ok := inconsistency.parsePlannedAndAppliedValues(); ok {
 		return classifyValueChange(inconsistency.path, was, now), true
 	}
 	if was, now, ok := inconsistency.parseTwoCountsInMessage("block count changed from %d to %d"); ok {

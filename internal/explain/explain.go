@@ -50,12 +50,12 @@ type TerraformLogAnalyzer struct {
 	harmless int
 	// secretBytes is how many bytes of secrets from the logs have been remembered so far.
 	secretBytes int
-	warnings    apiWarningSearchState
+	warnings    apiWarningTracker
 
 	// log is the name of the file that is being read. A file can hold several Terraform runs. The struct fields below
 	// this one describe only the current run.
 	log       string
-	defaults  providerDefaultedArguments
+	defaults  hashesOfProviderDefaultedArguments
 	applying  resourcesBeingApplied
 	providers map[string]*providerLogReassembler
 }
@@ -66,7 +66,7 @@ func New(options Options) *TerraformLogAnalyzer {
 	return &TerraformLogAnalyzer{
 		policy: redact.ValueDisplayPolicy{Secrets: cmp.Or(options.Secrets, &redact.Secrets{}), ShowValues: options.ShowValues},
 		seen:   map[string]bool{}, counts: map[finding.Severity]int{},
-		warnings: apiWarningSearchState{profiles: cmp.Or(options.Profiles, profile.BuiltinCatalog())},
+		warnings: apiWarningTracker{profiles: cmp.Or(options.Profiles, profile.BuiltinCatalog())},
 	}
 }
 
@@ -74,7 +74,7 @@ func New(options Options) *TerraformLogAnalyzer {
 // applied. It is called where a new run starts in the log.
 func (x *TerraformLogAnalyzer) resetForNewTerraformRun() {
 	x.flushProviderLogParsers()
-	x.defaults = providerDefaultedArguments{}
+	x.defaults = hashesOfProviderDefaultedArguments{}
 	x.applying = resourcesBeingApplied{}
 	x.providers = map[string]*providerLogReassembler{}
 }
@@ -102,7 +102,7 @@ func (x *TerraformLogAnalyzer) analyzeLogEntry(entry *logfile.Entry) {
 			x.recordWhyLogPartWasSkipped("the log lists some differences, but the line that names their resource is missing")
 		}
 	case entry.Level == "WARN" && bytes.HasPrefix(entry.Text, []byte("Provider ")):
-		x.readToleratedInconsistencyWarning(entry)
+		x.analyzeLegacySDKInconsistencyWarning(entry)
 	case x.analyzeEntryIfLoggedByProvider(entry):
 	case entry.Level == "WARN" && bytes.HasPrefix(entry.Text, []byte("unexpected data")):
 		x.readAPIWarningsFromProviderStderr(entry)

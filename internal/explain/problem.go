@@ -48,8 +48,8 @@ func listItemTextWithoutBullet(line string) string {
 	return ""
 }
 
-// parseWasAndNowValues returns the two values of a message of the form "was X, but now Y".
-func (p loggedProviderInconsistency) parseWasAndNowValues() (was, now cty.Value, ok bool) {
+// parsePlannedAndAppliedValues returns the two values of a message of the form "was X, but now Y".
+func (p loggedProviderInconsistency) parsePlannedAndAppliedValues() (was, now cty.Value, ok bool) {
 	rest, ok := strings.CutPrefix(p.message, "was ")
 	if !ok {
 		return was, now, false

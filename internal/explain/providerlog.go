@@ -147,7 +147,7 @@ func (x *TerraformLogAnalyzer) logReassemblerForProvider(provider string) *provi
 		if len(x.providers) == maxProviders {
 			x.flushProviderLogParsers()
 		}
-		emit := func(e *traffic.Exchange) { x.readAPIWarningsFromHTTPExchange(provider, e) }
+		emit := func(e *traffic.HTTPExchange) { x.readAPIWarningsFromHTTPExchange(provider, e) }
 		x.providers[provider] = &providerLogReassembler{parser: logformat.NewParser(provider, emit, nil)}
 	}
 	return x.providers[provider]

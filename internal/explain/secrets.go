@@ -40,7 +40,7 @@ func pathSuggestsCredential(path string) bool {
 // argument's name suggests a credential, it registers both values as secrets. They are then also masked where another
 // argument or a warning from the provider's API repeats them.
 func (x *TerraformLogAnalyzer) registerCredentialsForRedaction(inconsistency loggedProviderInconsistency) {
-	was, now, hasValues := inconsistency.parseWasAndNowValues()
+	was, now, hasValues := inconsistency.parsePlannedAndAppliedValues()
 	if !hasValues {
 		return
 	}
@@ -73,7 +73,7 @@ func (x *TerraformLogAnalyzer) redactMapKeysInAttributePath(path string) string 
 
 // collectSecretsFromHTTPExchange returns the secrets in one HTTP request and its response. It also adds them to the
 // secrets that are masked in all output, unless that would exceed the memory limit maxSecretBytes.
-func (x *TerraformLogAnalyzer) collectSecretsFromHTTPExchange(e *traffic.Exchange) *redact.Secrets {
+func (x *TerraformLogAnalyzer) collectSecretsFromHTTPExchange(e *traffic.HTTPExchange) *redact.Secrets {
 	own := &redact.Secrets{}
 	warning.RegisterSecretsInExchange(e, own)
 	if x.tryReserveMemoryForSecrets(len(e.Request.Body) + len(e.Response.Body) + headerAllowance) {
@@ -91,9 +91,9 @@ func (x *TerraformLogAnalyzer) collectSecretsFromHTTPExchange(e *traffic.Exchang
 // likelySecretsInRequest guesses which values in an HTTP request's body are sensitive, since a log has no provider
 // schema that would say so. It returns the values of fields that are named like credentials. If the URL contains
 // "secret", it also returns the values under fields such as "data" or "stringData".
-func likelySecretsInRequest(e *traffic.Exchange) (secrets []string) {
+func likelySecretsInRequest(e *traffic.HTTPExchange) (secrets []string) {
 	root, _ := body.Parse(e.Request.Body[:min(len(e.Request.Body), maxSecretBytes)])
-	root.ExpandEmbeddedDocumentsAndPairs()
+	root.ExpandEmbeddedJSONXMLAndNameValuePairs()
 	storesSecret := strings.Contains(e.Target, "secret")
 	for _, leaf := range root.Leaves() {
 		for at := leaf; at != nil && len(leaf.Text) >= minCredential; at = at.Parent {

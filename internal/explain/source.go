@@ -20,7 +20,7 @@ func SetSourceLocations(findings []finding.Finding, tree *config.ModuleTree) {
 	for i := range findings {
 		f := &findings[i]
 		address := addrs.Parse(f.Address)
-		module, left := tree.DeepestLoadedModule(address.Module)
+		module, left := tree.DeepestLoadedModuleAlongAddress(address.Module)
 		resource := module.Resources[address.Ref.ReferencedAddress()]
 		if resource == nil || len(left) > 0 {
 			continue

@@ -9,10 +9,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
-// readToleratedInconsistencyWarning creates findings from Terraform's log entry "Provider produced an unexpected new
+// analyzeLegacySDKInconsistencyWarning creates findings from Terraform's log entry "Provider produced an unexpected new
 // value ... but we are tolerating it". Terraform tolerates this only in providers that use the legacy SDK, and
 // otherwise reports an error. A similar entry about drift lacks the word "tolerating", and is ignored.
-func (x *TerraformLogAnalyzer) readToleratedInconsistencyWarning(entry *logfile.Entry) {
+func (x *TerraformLogAnalyzer) analyzeLegacySDKInconsistencyWarning(entry *logfile.Entry) {
 	text := string(entry.Text)
 	heading, _, tolerated := strings.Cut(text, ", but we are tolerating")
 	provider, address, applied := strings.Cut(heading, " produced an unexpected new value for ")
@@ -65,16 +65,16 @@ func parseLoggedProviderName(quoted string) string {
 	return strings.Clone(strings.Trim(name, `"\“”`))
 }
 
-// providerDefaultedArguments remembers the arguments for which a provider planned a value that the
+// hashesOfProviderDefaultedArguments remembers the arguments for which a provider planned a value that the
 // configuration does not set. Each key is a hash of an address and a path.
-type providerDefaultedArguments map[uint64]struct{}
+type hashesOfProviderDefaultedArguments map[uint64]struct{}
 
 // maxDefaults limits the memory that is used to remember which arguments a provider filled in with its own defaults.
 // The map of those arguments is emptied when it reaches this many entries. That does little harm, because Terraform
 // plans each resource again just before applying it, and the resource's entries are then added again.
 const maxDefaults = 200_000
 
-func (d providerDefaultedArguments) add(address, path string) {
+func (d hashesOfProviderDefaultedArguments) add(address, path string) {
 	if len(d) == maxDefaults {
 		clear(d)
 	}
@@ -83,7 +83,7 @@ func (d providerDefaultedArguments) add(address, path string) {
 
 // hasDefaultAtOrAbovePath reports whether the provider filled in its own default for the attribute at path, in the
 // resource with the given address. A default for an enclosing block or attribute counts too.
-func (d providerDefaultedArguments) hasDefaultAtOrAbovePath(address, path string) bool {
+func (d hashesOfProviderDefaultedArguments) hasDefaultAtOrAbovePath(address, path string) bool {
 	for end := len(path); end > 0; end = strings.LastIndexAny(path[:end], ".[") {
 		if _, ok := d[hashAddressAndPath(address, path[:end])]; ok {
 			return true

@@ -24,10 +24,10 @@ const (
 	maxHeadersLearnt = 500
 )
 
-// apiWarningSearchState holds the data that is needed to find warnings in the HTTP responses that providers logged. It
+// apiWarningTracker holds the data that is needed to find warnings in the HTTP responses that providers logged. It
 // includes the diagnostics that the providers returned to Terraform, which tell whether the user has already seen
 // such a warning.
-type apiWarningSearchState struct {
+type apiWarningTracker struct {
 	profiles *profile.ProviderProfileCatalog
 
 	exchanges int
@@ -37,7 +37,7 @@ type apiWarningSearchState struct {
 	shownBytes int
 }
 
-func (w *apiWarningSearchState) recordDiagnosticShownToUser(logFields url.Values) {
+func (w *apiWarningTracker) recordDiagnosticShownToUser(logFields url.Values) {
 	if w.shownBytes < maxShownText {
 		text := logFields.Get("diagnostic_summary") + " " + logFields.Get("diagnostic_detail")
 		w.shown = append(w.shown, text)
@@ -64,7 +64,7 @@ func (x *TerraformLogAnalyzer) readAPIWarningsFromProviderStderr(entry *logfile.
 
 // readAPIWarningsFromHTTPExchange adds a finding for each API warning in an HTTP exchange. provider is a type name
 // such as "aws".
-func (x *TerraformLogAnalyzer) readAPIWarningsFromHTTPExchange(provider string, e *traffic.Exchange) {
+func (x *TerraformLogAnalyzer) readAPIWarningsFromHTTPExchange(provider string, e *traffic.HTTPExchange) {
 	x.warnings.exchanges++
 	if x.warnings.exchanges <= maxHeadersLearnt {
 		x.policy.Secrets.AddFromHTTPHeaders(e.Request.Header)
@@ -76,7 +76,7 @@ func (x *TerraformLogAnalyzer) readAPIWarningsFromHTTPExchange(provider string, 
 	own := x.collectSecretsFromHTTPExchange(e)
 	f := finding.Finding{Provider: &finding.ProgramNameAndVersion{Name: provider}}
 	if e.IsWriteRequest() {
-		f.Candidates = x.applying.candidateResourcesForHTTPRequest(provider, e.ResourceType)
+		f.Candidates = x.applying.resourcesThatMayHaveSentHTTPRequest(provider, e.ResourceType)
 	}
 	if len(f.Candidates) == 1 {
 		f.Address, f.Candidates = f.Candidates[0], nil
@@ -93,7 +93,7 @@ func (x *TerraformLogAnalyzer) readAPIWarningsFromHTTPExchange(provider string, 
 
 // describeRequestThatGotWarning returns a row for the report that shows which HTTP request received an API warning, and
 // at which line of the log. exchangeSecrets holds the secrets to mask from that request and its response.
-func (x *TerraformLogAnalyzer) describeRequestThatGotWarning(e *traffic.Exchange, exchangeSecrets *redact.Secrets) finding.AttributeValueAtApplyStage {
+func (x *TerraformLogAnalyzer) describeRequestThatGotWarning(e *traffic.HTTPExchange, exchangeSecrets *redact.Secrets) finding.AttributeValueAtApplyStage {
 	request := e.Method
 	// Show the URL path only if the user passed --show-values. The path contains names of objects, and the log does not
 	// say whether a name came from a sensitive variable.

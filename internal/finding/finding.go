@@ -139,8 +139,8 @@ type Snippet struct {
 	Code string `json:"code,omitempty"`
 }
 
-// AttributeValueAtApplyStage is an attribute's value at one stage on its way from the configuration to the API and back. Reports
-// print the stages as the rows of a table. Name is "written", "planned", "sent", "answered" or "stored".
+// AttributeValueAtApplyStage is an attribute's value at one stage on its way from the configuration to the API and
+// back. Reports print the stages as the rows of a table. Name is "written", "planned", "sent", "answered" or "stored".
 type AttributeValueAtApplyStage struct {
 	Name string `json:"stage"`
 	// Value is ready to print, such as `false`, `"2000m"` or `(absent)`.

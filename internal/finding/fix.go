@@ -41,7 +41,8 @@ type TextEdit struct {
 	Text     string       `json:"text"`
 }
 
-// TextPosition is a place in a file. Lines and columns count from 1. As in HCL, a column is one character as a reader sees it.
+// TextPosition is a place in a file. Lines and columns count from 1. As in HCL, a column is one character as a reader
+// sees it.
 type TextPosition struct {
 	Line   int `json:"line"`
 	Column int `json:"column"`

@@ -47,9 +47,9 @@ func Kinds() []Kind {
 	return kindsWithoutDescriptions(slices.Concat(watchKinds, checkKinds, probeKinds))
 }
 
-// KindsMeaningValueDidNotTakeEffect lists the kinds of finding which say that a configured value did not take effect. One such value can
-// be reported under several kinds over time: "dropped" when its resource is created, "not-applied" at the next update,
-// and "perpetual-diff" or "drift" in a plan.
+// KindsMeaningValueDidNotTakeEffect lists the kinds of finding which say that a configured value did not take effect.
+// One such value can be reported under several kinds over time: "dropped" when its resource is created, "not-applied"
+// at the next update, and "perpetual-diff" or "drift" in a plan.
 func KindsMeaningValueDidNotTakeEffect() []Kind {
 	return []Kind{Changed, Dropped, NotApplied, PerpetualDiff, Drift}
 }

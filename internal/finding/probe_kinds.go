@@ -23,7 +23,8 @@ type FaultReproductionSteps struct {
 	Configurations []string `json:"configurations,omitempty"`
 }
 
-// ConfigEditTriggeringFault is one edit of a configuration that brings a fault about, such as "remove rule.port in an update".
+// ConfigEditTriggeringFault is one edit of a configuration that brings a fault about, such as "remove rule.port in an
+// update".
 type ConfigEditTriggeringFault struct {
 	// Argument is the path of the edited argument, without any index or key, as in "rule.port".
 	Argument string              `json:"argument"`

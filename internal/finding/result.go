@@ -22,9 +22,9 @@ type Result struct {
 	Scope ExaminedResourcesAndKinds
 }
 
-// ExaminedResourcesAndKinds says which kinds of finding a command looked for, and in which resources. An ignore comment, accept
-// rule or baseline entry that matched no finding is reported as unnecessary only if the command looked for its finding.
-// With the zero value, nothing counts as examined.
+// ExaminedResourcesAndKinds says which kinds of finding a command looked for, and in which resources. An ignore
+// comment, accept rule or baseline entry that matched no finding is reported as unnecessary only if the command looked
+// for its finding. With the zero value, nothing counts as examined.
 type ExaminedResourcesAndKinds struct {
 	// Kinds lists the kinds of finding that the command looked for.
 	Kinds []Kind

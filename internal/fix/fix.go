@@ -29,7 +29,8 @@ var ErrPlanFailed = errors.New("the plan failed")
 
 // Options says how to plan, and which edits to keep.
 type Options struct {
-	// Plan has Terraform plan the files as they are now. editCount is how many fixes are on trial, and is 0 for the first plan.
+	// Plan has Terraform plan the files as they are now. editCount is how many fixes are on trial, and is 0 for the
+	// first plan.
 	Plan    func(editCount int) (*ExplainedPlan, error)
 	Journal *Journal
 	// AllowsUnsafe also permits the fixes that take a decision for the user.
@@ -65,7 +66,8 @@ type fixRun struct {
 	busyFiles map[string]bool
 }
 
-// Run makes and proves the fixes. Whether it succeeds, fails or is cancelled, each file ends as it was or with proven edits.
+// Run makes and proves the fixes. Whether it succeeds, fails or is cancelled, each file ends as it was or with proven
+// edits.
 func Run(ctx context.Context, options Options) (_ Outcome, err error) {
 	r := &fixRun{Options: options, refusals: map[string]string{}, busyFiles: map[string]bool{}}
 	r.outcome.Before = map[string]string{}

@@ -17,7 +17,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/whytest"
 )
 
-// estate is a root module whose API stores every protocol as "TCP". It stands in for the engine by making a plan from the text of main.tf.
+// estate is a root module whose API stores every protocol as "TCP". It stands in for the engine by making a plan from
+// the text of main.tf.
 type estate struct {
 	t      *testing.T
 	folder *whytest.TempRootModuleFolder

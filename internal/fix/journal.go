@@ -78,7 +78,8 @@ func journalFileOf(journalsDir, rootModuleDir string) string {
 	return filepath.Join(journalsDir, hex.EncodeToString(sum[:16])+".json")
 }
 
-// HasUnprovenEdits reports whether a run of fix in a root module is under way, or was killed before it could undo its edits.
+// HasUnprovenEdits reports whether a run of fix in a root module is under way, or was killed before it could undo its
+// edits.
 func HasUnprovenEdits(journalsDir, rootModuleDir string) bool {
 	_, err := os.Stat(journalFileOf(journalsDir, rootModuleDir))
 	return err == nil

@@ -9,7 +9,8 @@ import (
 )
 
 // Patch returns the edits of a run as a unified diff that `git apply` accepts. pathOf gives the path by which the diff
-// names a file. A hunk with a line for which holdsSecret returns true is left out, and the files of such hunks are returned too.
+// names a file. A hunk with a line for which holdsSecret returns true is left out, and the files of such hunks are
+// returned too.
 func (o Outcome) Patch(pathOf func(name string) string, holdsSecret func(line string) bool) (patch string, incompleteFiles []string) {
 	showsSecret := func(hunk *udiff.Hunk) bool {
 		return slices.ContainsFunc(hunk.Lines, func(line udiff.Line) bool { return holdsSecret(line.Content) })

@@ -75,7 +75,8 @@ func (c *planComparison) findUnintendedChange() string {
 	return ""
 }
 
-// describeNewChange says what the later plan does to an instance that the earlier plan did not, as in "replace aws_vpc.main".
+// describeNewChange says what the later plan does to an instance that the earlier plan did not, as in "replace
+// aws_vpc.main".
 func (c *planComparison) describeNewChange(instance *plan.ResourceInstance) string {
 	earlier := cmp.Or(c.readdressed[instance.Address], c.beforeByAddress[instance.Address])
 	isReaddressed := c.readdressed[instance.Address] != nil

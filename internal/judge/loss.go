@@ -12,13 +12,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 )
 
-// WhereLossWasDetected says which evidence revealed that a configured value did not take effect, such as the next
+// WhereLostValueWasDetected says which evidence revealed that a configured value did not take effect, such as the next
 // plan or the refreshed state.
-type WhereLossWasDetected int
+type WhereLostValueWasDetected int
 
 const (
 	// InNextPlan means that after a refresh the provider plans to write the value again.
-	InNextPlan WhereLossWasDetected = iota
+	InNextPlan WhereLostValueWasDetected = iota
 	// OnlyInState means that the refreshed state lacks the configured value, but the provider plans no change.
 	OnlyInState
 	// InPlan means that the provider's plan silently keeps the old value or alters the configured value, so Terraform's
@@ -29,9 +29,9 @@ const (
 	InChange
 )
 
-// Cause holds the message and the severity of the finding for one way in which a configured value can fail to
+// LostValueCause holds the message and the severity of the finding for one way in which a configured value can fail to
 // take effect. Each value of this type is declared next to the code that detects that kind of failure.
-type Cause struct {
+type LostValueCause struct {
 	// Summary is the template for the finding's title. {path} is replaced by the argument's path. {effect} is replaced
 	// by "did not take effect" or, in a plan, "will not take effect". {outlook} is replaced by "never settles" if the
 	// diff is known to be perpetual, and otherwise by "changes again in the next plan".
@@ -39,14 +39,14 @@ type Cause struct {
 	// Detail is the finding's explanation. If it is empty, the explanation is worked out from the
 	// provider's HTTP requests.
 	Detail string
-	Seen   WhereLossWasDetected
+	Seen   WhereLostValueWasDetected
 	// Severity overrides the finding's default severity, which is a warning, or an error if the resource
 	// would be replaced.
 	Severity finding.Severity
 }
 
-// LostValue describes a value in the Terraform configuration that did not take effect in the remote object.
-type LostValue struct {
+// LostConfiguredValue describes a value in the Terraform configuration that did not take effect in the remote object.
+type LostConfiguredValue struct {
 	// Call is the provider call that applied or planned the resource.
 	Call *record.Call
 	// Reread is the provider's read call that confirmed that the value did not take effect. It is nil if the resource
@@ -54,7 +54,7 @@ type LostValue struct {
 	Reread *record.Call
 
 	Kind finding.Kind
-	Cause
+	LostValueCause
 	// Path is the attribute path of the value. A path step that selects an element of a set uses the element itself
 	// as its key.
 	Path cty.Path

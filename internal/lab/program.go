@@ -66,8 +66,8 @@ func (p InstallableProgram) InstallAndReturnPath() (string, error) {
 	return filepath.Join(prefix, "bin", pin.executable), nil
 }
 
-// DefaultTerraformOrTofuPath returns the path of OpenTofu or Terraform, for tests that work with either. It prefers one that is on
-// PATH, and otherwise installs the pinned version of OpenTofu. In CI it always uses the pinned version.
+// DefaultTerraformOrTofuPath returns the path of OpenTofu or Terraform, for tests that work with either. It prefers one
+// that is on PATH, and otherwise installs the pinned version of OpenTofu. In CI it always uses the pinned version.
 func DefaultTerraformOrTofuPath() (string, error) {
 	if path, found := findFirstExecutableOnPATH("tofu", "terraform"); found && !inCI() && !isShort() {
 		return path, nil

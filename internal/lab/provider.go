@@ -27,9 +27,9 @@ var ownProviders = map[string]string{
 // path of its executable.
 var providerPaths sync.Map
 
-// InstallProviderIntoMirror adds a provider to the tests' filesystem mirror, and returns the path of its executable. For a provider from
-// conda-forge, name must include the version, as in "aws@4.23.0". A test provider from this repository, such as "demo",
-// is built from source, with the version 1.0.0 unless name gives another.
+// InstallProviderIntoMirror adds a provider to the tests' filesystem mirror, and returns the path of its executable.
+// For a provider from conda-forge, name must include the version, as in "aws@4.23.0". A test provider from this
+// repository, such as "demo", is built from source, with the version 1.0.0 unless name gives another.
 func InstallProviderIntoMirror(name string) (string, error) {
 	once, _ := providerPaths.LoadOrStore(name, sync.OnceValues(func() (string, error) {
 		kind, version, versioned := strings.Cut(name, "@")
@@ -102,8 +102,8 @@ func providerMirrorDir() (string, error) {
 	return mirror, os.MkdirAll(mirror, 0o755)
 }
 
-// TerraformEnvForProviderMirror returns environment variables, as KEY=VALUE, that make Terraform install providers only from the tests'
-// filesystem mirror. They also switch off update checks and cloud metadata look-ups.
+// TerraformEnvForProviderMirror returns environment variables, as KEY=VALUE, that make Terraform install providers only
+// from the tests' filesystem mirror. They also switch off update checks and cloud metadata look-ups.
 func TerraformEnvForProviderMirror() ([]string, error) {
 	mirror, err := providerMirrorDir()
 	if err != nil {

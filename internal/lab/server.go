@@ -32,7 +32,8 @@ type TestServer struct {
 	stops []func()
 }
 
-// EndpointAndTokenEnvVars returns the TF_VAR_endpoint and TF_VAR_token entries that point a test configuration at this server.
+// EndpointAndTokenEnvVars returns the TF_VAR_endpoint and TF_VAR_token entries that point a test configuration at this
+// server.
 func (s *TestServer) EndpointAndTokenEnvVars() []string {
 	return []string{"TF_VAR_endpoint=" + s.URL, "TF_VAR_token=" + Token}
 }
@@ -81,8 +82,8 @@ func startServer(program InstallableProgram, dir string, launch func(s *TestServ
 	return server, nil
 }
 
-// findFreeLoopbackPorts returns unused loopback ports. It picks ports below the kernel's ephemeral range, because an outgoing
-// connection could take an ephemeral port before the server binds it.
+// findFreeLoopbackPorts returns unused loopback ports. It picks ports below the kernel's ephemeral range, because an
+// outgoing connection could take an ephemeral port before the server binds it.
 func findFreeLoopbackPorts(count int) ([]string, error) {
 	var ports []string
 	for port := 24000; port < 30000 && len(ports) < count; port++ {

@@ -19,10 +19,11 @@ import (
 // either, but is not harmless, since its commands can change anything.
 const shellProvider = "shell"
 
-// prepareThrowawayConfigs chooses a random name for the throw-away copy of each resource, and finds the resources that
-// are unsafe to create at all. It runs before anything is created, so values such as the ids of dependencies are still
-// unknown. Each configuration is evaluated and checked again just before its resource is created.
-func (p *Probe) prepareThrowawayConfigs() {
+// prepareConfigsOfThrowawayCopies chooses a random name for the throw-away copy of each resource, and finds the
+// resources that are unsafe to create at all. It runs before anything is created, so values such as the ids of
+// dependencies are still unknown. Each configuration is evaluated and checked again just before its resource is
+// created.
+func (p *Probe) prepareConfigsOfThrowawayCopies() {
 	types := map[*protocol.BlockSchema]*ownership.ArgumentClassifier{}
 	for _, r := range p.resources {
 		if !r.isManaged() || r.problem != nil {
@@ -32,12 +33,12 @@ func (p *Probe) prepareThrowawayConfigs() {
 			types[r.Schema] = ownership.NewArgumentClassifier(argument.NewTree(r.typeName(), r.Schema))
 		}
 		r.resourceType = types[r.Schema]
-		r.draft = ownership.NewThrowawayConfig(r.toOriginalResource(r.Planned.Value), nil, p.names)
+		r.draft = ownership.NewThrowawayConfig(r.asResourceBeforeRenaming(r.Planned.Value), nil, p.names)
 		for _, rename := range r.draft.Renamed {
 			r.writtenNames = append(r.writtenNames, rename.From)
 		}
 	}
-	p.inferDependenciesFromLiteralNames()
+	p.inferDependenciesFromHardcodedNames()
 	p.resources = sortByDependencies(p.resources)
 	for _, r := range p.resources {
 		for _, need := range r.needs {
@@ -46,33 +47,33 @@ func (p *Probe) prepareThrowawayConfigs() {
 			}
 		}
 		if r.resourceType != nil && r.problem == nil {
-			r.draft = ownership.NewThrowawayConfig(r.toOriginalResource(p.evaluateConfigUsingPlannedObjects(r)), r.managedDependencies(), p.names)
+			r.draft = ownership.NewThrowawayConfig(r.asResourceBeforeRenaming(p.evaluateConfigWithPlannedDependencies(r)), r.managedDependencies(), p.names)
 			_, r.problem = r.draft.ProveObjectWouldBelongToThisRun()
 		}
 	}
 }
 
-func (r *resource) toOriginalResource(config cty.Value) ownership.OriginalResource {
+func (r *resource) asResourceBeforeRenaming(config cty.Value) ownership.ResourceBeforeRenaming {
 	providerType := r.account.Provider.Type()
-	return ownership.OriginalResource{
+	return ownership.ResourceBeforeRenaming{
 		Type: r.resourceType, Config: config, Planned: r.plannedObject, ProviderConfig: r.ProviderValue,
 		HasNoAPI: !profile.BuiltinCatalog().ProviderProfile(providerType).API && providerType != shellProvider,
 	}
 }
 
-// evaluateConfigUsingPlannedObjects evaluates a resource's configuration before the resources that it depends on have
+// evaluateConfigWithPlannedDependencies evaluates a resource's configuration before the resources that it depends on have
 // been created. A reference to such a resource evaluates to that resource's values in Terraform's plan, except that its
 // name already has the random suffix that the probe command will give it.
-func (p *Probe) evaluateConfigUsingPlannedObjects(r *resource) cty.Value {
-	config, err := p.module.EvaluateInstanceConfig(r.Instance, func(instance *expand.Instance) expand.MarkedValue {
+func (p *Probe) evaluateConfigWithPlannedDependencies(r *resource) cty.Value {
+	config, err := p.module.EvaluateInstanceConfig(r.Instance, func(instance *expand.Instance) expand.ValueWithSensitivityMarks {
 		need := p.of[instance]
 		switch {
 		case !r.dependsOn(need):
-			return expand.MarkedValue{}
+			return expand.ValueWithSensitivityMarks{}
 		case need.draft != nil:
-			return need.Planned.WithValue(need.draft.PlannedObjectWithRandomNames())
+			return need.Planned.ReplaceValueKeepingMarks(need.draft.PlannedStateWithRandomizedNames())
 		default:
-			return need.Planned.WithValue(need.plannedObject)
+			return need.Planned.ReplaceValueKeepingMarks(need.plannedObject)
 		}
 	})
 	if err != nil {
@@ -81,16 +82,16 @@ func (p *Probe) evaluateConfigUsingPlannedObjects(r *resource) cty.Value {
 	return config.FillUnknownsFrom(r.planned).Value
 }
 
-// inferDependenciesFromLiteralNames adds a dependency wherever one resource hard-codes the name of another, as in
+// inferDependenciesFromHardcodedNames adds a dependency wherever one resource hard-codes the name of another, as in
 // `database = "orders"`. Without that dependency, the throw-away copy of the first resource would use the real "orders"
 // database, and not the renamed copy that the probe command creates.
-func (p *Probe) inferDependenciesFromLiteralNames() {
+func (p *Probe) inferDependenciesFromHardcodedNames() {
 	for _, r := range p.resources {
 		for _, other := range p.resources {
 			if r == other || r.draft == nil || other.draft == nil || r.account != other.account {
 				continue
 			}
-			if !r.draft.HardcodesNameOf(other.draft) || r.dependsOn(other) || slices.Contains(other.allDependencies(), r) {
+			if !r.draft.HardcodesNameOfResource(other.draft) || r.dependsOn(other) || slices.Contains(other.allDependencies(), r) {
 				continue
 			}
 			r.needs = append(r.needs, other)

@@ -32,12 +32,12 @@ func TestAFaultAtWhichTheEngineStopsIsNotCalledSilent(t *testing.T) {
 	}{
 		{
 			about: "the plan keeps a value that is not computed",
-			thing: providertest.FakeResourceType{Plan: providertest.PlanKeepsPriorValueWhenEmpty("note")},
+			thing: providertest.FakeResourceType{Plan: providertest.SimulatePlanKeepingPriorValueIfEmpty("note")},
 			stops: "Provider produced invalid plan", findings: "warning not-applied note update:zero",
 		},
 		{
 			about:    "the legacy type system may do that",
-			thing:    providertest.FakeResourceType{Plan: providertest.PlanKeepsPriorValueWhenEmpty("note"), Legacy: true},
+			thing:    providertest.FakeResourceType{Plan: providertest.SimulatePlanKeepingPriorValueIfEmpty("note"), Legacy: true},
 			findings: "warning not-applied note update:remove update:zero",
 		},
 		{
@@ -76,7 +76,7 @@ func TestALossIsNotSilentIfTheNextPlanIsInvalid(t *testing.T) {
 	// The API gives the argument a value of its own, and the provider then plans to keep that.
 	outcome := newWorld(t, providertest.FakeResourceType{
 		Schema: schemaWith(optional("note", cty.String), optional("size", cty.Number)),
-		Plan:   providertest.PlanKeepsPriorValueWhenEmpty("note"),
+		Plan:   providertest.SimulatePlanKeepingPriorValueIfEmpty("note"),
 		Store: func(old, written cty.Value) cty.Value {
 			if written.GetAttr("size").IsNull() {
 				return written

@@ -101,9 +101,9 @@ func RunAndRecordTerraformPlan(
 	if err := command.Start(); err != nil {
 		return nil, fmt.Errorf("cannot run the engine %s: %w", executable.Path, err)
 	}
-	served.SetChildProcess(command.Process.Pid, !executable.IsWrapperProgram())
+	served.SetTerraformOrWrapperPID(command.Process.Pid, !executable.IsWrapperProgram())
 	planErr := command.Wait()
-	served.WaitForEnginesToDisconnect()
+	served.WaitForTerraformProcessesToDisconnect()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -117,7 +117,7 @@ func RunAndRecordTerraformPlan(
 		return nil, fmt.Errorf("it needs a configuration that works, and `%s plan` failed", setup.Engine.Name())
 	case stateErr != nil:
 		return nil, stateErr
-	case !served.SummarizeEngineConnections().Connected:
+	case !served.SummarizeTerraformConnections().Connected:
 		return nil, errors.New("the engine's plan used no provider that tfwitness can run")
 	}
 	if err := setup.WaitForProviderChecksums(ctx); err != nil {
@@ -191,14 +191,14 @@ func newRecordedTerraformPlan(providerHost *host.ProviderHost, providerCalls []*
 	watched := providerHost.ProvidersOfRecordedTerraformRun()
 	setup, in := watched.Setup, watched.Setup.Invocation
 	plan := &RecordedTerraformPlan{
-		Invocation: in, Engine: finding.ProgramNameAndVersion{Name: setup.Engine.Name(), Version: watched.EngineVersion()},
+		Invocation: in, Engine: finding.ProgramNameAndVersion{Name: setup.Engine.Name(), Version: watched.TerraformOrOpenTofuVersion()},
 		Tree: setup.Tree, Calls: providerCalls, Providers: map[string]InstalledProvider{}, Unserved: setup.LeftAlone,
 	}
 	for i, status := range watched.Statuses() {
 		installed := setup.Installation.Providers[i]
 		// Fetch the provider's schemas now. They are loaded on first use, and that only works while the provider
 		// process is still running.
-		if _, err := status.Schemas(); err != nil || slices.Contains(providerHost.SummarizeEngineConnections().NotServed, status.Source) {
+		if _, err := status.Schemas(); err != nil || slices.Contains(providerHost.SummarizeTerraformConnections().NotServed, status.Source) {
 			continue
 		}
 		plan.Providers[status.Source] = InstalledProvider{status.Provider, func(ctx context.Context) (client.Client, func(), error) {

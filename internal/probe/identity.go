@@ -37,15 +37,16 @@ type providerSetting struct {
 	isSecret    bool
 }
 
-func (s providerSetting) selectsTargetAccount() bool {
+func (s providerSetting) selectsRemoteServerOrAccount() bool {
 	return targetSettingName.MatchString(s.name) && !s.isSecret
 }
 
-// settingsThatSelectAccount returns the provider's non-empty settings that select the server or account to write to.
-func settingsThatSelectAccount(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) []providerSetting {
+// settingsThatSelectServerOrAccount returns the provider's non-empty settings that select the server or account to
+// write to.
+func settingsThatSelectServerOrAccount(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) []providerSetting {
 	return slices.DeleteFunc(
 		providerSettings(providerType, providerConfig, env),
-		func(s providerSetting) bool { return !s.selectsTargetAccount() || s.value == "" },
+		func(s providerSetting) bool { return !s.selectsRemoteServerOrAccount() || s.value == "" },
 	)
 }
 
@@ -55,7 +56,7 @@ func settingsThatSelectAccount(providerType string, providerConfig record.Decode
 func identifyAccountAndCredentials(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) journal.AccountIdentity {
 	var place, login []string
 	for _, s := range providerSettings(providerType, providerConfig, env) {
-		if s.selectsTargetAccount() {
+		if s.selectsRemoteServerOrAccount() {
 			place = append(place, s.name+"="+s.value)
 		}
 		login = append(login, s.name+"="+s.value, fileSizeAndModTimeStamp(s.value, env))
@@ -63,10 +64,10 @@ func identifyAccountAndCredentials(providerType string, providerConfig record.De
 	for _, path := range likelyCredentialFiles(providerType, env) {
 		login = append(login, fileSizeAndModTimeStamp(path, env))
 	}
-	return journal.AccountIdentity{Place: joinSorted(place), Login: joinSorted(login), Session: rand.Text()}
+	return journal.AccountIdentity{Place: joinSortedUniqueStrings(place), Login: joinSortedUniqueStrings(login), Session: rand.Text()}
 }
 
-func joinSorted(parts []string) string {
+func joinSortedUniqueStrings(parts []string) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(parts))), "\x00")
 }
 
@@ -80,15 +81,15 @@ func providerSettings(providerType string, providerConfig record.DecodedCallValu
 	}
 	for _, entry := range env {
 		name, _, _ := strings.Cut(entry, "=")
-		if slices.ContainsFunc(envVarPrefixes(providerType), func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		if slices.ContainsFunc(providerEnvVarPrefixes(providerType), func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 			settings = append(settings, providerSetting{name: name, value: env.Get(name), isSecret: redact.NameLooksSecret(name)})
 		}
 	}
 	return settings
 }
 
-// envVarPrefixes returns the prefixes of a provider's environment variables, such as "AWS".
-func envVarPrefixes(providerType string) []string {
+// providerEnvVarPrefixes returns the prefixes of a provider's environment variables, such as "AWS".
+func providerEnvVarPrefixes(providerType string) []string {
 	prefixes := []string{strings.ToUpper(providerType[:min(len(providerType), prefixLength)])}
 	if other, found := otherPrefixes[providerType]; found {
 		prefixes = append(prefixes, other)
@@ -104,7 +105,7 @@ func likelyCredentialFiles(providerType string, env environ.Environ) []string {
 		return nil
 	}
 	var paths []string
-	for _, prefix := range envVarPrefixes(providerType) {
+	for _, prefix := range providerEnvVarPrefixes(providerType) {
 		hidden := filepath.Join(home, "."+strings.ToLower(prefix)+"*")
 		files, _ := filepath.Glob(hidden)
 		inFolders, _ := filepath.Glob(filepath.Join(hidden, "*"))

@@ -11,9 +11,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 )
 
-// ActionsToApprove lists the remote objects that the probe command is about to create and destroy through one provider
-// configuration. The list is shown to the user for approval.
-type ActionsToApprove struct {
+// ObjectsToCreateAndDestroy lists the remote objects that the probe command is about to create and destroy through one
+// provider configuration. The list is shown to the user for approval.
+type ObjectsToCreateAndDestroy struct {
 	// Name is the provider configuration's address, such as "aws.west". BlockPosition is the file and line of the
 	// provider block, or "" if there is no such block.
 	Name, BlockPosition string
@@ -38,12 +38,12 @@ type RemoteObjectSummary struct {
 	Description string
 }
 
-// ListActionsToApprove lists the objects that Probe.Run may create and destroy, grouped by provider configuration, so
-// that the user can approve them first.
-func (p *Probe) ListActionsToApprove() []ActionsToApprove {
-	var intents []ActionsToApprove
+// ListObjectsToCreateAndDestroy lists the objects that Probe.Run may create and destroy, grouped by provider
+// configuration, so that the user can approve them first.
+func (p *Probe) ListObjectsToCreateAndDestroy() []ObjectsToCreateAndDestroy {
+	var intents []ObjectsToCreateAndDestroy
 	for _, a := range p.accounts {
-		intent := ActionsToApprove{Name: cmp.Or(a.Name, a.Provider.Type()), Source: a.Provider.Source, Version: a.Provider.Version}
+		intent := ObjectsToCreateAndDestroy{Name: cmp.Or(a.Name, a.Provider.Type()), Source: a.Provider.Source, Version: a.Provider.Version}
 		for _, s := range a.target {
 			intent.Settings = append(intent.Settings, fmt.Sprintf("%s = %s", s.name, p.formatValueForTerminal(cty.StringVal(s.value))))
 		}
@@ -61,7 +61,7 @@ func (p *Probe) ListActionsToApprove() []ActionsToApprove {
 			// resource for which it failed was left out.
 			proof, _ := r.draft.ProveObjectWouldBelongToThisRun()
 			intent.HasCopyInCopy = intent.HasCopyInCopy || proof.Inside
-			object := RemoteObjectSummary{Address: r.Address, Description: p.describeThrowawayNames(r, proof) + p.describePreexistingParentObjects(r)}
+			object := RemoteObjectSummary{Address: r.Address, Description: p.describeNamesOfThrowawayObject(r, proof) + p.describePreexistingParentObjects(r)}
 			if r.probed {
 				intent.Probed = append(intent.Probed, object)
 			} else {
@@ -72,8 +72,8 @@ func (p *Probe) ListActionsToApprove() []ActionsToApprove {
 			// The on-disk record of a leftover object normally holds evidence that the probe command created the
 			// object. Records from older releases have none, so Ownership.Basis is empty. Such an object is only
 			// reported and never destroyed, so the user need not approve anything for it.
-			if p.accountOfJournalEntry(entry) == a && entry.Ownership.Basis != "" {
-				intent.Left = append(intent.Left, RemoteObjectSummary{Address: entry.Address, Description: describeRandomSuffix(entry.Ownership.RandomSuffix)})
+			if p.providerAccountOfLeftoverObject(entry) == a && entry.Ownership.Basis != "" {
+				intent.Left = append(intent.Left, RemoteObjectSummary{Address: entry.Address, Description: describeObjectByRandomNameSuffix(entry.Ownership.RandomSuffix)})
 			}
 		}
 		if len(intent.Probed)+len(intent.Needed)+len(intent.Left) > 0 {
@@ -87,7 +87,7 @@ func (p *Probe) ListActionsToApprove() []ActionsToApprove {
 // will be created, such as `, in the existing database "main"`. It returns "" if there are none.
 func (p *Probe) describePreexistingParentObjects(r *resource) string {
 	described := ""
-	for _, place := range r.draft.ConfiguredPreexistingParentArguments() {
+	for _, place := range r.draft.ArgumentsNamingPreexistingParentObject() {
 		described += fmt.Sprintf(", in the existing %s %s", place.Field.Name, p.formatValueForTerminal(place.FirstValueIn(r.draft.Config)))
 	}
 	return described
@@ -97,13 +97,14 @@ func (p *Probe) formatValueForTerminal(value cty.Value) string {
 	return redact.ValueDisplayPolicy{Secrets: p.options.Secrets}.ForTerminalOutput().FormatValueForDisplay(value, redact.Outside, "element").Text
 }
 
-// describeThrowawayNames lists the random names that a throw-away resource will get. For a resource without a name, it
-// explains why creating the resource cannot overwrite an existing object, as in "with a new id that the API chooses".
-func (p *Probe) describeThrowawayNames(r *resource, proof ownership.EvidenceOfOwnership) string {
+// describeNamesOfThrowawayObject lists the random names that a throw-away resource will get. For a resource without a
+// name, it explains why creating the resource cannot overwrite an existing object, as in "with a new id that the API
+// chooses".
+func (p *Probe) describeNamesOfThrowawayObject(r *resource, proof ownership.EvidenceOfOwnership) string {
 	var names []string
 	for _, rename := range r.draft.Renamed {
 		if p.options.Secrets.AnySecretOrFragmentAppearsIn(rename.From) || p.options.Secrets.AnySecretOrFragmentAppearsIn(rename.To) {
-			return describeRandomSuffix(proof.RandomSuffix) + ", the rest of which may be secret"
+			return describeObjectByRandomNameSuffix(proof.RandomSuffix) + ", the rest of which may be secret"
 		}
 		names = append(names, fmt.Sprintf("%s = %q", rename.Argument, rename.To))
 	}
@@ -127,7 +128,7 @@ func (p *Probe) describeThrowawayNames(r *resource, proof ownership.EvidenceOfOw
 	}
 }
 
-func describeRandomSuffix(suffix string) string {
+func describeObjectByRandomNameSuffix(suffix string) string {
 	if suffix == "" {
 		return "by its recorded id"
 	}

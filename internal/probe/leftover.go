@@ -19,13 +19,13 @@ import (
 
 var errNoAccount = errors.New("an earlier probe made it through a provider configuration that this run does not have")
 
-// accountOfJournalEntry takes the on-disk record of an object that an earlier run left behind. It returns this run's
-// provider configuration that points at the server or account where that object was created, or nil if there is no
-// such configuration.
-func (p *Probe) accountOfJournalEntry(entry *journal.Entry) *providerAccount {
-	var found *providerAccount
+// providerAccountOfLeftoverObject takes the on-disk record of an object that an earlier run left behind. It returns
+// this run's provider configuration that points at the server or account where that object was created, or nil if there
+// is no such configuration.
+func (p *Probe) providerAccountOfLeftoverObject(entry *journal.Entry) *configuredProviderAccount {
+	var found *configuredProviderAccount
 	for _, a := range p.accounts {
-		if !entry.HasSameProviderAndServer(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() ||
+		if !entry.WasCreatedWithProviderAndServer(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() ||
 			p.lookUpSchema(entry.Provider, protocol.Managed, entry.Type) == nil {
 			continue
 		}
@@ -44,7 +44,7 @@ func (p *Probe) accountOfJournalEntry(entry *journal.Entry) *providerAccount {
 // loadLeftoverObject returns the object that an earlier run recorded in a journal entry. It returns nil if no provider
 // configuration of this run points at that object's server or account.
 func (p *Probe) loadLeftoverObject(entry *journal.Entry) *sandbox.LeftoverObject {
-	a := p.accountOfJournalEntry(entry)
+	a := p.providerAccountOfLeftoverObject(entry)
 	if a == nil {
 		return nil
 	}
@@ -56,12 +56,12 @@ func (p *Probe) loadLeftoverObject(entry *journal.Entry) *sandbox.LeftoverObject
 	return sandbox.LoadLeftoverObjectFromJournal(entry, tree, a.ProviderAccount, planned, p.options.Limits)
 }
 
-// leftoverEntriesInCurrentAccounts returns the on-disk records of those leftover objects that are known to be in an
+// leftoverObjectsInAccountsUsedByThisRun returns the on-disk records of those leftover objects that are known to be in an
 // account which the current run uses. That is known in two cases:
 //
 //   - The earlier run created the object with the same credentials as the current run has.
 //   - The current run can read one of the objects that the earlier run created with the same provider configuration.
-func (p *Probe) leftoverEntriesInCurrentAccounts() map[*journal.Entry]bool {
+func (p *Probe) leftoverObjectsInAccountsUsedByThisRun() map[*journal.Entry]bool {
 	known := map[*journal.Entry]bool{}
 	for _, entry := range p.journal.Left {
 		// If checking this leftover object panics, the panic is recovered and ignored. The object is then not counted
@@ -71,11 +71,11 @@ func (p *Probe) leftoverEntriesInCurrentAccounts() map[*journal.Entry]bool {
 			if leftover == nil || known[entry] {
 				return nil
 			}
-			if !entry.WasCreatedWithCredentials(leftover.Account.Identity) && !leftover.ExistsRemotelyUnderRandomName() {
+			if !entry.WasCreatedWithCredentials(leftover.Account.Identity) && !leftover.CanBeReadFromAPIByItsRandomizedName() {
 				return nil
 			}
 			for _, other := range p.journal.Left {
-				if other.IsFromSameRunAndProviderConfig(entry) && p.accountOfJournalEntry(other) == p.accountOfJournalEntry(entry) {
+				if other.IsFromSameRunAndProviderConfig(entry) && p.providerAccountOfLeftoverObject(other) == p.providerAccountOfLeftoverObject(entry) {
 					known[other] = true
 				}
 			}
@@ -88,7 +88,7 @@ func (p *Probe) leftoverEntriesInCurrentAccounts() map[*journal.Entry]bool {
 // destroyLeftoversOfEarlierRuns destroys the objects that earlier runs left behind. It returns the objects that may
 // still exist, and the number that are now gone.
 func (p *Probe) destroyLeftoversOfEarlierRuns() (remaining []finding.Unverified, destroyedCount int) {
-	inThisAccount := p.leftoverEntriesInCurrentAccounts()
+	inThisAccount := p.leftoverObjectsInAccountsUsedByThisRun()
 	for _, entry := range p.journal.Left {
 		var id string
 		var scheduled []finding.Unverified
@@ -113,11 +113,11 @@ func (p *Probe) destroyLeftoversOfEarlierRuns() (remaining []finding.Unverified,
 	return remaining, destroyedCount
 }
 
-// leftoverObjectsOf lists the objects of one throw-away resource that may still exist at the end of the run.
-func (p *Probe) leftoverObjectsOf(throwaway *sandbox.ThrowawayResource) []finding.Unverified {
+// objectsThatMayStillExist lists the objects of one throw-away resource that may still exist at the end of the run.
+func (p *Probe) objectsThatMayStillExist(throwaway *sandbox.ThrowawayResource) []finding.Unverified {
 	left := p.objectsScheduledForDeletion(throwaway)
 	if err := parallel.RunRecoveringPanic(throwaway.WhyObjectMayStillExist); err != nil {
-		left = append(left, p.describeLeftoverObject(throwaway.Address, err, throwaway.ObjectID(), throwaway.RandomSuffix(), throwaway.JournalFile()))
+		left = append(left, p.describeLeftoverObject(throwaway.Address, err, throwaway.ObjectID(), throwaway.RandomNameSuffix(), throwaway.JournalFile()))
 	}
 	return left
 }
@@ -127,8 +127,8 @@ func (p *Probe) leftoverObjectsOf(throwaway *sandbox.ThrowawayResource) []findin
 func (p *Probe) objectsScheduledForDeletion(throwaway *sandbox.ThrowawayResource) []finding.Unverified {
 	var left []finding.Unverified
 	for _, id := range throwaway.Scheduled {
-		err := fmt.Errorf("it is only scheduled for deletion; the API removes it after the period in %s", throwaway.Tree.DeletionWindowArgument().Name)
-		left = append(left, p.describeLeftoverObject(throwaway.Address, err, id, throwaway.RandomSuffix(), ""))
+		err := fmt.Errorf("it is only scheduled for deletion; the API removes it after the period in %s", throwaway.Tree.ArgumentThatSetsDeletionDelay().Name)
+		left = append(left, p.describeLeftoverObject(throwaway.Address, err, id, throwaway.RandomNameSuffix(), ""))
 	}
 	return left
 }

@@ -70,7 +70,7 @@ func (p *Probe) buildResult(leftoverObjects []finding.Unverified, cleanedUpCount
 		}
 	}
 	var total ResourceTypeCoverageRow
-	for _, coverage := range slices.SortedFunc(maps.Values(p.coverages), func(a, b *trial.ArgumentCoverage) int { return cmp.Compare(a.Tree.Type, b.Tree.Type) }) {
+	for _, coverage := range slices.SortedFunc(maps.Values(p.coverages), func(a, b *trial.ArgumentTestCoverage) int { return cmp.Compare(a.Tree.Type, b.Tree.Type) }) {
 		row := ResourceTypeCoverageRow{Type: coverage.Tree.Type, Arguments: len(coverage.Optional), NotTried: map[string]int{}}
 		if err := parallel.RunRecoveringPanic(func() error { p.addFindingsToResult(&o, &row, coverage); return nil }); err != nil {
 			o.Unverified = append(o.Unverified, finding.Unverified{Address: row.Type, Reason: p.summarizeErrorForReport(err)})
@@ -86,18 +86,18 @@ func (p *Probe) buildResult(leftoverObjects []finding.Unverified, cleanedUpCount
 	return o
 }
 
-func (p *Probe) addFindingsToResult(result *RunResult, row *ResourceTypeCoverageRow, coverage *trial.ArgumentCoverage) {
+func (p *Probe) addFindingsToResult(result *RunResult, row *ResourceTypeCoverageRow, coverage *trial.ArgumentTestCoverage) {
 	writer := writeup.FindingBuilder{
 		Policy: p.redactionPolicy(), Variables: p.module.Variables, Configurations: p.options.BugReports,
 	}
 	restored := map[*writeup.ProbedResource]*writeup.ProbedResource{}
 	at := func(address string) *writeup.ProbedResource {
 		r := p.resources[slices.IndexFunc(p.resources, func(r *resource) bool { return r.Address == address })]
-		return p.resourceWithUserChosenNames(&r.ProbedResource, restored)
+		return p.resourceWithRandomNameSuffixesRemoved(&r.ProbedResource, restored)
 	}
 	faulty := map[*argument.Argument]bool{}
 	for _, found := range coverage.Faults {
-		f := writer.FindingForFault(at(found.Address), p.faultWithUserChosenNames(found))
+		f := writer.FindingForFault(at(found.Address), p.faultWithRandomNameSuffixesRemoved(found))
 		result.Findings = append(result.Findings, f)
 		if a := cmp.Or(coverage.Tree.ArgumentNamed(found.Name), found.Argument); f.Severity != finding.Note && a != nil {
 			faulty[a] = true
@@ -106,14 +106,14 @@ func (p *Probe) addFindingsToResult(result *RunResult, row *ResourceTypeCoverage
 	row.Faulty = len(faulty)
 	for _, unread := range coverage.NeverRead {
 		if !faulty[unread.Argument] {
-			result.Findings = append(result.Findings, writeup.FindingForArgumentNeverReadBack(at(unread.Address), unread.Argument))
+			result.Findings = append(result.Findings, writeup.FindingForArgumentNeverRefreshedFromAPI(at(unread.Address), unread.Argument))
 		}
 	}
 }
 
 // addArgumentCoverageToResult counts a resource type's tried and untried arguments in row, and adds to result the
 // reasons why arguments were not tried.
-func (p *Probe) addArgumentCoverageToResult(result *RunResult, row *ResourceTypeCoverageRow, coverage *trial.ArgumentCoverage) {
+func (p *Probe) addArgumentCoverageToResult(result *RunResult, row *ResourceTypeCoverageRow, coverage *trial.ArgumentTestCoverage) {
 	add := func(address, reason string) {
 		result.Unverified = append(result.Unverified, finding.Unverified{Address: address, Reason: reason})
 	}
@@ -141,12 +141,12 @@ func (p *Probe) addArgumentCoverageToResult(result *RunResult, row *ResourceType
 			row.NotTried["skipped"]++
 			add(row.Type+"."+a.Name, errSkipped.Error())
 		default:
-			row.NotTried[p.whyTypeWasNotFullyProbed(coverage)]++
+			row.NotTried[p.whyResourceTypeWasNotFullyProbed(coverage)]++
 		}
 	}
 }
 
-func (p *Probe) whyTypeWasNotFullyProbed(coverage *trial.ArgumentCoverage) string {
+func (p *Probe) whyResourceTypeWasNotFullyProbed(coverage *trial.ArgumentTestCoverage) string {
 	cause := coverage.Unfinished
 	for _, r := range p.resources {
 		if r.Schema == coverage.Tree.Schema {

@@ -70,7 +70,7 @@ func TestThePromptHasTheNamesThatAreCreated(t *testing.T) {
 resource "test_other" "base" { name = "base" }
 resource "test_thing" "a" { name = "${test_other.base.name}-child" }`)
 	defer prepared.Close()
-	announced := prepared.ListActionsToApprove()[0].Probed[1].Description
+	announced := prepared.ListObjectsToCreateAndDestroy()[0].Probed[1].Description
 	prepared.Run(t.Context())
 	if announced != fmt.Sprintf("name = %q", created) || withoutMarks(created) != "baseMARK-child" {
 		t.Errorf("announced %s, and created %s", announced, created)
@@ -248,7 +248,7 @@ func TestThePromptNamesAnExistingPlace(t *testing.T) {
 	w := newWorld(t, providertest.FakeResourceType{Schema: schemaWith(optional("database", cty.String))})
 	prepared := w.prepare("resource \"test_thing\" \"a\" {\nname = \"a\"\ndatabase = \"shared\"\n}")
 	defer prepared.Close()
-	if known := prepared.ListActionsToApprove()[0].Probed[0].Description; !strings.HasSuffix(known, `, in the existing database "shared"`) {
+	if known := prepared.ListObjectsToCreateAndDestroy()[0].Probed[0].Description; !strings.HasSuffix(known, `, in the existing database "shared"`) {
 		t.Errorf("got %s", known)
 	}
 }

@@ -81,11 +81,11 @@ type Probe struct {
 	options Options
 	plan    *RecordedTerraformPlan
 	module  *expand.ExpandedRootModule
-	*instanceToPlanMatcher
+	*resourceToProviderCallMatcher
 	names   *ownership.RandomNameGenerator
 	journal *journal.Journal
 	// coverages records which arguments of each probed resource type have been tried. The key is the type's schema.
-	coverages map[*protocol.BlockSchema]*trial.ArgumentCoverage
+	coverages map[*protocol.BlockSchema]*trial.ArgumentTestCoverage
 
 	mu       sync.Mutex
 	progress Progress
@@ -94,28 +94,28 @@ type Probe struct {
 // Prepare returns a Probe that has worked out which resources to create, but has not created any yet. The caller must
 // call Close on the Probe when done with it.
 func Prepare(plan *RecordedTerraformPlan, options Options) (*Probe, error) {
-	m, err := newInstanceToPlanMatcher(plan)
+	m, err := newResourceToProviderCallMatcher(plan)
 	if err != nil {
 		return nil, err
 	}
 	if len(m.calls) > MaxInstances {
 		return nil, fmt.Errorf("the configuration has %d resources, and the limit is %d; a few of each type are enough", len(m.calls), MaxInstances)
 	}
-	p := &Probe{options: options, plan: plan, instanceToPlanMatcher: m, coverages: map[*protocol.BlockSchema]*trial.ArgumentCoverage{}}
+	p := &Probe{options: options, plan: plan, resourceToProviderCallMatcher: m, coverages: map[*protocol.BlockSchema]*trial.ArgumentTestCoverage{}}
 	p.module, err = expand.EvaluateRootModule(plan.Tree, expand.Options{
-		Invocation: plan.Invocation, Schema: m.lookUpSchema, Planned: m.addInstance,
+		Invocation: plan.Invocation, Schema: m.lookUpSchema, Planned: m.addResourceAndMatchToProviderCall,
 		Engine: funcs.EngineRelease{Dialect: engine.DialectOf(plan.Engine.Name), Version: func() string { return plan.Engine.Version }},
 	})
 	if err != nil {
 		return nil, err
 	}
-	p.collectConfiguredSecrets()
+	p.registerConfiguredSecretsForRedaction()
 	if p.journal, err = journal.Open(options.JournalDir, plan.Invocation.Root, options.Secrets, p.allStringsInConfiguration()); err != nil {
 		return nil, err
 	}
 	p.names = ownership.NewRandomNameGenerator(options.Secrets.AnySecretOrFragmentAppearsIn)
-	p.prepareThrowawayConfigs()
-	p.selectResourcesToCreate()
+	p.prepareConfigsOfThrowawayCopies()
+	p.selectResourcesAndDependenciesToCreate()
 	return p, nil
 }
 
@@ -127,7 +127,7 @@ func (p *Probe) Close() {
 	p.journal.Close()
 }
 
-func (p *Probe) collectConfiguredSecrets() {
+func (p *Probe) registerConfiguredSecretsForRedaction() {
 	secrets := p.options.Secrets
 	secrets.AddFromEnvironment(p.plan.Invocation.Env)
 	p.module.RegisterSecretsForRedaction(secrets)
@@ -173,9 +173,9 @@ func (p *Probe) isOnSkipList(names ...string) bool {
 
 var errSkipped = errors.New("it is on the skip list")
 
-// selectResourcesToCreate decides which resources are probed, and which are created only as dependencies of
+// selectResourcesAndDependenciesToCreate decides which resources are probed, and which are created only as dependencies of
 // probed ones.
-func (p *Probe) selectResourcesToCreate() {
+func (p *Probe) selectResourcesAndDependenciesToCreate() {
 	wanted := map[*resource]bool{}
 	for _, r := range slices.Backward(p.resources) {
 		r.probed = r.isManaged() && r.problem == nil && !p.isOnSkipList(r.typeName(), r.Address, addrs.WithoutIndexesAndKeys(r.Address))
@@ -189,19 +189,19 @@ func (p *Probe) selectResourcesToCreate() {
 			continue
 		}
 		r.copy = sandbox.NewThrowawayResource(r.Address, r.resourceType.Tree, r.account, p.journal, p.options.Limits)
-		r.copy.CollectSecrets = func(config, object cty.Value) { p.collectGeneratedSecrets(r.Schema, config, object) }
+		r.copy.CollectSecrets = func(config, object cty.Value) { p.registerGeneratedSecretsForRedaction(r.Schema, config, object) }
 		if r.probed && p.coverages[r.Schema] == nil {
-			coverage := trial.NewArgumentCoverage(r.resourceType.Tree, func(a *argument.Argument) bool { return p.isOnSkipList(r.typeName() + "." + a.Name) })
+			coverage := trial.NewArgumentTestCoverage(r.resourceType.Tree, func(a *argument.Argument) bool { return p.isOnSkipList(r.typeName() + "." + a.Name) })
 			p.coverages[r.Schema] = coverage
 			p.progress.Arguments += len(coverage.Optional)
 		}
 	}
 }
 
-// collectGeneratedSecrets registers the sensitive values that the provider generated for an object, so that they are
-// redacted. It skips the values that also appear in config, because those are either the user's secrets, which are
-// registered already, or made-up test values.
-func (p *Probe) collectGeneratedSecrets(schema *protocol.BlockSchema, config, object cty.Value) {
+// registerGeneratedSecretsForRedaction registers the sensitive values that the provider generated for an object, so
+// that they are redacted. It skips the values that also appear in config, because those are either the user's secrets,
+// which are registered already, or made-up test values.
+func (p *Probe) registerGeneratedSecretsForRedaction(schema *protocol.BlockSchema, config, object cty.Value) {
 	if !schema.HasSecretField() {
 		return
 	}
@@ -229,7 +229,7 @@ func (p *Probe) Run(ctx context.Context) RunResult {
 	p.probeAllResources(ctx)
 	for _, r := range slices.Backward(p.resources) {
 		if r.copy != nil {
-			left = append(left, p.leftoverObjectsOf(r.copy)...)
+			left = append(left, p.objectsThatMayStillExist(r.copy)...)
 		}
 	}
 	return p.buildResult(left, removed, context.Cause(ctx))

@@ -63,21 +63,21 @@ func TestFaults(t *testing.T) {
 			}},
 			"warning changed tls create:zero update:zero",
 		},
-		"updates are ignored": {providertest.FakeResourceType{Schema: note, Store: providertest.APIIgnoresUpdates}, "warning dropped note update:set update:change update:remove"},
+		"updates are ignored": {providertest.FakeResourceType{Schema: note, Store: providertest.SimulateAPIIgnoringUpdates}, "warning dropped note update:set update:change update:remove"},
 		"a block vanishes": {
 			providertest.FakeResourceType{Schema: schemaWith(block("rule", optional("port", cty.Number))), Store: drops("rule")},
 			"warning dropped rule create:set create:zero update:set update:change update:zero",
 		},
 		"stays when removed or emptied": {
-			providertest.FakeResourceType{Schema: account, Plan: providertest.PlanKeepsPriorValueWhenEmpty("account")}, "warning not-applied account update:remove update:zero",
+			providertest.FakeResourceType{Schema: account, Plan: providertest.SimulatePlanKeepingPriorValueIfEmpty("account")}, "warning not-applied account update:remove update:zero",
 		},
 		"the API must choose": {
-			providertest.FakeResourceType{Schema: account, Plan: providertest.PlanKeepsPriorValueWhenEmpty("account"), Legacy: true, Store: defaults("account", func() string { return fmt.Sprint("n.", serial.Add(1)) })},
+			providertest.FakeResourceType{Schema: account, Plan: providertest.SimulatePlanKeepingPriorValueIfEmpty("account"), Legacy: true, Store: defaults("account", func() string { return fmt.Sprint("n.", serial.Add(1)) })},
 			"note not-applied account update:remove update:zero",
 		},
 		"what stays is the default": {
 			providertest.FakeResourceType{
-				Schema: account, Plan: providertest.PlanKeepsPriorValueWhenEmpty("account"), Legacy: true, Store: defaults("account", func() string { return "main" }),
+				Schema: account, Plan: providertest.SimulatePlanKeepingPriorValueIfEmpty("account"), Legacy: true, Store: defaults("account", func() string { return "main" }),
 				Validate: func(config cty.Value) []*pb.Diagnostic {
 					return refusal(!compare.IsNullOrZeroValue(config.GetAttr("account")) && config.GetAttr("account").AsString() != "main", `account must be "main"`)
 				},
@@ -325,7 +325,7 @@ func TestIntentsComeBeforeAnyWrite(t *testing.T) {
 	defer prepared.Close()
 	want := `[{test main.tf line 4 ` + source + ` 1.0.0 [endpoint = "e"] [{test_thing.a[0] name = "thing-0-MARK"}] ` +
 		`[{module.base["x"].test_other.inner with "MARK" in its name, the rest of which may be secret}] [] true}]`
-	if got := withoutMarks(fmt.Sprint(prepared.ListActionsToApprove())); got != want || w.provider.CallCount(protocol.Apply) > 0 {
+	if got := withoutMarks(fmt.Sprint(prepared.ListObjectsToCreateAndDestroy())); got != want || w.provider.CallCount(protocol.Apply) > 0 {
 		t.Errorf("got %s", got)
 	}
 }

@@ -75,21 +75,21 @@ func (r *resource) isManaged() bool { return r.ProbedResource.Resource.Mode == a
 
 func (r *resource) typeName() string { return r.ProbedResource.Resource.Type }
 
-// providerAccount is one configuration of a provider, such as aws.west, together with the argument values that
+// configuredProviderAccount is one configuration of a provider, such as aws.west, together with the argument values that
 // Terraform used to configure the provider during the plan.
-type providerAccount struct {
+type configuredProviderAccount struct {
 	*sandbox.ProviderAccount
 	config cty.Value
 	// target holds the provider settings that select the server or account to write to.
 	target []providerSetting
 }
 
-// instanceToPlanMatcher pairs each resource instance that tfwitness evaluated with the provider call that Terraform
+// resourceToProviderCallMatcher pairs each resource instance that tfwitness evaluated with the provider call that Terraform
 // made for that instance during the plan. The matching call shows which provider configuration to create the resource
 // with. A resource without a matching call is never created.
-type instanceToPlanMatcher struct {
+type resourceToProviderCallMatcher struct {
 	plan     *RecordedTerraformPlan
-	accounts []*providerAccount
+	accounts []*configuredProviderAccount
 	// calls holds the provider calls in which Terraform planned a resource or read a data source.
 	calls     []providerCallDuringPlan
 	resources []*resource
@@ -99,12 +99,12 @@ type instanceToPlanMatcher struct {
 type providerCallDuringPlan struct {
 	*record.Call
 	values  record.DecodedCallValues
-	account *providerAccount
+	account *configuredProviderAccount
 }
 
-func newInstanceToPlanMatcher(plan *RecordedTerraformPlan) (*instanceToPlanMatcher, error) {
-	m := &instanceToPlanMatcher{plan: plan, of: map[*expand.Instance]*resource{}}
-	configured := map[*record.ProviderProcess]*providerAccount{}
+func newResourceToProviderCallMatcher(plan *RecordedTerraformPlan) (*resourceToProviderCallMatcher, error) {
+	m := &resourceToProviderCallMatcher{plan: plan, of: map[*expand.Instance]*resource{}}
+	configured := map[*record.ProviderProcess]*configuredProviderAccount{}
 	for _, call := range plan.Calls {
 		provider, served := plan.Providers[call.Instance.Provider.Source]
 		if call.Failed || !served {
@@ -116,7 +116,7 @@ func newInstanceToPlanMatcher(plan *RecordedTerraformPlan) (*instanceToPlanMatch
 		}
 		switch call.RPC {
 		case protocol.Configure:
-			configured[call.Instance] = m.findOrAddAccount(provider, values)
+			configured[call.Instance] = m.findOrAddAccountForProviderConfig(provider, values)
 		case protocol.Plan, protocol.ReadDataSource:
 			if a := configured[call.Instance]; a != nil {
 				m.calls = append(m.calls, providerCallDuringPlan{call, values, a})
@@ -126,13 +126,13 @@ func newInstanceToPlanMatcher(plan *RecordedTerraformPlan) (*instanceToPlanMatch
 	return m, nil
 }
 
-func (m *instanceToPlanMatcher) findOrAddAccount(provider InstalledProvider, providerConfig record.DecodedCallValues) *providerAccount {
-	if i := slices.IndexFunc(m.accounts, func(a *providerAccount) bool {
+func (m *resourceToProviderCallMatcher) findOrAddAccountForProviderConfig(provider InstalledProvider, providerConfig record.DecodedCallValues) *configuredProviderAccount {
+	if i := slices.IndexFunc(m.accounts, func(a *configuredProviderAccount) bool {
 		return a.Provider == provider.Provider && a.config.RawEquals(providerConfig.Config)
 	}); i >= 0 {
 		return m.accounts[i]
 	}
-	a := &providerAccount{config: providerConfig.Config, ProviderAccount: &sandbox.ProviderAccount{
+	a := &configuredProviderAccount{config: providerConfig.Config, ProviderAccount: &sandbox.ProviderAccount{
 		Provider: provider.Provider, Identity: identifyAccountAndCredentials(provider.Type(), providerConfig, m.plan.Invocation.Env),
 		Start: func(ctx context.Context) (client.Client, func(), error) {
 			calls, stop, err := provider.Start(ctx)
@@ -145,12 +145,12 @@ func (m *instanceToPlanMatcher) findOrAddAccount(provider InstalledProvider, pro
 			return calls, stop, err
 		},
 	}}
-	a.target = settingsThatSelectAccount(provider.Type(), providerConfig, m.plan.Invocation.Env)
+	a.target = settingsThatSelectServerOrAccount(provider.Type(), providerConfig, m.plan.Invocation.Env)
 	m.accounts = append(m.accounts, a)
 	return a
 }
 
-func (m *instanceToPlanMatcher) lookUpSchema(providerSource string, mode protocol.SchemaKind, typeName string) *protocol.BlockSchema {
+func (m *resourceToProviderCallMatcher) lookUpSchema(providerSource string, mode protocol.SchemaKind, typeName string) *protocol.BlockSchema {
 	provider, served := m.plan.Providers[providerSource]
 	if !served {
 		return nil
@@ -163,9 +163,9 @@ func (m *instanceToPlanMatcher) lookUpSchema(providerSource string, mode protoco
 	return block
 }
 
-// addInstance records a resource instance and finds the matching provider call in Terraform's plan. It returns the
-// object that Terraform planned or read for the instance.
-func (m *instanceToPlanMatcher) addInstance(instance *expand.Instance) (plannedObject cty.Value) {
+// addResourceAndMatchToProviderCall records a resource instance and finds the matching provider call in Terraform's
+// plan. It returns the object that Terraform planned or read for the instance.
+func (m *resourceToProviderCallMatcher) addResourceAndMatchToProviderCall(instance *expand.Instance) (plannedObject cty.Value) {
 	r := &resource{ProbedResource: writeup.ProbedResource{Instance: instance, Object: cty.DynamicVal}, planned: compare.Absent, problem: instance.Err}
 	r.position = len(m.resources)
 	m.resources, m.of[instance] = append(m.resources, r), r
@@ -183,7 +183,7 @@ func (m *instanceToPlanMatcher) addInstance(instance *expand.Instance) (plannedO
 	return result
 }
 
-func (m *instanceToPlanMatcher) addDependency(r, dependency *resource) {
+func (m *resourceToProviderCallMatcher) addDependency(r, dependency *resource) {
 	switch {
 	case dependency.Instance.Resource.Provider == config.BuiltInProvider:
 		// A built-in resource such as terraform_data has no remote object to create. So make r depend directly on the
@@ -199,10 +199,10 @@ func (m *instanceToPlanMatcher) addDependency(r, dependency *resource) {
 	}
 }
 
-func (m *instanceToPlanMatcher) matchResourceToProviderCall(r *resource) (plannedObject cty.Value, err error) {
+func (m *resourceToProviderCallMatcher) matchResourceToProviderCall(r *resource) (plannedObject cty.Value, err error) {
 	block, own := r.Instance.Resource, r.Instance.Provider
 	calls := slices.DeleteFunc(slices.Clone(m.calls), func(c providerCallDuringPlan) bool {
-		return c.Type != block.Type || c.ResourceMode() != block.ProviderProtocolMode() || c.account.Provider.Source != block.Provider ||
+		return c.Type != block.Type || c.ResourceMode() != block.ProviderSchemaKind() || c.account.Provider.Source != block.Provider ||
 			!compare.EqualIgnoringUnknownAndEmpty(r.Planned.Value, c.values.Config)
 	})
 	// Every managed resource must have a matching provider call in the plan. A data source may have none, because
@@ -210,11 +210,11 @@ func (m *instanceToPlanMatcher) matchResourceToProviderCall(r *resource) (planne
 	if len(calls) == 0 && r.isManaged() {
 		return cty.DynamicVal, errNotPlanned
 	}
-	accounts := slices.DeleteFunc(slices.Clone(m.accounts), func(a *providerAccount) bool {
+	accounts := slices.DeleteFunc(slices.Clone(m.accounts), func(a *configuredProviderAccount) bool {
 		made := len(calls) == 0 || slices.ContainsFunc(calls, func(c providerCallDuringPlan) bool { return c.account == a })
 		return !made || a.Provider.Source != block.Provider || !compare.EqualIgnoringUnknownAndEmpty(own.Value, a.config)
 	})
-	if exact := slices.IndexFunc(accounts, func(a *providerAccount) bool { return compare.Equal(own.Value, a.config) }); exact >= 0 {
+	if exact := slices.IndexFunc(accounts, func(a *configuredProviderAccount) bool { return compare.Equal(own.Value, a.config) }); exact >= 0 {
 		accounts = accounts[exact : exact+1]
 	}
 	switch {
@@ -228,7 +228,7 @@ func (m *instanceToPlanMatcher) matchResourceToProviderCall(r *resource) (planne
 	r.account = a.ProviderAccount
 	r.ProviderValue = a.config
 	r.Provider = finding.ProgramNameAndVersion{Name: a.Provider.Source, Version: a.Provider.Version}
-	r.Instance.Provider.MarkedValue = own.FillUnknownsFrom(a.config)
+	r.Instance.Provider.ValueWithSensitivityMarks = own.FillUnknownsFrom(a.config)
 
 	calls = slices.DeleteFunc(calls, func(c providerCallDuringPlan) bool { return c.account != a })
 	if exact := slices.IndexFunc(calls, func(c providerCallDuringPlan) bool { return c.values.Config.RawEquals(r.Planned.Value) }); exact >= 0 {

@@ -13,26 +13,26 @@ import (
 // user wrote. This file puts the user's names back. That must happen before secrets are redacted, because a name that
 // the user wrote may itself be a secret.
 
-// resourceWithUserChosenNames returns a clone of a resource and its dependencies, in which the user's names replace the
-// random ones. cloneCache holds the clones made so far, so that a shared dependency is cloned only once.
-func (p *Probe) resourceWithUserChosenNames(r *writeup.ProbedResource, cloneCache map[*writeup.ProbedResource]*writeup.ProbedResource) *writeup.ProbedResource {
+// resourceWithRandomNameSuffixesRemoved returns a clone of a resource and its dependencies, in which the user's names
+// replace the random ones. cloneCache holds the clones made so far, so that a shared dependency is cloned only once.
+func (p *Probe) resourceWithRandomNameSuffixesRemoved(r *writeup.ProbedResource, cloneCache map[*writeup.ProbedResource]*writeup.ProbedResource) *writeup.ProbedResource {
 	if cloneCache[r] != nil {
 		return cloneCache[r]
 	}
 	restored := *r
 	cloneCache[r] = &restored
-	restored.Config = r.Config.WithValue(p.names.RestoreOriginalNamesInValue(r.Config.Value))
+	restored.Config = r.Config.ReplaceValueKeepingMarks(p.names.RestoreOriginalNamesInValue(r.Config.Value))
 	restored.Object = p.names.RestoreOriginalNamesInValue(r.Object)
 	restored.Needs = nil
 	for _, need := range r.Needs {
-		restored.Needs = append(restored.Needs, p.resourceWithUserChosenNames(need, cloneCache))
+		restored.Needs = append(restored.Needs, p.resourceWithRandomNameSuffixesRemoved(need, cloneCache))
 	}
 	return &restored
 }
 
-// faultWithUserChosenNames returns a clone of a fault in which the user's names replace the random names of the
+// faultWithRandomNameSuffixesRemoved returns a clone of a fault in which the user's names replace the random names of the
 // throw-away objects.
-func (p *Probe) faultWithUserChosenNames(fault *trial.ConfirmedFault) *trial.ConfirmedFault {
+func (p *Probe) faultWithRandomNameSuffixesRemoved(fault *trial.ConfirmedFault) *trial.ConfirmedFault {
 	restored := *fault
 	restored.Written = p.names.RestoreOriginalNamesInValue(fault.Written)
 	restored.Stored = p.names.RestoreOriginalNamesInValue(fault.Stored)

@@ -51,20 +51,20 @@ func (p *Probe) probeAndDestroy(ctx context.Context, r *resource, options trial.
 	if r.copy == nil {
 		return
 	}
-	if coverage := p.coverages[r.Schema]; r.probed && r.problem == nil && coverage.ShouldProbeAnotherResourceOfType() {
+	if coverage := p.coverages[r.Schema]; r.probed && r.problem == nil && coverage.ShouldProbeAnotherResourceOfSameType() {
 		r.problem = parallel.RunRecoveringPanic(func() error {
-			if err := cmp.Or(context.Cause(ctx), coverage.CheckWriteLimitAndDeadline(options)); err != nil {
+			if err := cmp.Or(context.Cause(ctx), coverage.CheckApplyCountLimitAndDeadline(options)); err != nil {
 				return err
 			}
 			if err := p.createDependenciesAndEvaluateConfig(ctx, r); err != nil {
 				return err
 			}
-			return r.createWithFallbackToOriginalName(ctx, func() error {
+			return r.createWithRandomNameOrElseOriginal(ctx, func() error {
 				subject := trial.ResourceUnderTest{
 					Copy:         r.copy,
 					Config:       r.Config.Value,
 					Ignored:      r.Instance.Resource.IgnoreChangesPaths(),
-					ConfigValues: p.candidateValuesFromConfiguration(r),
+					ConfigValues: p.collectTestValuesFromUserConfig(r),
 				}
 				return trial.TryArgumentsOfResource(ctx, subject, coverage, options)
 			})
@@ -96,11 +96,11 @@ func (p *Probe) createDependenciesAndEvaluateConfig(ctx context.Context, r *reso
 			return cmp.Or(context.Cause(ctx), fmt.Errorf("it needs %s", need.Address))
 		}
 	}
-	config, err := p.module.EvaluateInstanceConfig(r.Instance, func(instance *expand.Instance) expand.MarkedValue {
+	config, err := p.module.EvaluateInstanceConfig(r.Instance, func(instance *expand.Instance) expand.ValueWithSensitivityMarks {
 		if need := p.of[instance]; r.dependsOn(need) {
-			return need.Config.WithValue(need.Object)
+			return need.Config.ReplaceValueKeepingMarks(need.Object)
 		}
-		return expand.MarkedValue{}
+		return expand.ValueWithSensitivityMarks{}
 	})
 	if err != nil {
 		return err
@@ -109,23 +109,24 @@ func (p *Probe) createDependenciesAndEvaluateConfig(ctx context.Context, r *reso
 	// A secret value in the configuration may contain the name of a temporary object, which has a random suffix. Remove
 	// such suffixes before registering the secrets. Otherwise the suffixes would count as secret too, and could not be
 	// saved on disk for cleaning up the objects later.
-	r.Config.WithValue(p.names.RestoreOriginalNamesInValue(r.Config.Value)).RegisterSecretsForRedaction(p.options.Secrets)
+	r.Config.ReplaceValueKeepingMarks(p.names.RestoreOriginalNamesInValue(r.Config.Value)).RegisterSecretsForRedaction(p.options.Secrets)
 	if !r.Config.Value.IsWhollyKnown() {
 		return errUnknown
 	}
 	if !r.isManaged() {
-		r.Config.Value = ownership.RenameDependenciesInDataSource(argument.NewTree(r.typeName(), r.Schema), r.Config.Value, r.managedDependencies())
-	} else if err := r.approveThrowawayConfig(ctx, ownership.NewThrowawayConfig(r.toOriginalResource(r.Config.Value), r.managedDependencies(), p.names)); err != nil {
+		r.Config.Value = ownership.PointDataSourceAtThrowawayDependencies(argument.NewTree(r.typeName(), r.Schema), r.Config.Value, r.managedDependencies())
+	} else if err := r.useThrowawayConfigIfSafeToCreate(ctx, ownership.NewThrowawayConfig(r.asResourceBeforeRenaming(r.Config.Value), r.managedDependencies(), p.names)); err != nil {
 		return err
 	}
 	r.isEvaluated = true
 	return nil
 }
 
-// approveThrowawayConfig stores throwawayConfig, which has random names, as the configuration to create the resource
-// from. It returns an error instead if creating the resource could touch an object that this run did not create.
-func (r *resource) approveThrowawayConfig(ctx context.Context, throwawayConfig *ownership.ThrowawayConfig) error {
-	if err := r.copy.ApproveConfigIfSafe(ctx, throwawayConfig); err != nil {
+// useThrowawayConfigIfSafeToCreate stores throwawayConfig, which has random names, as the configuration to create the
+// resource from. It returns an error instead if creating the resource could touch an object that this run did not
+// create.
+func (r *resource) useThrowawayConfigIfSafeToCreate(ctx context.Context, throwawayConfig *ownership.ThrowawayConfig) error {
+	if err := r.copy.ApproveConfigIfSafeToCreate(ctx, throwawayConfig); err != nil {
 		return err
 	}
 	r.draft = throwawayConfig
@@ -133,15 +134,15 @@ func (r *resource) approveThrowawayConfig(ctx context.Context, throwawayConfig *
 	return nil
 }
 
-// createWithFallbackToOriginalName calls create to create the resource with its random name. If the API rejects that
+// createWithRandomNameOrElseOriginal calls create to create the resource with its random name. If the API rejects that
 // name, and the resource lives inside another throw-away object, create is called again with the name that the user
 // wrote. The original name is safe in that case, because a throw-away parent cannot contain anybody else's objects.
-func (r *resource) createWithFallbackToOriginalName(ctx context.Context, create func() error) error {
+func (r *resource) createWithRandomNameOrElseOriginal(ctx context.Context, create func() error) error {
 	err := create()
-	if !errors.As(err, new(*client.DiagnosticsError)) || !r.draft.ErrorBlamesRandomName(err.Error()) {
+	if !errors.As(err, new(*client.DiagnosticsError)) || !r.draft.ErrorIsAboutRandomizedName(err.Error()) {
 		return err
 	}
-	if !r.copy.IsInsideAnotherThrowawayObject() || r.approveThrowawayConfig(ctx, r.draft.WithOriginalName()) != nil {
+	if !r.copy.HasParentObjectCreatedByThisRun() || r.useThrowawayConfigIfSafeToCreate(ctx, r.draft.WithoutRandomNameSuffix()) != nil {
 		return fmt.Errorf("the API refused the name that its copy was given: %w", err)
 	}
 	return create()
@@ -165,18 +166,18 @@ func (p *Probe) createAsDependency(ctx context.Context, r *resource) (err error)
 		}
 		return err
 	}
-	err = r.createWithFallbackToOriginalName(ctx, func() error {
+	err = r.createWithRandomNameOrElseOriginal(ctx, func() error {
 		return r.copy.CreateWithoutReadingBack(ctx, r.copy.Tree.WithoutDestroyProtection(r.Config.Value, nil))
 	})
 	r.Object = r.copy.State()
 	return err
 }
 
-// candidateValuesFromConfiguration collects values that are worth trying for a resource's arguments: literals that any
+// collectTestValuesFromUserConfig collects values that are worth trying for a resource's arguments: literals that any
 // resource in the configuration writes, and the ids and names of the resource's dependencies.
-func (p *Probe) candidateValuesFromConfiguration(r *resource) argument.CandidateValuesFromConfig {
-	s := argument.CandidateValuesFromConfig{Written: map[string][]cty.Value{}}
-	isPublic := func(config expand.MarkedValue, name string, value cty.Value) bool {
+func (p *Probe) collectTestValuesFromUserConfig(r *resource) argument.TestValuesFromUserConfig {
+	s := argument.TestValuesFromUserConfig{Written: map[string][]cty.Value{}}
+	isPublic := func(config expand.ValueWithSensitivityMarks, name string, value cty.Value) bool {
 		return value.IsWhollyKnown() && !compare.IsNullOrZeroValue(value) && config.SensitivityOfArgument(name) == redact.Literal &&
 			!p.options.Secrets.AnySecretOrFragmentAppearsIn(value.GoString())
 	}

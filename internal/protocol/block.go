@@ -138,8 +138,8 @@ func (b *BlockSchema) DecodeValue(value *pb.DynamicValue) (cty.Value, error) {
 	}
 }
 
-// EncodeValue serialises a value of the block's type for the provider protocol. A null value of any type is accepted, and is
-// encoded as a null of the block's type.
+// EncodeValue serialises a value of the block's type for the provider protocol. A null value of any type is accepted,
+// and is encoded as a null of the block's type.
 func (b *BlockSchema) EncodeValue(value cty.Value) (*pb.DynamicValue, error) {
 	if value.IsNull() && !value.IsMarked() {
 		value = cty.NullVal(b.Type)

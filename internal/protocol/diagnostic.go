@@ -38,8 +38,8 @@ func FirstError(diagnostics []*pb.Diagnostic) error {
 	return nil
 }
 
-// DecodeAttributePath converts an attribute path from the provider protocol to a cty.Path. The protocol's paths cannot identify
-// an element of a set.
+// DecodeAttributePath converts an attribute path from the provider protocol to a cty.Path. The protocol's paths cannot
+// identify an element of a set.
 func DecodeAttributePath(path *pb.Path) cty.Path {
 	var converted cty.Path
 	for _, step := range path.GetSteps() {
@@ -55,9 +55,9 @@ func DecodeAttributePath(path *pb.Path) cty.Path {
 	return converted
 }
 
-// AttributePathOfDiagnostic returns the path of the argument that a diagnostic is about, or nil. Providers built with version 1 of
-// the plugin SDK leave the diagnostic's path empty, so the path is then parsed from the start of the summary, where
-// they quote it, as in "rule.0.name".
+// AttributePathOfDiagnostic returns the path of the argument that a diagnostic is about, or nil. Providers built with
+// version 1 of the plugin SDK leave the diagnostic's path empty, so the path is then parsed from the start of the
+// summary, where they quote it, as in "rule.0.name".
 func AttributePathOfDiagnostic(diagnostic *pb.Diagnostic) cty.Path {
 	if path := DecodeAttributePath(diagnostic.GetPath()); len(path) > 0 {
 		return path

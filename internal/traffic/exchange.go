@@ -15,8 +15,8 @@ import (
 // MaxBody is the most bytes of an HTTP body that are kept.
 const MaxBody = 4 << 20
 
-// Exchange is one HTTP request that a provider made, with its response. It may hold secrets.
-type Exchange struct {
+// HTTPExchange is one HTTP request that a provider made, with its response. It may hold secrets.
+type HTTPExchange struct {
 	// Instance is the provider instance that made the request. It is nil for an HTTP exchange that was read from a
 	// log file.
 	Instance *record.ProviderProcess
@@ -34,9 +34,9 @@ type Exchange struct {
 	Method string
 	// Target is the path and query of the request's URL.
 	Target   string
-	Request  Message
+	Request  HTTPMessage
 	Status   int
-	Response Message
+	Response HTTPMessage
 
 	// ResourceType, RPC and CallID identify the gRPC call from Terraform during which the provider made the request.
 	// They come from the log fields tf_resource_type, tf_rpc and tf_req_id, and may be empty. The provider generates
@@ -50,23 +50,23 @@ type Exchange struct {
 	Printed bool
 }
 
-// Message is the header and the body of a request or a response.
-type Message struct {
+// HTTPMessage is the header and the body of a request or a response.
+type HTTPMessage struct {
 	Header http.Header
 	Body   []byte
 	// Partial is set when some or all of the body was not seen.
 	Partial bool
 }
 
-// NewMessage returns a message with a copy of the body, cut to MaxBody bytes.
-func NewMessage[Text string | []byte](header http.Header, body Text) Message {
-	return Message{Header: header, Body: append([]byte(nil), body[:min(len(body), MaxBody)]...), Partial: len(body) > MaxBody}
+// NewHTTPMessage returns a message with a copy of the body, cut to MaxBody bytes.
+func NewHTTPMessage[Text string | []byte](header http.Header, body Text) HTTPMessage {
+	return HTTPMessage{Header: header, Body: append([]byte(nil), body[:min(len(body), MaxBody)]...), Partial: len(body) > MaxBody}
 }
 
-// CapturedExchanges holds the HTTP exchanges that were kept from a run. The oldest are dropped when memory
+// CapturedHTTPExchanges holds the HTTP exchanges that were kept from a run. The oldest are dropped when memory
 // runs short.
-type CapturedExchanges struct {
-	Exchanges []*Exchange
+type CapturedHTTPExchanges struct {
+	Exchanges []*HTTPExchange
 	// WritesSince is the time from which the record of write requests is complete: earlier ones may have been dropped
 	// to save memory. ReadsSince is the corresponding time for read requests.
 	WritesSince, ReadsSince time.Time
@@ -80,24 +80,24 @@ var (
 )
 
 // IsWriteRequest reports whether the request is of a kind that changes something.
-func (e *Exchange) IsWriteRequest() bool {
+func (e *HTTPExchange) IsWriteRequest() bool {
 	startsOperation := func(verb string) bool { return strings.HasPrefix(e.Operation, verb) }
 	return !slices.Contains(readMethods, e.Method) && !slices.ContainsFunc(readVerbs, startsOperation) && !graphQLQuery().Match(e.Request.Body)
 }
 
 // Succeeded reports whether the response has a 2xx status.
-func (e *Exchange) Succeeded() bool {
+func (e *HTTPExchange) Succeeded() bool {
 	return e.Status >= http.StatusOK && e.Status < http.StatusMultipleChoices
 }
 
 // Path returns the path of the request's URL, without the query.
-func (e *Exchange) Path() string {
+func (e *HTTPExchange) Path() string {
 	path, _, _ := strings.Cut(e.Target, "?")
 	return path
 }
 
 // Query returns the query of the request's URL, still encoded.
-func (e *Exchange) Query() string {
+func (e *HTTPExchange) Query() string {
 	_, query, _ := strings.Cut(e.Target, "?")
 	return query
 }
@@ -105,7 +105,7 @@ func (e *Exchange) Query() string {
 // MethodWithPathOrOperation returns the HTTP method followed by the API operation or the URL path, such as "POST
 // CreateBucket" or "PUT /v1/jobs". If only the response was captured, it returns just the operation's name, which may
 // be empty.
-func (e *Exchange) MethodWithPathOrOperation() string {
+func (e *HTTPExchange) MethodWithPathOrOperation() string {
 	if e.Method == "" {
 		return e.Operation
 	}

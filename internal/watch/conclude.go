@@ -19,20 +19,20 @@ import (
 // planHasChanges is the exit status of a plan that succeeded and has changes, under -detailed-exitcode.
 const planHasChanges = 2
 
-// hasSucceeded reports whether an exit status of Terraform or OpenTofu means that the command succeeded.
-func hasSucceeded(invocation engine.Invocation, exitStatus int) bool {
+// exitStatusMeansSuccess reports whether an exit status of Terraform or OpenTofu means that the command succeeded.
+func exitStatusMeansSuccess(invocation engine.Invocation, exitStatus int) bool {
 	succeededWithChanges := exitStatus == planHasChanges && invocation.IsBoolFlagSet("detailed-exitcode")
 	return exitStatus == 0 || succeededWithChanges
 }
 
 // examineFinishedRun returns the findings of a run after Terraform has exited. It stops the provider processes once it
 // has made its last call to them.
-func examineFinishedRun(interrupted context.Context, options Options, prepared *preparedRun, capturer *planCapturer, exitStatus int) finding.Result {
+func examineFinishedRun(interrupted context.Context, options Options, prepared *providerInterceptionSetup, capturer *planCapturer, exitStatus int) finding.Result {
 	watched := prepared.host.ProvidersOfRecordedTerraformRun()
 	watched.StopForwardingLogs()
 	in := watched.Setup.Invocation
 	run := examine.FinishedRun{
-		Invocation: in, Tree: watched.Setup.Tree, Succeeded: hasSucceeded(in, exitStatus), PlanFileIsOurs: capturer.usesInMemoryPlanFile(),
+		Invocation: in, Tree: watched.Setup.Tree, Succeeded: exitStatusMeansSuccess(in, exitStatus), PlanFileIsOurs: capturer.usesInMemoryPlanFile(),
 		Calls: prepared.watching.Calls, Traffic: prepared.watching.Traffic, Secrets: options.Secrets, Failures: prepared.watching.Failures,
 		PullState: prepared.pullState,
 	}
@@ -43,7 +43,7 @@ func examineFinishedRun(interrupted context.Context, options Options, prepared *
 	if !options.NoHistory {
 		place = history.LocateHistoryFile(in, repo.LocateRootModule(in.RootDirKeepingSymlinks()).Name, options.HistoryDir)
 	}
-	historyWouldBeSeen := place.File != "" && watched.Setup.FilesetFunctionMayMatchAnyOf(place.ExamplePathsOfWrittenFiles()...)
+	historyWouldBeSeen := place.File != "" && watched.Setup.FilesetFunctionMayMatchAnyOf(place.ExampleHistoryAndFindingsFilePaths()...)
 	if historyWouldBeSeen {
 		place = history.FileLocation{}
 	}
@@ -51,17 +51,17 @@ func examineFinishedRun(interrupted context.Context, options Options, prepared *
 	// Run `terraform show -json` in the background, while the recorded provider calls are examined.
 	var reading sync.WaitGroup
 	if capturer != nil && run.Succeeded {
-		tool, reattached := prepared.engineCommandWithoutWrapper()
+		tool, reattached := prepared.terraformCommandBypassingWrapperScript()
 		reading.Go(func() { capturer.readSavedPlanAsJSON(interrupted, tool, reattached) })
 		capturer.kept.Tree = run.Tree
 		capturer.kept.Providers = run.Providers
 	}
 	defer reading.Wait()
-	evidence := examine.GatherRunEvidence(interrupted, run, options.Examine)
+	evidence := examine.AnalyzeFinishedRun(interrupted, run, options.Examine)
 	reading.Wait()
 
 	prepared.host.Close()
-	hosting := examine.ProviderProcessesOutcome{
+	hosting := examine.FinalStatusOfProviderProcesses{
 		Unseen:              listUnmonitoredPartsOfRun(interrupted, prepared.host, run),
 		DeprecationsRemoved: watched.CountHiddenDeprecationWarnings(),
 	}
@@ -71,7 +71,7 @@ func examineFinishedRun(interrupted context.Context, options Options, prepared *
 		if provider.CallsAPI {
 			hosting.Taps = append(
 				hosting.Taps,
-				examine.ProviderHTTPVisibility{Provider: provider.Provider, CanRelay: provider.CanRelay, Untapped: provider.Untapped},
+				examine.ProviderHTTPCaptureStatus{Provider: provider.Provider, CanRelay: provider.CanRelay, Untapped: provider.Untapped},
 			)
 		}
 	}
@@ -89,7 +89,7 @@ func examineFinishedRun(interrupted context.Context, options Options, prepared *
 // listUnmonitoredPartsOfRun lists the parts of the run whose provider calls tfwitness could not intercept, each with
 // the reason. A part is a provider that Terraform started itself, a nested Terraform process, or the whole run.
 func listUnmonitoredPartsOfRun(interrupted context.Context, h *host.ProviderHost, run examine.FinishedRun) []finding.Unverified {
-	setup, connections := h.ProvidersOfRecordedTerraformRun().Setup, h.SummarizeEngineConnections()
+	setup, connections := h.ProvidersOfRecordedTerraformRun().Setup, h.SummarizeTerraformConnections()
 	// Provider packages are hashed in the background, so Terraform may have finished before a wrong checksum was found.
 	if run.Succeeded {
 		if err := setup.WaitForProviderChecksums(interrupted); err != nil {
@@ -123,9 +123,9 @@ func listUnmonitoredPartsOfRun(interrupted context.Context, h *host.ProviderHost
 	switch {
 	case !configured && run.Invocation.Backend().MayRunRemotely():
 		entries = append(entries, markWholeRunUnverified("it ran remotely, where providers cannot be watched; `tfwitness explain` can read its log")...)
-	case !connections.Connected && run.Succeeded && len(run.Providers) > 0 && setup.NeedsProviders():
+	case !connections.Connected && run.Succeeded && len(run.Providers) > 0 && setup.UsesAnyNonBuiltInProvider():
 		reason := "the engine did not connect to the providers that tfwitness started; `tfwitness explain` can read its log"
-		if err := setup.CheckEngineVersion(interrupted); err != nil {
+		if err := setup.CheckTerraformVersionIsSupported(interrupted); err != nil {
 			reason = err.Error()
 		}
 		entries = append(entries, markWholeRunUnverified(reason)...)

@@ -17,9 +17,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
 )
 
-// preparedRun holds what tfwitness sets up before it starts Terraform: the server that intercepts the
+// providerInterceptionSetup holds what tfwitness sets up before it starts Terraform: the server that intercepts the
 // provider calls, the recorders for those calls and for HTTP traffic, and Terraform's environment variables.
-type preparedRun struct {
+type providerInterceptionSetup struct {
 	host     *host.ProviderHost
 	watching host.RecordingOptions
 	shims    *engine.PathShims
@@ -33,11 +33,11 @@ type preparedRun struct {
 // prepareProviderInterception checks that Terraform's calls to its providers can be intercepted, and starts the server
 // that receives those calls and forwards them to the real providers. If it returns an error, the caller must run
 // Terraform normally, without interception.
-func prepareProviderInterception(ctx context.Context, options Options) (*preparedRun, error) {
+func prepareProviderInterception(ctx context.Context, options Options) (*providerInterceptionSetup, error) {
 	if !peer.Supported {
 		return nil, errors.New("providers cannot be watched on this system; `tfwitness explain` can read the run's log")
 	}
-	l := &preparedRun{direct: !options.Engine.IsWrapperProgram()}
+	l := &providerInterceptionSetup{direct: !options.Engine.IsWrapperProgram()}
 	tool, in := options.Engine, options.Invocation
 	var err error
 	if !l.direct {
@@ -78,7 +78,7 @@ func prepareProviderInterception(ctx context.Context, options Options) (*prepare
 // the providers that tfwitness started for the outer run. The function returns nil if the scripts cannot be written or
 // would not be first on PATH.
 func writePathShimsForProvisioners(ctx context.Context, options Options, setup *preflight.TerraformRunSetup) *engine.PathShims {
-	shims, err := setup.Engine.WriteShims(setup.Invocation, os.TempDir(), history.UserStateDir())
+	shims, err := setup.Engine.WritePathShimScripts(setup.Invocation, os.TempDir(), history.UserStateDir())
 	if err != nil || !options.Engine.IsWrapperProgram() {
 		return shims
 	}
@@ -95,22 +95,22 @@ func writePathShimsForProvisioners(ctx context.Context, options Options, setup *
 }
 
 // pullState runs `terraform state pull`, and returns the state as the run left it.
-func (l *preparedRun) pullState(ctx context.Context) ([]byte, error) {
-	tool, in := l.engineCommandWithoutWrapper()
+func (l *providerInterceptionSetup) pullState(ctx context.Context) ([]byte, error) {
+	tool, in := l.terraformCommandBypassingWrapperScript()
 	return tool.PullState(ctx, in)
 }
 
-// engineCommandWithoutWrapper returns the Terraform executable and invocation that actually ran, bypassing
+// terraformCommandBypassingWrapperScript returns the Terraform executable and invocation that actually ran, bypassing
 // any wrapper script. They are used for read-only follow-up commands such as `state pull`. The invocation reuses this
 // run's provider processes, so that Terraform need not verify and start them again.
-func (l *preparedRun) engineCommandWithoutWrapper() (engine.Engine, engine.Invocation) {
+func (l *providerInterceptionSetup) terraformCommandBypassingWrapperScript() (engine.Engine, engine.Invocation) {
 	setup := l.host.ProvidersOfRecordedTerraformRun().Setup
 	reattached := setup.Invocation
 	reattached.Env = l.host.WithTFReattachProviders(reattached.Env)
 	return setup.Engine, reattached
 }
 
-func (l *preparedRun) close() {
+func (l *providerInterceptionSetup) close() {
 	l.host.Close()
 	l.shims.Remove()
 }

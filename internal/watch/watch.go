@@ -65,25 +65,25 @@ func Run(options Options) (RunResult, error) {
 	keeper := newPlanCapturer(signals.Interrupted, &options)
 	defer keeper.close()
 
-	var ready *preparedRun
+	var ready *providerInterceptionSetup
 	err := parallel.RunRecoveringPanic(func() (err error) {
 		ready, err = prepareProviderInterception(signals.Interrupted, options)
 		return err
 	})
 	if err != nil {
 		outcome, runErr := runWithoutInterceptingProviders(options, signals, err)
-		if keeper != nil && runErr == nil && hasSucceeded(options.Invocation, outcome.Status) {
+		if keeper != nil && runErr == nil && exitStatusMeansSuccess(options.Invocation, outcome.Status) {
 			keeper.readSavedPlanAsJSON(signals.Interrupted, keeper.engine, keeper.invocation)
 		}
 		outcome.Plan = keeper.capturedPlanOrNil()
 		return outcome, runErr
 	}
 	defer ready.close()
-	status, err := options.Engine.WithHiddenOutput(options.EngineErrors).Run(options.Invocation.Args, ready.env, signals, func(pid int) { ready.host.SetChildProcess(pid, ready.direct) })
+	status, err := options.Engine.WithHiddenOutput(options.EngineErrors).Run(options.Invocation.Args, ready.env, signals, func(pid int) { ready.host.SetTerraformOrWrapperPID(pid, ready.direct) })
 	if err != nil {
 		return RunResult{Status: status}, err
 	}
-	ready.host.WaitForEnginesToDisconnect()
+	ready.host.WaitForTerraformProcessesToDisconnect()
 
 	setup := ready.host.ProvidersOfRecordedTerraformRun().Setup
 	outcome := RunResult{Status: status, Workspace: setup.Invocation.Workspace()}
@@ -96,7 +96,7 @@ func Run(options Options) (RunResult, error) {
 	}
 	outcome.Plan = keeper.capturedPlanOrNil()
 	outcome.Root = setup.Invocation.RootDirKeepingSymlinks()
-	outcome.Engine = &finding.ProgramNameAndVersion{Name: setup.Engine.Name(), Version: ready.host.ProvidersOfRecordedTerraformRun().EngineVersion()}
+	outcome.Engine = &finding.ProgramNameAndVersion{Name: setup.Engine.Name(), Version: ready.host.ProvidersOfRecordedTerraformRun().TerraformOrOpenTofuVersion()}
 	return outcome, nil
 }
 

@@ -16,8 +16,8 @@ import (
 // maxValuesOfEffect limits how many changed values are shown for one group of resource instances in the report.
 const maxValuesOfEffect = 6
 
-// mostSevereActionOnInstance returns the most severe action that the plan takes on an instance. For example, an instance that is both
-// moved and updated counts as updated.
+// mostSevereActionOnInstance returns the most severe action that the plan takes on an instance. For example, an
+// instance that is both moved and updated counts as updated.
 func mostSevereActionOnInstance(instance *plan.ResourceInstance) finding.PlannedResourceAction {
 	switch instance.Action {
 	case plan.Destroy:
@@ -53,8 +53,8 @@ func actionCausedBy(c *cause.Cause, change *cause.InstanceChange) finding.Planne
 	}
 }
 
-// buildEffectTreeOfCause lists the changes that a cause leads to as a tree, with each downstream change below the change that it
-// follows from. Instances with the same action and the same changed arguments share one entry.
+// buildEffectTreeOfCause lists the changes that a cause leads to as a tree, with each downstream change below the
+// change that it follows from. Instances with the same action and the same changed arguments share one entry.
 func (e *planExplainer) buildEffectTreeOfCause(c *cause.Cause, policy redact.ValueDisplayPolicy) []finding.ResourceChangeGroup {
 	isListed := map[*plan.ResourceInstance]bool{}
 	for _, change := range c.Changes {
@@ -95,8 +95,8 @@ func (e *planExplainer) buildEffectTreeOfCause(c *cause.Cause, policy redact.Val
 	return effects
 }
 
-// truncateValueChanges shortens a list of changed values to maxValuesOfEffect entries. If it drops any, the last entry says how
-// many, as in "and 3 more differences".
+// truncateValueChanges shortens a list of changed values to maxValuesOfEffect entries. If it drops any, the last entry
+// says how many, as in "and 3 more differences".
 func truncateValueChanges(values []finding.ValueChange) []finding.ValueChange {
 	if len(values) <= maxValuesOfEffect {
 		return values
@@ -104,8 +104,8 @@ func truncateValueChanges(values []finding.ValueChange) []finding.ValueChange {
 	return append(values[:maxValuesOfEffect-1], finding.ValueChange{Path: "and " + phrase.CountWithNoun(len(values)-maxValuesOfEffect+1, "more difference")})
 }
 
-// groupChangesByActionAndArguments groups the changes that have the same action and the same changed arguments. The groups are sorted with
-// the most severe action first, and then with the most downstream changes first.
+// groupChangesByActionAndArguments groups the changes that have the same action and the same changed arguments. The
+// groups are sorted with the most severe action first, and then with the most downstream changes first.
 func groupChangesByActionAndArguments(
 	c *cause.Cause,
 	changes []*cause.InstanceChange,
@@ -129,8 +129,8 @@ func groupChangesByActionAndArguments(
 	return groups
 }
 
-// namesOfArgumentsChangedByCause returns the names of the top-level arguments that a cause changes in one instance. If some of
-// them force a replacement, it returns only those.
+// namesOfArgumentsChangedByCause returns the names of the top-level arguments that a cause changes in one instance. If
+// some of them force a replacement, it returns only those.
 func namesOfArgumentsChangedByCause(change *cause.InstanceChange) []string {
 	var all, forcing []string
 	for _, argument := range change.Arguments {

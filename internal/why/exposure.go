@@ -22,11 +22,11 @@ import (
 // moduleFile matches the names of configuration files, such as main.tf, but not of variable files, such as prod.tfvars.
 var moduleFile = regexp.MustCompile(`\.(tf|tofu)(\.json)?$`)
 
-// classifyIfArgumentIsSecret reports whether an argument's values are secret, and so must never be shown. If they are, exposure says
-// whether they are marked as sensitive, or only look like a credential.
+// classifyIfArgumentIsSecret reports whether an argument's values are secret, and so must never be shown. If they are,
+// exposure says whether they are marked as sensitive, or only look like a credential.
 func classifyIfArgumentIsSecret(argument *cause.ChangedArgument) (exposure redact.ValueConfidentiality, isSecret bool) {
 	instance := argument.Instance
-	if _, isSensitive := instance.PathStepsToSensitiveValue(argument.Path); isSensitive {
+	if _, isSensitive := instance.CountPathStepsToSensitiveValue(argument.Path); isSensitive {
 		return redact.Sensitive, true
 	}
 	isMadeFromSecret := slices.ContainsFunc(argument.Sources, func(origin *trace.ValueOrigin) bool { return origin.IsSecret })
@@ -38,8 +38,8 @@ func classifyIfArgumentIsSecret(argument *cause.ChangedArgument) (exposure redac
 	return redact.Credential, isMadeFromSecret && isOneValue || isNamedSo
 }
 
-// redactionClassesOfArgumentValues classifies an argument's planned value and old value for redaction: as a secret, as a literal that anyone
-// can read in the configuration, or as a value that comes from elsewhere.
+// redactionClassesOfArgumentValues classifies an argument's planned value and old value for redaction: as a secret, as
+// a literal that anyone can read in the configuration, or as a value that comes from elsewhere.
 func redactionClassesOfArgumentValues(c *cause.Cause, argument *cause.ChangedArgument) (planned, stored redact.ValueConfidentiality) {
 	if exposure, isSecret := classifyIfArgumentIsSecret(argument); isSecret {
 		return exposure, exposure
@@ -61,20 +61,20 @@ func redactionClassesOfArgumentValues(c *cause.Cause, argument *cause.ChangedArg
 	return planned, stored
 }
 
-// wasOldValueLiteralInModuleFile reports whether the value before an edit was a non-secret literal in a configuration file such as
-// main.tf, as opposed to a computed value or a line of a variable file.
+// wasOldValueLiteralInModuleFile reports whether the value before an edit was a non-secret literal in a configuration
+// file such as main.tf, as opposed to a computed value or a line of a variable file.
 func wasOldValueLiteralInModuleFile(edit *trace.ValueOrigin) bool {
 	return !edit.IsComputed && !edit.IsSecret && moduleFile.MatchString(edit.EarlierFile)
 }
 
-// redactedArgumentPathText formats an argument's attribute path, such as tags["env"]. It cuts the path off before any map key that the
-// redaction policy does not allow to be shown.
+// redactedArgumentPathText formats an argument's attribute path, such as tags["env"]. It cuts the path off before any
+// map key that the redaction policy does not allow to be shown.
 func redactedArgumentPathText(argument *cause.ChangedArgument, exposure redact.ValueConfidentiality, policy redact.ValueDisplayPolicy) string {
 	if argument.StandsForSeveral {
 		return ""
 	}
 	path := argument.Path
-	if steps, isSensitive := argument.Instance.PathStepsToSensitiveValue(path); isSensitive {
+	if steps, isSensitive := argument.Instance.CountPathStepsToSensitiveValue(path); isSensitive {
 		path = path[:steps]
 	}
 	mayShowKey := func(step int, key string) bool {
@@ -141,8 +141,8 @@ func (e *planExplainer) findingFingerprint(kind finding.Kind, instance *plan.Res
 	return finding.Fingerprint(kind, instance.Address, redactedArgumentPathText(argument, exposure, e.Policy))
 }
 
-// hasPerpetualDiffFinding reports whether the checks that ran during the plan already reported this argument as a perpetual diff,
-// which means that an earlier apply made the same change without effect.
+// hasPerpetualDiffFinding reports whether the checks that ran during the plan already reported this argument as a
+// perpetual diff, which means that an earlier apply made the same change without effect.
 func (e *planExplainer) hasPerpetualDiffFinding(instance *plan.ResourceInstance, argument *cause.ChangedArgument) bool {
 	_, hasFailed := e.earlier[e.findingFingerprint(finding.PerpetualDiff, instance, argument)]
 	return hasFailed

@@ -28,8 +28,8 @@ func findingKindOf(c *cause.Cause) finding.Kind {
 	return c.Kind.FindingKind()
 }
 
-// findingKindAndSeverity returns the kind and the severity of the finding for one changed instance. An instance that changes
-// only because an upstream resource does is reported as a note, even if the root cause is a fault.
+// findingKindAndSeverity returns the kind and the severity of the finding for one changed instance. An instance that
+// changes only because an upstream resource does is reported as a note, even if the root cause is a fault.
 func findingKindAndSeverity(c *cause.Cause, kindOfCause finding.Kind, change *cause.InstanceChange) (finding.Kind, finding.Severity) {
 	isHarmlessHalf := kindOfCause == finding.Avoidable && change.Instance.Action == plan.Create
 	switch {
@@ -91,8 +91,8 @@ func (e *planExplainer) addFindings(found cause.RootCausesOfPlan, result *findin
 	}
 }
 
-// mapInstancesToStartOfChangeChain maps each instance that a cause changes to the start of its chain of changes. For example,
-// if the cause changes A, which changes B, which changes C, then all three map to A.
+// mapInstancesToStartOfChangeChain maps each instance that a cause changes to the start of its chain of changes. For
+// example, if the cause changes A, which changes B, which changes C, then all three map to A.
 func mapInstancesToStartOfChangeChain(c *cause.Cause) map[*plan.ResourceInstance]*plan.ResourceInstance {
 	parents := map[*plan.ResourceInstance]*plan.ResourceInstance{}
 	for _, change := range c.Changes {
@@ -115,8 +115,8 @@ func mapInstancesToStartOfChangeChain(c *cause.Cause) map[*plan.ResourceInstance
 	return heads
 }
 
-// relatedResourceAddresses returns the addresses to list as related in a finding: the upstream resources whose changes lead to this
-// change, or the other resources that manage the same setting.
+// relatedResourceAddresses returns the addresses to list as related in a finding: the upstream resources whose changes
+// lead to this change, or the other resources that manage the same setting.
 func relatedResourceAddresses(c *cause.Cause, change *cause.InstanceChange, argument *cause.ChangedArgument, startOfChain *plan.ResourceInstance) []string {
 	if change.Parent == nil && c.Kind == finding.CauseManagedTwice {
 		return c.Others
@@ -142,7 +142,7 @@ func (e *planExplainer) newFinding(instance *plan.ResourceInstance, argument *ca
 		f.Provider = &finding.ProgramNameAndVersion{Name: instance.Provider, Version: e.Project.ProviderVersions[instance.Provider]}
 	}
 	at := causeRange
-	module, missing := e.Project.Tree.DeepestLoadedModule(instance.Addr.Module)
+	module, missing := e.Project.Tree.DeepestLoadedModuleAlongAddress(instance.Addr.Module)
 	if resource := module.Resources[instance.Addr.Resource.String()]; resource != nil && len(missing) == 0 {
 		at = resource.DeclRange
 		f.Snippet = &finding.Snippet{Context: resource.BlockHeaderText()}
@@ -216,8 +216,8 @@ func withArgumentPathAndValues(f finding.Finding, c *cause.Cause, argument *caus
 	return f
 }
 
-// findingForDriftNotUndoneByPlan builds the finding for an argument that was changed outside Terraform, and that the plan does
-// not change back.
+// findingForDriftNotUndoneByPlan builds the finding for an argument that was changed outside Terraform, and that the
+// plan does not change back.
 func (e *planExplainer) findingForDriftNotUndoneByPlan(argument *cause.ChangedArgument) finding.Finding {
 	c := &cause.Cause{Kind: finding.CauseDrift}
 	f := e.newFinding(argument.Instance, argument, hcl.Range{})

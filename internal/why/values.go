@@ -119,8 +119,8 @@ func (p valueDiffFormatter) formatSmallestDifferences(path string, from, to cty.
 	return found
 }
 
-// formatDifferingJSONOrYAMLFields formats the fields that differ between two JSON or YAML documents. Field names are shown even when
-// their values are hidden, unless a name itself contains a known secret.
+// formatDifferingJSONOrYAMLFields formats the fields that differ between two JSON or YAML documents. Field names are
+// shown even when their values are hidden, unless a name itself contains a known secret.
 func (p valueDiffFormatter) formatDifferingJSONOrYAMLFields(path string, from, to cty.Value) []finding.ValueChange {
 	var found []finding.ValueChange
 	for _, member := range compare.Diff(to, from) {
@@ -208,8 +208,8 @@ func withoutEmptyAttributes(block cty.Value) cty.Value {
 	}
 }
 
-// formatDifferingLines formats only the lines that differ between two long strings. If just one line differs, it formats only
-// the differing part of that line. It returns nil if the strings are short or may hold a secret.
+// formatDifferingLines formats only the lines that differ between two long strings. If just one line differs, it
+// formats only the differing part of that line. It returns nil if the strings are short or may hold a secret.
 func (p valueDiffFormatter) formatDifferingLines(path string, from, to cty.Value) []finding.ValueChange {
 	old, updated := from.AsString(), to.AsString()
 	isLong := max(len(old), len(updated)) >= longText || strings.Contains(old+updated, "\n")
@@ -233,8 +233,8 @@ func (p valueDiffFormatter) formatDifferingLines(path string, from, to cty.Value
 	return p.formatAddedAndRemovedElements(path, linesAsTupleValue(oldLines), linesAsTupleValue(newLines))
 }
 
-// trimCommonPrefixAndSuffix removes the prefix and the suffix that a and b have in common, but keeps contextLength elements of
-// each. trimmedPrefixLength is how many elements it removed from the front.
+// trimCommonPrefixAndSuffix removes the prefix and the suffix that a and b have in common, but keeps contextLength
+// elements of each. trimmedPrefixLength is how many elements it removed from the front.
 func trimCommonPrefixAndSuffix[T comparable](a, b []T, contextLength int) (restOfA, restOfB []T, trimmedPrefixLength int) {
 	for trimmedPrefixLength < min(len(a), len(b)) && a[trimmedPrefixLength] == b[trimmedPrefixLength] {
 		trimmedPrefixLength++
@@ -248,8 +248,8 @@ func trimCommonPrefixAndSuffix[T comparable](a, b []T, contextLength int) (restO
 	return a[trimmedPrefixLength : len(a)-end], b[trimmedPrefixLength : len(b)-end], trimmedPrefixLength
 }
 
-// differingPartOfLineWithContext returns the part of a long line that differs from another line, with a few characters of context on
-// each side. It returns the whole line if both lines are short.
+// differingPartOfLineWithContext returns the part of a long line that differs from another line, with a few characters
+// of context on each side. It returns the whole line if both lines are short.
 func differingPartOfLineWithContext(line, other string) cty.Value {
 	if max(len(line), len(other)) < longText {
 		return cty.StringVal(line)
@@ -274,8 +274,8 @@ func linesAsTupleValue(lines []string) cty.Value {
 	return cty.TupleVal(values)
 }
 
-// formatOldAndNewValueOfEdit formats the old and the new value of the expression that the user edited. It returns nil if showing them
-// could reveal a secret.
+// formatOldAndNewValueOfEdit formats the old and the new value of the expression that the user edited. It returns nil
+// if showing them could reveal a secret.
 func (e *planExplainer) formatOldAndNewValueOfEdit(c *cause.Cause, policy redact.ValueDisplayPolicy) []finding.ValueChange {
 	edit := c.Origin
 	if edit == nil || !edit.IsEdit() || edit.IsComputed || editInvolvesSecretValue(c) || !edit.Now.IsWhollyKnown() || !edit.Then.IsWhollyKnown() {
@@ -310,8 +310,8 @@ func (e *planExplainer) formatOldAndNewValueOfEdit(c *cause.Cause, policy redact
 	return truncateValueChanges(printer.formatSmallestDifferences("", edit.Then, edit.Now))
 }
 
-// editInvolvesSecretValue reports whether the value of the expression that is responsible for a cause is derived from a secret, or
-// is used in a sensitive argument.
+// editInvolvesSecretValue reports whether the value of the expression that is responsible for a cause is derived from a
+// secret, or is used in a sensitive argument.
 func editInvolvesSecretValue(c *cause.Cause) bool {
 	return c.Origin.IsSecret || slices.ContainsFunc(c.Changes, func(change *cause.InstanceChange) bool {
 		return change.Parent == nil && slices.ContainsFunc(change.Arguments, func(argument *cause.ChangedArgument) bool {
@@ -321,8 +321,8 @@ func editInvolvesSecretValue(c *cause.Cause) bool {
 	})
 }
 
-// isValuePrintedInPlanOutput reports whether Terraform's own plan output already prints every part of a value, in the changes that
-// belong to the cause. If so, showing the value reveals nothing new.
+// isValuePrintedInPlanOutput reports whether Terraform's own plan output already prints every part of a value, in the
+// changes that belong to the cause. If so, showing the value reveals nothing new.
 func isValuePrintedInPlanOutput(c *cause.Cause, value cty.Value) bool {
 	var printed strings.Builder
 	for _, change := range c.Changes[:min(len(c.Changes), maxChangesSearched)] {

@@ -30,7 +30,7 @@ type Options struct {
 	Project *source.RootModuleWithPlan
 	// Since is the Git revision that was last applied, or "".
 	Since   string
-	History *history.History
+	History *history.ApplyHistory
 	// HasAPI reports whether the provider with the given source address manages real objects through an API. It is
 	// false for a provider whose objects exist only in the Terraform state.
 	HasAPI func(provider string) bool
@@ -121,8 +121,8 @@ func Explain(ctx context.Context, options Options, result *finding.Result) Expla
 	return explanation
 }
 
-// collectSecretsForRedaction registers the plan's sensitive values and credentials for redaction. A value that is not marked as
-// sensitive may still contain one of them.
+// collectSecretsForRedaction registers the plan's sensitive values and credentials for redaction. A value that is not
+// marked as sensitive may still contain one of them.
 func (e *planExplainer) collectSecretsForRedaction() {
 	secrets := e.Policy.Secrets
 	secrets.AddFromModuleSource(e.Project.Tree.Root)
@@ -160,8 +160,8 @@ func (e *planExplainer) reportUnexplainedPartsOfPlan(found cause.RootCausesOfPla
 	}
 }
 
-// compareCausesMostSevereFirst is a sort comparison that orders causes by severity: those that destroy resources, then those that
-// replace resources, then other faults, and then the rest. Among equally severe causes, the one with more
+// compareCausesMostSevereFirst is a sort comparison that orders causes by severity: those that destroy resources, then
+// those that replace resources, then other faults, and then the rest. Among equally severe causes, the one with more
 // changes comes first.
 func compareCausesMostSevereFirst(a, b *cause.Cause) int {
 	return cmp.Or(cmp.Compare(severityRankOfCause(b), severityRankOfCause(a)), cmp.Compare(len(b.Changes), len(a.Changes)))

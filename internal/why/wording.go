@@ -49,8 +49,8 @@ func (e *planExplainer) describeCause(c *cause.Cause, policy redact.ValueDisplay
 	return described
 }
 
-// summaryAndDetailOfCause returns the one-line summary of a cause, and the detail text, which gives the evidence and says what the
-// user can do.
+// summaryAndDetailOfCause returns the one-line summary of a cause, and the detail text, which gives the evidence and
+// says what the user can do.
 func (e *planExplainer) summaryAndDetailOfCause(c *cause.Cause, policy redact.ValueDisplayPolicy) (summary, detail string) {
 	subject := addressThatCauseIsAbout(c)
 	switch c.Kind {
@@ -107,8 +107,8 @@ func (e *planExplainer) summaryAndDetailOfCause(c *cause.Cause, policy redact.Va
 	}
 }
 
-// addressThatCauseIsAbout returns the address to name in a cause's summary. That is the instance's address if the cause directly
-// changes just one instance of its block, and otherwise the address without instance keys.
+// addressThatCauseIsAbout returns the address to name in a cause's summary. That is the instance's address if the cause
+// directly changes just one instance of its block, and otherwise the address without instance keys.
 func addressThatCauseIsAbout(c *cause.Cause) string {
 	direct := changesCausedDirectly(c)
 	if len(direct) == 1 && direct[0].Instance.Addr.ResourceBlockAddress() == c.Subject {
@@ -142,8 +142,8 @@ func joinNamesAsEnglishList(names []string) string {
 	}
 }
 
-// nameOfVariableOrArgumentAtOrigin returns the name of the variable, local value or argument whose expression is responsible for a cause,
-// such as "var.region" or "cidr_block of aws_vpc.main".
+// nameOfVariableOrArgumentAtOrigin returns the name of the variable, local value or argument whose expression is
+// responsible for a cause, such as "var.region" or "cidr_block of aws_vpc.main".
 func nameOfVariableOrArgumentAtOrigin(c *cause.Cause, policy redact.ValueDisplayPolicy) string {
 	holder := c.Origin.Holder
 	name := holder.Name
@@ -170,8 +170,8 @@ func mayShowKeysOfOrigin(c *cause.Cause, policy redact.ValueDisplayPolicy) bool 
 	return !editInvolvesSecretValue(c) && (moduleFile.MatchString(c.Origin.At.Filename) || policy.ShowValues)
 }
 
-// nameOfValueThatCauseIsAbout returns the name of the value that a cause is about: the variable or local value that supplies it, or else
-// the resource's argument.
+// nameOfValueThatCauseIsAbout returns the name of the value that a cause is about: the variable or local value that
+// supplies it, or else the resource's argument.
 func (e *planExplainer) nameOfValueThatCauseIsAbout(c *cause.Cause, policy redact.ValueDisplayPolicy) string {
 	if c.Origin != nil && c.Origin.Holder.Input != "" {
 		return nameOfVariableOrArgumentAtOrigin(c, policy)

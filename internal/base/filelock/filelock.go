@@ -9,7 +9,8 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
 
-// maxWait is how long to wait for a lock. The system needs a moment to release the lock of a process that has just been killed.
+// maxWait is how long to wait for a lock. The system needs a moment to release the lock of a process that has just been
+// killed.
 const maxWait = 2 * time.Second
 
 // ErrHeld is the error for a lock that another process holds.

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// runLsofAndReadField runs lsof and returns the values of one field of its output. On macOS, lsof is the way to see the open
-// files of other processes.
+// runLsofAndReadField runs lsof and returns the values of one field of its output. On macOS, lsof is the way to see the
+// open files of other processes.
 func runLsofAndReadField(lsofPath, fieldLetter string, args ...string) []string {
 	command := exec.Command(lsofPath, append([]string{"-nP", "-F" + fieldLetter}, args...)...)
 	// Which characters lsof escapes depends on the locale. In the C locale it escapes every byte

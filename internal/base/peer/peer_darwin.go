@@ -29,7 +29,8 @@ func parentPID(pid int) int {
 	return int(info.Eproc.Ppid)
 }
 
-// ProcessOwnsTCPConnection reports whether the process with the given PID has the other end of a loopback TCP connection open.
+// ProcessOwnsTCPConnection reports whether the process with the given PID has the other end of a loopback TCP
+// connection open.
 func ProcessOwnsTCPConnection(pid int, conn net.Conn) bool {
 	return slices.Contains(lsof("n", "-a", "-p", strconv.Itoa(pid), "-iTCP"), conn.RemoteAddr().String()+"->"+conn.LocalAddr().String())
 }

@@ -30,7 +30,8 @@ func parentPID(pid int) int {
 	return parent
 }
 
-// ProcessOwnsTCPConnection reports whether the process with the given PID has the other end of a loopback TCP connection open.
+// ProcessOwnsTCPConnection reports whether the process with the given PID has the other end of a loopback TCP
+// connection open.
 func ProcessOwnsTCPConnection(pid int, conn net.Conn) bool {
 	near := conn.LocalAddr().(*net.TCPAddr)
 	far := conn.RemoteAddr().(*net.TCPAddr)

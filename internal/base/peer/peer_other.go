@@ -16,7 +16,8 @@ func NewSocketName() string { return "" }
 // UnixSocketPeerPID always fails, because this operating system cannot tell which process opened a connection.
 func UnixSocketPeerPID(conn *net.UnixConn) (pid int, err error) { return 0, errors.ErrUnsupported }
 
-// ProcessOwnsTCPConnection always returns false, because this operating system cannot tell which process holds a connection.
+// ProcessOwnsTCPConnection always returns false, because this operating system cannot tell which process holds a
+// connection.
 func ProcessOwnsTCPConnection(pid int, conn net.Conn) bool { return false }
 
 func parentPID(pid int) int { return 0 }

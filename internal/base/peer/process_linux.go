@@ -67,8 +67,8 @@ func readProcStatusFields(pid int) map[string]string {
 	return status
 }
 
-// FindOtherProcessWithFileOpen returns the PID of another process that has the file open, or 0 if it finds none. The path must
-// not contain symbolic links.
+// FindOtherProcessWithFileOpen returns the PID of another process that has the file open, or 0 if it finds none. The
+// path must not contain symbolic links.
 func FindOtherProcessWithFileOpen(path string) (pid int) {
 	descriptors, _ := filepath.Glob("/proc/[0-9]*/fd/*")
 	for _, descriptor := range descriptors {

@@ -272,8 +272,8 @@ func (s *scriptSimulation) rejectUnsupportedBuiltin(ctx context.Context, args []
 	}
 }
 
-// openFileDiscardingWrites opens a file for a simulated script's redirection or `source`. Regular files are really read, and all
-// writes are discarded.
+// openFileDiscardingWrites opens a file for a simulated script's redirection or `source`. Regular files are really
+// read, and all writes are discarded.
 func (s *scriptSimulation) openFileDiscardingWrites(ctx context.Context, path string, flag int, _ os.FileMode) (io.ReadWriteCloser, error) {
 	if flag != os.O_RDONLY || path == os.DevNull {
 		return nullStream{}, nil

@@ -232,7 +232,7 @@ func (s *startedProgramCollector) collectFromScriptText(scriptText string, depth
 // and command substitutions.
 func (s *startedProgramCollector) collectFromStatements(file *syntax.File, depth int) (err error) {
 	for _, statement := range file.Stmts {
-		if s.unsetsEnvVariableOfInterest(statement) {
+		if s.unsetsTrackedEnvVariable(statement) {
 			return nil
 		}
 		syntax.Walk(statement, func(node syntax.Node) bool {
@@ -261,11 +261,11 @@ func assignsPathVariable(assign *syntax.Assign) bool {
 	return assign.Name != nil && assign.Name.Value == "PATH"
 }
 
-// unsetsEnvVariableOfInterest reports whether a statement unsets the environment variable that s.Variable names. The `unset`
+// unsetsTrackedEnvVariable reports whether a statement unsets the environment variable that s.Variable names. The `unset`
 // command may stand alone, or be the first command of an && chain.
-func (s *startedProgramCollector) unsetsEnvVariableOfInterest(statement *syntax.Stmt) bool {
+func (s *startedProgramCollector) unsetsTrackedEnvVariable(statement *syntax.Stmt) bool {
 	if chain, isChain := statement.Cmd.(*syntax.BinaryCmd); isChain && chain.Op == syntax.AndStmt {
-		return !statement.Background && s.unsetsEnvVariableOfInterest(chain.X)
+		return !statement.Background && s.unsetsTrackedEnvVariable(chain.X)
 	}
 	call, isCall := statement.Cmd.(*syntax.CallExpr)
 	if !isCall || statement.Background {

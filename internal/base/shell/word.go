@@ -8,9 +8,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// shellWordsToStrings converts parsed shell words to strings. A part that is known only at run time, such as $HOME, becomes a
-// placeholder character, the constant Unknown. scriptPath is the script that contains the words, or "" for commands
-// that were given with `sh -c`.
+// shellWordsToStrings converts parsed shell words to strings. A part that is known only at run time, such as $HOME,
+// becomes a placeholder character, the constant Unknown. scriptPath is the script that contains the words, or "" for
+// commands that were given with `sh -c`.
 func shellWordsToStrings(words []*syntax.Word, scriptPath string) []string {
 	texts := make([]string, len(words))
 	for i, word := range words {

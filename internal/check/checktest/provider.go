@@ -65,7 +65,7 @@ func newFakeProvider() *providertest.Provider {
 
 const maxNameLength = 16
 
-func isValidName(name string) bool { return name != "" && len(name) <= maxNameLength }
+func isValidFakeServerName(name string) bool { return name != "" && len(name) <= maxNameLength }
 
 func validateFakeServerResource(config cty.Value) []*pb.Diagnostic {
 	var diagnostics []*pb.Diagnostic
@@ -77,7 +77,7 @@ func validateFakeServerResource(config cty.Value) []*pb.Diagnostic {
 
 	if config.GetAttr("name").IsNull() {
 		refuse("name", "Missing required argument", `The argument "name" is required, but no definition was found.`)
-	} else if isSet("name") && !isValidName(text("name")) {
+	} else if isSet("name") && !isValidFakeServerName(text("name")) {
 		refuse("name", "Invalid value", "expected length of name to be in the range (1 - %d), got %s", maxNameLength, text("name"))
 	}
 	if isSet("public") && isSet("subnet_id") {

@@ -43,7 +43,7 @@ func (s *SearchSpace) WithGeneratedValuesMadeUnknown(node *eval.ExprOrBlockNode,
 		}
 	}
 	for _, in := range generated {
-		set = set.CopyWithChoicesAdded(s.assignChoiceID(&ValueChoice{Input: in, Value: unknownValueOfType(in.inferredType()), Source: FromModule}))
+		set = set.CopyWithChoicesAdded(s.assignChoiceID(&InputValueChoice{Input: in, Value: unknownValueOfType(in.inferredType()), Source: FromModule}))
 	}
 	return set, len(generated) > 0
 }
@@ -79,11 +79,11 @@ func (s *SearchSpace) InputHasGeneratedValue(in *ModuleInput, set InputSet) bool
 		if choice.Input == in {
 			return choice.Source.IsGenerated()
 		}
-		if choice.Source == Supplied && in.extractOwnPartOfVariableValue(root.valuePassedByModuleCaller(InputSet{choice})) != cty.NilVal {
+		if choice.Source == Supplied && in.extractNestedValueFromWholeVariable(root.valuePassedByModuleCaller(InputSet{choice})) != cty.NilVal {
 			return false
 		}
 	}
-	if byDefault := in.extractOwnPartOfVariableValue(root.Default); byDefault != cty.NilVal && !compare.IsNullOrZeroLength(byDefault) {
+	if byDefault := in.extractNestedValueFromWholeVariable(root.Default); byDefault != cty.NilVal && !compare.IsNullOrZeroLength(byDefault) {
 		if onlyPartsChanged := in.placeholder == nil && len(set.choicesForInputAndNestedInputs(in)) > 0; onlyPartsChanged || byDefault.RawEquals(value) {
 			return false
 		}
@@ -93,16 +93,16 @@ func (s *SearchSpace) InputHasGeneratedValue(in *ModuleInput, set InputSet) bool
 
 // IsStringOutsideAllowedValues reports whether the value is a string that the check command made up, although the
 // module lists the allowed values for that input and the string is not among them.
-func (c *ValueChoice) IsStringOutsideAllowedValues() bool {
+func (c *InputValueChoice) IsStringOutsideAllowedValues() bool {
 	return c.Source == Generated && c.Input.hasListOfAllowedValues() && c.Input.inferredType() == cty.String &&
 		!slices.ContainsFunc(c.Input.literals, c.Value.RawEquals)
 }
 
-// ReadsEmptyCollectionWhileOtherIsSet reports whether the expression at exprRange reads a list or map variable
+// ReadsEmptyCollectionWhileAnotherIsFilled reports whether the expression at exprRange reads a list or map variable
 // that is left empty, while the variable values in set fill some other list or map variable. An error under such values
 // may not be the module's fault, because modules often expect two lists to have the same length.
-func (s *SearchSpace) ReadsEmptyCollectionWhileOtherIsSet(node *eval.ExprOrBlockNode, exprRange hcl.Range, set InputSet) bool {
-	fills := func(choice *ValueChoice) bool {
+func (s *SearchSpace) ReadsEmptyCollectionWhileAnotherIsFilled(node *eval.ExprOrBlockNode, exprRange hcl.Range, set InputSet) bool {
+	fills := func(choice *InputValueChoice) bool {
 		isForCollection := choice.Input.inferredType().IsCollectionType() || choice.Input.IsCollectionElement()
 		return isForCollection && choice.Source != FromModule && !compare.IsNullOrZeroLength(choice.Value)
 	}

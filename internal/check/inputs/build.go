@@ -66,12 +66,12 @@ func (in *ModuleInput) overwriteChildWithChosenValues(parentValue cty.Value, chi
 	if len(entries) == 0 {
 		entries = in.sampleValuesOfRequiredAttributes(0)
 	}
-	key := child.ownKeyInParentMap(entries)
+	key := child.keyInEnclosingMap(entries)
 	entries[key] = child.overwriteWithChosenValues(entries[key], choices)
 	return cty.ObjectVal(entries)
 }
 
-func (in *ModuleInput) ownKeyInParentMap(parentMap map[string]cty.Value) string {
+func (in *ModuleInput) keyInEnclosingMap(parentMap map[string]cty.Value) string {
 	switch {
 	case in.Name != anyElement:
 		return in.Name
@@ -81,13 +81,13 @@ func (in *ModuleInput) ownKeyInParentMap(parentMap map[string]cty.Value) string 
 	return slices.Min(slices.Collect(maps.Keys(parentMap)))
 }
 
-// extractOwnPartOfVariableValue takes the value of a whole variable, and returns the part that this input stands
+// extractNestedValueFromWholeVariable takes the value of a whole variable, and returns the part that this input stands
 // for. For the input var.server.port, that is the attribute port. It returns cty.NilVal if the part is absent.
-func (in *ModuleInput) extractOwnPartOfVariableValue(variableValue cty.Value) cty.Value {
+func (in *ModuleInput) extractNestedValueFromWholeVariable(variableValue cty.Value) cty.Value {
 	if in.Parent == nil {
 		return variableValue
 	}
-	whole := in.Parent.extractOwnPartOfVariableValue(variableValue)
+	whole := in.Parent.extractNestedValueFromWholeVariable(variableValue)
 	switch {
 	case whole == cty.NilVal || !whole.IsKnown() || !whole.CanIterateElements() || compare.IsNullOrZeroLength(whole):
 		return cty.NilVal
@@ -95,7 +95,7 @@ func (in *ModuleInput) extractOwnPartOfVariableValue(variableValue cty.Value) ct
 		return whole.AsValueSlice()[0]
 	}
 	entries := whole.AsValueMap()
-	return entries[in.ownKeyInParentMap(entries)]
+	return entries[in.keyInEnclosingMap(entries)]
 }
 
 // variableValueConvertedToItsType builds a variable's value from the values that were chosen for the variable and its
@@ -103,7 +103,7 @@ func (in *ModuleInput) extractOwnPartOfVariableValue(variableValue cty.Value) ct
 // take that value.
 func (s *SearchSpace) variableValueConvertedToItsType(variable *ModuleInput, choices InputSet) *eval.HashedValue {
 	if variable.fixed != nil {
-		return variable.fixedValueOrNilIfChoicesDiffer(choices)
+		return variable.onlyAllowedValueIfChoicesMatchIt(choices)
 	}
 	key := choices.Hash().CombinedWith(eval.Hash(variable.id))
 	s.mutex.RLock()
@@ -126,10 +126,10 @@ func (s *SearchSpace) variableValueConvertedToItsType(variable *ModuleInput, cho
 	return value
 }
 
-// fixedValueOrNilIfChoicesDiffer is for a variable that is used in the source argument of a module call. Only one
+// onlyAllowedValueIfChoicesMatchIt is for a variable that is used in the source argument of a module call. Only one
 // value is allowed for such a variable, because `terraform init` installed the child module for that value. The method
 // returns the allowed value, or nil if choices would give the variable a different one.
-func (in *ModuleInput) fixedValueOrNilIfChoicesDiffer(choices InputSet) *eval.HashedValue {
+func (in *ModuleInput) onlyAllowedValueIfChoicesMatchIt(choices InputSet) *eval.HashedValue {
 	if len(choices) == 0 {
 		return in.fixed
 	}
@@ -147,7 +147,7 @@ var unknown = eval.NewHashedValue(cty.DynamicVal)
 // RootVariableValues returns a function with which the expression evaluator looks up the value of each root variable in
 // the given combination of values. It returns false if a value does not fit its variable's type.
 func (s *SearchSpace) RootVariableValues(set InputSet) (lookup eval.RootVariableLookup, valuesFitTypes bool) {
-	changed := map[*eval.DeclaredObject]*eval.HashedValue{}
+	changed := map[*eval.Declaration]*eval.HashedValue{}
 	for rest := set; len(rest) > 0; {
 		root := s.roots[rest[0].Input.Variable]
 		choices := rest.choicesForInputAndNestedInputs(root)
@@ -158,7 +158,7 @@ func (s *SearchSpace) RootVariableValues(set InputSet) (lookup eval.RootVariable
 		changed[root.Variable] = value
 		rest = rest[len(choices):]
 	}
-	return func(variable *eval.DeclaredObject) *eval.HashedValue {
+	return func(variable *eval.Declaration) *eval.HashedValue {
 		return cmp.Or(changed[variable], s.baseline[variable])
 	}, true
 }
@@ -199,13 +199,13 @@ func (in *ModuleInput) transformElementsAndAttributes(value cty.Value, change fu
 	if isListSetOrTuple(value.Type()) {
 		elements := value.AsValueSlice()
 		for i, element := range elements {
-			elements[i] = change(in.nestedInputOrUntypedPlaceholder(anyElement), "", element)
+			elements[i] = change(in.findNestedInputOrMakeUntypedOne(anyElement), "", element)
 		}
 		return cty.TupleVal(elements)
 	}
 	entries := value.AsValueMap()
 	for key, entry := range entries {
-		entries[key] = change(in.nestedInputOrUntypedPlaceholder(key), key, entry)
+		entries[key] = change(in.findNestedInputOrMakeUntypedOne(key), key, entry)
 	}
 	maps.DeleteFunc(entries, func(_ string, entry cty.Value) bool { return entry == cty.NilVal })
 	return cty.ObjectVal(entries)

@@ -30,14 +30,14 @@ func (t dataflowTracer) traceFunctionCall(expr *hclsyntax.FunctionCallExpr) *exp
 	if last := len(args) - 1; expr.ExpandFinal {
 		args[last] = dataflowOfAlternatives(args[last].dataflowOfElements(), &exprDataflow{sizes: args[last].is})
 	}
-	t.inferInputHintsFromFunctionCall(name, args)
+	t.inferValuesToTryFromFunctionCall(name, args)
 	if result := t.traceCollectionFunctionCall(name, args); result != nil {
 		return result
 	}
 	result := dataflowComputedFrom(args...)
 	switch name {
 	case "can", "contains", "alltrue", "anytrue", "startswith", "endswith", "strcontains":
-		t.markUnderlyingInputsReadByCondition(result)
+		t.markInputsOfValueAsReadByCondition(result)
 		return dataflowOfBoolComputedFrom(args...)
 	case "lower", "upper":
 		result.caseOf = union(args[0].is, args[0].caseOf)
@@ -60,7 +60,7 @@ func (t dataflowTracer) traceCollectionFunctionCall(name string, args []*exprDat
 		"distinct", "compact", "sort", "reverse", "assumenotnull":
 		return first
 	case "convert":
-		return first.markedAsPossiblyHavingMoreAttributes()
+		return first.copyThatMayHaveExtraAttributes()
 	case "length":
 		result := first.dataflowOfLength()
 		result.lengthOf = first.is
@@ -124,7 +124,7 @@ func dataflowOfRangeCallElements(args []*exprDataflow) *exprDataflow {
 	return nil
 }
 
-func (t dataflowTracer) inferInputHintsFromFunctionCall(name string, args []*exprDataflow) {
+func (t dataflowTracer) inferValuesToTryFromFunctionCall(name string, args []*exprDataflow) {
 	first, last := args[0], args[len(args)-1]
 	for _, in := range first.is {
 		in.format = cmp.Or(formatsByFunction[name], in.format)

@@ -34,20 +34,20 @@ const (
 // user or an example.
 func (s ValueOrigin) IsGenerated() bool { return s == Generated || s == Unexpected }
 
-// IsShapeModuleDoesNotExpect reports whether the value is an edge case that the module's source shows no sign of
+// IsEdgeCaseModuleNeverChecksFor reports whether the value is an edge case that the module's source shows no sign of
 // handling. Examples are a null for a variable that is never compared with null, and an empty list for a variable whose
 // length is never checked.
-func (c *ValueChoice) IsShapeModuleDoesNotExpect() bool { return c.Source == Unexpected }
+func (c *InputValueChoice) IsEdgeCaseModuleNeverChecksFor() bool { return c.Source == Unexpected }
 
 // IsNullThatModuleNeverChecksFor reports whether the value is null although the module never compares the
 // input with null.
-func (c *ValueChoice) IsNullThatModuleNeverChecksFor() bool {
-	return c.IsShapeModuleDoesNotExpect() && c.Value.IsNull()
+func (c *InputValueChoice) IsNullThatModuleNeverChecksFor() bool {
+	return c.IsEdgeCaseModuleNeverChecksFor() && c.Value.IsNull()
 }
 
-// ValueChoice is one value that the check command may try for a variable, or for one attribute or element
+// InputValueChoice is one value that the check command may try for a variable, or for one attribute or element
 // of a variable.
-type ValueChoice struct {
+type InputValueChoice struct {
 	Input  *ModuleInput
 	Value  cty.Value
 	Source ValueOrigin
@@ -147,7 +147,7 @@ func (in *ModuleInput) sampleCollection(size, sampleIndex int) cty.Value {
 func (in *ModuleInput) samplePrimitive(sampleIndex int) cty.Value {
 	placeholder := in.placeholder
 	if placeholder == nil {
-		placeholder = in.candidateValuesForPrimitiveType()[0]
+		placeholder = in.valuesToTryForPrimitiveType()[0]
 	}
 	switch value := placeholder.Value; {
 	case sampleIndex == 0:
@@ -164,19 +164,19 @@ func (in *ModuleInput) samplePrimitive(sampleIndex int) cty.Value {
 	return placeholder.Value
 }
 
-// candidateValuesForPrimitiveType returns the values to test the module with for a string, number or bool input. The
+// valuesToTryForPrimitiveType returns the values to test the module with for a string, number or bool input. The
 // first value is the one that validations and providers are most likely to accept.
-func (in *ModuleInput) candidateValuesForPrimitiveType() []*ValueChoice {
+func (in *ModuleInput) valuesToTryForPrimitiveType() []*InputValueChoice {
 	ty := in.inferredType()
 	if ty == cty.Bool {
-		return []*ValueChoice{{Input: in, Value: cty.False}, {Input: in, Value: cty.True}}
+		return []*InputValueChoice{{Input: in, Value: cty.False}, {Input: in, Value: cty.True}}
 	}
-	var choices []*ValueChoice
+	var choices []*InputValueChoice
 	add := func(source ValueOrigin, values ...cty.Value) {
 		for _, value := range values {
 			value, err := convert.Convert(value, ty)
-			if err == nil && !slices.ContainsFunc(choices, func(c *ValueChoice) bool { return c.Value.RawEquals(value) }) {
-				choices = append(choices, &ValueChoice{Input: in, Value: value, Source: source})
+			if err == nil && !slices.ContainsFunc(choices, func(c *InputValueChoice) bool { return c.Value.RawEquals(value) }) {
+				choices = append(choices, &InputValueChoice{Input: in, Value: value, Source: source})
 			}
 		}
 	}
@@ -213,23 +213,23 @@ func (in *ModuleInput) hasListOfAllowedValues() bool {
 
 // sampleStringsInEveryKnownFormat returns a sample string in each known format, such as an ARN or a URL. These strings
 // are tried when a provider or a validation rejects the first sample value of the input.
-func (in *ModuleInput) sampleStringsInEveryKnownFormat() []*ValueChoice {
-	var alternatives []*ValueChoice
+func (in *ModuleInput) sampleStringsInEveryKnownFormat() []*InputValueChoice {
+	var alternatives []*InputValueChoice
 	for _, format := range slices.Sorted(maps.Keys(samples)) {
 		if value, err := convert.Convert(cty.StringVal(samples[format][0]), in.inferredType()); err == nil {
-			alternatives = append(alternatives, &ValueChoice{Input: in, Value: value, Source: Generated})
+			alternatives = append(alternatives, &InputValueChoice{Input: in, Value: value, Source: Generated})
 		}
 	}
 	return alternatives
 }
 
-// candidateValuesOtherThanDefault returns every value to try for the input, except those that equal its default.
-func (in *ModuleInput) candidateValuesOtherThanDefault() []*ValueChoice {
-	choices := in.nonNullCandidateValues()
+// valuesToTryOtherThanDefault returns every value to try for the input, except those that equal its default.
+func (in *ModuleInput) valuesToTryOtherThanDefault() []*InputValueChoice {
+	choices := in.nonNullValuesToTry()
 	isNullableVariable := in.Parent == nil && in.Variable.Variable.Nullable
 	isNullTestedAttribute := in.Parent != nil && in.declared && in.nullExpected
 	if isNullableVariable || isNullTestedAttribute {
-		choices = append(choices, &ValueChoice{Input: in, Value: cty.NullVal(cty.DynamicPseudoType), Source: originOfNullOrEmptyValue(in.nullExpected)})
+		choices = append(choices, &InputValueChoice{Input: in, Value: cty.NullVal(cty.DynamicPseudoType), Source: originOfNullOrEmptyValue(in.nullExpected)})
 	}
 	for _, choice := range choices {
 		if in.isNestedInputOfDynamicType() || in.typeLeavesValueShapeUndeclared(choice.Value) {
@@ -264,10 +264,10 @@ func originOfNullOrEmptyValue(moduleChecksForNullOrEmpty bool) ValueOrigin {
 	return Unexpected
 }
 
-func (in *ModuleInput) nonNullCandidateValues() []*ValueChoice {
+func (in *ModuleInput) nonNullValuesToTry() []*InputValueChoice {
 	ty := in.inferredType()
 	if ty.IsPrimitiveType() {
-		choices := slices.DeleteFunc(in.candidateValuesForPrimitiveType(), func(c *ValueChoice) bool { return c.Value.RawEquals(in.placeholder.Value) })
+		choices := slices.DeleteFunc(in.valuesToTryForPrimitiveType(), func(c *InputValueChoice) bool { return c.Value.RawEquals(in.placeholder.Value) })
 		// untested is true if the input has a non-empty default, and the module's source suggests no other value for
 		// it. The module is then not tested with an arbitrary sample value for this input, because a failure with an
 		// arbitrary value would only be reported at the lowest severity.
@@ -275,29 +275,29 @@ func (in *ModuleInput) nonNullCandidateValues() []*ValueChoice {
 		if untested && ty != cty.Bool {
 			return choices
 		}
-		return append([]*ValueChoice{new(*in.placeholder)}, choices...)
+		return append([]*InputValueChoice{new(*in.placeholder)}, choices...)
 	}
-	choices := []*ValueChoice{{Input: in, Value: in.sampleValue(0), Source: Generated}}
+	choices := []*InputValueChoice{{Input: in, Value: in.sampleValue(0), Source: Generated}}
 	if !ty.IsCollectionType() {
 		return choices
 	}
-	choices = append(choices, &ValueChoice{Input: in, Value: in.sampleCollection(0, 0), Source: originOfNullOrEmptyValue(in.emptyExpected)})
+	choices = append(choices, &InputValueChoice{Input: in, Value: in.sampleCollection(0, 0), Source: originOfNullOrEmptyValue(in.emptyExpected)})
 	for size := 2; size <= maxCollectionLength; size++ {
 		if slices.Contains(in.lengths, size) || slices.Contains(in.lengths, size-1) {
-			choices = append(choices, &ValueChoice{Input: in, Value: in.sampleCollection(size, 0), Source: Generated})
+			choices = append(choices, &InputValueChoice{Input: in, Value: in.sampleCollection(size, 0), Source: Generated})
 		} else if size == 2 {
-			choices = append(choices, &ValueChoice{Input: in, Value: in.sampleCollection(size, 0), Source: Unexpected})
+			choices = append(choices, &InputValueChoice{Input: in, Value: in.sampleCollection(size, 0), Source: Unexpected})
 		}
 	}
 	if element := in.children[anyElement]; element != nil && element.isNestedInputOfDynamicType() && len(element.children) > 1 {
-		choices = append(choices, &ValueChoice{Input: in, Value: in.sampleCollectionOfUnlikeObjects(element), Source: Unexpected, Uneven: true})
+		choices = append(choices, &InputValueChoice{Input: in, Value: in.sampleObjectsWithDifferingAttributes(element), Source: Unexpected, Uneven: true})
 	}
 	return choices
 }
 
-// sampleCollectionOfUnlikeObjects returns a collection of two objects, one with every attribute and one with only
+// sampleObjectsWithDifferingAttributes returns a collection of two objects, one with every attribute and one with only
 // the required attributes. The type `any` allows such a mixture.
-func (in *ModuleInput) sampleCollectionOfUnlikeObjects(element *ModuleInput) cty.Value {
+func (in *ModuleInput) sampleObjectsWithDifferingAttributes(element *ModuleInput) cty.Value {
 	full := element.sampleObjectWithEveryAttribute()
 	if isListSetOrTuple(in.inferredType()) {
 		return cty.TupleVal([]cty.Value{full, element.sampleValue(1)})
@@ -307,7 +307,7 @@ func (in *ModuleInput) sampleCollectionOfUnlikeObjects(element *ModuleInput) cty
 
 // choiceKeepsDefaultValue reports whether the chosen value equals the value that the variable has anyway when nothing
 // is chosen. That is the variable's default, or the first sample value if the variable is required.
-func (in *ModuleInput) choiceKeepsDefaultValue(choice *ValueChoice) bool {
+func (in *ModuleInput) choiceKeepsDefaultValue(choice *InputValueChoice) bool {
 	switch {
 	case in.Parent != nil:
 		return false

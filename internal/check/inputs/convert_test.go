@@ -36,7 +36,7 @@ func TestTheShortCutConvertsAsTheEngineDoes(t *testing.T) {
 	module, _ := config.LoadWithoutChildren(dir, config.OpenTofu)
 	program, _ := eval.Compile(module, eval.CompileOptions{Dir: dir})
 	root := New(program, nil).roots[program.Root.Objects["var.it"]]
-	var choices []*ValueChoice
+	var choices []*InputValueChoice
 	for _, in := range root.SelfAndAllNestedInputs() {
 		choices = append(choices, in.Choices...)
 	}

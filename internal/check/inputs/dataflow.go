@@ -129,7 +129,7 @@ func (o *exprDataflow) withNestedDataflowsFlattened() *exprDataflow {
 		return o
 	}
 	if o.flattened == nil {
-		flat := o.dataflowInheritedByNestedValues()
+		flat := o.dataflowCommonToAllNestedValues()
 		flat.is = o.is
 		for _, part := range o.dataflowsOfElementsAndAttributes() {
 			flat = mergeDataflows(flat, part.withNestedDataflowsFlattened(), 0)
@@ -150,9 +150,9 @@ func (o *exprDataflow) dataflowsOfElementsAndAttributes() []*exprDataflow {
 	return parts
 }
 
-// dataflowInheritedByNestedValues returns the dependencies of a value that also apply to every element or attribute
+// dataflowCommonToAllNestedValues returns the dependencies of a value that also apply to every element or attribute
 // inside it. For example, every attribute of jsondecode(var.text) depends on var.text.
-func (o *exprDataflow) dataflowInheritedByNestedValues() *exprDataflow {
+func (o *exprDataflow) dataflowCommonToAllNestedValues() *exprDataflow {
 	return &exprDataflow{from: o.from, sizes: o.sizes, tests: o.tests, moduleMade: o.moduleMade, opaque: o.opaque, file: o.file, holdsKeys: o.holdsKeys}
 }
 
@@ -190,7 +190,7 @@ func dataflowOfValueChosenByConditions(conditions ...*exprDataflow) *exprDataflo
 // dataflowOfLength describes which variables a collection's length depends on. For example, the length of [for x in
 // var.names : var.prefix] depends on var.names, but not on var.prefix.
 func (o *exprDataflow) dataflowOfLength() *exprDataflow {
-	result := o.dataflowInheritedByNestedValues()
+	result := o.dataflowCommonToAllNestedValues()
 	result.moduleMade = true
 	result.sizes = union(o.sizes, o.is)
 	return result
@@ -207,7 +207,7 @@ func (o *exprDataflow) dataflowOfKeys() *exprDataflow {
 }
 
 func (o *exprDataflow) dataflowOfElements() *exprDataflow {
-	result := o.dataflowInheritedByNestedValues()
+	result := o.dataflowCommonToAllNestedValues()
 	for _, in := range o.is {
 		if part := in.findOrCreateNestedInput(anyElement); part != nil {
 			result.is = append(result.is, part)
@@ -221,7 +221,7 @@ func (o *exprDataflow) dataflowOfElements() *exprDataflow {
 // dataflowOfAttribute describes what the named attribute or key of a value depends on. missingKeyIsAllowed is true
 // where reading a missing key is not an error, as inside try.
 func (o *exprDataflow) dataflowOfAttribute(name string, missingKeyIsAllowed bool) *exprDataflow {
-	result := o.dataflowInheritedByNestedValues()
+	result := o.dataflowCommonToAllNestedValues()
 	for _, in := range o.is {
 		part := in.findOrCreateNestedInput(name)
 		if part == nil {
@@ -238,21 +238,21 @@ func (o *exprDataflow) dataflowOfAttribute(name string, missingKeyIsAllowed bool
 	return dataflowOfAlternatives(result, o.fields[name], o.element)
 }
 
-// markedAsPossiblyHavingMoreAttributes returns a copy of o, in which the described value is marked as possibly having
+// copyThatMayHaveExtraAttributes returns a copy of o, in which the described value is marked as possibly having
 // attributes that its expression does not show. For example, Terraform adds the missing optional attributes when it
 // converts an object to a variable's type.
-func (o *exprDataflow) markedAsPossiblyHavingMoreAttributes() *exprDataflow {
+func (o *exprDataflow) copyThatMayHaveExtraAttributes() *exprDataflow {
 	return dataflowOfAlternatives(o, &exprDataflow{opaque: true})
 }
 
-// isPassedThroughInputOrEmptyValue reports whether the expression only passes on a variable, as
+// isAlwaysUnchangedInputOrEmpty reports whether the expression only passes on a variable, as
 // `var.x != "" ? var.x : null` does. Two things must hold: the result is always the unchanged variable, null or empty,
 // and any condition in the expression tests only that same variable.
-func (o *exprDataflow) isPassedThroughInputOrEmptyValue() bool {
+func (o *exprDataflow) isAlwaysUnchangedInputOrEmpty() bool {
 	flat := o.withNestedDataflowsFlattened()
-	return !flat.moduleMade && len(flat.is) > 0 && len(flat.from) == 0 && eachInputOverlapsOneOfOthers(flat.tests, flat.is)
+	return !flat.moduleMade && len(flat.is) > 0 && len(flat.from) == 0 && eachInputContainsOrIsNestedInAnyOf(flat.tests, flat.is)
 }
 
-func eachInputOverlapsOneOfOthers(checked, others inputList) bool {
+func eachInputContainsOrIsNestedInAnyOf(checked, others inputList) bool {
 	return !slices.ContainsFunc(checked, func(in *ModuleInput) bool { return !slices.ContainsFunc(others, in.containsOrIsNestedIn) })
 }

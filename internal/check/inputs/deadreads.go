@@ -20,7 +20,7 @@ type LookupOfNonexistentKey struct {
 	// something else.
 	Input *ModuleInput
 	// Object is the resource or module call that the key is read from, or nil.
-	Object *eval.DeclaredObject
+	Object *eval.Declaration
 	// Keys lists, in sorted order, the keys that do exist in the object that is being read.
 	Keys []string
 }
@@ -75,10 +75,10 @@ func (o *exprDataflow) canNeverHaveKey(key string) bool {
 	})
 }
 
-// recordReferenceIfAttributeIsMissing records a reference, inside try or can, to an attribute that a resource's schema
+// recordLookupIfAttributeDoesNotExist records a reference, inside try or can, to an attribute that a resource's schema
 // lacks or to an output that a child module lacks. steps is the part of the reference after the resource's
 // or module's name.
-func (t dataflowTracer) recordReferenceIfAttributeIsMissing(resourceOrModuleCall *eval.DeclaredObject, steps hcl.Traversal) {
+func (t dataflowTracer) recordLookupIfAttributeDoesNotExist(resourceOrModuleCall *eval.Declaration, steps hcl.Traversal) {
 	isRepeated := resourceOrModuleCall.Repetition != nil && resourceOrModuleCall.Repetition.Role != eval.Enabled
 	if isRepeated && len(steps) > 0 {
 		steps = steps[1:]

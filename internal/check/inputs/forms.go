@@ -25,7 +25,7 @@ const (
 // "(any sensitive value)" inside value with a real unknown string and a real sensitive string. If none of the values in
 // choices is such a placeholder, value is returned unchanged.
 func resolveUnknownAndSensitivePlaceholders(value cty.Value, choices InputSet) cty.Value {
-	if !slices.ContainsFunc(choices, func(choice *ValueChoice) bool {
+	if !slices.ContainsFunc(choices, func(choice *InputValueChoice) bool {
 		return unknownOrSensitiveValueOfPlaceholder(choice.Value) != cty.NilVal
 	}) {
 		return value
@@ -53,10 +53,10 @@ func unknownOrSensitiveValueOfPlaceholder(value cty.Value) cty.Value {
 	return placeholderValues[value.AsString()]
 }
 
-// SampleAsLiteralAndAsTypedCollection returns the same sample value in two forms, for a variable of type `any`. The
+// SampleValueAsLiteralAndAsMapOrList returns the same sample value in two forms, for a variable of type `any`. The
 // result literal is an object or a tuple, such as [{a = 1}]. The result typed is a map or a list, such as tolist([{a =
 // 1}]). Both results are nil unless the module uses the variable as a collection of objects.
-func (s *SearchSpace) SampleAsLiteralAndAsTypedCollection(variable *ModuleInput) (literal, typed *ValueChoice) {
+func (s *SearchSpace) SampleValueAsLiteralAndAsMapOrList(variable *ModuleInput) (literal, typed *InputValueChoice) {
 	element := variable.children[anyElement]
 	if variable.Parent != nil || variable.Type != cty.DynamicPseudoType || element == nil || len(variable.children) > 1 ||
 		!element.inferredType().IsObjectType() {
@@ -89,7 +89,7 @@ func (in *ModuleInput) sampleObjectWithEveryAttribute() cty.Value {
 
 // SampleObjectWithUndeclaredAttribute returns a sample value for an object input, with one more attribute that its type
 // does not declare. The attribute has the type ty if that is primitive, and is otherwise a string.
-func (s *SearchSpace) SampleObjectWithUndeclaredAttribute(object *ModuleInput, key string, ty cty.Type) *ValueChoice {
+func (s *SearchSpace) SampleObjectWithUndeclaredAttribute(object *ModuleInput, key string, ty cty.Type) *InputValueChoice {
 	if !ty.IsPrimitiveType() {
 		ty = cty.String
 	}

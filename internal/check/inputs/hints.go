@@ -87,10 +87,10 @@ func (set inputList) recordLiteralsInputsAreComparedWith(literals []cty.Value) {
 	}
 }
 
-// markUnderlyingInputsReadByCondition takes a computed value that a condition examines, such as lower(var.name). It
+// markInputsOfValueAsReadByCondition takes a computed value that a condition examines, such as lower(var.name). It
 // marks the variables that the value is computed from, here var.name, as being read by a condition. If the value
 // contains the keys of a map variable, that variable is marked too.
-func (t dataflowTracer) markUnderlyingInputsReadByCondition(value *exprDataflow) {
+func (t dataflowTracer) markInputsOfValueAsReadByCondition(value *exprDataflow) {
 	t.markInputsAsReadByCondition(value.from)
 	if value.holdsKeys {
 		t.markInputsAsReadByCondition(value.sizes)
@@ -105,12 +105,12 @@ func (t dataflowTracer) markInputsAsReadByCondition(readInputs inputList) {
 	}
 }
 
-// markInputsReadByComplexComparison marks the variables in one operand of a comparison, if sample values are unlikely
+// markInputsOfHardToSatisfyComparison marks the variables in one operand of a comparison, if sample values are unlikely
 // to make the comparison both true and false. Examples are `lower(var.a) == "x"` (a computed operand), `var.a == var.b`
 // (two variables) and `var.n > 1000` (a large number). A comparison such as `var.a == "x"` needs no mark, because "x"
 // itself is used as a sample value.
-func (t dataflowTracer) markInputsReadByComplexComparison(operand, otherOperand *exprDataflow) {
-	t.markUnderlyingInputsReadByCondition(operand.withNestedDataflowsFlattened())
+func (t dataflowTracer) markInputsOfHardToSatisfyComparison(operand, otherOperand *exprDataflow) {
+	t.markInputsOfValueAsReadByCondition(operand.withNestedDataflowsFlattened())
 	bound, isNumber := otherOperand.constantNumber()
 	isLargeNumber := isNumber && bound.GreaterThan(cty.NumberIntVal(maxCollectionLength-1)).True()
 	if len(otherOperand.inputsRead()) > 0 || otherOperand.opaque || isLargeNumber {

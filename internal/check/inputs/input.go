@@ -18,7 +18,7 @@ const anyElement = "*"
 // ModuleInput is something that a module's caller can set: a variable of the root module, or an attribute, key or
 // element inside such a variable.
 type ModuleInput struct {
-	Variable *eval.DeclaredObject
+	Variable *eval.Declaration
 	Parent   *ModuleInput
 	// Name is the name of the variable or attribute, the map key, or "*" for the elements of a collection.
 	Name string
@@ -28,7 +28,7 @@ type ModuleInput struct {
 	// Default is the declared default of the variable or optional attribute, or cty.NilVal if it has none.
 	Default cty.Value
 	// Choices holds the values to try for this input, starting with the one that is most likely to be accepted.
-	Choices []*ValueChoice
+	Choices []*InputValueChoice
 
 	id       int
 	children map[string]*ModuleInput
@@ -51,10 +51,10 @@ type ModuleInput struct {
 	inputValueHints
 	// placeholder is the sample value for a string, number or bool input. It is used when the input must have a value,
 	// as a required variable must, and no particular value has been chosen for it.
-	placeholder *ValueChoice
+	placeholder *InputValueChoice
 	// alternatives holds sample strings in other formats, such as an ARN or a URL. They are tried when a provider
 	// rejects the input's first sample value.
-	alternatives []*ValueChoice
+	alternatives []*InputValueChoice
 }
 
 // findOrCreateNestedInput returns the input for an attribute, key or element of this input, and creates it if needed.

@@ -13,22 +13,22 @@ func (t dataflowTracer) traceReference(traversal hcl.Traversal) *exprDataflow {
 		}
 	}
 	if binder := t.node.NodeDefiningIterator(traversal.RootName()); binder != nil {
-		return t.traceTraversal(t.space.dataflowOfEachCountOrBlockIterator(binder), traversal[1:])
+		return t.traceTraversal(t.space.dataflowOfIteratorVariable(binder), traversal[1:])
 	}
 	object, ref := t.node.Owner.Module.ResolveReference(traversal)
 	switch {
 	case object == nil:
 		return dataflowComputedFrom()
-	case object.HasInstances():
-		t.recordReferenceIfAttributeIsMissing(object, ref.Rest)
+	case object.IsResourceOrModuleCall():
+		t.recordLookupIfAttributeDoesNotExist(object, ref.Rest)
 		return t.traceTraversal(t.dataflowOfResourceOrModuleCall(object), ref.Rest)
 	}
 	return t.traceTraversal(t.space.dataflowOfVariableLocalOrOutput(object), ref.Rest)
 }
 
-// dataflowOfEachCountOrBlockIterator describes what `each`, `count` or the iterator of a dynamic block depends on.
+// dataflowOfIteratorVariable describes what `each`, `count` or the iterator of a dynamic block depends on.
 // definingNode is the for_each argument, count argument or dynamic block that defines that iterator.
-func (s *SearchSpace) dataflowOfEachCountOrBlockIterator(definingNode *eval.ExprOrBlockNode) *exprDataflow {
+func (s *SearchSpace) dataflowOfIteratorVariable(definingNode *eval.ExprOrBlockNode) *exprDataflow {
 	collection := s.dataflowOfNode(definingNode)
 	if definingNode.Role == eval.Count {
 		index := dataflowComputedFrom(collection)
@@ -48,14 +48,14 @@ func (s *SearchSpace) dataflowOfEachCountOrBlockIterator(definingNode *eval.Expr
 }
 
 // dataflowOfVariableLocalOrOutput returns the dataflow of a variable, a local value or an output.
-func (s *SearchSpace) dataflowOfVariableLocalOrOutput(object *eval.DeclaredObject) *exprDataflow {
+func (s *SearchSpace) dataflowOfVariableLocalOrOutput(object *eval.Declaration) *exprDataflow {
 	switch {
 	case s.roots[object] != nil:
 		return &exprDataflow{is: inputList{s.roots[object]}}
 	case object.Argument != nil:
-		return s.dataflowOfNode(object.Argument).markedAsPossiblyHavingMoreAttributes()
+		return s.dataflowOfNode(object.Argument).copyThatMayHaveExtraAttributes()
 	case object.Kind == eval.Variable && !object.Variable.Required():
-		return dataflowOfConstant(object.Variable.Default).markedAsPossiblyHavingMoreAttributes()
+		return dataflowOfConstant(object.Variable.Default).copyThatMayHaveExtraAttributes()
 	case len(object.Nodes) == 1:
 		return s.dataflowOfNode(object.Nodes[0])
 	}
@@ -65,7 +65,7 @@ func (s *SearchSpace) dataflowOfVariableLocalOrOutput(object *eval.DeclaredObjec
 // dataflowOfResourceOrModuleCall describes which variables a reference to a resource or a module call depends on. It
 // follows only the module outputs and resource arguments that the referring expression reads. For example, for
 // module.network.id it follows only the output id.
-func (t dataflowTracer) dataflowOfResourceOrModuleCall(object *eval.DeclaredObject) *exprDataflow {
+func (t dataflowTracer) dataflowOfResourceOrModuleCall(object *eval.Declaration) *exprDataflow {
 	instance := &exprDataflow{moduleMade: object.Child == nil, opaque: true, fields: map[string]*exprDataflow{}}
 	if object.Child != nil {
 		for _, output := range t.node.ModuleOutputsReferenced(object) {

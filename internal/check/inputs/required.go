@@ -11,9 +11,9 @@ import (
 // TreatVariableAsRequired treats a variable as required although it has a default. The parameter names the variable,
 // and holds the value that from now on replaces the default whenever the module is evaluated. This method must not be
 // called while other goroutines are using the SearchSpace.
-func (s *SearchSpace) TreatVariableAsRequired(replacementForDefault *ValueChoice) {
+func (s *SearchSpace) TreatVariableAsRequired(replacementForDefault *InputValueChoice) {
 	replacementForDefault.Input.requiredValue = replacementForDefault.Value
-	s.recomputeValueOfUnsetVariable(replacementForDefault.Input)
+	s.recomputeValueUsedWhenVariableIsUnset(replacementForDefault.Input)
 }
 
 var calledOptional = regexp.MustCompile(`(?i)^\W*optional\b|\(optional\)|leave (it |this )?(empty|blank|unset)`)
@@ -87,6 +87,6 @@ func (in *ModuleInput) Address() string {
 
 // InputForRootVariable returns the ModuleInput that represents a variable of the root module. It returns nil if it is
 // given anything else, such as a resource or a child module's variable.
-func (s *SearchSpace) InputForRootVariable(variable *eval.DeclaredObject) *ModuleInput {
+func (s *SearchSpace) InputForRootVariable(variable *eval.Declaration) *ModuleInput {
 	return s.roots[variable]
 }

@@ -95,7 +95,7 @@ func (in *ModuleInput) registerSecretsInValue(value cty.Value, secrets *redact.S
 func (s *SearchSpace) NewInputSetWithSecretsUnredacted(values map[string]cty.Value, secrets *redact.Secrets) InputSet {
 	var set InputSet
 	for root, value := range s.iterateVariablesWithValues(values) {
-		choice := &ValueChoice{Input: root, Value: value, Source: Supplied}
+		choice := &InputValueChoice{Input: root, Value: value, Source: Supplied}
 		replaceSecrets(inputList{root}, root.Name, value, secrets, func(_ *ModuleInput, part cty.Value) cty.Value {
 			choice.Secret = true
 			return part
@@ -109,7 +109,7 @@ func (s *SearchSpace) NewInputSetWithSecretsUnredacted(values map[string]cty.Val
 
 // HoldsSecret reports whether any variable value in the set holds a secret that the user gave.
 func (s InputSet) HoldsSecret() bool {
-	return slices.ContainsFunc(s, func(choice *ValueChoice) bool { return choice.Secret })
+	return slices.ContainsFunc(s, func(choice *InputValueChoice) bool { return choice.Secret })
 }
 
 // VariableValuesWithoutSecrets returns those variable values of the set that may be shown in a report, and the sorted

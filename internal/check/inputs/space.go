@@ -21,14 +21,14 @@ import (
 // for concurrent use.
 type SearchSpace struct {
 	module         *eval.Module
-	roots          map[*eval.DeclaredObject]*ModuleInput
+	roots          map[*eval.Declaration]*ModuleInput
 	dataflows      map[*eval.ExprOrBlockNode]*exprDataflow
 	subexpressions map[*eval.ExprOrBlockNode][]subexpressionDataflow
 	deadReads      map[*eval.ExprOrBlockNode][]LookupOfNonexistentKey
 	uses           map[*eval.ExprOrBlockNode]*argumentDependencies
-	conditions     map[*eval.DeclaredObject][]*eval.ExprOrBlockNode
+	conditions     map[*eval.Declaration][]*eval.ExprOrBlockNode
 	// baseline holds the value that each variable has when the combination of values being tried does not set it.
-	baseline map[*eval.DeclaredObject]*eval.HashedValue
+	baseline map[*eval.Declaration]*eval.HashedValue
 	lastID   atomic.Uint64
 
 	mutex  sync.RWMutex
@@ -45,12 +45,12 @@ func New(program *eval.CompiledModuleTree, fixedVariableValues map[string]cty.Va
 	s := &SearchSpace{
 		module:         program.Root,
 		deadReads:      map[*eval.ExprOrBlockNode][]LookupOfNonexistentKey{},
-		roots:          map[*eval.DeclaredObject]*ModuleInput{},
+		roots:          map[*eval.Declaration]*ModuleInput{},
 		subexpressions: map[*eval.ExprOrBlockNode][]subexpressionDataflow{},
 		dataflows:      map[*eval.ExprOrBlockNode]*exprDataflow{},
 		uses:           map[*eval.ExprOrBlockNode]*argumentDependencies{},
-		conditions:     map[*eval.DeclaredObject][]*eval.ExprOrBlockNode{},
-		baseline:       map[*eval.DeclaredObject]*eval.HashedValue{},
+		conditions:     map[*eval.Declaration][]*eval.ExprOrBlockNode{},
+		baseline:       map[*eval.Declaration]*eval.HashedValue{},
 		values:         map[eval.Hash]*eval.HashedValue{},
 	}
 	for _, object := range program.Objects {
@@ -73,10 +73,10 @@ func New(program *eval.CompiledModuleTree, fixedVariableValues map[string]cty.Va
 	}
 	var nodes []*eval.ExprOrBlockNode
 	for _, object := range program.Objects {
-		nodes = append(slices.AppendSeq(nodes, object.AllNodes()), object.Conditions...)
+		nodes = append(slices.AppendSeq(nodes, object.AllArgumentsAndNestedBlocks()), object.Conditions...)
 	}
 	for _, node := range nodes {
-		s.inferInputHintsFromArgument(node)
+		s.inferValuesToTryFromArgument(node)
 	}
 	for _, node := range program.ProviderArguments {
 		if flow := s.dataflowOfNode(node); node.HasSensitiveOrEphemeralValue() || redact.NameLooksSecret(node.Name) {
@@ -93,9 +93,9 @@ func New(program *eval.CompiledModuleTree, fixedVariableValues map[string]cty.Va
 	return s
 }
 
-// inferInputHintsFromArgument finds the inputs that an argument's expression uses. On each of those inputs it
+// inferValuesToTryFromArgument finds the inputs that an argument's expression uses. On each of those inputs it
 // records what the argument needs, such as a particular type or string format.
-func (s *SearchSpace) inferInputHintsFromArgument(node *eval.ExprOrBlockNode) {
+func (s *SearchSpace) inferValuesToTryFromArgument(node *eval.ExprOrBlockNode) {
 	value := s.dataflowOfNode(node)
 	if node.HasSensitiveOrEphemeralValue() {
 		value.markInputsSecret()
@@ -105,7 +105,7 @@ func (s *SearchSpace) inferInputHintsFromArgument(node *eval.ExprOrBlockNode) {
 		// This argument is passed to a child module, and its value is hidden if the child's variable is sensitive. Stop
 		// hiding it if the argument only passes on a root variable that has no default or an empty one. The value then
 		// cannot be a real secret that is written in the source.
-		if value.isPassedThroughInputOrEmptyValue() &&
+		if value.isAlwaysUnchangedInputOrEmpty() &&
 			!slices.ContainsFunc(value.withNestedDataflowsFlattened().is, (*ModuleInput).selfOrAncestorHasNonEmptyDefault) {
 			node.Conceal = false
 		}
@@ -155,11 +155,11 @@ func (s *SearchSpace) prepareValuesToTry(program *eval.CompiledModuleTree, varia
 	for i, in := range all {
 		in.id = i
 		if in.inferredType().IsPrimitiveType() {
-			in.placeholder = in.candidateValuesForPrimitiveType()[0]
+			in.placeholder = in.valuesToTryForPrimitiveType()[0]
 		}
 	}
 	for _, root := range variables {
-		s.recomputeValueOfUnsetVariable(root)
+		s.recomputeValueUsedWhenVariableIsUnset(root)
 	}
 	evaluator := program.NewEvaluator()
 	for _, root := range variables {
@@ -169,7 +169,7 @@ func (s *SearchSpace) prepareValuesToTry(program *eval.CompiledModuleTree, varia
 		if in.isRestrictedToSingleValue() {
 			continue
 		}
-		in.Choices = in.candidateValuesOtherThanDefault()
+		in.Choices = in.valuesToTryOtherThanDefault()
 		if in.placeholder != nil && in.placeholder.Source == Generated {
 			in.alternatives = in.sampleStringsInEveryKnownFormat()
 		}
@@ -179,12 +179,12 @@ func (s *SearchSpace) prepareValuesToTry(program *eval.CompiledModuleTree, varia
 	}
 }
 
-func (s *SearchSpace) assignChoiceID(choice *ValueChoice) *ValueChoice {
+func (s *SearchSpace) assignChoiceID(choice *InputValueChoice) *InputValueChoice {
 	choice.id = s.lastID.Add(1)
 	return choice
 }
 
-func (s *SearchSpace) recomputeValueOfUnsetVariable(variable *ModuleInput) {
+func (s *SearchSpace) recomputeValueUsedWhenVariableIsUnset(variable *ModuleInput) {
 	clear(s.values)
 	s.baseline[variable.Variable] = cmp.Or(s.variableValueConvertedToItsType(variable, nil), unknown)
 }
@@ -196,7 +196,7 @@ func (in *ModuleInput) recordAllowedValuesFromDescription(module *eval.Module) {
 	if element := in.children[anyElement]; element != nil && isListSetOrTuple(in.Type) {
 		described = element
 	}
-	if value := described.extractOwnPartOfVariableValue(in.Default); value != cty.NilVal && value.Type() == cty.String && compare.IsKnownNonNull(value) {
+	if value := described.extractNestedValueFromWholeVariable(in.Default); value != cty.NilVal && value.Type() == cty.String && compare.IsKnownNonNull(value) {
 		defaultText = value.AsString()
 	}
 	texts := allowedValuesInDescription(in.Variable.Variable.Description, defaultText)
@@ -218,7 +218,7 @@ func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, 
 	if len(variable.Variable.Conditions) == 0 || variable.isRestrictedToSingleValue() {
 		return
 	}
-	refusals := func(choice *ValueChoice) int {
+	refusals := func(choice *InputValueChoice) int {
 		values, ok := s.RootVariableValues(InputSet{s.assignChoiceID(new(*choice))})
 		if !ok {
 			return len(variable.Variable.Conditions) + 1
@@ -241,7 +241,7 @@ func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, 
 				continue
 			}
 			fewest := refusals(in.placeholder)
-			for _, candidate := range slices.Concat(in.candidateValuesForPrimitiveType(), in.sampleStringsInEveryKnownFormat()) {
+			for _, candidate := range slices.Concat(in.valuesToTryForPrimitiveType(), in.sampleStringsInEveryKnownFormat()) {
 				if fewest == 0 {
 					break
 				}
@@ -256,5 +256,5 @@ func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, 
 			}
 		}
 	}
-	s.recomputeValueOfUnsetVariable(variable)
+	s.recomputeValueUsedWhenVariableIsUnset(variable)
 }

@@ -66,9 +66,9 @@ func (d ExpressionDependencies) InputsFlowingIntoValue() []*ModuleInput {
 // so that its structure cannot be told from the source.
 func (d ExpressionDependencies) MayComeFromFunctionOrResource() bool { return d.flow.opaque }
 
-// ReadsInputWithUnexpectedShape reports whether the expression reads a variable whose value in set is an edge case that
+// ReadsInputWithEdgeCaseValue reports whether the expression reads a variable whose value in set is an edge case that
 // the module shows no sign of handling, such as a null that the module never checks for.
-func (d ExpressionDependencies) ReadsInputWithUnexpectedShape(set InputSet) bool {
+func (d ExpressionDependencies) ReadsInputWithEdgeCaseValue(set InputSet) bool {
 	return slices.ContainsFunc(d.InputsRead(), func(in *ModuleInput) bool {
 		return set.choicesForInputAndNestedInputs(d.space.rootVariableOf(in)).HasValueFromOrigin(Unexpected)
 	})
@@ -129,19 +129,19 @@ func (s *SearchSpace) rootVariableOf(in *ModuleInput) *ModuleInput { return s.ro
 // ValueOfInput returns the value that a caller of the module passes for one variable or attribute, under the variable
 // values in set. It returns cty.NilVal if the caller leaves that variable or attribute out.
 func (s *SearchSpace) ValueOfInput(in *ModuleInput, set InputSet) cty.Value {
-	return in.extractOwnPartOfVariableValue(s.rootVariableOf(in).valuePassedByModuleCaller(set))
+	return in.extractNestedValueFromWholeVariable(s.rootVariableOf(in).valuePassedByModuleCaller(set))
 }
 
 // NewGeneratedValueChoice pairs an input with an arbitrary value, which need not be among the values that are normally
 // tried for that input. The value is marked as made up by the check command.
-func (s *SearchSpace) NewGeneratedValueChoice(in *ModuleInput, value cty.Value) *ValueChoice {
-	return s.assignChoiceID(&ValueChoice{Input: in, Value: value, Source: Generated})
+func (s *SearchSpace) NewGeneratedValueChoice(in *ModuleInput, value cty.Value) *InputValueChoice {
+	return s.assignChoiceID(&InputValueChoice{Input: in, Value: value, Source: Generated})
 }
 
-// NonEmptyCandidateValues returns values to test the module with for one variable or attribute, leaving out null and
+// NonEmptyValuesToTry returns values to test the module with for one variable or attribute, leaving out null and
 // empty ones. The values in in.Choices come first, then a sample string in each known format (such as an ARN), and then
 // each of extraValues that can be converted to the right type.
-func (s *SearchSpace) NonEmptyCandidateValues(in *ModuleInput, extraValues ...string) []*ValueChoice {
+func (s *SearchSpace) NonEmptyValuesToTry(in *ModuleInput, extraValues ...string) []*InputValueChoice {
 	choices := slices.Concat(in.Choices, in.alternatives)
 	if in.inferredType().IsPrimitiveType() {
 		for _, text := range extraValues {
@@ -150,12 +150,12 @@ func (s *SearchSpace) NonEmptyCandidateValues(in *ModuleInput, extraValues ...st
 			}
 		}
 	}
-	return slices.DeleteFunc(choices, func(choice *ValueChoice) bool { return compare.IsNullOrZeroLength(choice.Value) })
+	return slices.DeleteFunc(choices, func(choice *InputValueChoice) bool { return compare.IsNullOrZeroLength(choice.Value) })
 }
 
-// TwoDistinctCandidateValues returns two different sample values for an input. It returns nil if no two different
+// TwoDistinctSampleValues returns two different sample values for an input. It returns nil if no two different
 // values can be found, or if the input is neither a primitive nor a collection of primitives.
-func (s *SearchSpace) TwoDistinctCandidateValues(in *ModuleInput) []*ValueChoice {
+func (s *SearchSpace) TwoDistinctSampleValues(in *ModuleInput) []*InputValueChoice {
 	if in.isRestrictedToSingleValue() {
 		return nil
 	}
@@ -176,5 +176,5 @@ func (s *SearchSpace) TwoDistinctCandidateValues(in *ModuleInput) []*ValueChoice
 	if !ty.IsPrimitiveType() || first.RawEquals(second) {
 		return nil
 	}
-	return []*ValueChoice{s.NewGeneratedValueChoice(in, first), s.NewGeneratedValueChoice(in, second)}
+	return []*InputValueChoice{s.NewGeneratedValueChoice(in, first), s.NewGeneratedValueChoice(in, second)}
 }

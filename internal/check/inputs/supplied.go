@@ -16,13 +16,13 @@ func (s *SearchSpace) InputSetWithSecretsReplaced(values map[string]cty.Value, s
 	var set InputSet
 	for root, value := range s.iterateVariablesWithValues(values) {
 		replaced := false
-		choice := &ValueChoice{Input: root, Source: Supplied}
+		choice := &InputValueChoice{Input: root, Source: Supplied}
 		choice.Value = replaceSecrets(inputList{root}, root.Name, value, secrets, func(in *ModuleInput, _ cty.Value) cty.Value {
 			replaced = true
 			return in.sampleValue(0)
 		})
 		if replaced {
-			choice.Source = root.classifyOriginOfGeneratedValue(choice.Value)
+			choice.Source = root.originAsIfValueWereGenerated(choice.Value)
 		}
 		if !root.choiceKeepsDefaultValue(choice) {
 			set = set.CopyWithChoicesAdded(s.assignChoiceID(choice))
@@ -31,9 +31,9 @@ func (s *SearchSpace) InputSetWithSecretsReplaced(values map[string]cty.Value, s
 	return set
 }
 
-// nestedInputOrUntypedPlaceholder returns the child ModuleInput for the attribute, key or element with the given name.
+// findNestedInputOrMakeUntypedOne returns the child ModuleInput for the attribute, key or element with the given name.
 // If there is no such child, because the module never uses that name, it returns a temporary ModuleInput of type `any`.
-func (in *ModuleInput) nestedInputOrUntypedPlaceholder(name string) *ModuleInput {
+func (in *ModuleInput) findNestedInputOrMakeUntypedOne(name string) *ModuleInput {
 	if part := cmp.Or(in.children[name], in.children[anyElement]); part != nil {
 		return part
 	}
@@ -48,13 +48,13 @@ func (s *SearchSpace) CopyWithValuesMarkedAsGenerated(supplied InputSet) InputSe
 	generated := make(InputSet, len(supplied))
 	for i, choice := range supplied {
 		generated[i] = s.assignChoiceID(
-			&ValueChoice{Input: choice.Input, Value: choice.Value, Source: choice.Input.classifyOriginOfGeneratedValue(choice.Value)},
+			&InputValueChoice{Input: choice.Input, Value: choice.Value, Source: choice.Input.originAsIfValueWereGenerated(choice.Value)},
 		)
 	}
 	return generated
 }
 
-func (in *ModuleInput) classifyOriginOfGeneratedValue(value cty.Value) ValueOrigin {
+func (in *ModuleInput) originAsIfValueWereGenerated(value cty.Value) ValueOrigin {
 	switch {
 	case value.IsNull():
 		return originOfNullOrEmptyValue(in.nullExpected)
@@ -72,7 +72,7 @@ func (s *SearchSpace) RemoveUnneededElementsAndAttributes(set InputSet, isStillA
 	for _, choice := range set {
 		current := choice
 		shrinkValueWhileAcceptable(choice.Value, func(smaller cty.Value) bool {
-			candidate := s.assignChoiceID(&ValueChoice{Input: choice.Input, Value: smaller, Source: choice.Source, Secret: choice.Secret})
+			candidate := s.assignChoiceID(&InputValueChoice{Input: choice.Input, Value: smaller, Source: choice.Source, Secret: choice.Secret})
 			changed := slices.Clone(set)
 			changed[slices.Index(set, current)] = candidate
 			if !isStillAcceptable(changed) {

@@ -145,7 +145,7 @@ func (t dataflowTracer) traceIndex(collection, key *exprDataflow, missingKeyIsAl
 	picked := collection.dataflowOfLength()
 	picked.moduleMade = false
 	choice := dataflowComputedFrom(key)
-	t.markUnderlyingInputsReadByCondition(choice)
+	t.markInputsOfValueAsReadByCondition(choice)
 	// In collection[key], the key is not part of the result. The variables that the key depends on are still recorded
 	// as dependencies of the result, because a made-up sample value in one of those variables may be the reason why
 	// the lookup fails.
@@ -163,7 +163,7 @@ func (o *exprDataflow) constantString() (string, bool) {
 
 func (t dataflowTracer) traceSplat(expr *hclsyntax.SplatExpr) *exprDataflow {
 	source := t.traceAndRecordExpression(expr.Source)
-	result, item := source.dataflowInheritedByNestedValues(), source.dataflowInheritedByNestedValues()
+	result, item := source.dataflowCommonToAllNestedValues(), source.dataflowCommonToAllNestedValues()
 	for _, in := range source.is {
 		// What a splat ([*]) iterates over depends on the variable's type. For a tuple, a list or a set, it iterates
 		// over the elements. Any other value is treated as a list with that one element, or as an empty list if the
@@ -273,8 +273,8 @@ func (t dataflowTracer) traceBinary(expr *hclsyntax.BinaryOpExpr) *exprDataflow 
 	}
 	left, right := t.traceAndRecordExpression(expr.LHS), t.traceAndRecordExpression(expr.RHS)
 	if expr.Op.Type == cty.Bool {
-		t.markInputsReadByComplexComparison(left, right)
-		t.markInputsReadByComplexComparison(right, left)
+		t.markInputsOfHardToSatisfyComparison(left, right)
+		t.markInputsOfHardToSatisfyComparison(right, left)
 	}
 	switch expr.Op {
 	case hclsyntax.OpEqual, hclsyntax.OpNotEqual:

@@ -22,10 +22,10 @@ type InputUsage struct {
 // FindInputUsage works out which resources, conditions and outputs finally use each variable. declarationsAssumedUsed
 // lists the variables, local values and other declarations that are referenced from code which the check command does
 // not evaluate, such as a provisioner. Every variable that those declarations depend on counts as used.
-func (s *SearchSpace) FindInputUsage(program *eval.CompiledModuleTree, declarationsAssumedUsed []*eval.DeclaredObject) *InputUsage {
+func (s *SearchSpace) FindInputUsage(program *eval.CompiledModuleTree, declarationsAssumedUsed []*eval.Declaration) *InputUsage {
 	u := &InputUsage{readers: map[*ModuleInput][]*eval.ExprOrBlockNode{}, whole: map[*ModuleInput]bool{}}
 	for _, object := range program.Objects {
-		for node := range object.AllNodes() {
+		for node := range object.AllArgumentsAndNestedBlocks() {
 			isRootOutput := object.Kind == eval.Output && object.Module == program.Root
 			if object.Kind == eval.Resource || isRootOutput || node == object.Repetition {
 				u.recordInputsUsedByNode(node, s.dataflowOfNode(node).withNestedDataflowsFlattened(), node.Role == eval.Argument)
@@ -42,7 +42,7 @@ func (s *SearchSpace) FindInputUsage(program *eval.CompiledModuleTree, declarati
 	}
 	for _, object := range declarationsAssumedUsed {
 		flows := []*exprDataflow{s.dataflowOfVariableLocalOrOutput(object)}
-		for node := range object.AllNodes() {
+		for node := range object.AllArgumentsAndNestedBlocks() {
 			flows = append(flows, s.dataflowOfNode(node))
 		}
 		for _, in := range dataflowComputedFrom(flows...).inputsRead() {

@@ -15,7 +15,7 @@ import (
 type argumentDependencies struct {
 	dataflow    *exprDataflow
 	reads       inputList
-	choices     []*ValueChoice
+	choices     []*InputValueChoice
 	passThrough bool
 }
 
@@ -24,10 +24,10 @@ func (s *SearchSpace) computeArgumentDependencies(node *eval.ExprOrBlockNode) *a
 	result := &argumentDependencies{
 		dataflow:    value.withNestedDataflowsFlattened(),
 		reads:       value.inputsRead(),
-		passThrough: value.isPassedThroughInputOrEmptyValue(),
+		passThrough: value.isAlwaysUnchangedInputOrEmpty(),
 	}
 	if node.Role == eval.DynamicBlock {
-		result.passThrough = s.forEachReadsOnlyInputsUsedInBlock(node)
+		result.passThrough = s.isDynamicBlockEnabledOnlyByInputsItUses(node)
 	}
 	// whole lists the variables whose entire value is used at once, as in jsonencode(var.x), so that every one of their
 	// attributes can affect the argument. A variable that is passed unchanged to a child module is not listed, because
@@ -46,29 +46,29 @@ func (s *SearchSpace) computeArgumentDependencies(node *eval.ExprOrBlockNode) *a
 	// Move to the end of the list the edge cases that the module shows no sign of handling, such as a null that it
 	// never checks for. They are the least useful to test, because the failures that they cause are mostly reported at
 	// the lowest severity.
-	expected := slices.DeleteFunc(slices.Clone(result.choices), (*ValueChoice).IsShapeModuleDoesNotExpect)
-	unexpected := slices.DeleteFunc(result.choices, func(choice *ValueChoice) bool { return !choice.IsShapeModuleDoesNotExpect() })
+	expected := slices.DeleteFunc(slices.Clone(result.choices), (*InputValueChoice).IsEdgeCaseModuleNeverChecksFor)
+	unexpected := slices.DeleteFunc(result.choices, func(choice *InputValueChoice) bool { return !choice.IsEdgeCaseModuleNeverChecksFor() })
 	result.choices = append(expected, unexpected...)
 	return result
 }
 
-// forEachReadsOnlyInputsUsedInBlock reports whether a dynamic block's for_each reads only variables that are also
+// isDynamicBlockEnabledOnlyByInputsItUses reports whether a dynamic block's for_each reads only variables that are also
 // used in the block's content, as with `for_each = var.rules`. It returns false if a separate flag, such as
 // var.enabled, decides whether the block exists.
-func (s *SearchSpace) forEachReadsOnlyInputsUsedInBlock(block *eval.ExprOrBlockNode) bool {
+func (s *SearchSpace) isDynamicBlockEnabledOnlyByInputsItUses(block *eval.ExprOrBlockNode) bool {
 	content := s.dataflowOfNode(block).withNestedDataflowsFlattened().is
 	for node := range block.Descendants {
 		content = union(content, s.dataflowOfNode(node).withNestedDataflowsFlattened().is)
 	}
 	conditions := s.dataflowOfNode(block).inputsRead()
 	isSwitch := func(in *ModuleInput) bool { return in.Type == cty.Bool }
-	return len(conditions) > 0 && eachInputOverlapsOneOfOthers(conditions, content) && !slices.ContainsFunc(conditions, isSwitch)
+	return len(conditions) > 0 && eachInputContainsOrIsNestedInAnyOf(conditions, content) && !slices.ContainsFunc(conditions, isSwitch)
 }
 
-// EnclosingBlocksCountsAndForEaches returns everything that decides whether an argument is evaluated at all: the
+// EnclosingBlockCountAndForEachNodes returns everything that decides whether an argument is evaluated at all: the
 // blocks that enclose the argument, the count or for_each of the argument's resource, and the count or for_each of each
 // enclosing module call.
-func EnclosingBlocksCountsAndForEaches(node *eval.ExprOrBlockNode) []*eval.ExprOrBlockNode {
+func EnclosingBlockCountAndForEachNodes(node *eval.ExprOrBlockNode) []*eval.ExprOrBlockNode {
 	var repetitions []*eval.ExprOrBlockNode
 	for block := node.Parent; block != nil; block = block.Parent {
 		repetitions = append(repetitions, block)
@@ -82,7 +82,7 @@ func EnclosingBlocksCountsAndForEaches(node *eval.ExprOrBlockNode) []*eval.ExprO
 }
 
 func (s *SearchSpace) indexConditionByVariablesItReads(condition *eval.ExprOrBlockNode) {
-	for _, node := range append(EnclosingBlocksCountsAndForEaches(condition), condition) {
+	for _, node := range append(EnclosingBlockCountAndForEachNodes(condition), condition) {
 		for _, in := range s.dataflowOfNode(node).inputsRead() {
 			if !slices.Contains(s.conditions[in.Variable], condition) {
 				s.conditions[in.Variable] = append(s.conditions[in.Variable], condition)
@@ -109,17 +109,17 @@ func (s *SearchSpace) cachedArgumentDependencies(node *eval.ExprOrBlockNode) *ar
 	return cmp.Or(s.uses[node], unused)
 }
 
-// CandidateValuesAffectingArgument returns the variable values to test in order to change an argument or block. Edge
+// InputValuesToTryForArgument returns the variable values to test in order to change an argument or block. Edge
 // cases that the module shows no sign of handling, such as a null that it never checks for, come last.
-func (s *SearchSpace) CandidateValuesAffectingArgument(node *eval.ExprOrBlockNode) []*ValueChoice {
+func (s *SearchSpace) InputValuesToTryForArgument(node *eval.ExprOrBlockNode) []*InputValueChoice {
 	return s.cachedArgumentDependencies(node).choices
 }
 
-// AlternativeSampleStringsForArgument returns sample strings in many formats, such as an ARN or a URL, for the inputs
+// SampleStringsInAllFormatsForArgument returns sample strings in many formats, such as an ARN or a URL, for the inputs
 // that an argument uses. They are tried in place of the sample values that the check command first made up
 // for those inputs.
-func (s *SearchSpace) AlternativeSampleStringsForArgument(node *eval.ExprOrBlockNode) []*ValueChoice {
-	var alternatives []*ValueChoice
+func (s *SearchSpace) SampleStringsInAllFormatsForArgument(node *eval.ExprOrBlockNode) []*InputValueChoice {
+	var alternatives []*InputValueChoice
 	for _, in := range s.cachedArgumentDependencies(node).inputsFlowingIntoValue() {
 		alternatives = append(alternatives, in.alternatives...)
 	}
@@ -135,10 +135,10 @@ func (s *SearchSpace) ArgumentMayIncludeFileContent(node *eval.ExprOrBlockNode) 
 	return s.cachedArgumentDependencies(node).dataflow.file
 }
 
-// CandidateValuesOfRequiredVariables returns the values to test the module with for each required variable that the
+// ValuesToTryForRequiredVariables returns the values to test the module with for each required variable that the
 // given argument or condition depends on.
-func (s *SearchSpace) CandidateValuesOfRequiredVariables(node *eval.ExprOrBlockNode) []*ValueChoice {
-	return slices.DeleteFunc(slices.Clone(s.CandidateValuesAffectingArgument(node)), func(choice *ValueChoice) bool {
+func (s *SearchSpace) ValuesToTryForRequiredVariables(node *eval.ExprOrBlockNode) []*InputValueChoice {
+	return slices.DeleteFunc(slices.Clone(s.InputValuesToTryForArgument(node)), func(choice *InputValueChoice) bool {
 		return !s.rootVariableOf(choice.Input).isRequired()
 	})
 }

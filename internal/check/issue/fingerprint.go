@@ -80,7 +80,7 @@ type fingerprintFields struct {
 // argument or block as the issue's location. The node may be nil.
 func (i Issue) fingerprintFieldsForArgument(node *eval.ExprOrBlockNode, path string) fingerprintFields {
 	found := fingerprintFields{kind: i.FindingKind(), address: i.Object.Address, path: path, label: i.Label}
-	for other := range i.Object.AllNodes() {
+	for other := range i.Object.AllArgumentsAndNestedBlocks() {
 		if node != nil && other.Path == node.Path && other.Range.Start.Byte < node.Range.Start.Byte {
 			found.order++
 		}

@@ -17,7 +17,7 @@ type Issue struct {
 	// Rule names the lint rule that found the issue. It is empty for an issue that was found by evaluating the module
 	// with many combinations of variable values.
 	Rule     finding.CheckRuleName
-	Object   *eval.DeclaredObject
+	Object   *eval.Declaration
 	Inputs   inputs.InputSet
 	Severity finding.Severity
 	// NoteReason says why the issue has the lowest severity, "note". It is empty for a warning or an error.
@@ -128,6 +128,6 @@ func (i Issue) pathsOfOtherInvolvedArguments() []string {
 // MayFailOnlyDuringApply reports whether the issue is a provider's error in a data source that depends on a managed
 // resource. Terraform validates such a data source only when it reads the data, which may be during the apply.
 func (i Issue) MayFailOnlyDuringApply() bool {
-	return i.Reporter == ByProvider && i.Object.HasMode(addrs.Data) &&
-		slices.ContainsFunc(i.Object.TransitiveDependencies(), func(object *eval.DeclaredObject) bool { return object.HasMode(addrs.Managed) })
+	return i.Reporter == ByProvider && i.Object.HasResourceMode(addrs.Data) &&
+		slices.ContainsFunc(i.Object.TransitiveDependencies(), func(object *eval.Declaration) bool { return object.HasResourceMode(addrs.Managed) })
 }

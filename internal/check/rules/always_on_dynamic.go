@@ -18,7 +18,7 @@ import (
 var alwaysOnDynamic = Rule{
 	Name:  finding.RuleAlwaysOnDynamic,
 	Doc:   "A dynamic block has a condition that cannot switch it off, as in `var.on ? [1] : [0]`.",
-	check: applyCheckToEachNode(checkDynamicBlockAlwaysGenerated),
+	check: applyCheckToEachArgumentAndBlock(checkDynamicBlockAlwaysGenerated),
 }
 
 func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.ExprOrBlockNode) []issue.Issue {
@@ -26,7 +26,7 @@ func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.ExprOrBlockN
 		!isForEachNeverEmpty(possibleForEachValues(node.Expr, target.Object.Module)) {
 		return nil
 	}
-	found := newWarningAtArgumentOrBlock(finding.AlwaysOnDynamic, node, findInputsGivingFalsyForEachElement(target, node),
+	found := newWarningAtArgumentOrBlock(finding.AlwaysOnDynamic, node, findInputsThatMakeForEachElementFalsy(target, node),
 		"No input can switch off the "+node.Path+" block",
 		fmt.Sprintf("A dynamic block is repeated once for each element of for_each, whatever the element is. "+
 			"No branch of this condition is empty, so the %s block is always there. Write [] for the branch that should leave it out.", node.Name))
@@ -48,18 +48,18 @@ func isForEachNeverEmpty(branches []possibleForEachValue) bool {
 	return !lengthsDiffer || slices.ContainsFunc(branches, forEachValueIsSingleFalsyElement)
 }
 
-// findInputsGivingFalsyForEachElement returns variable values under which a dynamic block's for_each is a value such
+// findInputsThatMakeForEachElementFalsy returns variable values under which a dynamic block's for_each is a value such
 // as [0] or [false], which the author probably expected to turn the block off. If there are no such values, it returns
 // any variable values under which the for_each is evaluated.
-func findInputsGivingFalsyForEachElement(target RuleTarget, block *eval.ExprOrBlockNode) inputs.InputSet {
+func findInputsThatMakeForEachElementFalsy(target RuleTarget, block *eval.ExprOrBlockNode) inputs.InputSet {
 	isOff := func(set inputs.InputSet) bool {
 		return slices.ContainsFunc(target.Prober.Evaluate(set).Visits, func(visit eval.ExprOrBlockResult) bool {
 			return visit.Node == block && holdsOnlyOneFalsyElement(visit.Value.Value)
 		})
 	}
 	seed, _ := target.Coverage.FirstInputsThatReachedArgument(block)
-	for set := range seed.ExtensionsByUpToTwoChoices(target.Space.CandidateValuesAffectingArgument(block)) {
-		if target.Prober.OutOfBudget() {
+	for set := range seed.CopiesWithUpToTwoChoicesAdded(target.Space.InputValuesToTryForArgument(block)) {
+		if target.Prober.ReachedAttemptLimit() {
 			break
 		}
 		if isOff(set) {

@@ -21,7 +21,7 @@ var deadRead = Rule{
 	Name:     finding.RuleDeadRead,
 	Doc:      "A `try`, `can` or `lookup` reads a key that its value can never have, so the fallback always wins.",
 	rootOnly: true,
-	check:    applyCheckToEachNode(checkLookupOfNonexistentKey),
+	check:    applyCheckToEachArgumentAndBlock(checkLookupOfNonexistentKey),
 }
 
 func checkLookupOfNonexistentKey(target RuleTarget, node *eval.ExprOrBlockNode) (issues []issue.Issue) {

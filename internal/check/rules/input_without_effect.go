@@ -30,10 +30,12 @@ func checkInputWithoutEffect(target RuleTarget) []issue.Issue {
 	}
 	var issues []issue.Issue
 	for _, in := range variable.SelfAndAllNestedInputs() {
-		values := target.Space.TwoDistinctCandidateValues(in)
+		values := target.Space.TwoDistinctSampleValues(in)
 		nodes := argumentsReceivingInputUnchanged(target, in)
 		if values == nil || len(nodes) == 0 ||
-			slices.ContainsFunc(nodes, func(node *eval.ExprOrBlockNode) bool { return switchingInputMayChangeArgument(target, node, values) }) {
+			slices.ContainsFunc(nodes, func(node *eval.ExprOrBlockNode) bool {
+				return changingInputValueMayChangeArgument(target, node, values)
+			}) {
 			continue
 		}
 		seed, _ := target.Coverage.FirstInputsThatReachedArgument(nodes[0])
@@ -82,9 +84,9 @@ func argumentsReceivingInputUnchanged(target RuleTarget, in *inputs.ModuleInput)
 	return nodes
 }
 
-// switchingInputMayChangeArgument reports whether switching an input between two values may change an argument. It
+// changingInputValueMayChangeArgument reports whether switching an input between two values may change an argument. It
 // returns false only if the argument had the same known value for both, under every combination of its other inputs.
-func switchingInputMayChangeArgument(target RuleTarget, argument *eval.ExprOrBlockNode, twoInputValues []*inputs.ValueChoice) bool {
+func changingInputValueMayChangeArgument(target RuleTarget, argument *eval.ExprOrBlockNode, twoInputValues []*inputs.InputValueChoice) bool {
 	seed, reached := target.Coverage.FirstInputsThatReachedArgument(argument)
 	if !reached {
 		return true
@@ -94,7 +96,7 @@ func switchingInputMayChangeArgument(target RuleTarget, argument *eval.ExprOrBlo
 		first, firstKnown := argumentValueHashPerInstance(target, argument, set.CopyWithChoicesAdded(twoInputValues[0]))
 		second, secondKnown := argumentValueHashPerInstance(target, argument, set.CopyWithChoicesAdded(twoInputValues[1]))
 		compared = compared || len(first) > 0
-		return !firstKnown || !secondKnown || !slices.Equal(first, second) || target.Prober.OutOfBudget()
+		return !firstKnown || !secondKnown || !slices.Equal(first, second) || target.Prober.ReachedAttemptLimit()
 	}
 	if differs(seed) {
 		return true
@@ -108,7 +110,7 @@ func switchingInputMayChangeArgument(target RuleTarget, argument *eval.ExprOrBlo
 // false if a validation rejected the variable values, and that validation might have passed with a different value of
 // some unrelated variable.
 func argumentValueHashPerInstance(target RuleTarget, node *eval.ExprOrBlockNode, set inputs.InputSet) (hashes []eval.Hash, known bool) {
-	result := target.Prober.EvaluateObject(node.Owner, set)
+	result := target.Prober.EvaluateDeclaration(node.Owner, set)
 	if failedValidationReadsUnrelatedInput(target, node, result) {
 		return nil, false
 	}

@@ -59,7 +59,7 @@ func checkUnknownOrSensitiveCountOrForEach(target RuleTarget) []issue.Issue {
 	if !reached {
 		return nil
 	}
-	if whenOn, seen := target.Coverage.SmallestInputsProducingValueState(repetition, eval.Present); seen {
+	if whenOn, seen := target.Coverage.SmallestInputsThatSetOrUnsetArgument(repetition, eval.Present); seen {
 		seed = whenOn
 	}
 	var gravest []issue.Issue
@@ -80,15 +80,15 @@ func (f unknownOrSensitiveString) checkIfBreaksCountOrForEach(target RuleTarget,
 	// A value in a map, such as a tag's value, can realistically be unknown during the plan, whatever the name of the
 	// map variable is.
 	isMapValue := f.state == eval.Unknown && in.IsCollectionElement() && in.Parent.Type.IsMapType()
-	values := target.Space.TwoDistinctCandidateValues(in)
+	values := target.Space.TwoDistinctSampleValues(in)
 	isRealistic := isMapValue || f.isUsual(in.NameOrEnclosingCollectionName())
-	if !isRealistic || values == nil || target.Prober.OutOfBudget() {
+	if !isRealistic || values == nil || target.Prober.ReachedAttemptLimit() {
 		return issue.Issue{}, false
 	}
 	repetition := target.Object.Repetition
 	set := baseInputs.CopyWithChoicesAdded(target.Space.NewGeneratedValueChoice(in, cty.StringVal(f.text)))
 	keys, known := instanceKeys(target, baseInputs.CopyWithChoicesAdded(values[0]))
-	if !known || !target.Prober.Evaluate(set).HasNodeInState(repetition, f.state) {
+	if !known || !target.Prober.Evaluate(set).AnyInstanceOfArgumentHasPresence(repetition, f.state) {
 		return issue.Issue{}, false
 	}
 	found := newWarningAtArgumentOrBlock(finding.EvalError, repetition, set, fmt.Sprintf("Invalid %s argument", repetition.Name),
@@ -142,10 +142,10 @@ func otherInputValueChangesInstanceKeys(
 	in *inputs.ModuleInput,
 	baseInputs inputs.InputSet,
 	originalKeys []string,
-	otherValue *inputs.ValueChoice,
+	otherValue *inputs.InputValueChoice,
 ) bool {
 	others := append(slices.Clone(in.Choices), otherValue, target.Space.NewGeneratedValueChoice(in, cty.StringVal("")))
-	return slices.ContainsFunc(others, func(choice *inputs.ValueChoice) bool {
+	return slices.ContainsFunc(others, func(choice *inputs.InputValueChoice) bool {
 		otherKeys, known := instanceKeys(target, baseInputs.CopyWithChoicesAdded(choice))
 		mayDiffer := !known || !slices.Equal(originalKeys, otherKeys)
 		return mayDiffer && !choice.Value.IsNull()

@@ -28,7 +28,7 @@ func checkMisspelledKey(target RuleTarget) []issue.Issue {
 	return applyCheckToArgumentsOfEachBlock(target, findMisspelledKeys)
 }
 
-func findMisspelledKeys(target RuleTarget, blockArguments []*eval.ExprOrBlockNode, inputOfArgument inputByArgument) []issue.Issue {
+func findMisspelledKeys(target RuleTarget, blockArguments []*eval.ExprOrBlockNode, inputOfArgument inputAssignedToEachArgument) []issue.Issue {
 	var issues []issue.Issue
 	for _, node := range blockArguments {
 		in := inputOfArgument[node]

@@ -15,7 +15,7 @@ var neverOnDynamic = Rule{
 	Name:     finding.RuleNeverOnDynamic,
 	Doc:      "A dynamic block depends on inputs, but is empty under every combination of them.",
 	rootOnly: true,
-	check:    applyCheckToEachNode(checkDynamicBlockNeverGenerated),
+	check:    applyCheckToEachArgumentAndBlock(checkDynamicBlockNeverGenerated),
 }
 
 func checkDynamicBlockNeverGenerated(target RuleTarget, node *eval.ExprOrBlockNode) []issue.Issue {
@@ -51,7 +51,7 @@ func isBlockNeverGenerated(target RuleTarget, block *eval.ExprOrBlockNode, baseI
 	sets, complete := target.Space.AllInputCombinationsAffectingArgument(baseInputs, block, nil)
 	return complete && !slices.ContainsFunc(sets, func(set inputs.InputSet) bool {
 		result := target.Prober.Evaluate(set)
-		return target.Prober.OutOfBudget() || failedValidationReadsUnrelatedInput(target, block, result) ||
+		return target.Prober.ReachedAttemptLimit() || failedValidationReadsUnrelatedInput(target, block, result) ||
 			slices.ContainsFunc(result.Visits, func(visit eval.ExprOrBlockResult) bool {
 				return visit.Node == block && visit.State != eval.Absent
 			})

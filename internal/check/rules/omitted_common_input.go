@@ -14,7 +14,7 @@ import (
 var omittedCommonInput = Rule{
 	Name:  finding.RuleOmittedCommonInput,
 	Doc:   "A resource or module call is not given a variable, such as `tags`, that nearly all the others get.",
-	check: checkWidelyPassedVariableIsOmitted,
+	check: checkResourcesMissingCommonVariable,
 }
 
 // givenPerOmission decides when a variable, such as var.tags, is passed to so many resources that leaving it out looks
@@ -26,14 +26,14 @@ const givenPerOmission = 4
 // names is normally passed to only some resources, so this rule does not report it.
 var ownArguments = []string{"name", "name_prefix", "description", "id", "type", "enabled"}
 
-func checkWidelyPassedVariableIsOmitted(target RuleTarget) []issue.Issue {
+func checkResourcesMissingCommonVariable(target RuleTarget) []issue.Issue {
 	variable := target.Space.InputForRootVariable(target.Object)
 	if variable == nil || variable.IsDeprecated() || slices.Contains(ownArguments, variable.Name) {
 		return nil
 	}
-	var given, omitted []*eval.DeclaredObject
+	var given, omitted []*eval.Declaration
 	others := 0
-	for _, object := range target.Object.Module.SortedObjects() {
+	for _, object := range target.Object.Module.SortedDeclarations() {
 		at := slices.IndexFunc(object.Nodes, func(node *eval.ExprOrBlockNode) bool { return node.Name == variable.Name })
 		switch {
 		case !resourceOrModuleAcceptsArgument(object, variable.Name):
@@ -57,7 +57,7 @@ func checkWidelyPassedVariableIsOmitted(target RuleTarget) []issue.Issue {
 				object,
 				variable.Name,
 				object.Range,
-				inputsReproducingOmittedVariable(target, object, variable),
+				inputsShowingResourceIgnoresVariable(target, object, variable),
 				fmt.Sprintf("%s is not given %s", object.Address, variable.Address()),
 				fmt.Sprintf(
 					"It accepts the argument %s but does not set it. %d other resources or module calls here set that argument from %s, for example %s.",
@@ -74,22 +74,22 @@ func checkWidelyPassedVariableIsOmitted(target RuleTarget) []issue.Issue {
 
 // resourceOrModuleAcceptsArgument reports whether a managed resource or a child module accepts an argument with this
 // name. It returns false for a data source, whose arguments filter a query instead of configuring anything.
-func resourceOrModuleAcceptsArgument(object *eval.DeclaredObject, name string) bool {
+func resourceOrModuleAcceptsArgument(object *eval.Declaration, name string) bool {
 	if object.Child != nil {
 		variable := object.Child.Config.Variables[name]
 		return variable != nil && !variable.Deprecated
 	}
 	field := object.Schema.Field(name)
-	if field == nil || !object.HasMode(addrs.Managed) || field.IsBlock || field.Deprecated {
+	if field == nil || !object.HasResourceMode(addrs.Managed) || field.IsBlock || field.Deprecated {
 		return false
 	}
 	return field.Optional || field.Required
 }
 
-func inputsReproducingOmittedVariable(target RuleTarget, resourceOrModuleCall *eval.DeclaredObject, variable *inputs.ModuleInput) inputs.InputSet {
+func inputsShowingResourceIgnoresVariable(target RuleTarget, resourceOrModuleCall *eval.Declaration, variable *inputs.ModuleInput) inputs.InputSet {
 	var set inputs.InputSet
 	if resourceOrModuleCall.Repetition != nil {
-		set, _ = target.Coverage.SmallestInputsProducingValueState(resourceOrModuleCall.Repetition, eval.Present)
+		set, _ = target.Coverage.SmallestInputsThatSetOrUnsetArgument(resourceOrModuleCall.Repetition, eval.Present)
 	}
 	return target.addNonEmptyValueForInput(set, variable)
 }

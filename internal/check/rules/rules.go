@@ -66,38 +66,38 @@ type ModuleFacts struct {
 	Space *inputs.SearchSpace
 	Usage *inputs.InputUsage
 	// Coverage records, for each argument and block, variable values under which that argument or block is evaluated.
-	Coverage search.CoverageByObject
+	Coverage search.ArgumentCoverageByDeclaration
 }
 
 // NewModuleFacts gathers what the rules need to know about a module, including where each input is used.
-func NewModuleFacts(tree *config.ModuleTree, program *eval.CompiledModuleTree, space *inputs.SearchSpace, coverage search.CoverageByObject) *ModuleFacts {
-	return &ModuleFacts{Tree: tree, Space: space, Usage: space.FindInputUsage(program, objectsReferencedByUnanalysedCode(tree, program)), Coverage: coverage}
+func NewModuleFacts(tree *config.ModuleTree, program *eval.CompiledModuleTree, space *inputs.SearchSpace, coverage search.ArgumentCoverageByDeclaration) *ModuleFacts {
+	return &ModuleFacts{Tree: tree, Space: space, Usage: space.FindInputUsage(program, declarationsUsedByUnevaluatedCode(tree, program)), Coverage: coverage}
 }
 
 // RuleTarget is the resource, module call, variable, local value or output that a lint rule is applied to, together
 // with the data about its module.
 type RuleTarget struct {
 	*ModuleFacts
-	Object *eval.DeclaredObject
+	Object *eval.Declaration
 	// Prober lets a lint rule evaluate the module with variable values of the rule's own choosing. The number of
 	// evaluations is limited, and all the rules that are applied to this target share that limit.
-	Prober *search.BudgetedEvaluator
+	Prober *search.EvaluatorWithAttemptLimit
 }
 
 // addNonEmptyValueForInput returns a copy of set in which the given input has a non-empty sample value. If the input
 // has no such value to try, set is returned unchanged.
 func (t RuleTarget) addNonEmptyValueForInput(set inputs.InputSet, in *inputs.ModuleInput) inputs.InputSet {
-	if choices := t.Space.NonEmptyCandidateValues(in); len(choices) > 0 {
+	if choices := t.Space.NonEmptyValuesToTry(in); len(choices) > 0 {
 		return set.CopyWithChoicesAdded(choices[0])
 	}
 	return set
 }
 
-// applyCheckToEachNode takes a function that checks one argument or block. It returns a function that runs
+// applyCheckToEachArgumentAndBlock takes a function that checks one argument or block. It returns a function that runs
 // that check on every argument and block of a resource, module call or other declaration.
-func applyCheckToEachNode(check func(RuleTarget, *eval.ExprOrBlockNode) []issue.Issue) func(RuleTarget) []issue.Issue {
+func applyCheckToEachArgumentAndBlock(check func(RuleTarget, *eval.ExprOrBlockNode) []issue.Issue) func(RuleTarget) []issue.Issue {
 	return func(target RuleTarget) (issues []issue.Issue) {
-		for node := range target.Object.AllNodes() {
+		for node := range target.Object.AllArgumentsAndNestedBlocks() {
 			issues = append(issues, check(target, node)...)
 		}
 		return issues
@@ -115,7 +115,7 @@ func newWarningAtArgumentOrBlock(kind finding.Kind, node *eval.ExprOrBlockNode, 
 // that a resource lacks.
 func newWarningAtSourceRange(
 	kind finding.Kind,
-	object *eval.DeclaredObject,
+	object *eval.Declaration,
 	path string,
 	at hcl.Range,
 	set inputs.InputSet,
@@ -134,7 +134,7 @@ func newWarningAtSourceRange(
 // validation or precondition rejects those values. It reports whether the failed condition reads a variable that the
 // argument does not read. If so, changing that other variable might satisfy the condition, so the rejection proves
 // nothing about the argument.
-func failedValidationReadsUnrelatedInput(target RuleTarget, node *eval.ExprOrBlockNode, result *search.ObjectEvaluation) bool {
+func failedValidationReadsUnrelatedInput(target RuleTarget, node *eval.ExprOrBlockNode, result *search.DeclarationEvaluationResult) bool {
 	own := target.Space.DependenciesOfExpression(node).InputsRead()
 	return slices.ContainsFunc(target.Space.DependenciesOfArgumentsAndBlocks(result.RefusedBy...).InputsRead(), func(in *inputs.ModuleInput) bool {
 		return !slices.ContainsFunc(own, func(read *inputs.ModuleInput) bool { return read.IsNestedInOrEqualTo(in) })

@@ -26,20 +26,20 @@ func checkArgumentsReadingSwappedKeys(target RuleTarget) []issue.Issue {
 	return applyCheckToArgumentsOfEachBlock(target, findArgumentsReadingSwappedKeys)
 }
 
-// inputByArgument maps an argument to the input that it is set to, as in `port = var.rule.port`. It holds
+// inputAssignedToEachArgument maps an argument to the input that it is set to, as in `port = var.rule.port`. It holds
 // only the arguments whose value is exactly one unchanged input.
-type inputByArgument map[*eval.ExprOrBlockNode]*inputs.ModuleInput
+type inputAssignedToEachArgument map[*eval.ExprOrBlockNode]*inputs.ModuleInput
 
 // applyCheckToArgumentsOfEachBlock calls check once with the top-level arguments of a resource or module call, and once
 // more with the arguments of each nested block.
-func applyCheckToArgumentsOfEachBlock(target RuleTarget, check func(RuleTarget, []*eval.ExprOrBlockNode, inputByArgument) []issue.Issue) []issue.Issue {
+func applyCheckToArgumentsOfEachBlock(target RuleTarget, check func(RuleTarget, []*eval.ExprOrBlockNode, inputAssignedToEachArgument) []issue.Issue) []issue.Issue {
 	bodies := [][]*eval.ExprOrBlockNode{target.Object.Nodes}
-	for block := range target.Object.AllNodes() {
+	for block := range target.Object.AllArgumentsAndNestedBlocks() {
 		bodies = append(bodies, block.Children)
 	}
 	var issues []issue.Issue
 	for _, siblings := range bodies {
-		sources := inputByArgument{}
+		sources := inputAssignedToEachArgument{}
 		for _, node := range siblings {
 			if flow := target.Space.DependenciesOfExpression(node); node.Role == eval.Argument && len(flow.InputsFlowingIntoValue()) == 1 && len(flow.InputsPassedUnchanged()) == 1 {
 				sources[node] = flow.InputsPassedUnchanged()[0]
@@ -52,7 +52,7 @@ func applyCheckToArgumentsOfEachBlock(target RuleTarget, check func(RuleTarget, 
 
 // countArgumentsReadingKeyOfSameName counts the arguments of the form `NAME = x.NAME`, where x is parentInput. For
 // example, `port = var.rule.port` counts if parentInput is var.rule.
-func (s inputByArgument) countArgumentsReadingKeyOfSameName(parentInput *inputs.ModuleInput) int {
+func (s inputAssignedToEachArgument) countArgumentsReadingKeyOfSameName(parentInput *inputs.ModuleInput) int {
 	count := 0
 	for node, in := range s {
 		if in.Parent == parentInput && in.Name == node.Name {
@@ -62,7 +62,7 @@ func (s inputByArgument) countArgumentsReadingKeyOfSameName(parentInput *inputs.
 	return count
 }
 
-func findArgumentsReadingSwappedKeys(target RuleTarget, blockArguments []*eval.ExprOrBlockNode, inputOfArgument inputByArgument) []issue.Issue {
+func findArgumentsReadingSwappedKeys(target RuleTarget, blockArguments []*eval.ExprOrBlockNode, inputOfArgument inputAssignedToEachArgument) []issue.Issue {
 	var issues []issue.Issue
 	for i, node := range blockArguments {
 		for j, other := range blockArguments {
@@ -112,7 +112,7 @@ func isInputPassedToArgumentOfSameName(target RuleTarget, in *inputs.ModuleInput
 // looksCopyPastedFromSiblingArgument reports whether an argument looks as if it was copied from a similarly named
 // argument of the same block, and the author forgot to change the key, as in `max_size = x.min_size`. This is suspected
 // only if several other arguments in the block follow the pattern `port = x.port`.
-func looksCopyPastedFromSiblingArgument(argument, sibling *eval.ExprOrBlockNode, inputOfArgument inputByArgument) bool {
+func looksCopyPastedFromSiblingArgument(argument, sibling *eval.ExprOrBlockNode, inputOfArgument inputAssignedToEachArgument) bool {
 	holder := inputOfArgument[argument].Parent
 	if holder == nil || holder.Type.IsObjectType() || holder.ChildNamed(argument.Name) != nil || inputOfArgument[argument].Name != sibling.Name {
 		return false
@@ -127,7 +127,7 @@ func looksCopyPastedFromSiblingArgument(argument, sibling *eval.ExprOrBlockNode,
 
 func newIssueForArgumentReadingWrongKey(target RuleTarget, node *eval.ExprOrBlockNode, in *inputs.ModuleInput, summary, detail string) issue.Issue {
 	set, _ := target.Coverage.FirstInputsThatReachedArgument(node)
-	if values := target.Space.TwoDistinctCandidateValues(in); values != nil {
+	if values := target.Space.TwoDistinctSampleValues(in); values != nil {
 		set = set.CopyWithChoicesAdded(values[0])
 	}
 	return newWarningAtArgumentOrBlock(finding.InputIgnored, node, set, summary, detail)

@@ -13,7 +13,7 @@ import (
 var typedCollection = Rule{
 	Name:  finding.RuleTypedCollection,
 	Doc:   "An expression works when an `any` variable is written in place, but fails when it is a typed map or list.",
-	check: applyCheckToEachNode(checkWorksAsLiteralButFailsAsMapOrList),
+	check: applyCheckToEachArgumentAndBlock(checkWorksAsLiteralButFailsAsMapOrList),
 }
 
 func checkWorksAsLiteralButFailsAsMapOrList(target RuleTarget, node *eval.ExprOrBlockNode) []issue.Issue {
@@ -21,9 +21,9 @@ func checkWorksAsLiteralButFailsAsMapOrList(target RuleTarget, node *eval.ExprOr
 	if !reached || node.Expr == nil {
 		return nil
 	}
-	var tried []*eval.DeclaredObject
+	var tried []*eval.Declaration
 	for _, in := range target.Space.DependenciesOfExpression(node).InputsRead() {
-		if slices.Contains(tried, in.Variable) || target.Prober.OutOfBudget() {
+		if slices.Contains(tried, in.Variable) || target.Prober.ReachedAttemptLimit() {
 			continue
 		}
 		tried = append(tried, in.Variable)
@@ -40,14 +40,14 @@ func issueIfVariableFailsOnlyAsMapOrList(
 	baseInputs inputs.InputSet,
 	variable *inputs.ModuleInput,
 ) (issue.Issue, bool) {
-	literal, typed := target.Space.SampleAsLiteralAndAsTypedCollection(variable)
+	literal, typed := target.Space.SampleValueAsLiteralAndAsMapOrList(variable)
 	if typed == nil {
 		return issue.Issue{}, false
 	}
 	// This function is about to test the variable with a value of a real map or list type. First remove from baseInputs
 	// any values for that variable's elements and attributes, because writing one of those into the map or list would
 	// turn it back into an object or a tuple.
-	baseInputs = slices.DeleteFunc(slices.Clone(baseInputs), func(choice *inputs.ValueChoice) bool { return choice.Input.IsNestedInOrEqualTo(variable) })
+	baseInputs = slices.DeleteFunc(slices.Clone(baseInputs), func(choice *inputs.InputValueChoice) bool { return choice.Input.IsNestedInOrEqualTo(variable) })
 	asLiteral := target.Prober.Evaluate(baseInputs.CopyWithChoicesAdded(literal))
 	if !asLiteral.DidEvaluateNode(node) || slices.ContainsFunc(asLiteral.Faults, func(fault issue.Fault) bool { return fault.Node == node }) {
 		return issue.Issue{}, false

@@ -52,6 +52,6 @@ func inputsUnderWhichArgumentIsEvaluated(target RuleTarget, node *eval.ExprOrBlo
 	if holder == nil {
 		return nil
 	}
-	example, _ := target.Coverage.SmallestInputsProducingValueState(holder, eval.Present)
+	example, _ := target.Coverage.SmallestInputsThatSetOrUnsetArgument(holder, eval.Present)
 	return example
 }

@@ -34,8 +34,8 @@ func checkKeyNotPassedToChildModule(target RuleTarget) []issue.Issue {
 	if call.Child == nil {
 		return nil
 	}
-	holder, forwarded := inputWithMostKeysPassedToChild(target)
-	omitted := slices.DeleteFunc(call.Child.SortedObjects(), func(object *eval.DeclaredObject) bool {
+	holder, forwarded := inputWithMostKeysPassedToChildModule(target)
+	omitted := slices.DeleteFunc(call.Child.SortedDeclarations(), func(object *eval.Declaration) bool {
 		return object.Kind != eval.Variable || object.Argument != nil
 	})
 	if forwarded < max(minForwarded, forwardedPerOmission*len(omitted)) {
@@ -68,10 +68,10 @@ func checkKeyNotPassedToChildModule(target RuleTarget) []issue.Issue {
 	return issues
 }
 
-// inputWithMostKeysPassedToChild finds the map or `any` variable whose keys a module call passes on most often.
+// inputWithMostKeysPassedToChildModule finds the map or `any` variable whose keys a module call passes on most often.
 // It counts the call's arguments of the form `port = var.settings.port`, in which the key has the argument's own name.
 // It returns the variable with the highest count, here var.settings, and that count.
-func inputWithMostKeysPassedToChild(target RuleTarget) (parentInput *inputs.ModuleInput, keyCount int) {
+func inputWithMostKeysPassedToChildModule(target RuleTarget) (parentInput *inputs.ModuleInput, keyCount int) {
 	counts := map[*inputs.ModuleInput]int{}
 	for _, argument := range target.Object.Nodes {
 		for _, in := range target.Space.DependenciesOfArgumentsAndBlocks(argument).InputsPassedUnchanged() {

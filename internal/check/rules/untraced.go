@@ -13,14 +13,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// objectsReferencedByUnanalysedCode returns the variables, local values and other declarations that are referenced from
+// declarationsUsedByUnevaluatedCode returns the variables, local values and other declarations that are referenced from
 // code which tfwitness does not evaluate: a provisioner, a postcondition, an `import` or `check` block, a backend, or
 // an argument that the provider's schema lacks. These declarations must not be reported as unused.
-func objectsReferencedByUnanalysedCode(tree *config.ModuleTree, program *eval.CompiledModuleTree) []*eval.DeclaredObject {
+func declarationsUsedByUnevaluatedCode(tree *config.ModuleTree, program *eval.CompiledModuleTree) []*eval.Declaration {
 	traced := map[hcl.Range]bool{}
 	modules := map[string][]*eval.Module{}
 	for _, object := range program.Objects {
-		for _, node := range slices.AppendSeq(slices.Clone(object.Conditions), object.AllNodes()) {
+		for _, node := range slices.AppendSeq(slices.Clone(object.Conditions), object.AllArgumentsAndNestedBlocks()) {
 			for _, traversal := range node.References() {
 				traced[traversal.SourceRange()] = true
 			}
@@ -29,25 +29,25 @@ func objectsReferencedByUnanalysedCode(tree *config.ModuleTree, program *eval.Co
 			modules[dir] = append(modules[dir], object.Module)
 		}
 	}
-	var untraced []*eval.DeclaredObject
+	var untraced []*eval.Declaration
 	for _, name := range slices.Sorted(maps.Keys(tree.Files)) {
 		for _, module := range modules[path.Dir(name)] {
-			untraced = append(untraced, objectsReferencedByUnanalysedCodeInFile(tree.Files[name], module, traced)...)
+			untraced = append(untraced, declarationsUsedByUnevaluatedCodeInFile(tree.Files[name], module, traced)...)
 		}
 	}
 	return untraced
 }
 
-func objectsReferencedByUnanalysedCodeInFile(file *hcl.File, module *eval.Module, analysedReferences map[hcl.Range]bool) []*eval.DeclaredObject {
+func declarationsUsedByUnevaluatedCodeInFile(file *hcl.File, module *eval.Module, analysedReferences map[hcl.Range]bool) []*eval.Declaration {
 	body, isNative := file.Body.(*hclsyntax.Body)
 	if !isNative {
 		// The references in a .tf.json file cannot be listed without a schema, so assume that the file uses every
 		// variable, local value and other declaration of the module.
 		return slices.Collect(maps.Values(module.Objects))
 	}
-	var untraced []*eval.DeclaredObject
+	var untraced []*eval.Declaration
 	for _, block := range body.Blocks {
-		owner := objectDeclaredBy(block, module)
+		owner := declarationForTopLevelBlock(block, module)
 		for _, traversal := range referencesIn(block.Body) {
 			if analysedReferences[traversal.SourceRange()] {
 				continue
@@ -59,7 +59,7 @@ func objectsReferencedByUnanalysedCodeInFile(file *hcl.File, module *eval.Module
 			case object == nil:
 			case object.Child != nil:
 				untraced = append(untraced, object.Child.Outputs...)
-			case object != owner && slices.Contains([]eval.DeclaredObjectKind{eval.Variable, eval.Local}, object.Kind):
+			case object != owner && slices.Contains([]eval.DeclarationKind{eval.Variable, eval.Local}, object.Kind):
 				untraced = append(untraced, object)
 			}
 		}
@@ -74,7 +74,7 @@ func isKeyOrValueAttributeStep(step hcl.Traverser) bool {
 	return attribute.Name == "value" || attribute.Name == "key"
 }
 
-func objectDeclaredBy(block *hclsyntax.Block, module *eval.Module) *eval.DeclaredObject {
+func declarationForTopLevelBlock(block *hclsyntax.Block, module *eval.Module) *eval.Declaration {
 	prefix := map[string]string{"variable": "var.", "module": "module.", "data": "data.", "ephemeral": "ephemeral.", "action": "action."}[block.Type]
 	return module.Objects[prefix+strings.Join(block.Labels, ".")]
 }

@@ -34,13 +34,13 @@ func checkArgumentMissingFromSimilarResource(target RuleTarget) []issue.Issue {
 	if object.Repetition == nil {
 		return nil
 	}
-	whenOn, exists := target.Coverage.SmallestInputsProducingValueState(object.Repetition, eval.Present)
+	whenOn, exists := target.Coverage.SmallestInputsThatSetOrUnsetArgument(object.Repetition, eval.Present)
 	if !exists {
 		return nil
 	}
 	var issues []issue.Issue
-	for _, twin := range object.Module.SortedObjects() {
-		if twin == object || !haveSameTypeOrSource(object, twin) || !hasMostlyIdenticalArguments(target, twin) ||
+	for _, twin := range object.Module.SortedDeclarations() {
+		if twin == object || !haveSameResourceTypeOrModuleSource(object, twin) || !hasMostlyIdenticalArguments(target, twin) ||
 			!resourcesAreNeverCreatedTogether(target, twin, whenOn) {
 			continue
 		}
@@ -68,16 +68,16 @@ func checkArgumentMissingFromSimilarResource(target RuleTarget) []issue.Issue {
 	return issues
 }
 
-func haveSameTypeOrSource(a, b *eval.DeclaredObject) bool {
+func haveSameResourceTypeOrModuleSource(a, b *eval.Declaration) bool {
 	if a.Child != nil && b.Child != nil {
 		return b.Repetition != nil && a.Module.Config.Calls[a.Name].Source == b.Module.Config.Calls[b.Name].Source
 	}
 	return b.Repetition != nil && a.Schema != nil && a.Schema == b.Schema
 }
 
-func nodesByPath(resourceOrModuleCall *eval.DeclaredObject) map[string]*eval.ExprOrBlockNode {
+func argumentsAndBlocksByPath(resourceOrModuleCall *eval.Declaration) map[string]*eval.ExprOrBlockNode {
 	byPath := map[string]*eval.ExprOrBlockNode{}
-	for node := range resourceOrModuleCall.AllNodes() {
+	for node := range resourceOrModuleCall.AllArgumentsAndNestedBlocks() {
 		if node != resourceOrModuleCall.Repetition {
 			byPath[node.Path] = node
 		}
@@ -87,10 +87,10 @@ func nodesByPath(resourceOrModuleCall *eval.DeclaredObject) map[string]*eval.Exp
 
 // hasMostlyIdenticalArguments reports whether most arguments of the resource being checked are written exactly as they
 // are in otherResource.
-func hasMostlyIdenticalArguments(target RuleTarget, otherResource *eval.DeclaredObject) bool {
-	twins := nodesByPath(otherResource)
+func hasMostlyIdenticalArguments(target RuleTarget, otherResource *eval.Declaration) bool {
+	twins := argumentsAndBlocksByPath(otherResource)
 	var identical, arguments, extras int
-	for path, node := range nodesByPath(target.Object) {
+	for path, node := range argumentsAndBlocksByPath(target.Object) {
 		isOutermost := node.Parent == nil || twins[node.Parent.Path] != nil
 		if twins[path] == nil && isOutermost && len(target.Space.DependenciesOfArgumentsAndBlocks(node).InputsFlowingIntoValue()) > 0 {
 			extras++
@@ -110,8 +110,8 @@ func hasMostlyIdenticalArguments(target RuleTarget, otherResource *eval.Declared
 
 // resourcesAreNeverCreatedTogether reports whether the resource being checked and otherResource are each created under
 // some variable values, but were never both created under any of the values that were tried.
-func resourcesAreNeverCreatedTogether(target RuleTarget, otherResource *eval.DeclaredObject, inputsCreatingTarget inputs.InputSet) bool {
-	whenTwinOn, exists := target.Coverage.SmallestInputsProducingValueState(otherResource.Repetition, eval.Present)
+func resourcesAreNeverCreatedTogether(target RuleTarget, otherResource *eval.Declaration, inputsCreatingTarget inputs.InputSet) bool {
+	whenTwinOn, exists := target.Coverage.SmallestInputsThatSetOrUnsetArgument(otherResource.Repetition, eval.Present)
 	return exists &&
 		!slices.ContainsFunc(
 			[]inputs.InputSet{
@@ -121,16 +121,16 @@ func resourcesAreNeverCreatedTogether(target RuleTarget, otherResource *eval.Dec
 				whenTwinOn.CopyWithChoicesAdded(inputsCreatingTarget...),
 			},
 			func(set inputs.InputSet) bool {
-				return target.Prober.Evaluate(set).Instances > 0 && target.Prober.EvaluateObject(otherResource, set).Instances > 0
+				return target.Prober.Evaluate(set).Instances > 0 && target.Prober.EvaluateDeclaration(otherResource, set).Instances > 0
 			},
 		)
 }
 
 // argumentsOnlyInSimilarResource returns the arguments and blocks that similarResource has and resource lacks. If
 // resource lacks a whole block, only the block is returned, and not the arguments inside it.
-func argumentsOnlyInSimilarResource(resource, similarResource *eval.DeclaredObject) []*eval.ExprOrBlockNode {
-	own := nodesByPath(resource)
-	return slices.DeleteFunc(slices.Collect(similarResource.AllNodes()), func(node *eval.ExprOrBlockNode) bool {
+func argumentsOnlyInSimilarResource(resource, similarResource *eval.Declaration) []*eval.ExprOrBlockNode {
+	own := argumentsAndBlocksByPath(resource)
+	return slices.DeleteFunc(slices.Collect(similarResource.AllArgumentsAndNestedBlocks()), func(node *eval.ExprOrBlockNode) bool {
 		isInMissingBlock := node.Parent != nil && own[node.Parent.Path] == nil
 		return node == similarResource.Repetition || own[node.Path] != nil || isInMissingBlock
 	})
@@ -147,14 +147,14 @@ func findInputUsedOnlyBySimilarResource(
 ) (reproduction inputs.InputSet, ignoredInput *inputs.ModuleInput) {
 	switches := target.Space.DependenciesOfArgumentsAndBlocks(target.Object.Repetition, similarResourceArgument.Owner.Repetition).InputsRead()
 	for _, in := range target.Space.DependenciesOfArgumentsAndBlocks(similarResourceArgument).InputsFlowingIntoValue() {
-		choices := target.Space.NonEmptyCandidateValues(in)
+		choices := target.Space.NonEmptyValuesToTry(in)
 		if len(choices) == 0 || in.IsDeprecated() ||
 			slices.ContainsFunc(switches, func(other *inputs.ModuleInput) bool { return other.IsNestedInOrEqualTo(in) }) {
 			continue
 		}
 		set := inputsCreatingTarget.CopyWithChoicesAdded(choices[0])
 		isLive := func(reader *eval.ExprOrBlockNode) bool {
-			return reader.Owner.Kind == eval.Resource && target.Prober.EvaluateObject(reader.Owner, set).DidEvaluateNode(reader)
+			return reader.Owner.Kind == eval.Resource && target.Prober.EvaluateDeclaration(reader.Owner, set).DidEvaluateNode(reader)
 		}
 		if target.Prober.Evaluate(set).Instances > 0 && !slices.ContainsFunc(target.Usage.NodesReadingInput(in), isLive) {
 			return set, in

@@ -25,18 +25,18 @@ func (c severityClassifier) downgradeReasonIfGeneratedValueIsCause(found issue.I
 	}
 	var reason issue.SeverityDowngradeReason
 	switch {
-	case found.Summary == eval.InconsistentConditional && allUnexpectedValuesAreMixedCollections(found.Inputs):
+	case found.Summary == eval.InconsistentConditional && allEdgeCasesAreCollectionsOfMixedObjects(found.Inputs):
 		// The two results of a conditional expression have inconsistent types, only because the objects in a sample
 		// collection have different attributes. The expression would accept each of those objects alone. That is a real
 		// mistake in the module, so return no reason for lowering the severity.
 		return ""
-	case failing.ReadsInputWithUnexpectedShape(found.Inputs):
+	case failing.ReadsInputWithEdgeCaseValue(found.Inputs):
 		reason = issue.GeneratedShape
 	case isTooFewOrTooManyBlocksError(found) && len(c.space.DependenciesOfExpression(found.Node).CollectionInputsWithGeneratedLength(found.Inputs)) > 0:
 		return issue.GeneratedShape
 	case found.Kind == finding.Conflict || !found.MakesTerraformFail():
 		return ""
-	case slices.ContainsFunc(found.Inputs, (*inputs.ValueChoice).IsStringOutsideAllowedValues):
+	case slices.ContainsFunc(found.Inputs, (*inputs.InputValueChoice).IsStringOutsideAllowedValues):
 		return issue.GeneratedValue
 	case len(failing.InputsWithGeneratedValue(found.Inputs)) > 0 && c.faultDependsOnGeneratedValue(found.Fault, found.Inputs):
 		reason = issue.GeneratedValue
@@ -53,12 +53,14 @@ func isTooFewOrTooManyBlocksError(found issue.Issue) bool {
 	return found.Reporter == issue.ByEngine && found.Kind != finding.EvalError
 }
 
-// allUnexpectedValuesAreMixedCollections looks at the edge cases among the variable values in set, meaning values
+// allEdgeCasesAreCollectionsOfMixedObjects looks at the edge cases among the variable values in set, meaning values
 // such as null that the module shows no sign of handling. It returns true if set has at least one edge case, and every
 // edge case is a collection of objects with differing attributes.
-func allUnexpectedValuesAreMixedCollections(set inputs.InputSet) bool {
+func allEdgeCasesAreCollectionsOfMixedObjects(set inputs.InputSet) bool {
 	return set.HasValueFromOrigin(inputs.Unexpected) &&
-		!slices.ContainsFunc(set, func(choice *inputs.ValueChoice) bool { return choice.IsShapeModuleDoesNotExpect() && !choice.Uneven })
+		!slices.ContainsFunc(set, func(choice *inputs.InputValueChoice) bool {
+			return choice.IsEdgeCaseModuleNeverChecksFor() && !choice.Uneven
+		})
 }
 
 // downgradeReasonForResourceLevelError handles a provider's error that names no argument. Any variable may have caused
@@ -103,11 +105,11 @@ func (c severityClassifier) failsForEveryValueOfDeclaredType(found issue.Issue, 
 		return false
 	}
 	for _, suspect := range slices.Concat(failing.InputsWithGeneratedValue(found.Inputs), suspects) {
-		for _, choice := range c.space.NonEmptyCandidateValues(suspect, replacementValuesSuggestedByError(found.Fault)...) {
+		for _, choice := range c.space.NonEmptyValuesToTry(suspect, replacementValuesSuggestedByError(found.Fault)...) {
 			if c.prober.mustStopEvaluating() {
 				return false
 			}
-			result := c.prober.reevaluateTargetToReproduceFault(found.Fault, found.Inputs.CopyWithChoicesAdded(choice))
+			result := c.prober.reevaluateToReproduceFault(found.Fault, found.Inputs.CopyWithChoicesAdded(choice))
 			isSwitch := choice.Value.Type() == cty.Bool && !slices.Contains(failing.InputsFlowingIntoValue(), suspect)
 			if _, remains := result.findFault(found.FaultKey); !remains && !isSwitch && result.DidEvaluateNode(found.Node) {
 				return false

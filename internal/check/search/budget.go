@@ -22,25 +22,25 @@ const (
 	childWeight = 4
 )
 
-// DivideEvaluationBudgetAmongObjects decides how many combinations of variable values may be evaluated for each
+// ComputeMaxEvaluationsPerDeclaration decides how many combinations of variable values may be evaluated for each
 // resource, module call, output and local value, so that the total stays bounded in a module of any size. Evaluations
 // that a simple declaration does not need are given to the others. If there are too many declarations, those deepest in
 // the module tree are left out of the result.
-func DivideEvaluationBudgetAmongObjects(space *inputs.SearchSpace, declarations []*eval.DeclaredObject, maxEvaluationsEach int) map[*eval.DeclaredObject]int {
+func ComputeMaxEvaluationsPerDeclaration(space *inputs.SearchSpace, declarations []*eval.Declaration, maxEvaluationsEach int) map[*eval.Declaration]int {
 	remaining := max(maxEvaluationsEach, minShare) * budgetsPerModule
 	declarations = slices.Clone(declarations)
-	slices.SortStableFunc(declarations, func(a, b *eval.DeclaredObject) int { return cmp.Compare(moduleDepth(a), moduleDepth(b)) })
+	slices.SortStableFunc(declarations, func(a, b *eval.Declaration) int { return cmp.Compare(moduleDepth(a), moduleDepth(b)) })
 	declarations = declarations[:min(len(declarations), max(remaining, DefaultBudget*budgetsPerModule)/minShare)]
 
-	needs, weights := map[*eval.DeclaredObject]int{}, 0
+	needs, weights := map[*eval.Declaration]int{}, 0
 	for _, object := range declarations {
 		needs[object] = min(estimateInputSetsNeeded(space, object), maxEvaluationsEach)
 		weights += relativeShareOfEvaluationBudget(object)
 	}
-	slices.SortStableFunc(declarations, func(a, b *eval.DeclaredObject) int {
+	slices.SortStableFunc(declarations, func(a, b *eval.Declaration) int {
 		return cmp.Compare(needs[a]*relativeShareOfEvaluationBudget(b), needs[b]*relativeShareOfEvaluationBudget(a))
 	})
-	budgets := map[*eval.DeclaredObject]int{}
+	budgets := map[*eval.Declaration]int{}
 	for _, object := range declarations {
 		budgets[object] = min(maxEvaluationsEach, max(remaining*relativeShareOfEvaluationBudget(object)/weights, minShare))
 		// needs[object] is only a rough estimate of how many evaluations this resource or other declaration needs, so
@@ -52,14 +52,14 @@ func DivideEvaluationBudgetAmongObjects(space *inputs.SearchSpace, declarations 
 	return budgets
 }
 
-func moduleDepth(declaration *eval.DeclaredObject) int {
+func moduleDepth(declaration *eval.Declaration) int {
 	if declaration.Module.Call == nil {
 		return 0
 	}
 	return 1 + moduleDepth(declaration.Module.Call)
 }
 
-func relativeShareOfEvaluationBudget(declaration *eval.DeclaredObject) int {
+func relativeShareOfEvaluationBudget(declaration *eval.Declaration) int {
 	if declaration.Module.Call == nil {
 		return childWeight
 	}
@@ -68,15 +68,15 @@ func relativeShareOfEvaluationBudget(declaration *eval.DeclaredObject) int {
 
 // estimateInputSetsNeeded returns roughly how many combinations of variable values it takes to test one resource,
 // module call, output or local value completely.
-func estimateInputSetsNeeded(space *inputs.SearchSpace, declaration *eval.DeclaredObject) int {
+func estimateInputSetsNeeded(space *inputs.SearchSpace, declaration *eval.Declaration) int {
 	const overhead = 20
-	nodes := slices.Collect(declaration.AllNodes())
+	nodes := slices.Collect(declaration.AllArgumentsAndNestedBlocks())
 	for call := declaration.Module.Call; call != nil; call = call.Module.Call {
 		nodes = append(nodes, call.Repetition)
 	}
 	need, total := overhead, 0
 	for _, node := range nodes {
-		n := len(space.CandidateValuesAffectingArgument(node))
+		n := len(space.InputValuesToTryForArgument(node))
 		need += 4*n + n*n/2 + min(n*n*n/6, maxTriples)
 		total += n
 		if n > 2 {

@@ -36,12 +36,12 @@ const (
 // faultCollector gathers the errors and deprecations that are found in one resource, module call, output or local
 // value. For each of them it keeps the variable values that reproduce it best.
 type faultCollector struct {
-	prober     *BudgetedEvaluator
+	prober     *EvaluatorWithAttemptLimit
 	classifier severityClassifier
 	byKey      map[issue.FaultKey]*bestFaultReproduction
 }
 
-func (c *faultCollector) addFaultsOfEvaluation(result *ObjectEvaluation) {
+func (c *faultCollector) addFaultsOfEvaluation(result *DeclarationEvaluationResult) {
 	for _, fault := range result.Faults {
 		c.add(fault, result.Inputs)
 	}
@@ -59,7 +59,7 @@ func (c *faultCollector) add(fault issue.Fault, set inputs.InputSet) {
 		return
 	}
 	cause := c.prober.MinimiseInputSet(set, func(smaller inputs.InputSet) bool { return c.prober.inputsReproduceFault(fault, smaller) })
-	result := c.prober.reevaluateTargetToReproduceFault(fault, cause)
+	result := c.prober.reevaluateToReproduceFault(fault, cause)
 	fault, ok := result.findFault(fault.FaultKey)
 	if !ok {
 		return

@@ -17,13 +17,13 @@ import (
 // "error" only if the module's maintainer would want to fix it. It gets the lowest severity, "note", if the module's
 // caller is to blame, or if the problem might not occur in a real run.
 type severityClassifier struct {
-	prober *BudgetedEvaluator
+	prober *EvaluatorWithAttemptLimit
 	space  *inputs.SearchSpace
 }
 
 // classify decides the severity of an error or deprecation (fault), and returns it as an issue with that severity. The
 // variable values in result must already be reduced to those that are needed to cause the fault.
-func (c severityClassifier) classify(fault issue.Fault, result *ObjectEvaluation) issue.Issue {
+func (c severityClassifier) classify(fault issue.Fault, result *DeclarationEvaluationResult) issue.Issue {
 	found := issue.Issue{Fault: fault, Object: c.prober.Target, Inputs: result.Inputs, ByDefault: len(result.Inputs) == 0, Severity: finding.Warning}
 	if fault.Kind == finding.DeprecatedInUse {
 		found.Deprecation = c.deprecationKind(found)
@@ -52,12 +52,12 @@ func (c severityClassifier) deprecationKind(found issue.Issue) finding.Kind {
 // the reason is that the caller left an input out, it also returns that input.
 func (c severityClassifier) reasonToDowngradeSeverityToNote(
 	found issue.Issue,
-	result *ObjectEvaluation,
+	result *DeclarationEvaluationResult,
 ) (downgradeReason issue.SeverityDowngradeReason, omittedInput *inputs.ModuleInput) {
 	switch {
 	case found.Deprecation == finding.DeprecatedDormant:
 		return issue.OptInDeprecation, nil
-	case slices.ContainsFunc(found.Inputs, (*inputs.ValueChoice).IsNullThatModuleNeverChecksFor):
+	case slices.ContainsFunc(found.Inputs, (*inputs.InputValueChoice).IsNullThatModuleNeverChecksFor):
 		return issue.UnexpectedNull, nil
 	case found.Uncertain || result.Undecided:
 		return issue.DependsOnUnknown, nil
@@ -71,16 +71,16 @@ func (c severityClassifier) reasonToDowngradeSeverityToNote(
 		}
 	}
 	reason := c.downgradeReasonIfGeneratedValueIsCause(found)
-	if reason == "" && mayBeCausedByShortList(found.Fault) && c.space.ReadsEmptyCollectionWhileOtherIsSet(found.Node, found.Range, found.Inputs) {
+	if reason == "" && mayBeCausedByTooShortList(found.Fault) && c.space.ReadsEmptyCollectionWhileAnotherIsFilled(found.Node, found.Range, found.Inputs) {
 		return issue.MismatchedLengths, nil
 	}
 	return reason, nil
 }
 
-// mayBeCausedByShortList reports whether a fault may come from a list that is too short. There are two signs of
+// mayBeCausedByTooShortList reports whether a fault may come from a list that is too short. There are two signs of
 // that: an expression failed, as an index out of range does, or the provider rejected an empty string, which modules
 // often use to pad a short list.
-func mayBeCausedByShortList(fault issue.Fault) bool {
+func mayBeCausedByTooShortList(fault issue.Fault) bool {
 	if fault.Kind == finding.InvalidValue {
 		return isEmptyString(fault.Value)
 	}
@@ -139,7 +139,7 @@ func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.
 // inputsPassNonEmptyStringToArgument reports whether set assigns a non-empty string to an input that is passed
 // unchanged to the given argument.
 func (c severityClassifier) inputsPassNonEmptyStringToArgument(node *eval.ExprOrBlockNode, set inputs.InputSet) bool {
-	return slices.ContainsFunc(set, func(choice *inputs.ValueChoice) bool {
+	return slices.ContainsFunc(set, func(choice *inputs.InputValueChoice) bool {
 		return choice.Value.Type() == cty.String && !compare.IsNullOrZeroLength(choice.Value) &&
 			slices.Contains(c.space.DependenciesOfArgumentsAndBlocks(node).InputsPassedUnchanged(), choice.Input)
 	})
@@ -214,12 +214,12 @@ func (c severityClassifier) failsWithDefaultVariableValues(found issue.Issue) bo
 	if found.IsCausedByNullValue() && c.space.HasRequiredVariable() && c.space.ReadsInputThatDefaultsToEmpty(found.Node) {
 		return false
 	}
-	for node := range found.Object.AllNodes() {
-		for _, choice := range c.space.CandidateValuesOfRequiredVariables(node) {
-			if choice.IsShapeModuleDoesNotExpect() || c.prober.mustStopEvaluating() {
+	for node := range found.Object.AllArgumentsAndNestedBlocks() {
+		for _, choice := range c.space.ValuesToTryForRequiredVariables(node) {
+			if choice.IsEdgeCaseModuleNeverChecksFor() || c.prober.mustStopEvaluating() {
 				continue
 			}
-			result := c.prober.reevaluateTargetToReproduceFault(found.Fault, inputs.InputSet{choice})
+			result := c.prober.reevaluateToReproduceFault(found.Fault, inputs.InputSet{choice})
 			if _, remains := result.findFault(found.FaultKey); result.Succeeded() && !remains {
 				return false
 			}

@@ -8,16 +8,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// ObjectEvaluation is the result of evaluating one resource, module call, output or local value under one
+// DeclarationEvaluationResult is the result of evaluating one resource, module call, output or local value under one
 // combination of variable values.
-type ObjectEvaluation struct {
+type DeclarationEvaluationResult struct {
 	Inputs inputs.InputSet
 	// Refused is set if a variable's type, a validation or a precondition rejects the inputs.
 	Refused bool
 	// Undecided is set if the result of a validation or a precondition is unknown, so that it might reject the
 	// inputs in a real run.
 	Undecided bool
-	eval.ObjectEvaluationResult
+	eval.DeclarationEvaluationResult
 	Faults []issue.Fault
 
 	// RefusedBy holds the validations and preconditions that failed. It is empty if a variable's type rejected the
@@ -28,7 +28,7 @@ type ObjectEvaluation struct {
 // findFault returns the error or deprecation with the given key, if this evaluation produced it. If several resource
 // instances have that error, findFault prefers an instance that is certain to exist, meaning one whose count or
 // for_each is known.
-func (e *ObjectEvaluation) findFault(key issue.FaultKey) (found issue.Fault, ok bool) {
+func (e *DeclarationEvaluationResult) findFault(key issue.FaultKey) (found issue.Fault, ok bool) {
 	for _, fault := range e.Faults {
 		if canImprove := !ok || found.Uncertain; canImprove && fault.FaultKey == key {
 			found, ok = fault, true
@@ -38,24 +38,24 @@ func (e *ObjectEvaluation) findFault(key issue.FaultKey) (found issue.Fault, ok 
 }
 
 // ResultsPerInstanceOf returns the result of an argument or block in each instance in which it was evaluated.
-func (e *ObjectEvaluation) ResultsPerInstanceOf(node *eval.ExprOrBlockNode) []eval.ExprOrBlockResult {
+func (e *DeclarationEvaluationResult) ResultsPerInstanceOf(node *eval.ExprOrBlockNode) []eval.ExprOrBlockResult {
 	return slices.DeleteFunc(slices.Clone(e.Visits), func(visit eval.ExprOrBlockResult) bool { return visit.Node != node })
 }
 
 // DidEvaluateNode reports whether an argument or block was evaluated. For example, the arguments of a resource with
 // count = 0 are not evaluated.
-func (e *ObjectEvaluation) DidEvaluateNode(node *eval.ExprOrBlockNode) bool {
+func (e *DeclarationEvaluationResult) DidEvaluateNode(node *eval.ExprOrBlockNode) bool {
 	return slices.ContainsFunc(e.Visits, func(visit eval.ExprOrBlockResult) bool { return visit.Node == node })
 }
 
-// HasNodeInState reports whether an argument or block was present, absent or unknown, whichever
+// AnyInstanceOfArgumentHasPresence reports whether an argument or block was present, absent or unknown, whichever
 // wantedPresence asks for, in at least one instance of the resource.
-func (e *ObjectEvaluation) HasNodeInState(node *eval.ExprOrBlockNode, wantedPresence eval.ValuePresence) bool {
+func (e *DeclarationEvaluationResult) AnyInstanceOfArgumentHasPresence(node *eval.ExprOrBlockNode, wantedPresence eval.ValuePresence) bool {
 	return slices.ContainsFunc(e.Visits, func(visit eval.ExprOrBlockResult) bool { return visit.Node == node && visit.State == wantedPresence })
 }
 
 // Succeeded reports whether the inputs were accepted, the resource has an instance, and no expression failed. Only
 // then would Terraform send the resource to its provider.
-func (e *ObjectEvaluation) Succeeded() bool {
+func (e *DeclarationEvaluationResult) Succeeded() bool {
 	return !e.Refused && len(e.Failures) == 0 && e.Instances > 0
 }

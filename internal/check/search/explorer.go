@@ -32,20 +32,20 @@ const (
 // each argument, the explorer remembers the first combination of values under which that argument was evaluated. It
 // keeps those values while it varies the variables that the argument reads.
 type inputCombinationExplorer struct {
-	prober   *BudgetedEvaluator
+	prober   *EvaluatorWithAttemptLimit
 	space    *inputs.SearchSpace
 	faults   *faultCollector
-	coverage *ArgumentStateCoverage
+	coverage *ArgumentSetOrUnsetCoverage
 
 	queue  [phaseCount][]func()
 	tried  map[eval.Hash]bool
 	result Result
 }
 
-func newInputCombinationExplorer(evaluator *BudgetedEvaluator, space *inputs.SearchSpace, faults *faultCollector) *inputCombinationExplorer {
+func newInputCombinationExplorer(evaluator *EvaluatorWithAttemptLimit, space *inputs.SearchSpace, faults *faultCollector) *inputCombinationExplorer {
 	return &inputCombinationExplorer{
 		prober: evaluator, space: space, faults: faults, tried: map[eval.Hash]bool{},
-		coverage: &ArgumentStateCoverage{examples: map[nodeAndValueState]inputs.InputSet{}, seeds: map[*eval.ExprOrBlockNode]inputs.InputSet{}},
+		coverage: &ArgumentSetOrUnsetCoverage{examples: map[argumentAndValuePresence]inputs.InputSet{}, seeds: map[*eval.ExprOrBlockNode]inputs.InputSet{}},
 	}
 }
 
@@ -53,10 +53,10 @@ func (e *inputCombinationExplorer) schedule(phase searchPhase, job func()) {
 	e.queue[phase] = append(e.queue[phase], job)
 }
 
-// tryInputSetsWithinBudget tests the resource with combinations of variable values, until none is left or the
+// tryInputSetsUntilAttemptLimit tests the resource with combinations of variable values, until none is left or the
 // limit on evaluations is reached. The errors that it finds are stored in e.faults, so the Issues field of the returned
 // Result is still empty.
-func (e *inputCombinationExplorer) tryInputSetsWithinBudget(start inputs.InputSet, supplied []UserOrExampleInputs) Result {
+func (e *inputCombinationExplorer) tryInputSetsUntilAttemptLimit(start inputs.InputSet, supplied []UserOrExampleInputs) Result {
 	e.tryInputSet(start)
 	for _, values := range supplied {
 		e.tryInputSet(values.Inputs)
@@ -67,17 +67,17 @@ func (e *inputCombinationExplorer) tryInputSetsWithinBudget(start inputs.InputSe
 	}
 	if e.prober.Target.Schema != nil {
 		e.schedule(pairsOfStates, func() { e.tryArgumentPairsSetAndUnset(0) })
-		e.schedule(allPairs, e.tryEveryPairOfCandidateValues)
+		e.schedule(allPairs, e.tryEveryPairOfInputValues)
 	}
-	e.result.OutOfBudget = !e.runScheduledJobsWithinBudget()
+	e.result.OutOfBudget = !e.runScheduledJobsUntilAttemptLimit()
 	e.result.Coverage = e.coverage
 	return e.result
 }
 
-// runScheduledJobsWithinBudget runs the jobs in e.queue, each of which tests some combinations of variable values.
+// runScheduledJobsUntilAttemptLimit runs the jobs in e.queue, each of which tests some combinations of variable values.
 // It takes them in order of priority, until none is left or the limit on evaluations is reached. It reports whether all
 // the jobs were finished, not counting the optional jobs of the lowest priority, which test three values at a time.
-func (e *inputCombinationExplorer) runScheduledJobsWithinBudget() (essentialJobsFinished bool) {
+func (e *inputCombinationExplorer) runScheduledJobsUntilAttemptLimit() (essentialJobsFinished bool) {
 	for {
 		next := slices.IndexFunc(e.queue[:], func(jobs []func()) bool { return len(jobs) > 0 })
 		if next < 0 {
@@ -86,7 +86,7 @@ func (e *inputCombinationExplorer) runScheduledJobsWithinBudget() (essentialJobs
 		job := e.queue[next][0]
 		e.queue[next] = e.queue[next][1:]
 		job()
-		if e.prober.OutOfBudget() {
+		if e.prober.ReachedAttemptLimit() {
 			return searchPhase(next) == triples
 		}
 	}
@@ -95,7 +95,7 @@ func (e *inputCombinationExplorer) runScheduledJobsWithinBudget() (essentialJobs
 // tryInputSet evaluates the resource with one combination of variable values, and has the provider validate the result.
 // It records the errors that occur, and whether each argument was set, null or unknown. It returns nil if the same
 // combination was tried before.
-func (e *inputCombinationExplorer) tryInputSet(set inputs.InputSet) *ObjectEvaluation {
+func (e *inputCombinationExplorer) tryInputSet(set inputs.InputSet) *DeclarationEvaluationResult {
 	hash := set.Hash()
 	if e.tried[hash] {
 		return nil
@@ -113,21 +113,21 @@ func (e *inputCombinationExplorer) tryInputSet(set inputs.InputSet) *ObjectEvalu
 	// for errors here.
 	if !set.HasValueFromOrigin(inputs.Supplied) {
 		for _, visit := range result.Visits {
-			e.recordArgumentStateCoverage(visit, set)
+			e.recordWhetherArgumentWasSet(visit, set)
 		}
 	}
 	return result
 }
 
-func (e *inputCombinationExplorer) recordArgumentStateCoverage(argumentResult eval.ExprOrBlockResult, set inputs.InputSet) {
-	state := nodeAndValueState{argumentResult.Node, argumentResult.State}
-	if !e.coverage.areInputsWorthRecordingForState(state, set) {
+func (e *inputCombinationExplorer) recordWhetherArgumentWasSet(argumentResult eval.ExprOrBlockResult, set inputs.InputSet) {
+	state := argumentAndValuePresence{argumentResult.Node, argumentResult.State}
+	if !e.coverage.shouldRecordInputsThatSetOrUnsetArgument(state, set) {
 		return
 	}
 	example := e.prober.MinimiseInputSet(set, func(smaller inputs.InputSet) bool {
-		return e.prober.Evaluate(smaller).HasNodeInState(state.node, state.state)
+		return e.prober.Evaluate(smaller).AnyInstanceOfArgumentHasPresence(state.node, state.state)
 	})
-	if e.coverage.recordInputsThatProduceState(state, example) {
+	if e.coverage.recordInputsThatSetOrUnsetArgument(state, example) {
 		e.schedule(singles, func() { e.tryEachValueAffectingArgument(state.node, example) })
 	}
 }

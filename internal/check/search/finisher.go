@@ -14,13 +14,13 @@ import (
 // values as small as possible. It also sets any further variables that are needed so that Terraform does not stop at
 // another error first.
 type reproducingInputsRefiner struct {
-	prober *BudgetedEvaluator
+	prober *EvaluatorWithAttemptLimit
 	space  *inputs.SearchSpace
 	start  inputs.InputSet
 }
 
 func (f reproducingInputsRefiner) shrinkInputsAndAvoidDependencyErrors(found issue.Issue) issue.Issue {
-	f.prober.grantExtraBudgetForShrinkingInputs()
+	f.prober.allowExtraAttemptsForShrinkingInputs()
 	if found.Inputs.HasValueFromOrigin(inputs.Supplied) || found.Inputs.HasValueFromOrigin(inputs.Unexpected) ||
 		slices.ContainsFunc(found.Inputs, hasSeveralElements) {
 		found.Inputs = f.space.RemoveUnneededElementsAndAttributes(
@@ -46,7 +46,7 @@ func (f reproducingInputsRefiner) downgradeIfCausedByGeneratedValue(found *issue
 	}
 }
 
-func hasSeveralElements(choice *inputs.ValueChoice) bool {
+func hasSeveralElements(choice *inputs.InputValueChoice) bool {
 	return compare.IsKnownNonNull(choice.Value) && choice.Value.CanIterateElements() && choice.Value.LengthInt() > 1
 }
 
@@ -56,7 +56,7 @@ func (f reproducingInputsRefiner) reproducesFaultWithSameMessages(fault issue.Fa
 	if f.prober.mustStopEvaluating() {
 		return false
 	}
-	again, found := f.prober.reevaluateTargetToReproduceFault(fault, set).findFault(fault.FaultKey)
+	again, found := f.prober.reevaluateToReproduceFault(fault, set).findFault(fault.FaultKey)
 	return found && !slices.ContainsFunc(again.Messages, func(message string) bool { return !slices.Contains(fault.Messages, message) })
 }
 
@@ -68,14 +68,14 @@ func (f reproducingInputsRefiner) addInputsToAvoidErrorsInDependencies(found iss
 	for _, blocker := range f.errorsInDependencies(upstream, found.Inputs) {
 		found.Blockers = append(found.Blockers, blocker.FaultKey)
 	}
-	found.Inputs = f.prober.greedilyAddCostLoweringChoices(found.Inputs, func(set inputs.InputSet) (int, []*inputs.ValueChoice) {
+	found.Inputs = f.prober.addInputValuesThatReduceErrors(found.Inputs, func(set inputs.InputSet) (int, []*inputs.InputValueChoice) {
 		if !f.reproducesFaultWithSameMessages(found.Fault, set) {
 			return len(upstream) * costOfUnreached, nil
 		}
 		blockers := f.errorsInDependencies(upstream, set)
-		return len(blockers), f.candidateValuesThatMayFixFaults(blockers, set)
+		return len(blockers), f.inputValuesThatMayFixFaults(blockers, set)
 	})
-	if again, ok := f.prober.reevaluateTargetToReproduceFault(found.Fault, found.Inputs).findFault(found.FaultKey); ok {
+	if again, ok := f.prober.reevaluateToReproduceFault(found.Fault, found.Inputs).findFault(found.FaultKey); ok {
 		found.Messages, found.Value = again.Messages, again.Value
 	}
 	byDefault := f.errorsInDependencies(upstream, f.start)
@@ -89,7 +89,7 @@ func (f reproducingInputsRefiner) addInputsToAvoidErrorsInDependencies(found iss
 
 // errorsInDependencies returns the errors that the given variable values cause in the dependencies of the resource
 // being tested. Terraform would stop at those errors before it got to that resource.
-func (f reproducingInputsRefiner) errorsInDependencies(dependencies []*eval.DeclaredObject, set inputs.InputSet) []issue.Fault {
+func (f reproducingInputsRefiner) errorsInDependencies(dependencies []*eval.Declaration, set inputs.InputSet) []issue.Fault {
 	var faults []issue.Fault
 	for _, object := range dependencies {
 		if object.Kind != eval.Variable && !f.prober.mustStopEvaluating() {
@@ -99,18 +99,18 @@ func (f reproducingInputsRefiner) errorsInDependencies(dependencies []*eval.Decl
 	return slices.DeleteFunc(faults, func(fault issue.Fault) bool { return !fault.MakesTerraformFail() || fault.Uncertain })
 }
 
-// candidateValuesThatMayFixFaults returns variable values that may make the given errors go away. The list starts with
+// inputValuesThatMayFixFaults returns variable values that may make the given errors go away. The list starts with
 // the usual test values of every variable that the failing arguments read. For the variables that currently hold a
 // made-up sample string, it continues with sample strings in other formats, such as an ARN.
-func (f reproducingInputsRefiner) candidateValuesThatMayFixFaults(faults []issue.Fault, set inputs.InputSet) []*inputs.ValueChoice {
-	var choices, alternatives []*inputs.ValueChoice
+func (f reproducingInputsRefiner) inputValuesThatMayFixFaults(faults []issue.Fault, set inputs.InputSet) []*inputs.InputValueChoice {
+	var choices, alternatives []*inputs.InputValueChoice
 	for _, fault := range faults {
 		for _, node := range fault.InvolvedArgumentsAndBlocks() {
-			choices = append(choices, f.space.CandidateValuesAffectingArgument(node)...)
-			alternatives = append(alternatives, f.space.AlternativeSampleStringsForArgument(node)...)
+			choices = append(choices, f.space.InputValuesToTryForArgument(node)...)
+			alternatives = append(alternatives, f.space.SampleStringsInAllFormatsForArgument(node)...)
 		}
 	}
 	return append(
 		choices,
-		slices.DeleteFunc(alternatives, func(choice *inputs.ValueChoice) bool { return !f.space.InputHasGeneratedValue(choice.Input, set) })...)
+		slices.DeleteFunc(alternatives, func(choice *inputs.InputValueChoice) bool { return !f.space.InputHasGeneratedValue(choice.Input, set) })...)
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// tryEveryPairOfCandidateValues does pairwise testing of a resource: every pair of test values for two different
+// tryEveryPairOfInputValues does pairwise testing of a resource: every pair of test values for two different
 // variables is sent to the provider for validation at least once. Each validation sets many variables and so covers
 // many pairs, which means that far fewer validations than pairs are needed.
-func (e *inputCombinationExplorer) tryEveryPairOfCandidateValues() {
+func (e *inputCombinationExplorer) tryEveryPairOfInputValues() {
 	first := slices.IndexFunc(e.prober.Target.Nodes, func(node *eval.ExprOrBlockNode) bool { _, reached := e.coverage.seeds[node]; return reached })
 	if first < 0 {
 		return
@@ -20,12 +20,12 @@ func (e *inputCombinationExplorer) tryEveryPairOfCandidateValues() {
 	table := newUntestedValuePairTable(e.choicesThatEvaluateWithoutError(seed))
 	for i := range table.choices {
 		for j := range i {
-			if e.prober.OutOfBudget() {
+			if e.prober.ReachedAttemptLimit() {
 				return
 			}
 			if table.untested[i][j] {
 				table.markPairsAsTested([]int{i, j})
-				table.markPairsAsTested(e.validateResourceWithCombinedChoices(seed, table.choices, table.pickChoicesCoveringMostPairs(i, j)))
+				table.markPairsAsTested(e.validateResourceWithCombinedChoices(seed, table.choices, table.pickChoicesCoveringMostUntestedPairs(i, j)))
 			}
 		}
 	}
@@ -34,12 +34,12 @@ func (e *inputCombinationExplorer) tryEveryPairOfCandidateValues() {
 // choicesThatEvaluateWithoutError returns the variable values that are safe to combine when testing the resource. It
 // evaluates each value separately, added to baseInputs. It drops the value if a validation rejects it, if the resource
 // then has no instance, or if an expression fails.
-func (e *inputCombinationExplorer) choicesThatEvaluateWithoutError(baseInputs inputs.InputSet) []*inputs.ValueChoice {
-	var choices []*inputs.ValueChoice
-	considered := map[*inputs.ValueChoice]bool{}
-	for node := range e.prober.Target.AllNodes() {
-		for _, choice := range e.space.CandidateValuesAffectingArgument(node) {
-			if !considered[choice] && !e.prober.OutOfBudget() && e.prober.Evaluate(baseInputs.CopyWithChoicesAdded(choice)).Succeeded() {
+func (e *inputCombinationExplorer) choicesThatEvaluateWithoutError(baseInputs inputs.InputSet) []*inputs.InputValueChoice {
+	var choices []*inputs.InputValueChoice
+	considered := map[*inputs.InputValueChoice]bool{}
+	for node := range e.prober.Target.AllArgumentsAndNestedBlocks() {
+		for _, choice := range e.space.InputValuesToTryForArgument(node) {
+			if !considered[choice] && !e.prober.ReachedAttemptLimit() && e.prober.Evaluate(baseInputs.CopyWithChoicesAdded(choice)).Succeeded() {
 				choices = append(choices, choice)
 			}
 			considered[choice] = true
@@ -54,7 +54,7 @@ func (e *inputCombinationExplorer) choicesThatEvaluateWithoutError(baseInputs in
 // the values that it used.
 func (e *inputCombinationExplorer) validateResourceWithCombinedChoices(
 	baseInputs inputs.InputSet,
-	choices []*inputs.ValueChoice,
+	choices []*inputs.InputValueChoice,
 	choiceIndexes []int,
 ) (validatedIndexes []int) {
 	set := baseInputs.CopyWithChoicesAdded(choices[choiceIndexes[0]], choices[choiceIndexes[1]])
@@ -69,7 +69,7 @@ func (e *inputCombinationExplorer) validateResourceWithCombinedChoices(
 		case result.Succeeded():
 			set = larger
 			kept = append(kept, part...)
-		case len(part) > 1 && !e.prober.OutOfBudget():
+		case len(part) > 1 && !e.prober.ReachedAttemptLimit():
 			add(part[:len(part)/2])
 			add(part[len(part)/2:])
 		default:
@@ -85,7 +85,7 @@ func (e *inputCombinationExplorer) validateResourceWithCombinedChoices(
 
 // untestedValuePairTable records which pairs of variable values have not yet been tested together.
 type untestedValuePairTable struct {
-	choices  []*inputs.ValueChoice
+	choices  []*inputs.InputValueChoice
 	untested [][]bool
 }
 
@@ -94,7 +94,7 @@ type untestedValuePairTable struct {
 // long before all pairs were tested.
 const maxPaired = 2000
 
-func newUntestedValuePairTable(choices []*inputs.ValueChoice) *untestedValuePairTable {
+func newUntestedValuePairTable(choices []*inputs.InputValueChoice) *untestedValuePairTable {
 	table := &untestedValuePairTable{choices: choices[:min(len(choices), maxPaired)]}
 	for _, choice := range table.choices {
 		row := make([]bool, len(table.choices))
@@ -106,10 +106,10 @@ func newUntestedValuePairTable(choices []*inputs.ValueChoice) *untestedValuePair
 	return table
 }
 
-// pickChoicesCoveringMostPairs picks variable values to use together in one test, and returns their indexes in
+// pickChoicesCoveringMostUntestedPairs picks variable values to use together in one test, and returns their indexes in
 // t.choices. It starts with the two given values, which have not been tested together yet. It then keeps adding the
 // value that forms the most untested pairs with the values already picked.
-func (t *untestedValuePairTable) pickChoicesCoveringMostPairs(firstIndex, secondIndex int) (choiceIndexes []int) {
+func (t *untestedValuePairTable) pickChoicesCoveringMostUntestedPairs(firstIndex, secondIndex int) (choiceIndexes []int) {
 	const excluded = -1
 	gains := make([]int, len(t.choices))
 	var row []int

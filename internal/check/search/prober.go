@@ -22,13 +22,13 @@ const (
 	minReserve, maxReserve = 200, 2000
 )
 
-// BudgetedEvaluator evaluates a resource, module call, output or local value with given combinations of
+// EvaluatorWithAttemptLimit evaluates a resource, module call, output or local value with given combinations of
 // variable values. It counts each evaluation as one attempt, so that callers can stop when a limit is reached. It is
 // not safe for concurrent use.
-type BudgetedEvaluator struct {
+type EvaluatorWithAttemptLimit struct {
 	// Target is the resource, module call, output or local value that the method Evaluate evaluates. If Target is nil,
 	// that method evaluates only validations and preconditions.
-	Target *eval.DeclaredObject
+	Target *eval.Declaration
 
 	ctx       context.Context
 	space     *inputs.SearchSpace
@@ -46,15 +46,15 @@ type BudgetedEvaluator struct {
 }
 
 type resourceBodyCacheKey struct {
-	object *eval.DeclaredObject
+	object *eval.Declaration
 	hash   eval.Hash
 }
 
-// NewBudgetedEvaluator returns an evaluator for target, which is a resource, module call, output or local
+// NewEvaluatorWithAttemptLimit returns an evaluator for target, which is a resource, module call, output or local
 // value. maxAttempts is the number of combinations of variable values that the evaluator may try.
-func NewBudgetedEvaluator(ctx context.Context, module *ModuleSearchContext, target *eval.DeclaredObject, maxAttempts int) *BudgetedEvaluator {
+func NewEvaluatorWithAttemptLimit(ctx context.Context, module *ModuleSearchContext, target *eval.Declaration, maxAttempts int) *EvaluatorWithAttemptLimit {
 	reserve := min(max(maxAttempts, minReserve), maxReserve)
-	return &BudgetedEvaluator{
+	return &EvaluatorWithAttemptLimit{
 		Target:           target,
 		ctx:              ctx,
 		space:            module.Space,
@@ -69,40 +69,42 @@ func NewBudgetedEvaluator(ctx context.Context, module *ModuleSearchContext, targ
 }
 
 // Err returns the error that stopped the EvaluatorWithAttemptLimit, if any.
-func (p *BudgetedEvaluator) Err() error { return cmp.Or(p.err, p.ctx.Err()) }
+func (p *EvaluatorWithAttemptLimit) Err() error { return cmp.Or(p.err, p.ctx.Err()) }
 
-func (p *BudgetedEvaluator) budgetSpent() int { return max(p.evaluations, p.evaluator.Work/workPerSet) }
+func (p *EvaluatorWithAttemptLimit) attemptsUsed() int {
+	return max(p.evaluations, p.evaluator.Work/workPerSet)
+}
 
-// OutOfBudget reports whether the limit on evaluations has been reached, so that the caller should stop trying
+// ReachedAttemptLimit reports whether the limit on evaluations has been reached, so that the caller should stop trying
 // new combinations of variable values. Some extra evaluations are still allowed after that, to simplify the variable
 // values that reproduce the errors already found.
-func (p *BudgetedEvaluator) OutOfBudget() bool {
-	return p.budgetSpent() >= p.budget || p.mustStopEvaluating()
+func (p *EvaluatorWithAttemptLimit) ReachedAttemptLimit() bool {
+	return p.attemptsUsed() >= p.budget || p.mustStopEvaluating()
 }
 
 // mustStopEvaluating reports whether no further evaluation is allowed for any purpose. That is the case after a
 // provider has failed or the context has ended. It is also the case once the normal limit on evaluations, and the extra
 // evaluations for simplifying the reproductions of errors, are both used up.
-func (p *BudgetedEvaluator) mustStopEvaluating() bool {
-	return p.budgetSpent() >= p.hardLimit || p.Err() != nil
+func (p *EvaluatorWithAttemptLimit) mustStopEvaluating() bool {
+	return p.attemptsUsed() >= p.hardLimit || p.Err() != nil
 }
 
-// grantExtraBudgetForShrinkingInputs allows p.reserve more evaluations, however many were used before. They are meant
+// allowExtraAttemptsForShrinkingInputs allows p.reserve more evaluations, however many were used before. They are meant
 // for simplifying the variable values that reproduce an error which has already been found.
-func (p *BudgetedEvaluator) grantExtraBudgetForShrinkingInputs() {
-	p.hardLimit = p.budgetSpent() + p.reserve
+func (p *EvaluatorWithAttemptLimit) allowExtraAttemptsForShrinkingInputs() {
+	p.hardLimit = p.attemptsUsed() + p.reserve
 }
 
 // Evaluate evaluates p.Target with the given variable values, without asking the provider to validate the result.
-func (p *BudgetedEvaluator) Evaluate(set inputs.InputSet) *ObjectEvaluation {
-	return p.EvaluateObject(p.Target, set)
+func (p *EvaluatorWithAttemptLimit) Evaluate(set inputs.InputSet) *DeclarationEvaluationResult {
+	return p.EvaluateDeclaration(p.Target, set)
 }
 
-// EvaluateObject evaluates a resource, module call, output or local value with the variable values in set. It does
+// EvaluateDeclaration evaluates a resource, module call, output or local value with the variable values in set. It does
 // not ask the provider to validate the result.
-func (p *BudgetedEvaluator) EvaluateObject(declaration *eval.DeclaredObject, set inputs.InputSet) *ObjectEvaluation {
+func (p *EvaluatorWithAttemptLimit) EvaluateDeclaration(declaration *eval.Declaration, set inputs.InputSet) *DeclarationEvaluationResult {
 	p.evaluations++
-	result := &ObjectEvaluation{Inputs: set}
+	result := &DeclarationEvaluationResult{Inputs: set}
 	values, fits := p.space.RootVariableValues(set)
 	if !fits {
 		result.Refused = true
@@ -120,7 +122,7 @@ func (p *BudgetedEvaluator) EvaluateObject(declaration *eval.DeclaredObject, set
 	if result.Refused || declaration == nil {
 		return result
 	}
-	result.ObjectEvaluationResult = run.Evaluate(declaration)
+	result.DeclarationEvaluationResult = run.Evaluate(declaration)
 	for _, failure := range result.Failures {
 		result.Faults = append(result.Faults, issue.FaultFromEvaluationFailure(failure))
 	}
@@ -133,8 +135,8 @@ func (p *BudgetedEvaluator) EvaluateObject(declaration *eval.DeclaredObject, set
 // EvaluateAndValidateWithProvider evaluates a resource or other declaration with the variable values in set. It then
 // has the provider validate each resource instance, and adds the provider's errors and deprecation warnings
 // to the result.
-func (p *BudgetedEvaluator) EvaluateAndValidateWithProvider(declaration *eval.DeclaredObject, set inputs.InputSet) *ObjectEvaluation {
-	result := p.EvaluateObject(declaration, set)
+func (p *EvaluatorWithAttemptLimit) EvaluateAndValidateWithProvider(declaration *eval.Declaration, set inputs.InputSet) *DeclarationEvaluationResult {
+	result := p.EvaluateDeclaration(declaration, set)
 	for _, body := range result.Bodies {
 		key := resourceBodyCacheKey{declaration, body.Hash}
 		faults, known := p.bodies[key]
@@ -150,21 +152,21 @@ func (p *BudgetedEvaluator) EvaluateAndValidateWithProvider(declaration *eval.De
 	return result
 }
 
-// reevaluateTargetToReproduceFault evaluates p.Target with other variable values, to see whether a fault occurs again.
+// reevaluateToReproduceFault evaluates p.Target with other variable values, to see whether a fault occurs again.
 // It asks the provider to validate the result only if the provider reported the original fault.
-func (p *BudgetedEvaluator) reevaluateTargetToReproduceFault(fault issue.Fault, set inputs.InputSet) *ObjectEvaluation {
-	return p.reevaluateObjectToReproduceFault(p.Target, fault, set)
+func (p *EvaluatorWithAttemptLimit) reevaluateToReproduceFault(fault issue.Fault, set inputs.InputSet) *DeclarationEvaluationResult {
+	return p.reevaluateDeclarationToReproduceFault(p.Target, fault, set)
 }
 
-func (p *BudgetedEvaluator) reevaluateObjectToReproduceFault(declaration *eval.DeclaredObject, fault issue.Fault, set inputs.InputSet) *ObjectEvaluation {
+func (p *EvaluatorWithAttemptLimit) reevaluateDeclarationToReproduceFault(declaration *eval.Declaration, fault issue.Fault, set inputs.InputSet) *DeclarationEvaluationResult {
 	if fault.Reporter == issue.ByProvider {
 		return p.EvaluateAndValidateWithProvider(declaration, set)
 	}
-	return p.EvaluateObject(declaration, set)
+	return p.EvaluateDeclaration(declaration, set)
 }
 
 // inputsReproduceFault reports whether the given error or deprecation occurs again with the variable values in set.
-func (p *BudgetedEvaluator) inputsReproduceFault(fault issue.Fault, set inputs.InputSet) bool {
-	_, found := p.reevaluateTargetToReproduceFault(fault, set).findFault(fault.FaultKey)
+func (p *EvaluatorWithAttemptLimit) inputsReproduceFault(fault issue.Fault, set inputs.InputSet) bool {
+	_, found := p.reevaluateToReproduceFault(fault, set).findFault(fault.FaultKey)
 	return found
 }

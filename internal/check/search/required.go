@@ -23,10 +23,10 @@ const maxRequired = 16
 // name that defaults to "" only so that a caller with `create = false` need not set it. Each such variable gets a
 // working sample value in all later evaluations. The function returns an issue of the lowest severity for each such
 // variable that the user has not set.
-func markVariablesRequiredIfDefaultFails(evaluator *BudgetedEvaluator, module *ModuleSearchContext, startingInputs inputs.InputSet) []issue.Issue {
+func markVariablesRequiredIfDefaultFails(evaluator *EvaluatorWithAttemptLimit, module *ModuleSearchContext, startingInputs inputs.InputSet) []issue.Issue {
 	var notes []issue.Issue
 	for range maxRequired {
-		evaluator.grantExtraBudgetForShrinkingInputs()
+		evaluator.allowExtraAttemptsForShrinkingInputs()
 		variable, broken := unsetVariableCausingMostFaults(
 			module.Space,
 			faultsWithDefaultValues(evaluator, module.Program, startingInputs),
@@ -54,7 +54,7 @@ func markVariablesRequiredIfDefaultFails(evaluator *BudgetedEvaluator, module *M
 	return notes
 }
 
-func faultsWithDefaultValues(evaluator *BudgetedEvaluator, program *eval.CompiledModuleTree, startingInputs inputs.InputSet) []issue.Issue {
+func faultsWithDefaultValues(evaluator *EvaluatorWithAttemptLimit, program *eval.CompiledModuleTree, startingInputs inputs.InputSet) []issue.Issue {
 	var found []issue.Issue
 	for _, object := range program.Objects {
 		if object.Kind == eval.Variable || evaluator.mustStopEvaluating() {
@@ -73,7 +73,7 @@ func faultsWithDefaultValues(evaluator *BudgetedEvaluator, program *eval.Compile
 // the first of those errors, a value for the variable that fixes that first error, and the total number of errors.
 type faultsCausedByEmptyDefault struct {
 	first  issue.Issue
-	remedy *inputs.ValueChoice
+	remedy *inputs.InputValueChoice
 	faults int
 }
 
@@ -83,7 +83,7 @@ func unsetVariableCausingMostFaults(
 	space *inputs.SearchSpace,
 	faults []issue.Issue,
 	startingInputs inputs.InputSet,
-	evaluator *BudgetedEvaluator,
+	evaluator *EvaluatorWithAttemptLimit,
 ) (*inputs.ModuleInput, faultsCausedByEmptyDefault) {
 	var best *inputs.ModuleInput
 	broken := map[*inputs.ModuleInput]faultsCausedByEmptyDefault{}
@@ -134,18 +134,18 @@ func isRequiredByProvider(node *eval.ExprOrBlockNode) bool {
 // finds none. It prefers a value that leaves the argument with no error at all. Failing that, it accepts a value that
 // causes a different error, because a real caller of the module would know a valid value.
 func findValueThatRemovesFault(
-	evaluator *BudgetedEvaluator,
+	evaluator *EvaluatorWithAttemptLimit,
 	space *inputs.SearchSpace,
 	found issue.Issue,
 	set inputs.InputSet,
 	in *inputs.ModuleInput,
-) *inputs.ValueChoice {
-	var partial *inputs.ValueChoice
-	for _, choice := range space.NonEmptyCandidateValues(in, replacementValuesSuggestedByError(found.Fault)...) {
+) *inputs.InputValueChoice {
+	var partial *inputs.InputValueChoice
+	for _, choice := range space.NonEmptyValuesToTry(in, replacementValuesSuggestedByError(found.Fault)...) {
 		if evaluator.mustStopEvaluating() {
 			break
 		}
-		result := evaluator.reevaluateObjectToReproduceFault(found.Object, found.Fault, set.CopyWithChoicesAdded(choice))
+		result := evaluator.reevaluateDeclarationToReproduceFault(found.Object, found.Fault, set.CopyWithChoicesAdded(choice))
 		again, remains := result.findFault(found.FaultKey)
 		removesResource := result.Instances == 0 && !result.DidEvaluateNode(found.Node)
 		fillsBlank := isEmptyString(found.Value) && !isEmptyString(again.Value)
@@ -178,6 +178,6 @@ func replacementValuesSuggestedByError(fault issue.Fault) []string {
 
 func isSetByUser(module *ModuleSearchContext, variable *inputs.ModuleInput) bool {
 	return slices.ContainsFunc(module.Supplied, func(supplied UserOrExampleInputs) bool {
-		return supplied.ByUser && slices.ContainsFunc(supplied.Inputs, func(choice *inputs.ValueChoice) bool { return choice.Input == variable })
+		return supplied.ByUser && slices.ContainsFunc(supplied.Inputs, func(choice *inputs.InputValueChoice) bool { return choice.Input == variable })
 	})
 }

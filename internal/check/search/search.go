@@ -28,11 +28,11 @@ type ModuleSearchContext struct {
 	Validator *validate.Validator
 	// Budgets holds, for each resource, module call, output and local value, how many combinations of variable values
 	// may be tried for it.
-	Budgets  map[*eval.DeclaredObject]int
+	Budgets  map[*eval.Declaration]int
 	Supplied []UserOrExampleInputs
 	// Start holds the variable values with which the testing of every resource begins. The function
 	// FindInitialValidVariableValues fills it in.
-	Start StartingInputs
+	Start InitialVariableValuesAndIssues
 }
 
 // UserOrExampleInputs holds variable values that a person wrote, in a variable file, an option or an example.
@@ -50,7 +50,7 @@ type UserOrExampleInputs struct {
 // variable values. It also says how complete that testing was.
 type Result struct {
 	Issues   []issue.Issue
-	Coverage *ArgumentStateCoverage
+	Coverage *ArgumentSetOrUnsetCoverage
 	// Accepted holds the hash of each combination of variable values that was tried and that passed the module's
 	// validations and preconditions.
 	Accepted []eval.Hash
@@ -67,14 +67,14 @@ type Result struct {
 
 // Run searches for the variable values that break one resource, module call, output or local value. It returns an error
 // only if a provider fails or the context ends.
-func Run(ctx context.Context, module *ModuleSearchContext, target *eval.DeclaredObject) (Result, error) {
-	prober := NewBudgetedEvaluator(ctx, module, target, module.Budgets[target])
+func Run(ctx context.Context, module *ModuleSearchContext, target *eval.Declaration) (Result, error) {
+	prober := NewEvaluatorWithAttemptLimit(ctx, module, target, module.Budgets[target])
 	found := &faultCollector{
 		prober:     prober,
 		classifier: severityClassifier{prober: prober, space: module.Space},
 		byKey:      map[issue.FaultKey]*bestFaultReproduction{},
 	}
-	result := newInputCombinationExplorer(prober, module.Space, found).tryInputSetsWithinBudget(module.Start.Inputs, module.Supplied)
+	result := newInputCombinationExplorer(prober, module.Space, found).tryInputSetsUntilAttemptLimit(module.Start.Inputs, module.Supplied)
 	result.Issues = found.buildFinalIssues(reproducingInputsRefiner{prober: prober, space: module.Space, start: module.Start.Inputs})
 	result.Limit = prober.limit
 	return result, prober.Err()

@@ -10,13 +10,13 @@ import (
 
 // MinimiseInputSet removes variable values from set for as long as isStillAcceptable returns true for the remaining
 // values. It stops when no single further value can be removed.
-func (p *BudgetedEvaluator) MinimiseInputSet(set inputs.InputSet, isStillAcceptable func(inputs.InputSet) bool) inputs.InputSet {
+func (p *EvaluatorWithAttemptLimit) MinimiseInputSet(set inputs.InputSet, isStillAcceptable func(inputs.InputSet) bool) inputs.InputSet {
 	for chunk := (len(set) + 1) / 2; chunk > 0; {
 		before := len(set)
 		// A fault that needs a sample value which the check command made up may be reported at a lower severity, so try
 		// to remove the made-up values first.
 		order := slices.Clone(set)
-		slices.SortStableFunc(order, func(a, b *inputs.ValueChoice) int { return cmp.Compare(b.Source, a.Source) })
+		slices.SortStableFunc(order, func(a, b *inputs.InputValueChoice) int { return cmp.Compare(b.Source, a.Source) })
 		for removed := range slices.Chunk(order, chunk) {
 			if smaller := set.Without(removed...); !p.mustStopEvaluating() && isStillAcceptable(smaller) {
 				set = smaller
@@ -38,10 +38,10 @@ const (
 	costOfRefused   = 1 << 20
 )
 
-// costOfErrorsBlockingValidation scores the problems that kept an argument from being validated by the provider. From
+// weightedCountOfEvaluationErrors scores the problems that kept an argument from being validated by the provider. From
 // most to least weight, these are rejected variable values, the argument not being evaluated, and failed expressions.
 // Zero means that there were no such problems. If node is nil, only rejected values and failed expressions count.
-func costOfErrorsBlockingValidation(result *ObjectEvaluation, node *eval.ExprOrBlockNode) int {
+func weightedCountOfEvaluationErrors(result *DeclarationEvaluationResult, node *eval.ExprOrBlockNode) int {
 	switch {
 	case result.Refused:
 		return costOfRefused + len(result.RefusedBy)
@@ -54,21 +54,21 @@ func costOfErrorsBlockingValidation(result *ObjectEvaluation, node *eval.ExprOrB
 // AddInputsUntilArgumentEvaluates adds further variable values to set, until the given argument is evaluated and
 // nothing fails. For example, it sets a second variable that a validation demands, or turns on the flag that a
 // count depends on.
-func (p *BudgetedEvaluator) AddInputsUntilArgumentEvaluates(set inputs.InputSet, node *eval.ExprOrBlockNode) inputs.InputSet {
-	return p.greedilyAddCostLoweringChoices(set, func(candidate inputs.InputSet) (int, []*inputs.ValueChoice) {
+func (p *EvaluatorWithAttemptLimit) AddInputsUntilArgumentEvaluates(set inputs.InputSet, node *eval.ExprOrBlockNode) inputs.InputSet {
+	return p.addInputValuesThatReduceErrors(set, func(candidate inputs.InputSet) (int, []*inputs.InputValueChoice) {
 		result := p.Evaluate(candidate)
 		obstacles := result.RefusedBy
 		if !result.Refused && node != nil && !result.DidEvaluateNode(node) {
-			obstacles = inputs.EnclosingBlocksCountsAndForEaches(node)
+			obstacles = inputs.EnclosingBlockCountAndForEachNodes(node)
 		}
 		for _, failure := range result.Failures {
 			obstacles = append(obstacles, failure.Node)
 		}
-		var remedies []*inputs.ValueChoice
+		var remedies []*inputs.InputValueChoice
 		for _, obstacle := range obstacles {
-			remedies = append(remedies, p.space.CandidateValuesAffectingArgument(obstacle)...)
+			remedies = append(remedies, p.space.InputValuesToTryForArgument(obstacle)...)
 		}
-		return costOfErrorsBlockingValidation(result, node), remedies
+		return weightedCountOfEvaluationErrors(result, node), remedies
 	})
 }
 
@@ -76,19 +76,19 @@ func (p *BudgetedEvaluator) AddInputsUntilArgumentEvaluates(set inputs.InputSet,
 // addInputValuesThatReduceErrors gives up after trying this many values in a row without any improvement.
 const maxRemedies = 60
 
-// greedilyAddCostLoweringChoices adds variable values to set, one at a time, to get rid of errors. The callback costOf
+// addInputValuesThatReduceErrors adds variable values to set, one at a time, to get rid of errors. The callback costOf
 // returns a weighted count of the errors that a combination of values causes, and further values that might fix those
 // errors. The first such value that lowers the count is added. This repeats until the count is zero or no value helps.
-func (p *BudgetedEvaluator) greedilyAddCostLoweringChoices(
+func (p *EvaluatorWithAttemptLimit) addInputValuesThatReduceErrors(
 	set inputs.InputSet,
-	costOf func(inputs.InputSet) (cost int, remedies []*inputs.ValueChoice),
+	costOf func(inputs.InputSet) (cost int, remedies []*inputs.InputValueChoice),
 ) inputs.InputSet {
 	cost, remedies := costOf(set)
-	tried := map[*inputs.ValueChoice]bool{}
+	tried := map[*inputs.InputValueChoice]bool{}
 	for cost > 0 && len(remedies) > 0 && len(tried) < maxRemedies && !p.mustStopEvaluating() {
 		remedy := remedies[0]
 		remedies = remedies[1:]
-		if tried[remedy] || remedy.IsShapeModuleDoesNotExpect() || !set.IsCompatibleWith(remedy) {
+		if tried[remedy] || remedy.IsEdgeCaseModuleNeverChecksFor() || !set.IsCompatibleWith(remedy) {
 			continue
 		}
 		tried[remedy] = true

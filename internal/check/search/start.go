@@ -10,9 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// StartingInputs holds the variable values from which the testing of every resource in a module begins,
+// InitialVariableValuesAndIssues holds the variable values from which the testing of every resource in a module begins,
 // and the problems that were found while those values were chosen.
-type StartingInputs struct {
+type InitialVariableValuesAndIssues struct {
 	// Inputs is the smallest combination of variable values that the module's validations and preconditions accept. It
 	// is empty if they accept the defaults.
 	Inputs inputs.InputSet
@@ -27,12 +27,12 @@ type StartingInputs struct {
 	failingByDefault []*eval.ExprOrBlockNode
 }
 
-// FindStartingInputs looks for variable values that pass the module's validations and preconditions and do
+// FindInitialValidVariableValues looks for variable values that pass the module's validations and preconditions and do
 // not break the module. It stores them in module.Start, and the testing of every resource begins with them. It may also
 // replace some variables' empty defaults in module.Space, so it must finish before any resource is tested.
-func FindStartingInputs(ctx context.Context, module *ModuleSearchContext) error {
+func FindInitialValidVariableValues(ctx context.Context, module *ModuleSearchContext) error {
 	module.Start = evaluateConditionsWithDefaultValues(module)
-	prober := NewBudgetedEvaluator(ctx, module, nil, DefaultBudget)
+	prober := NewEvaluatorWithAttemptLimit(ctx, module, nil, DefaultBudget)
 	set := findInputsThatPassValidations(prober, module)
 	if result := prober.Evaluate(set); result.Refused {
 		module.Start.RefusedBy = result.RefusedBy
@@ -43,8 +43,8 @@ func FindStartingInputs(ctx context.Context, module *ModuleSearchContext) error 
 	return prober.Err()
 }
 
-func evaluateConditionsWithDefaultValues(module *ModuleSearchContext) StartingInputs {
-	var start StartingInputs
+func evaluateConditionsWithDefaultValues(module *ModuleSearchContext) InitialVariableValuesAndIssues {
+	var start InitialVariableValuesAndIssues
 	defaults, _ := module.Space.RootVariableValues(nil)
 	run := module.Program.NewEvaluator().StartEvaluation(defaults)
 	for _, object := range module.Program.Objects {
@@ -55,7 +55,7 @@ func evaluateConditionsWithDefaultValues(module *ModuleSearchContext) StartingIn
 			}
 			// It is fine for a validation or precondition to be false with the default values. But if its expression
 			// cannot be evaluated at all, that is an error in the module.
-			if failure != nil && len(module.Space.CandidateValuesOfRequiredVariables(condition)) == 0 {
+			if failure != nil && len(module.Space.ValuesToTryForRequiredVariables(condition)) == 0 {
 				fault := issue.FaultFromEvaluationFailure(eval.EvaluationFailure{Node: condition, Diagnostic: failure})
 				start.Issues = append(start.Issues, issue.Issue{Fault: fault, Object: object, Severity: finding.Error})
 			}
@@ -68,7 +68,7 @@ func evaluateConditionsWithDefaultValues(module *ModuleSearchContext) StartingIn
 // starts from the defaults, and sets one more variable at a time. If that does not succeed, it repeats the process from
 // other starting points: the user's values, the examples' values, and each value that could affect a failing condition.
 // If nothing succeeds, it returns the values that the first attempt ended with.
-func findInputsThatPassValidations(evaluator *BudgetedEvaluator, module *ModuleSearchContext) inputs.InputSet {
+func findInputsThatPassValidations(evaluator *EvaluatorWithAttemptLimit, module *ModuleSearchContext) inputs.InputSet {
 	nearest := evaluator.AddInputsUntilArgumentEvaluates(nil, nil)
 	refusedBy := evaluator.Evaluate(nearest).RefusedBy
 	if len(refusedBy) == 0 {
@@ -79,8 +79,8 @@ func findInputsThatPassValidations(evaluator *BudgetedEvaluator, module *ModuleS
 		seeds = append(seeds, supplied.AsGenerated)
 	}
 	for _, condition := range refusedBy {
-		for _, node := range append([]*eval.ExprOrBlockNode{condition}, inputs.EnclosingBlocksCountsAndForEaches(condition)...) {
-			for _, choice := range slices.Concat(module.Space.CandidateValuesAffectingArgument(node), module.Space.AlternativeSampleStringsForArgument(node)) {
+		for _, node := range append([]*eval.ExprOrBlockNode{condition}, inputs.EnclosingBlockCountAndForEachNodes(condition)...) {
+			for _, choice := range slices.Concat(module.Space.InputValuesToTryForArgument(node), module.Space.SampleStringsInAllFormatsForArgument(node)) {
 				seeds = append(seeds, nearest.CopyWithChoicesAdded(choice))
 			}
 		}

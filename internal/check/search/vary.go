@@ -27,7 +27,7 @@ const (
 // tryEachValueAffectingArgument tests the resource with each variable value that can affect an argument or block, one
 // value at a time. It also queues jobs that will later test combinations of those values.
 func (e *inputCombinationExplorer) tryEachValueAffectingArgument(node *eval.ExprOrBlockNode, inputsReachingArgument inputs.InputSet) {
-	choices := e.space.CandidateValuesAffectingArgument(node)
+	choices := e.space.InputValuesToTryForArgument(node)
 	if len(choices) == 0 {
 		return
 	}
@@ -37,20 +37,20 @@ func (e *inputCombinationExplorer) tryEachValueAffectingArgument(node *eval.Expr
 		e.tryInputSet(seed)
 	}
 	for _, choice := range choices {
-		if e.prober.OutOfBudget() {
+		if e.prober.ReachedAttemptLimit() {
 			return
 		}
 		set := seed.CopyWithChoicesAdded(choice)
-		if result := e.tryInputSet(set); result != nil && !choice.IsShapeModuleDoesNotExpect() && costOfErrorsBlockingValidation(result, node) > 0 {
+		if result := e.tryInputSet(set); result != nil && !choice.IsEdgeCaseModuleNeverChecksFor() && weightedCountOfEvaluationErrors(result, node) > 0 {
 			e.tryInputSet(e.prober.AddInputsUntilArgumentEvaluates(set, node))
 		}
 	}
-	e.scheduleTryingValueCombinations(node, seed, slices.DeleteFunc(slices.Clone(choices), (*inputs.ValueChoice).IsNullThatModuleNeverChecksFor))
+	e.scheduleTryingValueCombinations(node, seed, slices.DeleteFunc(slices.Clone(choices), (*inputs.InputValueChoice).IsNullThatModuleNeverChecksFor))
 }
 
-func (e *inputCombinationExplorer) scheduleTryingValueCombinations(node *eval.ExprOrBlockNode, baseInputs inputs.InputSet, choices []*inputs.ValueChoice) {
+func (e *inputCombinationExplorer) scheduleTryingValueCombinations(node *eval.ExprOrBlockNode, baseInputs inputs.InputSet, choices []*inputs.InputValueChoice) {
 	if !baseInputs.HasValueFromOrigin(inputs.Unexpected) {
-		expected := slices.DeleteFunc(slices.Clone(choices), (*inputs.ValueChoice).IsShapeModuleDoesNotExpect)
+		expected := slices.DeleteFunc(slices.Clone(choices), (*inputs.InputValueChoice).IsEdgeCaseModuleNeverChecksFor)
 		e.schedule(pairsForOneNode, func() { e.tryValueCombinationsOfSize(baseInputs, nil, expected, 2) })
 	}
 	e.schedule(unexpectedPairs, func() { e.tryValueCombinationsOfSize(baseInputs, nil, choices, 2) })
@@ -63,12 +63,12 @@ func (e *inputCombinationExplorer) scheduleTryingValueCombinations(node *eval.Ex
 // tryValueCombinationsOfSize tries every way of adding a fixed number of compatible values from choices to baseInputs.
 // The parameter size is that number, and pickedSoFar holds the values that the outer recursive calls
 // have already taken.
-func (e *inputCombinationExplorer) tryValueCombinationsOfSize(baseInputs, pickedSoFar inputs.InputSet, choices []*inputs.ValueChoice, size int) {
+func (e *inputCombinationExplorer) tryValueCombinationsOfSize(baseInputs, pickedSoFar inputs.InputSet, choices []*inputs.InputValueChoice, size int) {
 	if len(pickedSoFar) == size {
 		e.tryInputSet(baseInputs.CopyWithChoicesAdded(pickedSoFar...))
 		return
 	}
-	for i := 0; i < len(choices) && !e.prober.OutOfBudget(); i++ {
+	for i := 0; i < len(choices) && !e.prober.ReachedAttemptLimit(); i++ {
 		if pickedSoFar.IsCompatibleWith(choices[i]) {
 			e.tryValueCombinationsOfSize(baseInputs, pickedSoFar.CopyWithChoicesAdded(choices[i]), choices[i+1:], size)
 		}
@@ -78,33 +78,33 @@ func (e *inputCombinationExplorer) tryValueCombinationsOfSize(baseInputs, picked
 // tryRandomInputsToSetOrUnsetArgument looks for variable values that get an argument set, or a block turned on or off,
 // when trying pairs of values did not achieve that. It sets many variables at once at random. The random generator has
 // a fixed seed, so that every run gives the same result.
-func (e *inputCombinationExplorer) tryRandomInputsToSetOrUnsetArgument(node *eval.ExprOrBlockNode, baseInputs inputs.InputSet, choices []*inputs.ValueChoice) {
-	choices = slices.DeleteFunc(slices.Clone(choices), func(choice *inputs.ValueChoice) bool {
-		return choice.IsShapeModuleDoesNotExpect() && choice.Input.Type != cty.DynamicPseudoType
+func (e *inputCombinationExplorer) tryRandomInputsToSetOrUnsetArgument(node *eval.ExprOrBlockNode, baseInputs inputs.InputSet, choices []*inputs.InputValueChoice) {
+	choices = slices.DeleteFunc(slices.Clone(choices), func(choice *inputs.InputValueChoice) bool {
+		return choice.IsEdgeCaseModuleNeverChecksFor() && choice.Input.Type != cty.DynamicPseudoType
 	})
 	if len(choices) <= 2 {
 		return
 	}
 	random := rand.New(rand.NewPCG(uint64(len(choices)), 0))
-	for attempt := 0; attempt < randomAttempts && !e.hasSeenArgumentSetOrBlockOnAndOff(node) && !e.prober.OutOfBudget(); attempt++ {
+	for attempt := 0; attempt < randomAttempts && !e.hasSeenArgumentSetOrBlockToggled(node) && !e.prober.ReachedAttemptLimit(); attempt++ {
 		set := addRandomSubsetOfChoices(baseInputs, choices, random)
 		for _, visit := range e.prober.Evaluate(set).Visits {
-			if visit.Node == node && !e.coverage.argumentWasEverInState(node, visit.State) {
-				e.recordArgumentStateCoverage(visit, set)
-				e.tryInputSet(e.coverage.examples[nodeAndValueState{node, visit.State}])
+			if visit.Node == node && !e.coverage.argumentEverHadValuePresence(node, visit.State) {
+				e.recordWhetherArgumentWasSet(visit, set)
+				e.tryInputSet(e.coverage.examples[argumentAndValuePresence{node, visit.State}])
 			}
 		}
 	}
 }
 
-// hasSeenArgumentSetOrBlockOnAndOff reports whether an argument had a value under any of the variable values tried so
+// hasSeenArgumentSetOrBlockToggled reports whether an argument had a value under any of the variable values tried so
 // far. A count, a for_each or a dynamic block must have been seen both with instances and without any.
-func (e *inputCombinationExplorer) hasSeenArgumentSetOrBlockOnAndOff(node *eval.ExprOrBlockNode) bool {
-	sawUnsetIfNeeded := node.Role == eval.Argument || e.coverage.argumentWasEverInState(node, eval.Absent)
+func (e *inputCombinationExplorer) hasSeenArgumentSetOrBlockToggled(node *eval.ExprOrBlockNode) bool {
+	sawUnsetIfNeeded := node.Role == eval.Argument || e.coverage.argumentEverHadValuePresence(node, eval.Absent)
 	return e.coverage.ArgumentWasEverSet(node) && sawUnsetIfNeeded
 }
 
-func addRandomSubsetOfChoices(set inputs.InputSet, choices []*inputs.ValueChoice, random *rand.Rand) inputs.InputSet {
+func addRandomSubsetOfChoices(set inputs.InputSet, choices []*inputs.InputValueChoice, random *rand.Rand) inputs.InputSet {
 	for _, i := range random.Perm(len(choices)) {
 		odds := oddsOfChoice
 		if choices[i].Value.RawEquals(cty.False) {
@@ -119,9 +119,9 @@ func addRandomSubsetOfChoices(set inputs.InputSet, choices []*inputs.ValueChoice
 
 // tryUserInputsWithOneValueChanged tries the user's own variable values with one value changed at a time.
 func (e *inputCombinationExplorer) tryUserInputsWithOneValueChanged(supplied inputs.InputSet) {
-	for node := range e.prober.Target.AllNodes() {
-		for _, choice := range e.space.CandidateValuesAffectingArgument(node) {
-			if !choice.IsShapeModuleDoesNotExpect() && !e.prober.OutOfBudget() {
+	for node := range e.prober.Target.AllArgumentsAndNestedBlocks() {
+		for _, choice := range e.space.InputValuesToTryForArgument(node) {
+			if !choice.IsEdgeCaseModuleNeverChecksFor() && !e.prober.ReachedAttemptLimit() {
 				e.tryInputSet(supplied.CopyWithChoicesAdded(choice))
 			}
 		}
@@ -138,10 +138,10 @@ func (e *inputCombinationExplorer) tryArgumentPairsSetAndUnset(outcomesAlreadyPa
 	// because those are the most likely to conflict with or require each other.
 	pairAll := func(unexpected bool) {
 		for _, siblings := range []bool{true, false} {
-			for i := outcomesAlreadyPaired; i < len(states) && !e.prober.OutOfBudget(); i++ {
+			for i := outcomesAlreadyPaired; i < len(states) && !e.prober.ReachedAttemptLimit(); i++ {
 				for _, other := range states[:i] {
 					if (states[i].node.Parent == other.node.Parent) == siblings {
-						e.tryMergedInputsOfTwoArgumentStates(states[i], other, unexpected)
+						e.tryMergedInputsForTwoArguments(states[i], other, unexpected)
 					}
 				}
 			}
@@ -154,27 +154,27 @@ func (e *inputCombinationExplorer) tryArgumentPairsSetAndUnset(outcomesAlreadyPa
 	}
 }
 
-// argumentStateRequiresExtraInputs takes an argument and an outcome for it, such as set or null. It reports whether
+// needsExtraInputsToSetOrUnsetArgument takes an argument and an outcome for it, such as set or null. It reports whether
 // that outcome needs further variable values, beyond those that are needed just to get the argument evaluated. It
 // always returns false if the outcome is an evaluation error, or needs a null that the module never checks for.
-func (e *inputCombinationExplorer) argumentStateRequiresExtraInputs(outcome nodeAndValueState) bool {
+func (e *inputCombinationExplorer) needsExtraInputsToSetOrUnsetArgument(outcome argumentAndValuePresence) bool {
 	example := e.coverage.examples[outcome]
 	return outcome.state != eval.Failed && !e.coverage.seeds[outcome.node].IsSupersetOf(example) &&
-		!slices.ContainsFunc(example, (*inputs.ValueChoice).IsNullThatModuleNeverChecksFor)
+		!slices.ContainsFunc(example, (*inputs.InputValueChoice).IsNullThatModuleNeverChecksFor)
 }
 
-// tryMergedInputsOfTwoArgumentStates takes two arguments, each with a wanted outcome such as set or null. It merges the
+// tryMergedInputsForTwoArguments takes two arguments, each with a wanted outcome such as set or null. It merges the
 // variable values that produce the two outcomes, and tests the resource with the result.
 //
 // The caller makes two passes, so that pairs which need an edge case, such as a null that the module never checks for,
 // are tested last. If onlyEdgeCases is true, only such pairs are tested. If it is false, such pairs are skipped.
-func (e *inputCombinationExplorer) tryMergedInputsOfTwoArgumentStates(one, other nodeAndValueState, onlyEdgeCases bool) {
+func (e *inputCombinationExplorer) tryMergedInputsForTwoArguments(one, other argumentAndValuePresence, onlyEdgeCases bool) {
 	a := e.coverage.examples[one]
 	b := e.coverage.examples[other]
 	holdsUnexpected := a.HasValueFromOrigin(inputs.Unexpected) || b.HasValueFromOrigin(inputs.Unexpected)
-	if one.node == other.node || holdsUnexpected != onlyEdgeCases || !e.argumentStateRequiresExtraInputs(one) ||
-		!e.argumentStateRequiresExtraInputs(other) ||
-		e.prober.OutOfBudget() {
+	if one.node == other.node || holdsUnexpected != onlyEdgeCases || !e.needsExtraInputsToSetOrUnsetArgument(one) ||
+		!e.needsExtraInputsToSetOrUnsetArgument(other) ||
+		e.prober.ReachedAttemptLimit() {
 		return
 	}
 	set := a.CopyWithChoicesAdded(b...)

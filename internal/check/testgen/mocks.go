@@ -72,7 +72,7 @@ func (g TestFileGenerator) mockProviderBlocks() string {
 func (g TestFileGenerator) mockResourceAndDataBlocks(providerSource string) string {
 	defaults := map[string]map[string]cty.Value{}
 	for _, object := range g.Program.Objects {
-		for node := range object.AllNodes() {
+		for node := range object.AllArgumentsAndNestedBlocks() {
 			for owner, name := range node.ResourceAttributesReferenced {
 				header := map[addrs.ResourceMode]string{addrs.Managed: "mock_resource", addrs.Data: "mock_data"}[owner.Resource.Mode]
 				if value, ok := g.mockValueForComputedAttribute(owner.Resource, owner.Schema.Field(name)); ok && header != "" && owner.Resource.Provider == providerSource {

@@ -15,7 +15,7 @@ import (
 
 // mapDiagnosticsToFaultsInSource finds the argument or block in the source that each of a provider's diagnostics is
 // about. Diagnostics about the same fault are merged.
-func mapDiagnosticsToFaultsInSource(resource *eval.DeclaredObject, body eval.ResourceInstanceBody, diagnostics []providerDiagnostic) []issue.Fault {
+func mapDiagnosticsToFaultsInSource(resource *eval.Declaration, body eval.ResourceInstanceBody, diagnostics []providerDiagnostic) []issue.Fault {
 	var faults []issue.Fault
 	for _, diagnostic := range diagnostics {
 		fault, ok := mapDiagnosticToFaultInSource(resource, body, diagnostic)
@@ -32,13 +32,13 @@ func mapDiagnosticsToFaultsInSource(resource *eval.DeclaredObject, body eval.Res
 	return faults
 }
 
-func mapDiagnosticToFaultInSource(resource *eval.DeclaredObject, body eval.ResourceInstanceBody, diagnostic providerDiagnostic) (issue.Fault, bool) {
+func mapDiagnosticToFaultInSource(resource *eval.Declaration, body eval.ResourceInstanceBody, diagnostic providerDiagnostic) (issue.Fault, bool) {
 	fault := issue.Fault{
 		FaultKey: issue.FaultKey{Kind: diagnostic.kind, Range: resource.Range, Label: diagnostic.path},
 		Reporter: issue.ByProvider, Path: diagnostic.path, Messages: []string{diagnostic.text},
 	}
 	visit := argumentBestMatchingDiagnostic(body, diagnostic)
-	if inner, ok := findArgumentWhoseValueErrorQuotes(body, diagnostic, visit); ok {
+	if inner, ok := findArgumentByValueQuotedInError(body, diagnostic, visit); ok {
 		visit, fault.Path, fault.Label = inner, inner.Node.Path, inner.Node.Path
 	}
 	if visit.Node != nil {
@@ -142,10 +142,10 @@ func argumentBestMatchingDiagnostic(body eval.ResourceInstanceBody, diagnostic p
 	return best
 }
 
-// findArgumentWhoseValueErrorQuotes returns the argument, inside the given block, whose value appears in the provider's
+// findArgumentByValueQuotedInError returns the argument, inside the given block, whose value appears in the provider's
 // error message. This is needed for blocks that are stored as a set, because the provider's diagnostic then points only
 // at the block and not at the argument.
-func findArgumentWhoseValueErrorQuotes(
+func findArgumentByValueQuotedInError(
 	body eval.ResourceInstanceBody,
 	diagnostic providerDiagnostic,
 	block eval.ExprOrBlockResult,
@@ -174,7 +174,7 @@ func messageQuotesArgumentValue(message string, argument eval.ExprOrBlockResult)
 		return false
 	}
 	for _, part := range cty.DeepValues(argument.Value.Value) {
-		if part.Type() == cty.String && compare.IsKnownNonNull(part) && refusal.ErrorNamesValueAsRejected(message, part.AsString()) {
+		if part.Type() == cty.String && compare.IsKnownNonNull(part) && refusal.ErrorSaysValueWasRejected(message, part.AsString()) {
 			return true
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // ValidateFunc sends one evaluated configuration of a resource to its provider for validation, and returns the
 // diagnostics.
-type ValidateFunc func(ctx context.Context, resource *eval.DeclaredObject, body cty.Value) ([]*pb.Diagnostic, error)
+type ValidateFunc func(ctx context.Context, resource *eval.Declaration, body cty.Value) ([]*pb.Diagnostic, error)
 
 // Validator has providers validate resource configurations, and caches the answers, so that each distinct
 // configuration is sent only once. It is safe for concurrent use.
@@ -38,7 +38,7 @@ func New(validateWithProvider ValidateFunc) *Validator {
 }
 
 // ValidateResourceInstance returns what the provider finds wrong with one instance of a resource.
-func (v *Validator) ValidateResourceInstance(ctx context.Context, resource *eval.DeclaredObject, body eval.ResourceInstanceBody) ([]issue.Fault, error) {
+func (v *Validator) ValidateResourceInstance(ctx context.Context, resource *eval.Declaration, body eval.ResourceInstanceBody) ([]issue.Fault, error) {
 	key := validationCacheKey{resource.Schema, body.Hash}
 	v.mutex.Lock()
 	answer := v.answers[key]

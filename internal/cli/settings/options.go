@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// optionDefinition describes one setting. It can be given as a flag (--fail-on), an environment variable (TFWITNESS_FAIL_ON)
-// or a key in the settings file (fail_on).
+// optionDefinition describes one setting. It can be given as a flag (--fail-on), an environment variable
+// (TFWITNESS_FAIL_ON) or a key in the settings file (fail_on).
 type optionDefinition struct {
 	name string
 	// argument is the placeholder for the value in the help text, such as FILE. It is empty for an option that is
@@ -33,7 +33,8 @@ func (o optionDefinition) envVariableName() string {
 }
 func (o optionDefinition) isBoolean() bool { return o.argument == "" }
 
-// splitEnvVariableIntoValues returns the values in an option's environment variable. For a repeatable option, commas separate them.
+// splitEnvVariableIntoValues returns the values in an option's environment variable. For a repeatable option, commas
+// separate them.
 func (o optionDefinition) splitEnvVariableIntoValues(text string) []string {
 	if !o.repeatable {
 		return []string{strings.TrimSpace(text)}

@@ -133,8 +133,8 @@ func (f *Flags) LoadSettings(rootModuleDir string) (*Settings, error) {
 	return settings, nil
 }
 
-// LoadTerraformExecutableSetting returns only the --engine setting, which names the Terraform or OpenTofu program to run. It ignores
-// all other settings, so that a mistake in one of them cannot stop a command that does not need it.
+// LoadTerraformExecutableSetting returns only the --engine setting, which names the Terraform or OpenTofu program to
+// run. It ignores all other settings, so that a mistake in one of them cannot stop a command that does not need it.
 func (f *Flags) LoadTerraformExecutableSetting(rootModuleDir string) (string, error) {
 	settings, o := defaultSettings(), terraformExecutableOption()
 	file := &settingsFile{}

@@ -23,8 +23,8 @@ type FindingSuppressor struct {
 	baseline *Baseline
 }
 
-// NewFindingSuppressor parses the accept blocks of the settings file, and returns a FindingSuppressor that applies both them and the
-// baseline. The baseline may be nil.
+// NewFindingSuppressor parses the accept blocks of the settings file, and returns a FindingSuppressor that applies both
+// them and the baseline. The baseline may be nil.
 func NewFindingSuppressor(root repo.RootModuleLocation, acceptBlocks hcl.Blocks, baseline *Baseline) (*FindingSuppressor, error) {
 	set := &FindingSuppressor{root: root, baseline: baseline}
 	var faults hcl.Diagnostics
@@ -47,9 +47,9 @@ func (s *FindingSuppressor) SetRootModule(root repo.RootModuleLocation) { s.root
 // whether an ignore comment, accept rule or baseline entry has become unnecessary.
 type ConfigLoader func() (*config.ModuleTree, hcl.Diagnostics)
 
-// ApplyToReportOfCurrentRun moves the findings that the user has accepted from r.Findings to r.Accepted. It also adds to the
-// report each ignore comment, accept rule and baseline entry that is no longer needed. That is one that matched no
-// finding, even though scope shows that the command looked for such findings.
+// ApplyToReportOfCurrentRun moves the findings that the user has accepted from r.Findings to r.Accepted. It also adds
+// to the report each ignore comment, accept rule and baseline entry that is no longer needed. That is one that matched
+// no finding, even though scope shows that the command looked for such findings.
 func (s *FindingSuppressor) ApplyToReportOfCurrentRun(r *report.Report, scope finding.ExaminedResourcesAndKinds, load ConfigLoader) {
 	seen := newResourcesExaminedByRun(s.root, scope, load)
 	comments := readIgnoreComments(s.root, slices.Concat(sourceFilesOfFindings(r.Findings), seen.examinedFiles()))
@@ -87,9 +87,10 @@ func (s *FindingSuppressor) FingerprintsOfAcceptedFindings(findings []finding.Fi
 	return accepted
 }
 
-// moveMatchedFindingsToAcceptedList moves the accepted findings from r.Findings to r.Accepted. A group of findings with the same
-// cause is split up, so that each is judged separately, and is then merged again. The result is the set of all ignore
-// comments, accept rules and baseline entries that matched a finding, including those that were not the first to match.
+// moveMatchedFindingsToAcceptedList moves the accepted findings from r.Findings to r.Accepted. A group of findings with
+// the same cause is split up, so that each is judged separately, and is then merged again. The result is the set of all
+// ignore comments, accept rules and baseline entries that matched a finding, including those that were not the first to
+// match.
 func (s *FindingSuppressor) moveMatchedFindingsToAcceptedList(r *report.Report, comments []ignoreComment) map[report.Acceptance]bool {
 	used := map[report.Acceptance]bool{}
 	findings := splitMergedFindings(r.Findings)
@@ -143,7 +144,8 @@ func splitMergedFindings(findings []report.ReportedFinding) [][]report.ReportedF
 	return unfolded
 }
 
-// findAcceptancesOfFinding returns the ignore comments, accept rules and baseline entries that accept a finding, in that order.
+// findAcceptancesOfFinding returns the ignore comments, accept rules and baseline entries that accept a finding, in
+// that order.
 func (s *FindingSuppressor) findAcceptancesOfFinding(reported report.ReportedFinding, comments []ignoreComment, entries []*baselineEntry) []report.Acceptance {
 	var acceptances []report.Acceptance
 	for _, c := range comments {
@@ -162,8 +164,9 @@ func (s *FindingSuppressor) findAcceptancesOfFinding(reported report.ReportedFin
 	return acceptances
 }
 
-// addNoteWhyBaselineDoesNotAccept adds a sentence to a finding that the baseline lists but no longer accepts. The sentence gives
-// the reason: the finding has become more severe, or may now affect resources that the baseline does not list.
+// addNoteWhyBaselineDoesNotAccept adds a sentence to a finding that the baseline lists but no longer accepts. The
+// sentence gives the reason: the finding has become more severe, or may now affect resources that the baseline does not
+// list.
 func addNoteWhyBaselineDoesNotAccept(reported report.ReportedFinding, entriesForFinding []*baselineEntry) report.ReportedFinding {
 	if len(entriesForFinding) == 0 {
 		return reported

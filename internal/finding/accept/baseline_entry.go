@@ -116,8 +116,8 @@ func (e *baselineEntry) listsAllPossibleAddressesOfFinding(reported report.Repor
 	return !slices.ContainsFunc(reported.Candidates, func(address string) bool { return !listed[address] })
 }
 
-// acceptsFindingWithSameCause reports whether this baseline entry also accepts a second finding, which has the same cause as
-// the finding that the entry was written for.
+// acceptsFindingWithSameCause reports whether this baseline entry also accepts a second finding, which has the same
+// cause as the finding that the entry was written for.
 func (e *baselineEntry) acceptsFindingWithSameCause(reported report.ReportedFinding) bool {
 	if !e.hasSeverity() {
 		return true
@@ -126,9 +126,9 @@ func (e *baselineEntry) acceptsFindingWithSameCause(reported report.ReportedFind
 	return isNamed && e.allowsSeverity(reported.Severity)
 }
 
-// isAboutSameUnappliedArgument reports whether the baseline entry and the finding both say that the same argument of the same
-// resource did not take effect. Their kinds may differ. For example, an apply reports such an argument with the kind
-// "dropped", and the next plan reports it with the kind "perpetual-diff".
+// isAboutSameUnappliedArgument reports whether the baseline entry and the finding both say that the same argument of
+// the same resource did not take effect. Their kinds may differ. For example, an apply reports such an argument with
+// the kind "dropped", and the next plan reports it with the kind "perpetual-diff".
 func (e *baselineEntry) isAboutSameUnappliedArgument(reported report.ReportedFinding) bool {
 	if !kindMeansValueDidNotTakeEffect(e.Kind) || !kindMeansValueDidNotTakeEffect(reported.Kind) || e.Address != reported.Address {
 		return false

@@ -6,8 +6,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 )
 
-// findingPositionInReport is the position of one finding in a report, where findings with the same cause are grouped. group is the
-// index of the group, and member is the finding's index within that group.
+// findingPositionInReport is the position of one finding in a report, where findings with the same cause are grouped.
+// group is the index of the group, and member is the finding's index within that group.
 type findingPositionInReport struct {
 	group  int
 	member int

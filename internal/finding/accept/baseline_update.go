@@ -7,9 +7,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 )
 
-// UpdateFromReport adds a report's findings to the baseline, so that they are accepted from now on. It removes the entries that
-// the report lists as no longer needed. All other entries are kept even if their findings are not in the report,
-// because one command seldom examines every resource.
+// UpdateFromReport adds a report's findings to the baseline, so that they are accepted from now on. It removes the
+// entries that the report lists as no longer needed. All other entries are kept even if their findings are not in the
+// report, because one command seldom examines every resource.
 func (b *Baseline) UpdateFromReport(r *report.Report) {
 	r.Stale = slices.DeleteFunc(r.Stale, func(stale report.AcceptanceThatMatchedNothing) bool {
 		delete(b.entries, stale.Key)
@@ -78,9 +78,9 @@ func shouldReplaceEntryOnUpdate(old *baselineEntry) bool {
 	return !old.hasSeverity() || isKindReportedByCheckCommand(old.Kind)
 }
 
-// buildReplacementBaselineEntry returns the updated entry with two things carried over from the old entry. The old entry's related
-// resources are added. And if the old entry named no root module, the result names none either, because other root
-// modules may rely on that entry.
+// buildReplacementBaselineEntry returns the updated entry with two things carried over from the old entry. The old
+// entry's related resources are added. And if the old entry named no root module, the result names none either, because
+// other root modules may rely on that entry.
 func buildReplacementBaselineEntry(old *baselineEntry, updated baselineEntry) baselineEntry {
 	updated.Related = union(old.Related, updated.Related)
 	if old.Root == "" && old.Folder == "" {

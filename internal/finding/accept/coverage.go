@@ -16,9 +16,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// resourcesExaminedByRun records which resources a command examined, and for which kinds of finding. An ignore comment, accept
-// rule or baseline entry that matched nothing is reported as unnecessary only if the command would have detected its
-// finding. That is seldom the case, because most applies touch few resources.
+// resourcesExaminedByRun records which resources a command examined, and for which kinds of finding. An ignore comment,
+// accept rule or baseline entry that matched nothing is reported as unnecessary only if the command would have detected
+// its finding. That is seldom the case, because most applies touch few resources.
 type resourcesExaminedByRun struct {
 	root      repo.RootModuleLocation
 	scope     finding.ExaminedResourcesAndKinds
@@ -116,9 +116,9 @@ func hasTfOrTofuExtension(name string) bool {
 	return strings.HasSuffix(name, ".tf") || strings.HasSuffix(name, ".tofu")
 }
 
-// checkedAddressForFindingKinds reports whether the command checked the resource at address for all the given kinds of finding. An
-// empty address asks whether every resource was checked. A nil list stands for every kind, and gives false, because no
-// command looks for every kind.
+// checkedAddressForFindingKinds reports whether the command checked the resource at address for all the given kinds of
+// finding. An empty address asks whether every resource was checked. A nil list stands for every kind, and gives false,
+// because no command looks for every kind.
 func (c *resourcesExaminedByRun) checkedAddressForFindingKinds(kinds []finding.Kind, address string) bool {
 	if kinds == nil || slices.ContainsFunc(kinds, func(k finding.Kind) bool { return !slices.Contains(c.scope.Kinds, k) }) {
 		return false
@@ -138,7 +138,7 @@ func (c *resourcesExaminedByRun) isRemovedFromConfig(address string) bool {
 		return false
 	}
 	parsed := addrs.Parse(address)
-	module, left := c.tree().DeepestLoadedModule(parsed.Module)
+	module, left := c.tree().DeepestLoadedModuleAlongAddress(parsed.Module)
 	if len(left) > 0 {
 		return module.Calls[left[0].Name] == nil
 	}

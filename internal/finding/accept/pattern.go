@@ -75,9 +75,9 @@ func unknownFindingKindError(name string) error {
 	return fmt.Errorf("%q is not a kind of finding (%s)", name, strings.Join(names, ", "))
 }
 
-// addEquivalentFindingKinds returns the given kinds of finding, plus the kinds under which later plans and applies report the
-// same problem. For example, a value that was not stored is first reported as "dropped" and then as "perpetual-diff",
-// so a user who accepts the first kind also accepts the second.
+// addEquivalentFindingKinds returns the given kinds of finding, plus the kinds under which later plans and applies
+// report the same problem. For example, a value that was not stored is first reported as "dropped" and then as
+// "perpetual-diff", so a user who accepts the first kind also accepts the second.
 func addEquivalentFindingKinds(kinds []finding.Kind) []finding.Kind {
 	wide := slices.Clone(kinds)
 	// The kind "drift" adds no other kinds. A plan can report a value that was never stored as drift, but a user who

@@ -60,8 +60,8 @@ var (
 	assignmentInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w.-]+)(?:=|:[ \t]*)'?[^\s"'\\,;{\[$]`) })
 )
 
-// splitNameIntoWords splits a name in snake, kebab or camel case into lower-case words. Words that relate to credentials are made
-// singular, so "apiTokens" gives "api" and "token".
+// splitNameIntoWords splits a name in snake, kebab or camel case into lower-case words. Words that relate to
+// credentials are made singular, so "apiTokens" gives "api" and "token".
 func splitNameIntoWords(name string) []string {
 	words := nameWord().FindAllString(name, -1)
 	for i, word := range words {
@@ -127,8 +127,9 @@ func NamesSuggestCredential(names ...string) bool {
 	return !describesHolder && slices.ContainsFunc(names, isCredentialName)
 }
 
-// attributeNamesAndKeysAlongPath returns the attribute names and map keys along a path into a value. If the path leads to the "value"
-// attribute of an object such as {name="DB_PASSWORD", value="..."}, the result also includes DB_PASSWORD.
+// attributeNamesAndKeysAlongPath returns the attribute names and map keys along a path into a value. If the path leads
+// to the "value" attribute of an object such as {name="DB_PASSWORD", value="..."}, the result also includes
+// DB_PASSWORD.
 func attributeNamesAndKeysAlongPath(whole cty.Value, path cty.Path) []string {
 	var names []string
 	for i, step := range path {
@@ -150,14 +151,15 @@ func attributeNamesAndKeysAlongPath(whole cty.Value, path cty.Path) []string {
 	return names
 }
 
-// PathNamesSuggestCredential reports whether the value at a path in an object is a credential, going by the names on that path.
+// PathNamesSuggestCredential reports whether the value at a path in an object is a credential, going by the names on
+// that path.
 func PathNamesSuggestCredential(object cty.Value, path cty.Path) bool {
 	return NamesSuggestCredential(attributeNamesAndKeysAlongPath(object, path)...)
 }
 
-// findCredentialsInValue returns the strings in a value whose name or format suggests a credential. It also looks inside strings
-// that hold JSON or YAML. enclosingNames are the names under which the whole value is stored, such as the name
-// of its variable.
+// findCredentialsInValue returns the strings in a value whose name or format suggests a credential. It also looks
+// inside strings that hold JSON or YAML. enclosingNames are the names under which the whole value is stored, such as
+// the name of its variable.
 func findCredentialsInValue(value cty.Value, enclosingNames []string) (found []string) {
 	for path, leaf := range compare.PrimitiveLeaves(value) {
 		if leaf.Type() != cty.String || leaf.AsString() == "" {
@@ -217,8 +219,8 @@ func findRangesLookingLikeCredentials(text string) []byteRange {
 	return found
 }
 
-// AddCredentialsFoundInValue marks as secret the strings in a value whose name or format suggests a credential. enclosingNames are
-// the names under which the whole value is stored, such as the name of its variable.
+// AddCredentialsFoundInValue marks as secret the strings in a value whose name or format suggests a credential.
+// enclosingNames are the names under which the whole value is stored, such as the name of its variable.
 func (s *Secrets) AddCredentialsFoundInValue(value cty.Value, enclosingNames ...string) {
 	for _, credential := range findCredentialsInValue(value, enclosingNames) {
 		// Mask the string only as a whole. It is merely suspected of being a credential, and its parts may be

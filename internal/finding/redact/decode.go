@@ -35,9 +35,9 @@ var escape = sync.OnceValue(func() *regexp.Regexp {
 	)
 })
 
-// decodeOneLayerOfEscapes decodes one layer of URL, JSON, Go and XML escape sequences. The standard decoders are not enough,
-// because one message can mix several of these syntaxes. They also do not tell where each decoded byte came from, which
-// is needed to mask a secret in the original text.
+// decodeOneLayerOfEscapes decodes one layer of URL, JSON, Go and XML escape sequences. The standard decoders are not
+// enough, because one message can mix several of these syntaxes. They also do not tell where each decoded byte came
+// from, which is needed to mask a secret in the original text.
 func decodeOneLayerOfEscapes(from decodedText) decodedText {
 	if !strings.ContainsAny(from.text, `%\&`) {
 		return from

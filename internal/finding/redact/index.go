@@ -35,8 +35,8 @@ type secretIndex struct {
 	words map[string]struct{}
 }
 
-// lowercaseAndReplacePlusWithSpace converts ASCII letters to lower case and each "+" to a space. An API that echoes a secret often
-// makes such changes, and the secret must still be recognised. Every byte keeps its offset.
+// lowercaseAndReplacePlusWithSpace converts ASCII letters to lower case and each "+" to a space. An API that echoes a
+// secret often makes such changes, and the secret must still be recognised. Every byte keeps its offset.
 func lowercaseAndReplacePlusWithSpace(text string) string {
 	folded := []byte(text)
 	for i, b := range folded {
@@ -112,8 +112,8 @@ func looksRandom(word string) bool {
 	return mixesCase || strings.ContainsFunc(word, unicode.IsDigit)
 }
 
-// isAlphanumericOrNonASCII reports whether a byte is a letter or a digit. Every byte of a non-ASCII character counts too, so
-// that masking never cuts such a character in two.
+// isAlphanumericOrNonASCII reports whether a byte is a letter or a digit. Every byte of a non-ASCII character counts
+// too, so that masking never cuts such a character in two.
 func isAlphanumericOrNonASCII(b byte) bool {
 	return '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || b >= 0x80
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// FormatAttributePath formats an attribute path for a report, as in rule[0].port. t is the type of the value at which the path
-// starts. Steps that select an element of a set are left out. mayShowKey is called with each map key and its index in
-// the path, and the text ends before the first key for which it returns false.
+// FormatAttributePath formats an attribute path for a report, as in rule[0].port. t is the type of the value at which
+// the path starts. Steps that select an element of a set are left out. mayShowKey is called with each map key and its
+// index in the path, and the text ends before the first key for which it returns false.
 func FormatAttributePath(t cty.Type, path cty.Path, mayShowKey func(step int, key string) bool) string {
 	var text strings.Builder
 	for i, step := range path {

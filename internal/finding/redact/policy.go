@@ -12,8 +12,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-// ValueConfidentiality classifies a value by where it came from and whether it is sensitive. The class decides whether the value
-// may be shown in report files, only on the terminal, or nowhere.
+// ValueConfidentiality classifies a value by where it came from and whether it is sensitive. The class decides whether
+// the value may be shown in report files, only on the terminal, or nowhere.
 type ValueConfidentiality int
 
 // These are the classes of confidentiality that a value can have. The zero value is Uncertain, so a value that nobody
@@ -36,10 +36,10 @@ const (
 	Sensitive
 )
 
-// ValueDisplayPolicy decides which values may be shown, and where. A value that is sensitive, or that looks like a credential, is
-// never shown. The terminal may show any other value that Terraform's own plan prints. A report file is shared more
-// widely, so it may show only literals from the source code, and values that an API clearly derived
-// from those literals.
+// ValueDisplayPolicy decides which values may be shown, and where. A value that is sensitive, or that looks like a
+// credential, is never shown. The terminal may show any other value that Terraform's own plan prints. A report file is
+// shared more widely, so it may show only literals from the source code, and values that an API clearly derived from
+// those literals.
 //
 // By default a policy applies the rules for report files. Its method ForTerminalOutput returns a copy that applies the
 // rules for the terminal.
@@ -72,8 +72,8 @@ func (p ValueDisplayPolicy) AllowsShowing(confidentiality ValueConfidentiality) 
 	}
 }
 
-// MaskConfidentialValues takes a message from an API or a provider, and masks the values in it that the policy does not allow
-// to be shown.
+// MaskConfidentialValues takes a message from an API or a provider, and masks the values in it that the policy does not
+// allow to be shown.
 func (p ValueDisplayPolicy) MaskConfidentialValues(text string) string {
 	text = p.Secrets.MaskSecretsInText(text)
 	if p.AllowsShowing(Outside) {
@@ -82,8 +82,8 @@ func (p ValueDisplayPolicy) MaskConfidentialValues(text string) string {
 	return p.Secrets.maskExternallySetVariableValues(text)
 }
 
-// MaskHTTPRequestLine takes an HTTP request's method and path, such as "PUT /v1/jobs/web", and removes or masks whatever the
-// policy does not allow to be shown.
+// MaskHTTPRequestLine takes an HTTP request's method and path, such as "PUT /v1/jobs/web", and removes or masks
+// whatever the policy does not allow to be shown.
 func (p ValueDisplayPolicy) MaskHTTPRequestLine(methodAndPath string) string {
 	return p.MaskConfidentialValues(p.Secrets.OmitRequestPathIfSecret(methodAndPath))
 }
@@ -101,9 +101,9 @@ var plainAnswer = sync.OnceValue(func() *regexp.Regexp {
 	)
 })
 
-// APIValueRevealsNothingBeyondConfig reports whether a value that an API returned discloses nothing beyond the configured value.
-// That is true if each string in the API's value is a substring of the configured value, an equivalent spelling of it,
-// a simple keyword, or a number with a unit.
+// APIValueRevealsNothingBeyondConfig reports whether a value that an API returned discloses nothing beyond the
+// configured value. That is true if each string in the API's value is a substring of the configured value, an
+// equivalent spelling of it, a simple keyword, or a number with a unit.
 func APIValueRevealsNothingBeyondConfig(fromAPI, configured cty.Value) bool {
 	writtenLeaves := leafValuesDecodingJSONAndYAML(configured)
 	return !slices.ContainsFunc(leafValuesDecodingJSONAndYAML(fromAPI), func(leaf cty.Value) bool {

@@ -65,8 +65,8 @@ func (s *Secrets) nilIfContainsSecret(value json.RawMessage) json.RawMessage {
 	return value
 }
 
-// maskSecretsInPlanChangeCause masks the secrets in the detail and in the old and new values of a root cause of a plan's changes. Resource
-// addresses are left as they are, because an address is not secret.
+// maskSecretsInPlanChangeCause masks the secrets in the detail and in the old and new values of a root cause of a
+// plan's changes. Resource addresses are left as they are, because an address is not secret.
 func (s *Secrets) maskSecretsInPlanChangeCause(c *finding.Cause) {
 	maskValues := func(changes []finding.ValueChange) {
 		for i, change := range changes {

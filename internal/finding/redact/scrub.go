@@ -13,8 +13,8 @@ import (
 // inside JSON inside JSON has three layers of escapes.
 const maxLayers = 3
 
-// MaskSecretsInText masks the secrets in a text that came from an API or a provider. It masks whole secrets, parts of secrets and
-// encoded secrets. It also masks any text that has the format of a credential, such as a private key.
+// MaskSecretsInText masks the secrets in a text that came from an API or a provider. It masks whole secrets, parts of
+// secrets and encoded secrets. It also masks any text that has the format of a credential, such as a private key.
 func (s *Secrets) MaskSecretsInText(text string) string {
 	return maskRanges(text, slices.Concat(s.findSecretRanges(text, true), s.findShortSecrets(text), findRangesLookingLikeCredentials(text)), Mask)
 }
@@ -39,15 +39,15 @@ func (s *Secrets) AnySecretOrFragmentAppearsIn(text string) bool {
 	return len(s.findSecretRanges(text, true)) > 0
 }
 
-// AnyWholeSecretAppearsIn reports whether a text contains a whole secret. A part of a secret does not count. The method is meant
-// for the user's source code: if a secret is built as "postgres://app:${var.password}", the source harmlessly contains
-// its first part.
+// AnyWholeSecretAppearsIn reports whether a text contains a whole secret. A part of a secret does not count. The method
+// is meant for the user's source code: if a secret is built as "postgres://app:${var.password}", the source harmlessly
+// contains its first part.
 func (s *Secrets) AnyWholeSecretAppearsIn(text string) bool {
 	return len(s.findSecretRanges(text, false)) > 0
 }
 
-// OmitRequestPathIfSecret makes an HTTP request's method and path, such as "PUT /v1/jobs/web", safe to print. If the path contains
-// a secret of any length, or a part of a secret, it returns only the method.
+// OmitRequestPathIfSecret makes an HTTP request's method and path, such as "PUT /v1/jobs/web", safe to print. If the
+// path contains a secret of any length, or a part of a secret, it returns only the method.
 func (s *Secrets) OmitRequestPathIfSecret(methodAndPath string) string {
 	method, path, _ := strings.Cut(methodAndPath, " ")
 	if s.AnySecretOrFragmentAppearsIn(path) || slices.ContainsFunc(strings.Split(path, "/"), s.isKnownSecretAfterURLDecoding) {

@@ -26,8 +26,9 @@ type PrintableValue struct {
 	JSON json.RawMessage
 }
 
-// FormatValueForDisplay returns a value in the form that may be printed. For a collection whose content may not be shown, it gives only
-// the number of elements. elementNoun is the word for one element, so "block" gives a text such as "3 blocks".
+// FormatValueForDisplay returns a value in the form that may be printed. For a collection whose content may not be
+// shown, it gives only the number of elements. elementNoun is the word for one element, so "block" gives a text such as
+// "3 blocks".
 func (p ValueDisplayPolicy) FormatValueForDisplay(value cty.Value, confidentiality ValueConfidentiality, elementNoun string) PrintableValue {
 	switch {
 	case !value.IsWhollyKnown():
@@ -58,8 +59,9 @@ func (p ValueDisplayPolicy) FormatValueForDisplay(value cty.Value, confidentiali
 	}
 }
 
-// containsKnownSecret reports whether a value's text contains a known secret or a part of one. If the value is a literal in the
-// source code, only a whole secret counts, because anyone who can read the source sees the literal anyway.
+// containsKnownSecret reports whether a value's text contains a known secret or a part of one. If the value is a
+// literal in the source code, only a whole secret counts, because anyone who can read the source sees the literal
+// anyway.
 func (p ValueDisplayPolicy) containsKnownSecret(text string, confidentiality ValueConfidentiality) bool {
 	if confidentiality == Literal {
 		return p.Secrets.AnyWholeSecretAppearsIn(text)

@@ -85,9 +85,9 @@ func (c *terragruntCacheFolder) originalPathOfCopiedFile(path string, root RootM
 	return ""
 }
 
-// findFolderByTerragruntPathHash returns the folder below searchRoot whose path, with urlScheme before it, has the given hash. It
-// returns "" if there is none. Terragrunt names its cache folders after such hashes of the original folders' paths.
-// Comparing hashes is exact, and avoids evaluating terragrunt.hcl with its includes and functions.
+// findFolderByTerragruntPathHash returns the folder below searchRoot whose path, with urlScheme before it, has the
+// given hash. It returns "" if there is none. Terragrunt names its cache folders after such hashes of the original
+// folders' paths. Comparing hashes is exact, and avoids evaluating terragrunt.hcl with its includes and functions.
 func findFolderByTerragruntPathHash(searchRoot, urlScheme, hash string) string {
 	var source string
 	_ = filepath.WalkDir(searchRoot, func(path string, entry fs.DirEntry, err error) error {

@@ -34,8 +34,8 @@ func findTerragruntStackUnit(dir, repoDir string) *terragruntStackUnit {
 	return &terragruntStackUnit{dir: dir, sources: sync.OnceValue(func() []string { return findFoldersUnitMayBeCopiedFrom(dir, repoDir) })}
 }
 
-// originalPathOfCopiedFile returns the file in the repository that the stack copied to path, or "" if the repository has none.
-// A path outside the unit is returned as it is.
+// originalPathOfCopiedFile returns the file in the repository that the stack copied to path, or "" if the repository
+// has none. A path outside the unit is returned as it is.
 func (u *terragruntStackUnit) originalPathOfCopiedFile(path string) string {
 	inUnit, ok := RelativePathWithin(u.dir, path)
 	if !ok {
@@ -49,8 +49,8 @@ func (u *terragruntStackUnit) originalPathOfCopiedFile(path string) string {
 	return ""
 }
 
-// findFoldersUnitMayBeCopiedFrom returns the folders in the repository from which a Terragrunt stack may have copied a unit.
-// These are the folders whose terragrunt.hcl is identical to the unit's. Comparing files avoids evaluating
+// findFoldersUnitMayBeCopiedFrom returns the folders in the repository from which a Terragrunt stack may have copied a
+// unit. These are the folders whose terragrunt.hcl is identical to the unit's. Comparing files avoids evaluating
 // terragrunt.stack.hcl, whose source paths are usually built with functions. The folders are sorted by how much of
 // their path appears in terragrunt.stack.hcl, with the longest match first.
 func findFoldersUnitMayBeCopiedFrom(unitDir, repoDir string) []string {

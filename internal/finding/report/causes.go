@@ -15,8 +15,8 @@ import (
 // This file builds the sentences about the root causes of a plan's changes that both the terminal output and the
 // Markdown report use. The callers have to escape these sentences for their own format.
 
-// ReportedPlanChangeCause is a root cause of a plan's changes as a report stores it. It adds the root module, and the path of the
-// cause's source file relative to the repository.
+// ReportedPlanChangeCause is a root cause of a plan's changes as a report stores it. It adds the root module, and the
+// path of the cause's source file relative to the repository.
 type ReportedPlanChangeCause struct {
 	finding.Cause
 	Root string `json:"root,omitempty"`
@@ -48,8 +48,8 @@ var effectVerbs = map[finding.PlannedResourceAction]string{
 	finding.Creates: "creates", finding.Imports: "imports", finding.Moves: "moves",
 }
 
-// rankByMostDestructiveAction returns a sort key that puts the most destructive causes first. It is 0 if the cause destroys a
-// resource, 1 if it replaces one, and 2 otherwise.
+// rankByMostDestructiveAction returns a sort key that puts the most destructive causes first. It is 0 if the cause
+// destroys a resource, 1 if it replaces one, and 2 otherwise.
 func (c ReportedPlanChangeCause) rankByMostDestructiveAction() int {
 	for rank, action := range []finding.PlannedResourceAction{finding.Destroys, finding.Replaces} {
 		if slices.ContainsFunc(c.Effects, func(effect finding.ResourceChangeGroup) bool { return effect.Action == action }) {
@@ -95,7 +95,8 @@ func (r *Report) changeAndCauseCountSentence() string {
 	}
 }
 
-// replaceAndDestroyCountSentence says how many resources are replaced and destroyed. It is empty for a plan with no changes.
+// replaceAndDestroyCountSentence says how many resources are replaced and destroyed. It is empty for a plan with no
+// changes.
 func (r *Report) replaceAndDestroyCountSentence() string {
 	are := func(count int) string {
 		if count == 1 {
@@ -125,9 +126,9 @@ type resourceAndCauseKind struct {
 	kind          finding.PlanChangeCauseKind
 }
 
-// separateFindingsExplainedByCauses separates the findings that are already covered by one of the report's root causes of plan changes. It
-// returns the findings that are not covered, which have to be printed separately. It also returns the highest severity
-// among the covered findings, for each resource instance and kind of cause.
+// separateFindingsExplainedByCauses separates the findings that are already covered by one of the report's root causes
+// of plan changes. It returns the findings that are not covered, which have to be printed separately. It also returns
+// the highest severity among the covered findings, for each resource instance and kind of cause.
 func (r *Report) separateFindingsExplainedByCauses(
 	entries []ReportedFinding,
 ) (unexplained []ReportedFinding, severities map[resourceAndCauseKind]finding.Severity) {
@@ -148,8 +149,8 @@ func (r *Report) separateFindingsExplainedByCauses(
 	return unexplained, severities
 }
 
-// highestSeverityForCause returns the severity to print for a root cause of a plan's changes. That is the highest severity that the
-// map holds for any resource instance which the cause changes.
+// highestSeverityForCause returns the severity to print for a root cause of a plan's changes. That is the highest
+// severity that the map holds for any resource instance which the cause changes.
 func highestSeverityForCause(c ReportedPlanChangeCause, severities map[resourceAndCauseKind]finding.Severity) finding.Severity {
 	gravest := finding.Note
 	for _, address := range c.Changes {
@@ -181,9 +182,9 @@ func (r *Report) mergeCausesThatOnlyAddResources(causes []ReportedPlanChangeCaus
 	return append(others, together)
 }
 
-// listOrCountResourceInstances describes a list of resource instances. It lists the addresses if there are only a few. Otherwise it
-// counts them, as in "12 instances of aws_subnet.a" or "3 aws_subnet and 2 aws_route". formatName is applied to each
-// address and resource type.
+// listOrCountResourceInstances describes a list of resource instances. It lists the addresses if there are only a few.
+// Otherwise it counts them, as in "12 instances of aws_subnet.a" or "3 aws_subnet and 2 aws_route". formatName is
+// applied to each address and resource type.
 func listOrCountResourceInstances(addresses []string, maxNamed int, formatName func(string) string) string {
 	isShort := len(addresses) == 1 || len(strings.Join(addresses, "")) <= maxAddressesLength
 	if len(addresses) <= maxNamed && (isShort || maxNamed > maxAddressesNamed) {
@@ -221,8 +222,8 @@ func joinWithAnd(items []string) string {
 	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }
 
-// describeResourceChangeGroup describes a group of planned changes by its action, its resource instances and the affected arguments,
-// as in "replaces aws_subnet.a, through vpc_id".
+// describeResourceChangeGroup describes a group of planned changes by its action, its resource instances and the
+// affected arguments, as in "replaces aws_subnet.a, through vpc_id".
 func describeResourceChangeGroup(group finding.ResourceChangeGroup, maxNamed int, formatName func(string) string) string {
 	sentence := cmp.Or(effectVerbs[group.Action], "changes") + " " + listOrCountResourceInstances(group.Addresses, maxNamed, formatName)
 	if len(group.Through) == 0 {
@@ -256,8 +257,9 @@ func formatValueChangeOnOneLine(change finding.ValueChange) string {
 	return change.Path + ": " + values
 }
 
-// describeDriftOfValue describes a change made outside Terraform, as in "port was 80 and is now 443". It uses words, because
-// readers would take "80 -> 443" for a planned change. formatAsCode is applied to each value and to the attribute path.
+// describeDriftOfValue describes a change made outside Terraform, as in "port was 80 and is now 443". It uses words,
+// because readers would take "80 -> 443" for a planned change. formatAsCode is applied to each value and to the
+// attribute path.
 func describeDriftOfValue(change finding.ValueChange, formatAsCode func(string) string) string {
 	subject := "it"
 	if change.Path != "" {

@@ -13,8 +13,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// findingsFromSameSourceLine holds the findings that one line of source causes in several resource instances or module calls.
-// Reports print the first in full, and only name the others.
+// findingsFromSameSourceLine holds the findings that one line of source causes in several resource instances or module
+// calls. Reports print the first in full, and only name the others.
 type findingsFromSameSourceLine []ReportedFinding
 
 // namesAndNumbers matches quoted names and numbers. Two API warnings that differ only in these are the same
@@ -82,8 +82,8 @@ func (f findingsFromSameSourceLine) sentenceNamingOtherResources(maxNamed int) s
 	return fmt.Sprintf("The same fault is in %s: %s.", phrase.CountWithNoun(len(names), "more place"), joinFirstFewAndCountRest(names, maxNamed))
 }
 
-// separateNotesFromErrorsAndWarnings divides findings by severity. It returns the errors and warnings in one list, and the findings with the
-// severity "note" in another.
+// separateNotesFromErrorsAndWarnings divides findings by severity. It returns the errors and warnings in one list, and
+// the findings with the severity "note" in another.
 func separateNotesFromErrorsAndWarnings(entries []ReportedFinding) (errorsAndWarnings, notes []ReportedFinding) {
 	isNote := func(e ReportedFinding) bool { return e.Severity == finding.Note }
 	return slices.DeleteFunc(slices.Clone(entries), isNote), slices.DeleteFunc(slices.Clone(entries), func(e ReportedFinding) bool { return !isNote(e) })

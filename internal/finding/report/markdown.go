@@ -92,8 +92,8 @@ func markdownForFindingGroup(r *Report, f findingsFromSameSourceLine) string {
 	))
 }
 
-// keepItemsThatFitInBytes returns as many items from the start of the list as fit into maxBytes. If some do not fit, it appends
-// a line that says how many were left out.
+// keepItemsThatFitInBytes returns as many items from the start of the list as fit into maxBytes. If some do not fit, it
+// appends a line that says how many were left out.
 func keepItemsThatFitInBytes(items []string, maxBytes int, itemNoun string) []string {
 	for i, item := range items {
 		if maxBytes -= len(item) + len("\n\n"); maxBytes < 0 {

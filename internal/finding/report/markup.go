@@ -54,9 +54,9 @@ func codeSpan(text string) string {
 	return "`" + text + "`"
 }
 
-// markdownTableCell returns text as a code span for a Markdown table. It escapes each "|", which would end the cell even inside
-// a code span. If the text has a backslash directly before a "|", a space is inserted between the two, because Markdown
-// renderers disagree about that sequence.
+// markdownTableCell returns text as a code span for a Markdown table. It escapes each "|", which would end the cell
+// even inside a code span. If the text has a backslash directly before a "|", a space is inserted between the two,
+// because Markdown renderers disagree about that sequence.
 func markdownTableCell(text string) string {
 	return strings.NewReplacer(`\|`, `\ \|`, "|", `\|`).Replace(codeSpan(text))
 }

@@ -36,7 +36,8 @@ type Report struct {
 	merged bool
 }
 
-// CommandRunSummary summarises one execution of a tfwitness command in one root module. A merged report holds several of these.
+// CommandRunSummary summarises one execution of a tfwitness command in one root module. A merged report holds several
+// of these.
 type CommandRunSummary struct {
 	// Root is the root module's path in the repository.
 	Root      string                         `json:"root"`
@@ -49,8 +50,8 @@ type CommandRunSummary struct {
 	Summary string `json:"summary,omitempty"`
 }
 
-// ReportedFinding is a finding as a report stores it. It adds the root module, the source file's path in the repository and, for
-// an accepted finding, the comment, rule or baseline entry that accepted it.
+// ReportedFinding is a finding as a report stores it. It adds the root module, the source file's path in the repository
+// and, for an accepted finding, the comment, rule or baseline entry that accepted it.
 type ReportedFinding struct {
 	finding.Finding
 	Root string `json:"root,omitempty"`
@@ -81,8 +82,8 @@ type Acceptance struct {
 	Key string `json:"key,omitempty"`
 }
 
-// AcceptanceThatMatchedNothing is an ignore comment, accept rule or baseline entry that is no longer needed. It matched no finding,
-// even though the command would have detected such a finding if there had been one.
+// AcceptanceThatMatchedNothing is an ignore comment, accept rule or baseline entry that is no longer needed. It matched
+// no finding, even though the command would have detected such a finding if there had been one.
 type AcceptanceThatMatchedNothing struct {
 	Acceptance
 	// Entry describes the unneeded comment, rule or baseline entry for the user, as in "rule for kind drift".
@@ -139,8 +140,8 @@ func withRepoRelativePath(root repo.RootModuleLocation, line *finding.SourceLine
 	return &placed
 }
 
-// AddAcceptanceThatMatchedNothing records an ignore comment, accept rule or baseline entry that matched no finding. It is added to
-// r.Unused if another root module may still need it, and otherwise to r.Stale.
+// AddAcceptanceThatMatchedNothing records an ignore comment, accept rule or baseline entry that matched no finding. It
+// is added to r.Unused if another root module may still need it, and otherwise to r.Stale.
 func (r *Report) AddAcceptanceThatMatchedNothing(acceptance Acceptance, description string, mayServeOtherRootModules bool) {
 	if mayServeOtherRootModules {
 		r.Unused = append(r.Unused, AcceptanceThatMatchedNothing{acceptance, description})

@@ -80,8 +80,8 @@ func (t TerminalPrinter) Print(w io.Writer, r *Report) error {
 	return err
 }
 
-// revealValuesAllowedOnTerminal returns a copy of the findings in their fuller wording. That wording includes values which may
-// be shown on the user's terminal, but must not be written to report files.
+// revealValuesAllowedOnTerminal returns a copy of the findings in their fuller wording. That wording includes values
+// which may be shown on the user's terminal, but must not be written to report files.
 func revealValuesAllowedOnTerminal(entries []ReportedFinding) []ReportedFinding {
 	entries = slices.Clone(entries)
 	for i, entry := range entries {

@@ -32,8 +32,8 @@ func severityHeading(severity finding.Severity) string {
 	return cmp.Or(severityHeadings[severity], "Note")
 }
 
-// resourceAddressOrCandidates returns the address of the finding's resource. If tfwitness could not tell which resource it is, the
-// result lists the possible addresses, as in "one of aws_vpc.a, aws_vpc.b".
+// resourceAddressOrCandidates returns the address of the finding's resource. If tfwitness could not tell which resource
+// it is, the result lists the possible addresses, as in "one of aws_vpc.a, aws_vpc.b".
 func (e ReportedFinding) resourceAddressOrCandidates() string {
 	const shown = 8
 	switch {
@@ -48,8 +48,8 @@ func (e ReportedFinding) resourceAddressOrCandidates() string {
 	}
 }
 
-// valueAtEachApplyStage returns the attribute's value at each stage on its way from the configuration to the API and back. If
-// the finding does not record those stages, it returns only the configured and the stored value, as far as
+// valueAtEachApplyStage returns the attribute's value at each stage on its way from the configuration to the API and
+// back. If the finding does not record those stages, it returns only the configured and the stored value, as far as
 // they are known.
 func (e ReportedFinding) valueAtEachApplyStage() []finding.AttributeValueAtApplyStage {
 	if len(e.Trail) > 0 {
@@ -117,7 +117,8 @@ func (e ReportedFinding) fileAndLineForAnnotation() (string, int) {
 	return e.sourceFile(), e.Line
 }
 
-// findingSummaryWithAddress returns a finding's summary with its resource before it, as in "aws_vpc.main: tags was dropped".
+// findingSummaryWithAddress returns a finding's summary with its resource before it, as in "aws_vpc.main: tags was
+// dropped".
 func (r *Report) findingSummaryWithAddress(e ReportedFinding) string {
 	if e.resourceAddressOrCandidates() == "" {
 		return r.prefixWithRootModule(e.Root, e.Summary)

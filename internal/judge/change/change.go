@@ -21,8 +21,8 @@ import (
 // out. A short search is enough, because Terraform plans a resource again just before applying it.
 const maxPlansBetween = 100
 
-// RunChanges holds everything that one run of Terraform planned and applied.
-type RunChanges struct {
+// PlannedAndAppliedChanges holds everything that one run of Terraform planned and applied.
+type PlannedAndAppliedChanges struct {
 	// Planned holds each distinct plan for a resource, except the plans that destroy one.
 	Planned []*PlannedResource
 	// Applied holds the provider's apply calls that created or updated a resource, including the calls that failed.
@@ -55,32 +55,32 @@ type PlannedResource struct {
 	Apply *record.Call
 }
 
-// ExistsAndWasLeftAlone reports whether the resource exists, and the run left it alone.
-func (p *PlannedResource) ExistsAndWasLeftAlone() bool { return p.NoOp && !p.Replaced }
+// ExistsAndHasNoPlannedChange reports whether the resource exists, and the run left it alone.
+func (p *PlannedResource) ExistsAndHasNoPlannedChange() bool { return p.NoOp && !p.Replaced }
 
 // IgnoreChangesLookup returns the ignore_changes paths of all the resource blocks that have the same resource type as
 // a provider call.
 type IgnoreChangesLookup func(*record.Call) []cty.Path
 
-// ForcedReplacementCheck reports whether Terraform may replace the resource of a provider call even if the provider
+// MayBeForciblyReplacedFunc reports whether Terraform may replace the resource of a provider call even if the provider
 // does not require that, as with -replace or replace_triggered_by.
-type ForcedReplacementCheck func(*record.Call) bool
+type MayBeForciblyReplacedFunc func(*record.Call) bool
 
-// distinctPlanCallKey is a map key that is equal for plan calls with the same inputs, and is used to skip repeated
+// planCallDeduplicationKey is a map key that is equal for plan calls with the same inputs, and is used to skip repeated
 // calls. It compares the inputs by pointer, which works because the call log stores equal values only once.
-type distinctPlanCallKey struct {
+type planCallDeduplicationKey struct {
 	typeName                string
 	provider, prior, config *pb.DynamicValue
 }
 
 // GroupCallsByResource groups a run's provider calls by what happened to each resource. The calls must be in the order
 // in which they ended.
-func GroupCallsByResource(calls []*record.Call, ignoreChangesOf IgnoreChangesLookup, mayForceReplacement ForcedReplacementCheck) RunChanges {
-	var set RunChanges
+func GroupCallsByResource(calls []*record.Call, ignoreChangesOf IgnoreChangesLookup, mayForceReplacement MayBeForciblyReplacedFunc) PlannedAndAppliedChanges {
+	var set PlannedAndAppliedChanges
 	providerConfigs := map[*record.ProviderProcess]*pb.DynamicValue{}
-	planned := map[distinctPlanCallKey]*PlannedResource{}
+	planned := map[planCallDeduplicationKey]*PlannedResource{}
 	for i, call := range calls {
-		key := distinctPlanCallKey{call.Type, providerConfigs[call.Instance], call.Prior, call.Config}
+		key := planCallDeduplicationKey{call.Type, providerConfigs[call.Instance], call.Prior, call.Config}
 		switch {
 		case call.RPC == protocol.Configure:
 			providerConfigs[call.Instance] = call.Config
@@ -91,7 +91,7 @@ func GroupCallsByResource(calls []*record.Call, ignoreChangesOf IgnoreChangesLoo
 		case call.RPC == protocol.Apply:
 			set.Applied = append(set.Applied, call)
 			if planned[key] == nil && !call.TooLarge {
-				if plan := planCarriedOutBy(call, calls[:i]); plan != nil {
+				if plan := findPlanCallForApplyCall(call, calls[:i]); plan != nil {
 					// Overwrite the apply call's configuration with that of its plan call. Terraform evaluates the
 					// resource block again for the apply call, and a function such as uuid() then returns a new value
 					// that the provider does not apply.
@@ -106,16 +106,16 @@ func GroupCallsByResource(calls []*record.Call, ignoreChangesOf IgnoreChangesLoo
 			set.Planned = append(set.Planned, planned[key])
 		}
 	}
-	for i, err := range parallel.ForEach(runtime.GOMAXPROCS(0), set.Planned, (*PlannedResource).decodeObjectKeyAndDetectNoOp) {
+	for i, err := range parallel.ForEach(runtime.GOMAXPROCS(0), set.Planned, (*PlannedResource).setRemoteObjectKeyAndNoOpFlag) {
 		set.Planned[i].Err = err
 	}
 	set.linkPlansToReplacementsAndApplies(ignoreChangesOf, mayForceReplacement)
 	return set
 }
 
-// planCarriedOutBy returns the earlier plan call whose planned state an apply call carries out. It returns nil
+// findPlanCallForApplyCall returns the earlier plan call whose planned state an apply call carries out. It returns nil
 // if no such call is found.
-func planCarriedOutBy(apply *record.Call, earlierCalls []*record.Call) *record.Call {
+func findPlanCallForApplyCall(apply *record.Call, earlierCalls []*record.Call) *record.Call {
 	schema, err := apply.Schema()
 	if err != nil {
 		return nil
@@ -141,7 +141,7 @@ func planCarriedOutBy(apply *record.Call, earlierCalls []*record.Call) *record.C
 	return nil
 }
 
-func (p *PlannedResource) decodeObjectKeyAndDetectNoOp() error {
+func (p *PlannedResource) setRemoteObjectKeyAndNoOpFlag() error {
 	if p.Call.CreatesObject() {
 		return nil
 	}
@@ -157,7 +157,7 @@ func (p *PlannedResource) decodeObjectKeyAndDetectNoOp() error {
 // linkPlansToReplacementsAndApplies fills in the fields of each resource's plan that depend on the other plans of the
 // run. Those fields say whether another remote object has the same id, whether the plan is part of a replacement, and
 // which apply call carried out the plan.
-func (s RunChanges) linkPlansToReplacementsAndApplies(ignoreChangesOf IgnoreChangesLookup, mayForceReplacement ForcedReplacementCheck) {
+func (s PlannedAndAppliedChanges) linkPlansToReplacementsAndApplies(ignoreChangesOf IgnoreChangesLookup, mayForceReplacement MayBeForciblyReplacedFunc) {
 	byKey := map[string][]*PlannedResource{}
 	creations := newCreationPlanIndex(ignoreChangesOf)
 	for _, p := range s.Planned {

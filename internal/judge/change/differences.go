@@ -7,14 +7,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// likelihoodOfCausingUpdate ranks an attribute's planned difference by how likely it is to be the reason why
+// likelihoodOfCausingResourceChange ranks an attribute's planned difference by how likely it is to be the reason why
 // the resource changes, rather than a side effect of another difference.
-type likelihoodOfCausingUpdate int
+type likelihoodOfCausingResourceChange int
 
 const (
 	// weightUnknown is the lowest rank. It is for a computed attribute that the plan shows as "known after apply",
 	// which can be a side effect of any other change to the resource.
-	weightUnknown likelihoodOfCausingUpdate = iota
+	weightUnknown likelihoodOfCausingResourceChange = iota
 	// weightCosmetic is for a change between null and empty. The older plugin SDK makes such swaps whenever anything
 	// else in the resource changes.
 	weightCosmetic
@@ -31,13 +31,13 @@ type ProposedChange struct {
 	Legacy bool
 }
 
-// DifferencesCausingPlan returns the differences that are the reason why the provider plans a change. It
+// DifferencesThatCausePlannedChange returns the differences that are the reason why the provider plans a change. It
 // leaves out their side effects, such as computed values that become unknown.
-func (p ProposedChange) DifferencesCausingPlan() []compare.Difference {
+func (p ProposedChange) DifferencesThatCausePlannedChange() []compare.Difference {
 	var reasons []compare.Difference
 	heaviest := weightUnknown
 	for _, d := range compare.Diff(compare.NullBlocksToEmpty(p.Schema, p.Planned), compare.NullBlocksToEmpty(p.Schema, p.Prior)) {
-		switch w := p.likelihoodOfCausingPlan(d); {
+		switch w := p.likelihoodThatDifferenceCausedChange(d); {
 		case w > heaviest:
 			heaviest, reasons = w, []compare.Difference{d}
 		case w < heaviest:
@@ -52,7 +52,7 @@ func (p ProposedChange) DifferencesCausingPlan() []compare.Difference {
 	return reasons
 }
 
-func (p ProposedChange) likelihoodOfCausingPlan(d compare.Difference) likelihoodOfCausingUpdate {
+func (p ProposedChange) likelihoodThatDifferenceCausedChange(d compare.Difference) likelihoodOfCausingResourceChange {
 	switch {
 	case !compare.ValueAtPath(p.Config, d.Path).IsWhollyKnown():
 		return weightWritten

@@ -20,7 +20,7 @@ type RefreshResults struct {
 
 // MatchReadsToPlans pairs each read call of Terraform's refresh with the plan calls that used the result of that read
 // as their prior state.
-func (s RunChanges) MatchReadsToPlans(calls []*record.Call) RefreshResults {
+func (s PlannedAndAppliedChanges) MatchReadsToPlans(calls []*record.Call) RefreshResults {
 	r := RefreshResults{Reads: map[*PlannedResource]*record.Call{}}
 	byValue := map[*pb.DynamicValue][]*PlannedResource{}
 	byKey := map[string][]*PlannedResource{}
@@ -47,7 +47,7 @@ func (s RunChanges) MatchReadsToPlans(calls []*record.Call) RefreshResults {
 			r.Unplanned = append(r.Unplanned, read)
 		}
 		for _, p := range plans {
-			if r.Reads[p] == nil || isLikelierReadForPlan(read, r.Reads[p], p) {
+			if r.Reads[p] == nil || readCallMatchesPlanBetter(read, r.Reads[p], p) {
 				r.Reads[p] = read
 			}
 		}
@@ -55,10 +55,10 @@ func (s RunChanges) MatchReadsToPlans(calls []*record.Call) RefreshResults {
 	return r
 }
 
-// isLikelierReadForPlan reports whether readCall is more likely than otherReadCall to be the refresh of the planned
+// readCallMatchesPlanBetter reports whether readCall is more likely than otherReadCall to be the refresh of the planned
 // resource. The choice arises when two resources manage the same remote object. The better match is the read call whose
 // prior state differs less from the planned state.
-func isLikelierReadForPlan(readCall, otherReadCall *record.Call, planned *PlannedResource) bool {
+func readCallMatchesPlanBetter(readCall, otherReadCall *record.Call, planned *PlannedResource) bool {
 	plan, planErr := planned.Call.DecodeValues()
 	ours, oursErr := readCall.DecodeValues()
 	theirs, theirsErr := otherReadCall.DecodeValues()

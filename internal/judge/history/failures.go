@@ -8,9 +8,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// Change identifies an attempt to set one attribute of a remote object: the attribute's path, the
+// AttemptedAttributeChange identifies an attempt to set one attribute of a remote object: the attribute's path, the
 // configured value, and the value that the object has instead.
-type Change struct {
+type AttemptedAttributeChange struct {
 	// ProviderVersion is the version of the provider that attempted the change. A change that failed with one version
 	// is not expected to fail with another, which may have fixed the fault.
 	ProviderVersion string
@@ -20,20 +20,20 @@ type Change struct {
 	Written, Stored cty.Value
 }
 
-func (h *History) hashChange(c Change) string {
+func (h *ApplyHistory) hashChange(c AttemptedAttributeChange) string {
 	steps := []string{c.ProviderVersion}
 	for _, step := range c.Path {
-		steps = append(steps, compare.ContentAsMapKey(compare.StepKey(step)))
+		steps = append(steps, compare.FingerprintOfValue(compare.StepKey(step)))
 	}
 	if len(c.Path) == 0 {
-		return h.saltedHash(strings.Join(append(steps, compare.ContentAsMapKey(cty.BoolVal(c.Stored.IsNull()))), "\x00"))
+		return h.saltedHash(strings.Join(append(steps, compare.FingerprintOfValue(cty.BoolVal(c.Stored.IsNull()))), "\x00"))
 	}
-	return h.saltedHash(strings.Join(steps, "\x00")) + h.saltedHash(compare.ContentAsMapKey(c.Written) + "\x00" + compare.ContentAsMapKey(c.Stored))[:valueDigits]
+	return h.saltedHash(strings.Join(steps, "\x00")) + h.saltedHash(compare.FingerprintOfValue(c.Written) + "\x00" + compare.FingerprintOfValue(c.Stored))[:valueDigits]
 }
 
-// Circumstances describes the situation in which an applied change did not take effect, such as the
+// FailedChangeCircumstances describes the situation in which an applied change did not take effect, such as the
 // resource's configuration at the time. The change is expected to fail again only while that situation stays the same.
-type Circumstances struct {
+type FailedChangeCircumstances struct {
 	// Untried is set if the value has not yet been sent in an update, for example because it was lost when the object
 	// was created. An update may then still succeed.
 	Untried bool `json:"untried,omitempty"`
@@ -44,41 +44,41 @@ type Circumstances struct {
 	Others []string `json:"others,omitempty"`
 }
 
-// Failure is a change that was applied but did not take effect, with the circumstances at the time.
-type Failure struct {
-	Change
-	Circumstances
+// FailedChange is a change that was applied but did not take effect, with the circumstances at the time.
+type FailedChange struct {
+	AttemptedAttributeChange
+	FailedChangeCircumstances
 }
 
-// storedFailure is the form in which the history file stores a change that did not take effect. It has a hash in
+// storedFailedChange is the form in which the history file stores a change that did not take effect. It has a hash in
 // place of the attribute path and the values.
-type storedFailure struct {
+type storedFailedChange struct {
 	Change string `json:"change"`
-	Circumstances
+	FailedChangeCircumstances
 }
 
-// HasFailedChangesForObject reports whether an earlier apply failed to make some change to an object. objectKey
+// HasFailedChangesForRemoteObject reports whether an earlier apply failed to make some change to an object. objectKey
 // is the object's record.RemoteObjectKey.
-func (h *History) HasFailedChangesForObject(objectKey string) bool {
+func (h *ApplyHistory) HasFailedChangesForRemoteObject(objectKey string) bool {
 	return len(h.failures[h.saltedHash(objectKey)]) > 0
 }
 
 // FindEarlierFailureOfChange reports whether exactly this change was applied to the object before without taking
 // effect. If so, it also returns the circumstances at the time.
-func (h *History) FindEarlierFailureOfChange(objectKey string, c Change) (circumstances Circumstances, failed bool) {
+func (h *ApplyHistory) FindEarlierFailureOfChange(objectKey string, c AttemptedAttributeChange) (circumstances FailedChangeCircumstances, failed bool) {
 	mark := h.hashChange(c)
 	for _, failure := range h.failures[h.saltedHash(objectKey)] {
 		if failure.Change == mark {
-			return failure.Circumstances, true
+			return failure.FailedChangeCircumstances, true
 		}
 	}
-	return Circumstances{}, false
+	return FailedChangeCircumstances{}, false
 }
 
-// recordFailures updates the stored changes that did not take effect. For each remote object that was read again
+// recordFailedChanges updates the stored changes that did not take effect. For each remote object that was read again
 // after the apply, it replaces the old entries with the new ones. It deletes the entries of the remote objects that the
 // apply destroyed.
-func (h *History) recordFailures(apply ApplyOutcome) {
+func (h *ApplyHistory) recordFailedChanges(apply ApplyOutcome) {
 	for _, key := range apply.Ended {
 		if _, lives := apply.Applied.byKey[key]; !lives {
 			delete(h.failures, h.saltedHash(key))
@@ -88,7 +88,7 @@ func (h *History) recordFailures(apply ApplyOutcome) {
 		hashed := h.saltedHash(key)
 		delete(h.failures, hashed)
 		for _, failure := range failures {
-			h.failures[hashed] = append(h.failures[hashed], storedFailure{h.hashChange(failure.Change), failure.Circumstances})
+			h.failures[hashed] = append(h.failures[hashed], storedFailedChange{h.hashChange(failure.AttemptedAttributeChange), failure.FailedChangeCircumstances})
 		}
 	}
 }

@@ -29,11 +29,11 @@ type historyFileJSON struct {
 	Applied map[string]int            `json:"applied"`
 	// States holds short hashes of the Terraform state of each applied resource. PendingStates holds such hashes for
 	// the resources that a saved plan, which has not been applied yet, leaves unchanged.
-	States        map[string][]string        `json:"states,omitempty"`
-	Failures      map[string][]storedFailure `json:"failures,omitempty"`
-	Pending       map[string]int             `json:"pending,omitempty"`
-	PendingStates map[string][]string        `json:"pending_states,omitempty"`
-	PendingPlan   string                     `json:"pending_plan,omitempty"`
+	States        map[string][]string             `json:"states,omitempty"`
+	Failures      map[string][]storedFailedChange `json:"failures,omitempty"`
+	Pending       map[string]int                  `json:"pending,omitempty"`
+	PendingStates map[string][]string             `json:"pending_states,omitempty"`
+	PendingPlan   string                          `json:"pending_plan,omitempty"`
 	// Values holds the hashes of the argument values of each applied resource. PendingValues holds such hashes for the
 	// resources that a saved plan, which has not been applied yet, leaves unchanged.
 	Values        map[string]*ArgumentValueHashes `json:"values,omitempty"`
@@ -45,29 +45,29 @@ type historyFileJSON struct {
 }
 
 // load reads the history file at path into h, and reports whether that file exists and is valid.
-func (h *History) load(path string) bool {
+func (h *ApplyHistory) load(path string) bool {
 	var stored historyFileJSON
 	text, err := textfile.ReadRegularFile(path, maxFileMiB)
 	if err != nil || json.Unmarshal(text, &stored) != nil || stored.Format != format {
 		return false
 	}
 	h.salt = stored.Salt
-	h.applied = stored.decodeObjectRecords(stored.Applied, stored.States, stored.Values)
-	h.pending = stored.decodeObjectRecords(stored.Pending, stored.PendingStates, stored.PendingValues)
+	h.applied = stored.decodeRemoteObjectRecords(stored.Applied, stored.States, stored.Values)
+	h.pending = stored.decodeRemoteObjectRecords(stored.Pending, stored.PendingStates, stored.PendingValues)
 	h.inputs = stored.Inputs
 	h.pendingPlan = stored.PendingPlan
 	maps.Copy(h.failures, stored.Failures)
 	for key, changes := range stored.Failed {
 		for _, change := range changes {
-			h.failures[key] = append(h.failures[key], storedFailure{Change: change})
+			h.failures[key] = append(h.failures[key], storedFailedChange{Change: change})
 		}
 	}
 	return true
 }
 
-// decodeObjectRecords rebuilds the record of each remote object from the history file. The file stores an object
+// decodeRemoteObjectRecords rebuilds the record of each remote object from the history file. The file stores an object
 // as an index into f.Lists, which gives its argument names, and as hashes of its state and of its values.
-func (f *historyFileJSON) decodeObjectRecords(
+func (f *historyFileJSON) decodeRemoteObjectRecords(
 	listIndexes map[string]int,
 	stateHashes map[string][]string,
 	valueHashes map[string]*ArgumentValueHashes,
@@ -81,10 +81,10 @@ func (f *historyFileJSON) decodeObjectRecords(
 	return objects
 }
 
-// encodeObjectRecords converts the records of remote objects to the form in which the history file stores them.
+// encodeRemoteObjectRecords converts the records of remote objects to the form in which the history file stores them.
 // It appends each new list of argument names to f.Lists, and returns each object's index into f.Lists and the hashes of
 // its state. indexOfList holds the indexes of the lists that were appended so far.
-func (f *historyFileJSON) encodeObjectRecords(
+func (f *historyFileJSON) encodeRemoteObjectRecords(
 	objects map[string]remoteObjectRecord,
 	indexOfList map[string]int,
 ) (listIndexes map[string]int, stateHashes map[string][]string) {
@@ -103,7 +103,7 @@ func (f *historyFileJSON) encodeObjectRecords(
 	return listIndexes, stateHashes
 }
 
-func valueHashesOf(objects map[string]remoteObjectRecord) map[string]*ArgumentValueHashes {
+func argumentValueHashesOfEachRecord(objects map[string]remoteObjectRecord) map[string]*ArgumentValueHashes {
 	hashes := map[string]*ArgumentValueHashes{}
 	for key, object := range objects {
 		if object.values != nil {
@@ -113,16 +113,16 @@ func valueHashesOf(objects map[string]remoteObjectRecord) map[string]*ArgumentVa
 	return hashes
 }
 
-func (h *History) save() {
+func (h *ApplyHistory) save() {
 	if h.path == "" {
 		return
 	}
 	stored := historyFileJSON{Format: format, Salt: h.salt, Failures: h.failures, PendingPlan: h.pendingPlan, Inputs: h.inputs}
-	stored.Values = valueHashesOf(h.applied)
-	stored.PendingValues = valueHashesOf(h.pending)
+	stored.Values = argumentValueHashesOfEachRecord(h.applied)
+	stored.PendingValues = argumentValueHashesOfEachRecord(h.pending)
 	listed := map[string]int{}
-	stored.Applied, stored.States = stored.encodeObjectRecords(h.applied, listed)
-	stored.Pending, stored.PendingStates = stored.encodeObjectRecords(h.pending, listed)
+	stored.Applied, stored.States = stored.encodeRemoteObjectRecords(h.applied, listed)
+	stored.Pending, stored.PendingStates = stored.encodeRemoteObjectRecords(h.pending, listed)
 	if encoded, err := json.Marshal(stored); err == nil && os.MkdirAll(filepath.Dir(h.path), 0o755) == nil {
 		_ = atomic.WriteFile(h.path, bytes.NewReader(encoded))
 	}

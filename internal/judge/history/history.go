@@ -13,16 +13,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// History records, for one Terraform state, which arguments earlier applies set and which of their changes did not
+// ApplyHistory records, for one Terraform state, which arguments earlier applies set and which of their changes did not
 // take effect. It is safe for concurrent reads.
-type History struct {
+type ApplyHistory struct {
 	// path is the history's file. It is empty if the history is kept only in memory.
 	path string
 	// salt is mixed into every hash, so that resource ids cannot be recovered with a precomputed table of hashes.
 	salt    string
 	applied map[string]remoteObjectRecord
 	// failures holds the changes that did not take effect. The map key is a hash of the remote object's type and id.
-	failures map[string][]storedFailure
+	failures map[string][]storedFailedChange
 	// pending holds the objects that a saved plan leaves unchanged, and pendingPlan is that plan file's checksum.
 	// They are kept for the plan's apply, which makes no provider calls for unchanged resources.
 	pending     map[string]remoteObjectRecord
@@ -33,29 +33,29 @@ type History struct {
 }
 
 // Open reads a history from its file. It returns an empty history if the file is missing or damaged.
-func Open(place FileLocation) *History {
-	h := &History{path: place.File, salt: rand.Text(), applied: map[string]remoteObjectRecord{}, failures: map[string][]storedFailure{}}
+func Open(place FileLocation) *ApplyHistory {
+	h := &ApplyHistory{path: place.File, salt: rand.Text(), applied: map[string]remoteObjectRecord{}, failures: map[string][]storedFailedChange{}}
 	if !h.load(place.File) {
 		h.load(place.Earlier)
 	}
 	return h
 }
 
-func (h *History) saltedHash(key string) string {
+func (h *ApplyHistory) saltedHash(key string) string {
 	sum := sha256.Sum256([]byte(h.salt + key))
 	return hex.EncodeToString(sum[:8])
 }
 
 // ArgumentsSetByLastApply returns the names of the arguments that the previous apply set on an object, if they are
 // known. objectKey is the object's record.RemoteObjectKey.
-func (h *History) ArgumentsSetByLastApply(objectKey string) (names ConfiguredArgumentNames, known bool) {
+func (h *ApplyHistory) ArgumentsSetByLastApply(objectKey string) (names ConfiguredArgumentNames, known bool) {
 	applied, known := h.applied[h.saltedHash(objectKey)]
 	return applied.written, known
 }
 
-// RecordUnchangedObjectsOfPlan stores the objects that a saved plan leaves unchanged. They are added to the
+// RecordResourcesUnchangedBySavedPlan stores the objects that a saved plan leaves unchanged. They are added to the
 // history when that plan is applied.
-func (h *History) RecordUnchangedObjectsOfPlan(planFile string, unchanged *RemoteObjectRecords) {
+func (h *ApplyHistory) RecordResourcesUnchangedBySavedPlan(planFile string, unchanged *RemoteObjectRecords) {
 	h.pending = map[string]remoteObjectRecord{}
 	h.pendingPlan = fileChecksum(planFile)
 	h.mergeRecordsUnderHashedKeys(h.pending, unchanged)
@@ -63,7 +63,7 @@ func (h *History) RecordUnchangedObjectsOfPlan(planFile string, unchanged *Remot
 }
 
 // IsLastRecordedPlanFile reports whether a file is the saved plan that was most recently recorded in the history.
-func (h *History) IsLastRecordedPlanFile(planFile string) bool {
+func (h *ApplyHistory) IsLastRecordedPlanFile(planFile string) bool {
 	return h.pendingPlan != "" && h.pendingPlan == fileChecksum(planFile)
 }
 
@@ -79,11 +79,11 @@ type ApplyOutcome struct {
 	Applied, Untouched *RemoteObjectRecords
 	// ReadBack has an entry for every remote object that was read again after the apply. The map key identifies the
 	// object by type and id, and the value lists the object's changes that did not take effect.
-	ReadBack map[string][]Failure
+	ReadBack map[string][]FailedChange
 }
 
 // RecordApply saves to the history file which arguments an apply set, and which of its changes did not take effect.
-func (h *History) RecordApply(apply ApplyOutcome) {
+func (h *ApplyHistory) RecordApply(apply ApplyOutcome) {
 	for _, key := range apply.Ended {
 		delete(h.applied, h.saltedHash(key))
 	}
@@ -97,14 +97,14 @@ func (h *History) RecordApply(apply ApplyOutcome) {
 	}
 	h.mergeRecordsUnderHashedKeys(written, apply.Applied)
 	maps.Copy(h.applied, written)
-	h.recordFailures(apply)
+	h.recordFailedChanges(apply)
 	h.save()
 }
 
-func (h *History) mergeRecordsUnderHashedKeys(destination map[string]remoteObjectRecord, objects *RemoteObjectRecords) {
+func (h *ApplyHistory) mergeRecordsUnderHashedKeys(destination map[string]remoteObjectRecord, objects *RemoteObjectRecords) {
 	for key, added := range objects.byKey {
 		if other, shared := destination[h.saltedHash(key)]; shared {
-			added = mergeObjectRecords(other, added)
+			added = mergeRemoteObjectRecords(other, added)
 		}
 		destination[h.saltedHash(key)] = added
 	}

@@ -97,7 +97,7 @@ func TestKeepsFailuresThatWereStoredWithoutCircumstances(t *testing.T) {
 	history.Open(place).RecordApply(history.ApplyOutcome{Applied: &history.RemoteObjectRecords{}})
 
 	migrated := history.Open(history.FileLocation{File: place.File})
-	lost := history.Change{ProviderVersion: "1.0.0", Path: cty.GetAttrPath("size"), Written: cty.NumberIntVal(3), Stored: cty.Zero}
+	lost := history.AttemptedAttributeChange{ProviderVersion: "1.0.0", Path: cty.GetAttrPath("size"), Written: cty.NumberIntVal(3), Stored: cty.Zero}
 	if met, failed := migrated.FindEarlierFailureOfChange(key, lost); !failed || met.Untried || met.Own != "" {
 		t.Errorf("got %+v, %v", met, failed)
 	}

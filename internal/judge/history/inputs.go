@@ -10,16 +10,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// VariablesLocalsAndModuleVersions maps the address of each variable, local value and module call to a text: the
+// ConfigValuesAndModuleVersionsByAddress maps the address of each variable, local value and module call to a text: the
 // value or expression of a variable or local value, or the source and version of a module. Addresses have no instance
 // keys, as in var.region, module.vpc.local.tags or module.vpc. The history file keeps only a short hash of each text,
 // which is enough to tell without Git which ones were edited.
-type VariablesLocalsAndModuleVersions map[string]string
+type ConfigValuesAndModuleVersionsByAddress map[string]string
 
 // ListVariablesLocalsAndModuleVersions lists the variables, local values and module versions of a configuration, given
 // the values of its root variables. It leaves out those that are sensitive, or that are named like a credential.
-func ListVariablesLocalsAndModuleVersions(tree *config.ModuleTree, rootVariableValues map[string]cty.Value) VariablesLocalsAndModuleVersions {
-	inputs := VariablesLocalsAndModuleVersions{}
+func ListVariablesLocalsAndModuleVersions(tree *config.ModuleTree, rootVariableValues map[string]cty.Value) ConfigValuesAndModuleVersionsByAddress {
+	inputs := ConfigValuesAndModuleVersionsByAddress{}
 	addSource := func(address, name string, attribute *hcl.Attribute) {
 		if attribute == nil || redact.NamesSuggestCredential(name) {
 			return
@@ -51,7 +51,7 @@ func ListVariablesLocalsAndModuleVersions(tree *config.ModuleTree, rootVariableV
 	return inputs
 }
 
-func (i VariablesLocalsAndModuleVersions) addRootVariable(variable *config.Variable, rootVariableValues map[string]cty.Value) {
+func (i ConfigValuesAndModuleVersionsByAddress) addRootVariable(variable *config.Variable, rootVariableValues map[string]cty.Value) {
 	value, isGiven := rootVariableValues[variable.Name]
 	if !isGiven && variable.Required() {
 		return
@@ -60,13 +60,13 @@ func (i VariablesLocalsAndModuleVersions) addRootVariable(variable *config.Varia
 		value = variable.Default
 	}
 	if converted, err := eval.ConvertToVariableValue(variable, value); err == nil {
-		i["var."+variable.Name] = compare.ContentAsMapKey(converted)
+		i["var."+variable.Name] = compare.FingerprintOfValue(converted)
 	}
 }
 
 // RecordVariableLocalAndModuleHashes replaces the recorded hashes of the variables, local values and module versions.
 // The next call of RecordApply writes them to the history file.
-func (h *History) RecordVariableLocalAndModuleHashes(inputs VariablesLocalsAndModuleVersions) {
+func (h *ApplyHistory) RecordVariableLocalAndModuleHashes(inputs ConfigValuesAndModuleVersionsByAddress) {
 	h.inputs = make(map[string]string, len(inputs))
 	for address, text := range inputs {
 		h.inputs[h.saltedHash(address)] = h.shortHashOfNamedValue(address, text)
@@ -75,7 +75,7 @@ func (h *History) RecordVariableLocalAndModuleHashes(inputs VariablesLocalsAndMo
 
 // CompareNamedValueWithLastApply reports whether the variable, local value or module version at an address is the same
 // as at the last apply.
-func (h *History) CompareNamedValueWithLastApply(current VariablesLocalsAndModuleVersions, address string) ComparisonWithLastApply {
+func (h *ApplyHistory) CompareNamedValueWithLastApply(current ConfigValuesAndModuleVersionsByAddress, address string) ComparisonWithLastApply {
 	recorded, wasRecorded := h.inputs[h.saltedHash(address)]
 	text, exists := current[address]
 	switch {

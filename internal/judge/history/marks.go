@@ -21,22 +21,22 @@ const (
 	identityDigits = 6
 )
 
-// StateHash returns a short hash of an object's arguments in the state. If it changes between two runs of
+// HashResourceState returns a short hash of an object's arguments in the state. If it changes between two runs of
 // tfwitness, somebody applied a change without tfwitness.
-func (h *History) StateHash(schema *protocol.BlockSchema, object cty.Value) string {
-	return h.saltedHash(argumentsAsText(schema, object, nil))[:valueDigits]
+func (h *ApplyHistory) HashResourceState(schema *protocol.BlockSchema, object cty.Value) string {
+	return h.saltedHash(argumentsAsTextForHashing(schema, object, nil))[:valueDigits]
 }
 
-// ConfigurationHash returns a short hash of a resource's configuration: its type, its arguments and
+// HashResourceConfiguration returns a short hash of a resource's configuration: its type, its arguments and
 // its ignore_changes.
-func (h *History) ConfigurationHash(typeName string, values record.DecodedCallValues, ignored []cty.Path) string {
+func (h *ApplyHistory) HashResourceConfiguration(typeName string, values record.DecodedCallValues, ignored []cty.Path) string {
 	identity := h.saltedHash(record.RemoteObjectKey(typeName, values.Schema, cty.UnknownAsNull(values.Config)))
-	return identity[:identityDigits] + h.saltedHash(argumentsAsText(values.Schema, values.Config, ignored) + fmt.Sprintf("%#v", ignored))[:valueDigits]
+	return identity[:identityDigits] + h.saltedHash(argumentsAsTextForHashing(values.Schema, values.Config, ignored) + fmt.Sprintf("%#v", ignored))[:valueDigits]
 }
 
-// argumentsAsText returns an object's arguments as text for hashing. It leaves out sensitive arguments. It
+// argumentsAsTextForHashing returns an object's arguments as text for hashing. It leaves out sensitive arguments. It
 // also leaves out those in ignore_changes, because Terraform replaces their configured values by the old ones.
-func argumentsAsText(schema *protocol.BlockSchema, object cty.Value, ignored []cty.Path) string {
+func argumentsAsTextForHashing(schema *protocol.BlockSchema, object cty.Value, ignored []cty.Path) string {
 	var text strings.Builder
 	for _, field := range schema.Fields {
 		path := cty.GetAttrPath(field.Name)
@@ -44,7 +44,7 @@ func argumentsAsText(schema *protocol.BlockSchema, object cty.Value, ignored []c
 		if isComputedOnly || field.IsSecret() || field.Nested.HasSecretField() || compare.PathOverlapsAny(path, ignored) {
 			continue
 		}
-		if facts := compare.ContentAsMapKey(compare.ValueAtPath(object, path)); facts != "" {
+		if facts := compare.FingerprintOfValue(compare.ValueAtPath(object, path)); facts != "" {
 			text.WriteString(field.Name + "\x00" + facts + "\x00")
 		}
 	}
@@ -53,13 +53,13 @@ func argumentsAsText(schema *protocol.BlockSchema, object cty.Value, ignored []c
 
 // MatchesRecordedStateHash reports whether the hash of an object's current state equals the hash that was recorded at
 // the last apply. Older releases of tfwitness recorded no such hash, and it returns true for their records.
-func (h *History) MatchesRecordedStateHash(objectKey, stateHash string) bool {
+func (h *ApplyHistory) MatchesRecordedStateHash(objectKey, stateHash string) bool {
 	marks := h.applied[h.saltedHash(objectKey)].stateMarks
 	return len(marks) == 0 || slices.Contains(marks, stateHash)
 }
 
-// ForgetObject removes an object from the history. objectKey is the object's record.RemoteObjectKey.
-func (h *History) ForgetObject(objectKey string) {
+// ForgetRemoteObject removes an object from the history. objectKey is the object's record.RemoteObjectKey.
+func (h *ApplyHistory) ForgetRemoteObject(objectKey string) {
 	delete(h.applied, h.saltedHash(objectKey))
 	delete(h.failures, h.saltedHash(objectKey))
 }

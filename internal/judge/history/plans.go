@@ -30,7 +30,7 @@ type savedPlanFindingsJSON struct {
 
 // findingsFileForSavedPlan returns the file for a saved plan's findings, or "" if they cannot be stored. The name is
 // the plan's checksum, so one state can have several saved plans.
-func (h *History) findingsFileForSavedPlan(planPath string) string {
+func (h *ApplyHistory) findingsFileForSavedPlan(planPath string) string {
 	if sum := fileChecksum(planPath); h.path != "" && sum != "" {
 		return filepath.Join(filepath.Dir(h.path), plansFolder, sum+".json")
 	}
@@ -39,7 +39,7 @@ func (h *History) findingsFileForSavedPlan(planPath string) string {
 
 // StoreFindingsOfSavedPlan stores the findings of a saved plan, so that its apply can report them. The findings must
 // already be redacted, and their values are not stored.
-func (h *History) StoreFindingsOfSavedPlan(planPath string, findings []finding.Finding) {
+func (h *ApplyHistory) StoreFindingsOfSavedPlan(planPath string, findings []finding.Finding) {
 	path := h.findingsFileForSavedPlan(planPath)
 	if path == "" || os.MkdirAll(filepath.Dir(path), 0o755) != nil {
 		return
@@ -93,6 +93,6 @@ func readFindingsFile(path string) (findings []finding.Finding, ok bool) {
 }
 
 // LoadFindingsOfSavedPlan returns the findings that were stored when the given plan file was saved, if there are any.
-func (h *History) LoadFindingsOfSavedPlan(planPath string) (findings []finding.Finding, found bool) {
+func (h *ApplyHistory) LoadFindingsOfSavedPlan(planPath string) (findings []finding.Finding, found bool) {
 	return readFindingsFile(h.findingsFileForSavedPlan(planPath))
 }

@@ -25,7 +25,7 @@ const notHashed = "-"
 
 // HashArgumentValues returns the hashes of an object's configuration and state. It leaves out the arguments for which
 // mayHash returns false, and those that the schema marks as sensitive.
-func (h *History) HashArgumentValues(
+func (h *ApplyHistory) HashArgumentValues(
 	providerVersion string,
 	schema *protocol.BlockSchema,
 	config, state cty.Value,
@@ -38,8 +38,8 @@ func (h *History) HashArgumentValues(
 		}
 		path := cty.GetAttrPath(field.Name)
 		written := compare.ValueAtPath(config, path)
-		writtenText := orderIndependentText(written, true)
-		storedText := orderIndependentText(compare.ValueAtPath(state, path), false)
+		writtenText := valueAsTextIgnoringElementOrder(written, true)
+		storedText := valueAsTextIgnoringElementOrder(compare.ValueAtPath(state, path), false)
 		switch {
 		case writtenText == "" && storedText == "" && written.IsWhollyKnown():
 		case field.IsSecret() || field.Nested.HasSecretField() || !written.IsWhollyKnown() || !mayHash(field.Name):
@@ -51,14 +51,14 @@ func (h *History) HashArgumentValues(
 	return hashes
 }
 
-func (h *History) shortHashOfNamedValue(name, text string) string {
+func (h *ApplyHistory) shortHashOfNamedValue(name, text string) string {
 	return h.saltedHash(name + "\x00" + text)[:valueDigits]
 }
 
-// orderIndependentText converts a value to text for hashing. The text is the same whether the value was
+// valueAsTextIgnoringElementOrder converts a value to text for hashing. The text is the same whether the value was
 // decoded with the provider's schema or without one. Without a schema a set looks like a list, so the order of elements
 // is ignored. If includeEmptyValues is false, then false, 0, "" and empty blocks are left out.
-func orderIndependentText(value cty.Value, includeEmptyValues bool) string {
+func valueAsTextIgnoringElementOrder(value cty.Value, includeEmptyValues bool) string {
 	var facts []string
 	for path, part := range cty.DeepValues(value) {
 		if !compare.IsKnownNonNull(part) {
@@ -108,7 +108,7 @@ const (
 // apply. objectKey is the object's record.RemoteObjectKey. If valueInState differs from the value that the recorded
 // apply left in the state, somebody has since applied a change without tfwitness. The record is then out of date, and
 // the function returns NotRecorded.
-func (h *History) CompareArgumentWithLastApply(objectKey, argumentName string, configuredValue, valueInState cty.Value) ComparisonWithLastApply {
+func (h *ApplyHistory) CompareArgumentWithLastApply(objectKey, argumentName string, configuredValue, valueInState cty.Value) ComparisonWithLastApply {
 	hashes := h.applied[h.saltedHash(objectKey)].values
 	if hashes == nil || !configuredValue.IsWhollyKnown() {
 		return NotRecorded
@@ -118,9 +118,9 @@ func (h *History) CompareArgumentWithLastApply(objectKey, argumentName string, c
 		entry = h.shortHashOfNamedValue(argumentName, "") + h.shortHashOfNamedValue(argumentName, "")
 	}
 	switch {
-	case len(entry) != 2*valueDigits || entry[valueDigits:] != h.shortHashOfNamedValue(argumentName, orderIndependentText(valueInState, false)):
+	case len(entry) != 2*valueDigits || entry[valueDigits:] != h.shortHashOfNamedValue(argumentName, valueAsTextIgnoringElementOrder(valueInState, false)):
 		return NotRecorded
-	case entry[:valueDigits] == h.shortHashOfNamedValue(argumentName, orderIndependentText(configuredValue, true)):
+	case entry[:valueDigits] == h.shortHashOfNamedValue(argumentName, valueAsTextIgnoringElementOrder(configuredValue, true)):
 		return Unchanged
 	default:
 		return Changed
@@ -129,16 +129,16 @@ func (h *History) CompareArgumentWithLastApply(objectKey, argumentName string, c
 
 // ProviderVersionAtLastApply returns the provider version that was used when an object was last applied, or "" if that
 // is not known. objectKey is the object's record.RemoteObjectKey.
-func (h *History) ProviderVersionAtLastApply(objectKey string) string {
+func (h *ApplyHistory) ProviderVersionAtLastApply(objectKey string) string {
 	if hashes := h.applied[h.saltedHash(objectKey)].values; hashes != nil {
 		return hashes.ProviderVersion
 	}
 	return ""
 }
 
-// hashesIfEqualOrNil returns a if a and b hold the same argument hashes, and otherwise nil. It is used to merge
+// hashesIfBothEqualElseNil returns a if a and b hold the same argument hashes, and otherwise nil. It is used to merge
 // the records of two objects that have the same id.
-func hashesIfEqualOrNil(a, b *ArgumentValueHashes) *ArgumentValueHashes {
+func hashesIfBothEqualElseNil(a, b *ArgumentValueHashes) *ArgumentValueHashes {
 	if a != nil && b != nil && maps.Equal(a.Arguments, b.Arguments) {
 		return a
 	}

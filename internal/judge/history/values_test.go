@@ -24,7 +24,7 @@ func TestValuesAreComparedByTheirHashes(t *testing.T) {
 		"",
 		first.HashArgumentValues("1.0.0", schema, object, object, func(name string) bool { return name != "note" }),
 	)
-	first.RecordVariableLocalAndModuleHashes(history.VariablesLocalsAndModuleVersions{"var.zone": "fjord"})
+	first.RecordVariableLocalAndModuleHashes(history.ConfigValuesAndModuleVersionsByAddress{"var.zone": "fjord"})
 	first.RecordApply(history.ApplyOutcome{Applied: applied})
 
 	later := history.Open(place)
@@ -41,8 +41,8 @@ func TestValuesAreComparedByTheirHashes(t *testing.T) {
 		"a value that is not known": {later.CompareArgumentWithLastApply("a", "zone", cty.DynamicVal, text("fjord")), history.NotRecorded},
 		"a value with no hash":      {later.CompareArgumentWithLastApply("a", "note", text("private"), text("private")), history.NotRecorded},
 		"another object":            {later.CompareArgumentWithLastApply("b", "zone", text("fjord"), text("fjord")), history.NotRecorded},
-		"the same input":            {later.CompareNamedValueWithLastApply(history.VariablesLocalsAndModuleVersions{"var.zone": "fjord"}, "var.zone"), history.Unchanged},
-		"a new input":               {later.CompareNamedValueWithLastApply(history.VariablesLocalsAndModuleVersions{"var.size": "1"}, "var.size"), history.NotRecorded},
+		"the same input":            {later.CompareNamedValueWithLastApply(history.ConfigValuesAndModuleVersionsByAddress{"var.zone": "fjord"}, "var.zone"), history.Unchanged},
+		"a new input":               {later.CompareNamedValueWithLastApply(history.ConfigValuesAndModuleVersionsByAddress{"var.size": "1"}, "var.size"), history.NotRecorded},
 	} {
 		if test.got != test.want {
 			t.Errorf("%s: got %d, want %d", name, test.got, test.want)

@@ -65,14 +65,14 @@ type remoteObjectRecord struct {
 	values *ArgumentValueHashes
 }
 
-// mergeObjectRecords combines the history's records of two remote objects that have the same type and id. The
+// mergeRemoteObjectRecords combines the history's records of two remote objects that have the same type and id. The
 // result lists an argument as set only if both objects set it.
-func mergeObjectRecords(a, b remoteObjectRecord) remoteObjectRecord {
+func mergeRemoteObjectRecords(a, b remoteObjectRecord) remoteObjectRecord {
 	set := slices.DeleteFunc(slices.Clone(a.written.Set), func(name string) bool { return !b.written.HasNonEmptyArgument(name) })
 	return remoteObjectRecord{
 		written:    ConfiguredArgumentNames{Set: set, Empty: slices.Concat(a.written.Empty, b.written.Empty)}.sorted(),
 		stateMarks: slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.stateMarks, b.stateMarks)))),
-		values:     hashesIfEqualOrNil(a.values, b.values),
+		values:     hashesIfBothEqualElseNil(a.values, b.values),
 	}
 }
 
@@ -106,7 +106,7 @@ func (o *RemoteObjectRecords) Add(objectKey string, argumentNames ConfiguredArgu
 	}
 	added := remoteObjectRecord{argumentNames, []string{stateHash}, valueHashes}
 	if other, shared := o.byKey[objectKey]; shared {
-		added = mergeObjectRecords(other, added)
+		added = mergeRemoteObjectRecords(other, added)
 	}
 	text := added.written.asMapKey()
 	if _, known := o.distinct[text]; !known {

@@ -16,18 +16,18 @@ import (
 type emptiedArgumentKeepsValueRule struct{}
 
 var (
-	emptiedCause = judge.Cause{
+	emptiedCause = judge.LostValueCause{
 		Seen: judge.InPlan, Summary: "Emptying {path} {effect}",
 		Detail: "The provider takes the empty value to mean no change, so the old value stays in force. No plan will show this.",
 	}
-	emptyWithoutHistory = judge.Cause{
+	emptyWithoutHistory = judge.LostValueCause{
 		Seen: judge.InPlan, Severity: finding.Note, Summary: "{path} is empty, yet the resource keeps a value",
 		Detail: "The provider takes the empty value to mean no change. If it has always been empty, the API chose the value, and nothing is wrong." +
 			" If you emptied it, the old value stays in force. tfwitness has no record of an earlier apply of this resource, so it cannot tell which.",
 	}
 )
 
-func (emptiedArgumentKeepsValueRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostValue {
+func (emptiedArgumentKeepsValueRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostConfiguredValue {
 	switch {
 	case argument.IsUnsetInConfig() || argument.Field.IsBlock || !compare.IsNullOrZeroValue(argument.Written):
 		return nil
@@ -38,8 +38,8 @@ func (emptiedArgumentKeepsValueRule) Check(_ context.Context, plan *ResourcePlan
 	// Without a record of an earlier apply, the argument may always have been empty so that the API chooses the value.
 	// Report only a note then. A bool is still reported in full, because false never means "let the API choose".
 	case !plan.InHistory && argument.Written.Type() != cty.Bool:
-		return plan.LostValueIfOldValueIsKept(argument, emptyWithoutHistory)
+		return plan.LostValueIfProviderKeepsPriorValue(argument, emptyWithoutHistory)
 	default:
-		return plan.LostValueIfOldValueIsKept(argument, emptiedCause)
+		return plan.LostValueIfProviderKeepsPriorValue(argument, emptiedCause)
 	}
 }

@@ -12,11 +12,11 @@ func TestEmptied(t *testing.T) {
 	const found = "warning not-applied a account"
 	set, empty := thing(`account = "ops"`), thing(`account = ""`)
 	keeps := func(name string) providertest.FakeResourceType {
-		return providertest.FakeResourceType{Plan: providertest.PlanKeepsPriorValueWhenEmpty(name)}
+		return providertest.FakeResourceType{Plan: providertest.SimulatePlanKeepingPriorValueIfEmpty(name)}
 	}
 	chooses := providertest.FakeResourceType{
-		Plan:  providertest.PlanKeepsPriorValueWhenEmpty("account"),
-		Store: providertest.APIOverridesArguments(`{ account = "chosen" }`),
+		Plan:  providertest.SimulatePlanKeepingPriorValueIfEmpty("account"),
+		Store: providertest.SimulateAPIOverridingArguments(`{ account = "chosen" }`),
 	}
 	tell(t, map[string]story{
 		"a string":           {keeps("account"), []string{"apply", set, "plan", empty}, found},

@@ -20,7 +20,7 @@ func TestRemoved(t *testing.T) {
 		"in an apply":           {plain, []string{"apply", set, "apply", thing()}, found},
 		"beside another change": {plain, []string{"apply", set, "apply", thing("size = 1")}, found},
 		"a block": {
-			providertest.FakeResourceType{Plan: providertest.PlanKeepsPriorValueWhenEmpty("rule")},
+			providertest.FakeResourceType{Plan: providertest.SimulatePlanKeepingPriorValueIfEmpty("rule")},
 			[]string{"apply", thing("rule { port = 1 }"), "plan", thing()},
 			"warning not-applied a rule",
 		},
@@ -34,7 +34,7 @@ func TestRemoved(t *testing.T) {
 
 		"no history": {plain, []string{"bare", set, "plan", thing()}, ""},
 		"it was never set": {
-			providertest.FakeResourceType{Store: providertest.APIOverridesArguments(`{ account = "chosen" }`)},
+			providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments(`{ account = "chosen" }`)},
 			[]string{"apply", thing(), "plan", thing()},
 			"",
 		},

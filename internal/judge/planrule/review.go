@@ -29,17 +29,17 @@ type IgnoreChangesLookup interface {
 // It must return false for an argument that may be sensitive, and it must be safe for concurrent use.
 type ArgumentSafeToHashFunc func(call *record.Call, argument string) bool
 
-// PlanReview holds the result of checking a run's plans for configured values that a provider silently ignores
+// PlanRuleResults holds the result of checking a run's plans for configured values that a provider silently ignores
 // or alters.
-type PlanReview struct {
-	Losses []judge.LostValue
+type PlanRuleResults struct {
+	Losses []judge.LostConfiguredValue
 	// Gaps are the plans that could not be checked, each with the reason.
 	Gaps []judge.UnverifiedResource
 	// WithoutHistory counts the existing objects for which no earlier apply is recorded.
 	WithoutHistory int
 
-	changes   change.RunChanges
-	history   *history.History
+	changes   change.PlannedAndAppliedChanges
+	history   *history.ApplyHistory
 	ignoring  IgnoreChangesLookup
 	mayHash   ArgumentSafeToHashFunc
 	untouched history.RemoteObjectRecords
@@ -51,23 +51,23 @@ type PlanReview struct {
 	stillSet map[string][]string
 }
 
-// ReviewPlans checks a run's plans with every rule of this package. The providers must still be
+// FindValuesIgnoredOrAlteredByPlans checks a run's plans with every rule of this package. The providers must still be
 // running. mayHash says which arguments may be hashed into the history file, and is nil if the run does not write to
 // that file.
-func ReviewPlans(
+func FindValuesIgnoredOrAlteredByPlans(
 	ctx context.Context,
-	changes change.RunChanges,
-	applyHistory *history.History,
+	changes change.PlannedAndAppliedChanges,
+	applyHistory *history.ApplyHistory,
 	ignoreChanges IgnoreChangesLookup,
 	mayHash ArgumentSafeToHashFunc,
-) *PlanReview {
-	r := &PlanReview{changes: changes, history: applyHistory, ignoring: ignoreChanges, mayHash: mayHash, stillSet: map[string][]string{}}
+) *PlanRuleResults {
+	r := &PlanRuleResults{changes: changes, history: applyHistory, ignoring: ignoreChanges, mayHash: mayHash, stillSet: map[string][]string{}}
 	plans := make([]*planWithLostValues, len(changes.Planned))
 	for i, planned := range changes.Planned {
 		plans[i] = &planWithLostValues{PlannedResource: planned}
 	}
 	unknown := map[string]bool{}
-	for i, err := range parallel.ForEach(runtime.GOMAXPROCS(0), plans, func(j *planWithLostValues) error { return r.applyRules(ctx, j) }) {
+	for i, err := range parallel.ForEach(runtime.GOMAXPROCS(0), plans, func(j *planWithLostValues) error { return r.runRulesOnPlan(ctx, j) }) {
 		if err != nil {
 			r.Gaps = append(r.Gaps, judge.UnverifiedResource{Call: plans[i].Call, Reason: err})
 		}
@@ -84,10 +84,10 @@ func ReviewPlans(
 // values, because a run can have tens of thousands of plans.
 type planWithLostValues struct {
 	*change.PlannedResource
-	losses []judge.LostValue
+	losses []judge.LostConfiguredValue
 }
 
-func (r *PlanReview) applyRules(ctx context.Context, reviewed *planWithLostValues) (err error) {
+func (r *PlanRuleResults) runRulesOnPlan(ctx context.Context, reviewed *planWithLostValues) (err error) {
 	if reviewed.Err != nil {
 		return reviewed.Err
 	}
@@ -114,11 +114,11 @@ func (r *PlanReview) applyRules(ctx context.Context, reviewed *planWithLostValue
 			stillSet = append(stillSet, argument.Name)
 		}
 	})
-	if reviewed.ExistsAndWasLeftAlone() {
+	if reviewed.ExistsAndHasNoPlannedChange() {
 		r.untouched.Add(
 			reviewed.Key,
 			plan.Now.WithArgumentsMarkedNonEmpty(stillSet...),
-			r.history.StateHash(plan.Schema, plan.Prior),
+			r.history.HashResourceState(plan.Schema, plan.Prior),
 			r.hashArgumentValuesForHistory(reviewed.Call, plan.DecodedCallValues, plan.Prior),
 		)
 	} else if len(stillSet) > 0 {
@@ -131,7 +131,7 @@ func (r *PlanReview) applyRules(ctx context.Context, reviewed *planWithLostValue
 
 // hashArgumentValuesForHistory returns the hashes to record in the history for a resource's configuration and for its
 // state after the run. It returns nil if this run does not write to the history.
-func (r *PlanReview) hashArgumentValuesForHistory(call *record.Call, values record.DecodedCallValues, state cty.Value) *history.ArgumentValueHashes {
+func (r *PlanRuleResults) hashArgumentValuesForHistory(call *record.Call, values record.DecodedCallValues, state cty.Value) *history.ArgumentValueHashes {
 	if r.mayHash == nil {
 		return nil
 	}
@@ -142,7 +142,7 @@ func (r *PlanReview) hashArgumentValuesForHistory(call *record.Call, values reco
 	})
 }
 
-func firstLostValueFoundByRules(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostValue {
+func firstLostValueFoundByRules(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostConfiguredValue {
 	for _, rule := range rules {
 		if loss := rule.Check(ctx, plan, argument); loss != nil {
 			return loss
@@ -153,13 +153,13 @@ func firstLostValueFoundByRules(ctx context.Context, plan *ResourcePlan, argumen
 
 // RecordSavedPlanInHistory stores in the history the resources that a saved plan leaves unchanged, because the apply of
 // that plan will not mention them.
-func (r *PlanReview) RecordSavedPlanInHistory(planFile string) {
-	r.history.RecordUnchangedObjectsOfPlan(planFile, &r.untouched)
+func (r *PlanRuleResults) RecordSavedPlanInHistory(planFile string) {
+	r.history.RecordResourcesUnchangedBySavedPlan(planFile, &r.untouched)
 }
 
 // RecordApplyInHistory stores in the history which arguments an apply set. planFile is the saved plan that was applied,
 // or "". failuresByObjectKey holds the changes that did not take effect, and may be nil.
-func (r *PlanReview) RecordApplyInHistory(succeeded bool, planFile string, failuresByObjectKey map[string][]history.Failure) {
+func (r *PlanRuleResults) RecordApplyInHistory(succeeded bool, planFile string, failuresByObjectKey map[string][]history.FailedChange) {
 	apply := history.ApplyOutcome{
 		Completed: succeeded,
 		PlanFile:  planFile,
@@ -175,7 +175,7 @@ func (r *PlanReview) RecordApplyInHistory(succeeded bool, planFile string, failu
 		if !call.DestroysObject() {
 			key := record.RemoteObjectKey(call.Type, v.Schema, v.Result)
 			written := history.ListConfiguredArguments(v.Schema, v.Config, r.ignoring.IgnoredByAnyBlock(call)).WithArgumentsMarkedNonEmpty(r.stillSet[key]...)
-			apply.Applied.Add(key, written, r.history.StateHash(v.Schema, v.Result), r.hashArgumentValuesForHistory(call, v, v.Result))
+			apply.Applied.Add(key, written, r.history.HashResourceState(v.Schema, v.Result), r.hashArgumentValuesForHistory(call, v, v.Result))
 		}
 		before := record.RemoteObjectKey(call.Type, v.Schema, v.Prior)
 		r.mu.Lock()

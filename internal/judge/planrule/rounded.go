@@ -26,12 +26,12 @@ const (
 // largeNumberRoundedRule finds a large whole number that the provider rounds while it plans.
 type largeNumberRoundedRule struct{}
 
-var roundedCause = judge.Cause{
+var roundedCause = judge.LostValueCause{
 	Seen: judge.InPlan, Summary: "A number in {path} is altered",
 	Detail: "While planning, the provider rounds a whole number that is too large for a 64-bit float. Write the number as a string. No plan will show this.",
 }
 
-func (largeNumberRoundedRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostValue {
+func (largeNumberRoundedRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostConfiguredValue {
 	if argument.Field.Nested != nil || !mayHoldIntegerTooLargeForFloat64(argument.Written) {
 		return nil
 	}
@@ -39,7 +39,7 @@ func (largeNumberRoundedRule) Check(_ context.Context, plan *ResourcePlan, argum
 	if !isLargeIntegerRoundedInPlan(argument.Written, planned) {
 		return nil
 	}
-	return &judge.LostValue{Call: plan.Call, Kind: finding.Changed, Cause: roundedCause, Path: argument.Path, Written: argument.Written, Stored: planned}
+	return &judge.LostConfiguredValue{Call: plan.Call, Kind: finding.Changed, LostValueCause: roundedCause, Path: argument.Path, Written: argument.Written, Stored: planned}
 }
 
 // mayHoldIntegerTooLargeForFloat64 reports whether a value may hold a whole number that is too large for a float64,

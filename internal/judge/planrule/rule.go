@@ -22,7 +22,7 @@ type Rule interface {
 	// Check returns a finding's data if the plan ignores or alters the configured value of one argument, and otherwise
 	// nil. It is called for every argument of every plan, so it must be quick. The caller drops the results for
 	// arguments in ignore_changes.
-	Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostValue
+	Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostConfiguredValue
 }
 
 // rules lists the checks in order of precedence. Only the first that fires for an argument is reported.
@@ -45,9 +45,9 @@ type ResourcePlan struct {
 	asNew *cty.Value
 }
 
-// LostValueIfOldValueIsKept returns the data for a finding if the argument had a non-empty value before this
+// LostValueIfProviderKeepsPriorValue returns the data for a finding if the argument had a non-empty value before this
 // run, and the provider keeps that value. Otherwise it returns nil.
-func (p *ResourcePlan) LostValueIfOldValueIsKept(argument change.Argument, cause judge.Cause) *judge.LostValue {
+func (p *ResourcePlan) LostValueIfProviderKeepsPriorValue(argument change.Argument, cause judge.LostValueCause) *judge.LostConfiguredValue {
 	old := compare.ValueAtPath(p.Prior, argument.Path)
 	if p.Replaced || len(p.Call.Replace) > 0 || compare.HasOnlyNullOrZeroValues(old) || !hasOldValueAtPath(p.Result, argument.Path, old) {
 		return nil
@@ -58,7 +58,7 @@ func (p *ResourcePlan) LostValueIfOldValueIsKept(argument change.Argument, cause
 			return nil
 		}
 	}
-	return &judge.LostValue{Call: p.Call, Kind: finding.NotApplied, Cause: cause, Path: argument.Path, Written: argument.Written, Stored: old, KeptOld: true}
+	return &judge.LostConfiguredValue{Call: p.Call, Kind: finding.NotApplied, LostValueCause: cause, Path: argument.Path, Written: argument.Written, Stored: old, KeptOld: true}
 }
 
 // hasOldValueAtPath reports whether the attribute at path in a resource's state or planned state is known and equals
@@ -68,10 +68,10 @@ func hasOldValueAtPath(object cty.Value, path cty.Path, old cty.Value) bool {
 	return value.IsWhollyKnown() && compare.EqualIgnoringUnknownAndEmpty(old, value)
 }
 
-// PlanAsNewObject returns the state that the provider would plan if it had to create this resource from
+// PlanAsIfCreatingResource returns the state that the provider would plan if it had to create this resource from
 // scratch, or null if that plan fails. The result reveals the default values of the arguments, which provider schemas
 // do not include.
-func (p *ResourcePlan) PlanAsNewObject(ctx context.Context) cty.Value {
+func (p *ResourcePlan) PlanAsIfCreatingResource(ctx context.Context) cty.Value {
 	if p.asNew == nil {
 		p.asNew = &compare.Absent
 		if provider, err := p.Call.Instance.Client(); err == nil {

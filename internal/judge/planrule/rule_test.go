@@ -8,7 +8,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/watchtest"
 )
 
-var thing = watchtest.TestThingResourceHCL
+var thing = watchtest.SampleResourceHCL
 
 // story is a run of commands on one estate, and what the last one finds.
 type story struct {

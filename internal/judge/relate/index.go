@@ -55,28 +55,28 @@ type resourceLookupTables struct {
 
 // NewIndexFromProviderCalls builds an index of the resources that a run applied, destroyed or planned. otherUnchanged
 // holds the plan calls of any further resources to include, which the run did not change.
-func NewIndexFromProviderCalls(changes change.RunChanges, otherUnchanged ...*record.Call) *RelatedResourceIndex {
+func NewIndexFromProviderCalls(changes change.PlannedAndAppliedChanges, otherUnchanged ...*record.Call) *RelatedResourceIndex {
 	return &RelatedResourceIndex{load: sync.OnceValue(func() *resourceLookupTables {
 		var all []*indexedResource
 		for _, call := range slices.Concat(changes.Applied, changes.Destroyed) {
-			all = append(all, resourceOfCall(call, false))
+			all = append(all, newIndexedResourceFromCall(call, false))
 		}
 		wrote := len(all) > 0
 		for _, p := range changes.Planned {
 			// Add the resources that the plan leaves unchanged. Add the resources with planned changes only if nothing
 			// was applied, because otherwise the loop above has already added their apply calls.
-			if p.ExistsAndWasLeftAlone() || !wrote {
-				all = append(all, resourceOfCall(p.Call, p.ExistsAndWasLeftAlone()))
+			if p.ExistsAndHasNoPlannedChange() || !wrote {
+				all = append(all, newIndexedResourceFromCall(p.Call, p.ExistsAndHasNoPlannedChange()))
 			}
 		}
 		for _, call := range otherUnchanged {
-			all = append(all, resourceOfCall(call, true))
+			all = append(all, newIndexedResourceFromCall(call, true))
 		}
 		return newResourceLookupTables(all)
 	})}
 }
 
-func resourceOfCall(call *record.Call, isUnchanged bool) *indexedResource {
+func newIndexedResourceFromCall(call *record.Call, isUnchanged bool) *indexedResource {
 	return &indexedResource{
 		call: call, typeName: call.Type, provider: call.Instance.Provider.Source, values: call.DecodeValues,
 		isApplied: call.RPC == protocol.Apply, isDestroyed: call.DestroysObject(), untouched: isUnchanged,
@@ -95,14 +95,14 @@ func newResourceLookupTables(all []*indexedResource) *resourceLookupTables {
 		} else {
 			x.byAddress[r.address] = r
 		}
-		addUnderKeys(x.byIdentifier, r.identifiers, r)
-		addUnderKeys(x.byMention, r.mentions, r)
-		addUnderKeys(x.byRequired, r.required, r)
+		addResourceToIndexUnderKeys(x.byIdentifier, r.identifiers, r)
+		addResourceToIndexUnderKeys(x.byMention, r.mentions, r)
+		addResourceToIndexUnderKeys(x.byRequired, r.required, r)
 	}
 	return x
 }
 
-func addUnderKeys(index map[string][]*indexedResource, keys []string, r *indexedResource) {
+func addResourceToIndexUnderKeys(index map[string][]*indexedResource, keys []string, r *indexedResource) {
 	for _, key := range keys {
 		index[key] = append(index[key], r)
 	}

@@ -31,15 +31,15 @@ func NewIndexFromPlan(listInstances func() []PlannedResourceInstance) *RelatedRe
 	})}
 }
 
-// OtherResourcesSettingFoundValue returns the addresses of the related resources that overwrite an argument of
+// AddressesOfResourcesOverwritingArgument returns the addresses of the related resources that overwrite an argument of
 // the resource at address. A resource counts if its own configuration contains the unwanted value that the remote
 // object has. If onlyTypesMadeForArgument is true, the resource's type must also exist in order to manage that
 // argument, as aws_security_group_rule does for a security group's ingress.
-func (i *RelatedResourceIndex) OtherResourcesSettingFoundValue(address string, argument PossiblyOverwrittenArgument, onlyTypesMadeForArgument bool) []string {
+func (i *RelatedResourceIndex) AddressesOfResourcesOverwritingArgument(address string, argument PossiblyOverwrittenArgument, onlyTypesMadeForArgument bool) []string {
 	own := i.load().byAddress[address]
 	var addresses []string
 	for _, rival := range i.resourcesThatOverwroteArgument(own, argument) {
-		if !onlyTypesMadeForArgument || rival.managesArgumentOf(own, argument.Path) {
+		if !onlyTypesMadeForArgument || rival.managesArgumentOfOtherResource(own, argument.Path) {
 			addresses = append(addresses, rival.address)
 		}
 	}
@@ -51,15 +51,15 @@ func (i *RelatedResourceIndex) OtherResourcesSettingFoundValue(address string, a
 func (i *RelatedResourceIndex) IsArgumentManagedByOtherResource(address string, path cty.Path) bool {
 	own := i.load().byAddress[address]
 	return slices.ContainsFunc(i.resourcesLinkedByIDOrName(own), func(other *indexedResource) bool {
-		return other.typeName != own.typeName && other.managesArgumentOf(own, path)
+		return other.typeName != own.typeName && other.managesArgumentOfOtherResource(own, path)
 	})
 }
 
-// IsValueExplainedByOtherResource reports whether a value that the refresh found in the resource at address was
+// RefreshedValueComesFromOtherResource reports whether a value that the refresh found in the resource at address was
 // probably put there by another resource. That is so if a related resource configures at least half of the strings and
 // numbers in the value. It is also so if the value consists only of ids, names and configured strings of resources in
 // the plan.
-func (i *RelatedResourceIndex) IsValueExplainedByOtherResource(address string, refreshedValue cty.Value) bool {
+func (i *RelatedResourceIndex) RefreshedValueComesFromOtherResource(address string, refreshedValue cty.Value) bool {
 	x := i.load()
 	own := x.byAddress[address]
 	values := nonEmptyPrimitivesIn(refreshedValue, nil)

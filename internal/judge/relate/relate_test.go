@@ -12,7 +12,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/watchtest"
 )
 
-var thing = watchtest.TestThingResourceHCL
+var thing = watchtest.SampleResourceHCL
 
 func block(name string, arguments ...string) string {
 	return fmt.Sprintf("resource \"test_thing\" %q {\n%s\n}\n", name, strings.Join(arguments, "\n"))

@@ -77,8 +77,8 @@ func (i *RelatedResourceIndex) resourcesThatOverwroteArgument(owner *indexedReso
 			}
 		}
 	}
-	blame(elementsMissingFromOther(argument.Found, argument.Wanted, argument.Path), writes)
-	blame(elementsMissingFromOther(argument.Wanted, argument.Found, argument.Path), removals)
+	blame(primitivesInValueButNotInOther(argument.Found, argument.Wanted, argument.Path), writes)
+	blame(primitivesInValueButNotInOther(argument.Wanted, argument.Found, argument.Path), removals)
 	return rivals
 }
 
@@ -162,9 +162,9 @@ func likeliestOverwritingResource(
 // the two may just share a common value such as a port or a protocol.
 func sharesAtLeastHalfOfValues(sharedCount, totalCount int) bool { return 2*sharedCount >= totalCount }
 
-// elementsMissingFromOther returns the strings, numbers and bools that are in value but not in other. For a list
+// primitivesInValueButNotInOther returns the strings, numbers and bools that are in value but not in other. For a list
 // or a set, it returns one set of them for each element that other lacks. For any other value, it returns a single set.
-func elementsMissingFromOther(value, other cty.Value, path cty.Path) []primitiveValueSet {
+func primitivesInValueButNotInOther(value, other cty.Value, path cty.Path) []primitiveValueSet {
 	isSequence := func(v cty.Value) bool {
 		return compare.IsKnownNonNull(v) && (v.Type().IsListType() || v.Type().IsSetType() || v.Type().IsTupleType())
 	}
@@ -206,22 +206,22 @@ func nonEmptyPrimitivesIn(value cty.Value, pathOfValue cty.Path) primitiveValueS
 	return found
 }
 
-// managesArgumentOf reports whether r, judging by its type and arguments, manages the same setting as the
+// managesArgumentOfOtherResource reports whether r, judging by its type and arguments, manages the same setting as the
 // argument at path of the other resource. For example, aws_security_group_rule manages a security group's ingress.
 // Before an apply, this is the only sign that two resources really conflict, and do not just happen to share a value.
-func (r *indexedResource) managesArgumentOf(other *indexedResource, path cty.Path) bool {
+func (r *indexedResource) managesArgumentOfOtherResource(other *indexedResource, path cty.Path) bool {
 	v, err := r.values()
 	if err != nil || len(path) == 0 {
 		return false
 	}
-	return looksLikeResourceTypeForArgument(other.typeName, compare.PrimitiveAsString(compare.StepKey(path[0])), r.typeName, v.Config)
+	return otherResourceTypeSeemsToManageArgument(other.typeName, compare.PrimitiveAsString(compare.StepKey(path[0])), r.typeName, v.Config)
 }
 
-// looksLikeResourceTypeForArgument reports whether otherType looks like a separate resource type for managing one
+// otherResourceTypeSeemsToManageArgument reports whether otherType looks like a separate resource type for managing one
 // argument of ownerType, as aws_security_group_rule is for the ingress of aws_security_group. The two type names must
 // share a word other than the provider's name, and a word of the argument's name must appear in otherType or
 // in otherConfig.
-func looksLikeResourceTypeForArgument(ownerType, argument, otherType string, otherConfig cty.Value) bool {
+func otherResourceTypeSeemsToManageArgument(ownerType, argument, otherType string, otherConfig cty.Value) bool {
 	theirs := singularWordsOfSnakeCaseName(otherType)[1:]
 	isTheirs := func(noun string) bool { return slices.Contains(theirs, noun) }
 	if !slices.ContainsFunc(singularWordsOfSnakeCaseName(ownerType)[1:], isTheirs) {

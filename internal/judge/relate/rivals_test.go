@@ -32,7 +32,7 @@ func TestIsResourceFor(t *testing.T) {
 		"its argument of that name is empty": {"tags", "x_group_rule", `{ tags = {} }`, false},
 		"it only shares the provider":        {"rules", "x_router_rule", `{}`, false},
 	} {
-		if got := looksLikeResourceTypeForArgument("x_group", test.argument, test.rivalType, providertest.ValueFromHCL(test.rivalConfig)); got != test.want {
+		if got := otherResourceTypeSeemsToManageArgument("x_group", test.argument, test.rivalType, providertest.ValueFromHCL(test.rivalConfig)); got != test.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

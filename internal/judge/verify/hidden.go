@@ -20,20 +20,20 @@ import (
 const minDistinctive = 4
 
 var (
-	memberDropped = judge.Cause{
+	memberDropped = judge.LostValueCause{
 		Seen: judge.OnlyInState, Summary: "A part of {path} {effect}",
 		Detail: "A field of this document is missing when it is read back, but the provider treats the two documents as equal. Its name may be misspelt." +
 			" No plan will show this.",
 	}
-	stillComputed = judge.Cause{
+	stillComputed = judge.LostValueCause{
 		Seen: judge.OnlyInState, Summary: "Taking a value out of {path} {effect}",
 		Detail: "This run took a value out of the configuration, and the resource still reports it among its computed attributes. No plan will show this.",
 	}
 )
 
-// lostValuesHiddenFromPlan returns the configured values that did not take effect according to the refreshed
+// lostValuesThatPlanDoesNotShow returns the configured values that did not take effect according to the refreshed
 // state, although the provider plans no change for them.
-func lostValuesHiddenFromPlan(call *record.Call, values record.DecodedCallValues, refreshedState cty.Value) []judge.LostValue {
+func lostValuesThatPlanDoesNotShow(call *record.Call, values record.DecodedCallValues, refreshedState cty.Value) []judge.LostConfiguredValue {
 	if call.RPC != protocol.Apply {
 		return nil
 	}
@@ -42,14 +42,14 @@ func lostValuesHiddenFromPlan(call *record.Call, values record.DecodedCallValues
 
 // findDroppedJSONOrYAMLFields finds the arguments that hold a JSON or YAML document, where the refreshed state lacks a
 // field of the configured document.
-func findDroppedJSONOrYAMLFields(call *record.Call, values record.DecodedCallValues, refreshedState cty.Value) (losses []judge.LostValue) {
+func findDroppedJSONOrYAMLFields(call *record.Call, values record.DecodedCallValues, refreshedState cty.Value) (losses []judge.LostConfiguredValue) {
 	for path, leaf := range compare.PrimitiveLeaves(values.Config) {
 		kept := compare.ValueAtPath(refreshedState, path)
 		if leaf.Type() != cty.String || !compare.IsKnownNonNull(kept) || compare.Equal(leaf, kept) {
 			continue
 		}
 		if written, document := spelling.ParseJSONOrYAMLString(leaf), spelling.ParseJSONOrYAMLString(kept); !written.IsNull() && !document.IsNull() && lacksConfiguredJSONOrYAMLField(document, written) {
-			losses = append(losses, judge.LostValue{Call: call, Kind: finding.Dropped, Cause: memberDropped, Path: slices.Clone(path), Written: leaf, Stored: kept})
+			losses = append(losses, judge.LostConfiguredValue{Call: call, Kind: finding.Dropped, LostValueCause: memberDropped, Path: slices.Clone(path), Written: leaf, Stored: kept})
 		}
 	}
 	return losses
@@ -86,7 +86,7 @@ func lacksConfiguredJSONOrYAMLField(refreshedDocument, configuredDocument cty.Va
 // removedValuesStillInComputedAttributes finds strings that an update removed from a resource's arguments, but that
 // still appear in a computed collection or JSON document, such as tags_all. It ignores computed attributes that hold a
 // single string, because an id that was derived from an old name is expected to keep that name.
-func removedValuesStillInComputedAttributes(call *record.Call, values record.DecodedCallValues, refreshedState cty.Value) (losses []judge.LostValue) {
+func removedValuesStillInComputedAttributes(call *record.Call, values record.DecodedCallValues, refreshedState cty.Value) (losses []judge.LostConfiguredValue) {
 	if call.CreatesObject() {
 		return nil
 	}
@@ -98,7 +98,7 @@ func removedValuesStillInComputedAttributes(call *record.Call, values record.Dec
 	remaining := map[string]bool{}
 	for _, field := range values.Schema.Fields {
 		if !isComputedCollection(field, refreshedState) {
-			eachString(refreshedState.GetAttr(field.Name), func(text string) { remaining[text] = true })
+			forEachStringInValue(refreshedState.GetAttr(field.Name), func(text string) { remaining[text] = true })
 		}
 	}
 	change.EachArgument(values.Schema, values.Config, func(a change.Argument) {
@@ -108,7 +108,7 @@ func removedValuesStillInComputedAttributes(call *record.Call, values record.Dec
 			return
 		}
 		old, kept := compare.ValueAtPath(values.Prior, a.Path), false
-		eachString(old, func(text string) {
+		forEachStringInValue(old, func(text string) {
 			if len(text) >= minDistinctive && !remaining[text] && before[text] > 0 && after[text] >= before[text] {
 				kept = true
 			}
@@ -116,7 +116,7 @@ func removedValuesStillInComputedAttributes(call *record.Call, values record.Dec
 		if kept {
 			losses = append(
 				losses,
-				judge.LostValue{Call: call, Kind: finding.NotApplied, Cause: stillComputed, Path: a.Path, Written: a.Written, Stored: old, KeptOld: true},
+				judge.LostConfiguredValue{Call: call, Kind: finding.NotApplied, LostValueCause: stillComputed, Path: a.Path, Written: a.Written, Stored: old, KeptOld: true},
 			)
 		}
 	})
@@ -142,18 +142,18 @@ func countStringsInComputedCollections(schema *protocol.BlockSchema, object cty.
 	counts := map[string]int{}
 	for _, field := range schema.Fields {
 		if isComputedCollection(field, object) {
-			eachString(object.GetAttr(field.Name), func(text string) { counts[text]++ })
+			forEachStringInValue(object.GetAttr(field.Name), func(text string) { counts[text]++ })
 		}
 	}
 	return counts
 }
 
-// eachString visits every string in a value. If a string is a JSON or YAML document, it visits the strings
+// forEachStringInValue visits every string in a value. If a string is a JSON or YAML document, it visits the strings
 // inside the document instead.
-func eachString(value cty.Value, visit func(string)) {
+func forEachStringInValue(value cty.Value, visit func(string)) {
 	for _, leaf := range compare.PrimitiveLeaves(value) {
 		if document := spelling.ParseJSONOrYAMLString(leaf); !document.IsNull() {
-			eachString(document, visit)
+			forEachStringInValue(document, visit)
 		} else if leaf.Type() == cty.String {
 			visit(leaf.AsString())
 		}

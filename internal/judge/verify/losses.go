@@ -14,15 +14,15 @@ import (
 
 // These are the messages for the differences that appear when a resource is refreshed and planned again after an apply.
 var (
-	differs      = judge.Cause{Summary: "{path} {effect}"}
-	changesAgain = judge.Cause{Summary: "{path} {outlook}"}
-	reordered    = judge.Cause{Summary: changesAgain.Summary, Detail: "The same elements are read back in another order."}
-	recomputed   = judge.Cause{Summary: changesAgain.Summary, Detail: "The provider plans a new computed value although nothing has changed."}
-	respelled    = judge.Cause{
+	differs      = judge.LostValueCause{Summary: "{path} {effect}"}
+	changesAgain = judge.LostValueCause{Summary: "{path} {outlook}"}
+	reordered    = judge.LostValueCause{Summary: changesAgain.Summary, Detail: "The same elements are read back in another order."}
+	recomputed   = judge.LostValueCause{Summary: changesAgain.Summary, Detail: "The provider plans a new computed value although nothing has changed."}
+	respelled    = judge.LostValueCause{
 		Summary: "{path} reads back in another spelling",
 		Detail:  "The value is in force, but the provider treats the two spellings as different values.",
 	}
-	vanished = judge.Cause{
+	vanished = judge.LostValueCause{
 		Summary: "The resource is gone",
 		Detail:  "When it is read back, the provider finds no such resource. The next plan will create it again.",
 	}
@@ -38,34 +38,34 @@ type planAfterApply struct {
 	differences []compare.Difference
 }
 
-func (n *planAfterApply) valuesThatDidNotTakeEffect(reread *record.Call) []judge.LostValue {
-	var losses []judge.LostValue
+func (n *planAfterApply) valuesThatDidNotTakeEffect(reread *record.Call) []judge.LostConfiguredValue {
+	var losses []judge.LostConfiguredValue
 	for _, d := range n.differences {
 		losses = append(losses, n.lostValueFromDifference(d, reread))
 	}
-	if len(n.Replace) > 0 && len(losses) > 0 && !slices.ContainsFunc(losses, func(l judge.LostValue) bool { return l.Replaces }) {
+	if len(n.Replace) > 0 && len(losses) > 0 && !slices.ContainsFunc(losses, func(l judge.LostConfiguredValue) bool { return l.Replaces }) {
 		losses[0].Replaces = true
 	}
 	return losses
 }
 
-func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *record.Call) judge.LostValue {
-	loss := judge.LostValue{
+func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *record.Call) judge.LostConfiguredValue {
+	loss := judge.LostConfiguredValue{
 		Call: n.call, Reread: reread, Kind: finding.PerpetualDiff, Path: d.Path, Missing: d.Missing,
 		Written: compare.ValueAtPath(n.values.Config, d.Path), Stored: d.Have, Planned: d.Want,
 		Replaces: compare.PathOverlapsAny(d.Path, n.Replace),
 	}
 	switch d.Class {
 	case compare.Unknown:
-		loss.Cause = recomputed
+		loss.LostValueCause = recomputed
 	case compare.Reordered:
-		loss.Cause = reordered
+		loss.LostValueCause = reordered
 	case compare.Cosmetic, compare.Substantial:
 		old := compare.ValueAtPath(n.values.Prior, d.Path)
 		loss.KeptOld = n.call.RPC == protocol.Apply && !old.IsNull() && !compare.IsNullOrZeroLength(d.Have) && compare.EqualIgnoringUnknownAndEmpty(old, d.Have)
-		loss.Kind, loss.Cause = findingKindOf(loss), differs
+		loss.Kind, loss.LostValueCause = findingKindOf(loss), differs
 		if loss.Kind == finding.PerpetualDiff {
-			loss.Cause = changesAgain
+			loss.LostValueCause = changesAgain
 		}
 	}
 	// Check whether the two values differ only in formatting, but only if the configuration sets the argument.
@@ -73,16 +73,16 @@ func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *r
 		loss.Spelling, _ = spelling.DifferOnlyInNotation(d.Want, d.Have)
 	}
 	if loss.Spelling != "" && d.Class != compare.Reordered {
-		loss.Cause = respelled
+		loss.LostValueCause = respelled
 	}
-	loss.Recurs = n.wouldRepeatFailedWrite(loss, d)
+	loss.Recurs = n.nextApplyWouldRepeatFailedWrite(loss, d)
 	return loss
 }
 
-// wouldRepeatFailedWrite reports whether the next apply would only repeat the request that has just failed. It
+// nextApplyWouldRepeatFailedWrite reports whether the next apply would only repeat the request that has just failed. It
 // returns false if the next apply would be the first update to send the value. Many APIs accept in an update a value
 // that they ignored in a create, or that they lost while another argument was updated.
-func (n *planAfterApply) wouldRepeatFailedWrite(loss judge.LostValue, d compare.Difference) bool {
+func (n *planAfterApply) nextApplyWouldRepeatFailedWrite(loss judge.LostConfiguredValue, d compare.Difference) bool {
 	switch {
 	case n.call.RPC != protocol.Apply:
 		return false
@@ -95,7 +95,7 @@ func (n *planAfterApply) wouldRepeatFailedWrite(loss judge.LostValue, d compare.
 	}
 }
 
-func findingKindOf(loss judge.LostValue) finding.Kind {
+func findingKindOf(loss judge.LostConfiguredValue) finding.Kind {
 	written, stored := loss.Written, loss.Stored
 	switch {
 	case loss.KeptOld:

@@ -75,7 +75,7 @@ func (s *resourceToVerify) scheduleNextRead(ctx context.Context, readsSoFar int,
 	// Make each pause between reads longer than the last, so that a value that never takes effect causes only a few
 	// extra reads.
 	s.nextRead = earlierTime(lastRead.Add(time.Duration(readsSoFar-1)*options.Delay), giveUpAt)
-	mayGoAway := func(loss judge.LostValue) bool {
+	mayGoAway := func(loss judge.LostConfiguredValue) bool {
 		isKnown := options.FailedBefore != nil && options.FailedBefore(s.key, loss)
 		return mayBeEventualConsistency(loss) && !isKnown
 	}
@@ -85,8 +85,8 @@ func (s *resourceToVerify) scheduleNextRead(ctx context.Context, readsSoFar int,
 // mayBeEventualConsistency reports whether a value may seem not to have taken effect only because the API is slow to
 // show the write. That is possible if the object is missing, has its old value, or lacks the configured one. It is not
 // possible if the value is only formatted differently, or if the object has an extra value.
-func mayBeEventualConsistency(loss judge.LostValue) bool {
-	if loss.Call.RPC != protocol.Apply || loss.Spelling != "" || loss.Cause == recomputed || loss.Cause == reordered {
+func mayBeEventualConsistency(loss judge.LostConfiguredValue) bool {
+	if loss.Call.RPC != protocol.Apply || loss.Spelling != "" || loss.LostValueCause == recomputed || loss.LostValueCause == reordered {
 		return false
 	}
 	return loss.KeptOld || loss.Kind != finding.PerpetualDiff

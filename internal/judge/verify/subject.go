@@ -28,7 +28,7 @@ type resourceToVerify struct {
 	// read is the latest read of the resource, or nil. reads holds all of its reads.
 	read   *record.Call
 	reads  []*record.Call
-	losses []judge.LostValue
+	losses []judge.LostConfiguredValue
 	err    error
 	// nextRead is the earliest time at which the resource is read again.
 	nextRead time.Time
@@ -54,16 +54,16 @@ func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) 
 		return wrapProviderError(ctx, "reading it back", err)
 	}
 	if refreshed.Value.IsNull() {
-		s.losses = []judge.LostValue{
+		s.losses = []judge.LostConfiguredValue{
 			{
-				Call:    s.call,
-				Reread:  s.read,
-				Kind:    finding.Dropped,
-				Cause:   vanished,
-				Written: values.Config,
-				Planned: values.Config,
-				Stored:  refreshed.Value,
-				Recurs:  s.call.CreatesObject(),
+				Call:           s.call,
+				Reread:         s.read,
+				Kind:           finding.Dropped,
+				LostValueCause: vanished,
+				Written:        values.Config,
+				Planned:        values.Config,
+				Stored:         refreshed.Value,
+				Recurs:         s.call.CreatesObject(),
 			},
 		}
 		return nil
@@ -71,11 +71,11 @@ func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) 
 	next := planAfterApply{call: s.call, values: values}
 	ask := func(ignored []cty.Path) (err error) {
 		if next.PlannedChange, err = provider.Plan(ctx, refreshed, values.Config, ignored); err == nil {
-			next.differences = change.ProposedChange{Schema: values.Schema, Config: values.Config, Prior: refreshed.Value, Planned: next.Planned, Legacy: next.Legacy}.DifferencesCausingPlan()
+			next.differences = change.ProposedChange{Schema: values.Schema, Config: values.Config, Prior: refreshed.Value, Planned: next.Planned, Legacy: next.Legacy}.DifferencesThatCausePlannedChange()
 		}
 		return wrapProviderError(ctx, "planning it again", err)
 	}
-	hidden := lostValuesHiddenFromPlan(s.call, values, refreshed.Value)
+	hidden := lostValuesThatPlanDoesNotShow(s.call, values, refreshed.Value)
 	if err := ask(nil); err != nil || len(next.differences)+len(hidden) == 0 {
 		return err
 	}

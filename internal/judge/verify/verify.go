@@ -29,7 +29,7 @@ type Options struct {
 	// FailedBefore reports whether the same value already failed to take effect in an earlier apply. key is the
 	// object's record.RemoteObjectKey. If it did, there is no point in waiting for the API to catch up. The field
 	// may be nil.
-	FailedBefore func(key string, loss judge.LostValue) bool
+	FailedBefore func(key string, loss judge.LostConfiguredValue) bool
 	// Ignored returns the paths in a resource's ignore_changes. The boolean is false if the resource's block could not
 	// be identified for certain, so that some of the paths may come from another block of the same type.
 	Ignored func(*record.Call, record.DecodedCallValues) ([]cty.Path, bool)
@@ -40,23 +40,23 @@ type Options struct {
 	Progress func()
 }
 
-// ReadBackObject identifies a remote object that was read again after the apply, and the provider call that
+// RemoteObjectReadAfterApply identifies a remote object that was read again after the apply, and the provider call that
 // read it.
-type ReadBackObject struct {
+type RemoteObjectReadAfterApply struct {
 	// Key identifies the object, as record.RemoteObjectKey does.
 	Key string
 	// Read is the last read of the object, or nil. It is used to find the HTTP requests that belong to this object.
 	Read *record.Call
 }
 
-// Verification holds the results of reading resources back and planning them again.
-type Verification struct {
+// PostApplyVerificationResults holds the results of reading resources back and planning them again.
+type PostApplyVerificationResults struct {
 	// Verified holds the apply call or plan call of each resource that was read again after the apply, whether or not
 	// the resource matched its configuration.
 	Verified []*record.Call
 	// Objects holds the object that was read for each call in Verified, in the same order.
-	Objects []ReadBackObject
-	Losses  []judge.LostValue
+	Objects []RemoteObjectReadAfterApply
+	Losses  []judge.LostConfiguredValue
 	Gaps    []judge.UnverifiedResource
 	// Reads holds every read call that the verification made, including failed and repeated ones. HTTP requests are
 	// later matched to provider calls by time, so the requests of an omitted call would be attributed to another
@@ -69,14 +69,14 @@ var (
 	errSkipped = errors.New("its type is on the skip list")
 )
 
-// Run refreshes and plans the resource of each call, to check that it matches its
+// RefreshAndPlanResourcesAfterApply refreshes and plans the resource of each call, to check that it matches its
 // configuration. Each call is an apply call, or the plan call of an unchanged resource. If ctx is cancelled, the
 // remaining resources are listed as not verified in the result's Gaps field.
-func Run(ctx context.Context, calls []*record.Call, options Options) Verification {
+func RefreshAndPlanResourcesAfterApply(ctx context.Context, calls []*record.Call, options Options) PostApplyVerificationResults {
 	subjects := make([]*resourceToVerify, len(calls))
 	var readable []*resourceToVerify
 	for i, call := range calls {
-		subjects[i] = &resourceToVerify{call: call, err: whyNotReadBack(call, options)}
+		subjects[i] = &resourceToVerify{call: call, err: reasonToSkipVerifyingResource(call, options)}
 		if subjects[i].err == nil {
 			readable = append(readable, subjects[i])
 		} else {
@@ -85,7 +85,7 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Verificatio
 	}
 	readBackUntilConsistent(ctx, readable, options)
 
-	var outcome Verification
+	var outcome PostApplyVerificationResults
 	for _, s := range subjects {
 		outcome.Reads = append(outcome.Reads, s.reads...)
 		if s.err != nil {
@@ -93,7 +93,7 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Verificatio
 		} else {
 			outcome.Verified = append(outcome.Verified, s.call)
 			outcome.Losses = append(outcome.Losses, s.losses...)
-			outcome.Objects = append(outcome.Objects, ReadBackObject{s.key, s.read})
+			outcome.Objects = append(outcome.Objects, RemoteObjectReadAfterApply{s.key, s.read})
 		}
 	}
 	return outcome
@@ -101,8 +101,8 @@ func Run(ctx context.Context, calls []*record.Call, options Options) Verificatio
 
 // ReadResourcesAgain reads some of the verified resources once more, so that the recorded HTTP traffic shows
 // their latest values.
-func (o *Verification) ReadResourcesAgain(ctx context.Context, calls []*record.Call, options Options) {
-	again := Run(ctx, calls, options)
+func (o *PostApplyVerificationResults) ReadResourcesAgain(ctx context.Context, calls []*record.Call, options Options) {
+	again := RefreshAndPlanResourcesAfterApply(ctx, calls, options)
 	o.Reads = append(o.Reads, again.Reads...)
 	for i, call := range again.Verified {
 		o.Objects[slices.Index(o.Verified, call)] = again.Objects[i]
@@ -114,8 +114,8 @@ func MatchesSkipPattern(patterns []string, typeName string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { matched, _ := path.Match(pattern, typeName); return matched })
 }
 
-// whyNotReadBack returns the reason for not reading a resource back, or nil.
-func whyNotReadBack(call *record.Call, options Options) error {
+// reasonToSkipVerifyingResource returns the reason for not reading a resource back, or nil.
+func reasonToSkipVerifyingResource(call *record.Call, options Options) error {
 	switch {
 	case call.Failed:
 		return errFailed

@@ -23,8 +23,8 @@ import (
 type resource = providertest.FakeResourceType
 
 var (
-	thing  = watchtest.TestThingResourceHCL
-	stores = providertest.APIOverridesArguments
+	thing  = watchtest.SampleResourceHCL
+	stores = providertest.SimulateAPIOverridingArguments
 )
 
 func TestReadingBack(t *testing.T) {
@@ -68,7 +68,7 @@ func TestReadingBack(t *testing.T) {
 		"an unwritten value":   {resource{Store: stores("{ size = 8 }")}, "", thing(), "warning perpetual-diff a size"},
 		"another order":        {resource{Store: stores("{ ports = [2, 1] }")}, "", thing("ports = [1, 2]"), "warning perpetual-diff a ports"},
 		"two faults":           {resource{Store: stores(`{ size = 8, note = "y" }`)}, "", thing("size = 3", `note = "x"`), "warning changed a size; warning changed a note"},
-		"an ignored update":    {resource{Store: providertest.APIIgnoresUpdates}, thing("size = 3"), thing("size = 4"), "warning not-applied a size"},
+		"an ignored update":    {resource{Store: providertest.SimulateAPIIgnoringUpdates}, thing("size = 3"), thing("size = 4"), "warning not-applied a size"},
 		"it would be replaced": {resource{Store: stores(`{ zone = "b" }`), ForceNew: []string{"zone"}}, "", thing(`zone = "a"`), "error changed a zone"},
 		"it is gone":           {resource{Store: func(_, written cty.Value) cty.Value { return cty.NullVal(written.Type()) }}, "", thing(), "warning dropped a"},
 
@@ -264,7 +264,7 @@ func TestEveryReadIsListed(t *testing.T) {
 		t.Fatal(err)
 	}
 	applied := &record.Call{Instance: instance, RPC: protocol.Apply, Type: "thing", Config: object, Result: object}
-	outcome := verify.Run(t.Context(), []*record.Call{applied}, verify.Options{
+	outcome := verify.RefreshAndPlanResourcesAfterApply(t.Context(), []*record.Call{applied}, verify.Options{
 		Parallelism: 1, Unfit: func(*record.Call) error { return nil }, Progress: func() {},
 	})
 	if len(outcome.Losses) != 1 || len(outcome.Reads) != 2 {

@@ -33,15 +33,15 @@ func (e Edits) MergedWith(overrides Edits) Edits {
 	return merged
 }
 
-// WithoutArguments returns a new set of edits that lacks the given arguments, so that those keep the user's values.
-func (e Edits) WithoutArguments(arguments ...*Argument) Edits {
+// WithoutEditsToArguments returns a new set of edits that lacks the given arguments, so that those keep the user's values.
+func (e Edits) WithoutEditsToArguments(arguments ...*Argument) Edits {
 	rest := e.MergedWith(nil)
 	maps.DeleteFunc(rest, func(a *Argument, _ cty.Value) bool { return slices.Contains(arguments, a) })
 	return rest
 }
 
-// OnlyForArguments returns a new set of edits with just the given arguments.
-func (e Edits) OnlyForArguments(arguments ...*Argument) Edits {
+// OnlyEditsToArguments returns a new set of edits with just the given arguments.
+func (e Edits) OnlyEditsToArguments(arguments ...*Argument) Edits {
 	some := e.MergedWith(nil)
 	maps.DeleteFunc(some, func(a *Argument, _ cty.Value) bool { return !slices.Contains(arguments, a) })
 	return some

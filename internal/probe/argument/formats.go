@@ -84,9 +84,9 @@ func (a *Argument) LooksLikeNetworkAddress() bool {
 	return slices.ContainsFunc(stringFormats, func(s stringFormat) bool { return s.isAddress && s.name.MatchString(a.Field.Name) })
 }
 
-// sampleValuesSuggestedByName returns sample values in the formats that the argument's name suggests, such as URLs
+// sampleValuesSuggestedByArgumentName returns sample values in the formats that the argument's name suggests, such as URLs
 // for `endpoint`.
-func (a *Argument) sampleValuesSuggestedByName() []string {
+func (a *Argument) sampleValuesSuggestedByArgumentName() []string {
 	return samplesOfMatchingFormats(func(s stringFormat) bool { return s.name.MatchString(a.Field.Name) })
 }
 
@@ -112,9 +112,9 @@ var (
 	portName = regexp.MustCompile(`(^|_)ports?$`)
 )
 
-// sampleNumbers returns the numbers to try for an argument. They are small, since a number may be a size or a
+// sampleNumbersToTry returns the numbers to try for an argument. They are small, since a number may be a size or a
 // count that costs money.
-func (a *Argument) sampleNumbers() []string {
+func (a *Argument) sampleNumbersToTry() []string {
 	switch {
 	case portName.MatchString(a.Field.Name):
 		return []string{"8081", "8082", "2", "3"}

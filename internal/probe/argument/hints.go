@@ -20,7 +20,7 @@ var plainWord = regexp.MustCompile(`^[A-Za-z0-9*][\w:*+-]{0,39}$`)
 // "must be one of a, b". It leaves out values that are unsafe to try, such as possible host names.
 func (t *Tree) allowedValuesListedIn(descriptionOrError string, a *Argument) []string {
 	choices := slices.DeleteFunc(refusal.AllowedValuesListedIn(descriptionOrError), func(word string) bool {
-		isPath := a.mayTakeFieldPathAsValue() && t.isPathIntoBlockOrMapArgument(word)
+		isPath := a.mayAcceptDottedFieldPathAsValue() && t.isDottedPathIntoBlockOrMap(word)
 		isUsable := isPath || plainWord.MatchString(word)
 		return !isUsable || strings.HasPrefix(word, Prefix)
 	})
@@ -32,17 +32,17 @@ var (
 	fieldName = regexp.MustCompile(`(^|_)fields?(_|$)`)
 )
 
-// mayTakeFieldPathAsValue reports whether the name of the argument or of its block contains "field", as in field_ref.
-// Only such arguments are tried with dotted values like "metadata.name", because a server might treat a dotted value in
-// any other argument as a host name.
-func (a *Argument) mayTakeFieldPathAsValue() bool {
+// mayAcceptDottedFieldPathAsValue reports whether the name of the argument or of its block contains "field", as in
+// field_ref. Only such arguments are tried with dotted values like "metadata.name", because a server might treat a
+// dotted value in any other argument as a host name.
+func (a *Argument) mayAcceptDottedFieldPathAsValue() bool {
 	blockSaysSo := a.Parent != nil && fieldName.MatchString(a.Parent.Field.Name)
 	return blockSaysSo || fieldName.MatchString(a.Field.Name)
 }
 
-// isPathIntoBlockOrMapArgument reports whether a word is a dotted path like "limits.cpu" whose first part ("limits") is
+// isDottedPathIntoBlockOrMap reports whether a word is a dotted path like "limits.cpu" whose first part ("limits") is
 // the name of a nested block or a map argument of this resource type.
-func (t *Tree) isPathIntoBlockOrMapArgument(word string) bool {
+func (t *Tree) isDottedPathIntoBlockOrMap(word string) bool {
 	first, _, _ := strings.Cut(word, ".")
 	return twoSteps.MatchString(word) && slices.ContainsFunc(t.All, func(a *Argument) bool {
 		hasFields := a.HasNestedArguments() || a.Field.Type.IsMapType()
@@ -55,7 +55,7 @@ var fieldCue = regexp.MustCompile(`(?i)\bfield[ _]?(path|selector|label)\b`)
 // suggestFieldPathValues returns a value to try, such as "metadata.name", if an argument's name or an error message
 // says that the argument takes a Kubernetes-style field path. Otherwise it returns nil.
 func (t *Tree) suggestFieldPathValues(argumentNameOrError string, a *Argument) []string {
-	if a.mayTakeFieldPathAsValue() && fieldCue.MatchString(argumentNameOrError) {
+	if a.mayAcceptDottedFieldPathAsValue() && fieldCue.MatchString(argumentNameOrError) {
 		for _, block := range t.Top {
 			if name := t.ArgumentNamed(block.Name + ".name"); name != nil && !block.IsOptional() {
 				return []string{name.Name}

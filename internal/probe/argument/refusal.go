@@ -13,12 +13,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/refusal"
 )
 
-// ProviderComplaint is one problem that a provider's error message describes, together with the arguments that the
+// ParsedProviderError is one problem that a provider's error message describes, together with the arguments that the
 // problem seems to be about. Error messages have no standard format, so the fields are guessed from the text. A wrong
 // guess only costs one more attempt to create the resource.
-type ProviderComplaint struct {
+type ParsedProviderError struct {
 	Text string
-	Sort ComplaintKind
+	Sort ProviderErrorKind
 	// Named holds the arguments that the error mentions. The one that it is most likely about comes first.
 	Named []*Argument
 	// HasSubject is true if the error clearly identifies the argument that it is about, by giving the argument's path
@@ -34,8 +34,8 @@ type ProviderComplaint struct {
 	Key string
 }
 
-// ComplaintKind is the kind of problem that a provider's error describes, such as a missing argument or a conflict.
-type ComplaintKind = refusal.ErrorKind
+// ProviderErrorKind is the kind of problem that a provider's error describes, such as a missing argument or a conflict.
+type ProviderErrorKind = refusal.ErrorKind
 
 // These are the kinds of problem that a provider's error can describe. They are aliases of the constants in package
 // refusal, which parses error messages.
@@ -46,28 +46,28 @@ const (
 	NotFound = refusal.NotFound
 )
 
-// ParseProviderComplaints splits the errors with which a provider rejected a configuration into individual problems,
+// ParseProviderErrors splits the errors with which a provider rejected a configuration into individual problems,
 // and works out which arguments each problem is about.
-func (t *Tree) ParseProviderComplaints(errs []*pb.Diagnostic, config cty.Value) []ProviderComplaint {
-	var refusals []ProviderComplaint
+func (t *Tree) ParseProviderErrors(errs []*pb.Diagnostic, config cty.Value) []ParsedProviderError {
+	var refusals []ParsedProviderError
 	for _, diagnostic := range errs {
 		for _, s := range refusal.SplitIntoFieldErrors(protocol.DiagnosticText(diagnostic)) {
 			reachable := slices.DeleteFunc(slices.Clone(t.All), func(a *Argument) bool { return !errorMayConcernBlock(s, a.Parent, config) })
-			r := ProviderComplaint{
+			r := ParsedProviderError{
 				Text:  s.Text,
 				Sort:  refusal.GuessErrorKindFromWording(s.Text),
-				Named: t.argumentsMentionedInComplaint(s, reachable),
+				Named: t.argumentsMentionedInError(s, reachable),
 				Key:   s.MapKeyAtEndOfPath(),
 			}
 			if len(r.Named) > 0 {
 				r.HasSubject = normalizeArgumentName(r.Named[0].Field.Name) == normalizeArgumentName(s.FieldName()) ||
-					strings.Contains(s.Text, t.uniqueSampleString(r.Named[0]))
+					strings.Contains(s.Text, t.sampleStringUniqueToArgument(r.Named[0]))
 			}
 			if at := t.argumentAtDiagnosticPath(diagnostic, r); at != nil {
 				r.HasSubject = !at.HasNestedArguments()
 				r.Named = slices.Insert(slices.DeleteFunc(r.Named, func(a *Argument) bool { return a == at }), 0, at)
 			}
-			r.parseOnlyWhenClause()
+			r.parseOnlyAllowedWhenPhrase()
 			refusals = append(refusals, r)
 		}
 	}
@@ -76,25 +76,25 @@ func (t *Tree) ParseProviderComplaints(errs []*pb.Diagnostic, config cty.Value) 
 
 // argumentAtDiagnosticPath returns the argument at a diagnostic's attribute path, or nil. If the error's text names
 // an argument inside that one, it returns the inner argument.
-func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, parsedError ProviderComplaint) *Argument {
+func (t *Tree) argumentAtDiagnosticPath(diagnostic *pb.Diagnostic, parsedError ParsedProviderError) *Argument {
 	at := t.ArgumentNamed(t.DottedNameAt(protocol.AttributePathOfDiagnostic(diagnostic)))
-	if inText := t.ArgumentNamed(refusal.FirstNestedArgumentPath(parsedError.Text)); inText != nil && at.Encloses(inText) {
+	if inText := t.ArgumentNamed(refusal.FirstNestedArgumentPath(parsedError.Text)); inText != nil && at.IsSameAsOrAncestorOf(inText) {
 		return inText
 	}
 	// A diagnostic's attribute path stops at a set of blocks, and cannot point to an argument inside the set. So if the
 	// error's text mentions an argument nested under that path, prefer the nested argument.
-	if inside := slices.IndexFunc(parsedError.Named, func(a *Argument) bool { return at != nil && a != at && at.Encloses(a) }); inside >= 0 {
+	if inside := slices.IndexFunc(parsedError.Named, func(a *Argument) bool { return at != nil && a != at && at.IsSameAsOrAncestorOf(a) }); inside >= 0 {
 		return parsedError.Named[inside]
 	}
 	return at
 }
 
-// parseOnlyWhenClause looks in the error's text for a phrase such as "only allowed when mode is fast". It stores the
+// parseOnlyAllowedWhenPhrase looks in the error's text for a phrase such as "only allowed when mode is fast". It stores the
 // argument (`mode`) in r.Condition, and the required value ("fast") in r.Word.
-func (r *ProviderComplaint) parseOnlyWhenClause() {
+func (r *ParsedProviderError) parseOnlyAllowedWhenPhrase() {
 	name, value := refusal.ParseOnlyAllowedWhenClause(r.Text)
 	i := slices.IndexFunc(r.Named, func(a *Argument) bool { return normalizeArgumentName(a.Field.Name) == normalizeArgumentName(name) })
-	if value != "" && i >= 0 && !refusal.IsFillerWord(value) {
+	if value != "" && i >= 0 && !refusal.IsOrdinaryEnglishWord(value) {
 		r.Condition = r.Named[i]
 		r.Word = value
 	}
@@ -122,17 +122,17 @@ func normalizeArgumentName(name string) string {
 // argument's name in that text. For example, the two words "max TTL" match the argument max_ttl.
 const maxWords = 4
 
-// normalizedWordsAndArgumentNames returns the set of words and argument names in a text, each in lower case and without
-// separators or a plural ending. Consecutive words that spell an argument's name are kept together, so "init container"
-// counts as the argument init_container and not as the argument container.
-func (t *Tree) normalizedWordsAndArgumentNames(text string) map[string]bool {
+// normalizedWordsAndArgumentNamesInText returns the set of words and argument names in a text, each in lower case and
+// without separators or a plural ending. Consecutive words that spell an argument's name are kept together, so "init
+// container" counts as the argument init_container and not as the argument container.
+func (t *Tree) normalizedWordsAndArgumentNamesInText(text string) map[string]bool {
 	mentioned := map[string]bool{}
 	for words := refusal.SplitIntoWords(text); len(words) > 0; {
 		n := min(maxWords, len(words))
 		for n > 1 && !t.folded[normalizeArgumentName(strings.Join(words[:n], ""))] {
 			n--
 		}
-		if name := strings.Join(words[:n], ""); !refusal.IsFillerWord(name) {
+		if name := strings.Join(words[:n], ""); !refusal.IsOrdinaryEnglishWord(name) {
 			mentioned[normalizeArgumentName(name)] = true
 		}
 		words = words[n:]
@@ -149,17 +149,17 @@ const (
 	weightMention  = 1
 )
 
-// argumentsMentionedInComplaint returns the arguments whose name or generated test value appears in a provider's error.
+// argumentsMentionedInError returns the arguments whose name or generated test value appears in a provider's error.
 // The argument that the error is most likely about comes first. If arguments in different blocks have the same name,
 // only one is returned: the one for which the error mentions the most names of enclosing blocks.
-func (t *Tree) argumentsMentionedInComplaint(fieldError refusal.APIFieldError, arguments []*Argument) []*Argument {
-	mentioned := t.normalizedWordsAndArgumentNames(fieldError.TextWithoutInvalidValuePrefix())
+func (t *Tree) argumentsMentionedInError(fieldError refusal.APIFieldError, arguments []*Argument) []*Argument {
+	mentioned := t.normalizedWordsAndArgumentNamesInText(fieldError.TextWithoutInvalidValuePrefix())
 	lastStep := normalizeArgumentName(fieldError.FieldName())
 	weights := map[*Argument]int{}
 	best := map[string]*Argument{}
 	for _, a := range arguments {
 		name := normalizeArgumentName(a.Field.Name)
-		quoted := strings.Contains(fieldError.Text, t.uniqueSampleString(a))
+		quoted := strings.Contains(fieldError.Text, t.sampleStringUniqueToArgument(a))
 		if !quoted && !mentioned[name] {
 			continue
 		}

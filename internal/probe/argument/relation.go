@@ -66,12 +66,12 @@ func convertToCaseStyleOf(example, snakeCaseName string) string {
 // attribute. The block is guessed from the referring attribute's description, such as "This must match the name of a
 // volume". The result is nil if the description mentions no such block.
 func (t *Tree) FindNameAttributeOfReferencedBlock(referringAttribute *Argument) *Argument {
-	mentioned := t.normalizedWordsAndArgumentNames(referringAttribute.Field.Description)
+	mentioned := t.normalizedWordsAndArgumentNamesInText(referringAttribute.Field.Description)
 	for _, block := range t.All {
 		name := t.ArgumentNamed(block.Name + ".name")
 		if name != nil && name.Field.Type == referringAttribute.Field.Type && mentioned[normalizeArgumentName(block.Field.Name)] &&
-			!block.Encloses(referringAttribute) &&
-			block.Parent.Encloses(referringAttribute) {
+			!block.IsSameAsOrAncestorOf(referringAttribute) &&
+			block.Parent.IsSameAsOrAncestorOf(referringAttribute) {
 			return name
 		}
 	}

@@ -30,9 +30,9 @@ var removalSwitches = []struct {
 // argument does not delete the object at once, but only schedules the deletion.
 var waitingPeriod = regexp.MustCompile(`^(deletion_window|pending_window|permanent_deletion_time|soft_delete_retention|destroy_scheduled_duration)`)
 
-// valueAllowingDestroy returns the value that stops this argument from blocking a destroy, such as false for
+// valueThatDisablesDestroyProtection returns the value that stops this argument from blocking a destroy, such as false for
 // deletion_protection. It returns null if the argument has no effect on a destroy.
-func (a *Argument) valueAllowingDestroy() cty.Value {
+func (a *Argument) valueThatDisablesDestroyProtection() cty.Value {
 	for _, known := range removalSwitches {
 		if a.Field.Type == known.removes.Type() && known.name.MatchString(a.Field.Name) {
 			return known.removes
@@ -43,7 +43,7 @@ func (a *Argument) valueAllowingDestroy() cty.Value {
 
 // CanPreventDestroy reports whether the argument, like deletion_protection or skip_destroy, can keep a destroy
 // from removing the object.
-func (a *Argument) CanPreventDestroy() bool { return !a.valueAllowingDestroy().IsNull() }
+func (a *Argument) CanPreventDestroy() bool { return !a.valueThatDisablesDestroyProtection().IsNull() }
 
 // WithoutDestroyProtection returns a copy of a configuration or state with arguments like deletion_protection turned
 // off. The arguments in leaveUnchanged keep their values. Use it only on objects that the probe command created.
@@ -55,13 +55,13 @@ func (t *Tree) WithoutDestroyProtection(object cty.Value, leaveUnchanged Edits) 
 		if _, edited := leaveUnchanged[a]; edited || !a.CanPreventDestroy() {
 			return value
 		}
-		return a.valueAllowingDestroy()
+		return a.valueThatDisablesDestroyProtection()
 	})
 }
 
-// DeletionWindowArgument returns the argument that says how long the API keeps an object after a destroy, such as
+// ArgumentThatSetsDeletionDelay returns the argument that says how long the API keeps an object after a destroy, such as
 // deletion_window_in_days. It returns nil for most types.
-func (t *Tree) DeletionWindowArgument() *Argument {
+func (t *Tree) ArgumentThatSetsDeletionDelay() *Argument {
 	for _, a := range t.Top {
 		if waitingPeriod.MatchString(a.Field.Name) {
 			return a

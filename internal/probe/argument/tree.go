@@ -99,24 +99,24 @@ func (a *Argument) IsOptional() bool {
 // HasNestedArguments reports whether the argument is a nested block, or an attribute that has nested attributes.
 func (a *Argument) HasNestedArguments() bool { return a.Field.Nested != nil }
 
-// Encloses reports whether other is this same argument, or is nested inside this argument at any depth. A nil receiver
-// stands for the whole resource, so the result is then always true.
-func (a *Argument) Encloses(other *Argument) bool {
+// IsSameAsOrAncestorOf reports whether other is this same argument, or is nested inside this argument at any depth. A
+// nil receiver stands for the whole resource, so the result is then always true.
+func (a *Argument) IsSameAsOrAncestorOf(other *Argument) bool {
 	if a == nil {
 		return true
 	}
-	return other != nil && DottedNameEncloses(a.Name, other.Name)
+	return other != nil && DottedNameIsSameOrAncestor(a.Name, other.Name)
 }
 
-// DottedNameEncloses reports whether the dotted name inner equals outer or is nested inside outer, as "rule.port" is
-// nested inside "rule".
-func DottedNameEncloses(outer, inner string) bool {
+// DottedNameIsSameOrAncestor reports whether the dotted name inner equals outer or is nested inside outer, as
+// "rule.port" is nested inside "rule".
+func DottedNameIsSameOrAncestor(outer, inner string) bool {
 	return inner == outer || strings.HasPrefix(inner, outer+".")
 }
 
-// EitherDottedNameEnclosesOther reports whether two dotted names are equal, or one is nested inside the other.
-func EitherDottedNameEnclosesOther(a, b string) bool {
-	return DottedNameEncloses(a, b) || DottedNameEncloses(b, a)
+// DottedNamesAreEqualOrNested reports whether two dotted names are equal, or one is nested inside the other.
+func DottedNamesAreEqualOrNested(a, b string) bool {
+	return DottedNameIsSameOrAncestor(a, b) || DottedNameIsSameOrAncestor(b, a)
 }
 
 // IsSecret reports whether the schema marks the argument, or a block around it, as sensitive or write-only.

@@ -17,9 +17,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// CandidateValuesFromConfig holds values from the user's configuration that are worth trying for a resource's
+// TestValuesFromUserConfig holds values from the user's configuration that are worth trying for a resource's
 // arguments. The caller must not put any secret value in it.
-type CandidateValuesFromConfig struct {
+type TestValuesFromUserConfig struct {
 	// Written maps an argument's name without its parent blocks, such as "port", to the values that the resources in
 	// the user's configuration give to arguments of that name.
 	Written map[string][]cty.Value
@@ -36,59 +36,59 @@ type ObjectIDOrName struct {
 	Type, Attribute, Text string
 }
 
-// CandidateValueGenerator generates the values to try for one resource's arguments, and tracks which values the
+// TestValueGenerator generates the values to try for one resource's arguments, and tracks which values the
 // provider rejected. It does not suggest zero values such as "" or 0, because package trial tests those separately.
-type CandidateValueGenerator struct {
+type TestValueGenerator struct {
 	tree       *Tree
-	fromConfig CandidateValuesFromConfig
+	fromConfig TestValuesFromUserConfig
 	// isSecret reports whether a text is a secret. Words from error messages are reused as test values, and this check
 	// keeps a secret that an error quotes from being reused.
 	isSecret func(string) bool
-	queues   map[*Argument]*candidateValueQueue
+	queues   map[*Argument]*queueOfValuesToTry
 	learnt   map[string]cty.Value
 }
 
-// candidateValueQueue holds the values to try for one argument. The value that the provider is most likely to accept
+// queueOfValuesToTry holds the values to try for one argument. The value that the provider is most likely to accept
 // comes first.
-type candidateValueQueue struct {
+type queueOfValuesToTry struct {
 	values []cty.Value
 	// next is the index of the value being tried. accepted is the index of the value that the provider last accepted.
 	next, accepted int
 }
 
-// NewCandidateValueGenerator returns a generator of test values for the arguments in tree. For each argument, the
+// NewTestValueGenerator returns a generator of test values for the arguments in tree. For each argument, the
 // generator first suggests the value that the provider is most likely to accept.
-func NewCandidateValueGenerator(tree *Tree, fromConfig CandidateValuesFromConfig, isSecret func(string) bool) *CandidateValueGenerator {
-	return &CandidateValueGenerator{
+func NewTestValueGenerator(tree *Tree, fromConfig TestValuesFromUserConfig, isSecret func(string) bool) *TestValueGenerator {
+	return &TestValueGenerator{
 		tree:       tree,
 		fromConfig: fromConfig,
 		isSecret:   isSecret,
-		queues:     map[*Argument]*candidateValueQueue{},
+		queues:     map[*Argument]*queueOfValuesToTry{},
 		learnt:     map[string]cty.Value{},
 	}
 }
 
-// CurrentValueFor returns the test value to give an argument in the next attempt to create or update the resource. If
+// ValueToTryForArgument returns the test value to give an argument in the next attempt to create or update the resource. If
 // the provider has rejected all of the argument's test values, the first one is returned again.
-func (v *CandidateValueGenerator) CurrentValueFor(a *Argument) cty.Value {
+func (v *TestValueGenerator) ValueToTryForArgument(a *Argument) cty.Value {
 	if a.HasNestedArguments() {
 		return Present
 	}
-	q := v.queueFor(a)
+	q := v.valuesToTryQueueFor(a)
 	if len(q.values) == 0 {
 		return ZeroValue(a.Field.Type)
 	}
 	return q.values[q.next%len(q.values)]
 }
 
-// RejectCurrentValueAndAdvance records that the provider rejected the value that was just tried for an argument, and
+// MoveToNextValueAfterRejection records that the provider rejected the value that was just tried for an argument, and
 // moves on to the argument's next test value. Any values that errorText suggests, as in "must be one of a, b", are
 // tried before the remaining ones. The method reports whether any value is left to try.
-func (v *CandidateValueGenerator) RejectCurrentValueAndAdvance(a *Argument, errorText string) (hasNextValue bool) {
+func (v *TestValueGenerator) MoveToNextValueAfterRejection(a *Argument, errorText string) (hasNextValue bool) {
 	if a.HasNestedArguments() {
 		return false
 	}
-	q := v.queueFor(a)
+	q := v.valuesToTryQueueFor(a)
 	if q.next >= len(q.values) {
 		return false
 	}
@@ -110,19 +110,19 @@ func (v *CandidateValueGenerator) RejectCurrentValueAndAdvance(a *Argument, erro
 	return q.next < len(q.values)
 }
 
-// RewindToAcceptedOrFirstValues moves each argument back to the value that the provider last accepted, or to its first
-// test value if none was accepted. Rejected values get another try, because the provider may accept them in combination
-// with other arguments.
-func (v *CandidateValueGenerator) RewindToAcceptedOrFirstValues() {
+// ResetEachArgumentToLastAcceptedValue moves each argument back to the value that the provider last accepted, or to its
+// first test value if none was accepted. Rejected values get another try, because the provider may accept them in
+// combination with other arguments.
+func (v *TestValueGenerator) ResetEachArgumentToLastAcceptedValue() {
 	for _, q := range v.queues {
 		q.next = q.accepted
 	}
 }
 
-// MarkAccepted records that the provider accepted the argument values in edits. Large schemas repeat the same nested
-// block in many places. So if it took several tries to find an accepted value for an argument in one such block, that
-// value is tried first in the other blocks of the same name.
-func (v *CandidateValueGenerator) MarkAccepted(edits Edits) {
+// RecordValuesAcceptedByProvider records that the provider accepted the argument values in edits. Large schemas repeat
+// the same nested block in many places. So if it took several tries to find an accepted value for an argument in one
+// such block, that value is tried first in the other blocks of the same name.
+func (v *TestValueGenerator) RecordValuesAcceptedByProvider(edits Edits) {
 	for a, value := range edits {
 		q := v.queues[a]
 		if q == nil {
@@ -135,29 +135,29 @@ func (v *CandidateValueGenerator) MarkAccepted(edits Edits) {
 	}
 }
 
-// AddDefaultAsCandidate appends an argument's default value, as seen in a created object, to the values to try for that
-// argument. It ignores anything but a number or a single short word, because a longer value may contain a secret or a
-// network address.
-func (v *CandidateValueGenerator) AddDefaultAsCandidate(a *Argument, value cty.Value) {
+// AddArgumentDefaultToValuesToTry appends an argument's default value, as seen in a created object, to the values to
+// try for that argument. It ignores anything but a number or a single short word, because a longer value may contain a
+// secret or a network address.
+func (v *TestValueGenerator) AddArgumentDefaultToValuesToTry(a *Argument, value cty.Value) {
 	if value.Type().IsPrimitiveType() && value.IsKnown() && !compare.IsNullOrZeroValue(value) && v.isSingleWordSafeToTry(a, compare.PrimitiveAsString(value)) {
-		q := v.queueFor(a)
+		q := v.valuesToTryQueueFor(a)
 		q.values = withoutDuplicateValues(append(q.values, value))
 	}
 }
 
-// OtherValuesNotYetRejected returns the argument's test values that the provider has not rejected, leaving out the
+// RemainingValuesToTryExcept returns the argument's test values that the provider has not rejected, leaving out the
 // value given as excluded.
-func (v *CandidateValueGenerator) OtherValuesNotYetRejected(a *Argument, excluded cty.Value) []cty.Value {
+func (v *TestValueGenerator) RemainingValuesToTryExcept(a *Argument, excluded cty.Value) []cty.Value {
 	if a.HasNestedArguments() {
 		return nil
 	}
-	q := v.queueFor(a)
+	q := v.valuesToTryQueueFor(a)
 	return slices.DeleteFunc(slices.Clone(q.values[min(q.next, len(q.values)):]), excluded.RawEquals)
 }
 
-// ValueFromWordInError converts a word from an error message into a value for the argument. It returns null if the word
-// has the wrong type, or is not safe to try.
-func (v *CandidateValueGenerator) ValueFromWordInError(a *Argument, word string) cty.Value {
+// ConvertWordFromErrorToTestValue converts a word from an error message into a value for the argument. It returns null
+// if the word has the wrong type, or is not safe to try.
+func (v *TestValueGenerator) ConvertWordFromErrorToTestValue(a *Argument, word string) cty.Value {
 	value, err := convert.Convert(cty.StringVal(word), a.Field.Type)
 	if err != nil || !v.isSingleWordSafeToTry(a, word) {
 		return Absent
@@ -165,14 +165,14 @@ func (v *CandidateValueGenerator) ValueFromWordInError(a *Argument, word string)
 	return append(v.filterValuesSafeToTry(a, []cty.Value{value}), Absent)[0]
 }
 
-func (v *CandidateValueGenerator) isSingleWordSafeToTry(a *Argument, text string) bool {
+func (v *TestValueGenerator) isSingleWordSafeToTry(a *Argument, text string) bool {
 	return !a.LooksLikeNetworkAddress() && plainWord.MatchString(text) && !v.isSecret(text)
 }
 
 // filterValuesSafeToTry returns the test values that cannot affect existing remote objects. It asks the SafeValue
 // callback about each value, and that callback may also adjust the value, for example by adding a random suffix to
 // a name.
-func (v *CandidateValueGenerator) filterValuesSafeToTry(a *Argument, values []cty.Value) []cty.Value {
+func (v *TestValueGenerator) filterValuesSafeToTry(a *Argument, values []cty.Value) []cty.Value {
 
 	var allowed []cty.Value
 	for _, value := range values {
@@ -183,15 +183,15 @@ func (v *CandidateValueGenerator) filterValuesSafeToTry(a *Argument, values []ct
 	return allowed
 }
 
-// HasCandidateFor reports whether there is a value to try for an argument.
-func (v *CandidateValueGenerator) HasCandidateFor(a *Argument) bool {
-	return a.HasNestedArguments() || len(v.queueFor(a).values) > 0
+// HasValueToTryFor reports whether there is a value to try for an argument.
+func (v *TestValueGenerator) HasValueToTryFor(a *Argument) bool {
+	return a.HasNestedArguments() || len(v.valuesToTryQueueFor(a).values) > 0
 }
 
-// FindConfiguredMapWithKey searches the user's configuration for a map value that can be reused for the given argument.
-// The map must contain the given key, and the user must have assigned it to an argument of the same name, in any
-// resource. The result is null if there is no such map.
-func (v *CandidateValueGenerator) FindConfiguredMapWithKey(a *Argument, key string) cty.Value {
+// FindMapInUserConfigContainingKey searches the user's configuration for a map value that can be reused for the given
+// argument. The map must contain the given key, and the user must have assigned it to an argument of the same name, in
+// any resource. The result is null if there is no such map.
+func (v *TestValueGenerator) FindMapInUserConfigContainingKey(a *Argument, key string) cty.Value {
 	for _, value := range v.fromConfig.Written[a.Field.Name] {
 		if value.Type().Equals(a.Field.Type) && value.Type().IsMapType() && value.HasIndex(cty.StringVal(key)).True() {
 			return value
@@ -200,14 +200,14 @@ func (v *CandidateValueGenerator) FindConfiguredMapWithKey(a *Argument, key stri
 	return Absent
 }
 
-// FindCandidateEqualToArgumentName searches the test values of the first argument for a string that equals the name of
+// FindTestValueThatNamesOtherArgument searches the test values of the first argument for a string that equals the name of
 // namedArgument, ignoring case and separators. For example, the test value "Resource" of the argument `type` matches
 // the block named `resource`. The result is null if no test value matches.
-func (v *CandidateValueGenerator) FindCandidateEqualToArgumentName(argumentToSet, namedArgument *Argument) cty.Value {
+func (v *TestValueGenerator) FindTestValueThatNamesOtherArgument(argumentToSet, namedArgument *Argument) cty.Value {
 	if argumentToSet.Field.Type != cty.String {
 		return Absent
 	}
-	values := v.queueFor(argumentToSet).values
+	values := v.valuesToTryQueueFor(argumentToSet).values
 	if i := slices.IndexFunc(values, func(value cty.Value) bool {
 		return normalizeArgumentName(value.AsString()) == normalizeArgumentName(namedArgument.Field.Name)
 	}); i >= 0 {
@@ -216,9 +216,10 @@ func (v *CandidateValueGenerator) FindCandidateEqualToArgumentName(argumentToSet
 	return Absent
 }
 
-// uniqueSampleString returns the made-up string that is tried as an argument's value, such as "tfw3a9c". It differs for
-// each argument, so an error that quotes it identifies the argument, and a provider that swaps two arguments is caught.
-func (t *Tree) uniqueSampleString(a *Argument) string {
+// sampleStringUniqueToArgument returns the made-up string that is tried as an argument's value, such as "tfw3a9c". It
+// differs for each argument, so an error that quotes it identifies the argument, and a provider that swaps two
+// arguments is caught.
+func (t *Tree) sampleStringUniqueToArgument(a *Argument) string {
 	return fmt.Sprintf("%s%04x", Prefix, crc32.ChecksumIEEE([]byte(t.Type+"."+a.Name))&0xffff)
 }
 
@@ -229,24 +230,24 @@ var (
 	idName       = regexp.MustCompile(`(^|_)(id|arn|accessor)s?$`)
 )
 
-func (v *CandidateValueGenerator) queueFor(a *Argument) *candidateValueQueue {
+func (v *TestValueGenerator) valuesToTryQueueFor(a *Argument) *queueOfValuesToTry {
 	if v.queues[a] == nil {
-		values := v.generateCandidates(a)
+		values := v.generateValuesToTry(a)
 		if a.Parent != nil {
 			if value, found := v.learnt[a.Parent.Field.Name+"."+a.Field.Name]; found && value.Type().Equals(a.Field.Type) {
 				values = withoutDuplicateValues(slices.Insert(values, 0, value))
 			}
 		}
-		v.queues[a] = &candidateValueQueue{values: v.filterValuesSafeToTry(a, values)}
+		v.queues[a] = &queueOfValuesToTry{values: v.filterValuesSafeToTry(a, values)}
 	}
 	return v.queues[a]
 }
 
-func (v *CandidateValueGenerator) generateCandidates(a *Argument) []cty.Value {
+func (v *TestValueGenerator) generateValuesToTry(a *Argument) []cty.Value {
 	t, description := a.Field.Type, a.Field.Description
 
 	if a.LooksLikeNetworkAddress() {
-		return withoutDuplicateValues(v.convertSamplesToType(a, t, a.sampleValuesSuggestedByName(), a.sampleNumbers()))
+		return withoutDuplicateValues(v.convertSamplesToType(a, t, a.sampleValuesSuggestedByArgumentName(), a.sampleNumbersToTry()))
 	}
 	var written []cty.Value
 	var related, unrelated []string
@@ -256,22 +257,22 @@ func (v *CandidateValueGenerator) generateCandidates(a *Argument) []cty.Value {
 	}
 	return withoutDuplicateValues(slices.Concat(
 		v.convertSamplesToType(a, t, related, nil),
-		v.buildCandidatesIfStringTyped(
+		v.textsAsTestValuesForStringArgument(
 			a,
 			v.tree.allowedValuesListedIn(description, a),
 			v.tree.suggestFieldPathValues(a.Field.Name, a),
-			a.sampleValuesSuggestedByName(),
-			refusal.TwoAlternativesInDescription(description),
+			a.sampleValuesSuggestedByArgumentName(),
+			refusal.PairOfAllowedValuesInDescription(description),
 		),
 		written[:min(len(written), 2)],
-		v.convertSamplesToType(a, t, slices.Concat(plainSamples, samplesOfFormatsMentionedIn(description), unrelated, lastSamples), a.sampleNumbers()),
+		v.convertSamplesToType(a, t, slices.Concat(plainSamples, samplesOfFormatsMentionedIn(description), unrelated, lastSamples), a.sampleNumbersToTry()),
 	))
 }
 
-// buildCandidatesIfStringTyped converts texts, such as the words in an argument's description, into test values. It
+// textsAsTestValuesForStringArgument converts texts, such as the words in an argument's description, into test values. It
 // returns nil unless the argument holds strings. Numeric arguments are left out because a number in a description may
 // just be the default or a limit, which makes a poor test value.
-func (v *CandidateValueGenerator) buildCandidatesIfStringTyped(a *Argument, texts ...[]string) []cty.Value {
+func (v *TestValueGenerator) textsAsTestValuesForStringArgument(a *Argument, texts ...[]string) []cty.Value {
 	t := a.Field.Type
 	for t.IsCollectionType() {
 		t = t.ElementType()
@@ -285,7 +286,7 @@ func (v *CandidateValueGenerator) buildCandidatesIfStringTyped(a *Argument, text
 // idsAndNamesOfDependencies returns the ids or names of the resources that this resource depends on, as test values for
 // an argument. The first result holds those whose resource type ends in a word of the argument's name, as aws_iam_role
 // does for the argument role_arn. The second result holds at most two of the others.
-func (v *CandidateValueGenerator) idsAndNamesOfDependencies(a *Argument) (suggestedByArgumentName, others []string) {
+func (v *TestValueGenerator) idsAndNamesOfDependencies(a *Argument) (suggestedByArgumentName, others []string) {
 	wantsID := idName.MatchString(a.Field.Name)
 	for _, reference := range v.fromConfig.References {
 		if wantsID != idName.MatchString(reference.Attribute) {
@@ -304,7 +305,7 @@ func (v *CandidateValueGenerator) idsAndNamesOfDependencies(a *Argument) (sugges
 // convertSamplesToType converts sampleStrings into values of targetType, and skips the samples that cannot be
 // converted. For a collection type, each sample becomes a collection with one element. For a numeric type,
 // sampleNumbers is used instead of sampleStrings, unless sampleNumbers is nil.
-func (v *CandidateValueGenerator) convertSamplesToType(a *Argument, targetType cty.Type, sampleStrings, sampleNumbers []string) []cty.Value {
+func (v *TestValueGenerator) convertSamplesToType(a *Argument, targetType cty.Type, sampleStrings, sampleNumbers []string) []cty.Value {
 	var values []cty.Value
 	switch {
 	case len(sampleStrings)+len(sampleNumbers) == 0:
@@ -321,14 +322,14 @@ func (v *CandidateValueGenerator) convertSamplesToType(a *Argument, targetType c
 		}
 	case targetType == cty.String || targetType == cty.DynamicPseudoType:
 		for _, text := range sampleStrings {
-			values = append(values, cty.StringVal(strings.ReplaceAll(text, "%", v.tree.uniqueSampleString(a))))
+			values = append(values, cty.StringVal(strings.ReplaceAll(text, "%", v.tree.sampleStringUniqueToArgument(a))))
 		}
 	case targetType.IsCollectionType():
 		for i, element := range v.convertSamplesToType(a, targetType.ElementType(), sampleStrings, sampleNumbers) {
-			values = append(values, singleElementCollection(targetType, v.tree.uniqueSampleString(a)+string(rune('a'+i%2)), element))
+			values = append(values, singleElementCollection(targetType, v.tree.sampleStringUniqueToArgument(a)+string(rune('a'+i%2)), element))
 		}
 	case targetType.IsObjectType() && sampleNumbers != nil:
-		values = v.candidateValuesForObjectType(a, targetType)
+		values = v.testValuesForObjectType(a, targetType)
 	}
 	return values
 }
@@ -344,13 +345,13 @@ func singleElementCollection(collectionType cty.Type, keyIfMap string, element c
 	}
 }
 
-// candidateValuesForObjectType builds the values to try for an argument of an object type. Each value sets just one of
+// testValuesForObjectType builds the values to try for an argument of an object type. Each value sets just one of
 // the object's attributes, because the schema does not say which of those attributes are required.
-func (v *CandidateValueGenerator) candidateValuesForObjectType(a *Argument, objectType cty.Type) []cty.Value {
+func (v *TestValueGenerator) testValuesForObjectType(a *Argument, objectType cty.Type) []cty.Value {
 	var values []cty.Value
 	types := objectType.AttributeTypes()
 	for _, name := range slices.Sorted(maps.Keys(types)) {
-		options := v.generateCandidates(&Argument{Name: a.Name + "." + name, Field: &protocol.AttributeOrBlockSchema{Name: name, Type: types[name]}})
+		options := v.generateValuesToTry(&Argument{Name: a.Name + "." + name, Field: &protocol.AttributeOrBlockSchema{Name: name, Type: types[name]}})
 		for _, option := range options[:min(len(options), 2)] {
 			attributes := map[string]cty.Value{}
 			for other, inner := range types {

@@ -11,7 +11,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-func valuesOf(field protocol.AttributeOrBlockSchema) (*argument.CandidateValueGenerator, *argument.Argument) {
+func valuesOf(field protocol.AttributeOrBlockSchema) (*argument.TestValueGenerator, *argument.Argument) {
 	field.Optional = true
 	header := &protocol.AttributeOrBlockSchema{
 		Name:     "header",
@@ -24,9 +24,9 @@ func valuesOf(field protocol.AttributeOrBlockSchema) (*argument.CandidateValueGe
 		"test_thing",
 		protocol.NewBlockSchema(&field, header, &protocol.AttributeOrBlockSchema{Name: "quota", Type: cty.Map(cty.String), Optional: true}),
 	)
-	fromConfig := argument.CandidateValuesFromConfig{References: []argument.ObjectIDOrName{{Type: "test_group", Attribute: "id", Text: "g-17"}}}
+	fromConfig := argument.TestValuesFromUserConfig{References: []argument.ObjectIDOrName{{Type: "test_group", Attribute: "id", Text: "g-17"}}}
 	fromConfig.SafeValue = func(_ *argument.Argument, value cty.Value) (cty.Value, bool) { return value, true }
-	return argument.NewCandidateValueGenerator(tree, fromConfig, func(text string) bool { return text == "hunter2" }), tree.ArgumentNamed(field.Name)
+	return argument.NewTestValueGenerator(tree, fromConfig, func(text string) bool { return text == "hunter2" }), tree.ArgumentNamed(field.Name)
 }
 
 func firstLeaf(value cty.Value) string {
@@ -59,9 +59,9 @@ func TestTheLikeliestValue(t *testing.T) {
 	} {
 		values, a := valuesOf(protocol.AttributeOrBlockSchema{Name: test.name, Type: test.t, Description: test.description})
 		if test.refusal != "" {
-			values.RejectCurrentValueAndAdvance(a, test.refusal)
+			values.MoveToNextValueAfterRejection(a, test.refusal)
 		}
-		if got := firstLeaf(values.CurrentValueFor(a)); got != test.want {
+		if got := firstLeaf(values.ValueToTryForArgument(a)); got != test.want {
 			t.Errorf("%+v: got %q", test, got)
 		}
 	}
@@ -71,8 +71,8 @@ func TestNoValueLeadsToAnotherHost(t *testing.T) {
 	const offer = `Must be one of "https://api.example.com", "example.com", "quota.internal", "192.0.2.1" or "intranet". It is no field path.`
 	for _, name := range []string{"webhook_url", "host", "server_address", "contact_email", "target"} {
 		values, a := valuesOf(protocol.AttributeOrBlockSchema{Name: name, Type: cty.String, Description: offer})
-		for more := true; more; more = values.RejectCurrentValueAndAdvance(a, offer) {
-			text := values.CurrentValueFor(a).AsString()
+		for more := true; more; more = values.MoveToNextValueAfterRejection(a, offer) {
+			text := values.ValueToTryForArgument(a).AsString()
 			isSafe := strings.Contains(text, ".invalid") || strings.HasPrefix(text, "127.") || text == "localhost" ||
 				name == "target" && !strings.Contains(text, ".")
 			if !isSafe {

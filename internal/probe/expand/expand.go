@@ -62,7 +62,7 @@ type Instance struct {
 	Protection DestroyProtection
 	// Planned is the instance's configuration as evaluated at plan time. If the evaluation failed, Planned is empty and
 	// Err holds the error.
-	Planned MarkedValue
+	Planned ValueWithSensitivityMarks
 	Err     error
 	// Provider is the provider configuration that the instance uses.
 	Provider ProviderConfig
@@ -79,7 +79,7 @@ type ProviderConfig struct {
 	Block *config.ProviderBlock
 	// ValueWithSensitivityMarks holds the evaluated arguments of the provider block. The value is unknown if the block
 	// cannot be evaluated.
-	MarkedValue
+	ValueWithSensitivityMarks
 }
 
 // EvaluateRootModule evaluates a root module and expands its resources into instances. Call it only after Terraform has
@@ -99,14 +99,14 @@ func (m *ExpandedRootModule) expandResourceInstances() error {
 		Engine: m.options.Engine,
 		Actual: &eval.WorkspaceAndWorkingDir{Workspace: in.Workspace(), StartDir: in.StartDir},
 		ResourceSchema: func(r *config.Resource) *protocol.BlockSchema {
-			return m.options.Schema(r.Provider, r.ProviderProtocolMode(), r.Type)
+			return m.options.Schema(r.Provider, r.ProviderSchemaKind(), r.Type)
 		},
 		ProviderSchema: m.providerSchema,
 	})
 	if diags.HasErrors() {
 		return fmt.Errorf("tfwitness cannot evaluate the configuration: %s", diags[0].Summary)
 	}
-	m.expansion = program.EvaluateAllResourceInstances(func(variable *eval.DeclaredObject) *eval.HashedValue { return m.inputs[variable.Name] }, m.addInstance)
+	m.expansion = program.EvaluateAllResourceInstances(func(variable *eval.Declaration) *eval.HashedValue { return m.inputs[variable.Name] }, m.addResourceInstance)
 	for _, address := range m.expansion.Unexpanded {
 		m.Unexpanded = append(m.Unexpanded, finding.Unverified{Address: address, Reason: "tfwitness cannot evaluate its count or for_each"})
 	}
@@ -117,9 +117,9 @@ func (m *ExpandedRootModule) providerSchema(providerSource string) *protocol.Blo
 	return m.options.Schema(providerSource, protocol.ProviderConfig, "")
 }
 
-// addInstance records a newly evaluated resource instance. It returns the object that Terraform planned for the
+// addResourceInstance records a newly evaluated resource instance. It returns the object that Terraform planned for the
 // instance, which it gets from the caller's Options.Planned callback.
-func (m *ExpandedRootModule) addInstance(evaluated *eval.ResourceInstance) (plannedObject cty.Value) {
+func (m *ExpandedRootModule) addResourceInstance(evaluated *eval.ResourceInstance) (plannedObject cty.Value) {
 	resource := evaluated.Object.Resource
 	instance := &Instance{
 		Address:    evaluated.Addr.String(),
@@ -138,10 +138,10 @@ func (m *ExpandedRootModule) addInstance(evaluated *eval.ResourceInstance) (plan
 		instance.Err = fmt.Errorf("tfwitness does not run its provider, %s", resource.Provider)
 	}
 	if instance.Err == nil {
-		instance.Planned = newMarkedValue(instance.Schema, evaluated.Config)
+		instance.Planned = newValueWithSensitivityMarks(instance.Schema, evaluated.Config)
 	}
 	object := m.options.Planned(instance)
-	return instance.valueWhenReferenced(instance.Planned.WithValue(object))
+	return instance.valueForReferencesInExpressions(instance.Planned.ReplaceValueKeepingMarks(object))
 }
 
 func (m *ExpandedRootModule) providerConfig(resource *config.Resource, evaluated eval.ProviderConfig) ProviderConfig {
@@ -149,12 +149,12 @@ func (m *ExpandedRootModule) providerConfig(resource *config.Resource, evaluated
 	if evaluated.Block == nil && schema != nil {
 		evaluated.Config = eval.EmptyBlockValue(schema)
 	}
-	return ProviderConfig{Name: evaluated.Name, Block: evaluated.Block, MarkedValue: newMarkedValue(schema, evaluated.Config)}
+	return ProviderConfig{Name: evaluated.Name, Block: evaluated.Block, ValueWithSensitivityMarks: newValueWithSensitivityMarks(schema, evaluated.Config)}
 }
 
-// valueWhenReferenced returns the value that an expression such as aws_vpc.main gets when it refers to this instance.
-// That value is the given object, with cty marks on the parts that are secret or come from a data source.
-func (i *Instance) valueWhenReferenced(object MarkedValue) cty.Value {
+// valueForReferencesInExpressions returns the value that an expression such as aws_vpc.main gets when it refers to this
+// instance. That value is the given object, with cty marks on the parts that are secret or come from a data source.
+func (i *Instance) valueForReferencesInExpressions(object ValueWithSensitivityMarks) cty.Value {
 	if i.Resource.Mode == addrs.Data {
 		return object.toCtyWithMarks().Mark(funcs.Outside)
 	}
@@ -163,13 +163,13 @@ func (i *Instance) valueWhenReferenced(object MarkedValue) cty.Value {
 
 // EvaluateInstanceConfig evaluates a resource instance's configuration. objectOfDependency supplies the object of each
 // instance that the configuration refers to. The method is safe for concurrent use.
-func (m *ExpandedRootModule) EvaluateInstanceConfig(instance *Instance, objectOfDependency func(*Instance) MarkedValue) (evaluated MarkedValue, err error) {
+func (m *ExpandedRootModule) EvaluateInstanceConfig(instance *Instance, objectOfDependency func(*Instance) ValueWithSensitivityMarks) (evaluated ValueWithSensitivityMarks, err error) {
 	err = parallel.RunRecoveringPanic(func() error {
 		marked, err := m.expansion.ReevaluateInstanceConfig(instance.evaluated, func(need *eval.ResourceInstance) cty.Value {
-			return m.instances[need].valueWhenReferenced(objectOfDependency(m.instances[need]))
+			return m.instances[need].valueForReferencesInExpressions(objectOfDependency(m.instances[need]))
 		})
 		if err == nil {
-			evaluated = newMarkedValue(instance.Schema, marked)
+			evaluated = newValueWithSensitivityMarks(instance.Schema, marked)
 		}
 		return err
 	})

@@ -12,9 +12,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// MarkedValue is a resource's configuration or state, together with a record of which parts are secret and which parts
-// come from outside the .tf files, such as from an input variable or a data source.
-type MarkedValue struct {
+// ValueWithSensitivityMarks is a resource's configuration or state, together with a record of which parts are secret
+// and which parts come from outside the .tf files, such as from an input variable or a data source.
+type ValueWithSensitivityMarks struct {
 	// Value is the plain value, with the cty marks removed.
 	Value cty.Value
 
@@ -22,15 +22,15 @@ type MarkedValue struct {
 	marks  []cty.PathValueMarks
 }
 
-func newMarkedValue(schema *protocol.BlockSchema, marked cty.Value) MarkedValue {
+func newValueWithSensitivityMarks(schema *protocol.BlockSchema, marked cty.Value) ValueWithSensitivityMarks {
 	value, marks := marked.UnmarkDeepWithPaths()
-	return MarkedValue{value, schema, marks}
+	return ValueWithSensitivityMarks{value, schema, marks}
 }
 
-// WithValue returns a copy of c that holds newValue but keeps the marks of c, so that the same paths still count as
-// secret or as coming from outside the .tf files. For example, newValue may be the object that was created from the
-// configuration in c.
-func (c MarkedValue) WithValue(newValue cty.Value) MarkedValue {
+// ReplaceValueKeepingMarks returns a copy of c that holds newValue but keeps the marks of c, so that the same paths
+// still count as secret or as coming from outside the .tf files. For example, newValue may be the object that was
+// created from the configuration in c.
+func (c ValueWithSensitivityMarks) ReplaceValueKeepingMarks(newValue cty.Value) ValueWithSensitivityMarks {
 	c.Value = newValue
 	return c
 }
@@ -38,7 +38,7 @@ func (c MarkedValue) WithValue(newValue cty.Value) MarkedValue {
 // FillUnknownsFrom returns a copy of c in which each unknown part is replaced by the known value, if any, at the same
 // path in the parameter other. The replaced parts are marked as secret, because other does not record whether its
 // values came from a sensitive source.
-func (c MarkedValue) FillUnknownsFrom(other cty.Value) MarkedValue {
+func (c ValueWithSensitivityMarks) FillUnknownsFrom(other cty.Value) ValueWithSensitivityMarks {
 	c.marks = slices.Clone(c.marks)
 	c.Value, _ = cty.Transform(c.Value, func(path cty.Path, value cty.Value) (cty.Value, error) {
 		if value.IsKnown() {
@@ -58,11 +58,11 @@ func (c MarkedValue) FillUnknownsFrom(other cty.Value) MarkedValue {
 //
 // The result is the most restrictive level found on the argument, on any value inside it, or on any block around it.
 // Only the cty marks are consulted, and not the schema's sensitive flags.
-func (c MarkedValue) SensitivityOfArgument(name string) redact.ValueConfidentiality {
+func (c ValueWithSensitivityMarks) SensitivityOfArgument(name string) redact.ValueConfidentiality {
 	exposure := redact.Literal
 	for _, marked := range c.marks {
 		markedName := argument.DottedNameAt(c.Schema, marked.Path)
-		if markedName != "" && !argument.EitherDottedNameEnclosesOther(markedName, name) {
+		if markedName != "" && !argument.DottedNamesAreEqualOrNested(markedName, name) {
 			continue
 		}
 		if hasSecretMark(marked) {
@@ -76,7 +76,7 @@ func (c MarkedValue) SensitivityOfArgument(name string) redact.ValueConfidential
 // RegisterSecretsForRedaction adds the secret parts of the value to the set of secrets that are hidden in all
 // output. A part is secret if it comes from a sensitive source, such as a sensitive variable, or if the schema marks
 // it as sensitive.
-func (c MarkedValue) RegisterSecretsForRedaction(into *redact.Secrets) {
+func (c ValueWithSensitivityMarks) RegisterSecretsForRedaction(into *redact.Secrets) {
 	if c.Schema == nil {
 		return
 	}
@@ -90,7 +90,7 @@ func (c MarkedValue) RegisterSecretsForRedaction(into *redact.Secrets) {
 
 // toCtyWithMarks returns the value as a cty.Value with marks on the parts that are secret or come from outside the .tf
 // files. Attributes that the schema declares as sensitive are marked as secret too.
-func (c MarkedValue) toCtyWithMarks() cty.Value {
+func (c ValueWithSensitivityMarks) toCtyWithMarks() cty.Value {
 	if c.Schema == nil || !compare.IsKnownNonNull(c.Value) {
 		return cty.DynamicVal
 	}
@@ -118,4 +118,4 @@ func hasSecretMark(pathMarks cty.PathValueMarks) bool {
 
 // IsNonSecretLiteral reports whether the whole value is written in the .tf files, with no part that is secret or that
 // comes from elsewhere, such as from a -var flag or a data source.
-func (c MarkedValue) IsNonSecretLiteral() bool { return len(c.marks) == 0 }
+func (c ValueWithSensitivityMarks) IsNonSecretLiteral() bool { return len(c.marks) == 0 }

@@ -88,7 +88,7 @@ func (e *Entry) replaceSecretsByHashes(text string, knownSecrets []string) (repl
 	return strings.Join(parts, hashDelimiter+e.saltedHash(knownSecrets[i])+hashDelimiter), true
 }
 
-func (e *Entry) dropIfContainsSecret(providerData []byte) []byte {
+func (e *Entry) dataOrNilIfItContainsSecret(providerData []byte) []byte {
 	if e.journal.secrets.AnySecretOrFragmentAppearsIn(string(providerData)) {
 		return nil
 	}

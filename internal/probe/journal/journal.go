@@ -184,9 +184,9 @@ func (e *Entry) saltedHash(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// HasSameProviderAndServer reports whether the entry's object was created by this provider, pointed at the same server
-// or account.
-func (e *Entry) HasSameProviderAndServer(provider string, identity AccountIdentity) bool {
+// WasCreatedWithProviderAndServer reports whether the entry's object was created by this provider, pointed at the same
+// server or account.
+func (e *Entry) WasCreatedWithProviderAndServer(provider string, identity AccountIdentity) bool {
 	return e.Provider == provider && e.Account == e.saltedHash(identity.Place)
 }
 
@@ -220,7 +220,7 @@ func (e *Entry) Save(schema *protocol.BlockSchema, content EntryContent) error {
 	for _, object := range content.Objects {
 		state, stateErr := e.encodeWithoutSecrets(schema, object.Value)
 		err = errors.Join(err, stateErr)
-		e.Objects = append(e.Objects, StoredObjectState{state, e.dropIfContainsSecret(object.Private), e.dropIfContainsSecret(object.Identity)})
+		e.Objects = append(e.Objects, StoredObjectState{state, e.dataOrNilIfItContainsSecret(object.Private), e.dataOrNilIfItContainsSecret(object.Identity)})
 	}
 	text, encodeErr := json.Marshal(e)
 	if err = errors.Join(err, encodeErr); err == nil {

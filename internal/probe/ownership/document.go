@@ -22,28 +22,28 @@ import (
 // field of the JSON request body holds the remote object's id.
 const idAttribute = "id_attribute"
 
-// fieldInEmbeddedDocument locates a string inside a JSON, YAML or HCL document, which is itself the value of
+// fieldInJSONYAMLOrHCLArgument locates a string inside a JSON, YAML or HCL document, which is itself the value of
 // an argument.
-type fieldInEmbeddedDocument struct {
+type fieldInJSONYAMLOrHCLArgument struct {
 	argument *argument.Argument
 	path     cty.Path
 }
 
-func (t *ArgumentClassifier) readsIDFromJSONRequestBody() bool {
+func (t *ArgumentClassifier) isRESTResourceWithIDInRequestBody() bool {
 	return t.Tree.ArgumentNamed(idAttribute) != nil
 }
 
-// findObjectNameInEmbeddedDocument finds the object's name inside a required argument that holds a document, such as
+// findObjectNameInJSONYAMLOrHCLArgument finds the object's name inside a required argument that holds a document, such as
 // metadata.name in a Kubernetes manifest.
-func (t *ArgumentClassifier) findObjectNameInEmbeddedDocument(config, providerConfig cty.Value) (fieldInEmbeddedDocument, bool) {
+func (t *ArgumentClassifier) findObjectNameInJSONYAMLOrHCLArgument(config, providerConfig cty.Value) (fieldInJSONYAMLOrHCLArgument, bool) {
 	for _, a := range t.Tree.Top {
 		if a.IsOptional() || a.HasNestedArguments() {
 			continue
 		}
 		document := decodeHCLOrYAMLOrJSON(a.FirstValueIn(config))
-		name := fieldInEmbeddedDocument{argument: a, path: cty.GetAttrPath(t.lastWordOfTypeName()).GetAttr(blockLabel)}
-		if t.readsIDFromJSONRequestBody() {
-			name.path = pathOfIDInJSONDocument(config, providerConfig)
+		name := fieldInJSONYAMLOrHCLArgument{argument: a, path: cty.GetAttrPath(t.lastWordOfResourceTypeName()).GetAttr(blockLabel)}
+		if t.isRESTResourceWithIDInRequestBody() {
+			name.path = pathOfObjectIDInRESTRequestBody(config, providerConfig)
 		} else if stringAtPath(document, cty.GetAttrPath("apiVersion")) != "" {
 			name.path = cty.GetAttrPath("metadata").GetAttr("name")
 		}
@@ -51,12 +51,12 @@ func (t *ArgumentClassifier) findObjectNameInEmbeddedDocument(config, providerCo
 			return name, true
 		}
 	}
-	return fieldInEmbeddedDocument{}, false
+	return fieldInJSONYAMLOrHCLArgument{}, false
 }
 
-// pathOfIDInJSONDocument returns the path of the object's id inside a JSON request body. The path comes from the
+// pathOfObjectIDInRESTRequestBody returns the path of the object's id inside a JSON request body. The path comes from the
 // resource's id_attribute argument, such as "data/id", or else from the provider's id_attribute. The default is "id".
-func pathOfIDInJSONDocument(config, providerConfig cty.Value) (path cty.Path) {
+func pathOfObjectIDInRESTRequestBody(config, providerConfig cty.Value) (path cty.Path) {
 	setting := cty.GetAttrPath(idAttribute)
 	for step := range strings.SplitSeq(cmp.Or(stringAtPath(config, setting), stringAtPath(providerConfig, setting), "id"), "/") {
 		path = path.GetAttr(step)
@@ -66,20 +66,20 @@ func pathOfIDInJSONDocument(config, providerConfig cty.Value) (path cty.Path) {
 
 // kubernetesNamespaceField returns the location of metadata.namespace in a Kubernetes manifest. The manifest is read
 // from the same resource argument as the receiver's field.
-func (m fieldInEmbeddedDocument) kubernetesNamespaceField() fieldInEmbeddedDocument {
-	return fieldInEmbeddedDocument{argument: m.argument, path: cty.GetAttrPath("metadata").GetAttr("namespace")}
+func (m fieldInJSONYAMLOrHCLArgument) kubernetesNamespaceField() fieldInJSONYAMLOrHCLArgument {
+	return fieldInJSONYAMLOrHCLArgument{argument: m.argument, path: cty.GetAttrPath("metadata").GetAttr("namespace")}
 }
 
 // valueIn decodes the JSON, YAML or HCL document in a resource's configuration, and returns the string at this field's
 // path. It returns "" if there is no such string.
-func (m fieldInEmbeddedDocument) valueIn(config cty.Value) string {
+func (m fieldInJSONYAMLOrHCLArgument) valueIn(config cty.Value) string {
 	return stringAtPath(decodeHCLOrYAMLOrJSON(m.argument.FirstValueIn(config)), m.path)
 }
 
 // configWithFieldSetTo returns the configuration with this field of the embedded JSON, YAML or HCL document set to
 // newValue. If the field cannot be set, the configuration is returned unchanged. The rest of the document keeps its
 // formatting, because a provider bug may depend on the formatting.
-func (m fieldInEmbeddedDocument) configWithFieldSetTo(config cty.Value, newValue string) cty.Value {
+func (m fieldInJSONYAMLOrHCLArgument) configWithFieldSetTo(config cty.Value, newValue string) cty.Value {
 	old := m.valueIn(config)
 	if old == "" {
 		return config

@@ -11,8 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// OriginalResource is a resource as the user configured it, before the probe command gives it a random name.
-type OriginalResource struct {
+// ResourceBeforeRenaming is a resource as the user configured it, before the probe command gives it a random name.
+type ResourceBeforeRenaming struct {
 	Type *ArgumentClassifier
 	// Config is the user's configuration. It may hold unknown values until the resource's dependencies are created.
 	Config cty.Value
@@ -29,7 +29,7 @@ type OriginalResource struct {
 // ThrowawayConfig is the configuration for a throw-away copy of a resource. It is the user's configuration with random
 // names, so that it refers to no existing object.
 type ThrowawayConfig struct {
-	Written OriginalResource
+	Written ResourceBeforeRenaming
 	// Config is the configuration with random names, both for the resource itself and for the dependencies that it
 	// refers to.
 	Config cty.Value
@@ -46,7 +46,7 @@ type ThrowawayConfig struct {
 	withWrittenName cty.Value
 	// document is the location of the object's name, if the name is inside a document such as a Kubernetes manifest. It
 	// is nil if the name is not in a document.
-	document *fieldInEmbeddedDocument
+	document *fieldInJSONYAMLOrHCLArgument
 }
 
 // NameReplacement records that one name of a resource was replaced by a random one.
@@ -60,40 +60,40 @@ type NameReplacement struct {
 
 // NewThrowawayConfig gives a resource random names, and rewrites its references to use the random names of its
 // dependencies. It also removes optional arguments that would adopt or change existing objects.
-func NewThrowawayConfig(original OriginalResource, dependencies []ThrowawayDependency, names *RandomNameGenerator) *ThrowawayConfig {
+func NewThrowawayConfig(original ResourceBeforeRenaming, dependencies []ThrowawayDependency, names *RandomNameGenerator) *ThrowawayConfig {
 	d := &ThrowawayConfig{Written: original, names: names, parents: dependencies}
 	d.writtenText = strings.Join(compare.StringsIn(original.Config, original.Planned), "\n")
 	t := original.Type
-	if name, found := t.findObjectNameInEmbeddedDocument(original.Config, original.ProviderConfig); found {
+	if name, found := t.findObjectNameInJSONYAMLOrHCLArgument(original.Config, original.ProviderConfig); found {
 		d.document = &name
 	}
-	d.withWrittenName = t.Tree.RewriteAttributes(d.configWithDependenciesRenamed(), func(a *argument.Argument, value cty.Value) cty.Value {
+	d.withWrittenName = t.Tree.RewriteAttributes(d.configUsingRandomNamesOfDependencies(), func(a *argument.Argument, value cty.Value) cty.Value {
 		if allowsAdoptingExistingObject(a) && !compare.IsNullOrZeroValue(value) {
 			return cty.NullVal(cty.Bool)
 		}
-		if isMembershipList(a) && a.IsOptional() && d.anyValueIdentifiesPreexistingObject(value) {
+		if isListOfMembersUsersOrGroups(a) && a.IsOptional() && d.anyValueIdentifiesPreexistingObject(value) {
 			return cty.NullVal(a.Field.Type)
 		}
 		return value
 	})
 	d.Config = d.withWrittenName
 	d.randomizeNameArguments()
-	d.randomizeNameInEmbeddedDocument()
+	d.randomizeNameInJSONYAMLOrHCLArgument()
 	return d
 }
 
-// WithOriginalName returns a copy of the configuration in which the resource has the name that the user wrote, without
-// a random suffix. This is needed where the API accepts only certain names, as for a PostgreSQL extension.
-func (d *ThrowawayConfig) WithOriginalName() *ThrowawayConfig {
+// WithoutRandomNameSuffix returns a copy of the configuration in which the resource has the name that the user wrote,
+// without a random suffix. This is needed where the API accepts only certain names, as for a PostgreSQL extension.
+func (d *ThrowawayConfig) WithoutRandomNameSuffix() *ThrowawayConfig {
 	kept := *d
 	kept.Config = d.withWrittenName
 	kept.Renamed = nil
 	return &kept
 }
 
-// ErrorBlamesRandomName reports whether a provider's error seems to be about the random name that the resource was
+// ErrorIsAboutRandomizedName reports whether a provider's error seems to be about the random name that the resource was
 // given. That is assumed if the error quotes the name's random suffix, or mentions the argument that holds the name.
-func (d *ThrowawayConfig) ErrorBlamesRandomName(errorText string) bool {
+func (d *ThrowawayConfig) ErrorIsAboutRandomizedName(errorText string) bool {
 	words := strings.FieldsFunc(strings.ToLower(errorText), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
 	return slices.ContainsFunc(d.Renamed, func(rename NameReplacement) bool {
 		isMentioned := ContainsRandomSuffix(errorText, d.names.LastRandomSuffixIn(rename.To)) || slices.Contains(words, rename.Argument)
@@ -112,14 +112,14 @@ func (d *ThrowawayConfig) randomizeName(argumentName, originalName string) strin
 
 func (d *ThrowawayConfig) randomizeNameArguments() {
 	t := d.Written.Type
-	unwritten := d.unsetNameArgumentToRandomize()
+	unwritten := d.omittedNameArgumentNeedingRandomValue()
 	d.Config = t.Tree.RewriteAttributes(d.Config, func(a *argument.Argument, value cty.Value) cty.Value {
 		switch {
 		case a == unwritten:
-			return cty.StringVal(d.randomizeName(a.Name, d.Written.defaultName(a)))
+			return cty.StringVal(d.randomizeName(a.Name, d.Written.objectNameIfArgumentIsOmitted(a)))
 		case !compare.IsKnownNonNull(value), compare.IsNullOrZeroValue(value):
 			return value
-		case t.isNameArgument(a) || d.isNestedBlockIDThatMustBeUnique(a):
+		case t.holdsObjectsOwnNameOrID(a) || d.isNestedBlockIDThatMustBeUnique(a):
 			return cty.StringVal(d.randomizeName(a.Name, value.AsString()))
 		default:
 			return value
@@ -127,17 +127,17 @@ func (d *ThrowawayConfig) randomizeNameArguments() {
 	})
 }
 
-func (d *ThrowawayConfig) randomizeNameInEmbeddedDocument() {
+func (d *ThrowawayConfig) randomizeNameInJSONYAMLOrHCLArgument() {
 	if d.document != nil {
 		from := d.document.valueIn(d.Config)
 		d.Config = d.document.configWithFieldSetTo(d.Config, d.randomizeName("the name in "+d.document.argument.Name, from))
 	}
 }
 
-// unsetNameArgumentToRandomize handles a resource to which the user gave no name. The provider would use a default
+// omittedNameArgumentNeedingRandomValue handles a resource to which the user gave no name. The provider would use a default
 // name, which an existing object may already have. So the method returns the name argument that must be set to a random
 // value instead. It returns nil if the resource needs no such value.
-func (d *ThrowawayConfig) unsetNameArgumentToRandomize() *argument.Argument {
+func (d *ThrowawayConfig) omittedNameArgumentNeedingRandomValue() *argument.Argument {
 	t := d.Written.Type
 	if len(t.names) == 0 || t.holdsObjectsOwnID(t.names[0]) || d.document != nil || d.namePrefixArgument() != nil {
 		return nil
@@ -154,7 +154,7 @@ func (d *ThrowawayConfig) namePrefixArgument() *argument.Argument {
 	t := d.Written.Type
 	for _, a := range t.topLevelArguments() {
 		stem, isPrefix := strings.CutSuffix(a.Name, "_prefix")
-		completed := isPrefix && t.isNameArgument(t.Tree.ArgumentNamed(stem))
+		completed := isPrefix && t.holdsObjectsOwnNameOrID(t.Tree.ArgumentNamed(stem))
 		generates := completed || a.Field.Name == "generate_name"
 		if generates && hasNonEmptyValue(a, d.Written.Config) {
 			return a
@@ -176,8 +176,8 @@ func (d *ThrowawayConfig) isNestedBlockIDThatMustBeUnique(a *argument.Argument) 
 	})
 }
 
-// defaultName returns the name that the object would get if the name argument is omitted.
-func (w OriginalResource) defaultName(nameArgument *argument.Argument) string {
+// objectNameIfArgumentIsOmitted returns the name that the object would get if the name argument is omitted.
+func (w ResourceBeforeRenaming) objectNameIfArgumentIsOmitted(nameArgument *argument.Argument) string {
 	if planned := stringAtPath(w.Planned, nameArgument.Path()); planned != "" {
 		return planned
 	}
@@ -194,9 +194,9 @@ func hasNonEmptyValue(a *argument.Argument, config cty.Value) bool {
 	return slices.ContainsFunc(a.ValuesIn(config), func(value cty.Value) bool { return !compare.IsNullOrZeroValue(value) })
 }
 
-// PlannedObjectWithRandomNames returns the object that Terraform planned for the resource, with the random names filled
+// PlannedStateWithRandomizedNames returns the object that Terraform planned for the resource, with the random names filled
 // in. Until the resource is created, references from other resources are evaluated against this object.
-func (d *ThrowawayConfig) PlannedObjectWithRandomNames() cty.Value {
+func (d *ThrowawayConfig) PlannedStateWithRandomizedNames() cty.Value {
 	preview, _ := cty.Transform(d.Written.Planned, func(path cty.Path, planned cty.Value) (cty.Value, error) {
 		if planned.Type() != cty.String {
 			return planned, nil

@@ -68,7 +68,7 @@ func NewRandomSuffix() string {
 // becomes "logs/apptfwkqzhmrx.txt".
 func (n *RandomNameGenerator) AddRandomSuffix(originalName string) string {
 	before, changed, after := SplitNameForRandomSuffix(originalName)
-	return before + n.addSuffixToNamePart(changed, n.isSecret(originalName)) + after
+	return before + n.addRandomSuffixToNameSegment(changed, n.isSecret(originalName)) + after
 }
 
 // SplitNameForRandomSuffix splits a name around the part that gets the random suffix. For "logs/app.txt" it returns
@@ -84,7 +84,7 @@ func SplitNameForRandomSuffix(name string) (before, partToSuffix, after string) 
 	return name[:start], name[start:end], name[end:]
 }
 
-func (n *RandomNameGenerator) addSuffixToNamePart(namePart string, isSecret bool) string {
+func (n *RandomNameGenerator) addRandomSuffixToNameSegment(namePart string, isSecret bool) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if known, found := n.renamed[namePart]; found {
@@ -93,16 +93,16 @@ func (n *RandomNameGenerator) addSuffixToNamePart(namePart string, isSecret bool
 	suffix := NewRandomSuffix()
 	text := suffix
 	if !isSecret {
-		text = appendSuffix(namePart, suffix)
+		text = appendSuffixWithinNameLengthLimit(namePart, suffix)
 	}
 	n.renamed[namePart] = nameSegmentWithRandomSuffix{text: text, suffix: suffix}
 	return text
 }
 
-// appendSuffix appends a random suffix to a name, and shortens the name if the result would be too long. The suffix
-// follows the name's style, which the API is known to accept: it is in upper case if the name is, and is joined with
-// "-" or "_" only if the name already contains that character.
-func appendSuffix(name, suffix string) string {
+// appendSuffixWithinNameLengthLimit appends a random suffix to a name, and shortens the name if the result would be too
+// long. The suffix follows the name's style, which the API is known to accept: it is in upper case if the name is, and
+// is joined with "-" or "_" only if the name already contains that character.
+func appendSuffixWithinNameLengthLimit(name, suffix string) string {
 	separator := ""
 	limit := plainLimit
 	if i := strings.LastIndexAny(name, "-_"); i >= 0 {

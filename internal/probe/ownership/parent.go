@@ -25,7 +25,7 @@ func (p ThrowawayDependency) apiGeneratedIDs() []string {
 		return nil
 	}
 	var ids []string
-	for _, name := range []string{"id", "arn", "accessor", p.Draft.Written.Type.lastWordOfTypeName() + "_id"} {
+	for _, name := range []string{"id", "arn", "accessor", p.Draft.Written.Type.lastWordOfResourceTypeName() + "_id"} {
 		ids = append(ids, compare.StringsIn(compare.ValueAtPath(p.Object, cty.GetAttrPath(name)))...)
 	}
 	// Collect the strings in this resource's configuration, in order to drop any id that equals one of them. The API
@@ -79,14 +79,14 @@ func (d *ThrowawayConfig) refersOnlyToThrowawayObjects(a *argument.Argument) boo
 	return hasNonEmptyValue(a, d.Config) && !d.refersToPreexistingObject(a)
 }
 
-// configWithDependenciesRenamed returns the user's configuration, changed to refer to the temporary copies of the
+// configUsingRandomNamesOfDependencies returns the user's configuration, changed to refer to the temporary copies of the
 // resource's dependencies. For example, `database = "orders"` becomes `database = "orderstfwkqzhmrx"`.
-func (d *ThrowawayConfig) configWithDependenciesRenamed() cty.Value {
+func (d *ThrowawayConfig) configUsingRandomNamesOfDependencies() cty.Value {
 	config := d.Written.Config
 	for _, parent := range d.parents {
 		for _, rename := range parent.Draft.Renamed {
 			config = d.Written.replaceDependencyName(config, parent.Draft.Written.Type, rename, true)
-			if d.document != nil && parent.Draft.Written.Type.lastWordOfTypeName() == "namespace" &&
+			if d.document != nil && parent.Draft.Written.Type.lastWordOfResourceTypeName() == "namespace" &&
 				d.document.kubernetesNamespaceField().valueIn(config) == rename.From {
 				config = d.document.kubernetesNamespaceField().configWithFieldSetTo(config, rename.To)
 			}
@@ -95,16 +95,16 @@ func (d *ThrowawayConfig) configWithDependenciesRenamed() cty.Value {
 	return config
 }
 
-// RenameDependenciesInDataSource changes a data source's configuration so that it looks up the temporary copies of the
-// resources that it depends on, and not the originals. It replaces each original name by the copy's random name. That
-// includes the data source's `name` argument, which holds the name of the object to look up.
-func RenameDependenciesInDataSource(tree *argument.Tree, config cty.Value, dependencies []ThrowawayDependency) cty.Value {
-	written := OriginalResource{Type: NewArgumentClassifier(tree), Config: config, Planned: cty.DynamicVal}
+// PointDataSourceAtThrowawayDependencies changes a data source's configuration so that it looks up the temporary copies
+// of the resources that it depends on, and not the originals. It replaces each original name by the copy's random name.
+// That includes the data source's `name` argument, which holds the name of the object to look up.
+func PointDataSourceAtThrowawayDependencies(tree *argument.Tree, config cty.Value, dependencies []ThrowawayDependency) cty.Value {
+	written := ResourceBeforeRenaming{Type: NewArgumentClassifier(tree), Config: config, Planned: cty.DynamicVal}
 	for _, parent := range dependencies {
 		for _, rename := range parent.Draft.Renamed {
 			config = written.replaceDependencyName(config, parent.Draft.Written.Type, rename, true)
 			config = tree.RewriteAttributes(config, func(a *argument.Argument, value cty.Value) cty.Value {
-				if !written.Type.isNameArgument(a) {
+				if !written.Type.holdsObjectsOwnNameOrID(a) {
 					return value
 				}
 				return RewriteStringsAndMapKeys(value, func(text string) string { return replaceNameInPathSegments(text, rename) })
@@ -114,10 +114,10 @@ func RenameDependenciesInDataSource(tree *argument.Tree, config cty.Value, depen
 	return config
 }
 
-// HardcodesNameOf reports whether this resource refers to the other resource by a literal name instead of a Terraform
-// reference, as in `database = "orders"`. The argument's name must match the other resource's type, as `database`
-// matches postgresql_database. Terraform does not know about such a dependency.
-func (d *ThrowawayConfig) HardcodesNameOf(other *ThrowawayConfig) bool {
+// HardcodesNameOfResource reports whether this resource refers to the other resource by a literal name instead of a
+// Terraform reference, as in `database = "orders"`. The argument's name must match the other resource's type, as
+// `database` matches postgresql_database. Terraform does not know about such a dependency.
+func (d *ThrowawayConfig) HardcodesNameOfResource(other *ThrowawayConfig) bool {
 	w := d.Written
 	return slices.ContainsFunc(other.Renamed, func(rename NameReplacement) bool {
 		// Skip the expensive check below if the other resource's name appears nowhere in this resource's strings. That
@@ -136,7 +136,7 @@ func (d *ThrowawayConfig) HardcodesNameOf(other *ThrowawayConfig) bool {
 // isKnownDependency is true, other arguments that refer to objects are rewritten too, but not those that give the
 // location or the parent object. Objects of different types can share a name, as a database and its owner often do, so
 // rewriting such an argument could point it at a parent that does not exist.
-func (w OriginalResource) replaceDependencyName(
+func (w ResourceBeforeRenaming) replaceDependencyName(
 	config cty.Value,
 	dependencyType *ArgumentClassifier,
 	rename NameReplacement,
@@ -149,13 +149,13 @@ func (w OriginalResource) replaceDependencyName(
 		}
 		// An argument such as `owner` or `role` refers to a user or a role. It never refers to a dependency such as a
 		// database, even if the database has the same name as the user.
-		asksForOtherSort := slices.Contains(principalWords, lastWordOfSnakeCaseName(referencedObjectKind(a))) &&
-			slices.Contains(containerWords, dependencyType.lastWordOfTypeName())
-		mayBeMeant := isKnownDependency && t.refersToOtherObjects(a) && !t.specifiesLocationOrParentObject(a) && !asksForOtherSort
+		asksForOtherSort := slices.Contains(principalWords, lastWordOfSnakeCaseName(objectKindImpliedByArgumentName(a))) &&
+			slices.Contains(containerWords, dependencyType.lastWordOfResourceTypeName())
+		mayBeMeant := isKnownDependency && t.holdsNamesOrIDsOfOtherObjects(a) && !t.specifiesLocationOrParentObject(a) && !asksForOtherSort
 		if !mayBeMeant && !nameSuggestsReferenceTo(a, dependencyType) {
 			return value
 		}
-		if t.isNameArgument(a) && t.Tree.Type == dependencyType.Tree.Type {
+		if t.holdsObjectsOwnNameOrID(a) && t.Tree.Type == dependencyType.Tree.Type {
 			return value
 		}
 		if value.IsNull() && t.specifiesLocationOrParentObject(a) && stringAtPath(w.Planned, a.Path()) == rename.From {

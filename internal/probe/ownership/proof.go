@@ -51,16 +51,16 @@ var ErrNoName = errors.New("it has no name that probe can make unique, so creati
 // configuration makes a new object and cannot overwrite an existing one. If there is no such evidence, the error says
 // why the resource must not be created. The error may contain the names of arguments, but never their values.
 func (d *ThrowawayConfig) ProveObjectWouldBelongToThisRun() (EvidenceOfOwnership, error) {
-	proof := EvidenceOfOwnership{RandomSuffix: d.randomSuffix(), Inside: d.isInsideThrowawayObject()}
-	if err := d.checkAffectsNoOtherObjects(proof); err != nil {
+	proof := EvidenceOfOwnership{RandomSuffix: d.randomSuffixOfOwnOrParentName(), Inside: d.hasParentObjectCreatedByThisRun()}
+	if err := d.checkAffectsNoPreexistingObjects(proof); err != nil {
 		return EvidenceOfOwnership{}, err
 	}
 	switch {
-	case d.hasUniqueName():
+	case d.hasNameThatNoExistingObjectCanHave():
 		proof.Basis = ByName
 	case d.Written.HasNoAPI:
 		proof.Basis = OnlyInState
-	case proof.Inside && !d.requiresIDOfPreexistingObject(), d.attachesOnlyToThrowawayObjects():
+	case proof.Inside && !d.requiresIDOfPreexistingObject(), d.attachesOnlyToObjectsCreatedByThisRun():
 		proof.Basis = ByParent
 	case d.apiAssignsNewIDOnEachCreate():
 		proof.Basis = ByNewID
@@ -73,16 +73,16 @@ func (d *ThrowawayConfig) ProveObjectWouldBelongToThisRun() (EvidenceOfOwnership
 }
 
 func (d *ThrowawayConfig) whyNotSafeToCreate() error {
-	foreign := slices.Concat(d.argumentsImplyingPreexistingParent(), d.referencesToPreexistingObjects())
-	if len(foreign) == 0 || d.Written.Type.readsIDFromJSONRequestBody() {
+	foreign := slices.Concat(d.argumentsPlacingObjectInExistingParent(), d.referencesToPreexistingObjects())
+	if len(foreign) == 0 || d.Written.Type.isRESTResourceWithIDInRequestBody() {
 		return ErrNoName
 	}
 	return fmt.Errorf("it would change the object that its %s refers to, which this run did not create; create that in the same folder", foreign[0].Name)
 }
 
-// checkAffectsNoOtherObjects returns an error if the configuration sets an argument that would change objects other
+// checkAffectsNoPreexistingObjects returns an error if the configuration sets an argument that would change objects other
 // than the resource's own. An example is a `members` list that names existing users.
-func (d *ThrowawayConfig) checkAffectsNoOtherObjects(proof EvidenceOfOwnership) error {
+func (d *ThrowawayConfig) checkAffectsNoPreexistingObjects(proof EvidenceOfOwnership) error {
 	for _, a := range d.Written.Type.Tree.All {
 		switch {
 		case createsObjectsThatOutliveDestroy(a) && hasNonEmptyValue(a, d.Config) && !proof.Inside:
@@ -90,20 +90,20 @@ func (d *ThrowawayConfig) checkAffectsNoOtherObjects(proof EvidenceOfOwnership) 
 				"its %s creates extra objects that a destroy leaves behind; put it in a namespace or similar that the same folder creates",
 				a.Name,
 			)
-		case isFlagLikeAllTablesOrIsDefault(a) && hasNonEmptyValue(a, d.Config) && !proof.Inside:
+		case isFlagThatAlsoAffectsOtherObjects(a) && hasNonEmptyValue(a, d.Config) && !proof.Inside:
 			return fmt.Errorf("its %s makes it apply to objects that this run did not create", a.Name)
-		case isMembershipList(a) && d.refersToPreexistingObject(a):
+		case isListOfMembersUsersOrGroups(a) && d.refersToPreexistingObject(a):
 			return fmt.Errorf("its %s would change an object that this run did not create; create that in the same folder", a.Name)
-		case configuresRESTRequests(a) && d.maySendRequestsToOtherObjects(a):
+		case configuresRESTRequests(a) && d.maySendRESTRequestsToUnrelatedObjects(a):
 			return fmt.Errorf("its %s may send requests to an object that this run did not create", a.Name)
 		}
 	}
 	return nil
 }
 
-// maySendRequestsToOtherObjects reports whether an argument of a generic REST provider, such as update_path, sends
+// maySendRESTRequestsToUnrelatedObjects reports whether an argument of a generic REST provider, such as update_path, sends
 // requests to a URL without the throw-away object's id in it.
-func (d *ThrowawayConfig) maySendRequestsToOtherObjects(a *argument.Argument) bool {
+func (d *ThrowawayConfig) maySendRESTRequestsToUnrelatedObjects(a *argument.Argument) bool {
 	usesID := func(name string) bool { return strings.Contains(stringAtPath(d.Config, cty.GetAttrPath(name)), "{id}") }
 	_, setting, _ := strings.Cut(a.Name, "_")
 	switch {
@@ -122,18 +122,19 @@ func (d *ThrowawayConfig) maySendRequestsToOtherObjects(a *argument.Argument) bo
 	}
 }
 
-// randomSuffix returns the random suffix in the resource's name. If the resource's name has none, it returns the suffix
-// in the name of an object that the resource refers to. It returns "" if there is no suffix in either.
-func (d *ThrowawayConfig) randomSuffix() string {
+// randomSuffixOfOwnOrParentName returns the random suffix in the resource's name. If the resource's name has none, it
+// returns the suffix in the name of an object that the resource refers to. It returns "" if there is no suffix in
+// either.
+func (d *ThrowawayConfig) randomSuffixOfOwnOrParentName() string {
 	t := d.Written.Type
 	var suffixes []string
 	for _, rename := range d.Renamed {
-		if t.isNameArgument(t.Tree.ArgumentNamed(rename.Argument)) || d.document != nil {
+		if t.holdsObjectsOwnNameOrID(t.Tree.ArgumentNamed(rename.Argument)) || d.document != nil {
 			suffixes = append(suffixes, d.names.LastRandomSuffixIn(rename.To))
 		}
 	}
 	for _, a := range t.topLevelArguments() {
-		if t.specifiesLocationOrParentObject(a) || t.refersToOtherObjects(a) {
+		if t.specifiesLocationOrParentObject(a) || t.holdsNamesOrIDsOfOtherObjects(a) {
 			for _, text := range compare.StringsIn(a.FirstValueIn(d.Config)) {
 				suffixes = append(suffixes, d.names.LastRandomSuffixIn(text))
 			}
@@ -142,16 +143,16 @@ func (d *ThrowawayConfig) randomSuffix() string {
 	return cmp.Or(suffixes...)
 }
 
-// hasUniqueName reports whether the object is identified by a name that no existing object can have: one with this
-// run's random suffix, or one generated from a prefix.
-func (d *ThrowawayConfig) hasUniqueName() bool {
+// hasNameThatNoExistingObjectCanHave reports whether the object is identified by a name that no existing object can
+// have: one with this run's random suffix, or one generated from a prefix.
+func (d *ThrowawayConfig) hasNameThatNoExistingObjectCanHave() bool {
 	t := d.Written.Type
 	switch {
-	case t.isAttachmentOrGrant(), t.adoptsExistingObject(), d.hasReservedNameLikeGlobalOrDefault():
+	case t.isAttachmentOrGrantResourceType(), t.resourceTypeTakesOverExistingObject(), d.hasReservedNameLikeGlobalOrDefault():
 		return false
 	case d.document != nil:
 		return d.identifiesObjectCreatedByThisRun(d.document.valueIn(d.Config))
-	case t.readsIDFromJSONRequestBody():
+	case t.isRESTResourceWithIDInRequestBody():
 		return false
 	}
 	named := slices.DeleteFunc(slices.Clone(t.names), func(a *argument.Argument) bool { return !d.refersOnlyToThrowawayObjects(a) })
@@ -176,9 +177,9 @@ func (d *ThrowawayConfig) hasReservedNameLikeGlobalOrDefault() bool {
 	return kind != "" && slices.ContainsFunc(d.Renamed, func(rename NameReplacement) bool { return slices.Contains(reserved, rename.From) })
 }
 
-// isInsideThrowawayObject reports whether the object lives inside one that this run created, like a table in a
+// hasParentObjectCreatedByThisRun reports whether the object lives inside one that this run created, like a table in a
 // throw-away database.
-func (d *ThrowawayConfig) isInsideThrowawayObject() bool {
+func (d *ThrowawayConfig) hasParentObjectCreatedByThisRun() bool {
 	t := d.Written.Type
 	if d.document != nil {
 		return d.identifiesObjectCreatedByThisRun(d.document.kubernetesNamespaceField().valueIn(d.Config))
@@ -187,7 +188,7 @@ func (d *ThrowawayConfig) isInsideThrowawayObject() bool {
 		// The `path` argument does not always say where the object is. For example, in a resource type with a `mount`
 		// or `backend` argument, it is an ordinary setting. Leave it out in that case, since it does not name a
 		// parent object.
-		isSetting := a.Field.Name == "path" && !t.identifiesObjectByPathOrKey(a)
+		isSetting := a.Field.Name == "path" && !t.isPathOrKeyThatIdentifiesObject(a)
 		return !t.specifiesLocationOrParentObject(a) || isSetting
 	})
 	// mayBeInStrangers is true if an argument for a parent object, such as `database`, is unset or names an object that
@@ -204,10 +205,10 @@ func (d *ThrowawayConfig) isInsideThrowawayObject() bool {
 	})
 }
 
-// ConfiguredPreexistingParentArguments returns the arguments that the user set to place the object inside a parent that
+// ArgumentsNamingPreexistingParentObject returns the arguments that the user set to place the object inside a parent that
 // this run did not create, such as an existing database.
-func (d *ThrowawayConfig) ConfiguredPreexistingParentArguments() []*argument.Argument {
-	if d.isInsideThrowawayObject() {
+func (d *ThrowawayConfig) ArgumentsNamingPreexistingParentObject() []*argument.Argument {
+	if d.hasParentObjectCreatedByThisRun() {
 		return nil
 	}
 	t := d.Written.Type
@@ -216,22 +217,22 @@ func (d *ThrowawayConfig) ConfiguredPreexistingParentArguments() []*argument.Arg
 	})
 }
 
-// argumentsImplyingPreexistingParent returns the arguments that place the object inside a parent that this run did
+// argumentsPlacingObjectInExistingParent returns the arguments that place the object inside a parent that this run did
 // not create, such as an existing database. An unset `mount` or `backend` argument is included, because it means the
 // existing default mount. Optional arguments like `region` are left out.
-func (d *ThrowawayConfig) argumentsImplyingPreexistingParent() []*argument.Argument {
+func (d *ThrowawayConfig) argumentsPlacingObjectInExistingParent() []*argument.Argument {
 	t := d.Written.Type
 	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
 		switch {
 		case !t.specifiesLocationOrParentObject(a) || d.refersOnlyToThrowawayObjects(a):
 			return true
-		case t.isScopeLikeRegionOrAccount(a):
+		case t.selectsRegionProjectOrAccount(a):
 			return a.IsOptional()
 		default:
 			// Returning false keeps the argument in the result. Keep an argument that is set. Also keep an unset
 			// `mount` or `backend` argument, because it means the default mount or backend, which this run did
 			// not create.
-			return !hasNonEmptyValue(a, d.Config) && referencedObjectKind(a) != "backend" && referencedObjectKind(a) != "mount"
+			return !hasNonEmptyValue(a, d.Config) && objectKindImpliedByArgumentName(a) != "backend" && objectKindImpliedByArgumentName(a) != "mount"
 		}
 	})
 }
@@ -243,8 +244,8 @@ func (d *ThrowawayConfig) referencesToPreexistingObjects() []*argument.Argument 
 	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
 		// A policy that the resource only uses, such as one that is given to a new role, is not changed by creating the
 		// resource. So a reference to such a policy is left out of the result.
-		isOnlyUsed := referencedObjectKind(a) == "policy" && !t.refersToObjectBeingAttachedTo(a)
-		return !t.refersToOtherObjects(a) || t.specifiesLocationOrParentObject(a) || isOnlyUsed || !d.refersToPreexistingObject(a)
+		isOnlyUsed := objectKindImpliedByArgumentName(a) == "policy" && !t.namesObjectThatResourceAttachesTo(a)
+		return !t.holdsNamesOrIDsOfOtherObjects(a) || t.specifiesLocationOrParentObject(a) || isOnlyUsed || !d.refersToPreexistingObject(a)
 	})
 }
 
@@ -256,27 +257,27 @@ func (d *ThrowawayConfig) requiresIDOfPreexistingObject() bool {
 	})
 }
 
-// attachesOnlyToThrowawayObjects reports whether the resource is a part of objects that this run created, or a link
+// attachesOnlyToObjectsCreatedByThisRun reports whether the resource is a part of objects that this run created, or a link
 // between them, like an attachment of a throw-away policy to a throw-away role.
-func (d *ThrowawayConfig) attachesOnlyToThrowawayObjects() bool {
+func (d *ThrowawayConfig) attachesOnlyToObjectsCreatedByThisRun() bool {
 	t := d.Written.Type
-	if t.adoptsExistingObject() || len(d.referencesToPreexistingObjects()) > 0 {
+	if t.resourceTypeTakesOverExistingObject() || len(d.referencesToPreexistingObjects()) > 0 {
 		return false
 	}
 	if slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool {
-		return t.refersToObjectBeingAttachedTo(a) && d.refersOnlyToThrowawayObjects(a)
+		return t.namesObjectThatResourceAttachesTo(a) && d.refersOnlyToThrowawayObjects(a)
 	}) {
 		return true
 	}
 	// Return false if the resource type's name suggests an account-wide setting, or if the object is inside an existing
 	// parent. Such a resource, for example an account's default role, may refer only to throw-away objects and still
 	// change the existing account or parent.
-	if t.typeNameHasAnyWord(settingsWords...) || len(d.argumentsImplyingPreexistingParent()) > 0 {
+	if t.typeNameHasAnyWord(settingsWords...) || len(d.argumentsPlacingObjectInExistingParent()) > 0 {
 		return false
 	}
 	return slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool {
 		asksForParent := slices.ContainsFunc(d.parents, func(parent ThrowawayDependency) bool { return nameSuggestsReferenceTo(a, parent.Draft.Written.Type) })
-		refers := t.refersToOtherObjects(a) || asksForParent
+		refers := t.holdsNamesOrIDsOfOtherObjects(a) || asksForParent
 		return refers && !a.IsOptional() && canHoldNamesOrIDs(a) && d.refersOnlyToThrowawayObjects(a)
 	})
 }
@@ -286,8 +287,8 @@ func (d *ThrowawayConfig) attachesOnlyToThrowawayObjects() bool {
 // be built.
 func (d *ThrowawayConfig) apiAssignsNewIDOnEachCreate() bool {
 	t := d.Written.Type
-	if t.isAttachmentOrGrant() || t.typeNameHasAnyWord(settingsWords...) ||
-		len(d.argumentsImplyingPreexistingParent())+len(d.referencesToPreexistingObjects()) > 0 {
+	if t.isAttachmentOrGrantResourceType() || t.typeNameHasAnyWord(settingsWords...) ||
+		len(d.argumentsPlacingObjectInExistingParent())+len(d.referencesToPreexistingObjects()) > 0 {
 		return false
 	}
 	requiresText := slices.ContainsFunc(t.topLevelArguments(), func(a *argument.Argument) bool {
@@ -300,7 +301,7 @@ func (d *ThrowawayConfig) apiAssignsNewIDOnEachCreate() bool {
 // canCheckExistenceBeforeCreate reports whether the provider can be asked if the object exists, before the object is
 // created. That is impossible if the object's id is known only after the creation.
 func (d *ThrowawayConfig) canCheckExistenceBeforeCreate() bool {
-	if d.Written.Type.isAttachmentOrGrant() {
+	if d.Written.Type.isAttachmentOrGrantResourceType() {
 		// Creating an attachment or a grant changes the existing objects that it refers to. So it is unsafe even if a
 		// read shows that the attachment or grant does not exist yet.
 		return false

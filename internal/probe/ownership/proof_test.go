@@ -54,10 +54,10 @@ func schemaOf(arguments []string) []*protocol.AttributeOrBlockSchema {
 	return fields
 }
 
-func written(typeName, arguments, config string) ownership.OriginalResource {
+func written(typeName, arguments, config string) ownership.ResourceBeforeRenaming {
 	id := &protocol.AttributeOrBlockSchema{Name: "id", Type: cty.String, Computed: true}
 	schema := protocol.NewBlockSchema(append(schemaOf(strings.Fields(arguments)), id)...)
-	return ownership.OriginalResource{
+	return ownership.ResourceBeforeRenaming{
 		Type:   ownership.NewArgumentClassifier(argument.NewTree("test_"+typeName, schema)),
 		Config: providertest.ObjectFromHCL(schema, "{"+config+"}"), Planned: cty.DynamicVal, ProviderConfig: cty.EmptyObjectVal,
 	}
@@ -65,10 +65,10 @@ func written(typeName, arguments, config string) ownership.OriginalResource {
 
 // draftAmongCopies drafts a resource that depends on a mount "kv", a role "app", a policy "read",
 // a namespace "shop", a database "books", a schema "sales", and a network whose id is "vpc-1".
-func draftAmongCopies(resource ownership.OriginalResource) *ownership.ThrowawayConfig {
+func draftAmongCopies(resource ownership.ResourceBeforeRenaming) *ownership.ThrowawayConfig {
 	names := newNames()
 	var parents []ownership.ThrowawayDependency
-	for _, parent := range []ownership.OriginalResource{
+	for _, parent := range []ownership.ResourceBeforeRenaming{
 		written("mount", "PATH", `path = "kv"`), written("role", "NAME", `name = "app"`),
 		written("policy", "NAME", `name = "read"`), written("namespace_v1", "METADATA.name", `metadata = [{ name = "shop" }]`),
 		written("database", "NAME", `name = "books"`), written("schema", "NAME", `name = "sales"`),
@@ -201,7 +201,7 @@ func TestALiteralThatEqualsAParentsIDIsNotThatParent(t *testing.T) {
 func TestADataSourceFollowsItsParents(t *testing.T) {
 	role := ownership.NewThrowawayConfig(written("role", "NAME", `name = "app"`), nil, newNames())
 	lookup := written("role", "NAME note", `name = "app", note = "app"`)
-	followed := ownership.RenameDependenciesInDataSource(
+	followed := ownership.PointDataSourceAtThrowawayDependencies(
 		lookup.Type.Tree,
 		lookup.Config,
 		[]ownership.ThrowawayDependency{{Draft: role, Object: cty.DynamicVal}},
@@ -227,11 +227,11 @@ func TestFence(t *testing.T) {
 		if a.Field.Type == cty.Bool {
 			value = cty.True
 		}
-		if err := fence.CheckConfigAllowed(tree.ApplyEdits(draft.Config, argument.Edits{a: value}, nil)); (err != nil) != slices.Contains(fixed, a.Name) {
+		if err := fence.CheckNoRestrictedArgumentIsChanged(tree.ApplyEdits(draft.Config, argument.Edits{a: value}, nil)); (err != nil) != slices.Contains(fixed, a.Name) {
 			t.Errorf("changing %s: %v", a.Name, err)
 		}
 	}
-	if fence.CheckConfigAllowed(tree.ApplyEdits(draft.Config, argument.Edits{tree.ArgumentNamed("region"): argument.Absent}, nil)) == nil {
+	if fence.CheckNoRestrictedArgumentIsChanged(tree.ApplyEdits(draft.Config, argument.Edits{tree.ArgumentNamed("region"): argument.Absent}, nil)) == nil {
 		t.Error("the region may be left out")
 	}
 

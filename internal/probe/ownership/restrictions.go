@@ -49,9 +49,9 @@ func (d *ThrowawayConfig) EditRestrictions(proof EvidenceOfOwnership) *EditRestr
 func (d *ThrowawayConfig) whyArgumentMustNotChange(a *argument.Argument, proof EvidenceOfOwnership) string {
 	t := d.Written.Type
 	switch {
-	case t.isNameArgument(a) && hasNonEmptyValue(a, d.Config), t.isNameArgument(a) && d.document != nil, a == d.namePrefixArgument():
+	case t.holdsObjectsOwnNameOrID(a) && hasNonEmptyValue(a, d.Config), t.holdsObjectsOwnNameOrID(a) && d.document != nil, a == d.namePrefixArgument():
 		return "decides which object is written"
-	case t.specifiesLocationOrParentObject(a), t.nameEndsInWordLikeRegionOrProject(a) && !t.isNameArgument(a):
+	case t.specifiesLocationOrParentObject(a), t.nameEndsInWordLikeRegionOrProject(a) && !t.holdsObjectsOwnNameOrID(a):
 		return "says where the object lives"
 	case configuresRESTRequests(a):
 		return "says where the provider sends its requests"
@@ -59,22 +59,22 @@ func (d *ThrowawayConfig) whyArgumentMustNotChange(a *argument.Argument, proof E
 		return "could make the provider take over an object that exists"
 	case createsObjectsThatOutliveDestroy(a) && !proof.Inside:
 		return "makes further objects that a destroy leaves behind"
-	case isFlagLikeAllTablesOrIsDefault(a) && !proof.Inside:
+	case isFlagThatAlsoAffectsOtherObjects(a) && !proof.Inside:
 		return "could make it apply to objects that this run did not create"
 	case proof.Basis == ByName || proof.Inside || a.Parent != nil || !canHoldOneNameOrID(a):
 		return ""
 	case proof.Basis == ByAbsence:
 		return "may decide which object is written"
-	case proof.Basis == ByParent && t.refersToOtherObjects(a) && hasNonEmptyValue(a, d.Config):
+	case proof.Basis == ByParent && t.holdsNamesOrIDsOfOtherObjects(a) && hasNonEmptyValue(a, d.Config):
 		return "says which object this one belongs to"
 	default:
 		return ""
 	}
 }
 
-// CheckConfigAllowed returns an *UnchangeableArgument error if a configuration changes an argument that must stay as
-// it is.
-func (f *EditRestrictions) CheckConfigAllowed(config cty.Value) error {
+// CheckNoRestrictedArgumentIsChanged returns an *UnchangeableArgument error if a configuration changes an argument that
+// must stay as it is.
+func (f *EditRestrictions) CheckNoRestrictedArgumentIsChanged(config cty.Value) error {
 	for _, fixed := range f.Arguments {
 		drafted := nonEmptyLeafValuesAsStrings(fixed.Argument.ValuesIn(f.draft.Config)...)
 		edited := nonEmptyLeafValuesAsStrings(fixed.Argument.ValuesIn(config)...)
@@ -97,10 +97,10 @@ func (f *EditRestrictions) CheckConfigAllowed(config cty.Value) error {
 func (f *EditRestrictions) MakeValueSafeToTry(a *argument.Argument, value cty.Value) (safeValue cty.Value, ok bool) {
 	d := f.draft
 	t := d.Written.Type
-	if t.isNameArgument(a) || d.isNestedBlockIDThatMustBeUnique(a) {
+	if t.holdsObjectsOwnNameOrID(a) || d.isNestedBlockIDThatMustBeUnique(a) {
 		return RewriteStringsAndMapKeys(value, d.names.AddRandomSuffix), true
 	}
-	namesOtherObjects := t.refersToOtherObjects(a) || isMembershipList(a)
+	namesOtherObjects := t.holdsNamesOrIDsOfOtherObjects(a) || isListOfMembersUsersOrGroups(a)
 	if d.Written.HasNoAPI || !namesOtherObjects {
 		return value, true
 	}

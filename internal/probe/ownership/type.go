@@ -74,24 +74,24 @@ func NewArgumentClassifier(tree *argument.Tree) *ArgumentClassifier {
 	t := &ArgumentClassifier{Tree: tree}
 	for _, word := range strings.Split(tree.Type, "_")[1:] {
 		if !versionWord.MatchString(word) {
-			t.words = append(t.words, singular(word))
+			t.words = append(t.words, singularFormOfWord(word))
 		}
 	}
 	if len(t.words) == 0 {
 		t.words = []string{tree.Type}
 	}
-	t.names = t.findNameArguments()
+	t.names = t.findArgumentsThatNameTheObject()
 	return t
 }
 
-func singular(word string) string {
+func singularFormOfWord(word string) string {
 	if word == "alias" {
 		return word
 	}
 	return phrase.Singular(word)
 }
 
-func (t *ArgumentClassifier) lastWordOfTypeName() string { return t.words[len(t.words)-1] }
+func (t *ArgumentClassifier) lastWordOfResourceTypeName() string { return t.words[len(t.words)-1] }
 
 func (t *ArgumentClassifier) typeNameHasAnyWord(words ...string) bool {
 	return slices.ContainsFunc(t.words, func(word string) bool { return slices.Contains(words, word) })
@@ -126,10 +126,10 @@ func (t *ArgumentClassifier) topLevelStringArguments(include func(*argument.Argu
 	return slices.Concat(required, optional)
 }
 
-func (t *ArgumentClassifier) findNameArguments() []*argument.Argument {
+func (t *ArgumentClassifier) findArgumentsThatNameTheObject() []*argument.Argument {
 	names := t.topLevelStringArguments(t.seemsToHoldObjectsOwnName)
 	if len(names) == 0 {
-		names = t.topLevelStringArguments(t.identifiesObjectByPathOrKey)
+		names = t.topLevelStringArguments(t.isPathOrKeyThatIdentifiesObject)
 	}
 	if len(names) == 0 {
 		names = t.nameArgumentsInNestedBlocks()
@@ -144,12 +144,12 @@ func (t *ArgumentClassifier) seemsToHoldObjectsOwnName(a *argument.Argument) boo
 	switch {
 	case slices.Contains([]string{"name", "identifier", "filename", "id"}, name):
 		return true
-	case t.lastWordOfTypeName() == "user" && slices.Contains([]string{"login", "email"}, name):
+	case t.lastWordOfResourceTypeName() == "user" && slices.Contains([]string{"login", "email"}, name):
 		return true
-	case t.isAttachmentOrGrant():
+	case t.isAttachmentOrGrantResourceType():
 		return false
 	case t.typeNameEndsIn(name):
-		return slices.Contains(ownNameWords, t.lastWordOfTypeName())
+		return slices.Contains(ownNameWords, t.lastWordOfResourceTypeName())
 	}
 	return slices.ContainsFunc([]string{"_name", "name", "_identifier"}, func(suffix string) bool {
 		stem, found := strings.CutSuffix(name, suffix)
@@ -161,17 +161,17 @@ func (t *ArgumentClassifier) seemsToHoldObjectsOwnName(a *argument.Argument) boo
 // ends in "service".
 func (t *ArgumentClassifier) holdsObjectsOwnID(a *argument.Argument) bool {
 	stem, found := strings.CutSuffix(a.Field.Name, "_id")
-	return found && t.typeNameEndsIn(stem) && !t.isAttachmentOrGrant()
+	return found && t.typeNameEndsIn(stem) && !t.isAttachmentOrGrantResourceType()
 }
 
-// identifiesObjectByPathOrKey reports whether an argument such as `path`, `key` or `slug` identifies the remote object.
+// isPathOrKeyThatIdentifiesObject reports whether an argument such as `path`, `key` or `slug` identifies the remote object.
 // Resource types that have no `name` argument often use one of these instead.
-func (t *ArgumentClassifier) identifiesObjectByPathOrKey(a *argument.Argument) bool {
+func (t *ArgumentClassifier) isPathOrKeyThatIdentifiesObject(a *argument.Argument) bool {
 	switch a.Field.Name {
 	case "path", "path_prefix", "output_path":
 		// If the resource type has a `mount` or `backend` argument, `path` is an ordinary setting. In a generic REST
 		// resource, `path` is the URL of the whole collection. In neither case does `path` identify the object.
-		return t.Tree.ArgumentNamed("backend") == nil && t.Tree.ArgumentNamed("mount") == nil && !t.readsIDFromJSONRequestBody()
+		return t.Tree.ArgumentNamed("backend") == nil && t.Tree.ArgumentNamed("mount") == nil && !t.isRESTResourceWithIDInRequestBody()
 	case "key", "slug", "family":
 		return !a.IsOptional()
 	default:
@@ -183,7 +183,7 @@ func (t *ArgumentClassifier) identifiesObjectByPathOrKey(a *argument.Argument) b
 // the block's argument that names each object, such as `path` in the `key` blocks of consul_keys.
 func (t *ArgumentClassifier) nameArgumentsInNestedBlocks() []*argument.Argument {
 	for _, name := range []string{"path", "name"} {
-		a := t.Tree.ArgumentNamed(t.lastWordOfTypeName() + "." + name)
+		a := t.Tree.ArgumentNamed(t.lastWordOfResourceTypeName() + "." + name)
 		if a != nil && a.Field.Type == cty.String && !a.IsOptional() {
 			return []*argument.Argument{a}
 		}
@@ -196,41 +196,42 @@ func (t *ArgumentClassifier) typeNameEndsIn(snakeCaseSuffix string) bool {
 	return strings.HasSuffix("_"+strings.Join(t.words, "_"), "_"+snakeCaseSuffix)
 }
 
-// isAttachmentOrGrant reports whether the type is an attachment, a grant or the like. Creating one changes the objects
-// that it refers to.
-func (t *ArgumentClassifier) isAttachmentOrGrant() bool {
-	if slices.Contains(linkWords, t.lastWordOfTypeName()) || t.typeNameHasAnyWord("grant") {
+// isAttachmentOrGrantResourceType reports whether the type is an attachment, a grant or the like. Creating one changes
+// the objects that it refers to.
+func (t *ArgumentClassifier) isAttachmentOrGrantResourceType() bool {
+	if slices.Contains(linkWords, t.lastWordOfResourceTypeName()) || t.typeNameHasAnyWord("grant") {
 		return true
 	}
-	return t.lastWordOfTypeName() == "policy" && slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool {
-		return !a.IsOptional() && t.refersToObjectBeingAttachedTo(a)
+	return t.lastWordOfResourceTypeName() == "policy" && slices.ContainsFunc(t.Tree.Top, func(a *argument.Argument) bool {
+		return !a.IsOptional() && t.namesObjectThatResourceAttachesTo(a)
 	})
 }
 
-// adoptsExistingObject reports whether the resource type takes over an object that already exists, as
+// resourceTypeTakesOverExistingObject reports whether the resource type takes over an object that already exists, as
 // aws_default_vpc does.
-func (t *ArgumentClassifier) adoptsExistingObject() bool {
+func (t *ArgumentClassifier) resourceTypeTakesOverExistingObject() bool {
 	return slices.ContainsFunc(t.words[:len(t.words)-1], func(word string) bool { return slices.Contains(adoptionWords, word) })
 }
 
-// referencedObjectKind returns the kind of object that an argument's name refers to, such as "role" for `role_arns`.
-func referencedObjectKind(a *argument.Argument) string {
+// objectKindImpliedByArgumentName returns the kind of object that an argument's name refers to, such as "role" for
+// `role_arns`.
+func objectKindImpliedByArgumentName(a *argument.Argument) string {
 	stem := identifierSuffix.ReplaceAllString(a.Field.Name, "")
 	if stem == "" && a.Parent != nil {
-		return referencedObjectKind(a.Parent)
+		return objectKindImpliedByArgumentName(a.Parent)
 	}
-	return singular(stem)
+	return singularFormOfWord(stem)
 }
 
 func lastWordOfSnakeCaseName(name string) string { return name[strings.LastIndex(name, "_")+1:] }
 
-// refersToObjectBeingAttachedTo reports whether an argument refers to the object that the resource is attached to, as
+// namesObjectThatResourceAttachesTo reports whether an argument refers to the object that the resource is attached to, as
 // `role` does in aws_iam_role_policy_attachment. The method guesses that argument by going through the words of the
 // resource type's name ("iam", "role", "policy"), and taking the first word for which the type has an argument.
-func (t *ArgumentClassifier) refersToObjectBeingAttachedTo(a *argument.Argument) bool {
+func (t *ArgumentClassifier) namesObjectThatResourceAttachesTo(a *argument.Argument) bool {
 	for _, word := range t.words[:len(t.words)-1] {
 		mentioned := func(other *argument.Argument) bool {
-			return other.Field.Type == cty.String && lastWordOfSnakeCaseName(strings.TrimSuffix(referencedObjectKind(other), "_url")) == word
+			return other.Field.Type == cty.String && lastWordOfSnakeCaseName(strings.TrimSuffix(objectKindImpliedByArgumentName(other), "_url")) == word
 		}
 		if slices.ContainsFunc(t.Tree.Top, mentioned) {
 			return a.Parent == nil && mentioned(a)
@@ -239,14 +240,14 @@ func (t *ArgumentClassifier) refersToObjectBeingAttachedTo(a *argument.Argument)
 	return a.Name == "arn" && !a.IsOptional()
 }
 
-func (t *ArgumentClassifier) isNameArgument(a *argument.Argument) bool {
+func (t *ArgumentClassifier) holdsObjectsOwnNameOrID(a *argument.Argument) bool {
 	return slices.Contains(t.names, a)
 }
 
 // specifiesLocationOrParentObject reports whether an argument gives the object's location or parent object, as
 // `region`, `namespace` and `database` do.
 func (t *ArgumentClassifier) specifiesLocationOrParentObject(a *argument.Argument) bool {
-	if t.isNameArgument(a) || !canHoldOneNameOrID(a) {
+	if t.holdsObjectsOwnNameOrID(a) || !canHoldOneNameOrID(a) {
 		return false
 	}
 	if !t.isTopLevel(a) {
@@ -254,48 +255,48 @@ func (t *ArgumentClassifier) specifiesLocationOrParentObject(a *argument.Argumen
 		// creates an object in that region.
 		return a.Field.Name == "region"
 	}
-	return t.isScopeLikeRegionOrAccount(a) || t.refersToParentObject(a)
+	return t.selectsRegionProjectOrAccount(a) || t.refersToParentObject(a)
 }
 
-func (t *ArgumentClassifier) isScopeLikeRegionOrAccount(a *argument.Argument) bool {
-	return slices.Contains(scopeWords, referencedObjectKind(a)) || a.Field.Name == "account_id"
+func (t *ArgumentClassifier) selectsRegionProjectOrAccount(a *argument.Argument) bool {
+	return slices.Contains(scopeWords, objectKindImpliedByArgumentName(a)) || a.Field.Name == "account_id"
 }
 
 // nameEndsInWordLikeRegionOrProject reports whether an argument's name ends in a word like "namespace" or
 // "region". Such an argument gives the location of a related object, as `destination_namespace` does for the
 // destination of a connection.
 func (t *ArgumentClassifier) nameEndsInWordLikeRegionOrProject(a *argument.Argument) bool {
-	return a.Parent == nil && a.Field.Type == cty.String && slices.Contains(scopeWords, lastWordOfSnakeCaseName(referencedObjectKind(a)))
+	return a.Parent == nil && a.Field.Type == cty.String && slices.Contains(scopeWords, lastWordOfSnakeCaseName(objectKindImpliedByArgumentName(a)))
 }
 
 func (t *ArgumentClassifier) refersToParentObject(a *argument.Argument) bool {
-	return slices.Contains(containerWords, referencedObjectKind(a)) || a.Field.Name == "path"
+	return slices.Contains(containerWords, objectKindImpliedByArgumentName(a)) || a.Field.Name == "path"
 }
 
 // refersToDatabaseSchema reports whether an argument refers to a database schema. A schema is a special kind of
 // parent object, because it is itself always inside another parent, the database.
 func refersToDatabaseSchema(a *argument.Argument) bool {
-	return referencedObjectKind(a) == "schema"
+	return objectKindImpliedByArgumentName(a) == "schema"
 }
 
-// refersToOtherObjects reports whether an argument holds the names or ids of other objects.
-func (t *ArgumentClassifier) refersToOtherObjects(a *argument.Argument) bool {
-	if t.isNameArgument(a) || a.LooksLikeNetworkAddress() || !canHoldNamesOrIDs(a) {
+// holdsNamesOrIDsOfOtherObjects reports whether an argument holds the names or ids of other objects.
+func (t *ArgumentClassifier) holdsNamesOrIDsOfOtherObjects(a *argument.Argument) bool {
+	if t.holdsObjectsOwnNameOrID(a) || a.LooksLikeNetworkAddress() || !canHoldNamesOrIDs(a) {
 		return false
 	}
 	name := a.Field.Name
 	if !t.isTopLevel(a) {
 		// In a nested block, an argument like `name` usually names a part of the resource itself. So a nested argument
 		// counts as a reference to another object only if it holds an id or an ARN, or is called something like `role`.
-		isName := strings.HasSuffix(singular(name), "name")
+		isName := strings.HasSuffix(singularFormOfWord(name), "name")
 		isIdentifier := identifierSuffix.MatchString(name) && !isName
-		return isIdentifier || slices.Contains(objectWords, singular(name))
+		return isIdentifier || slices.Contains(objectWords, singularFormOfWord(name))
 	}
 	if slices.Contains([]string{"display_name", "common_name", "generate_name"}, name) {
 		return false
 	}
-	return identifierSuffix.MatchString(name) || slices.Contains(objectWords, lastWordOfSnakeCaseName(referencedObjectKind(a))) || name == "policies" ||
-		t.refersToObjectBeingAttachedTo(a)
+	return identifierSuffix.MatchString(name) || slices.Contains(objectWords, lastWordOfSnakeCaseName(objectKindImpliedByArgumentName(a))) || name == "policies" ||
+		t.namesObjectThatResourceAttachesTo(a)
 }
 
 // canHoldOneNameOrID reports whether an argument's type can hold a single name or id: it is a string, or a number
@@ -312,7 +313,7 @@ func canHoldNamesOrIDs(a *argument.Argument) bool {
 		element = element.ElementType()
 	}
 	if element == cty.Number {
-		return strings.HasSuffix(singular(a.Field.Name), "_id")
+		return strings.HasSuffix(singularFormOfWord(a.Field.Name), "_id")
 	}
 	return element == cty.String
 }
@@ -320,11 +321,11 @@ func canHoldNamesOrIDs(a *argument.Argument) bool {
 // nameSuggestsReferenceTo reports whether an argument's name suggests a reference to the other resource type, as
 // `role_id` does for a type that ends in "role".
 func nameSuggestsReferenceTo(a *argument.Argument, targetType *ArgumentClassifier) bool {
-	word := lastWordOfSnakeCaseName(referencedObjectKind(a))
+	word := lastWordOfSnakeCaseName(objectKindImpliedByArgumentName(a))
 	if slices.Contains([]string{"backend", "mount", "path"}, word) {
-		return targetType.lastWordOfTypeName() == "backend" || targetType.lastWordOfTypeName() == "mount"
+		return targetType.lastWordOfResourceTypeName() == "backend" || targetType.lastWordOfResourceTypeName() == "mount"
 	}
-	return word == targetType.lastWordOfTypeName()
+	return word == targetType.lastWordOfResourceTypeName()
 }
 
 var (
@@ -342,15 +343,15 @@ func allowsAdoptingExistingObject(a *argument.Argument) bool {
 	return a.Field.Type == cty.Bool && a.IsOptional() && adoptionSwitch.MatchString(a.Field.Name)
 }
 
-// isFlagLikeAllTablesOrIsDefault reports whether an argument is a boolean flag that makes the resource affect objects
+// isFlagThatAlsoAffectsOtherObjects reports whether an argument is a boolean flag that makes the resource affect objects
 // which its configuration does not name. Examples are all_tables and is_default.
-func isFlagLikeAllTablesOrIsDefault(a *argument.Argument) bool {
+func isFlagThatAlsoAffectsOtherObjects(a *argument.Argument) bool {
 	return a.Parent == nil && a.Field.Type == cty.Bool && widerReach.MatchString(a.Field.Name)
 }
 
-// isMembershipList reports whether an argument is a list like `members` or `users`. Adding a user to such a list
-// changes the user as well as the resource that has the list.
-func isMembershipList(a *argument.Argument) bool {
+// isListOfMembersUsersOrGroups reports whether an argument is a list like `members` or `users`. Adding a user to such a
+// list changes the user as well as the resource that has the list.
+func isListOfMembersUsersOrGroups(a *argument.Argument) bool {
 	return a.Parent == nil && canHoldNamesOrIDs(a) && a.Field.Type.IsCollectionType() && membership.MatchString(a.Field.Name)
 }
 

@@ -59,7 +59,7 @@ type ThrowawayResource struct {
 	// that the first object was created with.
 	object   client.ResourceState
 	original cty.Value
-	history  *history.History
+	history  *history.ApplyHistory
 	// earlier holds the states of the first and the most recent object that were destroyed for this resource. If a
 	// later creation fails without returning an id, their ids are used to look for an object that it left behind.
 	earlier []client.ResourceState
@@ -85,9 +85,9 @@ func NewThrowawayResource(address string, tree *argument.Tree, account *Provider
 // ApproveConfigIfSafeToCreate method has succeeded.
 func (c *ThrowawayResource) EditRestrictions() *ownership.EditRestrictions { return c.restrictions }
 
-// IsInsideAnotherThrowawayObject reports whether the throw-away object lives inside another object that this run
+// HasParentObjectCreatedByThisRun reports whether the throw-away object lives inside another object that this run
 // created. Call it after ApproveConfigIfSafeToCreate.
-func (c *ThrowawayResource) IsInsideAnotherThrowawayObject() bool { return c.entry.Ownership.Inside }
+func (c *ThrowawayResource) HasParentObjectCreatedByThisRun() bool { return c.entry.Ownership.Inside }
 
 // State returns the most recent state of the remote object, or null if no object exists.
 func (c *ThrowawayResource) State() cty.Value { return c.object.Value }
@@ -123,7 +123,7 @@ func (c *ThrowawayResource) Update(ctx context.Context, config cty.Value) (Creat
 	return c.applyConfigIfEditsAreAllowed(ctx, config, false, true)
 }
 
-func (c *ThrowawayResource) writeTimeLimit() time.Duration {
+func (c *ThrowawayResource) createOrUpdateTimeout() time.Duration {
 	if c.firstCreateTime == 0 {
 		return 0
 	}
@@ -143,7 +143,7 @@ func (c *ThrowawayResource) applyConfigIfEditsAreAllowed(
 	if c.restrictions == nil {
 		return CreateOrUpdateResult{}, errNotApproved
 	}
-	if err := c.restrictions.CheckConfigAllowed(config); err != nil {
+	if err := c.restrictions.CheckNoRestrictedArgumentIsChanged(config); err != nil {
 		return CreateOrUpdateResult{}, err
 	}
 	return c.applyRetryingIfNameTaken(ctx, config, recreate, verifyByReadingBack)
@@ -152,17 +152,17 @@ func (c *ThrowawayResource) applyConfigIfEditsAreAllowed(
 // applyRetryingIfNameTaken applies a configuration, and retries once if the API says that the name is taken. Some APIs
 // hold a name for a moment after its object is destroyed.
 func (c *ThrowawayResource) applyRetryingIfNameTaken(ctx context.Context, config cty.Value, recreate, verifyByReadingBack bool) (CreateOrUpdateResult, error) {
-	step, err := c.applyConfigOnce(ctx, config, recreate, verifyByReadingBack)
+	step, err := c.applyConfigWithoutRetrying(ctx, config, recreate, verifyByReadingBack)
 	if IsConfigRejectedError(err) && !c.Exists() && len(c.earlier) > 0 && stillThere.MatchString(err.Error()) {
 		time.Sleep(c.limits.Retry)
-		return c.applyConfigOnce(ctx, config, true, verifyByReadingBack)
+		return c.applyConfigWithoutRetrying(ctx, config, true, verifyByReadingBack)
 	}
 	return step, err
 }
 
 var stillThere = regexp.MustCompile(`(?i)already exists|being deleted`)
 
-func (c *ThrowawayResource) applyConfigOnce(
+func (c *ThrowawayResource) applyConfigWithoutRetrying(
 	ctx context.Context,
 	config cty.Value,
 	recreate, verifyByReadingBack bool,
@@ -171,7 +171,7 @@ func (c *ThrowawayResource) applyConfigOnce(
 		return CreateOrUpdateResult{}, c.stuck
 	}
 	w := &createOrUpdateOperation{ThrowawayResource: c, config: config, creates: recreate || !c.Exists()}
-	if err = c.Account.runWithProviderProcess(ctx, c.writeTimeLimit(), w.plan); err != nil {
+	if err = c.Account.runWithProviderProcess(ctx, c.createOrUpdateTimeout(), w.plan); err != nil {
 		return CreateOrUpdateResult{}, err
 	}
 	if w.creates {
@@ -182,7 +182,7 @@ func (c *ThrowawayResource) applyConfigOnce(
 			return CreateOrUpdateResult{}, ErrNameHeld
 		}
 	}
-	err = c.Account.runWithProviderProcess(ctx, c.writeTimeLimit(), func(ctx context.Context, provider client.Client) (err error) {
+	err = c.Account.runWithProviderProcess(ctx, c.createOrUpdateTimeout(), func(ctx context.Context, provider client.Client) (err error) {
 		if err = w.apply(ctx, provider); err == nil && verifyByReadingBack {
 			result, err = w.findValuesThatDidNotTakeEffect(ctx)
 		}
@@ -289,7 +289,7 @@ func (w *createOrUpdateOperation) recoverFromFailedApply(applyErr error) error {
 	if len(w.earlier) == 0 && w.findObjectUsingNameAsID(w.planned.Planned) {
 		return errors.Join(w.recordObjectInJournal(), w.Destroy())
 	}
-	gone, err := w.destroyObjectsThatReusedEarlierIDs(w.planned.Planned, w.earlier)
+	gone, err := w.destroyObjectsLeftByFailedCreate(w.planned.Planned, w.earlier)
 	if brokeOff := !errors.As(applyErr, new(*client.DiagnosticsError)); brokeOff && !gone {
 		w.doubt = errMayRemain
 	}
@@ -300,7 +300,7 @@ func (w *createOrUpdateOperation) recoverFromFailedApply(applyErr error) error {
 }
 
 func (c *ThrowawayResource) refreshObject(ctx context.Context, object client.ResourceState) (refreshed client.ResourceState, err error) {
-	err = c.Account.runWithProviderProcess(ctx, max(c.limits.Step, c.writeTimeLimit()), func(ctx context.Context, provider client.Client) (err error) {
+	err = c.Account.runWithProviderProcess(ctx, max(c.limits.Step, c.createOrUpdateTimeout()), func(ctx context.Context, provider client.Client) (err error) {
 		refreshed, err = provider.ReadResource(ctx, object)
 		return err
 	})

@@ -47,14 +47,14 @@ func (c *ThrowawayResource) Destroy() error {
 	// An argument that was being tested may have turned on deletion protection in the API. If so, updating the object
 	// back to the configuration that it was first created with turns the protection off.
 	mayBeProtected := errors.As(err, new(*client.DiagnosticsError)) || errors.Is(err, errStillThere)
-	if mayBeProtected && c.revertToFirstConfig() {
+	if mayBeProtected && c.updateBackToOriginalConfig() {
 		err = c.destroyWithRetries(c.object)
 	}
 	if err != nil {
 		c.stuck = fmt.Errorf("%w: %w", ErrStuck, err)
 		return c.stuck
 	}
-	if c.Tree.DeletionWindowArgument() != nil {
+	if c.Tree.ArgumentThatSetsDeletionDelay() != nil {
 		c.Scheduled = append(c.Scheduled, c.ObjectID())
 	}
 	c.earlier = append(c.earlier[:min(len(c.earlier), 1)], c.object)
@@ -62,20 +62,20 @@ func (c *ThrowawayResource) Destroy() error {
 	return c.entry.Delete()
 }
 
-// revertToFirstConfig updates the object in place to the configuration that the resource was first created with.
+// updateBackToOriginalConfig updates the object in place to the configuration that the resource was first created with.
 // It reports whether that succeeded.
-func (c *ThrowawayResource) revertToFirstConfig() (succeeded bool) {
+func (c *ThrowawayResource) updateBackToOriginalConfig() (succeeded bool) {
 	w := &createOrUpdateOperation{ThrowawayResource: c, config: c.original}
-	if c.original.IsNull() || c.Account.runWithProviderProcess(context.Background(), c.writeTimeLimit(), w.plan) != nil || w.creates {
+	if c.original.IsNull() || c.Account.runWithProviderProcess(context.Background(), c.createOrUpdateTimeout(), w.plan) != nil || w.creates {
 		return false
 	}
-	return c.Account.runWithProviderProcess(context.Background(), c.writeTimeLimit(), w.apply) == nil && w.applied
+	return c.Account.runWithProviderProcess(context.Background(), c.createOrUpdateTimeout(), w.apply) == nil && w.applied
 }
 
 func (c *ThrowawayResource) destroyWithRetries(object client.ResourceState) (err error) {
 	for try := range destroyTries {
 		time.Sleep(time.Duration(try) * c.limits.Retry)
-		err = c.destroyOnce(object)
+		err = c.destroyWithoutRetrying(object)
 		if err == nil && c.stillExistsAfterDestroy(object) {
 			return errStillThere
 		}
@@ -89,7 +89,7 @@ func (c *ThrowawayResource) destroyWithRetries(object client.ResourceState) (err
 	return err
 }
 
-func (c *ThrowawayResource) destroyOnce(object client.ResourceState) error {
+func (c *ThrowawayResource) destroyWithoutRetrying(object client.ResourceState) error {
 	object.Value = c.Tree.WithoutDestroyProtection(object.Value, nil)
 	return c.Account.runWithProviderProcess(
 		context.Background(),
@@ -106,7 +106,7 @@ func (c *ThrowawayResource) destroyOnce(object client.ResourceState) error {
 func (c *ThrowawayResource) stillExistsAfterDestroy(object client.ResourceState) bool {
 	proof := c.entry.Ownership
 	goesAnyway := proof.Inside || proof.Basis == ownership.ByParent || proof.Basis == ownership.OnlyInState
-	if goesAnyway || c.Tree.DeletionWindowArgument() != nil {
+	if goesAnyway || c.Tree.ArgumentThatSetsDeletionDelay() != nil {
 		return false
 	}
 	for wait := range vanishWaits {
@@ -118,21 +118,21 @@ func (c *ThrowawayResource) stillExistsAfterDestroy(object client.ResourceState)
 	return c.readConfirmsObjectExists(object)
 }
 
-// destroyObjectsThatReusedEarlierIDs cleans up after a creation that failed without returning an id, but may still have
+// destroyObjectsLeftByFailedCreate cleans up after a creation that failed without returning an id, but may still have
 // made an object. A recreated object often gets the same id as before. So the method takes the ids of earlierObjects,
 // the resource's destroyed objects, and destroys whatever exists under those ids now. It skips any id that the API
 // could have given to somebody else's object since.
 //
 // nothingRemains is true if the failed creation is known to have left no object behind.
-func (c *ThrowawayResource) destroyObjectsThatReusedEarlierIDs(config cty.Value, earlierObjects []client.ResourceState) (nothingRemains bool, err error) {
-	earlierObjects = slices.DeleteFunc(slices.Clone(earlierObjects), func(object client.ResourceState) bool { return !c.idIsExclusiveToThisRun(object) })
-	nothingRemains = c.configWouldReuseEarlierObjectID(config, earlierObjects)
+func (c *ThrowawayResource) destroyObjectsLeftByFailedCreate(config cty.Value, earlierObjects []client.ResourceState) (nothingRemains bool, err error) {
+	earlierObjects = slices.DeleteFunc(slices.Clone(earlierObjects), func(object client.ResourceState) bool { return !c.onlyThisRunCanCreateObjectWithSameID(object) })
+	nothingRemains = c.configWouldGiveSameIDAsEarlierObject(config, earlierObjects)
 	for _, object := range slices.CompactFunc(earlierObjects, func(a, b client.ResourceState) bool { return c.remoteObjectKey(a) == c.remoteObjectKey(b) }) {
 		switch read, err := c.refreshObject(context.Background(), object); {
 		case err != nil:
 			// The provider bug that made the creation fail may make every read fail too. So try to destroy the object
 			// even though the read failed.
-			nothingRemains = c.destroyOnce(object) == nil && nothingRemains
+			nothingRemains = c.destroyWithoutRetrying(object) == nil && nothingRemains
 		case !read.Value.IsNull():
 			nothingRemains = true
 			c.object = read
@@ -144,27 +144,27 @@ func (c *ThrowawayResource) destroyObjectsThatReusedEarlierIDs(config cty.Value,
 	return nothingRemains, nil
 }
 
-// idIsExclusiveToThisRun reports whether only this run can create an object with the same id as the given object. That
-// is true, for example, if the id contains this run's random name suffix. It is false for an id that the API chose,
-// since the API may give that id to somebody else's object once the given object is destroyed.
-func (c *ThrowawayResource) idIsExclusiveToThisRun(object client.ResourceState) bool {
+// onlyThisRunCanCreateObjectWithSameID reports whether only this run can create an object with the same id as the given
+// object. That is true, for example, if the id contains this run's random name suffix. It is false for an id that the
+// API chose, since the API may give that id to somebody else's object once the given object is destroyed.
+func (c *ThrowawayResource) onlyThisRunCanCreateObjectWithSameID(object client.ResourceState) bool {
 	switch c.entry.Ownership.Basis {
 	case ownership.ByAbsence:
 		return true
 	case ownership.ByParent:
-		return len(c.argumentsAppearingInID(object)) > 0
+		return len(c.argumentsWithValuesInObjectID(object)) > 0
 	default:
-		return c.idContainsRandomSuffix(object.Value)
+		return c.idContainsRandomNameSuffix(object.Value)
 	}
 }
 
-// configWouldReuseEarlierObjectID reports whether an object created from config would get the same id as one of
+// configWouldGiveSameIDAsEarlierObject reports whether an object created from config would get the same id as one of
 // earlierObjects, the resource's previous objects. That is assumed if an earlier object's id contains the values of
 // some arguments, such as `name`, and config gives those arguments the same values.
-func (c *ThrowawayResource) configWouldReuseEarlierObjectID(config cty.Value, earlierObjects []client.ResourceState) bool {
+func (c *ThrowawayResource) configWouldGiveSameIDAsEarlierObject(config cty.Value, earlierObjects []client.ResourceState) bool {
 	return slices.ContainsFunc(earlierObjects, func(object client.ResourceState) bool {
 		named := false
-		for _, a := range c.argumentsAppearingInID(object) {
+		for _, a := range c.argumentsWithValuesInObjectID(object) {
 			written := a.FirstValueIn(config)
 			if compare.IsKnownNonNull(written) && !written.RawEquals(a.FirstValueIn(object.Value)) {
 				return false
@@ -175,8 +175,8 @@ func (c *ThrowawayResource) configWouldReuseEarlierObjectID(config cty.Value, ea
 	})
 }
 
-// argumentsAppearingInID returns the string arguments whose values appear in an object's id.
-func (c *ThrowawayResource) argumentsAppearingInID(object client.ResourceState) []*argument.Argument {
+// argumentsWithValuesInObjectID returns the string arguments whose values appear in an object's id.
+func (c *ThrowawayResource) argumentsWithValuesInObjectID(object client.ResourceState) []*argument.Argument {
 	id := compare.IDAttribute(object.Value)
 	return slices.DeleteFunc(slices.Clone(c.Tree.All), func(a *argument.Argument) bool {
 		value := a.FirstValueIn(object.Value)
@@ -187,7 +187,7 @@ func (c *ThrowawayResource) argumentsAppearingInID(object client.ResourceState) 
 // ArgumentsWhoseValuesAppearInID returns the arguments whose values appear in the object's id. If the resource has
 // been created several times, it looks at the first object that was created.
 func (c *ThrowawayResource) ArgumentsWhoseValuesAppearInID() []*argument.Argument {
-	return c.argumentsAppearingInID(append(slices.Clone(c.earlier), c.object)[0])
+	return c.argumentsWithValuesInObjectID(append(slices.Clone(c.earlier), c.object)[0])
 }
 
 // WhyObjectMayStillExist returns the reason why an object may still exist at the end of a run, or nil. If a destroy
@@ -207,9 +207,9 @@ func (c *ThrowawayResource) WhyObjectMayStillExist() error {
 // be "".
 func (c *ThrowawayResource) ObjectID() string { return compare.IDAttribute(c.object.Value) }
 
-// RandomSuffix returns the random suffix that the probe command added to the object's name. If that name has none, it
+// RandomNameSuffix returns the random suffix that the probe command added to the object's name. If that name has none, it
 // returns the suffix in the name of the parent object, or else "".
-func (c *ThrowawayResource) RandomSuffix() string { return c.entry.Ownership.RandomSuffix }
+func (c *ThrowawayResource) RandomNameSuffix() string { return c.entry.Ownership.RandomSuffix }
 
 // JournalFile returns the path of the file that records this resource's object. The file may not exist.
 func (c *ThrowawayResource) JournalFile() string { return c.entry.FilePath() }

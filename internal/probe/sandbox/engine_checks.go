@@ -80,10 +80,10 @@ func (w *createOrUpdateOperation) checkApplyResult() error {
 	return nil
 }
 
-// checkNextPlanIsValid plans the object again after a create or update, and returns an error if Terraform would reject
-// that plan as invalid. The probe command looks for failures that Terraform does not report. If the next plan is
+// checkPlanAfterApplyIsValid plans the object again after a create or update, and returns an error if Terraform would
+// reject that plan as invalid. The probe command looks for failures that Terraform does not report. If the next plan is
 // invalid, a user would see an error, so the values that did not take effect are not reported as such a failure.
-func (w *createOrUpdateOperation) checkNextPlanIsValid(ctx context.Context) error {
+func (w *createOrUpdateOperation) checkPlanAfterApplyIsValid(ctx context.Context) error {
 	if w.planned.Legacy {
 		return nil
 	}

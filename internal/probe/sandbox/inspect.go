@@ -25,9 +25,10 @@ var (
 	saysNotFound = regexp.MustCompile(`(?i)not ?found|does not exist|no such|malformed|invalid|\b404\b`)
 )
 
-// ApproveConfigIfSafe returns an error if creating the resource from throwawayConfig could affect an object that this
-// run did not create. It must be called first: the Create and Update methods fail until this check has passed.
-func (c *ThrowawayResource) ApproveConfigIfSafe(ctx context.Context, throwawayConfig *ownership.ThrowawayConfig) error {
+// ApproveConfigIfSafeToCreate returns an error if creating the resource from throwawayConfig could affect an object
+// that this run did not create. It must be called first: the Create and Update methods fail until this check has
+// passed.
+func (c *ThrowawayResource) ApproveConfigIfSafeToCreate(ctx context.Context, throwawayConfig *ownership.ThrowawayConfig) error {
 	proof, err := throwawayConfig.ProveObjectWouldBelongToThisRun()
 	if err != nil {
 		return err
@@ -110,7 +111,7 @@ func (c *ThrowawayResource) readConfirmsObjectExists(object client.ResourceState
 		return true
 	}
 	otherSuffix := ownership.NewRandomSuffix()
-	read, err = c.refreshObject(context.Background(), c.stateWithRandomSuffixReplaced(object, otherSuffix))
+	read, err = c.refreshObject(context.Background(), c.stateWithRandomNameSuffixReplaced(object, otherSuffix))
 	if err != nil {
 		return isIDNotFoundError(err, otherSuffix)
 	}
@@ -138,10 +139,10 @@ func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) (found boo
 	return false
 }
 
-// stateWithRandomSuffixReplaced returns a copy of an object's state in which newSuffix replaces the random suffix in
+// stateWithRandomNameSuffixReplaced returns a copy of an object's state in which newSuffix replaces the random suffix in
 // the object's name and id. The result describes an object that does not exist. Callers read that object to test
 // whether the provider really consults the API.
-func (c *ThrowawayResource) stateWithRandomSuffixReplaced(object client.ResourceState, newSuffix string) client.ResourceState {
+func (c *ThrowawayResource) stateWithRandomNameSuffixReplaced(object client.ResourceState, newSuffix string) client.ResourceState {
 	suffix := c.entry.Ownership.RandomSuffix
 	if !ownership.ContainsRandomSuffix(compare.IDAttribute(object.Value), suffix) {
 		object.Value = withID(object.Value, newSuffix)
@@ -153,21 +154,21 @@ func (c *ThrowawayResource) stateWithRandomSuffixReplaced(object client.Resource
 	return object
 }
 
-// containsRandomSuffix reports whether any value of an object contains the random suffix of this resource's name, or of
-// its parent's name.
-func (c *ThrowawayResource) containsRandomSuffix(object cty.Value) bool {
+// anyAttributeContainsRandomNameSuffix reports whether any value of an object contains the random suffix of this
+// resource's name, or of its parent's name.
+func (c *ThrowawayResource) anyAttributeContainsRandomNameSuffix(object cty.Value) bool {
 	return slices.ContainsFunc(
 		compare.StringsIn(object),
 		func(text string) bool { return ownership.ContainsRandomSuffix(text, c.entry.Ownership.RandomSuffix) },
 	)
 }
 
-// idContainsRandomSuffix reports whether the object's id contains the random name suffix. If the resource type has no
+// idContainsRandomNameSuffix reports whether the object's id contains the random name suffix. If the resource type has no
 // id attribute, all attributes are searched instead. An id with the random suffix can never belong to somebody else's
 // object, unlike an id that the API chose and may reuse.
-func (c *ThrowawayResource) idContainsRandomSuffix(object cty.Value) bool {
+func (c *ThrowawayResource) idContainsRandomNameSuffix(object cty.Value) bool {
 	if c.Tree.Schema.Field("id") == nil {
-		return c.containsRandomSuffix(object)
+		return c.anyAttributeContainsRandomNameSuffix(object)
 	}
 	return ownership.ContainsRandomSuffix(compare.IDAttribute(object), c.entry.Ownership.RandomSuffix)
 }

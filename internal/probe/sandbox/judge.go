@@ -23,7 +23,7 @@ import (
 // CreateOrUpdateResult is the result of reading an object back after one create or update. It lists the configured
 // values that did not take effect.
 type CreateOrUpdateResult struct {
-	Losses []judge.LostValue
+	Losses []judge.LostConfiguredValue
 	// Lagged is true if the API was slow to become consistent: the first read after the create or update did not return
 	// the new values, but a later read did.
 	Lagged bool
@@ -61,7 +61,7 @@ func (f callerFunc) Call(ctx context.Context, rpc protocol.RPC, request []byte) 
 // recordingClient wraps a provider client so that its calls are recorded. It also remembers the provider process, so
 // that the reads and plans that later check the create or update use the same process.
 func (r *providerCallRecorder) recordingClient(providerInfo *record.Provider, provider client.Client) client.Client {
-	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, providerInfo, callerFunc(r.callAndRememberLastRead)
+	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, providerInfo, callerFunc(r.callAndKeepResponseIfResourceRead)
 	r.schemas = provider.Schemas
 	provider.Caller = callerFunc(r.callAndRecord)
 	return provider
@@ -79,7 +79,7 @@ func (r *providerCallRecorder) callAndRecord(ctx context.Context, rpc protocol.R
 	return response, err
 }
 
-func (r *providerCallRecorder) callAndRememberLastRead(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (r *providerCallRecorder) callAndKeepResponseIfResourceRead(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	response, err := r.provider.Call(ctx, rpc, request)
 	if rpc == protocol.Read {
 		r.reads, r.lastRead = r.reads+1, response
@@ -87,22 +87,22 @@ func (r *providerCallRecorder) callAndRememberLastRead(ctx context.Context, rpc 
 	return response, err
 }
 
-// noIgnoreChangesRules stands in for the lookup of a resource's ignore_changes setting, and always reports that no
+// emptyIgnoreChangesLookup stands in for the lookup of a resource's ignore_changes setting, and always reports that no
 // argument is ignored. That is correct here, because the probe command creates its resources without ignore_changes.
-type noIgnoreChangesRules struct{}
+type emptyIgnoreChangesLookup struct{}
 
-func (noIgnoreChangesRules) IgnoredByAnyBlock(*record.Call) []cty.Path { return nil }
+func (emptyIgnoreChangesLookup) IgnoredByAnyBlock(*record.Call) []cty.Path { return nil }
 
-func (noIgnoreChangesRules) Ignored(*record.Call, record.DecodedCallValues) (paths []cty.Path, certain bool) {
+func (emptyIgnoreChangesLookup) Ignored(*record.Call, record.DecodedCallValues) (paths []cty.Path, certain bool) {
 	return nil, true
 }
 
 func (w *createOrUpdateOperation) findValuesThatDidNotTakeEffect(ctx context.Context) (CreateOrUpdateResult, error) {
-	changes := change.GroupCallsByResource(w.calls.log.Calls(), noIgnoreChangesRules{}.IgnoredByAnyBlock, func(*record.Call) bool { return false })
-	review := planrule.ReviewPlans(ctx, changes, w.history, noIgnoreChangesRules{}, nil)
+	changes := change.GroupCallsByResource(w.calls.log.Calls(), emptyIgnoreChangesLookup{}.IgnoredByAnyBlock, func(*record.Call) bool { return false })
+	review := planrule.FindValuesIgnoredOrAlteredByPlans(ctx, changes, w.history, emptyIgnoreChangesLookup{}, nil)
 	review.RecordApplyInHistory(true, "", nil)
-	outcome := verify.Run(ctx, changes.Applied, verify.Options{
-		Parallelism: 1, Delay: w.Settle, Ignored: noIgnoreChangesRules{}.Ignored, Unfit: func(*record.Call) error { return nil }, Progress: func() {},
+	outcome := verify.RefreshAndPlanResourcesAfterApply(ctx, changes.Applied, verify.Options{
+		Parallelism: 1, Delay: w.Settle, Ignored: emptyIgnoreChangesLookup{}.Ignored, Unfit: func(*record.Call) error { return nil }, Progress: func() {},
 	})
 	if gaps := slices.Concat(review.Gaps, outcome.Gaps); len(gaps) > 0 {
 		if refusal := (*client.DiagnosticsError)(nil); errors.As(gaps[0].Reason, &refusal) {
@@ -111,21 +111,21 @@ func (w *createOrUpdateOperation) findValuesThatDidNotTakeEffect(ctx context.Con
 		return CreateOrUpdateResult{}, readBackFailedError{gaps[0].Reason.Error()}
 	}
 	step := CreateOrUpdateResult{Losses: slices.Concat(outcome.Losses, review.Losses), Lagged: w.calls.reads > 1 && len(outcome.Losses) == 0}
-	if err := w.storeLastReadAsState(); err != nil {
+	if err := w.storeLastReadResponseAsState(); err != nil {
 		return CreateOrUpdateResult{}, err
 	}
 	if len(step.Losses) > 0 {
-		if err := w.checkNextPlanIsValid(ctx); err != nil {
+		if err := w.checkPlanAfterApplyIsValid(ctx); err != nil {
 			return CreateOrUpdateResult{}, err
 		}
 	}
 	return step, nil
 }
 
-// storeLastReadAsState stores the result of the latest read as the object's state, as Terraform's refresh would before
-// the next apply. If that read found no object, the old state is kept, because the API may just be slow to show the
-// object, and the state is needed to destroy the object later.
-func (w *createOrUpdateOperation) storeLastReadAsState() error {
+// storeLastReadResponseAsState stores the result of the latest read as the object's state, as Terraform's refresh would
+// before the next apply. If that read found no object, the old state is kept, because the API may just be slow to show
+// the object, and the state is needed to destroy the object later.
+func (w *createOrUpdateOperation) storeLastReadResponseAsState() error {
 	var response pb.ReadResponse
 	if err := proto.Unmarshal(w.calls.lastRead, &response); err != nil {
 		return err

@@ -90,9 +90,9 @@ func (r *LeftoverObject) ObjectID() string {
 	return compare.IDAttribute(r.recorded[len(r.recorded)-1].Value)
 }
 
-// ExistsRemotelyUnderRandomName reports whether the provider can read the leftover object under the random name that
+// CanBeReadFromAPIByItsRandomizedName reports whether the provider can read the leftover object under the random name that
 // the earlier run gave it. If so, the current run must be using the same account as the earlier run.
-func (r *LeftoverObject) ExistsRemotelyUnderRandomName() bool {
+func (r *LeftoverObject) CanBeReadFromAPIByItsRandomizedName() bool {
 	if r.doubt != nil || r.entry.Ownership.Basis != ownership.ByName {
 		return false
 	}
@@ -100,7 +100,7 @@ func (r *LeftoverObject) ExistsRemotelyUnderRandomName() bool {
 		if !r.readConfirmsObjectExists(object) {
 			return false
 		}
-		return r.idContainsRandomSuffix(object.Value) || r.apiResponseContainsRandomNameSuffix(object)
+		return r.idContainsRandomNameSuffix(object.Value) || r.apiResponseContainsRandomNameSuffix(object)
 	})
 }
 
@@ -109,9 +109,9 @@ func (r *LeftoverObject) ExistsRemotelyUnderRandomName() bool {
 // the API. To rule that out, the state that is passed to the read has a different suffix.
 func (r *LeftoverObject) apiResponseContainsRandomNameSuffix(object client.ResourceState) bool {
 	id := compare.IDAttribute(object.Value)
-	object.Value = withID(r.stateWithRandomSuffixReplaced(object, ownership.NewRandomSuffix()).Value, id)
+	object.Value = withID(r.stateWithRandomNameSuffixReplaced(object, ownership.NewRandomSuffix()).Value, id)
 	read, err := r.refreshObject(context.Background(), object)
-	return err == nil && r.containsRandomSuffix(read.Value)
+	return err == nil && r.anyAttributeContainsRandomNameSuffix(read.Value)
 }
 
 // DestroyIfProvablyCreatedByProbe destroys the object if there is evidence that the earlier run created it.
@@ -131,7 +131,7 @@ func (r *LeftoverObject) DestroyIfProvablyCreatedByProbe(wasCreatedInCurrentAcco
 	case len(r.recorded) == 0 || r.lacksID(r.recorded[0].Value):
 		r.doubt = errors.Join(errSecretID, r.entry.Delete())
 	default:
-		r.doubt = r.destroyJournaledObject(r.recorded[0])
+		r.doubt = r.destroyObjectRecordedByEarlierRun(r.recorded[0])
 	}
 }
 
@@ -139,7 +139,7 @@ func (r *LeftoverObject) lacksID(object cty.Value) bool {
 	return r.Tree.Schema.Field("id") != nil && object.GetAttr("id").IsNull()
 }
 
-func (r *LeftoverObject) destroyJournaledObject(object client.ResourceState) error {
+func (r *LeftoverObject) destroyObjectRecordedByEarlierRun(object client.ResourceState) error {
 	// Refresh the object before destroying it, because the saved state may be out of date. The earlier run may have
 	// been killed after updating the object but before saving the new state.
 	read, err := r.refreshObject(context.Background(), object)
@@ -163,7 +163,7 @@ func (r *LeftoverObject) destroyJournaledObject(object client.ResourceState) err
 func (r *LeftoverObject) idCannotBelongToAnotherObject(object client.ResourceState) bool {
 	proof := r.entry.Ownership
 	switch {
-	case r.idContainsRandomSuffix(object.Value):
+	case r.idContainsRandomNameSuffix(object.Value):
 		return true
 	case proof.Basis == ownership.ByAbsence:
 		// The earlier run created this object without a random name, after a read showed that it did not exist. So
@@ -179,10 +179,10 @@ func (r *LeftoverObject) idCannotBelongToAnotherObject(object client.ResourceSta
 // cleanUpInterruptedCreation handles an earlier run that ended while it was creating an object. It looks for the object
 // and destroys it, and returns an error if the object may still exist.
 func (r *LeftoverObject) cleanUpInterruptedCreation() error {
-	if r.entry.Ownership.Basis == ownership.ByAbsence || !r.containsRandomSuffix(r.creating) {
+	if r.entry.Ownership.Basis == ownership.ByAbsence || !r.anyAttributeContainsRandomNameSuffix(r.creating) {
 		return errors.Join(errMayRemain, r.entry.Delete())
 	}
-	gone, err := r.destroyObjectsThatReusedEarlierIDs(r.creating, r.recorded)
+	gone, err := r.destroyObjectsLeftByFailedCreate(r.creating, r.recorded)
 	if err != nil {
 		return nil // The destroy failed, and WhyObjectMayStillExist reports that.
 	}
@@ -202,7 +202,7 @@ func (r *LeftoverObject) cleanUpInterruptedCreation() error {
 	if r.Destroy() != nil {
 		return nil
 	}
-	sameObject := !made.Value.IsNull() && r.configWouldReuseEarlierObjectID(r.creating, []client.ResourceState{made})
+	sameObject := !made.Value.IsNull() && r.configWouldGiveSameIDAsEarlierObject(r.creating, []client.ResourceState{made})
 	neverMade := errors.As(refusal, new(*client.DiagnosticsError)) && len(r.recorded) > 0 && !isTaken
 	if sameObject || neverMade {
 		return r.entry.Delete()

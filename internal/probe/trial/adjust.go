@@ -14,10 +14,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// rejectedEditFixer adjusts a set of configuration edits after the provider has rejected them, following the hints in
+// rejectedConfigAdjuster adjusts a set of configuration edits after the provider has rejected them, following the hints in
 // the provider's error message. For example, it adds an argument that the error says is missing.
-type rejectedEditFixer struct {
-	*argumentTrial
+type rejectedConfigAdjuster struct {
+	*resourceArgumentTester
 	// targets are the arguments being tested. The configuration may also have edits to other arguments, but only to
 	// make the provider accept the tested ones.
 	targets []*argument.Argument
@@ -35,69 +35,69 @@ type rejectedEditFixer struct {
 	changed []*argument.Argument
 }
 
-func (t *argumentTrial) parseProviderComplaints(err error, config cty.Value) []argument.ProviderComplaint {
+func (t *resourceArgumentTester) parseProviderErrors(err error, config cty.Value) []argument.ParsedProviderError {
 	if refusal := (*client.DiagnosticsError)(nil); errors.As(err, &refusal) {
-		return t.tree.ParseProviderComplaints(refusal.Errors, config)
+		return t.tree.ParseProviderErrors(refusal.Errors, config)
 	}
 	return nil
 }
 
 // adjustEditsAfterError adjusts the configuration edits after the provider has rejected them. It reports whether the
 // adjusted edits are worth another try.
-func (m *rejectedEditFixer) adjustEditsAfterError(providerErr error) (worthRetrying bool) {
+func (m *rejectedConfigAdjuster) adjustEditsAfterError(providerErr error) (worthRetrying bool) {
 	if isTimeLimitError(providerErr) || errors.As(providerErr, new(*ownership.UnchangeableArgument)) {
 		return false
 	}
 	m.written, m.changed = m.configWithEdits(m.edits), nil
-	for _, o := range m.parseProviderComplaints(providerErr, m.written) {
-		if !m.makeEditSuggestedByError(o) && !m.tryNextValueForRejectedArgument(o, providerErr) && m.errorForbidsBlockAddedByProbe(o) {
+	for _, o := range m.parseProviderErrors(providerErr, m.written) {
+		if !m.makeEditSuggestedByError(o) && !m.tryNextValueForRejectedArgument(o, providerErr) && m.errorForbidsBlockAddedForTest(o) {
 			m.forbidden[o.Named[0]] = providerErr
 			return false
 		}
 	}
 	if len(m.changed) == 0 && len(m.targets) == 1 {
-		return m.useNextCandidateValue(m.targets[0], providerErr.Error(), providerErr)
+		return m.setArgumentToNextTestValue(m.targets[0], providerErr.Error(), providerErr)
 	}
 	return len(m.changed) > 0 && len(m.targets) > 0
 }
 
 // makeEditSuggestedByError makes the edit that the provider's error asks for, such as adding a missing argument. It
 // reports whether it found such an edit.
-func (m *rejectedEditFixer) makeEditSuggestedByError(parsedError argument.ProviderComplaint) (handled bool) {
+func (m *rejectedConfigAdjuster) makeEditSuggestedByError(parsedError argument.ParsedProviderError) (handled bool) {
 	switch {
-	case m.satisfyOnlyAllowedWhenError(parsedError):
+	case m.setPrerequisiteArgumentNamedInError(parsedError):
 		return true
 	case parsedError.Sort == argument.Missing:
-		return m.addMissingMapKey(parsedError) || m.setTypeAttributeToNameOfMissingField(parsedError) || m.addMissingArgument(parsedError)
+		return m.addMissingMapKey(parsedError) || m.setTypeAttributeToSelectMissingField(parsedError) || m.addMissingArgument(parsedError)
 	case parsedError.Sort == argument.NotFound:
-		return m.makeReferenceMatchBlockName(parsedError)
+		return m.fixReferenceToNameOfAnotherBlock(parsedError)
 	case parsedError.Sort == argument.Conflict:
-		return m.setTypeAttributeToNameOfAddedBlock(parsedError) || m.removeConflictingArgument(parsedError)
+		return m.setTypeAttributeToSelectBlockUnderTest(parsedError) || m.removeConflictingArgument(parsedError)
 	default:
-		return m.setTypeAttributeToNameOfAddedBlock(parsedError)
+		return m.setTypeAttributeToSelectBlockUnderTest(parsedError)
 	}
 }
 
-// errorConcernsBlockAddedByProbe reports whether the provider's error is about a block that the probe command added to
+// errorIsAboutBlockAddedForTest reports whether the provider's error is about a block that the probe command added to
 // hold the tested arguments.
-func (m *rejectedEditFixer) errorConcernsBlockAddedByProbe(parsedError argument.ProviderComplaint) bool {
+func (m *rejectedConfigAdjuster) errorIsAboutBlockAddedForTest(parsedError argument.ParsedProviderError) bool {
 	return parsedError.HasSubject && parsedError.Named[0].HasNestedArguments() && !parsedError.Named[0].IsSetIn(m.Config) &&
-		parsedError.Named[0].Encloses(m.firstArgumentUnderTest())
+		parsedError.Named[0].IsSameAsOrAncestorOf(m.firstArgumentUnderTest())
 }
 
-// errorForbidsBlockAddedByProbe reports whether the provider's error says that a nested block, which the probe command
+// errorForbidsBlockAddedForTest reports whether the provider's error says that a nested block, which the probe command
 // added for a test, is not allowed at all. No change to the arguments inside the block would then help.
-func (m *rejectedEditFixer) errorForbidsBlockAddedByProbe(parsedError argument.ProviderComplaint) bool {
-	return parsedError.Sort == argument.Conflict && m.errorConcernsBlockAddedByProbe(parsedError) &&
-		!slices.ContainsFunc(parsedError.Named[1:], parsedError.Named[0].Encloses) &&
+func (m *rejectedConfigAdjuster) errorForbidsBlockAddedForTest(parsedError argument.ParsedProviderError) bool {
+	return parsedError.Sort == argument.Conflict && m.errorIsAboutBlockAddedForTest(parsedError) &&
+		!slices.ContainsFunc(parsedError.Named[1:], parsedError.Named[0].IsSameAsOrAncestorOf) &&
 		len(m.changed) == 0
 }
 
-// setTypeAttributeToNameOfAddedBlock handles a resource in which an attribute such as `type` selects one of several
+// setTypeAttributeToSelectBlockUnderTest handles a resource in which an attribute such as `type` selects one of several
 // alternative blocks. It sets that attribute to the name of the block under test, and removes the block that the
 // attribute selected before.
-func (m *rejectedEditFixer) setTypeAttributeToNameOfAddedBlock(parsedError argument.ProviderComplaint) (edited bool) {
-	if !m.errorConcernsBlockAddedByProbe(parsedError) {
+func (m *rejectedConfigAdjuster) setTypeAttributeToSelectBlockUnderTest(parsedError argument.ParsedProviderError) (edited bool) {
+	if !m.errorIsAboutBlockAddedForTest(parsedError) {
 		return false
 	}
 	choice, found := parsedError.Named[0].FindAttributeSelectingSiblingBlock(m.argumentsInBlock(parsedError.Named[0].Parent), m.written)
@@ -105,26 +105,26 @@ func (m *rejectedEditFixer) setTypeAttributeToNameOfAddedBlock(parsedError argum
 		m.setArgument(choice.Chosen, argument.Absent)
 }
 
-// setTypeAttributeToNameOfMissingField handles an API error that calls an attribute missing, although the
+// setTypeAttributeToSelectMissingField handles an API error that calls an attribute missing, although the
 // configuration sets the attribute. Some providers send an attribute to the API only if a sibling attribute selects it
 // by name. For example, `http` may be sent only if `type = "http"`. So the method sets such a sibling to the name of
 // the missing attribute.
-func (m *rejectedEditFixer) setTypeAttributeToNameOfMissingField(parsedError argument.ProviderComplaint) (edited bool) {
+func (m *rejectedConfigAdjuster) setTypeAttributeToSelectMissingField(parsedError argument.ParsedProviderError) (edited bool) {
 	if !parsedError.HasSubject || !parsedError.Named[0].IsSetIn(m.written) {
 		return false
 	}
 	for _, sibling := range m.argumentsInBlock(parsedError.Named[0].Parent) {
-		if value := m.values.FindCandidateEqualToArgumentName(sibling, parsedError.Named[0]); !value.IsNull() && m.mayEditArgument(sibling) && !compare.Equal(value, sibling.FirstValueIn(m.written)) {
+		if value := m.values.FindTestValueThatNamesOtherArgument(sibling, parsedError.Named[0]); !value.IsNull() && m.mayEditArgument(sibling) && !compare.Equal(value, sibling.FirstValueIn(m.written)) {
 			return m.setArgument(sibling, value)
 		}
 	}
 	return false
 }
 
-// makeReferenceMatchBlockName handles a "not found" error about an argument that must equal the `name` of another
+// fixReferenceToNameOfAnotherBlock handles a "not found" error about an argument that must equal the `name` of another
 // nested block, as a Kubernetes volume mount must name a volume. The method gives the argument and that block's `name`
 // the same value, and adds the block if it is missing.
-func (m *rejectedEditFixer) makeReferenceMatchBlockName(parsedError argument.ProviderComplaint) (edited bool) {
+func (m *rejectedConfigAdjuster) fixReferenceToNameOfAnotherBlock(parsedError argument.ParsedProviderError) (edited bool) {
 	if !parsedError.HasSubject || parsedError.Named[0].IsSetIn(m.Config) || m.mustNotBeEdited(parsedError.Named[0]) {
 		return false
 	}
@@ -141,55 +141,55 @@ func (m *rejectedEditFixer) makeReferenceMatchBlockName(parsedError argument.Pro
 
 // addMissingMapKey handles a provider error that says a map argument lacks a key. It sets the argument to a map that
 // has the key, which it copies from another place in the user's configuration.
-func (m *rejectedEditFixer) addMissingMapKey(parsedError argument.ProviderComplaint) (edited bool) {
+func (m *rejectedConfigAdjuster) addMissingMapKey(parsedError argument.ParsedProviderError) (edited bool) {
 	if parsedError.Key == "" || !parsedError.HasSubject {
 		return false
 	}
 	for _, a := range slices.Concat(parsedError.Named[:1], parsedError.Named[0].Children) {
-		if value := m.values.FindConfiguredMapWithKey(a, parsedError.Key); !value.IsNull() && !m.isUnchangeableArgument(a) && !compare.Equal(value, a.FirstValueIn(m.written)) {
+		if value := m.values.FindMapInUserConfigContainingKey(a, parsedError.Key); !value.IsNull() && !m.isUnchangeableArgument(a) && !compare.Equal(value, a.FirstValueIn(m.written)) {
 			return m.setArgument(a, value)
 		}
 	}
 	return false
 }
 
-func (m *rejectedEditFixer) setArgument(a *argument.Argument, value cty.Value) (edited bool) {
+func (m *rejectedConfigAdjuster) setArgument(a *argument.Argument, value cty.Value) (edited bool) {
 	m.edits[a], m.changed = value, append(m.changed, a)
 	return true
 }
 
-func (m *rejectedEditFixer) useNextCandidateValue(a *argument.Argument, errorText string, providerErr error) (edited bool) {
+func (m *rejectedConfigAdjuster) setArgumentToNextTestValue(a *argument.Argument, errorText string, providerErr error) (edited bool) {
 	m.firstRefusals[a] = cmp.Or(m.firstRefusals[a], providerErr)
-	return m.values.RejectCurrentValueAndAdvance(a, errorText) && m.setArgument(a, m.values.CurrentValueFor(a))
+	return m.values.MoveToNextValueAfterRejection(a, errorText) && m.setArgument(a, m.values.ValueToTryForArgument(a))
 }
 
 // mayEditArgument reports whether an argument may be edited to make the provider accept the arguments being tested.
-func (m *rejectedEditFixer) mayEditArgument(a *argument.Argument) bool {
-	return !slices.ContainsFunc(m.targets, a.Encloses) && !m.isUnchangeableArgument(a) && m.dropped[a] == nil
+func (m *rejectedConfigAdjuster) mayEditArgument(a *argument.Argument) bool {
+	return !slices.ContainsFunc(m.targets, a.IsSameAsOrAncestorOf) && !m.isUnchangeableArgument(a) && m.dropped[a] == nil
 }
 
-func (m *rejectedEditFixer) isUnchangeableArgument(a *argument.Argument) bool {
+func (m *rejectedConfigAdjuster) isUnchangeableArgument(a *argument.Argument) bool {
 	return m.coverage.isSkipped(a) || m.mustNotBeEdited(a)
 }
 
-// satisfyOnlyAllowedWhenError handles a provider error such as "only allowed when mode is fast", by setting the
+// setPrerequisiteArgumentNamedInError handles a provider error such as "only allowed when mode is fast", by setting the
 // argument `mode` to "fast".
-func (m *rejectedEditFixer) satisfyOnlyAllowedWhenError(parsedError argument.ProviderComplaint) (edited bool) {
+func (m *rejectedConfigAdjuster) setPrerequisiteArgumentNamedInError(parsedError argument.ParsedProviderError) (edited bool) {
 	isOnlyTarget := len(m.targets) == 1 && parsedError.Condition == m.targets[0]
 	if parsedError.Condition == nil || m.isUnchangeableArgument(parsedError.Condition) || isOnlyTarget {
 		return false
 	}
-	value := m.values.ValueFromWordInError(parsedError.Condition, parsedError.Word)
+	value := m.values.ConvertWordFromErrorToTestValue(parsedError.Condition, parsedError.Word)
 	return !value.IsNull() && !compare.Equal(value, parsedError.Condition.FirstValueIn(m.written)) && m.setArgument(parsedError.Condition, value)
 }
 
 // removeConflictingArgument handles a provider error that says another argument conflicts with the argument being
 // tested, by removing that other argument. It reports whether it changed the configuration.
-func (m *rejectedEditFixer) removeConflictingArgument(parsedError argument.ProviderComplaint) (edited bool) {
+func (m *rejectedConfigAdjuster) removeConflictingArgument(parsedError argument.ParsedProviderError) (edited bool) {
 	// For an error like "x may not be set when y is Z", try another value for the argument y. Removing y would not help
 	// if y is required.
-	if condition := conditionArgumentOfNotAllowedWhenError(parsedError); condition != nil && slices.Contains(m.targets, parsedError.Named[0]) && !m.edits[condition].IsNull() {
-		return m.useNextCandidateValue(condition, "", nil)
+	if condition := argumentNamedInWhenClauseOfError(parsedError); condition != nil && slices.Contains(m.targets, parsedError.Named[0]) && !m.edits[condition].IsNull() {
+		return m.setArgumentToNextTestValue(condition, "", nil)
 	}
 	i := slices.IndexFunc(parsedError.Named, func(a *argument.Argument) bool {
 		return a.IsOptional() && a.IsSetIn(m.written) && m.mayEditArgument(a)
@@ -213,9 +213,9 @@ func (m *rejectedEditFixer) removeConflictingArgument(parsedError argument.Provi
 	return false
 }
 
-// conditionArgumentOfNotAllowedWhenError returns the argument y from an error like "x may not be set when y is Z",
+// argumentNamedInWhenClauseOfError returns the argument y from an error like "x may not be set when y is Z",
 // or nil.
-func conditionArgumentOfNotAllowedWhenError(parsedError argument.ProviderComplaint) *argument.Argument {
+func argumentNamedInWhenClauseOfError(parsedError argument.ParsedProviderError) *argument.Argument {
 	if !parsedError.HasSubject || !strings.Contains(parsedError.Text, " when ") {
 		return nil
 	}
@@ -227,7 +227,7 @@ func conditionArgumentOfNotAllowedWhenError(parsedError argument.ProviderComplai
 	return nil
 }
 
-func (m *rejectedEditFixer) firstArgumentUnderTest() *argument.Argument {
+func (m *rejectedConfigAdjuster) firstArgumentUnderTest() *argument.Argument {
 	if len(m.targets) == 0 {
 		return nil
 	}
@@ -236,7 +236,7 @@ func (m *rejectedEditFixer) firstArgumentUnderTest() *argument.Argument {
 
 // addMissingArgument sets an argument that the provider's error says is missing. If the error names a block that the
 // probe command has already added, it sets one more argument inside that block.
-func (m *rejectedEditFixer) addMissingArgument(parsedError argument.ProviderComplaint) (handled bool) {
+func (m *rejectedConfigAdjuster) addMissingArgument(parsedError argument.ParsedProviderError) (handled bool) {
 	canAdd := func(a *argument.Argument) bool {
 		_, edited := m.edits[a]
 		hasContent := a.HasNestedArguments() || !compare.IsNullOrZeroValue(a.FirstValueIn(m.written))
@@ -256,16 +256,16 @@ func (m *rejectedEditFixer) addMissingArgument(parsedError argument.ProviderComp
 	}
 	wanted := candidates[i]
 	for a, value := range m.editsThatAdd[wanted] {
-		if wanted.Encloses(a) {
+		if wanted.IsSameAsOrAncestorOf(a) {
 			m.edits[a] = value
 		}
 	}
-	return m.setArgument(wanted, m.values.CurrentValueFor(wanted))
+	return m.setArgument(wanted, m.values.ValueToTryForArgument(wanted))
 }
 
 // tryNextValueForRejectedArgument finds the argument that the provider's error is about, and changes it to its next
 // test value. It changes only values that the probe command chose, and never a value from the user's configuration.
-func (m *rejectedEditFixer) tryNextValueForRejectedArgument(parsedError argument.ProviderComplaint, providerErr error) (handled bool) {
+func (m *rejectedConfigAdjuster) tryNextValueForRejectedArgument(parsedError argument.ParsedProviderError, providerErr error) (handled bool) {
 	named := parsedError.Named
 	if parsedError.HasSubject && !named[0].HasNestedArguments() {
 		// The error clearly identifies one attribute, so consider only that one. If the configuration does not set the
@@ -273,7 +273,7 @@ func (m *rejectedEditFixer) tryNextValueForRejectedArgument(parsedError argument
 		// below gives the attribute a value.
 		named = named[:1]
 		if !named[0].IsSetIn(m.written) {
-			return m.addMissingArgument(argument.ProviderComplaint{Named: named})
+			return m.addMissingArgument(argument.ParsedProviderError{Named: named})
 		}
 	}
 	for _, a := range named {
@@ -283,7 +283,7 @@ func (m *rejectedEditFixer) tryNextValueForRejectedArgument(parsedError argument
 		case slices.Contains(m.changed, a):
 			return true
 		case a.HasNestedArguments(), !edited && !isFilled, edited && edit.IsNull():
-		case m.useNextCandidateValue(a, parsedError.Text, providerErr):
+		case m.setArgumentToNextTestValue(a, parsedError.Text, providerErr):
 			return true
 		case slices.Contains(m.targets, a):
 			m.dropped[a], m.targets, m.changed = providerErr, argumentsExcept(m.targets, []*argument.Argument{a}), append(m.changed, a)

@@ -23,7 +23,7 @@ const maxReplays = 3
 // confirmSuspectedFaults goes through the queue of suspected faults, which are configured values that failed to take
 // effect once. It tries to reproduce each one on a newly created object. If the run has to stop early, the faults that
 // were not checked stay in the queue.
-func (t *argumentTrial) confirmSuspectedFaults() {
+func (t *resourceArgumentTester) confirmSuspectedFaults() {
 	for len(t.suspects) > 0 {
 		s := t.suspects[0]
 		if key := t.dedupKeyOfSuspectedFault(s); t.coverage.replays[key] < maxReplays {
@@ -42,8 +42,8 @@ func (t *argumentTrial) confirmSuspectedFaults() {
 // runReproStepsOnNewObject creates a new object as steps describes, and then updates the object if the steps include
 // an update. It returns a description of how the named attribute's value failed to take effect, or nil if the value
 // took effect.
-func (t *argumentTrial) runReproStepsOnNewObject(steps reproSteps, attributeName string) (*judge.LostValue, error) {
-	at := func(loss judge.LostValue) bool { return t.tree.DottedNameAt(loss.Path) == attributeName }
+func (t *resourceArgumentTester) runReproStepsOnNewObject(steps reproSteps, attributeName string) (*judge.LostConfiguredValue, error) {
+	at := func(loss judge.LostConfiguredValue) bool { return t.tree.DottedNameAt(loss.Path) == attributeName }
 	write := t.createWithEdits
 	if steps.when == finding.OnUpdate {
 		if _, err := t.createWithEdits(steps.from); err != nil {
@@ -61,7 +61,7 @@ func (t *argumentTrial) runReproStepsOnNewObject(steps reproSteps, attributeName
 // runReproStepsAllowingForSlowAPI runs the steps that reproduce a suspected fault on a new object. It gives an
 // eventually consistent API time to return the attribute's new value, before concluding that the value did not
 // take effect.
-func (t *argumentTrial) runReproStepsAllowingForSlowAPI(steps reproSteps, attributeName string) *judge.LostValue {
+func (t *resourceArgumentTester) runReproStepsAllowingForSlowAPI(steps reproSteps, attributeName string) *judge.LostConfiguredValue {
 	patience := &t.coverage.patience
 	loss, _ := t.runReproStepsWithConsistencyWait(patience.waitTime(steps.when, t.options), steps, attributeName)
 	if loss == nil || loss.Seen == judge.InPlan {
@@ -72,7 +72,7 @@ func (t *argumentTrial) runReproStepsAllowingForSlowAPI(steps reproSteps, attrib
 		if loss, err = t.runReproStepsWithConsistencyWait(t.options.LongSettle, steps, attributeName); err != nil {
 			return nil
 		}
-		patience.noteResultOfLongWait(steps.when, loss != nil)
+		patience.recordWhetherValueAppearedAfterLongWait(steps.when, loss != nil)
 	}
 	if loss != nil {
 		patience.outlasted++
@@ -80,7 +80,7 @@ func (t *argumentTrial) runReproStepsAllowingForSlowAPI(steps reproSteps, attrib
 	return loss
 }
 
-func (t *argumentTrial) runReproStepsWithConsistencyWait(wait time.Duration, steps reproSteps, attributeName string) (*judge.LostValue, error) {
+func (t *resourceArgumentTester) runReproStepsWithConsistencyWait(wait time.Duration, steps reproSteps, attributeName string) (*judge.LostConfiguredValue, error) {
 	t.Copy.Settle = wait
 	defer func() { t.Copy.Settle = 0 }()
 	return t.runReproStepsOnNewObject(steps, attributeName)
@@ -89,7 +89,7 @@ func (t *argumentTrial) runReproStepsWithConsistencyWait(wait time.Duration, ste
 // noteValuesVisibleOnFirstRead records the edited arguments whose new values the API returned in the very first read
 // after a create or update. Those arguments are evidence that the API is consistent at once, so later checks need not
 // wait for it.
-func (t *argumentTrial) noteValuesVisibleOnFirstRead(result sandbox.CreateOrUpdateResult, phase finding.CreateOrUpdatePhase, edits argument.Edits) {
+func (t *resourceArgumentTester) noteValuesVisibleOnFirstRead(result sandbox.CreateOrUpdateResult, phase finding.CreateOrUpdatePhase, edits argument.Edits) {
 	if result.Lagged || len(result.Losses) > 0 {
 		return
 	}
@@ -103,7 +103,7 @@ func (t *argumentTrial) noteValuesVisibleOnFirstRead(result sandbox.CreateOrUpda
 
 // reproduceFaultWithFewestEdits reproduces a suspected fault with as few configuration edits as possible, and removes
 // the unneeded edits from s. It returns nil if the fault does not occur again.
-func (t *argumentTrial) reproduceFaultWithFewestEdits(s *suspectedFault) *judge.LostValue {
+func (t *resourceArgumentTester) reproduceFaultWithFewestEdits(s *suspectedFault) *judge.LostConfiguredValue {
 	if len(s.changes) > 1 {
 		changed := s.changes.EditedArguments()
 		parts := [][]*argument.Argument{{s.cause}}
@@ -112,8 +112,8 @@ func (t *argumentTrial) reproduceFaultWithFewestEdits(s *suspectedFault) *judge.
 		}
 		for _, part := range parts {
 			fewer := *s
-			fewer.changes = s.changes.OnlyForArguments(part...)
-			if loss := t.reproduceFaultThenMinimizeEdits(&fewer); loss != nil {
+			fewer.changes = s.changes.OnlyEditsToArguments(part...)
+			if loss := t.reproduceFaultThenDropUnneededEdits(&fewer); loss != nil {
 				*s = fewer
 				return loss
 			}
@@ -122,9 +122,9 @@ func (t *argumentTrial) reproduceFaultWithFewestEdits(s *suspectedFault) *judge.
 	return t.runReproStepsAllowingForSlowAPI(s.reproSteps, s.name)
 }
 
-// reproduceFaultThenMinimizeEdits tries to reproduce a suspected fault with all of the configuration edits in s. If the
+// reproduceFaultThenDropUnneededEdits tries to reproduce a suspected fault with all of the configuration edits in s. If the
 // fault occurs again, it goes on to look for a smaller set of edits that still causes the fault.
-func (t *argumentTrial) reproduceFaultThenMinimizeEdits(s *suspectedFault) *judge.LostValue {
+func (t *resourceArgumentTester) reproduceFaultThenDropUnneededEdits(s *suspectedFault) *judge.LostConfiguredValue {
 	loss := t.runReproStepsAllowingForSlowAPI(s.reproSteps, s.name)
 	if loss != nil && len(s.changes) > 1 {
 		return cmp.Or(t.reproduceFaultWithFewestEdits(s), loss)
@@ -137,7 +137,7 @@ func (t *argumentTrial) reproduceFaultThenMinimizeEdits(s *suspectedFault) *judg
 //
 // One case is not a fault even if it occurs again: an argument that was removed from the configuration keeps its old
 // value, but that value is also the default. The method returns false for that case.
-func (t *argumentTrial) confirmSuspectedFault(s *suspectedFault, key suspectedFaultDedupKey) (confirmed bool) {
+func (t *resourceArgumentTester) confirmSuspectedFault(s *suspectedFault, key suspectedFaultDedupKey) (confirmed bool) {
 	earlier := t.confirmedFaultForArgument(s.name)
 	// alwaysLost is true if an earlier confirmed fault shows that setting this argument has no effect, whatever the
 	// value. If the current edit also gives the argument a value, there is then no need to reproduce the suspected
@@ -154,12 +154,12 @@ func (t *argumentTrial) confirmSuspectedFault(s *suspectedFault, key suspectedFa
 	if loss == nil {
 		return false
 	}
-	found := &ConfirmedFault{Address: t.Copy.Address, LostValue: *loss, Name: s.name, Argument: s.cause}
+	found := &ConfirmedFault{Address: t.Copy.Address, LostConfiguredValue: *loss, Name: s.name, Argument: s.cause}
 	if s.cause == nil && len(s.changes) == 1 {
 		found.Argument = s.changes.EditedArguments()[0]
 	}
 	if loss.Seen == judge.InPlan && loss.KeptOld {
-		isDefault, apiChooses := t.explainValueKeptAfterRemoval(s, *loss)
+		isDefault, apiChooses := t.whyRemovedArgumentKeptItsValue(s, *loss)
 		found.APIChooses = apiChooses
 		if isDefault || t.stopped != nil {
 			// The removed argument kept its old value only because that value is also the default, which is not a
@@ -191,20 +191,20 @@ func (t *argumentTrial) confirmSuspectedFault(s *suspectedFault, key suspectedFa
 	return true
 }
 
-func (t *argumentTrial) confirmedFaultForArgument(name string) *ConfirmedFault {
+func (t *resourceArgumentTester) confirmedFaultForArgument(name string) *ConfirmedFault {
 	if i := slices.IndexFunc(t.coverage.Faults, func(f *ConfirmedFault) bool { return f.Name == name }); i >= 0 {
 		return t.coverage.Faults[i]
 	}
 	return nil
 }
 
-// explainValueKeptAfterRemoval finds out why an argument kept its old value after an update removed or emptied it. To
+// whyRemovedArgumentKeptItsValue finds out why an argument kept its old value after an update removed or emptied it. To
 // do so, it creates new objects without the argument.
 //
 // isDefault is true if a new object gets that same value. isGeneratedByAPI is true if the API seems to generate a value
 // for each object, because the new objects get different values or have the value in their ids. It is also true if the
 // creation fails. When either result is true, keeping the old value is probably intended.
-func (t *argumentTrial) explainValueKeptAfterRemoval(s *suspectedFault, loss judge.LostValue) (isDefault, isGeneratedByAPI bool) {
+func (t *resourceArgumentTester) whyRemovedArgumentKeptItsValue(s *suspectedFault, loss judge.LostConfiguredValue) (isDefault, isGeneratedByAPI bool) {
 	lost := t.tree.ArgumentNamed(s.name)
 	fresh := func() (cty.Value, bool) {
 		_, err := t.createWithEdits(s.from.MergedWith(s.changes))
@@ -228,10 +228,10 @@ func (t *argumentTrial) explainValueKeptAfterRemoval(s *suspectedFault, loss jud
 
 // configChangeTriggeringFault describes the configuration change that causes a fault, such as "set this argument in
 // an update".
-func (t *argumentTrial) configChangeTriggeringFault(s *suspectedFault, fault *ConfirmedFault) ConfigChangeCausingFault {
+func (t *resourceArgumentTester) configChangeTriggeringFault(s *suspectedFault, fault *ConfirmedFault) ConfigChangeCausingFault {
 	cause, lost := fault.Argument, t.tree.ArgumentNamed(s.name)
 	trigger := ConfigChangeCausingFault{cause.Name, s.when, t.kindOfEditMadeToArgument(s.reproSteps, cause), compare.Absent}
-	aroundCause := lost != nil && lost != cause && lost.Encloses(cause)
+	aroundCause := lost != nil && lost != cause && lost.IsSameAsOrAncestorOf(cause)
 	switch {
 	case aroundCause && t.kindOfEditMadeToArgument(s.reproSteps, lost) == finding.Zero:
 		return ConfigChangeCausingFault{lost.Name, s.when, finding.Zero, compare.Absent}
@@ -241,7 +241,7 @@ func (t *argumentTrial) configChangeTriggeringFault(s *suspectedFault, fault *Co
 	//   - After an update, the argument has neither its old nor its new value.
 	//   - A key that was removed from a map argument is still there.
 	//   - The fault did not occur again with a different value.
-	case trigger.Action == finding.Change && !fault.KeptOld, lost == cause && fault.Written.IsNull(), !t.faultOccursWithOtherValues(s, fault):
+	case trigger.Action == finding.Change && !fault.KeptOld, lost == cause && fault.Written.IsNull(), !t.faultAlsoOccursWithOtherTestValues(s, fault):
 		trigger.Only = cause.FirstValueIn(t.configWithEdits(s.from.MergedWith(s.changes)))
 	case aroundCause && fault.Kind == finding.Dropped && compare.IsNullOrZeroLength(fault.Stored):
 		return ConfigChangeCausingFault{lost.Name, s.when, t.kindOfEditMadeToArgument(s.reproSteps, lost), compare.Absent}
@@ -249,13 +249,14 @@ func (t *argumentTrial) configChangeTriggeringFault(s *suspectedFault, fault *Co
 	return trigger
 }
 
-// faultOccursWithOtherValues reports whether the fault also occurs with a different value than the one that was tried.
-func (t *argumentTrial) faultOccursWithOtherValues(s *suspectedFault, fault *ConfirmedFault) bool {
+// faultAlsoOccursWithOtherTestValues reports whether the fault also occurs with a different value than the one that was
+// tried.
+func (t *resourceArgumentTester) faultAlsoOccursWithOtherTestValues(s *suspectedFault, fault *ConfirmedFault) bool {
 	cause := fault.Argument
 	if cause.HasNestedArguments() || cause.Field.Type == cty.Bool {
 		return true
 	}
-	others := t.values.OtherValuesNotYetRejected(cause, cause.FirstValueIn(t.configWithEdits(s.from.MergedWith(s.changes))))
+	others := t.values.RemainingValuesToTryExcept(cause, cause.FirstValueIn(t.configWithEdits(s.from.MergedWith(s.changes))))
 	for _, other := range others[:min(len(others), maxOthers)] {
 		varied := s.reproSteps
 		varied.changes = s.changes.MergedWith(argument.Edits{cause: other})

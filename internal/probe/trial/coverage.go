@@ -19,10 +19,10 @@ import (
 // argument on this many resources, the probe command gives up on that argument.
 const maxRefusals = 3
 
-// ArgumentCoverage records the test result of each optional argument of one resource type. A configuration may have
+// ArgumentTestCoverage records the test result of each optional argument of one resource type. A configuration may have
 // several resources of that type, but an argument is normally tested on only one. If the argument was rejected or was
 // unsafe to try on that resource, it is tried again on the next. ArgumentTestCoverage is not safe for concurrent use.
-type ArgumentCoverage struct {
+type ArgumentTestCoverage struct {
 	Tree *argument.Tree
 	// Optional holds the optional arguments and blocks, each block before what is inside it.
 	Optional []*argument.Argument
@@ -53,25 +53,25 @@ type ArgumentCoverage struct {
 }
 
 type argumentCoverageEntry struct {
-	ArgumentStatusWithReason
+	ArgumentTestStatusWithReason
 	refusals int
 }
 
-// ArgumentStatusWithReason says whether one argument was tried, and if not, why.
-type ArgumentStatusWithReason struct {
-	Outcome ArgumentTrialStatus
+// ArgumentTestStatusWithReason says whether one argument was tried, and if not, why.
+type ArgumentTestStatusWithReason struct {
+	Outcome ArgumentTestStatus
 	// Reason is why the argument was not tried. It may quote a provider, and so needs redaction.
 	Reason error
 }
 
-// ArgumentTrialStatus says whether an argument was tested, was rejected by the provider, was left out, or is still to
+// ArgumentTestStatus says whether an argument was tested, was rejected by the provider, was left out, or is still to
 // be tested.
-type ArgumentTrialStatus int
+type ArgumentTestStatus int
 
 // These are the possible results of testing an argument.
 const (
 	// Open means that the argument has not been attempted yet.
-	Open ArgumentTrialStatus = iota
+	Open ArgumentTestStatus = iota
 	// Tried means that a non-empty value for the argument was accepted, applied and read back.
 	Tried
 	Refused
@@ -94,7 +94,7 @@ type ProviderCrashOrInvalidResponse struct {
 type ConfirmedFault struct {
 	// Address is the address of the resource on which the fault was found.
 	Address string
-	judge.LostValue
+	judge.LostConfiguredValue
 	// Name is the attribute whose value did not take effect, as a dotted path without indexes or keys, such as
 	// "rule.port". It is empty if the fault affects the whole resource.
 	Name string
@@ -132,10 +132,10 @@ type ArgumentNeverRefreshedFromAPI struct {
 	Argument *argument.Argument
 }
 
-// NewArgumentCoverage returns a record of test results for the optional arguments of one resource type, with nothing
+// NewArgumentTestCoverage returns a record of test results for the optional arguments of one resource type, with nothing
 // tested yet. If skip returns true for an argument, that argument and everything nested in it will not be tested.
-func NewArgumentCoverage(tree *argument.Tree, skip func(*argument.Argument) bool) *ArgumentCoverage {
-	c := &ArgumentCoverage{Tree: tree, entries: map[*argument.Argument]*argumentCoverageEntry{}, replays: map[suspectedFaultDedupKey]int{}}
+func NewArgumentTestCoverage(tree *argument.Tree, skip func(*argument.Argument) bool) *ArgumentTestCoverage {
+	c := &ArgumentTestCoverage{Tree: tree, entries: map[*argument.Argument]*argumentCoverageEntry{}, replays: map[suspectedFaultDedupKey]int{}}
 	skipped := map[*argument.Argument]bool{}
 	for _, a := range tree.All {
 		skipped[a] = skipped[a.Parent] || skip(a)
@@ -150,18 +150,18 @@ func NewArgumentCoverage(tree *argument.Tree, skip func(*argument.Argument) bool
 }
 
 // Status returns whether an optional argument was tested, and if not, why.
-func (c *ArgumentCoverage) Status(a *argument.Argument) ArgumentStatusWithReason {
-	return c.entries[a].ArgumentStatusWithReason
+func (c *ArgumentTestCoverage) Status(a *argument.Argument) ArgumentTestStatusWithReason {
+	return c.entries[a].ArgumentTestStatusWithReason
 }
 
-// ShouldProbeAnotherResourceOfType reports whether probing one more resource of this type is worthwhile, because some
+// ShouldProbeAnotherResourceOfSameType reports whether probing one more resource of this type is worthwhile, because some
 // arguments remain to be tried.
-func (c *ArgumentCoverage) ShouldProbeAnotherResourceOfType() bool {
+func (c *ArgumentTestCoverage) ShouldProbeAnotherResourceOfSameType() bool {
 	hasMoreToTry := !errors.Is(c.Unfinished, ErrBudget) && slices.ContainsFunc(c.Optional, c.remainsToBeTried)
 	return c.Resources == 0 || hasMoreToTry
 }
 
-func (c *ArgumentCoverage) remainsToBeTried(a *argument.Argument) bool {
+func (c *ArgumentTestCoverage) remainsToBeTried(a *argument.Argument) bool {
 	switch e := c.entries[a]; {
 	case e == nil:
 		return false
@@ -178,11 +178,11 @@ func (e *argumentCoverageEntry) wasRejectedOrUnsafeToTry() bool {
 	return e.Outcome == Refused || e.Outcome == Withheld
 }
 
-func (c *ArgumentCoverage) isSkipped(a *argument.Argument) bool {
+func (c *ArgumentTestCoverage) isSkipped(a *argument.Argument) bool {
 	return c.entries[a] != nil && c.entries[a].Outcome == Skipped
 }
 
-func (c *ArgumentCoverage) setStatus(a *argument.Argument, outcome ArgumentTrialStatus, reason error) {
+func (c *ArgumentTestCoverage) setStatus(a *argument.Argument, outcome ArgumentTestStatus, reason error) {
 	e := c.entries[a]
 	if e == nil || e.Outcome == Tried || e.Outcome == Skipped {
 		return
@@ -190,12 +190,12 @@ func (c *ArgumentCoverage) setStatus(a *argument.Argument, outcome ArgumentTrial
 	if e.Outcome == Open {
 		c.newlySettled++
 	}
-	e.ArgumentStatusWithReason = ArgumentStatusWithReason{outcome, reason}
+	e.ArgumentTestStatusWithReason = ArgumentTestStatusWithReason{outcome, reason}
 }
 
 // noteCrashOrInvalidResponse records that a create or update made the provider crash or return an invalid response. It
 // records nothing if the operation changed several arguments, since it is then unclear which argument is to blame.
-func (c *ArgumentCoverage) noteCrashOrInvalidResponse(arguments []*argument.Argument, err error) {
+func (c *ArgumentTestCoverage) noteCrashOrInvalidResponse(arguments []*argument.Argument, err error) {
 	if len(arguments) != 1 || slices.ContainsFunc(c.LoudFaults, func(f ProviderCrashOrInvalidResponse) bool { return f.Argument == arguments[0] }) {
 		return
 	}
@@ -208,9 +208,9 @@ func (c *ArgumentCoverage) noteCrashOrInvalidResponse(arguments []*argument.Argu
 	}
 }
 
-// CheckWriteLimitAndDeadline returns ErrBudget if this resource type has reached its limit on creates and updates, or
+// CheckApplyCountLimitAndDeadline returns ErrBudget if this resource type has reached its limit on creates and updates, or
 // if the run's deadline has passed. Otherwise it returns nil.
-func (c *ArgumentCoverage) CheckWriteLimitAndDeadline(options Options) error {
+func (c *ArgumentTestCoverage) CheckApplyCountLimitAndDeadline(options Options) error {
 	outOfSteps := options.Steps > 0 && c.Steps >= options.Steps
 	outOfTime := !options.Deadline.IsZero() && time.Now().After(options.Deadline)
 	if outOfSteps || outOfTime {
@@ -219,10 +219,10 @@ func (c *ArgumentCoverage) CheckWriteLimitAndDeadline(options Options) error {
 	return nil
 }
 
-// recordEndOfResourceTrial updates the coverage record after the arguments of one resource have been tested. stopReason
-// is why the testing ended early, or nil. unconfirmedFaultCount is the number of suspected faults that were seen but
-// not yet reproduced.
-func (c *ArgumentCoverage) recordEndOfResourceTrial(stopReason error, unconfirmedFaultCount int) {
+// recordThatTestingOfResourceEnded updates the coverage record after the arguments of one resource have been tested.
+// stopReason is why the testing ended early, or nil. unconfirmedFaultCount is the number of suspected faults that were
+// seen but not yet reproduced.
+func (c *ArgumentTestCoverage) recordThatTestingOfResourceEnded(stopReason error, unconfirmedFaultCount int) {
 	for _, e := range c.entries {
 		if e.wasRejectedOrUnsafeToTry() {
 			e.refusals++

@@ -13,7 +13,7 @@ import (
 // remote object. These are arguments such as `name` and `region`, and any optional argument whose value is part of
 // the object's id. Call it after the object has been created from the user's configuration, and before any argument
 // is edited.
-func (t *argumentTrial) findUnchangeableArguments() []*ownership.UnchangeableArgument {
+func (t *resourceArgumentTester) findUnchangeableArguments() []*ownership.UnchangeableArgument {
 	fixedArguments := slices.Clone(t.Copy.EditRestrictions().Arguments)
 	parts := slices.DeleteFunc(t.Copy.ArgumentsWhoseValuesAppearInID(), func(a *argument.Argument) bool { return !a.IsSetIn(t.Config) })
 	for _, a := range parts {
@@ -27,7 +27,7 @@ func (t *argumentTrial) findUnchangeableArguments() []*ownership.UnchangeableArg
 // objectIDIsBuiltFromArgument reports whether the object's id seems to be built from the argument's value. The result
 // is false if the value appears in the id only as a part of another argument's value. For example, the id "alice_db" is
 // built from `name = "alice_db"`, and not from `owner = "alice"`.
-func (t *argumentTrial) objectIDIsBuiltFromArgument(a *argument.Argument, argumentsFoundInID []*argument.Argument) bool {
+func (t *resourceArgumentTester) objectIDIsBuiltFromArgument(a *argument.Argument, argumentsFoundInID []*argument.Argument) bool {
 	text := compare.PrimitiveAsString(a.FirstValueIn(t.Config))
 	inOthers := 0
 	for _, other := range argumentsFoundInID {
@@ -46,28 +46,28 @@ func (t *argumentTrial) objectIDIsBuiltFromArgument(a *argument.Argument, argume
 // mustNotBeEdited reports whether editing an argument could change which object the resource refers to. That is the
 // case for an argument that identifies the object, for an argument nested in such an argument, and for a block that
 // contains one.
-func (t *argumentTrial) mustNotBeEdited(a *argument.Argument) bool {
-	return t.enclosingUnchangeableArgument(a) != nil || slices.ContainsFunc(t.fixedArguments, func(fixed *ownership.UnchangeableArgument) bool {
-		return a.Encloses(fixed.Argument) && fixed.Argument.IsSetIn(t.Config)
+func (t *resourceArgumentTester) mustNotBeEdited(a *argument.Argument) bool {
+	return t.findUnchangeableArgumentAtOrAbove(a) != nil || slices.ContainsFunc(t.fixedArguments, func(fixed *ownership.UnchangeableArgument) bool {
+		return a.IsSameAsOrAncestorOf(fixed.Argument) && fixed.Argument.IsSetIn(t.Config)
 	})
 }
 
-// enclosingUnchangeableArgument checks whether the given argument, or a block that contains it, is one that must not be
+// findUnchangeableArgumentAtOrAbove checks whether the given argument, or a block that contains it, is one that must not be
 // edited, such as `name` or `region`. It returns that argument or block together with the reason, or nil.
-func (t *argumentTrial) enclosingUnchangeableArgument(a *argument.Argument) *ownership.UnchangeableArgument {
+func (t *resourceArgumentTester) findUnchangeableArgumentAtOrAbove(a *argument.Argument) *ownership.UnchangeableArgument {
 	for _, fixed := range t.fixedArguments {
-		if fixed.Argument.Encloses(a) {
+		if fixed.Argument.IsSameAsOrAncestorOf(a) {
 			return fixed
 		}
 	}
 	return nil
 }
 
-// skipArgumentIfNoSafeValue checks whether there is a test value for the argument that cannot affect existing remote
+// skipArgumentIfNoValueIsSafeToTry checks whether there is a test value for the argument that cannot affect existing remote
 // objects. If there is none, it records the argument as not tested, and returns true.
-func (t *argumentTrial) skipArgumentIfNoSafeValue(a *argument.Argument) (skipped bool) {
-	reason := t.enclosingUnchangeableArgument(a)
-	if reason == nil && !t.values.HasCandidateFor(a) {
+func (t *resourceArgumentTester) skipArgumentIfNoValueIsSafeToTry(a *argument.Argument) (skipped bool) {
+	reason := t.findUnchangeableArgumentAtOrAbove(a)
+	if reason == nil && !t.values.HasValueToTryFor(a) {
 		reason = &ownership.UnchangeableArgument{Argument: a, Because: "needs a value that probe cannot make up, such as the id of another copy"}
 	}
 	if reason != nil {

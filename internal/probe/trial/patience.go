@@ -79,9 +79,9 @@ func (p *eventualConsistencyWaitPolicy) shouldTryLongerWait(phase finding.Create
 	return p.lags || len(known.prompt) < enoughEvidence
 }
 
-// noteResultOfLongWait records whether the API still did not return a written value after the longer of the two waits
-// for eventual consistency. If the value did appear, the API is marked as slow.
-func (p *eventualConsistencyWaitPolicy) noteResultOfLongWait(phase finding.CreateOrUpdatePhase, valueStillMissing bool) {
+// recordWhetherValueAppearedAfterLongWait records whether the API still did not return a written value after the longer
+// of the two waits for eventual consistency. If the value did appear, the API is marked as slow.
+func (p *eventualConsistencyWaitPolicy) recordWhetherValueAppearedAfterLongWait(phase finding.CreateOrUpdatePhase, valueStillMissing bool) {
 	if valueStillMissing {
 		p.observedDelayFor(phase).outlasted++
 	} else {

@@ -31,10 +31,10 @@ func TestPatience(t *testing.T) {
 			p.noteValueVisibleOnFirstRead(finding.OnUpdate, &argument.Argument{})
 		}
 		for range test.outlastedLong {
-			p.noteResultOfLongWait(finding.OnUpdate, true)
+			p.recordWhetherValueAppearedAfterLongWait(finding.OnUpdate, true)
 		}
 		if test.wasLate {
-			p.noteResultOfLongWait(finding.OnUpdate, false)
+			p.recordWhetherValueAppearedAfterLongWait(finding.OnUpdate, false)
 		}
 		if wait := p.waitTime(finding.OnUpdate, options); wait != test.wait {
 			t.Errorf("%s: waits %s", test.about, wait)

@@ -31,7 +31,7 @@ type attributeBatchAcceptedByProvider struct {
 	blocks []*argument.Argument
 }
 
-func (t *argumentTrial) hasTooManyArgumentsToTrySingly() bool {
+func (t *resourceArgumentTester) hasTooManyArgumentsToTestOneByOne() bool {
 	return len(t.coverage.Optional) > maxAlone
 }
 
@@ -39,14 +39,14 @@ func (t *argumentTrial) hasTooManyArgumentsToTrySingly() bool {
 // object. Normally each batch holds a single attribute. If the resource type has very many arguments, all the
 // attributes of a nested block form one batch, to save time. Top-level attributes are never combined, because one of
 // them may be a flag that changes how the provider treats the others.
-func (t *argumentTrial) splitAttributesIntoBatches(attributes []*argument.Argument) [][]*argument.Argument {
-	if t.hasTooManyArgumentsToTrySingly() && len(attributes) > 0 && attributes[0].Parent != nil {
+func (t *resourceArgumentTester) splitAttributesIntoBatches(attributes []*argument.Argument) [][]*argument.Argument {
+	if t.hasTooManyArgumentsToTestOneByOne() && len(attributes) > 0 && attributes[0].Parent != nil {
 		return [][]*argument.Argument{attributes}
 	}
 	return slices.Collect(slices.Chunk(attributes, 1))
 }
 
-func (t *argumentTrial) argumentsInBlock(block *argument.Argument) []*argument.Argument {
+func (t *resourceArgumentTester) argumentsInBlock(block *argument.Argument) []*argument.Argument {
 	if block == nil {
 		return t.tree.Top
 	}
@@ -55,7 +55,7 @@ func (t *argumentTrial) argumentsInBlock(block *argument.Argument) []*argument.A
 
 // markUserSetArgumentsAsAccepted records that the provider accepts the values of the arguments that the user set. Call
 // it after the object has been created from the user's configuration, and before any edit is applied.
-func (t *argumentTrial) markUserSetArgumentsAsAccepted() {
+func (t *resourceArgumentTester) markUserSetArgumentsAsAccepted() {
 	for _, block := range slices.Concat([]*argument.Argument{nil}, t.tree.All) {
 		isBlock := block == nil || block.HasNestedArguments()
 		if !isBlock || !block.IsSetIn(t.Config) {
@@ -69,7 +69,7 @@ func (t *argumentTrial) markUserSetArgumentsAsAccepted() {
 			for _, a := range batch {
 				edits[a] = a.FirstValueIn(t.Config)
 			}
-			t.recordAcceptedBatch(&attributeBatchAcceptedByProvider{edits: edits, attributes: batch})
+			t.recordAttributesAcceptedByProvider(&attributeBatchAcceptedByProvider{edits: edits, attributes: batch})
 		}
 		if t.coverage.remainsToBeTried(block) {
 			t.coverage.setStatus(block, Tried, nil)
@@ -78,15 +78,15 @@ func (t *argumentTrial) markUserSetArgumentsAsAccepted() {
 	}
 }
 
-// recordAcceptedBatch marks a group of attributes as tested, after the provider has accepted values for them. It also
-// checks which of those attributes the provider never refreshes from the API. That check reads the remote object, so
-// call the method while the object still has the accepted values.
-func (t *argumentTrial) recordAcceptedBatch(batch *attributeBatchAcceptedByProvider) {
+// recordAttributesAcceptedByProvider marks a group of attributes as tested, after the provider has accepted values for
+// them. It also checks which of those attributes the provider never refreshes from the API. That check reads the remote
+// object, so call the method while the object still has the accepted values.
+func (t *resourceArgumentTester) recordAttributesAcceptedByProvider(batch *attributeBatchAcceptedByProvider) {
 	for _, a := range batch.attributes {
 		t.coverage.setStatus(a, Tried, nil)
 	}
 	t.acceptedBatches = append(t.acceptedBatches, batch)
-	for _, a := range t.findAttributesNeverReadBack(batch.attributes, batch.edits) {
+	for _, a := range t.findAttributesNeverRefreshedFromAPI(batch.attributes, batch.edits) {
 		t.unread[a] = true
 	}
 }
@@ -95,24 +95,25 @@ func (t *argumentTrial) recordAcceptedBatch(batch *attributeBatchAcceptedByProvi
 // arguments twice, because the provider may reject a nested block unless another block is set too. The second pass
 // retries the rejected arguments, this time together with the neighboring blocks that the provider accepted in the
 // first pass.
-func (t *argumentTrial) findValuesProviderAccepts() {
-	t.findAcceptedValuesInBlock(nil, t.prerequisiteEditsForFirstTry)
+func (t *resourceArgumentTester) findValuesProviderAccepts() {
+	t.findAcceptedValuesInBlock(nil, t.editsNeededForFirstTestOfArgument)
 	clear(t.forbidden)
 	t.findAcceptedValuesInBlock(nil, func(a *argument.Argument) (argument.Edits, bool) {
 		whole := t.editsThatAddEnclosingBlock(a)
 		return whole, len(whole) > t.refusedUnder[a]
 	})
-	t.values.RewindToAcceptedOrFirstValues()
+	t.values.ResetEachArgumentToLastAcceptedValue()
 }
 
-// prerequisiteEditsFunc returns the additional edits that an argument needs before it can be tested, such as adding the
-// block that contains the argument. The boolean result says whether the argument is worth testing with those edits.
-type prerequisiteEditsFunc func(*argument.Argument) (argument.Edits, bool)
+// editsNeededToTestArgumentFunc returns the additional edits that an argument needs before it can be tested, such as
+// adding the block that contains the argument. The boolean result says whether the argument is worth testing with those
+// edits.
+type editsNeededToTestArgumentFunc func(*argument.Argument) (argument.Edits, bool)
 
 // findAcceptedValuesInBlock searches for values that the provider accepts for the arguments in a block, or for the
 // top-level arguments if block is nil. Nested blocks are searched before attributes, because a provider often accepts
 // an attribute only if a certain nested block is set too.
-func (t *argumentTrial) findAcceptedValuesInBlock(block *argument.Argument, prerequisites prerequisiteEditsFunc) {
+func (t *resourceArgumentTester) findAcceptedValuesInBlock(block *argument.Argument, prerequisites editsNeededToTestArgumentFunc) {
 	var attributes []*argument.Argument
 	for _, a := range t.argumentsInBlock(block) {
 		switch {
@@ -131,7 +132,7 @@ func (t *argumentTrial) findAcceptedValuesInBlock(block *argument.Argument, prer
 	}
 }
 
-func (t *argumentTrial) editsThatAddEnclosingBlock(a *argument.Argument) argument.Edits {
+func (t *resourceArgumentTester) editsThatAddEnclosingBlock(a *argument.Argument) argument.Edits {
 	for around := a.Parent; around != nil; around = around.Parent {
 		if edits := t.editsThatAdd[around]; edits != nil {
 			return edits
@@ -140,18 +141,19 @@ func (t *argumentTrial) editsThatAddEnclosingBlock(a *argument.Argument) argumen
 	return argument.Edits{}
 }
 
-// prerequisiteEditsForFirstTry returns the other configuration edits that are needed when an argument is tested for the
-// first time. They are the edits with which the provider earlier accepted the nearest block around the argument.
+// editsNeededForFirstTestOfArgument returns the other configuration edits that are needed when an argument is tested
+// for the first time. They are the edits with which the provider earlier accepted the nearest block around the
+// argument.
 //
 // If the test will add a new nested block, the edits that add other nested blocks are left out, because sibling blocks
 // often exclude each other.
-func (t *argumentTrial) prerequisiteEditsForFirstTry(a *argument.Argument) (prerequisites argument.Edits, worthTrying bool) {
+func (t *resourceArgumentTester) editsNeededForFirstTestOfArgument(a *argument.Argument) (prerequisites argument.Edits, worthTrying bool) {
 	edits := t.editsThatAddEnclosingBlock(a).MergedWith(nil)
 	if a.HasNestedArguments() || t.editsThatAdd[a.Parent] == nil {
 		maps.DeleteFunc(edits, func(other *argument.Argument, value cty.Value) bool {
-			makesRoom := value.IsNull() && !other.Encloses(a)
+			makesRoom := value.IsNull() && !other.IsSameAsOrAncestorOf(a)
 			mayBeAlternative := other.HasNestedArguments() && !makesRoom
-			return mayBeAlternative || !other.Parent.Encloses(a)
+			return mayBeAlternative || !other.Parent.IsSameAsOrAncestorOf(a)
 		})
 	}
 	return edits, true
@@ -160,31 +162,31 @@ func (t *argumentTrial) prerequisiteEditsForFirstTry(a *argument.Argument) (prer
 // retryCreateUntilProviderAccepts tries to create an object with values for the target arguments, and repeats until the
 // provider accepts the configuration or the attempts run out. After each rejection, it adjusts the values as the
 // provider's error suggests.
-func (t *argumentTrial) retryCreateUntilProviderAccepts(targets []*argument.Argument, prerequisites prerequisiteEditsFunc) {
+func (t *resourceArgumentTester) retryCreateUntilProviderAccepts(targets []*argument.Argument, prerequisites editsNeededToTestArgumentFunc) {
 	targets = slices.DeleteFunc(slices.Clone(targets), func(a *argument.Argument) bool {
 		_, worthIt := prerequisites(a)
-		return !worthIt || !t.coverage.remainsToBeTried(a) || t.skipArgumentIfNoSafeValue(a)
+		return !worthIt || !t.coverage.remainsToBeTried(a) || t.skipArgumentIfNoValueIsSafeToTry(a)
 	})
 	if len(targets) == 0 || t.stopped != nil {
 		return
 	}
 	context, _ := prerequisites(targets[0])
-	m := &rejectedEditFixer{
-		argumentTrial: t,
-		targets:       targets,
-		edits:         context.MergedWith(nil),
-		dropped:       map[*argument.Argument]error{},
-		firstRefusals: map[*argument.Argument]error{},
+	m := &rejectedConfigAdjuster{
+		resourceArgumentTester: t,
+		targets:                targets,
+		edits:                  context.MergedWith(nil),
+		dropped:                map[*argument.Argument]error{},
+		firstRefusals:          map[*argument.Argument]error{},
 	}
-	t.values.RewindToAcceptedOrFirstValues()
+	t.values.ResetEachArgumentToLastAcceptedValue()
 	for _, a := range targets {
-		m.edits[a] = t.values.CurrentValueFor(a)
+		m.edits[a] = t.values.ValueToTryForArgument(a)
 	}
-	err := t.errorThatForbadeEnclosingBlock(targets[0])
-	for attempt := 0; attempt < maxAttempts+len(targets)-1 && t.errorThatForbadeEnclosingBlock(targets[0]) == nil; attempt++ {
+	err := t.earlierErrorForbiddingParentBlock(targets[0])
+	for attempt := 0; attempt < maxAttempts+len(targets)-1 && t.earlierErrorForbiddingParentBlock(targets[0]) == nil; attempt++ {
 		var step sandbox.CreateOrUpdateResult
 		if step, err = t.createWithEdits(m.edits); err == nil {
-			t.recordAcceptedEdits(m.targets, t.withRequiredArgumentsFilled(m.edits), step)
+			t.recordAcceptedEdits(m.targets, t.addRequiredArgumentsOfNewBlocks(m.edits), step)
 			m.targets = nil
 		}
 		if err == nil || t.stopped != nil || !m.adjustEditsAfterError(err) {
@@ -213,20 +215,20 @@ func (t *argumentTrial) retryCreateUntilProviderAccepts(targets []*argument.Argu
 	}
 }
 
-// errorThatForbadeEnclosingBlock checks whether the provider has already said that the given argument, or a block that
+// earlierErrorForbiddingParentBlock checks whether the provider has already said that the given argument, or a block that
 // contains it, is not allowed in this resource. It returns that earlier error, or nil.
-func (t *argumentTrial) errorThatForbadeEnclosingBlock(a *argument.Argument) error {
+func (t *resourceArgumentTester) earlierErrorForbiddingParentBlock(a *argument.Argument) error {
 	if a == nil {
 		return nil
 	}
-	return cmp.Or(t.forbidden[a], t.errorThatForbadeEnclosingBlock(a.Parent))
+	return cmp.Or(t.forbidden[a], t.earlierErrorForbiddingParentBlock(a.Parent))
 }
 
 // recordAcceptedEdits records the edits with which the provider has just created an object. Any configured values that
 // did not take effect in that creation are queued as suspected faults, to be reproduced later.
-func (t *argumentTrial) recordAcceptedEdits(targets []*argument.Argument, edits argument.Edits, result sandbox.CreateOrUpdateResult) {
+func (t *resourceArgumentTester) recordAcceptedEdits(targets []*argument.Argument, edits argument.Edits, result sandbox.CreateOrUpdateResult) {
 	u := &attributeBatchAcceptedByProvider{edits: edits, attributes: slices.DeleteFunc(slices.Clone(targets), (*argument.Argument).HasNestedArguments)}
-	t.values.MarkAccepted(edits)
+	t.values.RecordValuesAcceptedByProvider(edits)
 	innermost := targets[0]
 	if !innermost.HasNestedArguments() {
 		innermost = innermost.Parent
@@ -240,9 +242,9 @@ func (t *argumentTrial) recordAcceptedEdits(targets []*argument.Argument, edits 
 			u.blocks = append(u.blocks, block)
 		}
 	}
-	t.queueSuspectedFaults(result, finding.OnCreate, edits.WithoutArguments(targets...), edits.OnlyForArguments(targets...))
-	t.recordAcceptedBatch(u)
-	t.noteValuesVisibleOnFirstRead(result, finding.OnCreate, edits.OnlyForArguments(targets...))
+	t.queueSuspectedFaults(result, finding.OnCreate, edits.WithoutEditsToArguments(targets...), edits.OnlyEditsToArguments(targets...))
+	t.recordAttributesAcceptedByProvider(u)
+	t.noteValuesVisibleOnFirstRead(result, finding.OnCreate, edits.OnlyEditsToArguments(targets...))
 }
 
 func isTimeLimitError(err error) bool { return errors.Is(err, sandbox.ErrTooSlow) }

@@ -20,16 +20,18 @@ const (
 	maxOthers = 3
 )
 
-// groupBatchesToUpdateTogether decides which attributes are tested in the same series of updates to a remote object. It
-// works on batches, which are sets of attributes that the provider accepted together in one create. Normally each batch
-// gets its own series of updates. If the resource type has very many arguments, batches from unrelated blocks share a
-// series to save time.
-func (t *argumentTrial) groupBatchesToUpdateTogether() [][]*attributeBatchAcceptedByProvider {
+// groupAttributesToTestInSameUpdates decides which attributes are tested in the same series of updates to a remote
+// object. It works on batches, which are sets of attributes that the provider accepted together in one create. Normally
+// each batch gets its own series of updates. If the resource type has very many arguments, batches from unrelated
+// blocks share a series to save time.
+func (t *resourceArgumentTester) groupAttributesToTestInSameUpdates() [][]*attributeBatchAcceptedByProvider {
 	var groups [][]*attributeBatchAcceptedByProvider
 	for _, u := range t.acceptedBatches {
 		i := slices.IndexFunc(groups, func(group []*attributeBatchAcceptedByProvider) bool {
-			return t.hasTooManyArgumentsToTrySingly() && len(group) < maxBatchesPerObject &&
-				!slices.ContainsFunc(group, func(other *attributeBatchAcceptedByProvider) bool { return t.batchesCannotShareRemoteObject(u, other) })
+			return t.hasTooManyArgumentsToTestOneByOne() && len(group) < maxBatchesPerObject &&
+				!slices.ContainsFunc(group, func(other *attributeBatchAcceptedByProvider) bool {
+					return t.batchesMustBeTestedOnSeparateObjects(u, other)
+				})
 		})
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)
@@ -39,7 +41,7 @@ func (t *argumentTrial) groupBatchesToUpdateTogether() [][]*attributeBatchAccept
 	return groups
 }
 
-func (t *argumentTrial) batchesCannotShareRemoteObject(batch, other *attributeBatchAcceptedByProvider) bool {
+func (t *resourceArgumentTester) batchesMustBeTestedOnSeparateObjects(batch, other *attributeBatchAcceptedByProvider) bool {
 	goesAlone := func(u *attributeBatchAcceptedByProvider) bool {
 		isTopLevel := len(u.attributes) > 0 && u.attributes[0].Parent == nil
 		return len(u.edits) == 0 || isTopLevel
@@ -49,7 +51,7 @@ func (t *argumentTrial) batchesCannotShareRemoteObject(batch, other *attributeBa
 	}
 	for a := range batch.edits {
 		for b := range other.edits {
-			if left, right := t.outermostBlockAddedByProbe(a), t.outermostBlockAddedByProbe(b); left.Encloses(right) || right.Encloses(left) {
+			if left, right := t.outermostParentBlockNotInUserConfig(a), t.outermostParentBlockNotInUserConfig(b); left.IsSameAsOrAncestorOf(right) || right.IsSameAsOrAncestorOf(left) {
 				return true
 			}
 		}
@@ -57,9 +59,9 @@ func (t *argumentTrial) batchesCannotShareRemoteObject(batch, other *attributeBa
 	return false
 }
 
-// outermostBlockAddedByProbe returns the outermost block that contains the argument and is missing from the user's
+// outermostParentBlockNotInUserConfig returns the outermost block that contains the argument and is missing from the user's
 // configuration. If the user's configuration has all of the enclosing blocks, it returns the argument itself.
-func (t *argumentTrial) outermostBlockAddedByProbe(a *argument.Argument) *argument.Argument {
+func (t *resourceArgumentTester) outermostParentBlockNotInUserConfig(a *argument.Argument) *argument.Argument {
 	for !a.Parent.IsSetIn(t.Config) {
 		a = a.Parent
 	}
@@ -68,7 +70,7 @@ func (t *argumentTrial) outermostBlockAddedByProbe(a *argument.Argument) *argume
 
 // argumentUpdateSequence tests a group of arguments by applying a series of updates to one remote object.
 type argumentUpdateSequence struct {
-	*argumentTrial
+	*resourceArgumentTester
 	// accepted holds the configuration edits with which the provider earlier agreed to create an object. current holds
 	// the edits that are applied to the remote object now.
 	accepted, current argument.Edits
@@ -79,14 +81,14 @@ type argumentUpdateSequence struct {
 // tryUpdatingArguments tests the given batches of arguments in a series of updates. The updates set each argument,
 // change its value, remove it, and set it to its zero value. After each update, any value that did not take effect is
 // queued as a suspected fault.
-func (t *argumentTrial) tryUpdatingArguments(group []*attributeBatchAcceptedByProvider) {
-	w := &argumentUpdateSequence{argumentTrial: t, accepted: argument.Edits{}}
+func (t *resourceArgumentTester) tryUpdatingArguments(group []*attributeBatchAcceptedByProvider) {
+	w := &argumentUpdateSequence{resourceArgumentTester: t, accepted: argument.Edits{}}
 	var attributes []*argument.Argument
 	for _, u := range group {
 		w.accepted = w.accepted.MergedWith(u.edits)
 		attributes = append(attributes, u.attributes...)
 	}
-	if len(group) > 1 && !w.recreateWithAcceptedValues() {
+	if len(group) > 1 && !w.recreateWithValuesProviderAccepted() {
 		for half := range slices.Chunk(group, (len(group)+1)/2) {
 			if t.stopped == nil {
 				t.tryUpdatingArguments(half)
@@ -101,12 +103,12 @@ func (t *argumentTrial) tryUpdatingArguments(group []*attributeBatchAcceptedByPr
 
 	w.setArgumentsInOneCreateOrUpdate(finding.OnCreate, withZero, zero)
 	needsObject := w.current == nil || !t.Copy.Exists()
-	if needsObject && !w.recreateWithAcceptedValues() {
+	if needsObject && !w.recreateWithValuesProviderAccepted() {
 		return
 	}
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, first)
-	w.confirmAttributesNeverReadBack(attributes)
-	w.updateAttributesToOtherValues(attributes)
+	w.confirmAttributesAreNeverRefreshed(attributes)
+	w.updateAttributesToDifferentTestValues(attributes)
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, absent)
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, first)
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, withZero, zero)
@@ -134,29 +136,31 @@ func (t *argumentTrial) tryUpdatingArguments(group []*attributeBatchAcceptedByPr
 	}
 }
 
-// recreateWithAcceptedValues creates a new object with the values that the provider accepted earlier, and reports
+// recreateWithValuesProviderAccepted creates a new object with the values that the provider accepted earlier, and reports
 // whether that worked.
-func (w *argumentUpdateSequence) recreateWithAcceptedValues() (succeeded bool) {
+func (w *argumentUpdateSequence) recreateWithValuesProviderAccepted() (succeeded bool) {
 	step, err := w.createWithEdits(w.accepted)
 	if err != nil {
 		return false
 	}
 	w.current = w.accepted
-	w.rememberAttributesNotApplied(step)
+	w.recordAttributesThatDidNotTakeEffect(step)
 	return true
 }
 
-// updateAttributesToOtherValues updates each attribute from the value that the provider accepted earlier to a different
-// value. If the provider rejects the new value, a few more test values are tried.
-func (w *argumentUpdateSequence) updateAttributesToOtherValues(attributes []*argument.Argument) {
+// updateAttributesToDifferentTestValues updates each attribute from the value that the provider accepted earlier to a
+// different value. If the provider rejects the new value, a few more test values are tried.
+func (w *argumentUpdateSequence) updateAttributesToDifferentTestValues(attributes []*argument.Argument) {
 	for try := range maxOthers {
 		attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
-			return !w.current[a].RawEquals(w.accepted[a]) || len(w.values.OtherValuesNotYetRejected(a, w.accepted[a])) <= try
+			return !w.current[a].RawEquals(w.accepted[a]) || len(w.values.RemainingValuesToTryExcept(a, w.accepted[a])) <= try
 		})
 		w.setArgumentsInOneCreateOrUpdate(
 			finding.OnUpdate,
 			attributes,
-			func(a *argument.Argument) cty.Value { return w.values.OtherValuesNotYetRejected(a, w.accepted[a])[try] },
+			func(a *argument.Argument) cty.Value {
+				return w.values.RemainingValuesToTryExcept(a, w.accepted[a])[try]
+			},
 		)
 	}
 }
@@ -173,7 +177,7 @@ func (w *argumentUpdateSequence) setArgumentsInOneCreateOrUpdate(
 	if phase == finding.OnUpdate {
 		// An update needs an existing object, so create one if there is none. The object can be missing if an earlier
 		// update required a replacement, which destroyed the old object and then failed to create the new one.
-		if len(arguments) > 0 && !w.Copy.Exists() && !w.recreateWithAcceptedValues() {
+		if len(arguments) > 0 && !w.Copy.Exists() && !w.recreateWithValuesProviderAccepted() {
 			return
 		}
 		from, write = w.current, w.updateWithEdits
@@ -217,7 +221,7 @@ func (w *argumentUpdateSequence) setArgumentsInOneCreateOrUpdate(
 // the error names that argument, or names the block that directly contains it.
 func (w *argumentUpdateSequence) argumentsNamedInError(providerErr error, edits argument.Edits, arguments []*argument.Argument) []*argument.Argument {
 	var named []*argument.Argument
-	for _, o := range w.parseProviderComplaints(providerErr, w.configWithEdits(edits)) {
+	for _, o := range w.parseProviderErrors(providerErr, w.configWithEdits(edits)) {
 		if len(o.Named) == 0 {
 			continue
 		}

@@ -13,15 +13,15 @@ const maxShrinks = 24
 // faultReproductionMinimizer minimizes the configuration that reproduces a fault, by removing every optional argument
 // that the fault does not need.
 type faultReproductionMinimizer struct {
-	*argumentTrial
+	*resourceArgumentTester
 	reproSteps
 	found   *ConfirmedFault
 	replays int
 }
 
-func (t *argumentTrial) minimizeReproduction(s *suspectedFault, fault *ConfirmedFault) reproSteps {
-	k := &faultReproductionMinimizer{argumentTrial: t, reproSteps: s.reproSteps, found: fault}
-	k.tryRemoving(k.removableArguments(t.tree.Top))
+func (t *resourceArgumentTester) minimizeReproduction(s *suspectedFault, fault *ConfirmedFault) reproSteps {
+	k := &faultReproductionMinimizer{resourceArgumentTester: t, reproSteps: s.reproSteps, found: fault}
+	k.removeArgumentsIfFaultStillOccurs(k.removableArguments(t.tree.Top))
 	return k.reproSteps
 }
 
@@ -33,9 +33,9 @@ func (k *faultReproductionMinimizer) removableArguments(arguments []*argument.Ar
 	config := k.configWithEdits(k.from.MergedWith(k.changes))
 	var found []*argument.Argument
 	for _, a := range arguments {
-		isOwn := argument.DottedNameEncloses(a.Name, k.found.Name) || slices.ContainsFunc(k.changes.EditedArguments(), a.Encloses)
+		isOwn := argument.DottedNameIsSameOrAncestor(a.Name, k.found.Name) || slices.ContainsFunc(k.changes.EditedArguments(), a.IsSameAsOrAncestorOf)
 		switch {
-		case !a.IsSetIn(config) || a.CanPreventDestroy() || k.enclosingUnchangeableArgument(a) != nil:
+		case !a.IsSetIn(config) || a.CanPreventDestroy() || k.findUnchangeableArgumentAtOrAbove(a) != nil:
 		case a.IsOptional() && !isOwn && !k.needed[a] && !k.mustNotBeEdited(a):
 			found = append(found, a)
 		case a.Name != k.found.Name || k.found.Argument != a:
@@ -45,7 +45,7 @@ func (k *faultReproductionMinimizer) removableArguments(arguments []*argument.Ar
 	return found
 }
 
-func (k *faultReproductionMinimizer) tryRemoving(arguments []*argument.Argument) {
+func (k *faultReproductionMinimizer) removeArgumentsIfFaultStillOccurs(arguments []*argument.Argument) {
 	k.replays++
 	if len(arguments) == 0 || k.replays > maxShrinks || k.stopped != nil {
 		return
@@ -63,10 +63,10 @@ func (k *faultReproductionMinimizer) tryRemoving(arguments []*argument.Argument)
 	case loss != nil && loss.Kind == k.found.Kind && compare.HasOnlyNullOrZeroValues(loss.Written) == compare.HasOnlyNullOrZeroValues(k.found.Written):
 		k.reproSteps = smaller
 	case half > 0:
-		k.tryRemoving(arguments[:half])
-		k.tryRemoving(arguments[half:])
+		k.removeArgumentsIfFaultStillOccurs(arguments[:half])
+		k.removeArgumentsIfFaultStillOccurs(arguments[half:])
 	default:
 		k.needed[arguments[0]] = err != nil
-		k.tryRemoving(k.removableArguments(arguments[0].Children))
+		k.removeArgumentsIfFaultStillOccurs(k.removableArguments(arguments[0].Children))
 	}
 }

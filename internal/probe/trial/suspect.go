@@ -40,17 +40,17 @@ type suspectedFaultDedupKey struct {
 	action finding.ArgumentEditAction
 }
 
-// rememberAttributesNotApplied records the attributes whose values did not take effect in a create or update. If
+// recordAttributesThatDidNotTakeEffect records the attributes whose values did not take effect in a create or update. If
 // the same attributes are still wrong after the next update, they are then not mistaken for a new fault caused by
 // that update.
-func (t *argumentTrial) rememberAttributesNotApplied(result sandbox.CreateOrUpdateResult) {
+func (t *resourceArgumentTester) recordAttributesThatDidNotTakeEffect(result sandbox.CreateOrUpdateResult) {
 	t.lostInLastStep = map[string]bool{}
 	for _, loss := range result.Losses {
 		t.lostInLastStep[t.tree.DottedNameAt(loss.Path)] = true
 	}
 }
 
-func (t *argumentTrial) queueSuspectedFaultsOfUserConfig(result sandbox.CreateOrUpdateResult) {
+func (t *resourceArgumentTester) queueFaultsSuspectedInUneditedConfig(result sandbox.CreateOrUpdateResult) {
 	for _, loss := range result.Losses {
 		name := t.tree.DottedNameAt(loss.Path)
 		if !t.lostAsWritten[name] && !compare.PathOverlapsAny(loss.Path, t.Ignored) {
@@ -63,11 +63,11 @@ func (t *argumentTrial) queueSuspectedFaultsOfUserConfig(result sandbox.CreateOr
 // queueSuspectedFaults queues a suspected fault for each value that did not take effect in a create or update, unless
 // the value was already wrong before. The faults are reproduced later and not at once, because reproducing a fault
 // destroys the object that is still being tested.
-func (t *argumentTrial) queueSuspectedFaults(result sandbox.CreateOrUpdateResult, phase finding.CreateOrUpdatePhase, baseEdits, newEdits argument.Edits) {
+func (t *resourceArgumentTester) queueSuspectedFaults(result sandbox.CreateOrUpdateResult, phase finding.CreateOrUpdatePhase, baseEdits, newEdits argument.Edits) {
 	seen := map[string]bool{}
 	for _, loss := range result.Losses {
 		s := &suspectedFault{reproSteps: reproSteps{phase, baseEdits, newEdits}, name: t.tree.DottedNameAt(loss.Path)}
-		isElsewhere := func(a *argument.Argument) bool { return !argument.EitherDottedNameEnclosesOther(a.Name, s.name) }
+		isElsewhere := func(a *argument.Argument) bool { return !argument.DottedNamesAreEqualOrNested(a.Name, s.name) }
 		changed := slices.DeleteFunc(newEdits.EditedArguments(), isElsewhere)
 		serving := slices.DeleteFunc(baseEdits.EditedArguments(), isElsewhere)
 		isEdited := len(changed) > 0 && changed[0].Name == s.name
@@ -84,16 +84,16 @@ func (t *argumentTrial) queueSuspectedFaults(result sandbox.CreateOrUpdateResult
 		case phase == finding.OnUpdate && t.lostInLastStep[s.name]:
 			continue
 		case phase == finding.OnCreate && len(serving) > 0:
-			s.cause, s.from, s.changes = serving[0], baseEdits.MergedWith(newEdits).WithoutArguments(serving[0]), baseEdits.OnlyForArguments(serving[0])
+			s.cause, s.from, s.changes = serving[0], baseEdits.MergedWith(newEdits).WithoutEditsToArguments(serving[0]), baseEdits.OnlyEditsToArguments(serving[0])
 		}
 		seen[s.name], t.suspects = true, append(t.suspects, s)
 	}
-	t.rememberAttributesNotApplied(result)
+	t.recordAttributesThatDidNotTakeEffect(result)
 }
 
 // kindOfEditMadeToArgument returns what the steps that reproduce a fault do to an argument: set it, change its value,
 // set it to its zero value, or remove it.
-func (t *argumentTrial) kindOfEditMadeToArgument(steps reproSteps, a *argument.Argument) finding.ArgumentEditAction {
+func (t *resourceArgumentTester) kindOfEditMadeToArgument(steps reproSteps, a *argument.Argument) finding.ArgumentEditAction {
 	old := compare.Absent
 	if steps.when == finding.OnUpdate {
 		old = a.FirstValueIn(t.configWithEdits(steps.from))
@@ -101,7 +101,7 @@ func (t *argumentTrial) kindOfEditMadeToArgument(steps reproSteps, a *argument.A
 	return known.ClassifyArgumentChange(a.Field, old, a.FirstValueIn(t.configWithEdits(steps.from.MergedWith(steps.changes))))
 }
 
-func (t *argumentTrial) dedupKeyOfSuspectedFault(s *suspectedFault) suspectedFaultDedupKey {
+func (t *resourceArgumentTester) dedupKeyOfSuspectedFault(s *suspectedFault) suspectedFaultDedupKey {
 	key := suspectedFaultDedupKey{name: s.name, when: s.when}
 	if lost := t.tree.ArgumentNamed(s.name); lost != nil && s.cause != nil {
 		key.action = t.kindOfEditMadeToArgument(s.reproSteps, lost)

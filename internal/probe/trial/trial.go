@@ -38,7 +38,7 @@ type ResourceUnderTest struct {
 	// Ignored holds the paths in the resource's ignore_changes setting. When the object is created from the user's
 	// unedited configuration, a value under one of these paths is not reported even if it did not take effect.
 	Ignored      []cty.Path
-	ConfigValues argument.CandidateValuesFromConfig
+	ConfigValues argument.TestValuesFromUserConfig
 }
 
 // Options control how arguments are tested. The same options apply to every resource in a run.
@@ -60,14 +60,14 @@ type Options struct {
 	Progress func(settled int)
 }
 
-// argumentTrial tests the arguments of one resource, and holds what has been learned about them so far.
-type argumentTrial struct {
+// resourceArgumentTester tests the arguments of one resource, and holds what has been learned about them so far.
+type resourceArgumentTester struct {
 	ResourceUnderTest
 	ctx      context.Context
 	options  Options
-	coverage *ArgumentCoverage
+	coverage *ArgumentTestCoverage
 	tree     *argument.Tree
-	values   *argument.CandidateValueGenerator
+	values   *argument.TestValueGenerator
 
 	// acceptedBatches holds the argument values that the provider has accepted. editsThatAdd maps each block to the
 	// first set of edits that added the block and that the provider accepted.
@@ -101,15 +101,15 @@ type argumentTrial struct {
 // TryArgumentsOfResource tests arguments by creating and updating a throw-away copy of one resource. It skips the
 // arguments that were already tested on another resource of the same type. The caller must destroy the copy afterwards.
 // An error means that the copy could not be created from the user's unedited configuration.
-func TryArgumentsOfResource(ctx context.Context, subject ResourceUnderTest, coverage *ArgumentCoverage, options Options) error {
+func TryArgumentsOfResource(ctx context.Context, subject ResourceUnderTest, coverage *ArgumentTestCoverage, options Options) error {
 	subject.ConfigValues.SafeValue = subject.Copy.EditRestrictions().MakeValueSafeToTry
-	t := &argumentTrial{
+	t := &resourceArgumentTester{
 		ResourceUnderTest: subject,
 		ctx:               ctx,
 		options:           options,
 		coverage:          coverage,
 		tree:              coverage.Tree,
-		values: argument.NewCandidateValueGenerator(
+		values: argument.NewTestValueGenerator(
 			coverage.Tree,
 			subject.ConfigValues,
 			options.IsSecret,
@@ -127,17 +127,17 @@ func TryArgumentsOfResource(ctx context.Context, subject ResourceUnderTest, cove
 		return err
 	}
 	t.findValuesProviderAccepts()
-	for _, group := range t.groupBatchesToUpdateTogether() {
+	for _, group := range t.groupAttributesToTestInSameUpdates() {
 		t.tryUpdatingArguments(group)
 		t.confirmSuspectedFaults()
 	}
-	coverage.recordEndOfResourceTrial(t.stopped, len(t.suspects))
+	coverage.recordThatTestingOfResourceEnded(t.stopped, len(t.suspects))
 	return nil
 }
 
 // createFromUneditedConfig creates the object from the user's unedited configuration, and checks that the configured
 // values took effect. It records those values as ones that the provider accepts.
-func (t *argumentTrial) createFromUneditedConfig() error {
+func (t *resourceArgumentTester) createFromUneditedConfig() error {
 	step, err := t.createWithEdits(nil)
 	if err != nil {
 		return err
@@ -147,10 +147,10 @@ func (t *argumentTrial) createFromUneditedConfig() error {
 		// If the provider or the API filled in a default for an unset argument, the provider will probably also accept
 		// that value when it is set explicitly. So add the default to the values to try.
 		if !a.IsSecret() && !a.IsSetIn(t.Config) {
-			t.values.AddDefaultAsCandidate(a, a.FirstValueIn(t.Copy.State()))
+			t.values.AddArgumentDefaultToValuesToTry(a, a.FirstValueIn(t.Copy.State()))
 		}
 	}
-	t.queueSuspectedFaultsOfUserConfig(step)
+	t.queueFaultsSuspectedInUneditedConfig(step)
 	t.markUserSetArgumentsAsAccepted()
 	t.confirmSuspectedFaults()
 	return nil
@@ -159,26 +159,26 @@ func (t *argumentTrial) createFromUneditedConfig() error {
 // configWithEdits returns the user's configuration with the given edits applied. It also turns off arguments such as
 // deletion_protection, so that the object can be destroyed. If one of the edits sets such an argument in order to test
 // it, the edit's value is kept.
-func (t *argumentTrial) configWithEdits(edits argument.Edits) cty.Value {
-	return t.tree.WithoutDestroyProtection(t.tree.ApplyEdits(t.Config, edits, t.values.CurrentValueFor), edits)
+func (t *resourceArgumentTester) configWithEdits(edits argument.Edits) cty.Value {
+	return t.tree.WithoutDestroyProtection(t.tree.ApplyEdits(t.Config, edits, t.values.ValueToTryForArgument), edits)
 }
 
-func (t *argumentTrial) createWithEdits(edits argument.Edits) (sandbox.CreateOrUpdateResult, error) {
+func (t *resourceArgumentTester) createWithEdits(edits argument.Edits) (sandbox.CreateOrUpdateResult, error) {
 	return t.createOrUpdateIfWithinBudget(t.Copy.Create, edits)
 }
 
-func (t *argumentTrial) updateWithEdits(edits argument.Edits) (sandbox.CreateOrUpdateResult, error) {
+func (t *resourceArgumentTester) updateWithEdits(edits argument.Edits) (sandbox.CreateOrUpdateResult, error) {
 	return t.createOrUpdateIfWithinBudget(t.Copy.Update, edits)
 }
 
 // createOrUpdateIfWithinBudget runs one create or update, and counts it against the limit that --budget sets. If the
 // operation fails for any reason other than a rejection of the tested values, every later call fails at once with the
 // same error.
-func (t *argumentTrial) createOrUpdateIfWithinBudget(
+func (t *resourceArgumentTester) createOrUpdateIfWithinBudget(
 	write func(context.Context, cty.Value) (sandbox.CreateOrUpdateResult, error),
 	edits argument.Edits,
 ) (sandbox.CreateOrUpdateResult, error) {
-	t.stopped = cmp.Or(t.stopped, t.coverage.CheckWriteLimitAndDeadline(t.options))
+	t.stopped = cmp.Or(t.stopped, t.coverage.CheckApplyCountLimitAndDeadline(t.options))
 	if t.stopped != nil {
 		return sandbox.CreateOrUpdateResult{}, t.stopped
 	}
@@ -195,11 +195,11 @@ func (t *argumentTrial) createOrUpdateIfWithinBudget(
 	return step, err
 }
 
-// withRequiredArgumentsFilled returns the given edits, plus one for each required argument of the nested blocks that
+// addRequiredArgumentsOfNewBlocks returns the given edits, plus one for each required argument of the nested blocks that
 // those edits add. Without an edit of its own, a required argument gets whichever test value is being tried for it
 // at the time. Fixing those values now makes the returned edits produce the same configuration every time that they
 // are applied.
-func (t *argumentTrial) withRequiredArgumentsFilled(edits argument.Edits) argument.Edits {
+func (t *resourceArgumentTester) addRequiredArgumentsOfNewBlocks(edits argument.Edits) argument.Edits {
 	config, pinned := t.configWithEdits(edits), edits.MergedWith(nil)
 	for _, a := range t.tree.All {
 		isAdded := !a.IsSetIn(t.Config) && a.IsSetIn(config)

@@ -9,26 +9,26 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// findAttributesNeverReadBack returns the attributes that the provider never refreshes from the API. It tests that by
-// putting wrong values into the state, and checking whether a read corrects them. An attribute is left out if its wrong
-// value makes the read fail. Call it while the remote object has the values in edits.
-func (t *argumentTrial) findAttributesNeverReadBack(attributes []*argument.Argument, edits argument.Edits) []*argument.Argument {
+// findAttributesNeverRefreshedFromAPI returns the attributes that the provider never refreshes from the API. It tests
+// that by putting wrong values into the state, and checking whether a read corrects them. An attribute is left out if
+// its wrong value makes the read fail. Call it while the remote object has the values in edits.
+func (t *resourceArgumentTester) findAttributesNeverRefreshedFromAPI(attributes []*argument.Argument, edits argument.Edits) []*argument.Argument {
 	state := t.Copy.State()
 	attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
 		return a.Field.WriteOnly || !slices.ContainsFunc(a.ValuesIn(state), func(value cty.Value) bool { return compare.Equal(value, edits[a]) })
 	})
-	attributes = t.attributesNotCorrectedByRefresh(attributes, func(a *argument.Argument) cty.Value { return cty.NullVal(a.Field.Type) })
+	attributes = t.attributesWhereRefreshKeepsWrongValue(attributes, func(a *argument.Argument) cty.Value { return cty.NullVal(a.Field.Type) })
 	// The line above put null into the state for each attribute, and kept the attributes that a refresh did not
 	// correct. Test those again with a wrong value that is not null, because some providers refresh an attribute only
 	// if the state already has a value for it.
-	return t.attributesNotCorrectedByRefresh(attributes, func(a *argument.Argument) cty.Value {
-		return append(t.values.OtherValuesNotYetRejected(a, edits[a]), cty.NullVal(a.Field.Type))[0]
+	return t.attributesWhereRefreshKeepsWrongValue(attributes, func(a *argument.Argument) cty.Value {
+		return append(t.values.RemainingValuesToTryExcept(a, edits[a]), cty.NullVal(a.Field.Type))[0]
 	})
 }
 
-// attributesNotCorrectedByRefresh puts a wrong value for each attribute into the state, reads the object, and returns
+// attributesWhereRefreshKeepsWrongValue puts a wrong value for each attribute into the state, reads the object, and returns
 // those that are still wrong.
-func (t *argumentTrial) attributesNotCorrectedByRefresh(
+func (t *resourceArgumentTester) attributesWhereRefreshKeepsWrongValue(
 	attributes []*argument.Argument,
 	wrongValueFor func(*argument.Argument) cty.Value,
 ) []*argument.Argument {
@@ -44,8 +44,8 @@ func (t *argumentTrial) attributesNotCorrectedByRefresh(
 	if err != nil || read.IsNull() {
 		if half := len(attributes) / 2; half > 0 {
 			return slices.Concat(
-				t.attributesNotCorrectedByRefresh(attributes[:half], wrongValueFor),
-				t.attributesNotCorrectedByRefresh(attributes[half:], wrongValueFor),
+				t.attributesWhereRefreshKeepsWrongValue(attributes[:half], wrongValueFor),
+				t.attributesWhereRefreshKeepsWrongValue(attributes[half:], wrongValueFor),
 			)
 		}
 		return nil
@@ -57,11 +57,11 @@ func (t *argumentTrial) attributesNotCorrectedByRefresh(
 	})
 }
 
-// confirmAttributesNeverReadBack rechecks, on a second object, the attributes that the provider did not refresh from
+// confirmAttributesAreNeverRefreshed rechecks, on a second object, the attributes that the provider did not refresh from
 // the API on the first object. It records for the report the attributes that are not refreshed this time either.
-func (w *argumentUpdateSequence) confirmAttributesNeverReadBack(attributes []*argument.Argument) {
+func (w *argumentUpdateSequence) confirmAttributesAreNeverRefreshed(attributes []*argument.Argument) {
 	suspected := slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool { return !w.unread[a] || !w.Copy.Exists() })
-	for _, a := range w.findAttributesNeverReadBack(suspected, w.accepted) {
+	for _, a := range w.findAttributesNeverRefreshedFromAPI(suspected, w.accepted) {
 		w.coverage.NeverRead = append(w.coverage.NeverRead, ArgumentNeverRefreshedFromAPI{w.Copy.Address, a})
 	}
 }

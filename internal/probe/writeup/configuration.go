@@ -82,12 +82,12 @@ func (s *bugReproductionModule) addResource(r *ProbedResource, value cty.Value, 
 	}
 	s.resources = append(s.resources, fmt.Sprintf("%s %q %q {\n%s}\n", r.Resource.Mode, r.Resource.Type, name, body))
 	s.addresses[r] = address
-	s.registerReferenceableAttributes(r, address)
+	s.recordComputedValuesForUseAsReferences(r, address)
 }
 
-// registerReferenceableAttributes records the computed strings of a resource, such as its id, so that other resources
-// can refer to them instead of repeating them.
-func (s *bugReproductionModule) registerReferenceableAttributes(r *ProbedResource, address string) {
+// recordComputedValuesForUseAsReferences records the computed strings of a resource, such as its id, so that other
+// resources can refer to them instead of repeating them.
+func (s *bugReproductionModule) recordComputedValuesForUseAsReferences(r *ProbedResource, address string) {
 	written := map[string]bool{}
 	for _, leaf := range compare.PrimitiveLeaves(r.Config.Value) {
 		written[compare.PrimitiveAsString(leaf)] = true
@@ -121,7 +121,7 @@ func (s *bugReproductionModule) addProvider(r *ProbedResource) (providerMetaArgu
 		} else {
 			s.requirements = append(s.requirements, requirement)
 		}
-		own := r.Instance.Provider.MarkedValue
+		own := r.Instance.Provider.ValueWithSensitivityMarks
 		s.providers = append(
 			s.providers,
 			fmt.Sprintf(
@@ -143,7 +143,7 @@ func (s *bugReproductionModule) addProvider(r *ProbedResource) (providerMetaArgu
 // report. It includes the user's original configuration of that block.
 type resourceOrProviderBlock struct {
 	name       string
-	own        expand.MarkedValue
+	own        expand.ValueWithSensitivityMarks
 	isProvider bool
 }
 

@@ -26,7 +26,7 @@ type ProbedResource struct {
 	Provider finding.ProgramNameAndVersion
 	// ProviderValue is the configuration that Terraform gave the resource's provider.
 	ProviderValue cty.Value
-	Config        expand.MarkedValue
+	Config        expand.ValueWithSensitivityMarks
 	Object        cty.Value
 	// Needs holds the resources that this resource depends on.
 	Needs []*ProbedResource
@@ -72,9 +72,9 @@ func formatAttributePath(schema *protocol.BlockSchema, path cty.Path) string {
 	return strings.TrimPrefix(text.String(), ".")
 }
 
-// FindingForArgumentNeverReadBack returns a finding with the severity "note" for an argument that the provider never
-// refreshes from the API.
-func FindingForArgumentNeverReadBack(r *ProbedResource, a *argument.Argument) finding.Finding {
+// FindingForArgumentNeverRefreshedFromAPI returns a finding with the severity "note" for an argument that the provider
+// never refreshes from the API.
+func FindingForArgumentNeverRefreshedFromAPI(r *ProbedResource, a *argument.Argument) finding.Finding {
 	f := newFinding(finding.NeverRead, r, a.Path())
 	f.Severity = finding.Note
 	f.Summary = f.Path + " is never read back"
@@ -103,7 +103,7 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, fault *trial.Confirme
 	f.Detail = describeFaultTriggers(fault)
 	if len(fault.Path) > 0 {
 		written := w.redactValueForReport(r, fault, fault.Written, redact.Literal)
-		stored := w.redactValueForReport(r, fault, fault.Stored, redactionLevelOfReadBackValue(r, fault))
+		stored := w.redactValueForReport(r, fault, fault.Stored, redactionLevelOfValueReadFromAPI(r, fault))
 		f.Wrote, f.Got = written.JSON, stored.JSON
 		f.Trail = []finding.AttributeValueAtApplyStage{{Name: "written", Value: written.Text}, {Name: "stored", Value: stored.Text}}
 	}
@@ -126,10 +126,10 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, fault *trial.Confirme
 	return f
 }
 
-// redactionLevelOfReadBackValue says how safe it is to print the value that the provider read back from the API. It
+// redactionLevelOfValueReadFromAPI says how safe it is to print the value that the provider read back from the API. It
 // returns redact.Uncertain if the API may have generated the value, or may have built the value from another argument
 // that could be secret.
-func redactionLevelOfReadBackValue(r *ProbedResource, fault *trial.ConfirmedFault) redact.ValueConfidentiality {
+func redactionLevelOfValueReadFromAPI(r *ProbedResource, fault *trial.ConfirmedFault) redact.ValueConfidentiality {
 	fromWritten := fault.KeptOld || !compare.IsNullOrZeroLength(fault.Written)
 	isPlain := r.Config.IsNonSecretLiteral() || fault.Stored.Type() == cty.Number || redact.APIValueRevealsNothingBeyondConfig(fault.Stored, fault.Written)
 	if fromWritten && isPlain {

@@ -81,7 +81,7 @@ func (c Client) ReadResource(ctx context.Context, object ResourceState) (Resourc
 	err = protocol.InvokeProviderRPC(ctx, c.Caller, protocol.Read, &pb.ReadRequest{
 		TypeName: object.Type, State: encoded[0], Private: object.Private, Meta: object.Meta, Identity: object.Identity, Capabilities: c.Capabilities,
 	}, &response)
-	if err := responseError(err, response.GetDiagnostics(), response.Deferred); err != nil {
+	if err := errorFromProviderResponse(err, response.GetDiagnostics(), response.Deferred); err != nil {
 		return ResourceState{}, err
 	}
 	value, err := schema.DecodeValue(response.GetState())
@@ -119,7 +119,7 @@ func (c Client) Plan(ctx context.Context, prior ResourceState, config cty.Value,
 		TypeName: prior.Type, Prior: encoded[0], Proposed: encoded[1], Config: encoded[2],
 		Private: prior.Private, Meta: prior.Meta, Identity: prior.Identity, Capabilities: c.Capabilities,
 	}, &response)
-	if err := responseError(err, response.GetDiagnostics(), response.Deferred); err != nil {
+	if err := errorFromProviderResponse(err, response.GetDiagnostics(), response.Deferred); err != nil {
 		return PlannedChange{}, err
 	}
 	plan := PlannedChange{Legacy: response.GetLegacyTypeSystem(), Private: response.GetPrivate(), Identity: response.Identity}
@@ -155,9 +155,9 @@ func (c Client) encodeValuesWithTypeSchema(mode protocol.SchemaKind, typeName st
 	return schema, encoded, nil
 }
 
-// responseError returns an error if a provider call failed at the gRPC level, returned error diagnostics or
+// errorFromProviderResponse returns an error if a provider call failed at the gRPC level, returned error diagnostics or
 // was deferred by the provider. Otherwise it returns nil.
-func responseError(callErr error, diagnostics []*pb.Diagnostic, deferred []byte) error {
+func errorFromProviderResponse(callErr error, diagnostics []*pb.Diagnostic, deferred []byte) error {
 	if err := cmp.Or(callErr, ErrorFromDiagnostics(diagnostics)); err != nil || deferred == nil {
 		return err
 	}

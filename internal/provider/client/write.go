@@ -43,12 +43,12 @@ func (c Client) Configure(ctx context.Context, engineVersion string, config cty.
 	// diagnostics in protobuf field 2.
 	var validated pb.StateResponse
 	err = protocol.InvokeProviderRPC(ctx, c.Caller, protocol.ValidateProvider, &pb.ValidateProviderRequest{Config: encoded[0]}, &validated)
-	if err := responseError(err, validated.GetDiagnostics(), nil); err != nil {
+	if err := errorFromProviderResponse(err, validated.GetDiagnostics(), nil); err != nil {
 		return err
 	}
 	var response pb.DiagnosticsResponse
 	err = protocol.InvokeProviderRPC(ctx, c.Caller, protocol.Configure, &pb.ConfigureRequest{EngineVersion: engineVersion, Config: encoded[0]}, &response)
-	return responseError(err, response.GetDiagnostics(), nil)
+	return errorFromProviderResponse(err, response.GetDiagnostics(), nil)
 }
 
 // ReadDataSource reads a data source.
@@ -59,7 +59,7 @@ func (c Client) ReadDataSource(ctx context.Context, typeName string, config cty.
 	}
 	var response pb.StateResponse
 	err = protocol.InvokeProviderRPC(ctx, c.Caller, protocol.ReadDataSource, &pb.ConfigRequest{TypeName: typeName, Config: encoded[0]}, &response)
-	if err := responseError(err, response.GetDiagnostics(), nil); err != nil {
+	if err := errorFromProviderResponse(err, response.GetDiagnostics(), nil); err != nil {
 		return cty.NilVal, err
 	}
 	value, err := schema.DecodeValue(response.GetState())

@@ -6,10 +6,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// APIOverridesArguments returns a function for FakeResourceType.Store. It simulates an API that ignores what
+// SimulateAPIOverridingArguments returns a function for FakeResourceType.Store. It simulates an API that ignores what
 // is written for some arguments, and stores fixed values instead. overridesHCL gives those values, such
 // as `{ size = 8 }`.
-func APIOverridesArguments(overridesHCL string) func(old, written cty.Value) cty.Value {
+func SimulateAPIOverridingArguments(overridesHCL string) func(old, written cty.Value) cty.Value {
 	return func(_, written cty.Value) cty.Value {
 		for name, value := range ValueFromHCL(overridesHCL).AsValueMap() {
 			written = WithAttribute(written, name, value)
@@ -18,19 +18,19 @@ func APIOverridesArguments(overridesHCL string) func(old, written cty.Value) cty
 	}
 }
 
-// APIIgnoresUpdates is a function for FakeResourceType.Store. It simulates an API that keeps an object as it
+// SimulateAPIIgnoringUpdates is a function for FakeResourceType.Store. It simulates an API that keeps an object as it
 // was created, and silently ignores every update.
-func APIIgnoresUpdates(old, written cty.Value) cty.Value {
+func SimulateAPIIgnoringUpdates(old, written cty.Value) cty.Value {
 	if old.IsNull() {
 		return written
 	}
 	return old
 }
 
-// PlanKeepsPriorValueWhenEmpty returns a function for FakeResourceType.Plan. It plans the prior value of the
+// SimulatePlanKeepingPriorValueIfEmpty returns a function for FakeResourceType.Plan. It plans the prior value of the
 // named argument whenever the new value is empty. The legacy SDK does that for an argument that is optional
 // and computed.
-func PlanKeepsPriorValueWhenEmpty(argumentName string) func(prior, proposed cty.Value) cty.Value {
+func SimulatePlanKeepingPriorValueIfEmpty(argumentName string) func(prior, proposed cty.Value) cty.Value {
 	return func(prior, proposed cty.Value) cty.Value {
 		if prior.IsNull() || !compare.IsNullOrZeroValue(proposed.GetAttr(argumentName)) {
 			return proposed

@@ -101,9 +101,9 @@ func ValuesSuggestedByError(errorText string) []string {
 	return numbers
 }
 
-// ErrorNamesValueAsRejected reports whether an error text gives value as the one that was rejected. In a text such as
+// ErrorSaysValueWasRejected reports whether an error text gives value as the one that was rejected. In a text such as
 // "expected one of [a b], got c", only what follows "got" counts, because the rest lists the allowed values.
-func ErrorNamesValueAsRejected(errorText, value string) bool {
+func ErrorSaysValueWasRejected(errorText, value string) bool {
 	if _, got, found := strings.Cut(errorText, " got "); found {
 		return strings.Trim(got, `"`) == value
 	}

@@ -76,7 +76,7 @@ func TestQuotesValue(t *testing.T) {
 		{`"10s0" is not a duration`, "10s0", true},
 		{`"10s0" is not a duration`, "duration", false},
 	} {
-		if got := refusal.ErrorNamesValueAsRejected(test.text, test.value); got != test.want {
+		if got := refusal.ErrorSaysValueWasRejected(test.text, test.value); got != test.want {
 			t.Errorf("QuotesValue(%q, %q) = %t, want %t", test.text, test.value, got, test.want)
 		}
 	}

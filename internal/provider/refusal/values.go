@@ -20,8 +20,8 @@ var (
 	fillerWords = []string{"a", "an", "the", "or", "and", "of", "one", "set", "empty", "specified", "used", "null", "not", "string"}
 )
 
-// IsFillerWord reports whether a word of an error text is plain English, and so neither a value nor a name.
-func IsFillerWord(word string) bool { return slices.Contains(fillerWords, word) }
+// IsOrdinaryEnglishWord reports whether a word of an error text is plain English, and so neither a value nor a name.
+func IsOrdinaryEnglishWord(word string) bool { return slices.Contains(fillerWords, word) }
 
 // maxBound is the largest number in an error message that is treated as a limit on an argument's value, as 10 is in
 // "must be at most 10".
@@ -41,7 +41,7 @@ func AllowedValuesListedIn(errorOrDescription string) []string {
 			words = strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(", |\n\t", r) })
 		}
 		for _, word := range words {
-			if !IsFillerWord(word) && !slices.Contains(choices, word) {
+			if !IsOrdinaryEnglishWord(word) && !slices.Contains(choices, word) {
 				choices = append(choices, word)
 			}
 		}
@@ -52,10 +52,10 @@ func AllowedValuesListedIn(errorOrDescription string) []string {
 // lastAlternatives matches two alternatives at the end of a sentence, as in "The type of token, service or batch".
 var lastAlternatives = regexp.MustCompile("[,:(] ?[\"'`]?([\\w-]+)[\"'`]? or [\"'`]?([\\w-]+)[\"'`]?\\)?(\\.|$)")
 
-// TwoAlternativesInDescription returns the two words in a phrase "A or B" at the end of a sentence in an argument's
+// PairOfAllowedValuesInDescription returns the two words in a phrase "A or B" at the end of a sentence in an argument's
 // description, because they may be the argument's allowed values. For example, it returns "service" and "batch" for
 // "The type of token, service or batch".
-func TwoAlternativesInDescription(description string) []string {
+func PairOfAllowedValuesInDescription(description string) []string {
 	if match := lastAlternatives.FindStringSubmatch(description); match != nil {
 		return match[1:3]
 	}

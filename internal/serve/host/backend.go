@@ -51,10 +51,10 @@ func startProviderProcess(p *proxiedProvider, env environ.Environ) (*providerPro
 		return nil, err
 	}
 	b := &providerProcess{provider: p, shared: p.shared}
-	b.instance = &record.ProviderProcess{Provider: p.recorded, Caller: unrecordedProviderCaller{b}}
-	var emit func(*traffic.Exchange)
+	b.instance = &record.ProviderProcess{Provider: p.recorded, Caller: providerCallerWithoutRecording{b}}
+	var emit func(*traffic.HTTPExchange)
 	if p.tapped {
-		emit = func(e *traffic.Exchange) {
+		emit = func(e *traffic.HTTPExchange) {
 			// Record an HTTP request that was found in the provider's log only if the provider is not using the relay,
 			// tfwitness's local HTTP proxy. The relay records the same requests itself, in more detail.
 			if b.relay.Load() == nil {
@@ -78,7 +78,7 @@ func (b *providerProcess) withLogLock(work func()) {
 	b.shared.Failures.RunAndRecordPanic(work)
 }
 
-func (b *providerProcess) recordHTTPExchange(e *traffic.Exchange) {
+func (b *providerProcess) recordHTTPExchange(e *traffic.HTTPExchange) {
 	e.Instance = b.instance
 	b.shared.Failures.RunAndRecordPanic(func() { b.shared.Traffic.Add(e) })
 }
@@ -147,7 +147,7 @@ func (b *providerProcess) prepareConfigureRequest(encoded []byte) []byte {
 	if !b.provider.tapped || !b.shared.Relay || b.provider.profile.Relay == nil {
 		return encoded
 	}
-	rerouted, err := b.routeAPITrafficThroughRelay(&request, encoded)
+	rerouted, err := b.routeAPITrafficThroughLocalHTTPProxy(&request, encoded)
 	if err != nil {
 		b.provider.whyNotRelayed.Store(err.Error())
 		return encoded
@@ -155,7 +155,7 @@ func (b *providerProcess) prepareConfigureRequest(encoded []byte) []byte {
 	return rerouted
 }
 
-func (b *providerProcess) routeAPITrafficThroughRelay(request *pb.ConfigureRequest, encoded []byte) ([]byte, error) {
+func (b *providerProcess) routeAPITrafficThroughLocalHTTPProxy(request *pb.ConfigureRequest, encoded []byte) ([]byte, error) {
 	values, err := b.provider.decodeConfigureRequest(encoded)
 	if err != nil {
 		return nil, err
@@ -187,11 +187,11 @@ func (b *providerProcess) Stop() {
 	}
 }
 
-// unrecordedProviderCaller sends the reads and plans that tfwitness itself makes to a provider. Unlike the calls that
+// providerCallerWithoutRecording sends the reads and plans that tfwitness itself makes to a provider. Unlike the calls that
 // come from Terraform, these are not recorded.
-type unrecordedProviderCaller struct{ backend *providerProcess }
+type providerCallerWithoutRecording struct{ backend *providerProcess }
 
-func (c unrecordedProviderCaller) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (c providerCallerWithoutRecording) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	b := c.backend
 	if resume := b.resume.Load(); resume != nil {
 		resumed, err := (*resume)(ctx)

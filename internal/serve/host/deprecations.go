@@ -26,7 +26,7 @@ type deprecationWarningFilter struct {
 	// source evaluates the .tf files to tell whether a deprecated argument is null. It is nil unless the command is
 	// `terraform validate`. Plan and apply do not need it, because Terraform validates again once the variables are
 	// known, and the provider then repeats any warning about an argument that really is set.
-	source *unsetArgumentChecker
+	source *nullArgumentChecker
 
 	mu sync.Mutex
 	// removed is the set of deprecation warnings that were hidden. kept is the set of arguments for which the user saw
@@ -106,9 +106,9 @@ func (d *deprecationWarningFilter) removeWarningsAboutUnsetArguments(call valida
 	return response
 }
 
-// unsetArgumentChecker evaluates the configuration with the current values of its input variables, to tell whether an
+// nullArgumentChecker evaluates the configuration with the current values of its input variables, to tell whether an
 // argument is null.
-type unsetArgumentChecker struct {
+type nullArgumentChecker struct {
 	tree *config.ModuleTree
 	// tracer returns an evaluator for the configuration's expressions that knows the input variables' values. Hold mu
 	// while using that evaluator.
@@ -119,7 +119,7 @@ type unsetArgumentChecker struct {
 // isNullInAllMatchingResourceBlocks reports whether the argument at path evaluates to null in the .tf files.
 // Terraform's validation request gives only a resource's type and configuration, and not its address. So the method
 // checks every resource block of that type which could have produced validatedConfig.
-func (u *unsetArgumentChecker) isNullInAllMatchingResourceBlocks(
+func (u *nullArgumentChecker) isNullInAllMatchingResourceBlocks(
 	mode protocol.SchemaKind,
 	typeName string,
 	schema *protocol.BlockSchema,
@@ -132,7 +132,7 @@ func (u *unsetArgumentChecker) isNullInAllMatchingResourceBlocks(
 	found := false
 	for module := range u.tree.Root.SelfAndDescendants() {
 		for _, resource := range module.Resources {
-			if resource.Type != typeName || resource.ProviderProtocolMode() != mode || !resource.CouldEvaluateTo(schema, validatedConfig) {
+			if resource.Type != typeName || resource.ProviderSchemaKind() != mode || !resource.CouldEvaluateTo(schema, validatedConfig) {
 				continue
 			}
 			if !u.tracer().IsArgumentAlwaysNull(module, resource, resource.LocateArgument(schema, validatedConfig, path)) {

@@ -35,7 +35,7 @@ type RecordingOptions struct {
 	Calls *record.CallLog
 	// Traffic records the providers' HTTP requests. If it is nil, they are not recorded. If Relay is true, tfwitness
 	// may route a provider's requests through a local HTTP proxy in order to record them.
-	Traffic  *recorder.Recorder
+	Traffic  *recorder.HTTPExchangeRecorder
 	Relay    bool
 	Profiles *profile.ProviderProfileCatalog
 	// Stderr receives the providers' log lines in the cases where Terraform would have written those lines to its own
@@ -71,12 +71,12 @@ type ProviderHost struct {
 	// expects the process to have.
 	watched    *ProvidersOfTerraformProcess
 	watchedPID int
-	engines    map[int]providersOrErrorForEngine
+	engines    map[int]providersOrErrorForTerraformProcess
 }
 
-// providersOrErrorForEngine holds the providers for one Terraform process, or the error that explains why tfwitness
-// refused to run providers for that process.
-type providersOrErrorForEngine struct {
+// providersOrErrorForTerraformProcess holds the providers for one Terraform process, or the error that explains why
+// tfwitness refused to run providers for that process.
+type providersOrErrorForTerraformProcess struct {
 	providers *ProvidersOfTerraformProcess
 	err       error
 }
@@ -97,18 +97,18 @@ func Open(
 ) (*ProviderHost, error) {
 	h := &ProviderHost{
 		watching: recording, checker: checker, shims: shims, started: make(chan struct{}),
-		servers: map[string]*proxy.Server{}, versions: map[string]protocol.Version{}, engines: map[int]providersOrErrorForEngine{},
+		servers: map[string]*proxy.Server{}, versions: map[string]protocol.Version{}, engines: map[int]providersOrErrorForTerraformProcess{},
 	}
 	h.serving, h.stop = context.WithCancel(context.Background())
 	h.watched = newProviders(h.serving, expectedRun, recording)
-	err := h.watched.learnProtocolVersions(ctx)
+	err := h.watched.detectPluginProtocolVersions(ctx)
 	for _, provider := range h.watched.all {
 		if err != nil {
 			break
 		}
 		source := provider.recorded.Source
 		var server *proxy.Server
-		if server, err = proxy.Serve(provider.version, func(pid int) (*proxy.ProcessPool, error) { return h.providerPoolForEngine(pid, source) }); err == nil {
+		if server, err = proxy.Serve(provider.version, func(pid int) (*proxy.ProcessPool, error) { return h.providerPoolForTerraformProcess(pid, source) }); err == nil {
 			h.servers[source], h.versions[source] = server, provider.version
 		}
 	}
@@ -146,14 +146,14 @@ func (h *ProviderHost) WithTFReattachProviders(env environ.Environ) environ.Envi
 	return env.WithVariables(engine.ReattachVariable + "=" + string(encoded))
 }
 
-// SetChildProcess tells the host the id of the process that tfwitness started. Only that process and its descendants
-// may use the providers. isTerraformItself is false if the process is a wrapper script.
-func (h *ProviderHost) SetChildProcess(pid int, isTerraformItself bool) {
+// SetTerraformOrWrapperPID tells the host the id of the process that tfwitness started. Only that process and its
+// descendants may use the providers. isTerraformItself is false if the process is a wrapper script.
+func (h *ProviderHost) SetTerraformOrWrapperPID(pid int, isTerraformItself bool) {
 	h.child, h.direct = pid, isTerraformItself
 	close(h.started)
 }
 
-func (h *ProviderHost) providerPoolForEngine(pid int, source string) (*proxy.ProcessPool, error) {
+func (h *ProviderHost) providerPoolForTerraformProcess(pid int, source string) (*proxy.ProcessPool, error) {
 	<-h.started
 	if pid != h.child && peer.IsChildOfThisProcess(pid) {
 		// The connecting process is a command that tfwitness itself runs after the main Terraform run, such as
@@ -177,7 +177,7 @@ func (h *ProviderHost) providerPoolForEngine(pid int, source string) (*proxy.Pro
 	if err == nil {
 		pool, err = admitted.providers.processPoolOfProvider(source, h.versions[source])
 	}
-	h.engines[pid] = providersOrErrorForEngine{admitted.providers, err}
+	h.engines[pid] = providersOrErrorForTerraformProcess{admitted.providers, err}
 	if err != nil {
 		return nil, fmt.Errorf("tfwitness cannot serve this engine its providers: %w", err)
 	}
@@ -200,8 +200,8 @@ func (h *ProviderHost) providersForNewTerraformProcess(pid int) (*ProvidersOfTer
 		h.watchedPID = pid
 		return h.watched, nil
 	}
-	h.stopProvidersOfExitedEngines()
-	tool, in, err := h.inspectEngineProcess(pid)
+	h.stopProvidersOfExitedTerraformProcesses()
+	tool, in, err := h.inspectTerraformProcess(pid)
 	if err != nil {
 		return nil, err
 	}
@@ -212,20 +212,20 @@ func (h *ProviderHost) providersForNewTerraformProcess(pid int) (*ProvidersOfTer
 	forecast := h.watched
 	if h.watchedPID != 0 || in.Command != forecast.Setup.Invocation.Command {
 		other := newProviders(h.serving, setup, RecordingOptions{Profiles: h.watching.Profiles, Stderr: io.Discard, Failures: h.watching.Failures})
-		return other, other.learnProtocolVersions(h.serving)
+		return other, other.detectPluginProtocolVersions(h.serving)
 	}
 	h.watchedPID = pid
-	if forecast.reuseIfTerraformRunMatches(setup) {
+	if forecast.reuseProvidersIfRunSetupIsAsExpected(setup) {
 		return forecast, nil
 	}
 	forecast.stop()
 	h.watched = newProviders(h.serving, setup, h.watching)
-	return h.watched, h.watched.learnProtocolVersions(h.serving)
+	return h.watched, h.watched.detectPluginProtocolVersions(h.serving)
 }
 
-// inspectEngineProcess returns the program, arguments and environment of a running Terraform process. The changes that
+// inspectTerraformProcess returns the program, arguments and environment of a running Terraform process. The changes that
 // tfwitness made to that environment are undone in the result.
-func (h *ProviderHost) inspectEngineProcess(pid int) (engine.Engine, engine.Invocation, error) {
+func (h *ProviderHost) inspectTerraformProcess(pid int) (engine.Engine, engine.Invocation, error) {
 	if difference := peer.DescribeHowProcessIsIsolated(pid); difference != "" {
 		return engine.Engine{}, engine.Invocation{}, fmt.Errorf("it runs %s", difference)
 	}
@@ -242,25 +242,25 @@ func (h *ProviderHost) inspectEngineProcess(pid int) (engine.Engine, engine.Invo
 	return tool, in, nil
 }
 
-// stopProvidersOfExitedEngines stops the providers of Terraform processes that have exited. Those providers may hold
-// ports or locks that the providers of the next Terraform process need.
-func (h *ProviderHost) stopProvidersOfExitedEngines() {
+// stopProvidersOfExitedTerraformProcesses stops the providers of Terraform processes that have exited. Those providers
+// may hold ports or locks that the providers of the next Terraform process need.
+func (h *ProviderHost) stopProvidersOfExitedTerraformProcesses() {
 	for pid, admitted := range h.engines {
 		switch {
 		case admitted.providers == nil || peer.IsRunning(pid):
 		case pid == h.watchedPID:
-			admitted.providers.group.StopConfiguredProcessesUntilNeeded()
+			admitted.providers.group.StopConfiguredProcessesAllowingRestart()
 		default:
 			admitted.providers.stop()
 		}
 	}
 }
 
-// WaitForEnginesToDisconnect blocks until every Terraform process has disconnected. Terraform can keep running after
-// the wrapper script that started it has exited, and it needs its providers until it finishes.
-func (h *ProviderHost) WaitForEnginesToDisconnect() {
+// WaitForTerraformProcessesToDisconnect blocks until every Terraform process has disconnected. Terraform can keep
+// running after the wrapper script that started it has exited, and it needs its providers until it finishes.
+func (h *ProviderHost) WaitForTerraformProcessesToDisconnect() {
 	for _, server := range h.servers {
-		server.WaitForEnginesToDisconnect()
+		server.WaitForTerraformProcessesToDisconnect()
 	}
 }
 
@@ -271,9 +271,9 @@ func (h *ProviderHost) ProvidersOfRecordedTerraformRun() *ProvidersOfTerraformPr
 	return h.watched
 }
 
-// EngineConnectionSummary says whether Terraform connected to the providers that tfwitness ran for it, and why any
+// TerraformConnectionSummary says whether Terraform connected to the providers that tfwitness ran for it, and why any
 // Terraform process was refused.
-type EngineConnectionSummary struct {
+type TerraformConnectionSummary struct {
 	// Connected is true if the Terraform process whose calls were to be recorded connected to at least one provider.
 	Connected bool
 	// Refusals holds one error for each Terraform process for which tfwitness refused to run providers. The errors may
@@ -284,12 +284,12 @@ type EngineConnectionSummary struct {
 	NotServed []string
 }
 
-// SummarizeEngineConnections reports whether Terraform connected to the providers, and which connections were refused.
+// SummarizeTerraformConnections reports whether Terraform connected to the providers, and which connections were refused.
 // The result is complete only after Terraform has exited.
-func (h *ProviderHost) SummarizeEngineConnections() EngineConnectionSummary {
+func (h *ProviderHost) SummarizeTerraformConnections() TerraformConnectionSummary {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	c := EngineConnectionSummary{Connected: h.watchedPID != 0}
+	c := TerraformConnectionSummary{Connected: h.watchedPID != 0}
 	for _, pid := range slices.Sorted(maps.Keys(h.engines)) {
 		if err := h.engines[pid].err; err != nil {
 			c.Refusals = append(c.Refusals, err)

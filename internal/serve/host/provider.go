@@ -29,7 +29,7 @@ type proxiedProvider struct {
 	shared    *stateSharedByProviders
 	installed *client.Provider
 	recorded  *record.Provider
-	profile   profile.Provider
+	profile   profile.ProviderHTTPCaptureProfile
 	blocks    int
 	// env is the environment for the provider's processes: Terraform's own, plus the variables that make the provider
 	// log its HTTP requests.
@@ -64,7 +64,7 @@ type proxiedProvider struct {
 func newProxiedProvider(s *stateSharedByProviders, installed *client.Provider, tree *config.ModuleTree) *proxiedProvider {
 	p := &proxiedProvider{
 		shared: s, installed: installed, recorded: &record.Provider{Source: installed.Source, Version: installed.Version},
-		profile: s.Profiles.ProviderProfile(installed.Type()), blocks: tree.MaxProviderConfigurations(installed.Source),
+		profile: s.Profiles.ProviderProfile(installed.Type()), blocks: tree.UpperBoundOnProviderConfigCount(installed.Source),
 	}
 	p.tapped = s.Traffic != nil && p.profile.API
 	p.switches = tap.ChooseHTTPLoggingEnvVars(

@@ -64,7 +64,7 @@ func newProviders(hostLifetime context.Context, setup *preflight.TerraformRunSet
 		deprecations:     deprecationWarningFilter{removed: map[deprecationWarningKey]bool{}, kept: map[resourceArgumentKey]bool{}},
 	}}
 	if in.Command == "validate" {
-		p.shared.deprecations.source = &unsetArgumentChecker{
+		p.shared.deprecations.source = &nullArgumentChecker{
 			tree: setup.Tree, tracer: sync.OnceValue(func() *graph.ValueSourceTracer { return graph.NewValueSourceTracer(in.RootVariableSources()) }),
 		}
 	}
@@ -90,9 +90,9 @@ func envWithAbsoluteTFLogPath(in engine.Invocation) environ.Environ {
 	return in.Env
 }
 
-// learnProtocolVersions finds out which plugin protocol version each provider speaks, either from the schema cache or
-// by starting the provider.
-func (p *ProvidersOfTerraformProcess) learnProtocolVersions(ctx context.Context) error {
+// detectPluginProtocolVersions finds out which plugin protocol version each provider speaks, either from the schema
+// cache or by starting the provider.
+func (p *ProvidersOfTerraformProcess) detectPluginProtocolVersions(ctx context.Context) error {
 	// startsEarly is true if Terraform may start before the checksums of the provider packages have been verified. That
 	// requires all schemas to be cached, so that no provider has to run yet. If a checksum turns out to be wrong,
 	// Terraform's first provider call fails. `terraform apply` never starts early, because an apply can change the
@@ -107,10 +107,10 @@ func (p *ProvidersOfTerraformProcess) learnProtocolVersions(ctx context.Context)
 	return errors.Join(parallel.ForEach(2*runtime.GOMAXPROCS(0), p.all, func(provider *proxiedProvider) error { return provider.openProcessPool(&p.group) })...)
 }
 
-// reuseIfTerraformRunMatches reports whether these providers, which were prepared before Terraform started, can be used
-// for the Terraform process that actually connected. They can if that process would have started them in exactly the
-// same way, such as with the same environment and directory. In that case p.Setup is replaced with actual.
-func (p *ProvidersOfTerraformProcess) reuseIfTerraformRunMatches(actual *preflight.TerraformRunSetup) bool {
+// reuseProvidersIfRunSetupIsAsExpected reports whether these providers, which were prepared before Terraform started,
+// can be used for the Terraform process that actually connected. They can if that process would have started them in
+// exactly the same way, such as with the same environment and directory. In that case p.Setup is replaced with actual.
+func (p *ProvidersOfTerraformProcess) reuseProvidersIfRunSetupIsAsExpected(actual *preflight.TerraformRunSetup) bool {
 	forecast, in := p.Setup.Invocation, actual.Invocation
 	sameEnv := slices.Equal(slices.Sorted(slices.Values(forecast.Env)), slices.Sorted(slices.Values(in.Env)))
 	sameFolders := forecast.Root == in.Root && forecast.StartDir == in.StartDir
@@ -142,8 +142,8 @@ func (p *ProvidersOfTerraformProcess) StopForwardingLogs() {
 	p.shared.userLog.StopForwardingProviderLogs()
 }
 
-// EngineVersion is the version that Terraform gave its providers, or "" if it configured none.
-func (p *ProvidersOfTerraformProcess) EngineVersion() string {
+// TerraformOrOpenTofuVersion is the version that Terraform gave its providers, or "" if it configured none.
+func (p *ProvidersOfTerraformProcess) TerraformOrOpenTofuVersion() string {
 	version, _ := p.shared.engineVersion.Load().(string)
 	return version
 }

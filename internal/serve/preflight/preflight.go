@@ -84,8 +84,8 @@ func (c *TerraformRunChecker) Check(ctx context.Context, tool engine.Engine, in 
 	switch {
 	case noLock && sourceErr == nil && len(s.Tree.Files) == 0:
 		return nil, ConfigParseError{&hcl.Diagnostic{Summary: "there is none in " + in.Root}}
-	case noLock && sourceErr != nil, noLock && s.NeedsProviders():
-		if err := s.CheckEngineVersion(ctx); err != nil {
+	case noLock && sourceErr != nil, noLock && s.UsesAnyNonBuiltInProvider():
+		if err := s.CheckTerraformVersionIsSupported(ctx); err != nil {
 			return nil, err
 		}
 		return nil, fmt.Errorf("%w; run `%s init`", lockErr, tool.Name())
@@ -131,9 +131,9 @@ func (s *TerraformRunSetup) WaitForProviderChecksums(ctx context.Context) error 
 	return err
 }
 
-// CheckEngineVersion runs Terraform to get its version, and returns an error if tfwitness does not support a version
-// that old.
-func (s *TerraformRunSetup) CheckEngineVersion(ctx context.Context) error {
+// CheckTerraformVersionIsSupported runs Terraform to get its version, and returns an error if tfwitness does not
+// support a version that old.
+func (s *TerraformRunSetup) CheckTerraformVersionIsSupported(ctx context.Context) error {
 	current, err := versions.ParseVersion(s.Engine.Version(ctx))
 	if err == nil && current != versions.Unspecified && current.LessThan(versions.MustParseVersion(oldestEngine)) {
 		return fmt.Errorf("version %s is too old to be watched; run it with TF_LOG=DEBUG, and give the log to `tfwitness explain`", current)
@@ -141,8 +141,8 @@ func (s *TerraformRunSetup) CheckEngineVersion(ctx context.Context) error {
 	return nil
 }
 
-// NeedsProviders reports whether the configuration uses any provider other than the one built into Terraform.
-func (s *TerraformRunSetup) NeedsProviders() bool {
+// UsesAnyNonBuiltInProvider reports whether the configuration uses any provider other than the one built into Terraform.
+func (s *TerraformRunSetup) UsesAnyNonBuiltInProvider() bool {
 	return len(s.Tree.ProviderVersionConstraints()) > 0
 }
 

@@ -40,20 +40,20 @@ func (l listenerWithPeerPID) Accept() (net.Conn, error) {
 	return connWithPeerPID{conn, pid}, nil
 }
 
-// engineConnectionTracker tracks Terraform's open gRPC connections. Terraform treats each connection as a separate
+// terraformConnectionTracker tracks Terraform's open gRPC connections. Terraform treats each connection as a separate
 // running provider, so the tracker creates a providerInstance for a connection when its first call arrives. The tracker
 // implements gRPC's stats.Handler.
-type engineConnectionTracker struct {
+type terraformConnectionTracker struct {
 	route ProcessPoolLookupFunc
 
 	mu sync.Mutex
 	// served is the set of open connections on which Terraform has made a call, and for which a providerInstance has
 	// therefore been created.
-	served  map[*engineConnection]bool
+	served  map[*terraformConnection]bool
 	changed *sync.Cond
 }
 
-type engineConnection struct {
+type terraformConnection struct {
 	instance func() (*providerInstance, error)
 	// ended is set once the connection has closed. It is guarded by terraformConnectionTracker.mu.
 	ended bool
@@ -61,18 +61,18 @@ type engineConnection struct {
 
 type connectionContextKey struct{}
 
-func newEngineConnectionTracker(poolForPID ProcessPoolLookupFunc) *engineConnectionTracker {
-	c := &engineConnectionTracker{route: poolForPID, served: map[*engineConnection]bool{}}
+func newTerraformConnectionTracker(poolForPID ProcessPoolLookupFunc) *terraformConnectionTracker {
+	c := &terraformConnectionTracker{route: poolForPID, served: map[*terraformConnection]bool{}}
 	c.changed = sync.NewCond(&c.mu)
 	return c
 }
 
 func providerInstanceFromContext(ctx context.Context) (*providerInstance, error) {
-	return ctx.Value(connectionContextKey{}).(*engineConnection).instance()
+	return ctx.Value(connectionContextKey{}).(*terraformConnection).instance()
 }
 
-func (c *engineConnectionTracker) TagConn(ctx context.Context, info *stats.ConnTagInfo) context.Context {
-	opened, conn := time.Now(), &engineConnection{}
+func (c *terraformConnectionTracker) TagConn(ctx context.Context, info *stats.ConnTagInfo) context.Context {
+	opened, conn := time.Now(), &terraformConnection{}
 	conn.instance = sync.OnceValues(func() (*providerInstance, error) {
 		pool, err := c.route(info.RemoteAddr.(addrWithPeerPID).pid)
 		if err != nil {
@@ -88,11 +88,11 @@ func (c *engineConnectionTracker) TagConn(ctx context.Context, info *stats.ConnT
 	return context.WithValue(ctx, connectionContextKey{}, conn)
 }
 
-func (c *engineConnectionTracker) HandleConn(ctx context.Context, event stats.ConnStats) {
+func (c *terraformConnectionTracker) HandleConn(ctx context.Context, event stats.ConnStats) {
 	if _, ended := event.(*stats.ConnEnd); !ended {
 		return
 	}
-	conn := ctx.Value(connectionContextKey{}).(*engineConnection)
+	conn := ctx.Value(connectionContextKey{}).(*terraformConnection)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	conn.ended = true
@@ -100,7 +100,7 @@ func (c *engineConnectionTracker) HandleConn(ctx context.Context, event stats.Co
 	c.changed.Broadcast()
 }
 
-func (c *engineConnectionTracker) waitUntilAllClosed() {
+func (c *terraformConnectionTracker) waitUntilAllClosed() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for len(c.served) > 0 {
@@ -108,7 +108,7 @@ func (c *engineConnectionTracker) waitUntilAllClosed() {
 	}
 }
 
-func (*engineConnectionTracker) TagRPC(ctx context.Context, _ *stats.RPCTagInfo) context.Context {
+func (*terraformConnectionTracker) TagRPC(ctx context.Context, _ *stats.RPCTagInfo) context.Context {
 	return ctx
 }
-func (*engineConnectionTracker) HandleRPC(context.Context, stats.RPCStats) {}
+func (*terraformConnectionTracker) HandleRPC(context.Context, stats.RPCStats) {}

@@ -34,10 +34,10 @@ func (g *ProviderProcessGroup) AddProviderPool(provider Provider, alreadyRunning
 	return g.pools[len(g.pools)-1]
 }
 
-// trackRestartedInstance adds a provider instance back to the list of instances whose processes the group may stop. The
-// group removes an instance from that list when it stops the instance's process. If Terraform then calls the instance
-// again, a new process is started, and this method makes sure that the new process can be stopped too.
-func (g *ProviderProcessGroup) trackRestartedInstance(restarted *providerInstance) {
+// trackRestartedProviderInstance adds a provider instance back to the list of instances whose processes the group may
+// stop. The group removes an instance from that list when it stops the instance's process. If Terraform then calls the
+// instance again, a new process is started, and this method makes sure that the new process can be stopped too.
+func (g *ProviderProcessGroup) trackRestartedProviderInstance(restarted *providerInstance) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.configured = append(g.configured, restarted)
@@ -115,9 +115,9 @@ func (g *ProviderProcessGroup) stopInstanceIfNoLongerNeeded(instance, successor 
 	return retired
 }
 
-// StopConfiguredProcessesUntilNeeded stops the configured provider processes after their Terraform process has exited.
+// StopConfiguredProcessesAllowingRestart stops the configured provider processes after their Terraform process has exited.
 // If tfwitness later calls one of those providers itself, that provider is restarted.
-func (g *ProviderProcessGroup) StopConfiguredProcessesUntilNeeded() {
+func (g *ProviderProcessGroup) StopConfiguredProcessesAllowingRestart() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, other := range slices.Clone(g.configured) {

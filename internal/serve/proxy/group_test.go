@@ -82,7 +82,7 @@ func TestResumesARetiredProcess(t *testing.T) {
 	if resumed, err := processes[0].resume(t.Context()); err != nil || resumed != processes[1] {
 		t.Errorf("its successor does not take its calls: %v", err)
 	}
-	group.StopConfiguredProcessesUntilNeeded()
+	group.StopConfiguredProcessesAllowingRestart()
 	resumed, err := processes[0].resume(t.Context())
 	if err != nil || resumed != provider.processes()[2] || !slices.Equal(running(provider), []string{"x"}) {
 		t.Errorf("no process was configured anew: %v", err)

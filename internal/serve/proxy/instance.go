@@ -48,7 +48,7 @@ func (i *providerInstance) runRPCOnProviderProcess(ctx context.Context, rpc prot
 	}
 	defer i.releaseProcess()
 	if restarted {
-		i.pool.group.trackRestartedInstance(i)
+		i.pool.group.trackRestartedProviderInstance(i)
 	}
 	i.pool.group.stopProcessesNoLongerNeeded(i, rpc, request)
 	return call(backend)

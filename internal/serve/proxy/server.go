@@ -59,7 +59,7 @@ type Server struct {
 	Address net.Addr
 
 	version     protocol.Version
-	connections *engineConnectionTracker
+	connections *terraformConnectionTracker
 	grpc        *grpc.Server
 }
 
@@ -69,9 +69,9 @@ func Serve(version protocol.Version, poolForPID ProcessPoolLookupFunc) (*Server,
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Address: listener.Addr(), version: version, connections: newEngineConnectionTracker(poolForPID)}
+	s := &Server{Address: listener.Addr(), version: version, connections: newTerraformConnectionTracker(poolForPID)}
 	s.grpc = grpc.NewServer(
-		grpc.ForceServerCodecV2(protocol.RawCodec{}), grpc.UnknownServiceHandler(s.handleEngineRPC),
+		grpc.ForceServerCodecV2(protocol.RawCodec{}), grpc.UnknownServiceHandler(s.handleRPCFromTerraform),
 		grpc.StatsHandler(s.connections),
 		grpc.MaxRecvMsgSize(math.MaxInt32), grpc.MaxSendMsgSize(math.MaxInt32),
 		grpc.InitialWindowSize(protocol.Window), grpc.InitialConnWindowSize(protocol.Window),
@@ -81,13 +81,13 @@ func Serve(version protocol.Version, poolForPID ProcessPoolLookupFunc) (*Server,
 	return s, nil
 }
 
-// WaitForEnginesToDisconnect blocks until every Terraform process that used this provider has disconnected.
-func (s *Server) WaitForEnginesToDisconnect() { s.connections.waitUntilAllClosed() }
+// WaitForTerraformProcessesToDisconnect blocks until every Terraform process that used this provider has disconnected.
+func (s *Server) WaitForTerraformProcessesToDisconnect() { s.connections.waitUntilAllClosed() }
 
 // Close stops the gRPC server. It leaves the provider processes running, since ProviderProcessGroup.Stop ends those.
 func (s *Server) Close() { s.grpc.Stop() }
 
-func (s *Server) handleEngineRPC(_ any, stream grpc.ServerStream) error {
+func (s *Server) handleRPCFromTerraform(_ any, stream grpc.ServerStream) error {
 	method, _ := grpc.MethodFromServerStream(stream)
 	ctx := stream.Context()
 	switch {

@@ -229,7 +229,7 @@ func TestRoutesByProcess(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	// A refused process is not waited for.
-	server.WaitForEnginesToDisconnect()
+	server.WaitForTerraformProcessesToDisconnect()
 }
 
 func TestKeepsTheBrokersStreamOpen(t *testing.T) {

@@ -66,16 +66,16 @@ func ParseRef(traversal hcl.Traversal) Ref {
 	if len(names) == 0 {
 		return Ref{}
 	}
-	ref, length := parseReferencedObject(names)
+	ref, length := parseLeadingNamesOfReference(names)
 	ref.Spelling = names[:length]
 	ref.Rest = traversal[length:]
 	return ref
 }
 
-// parseReferencedObject works out which variable, resource or other declaration a reference names, given the
+// parseLeadingNamesOfReference works out which variable, resource or other declaration a reference names, given the
 // reference's dot-separated names. It also returns how many of the names identify that declaration: 2 for var.region,
 // and 3 for data.aws_ami.base.
-func parseReferencedObject(names []string) (ref Ref, namesUsed int) {
+func parseLeadingNamesOfReference(names []string) (ref Ref, namesUsed int) {
 	if kind, isBuiltIn := builtInKinds[names[0]]; isBuiltIn {
 		return Ref{Kind: kind}, 1
 	}

@@ -25,7 +25,7 @@ func inconsistentPathsInValue(path cty.Path, planned, result cty.Value) []cty.Pa
 	case len(result.Type().TestConformance(t)) > 0:
 		consistent = false
 	case !planned.IsKnown():
-		consistent = !violatesExpectedValueRange(planned, result)
+		consistent = !contradictsUnknownValueRefinements(planned, result)
 	case planned.IsNull() || !IsKnownNonNull(result):
 		consistent = planned.IsNull() && result.IsNull()
 	case t.IsPrimitiveType():

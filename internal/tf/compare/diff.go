@@ -39,7 +39,8 @@ type Difference struct {
 // paths, in path order.
 func Diff(want, have cty.Value) []Difference { return diff(nil, want, have) }
 
-// EqualIgnoringUnknownAndEmpty reports whether two values are the same, ignoring unknown parts and the difference between null and empty.
+// EqualIgnoringUnknownAndEmpty reports whether two values are the same, ignoring unknown parts and the difference
+// between null and empty.
 func EqualIgnoringUnknownAndEmpty(a, b cty.Value) bool {
 	return !slices.ContainsFunc(Diff(a, b), func(d Difference) bool { return d.Class < Cosmetic })
 }
@@ -60,7 +61,7 @@ func diff(path cty.Path, want, have cty.Value) []Difference {
 	case isMapOrObject(want.Type()) && isMapOrObject(have.Type()):
 		return diffMapsOrObjects(path, want, have)
 	case isSequence(want.Type()) && isSequence(have.Type()):
-		return diffSequences(here)
+		return diffListsOrSets(here)
 	}
 	return []Difference{here}
 }
@@ -89,7 +90,7 @@ func diffMapsOrObjects(path cty.Path, want, have cty.Value) []Difference {
 	return found
 }
 
-func diffSequences(whole Difference) []Difference {
+func diffListsOrSets(whole Difference) []Difference {
 	want := whole.Want.AsValueSlice()
 	have := whole.Have.AsValueSlice()
 	partners := MatchingElementIndexes(want, have)

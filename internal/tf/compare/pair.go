@@ -17,8 +17,8 @@ const maxNearPairs = 250_000
 // counterpart in have, or -1. Elements with the same content are paired first. Of the rest, two objects are paired if
 // the object in have shares at least half of the primitive values of the object in want.
 func MatchingElementIndexes(want, have []cty.Value) []int {
-	wantFacts := primitivePathsAndTextsOfEach(want)
-	haveFacts := primitivePathsAndTextsOfEach(have)
+	wantFacts := flattenEachToPathValueStrings(want)
+	haveFacts := flattenEachToPathValueStrings(have)
 	byFacts := map[string][]int{}
 	for j, facts := range haveFacts {
 		key := strings.Join(facts, "\n")
@@ -62,23 +62,23 @@ func MatchingElementIndexes(want, have []cty.Value) []int {
 	return partners
 }
 
-// ContentAsMapKey returns a string that identifies a cty value's content, for use as a key in a Go map. Null and
+// FingerprintOfValue returns a string that identifies a cty value's content, for use as a key in a Go map. Null and
 // empty values are treated alike, so {a = null} and {a = ""} give the same string.
-func ContentAsMapKey(value cty.Value) string {
-	return strings.Join(primitivePathsAndTexts(value), "\n")
+func FingerprintOfValue(value cty.Value) string {
+	return strings.Join(flattenToPathValueStrings(value), "\n")
 }
 
-func primitivePathsAndTextsOfEach(elements []cty.Value) [][]string {
+func flattenEachToPathValueStrings(elements []cty.Value) [][]string {
 	all := make([][]string, len(elements))
 	for i, element := range elements {
-		all[i] = primitivePathsAndTexts(element)
+		all[i] = flattenToPathValueStrings(element)
 	}
 	return all
 }
 
-// primitivePathsAndTexts returns one string for each primitive inside a value, made of its attribute path and its text.
+// flattenToPathValueStrings returns one string for each primitive inside a value, made of its attribute path and its text.
 // The strings are sorted. Zero values such as "" are left out, because providers use them and null interchangeably.
-func primitivePathsAndTexts(value cty.Value) []string {
+func flattenToPathValueStrings(value cty.Value) []string {
 	var facts []string
 	for path, leaf := range PrimitiveLeaves(value) {
 		if IsNullOrZeroValue(leaf) {

@@ -120,8 +120,8 @@ func EmptyComputedBlocksToNull(schema *protocol.BlockSchema, config cty.Value) c
 	})
 }
 
-// transformNestedBlockCollections returns the object with each list, set or map of nested blocks, at any depth, replaced by what
-// change returns for it.
+// transformNestedBlockCollections returns the object with each list, set or map of nested blocks, at any depth,
+// replaced by what change returns for it.
 func transformNestedBlockCollections(
 	schema *protocol.BlockSchema,
 	object cty.Value,

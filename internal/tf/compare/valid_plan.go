@@ -97,14 +97,14 @@ func invalidPathsInNestedField(field *protocol.AttributeOrBlockSchema, path cty.
 // number of elements, and a set of blocks must have no unknown element.
 func isValidPlannedSet(field *protocol.AttributeOrBlockSchema, configuredLength int, planned cty.Value) bool {
 	if !field.IsBlock {
-		return !violatesExpectedValueRange(planned.Length(), cty.NumberIntVal(int64(configuredLength)))
+		return !contradictsUnknownValueRefinements(planned.Length(), cty.NumberIntVal(int64(configuredLength)))
 	}
 	return !slices.ContainsFunc(planned.AsValueSlice(), func(element cty.Value) bool { return !element.IsKnown() })
 }
 
-// violatesExpectedValueRange reports whether the actual value contradicts what is known about the expected value. For
-// example, null contradicts an unknown value that is refined as "not null".
-func violatesExpectedValueRange(expected, actual cty.Value) bool {
+// contradictsUnknownValueRefinements reports whether the actual value contradicts what is known about the expected
+// value. For example, null contradicts an unknown value that is refined as "not null".
+func contradictsUnknownValueRefinements(expected, actual cty.Value) bool {
 	included := expected.Range().Includes(actual)
 	return included.IsKnown() && included.False()
 }

@@ -30,8 +30,8 @@ func IsNullOrZeroValue(value cty.Value) bool {
 	}
 }
 
-// IsNullOrZeroLength reports whether a value is null, an empty string or an empty collection. The bool false and the number 0 do
-// not count.
+// IsNullOrZeroLength reports whether a value is null, an empty string or an empty collection. The bool false and the
+// number 0 do not count.
 func IsNullOrZeroLength(value cty.Value) bool {
 	if value.Type() == cty.Bool || value.Type() == cty.Number {
 		return value.IsNull()
@@ -97,8 +97,8 @@ func StringsIn(values ...cty.Value) []string {
 	return texts
 }
 
-// ValueAtPath returns the part of a value at an attribute path, or an untyped null if there is none. A step into a set picks
-// the element most similar to the step's key, so that a path found in the plan can be followed in the state.
+// ValueAtPath returns the part of a value at an attribute path, or an untyped null if there is none. A step into a set
+// picks the element most similar to the step's key, so that a path found in the plan can be followed in the state.
 func ValueAtPath(value cty.Value, path cty.Path) cty.Value {
 	for _, step := range path {
 		if !value.IsKnown() {

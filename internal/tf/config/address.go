@@ -2,9 +2,9 @@ package config
 
 import "github.com/tfwitness/tfwitness/internal/tf/addrs"
 
-// DeepestLoadedModule walks from the root down the module calls in an address. It returns the deepest module that was
-// loaded, and the steps of the address that it could not follow, which are nil if it reached the end.
-func (t *ModuleTree) DeepestLoadedModule(address addrs.ModuleInstance) (module *Module, unresolvedSteps addrs.ModuleInstance) {
+// DeepestLoadedModuleAlongAddress walks from the root down the module calls in an address. It returns the deepest
+// module that was loaded, and the steps of the address that it could not follow, which are nil if it reached the end.
+func (t *ModuleTree) DeepestLoadedModuleAlongAddress(address addrs.ModuleInstance) (module *Module, unresolvedSteps addrs.ModuleInstance) {
 	module = t.Root
 	for i, step := range address {
 		call := module.Calls[step.Name]

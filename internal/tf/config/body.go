@@ -11,8 +11,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// ArgumentsAndBlocks is the source of a block, split into the arguments and the nested blocks that a provider's schema declares. The
-// arguments are keyed by name, and the nested blocks by block type.
+// ArgumentsAndBlocks is the source of a block, split into the arguments and the nested blocks that a provider's schema
+// declares. The arguments are keyed by name, and the nested blocks by block type.
 type ArgumentsAndBlocks struct {
 	Attributes hcl.Attributes
 	Blocks     map[string][]NestedBlock

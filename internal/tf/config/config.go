@@ -76,9 +76,9 @@ func (m *Module) Address() addrs.ModuleInstance {
 	return m.Parent.Address().Child(m.Call.Name, addrs.NoKey)
 }
 
-// ChildModuleKey returns the Key of the child module that a module block calls, such as "app.db". The child need not
-// have been loaded.
-func (m *Module) ChildModuleKey(call *ModuleCall) string {
+// ChildModuleManifestKey returns the Key of the child module that a module block calls, such as "app.db". The child
+// need not have been loaded.
+func (m *Module) ChildModuleManifestKey(call *ModuleCall) string {
 	return strings.TrimPrefix(m.Key+"."+call.Name, ".")
 }
 
@@ -225,9 +225,9 @@ func (r *Resource) Addr() addrs.Resource {
 // Address returns the resource's address within its module as text, such as "data.aws_ami.base".
 func (r *Resource) Address() string { return r.Addr().String() }
 
-// ProviderProtocolMode returns the kind of block (resource, data, ephemeral or action) as the protocol.SchemaKind under which the
-// provider lists the schema of the resource's type.
-func (r *Resource) ProviderProtocolMode() protocol.SchemaKind {
+// ProviderSchemaKind returns the kind of block (resource, data, ephemeral or action) as the protocol.SchemaKind under
+// which the provider lists the schema of the resource's type.
+func (r *Resource) ProviderSchemaKind() protocol.SchemaKind {
 	return schemaModes[r.Mode]
 }
 

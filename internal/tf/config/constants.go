@@ -6,8 +6,8 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 )
 
-// ConstantAttributeAsStrings evaluates an attribute that must be a constant, and returns its value as strings: none for null, and
-// one for a string, number or bool. If allowList is set, a list gives one string for each element.
+// ConstantAttributeAsStrings evaluates an attribute that must be a constant, and returns its value as strings: none for
+// null, and one for a string, number or bool. If allowList is set, a list gives one string for each element.
 func ConstantAttributeAsStrings(attribute *hcl.Attribute, allowList bool) ([]string, hcl.Diagnostics) {
 	value, faults := attribute.Expr.Value(nil)
 	if faults.HasErrors() || value.IsNull() {

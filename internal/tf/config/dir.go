@@ -61,7 +61,7 @@ type diskModuleStore struct {
 
 func (s *diskModuleStore) readManifest(file string) hcl.Diagnostics {
 	var stored struct{ Modules []moduleManifestEntry }
-	text, err := readText(func() (io.ReadCloser, error) { return textfile.OpenRegularFile(file) })
+	text, err := readSizeLimitedText(func() (io.ReadCloser, error) { return textfile.OpenRegularFile(file) })
 	if err == nil {
 		err = json.Unmarshal(text, &stored)
 	}

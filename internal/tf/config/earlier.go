@@ -12,8 +12,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// EarlierRevisionFiles reads the files of a configuration as they were in an earlier Git revision. Paths are relative to the
-// root module.
+// EarlierRevisionFiles reads the files of a configuration as they were in an earlier Git revision. Paths are relative
+// to the root module.
 type EarlierRevisionFiles interface {
 	// ReadDir returns the names of the files in a folder. exists is false if the Git revision has no such folder.
 	ReadDir(dir string) (names []string, exists bool)

@@ -70,7 +70,7 @@ func (l *moduleLoader) loadChildren(module *Module, ancestors []string) {
 }
 
 func (l *moduleLoader) loadChild(parent *Module, call *ModuleCall, ancestors []string) {
-	key := parent.ChildModuleKey(call)
+	key := parent.ChildModuleManifestKey(call)
 	call.Installed = l.store.installedModuleForKey(key)
 	dir, ok := l.store.locate(key, parent, call)
 	switch {
@@ -112,8 +112,8 @@ func (l *moduleLoader) parseFiles(module *Module, names []string) []hcl.Body {
 	return bodies
 }
 
-// selectConfigurationFiles picks, from a folder's file names, the configuration files and the override files that Terraform or
-// OpenTofu would read, in the order that it would read them.
+// selectConfigurationFiles picks, from a folder's file names, the configuration files and the override files that
+// Terraform or OpenTofu would read, in the order that it would read them.
 func selectConfigurationFiles(names []string, dialect Dialect) (primary, overrides []string) {
 	for _, name := range slices.Sorted(slices.Values(names)) {
 		native := strings.TrimSuffix(name, ".json")

@@ -52,10 +52,10 @@ func (r *Resource) ExpressionsContributingTo(schema *protocol.BlockSchema, confi
 		return at.Inputs
 	}
 	field := schema.FieldsAlongPath(path)[0]
-	return expressionsIn(SplitBodyBySchema(r.Body, schema).Blocks[field.Name], NestedBlockSchemaOf(field))
+	return expressionsInNestedBlocks(SplitBodyBySchema(r.Body, schema).Blocks[field.Name], NestedBlockSchemaOf(field))
 }
 
-func expressionsIn(blocks []NestedBlock, schema *protocol.BlockSchema) []hcl.Expression {
+func expressionsInNestedBlocks(blocks []NestedBlock, schema *protocol.BlockSchema) []hcl.Expression {
 	var found []hcl.Expression
 	for _, block := range blocks {
 		source := SplitBodyBySchema(block.Body, schema)
@@ -63,7 +63,7 @@ func expressionsIn(blocks []NestedBlock, schema *protocol.BlockSchema) []hcl.Exp
 		for _, field := range schema.Fields {
 			found = append(
 				append(found, expressionOrNil(source.Attributes[field.Name])),
-				expressionsIn(source.Blocks[field.Name], NestedBlockSchemaOf(field))...)
+				expressionsInNestedBlocks(source.Blocks[field.Name], NestedBlockSchemaOf(field))...)
 		}
 	}
 	return slices.DeleteFunc(found, func(expr hcl.Expression) bool { return expr == nil })
@@ -99,7 +99,7 @@ func locateArgumentInBody(body hcl.Body, schema *protocol.BlockSchema, object ct
 	location.Steps++
 	element := compare.ValueAtPath(object, cty.Path{name})
 	index := -1
-	if step, isIndex := stepAt(path, location.Steps).(cty.IndexStep); isIndex {
+	if step, isIndex := pathStepAtIndexOrNil(path, location.Steps).(cty.IndexStep); isIndex {
 		location.Steps++
 		element = compare.ValueAtPath(element, cty.Path{step})
 		if step.Key.Type() == cty.Number {
@@ -122,16 +122,16 @@ func locateArgumentInBody(body hcl.Body, schema *protocol.BlockSchema, object ct
 	)
 }
 
-func stepAt(path cty.Path, i int) cty.PathStep {
+func pathStepAtIndexOrNil(path cty.Path, i int) cty.PathStep {
 	if i < len(path) {
 		return path[i]
 	}
 	return nil
 }
 
-// locateArgumentInNestedBlocks finds where the value at an attribute path is written when any of several nested blocks may have
-// produced it. The returned source range lies in the first block, but the contributing expressions are collected from
-// all the blocks.
+// locateArgumentInNestedBlocks finds where the value at an attribute path is written when any of several nested blocks
+// may have produced it. The returned source range lies in the first block, but the contributing expressions are
+// collected from all the blocks.
 func locateArgumentInNestedBlocks(
 	blocks []NestedBlock,
 	schema *protocol.BlockSchema,

@@ -21,8 +21,8 @@ const (
 	MaxNesting  = 200
 )
 
-// readText reads at most MaxFileSize bytes, and drops a byte order mark.
-func readText(open func() (io.ReadCloser, error)) ([]byte, error) {
+// readSizeLimitedText reads at most MaxFileSize bytes, and drops a byte order mark.
+func readSizeLimitedText(open func() (io.ReadCloser, error)) ([]byte, error) {
 	file, err := open()
 	if err != nil {
 		return nil, err
@@ -34,7 +34,7 @@ func readText(open func() (io.ReadCloser, error)) ([]byte, error) {
 // parseFile reads and parses a native or JSON file, chosen by its name. Even after an error it returns a file,
 // with as much of the body as could be recovered.
 func parseFile(name string, open func() (io.ReadCloser, error)) (*hcl.File, hcl.Diagnostics) {
-	text, err := readText(open)
+	text, err := readSizeLimitedText(open)
 	if err != nil {
 		return &hcl.File{Body: hcl.EmptyBody()}, errorDiagnostics(nil, "Cannot read file", "%s cannot be read: %v.", name, err)
 	}
@@ -47,8 +47,9 @@ func parseFile(name string, open func() (io.ReadCloser, error)) (*hcl.File, hcl.
 	return hclsyntax.ParseConfig(text, name, hcl.InitialPos)
 }
 
-// parseConstant evaluates a text, such as the value of a -var option, as an expression without variables or functions.
-func parseConstant(name, text string) (cty.Value, hcl.Diagnostics) {
+// parseConstantExpression evaluates a text, such as the value of a -var option, as an expression without variables or
+// functions.
+func parseConstantExpression(name, text string) (cty.Value, hcl.Diagnostics) {
 	if diags := checkNestingDepth(name, []byte(text)); diags != nil {
 		return cty.DynamicVal, diags
 	}
@@ -64,7 +65,7 @@ func checkNestingDepth(name string, text []byte) hcl.Diagnostics {
 	// First estimate the depth from the raw bytes. That is far cheaper than lexing, but also counts brackets in
 	// strings and comments, so a file that looks too deep is lexed below.
 	var rough nestingDepthCounter
-	if !slices.ContainsFunc(text, rough.countCharAndReportTooDeep) {
+	if !slices.ContainsFunc(text, rough.isTooDeepAfterReading) {
 		return nil
 	}
 	var exact nestingDepthCounter
@@ -78,7 +79,7 @@ func checkNestingDepth(name string, text []byte) hcl.Diagnostics {
 		if token.Type == hclsyntax.TokenTemplateInterp || token.Type == hclsyntax.TokenTemplateControl {
 			last = '{'
 		}
-		if exact.countCharAndReportTooDeep(last) {
+		if exact.isTooDeepAfterReading(last) {
 			return errorDiagnostics(nil, "Nesting is too deep", "Line %d of %s is nested deeper than the limit of %d levels.",
 				token.Range.Start.Line, name, MaxNesting)
 		}
@@ -89,7 +90,7 @@ func checkNestingDepth(name string, text []byte) hcl.Diagnostics {
 // nestingDepthCounter tracks how deeply the parser would have recursed at a point in the source.
 type nestingDepthCounter struct{ brackets, unaryOperators int }
 
-func (n *nestingDepthCounter) countCharAndReportTooDeep(char byte) bool {
+func (n *nestingDepthCounter) isTooDeepAfterReading(char byte) bool {
 	switch char {
 	case '(', '[', '{':
 		n.brackets++

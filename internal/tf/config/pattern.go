@@ -121,7 +121,7 @@ func (f argumentOrBlockPattern) matchesValue(value cty.Value) bool {
 	case f.value != nil:
 		return f.value.matchesValue(value)
 	case len(f.blocks) > 0:
-		elements := f.nestedObjectsOf(value)
+		elements := f.nestedBlockValuesIn(value)
 		return !slices.ContainsFunc(f.blocks, func(block BlockConfigPattern) bool {
 			return block != nil && !slices.ContainsFunc(elements, block.MatchesConfig)
 		})
@@ -131,7 +131,7 @@ func (f argumentOrBlockPattern) matchesValue(value cty.Value) bool {
 	}
 }
 
-func (f argumentOrBlockPattern) nestedObjectsOf(value cty.Value) []cty.Value {
+func (f argumentOrBlockPattern) nestedBlockValuesIn(value cty.Value) []cty.Value {
 	switch {
 	case !compare.IsKnownNonNull(value):
 		return nil

@@ -114,7 +114,7 @@ func (p BlockConfigPattern) literalsWithAttributePaths(pathPrefix literalAtPath)
 		}
 		for _, block := range field.blocks {
 			found = append(found, block.literalsWithAttributePaths(own.extendPath("[only]", func(value cty.Value) cty.Value {
-				if elements := field.nestedObjectsOf(value); len(elements) == 1 {
+				if elements := field.nestedBlockValuesIn(value); len(elements) == 1 {
 					return elements[0]
 				}
 				return compare.Absent

@@ -99,9 +99,9 @@ func (d *moduleDecoder) decodeProvider(blocks blockWithOverrides) {
 	})
 }
 
-// providerReference returns the provider configuration that an expression names, such as "aws" or "aws.west". It
-// leaves out an OpenTofu instance key, as in aws.west[each.key].
-func providerReference(expr hcl.Expression) string {
+// providerConfigNameFromExpression returns the provider configuration that an expression names, such as "aws" or
+// "aws.west". It leaves out an OpenTofu instance key, as in aws.west[each.key].
+func providerConfigNameFromExpression(expr hcl.Expression) string {
 	expr = parseQuotedReference(expr)
 	if indexed, ok := expr.(*hclsyntax.IndexExpr); ok {
 		expr = indexed.Collection
@@ -110,14 +110,15 @@ func providerReference(expr hcl.Expression) string {
 	return strings.Join(addrs.NamesBeforeFirstIndex(traversal), ".")
 }
 
-// FindProviderBlockOfResource finds the provider block that configures a resource, following inheritance and `providers` arguments up
-// through the calling modules. It also returns the module that declares the block, and the provider configuration's
-// name in that module, such as "aws.west". If there is no such block, it returns the root module and a nil block.
+// FindProviderBlockOfResource finds the provider block that configures a resource, following inheritance and
+// `providers` arguments up through the calling modules. It also returns the module that declares the block, and the
+// provider configuration's name in that module, such as "aws.west". If there is no such block, it returns the root
+// module and a nil block.
 func (m *Module) FindProviderBlockOfResource(resource *Resource) (declaringModule *Module, configName string, block *ProviderBlock) {
 	declaringModule = m
 	configName = resource.ProviderConfig
 	for {
-		block = declaringModule.providerBlock(configName, resource.Provider)
+		block = declaringModule.findProviderBlock(configName, resource.Provider)
 		if block != nil || declaringModule.Parent == nil {
 			return declaringModule, configName, block
 		}
@@ -126,9 +127,9 @@ func (m *Module) FindProviderBlockOfResource(resource *Resource) (declaringModul
 	}
 }
 
-// providerBlock returns the module's provider block for a name such as "aws.west", or nil. It matches by source
+// findProviderBlock returns the module's provider block for a name such as "aws.west", or nil. It matches by source
 // address and alias, since modules may have different local names for one provider.
-func (m *Module) providerBlock(name, providerSource string) *ProviderBlock {
+func (m *Module) findProviderBlock(name, providerSource string) *ProviderBlock {
 	localName, alias, _ := strings.Cut(name, ".")
 	var found *ProviderBlock
 	for _, block := range m.Providers {
@@ -155,9 +156,9 @@ func (t *ModuleTree) ProviderVersionConstraints() map[string][]string {
 	return constraints
 }
 
-// MaxProviderConfigurations returns an upper bound on the number of configurations of one provider in the whole tree.
+// UpperBoundOnProviderConfigCount returns an upper bound on the number of configurations of one provider in the whole tree.
 // It returns 0 if a provider block has for_each, since the number is then unknown.
-func (t *ModuleTree) MaxProviderConfigurations(providerSource string) int {
+func (t *ModuleTree) UpperBoundOnProviderConfigCount(providerSource string) int {
 	count, hasDefault, usesDefault := 0, false, false
 	for module := range t.Root.SelfAndDescendants() {
 		for _, block := range module.Providers {

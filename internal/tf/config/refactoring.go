@@ -59,7 +59,7 @@ func (d *moduleDecoder) decodeImport(block *hcl.Block) {
 		DeclRange: block.DefRange,
 	}
 	if attribute := content.Attributes["provider"]; attribute != nil {
-		imported.ProviderConfig = providerReference(attribute.Expr)
+		imported.ProviderConfig = providerConfigNameFromExpression(attribute.Expr)
 	}
 	d.module.Imports = append(d.module.Imports, imported)
 }

@@ -41,11 +41,11 @@ func (d *moduleDecoder) decodeResource(blocks blockWithOverrides) {
 	}
 	resource.Count = expressionOrNil(content.Attributes["count"])
 	resource.ForEach = expressionOrNil(content.Attributes["for_each"])
-	resource.DependsOn = referenceList(content.Attributes["depends_on"])
+	resource.DependsOn = parseListOfReferences(content.Attributes["depends_on"])
 
 	resource.ProviderConfig, _, _ = strings.Cut(resource.Type, "_")
 	if attribute := content.Attributes["provider"]; attribute != nil {
-		resource.ProviderConfig = providerReference(attribute.Expr)
+		resource.ProviderConfig = providerConfigNameFromExpression(attribute.Expr)
 	}
 	localName, _, _ := strings.Cut(resource.ProviderConfig, ".")
 	resource.Provider = d.findOrAddProviderRequirement(localName).Source
@@ -68,8 +68,8 @@ func actionConfigBody(content *hcl.BodyContent) hcl.Body {
 	return content.Blocks[0].Body
 }
 
-// referenceList returns the elements of a list such as depends_on, each as a native expression.
-func referenceList(attribute *hcl.Attribute) []hcl.Expression {
+// parseListOfReferences returns the elements of a list such as depends_on, each as a native expression.
+func parseListOfReferences(attribute *hcl.Attribute) []hcl.Expression {
 	if attribute == nil {
 		return nil
 	}
@@ -106,7 +106,7 @@ func (d *moduleDecoder) decodeLifecycle(resource *Resource, block *hcl.Block) {
 	resource.CreateBeforeDestroy = cmp.Or(expressionOrNil(content.Attributes["create_before_destroy"]), resource.CreateBeforeDestroy)
 	resource.PreventDestroy = cmp.Or(expressionOrNil(content.Attributes["prevent_destroy"]), resource.PreventDestroy)
 	resource.Destroy = cmp.Or(expressionOrNil(content.Attributes["destroy"]), resource.Destroy)
-	resource.ReplaceTriggeredBy = append(resource.ReplaceTriggeredBy, referenceList(content.Attributes["replace_triggered_by"])...)
+	resource.ReplaceTriggeredBy = append(resource.ReplaceTriggeredBy, parseListOfReferences(content.Attributes["replace_triggered_by"])...)
 	if attribute := content.Attributes["ignore_changes"]; attribute != nil {
 		d.decodeIgnoreChanges(resource, attribute.Expr)
 	}
@@ -158,7 +158,7 @@ func (d *moduleDecoder) decodeModuleCall(blocks blockWithOverrides) {
 		SourceExpr:     expressionOrNil(content.Attributes["source"]),
 		VersionExpr:    expressionOrNil(content.Attributes["version"]),
 		CountOrForEach: CountOrForEach{Count: expressionOrNil(content.Attributes["count"]), ForEach: expressionOrNil(content.Attributes["for_each"])},
-		DependsOn:      referenceList(content.Attributes["depends_on"]),
+		DependsOn:      parseListOfReferences(content.Attributes["depends_on"]),
 		Providers:      map[string]string{},
 		DeclRange:      blocks[0].DefRange,
 	}
@@ -173,7 +173,7 @@ func (d *moduleDecoder) decodeModuleCall(blocks blockWithOverrides) {
 		pairs, diags := hcl.ExprMap(attribute.Expr)
 		d.diags = append(d.diags, diags...)
 		for _, pair := range pairs {
-			call.Providers[providerReference(pair.Key)] = providerReference(pair.Value)
+			call.Providers[providerConfigNameFromExpression(pair.Key)] = providerConfigNameFromExpression(pair.Value)
 		}
 	}
 	d.module.Calls[call.Name] = call

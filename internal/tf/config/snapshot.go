@@ -31,7 +31,7 @@ func LoadFromSavedPlan(file string, dialect Dialect) (*ModuleTree, hcl.Diagnosti
 	defer func() { _ = opened.Close() }()
 
 	var entries []moduleManifestEntry
-	text, err := readText(func() (io.ReadCloser, error) { return archive.Open("tfconfig/modules.json") })
+	text, err := readSizeLimitedText(func() (io.ReadCloser, error) { return archive.Open("tfconfig/modules.json") })
 	if err == nil {
 		err = json.Unmarshal(text, &entries)
 	}
@@ -59,13 +59,14 @@ func ReadStateFromSavedPlan(file string) ([]byte, error) {
 	return readPlanArchiveMember(file, "tfstate")
 }
 
-// ReadPreRefreshStateFromSavedPlan returns the state that a saved plan file holds, as it was before the plan's refresh. It fails for
-// an encrypted plan.
+// ReadPreRefreshStateFromSavedPlan returns the state that a saved plan file holds, as it was before the plan's refresh.
+// It fails for an encrypted plan.
 func ReadPreRefreshStateFromSavedPlan(file string) ([]byte, error) {
 	return readPlanArchiveMember(file, "tfstate-prev")
 }
 
-// ReadLockFileFromSavedPlan returns the dependency lock file that a saved plan was made with. It fails for an encrypted plan.
+// ReadLockFileFromSavedPlan returns the dependency lock file that a saved plan was made with. It fails for an encrypted
+// plan.
 func ReadLockFileFromSavedPlan(file string) ([]byte, error) {
 	return readPlanArchiveMember(file, ".terraform.lock.hcl")
 }

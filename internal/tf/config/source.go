@@ -35,8 +35,8 @@ func withoutComments(source []byte) string {
 	return text.String()
 }
 
-// NewSourceTextSearchFunc returns a function that reports whether a string occurs in any source file of the module tree. The
-// returned function builds a search index the first time it is called.
+// NewSourceTextSearchFunc returns a function that reports whether a string occurs in any source file of the module
+// tree. The returned function builds a search index the first time it is called.
 func (t *ModuleTree) NewSourceTextSearchFunc() func(text string) bool {
 	index := sync.OnceValue(func() *suffixarray.Index {
 		var all bytes.Buffer

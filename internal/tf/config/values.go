@@ -64,8 +64,9 @@ func ReadVariableAssignments(root string, module *Module, environ []string, opti
 	return assignments, diags
 }
 
-// AutoLoadedVarFilesInFolders returns the names of the variable files that Terraform loads automatically (terraform.tfvars and
-// *.auto.tfvars), in the order that it loads them. With several folders, it returns the names found in any of them.
+// AutoLoadedVarFilesInFolders returns the names of the variable files that Terraform loads automatically
+// (terraform.tfvars and *.auto.tfvars), in the order that it loads them. With several folders, it returns the names
+// found in any of them.
 func AutoLoadedVarFilesInFolders(roots ...string) []string {
 	var names []string
 	for _, root := range roots {
@@ -78,8 +79,8 @@ func AutoLoadedVarFilesInFolders(roots ...string) []string {
 	return SelectAutoLoadedVarFiles(names)
 }
 
-// SelectAutoLoadedVarFiles filters file names down to the variable files that Terraform loads automatically (terraform.tfvars and
-// *.auto.tfvars), and returns them in the order that Terraform loads them.
+// SelectAutoLoadedVarFiles filters file names down to the variable files that Terraform loads automatically
+// (terraform.tfvars and *.auto.tfvars), and returns them in the order that Terraform loads them.
 func SelectAutoLoadedVarFiles(names []string) []string {
 	var standard, automatic []string
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
@@ -120,7 +121,7 @@ func parseVarOptionOrEnvValue(variable *Variable, text, origin string) ([]Variab
 	if variable.TypeExpr == nil || variable.Type.IsPrimitiveType() {
 		return []VariableAssignment{{variable.Name, cty.StringVal(text), origin}}, nil
 	}
-	value, diags := parseConstant(origin, text)
+	value, diags := parseConstantExpression(origin, text)
 	if diags.HasErrors() {
 		return nil, removeSourceQuotesFromDiagnostics(diags)
 	}
@@ -129,8 +130,8 @@ func parseVarOptionOrEnvValue(variable *Variable, text, origin string) ([]Variab
 
 var quotation = regexp.MustCompile(` ".*"`)
 
-// removeSourceQuotesFromDiagnostics removes quoted source text from the diagnostics of a variable file or value. The parser may
-// quote a part of a secret, such as a password written without quotes.
+// removeSourceQuotesFromDiagnostics removes quoted source text from the diagnostics of a variable file or value. The
+// parser may quote a part of a secret, such as a password written without quotes.
 func removeSourceQuotesFromDiagnostics(diags hcl.Diagnostics) hcl.Diagnostics {
 	for _, diag := range diags {
 		if diag.Subject != nil && strings.Contains(diag.Summary+diag.Detail, `"`) && !strings.Contains(diag.Summary, "redefined") {

@@ -74,7 +74,7 @@ func (v *RootVariableSources) ValuesByVariableName() map[string]cty.Value {
 		if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
 			continue
 		}
-		if collection, diags := parseConstant(name, text); !diags.HasErrors() {
+		if collection, diags := parseConstantExpression(name, text); !diags.HasErrors() {
 			values[name] = collection
 		}
 	}

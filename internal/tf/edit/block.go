@@ -51,7 +51,8 @@ func (f *File) AddBlockAfter(block *hclsyntax.Block, text string) Edit {
 	return f.newEdit(at, at, separator+f.asWholeLines(text, ""))
 }
 
-// isOnOneLine reports whether a block has the short form, in which its only argument follows the opening brace on the same line.
+// isOnOneLine reports whether a block has the short form, in which its only argument follows the opening brace on the
+// same line.
 func isOnOneLine(block *hclsyntax.Block) bool {
 	line := block.OpenBraceRange.Start.Line
 	for _, attribute := range block.Body.Attributes {

@@ -84,8 +84,9 @@ func Parse(args []string, env environ.Environ, startDir string) Invocation {
 	return invocation
 }
 
-// EngineAndInvocationOfProcess returns the executable and the parsed command line of a running tofu or terraform process. The process
-// must already have changed to its -chdir folder, which it has certainly done by the time it calls a provider.
+// EngineAndInvocationOfProcess returns the executable and the parsed command line of a running tofu or terraform
+// process. The process must already have changed to its -chdir folder, which it has certainly done by the time it calls
+// a provider.
 func EngineAndInvocationOfProcess(process peer.Process) (Engine, Invocation) {
 	env := environ.Environ(process.Env)
 	// Terraform does not update PWD for -chdir, so PWD still names the folder in which Terraform was started.

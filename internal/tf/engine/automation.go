@@ -35,8 +35,8 @@ func (i Invocation) WithoutPlanNextStepsAdvice() (changed Invocation, adviceWasO
 	return i, true
 }
 
-// WithoutInjectedTFInAutomation removes TF_IN_AUTOMATION from an environment if tfwitness set it, so that providers do not see
-// it. A value that the user set is kept.
+// WithoutInjectedTFInAutomation removes TF_IN_AUTOMATION from an environment if tfwitness set it, so that providers do
+// not see it. A value that the user set is kept.
 func WithoutInjectedTFInAutomation(env environ.Environ) environ.Environ {
 	if env.Get(automationVariable) == ownAutomationValue {
 		return env.WithoutVariables(automationVariable)

@@ -63,8 +63,8 @@ var locatingVariables = map[string][]string{
 const locatingArgument = `^(address|bucket|conn_str|container_name|config_context|datacenter|endpoints?|host|hostname|key|namespace|organization|` +
 	`path|prefix|region|schema_name|secret_suffix|storage_account_name|table_name|workspace_dir|workspace_key_prefix|workspaces)$`
 
-// TextIdentifyingState returns a string that identifies the Terraform state that this run uses: it is the same for all runs on
-// one state, and differs between states. The string may include backend settings, so hash it before storing it.
+// TextIdentifyingState returns a string that identifies the Terraform state that this run uses: it is the same for all
+// runs on one state, and differs between states. The string may include backend settings, so hash it before storing it.
 // rootModuleName is included for a local state, whose path is relative to the root module.
 func (i Invocation) TextIdentifyingState(rootModuleName string) string {
 	backend := i.Backend()
@@ -80,7 +80,7 @@ func (i Invocation) TextIdentifyingState(rootModuleName string) string {
 		parts = append(parts, withoutPassword(i.Env.Get(name)))
 	}
 	if backend.IsLocal() {
-		parts = append(parts, rootModuleName, cmp.Or(i.FlagValue("state-out"), i.FlagValue("state")), lineageOf(i.AbsolutePath(i.localStatePath(backend))))
+		parts = append(parts, rootModuleName, cmp.Or(i.FlagValue("state-out"), i.FlagValue("state")), readStateFileLineage(i.AbsolutePath(i.localStatePath(backend))))
 	}
 	return strings.Join(parts, "\x00")
 }
@@ -104,9 +104,9 @@ func (i Invocation) localStatePath(backend Backend) string {
 	return cmp.Or(i.FlagValue("state-out"), i.FlagValue("state"), byWorkspace)
 }
 
-// lineageOf returns a state file's lineage, the id that a state gets when it is first written, or "". Even an
+// readStateFileLineage returns a state file's lineage, the id that a state gets when it is first written, or "". Even an
 // encrypted state has it in plain text near the start.
-func lineageOf(stateFile string) string {
+func readStateFileLineage(stateFile string) string {
 	file, err := textfile.OpenRegularFile(stateFile)
 	if err != nil {
 		return ""

@@ -88,8 +88,8 @@ func (e Engine) ShowPlan(ctx context.Context, in Invocation, planFile string) ([
 	return e.runReadOnlyCommandWithVariables(ctx, in, showLimit, planFile, "show", "-json", planFile)
 }
 
-// runReadOnlyCommandWithVariables runs a read-only tofu or terraform command in the root module. It passes on the invocation's -var
-// and -var-file options and, unless planFile is empty, the variable values stored in that saved plan.
+// runReadOnlyCommandWithVariables runs a read-only tofu or terraform command in the root module. It passes on the
+// invocation's -var and -var-file options and, unless planFile is empty, the variable values stored in that saved plan.
 func (e Engine) runReadOnlyCommandWithVariables(ctx context.Context, in Invocation, timeout time.Duration, planFile string, args ...string) ([]byte, error) {
 	if slices.ContainsFunc(config.AutoLoadedVarFilesInFolders(in.Root), func(name string) bool { return !in.IsFileRereadable(name) }) {
 		return nil, errors.New("a variable file is a pipe, which cannot be read a second time")

@@ -36,10 +36,10 @@ type PathShims struct {
 	dir string
 }
 
-// WriteShims writes small scripts that stand in for terraform, tofu and similar programs on PATH. It puts them in a new
-// folder under the first of parentDirs that allows programs to be executed. It skips folders inside the root module,
-// where fileset() would see the scripts.
-func (e Engine) WriteShims(in Invocation, parentDirs ...string) (shims *PathShims, err error) {
+// WritePathShimScripts writes small scripts that stand in for terraform, tofu and similar programs on PATH. It puts
+// them in a new folder under the first of parentDirs that allows programs to be executed. It skips folders inside the
+// root module, where fileset() would see the scripts.
+func (e Engine) WritePathShimScripts(in Invocation, parentDirs ...string) (shims *PathShims, err error) {
 	err = errors.New("there is no folder outside the root module in which to write the stand-in scripts")
 	for _, parent := range parentDirs {
 		relative, relErr := filepath.Rel(in.Root, realPath(parent))
@@ -47,14 +47,14 @@ func (e Engine) WriteShims(in Invocation, parentDirs ...string) (shims *PathShim
 		if !filepath.IsAbs(parent) || isInRootModule || strings.ContainsRune(parent, filepath.ListSeparator) {
 			continue
 		}
-		if shims, err = e.writeShimsIn(parent, in.Env); err == nil {
+		if shims, err = e.writePathShimScriptsIn(parent, in.Env); err == nil {
 			break
 		}
 	}
 	return shims, err
 }
 
-func (e Engine) writeShimsIn(parent string, env environ.Environ) (*PathShims, error) {
+func (e Engine) writePathShimScriptsIn(parent string, env environ.Environ) (*PathShims, error) {
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return nil, err
 	}

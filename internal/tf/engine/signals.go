@@ -91,7 +91,7 @@ func (s *SignalForwarder) forwardToEngine(interrupt context.CancelFunc, watcher 
 			s.mu.Unlock()
 			interrupt()
 
-			hitGroup := watcher.stopAndReportIfSignalled()
+			hitGroup := watcher.stopAndReportIfGroupWasSignalled()
 			watcher = startProcessGroupSignalDetector()
 			if hitGroup {
 				// The signal went to the whole process group, so Terraform already has it. Discard any copies that are
@@ -122,10 +122,10 @@ func startProcessGroupSignalDetector() *processGroupSignalDetector {
 	return &processGroupSignalDetector{command: command, stdin: orders}
 }
 
-// stopAndReportIfSignalled reports whether a signal was sent to tfwitness's whole process group. The detector
+// stopAndReportIfGroupWasSignalled reports whether a signal was sent to tfwitness's whole process group. The detector
 // is an idle /bin/sh process in that group, so this method ends the process and checks whether a signal had already
 // killed it.
-func (b *processGroupSignalDetector) stopAndReportIfSignalled() bool {
+func (b *processGroupSignalDetector) stopAndReportIfGroupWasSignalled() bool {
 	if b == nil {
 		// The /bin/sh process that detects signals to the whole process group could not be started, so guess. If
 		// tfwitness runs in a terminal's foreground, the signal probably came from the terminal, which signals the

@@ -77,18 +77,18 @@ func predictEngineLaunchByWrapper(ctx context.Context, wrapper shell.ProgramLaun
 		return wrapper, errors.New("its wrapper decides what to do by the output of another command of the engine")
 	}
 	for _, start := range slices.Concat(starts, startsAfterFailure) {
-		if err := checkUnaffectedByReattachProviders(start, invocationOfProgramLaunch(starts[asked]).Root); err != nil {
+		if err := checkLaunchWorksWithReattachedProviders(start, invocationOfProgramLaunch(starts[asked]).Root); err != nil {
 			return wrapper, err
 		}
 	}
 	return starts[asked], nil
 }
 
-// checkUnaffectedByReattachProviders checks one tofu or terraform command that a wrapper script would run. Every
+// checkLaunchWorksWithReattachedProviders checks one tofu or terraform command that a wrapper script would run. Every
 // such command inherits the TF_REATTACH_PROVIDERS that tfwitness sets, and the function returns an error if that would
 // change the command's behaviour. For example, `init` would not install the providers. rootModuleDir is the folder of
 // the root module that the user asked to plan, apply or validate.
-func checkUnaffectedByReattachProviders(launch shell.ProgramLaunch, rootModuleDir string) error {
+func checkLaunchWorksWithReattachedProviders(launch shell.ProgramLaunch, rootModuleDir string) error {
 	if _, understood := argumentsPassedOnToEngine(launch); !understood {
 		return errors.New("its wrapper has a version manager run something other than the engine")
 	}

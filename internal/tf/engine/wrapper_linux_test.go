@@ -140,7 +140,7 @@ func TestShims(t *testing.T) {
 	top := tree(t, map[string]string{"bin/tofu": "#!/bin/sh\necho \"${TF_REATTACH_PROVIDERS-unset} $PATH\"\n", "root/main.tf": ""})
 	path := filepath.Join(top, "bin")
 	in := engine.Parse([]string{"apply"}, []string{"PATH=" + path}, filepath.Join(top, "root"))
-	shims, err := engine.Engine{Path: filepath.Join(path, "tofu")}.WriteShims(in, filepath.Join(in.Root, "tmp"), filepath.Join(top, "state"))
+	shims, err := engine.Engine{Path: filepath.Join(path, "tofu")}.WritePathShimScripts(in, filepath.Join(in.Root, "tmp"), filepath.Join(top, "state"))
 	if err != nil {
 		t.Fatal(err)
 	}

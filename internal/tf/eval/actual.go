@@ -16,7 +16,7 @@ import (
 // user supplied.
 type ResourceInstance struct {
 	Addr   addrs.ResourceInstance
-	Object *DeclaredObject
+	Object *Declaration
 	// Config is the instance's evaluated configuration, with its sensitivity marks. It is not set if evaluation failed,
 	// or if the resource has no schema.
 	Config cty.Value
@@ -72,7 +72,7 @@ func (p *CompiledModuleTree) EvaluateAllResourceInstances(inputs RootVariableLoo
 // ReevaluateInstanceConfig evaluates a resource instance's configuration again. It calls valueOfDependency to get a new
 // value for each resource instance that the configuration refers to. It is safe for concurrent use.
 func (e *ExpandedModuleTree) ReevaluateInstanceConfig(target *ResourceInstance, valueOfDependency func(*ResourceInstance) cty.Value) (cty.Value, error) {
-	run := e.newEvaluation(func(_ *DeclaredObject, address addrs.ResourceInstance) *HashedValue {
+	run := e.newEvaluation(func(_ *Declaration, address addrs.ResourceInstance) *HashedValue {
 		if need := e.instances[address.String()]; need != nil {
 			return NewHashedValue(valueOfDependency(need))
 		}
@@ -84,10 +84,10 @@ func (e *ExpandedModuleTree) ReevaluateInstanceConfig(target *ResourceInstance, 
 // newEvaluation starts an evaluation that calls valueOfInstance to get the value of each referenced resource instance.
 // That function is called only when an expression needs the instance, so the caller can use it to record the
 // expression's dependencies.
-func (e *ExpandedModuleTree) newEvaluation(valueOfInstance func(*DeclaredObject, addrs.ResourceInstance) *HashedValue) *ModuleEvaluation {
+func (e *ExpandedModuleTree) newEvaluation(valueOfInstance func(*Declaration, addrs.ResourceInstance) *HashedValue) *ModuleEvaluation {
 	run := e.program.NewEvaluator().StartEvaluation(e.inputs)
 	run.keepKeys = e.keepOriginalInstanceKeys
-	run.objectOf = func(resource *DeclaredObject, at instanceEvalContext) *HashedValue {
+	run.objectOf = func(resource *Declaration, at instanceEvalContext) *HashedValue {
 		if mode := resource.Resource.Mode; mode != addrs.Managed && mode != addrs.Data {
 			return unknown
 		}
@@ -119,7 +119,7 @@ func (e *ExpandedModuleTree) keepOriginalInstanceKeys(blockAddress string, lates
 
 // resourceInstanceValue returns the value of a resource instance. The first call for an instance evaluates its
 // configuration, and gets the value from the callback that was given to EvaluateAllResourceInstances.
-func (e *ExpandedModuleTree) resourceInstanceValue(resource *DeclaredObject, address addrs.ResourceInstance) *HashedValue {
+func (e *ExpandedModuleTree) resourceInstanceValue(resource *Declaration, address addrs.ResourceInstance) *HashedValue {
 	text := address.String()
 	if e.instances[text] == nil {
 		instance := &ResourceInstance{Addr: address, Object: resource}
@@ -131,7 +131,7 @@ func (e *ExpandedModuleTree) resourceInstanceValue(resource *DeclaredObject, add
 }
 
 func (e *ExpandedModuleTree) evaluateResourceInstance(target *ResourceInstance) {
-	run := e.newEvaluation(func(resource *DeclaredObject, address addrs.ResourceInstance) *HashedValue {
+	run := e.newEvaluation(func(resource *Declaration, address addrs.ResourceInstance) *HashedValue {
 		object := e.resourceInstanceValue(resource, address)
 		need := e.instances[address.String()]
 		isFinished := e.objects[address.String()] != nil
@@ -147,7 +147,7 @@ func (e *ExpandedModuleTree) evaluateResourceInstance(target *ResourceInstance) 
 	// Start a separate evaluation for the resource's provider block. The evaluation above records every resource that
 	// it reads as a dependency of this resource, and those that only the provider block reads must not count.
 	run = e.newEvaluation(e.resourceInstanceValue)
-	target.Provider = run.providerOf(target.Object, run.contextOfResourceInstance(target).scope)
+	target.Provider = run.evaluateProviderConfigOfResource(target.Object, run.contextOfResourceInstance(target).scope)
 }
 
 // contextOfResourceInstance returns the context in which a resource instance's expressions are evaluated: its module
@@ -170,7 +170,7 @@ func (r *ModuleEvaluation) contextOfResourceInstance(target *ResourceInstance) i
 func isSameInstanceKey(a, b cty.Value) bool { return a == addrs.NoKey || a.RawEquals(b) }
 
 // evaluateConfigurationBody evaluates the body of a resource instance or a provider block into an object value.
-func (r *ModuleEvaluation) evaluateConfigurationBody(resourceOrProvider *DeclaredObject, at instanceEvalContext) (cty.Value, error) {
+func (r *ModuleEvaluation) evaluateConfigurationBody(resourceOrProvider *Declaration, at instanceEvalContext) (cty.Value, error) {
 	w := &bodyEvaluator{run: r, building: resourceOrProvider.Schema != nil}
 	value := w.evaluateBody(resourceOrProvider, nil, at)
 	if len(w.Failures) > 0 {
@@ -180,7 +180,7 @@ func (r *ModuleEvaluation) evaluateConfigurationBody(resourceOrProvider *Declare
 	return value, nil
 }
 
-func (r *ModuleEvaluation) providerOf(resource *DeclaredObject, in *moduleInstance) ProviderConfig {
+func (r *ModuleEvaluation) evaluateProviderConfigOfResource(resource *Declaration, in *moduleInstance) ProviderConfig {
 	module := resource.Module
 	holder, name, block := module.Config.FindProviderBlockOfResource(resource.Resource)
 	for module.Config != holder {
@@ -196,10 +196,10 @@ func (r *ModuleEvaluation) providerOf(resource *DeclaredObject, in *moduleInstan
 	return provider
 }
 
-// resourceValueFromRealInstances returns the value of a reference to a resource, such as aws_subnet.a. It gets the
+// combineResourceInstanceValues returns the value of a reference to a resource, such as aws_subnet.a. It gets the
 // value of each instance from the callback r.objectOf, and combines the values into a tuple for count or an object
 // for for_each.
-func (r *ModuleEvaluation) resourceValueFromRealInstances(resource *DeclaredObject, in *moduleInstance, expansion *expressionResult) *HashedValue {
+func (r *ModuleEvaluation) combineResourceInstanceValues(resource *Declaration, in *moduleInstance, expansion *expressionResult) *HashedValue {
 	var objects []cty.Value
 	for _, at := range r.instanceContextsOf(resource, in) {
 		objects = append(objects, r.objectOf(resource, at).withMarks())
@@ -209,7 +209,7 @@ func (r *ModuleEvaluation) resourceValueFromRealInstances(resource *DeclaredObje
 
 // evaluateAllResourcesInModule evaluates every resource instance in a module instance and in its child modules.
 func (r *ModuleEvaluation) evaluateAllResourcesInModule(module *Module, in *moduleInstance, onUnknownInstances func(address string)) {
-	objects := slices.DeleteFunc(slices.Collect(maps.Values(module.Objects)), func(o *DeclaredObject) bool { return o.Resource == nil && o.Child == nil })
+	objects := slices.DeleteFunc(slices.Collect(maps.Values(module.Objects)), func(o *Declaration) bool { return o.Resource == nil && o.Child == nil })
 	slices.SortFunc(objects, compareBySourceOrder)
 	for _, object := range objects {
 		r.evaluateAllInstancesOf(object, in, onUnknownInstances)
@@ -217,7 +217,7 @@ func (r *ModuleEvaluation) evaluateAllResourcesInModule(module *Module, in *modu
 }
 
 // compareBySourceOrder puts resources first, by file and line, and then module calls by name.
-func compareBySourceOrder(a, b *DeclaredObject) int {
+func compareBySourceOrder(a, b *Declaration) int {
 	if a.Kind == Call || b.Kind == Call {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
 	}
@@ -227,7 +227,7 @@ func compareBySourceOrder(a, b *DeclaredObject) int {
 // evaluateAllInstancesOf evaluates every instance of a resource, or every resource instance inside a module call. If
 // the block's count or for_each is unknown or fails to evaluate, it calls onUnknownInstances with the block's
 // address instead.
-func (r *ModuleEvaluation) evaluateAllInstancesOf(resourceOrCall *DeclaredObject, in *moduleInstance, onUnknownInstances func(address string)) {
+func (r *ModuleEvaluation) evaluateAllInstancesOf(resourceOrCall *Declaration, in *moduleInstance, onUnknownInstances func(address string)) {
 	if resourceOrCall.Repetition != nil {
 		if state := r.evaluateCountOrForEach(resourceOrCall, in).state; state == Unknown || state == Failed {
 			onUnknownInstances(in.address().PrefixAddress(resourceOrCall.AddressInModule()))
@@ -247,7 +247,7 @@ func (r *ModuleEvaluation) evaluateAllInstancesOf(resourceOrCall *DeclaredObject
 
 // evaluateDependsOnTargets evaluates everything that is named in the depends_on of a resource or module call, and in
 // the depends_on of every module call that encloses it.
-func (r *ModuleEvaluation) evaluateDependsOnTargets(resourceOrCall *DeclaredObject, in *moduleInstance) {
+func (r *ModuleEvaluation) evaluateDependsOnTargets(resourceOrCall *Declaration, in *moduleInstance) {
 	for _, expr := range resourceOrCall.dependsOn {
 		for _, reference := range expr.Variables() {
 			switch named, _ := resourceOrCall.Module.ResolveReference(reference); {

@@ -26,25 +26,25 @@ func ConvertToVariableValue(variable *config.Variable, given cty.Value) (cty.Val
 // VariableDefaultValue returns the value that a variable has when nothing sets it. The value is unknown for a required
 // variable. The default of a sensitive or ephemeral variable is marked as secret or replaced with an unknown value, so
 // that it is never shown.
-func VariableDefaultValue(variable *DeclaredObject) *HashedValue {
+func VariableDefaultValue(variable *Declaration) *HashedValue {
 	return NewHashedValue(variableDefaultOrUnknown(variable))
 }
 
-func variableDefaultOrUnknown(object *DeclaredObject) cty.Value {
+func variableDefaultOrUnknown(object *Declaration) cty.Value {
 	switch variable := object.Variable; {
 	case variable.Required():
 		return cty.DynamicVal
 	case variable.IsSensitiveOrEphemeral():
-		return object.Module.program.markSecretOrMakeUnknown(variable.Default)
+		return object.Module.program.hideSecretValue(variable.Default)
 	default:
 		return variable.Default
 	}
 }
 
-// markSecretOrMakeUnknown keeps a secret value from being shown in a report. When a module is evaluated with the user's
+// hideSecretValue keeps a secret value from being shown in a report. When a module is evaluated with the user's
 // own variable values, the secret gets a cty mark. When `tfwitness check` evaluates a module with variable values that
 // it generated, the secret is replaced with an unknown value.
-func (p *CompiledModuleTree) markSecretOrMakeUnknown(secret cty.Value) cty.Value {
+func (p *CompiledModuleTree) hideSecretValue(secret cty.Value) cty.Value {
 	if p.isActual {
 		return secret.Mark(funcs.Secret)
 	}

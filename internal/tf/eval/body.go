@@ -12,7 +12,7 @@ import (
 // bodyEvaluator evaluates the arguments and nested blocks in each instance of a resource, module call or other
 // declaration, and collects the results.
 type bodyEvaluator struct {
-	ObjectEvaluationResult
+	DeclarationEvaluationResult
 	run *ModuleEvaluation
 	// hash is the hash of the arguments and blocks that have been evaluated so far in the current instance.
 	hash Hash
@@ -47,7 +47,7 @@ type nestedBlocksOfOneType struct {
 // level of the resource or other declaration. It also adds what it evaluates to w.hash. Null arguments and absent
 // blocks do not change that hash, so two resources that would send the provider the same configuration get the
 // same hash.
-func (w *bodyEvaluator) evaluateBody(object *DeclaredObject, block *ExprOrBlockNode, at instanceEvalContext) cty.Value {
+func (w *bodyEvaluator) evaluateBody(object *Declaration, block *ExprOrBlockNode, at instanceEvalContext) cty.Value {
 	nodes, schema := object.Nodes, object.Schema
 	if block != nil {
 		nodes, schema = block.Children, block.schema
@@ -66,7 +66,7 @@ func (w *bodyEvaluator) evaluateBody(object *DeclaredObject, block *ExprOrBlockN
 		if argument.state != Absent {
 			w.hash = combineHashes(combineHashes(w.hash, hashText(node.Name)), argument.value.Hash)
 			if w.building {
-				attributes[node.Name] = w.run.program.argumentValueForResourceBody(argument.value)
+				attributes[node.Name] = w.run.program.unmarkValueIfInputsAreGenerated(argument.value)
 			}
 		}
 	}
@@ -75,7 +75,7 @@ func (w *bodyEvaluator) evaluateBody(object *DeclaredObject, block *ExprOrBlockN
 	}
 	for _, field := range schema.Fields {
 		if field.IsBlock {
-			w.checkBlockCount(object, block, field, nested[field.Name], at)
+			w.checkNestedBlockCount(object, block, field, nested[field.Name], at)
 		}
 	}
 	if !w.building {
@@ -84,10 +84,10 @@ func (w *bodyEvaluator) evaluateBody(object *DeclaredObject, block *ExprOrBlockN
 	return buildBodyValue(schema, attributes, nested)
 }
 
-// argumentValueForResourceBody returns an argument's value for use in a resource's configuration. The value keeps
+// unmarkValueIfInputsAreGenerated returns an argument's value for use in a resource's configuration. The value keeps
 // its cty marks, such as sensitive, when the module is evaluated with the user's own variable values. The marks are
 // dropped when `tfwitness check` evaluates the module with variable values that it generated.
-func (p *CompiledModuleTree) argumentValueForResourceBody(value *HashedValue) cty.Value {
+func (p *CompiledModuleTree) unmarkValueIfInputsAreGenerated(value *HashedValue) cty.Value {
 	if p.isActual {
 		return value.withMarks()
 	}
@@ -124,10 +124,10 @@ func (w *bodyEvaluator) evaluateNestedBlock(node *ExprOrBlockNode, at instanceEv
 	return siblings
 }
 
-// checkBlockCount records a failure if there are fewer or more nested blocks of a type than the schema allows.
+// checkNestedBlockCount records a failure if there are fewer or more nested blocks of a type than the schema allows.
 // Terraform checks this itself before it asks the provider.
-func (w *bodyEvaluator) checkBlockCount(
-	object *DeclaredObject,
+func (w *bodyEvaluator) checkNestedBlockCount(
+	object *Declaration,
 	parent *ExprOrBlockNode,
 	field *protocol.AttributeOrBlockSchema,
 	blocks nestedBlocksOfOneType,
@@ -161,7 +161,7 @@ func (w *bodyEvaluator) checkBlockCount(
 
 // placeholderForMissingBlock returns a stand-in node for a required nested block that the source lacks, so that the
 // error has a location.
-func (o *DeclaredObject) placeholderForMissingBlock(parent *ExprOrBlockNode, field *protocol.AttributeOrBlockSchema) *ExprOrBlockNode {
+func (o *Declaration) placeholderForMissingBlock(parent *ExprOrBlockNode, field *protocol.AttributeOrBlockSchema) *ExprOrBlockNode {
 	node := &ExprOrBlockNode{
 		Role:   StaticBlock,
 		Owner:  o,

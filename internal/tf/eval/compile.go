@@ -62,26 +62,26 @@ func Compile(root *config.Module, environment CompileOptions) (*CompiledModuleTr
 type compiler struct {
 	CompileOptions
 	program *CompiledModuleTree
-	objects []*DeclaredObject
+	objects []*Declaration
 	nodes   []*ExprOrBlockNode
 	diags   hcl.Diagnostics
 }
 
-func (c *compiler) compileModule(source *config.Module, call *DeclaredObject) *Module {
+func (c *compiler) compileModule(source *config.Module, call *Declaration) *Module {
 	module := &Module{
 		Config:    source,
 		Call:      call,
-		Objects:   map[string]*DeclaredObject{},
+		Objects:   map[string]*Declaration{},
 		program:   c.program,
-		providers: map[*config.ProviderBlock]*DeclaredObject{},
+		providers: map[*config.ProviderBlock]*Declaration{},
 	}
 	for _, variable := range valuesSortedByKey(source.Variables) {
-		object := c.addDeclaredObject(module, Variable, "var.", variable.Name, variable.DeclRange)
+		object := c.addDeclaration(module, Variable, "var.", variable.Name, variable.DeclRange)
 		object.Variable = variable
 		c.compileConditions(object, variable.Validations)
 	}
 	for _, local := range valuesSortedByKey(source.Locals) {
-		object := c.addDeclaredObject(module, Local, "local.", local.Name, local.NameRange)
+		object := c.addDeclaration(module, Local, "local.", local.Name, local.NameRange)
 		object.Nodes = []*ExprOrBlockNode{c.addExprOrBlockNode(object, Argument, "", local.Expr)}
 	}
 	for _, resource := range valuesSortedByKey(source.Resources) {
@@ -94,7 +94,7 @@ func (c *compiler) compileModule(source *config.Module, call *DeclaredObject) *M
 		c.compileModuleCall(module, child)
 	}
 	for _, output := range valuesSortedByKey(source.Outputs) {
-		object := c.addDeclaredObject(module, Output, "output.", output.Name, output.DeclRange)
+		object := c.addDeclaration(module, Output, "output.", output.Name, output.DeclRange)
 		object.Output = output
 		if output.Value != nil {
 			object.Nodes = []*ExprOrBlockNode{c.addExprOrBlockNode(object, Argument, "", output.Value)}
@@ -114,18 +114,18 @@ func valuesSortedByKey[T any](items map[string]T) []T {
 	return sorted
 }
 
-func (c *compiler) addDeclaredObject(module *Module, kind DeclaredObjectKind, prefix, name string, at hcl.Range) *DeclaredObject {
-	object := &DeclaredObject{Kind: kind, Name: name, Address: prefix + name, Module: module, Range: at}
+func (c *compiler) addDeclaration(module *Module, kind DeclarationKind, prefix, name string, at hcl.Range) *Declaration {
+	object := &Declaration{Kind: kind, Name: name, Address: prefix + name, Module: module, Range: at}
 	module.Objects[object.Address] = object
 	if module.Call != nil {
 		object.Address = module.Call.Address + "." + object.Address
-		object.Needs = []*DeclaredObject{module.Call}
+		object.Needs = []*Declaration{module.Call}
 	}
 	c.objects = append(c.objects, object)
 	return object
 }
 
-func (c *compiler) addExprOrBlockNode(owner *DeclaredObject, role ExprOrBlockRole, name string, expr hcl.Expression) *ExprOrBlockNode {
+func (c *compiler) addExprOrBlockNode(owner *Declaration, role ExprOrBlockRole, name string, expr hcl.Expression) *ExprOrBlockNode {
 	node := &ExprOrBlockNode{Role: role, Owner: owner, Name: name, Path: name, id: combineHashes(0, Hash(len(c.nodes)+1))}
 	if expr != nil {
 		native, diags := config.ToNativeSyntax(expr)
@@ -136,13 +136,13 @@ func (c *compiler) addExprOrBlockNode(owner *DeclaredObject, role ExprOrBlockRol
 	return node
 }
 
-func (c *compiler) compileConditions(owner *DeclaredObject, conditions []config.Condition) {
+func (c *compiler) compileConditions(owner *Declaration, conditions []config.Condition) {
 	for _, condition := range conditions {
 		owner.Conditions = append(owner.Conditions, c.addExprOrBlockNode(owner, Condition, "", condition.Condition))
 	}
 }
 
-func (c *compiler) compileCountOrForEach(owner *DeclaredObject, repetition config.CountOrForEach) {
+func (c *compiler) compileCountOrForEach(owner *Declaration, repetition config.CountOrForEach) {
 	switch {
 	case repetition.Count != nil:
 		owner.Repetition = c.addExprOrBlockNode(owner, Count, "count", repetition.Count)
@@ -154,7 +154,7 @@ func (c *compiler) compileCountOrForEach(owner *DeclaredObject, repetition confi
 }
 
 func (c *compiler) compileResource(module *Module, source *config.Resource) {
-	object := c.addDeclaredObject(module, Resource, "", source.Address(), source.DeclRange)
+	object := c.addDeclaration(module, Resource, "", source.Address(), source.DeclRange)
 	object.Resource = source
 	object.dependsOn = source.DependsOn
 	if c.ResourceSchema != nil {
@@ -174,7 +174,7 @@ func (c *compiler) compileResource(module *Module, source *config.Resource) {
 }
 
 func (c *compiler) compileModuleCall(module *Module, source *config.ModuleCall) {
-	object := c.addDeclaredObject(module, Call, "module.", source.Name, source.DeclRange)
+	object := c.addDeclaration(module, Call, "module.", source.Name, source.DeclRange)
 	object.dependsOn = source.DependsOn
 	c.compileCountOrForEach(object, source.CountOrForEach)
 	if source.Child == nil {
@@ -191,8 +191,8 @@ func (c *compiler) compileModuleCall(module *Module, source *config.ModuleCall) 
 	}
 }
 
-// attributePathInsideBlock returns the dotted path, such as "health_check.port", of the argument or block with the given name
-// inside a nested block. If block is nil, the path is just the name.
+// attributePathInsideBlock returns the dotted path, such as "health_check.port", of the argument or block with the
+// given name inside a nested block. If block is nil, the path is just the name.
 func attributePathInsideBlock(block *ExprOrBlockNode, name string) string {
 	if block == nil {
 		return name
@@ -201,7 +201,7 @@ func attributePathInsideBlock(block *ExprOrBlockNode, name string) string {
 }
 
 // compileBody returns a node for each argument and nested block in a body that the schema knows, in source order.
-func (c *compiler) compileBody(owner *DeclaredObject, parent *ExprOrBlockNode, body hcl.Body, schema *protocol.BlockSchema) []*ExprOrBlockNode {
+func (c *compiler) compileBody(owner *Declaration, parent *ExprOrBlockNode, body hcl.Body, schema *protocol.BlockSchema) []*ExprOrBlockNode {
 	c.recordArgumentsAndBlocksNotInSchema(owner, parent, body, schema)
 	content, _, _ := body.PartialContent(hclBodySchemaFromProviderSchema(schema, body))
 	var nodes []*ExprOrBlockNode

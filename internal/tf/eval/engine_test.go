@@ -88,7 +88,7 @@ func plain(t testing.TB, value cty.Value) (decoded any) {
 var pinnedTofu = funcs.EngineRelease{Dialect: config.OpenTofu, Version: func() string { return "1.11.5" }}
 
 // evaluateLocal evaluates local.it under the defaults, and returns the limit that it met, if any.
-func evaluateLocal(t testing.TB, engine funcs.EngineRelease, source string) (eval.ObjectEvaluationResult, string) {
+func evaluateLocal(t testing.TB, engine funcs.EngineRelease, source string) (eval.DeclarationEvaluationResult, string) {
 	t.Helper()
 	dir := writeFiles(t, t.TempDir(), map[string]string{
 		"main.tf":       source,

@@ -42,7 +42,7 @@ func (e *Evaluator) makeRoomInCache(size int) {
 }
 
 // RootVariableLookup returns the value of a root variable, already converted to its type.
-type RootVariableLookup func(variable *DeclaredObject) *HashedValue
+type RootVariableLookup func(variable *Declaration) *HashedValue
 
 // ModuleEvaluation is one evaluation of the module, under one set of variable values.
 type ModuleEvaluation struct {
@@ -54,7 +54,7 @@ type ModuleEvaluation struct {
 	inputs RootVariableLookup
 	// objectOf, if set, is called to get the attributes of a resource instance that an expression refers to. If
 	// objectOf is nil, the computed attributes of every resource are unknown.
-	objectOf func(*DeclaredObject, instanceEvalContext) *HashedValue
+	objectOf func(*Declaration, instanceEvalContext) *HashedValue
 	// keepKeys, if set, is given each new result of a count or for_each, and returns the result to use. It may return
 	// an earlier result, so that repeated evaluations all see the same instance keys.
 	keepKeys func(address string, fresh *expressionResult) *expressionResult
@@ -125,8 +125,9 @@ type EvaluationFailure struct {
 	Uncertain bool
 }
 
-// ObjectEvaluationResult is the result of evaluating every instance of one resource, module call, output or local value.
-type ObjectEvaluationResult struct {
+// DeclarationEvaluationResult is the result of evaluating every instance of one resource, module call, output or local
+// value.
+type DeclarationEvaluationResult struct {
 	Visits   []ExprOrBlockResult
 	Failures []EvaluationFailure
 	// Bodies holds the configuration of each resource instance that evaluated without errors. Terraform would send
@@ -143,7 +144,7 @@ type ResourceInstanceBody struct {
 	Uncertain bool
 
 	run      *ModuleEvaluation
-	object   *DeclaredObject
+	object   *Declaration
 	instance instanceEvalContext
 }
 
@@ -155,7 +156,7 @@ func (b ResourceInstanceBody) Value() cty.Value {
 }
 
 // Evaluate evaluates every instance of one resource, module call, output or local value.
-func (r *ModuleEvaluation) Evaluate(object *DeclaredObject) ObjectEvaluationResult {
+func (r *ModuleEvaluation) Evaluate(object *Declaration) DeclarationEvaluationResult {
 	w := &bodyEvaluator{run: r}
 	for call := object.Module.Call; call != nil; call = call.Module.Call {
 		if call.Repetition != nil {
@@ -181,7 +182,7 @@ func (r *ModuleEvaluation) Evaluate(object *DeclaredObject) ObjectEvaluationResu
 			}
 		}
 	}
-	return w.ObjectEvaluationResult
+	return w.DeclarationEvaluationResult
 }
 
 // ConditionResult says whether a validation or a precondition accepts the variable values, rejects them, or is unknown.

@@ -10,13 +10,13 @@ var (
 	unknownIterator = newObjectValue(map[string]*HashedValue{"key": unknown, "value": unknown})
 )
 
-func resultWithKnownInstances(value cty.Value, elements []*HashedValue) *expressionResult {
+func resultOfKnownCountOrForEach(value cty.Value, elements []*HashedValue) *expressionResult {
 	return &expressionResult{value: NewHashedValue(value), elements: elements, state: ValuePresence(min(len(elements), int(Several)))}
 }
 
-// resultWithUnknownInstances returns the evaluation result for a count or for_each whose value is unknown. The
+// resultOfUnknownCountOrForEach returns the evaluation result for a count or for_each whose value is unknown. The
 // result lists one placeholder instance with an unknown key, so that the block's body can still be evaluated once.
-func resultWithUnknownInstances(placeholderIterator *HashedValue, exceededLimit string) *expressionResult {
+func resultOfUnknownCountOrForEach(placeholderIterator *HashedValue, exceededLimit string) *expressionResult {
 	return &expressionResult{value: unknown, elements: []*HashedValue{placeholderIterator}, state: Unknown, limit: exceededLimit}
 }
 
@@ -27,7 +27,7 @@ func expandCount(node *ExprOrBlockNode, value cty.Value) *expressionResult {
 	case err != nil:
 		return failedResult(node, "Incorrect value type", "Invalid expression value: %v.", err)
 	case !value.IsKnown():
-		return resultWithUnknownInstances(unknownCount, "")
+		return resultOfUnknownCountOrForEach(unknownCount, "")
 	case value.IsNull():
 		return failedResult(node, summary, `The given "count" argument value is null. An integer is required.`)
 	case !value.AsBigFloat().IsInt():
@@ -38,13 +38,13 @@ func expandCount(node *ExprOrBlockNode, value cty.Value) *expressionResult {
 		return failedResult(node, summary, `The given "count" argument value is unsuitable: must be greater than or equal to zero.`)
 	}
 	if count > maxInstances {
-		return resultWithUnknownInstances(unknownCount, tooManyInstances)
+		return resultOfUnknownCountOrForEach(unknownCount, tooManyInstances)
 	}
 	elements := make([]*HashedValue, count)
 	for i := range elements {
 		elements[i] = newObjectValue(map[string]*HashedValue{"index": NewHashedValue(cty.NumberIntVal(int64(i)))})
 	}
-	return resultWithKnownInstances(value, elements)
+	return resultOfKnownCountOrForEach(value, elements)
 }
 
 func expandLifecycleEnabled(node *ExprOrBlockNode, value cty.Value) *expressionResult {
@@ -53,11 +53,11 @@ func expandLifecycleEnabled(node *ExprOrBlockNode, value cty.Value) *expressionR
 	case err != nil || value.IsNull():
 		return failedResult(node, "Invalid enabled argument", `The given "enabled" argument value must be true or false.`)
 	case !value.IsKnown():
-		return resultWithUnknownInstances(unknown, "")
+		return resultOfUnknownCountOrForEach(unknown, "")
 	case value.True():
-		return resultWithKnownInstances(value, []*HashedValue{unknown})
+		return resultOfKnownCountOrForEach(value, []*HashedValue{unknown})
 	}
-	return resultWithKnownInstances(value, nil)
+	return resultOfKnownCountOrForEach(value, nil)
 }
 
 func expandForEach(node *ExprOrBlockNode, value cty.Value, marks cty.ValueMarks) *expressionResult {
@@ -67,7 +67,7 @@ func expandForEach(node *ExprOrBlockNode, value cty.Value, marks cty.ValueMarks)
 	case value.IsNull():
 		return failedResult(node, "Invalid for_each argument", unsuitable+`the given "for_each" argument value is null. A map, or set of strings is allowed.`)
 	case !value.IsKnown(), ty.IsSetType() && !value.IsWhollyKnown():
-		return resultWithUnknownInstances(unknownIterator, "")
+		return resultOfUnknownCountOrForEach(unknownIterator, "")
 	case !ty.IsMapType() && !ty.IsObjectType() && !ty.IsSetType():
 		return failedResult(node, "Invalid for_each argument",
 			unsuitable+`the "for_each" argument must be a map, or set of strings, and you have provided a value of type %s.`, ty.FriendlyName())
@@ -78,7 +78,7 @@ func expandForEach(node *ExprOrBlockNode, value cty.Value, marks cty.ValueMarks)
 	case value.HasElement(cty.NullVal(cty.String)).True():
 		return failedResult(node, "Invalid for_each set argument", unsuitable+`"for_each" sets must not contain null values.`)
 	}
-	return resultWithInstancePerElement(value, marks)
+	return expandCollectionIntoInstances(value, marks)
 }
 
 func expandDynamicBlock(node *ExprOrBlockNode, value cty.Value, marks cty.ValueMarks) *expressionResult {
@@ -89,16 +89,16 @@ func expandDynamicBlock(node *ExprOrBlockNode, value cty.Value, marks cty.ValueM
 	case value.IsNull():
 		return failedResult(node, summary, "Cannot use a null value in for_each.")
 	case !value.IsKnown() || !value.Length().IsKnown():
-		return resultWithUnknownInstances(unknownIterator, "")
+		return resultOfUnknownCountOrForEach(unknownIterator, "")
 	}
-	return resultWithInstancePerElement(value, marks)
+	return expandCollectionIntoInstances(value, marks)
 }
 
-// resultWithInstancePerElement returns the result of a for_each, with one instance for each element. Marks on the
+// expandCollectionIntoInstances returns the result of a for_each, with one instance for each element. Marks on the
 // collection, such as sensitive, are applied to each key and value.
-func resultWithInstancePerElement(collection cty.Value, marks cty.ValueMarks) *expressionResult {
+func expandCollectionIntoInstances(collection cty.Value, marks cty.ValueMarks) *expressionResult {
 	if collection.LengthInt() > maxInstances {
-		return resultWithUnknownInstances(unknownIterator, tooManyInstances)
+		return resultOfUnknownCountOrForEach(unknownIterator, tooManyInstances)
 	}
 	var elements []*HashedValue
 	for key, element := range collection.Elements() {
@@ -107,5 +107,5 @@ func resultWithInstancePerElement(collection cty.Value, marks cty.ValueMarks) *e
 			newObjectValue(map[string]*HashedValue{"key": NewHashedValue(key.WithMarks(marks)), "value": NewHashedValue(element.WithMarks(marks))}),
 		)
 	}
-	return resultWithKnownInstances(collection, elements)
+	return resultOfKnownCountOrForEach(collection, elements)
 }

@@ -158,7 +158,7 @@ func (r *ModuleEvaluation) evaluateUncached(node *ExprOrBlockNode, values []*Has
 		}
 		// The diagnostic is copied without its evaluation context, which would keep every value in memory while
 		// the result is cached.
-		return &expressionResult{value: unknown, state: Failed, culprit: failedSubexpression(diag), problem: &hcl.Diagnostic{
+		return &expressionResult{value: unknown, state: Failed, culprit: rangeOfFailedSubexpression(diag), problem: &hcl.Diagnostic{
 			Severity: diag.Severity, Summary: diag.Summary, Detail: diag.Detail, Subject: diag.Subject,
 		}}
 	}
@@ -172,14 +172,14 @@ func (r *ModuleEvaluation) evaluateUncached(node *ExprOrBlockNode, values []*Has
 // InconsistentConditional is the summary of HCL's error for a conditional whose two results have no common type.
 const InconsistentConditional = "Inconsistent conditional result types"
 
-// failedSubexpression returns the source range of the operation that caused an error. For a failed try, it looks
+// rangeOfFailedSubexpression returns the source range of the operation that caused an error. For a failed try, it looks
 // inside the last argument.
-func failedSubexpression(diag *hcl.Diagnostic) hcl.Range {
+func rangeOfFailedSubexpression(diag *hcl.Diagnostic) hcl.Range {
 	call, isCall := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag)
 	var try *funcs.TryFunctionError
 	switch {
 	case isCall && errors.As(call.FunctionCallError(), &try):
-		return failedSubexpression(try.Last)
+		return rangeOfFailedSubexpression(try.Last)
 	case diag.Context != nil && isCall, diag.Context != nil && diag.Summary == InconsistentConditional:
 		return *diag.Context
 	case diag.Subject != nil:
@@ -244,7 +244,7 @@ func expandOrConvertExpressionValue(node *ExprOrBlockNode, value cty.Value) *exp
 		}
 	}
 	if node.Conceal {
-		value = node.Owner.Module.program.markSecretOrMakeUnknown(value)
+		value = node.Owner.Module.program.hideSecretValue(value)
 	}
 	if output := node.Owner.Output; output != nil && node.Role == Argument {
 		if node.Owner.Module.Call == nil && !node.Conceal && value.ContainsMarked() {

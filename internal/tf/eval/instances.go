@@ -8,8 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// attributeOrOutput is an attribute of a resource instance, or an output of a module instance.
-type attributeOrOutput struct {
+// attributeOrOutputValue is an attribute of a resource instance, or an output of a module instance.
+type attributeOrOutputValue struct {
 	name  string
 	value *HashedValue
 }
@@ -28,9 +28,9 @@ func (r *ModuleEvaluation) resourceOrModuleValue(ref *reference, in *moduleInsta
 		key = combineHashes(key, expansion.value.Hash)
 	}
 	if r.objectOf != nil && object.Resource != nil {
-		return r.resourceValueFromRealInstances(object, in, expansion)
+		return r.combineResourceInstanceValues(object, in, expansion)
 	}
-	members := r.attributesOrOutputsRead(ref, in)
+	members := r.referencedAttributesOrOutputsByInstance(ref, in)
 	if r.steps > maxStepsPerRun {
 		return unknown
 	}
@@ -40,36 +40,36 @@ func (r *ModuleEvaluation) resourceOrModuleValue(ref *reference, in *moduleInsta
 		}
 		key = combineHashes(key, 0)
 	}
-	return r.cachedValue(key, func() cty.Value {
+	return r.getOrComputeCachedValue(key, func() cty.Value {
 		instances := make([]cty.Value, len(members))
 		for i := range instances {
-			instances[i] = instanceValueForReference(ref, members[i])
+			instances[i] = buildValueOfReferencedInstance(ref, members[i])
 		}
 		return combineInstancesIntoReferenceValue(object.Repetition, expansion, instances)
 	})
 }
 
-func (r *ModuleEvaluation) attributesOrOutputsRead(ref *reference, in *moduleInstance) [][]attributeOrOutput {
-	var all [][]attributeOrOutput
+func (r *ModuleEvaluation) referencedAttributesOrOutputsByInstance(ref *reference, in *moduleInstance) [][]attributeOrOutputValue {
+	var all [][]attributeOrOutputValue
 	if ref.object.Child != nil {
 		outputs := ref.moduleOutputsRead()
 		for _, child := range r.childModuleInstances(ref.object, in) {
-			members := make([]attributeOrOutput, len(outputs))
+			members := make([]attributeOrOutputValue, len(outputs))
 			for i, output := range outputs {
-				members[i] = attributeOrOutput{output.Name, r.valueOfVariableLocalOrOutput(output, child)}
+				members[i] = attributeOrOutputValue{output.Name, r.valueOfVariableLocalOrOutput(output, child)}
 			}
 			all = append(all, members)
 		}
 		return all
 	}
 	for _, at := range r.instanceContextsOf(ref.object, in) {
-		var members []attributeOrOutput
+		var members []attributeOrOutputValue
 		for _, name := range ref.members {
 			// If the resource block sets the argument of this name to a known value, the attribute has the same value.
 			// Otherwise the attribute stays unknown, because the provider may supply a default.
 			if node := ref.object.ArgumentThatSetsAttribute(name); node != nil {
 				if argument := r.evaluateCached(node, at); argument.state == Present {
-					members = append(members, attributeOrOutput{name, argument.value})
+					members = append(members, attributeOrOutputValue{name, argument.value})
 				}
 			}
 		}
@@ -81,7 +81,7 @@ func (r *ModuleEvaluation) attributesOrOutputsRead(ref *reference, in *moduleIns
 // ArgumentThatSetsAttribute returns the resource's argument that determines the attribute of the given name. For example,
 // the cidr_block argument determines aws_vpc.main.cidr_block. It returns nil if the argument is absent or sensitive, or
 // if its value holds objects in which the provider might fill in more attributes.
-func (o *DeclaredObject) ArgumentThatSetsAttribute(name string) *ExprOrBlockNode {
+func (o *Declaration) ArgumentThatSetsAttribute(name string) *ExprOrBlockNode {
 	for _, node := range o.Nodes {
 		if node.Name == name && node.Role == Argument && node.Field != nil && !node.Field.IsSecret() && holdsOnlyPrimitives(node.Field.Type) {
 			return node
@@ -100,7 +100,7 @@ func holdsOnlyPrimitives(ty cty.Type) bool {
 	return ty.IsPrimitiveType()
 }
 
-func instanceValueForReference(ref *reference, members []attributeOrOutput) cty.Value {
+func buildValueOfReferencedInstance(ref *reference, members []attributeOrOutputValue) cty.Value {
 	if ref.object.Child == nil && ref.object.Schema == nil {
 		return cty.DynamicVal
 	}

@@ -122,7 +122,7 @@ func enginePlan(t *testing.T, dir, inputs string) (result plan) {
 func ourPlan(t *testing.T, program *eval.CompiledModuleTree, evaluator *eval.Evaluator, inputs string) (result plan) {
 	var given ctyjson.SimpleJSONValue
 	must(t, given.UnmarshalJSON([]byte(inputs)))
-	run := evaluator.StartEvaluation(func(variable *eval.DeclaredObject) *eval.HashedValue {
+	run := evaluator.StartEvaluation(func(variable *eval.Declaration) *eval.HashedValue {
 		value, err := eval.ConvertToVariableValue(variable.Variable, given.GetAttr(variable.Name))
 		must(t, err)
 		return eval.NewHashedValue(value)

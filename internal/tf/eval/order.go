@@ -9,11 +9,11 @@ import (
 
 // inDependencyOrder sorts resources, variables and other declarations so that each comes after its dependencies. If
 // there are dependency cycles, it returns an error for the first cycle that it finds.
-func inDependencyOrder(objects []*DeclaredObject) ([]*DeclaredObject, hcl.Diagnostics) {
-	var ordered, trail []*DeclaredObject
-	done := map[*DeclaredObject]bool{}
-	var visit func(*DeclaredObject) hcl.Diagnostics
-	visit = func(object *DeclaredObject) hcl.Diagnostics {
+func inDependencyOrder(objects []*Declaration) ([]*Declaration, hcl.Diagnostics) {
+	var ordered, trail []*Declaration
+	done := map[*Declaration]bool{}
+	var visit func(*Declaration) hcl.Diagnostics
+	visit = func(object *Declaration) hcl.Diagnostics {
 		if done[object] {
 			return nil
 		}
@@ -39,7 +39,7 @@ func inDependencyOrder(objects []*DeclaredObject) ([]*DeclaredObject, hcl.Diagno
 	return ordered, nil
 }
 
-func cycleError(members []*DeclaredObject) hcl.Diagnostics {
+func cycleError(members []*Declaration) hcl.Diagnostics {
 	addresses := make([]string, len(members))
 	for i, member := range members {
 		addresses[i] = member.Address
@@ -54,9 +54,9 @@ func cycleError(members []*DeclaredObject) hcl.Diagnostics {
 
 // TransitiveDependencies returns every resource, variable and other declaration that this one depends on, directly or
 // indirectly. If any of them fails to evaluate, Terraform never evaluates this declaration.
-func (o *DeclaredObject) TransitiveDependencies() []*DeclaredObject {
-	seen := map[*DeclaredObject]bool{o: true}
-	queue := []*DeclaredObject{o}
+func (o *Declaration) TransitiveDependencies() []*Declaration {
+	seen := map[*Declaration]bool{o: true}
+	queue := []*Declaration{o}
 	for i := 0; i < len(queue); i++ {
 		for _, need := range queue[i].Needs {
 			if !seen[need] {

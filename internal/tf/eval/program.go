@@ -26,19 +26,20 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// CompiledModuleTree is a module tree that is ready to evaluate, with every reference resolved. Several Evaluators may share one.
+// CompiledModuleTree is a module tree that is ready to evaluate, with every reference resolved. Several Evaluators may
+// share one.
 type CompiledModuleTree struct {
 	Root *Module
 	// Objects holds the variables, local values, resources, module calls and outputs of every module, each after
 	// those that it depends on.
-	Objects []*DeclaredObject
+	Objects []*Declaration
 	// ProviderArguments holds the arguments of provider blocks. `tfwitness check` does not evaluate these arguments. It
 	// only looks at which variables they refer to, to tell which variables hold credentials.
 	ProviderArguments []*ExprOrBlockNode
 
 	isActual  bool
 	functions map[string]function.Function
-	shared    sharedResultCache
+	shared    sharedExpressionResultCache
 }
 
 // Module is the root module, or the child module of one module call. All the instances of a call with count or
@@ -46,27 +47,27 @@ type CompiledModuleTree struct {
 type Module struct {
 	Config *config.Module
 	// Call is the module block that calls this module. It is nil for the root module.
-	Call *DeclaredObject
+	Call *Declaration
 	// Objects holds everything that the module declares, keyed by its address within the module, such as
 	// "var.name" or "aws_vpc.main".
-	Objects map[string]*DeclaredObject
-	Outputs []*DeclaredObject
+	Objects map[string]*Declaration
+	Outputs []*Declaration
 
 	program *CompiledModuleTree
 	// providers holds the module's compiled provider blocks. It is empty for `tfwitness check`, which never evaluates
 	// provider blocks.
-	providers map[*config.ProviderBlock]*DeclaredObject
+	providers map[*config.ProviderBlock]*Declaration
 }
 
-// SortedObjects returns everything that the module declares, sorted by address.
-func (m *Module) SortedObjects() []*DeclaredObject { return valuesSortedByKey(m.Objects) }
+// SortedDeclarations returns everything that the module declares, sorted by address.
+func (m *Module) SortedDeclarations() []*Declaration { return valuesSortedByKey(m.Objects) }
 
-// DeclaredObjectKind says what sort of thing a module declares: a variable, a resource, an output and so on.
-type DeclaredObjectKind int
+// DeclarationKind says what sort of thing a module declares: a variable, a resource, an output and so on.
+type DeclarationKind int
 
 // The kinds of thing that a module can declare.
 const (
-	Variable DeclaredObjectKind = iota
+	Variable DeclarationKind = iota
 	Local
 	Output
 	Resource
@@ -74,10 +75,10 @@ const (
 	Provider
 )
 
-// DeclaredObject is something that a module declares: a variable, a local value, an output, a resource, a module call or a
+// Declaration is something that a module declares: a variable, a local value, an output, a resource, a module call or a
 // provider block.
-type DeclaredObject struct {
-	Kind DeclaredObjectKind
+type Declaration struct {
+	Kind DeclarationKind
 	Name string
 	// Address is the full address without instance keys, such as "module.network.aws_vpc.main".
 	Address string
@@ -108,7 +109,7 @@ type DeclaredObject struct {
 
 	// Needs holds the resources, variables and other declarations that this one directly depends on, and that Terraform
 	// therefore evaluates first.
-	Needs []*DeclaredObject
+	Needs []*Declaration
 
 	// dependsOn holds the entries of the depends_on argument of a resource or a module call.
 	dependsOn []hcl.Expression
@@ -116,25 +117,25 @@ type DeclaredObject struct {
 
 // AddressInModule returns the declaration's address relative to its module, such as "aws_vpc.main"
 // for module.network.aws_vpc.main.
-func (o *DeclaredObject) AddressInModule() string {
+func (o *Declaration) AddressInModule() string {
 	if o.Module.Call == nil {
 		return o.Address
 	}
 	return strings.TrimPrefix(o.Address, o.Module.Call.Address+".")
 }
 
-// HasInstances reports whether the declaration is a resource or a module call, and so can have
+// IsResourceOrModuleCall reports whether the declaration is a resource or a module call, and so can have
 // several instances.
-func (o *DeclaredObject) HasInstances() bool { return o.Kind == Resource || o.Kind == Call }
+func (o *Declaration) IsResourceOrModuleCall() bool { return o.Kind == Resource || o.Kind == Call }
 
-// HasMode reports whether the declaration is a resource block of the given mode, such as a data source.
-func (o *DeclaredObject) HasMode(mode addrs.ResourceMode) bool {
+// HasResourceMode reports whether the declaration is a resource block of the given mode, such as a data source.
+func (o *Declaration) HasResourceMode(mode addrs.ResourceMode) bool {
 	return o.Resource != nil && o.Resource.Mode == mode
 }
 
-// AllNodes yields the count or for_each of a resource or other declaration, and then all its
+// AllArgumentsAndNestedBlocks yields the count or for_each of a resource or other declaration, and then all its
 // arguments and nested blocks at any depth, in source order. It leaves out validations and preconditions.
-func (o *DeclaredObject) AllNodes() iter.Seq[*ExprOrBlockNode] {
+func (o *Declaration) AllArgumentsAndNestedBlocks() iter.Seq[*ExprOrBlockNode] {
 	return func(yield func(*ExprOrBlockNode) bool) {
 		if o.Repetition == nil || yield(o.Repetition) {
 			walkNodes(o.Nodes, yield)
@@ -151,8 +152,8 @@ func walkNodes(nodes []*ExprOrBlockNode, yield func(*ExprOrBlockNode) bool) bool
 	return true
 }
 
-// ExprOrBlockRole says what an expression or nested block is used as: an ordinary argument, a count, a for_each, a condition,
-// a static block or a dynamic block.
+// ExprOrBlockRole says what an expression or nested block is used as: an ordinary argument, a count, a for_each, a
+// condition, a static block or a dynamic block.
 type ExprOrBlockRole int
 
 // The ways in which an expression or nested block can be used. StaticBlock is an ordinary nested block, and is the only
@@ -170,7 +171,7 @@ const (
 // ExprOrBlockNode is one expression, or one nested block, in the source.
 type ExprOrBlockNode struct {
 	Role  ExprOrBlockRole
-	Owner *DeclaredObject
+	Owner *Declaration
 	Name  string
 	// Path is the attribute path of this argument or nested block within its resource, without indexes, such
 	// as "health_check.port".
@@ -229,8 +230,8 @@ func (n *ExprOrBlockNode) InDynamicBlock() bool {
 	return n.Parent.Role == DynamicBlock || n.Parent.InDynamicBlock()
 }
 
-// HasSensitiveOrEphemeralValue reports whether the argument's value is sensitive, according to the module's declarations or the
-// provider's schema.
+// HasSensitiveOrEphemeralValue reports whether the argument's value is sensitive, according to the module's
+// declarations or the provider's schema.
 func (n *ExprOrBlockNode) HasSensitiveOrEphemeralValue() bool {
 	setsSecretVariable := n.Receiver != nil && n.Receiver.IsSensitiveOrEphemeral()
 	if n.Role != Argument || n.Field == nil {
@@ -241,7 +242,7 @@ func (n *ExprOrBlockNode) HasSensitiveOrEphemeralValue() bool {
 }
 
 // BlockHeaderText returns the first line of the declaration's block, such as `output "id"`.
-func (o *DeclaredObject) BlockHeaderText() string {
+func (o *Declaration) BlockHeaderText() string {
 	switch o.Kind {
 	case Resource:
 		return o.Resource.BlockHeaderText()
@@ -252,4 +253,4 @@ func (o *DeclaredObject) BlockHeaderText() string {
 	}
 }
 
-var blockTypes = map[DeclaredObjectKind]string{Call: "module", Output: "output", Variable: "variable", Provider: "provider"}
+var blockTypes = map[DeclarationKind]string{Call: "module", Output: "output", Variable: "variable", Provider: "provider"}

@@ -11,7 +11,7 @@ import (
 // compileProviderBlock prepares a provider block for evaluation. `tfwitness check` never evaluates provider blocks, so
 // for that command this method only records the block's arguments in CompiledModuleTree.ProviderArguments.
 func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBlock) {
-	owner := &DeclaredObject{Kind: Provider, Name: block.Name, Address: "provider." + block.Name, Module: module, Range: block.DeclRange}
+	owner := &Declaration{Kind: Provider, Name: block.Name, Address: "provider." + block.Name, Module: module, Range: block.DeclRange}
 	var schema *protocol.BlockSchema
 	if requirement := module.Config.Requirements[block.Name]; requirement != nil && c.ProviderSchema != nil {
 		schema = c.ProviderSchema(requirement.Source)
@@ -32,7 +32,7 @@ func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBl
 // recordProviderArguments adds the arguments of a provider block, at any depth, to
 // CompiledModuleTree.ProviderArguments. It finds them by walking the HCL syntax tree, since the provider's schema may
 // be missing. An argument that the schema does not describe is treated as secret.
-func (c *compiler) recordProviderArguments(owner *DeclaredObject, body hcl.Body, schema *protocol.BlockSchema) {
+func (c *compiler) recordProviderArguments(owner *Declaration, body hcl.Body, schema *protocol.BlockSchema) {
 	attributes, _ := body.JustAttributes()
 	for _, attribute := range valuesSortedByKey(attributes) {
 		node := c.addExprOrBlockNode(owner, Argument, attribute.Name, attribute.Expr)

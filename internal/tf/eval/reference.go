@@ -20,7 +20,7 @@ import (
 type reference struct {
 	// names holds the leading names of the reference, such as ["var", "region"] for var.region.
 	names    []string
-	object   *DeclaredObject
+	object   *Declaration
 	constant *HashedValue
 	// members holds the attributes of the resource, or the outputs of the module, that the expression reads by name.
 	members []string
@@ -40,7 +40,7 @@ type attributePathReadByExpression struct {
 
 // ResolveReference parses a reference, and returns the variable, resource or other declaration that it names in this
 // module. The declaration is nil if the module has none of that name.
-func (m *Module) ResolveReference(traversal hcl.Traversal) (*DeclaredObject, addrs.Ref) {
+func (m *Module) ResolveReference(traversal hcl.Traversal) (*Declaration, addrs.Ref) {
 	ref := addrs.ParseRef(traversal)
 	if ref.Kind == addrs.Output {
 		return nil, ref
@@ -87,7 +87,7 @@ func (c *compiler) resolveReferences(node *ExprOrBlockNode) {
 		}
 		ref = node.refs[index]
 		rest := traversal[len(ref.names):]
-		if ref.object != nil && ref.object.HasInstances() {
+		if ref.object != nil && ref.object.IsResourceOrModuleCall() {
 			ref.recordAttributeOrOutputRead(rest, selected[traversal.SourceRange()])
 			rest = nil
 		}
@@ -202,11 +202,11 @@ func addReferencesAsDependencies(node *ExprOrBlockNode) {
 	}
 }
 
-func (r *reference) moduleOutputsRead() []*DeclaredObject {
+func (r *reference) moduleOutputsRead() []*Declaration {
 	if r.whole {
 		return r.object.Child.Outputs
 	}
-	var outputs []*DeclaredObject
+	var outputs []*Declaration
 	for _, name := range r.members {
 		if output := r.object.Child.Objects["output."+name]; output != nil {
 			outputs = append(outputs, output)
@@ -216,7 +216,7 @@ func (r *reference) moduleOutputsRead() []*DeclaredObject {
 }
 
 // ModuleOutputsReferenced returns the outputs of a module call that this node's expression reads.
-func (n *ExprOrBlockNode) ModuleOutputsReferenced(call *DeclaredObject) []*DeclaredObject {
+func (n *ExprOrBlockNode) ModuleOutputsReferenced(call *Declaration) []*Declaration {
 	for _, ref := range n.refs {
 		if ref.object == call {
 			return ref.moduleOutputsRead()
@@ -225,9 +225,9 @@ func (n *ExprOrBlockNode) ModuleOutputsReferenced(call *DeclaredObject) []*Decla
 	return nil
 }
 
-// ResourceAttributesReferenced yields each resource that this node's expression refers to, with the name of each attribute that
-// it reads from that resource.
-func (n *ExprOrBlockNode) ResourceAttributesReferenced(yield func(*DeclaredObject, string) bool) {
+// ResourceAttributesReferenced yields each resource that this node's expression refers to, with the name of each
+// attribute that it reads from that resource.
+func (n *ExprOrBlockNode) ResourceAttributesReferenced(yield func(*Declaration, string) bool) {
 	for _, ref := range n.refs {
 		for _, member := range ref.members {
 			if ref.object.Kind == Resource && !yield(ref.object, member) {

@@ -82,8 +82,8 @@ func valueOfUnsetArgumentOrBlock(field *protocol.AttributeOrBlockSchema) cty.Val
 	return combineNestedBlockValues(field, nil)
 }
 
-// combineNestedBlockValues combines the values of the nested blocks of one type into a list, a set or a single object, as the
-// schema's nesting mode requires.
+// combineNestedBlockValues combines the values of the nested blocks of one type into a list, a set or a single object,
+// as the schema's nesting mode requires.
 func combineNestedBlockValues(field *protocol.AttributeOrBlockSchema, blocks []cty.Value) cty.Value {
 	switch ty := field.Type; {
 	case field.Nesting == protocol.NestGroup && len(blocks) == 0:

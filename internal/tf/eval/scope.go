@@ -12,16 +12,16 @@ type moduleInstance struct {
 	// zero value for the root module.
 	caller instanceEvalContext
 	// call is the module block that created this instance. It is nil for the root module.
-	call      *DeclaredObject
+	call      *Declaration
 	uncertain bool
-	values    map[*DeclaredObject]*HashedValue
-	children  map[*DeclaredObject][]*moduleInstance
+	values    map[*Declaration]*HashedValue
+	children  map[*Declaration][]*moduleInstance
 }
 
-func newModuleInstance(call *DeclaredObject, caller instanceEvalContext) *moduleInstance {
+func newModuleInstance(call *Declaration, caller instanceEvalContext) *moduleInstance {
 	return &moduleInstance{
 		caller: caller, call: call, uncertain: caller.uncertain,
-		values: map[*DeclaredObject]*HashedValue{}, children: map[*DeclaredObject][]*moduleInstance{},
+		values: map[*Declaration]*HashedValue{}, children: map[*Declaration][]*moduleInstance{},
 	}
 }
 
@@ -43,7 +43,7 @@ type iteratorBinding struct {
 
 // instanceKey returns the count.index or each.key that applies in this evaluation context. The context must be that of
 // an instance of the given resource or module call.
-func (at instanceEvalContext) instanceKey(resourceOrCall *DeclaredObject) cty.Value {
+func (at instanceEvalContext) instanceKey(resourceOrCall *Declaration) cty.Value {
 	switch {
 	case resourceOrCall.Repetition == nil || resourceOrCall.Repetition.Role == Enabled:
 		return addrs.NoKey
@@ -72,7 +72,7 @@ func (r *ModuleEvaluation) moduleInstances(module *Module) []*moduleInstance {
 	return scopes
 }
 
-func (r *ModuleEvaluation) childModuleInstances(call *DeclaredObject, parent *moduleInstance) []*moduleInstance {
+func (r *ModuleEvaluation) childModuleInstances(call *Declaration, parent *moduleInstance) []*moduleInstance {
 	children, ok := parent.children[call]
 	if !ok {
 		for _, at := range r.instanceContextsOf(call, parent) {
@@ -86,7 +86,7 @@ func (r *ModuleEvaluation) childModuleInstances(call *DeclaredObject, parent *mo
 // instanceContextsOf returns an evaluation context for each instance of a resource or other declaration. If the count
 // or for_each is unknown, it returns one context, flagged as an instance that may not exist. If the count or for_each
 // fails to evaluate, it returns none.
-func (r *ModuleEvaluation) instanceContextsOf(object *DeclaredObject, in *moduleInstance) []instanceEvalContext {
+func (r *ModuleEvaluation) instanceContextsOf(object *Declaration, in *moduleInstance) []instanceEvalContext {
 	at := instanceEvalContext{scope: in, uncertain: in.uncertain}
 	if object.Repetition == nil {
 		return []instanceEvalContext{at}
@@ -95,7 +95,7 @@ func (r *ModuleEvaluation) instanceContextsOf(object *DeclaredObject, in *module
 }
 
 // evaluateCountOrForEach evaluates the count, for_each or enabled argument of a resource or a module call.
-func (r *ModuleEvaluation) evaluateCountOrForEach(resourceOrCall *DeclaredObject, in *moduleInstance) *expressionResult {
+func (r *ModuleEvaluation) evaluateCountOrForEach(resourceOrCall *Declaration, in *moduleInstance) *expressionResult {
 	fresh := r.evaluateCached(resourceOrCall.Repetition, instanceEvalContext{scope: in})
 	if r.keepKeys == nil {
 		return fresh
@@ -132,14 +132,14 @@ func (r *ModuleEvaluation) referenceValue(node *ExprOrBlockNode, ref *reference,
 			bound = bound.outer
 		}
 		return bound.value
-	case ref.object.HasInstances():
+	case ref.object.IsResourceOrModuleCall():
 		return r.resourceOrModuleValue(ref, at.scope)
 	}
 	return r.valueOfVariableLocalOrOutput(ref.object, at.scope)
 }
 
 // valueOfVariableLocalOrOutput returns the value of a variable, a local value or an output in a module instance.
-func (r *ModuleEvaluation) valueOfVariableLocalOrOutput(object *DeclaredObject, in *moduleInstance) *HashedValue {
+func (r *ModuleEvaluation) valueOfVariableLocalOrOutput(object *Declaration, in *moduleInstance) *HashedValue {
 	if object.Kind == Variable && in == r.root {
 		return r.rootVariableValue(object)
 	}
@@ -161,19 +161,19 @@ func (r *ModuleEvaluation) valueOfVariableLocalOrOutput(object *DeclaredObject, 
 	return value
 }
 
-func (r *ModuleEvaluation) rootVariableValue(object *DeclaredObject) *HashedValue {
+func (r *ModuleEvaluation) rootVariableValue(object *Declaration) *HashedValue {
 	value := r.inputs(object)
 	if !object.Variable.Sensitive {
 		return value
 	}
-	return r.cachedValue(combineHashes(9, value.Hash), func() cty.Value { return markSensitiveIf(true, value.withMarks()) })
+	return r.getOrComputeCachedValue(combineHashes(9, value.Hash), func() cty.Value { return markSensitiveIf(true, value.withMarks()) })
 }
 
-func (r *ModuleEvaluation) childVariableDefault(object *DeclaredObject) *HashedValue {
-	return r.cachedValue(hashText(object.Address), func() cty.Value { return markSensitiveIf(object.Variable.Sensitive, variableDefaultOrUnknown(object)) })
+func (r *ModuleEvaluation) childVariableDefault(object *Declaration) *HashedValue {
+	return r.getOrComputeCachedValue(hashText(object.Address), func() cty.Value { return markSensitiveIf(object.Variable.Sensitive, variableDefaultOrUnknown(object)) })
 }
 
-func (r *ModuleEvaluation) cachedValue(key Hash, compute func() cty.Value) *HashedValue {
+func (r *ModuleEvaluation) getOrComputeCachedValue(key Hash, compute func() cty.Value) *HashedValue {
 	value, ok := r.values[key]
 	if !ok {
 		value = NewHashedValue(compute())

@@ -39,7 +39,7 @@ var declarationNames = map[addrs.ReferenceKind]string{
 // recordUndeclaredReference records a reference to something that the module does not declare, with the error that
 // Terraform would give.
 func (c *compiler) recordUndeclaredReference(node *ExprOrBlockNode, ref addrs.Ref, at hcl.Range) {
-	if ref.Kind == addrs.Engine || ref.Kind == addrs.Self || isInTypeArgument(node.Expr, at) {
+	if ref.Kind == addrs.Engine || ref.Kind == addrs.Self || isInTypeArgumentOfConvertCall(node.Expr, at) {
 		return
 	}
 	problem := &hcl.Diagnostic{Severity: hcl.DiagError, Subject: &at}
@@ -75,7 +75,7 @@ const UnknownFunction = "Call to unknown function"
 // recordUnknownFunctions records each call to a function that no known version of Terraform or OpenTofu has.
 func (c *compiler) recordUnknownFunctions(node *ExprOrBlockNode) {
 	for _, call := range funcs.FunctionCallsIn(node.Expr) {
-		if node.functions[call.Name] != funcs.Unknown || funcs.IsUnimplementedBuiltInFunction(call.Name) || isInTypeArgument(node.Expr, call.NameRange) {
+		if node.functions[call.Name] != funcs.Unknown || funcs.IsUnimplementedBuiltInFunction(call.Name) || isInTypeArgumentOfConvertCall(node.Expr, call.NameRange) {
 			continue
 		}
 		problem := &hcl.Diagnostic{
@@ -90,9 +90,9 @@ func (c *compiler) recordUnknownFunctions(node *ExprOrBlockNode) {
 	}
 }
 
-// isInTypeArgument reports whether a source range lies in the second argument of a call to convert(). That argument is
-// a type expression, so a name such as `string` in it is not a reference.
-func isInTypeArgument(expr hclsyntax.Expression, at hcl.Range) bool {
+// isInTypeArgumentOfConvertCall reports whether a source range lies in the second argument of a call to convert(). That
+// argument is a type expression, so a name such as `string` in it is not a reference.
+func isInTypeArgumentOfConvertCall(expr hclsyntax.Expression, at hcl.Range) bool {
 	return slices.ContainsFunc(funcs.FunctionCallsIn(expr), func(call *hclsyntax.FunctionCallExpr) bool {
 		return strings.TrimPrefix(call.Name, "core::") == "convert" && len(call.Args) == 2 && call.Args[1].Range().Overlaps(at)
 	})
@@ -103,7 +103,7 @@ func isInTypeArgument(expr hclsyntax.Expression, at hcl.Range) bool {
 var resourceMetaNames = []string{"count", "for_each", "provider", "depends_on", "lifecycle", "connection", "provisioner", "_"}
 
 // recordArgumentsAndBlocksNotInSchema records the arguments and blocks in a body that its schema lacks.
-func (c *compiler) recordArgumentsAndBlocksNotInSchema(owner *DeclaredObject, parent *ExprOrBlockNode, body hcl.Body, schema *protocol.BlockSchema) {
+func (c *compiler) recordArgumentsAndBlocksNotInSchema(owner *Declaration, parent *ExprOrBlockNode, body hcl.Body, schema *protocol.BlockSchema) {
 	isMeta := func(name string) bool { return parent == nil && slices.Contains(resourceMetaNames, name) }
 	recordUnsupportedArgumentsAndBlocks(owner, parent, body,
 		func(name string) bool {
@@ -121,7 +121,7 @@ func (c *compiler) recordUnsupportedItemsInDynamicBlock(block *ExprOrBlockNode, 
 		func(name string) bool { return name == "content" })
 }
 
-func recordUnsupportedArgumentsAndBlocks(owner *DeclaredObject, parent *ExprOrBlockNode, body hcl.Body, isArgument, isBlock func(name string) bool) {
+func recordUnsupportedArgumentsAndBlocks(owner *Declaration, parent *ExprOrBlockNode, body hcl.Body, isArgument, isBlock func(name string) bool) {
 	add := func(role ExprOrBlockRole, name string, at hcl.Range, summary, detail string) {
 		node := &ExprOrBlockNode{Role: role, Owner: owner, Parent: parent, Name: name, Path: attributePathInsideBlock(parent, name), Range: at}
 		problem := &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, name), Subject: &at}

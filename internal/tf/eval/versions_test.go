@@ -152,7 +152,7 @@ func TestTypesAndAssumptions(t *testing.T) {
 	}
 }
 
-func rendered(outcome eval.ObjectEvaluationResult) string {
+func rendered(outcome eval.DeclarationEvaluationResult) string {
 	switch value := outcome.Visits[0].Value.Value; {
 	case len(outcome.Failures) > 0:
 		return "fails"

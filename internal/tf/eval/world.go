@@ -19,9 +19,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/funcs"
 )
 
-// PlanOrStateEvaluator evaluates the expressions of a module tree on demand, taking the value of every resource from an existing plan
-// or state. It needs no provider schema, and its values carry no cty marks such as sensitive. It is not safe for
-// concurrent use.
+// PlanOrStateEvaluator evaluates the expressions of a module tree on demand, taking the value of every resource from an
+// existing plan or state. It needs no provider schema, and its values carry no cty marks such as sensitive. It is not
+// safe for concurrent use.
 type PlanOrStateEvaluator struct {
 	Root      *config.Module
 	Functions map[string]function.Function
@@ -37,8 +37,8 @@ type PlanOrStateEvaluator struct {
 	root *EvaluationFrame
 }
 
-// EvaluationFrame is a scope in which expressions are evaluated. It consists of one module instance and the current values of any
-// loop variables: `each`, `count`, the iterators of dynamic blocks and the variables of for expressions.
+// EvaluationFrame is a scope in which expressions are evaluated. It consists of one module instance and the current
+// values of any loop variables: `each`, `count`, the iterators of dynamic blocks and the variables of for expressions.
 type EvaluationFrame struct {
 	*moduleInstanceEvalState
 	// outer is the enclosing evaluation scope. Each nested scope adds one loop variable, such as `each`, to the scope
@@ -49,8 +49,8 @@ type EvaluationFrame struct {
 	results map[hcl.Expression]expressionValueAndSuccess
 }
 
-// moduleInstanceEvalState holds the address and the cached values of one module instance. All the evaluation scopes inside that
-// instance share it.
+// moduleInstanceEvalState holds the address and the cached values of one module instance. All the evaluation scopes
+// inside that instance share it.
 type moduleInstanceEvalState struct {
 	World   *PlanOrStateEvaluator
 	Module  *config.Module
@@ -69,8 +69,8 @@ type moduleInstanceEvalState struct {
 	children   map[childModuleInstanceCacheKey]*EvaluationFrame
 }
 
-// childModuleInstanceCacheKey is the cache key of one instance of a child module: the module call, and the scope that holds the instance's
-// count.index or each.key.
+// childModuleInstanceCacheKey is the cache key of one instance of a child module: the module call, and the scope that
+// holds the instance's count.index or each.key.
 type childModuleInstanceCacheKey struct {
 	call   *config.ModuleCall
 	caller *EvaluationFrame
@@ -81,8 +81,8 @@ type expressionValueAndSuccess struct {
 	succeeded bool
 }
 
-// LoopVariableBinding is the current value of a loop variable, such as `each` or a dynamic block's iterator. It also records which
-// element of which collection the value came from.
+// LoopVariableBinding is the current value of a loop variable, such as `each` or a dynamic block's iterator. It also
+// records which element of which collection the value came from.
 type LoopVariableBinding struct {
 	Value cty.Value
 	// Collection is the expression that the loop iterates over, and In is the scope in which that expression
@@ -92,17 +92,17 @@ type LoopVariableBinding struct {
 	// Key is the map key or list index of the collection element that the loop is at.
 	Key cty.Value
 	// Part says whether the loop variable holds the element's key, its value, or both.
-	Part ElementKeyOrValue
+	Part LoopVariableKind
 }
 
-// ElementKeyOrValue says whether a loop variable holds the key of a collection's element, its value, or both.
-type ElementKeyOrValue int
+// LoopVariableKind says whether a loop variable holds the key of a collection's element, its value, or both.
+type LoopVariableKind int
 
 // The kinds of loop variable. A loop variable holds the current element's key, the element's value, or both.
 const (
 	// KeyAndValue means that the loop variable is an object with the attributes key and value, like `each` or the
 	// iterator of a dynamic block.
-	KeyAndValue ElementKeyOrValue = iota
+	KeyAndValue LoopVariableKind = iota
 	OnlyKey
 	OnlyValue
 )
@@ -134,8 +134,8 @@ func (f *EvaluationFrame) WithLoopVariable(name string, binding LoopVariableBind
 	return &EvaluationFrame{moduleInstanceEvalState: f.moduleInstanceEvalState, outer: f, name: name, binding: binding}
 }
 
-// LookUpLoopVariable returns the current value of a loop variable, such as `each`, in this scope. It returns false if the name is
-// not a loop variable, as with var or aws_vpc.
+// LookUpLoopVariable returns the current value of a loop variable, such as `each`, in this scope. It returns false if
+// the name is not a loop variable, as with var or aws_vpc.
 func (f *EvaluationFrame) LookUpLoopVariable(name string) (LoopVariableBinding, bool) {
 	for ; f.outer != nil; f = f.outer {
 		if f.name == name {
@@ -167,8 +167,8 @@ func (f *EvaluationFrame) evaluateCached(expr hcl.Expression) expressionValueAnd
 	return result
 }
 
-// EvaluateUncached evaluates an expression in this scope without caching the result. If evaluation fails, the value is unknown
-// and succeeded is false.
+// EvaluateUncached evaluates an expression in this scope without caching the result. If evaluation fails, the value is
+// unknown and succeeded is false.
 func (f *EvaluationFrame) EvaluateUncached(expr hcl.Expression) (value cty.Value, succeeded bool) {
 	defer func() {
 		// The cty library panics on operations that do not fit a value's type. That can happen here when an expression
@@ -198,8 +198,8 @@ func (f *EvaluationFrame) EvaluateUncached(expr hcl.Expression) (value cty.Value
 	return value, true
 }
 
-// referenceNamesAndValue returns the leading names of a reference, such as ["var", "region"], and the value of the variable, resource
-// or other thing that they identify.
+// referenceNamesAndValue returns the leading names of a reference, such as ["var", "region"], and the value of the
+// variable, resource or other thing that they identify.
 func (f *EvaluationFrame) referenceNamesAndValue(reference hcl.Traversal) ([]string, cty.Value) {
 	if binding, isBound := f.LookUpLoopVariable(reference.RootName()); isBound {
 		return []string{reference.RootName()}, binding.Value
@@ -210,7 +210,7 @@ func (f *EvaluationFrame) referenceNamesAndValue(reference hcl.Traversal) ([]str
 		// Cache an unknown value first, so that a value which refers to itself becomes unknown instead of
 		// recursing forever.
 		f.named[subject] = cty.DynamicVal
-		f.named[subject] = f.Top.valueOfReferencedObject(ref)
+		f.named[subject] = f.Top.valueOfReferencedDeclaration(ref)
 	}
 	return ref.Spelling, f.named[subject]
 }
@@ -223,9 +223,9 @@ type referencedModuleOutputs struct {
 	isWhole bool
 }
 
-// moduleCallValuesReferencedBy returns the value of each module call that an expression refers to, keyed by the call's name. Only the
-// outputs that the expression reads are evaluated. Evaluating all of them would cause a false cycle when two modules
-// each use an output of the other.
+// moduleCallValuesReferencedBy returns the value of each module call that an expression refers to, keyed by the call's
+// name. Only the outputs that the expression reads are evaluated. Evaluating all of them would cause a false cycle when
+// two modules each use an output of the other.
 func (f *EvaluationFrame) moduleCallValuesReferencedBy(expr hclsyntax.Expression) map[string]cty.Value {
 	read := map[string]*referencedModuleOutputs{}
 	selected := sync.OnceValue(func() map[hcl.Range]string { return attributeNamesAfterIndexOrSplat(expr) })
@@ -264,7 +264,7 @@ func (f *EvaluationFrame) moduleCallValuesReferencedBy(expr hclsyntax.Expression
 	return values
 }
 
-func (f *EvaluationFrame) valueOfReferencedObject(ref addrs.Ref) cty.Value {
+func (f *EvaluationFrame) valueOfReferencedDeclaration(ref addrs.Ref) cty.Value {
 	switch module := f.Module; {
 	case ref.Kind == addrs.Local && module.Locals[ref.Name] != nil:
 		return f.CachedValueOf(module.Locals[ref.Name].Expr)
@@ -326,8 +326,8 @@ func (f *EvaluationFrame) moduleCallValue(call *config.ModuleCall, outputNames [
 	return CombineInstanceValuesByKey(call.CountOrForEach, instances.Keys, objects)
 }
 
-// ChildModuleFrame returns the evaluation scope inside the child module instance with the given call and instance key, or nil if
-// there is no such instance.
+// ChildModuleFrame returns the evaluation scope inside the child module instance with the given call and instance key,
+// or nil if there is no such instance.
 func (f *EvaluationFrame) ChildModuleFrame(call *config.ModuleCall, key cty.Value) *EvaluationFrame {
 	caller := f.ExpandCountOrForEach(call.CountOrForEach).FrameForInstanceKey(key)
 	if caller == nil || call.Child == nil {
@@ -340,7 +340,8 @@ func (f *EvaluationFrame) ChildModuleFrame(call *config.ModuleCall, key cty.Valu
 	return f.children[instance]
 }
 
-// FrameOfModuleInstance returns the evaluation scope of the module instance at an address, or nil if there is no such instance.
+// FrameOfModuleInstance returns the evaluation scope of the module instance at an address, or nil if there is no such
+// instance.
 func (w *PlanOrStateEvaluator) FrameOfModuleInstance(address addrs.ModuleInstance) *EvaluationFrame {
 	frame := w.RootModuleFrame()
 	for _, step := range address {

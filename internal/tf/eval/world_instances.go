@@ -14,7 +14,8 @@ import (
 // near it.
 const maxWorldInstances = 1_000_000
 
-// ExpandedBlockInstances lists the instances that the count or for_each of a resource, a module call or a dynamic block expands to.
+// ExpandedBlockInstances lists the instances that the count or for_each of a resource, a module call or a dynamic block
+// expands to.
 type ExpandedBlockInstances struct {
 	// AreKnown is false if the count or for_each is unknown or invalid. In that case Keys is empty.
 	AreKnown bool
@@ -52,8 +53,8 @@ func (i *ExpandedBlockInstances) addInstance(key cty.Value, frame *EvaluationFra
 	i.Frames = append(i.Frames, frame)
 }
 
-// ExpandCountOrForEach evaluates the count, for_each or enabled argument of a resource or a module call, and returns the resulting
-// instances. The result is cached.
+// ExpandCountOrForEach evaluates the count, for_each or enabled argument of a resource or a module call, and returns
+// the resulting instances. The result is cached.
 func (f *EvaluationFrame) ExpandCountOrForEach(repetition config.CountOrForEach) *ExpandedBlockInstances {
 	if f.expansions[repetition] == nil {
 		// Before evaluating the count or for_each, cache a result which says that the instances are unknown. If the
@@ -125,9 +126,10 @@ func IsKnownIterableCollection(value cty.Value) bool {
 	return value.Type() != cty.NilType && compare.IsKnownNonNull(value) && value.CanIterateElements()
 }
 
-// CombineInstanceValuesByKey combines the values of the instances of a resource or module call into the value of a reference to
-// it. That is a tuple if the block has count, an object if it has for_each, and otherwise the single instance, or null
-// if there is none. An instance with the wrong kind of key, such as a string key under count, is left out.
+// CombineInstanceValuesByKey combines the values of the instances of a resource or module call into the value of a
+// reference to it. That is a tuple if the block has count, an object if it has for_each, and otherwise the single
+// instance, or null if there is none. An instance with the wrong kind of key, such as a string key under count, is left
+// out.
 func CombineInstanceValuesByKey(repetition config.CountOrForEach, keys, objects []cty.Value) cty.Value {
 	var byIndex []cty.Value
 	byName := map[string]cty.Value{}

@@ -14,7 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// ReferenceScope is the context in which an expression's references are resolved: its module, and the for_each of its block.
+// ReferenceScope is the context in which an expression's references are resolved: its module, and the for_each of its
+// block.
 type ReferenceScope struct {
 	Module *config.Module
 	// ForEach is the for_each expression of the enclosing block, to which each.key and each.value refer. It is nil

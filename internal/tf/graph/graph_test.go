@@ -162,7 +162,7 @@ func TestWhereAValueWasWritten(t *testing.T) {
 		{`data.x_thing.by_name.id`, "an id", ""},
 	} {
 		s := load(t, test.expr, `{ first = "same", second = "same" }`)
-		supply, _ := graph.NewValueSourceTracer(nil).TraceArgument(s.tree.Root, s.resource, `x_thing.subject["second"]`, s.at, nil, cty.StringVal(test.written))
+		supply, _ := graph.NewValueSourceTracer(nil).FindSourceOfArgumentValue(s.tree.Root, s.resource, `x_thing.subject["second"]`, s.at, nil, cty.StringVal(test.written))
 		if got := textAt(s.tree, supply.At); got != test.source || supply.Literal != (test.source != "") {
 			t.Errorf("%s: supplied at %q, literal %v", test.expr, got, supply.Literal)
 		}

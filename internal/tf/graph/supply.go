@@ -46,7 +46,8 @@ func NewValueSourceTracer(rootVariables *config.RootVariableSources) *ValueSourc
 	return &ValueSourceTracer{given: rootVariables}
 }
 
-// possibleValueWithSourceRange is one value that an expression may evaluate to, with the source range where that value is written.
+// possibleValueWithSourceRange is one value that an expression may evaluate to, with the source range where that value
+// is written.
 type possibleValueWithSourceRange struct {
 	// value is the value that the expression may have. It is unknown unless it can be worked out from literals.
 	value cty.Value
@@ -79,11 +80,11 @@ type loopElementBinding struct {
 	isKey bool
 }
 
-// TraceArgument finds where the value of a resource's argument was originally written, such as in a
+// FindSourceOfArgumentValue finds where the value of a resource's argument was originally written, such as in a
 // variable's default. instanceAddress is the address of the resource instance, which may lack its instance keys.
 // location is where the argument is written in the resource block. If only a part of the argument is of interest, such
 // as one key of `tags = var.tags`, remainingPath selects that part. sentValue is the value that the provider received.
-func (t *ValueSourceTracer) TraceArgument(
+func (t *ValueSourceTracer) FindSourceOfArgumentValue(
 	module *config.Module,
 	resource *config.Resource,
 	instanceAddress string,
@@ -129,8 +130,8 @@ func (t *ValueSourceTracer) IsArgumentAlwaysNull(module *config.Module, resource
 	return len(found) > 0 && !t.incomplete && !slices.ContainsFunc(found, func(c possibleValueWithSourceRange) bool { return !c.value.IsNull() })
 }
 
-// scopeAtArgumentLocation returns the scope in which an argument's references are resolved: that of the resource instance, plus the
-// iterators of the dynamic blocks that enclose the argument.
+// scopeAtArgumentLocation returns the scope in which an argument's references are resolved: that of the resource
+// instance, plus the iterators of the dynamic blocks that enclose the argument.
 func (t *ValueSourceTracer) scopeAtArgumentLocation(
 	module *config.Module,
 	resource *config.Resource,
@@ -157,8 +158,8 @@ func (t *ValueSourceTracer) traceDynamicBlockForEach(scope *valueTracingScope, a
 	return ValueSource{At: found[0].at}, true
 }
 
-// scopeOfResourceInstance returns the scope in which the references of one resource instance are resolved. If the address lacks
-// an instance key, the corresponding each.key or count.index is unknown.
+// scopeOfResourceInstance returns the scope in which the references of one resource instance are resolved. If the
+// address lacks an instance key, the corresponding each.key or count.index is unknown.
 func scopeOfResourceInstance(module *config.Module, resource *config.Resource, address addrs.Address) *valueTracingScope {
 	keys := map[*config.ModuleCall]cty.Value{}
 	within := module
@@ -202,8 +203,8 @@ func copyWithEntry[K comparable, V any](m map[K]V, key K, value V) map[K]V {
 	return grown
 }
 
-// traceThroughReference returns the values that a reference, such as var.settings, may have. If path is not empty, it returns
-// the values of the nested attribute or element at that path.
+// traceThroughReference returns the values that a reference, such as var.settings, may have. If path is not empty, it
+// returns the values of the nested attribute or element at that path.
 func (t *ValueSourceTracer) traceThroughReference(
 	s *valueTracingScope,
 	reference hcl.Traversal,

@@ -45,7 +45,7 @@ func (t *ValueSourceTracer) possibleValuesOf(s *valueTracingScope, expr hcl.Expr
 		}
 	}
 	if len(path) == 0 {
-		return []possibleValueWithSourceRange{t.evaluateFromLiterals(s, native, at)}
+		return []possibleValueWithSourceRange{t.evaluateIfReferencesLeadToLiterals(s, native, at)}
 	}
 	return t.traceIntoCollectionExpression(s, native, at, path)
 }
@@ -183,10 +183,10 @@ var pureFunctions = map[string]function.Function{
 	"lower": stdlib.LowerFunc, "merge": stdlib.MergeFunc, "trimspace": stdlib.TrimSpaceFunc, "upper": stdlib.UpperFunc,
 }
 
-// evaluateFromLiterals computes an expression whose references all lead to literals, such as "${var.env}-app". If the
-// references lead to exactly one place outside the expression, such as the default of var.env, that place is reported
-// as where the value was written. Otherwise the expression itself is.
-func (t *ValueSourceTracer) evaluateFromLiterals(s *valueTracingScope, expr hclsyntax.Expression, at hcl.Range) possibleValueWithSourceRange {
+// evaluateIfReferencesLeadToLiterals computes an expression whose references all lead to literals, such as
+// "${var.env}-app". If the references lead to exactly one place outside the expression, such as the default of var.env,
+// that place is reported as where the value was written. Otherwise the expression itself is.
+func (t *ValueSourceTracer) evaluateIfReferencesLeadToLiterals(s *valueTracingScope, expr hclsyntax.Expression, at hcl.Range) possibleValueWithSourceRange {
 	result := possibleValueWithSourceRange{at: at}
 	places := map[hcl.Range]bool{}
 	allKnown := true

@@ -24,7 +24,7 @@ func (s ReferenceScope) InterpolatedPartsOfSecret(expr hcl.Expression, value str
 	for range config.MaxNesting {
 		native, _ := config.ToNativeSyntax(node.Expr)
 		if template, isTemplate := native.(*hclsyntax.TemplateExpr); isTemplate {
-			return interpolatedParts(template, value)
+			return extractInterpolatedSubstrings(template, value)
 		}
 		if wrap, isWrap := native.(*hclsyntax.TemplateWrapExpr); isWrap {
 			native = wrap.Wrapped
@@ -34,7 +34,7 @@ func (s ReferenceScope) InterpolatedPartsOfSecret(expr hcl.Expression, value str
 			break
 		}
 		edge := node.ResolveReference(reference.Traversal)
-		if !isWholeLocalOrNonSecretVariable(edge) {
+		if !refersToEntireLocalOrNonSecretVariable(edge) {
 			break
 		}
 		node = edge.Sources[0]
@@ -42,10 +42,10 @@ func (s ReferenceScope) InterpolatedPartsOfSecret(expr hcl.Expression, value str
 	return []string{value}
 }
 
-// isWholeLocalOrNonSecretVariable reports whether a reference is to an entire local value or variable, such as
+// refersToEntireLocalOrNonSecretVariable reports whether a reference is to an entire local value or variable, such as
 // local.url, whose value is defined by exactly one expression. It returns false for a sensitive or ephemeral variable,
 // because all of that variable's value is secret, however the calling module builds the value.
-func isWholeLocalOrNonSecretVariable(reference ResolvedReference) bool {
+func refersToEntireLocalOrNonSecretVariable(reference ResolvedReference) bool {
 	if len(reference.Rest) > 0 || len(reference.Sources) != 1 {
 		return false
 	}
@@ -53,7 +53,7 @@ func isWholeLocalOrNonSecretVariable(reference ResolvedReference) bool {
 	return reference.Kind == addrs.Local || isPlainVariable
 }
 
-func interpolatedParts(template *hclsyntax.TemplateExpr, rendered string) []string {
+func extractInterpolatedSubstrings(template *hclsyntax.TemplateExpr, rendered string) []string {
 	// Collect the template's literal text: literals[i] precedes the i-th interpolation, and the last entry follows
 	// the last interpolation.
 	literals := []string{""}

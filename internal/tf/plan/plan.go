@@ -41,8 +41,8 @@ const (
 	Read Action = "read"
 )
 
-// ActionReason is the action_reason that the plan's JSON gives for an action, such as "replace_because_tainted". Most actions
-// have none.
+// ActionReason is the action_reason that the plan's JSON gives for an action, such as "replace_because_tainted". Most
+// actions have none.
 type ActionReason string
 
 // The values of action_reason that tfwitness uses to explain why a resource is replaced or a data source is read late.
@@ -93,8 +93,9 @@ func (i *ResourceInstance) HasPlannedChange() bool {
 	return i.IsManaged() && (i.Action != NoOp || i.IsMoved || i.IsImported)
 }
 
-// ValueBeforeRefresh returns the instance's attributes as the state held them before the refresh, or null if the instance was not
-// in the state. For a data source the result is unknown, unless AddDataSourceResultsFromState has been called.
+// ValueBeforeRefresh returns the instance's attributes as the state held them before the refresh, or null if the
+// instance was not in the state. For a data source the result is unknown, unless AddDataSourceResultsFromState has been
+// called.
 func (i *ResourceInstance) ValueBeforeRefresh() cty.Value { return i.stored.toCtyValue(i.Schema) }
 
 // ValueAfterRefresh returns the object as the refresh found it, which is what the plan starts from.
@@ -108,14 +109,14 @@ func (i *ResourceInstance) WasChangedByRefresh() bool {
 	return i.IsManaged() && i.stored != i.refreshed
 }
 
-// PlannedAttributeChanges lists the attributes that the plan changes, by comparing the planned object with the refreshed one. Each
-// difference is reported at the deepest possible attribute path.
+// PlannedAttributeChanges lists the attributes that the plan changes, by comparing the planned object with the
+// refreshed one. Each difference is reported at the deepest possible attribute path.
 func (i *ResourceInstance) PlannedAttributeChanges() []compare.Difference {
 	return i.diff(i.PlannedValue(), i.ValueAfterRefresh())
 }
 
-// DiffPlannedAgainstOtherInstance lists the attributes in which this instance's planned value differs from the refreshed value of
-// another instance. Both must have the same resource type.
+// DiffPlannedAgainstOtherInstance lists the attributes in which this instance's planned value differs from the
+// refreshed value of another instance. Both must have the same resource type.
 func (i *ResourceInstance) DiffPlannedAgainstOtherInstance(other *ResourceInstance) []compare.Difference {
 	return i.diff(i.PlannedValue(), other.ValueAfterRefresh())
 }

@@ -80,7 +80,7 @@ func TestAMarkOnEitherSideHidesBoth(t *testing.T) {
 	for value := range instance.SensitiveValues() {
 		hidden[compare.PrimitiveAsString(value)] = true
 	}
-	steps, isSensitive := instance.PathStepsToSensitiveValue(cty.GetAttrPath("b").IndexInt(0).GetAttr("pin"))
+	steps, isSensitive := instance.CountPathStepsToSensitiveValue(cty.GetAttrPath("b").IndexInt(0).GetAttr("pin"))
 	if !hidden["old"] || !hidden["new"] || hidden["x"] || steps != 3 || !isSensitive {
 		t.Errorf("hidden are %v, after %d steps", hidden, steps)
 	}

@@ -19,12 +19,12 @@ import (
 // MaxMiB is the size limit, in MiB, for the JSON of a plan.
 const MaxMiB = 1024
 
-// ResourceSchemaLookup looks up the schema of a resource type, given its provider's source address. It returns nil if the schema is
-// not available.
+// ResourceSchemaLookup looks up the schema of a resource type, given its provider's source address. It returns nil if
+// the schema is not available.
 type ResourceSchemaLookup func(provider string, mode protocol.SchemaKind, typeName string) *protocol.BlockSchema
 
-// planJSONIdentifyingFields holds the top-level JSON fields that show whether a document is a complete plan, and not a state or a log.
-// Package tfjson does not check them.
+// planJSONIdentifyingFields holds the top-level JSON fields that show whether a document is a complete plan, and not a
+// state or a log. Package tfjson does not check them.
 type planJSONIdentifyingFields struct {
 	FormatVersion string           `json:"format_version"`
 	Errored       bool             `json:"errored"`
@@ -118,8 +118,8 @@ func (r *planJSONReader) addInstances(decoded *tfjson.Plan) error {
 	return nil
 }
 
-// addResourceInstance appends a new resource instance to the plan, and returns it. It adds nothing and returns nil if the address is
-// not that of a managed resource or a data source.
+// addResourceInstance appends a new resource instance to the plan, and returns it. It adds nothing and returns nil if
+// the address is not that of a managed resource or a data source.
 func (r *planJSONReader) addResourceInstance(address, provider string) *ResourceInstance {
 	addr, isInstance := addrs.ParseInstance(address)
 	if !isInstance {
@@ -149,7 +149,7 @@ func (r *planJSONReader) addResourceChange(change *tfjson.ResourceChange) error 
 		return errors.New("one of its resource_changes has no valid address")
 	}
 	var isKnown bool
-	if instance.Action, isKnown = actionOf(change.Change.Actions); !isKnown {
+	if instance.Action, isKnown = actionFromPlanJSON(change.Change.Actions); !isKnown {
 		return fmt.Errorf("it has an action for %s that this release does not know; install a later tfwitness", change.Address)
 	}
 	instance.Reason = ActionReason(change.ActionReason)
@@ -174,7 +174,7 @@ func (r *planJSONReader) addResourceChange(change *tfjson.ResourceChange) error 
 	return nil
 }
 
-func actionOf(actions tfjson.Actions) (action Action, isKnown bool) {
+func actionFromPlanJSON(actions tfjson.Actions) (action Action, isKnown bool) {
 	if len(actions) == 2 && slices.Contains(actions, tfjson.ActionCreate) {
 		// A create that is paired with a second action is a replacement. That action either destroys the old object or
 		// removes it from the state.
@@ -190,8 +190,8 @@ func actionOf(actions tfjson.Actions) (action Action, isKnown bool) {
 	return action, isKnown
 }
 
-// addInstancesOnlyInPriorState adds the instances that appear in the plan's prior_state but not in its resource_changes. Those are the
-// data sources that were read during the plan, and the resources that -target left out.
+// addInstancesOnlyInPriorState adds the instances that appear in the plan's prior_state but not in its
+// resource_changes. Those are the data sources that were read during the plan, and the resources that -target left out.
 func (r *planJSONReader) addInstancesOnlyInPriorState(module *tfjson.StateModule) {
 	if module == nil {
 		return
@@ -228,9 +228,9 @@ func (r *planJSONReader) addResourceDrift(drift *tfjson.ResourceChange) {
 	instance.HasVanished = drift.Change.Actions.Delete()
 }
 
-// AddDataSourceResultsFromState reads a state file, and records for each data source the result that it had in that state. The JSON
-// of a plan lacks those earlier results, but a saved plan file contains the state file. If the state file cannot be
-// parsed, nothing is recorded.
+// AddDataSourceResultsFromState reads a state file, and records for each data source the result that it had in that
+// state. The JSON of a plan lacks those earlier results, but a saved plan file contains the state file. If the state
+// file cannot be parsed, nothing is recorded.
 func (p *Plan) AddDataSourceResultsFromState(stateFile []byte) {
 	var state struct {
 		Resources []struct {

@@ -51,13 +51,13 @@ func yieldSensitiveParts(value, marks any, yield func(cty.Value) bool) bool {
 	return true
 }
 
-// PathStepsToSensitiveValue follows an attribute path until it reaches a value that is marked sensitive, before or
+// CountPathStepsToSensitiveValue follows an attribute path until it reaches a value that is marked sensitive, before or
 // after the planned change, and returns how many steps it took. For example, the path tags["a"] gives 1 if the whole
 // tags map is sensitive. isSensitive is false if the path passes through no sensitive value. If one element of a list
 // or set is sensitive, all its elements are treated as sensitive.
-func (i *ResourceInstance) PathStepsToSensitiveValue(path cty.Path) (steps int, isSensitive bool) {
+func (i *ResourceInstance) CountPathStepsToSensitiveValue(path cty.Path) (steps int, isSensitive bool) {
 	for steps := range len(path) + 1 {
-		if slices.ContainsFunc(i.sensitiveMarksAtPath(path[:steps]), isTrue) {
+		if slices.ContainsFunc(i.sensitiveMarksAtPath(path[:steps]), isJSONTrue) {
 			return steps, true
 		}
 	}
@@ -73,7 +73,7 @@ func (i *ResourceInstance) PathStepsToSensitiveValue(path cty.Path) (steps int, 
 
 // HasSensitiveValueAtPath reports whether the value at a path is sensitive, or has a sensitive part.
 func (i *ResourceInstance) HasSensitiveValueAtPath(path cty.Path) bool {
-	_, isSensitive := i.PathStepsToSensitiveValue(path)
+	_, isSensitive := i.CountPathStepsToSensitiveValue(path)
 	return isSensitive || slices.ContainsFunc(i.sensitiveMarksAtPath(path), hasAnySensitiveMark)
 }
 
@@ -112,8 +112,8 @@ func (i *ResourceInstance) ArgumentsWithChangedSensitivity() []string {
 }
 
 func haveSameSensitiveMarks(a, b any) bool {
-	if !hasAnySensitiveMark(a) || !hasAnySensitiveMark(b) || isTrue(a) || isTrue(b) {
-		return hasAnySensitiveMark(a) == hasAnySensitiveMark(b) && isTrue(a) == isTrue(b)
+	if !hasAnySensitiveMark(a) || !hasAnySensitiveMark(b) || isJSONTrue(a) || isJSONTrue(b) {
+		return hasAnySensitiveMark(a) == hasAnySensitiveMark(b) && isJSONTrue(a) == isJSONTrue(b)
 	}
 	for _, marks := range []any{a, b} {
 		members, _ := marks.(map[string]any)

@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// resourceObjectJSON holds the attributes of a resource instance as decoded JSON. They are converted to a cty value only on first
-// use, since most instances in a large plan are never looked at.
+// resourceObjectJSON holds the attributes of a resource instance as decoded JSON. They are converted to a cty value
+// only on first use, since most instances in a large plan are never looked at.
 type resourceObjectJSON struct {
 	json any
 	// unknown and sensitive have the same structure as the attributes in the field `json`, like after_unknown and
@@ -33,7 +33,7 @@ func (o *resourceObjectJSON) toCtyValue(schema *protocol.BlockSchema) cty.Value 
 	return o.decoded
 }
 
-func isTrue(flag any) bool {
+func isJSONTrue(flag any) bool {
 	isSet, _ := flag.(bool)
 	return isSet
 }
@@ -56,10 +56,10 @@ func jsonToValueOfInferredType(value, unknownFlags any) cty.Value {
 	return jsonToValueOfType(value, unknownFlags, cty.DynamicPseudoType)
 }
 
-// jsonToValueOfType converts decoded JSON to a cty value of the wanted type. If that type is dynamic or does not fit the JSON,
-// a JSON array becomes a cty tuple and a JSON object becomes a cty object.
+// jsonToValueOfType converts decoded JSON to a cty value of the wanted type. If that type is dynamic or does not fit
+// the JSON, a JSON array becomes a cty tuple and a JSON object becomes a cty object.
 func jsonToValueOfType(value, unknownFlags any, wanted cty.Type) cty.Value {
-	if isTrue(unknownFlags) {
+	if isJSONTrue(unknownFlags) {
 		return cty.UnknownVal(wanted)
 	}
 	switch value := value.(type) {
@@ -122,7 +122,7 @@ func jsonObjectToValueOfType(members map[string]any, unknownFlags any, wanted ct
 	// entries here.
 	flags, _ := unknownFlags.(map[string]any)
 	for name, flag := range flags {
-		if isTrue(flag) {
+		if isJSONTrue(flag) {
 			values[name] = cty.UnknownVal(elementType)
 		}
 	}
@@ -139,9 +139,9 @@ func jsonObjectToValueOfType(members map[string]any, unknownFlags any, wanted ct
 	}
 }
 
-// convertStringOnlyObjectsToMaps guesses, in the absence of a schema, which JSON objects are really maps, and converts them. An object is
-// taken for a map if it is an attribute's value and holds only strings, as tags and labels do. An attribute path into
-// it is then printed as tags["Name"], just as it would be with a schema.
+// convertStringOnlyObjectsToMaps guesses, in the absence of a schema, which JSON objects are really maps, and converts
+// them. An object is taken for a map if it is an attribute's value and holds only strings, as tags and labels do. An
+// attribute path into it is then printed as tags["Name"], just as it would be with a schema.
 func convertStringOnlyObjectsToMaps(value cty.Value) cty.Value {
 	guessed, _ := cty.Transform(value, func(path cty.Path, part cty.Value) (cty.Value, error) {
 		if len(path) == 0 || !compare.IsKnownNonNull(part) || !part.Type().IsObjectType() {
@@ -166,9 +166,9 @@ func convertStringOnlyObjectsToMaps(value cty.Value) cty.Value {
 	return guessed
 }
 
-// reorderNestedArraysToMatch reorders each array of objects inside value so that every object has the same index as the most similar
-// object in referenceValue. This is needed without a schema, when a set cannot be told from a list: editing one element
-// of a set may move all the others, which would otherwise look changed too.
+// reorderNestedArraysToMatch reorders each array of objects inside value so that every object has the same index as the
+// most similar object in referenceValue. This is needed without a schema, when a set cannot be told from a list:
+// editing one element of a set may move all the others, which would otherwise look changed too.
 func reorderNestedArraysToMatch(referenceValue, value cty.Value) cty.Value {
 	if !compare.IsKnownNonNull(referenceValue) || !compare.IsKnownNonNull(value) || referenceValue.RawEquals(value) {
 		return value
@@ -214,8 +214,8 @@ func reorderElementsToMatch(referenceElements, elements []cty.Value) []cty.Value
 	return aligned
 }
 
-// parseReplacePath converts one entry of the plan's replace_paths to a cty.Path. Every step becomes an index step, because the
-// JSON does not distinguish an attribute name from a map key.
+// parseReplacePath converts one entry of the plan's replace_paths to a cty.Path. Every step becomes an index step,
+// because the JSON does not distinguish an attribute name from a map key.
 func parseReplacePath(steps any) cty.Path {
 	list, _ := steps.([]any)
 	var path cty.Path

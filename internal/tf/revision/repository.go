@@ -89,7 +89,8 @@ func (r *Repository) ResolveRefToCommit(ctx context.Context, ref string) (*Commi
 	return &Commit{Name: ref, repository: r, hash: hash}, err
 }
 
-// CommitsChangingPaths returns up to limit ancestors of HEAD that changed any of the paths, the newest first. The paths are absolute.
+// CommitsChangingPaths returns up to limit ancestors of HEAD that changed any of the paths, the newest first. The paths
+// are absolute.
 func (r *Repository) CommitsChangingPaths(ctx context.Context, limit int, paths []string) []*Commit {
 	args := []string{"--literal-pathspecs", "log", "--no-show-signature", "--format=%H %h", "--max-count=" + strconv.Itoa(limit), "HEAD", "--"}
 	for _, absolute := range paths {
@@ -106,8 +107,8 @@ func (r *Repository) UnmergedBranches(ctx context.Context, limit int) []*Commit 
 		"--format=%(objectname) %(refname:short)", "refs/heads", "refs/remotes")
 }
 
-// listCommitsFromGitCommand runs a Git command that prints a commit's hash and a name on each line, and returns those commits. If the
-// command fails, it returns none.
+// listCommitsFromGitCommand runs a Git command that prints a commit's hash and a name on each line, and returns those
+// commits. If the command fails, it returns none.
 func (r *Repository) listCommitsFromGitCommand(ctx context.Context, args ...string) []*Commit {
 	listing, _ := runGit(ctx, r.Top, args...)
 	var commits []*Commit
@@ -161,8 +162,8 @@ func (c *Commit) ReadFile(absolutePath string) (content []byte, exists bool) {
 	return c.readGitObject(file.object)
 }
 
-// findTreeEntry returns the commit's Git tree entry for a file or folder, which is identified by its absolute path in the work
-// tree. It follows symbolic links that stay inside the repository.
+// findTreeEntry returns the commit's Git tree entry for a file or folder, which is identified by its absolute path in
+// the work tree. It follows symbolic links that stay inside the repository.
 func (c *Commit) findTreeEntry(absolutePath string) (entry treeEntry, exists bool) {
 	for range maxLinks {
 		inRepository, isInside := c.repository.pathRelativeToWorkTree(absolutePath)

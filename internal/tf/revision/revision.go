@@ -28,8 +28,8 @@ type TempCheckout struct {
 	dir string
 }
 
-// ExportRevisionToTempFolder copies the files of the Git revision ref into a new temporary folder. dir is any folder inside the repository.
-// Call Remove on the result when done.
+// ExportRevisionToTempFolder copies the files of the Git revision ref into a new temporary folder. dir is any folder
+// inside the repository. Call Remove on the result when done.
 func ExportRevisionToTempFolder(ctx context.Context, dir, ref string) (*TempCheckout, error) {
 	top, err := WorkTreeRoot(ctx, dir)
 	if err != nil {
@@ -238,7 +238,8 @@ func resolveCommit(ctx context.Context, workTreeRoot, ref string) (string, error
 	return hash, nil
 }
 
-// CheckCommitExists returns an error unless ref, such as origin/main, names a commit in the Git repository that contains dir.
+// CheckCommitExists returns an error unless ref, such as origin/main, names a commit in the Git repository that
+// contains dir.
 func CheckCommitExists(ctx context.Context, dir, ref string) error {
 	top, err := WorkTreeRoot(ctx, dir)
 	if err == nil {

@@ -25,8 +25,8 @@ func isSameDNSNameWithTrailingDot(withDot, withoutDot string) bool {
 	return hasDot && strings.EqualFold(name, withoutDot) && dnsName().MatchString(withoutDot)
 }
 
-// isRootARNOfAWSAccount reports whether arn is the root ARN of an AWS account, as in arn:aws:iam::123456789012:root. When an
-// IAM policy names an account by its id, AWS stores this ARN instead.
+// isRootARNOfAWSAccount reports whether arn is the root ARN of an AWS account, as in arn:aws:iam::123456789012:root.
+// When an IAM policy names an account by its id, AWS stores this ARN instead.
 func isRootARNOfAWSAccount(arn, accountID string) bool {
 	if !strings.HasPrefix(arn, "arn:") {
 		return false
@@ -62,8 +62,8 @@ func decompressBase64Gzip(encoded string) (text []byte, ok bool) {
 	return text, err == nil && len(text) <= maxDocument
 }
 
-// areEquivalentJSONOrYAMLDocuments reports whether two parsed JSON or YAML documents mean the same. If they do, it also returns how they
-// are written differently, such as in layout or in order.
+// areEquivalentJSONOrYAMLDocuments reports whether two parsed JSON or YAML documents mean the same. If they do, it also
+// returns how they are written differently, such as in layout or in order.
 func areEquivalentJSONOrYAMLDocuments(a, b cty.Value) (NotationDifference, bool) {
 	kind, same := compareIgnoringNotation(a, b)
 	if same {

@@ -13,8 +13,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// NotationDifference is a way in which two equivalent values are written differently, such as in case or in time unit. Its text is
-// worded to follow "they differ only in" in a message.
+// NotationDifference is a way in which two equivalent values are written differently, such as in case or in time unit.
+// Its text is worded to follow "they differ only in" in a message.
 type NotationDifference string
 
 // The ways in which two equivalent values can be written differently, each with an example.
@@ -52,7 +52,8 @@ func DifferOnlyInNotation(a, b cty.Value) (kind NotationDifference, onlyNotation
 	return kind, kind != ""
 }
 
-// EqualIgnoringNotation reports whether two values are equal, or mean the same but are written differently, such as "1h" and "60m".
+// EqualIgnoringNotation reports whether two values are equal, or mean the same but are written differently, such as
+// "1h" and "60m".
 func EqualIgnoringNotation(a, b cty.Value) bool {
 	_, same := compareIgnoringNotation(a, b)
 	return same

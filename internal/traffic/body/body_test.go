@@ -64,7 +64,7 @@ func TestUnpack(t *testing.T) {
 		"not a pair":          {`{"name": "k", "DefaultValue": "v"}`, "k", ""},
 	} {
 		root, _ := body.Parse([]byte(test.text))
-		root.ExpandEmbeddedDocumentsAndPairs()
+		root.ExpandEmbeddedJSONXMLAndNameValuePairs()
 		got := ""
 		for _, node := range root.FindByPath(strings.Split(test.path, ".")) {
 			got += node.Text
@@ -81,7 +81,7 @@ func FuzzEveryNodeIsItsParentsChild(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		root, _ := body.Parse([]byte(text))
-		root.ExpandEmbeddedDocumentsAndPairs()
+		root.ExpandEmbeddedJSONXMLAndNameValuePairs()
 		for node := range root.SelfAndDescendants() {
 			for _, child := range node.Children {
 				if child.Parent != node {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// ExpandEmbeddedDocumentsAndPairs adds ordinary child nodes for fields that an API encodes indirectly: as a name
+// ExpandEmbeddedJSONXMLAndNameValuePairs adds ordinary child nodes for fields that an API encodes indirectly: as a name
 // and value pair, as a JSON patch, or as a document inside a string. The input is on the left, and the added field on
 // the right:
 //
@@ -14,7 +14,7 @@ import (
 //	<entry><key>a</key><value>b</value></entry>    a: b
 //	{"op": "add", "path": "/spec/a", "value": 1}   spec: {a: 1}
 //	{"Policy": "%7B%22a%22%3A1%7D"}                Policy: {a: 1}
-func (n *Node) ExpandEmbeddedDocumentsAndPairs() {
+func (n *Node) ExpandEmbeddedJSONXMLAndNameValuePairs() {
 	for _, node := range slices.Collect(n.SelfAndDescendants()) {
 		if node.IsLeaf && len(node.Children) == 0 {
 			node.addChildrenFromEmbeddedJSONOrXML(DecodePercentEncodedJSON(node.Text))

@@ -41,7 +41,7 @@ func (awsFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool)
 	return record, true
 }
 
-func httpMessageFromAWSFields(fields url.Values, prefix string) traffic.Message {
+func httpMessageFromAWSFields(fields url.Values, prefix string) traffic.HTTPMessage {
 	header := http.Header{}
 	for key, values := range fields {
 		if name, isHeader := strings.CutPrefix(key, prefix+"header."); isHeader {
@@ -50,9 +50,9 @@ func httpMessageFromAWSFields(fields url.Values, prefix string) traffic.Message 
 	}
 	body, truncated := strings.CutSuffix(strings.TrimSpace(fields.Get(prefix+"body")), "[truncated...]")
 	if strings.HasPrefix(body, "[Redacted: ") {
-		return traffic.Message{Header: header, Partial: true}
+		return traffic.HTTPMessage{Header: header, Partial: true}
 	}
-	message := traffic.NewMessage(header, strings.TrimSpace(body))
+	message := traffic.NewHTTPMessage(header, strings.TrimSpace(body))
 	isCut := truncated && !isCompleteBody(string(message.Body))
 	message.Partial = message.Partial || isCut
 	return message

@@ -28,19 +28,19 @@ func (azAPIFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, boo
 	if json.NewDecoder(strings.NewReader(text)).Decode(&logged) != nil || logged.Request.Method == "" {
 		return LoggedRequestOrResponse{}, false
 	}
-	return LoggedRequestOrResponse{Exchange: traffic.Exchange{
+	return LoggedRequestOrResponse{HTTPExchange: traffic.HTTPExchange{
 		Method: logged.Request.Method, Target: pathAndQuery(logged.Request.URL), Request: logged.Request.toHTTPMessage(),
 		Status: logged.Response.StatusCode, Response: logged.Response.toHTTPMessage(),
 	}}, true
 }
 
-func (m azAPIMessage) toHTTPMessage() traffic.Message {
+func (m azAPIMessage) toHTTPMessage() traffic.HTTPMessage {
 	header := http.Header{}
 	for name, value := range m.Headers {
 		header.Set(name, value)
 	}
 	if m.Body == "REDACTED" {
-		return traffic.Message{Header: header, Partial: true}
+		return traffic.HTTPMessage{Header: header, Partial: true}
 	}
-	return traffic.NewMessage(header, m.Body)
+	return traffic.NewHTTPMessage(header, m.Body)
 }

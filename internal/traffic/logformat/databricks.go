@@ -40,13 +40,13 @@ func (databricksFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse
 	}
 	statusLine, answered, _ := strings.Cut(answered, "\n")
 	status, err := strconv.Atoi(wordAfter(statusLine, " "))
-	return LoggedRequestOrResponse{Exchange: traffic.Exchange{
+	return LoggedRequestOrResponse{HTTPExchange: traffic.HTTPExchange{
 		Method: strings.Clone(request[1]), Target: strings.Clone(strings.TrimSpace(request[2])), Request: parseDatabricksHTTPMessage(sent, "> "),
 		Status: status, Response: parseDatabricksHTTPMessage(answered, "< "),
 	}}, err == nil
 }
 
-func parseDatabricksHTTPMessage(text, linePrefix string) traffic.Message {
+func parseDatabricksHTTPMessage(text, linePrefix string) traffic.HTTPMessage {
 	header := http.Header{}
 	var body strings.Builder
 	for line := range strings.Lines(text) {
@@ -57,7 +57,7 @@ func parseDatabricksHTTPMessage(text, linePrefix string) traffic.Message {
 			body.WriteString(part)
 		}
 	}
-	message := traffic.NewMessage(header, strings.TrimSpace(body.String()))
+	message := traffic.NewHTTPMessage(header, strings.TrimSpace(body.String()))
 	message.Partial = message.Partial || databricksCut().Match(message.Body)
 	return message
 }

@@ -44,7 +44,7 @@ func parseHTTPDump(text string) (LoggedRequestOrResponse, bool) {
 	if doubleSpaced().MatchString(text) {
 		text = strings.ReplaceAll(text[1:], "\n\n", "\n")
 	}
-	record := LoggedRequestOrResponse{Exchange: traffic.Exchange{Method: strings.Clone(start[1]), Target: strings.Clone(start[2])}}
+	record := LoggedRequestOrResponse{HTTPExchange: traffic.HTTPExchange{Method: strings.Clone(start[1]), Target: strings.Clone(start[2])}}
 	if record.Method != "" {
 		record.Request = parseHeadersAndBody(text, false)
 	} else {
@@ -69,7 +69,7 @@ func parseHTTPDumpWithClosingLine(text, closingLine string) (LoggedRequestOrResp
 // parseHeadersAndBody parses HTTP headers and the body after them. It marks the message as partial if the headers
 // indicate a body but the log has none. If contentTypeImpliesBody is true, a Content-Type header alone indicates a
 // body. That is meant for responses, which need not have a Content-Length.
-func parseHeadersAndBody(text string, contentTypeImpliesBody bool) traffic.Message {
+func parseHeadersAndBody(text string, contentTypeImpliesBody bool) traffic.HTTPMessage {
 	header := http.Header{}
 	for text != "" {
 		var line string
@@ -87,7 +87,7 @@ func parseHeadersAndBody(text string, contentTypeImpliesBody bool) traffic.Messa
 	if isChunked {
 		text = decodeChunkedBody(text)
 	}
-	message := traffic.NewMessage(header, strings.TrimSpace(text))
+	message := traffic.NewHTTPMessage(header, strings.TrimSpace(text))
 	length := header.Get("Content-Length")
 	hasBodyByType := contentTypeImpliesBody && header.Get("Content-Type") != ""
 	announcesBody := length != "" || isChunked || hasBodyByType

@@ -33,9 +33,9 @@ type singleProviderFormat interface {
 // formats lists the log formats in the order in which they are tried. The last format matches any text that contains an
 // HTTP request or response, so add new formats before it.
 var formats = []Format{
-	sdkTransportFormat{},
+	pluginSDKLoggingTransportFormat{},
 	awsFormat{},
-	sdkDumpFormat{},
+	pluginSDKHTTPDumpFormat{},
 	azureRMFormat{},
 	azureADFormat{},
 	azAPIFormat{},
@@ -68,7 +68,7 @@ type EntryPosition struct {
 // LoggedRequestOrResponse holds what one log entry shows: an HTTP request, an HTTP response, or both. Status is zero if
 // there is only a request, and Method is empty if there is only a response.
 type LoggedRequestOrResponse struct {
-	traffic.Exchange
+	traffic.HTTPExchange
 	// Key is a text, such as a request id, that is the same for a logged request and its response. It is used to pair
 	// them. Different requests that run at the same time can be paired only if their keys differ.
 	Key string

@@ -26,11 +26,11 @@ func (keycloakFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, 
 	switch fields := entry.Fields; entry.Text {
 	case keycloakRequest:
 		record.Method, record.Target = fields.Get("method"), fields.Get("path")
-		record.Request = traffic.NewMessage(nil, fields.Get("body"))
+		record.Request = traffic.NewHTTPMessage(nil, fields.Get("body"))
 	case keycloakResponse:
 		code, _, _ := strings.Cut(fields.Get("status"), " ")
 		record.Status, _ = strconv.Atoi(code)
-		record.Response = traffic.NewMessage(nil, fields.Get("body"))
+		record.Response = traffic.NewHTTPMessage(nil, fields.Get("body"))
 	}
 	return record, record.Method != "" || record.Status != 0
 }

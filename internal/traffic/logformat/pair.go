@@ -21,7 +21,7 @@ type CountRunningProviderCallsFunc func(at time.Time) (running int, firstBegan t
 // requestResponsePairer joins each logged HTTP response to its request. If it cannot tell for certain which request a
 // response belongs to, it emits the requests and the response separately.
 type requestResponsePairer struct {
-	emit    func(*traffic.Exchange)
+	emit    func(*traffic.HTTPExchange)
 	calls   CountRunningProviderCallsFunc
 	waiting map[string]*requestsAwaitingResponse
 }
@@ -36,14 +36,14 @@ type requestsAwaitingResponse struct {
 }
 
 type pendingRequest struct {
-	*traffic.Exchange
+	*traffic.HTTPExchange
 	emitted bool
 }
 
 func (p *requestResponsePairer) add(record LoggedRequestOrResponse) {
 	switch {
 	case record.Method != "" && record.Status != 0:
-		p.emit(&record.Exchange)
+		p.emit(&record.HTTPExchange)
 	case record.Method != "":
 		p.addRequest(record)
 	default:
@@ -67,15 +67,15 @@ func (p *requestResponsePairer) addRequest(record LoggedRequestOrResponse) {
 	p.stopWaitingForResponses(w, func(earlier *pendingRequest) bool {
 		// Treat an identical HTTP request as a retry of the earlier one if the log says so, or if the provider is
 		// handling at most one gRPC call. With several calls running, two of them may each have sent the same request.
-		isRetried := (record.Retry || running <= 1) && isSameRequest(earlier.Exchange, &record.Exchange)
+		isRetried := (record.Retry || running <= 1) && isSameRequest(earlier.HTTPExchange, &record.HTTPExchange)
 		return isFull || isRetried || earlier.Start.Before(firstBegan)
 	})
-	w.requests = append(w.requests, &pendingRequest{Exchange: &record.Exchange})
+	w.requests = append(w.requests, &pendingRequest{HTTPExchange: &record.HTTPExchange})
 	w.unanswered++
 }
 
 func (p *requestResponsePairer) addResponse(record LoggedRequestOrResponse) {
-	response, w := &record.Exchange, p.waiting[record.Key]
+	response, w := &record.HTTPExchange, p.waiting[record.Key]
 	if w == nil {
 		p.emit(response)
 		return
@@ -87,7 +87,7 @@ func (p *requestResponsePairer) addResponse(record LoggedRequestOrResponse) {
 	// If all waiting requests are identical, it does not matter which one gets the response.
 	first := w.requests[0]
 	isGuess := slices.ContainsFunc(w.requests, func(other *pendingRequest) bool {
-		return other.emitted || !isSameRequest(first.Exchange, other.Exchange)
+		return other.emitted || !isSameRequest(first.HTTPExchange, other.HTTPExchange)
 	})
 	if isGuess {
 		p.emitWithoutResponse(w.requests...)
@@ -99,10 +99,10 @@ func (p *requestResponsePairer) addResponse(record LoggedRequestOrResponse) {
 	first.Line = response.Line
 	first.Status = response.Status
 	first.Response = response.Response
-	p.emit(first.Exchange)
+	p.emit(first.HTTPExchange)
 }
 
-func isSameRequest(a, b *traffic.Exchange) bool {
+func isSameRequest(a, b *traffic.HTTPExchange) bool {
 	return a.Method == b.Method && a.Target == b.Target && bytes.Equal(a.Request.Body, b.Request.Body)
 }
 
@@ -124,7 +124,7 @@ func (p *requestResponsePairer) emitWithoutResponse(requests ...*pendingRequest)
 	for _, r := range requests {
 		if !r.emitted {
 			r.emitted = true
-			alone := *r.Exchange
+			alone := *r.HTTPExchange
 			p.emit(&alone)
 		}
 	}

@@ -38,7 +38,7 @@ type unfinishedLogEntry struct {
 // NewParser returns a parser for the log of a provider such as "aws". The parser calls emit with each HTTP exchange
 // that it finds. countRunningCalls tells the parser how many gRPC calls the provider was handling at a given time. Pass
 // nil if that is not known, as for a saved log file.
-func NewParser(providerType string, emit func(*traffic.Exchange), countRunningCalls CountRunningProviderCallsFunc) *Parser {
+func NewParser(providerType string, emit func(*traffic.HTTPExchange), countRunningCalls CountRunningProviderCallsFunc) *Parser {
 	return &Parser{
 		providerType: providerType,
 		pairs:        requestResponsePairer{emit: emit, calls: countRunningCalls, waiting: map[string]*requestsAwaitingResponse{}},

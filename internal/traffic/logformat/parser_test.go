@@ -21,8 +21,8 @@ type sample struct {
 }
 
 // summary gives "NAME REQUEST -> STATUS WARNING RESPONSE". A body that was not seen whole ends in "…".
-func summary(e *traffic.Exchange) string {
-	text := func(m traffic.Message) string {
+func summary(e *traffic.HTTPExchange) string {
+	text := func(m traffic.HTTPMessage) string {
 		if m.Partial {
 			return string(m.Body) + "…"
 		}
@@ -43,14 +43,14 @@ func summary(e *traffic.Exchange) string {
 }
 
 // parse gives line n the time of second n.
-func parse(log string, calls logformat.CountRunningProviderCallsFunc) []*traffic.Exchange {
+func parse(log string, calls logformat.CountRunningProviderCallsFunc) []*traffic.HTTPExchange {
 	return parseAs("acme", log, calls)
 }
 
 // parseAs reads the log of a provider of that type.
-func parseAs(providerType, log string, calls logformat.CountRunningProviderCallsFunc) []*traffic.Exchange {
-	var exchanges []*traffic.Exchange
-	parser := logformat.NewParser(providerType, func(e *traffic.Exchange) { exchanges = append(exchanges, e) }, calls)
+func parseAs(providerType, log string, calls logformat.CountRunningProviderCallsFunc) []*traffic.HTTPExchange {
+	var exchanges []*traffic.HTTPExchange
+	parser := logformat.NewParser(providerType, func(e *traffic.HTTPExchange) { exchanges = append(exchanges, e) }, calls)
 	for i, line := range strings.Split(log, "\n") {
 		parser.AddLine([]byte(strings.TrimSuffix(line, "\r")), logformat.EntryPosition{Time: time.Unix(int64(i), 0)})
 	}

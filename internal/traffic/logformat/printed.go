@@ -18,7 +18,7 @@ var clientGoWarning = sync.OnceValue(func() *regexp.Regexp {
 // ParseClientGoWarning turns a warning line that Kubernetes' client-go printed into an HTTP response with a Warning
 // header. It returns false for any other line. For the helm provider, which does not log its HTTP requests, these lines
 // are the only source of API warnings.
-func ParseClientGoWarning(line string, position EntryPosition) (*traffic.Exchange, bool) {
+func ParseClientGoWarning(line string, position EntryPosition) (*traffic.HTTPExchange, bool) {
 	match := clientGoWarning().FindStringSubmatch(line)
 	if match == nil {
 		return nil, false
@@ -30,8 +30,8 @@ func ParseClientGoWarning(line string, position EntryPosition) (*traffic.Exchang
 		text = strings.TrimPrefix(unquoted, "Warning: ")
 	}
 	header := `299 - "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
-	return &traffic.Exchange{
+	return &traffic.HTTPExchange{
 		Start: position.Time, End: position.Time, Lag: position.Lag, Line: position.Line, Printed: true,
-		Status: http.StatusOK, Response: traffic.Message{Header: http.Header{"Warning": {header}}, Partial: true},
+		Status: http.StatusOK, Response: traffic.HTTPMessage{Header: http.Header{"Warning": {header}}, Partial: true},
 	}, true
 }

@@ -8,24 +8,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// sdkTransportFormat is the format of the SDK's logging.NewLoggingHTTPTransport, which kubernetes, gitlab
+// pluginSDKLoggingTransportFormat is the format of the SDK's logging.NewLoggingHTTPTransport, which kubernetes, gitlab
 // and okta use. Its entries are structured, with a field for each header.
-type sdkTransportFormat struct{}
+type pluginSDKLoggingTransportFormat struct{}
 
-func (sdkTransportFormat) IdentifyingSubstrings() []string {
+func (pluginSDKLoggingTransportFormat) IdentifyingSubstrings() []string {
 	return []string{"Sending HTTP Request", "Received HTTP Response"}
 }
 
-func (sdkTransportFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
+func (pluginSDKLoggingTransportFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
 	fields := entry.Fields
 	record := LoggedRequestOrResponse{Key: fields.Get("tf_http_trans_id")}
 	switch fields.Get("tf_http_op_type") {
 	case "request":
 		record.Method, record.Target = fields.Get("tf_http_req_method"), fields.Get("tf_http_req_uri")
-		record.Request = traffic.NewMessage(httpHeadersFromLogFields(fields), fields.Get("tf_http_req_body"))
+		record.Request = traffic.NewHTTPMessage(httpHeadersFromLogFields(fields), fields.Get("tf_http_req_body"))
 	case "response":
 		record.Status, _ = strconv.Atoi(fields.Get("tf_http_res_status_code"))
-		record.Response = traffic.NewMessage(httpHeadersFromLogFields(fields), fields.Get("tf_http_res_body"))
+		record.Response = traffic.NewHTTPMessage(httpHeadersFromLogFields(fields), fields.Get("tf_http_res_body"))
 	default:
 		return LoggedRequestOrResponse{}, false
 	}

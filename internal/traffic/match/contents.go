@@ -29,7 +29,7 @@ type stringsInHTTPExchanges struct {
 	writes bool
 }
 
-func stringsInRequests(exchanges ...*traffic.Exchange) *stringsInHTTPExchanges {
+func stringsInRequests(exchanges ...*traffic.HTTPExchange) *stringsInHTTPExchanges {
 	c := &stringsInHTTPExchanges{paths: map[string]bool{}, values: map[string]bool{}}
 	for _, e := range exchanges {
 		path := e.Path()
@@ -44,7 +44,7 @@ func stringsInRequests(exchanges ...*traffic.Exchange) *stringsInHTTPExchanges {
 	return c
 }
 
-func (c *stringsInHTTPExchanges) addResponse(e *traffic.Exchange) {
+func (c *stringsInHTTPExchanges) addResponse(e *traffic.HTTPExchange) {
 	for _, text := range c.addValuesFromBodyOrQuery(e.Response.Body) {
 		if strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://") {
 			c.links = append(c.links, text)

@@ -50,7 +50,7 @@ func TestOwnersByValues(t *testing.T) {
 		"nothing to go by":            {`GET /version`, everyCall},
 		"the longer path":             {`PUT /v1/pki/roles/ci {"any":true} -> {"kind":"ec","format":"pem"}`, []int{7}},
 	} {
-		owners := match.New(calls, traffic.CapturedExchanges{}).CallsThatMayHaveSentRequest(traffictest.ExchangeFromText(instance, 50, test.exchange))
+		owners := match.New(calls, traffic.CapturedHTTPExchanges{}).CallsThatMayHaveSentRequest(traffictest.ExchangeFromText(instance, 50, test.exchange))
 		if got := indices(owners, calls); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
@@ -63,20 +63,20 @@ func TestOwnersByTimeAndLabels(t *testing.T) {
 	calls[1].Start, calls[1].End, calls[1].RPC = traffictest.UnixTimeFromSeconds(90), traffictest.UnixTimeFromSeconds(200), protocol.Plan
 	for name, test := range map[string]struct {
 		second int
-		change func(*traffic.Exchange)
+		change func(*traffic.HTTPExchange)
 		want   []int
 	}{
-		"during one":      {50, func(*traffic.Exchange) {}, []int{0}},
-		"during both":     {95, func(*traffic.Exchange) {}, []int{0, 1}},
-		"after both":      {201, func(*traffic.Exchange) {}, nil},
-		"read late":       {201, func(e *traffic.Exchange) { e.Lag = time.Second }, []int{1}},
-		"another process": {50, func(e *traffic.Exchange) { e.Instance = traffictest.FakeProviderInstance() }, nil},
-		"its RPC":         {95, func(e *traffic.Exchange) { e.ResourceType, e.RPC = "thing", "PlanResourceChange" }, []int{1}},
-		"another type":    {95, func(e *traffic.Exchange) { e.ResourceType = "other" }, nil},
+		"during one":      {50, func(*traffic.HTTPExchange) {}, []int{0}},
+		"during both":     {95, func(*traffic.HTTPExchange) {}, []int{0, 1}},
+		"after both":      {201, func(*traffic.HTTPExchange) {}, nil},
+		"read late":       {201, func(e *traffic.HTTPExchange) { e.Lag = time.Second }, []int{1}},
+		"another process": {50, func(e *traffic.HTTPExchange) { e.Instance = traffictest.FakeProviderInstance() }, nil},
+		"its RPC":         {95, func(e *traffic.HTTPExchange) { e.ResourceType, e.RPC = "thing", "PlanResourceChange" }, []int{1}},
+		"another type":    {95, func(e *traffic.HTTPExchange) { e.ResourceType = "other" }, nil},
 	} {
 		e := traffictest.ExchangeFromText(instance, test.second, "GET /version")
 		test.change(e)
-		if got := indices(match.New(calls, traffic.CapturedExchanges{}).CallsThatMayHaveSentRequest(e), calls); !slices.Equal(got, test.want) {
+		if got := indices(match.New(calls, traffic.CapturedHTTPExchanges{}).CallsThatMayHaveSentRequest(e), calls); !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, want %v", name, got, test.want)
 		}
 	}
@@ -92,7 +92,7 @@ func TestTrafficOf(t *testing.T) {
 	} {
 		instance := traffictest.FakeProviderInstance()
 		calls := updates(t, instance, `{"name": "a"}`, `{"name": "b"}`)
-		var capture traffic.CapturedExchanges
+		var capture traffic.CapturedHTTPExchanges
 		for i, text := range []string{`POST / {"Size":1}`, `POST / {"Name":"a"}`} {
 			e := traffictest.ExchangeFromText(instance, 50-i, text)
 			e.ResourceType, e.CallID = "thing", test.callID
@@ -118,7 +118,7 @@ func TestRivalOfAnotherKindOfCall(t *testing.T) {
 		instance := traffictest.FakeProviderInstance()
 		calls := updates(t, instance, `{}`, `{}`)
 		calls[1].RPC = test.rival
-		capture := traffic.CapturedExchanges{Exchanges: []*traffic.Exchange{traffictest.ExchangeFromText(instance, 50, test.exchange)}}
+		capture := traffic.CapturedHTTPExchanges{Exchanges: []*traffic.HTTPExchange{traffictest.ExchangeFromText(instance, 50, test.exchange)}}
 		if got := match.New(calls, capture).HTTPExchangesOfCall(calls[0]); len(got.Own) != test.own || len(got.Ambiguous) != 1-test.own {
 			t.Errorf("%s: %d own and %d ambiguous", name, len(got.Own), len(got.Ambiguous))
 		}

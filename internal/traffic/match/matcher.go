@@ -17,39 +17,39 @@ import (
 // ExchangeToCallMatcher assigns the HTTP exchanges of one run to the provider calls that caused them. It is not safe
 // for concurrent use.
 type ExchangeToCallMatcher struct {
-	capture   traffic.CapturedExchanges
+	capture   traffic.CapturedHTTPExchanges
 	timelines map[*record.ProviderProcess]*providerCallsSortedByEndTime
 	// groups holds the HTTP exchanges that a provider logged with the same call id, and that therefore belong to
 	// one call.
-	groups map[loggedCallID][]*traffic.Exchange
+	groups map[loggedProviderCallID][]*traffic.HTTPExchange
 	// maxLag is the largest timestamp error among the HTTP exchanges. An exchange may have happened up to this much
 	// earlier than its recorded time, because log lines can wait in a pipe before they are read.
 	maxLag time.Duration
 
 	identifiers map[*record.Call]*resourceIdentifiers
-	owners      map[*traffic.Exchange][]*record.Call
-	groupOwners map[loggedCallID][]*record.Call
+	owners      map[*traffic.HTTPExchange][]*record.Call
+	groupOwners map[loggedProviderCallID][]*record.Call
 }
 
-type loggedCallID struct {
+type loggedProviderCallID struct {
 	instance *record.ProviderProcess
 	callID   string
 }
 
 // New returns a matcher for the captured HTTP exchanges. calls must hold every call that the providers served,
 // including those that tfwitness made itself.
-func New(calls []*record.Call, capture traffic.CapturedExchanges) *ExchangeToCallMatcher {
+func New(calls []*record.Call, capture traffic.CapturedHTTPExchanges) *ExchangeToCallMatcher {
 	m := &ExchangeToCallMatcher{
-		capture: capture, timelines: groupCallsByProviderProcess(calls), groups: map[loggedCallID][]*traffic.Exchange{},
-		identifiers: map[*record.Call]*resourceIdentifiers{}, owners: map[*traffic.Exchange][]*record.Call{}, groupOwners: map[loggedCallID][]*record.Call{},
+		capture: capture, timelines: groupCallsByProviderProcess(calls), groups: map[loggedProviderCallID][]*traffic.HTTPExchange{},
+		identifiers: map[*record.Call]*resourceIdentifiers{}, owners: map[*traffic.HTTPExchange][]*record.Call{}, groupOwners: map[loggedProviderCallID][]*record.Call{},
 	}
-	m.capture.Exchanges = slices.SortedStableFunc(slices.Values(capture.Exchanges), func(a, b *traffic.Exchange) int { return a.End.Compare(b.End) })
+	m.capture.Exchanges = slices.SortedStableFunc(slices.Values(capture.Exchanges), func(a, b *traffic.HTTPExchange) int { return a.End.Compare(b.End) })
 	for _, e := range m.capture.Exchanges {
 		m.maxLag = max(m.maxLag, e.Lag)
 		// Group HTTP exchanges by the logged id of their gRPC call (tf_req_id), but only if a resource type was logged
 		// too. Without a resource type the id is useless, because some providers log the id of their Configure call
 		// with every later HTTP request.
-		if key := (loggedCallID{e.Instance, e.CallID}); e.CallID != "" && e.ResourceType != "" {
+		if key := (loggedProviderCallID{e.Instance, e.CallID}); e.CallID != "" && e.ResourceType != "" {
 			m.groups[key] = append(m.groups[key], e)
 		}
 	}
@@ -58,29 +58,29 @@ func New(calls []*record.Call, capture traffic.CapturedExchanges) *ExchangeToCal
 
 // CallsThatMayHaveSentRequest returns the provider calls that may have caused an HTTP request. It returns several calls
 // if the evidence is ambiguous, or if several calls were about the same resource.
-func (m *ExchangeToCallMatcher) CallsThatMayHaveSentRequest(e *traffic.Exchange) []*record.Call {
+func (m *ExchangeToCallMatcher) CallsThatMayHaveSentRequest(e *traffic.HTTPExchange) []*record.Call {
 	owners, known := m.owners[e]
 	if !known {
-		owners = m.candidateCallsForLoggedCallID(loggedCallID{e.Instance, e.CallID})
+		owners = m.callsThatMayHaveLoggedCallID(loggedProviderCallID{e.Instance, e.CallID})
 		if len(owners) == 0 {
-			owners = m.candidateCallsForSingleExchange(e)
+			owners = m.callsMatchingExchangeByTimeAndValues(e)
 		}
 		m.owners[e] = owners
 	}
 	return owners
 }
 
-// candidateCallsForLoggedCallID returns the provider calls that may have caused the HTTP requests which were logged
+// callsThatMayHaveLoggedCallID returns the provider calls that may have caused the HTTP requests which were logged
 // with one call id (tf_req_id). Those requests all belong to the same call, so if any of them identifies the resource,
 // that settles the call for all of them.
-func (m *ExchangeToCallMatcher) candidateCallsForLoggedCallID(key loggedCallID) []*record.Call {
+func (m *ExchangeToCallMatcher) callsThatMayHaveLoggedCallID(key loggedProviderCallID) []*record.Call {
 	group := m.groups[key]
 	owners, known := m.groupOwners[key]
 	if known || len(group) < 2 {
 		return owners
 	}
 	owners = slices.DeleteFunc(m.timelines[key.instance].callsRunningDuringExchange(group[0]), func(call *record.Call) bool {
-		return slices.ContainsFunc(group, func(e *traffic.Exchange) bool { return !happenedDuringCall(e, call) })
+		return slices.ContainsFunc(group, func(e *traffic.HTTPExchange) bool { return !happenedDuringCall(e, call) })
 	})
 	if len(owners) > 1 {
 		owners = m.bestMatchingCalls(owners, stringsInRequests(group...))
@@ -89,7 +89,7 @@ func (m *ExchangeToCallMatcher) candidateCallsForLoggedCallID(key loggedCallID) 
 	return owners
 }
 
-func (m *ExchangeToCallMatcher) candidateCallsForSingleExchange(e *traffic.Exchange) []*record.Call {
+func (m *ExchangeToCallMatcher) callsMatchingExchangeByTimeAndValues(e *traffic.HTTPExchange) []*record.Call {
 	owners := m.timelines[e.Instance].callsRunningDuringExchange(e)
 	if len(owners) < 2 {
 		return owners
@@ -113,7 +113,7 @@ func (m *ExchangeToCallMatcher) candidateCallsForSingleExchange(e *traffic.Excha
 type HTTPExchangesOfProviderCall struct {
 	// Own holds the HTTP exchanges that were made for this call. Ambiguous holds those that may have been made for this
 	// call or for another.
-	Own, Ambiguous []*traffic.Exchange
+	Own, Ambiguous []*traffic.HTTPExchange
 	// AllWrites is true if the record of the call's HTTP write requests is complete, because none was dropped to save
 	// memory. AllReads is true if the record of its read requests is complete.
 	AllWrites, AllReads bool
@@ -126,7 +126,7 @@ func (m *ExchangeToCallMatcher) HTTPExchangesOfCall(call *record.Call) HTTPExcha
 	first, _ := slices.BinarySearchFunc(
 		m.capture.Exchanges,
 		call.Start.Add(-clockGrain),
-		func(e *traffic.Exchange, at time.Time) int { return e.End.Compare(at) },
+		func(e *traffic.HTTPExchange, at time.Time) int { return e.End.Compare(at) },
 	)
 	for _, e := range m.capture.Exchanges[first:] {
 		if e.End.After(call.End.Add(m.maxLag)) {

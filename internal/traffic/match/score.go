@@ -16,8 +16,8 @@ const (
 	clearLead = 2
 )
 
-// callMatchScore says how well the values of one call's resource match the strings in an HTTP exchange.
-type callMatchScore struct {
+// callToHTTPExchangeMatchScore says how well the values of one call's resource match the strings in an HTTP exchange.
+type callToHTTPExchangeMatchScore struct {
 	call *record.Call
 	// matched maps each of the resource's strings that was found in the HTTP exchange to a weight. The weight is higher
 	// for a string in the URL path than for one in a body.
@@ -31,21 +31,23 @@ type callMatchScore struct {
 // bestMatchingCalls returns the provider calls whose resources' values best match the strings in an HTTP exchange. A
 // call is left out only if another call matches clearly better.
 func (m *ExchangeToCallMatcher) bestMatchingCalls(calls []*record.Call, exchangeStrings *stringsInHTTPExchanges) []*record.Call {
-	scores := make([]callMatchScore, len(calls))
+	scores := make([]callToHTTPExchangeMatchScore, len(calls))
 	for i, call := range calls {
 		scores[i] = scoreCallAgainstExchange(call, m.resourceIdentifiersOfCall(call), exchangeStrings)
 	}
 	var best []*record.Call
 	for _, score := range scores {
-		if !slices.ContainsFunc(scores, func(rival callMatchScore) bool { return rival.isClearlyBetterThan(score, exchangeStrings.writes) }) {
+		if !slices.ContainsFunc(scores, func(rival callToHTTPExchangeMatchScore) bool {
+			return rival.isClearlyBetterThan(score, exchangeStrings.writes)
+		}) {
 			best = append(best, score.call)
 		}
 	}
 	return best
 }
 
-func scoreCallAgainstExchange(call *record.Call, ids *resourceIdentifiers, exchangeStrings *stringsInHTTPExchanges) callMatchScore {
-	score := callMatchScore{call: call, matched: map[string]int{}, hasID: ids.id != "" && exchangeStrings.scoreResourceIdentifier(ids.id) > 0}
+func scoreCallAgainstExchange(call *record.Call, ids *resourceIdentifiers, exchangeStrings *stringsInHTTPExchanges) callToHTTPExchangeMatchScore {
+	score := callToHTTPExchangeMatchScore{call: call, matched: map[string]int{}, hasID: ids.id != "" && exchangeStrings.scoreResourceIdentifier(ids.id) > 0}
 	for identifier, configured := range ids.all {
 		weight := exchangeStrings.scoreResourceIdentifier(identifier)
 		if weight > 0 {
@@ -63,7 +65,7 @@ func scoreCallAgainstExchange(call *record.Call, ids *resourceIdentifiers, excha
 // isClearlyBetterThan reports whether this score's provider call matches the HTTP exchange clearly better than the
 // other score's call. A small lead is not enough, because reporting the wrong resource is worse than reporting
 // no resource.
-func (s callMatchScore) isClearlyBetterThan(other callMatchScore, isWriteRequest bool) bool {
+func (s callToHTTPExchangeMatchScore) isClearlyBetterThan(other callToHTTPExchangeMatchScore, isWriteRequest bool) bool {
 	onlyOurs := sumWeightsOfUnsharedIdentifiers(s.matched, other.matched)
 	onlyTheirs := sumWeightsOfUnsharedIdentifiers(other.matched, s.matched)
 	if onlyOurs+onlyTheirs == 0 {
@@ -80,7 +82,7 @@ func (s callMatchScore) isClearlyBetterThan(other callMatchScore, isWriteRequest
 
 // isUnlikelyToBeCoincidence reports whether the resource shares enough values with the HTTP exchange that a coincidence
 // is unlikely.
-func (s callMatchScore) isUnlikelyToBeCoincidence() bool {
+func (s callToHTTPExchangeMatchScore) isUnlikelyToBeCoincidence() bool {
 	halfOfConfigFound := s.hits > 0 && s.hits >= s.misses
 	return s.hasID || halfOfConfigFound || len(s.matched) >= minSharedStrings
 }

@@ -3,9 +3,9 @@ package match
 import "testing"
 
 func TestALeadOverAConvincingRival(t *testing.T) {
-	rival := callMatchScore{hasID: true, matched: map[string]int{"theirs": 10}}
+	rival := callToHTTPExchangeMatchScore{hasID: true, matched: map[string]int{"theirs": 10}}
 	for weight, want := range map[int]bool{20: false, 21: true} {
-		ours := callMatchScore{hasID: true, matched: map[string]int{"ours": weight}}
+		ours := callToHTTPExchangeMatchScore{hasID: true, matched: map[string]int{"ours": weight}}
 		if got := ours.isClearlyBetterThan(rival, true); got != want {
 			t.Errorf("%d against 10: got %v", weight, got)
 		}
@@ -13,8 +13,8 @@ func TestALeadOverAConvincingRival(t *testing.T) {
 }
 
 func TestSharedStringsAloneConvince(t *testing.T) {
-	two := callMatchScore{misses: 9, matched: map[string]int{"a": 1, "b": 1}}
-	three := callMatchScore{misses: 9, matched: map[string]int{"a": 1, "b": 1, "c": 1}}
+	two := callToHTTPExchangeMatchScore{misses: 9, matched: map[string]int{"a": 1, "b": 1}}
+	three := callToHTTPExchangeMatchScore{misses: 9, matched: map[string]int{"a": 1, "b": 1, "c": 1}}
 	if two.isUnlikelyToBeCoincidence() || !three.isUnlikelyToBeCoincidence() {
 		t.Errorf("two strings: %v, three: %v", two.isUnlikelyToBeCoincidence(), three.isUnlikelyToBeCoincidence())
 	}

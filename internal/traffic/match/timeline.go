@@ -46,7 +46,7 @@ func groupCallsByProviderProcess(calls []*record.Call) map[*record.ProviderProce
 // callsRunningDuringExchange returns the provider calls that were running from the start to the end of an HTTP
 // exchange. If the provider logged a resource type with the exchange, only calls with that resource type and the logged
 // RPC are returned.
-func (t *providerCallsSortedByEndTime) callsRunningDuringExchange(e *traffic.Exchange) []*record.Call {
+func (t *providerCallsSortedByEndTime) callsRunningDuringExchange(e *traffic.HTTPExchange) []*record.Call {
 	if t == nil {
 		return nil
 	}
@@ -60,13 +60,13 @@ func (t *providerCallsSortedByEndTime) callsRunningDuringExchange(e *traffic.Exc
 	return calls
 }
 
-func happenedDuringCall(e *traffic.Exchange, call *record.Call) bool {
+func happenedDuringCall(e *traffic.HTTPExchange, call *record.Call) bool {
 	return e.Instance == call.Instance && !call.Start.After(e.Start.Add(clockGrain)) && !call.End.Before(e.End.Add(-e.Lag))
 }
 
 // callMatchesLoggedTypeAndRPC reports whether a call has the resource type and RPC that the provider logged with an
 // HTTP exchange. It is true if the provider logged no type.
-func callMatchesLoggedTypeAndRPC(e *traffic.Exchange, call *record.Call) bool {
+func callMatchesLoggedTypeAndRPC(e *traffic.HTTPExchange, call *record.Call) bool {
 	sameRPC := e.RPC == "" || protocol.V6.GRPCMethodName(call.RPC) == protocol.V6.GRPCServicePrefix()+e.RPC
 	isSameCall := e.ResourceType == call.Type && sameRPC
 	return e.ResourceType == "" || isSameCall

@@ -29,8 +29,8 @@ func (s *ProviderProfileCatalog) WithProfilesFromHCLBlocks(blocks hcl.Blocks) (*
 	return next, diags
 }
 
-func decodeProviderProfile(block *hcl.Block) (Provider, hcl.Diagnostics) {
-	provider := Provider{API: true}
+func decodeProviderProfile(block *hcl.Block) (ProviderHTTPCaptureProfile, hcl.Diagnostics) {
+	provider := ProviderHTTPCaptureProfile{API: true}
 	diags := gohcl.DecodeBody(block.Body, nil, &provider)
 	if diags.HasErrors() {
 		return provider, diags
@@ -52,7 +52,7 @@ func decodeProviderProfile(block *hcl.Block) (Provider, hcl.Diagnostics) {
 		}
 	}
 	if relay := provider.Relay; relay != nil {
-		startsWithArgument := func(sources ArgumentOrEnvVarNames) bool { return len(sources) > 0 && !IsEnvVariable(sources[0]) }
+		startsWithArgument := func(sources ArgumentOrEnvVarNames) bool { return len(sources) > 0 && !IsEnvVariableName(sources[0]) }
 		if !startsWithArgument(relay.Endpoint) {
 			diags = append(diags, invalidBlockError(block, "The first entry of endpoint must be the provider's argument for its address."))
 		}

@@ -24,9 +24,9 @@ var BlockSchemas = []hcl.BlockHeaderSchema{
 	{Type: "warning", LabelNames: []string{"name"}},
 }
 
-// Provider is the profile of one provider, such as aws. It says how tfwitness can see that provider's
+// ProviderHTTPCaptureProfile is the profile of one provider, such as aws. It says how tfwitness can see that provider's
 // HTTP exchanges.
-type Provider struct {
+type ProviderHTTPCaptureProfile struct {
 	// API says whether the provider calls an API at all. It is false for a provider such as random.
 	API bool `hcl:"api,optional"`
 	// LogLevel is the value of TF_LOG that the provider needs to log its HTTP exchanges.
@@ -45,7 +45,7 @@ type Provider struct {
 	// that the provider may start.
 	QuietSDK bool                       `hcl:"quiet_sdk,optional"`
 	Helpers  []ProgramStartedByProvider `hcl:"helper,block"`
-	Relay    *RelaySettings             `hcl:"relay,block"`
+	Relay    *LocalHTTPProxySettings    `hcl:"relay,block"`
 }
 
 // LogLevel is a value of TF_LOG. The empty string means the same as LogOff.
@@ -81,13 +81,13 @@ type ProgramStartedByProvider struct {
 // may also be the path of a nested argument, such as "kubernetes.host".
 type ArgumentOrEnvVarNames []string
 
-// IsEnvVariable reports whether a name is that of an environment variable, and not of a provider argument. Names in
+// IsEnvVariableName reports whether a name is that of an environment variable, and not of a provider argument. Names in
 // capitals are environment variables.
-func IsEnvVariable(settingName string) bool { return settingName == strings.ToUpper(settingName) }
+func IsEnvVariableName(settingName string) bool { return settingName == strings.ToUpper(settingName) }
 
-// RelaySettings says where a provider gets its API endpoint and TLS settings. With these, tfwitness can put a
+// LocalHTTPProxySettings says where a provider gets its API endpoint and TLS settings. With these, tfwitness can put a
 // local proxy, the relay, between the provider and its API.
-type RelaySettings struct {
+type LocalHTTPProxySettings struct {
 	Endpoint ArgumentOrEnvVarNames `hcl:"endpoint"`
 	// Scheme lists the arguments and environment variables from which the provider gets the URL scheme, for providers
 	// whose endpoint may be written without one. If none of them is set, the scheme is http.
@@ -122,7 +122,7 @@ type RelaySettings struct {
 
 // SupportedSettingNames returns the names of the provider's arguments and environment variables that tfwitness's local
 // HTTP proxy knows how to handle.
-func (r *RelaySettings) SupportedSettingNames() []string {
+func (r *LocalHTTPProxySettings) SupportedSettingNames() []string {
 	return slices.Concat(r.Endpoint, r.Scheme, r.CAFile, r.CAPEM, r.CADir, r.CertFile, r.CertPEM, r.KeyFile, r.KeyPEM, r.Insecure, r.ServerName, r.Harmless)
 }
 
@@ -146,7 +146,7 @@ type APIWarningRule struct {
 
 // ProviderProfileCatalog holds provider profiles and warning rules by name. It is not changed once it has been made.
 type ProviderProfileCatalog struct {
-	providers map[string]Provider
+	providers map[string]ProviderHTTPCaptureProfile
 	warnings  map[string]APIWarningRule
 }
 
@@ -156,7 +156,7 @@ func BuiltinCatalog() *ProviderProfileCatalog { return builtin() }
 var builtin = sync.OnceValue(func() *ProviderProfileCatalog {
 	file, _ := hclsyntax.ParseConfig(builtinSource, "builtin.hcl", hcl.InitialPos)
 	content, _ := file.Body.Content(&hcl.BodySchema{Blocks: BlockSchemas})
-	set, diags := (&ProviderProfileCatalog{providers: map[string]Provider{}, warnings: map[string]APIWarningRule{}}).WithProfilesFromHCLBlocks(content.Blocks)
+	set, diags := (&ProviderProfileCatalog{providers: map[string]ProviderHTTPCaptureProfile{}, warnings: map[string]APIWarningRule{}}).WithProfilesFromHCLBlocks(content.Blocks)
 	if diags.HasErrors() {
 		panic(diags)
 	}
@@ -165,11 +165,11 @@ var builtin = sync.OnceValue(func() *ProviderProfileCatalog {
 
 // ProviderProfile returns the profile of a provider such as "aws". An unknown provider gets a default profile: its log
 // is read, but nothing is added to its environment.
-func (s *ProviderProfileCatalog) ProviderProfile(name string) Provider {
+func (s *ProviderProfileCatalog) ProviderProfile(name string) ProviderHTTPCaptureProfile {
 	if profile, found := s.providers[name]; found {
 		return profile
 	}
-	return Provider{API: true}
+	return ProviderHTTPCaptureProfile{API: true}
 }
 
 // WarningRulesFor returns the rules for finding API warnings that apply to a provider such as "aws".

@@ -28,8 +28,8 @@ const (
 	maxHeadersLearnt = 1000
 )
 
-// Recorder keeps the HTTP exchanges of a run. It is safe for concurrent use.
-type Recorder struct {
+// HTTPExchangeRecorder keeps the HTTP exchanges of a run. It is safe for concurrent use.
+type HTTPExchangeRecorder struct {
 	profiles *profile.ProviderProfileCatalog
 	secrets  *redact.Secrets
 	added    atomic.Int64
@@ -55,8 +55,8 @@ type warningDeduplicationKey struct {
 
 // New returns an empty HTTPExchangeRecorder. The recorder adds the credentials that it sees in HTTP exchanges to
 // secrets, so that they can be masked in the output.
-func New(profiles *profile.ProviderProfileCatalog, secrets *redact.Secrets) *Recorder {
-	return &Recorder{
+func New(profiles *profile.ProviderProfileCatalog, secrets *redact.Secrets) *HTTPExchangeRecorder {
+	return &HTTPExchangeRecorder{
 		profiles: profiles,
 		secrets:  secrets,
 
@@ -67,7 +67,7 @@ func New(profiles *profile.ProviderProfileCatalog, secrets *redact.Secrets) *Rec
 
 // Add records an HTTP exchange and any API warnings in it. e.Instance must be set. Add stores e itself and not a copy,
 // and deletes most of the HTTP headers from e.
-func (r *Recorder) Add(e *traffic.Exchange) {
+func (r *HTTPExchangeRecorder) Add(e *traffic.HTTPExchange) {
 	texts := warning.FindInHTTPResponse(r.profiles.WarningRulesFor(e.Instance.Provider.Type()), e)
 	if r.overflowed.Load() {
 		texts = nil
@@ -96,7 +96,7 @@ func (r *Recorder) Add(e *traffic.Exchange) {
 	}
 }
 
-func (r *Recorder) addWarning(e *traffic.Exchange, text string) {
+func (r *HTTPExchangeRecorder) addWarning(e *traffic.HTTPExchange, text string) {
 	if key := (warningDeduplicationKey{e.Instance, e.Target, text}); e.Method != "" && !e.IsWriteRequest() {
 		if r.warnedReads[key] {
 			return
@@ -125,28 +125,28 @@ func headersThatMayHoldResourceArguments(header http.Header) http.Header {
 }
 
 // ExchangeCount returns how many HTTP exchanges have been added so far.
-func (r *Recorder) ExchangeCount() int64 { return r.added.Load() }
+func (r *HTTPExchangeRecorder) ExchangeCount() int64 { return r.added.Load() }
 
 // CanObserveAPIWarningsOfProvider reports whether a provider's API warnings would have been noticed. That is so if one
 // of its HTTP responses was seen, or if its profile says that it prints its warnings.
-func (r *Recorder) CanObserveAPIWarningsOfProvider(provider *record.Provider) bool {
+func (r *HTTPExchangeRecorder) CanObserveAPIWarningsOfProvider(provider *record.Provider) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.answered[provider] || r.profiles.ProviderProfile(provider.Type()).PrintsWarnings
 }
 
 // Warnings returns the API warnings so far, and whether there were more than could be kept.
-func (r *Recorder) Warnings() (warnings []warning.Warning, overflowed bool) {
+func (r *HTTPExchangeRecorder) Warnings() (warnings []warning.Warning, overflowed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.warnings), r.overflowed.Load()
 }
 
 // CapturedExchanges returns the HTTP exchanges that have not been dropped to save memory.
-func (r *Recorder) CapturedExchanges() traffic.CapturedExchanges {
+func (r *HTTPExchangeRecorder) CapturedExchanges() traffic.CapturedHTTPExchanges {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return traffic.CapturedExchanges{
+	return traffic.CapturedHTTPExchanges{
 		Exchanges:   slices.Concat(r.writes.exchanges, r.reads.exchanges),
 		WritesSince: r.writes.droppedUntil,
 		ReadsSince:  r.reads.droppedUntil,
@@ -155,14 +155,14 @@ func (r *Recorder) CapturedExchanges() traffic.CapturedExchanges {
 
 // recentExchanges holds the most recent HTTP exchanges that fit into a memory limit.
 type recentExchanges struct {
-	exchanges []*traffic.Exchange
+	exchanges []*traffic.HTTPExchange
 	bytes     int
 	// droppedUntil is the end time of the latest HTTP exchange that was dropped to save memory. Every exchange that
 	// ended after this time is still stored.
 	droppedUntil time.Time
 }
 
-func (w *recentExchanges) add(e *traffic.Exchange, maxBytes int) {
+func (w *recentExchanges) add(e *traffic.HTTPExchange, maxBytes int) {
 	w.exchanges = append(w.exchanges, e)
 	w.bytes += estimatedBytesInMemory(e)
 	for w.bytes > maxBytes {
@@ -176,6 +176,6 @@ func (w *recentExchanges) add(e *traffic.Exchange, maxBytes int) {
 	}
 }
 
-func estimatedBytesInMemory(e *traffic.Exchange) int {
+func estimatedBytesInMemory(e *traffic.HTTPExchange) int {
 	return len(e.Target) + len(e.Request.Body) + len(e.Response.Body) + exchangeOverhead
 }

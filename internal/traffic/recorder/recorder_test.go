@@ -12,7 +12,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/traffictest"
 )
 
-func warned(instance *record.ProviderProcess, second int, text string) *traffic.Exchange {
+func warned(instance *record.ProviderProcess, second int, text string) *traffic.HTTPExchange {
 	e := traffictest.ExchangeFromText(instance, second, text)
 	e.Response.Header.Set("Warning", `299 - "careful"`)
 	return e

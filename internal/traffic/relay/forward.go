@@ -28,11 +28,11 @@ func (r *Relay) forwardRequestToAPI(w http.ResponseWriter, request *http.Request
 	if bytes.Contains(body, []byte(r.host)) {
 		body = []byte(r.outward.Replace(string(body)))
 	}
-	exchange := &traffic.Exchange{
+	exchange := &traffic.HTTPExchange{
 		Start:   time.Now(),
 		Method:  request.Method,
 		Target:  request.URL.RequestURI(),
-		Request: traffic.NewMessage(request.Header.Clone(), body),
+		Request: traffic.NewHTTPMessage(request.Header.Clone(), body),
 	}
 	(&httputil.ReverseProxy{
 		Transport: r.transport, ErrorLog: r.server.ErrorLog, FlushInterval: -1,
@@ -66,7 +66,7 @@ func (r *Relay) rewriteRequestForRealAPI(p *httputil.ProxyRequest, body []byte) 
 // recordResponse arranges for the HTTP exchange to be passed to the Emit callback when the response body ends. Normally
 // the body is streamed to the provider while it is being copied. If the API's address must be replaced in links in the
 // body, the whole body is read first.
-func (r *Relay) recordResponse(exchange *traffic.Exchange, response *http.Response) error {
+func (r *Relay) recordResponse(exchange *traffic.HTTPExchange, response *http.Response) error {
 	if response.StatusCode == http.StatusSwitchingProtocols {
 		return nil
 	}
@@ -76,7 +76,7 @@ func (r *Relay) recordResponse(exchange *traffic.Exchange, response *http.Respon
 	header := response.Header.Clone()
 	emit := func(body []byte, complete bool) {
 		exchange.Status = response.StatusCode
-		exchange.Response = traffic.NewMessage(header, body)
+		exchange.Response = traffic.NewHTTPMessage(header, body)
 		exchange.Response.Partial = exchange.Response.Partial || !complete
 		r.options.Emit(exchange)
 	}

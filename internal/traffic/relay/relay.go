@@ -25,7 +25,7 @@ import (
 
 // Options describe the one provider process that a relay serves.
 type Options struct {
-	Profile *profile.RelaySettings
+	Profile *profile.LocalHTTPProxySettings
 	// Config is the provider's configuration.
 	Config cty.Value
 	// Dir, Env and PID are the working directory, the environment and the id of the provider's process.
@@ -33,7 +33,7 @@ type Options struct {
 	Env environ.Environ
 	PID int
 	// Emit is called with each HTTP exchange. It must be safe for concurrent use.
-	Emit func(*traffic.Exchange)
+	Emit func(*traffic.HTTPExchange)
 }
 
 // Relay is a running local proxy between one provider process and its API.

@@ -32,7 +32,7 @@ import (
 type started struct {
 	*relay.Relay
 	mu        sync.Mutex
-	exchanges []*traffic.Exchange
+	exchanges []*traffic.HTTPExchange
 }
 
 func start(t *testing.T, provider, config string, env ...string) (*started, error) {
@@ -40,7 +40,7 @@ func start(t *testing.T, provider, config string, env ...string) (*started, erro
 	var err error
 	s.Relay, err = relay.Start(relay.Options{
 		Profile: profile.BuiltinCatalog().ProviderProfile(provider).Relay, Config: providertest.ValueFromHCL(config), Dir: t.TempDir(), Env: env, PID: os.Getpid(),
-		Emit: func(e *traffic.Exchange) {
+		Emit: func(e *traffic.HTTPExchange) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.exchanges = append(s.exchanges, e)

@@ -19,7 +19,7 @@ import (
 // providerSettings reads a provider's connection settings from its configuration and environment, as the provider
 // itself would. Its errors never quote a value, which may be secret.
 type providerSettings struct {
-	profile *profile.RelaySettings
+	profile *profile.LocalHTTPProxySettings
 	config  cty.Value
 	// dir is the provider's working directory.
 	dir string
@@ -64,7 +64,7 @@ func (s providerSettings) checkRelaySupportsAllSettings() error {
 // returns the value of the first one that is set. It returns "" if none is set.
 func (s providerSettings) valueOfFirstSetArgumentOrEnvVar(sources profile.ArgumentOrEnvVarNames) string {
 	for _, source := range sources {
-		if profile.IsEnvVariable(source) {
+		if profile.IsEnvVariableName(source) {
 			if value := s.env.Get(source); value != "" {
 				return value
 			}

@@ -60,7 +60,7 @@ func (c providerConfig) mayStartExternalProgram(helper profile.ProgramStartedByP
 }
 
 func (c providerConfig) isSet(argumentOrEnvVar string) bool {
-	if profile.IsEnvVariable(argumentOrEnvVar) {
+	if profile.IsEnvVariableName(argumentOrEnvVar) {
 		return c.env.Get(argumentOrEnvVar) != ""
 	}
 	return !compare.IsNullOrZeroValue(c.block.argumentValue(argumentOrEnvVar))
@@ -69,7 +69,7 @@ func (c providerConfig) isSet(argumentOrEnvVar string) bool {
 // filePathsInSetting returns the file paths in a provider's argument or environment variable. known is false if the
 // argument's value is not known yet.
 func (c providerConfig) filePathsInSetting(argumentOrEnvVar string) (paths []string, known bool) {
-	if profile.IsEnvVariable(argumentOrEnvVar) {
+	if profile.IsEnvVariableName(argumentOrEnvVar) {
 		return filepath.SplitList(c.env.Get(argumentOrEnvVar)), true
 	}
 	value := c.block.argumentValue(argumentOrEnvVar)

@@ -23,14 +23,14 @@ type ProviderOutputReader struct {
 	calls     providerCallTimes
 	// parser finds HTTP exchanges in the provider's log, and emit is called with each. Both are nil if HTTP exchanges
 	// are not being recorded, and the log is only copied to the user's TF_LOG output.
-	emit   func(*traffic.Exchange)
+	emit   func(*traffic.HTTPExchange)
 	parser *logformat.Parser
 }
 
 // NewProviderOutputReader returns a reader for the output of one provider process. source is the provider's source
 // address, and program is the name of its executable. emit is called with each HTTP exchange, and must be safe for
 // concurrent use. If emit is nil, the reader only copies the provider's log to the user's TF_LOG output.
-func (u *TFLogOutput) NewProviderOutputReader(source, program string, emit func(*traffic.Exchange)) *ProviderOutputReader {
+func (u *TFLogOutput) NewProviderOutputReader(source, program string, emit func(*traffic.HTTPExchange)) *ProviderOutputReader {
 	t := &ProviderOutputReader{source: source, user: u, forwarder: providerLogForwarder{user: u, logger: u.provider.Named(program)}, emit: emit}
 	if emit != nil {
 		t.parser = logformat.NewParser(path.Base(source), emit, t.calls.callsRunningAt)

@@ -12,7 +12,7 @@ import (
 
 func TestTapEmitsLoggedAndPrinted(t *testing.T) {
 	var got []string
-	logTap := tap.OpenTFLogOutput(nil, io.Discard).NewProviderOutputReader("example.com/a/b", "program", func(e *traffic.Exchange) {
+	logTap := tap.OpenTFLogOutput(nil, io.Discard).NewProviderOutputReader("example.com/a/b", "program", func(e *traffic.HTTPExchange) {
 		got = append(got, e.MethodWithPathOrOperation()+e.Response.Header.Get("Warning"))
 	})
 	const printed = "W0301 10:00:00.000000 7 warnings.go:70] careful"
@@ -27,7 +27,7 @@ func TestTapEmitsLoggedAndPrinted(t *testing.T) {
 
 func TestARequestOfAnEndedCallUnpairsNothing(t *testing.T) {
 	var paired []string
-	logTap := tap.OpenTFLogOutput(nil, io.Discard).NewProviderOutputReader("example.com/a/b", "program", func(e *traffic.Exchange) {
+	logTap := tap.OpenTFLogOutput(nil, io.Discard).NewProviderOutputReader("example.com/a/b", "program", func(e *traffic.HTTPExchange) {
 		if e.Method != "" && e.Status != 0 {
 			paired = append(paired, e.MethodWithPathOrOperation())
 		}

@@ -15,7 +15,7 @@ import (
 type ProviderLaunchSettings struct {
 	// Source is the provider's address, such as registry.opentofu.org/hashicorp/aws.
 	Source  string
-	Profile profile.Provider
+	Profile profile.ProviderHTTPCaptureProfile
 	// Env and Dir are the environment and the working directory that Terraform would start the provider with.
 	Env environ.Environ
 	Dir string

@@ -66,10 +66,10 @@ func FakeUpdateCall(t *testing.T, instance *record.ProviderProcess, specJSON str
 // ExchangeFromText builds an HTTP exchange from a text of the form "METHOD TARGET REQUEST -> RESPONSE". The method may
 // be followed by ":Operation", and the response may start with a status. A body that ends in "…" is partial. With
 // nothing before the arrow, the exchange is a response without its request.
-func ExchangeFromText(instance *record.ProviderProcess, unixSeconds int, text string) *traffic.Exchange {
+func ExchangeFromText(instance *record.ProviderProcess, unixSeconds int, text string) *traffic.HTTPExchange {
 	sent, answered, _ := strings.Cut(text, "-> ")
 	words := append(strings.SplitN(strings.TrimSpace(sent), " ", 3), "", "")
-	e := &traffic.Exchange{
+	e := &traffic.HTTPExchange{
 		Instance: instance,
 		Start:    UnixTimeFromSeconds(unixSeconds),
 		End:      UnixTimeFromSeconds(unixSeconds),
@@ -86,7 +86,7 @@ func ExchangeFromText(instance *record.ProviderProcess, unixSeconds int, text st
 	return e
 }
 
-func httpMessageFromText(text string) traffic.Message {
+func httpMessageFromText(text string) traffic.HTTPMessage {
 	text, partial := strings.CutSuffix(text, "…")
-	return traffic.Message{Header: http.Header{}, Body: []byte(text), Partial: partial}
+	return traffic.HTTPMessage{Header: http.Header{}, Body: []byte(text), Partial: partial}
 }

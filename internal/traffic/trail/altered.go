@@ -72,7 +72,7 @@ func (t *HTTPValueTracer) FindValuesAlteredByAPI(applyCall, readBackCall *record
 // created or updated. That is so if both requests have the same URL path, or if the exchange with the response contains
 // every word of the object's id. The test is strict because a provider also reads other objects, and mixing them up
 // would produce a false finding that no later check could catch.
-func (t *HTTPValueTracer) responseDescribesWrittenObject(responseExchange, writeExchange *traffic.Exchange, object cty.Value) bool {
+func (t *HTTPValueTracer) responseDescribesWrittenObject(responseExchange, writeExchange *traffic.HTTPExchange, object cty.Value) bool {
 	if responseExchange.Path() == writeExchange.Path() && responseExchange.Path() != "/" {
 		return true
 	}
@@ -123,7 +123,7 @@ const (
 
 // isConfiguredTTLCountingDown reports whether the number that the API returned is the remaining seconds of a configured
 // time to live, such as 3590 for a TTL of 1h. In that case the API did store the configured value.
-func isConfiguredTTLCountingDown(configuredTTL cty.Value, returnedValue string, writeExchange, readExchange *traffic.Exchange) bool {
+func isConfiguredTTLCountingDown(configuredTTL cty.Value, returnedValue string, writeExchange, readExchange *traffic.HTTPExchange) bool {
 	seconds, err := strconv.ParseFloat(returnedValue, 64)
 	if err != nil || seconds < 0 || seconds > math.MaxInt32 {
 		return false

@@ -20,7 +20,7 @@ func (t *HTTPValueTracer) traceFieldThroughHTTP(search *httpFieldSearch, valueIn
 	// Ignore a field in the response whose value is neither the configured value nor the value in the state. It is
 	// probably an unrelated field with the same name.
 	if answered.presence == Other && answered.node != nil && !compare.IsNullOrZeroValue(valueInState) &&
-		!search.copySearchingForValue(valueInState).nodeHoldsConfiguredValue(answered.node) {
+		!search.copyWithDifferentValueToFind(valueInState).nodeHoldsConfiguredValue(answered.node) {
 		answered = fieldSearchResultInExchange{}
 	}
 	// If the configured value is a zero value such as 0 or false, draw no conclusion from its absence in the response.
@@ -55,7 +55,7 @@ func (t *HTTPValueTracer) findFieldInRequestsAndResponses(
 	calls applyAndReadBackTraffic,
 ) (inRequests, inApplyResponses, inReadBackResponses fieldSearchResultInExchange) {
 	inRequests = t.findFieldInWriteRequests(search, calls.applying)
-	var write *traffic.Exchange
+	var write *traffic.HTTPExchange
 	if inRequests.presence == Same {
 		write = inRequests.exchange
 		if !inRequests.byName && !search.inList {
@@ -97,7 +97,7 @@ func treatAbsentAsInconclusive(found fieldSearchResultInExchange) fieldSearchRes
 	return found
 }
 
-func (s *httpFieldSearch) copySearchingForValue(value cty.Value) *httpFieldSearch {
+func (s *httpFieldSearch) copyWithDifferentValueToFind(value cty.Value) *httpFieldSearch {
 	other := *s
 	other.value = value
 	return &other

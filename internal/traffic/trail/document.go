@@ -25,13 +25,13 @@ type parsedHTTPMessage struct {
 	raw string
 }
 
-func parseMessage(message traffic.Message, pathAndQuery string) *parsedHTTPMessage {
+func parseMessage(message traffic.HTTPMessage, pathAndQuery string) *parsedHTTPMessage {
 	root, whole := body.Parse(message.Body)
 	if _, query, found := strings.Cut(pathAndQuery, "?"); found {
 		fields, _ := body.Parse([]byte(query))
 		root.AdoptChildren(fields.Children)
 	}
-	root.ExpandEmbeddedDocumentsAndPairs()
+	root.ExpandEmbeddedJSONXMLAndNameValuePairs()
 	d := &parsedHTTPMessage{root: root, header: &body.Node{}, whole: whole && !message.Partial}
 	for name, values := range message.Header {
 		d.header.AddLeaf(name, strings.Join(values, ","))

@@ -12,7 +12,7 @@ import (
 // exchange that was searched.
 type fieldSearchResultInExchange struct {
 	fieldSearchResult
-	exchange *traffic.Exchange
+	exchange *traffic.HTTPExchange
 }
 
 // findFieldInWriteRequests looks for a configured value in the HTTP write requests of a provider call. Creating one
@@ -39,7 +39,7 @@ func (t *HTTPValueTracer) findFieldInWriteRequests(search *httpFieldSearch, exch
 			best = found
 		}
 	}
-	mayHoldIt := func(e *traffic.Exchange) bool {
+	mayHoldIt := func(e *traffic.HTTPExchange) bool {
 		return e.IsWriteRequest() && search.findInHTTPMessage(t.parsedRequest(e), true).presence != Absent
 	}
 	if best.presence != Same && (!conclusive || slices.ContainsFunc(exchanges.Ambiguous, mayHoldIt)) {
@@ -54,7 +54,7 @@ func (t *HTTPValueTracer) findFieldInWriteRequests(search *httpFieldSearch, exch
 func (t *HTTPValueTracer) findFieldInResponses(
 	search *httpFieldSearch,
 	exchanges match.HTTPExchangesOfProviderCall,
-	startAtWrite *traffic.Exchange,
+	startAtWrite *traffic.HTTPExchange,
 ) fieldSearchResultInExchange {
 	from := slices.Index(exchanges.Own, startAtWrite)
 	for i, e := range exchanges.Own {
@@ -62,7 +62,7 @@ func (t *HTTPValueTracer) findFieldInResponses(
 			from = i
 		}
 	}
-	hasWrites := from >= 0 || slices.ContainsFunc(exchanges.Ambiguous, (*traffic.Exchange).IsWriteRequest)
+	hasWrites := from >= 0 || slices.ContainsFunc(exchanges.Ambiguous, (*traffic.HTTPExchange).IsWriteRequest)
 
 	var echo, fullest fieldSearchResultInExchange
 	// latest holds the most recent search result for each distinct read request. Earlier responses to the same request
@@ -98,7 +98,7 @@ func (t *HTTPValueTracer) findFieldInResponses(
 		}
 		return latest[len(latest)-1]
 	}
-	mayHoldIt := func(e *traffic.Exchange) bool {
+	mayHoldIt := func(e *traffic.HTTPExchange) bool {
 		return e.Succeeded() && !e.IsWriteRequest() && search.findInHTTPMessage(t.parsedResponse(e), false).presence != Absent
 	}
 	switch {
@@ -114,8 +114,8 @@ func (t *HTTPValueTracer) findFieldInResponses(
 // isStrongerEvidenceOfMissingField compares two responses that both lack a field, and reports whether the first is more
 // likely to describe the resource itself. A provider also reads other things, such as server settings. The response
 // that contains more of the resource's configured values is preferred. In a tie, the larger response is preferred.
-func (t *HTTPValueTracer) isStrongerEvidenceOfMissingField(search *httpFieldSearch, response, otherResponse *traffic.Exchange) bool {
-	own := func(e *traffic.Exchange) int {
+func (t *HTTPValueTracer) isStrongerEvidenceOfMissingField(search *httpFieldSearch, response, otherResponse *traffic.HTTPExchange) bool {
+	own := func(e *traffic.HTTPExchange) int {
 		return search.census.countConfigValuesInText(t.parsedRequest(e).raw + t.parsedResponse(e).raw)
 	}
 	return cmp.Or(cmp.Compare(own(response), own(otherResponse)), cmp.Compare(len(response.Response.Body), len(otherResponse.Response.Body))) > 0
@@ -123,7 +123,7 @@ func (t *HTTPValueTracer) isStrongerEvidenceOfMissingField(search *httpFieldSear
 
 // madeOnlyReadRequests reports whether a provider call is known to have made read requests only.
 func madeOnlyReadRequests(exchanges match.HTTPExchangesOfProviderCall) bool {
-	hasRequest := slices.ContainsFunc(exchanges.Own, func(e *traffic.Exchange) bool { return e.Method != "" })
+	hasRequest := slices.ContainsFunc(exchanges.Own, func(e *traffic.HTTPExchange) bool { return e.Method != "" })
 	possible := slices.Concat(exchanges.Own, exchanges.Ambiguous)
 	// Count the HTTP responses whose request is not in the log, because any of those requests may have been a write.
 	// Some providers do not log requests that have no body.
@@ -135,5 +135,5 @@ func madeOnlyReadRequests(exchanges match.HTTPExchangesOfProviderCall) bool {
 			unseenRequests--
 		}
 	}
-	return exchanges.AllWrites && hasRequest && unseenRequests <= 0 && !slices.ContainsFunc(possible, (*traffic.Exchange).IsWriteRequest)
+	return exchanges.AllWrites && hasRequest && unseenRequests <= 0 && !slices.ContainsFunc(possible, (*traffic.HTTPExchange).IsWriteRequest)
 }

@@ -46,7 +46,7 @@ func (f configuredField) lowerCaseValueText() string {
 	return strings.ToLower(compare.PrimitiveAsString(f.value))
 }
 
-func (f configuredField) joinedFieldNamesFromRoot() string { return strings.Join(f.lineage, "\x00") }
+func (f configuredField) attributePathWithoutIndexes() string { return strings.Join(f.lineage, "\x00") }
 
 // configuredFieldAt returns the configuredField for the value at a path in a resource's configuration. The value may
 // still be a collection.
@@ -123,8 +123,8 @@ func countConfigValuesAndNames(config cty.Value) configValueAndNameCounts {
 		c.texts[f.lowerCaseValueText()]++
 		// Count in how many blocks each argument is set. An argument that holds a list is visited once for each
 		// element, so count only the first element of each list.
-		if !f.inList || f.joinedFieldNamesFromRoot() != previous.joinedFieldNamesFromRoot() || !f.object.RawEquals(previous.object) {
-			c.places[f.joinedFieldNamesFromRoot()]++
+		if !f.inList || f.attributePathWithoutIndexes() != previous.attributePathWithoutIndexes() || !f.object.RawEquals(previous.object) {
+			c.places[f.attributePathWithoutIndexes()]++
 		}
 		previous = f
 	}

@@ -42,10 +42,10 @@ func splitAtPunctuation(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-// mayNameSameField reports whether two field names, each split into words, may refer to the same field. Each word
+// mayBeNamesOfSameField reports whether two field names, each split into words, may refer to the same field. Each word
 // of the shorter name must appear in the longer name, possibly abbreviated or with another ending. The longer name may
 // have at most maxExtraWords more words.
-func mayNameSameField(wordsA, wordsB []string) bool {
+func mayBeNamesOfSameField(wordsA, wordsB []string) bool {
 	if len(wordsA) > len(wordsB) {
 		wordsA, wordsB = wordsB, wordsA
 	}

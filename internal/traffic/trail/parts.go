@@ -40,11 +40,11 @@ func elementsMissingFromState(configured configuredField, valueInState cty.Value
 	storedField := configured
 	storedField.value = valueInState
 	for _, part := range storedField.leafFields(true) {
-		kept[part.joinedFieldNamesFromRoot()] = append(kept[part.joinedFieldNamesFromRoot()], part.value)
+		kept[part.attributePathWithoutIndexes()] = append(kept[part.attributePathWithoutIndexes()], part.value)
 	}
 	var distinctive, plain []elementMissingFromState
 	for _, part := range configured.leafFields(true) {
-		candidates := kept[part.joinedFieldNamesFromRoot()]
+		candidates := kept[part.attributePathWithoutIndexes()]
 		isKept := slices.ContainsFunc(candidates, func(value cty.Value) bool { return compare.Equal(value, part.value) })
 		isEmptyAndLeftOut := compare.IsNullOrZeroValue(part.value) && len(candidates) == 0
 		if isKept || isEmptyAndLeftOut {

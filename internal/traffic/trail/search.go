@@ -42,7 +42,7 @@ func (s *httpFieldSearch) findInHTTPMessage(message *parsedHTTPMessage, isReques
 		return fieldSearchResult{}
 	}
 	scope := message.root
-	if s.census.places[s.joinedFieldNamesFromRoot()] > 1 {
+	if s.census.places[s.attributePathWithoutIndexes()] > 1 {
 		scope = s.findBodyObjectMatchingConfigBlock(message.root)
 	}
 	// scope is the part of the HTTP body to search. It is nil if the argument is in one of several repeated blocks, and
@@ -75,7 +75,7 @@ func (s *httpFieldSearch) findInHTTPMessage(message *parsedHTTPMessage, isReques
 	case elsewhere != nil && s.distinctive:
 		return fieldSearchResult{}
 	case len(named) > 0:
-		return s.classifyFieldWithDifferentValue(values, message)
+		return s.resultWhenNameMatchesButValueDiffers(values, message)
 	}
 	hasNoScope := scope == nil && !s.distinctive
 	mayBeHidden := s.distinctive && message.mayContain(s.lowerCaseValueText())
@@ -86,10 +86,10 @@ func (s *httpFieldSearch) findInHTTPMessage(message *parsedHTTPMessage, isReques
 	return fieldSearchResult{presence: Absent}
 }
 
-// classifyFieldWithDifferentValue handles an HTTP body that has a field with the argument's name, but without the
+// resultWhenNameMatchesButValueDiffers handles an HTTP body that has a field with the argument's name, but without the
 // configured value. The result says that the field holds a different value if that is certain. Otherwise the result
 // is inconclusive.
-func (s *httpFieldSearch) classifyFieldWithDifferentValue(values []*body.Node, message *parsedHTTPMessage) fieldSearchResult {
+func (s *httpFieldSearch) resultWhenNameMatchesButValueDiffers(values []*body.Node, message *parsedHTTPMessage) fieldSearchResult {
 	isOneLeaf := len(values) > 0 && !slices.ContainsFunc(values, func(n *body.Node) bool { return !n.IsLeaf || n.Text != values[0].Text })
 	switch {
 	case s.distinctive && message.mayContain(s.lowerCaseValueText()):
@@ -175,7 +175,7 @@ func (s *httpFieldSearch) valuesOfSimilarlyNamedFields(scope *body.Node) (matche
 	words := splitNameIntoWords(s.name)
 	for node := range scope.SelfAndDescendants() {
 		theirs := splitNameIntoWords(node.Name)
-		if s.census.names[normaliseFieldName(node.Name)] || !mayNameSameField(words, theirs) {
+		if s.census.names[normaliseFieldName(node.Name)] || !mayBeNamesOfSameField(words, theirs) {
 			continue
 		}
 		values := slices.DeleteFunc(s.valueNodesOfBodyFields([]*body.Node{node}), func(n *body.Node) bool { return !n.IsLeaf })
@@ -197,7 +197,7 @@ func (s *httpFieldSearch) findValueInDifferentlyNamedField(message *parsedHTTPMe
 	}
 	text := s.lowerCaseValueText()
 	for _, leaf := range slices.Concat(message.root.Leaves(), message.header.Children) {
-		isInHeader := leaf.Parent == message.header && text != "" && mayNameSameField(splitNameIntoWords(s.name), splitNameIntoWords(leaf.Name))
+		isInHeader := leaf.Parent == message.header && text != "" && mayBeNamesOfSameField(splitNameIntoWords(s.name), splitNameIntoWords(leaf.Name))
 		if !s.distinctive && !isInHeader {
 			continue
 		}

@@ -38,7 +38,7 @@ type ValueInHTTPMessage struct {
 	// Value is the value found in the HTTP message. It is set only for a string, number or boolean that differs from
 	// the configured value, in meaning or just in notation. It may be secret.
 	Value    cty.Value
-	Exchange *traffic.Exchange
+	Exchange *traffic.HTTPExchange
 }
 
 // ValueTraceThroughHTTP shows what happened to a configured value during an apply: what the provider sent, what the API
@@ -73,7 +73,7 @@ type HTTPValueTracer struct {
 	// call is the provider call whose HTTP exchanges were searched most recently. documents caches the parsed HTTP
 	// requests and responses of that call.
 	call      *record.Call
-	documents map[*traffic.Message]*parsedHTTPMessage
+	documents map[*traffic.HTTPMessage]*parsedHTTPMessage
 }
 
 // New returns an HTTPValueTracer that gets each provider call's HTTP exchanges from the matcher.
@@ -91,7 +91,7 @@ type applyAndReadBackTraffic struct {
 func (t *HTTPValueTracer) httpExchangesOfApplyAndReadBack(applyCall, readBackCall *record.Call) applyAndReadBackTraffic {
 	if t.call != applyCall {
 		t.call = applyCall
-		t.documents = map[*traffic.Message]*parsedHTTPMessage{}
+		t.documents = map[*traffic.HTTPMessage]*parsedHTTPMessage{}
 	}
 	calls := applyAndReadBackTraffic{applying: t.matcher.HTTPExchangesOfCall(applyCall), creates: applyCall.CreatesObject()}
 	if readBackCall != nil {
@@ -100,14 +100,14 @@ func (t *HTTPValueTracer) httpExchangesOfApplyAndReadBack(applyCall, readBackCal
 	return calls
 }
 
-func (t *HTTPValueTracer) parsedRequest(e *traffic.Exchange) *parsedHTTPMessage {
+func (t *HTTPValueTracer) parsedRequest(e *traffic.HTTPExchange) *parsedHTTPMessage {
 	return t.parseMessageCached(&e.Request, e.Target)
 }
-func (t *HTTPValueTracer) parsedResponse(e *traffic.Exchange) *parsedHTTPMessage {
+func (t *HTTPValueTracer) parsedResponse(e *traffic.HTTPExchange) *parsedHTTPMessage {
 	return t.parseMessageCached(&e.Response, "")
 }
 
-func (t *HTTPValueTracer) parseMessageCached(message *traffic.Message, pathAndQuery string) *parsedHTTPMessage {
+func (t *HTTPValueTracer) parseMessageCached(message *traffic.HTTPMessage, pathAndQuery string) *parsedHTTPMessage {
 	if t.documents[message] == nil {
 		t.documents[message] = parseMessage(*message, pathAndQuery)
 	}

@@ -33,7 +33,7 @@ type run struct {
 	call, reread *record.Call
 	config       cty.Value
 	others       []*record.Call
-	capture      traffic.CapturedExchanges
+	capture      traffic.CapturedHTTPExchanges
 }
 
 func newRun(t *testing.T, exchanges []string) *run {

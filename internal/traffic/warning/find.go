@@ -22,12 +22,12 @@ const minCredential = 12
 // Warning is one warning of an API. Its text may quote secrets.
 type Warning struct {
 	Text     string
-	Exchange *traffic.Exchange
+	Exchange *traffic.HTTPExchange
 }
 
 // FindInHTTPResponse returns the texts of the API warnings in an HTTP exchange, without duplicates. It looks only at
 // successful responses.
-func FindInHTTPResponse(rules []profile.APIWarningRule, e *traffic.Exchange) []string {
+func FindInHTTPResponse(rules []profile.APIWarningRule, e *traffic.HTTPExchange) []string {
 	if !e.Succeeded() {
 		return nil
 	}
@@ -106,8 +106,8 @@ func extractWarningsWithRulePattern(rule profile.APIWarningRule, text string) []
 // RegisterSecretsInExchange adds the credentials in an HTTP request and its response to secrets, so that they are
 // masked if an API warning quotes them. It takes them from the headers, and from body fields that are named like
 // credentials, such as a newly issued token.
-func RegisterSecretsInExchange(e *traffic.Exchange, secrets *redact.Secrets) {
-	for _, message := range []traffic.Message{e.Request, e.Response} {
+func RegisterSecretsInExchange(e *traffic.HTTPExchange, secrets *redact.Secrets) {
+	for _, message := range []traffic.HTTPMessage{e.Request, e.Response} {
 		secrets.AddFromHTTPHeaders(message.Header)
 		root, _ := body.Parse(message.Body)
 		for _, leaf := range root.Leaves() {

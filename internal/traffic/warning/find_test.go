@@ -67,7 +67,7 @@ var answers = map[string]struct {
 func TestFind(t *testing.T) {
 	profiles := profile.BuiltinCatalog()
 	for name, test := range answers {
-		e := &traffic.Exchange{Status: http.StatusOK, Request: traffic.NewMessage(nil, test.request), Response: traffic.NewMessage(http.Header{}, test.body)}
+		e := &traffic.HTTPExchange{Status: http.StatusOK, Request: traffic.NewHTTPMessage(nil, test.request), Response: traffic.NewHTTPMessage(http.Header{}, test.body)}
 		if key, value, found := strings.Cut(test.header, ": "); found {
 			e.Response.Header.Set(key, value)
 		}
@@ -88,7 +88,7 @@ func FuzzWarnings(f *testing.F) {
 	profiles := profile.BuiltinCatalog()
 	rules := append(profiles.WarningRulesFor("vault"), profiles.WarningRulesFor("rundeck")...)
 	f.Fuzz(func(t *testing.T, body string) {
-		for _, text := range warning.FindInHTTPResponse(rules, &traffic.Exchange{Status: http.StatusOK, Response: traffic.NewMessage(nil, body)}) {
+		for _, text := range warning.FindInHTTPResponse(rules, &traffic.HTTPExchange{Status: http.StatusOK, Response: traffic.NewHTTPMessage(nil, body)}) {
 			if strings.TrimSpace(text) == "" {
 				t.Errorf("an empty warning in %q", body)
 			}

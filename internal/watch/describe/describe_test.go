@@ -12,15 +12,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/watchtest"
 )
 
-var thing = watchtest.TestThingResourceHCL
+var thing = watchtest.SampleResourceHCL
 
 func TestWhatIsShown(t *testing.T) {
 	const (
 		secret = "variable \"v\" { sensitive = true }\n"
 		plain  = "variable \"v\" {}\n"
 	)
-	stores := providertest.FakeResourceType{Store: providertest.APIOverridesArguments(`{ note = "other" }`)}
-	ignores := providertest.FakeResourceType{Store: providertest.APIIgnoresUpdates}
+	stores := providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments(`{ note = "other" }`)}
+	ignores := providertest.FakeResourceType{Store: providertest.SimulateAPIIgnoringUpdates}
 	for name, test := range map[string]struct {
 		resource       providertest.FakeResourceType
 		before, source string
@@ -33,9 +33,9 @@ func TestWhatIsShown(t *testing.T) {
 		"a computed value, asked for":  {stores, "", plain + thing("note = upper(var.v)"), true, `note | "GIVEN" "other" | note = upper(var.v)`},
 		"a sensitive value, asked for": {stores, "", secret + thing("note = var.v"), true, "note | (sensitive value) (sensitive value) | note = var.v"},
 		"marked on its line":           {stores, "", thing(`note = sensitive("x")`), true, "note | (sensitive value) (sensitive value) | "},
-		"sensitive in the schema":      {providertest.FakeResourceType{Store: providertest.APIOverridesArguments(`{ password = "y" }`)}, "", thing(`password = "x"`), true, "password | (sensitive value) (sensitive value) | "},
-		"a secret key":                 {providertest.FakeResourceType{Store: providertest.APIOverridesArguments(`{ tags = { b = "1" } }`)}, "", secret + thing(`tags = { (var.v) = "1", b = "1" }`), true, `tags | (sensitive value) (absent) | tags = { (var.v) = "1", b = "1" }`},
-		"blocks are counted":           {providertest.FakeResourceType{Store: providertest.APIOverridesArguments("{ rule = [] }")}, "", thing("rule { port = 1 }"), false, "rule | 1 block 0 blocks | rule { port = 1 }"},
+		"sensitive in the schema":      {providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments(`{ password = "y" }`)}, "", thing(`password = "x"`), true, "password | (sensitive value) (sensitive value) | "},
+		"a secret key":                 {providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments(`{ tags = { b = "1" } }`)}, "", secret + thing(`tags = { (var.v) = "1", b = "1" }`), true, `tags | (sensitive value) (absent) | tags = { (var.v) = "1", b = "1" }`},
+		"blocks are counted":           {providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments("{ rule = [] }")}, "", thing("rule { port = 1 }"), false, "rule | 1 block 0 blocks | rule { port = 1 }"},
 		"the old value, asked for":     {ignores, secret + thing("note = var.v"), thing(`note = "x"`), true, `note | "x" the old value | note = "x"`},
 		"an old switch":                {ignores, thing("enabled = true"), thing("enabled = false"), false, "enabled | false true | enabled = false"},
 	} {
@@ -67,9 +67,9 @@ func TestWhereAValueMayBeShown(t *testing.T) {
 		onTerminal
 		inReports
 	)
-	losesNote := providertest.FakeResourceType{Store: providertest.APIOverridesArguments(`{ note = "other" }`)}
+	losesNote := providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments(`{ note = "other" }`)}
 	answers := func(note string) providertest.FakeResourceType {
-		return providertest.FakeResourceType{Store: providertest.APIOverridesArguments("{ note = " + note + " }")}
+		return providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments("{ note = " + note + " }")}
 	}
 	tests := map[string]struct {
 		resource providertest.FakeResourceType
@@ -83,14 +83,14 @@ func TestWhereAValueMayBeShown(t *testing.T) {
 		"from a variable file":      {losesNote, plain + thing("note = var.v") + inFile + given, given, onTerminal},
 		"made from a variable file": {losesNote, plain + thing(`note = "see ${var.v}"`) + inFile + given, given, onTerminal},
 		"a key from a file": {
-			providertest.FakeResourceType{Store: providertest.APIOverridesArguments(`{ tags = { a = "1" } }`)},
+			providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments(`{ tags = { a = "1" } }`)},
 			plain + thing("tags = var.v") + inFile + `{ a = "1", ` + given + ` = "2" }`, `{ a = "1", ` + given + ` = "2" }`, onTerminal,
 		},
 		"an answer of its own": {answers(given), thing(`note = "auto"`), "", onTerminal},
 
 		"a sensitive variable": {losesNote, "variable \"v\" { sensitive = true }\n" + thing("note = var.v"), given, nowhere},
 		"under a credential's key": {
-			providertest.FakeResourceType{Store: providertest.APIOverridesArguments(`{ tags = { api_key = "" } }`)},
+			providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments(`{ tags = { api_key = "" } }`)},
 			thing("tags = { api_key = " + given + " }"),
 			"",
 			nowhere,
@@ -140,7 +140,7 @@ func TestEveryCandidateIsListed(t *testing.T) {
 		fmt.Fprintf(&source, "module \"m%d\" {\nsource = \"./m\"\nname = \"%d\"\n}\n", i, i)
 	}
 	source.WriteString("-- m/main.tf --\nvariable \"name\" {}\nresource \"test_thing\" \"a\" {\nname = var.name\nsize = 3\n}\n")
-	estate := watchtest.New(t, providertest.FakeResourceType{Store: providertest.APIOverridesArguments("{ size = 8 }")})
+	estate := watchtest.New(t, providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments("{ size = 8 }")})
 	estate.NoState = true
 	if f := estate.Run("apply", source.String()).Findings[0]; len(f.Candidates) != calls || f.MoreCandidates != 0 {
 		t.Errorf("got %d candidates and %d more", len(f.Candidates), f.MoreCandidates)
@@ -148,7 +148,7 @@ func TestEveryCandidateIsListed(t *testing.T) {
 }
 
 func TestFingerprintSurvivesWhatIsNotTheFault(t *testing.T) {
-	estate := watchtest.New(t, providertest.FakeResourceType{Store: providertest.APIOverridesArguments("{ size = 8 }")})
+	estate := watchtest.New(t, providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments("{ size = 8 }")})
 	first, later := estate.Run("apply", thing("size = 3")).Findings[0], estate.Run("apply", "\n\n"+thing("size = 4")).Findings[0]
 	// Baselines hold this value, so it must never change.
 	if first.Fingerprint != "85ba4c90f6a70987a50fabc4" || later.Fingerprint != first.Fingerprint || later.Kind == first.Kind {

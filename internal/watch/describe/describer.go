@@ -66,7 +66,7 @@ type argumentLocation struct {
 	tainted, doubtful bool
 }
 
-func (d *FindingBuilder) locateArgument(candidates origin.CandidateResourcesOfCall, values record.DecodedCallValues, attributePath cty.Path) argumentLocation {
+func (d *FindingBuilder) locateArgument(candidates origin.PossibleResourcesOfProviderCall, values record.DecodedCallValues, attributePath cty.Path) argumentLocation {
 	var found argumentLocation
 	if len(attributePath) == 0 && len(candidates.Blocks) > 1 {
 		// Return an empty location. The finding is about a whole resource and not an argument, and several resource
@@ -76,8 +76,8 @@ func (d *FindingBuilder) locateArgument(candidates origin.CandidateResourcesOfCa
 	for _, block := range candidates.Blocks {
 		at := block.LocateArgument(values.Schema, values.Config, attributePath)
 		for _, input := range at.Inputs {
-			found.tainted = found.tainted || d.Secrets.Sensitivity.DependsOnSecret(block.ReferenceScope(), input)
-			found.doubtful = found.doubtful || d.Secrets.Doubt.DependsOnSecret(block.ReferenceScope(), input)
+			found.tainted = found.tainted || d.Secrets.Sensitivity.DependsOnSecret(block.ScopeForResolvingReferences(), input)
+			found.doubtful = found.doubtful || d.Secrets.Doubt.DependsOnSecret(block.ScopeForResolvingReferences(), input)
 		}
 		if len(candidates.Blocks) == 1 {
 			found.ArgumentLocation, found.block = at, &block
@@ -88,7 +88,7 @@ func (d *FindingBuilder) locateArgument(candidates origin.CandidateResourcesOfCa
 
 // newFinding returns a finding of severity warning, with its kind, provider and resource address filled in. If the
 // resource could not be identified, the finding lists the possible addresses instead.
-func (d *FindingBuilder) newFinding(kind finding.Kind, candidates origin.CandidateResourcesOfCall, provider *record.Provider) finding.Finding {
+func (d *FindingBuilder) newFinding(kind finding.Kind, candidates origin.PossibleResourcesOfProviderCall, provider *record.Provider) finding.Finding {
 	f := finding.Finding{
 		Kind: kind, Severity: finding.Warning, Address: candidates.Address(),
 		Provider: &finding.ProgramNameAndVersion{Name: provider.Source, Version: provider.Version},
@@ -131,9 +131,9 @@ func (d *FindingBuilder) sourceLineOf(at hcl.Range) *finding.SourceLine {
 	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: d.moduleCallThatDownloadedFile(at) != nil}
 }
 
-// BuildUnverifiedItem returns the report entry for a resource that could not be verified: its address as far
+// BuildUnverifiedResourceEntry returns the report entry for a resource that could not be verified: its address as far
 // as known, and the reason without secrets.
-func (d *FindingBuilder) BuildUnverifiedItem(gap judge.UnverifiedResource) finding.Unverified {
+func (d *FindingBuilder) BuildUnverifiedResourceEntry(gap judge.UnverifiedResource) finding.Unverified {
 	call := gap.Call
 	text := phrase.ShortenToOneLine(d.Policy.MaskConfidentialValues(gap.Reason.Error()), maxReason)
 	from := d.Origins.ResourcesOfCall(call)

@@ -27,7 +27,7 @@ func (d *FindingBuilder) addNextStepAndFix(f *finding.Finding, v lostValueFormat
 	case v.Spelling != "":
 		f.NextStep = "Run `tfwitness fix` to write the value as it is stored."
 		fix := finding.SuggestedFix{Summary: "Write the value as it is stored", Safety: finding.SafeFix}
-		if v.formatStoredValue(v.Stored).JSON != nil {
+		if v.formatValueStoredInsteadOfConfigured(v.Stored).JSON != nil {
 			fix.Edits = d.editsReplacingLiteral(cmp.Or(supply, v.location.Range), v.Written, v.Stored)
 		}
 		f.Fixes = []finding.SuggestedFix{fix}

@@ -44,7 +44,7 @@ func TestInput(t *testing.T) {
 		"it is on its own line":  {"", thing(`note = upper("x")`), `"X"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			estate := watchtest.New(t, providertest.FakeResourceType{Store: providertest.APIOverridesArguments(`{ note = "other" }`)})
+			estate := watchtest.New(t, providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments(`{ note = "other" }`)})
 			estate.Variables = map[string]string{"v": `"given"`}
 			if name == "a default" {
 				estate.Variables = nil
@@ -82,7 +82,7 @@ func markedLine(source string) string {
 }
 
 func TestInputOfADownloadedModule(t *testing.T) {
-	estate := watchtest.New(t, providertest.FakeResourceType{Store: providertest.APIOverridesArguments(`{ tags = { a = "1" }, rule = [{ port = 9 }] }`)})
+	estate := watchtest.New(t, providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments(`{ tags = { a = "1" }, rule = [{ port = 9 }] }`)})
 	findings := estate.Run("apply", `module "m" {
   source = "example.com/acme/m/test"
   tags = {
@@ -111,7 +111,7 @@ variable "ports" { default = [80] }
 }
 
 func TestAnotherSpellingDidTakeEffect(t *testing.T) {
-	estate := watchtest.New(t, providertest.FakeResourceType{Store: providertest.APIOverridesArguments(`{ note = "2030-01-01 00:00:00+00" }`)})
+	estate := watchtest.New(t, providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments(`{ note = "2030-01-01 00:00:00+00" }`)})
 	// The second time, the stored spelling is also the value from before the run.
 	for range 2 {
 		f := estate.Run("apply", thing(`note = "2030-01-01"`)).Findings[0]

@@ -22,7 +22,7 @@ import (
 // lostValueFormatter writes the texts of the finding for one configured value that did not take effect. It holds the
 // value, its schema and its source location, and knows whether the value may be shown or must be redacted.
 type lostValueFormatter struct {
-	judge.LostValue
+	judge.LostConfiguredValue
 	policy   redact.ValueDisplayPolicy
 	values   record.DecodedCallValues
 	fields   []*protocol.AttributeOrBlockSchema
@@ -42,18 +42,18 @@ type lostValueFormatter struct {
 
 // BuildLostValueFinding builds the finding for a configured value that did not take effect, or for a planned change
 // that is expected to fail.
-func (d *FindingBuilder) BuildLostValueFinding(loss judge.LostValue) (finding.Finding, error) {
+func (d *FindingBuilder) BuildLostValueFinding(loss judge.LostConfiguredValue) (finding.Finding, error) {
 	values, err := loss.Call.DecodeValues()
 	if err != nil {
 		return finding.Finding{}, err
 	}
 	from := d.Origins.ResourcesOfCall(loss.Call)
 	v := lostValueFormatter{
-		LostValue: loss,
-		policy:    d.Policy,
-		values:    values,
-		fields:    values.Schema.FieldsAlongPath(loss.Path),
-		location:  d.locateArgument(from, values, loss.Path),
+		LostConfiguredValue: loss,
+		policy:              d.Policy,
+		values:              values,
+		fields:              values.Schema.FieldsAlongPath(loss.Path),
+		location:            d.locateArgument(from, values, loss.Path),
 		applied: loss.Seen != judge.InPlan ||
 			d.Applied,
 		oldMarksAreKnown: d.Secrets.StateIsUnchanged && from.InState,
@@ -111,10 +111,10 @@ func (v lostValueFormatter) fillInFindingText(f finding.Finding, policy redact.V
 	var stored redact.PrintableValue
 	if len(v.Path) > 0 {
 		written := v.formatRedacted(v.Written)
-		stored = v.formatStoredValue(v.Stored)
+		stored = v.formatValueStoredInsteadOfConfigured(v.Stored)
 		f.Wrote = written.JSON
 		f.Got = stored.JSON
-		f.Trail = v.valuesFromConfigThroughAPIToState(written, stored)
+		f.Trail = v.valueAtEachStageOfApply(written, stored)
 	}
 	f.Summary = v.findingSummary(f.Path)
 	f.Detail = v.findingDetail()
@@ -138,7 +138,7 @@ func (d *FindingBuilder) findWhereValueWasWritten(v *lostValueFormatter, address
 	if block == nil || at.Literal || len(v.Path) == 0 || v.Written.IsNull() || !v.Written.IsWhollyKnown() {
 		return hcl.Range{}
 	}
-	supply, _ := d.Tracer.TraceArgument(block.Module, block.Resource, address, at, v.Path[min(at.Steps, len(v.Path)):], v.Written)
+	supply, _ := d.Tracer.FindSourceOfArgumentValue(block.Module, block.Resource, address, at, v.Path[min(at.Steps, len(v.Path)):], v.Written)
 	isNotSecret := v.exposure == redact.Uncertain || v.exposure == redact.Outside
 	if supply.Literal && isNotSecret {
 		v.exposure = redact.Literal
@@ -148,7 +148,7 @@ func (d *FindingBuilder) findWhereValueWasWritten(v *lostValueFormatter, address
 
 // otherResourceAddresses returns the sorted addresses of the resources that the calls were about. It leaves out the
 // resource given as excluded, destroyed resources, and any resource whose address is not known.
-func (d *FindingBuilder) otherResourceAddresses(calls []*record.Call, excluded origin.CandidateResourcesOfCall) []string {
+func (d *FindingBuilder) otherResourceAddresses(calls []*record.Call, excluded origin.PossibleResourcesOfProviderCall) []string {
 	var addresses []string
 	for _, call := range calls {
 		if address := d.Origins.ResourcesOfCall(call).Address(); address != "" && address != excluded.Address() && !call.DestroysObject() {
@@ -173,7 +173,7 @@ func (v lostValueFormatter) mayShareLineWithSecret() bool {
 
 // sensitivityOfConfiguredValue classifies how safe the configured value is to show: sensitive, like a credential, a
 // literal in the source, or supplied from outside.
-func (v lostValueFormatter) sensitivityOfConfiguredValue(possibleResources origin.CandidateResourcesOfCall) redact.ValueConfidentiality {
+func (v lostValueFormatter) sensitivityOfConfiguredValue(possibleResources origin.PossibleResourcesOfProviderCall) redact.ValueConfidentiality {
 	switch {
 	case v.isSensitive(possibleResources):
 		return redact.Sensitive
@@ -188,7 +188,7 @@ func (v lostValueFormatter) sensitivityOfConfiguredValue(possibleResources origi
 	}
 }
 
-func (v lostValueFormatter) isSensitive(possibleResources origin.CandidateResourcesOfCall) bool {
+func (v lostValueFormatter) isSensitive(possibleResources origin.PossibleResourcesOfProviderCall) bool {
 	return v.isInSecretField() || v.location.tainted || compare.PathOverlapsAny(v.Path, possibleResources.Sensitive)
 }
 
@@ -196,7 +196,7 @@ func (v lostValueFormatter) isSensitive(possibleResources origin.CandidateResour
 // identifies the finding across runs. The path includes a map key only if the key is written in the resource's own
 // block, or if --show-values allows it. The path must be the same in every run, because baseline files identify the
 // findings that the user has accepted by their fingerprints.
-func (v lostValueFormatter) attributePathForFingerprint(possibleResources origin.CandidateResourcesOfCall) string {
+func (v lostValueFormatter) attributePathForFingerprint(possibleResources origin.PossibleResourcesOfProviderCall) string {
 	switch {
 	case v.isSensitive(possibleResources):
 		v.exposure = redact.Sensitive
@@ -250,12 +250,12 @@ func (v lostValueFormatter) formatRedacted(value cty.Value) redact.PrintableValu
 	return v.policy.FormatValueForDisplay(value, v.exposure, "element")
 }
 
-// formatStoredValue formats the value that the provider or the API has instead of the configured
+// formatValueStoredInsteadOfConfigured formats the value that the provider or the API has instead of the configured
 // one. A value from before the run may be a secret that is no longer marked as sensitive. Such a value is shown only if
 // the state still records which old values were sensitive. Otherwise the text "the old value" is used.
-func (v lostValueFormatter) formatStoredValue(value cty.Value) redact.PrintableValue {
+func (v lostValueFormatter) formatValueStoredInsteadOfConfigured(value cty.Value) redact.PrintableValue {
 	isKept := v.KeptOld && compare.EqualIgnoringUnknownAndEmpty(value, v.Stored)
-	isUnchanged := v.Call.RPC == protocol.Apply && v.isValueFromBeforeRun(value)
+	isUnchanged := v.Call.RPC == protocol.Apply && v.equalsPriorButNotConfiguredValue(value)
 	isToBeChanged := v.Seen == judge.InChange && v.Kind != finding.Drift
 	wasThere := isKept || isUnchanged || isToBeChanged
 	mayHoldText := !compare.IsNullOrZeroValue(value) && value.Type() != cty.Bool
@@ -267,14 +267,14 @@ func (v lostValueFormatter) formatStoredValue(value cty.Value) redact.PrintableV
 		}
 		return redact.PrintableValue{Text: oldValue}
 	}
-	return v.formatReturnedValue(value)
+	return v.formatValueReturnedByProviderOrAPI(value)
 }
 
-// formatReturnedValue formats a value that the provider or the API returned in place of the configured
+// formatValueReturnedByProviderOrAPI formats a value that the provider or the API returned in place of the configured
 // one. If the configured value is a literal in the source, a returned value that is clearly derived from it, such as
 // "60s" for "1m", is safe to show too. Any other returned value could be somebody else's secret, so it is redacted like
 // a value that is not in the source.
-func (v lostValueFormatter) formatReturnedValue(value cty.Value) redact.PrintableValue {
+func (v lostValueFormatter) formatValueReturnedByProviderOrAPI(value cty.Value) redact.PrintableValue {
 	if v.exposure == redact.Literal {
 		v.exposure = redact.Outside
 		isUndisturbedApply := v.Call.RPC == protocol.Apply && len(v.Rivals) == 0 && !v.trail.Overwritten
@@ -289,14 +289,14 @@ func (v lostValueFormatter) formatReturnedValue(value cty.Value) redact.Printabl
 
 const oldValue = "the old value"
 
-// isValueFromBeforeRun reports whether a value equals the argument's value from before the run, and differs
+// equalsPriorButNotConfiguredValue reports whether a value equals the argument's value from before the run, and differs
 // from what is configured now.
-func (v lostValueFormatter) isValueFromBeforeRun(value cty.Value) bool {
+func (v lostValueFormatter) equalsPriorButNotConfiguredValue(value cty.Value) bool {
 	old := compare.ValueAtPath(v.values.Prior, v.Path)
 	return compare.Equal(value, old) && !compare.Equal(value, v.Written)
 }
 
-func (v lostValueFormatter) valuesFromConfigThroughAPIToState(written, stored redact.PrintableValue) []finding.AttributeValueAtApplyStage {
+func (v lostValueFormatter) valueAtEachStageOfApply(written, stored redact.PrintableValue) []finding.AttributeValueAtApplyStage {
 	stages := []finding.AttributeValueAtApplyStage{{Name: "written", Value: written.Text}}
 	if v.Seen == judge.InChange && v.Written.IsNull() && !v.Planned.IsNull() {
 		stages[0] = finding.AttributeValueAtApplyStage{Name: "planned", Value: v.formatRedacted(v.Planned).Text}
@@ -328,7 +328,7 @@ func (v lostValueFormatter) formatValueFoundInHTTPMessage(match trail.ValueInHTT
 	case match.Presence == trail.Absent:
 		return "(absent)"
 	case match.Respelled:
-		if shown := v.formatReturnedValue(match.Value); shown.JSON != nil && !match.Value.IsNull() {
+		if shown := v.formatValueReturnedByProviderOrAPI(match.Value); shown.JSON != nil && !match.Value.IsNull() {
 			return shown.Text
 		}
 		return "(another spelling)"
@@ -337,7 +337,7 @@ func (v lostValueFormatter) formatValueFoundInHTTPMessage(match trail.ValueInHTT
 	case match.Presence == trail.Same:
 		return "(as written)"
 	case !match.Value.IsNull():
-		if shown := v.formatStoredValue(match.Value); shown.JSON != nil || shown.Text == oldValue {
+		if shown := v.formatValueStoredInsteadOfConfigured(match.Value); shown.JSON != nil || shown.Text == oldValue {
 			return shown.Text
 		}
 	}

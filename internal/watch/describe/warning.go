@@ -10,29 +10,29 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
-// warningWithResources is a warning from an API, with the provider calls and the resources that it may
+// apiWarningWithPossibleResources is a warning from an API, with the provider calls and the resources that it may
 // be about.
-type warningWithResources struct {
+type apiWarningWithPossibleResources struct {
 	warning.Warning
 	owners []*record.Call
-	from   origin.CandidateResourcesOfCall
+	from   origin.PossibleResourcesOfProviderCall
 }
 
 // BuildAPIWarningFindings builds the findings for the warnings that an API sent, and that the provider did not pass on
 // to the user. A warning that repeats for one resource is reported once.
 func (d *FindingBuilder) BuildAPIWarningFindings(warnings []warning.Warning) []finding.Finding {
-	owned := make([]warningWithResources, len(warnings))
+	owned := make([]apiWarningWithPossibleResources, len(warnings))
 	for i, w := range warnings {
 		owned[i].Warning = w
 		for _, call := range d.Matcher.CallsThatMayHaveSentRequest(w.Exchange) {
 			if call.RPC != protocol.Configure {
 				d.Secrets.CollectFromResourceInFinding(call)
-				owned[i].owners, owned[i].from = append(owned[i].owners, call), origin.MergeCandidateResources(owned[i].from, d.Origins.ResourcesOfCall(call))
+				owned[i].owners, owned[i].from = append(owned[i].owners, call), origin.MergePossibleResourcesOfCalls(owned[i].from, d.Origins.ResourcesOfCall(call))
 			}
 		}
 	}
 	var findings []finding.Finding
-	for _, w := range warning.WithoutDuplicates(owned, warningWithResources.toWarningOccurrence) {
+	for _, w := range warning.WithoutDuplicates(owned, apiWarningWithPossibleResources.toWarningOccurrence) {
 		provider := w.Exchange.Instance.Provider
 		f := warning.FillInAPIWarningFinding(d.newFinding(finding.APIWarning, w.from, provider), warning.APIWarningFindingDetails{
 			Text: w.Text, ProviderType: provider.Type(),
@@ -51,7 +51,7 @@ func (d *FindingBuilder) BuildAPIWarningFindings(warnings []warning.Warning) []f
 	return findings
 }
 
-func (w warningWithResources) toWarningOccurrence() warning.APIWarningOccurrence {
+func (w apiWarningWithPossibleResources) toWarningOccurrence() warning.APIWarningOccurrence {
 	onlyApplies := !slices.ContainsFunc(w.owners, func(call *record.Call) bool { return call.RPC != protocol.Apply })
 	isWriteOrPrinted := w.Exchange.IsWriteRequest() || w.Exchange.Printed
 	s := warning.APIWarningOccurrence{Text: w.Text, Addresses: w.from.Addresses, Printed: w.Exchange.Printed, FromApply: onlyApplies && isWriteOrPrinted}

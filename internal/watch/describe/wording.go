@@ -31,7 +31,7 @@ func (v lostValueFormatter) findingDetail() string {
 	}
 	// For a resource that is gone, the detail already says what the next plan will do.
 	if isGone := v.Kind == finding.Dropped && len(v.Path) == 0; v.Seen == judge.InNextPlan && !isGone {
-		detail += " " + v.nextPlanSentence()
+		detail += " " + v.sentenceOnWhetherDiffWillRecur()
 	}
 	if v.Spelling != "" && v.Spelling != spelling.Order {
 		detail = "The written value and the stored one differ only in " + string(v.Spelling) + ". " + detail
@@ -39,9 +39,9 @@ func (v lostValueFormatter) findingDetail() string {
 	return detail
 }
 
-// nextPlanSentence returns the sentence that tells the user whether this difference will appear in the
+// sentenceOnWhetherDiffWillRecur returns the sentence that tells the user whether this difference will appear in the
 // next plan only, or in every plan.
-func (v lostValueFormatter) nextPlanSentence() string {
+func (v lostValueFormatter) sentenceOnWhetherDiffWillRecur() string {
 	switch {
 	case v.Recurs:
 		return "Every later plan will show this change again."

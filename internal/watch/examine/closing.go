@@ -12,8 +12,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// ProviderHTTPVisibility says whether and how tfwitness could observe one provider's HTTP requests to its API.
-type ProviderHTTPVisibility struct {
+// ProviderHTTPCaptureStatus says whether and how tfwitness could observe one provider's HTTP requests to its API.
+type ProviderHTTPCaptureStatus struct {
 	Provider *record.Provider
 	// CanRelay reports whether tfwitness knows how to route this provider's API requests through its
 	// local relay (--wire=relay).
@@ -43,7 +43,7 @@ type summaryCounts struct {
 	partial bool
 }
 
-func (t *summaryCounts) add(loss judge.LostValue, f finding.Finding) {
+func (t *summaryCounts) add(loss judge.LostConfiguredValue, f finding.Finding) {
 	switch {
 	case loss.Seen == judge.InChange:
 		t.verdicts[f.Kind]++
@@ -55,7 +55,7 @@ func (t *summaryCounts) add(loss judge.LostValue, f finding.Finding) {
 // summaryLineClauses returns the parts of the summary line that is printed at the end of a run, such as "3 changed
 // resources read back as written". When adding a part, make sure that its wording is true in every case in which
 // it is printed.
-func (e *RunEvidence) summaryLineClauses(counts summaryCounts, processes ProviderProcessesOutcome) []string {
+func (e *FinishedRunAnalysis) summaryLineClauses(counts summaryCounts, processes FinalStatusOfProviderProcesses) []string {
 	clauses := summaryClausesForRereadResources(e.readBack.Verified, counts.faulty)
 	add := func(wanted bool, clause string) {
 		if wanted {
@@ -115,7 +115,7 @@ func summaryClausesForRereadResources(verified []*record.Call, faulty map[*recor
 
 // summaryClausesForUnrecordedHTTP returns the parts of the summary line that name the providers which worked on
 // resources, but whose HTTP requests tfwitness did not see.
-func (e *RunEvidence) summaryClausesForUnrecordedHTTP(providers []ProviderHTTPVisibility) []string {
+func (e *FinishedRunAnalysis) summaryClausesForUnrecordedHTTP(providers []ProviderHTTPCaptureStatus) []string {
 	var names, clauses []string
 	hint := ""
 	for _, tap := range providers {

@@ -10,7 +10,7 @@ import (
 )
 
 func TestClosingLineIsTrue(t *testing.T) {
-	thing := watchtest.TestThingResourceHCL
+	thing := watchtest.SampleResourceHCL
 	const (
 		other       = "resource \"test_thing\" \"b\" { name = \"b\" }\n"
 		provisioned = "provisioner \"local-exec\" { command = \"false\" }"

@@ -91,8 +91,8 @@ type FinishedRun struct {
 	Calls          *record.CallLog
 	Providers      []*record.Provider
 	// Traffic holds the providers' HTTP requests and responses. It is nil if they were not recorded.
-	Traffic *recorder.Recorder
-	History *history.History
+	Traffic *recorder.HTTPExchangeRecorder
+	History *history.ApplyHistory
 	// PullState returns the current state. It is slow, so it is called at most once, and only when resource
 	// addresses are needed.
 	PullState func(context.Context) ([]byte, error)
@@ -101,22 +101,22 @@ type FinishedRun struct {
 	Failures *parallel.PanicRecorder
 }
 
-// RunEvidence holds the results of checking a Terraform run's provider calls, and of reading its resources
+// FinishedRunAnalysis holds the results of checking a Terraform run's provider calls, and of reading its resources
 // again after the apply. AnalyzeFinishedRun creates it, and BuildFindingsAndSummary turns it into findings.
-type RunEvidence struct {
+type FinishedRunAnalysis struct {
 	run     FinishedRun
 	options Options
 	calls   []*record.Call
-	changes change.RunChanges
+	changes change.PlannedAndAppliedChanges
 	origins *origin.CallToResourceResolver
 	// engineDone is the time at which the examination began. Any later HTTP request was caused by tfwitness, and not
 	// by Terraform.
 	engineDone time.Time
 	// planLosses are the faults found in the providers' plans, and planGaps the resources whose plan could not be
 	// checked. readBack is the result of reading resources again after the apply.
-	planLosses []judge.LostValue
+	planLosses []judge.LostConfiguredValue
 	planGaps   []judge.UnverifiedResource
-	readBack   verify.Verification
+	readBack   verify.PostApplyVerificationResults
 	relations  *relate.RelatedResourceIndex
 	// unread lists the unchanged resources that the apply may have affected, but that could not be read back.
 	unread []finding.Unverified
@@ -130,11 +130,11 @@ type RunEvidence struct {
 	traffic httpTrafficAnalysis
 }
 
-// GatherRunEvidence checks the run's plans and reads its resources again, so the providers must still be running. It
+// AnalyzeFinishedRun checks the run's plans and reads its resources again, so the providers must still be running. It
 // stops calling providers when the context named interrupted is cancelled, and calls none if Terraform itself
 // was interrupted.
-func GatherRunEvidence(interrupted context.Context, run FinishedRun, options Options) *RunEvidence {
-	e := &RunEvidence{run: run, options: options, calls: run.Calls.Calls(), engineDone: time.Now()}
+func AnalyzeFinishedRun(interrupted context.Context, run FinishedRun, options Options) *FinishedRunAnalysis {
+	e := &FinishedRunAnalysis{run: run, options: options, calls: run.Calls.Calls(), engineDone: time.Now()}
 	wasInterrupted := interrupted.Err() != nil || run.Calls.SawStopRequest()
 	e.origins = origin.NewResolver(run.Tree, e.calls, func() []byte {
 		if wasInterrupted {
@@ -166,7 +166,7 @@ func GatherRunEvidence(interrupted context.Context, run FinishedRun, options Opt
 	defer stop()
 
 	run.Failures.RunAndRecordPanic(e.forgetOutdatedHistory)
-	review := planrule.ReviewPlans(ctx, e.changes, run.History, e.origins, e.newArgumentSafeToHashFunc())
+	review := planrule.FindValuesIgnoredOrAlteredByPlans(ctx, e.changes, run.History, e.origins, e.newArgumentSafeToHashFunc())
 	e.withoutHistory = review.WithoutHistory
 	if run.Invocation.Command == "apply" {
 		e.verifyResourcesAfterApply(ctx)
@@ -185,7 +185,7 @@ func GatherRunEvidence(interrupted context.Context, run FinishedRun, options Opt
 
 // mayBeReplacedByFlagOrTrigger reports whether Terraform may replace a resource although its provider does not ask for
 // that, as with -replace or replace_triggered_by.
-func (e *RunEvidence) mayBeReplacedByFlagOrTrigger(call *record.Call) bool {
+func (e *FinishedRunAnalysis) mayBeReplacedByFlagOrTrigger(call *record.Call) bool {
 	in := e.run.Invocation
 	if in.SavedPlanPath() != "" {
 		return true
@@ -200,12 +200,12 @@ func (e *RunEvidence) mayBeReplacedByFlagOrTrigger(call *record.Call) bool {
 	isRequested := func(flag engine.Flag) bool {
 		return flag.Name == "replace" && slices.Contains(from.Addresses, flag.Value)
 	}
-	return slices.ContainsFunc(in.Flags, isRequested) || slices.ContainsFunc(from.Blocks, origin.ResourceBlock.HasReplaceTrigger)
+	return slices.ContainsFunc(in.Flags, isRequested) || slices.ContainsFunc(from.Blocks, origin.ResourceBlock.HasReplaceTriggeredBy)
 }
 
 // whichResourcesWereVerified returns which resources were read again and checked after this apply. A fault that an
 // earlier run reported counts as fixed only if its resource is among them and has no such finding now.
-func (e *RunEvidence) whichResourcesWereVerified(nothingUnverified bool) finding.ExaminedResourcesAndKinds {
+func (e *FinishedRunAnalysis) whichResourcesWereVerified(nothingUnverified bool) finding.ExaminedResourcesAndKinds {
 	in := e.run.Invocation
 	partial := in.SavedPlanPath() != "" || e.hasFlagThatLimitsPlan()
 	return finding.ExaminedResourcesAndKinds{
@@ -227,7 +227,7 @@ func (e *RunEvidence) whichResourcesWereVerified(nothingUnverified bool) finding
 // addPlannedChangesKnownToFail adds findings for the planned changes that are expected to fail, because they failed in
 // an earlier apply or trigger a known provider fault. It adds none if this run applied and verified changes, since
 // their real outcome is then known.
-func (e *RunEvidence) addPlannedChangesKnownToFail() {
+func (e *FinishedRunAnalysis) addPlannedChangesKnownToFail() {
 	if len(e.changes.Applied) == 0 || e.options.Scope == None {
 		planned := verdict.PlannedChanges{Changes: e.changes, History: e.run.History, Origins: e.origins, Relations: e.relations}
 		e.planLosses = slices.Concat(e.planLosses, planned.FindChangesThatFailedBefore(), planned.FindChangesTriggeringKnownFaults(e.options.KnownFaults))
@@ -236,7 +236,7 @@ func (e *RunEvidence) addPlannedChangesKnownToFail() {
 
 // hasFlagThatLimitsPlan reports whether the command has an option such as -target, -destroy or -refresh-only, with
 // which Terraform does not plan the whole configuration in the usual way.
-func (e *RunEvidence) hasFlagThatLimitsPlan() bool {
+func (e *FinishedRunAnalysis) hasFlagThatLimitsPlan() bool {
 	return slices.ContainsFunc(e.run.Invocation.Flags, func(flag engine.Flag) bool {
 		return slices.Contains([]string{"target", "target-file", "exclude", "exclude-file", "destroy", "refresh-only", "refresh", "invoke"}, flag.Name)
 	})

@@ -19,7 +19,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
 
-var replacedAway = judge.Cause{
+var replacedAway = judge.LostValueCause{
 	Summary: "The resource is gone after its replacement",
 	Detail: "Because of create_before_destroy, the old object was destroyed after the new one was created. The API treats the two as the same object," +
 		" so that removed the new one too, and the next plan will create it again.\n\nGive the new object a different name, or remove create_before_destroy.",
@@ -27,7 +27,7 @@ var replacedAway = judge.Cause{
 
 // findOverwritingResources looks, for each value that did not take effect, for other resources in the run that
 // overwrote or removed it.
-func (e *RunEvidence) findOverwritingResources() {
+func (e *FinishedRunAnalysis) findOverwritingResources() {
 	for i, loss := range e.readBack.Losses {
 		isGone := len(loss.Path) == 0 && loss.Stored.IsNull()
 		mayHaveRival := len(loss.Path) > 0 || isGone
@@ -46,7 +46,7 @@ func (e *RunEvidence) findOverwritingResources() {
 			return rival.DestroysObject() && rival.Type == loss.Call.Type && rival.End.After(loss.Call.End)
 		}
 		if isGone && loss.Call.CreatesObject() && slices.ContainsFunc(rivals, isOldObject) {
-			e.readBack.Losses[i].Cause = replacedAway
+			e.readBack.Losses[i].LostValueCause = replacedAway
 		} else {
 			e.readBack.Losses[i].Rivals = rivals
 			// If another resource overwrote the value, do not claim that every later plan will show this same diff. The
@@ -58,7 +58,7 @@ func (e *RunEvidence) findOverwritingResources() {
 
 // unchangedResourcesToVerify returns the plan calls of the resources that should be read back although the apply did
 // not change them.
-func (e *RunEvidence) unchangedResourcesToVerify(ctx context.Context) (planCalls []*record.Call) {
+func (e *FinishedRunAnalysis) unchangedResourcesToVerify(ctx context.Context) (planCalls []*record.Call) {
 	switch {
 	// If nothing was applied, Terraform's own plan is still current and there is nothing to read back.
 	case len(e.changes.Applied)+len(e.changes.Destroyed) == 0:
@@ -68,11 +68,11 @@ func (e *RunEvidence) unchangedResourcesToVerify(ctx context.Context) (planCalls
 		for _, planned := range e.changes.Planned {
 			// Include resources whose plan could not be decoded, so that they are reported as not verified.
 			isUndecodable := planned.Err != nil && planned.Apply == nil
-			if planned.ExistsAndWasLeftAlone() || isUndecodable {
+			if planned.ExistsAndHasNoPlannedChange() || isUndecodable {
 				planCalls = append(planCalls, planned.Call)
 			}
 		}
-	case slices.ContainsFunc(e.changes.Planned, (*change.PlannedResource).ExistsAndWasLeftAlone):
+	case slices.ContainsFunc(e.changes.Planned, (*change.PlannedResource).ExistsAndHasNoPlannedChange):
 		planCalls = e.unchangedResourcesRelatedToChanges()
 	}
 	return planCalls
@@ -80,7 +80,7 @@ func (e *RunEvidence) unchangedResourcesToVerify(ctx context.Context) (planCalls
 
 // unchangedResourcesRelatedToChanges returns the unchanged resources that are related to a changed one, and that the
 // apply may therefore have affected.
-func (e *RunEvidence) unchangedResourcesRelatedToChanges() []*record.Call {
+func (e *FinishedRunAnalysis) unchangedResourcesRelatedToChanges() []*record.Call {
 	neighbours, left := e.relations.UnchangedResourcesRelatedToChanges()
 	if left > 0 {
 		e.unread = append(e.unread, finding.Unverified{
@@ -97,7 +97,7 @@ func (e *RunEvidence) unchangedResourcesRelatedToChanges() []*record.Call {
 // relatedUnchangedResourcesInSavedPlan returns the unchanged resources that applying a saved plan may have affected.
 // Such an apply makes no calls for them, so they are taken from the state in the plan file, and their configurations
 // are rebuilt from that state.
-func (e *RunEvidence) relatedUnchangedResourcesInSavedPlan(ctx context.Context) []*record.Call {
+func (e *FinishedRunAnalysis) relatedUnchangedResourcesInSavedPlan(ctx context.Context) []*record.Call {
 	state, err := config.ReadStateFromSavedPlan(e.run.Invocation.SavedPlanPath())
 	if err != nil {
 		e.savedStateHidden = true
@@ -140,7 +140,7 @@ func providerPlansNoChange(ctx context.Context, syntheticPlanCall *record.Call) 
 	return err == nil && compare.Equal(plan.Planned, compare.NullBlocksToEmpty(values.Schema, values.Prior))
 }
 
-func (e *RunEvidence) verifyResourcesAfterApply(ctx context.Context) {
+func (e *FinishedRunAnalysis) verifyResourcesAfterApply(ctx context.Context) {
 	if e.options.Scope == None {
 		return
 	}
@@ -148,10 +148,10 @@ func (e *RunEvidence) verifyResourcesAfterApply(ctx context.Context) {
 	e.run.Failures.RunAndRecordPanic(func() { subjects = append(subjects, e.unchangedResourcesToVerify(ctx)...) })
 	meter := startProgress(e.options.Progress, len(subjects))
 	defer meter.stop()
-	e.readBack = verify.Run(ctx, subjects, e.verifyOptions(ctx, meter.advance))
+	e.readBack = verify.RefreshAndPlanResourcesAfterApply(ctx, subjects, e.verifyOptions(ctx, meter.advance))
 }
 
-func (e *RunEvidence) verifyOptions(ctx context.Context, progress func()) verify.Options {
+func (e *FinishedRunAnalysis) verifyOptions(ctx context.Context, progress func()) verify.Options {
 	parallelism, err := strconv.Atoi(e.run.Invocation.FlagValue("parallelism"))
 	if err != nil {
 		parallelism = defaultParallelism
@@ -175,7 +175,7 @@ func (e *RunEvidence) verifyOptions(ctx context.Context, progress func()) verify
 
 // errorIfNewResourceIsTainted returns an error for a new resource that Terraform tainted although its provider
 // succeeded, as when a provisioner fails or the result contradicts the plan. It returns nil for any other resource.
-func (e *RunEvidence) errorIfNewResourceIsTainted(call *record.Call) error {
+func (e *FinishedRunAnalysis) errorIfNewResourceIsTainted(call *record.Call) error {
 	if e.run.Succeeded || !call.CreatesObject() {
 		return nil
 	}

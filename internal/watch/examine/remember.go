@@ -20,7 +20,7 @@ import (
 // forgetOutdatedHistory deletes a resource from the history of earlier applies if its state differs from the state that
 // tfwitness last recorded. Somebody has since applied a change without tfwitness, so the history no longer describes
 // the resource.
-func (e *RunEvidence) forgetOutdatedHistory() {
+func (e *FinishedRunAnalysis) forgetOutdatedHistory() {
 	past := e.run.History
 	if past.IsLastRecordedPlanFile(e.run.Invocation.SavedPlanPath()) {
 		// This run applies a saved plan, and the outdated entries in the apply history were already deleted when that
@@ -32,7 +32,7 @@ func (e *RunEvidence) forgetOutdatedHistory() {
 	// after the last apply.
 	startsFromOurs := func(key string, call *record.Call) bool {
 		values, err := call.DecodeValues()
-		return err == nil && past.MatchesRecordedStateHash(key, past.StateHash(values.Schema, values.Prior))
+		return err == nil && past.MatchesRecordedStateHash(key, past.HashResourceState(values.Schema, values.Prior))
 	}
 	errs := parallel.ForEach(runtime.GOMAXPROCS(0), e.changes.Planned, func(planned *change.PlannedResource) error {
 		if _, known := past.ArgumentsSetByLastApply(planned.Key); !known || startsFromOurs(planned.Key, planned.Call) {
@@ -47,7 +47,7 @@ func (e *RunEvidence) forgetOutdatedHistory() {
 	})
 	for i, err := range errs {
 		if err != nil {
-			past.ForgetObject(e.changes.Planned[i].Key)
+			past.ForgetRemoteObject(e.changes.Planned[i].Key)
 		}
 	}
 }
@@ -56,15 +56,15 @@ var errOutdated = errors.New("history no longer describes the object")
 
 // recordHistory saves what later runs need to know about this one: what an apply wrote and what failed, or what a
 // saved plan contains.
-func (e *RunEvidence) recordHistory(review *planrule.PlanReview) {
+func (e *FinishedRunAnalysis) recordHistory(review *planrule.PlanRuleResults) {
 	in := e.run.Invocation
-	if e.hasSavedPlanFileForUser() {
+	if e.wrotePlanFileThatUserRequested() {
 		review.RecordSavedPlanInHistory(in.AbsolutePath(in.FlagValue("out")))
 	}
 	if in.Command != "apply" {
 		return
 	}
-	failures := map[*record.Call][]history.Failure{}
+	failures := map[*record.Call][]history.FailedChange{}
 	for _, loss := range e.readBack.Losses {
 		// Record a value as a failed change only if this run tried to write it: either the run applied this resource,
 		// or another resource overwrote the value.
@@ -72,11 +72,11 @@ func (e *RunEvidence) recordHistory(review *planrule.PlanReview) {
 		if loss.Seen == judge.InNextPlan && wasTried {
 			failures[loss.Call] = append(
 				failures[loss.Call],
-				history.Failure{Change: historyChangeFromLostValue(loss), Circumstances: e.circumstancesOfFailedChange(loss)},
+				history.FailedChange{AttemptedAttributeChange: historyChangeFromLostValue(loss), FailedChangeCircumstances: e.circumstancesOfFailedChange(loss)},
 			)
 		}
 	}
-	readBack := map[string][]history.Failure{}
+	readBack := map[string][]history.FailedChange{}
 	for i, call := range e.readBack.Verified {
 		key := e.readBack.Objects[i].Key
 		readBack[key] = append(readBack[key], failures[call]...)
@@ -87,8 +87,8 @@ func (e *RunEvidence) recordHistory(review *planrule.PlanReview) {
 	review.RecordApplyInHistory(e.run.Succeeded, in.SavedPlanPath(), readBack)
 }
 
-// hasSavedPlanFileForUser reports whether the run has saved a plan that the user may go on to apply.
-func (e *RunEvidence) hasSavedPlanFileForUser() bool {
+// wrotePlanFileThatUserRequested reports whether the run has saved a plan that the user may go on to apply.
+func (e *FinishedRunAnalysis) wrotePlanFileThatUserRequested() bool {
 	in := e.run.Invocation
 	return in.Command == "plan" && in.FlagValue("out") != "" && e.run.Succeeded && !e.run.PlanFileIsOurs
 }
@@ -96,8 +96,8 @@ func (e *RunEvidence) hasSavedPlanFileForUser() bool {
 // newArgumentSafeToHashFunc returns a function that reports whether an argument is free of secrets, so that its hash
 // may be stored in the history file. It returns nil for a run that does not write to that file, such as a plan without
 // -out. Such a run then avoids the cost of searching the configuration for secrets.
-func (e *RunEvidence) newArgumentSafeToHashFunc() planrule.ArgumentSafeToHashFunc {
-	if e.run.Invocation.Command != "apply" && !e.hasSavedPlanFileForUser() {
+func (e *FinishedRunAnalysis) newArgumentSafeToHashFunc() planrule.ArgumentSafeToHashFunc {
+	if e.run.Invocation.Command != "apply" && !e.wrotePlanFileThatUserRequested() {
 		return nil
 	}
 	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
@@ -110,13 +110,13 @@ func (e *RunEvidence) newArgumentSafeToHashFunc() planrule.ArgumentSafeToHashFun
 	}
 }
 
-func historyChangeFromLostValue(loss judge.LostValue) history.Change {
-	return history.Change{ProviderVersion: loss.Call.Instance.Provider.Version, Path: loss.Path, Written: loss.Written, Stored: loss.Stored}
+func historyChangeFromLostValue(loss judge.LostConfiguredValue) history.AttemptedAttributeChange {
+	return history.AttemptedAttributeChange{ProviderVersion: loss.Call.Instance.Provider.Version, Path: loss.Path, Written: loss.Written, Stored: loss.Stored}
 }
 
 // earlierApplyLostSameValue reports whether an earlier apply already failed to set the same value in the object with
 // that key.
-func (e *RunEvidence) earlierApplyLostSameValue(objectKey string, loss judge.LostValue) bool {
+func (e *FinishedRunAnalysis) earlierApplyLostSameValue(objectKey string, loss judge.LostConfiguredValue) bool {
 	_, failed := e.run.History.FindEarlierFailureOfChange(objectKey, historyChangeFromLostValue(loss))
 	return failed
 }
@@ -124,8 +124,8 @@ func (e *RunEvidence) earlierApplyLostSameValue(objectKey string, loss judge.Los
 // circumstancesOfFailedChange returns hashes of the resource configurations at the time when a value failed to take
 // effect. They cover the value's own resource, and the resources that may have overwritten the value. The change is
 // expected to fail again only while those configurations stay the same.
-func (e *RunEvidence) circumstancesOfFailedChange(loss judge.LostValue) history.Circumstances {
-	met := history.Circumstances{
+func (e *FinishedRunAnalysis) circumstancesOfFailedChange(loss judge.LostConfiguredValue) history.FailedChangeCircumstances {
+	met := history.FailedChangeCircumstances{
 		Untried: !loss.Recurs && len(loss.Rivals) == 0,
 		Own:     e.configurationHash(loss.Call),
 	}
@@ -143,10 +143,10 @@ func (e *RunEvidence) circumstancesOfFailedChange(loss judge.LostValue) history.
 	return met
 }
 
-func (e *RunEvidence) configurationHash(call *record.Call) string {
+func (e *FinishedRunAnalysis) configurationHash(call *record.Call) string {
 	values, err := call.DecodeValues()
 	if err != nil {
 		return ""
 	}
-	return e.run.History.ConfigurationHash(call.Type, values, e.origins.IgnoredByAnyBlock(call))
+	return e.run.History.HashResourceConfiguration(call.Type, values, e.origins.IgnoredByAnyBlock(call))
 }

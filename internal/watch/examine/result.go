@@ -20,14 +20,14 @@ import (
 // WholeRun is used in place of a resource address when the entire run could not be verified.
 const WholeRun = "this run"
 
-// ProviderProcessesOutcome holds what is known about the provider processes once they have stopped: which of them
+// FinalStatusOfProviderProcesses holds what is known about the provider processes once they have stopped: which of them
 // tfwitness could not intercept, and whether one crashed.
-type ProviderProcessesOutcome struct {
+type FinalStatusOfProviderProcesses struct {
 	// Unseen lists the providers and nested Terraform processes whose calls tfwitness could not intercept. The reasons
 	// may contain a provider's output, and are not yet redacted.
 	Unseen []finding.Unverified
 	// Taps says, for each provider that calls an API, whether its HTTP requests could be watched.
-	Taps                []ProviderHTTPVisibility
+	Taps                []ProviderHTTPCaptureStatus
 	DeprecationsRemoved int
 	// Crashed reports whether a provider crashed. The run's secrets must then be collected, so that they can be
 	// removed from its stack trace.
@@ -36,7 +36,7 @@ type ProviderProcessesOutcome struct {
 
 // BuildFindingsAndSummary turns the evidence into findings and a summary. The providers must have stopped, so that
 // their logs are complete.
-func (e *RunEvidence) BuildFindingsAndSummary(processes ProviderProcessesOutcome) finding.Result {
+func (e *FinishedRunAnalysis) BuildFindingsAndSummary(processes FinalStatusOfProviderProcesses) finding.Result {
 	exchanges := e.analyzeHTTPTraffic()
 	warnings := exchanges.warnings
 	losses := slices.Concat(e.readBack.Losses, e.planLosses, exchanges.altered)
@@ -53,7 +53,7 @@ func (e *RunEvidence) BuildFindingsAndSummary(processes ProviderProcessesOutcome
 		gaps = append(gaps, undescribed...)
 		for _, gap := range gaps {
 			entry := finding.Unverified{Address: gap.Call.Type, Reason: parallel.ErrPanic.Error()}
-			e.run.Failures.RunAndRecordPanic(func() { entry = d.BuildUnverifiedItem(gap) })
+			e.run.Failures.RunAndRecordPanic(func() { entry = d.BuildUnverifiedResourceEntry(gap) })
 			result.Unverified = append(result.Unverified, entry)
 		}
 	}
@@ -74,7 +74,7 @@ func (e *RunEvidence) BuildFindingsAndSummary(processes ProviderProcessesOutcome
 	counts.gaps, counts.partial = gaps, len(unseen) > 0
 	result.Closing = e.summaryLineClauses(counts, processes)
 	result.Scope = e.whichResourcesWereVerified(len(result.Unverified) == 0)
-	if in := e.run.Invocation; e.hasSavedPlanFileForUser() {
+	if in := e.run.Invocation; e.wrotePlanFileThatUserRequested() {
 		e.run.Secrets.MaskSecretsInResult(&result)
 		e.run.History.StoreFindingsOfSavedPlan(in.AbsolutePath(in.FlagValue("out")), result.Findings)
 	}
@@ -84,7 +84,7 @@ func (e *RunEvidence) BuildFindingsAndSummary(processes ProviderProcessesOutcome
 // addFindingsStoredForSavedPlan repeats, when a saved plan is applied, the findings from when that plan was made. The
 // apply cannot find them itself, because it makes no calls for unchanged resources. Findings about resources that have
 // now been read back are dropped as out of date.
-func (e *RunEvidence) addFindingsStoredForSavedPlan(result *finding.Result, counts *summaryCounts) {
+func (e *FinishedRunAnalysis) addFindingsStoredForSavedPlan(result *finding.Result, counts *summaryCounts) {
 	plan := e.run.Invocation.SavedPlanPath()
 	failedBeforeAnyChange := !e.run.Succeeded && len(e.changes.Applied)+len(e.changes.Destroyed) == 0
 	if plan == "" || failedBeforeAnyChange {
@@ -119,11 +119,11 @@ func (e *RunEvidence) addFindingsStoredForSavedPlan(result *finding.Result, coun
 
 // newFindingBuilder returns the builder for the run's findings. It first collects every secret of the run, since any
 // finding might otherwise quote one.
-func (e *RunEvidence) newFindingBuilder(losses []judge.LostValue, gaps []judge.UnverifiedResource) *describe.FindingBuilder {
+func (e *FinishedRunAnalysis) newFindingBuilder(losses []judge.LostConfiguredValue, gaps []judge.UnverifiedResource) *describe.FindingBuilder {
 	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
 	collector.StateIsUnchanged = e.run.Invocation.Command == "plan"
 	variableFiles := e.run.Invocation.RootVariableSources()
-	collector.CollectFromEngineInputs(e.run.Invocation, variableFiles)
+	collector.CollectFromEnvAndRootVariables(e.run.Invocation, variableFiles)
 	collector.CollectFromProviderCalls(e.calls)
 	for _, loss := range losses {
 		e.run.Failures.RunAndRecordPanic(func() { collector.CollectFromResourceInFinding(loss.Call) })
@@ -142,9 +142,9 @@ func (e *RunEvidence) newFindingBuilder(losses []judge.LostValue, gaps []judge.U
 
 // buildLostValueFindings builds a finding for each value that did not take effect, without duplicates. If a finding
 // cannot be built, its resource is returned in the second result, to be reported as not verified.
-func (e *RunEvidence) buildLostValueFindings(
+func (e *FinishedRunAnalysis) buildLostValueFindings(
 	builder *describe.FindingBuilder,
-	losses []judge.LostValue,
+	losses []judge.LostConfiguredValue,
 	counts *summaryCounts,
 ) (findings []finding.Finding, gaps []judge.UnverifiedResource) {
 	type place struct {
@@ -193,7 +193,7 @@ func (e *RunEvidence) buildLostValueFindings(
 
 // listUnverifiedPartsOfRun lists the larger parts of a run that could not be checked, such as a provider whose calls
 // were not intercepted or a state that could not be read. It does not list individual resources.
-func (e *RunEvidence) listUnverifiedPartsOfRun(processes ProviderProcessesOutcome, warningsOverflowed bool) []finding.Unverified {
+func (e *FinishedRunAnalysis) listUnverifiedPartsOfRun(processes FinalStatusOfProviderProcesses, warningsOverflowed bool) []finding.Unverified {
 	var entries []finding.Unverified
 	add := func(wanted bool, address, reason string) {
 		if wanted {

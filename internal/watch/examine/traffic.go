@@ -25,19 +25,19 @@ type httpTrafficAnalysis struct {
 	// many to keep them all.
 	warnings   []warning.Warning
 	overflowed bool
-	altered    []judge.LostValue
+	altered    []judge.LostConfiguredValue
 	// exchanges is the number of HTTP requests that had been recorded when this analysis was made.
 	exchanges int64
 }
 
-var alteredByAPI = judge.Cause{
+var alteredByAPI = judge.LostValueCause{
 	Seen: judge.OnlyInState, Summary: "{path} {effect}",
 	Detail: "The provider sent this value, but the API returns a different one. The provider stores what was written, so no plan will show this.",
 }
 
 // analyzeHTTPTraffic returns the analysis of the HTTP requests recorded so far. It is recomputed only if there
 // are new requests.
-func (e *RunEvidence) analyzeHTTPTraffic() httpTrafficAnalysis {
+func (e *FinishedRunAnalysis) analyzeHTTPTraffic() httpTrafficAnalysis {
 	if e.run.Traffic == nil || e.run.Traffic.ExchangeCount() == e.traffic.exchanges {
 		return e.traffic
 	}
@@ -60,7 +60,7 @@ func (e *RunEvidence) analyzeHTTPTraffic() httpTrafficAnalysis {
 // updated resource whose HTTP responses still have the old value, until Options.SettleTime has passed since the update.
 // The check that refreshes and plans each resource does not wait in this case, because the provider reports the new
 // value even though the API returns the old one.
-func (e *RunEvidence) waitForEventuallyConsistentAPIs(ctx context.Context) {
+func (e *FinishedRunAnalysis) waitForEventuallyConsistentAPIs(ctx context.Context) {
 	isRecentUpdate := func(call *record.Call) bool {
 		return call.RPC == protocol.Apply && !call.CreatesObject() && time.Since(call.End) < e.options.SettleTime
 	}
@@ -83,15 +83,15 @@ func (e *RunEvidence) waitForEventuallyConsistentAPIs(ctx context.Context) {
 	}
 }
 
-func apiStillReturnsOldValue(loss judge.LostValue) bool {
+func apiStillReturnsOldValue(loss judge.LostConfiguredValue) bool {
 	values, err := loss.Call.DecodeValues()
 	return err == nil && spelling.EqualIgnoringNotation(compare.ValueAtPath(values.Prior, loss.Path), loss.Trail.Answered.Value)
 }
 
 // findValuesAlteredByAPI finds the values that the API's HTTP responses show differently from how they were sent,
 // although the provider reports them as configured. No plan would reveal these.
-func (e *RunEvidence) findValuesAlteredByAPI(tracer *trail.HTTPValueTracer) (losses []judge.LostValue) {
-	lost := map[*record.Call][]judge.LostValue{}
+func (e *FinishedRunAnalysis) findValuesAlteredByAPI(tracer *trail.HTTPValueTracer) (losses []judge.LostConfiguredValue) {
+	lost := map[*record.Call][]judge.LostConfiguredValue{}
 	for _, loss := range e.readBack.Losses {
 		lost[loss.Call] = append(lost[loss.Call], loss)
 	}
@@ -104,10 +104,10 @@ func (e *RunEvidence) findValuesAlteredByAPI(tracer *trail.HTTPValueTracer) (los
 			// Decoding cannot fail here, because the same call was already decoded in order to verify its resource.
 			values, _ := call.DecodeValues()
 			ignored, _ := e.origins.Ignored(call, values)
-			known := slices.ContainsFunc(lost[call], func(loss judge.LostValue) bool { return compare.PathsOverlap(loss.Path, altered.Path) })
+			known := slices.ContainsFunc(lost[call], func(loss judge.LostConfiguredValue) bool { return compare.PathsOverlap(loss.Path, altered.Path) })
 			if !known && !compare.PathOverlapsAny(altered.Path, ignored) {
-				losses = append(losses, judge.LostValue{
-					Call: call, Reread: read, Kind: finding.Changed, Cause: alteredByAPI,
+				losses = append(losses, judge.LostConfiguredValue{
+					Call: call, Reread: read, Kind: finding.Changed, LostValueCause: alteredByAPI,
 					Path: altered.Path, Written: altered.Written, Stored: altered.Written, Trail: &altered.Trail,
 				})
 			}

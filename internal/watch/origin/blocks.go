@@ -23,17 +23,17 @@ type ResourceBlock struct {
 // such as module.vpc.aws_subnet.private.
 func (b ResourceBlock) FullAddress() string { return b.Module.Address().PrefixAddress(b.Address()) }
 
-// HasReplaceTrigger reports whether the block has replace_triggered_by.
-func (b ResourceBlock) HasReplaceTrigger() bool { return len(b.ReplaceTriggeredBy) > 0 }
+// HasReplaceTriggeredBy reports whether the block has replace_triggered_by.
+func (b ResourceBlock) HasReplaceTriggeredBy() bool { return len(b.ReplaceTriggeredBy) > 0 }
 
-// ReferenceScope returns the context in which the references in the block's expressions are resolved.
-func (b ResourceBlock) ReferenceScope() graph.ReferenceScope {
+// ScopeForResolvingReferences returns the context in which the references in the block's expressions are resolved.
+func (b ResourceBlock) ScopeForResolvingReferences() graph.ReferenceScope {
 	return graph.ReferenceScope{Module: b.Module, ForEach: b.ForEach}
 }
 
-// candidateResourceBlocks are the resource blocks that a provider call may have come from. Thousands of
+// possibleResourceBlocksOfProviderCall are the resource blocks that a provider call may have come from. Thousands of
 // calls may share one such struct, so its fields are computed once and must not be modified.
-type candidateResourceBlocks struct {
+type possibleResourceBlocksOfProviderCall struct {
 	blocks    []ResourceBlock
 	addresses []string
 	// ignored is the union of the blocks' ignore_changes paths. agreed is set if every block ignores the same paths.
@@ -41,12 +41,12 @@ type candidateResourceBlocks struct {
 	agreed  bool
 }
 
-func newCandidateBlocks(blocks []ResourceBlock) *candidateResourceBlocks {
+func newPossibleResourceBlocksOfProviderCall(blocks []ResourceBlock) *possibleResourceBlocksOfProviderCall {
 	byAddress := make(map[string]ResourceBlock, len(blocks))
 	for _, block := range blocks {
 		byAddress[block.FullAddress()] = block
 	}
-	c := &candidateResourceBlocks{addresses: slices.Sorted(maps.Keys(byAddress))}
+	c := &possibleResourceBlocksOfProviderCall{addresses: slices.Sorted(maps.Keys(byAddress))}
 	for _, address := range c.addresses {
 		c.blocks = append(c.blocks, byAddress[address])
 	}
@@ -56,7 +56,7 @@ func newCandidateBlocks(blocks []ResourceBlock) *candidateResourceBlocks {
 
 // resourceBlocksOfOneType holds every block of one resource type. It is safe for concurrent use.
 type resourceBlocksOfOneType struct {
-	*candidateResourceBlocks
+	*possibleResourceBlocksOfProviderCall
 	byBlockKey map[resourceBlockKey]ResourceBlock
 	// mayBeTriggered is set if any of the blocks has replace_triggered_by, or if no block of this type is known.
 	mayBeTriggered bool
@@ -64,31 +64,31 @@ type resourceBlocksOfOneType struct {
 	mu sync.Mutex
 	// bySchema holds an index of the blocks for each schema of this type. There are several only if different
 	// providers have a type of the same name.
-	bySchema map[*protocol.BlockSchema]*blocksIndexedByConfigPattern
+	bySchema map[*protocol.BlockSchema]*resourceBlockLookupByConfigValues
 }
 
 // resourceBlockKey identifies a resource block by its module's key, such as "app.db", and its address within
 // that module.
 type resourceBlockKey struct{ module, resource string }
 
-// blocksIndexedByConfigPattern finds the resource blocks that could have produced the configuration in a provider
+// resourceBlockLookupByConfigValues finds the resource blocks that could have produced the configuration in a provider
 // call. For each block it derives a pattern from the source code, which says for example that name is "web" and that
 // size is not set. blocks[i] holds all the blocks that have the i-th pattern, such as one block in several calls of the
 // same module.
-type blocksIndexedByConfigPattern struct {
+type resourceBlockLookupByConfigValues struct {
 	index  *config.BlockPatternIndex
 	blocks [][]ResourceBlock
 	// known caches the results of lookups. The key lists the indexes of the block patterns that a provider call's
 	// configuration matched, and the value holds the resource blocks that have those patterns.
-	known map[string]*candidateResourceBlocks
+	known map[string]*possibleResourceBlocksOfProviderCall
 }
 
 func newBlocksOfType(blocks []ResourceBlock) *resourceBlocksOfOneType {
 	t := &resourceBlocksOfOneType{
-		mayBeTriggered:          len(blocks) == 0 || slices.ContainsFunc(blocks, ResourceBlock.HasReplaceTrigger),
-		candidateResourceBlocks: newCandidateBlocks(blocks),
-		byBlockKey:              map[resourceBlockKey]ResourceBlock{},
-		bySchema:                map[*protocol.BlockSchema]*blocksIndexedByConfigPattern{},
+		mayBeTriggered:                       len(blocks) == 0 || slices.ContainsFunc(blocks, ResourceBlock.HasReplaceTriggeredBy),
+		possibleResourceBlocksOfProviderCall: newPossibleResourceBlocksOfProviderCall(blocks),
+		byBlockKey:                           map[resourceBlockKey]ResourceBlock{},
+		bySchema:                             map[*protocol.BlockSchema]*resourceBlockLookupByConfigValues{},
 	}
 	for _, block := range blocks {
 		t.byBlockKey[resourceBlockKey{block.Module.Key, block.Address()}] = block
@@ -96,21 +96,21 @@ func newBlocksOfType(blocks []ResourceBlock) *resourceBlocksOfOneType {
 	return t
 }
 
-// matchingBlocks returns the resource blocks that could evaluate to the given configuration value. If
+// blocksThatCouldProduceConfig returns the resource blocks that could evaluate to the given configuration value. If
 // none could, it returns all the blocks of the type.
-func (t *resourceBlocksOfOneType) matchingBlocks(schema *protocol.BlockSchema, configuration cty.Value) *candidateResourceBlocks {
+func (t *resourceBlocksOfOneType) blocksThatCouldProduceConfig(schema *protocol.BlockSchema, configuration cty.Value) *possibleResourceBlocksOfProviderCall {
 	if schema == nil || len(t.blocks) <= 1 {
-		return t.candidateResourceBlocks
+		return t.possibleResourceBlocksOfProviderCall
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.bySchema[schema] == nil {
-		t.bySchema[schema] = indexBlocksByConfigPattern(t.blocks, schema)
+		t.bySchema[schema] = newResourceBlockLookupByConfigValues(t.blocks, schema)
 	}
 	s := t.bySchema[schema]
 	fitting := s.index.IndexesOfMatchingPatterns(configuration)
 	if len(fitting) == 0 {
-		return t.candidateResourceBlocks
+		return t.possibleResourceBlocksOfProviderCall
 	}
 	key := fmt.Sprint(fitting)
 	if s.known[key] == nil {
@@ -118,13 +118,13 @@ func (t *resourceBlocksOfOneType) matchingBlocks(schema *protocol.BlockSchema, c
 		for _, i := range fitting {
 			blocks = append(blocks, s.blocks[i]...)
 		}
-		s.known[key] = newCandidateBlocks(blocks)
+		s.known[key] = newPossibleResourceBlocksOfProviderCall(blocks)
 	}
 	return s.known[key]
 }
 
-func indexBlocksByConfigPattern(blocks []ResourceBlock, schema *protocol.BlockSchema) *blocksIndexedByConfigPattern {
-	s := &blocksIndexedByConfigPattern{known: map[string]*candidateResourceBlocks{}}
+func newResourceBlockLookupByConfigValues(blocks []ResourceBlock, schema *protocol.BlockSchema) *resourceBlockLookupByConfigValues {
+	s := &resourceBlockLookupByConfigValues{known: map[string]*possibleResourceBlocksOfProviderCall{}}
 	var patterns []config.BlockConfigPattern
 	positions := map[string]int{}
 	for _, block := range blocks {

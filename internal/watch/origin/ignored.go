@@ -17,7 +17,7 @@ func (r *CallToResourceResolver) Ignored(call *record.Call, values record.Decode
 	if all.agreed {
 		return all.ignored, true
 	}
-	if makers := all.matchingBlocks(values.Schema, values.Config); makers.agreed {
+	if makers := all.blocksThatCouldProduceConfig(values.Schema, values.Config); makers.agreed {
 		return makers.ignored, true
 	}
 	return ignoreChangesPathsOf(r.ResourcesOfCall(call).Blocks)

@@ -16,7 +16,7 @@ func losesSizeOfB(old, written cty.Value) cty.Value {
 	if written.GetAttr("name").AsString() != "b" {
 		return written
 	}
-	return providertest.APIOverridesArguments("{ size = 8 }")(old, written)
+	return providertest.SimulateAPIOverridingArguments("{ size = 8 }")(old, written)
 }
 
 func block(name string, arguments ...string) string {

@@ -16,9 +16,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// CandidateResourcesOfCall lists the resource instances that a provider call may have been about. Its slices may
+// PossibleResourcesOfProviderCall lists the resource instances that a provider call may have been about. Its slices may
 // be shared, and must not be changed.
-type CandidateResourcesOfCall struct {
+type PossibleResourcesOfProviderCall struct {
 	// Addresses lists the possible resource addresses, and has exactly one if the resource was identified. An
 	// address lacks its instance keys if the state could not supply them.
 	Addresses []string
@@ -32,7 +32,7 @@ type CandidateResourcesOfCall struct {
 }
 
 // Address is the resource's address, or "" if that is not known.
-func (o CandidateResourcesOfCall) Address() string {
+func (o PossibleResourcesOfProviderCall) Address() string {
 	if len(o.Addresses) == 1 {
 		return o.Addresses[0]
 	}
@@ -52,7 +52,7 @@ type CallToResourceResolver struct {
 	state func() *indexedState
 
 	mu      sync.Mutex
-	origins map[*record.Call]CandidateResourcesOfCall
+	origins map[*record.Call]PossibleResourcesOfProviderCall
 	// creations holds the apply calls that created a resource, by resource type, and byConfig the same calls by
 	// encoded configuration. appliedWith caches their decoded configurations.
 	creations   map[string][]*record.Call
@@ -64,13 +64,13 @@ type CallToResourceResolver struct {
 // available. It is called at most once, when the state is first needed.
 func NewResolver(tree *config.ModuleTree, calls []*record.Call, pullState func() []byte) *CallToResourceResolver {
 	r := &CallToResourceResolver{
-		tree: tree, types: map[resourceTypeKey]*resourceBlocksOfOneType{}, calls: calls, origins: map[*record.Call]CandidateResourcesOfCall{},
+		tree: tree, types: map[resourceTypeKey]*resourceBlocksOfOneType{}, calls: calls, origins: map[*record.Call]PossibleResourcesOfProviderCall{},
 		state: sync.OnceValue(func() *indexedState { return parseState(pullState()) }),
 	}
 	byType := map[resourceTypeKey][]ResourceBlock{}
 	for module := range tree.Root.SelfAndDescendants() {
 		for _, resource := range module.Resources {
-			key := resourceTypeKey{resource.ProviderProtocolMode(), resource.Type}
+			key := resourceTypeKey{resource.ProviderSchemaKind(), resource.Type}
 			byType[key] = append(byType[key], ResourceBlock{module, resource})
 		}
 	}
@@ -82,13 +82,13 @@ func NewResolver(tree *config.ModuleTree, calls []*record.Call, pullState func()
 
 // ResourcesOfCall returns the resources that a provider call may have been about. The result is empty for a call that
 // concerns no resource.
-func (r *CallToResourceResolver) ResourcesOfCall(call *record.Call) CandidateResourcesOfCall {
+func (r *CallToResourceResolver) ResourcesOfCall(call *record.Call) PossibleResourcesOfProviderCall {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.cachedResourcesOfCall(call)
 }
 
-func (r *CallToResourceResolver) cachedResourcesOfCall(call *record.Call) CandidateResourcesOfCall {
+func (r *CallToResourceResolver) cachedResourcesOfCall(call *record.Call) PossibleResourcesOfProviderCall {
 	origin, known := r.origins[call]
 	if !known {
 		origin = r.identifyResourcesOfCall(call)
@@ -97,23 +97,23 @@ func (r *CallToResourceResolver) cachedResourcesOfCall(call *record.Call) Candid
 	return origin
 }
 
-func (r *CallToResourceResolver) identifyResourcesOfCall(call *record.Call) CandidateResourcesOfCall {
+func (r *CallToResourceResolver) identifyResourcesOfCall(call *record.Call) PossibleResourcesOfProviderCall {
 	values, _ := call.DecodeValues()
 	if values.Schema != nil && call.ResourceMode() == protocol.Managed {
-		if origin := r.identifyFromState(call, values); len(origin.Addresses) > 0 {
+		if origin := r.identifyResourceFromState(call, values); len(origin.Addresses) > 0 {
 			return origin
 		}
-		if origin := r.identifyFromCreateCall(call, values); len(origin.Addresses) > 0 {
+		if origin := r.identifyResourceFromCreateCall(call, values); len(origin.Addresses) > 0 {
 			return origin
 		}
 	}
 	// Give up if the call carries no configuration, as in a destroy or a refresh. Such a call must not be matched to a
 	// resource block, because the resource's own block may have been removed from the configuration.
 	if call.DestroysObject() {
-		return CandidateResourcesOfCall{}
+		return PossibleResourcesOfProviderCall{}
 	}
-	makers := r.blocksWithTypeOf(call).matchingBlocks(values.Schema, values.Config)
-	return CandidateResourcesOfCall{Addresses: makers.addresses, Blocks: makers.blocks}
+	makers := r.blocksWithTypeOf(call).blocksThatCouldProduceConfig(values.Schema, values.Config)
+	return PossibleResourcesOfProviderCall{Addresses: makers.addresses, Blocks: makers.blocks}
 }
 
 // BlocksOfSameType returns every block in the configuration that has the call's resource type.
@@ -128,26 +128,26 @@ func (r *CallToResourceResolver) blocksWithTypeOf(call *record.Call) *resourceBl
 	return newBlocksOfType(nil)
 }
 
-// filterOrKeepAll returns the items that pass the test, or all the items if none does.
-func filterOrKeepAll[T any](all []T, passes func(T) bool) []T {
+// filterOrKeepAllIfNonePasses returns the items that pass the test, or all the items if none does.
+func filterOrKeepAllIfNonePasses[T any](all []T, passes func(T) bool) []T {
 	if kept := slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !passes(item) }); len(kept) > 0 {
 		return kept
 	}
 	return all
 }
 
-func (r *CallToResourceResolver) identifyFromState(call *record.Call, values record.DecodedCallValues) CandidateResourcesOfCall {
+func (r *CallToResourceResolver) identifyResourceFromState(call *record.Call, values record.DecodedCallValues) PossibleResourcesOfProviderCall {
 	object := values.Prior
 	if call.RPC == protocol.Apply && !values.Result.IsNull() {
 		object = values.Result
 	}
 	if object.IsNull() {
-		return CandidateResourcesOfCall{}
+		return PossibleResourcesOfProviderCall{}
 	}
 	blocks := r.blocksWithTypeOf(call).byBlockKey
-	entries := r.state().instancesMatching(call.Type, values.Schema, object)
+	entries := r.state().instancesMatchingRemoteObject(call.Type, values.Schema, object)
 	if len(entries) > 1 {
-		entries = filterOrKeepAll(entries, func(entry *stateInstance) bool {
+		entries = filterOrKeepAllIfNonePasses(entries, func(entry *stateInstance) bool {
 			block, found := blocks[entry.resourceBlockKey]
 			return found && block.CouldEvaluateTo(values.Schema, values.Config)
 		})
@@ -158,17 +158,17 @@ func (r *CallToResourceResolver) identifyFromState(call *record.Call, values rec
 		object = values.Result
 	}
 	if len(entries) > 1 {
-		entries = filterOrKeepAll(entries, func(entry *stateInstance) bool {
+		entries = filterOrKeepAllIfNonePasses(entries, func(entry *stateInstance) bool {
 			return compare.EqualIgnoringUnknownAndEmpty(object, entry.decodeAttributes(values.Schema))
 		})
 	}
-	var origin CandidateResourcesOfCall
+	var origin PossibleResourcesOfProviderCall
 	for _, entry := range entries {
 		block, found := blocks[entry.resourceBlockKey]
 		if !found && !call.DestroysObject() {
 			// The configuration has no block at the address that the state gives. The resource is probably being moved
 			// and the state still has its old address, so leave the resource unidentified.
-			return CandidateResourcesOfCall{}
+			return PossibleResourcesOfProviderCall{}
 		}
 		origin.Addresses = append(origin.Addresses, entry.address)
 		origin.Sensitive = append(origin.Sensitive, entry.sensitive...)
@@ -182,11 +182,11 @@ func (r *CallToResourceResolver) identifyFromState(call *record.Call, values rec
 	return origin
 }
 
-// identifyFromCreateCall identifies the resource of a plan call for a new object, which has no id yet. It looks
+// identifyResourceFromCreateCall identifies the resource of a plan call for a new object, which has no id yet. It looks
 // for the apply call that created an object with the same configuration.
-func (r *CallToResourceResolver) identifyFromCreateCall(call *record.Call, values record.DecodedCallValues) CandidateResourcesOfCall {
+func (r *CallToResourceResolver) identifyResourceFromCreateCall(call *record.Call, values record.DecodedCallValues) PossibleResourcesOfProviderCall {
 	if call.RPC != protocol.Plan || !call.CreatesObject() {
-		return CandidateResourcesOfCall{}
+		return PossibleResourcesOfProviderCall{}
 	}
 	r.indexCreateCalls()
 	applies := r.byConfig[call.Config]
@@ -195,10 +195,10 @@ func (r *CallToResourceResolver) identifyFromCreateCall(call *record.Call, value
 			return !compare.EqualIgnoringUnknownAndEmpty(values.Config, r.decodedConfigOfApplyCall(apply))
 		})
 	}
-	var merged CandidateResourcesOfCall
+	var merged PossibleResourcesOfProviderCall
 	for _, apply := range applies {
 		if apply.Type == call.Type {
-			merged = MergeCandidateResources(merged, r.cachedResourcesOfCall(apply))
+			merged = MergePossibleResourcesOfCalls(merged, r.cachedResourcesOfCall(apply))
 		}
 	}
 	return merged
@@ -232,10 +232,10 @@ func sortedUnique(texts []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(texts)))
 }
 
-// MergeCandidateResources returns the union of two sets of candidate resources. It is used for something, such as
+// MergePossibleResourcesOfCalls returns the union of two sets of candidate resources. It is used for something, such as
 // an API warning, that may belong to either of two provider calls.
-func MergeCandidateResources(a, b CandidateResourcesOfCall) CandidateResourcesOfCall {
-	merged := CandidateResourcesOfCall{
+func MergePossibleResourcesOfCalls(a, b PossibleResourcesOfProviderCall) PossibleResourcesOfProviderCall {
+	merged := PossibleResourcesOfProviderCall{
 		Addresses: sortedUnique(slices.Concat(a.Addresses, b.Addresses)),
 		Blocks:    slices.Clone(a.Blocks),
 		Sensitive: slices.Concat(a.Sensitive, b.Sensitive),

@@ -115,9 +115,9 @@ func parseSensitivePath(steps []sensitivePathStepJSON) cty.Path {
 	return path
 }
 
-// instancesMatching returns the state's instances of a type that have the same id as the object or, without
+// instancesMatchingRemoteObject returns the state's instances of a type that have the same id as the object or, without
 // an id, the same required arguments. See record.RemoteObjectKey.
-func (s *indexedState) instancesMatching(typeName string, schema *protocol.BlockSchema, object cty.Value) []*stateInstance {
+func (s *indexedState) instancesMatchingRemoteObject(typeName string, schema *protocol.BlockSchema, object cty.Value) []*stateInstance {
 	if s.byKey[typeName] == nil {
 		s.byKey[typeName] = map[string][]*stateInstance{}
 		for _, entry := range s.byType[typeName] {

@@ -22,7 +22,7 @@ func (r *CallToResourceResolver) SynthesizePlanCallsForUnchangedResources(stateF
 	for _, call := range writes {
 		bySource[call.Instance.Provider.Source] = call.Instance
 		if values, err := call.DecodeValues(); err == nil {
-			entries := saved.instancesMatching(call.Type, values.Schema, values.Prior)
+			entries := saved.instancesMatchingRemoteObject(call.Type, values.Schema, values.Prior)
 			for _, entry := range entries {
 				touched[entry] = true
 			}
@@ -38,7 +38,7 @@ func (r *CallToResourceResolver) SynthesizePlanCallsForUnchangedResources(stateF
 		if key.mode != protocol.Managed || written == nil {
 			continue
 		}
-		onlyOne := r.tree.MaxProviderConfigurations(blocks[0].Provider) == 1
+		onlyOne := r.tree.UpperBoundOnProviderConfigCount(blocks[0].Provider) == 1
 		unreachable := &record.ProviderProcess{Provider: written.Provider}
 		for _, entry := range saved.byType[key.name] {
 			block, found := ofType.byBlockKey[entry.resourceBlockKey]

@@ -5,10 +5,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// CollectFromEngineInputs collects the secrets among Terraform's inputs: environment variables that are named
+// CollectFromEnvAndRootVariables collects the secrets among Terraform's inputs: environment variables that are named
 // like credentials, and the secret values of root module variables. Searching the provider calls would not find all of
 // these. For example, a provisioner can send a sensitive variable to an API, which may then quote it in a response.
-func (c *Collector) CollectFromEngineInputs(in engine.Invocation, files *config.RootVariableSources) {
+func (c *Collector) CollectFromEnvAndRootVariables(in engine.Invocation, files *config.RootVariableSources) {
 	c.into.AddFromEnvironment(in.Env)
 	given := files.ValuesByVariableName()
 	if plan := in.SavedPlanPath(); plan != "" {

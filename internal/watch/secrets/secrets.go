@@ -84,7 +84,7 @@ func NewCollector(destination *redact.Secrets, tree *config.ModuleTree, origins 
 func schemaOf(resource *config.Resource, providers []*record.Provider) *protocol.BlockSchema {
 	for _, provider := range providers {
 		if schemas, err := provider.Schemas(); err == nil && provider.Source == resource.Provider {
-			block, _ := schemas.SchemaOfType(resource.ProviderProtocolMode(), resource.Type)
+			block, _ := schemas.SchemaOfType(resource.ProviderSchemaKind(), resource.Type)
 			return block
 		}
 	}
@@ -154,7 +154,7 @@ func (c *Collector) anyBlockDependsOnSecret(call *record.Call, field resourceTyp
 	if _, known := c.mayBeTainted[field]; !known {
 		blocks := c.origins.BlocksOfSameType(call)
 		c.mayBeTainted[field] = len(blocks) == 0 || slices.ContainsFunc(blocks, func(block origin.ResourceBlock) bool {
-			return c.Sensitivity.FieldDependsOnSecret(block.ReferenceScope(), block.Body, field.schema, field.name)
+			return c.Sensitivity.FieldDependsOnSecret(block.ScopeForResolvingReferences(), block.Body, field.schema, field.name)
 		})
 	}
 	return c.mayBeTainted[field]
@@ -173,7 +173,7 @@ func (c *Collector) possibleBlocksOfCall(call *record.Call, values record.Decode
 	var sources []resourceOrProviderBlock
 	if call.ResourceMode() != protocol.ProviderConfig {
 		for _, block := range c.origins.ResourcesOfCall(call).Blocks {
-			sources = append(sources, resourceOrProviderBlock{block.ReferenceScope(), block.DeclRange, block.Body, block.LocateArgument})
+			sources = append(sources, resourceOrProviderBlock{block.ScopeForResolvingReferences(), block.DeclRange, block.Body, block.LocateArgument})
 		}
 		return sources
 	}

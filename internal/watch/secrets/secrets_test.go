@@ -17,7 +17,7 @@ func TestLearnsSecretsFromTheProtocol(t *testing.T) {
 		masked   = redact.Mask
 		withNote = "-- m/main.tf --\nresource \"test_thing\" \"a\" {\nname = \"a\"\nnote = \"see also ${var.inner}\"\n}\n"
 	)
-	thing := watchtest.TestThingResourceHCL
+	thing := watchtest.SampleResourceHCL
 	for name, test := range map[string]struct{ before, source, text, want string }{
 		"an argument":               {"", secret + thing("note = var.s"), "user:hunter-two", masked},
 		"a part of one":             {"", secret + thing(`note = split(":", var.s)[1]`), "hunter-two", masked},
@@ -39,7 +39,7 @@ func TestLearnsSecretsFromTheProtocol(t *testing.T) {
 		"the argument beside it": {"", secret + thing("note = var.s", `zone = "north-by-northwest"`), "north-by-northwest", "north-by-northwest"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			estate := watchtest.New(t, providertest.FakeResourceType{Store: providertest.APIOverridesArguments("{ size = 8 }")})
+			estate := watchtest.New(t, providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments("{ size = 8 }")})
 			estate.Variables = map[string]string{"s": `"user:hunter-two"`}
 			estate.Run("apply", test.before)
 			estate.Run("apply", faulty+test.source)

@@ -9,8 +9,8 @@ const applyWillTell = " Apply it through tfwitness, which reads it back and sett
 
 // newPlannedChangeFindingText returns the message and severity for a finding about a change that the plan shows. If
 // severity is empty, the finding is an error if the change replaces the resource, and otherwise a warning.
-func newPlannedChangeFindingText(severity finding.Severity, summary, detail string) judge.Cause {
-	return judge.Cause{Seen: judge.InChange, Severity: severity, Summary: summary, Detail: detail}
+func newPlannedChangeFindingText(severity finding.Severity, summary, detail string) judge.LostValueCause {
+	return judge.LostValueCause{Seen: judge.InChange, Severity: severity, Summary: summary, Detail: detail}
 }
 
 // These are the messages for a planned change that an earlier apply already attempted, and that did not take effect.

@@ -13,14 +13,14 @@ import (
 // lostValueIfChangeFailedBefore returns the data for a finding about a perpetual diff, if an earlier apply attempted
 // the same change and it did not take effect. It returns false if no earlier apply did. It also returns false if
 // another resource may have overwritten the value then, and that resource's configuration has since changed.
-func (p PlannedChanges) lostValueIfChangeFailedBefore(a changedArgument) (judge.LostValue, bool) {
+func (p PlannedChanges) lostValueIfChangeFailedBefore(a changedArgument) (judge.LostConfiguredValue, bool) {
 	call := a.planned.Call
 	met, failed := p.History.FindEarlierFailureOfChange(
 		a.planned.Key,
-		history.Change{ProviderVersion: call.Instance.Provider.Version, Path: a.Path, Written: a.written, Stored: a.Have},
+		history.AttemptedAttributeChange{ProviderVersion: call.Instance.Provider.Version, Path: a.Path, Written: a.written, Stored: a.Have},
 	)
-	if !failed || !p.planHasAllConfigurationHashes(met.Others...) {
-		return judge.LostValue{}, false
+	if !failed || !p.planHasResourceForEachConfigHash(met.Others...) {
+		return judge.LostConfiguredValue{}, false
 	}
 	loss := a.asPerpetualDiff(failedBefore)
 	loss.Rivals = p.Relations.CallsThatOverwroteArgument(
@@ -31,32 +31,32 @@ func (p PlannedChanges) lostValueIfChangeFailedBefore(a changedArgument) (judge.
 		// Keep the perpetual-diff message even if the resource's configuration was edited after the failed apply. The
 		// value is being reformatted or is overwritten by another resource, and editing other arguments of this
 		// resource cannot fix that.
-	case !p.planHasAllConfigurationHashes(met.Own):
-		loss.Cause = failedAsOtherwiseWritten
+	case !p.planHasResourceForEachConfigHash(met.Own):
+		loss.LostValueCause = failedAsOtherwiseWritten
 	case met.Untried:
-		loss.Cause = notTriedByUpdate
+		loss.LostValueCause = notTriedByUpdate
 	}
 	return loss, true
 }
 
-// vanishedAfterEarlierCreation reports whether an earlier apply created this resource, but its remote object did
+// resourceVanishedAfterEarlierCreate reports whether an earlier apply created this resource, but its remote object did
 // not exist when it was read right afterwards. It returns false if the configuration has changed since that apply.
-func (p PlannedChanges) vanishedAfterEarlierCreation(readCall *record.Call) bool {
+func (p PlannedChanges) resourceVanishedAfterEarlierCreate(readCall *record.Call) bool {
 	v, err := readCall.DecodeValues()
 	if err != nil {
 		return false
 	}
 	met, failed := p.History.FindEarlierFailureOfChange(
 		record.RemoteObjectKey(readCall.Type, v.Schema, v.Prior),
-		history.Change{ProviderVersion: readCall.Instance.Provider.Version, Stored: compare.Absent},
+		history.AttemptedAttributeChange{ProviderVersion: readCall.Instance.Provider.Version, Stored: compare.Absent},
 	)
-	return failed && !met.Untried && p.planHasAllConfigurationHashes(met.Own) && p.planHasAllConfigurationHashes(met.Others...)
+	return failed && !met.Untried && p.planHasResourceForEachConfigHash(met.Own) && p.planHasResourceForEachConfigHash(met.Others...)
 }
 
-// planHasAllConfigurationHashes takes hashes of resource configurations that were recorded at an earlier apply. It
+// planHasResourceForEachConfigHash takes hashes of resource configurations that were recorded at an earlier apply. It
 // reports whether the plan has a resource with each of those hashes, which means that none of those resources has been
 // edited since.
-func (p PlannedChanges) planHasAllConfigurationHashes(hashes ...string) bool {
+func (p PlannedChanges) planHasResourceForEachConfigHash(hashes ...string) bool {
 	return !slices.ContainsFunc(hashes, func(mark string) bool { return mark != "" && !p.configured()[mark] })
 }
 
@@ -64,7 +64,7 @@ func (p PlannedChanges) configurationHashes() map[string]bool {
 	hashes := map[string]bool{}
 	for _, planned := range p.Changes.Planned {
 		if values, err := planned.Call.DecodeValues(); err == nil {
-			hashes[p.History.ConfigurationHash(planned.Call.Type, values, p.Origins.IgnoredByAnyBlock(planned.Call))] = true
+			hashes[p.History.HashResourceConfiguration(planned.Call.Type, values, p.Origins.IgnoredByAnyBlock(planned.Call))] = true
 		}
 	}
 	return hashes

@@ -9,7 +9,7 @@ import (
 
 // FindChangesTriggeringKnownFaults returns the planned changes that would trigger a provider fault which
 // `tfwitness probe` has reported.
-func (p PlannedChanges) FindChangesTriggeringKnownFaults(faults *known.ProviderFaults) (losses []judge.LostValue) {
+func (p PlannedChanges) FindChangesTriggeringKnownFaults(faults *known.ProviderFaults) (losses []judge.LostConfiguredValue) {
 	for _, planned := range p.Changes.Planned {
 		call := planned.Call
 		provider := planned.Call.Instance.Provider
@@ -26,11 +26,11 @@ func (p PlannedChanges) FindChangesTriggeringKnownFaults(faults *known.ProviderF
 			Source: provider.Source, Version: provider.Version, Type: call.Type, Schema: v.Schema, Prior: v.Prior, Config: v.Config, Planned: v.Result,
 		}) {
 			if ignored, _ := p.Origins.Ignored(call, v); !compare.PathOverlapsAny(met.Path, ignored) {
-				losses = append(losses, judge.LostValue{
-					Call:  call,
-					Kind:  finding.KnownFault,
-					Cause: newPlannedChangeFindingText("", "{path} meets a known fault", met.Sentence),
-					Path:  met.Path,
+				losses = append(losses, judge.LostConfiguredValue{
+					Call:           call,
+					Kind:           finding.KnownFault,
+					LostValueCause: newPlannedChangeFindingText("", "{path} meets a known fault", met.Sentence),
+					Path:           met.Path,
 					Written: compare.ValueAtPath(
 						v.Config,
 						met.Path,

@@ -21,8 +21,8 @@ import (
 
 // PlannedChanges is what the providers have planned in one run, together with the history of earlier applies.
 type PlannedChanges struct {
-	Changes   change.RunChanges
-	History   *history.History
+	Changes   change.PlannedAndAppliedChanges
+	History   *history.ApplyHistory
 	Origins   *origin.CallToResourceResolver
 	Relations *relate.RelatedResourceIndex
 
@@ -41,9 +41,9 @@ type changedArgument struct {
 }
 
 // asPerpetualDiff returns the data for a finding which says that this change will appear again in every plan.
-func (a changedArgument) asPerpetualDiff(cause judge.Cause) judge.LostValue {
-	loss := judge.LostValue{
-		Call: a.planned.Call, Kind: finding.PerpetualDiff, Cause: cause, Path: a.Path, Missing: a.Missing,
+func (a changedArgument) asPerpetualDiff(cause judge.LostValueCause) judge.LostConfiguredValue {
+	loss := judge.LostConfiguredValue{
+		Call: a.planned.Call, Kind: finding.PerpetualDiff, LostValueCause: cause, Path: a.Path, Missing: a.Missing,
 		Written: a.written, Planned: a.Want, Stored: a.Have, Replaces: a.replaces,
 	}
 	if !a.written.IsNull() {
@@ -54,11 +54,11 @@ func (a changedArgument) asPerpetualDiff(cause judge.Cause) judge.LostValue {
 
 // FindChangesThatFailedBefore returns the planned changes that an earlier apply already attempted, and that did not
 // take effect then.
-func (p PlannedChanges) FindChangesThatFailedBefore() []judge.LostValue {
+func (p PlannedChanges) FindChangesThatFailedBefore() []judge.LostConfiguredValue {
 	p.configured = sync.OnceValue(p.configurationHashes)
-	var losses []judge.LostValue
+	var losses []judge.LostConfiguredValue
 	for _, planned := range p.Changes.Planned {
-		if planned.Call.CreatesObject() || planned.NoOp || !p.History.HasFailedChangesForObject(planned.Key) {
+		if planned.Call.CreatesObject() || planned.NoOp || !p.History.HasFailedChangesForRemoteObject(planned.Key) {
 			continue
 		}
 		for _, argument := range changedArguments(planned) {
@@ -68,8 +68,8 @@ func (p PlannedChanges) FindChangesThatFailedBefore() []judge.LostValue {
 		}
 	}
 	for _, read := range p.Changes.Gone {
-		if p.vanishedAfterEarlierCreation(read) && len(p.Origins.ResourcesOfCall(read).Blocks) > 0 {
-			losses = append(losses, judge.LostValue{Call: read, Kind: finding.PerpetualDiff, Cause: goneAgain, Stored: compare.Absent, Written: compare.Absent})
+		if p.resourceVanishedAfterEarlierCreate(read) && len(p.Origins.ResourcesOfCall(read).Blocks) > 0 {
+			losses = append(losses, judge.LostConfiguredValue{Call: read, Kind: finding.PerpetualDiff, LostValueCause: goneAgain, Stored: compare.Absent, Written: compare.Absent})
 		}
 	}
 	return losses
@@ -85,7 +85,7 @@ func changedArguments(planned *change.PlannedResource) []changedArgument {
 	}
 	var arguments []changedArgument
 	proposal := change.ProposedChange{Schema: v.Schema, Config: v.Config, Prior: v.Prior, Planned: v.Result, Legacy: call.Legacy}
-	for _, d := range proposal.DifferencesCausingPlan() {
+	for _, d := range proposal.DifferencesThatCausePlannedChange() {
 		replaces := planned.Replaced && compare.PathOverlapsAny(d.Path, call.Replace)
 		arguments = append(arguments, changedArgument{Difference: d, planned: planned, written: compare.ValueAtPath(v.Config, d.Path), replaces: replaces})
 	}

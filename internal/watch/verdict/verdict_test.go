@@ -15,8 +15,8 @@ import (
 type resource = providertest.FakeResourceType
 
 var (
-	thing  = watchtest.TestThingResourceHCL
-	stores = providertest.APIOverridesArguments
+	thing  = watchtest.SampleResourceHCL
+	stores = providertest.SimulateAPIOverridingArguments
 )
 
 func block(name string, arguments ...string) string {

@@ -76,8 +76,8 @@ func New(t *testing.T, resource providertest.FakeResourceType) *SimulatedProject
 	}
 }
 
-// TestThingResourceHCL returns the HCL of a resource test_thing.a with the given arguments.
-func TestThingResourceHCL(arguments ...string) string {
+// SampleResourceHCL returns the HCL of a resource test_thing.a with the given arguments.
+func SampleResourceHCL(arguments ...string) string {
 	return "resource \"test_thing\" \"a\" {\n  name = \"a\"\n  " + strings.Join(arguments, "\n  ") + "\n}\n"
 }
 
@@ -111,11 +111,11 @@ func (e *SimulatedProject) Run(command, source string) finding.Result {
 		e.t.Fatal(diags)
 	}
 	provider := &record.Provider{Source: Source, Version: "1.0.0", Schemas: func() (*protocol.ProviderSchemas, error) { return e.Provider.Schemas, nil }}
-	w := &fakeEngine{SimulatedProject: e, tree: tree, provider: provider, log: &record.CallLog{}}
+	w := &fakeTerraform{SimulatedProject: e, tree: tree, provider: provider, log: &record.CallLog{}}
 	succeeded := w.run(in)
 
 	e.Secrets, e.Pulls = &redact.Secrets{}, 0
-	result := examine.GatherRunEvidence(e.t.Context(), examine.FinishedRun{
+	result := examine.AnalyzeFinishedRun(e.t.Context(), examine.FinishedRun{
 		Invocation: in, Tree: tree, Succeeded: succeeded, Calls: w.log, Providers: []*record.Provider{provider},
 		History: history.Open(e.history), Secrets: e.Secrets, Failures: &parallel.PanicRecorder{},
 		PullState: func(context.Context) ([]byte, error) {
@@ -125,7 +125,7 @@ func (e *SimulatedProject) Run(command, source string) finding.Result {
 			}
 			return e.stateFile(e.state), nil
 		},
-	}, e.Options).BuildFindingsAndSummary(examine.ProviderProcessesOutcome{})
+	}, e.Options).BuildFindingsAndSummary(examine.FinalStatusOfProviderProcesses{})
 	e.Secrets.MaskSecretsInResult(&result)
 	return result
 }

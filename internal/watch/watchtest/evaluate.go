@@ -21,7 +21,7 @@ func (r resourceInstance) address() string { return r.addr.String() }
 
 // forEachResourceInstance evaluates the configuration and calls visit for every resource instance. What visit returns
 // becomes the instance's value in references to it.
-func (w *fakeEngine) forEachResourceInstance(visit func(resourceInstance) cty.Value) {
+func (w *fakeTerraform) forEachResourceInstance(visit func(resourceInstance) cty.Value) {
 	w.evaluateResourceInstances(func(instance *eval.ResourceInstance) cty.Value {
 		w.failTestOnError(instance.Err)
 		value, _ := instance.Config.UnmarkDeep()
@@ -30,7 +30,7 @@ func (w *fakeEngine) forEachResourceInstance(visit func(resourceInstance) cty.Va
 }
 
 // providerConfig returns the configuration of the provider that the resources use.
-func (w *fakeEngine) providerConfig() cty.Value {
+func (w *fakeTerraform) providerConfig() cty.Value {
 	value := eval.EmptyBlockValue(providerSchema)
 	w.evaluateResourceInstances(func(instance *eval.ResourceInstance) cty.Value {
 		if instance.Provider.Block != nil {
@@ -41,7 +41,7 @@ func (w *fakeEngine) providerConfig() cty.Value {
 	return value
 }
 
-func (w *fakeEngine) evaluateResourceInstances(visit func(*eval.ResourceInstance) cty.Value) {
+func (w *fakeTerraform) evaluateResourceInstances(visit func(*eval.ResourceInstance) cty.Value) {
 	program, diags := eval.Compile(w.tree.Root, eval.CompileOptions{
 		Dir:            w.root,
 		Actual:         &eval.WorkspaceAndWorkingDir{},
@@ -54,7 +54,7 @@ func (w *fakeEngine) evaluateResourceInstances(visit func(*eval.ResourceInstance
 	program.EvaluateAllResourceInstances(w.inputVariableValue, visit)
 }
 
-func (w *fakeEngine) inputVariableValue(variable *eval.DeclaredObject) *eval.HashedValue {
+func (w *fakeTerraform) inputVariableValue(variable *eval.Declaration) *eval.HashedValue {
 	source, isGiven := w.Variables[variable.Name]
 	if !isGiven {
 		return eval.VariableDefaultValue(variable)

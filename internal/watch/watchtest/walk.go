@@ -37,8 +37,8 @@ type instanceInState struct {
 	tainted bool
 }
 
-// fakeEngine makes the provider calls that the real Terraform would make in one run.
-type fakeEngine struct {
+// fakeTerraform makes the provider calls that the real Terraform would make in one run.
+type fakeTerraform struct {
 	*SimulatedProject
 	tree     *config.ModuleTree
 	provider *record.Provider
@@ -48,14 +48,14 @@ type fakeEngine struct {
 }
 
 // Call passes a call on to the provider, and records it.
-func (w *fakeEngine) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (w *fakeTerraform) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	start := time.Now()
 	response, err := w.Provider.Call(ctx, rpc, request)
 	w.log.Record(w.instance, rpc, start, request, append([]byte{}, response...))
 	return response, err
 }
 
-func (w *fakeEngine) configureProvider() client.Client {
+func (w *fakeTerraform) configureProvider() client.Client {
 	w.instance = &record.ProviderProcess{Provider: w.provider, Caller: w.Provider}
 	encoded, err := providerSchema.EncodeValue(w.providerConfig())
 	w.failTestOnError(err)
@@ -65,7 +65,7 @@ func (w *fakeEngine) configureProvider() client.Client {
 
 // run simulates a plan, followed by an apply if that is the command. It returns whether the real Terraform would
 // have succeeded.
-func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
+func (w *fakeTerraform) run(in engine.Invocation) (succeeded bool) {
 	state := maps.Clone(w.state)
 	// Terraform does not repeat the plan phase when it applies a saved plan. This simulation has to, so in that case it
 	// records the provider calls of the plan phase in a log that is thrown away.
@@ -136,7 +136,7 @@ func (w *fakeEngine) run(in engine.Invocation) (succeeded bool) {
 	return succeeded
 }
 
-func (w *fakeEngine) plan(provider client.Client, r resourceInstance, prior cty.Value, forceReplacement bool) (planned cty.Value, replace bool) {
+func (w *fakeTerraform) plan(provider client.Client, r resourceInstance, prior cty.Value, forceReplacement bool) (planned cty.Value, replace bool) {
 	var ignored []cty.Path
 	if !prior.IsNull() {
 		ignored = r.resource.IgnoreChangesPaths()
@@ -151,7 +151,7 @@ func (w *fakeEngine) plan(provider client.Client, r resourceInstance, prior cty.
 	return plan.Planned, replace
 }
 
-func (w *fakeEngine) apply(prior, planned, configuration cty.Value) cty.Value {
+func (w *fakeTerraform) apply(prior, planned, configuration cty.Value) cty.Value {
 	encode := func(value cty.Value) *pb.DynamicValue {
 		encoded, err := w.schema.EncodeValue(value)
 		w.failTestOnError(err)

@@ -25,7 +25,7 @@ type Input struct {
 	Project   *source.RootModuleWithPlan
 	Today     *source.EvaluatedConfigVersion
 	Revisions *source.GitRevisions
-	History   *history.History
+	History   *history.ApplyHistory
 	// HasAPI reports whether the provider with the given source address manages real objects through an API. It is
 	// false for a provider whose objects exist only in the Terraform state.
 	HasAPI func(provider string) bool
@@ -62,7 +62,7 @@ type rootCauseAnalysis struct {
 	relations *relate.RelatedResourceIndex
 	// historyInputs returns the current variables, local values and module versions, so that they can be compared with
 	// the hashes that were recorded at the last apply.
-	historyInputs  func() history.VariablesLocalsAndModuleVersions
+	historyInputs  func() history.ConfigValuesAndModuleVersionsByAddress
 	existing       func() addressesBeforeAndAfterApply
 	changingBlocks func() [][]*plan.ResourceInstance
 	// downloads maps each module folder that `terraform init` downloaded to the module block in the user's own code
@@ -110,7 +110,7 @@ func FindRootCauses(input Input) RootCausesOfPlan {
 		}
 	}
 	a.relations = relate.NewIndexFromPlan(a.plannedResources)
-	a.historyInputs = sync.OnceValue(func() history.VariablesLocalsAndModuleVersions {
+	a.historyInputs = sync.OnceValue(func() history.ConfigValuesAndModuleVersionsByAddress {
 		return history.ListVariablesLocalsAndModuleVersions(input.Project.Tree, input.Project.Plan.Variables)
 	})
 	a.existing = sync.OnceValue(a.listAddressesBeforeAndAfterApply)
@@ -231,8 +231,8 @@ func (a *rootCauseAnalysis) linkToCauseAtResourceBlock(candidate Cause, instance
 	return []linkToRootCause{{cause: a.findOrAddCause(candidate)}}
 }
 
-// resourceBlockHeaderRange returns the source range of the header of an instance's resource block. It returns the zero range if the
-// current configuration has no such block.
+// resourceBlockHeaderRange returns the source range of the header of an instance's resource block. It returns the zero
+// range if the current configuration has no such block.
 func (a *rootCauseAnalysis) resourceBlockHeaderRange(instance *plan.ResourceInstance) hcl.Range {
 	if resource := a.resourceBlockOfInstance(instance); resource != nil {
 		return resource.DeclRange
@@ -240,10 +240,10 @@ func (a *rootCauseAnalysis) resourceBlockHeaderRange(instance *plan.ResourceInst
 	return hcl.Range{}
 }
 
-// resourceBlockOfInstance returns an instance's resource block in the current configuration, even if the block's count or for_each
-// no longer includes the instance. It returns nil if there is no such block.
+// resourceBlockOfInstance returns an instance's resource block in the current configuration, even if the block's count
+// or for_each no longer includes the instance. It returns nil if there is no such block.
 func (a *rootCauseAnalysis) resourceBlockOfInstance(instance *plan.ResourceInstance) *config.Resource {
-	module, missing := a.Project.Tree.DeepestLoadedModule(instance.Addr.Module)
+	module, missing := a.Project.Tree.DeepestLoadedModuleAlongAddress(instance.Addr.Module)
 	if len(missing) > 0 {
 		return nil
 	}

@@ -99,8 +99,8 @@ func (a *rootCauseAnalysis) changedArguments(instance *plan.ResourceInstance) (d
 	return decisive, others
 }
 
-// argumentsThatMayForceReplacement picks, from all the changed arguments of a replaced instance, those that may have forced the
-// replacement. The rest can differ merely because the provider plans a replacement as a brand-new object.
+// argumentsThatMayForceReplacement picks, from all the changed arguments of a replaced instance, those that may have
+// forced the replacement. The rest can differ merely because the provider plans a replacement as a brand-new object.
 func argumentsThatMayForceReplacement(
 	instance *plan.ResourceInstance,
 	changed []*ChangedArgument,
@@ -144,8 +144,8 @@ func (a *rootCauseAnalysis) newArgument(instance *plan.ResourceInstance, differe
 	return argument
 }
 
-// locateElementMissingFromObject returns where the configuration sets the first list or set element that the remote object lacks. Call
-// it only if argument.Missing is not nil.
+// locateElementMissingFromObject returns where the configuration sets the first list or set element that the remote
+// object lacks. Call it only if argument.Missing is not nil.
 func (argument *ChangedArgument) locateElementMissingFromObject(resource *source.EvaluatedBlock) source.AttributeLocationInConfig {
 	return resource.LocateAttributePath(argument.Instance.PlannedValue(), compare.AppendPathStep(argument.Path, argument.Missing))
 }
@@ -153,8 +153,8 @@ func (argument *ChangedArgument) locateElementMissingFromObject(resource *source
 // isSetInConfig reports whether the configuration gives the argument a value. An empty or unknown value counts too.
 func (argument *ChangedArgument) isSetInConfig() bool { return !argument.Place.Written.IsNull() }
 
-// isUnsetOrEmptyMapInConfig reports whether the configuration omits the argument or sets it to an empty map. In both cases the
-// provider may fill in values, such as default tags.
+// isUnsetOrEmptyMapInConfig reports whether the configuration omits the argument or sets it to an empty map. In both
+// cases the provider may fill in values, such as default tags.
 func (argument *ChangedArgument) isUnsetOrEmptyMapInConfig() bool {
 	written := argument.Place.Written
 	return written.IsNull() || source.IsKnownMapOrObject(written) && written.LengthInt() == 0
@@ -194,8 +194,8 @@ func isComputedByProvider(argument *ChangedArgument, allDifferences []compare.Di
 	return !compare.IsNullOrZeroValue(argument.Want) || slices.ContainsFunc(allDifferences, mirrors)
 }
 
-// topLevelNameContainsOtherName reports whether the top-level attribute name in path contains, but does not equal, the top-level
-// attribute name in otherPath. For example, "tags_all" contains "tags".
+// topLevelNameContainsOtherName reports whether the top-level attribute name in path contains, but does not equal, the
+// top-level attribute name in otherPath. For example, "tags_all" contains "tags".
 func topLevelNameContainsOtherName(path, otherPath cty.Path) bool {
 	if len(path) == 0 {
 		return false
@@ -205,8 +205,8 @@ func topLevelNameContainsOtherName(path, otherPath cty.Path) bool {
 	return name != otherName && strings.Contains(name, otherName)
 }
 
-// argumentsWithChangedSensitivity returns the arguments that become sensitive or stop being sensitive, each with its cause. It is
-// used for a planned update in which no value differs.
+// argumentsWithChangedSensitivity returns the arguments that become sensitive or stop being sensitive, each with its
+// cause. It is used for a planned update in which no value differs.
 func (a *rootCauseAnalysis) argumentsWithChangedSensitivity(instance *plan.ResourceInstance) []*ChangedArgument {
 	var arguments []*ChangedArgument
 	for _, name := range instance.ArgumentsWithChangedSensitivity() {

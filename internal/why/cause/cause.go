@@ -136,8 +136,8 @@ type InstanceChange struct {
 	IsTriggered bool
 }
 
-// ChangedArgument is one attribute that a plan changes in an existing object. In the embedded Difference, Want is the planned
-// value and Have is the value that the refresh found.
+// ChangedArgument is one attribute that a plan changes in an existing object. In the embedded Difference, Want is the
+// planned value and Have is the value that the refresh found.
 type ChangedArgument struct {
 	compare.Difference
 	Instance *plan.ResourceInstance

@@ -71,8 +71,9 @@ func dropEditsOnLinesOfImpureCalls(otherCauses, edits []linkToRootCause) []linkT
 	})
 }
 
-// causesOfNonDecisiveArgumentChange returns the causes of a changed argument that may be only a side effect of the resource's
-// update or replacement. It returns none unless there is clear evidence: an upstream change, a recent edit or drift.
+// causesOfNonDecisiveArgumentChange returns the causes of a changed argument that may be only a side effect of the
+// resource's update or replacement. It returns none unless there is clear evidence: an upstream change, a recent edit
+// or drift.
 func (a *rootCauseAnalysis) causesOfNonDecisiveArgumentChange(argument *ChangedArgument) []linkToRootCause {
 	if shift := a.shifts.byInstance[argument.Instance]; shift != nil || a.workTreeContradictsPlan(argument) {
 		return nil
@@ -109,7 +110,7 @@ func (a *rootCauseAnalysis) causesVisibleInPlan(argument *ChangedArgument, recor
 	// Blame a second resource only if the value has drifted, or if the plan only removes something. A configured value
 	// that the state never held is an edit, even if another resource sets the old value.
 	if hasDrifted || argument.planOnlyRemovesValues() {
-		if writers := a.relations.OtherResourcesSettingFoundValue(argument.Instance.Address, argument.asPossiblyOverwrittenArgument(), true); len(writers) > 0 {
+		if writers := a.relations.AddressesOfResourcesOverwritingArgument(argument.Instance.Address, argument.asPossiblyOverwrittenArgument(), true); len(writers) > 0 {
 			return a.linkToCauseAtResourceBlock(Cause{Kind: finding.CauseManagedTwice, At: argument.Place.At, Others: writers}, argument.Instance)
 		}
 	}
@@ -132,7 +133,7 @@ func (a *rootCauseAnalysis) whyUneditedArgumentDiffers(argument *ChangedArgument
 	like := Cause{Kind: finding.CauseNotKept, At: argument.Place.At, Evidence: evidence, Spelling: argument.kindOfFormattingOnlyDifference()}
 	members := argument.differencesInsideJSONOrYAML()
 	if evidence.Kind == FromFailedApply {
-		like.Others = a.relations.OtherResourcesSettingFoundValue(argument.Instance.Address, argument.asPossiblyOverwrittenArgument(), false)
+		like.Others = a.relations.AddressesOfResourcesOverwritingArgument(argument.Instance.Address, argument.asPossiblyOverwrittenArgument(), false)
 	}
 	switch {
 	case like.Spelling != "":
@@ -161,8 +162,8 @@ func (a *rootCauseAnalysis) whyUneditedArgumentDiffers(argument *ChangedArgument
 	return a.linkToCauseAtResourceBlock(like, argument.Instance)
 }
 
-// apiOmitsOnlyEmptyConfiguredValues reports whether the only values missing from the remote object are ones that the configuration
-// sets to empty, or blocks with enabled = false. APIs often store nothing for those.
+// apiOmitsOnlyEmptyConfiguredValues reports whether the only values missing from the remote object are ones that the
+// configuration sets to empty, or blocks with enabled = false. APIs often store nothing for those.
 func (a *rootCauseAnalysis) apiOmitsOnlyEmptyConfiguredValues(argument *ChangedArgument, differences []compare.Difference) bool {
 	if !argument.isSetInConfig() {
 		return argument.Class == compare.Cosmetic
@@ -180,8 +181,8 @@ func (a *rootCauseAnalysis) apiOmitsOnlyEmptyConfiguredValues(argument *ChangedA
 	})
 }
 
-// isInRemoteObjectButNotInConfig reports whether a difference consists only of values that the remote object has and that the
-// configuration does not set.
+// isInRemoteObjectButNotInConfig reports whether a difference consists only of values that the remote object has and
+// that the configuration does not set.
 func isInRemoteObjectButNotInConfig(argument *ChangedArgument, difference compare.Difference) bool {
 	if argument.isUnsetOrEmptyMapInConfig() {
 		return !compare.IsNullOrZeroValue(difference.Have)
@@ -189,8 +190,8 @@ func isInRemoteObjectButNotInConfig(argument *ChangedArgument, difference compar
 	return difference.Want.IsNull() || actualHasAllWantedElementsAndMore(difference)
 }
 
-// actualHasAllWantedElementsAndMore reports whether the actual list or set (d.Have) holds every planned element (d.Want), and at
-// least one more.
+// actualHasAllWantedElementsAndMore reports whether the actual list or set (d.Have) holds every planned element
+// (d.Want), and at least one more.
 func actualHasAllWantedElementsAndMore(d compare.Difference) bool {
 	if !source.IsKnownListTupleOrSet(d.Want) || !source.IsKnownListTupleOrSet(d.Have) || d.Want.LengthInt() >= d.Have.LengthInt() {
 		return false
@@ -198,8 +199,8 @@ func actualHasAllWantedElementsAndMore(d compare.Difference) bool {
 	return d.Want.LengthInt() > 0 && !slices.Contains(compare.MatchingElementIndexes(d.Want.AsValueSlice(), d.Have.AsValueSlice()), -1)
 }
 
-// differencesInsideJSONOrYAML returns the differences between the individual fields, if the argument's old and new values are JSON
-// or YAML documents. Otherwise it returns the argument's difference as a whole.
+// differencesInsideJSONOrYAML returns the differences between the individual fields, if the argument's old and new
+// values are JSON or YAML documents. Otherwise it returns the argument's difference as a whole.
 func (argument *ChangedArgument) differencesInsideJSONOrYAML() []compare.Difference {
 	want := spelling.ParseJSONOrYAMLString(argument.Want)
 	have := spelling.ParseJSONOrYAMLString(argument.Have)
@@ -211,8 +212,8 @@ func (argument *ChangedArgument) differencesInsideJSONOrYAML() []compare.Differe
 	return []compare.Difference{argument.Difference}
 }
 
-// kindOfFormattingOnlyDifference says how the remote value differs from the configured one, if the two differ only in formatting, such as
-// letter case or order. Otherwise it returns "".
+// kindOfFormattingOnlyDifference says how the remote value differs from the configured one, if the two differ only in
+// formatting, such as letter case or order. Otherwise it returns "".
 func (argument *ChangedArgument) kindOfFormattingOnlyDifference() spelling.NotationDifference {
 	if !argument.isSetInConfig() {
 		return ""
@@ -221,13 +222,14 @@ func (argument *ChangedArgument) kindOfFormattingOnlyDifference() spelling.Notat
 	return kind
 }
 
-// isUnsetAndPlannedAsUnknown reports whether the argument is planned as unknown although the configuration does not set it, which
-// means that the provider will compute it again.
+// isUnsetAndPlannedAsUnknown reports whether the argument is planned as unknown although the configuration does not set
+// it, which means that the provider will compute it again.
 func (argument *ChangedArgument) isUnsetAndPlannedAsUnknown() bool {
 	return argument.Class == compare.Unknown && !argument.isSetInConfig()
 }
 
-// planOnlyRemovesValues reports whether the plan only clears the argument or removes elements from it, and adds no new value.
+// planOnlyRemovesValues reports whether the plan only clears the argument or removes elements from it, and adds no new
+// value.
 func (argument *ChangedArgument) planOnlyRemovesValues() bool {
 	dropsElements := argument.Missing == nil && source.IsKnownListTupleOrSet(argument.Want) && source.IsKnownListTupleOrSet(argument.Have) &&
 		argument.Have.LengthInt() > argument.Want.LengthInt()
@@ -250,8 +252,9 @@ func (a *rootCauseAnalysis) linkToUndecidedCause(argument *ChangedArgument) []li
 	return a.linkToCauseAtResourceBlock(like, argument.Instance)
 }
 
-// unusedVarFileGivingStoredValue returns the name of a variable file that this plan does not use, and with which the argument
-// would have exactly the stored value. The user may have forgotten that -var-file. It returns "" if there is none.
+// unusedVarFileGivingStoredValue returns the name of a variable file that this plan does not use, and with which the
+// argument would have exactly the stored value. The user may have forgotten that -var-file. It returns "" if there is
+// none.
 func (a *rootCauseAnalysis) unusedVarFileGivingStoredValue(argument *ChangedArgument) string {
 	if argument.Have.Type() == cty.Bool || !argument.isSetInConfig() {
 		// With only two values, some file gives the stored one by chance.
@@ -275,7 +278,7 @@ func (a *rootCauseAnalysis) sameChangeFailedInEarlierApply(argument *ChangedArgu
 	if a.compareArgumentWithLastApply(argument) != history.Unchanged {
 		return false
 	}
-	change := history.Change{
+	change := history.AttemptedAttributeChange{
 		ProviderVersion: a.Today.ProviderVersions[instance.Provider],
 		Path:            argument.Path,
 		Written:         argument.Place.Written,
@@ -285,5 +288,5 @@ func (a *rootCauseAnalysis) sameChangeFailedInEarlierApply(argument *ChangedArgu
 	// If other resources may have overwritten the value back then, expect the failure again only if some other resource
 	// still sets the conflicting value.
 	return failed &&
-		(len(circumstances.Others) == 0 || len(a.relations.OtherResourcesSettingFoundValue(instance.Address, argument.asPossiblyOverwrittenArgument(), false)) > 0)
+		(len(circumstances.Others) == 0 || len(a.relations.AddressesOfResourcesOverwritingArgument(instance.Address, argument.asPossiblyOverwrittenArgument(), false)) > 0)
 }

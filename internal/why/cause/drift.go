@@ -26,9 +26,9 @@ func (argument *ChangedArgument) wasChangedByRefresh() bool {
 		!argument.wasCopiedFromAttributeLikeTagsAll()
 }
 
-// wasCopiedFromAttributeLikeTagsAll reports whether the refresh only filled the argument with values that the state already held in a
-// similarly named attribute. For example, after default_tags is edited, a provider copies the old default tags from
-// tags_all to tags.
+// wasCopiedFromAttributeLikeTagsAll reports whether the refresh only filled the argument with values that the state
+// already held in a similarly named attribute. For example, after default_tags is edited, a provider copies the old
+// default tags from tags_all to tags.
 func (argument *ChangedArgument) wasCopiedFromAttributeLikeTagsAll() bool {
 	stored := argument.Instance.ValueBeforeRefresh()
 	if len(argument.Path) == 0 || !source.IsKnownMapOrObject(stored) || !compare.IsNullOrZeroValue(argument.ValueInStateBeforeRefresh()) {
@@ -43,8 +43,8 @@ func (argument *ChangedArgument) wasCopiedFromAttributeLikeTagsAll() bool {
 	return false
 }
 
-// PlanOnlyUndoesDrift reports whether the argument was changed outside Terraform since the state was written, and the plan only
-// restores the value in the state.
+// PlanOnlyUndoesDrift reports whether the argument was changed outside Terraform since the state was written, and the
+// plan only restores the value in the state.
 func (argument *ChangedArgument) PlanOnlyUndoesDrift() bool {
 	if !argument.wasChangedByRefresh() {
 		return false
@@ -62,8 +62,8 @@ func (a *rootCauseAnalysis) linkToDriftCause(argument *ChangedArgument, evidence
 	return a.linkToCauseAtResourceBlock(Cause{Kind: finding.CauseDrift, At: argument.Place.At, Evidence: evidence}, argument.Instance)
 }
 
-// linkToDriftOverwrittenByEdit returns a link to a drift cause, if an argument that changes for another reason was also changed
-// outside Terraform. Without it, the user would not learn that the plan overwrites a manual change.
+// linkToDriftOverwrittenByEdit returns a link to a drift cause, if an argument that changes for another reason was also
+// changed outside Terraform. Without it, the user would not learn that the plan overwrites a manual change.
 func (a *rootCauseAnalysis) linkToDriftOverwrittenByEdit(argument *ChangedArgument) []linkToRootCause {
 	if !argument.wasChangedByRefresh() || spelling.EqualIgnoringNotation(argument.ValueInStateBeforeRefresh(), argument.Have) ||
 		argument.ValueInStateBeforeRefresh().IsNull() {
@@ -71,14 +71,14 @@ func (a *rootCauseAnalysis) linkToDriftOverwrittenByEdit(argument *ChangedArgume
 	}
 	dispute := relate.PossiblyOverwrittenArgument{Path: argument.Path, Wanted: argument.ValueInStateBeforeRefresh(), Found: argument.Have}
 	isMirror := !argument.isSetInConfig() && a.relations.IsArgumentManagedByOtherResource(argument.Instance.Address, argument.Path)
-	if isMirror || argument.isUnsetAndPlannedAsUnknown() || len(a.relations.OtherResourcesSettingFoundValue(argument.Instance.Address, dispute, true)) > 0 {
+	if isMirror || argument.isUnsetAndPlannedAsUnknown() || len(a.relations.AddressesOfResourcesOverwritingArgument(argument.Instance.Address, dispute, true)) > 0 {
 		return nil
 	}
 	return a.linkToDriftCause(argument, Evidence{})
 }
 
-// findDriftNotUndoneByPlan returns the arguments of an instance that somebody changed outside Terraform, and that the plan does
-// not change back.
+// findDriftNotUndoneByPlan returns the arguments of an instance that somebody changed outside Terraform, and that the
+// plan does not change back.
 func (a *rootCauseAnalysis) findDriftNotUndoneByPlan(instance *plan.ResourceInstance) []*ChangedArgument {
 	resource := a.resourceBlockOfInstance(instance)
 	staysInPlace := instance.Action == plan.NoOp || instance.Action == plan.Update
@@ -153,7 +153,7 @@ func (a *rootCauseAnalysis) couldBeManuallyAddedElement(change *ChangedArgument,
 // isValueSetByOtherResource reports whether a value that the refresh found is explained by a related resource in the
 // configuration, which for example sets that value.
 func (a *rootCauseAnalysis) isValueSetByOtherResource(change *ChangedArgument, found cty.Value) bool {
-	return a.relations.IsValueExplainedByOtherResource(change.Instance.Address, found)
+	return a.relations.RefreshedValueComesFromOtherResource(change.Instance.Address, found)
 }
 
 // elementsAddedByRefresh returns the elements of a list or a set that the refresh found, and that the state did not have.
@@ -168,7 +168,7 @@ func elementsAddedByRefresh(change compare.Difference) []cty.Value {
 	}
 	had := map[string]bool{}
 	for _, element := range held {
-		had[compare.ContentAsMapKey(element)] = true
+		had[compare.FingerprintOfValue(element)] = true
 	}
-	return slices.DeleteFunc(found, func(element cty.Value) bool { return had[compare.ContentAsMapKey(element)] })
+	return slices.DeleteFunc(found, func(element cty.Value) bool { return had[compare.FingerprintOfValue(element)] })
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// addressesBeforeAndAfterApply holds the addresses of the resource blocks and module instances that contain at least one managed
-// object. There is one set for before the apply, and one for after it.
+// addressesBeforeAndAfterApply holds the addresses of the resource blocks and module instances that contain at least
+// one managed object. There is one set for before the apply, and one for after it.
 type addressesBeforeAndAfterApply struct{ before, after map[string]bool }
 
 // anyResource is the address that stands for the root module in the sets of addressesBeforeAndAfterApply. Its entry is
@@ -43,8 +43,9 @@ func (a *rootCauseAnalysis) listAddressesBeforeAndAfterApply() addressesBeforeAn
 	return existing
 }
 
-// wildcardAddressOfModuleCall returns a map key that stands for all the instances of a module call, such as module.vpc[*]. The suffix keeps
-// it distinct from module.vpc, which is the address of the single instance of a call without count or for_each.
+// wildcardAddressOfModuleCall returns a map key that stands for all the instances of a module call, such as
+// module.vpc[*]. The suffix keeps it distinct from module.vpc, which is the address of the single instance of a call
+// without count or for_each.
 func wildcardAddressOfModuleCall(module addrs.ModuleInstance) string {
 	return module.WithoutInstanceKeys().String() + "[*]"
 }
@@ -76,8 +77,9 @@ func (l addressSegment) findBlockInModule(module *config.Module) (repetition con
 	return config.CountOrForEach{}, hcl.Range{}, false
 }
 
-// findInstanceInConfigVersion reports whether a version of the configuration has the instance that this address segment names. It also
-// returns the evaluation scope of the enclosing module, which is nil if that version lacks the block altogether.
+// findInstanceInConfigVersion reports whether a version of the configuration has the instance that this address segment
+// names. It also returns the evaluation scope of the enclosing module, which is nil if that version lacks the block
+// altogether.
 func (l addressSegment) findInstanceInConfigVersion(
 	version *source.EvaluatedConfigVersion,
 ) (frame *eval.EvaluationFrame, repetition config.CountOrForEach, exists bool) {
@@ -91,8 +93,8 @@ func (l addressSegment) findInstanceInConfigVersion(
 	return frame, repetition, frame.ExpandCountOrForEach(repetition).FrameForInstanceKey(l.key) != nil
 }
 
-// splitAddressIntoSegments splits a resource instance's address into one segment for each module call, the outermost first, followed by
-// one for the resource.
+// splitAddressIntoSegments splits a resource instance's address into one segment for each module call, the outermost
+// first, followed by one for the resource.
 func splitAddressIntoSegments(address addrs.ResourceInstance) []addressSegment {
 	var levels []addressSegment
 	for depth, step := range address.Module {
@@ -140,7 +142,7 @@ func (a *rootCauseAnalysis) whyDestroyedOrForgotten(instance *plan.ResourceInsta
 	if instance.Action == plan.Forget {
 		kind = finding.CauseForgotten
 	}
-	for module, _ := a.Project.Tree.DeepestLoadedModule(instance.Addr.Module); module != nil; module = module.Parent {
+	for module, _ := a.Project.Tree.DeepestLoadedModuleAlongAddress(instance.Addr.Module); module != nil; module = module.Parent {
 		for _, block := range module.Removed {
 			if from := a.fullAddressWithoutKeys(module, block.From); isInstanceInBlockOrModule(instance, from) {
 				return []linkToRootCause{{cause: a.findOrAddCause(Cause{Kind: kind, At: block.DeclRange, Subject: from})}}
@@ -165,16 +167,16 @@ func (a *rootCauseAnalysis) whyDestroyedOrForgotten(instance *plan.ResourceInsta
 	return a.linkToAddedOrRemovedBlockCause(kind, gone, a.existing().after)
 }
 
-// linkToAddedOrRemovedBlockCause returns a link to the cause "this resource or module block was added or removed". It is also used when
-// a block gained or lost instances for an unknown reason. addressesWithObjects holds the addresses that have objects
-// before the apply (for a creation) or after it (for a removal).
+// linkToAddedOrRemovedBlockCause returns a link to the cause "this resource or module block was added or removed". It
+// is also used when a block gained or lost instances for an unknown reason. addressesWithObjects holds the addresses
+// that have objects before the apply (for a creation) or after it (for a removal).
 func (a *rootCauseAnalysis) linkToAddedOrRemovedBlockCause(
 	kind finding.PlanChangeCauseKind,
 	segment addressSegment,
 	addressesWithObjects map[string]bool,
 ) []linkToRootCause {
 	like := Cause{Kind: kind, Subject: segment.blockAddressWithoutKeys()}
-	if module, missing := a.Project.Tree.DeepestLoadedModule(segment.module); len(missing) == 0 {
+	if module, missing := a.Project.Tree.DeepestLoadedModuleAlongAddress(segment.module); len(missing) == 0 {
 		var isInSource bool
 		_, like.At, isInSource = segment.findBlockInModule(module)
 		hasOthers := addressesWithObjects[segment.blockAddressWithoutKeys()] || addressesWithObjects[segment.blockAddressWithoutKeys()+"[*]"]
@@ -185,8 +187,8 @@ func (a *rootCauseAnalysis) linkToAddedOrRemovedBlockCause(
 	return []linkToRootCause{{cause: a.findOrAddCause(like)}}
 }
 
-// whyInstanceWasAddedOrRemoved returns why the count or for_each of a resource or module block has gained or lost an instance.
-// It returns nil if the whole block was added or removed, or if no evidence shows the reason.
+// whyInstanceWasAddedOrRemoved returns why the count or for_each of a resource or module block has gained or lost an
+// instance. It returns nil if the whole block was added or removed, or if no evidence shows the reason.
 func (a *rootCauseAnalysis) whyInstanceWasAddedOrRemoved(segment addressSegment, instance *plan.ResourceInstance, isCreated bool) []linkToRootCause {
 	if shift := a.shifts.byBlock[segment.module.PrefixAddress(segment.name)]; shift != nil {
 		return []linkToRootCause{{cause: shift}}

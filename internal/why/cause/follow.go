@@ -129,7 +129,8 @@ func copyLinksWithParentInstance(parent *plan.ResourceInstance, links []linkToRo
 	return followed
 }
 
-// whyReplaceTriggeredByFired returns the root causes of the changes in the resources that an instance lists in replace_triggered_by.
+// whyReplaceTriggeredByFired returns the root causes of the changes in the resources that an instance lists in
+// replace_triggered_by.
 func (a *rootCauseAnalysis) whyReplaceTriggeredByFired(instance *plan.ResourceInstance) []linkToRootCause {
 	block := a.Today.BlockOfInstance(instance)
 	if block == nil {
@@ -184,7 +185,7 @@ func (a *rootCauseAnalysis) linkToImportCause(instance *plan.ResourceInstance) [
 
 func (a *rootCauseAnalysis) linkToMoveCause(instance *plan.ResourceInstance) []linkToRootCause {
 	like := Cause{Kind: finding.CauseMoved}
-	for module, _ := a.Project.Tree.DeepestLoadedModule(instance.Addr.Module); module != nil; module = module.Parent {
+	for module, _ := a.Project.Tree.DeepestLoadedModuleAlongAddress(instance.Addr.Module); module != nil; module = module.Parent {
 		for _, block := range module.Moved {
 			if to := a.fullAddressWithoutKeys(module, block.To); isInstanceInBlockOrModule(instance, to) && like.Subject == "" {
 				like.At = block.DeclRange
@@ -204,8 +205,8 @@ func (a *rootCauseAnalysis) fullAddressWithoutKeys(module *config.Module, expr h
 	return module.Address().PrefixAddress(addrs.WithoutIndexesAndKeys(strings.Trim(a.Project.Tree.SourceWithoutFormatting(expr.Range()), `"`)))
 }
 
-// isInstanceInBlockOrModule reports whether a resource instance belongs to the resource block or module with the given address. The
-// address must have no instance keys.
+// isInstanceInBlockOrModule reports whether a resource instance belongs to the resource block or module with the given
+// address. The address must have no instance keys.
 func isInstanceInBlockOrModule(instance *plan.ResourceInstance, address string) bool {
 	return address != "" && strings.HasPrefix(instance.Addr.ResourceBlockAddress()+".", address+".")
 }

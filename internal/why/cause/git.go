@@ -22,8 +22,8 @@ import (
 // to have been applied.
 const recentRevisions = 5
 
-// argumentComparisonWithRevision is the result of comparing one argument in the current configuration with the same argument in an
-// earlier Git revision.
+// argumentComparisonWithRevision is the result of comparing one argument in the current configuration with the same
+// argument in an earlier Git revision.
 type argumentComparisonWithRevision struct {
 	isSame bool
 	edits  []*trace.ValueOrigin
@@ -37,8 +37,8 @@ type argumentComparisonWithRevision struct {
 	wasUnset bool
 }
 
-// compareArgumentWithEarlierConfig compares an argument in the current configuration with the same argument in an earlier version of the
-// configuration. It returns false if either version lacks the resource instance.
+// compareArgumentWithEarlierConfig compares an argument in the current configuration with the same argument in an
+// earlier version of the configuration. It returns false if either version lacks the resource instance.
 func (a *rootCauseAnalysis) compareArgumentWithEarlierConfig(
 	version *source.EvaluatedConfigVersion,
 	argument *ChangedArgument,
@@ -68,8 +68,8 @@ func filterOriginsThatAreEdits(origins []*trace.ValueOrigin) []*trace.ValueOrigi
 	return slices.DeleteFunc(slices.Clone(origins), func(origin *trace.ValueOrigin) bool { return !origin.IsEdit() })
 }
 
-// evidenceFromAncestorRevision returns the kind of evidence that a difference from a Git revision gives. Index 0 is HEAD, so the
-// difference is an uncommitted edit. Any higher index is an earlier commit.
+// evidenceFromAncestorRevision returns the kind of evidence that a difference from a Git revision gives. Index 0 is
+// HEAD, so the difference is an uncommitted edit. Any higher index is an earlier commit.
 func evidenceFromAncestorRevision(index int, revision *source.GitRevision) Evidence {
 	if index == 0 {
 		return Evidence{Kind: FromUncommittedEdit, Revision: revision.Name()}
@@ -123,8 +123,8 @@ func (a *rootCauseAnalysis) evidenceFromGit(argument *ChangedArgument) evidenceO
 	return found
 }
 
-// editsComparedWithUnmergedBranch looks for an unmerged Git branch that configures the value that the remote object has, since
-// somebody may have applied that branch. It returns the differences from that branch as edits.
+// editsComparedWithUnmergedBranch looks for an unmerged Git branch that configures the value that the remote object
+// has, since somebody may have applied that branch. It returns the differences from that branch as edits.
 func (a *rootCauseAnalysis) editsComparedWithUnmergedBranch(argument *ChangedArgument) []linkToRootCause {
 	for _, branch := range a.Revisions.UnmergedBranchTips() {
 		if version := branch.Version(); version != nil {
@@ -176,8 +176,8 @@ func (a *rootCauseAnalysis) recentUnappliedEdits(argument *ChangedArgument) []li
 	return nil
 }
 
-// recentEditsAwayFromStoredValue looks for a recent Git revision that configured exactly the value that is now in the state, and
-// returns the edits of the argument since that revision.
+// recentEditsAwayFromStoredValue looks for a recent Git revision that configured exactly the value that is now in the
+// state, and returns the edits of the argument since that revision.
 func (a *rootCauseAnalysis) recentEditsAwayFromStoredValue(argument *ChangedArgument) []linkToRootCause {
 	for version, evidence := range a.recentRevisionsToCompare() {
 		if compared, _ := a.compareArgumentWithEarlierConfig(version, argument); compared.wroteExactly && !argument.wasChangedByRefresh() {
@@ -210,9 +210,9 @@ func (a *rootCauseAnalysis) areAllValueSourcesTrackedInGit(argument *ChangedArgu
 	return isHeld(a.resourceBlockHeaderRange(argument.Instance).Filename) && !a.mayComeFromProviderBlock(argument)
 }
 
-// isUpstreamAttributeKnownUnchanged reports whether a referenced attribute of another resource can be assumed to have had the same
-// value at the last apply. That holds for id, arn and configured arguments. Any other attribute may have been refreshed
-// by a run that did not apply the referring resource, so it counts only if trustOtherResources is set.
+// isUpstreamAttributeKnownUnchanged reports whether a referenced attribute of another resource can be assumed to have
+// had the same value at the last apply. That holds for id, arn and configured arguments. Any other attribute may have
+// been refreshed by a run that did not apply the referring resource, so it counts only if trustOtherResources is set.
 func (a *rootCauseAnalysis) isUpstreamAttributeKnownUnchanged(upstream *plan.ResourceInstance, origin *trace.ValueOrigin, trustOtherResources bool) bool {
 	if !upstream.IsManaged() {
 		return trustOtherResources && upstream.ValueBeforeRefresh().IsKnown()
@@ -225,8 +225,8 @@ func (a *rootCauseAnalysis) isUpstreamAttributeKnownUnchanged(upstream *plan.Res
 	return slices.Contains([]string{"id", "arn"}, name) || block != nil && !block.ValueOfArgumentOrBlockType(name).IsNull()
 }
 
-// isModuleVersionPinned reports whether a module block is pinned to one version, by an exact version argument or by a ref= in
-// its source address.
+// isModuleVersionPinned reports whether a module block is pinned to one version, by an exact version argument or by a
+// ref= in its source address.
 func isModuleVersionPinned(call *config.ModuleCall) bool {
 	if call.Installed.Version == "" {
 		return strings.Contains(call.Source, "ref=")
@@ -244,8 +244,9 @@ func versionArgumentOfModuleCall(call *config.ModuleCall) string {
 	return ""
 }
 
-// findModuleSourceOrVersionEdit checks the module blocks that enclose a resource instance, the outermost first. It returns an edit
-// cause for the first one whose source or version argument differs from the earlier configuration, or nil.
+// findModuleSourceOrVersionEdit checks the module blocks that enclose a resource instance, the outermost first. It
+// returns an edit cause for the first one whose source or version argument differs from the earlier configuration, or
+// nil.
 func (a *rootCauseAnalysis) findModuleSourceOrVersionEdit(
 	version *source.EvaluatedConfigVersion,
 	instance *plan.ResourceInstance,
@@ -312,8 +313,8 @@ func anyStringAppearsInOtherValue(sought, searched cty.Value) bool {
 	return slices.ContainsFunc(compare.StringsIn(sought), func(text string) bool { return containsTextIgnoringCase(searched, text) })
 }
 
-// wasStoredValueEverConfigured reports whether some commit configured all that the remote object has in an argument. isCertain
-// is false if Git cannot tell, as in a shallow clone.
+// wasStoredValueEverConfigured reports whether some commit configured all that the remote object has in an argument.
+// isCertain is false if Git cannot tell, as in a shallow clone.
 func (a *rootCauseAnalysis) wasStoredValueEverConfigured(argument *ChangedArgument) (wasConfigured, isCertain bool) {
 	commits := a.Revisions.HeadAndEarlierCommits()
 	isCertain = len(commits) > 0 && !a.Revisions.IsShallowClone() && a.areAllValueSourcesTrackedInGit(argument, true)

@@ -113,9 +113,9 @@ func (a *rootCauseAnalysis) editsOfDataSourcesWithUnknownLastResult(argument *Ch
 	return links
 }
 
-// whyDataSourceReadIsDeferred returns why the read of a data source is deferred until the apply, although its arguments are known.
-// Terraform defers the read if a change is pending in a resource that the data source refers to directly, or in
-// anything that a depends_on lists.
+// whyDataSourceReadIsDeferred returns why the read of a data source is deferred until the apply, although its arguments
+// are known. Terraform defers the read if a change is pending in a resource that the data source refers to directly, or
+// in anything that a depends_on lists.
 func (a *rootCauseAnalysis) whyDataSourceReadIsDeferred(dataSource *plan.ResourceInstance) []linkToRootCause {
 	frame, resource := a.Today.FindModuleAndResourceBlock(dataSource.Addr)
 	if resource == nil {
@@ -209,7 +209,8 @@ func (a *rootCauseAnalysis) changingInstancesReferencedBy(frame *eval.Evaluation
 	return pending
 }
 
-// groupChangingInstancesByBlock returns the managed resource instances that the plan changes, grouped by their resource block.
+// groupChangingInstancesByBlock returns the managed resource instances that the plan changes, grouped by their resource
+// block.
 func (a *rootCauseAnalysis) groupChangingInstancesByBlock() [][]*plan.ResourceInstance {
 	var blocks [][]*plan.ResourceInstance
 	positions := map[string]int{}

@@ -17,8 +17,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// evidenceOfEditsSinceLastApply holds what Git or the record of earlier applies shows about whether an argument has been edited
-// since the last apply. The zero value means that nothing is known.
+// evidenceOfEditsSinceLastApply holds what Git or the record of earlier applies shows about whether an argument has
+// been edited since the last apply. The zero value means that nothing is known.
 type evidenceOfEditsSinceLastApply struct {
 	evidence Evidence
 	// edits holds the edits that have changed the argument since it was last applied.
@@ -29,8 +29,8 @@ type evidenceOfEditsSinceLastApply struct {
 	upgrade *Cause
 }
 
-// evidenceFromSinceFlagOrApplyHistory finds out whether an argument has been edited since the last apply. It first compares with
-// the Git revision that the user named with --since, and then with tfwitness's record of earlier applies.
+// evidenceFromSinceFlagOrApplyHistory finds out whether an argument has been edited since the last apply. It first
+// compares with the Git revision that the user named with --since, and then with tfwitness's record of earlier applies.
 func (a *rootCauseAnalysis) evidenceFromSinceFlagOrApplyHistory(argument *ChangedArgument) evidenceOfEditsSinceLastApply {
 	if argument.Place.Block == nil {
 		return evidenceOfEditsSinceLastApply{}
@@ -98,8 +98,8 @@ func objectKeyInApplyHistory(instance *plan.ResourceInstance) string {
 	return record.RemoteObjectKeyFromID(instance.Addr.Resource.Type, compare.IDAttribute(instance.ValueBeforeRefresh()))
 }
 
-// compareArgumentWithLastApply reports whether the top-level argument that contains a changed value is configured the same way as
-// at the last recorded apply.
+// compareArgumentWithLastApply reports whether the top-level argument that contains a changed value is configured the
+// same way as at the last recorded apply.
 func (a *rootCauseAnalysis) compareArgumentWithLastApply(argument *ChangedArgument) history.ComparisonWithLastApply {
 	block := a.Today.BlockOfInstance(argument.Instance)
 	if block == nil || len(argument.Path) == 0 || !argument.Instance.IsManaged() {
@@ -115,8 +115,8 @@ func (a *rootCauseAnalysis) compareArgumentWithLastApply(argument *ChangedArgume
 	return a.History.CompareArgumentWithLastApply(objectKeyInApplyHistory(argument.Instance), name, block.ValueOfArgumentOrBlockType(name), stored)
 }
 
-// locateEditOfArgument finds the source line at which an argument was edited, when other evidence has already shown that there
-// was an edit.
+// locateEditOfArgument finds the source line at which an argument was edited, when other evidence has already shown
+// that there was an edit.
 func (a *rootCauseAnalysis) locateEditOfArgument(argument *ChangedArgument, evidence Evidence) []linkToRootCause {
 	for i, revision := range a.Revisions.HeadAndEarlierCommits() {
 		version := revision.Version()
@@ -149,7 +149,7 @@ func (a *rootCauseAnalysis) guessEditLocationWithoutGit(argument *ChangedArgumen
 	if len(changed) > 0 {
 		return a.linksToEditCauses(likeliestOriginPerVariableOrLocal(changed, argument), evidence)
 	}
-	for module, _ := a.Project.Tree.DeepestLoadedModule(argument.Instance.Addr.Module); module.Call != nil; module = module.Parent {
+	for module, _ := a.Project.Tree.DeepestLoadedModuleAlongAddress(argument.Instance.Addr.Module); module.Call != nil; module = module.Parent {
 		if hasChanged(module.Address().String()) {
 			return a.linkToModuleVersionEditCause(module.Call, module.Address().String(), "", evidence)
 		}
@@ -207,8 +207,8 @@ func (a *rootCauseAnalysis) likeliestSourceOfNewValue(argument *ChangedArgument)
 	return written[0]
 }
 
-// likeliestOriginPerVariableOrLocal keeps only one origin for each variable or local value. It prefers an origin whose value
-// appears in the argument's planned value and not in its old value.
+// likeliestOriginPerVariableOrLocal keeps only one origin for each variable or local value. It prefers an origin whose
+// value appears in the argument's planned value and not in its old value.
 func likeliestOriginPerVariableOrLocal(origins []*trace.ValueOrigin, argument *ChangedArgument) []*trace.ValueOrigin {
 	var kept []*trace.ValueOrigin
 	for _, origin := range origins {
@@ -222,8 +222,8 @@ func likeliestOriginPerVariableOrLocal(origins []*trace.ValueOrigin, argument *C
 	return kept
 }
 
-// originAppearsOnlyInPlannedValue reports whether the value at an origin, such as a literal, appears in an argument's planned
-// value but not in its old value.
+// originAppearsOnlyInPlannedValue reports whether the value at an origin, such as a literal, appears in an argument's
+// planned value but not in its old value.
 func originAppearsOnlyInPlannedValue(argument *ChangedArgument, origin *trace.ValueOrigin) bool {
 	if origin.Now.Type() == cty.NilType || !compare.IsKnownNonNull(origin.Now) || !origin.Now.Type().IsPrimitiveType() {
 		return false
@@ -242,8 +242,8 @@ func containsTextIgnoringCase(value cty.Value, text string) bool {
 	return false
 }
 
-// findRecentProviderUpgrade returns a "provider upgrade" cause if the last recorded apply, or a recent Git revision, used another
-// version of the instance's provider. Otherwise it returns nil.
+// findRecentProviderUpgrade returns a "provider upgrade" cause if the last recorded apply, or a recent Git revision,
+// used another version of the instance's provider. Otherwise it returns nil.
 func (a *rootCauseAnalysis) findRecentProviderUpgrade(instance *plan.ResourceInstance) *Cause {
 	if applied := a.History.ProviderVersionAtLastApply(objectKeyInApplyHistory(instance)); applied != "" {
 		return a.providerUpgradeCauseFromVersion(applied, instance, Evidence{Kind: FromHistory})
@@ -256,8 +256,8 @@ func (a *rootCauseAnalysis) findRecentProviderUpgrade(instance *plan.ResourceIns
 	return nil
 }
 
-// providerUpgradeCauseFromVersion returns a "provider upgrade" cause if the current version of the instance's provider differs from
-// oldVersion. It returns nil if the two are equal, or if either is not known.
+// providerUpgradeCauseFromVersion returns a "provider upgrade" cause if the current version of the instance's provider
+// differs from oldVersion. It returns nil if the two are equal, or if either is not known.
 func (a *rootCauseAnalysis) providerUpgradeCauseFromVersion(oldVersion string, instance *plan.ResourceInstance, evidence Evidence) *Cause {
 	newVersion := a.Today.ProviderVersions[instance.Provider]
 	if oldVersion == "" || newVersion == "" || oldVersion == newVersion {
@@ -269,9 +269,9 @@ func (a *rootCauseAnalysis) providerUpgradeCauseFromVersion(oldVersion string, i
 	})
 }
 
-// providerUpgradeCauseSinceRevision returns a "provider upgrade" cause if an earlier Git revision used another version of the instance's
-// provider, and otherwise nil. It reads the revision's lock file. Without one, it checks whether the revision's version
-// constraints exclude the current version.
+// providerUpgradeCauseSinceRevision returns a "provider upgrade" cause if an earlier Git revision used another version
+// of the instance's provider, and otherwise nil. It reads the revision's lock file. Without one, it checks whether the
+// revision's version constraints exclude the current version.
 func (a *rootCauseAnalysis) providerUpgradeCauseSinceRevision(
 	version *source.EvaluatedConfigVersion,
 	instance *plan.ResourceInstance,

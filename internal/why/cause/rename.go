@@ -33,8 +33,8 @@ type SuggestedMovedBlock struct {
 	After hcl.Range
 }
 
-// renamedResourceSearch holds the state of the search for renamed resources. A rename shows in a plan as one instance that is
-// destroyed, and an equivalent one that is created under another address.
+// renamedResourceSearch holds the state of the search for renamed resources. A rename shows in a plan as one instance
+// that is destroyed, and an equivalent one that is created under another address.
 type renamedResourceSearch struct {
 	// These maps index the instances that the plan destroys. The key of byText is the resource type plus any one string
 	// in the object. The key of byKeys is the type plus the instance keys. The key of byType is the type alone.
@@ -90,8 +90,8 @@ func distinctNonEmptyStringsIn(value cty.Value) []string {
 	return slices.Compact(slices.Sorted(slices.Values(compare.StringsIn(value))))
 }
 
-// findInstanceBeforeRename takes an instance that the plan creates, and returns the destroyed instance that it was renamed from.
-// It returns nil if the creation is not a rename.
+// findInstanceBeforeRename takes an instance that the plan creates, and returns the destroyed instance that it was
+// renamed from. It returns nil if the creation is not a rename.
 func (a *rootCauseAnalysis) findInstanceBeforeRename(created *plan.ResourceInstance) *plan.ResourceInstance {
 	r := a.renames
 	if predecessor, isKnown := r.predecessorOf[created]; isKnown {
@@ -123,9 +123,9 @@ func (a *rootCauseAnalysis) findInstanceBeforeRename(created *plan.ResourceInsta
 	return best[0]
 }
 
-// destroyedInstancesSimilarTo returns the destroyed instances that a created instance may have been renamed from. Of the strings
-// in the created instance's configuration, it picks the one that the fewest destroyed instances contain, and
-// returns those instances.
+// destroyedInstancesSimilarTo returns the destroyed instances that a created instance may have been renamed from. Of
+// the strings in the created instance's configuration, it picks the one that the fewest destroyed instances contain,
+// and returns those instances.
 func (a *rootCauseAnalysis) destroyedInstancesSimilarTo(created *plan.ResourceInstance) []*plan.ResourceInstance {
 	typeName := created.Addr.Resource.Type
 	candidates := a.renames.byType[typeName]
@@ -156,8 +156,8 @@ func addressSimilarityScore(old, created *plan.ResourceInstance) (likeness int) 
 	return likeness
 }
 
-// isSameObjectUnderNewAddress reports whether a destroyed and a created instance describe the same remote object. That is so if, with
-// a moved block, the plan would show no change other than the user's own edits.
+// isSameObjectUnderNewAddress reports whether a destroyed and a created instance describe the same remote object. That
+// is so if, with a moved block, the plan would show no change other than the user's own edits.
 func (a *rootCauseAnalysis) isSameObjectUnderNewAddress(old, created *plan.ResourceInstance) bool {
 	block := a.Today.BlockOfInstance(created)
 	ignored := a.resourceBlockOfInstance(created).IgnoreChangesPaths()
@@ -188,14 +188,14 @@ func (a *rootCauseAnalysis) isSameObjectUnderNewAddress(old, created *plan.Resou
 	return true
 }
 
-// isNullResourceOrTerraformData reports whether an instance is a null_resource or a terraform_data. Those exist only to run provisioners
-// or to trigger changes in other resources.
+// isNullResourceOrTerraformData reports whether an instance is a null_resource or a terraform_data. Those exist only to
+// run provisioners or to trigger changes in other resources.
 func isNullResourceOrTerraformData(instance *plan.ResourceInstance) bool {
 	return instance.Addr.Resource.Type == "terraform_data" || instance.Addr.Resource.Type == "null_resource"
 }
 
-// blockSetsNameEqualToOldObjectID reports whether the new block sets name, bucket or identifier to the id of the old object. Two objects
-// cannot have the same id, so the block must describe the old object.
+// blockSetsNameEqualToOldObjectID reports whether the new block sets name, bucket or identifier to the id of the old
+// object. Two objects cannot have the same id, so the block must describe the old object.
 func blockSetsNameEqualToOldObjectID(old *plan.ResourceInstance, block *source.EvaluatedBlock) bool {
 	id := cty.StringVal(compare.IDAttribute(old.ValueAfterRefresh()))
 	return slices.ContainsFunc([]string{"name", "bucket", "identifier"}, func(name string) bool {
@@ -204,8 +204,8 @@ func blockSetsNameEqualToOldObjectID(old *plan.ResourceInstance, block *source.E
 	})
 }
 
-// wouldKeepOldValueIfUpstreamMoved takes an argument of a renamed resource that is planned as unknown. It reports whether the argument
-// would keep its old value if the renamed resources that it refers to were given moved blocks too.
+// wouldKeepOldValueIfUpstreamMoved takes an argument of a renamed resource that is planned as unknown. It reports
+// whether the argument would keep its old value if the renamed resources that it refers to were given moved blocks too.
 func (a *rootCauseAnalysis) wouldKeepOldValueIfUpstreamMoved(argument *ChangedArgument) bool {
 	for _, origin := range a.tracerComparingWithVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, "") {
 		upstream := a.byAddress[origin.Instance]
@@ -224,8 +224,8 @@ func (a *rootCauseAnalysis) wouldKeepOldValueIfUpstreamMoved(argument *ChangedAr
 	return !argument.Have.IsNull()
 }
 
-// findOrAddRenameCause returns the cause that reports a rename, and adds to it the simplest moved block that covers the rename.
-// That block moves a whole module if the rest of the address is unchanged, and a whole resource if the instance
+// findOrAddRenameCause returns the cause that reports a rename, and adds to it the simplest moved block that covers the
+// rename. That block moves a whole module if the rest of the address is unchanged, and a whole resource if the instance
 // keys are unchanged.
 func (a *rootCauseAnalysis) findOrAddRenameCause(old, created *plan.ResourceInstance) *Cause {
 	from, to := splitAddressIntoSegments(old.Addr), splitAddressIntoSegments(created.Addr)
@@ -241,11 +241,11 @@ func (a *rootCauseAnalysis) findOrAddRenameCause(old, created *plan.ResourceInst
 	}
 	keepsKey := addrs.FormatInstanceKey(oldBlock.key) == addrs.FormatInstanceKey(newBlock.key)
 	move := SuggestedMovedBlock{From: joinAddressSegments(from, keepsKey), To: joinAddressSegments(to, keepsKey)}
-	moduleOfMove, _ := a.Project.Tree.DeepestLoadedModule(to[0].module)
+	moduleOfMove, _ := a.Project.Tree.DeepestLoadedModuleAlongAddress(to[0].module)
 	_, move.After, _ = to[0].findBlockInModule(moduleOfMove)
 
 	like := Cause{Kind: finding.CauseRenamed, Subject: newBlock.blockAddressWithoutKeys(), Others: []string{oldBlock.blockAddressWithoutKeys()}}
-	module, _ := a.Project.Tree.DeepestLoadedModule(newBlock.module)
+	module, _ := a.Project.Tree.DeepestLoadedModuleAlongAddress(newBlock.module)
 	_, like.At, _ = newBlock.findBlockInModule(module)
 	rename := a.findOrAddCause(like)
 	rename.Others = appendOnce(rename.Others, oldBlock.blockAddressWithoutKeys())

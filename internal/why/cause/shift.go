@@ -24,8 +24,8 @@ type countIndexShifts struct {
 	byInstance map[*plan.ResourceInstance]*Cause
 }
 
-// changingInstancesOfOneCount is a group of changing resource instances whose addresses differ only in one count index, such as
-// aws_subnet.a[0] and aws_subnet.a[1].
+// changingInstancesOfOneCount is a group of changing resource instances whose addresses differ only in one count index,
+// such as aws_subnet.a[0] and aws_subnet.a[1].
 type changingInstancesOfOneCount struct {
 	// counted is the block that has the count.
 	counted addressSegment
@@ -42,7 +42,7 @@ func (a *rootCauseAnalysis) findCountIndexShifts() *countIndexShifts {
 			continue
 		}
 		like := Cause{Kind: finding.CauseIndexShift, Subject: s.counted.blockAddressWithoutKeys()}
-		module, _ := a.Project.Tree.DeepestLoadedModule(s.counted.module)
+		module, _ := a.Project.Tree.DeepestLoadedModuleAlongAddress(s.counted.module)
 		if repetition, _, _ := s.counted.findBlockInModule(module); repetition.Count != nil {
 			like.At = repetition.Count.Range()
 			like.Count = like.At
@@ -61,8 +61,8 @@ func (a *rootCauseAnalysis) findCountIndexShifts() *countIndexShifts {
 	return found
 }
 
-// recordListEditThatShiftedIndexes finds the edit that changed a count, such as an element removed from a list, and stores that
-// edit in shift.Origin.
+// recordListEditThatShiftedIndexes finds the edit that changed a count, such as an element removed from a list, and
+// stores that edit in shift.Origin.
 func (a *rootCauseAnalysis) recordListEditThatShiftedIndexes(shift *Cause, s *changingInstancesOfOneCount) {
 	for _, instance := range s.members {
 		if instance.Action != plan.Create && instance.Action != plan.Destroy {
@@ -103,9 +103,9 @@ func (a *rootCauseAnalysis) groupChangingInstancesByCount() []*changingInstances
 	return slices.DeleteFunc(all, func(s *changingInstancesOfOneCount) bool { return len(s.members) < 2 })
 }
 
-// instancesTakingValuesOfOtherIndex returns the instances whose planned values are the old values of another index of the same count.
-// Values can match by chance, so it returns nil unless the count also grows or shrinks, or every changing instance
-// takes the values of another index.
+// instancesTakingValuesOfOtherIndex returns the instances whose planned values are the old values of another index of
+// the same count. Values can match by chance, so it returns nil unless the count also grows or shrinks, or every
+// changing instance takes the values of another index.
 func (a *rootCauseAnalysis) instancesTakingValuesOfOtherIndex(s *changingInstancesOfOneCount) []*plan.ResourceInstance {
 	// holders maps each string in the refreshed objects to the instances that contain the string. It is filled
 	// on first use.
@@ -148,8 +148,8 @@ func (a *rootCauseAnalysis) instancesTakingValuesOfOtherIndex(s *changingInstanc
 	return nil
 }
 
-// changedArgumentsWithKnownStrings returns an instance's changed arguments that the configuration sets, and whose new value is
-// known and contains a string. It leaves out drift, and differences in formatting only.
+// changedArgumentsWithKnownStrings returns an instance's changed arguments that the configuration sets, and whose new
+// value is known and contains a string. It leaves out drift, and differences in formatting only.
 func (a *rootCauseAnalysis) changedArgumentsWithKnownStrings(instance *plan.ResourceInstance) []*ChangedArgument {
 	var arguments []*ChangedArgument
 	for _, difference := range instance.PlannedAttributeChanges() {

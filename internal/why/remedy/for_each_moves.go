@@ -84,7 +84,8 @@ func (v *forEachConversion) addMovedBlocks(fix *Fix, shifted string) {
 		}
 		for index, instances := range byIndex {
 			for _, instance := range instances {
-				// An index that keeps its values, and is not moved, would lose its object although the user did not remove it.
+				// An index that keeps its values, and is not moved, would lose its object although the user did not
+				// remove it.
 				if !slices.Contains(existing, index) && instance.Action != plan.NoOp {
 					fix.Abandons = append(fix.Abandons, instance.Address)
 				}

@@ -31,7 +31,8 @@ func (p *fixProposer) proposeIgnoringUnknownValues(c *cause.Cause) []*Fix {
 // ignores the argument instead. A value in a file that tfwitness may not edit, or in an option, is left to the user.
 func (p *fixProposer) orIgnoreChanges(fix *Fix) *Fix {
 	cannotBeWritten := errors.Is(fix.Obstacle, errCannotBeSet) || errors.Is(fix.Obstacle, edit.ErrCannotBeQuoted) || errors.Is(fix.Obstacle, errBlocksAreDynamic)
-	// An argument that the user computes would stop following its inputs, so only one that the user does not write is ignored.
+	// An argument that the user computes would stop following its inputs, so only one that the user does not write is
+	// ignored.
 	cannotBeWritten = cannotBeWritten || errors.Is(fix.Obstacle, errValueIsComputed) && fix.Resolves[0].Place.Written.IsNull()
 	if !cannotBeWritten {
 		return fix

@@ -39,7 +39,8 @@ type Fix struct {
 	Moves map[string]*plan.ResourceInstance
 	// Adds holds the same for each address that the fix introduces, and that has no object yet.
 	Adds map[string]*plan.ResourceInstance
-	// Abandons holds the addresses of the objects that the plan may destroy after the fix, because the user has removed them.
+	// Abandons holds the addresses of the objects that the plan may destroy after the fix, because the user has removed
+	// them.
 	Abandons []string
 }
 

@@ -176,7 +176,8 @@ func indexOfEqualElement(elements []cty.Value, value cty.Value, taken []int) int
 	return -1
 }
 
-// reorderElements exchanges the source texts of a list's elements. order holds the present index of each element that is wanted.
+// reorderElements exchanges the source texts of a list's elements. order holds the present index of each element that
+// is wanted.
 func (r valueRewriter) reorderElements(constructor *writtenExpression, order []int) ([]edit.Edit, error) {
 	if constructor == nil {
 		return nil, r.whyNoLiteralHoldsValue()
@@ -230,8 +231,8 @@ func (r valueRewriter) addAndRemoveElements(constructor *writtenExpression, adde
 }
 
 // findExpression returns the literal, or the list or object that is written out, which gives a value to the argument.
-// It looks at near first, then at the argument's own expression, and then around each literal that the argument is made from.
-// It returns nil if there is none.
+// It looks at near first, then at the argument's own expression, and then around each literal that the argument is made
+// from. It returns nil if there is none.
 func (r valueRewriter) findExpression(value cty.Value, near *writtenExpression) *writtenExpression {
 	if near != nil && r.spellsOutValue(*near, value) {
 		return near
@@ -266,9 +267,10 @@ func (r valueRewriter) spellsOutValue(candidate writtenExpression, value cty.Val
 	case *hclsyntax.ObjectConsExpr:
 		return source.IsKnownMapOrObject(value) && source.AreEqualAfterTypeConversion(given, value)
 	case *hclsyntax.TupleConsExpr:
-		return source.IsKnownListTupleOrSet(value) && compare.ContentAsMapKey(asSet(given)) == compare.ContentAsMapKey(asSet(value))
+		return source.IsKnownListTupleOrSet(value) && compare.FingerprintOfValue(asSet(given)) == compare.FingerprintOfValue(asSet(value))
 	case *hclsyntax.LiteralValueExpr:
-		// The text between the quotes of a string is such an expression too. It is the whole string that has to be replaced.
+		// The text between the quotes of a string is such an expression too. It is the whole string that has to be
+		// replaced.
 		return expr.Val.Type() != cty.String && source.AreEqualAfterTypeConversion(given, value)
 	case *hclsyntax.TemplateExpr:
 		isInterpolation := func(part hclsyntax.Expression) bool {

@@ -25,7 +25,8 @@ var (
 	errModuleIsShared   = errors.New("the line is in a module outside this folder, whose other callers have other objects. Give the module a variable for the value")
 )
 
-// newFixWritingStoredValue returns the fix that makes the configuration give an argument the value that the remote object has.
+// newFixWritingStoredValue returns the fix that makes the configuration give an argument the value that the remote
+// object has.
 func (p *fixProposer) newFixWritingStoredValue(c *cause.Cause, argument *cause.ChangedArgument, action string, safety finding.FixSafety) *Fix {
 	fix := &Fix{Cause: c, Action: action, Safety: safety, WritesValueFromAPI: true, Resolves: []*cause.ChangedArgument{argument}}
 	edits, err := p.editsWritingStoredValue(argument)
@@ -143,7 +144,8 @@ func (p *fixProposer) editsForArgumentOrBlocksNotWritten(argument *cause.Changed
 	return edits, nil
 }
 
-// schemaOfAttribute returns the schema of the attribute or block type at a path, or nil if the provider's schema is not at hand.
+// schemaOfAttribute returns the schema of the attribute or block type at a path, or nil if the provider's schema is not
+// at hand.
 func schemaOfAttribute(argument *cause.ChangedArgument, path cty.Path) *protocol.AttributeOrBlockSchema {
 	if argument.Instance.Schema == nil {
 		return nil

@@ -33,8 +33,8 @@ type EvaluatedBlock struct {
 	value            cty.Value
 }
 
-// readBlockAndExpandDynamicBlocks reads the arguments and nested blocks of an HCL body, and expands its dynamic blocks. schema may be nil,
-// and is needed only for a body in the JSON syntax.
+// readBlockAndExpandDynamicBlocks reads the arguments and nested blocks of an HCL body, and expands its dynamic blocks.
+// schema may be nil, and is needed only for a body in the JSON syntax.
 func (v *EvaluatedConfigVersion) readBlockAndExpandDynamicBlocks(
 	frame *eval.EvaluationFrame,
 	body hcl.Body,
@@ -118,8 +118,8 @@ func (b *EvaluatedBlock) Value() cty.Value {
 	return b.value
 }
 
-// ValueOfArgumentOrBlockType returns the value of the named argument, or a tuple of the nested blocks of the named type. It returns null
-// if the block has neither.
+// ValueOfArgumentOrBlockType returns the value of the named argument, or a tuple of the nested blocks of the named
+// type. It returns null if the block has neither.
 func (b *EvaluatedBlock) ValueOfArgumentOrBlockType(name string) cty.Value {
 	switch {
 	case b.Arguments[name] != nil:
@@ -141,9 +141,10 @@ func valuesOfBlocks(blocks []*EvaluatedBlock) []cty.Value {
 	return values
 }
 
-// MatchCurrentBlocksToEarlier matches the nested blocks of one type in the current configuration with those in an earlier version. For
-// each current block it returns the index of the matching earlier block, or -1 if the block is new. Equal blocks are
-// matched first, and then similar ones. If both versions have the same number of blocks, the rest are matched in order.
+// MatchCurrentBlocksToEarlier matches the nested blocks of one type in the current configuration with those in an
+// earlier version. For each current block it returns the index of the matching earlier block, or -1 if the block is
+// new. Equal blocks are matched first, and then similar ones. If both versions have the same number of blocks, the rest
+// are matched in order.
 func MatchCurrentBlocksToEarlier(current, earlier []*EvaluatedBlock) []int {
 	partners := compare.MatchingElementIndexes(valuesOfBlocks(current), valuesOfBlocks(earlier))
 	var left []int

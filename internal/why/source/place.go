@@ -53,7 +53,8 @@ type stepIntoNestedBlock struct {
 	steps int
 }
 
-// LocateAttributePath finds where the block sets the attribute at the given path of the planned object. The path must not be empty.
+// LocateAttributePath finds where the block sets the attribute at the given path of the planned object. The path must
+// not be empty.
 func (b *EvaluatedBlock) LocateAttributePath(planned cty.Value, path cty.Path) AttributeLocationInConfig {
 	place := AttributeLocationInConfig{Slot: Slot{Block: b}, At: b.Header}
 	for {
@@ -132,9 +133,9 @@ func (p *AttributeLocationInConfig) followPathIntoArgument(attribute *hcl.Attrib
 	_, p.IsLiteral = config.ConstantValue(expr)
 }
 
-// MatchWithEarlierBlock returns the argument at this location in the current resource block, and the matching argument in an
-// earlier version of the block. If an enclosing nested block was added, removed or reordered, it returns all the nested
-// blocks of that type instead. pathSteps is how many steps of the attribute path lead to what it returns.
+// MatchWithEarlierBlock returns the argument at this location in the current resource block, and the matching argument
+// in an earlier version of the block. If an enclosing nested block was added, removed or reordered, it returns all the
+// nested blocks of that type instead. pathSteps is how many steps of the attribute path lead to what it returns.
 func (p AttributeLocationInConfig) MatchWithEarlierBlock(earlierBlock *EvaluatedBlock) (currentPart, earlierPart Slot, pathSteps int) {
 	for _, step := range p.route {
 		blocks := step.Block.Nested[step.Name]

@@ -193,8 +193,8 @@ func ProviderVersionsIn(lockFile []byte) map[string]string {
 	return versions
 }
 
-// rootVariableValuesInCommit returns the values that the root module's variables had in a commit. A value that Git does not track,
-// such as one from a -var option or an ignored variable file, is assumed to have been the same as now.
+// rootVariableValuesInCommit returns the values that the root module's variables had in a commit. A value that Git does
+// not track, such as one from a -var option or an ignored variable file, is assumed to have been the same as now.
 func (r *GitRevisions) rootVariableValuesInCommit(files commitFiles) map[string]RootVariableAssignment {
 	assignments := map[string]RootVariableAssignment{}
 	names, _ := files.ReadDir(".")

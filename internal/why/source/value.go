@@ -25,8 +25,8 @@ func IsKnownListTupleOrSet(value cty.Value) bool {
 	return IsKnownListOrTuple(value) || compare.IsKnownNonNull(value) && value.Type().IsSetType()
 }
 
-// AreEqualAfterTypeConversion reports whether two values are known, and would be equal after Terraform's automatic type conversion. For
-// example, a tuple equals a list with the same elements, and "5" equals 5.
+// AreEqualAfterTypeConversion reports whether two values are known, and would be equal after Terraform's automatic type
+// conversion. For example, a tuple equals a list with the same elements, and "5" equals 5.
 func AreEqualAfterTypeConversion(a, b cty.Value) bool {
 	switch {
 	case !a.IsKnown() || !b.IsKnown():
@@ -63,8 +63,8 @@ func SortedUnionOfKeys(a, b cty.Value) []cty.Value {
 	return keys
 }
 
-// ElementOrAttributeAtKey returns value[key], as an HCL index expression would. It returns null if there is no such element or attribute,
-// and an unknown value if value itself is unknown.
+// ElementOrAttributeAtKey returns value[key], as an HCL index expression would. It returns null if there is no such
+// element or attribute, and an unknown value if value itself is unknown.
 func ElementOrAttributeAtKey(value, key cty.Value) cty.Value {
 	switch {
 	case !value.IsKnown():
@@ -80,8 +80,8 @@ func ElementOrAttributeAtKey(value, key cty.Value) cty.Value {
 	return compare.Absent
 }
 
-// NestedValueAtKeys returns value[keys[0]][keys[1]] and so on, together with the number of keys that it used. It stops early at an
-// unknown key or at a set, since the elements of a set have no keys.
+// NestedValueAtKeys returns value[keys[0]][keys[1]] and so on, together with the number of keys that it used. It stops
+// early at an unknown key or at a set, since the elements of a set have no keys.
 func NestedValueAtKeys(value cty.Value, keys []cty.Value) (nested cty.Value, keysUsed int) {
 	for i, key := range keys {
 		if value.Type().IsSetType() || !key.IsKnown() {
@@ -92,9 +92,9 @@ func NestedValueAtKeys(value cty.Value, keys []cty.Value) (nested cty.Value, key
 	return value, len(keys)
 }
 
-// IsConfiguredValueContainedIn reports whether an actual value contains everything in a configured value, ignoring differences in
-// formatting. Extra attributes in the actual value are allowed, since providers fill in what a configuration omits.
-// Lists must have the same length.
+// IsConfiguredValueContainedIn reports whether an actual value contains everything in a configured value, ignoring
+// differences in formatting. Extra attributes in the actual value are allowed, since providers fill in what a
+// configuration omits. Lists must have the same length.
 func IsConfiguredValueContainedIn(configured, actual cty.Value) bool {
 	switch {
 	case !configured.IsKnown() || !actual.IsKnown():
@@ -123,8 +123,8 @@ func IsConfiguredValueContainedIn(configured, actual cty.Value) bool {
 	return !document.IsNull() && IsConfiguredValueContainedIn(document, spelling.ParseJSONOrYAMLString(actual))
 }
 
-// areAllElementsContainedIn reports whether each configured element is contained in some actual element. It tries the same index
-// first, so it takes linear time unless the order differs.
+// areAllElementsContainedIn reports whether each configured element is contained in some actual element. It tries the
+// same index first, so it takes linear time unless the order differs.
 func areAllElementsContainedIn(configured, actual []cty.Value) bool {
 	for i, element := range configured {
 		isHolder := func(candidate cty.Value) bool { return IsConfiguredValueContainedIn(element, candidate) }
@@ -135,9 +135,9 @@ func areAllElementsContainedIn(configured, actual []cty.Value) bool {
 	return true
 }
 
-// indexOfMostSimilarElement returns the index of the configured element that a planned element most likely came from. It picks
-// the one with the most values in common, because a set does not keep the configured order. indexOnTie is chosen if
-// there is a tie, and may be -1 for no preference.
+// indexOfMostSimilarElement returns the index of the configured element that a planned element most likely came from.
+// It picks the one with the most values in common, because a set does not keep the configured order. indexOnTie is
+// chosen if there is a tie, and may be -1 for no preference.
 func indexOfMostSimilarElement(configured []cty.Value, planned cty.Value, indexOnTie int) int {
 	facts := primitivesAsNameValuePairs(planned)
 	score := func(element cty.Value) (shared int) {
@@ -164,8 +164,8 @@ func indexOfMostSimilarElement(configured []cty.Value, planned cty.Value, indexO
 	return best
 }
 
-// primitivesAsNameValuePairs returns the set of strings, numbers and bools inside a value, each as "name=value", where name is
-// that of the attribute that holds it.
+// primitivesAsNameValuePairs returns the set of strings, numbers and bools inside a value, each as "name=value", where
+// name is that of the attribute that holds it.
 func primitivesAsNameValuePairs(value cty.Value) map[string]bool {
 	facts := map[string]bool{}
 	for path, leaf := range compare.PrimitiveLeaves(value) {

@@ -49,8 +49,8 @@ func (p *RootModuleWithPlan) AbsolutePath(name string) string {
 	return filepath.Join(p.Root, filepath.FromSlash(name))
 }
 
-// EvaluatedConfigVersion is the current configuration or a Git revision of it, ready to be evaluated with either the planned resource
-// values or those in the state. It is not safe for concurrent use.
+// EvaluatedConfigVersion is the current configuration or a Git revision of it, ready to be evaluated with either the
+// planned resource values or those in the state. It is not safe for concurrent use.
 type EvaluatedConfigVersion struct {
 	// Name is the name of the Git revision, for use in messages. It is empty for the current configuration.
 	Name string
@@ -78,7 +78,8 @@ type RootVariableAssignment struct {
 	Attribute *hcl.Attribute
 }
 
-// CurrentConfigWithPlannedValues returns the current configuration, in which references to resources evaluate to their planned values.
+// CurrentConfigWithPlannedValues returns the current configuration, in which references to resources evaluate to their
+// planned values.
 func (p *RootModuleWithPlan) CurrentConfigWithPlannedValues() *EvaluatedConfigVersion {
 	files := map[string][]byte{}
 	readFile := func(name string) ([]byte, bool) {
@@ -107,17 +108,17 @@ func readRegularFileWithinLimit(name string) []byte {
 	return content
 }
 
-// CurrentConfigWithStateValues returns the current configuration, in which references to resources evaluate to their values in the
-// state. So if an expression has another value here than with the planned values, the reason must be another resource,
-// a data source or a function such as timestamp().
+// CurrentConfigWithStateValues returns the current configuration, in which references to resources evaluate to their
+// values in the state. So if an expression has another value here than with the planned values, the reason must be
+// another resource, a data source or a function such as timestamp().
 func (p *RootModuleWithPlan) CurrentConfigWithStateValues(current *EvaluatedConfigVersion) *EvaluatedConfigVersion {
 	before := &EvaluatedConfigVersion{Tree: p.Tree, Assignments: current.Assignments, ProviderVersions: p.ProviderVersions, ReadFile: current.ReadFile}
 	before.initializeEvaluator(p, newResourceValueLookup(p.Plan, instanceValueBeforeRefresh), pastResults)
 	return before
 }
 
-// initializeEvaluator prepares this version of the configuration for evaluating expressions. The functions in functionOverrides
-// replace the built-in Terraform functions of the same names.
+// initializeEvaluator prepares this version of the configuration for evaluating expressions. The functions in
+// functionOverrides replace the built-in Terraform functions of the same names.
 func (v *EvaluatedConfigVersion) initializeEvaluator(p *RootModuleWithPlan, objects *resourceValueLookup, functionOverrides map[string]function.Function) {
 	functions := funcs.LanguageFunctionsIgnoringMarks(p.Root, funcs.EngineRelease{Dialect: p.Dialect}, v.ReadFile)
 	maps.Copy(functions, functionOverrides)
@@ -157,8 +158,8 @@ func constantFunction(text string) function.Function {
 	})
 }
 
-// currentRootVariableAssignments returns the values of the root module's variables, as the plan records them. Each also gets the
-// line of the variable file that sets it, but only if that line gives the same value as the plan.
+// currentRootVariableAssignments returns the values of the root module's variables, as the plan records them. Each also
+// gets the line of the variable file that sets it, but only if that line gives the same value as the plan.
 func (p *RootModuleWithPlan) currentRootVariableAssignments() map[string]RootVariableAssignment {
 	assignments := map[string]RootVariableAssignment{}
 	given := p.VariableFiles.ValuesByVariableName()
@@ -187,8 +188,9 @@ func areEqualAsValuesOfVariable(variable *config.Variable, a, b cty.Value) bool 
 	return errA == nil && errB == nil && AreEqualAfterTypeConversion(a, b)
 }
 
-// FindModuleAndResourceBlock returns the evaluation scope of the module instance that contains a resource, and the resource's block. The
-// block is nil if this version of the configuration lacks it. Both are nil if it lacks the module instance.
+// FindModuleAndResourceBlock returns the evaluation scope of the module instance that contains a resource, and the
+// resource's block. The block is nil if this version of the configuration lacks it. Both are nil if it lacks the module
+// instance.
 func (v *EvaluatedConfigVersion) FindModuleAndResourceBlock(address addrs.ResourceInstance) (*eval.EvaluationFrame, *config.Resource) {
 	frame := v.World.FrameOfModuleInstance(address.Module)
 	if frame == nil {
@@ -197,8 +199,8 @@ func (v *EvaluatedConfigVersion) FindModuleAndResourceBlock(address addrs.Resour
 	return frame, frame.Module.Resources[address.Resource.String()]
 }
 
-// BlockOfInstance returns the evaluated block of a resource instance, or nil if this version of the configuration has no such
-// instance. If the plan moves the instance, both its new and its old address are tried.
+// BlockOfInstance returns the evaluated block of a resource instance, or nil if this version of the configuration has
+// no such instance. If the plan moves the instance, both its new and its old address are tried.
 func (v *EvaluatedConfigVersion) BlockOfInstance(instance *plan.ResourceInstance) *EvaluatedBlock {
 	if block, isKnown := v.blocks[instance.Address]; isKnown {
 		return block

@@ -14,9 +14,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// TraceArgumentOrNestedBlocks returns the places that the value of an argument, or of all the nested blocks of one type, comes from.
-// earlierPart is the same argument in the earlier configuration, and only differences from it are traced. Its Block is
-// nil if no comparison is being made. resourceAddress is the address of the enclosing resource block.
+// TraceArgumentOrNestedBlocks returns the places that the value of an argument, or of all the nested blocks of one
+// type, comes from. earlierPart is the same argument in the earlier configuration, and only differences from it are
+// traced. Its Block is nil if no comparison is being made. resourceAddress is the address of the enclosing resource
+// block.
 func (t *Tracer) TraceArgumentOrNestedBlocks(currentPart, earlierPart source.Slot, resourceAddress string) []*ValueOrigin {
 	if earlierPart.Block != nil && source.AreEqualAfterTypeConversion(currentPart.Value(), earlierPart.Value()) {
 		return nil

@@ -37,8 +37,8 @@ func (t *Tracer) traceFunctionCall(p currentAndEarlierExpression) []*ValueOrigin
 	return origins
 }
 
-// traceFunctionThatReturnsAnArgument traces a call of a function that returns one of its arguments or a part of one, such as try,
-// coalesce, merge or lookup. It returns false for any other function.
+// traceFunctionThatReturnsAnArgument traces a call of a function that returns one of its arguments or a part of one,
+// such as try, coalesce, merge or lookup. It returns false for any other function.
 func (t *Tracer) traceFunctionThatReturnsAnArgument(p currentAndEarlierExpression, name string) (origins []*ValueOrigin, isTraced bool) {
 	now, then := castExpressionsTo[*hclsyntax.FunctionCallExpr](p)
 	argument := func(index int) []*ValueOrigin {
@@ -126,8 +126,8 @@ func (t *Tracer) traceElementFunction(p currentAndEarlierExpression) (origins []
 	return unionOfOrigins(t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndPrependedKeys(now.Args[0], key), p.then.withExpressionAndPrependedKeys(then.Args[0], key), p.holder}), t.traceOriginsWithCache(indexes)), true
 }
 
-// pathIntoFunctionArgument identifies a value nested in an argument of a function call, by the argument's index and the keys that
-// lead to the value.
+// pathIntoFunctionArgument identifies a value nested in an argument of a function call, by the argument's index and the
+// keys that lead to the value.
 type pathIntoFunctionArgument struct {
 	index int
 	keys  []cty.Value
@@ -176,8 +176,8 @@ func (t *Tracer) traceFunctionArguments(p currentAndEarlierExpression, currentCa
 	return unionOfOrigins(found...)
 }
 
-// appendPathsWhereValuesDiffer appends to paths the location of each innermost value that differs between the current and the
-// earlier value of a function argument. It stops once there are more than maxTrials.
+// appendPathsWhereValuesDiffer appends to paths the location of each innermost value that differs between the current
+// and the earlier value of a function argument. It stops once there are more than maxTrials.
 func appendPathsWhereValuesDiffer(paths []pathIntoFunctionArgument, prefix pathIntoFunctionArgument, current, earlier cty.Value) []pathIntoFunctionArgument {
 	if len(paths) > maxTrials || source.AreEqualAfterTypeConversion(current, earlier) {
 		return paths
@@ -197,8 +197,8 @@ func appendPathsWhereValuesDiffer(paths []pathIntoFunctionArgument, prefix pathI
 	return paths
 }
 
-// withNestedValueReplaced returns a copy of value in which the nested value at keys is replaced. If the replacement is compare.Absent,
-// the key is removed from its map.
+// withNestedValueReplaced returns a copy of value in which the nested value at keys is replaced. If the replacement is
+// compare.Absent, the key is removed from its map.
 func withNestedValueReplaced(value cty.Value, keys []cty.Value, replacement cty.Value) cty.Value {
 	if len(keys) == 0 {
 		return replacement
@@ -229,8 +229,8 @@ func evaluateCallWithArgumentValues(s expressionInConfigVersion, call *hclsyntax
 	return result
 }
 
-// originsInFilesOrHostEnvironment returns what a function's result depends on besides its arguments: a file that it reads, as with
-// templatefile, or the machine that it runs on, as with abspath.
+// originsInFilesOrHostEnvironment returns what a function's result depends on besides its arguments: a file that it
+// reads, as with templatefile, or the machine that it runs on, as with abspath.
 func (t *Tracer) originsInFilesOrHostEnvironment(p currentAndEarlierExpression, name string, call *hclsyntax.FunctionCallExpr) []*ValueOrigin {
 	_, isKnown := p.now.frame.World.Functions[name]
 	dependsOnMachine := slices.Contains([]string{"abspath", "pathexpand", "fileset", "fileexists"}, name)

@@ -48,7 +48,8 @@ func (t *Tracer) traceObjectConstructor(p currentAndEarlierExpression) []*ValueO
 	}
 }
 
-// objectItemSelectedByFirstKey returns the item of an HCL object expression whose key equals s.keys[0], or nil if there is none.
+// objectItemSelectedByFirstKey returns the item of an HCL object expression whose key equals s.keys[0], or nil if there
+// is none.
 func objectItemSelectedByFirstKey(s expressionInConfigVersion, object *hclsyntax.ObjectConsExpr) *hclsyntax.ObjectConsItem {
 	if !s.exists() || len(s.keys) == 0 {
 		return nil
@@ -126,8 +127,8 @@ func (t *Tracer) traceTupleConstructor(p currentAndEarlierExpression) []*ValueOr
 	return unionOfOrigins(found...)
 }
 
-// tupleElementSelectedByFirstKey returns the element of an HCL tuple expression at index s.keys[0], with the remaining keys still to be
-// applied to it. It returns the zero value if there is no such element.
+// tupleElementSelectedByFirstKey returns the element of an HCL tuple expression at index s.keys[0], with the remaining
+// keys still to be applied to it. It returns the zero value if there is no such element.
 func tupleElementSelectedByFirstKey(s expressionInConfigVersion, tuple *hclsyntax.TupleConsExpr) expressionInConfigVersion {
 	if !s.exists() || len(s.keys) == 0 || s.keys[0].Type() != cty.Number || !compare.IsKnownNonNull(s.keys[0]) {
 		return expressionInConfigVersion{}

@@ -14,8 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// haveSameTopLevelSyntax reports whether the current and the earlier expression are the same kind of operation, such as two calls
-// of the same function, so that their operands can be compared one by one.
+// haveSameTopLevelSyntax reports whether the current and the earlier expression are the same kind of operation, such as
+// two calls of the same function, so that their operands can be compared one by one.
 func (t *Tracer) haveSameTopLevelSyntax(p currentAndEarlierExpression) bool {
 	if reflect.TypeOf(p.now.expr) != reflect.TypeOf(p.then.expr) {
 		return false

@@ -53,7 +53,7 @@ func (t *Tracer) evaluateForExpression(s expressionInConfigVersion, expr *hclsyn
 		frame := s.frame.WithLoopVariable(expr.ValVar, binding)
 		binding.Value = key
 		binding.Part = eval.OnlyKey
-		own := &forIteration{frame: frame.WithLoopVariable(expr.KeyVar, binding), key: key, identity: compare.ContentAsMapKey(element)}
+		own := &forIteration{frame: frame.WithLoopVariable(expr.KeyVar, binding), key: key, identity: compare.FingerprintOfValue(element)}
 		if source.IsKnownMapOrObject(collection) {
 			own.identity = key.AsString()
 		}

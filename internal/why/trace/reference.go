@@ -101,15 +101,15 @@ func (t *Tracer) traceLocalValue(p currentAndEarlierExpression, name string) []*
 	return t.traceDefinitionOfLocalOrOutput(p, definition, nameQualifiedByModule(p.now.frame, "local."+name))
 }
 
-// nameQualifiedByModule returns the name of a variable, local value or output together with the address of its module. frame is the
-// evaluation scope of that module.
+// nameQualifiedByModule returns the name of a variable, local value or output together with the address of its module.
+// frame is the evaluation scope of that module.
 func nameQualifiedByModule(frame *eval.EvaluationFrame, name string) VariableOrArgumentName {
 	module := frame.Module.Address()
 	return VariableOrArgumentName{Name: name, Owner: module.String(), Input: module.PrefixAddress(name)}
 }
 
-// traceDefinitionOfLocalOrOutput traces the expression that defines a local value or an output. findDefinition looks that expression
-// up, and is called for both the current and the earlier configuration.
+// traceDefinitionOfLocalOrOutput traces the expression that defines a local value or an output. findDefinition looks
+// that expression up, and is called for both the current and the earlier configuration.
 func (t *Tracer) traceDefinitionOfLocalOrOutput(
 	p currentAndEarlierExpression,
 	findDefinition func(expressionInConfigVersion) expressionInConfigVersion,
@@ -196,9 +196,9 @@ func (t *Tracer) expressionSupplyingVariable(
 	return t.newExpressionInConfigVersion(s.frame.Top, variable.DefaultAttr.Expr, s.keys), false
 }
 
-// splitInstanceKeysFromAttributeKeys splits the keys that follow a reference to a resource or module into instance keys and attribute keys.
-// For aws_subnet.a[0].id, it returns [0] and ["id"]. If the reference selects no single instance, it calls
-// listAllInstanceKeys to get them all.
+// splitInstanceKeysFromAttributeKeys splits the keys that follow a reference to a resource or module into instance keys
+// and attribute keys. For aws_subnet.a[0].id, it returns [0] and ["id"]. If the reference selects no single instance,
+// it calls listAllInstanceKeys to get them all.
 func splitInstanceKeysFromAttributeKeys(
 	p currentAndEarlierExpression,
 	repetition config.CountOrForEach,

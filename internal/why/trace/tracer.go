@@ -54,8 +54,8 @@ type expressionInConfigVersion struct {
 	keys  []cty.Value
 }
 
-// currentAndEarlierExpression holds an expression in the current configuration (now), and the corresponding expression in the
-// earlier configuration (then). If no earlier configuration is being compared, then is the zero value.
+// currentAndEarlierExpression holds an expression in the current configuration (now), and the corresponding expression
+// in the earlier configuration (then). If no earlier configuration is being compared, then is the zero value.
 type currentAndEarlierExpression struct {
 	now, then expressionInConfigVersion
 	holder    VariableOrArgumentName
@@ -84,7 +84,8 @@ func (s expressionInConfigVersion) valueAtSelectedKeys() cty.Value {
 	return part
 }
 
-// withExpressionAndKeys returns a copy of s with a different expression and different keys, to be evaluated in the same scope.
+// withExpressionAndKeys returns a copy of s with a different expression and different keys, to be evaluated in the same
+// scope.
 func (s expressionInConfigVersion) withExpressionAndKeys(expr hclsyntax.Expression, keys ...cty.Value) expressionInConfigVersion {
 	if !s.exists() {
 		return expressionInConfigVersion{}
@@ -92,14 +93,14 @@ func (s expressionInConfigVersion) withExpressionAndKeys(expr hclsyntax.Expressi
 	return expressionInConfigVersion{frame: s.frame, expr: expr, keys: keys}
 }
 
-// withExpressionAndPrependedKeys returns a copy of s with a different expression, and with the given keys put in front of s.keys. For example,
-// it turns the expression a.b with the key "c" into the expression a with the keys "b" and "c".
+// withExpressionAndPrependedKeys returns a copy of s with a different expression, and with the given keys put in front
+// of s.keys. For example, it turns the expression a.b with the key "c" into the expression a with the keys "b" and "c".
 func (s expressionInConfigVersion) withExpressionAndPrependedKeys(expr hclsyntax.Expression, keys ...cty.Value) expressionInConfigVersion {
 	return s.withExpressionAndKeys(expr, slices.Concat(keys, s.keys)...)
 }
 
-// withoutParenthesesOrKeysIntoSets unwraps parentheses and "${...}" around the expression. It also drops the keys that would index into a
-// set, since the elements of a set have no keys.
+// withoutParenthesesOrKeysIntoSets unwraps parentheses and "${...}" around the expression. It also drops the keys that
+// would index into a set, since the elements of a set have no keys.
 func (s expressionInConfigVersion) withoutParenthesesOrKeysIntoSets() expressionInConfigVersion {
 	for s.exists() {
 		switch e := s.expr.(type) {
@@ -116,8 +117,8 @@ func (s expressionInConfigVersion) withoutParenthesesOrKeysIntoSets() expression
 	return s
 }
 
-// newExpressionInConfigVersion prepares an expression for tracing, and converts it from the JSON syntax to the native syntax if necessary. It
-// returns the zero value if frame or expr is nil.
+// newExpressionInConfigVersion prepares an expression for tracing, and converts it from the JSON syntax to the native
+// syntax if necessary. It returns the zero value if frame or expr is nil.
 func (t *Tracer) newExpressionInConfigVersion(frame *eval.EvaluationFrame, expr hcl.Expression, keys []cty.Value) expressionInConfigVersion {
 	if frame == nil || expr == nil {
 		return expressionInConfigVersion{}
@@ -157,14 +158,14 @@ func keysAsText(keys []cty.Value) string {
 	return text.String()
 }
 
-// valuesMayDiffer reports whether the current and the earlier expression may have different values. It is always true if there
-// is no earlier expression.
+// valuesMayDiffer reports whether the current and the earlier expression may have different values. It is always true
+// if there is no earlier expression.
 func (p currentAndEarlierExpression) valuesMayDiffer() bool {
 	return !p.then.exists() || !source.AreEqualAfterTypeConversion(p.now.valueAtSelectedKeys(), p.then.valueAtSelectedKeys())
 }
 
-// traceOriginsWithoutCache returns the places that an expression's value comes from, without using the cache. The caller has already
-// checked that the value differs from the earlier configuration, if there is one.
+// traceOriginsWithoutCache returns the places that an expression's value comes from, without using the cache. The
+// caller has already checked that the value differs from the earlier configuration, if there is one.
 func (t *Tracer) traceOriginsWithoutCache(p currentAndEarlierExpression) []*ValueOrigin {
 	if keys := keysForElementwiseComparison(p); len(keys) > 0 {
 		// Trace each element of the collection separately, so that the unchanged elements are left out of the result.
@@ -212,8 +213,8 @@ func (t *Tracer) traceOriginsWithoutCache(p currentAndEarlierExpression) []*Valu
 	}
 }
 
-// keysForElementwiseComparison returns the keys or indexes by which the current and the earlier value can be compared element by element. It
-// returns nil unless both are maps or objects, or both are lists of the same length.
+// keysForElementwiseComparison returns the keys or indexes by which the current and the earlier value can be compared
+// element by element. It returns nil unless both are maps or objects, or both are lists of the same length.
 func keysForElementwiseComparison(p currentAndEarlierExpression) []cty.Value {
 	if !p.then.exists() {
 		return nil
@@ -221,8 +222,8 @@ func keysForElementwiseComparison(p currentAndEarlierExpression) []cty.Value {
 	return mapKeysOrListIndexesToCompare(p.now.valueAtSelectedKeys(), p.then.valueAtSelectedKeys())
 }
 
-// mapKeysOrListIndexesToCompare returns the union of the keys of two maps or objects, or the indexes of two lists of equal length. For any
-// other values it returns nil.
+// mapKeysOrListIndexesToCompare returns the union of the keys of two maps or objects, or the indexes of two lists of
+// equal length. For any other values it returns nil.
 func mapKeysOrListIndexesToCompare(a, b cty.Value) []cty.Value {
 	if source.IsKnownMapOrObject(a) && source.IsKnownMapOrObject(b) {
 		return source.SortedUnionOfKeys(a, b)

@@ -19,7 +19,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// planDescriptionHCL is a short description of a plan, for tests. It is written in HCL, with one block for each resource instance:
+// planDescriptionHCL is a short description of a plan, for tests. It is written in HCL, with one block for each
+// resource instance:
 //
 //	replace "test_thing.a" {
 //	  before = { id = "1", zone = "a" }
@@ -62,8 +63,8 @@ type instanceDescriptionHCL struct {
 // jsonObject is a JSON object in the output of `terraform show -json`.
 type jsonObject = map[string]any
 
-// PlanJSONFromHCLDescription takes a short HCL description of a plan, with one block for each resource instance. It returns the JSON that
-// `terraform show -json` would print for that plan, and the state from before the refresh.
+// PlanJSONFromHCLDescription takes a short HCL description of a plan, with one block for each resource instance. It
+// returns the JSON that `terraform show -json` would print for that plan, and the state from before the refresh.
 func PlanJSONFromHCLDescription(t testing.TB, text string) (planJSON, previousState []byte) {
 	t.Helper()
 	file, diags := hclsyntax.ParseConfig([]byte(text), "plan", hcl.InitialPos)
@@ -196,8 +197,8 @@ func sensitivityMarksForAttributes(names []string) map[string]bool {
 	return marked
 }
 
-// mergeObjectAttributes returns an object with the attributes of base and of overrides, where overrides takes precedence. It returns
-// null if both are nil.
+// mergeObjectAttributes returns an object with the attributes of base and of overrides, where overrides takes
+// precedence. It returns null if both are nil.
 func mergeObjectAttributes(base, overrides *cty.Value) cty.Value {
 	if cmp.Or(base, overrides) == nil {
 		return cty.NullVal(cty.DynamicPseudoType)

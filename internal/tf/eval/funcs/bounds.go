@@ -18,8 +18,12 @@ import (
 // before the call, because afterwards the memory would already be used. The Go function is called only if the required
 // arguments are known and not null.
 var tooLarge = map[string]func(args []cty.Value) bool{
-	"distinct":   func(args []cty.Value) bool { return lengthOf(args[0])*lengthOf(args[0]) > maxComparisons },
-	"matchkeys":  func(args []cty.Value) bool { return lengthOf(args[1])*lengthOf(args[2]) > maxComparisons },
+	"distinct": func(args []cty.Value) bool {
+		return stringOrCollectionLength(args[0])*stringOrCollectionLength(args[0]) > maxComparisons
+	},
+	"matchkeys": func(args []cty.Value) bool {
+		return stringOrCollectionLength(args[1])*stringOrCollectionLength(args[2]) > maxComparisons
+	},
 	"format":     formatResultMayBeTooLarge,
 	"formatlist": formatResultMayBeTooLarge,
 	"indent":     indentResultMayBeTooLarge,
@@ -36,7 +40,7 @@ var tooLarge = map[string]func(args []cty.Value) bool{
 	"ceil":       func(args []cty.Value) bool { return meter.IsHugeNumber(args[0]) },
 	"floor":      func(args []cty.Value) bool { return meter.IsHugeNumber(args[0]) },
 	"range":      func(args []cty.Value) bool { return slices.ContainsFunc(args, meter.IsHugeNumber) },
-	"parseint":   func(args []cty.Value) bool { return lengthOf(args[0]) > meter.MaxLength },
+	"parseint":   func(args []cty.Value) bool { return stringOrCollectionLength(args[0]) > meter.MaxLength },
 	"yamldecode": func(args []cty.Value) bool { return yamlAliasesMayExceedSizeLimit(args[0].AsString()) },
 }
 
@@ -62,8 +66,9 @@ func withArgumentCheck(inner function.Function, checkArgs func(args []cty.Value)
 	})
 }
 
-// paramsAllowingNullUnknownMarked changes function parameters so that they accept null, unknown and marked arguments. A function that
-// wraps another declares such parameters, so that the wrapped function decides how to handle those arguments.
+// paramsAllowingNullUnknownMarked changes function parameters so that they accept null, unknown and marked arguments. A
+// function that wraps another declares such parameters, so that the wrapped function decides how to handle those
+// arguments.
 func paramsAllowingNullUnknownMarked(params ...function.Parameter) []function.Parameter {
 	for i, param := range params {
 		params[i] = anyValueParam(param.Name)
@@ -90,8 +95,9 @@ func withSizeLimit(inner function.Function, isTooLarge func([]cty.Value) bool) f
 	})
 }
 
-// lengthOf returns the number of bytes in a string or the number of elements in a collection, and 0 for anything else.
-func lengthOf(value cty.Value) float64 {
+// stringOrCollectionLength returns the number of bytes in a string or the number of elements in a collection, and 0 for
+// anything else.
+func stringOrCollectionLength(value cty.Value) float64 {
 	switch {
 	case !value.IsKnown() || value.IsNull():
 	case value.Type() == cty.String:
@@ -123,9 +129,9 @@ func formatResultMayBeTooLarge(args []cty.Value) bool {
 	for _, arg := range args[1:] {
 		largest = max(largest, float64(meter.DeepValueSize(arg)*meter.BytesPerElement))
 		if arg.Type().IsPrimitiveType() {
-			textLength += lengthOf(arg)
+			textLength += stringOrCollectionLength(arg)
 		} else {
-			rows = max(rows, lengthOf(arg))
+			rows = max(rows, stringOrCollectionLength(arg))
 		}
 	}
 	template := args[0].AsString()
@@ -149,9 +155,9 @@ func indentResultMayBeTooLarge(args []cty.Value) bool {
 func joinResultMayBeTooLarge(args []cty.Value) bool {
 	elements := 0.0
 	for _, list := range args[1:] {
-		elements += lengthOf(list)
+		elements += stringOrCollectionLength(list)
 	}
-	return elements*lengthOf(args[0]) > meter.MaxText
+	return elements*stringOrCollectionLength(args[0]) > meter.MaxText
 }
 
 func regexMatchCountMayExceedLimit(pattern, text string) bool {
@@ -181,7 +187,7 @@ func replaceResultMayBeTooLarge(args []cty.Value) bool {
 func setProductIsTooLarge(args []cty.Value) bool {
 	combinations := 1.0
 	for _, arg := range args {
-		combinations *= lengthOf(arg)
+		combinations *= stringOrCollectionLength(arg)
 	}
 	return combinations > meter.MaxLength
 }

@@ -58,8 +58,8 @@ func (f moduleFolder) resolvePath(name string) string {
 	return filepath.Join(f.root, name)
 }
 
-// readModuleFile returns the content of a regular file. It refuses an absolute path outside the root module's folder, because
-// such a file is specific to the user's computer and is often a private key.
+// readModuleFile returns the content of a regular file. It refuses an absolute path outside the root module's folder,
+// because such a file is specific to the user's computer and is often a private key.
 func (f moduleFolder) readModuleFile(name string) ([]byte, bool) {
 	if f.readFile != nil {
 		return f.readFile(f.resolvePath(name))

@@ -33,7 +33,7 @@ func LanguageFunctions(root string, engine EngineRelease) map[string]function.Fu
 
 func buildLanguageFunctionTable(files moduleFolder, engine EngineRelease) map[string]function.Function {
 	table := map[string]function.Function{}
-	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control, sensitivity, convertAndOpenTofuAssumeFunctions()} {
+	for _, group := range []map[string]function.Function{fromLibraries, collections, texts, encodings, networks, control, sensitivity, newTableOfConvertAndAssumeFunctions()} {
 		maps.Copy(table, group)
 	}
 	for name, isTooLarge := range tooLarge {
@@ -167,8 +167,8 @@ func anyValueParam(name string) function.Parameter {
 	return function.Parameter{Name: name, Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true}
 }
 
-// IsUnimplementedBuiltInFunction reports whether a function exists in Terraform but is deliberately not implemented here, such as
-// timestamp or a provider's function.
+// IsUnimplementedBuiltInFunction reports whether a function exists in Terraform but is deliberately not implemented
+// here, such as timestamp or a provider's function.
 func IsUnimplementedBuiltInFunction(name string) bool {
 	return strings.Contains(name, "::") || slices.Contains([]string{"bcrypt", "plantimestamp", "rsadecrypt", "timestamp", "type", "uuid"}, name)
 }

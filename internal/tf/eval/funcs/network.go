@@ -17,7 +17,7 @@ import (
 var networks = map[string]function.Function{
 	"cidrcontains": newFunction(cty.Bool, stringParams("containing_prefix", "contained_ip_or_prefix"), cidrContains),
 	"cidrhost":     allowingLeadingZeros(ctycidr.HostFunc),
-	"cidrnetmask":  allowingLeadingZeros(newStringToStringFunction("prefix", netmask)),
+	"cidrnetmask":  allowingLeadingZeros(newStringToStringFunction("prefix", cidrNetmask)),
 	"cidrsubnet":   allowingLeadingZeros(newFunction(cty.String, ctycidr.SubnetFunc.Params(), cidrSubnet)),
 	"cidrsubnets":  allowingLeadingZeros(ctycidr.SubnetsFunc),
 }
@@ -63,7 +63,7 @@ func cidrSubnet(args []cty.Value) (cty.Value, error) {
 	return cty.StringVal(network.String()), err
 }
 
-func netmask(prefix string) (string, error) {
+func cidrNetmask(prefix string) (string, error) {
 	network, err := parseNetwork(prefix)
 	if err != nil {
 		return "", err

@@ -70,8 +70,8 @@ func withMarkOnResult(inner function.Function, mark valueMark) function.Function
 	})
 }
 
-// newFunctionAcceptingMarkedValue builds a cty function of one argument that is implemented by body. The argument is passed to body
-// with its marks, such as sensitive, which cty would normally remove.
+// newFunctionAcceptingMarkedValue builds a cty function of one argument that is implemented by body. The argument is
+// passed to body with its marks, such as sensitive, which cty would normally remove.
 func newFunctionAcceptingMarkedValue(body func(cty.Value) cty.Value) function.Function {
 	return newFunction(
 		cty.DynamicPseudoType,
@@ -109,9 +109,9 @@ func withElementMarksPreserved(conversion function.Function) function.Function {
 	})
 }
 
-// LanguageFunctionsIgnoringMarks returns Terraform's functions for evaluating values that carry no cty marks, such as those read from a
-// plan. sensitive() and nonsensitive() return their argument unchanged, and issensitive() returns an unknown value.
-// Functions such as file() read files by calling readFile with an absolute path.
+// LanguageFunctionsIgnoringMarks returns Terraform's functions for evaluating values that carry no cty marks, such as
+// those read from a plan. sensitive() and nonsensitive() return their argument unchanged, and issensitive() returns an
+// unknown value. Functions such as file() read files by calling readFile with an absolute path.
 func LanguageFunctionsIgnoringMarks(root string, engine EngineRelease, readFile func(name string) ([]byte, bool)) map[string]function.Function {
 	table := buildLanguageFunctionTable(moduleFolder{root: root, readFile: readFile}, engine)
 	table["sensitive"] = newFunctionAcceptingMarkedValue(unmarked)

@@ -12,16 +12,16 @@ import (
 	"github.com/zclconf/go-cty/cty/gocty"
 )
 
-// convertAndOpenTofuAssumeFunctions returns the language's convert() function, and OpenTofu's functions such as
+// newTableOfConvertAndAssumeFunctions returns the language's convert() function, and OpenTofu's functions such as
 // assumenotnull(), which refine an unknown value with a promise such as "not null".
-func convertAndOpenTofuAssumeFunctions() map[string]function.Function {
+func newTableOfConvertAndAssumeFunctions() map[string]function.Function {
 	table := map[string]function.Function{
 		"convert": newFunction(
 			cty.DynamicPseudoType,
 			[]function.Parameter{anyValueParam("value"), {Name: "type", Type: customdecode.ExpressionType}},
 			convertToTypeConstraint,
 		),
-		"assumeequal": newFunction(cty.DynamicPseudoType, []function.Parameter{anyValueParam("actual_value"), anyValueParam("expected_value")}, assumeEqual),
+		"assumeequal": newFunction(cty.DynamicPseudoType, []function.Parameter{anyValueParam("actual_value"), anyValueParam("expected_value")}, openTofuAssumeEqualFunction),
 		"assumenotnull": newOpenTofuAssumeFunction(cty.DynamicPseudoType, nil, func(b *cty.RefinementBuilder, _ []cty.Value) *cty.RefinementBuilder {
 			return b.NotNull()
 		}),
@@ -60,7 +60,7 @@ func convertToTypeConstraint(args []cty.Value) (cty.Value, error) {
 
 var errAssumption = function.NewArgError(0, errors.New("assumption was not upheld"))
 
-func assumeEqual(args []cty.Value) (cty.Value, error) {
+func openTofuAssumeEqualFunction(args []cty.Value) (cty.Value, error) {
 	actual, err := convert.Convert(args[0], args[1].Type())
 	if err != nil || actual.Equals(args[1]).RawEquals(cty.False) {
 		return cty.NilVal, function.NewArgErrorf(0, "the actual value does not match the assumed value")

@@ -64,8 +64,8 @@ func (c *sizeLimitInstrumenter) instrument(expr hclsyntax.Expression) hclsyntax.
 	return expr
 }
 
-// copyAndInstrumentOperands returns a copy of an expression whose operands measure the size of their values when they are evaluated.
-// It is used for the kinds of expression whose own result rarely needs to be measured.
+// copyAndInstrumentOperands returns a copy of an expression whose operands measure the size of their values when they
+// are evaluated. It is used for the kinds of expression whose own result rarely needs to be measured.
 func (c *sizeLimitInstrumenter) copyAndInstrumentOperands(expr hclsyntax.Expression) hclsyntax.Expression {
 	switch expr := expr.(type) {
 	case *hclsyntax.ParenthesesExpr:
