@@ -1,5 +1,5 @@
-// Command demo applies main.tf through tfwitness, edits it, and has the next plan explained. It works in a temporary
-// folder, against an API on loopback.
+// Command demo applies main.tf through tfwitness, edits it, has the next plan explained, and has it fixed. It works in
+// a temporary folder, against an API on loopback.
 package main
 
 import (
@@ -59,7 +59,7 @@ func demo() error {
 			os.Environ(),
 			labEnv,
 			server.EndpointAndTokenEnvVars(),
-			[]string{"TFWITNESS_ENGINE=" + engine, "TFWITNESS_HISTORY_DIR=" + filepath.Join(dir, ".history")},
+			[]string{"TFWITNESS_ENGINE=" + engine, "XDG_STATE_HOME=" + filepath.Join(dir, ".state")},
 		)
 		return cmd
 	}
@@ -76,10 +76,28 @@ func demo() error {
 	if err := show("apply", "-auto-approve"); err != nil {
 		return err
 	}
-	fmt.Println("\n# The demo now edits main.tf: it changes the mail server's host, and renames the block of the job.")
-	edits := strings.NewReplacer(`"smtp.example.com"`, `"mail.example.com"`, `"demo_job" "backup"`, `"demo_job" "nightly"`)
-	if err := os.WriteFile(filepath.Join(dir, "main.tf"), []byte(edits.Replace(string(configuration))), 0o644); err != nil {
+	// The second part shows a plan with changes that nobody meant, which `fix` then takes out.
+	source := string(configuration)
+	editSource := func(what string, edits ...string) error {
+		fmt.Println("\n# The demo now edits main.tf:", what)
+		source = strings.NewReplacer(edits...).Replace(source)
+		return os.WriteFile(filepath.Join(dir, "main.tf"), []byte(source), 0o644)
+	}
+	const pluginBlock = "\n    step_plugin {\n      type = \"log-filter\"\n    }\n"
+	if err := editSource("it gives up the two lost values, and moves to another mail server.", "tls  = false", "tls  = true", pluginBlock, "", "smtp.example", "Mail.example"); err != nil {
 		return err
 	}
-	return show("why")
+	if output, err := command("apply", "-auto-approve").CombinedOutput(); err != nil {
+		return fmt.Errorf("apply: %w\n%s", err, output)
+	}
+	fmt.Println("# It has applied that edit.")
+	if err := editSource("it renames the block of the job.", `"demo_job" "backup"`, `"demo_job" "nightly"`); err != nil {
+		return err
+	}
+	for _, name := range []string{"why", "fix", "plan"} {
+		if err := show(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }

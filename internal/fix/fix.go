@@ -104,7 +104,27 @@ func Run(ctx context.Context, options Options) (_ Outcome, err error) {
 	if options.IsDryRun {
 		r.outcome.Final = first
 	}
+	r.withdrawRefusedFixes(r.outcome.Final)
 	return r.outcome, nil
+}
+
+// withdrawRefusedFixes keeps the findings of a plan from recommending a fix that has just failed its proof.
+func (r *fixRun) withdrawRefusedFixes(explained *ExplainedPlan) {
+	for _, fix := range explained.Fixes {
+		if r.refusals[fix.Key] == "" {
+			continue
+		}
+		described := &explained.Result.Causes[slices.Index(explained.Causes, fix.Cause)]
+		withdrawn := described.NextStep
+		described.NextStep = "This needs an edit by hand, because " + r.refusals[fix.Key] + "."
+		described.OnTerminal.NextStep = described.NextStep
+		for i, f := range explained.Result.Findings {
+			if f.NextStep == withdrawn && slices.Contains(described.Changes, f.Address) {
+				explained.Result.Findings[i].NextStep = described.NextStep
+				explained.Result.Findings[i].Fixes = nil
+			}
+		}
+	}
 }
 
 func (r *fixRun) plan(ctx context.Context, editCount int) (*ExplainedPlan, error) {

@@ -66,14 +66,15 @@ func (e *estate) run(ctx context.Context, options fix.Options) (fix.Outcome, err
 		if strings.Contains(sketch.String(), "FAIL") {
 			return nil, fix.ErrPlanFailed
 		}
+		var result finding.Result
 		explanation := why.Explain(ctx, why.Options{
 			Project: e.folder.LoadWithPlan(sketch.String(), nil), History: history.Open(history.FileLocation{}),
 			HasAPI: func(string) bool { return true }, Policy: redact.ValueDisplayPolicy{Secrets: &redact.Secrets{}},
-		}, &finding.Result{})
+		}, &result)
 		if plans++; e.duringPlan != nil {
 			e.duringPlan(plans)
 		}
-		return &fix.ExplainedPlan{Explanation: explanation}, nil
+		return &fix.ExplainedPlan{Explanation: explanation, Result: result}, nil
 	}
 	return fix.Run(ctx, options)
 }

@@ -60,17 +60,17 @@ func (c *planComparison) findUnintendedChange() string {
 	for _, instance := range c.after.Instances {
 		if c.afterByAddress[instance.Address] == instance {
 			if harm := c.describeNewChange(instance); harm != "" {
-				return "the edit would also " + harm
+				return "the proposed edit would also " + harm
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.after.ChangedOutputs)) {
 		if earlier, changedBefore := c.before.Plan.ChangedOutputs[name]; !changedBefore || !isAsPlannedBefore(c.after.ChangedOutputs[name], earlier) {
-			return "the edit would also change the output " + name
+			return "the proposed edit would also change the output " + name
 		}
 	}
 	if address := c.findLostIntendedChange(); address != "" {
-		return "the edit would also take your own change of " + address + " out of the plan"
+		return "the proposed edit would also take your own change of " + address + " out of the plan"
 	}
 	return ""
 }

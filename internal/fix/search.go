@@ -36,7 +36,7 @@ func (r *fixRun) findProvenFixes(ctx context.Context, current *ExplainedPlan, ca
 			return candidates, result.plan, nil
 		case result.harm == "":
 			for _, group := range result.inVain {
-				r.refuse(group, "the plan still has the change after the edit")
+				r.refuse(group, "the plan still has the change after the proposed edit")
 			}
 			candidates = slices.DeleteFunc(slices.Clone(candidates), r.isRefused)
 			harmless = 0
@@ -81,7 +81,7 @@ func (r *fixRun) tryFixes(ctx context.Context, current *ExplainedPlan, groups []
 		return trialResult{}, err
 	}
 	if errors.Is(planErr, ErrPlanFailed) {
-		return trialResult{harm: "the plan fails with the edit"}, nil
+		return trialResult{harm: "the plan fails with the proposed edit"}, nil
 	}
 	if planErr != nil {
 		return trialResult{}, planErr

@@ -334,8 +334,9 @@ func (e *planExplainer) describePerpetualDiffCause(c *cause.Cause, policy redact
 	switch c.Kind {
 	case finding.CauseSpelling:
 		summary = name + " is only spelled differently"
-		detail = "The written value and the stored one differ only in " + string(c.Spelling) + ". If the API wrote it so, every plan will show this change. " +
-			adviceToWriteValueAsAPIStoresIt(c, policy)
+		detail = "The written value and the stored one differ only in " + string(c.Spelling) + ". If the API wrote it so, every plan will show this change."
+		// The value gets a line of its own, so that it is not broken where the text is wrapped.
+		return summary, strings.TrimSpace(detail+" "+sentenceOnEvidenceOfUneditedValue(c.Evidence)) + "\n" + adviceToWriteValueAsAPIStoresIt(c, policy)
 	case finding.CauseManagedTwice:
 		summary = name + " is managed twice"
 		detail = "It is also written by " + joinNamesAsEnglishList(c.Others) + ", and each undoes the other."
@@ -378,7 +379,7 @@ func adviceToWriteValueAsAPIStoresIt(c *cause.Cause, policy redact.ValueDisplayP
 func sentenceOnEvidenceOfUneditedValue(evidence cause.Evidence) string {
 	switch evidence.Kind {
 	case cause.FromFailedApply:
-		return "An earlier apply through tfwitness wrote this value, and the API did not keep it."
+		return "An earlier apply through tfwitness has already tried to set it."
 	case cause.FromSince:
 		return "It was written the same way in " + evidence.Revision + ", which --since names as last applied."
 	case cause.FromHistory:

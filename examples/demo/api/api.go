@@ -6,6 +6,7 @@ package api
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 	"sync"
 )
 
@@ -46,6 +47,8 @@ func New() http.Handler {
 		if notifier.SMTP.TLS == nil {
 			notifier.SMTP.TLS = new(true)
 		}
+		// Host names are stored in lower case.
+		notifier.SMTP.Host = strings.ToLower(notifier.SMTP.Host)
 		return notifier.Name
 	})
 	serve(mux, "/v1/jobs", func(job *Job) string {
