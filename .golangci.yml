@@ -178,12 +178,6 @@ linters:
 formatters:
   enable:
     - gofmt
-    - golines
-  settings:
-    golines:
-      max-len: 160
-      reformat-tags: false
-      chain-split-dots: false
   exclusions:
     generated: lax
 

@@ -65,7 +65,7 @@ func (p *Probe) buildResult(leftoverObjects []finding.Unverified, cleanedUpCount
 		if !r.probed && r.isManaged() {
 			problem = cmp.Or(problem, errSkipped)
 		}
-		if problem != nil && r.Instance.Resource.Provider != config.BuiltInProvider {
+		if problem != nil && r.Resource.Provider != config.BuiltInProvider {
 			o.Unverified = append(o.Unverified, finding.Unverified{Address: r.Address, Reason: "not probed: " + p.summarizeErrorForReport(problem)})
 		}
 	}

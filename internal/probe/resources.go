@@ -71,9 +71,9 @@ type resource struct {
 	isEvaluated bool
 }
 
-func (r *resource) isManaged() bool { return r.ProbedResource.Resource.Mode == addrs.Managed }
+func (r *resource) isManaged() bool { return r.Resource.Mode == addrs.Managed }
 
-func (r *resource) typeName() string { return r.ProbedResource.Resource.Type }
+func (r *resource) typeName() string { return r.Resource.Type }
 
 // configuredProviderAccount is one configuration of a provider, such as aws.west, together with the argument values that
 // Terraform used to configure the provider during the plan.
@@ -185,7 +185,7 @@ func (m *resourceToProviderCallMatcher) addResourceAndMatchToProviderCall(instan
 
 func (m *resourceToProviderCallMatcher) addDependency(r, dependency *resource) {
 	switch {
-	case dependency.Instance.Resource.Provider == config.BuiltInProvider:
+	case dependency.Resource.Provider == config.BuiltInProvider:
 		// A built-in resource such as terraform_data has no remote object to create. So make r depend directly on the
 		// built-in resource's own dependencies.
 		for _, further := range dependency.needs {
@@ -200,7 +200,7 @@ func (m *resourceToProviderCallMatcher) addDependency(r, dependency *resource) {
 }
 
 func (m *resourceToProviderCallMatcher) matchResourceToProviderCall(r *resource) (plannedObject cty.Value, err error) {
-	block, own := r.Instance.Resource, r.Instance.Provider
+	block, own := r.Resource, r.Instance.Provider
 	calls := slices.DeleteFunc(slices.Clone(m.calls), func(c providerCallDuringPlan) bool {
 		return c.Type != block.Type || c.ResourceMode() != block.ProviderSchemaKind() || c.account.Provider.Source != block.Provider ||
 			!compare.EqualIgnoringUnknownAndEmpty(r.Planned.Value, c.values.Config)

@@ -63,7 +63,7 @@ func (p *Probe) probeAndDestroy(ctx context.Context, r *resource, options trial.
 				subject := trial.ResourceUnderTest{
 					Copy:         r.copy,
 					Config:       r.Config.Value,
-					Ignored:      r.Instance.Resource.IgnoreChangesPaths(),
+					Ignored:      r.Resource.IgnoreChangesPaths(),
 					ConfigValues: p.collectTestValuesFromUserConfig(r),
 				}
 				return trial.TryArgumentsOfResource(ctx, subject, coverage, options)

@@ -166,7 +166,7 @@ func TestGitIsOnlyRead(t *testing.T) {
 	snapshot := func() string {
 		index, _ := os.ReadFile(filepath.Join(folder.Path, ".git", "index"))
 		entries, _ := os.ReadDir(folder.Path)
-		return fmt.Sprint(index, entries)
+		return fmt.Sprint(string(index), entries)
 	}
 	result := situation{source: thing("a", "size = «1|2»"), plan: update("size = 1", "size = 2"), prepare: func(f *whytest.TempRootModuleFolder) {
 		folder = f

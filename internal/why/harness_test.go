@@ -42,7 +42,7 @@ func (s situation) explain(t *testing.T) finding.Result {
 	t.Helper()
 	folder := whytest.NewTempRootModuleFolder(t)
 	before, after := whytest.SplitMarkedEditsIntoOldAndNew(s.source)
-	if s.git != noRepository {
+	if s.git == uncommitted || s.git == committed {
 		folder.WriteAndCommitTxtarFiles(before)
 	}
 	folder.WriteTxtarFiles(after)

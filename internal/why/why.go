@@ -80,7 +80,6 @@ func Explain(ctx context.Context, options Options, result *finding.Result) Expla
 	e.collectSecretsForRedaction()
 	today := options.Project.CurrentConfigWithPlannedValues()
 	revisions, err := source.OpenGitRevisions(ctx, options.Project, today, options.Since)
-	defer revisions.Close()
 	if err != nil {
 		result.Unverified = append(result.Unverified, finding.Unverified{Address: "--since", Reason: "it was not used, because " + err.Error()})
 	} else if revisions.Since != nil && revisions.Since.Version() == nil {
@@ -89,6 +88,8 @@ func Explain(ctx context.Context, options Options, result *finding.Result) Expla
 			finding.Unverified{Address: "--since", Reason: "it was not used, because that revision has no root module here that can be read"},
 		)
 	}
+	// Even after an error, the revisions can be used, and have to be closed.
+	defer revisions.Close()
 	input := cause.Input{
 		Project: options.Project, Today: today, Revisions: revisions, History: options.History,
 		HasAPI: options.HasAPI, SourceMayDiffer: options.SourceMayDiffer,

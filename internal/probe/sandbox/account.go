@@ -95,11 +95,7 @@ func (a *ProviderAccount) acquireProcess(ctx context.Context) (*providerProcess,
 			}
 			a.full = a.busy > 0
 			if !a.full {
-				return nil, fmt.Errorf(
-					"provider %s cannot be configured: %v",
-					a.Name,
-					err,
-				) //nolint:errorlint // Wrapping it would make it look like the refusal of a tried value.
+				return nil, fmt.Errorf("provider %s cannot be configured: %v", a.Name, err) //nolint:errorlint // Wrapping it would make it look like the refusal of a tried value.
 			}
 		}
 		if a.released == nil {

@@ -82,12 +82,13 @@ func (v *forEachConversion) rewrittenExpression(file *edit.File, expr hclsyntax.
 	name := file.SourceText(collection.Range())
 	isOwnIndex := isInConvertedBlock && isCountIndex(index)
 	_, isIndexed := expr.(*hclsyntax.IndexExpr)
+	needsOwnIndex := isInConvertedBlock && strings.Contains(file.SourceText(index.Range()), "count.index")
 	switch {
 	case isOwnIndex && name == v.list:
 		return expr.Range(), "each.value"
 	case isOwnIndex && v.blocks[name] != nil:
 		return expr.Range(), name + "[each.key]"
-	case isIndexed && v.blocks[name] != nil && !(isInConvertedBlock && strings.Contains(file.SourceText(index.Range()), "count.index")):
+	case isIndexed && v.blocks[name] != nil && !needsOwnIndex:
 		return expr.Range(), name + "[" + v.keyText(v.list+"["+file.SourceText(index.Range())+"]") + "]"
 	default:
 		return at, ""
