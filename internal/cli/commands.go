@@ -79,6 +79,9 @@ func explainFlagError(command *cobra.Command, err error) error {
 
 func unknownOptionError(flags *pflag.FlagSet, given string) error {
 	advice := `see "tfwitness --help"; the engine's options go after its command`
+	if given == "--unsafe" || given == "--dry-run" {
+		return fmt.Errorf("%s is an option of fix, so put it after that command", given)
+	}
 	closest := 3
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if distance := levenshtein.Distance(strings.TrimLeft(given, "-"), flag.Name, nil); distance < closest {

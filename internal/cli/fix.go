@@ -99,7 +99,7 @@ func (a *tfwitnessCLI) runFixCommand(asked engine.Invocation) (int, error) {
 		return exitFailure, err
 	}
 	planner := &fixPlanner{commandRun: r, invocation: invocation}
-	if err := planner.prepare(); err != nil {
+	if err := planner.findEngineAndCheckSettings(); err != nil {
 		return exitFailure, err
 	}
 	if fixJournalsDir() == "" {
@@ -125,14 +125,18 @@ func (a *tfwitnessCLI) runFixCommand(asked engine.Invocation) (int, error) {
 	if err != nil {
 		return exitFailure, err
 	}
-	if options.IsDryRun {
-		if err := r.printPatch(outcome); err != nil {
-			return exitFailure, err
-		}
-	}
 	result := outcome.Final.Result
 	result.AddDefaultNextSteps()
 	result.Closing = []string{closingLineOfFix(outcome, options.IsDryRun)}
+	if options.IsDryRun {
+		isComplete, err := r.printPatch(outcome, invocation.Root)
+		if err != nil {
+			return exitFailure, err
+		}
+		if !isComplete {
+			result.Closing = append(result.Closing, "the patch does not have all of these edits")
+		}
+	}
 	return r.applyAcceptRulesAndPublishReport(result, exitOK), nil
 }
 
@@ -145,7 +149,7 @@ type fixPlanner struct {
 	plans      int
 }
 
-func (p *fixPlanner) prepare() (err error) {
+func (p *fixPlanner) findEngineAndCheckSettings() (err error) {
 	profiles, faults := profile.BuiltinCatalog().WithProfilesFromHCLBlocks(p.settings.Profiles)
 	if faults.HasErrors() {
 		return faults

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/base/phrase"
+	"github.com/tfwitness/tfwitness/internal/base/shell"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/fix"
@@ -20,11 +22,11 @@ const maxFixesListed = 30
 func (r *commandRun) printFixVerdicts(outcome fix.Outcome, isDryRun bool) {
 	var made, notMade []string
 	for _, verdict := range outcome.Verdicts {
-		line := fmt.Sprintf("  %s: %s (%s:%d)", verdict.Subject, verdict.Action, verdict.File, verdict.Line)
+		lines := fmt.Sprintf("  %s (%s:%d)\n", verdict.Subject, verdict.File, verdict.Line)
 		if verdict.WhyNot == "" {
-			made = append(made, report.EscapeControlCharacters(line))
+			made = append(made, report.EscapeControlCharacters(lines+strings.TrimSuffix("    The fix: "+verdict.Action+": "+verdict.Preview, ": ")))
 		} else {
-			notMade = append(notMade, report.EscapeControlCharacters(line+"\n    Not done, because "+verdict.WhyNot+"."))
+			notMade = append(notMade, report.EscapeControlCharacters(lines+"    tfwitness did not "+verdict.Action+", because "+verdict.WhyNot+"."))
 		}
 	}
 	heading := "Fixed, and proven by a plan:"
@@ -33,6 +35,9 @@ func (r *commandRun) printFixVerdicts(outcome fix.Outcome, isDryRun bool) {
 	}
 	r.printListOfFixes(heading, made)
 	r.printListOfFixes("Not fixed:", notMade)
+	if len(made) > 0 && !isDryRun && outcome.Final != nil {
+		_, _ = fmt.Fprintln(r.outputStreamForFindings(), "\nThis is what the plan has now. Where it speaks of your edits, that includes the fixes above.")
+	}
 }
 
 func (r *commandRun) printListOfFixes(heading string, entries []string) {
@@ -44,9 +49,16 @@ func (r *commandRun) printListOfFixes(heading string, entries []string) {
 	}
 }
 
-// printPatch prints the proven edits of a dry run to standard output.
-func (r *commandRun) printPatch(outcome fix.Outcome) error {
-	pathOf := func(name string) string { return cmp.Or(r.root.RepoRelativePath(name), name) }
+// printPatch prints the proven edits of a dry run to standard output. It reports whether the patch has all of them.
+func (r *commandRun) printPatch(outcome fix.Outcome, rootModuleDir string) (isComplete bool, err error) {
+	// Git does not apply a patch through a symbolic link, so the patch names the file that a link leads to.
+	pathOf := func(name string) string {
+		target, _ := filepath.EvalSymlinks(shell.AbsolutePath(rootModuleDir, name))
+		if relative, err := filepath.Rel(rootModuleDir, target); err == nil {
+			name = filepath.ToSlash(relative)
+		}
+		return cmp.Or(r.root.RepoRelativePath(name), name)
+	}
 	patch, incompleteFiles := outcome.Patch(pathOf, func(line string) bool {
 		name, _, _ := strings.Cut(line, "=")
 		setsSecretVariable := slices.Contains(outcome.Final.SecretVariables, strings.Trim(name, " \t\""))
@@ -55,8 +67,8 @@ func (r *commandRun) printPatch(outcome fix.Outcome) error {
 	for _, name := range incompleteFiles {
 		r.app.printNotice("the patch leaves out an edit of " + name + ", because a line next to it holds a secret; run fix without --dry-run to make it")
 	}
-	_, err := io.WriteString(r.app.stdout, patch)
-	return err
+	_, err = io.WriteString(r.app.stdout, patch)
+	return len(incompleteFiles) == 0, err
 }
 
 func closingLineOfFix(outcome fix.Outcome, isDryRun bool) string {

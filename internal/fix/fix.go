@@ -3,6 +3,7 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -148,7 +149,7 @@ func (r *fixRun) whyNotMade(fix why.DescribedFix, otherwise string) string {
 	case fix.Obstacle != nil:
 		return fix.Obstacle.Error()
 	case fix.Safety == finding.UnsafeFix && !r.AllowsUnsafe:
-		return "it takes a decision for you, so it needs --unsafe"
+		return cmp.Or(fix.Doubt, "it takes a decision for you") + ", so it needs --unsafe"
 	case busy >= 0:
 		return fmt.Sprintf("%s changed while fix was running. Run fix again", fix.Edits[busy].File)
 	case r.refusals[fix.Key] != "":

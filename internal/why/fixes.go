@@ -21,6 +21,9 @@ type DescribedFix struct {
 	// File and Line are where the fix edits, or else where its cause is.
 	File string
 	Line int
+	// Preview shows a short edit of a value, as in `"tcp" -> "TCP"`. It is fit for the terminal, and is empty for other
+	// edits.
+	Preview string
 	// Key identifies the fix from one plan to the next, although other edits may have moved its line.
 	Key string
 }
@@ -63,10 +66,21 @@ func (e *planExplainer) describeFix(fix *remedy.Fix) DescribedFix {
 	}
 	described.Key += " " + described.Subject + " " + fix.Action
 	if len(fix.Edits) > 0 {
+		described.Preview = e.previewOf(fix)
 		described.File = fix.Edits[0].File
 		described.Line = 1 + bytes.Count(e.proposals.Files[described.File].Text[:fix.Edits[0].Start], []byte("\n"))
 	}
 	return described
+}
+
+// previewOf returns the value that a fix writes, after the value that the configuration had, if it had one.
+func (e *planExplainer) previewOf(fix *remedy.Fix) string {
+	if !fix.WritesValueFromAPI || len(fix.Resolves) == 0 || fix.ExclusiveKey != "" {
+		return ""
+	}
+	argument := fix.Resolves[0]
+	printer := newValueDiffFormatter(fix.Cause, argument, e.Policy.ForTerminalOutput())
+	return printer.formatRedactedValue(argument.Place.Written, printer.to).Text + " -> " + printer.formatRedactedValue(argument.Have, printer.from).Text
 }
 
 // suggestedFixesFor returns the fixes that the finding on one change carries. argument is nil for a whole resource.

@@ -13,6 +13,9 @@ import (
 func (e *planExplainer) nextStepFor(c *cause.Cause) string {
 	fixes := e.fixesByCause[c]
 	if at := slices.IndexFunc(fixes, func(fix *remedy.Fix) bool { return fix.Obstacle == nil }); at >= 0 {
+		if doubt := fixes[at].Doubt; doubt != "" {
+			return "Run `tfwitness fix --unsafe` to " + fixes[at].Action + ", but check first, because " + doubt + "."
+		}
 		if fixes[at].Safety == finding.UnsafeFix {
 			return "Run `tfwitness fix --unsafe` to " + fixes[at].Action + "."
 		}

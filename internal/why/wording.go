@@ -278,7 +278,7 @@ func summaryOfMoveCause(c *cause.Cause) string {
 }
 
 func detailOfRenameCause(c *cause.Cause) string {
-	lines := []string{"The plan destroys each object and creates the same one again. A moved block would keep it:"}
+	lines := []string{"The plan destroys each object, and creates one with the same arguments. A moved block would keep it:"}
 	for _, move := range c.Moves[:min(len(c.Moves), maxMoves)] {
 		lines = append(lines, "", "  moved {", "    from = "+move.From, "    to   = "+move.To, "  }")
 	}
@@ -385,7 +385,7 @@ func sentenceOnEvidenceOfUneditedValue(evidence cause.Evidence) string {
 	case cause.FromHistory:
 		return "It was written the same way at the last apply through tfwitness."
 	case cause.FromAllCommits:
-		return "The evidence is from Git: the line is committed, and no recent commit wrote the stored value. " +
+		return "The evidence is from Git: the configuration is committed, and no recent commit wrote the stored value. " +
 			"That also happens after an apply with other variables or uncommitted edits, or after a change by hand that a refresh has put into the state."
 	default:
 		return ""

@@ -19,7 +19,7 @@ import (
 // credentialWords are the words that mark a name, such as db_password, as the name of a credential.
 var credentialWords = strings.Fields(`
 	apikey authorization cookie credential creds dsn hmac jwt kubeconfig pass passcode passphrase passwd password
-	pin psk pwd sas secret signature token webhook`)
+	pin psk pw pwd sas secret signature token webhook`)
 
 // credentialPhrases are the pairs of words that mark a name, such as connection_string, as the name of a credential.
 var credentialPhrases = []string{"connection string", "conn str", "http auth", "basic auth", "user data"}

@@ -11,7 +11,7 @@ import (
 )
 
 func TestNamesCredential(t *testing.T) {
-	credentials := `password db_password PGPASSWORD adminPassword password2 password_for_db api_key apiKey license_key private_key_pem
+	credentials := `password db_pw db_password PGPASSWORD adminPassword password2 password_for_db api_key apiKey license_key private_key_pem
 		client_secret secret_id token tokens auth-token connection_string smtp.password secrets.db_url credentials.prod max_token`
 	others := `name key keys tag_key s3_key public_key kms_key_id secret_name secret_arn token_max_ttl token_policies password_length
 		use_token automount_service_account_token private_subnets bypass passenger secrets.name db_password.arn`

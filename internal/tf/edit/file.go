@@ -45,7 +45,8 @@ func Parse(name string, text []byte) (*File, error) {
 // generatedNotice matches the notice with which a program marks its output: in the comments at the top of a file, or in
 // the metadata that CDK for Terraform writes.
 var generatedNotice = regexp.MustCompile(
-	`(?i)\A(\s*(#|//|/\*|\*).*\n)*?\s*(#|//|/\*|\*).*(generated (by|from|with|file|code)|auto-?generated|do not (edit|modify))|\A\s*\{\s*"//": \{\s*"metadata"`)
+	`(?i)\A(\s*(#|//|/\*|\*).*\n)*?\s*(#|//|/\*|\*)` +
+		`(\W*(code |(this )?file (is |was |has been )?)?(auto(matically)?[- ]?)?generated\b[^_]|.*do not (edit|modify))|\A\s*\{\s*"//": \{\s*"metadata"`)
 
 // IsGenerated reports whether the file says that a program has written it, so that an edit would not last.
 func (f *File) IsGenerated() bool { return generatedNotice.Match(f.Text) }

@@ -44,6 +44,8 @@ type Cause struct {
 	WaitsFor []string
 	// PendingDependencies holds the elements of that depends_on which name something that changes.
 	PendingDependencies []hcl.Range
+	// ReadsFrom is the address of one of those changing resources if a deferred data source looks up that very object.
+	ReadsFrom string
 	// Count is set for an index shift. It is the range of the count expression, in the module instance CountedIn.
 	Count     hcl.Range
 	CountedIn addrs.ModuleInstance
@@ -154,6 +156,11 @@ type ChangedArgument struct {
 	StandsForSeveral bool
 	// WasNeverConfigured is set if the remote object has something here that no Git revision of the configuration wrote.
 	WasNeverConfigured bool
+	// MayBeUnappliedEdit is set for a spelling if nothing rules out that the user has only just changed it.
+	MayBeUnappliedEdit bool
+	// MayBeSetByHand is set for a value that the configuration never wrote, if it may as well be a change by hand that a
+	// refresh has put into the state.
+	MayBeSetByHand bool
 	// Follows holds the upstream resource instances whose changes directly give this argument its new value.
 	Follows []*plan.ResourceInstance
 

@@ -104,6 +104,7 @@ func (a *rootCauseAnalysis) causesVisibleInPlan(argument *ChangedArgument, recor
 		if edits := a.recentEditsAwayFromStoredValue(argument); len(edits) > 0 && !recorded.isUnchanged {
 			return edits
 		}
+		argument.MayBeUnappliedEdit = !recorded.isUnchanged && !argument.PlanOnlyUndoesDrift() && !a.isCommittedAsItIs(argument)
 		return a.whyUneditedArgumentDiffers(argument, Evidence{})
 	}
 	hasDrifted := argument.PlanOnlyUndoesDrift()
@@ -149,6 +150,7 @@ func (a *rootCauseAnalysis) whyUneditedArgumentDiffers(argument *ChangedArgument
 		if wasConfigured, isCertain := a.wasStoredValueEverConfigured(argument); !wasConfigured {
 			like.Kind = finding.CauseUnwritten
 			argument.WasNeverConfigured = isCertain
+			argument.MayBeSetByHand = evidence.Kind != FromFailedApply && a.looksSetByHand(argument)
 		}
 	}
 	if like.Kind == finding.CauseSpelling || like.Kind == finding.CauseNotKept {
@@ -160,6 +162,15 @@ func (a *rootCauseAnalysis) whyUneditedArgumentDiffers(argument *ChangedArgument
 		}
 	}
 	return a.linkToCauseAtResourceBlock(like, argument.Instance)
+}
+
+// looksSetByHand reports whether a value that the configuration never wrote is unlikely to be a default of the API.
+// That is so for a switch that is on, for a value that differs from the provider's own default, and for a value that
+// was not yet there when tfwitness checked the last apply.
+func (a *rootCauseAnalysis) looksSetByHand(argument *ChangedArgument) bool {
+	hasProviderDefault := !argument.isSetInConfig() && !compare.IsNullOrZeroLength(argument.Want)
+	wasCheckedAfterApply := a.History.ProviderVersionAtLastApply(objectKeyInApplyHistory(argument.Instance)) != ""
+	return argument.Have.Type() == cty.Bool || hasProviderDefault || wasCheckedAfterApply
 }
 
 // apiOmitsOnlyEmptyConfiguredValues reports whether the only values missing from the remote object are ones that the

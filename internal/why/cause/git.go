@@ -329,3 +329,15 @@ func (a *rootCauseAnalysis) wasStoredValueEverConfigured(argument *ChangedArgume
 	}
 	return false, isCertain
 }
+
+// isCommittedAsItIs reports whether Git holds everything that an argument's value is made from, with no uncommitted edit,
+// and also holds the earlier commits.
+func (a *rootCauseAnalysis) isCommittedAsItIs(argument *ChangedArgument) bool {
+	commits := a.Revisions.HeadAndEarlierCommits()
+	if len(commits) == 0 || commits[0].Version() == nil || a.Revisions.IsShallowClone() {
+		return false
+	}
+	compared, exists := a.compareArgumentWithEarlierConfig(commits[0].Version(), argument)
+	// An instance that HEAD lacks has been renamed or moved, which is no edit of this argument.
+	return (compared.isSame || !exists) && a.areAllValueSourcesTrackedInGit(argument, true)
+}

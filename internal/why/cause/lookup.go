@@ -2,6 +2,7 @@ package cause
 
 import (
 	"bytes"
+	"path"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -137,6 +138,9 @@ func (a *rootCauseAnalysis) whyDataSourceReadIsDeferred(dataSource *plan.Resourc
 					deferral.PendingDependencies = append(deferral.PendingDependencies, dependency.Range())
 				}
 			}
+			if at := slices.IndexFunc(pending, func(changing *plan.ResourceInstance) bool { return a.looksUpObjectOf(dataSource, changing) }); at >= 0 {
+				deferral.ReadsFrom = pending[at].Address
+			}
 			deferral.Others = appendOnce(deferral.Others, dataSource.Addr.ResourceBlockAddress())
 			deferral.WaitsFor = appendOnce(deferral.WaitsFor, pending[0].Addr.ResourceBlockAddress())
 			return []linkToRootCause{{cause: deferral}}
@@ -148,6 +152,23 @@ func (a *rootCauseAnalysis) whyDataSourceReadIsDeferred(dataSource *plan.Resourc
 	// The remaining explanation is that the data source has a precondition or postcondition. Terraform then defers the
 	// read for a pending change in any dependency, even an indirect one.
 	return a.causesInheritedFromInstances(a.changingInstancesReferencedBy(frame, arguments, true))
+}
+
+// looksUpObjectOf reports whether a data source names the object of a managed resource: one of its arguments is that
+// object's id, or is the same as the object's argument of that name. An argument such as region names no object.
+func (a *rootCauseAnalysis) looksUpObjectOf(dataSource, resource *plan.ResourceInstance) bool {
+	block := a.Today.BlockOfInstance(dataSource)
+	return block != nil && slices.ContainsFunc(block.ArgumentAndBlockTypeNames(), func(name string) bool {
+		asked := block.ValueOfArgumentOrBlockType(name)
+		if asked.Type() != cty.String || !compare.IsKnownNonNull(asked) || slices.Contains(placeArguments, name) {
+			return false
+		}
+		return slices.ContainsFunc([]string{name, "id", "arn"}, func(attribute string) bool {
+			held := source.ElementOrAttributeAtKey(resource.PlannedValue(), cty.StringVal(attribute))
+			// Two file names may differ only in steps such as "./".
+			return held.Type() == cty.String && compare.IsKnownNonNull(held) && path.Clean(held.AsString()) == path.Clean(asked.AsString())
+		})
+	})
 }
 
 func appendOnce(list []string, item string) []string {

@@ -1,6 +1,7 @@
 package remedy
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -13,8 +14,11 @@ import (
 // proposeNarrowingDependsOn takes out of a depends_on the elements that make a data source wait for the apply. The fix is
 // unsafe, because no plan can show whether the order of the apply still matters.
 func (p *fixProposer) proposeNarrowingDependsOn(c *cause.Cause) []*Fix {
-	fix := &Fix{Cause: c, Action: "take out of the depends_on what makes the read wait", Safety: finding.UnsafeFix, Resolves: directlyChangedArguments(c)}
+	fix := &Fix{Cause: c, Action: "remove the dependency that makes the data source wait", Safety: finding.UnsafeFix, Resolves: directlyChangedArguments(c)}
 	file, block, err := p.editableBlock(c.PendingDependencies[0])
+	if c.ReadsFrom != "" {
+		err = fmt.Errorf("the data source looks up the object of %s, and would read it before its change. The wait is needed", c.ReadsFrom)
+	}
 	if err != nil {
 		fix.Obstacle = err
 		return []*Fix{fix}

@@ -72,8 +72,15 @@ func (p *fixProposer) editableBlock(header hcl.Range) (*edit.File, *hclsyntax.Bl
 	return file, block, nil
 }
 
-// isInSharedModule reports whether a configuration file lies outside the root module's folder. Other root modules may call
-// such a module too, and one plan proves nothing about them.
+// isInSharedModule reports whether an edit is in a configuration file outside the root module's folder, perhaps behind a
+// symbolic link. Other root modules may use such a file too, and one plan proves nothing about them.
 func (p *fixProposer) isInSharedModule(e edit.Edit) bool {
-	return p.Project.Tree.Files[e.File] != nil && !filepath.IsLocal(e.File)
+	target, _ := filepath.EvalSymlinks(p.Project.AbsolutePath(e.File))
+	relative, err := filepath.Rel(p.Project.Root, target)
+	return p.Project.Tree.Files[e.File] != nil && (err != nil || !filepath.IsLocal(relative))
+}
+
+func (p *fixProposer) isInDefaultOfRootVariable(e edit.Edit) bool {
+	block := p.files[e.File].InnermostBlockAround(e.Start)
+	return block != nil && block.Type == "variable" && path.Dir(e.File) == "."
 }

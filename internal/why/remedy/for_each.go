@@ -76,6 +76,9 @@ func (v *forEachConversion) fillIn(fix *Fix) error {
 	if slices.ContainsFunc(fix.Edits, v.isInSharedModule) {
 		return errors.New("the count is in a module outside this folder, whose other callers would need other moved blocks")
 	}
+	if len(v.blocks) > 1 {
+		fix.Action += ", in " + strings.Join(slices.Sorted(maps.Keys(v.blocks)), " and ")
+	}
 	v.addMovedBlocks(fix, blockAddress(counted))
 	// The keys come from the list, which may be in a variable file.
 	fix.WritesValueFromAPI = fix.Cause.Origin == nil || v.Project.Tree.Files[fix.Cause.Origin.At.Filename] == nil
@@ -112,7 +115,10 @@ func (v *forEachConversion) chooseKeys(list cty.Value) error {
 				v.keys = append(v.keys, element.AsString())
 			}
 		}
-		if len(v.keys) == list.LengthInt() && !slices.ContainsFunc(v.keys, v.Secrets.AnyWholeSecretAppearsIn) {
+		if len(v.keys) == list.LengthInt() && slices.ContainsFunc(v.keys, v.Secrets.AnyWholeSecretAppearsIn) {
+			return errors.New("the elements of the list look like secrets, which would then show in every address")
+		}
+		if len(v.keys) == list.LengthInt() {
 			return nil
 		}
 	}

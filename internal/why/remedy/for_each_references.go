@@ -30,7 +30,9 @@ func (v *forEachConversion) editsInBlock(file *edit.File, block *hclsyntax.Block
 	// handled holds the ranges in which nothing more must be rewritten.
 	var handled []hcl.Range
 	replace := func(at hcl.Range, text string) {
-		edits = append(edits, file.ReplaceText(at, text))
+		if text != file.SourceText(at) {
+			edits = append(edits, file.ReplaceText(at, text))
+		}
 		handled = append(handled, at)
 	}
 	_ = hclsyntax.VisitAll(block.Body, func(node hclsyntax.Node) hcl.Diagnostics {
@@ -69,7 +71,16 @@ func (v *forEachConversion) rewrittenExpression(file *edit.File, expr hclsyntax.
 	switch expr := expr.(type) {
 	case *hclsyntax.IndexExpr:
 		collection, index = expr.Collection, expr.Key
+	case *hclsyntax.SplatExpr:
+		if name := file.SourceText(expr.Source.Range()); v.blocks[name] != nil {
+			attributes := strings.TrimPrefix(file.SourceText(expr.Range()), name+file.SourceText(expr.MarkerRange))
+			return expr.Range(), fmt.Sprintf("[for item in %s : %s[%s]%s]", v.list, name, v.keyText("item"), attributes)
+		}
 	case *hclsyntax.FunctionCallExpr:
+		if expr.Name == "length" && len(expr.Args) == 1 && v.blocks[file.SourceText(expr.Args[0].Range())] != nil {
+			// The number of instances is the same under for_each.
+			return expr.Range(), file.SourceText(expr.Range())
+		}
 		if expr.Name == "element" && len(expr.Args) == 2 {
 			collection, index = expr.Args[0], expr.Args[1]
 		}

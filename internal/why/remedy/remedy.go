@@ -22,6 +22,8 @@ type Fix struct {
 	// Action says what the fix does, and completes the sentence "Run tfwitness fix to ...". It holds no value.
 	Action string
 	Safety finding.FixSafety
+	// Doubt says why a fix of a kind that is usually safe is unsafe here. It is empty otherwise.
+	Doubt string
 	// Edits must be made together. It is empty if Obstacle is set.
 	Edits []edit.Edit
 	// Obstacle says why the fix cannot be made automatically, so that the user has to make it by hand.
@@ -42,6 +44,12 @@ type Fix struct {
 	// Abandons holds the addresses of the objects that the plan may destroy after the fix, because the user has removed
 	// them.
 	Abandons []string
+}
+
+// needsDecision makes a fix unsafe, for the given reason.
+func (f *Fix) needsDecision(doubt string) {
+	f.Safety = finding.UnsafeFix
+	f.Doubt = doubt
 }
 
 // Input is a plan together with its root causes.

@@ -1,7 +1,10 @@
 package remedy
 
 import (
+	"slices"
+
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/edit"
 	"github.com/tfwitness/tfwitness/internal/tf/plan"
 	"github.com/tfwitness/tfwitness/internal/why/cause"
@@ -18,6 +21,9 @@ func (p *fixProposer) proposeMovedBlocks(c *cause.Cause) []*Fix {
 			fix.Moves[change.Instance.Address] = change.Instance
 		}
 	}
+	if mayBeNewSecret(c) {
+		fix.needsDecision("no argument names the object, and you may have meant to get a new secret")
+	}
 	var edits []edit.Edit
 	for _, move := range c.Moves {
 		file, block, err := p.editableBlock(move.After)
@@ -29,6 +35,18 @@ func (p *fixProposer) proposeMovedBlocks(c *cause.Cause) []*Fix {
 	}
 	fix.Edits = edits
 	return []*Fix{fix}
+}
+
+// mayBeNewSecret reports whether a rename concerns only objects that generate a secret, such as a password, and that no
+// argument names. Unless another resource passes from the old one to the new one, the two may have nothing to do with
+// each other.
+func mayBeNewSecret(c *cause.Cause) bool {
+	return !slices.ContainsFunc(c.Changes, func(change *cause.InstanceChange) bool {
+		instance := change.Instance
+		isNamed := instance.Action == plan.Create && len(compare.StringsIn(instance.PlannedValue())) > 0
+		holdsNoSecret := instance.Action == plan.Destroy && !instance.HasSensitiveValueAtPath(nil)
+		return change.Parent != nil || isNamed || holdsNoSecret
+	})
 }
 
 func movedBlockText(from, to string) string {

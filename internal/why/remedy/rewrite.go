@@ -54,7 +54,8 @@ func (r valueRewriter) rewrite(written, stored cty.Value, near *writtenExpressio
 	if origin := r.findLiteralInJSONFile(written); origin != nil {
 		return r.replace(&writtenExpression{expr: &hclsyntax.LiteralValueExpr{SrcRange: origin.At}}, stored)
 	}
-	// No literal holds the whole text, so it may be made by jsonencode or yamlencode.
+	// The configured string is no literal. If it is a JSON or YAML document, it may come from jsonencode or yamlencode,
+	// whose argument has a literal for each member.
 	writtenDocument, storedDocument := spelling.ParseJSONOrYAMLString(written), spelling.ParseJSONOrYAMLString(stored)
 	if !writtenDocument.IsNull() && !storedDocument.IsNull() && !source.AreEqualAfterTypeConversion(writtenDocument, storedDocument) {
 		return r.rewrite(writtenDocument, storedDocument, nil)
@@ -139,29 +140,26 @@ func (r valueRewriter) rewriteList(written, stored cty.Value, constructor *writt
 		return r.reorderElements(constructor, sameAs)
 	}
 
-	// As far as both lists have elements of their own, those are taken to be the same elements with another content.
+	// An element that only the stored list has is taken for a changed form of one that only the written list has: of any
+	// such element in a set, and of the one at the same index in a list.
 	var edits []edit.Edit
-	for len(missing) > 0 && len(surplus) > 0 {
-		inner, err := r.rewrite(old[surplus[0]], wanted[missing[0]], constructor.elementAt(surplus[0]))
+	for _, index := range slices.Clone(missing) {
+		at := slices.Index(surplus, index)
+		if stored.Type().IsSetType() && len(surplus) > 0 {
+			at = 0
+		}
+		if at < 0 {
+			continue
+		}
+		inner, err := r.rewrite(old[surplus[at]], wanted[index], constructor.elementAt(surplus[at]))
 		if err != nil {
 			return nil, err
 		}
 		edits = append(edits, inner...)
-		missing = missing[1:]
-		surplus = surplus[1:]
+		sameAs[index] = surplus[at]
+		surplus = slices.Delete(surplus, at, at+1)
 	}
-	added := make([]string, len(missing))
-	for i, index := range missing {
-		var err error
-		if added[i], err = edit.Literal(wanted[index]); err != nil {
-			return nil, err
-		}
-	}
-	if constructor != nil && len(missing) > 0 && missing[0] < len(old) && !stored.Type().IsSetType() {
-		// The new elements do not belong at the end of the list.
-		return r.insertElements(constructor, wanted, missing, added)
-	}
-	resized, err := r.addAndRemoveElements(constructor, added, surplus)
+	resized, err := r.insertAndRemoveElements(constructor, stored, sameAs, surplus)
 	return append(edits, resized...), err
 }
 
@@ -195,21 +193,33 @@ func (r valueRewriter) reorderElements(constructor *writtenExpression, order []i
 	return edits, nil
 }
 
-// insertElements puts new elements into a list at the indexes that they have among the wanted ones. texts holds their HCL.
-func (r valueRewriter) insertElements(constructor *writtenExpression, wanted []cty.Value, indexes []int, texts []string) ([]edit.Edit, error) {
-	file, err := r.editableFile(constructor.expr.Range().Filename)
-	if err != nil {
-		return nil, err
-	}
+// insertAndRemoveElements makes a written list as long as the stored one. sameAs holds, for each stored element, the
+// index of its written counterpart, or -1 if it has to be inserted. surplus holds the indexes of the written elements
+// that have to go.
+func (r valueRewriter) insertAndRemoveElements(constructor *writtenExpression, stored cty.Value, sameAs, surplus []int) ([]edit.Edit, error) {
 	var edits []edit.Edit
-	for i, index := range indexes {
-		if following := index - i; following < len(wanted)-len(indexes) {
-			edits = append(edits, file.InsertElementBefore(constructor.elementAt(following).expr, texts[i]))
-		} else {
-			return append(edits, file.AddElements(constructor.expr, texts[i:]...)...), nil
+	var appended []string
+	for i, element := range stored.AsValueSlice() {
+		if sameAs[i] >= 0 {
+			continue
 		}
+		text, err := edit.Literal(element)
+		if err != nil {
+			return nil, err
+		}
+		next := slices.IndexFunc(sameAs[i:], func(index int) bool { return index >= 0 })
+		if next < 0 || constructor == nil || stored.Type().IsSetType() {
+			appended = append(appended, text)
+			continue
+		}
+		file, err := r.editableFile(constructor.expr.Range().Filename)
+		if err != nil {
+			return nil, err
+		}
+		edits = append(edits, file.InsertElementBefore(constructor.elementAt(sameAs[i+next]).expr, text))
 	}
-	return edits, nil
+	resized, err := r.addAndRemoveElements(constructor, appended, surplus)
+	return append(edits, resized...), err
 }
 
 func (r valueRewriter) addAndRemoveElements(constructor *writtenExpression, added []string, removedIndexes []int) ([]edit.Edit, error) {

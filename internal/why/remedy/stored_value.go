@@ -38,8 +38,10 @@ func (p *fixProposer) newFixWritingStoredValue(c *cause.Cause, argument *cause.C
 		fix.Obstacle = errValueIsComputed
 	case isShared && safety == finding.UnsafeFix:
 		fix.Obstacle = errModuleIsShared
+	case safety == finding.UnsafeFix && len(p.Project.NamedVariableFiles) > 0 && slices.ContainsFunc(edits, p.isInDefaultOfRootVariable):
+		fix.Obstacle = errors.New("the value is the default of a variable, which your other variable files rely on too. Set the variable in this plan's variable file")
 	case isShared:
-		fix.Safety = finding.UnsafeFix
+		fix.needsDecision("the file lies outside this root module, and other root modules may use it")
 		fix.Edits = edits
 	default:
 		fix.Edits = edits
@@ -60,7 +62,8 @@ func (p *fixProposer) editsWritingStoredValue(argument *cause.ChangedArgument) (
 	case isWholeArgument && argument.Have.IsNull():
 		return p.editsRemovingArgument(place)
 	case !isWholeArgument && (place.Written.IsNull() || argument.Have.IsNull()):
-		// A key comes or goes, so it is the map around it that has to change.
+		// Only one of the configuration and the remote object has this map key. So rewrite the whole map that holds the
+		// key.
 		resource := p.Current.BlockOfInstance(argument.Instance)
 		around := resource.LocateAttributePath(argument.Instance.PlannedValue(), argument.Path[:len(argument.Path)-1]).Written
 		if !source.IsKnownMapOrObject(around) {
@@ -77,7 +80,9 @@ func (p *fixProposer) editsWritingStoredValue(argument *cause.ChangedArgument) (
 
 // involvesSecret reports whether an argument is secret, or its stored value has any part that is or looks like a secret.
 func (p *fixProposer) involvesSecret(argument *cause.ChangedArgument) bool {
-	if p.IsSecret(argument) || argument.Instance.HasSensitiveValueAtPath(argument.Path) || redact.HoldsCredential(argument.Have) {
+	// A switch such as encrypted_password = true is no secret, whatever its name.
+	isSecretByName := p.IsSecret(argument) && argument.Have.Type() != cty.Bool
+	if isSecretByName || argument.Instance.HasSensitiveValueAtPath(argument.Path) || redact.HoldsCredential(argument.Have) {
 		return true
 	}
 	return slices.ContainsFunc(compare.StringsIn(argument.Have), p.Secrets.AnyWholeSecretAppearsIn)

@@ -11,11 +11,15 @@ var errMayHaveBeenRemoved = errors.New("Git cannot show that you never wrote thi
 
 // proposeWritingWhatAPIAdds writes a default, a key or an element that the API adds into the configuration.
 func (p *fixProposer) proposeWritingWhatAPIAdds(c *cause.Cause) []*Fix {
-	const action = "write what the API adds"
+	const action = "write the value that the object has"
 	var fixes []*Fix
 	for _, argument := range directlyChangedArguments(c) {
 		if argument.WasNeverConfigured {
-			fixes = append(fixes, p.orIgnoreChanges(p.newFixWritingStoredValue(c, argument, action, finding.SafeFix)))
+			fix := p.newFixWritingStoredValue(c, argument, action, finding.SafeFix)
+			if argument.MayBeSetByHand {
+				fix.needsDecision("somebody may have set this value by hand")
+			}
+			fixes = append(fixes, p.orIgnoreChanges(fix))
 		} else {
 			fixes = append(fixes, &Fix{Cause: c, Action: action, Obstacle: errMayHaveBeenRemoved, Resolves: []*cause.ChangedArgument{argument}})
 		}
