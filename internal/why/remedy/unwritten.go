@@ -7,7 +7,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/cause"
 )
 
-var errMayHaveBeenRemoved = errors.New("Git cannot show that you never wrote this yourself. If you once took it out, writing it again would hide that the removal failed")
+var errMayHaveBeenRemoved = errors.New(
+	"the Git history cannot show that you never wrote this yourself. If you once took it out, writing it again would hide that the removal failed",
+)
 
 // proposeWritingWhatAPIAdds writes a default, a key or an element that the API adds into the configuration.
 func (p *fixProposer) proposeWritingWhatAPIAdds(c *cause.Cause) []*Fix {
