@@ -10,10 +10,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// groupingKeyForIssuesWithSameCause returns a key that is equal for issues with the same cause, so that a report shows
-// them as one finding. Two warnings share a key if the same variables lead to the same error. Two issues of the lowest
-// severity, "note", share a key if the same variables cause them and their severity was lowered for the same reason. An
-// issue with the key "" is reported on its own.
+// groupingKeyForIssuesWithSameCause returns a string that is equal for issues with the same cause, so that a report can
+// show those issues as one finding. For example, two warnings get the same key if the same variables lead to the same
+// error. Two notes (issues of the lowest severity) get the same key if they involve the same variables and were given
+// that low severity for the same reason. The key "" means that the issue is reported on its own.
 func groupingKeyForIssuesWithSameCause(found issue.Issue, space *inputs.SearchSpace, tree *config.ModuleTree) string {
 	if found.Node == nil {
 		return ""
@@ -23,9 +23,9 @@ func groupingKeyForIssuesWithSameCause(found issue.Issue, space *inputs.SearchSp
 		if found.Reporter == issue.ByEngine {
 			dependencies = space.DependenciesOfSubexpressionAt(found.Node, found.Culprit)
 		}
-		// If the failing expression reads no variable, the mistake has to be fixed in each place where it is written,
-		// so the issue is not grouped with others. Errors that Terraform reports only in a root module are
-		// not grouped either.
+		// Return the empty key, so that the issue is reported on its own, in two cases. The first is a failing
+		// expression that reads no variable, because that mistake has to be fixed in each place where it is written.
+		// The second is an error that Terraform reports only in a root module.
 		if len(dependencies.InputsRead()) == 0 || found.OnlyAsRoot {
 			return ""
 		}
@@ -65,10 +65,12 @@ func failingExpressionTextOrArgumentPath(found issue.Issue, tree *config.ModuleT
 	return found.Object.Module.Config.Dir + tree.SourceWithoutFormatting(at)
 }
 
-// namesOfVariablesCausingIssue returns the names of the variables that have to be set to reproduce an issue, and that
-// the failing expression also reads. If the expression reads none of them, it returns all the variables that have to be
-// set. If the issue occurs without setting any variable, it returns the resource address and argument path in place
-// of variable names.
+// namesOfVariablesCausingIssue returns names that identify the cause of an issue. It returns the first of these lists
+// that is not empty:
+//
+//   - The variables that must be set to reproduce the issue, and that the failing expression also reads.
+//   - All the variables that must be set to reproduce the issue.
+//   - A list with one entry, made of the resource's address and the argument's path.
 func namesOfVariablesCausingIssue(found issue.Issue, dependencies inputs.ExpressionDependencies) []string {
 	var all, reaching []string
 	for _, choice := range found.Inputs {

@@ -53,10 +53,9 @@ type Options struct {
 	// EmitTests is the folder in which to write a .tftest.hcl file that reproduces each finding. If it is "", no
 	// tests are written.
 	EmitTests string
-	// Accepted is an optional function that says which of the findings the user has suppressed, for example by listing
-	// them in a baseline file. It returns the fingerprints (stable IDs) of those findings. This matters when test files
-	// are generated: among findings with the same cause, one test is written for the first suppressed finding and one
-	// for the first finding that is not suppressed.
+	// Accepted is an optional function that returns the fingerprints (stable IDs) of the findings that the user has
+	// suppressed, for example in a baseline file. It is used when .tftest.hcl files are generated. Findings with the
+	// same cause normally share one test file, but suppressed findings do not share a file with the other findings.
 	Accepted func([]finding.Finding) map[string]bool
 	// Progress, if set, is called each time one resource, module call, output or local value has been tested with all
 	// its combinations of variable values. Progress is never called concurrently.

@@ -41,8 +41,8 @@ func (d findingBuilder) mustHideUserSuppliedValue(variable string, value cty.Val
 	return !d.policy.AllowsShowing(redact.Outside) && d.given.anyOccursInValue(variable, value)
 }
 
-// buildFinding converts an issue into the finding that the user sees. It hides secrets, and hides the variable values
-// that the user gave unless d.policy allows showing them.
+// buildFinding converts an issue into the finding that the user sees, and hides any secrets in it. It also hides the
+// variable values that the user gave, unless the user has asked for those values to be shown.
 func (d findingBuilder) buildFinding(found issue.Issue) finding.Finding {
 	described := finding.Finding{
 		Kind: found.FindingKind(), Rule: found.Rule, Severity: found.Severity, Fingerprint: found.Fingerprint(),
@@ -107,9 +107,8 @@ func (d findingBuilder) redactedErrorText(found issue.Issue) string {
 		return text
 	}
 	if found.Value != cty.NilVal {
-		// The sensitive argument's value is masked in this one error message, using a temporary set of secrets. The
-		// value is not added to the secrets that are masked in all findings, because elsewhere the same text may be
-		// an ordinary word.
+		// Hide the sensitive argument's value in this one error message only. The value is not added to the list of
+		// secrets that are hidden throughout the report, because elsewhere the same text may be an ordinary word.
 		var value redact.Secrets
 		value.AddEverythingInValue(found.Value)
 		text = value.MaskSecretsInText(text)

@@ -92,9 +92,9 @@ func (c *earlierRevisionModuleLocator) locateCalledModule(ctx context.Context, p
 	return filepath.ToSlash(dir), true
 }
 
-// folderOfLocalModuleSource returns the folder, in the earlier Git revision, of a module whose source is a local path.
-// If that revision lacks the folder, this method does not fall back to the folder in the work tree, whose content may
-// have changed since that revision.
+// folderOfLocalModuleSource returns the folder of a child module whose source is a local path, as that folder was in
+// the earlier Git revision. The result exists is false if that revision has no such folder. The folder in the current
+// work tree is never used as a substitute, because its content may have changed since that revision.
 func (c *earlierRevisionModuleLocator) folderOfLocalModuleSource(parent *config.Module, source string) (moduleDir string, exists bool) {
 	revision := c.today.options.Earlier.Revision
 	if filepath.IsAbs(source) {
@@ -114,9 +114,10 @@ func isFolder(dir string) bool {
 	return err == nil && info.IsDir()
 }
 
-// folderOfModuleInstalledByInit returns the folder into which `terraform init` downloaded a module, if a module call in
-// the current configuration has exactly the given source and version. If several calls do, it prefers the one whose key
-// equals moduleKey, such as "network.subnets", because init may have installed different releases for them.
+// folderOfModuleInstalledByInit returns the folder into which `terraform init` downloaded the module with exactly the
+// given source and version. Several module calls may share a source and a version constraint, and yet have different
+// releases installed. In that case the method prefers the call whose key in modules.json equals moduleKey,
+// such as "network.subnets".
 func (c *earlierRevisionModuleLocator) folderOfModuleInstalledByInit(moduleKey string, source modsource.Source) (dir string, found bool) {
 	for _, module := range c.installed {
 		if module.source != source {

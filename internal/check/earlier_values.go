@@ -59,9 +59,9 @@ func (v earlierRevisionVariableReader) readNonAutoloadedVarFiles(ctx context.Con
 	return files
 }
 
-// readVarFile returns the assignments that a variable file held in the earlier Git revision. A file that is ignored by
-// Git or lies outside the repository has no earlier version, so its assignments are taken from currentAssignments. Such
-// a file is not read a second time, because it may be a pipe.
+// readVarFile returns the assignments that a .tfvars file held in the earlier Git revision. A file that Git ignores, or
+// that lies outside the repository, is in no revision. For such a file, the method returns the file's present-day
+// values. It takes those from currentAssignments and does not open the file again, because the file may be a pipe.
 func (v earlierRevisionVariableReader) readVarFile(
 	ctx context.Context,
 	name string,
@@ -72,7 +72,8 @@ func (v earlierRevisionVariableReader) readVarFile(
 	if !filepath.IsAbs(name) {
 		inWorkTree = filepath.Join(v.today.dir, name)
 	}
-	// The path may reach the repository through a symbolic link, as a path under /tmp does on macOS.
+	// Resolve symbolic links in the variable file's folder before testing whether the file is in the Git repository.
+	// The path may reach the repository through a link, as a path under /tmp does on macOS.
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(inWorkTree)); err == nil {
 		inWorkTree = filepath.Join(dir, filepath.Base(inWorkTree))
 	}
@@ -91,9 +92,9 @@ func newStringEqualsPredicate(wanted string) func(string) bool {
 	return func(text string) bool { return text == wanted }
 }
 
-// filterAssignmentsValidInRevision filters variable assignments. It keeps an assignment if isWanted accepts its origin
-// (such as a file name), the earlier Git revision declares the variable, and the value fits the variable's type
-// in that revision.
+// filterAssignmentsValidInRevision returns the variable assignments that the module would have accepted in the earlier
+// Git revision: the variable was declared there, and the value fits the type that it had there. The callback isWanted
+// narrows the result further, by where each assignment came from, such as the name of a .tfvars file.
 func (v earlierRevisionVariableReader) filterAssignmentsValidInRevision(
 	assignments []config.VariableAssignment,
 	isWanted func(origin string) bool,

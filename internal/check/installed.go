@@ -24,8 +24,9 @@ type installedModule struct {
 	dir    string
 }
 
-// installedModules returns the child modules that init installed, parents first. It leaves out a call whose source
-// cannot be evaluated, and a call to a fixed local path, for which nothing is installed.
+// installedModules returns the child modules that `terraform init` installed, each before its own children. It leaves
+// out a module call whose source cannot be evaluated, and one whose source is a literal local path, because nothing is
+// installed for a local path.
 func (m *loadedModule) installedModules() []installedModule {
 	var installed []installedModule
 	constants := eval.NewConstantEvaluator(m.dir, m.assignments)
@@ -47,9 +48,9 @@ func (m *loadedModule) installedModules() []installedModule {
 }
 
 // diagnoseModuleCallsEditedSinceInit returns an error for each module call whose source or version was edited after
-// `terraform init`, because the check command would otherwise test an outdated child module. A call whose source or
-// version comes from a variable is only listed as not verified, since init may have been run with a different value of
-// that variable.
+// `terraform init`, because the check command would otherwise test an outdated child module. If the source or version
+// comes from a variable, init may simply have been run with another value of that variable. Such a call gets no error,
+// and goes into the second result, which lists what was not verified.
 func (m *loadedModule) diagnoseModuleCallsEditedSinceInit() (hcl.Diagnostics, []finding.Unverified) {
 	var diags hcl.Diagnostics
 	var unverified []finding.Unverified

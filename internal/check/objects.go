@@ -61,15 +61,15 @@ func findIssuesInModule(ctx context.Context, options Options, tree *config.Modul
 	})
 }
 
-// minRuleBudget is a lower bound on how many evaluations the lint rules are allowed for one resource, variable, output
-// or local value of the root module. The normal allowance is small for a simple resource. That can be too little,
-// because some rules must evaluate an expression with every combination of its variables' values.
+// minRuleBudget is the least number of evaluations that the lint rules are allowed for one resource, variable, output
+// or local value of the root module. Without this minimum, a simple resource would be allowed only a few evaluations.
+// That is too few for the rules that evaluate an expression with every combination of variable values.
 const minRuleBudget = 2500
 
 // limitEvaluationsPerDeclaration decides how many times each resource, module call, output and local value may be
-// evaluated, and stores those limits in module.Budgets. The first result lists these declarations with the highest
-// limit first, so that no slow one is started last. The second result lists the root module's variables, which need no
-// limit here because only the lint rules examine them.
+// evaluated, and stores those limits in module.Budgets. It returns these declarations with the highest limit first, so
+// that the slowest are started first. It returns the root module's variables separately and sets no limit for them,
+// because variables are only linted and not tested with different values.
 func limitEvaluationsPerDeclaration(
 	module *search.ModuleSearchContext,
 	maxEvaluationsEach int,

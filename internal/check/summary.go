@@ -102,9 +102,8 @@ func (s *moduleCheckSummary) sortedIssuesWithGroupingKeys(space *inputs.SearchSp
 func (s *moduleCheckSummary) toReportResult(moduleDir string, findings []finding.Finding) finding.Result {
 	slices.SortStableFunc(s.unverified, func(a, b finding.Unverified) int { return cmp.Compare(a.Address, b.Address) })
 	return finding.Result{
-		// The field Everything says that the whole module was checked and all its findings are listed. It is false if
-		// anything was skipped, or if --since filtered the findings. A report needs this before it tells the user that
-		// an entry in the list of findings to ignore matched nothing, and can be removed.
+		// Scope.Everything is true if the whole module was checked and --since hid no findings. Only then can a report
+		// tell the user that a rule for suppressing a finding is obsolete, on the grounds that it matched nothing.
 		Scope: finding.ExaminedResourcesAndKinds{Kinds: finding.KindsReportedByCheckCommand(), Everything: len(s.unverified) == 0 && !s.onlyNew},
 		Root:  moduleDir, Verified: s.validated, Findings: findings, Unverified: s.unverified,
 		Closing: []string{

@@ -59,9 +59,9 @@ func (m *loadedModule) inputsFromUserAndExamplesFolder(space *inputs.SearchSpace
 	return supplied
 }
 
-// variableAssignmentsPerVarFile returns several lists of variable assignments. The first is what Terraform would use.
-// Then there is one list for each .tfvars file that is not loaded automatically, such as prod.tfvars, which holds the
-// first list followed by that file's assignments.
+// variableAssignmentsPerVarFile returns one list of variable assignments for each way in which the user may run the
+// module. The first list is what Terraform would use for this run. Each further list is what Terraform would use if it
+// were also given one of the folder's other .tfvars files, as with -var-file=prod.tfvars.
 func (m *loadedModule) variableAssignmentsPerVarFile() [][]config.VariableAssignment {
 	all := [][]config.VariableAssignment{m.assignments}
 	for _, assignments := range m.extraVarFiles {

@@ -159,7 +159,8 @@ func findTerraformBypassingWrapper(ctx context.Context, executableName string, m
 }
 
 // detectTerraformOrTofuDialect decides whether a module is read by the language rules of Terraform or of OpenTofu. It
-// fails only if executableName is neither empty, "terraform" nor "tofu", and no such program can be found.
+// returns an error only if executableName names a custom program, such as a wrapper script, that cannot be found. The
+// names "terraform", "tofu" and "" work even if no such program is installed.
 func detectTerraformOrTofuDialect(executableName string, invocation engine.Invocation) (config.Dialect, error) {
 	if executableName != engine.Tofu && executableName != engine.Terraform {
 		found, err := engine.Find(executableName, invocation)

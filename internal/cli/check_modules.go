@@ -24,8 +24,8 @@ type moduleToCheck struct {
 	installedIn string
 }
 
-// findModules returns the folders to check, each once, in the order given. It also returns the
-// folders that hold a module but are not checked, with the reason.
+// findModules returns the module folders that the check command will examine, without duplicates and in the order of
+// dirs. It also returns the module folders that a recursive search skipped, each with the reason.
 func findModules(dirs []string, recursive bool) ([]moduleToCheck, []finding.Unverified, error) {
 	search := &moduleFolderSearch{listed: map[string]bool{}}
 	for _, dir := range dirs {
@@ -44,8 +44,9 @@ func findModules(dirs []string, recursive bool) ([]moduleToCheck, []finding.Unve
 			return nil, nil, search.noModulesError(dir)
 		}
 	}
-	// A folder that the search skipped below one command-line argument may still be checked, because another argument
-	// names it or leads to it. Remove such folders from the skipped list, and remove duplicates too.
+	// A folder may be skipped while one command-line argument is searched, and still be checked because of another
+	// argument, as in `check --recursive . examples/basic`. Remove such folders, and duplicates, from the list of
+	// skipped folders.
 	skipped := slices.DeleteFunc(search.skipped, func(folder finding.Unverified) bool {
 		physical := resolveSymlinks(folder.Address)
 		isListed := search.listed[physical]
@@ -59,10 +60,11 @@ func findModules(dirs []string, recursive bool) ([]moduleToCheck, []finding.Unve
 type moduleFolderSearch struct {
 	modules []moduleToCheck
 	skipped []finding.Unverified
-	// listed holds the path of each folder in modules, with symbolic links resolved, so that no folder
-	// is checked twice.
+	// listed holds the real path, with symbolic links resolved, of each folder that has been added to s.modules. It
+	// keeps a folder from being checked twice.
 	listed map[string]bool
-	// found counts the modules to check, including those that were found twice.
+	// found counts how often the search has come across a module to check. A module that is reached twice counts twice,
+	// so that an argument which leads only to modules seen before is not mistaken for one with no modules.
 	found int
 }
 

@@ -91,7 +91,8 @@ func (c *moduleChecker) checkAndReportSeveralModules(ctx context.Context, module
 	if failed {
 		status = exitFailure
 	}
-	// Each module's own --fail-on setting has already decided the status, so the merged report must not raise it.
+	// The exit status has already been computed from each module's own --fail-on setting. Turn --fail-on off for the
+	// merged report of all modules, so that publishing that report does not change the exit status.
 	whole.settings.FailOn = settings.FailNever
 	whole.keepPerModuleOrMergedReportFiles(false)
 	merged := report.Merge(tfwitnessVersion(), reports)
@@ -111,8 +112,8 @@ func (c *moduleChecker) reportUncheckableModule(r *commandRun, module moduleToCh
 	return finding.Result{Unverified: []finding.Unverified{{Address: module.path, Reason: "the module could not be checked; standard error says why"}}}
 }
 
-// buildModuleReport returns the report for one module, in which the findings that the user has accepted are set aside. The
-// findings are counted for the summary line only after that, so the count leaves the accepted ones out.
+// buildModuleReport returns the report for one module. It first marks the findings that the user has suppressed, for
+// example in a baseline file, and then writes the summary line, so that the line counts only the other findings.
 func (c *moduleChecker) buildModuleReport(r *commandRun, result finding.Result) *report.Report {
 	r.secrets.MaskSecretsInResult(&result)
 	found := report.New(tfwitnessVersion(), report.CommandRunSummary{Command: checkCommand}, r.root, result)
@@ -128,14 +129,15 @@ func (c *moduleChecker) buildModuleReport(r *commandRun, result finding.Result) 
 	return found
 }
 
-// keepPerModuleOrMergedReportFiles removes some of the --report files from the list that this run writes. A path with
-// the placeholder {root} is written once for each module, and any other path gets the merged report of all modules. If
-// keepPerModule is true, only the paths with {root} are kept. Otherwise only the other paths are kept.
+// keepPerModuleOrMergedReportFiles selects which of the --report files this run writes. A --report path that contains
+// the placeholder {root} is for one module's report, and any other path is for the merged report of all modules. If
+// keepPerModule is true, the run writes only files of the first kind, and otherwise only files of the second kind.
 func (r *commandRun) keepPerModuleOrMergedReportFiles(keepPerModule bool) {
 	r.reports = slices.DeleteFunc(r.reports, func(file reportFile) bool { return file.isPerModule != keepPerModule })
 }
 
-// checkModule checks one module under its own settings. The returned run is nil if those settings cannot be read.
+// checkModule loads the tfwitness settings for one module's folder, and checks that module. The returned commandRun,
+// which holds those settings, is nil if the settings cannot be read.
 func (c *moduleChecker) checkModule(ctx context.Context, module moduleToCheck) (*commandRun, finding.Result, error) {
 	invocation := validateInvocationForFolder(module.path)
 	r, err := c.app.newCommandRun(commandInfo{command: checkCommand, root: invocation.RootDirKeepingSymlinks()})

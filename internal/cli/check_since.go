@@ -20,8 +20,8 @@ func (c *moduleChecker) prepareEarlierGitRevision(ctx context.Context, r *comman
 	if _, inRepository := copied.PathInCheckout(module.Root); !inRepository {
 		return nil, fmt.Errorf("%s is not in the work tree at %s", module.Root, copied.Top)
 	}
-	// If `terraform init` was run outside the repository, its lock file is not in Git. The earlier revision then uses
-	// the current lock file.
+	// Find the lock file's folder in the copy of the earlier Git revision. If `terraform init` was run outside the
+	// repository, Git has no earlier lock file, so the current folder and its lock file are used.
 	earlierInstallation, inRepository := copied.PathInCheckout(initFolder.Root)
 	if !inRepository {
 		earlierInstallation = initFolder.Root

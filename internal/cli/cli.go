@@ -32,8 +32,8 @@ type tfwitnessCLI struct {
 	// linkedAs is "terraform" or "tofu" when tfwitness was started under that name, as through a symbolic link.
 	// tfwitness then runs the real program of that name, unless the settings name another program.
 	linkedAs string
-	// status is the exit status to use when one of tfwitness's own commands, such as the check command, returns no
-	// error. The command stores it here.
+	// status is where one of tfwitness's own commands, such as the check command, stores its exit status. tfwitness
+	// exits with this status unless the command returned an error.
 	status int
 }
 

@@ -13,8 +13,8 @@ import (
 )
 
 // tfwitnessCommands lists the commands that tfwitness implements itself. Any other command is passed to Terraform or
-// OpenTofu. Except for the "why" command, each listed command loads its settings by calling newCommandRun, and stores
-// its exit status in a.status.
+// OpenTofu. `tfwitness fix` and `tfwitness why` are listed only for the help text, and cobra does not run them. Each of
+// the other commands loads its settings by calling newCommandRun, and stores its exit status in a.status.
 func (a *tfwitnessCLI) tfwitnessCommands() []*cobra.Command {
 	return []*cobra.Command{a.newCheckCommand(), a.newExplainCommand(), newFixCommand(), a.newProbeCommand(), a.newReportCommand(), newWhyCommand()}
 }

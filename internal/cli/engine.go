@@ -53,9 +53,9 @@ func (a *tfwitnessCLI) passCommandThroughToTerraform(invocation engine.Invocatio
 	return tool.Exec(invocation.Args)
 }
 
-// runTerraformAndReportFindings runs Terraform while tfwitness intercepts its calls to the providers, and then reports
-// the findings. command is the subcommand that the user typed. It differs from the one in invocation for `tfwitness
-// why`, which runs `terraform plan`.
+// runTerraformAndReportFindings runs Terraform while tfwitness intercepts Terraform's calls to the providers, and then
+// reports the findings. command is the subcommand that the user typed, and invocation is the Terraform command line to
+// run. For example, for `tfwitness why`, command is "why" and invocation is a `terraform plan`.
 func (a *tfwitnessCLI) runTerraformAndReportFindings(command string, invocation engine.Invocation) (exitStatus int, err error) {
 	r, err := a.newCommandRun(commandInfo{
 		command: command, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace(),
@@ -103,15 +103,15 @@ func (a *tfwitnessCLI) runTerraformAndReportFindings(command string, invocation 
 	}
 	status := r.applyAcceptRulesAndPublishReport(outcome.Result, outcome.Status)
 	if unexplained != nil && command == why {
-		// The only purpose of `tfwitness why` is to explain the plan. If that failed, the command must fail too, so
-		// that a CI job which relies on it does not pass.
+		// tfwitness could not work out the causes of the plan's changes, which is the only purpose of `tfwitness why`.
+		// Exit with a failure, so that a CI job which relies on the command does not pass.
 		return exitFailure, nil
 	}
 	return status, nil
 }
 
-// rereadDelay is how long to wait before reading a resource again when it differs from its configuration. The API
-// may be eventually consistent.
+// rereadDelay is how long tfwitness waits before it reads a resource from its API a second time, when the first read
+// after an apply differs from the configuration. An eventually consistent API may need that time to catch up.
 const rereadDelay = 2 * time.Second
 
 func (r *commandRun) optionsForWatchingTerraform(tool engine.Engine, invocation engine.Invocation, profiles *profile.ProviderProfileCatalog) watch.Options {

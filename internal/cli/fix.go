@@ -24,8 +24,8 @@ import (
 
 const fixCommand = "fix"
 
-// newFixCommand declares `tfwitness fix` to cobra, only so that it appears in the help text. Like why, the command takes
-// the arguments of `terraform plan`, and cobra does not execute it.
+// newFixCommand declares `tfwitness fix` to cobra, only so that it appears in the help text. The command takes the
+// arguments of `terraform plan`, so runTerraformCommand executes it, and cobra does not.
 func newFixCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   fixCommand + " [--unsafe] [--dry-run] [PLAN ARGS...]",
@@ -47,7 +47,9 @@ Put the other options of tfwitness before "fix"; everything else after it goes t
 	}
 }
 
-// fixJournalsDir returns the folder in which fix records the edits that it has not proven yet, or "" if there is no home folder.
+// fixJournalsDir returns the folder in which `tfwitness fix` records its edits of source files until a new plan has
+// confirmed them. The record lets a later run undo the edits after a crash. The function returns "" if the user has no
+// folder for such state, as when neither XDG_STATE_HOME nor HOME is set.
 func fixJournalsDir() string {
 	if dir := history.UserStateDir(); dir != "" {
 		return filepath.Join(dir, fixCommand)
@@ -55,9 +57,11 @@ func fixJournalsDir() string {
 	return ""
 }
 
-// planInvocationForFixCommand takes the two options of fix out of its command line, and makes a plan of the rest.
-func planInvocationForFixCommand(asked engine.Invocation, options *fix.Options) (engine.Invocation, error) {
-	args := slices.DeleteFunc(slices.Clone(asked.Args), func(arg string) bool {
+// planInvocationForFixCommand converts the command line of `tfwitness fix` into a `terraform plan` command line. It
+// removes the flags --unsafe and --dry-run, which Terraform does not know, and stores them in options. It returns an
+// error for an argument that the fix command cannot work with, such as -target.
+func planInvocationForFixCommand(fixCommandLine engine.Invocation, options *fix.Options) (engine.Invocation, error) {
+	args := slices.DeleteFunc(slices.Clone(fixCommandLine.Args), func(arg string) bool {
 		isUnsafe := arg == "--unsafe" || arg == "-unsafe"
 		isDryRun := arg == "--dry-run" || arg == "-dry-run"
 		options.AllowsUnsafe = options.AllowsUnsafe || isUnsafe
@@ -81,13 +85,13 @@ func planInvocationForFixCommand(asked engine.Invocation, options *fix.Options) 
 			return plan, fmt.Errorf("fix plans more than once, so it cannot read its variables from the pipe %s", option.Text)
 		}
 	}
-	// The plan's own output is not shown, so nobody could answer a prompt.
+	// Add -input=false, because the fix command hides Terraform's output, and the user would not see a prompt.
 	return plan.WithOption("-input=false"), nil
 }
 
-func (a *tfwitnessCLI) runFixCommand(asked engine.Invocation) (int, error) {
+func (a *tfwitnessCLI) runFixCommand(fixCommandLine engine.Invocation) (exitStatus int, err error) {
 	var options fix.Options
-	invocation, err := planInvocationForFixCommand(asked, &options)
+	invocation, err := planInvocationForFixCommand(fixCommandLine, &options)
 	if err != nil {
 		return exitFailure, err
 	}
@@ -140,7 +144,8 @@ func (a *tfwitnessCLI) runFixCommand(asked engine.Invocation) (int, error) {
 	return r.applyAcceptRulesAndPublishReport(result, exitOK), nil
 }
 
-// fixPlanner makes and explains the plans of one run of fix.
+// fixPlanner runs `terraform plan` for the fix command, and works out the cause of each planned change. The fix command
+// plans once before it edits any file, and again to test its edits.
 type fixPlanner struct {
 	*commandRun
 	invocation engine.Invocation
@@ -161,7 +166,9 @@ func (p *fixPlanner) findEngineAndCheckSettings() (err error) {
 	return p.checkSinceOptionNamesCommit()
 }
 
-// plan implements fix.Options.Plan. Terraform's output is shown only if the plan of the user's own files fails.
+// plan runs `terraform plan` and returns the plan with the cause of each change. editCount is the number of source
+// edits that this plan is meant to test. Terraform's errors are shown only if the plan fails while editCount is 0,
+// because the failure is then in the user's own, unedited files.
 func (p *fixPlanner) plan(editCount int) (*fix.ExplainedPlan, error) {
 	p.plans++
 	activity := "planning"
@@ -173,7 +180,8 @@ func (p *fixPlanner) plan(editCount int) (*fix.ExplainedPlan, error) {
 	options := p.optionsForWatchingTerraform(p.tool, p.invocation, p.profiles)
 	options.EngineErrors = &engineErrors
 	if p.plans > 1 {
-		// Whatever there is to say about how the run is watched has been said for the first plan.
+		// Discard tfwitness's notices about how it observes Terraform and the providers. The same notices were already
+		// printed during the first plan.
 		options.Stderr = io.Discard
 	}
 	outcome, err := watch.Run(options)

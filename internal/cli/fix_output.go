@@ -15,10 +15,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/fix"
 )
 
-// maxFixesListed is the most fixes that are listed under one heading, unless --notes is given.
+// maxFixesListed is the most entries that `tfwitness fix` prints in its list of fixes that were made, and in its list
+// of fixes that were not made. With the --notes option, it prints every entry.
 const maxFixesListed = 30
 
-// printFixVerdicts lists the fixes that were made, and those that were not, each with the reason.
+// printFixVerdicts prints two lists: the source edits that `tfwitness fix` made, and the edits that it did not make.
+// Each entry in the second list says why the edit was not made.
 func (r *commandRun) printFixVerdicts(outcome fix.Outcome, isDryRun bool) {
 	var made, notMade []string
 	for _, verdict := range outcome.Verdicts {
@@ -49,9 +51,11 @@ func (r *commandRun) printListOfFixes(heading string, entries []string) {
 	}
 }
 
-// printPatch prints the proven edits of a dry run to standard output. It reports whether the patch has all of them.
+// printPatch prints the edits that `tfwitness fix --dry-run` would make, as a patch on standard output. An edit is left
+// out of the patch if a line next to it holds a secret. The result isComplete is false if any edit was left out.
 func (r *commandRun) printPatch(outcome fix.Outcome, rootModuleDir string) (isComplete bool, err error) {
-	// Git does not apply a patch through a symbolic link, so the patch names the file that a link leads to.
+	// pathOf returns the path by which the patch names a source file. If the file is reached through a symbolic link,
+	// pathOf returns the link's target, because `git apply` does not follow symbolic links.
 	pathOf := func(name string) string {
 		target, _ := filepath.EvalSymlinks(shell.AbsolutePath(rootModuleDir, name))
 		if relative, err := filepath.Rel(rootModuleDir, target); err == nil {

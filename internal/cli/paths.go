@@ -17,7 +17,8 @@ import (
 type reportFile struct {
 	path   string
 	format report.FormatWriter
-	// isPerModule is set if the path had {root} in it, so that each root module writes a file of its own.
+	// isPerModule is set if the --report path contained the placeholder {root}. Each root module then writes its own
+	// report file.
 	isPerModule bool
 }
 

@@ -24,8 +24,8 @@ import (
 
 const (
 	probeCommand = "probe"
-	// defaultProbeSteps is the default of the probe command's --budget option, which limits the number of steps for
-	// each resource type. It is enough for a resource type with about a thousand arguments.
+	// defaultProbeSteps is the default of the probe command's --budget option. The option limits how many creates and
+	// updates are tried for each resource type. The default is enough for a type with about a thousand arguments.
 	defaultProbeSteps       = 5000
 	defaultProbeParallelism = 4
 	// probeSettle is how long the probe command waits for a written value to appear in an API before it considers the

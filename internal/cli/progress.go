@@ -16,7 +16,8 @@ const (
 type progressLine struct {
 	w          io.Writer
 	isTerminal bool
-	// interval is the least time between two updates, and next is the earliest time for the next one.
+	// interval is the shortest time between two updates of the progress line, and next is the earliest time at which
+	// the line may be updated again.
 	interval time.Duration
 	next     time.Time
 	// needsErasing is set once the line has been drawn on a terminal.
@@ -32,7 +33,7 @@ func newProgressLine(w io.Writer, terminalDelay, logInterval time.Duration) *pro
 	return &progressLine{w: w, interval: logInterval, next: time.Now().Add(logInterval)}
 }
 
-// show prints text, unless the last update was too recent.
+// show prints text as the current progress, unless the progress line was updated less than p.interval ago.
 func (p *progressLine) show(text string) {
 	if time.Now().Before(p.next) {
 		return
@@ -52,7 +53,8 @@ func (p *progressLine) erase() {
 	}
 }
 
-// showElapsedTime says what is going on, and on a terminal also for how long, until the returned function is called.
+// showElapsedTime prints the name of an activity, such as "planning". On a terminal, it also shows the elapsed time and
+// updates that every second, until the caller calls stop.
 func showElapsedTime(w io.Writer, activity string) (stop func()) {
 	if !isTerminal(w) {
 		_, _ = io.WriteString(w, "tfwitness: "+activity+"\n")

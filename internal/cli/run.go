@@ -39,7 +39,8 @@ type commandInfo struct {
 	// toStdout sends the findings to standard output even though the command runs Terraform. It is set for `tfwitness
 	// why`, whose findings are the output that the user asked for.
 	toStdout bool
-	// toStderr sends the findings of one of our own commands to standard error, because standard output holds a patch.
+	// toStderr sends the findings to standard error instead of standard output. It is set for
+	// `tfwitness fix --dry-run`, which prints a patch on standard output.
 	toStderr bool
 	// noColor is set when Terraform or OpenTofu was given the option -no-color.
 	noColor bool
@@ -51,7 +52,8 @@ type commandInfo struct {
 	noBaseline bool
 }
 
-// commandRun is one execution of a command that produces findings, with its settings, accept rules and report files.
+// commandRun is one execution of a tfwitness command that produces findings. It holds the command's settings, the
+// user's rules for suppressing findings, and the report files to write.
 type commandRun struct {
 	app      *tfwitnessCLI
 	task     commandInfo
@@ -63,8 +65,9 @@ type commandRun struct {
 	secrets *redact.Secrets
 }
 
-// newCommandRun loads a command's settings and the rules for accepting findings, and checks that the report files can be
-// written. It is called first, so that a mistake in the settings is reported before the command has done anything.
+// newCommandRun loads a command's settings and the user's rules for suppressing findings, and checks that the report
+// files can be written. Each command calls it first, so that a mistake in the settings is reported before the command
+// has done anything.
 func (a *tfwitnessCLI) newCommandRun(command commandInfo) (*commandRun, error) {
 	loaded, err := a.flags.LoadSettings(command.root)
 	if err != nil {
@@ -93,8 +96,8 @@ func (r *commandRun) loadAcceptRulesAndBaseline() (err error) {
 	return err
 }
 
-// switchRootModule makes dir the run's root module. A wrapper script may have run the engine in another folder than
-// the one that the command line named.
+// switchRootModule changes the root module that this run's findings are reported for to the one in dir. This is needed
+// when a wrapper script has run Terraform in a different folder than the command line named.
 func (r *commandRun) switchRootModule(dir string) {
 	if dir != r.root.Dir {
 		r.root = repo.LocateRootModule(dir)
@@ -134,7 +137,7 @@ func (r *commandRun) rootModuleConfigLoader(terraformOrTofu *finding.ProgramName
 
 // publishReport writes the report files, prints the findings and returns the exit status.
 func (r *commandRun) publishReport(found *report.Report, exitStatus int) int {
-	// Without a handler, a write to a closed standard error would end the process.
+	// Catch SIGPIPE. Otherwise a write to a standard error whose reader has gone would end the process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	exitStatus = r.applyFailOnOptionToExitStatus(found, exitStatus)
@@ -183,8 +186,9 @@ func (r *commandRun) applyFailOnOptionToExitStatus(found *report.Report, status 
 	return status
 }
 
-// reportTfwitnessFailure prints an error of tfwitness itself, and returns the exit status to use. For a Terraform
-// command such as apply, exitStatus is returned unchanged. Otherwise the result is 1.
+// reportTfwitnessFailure prints an error of tfwitness itself, and returns the exit status to use. If tfwitness is
+// wrapping a Terraform command such as apply, the result is Terraform's own exitStatus. For one of tfwitness's own
+// commands, the result is 1.
 func (r *commandRun) reportTfwitnessFailure(exitStatus int, err error) int {
 	failure := r.app.printError(err)
 	if r.task.isEngineCommand {

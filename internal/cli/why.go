@@ -53,8 +53,8 @@ func (a *tfwitnessCLI) runWhyCommand(whyInvocation engine.Invocation) (int, erro
 	return a.runTerraformAndReportFindings(why, plan)
 }
 
-// refuseOwnOptionsAfterCommand returns an error if an option of tfwitness, such as --since, follows the command. It would
-// be passed on to Terraform there, or be ignored.
+// refuseOwnOptionsAfterCommand returns an error if an option of tfwitness comes after the subcommand, as in
+// `tfwitness why --since main`. In that position, the option would be passed on to Terraform or be ignored.
 func refuseOwnOptionsAfterCommand(invocation engine.Invocation) error {
 	ownOptions := pflag.NewFlagSet("", pflag.ContinueOnError)
 	settings.AddFlags(ownOptions)
@@ -67,9 +67,10 @@ func refuseOwnOptionsAfterCommand(invocation engine.Invocation) error {
 	return nil
 }
 
-// planInvocationWithoutLock converts the command line of why or fix into a `terraform plan -lock=false` command line.
-// It rejects -out and -generate-config-out, which would write a file. It also rejects -destroy and -refresh-only, with
-// which the plan would not compare the configuration with the real objects.
+// planInvocationWithoutLock converts the command line of `tfwitness why` or `tfwitness fix` into a
+// `terraform plan -lock=false` command line. It rejects -out and -generate-config-out, which would write a file. It
+// also rejects -destroy and -refresh-only, with which the plan would not compare the configuration with
+// the real objects.
 func planInvocationWithoutLock(asked engine.Invocation) (engine.Invocation, error) {
 	at := slices.Index(asked.Args, asked.Command)
 	plan := engine.ParseArgs(slices.Concat(asked.Args[:at], []string{"plan", "-lock=false"}, asked.Args[at+1:]))

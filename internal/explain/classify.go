@@ -25,8 +25,9 @@ type classifiedValueDifference struct {
 	// severity "note" and not "warning".
 	noteReason string
 
-	// was is the planned value and now is the value that the provider returned, if the log shows both. If it does not,
-	// the fields before and after describe the two values in words, such as "2 blocks".
+	// was is the planned value, and now is the value that the provider returned. If Terraform's log does not show both
+	// values, then the fields `before` and `after` are used instead, and describe the values in words such
+	// as "2 blocks".
 	was, now      cty.Value
 	before, after string
 }

@@ -48,12 +48,13 @@ type TerraformLogAnalyzer struct {
 	// harmless counts the differences between configured, planned and applied values that Terraform logged, but that
 	// were judged harmless and so are not reported.
 	harmless int
-	// secretBytes is how many bytes of secrets from the logs have been remembered so far.
+	// secretBytes is the total size of the secrets that have been collected from the logs so far, in order to mask them
+	// in the output.
 	secretBytes int
 	warnings    apiWarningTracker
 
-	// log is the name of the file that is being read. A file can hold several Terraform runs. The struct fields below
-	// this one describe only the current run.
+	// log is the name of the log file that is being read. One log file can hold several Terraform runs, so the fields
+	// defaults, applying and providers are reset at the start of each run.
 	log       string
 	defaults  hashesOfProviderDefaultedArguments
 	applying  resourcesBeingApplied

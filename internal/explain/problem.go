@@ -63,7 +63,8 @@ func isLoggedValueTruncated(value string) bool {
 	return !slices.ContainsFunc(whole, func(ending string) bool { return strings.HasSuffix(value, ending) })
 }
 
-// parseTwoCountsInMessage returns the two numbers in the message, if it matches a format with two %d in it.
+// parseTwoCountsInMessage extracts two numbers, such as an old and a new block count, from the logged message.
+// scanfFormat is the expected form of the message, with %d in place of each number.
 func (p loggedProviderInconsistency) parseTwoCountsInMessage(scanfFormat string) (first, second int, ok bool) {
 	if start, _, _ := strings.Cut(scanfFormat, "%"); !strings.HasPrefix(p.message, start) {
 		return 0, 0, false

@@ -45,9 +45,9 @@ func (x *TerraformLogAnalyzer) analyzeEntryIfLoggedByProvider(entry *logfile.Ent
 	case bytes.HasPrefix(text, []byte("Response contains warning diagnostic")):
 		x.warnings.recordDiagnosticShownToUser(keyValuePairsOfEntry(entry, text))
 	case entry.JSON != nil && (!isNamed || bytes.Contains(entry.JSON, []byte(`"timestamp":`))):
-		// In a JSON log, an entry with key=value fields keeps the logger name that the provider chose, instead of
-		// "provider.terraform-provider-NAME". So this entry may be from a provider even if its logger name does not say
-		// so. Parse the entry only if it may hold an HTTP request or response.
+		// This entry of a JSON log may come from a provider even though its logger is not named
+		// "provider.terraform-provider-NAME", because providers can choose their own logger names for structured
+		// entries. Go on to parse the entry only if it may hold an HTTP request or response.
 		if !logformat.MayContainHTTPExchange(string(text)) {
 			return isNamed
 		}
@@ -104,8 +104,8 @@ func providerOfJSONLogEntry(entry *logfile.Entry) string {
 }
 
 func (l *providerLogReassembler) addEntry(text []byte, position logformat.EntryPosition) {
-	// In an entry without key=value pairs, only the first line comes from the provider. Any further lines are
-	// Terraform's console output, which a CI system has mixed into the log.
+	// Take the first line of the log entry. If the entry has no key=value pairs, only that line comes from the
+	// provider. Any further lines are Terraform's console output, which a CI system has mixed into the log.
 	first, _, _ := bytes.Cut(text, []byte("\n"))
 	switch {
 	case len(first) == splitAt:

@@ -69,9 +69,9 @@ func parseLoggedProviderName(quoted string) string {
 // configuration does not set. Each key is a hash of an address and a path.
 type hashesOfProviderDefaultedArguments map[uint64]struct{}
 
-// maxDefaults limits the memory that is used to remember which arguments a provider filled in with its own defaults.
-// The map of those arguments is emptied when it reaches this many entries. That does little harm, because Terraform
-// plans each resource again just before applying it, and the resource's entries are then added again.
+// maxDefaults is the size limit of the map that records which arguments a provider filled in with default values. The
+// map is cleared when it reaches this size. Little is lost by that, because Terraform plans each resource again just
+// before applying it, and so logs the resource's defaults again.
 const maxDefaults = 200_000
 
 func (d hashesOfProviderDefaultedArguments) add(address, path string) {

@@ -111,8 +111,8 @@ func (x *TerraformLogAnalyzer) describeRequestThatGotWarning(e *traffic.HTTPExch
 // warning that the provider already showed to the user. The second is a warning that another finding also reports,
 // where that finding identifies the resource more precisely.
 func (x *TerraformLogAnalyzer) findingsWithoutDuplicateAPIWarnings() []finding.Finding {
-	// The code below masks secrets in each warning a second time. Log lines that came after the warning may have
-	// revealed more credentials.
+	// Work on a copy of the findings, in which the text of each API warning is masked for secrets a second time. Log
+	// lines that came after a warning may have revealed more credentials.
 	findings := slices.Clone(x.findings)
 	shown := warning.DiagnosticsShownToUser(x.policy.Secrets.MaskSecretsInText(string(warning.JoinDiagnostics(x.warnings.shown))))
 	var unreported []int
@@ -134,10 +134,10 @@ func (x *TerraformLogAnalyzer) findingsWithoutDuplicateAPIWarnings() []finding.F
 	return kept
 }
 
-// warningOccurrenceFromFinding converts a finding about a warning from a provider's API into the form that
-// warning.WithoutDuplicates needs in order to detect duplicates. Every such finding is treated as coming from an apply,
-// because it names a resource only if the HTTP request was a write. A finding that lists no HTTP request (f.Trail is
-// nil) is marked as a warning that the provider printed to stderr.
+// warningOccurrenceFromFinding converts a finding about an API warning into the input type of
+// warning.WithoutDuplicates. FromApply is always set, because a finding from a log names a resource only if the warning
+// came from a write request. Printed is set if the finding lists no HTTP request, which means that the provider printed
+// the warning to stderr.
 func warningOccurrenceFromFinding(f finding.Finding) warning.APIWarningOccurrence {
 	s := warning.APIWarningOccurrence{Text: f.Detail, Addresses: f.Candidates, FromApply: true, Printed: f.Trail == nil}
 	if f.Address != "" {

@@ -30,8 +30,8 @@ const (
 	CauseUndecided       PlanChangeCauseKind = "undecided"
 )
 
-// FindingKind returns the kind of finding to report for a resource that changes directly because of this kind of cause.
-// For example, a rename gives a finding of the kind "avoidable".
+// FindingKind returns the kind of finding to report for a planned change that has this kind of root cause. For example,
+// a change caused by renaming a resource block is reported as a finding of the kind "avoidable".
 func (k PlanChangeCauseKind) FindingKind() Kind {
 	switch k {
 	case CauseRenamed, CauseIndexShift, CauseDeferredRead:
@@ -50,19 +50,21 @@ func (k PlanChangeCauseKind) FindingKind() Kind {
 type Cause struct {
 	Kind    PlanChangeCauseKind `json:"kind"`
 	Summary string              `json:"summary"`
-	// Detail gives the evidence for the cause, and advice on what to do. Indented lines in it are printed as code.
+	// Detail is the text that explains this cause of a plan's changes to the user, with evidence and advice. Indented
+	// lines in the text are printed as code.
 	Detail string `json:"detail,omitempty"`
-	// NextStep is one sentence on what to do. It is empty for a change that is plainly intended.
+	// NextStep is one sentence that advises the user what to do about this cause of a plan's changes. It is empty if
+	// the user clearly intended the changes.
 	NextStep string `json:"next_step,omitempty"`
-	// File and Line point to the source line that the user would edit to remove the cause or, if there is no such line,
-	// to the resource's block. File is relative to the root module. Both are empty if the block has been deleted
-	// from the source.
+	// File and Line point to the source line that causes the planned changes. If no single line does, they point to the
+	// block of the changed resource. File is relative to the root module. Both fields are empty if the resource block
+	// has been deleted from the source.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
 	// Edit holds the old and new values, if the cause is an edit of the configuration and the values are not secret.
 	Edit []ValueChange `json:"edit,omitempty"`
-	// Changes holds the address of every managed instance that changes because of the cause, directly
-	// or through others.
+	// Changes holds the address of every managed resource instance that the plan changes because of this cause. That
+	// includes instances that change only because they depend on another changed instance.
 	Changes []string `json:"changes"`
 	// Effects lists the resource instances that change because of the cause, as a tree in depth-first order. Each group
 	// of changes is followed by the groups that it leads to.
@@ -75,22 +77,24 @@ type Cause struct {
 
 // ResourceChangeGroup is a group of resource instances for which a plan has the same action, for the same reason.
 type ResourceChangeGroup struct {
-	// Depth is 0 for instances that the root cause changes directly, 1 for instances that change because those do,
-	// and so on.
+	// Depth is the number of dependency steps between the root cause, such as an edited variable, and these
+	// resource instances. It is 0 if the cause changes them directly, 1 if they depend on a directly changed
+	// instance, and so on.
 	Depth     int                   `json:"depth"`
 	Action    PlannedResourceAction `json:"action"`
 	Addresses []string              `json:"addresses"`
 	// Through names the arguments of these resource instances that are affected by the root cause, such as vpc_id.
 	Through []string `json:"through,omitempty"`
-	// Values holds the old and new values of one instance in the group, the first, as an example for all of them.
+	// Values holds the old and new attribute values of the first resource instance in the group. Reports print them as
+	// an example for the whole group.
 	Values []ValueChange `json:"values,omitempty"`
 }
 
 // PlannedResourceAction is what a plan does to a resource instance.
 type PlannedResourceAction string
 
-// These are the actions that a plan can take on a resource instance. If an instance is moved or imported and also
-// changed, its action is the change, such as an update.
+// These are the actions that a plan can take on a resource instance. An instance that is moved or imported, and also
+// updated or replaced, counts as updated or replaced.
 const (
 	Destroys PlannedResourceAction = "destroy"
 	Replaces PlannedResourceAction = "replace"
@@ -106,10 +110,11 @@ func PlannedActionsBySeverity() []PlannedResourceAction {
 	return []PlannedResourceAction{Destroys, Replaces, Forgets, Updates, Creates, Imports, Moves}
 }
 
-// ValueChange is one difference between two values, ready to print.
+// ValueChange describes how one attribute or collection element changes, with the old and new values formatted
+// for printing.
 type ValueChange struct {
-	// Path is the attribute path of the part that differs. It can continue into a string that holds a JSON or YAML
-	// document, and it may be empty.
+	// Path is the attribute path of the changed value, and may be empty. If the attribute is a string that holds JSON
+	// or YAML, the path can go on to name a field inside that document.
 	Path string `json:"path,omitempty"`
 	// From and To are the old and the new value. From is empty for an added element, and To is empty for
 	// a removed element.

@@ -35,41 +35,46 @@ const (
 	ByAPI      PartyThatLostValue = "api"
 )
 
-// Finding is one fault that a command reports. Every field is already free of secrets, but its text may come from
-// a user or an API, so each report format has to escape it.
+// Finding is one problem that a tfwitness command reports. Secrets have already been removed from all its fields. The
+// text in those fields may come from a user or an API, so each report format has to escape that text.
 type Finding struct {
 	Kind Kind `json:"kind"`
 	// Rule names the rule of the check command that made this finding. It is empty for any other finding.
 	Rule CheckRuleName `json:"rule,omitempty"`
-	// Cause is the kind of root cause, such as an edit or drift, if the finding explains a change in a plan.
+	// Cause is set if the finding explains a change in a Terraform plan. It says what kind of event led to that change,
+	// such as an edit of the configuration or drift.
 	Cause       PlanChangeCauseKind `json:"cause,omitempty"`
 	Severity    Severity            `json:"severity"`
 	Fingerprint string              `json:"fingerprint"`
-	// FormerFingerprint is the fingerprint that an earlier release of tfwitness gave this finding, if it differs from
-	// the current one. It lets the finding still match its entry in an old baseline file of accepted findings.
+	// FormerFingerprint is the identifying hash (fingerprint) that an earlier release of tfwitness computed for this
+	// finding, if that differs from the current hash. It lets an old baseline file, which lists accepted findings by
+	// their hashes, still match the finding.
 	FormerFingerprint string `json:"former_fingerprint,omitempty"`
-	// FormerLayouts recognises the fingerprints that an earlier release of tfwitness may have given this finding before
-	// its source file was reformatted. Only the check command sets this field, and reports do not store it.
+	// FormerLayouts lets an old baseline file of accepted findings still match this finding after the source file was
+	// reformatted. An earlier release of tfwitness identified findings by a hash that depended on the formatting. Only
+	// the check command sets this field, and reports do not store it.
 	FormerLayouts LegacyFingerprintMatcher `json:"-"`
-	// FoldKey is the same for all findings of the check command that have one cause. A report shows findings with
-	// the same key as a single entry.
+	// FoldKey groups the findings of the check command. Findings that have the same cause get the same key, and a
+	// report merges them into a single entry.
 	FoldKey string `json:"-"`
 
 	// Address is the resource's address. It is empty when the resource is not known, and Candidates then lists the
 	// addresses that it may have.
 	Address    string   `json:"address,omitempty"`
 	Candidates []string `json:"candidates,omitempty"`
-	// MoreCandidates counts the further addresses that were left out of Candidates because there were too many.
+	// MoreCandidates is the number of possible resource addresses that were left out of the Candidates field to keep
+	// that list short.
 	MoreCandidates int    `json:"more_candidates,omitempty"`
 	Path           string `json:"path,omitempty"`
 
-	// File is relative to the root module, with forward slashes.
+	// File is the path of the source file that the finding points to, relative to the root module and with
+	// forward slashes.
 	File    string   `json:"file,omitempty"`
 	Line    int      `json:"line,omitempty"`
 	Snippet *Snippet `json:"snippet,omitempty"`
 
-	// Input is the line where the user wrote the value, such as in a variable file, if that is not the finding's
-	// own line.
+	// Input points to the line where the user set the value that the finding is about, such as a line in a .tfvars
+	// file. It is nil if the value is written on the line that the finding's File and Line fields point to.
 	Input *SourceLine `json:"input,omitempty"`
 	// ModuleCall is set when the finding is in a downloaded module. It points to the module block, in the user's own
 	// code, through which that module is called.
@@ -80,13 +85,14 @@ type Finding struct {
 
 	Summary string `json:"summary"`
 	Detail  string `json:"detail,omitempty"`
-	// NextStep is one sentence on what to do. The findings of apply, plan and why have one.
+	// NextStep is one sentence that advises the user what to do about the finding. It is set by the tfwitness commands
+	// "apply", "plan", "why" and "fix".
 	NextStep string `json:"next_step,omitempty"`
-	// Fixes holds the changes of the source that `tfwitness fix` would try.
+	// Fixes holds the edits of the Terraform source that `tfwitness fix` would try in order to resolve this finding.
 	Fixes []SuggestedFix `json:"fixes,omitempty"`
 
-	// Wrote is the value in the configuration, and Got is the value that was stored. Each is left out if it may
-	// hold a secret.
+	// Wrote is the attribute's value in the configuration, and Got is the value that was actually stored. Either field
+	// is left empty if its value may contain a secret.
 	Wrote  json.RawMessage              `json:"wrote,omitempty"`
 	Got    json.RawMessage              `json:"got,omitempty"`
 	Trail  []AttributeValueAtApplyStage `json:"trail,omitempty"`
@@ -95,14 +101,15 @@ type Finding struct {
 	// Replaces is set when the next plan would destroy the resource and create it again.
 	Replaces bool                   `json:"replaces,omitempty"`
 	Provider *ProgramNameAndVersion `json:"provider,omitempty"`
-	// IsOutsidePlan is set for a finding about drift that the plan does not undo. Such a finding belongs to no planned
-	// change, so reports print it separately from the root causes of the plan's changes.
+	// IsOutsidePlan is set if the finding reports drift for which Terraform plans no change. Reports print such a
+	// finding separately from their explanation of the planned changes.
 	IsOutsidePlan bool `json:"outside_plan,omitempty"`
 
 	// Inputs holds the values of the module's input variables that reproduce the fault, except for values that equal
 	// the variable's default. It is nil unless the check command made the finding.
 	Inputs map[string]json.RawMessage `json:"inputs,omitzero"`
-	// Probe says how the probe command brought the fault about. It is nil for the findings of other commands.
+	// Probe holds the steps that reproduce the provider fault, if `tfwitness probe` made this finding. It is nil for
+	// the findings of other commands.
 	Probe *FaultReproductionSteps `json:"probe,omitempty"`
 
 	// OnTerminal is a fuller version of this finding, with values that may be shown on the user's terminal but not
@@ -115,8 +122,8 @@ type Finding struct {
 // if its source file had been formatted differently. That release hashed byte offsets into the fingerprint, so
 // reformatting a file changed it.
 type LegacyFingerprintMatcher interface {
-	// Include reports whether some other formatting of the source file would have given the finding this fingerprint.
-	// It is slow, because it computes thousands of hashes.
+	// Include reports whether the given hash is one that an earlier release of tfwitness would have computed for the
+	// finding, had the source file been formatted differently. It is slow, because it tries thousands of hashes.
 	Include(fingerprint string) bool
 }
 
@@ -133,9 +140,10 @@ type SourceLine struct {
 
 // Snippet is the source code that a finding quotes.
 type Snippet struct {
-	// Context is the enclosing top-level block, such as `resource "vault_policy" "app"`.
+	// Context is the header of the top-level block that contains the quoted line, such as `resource
+	// "vault_policy" "app"`.
 	Context string `json:"context,omitempty"`
-	// Code is the line itself. It is empty where the line may hold a secret.
+	// Code is the text of the quoted source line. It is empty if the line may contain a secret.
 	Code string `json:"code,omitempty"`
 }
 
@@ -143,7 +151,7 @@ type Snippet struct {
 // back. Reports print the stages as the rows of a table. Name is "written", "planned", "sent", "answered" or "stored".
 type AttributeValueAtApplyStage struct {
 	Name string `json:"stage"`
-	// Value is ready to print, such as `false`, `"2000m"` or `(absent)`.
+	// Value is the attribute's value, formatted for printing, such as `false`, `"2000m"` or `(absent)`.
 	Value string `json:"value"`
 	// Via names the HTTP request in which the value was seen, such as `POST /v3/notifiers`.
 	Via string `json:"via,omitempty"`
@@ -159,8 +167,9 @@ type ProgramNameAndVersion struct {
 // accepted. parts must not include line numbers, which change with every edit, or attribute values, which
 // may be secret.
 func Fingerprint(kind Kind, parts ...string) string {
-	// A value that does not take effect is reported with the kind "changed" or "dropped" when its resource is created,
-	// and with the kind "not-applied" at the next update. Give all three kinds the same fingerprint.
+	// One configured value that does not take effect is reported with the kind "changed" or "dropped" when its resource
+	// is created, and with the kind "not-applied" at the next update. Hash all three kinds alike, so that the problem
+	// keeps the same fingerprint.
 	if kind == Dropped || kind == NotApplied {
 		kind = Changed
 	}

@@ -11,29 +11,34 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/edit"
 )
 
-// FixSafety says whether a fix keeps what the user asked for.
+// FixSafety says whether an automatic edit of the Terraform source preserves the meaning of the configuration ("safe")
+// or may change it ("unsafe").
 type FixSafety string
 
 const (
-	// SafeFix changes how something is written, but not what the configuration asks for.
+	// SafeFix marks an edit that preserves the meaning of the configuration, such as rewriting "tcp" as "TCP".
 	SafeFix FixSafety = "safe"
-	// UnsafeFix takes a decision for the user, such as accepting a value that somebody set by hand.
+	// UnsafeFix marks an edit that the user may not want, such as copying into the configuration a value that somebody
+	// set outside Terraform.
 	UnsafeFix FixSafety = "unsafe"
 )
 
-// SuggestedFix is a change of the source that should take a finding's change out of the plan. It has not been proven by a
-// plan. Like the type of the same name in go/analysis, it consists of edits that must be made together.
+// SuggestedFix is a proposed edit of the Terraform source that should remove an unwanted change from the plan. The edit
+// has not yet been tested by running `terraform plan`. Like SuggestedFix in go/analysis, it consists of text edits that
+// must be made together.
 type SuggestedFix struct {
-	// Summary says what the fix does, without any value.
+	// Summary describes the fix to the user. It never quotes an attribute value, because the value could be secret.
 	Summary string    `json:"summary"`
 	Safety  FixSafety `json:"safety"`
-	// Edits is left out if its text holds a value that the report may not show.
+	// Edits holds the text replacements that make up the fix. It is empty if the new text contains a value that must be
+	// kept out of reports. It is also empty if the list is long and an earlier finding already includes it.
 	Edits []TextEdit `json:"edits,omitempty"`
 }
 
 // TextEdit replaces the text of a file from Start up to, but not including, End.
 type TextEdit struct {
-	// File is relative to the root module, and RepoFile is the same file relative to the repository.
+	// File is the path of the file to edit, relative to the root module. RepoFile is the path of the same file relative
+	// to the repository.
 	File     string       `json:"file"`
 	RepoFile string       `json:"repo_file,omitempty"`
 	Start    TextPosition `json:"start"`
@@ -41,17 +46,19 @@ type TextEdit struct {
 	Text     string       `json:"text"`
 }
 
-// TextPosition is a place in a file. Lines and columns count from 1. As in HCL, a column is one character as a reader
-// sees it.
+// TextPosition is a line and column in a file, both counted from 1. As in HCL, columns count grapheme clusters (visible
+// characters) and not bytes.
 type TextPosition struct {
 	Line   int `json:"line"`
 	Column int `json:"column"`
-	// UTF16Column is the column in UTF-16 code units, which SARIF counts in. It is 0 if that is the same as Column.
+	// UTF16Column is the column counted in UTF-16 code units, as the SARIF report format requires. It is left at 0 if
+	// it would equal the Column field.
 	UTF16Column int `json:"utf16_column,omitempty"`
 }
 
-// TextEditsIn converts those of some edits that are in a file, and adds the spacing that keeps a formatted file formatted.
-// Edits that touch are joined, so that the order in which an editor makes them does not matter.
+// TextEditsIn converts edits that use byte offsets into edits that use lines and columns, for a report. It skips edits
+// to other files than the given one, and adds the whitespace changes that `terraform fmt` would make. Adjacent edits
+// are merged, so that an editor can apply the results in any order.
 func TextEditsIn(file *edit.File, edits []edit.Edit) []TextEdit {
 	var converted []TextEdit
 	previousEnd := -1
@@ -69,7 +76,8 @@ func TextEditsIn(file *edit.File, edits []edit.Edit) []TextEdit {
 
 func positionAt(text []byte, offset int) TextPosition {
 	line := text[bytes.LastIndexByte(text[:offset], '\n')+1 : offset]
-	characters, _ := textseg.TokenCount(line, textseg.ScanGraphemeClusters) // It fails only on a reader's error.
+	// Ignore the error, because counting the grapheme clusters of a byte slice in memory cannot fail.
+	characters, _ := textseg.TokenCount(line, textseg.ScanGraphemeClusters)
 	position := TextPosition{Line: 1 + bytes.Count(text[:offset], []byte("\n")), Column: 1 + characters}
 	if units := len(utf16.Encode([]rune(string(line)))); units != characters {
 		position.UTF16Column = 1 + units
@@ -77,7 +85,8 @@ func positionAt(text []byte, offset int) TextPosition {
 	return position
 }
 
-// SafetiesOfFixes returns the safety of each fix that the findings of a result carry.
+// SafetiesOfFixes returns one item for each suggested fix in the result's findings, which says whether that fix is safe
+// or unsafe.
 func (r Result) SafetiesOfFixes() []FixSafety {
 	var safeties []FixSafety
 	for _, f := range r.Findings {
@@ -88,8 +97,9 @@ func (r Result) SafetiesOfFixes() []FixSafety {
 	return safeties
 }
 
-// ClosingClauseOnFixes counts what the fix command could do, for the last line of the output. It returns no clause if
-// there is no fix.
+// ClosingClauseOnFixes returns a phrase for the summary line at the end of the output, such as "`tfwitness fix` can try
+// 2 edits". safeties says for each suggested fix whether it is safe or unsafe. The result is a slice with one phrase,
+// or nil if there are no fixes.
 func ClosingClauseOnFixes(safeties []FixSafety) []string {
 	safe := len(slices.DeleteFunc(slices.Clone(safeties), func(safety FixSafety) bool { return safety != SafeFix }))
 	switch unsafe := len(safeties) - safe; {

@@ -1,9 +1,11 @@
 package finding
 
-// NextStepForLostValue is the advice for a configured value that the API did not keep, when it is not known who lost it.
+// NextStepForLostValue is the advice that is printed when a configured value was not stored, and it is not known
+// whether the provider or the API is to blame.
 const NextStepForLostValue = "Check whether the API allows this value, and report a bug to the provider if it does; ignore_changes would only hide the fault."
 
-// AddDefaultNextSteps gives each finding that has no advice of its own the general advice for its kind.
+// AddDefaultNextSteps fills in each finding's empty NextStep field, which advises the user what to do, with the
+// standard advice for that kind of finding. It skips findings that explain a change in a plan.
 func (r *Result) AddDefaultNextSteps() {
 	for i, f := range r.Findings {
 		if f.NextStep == "" && f.Cause == "" {

@@ -2,9 +2,9 @@ package finding
 
 import "encoding/json"
 
-// These kinds of finding are based on results of the probe command, which tries a provider's arguments on throw-away
-// resources. When that command sees a value not being stored, it uses the same kinds as an apply does,
-// such as "dropped".
+// These kinds of finding come from `tfwitness probe`, which tests a provider by creating temporary resources with
+// different argument values. That command can also report the kinds that `tfwitness apply` uses for a value that was
+// not stored, such as "dropped".
 const (
 	KnownFault Kind = "known-fault"
 	NeverRead  Kind = "never-read"
@@ -15,23 +15,24 @@ var probeKinds = []kindWithDescription{
 	{NeverRead, "The provider never reads this argument back, so nothing can confirm it."},
 }
 
-// FaultReproductionSteps says how the probe command brought a fault about, so that somebody else can reproduce it.
+// FaultReproductionSteps holds the steps with which `tfwitness probe` triggered a bug in a provider, so that somebody
+// else can reproduce the bug.
 type FaultReproductionSteps struct {
 	Triggers []ConfigEditTriggeringFault `json:"triggers"`
-	// Configurations are whole root modules that show the fault when they are applied in order.
-	// They are made only for bug reports.
+	// Configurations holds the source code of one or more complete root modules. Applying them in order reproduces the
+	// provider's bug. The field is filled in only when a bug report is to be written.
 	Configurations []string `json:"configurations,omitempty"`
 }
 
-// ConfigEditTriggeringFault is one edit of a configuration that brings a fault about, such as "remove rule.port in an
-// update".
+// ConfigEditTriggeringFault is one edit of a resource's configuration that triggers a bug in the provider, such as
+// removing the argument rule.port from an existing resource.
 type ConfigEditTriggeringFault struct {
 	// Argument is the path of the edited argument, without any index or key, as in "rule.port".
 	Argument string              `json:"argument"`
 	When     CreateOrUpdatePhase `json:"when"`
 	Action   ArgumentEditAction  `json:"action"`
-	// Only is set if just one value of the argument is known to trigger the fault, and holds that value. Otherwise
-	// it is nil.
+	// Only holds the argument value that triggers the provider's bug, if just one such value is known. Otherwise the
+	// field is nil.
 	Only json.RawMessage `json:"only,omitempty"`
 }
 
@@ -47,7 +48,7 @@ const (
 // ArgumentEditAction is a way of editing a resource's argument: setting, changing, emptying or removing it.
 type ArgumentEditAction string
 
-// The edits that can trigger a fault.
+// These are the ways of editing a resource's argument that can trigger a bug in a provider.
 const (
 	// Set gives a value to an argument that was unset or empty.
 	Set ArgumentEditAction = "set"

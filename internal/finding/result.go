@@ -2,12 +2,12 @@ package finding
 
 // Result is everything that one command found.
 type Result struct {
-	// Root is the absolute path of the root module, which each finding's File is relative to.
+	// Root is the absolute path of the root module. The file paths in the findings are relative to this folder.
 	Root   string
 	Engine *ProgramNameAndVersion
 
-	// Verified counts the resources that were read back from their API. For the check command, it counts those
-	// that were validated.
+	// Verified is the number of resources that were read again from their API and compared with the configuration. For
+	// `tfwitness check`, it is the number of resources that were validated.
 	Verified   int
 	Findings   []Finding
 	Unverified []Unverified
@@ -22,21 +22,21 @@ type Result struct {
 	Scope ExaminedResourcesAndKinds
 }
 
-// ExaminedResourcesAndKinds says which kinds of finding a command looked for, and in which resources. An ignore
-// comment, accept rule or baseline entry that matched no finding is reported as unnecessary only if the command looked
-// for its finding. With the zero value, nothing counts as examined.
+// ExaminedResourcesAndKinds says which kinds of finding a command looked for, and in which resources. It is used to
+// decide whether a suppression, such as a tfwitness:ignore comment, can be reported as no longer needed. The zero value
+// means that the command examined nothing.
 type ExaminedResourcesAndKinds struct {
 	// Kinds lists the kinds of finding that the command looked for.
 	Kinds []Kind
 	// Everything is set when every resource of the root module was examined.
 	Everything bool
-	// Examined returns the addresses of the resource instances that the command examined. It may be nil. It may be
-	// slow, because it is called at most once, and only to decide whether an ignore comment, accept rule or baseline
-	// entry that matched nothing is still needed.
+	// Examined returns the addresses of the resource instances that the command examined. The field may be nil. The
+	// function is allowed to be slow: it is called at most once, and only to decide whether an unused suppression, such
+	// as a tfwitness:ignore comment, is still needed.
 	Examined func() []string
 }
 
-// Unverified is something that tfwitness could not examine, with the reason.
+// Unverified names a resource, file or other item that tfwitness could not check, and gives the reason.
 type Unverified struct {
 	// Address says what was not examined. It is usually a resource's address, but may name a resource type, a
 	// provider, a file or the whole run.

@@ -1,5 +1,6 @@
-// Package fix edits a configuration until needless changes leave its plan. It makes the edits that package why/remedy
-// proposes, has Terraform plan again, and keeps only the edits that this new plan proves.
+// Package fix implements `tfwitness fix`, which edits .tf files to remove unwanted changes from a Terraform plan, such
+// as a perpetual diff. It writes the edits that package why/remedy proposes, and runs `terraform plan` again. It keeps
+// an edit only if the new plan shows that the unwanted change is gone and that the edit had no side effects.
 package fix
 
 import (
@@ -15,44 +16,49 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/remedy"
 )
 
-// maxRounds limits how often fixes are tried. A further round is needed only if a fix uncovers another, or if two fixes
-// could not be made at once.
+// maxRounds limits how many times the fix command chooses a batch of fixes and tests it with `terraform plan`. More
+// than one batch is needed only if one fix reveals the need for another, or if the edits of two fixes conflict.
 const maxRounds = 5
 
-// ExplainedPlan is one plan of the files as they were at the time, with its causes and its findings.
+// ExplainedPlan holds the result of one `terraform plan`, together with the root causes of the planned changes and the
+// findings to report about them.
 type ExplainedPlan struct {
 	why.Explanation
 	Result finding.Result
 }
 
-// ErrPlanFailed is the error for a plan that Terraform could not make.
+// ErrPlanFailed means that `terraform plan` ended with an error.
 var ErrPlanFailed = errors.New("the plan failed")
 
-// Options says how to plan, and which edits to keep.
+// Options holds the settings of the fix command, and the function that the command calls to run `terraform plan`.
 type Options struct {
-	// Plan has Terraform plan the files as they are now. editCount is how many fixes are on trial, and is 0 for the
-	// first plan.
+	// Plan runs `terraform plan` on the files as they are on disk. editCount is the number of proposed fixes that this
+	// plan is meant to test. It is 0 for a plan that tests no fix, such as the first plan.
 	Plan    func(editCount int) (*ExplainedPlan, error)
 	Journal *Journal
-	// AllowsUnsafe also permits the fixes that take a decision for the user.
+	// AllowsUnsafe is the --unsafe option. It also permits fixes that may change the meaning of the configuration, such
+	// as adopting a value that somebody set outside Terraform.
 	AllowsUnsafe bool
-	// IsDryRun puts the files back as they were, once the edits have been proven.
+	// IsDryRun makes the fix command restore the original files at the end, after it has tested its edits with
+	// `terraform plan`.
 	IsDryRun bool
 }
 
-// Verdict says what became of a proposed fix.
+// Verdict holds one proposed fix of the configuration and, if the fix command did not make that fix, the reason.
 type Verdict struct {
 	why.DescribedFix
-	// WhyNot is empty if the fix was made. Otherwise it says why it was not.
+	// WhyNot tells the user why the proposed fix was not made. It is empty if the fix was made.
 	WhyNot string
 }
 
-// Outcome is what one run has done.
+// Outcome is the result of one run of the fix command: which fixes were made, the text of the edited files, and the
+// final Terraform plan.
 type Outcome struct {
 	Verdicts []Verdict
-	// Final is the plan of the files as the run leaves them.
+	// Final is the Terraform plan for the configuration as it is on disk when the fix command ends.
 	Final *ExplainedPlan
-	// Before and After hold the text of each edited file, by its name. After a dry run, the files on disk are like Before.
+	// Before and After map the name of each edited file to its text before and after the fixes. After a dry run, the
+	// files on disk still have the text in Before.
 	Before, After map[string]string
 	Plans         int
 }
@@ -61,14 +67,16 @@ type Outcome struct {
 type fixRun struct {
 	Options
 	outcome Outcome
-	// refusals holds the reason for each fix that has failed its proof, by the fix's key.
+	// refusals records the fixes that were tested with `terraform plan` and rejected. It maps the key that identifies a
+	// fix to the reason for rejecting that fix.
 	refusals map[string]string
-	// busyFiles holds the files that somebody else has changed during the run.
+	// busyFiles is the set of files that the user or another program modified while the fix command was running. The
+	// command makes no further fixes in these files.
 	busyFiles map[string]bool
 }
 
-// Run makes and proves the fixes. Whether it succeeds, fails or is cancelled, each file ends as it was or with proven
-// edits.
+// Run runs the fix command. It writes the proposed fixes to the configuration files, and keeps those that a new
+// `terraform plan` shows to work. All other edits are undone, even if Run fails or is cancelled.
 func Run(ctx context.Context, options Options) (_ Outcome, err error) {
 	r := &fixRun{Options: options, refusals: map[string]string{}, busyFiles: map[string]bool{}}
 	r.outcome.Before = map[string]string{}
@@ -89,7 +97,8 @@ func Run(ctx context.Context, options Options) (_ Outcome, err error) {
 		}
 		next, err := r.makeProvenFixes(ctx, current, candidates)
 		if busy, isBusy := errors.AsType[*FileChangedError](err); isBusy {
-			// The user's own edit may have changed the plan, so the proof needs a new one to compare with.
+			// Somebody else modified a file while the fixes were being tested. That may have changed what Terraform
+			// plans, so leave that file alone from now on, and make a fresh plan to compare later fixes against.
 			r.busyFiles[busy.Name] = true
 			next, err = r.plan(ctx, 0)
 		}
@@ -109,7 +118,8 @@ func Run(ctx context.Context, options Options) (_ Outcome, err error) {
 	return r.outcome, nil
 }
 
-// withdrawRefusedFixes keeps the findings of a plan from recommending a fix that has just failed its proof.
+// withdrawRefusedFixes updates the findings of a plan so that they no longer recommend a fix that was tested and
+// rejected. Those findings then advise the user to edit the configuration by hand.
 func (r *fixRun) withdrawRefusedFixes(explained *ExplainedPlan) {
 	for _, fix := range explained.Fixes {
 		if r.refusals[fix.Key] == "" {
@@ -128,12 +138,12 @@ func (r *fixRun) withdrawRefusedFixes(explained *ExplainedPlan) {
 	}
 }
 
-func (r *fixRun) plan(ctx context.Context, editCount int) (*ExplainedPlan, error) {
+func (r *fixRun) plan(ctx context.Context, fixesUnderTestCount int) (*ExplainedPlan, error) {
 	if ctx.Err() != nil {
 		return nil, errInterrupted
 	}
 	r.outcome.Plans++
-	explained, err := r.Plan(editCount)
+	explained, err := r.Plan(fixesUnderTestCount)
 	if ctx.Err() != nil {
 		return nil, errInterrupted
 	}
@@ -142,8 +152,9 @@ func (r *fixRun) plan(ctx context.Context, editCount int) (*ExplainedPlan, error
 
 var errInterrupted = errors.New("interrupted; every edit that had not been proven is undone")
 
-// whyNotMade returns the reason why a fix must not be tried, or the given text if there is no such reason.
-func (r *fixRun) whyNotMade(fix why.DescribedFix, otherwise string) string {
+// whyNotMade returns the reason why a proposed fix must be skipped, for example that the fix needs --unsafe. If there
+// is no reason to skip the fix, it returns defaultReason.
+func (r *fixRun) whyNotMade(fix why.DescribedFix, defaultReason string) string {
 	busy := slices.IndexFunc(fix.Edits, func(e edit.Edit) bool { return r.busyFiles[e.File] })
 	switch {
 	case fix.Obstacle != nil:
@@ -155,12 +166,13 @@ func (r *fixRun) whyNotMade(fix why.DescribedFix, otherwise string) string {
 	case r.refusals[fix.Key] != "":
 		return r.refusals[fix.Key]
 	default:
-		return otherwise
+		return defaultReason
 	}
 }
 
-// chooseFixes returns the fixes of a plan that may be tried, and that can all be made at once. Fixes with the very same
-// edits form one group, since they stand or fall together.
+// chooseFixes selects the next batch of fixes to test, from those that were proposed for the current plan. It leaves
+// out each fix that is not allowed, or that conflicts with a fix already selected. Fixes with identical edits are
+// returned as one group, because they can only be kept or rejected together.
 func (r *fixRun) chooseFixes(current *ExplainedPlan) (groups []fixGroup) {
 	editsByFile := map[string][]edit.Edit{}
 	groupByEdits := map[string]int{}
@@ -188,7 +200,8 @@ func (r *fixRun) chooseFixes(current *ExplainedPlan) (groups []fixGroup) {
 	return groups
 }
 
-// fixGroup is several fixes that consist of the same edits, as when one local value gives many instances their value.
+// fixGroup is a group of proposed fixes that all make the same text edits. For example, if many resource instances take
+// a wrong value from one local value, the fix for each instance is the same edit of that local value.
 type fixGroup []why.DescribedFix
 
 func fixesIn(groups []fixGroup) []*remedy.Fix {
@@ -199,7 +212,8 @@ func fixesIn(groups []fixGroup) []*remedy.Fix {
 	return fixes
 }
 
-// makeProvenFixes makes those of the candidates that pass their proof, and returns the plan of the files after that.
+// makeProvenFixes tests the candidate fixes with `terraform plan`, and writes those that work to the configuration
+// files. It returns the plan for the edited configuration.
 func (r *fixRun) makeProvenFixes(ctx context.Context, current *ExplainedPlan, candidates []fixGroup) (*ExplainedPlan, error) {
 	proven, provenPlan, err := r.findProvenFixes(ctx, current, candidates)
 	if err != nil || len(proven) == 0 {
@@ -211,7 +225,7 @@ func (r *fixRun) makeProvenFixes(ctx context.Context, current *ExplainedPlan, ca
 	}
 	for _, change := range changes {
 		mark := r.Journal.byteOrderMarkOf(change.Name)
-		if r.outcome.Before[change.Name] == "" {
+		if _, wasEdited := r.outcome.Before[change.Name]; !wasEdited {
 			r.outcome.Before[change.Name] = mark + string(change.Text)
 		}
 		r.outcome.After[change.Name] = mark + string(edit.Apply(change.Text, change.Edits))
@@ -225,7 +239,8 @@ func (r *fixRun) makeProvenFixes(ctx context.Context, current *ExplainedPlan, ca
 	return provenPlan, r.Journal.KeepAll()
 }
 
-// fileChangesFor returns the edits of some fixes, file by file, with the spacing that keeps a formatted file formatted.
+// fileChangesFor collects the text edits of the given fixes, and groups them by file. It adds the whitespace changes
+// that `terraform fmt` would make after those edits.
 func fileChangesFor(current *ExplainedPlan, groups []fixGroup) []FileChange {
 	var edits []edit.Edit
 	for _, fix := range fixesIn(groups) {

@@ -54,6 +54,7 @@ func (e *estate) run(ctx context.Context, options fix.Options) (fix.Outcome, err
 	defer journal.Close()
 	plans := 0
 	options.Journal = journal
+	options.Unsafe = true // The folder has no Git history, and without one the fix of a spelling is not safe.
 	options.Plan = func(int) (*fix.ExplainedPlan, error) {
 		var sketch strings.Builder
 		for _, match := range protocolLine.FindAllStringSubmatch(e.text(), -1) {

@@ -25,48 +25,54 @@ const (
 	byteOrderMark = "\ufeff"
 )
 
-// FileChange is the edits of one file.
+// FileChange holds the text edits to make in one file, together with that file's text before the edits.
 type FileChange struct {
-	// Name is relative to the root module. Text is the content that the edits refer to, without any byte order mark.
+	// Name is the file's path relative to the root module. Text is the file's content before the edits, without any
+	// byte order mark.
 	Name  string
 	Text  []byte
 	Edits []edit.Edit
 }
 
-// FileChangedError is the error for a file that somebody else has changed since its edits were worked out.
+// FileChangedError means that the user or another program modified a file while the fix command was running.
 type FileChangedError struct{ Name string }
 
 func (e *FileChangedError) Error() string { return e.Name + " changed while fix was running" }
 
-// Journal writes edits to the files of one root module, and first records on disk how to undo them. If the process is
-// killed, the next run can thus take out the edits that were never proven. The record holds no copy of any file.
+// Journal edits the files of one root module in a way that can be undone. Before each edit, it saves the old and the
+// new text of the edited part in a journal file. If the process is killed while it is testing edits, the next run of
+// the fix command uses that journal to undo them. The journal never holds a copy of a whole file.
 type Journal struct {
 	rootModuleDir, file string
 	unlock              func()
 	stored              storedJournal
 }
 
-// storedJournal is the content of a journal's file.
+// storedJournal is the JSON content of the journal file, which records how to undo the fix command's edits.
 type storedJournal struct {
 	Format int    `json:"format"`
 	Salt   string `json:"salt"`
-	// Writes holds an entry for each call of Write that has been neither undone nor kept, the oldest first.
+	// Writes holds the data for undoing each batch of file edits, the oldest batch first. A batch is removed from this
+	// list once it has been undone or made permanent.
 	Writes [][]editedFileRecord `json:"writes"`
 }
 
 // editedFileRecord says how to undo the edits of one file.
 type editedFileRecord struct {
 	Name string `json:"name"`
-	// Before is the checksum of the whole file before the edits.
+	// Before is a checksum of the file's original text. It is used to check that undoing the edits restored the file.
 	Before string `json:"before"`
-	// Lines holds a short hash of each line of the edited file, by which the lines are found again after other edits.
+	// Lines holds a short hash of each line of the file after the edits. If the user later adds or removes lines, these
+	// hashes show where the edited lines have moved to.
 	Lines []string       `json:"lines"`
 	Undo  []editedRegion `json:"undo"`
 }
 
-// editedRegion is one edit, in terms of the edited file.
+// editedRegion records one text replacement in a file, so that the replacement can be undone. It holds the old text,
+// the new text, and the position of the new text in the edited file.
 type editedRegion struct {
-	// Line counts from 0, and Offset is in bytes from the start of that line.
+	// Line and Offset give the position at which the new text starts in the edited file. Line counts from 0, and Offset
+	// is the number of bytes from the start of that line.
 	Line   int    `json:"line"`
 	Offset int    `json:"offset"`
 	New    string `json:"new"`
@@ -78,14 +84,16 @@ func journalFileOf(journalsDir, rootModuleDir string) string {
 	return filepath.Join(journalsDir, hex.EncodeToString(sum[:16])+".json")
 }
 
-// HasUnprovenEdits reports whether a run of fix in a root module is under way, or was killed before it could undo its
-// edits.
+// HasUnprovenEdits reports whether the files of a root module may contain temporary edits by `tfwitness fix`. That is
+// the case while the command is testing edits, and also if the command was killed before it could undo them.
 func HasUnprovenEdits(journalsDir, rootModuleDir string) bool {
 	_, err := os.Stat(journalFileOf(journalsDir, rootModuleDir))
 	return err == nil
 }
 
-// OpenJournal locks the journal of a root module, and reads what an earlier run has left in it. Call Close when done.
+// OpenJournal opens the journal that records how to undo the fix command's edits in a root module. It takes a lock so
+// that only one fix command runs there at a time, and loads any records that an interrupted run left behind. The caller
+// must call Close to release the lock.
 func OpenJournal(journalsDir, rootModuleDir string) (*Journal, error) {
 	j := &Journal{rootModuleDir: rootModuleDir, file: journalFileOf(journalsDir, rootModuleDir)}
 	if err := os.MkdirAll(journalsDir, 0o700); err != nil {
@@ -109,10 +117,12 @@ func OpenJournal(journalsDir, rootModuleDir string) (*Journal, error) {
 	return j, nil
 }
 
-// Close releases the lock.
+// Close releases the journal's file lock, so that another fix command can run in the same root module.
 func (j *Journal) Close() { j.unlock() }
 
-// Write makes the edits. If a file no longer has the expected text, it changes nothing and returns a *FileChangedError.
+// Write records in the journal how to undo the given edits, and then writes the edits to the files. If
+// any file no longer has the text that its edits were computed for, Write changes nothing and returns
+// a *FileModifiedExternallyError.
 func (j *Journal) Write(changes []FileChange) error {
 	var records []editedFileRecord
 	for _, change := range changes {
@@ -133,14 +143,14 @@ func (j *Journal) Write(changes []FileChange) error {
 	return nil
 }
 
-// KeepAll makes the edits that have been written final.
+// KeepAll makes all the edits written so far permanent, by deleting the journal's records of how to undo them.
 func (j *Journal) KeepAll() error {
 	j.stored.Writes = nil
 	return j.save()
 }
 
-// UndoLast takes back the edits of the last Write. What somebody else has changed in the meantime stays, and the error
-// is then a *FileChangedError.
+// UndoLast undoes the most recently written batch of file edits. If somebody else has modified one of those files in
+// the meantime, their modifications are preserved, and the method returns a *FileModifiedExternallyError.
 func (j *Journal) UndoLast() error {
 	last := len(j.stored.Writes) - 1
 	var changedByOthers error
@@ -160,22 +170,23 @@ func (j *Journal) UndoLast() error {
 	return changedByOthers
 }
 
-// UndoAll takes back every edit that has not been kept, and returns the names of the files that had such edits.
-func (j *Journal) UndoAll() (names []string, err error) {
+// UndoAll undoes every file edit that has not been made permanent, and returns the names of the affected files.
+func (j *Journal) UndoAll() (fileNames []string, err error) {
 	for len(j.stored.Writes) > 0 {
 		for _, record := range j.stored.Writes[len(j.stored.Writes)-1] {
-			names = append(names, record.Name)
+			fileNames = append(fileNames, record.Name)
 		}
 		if err := j.UndoLast(); err != nil && !errors.As(err, new(*FileChangedError)) {
 			return nil, err
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names))), nil
+	return slices.Compact(slices.Sorted(slices.Values(fileNames))), nil
 }
 
 func (j *Journal) save() error {
 	if len(j.stored.Writes) > 0 {
-		content, _ := json.Marshal(j.stored) // It holds only strings and numbers.
+		// json.Marshal cannot fail here, because the journal contains only strings and numbers.
+		content, _ := json.Marshal(j.stored)
 		return atomic.WriteFile(j.file, bytes.NewReader(content))
 	}
 	if err := os.Remove(j.file); !errors.Is(err, fs.ErrNotExist) {
@@ -197,7 +208,7 @@ func (j *Journal) readFile(name string) ([]byte, error) {
 	return bytes.TrimPrefix(content, []byte(byteOrderMark)), err
 }
 
-// byteOrderMarkOf returns the mark that a file starts with, or "".
+// byteOrderMarkOf returns the UTF-8 byte order mark if the named file starts with one, and otherwise "".
 func (j *Journal) byteOrderMarkOf(name string) string {
 	if content, _ := os.ReadFile(j.pathOf(name)); bytes.HasPrefix(content, []byte(byteOrderMark)) {
 		return byteOrderMark
@@ -205,8 +216,8 @@ func (j *Journal) byteOrderMarkOf(name string) string {
 	return ""
 }
 
-// replaceFileText replaces a file atomically. The file keeps its permissions and its byte order mark, and a symbolic link
-// stays a link.
+// replaceFileText atomically replaces the content of a file, and keeps the file's permissions and byte order mark. If
+// the file is a symbolic link, the link's target is written.
 func (j *Journal) replaceFileText(name string, text []byte) error {
 	path, err := filepath.EvalSymlinks(j.pathOf(name))
 	if err != nil {

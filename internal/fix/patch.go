@@ -8,10 +8,10 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-// Patch returns the edits of a run as a unified diff that `git apply` accepts. pathOf gives the path by which the diff
-// names a file. A hunk with a line for which holdsSecret returns true is left out, and the files of such hunks are
-// returned too.
-func (o Outcome) Patch(pathOf func(name string) string, holdsSecret func(line string) bool) (patch string, incompleteFiles []string) {
+// Patch returns the fix command's edits as a unified diff that `git apply` accepts. pathInDiff converts a file's name
+// to the path to print in the diff. The diff omits each hunk that contains a secret according to holdsSecret, and
+// incompleteFiles names the files that had such a hunk.
+func (o Outcome) Patch(pathInDiff func(name string) string, holdsSecret func(line string) bool) (patch string, incompleteFiles []string) {
 	showsSecret := func(hunk *udiff.Hunk) bool {
 		return slices.ContainsFunc(hunk.Lines, func(line udiff.Line) bool { return holdsSecret(line.Content) })
 	}
@@ -20,9 +20,12 @@ func (o Outcome) Patch(pathOf func(name string) string, holdsSecret func(line st
 		before := o.Before[name]
 		edits := udiff.Lines(before, o.After[name])
 		var diff udiff.UnifiedDiff
-		// A secret may be only in the context of a hunk. Git needs at least one line of context.
+		// If the diff shows a secret, the secret may be in the unchanged lines around an edit. So try again with just
+		// one line of context, which is the least that `git apply` accepts.
 		for _, contextLines := range []int{udiff.DefaultContextLines, 1} {
-			diff, _ = udiff.ToUnifiedDiff("a/"+pathOf(name), "b/"+pathOf(name), before, edits, contextLines) // The edits were made for this text.
+			// Ignore the error. ToUnifiedDiff fails only if the edits do not fit the original text, and these edits
+			// were computed from that text.
+			diff, _ = udiff.ToUnifiedDiff("a/"+pathInDiff(name), "b/"+pathInDiff(name), before, edits, contextLines)
 			if !slices.ContainsFunc(diff.Hunks, showsSecret) {
 				break
 			}

@@ -17,15 +17,19 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// planComparison compares the plan from before some fixes with the plan from after them, argument by argument.
+// planComparison compares two Terraform plans: one made before a set of fixes was written to the configuration, and one
+// made afterwards. It is used to check that the fixes work and have no side effects.
 type planComparison struct {
 	before why.Explanation
 	after  *plan.Plan
-	// beforeByAddress and afterByAddress hold the managed instances of the two plans, without the deposed objects.
+	// beforeByAddress and afterByAddress map each address to its managed resource instance, in the plans made before
+	// and after the fixes. Deposed objects are left out.
 	beforeByAddress, afterByAddress map[string]*plan.ResourceInstance
-	// readdressed holds, for each address that the fixes introduce, the instance of the earlier plan that has its values.
+	// readdressed covers fixes that give a resource instance a new address, for example with a moved block. It maps
+	// each new address to the corresponding instance in the plan that was made before the fixes.
 	readdressed map[string]*plan.ResourceInstance
-	// abandoned holds the addresses that the fixes may leave to be destroyed.
+	// abandoned is the set of resource addresses that the user has removed from the configuration. The plan made after
+	// the fixes is allowed to destroy these resources.
 	abandoned map[string]bool
 }
 
@@ -54,8 +58,9 @@ func managedInstancesByAddress(p *plan.Plan) map[string]*plan.ResourceInstance {
 	return byAddress
 }
 
-// findUnintendedChange describes the first thing that the fixes have done to the plan beyond taking out their own changes.
-// It returns "" if there is nothing. The description holds no value.
+// findUnintendedChange compares the plans made before and after the fixes, and describes the first side effect of the
+// fixes, such as a new change to a resource or an output. It returns "" if there is no side effect. The description
+// never quotes an attribute value.
 func (c *planComparison) findUnintendedChange() string {
 	for _, instance := range c.after.Instances {
 		if c.afterByAddress[instance.Address] == instance {
@@ -75,8 +80,8 @@ func (c *planComparison) findUnintendedChange() string {
 	return ""
 }
 
-// describeNewChange says what the later plan does to an instance that the earlier plan did not, as in "replace
-// aws_vpc.main".
+// describeNewChange checks whether the fixes made Terraform plan an unwanted new change to a resource instance. If so,
+// it describes that change, as in "replace aws_vpc.main". Otherwise it returns "".
 func (c *planComparison) describeNewChange(instance *plan.ResourceInstance) string {
 	earlier := cmp.Or(c.readdressed[instance.Address], c.beforeByAddress[instance.Address])
 	isReaddressed := c.readdressed[instance.Address] != nil
@@ -94,7 +99,9 @@ func (c *planComparison) describeNewChange(instance *plan.ResourceInstance) stri
 	case instance.Action == plan.Create:
 		return unless((isSameAction || isReaddressed) && isAsPlannedBefore(instance.PlannedValue(), earlier.PlannedValue()), harm)
 	case instance.Action == plan.Replace && isReaddressed:
-		// A spelling that forces a replacement would do so under either address, and gets a fix of its own next.
+		// A fix gave this instance a new address, and Terraform plans to replace it. Allow that if the only reason is a
+		// value in a different notation, such as "tcp" for "TCP". The new address did not cause such a replacement, and
+		// a later fix corrects the notation.
 		return unless(isReplacedOnlyForSpelling(instance), harm)
 	case instance.Action == plan.Replace && !isSameAction, earlier.Action == plan.NoOp && !isReaddressed:
 		return harm
@@ -108,7 +115,9 @@ func (c *planComparison) describeNewChange(instance *plan.ResourceInstance) stri
 		case difference.Class == compare.Cosmetic || isAsPlannedBefore(wanted, plannedBefore):
 		case isInsideSet && slices.ContainsFunc(earlier.PlannedAttributeChanges(), isSameChangeAs(difference)):
 		case !difference.Want.IsKnown() && isReaddressed:
-			// The provider computes this anew on any update. The earlier plan had another object at this address.
+			// Allow an attribute to be "known after apply" if a fix gave the instance a new address. The provider
+			// recomputes such an attribute on every update, and the plan made before the fix cannot be compared,
+			// because it had a different object at this address.
 		default:
 			return harm
 		}
@@ -116,11 +125,11 @@ func (c *planComparison) describeNewChange(instance *plan.ResourceInstance) stri
 	return ""
 }
 
-func unless(isFine bool, harm string) string {
-	if isFine {
+func unless(isHarmless bool, message string) string {
+	if isHarmless {
 		return ""
 	}
-	return harm
+	return message
 }
 
 func isSameChangeAs(difference compare.Difference) func(compare.Difference) bool {
@@ -143,7 +152,8 @@ func isReplacedOnlyForSpelling(instance *plan.ResourceInstance) bool {
 	return hasSpelling
 }
 
-// isAsPlannedBefore reports whether a planned value is what the earlier plan had, wherever the earlier plan knew the value.
+// isAsPlannedBefore reports whether a value in the plan made after the fixes equals the corresponding value in the plan
+// made before them. Any part that was unknown in the earlier plan matches every value.
 func isAsPlannedBefore(planned, earlier cty.Value) bool {
 	switch {
 	case !earlier.IsKnown():
@@ -155,7 +165,8 @@ func isAsPlannedBefore(planned, earlier cty.Value) bool {
 	case source.IsKnownListOrTuple(planned) && source.IsKnownListOrTuple(earlier):
 		return slices.EqualFunc(planned.AsValueSlice(), earlier.AsValueSlice(), isAsPlannedBefore)
 	case source.IsKnownListTupleOrSet(planned) && source.IsKnownListTupleOrSet(earlier):
-		// The elements of a set have no order, and one that was not fully known may stand anywhere now.
+		// Set elements have no fixed order, and an element can change position once its unknown parts become known. So
+		// look for each element of the new value anywhere in the earlier value.
 		return planned.LengthInt() == earlier.LengthInt() && !slices.ContainsFunc(planned.AsValueSlice(), func(element cty.Value) bool {
 			return !slices.ContainsFunc(earlier.AsValueSlice(), func(other cty.Value) bool { return isAsPlannedBefore(element, other) })
 		})
@@ -165,8 +176,9 @@ func isAsPlannedBefore(planned, earlier cty.Value) bool {
 	}
 }
 
-// pathUpToFirstSet cuts a path off at the first set that it leads into. A set's element has no identity apart from its
-// value, so it cannot be found again in another plan.
+// pathUpToFirstSet shortens an attribute path so that it ends at the first attribute or block of set type. For example,
+// a path to the port of one element of the set `ingress` becomes just `ingress`. Set elements have no index or key, so
+// a path into a set cannot be used to find the same element in another plan.
 func pathUpToFirstSet(instance *plan.ResourceInstance, path cty.Path) cty.Path {
 	for length := range path {
 		if compare.ValueAtPath(instance.PlannedValue(), path[:length]).Type().IsSetType() {
@@ -176,8 +188,10 @@ func pathUpToFirstSet(instance *plan.ResourceInstance, path cty.Path) cty.Path {
 	return path
 }
 
-// findLostIntendedChange returns the address of an instance whose change the user asked for, and the later plan lacks.
-func (c *planComparison) findLostIntendedChange() string {
+// findLostIntendedChange checks whether the fixes accidentally cancelled a change that the user made to the
+// configuration on purpose. It returns the address of a resource instance for which such a change is no longer planned,
+// or "" if there is none.
+func (c *planComparison) findLostIntendedChange() (resourceAddress string) {
 	wasReaddressed := map[*plan.ResourceInstance]bool{}
 	for _, earlier := range c.readdressed {
 		wasReaddressed[earlier] = true
@@ -199,10 +213,12 @@ func (c *planComparison) findLostIntendedChange() string {
 	return ""
 }
 
-// isChangeStillPlanned reports whether the later plan still has something that a fix was meant to take out.
+// isChangeStillPlanned reports whether a fix failed: the plan made after the fix still contains a change that the fix
+// was meant to remove.
 func (c *planComparison) isChangeStillPlanned(fix *remedy.Fix) bool {
 	for address, earlier := range fix.Moves {
-		// A module that is moved as a whole may hold instances that are new under either address.
+		// When a fix moves a whole module instance to another index, the module may contain resources that do not exist
+		// yet. Terraform plans to create those and not to move them, which does not mean that the fix failed.
 		isNewAnyway := earlier.Action == plan.Create && fix.Cause.Kind == finding.CauseIndexShift
 		if later := c.afterByAddress[address]; later == nil || !later.IsMoved && !isNewAnyway {
 			return true
@@ -217,7 +233,8 @@ func (c *planComparison) isChangeStillPlanned(fix *remedy.Fix) bool {
 	})
 }
 
-// countDifferencesAt counts the changes that a plan makes to an instance at the place of an argument. instance may be nil.
+// countDifferencesAt counts the planned changes to one argument of a resource instance. For an argument inside a set,
+// it counts the changes to the whole set. It returns 0 if instance is nil.
 func countDifferencesAt(instance *plan.ResourceInstance, argument *cause.ChangedArgument) int {
 	if instance == nil || instance.Action == plan.NoOp {
 		return 0
@@ -225,7 +242,8 @@ func countDifferencesAt(instance *plan.ResourceInstance, argument *cause.Changed
 	path := pathUpToFirstSet(argument.Instance, argument.Path)
 	count := 0
 	for _, difference := range instance.PlannedAttributeChanges() {
-		// Any update lets a provider swap null and empty values, which counts only if that was the very change.
+		// A provider may change null to an empty value, or the reverse, as a side effect of any update. Count such a
+		// difference only if the argument's change in the original plan was also between null and empty.
 		isSideEffect := difference.Class == compare.Cosmetic && argument.Class != compare.Cosmetic
 		if compare.PathsOverlap(difference.Path, path) && !isSideEffect {
 			count++

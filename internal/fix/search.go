@@ -6,21 +6,24 @@ import (
 	"slices"
 )
 
-// trialResult is what one plan has shown about a set of fixes.
+// trialResult is the result of testing a set of fixes by running `terraform plan` on the edited configuration.
 type trialResult struct {
 	plan *ExplainedPlan
-	// harm says what the edits have done to the plan that they were not meant to. It is empty if they did no harm.
+	// harm describes an unwanted side effect of the tested fixes, such as a failing plan or a newly planned
+	// replacement. It is empty if the fixes had no side effect.
 	harm string
-	// inVain holds the fixes whose change is still in the plan.
+	// inVain holds the fixes that did not work: Terraform still plans the change that they were meant to remove.
 	inVain []fixGroup
 }
 
-// findProvenFixes returns the candidates that pass their proof together, and the plan that proves them.
+// findProvenFixes tests the candidate fixes with `terraform plan`. It returns the fixes that together remove their
+// unwanted changes without side effects, and the plan that was made with those fixes in place.
 //
-// It first tries all of them in one plan. If that plan shows harm, it finds the first harmful fix by bisection, drops it,
-// and tries all the rest again. So one bad fix among 200 costs nine more plans.
-func (r *fixRun) findProvenFixes(ctx context.Context, current *ExplainedPlan, candidates []fixGroup) ([]fixGroup, *ExplainedPlan, error) {
-	// The first `harmless` candidates are known to do no harm together, and harmlessResult is the trial that showed it.
+// It first tests all the candidates in one plan. If that plan shows a side effect, it finds the first fix responsible
+// by binary search, drops that fix, and tests the rest again. So one bad fix among 200 costs nine more plans.
+func (r *fixRun) findProvenFixes(ctx context.Context, current *ExplainedPlan, candidates []fixGroup) (verified []fixGroup, planWithFixes *ExplainedPlan, _ error) {
+	// harmless is the number of fixes, from the start of the candidates list, that are known to have no side effects
+	// when made together. harmlessResult holds the result of the plan that tested those fixes.
 	harmless := 0
 	harmlessResult := trialResult{plan: current}
 	for {
@@ -71,7 +74,8 @@ func (r *fixRun) refuse(group fixGroup, reason string) {
 
 func (r *fixRun) isRefused(group fixGroup) bool { return r.refusals[group[0].Key] != "" }
 
-// tryFixes makes the edits, plans, and undoes the edits again.
+// tryFixes tests a set of fixes. It writes their edits to the configuration files, runs `terraform plan`, and restores
+// the files. It then compares the new plan with the current one.
 func (r *fixRun) tryFixes(ctx context.Context, current *ExplainedPlan, groups []fixGroup) (trialResult, error) {
 	if err := r.Journal.Write(fileChangesFor(current, groups)); err != nil {
 		return trialResult{}, err
@@ -89,7 +93,8 @@ func (r *fixRun) tryFixes(ctx context.Context, current *ExplainedPlan, groups []
 	proof := newPlanComparison(current.Explanation, next.Plan, fixesIn(groups))
 	result := trialResult{plan: next, harm: proof.findUnintendedChange()}
 	for _, group := range groups {
-		// One edit for many instances is worth keeping only if it works for all of them.
+		// The fixes in a group all make the same text edit, for different resource instances. Treat the whole group as
+		// failed if the unwanted change is still planned for any of those instances.
 		if slices.ContainsFunc(fixesIn([]fixGroup{group}), proof.isChangeStillPlanned) {
 			result.inVain = append(result.inVain, group)
 		}

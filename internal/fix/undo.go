@@ -14,7 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/edit"
 )
 
-// lineHashDigits is the length of a line's hash. It is too short to confirm a guess at a secret on that line.
+// lineHashDigits is the number of hexadecimal digits in the hash that the undo journal stores for each source line. The
+// hash is deliberately short, so that many different texts share it and it reveals little about a secret on that line.
 const lineHashDigits = 4
 
 func (j *Journal) saltedHash(text []byte) string {
@@ -22,7 +23,8 @@ func (j *Journal) saltedHash(text []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// hashEachLine ignores the spacing within a line, so that a line is found again after the user has run `terraform fmt`.
+// hashEachLine returns a short hash of each line of a text. The hashes ignore whitespace, so that a line can still be
+// recognised after the user has run `terraform fmt`.
 func (j *Journal) hashEachLine(text []byte) []string {
 	var hashes []string
 	for _, line := range bytes.Split(text, []byte("\n")) {
@@ -44,9 +46,10 @@ func (j *Journal) recordOf(change FileChange) editedFileRecord {
 	return record
 }
 
-// undoEdits takes the recorded edits out of a file. If the user has edited the file since, it takes out each edit that
-// it still finds, and leaves everything else. isAsBefore is set if the file then has its original text.
-func (j *Journal) undoEdits(record editedFileRecord) (isAsBefore bool, err error) {
+// undoEdits reverts the recorded edits in one file. If the user has modified the file in the meantime, the method
+// reverts only the edits that it can still find, and preserves the user's modifications. isFullyRestored is true if the
+// file ends up with exactly its original text.
+func (j *Journal) undoEdits(record editedFileRecord) (isFullyRestored bool, err error) {
 	text, err := j.readFile(record.Name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -75,8 +78,9 @@ func (j *Journal) undoEdits(record editedFileRecord) (isAsBefore bool, err error
 	return j.saltedHash(restored) == record.Before, j.replaceFileText(record.Name, restored)
 }
 
-// findEditedText returns the offset of an edit's new text, which starts on the line between two offsets, or -1 if it is
-// not there. If the user has changed other parts of the line, the text may have moved along it.
+// findEditedText returns the byte offset in text of the replacement text (region.New) that an earlier edit wrote, or -1
+// if it cannot be found. The replacement must start on the line that runs from lineStart to lineEnd. The whole line is
+// searched, because the user may have edited that line since and so shifted the replacement.
 func findEditedText(text []byte, lineStart, lineEnd int, region editedRegion) int {
 	if at := lineStart + region.Offset; at <= lineEnd && bytes.HasPrefix(text[at:], []byte(region.New)) {
 		return at
@@ -88,14 +92,15 @@ func findEditedText(text []byte, lineStart, lineEnd int, region editedRegion) in
 	return lineStart + bytes.Index(reach, []byte(region.New))
 }
 
-// mapEarlierLinesToPresent returns the index that each earlier line has among the present lines, given the hashes of both.
-// A line that the user has changed or deleted is mapped to what stands in its place.
-func mapEarlierLinesToPresent(earlier, present []string) []int {
+// mapEarlierLinesToPresent compares two versions of a file, each given as a list of line hashes. For each line of the
+// old version, it returns that line's index in the current version. For a line that was changed or deleted, it returns
+// the index of the line that is now at that position.
+func mapEarlierLinesToPresent(oldLineHashes, currentLineHashes []string) []int {
 	const width = lineHashDigits + len("\n")
-	edits := udiff.Lines(strings.Join(earlier, "\n")+"\n", strings.Join(present, "\n")+"\n")
-	indexes := make([]int, len(earlier))
+	edits := udiff.Lines(strings.Join(oldLineHashes, "\n")+"\n", strings.Join(currentLineHashes, "\n")+"\n")
+	indexes := make([]int, len(oldLineHashes))
 	shift := 0
-	for index := range earlier {
+	for index := range oldLineHashes {
 		for len(edits) > 0 && edits[0].End <= index*width {
 			shift += (len(edits[0].New) - edits[0].End + edits[0].Start) / width
 			edits = slices.Delete(edits, 0, 1)

@@ -17,7 +17,8 @@ import (
 type WhereLostValueWasDetected int
 
 const (
-	// InNextPlan means that after a refresh the provider plans to write the value again.
+	// InNextPlan means that the configured value was applied, but that after a refresh the provider plans to write the
+	// same value again.
 	InNextPlan WhereLostValueWasDetected = iota
 	// OnlyInState means that the refreshed state lacks the configured value, but the provider plans no change.
 	OnlyInState
@@ -32,9 +33,10 @@ const (
 // LostValueCause holds the message and the severity of the finding for one way in which a configured value can fail to
 // take effect. Each value of this type is declared next to the code that detects that kind of failure.
 type LostValueCause struct {
-	// Summary is the template for the finding's title. {path} is replaced by the argument's path. {effect} is replaced
-	// by "did not take effect" or, in a plan, "will not take effect". {outlook} is replaced by "never settles" if the
-	// diff is known to be perpetual, and otherwise by "changes again in the next plan".
+	// Summary is the template for the finding's title. It may contain these placeholders:
+	//   - {path} becomes the argument's path.
+	//   - {effect} becomes "did not take effect" after an apply, and "will not take effect" in a plan.
+	//   - {outlook} becomes "never settles" for a known perpetual diff, and otherwise "changes again in the next plan".
 	Summary string
 	// Detail is the finding's explanation. If it is empty, the explanation is worked out from the
 	// provider's HTTP requests.
@@ -58,13 +60,13 @@ type LostConfiguredValue struct {
 	// Path is the attribute path of the value. A path step that selects an element of a set uses the element itself
 	// as its key.
 	Path cty.Path
-	// Missing is set if the remote list or set at Path lacks some of the configured elements. It is the path step that
-	// selects the first missing element.
+	// Missing is the path step that selects the first configured element that is absent from the remote list or set. It
+	// is nil unless the value that did not take effect is a list or set with missing elements.
 	Missing cty.PathStep
 
 	Written, Stored cty.Value
-	// Planned is the value that the provider plans to write over the value in the state (the Stored field). It is set
-	// only if a plan shows a difference between the two.
+	// Planned is the value that the provider's plan would give the attribute. It is set only if that value differs from
+	// the attribute's value in the state.
 	Planned cty.Value
 	// Spelling is set if the value in the state and the planned value mean the same but are in different notations,
 	// such as "60s" and "1m". It says how the notations differ.

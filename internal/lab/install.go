@@ -26,7 +26,8 @@ func installCondaEnvironment(name string, packageSpecs ...string) (string, error
 	if !found {
 		return "", fmt.Errorf("to get %s from conda-forge, %w", name, ErrNoInstaller)
 	}
-	// All environments share one lock, because the installers share a package cache.
+	// Take one lock for the installation of any conda environment, because all installations share conda's
+	// package cache.
 	return prefix, withFileLock(filepath.Join(home, "install.lock"), func() error {
 		if exists(marker) {
 			return nil

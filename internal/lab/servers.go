@@ -10,7 +10,8 @@ import (
 func StartVault(dir string) (*TestServer, error) {
 	return startServer(Vault, dir, func(s *TestServer, vault string, ports []string) error {
 		s.URL = "http://127.0.0.1:" + ports[0]
-		// Wait for secret/, because Vault's development server mounts it last.
+		// Wait until the secrets engine at secret/ responds, because mounting it is the last step of starting Vault's
+		// development server.
 		return s.startProcessAndAwaitURLs([]string{s.URL + "/v1/secret/config"}, vault, "server", "-dev", "-dev-no-store-token",
 			"-dev-root-token-id="+Token, "-dev-listen-address=127.0.0.1:"+ports[0])
 	})
@@ -39,7 +40,8 @@ func StartKubernetes(dir string) (*TestServer, error) {
 			"--token-auth-file=tokens.csv", "--authorization-mode=RBAC",
 			"--service-account-key-file=server.pem", "--service-account-signing-key-file=server-key.pem",
 			"--service-account-issuer="+s.URL, "--service-cluster-ip-range=10.96.0.0/16",
-			// These two admission plugins wait for controllers, and this cluster runs none.
+			// Disable two Kubernetes admission plugins that depend on controllers, because this test cluster runs no
+			// controller manager.
 			"--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection")
 	})
 }

@@ -19,10 +19,10 @@ import (
 // either, but is not harmless, since its commands can change anything.
 const shellProvider = "shell"
 
-// prepareConfigsOfThrowawayCopies chooses a random name for the throw-away copy of each resource, and finds the
-// resources that are unsafe to create at all. It runs before anything is created, so values such as the ids of
-// dependencies are still unknown. Each configuration is evaluated and checked again just before its resource is
-// created.
+// prepareConfigsOfThrowawayCopies prepares the configurations for the probe command, which tests a provider on
+// temporary copies of the user's resources. It gives each copy a random name, and finds the resources that are unsafe
+// to create. Nothing has been created yet, so values such as the ids of dependencies are still unknown. Each
+// configuration is therefore evaluated and checked again just before its copy is created.
 func (p *Probe) prepareConfigsOfThrowawayCopies() {
 	types := map[*protocol.BlockSchema]*ownership.ArgumentClassifier{}
 	for _, r := range p.resources {
@@ -83,8 +83,8 @@ func (p *Probe) evaluateConfigWithPlannedDependencies(r *resource) cty.Value {
 }
 
 // inferDependenciesFromHardcodedNames adds a dependency wherever one resource hard-codes the name of another, as in
-// `database = "orders"`. Without that dependency, the throw-away copy of the first resource would use the real "orders"
-// database, and not the renamed copy that the probe command creates.
+// `database = "orders"`. The probe command creates renamed temporary copies of both resources. Without the dependency,
+// the copy of the first resource would use the real "orders" database, and not the temporary one.
 func (p *Probe) inferDependenciesFromHardcodedNames() {
 	for _, r := range p.resources {
 		for _, other := range p.resources {

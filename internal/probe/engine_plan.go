@@ -41,7 +41,7 @@ type RecordedTerraformPlan struct {
 	Engine     finding.ProgramNameAndVersion
 	Tree       *config.ModuleTree
 	Calls      []*record.Call
-	// Providers holds the providers that tfwitness can start, by source address.
+	// Providers maps a provider's source address to the installed plugin, for each provider that tfwitness can start.
 	Providers map[string]InstalledProvider
 	// Unserved lists the providers that tfwitness does not start itself and so cannot probe, such as those
 	// in dev_overrides.

@@ -51,8 +51,8 @@ func settingsThatSelectServerOrAccount(providerType string, providerConfig recor
 }
 
 // identifyAccountAndCredentials summarizes which server or account a provider writes to, and with which credentials.
-// The summary is saved with each created object. If an object is left behind, a later run compares the saved summary
-// with its own, to tell whether it is connected to the account that holds the object.
+// The probe command saves this summary on disk for each temporary object that it creates. If the command fails to
+// destroy an object, its next run uses the summary to check that it is connected to the account that holds the object.
 func identifyAccountAndCredentials(providerType string, providerConfig record.DecodedCallValues, env environ.Environ) journal.AccountIdentity {
 	var place, login []string
 	for _, s := range providerSettings(providerType, providerConfig, env) {

@@ -21,12 +21,13 @@ type ObjectsToCreateAndDestroy struct {
 	// Settings holds the provider arguments and environment variables that select the server or account to write to,
 	// each formatted like `host = "db"`.
 	Settings []string
-	// Probed holds the objects whose arguments will be tested. Needed holds the objects that are created only because a
-	// tested object depends on them. Left holds the objects that an earlier run failed to destroy.
+	// Probed holds the remote objects that will be created in order to test their arguments. Needed holds the objects
+	// that will be created only because a tested object depends on them. Left holds the objects that an earlier run of
+	// the probe command failed to destroy.
 	Probed, Needed, Left []RemoteObjectSummary
-	// HasCopyInCopy is true if one throw-away object will be created inside another, like a schema in a throw-away
-	// database. Throw-away objects normally have a random suffix in their names. If the API rejects that name for such
-	// an inner object, the object is created under the name in the user's configuration instead.
+	// HasCopyInCopy is true if the probe command will create one temporary object inside another, such as a schema
+	// inside a temporary database. The user is told about this case because the inner object may be created under its
+	// real name, if the API rejects a name with a random suffix.
 	HasCopyInCopy bool
 }
 
@@ -57,8 +58,8 @@ func (p *Probe) ListObjectsToCreateAndDestroy() []ObjectsToCreateAndDestroy {
 			if r.copy == nil {
 				continue
 			}
-			// The error is ignored because the same call was made when the resources to create were selected, and any
-			// resource for which it failed was left out.
+			// This call cannot fail. The same check already ran when the probe command chose which resources to create,
+			// and only the resources that passed it were chosen.
 			proof, _ := r.draft.ProveObjectWouldBelongToThisRun()
 			intent.HasCopyInCopy = intent.HasCopyInCopy || proof.Inside
 			object := RemoteObjectSummary{Address: r.Address, Description: p.describeNamesOfThrowawayObject(r, proof) + p.describePreexistingParentObjects(r)}
@@ -69,9 +70,9 @@ func (p *Probe) ListObjectsToCreateAndDestroy() []ObjectsToCreateAndDestroy {
 			}
 		}
 		for _, entry := range p.journal.Left {
-			// The on-disk record of a leftover object normally holds evidence that the probe command created the
-			// object. Records from older releases have none, so Ownership.Basis is empty. Such an object is only
-			// reported and never destroyed, so the user need not approve anything for it.
+			// List an object that an earlier run left behind only if this run will try to destroy it. That requires a
+			// matching provider configuration, and saved evidence (Ownership.Basis) that the probe command created the
+			// object. Older releases of tfwitness did not save such evidence.
 			if p.providerAccountOfLeftoverObject(entry) == a && entry.Ownership.Basis != "" {
 				intent.Left = append(intent.Left, RemoteObjectSummary{Address: entry.Address, Description: describeObjectByRandomNameSuffix(entry.Ownership.RandomSuffix)})
 			}
@@ -97,9 +98,9 @@ func (p *Probe) formatValueForTerminal(value cty.Value) string {
 	return redact.ValueDisplayPolicy{Secrets: p.options.Secrets}.ForTerminalOutput().FormatValueForDisplay(value, redact.Outside, "element").Text
 }
 
-// describeNamesOfThrowawayObject lists the random names that a throw-away resource will get. For a resource without a
-// name, it explains why creating the resource cannot overwrite an existing object, as in "with a new id that the API
-// chooses".
+// describeNamesOfThrowawayObject returns text for the approval prompt that lists the random names which the temporary
+// copy of a resource will get. If the resource has no name, the text says instead why creating the copy cannot
+// overwrite an existing object, as in "with a new id that the API chooses".
 func (p *Probe) describeNamesOfThrowawayObject(r *resource, proof ownership.EvidenceOfOwnership) string {
 	var names []string
 	for _, rename := range r.draft.Renamed {

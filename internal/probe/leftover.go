@@ -56,16 +56,17 @@ func (p *Probe) loadLeftoverObject(entry *journal.Entry) *sandbox.LeftoverObject
 	return sandbox.LoadLeftoverObjectFromJournal(entry, tree, a.ProviderAccount, planned, p.options.Limits)
 }
 
-// leftoverObjectsInAccountsUsedByThisRun returns the on-disk records of those leftover objects that are known to be in an
-// account which the current run uses. That is known in two cases:
+// leftoverObjectsInAccountsUsedByThisRun looks at the objects that earlier runs of the probe command failed to destroy.
+// It returns the on-disk records of those that are known to be in an account to which the current run is connected.
+// Either of these facts proves that for an object:
 //
-//   - The earlier run created the object with the same credentials as the current run has.
-//   - The current run can read one of the objects that the earlier run created with the same provider configuration.
+//   - The object was created with the same credentials as the current run has.
+//   - The current run can read the object, or another one created in the same run with the same provider configuration.
 func (p *Probe) leftoverObjectsInAccountsUsedByThisRun() map[*journal.Entry]bool {
 	known := map[*journal.Entry]bool{}
 	for _, entry := range p.journal.Left {
-		// If checking this leftover object panics, the panic is recovered and ignored. The object is then not counted
-		// as being in an account that the current run uses.
+		// The function below checks whether an object that an earlier run left behind is in an account that the current
+		// run uses. A panic in that check is ignored, which leaves the object out of the result.
 		_ = parallel.RunRecoveringPanic(func() error {
 			leftover := p.loadLeftoverObject(entry)
 			if leftover == nil || known[entry] {

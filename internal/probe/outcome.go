@@ -29,7 +29,7 @@ type RunResult struct {
 	// Left lists the remote objects that the probe command created and may have failed to destroy. Each of them is also
 	// listed in Result.Unverified, the report's list of things that could not be checked.
 	Left []finding.Unverified
-	// Blocked is true if the configuration has resources to probe, but none of them could be created.
+	// Blocked is true if the probe command could test nothing, and at least one managed resource could not be created.
 	Blocked bool
 }
 

@@ -132,8 +132,8 @@ func (p *Probe) registerConfiguredSecretsForRedaction() {
 	secrets.AddFromEnvironment(p.plan.Invocation.Env)
 	p.module.RegisterSecretsForRedaction(secrets)
 	for _, a := range p.accounts {
-		// Many providers do not mark their credential arguments as sensitive, so arguments with names like "token"
-		// count as secret too.
+		// Register the secret values in the provider's configuration for redaction. Passing true also registers
+		// arguments with names like "token", because many providers do not mark their credentials as sensitive.
 		secrets.AddSensitiveAttributes(p.lookUpSchema(a.Provider.Source, protocol.ProviderConfig, ""), a.config, true)
 	}
 	for _, r := range p.resources {
@@ -145,11 +145,11 @@ func (p *Probe) registerConfiguredSecretsForRedaction() {
 	}
 }
 
-// allStringsInConfiguration returns every string in the variables and in the planned resource configurations. The
-// on-disk journal of created objects uses these strings to recognize secrets inside object ids.
+// allStringsInConfiguration returns every string in the input variables and in the planned resource configurations. The
+// strings are used to recognize secrets inside an object's id, before that id is saved on disk.
 //
-// Adding a random suffix splits a name, as when "logs/app.txt" becomes "logs/apptfwkqzhmrx.txt". So the result also
-// includes the parts of each string that stay intact, which are "logs/" and ".txt" in that example.
+// For a string such as "logs/app.txt", the result also includes the parts "logs/" and ".txt". Only those parts would
+// appear unchanged in an id, because the probe command renames such an object to "logs/apptfwkqzhmrx.txt".
 func (p *Probe) allStringsInConfiguration() []string {
 	values := slices.Collect(maps.Values(p.module.Variables))
 	for _, r := range p.resources {
@@ -198,9 +198,9 @@ func (p *Probe) selectResourcesAndDependenciesToCreate() {
 	}
 }
 
-// registerGeneratedSecretsForRedaction registers the sensitive values that the provider generated for an object, so
-// that they are redacted. It skips the values that also appear in config, because those are either the user's secrets,
-// which are registered already, or made-up test values.
+// registerGeneratedSecretsForRedaction adds the sensitive values that a provider generated for an object, such as a new
+// password, to the secrets that are hidden in all output. It skips values that came from the resource's configuration.
+// Those are either the user's own secrets, which are hidden already, or harmless test values.
 func (p *Probe) registerGeneratedSecretsForRedaction(schema *protocol.BlockSchema, config, object cty.Value) {
 	if !schema.HasSecretField() {
 		return
@@ -213,9 +213,9 @@ func (p *Probe) registerGeneratedSecretsForRedaction(schema *protocol.BlockSchem
 		text := compare.PrimitiveAsString(leaf)
 		if slices.ContainsFunc(schema.FieldsAlongPath(at), (*protocol.AttributeOrBlockSchema).IsSecret) && !written[text] &&
 			!argument.ContainsProbeGeneratedText(text) {
-			// A secret value may contain the object's name, which has a random suffix. Remove the suffix before
-			// registering the secret. Otherwise the suffix would count as secret too, and could not be saved on disk
-			// for cleaning up the object later.
+			// Register the secret for redaction, after removing any random suffix that the probe command added to an
+			// object's name inside the secret. The suffix itself must not be treated as secret, because it has to be
+			// saved on disk so that a later run can find and destroy the object.
 			p.options.Secrets.Add(p.names.RestoreOriginalNames(text))
 			p.options.Secrets.AddForWholeMatchesOnly(text)
 		}

@@ -47,13 +47,13 @@ func (t *resourceProbeQueue) isReadyToProbe(r *resource) bool {
 	return !isNeeded && !slices.ContainsFunc(t.running, func(other *resource) bool { return other.Schema == r.Schema })
 }
 
-// mustWaitForResourceOfSameType reports whether probing r should wait for a resource of the same type that comes
-// earlier in the source. A type's faults are reported at the address of the first resource that is probed, and that
-// address identifies the finding across runs, so the order must be stable.
+// mustWaitForResourceOfSameType reports whether r should be probed only after another waiting resource of the same
+// type, which comes earlier in the source code. A fault in a resource type is reported at the address of the first
+// resource probed, so a fixed order keeps that address the same in every run.
 //
-// r does not wait if the earlier resource is itself held up by an unfinished resource that has a Terraform dependency
-// on it. Only real Terraform dependencies are considered here, so that hard-coding a name somewhere, as in
-// `database = "orders"`, does not change the address of a finding.
+// r does not wait for a resource that cannot start yet because an unfinished resource has a Terraform dependency on it.
+// Dependencies through hard-coded names, as in `database = "orders"`, are ignored here, so that adding one does not
+// change the reported address.
 func (t *resourceProbeQueue) mustWaitForResourceOfSameType(r *resource) bool {
 	return slices.ContainsFunc(t.waiting, func(earlier *resource) bool {
 		if earlier.position >= r.position || earlier.Schema != r.Schema {

@@ -40,10 +40,11 @@ type resource struct {
 	// position is the resource's index in the list of all resources. That list is in source order, except that each
 	// resource comes after the resources that it refers to.
 	position int
-	// planned is the configuration that Terraform sent to the provider during the plan, or null. The next field, read,
-	// is true for a data source that Terraform already read during the plan.
+	// planned is the resource's configuration as Terraform sent it to the provider during the plan. It is null if no
+	// such provider call was found.
 	planned cty.Value
-	read    bool
+	// read is true for a data source that Terraform already read during the plan.
+	read bool
 	// plannedObject is the object that Terraform planned for the resource, or read for the data source. It may be an
 	// unknown value.
 	plannedObject cty.Value
@@ -51,23 +52,26 @@ type resource struct {
 	// such reason.
 	problem error
 
-	// resourceType tells which of the resource's arguments are names and which are references. The next field, draft,
-	// is the resource's configuration with random names. Both fields are nil for a data source, and for a resource that
-	// cannot be evaluated.
+	// resourceType tells which of the resource's arguments hold its own name, and which refer to other objects. It is
+	// nil for a data source, and for a resource whose configuration cannot be evaluated.
 	resourceType *ownership.ArgumentClassifier
-	draft        *ownership.ThrowawayConfig
+	// draft is the configuration for the temporary copy of the resource, in which random names replace the real ones.
+	// It is nil for a data source, and for a resource whose configuration cannot be evaluated.
+	draft *ownership.ThrowawayConfig
 	// writtenNames holds the object's names as the user wrote them, without the random suffix.
 	writtenNames []string
 
-	// probed is true if the resource's arguments are to be tested, and false if the resource is created only as a
-	// dependency or not at all. The next field, copy, manages the resource's throw-away remote object, and is nil if
-	// the resource is not created.
+	// probed is true if the resource's arguments are to be tested. It is false if the resource is created only because
+	// a tested resource depends on it, or is not created at all.
 	probed bool
-	copy   *sandbox.ThrowawayResource
+	// copy creates, updates and destroys the temporary remote object that stands in for this resource. It is nil if the
+	// probe command does not create the resource.
+	copy *sandbox.ThrowawayResource
 	// provided makes sure that the resource is created only once, however many resources depend on it.
 	provided sync.Once
-	// isEvaluated is true once the resource's configuration has been evaluated with the objects of its dependencies.
-	// For a managed resource, it also means that the configuration was found safe to create.
+	// isEvaluated is true once the resource's dependencies have been created, and the expressions in its configuration
+	// have been evaluated with their attributes. For a managed resource, it also means that creating the resource from
+	// that configuration cannot affect an existing object.
 	isEvaluated bool
 }
 
@@ -186,8 +190,8 @@ func (m *resourceToProviderCallMatcher) addResourceAndMatchToProviderCall(instan
 func (m *resourceToProviderCallMatcher) addDependency(r, dependency *resource) {
 	switch {
 	case dependency.Resource.Provider == config.BuiltInProvider:
-		// A built-in resource such as terraform_data has no remote object to create. So make r depend directly on the
-		// built-in resource's own dependencies.
+		// The dependency is a built-in resource such as terraform_data, which has no remote object and so need not be
+		// created. Skip over it, by making resource r depend on everything that the built-in resource depends on.
 		for _, further := range dependency.needs {
 			m.addDependency(r, further)
 		}
@@ -234,8 +238,9 @@ func (m *resourceToProviderCallMatcher) matchResourceToProviderCall(r *resource)
 	if exact := slices.IndexFunc(calls, func(c providerCallDuringPlan) bool { return c.values.Config.RawEquals(r.Planned.Value) }); exact >= 0 {
 		calls = calls[exact : exact+1]
 	}
-	// Return an unknown object if no provider call matches, or if the matching calls have different configurations.
-	// Such calls differ only in values that tfwitness could not evaluate, so any of them could belong to this resource.
+	// calls holds the provider calls from Terraform's plan that could belong to this resource. Return an unknown value
+	// if there are none. Do the same if the calls have different configurations, because tfwitness then cannot tell
+	// which call is the right one.
 	if len(calls) == 0 || slices.ContainsFunc(calls, func(c providerCallDuringPlan) bool { return !c.values.Config.RawEquals(calls[0].values.Config) }) {
 		return cty.DynamicVal, nil
 	}

@@ -106,9 +106,9 @@ func (p *Probe) createDependenciesAndEvaluateConfig(ctx context.Context, r *reso
 		return err
 	}
 	r.Config = config.FillUnknownsFrom(r.planned)
-	// A secret value in the configuration may contain the name of a temporary object, which has a random suffix. Remove
-	// such suffixes before registering the secrets. Otherwise the suffixes would count as secret too, and could not be
-	// saved on disk for cleaning up the objects later.
+	// Register the secrets in the resource's configuration for redaction. A secret may contain the name of a temporary
+	// object, so first remove the random suffixes that the probe command added to such names. The suffixes must not be
+	// treated as secret, because they have to be saved on disk so that a later run can find and destroy the objects.
 	r.Config.ReplaceValueKeepingMarks(p.names.RestoreOriginalNamesInValue(r.Config.Value)).RegisterSecretsForRedaction(p.options.Secrets)
 	if !r.Config.Value.IsWhollyKnown() {
 		return errUnknown
@@ -181,8 +181,9 @@ func (p *Probe) collectTestValuesFromUserConfig(r *resource) argument.TestValues
 		return value.IsWhollyKnown() && !compare.IsNullOrZeroValue(value) && config.SensitivityOfArgument(name) == redact.Literal &&
 			!p.options.Secrets.AnySecretOrFragmentAppearsIn(value.GoString())
 	}
-	// foreign collects the names that the user gave to resources, so that they can be removed from the test values.
-	// This run creates its objects under random names, so an original name could only refer to somebody's real object.
+	// foreign collects the resource names in the user's configuration, such as "orders-db". These names must not be
+	// used as test values. The probe command creates its own objects under random names, so an object with one of the
+	// user's names could only be a real one.
 	var foreign []string
 	for _, other := range p.resources {
 		if other.copy == nil {
@@ -208,10 +209,10 @@ func (p *Probe) collectTestValuesFromUserConfig(r *resource) argument.TestValues
 			if !need.isManaged() || field == nil || field.Type != cty.String || field.IsSecret() {
 				continue
 			}
-			// need is a resource that r depends on. Its attribute is collected here as a test value for r's arguments,
-			// and test values may be printed in reports. A computed attribute, such as an id, is often built from
-			// need's arguments and so could contain a secret. Use such an attribute only if all of need's arguments are
-			// non-secret literals.
+			// isOfLiterals is true if an attribute of a dependency (the variable need) cannot have been derived from a
+			// secret. That holds if the attribute is not computed, or if the dependency's whole configuration consists
+			// of non-secret literals. Only such an attribute may be used as an argument value in a test, because tested
+			// values are printed in reports.
 			isOfLiterals := !field.Computed || need.Config.IsNonSecretLiteral()
 			if isOfLiterals && isPublic(need.Config, name, value) {
 				s.References = append(s.References, argument.ObjectIDOrName{Type: need.typeName(), Attribute: name, Text: value.AsString()})

@@ -83,8 +83,8 @@ func typeOfNestedField(field *AttributeOrBlockSchema) cty.Type {
 	case field.Nesting != NestList && field.Nesting != NestMap:
 		return object
 	case field.IsBlock && object.HasDynamicTypes():
-		// Blocks with dynamically typed attributes may each have a different type, so the protocol sends them as a
-		// tuple or an object.
+		// A cty list or map needs elements of a single type, but nested blocks with dynamically typed attributes may
+		// differ in type. The protocol sends such blocks as a tuple or an object, whose type is not known in advance.
 		return cty.DynamicPseudoType
 	case field.Nesting == NestList:
 		return cty.List(object)

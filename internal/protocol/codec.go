@@ -13,7 +13,7 @@ const Window = 4 << 20
 // RawCodec is a gRPC codec that passes messages on without decoding them. Both sending and receiving use a *[]byte.
 type RawCodec struct{}
 
-// Name returns "proto", the gRPC content subtype that engines and providers expect.
+// Name returns "proto", the gRPC content subtype that Terraform, OpenTofu and providers expect.
 func (RawCodec) Name() string { return "proto" }
 
 // Marshal hands the bytes to gRPC without a copy.

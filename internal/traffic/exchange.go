@@ -28,9 +28,9 @@ type HTTPExchange struct {
 	// Line is the line of the log file that holds the response, if the HTTP exchange was read from a file.
 	Line int
 
-	// Method is the request's HTTP method. If a logged response cannot be matched to its request, the two are stored in
-	// separate HTTPExchange values. The one for the request then has no Status, and the one for the response has an
-	// empty Method.
+	// Method is the request's HTTP method. It is empty if this HTTPExchange holds only a response. That happens when a
+	// logged response cannot be matched to its request, and the request is then stored in a separate HTTPExchange whose
+	// Status is 0.
 	Method string
 	// Target is the path and query of the request's URL.
 	Target   string
@@ -39,8 +39,8 @@ type HTTPExchange struct {
 	Response HTTPMessage
 
 	// ResourceType, RPC and CallID identify the gRPC call from Terraform during which the provider made the request.
-	// They come from the log fields tf_resource_type, tf_rpc and tf_req_id, and may be empty. The provider generates
-	// CallID itself, so its only use is to group the HTTP requests of one gRPC call.
+	// They come from the log fields tf_resource_type, tf_rpc and tf_req_id, and may be empty. Terraform does not know
+	// the CallID, which the provider generates. So CallID shows only which HTTP requests belong to the same gRPC call.
 	ResourceType, RPC, CallID string
 	// Operation is the API's name for the request, such as AWS's CreateBucket. It is set where the method and the
 	// URL do not say what the request does.

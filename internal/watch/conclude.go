@@ -90,7 +90,8 @@ func examineFinishedRun(interrupted context.Context, options Options, prepared *
 // the reason. A part is a provider that Terraform started itself, a nested Terraform process, or the whole run.
 func listUnmonitoredPartsOfRun(interrupted context.Context, h *host.ProviderHost, run examine.FinishedRun) []finding.Unverified {
 	setup, connections := h.ProvidersOfRecordedTerraformRun().Setup, h.SummarizeTerraformConnections()
-	// Provider packages are hashed in the background, so Terraform may have finished before a wrong checksum was found.
+	// Before trusting a successful run, wait for the checksums of the provider packages to be verified. tfwitness
+	// verifies them in the background, so that may still be in progress when Terraform exits.
 	if run.Succeeded {
 		if err := setup.WaitForProviderChecksums(interrupted); err != nil {
 			return markWholeRunUnverified(err.Error())

@@ -15,12 +15,12 @@ import (
 // it afterwards.
 type PlanCaptureMode int
 
-// These are the modes for capturing a plan. KeepNothing does not capture it.
+// These constants say whether tfwitness saves a copy of the plan that Terraform makes. With KeepNothing, it saves none.
 const (
 	KeepNothing PlanCaptureMode = iota
-	// KeepIfHarmless captures the plan by adding -out to Terraform's command line, but only if that cannot change how
-	// the run behaves. With a remote backend, for example, it could. This mode is used when the user asked for an
-	// ordinary Terraform plan.
+	// KeepIfHarmless makes tfwitness capture the plan by adding -out to Terraform's command line, but only where that
+	// option has no side effects. For example, -out is not added with a remote backend. This mode is used when the user
+	// runs an ordinary Terraform plan.
 	KeepIfHarmless
 	// KeepAlways captures the plan with any backend. This mode is used when tfwitness runs the plan only in order to
 	// explain it.
@@ -43,8 +43,8 @@ type CapturedPlan struct {
 	// intercepted the run's provider calls.
 	Tree      *config.ModuleTree
 	Providers []*record.Provider
-	// OmitsUnsavedNote is set if Terraform did not print its usual note "You didn't use the -out option", because
-	// tfwitness added that option.
+	// OmitsUnsavedNote is true if tfwitness added the -out option, which stops Terraform from printing its usual note
+	// "You didn't use the -out option".
 	OmitsUnsavedNote bool
 }
 

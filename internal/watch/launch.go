@@ -23,7 +23,7 @@ type providerInterceptionSetup struct {
 	host     *host.ProviderHost
 	watching host.RecordingOptions
 	shims    *engine.PathShims
-	// env is the environment to start Terraform with.
+	// env holds the environment variables with which tfwitness starts Terraform.
 	env environ.Environ
 	// direct is true if tfwitness starts Terraform itself, and false if it starts a wrapper such as a script or a
 	// version manager.
@@ -82,9 +82,9 @@ func writePathShimsForProvisioners(ctx context.Context, options Options, setup *
 	if err != nil || !options.Engine.IsWrapperProgram() {
 		return shims
 	}
-	// The user starts Terraform through a wrapper program, such as a version manager. Check that the scripts which
-	// tfwitness wrote above are still first on PATH when the wrapper starts Terraform. The wrapper may put a folder of
-	// its own in front, or may itself run one of the scripts in place of Terraform.
+	// The user starts Terraform through a wrapper program, such as a version manager. tfwitness has put scripts named
+	// like the Terraform executable first on PATH, for provisioners that run Terraform. Check that the wrapper does not
+	// interfere with them, by putting its own folder first on PATH or by running such a script in place of Terraform.
 	shimmed := options.Invocation
 	shimmed.Env = shims.AddToPath(shimmed.Env)
 	if _, seen, err := options.Engine.ResolveEngineBehindWrapper(ctx, shimmed); err != nil || !shims.AreFirstOnPath(seen.Env) {

@@ -28,7 +28,8 @@ type Options struct {
 	Examine    examine.Options
 	// Keep says whether to capture the plan that Terraform makes, in order to explain it afterwards.
 	Keep PlanCaptureMode
-	// EngineErrors, if set, receives Terraform's standard error, and Terraform's other output is then not shown.
+	// EngineErrors is an optional writer for Terraform's standard error. If it is set, Terraform's standard output is
+	// hidden from the user.
 	EngineErrors io.Writer
 	// WatchTraffic says whether to record the HTTP requests that providers send to their APIs, and the responses.
 	WatchTraffic bool
@@ -41,11 +42,11 @@ type Options struct {
 	Secrets    *redact.Secrets
 	// Stderr receives tfwitness's own notices and, if TF_LOG is set, the providers' logs.
 	Stderr io.Writer
-	// Printable makes a provider's text safe for a terminal.
+	// Printable takes text that a provider wrote, and returns a form of it that is safe to print on a terminal.
 	Printable func(string) string
 }
 
-// RunResult is how a run ended.
+// RunResult holds the outcome of a Terraform run, such as its exit status and tfwitness's findings.
 type RunResult struct {
 	finding.Result
 	// Status is Terraform's exit status.
@@ -114,8 +115,8 @@ func runWithoutInterceptingProviders(options Options, signals *engine.SignalForw
 	}
 	// Remove secrets from the reason, which may quote the output of a provider that failed to start.
 	reason := options.Secrets.MaskSecretsInText(why.Error())
-	// Do not print the reason if it is that the configuration cannot be parsed, because Terraform will print a better
-	// error message for that.
+	// engineWillSay is true if the Terraform configuration could not be parsed. tfwitness then does not print that
+	// error itself, because Terraform will print a better message for it.
 	engineWillSay := errors.As(why, new(preflight.ConfigParseError))
 	nothingToWatch := errors.Is(why, preflight.ErrNoProviders)
 	if signals.Interrupted.Err() != nil {

@@ -30,8 +30,9 @@ func classifyIfArgumentIsSecret(argument *cause.ChangedArgument) (exposure redac
 		return redact.Sensitive, true
 	}
 	isMadeFromSecret := slices.ContainsFunc(argument.Sources, func(origin *trace.ValueOrigin) bool { return origin.IsSecret })
-	// One secret input makes the whole value secret only for a plain argument. Nested blocks hold many independent
-	// values, so each of those is checked separately when it is formatted.
+	// isOneValue is true if the attribute is written as an argument, and false if it is written as nested blocks. An
+	// argument is secret as a whole if any of its inputs is secret. Nested blocks hold many independent values, which
+	// are checked for secrets one by one when they are formatted.
 	isOneValue := argument.Place.Block != nil && argument.Place.Block.Arguments[argument.Place.Name] != nil
 	isNamedSo := redact.PathNamesSuggestCredential(instance.PlannedValue(), argument.Path) ||
 		redact.PathNamesSuggestCredential(instance.ValueAfterRefresh(), argument.Path)
@@ -79,8 +80,9 @@ func redactedArgumentPathText(argument *cause.ChangedArgument, exposure redact.V
 	}
 	mayShowKey := func(step int, key string) bool {
 		if exposure == redact.Credential {
-			// The map key is only the name of the credential, and not its value. So treat the key like any non-secret
-			// value that is not in the source.
+			// When the value is a credential, its map key, such as "db_password", is only a name and is not secret. So
+			// give the key the milder redaction class redact.Outside, which is for non-secret values that do not appear
+			// in the configuration files.
 			exposure = redact.Outside
 		}
 		isInPlainLiteral := argument.Place.IsLiteral && exposure != redact.Sensitive

@@ -36,8 +36,8 @@ func findingKindAndSeverity(c *cause.Cause, kindOfCause finding.Kind, change *ca
 	case change.Parent != nil || isHarmlessHalf || kindOfCause == finding.Pending:
 		return finding.Pending, finding.Note
 	case c.Kind == finding.CauseProviderUnknown && c.Evidence.Kind == cause.FromPlan:
-		// Report only a note, because there is no evidence about the last apply. The unknown value may be the one-time
-		// effect of a provider upgrade.
+		// Lower the severity to a note. The provider plans an attribute as unknown, but nothing shows that it did so
+		// before the last apply too, so this may be a one-time effect of a provider upgrade.
 		return kindOfCause, finding.Note
 	default:
 		return kindOfCause, finding.Warning

@@ -13,22 +13,27 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// DescribedFix is a proposed fix, with the words that name it in a message.
+// DescribedFix is a proposed fix of the configuration, together with the description and source location that are shown
+// to the user.
 type DescribedFix struct {
 	*remedy.Fix
-	// Subject names the argument or the block that the fix is for. It is fit for the terminal.
+	// Subject names the argument or block that the fix is for, as in "protocol of aws_security_group_rule.web". It is
+	// redacted, and so is safe to print on the terminal.
 	Subject string
-	// File and Line are where the fix edits, or else where its cause is.
+	// File and Line give the location of the fix's first edit. If the fix has no edits, they give the location of the
+	// root cause that the fix addresses.
 	File string
 	Line int
-	// Preview shows a short edit of a value, as in `"tcp" -> "TCP"`. It is fit for the terminal, and is empty for other
-	// edits.
+	// Preview shows the old and the new value, as in `"tcp" -> "TCP"`, redacted so that it is safe to print on the
+	// terminal. It is empty unless the fix writes a remote object's value into an argument.
 	Preview string
-	// Key identifies the fix from one plan to the next, although other edits may have moved its line.
+	// Key is a string by which the same fix can be recognized after Terraform has planned again. It contains no line
+	// number, because applying other fixes can shift the lines.
 	Key string
 }
 
-// proposeFixes works out the fixes for the causes, and keeps them for the findings to refer to.
+// proposeFixes works out which edits of the configuration would remove the given root causes. It stores these fixes in
+// e, indexed by cause and by argument, so that they can be attached to findings later.
 func (e *planExplainer) proposeFixes(current *source.EvaluatedConfigVersion, causes []*cause.Cause) {
 	e.proposals = remedy.Propose(remedy.Input{
 		Project: e.Project, Current: current, Causes: causes, Secrets: e.Policy.Secrets,
@@ -48,7 +53,7 @@ func (e *planExplainer) proposeFixes(current *source.EvaluatedConfigVersion, cau
 	}
 }
 
-// causeAndArgument identifies one changed argument under one of its causes.
+// causeAndArgument is a map key that pairs a root cause with one of the arguments that it changes.
 type causeAndArgument struct {
 	cause    *cause.Cause
 	argument *cause.ChangedArgument
@@ -73,7 +78,8 @@ func (e *planExplainer) describeFix(fix *remedy.Fix) DescribedFix {
 	return described
 }
 
-// previewOf returns the value that a fix writes, after the value that the configuration had, if it had one.
+// previewOf returns a short, redacted text that shows how a fix changes an argument's value, such as `"tcp" -> "TCP"`.
+// It returns "" unless the fix writes a remote object's value into an argument.
 func (e *planExplainer) previewOf(fix *remedy.Fix) string {
 	if !fix.WritesValueFromAPI || len(fix.Resolves) == 0 || fix.ExclusiveKey != "" {
 		return ""
@@ -83,18 +89,21 @@ func (e *planExplainer) previewOf(fix *remedy.Fix) string {
 	return printer.formatRedactedValue(argument.Place.Written, printer.to).Text + " -> " + printer.formatRedactedValue(argument.Have, printer.from).Text
 }
 
-// suggestedFixesFor returns the fixes that the finding on one change carries. argument is nil for a whole resource.
+// suggestedFixesFor returns the fixes to attach to the finding about one changed argument of a resource instance.
+// argument is nil if the finding is about the whole instance.
 func (e *planExplainer) suggestedFixesFor(c *cause.Cause, change *cause.InstanceChange, argument *cause.ChangedArgument) []finding.SuggestedFix {
 	fix := e.fixByArgument[causeAndArgument{c, argument}]
 	if fixes := e.fixesByCause[c]; len(fixes) == 1 && len(fixes[0].Resolves) == 0 && change.Parent == nil {
-		// The fix is for the cause as a whole.
+		// The root cause has a single fix that is not tied to any argument, such as adding a moved block. Suggest that
+		// fix for every resource that the cause changes directly.
 		fix = fixes[0]
 	}
 	if fix == nil || len(fix.Edits) == 0 {
 		return nil
 	}
 	suggested := finding.SuggestedFix{Summary: strings.ToUpper(fix.Action[:1]) + fix.Action[1:], Safety: fix.Safety}
-	// One fix may serve thousands of findings. Only the first of them carries a long list of edits.
+	// Copy the fix's text edits into the finding, if the redaction policy allows showing them. Thousands of findings
+	// can share one fix, so a long list of edits is copied only into the first of those findings.
 	if isRepeat := e.suggested[fix] && len(fix.Edits) > maxRepeatedEdits; !isRepeat && e.mayReportEditsOf(fix) {
 		for _, name := range edit.FilesOf(fix.Edits) {
 			suggested.Edits = append(suggested.Edits, finding.TextEditsIn(e.proposals.Files[name], fix.Edits)...)
@@ -104,10 +113,12 @@ func (e *planExplainer) suggestedFixesFor(c *cause.Cause, change *cause.Instance
 	return []finding.SuggestedFix{suggested}
 }
 
-// maxRepeatedEdits is the most edits that a fix can have, and still be given in full with each of its findings.
+// maxRepeatedEdits limits the size of a report in which many findings share one fix. If the fix has more text edits
+// than this, they are listed only in the first of those findings.
 const maxRepeatedEdits = 20
 
-// mayReportEditsOf reports whether a report may hold the text that a fix writes.
+// mayReportEditsOf reports whether the redaction policy allows a report to include the text edits of a fix. The edits
+// may contain a value that was read from the remote object, which the policy may require to be hidden.
 func (e *planExplainer) mayReportEditsOf(fix *remedy.Fix) bool {
 	if !fix.WritesValueFromAPI {
 		return true
@@ -119,7 +130,8 @@ func (e *planExplainer) mayReportEditsOf(fix *remedy.Fix) bool {
 	return e.Policy.AllowsShowing(stored)
 }
 
-// safetiesOfDistinctFixes returns the safety of each fix that can be made. Fixes with the same edits count once.
+// safetiesOfDistinctFixes returns one entry, safe or unsafe, for each fix that tfwitness can apply automatically.
+// Several fixes with identical text edits get only one entry.
 func safetiesOfDistinctFixes(fixes []*remedy.Fix) []finding.FixSafety {
 	var safeties []finding.FixSafety
 	isCounted := map[string]bool{}

@@ -8,8 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/remedy"
 )
 
-// nextStepFor returns one sentence on what the user should do about a cause. It is empty for a change that is plainly
-// intended.
+// nextStepFor returns a sentence that tells the user what to do about a root cause, such as running `tfwitness fix`. It
+// returns "" if there is nothing to advise, as for the user's own edit.
 func (e *planExplainer) nextStepFor(c *cause.Cause) string {
 	fixes := e.fixesByCause[c]
 	if at := slices.IndexFunc(fixes, func(fix *remedy.Fix) bool { return fix.Obstacle == nil }); at >= 0 {

@@ -31,9 +31,11 @@ type valueDiffFormatter struct {
 	policy redact.ValueDisplayPolicy
 	// from and to classify the old and the new value for redaction, for example as sensitive or as a public literal.
 	from, to redact.ValueConfidentiality
-	// holdsSensitive is set if some part of the values is sensitive. A collection is then shown only by its size.
+	// holdsSensitive is true if some part of the old or the new value is sensitive. For a collection, the report then
+	// shows only the number of elements.
 	holdsSensitive bool
-	// mayShowKey says whether a key inside a JSON or YAML document may be shown. It is nil if every key may be.
+	// mayShowKey reports whether the report may show the given key of a JSON or YAML document. If this function is nil,
+	// all keys may be shown.
 	mayShowKey func(key string) bool
 }
 
@@ -63,14 +65,16 @@ func (e *planExplainer) formatValueChangesOfArgument(c *cause.Cause, argument *c
 	return printer.formatSmallestDifferences(path, argument.Have, argument.Want)
 }
 
-// mayProvideSecretKeys reports whether a value comes from a map or an object whose keys can be secrets themselves, as
-// in a sensitive map from API tokens to roles. jsonencode turns such keys into the member names of a document.
+// mayProvideSecretKeys reports whether a value comes from a map or an object whose keys may themselves be secret, such
+// as a sensitive map from API tokens to roles. If the map is passed to jsonencode, those keys become field names in the
+// JSON document, and must be hidden there.
 func mayProvideSecretKeys(origin *trace.ValueOrigin) bool {
 	isCollection := origin.Now.Type() != cty.NilType && !origin.Now.Type().IsPrimitiveType()
 	return isCollection || origin.IsSecret && len(origin.Holder.Keys) > 0 && !moduleFile.MatchString(origin.At.Filename)
 }
 
-// isWordOfConfiguration reports whether a word stands in a configuration file, where every reader of a report can see it.
+// isWordOfConfiguration reports whether the given text appears as a whole word in a configuration file such as main.tf.
+// Such a word is safe to show in a report, because anyone who can read the configuration already sees it.
 func (e *planExplainer) isWordOfConfiguration(word string) bool {
 	asWholeWord := regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(word) + `($|[^\w-])`)
 	for name, file := range e.Project.Tree.Files {
@@ -101,7 +105,8 @@ func (p valueDiffFormatter) formatAsOneWholeValueChange(path string, from, to ct
 	return []finding.ValueChange{{Path: path, From: p.formatRedactedValue(from, p.from).Text, To: p.formatRedactedValue(to, p.to).Text}}
 }
 
-// formatSmallestDifferences returns the smallest parts in which two values differ.
+// formatSmallestDifferences compares two values, and formats only the parts that differ, such as single list elements,
+// JSON fields or lines of text.
 func (p valueDiffFormatter) formatSmallestDifferences(path string, from, to cty.Value) []finding.ValueChange {
 	var found []finding.ValueChange
 	switch {
@@ -150,7 +155,8 @@ func (p valueDiffFormatter) isHiddenKey(step cty.PathStep) bool {
 	return p.mayShowKey != nil && key.Type() == cty.String && !p.mayShowKey(key.AsString())
 }
 
-// formatAddedAndRemovedElements returns the elements that only one of two lists or sets has. Either may also be null.
+// formatAddedAndRemovedElements compares an old and a new list or set, and formats the elements that were added or
+// removed. Either collection may be null.
 func (p valueDiffFormatter) formatAddedAndRemovedElements(path string, from, to cty.Value) []finding.ValueChange {
 	isCollection := func(value cty.Value) bool { return source.IsKnownListTupleOrSet(value) || value.IsNull() }
 	if !isCollection(from) || !isCollection(to) {
@@ -283,8 +289,8 @@ func (e *planExplainer) formatOldAndNewValueOfEdit(c *cause.Cause, policy redact
 	}
 	exposureIn := func(file string, value, other cty.Value) redact.ValueConfidentiality {
 		if source.IsKnownListTupleOrSet(value) && source.IsKnownListTupleOrSet(other) && value.LengthInt() != other.LengthInt() {
-			// The report shows only the added and removed elements of the list, so check only those for whether they
-			// may be shown.
+			// When a list has grown or shrunk, the report shows only the added and removed elements. So decide on
+			// redaction from those elements alone, and not from the whole list.
 			value = cty.TupleVal(elementsMissingFromOther(value, other))
 		}
 		switch {
@@ -310,8 +316,8 @@ func (e *planExplainer) formatOldAndNewValueOfEdit(c *cause.Cause, policy redact
 	return truncateValueChanges(printer.formatSmallestDifferences("", edit.Then, edit.Now))
 }
 
-// editInvolvesSecretValue reports whether the value of the expression that is responsible for a cause is derived from a
-// secret, or is used in a sensitive argument.
+// editInvolvesSecretValue reports whether the edited expression behind a root cause may hold a secret. That is so if
+// the expression's value is derived from a secret, or is used in a sensitive argument.
 func editInvolvesSecretValue(c *cause.Cause) bool {
 	return c.Origin.IsSecret || slices.ContainsFunc(c.Changes, func(change *cause.InstanceChange) bool {
 		return change.Parent == nil && slices.ContainsFunc(change.Arguments, func(argument *cause.ChangedArgument) bool {

@@ -1,10 +1,12 @@
-// Package why explains a plan: it groups the changes by root cause, and says what follows from each cause.
+// Package why explains a Terraform plan: it groups the planned changes by root cause, and lists the changes that each
+// cause leads to. It uses these packages:
 //
-//	why/source   evaluates today's configuration, and earlier revisions of it, with the objects of the plan
-//	why/trace    follows one value back through the expressions that make it
-//	why/cause    weighs the evidence, and ties each change to its causes
+//	why/source   evaluates the current configuration and its earlier Git revisions, using the plan's resource values
+//	why/trace    follows a value back to the expressions that it comes from
+//	why/cause    decides on the root causes of each change
+//	why/remedy   proposes edits of the configuration that would remove unnecessary changes
 //
-// This package puts the causes into words, and sees that every value passes through redaction.
+// This package writes the messages for the user, and redacts every value in them as needed.
 package why
 
 import (
@@ -28,7 +30,8 @@ import (
 // Options holds the plan to explain, and what is known about earlier applies of its configuration.
 type Options struct {
 	Project *source.RootModuleWithPlan
-	// Since is the Git revision that was last applied, or "".
+	// Since is the value of the --since option, which names the Git revision that was last applied. It is empty if the
+	// option was not given.
 	Since   string
 	History *history.ApplyHistory
 	// HasAPI reports whether the provider with the given source address manages real objects through an API. It is
@@ -56,22 +59,25 @@ type planExplainer struct {
 	proposals     remedy.Proposals
 	fixesByCause  map[*cause.Cause][]*remedy.Fix
 	fixByArgument map[causeAndArgument]*remedy.Fix
-	// suggested holds the fixes that some finding carries already.
+	// suggested is the set of proposed fixes that have already been attached to at least one finding.
 	suggested map[*remedy.Fix]bool
 }
 
-// Explanation is what the fix command needs to know about a plan. Unlike the findings, it is not redacted.
+// Explanation holds a plan, the root causes of its changes and the proposed fixes, for use by the `tfwitness fix`
+// command. Its values are not redacted, so it may contain secrets.
 type Explanation struct {
 	Plan   *plan.Plan
 	Causes []*cause.Cause
 	Fixes  []DescribedFix
-	// Files holds each file that a fix edits, by its name, with the text that the edits refer to.
+	// Files maps a file name to the parsed file, for every file that a fix would edit. The byte offsets in the fixes'
+	// edits refer to the text of these files.
 	Files map[string]*edit.File
 	// SecretVariables holds the names of the root module's sensitive and ephemeral variables.
 	SecretVariables []string
 }
 
-// Explain adds the causes of the plan's changes to a result, with a finding for each change.
+// Explain finds the root causes of a plan's changes, and adds them to result together with a finding for each change.
+// It returns the unredacted causes and the proposed fixes.
 func Explain(ctx context.Context, options Options, result *finding.Result) Explanation {
 	e := &planExplainer{Options: options, downloads: options.Project.Tree.ModuleCallsByDownloadFolder(), earlier: map[string]int{}}
 	for i, f := range result.Findings {
@@ -88,7 +94,7 @@ func Explain(ctx context.Context, options Options, result *finding.Result) Expla
 			finding.Unverified{Address: "--since", Reason: "it was not used, because that revision has no root module here that can be read"},
 		)
 	}
-	// Even after an error, the revisions can be used, and have to be closed.
+	// OpenGitRevisions returns a usable value even when it also returns an error, so that value must always be closed.
 	defer revisions.Close()
 	input := cause.Input{
 		Project: options.Project, Today: today, Revisions: revisions, History: options.History,
@@ -176,8 +182,9 @@ func severityRankOfCause(c *cause.Cause) int {
 	}
 	isFault := findingKindOf(c) != finding.Pending
 	if isFault {
-		// Rank a fault just above an intended change with the same action, and always above the intended changes that
-		// neither destroy nor replace anything.
+		// Compute the sort rank of a root cause that is a fault, such as a perpetual diff. It ranks just above an
+		// intentional change with the same planned action, and above every intentional change that destroys or
+		// replaces nothing.
 		return 2*(len(actions)-min(gravest, slices.Index(actions, finding.Forgets))) + 1
 	}
 	return 2 * (len(actions) - gravest)

@@ -165,7 +165,9 @@ func nameOfVariableOrArgumentAtOrigin(c *cause.Cause, policy redact.ValueDisplay
 	return name + " of " + holder.Owner
 }
 
-// mayShowKeysOfOrigin reports whether a message may name the map keys that lead to the expression behind a cause.
+// mayShowKeysOfOrigin reports whether the message for a root cause may include the map keys that lead to the edited
+// expression, such as "alice" in var.users["alice"]. The keys are hidden if the value involves a secret. Keys from a
+// .tfvars file are shown only with --show-values.
 func mayShowKeysOfOrigin(c *cause.Cause, policy redact.ValueDisplayPolicy) bool {
 	return !editInvolvesSecretValue(c) && (moduleFile.MatchString(c.Origin.At.Filename) || policy.ShowValues)
 }
@@ -201,7 +203,9 @@ func summaryOfEditCause(c *cause.Cause, policy redact.ValueDisplayPolicy) string
 	case c.Origin.Name != "":
 		return "You edited the file " + c.Origin.Name
 	case len(c.Origin.Holder.Keys) > 0 && !mayShowKeysOfOrigin(c, policy):
-		// Without its keys, "You added var.users" would be untrue.
+		// The map keys that lead to the edited entry must be hidden, so say "edited" even if the entry was added or
+		// removed. Otherwise, adding one entry to var.users would be reported as "You added var.users", which
+		// is untrue.
 		return "You edited " + nameOfVariableOrArgumentAtOrigin(c, policy)
 	case c.Origin.Kind == trace.Added:
 		return "You added " + nameOfVariableOrArgumentAtOrigin(c, policy)
@@ -335,7 +339,8 @@ func (e *planExplainer) describePerpetualDiffCause(c *cause.Cause, policy redact
 	case finding.CauseSpelling:
 		summary = name + " is only spelled differently"
 		detail = "The written value and the stored one differ only in " + string(c.Spelling) + ". If the API wrote it so, every plan will show this change."
-		// The value gets a line of its own, so that it is not broken where the text is wrapped.
+		// Put the advice, which quotes the value that the API stores, on a line of its own, so that word wrapping does
+		// not split the value.
 		return summary, strings.TrimSpace(detail+" "+sentenceOnEvidenceOfUneditedValue(c.Evidence)) + "\n" + adviceToWriteValueAsAPIStoresIt(c, policy)
 	case finding.CauseManagedTwice:
 		summary = name + " is managed twice"

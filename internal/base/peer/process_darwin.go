@@ -44,8 +44,8 @@ func DescribeProcess(pid int) (Process, error) {
 
 // DescribeHowProcessIsIsolated describes how another process's privileges differ from those of the current process,
 // with a phrase such as "as another user". It returns "" if they do not differ. macOS does not show another process's
-// umask or sandbox, so this function cannot compare those. If a shell script that starts Terraform sets them, tfwitness
-// finds out separately, by reading that script.
+// umask or sandbox, so this function cannot compare those. tfwitness can still notice a umask or sandbox that a wrapper
+// script sets for Terraform, because other code reads the text of that script.
 func DescribeHowProcessIsIsolated(pid int) string {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	switch {

@@ -58,7 +58,8 @@ func isPipeOrDevice(path string) bool {
 func runReadOnlyProgram(ctx context.Context, program ProgramLaunch, stdio standardStreams) error {
 	command := exec.CommandContext(ctx, program.Path, program.Args...)
 	command.Dir = program.Dir
-	// Env must not be nil, or exec would give the program our own environment.
+	// command.Env must not be nil. With a nil Env, os/exec would give the program the environment of tfwitness, and not
+	// the environment of the simulated script.
 	command.Env = append([]string{}, program.Env...)
 	command.Stdin = stdio.in
 	command.Stdout = stdio.out

@@ -55,7 +55,8 @@ func (r ScriptSimulator) Simulate(ctx context.Context, program ProgramLaunch) ([
 	ctx, cancel := context.WithTimeout(ctx, rehearsalLimit)
 	defer cancel()
 	running := &scriptSimulation{ScriptSimulator: r, stop: cancel}
-	// The script's own exit status does not matter, only the programs that it launched.
+	// The error from simulateProgram is ignored, because the script's own exit status does not matter. Only the
+	// programs that the script launched are of interest.
 	_ = running.simulateProgram(ctx, program, standardStreams{out: nullStream{}}, 0)
 
 	running.mu.Lock()
@@ -73,7 +74,8 @@ type scriptSimulation struct {
 
 	mu     sync.Mutex
 	starts []ProgramLaunch
-	// fileChanger is the name of the last file-modifying program, such as rm, that the simulation skipped, or "".
+	// fileChanger is the name of the last file-modifying program, such as rm, that the script tried to run and that the
+	// simulation skipped. It is "" if the script has tried to run no such program.
 	fileChanger string
 	// obstacle is the error for the first thing in the script that could not be simulated.
 	obstacle error
@@ -163,8 +165,8 @@ func (s *scriptSimulation) lookUpAndSimulateCommand(
 ) error {
 	path, err := interp.LookPathDir(dir, expand.ListEnviron(env...), args[0])
 	if err != nil {
-		// Abort, and do not merely fail this command. In a real run, an earlier command that the simulation skipped
-		// might have installed the missing program.
+		// The script runs a program that is not on its PATH. A real shell would fail only this command, but here the
+		// whole simulation is aborted, because in a real run an earlier command might have installed the program.
 		return s.abortWithReason(fmt.Errorf("runs %s, which cannot be found", filepath.Base(args[0])))
 	}
 	return s.simulateProgram(ctx, ProgramLaunch{Path: path, Args: args[1:], Env: env, Dir: dir}, stdio, depth+1)
@@ -243,8 +245,8 @@ func (s *scriptSimulation) interpretScript(ctx context.Context, file *syntax.Fil
 	}
 	err = runner.Run(ctx, file)
 	runner.WaitBackground()
-	// Reduce the error to a plain exit status, so that `exit` in this script does not also end the script that
-	// called it.
+	// This script may have been started by another simulated script. Return only the exit status, without the shell
+	// interpreter's error around it, so that an `exit` in this script does not also end the calling script.
 	status := interp.ExitStatus(1)
 	errors.As(err, &status)
 	if err == nil || status == 0 {
@@ -292,7 +294,8 @@ func (s *scriptSimulation) openFileDiscardingWrites(ctx context.Context, path st
 // shell starts.
 func exportedVariables(variables expand.Environ) environ.Environ {
 	var env environ.Environ
-	// The loop may yield the same variable name more than once. The last occurrence is the one that counts.
+	// variables.Each may yield the same variable name more than once. The last value for a name is the current one, so
+	// it replaces any earlier value.
 	for name, variable := range variables.Each {
 		env = env.WithoutVariables(name)
 		if variable.IsSet() && variable.Exported && variable.Kind == expand.String {

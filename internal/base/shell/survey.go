@@ -36,12 +36,11 @@ type StartedProgramFinder struct {
 	// Env is the command's environment, and Dir its working directory.
 	Env environ.Environ
 	Dir string
-	// IsKnown reports whether the caller already knows what a program does, given the program's name. Such a program is
-	// listed in the result by name. Even if it is a shell script, the script is not searched for the programs that
-	// it starts.
+	// IsKnown is a callback that returns true for the name of a program which needs no further analysis. Such a program
+	// is only listed by name. If the program is a shell script, the script's text is not searched for further programs.
 	IsKnown func(program string) bool
-	// Variable is the name of an environment variable. Only programs that would inherit this variable need to be
-	// listed, so once a script unsets the variable, the rest of that script is skipped.
+	// Variable names an environment variable. The caller is interested only in the programs that would inherit this
+	// variable. So once a script unsets the variable, the rest of that script is not searched for programs.
 	Variable string
 }
 
@@ -66,8 +65,8 @@ func (s StartedProgramFinder) ProgramsStartedBy(args []string) (StartedPrograms,
 type startedProgramCollector struct {
 	StartedProgramFinder
 	found StartedPrograms
-	// dirs holds every possible working directory. The script is not run, so it is not known which of its cd
-	// commands take effect.
+	// dirs holds every folder that could be the script's working directory. There can be several, because the script is
+	// only read and not run, so it is not known which of its cd commands take effect.
 	dirs      []string
 	functions map[string]bool
 	// scripts holds the real paths of the scripts that were already read, so that each is read only once.
@@ -89,7 +88,9 @@ func (s *startedProgramCollector) collectFromCommand(args []string, depth int) e
 	case strings.Contains(program, Unknown):
 		return errUnknownCommand
 	case onlyLooksUp, s.functions[program]:
-		return nil // `command -v` starts nothing, and a shell function was searched at its declaration.
+		// There is nothing to collect. `command -v NAME` only looks a program up, and the programs that a shell
+		// function starts were already collected where the function was declared.
+		return nil
 	case slices.Contains(launchers, name):
 		return s.collectFromCommand(s.skipOptionsBeforeWrappedCommand(args[1:]), depth+1)
 	case name == "find":
@@ -261,8 +262,8 @@ func assignsPathVariable(assign *syntax.Assign) bool {
 	return assign.Name != nil && assign.Name.Value == "PATH"
 }
 
-// unsetsTrackedEnvVariable reports whether a statement unsets the environment variable that s.Variable names. The `unset`
-// command may stand alone, or be the first command of an && chain.
+// unsetsTrackedEnvVariable reports whether a shell statement is `unset NAME`, where NAME is the environment variable
+// whose name is stored in s.Variable. A statement such as `unset NAME && make` counts too.
 func (s *startedProgramCollector) unsetsTrackedEnvVariable(statement *syntax.Stmt) bool {
 	if chain, isChain := statement.Cmd.(*syntax.BinaryCmd); isChain && chain.Op == syntax.AndStmt {
 		return !statement.Background && s.unsetsTrackedEnvVariable(chain.X)

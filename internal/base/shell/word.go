@@ -38,9 +38,9 @@ func shellWordPartsToString(parts []syntax.WordPart, scriptPath string) string {
 	return text.String()
 }
 
-// resolveCommandSubstitution returns the text that a $(...) substitution would produce. It can evaluate only $(dirname
-// "$0") and its variants, by which a script finds its own folder. For any other substitution it returns a placeholder
-// character, the constant Unknown.
+// resolveCommandSubstitution returns the text that a $(...) substitution would produce. It can evaluate only
+// `$(dirname "$0")` and its variants, by which a script finds its own folder. For any other substitution it returns the
+// constant Unknown, a placeholder for text that is known only when the script runs.
 func resolveCommandSubstitution(substitution *syntax.CmdSubst, scriptPath string) string {
 	var source strings.Builder
 	if err := syntax.NewPrinter().Print(&source, substitution); err != nil || scriptPath == "" {

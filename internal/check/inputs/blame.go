@@ -10,10 +10,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// WithGeneratedValuesMadeUnknown returns a copy of a combination of variable values, in which the sample values that
-// the check command made up are replaced by unknown values. It replaces only the values, collection lengths and map
-// keys that the expression at exprRange depends on, and reports whether it replaced any. If an error still occurs with
-// the copy, then the made-up values are not its cause.
+// WithGeneratedValuesMadeUnknown helps to find out whether an error is caused by a sample value that the check command
+// made up. It returns a copy of set (the variable values being tested) in which the made-up values are replaced by
+// unknown values. If the error still occurs with the copy, the made-up values are not its cause. Only the values that
+// the expression at exprRange depends on are replaced, and anyReplaced says whether there were any.
 func (s *SearchSpace) WithGeneratedValuesMadeUnknown(node *eval.ExprOrBlockNode, exprRange hcl.Range, set InputSet) (result InputSet, anyReplaced bool) {
 	source := s.cachedArgumentDependencies(node).dataflow
 	for _, part := range s.subexpressions[node] {
@@ -29,9 +29,9 @@ func (s *SearchSpace) WithGeneratedValuesMadeUnknown(node *eval.ExprOrBlockNode,
 			}
 		}
 	}
-	// carriesLiteral reports whether a sample list holds a literal from the module's own source, such as ["tcp"] when
-	// the module compares the list's elements with "tcp". Such a list is realistic, so it is not replaced by an unknown
-	// value as other sample lists are.
+	// carriesLiteral reports whether the test value of a list variable has an element that is written in the module's
+	// own source. An example is ["tcp"], when the module compares the list's elements with "tcp". Such a list is
+	// realistic, so the code below keeps it and does not replace it with an unknown value.
 	carriesLiteral := func(in *ModuleInput) bool {
 		return slices.ContainsFunc(source.is, func(element *ModuleInput) bool {
 			return element.Parent == in && element.placeholder != nil && s.inputValueIsLiteralInModuleSource(element, set)
@@ -60,18 +60,17 @@ func (s *SearchSpace) inputValueIsLiteralInModuleSource(in *ModuleInput, set Inp
 	return value != cty.NilVal && slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
-// InputHasGeneratedValue reports whether a variable or attribute, under the variable values in set, holds a sample
-// value that the check command made up. For a list, set or map, it reports whether the check command made up the
-// number of elements.
+// InputHasGeneratedValue reports whether a variable or attribute holds a sample value that the check command made up,
+// when the module is given the variable values in the parameter set. For a variable that is a collection, the method
+// reports whether the collection's length was made up.
 func (s *SearchSpace) InputHasGeneratedValue(in *ModuleInput, set InputSet) bool {
 	root := s.roots[in.Variable]
 	value := s.ValueOfInput(in, set)
 	if value == cty.NilVal || !compare.IsKnownNonNull(value) || in.inferredType() == cty.Bool {
 		return false
 	}
-	// Find out which of the variable values in set gave this input its value. For the input var.server.port, that is
-	// the value chosen for var.server.port itself if there is one, and otherwise the value chosen for
-	// the enclosing var.server.
+	// Find the test value that applies to this variable or attribute, starting with the most specific. For example, for
+	// var.server.port, a test value for var.server.port itself takes precedence over one for all of var.server.
 	for _, choice := range slices.Backward(set.choicesForInputAndNestedInputs(root)) {
 		if !in.IsNestedInOrEqualTo(choice.Input) {
 			continue
@@ -91,16 +90,16 @@ func (s *SearchSpace) InputHasGeneratedValue(in *ModuleInput, set InputSet) bool
 	return in.placeholder == nil || !slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
-// IsStringOutsideAllowedValues reports whether the value is a string that the check command made up, although the
-// module lists the allowed values for that input and the string is not among them.
+// IsStringOutsideAllowedValues reports whether this test value is a string that the check command made up, and that is
+// not among the values which the module lists as allowed for the variable.
 func (c *InputValueChoice) IsStringOutsideAllowedValues() bool {
 	return c.Source == Generated && c.Input.hasListOfAllowedValues() && c.Input.inferredType() == cty.String &&
 		!slices.ContainsFunc(c.Input.literals, c.Value.RawEquals)
 }
 
 // ReadsEmptyCollectionWhileAnotherIsFilled reports whether the expression at exprRange reads a list or map variable
-// that is left empty, while the variable values in set fill some other list or map variable. An error under such values
-// may not be the module's fault, because modules often expect two lists to have the same length.
+// that is left empty, in a test that gives elements to some other list or map variable. An error in such a test may be
+// the test's fault and not the module's, because modules often expect two lists to have the same length.
 func (s *SearchSpace) ReadsEmptyCollectionWhileAnotherIsFilled(node *eval.ExprOrBlockNode, exprRange hcl.Range, set InputSet) bool {
 	fills := func(choice *InputValueChoice) bool {
 		isForCollection := choice.Input.inferredType().IsCollectionType() || choice.Input.IsCollectionElement()
@@ -112,8 +111,8 @@ func (s *SearchSpace) ReadsEmptyCollectionWhileAnotherIsFilled(node *eval.ExprOr
 	if exprRange == node.Range {
 		return slices.ContainsFunc(set, fills) && slices.ContainsFunc(s.cachedArgumentDependencies(node).dataflow.sizes, leftEmpty)
 	}
-	// Find the innermost subexpression at exprRange that reads a variable. The slice s.subexpressions[node] lists inner
-	// subexpressions before outer ones, so that is the first match.
+	// Find the smallest subexpression that contains the start of exprRange and reads a variable. The first match is the
+	// smallest, because s.subexpressions[node] lists inner subexpressions before outer ones.
 	piece := slices.IndexFunc(s.subexpressions[node], func(part subexpressionDataflow) bool {
 		return part.at.ContainsOffset(exprRange.Start.Byte) && len(part.dataflow.inputsRead()) > 0
 	})

@@ -11,8 +11,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// valuePassedByModuleCaller builds the whole value of this variable, as a caller of the module would pass it, from the
-// values that set holds for the variable and its attributes. It returns cty.NilVal if the variable keeps its default.
+// valuePassedByModuleCaller returns the value that a caller of the module would pass for this variable. The parameter
+// set holds test values for the variable or for some of its attributes, and the method assembles those into one whole
+// value. It returns cty.NilVal if the caller would leave the variable out, so that the default applies.
 func (in *ModuleInput) valuePassedByModuleCaller(set InputSet) cty.Value {
 	choices := set.choicesForInputAndNestedInputs(in)
 	switch {
@@ -126,9 +127,9 @@ func (s *SearchSpace) variableValueConvertedToItsType(variable *ModuleInput, cho
 	return value
 }
 
-// onlyAllowedValueIfChoicesMatchIt is for a variable that is used in the source argument of a module call. Only one
-// value is allowed for such a variable, because `terraform init` installed the child module for that value. The method
-// returns the allowed value, or nil if choices would give the variable a different one.
+// onlyAllowedValueIfChoicesMatchIt is for a variable that is used in the source argument of a module call. Such a
+// variable must keep the value for which `terraform init` installed the child module. The method returns that value, or
+// nil if the test values in choices would change the variable to something else.
 func (in *ModuleInput) onlyAllowedValueIfChoicesMatchIt(choices InputSet) *eval.HashedValue {
 	if len(choices) == 0 {
 		return in.fixed
@@ -139,7 +140,8 @@ func (in *ModuleInput) onlyAllowedValueIfChoicesMatchIt(choices InputSet) *eval.
 	return nil
 }
 
-// maxRemembered limits how many converted variable values are cached.
+// maxRemembered limits the size of the cache that holds variable values after their conversion to the variable's
+// declared type.
 const maxRemembered = 2000
 
 var unknown = eval.NewHashedValue(cty.DynamicVal)
@@ -163,8 +165,9 @@ func (s *SearchSpace) RootVariableValues(set InputSet) (lookup eval.RootVariable
 	}, true
 }
 
-// VariableValuesPassedByModuleCaller converts set into the arguments that a caller of the module would write, keyed by
-// variable name. The result has every variable that set gives a value to, and every required variable.
+// VariableValuesPassedByModuleCaller converts a combination of test values into the arguments that a caller of the
+// module would write, keyed by variable name. The result has every variable that the combination gives a value to, and
+// every required variable.
 func (s *SearchSpace) VariableValuesPassedByModuleCaller(set InputSet) map[string]cty.Value {
 	values := map[string]cty.Value{}
 	for _, root := range s.roots {
@@ -176,8 +179,8 @@ func (s *SearchSpace) VariableValuesPassedByModuleCaller(set InputSet) map[strin
 }
 
 // withoutNullOptionalAttributes returns a copy of a variable's value without the optional attributes that are null.
-// Converting a variable's default to its type adds many such attributes. The nulls that remain are given the type
-// string, because cty cannot encode a null without a type as a simple JSON null.
+// Terraform adds many such attributes when it converts a variable's default to the declared type. Any other null in the
+// value becomes a null of type string, because cty encodes only a typed null as a plain JSON null.
 func (in *ModuleInput) withoutNullOptionalAttributes(value cty.Value) cty.Value {
 	if value.IsNull() {
 		return cty.NullVal(cty.String)

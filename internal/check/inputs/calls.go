@@ -111,8 +111,9 @@ func dataflowOfFlattenCall(list *exprDataflow, remainingDepth int) *exprDataflow
 	return result
 }
 
-// dataflowOfRangeCallElements describes the numbers that a call to Terraform's range(from, to) produces. It lists only
-// the first and the last number as possible values. It returns nil unless both arguments are constants.
+// dataflowOfRangeCallElements returns the first and the last number that a call to Terraform's range(from, to)
+// produces, as the possible values of the list's elements. For range(1, 5), those are 1 and 4. It returns nil unless
+// both arguments are constants.
 func dataflowOfRangeCallElements(args []*exprDataflow) *exprDataflow {
 	if len(args) != 2 {
 		return nil

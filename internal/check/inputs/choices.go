@@ -54,8 +54,8 @@ type InputValueChoice struct {
 	// Secret is set if the value came from the user and holds a secret. Reports must then show neither the value nor
 	// any error message that may quote it.
 	Secret bool
-	// Uneven is set if the value is a collection of objects that do not all have the same attributes, such as [{name =
-	// "a", port = 1}, {name = "b"}]. The objects have only attributes that the module reads.
+	// Uneven is set if the value is a collection of objects that do not all have the same attributes, such as
+	// `[{name = "a", port = 1}, {name = "b"}]`. The objects have only attributes that the module reads.
 	Uneven bool
 	// Typed is set if the value must have a map or list type. A generated .tftest.hcl file must wrap the value in tomap
 	// or tolist, because a bare literal would be an object or a tuple.
@@ -67,8 +67,8 @@ type InputValueChoice struct {
 // maxCollectionLength is the greatest number of elements that is tried for a list, a set or a map.
 const maxCollectionLength = 8
 
-// inferredType returns the type of the values to try for the input. That is its declared type, except that for
-// `any` it is inferred from the default and from how the module uses the input.
+// inferredType returns the type of the test values for this variable or attribute. That is normally the declared type.
+// If the declared type is `any`, the type is inferred from the default and from how the module uses the value.
 func (in *ModuleInput) inferredType() cty.Type {
 	loose := in.Type == cty.DynamicPseudoType
 	like := in.impliedType
@@ -92,8 +92,9 @@ func (in *ModuleInput) inferredType() cty.Type {
 	return cty.String
 }
 
-// sampleValue returns a plausible value for the input, with the required attributes and no optional ones. Where
-// possible, each sampleIndex gives a different value, so that the elements of a sample collection can differ.
+// sampleValue returns a plausible value for this variable or attribute. An object gets its required attributes and no
+// optional ones. Where possible, each sampleIndex gives a different value, so that the elements of a sample collection
+// can differ.
 func (in *ModuleInput) sampleValue(sampleIndex int) cty.Value {
 	switch ty := in.inferredType(); {
 	case ty.IsPrimitiveType():
@@ -223,7 +224,8 @@ func (in *ModuleInput) sampleStringsInEveryKnownFormat() []*InputValueChoice {
 	return alternatives
 }
 
-// valuesToTryOtherThanDefault returns every value to try for the input, except those that equal its default.
+// valuesToTryOtherThanDefault returns the values with which this variable or attribute is tested, except those that
+// equal its default.
 func (in *ModuleInput) valuesToTryOtherThanDefault() []*InputValueChoice {
 	choices := in.nonNullValuesToTry()
 	isNullableVariable := in.Parent == nil && in.Variable.Variable.Nullable
@@ -268,9 +270,9 @@ func (in *ModuleInput) nonNullValuesToTry() []*InputValueChoice {
 	ty := in.inferredType()
 	if ty.IsPrimitiveType() {
 		choices := slices.DeleteFunc(in.valuesToTryForPrimitiveType(), func(c *InputValueChoice) bool { return c.Value.RawEquals(in.placeholder.Value) })
-		// untested is true if the input has a non-empty default, and the module's source suggests no other value for
-		// it. The module is then not tested with an arbitrary sample value for this input, because a failure with an
-		// arbitrary value would only be reported at the lowest severity.
+		// untested is true if this variable has a non-empty default, and the module's source suggests no other value
+		// for it. Such a variable is not tested with a made-up string or number. A failure with an arbitrary value
+		// would say little about the module, and would be reported only at the lowest severity.
 		untested := len(in.literals)+len(in.guessed)+len(in.lengths) == 0 && in.Default != cty.NilVal && !in.IsEmptyByDefault()
 		if untested && ty != cty.Bool {
 			return choices
@@ -305,8 +307,8 @@ func (in *ModuleInput) sampleObjectsWithDifferingAttributes(element *ModuleInput
 	return cty.ObjectVal(map[string]cty.Value{nthSampleString(0): full, nthSampleString(1): element.sampleValue(1)})
 }
 
-// choiceKeepsDefaultValue reports whether the chosen value equals the value that the variable has anyway when nothing
-// is chosen. That is the variable's default, or the first sample value if the variable is required.
+// choiceKeepsDefaultValue reports whether a test value is the same as the value that the variable has in a test that
+// does not set it. That value is the variable's default or, for a required variable, its first sample value.
 func (in *ModuleInput) choiceKeepsDefaultValue(choice *InputValueChoice) bool {
 	switch {
 	case in.Parent != nil:

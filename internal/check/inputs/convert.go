@@ -53,9 +53,10 @@ func (in *ModuleInput) convertObjectToDeclaredType(object cty.Value) (cty.Value,
 		}
 		var ok bool
 		if attributes[name], ok = part.tryFastConversionToDeclaredType(value); !ok {
-			// The fast conversion of this attribute failed. If the attribute's type has nested optional(...) defaults,
-			// convert.Convert cannot take over, because it would not fill those defaults in. Return false, so that the
-			// caller converts the whole variable the slow way.
+			// The fast type conversion could not handle this attribute, so the code below falls back to
+			// convert.Convert. That function does not fill in the defaults of optional(...) attributes. So if the
+			// attribute's type has such defaults, give up and return false. The caller then converts the whole variable
+			// by the slower, complete method.
 			if part.defaults != nil {
 				return cty.NilVal, false
 			}

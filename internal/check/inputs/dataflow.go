@@ -28,25 +28,25 @@ type exprDataflow struct {
 	// opaque is set if the value may have keys or attributes that cannot be seen in the source, as the result of
 	// jsondecode may.
 	opaque bool
-	// file is set if the value may include the content of a file.
+	// file is set if the expression's value may include the content of a file, as the result of file("key.pem") does.
 	file bool
-	// holdsKeys is set if the expression's value may contain the keys of a map variable, as keys(var.tags) does. It is
-	// not set if only the map's length matters, as in length(var.tags). In both cases the map is listed in
-	// the field `sizes`.
+	// holdsKeys is set if the expression's value may contain the keys of a map variable, as keys(var.tags) does. The
+	// field `sizes` lists such a map, but also lists a map of which only the length is used, as in length(var.tags).
+	// holdsKeys tells those two cases apart.
 	holdsKeys bool
 
-	// literals lists the constants that the value may be equal to.
+	// literals lists the constants that the expression may evaluate to, such as "a" and "b" for `var.on ? "a" : "b"`.
 	literals []cty.Value
-	// lengthOf lists each input x for which the expression is length(x). caseOf lists each input x for which the
-	// expression is lower(x) or upper(x).
+	// lengthOf holds var.x if the expression is length(var.x). caseOf holds var.x if the expression is
+	// lower(var.x) or upper(var.x).
 	lengthOf, caseOf inputList
 
-	// If the expression builds a collection or an object, element describes where its elements come from, and fields
-	// describes where the value of each known key comes from.
+	// element and fields are used if the expression builds a collection or an object. element describes which variables
+	// and constants the elements come from. fields describes the same for the value under each known key.
 	element *exprDataflow
 	fields  map[string]*exprDataflow
-	// isTuple is set if the elements come only from tuple literals, such as [a, b], so that the value has no named
-	// keys.
+	// isTuple is set if all the elements of the expression's value come from tuple literals, such as [a, b]. Such a
+	// value has numeric indexes and no named keys.
 	isTuple bool
 
 	flattened *exprDataflow
@@ -54,8 +54,9 @@ type exprDataflow struct {
 
 const (
 	maxLiterals = 100
-	// maxStructure is the nesting depth down to which the elements and attributes of a value are tracked one by one.
-	// For anything nested deeper, only the list of inputs that it depends on is kept.
+	// maxStructure limits how many levels of nested objects and collections are analysed attribute by attribute, when
+	// working out which variables an expression depends on. Below that depth, a nested value gets a single list of all
+	// the variables that any part of it depends on.
 	maxStructure = 6
 )
 
@@ -83,8 +84,8 @@ func dataflowOfConstant(value cty.Value) *exprDataflow {
 	return &exprDataflow{fields: fields}
 }
 
-// dataflowOfAlternatives returns the dataflow of a value that may be any one of the alternatives, such as the two
-// results of a conditional.
+// dataflowOfAlternatives describes which variables and constants a value can come from, when the value may be any one
+// of several alternatives, such as the two results of a conditional.
 func dataflowOfAlternatives(alternatives ...*exprDataflow) *exprDataflow {
 	merged := noDataflow
 	for _, alternative := range alternatives {
@@ -150,8 +151,9 @@ func (o *exprDataflow) dataflowsOfElementsAndAttributes() []*exprDataflow {
 	return parts
 }
 
-// dataflowCommonToAllNestedValues returns the dependencies of a value that also apply to every element or attribute
-// inside it. For example, every attribute of jsondecode(var.text) depends on var.text.
+// dataflowCommonToAllNestedValues describes the variables that every element or attribute of a value depends on,
+// because the value as a whole depends on them. For example, every attribute of jsondecode(var.text)
+// depends on var.text.
 func (o *exprDataflow) dataflowCommonToAllNestedValues() *exprDataflow {
 	return &exprDataflow{from: o.from, sizes: o.sizes, tests: o.tests, moduleMade: o.moduleMade, opaque: o.opaque, file: o.file, holdsKeys: o.holdsKeys}
 }
@@ -238,9 +240,9 @@ func (o *exprDataflow) dataflowOfAttribute(name string, missingKeyIsAllowed bool
 	return dataflowOfAlternatives(result, o.fields[name], o.element)
 }
 
-// copyThatMayHaveExtraAttributes returns a copy of o, in which the described value is marked as possibly having
-// attributes that its expression does not show. For example, Terraform adds the missing optional attributes when it
-// converts an object to a variable's type.
+// copyThatMayHaveExtraAttributes returns a copy of this description of a value, with a mark that the value may have
+// more attributes than its expression shows. That happens, for example, when Terraform converts an object to a
+// variable's type and adds the missing optional attributes.
 func (o *exprDataflow) copyThatMayHaveExtraAttributes() *exprDataflow {
 	return dataflowOfAlternatives(o, &exprDataflow{opaque: true})
 }

@@ -16,10 +16,11 @@ import (
 type LookupOfNonexistentKey struct {
 	Range hcl.Range
 	Key   string
-	// Input is the variable, or the part of one, that the key is read from. It is nil if the key is read from
-	// something else.
+	// Input is the variable, or the attribute of a variable, in which the module looks up the nonexistent key. It is
+	// nil if the key is looked up in something else, such as a resource.
 	Input *ModuleInput
-	// Object is the resource or module call that the key is read from, or nil.
+	// Object is the resource or module call in which the module looks up the nonexistent key. It is nil if the key is
+	// looked up in something else, such as a variable.
 	Object *eval.Declaration
 	// Keys lists, in sorted order, the keys that do exist in the object that is being read.
 	Keys []string
@@ -33,9 +34,9 @@ func (s *SearchSpace) LookupsOfNonexistentKeys(node *eval.ExprOrBlockNode) []Loo
 // traceKeyLookup returns what the value under one key of an object or map depends on. If try, can or lookup reads a key
 // that can never exist, traceKeyLookup also records that mistake.
 func (t dataflowTracer) traceKeyLookup(value *exprDataflow, key string, missingKeyIsAllowed bool) *exprDataflow {
-	// A call lookup(value, key, default) returns the default for a missing key only if value is a map or an object, and
-	// fails for any other value. That failure is reported when the expression is evaluated. So outside try and can, a
-	// missing key is recorded here only if value may be an object.
+	// The code below records a missing key as a mistake only if Terraform would silently use a fallback value. Inside
+	// try or can, Terraform always does. With lookup(value, key, default), Terraform does so only for a map or an
+	// object, and otherwise raises an error, which is reported elsewhere. mayBeObject tests for the object case.
 	mayBeObject := len(value.fields) > 0 || slices.ContainsFunc(value.is, func(in *ModuleInput) bool { return in.Type.IsObjectType() })
 	cannotFail := t.hasFallback || mayBeObject
 	if missingKeyIsAllowed && cannotFail && value.canNeverHaveKey(key) {
@@ -53,9 +54,9 @@ func (t dataflowTracer) traceKeyLookup(value *exprDataflow, key string, missingK
 	return value.dataflowOfAttribute(key, missingKeyIsAllowed)
 }
 
-// canNeverHaveKey reports whether the expression's value lacks the given key for all possible variable values. A map of
-// constants is exempt and always gives false, because a module may deliberately look up a key that has not been added
-// to such a map yet.
+// canNeverHaveKey reports whether the expression's value lacks the given key, whatever the variables are set to. For a
+// map that holds only constants, the method always returns false, because an author may deliberately look up a key that
+// will be added to such a map later.
 func (o *exprDataflow) canNeverHaveKey(key string) bool {
 	_, notIndex := strconv.Atoi(key)
 	keyFitsElements := !o.isTuple || notIndex == nil

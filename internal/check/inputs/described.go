@@ -48,8 +48,9 @@ func allowedValuesInDescription(description, defaultValue string) []string {
 		if list := quotedList.FindStringIndex(rest); list != nil && list[0] == 0 {
 			add(parseListOfQuotedValues(rest[:list[1]]))
 		} else if list := bareList.FindStringSubmatch(rest); list != nil {
-			// A list of ordinary lowercase words may just be prose, as in "Can be empty or omitted". Such a list counts
-			// as allowed values only if the word "value" introduces it, or if it includes the variable's default.
+			// An unquoted list with an ordinary lowercase word in it may just be prose, as in "Can be empty or
+			// omitted". Such a list counts as allowed values only if the word "value" introduces it, or if it includes
+			// the variable's default.
 			items := parseListOfUnquotedValues(list[1])
 			if lead := strings.ToLower(description[at[0]:at[1]]); strings.Contains(lead, "value") ||
 				slices.Contains(items, defaultValue) || !slices.ContainsFunc(items, hasOnlyLowercaseLetters) {

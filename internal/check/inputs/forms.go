@@ -54,8 +54,8 @@ func unknownOrSensitiveValueOfPlaceholder(value cty.Value) cty.Value {
 }
 
 // SampleValueAsLiteralAndAsMapOrList returns the same sample value in two forms, for a variable of type `any`. The
-// result literal is an object or a tuple, such as [{a = 1}]. The result typed is a map or a list, such as tolist([{a =
-// 1}]). Both results are nil unless the module uses the variable as a collection of objects.
+// first form is an object or a tuple, such as `[{a = 1}]`. The second is a map or a list, such as `tolist([{a = 1}])`.
+// Both results are nil unless the module uses the variable as a collection of objects.
 func (s *SearchSpace) SampleValueAsLiteralAndAsMapOrList(variable *ModuleInput) (literal, typed *InputValueChoice) {
 	element := variable.children[anyElement]
 	if variable.Parent != nil || variable.Type != cty.DynamicPseudoType || element == nil || len(variable.children) > 1 ||

@@ -9,7 +9,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// inputValueHints holds what the module's source suggests about the values of an input.
+// inputValueHints holds clues from the module's source about which values are worth testing for one variable or
+// attribute, such as the literals that the module compares it with.
 type inputValueHints struct {
 	// literals holds the literal values that the module's source mentions for the input, for example in a comparison or
 	// in the variable's description.
@@ -17,14 +18,14 @@ type inputValueHints struct {
 	// guessed holds values to try that are not written in the module's source but are derived from it, such as a string
 	// of the greatest length that a validation allows.
 	guessed []cty.Value
-	// lengths holds the numbers that the module compares the input's length with.
+	// lengths holds the numbers that the module compares this variable's length with, such as 2 in `length(var.x) > 2`.
 	lengths []int
 	// nullExpected is set if the module checks whether the input is null. emptyExpected is set if the module checks
 	// whether the input is empty.
 	nullExpected, emptyExpected bool
 	// inspected is set if a condition in the module examines this variable in a complex way, such as with a regular
-	// expression. The check command tests only a few sample values, so it may never see that condition be both
-	// true and false.
+	// expression. The check command tries only a few sample values, so it may test only one of the
+	// condition's two outcomes.
 	inspected bool
 	// impliedType is the type that follows from how the module uses the input. For example, `count = var.n` implies
 	// that var.n is a number.
@@ -88,8 +89,8 @@ func (set inputList) recordLiteralsInputsAreComparedWith(literals []cty.Value) {
 }
 
 // markInputsOfValueAsReadByCondition takes a computed value that a condition examines, such as lower(var.name). It
-// marks the variables that the value is computed from, here var.name, as being read by a condition. If the value
-// contains the keys of a map variable, that variable is marked too.
+// records that the condition examines the underlying variables, here var.name, so sample values may not cover both
+// outcomes of the condition. If the value contains the keys of a map variable, the same is recorded for that map.
 func (t dataflowTracer) markInputsOfValueAsReadByCondition(value *exprDataflow) {
 	t.markInputsAsReadByCondition(value.from)
 	if value.holdsKeys {
@@ -105,9 +106,9 @@ func (t dataflowTracer) markInputsAsReadByCondition(readInputs inputList) {
 	}
 }
 
-// markInputsOfHardToSatisfyComparison marks the variables in one operand of a comparison, if sample values are unlikely
-// to make the comparison both true and false. Examples are `lower(var.a) == "x"` (a computed operand), `var.a == var.b`
-// (two variables) and `var.n > 1000` (a large number). A comparison such as `var.a == "x"` needs no mark, because "x"
+// markInputsOfHardToSatisfyComparison records that a few sample values may test only one outcome of a comparison. It
+// records this on the variables that operand reads. Examples of such comparisons are `lower(var.a) == "x"`,
+// `var.a == var.b` and `var.n > 1000`. Nothing is recorded for a simple comparison such as `var.a == "x"`, because "x"
 // itself is used as a sample value.
 func (t dataflowTracer) markInputsOfHardToSatisfyComparison(operand, otherOperand *exprDataflow) {
 	t.markInputsOfValueAsReadByCondition(operand.withNestedDataflowsFlattened())
@@ -118,9 +119,9 @@ func (t dataflowTracer) markInputsOfHardToSatisfyComparison(operand, otherOperan
 	}
 }
 
-// maxNullTested is the most variables or attributes that one `x == null` comparison is taken to be about. Normally such
-// a comparison shows that the module expects x to be null sometimes. But if x can be any of more variables or
-// attributes than this, as in a filter over a merged map, it does not show that for each of them.
+// A comparison `x == null` is normally taken as evidence that the module is meant to accept null for the variable
+// behind x. But x may stand for many variables or attributes, as when a for expression filters the nulls out of a
+// merged map. If x can be more than maxNullTested of them, the comparison is not taken as evidence about any of them.
 const maxNullTested = 3
 
 func (t dataflowTracer) recordEqualityComparisonWithLiterals(value *exprDataflow, literals []cty.Value) {
@@ -144,8 +145,9 @@ func (t dataflowTracer) recordEqualityComparisonWithLiterals(value *exprDataflow
 }
 
 // recordComparisonWithNumericLimit records a comparison such as `var.n <= 10`, so that the module is tested with 9, 10
-// and 11 for var.n. These numbers normally count as made-up samples, whose failures may get a lower severity. The limit
-// itself counts as a value that the module must handle if it is zero, or if the comparison is in a validation.
+// and 11 for var.n. A failure with one of these numbers may be reported at a low severity, because the check command
+// made the number up. If the limit is zero, or the comparison is in a validation, then the limit itself is treated as a
+// value written by the module's author, and a failure with it keeps its full severity.
 func (t dataflowTracer) recordComparisonWithNumericLimit(value, limit *exprDataflow) {
 	value.is.recordTypeImpliedByUsage(cty.Number)
 	bound, ok := limit.constantNumber()

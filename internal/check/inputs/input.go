@@ -33,32 +33,33 @@ type ModuleInput struct {
 	id       int
 	children map[string]*ModuleInput
 	defaults *typeexpr.Defaults
-	// declared is set for a variable, and for an attribute that an object type declares. It is not set for a map
-	// key or an element.
+	// declared is true if this ModuleInput is a variable, or an attribute that an object type declares. It is false for
+	// a map key or a collection's element.
 	declared bool
 	optional bool
-	// exact is the input's type with every optional(...) attribute turned into an ordinary attribute. It is set only
-	// for a variable, and for the attributes and elements that the variable's type declares.
+	// exact is the declared type, with every optional(...) attribute turned into an ordinary attribute. The field is
+	// filled in only for a variable, and for the attributes and elements that the variable's type declares.
 	exact  cty.Type
 	secret bool
-	// requiredValue is used in place of the variable's default whenever the module is evaluated. It is set in two
-	// cases: when an empty default makes the module fail, and when the variable is used in a module call's source and
-	// its default names a module that is not installed. Otherwise it is cty.NilVal.
+	// requiredValue replaces the variable's default in every test of the module, when the default cannot be used. A
+	// default cannot be used if it is empty and makes the module fail, or if it makes a module call's source point to a
+	// module that is not installed. For any other variable, requiredValue is cty.NilVal.
 	requiredValue cty.Value
-	// fixed is set for a variable that is used in the source or version of a module call. It is the only value that may
-	// be tried for that variable. For any other input, fixed is nil.
+	// fixed is the only value that may be tested for a variable that is used in the source or version of a module call,
+	// because `terraform init` installed the child module for that value. For any other variable, fixed is nil.
 	fixed *eval.HashedValue
 	inputValueHints
-	// placeholder is the sample value for a string, number or bool input. It is used when the input must have a value,
-	// as a required variable must, and no particular value has been chosen for it.
+	// placeholder is the standard sample value for a string, number or bool variable or attribute. It is used when a
+	// value is required, and the current test does not specify one.
 	placeholder *InputValueChoice
 	// alternatives holds sample strings in other formats, such as an ARN or a URL. They are tried when a provider
 	// rejects the input's first sample value.
 	alternatives []*InputValueChoice
 }
 
-// findOrCreateNestedInput returns the input for an attribute, key or element of this input, and creates it if needed.
-// It returns nil if this input's type cannot have such an attribute, key or element.
+// findOrCreateNestedInput returns the ModuleInput for a named attribute, key or element of this variable, such as
+// var.server.port for var.server, and creates it if needed. It returns nil if the declared type cannot have such an
+// attribute, key or element.
 func (in *ModuleInput) findOrCreateNestedInput(name string) *ModuleInput {
 	ty := in.Type
 	if ty.IsListType() || ty.IsSetType() {
@@ -116,7 +117,7 @@ func (in *ModuleInput) isRestrictedToSingleValue() bool {
 	return in.fixed != nil
 }
 
-// sortedChildren returns the inputs for this input's attributes, keys and elements, sorted by name.
+// sortedChildren returns the attributes, keys and elements directly inside this variable or attribute, sorted by name.
 func (in *ModuleInput) sortedChildren() []*ModuleInput {
 	return slices.SortedFunc(maps.Values(in.children), compareInputsByName)
 }
@@ -162,8 +163,8 @@ func (in *ModuleInput) containsOrIsNestedIn(other *ModuleInput) bool {
 	return in.IsNestedInOrEqualTo(other) || other.IsNestedInOrEqualTo(in)
 }
 
-// isRequired reports whether the module's caller must set the input. An attribute or key is required if the caller must
-// set it whenever the caller passes the object that contains it.
+// isRequired reports whether the module's caller must set this variable or attribute. An attribute counts as required
+// if it must be present in any object that the caller passes, even if the caller may leave out the whole object.
 func (in *ModuleInput) isRequired() bool {
 	switch {
 	case in.Parent == nil:
@@ -203,7 +204,7 @@ func (in *ModuleInput) selfOrAncestorHasNonEmptyDefault() bool {
 
 func isListSetOrTuple(ty cty.Type) bool { return ty.IsListType() || ty.IsSetType() || ty.IsTupleType() }
 
-// inputList is a short list of inputs without duplicates.
+// inputList is a short list of variables, or of attributes and elements of variables, without duplicates.
 type inputList []*ModuleInput
 
 // withEnclosingInputs returns the inputs together with the variables and attributes that contain them, outermost first.

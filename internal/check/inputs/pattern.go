@@ -51,8 +51,9 @@ func enumerateRegexMatches(node *syntax.Regexp) []string {
 	case syntax.OpAlternate, syntax.OpConcat:
 		return enumerateMatchesOfSubexpressions(node.Op, node.Sub)
 	case syntax.OpCharClass:
-		// The parser turns a|b into the character class [ab]. A class with many characters describes a format, and
-		// is not a list of values.
+		// few is the most characters that a character class may have and still be treated as a list of allowed values.
+		// Small classes matter because the parser turns a|b into [ab]. A large class, such as [a-z],
+		// describes a format.
 		const few = 8
 		var texts []string
 		for i := 0; i < len(node.Rune); i += 2 {

@@ -8,9 +8,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// TreatVariableAsRequired treats a variable as required although it has a default. The parameter names the variable,
-// and holds the value that from now on replaces the default whenever the module is evaluated. This method must not be
-// called while other goroutines are using the SearchSpace.
+// TreatVariableAsRequired makes all later tests treat a variable as required, although the variable has a default.
+// replacementForDefault identifies the variable, and holds the value that those tests use in place of the default. This
+// method must not be called while other goroutines are using the SearchSpace.
 func (s *SearchSpace) TreatVariableAsRequired(replacementForDefault *InputValueChoice) {
 	replacementForDefault.Input.requiredValue = replacementForDefault.Value
 	s.recomputeValueUsedWhenVariableIsUnset(replacementForDefault.Input)

@@ -24,12 +24,12 @@ func (o *exprDataflow) markInputsSecret() {
 	}
 }
 
-// replaceSecrets returns a copy of value in which each secret or unknown part is replaced by the result of calling
-// replace on that part.
+// replaceSecrets returns a copy of a variable's value, in which each secret or unknown part is replaced by the result
+// of calling replace on that part.
 //
-// inputsOfValue lists the variables or attributes whose value this is. There can be several: the entry "a" of the map
-// var.users is both var.users["a"] and var.users[*]. The value is secret if any of those is marked as secret, or if the
-// value's name or content looks like a secret.
+// A value is secret if its name or content looks like a secret, or if any entry of inputsOfValue is marked as secret.
+// inputsOfValue lists the ways in which the module can refer to the value. For example, the entry "a" of the map
+// var.users is both var.users["a"] and var.users[*].
 func replaceSecrets(inputsOfValue inputList, name string, value cty.Value, secrets *redact.Secrets, replace func(*ModuleInput, cty.Value) cty.Value) cty.Value {
 	if funcs.CannotHoldSecret(value) {
 		return value
@@ -89,9 +89,9 @@ func (in *ModuleInput) registerSecretsInValue(value cty.Value, secrets *redact.S
 	}
 }
 
-// NewInputSetWithSecretsUnredacted converts the user's variable values into an InputSet, which is the form in which the
-// check command evaluates them. Secrets are kept as they are, but each entry that holds a secret has its
-// Secret field set.
+// NewInputSetWithSecretsUnredacted converts the user's variable values into an InputSet (a combination of values to
+// test the module with). Secrets keep their real values. Each entry that holds a secret gets Secret = true, so that
+// reports can leave it out.
 func (s *SearchSpace) NewInputSetWithSecretsUnredacted(values map[string]cty.Value, secrets *redact.Secrets) InputSet {
 	var set InputSet
 	for root, value := range s.iterateVariablesWithValues(values) {
@@ -125,9 +125,9 @@ func (s *SearchSpace) VariableValuesWithoutSecrets(set InputSet, secrets *redact
 	return shown, hiddenNames
 }
 
-// holdsKnownSecret reports whether a value contains a string that is registered as a secret, such as one copied from a
-// variable's default. The main sample string that tfwitness uses for each format, such as "example" for plain text,
-// never counts as a secret, even if the user's password happens to equal it.
+// holdsKnownSecret reports whether a value contains a string that is registered as a secret, such as a password that
+// was copied from a variable's default. It ignores tfwitness's own standard sample strings, such as "example", even if
+// the user's password happens to equal one of them.
 func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 	for _, part := range cty.DeepValues(value) {
 		if part.Type() == cty.String && compare.IsKnownNonNull(part) && !isBuiltInSampleString(part.AsString()) &&

@@ -14,9 +14,9 @@ import (
 // An InputSet is immutable, and is sorted so that a variable comes before its attributes.
 type InputSet []*InputValueChoice
 
-// CannotBeCombinedWith reports whether two variable values contradict each other. They do if both are for the same
-// variable or attribute. They also do if one sets a part of something that the other makes null or empty, as var.a.b =
-// 1 and var.a = null do.
+// CannotBeCombinedWith reports whether two test values contradict each other. They do if both are for the same variable
+// or attribute. They also do if one sets a part of something that the other makes null or empty, as `var.a.b = 1` and
+// `var.a = null` do.
 func (c *InputValueChoice) CannotBeCombinedWith(other *InputValueChoice) bool {
 	switch {
 	case c.Input.Variable != other.Input.Variable:

@@ -38,9 +38,9 @@ type SearchSpace struct {
 // New builds a module's SearchSpace by tracing every expression back to the root variables. fixedVariableValues maps
 // the name of each variable that must not be varied to its only allowed value.
 //
-// New also modifies program, so it must be called before program is evaluated. An argument that sets a child module's
-// sensitive variable normally has its value hidden. New turns that hiding off if the value cannot come from a literal
-// or a default in the source, because only those could be real secrets.
+// New must be called before program is evaluated, because it also modifies program. The evaluator normally hides the
+// value of an argument that sets a child module's sensitive variable. New switches that hiding off for each argument
+// whose value cannot be a secret from the source code, because it involves no literal and no non-empty default.
 func New(program *eval.CompiledModuleTree, fixedVariableValues map[string]cty.Value) *SearchSpace {
 	s := &SearchSpace{
 		module:         program.Root,
@@ -93,8 +93,8 @@ func New(program *eval.CompiledModuleTree, fixedVariableValues map[string]cty.Va
 	return s
 }
 
-// inferValuesToTryFromArgument finds the inputs that an argument's expression uses. On each of those inputs it
-// records what the argument needs, such as a particular type or string format.
+// inferValuesToTryFromArgument finds the variables that an argument's expression uses, and records what the argument
+// needs from each, such as a particular type or string format. Test values are later chosen to meet those needs.
 func (s *SearchSpace) inferValuesToTryFromArgument(node *eval.ExprOrBlockNode) {
 	value := s.dataflowOfNode(node)
 	if node.HasSensitiveOrEphemeralValue() {
@@ -102,9 +102,9 @@ func (s *SearchSpace) inferValuesToTryFromArgument(node *eval.ExprOrBlockNode) {
 	}
 	switch {
 	case node.Receiver != nil:
-		// This argument is passed to a child module, and its value is hidden if the child's variable is sensitive. Stop
-		// hiding it if the argument only passes on a root variable that has no default or an empty one. The value then
-		// cannot be a real secret that is written in the source.
+		// This is an argument of a module call. The evaluator normally hides its value if the child module's variable
+		// is sensitive, in case a secret is written in the source code. That cannot be so if the argument only passes
+		// on a root variable whose default is absent or empty, so the hiding is switched off for such an argument.
 		if value.isAlwaysUnchangedInputOrEmpty() &&
 			!slices.ContainsFunc(value.withNestedDataflowsFlattened().is, (*ModuleInput).selfOrAncestorHasNonEmptyDefault) {
 			node.Conceal = false
@@ -118,8 +118,8 @@ func (s *SearchSpace) inferValuesToTryFromArgument(node *eval.ExprOrBlockNode) {
 		value.is.addValueToTry(cty.Zero)
 		value.is.addValueToTry(cty.NumberIntVal(1))
 	case node.Role == eval.DynamicBlock && len(value.is) == 0 && value.element != nil && len(value.tests) == 0:
-		// A dynamic block with `for_each = [var.x]`, where var.x is required, gives the module's caller no way to omit
-		// the block except to try passing null. So record that the module should be able to handle null for var.x.
+		// With `for_each = [var.x]`, where var.x is required, a caller who wants to omit the dynamic block has nothing
+		// to try except passing null. So record null as a value that the module should be able to handle for var.x.
 		for _, in := range value.element.is {
 			if in.Parent == nil && in.isRequired() && len(value.sizes) == 0 {
 				in.nullExpected = true
@@ -231,8 +231,8 @@ func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, 
 		}
 		return count
 	}
-	// Go through the attributes twice. One validation may check two attributes, and then a better sample value for the
-	// first attribute may make no difference until the second attribute has a valid value too.
+	// Make two passes while picking a sample value for each attribute. One validation may check two attributes, and
+	// then a valid value for the first attribute shows no improvement until the second attribute is valid too.
 	for range 2 {
 		for _, in := range variable.SelfAndAllNestedInputs() {
 			if in.placeholder == nil || !slices.ContainsFunc(variable.Variable.Conditions, func(condition *eval.ExprOrBlockNode) bool {
@@ -245,8 +245,9 @@ func (s *SearchSpace) pickSamplesThatPassValidations(evaluator *eval.Evaluator, 
 				if fewest == 0 {
 					break
 				}
-				// If the candidate and the current sample value fail equally many validations, prefer a value that is
-				// written in the module's source to one that the check command made up.
+				// Count the validations that reject this possible sample value. If the best sample value so far is
+				// rejected by equally many, prefer a value that is written in the module's source to one that the check
+				// command made up.
 				count := refusals(candidate)
 				winsTie := count == fewest && in.placeholder.Source == Generated && candidate.Source == FromModule &&
 					!compare.IsNullOrZeroLength(candidate.Value)

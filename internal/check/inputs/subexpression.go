@@ -88,9 +88,9 @@ func (d ExpressionDependencies) InputsWithGeneratedValue(set InputSet) []*Module
 	return generated
 }
 
-// CollectionInputsWithGeneratedLength looks at the list, set and map variables that the expression may return
-// unchanged. It returns those for which, under the variable values in set, the check command made up the
-// number of elements.
+// CollectionInputsWithGeneratedLength returns the list, set and map variables that meet two conditions. The expression
+// may return the variable unchanged, and the variable's length in the given test values was made up by
+// the check command.
 func (d ExpressionDependencies) CollectionInputsWithGeneratedLength(set InputSet) []*ModuleInput {
 	return slices.DeleteFunc(slices.Clone(d.flow.is), func(in *ModuleInput) bool {
 		return !in.inferredType().IsCollectionType() || !d.space.InputHasGeneratedValue(in, set)
@@ -102,9 +102,9 @@ func (d ExpressionDependencies) CollectionInputsWithGeneratedLength(set InputSet
 // with other keys.
 func (d ExpressionDependencies) MayContainKeysOfMapInput() bool { return d.flow.holdsKeys }
 
-// IncludesValueSetByModuleCaller reports whether, with the variable values in set, the expression's value includes
-// something that the module's caller passed in. The default of an optional attribute does not count, even inside an
-// object that the caller passed in.
+// IncludesValueSetByModuleCaller reports whether the expression's value includes something that the module's caller
+// passed in, if the caller passes the given variable values. A default that Terraform fills in for an optional
+// attribute does not count as passed in.
 func (d ExpressionDependencies) IncludesValueSetByModuleCaller(set InputSet) bool {
 	return slices.ContainsFunc(d.InputsFlowingIntoValue(), func(in *ModuleInput) bool {
 		value := d.space.ValueOfInput(in, set)
@@ -112,8 +112,8 @@ func (d ExpressionDependencies) IncludesValueSetByModuleCaller(set InputSet) boo
 	})
 }
 
-// OptionalInputsLeftUnset returns the optional inputs that the expression uses and that are null or empty with the
-// variable values in set.
+// OptionalInputsLeftUnset returns the optional variables and attributes that the expression uses, and that remain null
+// or empty when the module is given these variable values.
 func (d ExpressionDependencies) OptionalInputsLeftUnset(set InputSet) []*ModuleInput {
 	return slices.DeleteFunc(slices.Clone(union(d.flow.is, d.flow.from, d.flow.sizes)), func(in *ModuleInput) bool {
 		isUndeclaredKey := !in.IsDeclaredInVariableType() && !in.IsCollectionElement()
@@ -126,21 +126,21 @@ func (d ExpressionDependencies) OptionalInputsLeftUnset(set InputSet) []*ModuleI
 
 func (s *SearchSpace) rootVariableOf(in *ModuleInput) *ModuleInput { return s.roots[in.Variable] }
 
-// ValueOfInput returns the value that a caller of the module passes for one variable or attribute, under the variable
-// values in set. It returns cty.NilVal if the caller leaves that variable or attribute out.
+// ValueOfInput returns the value that one variable or attribute is given in a test. The parameter set holds all the
+// variable values of that test. The result is cty.NilVal if the test leaves that variable or attribute out.
 func (s *SearchSpace) ValueOfInput(in *ModuleInput, set InputSet) cty.Value {
 	return in.extractNestedValueFromWholeVariable(s.rootVariableOf(in).valuePassedByModuleCaller(set))
 }
 
-// NewGeneratedValueChoice pairs an input with an arbitrary value, which need not be among the values that are normally
-// tried for that input. The value is marked as made up by the check command.
+// NewGeneratedValueChoice returns a test value that assigns the given value to a variable or attribute. The value need
+// not be one of those that are normally tested. It is labelled as made up by the check command.
 func (s *SearchSpace) NewGeneratedValueChoice(in *ModuleInput, value cty.Value) *InputValueChoice {
 	return s.assignChoiceID(&InputValueChoice{Input: in, Value: value, Source: Generated})
 }
 
-// NonEmptyValuesToTry returns values to test the module with for one variable or attribute, leaving out null and
-// empty ones. The values in in.Choices come first, then a sample string in each known format (such as an ARN), and then
-// each of extraValues that can be converted to the right type.
+// NonEmptyValuesToTry returns test values for one variable or attribute, leaving out null and empty ones. The
+// variable's usual test values come first, then a sample string in each known format (such as an ARN), and then each of
+// extraValues that can be converted to the variable's type.
 func (s *SearchSpace) NonEmptyValuesToTry(in *ModuleInput, extraValues ...string) []*InputValueChoice {
 	choices := slices.Concat(in.Choices, in.alternatives)
 	if in.inferredType().IsPrimitiveType() {
@@ -164,9 +164,8 @@ func (s *SearchSpace) TwoDistinctSampleValues(in *ModuleInput) []*InputValueChoi
 		ty = in.children[anyElement].inferredType()
 	}
 	first, second := in.sampleValue(0), in.sampleValue(1)
-	// The two sample values are compared below to make sure that they differ. Convert the second one to the input's
-	// type first, because a string such as "0", taken from the variable's description, is the same value as
-	// the number 0.
+	// The code below checks that the two sample values differ. Before that, convert the second value to the variable's
+	// type. Otherwise the string "0", taken from the variable's description, would seem to differ from the number 0.
 	if converted, err := convert.Convert(second, in.inferredType()); err == nil && in.inferredType().IsPrimitiveType() {
 		second = converted
 	}

@@ -40,10 +40,9 @@ func (in *ModuleInput) findNestedInputOrMakeUntypedOne(name string) *ModuleInput
 	return &ModuleInput{Variable: in.Variable, Parent: in, Name: name, Type: cty.DynamicPseudoType}
 }
 
-// CopyWithValuesMarkedAsGenerated copies variable values that came from the user or from one of the module's examples,
-// and labels the copies as values that the check command made up. The check command later combines the copies with
-// other sample values. The label ensures that a failure of such a combination is not reported as a failure of the
-// values that the person really wrote.
+// CopyWithValuesMarkedAsGenerated copies variable values that the user or one of the module's examples gave, and labels
+// the copies as made up by the check command. The copies are later mixed with sample values. Nobody wrote such a
+// mixture, so if it fails, the report must not claim that the user's or the example's own values fail.
 func (s *SearchSpace) CopyWithValuesMarkedAsGenerated(supplied InputSet) InputSet {
 	generated := make(InputSet, len(supplied))
 	for i, choice := range supplied {

@@ -17,8 +17,8 @@ type dataflowTracer struct {
 	at hcl.Range
 	// loops holds the variables of the enclosing for expressions.
 	loops *forExpressionVariable
-	// items records, for each enclosing splat expression such as var.rules[*].port, what the splat's current element
-	// depends on.
+	// items has an entry for each splat expression, such as var.rules[*].port, that encloses the subexpression being
+	// analysed. The entry describes which variables one element of the splat's list depends on.
 	items map[*hclsyntax.AnonSymbolExpr]*exprDataflow
 	// hasFallback is set inside try and can, where a missing key is not an error.
 	hasFallback bool
@@ -146,9 +146,9 @@ func (t dataflowTracer) traceIndex(collection, key *exprDataflow, missingKeyIsAl
 	picked.moduleMade = false
 	choice := dataflowComputedFrom(key)
 	t.markInputsOfValueAsReadByCondition(choice)
-	// In collection[key], the key is not part of the result. The variables that the key depends on are still recorded
-	// as dependencies of the result, because a made-up sample value in one of those variables may be the reason why
-	// the lookup fails.
+	// Record that the result of collection[key] also depends on the variables that the key is computed from, although
+	// the key is not part of the result. If the lookup fails, a made-up sample value in one of those variables may be
+	// the reason.
 	picked.sizes = union(picked.sizes, choice.sizes, choice.from)
 	picked.tests = union(picked.tests, choice.tests)
 	return dataflowOfAlternatives(collection.dataflowOfElements(), picked)
@@ -228,9 +228,9 @@ func (t dataflowTracer) traceForExpression(expr *hclsyntax.ForExpr) *exprDataflo
 	return result
 }
 
-// dataflowsOfLoopKeyAndValue describes which variables the key and the value depend on, in one iteration of a for
-// expression or for_each over this collection. It leaves out the variables that only decide which elements exist,
-// because those affect the whole loop and not a single iteration.
+// dataflowsOfLoopKeyAndValue describes which variables k and v depend on in `for k, v in collection`, where the
+// receiver describes the collection. The same applies to each.key and each.value in a for_each. Variables that only
+// decide which elements exist are left out, because they affect the whole loop and not a single iteration.
 func (o *exprDataflow) dataflowsOfLoopKeyAndValue() (key, value *exprDataflow) {
 	content := *o
 	content.tests = nil

@@ -12,7 +12,7 @@ import (
 // block or an output of the root module. Local values and module arguments do not count as uses, because they only
 // pass the input on.
 type InputUsage struct {
-	// readers holds, for each input, the arguments and conditions that depend on it or on a part of it.
+	// readers maps each variable or attribute to the arguments and conditions that depend on it or on a part of it.
 	readers map[*ModuleInput][]*eval.ExprOrBlockNode
 	// whole holds the inputs whose entire value is used at once, as in jsonencode(var.x). Every attribute of such an
 	// input may matter, even if the module never names that attribute.
@@ -87,9 +87,10 @@ func (u *InputUsage) IsUnused(in *ModuleInput) bool {
 const maxCombinations = 600
 
 // AllInputCombinationsAffectingArgument returns every combination of sample values for the variables that an argument
-// reads. Each combination also includes the values in baseInputs, and leaves inputNotToVary unchanged. The result
-// isExhaustive is false if there are too many combinations. It is also false if the sample values might miss a case, as
-// when a condition matches a string against a regular expression.
+// reads, except for the variable inputNotToVary. Each combination is added on top of the values in baseInputs.
+//
+// The method returns nil and false if there are too many combinations. It does the same if sample values cannot cover
+// every case, as when a condition matches a string against a regular expression.
 func (s *SearchSpace) AllInputCombinationsAffectingArgument(
 	baseInputs InputSet,
 	argument *eval.ExprOrBlockNode,

@@ -29,9 +29,9 @@ func (s *SearchSpace) computeArgumentDependencies(node *eval.ExprOrBlockNode) *a
 	if node.Role == eval.DynamicBlock {
 		result.passThrough = s.isDynamicBlockEnabledOnlyByInputsItUses(node)
 	}
-	// whole lists the variables whose entire value is used at once, as in jsonencode(var.x), so that every one of their
-	// attributes can affect the argument. A variable that is passed unchanged to a child module is not listed, because
-	// the child module reads just the attributes that it needs.
+	// whole lists the variables that the argument uses in their entirety, as in jsonencode(var.x). Every attribute of
+	// such a variable can affect the argument. A variable that is merely passed on to a child module does not belong in
+	// this list, because the child module may read only some of its attributes.
 	whole := result.dataflow.from
 	if node.Role == eval.Argument && node.Field != nil {
 		whole = union(whole, result.dataflow.is)
@@ -43,9 +43,8 @@ func (s *SearchSpace) computeArgumentDependencies(node *eval.ExprOrBlockNode) *a
 	for _, in := range relevant.withEnclosingInputs() {
 		result.choices = append(result.choices, in.Choices...)
 	}
-	// Move to the end of the list the edge cases that the module shows no sign of handling, such as a null that it
-	// never checks for. They are the least useful to test, because the failures that they cause are mostly reported at
-	// the lowest severity.
+	// Reorder the test values so that unhandled edge cases come last, such as a null that the module never checks for.
+	// Those values are the least useful to test, because their failures are mostly reported at the lowest severity.
 	expected := slices.DeleteFunc(slices.Clone(result.choices), (*InputValueChoice).IsEdgeCaseModuleNeverChecksFor)
 	unexpected := slices.DeleteFunc(result.choices, func(choice *InputValueChoice) bool { return !choice.IsEdgeCaseModuleNeverChecksFor() })
 	result.choices = append(expected, unexpected...)
@@ -154,8 +153,8 @@ func (s *SearchSpace) ReadsInputThatDefaultsToEmpty(node *eval.ExprOrBlockNode) 
 	return slices.ContainsFunc(s.cachedArgumentDependencies(node).inputsFlowingIntoValue(), (*ModuleInput).IsEmptyByDefault)
 }
 
-// IsArgumentSetOnlyByOptionalInput reports whether an argument is set only because the caller opted in, by giving a
-// value to an input that is null or empty by default.
+// IsArgumentSetOnlyByOptionalInput reports whether an argument is set only because the module's caller gave a value to
+// a variable or attribute that is null or empty by default.
 func (s *SearchSpace) IsArgumentSetOnlyByOptionalInput(node *eval.ExprOrBlockNode, set InputSet) bool {
 	use := s.cachedArgumentDependencies(node)
 	feeding := use.inputsFlowingIntoValue()
@@ -167,9 +166,9 @@ func (s *SearchSpace) IsArgumentSetOnlyByOptionalInput(node *eval.ExprOrBlockNod
 			if in.IsEmptyByDefault() && len(set.choicesForInputAndNestedInputs(in)) > 0 {
 				return true
 			}
-			// The enclosing loop walks from an attribute up to the variable that contains it. Stop at an attribute that
-			// has a default, because that attribute's value comes from the module, even if the module's caller set
-			// the enclosing object.
+			// This loop walks outwards from an attribute to its variable, looking for an optional value that the
+			// module's caller has set. Stop at an attribute that has a default. The module supplies that attribute's
+			// value, so it does not matter whether the caller set the enclosing object.
 			if in.Default != cty.NilVal {
 				break
 			}

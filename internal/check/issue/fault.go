@@ -28,9 +28,9 @@ const (
 // FaultKey identifies a fault. The key stays the same when other variable values cause the same fault. When two
 // arguments conflict, the provider reports one error for each argument, and both errors get the same key.
 type FaultKey struct {
-	// Kind is the category of the problem, such as an invalid value. All deprecation warnings get the same Kind,
-	// finding.DeprecatedInUse, although reports distinguish several kinds of deprecation. Which of those kinds applies
-	// depends on the variable values, and a FaultKey must be the same for all variable values.
+	// Kind is the category of the problem, such as an invalid value. Every deprecation warning has the Kind
+	// finding.DeprecatedInUse here. Reports use finer categories, such as "deprecated argument used by default", but
+	// those depend on the variable values, and a FaultKey must not depend on the variable values.
 	Kind  finding.Kind
 	Range hcl.Range
 	// Label distinguishes different errors at the same source range. For an expression that failed, it is the error's

@@ -43,9 +43,9 @@ type legacyFingerprintMatcher struct {
 }
 
 func (f legacyFingerprintMatcher) Include(fingerprint string) bool {
-	// The loop below recomputes the old fingerprint for nearby byte offsets, in case reformatting has moved the failing
-	// subexpression. An offset of 0 means that the whole argument failed. Reformatting cannot change that offset, so
-	// there is nothing to search for.
+	// f.offset is the byte offset of the failing subexpression within its argument. The loop below tries nearby
+	// offsets, in case reformatting has moved the subexpression. An offset of 0 means that the whole argument failed.
+	// Reformatting cannot change that, so there are no other offsets to try.
 	if f.offset == 0 {
 		return false
 	}
@@ -71,13 +71,13 @@ type fingerprintFields struct {
 	address string
 	path    string
 	label   string
-	// order counts the arguments or blocks with the same path that come before this one in the resource. It
-	// distinguishes repeated nested blocks, such as two ingress blocks.
+	// order distinguishes issues in repeated nested blocks, such as two ingress blocks. It is the number of earlier
+	// arguments or blocks in the resource that have the same path as the faulty one.
 	order int
 }
 
-// fingerprintFieldsForArgument returns the data from which the issue's fingerprint is computed, using the given
-// argument or block as the issue's location. The node may be nil.
+// fingerprintFieldsForArgument returns the data from which the issue's fingerprint (its stable ID) is computed. node is
+// the argument or block to use as the issue's location. It is nil for an issue about a whole resource.
 func (i Issue) fingerprintFieldsForArgument(node *eval.ExprOrBlockNode, path string) fingerprintFields {
 	found := fingerprintFields{kind: i.FindingKind(), address: i.Object.Address, path: path, label: i.Label}
 	for other := range i.Object.AllArgumentsAndNestedBlocks() {

@@ -6,10 +6,9 @@ import (
 	"strings"
 )
 
-// ExpandToOneIssuePerLocation splits issues that were merged earlier because they are the same mistake in several
-// arguments. It returns a separate issue for each argument, so that the user can suppress each one separately. The
-// issues that come from one merged issue get the same non-empty Cause field, so that a report still
-// shows them together.
+// ExpandToOneIssuePerLocation returns a separate issue for each faulty argument, so that the user can suppress each one
+// separately. An incoming issue may stand for the same mistake in several arguments. The issues that are split from it
+// all get the same Cause field, which is the key by which a report groups them together again.
 func ExpandToOneIssuePerLocation(issues []Issue) []Issue {
 	var places []Issue
 	for i, found := range issues {

@@ -22,8 +22,8 @@ type Issue struct {
 	Severity finding.Severity
 	// NoteReason says why the issue has the lowest severity, "note". It is empty for a warning or an error.
 	NoteReason SeverityDowngradeReason
-	// Omitted is the variable or attribute that the module's caller should have set. It is used only when the issue has
-	// the lowest severity, "note", for the reason that the caller left that variable or attribute out.
+	// Omitted is the variable or attribute that the module's caller should have set to avoid the error. It is used only
+	// if the error is blamed on the caller for that reason, and is therefore reported at the lowest severity.
 	Omitted *inputs.ModuleInput
 	// Deprecation says whether a deprecated argument is used by default, used under some variable values, or used only
 	// when the caller asks for it. It is empty if the issue is not about a deprecation.
@@ -52,7 +52,7 @@ const (
 	GeneratedValue     SeverityDowngradeReason = "tfwitness made up the value, and a real one may work"
 	MismatchedLengths  SeverityDowngradeReason = "one list or map was given elements while another was left empty, and callers may be meant to fill both"
 	CallersConflict    SeverityDowngradeReason = "the caller set each of the conflicting arguments, and can leave one out"
-	CallersOmission    SeverityDowngradeReason = "the caller is expected to give a suitable value for" // The report appends the input's name.
+	CallersOmission    SeverityDowngradeReason = "the caller is expected to give a suitable value for" // In a report, the name of the omitted variable follows this text.
 	DependsOnUnknown   SeverityDowngradeReason = "it depends on a value that only a real run can know"
 	BlockedUpstream    SeverityDowngradeReason = "with these inputs, the engine would stop at another error first"
 	FollowsAnother     SeverityDowngradeReason = "the same inputs cause another finding, and the engine would stop at that one first"

@@ -59,9 +59,9 @@ func (i Issue) isSameMistakeAs(other Issue) bool {
 func DowngradeIssuesMaskedByDependencyError(issues []Issue) {
 	reported := map[FaultKey]bool{}
 	for _, i := range issues {
-		// Collect the reported errors that can stop Terraform before it reaches another issue. An error that occurs
-		// even with the default values is left out. Such an error occurs whatever the variables are set to, so counting
-		// it would lower the severity of every issue that comes after it.
+		// Collect the errors that could hide another issue, because Terraform would stop at them first. Leave out an
+		// error that occurs even with the default variable values. Such an error occurs in nearly every test, so it
+		// would lower the severity of every issue in the resources that depend on the failing one.
 		if i.Severity == finding.Warning && i.MakesTerraformFail() && !i.ByDefault {
 			reported[i.FaultKey] = true
 		}

@@ -12,9 +12,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// wholeExpression is used when computing an issue's fingerprint (its stable ID), which normally includes an ID of the
-// subexpression that failed. This constant replaces that ID when the issue concerns a whole argument,
-// block or resource.
+// An issue's fingerprint (its stable ID) includes a text that identifies the subexpression that failed. wholeExpression
+// is that text for an issue that concerns a whole argument, block or resource.
 const wholeExpression = "0"
 
 // subexpressionIDForFingerprint returns a text that identifies the subexpression at a source range, for use in an
@@ -26,7 +25,8 @@ func subexpressionIDForFingerprint(node *eval.ExprOrBlockNode, at hcl.Range) str
 	}
 	at = rangeWithoutParenthesesOrInterpolation(node.Expr, at)
 	parts := subexpressionsIgnoringParentheses(node.Expr)
-	// Subexpressions are listed outermost first, so the last one that contains the range is the smallest.
+	// Find the smallest subexpression that contains the failure's source range. The slice parts lists subexpressions
+	// outermost first, so the last match is the smallest.
 	failing := -1
 	for i, part := range parts {
 		if rangeContains(part.Range(), at) {
@@ -72,8 +72,8 @@ func rangeContains(outer, inner hcl.Range) bool {
 func subexpressionsIgnoringParentheses(expr hclsyntax.Node) []hclsyntax.Node {
 	var parts []hclsyntax.Node
 	quotedKeys := map[hcl.Range]bool{}
-	// joined holds the subexpressions that are skipped because they belong to a longer traversal, as var.a does in
-	// (var.a).b.
+	// joined holds the subexpressions to leave out of the result because they are only the start of a longer reference.
+	// For example, var.a is left out when it is part of (var.a).b.
 	joined := map[hclsyntax.Node]bool{}
 	_ = hclsyntax.VisitAll(expr, func(part hclsyntax.Node) hcl.Diagnostics {
 		switch part := part.(type) {

@@ -130,6 +130,6 @@ func (d *Downloader) writeTemporaryRootModuleThatCalls(source Source) (rootDir s
 
 // RemoveDownloads deletes everything that was downloaded.
 func (d *Downloader) RemoveDownloads() {
-	// RemoveAll does nothing if dir is still "".
+	// d.dir is "" if nothing was downloaded. RemoveAll then does nothing.
 	_ = os.RemoveAll(d.dir)
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// DiffersFromInstalledModule reports whether the module that `terraform init` installed is clearly not the one that the
-// module call now asks for. Init records a source address in an expanded form, such as git::https://github.com/a/b.git
-// for github.com/a/b. So the addresses count as different only if the recorded address cannot be an expanded form of
-// the address in the module call.
+// DiffersFromInstalledModule reports whether a module call now clearly asks for a different module or version than
+// `terraform init` installed. Init records a source address in an expanded form, such as
+// git::https://github.com/a/b.git for github.com/a/b. Two addresses that may differ only in this way are
+// treated as equal.
 func (s Source) DiffersFromInstalledModule(installed config.InstalledModule) bool {
 	if installed.Source == "" {
 		return false
@@ -30,7 +30,8 @@ func (s Source) constraintAllowsVersion(installedVersion string) bool {
 	if constraintErr != nil || versionErr != nil {
 		return true
 	}
-	// Any prerelease is accepted, because Terraform and OpenTofu disagree on which constraints allow one.
+	// An installed prerelease, such as 2.0.0-beta1, is taken to satisfy any version constraint, because Terraform and
+	// OpenTofu disagree on which constraints allow a prerelease.
 	return parsed.Prerelease() != "" || constraint.Check(parsed)
 }
 

@@ -34,12 +34,11 @@ func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.ExprOrBlockN
 	return []issue.Issue{found}
 }
 
-// isForEachNeverEmpty takes the possible results of a conditional for_each, and reports whether the author tried and
-// failed to make the dynamic block optional. That requires at least two results, none of them empty, and one of
-// these two signs:
+// isForEachNeverEmpty reports whether a dynamic block's conditional for_each looks like a failed attempt to make the
+// block optional. It takes the possible results of the conditional, and returns true for these two patterns:
 //
-//   - All the results have the same length, as in `var.on ? ["a"] : ["b"]`.
-//   - One result looks like an attempt to say "off", as [0] does in `var.on ? [1, 2] : [0]`.
+//   - All the results are non-empty and have the same length, as in `var.on ? ["a"] : ["b"]`.
+//   - All the results are non-empty, and one seems meant to say "off", as [0] does in `var.on ? [1, 2] : [0]`.
 func isForEachNeverEmpty(branches []possibleForEachValue) bool {
 	if len(branches) < 2 || slices.ContainsFunc(branches, isEmptyOrOfUnknownLength) {
 		return false

@@ -50,8 +50,9 @@ func checkInputWithoutEffect(target RuleTarget) []issue.Issue {
 				in.Address(),
 			),
 		)
-		// Label identifies this issue, and Cause is the key by which a report groups issues. Cause uses the address
-		// without "[*]", so that issues about var.list and var.list[*] are reported as one finding.
+		// found.Label makes the issue unique, so it holds the variable's full address. found.Cause, on the next line,
+		// is the key by which a report groups issues. It omits "[*]", so that var.list and var.list[*]
+		// share one finding.
 		found.Label = in.Address()
 		found.Cause = "no effect of " + addrs.WithoutIndexesAndKeys(in.Address())
 		issues = append(issues, found)
@@ -60,9 +61,8 @@ func checkInputWithoutEffect(target RuleTarget) []issue.Issue {
 }
 
 // argumentsReceivingInputUnchanged returns the arguments and blocks to which a variable's value may be passed
-// unchanged. The caller then tests whether the variable affects any of them. The function returns nil if the variable
-// is also used in some other way, such as in a string template, because the variable could then have an effect that
-// this test would miss.
+// unchanged. The lint rule reports the variable if changing it affects none of those. If the variable is also used in
+// some other way, such as in a string template, the function returns nil, so that the rule skips the variable.
 func argumentsReceivingInputUnchanged(target RuleTarget, in *inputs.ModuleInput) []*eval.ExprOrBlockNode {
 	if !in.IsDeclaredInVariableType() || target.Usage.IsEnclosingValueUsedInItsEntirety(in) {
 		return nil
@@ -73,8 +73,8 @@ func argumentsReceivingInputUnchanged(target RuleTarget, in *inputs.ModuleInput)
 		isWithin := func(other *inputs.ModuleInput) bool { return other.IsNestedInOrEqualTo(in) }
 		switch {
 		case node.Owner.Kind == eval.Output:
-			// Outputs are ignored. An output often just echoes the input or a resource's argument, which does not show
-			// that the input has any effect.
+			// Ignore a use of the variable in an output. An output often just repeats a variable or a resource's
+			// argument, which does not show that the variable has any effect on the infrastructure.
 		case slices.ContainsFunc(flow.InputsPassedUnchanged(), isWithin):
 			nodes = append(nodes, node)
 		case slices.ContainsFunc(flow.InputsFlowingIntoValue(), isWithin) || in.Type == cty.Bool:
@@ -84,8 +84,9 @@ func argumentsReceivingInputUnchanged(target RuleTarget, in *inputs.ModuleInput)
 	return nodes
 }
 
-// changingInputValueMayChangeArgument reports whether switching an input between two values may change an argument. It
-// returns false only if the argument had the same known value for both, under every combination of its other inputs.
+// changingInputValueMayChangeArgument reports whether an argument's value may change when a variable is switched
+// between two test values. It returns false only if both test values gave the argument the same known value, under
+// every combination of the other variables that the argument reads.
 func changingInputValueMayChangeArgument(target RuleTarget, argument *eval.ExprOrBlockNode, twoInputValues []*inputs.InputValueChoice) bool {
 	seed, reached := target.Coverage.FirstInputsThatReachedArgument(argument)
 	if !reached {
@@ -105,10 +106,10 @@ func changingInputValueMayChangeArgument(target RuleTarget, argument *eval.ExprO
 	return !complete || slices.ContainsFunc(sets, differs) || !compared
 }
 
-// argumentValueHashPerInstance evaluates an argument with the variable values in set, and returns the hash of the
-// argument's value in each resource instance. The second result is false if the argument's value is unknown. It is also
-// false if a validation rejected the variable values, and that validation might have passed with a different value of
-// some unrelated variable.
+// argumentValueHashPerInstance evaluates an argument with the given variable values, and returns the hash of the
+// argument's value in each resource instance. The result known is false if the evaluation was inconclusive. That is the
+// case if the argument's value is unknown, or if the evaluation was stopped by a validation that also reads variables
+// unrelated to the argument.
 func argumentValueHashPerInstance(target RuleTarget, node *eval.ExprOrBlockNode, set inputs.InputSet) (hashes []eval.Hash, known bool) {
 	result := target.Prober.EvaluateDeclaration(node.Owner, set)
 	if failedValidationReadsUnrelatedInput(target, node, result) {

@@ -28,13 +28,13 @@ var lateValue = Rule{
 // unknownOrSensitiveString is a kind of string that count and for_each may reject: one that is unknown until the
 // apply, or one that is sensitive.
 type unknownOrSensitiveString struct {
-	// text is the placeholder, such as "(known after apply)", that is assigned to a variable to simulate this kind of
-	// string. The next field, state, is how a count or for_each turns out when the string breaks it: eval.Unknown for
-	// an unknown string, and eval.Failed for a sensitive one.
+	// text is the placeholder that a test assigns to a variable to simulate an unknown or a sensitive string, such as
+	// "(known after apply)". state is the result of a count or for_each that such a string breaks: eval.Unknown for an
+	// unknown string, and eval.Failed for a sensitive one.
 	text  string
 	state eval.ValuePresence
-	// what and source are phrases for the text of the report. The first describes the string, as in "sensitive", and
-	// the second says where a caller would get such a string, as in "a resource in the same plan".
+	// The two fields below fill in this sentence in the report: "The plan fails if var.x is WHAT, as it is
+	// when the caller takes it from SOURCE." An example of WHAT is "sensitive".
 	what, source string
 	// isUsual reports whether callers commonly pass this kind of string to an input with the given name. For example,
 	// callers commonly pass an unknown string to subnet_id.
@@ -74,8 +74,8 @@ func checkUnknownOrSensitiveCountOrForEach(target RuleTarget) []issue.Issue {
 	return gravest
 }
 
-// checkIfBreaksCountOrForEach gives an input an unknown or a sensitive string, and returns an issue if that breaks the
-// count or for_each.
+// checkIfBreaksCountOrForEach sets one variable or attribute to an unknown or a sensitive string, and returns an issue
+// if that breaks the count or for_each of the resource or module call being checked.
 func (f unknownOrSensitiveString) checkIfBreaksCountOrForEach(target RuleTarget, in *inputs.ModuleInput, baseInputs inputs.InputSet) (issue.Issue, bool) {
 	// A value in a map, such as a tag's value, can realistically be unknown during the plan, whatever the name of the
 	// map variable is.
@@ -95,9 +95,10 @@ func (f unknownOrSensitiveString) checkIfBreaksCountOrForEach(target RuleTarget,
 		fmt.Sprintf("The plan fails if %s is %s, as it is when the caller takes it from %s.", in.Address(), f.what, f.source))
 	found.Label = f.what
 	found.Cause = in.Address() + " is " + f.what
-	// The condition below lowers the issue's severity if the module really needs the value during the plan. That is
-	// assumed if the count or for_each depends on a whole variable or on an id, as in `var.vpc_id == null ? 0 : 1`,
-	// because the author then meant that value to decide whether the resource exists.
+	// The if statement below lowers the issue's severity when the module really needs the string during the plan, to
+	// decide which instances exist. One such case is a count or for_each that depends on an unknown id, as in
+	// `var.vpc_id == null ? 0 : 1`. Another is one that depends on a whole variable, and not on one of its
+	// elements or attributes.
 	isUnknownID := f.state == eval.Unknown && !isMapValue
 	if in.Parent == nil || isUnknownID || len(keys) == 0 || otherInputValueChangesInstanceKeys(target, in, baseInputs, keys, values[1]) {
 		found.DowngradeSeverityToNote(issue.NeedsEarlyValue)
@@ -136,7 +137,8 @@ func instanceKeys(target RuleTarget, set inputs.InputSet) (keys []string, known 
 	return keys, known
 }
 
-// otherInputValueChangesInstanceKeys reports whether giving an input some other string changes which instances exist.
+// otherInputValueChangesInstanceKeys reports whether setting a variable or attribute to some other string changes which
+// instances a count or for_each creates.
 func otherInputValueChangesInstanceKeys(
 	target RuleTarget,
 	in *inputs.ModuleInput,

@@ -20,8 +20,8 @@ var neverOnDynamic = Rule{
 
 func checkDynamicBlockNeverGenerated(target RuleTarget, node *eval.ExprOrBlockNode) []issue.Issue {
 	seed, reached := target.Coverage.FirstInputsThatReachedArgument(node)
-	// A for_each that reads a key which can never exist is skipped here, because the rule in dead_read.go already
-	// reports that key, which is the real cause.
+	// Report only a dynamic block whose for_each was evaluated and was always empty. Skip a for_each that looks up a
+	// key which can never exist, because another lint rule (in dead_read.go) already reports that key as the cause.
 	if node.Role != eval.DynamicBlock || !reached || len(target.Space.LookupsOfNonexistentKeys(node)) > 0 || !isBlockNeverGenerated(target, node, seed) {
 		return nil
 	}
@@ -43,8 +43,8 @@ func checkDynamicBlockNeverGenerated(target RuleTarget, node *eval.ExprOrBlockNo
 
 func isBlockNeverGenerated(target RuleTarget, block *eval.ExprOrBlockNode, baseInputs inputs.InputSet) bool {
 	reads := target.Space.DependenciesOfExpression(block).InputsRead()
-	// For an input of type `any`, a caller may pass a value with a structure that was never tried. In that case it
-	// cannot be concluded that the block is never generated.
+	// Return false if any test generated the block, or if its for_each reads no variable. Also return false if the
+	// for_each reads a variable of type `any`, because a value with an untested structure might generate the block.
 	if target.Coverage[block.Owner].ArgumentWasEverSet(block) || len(reads) == 0 || slices.ContainsFunc(reads, (*inputs.ModuleInput).TypeContainsDynamicType) {
 		return false
 	}

@@ -65,7 +65,8 @@ type ModuleFacts struct {
 	Tree  *config.ModuleTree
 	Space *inputs.SearchSpace
 	Usage *inputs.InputUsage
-	// Coverage records, for each argument and block, variable values under which that argument or block is evaluated.
+	// Coverage records, for each argument and block, variable values that make Terraform evaluate it. For example, the
+	// arguments of a resource with `count = var.on ? 1 : 0` are evaluated only with var.on = true.
 	Coverage search.ArgumentCoverageByDeclaration
 }
 
@@ -130,10 +131,9 @@ func newWarningAtSourceRange(
 	}
 }
 
-// failedValidationReadsUnrelatedInput is used when a rule tests an argument (node) with some variable values, and a
-// validation or precondition rejects those values. It reports whether the failed condition reads a variable that the
-// argument does not read. If so, changing that other variable might satisfy the condition, so the rejection proves
-// nothing about the argument.
+// failedValidationReadsUnrelatedInput reports whether a test was rejected by a validation or precondition that reads a
+// variable which the tested argument (node) does not read. If so, the test might pass with another value of that
+// unrelated variable, so a lint rule must draw no conclusion about the argument from the rejection.
 func failedValidationReadsUnrelatedInput(target RuleTarget, node *eval.ExprOrBlockNode, result *search.DeclarationEvaluationResult) bool {
 	own := target.Space.DependenciesOfExpression(node).InputsRead()
 	return slices.ContainsFunc(target.Space.DependenciesOfArgumentsAndBlocks(result.RefusedBy...).InputsRead(), func(in *inputs.ModuleInput) bool {

@@ -119,9 +119,8 @@ func looksCopyPastedFromSiblingArgument(argument, sibling *eval.ExprOrBlockNode,
 	}
 	words := strings.Split(sibling.Name, "_")
 	sharesWord := slices.ContainsFunc(strings.Split(argument.Name, "_"), func(word string) bool { return slices.Contains(words, word) })
-	// Suspect a copy-and-paste mistake only if at least minMirrored other arguments read the key of their own name, as
-	// `port = x.port` does. The count also includes the sibling argument that was presumably copied, so the comparison
-	// uses > and not >=.
+	// Suspect a copy-and-paste mistake only if enough arguments in the block follow the pattern `port = x.port`. There
+	// must be minMirrored of them in addition to the argument that was presumably copied, hence > and not >=.
 	return inputOfArgument.countArgumentsReadingKeyOfSameName(holder) > minMirrored && sharesWord && len(words) > 1
 }
 

@@ -44,9 +44,9 @@ func issueIfVariableFailsOnlyAsMapOrList(
 	if typed == nil {
 		return issue.Issue{}, false
 	}
-	// This function is about to test the variable with a value of a real map or list type. First remove from baseInputs
-	// any values for that variable's elements and attributes, because writing one of those into the map or list would
-	// turn it back into an object or a tuple.
+	// The variable is about to be tested with a value of a map or list type. First remove any test values for the
+	// variable's elements and attributes. Writing one of those into the map or list would turn it into an object or a
+	// tuple, and the test would no longer use the intended type.
 	baseInputs = slices.DeleteFunc(slices.Clone(baseInputs), func(choice *inputs.InputValueChoice) bool { return choice.Input.IsNestedInOrEqualTo(variable) })
 	asLiteral := target.Prober.Evaluate(baseInputs.CopyWithChoicesAdded(literal))
 	if !asLiteral.DidEvaluateNode(node) || slices.ContainsFunc(asLiteral.Faults, func(fault issue.Fault) bool { return fault.Node == node }) {

@@ -35,7 +35,7 @@ func checkUnusedInput(target RuleTarget) []issue.Issue {
 	var issues []issue.Issue
 	for _, in := range variable.SelfAndAllNestedInputs() {
 		isDeclared := in.Parent == nil || in.Parent.Type.IsObjectType()
-		// If a whole variable or attribute is unused, the attributes inside it are not reported as well.
+		// If a whole variable or object is unused, report only that, and skip the attributes inside it.
 		parentIsUnused := in.Parent != nil && target.Usage.IsUnused(in.Parent)
 		if !isDeclared || !target.Usage.IsUnused(in) || parentIsUnused {
 			continue

@@ -24,9 +24,9 @@ var unwiredTwin = Rule{
 // of each other. A single identical argument, such as the name, is often a coincidence.
 const minIdentical = 2
 
-// identicalPerExtra helps to decide whether the resource being checked is a copy of another resource. The resource
-// being checked may have extra arguments, set from variables, that the other resource lacks. For each such extra
-// argument, the two must have this many identical arguments. Otherwise they are assumed to differ on purpose.
+// identicalPerExtra is a ratio that helps to decide whether one resource is a copy of another. For each argument that
+// only the resource being checked sets from a variable, the two resources must have this many identical arguments. With
+// fewer, the resources are assumed to differ on purpose.
 const identicalPerExtra = 20
 
 func checkArgumentMissingFromSimilarResource(target RuleTarget) []issue.Issue {
@@ -136,10 +136,10 @@ func argumentsOnlyInSimilarResource(resource, similarResource *eval.Declaration)
 	})
 }
 
-// findInputUsedOnlyBySimilarResource looks for a variable that is silently ignored when the resource being checked
-// (target) is created in place of a nearly identical resource. similarResourceArgument is an argument that only that
-// other resource has. The function returns a variable which this argument reads and which no resource uses while target
-// exists, together with variable values that demonstrate the problem.
+// findInputUsedOnlyBySimilarResource looks for a variable that is silently ignored when the module creates one of two
+// nearly identical resources. target is the resource that is created. similarResourceArgument is an argument that only
+// the other resource has. The function returns a variable that this argument reads and that no created resource uses,
+// together with variable values that demonstrate the problem.
 func findInputUsedOnlyBySimilarResource(
 	target RuleTarget,
 	similarResourceArgument *eval.ExprOrBlockNode,

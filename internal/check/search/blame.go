@@ -12,9 +12,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// downgradeReasonIfGeneratedValueIsCause decides whether an issue was caused by a sample value that the check command
-// made up. If so, it returns the reason for lowering the issue to the lowest severity, and otherwise "". A made-up
-// value counts as the cause if the failing expression reads it, and some other value would not fail there.
+// downgradeReasonIfGeneratedValueIsCause decides whether an error was caused by a sample value that the check command
+// made up. That is the case if the failing expression reads the sample value and would succeed with some other value.
+// The method then returns the reason to give for reporting the error at the lowest severity. Otherwise it returns "".
 func (c severityClassifier) downgradeReasonIfGeneratedValueIsCause(found issue.Issue) issue.SeverityDowngradeReason {
 	if found.Node == nil {
 		return downgradeReasonForResourceLevelError(found)
@@ -26,9 +26,9 @@ func (c severityClassifier) downgradeReasonIfGeneratedValueIsCause(found issue.I
 	var reason issue.SeverityDowngradeReason
 	switch {
 	case found.Summary == eval.InconsistentConditional && allEdgeCasesAreCollectionsOfMixedObjects(found.Inputs):
-		// The two results of a conditional expression have inconsistent types, only because the objects in a sample
-		// collection have different attributes. The expression would accept each of those objects alone. That is a real
-		// mistake in the module, so return no reason for lowering the severity.
+		// The test value is a collection of objects with different attributes, and it made a conditional fail with
+		// "Inconsistent conditional result types". The module accepts each of those objects alone, so it should accept
+		// them together too. This is a real mistake, so return "", which keeps the error's full severity.
 		return ""
 	case failing.ReadsInputWithEdgeCaseValue(found.Inputs):
 		reason = issue.GeneratedShape
@@ -53,9 +53,9 @@ func isTooFewOrTooManyBlocksError(found issue.Issue) bool {
 	return found.Reporter == issue.ByEngine && found.Kind != finding.EvalError
 }
 
-// allEdgeCasesAreCollectionsOfMixedObjects looks at the edge cases among the variable values in set, meaning values
-// such as null that the module shows no sign of handling. It returns true if set has at least one edge case, and every
-// edge case is a collection of objects with differing attributes.
+// allEdgeCasesAreCollectionsOfMixedObjects reports whether the only unusual values in a test are collections of objects
+// with differing attributes, such as `[{a = 1}, {b = 2}]`. It returns false if the test has no such collection, or also
+// has another edge case that the module shows no sign of handling, such as a null.
 func allEdgeCasesAreCollectionsOfMixedObjects(set inputs.InputSet) bool {
 	return set.HasValueFromOrigin(inputs.Unexpected) &&
 		!slices.ContainsFunc(set, func(choice *inputs.InputValueChoice) bool {
@@ -63,9 +63,9 @@ func allEdgeCasesAreCollectionsOfMixedObjects(set inputs.InputSet) bool {
 		})
 }
 
-// downgradeReasonForResourceLevelError handles a provider's error that names no argument. Any variable may have caused
-// such an error, so a sample value that the check command made up for any variable counts as a possible cause. The
-// function returns the reason for lowering the error's severity, or "" if there is none.
+// downgradeReasonForResourceLevelError returns the reason for reporting a provider's error at the lowest severity, or
+// "" if the error keeps its severity. It is for an error that names no argument. Any variable may have caused such an
+// error, so any sample value that the check command made up is treated as a possible cause.
 func downgradeReasonForResourceLevelError(found issue.Issue) issue.SeverityDowngradeReason {
 	switch {
 	case found.Inputs.HasValueFromOrigin(inputs.Unexpected):
@@ -80,8 +80,9 @@ func downgradeReasonForResourceLevelError(found issue.Issue) issue.SeverityDowng
 // are replaced by unknown values. If the fault remains, the sample values are not its cause. If the fault disappears,
 // they may be its cause, but that is not certain.
 func (c severityClassifier) faultDependsOnGeneratedValue(fault issue.Fault, set inputs.InputSet) bool {
-	// Errors about null values, deprecations, conflicts and groups of required arguments depend only on whether a value
-	// is set. The content of a made-up value cannot be their cause.
+	// Some errors depend only on whether an argument is set, and not on its content: errors about null, deprecation
+	// warnings, conflicts between arguments, and arguments that must be set together. The content of a sample value
+	// that the check command made up cannot be their cause.
 	if fault.IsCausedByNullValue() || !fault.MakesTerraformFail() || fault.Kind == finding.Conflict || len(fault.Involved) > 1 {
 		return false
 	}
@@ -127,16 +128,16 @@ var typeErrors = regexp.MustCompile(`^(Incorrect attribute value type|Invalid dy
 
 func isCausedByVariableType(found issue.Issue, failing inputs.ExpressionDependencies) bool {
 	if found.Reporter == issue.ByProvider {
-		// If a variable of type number is passed to a string argument, the argument can never be a duration, an ARN or
-		// a keyword. When the provider rejects the value, the variable's type is therefore the cause.
+		// The provider rejected an argument's value. Blame the variable's declared type if the variable is a number and
+		// the argument is a string, because no number can be a valid duration, ARN or keyword.
 		wantsText := found.Node.Field != nil && found.Node.Field.Type == cty.String
 		onlyNumbers := !slices.ContainsFunc(failing.InputsFlowingIntoValue(), func(in *inputs.ModuleInput) bool { return in.Type != cty.Number })
 		return found.Kind == finding.InvalidValue && wantsText && onlyNumbers && len(failing.InputsPassedUnchanged()) > 0
 	}
 	if found.Summary == "Unsupported attribute" {
-		// An "Unsupported attribute" error is blamed on a variable's declared type only if the object does not come
-		// from a function or a resource. The attributes of such an object do not depend on any declared type: the
-		// result of jsondecode, for example, has whatever attributes the JSON text has.
+		// The expression read an attribute that an object does not have. If the object comes from a variable, the
+		// variable's declared type lacks the attribute, so the type is the cause. If the object may come from a
+		// resource or from a function such as jsondecode, its attributes do not depend on any variable's type.
 		return !failing.MayComeFromFunctionOrResource()
 	}
 	return typeErrors.MatchString(found.Summary + ": " + found.Messages[0])

@@ -16,9 +16,8 @@ const (
 	// local value. It is enough to try the default values, the user's values and a few more. A resource that would get
 	// fewer evaluations is not tested at all.
 	minShare = 20
-	// childWeight is used to share out the limited number of evaluations that a whole module is allowed, when there are
-	// not enough for every resource. A resource or other declaration in the root module then gets childWeight times as
-	// many evaluations as one in a child module.
+	// childWeight applies when a module's total limit on evaluations is too low to test every resource fully. A
+	// resource in the root module then gets childWeight times as many evaluations as a resource in a child module.
 	childWeight = 4
 )
 

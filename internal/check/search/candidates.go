@@ -13,20 +13,22 @@ import (
 // fault a higher severity are better. At equal severity, setting fewer variables is better.
 type bestFaultReproduction struct {
 	best issue.Issue
-	// ties holds other reproductions of the same error that are as good as the one in the field best: they have the
-	// same severity and set as many variables. Later, each reproduction may need extra variables so that Terraform does
-	// not stop at another error first. The ties are kept because one of them may then need the fewest variables.
+	// ties holds other combinations of variable values that reproduce the error as well as the field `best` does, with
+	// the same severity and the same number of variables. They are kept because a later step may have to add variables
+	// to each combination, and one of the ties may then turn out to be the smallest.
 	ties []issue.Issue
 	// causes holds every combination of variable values that was seen to cause the fault, each reduced to the values
 	// that are really needed.
 	causes []inputs.InputSet
 }
 
-// One error may be caused by many combinations of variable values, and reducing each combination to a minimal
-// reproduction is slow. These constants limit how many combinations are reduced for one error. In order, they apply to
-// combinations with an edge case such as an unchecked null, to those with ordinary made-up sample values, and to those
-// with no made-up values. More realistic combinations get a higher limit, because they are more likely to show that the
-// error deserves a higher severity.
+// Many combinations of variable values may cause the same error, and reducing one to a minimal reproduction is slow.
+// These constants limit how many combinations are reduced for one error. More realistic values get a higher limit,
+// because they are more likely to show that the error is severe.
+//
+//   - maxUnexpectedCauses is for combinations with an edge case, such as a null that the module never checks for.
+//   - maxGeneratedCauses is for combinations with ordinary sample values that the check command made up.
+//   - maxLiteralCauses is for combinations with no made-up values.
 const (
 	maxUnexpectedCauses = 4
 	maxGeneratedCauses  = 8
@@ -52,9 +54,9 @@ func (c *faultCollector) add(fault issue.Fault, set inputs.InputSet) {
 	if known != nil && !known.mayBeImprovedByInputSet(set) {
 		return
 	}
-	// When the module is tested with the user's or an example's variable values, any secret or unknown parts of those
-	// values may have been replaced by made-up samples. Ignore an error that such a sample causes, since the real
-	// values may be fine.
+	// This condition applies to a test with variable values from the user or from one of the module's examples. Secret
+	// or unknown parts of those values may have been replaced by made-up samples. If such a sample caused the error,
+	// ignore the error, because the real values may be fine.
 	if set.HasValueFromOrigin(inputs.Supplied) && fault.MakesTerraformFail() && c.classifier.faultDependsOnGeneratedValue(fault, set) {
 		return
 	}
@@ -96,9 +98,9 @@ func (c *bestFaultReproduction) mayBeImprovedByInputSet(set inputs.InputSet) boo
 	case set.HasValueFromOrigin(inputs.Generated):
 		return len(c.causes) < maxGeneratedCauses
 	}
-	// The variable values in set include no made-up samples. If the error occurs with such realistic values, it is the
-	// module's own mistake, and its severity would rise from "note" to "warning". So the highest limit applies to how
-	// many such combinations are examined.
+	// So far the error has the lowest severity, "note". These variable values include no made-up samples, so they may
+	// prove that the module is at fault, which would make the error a warning. Such values are therefore examined up to
+	// maxLiteralCauses times for one error, more often than values of any other kind.
 	return len(c.causes) < maxLiteralCauses
 }
 

@@ -102,18 +102,18 @@ func (c severityClassifier) isArgumentSetByModuleCaller(node *eval.ExprOrBlockNo
 	return node != nil && node.Role != eval.StaticBlock && c.space.DependenciesOfArgumentsAndBlocks(node).IncludesValueSetByModuleCaller(set)
 }
 
-// inputCallerShouldHaveSet returns an input that the module's caller should have set to avoid a fault. For example, a
-// caller who sets `create = true` may also have to set a name. It returns nil if the fault is not caused by the caller
-// leaving an input out.
+// inputCallerShouldHaveSet returns a variable or attribute that the module's caller should have set to avoid an error.
+// For example, a caller who sets `create = true` may also have to set a name. The method returns nil if the error has
+// some other cause.
 func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.ModuleInput {
 	for _, argument := range found.Involved {
-		// The provider requires some arguments to be set together. If the module sets one of them by default, without
-		// its caller asking for that, then the module must also set the others. So the caller is not to blame.
+		// The provider's error says that some arguments must be set together. If the module sets one of them by
+		// default, the module must also set the others. Return nil, because the module's caller has forgotten nothing.
 		if argument.IsSet && !c.isArgumentSetByModuleCaller(argument.Node, found.Inputs) && found.ByDefault {
 			return nil
 		}
-		// The module's caller did give a value for the missing argument, but the module failed to pass that value to
-		// the resource. So the caller is not to blame.
+		// The provider says that an argument is missing, although the module's caller gave a value for it. The module
+		// failed to pass the value on. Return nil, because the caller has forgotten nothing.
 		if !argument.IsSet && len(found.Inputs) > 0 && c.inputsPassNonEmptyStringToArgument(argument.Node, found.Inputs) {
 			return nil
 		}
@@ -125,9 +125,9 @@ func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.
 		if !c.isCallerExpectedToSetInput(found, in) {
 			continue
 		}
-		// If the provider rejects a variable's default of "", the module's caller should have set that variable. This
-		// is assumed even if the error remains with every sample string that the check command tries, since the
-		// provider may want a format that none of the samples has.
+		// isUnfinishedText is true if the provider rejected an argument whose variable was left at its default of "".
+		// The module's caller should then have set that variable. This holds even if the provider also rejects every
+		// sample string, since the provider may want a format that none of the samples has.
 		isUnfinishedText := in.DefaultsToEmptyString() && found.Reporter == issue.ByProvider
 		if isUnfinishedText || findValueThatRemovesFault(c.prober, c.space, found, found.Inputs, in) != nil {
 			return in
@@ -136,8 +136,8 @@ func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.
 	return nil
 }
 
-// inputsPassNonEmptyStringToArgument reports whether set assigns a non-empty string to an input that is passed
-// unchanged to the given argument.
+// inputsPassNonEmptyStringToArgument reports whether the given test values assign a non-empty string to a variable or
+// attribute that the module passes unchanged to the given argument.
 func (c severityClassifier) inputsPassNonEmptyStringToArgument(node *eval.ExprOrBlockNode, set inputs.InputSet) bool {
 	return slices.ContainsFunc(set, func(choice *inputs.InputValueChoice) bool {
 		return choice.Value.Type() == cty.String && !compare.IsNullOrZeroLength(choice.Value) &&
@@ -145,10 +145,10 @@ func (c severityClassifier) inputsPassNonEmptyStringToArgument(node *eval.ExprOr
 	})
 }
 
-// inputThatSetsMissingArgument handles a provider's error about missing arguments. It returns a variable with which the
-// module's caller could set one of those arguments, or nil. A variable qualifies if its value is passed to the missing
-// argument. If the provider requires the argument because of another value that the caller set, then a flag that turns
-// the argument on also qualifies.
+// inputThatSetsMissingArgument returns a variable with which the module's caller could set an argument that the
+// provider reports as missing, or nil if there is none. Normally that is a variable whose value is passed to the
+// argument. If the caller has set an argument that requires the missing one, the result may also be a flag, such as
+// var.on in `var.on ? "x" : null`.
 func (c severityClassifier) inputThatSetsMissingArgument(found issue.Issue) *inputs.ModuleInput {
 	if found.Kind != finding.MissingRequired || len(found.Involved) < 2 {
 		return nil
@@ -166,8 +166,8 @@ func (c severityClassifier) inputThatSetsMissingArgument(found issue.Issue) *inp
 			companions = append(companions, c.space.DependenciesOfArgumentsAndBlocks(argument.Node).InputsRead()...)
 		}
 	}
-	// Prefer an input that the module's caller has not set, since that is more likely to be the one that
-	// the caller forgot.
+	// Several variables may be able to set the missing argument. Prefer one that the module's caller has not set, since
+	// that is most likely the one that the caller forgot.
 	if unset := slices.IndexFunc(companions, func(in *inputs.ModuleInput) bool { return c.space.ValueOfInput(in, found.Inputs) == cty.NilVal }); unset >= 0 {
 		return companions[unset]
 	}
@@ -179,9 +179,9 @@ func (c severityClassifier) inputThatSetsMissingArgument(found issue.Issue) *inp
 func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *inputs.ModuleInput) bool {
 	switch {
 	case found.Kind == finding.EvalError:
-		// An expression failed because a variable was left unset. If the expression failed on a null default, the
-		// module is to blame, because it should have handled the null. If a name, a list element or a map key is
-		// missing, the module's caller is to blame, because the module cannot invent those.
+		// An expression failed because a variable was left unset. The module's caller is expected to set the variable
+		// if the expression lacked a string, a list element or a map key, because the module cannot invent those. If
+		// the expression failed on a null default, the module should have handled the null.
 		isIndexed := slices.ContainsFunc(
 			c.space.DependenciesOfSubexpressionAt(found.Node, found.Culprit).InputsPassedUnchanged(),
 			func(part *inputs.ModuleInput) bool { return part.Parent == in && part.IsCollectionElement() },
@@ -192,10 +192,10 @@ func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *in
 		isMissingKey := in.Parent != nil && !in.IsOptionalAttribute() && !found.IsCausedByNullValue()
 		return isCompanion || isMissingKey
 	case in.IsOptionalAttribute() && found.Node != nil:
-		// A caller who turns a feature on is expected to set the optional attributes that the feature needs, such as a
-		// name or a size. The caller is not expected to set a bool attribute, because the module should give that a
-		// default. Nor is the caller to blame if every resource instance needs the argument, because the attribute
-		// should then not be optional.
+		// The error occurred because an optional attribute was left out. A caller who turns a feature on is expected to
+		// set the attributes that the feature needs, such as a name or a size. The module is to blame in two cases: if
+		// the attribute is a bool, which should have a default, and if the provider always requires the argument, so
+		// that the attribute should not be optional.
 		isAlwaysRequired := found.Node.Parent == nil && found.Node.Field != nil && found.Node.Field.Required &&
 			!found.Inputs.HasValueFromOrigin(inputs.FromModule)
 		return in.Type != cty.Bool && !isAlwaysRequired
@@ -209,8 +209,8 @@ func (c severityClassifier) failsWithDefaultVariableValues(found issue.Issue) bo
 	if !found.ByDefault {
 		return false
 	}
-	// In a module that has required variables, the author may also expect every caller to set a variable whose default
-	// is null. So a failure on that null does not prove that the module fails for a normal caller.
+	// Do not count a failure on a variable's null default if the module also has required variables. No caller can use
+	// such a module with its defaults alone, and the author may expect every caller to set this variable too.
 	if found.IsCausedByNullValue() && c.space.HasRequiredVariable() && c.space.ReadsInputThatDefaultsToEmpty(found.Node) {
 		return false
 	}

@@ -9,7 +9,8 @@ import (
 // null, unknown and so on. For each such outcome, it keeps the smallest combination of variable values that
 // produces the outcome.
 type ArgumentSetOrUnsetCoverage struct {
-	// states lists the keys of the map `examples` below, in the order in which the keys were added.
+	// states lists each outcome seen so far, such as "argument x was null", in the order in which the outcomes were
+	// first seen. These outcomes are the keys of the map `examples` below.
 	states   []argumentAndValuePresence
 	examples map[argumentAndValuePresence]inputs.InputSet
 	seeds    map[*eval.ExprOrBlockNode]inputs.InputSet
@@ -54,18 +55,19 @@ func (c *ArgumentSetOrUnsetCoverage) argumentEverHadValuePresence(node *eval.Exp
 	return seen
 }
 
-// shouldRecordInputsThatSetOrUnsetArgument reports whether the variable values in set should be remembered as the way
-// to get one outcome for an argument, such as making the argument null. It returns true if no values are remembered for
-// that outcome yet. It also returns true if the remembered values include an edge case, such as a null that the module
-// never checks for, and set includes none.
+// shouldRecordInputsThatSetOrUnsetArgument reports whether the given variable values should be saved as the example of
+// how to produce one outcome, such as "argument x is null". It returns true if that outcome has no example yet. It also
+// returns true if the new values are more realistic, because only the saved example needs an edge case, such as a null
+// that the module never checks for.
 func (c *ArgumentSetOrUnsetCoverage) shouldRecordInputsThatSetOrUnsetArgument(outcome argumentAndValuePresence, set inputs.InputSet) bool {
 	example, seen := c.examples[outcome]
 	return !seen || onlyOldInputsHaveEdgeCaseValues(set, example)
 }
 
-// recordInputsThatSetOrUnsetArgument remembers the variable values in example as the way to get one outcome for an
-// argument, such as making the argument set or null. It returns true if further tests of that argument should now start
-// from these values, because they are the first or the most realistic values under which the argument was evaluated.
+// recordInputsThatSetOrUnsetArgument saves variable values as the example of how to produce one outcome, such as
+// "argument x is null". Later tests of an argument all start from one combination of values under which the argument is
+// evaluated. The method returns true if example has become that starting point, because it is the first such
+// combination or is more realistic than the previous one.
 func (c *ArgumentSetOrUnsetCoverage) recordInputsThatSetOrUnsetArgument(outcome argumentAndValuePresence, example inputs.InputSet) (isNewStartingPoint bool) {
 	if !c.argumentEverHadValuePresence(outcome.node, outcome.state) {
 		c.states = append(c.states, outcome)

@@ -12,16 +12,16 @@ import (
 // combination of variable values.
 type DeclarationEvaluationResult struct {
 	Inputs inputs.InputSet
-	// Refused is set if a variable's type, a validation or a precondition rejects the inputs.
+	// Refused is set if a variable's type, a validation or a precondition rejects the variable values being tested.
 	Refused bool
-	// Undecided is set if the result of a validation or a precondition is unknown, so that it might reject the
-	// inputs in a real run.
+	// Undecided is set if a validation or a precondition evaluates to an unknown value. A real Terraform run might then
+	// reject the variable values being tested.
 	Undecided bool
 	eval.DeclarationEvaluationResult
 	Faults []issue.Fault
 
-	// RefusedBy holds the validations and preconditions that failed. It is empty if a variable's type rejected the
-	// inputs.
+	// RefusedBy holds the validations and preconditions that rejected the variable values being tested. It is empty if
+	// the values were rejected because one did not fit its variable's type.
 	RefusedBy []*eval.ExprOrBlockNode
 }
 
@@ -54,8 +54,8 @@ func (e *DeclarationEvaluationResult) AnyInstanceOfArgumentHasPresence(node *eva
 	return slices.ContainsFunc(e.Visits, func(visit eval.ExprOrBlockResult) bool { return visit.Node == node && visit.State == wantedPresence })
 }
 
-// Succeeded reports whether the inputs were accepted, the resource has an instance, and no expression failed. Only
-// then would Terraform send the resource to its provider.
+// Succeeded reports whether the variable values passed all type checks, validations and preconditions, the resource has
+// an instance, and no expression failed. Only then would Terraform send the resource to its provider.
 func (e *DeclarationEvaluationResult) Succeeded() bool {
 	return !e.Refused && len(e.Failures) == 0 && e.Instances > 0
 }

@@ -12,7 +12,8 @@ import (
 // useful work is skipped.
 type searchPhase int
 
-// The phases in the order in which they run. "The search" in docs/check.md describes each.
+// These are the phases of testing a resource with different variable values, in the order in which they run. The
+// section "The search" in docs/check.md describes each phase.
 const (
 	singles searchPhase = iota
 	pairsForOneNode
@@ -53,9 +54,9 @@ func (e *inputCombinationExplorer) schedule(phase searchPhase, job func()) {
 	e.queue[phase] = append(e.queue[phase], job)
 }
 
-// tryInputSetsUntilAttemptLimit tests the resource with combinations of variable values, until none is left or the
-// limit on evaluations is reached. The errors that it finds are stored in e.faults, so the Issues field of the returned
-// Result is still empty.
+// tryInputSetsUntilAttemptLimit tests a resource with one combination of variable values after another, until none is
+// left or the limit on evaluations is reached. It collects the errors in e.faults. The returned Result says only how
+// complete the testing was, and the caller has to add the errors to it.
 func (e *inputCombinationExplorer) tryInputSetsUntilAttemptLimit(start inputs.InputSet, supplied []UserOrExampleInputs) Result {
 	e.tryInputSet(start)
 	for _, values := range supplied {
@@ -74,9 +75,9 @@ func (e *inputCombinationExplorer) tryInputSetsUntilAttemptLimit(start inputs.In
 	return e.result
 }
 
-// runScheduledJobsUntilAttemptLimit runs the jobs in e.queue, each of which tests some combinations of variable values.
-// It takes them in order of priority, until none is left or the limit on evaluations is reached. It reports whether all
-// the jobs were finished, not counting the optional jobs of the lowest priority, which test three values at a time.
+// runScheduledJobsUntilAttemptLimit runs the queued tests of variable values in order of priority, until the queue is
+// empty or the limit on evaluations is reached. It reports whether all the essential tests were run. The tests of the
+// lowest priority, which vary three values at a time, are not essential.
 func (e *inputCombinationExplorer) runScheduledJobsUntilAttemptLimit() (essentialJobsFinished bool) {
 	for {
 		next := slices.IndexFunc(e.queue[:], func(jobs []func()) bool { return len(jobs) > 0 })
@@ -108,9 +109,9 @@ func (e *inputCombinationExplorer) tryInputSet(set inputs.InputSet) *Declaration
 	e.result.HasInstance = e.result.HasInstance || result.Instances > 0
 	e.result.Validated = e.result.Validated || len(result.Bodies) > 0
 	e.faults.addFaultsOfEvaluation(result)
-	// Record which arguments these variable values set, so that later tests of each argument can start from the same
-	// values. Skip this for values from the user's variable files or the module's examples, which are only checked
-	// for errors here.
+	// Record which arguments were set in this test, so that later tests of each argument can start from the same
+	// variable values. Values from the user's variable files or the module's examples are not recorded in this way.
+	// They are only checked for errors here.
 	if !set.HasValueFromOrigin(inputs.Supplied) {
 		for _, visit := range result.Visits {
 			e.recordWhetherArgumentWasSet(visit, set)

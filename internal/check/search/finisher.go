@@ -36,8 +36,9 @@ func (f reproducingInputsRefiner) shrinkInputsAndAvoidDependencyErrors(found iss
 }
 
 // downgradeIfCausedByGeneratedValue lowers an issue's severity if its cause is a sample value that the check command
-// made up. This was already examined when the issue was found, but only for the first element of each list or map.
-// Unneeded elements have been removed since then, so a made-up value may now be the first element.
+// made up. The same question was asked when the issue was found, but it looks only at the first element of each list or
+// map. It has to be asked again after unneeded elements have been removed, because a made-up value may now be
+// the first element.
 func (f reproducingInputsRefiner) downgradeIfCausedByGeneratedValue(found *issue.Issue) {
 	if found.Severity == finding.Warning && !found.OnlyAsRoot && found.Inputs.HasValueFromOrigin(inputs.Generated) {
 		if reason := (severityClassifier{prober: f.prober, space: f.space}).downgradeReasonIfGeneratedValueIsCause(*found); reason != "" {
@@ -99,9 +100,9 @@ func (f reproducingInputsRefiner) errorsInDependencies(dependencies []*eval.Decl
 	return slices.DeleteFunc(faults, func(fault issue.Fault) bool { return !fault.MakesTerraformFail() || fault.Uncertain })
 }
 
-// inputValuesThatMayFixFaults returns variable values that may make the given errors go away. The list starts with
-// the usual test values of every variable that the failing arguments read. For the variables that currently hold a
-// made-up sample string, it continues with sample strings in other formats, such as an ARN.
+// inputValuesThatMayFixFaults returns variable values that may make the given errors go away. It first lists the usual
+// test values of every variable that the failing arguments read. Then, for each variable that currently holds a made-up
+// sample string, it lists sample strings in other formats, such as an ARN.
 func (f reproducingInputsRefiner) inputValuesThatMayFixFaults(faults []issue.Fault, set inputs.InputSet) []*inputs.InputValueChoice {
 	var choices, alternatives []*inputs.InputValueChoice
 	for _, fault := range faults {

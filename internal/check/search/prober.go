@@ -12,13 +12,14 @@ import (
 )
 
 const (
-	// workPerSet is used to make a slow evaluation count as several against the limit on evaluations. The expression
-	// evaluator keeps a counter of the work that it does, and every workPerSet units on that counter count as one
-	// evaluation. This matters for a resource with very many instances.
+	// workPerSet makes a slow evaluation, such as that of a resource with very many instances, count as several
+	// evaluations against the limit on their number. The expression evaluator measures its work in abstract units, and
+	// every workPerSet units count as one evaluation.
 	workPerSet = 2000
-	// When the limit on evaluations is reached, a reserve of extra evaluations is still allowed. The reserve is used
-	// only to simplify the variable values that reproduce the errors already found, and to decide the severity of those
-	// errors. The reserve is as large as the limit itself, but at least minReserve and at most maxReserve.
+	// minReserve and maxReserve bound the number of extra evaluations that are allowed after a resource's limit on
+	// evaluations is reached. Between these bounds, the number equals the limit itself. The extra evaluations are used
+	// only to simplify the variable values that reproduce the errors already found, and to decide the severity
+	// of those errors.
 	minReserve, maxReserve = 200, 2000
 )
 
@@ -34,8 +35,9 @@ type EvaluatorWithAttemptLimit struct {
 	space     *inputs.SearchSpace
 	validator *validate.Validator
 	evaluator *eval.Evaluator
-	// failingByDefault holds the validations and preconditions that reject the default values. These are checked in
-	// every evaluation, even when none of the variables that they read has been changed.
+	// failingByDefault holds the validations and preconditions that reject the variables' default values. A test
+	// normally evaluates only the conditions that read a variable which the test changes, but every test evaluates
+	// these conditions.
 	failingByDefault []*eval.ExprOrBlockNode
 	bodies           map[resourceBodyCacheKey][]issue.Fault
 
@@ -68,7 +70,7 @@ func NewEvaluatorWithAttemptLimit(ctx context.Context, module *ModuleSearchConte
 	}
 }
 
-// Err returns the error that stopped the EvaluatorWithAttemptLimit, if any.
+// Err returns the error that ended the evaluations early, such as a provider's failure or a cancelled context, or nil.
 func (p *EvaluatorWithAttemptLimit) Err() error { return cmp.Or(p.err, p.ctx.Err()) }
 
 func (p *EvaluatorWithAttemptLimit) attemptsUsed() int {
@@ -89,8 +91,9 @@ func (p *EvaluatorWithAttemptLimit) mustStopEvaluating() bool {
 	return p.attemptsUsed() >= p.hardLimit || p.Err() != nil
 }
 
-// allowExtraAttemptsForShrinkingInputs allows p.reserve more evaluations, however many were used before. They are meant
-// for simplifying the variable values that reproduce an error which has already been found.
+// allowExtraAttemptsForShrinkingInputs grants a fresh allowance of evaluations, whose size is p.reserve, even if the
+// normal limit has been reached. The allowance is meant for simplifying the variable values that reproduce an error
+// which has already been found.
 func (p *EvaluatorWithAttemptLimit) allowExtraAttemptsForShrinkingInputs() {
 	p.hardLimit = p.attemptsUsed() + p.reserve
 }

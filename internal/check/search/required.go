@@ -19,10 +19,10 @@ import (
 // takes a validation of the whole module.
 const maxRequired = 16
 
-// markVariablesRequiredIfDefaultFails finds the variables whose empty default breaks the module. An example is a
-// name that defaults to "" only so that a caller with `create = false` need not set it. Each such variable gets a
-// working sample value in all later evaluations. The function returns an issue of the lowest severity for each such
-// variable that the user has not set.
+// markVariablesRequiredIfDefaultFails finds the variables whose empty default breaks the module, and gives each a
+// working sample value in all later tests. An example is a name that defaults to "" only so that a caller with
+// `create = false` can leave it out. For each such variable that the user has not set, the function returns an issue of
+// the lowest severity.
 func markVariablesRequiredIfDefaultFails(evaluator *EvaluatorWithAttemptLimit, module *ModuleSearchContext, startingInputs inputs.InputSet) []issue.Issue {
 	var notes []issue.Issue
 	for range maxRequired {
@@ -110,10 +110,11 @@ func unsetVariableCausingMostFaults(
 	return best, broken[best]
 }
 
-// mayBeCausedByUnsetVariable reports whether a fault may simply mean that the module's caller has to set the variable.
-// It returns false in two cases, which are mistakes in the module. In the first, the variable's default has the wrong
-// type for the argument. In the second, the module reads from a null list or object to compute an argument that the
-// provider does not require.
+// mayBeCausedByUnsetVariable reports whether an error may simply mean that the module's caller has to set the variable.
+// It returns false for these two errors, which are mistakes in the module:
+//
+//   - The variable's default has the wrong type for the argument.
+//   - The module reads from a null list or object in order to compute an argument that is optional in the provider.
 func mayBeCausedByUnsetVariable(fault issue.Fault, variable *inputs.ModuleInput) bool {
 	if fault.Summary == "Incorrect attribute value type" {
 		return false
@@ -131,8 +132,8 @@ func isRequiredByProvider(node *eval.ExprOrBlockNode) bool {
 }
 
 // findValueThatRemovesFault returns a value for a variable with which the given error no longer occurs, or nil if it
-// finds none. It prefers a value that leaves the argument with no error at all. Failing that, it accepts a value that
-// causes a different error, because a real caller of the module would know a valid value.
+// finds none. It prefers a value that leaves the argument with no error at all. Otherwise it accepts a value that only
+// replaces the error with a different one. Such a value still shows that the variable causes the given error.
 func findValueThatRemovesFault(
 	evaluator *EvaluatorWithAttemptLimit,
 	space *inputs.SearchSpace,

@@ -38,9 +38,9 @@ type ModuleSearchContext struct {
 // UserOrExampleInputs holds variable values that a person wrote, in a variable file, an option or an example.
 type UserOrExampleInputs struct {
 	Inputs inputs.InputSet
-	// AsGenerated holds a copy of the values in Inputs, labelled as values that the check command made up. The copy is
-	// used when these values are combined with other sample values. The label ensures that a failure of such a
-	// combination is not reported as a failure of the values that the person really wrote.
+	// AsGenerated holds a copy of the values in Inputs, labelled as made up by the check command. The copy is the one
+	// that is mixed with sample values. Nobody wrote such a mixture, so if it fails, the report must not claim that the
+	// user's or the example's own values fail.
 	AsGenerated inputs.InputSet
 	// ByUser is true for the user's own values, and false for those from the module's examples.
 	ByUser bool

@@ -13,8 +13,8 @@ import (
 func (p *EvaluatorWithAttemptLimit) MinimiseInputSet(set inputs.InputSet, isStillAcceptable func(inputs.InputSet) bool) inputs.InputSet {
 	for chunk := (len(set) + 1) / 2; chunk > 0; {
 		before := len(set)
-		// A fault that needs a sample value which the check command made up may be reported at a lower severity, so try
-		// to remove the made-up values first.
+		// Try first to remove the sample values that the check command made up. An error that can be reproduced without
+		// them is more convincing, and may be reported at a higher severity.
 		order := slices.Clone(set)
 		slices.SortStableFunc(order, func(a, b *inputs.InputValueChoice) int { return cmp.Compare(b.Source, a.Source) })
 		for removed := range slices.Chunk(order, chunk) {
@@ -29,18 +29,19 @@ func (p *EvaluatorWithAttemptLimit) MinimiseInputSet(set inputs.InputSet, isStil
 	return set
 }
 
-// Before a provider can validate an argument, variable values must be found with which that argument evaluates without
-// error. These constants are used to score how far a combination of values is from that goal. Each failed expression
-// adds 1 to the score. The score is much higher if the argument is not evaluated at all, and highest if a validation or
-// precondition rejects the values.
+// These penalties are used while searching for variable values with which an argument evaluates without error, so that
+// the provider can validate it. The search prefers the values with the lowest total penalty. Each failed expression
+// costs 1. costOfUnreached applies if the argument is not evaluated at all, as when its resource has `count = 0`.
+// costOfRefused applies if a validation or precondition rejects the values.
 const (
 	costOfUnreached = 1 << 10
 	costOfRefused   = 1 << 20
 )
 
-// weightedCountOfEvaluationErrors scores the problems that kept an argument from being validated by the provider. From
-// most to least weight, these are rejected variable values, the argument not being evaluated, and failed expressions.
-// Zero means that there were no such problems. If node is nil, only rejected values and failed expressions count.
+// weightedCountOfEvaluationErrors returns a penalty for one test, which is zero if the argument (node) was evaluated
+// and nothing failed. The penalty is highest if the module rejected the variable values. It is lower if the argument
+// was not evaluated, and lowest if only some expressions failed. If node is nil, it does not matter which arguments
+// were evaluated.
 func weightedCountOfEvaluationErrors(result *DeclarationEvaluationResult, node *eval.ExprOrBlockNode) int {
 	switch {
 	case result.Refused:
@@ -76,9 +77,10 @@ func (p *EvaluatorWithAttemptLimit) AddInputsUntilArgumentEvaluates(set inputs.I
 // addInputValuesThatReduceErrors gives up after trying this many values in a row without any improvement.
 const maxRemedies = 60
 
-// addInputValuesThatReduceErrors adds variable values to set, one at a time, to get rid of errors. The callback costOf
-// returns a weighted count of the errors that a combination of values causes, and further values that might fix those
-// errors. The first such value that lowers the count is added. This repeats until the count is zero or no value helps.
+// addInputValuesThatReduceErrors extends a combination of variable values, one value at a time, to get rid of errors.
+// For any combination, the callback costOf returns two things: a weighted count of the errors, and variable values that
+// might fix those errors. The method adds the first of those values that lowers the count, and repeats until the count
+// is zero or no value helps.
 func (p *EvaluatorWithAttemptLimit) addInputValuesThatReduceErrors(
 	set inputs.InputSet,
 	costOf func(inputs.InputSet) (cost int, remedies []*inputs.InputValueChoice),

@@ -14,9 +14,9 @@ const (
 	// maxTriples limits how many combinations of three input values are tried for one argument. If an argument has more
 	// such combinations than this, none of them is tried.
 	maxTriples = 300
-	// randomAttempts is how many random combinations of variable values are tried in order to get an argument set, or a
-	// block turned on or off. This many attempts nearly always succeed, even if six conditions must hold at once for
-	// the argument to be set.
+	// randomAttempts is how many random combinations of variable values are tried for one argument or block, when
+	// simpler tests have never made the argument non-null or have never switched the block on or off. This many
+	// attempts nearly always succeed, even if the argument depends on six conditions at once.
 	randomAttempts = 150
 	// When a random combination of variable values is built, each possible value is included with the probability
 	// oddsOfChoice. The value false is included with the lower probability oddsOfFalse, because most flags are off by
@@ -97,8 +97,9 @@ func (e *inputCombinationExplorer) tryRandomInputsToSetOrUnsetArgument(node *eva
 	}
 }
 
-// hasSeenArgumentSetOrBlockToggled reports whether an argument had a value under any of the variable values tried so
-// far. A count, a for_each or a dynamic block must have been seen both with instances and without any.
+// hasSeenArgumentSetOrBlockToggled reports whether the tests so far have exercised an argument or block. For an
+// ordinary argument, it returns true if some test gave the argument a value. For a count, a for_each or a dynamic
+// block, it returns true if one test produced instances and another test produced none.
 func (e *inputCombinationExplorer) hasSeenArgumentSetOrBlockToggled(node *eval.ExprOrBlockNode) bool {
 	sawUnsetIfNeeded := node.Role == eval.Argument || e.coverage.argumentEverHadValuePresence(node, eval.Absent)
 	return e.coverage.ArgumentWasEverSet(node) && sawUnsetIfNeeded
@@ -129,9 +130,11 @@ func (e *inputCombinationExplorer) tryUserInputsWithOneValueChanged(supplied inp
 }
 
 // tryArgumentPairsSetAndUnset tests the arguments of a resource two at a time, because most of a provider's validation
-// rules concern two arguments. It combines the variable values that set or unset one argument with those that set or
-// unset the other. The ways to set or unset each argument are listed in e.coverage.states, which grows during testing.
-// The first outcomesAlreadyPaired entries of that list were already combined with each other by an earlier call.
+// rules concern two arguments. Earlier tests have found variable values for outcomes such as "argument x is set" and
+// "argument y is null". This method combines the values for every two such outcomes.
+//
+// The list of outcomes grows during testing, so the method may be called again. outcomesAlreadyPaired is the number of
+// outcomes that an earlier call has already combined with each other.
 func (e *inputCombinationExplorer) tryArgumentPairsSetAndUnset(outcomesAlreadyPaired int) {
 	states := e.coverage.states
 	// pairAll tests every pair of arguments. It starts with the pairs whose two arguments are in the same block,
@@ -154,20 +157,22 @@ func (e *inputCombinationExplorer) tryArgumentPairsSetAndUnset(outcomesAlreadyPa
 	}
 }
 
-// needsExtraInputsToSetOrUnsetArgument takes an argument and an outcome for it, such as set or null. It reports whether
-// that outcome needs further variable values, beyond those that are needed just to get the argument evaluated. It
-// always returns false if the outcome is an evaluation error, or needs a null that the module never checks for.
+// needsExtraInputsToSetOrUnsetArgument takes an outcome such as "argument x is null". It reports whether producing that
+// outcome takes more variable values than are needed just to have the argument evaluated. Two kinds of outcome are not
+// worth testing further and always give false: an evaluation error, and an outcome that needs a null which the module
+// never checks for.
 func (e *inputCombinationExplorer) needsExtraInputsToSetOrUnsetArgument(outcome argumentAndValuePresence) bool {
 	example := e.coverage.examples[outcome]
 	return outcome.state != eval.Failed && !e.coverage.seeds[outcome.node].IsSupersetOf(example) &&
 		!slices.ContainsFunc(example, (*inputs.InputValueChoice).IsNullThatModuleNeverChecksFor)
 }
 
-// tryMergedInputsForTwoArguments takes two arguments, each with a wanted outcome such as set or null. It merges the
-// variable values that produce the two outcomes, and tests the resource with the result.
+// tryMergedInputsForTwoArguments tests a resource with variable values that should produce two outcomes at once, such
+// as "argument x is set" and "argument y is null". It merges the values that are known to produce each outcome.
 //
-// The caller makes two passes, so that pairs which need an edge case, such as a null that the module never checks for,
-// are tested last. If onlyEdgeCases is true, only such pairs are tested. If it is false, such pairs are skipped.
+// Some outcomes need an edge case, such as a null that the module never checks for. If onlyEdgeCases is true, the
+// method tests only pairs with such an outcome, and otherwise it skips those pairs. This lets the caller
+// test them last.
 func (e *inputCombinationExplorer) tryMergedInputsForTwoArguments(one, other argumentAndValuePresence, onlyEdgeCases bool) {
 	a := e.coverage.examples[one]
 	b := e.coverage.examples[other]

@@ -76,8 +76,8 @@ func (d *providerDiagnostic) resolveArgumentPathsInSchema(schema *protocol.Block
 			}
 		}
 	}
-	// For a nested argument, SDKv2 sometimes sends the path of a neighbouring argument, but the message text has
-	// the right path.
+	// For an error in a nested argument, terraform-plugin-sdk v2 sometimes attaches the path of a neighbouring argument
+	// to the diagnostic. The message text has the right path, so a path in the text is preferred.
 	subjectInText := strings.Split(refusal.NestedArgumentPathInSDKError(d.text), ".")
 	d.path = cmp.Or(longestPathPrefixInSchema(schema, subjectInText), longestPathPrefixInSchema(schema, names))
 	mentioned := argumentPathsMentionedInError(schema, d.text, d.path)

@@ -103,9 +103,10 @@ func setFaultLocationToEarliestArgument(fault *issue.Fault) {
 	}
 }
 
-// A provider's diagnostic may fit several arguments in the source, for example in repeated blocks. Each of those
-// arguments gets a score from these weights, and the highest score wins. Each weight is greater than the sum of the
-// smaller weights, so a smaller weight only breaks ties.
+// These weights are used to decide which argument a provider's diagnostic is about when several could be meant, as in
+// repeated blocks. The argument with the highest total wins. The weights reward, in order: a longer match with the
+// diagnostic's path, being set or unset as the error implies, a value that the message quotes, and the right block
+// index. Each weight exceeds the sum of the smaller ones, so a smaller weight only breaks ties.
 const (
 	weightPerPathByte = 8
 	weightOfState     = 4

@@ -141,7 +141,7 @@ func (f *Flags) LoadTerraformExecutableSetting(rootModuleDir string) (string, er
 	if f.valuesFromFlagOrEnv(o) == nil {
 		found, err := f.readSettingsFile(rootModuleDir)
 		if err != nil {
-			return "", nil // Treat an unreadable settings file as if it did not set the engine key.
+			return "", nil // Treat an unreadable settings file as one that does not name the program to run.
 		}
 		if found.isKeyHiddenBySyntaxError(o.settingsFileKey()) {
 			return "", found.faults
@@ -185,7 +185,8 @@ func (f *Flags) setOptionFromFlagEnvOrFile(o optionDefinition, file *settingsFil
 	return nil
 }
 
-// flagValue is the pflag.Value of an option. It checks each value as it is parsed, and keeps it for LoadSettings.
+// flagValue implements pflag.Value for one option of tfwitness. It validates each value while the command line is
+// parsed, and stores the value so that Flags.LoadSettings can apply it later.
 type flagValue struct {
 	option optionDefinition
 	flags  *Flags

@@ -116,7 +116,8 @@ func cutMultilineValue(text string) (values []string, rest string) {
 		if !barred {
 			break
 		}
-		// The logger writes a carriage return and indenting tabs as backslash escapes. Remove those.
+		// In a multi-line value, Terraform's logger writes a carriage return as the two characters \r, and an indenting
+		// tab as \t. Remove those escapes from the line.
 		line = strings.TrimSuffix(strings.TrimPrefix(line, " "), `\r`)
 		for strings.HasPrefix(line, `\t`) {
 			line = line[len(`\t`):]

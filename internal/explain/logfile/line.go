@@ -99,7 +99,8 @@ func findEntryHeader(line []byte) (entryHeader, bool) {
 		}
 		message := bytes.TrimLeft(line[at+len(level)+len("[]"):], " \t")
 		start, timed := findTrailingTimestamp(line[:at])
-		// Also accept a level without a timestamp, because people who paste an excerpt often leave that out.
+		// Also accept a line that starts with a log level such as [WARN] but has no timestamp. People often leave out
+		// the timestamps when they paste an excerpt of a log.
 		if timed || len(bytes.TrimSpace(line[:at])) == 0 || bytes.HasPrefix(message, []byte("Provider ")) {
 			return entryHeader{level: level, start: start, message: len(line) - len(message)}, true
 		}

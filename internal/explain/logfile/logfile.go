@@ -17,7 +17,7 @@ const MaxEntry = 4 << 20
 
 // Entry is one message of the log. Its byte slices are reused, so they are valid only until the next entry is read.
 type Entry struct {
-	// Line is where the entry starts in the file.
+	// Line is the number of the line in the log file at which the entry starts.
 	Line int
 	// Level is the entry's log level in upper case, such as WARN. It is empty for any text before the first entry.
 	Level string
@@ -28,7 +28,7 @@ type Entry struct {
 	// set only if the log is in JSON format.
 	Logger string
 	JSON   []byte
-	// Cut is set when the entry was longer than MaxEntry.
+	// Cut is true if the entry's text was truncated because it was longer than MaxEntry bytes.
 	Cut bool
 }
 

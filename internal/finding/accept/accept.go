@@ -39,17 +39,17 @@ func NewFindingSuppressor(root repo.RootModuleLocation, acceptBlocks hcl.Blocks,
 	return set, nil
 }
 
-// SetRootModule changes the root module that the accept rules are applied to. This is needed when a wrapper script has
-// run Terraform in a different folder from the one that the rules were loaded for.
+// SetRootModule changes the root module whose findings are suppressed. This is needed when a wrapper script has run
+// Terraform in a different folder from the one that was passed to NewFindingSuppressor.
 func (s *FindingSuppressor) SetRootModule(root repo.RootModuleLocation) { s.root = root }
 
 // ConfigLoader reads the root module's configuration. It is called only when the configuration is needed to decide
 // whether an ignore comment, accept rule or baseline entry has become unnecessary.
 type ConfigLoader func() (*config.ModuleTree, hcl.Diagnostics)
 
-// ApplyToReportOfCurrentRun moves the findings that the user has accepted from r.Findings to r.Accepted. It also adds
-// to the report each ignore comment, accept rule and baseline entry that is no longer needed. That is one that matched
-// no finding, even though scope shows that the command looked for such findings.
+// ApplyToReportOfCurrentRun moves the findings that the user has accepted from r.Findings to r.Accepted. It also lists
+// in the report the suppressions (ignore comments, accept rules and baseline entries) that are no longer needed. A
+// suppression is no longer needed if the command looked for its finding, according to scope, and did not find it.
 func (s *FindingSuppressor) ApplyToReportOfCurrentRun(r *report.Report, scope finding.ExaminedResourcesAndKinds, load ConfigLoader) {
 	seen := newResourcesExaminedByRun(s.root, scope, load)
 	comments := readIgnoreComments(s.root, slices.Concat(sourceFilesOfFindings(r.Findings), seen.examinedFiles()))
@@ -87,10 +87,9 @@ func (s *FindingSuppressor) FingerprintsOfAcceptedFindings(findings []finding.Fi
 	return accepted
 }
 
-// moveMatchedFindingsToAcceptedList moves the accepted findings from r.Findings to r.Accepted. A group of findings with
-// the same cause is split up, so that each is judged separately, and is then merged again. The result is the set of all
-// ignore comments, accept rules and baseline entries that matched a finding, including those that were not the first to
-// match.
+// moveMatchedFindingsToAcceptedList moves the findings that the user has accepted from r.Findings to r.Accepted. If
+// several findings were merged into one because they share a cause, each of them is matched separately. The result is
+// the set of all ignore comments, accept rules and baseline entries that matched any finding.
 func (s *FindingSuppressor) moveMatchedFindingsToAcceptedList(r *report.Report, comments []ignoreComment) map[report.Acceptance]bool {
 	used := map[report.Acceptance]bool{}
 	findings := splitMergedFindings(r.Findings)
@@ -104,8 +103,9 @@ func (s *FindingSuppressor) moveMatchedFindingsToAcceptedList(r *report.Report, 
 			for _, acceptance := range acceptances {
 				used[acceptance] = true
 			}
-			// A baseline entry stops accepting its finding when the finding becomes more severe or may affect more
-			// resources. Mark the entry as used anyway, so that the user is not told to remove it.
+			// Mark every baseline entry that was written for this finding as used, so that the user is not told to
+			// remove the entry. Do so even if the entry no longer suppresses the finding, as happens when the finding
+			// has become more severe or may affect more resources.
 			for _, entry := range match.own {
 				used[s.baseline.acceptanceRecordForEntry(entry)] = true
 			}
@@ -175,8 +175,8 @@ func addNoteWhyBaselineDoesNotAccept(reported report.ReportedFinding, entriesFor
 	if !entriesForFinding[0].allowsSeverity(reported.Severity) {
 		sentence = "This finding is in the baseline as a " + string(entriesForFinding[0].Severity) + ", but is no longer accepted: it has become more severe."
 	}
-	// Do not add the sentence twice. A report that was read from a file already contains it if the same baseline was
-	// applied when the report was written.
+	// Do not add the note about the baseline to the finding's detail text twice. A finding that was read from a report
+	// file already has the note if the same baseline was in use when that file was written.
 	if strings.Contains(reported.Detail, sentence) {
 		return reported
 	}

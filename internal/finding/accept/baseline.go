@@ -35,8 +35,8 @@ type baselineJSON struct {
 	Findings      []baselineEntryJSON `json:"findings"`
 }
 
-// baselineEntryJSON is one item of the "findings" list in a baseline file. A full JSON report can serve as a baseline
-// file too, and only such a file has the fields Summary, Detail and Also.
+// baselineEntryJSON is one item of the "findings" list in a baseline file, which lists accepted findings. A full JSON
+// report can be used as a baseline file too. The fields Summary, Detail and Also are present only in that case.
 type baselineEntryJSON struct {
 	baselineEntry
 	Summary string              `json:"summary,omitempty"`
@@ -91,8 +91,8 @@ func (b *Baseline) parse(text []byte) error {
 	return nil
 }
 
-// add puts an entry into the baseline. If there is already an entry with the same key, that entry is extended to
-// accept both findings.
+// add puts an entry into the baseline. If the baseline already has an entry for the same root module and fingerprint,
+// the two entries are merged into one that accepts the findings of both.
 func (b *Baseline) add(entry baselineEntry) {
 	if known := b.entries[entry.key()]; known != nil {
 		known.merge(entry)
@@ -101,7 +101,7 @@ func (b *Baseline) add(entry baselineEntry) {
 	b.entries[entry.key()] = &entry
 }
 
-// Write stores the baseline in a fixed order, so that its changes are easy to review.
+// Write writes the baseline to w as JSON. The entries are sorted, so that diffs of the file are easy to review.
 func (b *Baseline) Write(w io.Writer) error {
 	stored := baselineJSON{FormatVersion: report.FormatVersion, Findings: []baselineEntryJSON{}}
 	for _, entry := range b.sortedEntries() {

@@ -21,7 +21,8 @@ type baselineEntry struct {
 	// Candidates lists the possible resource addresses, when tfwitness could not tell which resource the
 	// finding is about.
 	Candidates []string `json:"candidates,omitempty"`
-	// MoreCandidates counts the further addresses that were left out of Candidates because there were too many.
+	// MoreCandidates is the number of possible resource addresses that were left out of the Candidates field to keep
+	// that list short.
 	MoreCandidates int          `json:"more_candidates,omitempty"`
 	Path           string       `json:"path,omitempty"`
 	Kind           finding.Kind `json:"kind"`
@@ -31,15 +32,15 @@ type baselineEntry struct {
 	Fingerprint string           `json:"fingerprint"`
 	// Related holds the addresses of other Terraform resources that overwrite the value which this resource sets.
 	Related []string `json:"related,omitempty"`
-	// SameCauseAt lists the resource addresses at which this entry also accepts other findings with the same cause as
-	// its own finding. It is set only for an entry made from a report of the first two releases of tfwitness. Those
-	// releases merged such findings into one, and stored only the first one's fingerprint.
+	// SameCauseAt lists resource addresses. This baseline entry also suppresses findings in those resources, if they
+	// have the same cause as the finding that the entry records. The field is set only if the entry came from a report
+	// by one of the first two releases of tfwitness, which merged findings with the same cause into one.
 	SameCauseAt []string `json:"same_cause_at,omitempty"`
 	Reason      string   `json:"reason,omitempty"`
 }
 
-// anyAddress is a wildcard in the list baselineEntry.SameCauseAt, where it matches every resource address. It is used
-// when the old report that the entry was made from had truncated its list of addresses.
+// anyAddress is a wildcard that matches every resource address in a baseline entry's list of addresses (SameCauseAt).
+// It is used when the entry was made from an old report that named only some of the affected resources.
 const anyAddress = "*"
 
 // baselineEntryFor returns a baseline entry that accepts the finding.
@@ -90,18 +91,18 @@ func (e *baselineEntry) description() string {
 	return collapseSpace(string(e.Kind) + " " + e.Address + " " + e.Path)
 }
 
-// hasSeverity reports whether the entry records a severity. Entries that the first two releases of tfwitness wrote have
-// no severity, no list of possible resource addresses and no list of merged findings. So that old baselines keep
-// working, such an entry accepts its finding whatever the finding has in those three respects.
+// hasSeverity reports whether the baseline entry records a severity. Entries written by the first two releases of
+// tfwitness do not, and they also lack the lists of possible resource addresses and of merged findings. Callers skip
+// the checks of all three fields for such an entry, so that old baseline files keep working.
 func (e *baselineEntry) hasSeverity() bool { return e.Severity != "" }
 
 func (e *baselineEntry) allowsSeverity(severity finding.Severity) bool {
 	return !e.hasSeverity() || severity.Rank() <= e.Severity.Rank()
 }
 
-// listsAllPossibleAddressesOfFinding applies to a finding that has a list of possible resource addresses, because tfwitness
-// could not tell which resource it is about. It reports whether the baseline entry lists all of those addresses. For a
-// finding with a known address it returns true.
+// listsAllPossibleAddressesOfFinding reports whether the baseline entry lists every resource address that a finding may
+// be about. A finding has several possible addresses when tfwitness could not identify its resource. The result is
+// always true for a finding whose address is known.
 func (e *baselineEntry) listsAllPossibleAddressesOfFinding(reported report.ReportedFinding) bool {
 	if reported.Address != "" || !e.hasSeverity() {
 		return true
@@ -133,8 +134,8 @@ func (e *baselineEntry) isAboutSameUnappliedArgument(reported report.ReportedFin
 	if !kindMeansValueDidNotTakeEffect(e.Kind) || !kindMeansValueDidNotTakeEffect(reported.Kind) || e.Address != reported.Address {
 		return false
 	}
-	// Let an entry with the path `tags` match a finding with the path `tags["owner"]`. When the entry was written, the
-	// map key may have been left out because it could have been secret.
+	// Let a baseline entry with the attribute path `tags` match a finding with the path `tags["owner"]`. The map key
+	// may have been left out of the baseline file because it could have been secret.
 	isKeyWithin := e.Path != "" && strings.HasPrefix(reported.Path, e.Path+`["`)
 	return e.Path == reported.Path || isKeyWithin
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 )
 
-// entriesOfResourcesOverwritingValue returns the baseline entries of the resources that overwrite the value which the
-// finding's resource sets. When resources A and B overwrite each other, successive applies report A and B in turn, so a
-// baseline entry for A must also accept the finding for B. The result is nil if any overwriting resource has no entry,
-// because that conflict is new.
+// entriesOfResourcesOverwritingValue handles two resources, A and B, that keep overwriting each other's value.
+// Successive applies report A and B in turn, so a baseline entry that accepts the finding for A must also accept the
+// finding for B. Given the finding for B, the method returns the baseline entries of all the resources like A. It
+// returns nil if any of those resources has no entry, because the user has not accepted that conflict.
 func (m *baselineMatcher) entriesOfResourcesOverwritingValue(reported report.ReportedFinding) []*baselineEntry {
 	if !kindMeansValueDidNotTakeEffect(reported.Kind) || reported.Address == "" {
 		return nil
@@ -40,29 +40,32 @@ func (m *baselineMatcher) resourcesOverwriteEachOther(entry *baselineEntry, repo
 	if !kindMeansValueDidNotTakeEffect(entry.Kind) || !entry.allowsSeverity(reported.Severity) || !m.roots.entryAppliesToRootModule(entry, reported.Root) {
 		return false
 	}
-	// Of two resources that overwrite each other, only one has a finding at any time. So the finding can have moved to
-	// the other resource only if the finding that this entry was written for is absent from the report.
+	// When two resources overwrite each other, each run reports only one of them. hasMoved is true if the current
+	// report lacks the finding that the baseline entry records, so the same conflict may now be reported for the
+	// other resource.
 	hasMoved := !m.seen[baselineEntryInRootModule{entry, reported.Root}]
-	// The first release of tfwitness did not record which resource overwrote a value. It reported every such conflict
-	// as a finding of the kind "perpetual-diff".
+	// Detect a baseline entry that the first release of tfwitness may have written for two resources that overwrite
+	// each other. That release reported such a conflict with the kind "perpetual-diff", and did not record the address
+	// of the other resource.
 	mayLackRivals := !entry.hasSeverity() && entry.Related == nil && entry.Kind == finding.PerpetualDiff
 	mayBeUnnamedRival := mayLackRivals && hasMoved
 	if !slices.Contains(entry.Related, reported.Address) && !mayBeUnnamedRival {
 		return false
 	}
-	// An empty attribute path means that one resource deletes the other's whole object, so there are no argument
-	// names to compare.
+	// Treat the baseline entry and the finding as the same conflict if both are about the same top-level argument.
+	// Also do so if either has an empty attribute path, which means that one resource deletes the other's whole
+	// remote object.
 	if entry.Path == "" || reported.Path == "" || firstNameInAttributePath(entry.Path) == firstNameInAttributePath(reported.Path) {
 		return true
 	}
-	// Resources of different types can have different argument names for the setting that both write.
+	// The baseline entry and the finding are about different arguments. They can still describe the same conflict if
+	// their resources have different types, because two types can use different names for one remote setting.
 	return hasMoved && addrs.ResourceType(entry.Address) != addrs.ResourceType(reported.Address)
 }
 
-// resourcesOverwriteEachOtherInPlan reports whether the baseline entry's resource and the finding's resource overwrite each
-// other, for a finding that does not name the overwriting resource. During a plan, tfwitness knows that the last apply
-// undid a value, but not which resource did so. Because that evidence is weaker, the entry and the finding must also be
-// about the same argument.
+// resourcesOverwriteEachOtherInPlan reports whether a baseline entry and a finding from a plan describe the same
+// conflict between two resources that overwrite each other. A finding from a plan says that a value was overwritten,
+// but not by which resource. So this method also requires that the entry and the finding are about the same argument.
 func (m *baselineMatcher) resourcesOverwriteEachOtherInPlan(entry *baselineEntry, reported report.ReportedFinding) bool {
 	if reported.Kind != finding.PerpetualDiff || m.seen[baselineEntryInRootModule{entry, reported.Root}] {
 		return false

@@ -15,23 +15,25 @@ type findingPositionInReport struct {
 
 // baselineEntriesMatchingFinding holds the baseline entries that concern one finding.
 type baselineEntriesMatchingFinding struct {
-	// own holds the baseline entries that were written for this finding. They do not accept the finding if it has since
-	// become more severe, or may now affect more resources.
+	// own holds the baseline entries that record this very finding. That includes entries that no longer suppress the
+	// finding, because the finding has become more severe or may now affect more resources.
 	own []*baselineEntry
-	// accepting holds the entries that accept the finding.
+	// accepting holds the baseline entries that suppress the finding, so that it is reported as accepted.
 	accepting []*baselineEntry
 }
 
-// baselineMatcher compares a baseline with all the findings of one report at once. It needs all of them, because an
-// entry may accept a related finding only if the finding that the entry was written for is absent.
+// baselineMatcher matches the entries of a baseline file to all the findings of one report at once. It needs the whole
+// report because of resources that overwrite each other: the entry for one such resource may accept the finding for the
+// other, but only while the first resource has no finding itself.
 type baselineMatcher struct {
 	roots         *baselineRootModuleMatcher
 	byFingerprint map[string][]*baselineEntry
 	byAddress     map[string][]*baselineEntry
-	// byRival maps a resource address to the baseline entries that name that resource as overwriting their value.
+	// byRival indexes the baseline entries that describe one resource overwriting another's value. The map key is the
+	// address of the resource that does the overwriting.
 	byRival map[string][]*baselineEntry
-	// seen holds a baseline entry and a root module if the report contains, in that root module, the finding that the
-	// entry was written for.
+	// seen records which baseline entries have been matched to their finding in the current report. The key includes
+	// the root module, because one entry can apply to several root modules.
 	seen map[baselineEntryInRootModule]bool
 }
 
@@ -50,8 +52,9 @@ func (b *Baseline) matchEntriesToFindings(findings [][]report.ReportedFinding) m
 	own := m.findBaselineEntriesForEachFinding(findings)
 	matches := map[findingPositionInReport]baselineEntriesMatchingFinding{}
 	for i, places := range findings {
-		// For a group of findings with the same cause, old releases of tfwitness wrote a baseline entry only for the
-		// first finding. That entry has to accept the later findings of the group too.
+		// earlierInFold collects the baseline entries of the earlier findings in this group, which all have the same
+		// cause. Old releases of tfwitness wrote an entry only for the first finding of a group, so that entry has to
+		// accept the later findings too.
 		var earlierInFold []*baselineEntry
 		for j, reported := range places {
 			match := baselineEntriesMatchingFinding{own: own[findingPositionInReport{i, j}]}
@@ -98,8 +101,9 @@ func entriesAcceptingSameCauseFinding(entries []*baselineEntry, reported report.
 // those entries in m.seen.
 func (m *baselineMatcher) findBaselineEntriesForEachFinding(findings [][]report.ReportedFinding) map[findingPositionInReport][]*baselineEntry {
 	own := map[findingPositionInReport][]*baselineEntry{}
-	// Match by exact fingerprint or argument first. The second method only guesses which fingerprint a finding had
-	// before its source file was reformatted, so it is tried only on what is still unmatched.
+	// Match the findings to baseline entries in two passes. The first pass compares fingerprints and argument paths
+	// exactly. The second pass guesses which fingerprint a finding had before its source file was reformatted, and is
+	// used only for the findings that the first pass did not match.
 	for _, find := range []func(report.ReportedFinding) []*baselineEntry{m.entriesWithSameFingerprintOrArgument, m.entryByLegacyFingerprint} {
 		for i, places := range findings {
 			for j, reported := range places {

@@ -22,7 +22,7 @@ func (b *Baseline) withRelativeRootModulePath(entry baselineEntry) baselineEntry
 	return entry
 }
 
-// baselineRootModuleMatcher decides which root modules a baseline's entries are for.
+// baselineRootModuleMatcher decides whether an entry of a baseline file applies to a given root module.
 type baselineRootModuleMatcher struct {
 	baseline *Baseline
 	// modules caches the file information of each root module folder that a baseline entry names. The value is nil if

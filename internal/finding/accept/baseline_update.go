@@ -54,10 +54,9 @@ func belongsInBaseline(reported report.ReportedFinding) bool {
 	return reported.AcceptedBy == nil || reported.AcceptedBy.Key != ""
 }
 
-// existingEntriesForFinding returns the entries that the baseline already has for a finding. These are the entries in
-// matched, which the caller found by comparing the report with the baseline, plus the entry that the report names as
-// having accepted the finding. That entry can be missing from matched, because the command that wrote the report could
-// also use the source code to recognise it.
+// existingEntriesForFinding returns the entries that the baseline already has for a finding. matched holds the entries
+// that the caller has found so far. The method adds the entry that the report names in reported.AcceptedBy. The caller
+// can miss that entry, because matching it may need the source code, which a report file does not contain.
 func (b *Baseline) existingEntriesForFinding(reported report.ReportedFinding, matched []*baselineEntry) []*baselineEntry {
 	if reported.AcceptedBy == nil {
 		return matched
@@ -69,17 +68,18 @@ func (b *Baseline) existingEntriesForFinding(reported report.ReportedFinding, ma
 	return append(slices.Clone(matched), accepting)
 }
 
-// shouldReplaceEntryOnUpdate reports whether updating the baseline replaces an old entry, instead of widening it to
-// accept both the old and the new finding. An entry without a severity is replaced because it accepts too much. An
-// entry for a finding of the check command is replaced because that command gives a complete result every time, so a
-// lower severity is a real improvement. Any other entry is only widened, because the severity of its finding varies
-// from one apply to the next.
+// shouldReplaceEntryOnUpdate reports whether a baseline update overwrites an old entry with the current finding. The
+// alternative is to merge the two, which keeps the higher severity.
+//
+// Two kinds of entry are overwritten. One is an entry without a severity, which would accept any severity. The other is
+// an entry from `tfwitness check`, whose results are complete in every run, so that a lower severity is a real
+// improvement. All other entries are merged, because their severity varies from one apply to the next.
 func shouldReplaceEntryOnUpdate(old *baselineEntry) bool {
 	return !old.hasSeverity() || isKindReportedByCheckCommand(old.Kind)
 }
 
-// buildReplacementBaselineEntry returns the updated entry with two things carried over from the old entry. The old
-// entry's related resources are added. And if the old entry named no root module, the result names none either, because
+// buildReplacementBaselineEntry returns the baseline entry to store in place of old. The result is updated, plus the
+// addresses of related resources that old lists. If old applied to every root module, the result does too, because
 // other root modules may rely on that entry.
 func buildReplacementBaselineEntry(old *baselineEntry, updated baselineEntry) baselineEntry {
 	updated.Related = union(old.Related, updated.Related)

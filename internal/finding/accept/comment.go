@@ -25,13 +25,15 @@ const marker = "tfwitness:ignore"
 type ignoreComment struct {
 	kinds     []finding.Kind
 	kindsText string
-	// mistake is set if the comment names an unknown kind of finding. The comment then accepts nothing.
+	// mistake is the error to report if the tfwitness:ignore comment names an unknown kind of finding. Such a comment
+	// suppresses no findings.
 	mistake error
 
 	// file is the path of the file that contains the comment, relative to the root module.
 	file        string
 	first, last int
-	// resource is the address of the enclosing resource within its module, or "".
+	// resource is the address of the resource block that contains the ignore comment, without any module prefix. It is
+	// "" if the comment is outside any resource block.
 	resource   string
 	acceptance report.Acceptance
 }

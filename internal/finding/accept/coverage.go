@@ -16,9 +16,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// resourcesExaminedByRun records which resources a command examined, and for which kinds of finding. An ignore comment,
-// accept rule or baseline entry that matched nothing is reported as unnecessary only if the command would have detected
-// its finding. That is seldom the case, because most applies touch few resources.
+// resourcesExaminedByRun records which resources a command examined, and for which kinds of finding. It is used to
+// decide whether a suppression (an ignore comment, accept rule or baseline entry) is no longer needed. Matching no
+// finding is not enough to show that, because most applies examine only a few resources.
 type resourcesExaminedByRun struct {
 	root      repo.RootModuleLocation
 	scope     finding.ExaminedResourcesAndKinds
@@ -51,8 +51,9 @@ func newResourcesExaminedByRun(root repo.RootModuleLocation, scope finding.Exami
 	}
 }
 
-// examinedFiles returns the source files to search for ignore comments that are no longer needed. It leaves out the
-// files that the command examined too little to judge.
+// examinedFiles returns the files in which to look for tfwitness:ignore comments that are no longer needed. If the
+// command examined every resource, these are the files of all modules. If it examined only some resources, they are the
+// files in the root module's folder.
 func (c *resourcesExaminedByRun) examinedFiles() []string {
 	if c.scope.Everything && c.tree() != nil {
 		return slices.Collect(maps.Keys(c.tree().Files))
@@ -117,14 +118,15 @@ func hasTfOrTofuExtension(name string) bool {
 }
 
 // checkedAddressForFindingKinds reports whether the command checked the resource at address for all the given kinds of
-// finding. An empty address asks whether every resource was checked. A nil list stands for every kind, and gives false,
-// because no command looks for every kind.
+// finding. If address is empty, it reports whether the command checked every resource. If kinds is nil, which means
+// every kind, the result is false, because no command looks for every kind.
 func (c *resourcesExaminedByRun) checkedAddressForFindingKinds(kinds []finding.Kind, address string) bool {
 	if kinds == nil || slices.ContainsFunc(kinds, func(k finding.Kind) bool { return !slices.Contains(c.scope.Kinds, k) }) {
 		return false
 	}
-	// Having examined every resource is not enough for findings about API warnings. An API warns only when a resource
-	// is written, and an examined resource may only have been read.
+	// If the command examined every resource, then it also checked the resource at this address. That does not hold for
+	// warnings from an API, because an API warns only when a resource is written, and the command may only have read
+	// the resource.
 	if c.scope.Everything && !slices.Contains(kinds, finding.APIWarning) {
 		return true
 	}

@@ -80,14 +80,15 @@ func unknownFindingKindError(name string) error {
 // "perpetual-diff", so a user who accepts the first kind also accepts the second.
 func addEquivalentFindingKinds(kinds []finding.Kind) []finding.Kind {
 	wide := slices.Clone(kinds)
-	// The kind "drift" adds no other kinds. A plan can report a value that was never stored as drift, but a user who
-	// accepts drift means only changes that somebody made outside Terraform.
+	// Accepting the kind "drift" must not also accept the kinds that mean that a configured value was not stored. A
+	// user who accepts drift means only changes that somebody made outside Terraform.
 	namesLostValue := func(kind finding.Kind) bool { return kindMeansValueDidNotTakeEffect(kind) && kind != finding.Drift }
 	if slices.ContainsFunc(kinds, namesLostValue) {
 		wide = append(wide, finding.NotApplied, finding.PerpetualDiff, finding.Drift)
 	}
-	// The kinds "changed" and "dropped" are added only when the user accepts the kind "not-applied". They do not imply
-	// each other, because a value gets at most one of the two, at the time when it is first written.
+	// A value that an update reports as "not-applied" was reported as either "changed" or "dropped" when it was first
+	// written. So a user who accepts "not-applied" accepts those two kinds as well. Accepting "changed" does not accept
+	// "dropped", or the reverse, because one value never gets both kinds.
 	if slices.Contains(kinds, finding.NotApplied) {
 		wide = append(wide, finding.Changed, finding.Dropped)
 	}

@@ -18,15 +18,15 @@ import (
 // block's conditions, such as its kind and address.
 type acceptRule struct {
 	kinds []finding.Kind
-	// checkRules holds the value of the accept block's `rule` argument. If it is set, the block accepts only findings
-	// that these rules of the check command made, such as "unused-input".
+	// checkRules holds the `rule` argument of the accept block: names of rules of `tfwitness check`, such as
+	// "unused-input". If the list is set, the block suppresses only the findings that those rules produced.
 	checkRules          []finding.CheckRuleName
 	address, path, root *wildcardPattern
 	text                string
 
 	acceptance report.Acceptance
 	conditions []string
-	// dir is the folder of the settings file.
+	// dir is the folder of the tfwitness settings file that contains this accept block.
 	dir string
 }
 
@@ -95,7 +95,8 @@ func (r *acceptRule) setFromHCLAttribute(attribute *hcl.Attribute) hcl.Diagnosti
 }
 
 func (r *acceptRule) matches(e report.ReportedFinding) bool {
-	// If tfwitness could not tell which resource a finding is about, the rule must match every possible address.
+	// If tfwitness could not tell which resource a finding is about, the finding lists several candidate addresses. The
+	// accept rule must then match every one of them.
 	addresses := e.Candidates
 	if len(addresses) == 0 || e.Address != "" {
 		addresses = []string{e.Address}
@@ -110,8 +111,9 @@ func (r *acceptRule) matches(e report.ReportedFinding) bool {
 	if r.address != nil || r.path != nil {
 		kinds = addEquivalentFindingKinds(kinds)
 	}
-	// A finding may have two wordings: one for report files, and one for the terminal that shows more map keys and
-	// values. Users may copy a rule's path or text from either, so try to match both.
+	// A finding may have two versions: one for report files, and one for the terminal that shows more map keys and
+	// values. The user may have copied the attribute path or the text in an accept rule from either version, so try to
+	// match both.
 	worded := []*finding.Finding{&e.Finding}
 	if e.OnTerminal != nil {
 		worded = append(worded, e.OnTerminal)

@@ -29,8 +29,8 @@ var credentialPhrases = []string{"connection string", "conn str", "http auth", "
 var publicKeyKinds = strings.Fields(`
 	cache foreign hash host kms label lookup object partition project public range row s3 sort state tag topology`)
 
-// descriptions are the words that describe a credential, or say where it is kept. A name such as token_ttl or
-// secret_name does not hold the credential itself.
+// descriptions are the words, such as "ttl" and "name", that mark an argument as holding information about a
+// credential. An argument such as token_ttl or secret_name does not hold the credential itself.
 var descriptions = strings.Fields(`
 	accessor algorithm alias arn bits cidr count day description dir duration enabled endpoint expiration expiry file
 	format id identifier interval length lifetime limit max method min mode name namespace num path per period policy
@@ -99,12 +99,15 @@ func isCredentialName(name string) bool {
 		case isCredentialMetadataWord(word):
 			return false
 		case word == "key":
-			// "key" alone is no credential: it is the key of a tag, of a map or of an object in a bucket.
+			// A name ending in "key" is a credential only if another word comes first, as in api_key, and that word
+			// is not a known harmless one, as in partition_key. A bare "key" usually names a tag, a map key or an
+			// S3 object.
 			return previous != "" && !slices.Contains(publicKeyKinds, previous) && previous != "s"
 		case slices.Contains(credentialWords, word), slices.Contains(credentialPhrases, previous+" "+word):
 			return true
 		case strings.HasSuffix(word, "password"), strings.HasSuffix(word, "secret"), strings.HasSuffix(word, "token"):
-			return true // The words are run together, as in PGPASSWORD.
+			// A name without separators, such as PGPASSWORD, is a credential too if it ends in a word like "password".
+			return true
 		}
 	}
 	return false
@@ -223,7 +226,7 @@ func findRangesLookingLikeCredentials(text string) []byteRange {
 // enclosingNames are the names under which the whole value is stored, such as the name of its variable.
 func (s *Secrets) AddCredentialsFoundInValue(value cty.Value, enclosingNames ...string) {
 	for _, credential := range findCredentialsInValue(value, enclosingNames) {
-		// Mask the string only as a whole. It is merely suspected of being a credential, and its parts may be
+		// Mask the suspected credential only where the whole string appears. Masking its substrings as well could hide
 		// ordinary words.
 		s.AddForWholeMatchesOnly(credential)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // decodedText is a text in which escapes such as %20 have been decoded. It remembers where each byte was in the
-// original, so that a secret found here can be masked there.
+// original text, so that a secret found in the decoded text can be masked in the original.
 type decodedText struct {
 	text string
 	// origins holds, for each byte of text, the range of the original that it came from. It is nil if nothing has
@@ -89,7 +89,8 @@ func base64AndHexDecodings(encoded string) []string {
 	var texts []string
 	standard := strings.NewReplacer("-", "+", "_", "/").Replace(encoded)
 	for skip := range 4 {
-		// The error is ignored, because the bytes decoded before it are still returned.
+		// Ignore the decoding error. DecodeString still returns the bytes that it decoded before the invalid input, and
+		// those may contain a secret.
 		bytes, _ := base64.RawStdEncoding.DecodeString(standard[skip:])
 		texts = append(texts, string(bytes))
 	}

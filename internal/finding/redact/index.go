@@ -7,14 +7,15 @@ import (
 )
 
 const (
-	// minWord is the length of the shortest secret that is searched for in ordinary text. A secret that has at least
-	// this length, but is shorter than minFragment, is masked only where it appears as a whole word.
+	// minWord is the length in bytes of the shortest secret that is searched for in ordinary text. A secret of 4 to 7
+	// bytes is masked only where it appears as a whole word.
 	minWord = 4
-	// minFragment is how many bytes in a row a text must share with a secret for those bytes to be masked.
+	// minFragment is the length in bytes of the shortest substring of a secret that is masked when it appears without
+	// the rest of the secret.
 	minFragment = 8
-	// densePrefix limits the memory that a very long secret takes. In the first densePrefix bytes of a secret, the
-	// fragment at every offset is indexed. After that, only consecutive fragments that do not overlap are indexed,
-	// which still detects any excerpt that is at least two fragments long.
+	// densePrefix limits the memory needed to index the substrings of a very long secret. Within the secret's first
+	// densePrefix bytes, every 8-byte substring is indexed. Beyond that, only the substrings that start at a multiple
+	// of 8 are indexed, which is enough to detect any excerpt of 16 bytes or more.
 	densePrefix = 16 << 10
 )
 
@@ -83,16 +84,17 @@ func (x *secretIndex) addWholeSecret(secret string) {
 // in the index.
 func (x *secretIndex) addSecretFragments(secret string) (added bool) {
 	key := indexKeyOfWholeSecret(secret)
-	// The key is only the beginning of a very long secret, so two such secrets can share a key. Therefore a very long
-	// secret is never treated as already indexed.
+	// Skip a secret whose substrings are already indexed. Never skip a very long secret: its map key is only its first
+	// densePrefix bytes, so the map entry could belong to a different secret with the same beginning.
 	if x.wholes[key] && len(secret) <= densePrefix {
 		return false
 	}
 	x.wholes[key] = true
 	folded := lowercaseAndReplacePlusWithSpace(secret)
 	for start := 0; start+minFragment <= len(folded); start++ {
-		// Skip fragments without a letter or a digit. Indentation and rows of dashes are no secret, and occur in
-		// many other texts.
+		// Near the start of the secret, index the substring at every offset. Further on, index only substrings that do
+		// not overlap, to save memory. Also skip substrings without a letter or a digit, such as indentation or rows of
+		// dashes, because those occur in many harmless texts.
 		isIndexed := start < densePrefix || start%minFragment == 0
 		if part := fixedLengthFragmentAt(folded, start); isIndexed && slices.ContainsFunc(part[:], isAlphanumericOrNonASCII) {
 			x.fragments[part] = struct{}{}

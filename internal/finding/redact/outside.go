@@ -9,9 +9,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// AddExternallySetVariableValue records the value that a variable got from outside the source code, such as from a
-// .tfvars file. Credentials in it become secrets. Its other strings may be shown on the terminal, but are kept out of
-// report files unless isInSource finds the same text in the source.
+// AddExternallySetVariableValue records the value that a variable got from outside the .tf files, such as from a
+// .tfvars file. Strings in the value that look like credentials are masked in all output. The other strings are masked
+// only in report files, and only if isInSource reports that they do not appear in the .tf files.
 func (s *Secrets) AddExternallySetVariableValue(variable string, value cty.Value, isInSource func(text string) bool) {
 	s.AddCredentialsFoundInValue(value, variable)
 	for _, leaf := range leafValuesDecodingJSONAndYAML(value) {

@@ -45,8 +45,8 @@ const (
 // rules for the terminal.
 type ValueDisplayPolicy struct {
 	Secrets *Secrets
-	// ShowValues is the --show-values option. It allows two more classes of value on the terminal and in report files:
-	// values whose sensitivity is not known, and values that are not written in the source code.
+	// ShowValues is the --show-values option. It allows the terminal and report files to show values that are hidden by
+	// default: those whose sensitivity is unknown, and those that come from outside the .tf files.
 	ShowValues bool
 
 	terminal bool

@@ -23,8 +23,8 @@ func (s *Secrets) MaskSecretsInText(text string) string {
 // an equals sign. Anywhere else, such a short secret cannot be told from an ordinary word.
 var shortValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?:[\"'`=]|: ?)(\\w{1,3})\\b") })
 
-// findShortSecrets returns the byte ranges of the secrets of up to three characters in a text, which findSecretRanges
-// does not look for.
+// findShortSecrets returns the byte ranges of a text that hold a known secret of up to three characters. The main
+// search for secrets, findSecretRanges, skips secrets that short.
 func (s *Secrets) findShortSecrets(text string) (found []byteRange) {
 	for _, match := range shortValue().FindAllStringSubmatchIndex(text, -1) {
 		if at := (byteRange{match[2], match[3]}); s.isKnownSecretAfterURLDecoding(text[at.start:at.end]) {
@@ -39,9 +39,9 @@ func (s *Secrets) AnySecretOrFragmentAppearsIn(text string) bool {
 	return len(s.findSecretRanges(text, true)) > 0
 }
 
-// AnyWholeSecretAppearsIn reports whether a text contains a whole secret. A part of a secret does not count. The method
-// is meant for the user's source code: if a secret is built as "postgres://app:${var.password}", the source harmlessly
-// contains its first part.
+// AnyWholeSecretAppearsIn reports whether a text contains a complete known secret. Use it for Terraform source code,
+// which can harmlessly contain part of a secret. For example, the source "postgres://app:${var.password}" contains the
+// start of the secret URL that it produces.
 func (s *Secrets) AnyWholeSecretAppearsIn(text string) bool {
 	return len(s.findSecretRanges(text, false)) > 0
 }
@@ -72,8 +72,8 @@ func (s *Secrets) findSecretRanges(text string, includeFragments bool) []byteRan
 	return s.index.findPlainOrEncodedSecrets(text, includeFragments)
 }
 
-// findPlainOrEncodedSecrets is like findSecretRanges, but also finds secrets that are escaped, or encoded in
-// base64 or hexadecimal.
+// findPlainOrEncodedSecrets returns the byte ranges of a text that hold a known secret, whether the secret appears
+// literally, with escape sequences, or encoded in base64 or hexadecimal.
 func (x *secretIndex) findPlainOrEncodedSecrets(text string, includeFragments bool) []byteRange {
 	if len(x.wholes) == 0 {
 		return nil

@@ -23,22 +23,23 @@ import (
 const Mask = "(sensitive value)"
 
 var secretName = sync.OnceValue(func() *regexp.Regexp {
-	// "pwd" counts only as a suffix, because PWD by itself is the shell's working directory.
+	// In the pattern for names of credentials, match "pwd" only as a suffix, as in MYSQL_PWD. The environment variable
+	// PWD is the shell's working directory.
 	return regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|authorization|cookie|private|http_?auth|jwt|connection_?string|` +
 		`(^|[-_.]|api|access)key(_pem|_data)?$|(^|[-_.])(pass|psk|dsn)$|[-_.]pwd$`)
 })
 
-// NameLooksSecret reports whether the name of an HTTP header, an environment variable or a provider's argument suggests
-// a credential. It matches many more names than NamesSuggestCredential, which judges the arguments of resources. A
-// false match does little harm here, because no finding needs to show these values.
+// NameLooksSecret reports whether the name of an HTTP header, an environment variable or an argument of a provider
+// block suggests a credential. It deliberately matches many more names than NamesSuggestCredential, the check for
+// resource arguments. Hiding too many of these values does little harm, because reports never need to show them.
 func NameLooksSecret(name string) bool { return secretName().MatchString(name) }
 
 // Secrets is the set of texts known to be secret. The zero value is ready, and safe for concurrent use.
 type Secrets struct {
 	mu    sync.RWMutex
 	index secretIndex
-	// outside holds the strings from variable files and the like. They are not secret, but are kept out
-	// of report files.
+	// outside holds the strings that were set outside the .tf files, such as in a .tfvars file. They are not secret, so
+	// the terminal may show them, but they are masked in report files.
 	outside secretIndex
 }
 
@@ -143,8 +144,8 @@ func (s *Secrets) AddFromHTTPHeaders(header http.Header) {
 func (s *Secrets) AddFromEnvironment(environ []string) {
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		// Many such variables hold only the path or URL at which a credential is kept. Mask a path or URL only where it
-		// appears whole, because its substrings are not secret.
+		// An environment variable that is named like a credential often holds only the path or URL where the credential
+		// is kept. Mask a path or URL only where it appears whole, because its substrings are not secret.
 		isPlainURL := strings.Contains(value, "://") && !strings.ContainsAny(value, "@?")
 		switch {
 		case !NameLooksSecret(name) || len(value) < minFragment:

@@ -28,8 +28,8 @@ func (s *Secrets) AddFromModuleSource(root *config.Module) {
 
 func (s *Secrets) addCredentialsFromHCLLiterals(attributes hcl.Attributes) {
 	for name, attribute := range attributes {
-		// Evaluate twice, for strings in .tf.json files. With a nil context such a string gives its raw text, and
-		// with an empty one it is evaluated as a template.
+		// Evaluate the expression in two ways, because that matters for strings in .tf.json files. With a nil context
+		// HCL returns such a string's raw text, and with an empty context HCL evaluates the string as a template.
 		for _, context := range []*hcl.EvalContext{nil, {}} {
 			// Errors are ignored. A part of the expression that is not a constant evaluates to an unknown value, and
 			// the constant parts can still be searched for credentials.

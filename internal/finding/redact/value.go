@@ -22,7 +22,7 @@ const (
 // PrintableValue is the form in which a value may be printed: the value itself, its size, or a placeholder.
 type PrintableValue struct {
 	Text string
-	// JSON is the value itself. It is nil unless the whole value may be shown.
+	// JSON is the value encoded as JSON. It is nil if any part of the value has to be hidden.
 	JSON json.RawMessage
 }
 

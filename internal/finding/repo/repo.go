@@ -15,8 +15,8 @@ type RootModuleLocation struct {
 	// Home is the root module's folder as the user sees it. It is usually the folder in which Terraform runs. Under
 	// Terragrunt it is the folder with terragrunt.hcl, while Terraform runs in a copy in Terragrunt's cache.
 	Home string
-	// Top is the absolute path of the repository's top folder. If the root module is in no repository, Top is the
-	// working directory if that contains the root module, and otherwise the root module's own folder.
+	// Top is the absolute path of the repository's top folder. For a root module outside any repository, Top is the
+	// current working directory, or the module's own folder if the module is not below the working directory.
 	Top string
 	// Name identifies the root module in reports. It is the module's path relative to the repository, with forward
 	// slashes. Outside a repository it is the module's absolute path, so that two root modules never share a name.
@@ -44,13 +44,14 @@ func LocateRootModule(dir string) RootModuleLocation {
 	return root
 }
 
-// workingDirIfAncestorElseDir returns the working directory if dir lies within it, and otherwise dir.
-func workingDirIfAncestorElseDir(dir string) string {
+// workingDirIfAncestorElseDir chooses a folder to treat as the repository's top folder when a module is in no
+// repository. It returns the current working directory if that contains moduleDir, and otherwise moduleDir.
+func workingDirIfAncestorElseDir(moduleDir string) string {
 	working, err := os.Getwd()
-	if _, isWithin := RelativePathWithin(working, dir); err == nil && isWithin {
+	if _, isWithin := RelativePathWithin(working, moduleDir); err == nil && isWithin {
 		return working
 	}
-	return dir
+	return moduleDir
 }
 
 // RepoRelativePath turns a path relative to the root module into one relative to the repository. It returns "" for a

@@ -28,7 +28,8 @@ type terragruntCacheFolder struct {
 	dir  string
 
 	searched bool
-	// source is the local folder that was copied, or "" for a source that was downloaded.
+	// source is the local module folder that Terragrunt copied into its cache. It is "" if Terragrunt downloaded the
+	// module from elsewhere.
 	source string
 }
 
@@ -42,9 +43,9 @@ func findTerragruntCacheFolder(dir string) *terragruntCacheFolder {
 			return inCache
 		}
 	}
-	// The user may have moved Terragrunt's download folder, for example with TG_DOWNLOAD_DIR. Then dir is not below the
-	// unit, which is the folder with terragrunt.hcl. But dir still contains a hash of the unit's path, so search for a
-	// folder with that hash in the repository where Terragrunt was started.
+	// Handle a Terragrunt cache that the user has moved, for example with TG_DOWNLOAD_DIR. The cached module in dir is
+	// then not below the folder with terragrunt.hcl, but dir's path still contains a hash of that folder's path. So
+	// search the repository where Terragrunt was started for a folder whose path has that hash.
 	copied, isCopy := FindAncestorContaining(dir, terragruntMark)
 	if !isCopy {
 		return inCache

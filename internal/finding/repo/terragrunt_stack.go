@@ -22,7 +22,8 @@ const (
 // files are copies of a folder that the stack names as the unit's source.
 type terragruntStackUnit struct {
 	dir string
-	// sources returns the folders of the repository from which the unit may have been copied, the likeliest first.
+	// sources returns the folders in the repository from which Terragrunt may have copied this generated unit. The most
+	// likely folder comes first.
 	sources func() []string
 }
 

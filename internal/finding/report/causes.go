@@ -32,11 +32,11 @@ const (
 	// maxAddressesLength limits the combined length of several resource addresses on one line. If they are longer, the
 	// line gives only their number.
 	maxAddressesLength = 70
-	// maxSeparateNewCauses is the greatest number of newly added blocks that are each printed in a paragraph of their
-	// own. If the configuration has more new blocks, they are all listed in one paragraph.
+	// maxSeparateNewCauses limits how many newly added Terraform blocks get a paragraph of their own in the explanation
+	// of a plan. If more blocks were added, they are all listed in one paragraph.
 	maxSeparateNewCauses = 2
-	// maxRepeatedDetail is the length of the longest explanatory text that is printed under every cause that has it.
-	// A longer text is printed only the first time.
+	// maxRepeatedDetail applies when several causes of a plan's changes have the same explanatory text. A text of up to
+	// this many bytes is printed under each of those causes, and a longer text only under the first.
 	maxRepeatedDetail = 80
 	// maxTreeDepth is the greatest number of indentation levels in the tree of changes printed under a root cause.
 	maxTreeDepth = 10
@@ -126,9 +126,9 @@ type resourceAndCauseKind struct {
 	kind          finding.PlanChangeCauseKind
 }
 
-// separateFindingsExplainedByCauses separates the findings that are already covered by one of the report's root causes
-// of plan changes. It returns the findings that are not covered, which have to be printed separately. It also returns
-// the highest severity among the covered findings, for each resource instance and kind of cause.
+// separateFindingsExplainedByCauses keeps a report from printing a planned change twice, once under its root cause and
+// once as a finding. It returns the findings that no root cause in the report explains, which must still be printed.
+// For the other findings it returns only the highest severity, by resource instance and kind of cause.
 func (r *Report) separateFindingsExplainedByCauses(
 	entries []ReportedFinding,
 ) (unexplained []ReportedFinding, severities map[resourceAndCauseKind]finding.Severity) {
@@ -161,9 +161,9 @@ func highestSeverityForCause(c ReportedPlanChangeCause, severities map[resourceA
 	return gravest
 }
 
-// mergeCausesThatOnlyAddResources shortens a list of root causes. If more than maxSeparateNewCauses of them only create the
-// resources of a newly added block, it replaces those with one combined cause at the end of the list. A report that
-// covers several root modules is not shortened.
+// mergeCausesThatOnlyAddResources shortens the list of reasons for a plan's changes. Each newly added Terraform block
+// is normally a separate item in that list. If there are more than maxSeparateNewCauses such items, they are replaced
+// by one combined item at the end. A report that covers several root modules is not shortened.
 func (r *Report) mergeCausesThatOnlyAddResources(causes []ReportedPlanChangeCause) []ReportedPlanChangeCause {
 	isPlainlyNew := func(c ReportedPlanChangeCause) bool { return c.Kind == finding.CauseNew && len(c.Effects) == 1 }
 	others := slices.DeleteFunc(slices.Clone(causes), isPlainlyNew)

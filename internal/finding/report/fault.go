@@ -24,8 +24,8 @@ var namesAndNumbers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustC
 // sourceLineGroupKey returns a key for grouping findings. The key is equal for findings that describe the same fault on
 // the same source line. It is empty for a finding that must not be grouped.
 func (e ReportedFinding) sourceLineGroupKey() string {
-	// Findings of the check command, recognised by their Inputs field, are never grouped. Each has its own variable
-	// values, and already covers all the instances of a resource block.
+	// Never group a finding without an address, or a finding of `tfwitness check` (which has a non-nil Inputs field).
+	// Each finding of that command lists its own variable values, and already covers all instances of a resource block.
 	if e.Inputs != nil || e.Address == "" {
 		return ""
 	}
@@ -49,8 +49,9 @@ func (e ReportedFinding) sourceLineGroupKey() string {
 func groupBySourceLine(entries []ReportedFinding) []findingsFromSameSourceLine {
 	var all []findingsFromSameSourceLine
 	for _, f := range groupEntries(entries, ReportedFinding.sourceLineGroupKey) {
-		// Only the first finding of a group is printed in full. Move the most informative one to the front, which is
-		// the one that records the value at the most stages (written, planned, sent and so on).
+		// Reports print only the first finding of each group in full, so move the most informative finding to the
+		// front. That is the one with the most rows in its table of the attribute's value as configured, planned, sent
+		// to the API and stored.
 		for i := range f {
 			if len(f[i].Trail) > len(f[0].Trail) {
 				f[0], f[i] = f[i], f[0]

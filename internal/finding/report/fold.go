@@ -47,8 +47,8 @@ func MergeSameCauseFindings(findings []ReportedFinding) ReportedFinding {
 	return first
 }
 
-// SplitMergedFindings is the reverse of MergeSameCauseFindings: it returns each merged finding as an entry of its own.
-// Accept rules are applied to these, so that accepting one finding does not hide the others.
+// SplitMergedFindings undoes MergeSameCauseFindings: it returns the individual findings that were merged into e. The
+// user's suppression rules are matched against the individual findings, so that suppressing one does not hide the rest.
 func (e ReportedFinding) SplitMergedFindings() []ReportedFinding {
 	paragraph := e.paragraphListingMergedFindings()
 	first := e.WithEditedDetailText(func(detail string) string { return strings.TrimSuffix(detail, paragraph) })

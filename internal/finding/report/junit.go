@@ -75,7 +75,8 @@ func WriteJUnit(w io.Writer, r *Report) error {
 
 func junitTestCaseForFinding(r *Report, e ReportedFinding) junitCase {
 	test := junitCase{
-		// The fingerprint makes the name unique. CI systems show only one of two tests with the same name.
+		// Add the start of the finding's fingerprint (its identifying hash) to make the test name unique. CI systems
+		// show only one of two tests that have the same name.
 		Name: strings.Join(strings.Fields(e.resourceAddressOrCandidates()+" "+e.Path+" "+string(e.Kind)+" "+e.Fingerprint[:min(8, len(e.Fingerprint))]), " "),
 		File: escapeToSingleLine(e.sourceFile()), Line: e.Line,
 	}

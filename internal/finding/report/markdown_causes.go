@@ -20,8 +20,8 @@ const (
 	maxOpenLosses = 10
 )
 
-// markdownForPlanChangeCauses returns the explanation of a plan: what it destroys and replaces, and a section for each
-// cause.
+// markdownForPlanChangeCauses returns the Markdown sections that explain a Terraform plan. They list the resources that
+// the plan destroys or replaces, and describe each root cause of the planned changes.
 func markdownForPlanChangeCauses(r *Report, severities map[resourceAndCauseKind]finding.Severity) []string {
 	if len(r.Causes) == 0 {
 		return nil

@@ -27,9 +27,9 @@ type Report struct {
 	Unverified []UnverifiedItem               `json:"unverified"`
 	Accepted   []ReportedFinding              `json:"accepted,omitempty"`
 	Stale      []AcceptanceThatMatchedNothing `json:"stale,omitempty"`
-	// Unused holds the ignore comments, accept rules and baseline entries that matched no finding in this root module,
-	// but that another root module may still need because it shares their file. Those that are certainly not needed are
-	// in the field Stale instead.
+	// Unused holds the suppressions (ignore comments, accept rules and baseline entries) that matched no finding in
+	// this root module, but that are in a file which other root modules may use too. Suppressions that can safely be
+	// deleted are listed in the Stale field instead.
 	Unused []AcceptanceThatMatchedNothing `json:"unused,omitempty"`
 
 	// merged is set for a report that Merge made from other reports.
@@ -65,7 +65,8 @@ type ReportedFinding struct {
 	Also []ReportedFinding `json:"also,omitzero"`
 }
 
-// UnverifiedItem is something that tfwitness could not examine, with the reason and its root module.
+// UnverifiedItem names a resource, file or other item that tfwitness could not check. It also holds the reason, and the
+// root module that the item belongs to.
 type UnverifiedItem struct {
 	finding.Unverified
 	Root string `json:"root,omitempty"`
@@ -78,7 +79,8 @@ type Acceptance struct {
 	File   string `json:"file"`
 	Line   int    `json:"line,omitempty"`
 	Reason string `json:"reason,omitempty"`
-	// Key identifies the baseline entry that accepts the finding. Baseline entries are not identified by line number.
+	// Key identifies the entry in the baseline file, if a baseline entry is what accepts the finding. Ignore comments
+	// and accept rules are identified by file and line instead.
 	Key string `json:"key,omitempty"`
 }
 

@@ -56,13 +56,13 @@ func sarifResult(r *Report, e ReportedFinding) *sarif.Result {
 	if !repo.IsRootModulePathRelative(root) && !r.hasSeveralRootModules() {
 		root = ""
 	}
-	// GitHub tells results apart by primaryLocationLineHash alone. If we left it out, GitHub would hash the source
-	// line, and so merge all findings of one kind on that line.
+	// GitHub uses only the SARIF fingerprint named primaryLocationLineHash to tell results apart, so compute a unique
+	// value for it. Without one, GitHub would hash the source line, and merge all findings of one kind on that line.
 	fingerprint := finding.Fingerprint(e.Kind, root, e.Fingerprint)
 	result.PartialFingerprints = map[string]string{"tfwitness/v1": fingerprint, "primaryLocationLineHash": fingerprint + ":1"}
 	result.Locations = []*sarif.Location{sarifLocation(e)}
 	for _, fix := range e.Fixes {
-		// SARIF has no form for a fix without edits.
+		// Leave out a suggested fix that lists no text edits, because SARIF requires at least one edit in each fix.
 		if len(fix.Edits) > 0 {
 			result.Fixes = append(result.Fixes, sarifFix(fix))
 		}

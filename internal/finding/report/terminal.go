@@ -34,7 +34,8 @@ const (
 	// maxColumn limits the padding of the value column in the table that shows a value as written, planned, sent and
 	// stored. Without the limit, one long value would push the next column off the screen in every row.
 	maxColumn = 40
-	// maxBoxes is how many faults are printed in full. Each further fault gets one line.
+	// maxBoxes is the greatest number of problems that are printed in full, each in a box like Terraform's diagnostics.
+	// Every further problem is summarised in one line.
 	maxBoxes = 20
 )
 
@@ -80,8 +81,8 @@ func (t TerminalPrinter) Print(w io.Writer, r *Report) error {
 	return err
 }
 
-// revealValuesAllowedOnTerminal returns a copy of the findings in their fuller wording. That wording includes values
-// which may be shown on the user's terminal, but must not be written to report files.
+// revealValuesAllowedOnTerminal returns copies of the findings that use each finding's text for the terminal. That text
+// includes values which the user may see on screen, but which must not be written to report files.
 func revealValuesAllowedOnTerminal(entries []ReportedFinding) []ReportedFinding {
 	entries = slices.Clone(entries)
 	for i, entry := range entries {

@@ -18,7 +18,8 @@ const (
 	maxEffectsOfCause = 20
 )
 
-// formatPlanChangeCauses returns the explanation of a plan: a headline, and a paragraph for each cause.
+// formatPlanChangeCauses returns the terminal text that explains a Terraform plan: a headline that counts the changes,
+// and a paragraph for each root cause of those changes.
 func (t TerminalPrinter) formatPlanChangeCauses(r *Report, severities map[resourceAndCauseKind]finding.Severity) []string {
 	if r.Causes == nil {
 		return nil
@@ -42,7 +43,8 @@ func (t TerminalPrinter) formatPlanChangeCauses(r *Report, severities map[resour
 			lines = append(lines, t.wrapAndIndentText(c.Detail))
 		}
 		if strings.Contains(c.Detail, "\n\n") {
-			// The detail ends with code, which is set apart from what follows.
+			// An explanation (c.Detail) with several paragraphs ends in a code sample. Add a blank line to separate
+			// that sample from the text that follows.
 			lines = append(lines, "")
 		}
 		if c.NextStep != "" {

@@ -7,9 +7,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/phrase"
 )
 
-// errorAndWarningCountLine returns a line such as "Found 2 errors, 1 warning." It returns "" if there are fewer than
-// two errors and warnings in total, or if the report explains a plan. It also returns "" for a merged report and for
-// the check command, because their final summary line already gives the count.
+// errorAndWarningCountLine returns a line such as "Found 2 errors, 1 warning." It returns "" in these cases:
+//   - The report has fewer than two errors and warnings in total.
+//   - The report lists the root causes of a plan's changes.
+//   - The report was merged or comes from `tfwitness check`, so its final summary line already gives the count.
 func (t TerminalPrinter) errorAndWarningCountLine(r *Report) string {
 	grave, _ := separateNotesFromErrorsAndWarnings(r.Findings)
 	if len(grave) < 2 || r.merged || r.Causes != nil || grave[0].Inputs != nil {
@@ -34,7 +35,8 @@ func (t TerminalPrinter) listRemainingFindingsOnePerLine(r *Report, rest []findi
 	return strings.Join(lines, "\n") + "\n"
 }
 
-// summaryLine describes a fault in one line, which ends with the file and line that the user can edit.
+// summaryLine describes a group of findings from the same source line in one line of text. The text ends with the file
+// and line that the user can edit to fix the problem.
 func (f findingsFromSameSourceLine) summaryLine(r *Report) string {
 	e := f[0]
 	text := r.findingSummaryWithAddress(e)

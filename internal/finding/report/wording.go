@@ -99,10 +99,11 @@ func (e ReportedFinding) sourceFile() string {
 	return cmp.Or(e.RepoFile, e.File)
 }
 
-// fileAndLineForAnnotation returns a file and line in the repository that a CI annotation can link to. If the finding's
-// own file is not in the repository, as in a downloaded module, it returns the line where the user set the value or
-// called the module. If the report does not record a root module, the finding's path is assumed to be relative to
-// the repository already.
+// fileAndLineForAnnotation returns a file and line in the repository that a CI annotation can link to. For a finding in
+// a file outside the repository, such as in a downloaded module, it returns the line where the user set the value or
+// called the module.
+//
+// A finding that records no root module is assumed to have a path that is already relative to the repository.
 func (e ReportedFinding) fileAndLineForAnnotation() (string, int) {
 	if isElsewhere := e.ModuleCall != nil || e.RepoFile == ""; isElsewhere {
 		for _, own := range []*finding.SourceLine{e.Input, e.ModuleCall} {
@@ -175,9 +176,9 @@ func (r *Report) groupUnverifiedItemsByReason() []itemsSharingKey {
 	return groupBy(r.Unverified, func(u UnverifiedItem) (string, string) { return u.Reason, r.prefixWithRootModule(u.Root, u.Address) })
 }
 
-// groupUnusedAcceptancesByLine returns the ignore comments, accept rules and baseline entries that matched no finding,
-// grouped by file and line. Those in a file that other root modules may share are included only if the report covers
-// several root modules, and none of these modules used them.
+// groupUnusedAcceptancesByLine returns the suppressions (ignore comments, accept rules and baseline entries) that
+// matched no finding, grouped by file and line. A report on a single root module leaves out the suppressions in shared
+// files, because another root module may still need them.
 func (r *Report) groupUnusedAcceptancesByLine() []itemsSharingKey {
 	entries := slices.Clone(r.Stale)
 	if r.hasSeveralRootModules() {

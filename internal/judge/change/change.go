@@ -37,12 +37,14 @@ type PlannedAndAppliedChanges struct {
 // resource or applied the plan.
 type PlannedResource struct {
 	Call *record.Call
-	// Err is why the plan's values cannot be decoded. The fields below are then not set.
+	// Err is the error from decoding the values in the plan call. If Err is not nil, the fields that depend on those
+	// values, such as Key and NoOp, are not set.
 	Err error
 	// Key identifies the existing object that the plan starts from (see record.RemoteObjectKey). It is empty if the
 	// plan creates the resource.
 	Key string
-	// SharesKey is set if a different object in this run has the same Key, as when two resources share an id.
+	// SharesKey is true if another resource in this Terraform run has the same type and id, and therefore the same
+	// value in the Key field.
 	SharesKey bool
 	// NoOp is set when the provider plans no change.
 	NoOp bool
@@ -66,8 +68,9 @@ type IgnoreChangesLookup func(*record.Call) []cty.Path
 // does not require that, as with -replace or replace_triggered_by.
 type MayBeForciblyReplacedFunc func(*record.Call) bool
 
-// planCallDeduplicationKey is a map key that is equal for plan calls with the same inputs, and is used to skip repeated
-// calls. It compares the inputs by pointer, which works because the call log stores equal values only once.
+// planCallDeduplicationKey is a map key that is equal for provider plan calls with the same inputs, and is used to skip
+// repeated calls. Comparing the inputs by pointer is enough, because tfwitness stores equal values only once when it
+// records provider calls.
 type planCallDeduplicationKey struct {
 	typeName                string
 	provider, prior, config *pb.DynamicValue

@@ -22,9 +22,9 @@ type creationPlanIndex struct {
 type creationPlanKey struct {
 	instance *record.ProviderProcess
 	typeName string
-	// The resource's configuration is identified by config or, for resource types that use ignore_changes, by hash. The
-	// hash omits the ignored arguments, because the two plan calls of a replacement have different values for them: the
-	// old values in the first call, and the configured ones in the second.
+	// config and hash are two ways to identify the resource's configuration. config is the normal one. hash is used for
+	// resource types with ignore_changes, and leaves out the ignored arguments. Those arguments differ between the two
+	// plan calls of a replacement: the first call has the old values, and the second has the configured values.
 	config *pb.DynamicValue
 	hash   uint64
 }

@@ -15,10 +15,11 @@ const (
 	// weightUnknown is the lowest rank. It is for a computed attribute that the plan shows as "known after apply",
 	// which can be a side effect of any other change to the resource.
 	weightUnknown likelihoodOfCausingResourceChange = iota
-	// weightCosmetic is for a change between null and empty. The older plugin SDK makes such swaps whenever anything
-	// else in the resource changes.
+	// weightCosmetic is the rank of an attribute that changes from null to an empty value, or the reverse. Terraform's
+	// legacy plugin SDK makes such changes as a side effect whenever anything else in the resource changes.
 	weightCosmetic
-	// weightDerived is for a computed value, such as tags_all, that changes because an argument does.
+	// weightDerived is the rank of a computed attribute that changes as a result of a changed argument, as tags_all
+	// does when tags changes.
 	weightDerived
 	weightWritten
 )

@@ -11,10 +11,12 @@ import (
 
 // RefreshResults holds the provider's read calls from Terraform's refresh, matched with the plan calls that followed.
 type RefreshResults struct {
-	// Reads maps each plan to the read that refreshed its object, if there was one.
+	// Reads maps each planned resource to the provider's read call that refreshed the resource before the plan. A
+	// resource that was not refreshed has no entry.
 	Reads map[*PlannedResource]*record.Call
-	// Unplanned holds the refresh's read calls that no plan call for the same remote object followed. That happens when
-	// a resource was removed from the configuration, or is tainted.
+	// Unplanned holds the provider's read calls for resources that Terraform refreshed, but for which it did
+	// not then ask the provider to plan an update. That happens when a resource is tainted, or was removed from
+	// the configuration.
 	Unplanned []*record.Call
 }
 

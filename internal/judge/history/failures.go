@@ -34,13 +34,14 @@ func (h *ApplyHistory) hashChange(c AttemptedAttributeChange) string {
 // FailedChangeCircumstances describes the situation in which an applied change did not take effect, such as the
 // resource's configuration at the time. The change is expected to fail again only while that situation stays the same.
 type FailedChangeCircumstances struct {
-	// Untried is set if the value has not yet been sent in an update, for example because it was lost when the object
-	// was created. An update may then still succeed.
+	// Untried is true if the value that did not take effect has never been sent in an update, for example because it
+	// was only sent when the object was created. Sending the value in an update may still succeed.
 	Untried bool `json:"untried,omitempty"`
 	// Own is a short hash of the resource's own configuration when the change failed. It is empty if an older release
 	// of tfwitness wrote the record.
 	Own string `json:"own,omitempty"`
-	// Others holds a short hash of the configuration of each other resource that may have undone the change.
+	// Others holds one short hash for each other resource that may have overwritten the applied value. Each hash is
+	// computed from that resource's configuration.
 	Others []string `json:"others,omitempty"`
 }
 
@@ -57,8 +58,8 @@ type storedFailedChange struct {
 	FailedChangeCircumstances
 }
 
-// HasFailedChangesForRemoteObject reports whether an earlier apply failed to make some change to an object. objectKey
-// is the object's record.RemoteObjectKey.
+// HasFailedChangesForRemoteObject reports whether an earlier apply made a change to a remote object that did not take
+// effect. objectKey identifies the object by resource type and id (see record.RemoteObjectKey).
 func (h *ApplyHistory) HasFailedChangesForRemoteObject(objectKey string) bool {
 	return len(h.failures[h.saltedHash(objectKey)]) > 0
 }

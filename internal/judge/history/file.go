@@ -20,8 +20,8 @@ const (
 	maxFileMiB = 64
 )
 
-// historyFileJSON is the JSON form of a history. Many objects set the same arguments, so each distinct list of
-// arguments is stored once, and objects refer to it by index.
+// historyFileJSON is the JSON content of the file that records earlier applies. Many resources set the same arguments,
+// so each distinct list of argument names is stored once, and each resource refers to its list by index.
 type historyFileJSON struct {
 	Format  int                       `json:"format"`
 	Salt    string                    `json:"salt"`

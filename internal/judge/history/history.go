@@ -23,8 +23,9 @@ type ApplyHistory struct {
 	applied map[string]remoteObjectRecord
 	// failures holds the changes that did not take effect. The map key is a hash of the remote object's type and id.
 	failures map[string][]storedFailedChange
-	// pending holds the objects that a saved plan leaves unchanged, and pendingPlan is that plan file's checksum.
-	// They are kept for the plan's apply, which makes no provider calls for unchanged resources.
+	// pending holds the records of the resources that a saved plan leaves unchanged, and pendingPlan is the checksum of
+	// that plan file. The records are collected at plan time, because Terraform makes no provider calls for unchanged
+	// resources when it applies a saved plan.
 	pending     map[string]remoteObjectRecord
 	pendingPlan string
 	// inputs holds a short hash of each variable, local value and module version at the last apply. The map key is a
@@ -46,8 +47,8 @@ func (h *ApplyHistory) saltedHash(key string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// ArgumentsSetByLastApply returns the names of the arguments that the previous apply set on an object, if they are
-// known. objectKey is the object's record.RemoteObjectKey.
+// ArgumentsSetByLastApply returns the names of the arguments that a resource's configuration set at the previous apply,
+// if they were recorded. objectKey identifies the remote object by resource type and id (see record.RemoteObjectKey).
 func (h *ApplyHistory) ArgumentsSetByLastApply(objectKey string) (names ConfiguredArgumentNames, known bool) {
 	applied, known := h.applied[h.saltedHash(objectKey)]
 	return applied.written, known
@@ -69,7 +70,8 @@ func (h *ApplyHistory) IsLastRecordedPlanFile(planFile string) bool {
 
 // ApplyOutcome holds the results of one apply that are added to the history.
 type ApplyOutcome struct {
-	// Completed is set if the apply succeeded. Only then are the unchanged objects recorded too.
+	// Completed is true if the apply succeeded. The resources that the apply left unchanged are added to the history
+	// only in that case.
 	Completed bool
 	// PlanFile is the saved plan that was applied, or "" if there was none.
 	PlanFile string

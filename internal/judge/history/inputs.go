@@ -10,10 +10,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// ConfigValuesAndModuleVersionsByAddress maps the address of each variable, local value and module call to a text: the
-// value or expression of a variable or local value, or the source and version of a module. Addresses have no instance
-// keys, as in var.region, module.vpc.local.tags or module.vpc. The history file keeps only a short hash of each text,
-// which is enough to tell without Git which ones were edited.
+// ConfigValuesAndModuleVersionsByAddress maps the address of each variable, local value and module call to a text that
+// defines it. For var.region or module.vpc.local.tags, the text is the value or the expression. For module.vpc, it is
+// the module's source and version. Addresses have no instance keys.
+//
+// A short hash of each text is stored at every apply, so that a later plan can tell what was edited without using Git.
 type ConfigValuesAndModuleVersionsByAddress map[string]string
 
 // ListVariablesLocalsAndModuleVersions lists the variables, local values and module versions of a configuration, given

@@ -14,15 +14,16 @@ import (
 
 // The history file stores short salted hashes in place of values. These are their lengths in hexadecimal digits.
 const (
-	// valueDigits is the length of a hash of values. Sixteen bits are enough to tell whether one object's values
-	// have changed, and too few to confirm a guess at a secret.
+	// valueDigits is the number of hexadecimal digits in a stored hash of argument values. Four digits are enough to
+	// notice that a value has changed. They reveal little about a secret value, because many values share each hash.
 	valueDigits = 4
-	// identityDigits is the length of the hash that tells a resource apart from others of its type.
+	// identityDigits is the number of hexadecimal digits in the stored hash that identifies a resource among the other
+	// resources of its type.
 	identityDigits = 6
 )
 
-// HashResourceState returns a short hash of an object's arguments in the state. If it changes between two runs of
-// tfwitness, somebody applied a change without tfwitness.
+// HashResourceState returns a short hash of a resource's argument values in the Terraform state. If the hash changes
+// between two runs of tfwitness, somebody has run an apply without tfwitness in between.
 func (h *ApplyHistory) HashResourceState(schema *protocol.BlockSchema, object cty.Value) string {
 	return h.saltedHash(argumentsAsTextForHashing(schema, object, nil))[:valueDigits]
 }
@@ -58,7 +59,8 @@ func (h *ApplyHistory) MatchesRecordedStateHash(objectKey, stateHash string) boo
 	return len(marks) == 0 || slices.Contains(marks, stateHash)
 }
 
-// ForgetRemoteObject removes an object from the history. objectKey is the object's record.RemoteObjectKey.
+// ForgetRemoteObject deletes everything that the history has recorded about one remote object. objectKey identifies the
+// object by resource type and id (see record.RemoteObjectKey).
 func (h *ApplyHistory) ForgetRemoteObject(objectKey string) {
 	delete(h.applied, h.saltedHash(objectKey))
 	delete(h.failures, h.saltedHash(objectKey))

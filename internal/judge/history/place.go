@@ -37,10 +37,11 @@ func UserStateDir() string {
 	return filepath.Join(home, ".local", "state", "tfwitness")
 }
 
-// LocateHistoryFile returns the location of the history file for the Terraform state that a command works on.
-// historyDir is the --history-dir option, or "" for the default folder. rootModuleName is the root module's name in its
-// repository. Call it after Terraform has run, because the location depends on the lineage of a local state, and a new
-// state gets its lineage only when it is first written.
+// LocateHistoryFile returns the location of the file that records earlier applies of a Terraform state. historyDir is
+// the --history-dir option, or "" for the default folder. rootModuleName is the root module's path in its repository.
+//
+// Call this function after Terraform has run. The location depends on the "lineage" field of a local state file, and a
+// new state has no lineage until Terraform first writes it.
 func LocateHistoryFile(invocation engine.Invocation, rootModuleName, historyDir string) FileLocation {
 	byWorkspace := url.PathEscape(invocation.Workspace()) + ".json"
 	place := FileLocation{Earlier: filepath.Join(historyDir, shortHash(rootModuleName, 8), byWorkspace)}

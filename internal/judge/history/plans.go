@@ -28,8 +28,9 @@ type savedPlanFindingsJSON struct {
 	Findings []finding.Finding `json:"findings"`
 }
 
-// findingsFileForSavedPlan returns the file for a saved plan's findings, or "" if they cannot be stored. The name is
-// the plan's checksum, so one state can have several saved plans.
+// findingsFileForSavedPlan returns the path of the file that stores the findings for a saved plan, or "" if they cannot
+// be stored. The file is named after the plan file's checksum, so several saved plans of one state do not overwrite
+// each other's findings.
 func (h *ApplyHistory) findingsFileForSavedPlan(planPath string) string {
 	if sum := fileChecksum(planPath); h.path != "" && sum != "" {
 		return filepath.Join(filepath.Dir(h.path), plansFolder, sum+".json")
@@ -37,8 +38,8 @@ func (h *ApplyHistory) findingsFileForSavedPlan(planPath string) string {
 	return ""
 }
 
-// StoreFindingsOfSavedPlan stores the findings of a saved plan, so that its apply can report them. The findings must
-// already be redacted, and their values are not stored.
+// StoreFindingsOfSavedPlan writes the findings for a saved plan to disk, so that they can be reported again when that
+// plan is applied. The caller must already have masked any secrets. Attribute values in the findings are not written.
 func (h *ApplyHistory) StoreFindingsOfSavedPlan(planPath string, findings []finding.Finding) {
 	path := h.findingsFileForSavedPlan(planPath)
 	if path == "" || os.MkdirAll(filepath.Dir(path), 0o755) != nil {

@@ -104,10 +104,11 @@ const (
 	Changed
 )
 
-// CompareArgumentWithLastApply reports whether a top-level argument is configured the same way as at the last recorded
-// apply. objectKey is the object's record.RemoteObjectKey. If valueInState differs from the value that the recorded
-// apply left in the state, somebody has since applied a change without tfwitness. The record is then out of date, and
-// the function returns NotRecorded.
+// CompareArgumentWithLastApply reports whether a resource's top-level argument has the same configured value as at the
+// last recorded apply. objectKey identifies the remote object by resource type and id.
+//
+// The result is NotRecorded if valueInState differs from the value that the recorded apply left in the state. Somebody
+// has then run an apply without tfwitness, so the record is out of date.
 func (h *ApplyHistory) CompareArgumentWithLastApply(objectKey, argumentName string, configuredValue, valueInState cty.Value) ComparisonWithLastApply {
 	hashes := h.applied[h.saltedHash(objectKey)].values
 	if hashes == nil || !configuredValue.IsWhollyKnown() {
@@ -127,8 +128,8 @@ func (h *ApplyHistory) CompareArgumentWithLastApply(objectKey, argumentName stri
 	}
 }
 
-// ProviderVersionAtLastApply returns the provider version that was used when an object was last applied, or "" if that
-// is not known. objectKey is the object's record.RemoteObjectKey.
+// ProviderVersionAtLastApply returns the provider version with which a resource was last applied, or "" if that is not
+// known. objectKey identifies the remote object by resource type and id (see record.RemoteObjectKey).
 func (h *ApplyHistory) ProviderVersionAtLastApply(objectKey string) string {
 	if hashes := h.applied[h.saltedHash(objectKey)].values; hashes != nil {
 		return hashes.ProviderVersion

@@ -90,7 +90,8 @@ func (w ConfiguredArgumentNames) asMapKey() string {
 type RemoteObjectRecords struct {
 	mu    sync.Mutex
 	byKey map[string]remoteObjectRecord
-	// distinct stores each list of arguments once, to save memory. Most objects have the same list as others.
+	// distinct holds one shared copy of each distinct list of argument names. Sharing saves memory, because most
+	// resources set the same arguments as some other resource.
 	distinct map[string]ConfiguredArgumentNames
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// PlannedChange is the plan of one resource.
+// PlannedChange holds a provider's plan for one resource: the prior state, the configuration and the planned state.
 type PlannedChange struct {
 	// Source and Version identify the provider, and Type is the resource type.
 	Source, Version, Type string
@@ -99,8 +99,8 @@ func (c PlannedChange) matchesFaultTrigger(trigger finding.ConfigEditTriggeringF
 	case creates:
 		return true
 	}
-	// A known provider fault in an update matters only if the provider plans to change the argument. If the planned
-	// value equals the old one, the old value may simply be the API's default, so report no match.
+	// A provider bug that affects updates is triggered only if the provider plans to change this argument, so compare
+	// the planned value with the old one. If they are equal, the old value may simply be the API's default.
 	planned := compare.ValueAtPath(c.Planned, path)
 	if trigger.Action == finding.Remove || trigger.Action == finding.Zero {
 		return planned.IsKnown() && !compare.EqualIgnoringUnknownAndEmpty(planned, old)

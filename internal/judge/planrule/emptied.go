@@ -35,8 +35,9 @@ func (emptiedArgumentKeepsValueRule) Check(_ context.Context, plan *ResourcePlan
 	// the API chooses the value.
 	case plan.Before.HasEmptyArgument(argument.Name):
 		return nil
-	// Without a record of an earlier apply, the argument may always have been empty so that the API chooses the value.
-	// Report only a note then. A bool is still reported in full, because false never means "let the API choose".
+	// If no earlier apply is recorded, it is unknown whether the user just emptied this argument, or always left it
+	// empty so that the API chooses the value. So report the finding with the low severity "note". This does not apply
+	// to a bool, because false never means "let the API choose".
 	case !plan.InHistory && argument.Written.Type() != cty.Bool:
 		return plan.LostValueIfProviderKeepsPriorValue(argument, emptyWithoutHistory)
 	default:

@@ -16,7 +16,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// IgnoreChangesLookup finds the ignore_changes paths of the resource that a provider call is about.
+// IgnoreChangesLookup finds the ignore_changes paths of the resource that a recorded call to a provider refers to.
 type IgnoreChangesLookup interface {
 	// IgnoredByAnyBlock returns the ignore_changes paths of all the resource blocks that have the call's resource type.
 	IgnoredByAnyBlock(*record.Call) []cty.Path
@@ -45,9 +45,9 @@ type PlanRuleResults struct {
 	untouched history.RemoteObjectRecords
 
 	mu sync.Mutex
-	// stillSet lists, for each object, the arguments that the user set to empty but that kept their old value. They are
-	// recorded in the history as if they were still non-empty, so that later runs report them again until
-	// they are fixed.
+	// stillSet maps each remote object to the arguments that the user set to an empty value, but whose old value the
+	// provider kept. The history file records these arguments as still non-empty, so that later runs keep reporting the
+	// problem until it is fixed.
 	stillSet map[string][]string
 }
 
@@ -80,8 +80,9 @@ func FindValuesIgnoredOrAlteredByPlans(
 	return r
 }
 
-// planWithLostValues is a plan with the lost values that the rules found in it. It does not keep the plan's decoded
-// values, because a run can have tens of thousands of plans.
+// planWithLostValues holds the plan for one resource, and the configured values that the provider ignored or altered in
+// that plan. To save memory it does not keep the decoded state and configuration, because a run can have tens of
+// thousands of plans.
 type planWithLostValues struct {
 	*change.PlannedResource
 	losses []judge.LostConfiguredValue

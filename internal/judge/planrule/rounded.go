@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	// exactLimit is the size up to which a float64 holds every whole number.
+	// exactLimit is 2^53. A float64 can represent every integer up to this magnitude exactly.
 	exactLimit = 1 << 53
-	// inexactDigits is the fewest digits that a whole number above exactLimit has.
+	// inexactDigits is the number of decimal digits in 2^53. An integer with fewer digits always fits a
+	// float64 exactly.
 	inexactDigits = 16
 	// roundingError is the largest relative difference between a number and its float64 rounding.
 	roundingError = 1e-15

@@ -19,13 +19,14 @@ import (
 
 // Rule detects one kind of silent fault in a provider's plan.
 type Rule interface {
-	// Check returns a finding's data if the plan ignores or alters the configured value of one argument, and otherwise
-	// nil. It is called for every argument of every plan, so it must be quick. The caller drops the results for
-	// arguments in ignore_changes.
+	// Check examines one argument in a resource's plan. It returns a description of the problem if the provider ignores
+	// or alters the configured value, and otherwise nil. Check must be fast, because it is called for every argument of
+	// every plan. It need not handle ignore_changes, because the caller discards the results for ignored arguments.
 	Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostConfiguredValue
 }
 
-// rules lists the checks in order of precedence. Only the first that fires for an argument is reported.
+// rules lists the checks that are run on each argument of a plan, in order of precedence. If several of them find a
+// problem with the same argument, only the first problem is reported.
 var rules = []Rule{
 	removedArgumentKeepsValueRule{},
 	emptiedArgumentKeepsValueRule{},
@@ -53,7 +54,8 @@ func (p *ResourcePlan) LostValueIfProviderKeepsPriorValue(argument change.Argume
 		return nil
 	}
 	if p.Apply != nil && !p.Apply.Failed {
-		// Check the result of the apply too. A provider may plan to keep a value, and then clear it anyway.
+		// The provider planned to keep the argument's old value, but may still have cleared it during the apply. Report
+		// nothing if the state after the apply no longer has the old value.
 		if applied, err := p.Apply.DecodeValues(); err == nil && !hasOldValueAtPath(applied.Result, argument.Path, old) {
 			return nil
 		}

@@ -63,8 +63,8 @@ func NewIndexFromProviderCalls(changes change.PlannedAndAppliedChanges, otherUnc
 		}
 		wrote := len(all) > 0
 		for _, p := range changes.Planned {
-			// Add the resources that the plan leaves unchanged. Add the resources with planned changes only if nothing
-			// was applied, because otherwise the loop above has already added their apply calls.
+			// Index each resource that the plan leaves unchanged. Index a resource with planned changes only if the run
+			// applied nothing, because after an apply such a resource has already been indexed through its apply call.
 			if p.ExistsAndHasNoPlannedChange() || !wrote {
 				all = append(all, newIndexedResourceFromCall(p.Call, p.ExistsAndHasNoPlannedChange()))
 			}

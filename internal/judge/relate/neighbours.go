@@ -11,9 +11,9 @@ const (
 	// readsPerWrite for each changed resource, but never less than minReads in total.
 	readsPerWrite = 8
 	minReads      = 20
-	// maxSiblings is the largest number of resources that are treated as related just because their configurations
-	// contain the same name. A few such resources probably manage parts of one remote object. A name that more
-	// resources contain is probably that of a region, a network or a namespace.
+	// maxSiblings limits when resources count as related just because their configurations contain the same name. Up to
+	// this many resources that share a name probably manage parts of one remote object. If more resources share the
+	// name, it is probably the name of a region, a network or a namespace.
 	maxSiblings = 20
 )
 

@@ -31,15 +31,15 @@ func NewIndexFromPlan(listInstances func() []PlannedResourceInstance) *RelatedRe
 	})}
 }
 
-// AddressesOfResourcesOverwritingArgument returns the addresses of the related resources that overwrite an argument of
-// the resource at address. A resource counts if its own configuration contains the unwanted value that the remote
-// object has. If onlyTypesMadeForArgument is true, the resource's type must also exist in order to manage that
-// argument, as aws_security_group_rule does for a security group's ingress.
-func (i *RelatedResourceIndex) AddressesOfResourcesOverwritingArgument(address string, argument PossiblyOverwrittenArgument, onlyTypesMadeForArgument bool) []string {
+// AddressesOfResourcesOverwritingArgument returns the addresses of the other resources that overwrite an argument of
+// the resource at address. These are related resources whose configuration contains the unwanted value that the remote
+// object now has. If onlyDedicatedTypes is true, the result is limited to resource types whose purpose is to manage
+// that argument, such as aws_security_group_rule for a security group's ingress.
+func (i *RelatedResourceIndex) AddressesOfResourcesOverwritingArgument(address string, argument PossiblyOverwrittenArgument, onlyDedicatedTypes bool) []string {
 	own := i.load().byAddress[address]
 	var addresses []string
 	for _, rival := range i.resourcesThatOverwroteArgument(own, argument) {
-		if !onlyTypesMadeForArgument || rival.managesArgumentOfOtherResource(own, argument.Path) {
+		if !onlyDedicatedTypes || rival.managesArgumentOfOtherResource(own, argument.Path) {
 			addresses = append(addresses, rival.address)
 		}
 	}
@@ -55,10 +55,10 @@ func (i *RelatedResourceIndex) IsArgumentManagedByOtherResource(address string, 
 	})
 }
 
-// RefreshedValueComesFromOtherResource reports whether a value that the refresh found in the resource at address was
-// probably put there by another resource. That is so if a related resource configures at least half of the strings and
-// numbers in the value. It is also so if the value consists only of ids, names and configured strings of resources in
-// the plan.
+// RefreshedValueComesFromOtherResource reports whether another resource in the plan probably wrote a value that the
+// refresh found in the resource at address. It returns true in either of two cases:
+//   - The configuration of a related resource contains at least half of the strings and numbers in the value.
+//   - The value consists only of ids, names and configured strings of resources in the plan.
 func (i *RelatedResourceIndex) RefreshedValueComesFromOtherResource(address string, refreshedValue cty.Value) bool {
 	x := i.load()
 	own := x.byAddress[address]

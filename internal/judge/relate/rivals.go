@@ -27,7 +27,7 @@ type PossiblyOverwrittenArgument struct {
 	// value in the Found field is null.
 	Path          cty.Path
 	Wanted, Found cty.Value
-	// Unwritten is set if the resource's configuration has nothing at the path.
+	// Unwritten is true if the resource's configuration does not set this argument.
 	Unwritten bool
 }
 
@@ -136,9 +136,10 @@ func likeliestOverwritingResource(
 	for j, other := range candidates {
 		shared, all := 0, 0
 		for word := range disputedValues {
-			// An id or name of either resource is no evidence that one overwrote the other, because related resources
-			// contain each other's ids anyway. It is evidence only if the other resource was destroyed and has the same
-			// type, because it then shows that both resources managed the same remote object.
+			// When looking for the resource that overwrote a value, ignore the ids and names of the two
+			// resources, because related resources normally contain each other's ids. Do count them if the other
+			// resource was destroyed and has the same type: a shared id then shows that both resources managed
+			// the same remote object.
 			isLink := slices.Contains(owner.identifiers, word) || slices.Contains(other.identifiers, word)
 			destroyedTwin := other.isDestroyed && other.typeName == owner.typeName
 			if isLink && !destroyedTwin {

@@ -68,7 +68,8 @@ func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *r
 			loss.LostValueCause = changesAgain
 		}
 	}
-	// Check whether the two values differ only in formatting, but only if the configuration sets the argument.
+	// If the configuration sets this argument, check whether its planned value and its refreshed value are the same
+	// value in different notations, such as "1m" and "60s".
 	if !loss.Written.IsNull() {
 		loss.Spelling, _ = spelling.DifferOnlyInNotation(d.Want, d.Have)
 	}

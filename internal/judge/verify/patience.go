@@ -12,8 +12,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 )
 
-// slowAPIFactor multiplies the time to wait for an eventually consistent API, once some resource has needed more
-// than two reads. The API has then shown that it is slow, and other resources may need longer still.
+// slowAPIFactor is the factor by which the wait for an eventually consistent API is extended, once any resource has had
+// to be read more than twice before it matched its configuration. The API is then known to be slow, so other resources
+// may need even longer.
 const slowAPIFactor = 3
 
 // readBackUntilConsistent refreshes and plans each resource. It does so again for the resources that differ from their

@@ -25,7 +25,8 @@ var errUncertain = errors.New("it differs where ignore_changes may apply, and it
 type resourceToVerify struct {
 	call *record.Call
 	key  string
-	// read is the latest read of the resource, or nil. reads holds all of its reads.
+	// read is the latest provider call that refreshed the resource, or nil if there has been none. reads holds all the
+	// calls that refreshed the resource during verification.
 	read   *record.Call
 	reads  []*record.Call
 	losses []judge.LostConfiguredValue

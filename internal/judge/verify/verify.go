@@ -26,9 +26,9 @@ type Options struct {
 	Delay time.Duration
 	// SettleTime is how long an eventually consistent API may take after a write before it returns the new values.
 	SettleTime time.Duration
-	// FailedBefore reports whether the same value already failed to take effect in an earlier apply. key is the
-	// object's record.RemoteObjectKey. If it did, there is no point in waiting for the API to catch up. The field
-	// may be nil.
+	// FailedBefore reports whether the same configured value also failed to take effect in an earlier apply. In that
+	// case the verification does not wait for an eventually consistent API to catch up. key identifies the remote
+	// object by resource type and id. The field may be nil.
 	FailedBefore func(key string, loss judge.LostConfiguredValue) bool
 	// Ignored returns the paths in a resource's ignore_changes. The boolean is false if the resource's block could not
 	// be identified for certain, so that some of the paths may come from another block of the same type.
@@ -43,7 +43,7 @@ type Options struct {
 // RemoteObjectReadAfterApply identifies a remote object that was read again after the apply, and the provider call that
 // read it.
 type RemoteObjectReadAfterApply struct {
-	// Key identifies the object, as record.RemoteObjectKey does.
+	// Key identifies the remote object by its resource type and id. It is computed by record.RemoteObjectKey.
 	Key string
 	// Read is the last read of the object, or nil. It is used to find the HTTP requests that belong to this object.
 	Read *record.Call
@@ -58,9 +58,9 @@ type PostApplyVerificationResults struct {
 	Objects []RemoteObjectReadAfterApply
 	Losses  []judge.LostConfiguredValue
 	Gaps    []judge.UnverifiedResource
-	// Reads holds every read call that the verification made, including failed and repeated ones. HTTP requests are
-	// later matched to provider calls by time, so the requests of an omitted call would be attributed to another
-	// resource that was read at the same time.
+	// Reads holds every read call that the verification made to a provider, including failed and repeated calls. The
+	// list must be complete, because recorded HTTP requests are later assigned to provider calls by their timing. The
+	// requests of a missing call would be assigned to the wrong resource.
 	Reads []*record.Call
 }
 

@@ -67,8 +67,9 @@ func (t *Tree) ApplyEdits(config cty.Value, edits Edits, valueForRequiredArgumen
 type configEditor struct {
 	edits Edits
 	fill  func(*Argument) cty.Value
-	// entered holds the blocks that contain an edited argument. needed holds those of them in which an edit sets a
-	// value, and does not just remove one. A block in needed is added if the configuration lacks it.
+	// entered is the set of nested blocks that contain any edited argument. needed is the set of nested blocks that
+	// contain an argument to which an edit assigns a value. If the configuration lacks a block that is in needed, the
+	// block is added.
 	entered, needed map[*Argument]bool
 }
 

@@ -32,9 +32,9 @@ var (
 	fieldName = regexp.MustCompile(`(^|_)fields?(_|$)`)
 )
 
-// mayAcceptDottedFieldPathAsValue reports whether the name of the argument or of its block contains "field", as in
-// field_ref. Only such arguments are tried with dotted values like "metadata.name", because a server might treat a
-// dotted value in any other argument as a host name.
+// mayAcceptDottedFieldPathAsValue reports whether an argument may take a Kubernetes-style field path, such as
+// "metadata.name", as its value. That is assumed if the name of the argument or of its block contains "field". Other
+// arguments must not be tested with such values, because a server might treat the value as a host name.
 func (a *Argument) mayAcceptDottedFieldPathAsValue() bool {
 	blockSaysSo := a.Parent != nil && fieldName.MatchString(a.Parent.Field.Name)
 	return blockSaysSo || fieldName.MatchString(a.Field.Name)

@@ -21,9 +21,9 @@ type ParsedProviderError struct {
 	Sort ProviderErrorKind
 	// Named holds the arguments that the error mentions. The one that it is most likely about comes first.
 	Named []*Argument
-	// HasSubject is true if the error clearly identifies the argument that it is about, by giving the argument's path
-	// or by quoting its value. That argument is then the first one in the Named field. HasSubject is false if the
-	// error's text only mentions the names of arguments.
+	// HasSubject is true if the provider's error identifies the faulty argument for certain, by giving its path or
+	// quoting its value. That argument is then Named[0]. HasSubject is false if the arguments in Named are only guesses
+	// based on the words in the error message.
 	HasSubject bool
 	// Condition and Word are parsed from a phrase in the error such as "only allowed when mode is fast". In that
 	// example, Condition is the argument `mode`, and Word is "fast".
@@ -140,18 +140,18 @@ func (t *Tree) normalizedWordsAndArgumentNamesInText(text string) map[string]boo
 	return mentioned
 }
 
-// These weights rank the arguments that an error may be about. The strongest sign is that the error quotes the
-// argument's value. The next is that the error's field path ends in the argument's name, and the weakest is that the
-// text mentions that name. Each weight is larger than all the weaker ones together.
+// These weights score how likely it is that a provider's error message is about a given argument. The strongest
+// evidence is that the message quotes the argument's value. Next is a field path in the message that ends in the
+// argument's name, and the weakest is any other mention of that name. Each weight exceeds the sum of the weaker ones.
 const (
 	weightQuoted   = 1000
 	weightLastStep = 100
 	weightMention  = 1
 )
 
-// argumentsMentionedInError returns the arguments whose name or generated test value appears in a provider's error.
-// The argument that the error is most likely about comes first. If arguments in different blocks have the same name,
-// only one is returned: the one for which the error mentions the most names of enclosing blocks.
+// argumentsMentionedInError returns the arguments whose name or generated test value appears in a provider's error, the
+// most likely subject of the error first. Of several arguments with the same name, such as ingress.port and
+// egress.port, it returns only the one whose enclosing blocks best match the words in the error.
 func (t *Tree) argumentsMentionedInError(fieldError refusal.APIFieldError, arguments []*Argument) []*Argument {
 	mentioned := t.normalizedWordsAndArgumentNamesInText(fieldError.TextWithoutInvalidValuePrefix())
 	lastStep := normalizeArgumentName(fieldError.FieldName())

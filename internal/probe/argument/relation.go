@@ -16,8 +16,8 @@ type AttributeThatSelectsBlock struct {
 	// Chosen is the block that the attribute's current value selects, such as the block `resource`
 	// for `type = "Resource"`.
 	Chosen *Argument
-	// Value is the new value for the selecting attribute, such as "Pods" for `type`. With this value, the attribute
-	// selects the block that is being tested (`pods`) instead of the block that it selects now.
+	// Value is the value that makes the selecting attribute choose the block under test. For example, to test the block
+	// `pods`, the attribute `type` must be set to "Pods".
 	Value cty.Value
 }
 

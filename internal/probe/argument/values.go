@@ -119,9 +119,9 @@ func (v *TestValueGenerator) ResetEachArgumentToLastAcceptedValue() {
 	}
 }
 
-// RecordValuesAcceptedByProvider records that the provider accepted the argument values in edits. Large schemas repeat
-// the same nested block in many places. So if it took several tries to find an accepted value for an argument in one
-// such block, that value is tried first in the other blocks of the same name.
+// RecordValuesAcceptedByProvider records that the provider accepted the argument values in edits. If an argument in a
+// nested block needed several tries, its accepted value is from now on tried first in every other block of the same
+// name. That saves attempts in large schemas, which repeat the same nested block in many places.
 func (v *TestValueGenerator) RecordValuesAcceptedByProvider(edits Edits) {
 	for a, value := range edits {
 		q := v.queues[a]
@@ -283,9 +283,9 @@ func (v *TestValueGenerator) textsAsTestValuesForStringArgument(a *Argument, tex
 	return v.convertSamplesToType(a, a.Field.Type, slices.Concat(texts...), nil)
 }
 
-// idsAndNamesOfDependencies returns the ids or names of the resources that this resource depends on, as test values for
-// an argument. The first result holds those whose resource type ends in a word of the argument's name, as aws_iam_role
-// does for the argument role_arn. The second result holds at most two of the others.
+// idsAndNamesOfDependencies returns test values for an argument, taken from the ids and names of the resources that the
+// tested resource depends on. suggestedByArgumentName holds the values from resources whose type matches the argument's
+// name, as aws_iam_role matches role_arn. others holds at most two values from the remaining resources.
 func (v *TestValueGenerator) idsAndNamesOfDependencies(a *Argument) (suggestedByArgumentName, others []string) {
 	wantsID := idName.MatchString(a.Field.Name)
 	for _, reference := range v.fromConfig.References {

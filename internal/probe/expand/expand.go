@@ -29,8 +29,8 @@ type Options struct {
 	// Schema looks up the schema of a resource type or provider. It returns nil if tfwitness does not run that
 	// provider, or the type is unknown.
 	Schema func(source string, mode protocol.SchemaKind, typeName string) *protocol.BlockSchema
-	// Planned is called once for each resource instance, dependencies first. It returns the object that Terraform's
-	// plan has for the instance, or an unknown value.
+	// Planned returns a resource instance's planned attribute values from a real `terraform plan`, or an unknown value
+	// if there are none. It is called once for each instance, after the calls for the instances that it depends on.
 	Planned func(*Instance) cty.Value
 }
 

@@ -27,9 +27,9 @@ func newValueWithSensitivityMarks(schema *protocol.BlockSchema, marked cty.Value
 	return ValueWithSensitivityMarks{value, schema, marks}
 }
 
-// ReplaceValueKeepingMarks returns a copy of c that holds newValue but keeps the marks of c, so that the same paths
-// still count as secret or as coming from outside the .tf files. For example, newValue may be the object that was
-// created from the configuration in c.
+// ReplaceValueKeepingMarks returns a copy of c that holds newValue. The attribute paths that are marked in c, as secret
+// or as coming from outside the .tf files, stay marked in the copy. For example, if c is a resource's configuration
+// with a secret password and newValue is the resource's state, the password in the state is secret too.
 func (c ValueWithSensitivityMarks) ReplaceValueKeepingMarks(newValue cty.Value) ValueWithSensitivityMarks {
 	c.Value = newValue
 	return c
@@ -101,9 +101,9 @@ func (c ValueWithSensitivityMarks) toCtyWithMarks() cty.Value {
 		}
 	}
 	for i, marked := range marks {
-		// If a marked path leads into a set, the mark is moved from the set's element to the whole set. A cty path
-		// identifies a set element by the element's value, and that value may differ between the configuration and the
-		// created object. intoSet recognizes a path step that selects a set element.
+		// intoSet reports whether a step of a cty path selects an element of a set. The sensitivity mark of a set
+		// element is moved to the whole set. Otherwise the mark could get lost, because a path identifies a set element
+		// by its value, and that value may differ between a resource's configuration and its state.
 		intoSet := func(step cty.PathStep) bool { return !compare.StepKey(step).Type().IsPrimitiveType() }
 		if at := slices.IndexFunc(marked.Path, intoSet); at >= 0 {
 			marks[i].Path = marked.Path[:at]

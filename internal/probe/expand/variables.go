@@ -29,8 +29,9 @@ func (m *ExpandedRootModule) readVariables() error {
 	m.inputs = map[string]*eval.HashedValue{}
 	given := map[string]cty.Value{}
 	if slices.ContainsFunc(files, func(name string) bool { return !canReadFileTwice(in.AbsolutePath(name)) }) {
-		// One of the variable files is a pipe, which Terraform has already consumed and which cannot be read again.
-		// Treat every variable as unknown here. The missing values are filled in later from Terraform's plan.
+		// A -var-file is a pipe, which Terraform has already consumed and which cannot be read again. So treat every
+		// input variable as unknown. The resource arguments that use the variables are filled in later from
+		// Terraform's plan.
 		for name := range root.Variables {
 			given[name] = cty.DynamicVal
 		}

@@ -54,8 +54,9 @@ type Journal struct {
 	Left []*Entry
 
 	secrets *redact.Secrets
-	// restorable holds the strings in the user's configuration that contain a secret, longest first. The journal stores
-	// a hash in place of each such string. To restore the string, it looks in this list for one with the same hash.
+	// restorable holds the strings in the user's Terraform configuration that contain a secret, longest first. Files on
+	// disk contain only hashes of such strings. When a file is loaded, each hash is turned back into its string by
+	// hashing the strings in this list and looking for a match.
 	restorable []string
 	last       atomic.Int64
 	unlock     func()
@@ -70,8 +71,8 @@ type AccountIdentity struct {
 	// Login is the concatenation of everything that may determine the provider's credentials: all of the provider's
 	// settings, and the sizes and modification times of files such as ~/.aws/credentials.
 	Login string
-	// Session is a random id for one run and one provider configuration. It is saved with every object that the run
-	// creates through that configuration, so that a later run can tell which objects are in the same account.
+	// Session is a random id that is generated for each provider configuration in each run of the probe command. It is
+	// saved with every object that is created. Objects with the same Session are therefore in the same account.
 	Session string
 }
 
@@ -87,21 +88,21 @@ type Entry struct {
 	// Login is the first few digits of a hash of the provider's credentials.
 	Login   string `json:"login,omitempty"`
 	Session string `json:"session,omitempty"`
-	// Ownership is the evidence that the probe command created the object, and so may destroy it. The field is empty in
-	// entries from older releases, which did not give objects random names.
+	// Ownership is the evidence that the probe command created the remote object, and so may destroy it. An example is
+	// a random suffix in the object's name. The field is empty if an older release of tfwitness wrote the entry.
 	Ownership ownership.EvidenceOfOwnership `json:"claim,omitzero"`
-	// Original is the configuration that the resource was first created with. A later test may turn on an argument,
-	// such as deletion protection, that makes the destroy fail. The object is then updated back to this configuration,
-	// and the destroy is tried again.
+	// Original is the configuration that the remote object was first created with. It is kept in case destroying the
+	// object fails because the probe command has since turned on an argument such as deletion_protection. The object is
+	// then updated back to this configuration, and the destroy is tried again.
 	Original json.RawMessage `json:"original,omitempty"`
 	// Creating is the configuration of the object that is being created right now. It is saved before the provider is
 	// asked to create the object, and cleared once the provider has returned the object's state.
 	Creating json.RawMessage `json:"creating,omitempty"`
-	// Objects normally holds one element, the state of the resource's current remote object.
+	// Objects holds the states that a later run needs in order to find and destroy the resource's remote object.
+	// Normally there is one element, which is the object's current state.
 	//
-	// The probe command destroys and recreates a resource many times. During such a creation there is no state yet, so
-	// Objects holds the states of the destroyed objects instead. The new object often gets the same id as one of them,
-	// which lets a later run find the new object if this run is killed.
+	// While the resource is being recreated, its new object has no state yet. Objects then holds the states of the
+	// resource's previous objects, because the new object often gets the same id as one of them.
 	Objects []StoredObjectState `json:"objects,omitempty"`
 
 	journal *Journal
@@ -184,8 +185,8 @@ func (e *Entry) saltedHash(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// WasCreatedWithProviderAndServer reports whether the entry's object was created by this provider, pointed at the same
-// server or account.
+// WasCreatedWithProviderAndServer reports whether the remote object that the entry records was created by the given
+// provider, on the server or account that identity describes.
 func (e *Entry) WasCreatedWithProviderAndServer(provider string, identity AccountIdentity) bool {
 	return e.Provider == provider && e.Account == e.saltedHash(identity.Place)
 }
@@ -203,8 +204,9 @@ func (e *Entry) IsFromSameRunAndProviderConfig(other *Entry) bool {
 // FilePath returns the path of the entry's file.
 func (e *Entry) FilePath() string { return e.file }
 
-// EntryContent holds the configurations and object states of a journal entry in decoded form. Unlike the file on disk,
-// it may contain secrets. Its fields Original and Creating may be null.
+// EntryContent is the decoded form of the data that is saved on disk for one remote object: the resource's
+// configurations and the object's states. Unlike the file on disk, it may contain secrets. Each field means the same as
+// the field of that name in Entry, and the two configurations may be null.
 type EntryContent struct {
 	Original, Creating cty.Value
 	Objects            []client.ResourceState

@@ -64,8 +64,8 @@ func pathOfObjectIDInRESTRequestBody(config, providerConfig cty.Value) (path cty
 	return path
 }
 
-// kubernetesNamespaceField returns the location of metadata.namespace in a Kubernetes manifest. The manifest is read
-// from the same resource argument as the receiver's field.
+// kubernetesNamespaceField returns the location of metadata.namespace in a Kubernetes manifest. m is the location of
+// any other field in the same manifest, such as metadata.name.
 func (m fieldInJSONYAMLOrHCLArgument) kubernetesNamespaceField() fieldInJSONYAMLOrHCLArgument {
 	return fieldInJSONYAMLOrHCLArgument{argument: m.argument, path: cty.GetAttrPath("metadata").GetAttr("namespace")}
 }
@@ -95,8 +95,9 @@ func (m fieldInJSONYAMLOrHCLArgument) configWithFieldSetTo(config cty.Value, new
 		})
 		return cty.ObjectVal(attributes)
 	}
-	// The field's old value may occur several times in the document's text. Try replacing one occurrence at a time, and
-	// decode each result to see whether the intended field changed.
+	// To change one field of a JSON or YAML document and keep the formatting, edit the document as text. The field's
+	// old value may occur several times in that text. So replace one occurrence at a time, and decode each result to
+	// see whether the intended field changed.
 	parts := strings.Split(document.AsString(), old)
 	for i := 1; i < len(parts); i++ {
 		edited := cty.StringVal(strings.Join(parts[:i], old) + newValue + strings.Join(parts[i:], old))
@@ -130,8 +131,9 @@ func decodeHCLOrYAMLOrJSON(value cty.Value) cty.Value {
 		labelled := cty.ObjectVal(map[string]cty.Value{blockLabel: cty.StringVal(blocks[0].Labels[0])})
 		return cty.ObjectVal(map[string]cty.Value{blocks[0].Type: labelled})
 	}
-	// Reject a YAML stream with several documents. Only the object in the first document would get a random name, so
-	// creating the others could overwrite real objects.
+	// Reject YAML text that contains several documents. The probe command would give a random name only to the object
+	// in the first document. The objects in the other documents would keep their real names, so creating them could
+	// overwrite existing objects.
 	if strings.Contains(strings.TrimSpace(value.AsString()), "\n---") {
 		return compare.Absent
 	}

@@ -41,8 +41,8 @@ type ThrowawayConfig struct {
 	parents []ThrowawayDependency
 	// writtenText joins all the strings in the resource's configuration and planned object, for quick searches.
 	writtenText string
-	// withWrittenName is a variant of the configuration in which the resource keeps the name that the user wrote.
-	// References to the resource's dependencies use their random names, as they do in the Config field.
+	// withWrittenName is a fallback configuration, for use if the API rejects the resource's random name. In it, the
+	// resource has the name that the user wrote, but still refers to its dependencies by their random names.
 	withWrittenName cty.Value
 	// document is the location of the object's name, if the name is inside a document such as a Kubernetes manifest. It
 	// is nil if the name is not in a document.
@@ -134,9 +134,9 @@ func (d *ThrowawayConfig) randomizeNameInJSONYAMLOrHCLArgument() {
 	}
 }
 
-// omittedNameArgumentNeedingRandomValue handles a resource to which the user gave no name. The provider would use a default
-// name, which an existing object may already have. So the method returns the name argument that must be set to a random
-// value instead. It returns nil if the resource needs no such value.
+// omittedNameArgumentNeedingRandomValue returns the resource's name argument if the user left it unset and it must be
+// given a random value. Without a value, the provider would use a default name, which an existing object may already
+// have. The result is nil if there is no such argument.
 func (d *ThrowawayConfig) omittedNameArgumentNeedingRandomValue() *argument.Argument {
 	t := d.Written.Type
 	if len(t.names) == 0 || t.holdsObjectsOwnID(t.names[0]) || d.document != nil || d.namePrefixArgument() != nil {
@@ -163,9 +163,9 @@ func (d *ThrowawayConfig) namePrefixArgument() *argument.Argument {
 	return nil
 }
 
-// isNestedBlockIDThatMustBeUnique reports whether an argument is the required id of a nested block, such as check_id in
-// a `check` block, in a resource that is created inside an existing parent object. Such an id gets a random suffix,
-// because it could otherwise clash with an id that already exists in that parent.
+// isNestedBlockIDThatMustBeUnique reports whether an argument is a nested block's id that needs a random suffix. An
+// example is the required check_id in a `check` block. The suffix is needed if the resource is created inside an
+// existing parent object, because that parent may already contain something with the same id.
 func (d *ThrowawayConfig) isNestedBlockIDThatMustBeUnique(a *argument.Argument) bool {
 	t := d.Written.Type
 	if a.Parent == nil || a.IsOptional() || a.Field.Type != cty.String || a.Field.Name != a.Parent.Field.Name+"_id" {

@@ -13,16 +13,16 @@ import (
 )
 
 const (
-	// suffixLetters are the letters from which a name's random suffix is drawn. Vowels are left out, so that a suffix
-	// never spells a word. The letters a to f are left out, so that a suffix is not confused with a generated test
-	// value such as "tfw3a9c".
+	// suffixLetters are the letters from which the random suffix of an object's name is drawn. There are no vowels, so
+	// a suffix never spells a word. There are no hexadecimal digits, so a suffix cannot be confused with the values
+	// that are generated for testing other arguments, such as "tfw3a9c".
 	suffixLetters = "ghjklmnpqrstvwxz"
 	// suffixLength is the number of random letters in a name. Seven give 2^28 different suffixes.
 	suffixLength = 7
 
-	// plainLimit and separatedLimit are the lengths to which a name may grow when a random suffix is added.
-	// separatedLimit applies to names that contain "-" or "_", and is a length that nearly every API allows. plainLimit
-	// applies to all other names. It is lower because APIs that forbid those separators tend to allow only short names.
+	// plainLimit is the length to which adding a random suffix may extend a name without "-" or "_". It is low because
+	// APIs that forbid those characters tend to allow only short names. separatedLimit is the corresponding length for
+	// a name that contains "-" or "_". Nearly every API allows that length.
 	plainLimit     = 24
 	separatedLimit = 32
 	// longLimit is the maximum length of any name that has a random suffix. The end of a longer name is cut off before
@@ -152,10 +152,11 @@ func (n *RandomNameGenerator) RestoreOriginalNames(text string) string {
 	var pairs []string
 	for written, known := range n.renamed {
 		pairs = append(pairs, known.text, written)
-		// Also replace the random name in lower case (this line) and in upper case (the next line), because an API may
-		// change a name's case. The line after those removes a random suffix that appears without the rest of the name.
+		// An API may change the case of a name, so map the lower-case form of the random name back to the user's
+		// name too.
 		pairs = append(pairs, strings.ToLower(known.text), strings.ToLower(written))
 		pairs = append(pairs, strings.ToUpper(known.text), strings.ToUpper(written))
+		// Remove any random suffix that appears in the text without the rest of its name.
 		pairs = append(pairs, known.suffix, "", strings.ToUpper(known.suffix), "")
 	}
 	return strings.NewReplacer(pairs...).Replace(text)

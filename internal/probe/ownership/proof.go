@@ -17,9 +17,9 @@ import (
 // nobody else. The values are saved to disk in the journal, where later runs read them.
 type OwnershipEvidenceKind string
 
-// These are the kinds of evidence that a remote object belongs to this run of the probe command. For two of them,
-// ByNewID and ByAbsence, the schema alone is not enough. Before such an object is created, a read through the provider
-// must also confirm that the object does not exist yet.
+// These are the kinds of evidence that a remote object belongs to this run of the probe command. Two of them, ByNewID
+// and ByAbsence, need an additional check: before the object is created, the provider is asked to read it, and must
+// find nothing.
 const (
 	// ByName means that the object's name has this run's random suffix.
 	ByName OwnershipEvidenceKind = "name"
@@ -40,7 +40,8 @@ type EvidenceOfOwnership struct {
 	// RandomSuffix is the random suffix in the object's name. If the object's name has none, it is the suffix in the
 	// name of the object's parent, or "" if that has none either.
 	RandomSuffix string `json:"mark,omitempty"`
-	// Inside is set if the object lives inside another throw-away object, and is destroyed with it.
+	// Inside is true if the remote object is contained in another temporary object that the probe command created, like
+	// a table in a temporary database. Destroying the outer object then destroys this one too.
 	Inside bool `json:"inside,omitempty"`
 }
 
@@ -101,8 +102,9 @@ func (d *ThrowawayConfig) checkAffectsNoPreexistingObjects(proof EvidenceOfOwner
 	return nil
 }
 
-// maySendRESTRequestsToUnrelatedObjects reports whether an argument of a generic REST provider, such as update_path, sends
-// requests to a URL without the throw-away object's id in it.
+// maySendRESTRequestsToUnrelatedObjects is a safety check for generic REST providers, whose resources have arguments
+// such as update_path that set the URL of each request. It reports whether such an argument could direct a request at
+// some object other than the temporary one under test, for example because the URL lacks the "{id}" placeholder.
 func (d *ThrowawayConfig) maySendRESTRequestsToUnrelatedObjects(a *argument.Argument) bool {
 	usesID := func(name string) bool { return strings.Contains(stringAtPath(d.Config, cty.GetAttrPath(name)), "{id}") }
 	_, setting, _ := strings.Cut(a.Name, "_")
@@ -110,8 +112,9 @@ func (d *ThrowawayConfig) maySendRESTRequestsToUnrelatedObjects(a *argument.Argu
 	case !hasNonEmptyValue(a, d.Config):
 		return false
 	case a.Name == "create_method":
-		// The create_method POST is safe, because it adds a new object to a collection. Any other method, such as PUT,
-		// overwrites whatever is at the URL, so it is safe only if create_path contains the new object's id.
+		// In a generic REST resource, creating with POST is safe, because POST adds a new object to a collection. Any
+		// other HTTP method, such as PUT, overwrites whatever is at the URL. So report such a method as unsafe (true),
+		// unless the URL in the create_path argument contains the new object's id.
 		return stringAtPath(d.Config, a.Path()) != "POST" && !usesID("create_path")
 	case a.Name == "create_path":
 		return false
@@ -122,9 +125,9 @@ func (d *ThrowawayConfig) maySendRESTRequestsToUnrelatedObjects(a *argument.Argu
 	}
 }
 
-// randomSuffixOfOwnOrParentName returns the random suffix in the resource's name. If the resource's name has none, it
-// returns the suffix in the name of an object that the resource refers to. It returns "" if there is no suffix in
-// either.
+// randomSuffixOfOwnOrParentName returns the random suffix that the probe command added to the resource's name. If
+// that name has none, the method returns the suffix in the name of an object that the resource refers to, such as its
+// database. If neither name has a suffix, the result is "".
 func (d *ThrowawayConfig) randomSuffixOfOwnOrParentName() string {
 	t := d.Written.Type
 	var suffixes []string
@@ -159,18 +162,18 @@ func (d *ThrowawayConfig) hasNameThatNoExistingObjectCanHave() bool {
 	if len(named) > 0 && !named[0].IsOptional() {
 		return true
 	}
-	// Return false if a required argument refers to an existing object, because the resource may just change the
-	// settings of that object. The resource's optional name would then be one more setting, so a random name would not
-	// prove that a new object is created.
+	// If a required argument refers to an existing object, the resource may only change that object's settings and
+	// create nothing new. Its optional `name` argument could be one of those settings. A random name is then no proof
+	// that existing objects are safe, so return false.
 	if slices.ContainsFunc(d.referencesToPreexistingObjects(), func(a *argument.Argument) bool { return !a.IsOptional() }) {
 		return false
 	}
 	return len(named) > 0 || d.namePrefixArgument() != nil
 }
 
-// hasReservedNameLikeGlobalOrDefault reports whether the resource sets a `kind` argument and has a reserved name, such
-// as "global" or "default". APIs often allow only one object of a kind that uses such a name. The API may then ignore
-// the random name that the probe command gives the resource, and overwrite the existing object.
+// hasReservedNameLikeGlobalOrDefault reports whether the resource has a `kind` argument, and a name such as "global" or
+// "default". That combination suggests a singleton, meaning that the API stores only one object of that kind. Such an
+// API may ignore the random name that the probe command substitutes, and overwrite the existing object.
 func (d *ThrowawayConfig) hasReservedNameLikeGlobalOrDefault() bool {
 	kind := stringAtPath(d.Config, cty.GetAttrPath("kind"))
 	reserved := []string{kind, "global", "default", "*"}
@@ -185,16 +188,16 @@ func (d *ThrowawayConfig) hasParentObjectCreatedByThisRun() bool {
 		return d.identifiesObjectCreatedByThisRun(d.document.kubernetesNamespaceField().valueIn(d.Config))
 	}
 	places := slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
-		// The `path` argument does not always say where the object is. For example, in a resource type with a `mount`
-		// or `backend` argument, it is an ordinary setting. Leave it out in that case, since it does not name a
-		// parent object.
+		// isSetting is true for a `path` argument that is an ordinary setting, and does not say which parent object
+		// contains the resource. That is the case, for example, if the resource type also has a `mount` or
+		// `backend` argument.
 		isSetting := a.Field.Name == "path" && !t.isPathOrKeyThatIdentifiesObject(a)
 		return !t.specifiesLocationOrParentObject(a) || isSetting
 	})
-	// mayBeInStrangers is true if an argument for a parent object, such as `database`, is unset or names an object that
-	// this run did not create. In that case, a throw-away object's name in an optional argument or in `schema` does not
-	// prove where the object lives, because the API may ignore that argument. For example, a grant on a whole database
-	// ignores its `schema` argument.
+	// mayBeInStrangers is true if the resource may be inside a parent object that the probe command did not create.
+	// That is possible if an argument such as `database` is unset or names an existing object. Optional arguments and
+	// `schema` are then not trusted to say where the resource is, because the API may ignore them. For example, a grant
+	// on an existing database affects that database even if its `schema` argument names a temporary schema.
 	mayBeInStrangers := slices.ContainsFunc(places, func(a *argument.Argument) bool {
 		return t.refersToParentObject(a) && !refersToDatabaseSchema(a) && !d.refersOnlyToThrowawayObjects(a)
 	})
@@ -229,9 +232,8 @@ func (d *ThrowawayConfig) argumentsPlacingObjectInExistingParent() []*argument.A
 		case t.selectsRegionProjectOrAccount(a):
 			return a.IsOptional()
 		default:
-			// Returning false keeps the argument in the result. Keep an argument that is set. Also keep an unset
-			// `mount` or `backend` argument, because it means the default mount or backend, which this run did
-			// not create.
+			// Leave out an argument that is unset, since it names no parent object. The arguments `backend` and `mount`
+			// stay in the result even when unset, because they then select the existing default backend or mount.
 			return !hasNonEmptyValue(a, d.Config) && objectKindImpliedByArgumentName(a) != "backend" && objectKindImpliedByArgumentName(a) != "mount"
 		}
 	})
@@ -242,8 +244,8 @@ func (d *ThrowawayConfig) argumentsPlacingObjectInExistingParent() []*argument.A
 func (d *ThrowawayConfig) referencesToPreexistingObjects() []*argument.Argument {
 	t := d.Written.Type
 	return slices.DeleteFunc(slices.Clone(t.topLevelArguments()), func(a *argument.Argument) bool {
-		// A policy that the resource only uses, such as one that is given to a new role, is not changed by creating the
-		// resource. So a reference to such a policy is left out of the result.
+		// isOnlyUsed is true if the argument refers to a policy that the resource uses without changing it, such as a
+		// policy that is given to a new role. Such a reference is harmless even if the policy existed before.
 		isOnlyUsed := objectKindImpliedByArgumentName(a) == "policy" && !t.namesObjectThatResourceAttachesTo(a)
 		return !t.holdsNamesOrIDsOfOtherObjects(a) || t.specifiesLocationOrParentObject(a) || isOnlyUsed || !d.refersToPreexistingObject(a)
 	})
@@ -269,9 +271,9 @@ func (d *ThrowawayConfig) attachesOnlyToObjectsCreatedByThisRun() bool {
 	}) {
 		return true
 	}
-	// Return false if the resource type's name suggests an account-wide setting, or if the object is inside an existing
-	// parent. Such a resource, for example an account's default role, may refer only to throw-away objects and still
-	// change the existing account or parent.
+	// A resource that configures a whole account, or that is inside an existing parent object, may change that account
+	// or parent even if its arguments refer only to temporary objects. An example is a resource that makes a temporary
+	// role the account's default role. Such a resource is unsafe to create, so return false.
 	if t.typeNameHasAnyWord(settingsWords...) || len(d.argumentsPlacingObjectInExistingParent()) > 0 {
 		return false
 	}
@@ -302,8 +304,8 @@ func (d *ThrowawayConfig) apiAssignsNewIDOnEachCreate() bool {
 // created. That is impossible if the object's id is known only after the creation.
 func (d *ThrowawayConfig) canCheckExistenceBeforeCreate() bool {
 	if d.Written.Type.isAttachmentOrGrantResourceType() {
-		// Creating an attachment or a grant changes the existing objects that it refers to. So it is unsafe even if a
-		// read shows that the attachment or grant does not exist yet.
+		// Return false for an attachment or a grant. Creating one changes the existing objects that it refers to, so
+		// checking that the attachment or grant does not exist yet would not make the creation safe.
 		return false
 	}
 	return d.Written.Type.Tree.Schema.Field("id") == nil || stringAtPath(d.Written.Planned, cty.GetAttrPath("id")) != ""

@@ -78,7 +78,8 @@ func (f *EditRestrictions) CheckNoRestrictedArgumentIsChanged(config cty.Value) 
 	for _, fixed := range f.Arguments {
 		drafted := nonEmptyLeafValuesAsStrings(fixed.Argument.ValuesIn(f.draft.Config)...)
 		edited := nonEmptyLeafValuesAsStrings(fixed.Argument.ValuesIn(config)...)
-		// Compare the values in sorted order, because an edit can reorder the blocks of a set.
+		// Sort the argument's original values and its edited values before comparing them. An argument in a set of
+		// nested blocks has one value for each block, and an edit can change the order of those blocks.
 		slices.Sort(drafted)
 		slices.Sort(edited)
 		if !slices.Equal(drafted, edited) {

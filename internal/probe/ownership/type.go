@@ -20,8 +20,8 @@ var (
 		"backend", "bucket", "catalog", "cluster", "database", "dataset", "folder", "keyspace", "mount", "node", "parent",
 		"realm", "repo", "repository", "resource_group", "schema", "server", "vhost", "vpc", "workspace", "zone",
 	}
-	// scopeWords are the names of an API's top-level divisions, such as region and project. An object always belongs to
-	// such a division, even if its configuration omits the argument that selects the division.
+	// scopeWords are words such as "region" and "project", which name the top-level areas into which a cloud API is
+	// divided. Every object is in such an area, even if its configuration has no argument that selects one.
 	scopeWords = []string{
 		"compartment", "datacenter", "location", "namespace", "org", "organization", "partition", "project", "region", "subscription", "tenant",
 	}
@@ -169,8 +169,9 @@ func (t *ArgumentClassifier) holdsObjectsOwnID(a *argument.Argument) bool {
 func (t *ArgumentClassifier) isPathOrKeyThatIdentifiesObject(a *argument.Argument) bool {
 	switch a.Field.Name {
 	case "path", "path_prefix", "output_path":
-		// If the resource type has a `mount` or `backend` argument, `path` is an ordinary setting. In a generic REST
-		// resource, `path` is the URL of the whole collection. In neither case does `path` identify the object.
+		// An argument named `path` identifies the remote object, except in two kinds of resource type. In a type that
+		// has a `backend` or `mount` argument, `path` is an ordinary setting. In a generic REST resource, `path` is the
+		// URL of a whole collection of objects.
 		return t.Tree.ArgumentNamed("backend") == nil && t.Tree.ArgumentNamed("mount") == nil && !t.isRESTResourceWithIDInRequestBody()
 	case "key", "slug", "family":
 		return !a.IsOptional()
@@ -225,9 +226,9 @@ func objectKindImpliedByArgumentName(a *argument.Argument) string {
 
 func lastWordOfSnakeCaseName(name string) string { return name[strings.LastIndex(name, "_")+1:] }
 
-// namesObjectThatResourceAttachesTo reports whether an argument refers to the object that the resource is attached to, as
-// `role` does in aws_iam_role_policy_attachment. The method guesses that argument by going through the words of the
-// resource type's name ("iam", "role", "policy"), and taking the first word for which the type has an argument.
+// namesObjectThatResourceAttachesTo reports whether an argument refers to the object that the resource is attached to,
+// as `role` does in aws_iam_role_policy_attachment. This is a guess from the resource type's name. Of the words in that
+// name ("iam", "role", "policy"), the method picks the first that matches the name of one of the type's arguments.
 func (t *ArgumentClassifier) namesObjectThatResourceAttachesTo(a *argument.Argument) bool {
 	for _, word := range t.words[:len(t.words)-1] {
 		mentioned := func(other *argument.Argument) bool {
@@ -251,8 +252,8 @@ func (t *ArgumentClassifier) specifiesLocationOrParentObject(a *argument.Argumen
 		return false
 	}
 	if !t.isTopLevel(a) {
-		// Inside a nested block, only `region` counts as a location. A block with its own region, such as a replica,
-		// creates an object in that region.
+		// The argument is inside a nested block. There, `region` is the only argument that says where an object is
+		// created, as in a `replica` block that creates a replica in another region.
 		return a.Field.Name == "region"
 	}
 	return t.selectsRegionProjectOrAccount(a) || t.refersToParentObject(a)
@@ -262,9 +263,9 @@ func (t *ArgumentClassifier) selectsRegionProjectOrAccount(a *argument.Argument)
 	return slices.Contains(scopeWords, objectKindImpliedByArgumentName(a)) || a.Field.Name == "account_id"
 }
 
-// nameEndsInWordLikeRegionOrProject reports whether an argument's name ends in a word like "namespace" or
-// "region". Such an argument gives the location of a related object, as `destination_namespace` does for the
-// destination of a connection.
+// nameEndsInWordLikeRegionOrProject reports whether an argument's name ends in a word for a location, such as "region",
+// "project" or "namespace". An example is `destination_namespace`, which gives the namespace of another object that the
+// resource connects to.
 func (t *ArgumentClassifier) nameEndsInWordLikeRegionOrProject(a *argument.Argument) bool {
 	return a.Parent == nil && a.Field.Type == cty.String && slices.Contains(scopeWords, lastWordOfSnakeCaseName(objectKindImpliedByArgumentName(a)))
 }
@@ -286,8 +287,9 @@ func (t *ArgumentClassifier) holdsNamesOrIDsOfOtherObjects(a *argument.Argument)
 	}
 	name := a.Field.Name
 	if !t.isTopLevel(a) {
-		// In a nested block, an argument like `name` usually names a part of the resource itself. So a nested argument
-		// counts as a reference to another object only if it holds an id or an ARN, or is called something like `role`.
+		// isName is true for an argument such as `name` or `port_name`. Inside a nested block, such an argument usually
+		// names a part of the resource itself, so it is not treated as a reference to another object. Ids, ARNs and
+		// arguments such as `role` are still treated as references.
 		isName := strings.HasSuffix(singularFormOfWord(name), "name")
 		isIdentifier := identifierSuffix.MatchString(name) && !isName
 		return isIdentifier || slices.Contains(objectWords, singularFormOfWord(name))
@@ -364,7 +366,7 @@ func configuresRESTRequests(a *argument.Argument) bool {
 // createsObjectsThatOutliveDestroy reports whether an argument, such as create_namespace, creates extra objects that
 // destroying the resource leaves behind.
 func createsObjectsThatOutliveDestroy(a *argument.Argument) bool {
-	// Kubernetes deletes the PersistentVolumeClaim of an ephemeral volume together with the pod, so a claim template
-	// inside an `ephemeral` block leaves nothing behind.
+	// Report arguments that are known to leave objects behind, except inside an `ephemeral` block. Kubernetes deletes
+	// the PersistentVolumeClaim of an ephemeral volume together with the pod, so nothing is left behind in that case.
 	return lastingObjects.MatchString(a.Field.Name) && !strings.Contains(a.Name, "ephemeral")
 }

@@ -55,8 +55,8 @@ type ProviderAccount struct {
 	// released is signalled whenever a provider process is returned to the pool. It is created only when a caller first
 	// has to wait for a free process, and is nil until then.
 	released *sync.Cond
-	// full is true once the pool cannot grow, because starting an additional provider process has failed. That
-	// happens if the provider listens on a fixed port. From then on, callers wait for one of the running processes to
+	// full is true once an attempt to start an additional provider process has failed, for example because the provider
+	// listens on a fixed port. From then on no more processes are started, and callers wait for a running one to
 	// become free.
 	full bool
 }
@@ -129,9 +129,9 @@ func (a *ProviderAccount) Close() {
 	a.idle = nil
 }
 
-// runWithProviderProcess calls work with exclusive use of one provider process. If ctx ends or a non-zero timeout
-// passes, the method asks the provider to stop, as Terraform would. The running call is not cancelled at once, because
-// its response may contain the id of an object that was just created.
+// runWithProviderProcess calls the function work with a client for a provider process that nothing else is using. If
+// ctx ends or a non-zero timeout passes, the method asks the provider to stop, as Terraform would. It still waits a
+// while for the provider's response, which may contain the id of an object that was just created.
 func (a *ProviderAccount) runWithProviderProcess(ctx context.Context, timeout time.Duration, work func(context.Context, client.Client) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -165,7 +165,9 @@ func (a *ProviderAccount) runWithProviderProcess(ctx context.Context, timeout ti
 	switch {
 	case cutShort != nil:
 		defer time.AfterFunc(stopGrace, cancel).Stop()
-		_ = p.calls.Interrupt(calls) // If the provider does not stop, its call is cancelled after stopGrace.
+		// Ask the provider to stop its running call. An error is ignored, because the call is cancelled anyway if it
+		// has not ended within the stopGrace time limit.
+		_ = p.calls.Interrupt(calls)
 		<-done
 		err = cutShort
 	case p.failed.Load():

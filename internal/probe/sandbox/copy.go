@@ -55,16 +55,19 @@ type ThrowawayResource struct {
 	// updates and destroys are multiples of this time, so that a slow API gets longer timeouts.
 	firstCreateTime time.Duration
 
-	// object is the current remote object, and has a null value while there is none. original is the configuration
-	// that the first object was created with.
-	object   client.ResourceState
+	// object is the state of the resource's current remote object. Its Value is null while no object exists.
+	object client.ResourceState
+	// original is the configuration with which the resource's remote object was first created, before any argument was
+	// edited for a test.
 	original cty.Value
 	history  *history.ApplyHistory
-	// earlier holds the states of the first and the most recent object that were destroyed for this resource. If a
-	// later creation fails without returning an id, their ids are used to look for an object that it left behind.
+	// earlier holds the states of up to two objects that were created for this resource and destroyed again: the first
+	// one and the most recent one. A recreated object often gets the same id as before. So if a creation fails without
+	// returning an id, the ids in these states are used to search for a half-created object.
 	earlier []client.ResourceState
-	// stuck is the error from a failed destroy of the object. doubt is the reason why an object with an unknown id may
-	// have been left behind, for example because a creation was interrupted.
+	// stuck is the error from a failed attempt to destroy the remote object. doubt is set if a remote object may have
+	// been created without its id becoming known, for example because the creation was interrupted. Both errors tell
+	// the user that an object may be left behind.
 	stuck, doubt error
 	// Scheduled holds the ids of the objects that still exist although their destroy succeeded, because the API deletes
 	// them only after a waiting period.
@@ -240,9 +243,9 @@ func (w *createOrUpdateOperation) apply(ctx context.Context, provider client.Cli
 	w.applied = err == nil
 	if !result.Value.IsNull() {
 		w.CollectSecrets(w.config, result.Value)
-		// Store the state that the provider returned if the apply succeeded, was a creation, or changed the object's
-		// id. The state from any other failed update is ignored, because providers built on the legacy plugin SDK
-		// return the planned values as if they had been applied.
+		// Store the state that the provider returned, except after a failed update that kept the object's id. The state
+		// from such an update cannot be trusted, because providers built on the legacy plugin SDK return the planned
+		// values as if they had been applied.
 		if w.applied || w.creates || w.remoteObjectKey(result) != w.remoteObjectKey(w.object) {
 			w.object = result
 			err = errors.Join(err, w.recordObjectInJournal())
@@ -284,8 +287,9 @@ func (w *createOrUpdateOperation) recoverFromFailedApply(applyErr error) error {
 		}
 		return nil
 	}
-	// A provider may fail, or be stopped, after it has created an object but before it returns the id. If this was the
-	// resource's first creation, look for such an object by using its name as the id.
+	// The creation failed, but the provider may have created an object without returning its id. If no object was
+	// created for this resource before, there is no previous id to try. So ask the provider to read an object whose id
+	// is the resource's name.
 	if len(w.earlier) == 0 && w.findObjectUsingNameAsID(w.planned.Planned) {
 		return errors.Join(w.recordObjectInJournal(), w.Destroy())
 	}

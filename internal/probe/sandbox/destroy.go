@@ -44,8 +44,9 @@ func (c *ThrowawayResource) Destroy() error {
 		return c.stuck
 	}
 	err := c.destroyWithRetries(c.object)
-	// An argument that was being tested may have turned on deletion protection in the API. If so, updating the object
-	// back to the configuration that it was first created with turns the protection off.
+	// mayBeProtected is true if the API rejected the destroy, or the object still exists afterwards. The cause may be
+	// that the probe command turned on deletion protection while testing an argument. Updating the object back to its
+	// original configuration turns that protection off.
 	mayBeProtected := errors.As(err, new(*client.DiagnosticsError)) || errors.Is(err, errStillThere)
 	if mayBeProtected && c.updateBackToOriginalConfig() {
 		err = c.destroyWithRetries(c.object)
@@ -100,9 +101,12 @@ func (c *ThrowawayResource) destroyWithoutRetrying(object client.ResourceState) 
 	)
 }
 
-// stillExistsAfterDestroy reports whether the provider can still read an object after a successful destroy. The check
-// is skipped, and the result is false, for an object that is inside or attached to another throw-away object. Such an
-// object disappears anyway when that other object is destroyed.
+// stillExistsAfterDestroy reports whether the provider can still read an object after a successful destroy. It returns
+// false without reading in three cases:
+//
+//   - The object will disappear together with another temporary object, such as its parent.
+//   - The object exists only in the Terraform state.
+//   - The resource type has an argument for a deletion delay, so the object is expected to remain for a while.
 func (c *ThrowawayResource) stillExistsAfterDestroy(object client.ResourceState) bool {
 	proof := c.entry.Ownership
 	goesAnyway := proof.Inside || proof.Basis == ownership.ByParent || proof.Basis == ownership.OnlyInState
@@ -119,9 +123,9 @@ func (c *ThrowawayResource) stillExistsAfterDestroy(object client.ResourceState)
 }
 
 // destroyObjectsLeftByFailedCreate cleans up after a creation that failed without returning an id, but may still have
-// made an object. A recreated object often gets the same id as before. So the method takes the ids of earlierObjects,
-// the resource's destroyed objects, and destroys whatever exists under those ids now. It skips any id that the API
-// could have given to somebody else's object since.
+// made an object. earlierObjects are the objects that were previously created and destroyed for the same resource. A
+// recreated object often gets the same id as before, so the method destroys whatever now exists under their ids. It
+// skips any id that the API could have reused for somebody else's object.
 //
 // nothingRemains is true if the failed creation is known to have left no object behind.
 func (c *ThrowawayResource) destroyObjectsLeftByFailedCreate(config cty.Value, earlierObjects []client.ResourceState) (nothingRemains bool, err error) {
@@ -130,8 +134,9 @@ func (c *ThrowawayResource) destroyObjectsLeftByFailedCreate(config cty.Value, e
 	for _, object := range slices.CompactFunc(earlierObjects, func(a, b client.ResourceState) bool { return c.remoteObjectKey(a) == c.remoteObjectKey(b) }) {
 		switch read, err := c.refreshObject(context.Background(), object); {
 		case err != nil:
-			// The provider bug that made the creation fail may make every read fail too. So try to destroy the object
-			// even though the read failed.
+			// The provider failed to read the object that a failed creation may have left behind. That does not mean
+			// that the object is absent, since one provider bug can break both creating and reading. So try to destroy
+			// the object anyway.
 			nothingRemains = c.destroyWithoutRetrying(object) == nil && nothingRemains
 		case !read.Value.IsNull():
 			nothingRemains = true
@@ -158,9 +163,9 @@ func (c *ThrowawayResource) onlyThisRunCanCreateObjectWithSameID(object client.R
 	}
 }
 
-// configWouldGiveSameIDAsEarlierObject reports whether an object created from config would get the same id as one of
-// earlierObjects, the resource's previous objects. That is assumed if an earlier object's id contains the values of
-// some arguments, such as `name`, and config gives those arguments the same values.
+// configWouldGiveSameIDAsEarlierObject predicts whether an object created from config would get the same id as one of
+// earlierObjects. For example, if an earlier object with `name = "orders"` had the id "db/orders", and config sets the
+// same name, the result is true.
 func (c *ThrowawayResource) configWouldGiveSameIDAsEarlierObject(config cty.Value, earlierObjects []client.ResourceState) bool {
 	return slices.ContainsFunc(earlierObjects, func(object client.ResourceState) bool {
 		named := false

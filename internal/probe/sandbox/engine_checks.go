@@ -65,7 +65,8 @@ func (w *createOrUpdateOperation) checkApplyResult() error {
 	if result.IsNull() {
 		return &InvalidProviderResponseError{Summary: inconsistentResult}
 	}
-	// An unknown value after apply is an error even for providers that use the legacy type system.
+	// Return an error if any value in the state is still unknown after the apply. Terraform rejects such a state from
+	// every provider, including those built on the legacy plugin SDK.
 	for path, value := range cty.DeepValues(result) {
 		if !value.IsKnown() {
 			return &InvalidProviderResponseError{Summary: invalidResult, Name: w.Tree.DottedNameAt(path)}
@@ -81,8 +82,8 @@ func (w *createOrUpdateOperation) checkApplyResult() error {
 }
 
 // checkPlanAfterApplyIsValid plans the object again after a create or update, and returns an error if Terraform would
-// reject that plan as invalid. The probe command looks for failures that Terraform does not report. If the next plan is
-// invalid, a user would see an error, so the values that did not take effect are not reported as such a failure.
+// reject that plan with "Provider produced invalid plan". A user would see that error in the next run of Terraform. The
+// check therefore keeps the probe command from reporting a visible provider bug as a silent one.
 func (w *createOrUpdateOperation) checkPlanAfterApplyIsValid(ctx context.Context) error {
 	if w.planned.Legacy {
 		return nil

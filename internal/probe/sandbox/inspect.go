@@ -43,11 +43,11 @@ func (c *ThrowawayResource) ApproveConfigIfSafeToCreate(ctx context.Context, thr
 	return nil
 }
 
-// checkObjectDoesNotExistYet reads the object that config describes, and returns an error unless the read shows that
-// the object does not exist.
+// checkObjectDoesNotExistYet asks the provider to read the object that config describes, before that object is created.
+// It returns nil only if the read shows that no such object exists.
 //
-// If the API chooses the ids, the read uses a made-up id, which should find nothing. If that read does find an object,
-// the provider ignores the id. The resource is then a singleton, such as an account's settings, and creating it would
+// If the id is not known before the creation, the read uses a made-up id. A provider that finds an object even then
+// must be ignoring the id, as it does for a singleton such as an account's settings. Creating such a resource would
 // overwrite the existing object.
 func (c *ThrowawayResource) checkObjectDoesNotExistYet(ctx context.Context, config cty.Value, proof ownership.EvidenceOfOwnership) error {
 	w := &createOrUpdateOperation{ThrowawayResource: c, config: config, creates: true}
@@ -139,9 +139,9 @@ func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) (found boo
 	return false
 }
 
-// stateWithRandomNameSuffixReplaced returns a copy of an object's state in which newSuffix replaces the random suffix in
-// the object's name and id. The result describes an object that does not exist. Callers read that object to test
-// whether the provider really consults the API.
+// stateWithRandomNameSuffixReplaced returns a copy of an object's state with a different random suffix, newSuffix, in
+// its name and id. No remote object has that name. Callers ask the provider to refresh the copy, to find out whether
+// the provider really queries the API or just returns the state that it was given.
 func (c *ThrowawayResource) stateWithRandomNameSuffixReplaced(object client.ResourceState, newSuffix string) client.ResourceState {
 	suffix := c.entry.Ownership.RandomSuffix
 	if !ownership.ContainsRandomSuffix(compare.IDAttribute(object.Value), suffix) {

@@ -58,8 +58,8 @@ func (f callerFunc) Call(ctx context.Context, rpc protocol.RPC, request []byte) 
 	return f(ctx, rpc, request)
 }
 
-// recordingClient wraps a provider client so that its calls are recorded. It also remembers the provider process, so
-// that the reads and plans that later check the create or update use the same process.
+// recordingClient wraps a provider client so that its calls are recorded. It also stores the client's connection to the
+// provider process, so that the same process can later read the object back to check the create or update.
 func (r *providerCallRecorder) recordingClient(providerInfo *record.Provider, provider client.Client) client.Client {
 	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, providerInfo, callerFunc(r.callAndKeepResponseIfResourceRead)
 	r.schemas = provider.Schemas

@@ -15,9 +15,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// minUniqueID is the number of characters from which an id that the API generated is assumed to be random, and so never
-// reused. A shorter id may come from a counter. If the server is reinstalled, the counter restarts and gives that id to
-// another object.
+// minUniqueID is the minimum length of an id that is assumed to be unique forever, because the API generated it at
+// random. A shorter id may come from a counter, which restarts if the server is reinstalled. A short id that was saved
+// earlier may therefore belong to a different object now.
 const minUniqueID = 12
 
 var (
@@ -38,10 +38,11 @@ type LeftoverObject struct {
 	// creating is the configuration of the object that the earlier run was in the middle of creating when it ended. It
 	// is null if no creation was in progress.
 	creating cty.Value
-	// recorded normally holds one element, the saved state of the leftover object.
+	// recorded holds the states that the earlier run saved on disk. Normally there is one, the state of the object that
+	// was left behind.
 	//
-	// If the earlier run ended while it was recreating the object, no state was saved for the new object. recorded then
-	// holds the states of the resource's destroyed objects, because the new object may have one of their ids.
+	// If the earlier run ended while it was recreating the resource, the new object had no state yet. recorded then
+	// holds the states of the resource's previous objects, because the new object may have the same id as one of them.
 	recorded []client.ResourceState
 }
 
@@ -104,9 +105,9 @@ func (r *LeftoverObject) CanBeReadFromAPIByItsRandomizedName() bool {
 	})
 }
 
-// apiResponseContainsRandomNameSuffix reads an object and reports whether the API returns the random suffix that the
-// earlier run put in the object's name. A provider may copy values from the prior state instead of reading them from
-// the API. To rule that out, the state that is passed to the read has a different suffix.
+// apiResponseContainsRandomNameSuffix refreshes an object, and reports whether the result contains the random suffix
+// that an earlier run added to the object's name. The suffix is first replaced in the prior state that the provider
+// receives. So a suffix in the result must have come from the API, and cannot have been copied from the prior state.
 func (r *LeftoverObject) apiResponseContainsRandomNameSuffix(object client.ResourceState) bool {
 	id := compare.IDAttribute(object.Value)
 	object.Value = withID(r.stateWithRandomNameSuffixReplaced(object, ownership.NewRandomSuffix()).Value, id)
@@ -166,8 +167,8 @@ func (r *LeftoverObject) idCannotBelongToAnotherObject(object client.ResourceSta
 	case r.idContainsRandomNameSuffix(object.Value):
 		return true
 	case proof.Basis == ownership.ByAbsence:
-		// The earlier run created this object without a random name, after a read showed that it did not exist. So
-		// somebody may have created a real object with the same id since then.
+		// An earlier run of the probe command created this object under its real name, without a random suffix. The
+		// object with that id may by now be one that the user created, so the id proves nothing.
 		return false
 	case len(compare.IDAttribute(object.Value)) >= minUniqueID:
 		return true
@@ -184,7 +185,9 @@ func (r *LeftoverObject) cleanUpInterruptedCreation() error {
 	}
 	gone, err := r.destroyObjectsLeftByFailedCreate(r.creating, r.recorded)
 	if err != nil {
-		return nil // The destroy failed, and WhyObjectMayStillExist reports that.
+		// An object was found, but destroying it failed. Return nil, because that error has been stored, and the caller
+		// gets it from the WhyObjectMayStillExist method.
+		return nil
 	}
 	if gone {
 		return r.entry.Delete()
@@ -193,8 +196,10 @@ func (r *LeftoverObject) cleanUpInterruptedCreation() error {
 		_ = r.Destroy() // If the destroy fails, WhyObjectMayStillExist returns the error later.
 		return nil
 	}
-	// As a last resort, repeat the creation and then destroy the result. If the id is derived from the name, the new
-	// object has the same id as the leftover one, so this destroy removes the leftover object too.
+	// The object that an interrupted run was creating could not be found. As a last resort, create it again with the
+	// same configuration, and then destroy the result. If the API derives the id from the name, both objects have the
+	// same id, so the destroy removes the lost object too. First restore the list of the resource's previous objects,
+	// which is needed for cleaning up if this creation fails as well.
 	r.earlier = r.recorded
 	_, refusal := r.applyRetryingIfNameTaken(context.Background(), r.creating, true, false)
 	isTaken := errors.As(refusal, new(*client.DiagnosticsError)) && saysTaken.MatchString(refusal.Error())

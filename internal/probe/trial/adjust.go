@@ -18,8 +18,8 @@ import (
 // the provider's error message. For example, it adds an argument that the error says is missing.
 type rejectedConfigAdjuster struct {
 	*resourceArgumentTester
-	// targets are the arguments being tested. The configuration may also have edits to other arguments, but only to
-	// make the provider accept the tested ones.
+	// targets are the resource arguments that are being tested. Other arguments may be edited too, but only as a means
+	// of getting the provider to accept values for the targets.
 	targets []*argument.Argument
 	edits   argument.Edits
 	// dropped holds the tested arguments that were given up because the provider rejected every value, each with the
@@ -93,9 +93,9 @@ func (m *rejectedConfigAdjuster) errorForbidsBlockAddedForTest(parsedError argum
 		len(m.changed) == 0
 }
 
-// setTypeAttributeToSelectBlockUnderTest handles a resource in which an attribute such as `type` selects one of several
-// alternative blocks. It sets that attribute to the name of the block under test, and removes the block that the
-// attribute selected before.
+// setTypeAttributeToSelectBlockUnderTest handles a provider's error about a nested block that is allowed only if an
+// attribute such as `type` names that block. For example, to test an `s3` block, it changes `type = "gcs"` to
+// `type = "s3"` and removes the `gcs` block.
 func (m *rejectedConfigAdjuster) setTypeAttributeToSelectBlockUnderTest(parsedError argument.ParsedProviderError) (edited bool) {
 	if !m.errorIsAboutBlockAddedForTest(parsedError) {
 		return false
@@ -105,10 +105,9 @@ func (m *rejectedConfigAdjuster) setTypeAttributeToSelectBlockUnderTest(parsedEr
 		m.setArgument(choice.Chosen, argument.Absent)
 }
 
-// setTypeAttributeToSelectMissingField handles an API error that calls an attribute missing, although the
-// configuration sets the attribute. Some providers send an attribute to the API only if a sibling attribute selects it
-// by name. For example, `http` may be sent only if `type = "http"`. So the method sets such a sibling to the name of
-// the missing attribute.
+// setTypeAttributeToSelectMissingField handles an API error such as "http is required" when the configuration does set
+// `http`. Some providers send such an attribute to the API only if another attribute names it, as in `type = "http"`.
+// The method looks for that other attribute, and sets it to the name that the error mentions.
 func (m *rejectedConfigAdjuster) setTypeAttributeToSelectMissingField(parsedError argument.ParsedProviderError) (edited bool) {
 	if !parsedError.HasSubject || !parsedError.Named[0].IsSetIn(m.written) {
 		return false
@@ -122,8 +121,8 @@ func (m *rejectedConfigAdjuster) setTypeAttributeToSelectMissingField(parsedErro
 }
 
 // fixReferenceToNameOfAnotherBlock handles a "not found" error about an argument that must equal the `name` of another
-// nested block, as a Kubernetes volume mount must name a volume. The method gives the argument and that block's `name`
-// the same value, and adds the block if it is missing.
+// nested block. For example, a Kubernetes `volume_mount` block must have the same name as a `volume` block. The method
+// makes the two names equal, and adds the other block if it is missing.
 func (m *rejectedConfigAdjuster) fixReferenceToNameOfAnotherBlock(parsedError argument.ParsedProviderError) (edited bool) {
 	if !parsedError.HasSubject || parsedError.Named[0].IsSetIn(m.Config) || m.mustNotBeEdited(parsedError.Named[0]) {
 		return false
@@ -139,8 +138,8 @@ func (m *rejectedConfigAdjuster) fixReferenceToNameOfAnotherBlock(parsedError ar
 		m.setArgument(parsedError.Named[0], name.FirstValueIn(m.written))
 }
 
-// addMissingMapKey handles a provider error that says a map argument lacks a key. It sets the argument to a map that
-// has the key, which it copies from another place in the user's configuration.
+// addMissingMapKey handles a provider error that says a map argument lacks a key. It searches the user's configuration
+// for a map that has that key, and sets the argument to that map.
 func (m *rejectedConfigAdjuster) addMissingMapKey(parsedError argument.ParsedProviderError) (edited bool) {
 	if parsedError.Key == "" || !parsedError.HasSubject {
 		return false
@@ -186,8 +185,8 @@ func (m *rejectedConfigAdjuster) setPrerequisiteArgumentNamedInError(parsedError
 // removeConflictingArgument handles a provider error that says another argument conflicts with the argument being
 // tested, by removing that other argument. It reports whether it changed the configuration.
 func (m *rejectedConfigAdjuster) removeConflictingArgument(parsedError argument.ParsedProviderError) (edited bool) {
-	// For an error like "x may not be set when y is Z", try another value for the argument y. Removing y would not help
-	// if y is required.
+	// Handle a provider error of the form "x may not be set when y is Z", where x is the argument being tested. The
+	// variable condition is the argument y. Give y another value instead of removing it, because y may be required.
 	if condition := argumentNamedInWhenClauseOfError(parsedError); condition != nil && slices.Contains(m.targets, parsedError.Named[0]) && !m.edits[condition].IsNull() {
 		return m.setArgumentToNextTestValue(condition, "", nil)
 	}
@@ -197,8 +196,9 @@ func (m *rejectedConfigAdjuster) removeConflictingArgument(parsedError argument.
 	if i >= 0 {
 		return m.setArgument(parsedError.Named[i], argument.Absent)
 	}
-	// An error such as "may not specify more than 1 volume type" does not name the conflicting block. Look for it among
-	// the siblings of the block that the probe command added.
+	// Some errors, such as "may not specify more than 1 volume type", report a conflict without naming the conflicting
+	// block. To find that block, go outwards through the blocks that contain the tested argument, and look at the other
+	// blocks next to each of them.
 	for around := m.firstArgumentUnderTest(); around != nil; around = around.Parent {
 		isSubject := len(parsedError.Named) > 0 && slices.Contains([]*argument.Argument{around, around.Parent}, parsedError.Named[0])
 		if !isSubject || !around.HasNestedArguments() || around.Parent == nil || around.IsSetIn(m.Config) {
@@ -213,8 +213,8 @@ func (m *rejectedConfigAdjuster) removeConflictingArgument(parsedError argument.
 	return false
 }
 
-// argumentNamedInWhenClauseOfError returns the argument y from an error like "x may not be set when y is Z",
-// or nil.
+// argumentNamedInWhenClauseOfError returns the argument that a provider's error names after the word "when", such as
+// `mode` in "size may not be set when mode is auto". It returns nil if there is no such argument.
 func argumentNamedInWhenClauseOfError(parsedError argument.ParsedProviderError) *argument.Argument {
 	if !parsedError.HasSubject || !strings.Contains(parsedError.Text, " when ") {
 		return nil
@@ -268,10 +268,11 @@ func (m *rejectedConfigAdjuster) addMissingArgument(parsedError argument.ParsedP
 func (m *rejectedConfigAdjuster) tryNextValueForRejectedArgument(parsedError argument.ParsedProviderError, providerErr error) (handled bool) {
 	named := parsedError.Named
 	if parsedError.HasSubject && !named[0].HasNestedArguments() {
-		// The error clearly identifies one attribute, so consider only that one. If the configuration does not set the
-		// attribute, the API must have rejected the zero value that the provider sent for it. In that case the code
-		// below gives the attribute a value.
+		// The provider's error is about its first named attribute, so ignore any other arguments that the
+		// error mentions.
 		named = named[:1]
+		// If the API rejected an attribute that the configuration does not set, the provider must have sent a zero
+		// value for it. Give the attribute a real value.
 		if !named[0].IsSetIn(m.written) {
 			return m.addMissingArgument(argument.ParsedProviderError{Named: named})
 		}

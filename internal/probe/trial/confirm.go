@@ -101,8 +101,9 @@ func (t *resourceArgumentTester) noteValuesVisibleOnFirstRead(result sandbox.Cre
 	}
 }
 
-// reproduceFaultWithFewestEdits reproduces a suspected fault with as few configuration edits as possible, and removes
-// the unneeded edits from s. It returns nil if the fault does not occur again.
+// reproduceFaultWithFewestEdits tries to make a configured value fail to take effect a second time, using as few of the
+// configuration edits in s as possible. It removes the unneeded edits from s. It returns a description of the failure,
+// or nil if the value now takes effect.
 func (t *resourceArgumentTester) reproduceFaultWithFewestEdits(s *suspectedFault) *judge.LostConfiguredValue {
 	if len(s.changes) > 1 {
 		changed := s.changes.EditedArguments()
@@ -132,16 +133,16 @@ func (t *resourceArgumentTester) reproduceFaultThenDropUnneededEdits(s *suspecte
 	return loss
 }
 
-// confirmSuspectedFault tries to reproduce a suspected fault on a new object. If the fault occurs again, the method
-// records it for the report and returns true.
+// confirmSuspectedFault takes a configured value that failed to take effect once, and repeats the same steps on a new
+// object. If the failure happens again, the method records it for the report and returns true.
 //
-// One case is not a fault even if it occurs again: an argument that was removed from the configuration keeps its old
-// value, but that value is also the default. The method returns false for that case.
+// The method returns false for an argument that keeps its old value after being removed from the configuration, if that
+// value is also the argument's default. Such behavior is correct.
 func (t *resourceArgumentTester) confirmSuspectedFault(s *suspectedFault, key suspectedFaultDedupKey) (confirmed bool) {
 	earlier := t.confirmedFaultForArgument(s.name)
-	// alwaysLost is true if an earlier confirmed fault shows that setting this argument has no effect, whatever the
-	// value. If the current edit also gives the argument a value, there is then no need to reproduce the suspected
-	// fault. That edit is just added to the earlier fault's list of causes.
+	// alwaysLost is true if an earlier test has already proved that setting this argument never takes effect, whatever
+	// the value. Another failure to set or change the same argument is then expected, and is recorded without creating
+	// a new object to reproduce it.
 	alwaysLost := earlier != nil && s.name != "" && slices.ContainsFunc(earlier.Triggers, func(trigger ConfigChangeCausingFault) bool {
 		return trigger.Argument == s.name && trigger.Action == finding.Set && trigger.Only.IsNull()
 	})
@@ -162,8 +163,9 @@ func (t *resourceArgumentTester) confirmSuspectedFault(s *suspectedFault, key su
 		isDefault, apiChooses := t.whyRemovedArgumentKeptItsValue(s, *loss)
 		found.APIChooses = apiChooses
 		if isDefault || t.stopped != nil {
-			// The removed argument kept its old value only because that value is also the default, which is not a
-			// fault. Return false, so that removal can still be tested after setting a different value.
+			// An argument that was removed from the configuration kept its old value, but that value is also its
+			// default, so the provider behaved correctly. Report no fault. Also report none if the testing was stopped
+			// before the default could be found out.
 			return false
 		}
 	}
@@ -198,12 +200,14 @@ func (t *resourceArgumentTester) confirmedFaultForArgument(name string) *Confirm
 	return nil
 }
 
-// whyRemovedArgumentKeptItsValue finds out why an argument kept its old value after an update removed or emptied it. To
-// do so, it creates new objects without the argument.
+// whyRemovedArgumentKeptItsValue finds out why an argument kept its old value after an update removed or emptied it. It
+// creates new objects without the argument, and looks at the value that they get. If either result is true, keeping the
+// old value is probably intended.
 //
-// isDefault is true if a new object gets that same value. isGeneratedByAPI is true if the API seems to generate a value
-// for each object, because the new objects get different values or have the value in their ids. It is also true if the
-// creation fails. When either result is true, keeping the old value is probably intended.
+// isDefault is true if a new object gets the same value as the one that was kept.
+//
+// isGeneratedByAPI is true if the API seems to generate the value, because it differs between two new objects or
+// appears in an object's id. It is also true if no object can be created without the argument.
 func (t *resourceArgumentTester) whyRemovedArgumentKeptItsValue(s *suspectedFault, loss judge.LostConfiguredValue) (isDefault, isGeneratedByAPI bool) {
 	lost := t.tree.ArgumentNamed(s.name)
 	fresh := func() (cty.Value, bool) {
@@ -236,11 +240,11 @@ func (t *resourceArgumentTester) configChangeTriggeringFault(s *suspectedFault, 
 	case aroundCause && t.kindOfEditMadeToArgument(s.reproSteps, lost) == finding.Zero:
 		return ConfigChangeCausingFault{lost.Name, s.when, finding.Zero, compare.Absent}
 	case trigger.Action == finding.Zero || trigger.Action == finding.Remove:
-	// The fault may occur only with the value that was tested, so record that value in trigger.Only. This applies in
-	// three cases, in the order of the conditions below:
-	//   - After an update, the argument has neither its old nor its new value.
+	// In this case the provider's fault may be specific to the one value that was tested, so the report must name that
+	// value. Any of these three observations suggests so:
+	//   - An update left the argument with neither its old nor its new value.
 	//   - A key that was removed from a map argument is still there.
-	//   - The fault did not occur again with a different value.
+	//   - Repeating the test with a different value showed no fault.
 	case trigger.Action == finding.Change && !fault.KeptOld, lost == cause && fault.Written.IsNull(), !t.faultAlsoOccursWithOtherTestValues(s, fault):
 		trigger.Only = cause.FirstValueIn(t.configWithEdits(s.from.MergedWith(s.changes)))
 	case aroundCause && fault.Kind == finding.Dropped && compare.IsNullOrZeroLength(fault.Stored):
@@ -264,9 +268,9 @@ func (t *resourceArgumentTester) faultAlsoOccursWithOtherTestValues(s *suspected
 			continue
 		}
 		if loss, err := t.runReproStepsOnNewObject(varied, s.name); err == nil {
-			// The fault counts as occurring with this other value only if the API lost or really changed the value. If
-			// the API just normalized it, for example by changing its case, then a value that is already in normalized
-			// form may work.
+			// Return true if the second test value also failed to take effect. A mere change of notation, such as the
+			// API storing "ABC" as "abc", does not count as a failure here, because a value that is written in the
+			// API's own notation may work.
 			return loss != nil && !spelling.EqualIgnoringNotation(loss.Written, loss.Stored)
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 )
 
-// maxRefusals limits on how many resources of one type an argument is tried. Once the provider has rejected the
-// argument on this many resources, the probe command gives up on that argument.
+// maxRefusals limits how often a rejected argument is retried. If the provider rejects an argument on one resource, the
+// probe command tries the argument on the next resource of the same type, up to this many resources in total.
 const maxRefusals = 3
 
 // ArgumentTestCoverage records the test result of each optional argument of one resource type. A configuration may have
@@ -43,8 +43,8 @@ type ArgumentTestCoverage struct {
 	Resources int
 
 	entries map[*argument.Argument]*argumentCoverageEntry
-	// newlySettled counts the arguments whose testing has produced a result since progress was last reported to
-	// the user.
+	// newlySettled is the number of arguments that have finished being tested since the progress display was
+	// last updated.
 	newlySettled int
 	// replays counts the attempts to reproduce a suspected fault, for each argument and each kind of edit, such as
 	// setting or removing the argument.
@@ -101,15 +101,15 @@ type ConfirmedFault struct {
 	// Argument is the argument that was being tried when the fault appeared. It is nil if the user's own
 	// configuration shows the fault.
 	Argument *argument.Argument
-	// Triggers lists the configuration changes that cause the fault, such as setting or removing an argument. If there
-	// are several, the other fields of this struct describe the fault as it occurred with the first one.
+	// Triggers lists the configuration changes, such as setting or removing an argument, after which the value does not
+	// take effect. The other fields of this struct describe what was observed after the first change in this list.
 	Triggers []ConfigChangeCausingFault
 	// Configs holds the configurations that reproduce the fault. Create an object with the first, and then update
 	// it to the second if there is one.
 	Configs []cty.Value
-	// APIChooses is true if the fault is probably intended behavior. That is the case when an argument kept its old
-	// value after it was removed from the configuration, and the API generates the value of that argument if it is
-	// omitted, as many APIs do for a name.
+	// APIChooses is true if an argument kept its old value after being removed from the configuration, and the API
+	// generates a value whenever that argument is omitted, as many APIs do for a name. Keeping the old value is then
+	// probably intended, and not a provider bug.
 	APIChooses bool
 }
 
@@ -120,8 +120,8 @@ type ConfigChangeCausingFault struct {
 	Argument string
 	When     finding.CreateOrUpdatePhase
 	Action   finding.ArgumentEditAction
-	// Only is the argument value that causes the fault, if the fault is known to occur with just that one value. It is
-	// null if other values cause the fault too.
+	// Only is set if the fault was seen with just one particular value of the argument, and holds that value. It is
+	// null if the fault does not depend on the value.
 	Only cty.Value
 }
 

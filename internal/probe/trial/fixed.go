@@ -32,9 +32,9 @@ func (t *resourceArgumentTester) objectIDIsBuiltFromArgument(a *argument.Argumen
 	inOthers := 0
 	for _, other := range argumentsFoundInID {
 		otherText := compare.PrimitiveAsString(other.FirstValueIn(t.Config))
-		// isEqualRival is true if the other argument is optional and has the same value as argument a. The id could
-		// then be built from either one, so the other argument is not taken as the reason why that value appears in
-		// the id.
+		// isEqualRival is true if another optional argument has exactly the same value as the argument being checked.
+		// If that value appears in the object's id, it could have come from either argument. To be safe, the id is then
+		// assumed to be built from both.
 		isEqualRival := otherText == text && other.IsOptional()
 		if !isEqualRival {
 			inOthers += strings.Count(otherText, text)
@@ -52,8 +52,9 @@ func (t *resourceArgumentTester) mustNotBeEdited(a *argument.Argument) bool {
 	})
 }
 
-// findUnchangeableArgumentAtOrAbove checks whether the given argument, or a block that contains it, is one that must not be
-// edited, such as `name` or `region`. It returns that argument or block together with the reason, or nil.
+// findUnchangeableArgumentAtOrAbove checks the given argument, and each block that contains it, against the list of
+// arguments that must not be edited, such as `name` and `region`. It returns the matching list entry, which includes
+// the reason, or nil if nothing matches.
 func (t *resourceArgumentTester) findUnchangeableArgumentAtOrAbove(a *argument.Argument) *ownership.UnchangeableArgument {
 	for _, fixed := range t.fixedArguments {
 		if fixed.Argument.IsSameAsOrAncestorOf(a) {

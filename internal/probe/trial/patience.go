@@ -7,10 +7,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 )
 
-// enoughEvidence is the number of observations needed to conclude that waiting for an eventually consistent API is
-// pointless. Two kinds of observation are counted, each separately: a written value that is still missing after a wait,
-// and a written value that the very first read returns. Three are enough, because an API that does lag does so after
-// nearly every create or update.
+// enoughEvidence is how many observations it takes to conclude that an API returns written values without delay, so
+// that the probe command can stop waiting for eventual consistency. An observation is either a value that the first
+// read already returned, or a wait that made no difference. The two kinds are counted separately. Three are enough,
+// because an API that lags does so after nearly every create or update.
 const enoughEvidence = 3
 
 // eventualConsistencyWaitPolicy decides how long to wait for an eventually consistent API to return newly written
@@ -20,8 +20,8 @@ type eventualConsistencyWaitPolicy struct {
 	// lags is true once the API has shown eventual consistency: a newly written value was missing from the first read,
 	// but was returned after a wait.
 	lags bool
-	// outlasted counts the written values that the API still did not return after the normal wait for eventual
-	// consistency, which is Options.Settle.
+	// outlasted counts how often waiting for eventual consistency made no difference: the API still did not return a
+	// written value after the normal waiting time, Options.Settle.
 	outlasted int
 	// creations and updates hold separate observations of the API's delay after a create and after an update. An API
 	// may return a new object at once, and still be slow to return updated values.
@@ -31,13 +31,14 @@ type eventualConsistencyWaitPolicy struct {
 // observedAPIConsistencyDelay records how quickly the API has returned newly written values after one kind of
 // operation, which is either create or update.
 type observedAPIConsistencyDelay struct {
-	// isSlow is true once the API has returned a written value only after the longer of the two waits for eventual
-	// consistency, which is Options.LongSettle.
+	// isSlow is true once a written value was still missing from the API after the normal waiting time, but appeared
+	// after the extended waiting time, Options.LongSettle.
 	isSlow bool
-	// outlasted counts the written values that the API still did not return after the longer of the two waits for
-	// eventual consistency, which is Options.LongSettle.
+	// outlasted counts how often even an extended wait for eventual consistency made no difference: the API still did
+	// not return a written value after the time in Options.LongSettle.
 	outlasted int
-	// prompt holds the arguments whose new values showed in the very first read after the write.
+	// prompt is the set of arguments whose new values the API returned without delay, in the first read after a create
+	// or update.
 	prompt map[*argument.Argument]bool
 }
 
@@ -79,8 +80,8 @@ func (p *eventualConsistencyWaitPolicy) shouldTryLongerWait(phase finding.Create
 	return p.lags || len(known.prompt) < enoughEvidence
 }
 
-// recordWhetherValueAppearedAfterLongWait records whether the API still did not return a written value after the longer
-// of the two waits for eventual consistency. If the value did appear, the API is marked as slow.
+// recordWhetherValueAppearedAfterLongWait records the outcome of an extended wait for an eventually consistent API to
+// return a written value. If the value did appear, the API is marked as slow, so that later checks wait that long too.
 func (p *eventualConsistencyWaitPolicy) recordWhetherValueAppearedAfterLongWait(phase finding.CreateOrUpdatePhase, valueStillMissing bool) {
 	if valueStillMissing {
 		p.observedDelayFor(phase).outlasted++

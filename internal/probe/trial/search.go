@@ -25,9 +25,9 @@ const maxAttempts = 10
 type attributeBatchAcceptedByProvider struct {
 	edits      argument.Edits
 	attributes []*argument.Argument
-	// blocks holds the optional nested blocks that are tested along with these attributes, because they were added to
-	// the configuration to hold the attributes. A block that was already tested with other attributes is left out. The
-	// innermost block comes first.
+	// blocks holds the optional nested blocks that had to be added to the configuration in order to set this group of
+	// attributes, innermost first. Adding and removing these blocks is tested later, together with the attributes. Each
+	// block is listed only in the first group that needed it.
 	blocks []*argument.Argument
 }
 
@@ -79,8 +79,8 @@ func (t *resourceArgumentTester) markUserSetArgumentsAsAccepted() {
 }
 
 // recordAttributesAcceptedByProvider marks a group of attributes as tested, after the provider has accepted values for
-// them. It also checks which of those attributes the provider never refreshes from the API. That check reads the remote
-// object, so call the method while the object still has the accepted values.
+// them. It also refreshes the remote object, to find any of the attributes that the provider never reads back from the
+// API. So the remote object must still have the accepted values when the method is called.
 func (t *resourceArgumentTester) recordAttributesAcceptedByProvider(batch *attributeBatchAcceptedByProvider) {
 	for _, a := range batch.attributes {
 		t.coverage.setStatus(a, Tried, nil)
@@ -91,10 +91,10 @@ func (t *resourceArgumentTester) recordAttributesAcceptedByProvider(batch *attri
 	}
 }
 
-// findValuesProviderAccepts searches for a value that the provider accepts for each argument. It goes over the
-// arguments twice, because the provider may reject a nested block unless another block is set too. The second pass
-// retries the rejected arguments, this time together with the neighboring blocks that the provider accepted in the
-// first pass.
+// findValuesProviderAccepts searches for a value that the provider accepts for each argument, in two passes. The first
+// pass tries each nested block without adding any blocks beside it. Some blocks are valid only together with another
+// block. So the second pass retries the rejected arguments, this time adding the neighboring blocks that the provider
+// accepted in the first pass.
 func (t *resourceArgumentTester) findValuesProviderAccepts() {
 	t.findAcceptedValuesInBlock(nil, t.editsNeededForFirstTestOfArgument)
 	clear(t.forbidden)
@@ -141,12 +141,12 @@ func (t *resourceArgumentTester) editsThatAddEnclosingBlock(a *argument.Argument
 	return argument.Edits{}
 }
 
-// editsNeededForFirstTestOfArgument returns the other configuration edits that are needed when an argument is tested
-// for the first time. They are the edits with which the provider earlier accepted the nearest block around the
-// argument.
+// editsNeededForFirstTestOfArgument returns the changes to the user's configuration that must be made before an
+// argument can be tested. For example, testing `rule.port` requires adding a `rule` block. The method reuses the
+// changes with which the provider accepted that enclosing block in an earlier test. worthTrying is always true.
 //
-// If the test will add a new nested block, the edits that add other nested blocks are left out, because sibling blocks
-// often exclude each other.
+// When the test itself adds a nested block, the result adds no other optional block beside it, because providers often
+// allow only one of several sibling blocks.
 func (t *resourceArgumentTester) editsNeededForFirstTestOfArgument(a *argument.Argument) (prerequisites argument.Edits, worthTrying bool) {
 	edits := t.editsThatAddEnclosingBlock(a).MergedWith(nil)
 	if a.HasNestedArguments() || t.editsThatAdd[a.Parent] == nil {

@@ -12,18 +12,20 @@ import (
 )
 
 const (
-	// maxBatchesPerObject limits how much is tested in one series of updates to a remote object. It counts batches,
-	// where a batch is a group of attributes from one block that are tested together.
+	// maxBatchesPerObject is the maximum number of attribute groups that are tested together, in one series of updates
+	// to a remote object. Each group consists of attributes from the same nested block.
 	maxBatchesPerObject = 8
 	// maxOthers limits how many more values are tried for an argument after the provider has accepted one. A second
 	// value is needed, for example, to test changing the argument in an update.
 	maxOthers = 3
 )
 
-// groupAttributesToTestInSameUpdates decides which attributes are tested in the same series of updates to a remote
-// object. It works on batches, which are sets of attributes that the provider accepted together in one create. Normally
-// each batch gets its own series of updates. If the resource type has very many arguments, batches from unrelated
-// blocks share a series to save time.
+// groupAttributesToTestInSameUpdates decides which attributes are tested together, in one series of updates to a remote
+// object. Each element of the result is one series, given as a list of batches. A batch is a set of attributes that the
+// provider accepted together when it created an object.
+//
+// Normally a series has a single batch. If the resource type has very many arguments, batches from unrelated nested
+// blocks are combined to save time.
 func (t *resourceArgumentTester) groupAttributesToTestInSameUpdates() [][]*attributeBatchAcceptedByProvider {
 	var groups [][]*attributeBatchAcceptedByProvider
 	for _, u := range t.acceptedBatches {
@@ -71,8 +73,8 @@ func (t *resourceArgumentTester) outermostParentBlockNotInUserConfig(a *argument
 // argumentUpdateSequence tests a group of arguments by applying a series of updates to one remote object.
 type argumentUpdateSequence struct {
 	*resourceArgumentTester
-	// accepted holds the configuration edits with which the provider earlier agreed to create an object. current holds
-	// the edits that are applied to the remote object now.
+	// accepted holds changes to the user's configuration that are known to be valid, because the provider has created
+	// an object with them. current holds the changes that the remote object has now, after the latest create or update.
 	accepted, current argument.Edits
 	// slow holds the arguments for which a create or update timed out. These arguments are not edited again.
 	slow []*argument.Argument
@@ -112,8 +114,9 @@ func (t *resourceArgumentTester) tryUpdatingArguments(group []*attributeBatchAcc
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, absent)
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, first)
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, withZero, zero)
-	// The update above set each boolean argument to false. Now test removing those arguments. Their removal was already
-	// tested while they were true, but that test shows nothing for an argument whose default is true.
+	// Test removing each boolean argument while its value is false. An earlier update tested removing it while it was
+	// true. Both tests are needed, because removing an argument is expected to change nothing if its value equals
+	// its default.
 	w.setArgumentsInOneCreateOrUpdate(
 		finding.OnUpdate,
 		slices.DeleteFunc(withZero, func(a *argument.Argument) bool { return a.Field.Type != cty.Bool }),
@@ -186,7 +189,9 @@ func (w *argumentUpdateSequence) setArgumentsInOneCreateOrUpdate(
 	for _, a := range slices.DeleteFunc(argumentsExcept(arguments, w.slow), w.mustNotBeEdited) {
 		old, edited := from[a]
 		if !edited {
-			old = argument.Present // The argument has no edit, so it is a block that is already in the configuration.
+			// An argument without an earlier edit can only be a nested block that is already in the configuration. So
+			// use the placeholder for an existing block as its old value.
+			old = argument.Present
 		}
 		if value := newValueOf(a); !compare.Equal(old, value) {
 			changes[a] = value

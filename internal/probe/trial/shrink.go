@@ -25,10 +25,10 @@ func (t *resourceArgumentTester) minimizeReproduction(s *suspectedFault, fault *
 	return k.reproSteps
 }
 
-// removableArguments returns the optional arguments that may be unnecessary in the configuration that reproduces a
-// fault. These are the arguments that are set, but were not edited to cause the fault. If a whole block qualifies, the
-// arguments inside it are not listed separately. Arguments that identify the object, such as `name` or `region`, are
-// never returned, because without them a different object would be created.
+// removableArguments helps to minimize the configuration that reproduces a fault. It returns the optional arguments and
+// blocks that are worth trying to remove, namely those that are set but are not involved in the fault. The arguments
+// inside a returned block are not listed separately. Arguments such as `name` and `region` are never returned, because
+// they identify the remote object.
 func (k *faultReproductionMinimizer) removableArguments(arguments []*argument.Argument) []*argument.Argument {
 	config := k.configWithEdits(k.from.MergedWith(k.changes))
 	var found []*argument.Argument
@@ -57,9 +57,9 @@ func (k *faultReproductionMinimizer) removeArgumentsIfFaultStillOccurs(arguments
 	}
 	loss, err := k.runReproStepsOnNewObject(smaller, k.found.Name)
 	switch half := len(arguments) / 2; {
-	// Keep the smaller configuration only if it shows the same fault as before. The kind of fault must match, and the
-	// value that did not take effect must not have changed between empty and non-empty. An API that drops an empty
-	// block has a different fault from one that drops a block with content.
+	// The configuration with fewer arguments still shows the same provider fault, so keep it. Two faults count as the
+	// same if they have the same kind, and the values that did not take effect are both empty or both non-empty. The
+	// second condition is there because dropping an empty block is a different bug from dropping a block with content.
 	case loss != nil && loss.Kind == k.found.Kind && compare.HasOnlyNullOrZeroValues(loss.Written) == compare.HasOnlyNullOrZeroValues(k.found.Written):
 		k.reproSteps = smaller
 	case half > 0:

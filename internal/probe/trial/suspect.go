@@ -11,9 +11,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// reproSteps describes how to reproduce a suspected fault, with two sets of configuration edits named `from` and
-// `changes`. For a fault on create, an object is created with both sets. For a fault on update, an object is created
-// with `from`, and then updated with `changes`.
+// reproSteps describes how to reproduce a suspected provider fault. Its fields `from` and `changes` are both sets of
+// edits to the user's configuration. If the fault occurs on create, an object is created with both sets applied. If it
+// occurs on update, an object is created with the edits in `from`, and then updated with the edits in `changes`.
 type reproSteps struct {
 	when          finding.CreateOrUpdatePhase
 	from, changes argument.Edits
@@ -26,9 +26,9 @@ type suspectedFault struct {
 	// name is the attribute whose value did not take effect, such as "rule.port". It is empty if the fault affects the
 	// whole resource.
 	name string
-	// cause is the edited argument that seems to have caused the fault. It can be the attribute whose value did not
-	// take effect, a block around that attribute, or an argument inside that attribute. cause is nil if none of those
-	// was edited, so that the fault is a side effect of some other edit.
+	// cause is the argument whose edit seems to have caused the fault. Usually that is the same attribute whose value
+	// did not take effect, but it can also be a block around that attribute, or an argument nested in it. cause is nil
+	// if the fault is a side effect of editing an unrelated argument.
 	cause *argument.Argument
 }
 
@@ -40,9 +40,8 @@ type suspectedFaultDedupKey struct {
 	action finding.ArgumentEditAction
 }
 
-// recordAttributesThatDidNotTakeEffect records the attributes whose values did not take effect in a create or update. If
-// the same attributes are still wrong after the next update, they are then not mistaken for a new fault caused by
-// that update.
+// recordAttributesThatDidNotTakeEffect remembers the attributes whose values did not take effect in a create or update.
+// These attributes may still have wrong values after the next update, and that update must not be blamed for them.
 func (t *resourceArgumentTester) recordAttributesThatDidNotTakeEffect(result sandbox.CreateOrUpdateResult) {
 	t.lostInLastStep = map[string]bool{}
 	for _, loss := range result.Losses {

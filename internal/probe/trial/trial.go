@@ -20,10 +20,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 )
 
-// maxAlone is the largest number of optional arguments that a resource type can have and still get each argument tested
-// on its own. In a larger type, the arguments of each nested block are tested together, which is several times faster.
-// The drawback is that it misses bugs where the provider sends a changed argument to the API only if another argument
-// changes too.
+// maxAlone is the largest number of optional arguments for which each argument of a resource type is tested on its own.
+// If a type has more, the arguments of each nested block are tested together, which is several times faster. Testing
+// them together can miss some bugs, such as a provider that ignores an update in which only one argument changes.
 const maxAlone = 100
 
 // ErrBudget says that the probe reached the limit on writes or time that --budget sets.
@@ -69,13 +68,15 @@ type resourceArgumentTester struct {
 	tree     *argument.Tree
 	values   *argument.TestValueGenerator
 
-	// acceptedBatches holds the argument values that the provider has accepted. editsThatAdd maps each block to the
-	// first set of edits that added the block and that the provider accepted.
+	// acceptedBatches holds the groups of attributes for which the provider has accepted values so far, each with
+	// those values.
 	acceptedBatches []*attributeBatchAcceptedByProvider
-	editsThatAdd    map[*argument.Argument]argument.Edits
-	// refusedUnder records, for each argument that the provider rejected, how many other edits were made to the
-	// configuration in that attempt, such as adding sibling blocks. The argument is tried again only if the next
-	// attempt would include more such edits, since the same attempt would fail again.
+	// editsThatAdd maps each optional nested block to a known way of adding it to the configuration, namely the first
+	// set of edits with which the provider accepted that block.
+	editsThatAdd map[*argument.Argument]argument.Edits
+	// refusedUnder maps each argument that the provider rejected to the number of supporting edits in that attempt. A
+	// supporting edit changes another part of the configuration, for example by adding a neighboring block. A rejected
+	// argument is retried only with more supporting edits than before, since an identical attempt would fail again.
 	refusedUnder map[*argument.Argument]int
 	// forbidden holds the blocks that the provider does not allow in this resource at all, each with the error
 	// that said so.
@@ -195,10 +196,10 @@ func (t *resourceArgumentTester) createOrUpdateIfWithinBudget(
 	return step, err
 }
 
-// addRequiredArgumentsOfNewBlocks returns the given edits, plus one for each required argument of the nested blocks that
-// those edits add. Without an edit of its own, a required argument gets whichever test value is being tried for it
-// at the time. Fixing those values now makes the returned edits produce the same configuration every time that they
-// are applied.
+// addRequiredArgumentsOfNewBlocks takes configuration edits that may add nested blocks. It returns those edits, plus
+// explicit values for the required arguments of the added blocks. Without explicit values, such arguments are filled in
+// with generated values that change as the testing goes on. With them, the edits produce the same configuration every
+// time that they are applied.
 func (t *resourceArgumentTester) addRequiredArgumentsOfNewBlocks(edits argument.Edits) argument.Edits {
 	config, pinned := t.configWithEdits(edits), edits.MergedWith(nil)
 	for _, a := range t.tree.All {

@@ -9,25 +9,26 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// findAttributesNeverRefreshedFromAPI returns the attributes that the provider never refreshes from the API. It tests
-// that by putting wrong values into the state, and checking whether a read corrects them. An attribute is left out if
-// its wrong value makes the read fail. Call it while the remote object has the values in edits.
+// findAttributesNeverRefreshedFromAPI returns those of the given attributes that the provider never refreshes from the
+// API. It puts wrong values into the state, and checks whether a refresh corrects them. An attribute is not returned if
+// its wrong value makes the refresh fail. edits holds the attributes' correct values, which the remote object must
+// currently have.
 func (t *resourceArgumentTester) findAttributesNeverRefreshedFromAPI(attributes []*argument.Argument, edits argument.Edits) []*argument.Argument {
 	state := t.Copy.State()
 	attributes = slices.DeleteFunc(slices.Clone(attributes), func(a *argument.Argument) bool {
 		return a.Field.WriteOnly || !slices.ContainsFunc(a.ValuesIn(state), func(value cty.Value) bool { return compare.Equal(value, edits[a]) })
 	})
 	attributes = t.attributesWhereRefreshKeepsWrongValue(attributes, func(a *argument.Argument) cty.Value { return cty.NullVal(a.Field.Type) })
-	// The line above put null into the state for each attribute, and kept the attributes that a refresh did not
-	// correct. Test those again with a wrong value that is not null, because some providers refresh an attribute only
-	// if the state already has a value for it.
+	// attributes now holds the attributes that stayed null when they were set to null in the state and then refreshed.
+	// Test them again with a wrong value other than null, because some providers refresh an attribute only if the state
+	// already has a value for it.
 	return t.attributesWhereRefreshKeepsWrongValue(attributes, func(a *argument.Argument) cty.Value {
 		return append(t.values.RemainingValuesToTryExcept(a, edits[a]), cty.NullVal(a.Field.Type))[0]
 	})
 }
 
-// attributesWhereRefreshKeepsWrongValue puts a wrong value for each attribute into the state, reads the object, and returns
-// those that are still wrong.
+// attributesWhereRefreshKeepsWrongValue puts a wrong value for each attribute into the resource's state, and asks the
+// provider to refresh that state. It returns the attributes that the refresh did not correct.
 func (t *resourceArgumentTester) attributesWhereRefreshKeepsWrongValue(
 	attributes []*argument.Argument,
 	wrongValueFor func(*argument.Argument) cty.Value,

@@ -20,9 +20,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// minReference is the minimum length of a string that is replaced by a reference in the HCL of a bug report. If an
-// argument's value equals another resource's computed attribute, such as its id, the HCL refers to that attribute
-// instead of repeating the value. A shorter string could equal the attribute by chance.
+// minReference is the minimum length of a string that the HCL in a bug report replaces with a reference. For example,
+// the value "vpc-12345" is written as aws_vpc.needed_1.id if it equals that resource's id. A shorter string is left as
+// it is, because it could equal another resource's attribute by chance.
 const minReference = 6
 
 // bugReproductionModule builds the root module that a bug report includes to reproduce a fault. Bug reports go to
@@ -31,14 +31,16 @@ const minReference = 6
 type bugReproductionModule struct {
 	FindingBuilder
 	requirements, providers, resources []string
-	// variables maps the name of each variable in the generated module to whether the variable is sensitive. values
-	// maps the same names to the private values that the variables replace.
+	// variables maps the name of each input variable in the bug report's module to whether the variable is sensitive.
+	// These variables stand in for values that must not be published.
 	variables map[string]bool
-	values    map[string]cty.Value
-	// addresses maps each resource that has been added to the generated module to its address in that module. aliases
-	// maps each of the user's provider configurations to its name in the generated module.
+	// values maps the name of each input variable in the bug report's module to the private value that the variable
+	// stands in for.
+	values map[string]cty.Value
+	// addresses maps each resource that has been added to the bug report's module to its address in that module.
 	addresses map[*ProbedResource]string
-	aliases   map[string]string
+	// aliases maps each of the user's provider configurations to its name in the bug report's module.
+	aliases map[string]string
 	// references maps each computed value of a resource in the generated module, such as the id "vpc-12345", to the HCL
 	// expression that refers to that value, such as aws_vpc.needed_1.id.
 	references map[string]string

@@ -35,8 +35,9 @@ type ProbedResource struct {
 // FindingBuilder turns the faults of one probe run into findings.
 type FindingBuilder struct {
 	Policy redact.ValueDisplayPolicy
-	// Variables holds the values of the user's root module variables. In the HCL of a bug report, each private value is
-	// replaced by a variable. If the value equals one in this map, the user's own variable name is used for it.
+	// Variables holds the values of the user's root module variables, by name. The HCL in a bug report uses a variable
+	// in place of each value that must not be published. If that value is in this map, the variable gets the same name
+	// as the user's own variable.
 	Variables map[string]cty.Value
 	// Configurations is true if each finding should include the HCL that reproduces the fault, for use in a bug report.
 	Configurations bool
@@ -46,8 +47,9 @@ func newFinding(kind finding.Kind, r *ProbedResource, path cty.Path) finding.Fin
 	at := r.Resource.LocateArgument(r.Schema, r.Config.Value, path).Range
 	f := finding.Finding{
 		Kind: kind, Severity: finding.Warning, Address: r.Address, Path: formatAttributePath(r.Schema, path), Provider: &r.Provider,
-		// The finding's source code snippet shows only the header of the resource block. The argument's own line is
-		// left out, because that line has the user's value and not the value that was tested.
+		// Point the finding at the resource block, and show only the block's header line as its source code snippet.
+		// Showing the argument's line would mislead, because that line has the user's value and not the value that the
+		// probe command tested.
 		File: at.Filename, Line: at.Start.Line, Snippet: &finding.Snippet{Context: r.Resource.BlockHeaderText()},
 	}
 	f.Fingerprint = finding.Fingerprint(kind, f.Address, f.Path)
@@ -110,8 +112,9 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, fault *trial.Confirme
 	for _, trigger := range fault.Triggers {
 		shown := finding.ConfigEditTriggeringFault{Argument: trigger.Argument, When: trigger.When, Action: trigger.Action}
 		if !trigger.Only.IsNull() {
-			// This edit causes the fault only with one particular value, trigger.Only. Format that value for the
-			// report. If the value is too sensitive to show, leave the whole edit out of the finding.
+			// trigger describes a configuration change that causes the fault, and trigger.Only is the one argument
+			// value with which the fault occurs. Format that value for the report. If the value is too sensitive to
+			// show, leave this configuration change out of the report.
 			if shown.Only = w.Policy.FormatValueForDisplay(trigger.Only, redactionLevelOfArgument(r, trigger.Argument, redact.Literal), "element").JSON; shown.Only == nil {
 				continue
 			}

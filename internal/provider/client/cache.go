@@ -103,7 +103,8 @@ func (c SchemaCache) readCacheFile(name string) []byte {
 	if err != nil || len(entry) < crcSize || binary.BigEndian.Uint32(entry) != crc32.ChecksumIEEE(entry[crcSize:]) {
 		return nil
 	}
-	_ = os.Chtimes(path, time.Time{}, time.Now()) // Marks it as recently used.
+	// Update the cache file's modification time, so that eviction treats the file as recently used.
+	_ = os.Chtimes(path, time.Time{}, time.Now())
 	return entry[crcSize:]
 }
 

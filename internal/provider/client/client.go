@@ -96,7 +96,8 @@ type PlannedChange struct {
 	Planned cty.Value
 	// Replace holds the paths of the changed attributes that force the resource to be replaced.
 	Replace []cty.Path
-	// Legacy is set if the provider uses the legacy SDK's type system, which swaps null and empty values freely.
+	// Legacy is true if the provider is built on the legacy plugin SDK, which does not reliably distinguish null from
+	// empty values.
 	Legacy bool
 	// Private and Identity are the provider's opaque data from the plan, which must be passed to the apply call.
 	Private, Identity []byte

@@ -31,7 +31,8 @@ func CheckVersionConstraints(locked install.LockedProvider, constraints []string
 // InstalledProviders is the set of provider packages that a root module has installed. As in Terraform, no provider may
 // start until every package has passed its checksum.
 type InstalledProviders struct {
-	// Providers are in the order in which they were given to StartVerifyingInstalledProviders.
+	// Providers holds the root module's providers, in the same order as the lock file entries that were passed
+	// to StartVerifyingInstalledProviders.
 	Providers []*Provider
 
 	verified chan struct{}

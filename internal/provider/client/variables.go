@@ -17,9 +17,10 @@ const (
 	// minName is the length of the shortest environment variable name that is looked for in a provider's
 	// executable. Shorter runs of capitals occur by chance in machine code.
 	minName = 5
-	// maxSwitch is the length of the longest environment variable value that is included in the schema cache's key.
-	// Short values such as "true" or "beta" may switch features on. Longer values are credentials, paths or addresses,
-	// which often differ in each CI job and would cause cache misses.
+	// maxSwitch is the length of the longest environment variable value that becomes part of the key under which a
+	// provider's schemas are cached. A short value such as "true" or "beta" may turn on a feature that changes the
+	// schemas. Longer values are usually credentials, paths or addresses, which often differ in each CI job and would
+	// cause cache misses.
 	maxSwitch = 16
 	// knownName is the name of an environment variable that every provider reads. If a provider's executable does not
 	// contain this name, the executable must be compressed or a script, and searching it for other variable names
@@ -40,9 +41,9 @@ var shellVariables = []string{"_", "PWD", "OLDPWD", "SHLVL", "HOSTNAME", "RANDOM
 // name, one on each line. A variable that is not listed cannot affect the provider's schemas, so the cache ignores it.
 type envVarNamesInProviderBinary []byte
 
-// mayInclude reports whether the provider's executable may contain the name of an environment variable. Only runs of
-// capitals, digits and underscores were collected from the executable, so it searches for the longest such run in the
-// name. For example, for TF_VAR_region it searches for TF_VAR_.
+// mayInclude reports whether the provider's executable may contain the name of an environment variable. The list m
+// holds only sequences of capitals, digits and underscores, so the method looks up the longest such sequence in the
+// name. For example, for TF_VAR_region it looks up TF_VAR_.
 func (m envVarNamesInProviderBinary) mayInclude(name string) bool {
 	parts := strings.FieldsFunc(name, func(r rune) bool { return r > unicode.MaxASCII || !isNameByte[r] })
 	longest := slices.MaxFunc(append(parts, ""), func(a, b string) int { return len(a) - len(b) })
@@ -53,8 +54,9 @@ func (m envVarNamesInProviderBinary) mayInclude(name string) bool {
 // use in the cache key. For example, a variable can make a required argument optional, or enable more resource types.
 // Each is returned as NAME=VALUE, or as just NAME if its value is long.
 func envVarsAffectingProviderSchemas(env environ.Environ, providerType string, names envVarNamesInProviderBinary) []string {
-	// Always include the variables that start with the provider's name, such as AWS_. The provider may build those
-	// names at run time, so that they do not appear in its executable.
+	// ownPrefix is the prefix of the provider's own environment variables, such as AWS_. Every variable with this
+	// prefix is assumed to affect the provider's schemas, even if its name is not found in the provider's executable,
+	// because the provider may assemble the name at run time.
 	ownPrefix := strings.ToUpper(strings.ReplaceAll(providerType, "-", "_")) + "_"
 	readable := bytes.Contains(names, []byte(knownName))
 	shaping := map[string]string{}
@@ -98,9 +100,9 @@ var isNameByte = func() (table [256]bool) {
 	return table
 }()
 
-// collectPossibleEnvVarNames finds possible environment variable names in a part of an executable, and adds them to
-// found. A name is a run of at least minName capitals, digits and underscores. For speed, the search tests only one
-// byte in every minName. That misses no name, because every name covers at least one tested byte.
+// collectPossibleEnvVarNames finds possible environment variable names in a part of an executable, and adds them to the
+// set found. A possible name is a sequence of at least minName (five) capitals, digits and underscores. For speed, the
+// search looks at only every fifth byte until it hits such a character, which is enough to find every name.
 func collectPossibleEnvVarNames(executableBytes []byte, found map[string]bool) {
 	for at := minName - 1; at < len(executableBytes); at += minName {
 		if !isNameByte[executableBytes[at]] {

@@ -48,9 +48,9 @@ func (l LockedProvider) MatchesSource(source string) bool {
 	return l.Source == source || strings.HasSuffix(l.Source, "/"+source)
 }
 
-// MeetsConstraints reports whether the locked version meets version constraints. Pass all of the configuration's
-// constraints for this provider at once. A prerelease such as 3.1.0-beta meets ">= 3.0" only together with another
-// constraint that asks for exactly "3.1.0-beta".
+// MeetsConstraints reports whether the provider's version in the lock file meets the given version constraints. Pass
+// all of the configuration's constraints for the provider in one call, because they affect each other. For example, the
+// prerelease 3.1.0-beta fails ">= 3.0" alone, but passes if another constraint is "= 3.1.0-beta".
 func (l LockedProvider) MeetsConstraints(versionConstraints ...string) bool {
 	var joined constraints.IntersectionSpec
 	for _, text := range versionConstraints {

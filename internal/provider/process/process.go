@@ -120,7 +120,8 @@ func (p *Process) connect() error {
 		return err
 	}
 	p.conn, p.Version = dispensed.(*grpc.ClientConn), protocol.Version(p.client.NegotiatedVersion())
-	// Any answer, even "unimplemented", proves that the connection is up.
+	// Ping the provider to check the gRPC connection. Only the error code Unavailable means that the connection is
+	// down. Any other error, such as Unimplemented, shows that the provider answered.
 	if err := client.Ping(); status.Code(err) == codes.Unavailable {
 		return err
 	}

@@ -27,9 +27,9 @@ func SimulateAPIIgnoringUpdates(old, written cty.Value) cty.Value {
 	return old
 }
 
-// SimulatePlanKeepingPriorValueIfEmpty returns a function for FakeResourceType.Plan. It plans the prior value of the
-// named argument whenever the new value is empty. The legacy SDK does that for an argument that is optional
-// and computed.
+// SimulatePlanKeepingPriorValueIfEmpty returns a function for FakeResourceType.Plan. The function makes the fake
+// provider plan to keep the named argument's old value whenever the new value is empty. Providers built on the legacy
+// plugin SDK do that for an argument that is both optional and computed.
 func SimulatePlanKeepingPriorValueIfEmpty(argumentName string) func(prior, proposed cty.Value) cty.Value {
 	return func(prior, proposed cty.Value) cty.Value {
 		if prior.IsNull() || !compare.IsNullOrZeroValue(proposed.GetAttr(argumentName)) {

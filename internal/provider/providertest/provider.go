@@ -26,7 +26,8 @@ type FakeResourceType struct {
 	Schema *protocol.BlockSchema
 	// Mode says whether the type is a managed resource, which is the default, or a data source or ephemeral resource.
 	Mode protocol.SchemaKind
-	// Legacy makes the provider's plans declare the legacy SDK's type system.
+	// Legacy makes the fake provider set the legacy_type_system flag in its plans, as providers built on the legacy
+	// plugin SDK do.
 	Legacy bool
 	// ForceNew lists the arguments whose change replaces the object.
 	ForceNew []string

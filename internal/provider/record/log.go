@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	// MaxMessage is the size of the largest request or response whose values are kept.
+	// MaxMessage is the size in bytes of the largest provider request or response whose resource values are kept in the
+	// call log. A larger call is recorded without its values.
 	MaxMessage = 32 << 20
 
 	maxShown   = 4096

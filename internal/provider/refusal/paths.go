@@ -26,9 +26,9 @@ func NestedArgumentPathInSDKError(errorText string) string {
 	return attributePathWithoutIndexes(firstCaptureGroup(sdkSubject, errorText))
 }
 
-// FirstNestedArgumentPath returns the first path such as rule.0.action in an error text, without its indexes, or "" if
-// there is none. The error may only mention that argument, and be about another. NestedArgumentPathInSDKError
-// is stricter.
+// FirstNestedArgumentPath returns the first path of a nested argument in an error text, without its indexes. For
+// example, it returns "rule.action" for a text that contains rule.0.action. It returns "" if there is no such path.
+// Unlike NestedArgumentPathInSDKError, it does not check that the path names the argument that was rejected.
 func FirstNestedArgumentPath(errorText string) string {
 	return attributePathWithoutIndexes(sdkPath.FindString(errorText))
 }
@@ -41,9 +41,9 @@ func PossibleArgumentPaths(errorText string) []string {
 		path := attributePathWithoutIndexes(errorText[at[0]:at[1]])
 		path = path[strings.LastIndex(path, "<")+1:]
 
-		// Decide whether the word is an argument's name or ordinary English. A word such as "name", which follows a
-		// space and has no underscore or dot, is taken for English unless the word before it is "with" or "expected",
-		// as in "conflicts with name".
+		// Take the text before the matched word, to decide whether the word is an argument's name or ordinary English.
+		// A simple word in the middle of a sentence, such as "name", is treated as an argument only after "with" or
+		// "expected", as in "conflicts with name".
 		before := errorText[:at[0]]
 		isAnnounced := strings.HasSuffix(before, "with ") || strings.HasSuffix(before, "expected ")
 		isEnglish := !strings.ContainsAny(path, "_.") && strings.HasSuffix(before, " ") && !isAnnounced

@@ -31,9 +31,9 @@ type providerProcess struct {
 	shared   *stateSharedByProviders
 	instance *record.ProviderProcess
 	relay    atomic.Pointer[relay.Relay]
-	// resume holds a function that returns a running provider process with the same configuration as this one.
-	// tfwitness uses it to make further calls after this process has been stopped. It is nil until the StopResumably
-	// method has been called.
+	// resume holds a function that returns a replacement for this provider process, with the same provider
+	// configuration. tfwitness uses the function if it needs to call the provider after this process has been stopped.
+	// The field is nil until the StopResumably method sets it.
 	resume atomic.Pointer[func(context.Context) (proxy.RunningProvider, error)]
 	// broke is set once a call to the process has ended without an answer, as in a crash.
 	broke atomic.Bool
@@ -55,8 +55,9 @@ func startProviderProcess(p *proxiedProvider, env environ.Environ) (*providerPro
 	var emit func(*traffic.HTTPExchange)
 	if p.tapped {
 		emit = func(e *traffic.HTTPExchange) {
-			// Record an HTTP request that was found in the provider's log only if the provider is not using the relay,
-			// tfwitness's local HTTP proxy. The relay records the same requests itself, in more detail.
+			// tfwitness can observe a provider's HTTP requests in two ways: in the provider's log, or through a local
+			// HTTP proxy called the relay. This request comes from the log. Record it only if no relay is in use,
+			// because the relay would record the same request in more detail.
 			if b.relay.Load() == nil {
 				b.recordHTTPExchange(e)
 			}

@@ -23,9 +23,9 @@ import (
 // set. Older provider SDKs give such a warning even if the argument is null. They also give it if the argument refers
 // to a variable that will turn out to be null, because variables are unknown while Terraform validates.
 type deprecationWarningFilter struct {
-	// source evaluates the .tf files to tell whether a deprecated argument is null. It is nil unless the command is
-	// `terraform validate`. Plan and apply do not need it, because Terraform validates again once the variables are
-	// known, and the provider then repeats any warning about an argument that really is set.
+	// source evaluates the .tf files to tell whether a deprecated argument is null. It is set only for
+	// `terraform validate`, and is nil for plan and apply. Those two commands validate a second time once the input
+	// variables are known, so the provider's request then shows whether the argument is null.
 	source *nullArgumentChecker
 
 	mu sync.Mutex
@@ -90,8 +90,9 @@ func (d *deprecationWarningFilter) removeWarningsAboutUnsetArguments(call valida
 		}
 		spurious := compare.IsNullOrUnknownAt(value, path)
 		if spurious && !compare.IsNullAt(value, path) {
-			// The deprecated argument's value is unknown. Before planning, it may come from a variable that is null, so
-			// treat the warning as false. During planning, it comes from another resource, so keep the warning.
+			// The provider warned about a deprecated argument whose value is unknown. While Terraform does not know the
+			// input variables yet, the value may come from a variable that is null, so hide the warning as spurious.
+			// Once the variables are known, an unknown value must come from another resource, so keep the warning.
 			spurious = !call.knowsVariables
 			if d.source != nil {
 				spurious = d.source.isNullInAllMatchingResourceBlocks(mode, asked.GetTypeName(), schema, value, path)

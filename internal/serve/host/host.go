@@ -33,9 +33,9 @@ import (
 // RecordingOptions says where to record Terraform's provider calls, and the providers' HTTP traffic.
 type RecordingOptions struct {
 	Calls *record.CallLog
-	// Traffic records the providers' HTTP requests. If it is nil, they are not recorded. If Relay is true, tfwitness
-	// may route a provider's requests through a local HTTP proxy in order to record them.
-	Traffic  *recorder.HTTPExchangeRecorder
+	// Traffic records the providers' HTTP requests. If it is nil, they are not recorded.
+	Traffic *recorder.HTTPExchangeRecorder
+	// Relay is true if tfwitness may route a provider's HTTP requests through a local proxy in order to record them.
 	Relay    bool
 	Profiles *profile.ProviderProfileCatalog
 	// Stderr receives the providers' log lines in the cases where Terraform would have written those lines to its own
@@ -59,16 +59,17 @@ type ProviderHost struct {
 	// in TF_REATTACH_PROVIDERS.
 	versions map[string]protocol.Version
 
-	// started is closed once the field child has been set. child is the process id of the program that tfwitness
-	// started. direct is true if that program is Terraform itself, and false if it is a wrapper script.
+	// started is closed once tfwitness has started Terraform, or a wrapper script around Terraform, and has stored that
+	// program's process id in the field child.
 	started chan struct{}
 	child   int
-	direct  bool
+	// direct is true if the program that tfwitness started is Terraform itself, and false if it is a wrapper script.
+	direct bool
 
 	mu sync.Mutex
-	// watched holds the providers for the one Terraform process whose provider calls are recorded. To save time, these
-	// providers are prepared before that process connects, using the command line and environment that tfwitness
-	// expects the process to have.
+	// watched holds the providers for the Terraform process whose provider calls are recorded. A run may involve
+	// several Terraform processes, but only one is recorded. To save time, these providers are prepared before
+	// Terraform starts, from the command line and environment that Terraform is expected to have.
 	watched    *ProvidersOfTerraformProcess
 	watchedPID int
 	engines    map[int]providersOrErrorForTerraformProcess

@@ -104,8 +104,8 @@ func (p *proxiedProvider) openProcessPool(group *proxy.ProviderProcessGroup) err
 	p.remembering.Go(func() {
 		schemas, err := p.recorded.Schemas()
 		if p.switches.RaisesLog {
-			// Stop this process, which was started without HTTP logging just to fetch the schemas. Terraform's calls go
-			// to other processes, which have HTTP logging switched on.
+			// Stop the first provider process. It was started with HTTP request logging off, only to fetch the
+			// provider's schemas. Terraform's calls go to other processes of the provider, which have that logging on.
 			first.Stop()
 		}
 		if err == nil {

@@ -41,10 +41,10 @@ type stateSharedByProviders struct {
 	dir     string
 	env     environ.Environ
 	userLog *tap.TFLogOutput
-	// appliesAtOnce is true if Terraform will plan and then apply without asking for confirmation. In that case,
-	// tfwitness saves time by starting the provider process for the apply while Terraform is still planning. It does
-	// not do so if there is a confirmation prompt, because Ctrl-C at the prompt would kill a provider that is still
-	// starting, and leave that provider's socket file behind.
+	// appliesAtOnce is true if Terraform will plan and then apply without asking for confirmation. Only then does
+	// tfwitness start the provider processes for the apply early, while Terraform is still planning. With a
+	// confirmation prompt that would be unsafe: Ctrl-C at the prompt could kill a provider that is still starting, and
+	// leave its socket file behind.
 	appliesAtOnce bool
 
 	deprecations deprecationWarningFilter
@@ -93,10 +93,10 @@ func envWithAbsoluteTFLogPath(in engine.Invocation) environ.Environ {
 // detectPluginProtocolVersions finds out which plugin protocol version each provider speaks, either from the schema
 // cache or by starting the provider.
 func (p *ProvidersOfTerraformProcess) detectPluginProtocolVersions(ctx context.Context) error {
-	// startsEarly is true if Terraform may start before the checksums of the provider packages have been verified. That
-	// requires all schemas to be cached, so that no provider has to run yet. If a checksum turns out to be wrong,
-	// Terraform's first provider call fails. `terraform apply` never starts early, because an apply can change the
-	// state without calling any provider.
+	// startsEarly is true if, to save time, Terraform is started while the checksums of the provider packages are still
+	// being verified. A wrong checksum then makes Terraform's first provider call fail. Two conditions must hold:
+	//   - The command is not `apply`, which could change the state without making any provider call.
+	//   - Every provider's schemas are cached, so that no provider has to run before Terraform starts.
 	startsEarly := p.Setup.Invocation.Command != "apply" && len(p.all) > 0 &&
 		!slices.ContainsFunc(p.all, func(provider *proxiedProvider) bool { return provider.cached == nil })
 	if !startsEarly {
@@ -107,9 +107,10 @@ func (p *ProvidersOfTerraformProcess) detectPluginProtocolVersions(ctx context.C
 	return errors.Join(parallel.ForEach(2*runtime.GOMAXPROCS(0), p.all, func(provider *proxiedProvider) error { return provider.openProcessPool(&p.group) })...)
 }
 
-// reuseProvidersIfRunSetupIsAsExpected reports whether these providers, which were prepared before Terraform started,
-// can be used for the Terraform process that actually connected. They can if that process would have started them in
-// exactly the same way, such as with the same environment and directory. In that case p.Setup is replaced with actual.
+// reuseProvidersIfRunSetupIsAsExpected reports whether the providers that tfwitness prepared before Terraform started
+// can serve the Terraform process that has now connected. The parameter actual describes that process. The providers
+// can be reused if that process would have started them in the same way, for example with the same environment and
+// directory. In that case the method also stores actual in p.Setup.
 func (p *ProvidersOfTerraformProcess) reuseProvidersIfRunSetupIsAsExpected(actual *preflight.TerraformRunSetup) bool {
 	forecast, in := p.Setup.Invocation, actual.Invocation
 	sameEnv := slices.Equal(slices.Sorted(slices.Values(forecast.Env)), slices.Sorted(slices.Values(in.Env)))
@@ -161,8 +162,8 @@ type ProviderStatus struct {
 	// CallsAPI is false for a provider that makes no HTTP requests. CanRelay is true if tfwitness knows how to route
 	// the provider's requests through a local HTTP proxy to record them.
 	CallsAPI, CanRelay bool
-	// Untapped explains why tfwitness could not record the provider's HTTP requests. It is empty if no such reason was
-	// found when the provider was started and configured.
+	// Untapped explains why tfwitness could not record the provider's HTTP requests. It is empty if tfwitness noticed
+	// no such problem while the provider was being started and configured.
 	Untapped string
 	// Crashes holds the panic output of the provider's processes. It may contain secrets, and is complete only
 	// after the host is closed.

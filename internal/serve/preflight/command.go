@@ -133,9 +133,9 @@ func (r *provisionerEvaluator) evalString(expr hcl.Expression) string {
 	return shell.Unknown
 }
 
-// unreadable stands in for a part of a provisioner's command that cannot be evaluated, and that may contain whole shell
-// commands. It is the placeholder for an unknown word, shell.Unknown, on a line of its own, so the shell parser sees it
-// as a command that runs an unknown program.
+// unreadable is the text that replaces a part of a provisioner's command which cannot be evaluated, and which may
+// contain whole shell commands. The text is the placeholder shell.Unknown on a line of its own. When the command is
+// later parsed as a shell script, that line is seen as running an unknown program.
 const unreadable = "\n" + shell.Unknown + "\n"
 
 // mayContainShellCommandSeparator reports whether any string literal inside an expression has a character that can

@@ -76,7 +76,8 @@ func (c *TerraformRunChecker) Check(ctx context.Context, tool engine.Engine, in 
 	if lockErr == nil {
 		var served []install.LockedProvider
 		served, lockErr = s.withoutOverriddenProviders(locked)
-		// Start hashing the provider packages in the background now, since that takes longest.
+		// Start verifying the checksums of the provider packages in the background now, because that is the slowest of
+		// the checks before a Terraform run.
 		s.Installation = c.cachedProviderInstallation(in.DataDir, served)
 	}
 	sourceErr := s.loadConfiguration()
@@ -152,8 +153,8 @@ func (s *TerraformRunSetup) loadConfiguration() error {
 	if plan := in.SavedPlanPath(); plan != "" {
 		s.Tree, diags = config.LoadFromSavedPlan(plan, s.Engine.Dialect())
 	}
-	// The configuration has not been loaded yet if there is no saved plan to read it from, or if the saved plan is
-	// encrypted. In both cases, load it from the root module's directory.
+	// Load the configuration from the root module's directory if it could not be taken from a saved plan file. That
+	// happens when the command has no saved plan, or when the plan is encrypted.
 	if s.Tree == nil {
 		s.Tree, diags = config.LoadDir(in.Root, in.DataDir, s.Engine.Dialect())
 	}

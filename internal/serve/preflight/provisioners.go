@@ -12,13 +12,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 )
 
-// CheckProvisionersDoNotRunTerraform returns an error if a local-exec provisioner might run Terraform or OpenTofu. That
-// nested Terraform would inherit the TF_REATTACH_PROVIDERS that tfwitness set, skip installing those providers, and
-// fail. A command that cannot be analysed is assumed to run Terraform.
+// CheckProvisionersDoNotRunTerraform returns an error if a local-exec provisioner might start a nested Terraform or
+// OpenTofu that tfwitness would break. The nested process would inherit tfwitness's TF_REATTACH_PROVIDERS, skip
+// installing those providers, and fail. A command that cannot be analysed also gives an error.
 //
-// There is no error if the provisioner finds Terraform through PATH, and tfwitness can put a wrapper script first on
-// PATH that undoes the change to TF_REATTACH_PROVIDERS. installPathShims is called to create those wrapper scripts, and
-// reports whether it succeeded.
+// A provisioner that finds Terraform through PATH is allowed. For that case, the method calls installPathShims, which
+// puts wrapper scripts on PATH that restore TF_REATTACH_PROVIDERS before they run Terraform. installPathShims reports
+// whether it succeeded.
 func (s *TerraformRunSetup) CheckProvisionersDoNotRunTerraform(installPathShims func() bool) error {
 	// Provisioners run only in an apply.
 	if s.Invocation.Command != "apply" {

@@ -19,8 +19,8 @@ type ProviderProcessGroup struct {
 	pools []*ProcessPool
 	// configured holds the provider instances that have been configured, and so have a process of their own.
 	configured []*providerInstance
-	// planningUntil is the time of the most recent provider call that is known to belong to Terraform's plan phase. A
-	// provider instance that was opened before this time was therefore opened for the plan, and not for the apply.
+	// planningUntil is the latest time at which Terraform is known to have still been planning. A connection to a
+	// provider that Terraform opened before this time was opened for the plan, and not for the apply.
 	planningUntil time.Time
 	applying      bool
 }
@@ -34,9 +34,9 @@ func (g *ProviderProcessGroup) AddProviderPool(provider Provider, alreadyRunning
 	return g.pools[len(g.pools)-1]
 }
 
-// trackRestartedProviderInstance adds a provider instance back to the list of instances whose processes the group may
-// stop. The group removes an instance from that list when it stops the instance's process. If Terraform then calls the
-// instance again, a new process is started, and this method makes sure that the new process can be stopped too.
+// trackRestartedProviderInstance is called when a provider process was stopped as no longer needed, but Terraform then
+// used its connection again, so that a new process was started. It adds the connection's providerInstance back to the
+// group's list, so that the group can stop the new process later.
 func (g *ProviderProcessGroup) trackRestartedProviderInstance(restarted *providerInstance) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -70,12 +70,12 @@ func (g *ProviderProcessGroup) stopProcessesNoLongerNeeded(caller *providerInsta
 	}
 }
 
-// stopProcessesOfEarlierGraphWalk is called when Terraform configures a new provider instance, as at the start of the
-// apply. It stops the process that served the same provider block in an earlier graph walk, such as the plan. That
-// process is recognized by having the same provider configuration.
+// stopProcessesOfEarlierGraphWalk is called when Terraform configures a provider on a new connection, as it does at the
+// start of the apply. It stops the process that served the same provider block in an earlier walk of Terraform's graph,
+// such as the plan. That process is recognized by having the same provider configuration.
 //
-// The configuration may have changed between the walks, so that no process matches. If the provider already has as many
-// processes as provider blocks, one of them must be from the earlier walk, and so all the idle ones are stopped.
+// No process matches if the provider's configuration has changed since the plan. As a fallback, the method stops all of
+// the provider's idle processes if there are already as many processes as provider blocks.
 func (g *ProviderProcessGroup) stopProcessesOfEarlierGraphWalk(newInstance *providerInstance, configureRequest []byte) {
 	provider := newInstance.pool.provider
 	earlier := slices.DeleteFunc(slices.Clone(g.configured), func(other *providerInstance) bool { return other.pool != newInstance.pool })
@@ -84,10 +84,11 @@ func (g *ProviderProcessGroup) stopProcessesOfEarlierGraphWalk(newInstance *prov
 	everyBlockServed := blocks > 0 && len(earlier) >= blocks
 	for _, other := range earlier {
 		if g.stopInstanceIfNoLongerNeeded(other, newInstance, func(u providerInstanceUsage) bool {
-			// The other instance is taken to be from an earlier graph walk, such as the plan, in two cases. One is that
-			// it has already handled a call after Configure. The other is that every provider block already has an
-			// instance. Otherwise it may belong to a second, identical provider block that the current walk has only
-			// just configured.
+			// isOfEarlierWalk is true if an already configured provider instance seems to be left over from an earlier
+			// phase of Terraform's run, such as the plan. The signs are that the instance has already handled calls
+			// after Configure, or that there are already as many instances as provider blocks. Without either sign, the
+			// instance may have just been configured in the current phase, for a second provider block with
+			// identical arguments.
 			isOfEarlierWalk := u.worked || everyBlockServed
 			if !idleSince(u) || !isOfEarlierWalk {
 				return false

@@ -26,8 +26,8 @@ type providerInstance struct {
 	// shares a provider process with the other unconfigured instances.
 	configure []byte
 	own       RunningProvider
-	// successor is the instance that serves the same provider block in a later graph walk, such as the apply. It
-	// is nil if that is not known.
+	// successor is the provider instance that Terraform opened later for the same provider block, for example when it
+	// moved on from the plan to the apply. It is nil if no such instance is known.
 	successor *providerInstance
 	callsOpen int
 	// ephemeralsOpen counts the ephemeral resources that this instance's provider process has opened and not yet

@@ -92,9 +92,9 @@ func (s *Server) handleRPCFromTerraform(_ any, stream grpc.ServerStream) error {
 	ctx := stream.Context()
 	switch {
 	case method == "/plugin.GRPCBroker/StartStream":
-		// Keep this stream open, as a real provider does. gRPC drops a connection that has had no open stream for half
-		// an hour. Terraform would then reconnect, and the new connection would get a provider that has not
-		// been configured.
+		// Keep go-plugin's broker stream open until Terraform disconnects, as a real provider does. gRPC drops a
+		// connection that has had no open stream for half an hour. Terraform would then reconnect, and the new
+		// connection would get a provider that has not been configured.
 		<-ctx.Done()
 		return nil
 	case strings.HasPrefix(method, "/plugin."):

@@ -51,8 +51,8 @@ type Ref struct {
 	Name string
 	// Resource is the address of the resource that is referred to. It is set only if Kind is ResourceBlock.
 	Resource Resource
-	// Spelling holds the leading names that identify what is referred to, as written: "var" and "region"
-	// for var.region.name.
+	// Spelling holds the first names of the reference, which identify the variable, resource or other thing that is
+	// referred to. For var.region.name, they are "var" and "region".
 	Spelling []string
 	// Rest holds the attributes and indexes after the thing referred to: [0].id in aws_subnet.a[0].id.
 	Rest hcl.Traversal

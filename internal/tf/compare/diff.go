@@ -30,8 +30,9 @@ type Difference struct {
 	Path       cty.Path
 	Want, Have cty.Value
 	Class      DifferenceKind
-	// Missing is set if Want is a list or set that contains an object which Have lacks. Missing is then the path step
-	// that selects the first such object in Want.
+	// Missing is set if the wanted value (the field Want) is a list or set of objects, and one of those objects has no
+	// counterpart in the actual value (the field Have). Missing is then the path step that selects the first
+	// such object.
 	Missing cty.PathStep
 }
 
@@ -104,7 +105,8 @@ func diffListsOrSets(whole Difference) []Difference {
 		}
 	}
 	if !isSequenceOfObjectsOrMaps(whole.Want) {
-		// A list of primitives is reported as one difference, and not element by element.
+		// Two lists or sets of primitive values are reported as one difference, and not element by element. If the
+		// wanted collection contains an unknown value, classify that difference as Unknown.
 		if !whole.Want.IsWhollyKnown() {
 			whole.Class = Unknown
 		}

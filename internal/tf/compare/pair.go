@@ -13,9 +13,10 @@ import (
 // collections that are similar but not equal. That search takes quadratic time.
 const maxNearPairs = 250_000
 
-// MatchingElementIndexes pairs up the elements of two collections. For each element of want, it returns the index of its
-// counterpart in have, or -1. Elements with the same content are paired first. Of the rest, two objects are paired if
-// the object in have shares at least half of the primitive values of the object in want.
+// MatchingElementIndexes pairs up the elements of two collections, want and have. For each element of want, it returns
+// the index of the matching element in have, or -1 if there is none. Elements with the same content are paired first.
+// After that, a remaining element of want is paired with the most similar remaining element of have, provided that at
+// least half of its primitive values also occur there.
 func MatchingElementIndexes(want, have []cty.Value) []int {
 	wantFacts := flattenEachToPathValueStrings(want)
 	haveFacts := flattenEachToPathValueStrings(have)

@@ -21,9 +21,9 @@ func ProposedNewState(schema *protocol.BlockSchema, prior, config cty.Value) cty
 		case field.WriteOnly:
 			return cty.NullVal(configured.Type())
 		case field.Computed && configured.IsNull():
-			// The configuration omits this computed attribute, so it normally keeps its prior value. But if that prior
-			// value contains an attribute that only the user can set, the user must have deleted the whole attribute
-			// from the configuration, so null is proposed instead.
+			// A computed attribute that the configuration omits normally keeps its prior value. This condition detects
+			// the exception: the prior value contains a nested attribute that only the user can set. The user must then
+			// have configured the attribute before and removed it since, so the proposed value is null.
 			if field.Optional && field.Nested != nil && hasNonComputedValue(field.Nested, before) {
 				return configured
 			}
@@ -70,8 +70,8 @@ func priorElementMatchesConfig(schema *protocol.BlockSchema, prior, config cty.V
 	for _, field := range schema.Fields {
 		before := prior.GetAttr(field.Name)
 		configured := config.GetAttr(field.Name)
-		// Before comparing a nested object, fill in its computed attributes from the prior state. Terraform skips this
-		// step for a set that is nested in another set, so this code skips it too.
+		// Before a nested object in the configuration is compared with its prior state, copy the prior values of its
+		// computed attributes into it. Like Terraform, do this for every kind of nesting except sets.
 		if field.Nested != nil && field.Nesting != protocol.NestSet {
 			configured = proposedNestedValue(field, before, configured)
 		}

@@ -39,7 +39,8 @@ func IsNullOrZeroLength(value cty.Value) bool {
 	return IsNullOrZeroValue(value)
 }
 
-// HasOnlyNullOrZeroValues reports whether a value holds nothing but empty values, at any depth.
+// HasOnlyNullOrZeroValues reports whether every known string, number and bool inside a value, at any depth, is null,
+// "", 0 or false.
 func HasOnlyNullOrZeroValues(value cty.Value) bool {
 	for _, leaf := range PrimitiveLeaves(value) {
 		if !IsNullOrZeroValue(leaf) {
@@ -97,8 +98,9 @@ func StringsIn(values ...cty.Value) []string {
 	return texts
 }
 
-// ValueAtPath returns the part of a value at an attribute path, or an untyped null if there is none. A step into a set
-// picks the element most similar to the step's key, so that a path found in the plan can be followed in the state.
+// ValueAtPath returns the part of a value at an attribute path, or an untyped null if there is none. A cty path
+// identifies an element of a set by the element's whole value, which may differ slightly between the plan and the
+// state. So in a set, ValueAtPath picks the element that is most similar to the one in the path.
 func ValueAtPath(value cty.Value, path cty.Path) cty.Value {
 	for _, step := range path {
 		if !value.IsKnown() {
@@ -157,8 +159,9 @@ func AppendPathStep(path cty.Path, step cty.PathStep) cty.Path {
 // PathsOverlap reports whether two attribute paths are equal, or one is a prefix of the other.
 func PathsOverlap(a, b cty.Path) bool {
 	for i := range min(len(a), len(b)) {
-		// An attribute path that a provider returns cannot say which element of a set it means. So two steps are
-		// compared only if both keys are primitives. A step whose key is an object in a set matches any other step.
+		// Two path steps count as different only if both keys are primitives, such as attribute names or list indexes.
+		// A step that selects an object in a set is treated as matching any step, because the attribute paths that
+		// providers return cannot identify an element of a set.
 		left, right := StepKey(a[i]), StepKey(b[i])
 		if left.Type().IsPrimitiveType() && right.Type().IsPrimitiveType() && !left.RawEquals(right) {
 			return false
@@ -201,9 +204,9 @@ func transformElements(collection cty.Value, change func(key, part cty.Value) ct
 	}
 }
 
-// IsNullOrUnknownAt reports whether the value at an attribute path is null or unknown. The path comes from a provider's
-// diagnostic, and cannot identify an element of a set. So if the path leads through a set, the value must be null or
-// unknown in every element.
+// IsNullOrUnknownAt reports whether the value at an attribute path is null or unknown. It is meant for the paths in
+// providers' diagnostics, which cannot identify one element of a set. So if the path leads through a set, the result is
+// true only if the value is null or unknown in every element of the set.
 func IsNullOrUnknownAt(value cty.Value, path cty.Path) bool {
 	return allValuesAtPathSatisfy(value, path, func(found cty.Value) bool { return !IsKnownNonNull(found) })
 }
@@ -214,9 +217,9 @@ func IsNullAt(value cty.Value, path cty.Path) bool {
 	return allValuesAtPathSatisfy(value, path, cty.Value.IsNull)
 }
 
-// allValuesAtPathSatisfy reports whether test returns true for the value at an attribute path. If the path leads
-// through a set, test must return true in every element. If the path reaches a null or unknown value before its end,
-// that value is tested instead.
+// allValuesAtPathSatisfy reports whether the function test returns true for the value at an attribute path. If the path
+// leads through a set, the rest of the path is followed in every element, and all the values found must pass the test.
+// If a null or unknown value is reached before the end of the path, that value is tested.
 func allValuesAtPathSatisfy(value cty.Value, path cty.Path, test func(cty.Value) bool) bool {
 	if !IsKnownNonNull(value) || len(path) == 0 {
 		return test(value)
@@ -228,8 +231,8 @@ func allValuesAtPathSatisfy(value cty.Value, path cty.Path, test func(cty.Value)
 		return !slices.ContainsFunc(value.AsValueSlice(), func(element cty.Value) bool { return !allValuesAtPathSatisfy(element, path, test) })
 	}
 	inner := valueAtStep(value, path[0])
-	// For an attribute or element that does not exist, valueAtStep returns a null without a type. There is then no
-	// value to test, so the result is false.
+	// If the attribute path names an attribute or element that does not exist, there is no value to test, and this
+	// function returns false. valueAtStep signals that case by returning an untyped null.
 	leadsNowhere := inner.IsKnown() && inner.Type() == cty.DynamicPseudoType
 	return !leadsNowhere && allValuesAtPathSatisfy(inner, path[1:], test)
 }

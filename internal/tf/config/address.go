@@ -2,8 +2,9 @@ package config
 
 import "github.com/tfwitness/tfwitness/internal/tf/addrs"
 
-// DeepestLoadedModuleAlongAddress walks from the root down the module calls in an address. It returns the deepest
-// module that was loaded, and the steps of the address that it could not follow, which are nil if it reached the end.
+// DeepestLoadedModuleAlongAddress looks up the module at an address such as module.app.module.db. If that module was
+// not loaded, it returns the nearest ancestor that was, such as module.app, and the rest of the address as
+// unresolvedSteps. Otherwise unresolvedSteps is nil.
 func (t *ModuleTree) DeepestLoadedModuleAlongAddress(address addrs.ModuleInstance) (module *Module, unresolvedSteps addrs.ModuleInstance) {
 	module = t.Root
 	for i, step := range address {

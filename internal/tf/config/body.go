@@ -31,8 +31,9 @@ type NestedBlock struct {
 // IsDynamic reports whether the block is the content of a dynamic block.
 func (b NestedBlock) IsDynamic() bool { return b.ForEach != nil }
 
-// NestedBlockSchemaOf returns the schema of a field's nested blocks, or nil if the field cannot be written as blocks.
-// The legacy provider SDK also accepts block syntax for an attribute that is a list or set of objects.
+// NestedBlockSchemaOf returns the schema of the nested blocks in which a field of a provider's schema can be written.
+// It returns nil if the field accepts only `name = value` syntax. An attribute that is a list or set of objects also
+// gets a block schema, because the legacy provider SDK allows it to be written as blocks.
 func NestedBlockSchemaOf(field *protocol.AttributeOrBlockSchema) *protocol.BlockSchema {
 	if field == nil {
 		return nil
@@ -51,11 +52,12 @@ func NestedBlockSchemaOf(field *protocol.AttributeOrBlockSchema) *protocol.Block
 	return protocol.NewBlockSchema(fields...)
 }
 
-// SplitBodyBySchema splits an HCL body into the arguments and nested blocks that a provider's schema declares. It ignores
-// anything that the schema does not declare.
+// SplitBodyBySchema splits an HCL body into the arguments and nested blocks that a provider's schema declares. It
+// ignores anything that the schema does not declare.
 func SplitBodyBySchema(body hcl.Body, schema *protocol.BlockSchema) ArgumentsAndBlocks {
-	// In native HCL syntax, a list of objects may be written either as an attribute or as nested blocks. In JSON the
-	// two forms look the same, so the HCL schema for a JSON body must list each name in only one of the forms.
+	// Find out whether the body is in native HCL syntax or in JSON. Native syntax allows a list-of-objects attribute to
+	// be written as nested blocks too, so the code below asks HCL for both forms. JSON cannot tell the two forms apart,
+	// so for JSON the code asks only for the attribute.
 	native := !slices.ContainsFunc(SplitIntoBaseAndOverrides(body), func(layer hcl.Body) bool {
 		_, isNative := layer.(*hclsyntax.Body)
 		return !isNative
@@ -128,23 +130,23 @@ func (s ArgumentsAndBlocks) countConstantArguments() int {
 	return count
 }
 
-// ConfigurationFromState approximates this resource's configuration without evaluating any expression, by copying
-// values from object, the resource's attributes in the state. It copies each argument that the resource block sets, and
-// leaves the others null. An argument that the schema marks as computed is copied only if the block sets it to
-// a literal.
+// ConfigurationFromState approximates this resource's evaluated configuration by copying values from stateValue, which
+// holds the resource's attributes in the Terraform state. Each argument that the resource block sets gets its value
+// from the state, and the other arguments are null. An argument that the schema marks as computed is copied only if the
+// block sets it to a literal.
 //
-// The aim is that a plan made with this configuration shows no change that a plan with the real configuration would
-// not show.
-func (r *Resource) ConfigurationFromState(schema *protocol.BlockSchema, object cty.Value) cty.Value {
+// The approximation is cautious: any change that a provider plans for it should also be a change that the provider
+// would plan for the real configuration.
+func (r *Resource) ConfigurationFromState(schema *protocol.BlockSchema, stateValue cty.Value) cty.Value {
 	source := SplitBodyBySchema(r.Body, schema)
-	arguments := compare.WithComputedAttributesNull(schema, object).AsValueMap()
+	arguments := compare.WithComputedAttributesNull(schema, stateValue).AsValueMap()
 	for _, field := range schema.Fields {
 		attribute := source.Attributes[field.Name]
 		if attribute == nil && len(source.Blocks[field.Name]) == 0 {
 			arguments[field.Name] = cty.NullVal(field.Type)
 		} else if attribute != nil && field.Computed {
 			if literal, isLiteral := ConstantValue(attribute.Expr); isLiteral && !literal.IsNull() {
-				arguments[field.Name] = object.GetAttr(field.Name)
+				arguments[field.Name] = stateValue.GetAttr(field.Name)
 			}
 		}
 	}

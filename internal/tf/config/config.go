@@ -40,8 +40,8 @@ type ModuleTree struct {
 // Module is one loaded Terraform module, with its override files merged in. If two module blocks call the same folder,
 // each gets its own Module.
 type Module struct {
-	// Key is the names of the module calls from the root to this module, joined by dots, such as "app.db". It is
-	// empty for the root.
+	// Key identifies the module within the module tree. It consists of the names of the module calls that lead to it,
+	// joined by dots, such as "app.db" for module.app.module.db. It is empty for the root module.
 	Key string
 	// Dir is the module's folder, relative to the root module and with forward slashes.
 	Dir string
@@ -76,8 +76,8 @@ func (m *Module) Address() addrs.ModuleInstance {
 	return m.Parent.Address().Child(m.Call.Name, addrs.NoKey)
 }
 
-// ChildModuleManifestKey returns the Key of the child module that a module block calls, such as "app.db". The child
-// need not have been loaded.
+// ChildModuleManifestKey returns the key under which `terraform init` lists a module block's child module in
+// modules.json, such as "app.db" for module.app.module.db. The child module need not have been loaded.
 func (m *Module) ChildModuleManifestKey(call *ModuleCall) string {
 	return strings.TrimPrefix(m.Key+"."+call.Name, ".")
 }
@@ -103,8 +103,8 @@ func (m *Module) yieldSelfAndDescendants(yield func(*Module) bool) bool {
 type Variable struct {
 	Name        string
 	Description string
-	// Type is the variable's type constraint, including any optional() markers. It is meant as the target of a type
-	// conversion. A converted value need not have exactly this type: for example, list(any) may become list(string).
+	// Type is the variable's type constraint, including any optional() markers. Values are converted to this type, but
+	// the result may have a more specific type. For example, converting to list(any) may give a list(string).
 	Type         cty.Type
 	TypeDefaults *typeexpr.Defaults
 	// Default is the variable's default value, already converted to Type. It is cty.NilVal for a required variable.
@@ -163,13 +163,14 @@ type ModuleCall struct {
 	// it is absent.
 	SourceExpr  hcl.Expression
 	VersionExpr hcl.Expression
-	// Installed is the source and version that `init` recorded for this call in modules.json. It is zero if there
-	// is no record.
+	// Installed is the source and version of the called module, as `terraform init` recorded them in modules.json. It
+	// is the zero value if modules.json has no entry for this module call.
 	Installed InstalledModule
 	CountOrForEach
 	DependsOn []hcl.Expression
 	Arguments hcl.Attributes
-	// Providers maps a provider configuration in the child to one in the caller: "aws" to "aws.west".
+	// Providers is the module block's `providers` argument. It maps the name of a provider configuration in the child
+	// module to its name in the calling module, such as "aws" to "aws.west".
 	Providers map[string]string
 	// Child is the module that this block calls. It is nil if that module is not installed or could not be read.
 	Child     *Module
@@ -200,14 +201,14 @@ type Resource struct {
 	Body      hcl.Body
 	DependsOn []hcl.Expression
 
-	// IgnoreChanges holds the elements of lifecycle.ignore_changes as relative traversals, which each start with
-	// a TraverseAttr.
+	// IgnoreChanges holds the attribute paths that are listed in lifecycle.ignore_changes, such as tags["Name"]. The
+	// first step of each path is an hcl.TraverseAttr.
 	IgnoreChanges    []hcl.Traversal
 	IgnoreAllChanges bool
 	// ReplaceTriggeredBy holds the references in lifecycle.replace_triggered_by.
 	ReplaceTriggeredBy []hcl.Expression
-	// CreateBeforeDestroy, PreventDestroy and Destroy are the lifecycle settings as written. Each is nil if it is
-	// not set.
+	// CreateBeforeDestroy, PreventDestroy and Destroy are the unevaluated arguments of the resource's lifecycle block.
+	// Each is nil if the lifecycle block does not set it.
 	CreateBeforeDestroy hcl.Expression
 	PreventDestroy      hcl.Expression
 	Destroy             hcl.Expression
@@ -225,8 +226,8 @@ func (r *Resource) Addr() addrs.Resource {
 // Address returns the resource's address within its module as text, such as "data.aws_ami.base".
 func (r *Resource) Address() string { return r.Addr().String() }
 
-// ProviderSchemaKind returns the kind of block (resource, data, ephemeral or action) as the protocol.SchemaKind under
-// which the provider lists the schema of the resource's type.
+// ProviderSchemaKind returns the section of a provider's schema in which this block's type is described: managed
+// resources, data sources, ephemeral resources or actions.
 func (r *Resource) ProviderSchemaKind() protocol.SchemaKind {
 	return schemaModes[r.Mode]
 }
@@ -256,7 +257,7 @@ type ProviderBlock struct {
 	Alias string
 	// ForEach is the provider block's for_each expression, which only OpenTofu supports. It is nil if it is absent.
 	ForEach hcl.Expression
-	// Body is the block without its meta-arguments.
+	// Body is the provider block without its meta-arguments, such as alias.
 	Body      hcl.Body
 	DeclRange hcl.Range
 }

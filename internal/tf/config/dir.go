@@ -89,8 +89,8 @@ func (s *diskModuleStore) diskPath(name string) string {
 	if filepath.IsAbs(name) || s.root == "" {
 		return name
 	}
-	// filepath.Join is avoided because it simplifies "root/../x" by dropping the root folder, which gives the wrong
-	// path if that folder is a symbolic link.
+	// Join the two paths by hand. filepath.Join would simplify "a/link/../x" to "a/x", which is a different file if
+	// "link" is a symbolic link to a folder elsewhere.
 	return s.root + string(filepath.Separator) + filepath.FromSlash(name)
 }
 
@@ -133,8 +133,9 @@ func (c *ModuleCall) isDownloaded() bool {
 	return source != "" && !IsLocalSource(source)
 }
 
-// resolveSymlinks resolves the symbolic links in a module's relative folder, as `init` does. A source of "../" inside
-// that module is then relative to its real folder.
+// resolveSymlinks returns a module's folder with its symbolic links resolved, as `terraform init` does. This matters
+// when the module calls another one with a source such as "../x", because that path starts from the real folder. An
+// absolute dir is returned unchanged.
 func (s *diskModuleStore) resolveSymlinks(dir string) string {
 	if filepath.IsAbs(dir) {
 		return dir

@@ -22,9 +22,9 @@ type EarlierRevisionFiles interface {
 
 // LoadEarlierRevision loads this module tree as it was in an earlier Git revision, without writing any file to disk.
 //
-// Some modules are not in Git: those that `init` downloaded, and those outside the repository. If the current tree has
-// the same module call, such a module is read from the current tree instead. The version that the earlier revision asks
-// for is then ignored.
+// Git does not hold the modules that `terraform init` downloaded, or those outside the repository. For such a module,
+// the files that are installed today are used, provided that the current configuration has a module call with the same
+// address. This is so even if the earlier revision asked for another version of the module.
 func (t *ModuleTree) LoadEarlierRevision(files EarlierRevisionFiles, dialect Dialect) (*ModuleTree, hcl.Diagnostics) {
 	store := &earlierRevisionModuleStore{files: files, today: t, todaysModules: map[string]*Module{}, borrowed: map[string][]string{}}
 	for module := range t.Root.SelfAndDescendants() {
@@ -45,8 +45,8 @@ type earlierRevisionModuleStore struct {
 	files         EarlierRevisionFiles
 	today         *ModuleTree
 	todaysModules map[string]*Module
-	// borrowed holds the file names, by folder, of the modules that the earlier Git revision lacks and that are
-	// therefore read from the current module tree.
+	// borrowed lists the modules that are not in the earlier Git revision, such as downloaded modules, and whose
+	// current files are used instead. It maps each such module's folder to the names of its files.
 	borrowed map[string][]string
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// MaxModules is the most modules that are loaded for one configuration. The number can grow exponentially if each
-// module calls the next one twice.
+// MaxModules is the most modules that are loaded for one configuration. A limit is needed because a module is loaded
+// once for each call. A chain of modules that each call the next one twice doubles the total at every level.
 const MaxModules = 20_000
 
 // SummaryNotInstalled is the summary of the diagnostic for a module that init has yet to install.
@@ -22,7 +22,8 @@ type moduleStore interface {
 	// locate returns the folder of a child module. key is the names of the module calls that lead to it, such
 	// as "app.db".
 	locate(key string, parent *Module, call *ModuleCall) (dir string, ok bool)
-	// installedModuleForKey returns the source and version that `init` recorded for the module with the given key.
+	// installedModuleForKey returns the source and version that `terraform init` recorded for a module. key is the
+	// names of the module calls that lead to the module, such as "app.db".
 	installedModuleForKey(key string) InstalledModule
 	listFiles(module *Module) ([]string, error)
 	open(module *Module, name string) (io.ReadCloser, error)
@@ -75,8 +76,8 @@ func (l *moduleLoader) loadChild(parent *Module, call *ModuleCall, ancestors []s
 	dir, ok := l.store.locate(key, parent, call)
 	switch {
 	case l.modules > MaxModules:
-		// Too many modules have been loaded, so skip this one. The error was already reported for the module call that
-		// first exceeded the limit.
+		// The limit on the number of modules has already been exceeded, so do not load this child module. No error is
+		// added here, because one was added when the limit was first exceeded.
 	case !ok:
 		l.diags = append(l.diags, errorDiagnostics(&call.DeclRange, SummaryNotInstalled,
 			"This module is not yet installed. Run init to install all modules that the configuration needs.")...)

@@ -16,13 +16,16 @@ type ArgumentLocation struct {
 	// For example, if the path is tags["Env"] and the source says `tags = var.tags`, Range covers the name `tags`. If
 	// the source does not set the argument at all, Range is the resource block's first line.
 	Range hcl.Range
-	// Steps is how many leading steps of the attribute path were found in the source.
+	// Steps is how many steps of the attribute path could be followed in the source. For the path tags["Env"], it is 2
+	// if the source says `tags = { Env = "a" }`, and 1 if the source says `tags = var.tags`.
 	Steps int
-	// Literal reports whether the value is certainly written as a constant, with no reference or function call.
+	// Literal reports whether the value at the attribute path is certainly written as a constant, with no reference or
+	// function call.
 	Literal bool
 	// IsBlock reports whether the attribute path ends at a nested block, and not in an argument.
 	IsBlock bool
-	// Inputs are the expressions that may contribute to the value, including the for_each of enclosing dynamic blocks.
+	// Inputs holds the expressions that may contribute to the value at the attribute path, including the for_each of
+	// each enclosing dynamic block.
 	Inputs []hcl.Expression
 	// Expr is the expression that most likely produces the value at the attribute path. It is one of the expressions in
 	// the field Inputs. Expr is nil if the path ends at a nested block, or if the source does not set the argument.
@@ -129,9 +132,9 @@ func pathStepAtIndexOrNil(path cty.Path, i int) cty.PathStep {
 	return nil
 }
 
-// locateArgumentInNestedBlocks finds where the value at an attribute path is written when any of several nested blocks
-// may have produced it. The returned source range lies in the first block, but the contributing expressions are
-// collected from all the blocks.
+// locateArgumentInNestedBlocks finds where the value at an attribute path is written, when that value may have come
+// from any of several nested blocks, such as several ingress blocks. The result has the source range found in the first
+// of the blocks, and the contributing expressions found in all of them.
 func locateArgumentInNestedBlocks(
 	blocks []NestedBlock,
 	schema *protocol.BlockSchema,
@@ -159,8 +162,9 @@ func locateArgumentInNestedBlocks(
 	return merged
 }
 
-// blocksThatMayProduceElement returns the nested blocks that may have produced one element of a list or set of blocks,
-// the likeliest first. index is the element's position in a list, or -1.
+// blocksThatMayProduceElement takes one element of an evaluated list or set of nested blocks, such as one ingress rule.
+// It returns the blocks in the source that may have produced that element, the likeliest first. index is the element's
+// position if it is in a list, and -1 otherwise.
 func blocksThatMayProduceElement(blocks []NestedBlock, schema *protocol.BlockSchema, element cty.Value, index int) []NestedBlock {
 	firstDynamic := slices.IndexFunc(blocks, NestedBlock.IsDynamic)
 	if index >= 0 && index < len(blocks) && (firstDynamic < 0 || index < firstDynamic) {
@@ -170,17 +174,18 @@ func blocksThatMayProduceElement(blocks []NestedBlock, schema *protocol.BlockSch
 	if len(fitting) == 0 {
 		return blocks
 	}
-	// Several blocks could have produced the element. Put those with more constant arguments first, because each
-	// constant is known to equal the element's value, while any other expression merely might.
+	// Each remaining nested block could have evaluated to the given element, so sort the likeliest first. A block with
+	// more constant arguments is likelier, because its constants have been checked against the element, while other
+	// expressions cannot be checked.
 	slices.SortStableFunc(fitting, func(a, b NestedBlock) int {
 		return SplitBodyBySchema(b.Body, schema).countConstantArguments() - SplitBodyBySchema(a.Body, schema).countConstantArguments()
 	})
 	return fitting
 }
 
-// locateValueInExpression finds where the value at an attribute path is written inside the {...} and [...] literals of an
-// argument's expression. If descendIntoLiterals is false, the location stays at the argument. That is for sensitive
-// arguments, whose map keys are secret too.
+// locateValueInExpression narrows the location of an argument down to the value at an attribute path, by descending
+// into the {...} and [...] literals of the argument's expression. Callers pass false for descendIntoLiterals if the
+// argument is sensitive, because its map keys are then secret too. The location then stays at the whole argument.
 func locateValueInExpression(expr hcl.Expression, path cty.Path, location ArgumentLocation, descendIntoLiterals bool) ArgumentLocation {
 	for descendIntoLiterals && location.Steps < len(path) {
 		part, at := ElementOfObjectOrTupleLiteral(expr, compare.StepKey(path[location.Steps]))
@@ -213,8 +218,9 @@ func ElementOfObjectOrTupleLiteral(expr hcl.Expression, key cty.Value) (hcl.Expr
 			return items[i], items[i].Range()
 		}
 	} else if !key.Type().IsPrimitiveType() {
-		// The key is an element of a set, and so gives no position in the [...] literal. Keep only the items of the
-		// literal that could evaluate to that element. The search succeeds if exactly one item remains.
+		// A key that is not a primitive is the value of an element of a set, so it cannot be used as an index into the
+		// [...] literal. Instead, look for the items of the literal that could evaluate to that value. If there is
+		// exactly one such item, return it.
 		items = slices.DeleteFunc(items, func(item hcl.Expression) bool { return !literalPatternOfExpression(item).matchesValue(key) })
 		if len(items) == 1 {
 			return items[0], items[0].Range()
@@ -223,8 +229,9 @@ func ElementOfObjectOrTupleLiteral(expr hcl.Expression, key cty.Value) (hcl.Expr
 	return nil, hcl.Range{}
 }
 
-// ConstantValue evaluates an expression that needs no variable and no function. It passes an empty context,
-// because with a nil one the JSON syntax would treat "${var.x}" as plain text.
+// ConstantValue evaluates an expression without variables or functions, and returns false if the expression needs any.
+// It uses an empty hcl.EvalContext and not a nil one, because with nil HCL would return the JSON string "${var.x}" as
+// if it were constant text.
 func ConstantValue(expr hcl.Expression) (cty.Value, bool) {
 	if len(expr.Variables()) > 0 {
 		return cty.NilVal, false
@@ -233,8 +240,8 @@ func ConstantValue(expr hcl.Expression) (cty.Value, bool) {
 	return value, !diags.HasErrors() && value.IsWhollyKnown()
 }
 
-// IgnoreChangesPaths returns the resource's ignore_changes as attribute paths. For `all` it returns a single empty
-// path, which covers the whole object.
+// IgnoreChangesPaths returns the entries of the resource's ignore_changes as attribute paths. For
+// `ignore_changes = all` it returns a single empty path, which stands for the whole resource.
 func (r *Resource) IgnoreChangesPaths() []cty.Path {
 	if r.IgnoreAllChanges {
 		return []cty.Path{{}}

@@ -41,7 +41,8 @@ func ToNativeSyntax(expr hcl.Expression) (hclsyntax.Expression, hcl.Diagnostics)
 		}
 		return object, diags
 	}
-	// Evaluated with a nil context, a JSON string gives its raw text, with any ${...} left in place.
+	// Get the raw text of the JSON string. When a JSON expression is evaluated with a nil context, HCL leaves any
+	// ${...} in the string unevaluated.
 	value, diags := expr.Value(nil)
 	if value.Type() == cty.String && value.IsKnown() && !value.IsNull() {
 		afterQuote := hcl.Pos{Line: at.Start.Line, Column: at.Start.Column + 1, Byte: at.Start.Byte + 1}

@@ -47,8 +47,8 @@ func parseFile(name string, open func() (io.ReadCloser, error)) (*hcl.File, hcl.
 	return hclsyntax.ParseConfig(text, name, hcl.InitialPos)
 }
 
-// parseConstantExpression evaluates a text, such as the value of a -var option, as an expression without variables or
-// functions.
+// parseConstantExpression evaluates a text, such as the value of a -var option, as an expression without variables
+// or functions.
 func parseConstantExpression(name, text string) (cty.Value, hcl.Diagnostics) {
 	if diags := checkNestingDepth(name, []byte(text)); diags != nil {
 		return cty.DynamicVal, diags
@@ -62,8 +62,9 @@ func parseConstantExpression(name, text string) (cty.Value, hcl.Diagnostics) {
 
 // checkNestingDepth returns an error if source text is nested deeper than MaxNesting.
 func checkNestingDepth(name string, text []byte) hcl.Diagnostics {
-	// First estimate the depth from the raw bytes. That is far cheaper than lexing, but also counts brackets in
-	// strings and comments, so a file that looks too deep is lexed below.
+	// First estimate the nesting depth from the raw bytes, which is far cheaper than splitting the text into HCL
+	// tokens. The estimate also counts brackets inside strings and comments. So if the estimate exceeds the limit, the
+	// depth is measured again from the tokens.
 	var rough nestingDepthCounter
 	if !slices.ContainsFunc(text, rough.isTooDeepAfterReading) {
 		return nil

@@ -19,15 +19,15 @@ import (
 // address, so these patterns are used to tell which block a request's configuration may have come from.
 type BlockConfigPattern []argumentOrBlockPattern
 
-// argumentOrBlockPattern describes the values that one argument, or one type of nested block, can evaluate to, judging
-// by the literals in the source. If the source omits the argument or block, the struct's `value` and `blocks` fields
-// are both left empty.
+// argumentOrBlockPattern describes which values are possible for one argument, or for one type of nested block, given
+// the literals in the source. For example, `port = 80` allows only the value 80. If the source omits the argument or
+// block, the fields value and blocks are both nil.
 type argumentOrBlockPattern struct {
 	*protocol.AttributeOrBlockSchema
 	value *literalValuePattern
-	// blocks holds, for each nested block of this type in the source, a pattern that the block's evaluated value must
-	// match. The entry for a dynamic block is nil, because a dynamic block may generate any number of blocks with
-	// any values.
+	// blocks has one entry for each nested block of this type in the source, such as each ingress block. The entry
+	// describes which values that block can evaluate to. It is nil for a dynamic block, which may generate any number
+	// of blocks with any values.
 	blocks []BlockConfigPattern
 }
 
@@ -52,9 +52,9 @@ func (b *ProviderBlock) CouldEvaluateTo(schema *protocol.BlockSchema, config cty
 	return configPatternOfBody(b.Body, schema).MatchesConfig(config)
 }
 
-// ConfigPatternFromSource returns a pattern that the resource's evaluated configuration must match, built from the block's
-// literals and omitted arguments. It leaves out the arguments in ignore_changes, because Terraform replaces those with
-// values from the state before it plans.
+// ConfigPatternFromSource returns a pattern that the resource's evaluated configuration must match, built from the
+// block's literals and omitted arguments. It leaves out the arguments in ignore_changes, because Terraform replaces
+// those with values from the state before it plans.
 func (r *Resource) ConfigPatternFromSource(schema *protocol.BlockSchema) BlockConfigPattern {
 	ignored := r.IgnoreChangesPaths()
 	return slices.DeleteFunc(configPatternOfBody(r.Body, schema), func(field argumentOrBlockPattern) bool {
@@ -103,8 +103,9 @@ func literalPatternOfExpression(expr hcl.Expression) literalValuePattern {
 	return pattern
 }
 
-// MatchesConfig reports whether an evaluated configuration has the literals, and omits the arguments, that the pattern
-// requires. If so, it could have come from the block that the pattern was built from.
+// MatchesConfig reports whether an evaluated configuration could have come from the source block that the pattern
+// describes. Each argument that the block sets to a literal must have that value, and each argument that the block
+// omits must be unset.
 func (p BlockConfigPattern) MatchesConfig(config cty.Value) bool {
 	return !compare.IsKnownNonNull(config) ||
 		!slices.ContainsFunc(p, func(field argumentOrBlockPattern) bool { return !field.matchesValue(field.fieldValueIn(config)) })

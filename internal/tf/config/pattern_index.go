@@ -11,30 +11,31 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// BlockPatternIndex finds the blocks in the source that could have produced an evaluated configuration. Each block is
-// represented by a BlockConfigPattern, which holds the block's literal arguments. The index files each block under the
-// literal that the fewest other blocks share, such as name = "web". A look-up then tests only a few blocks, and stays
-// fast with thousands of them.
+// BlockPatternIndex quickly finds which of many blocks in the source could have produced an evaluated configuration. It
+// indexes each block by one of its literal arguments, such as name = "web", choosing the one that the fewest other
+// blocks share. A look-up then has to compare the configuration with only a few blocks, even if there are thousands.
 type BlockPatternIndex struct {
 	patterns []BlockConfigPattern
-	// Each block's pattern is indexed under one of the block's literal arguments, such as name = "web". buckets groups
-	// the patterns by that literal's attribute path and type. withoutLiteral lists the positions of the patterns whose
-	// blocks have no literal argument. Those cannot be indexed, so every look-up tests them all.
+	// buckets indexes the source blocks by their literal arguments, such as name = "web". It has one entry for each
+	// combination of attribute path and type, such as "name" and string. withoutLiteral lists the blocks that have no
+	// literal argument, as indexes into the field patterns. Every look-up has to test all of those blocks.
 	buckets        map[string]*patternsByLiteralValue
 	withoutLiteral []int
 }
 
-// patternsByLiteralValue indexes the blocks that set one attribute, such as name, to a literal. It maps each literal,
-// such as "web", to the positions of those blocks' patterns in the slice that was given to NewBlockPatternIndex.
+// patternsByLiteralValue finds source blocks by the literal value of one attribute. For the attribute `name`, for
+// example, it maps "web" to the blocks that say name = "web". Each block is identified by its index in the slice that
+// was given to NewBlockPatternIndex.
 type patternsByLiteralValue struct {
-	// sample is any one of the literals in this struct's map. It is kept only for its attribute path and its type,
-	// which all those literals share.
+	// sample is one of the indexed literal arguments, such as name = "web". Its value is not used. It supplies the
+	// attribute path and the type, which are the same for all the literals that this struct indexes.
 	sample literalAtPath
 	all    []int
 	byText map[string][]int
 }
 
-// literalAtPath is a constant that a block's source has at one attribute path.
+// literalAtPath is a literal value in a block's source together with its attribute path, such as the 80
+// at health_check.port.
 type literalAtPath struct {
 	value cty.Value
 	// path is the literal's attribute path as text. valueIn returns the value that an evaluated configuration has at
@@ -67,9 +68,9 @@ func NewBlockPatternIndex(patterns []BlockConfigPattern) *BlockPatternIndex {
 			x.withoutLiteral = append(x.withoutLiteral, i)
 			continue
 		}
-		// Choose which of the block's literal arguments to index it under. The best is the literal that the fewest
-		// other blocks share. On a tie, take the one whose attribute path occurs in the most blocks. That keeps the
-		// number of different paths in the index low, which matters because every look-up reads each of those paths.
+		// Index this source block under its rarest literal argument, such as name = "web", so that a look-up finds few
+		// blocks. If several literals are equally rare, prefer the attribute that the most blocks set to a literal. The
+		// index then uses few different attributes, which is faster because each look-up reads all of them.
 		rarest := slices.MinFunc(own, func(a, b literalAtPath) int {
 			return cmp.Or(uses[a.pathTypeAndValueKey()]-uses[b.pathTypeAndValueKey()], sharing[b.pathAndTypeKey()]-sharing[a.pathAndTypeKey()])
 		})
@@ -84,8 +85,8 @@ func NewBlockPatternIndex(patterns []BlockConfigPattern) *BlockPatternIndex {
 	return x
 }
 
-// IndexesOfMatchingPatterns returns the sorted positions, in the slice given to NewBlockPatternIndex, of the patterns
-// that match a configuration.
+// IndexesOfMatchingPatterns finds the source blocks that could have produced an evaluated configuration. It returns
+// their indexes in the slice that was given to NewBlockPatternIndex, in ascending order.
 func (x *BlockPatternIndex) IndexesOfMatchingPatterns(config cty.Value) []int {
 	found := slices.Clone(x.withoutLiteral)
 	for _, s := range x.buckets {

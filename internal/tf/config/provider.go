@@ -156,8 +156,8 @@ func (t *ModuleTree) ProviderVersionConstraints() map[string][]string {
 	return constraints
 }
 
-// UpperBoundOnProviderConfigCount returns an upper bound on the number of configurations of one provider in the whole tree.
-// It returns 0 if a provider block has for_each, since the number is then unknown.
+// UpperBoundOnProviderConfigCount returns an upper bound on the number of configurations of one provider in the whole
+// tree. It returns 0 if a provider block has for_each, since the number is then unknown.
 func (t *ModuleTree) UpperBoundOnProviderConfigCount(providerSource string) int {
 	count, hasDefault, usesDefault := 0, false, false
 	for module := range t.Root.SelfAndDescendants() {
@@ -177,7 +177,8 @@ func (t *ModuleTree) UpperBoundOnProviderConfigCount(providerSource string) int 
 			usesDefault = usesDefault || needsDefault
 		}
 	}
-	// If a resource uses the default provider configuration and no block declares one, Terraform creates an empty one.
+	// Count the implicit default provider configuration. Terraform creates an empty one if a resource uses the default
+	// configuration and no provider block declares it.
 	if usesDefault && !hasDefault {
 		count++
 	}

@@ -9,13 +9,14 @@ type MovedBlock struct {
 	DeclRange hcl.Range
 }
 
-// ImportBlock is an import block, which brings an existing object into the state. Each expression field is nil if the block
-// lacks the corresponding argument.
+// ImportBlock is an import block, which brings an existing object into the state. Each expression field is nil if the
+// block lacks the corresponding argument.
 type ImportBlock struct {
-	// To is the address of the resource instance that receives the object. Its keys may be expressions, such
-	// as each.key.
+	// To is the address of the resource instance into which the existing object is imported. An instance key in the
+	// address may be an expression, as in aws_vpc.a[each.key].
 	To hcl.Expression
-	// ID and Identity are the two ways to say which object to import.
+	// ID and Identity are the import block's `id` and `identity` arguments. Either one says which existing object
+	// to import.
 	ID, Identity hcl.Expression
 	ForEach      hcl.Expression
 	// ProviderConfig is the provider argument, such as "aws.west". It is empty if the block has none.
@@ -27,7 +28,8 @@ type ImportBlock struct {
 type RemovedBlock struct {
 	// From is the address of the resource or module to remove. It is nil if the block lacks it.
 	From hcl.Expression
-	// Destroy is lifecycle.destroy as written: whether the real object is destroyed too. It is nil if it is not set.
+	// Destroy is the unevaluated `destroy` argument of the removed block's lifecycle block, or nil if there is none. It
+	// says whether Terraform destroys the real object, or only removes it from the state.
 	Destroy hcl.Expression
 	// Provisioners are the block's destroy-time provisioners.
 	Provisioners []*Provisioner
@@ -78,8 +80,9 @@ func (d *moduleDecoder) decodeRemoved(block *hcl.Block) {
 	d.module.Removed = append(d.module.Removed, removed)
 }
 
-// addressArgumentAsExpression returns an argument that holds an address, or nil if the argument is missing.
-// A JSON file writes the address as a string, which is parsed here so that both syntaxes give the same expression.
+// addressArgumentAsExpression returns the expression of an argument whose value is a resource or module address, such
+// as `from` in a moved block. It returns nil if the argument is missing. A .tf.json file writes the address as a
+// string, which is parsed here so that both syntaxes give the same expression.
 func addressArgumentAsExpression(attribute *hcl.Attribute) hcl.Expression {
 	return parseQuotedReference(expressionOrNil(attribute))
 }

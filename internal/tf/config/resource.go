@@ -51,7 +51,9 @@ func (d *moduleDecoder) decodeResource(blocks blockWithOverrides) {
 	resource.Provider = d.findOrAddProviderRequirement(localName).Source
 
 	resource.Provisioners = provisionersIn(content)
-	// An override file replaces other nested blocks as a whole, but its lifecycle block is merged argument by argument.
+	// Decode the lifecycle block of the original resource block, and then those in override files, in turn. Terraform
+	// merges lifecycle blocks argument by argument, whereas any other nested block is replaced as a whole by
+	// its override.
 	for _, layer := range blocks {
 		own, _, _ := layer.Body.PartialContent(schema)
 		for _, block := range own.Blocks.OfType("lifecycle") {
@@ -112,8 +114,9 @@ func (d *moduleDecoder) decodeLifecycle(resource *Resource, block *hcl.Block) {
 	}
 }
 
-// decodeIgnoreChanges records an ignore_changes argument on the resource. As in Terraform, an override file cannot
-// replace an earlier list with an empty one, and cannot cancel an earlier `ignore_changes = all`.
+// decodeIgnoreChanges records an ignore_changes argument on the resource. It is called again for each override file
+// that sets the argument. As in Terraform, an empty list in an override file leaves the original list in place, and an
+// original `ignore_changes = all` always stays in effect.
 func (d *moduleDecoder) decodeIgnoreChanges(resource *Resource, expr hcl.Expression) {
 	if hcl.ExprAsKeyword(expr) == "all" {
 		resource.IgnoreAllChanges = true

@@ -65,8 +65,8 @@ func ReadPreRefreshStateFromSavedPlan(file string) ([]byte, error) {
 	return readPlanArchiveMember(file, "tfstate-prev")
 }
 
-// ReadLockFileFromSavedPlan returns the dependency lock file that a saved plan was made with. It fails for an encrypted
-// plan.
+// ReadLockFileFromSavedPlan returns the dependency lock file that a saved plan was made with. It fails for an
+// encrypted plan.
 func ReadLockFileFromSavedPlan(file string) ([]byte, error) {
 	return readPlanArchiveMember(file, ".terraform.lock.hcl")
 }

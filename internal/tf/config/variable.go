@@ -12,10 +12,12 @@ var variableSchema = newBodySchema([]string{"description", "type", "default", "s
 // Required says whether the variable has no default.
 func (v *Variable) Required() bool { return v.Default == cty.NilVal }
 
-// IsSensitiveOrEphemeral reports whether the variable is sensitive or ephemeral, so that Terraform does not show its value.
+// IsSensitiveOrEphemeral reports whether the variable is sensitive or ephemeral, so that Terraform does not show
+// its value.
 func (v *Variable) IsSensitiveOrEphemeral() bool { return v.Sensitive || v.Ephemeral }
 
-// IsSensitiveOrEphemeral reports whether the output is sensitive or ephemeral, so that Terraform does not show its value.
+// IsSensitiveOrEphemeral reports whether the output is sensitive or ephemeral, so that Terraform does not show
+// its value.
 func (o *Output) IsSensitiveOrEphemeral() bool { return o.Sensitive || o.Ephemeral }
 
 // ConvertToDeclaredType fills in the defaults of optional attributes, and converts a value to the variable's type.

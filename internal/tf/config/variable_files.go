@@ -16,14 +16,14 @@ import (
 // line of a .tfvars file, from a -var option, or from the environment. The method FindVarFileAssignment accepts a nil
 // receiver, which it treats as a run in which no variable was set.
 type RootVariableSources struct {
-	// given maps each variable that was set to its assignment in a variable file. The entry is nil if an option or
-	// the environment set the variable last.
+	// given has an entry for each root module variable that was set. The entry is the assignment in the .tfvars file
+	// that supplied the final value. It is nil if the final value came from a -var option or from the environment.
 	given map[string]*hcl.Attribute
 	// texts holds the raw text of each variable that was last set by a -var option or by the environment.
 	texts map[string]string
 	// missedFile is set if tfwitness could not read one of the .tfvars files that Terraform read, for example because
-	// the file is a pipe. Any variable may then have got its value from that file, unless a file or option with higher
-	// precedence is known to set the variable.
+	// the file is a pipe. That file may have set any variable, so only the assignments with higher precedence than the
+	// file are still certain.
 	missedFile bool
 }
 

@@ -8,24 +8,25 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// elementRanges returns the range of each element of a list or object that is written out, such as [1, 2] or { a = 1 }.
-// An object's element includes its key.
-func elementRanges(constructor hclsyntax.Expression) []hcl.Range {
+// elementRanges returns the source range of each element of a list or object literal, such as [1, 2] or { a = 1 }. For
+// an object, each range covers both the key and the value.
+func elementRanges(listOrObject hclsyntax.Expression) []hcl.Range {
 	var ranges []hcl.Range
-	switch constructor := constructor.(type) {
+	switch listOrObject := listOrObject.(type) {
 	case *hclsyntax.TupleConsExpr:
-		for _, element := range constructor.Exprs {
+		for _, element := range listOrObject.Exprs {
 			ranges = append(ranges, element.Range())
 		}
 	case *hclsyntax.ObjectConsExpr:
-		for _, item := range constructor.Items {
+		for _, item := range listOrObject.Items {
 			ranges = append(ranges, hcl.RangeBetween(item.KeyExpr.Range(), item.ValueExpr.Range()))
 		}
 	}
 	return ranges
 }
 
-// endOfCommaAfter returns the offset after the comma that follows an element. It returns false if no comma follows.
+// endOfCommaAfter returns the byte offset just after the comma that follows an element of a list or object literal.
+// hasComma is false if no comma follows the element.
 func (f *File) endOfCommaAfter(element hcl.Range) (offset int, hasComma bool) {
 	for _, token := range f.tokensFrom(element.End.Byte) {
 		if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline {
@@ -35,12 +36,12 @@ func (f *File) endOfCommaAfter(element hcl.Range) (offset int, hasComma bool) {
 	return 0, false
 }
 
-// AddElements returns the edits that add elements to the end of a list or object that is written out, such as [1, 2].
-// Each element is HCL text, which for an object has the form `key = value`.
-func (f *File) AddElements(constructor hclsyntax.Expression, elements ...string) []Edit {
-	existing := elementRanges(constructor)
-	_, isList := constructor.(*hclsyntax.TupleConsExpr)
-	closing := constructor.Range().End.Byte - 1
+// AddElements returns the edits that append elements to a list or object literal, such as [1, 2] or { a = 1 }. Each
+// element is given as HCL source text. An element of an object has the form `key = value`.
+func (f *File) AddElements(listOrObject hclsyntax.Expression, elements ...string) []Edit {
+	existing := elementRanges(listOrObject)
+	_, isList := listOrObject.(*hclsyntax.TupleConsExpr)
+	closing := listOrObject.Range().End.Byte - 1
 	indentation := f.indentationOfLineAt(closing)
 	if !f.isFirstOnItsLine(closing) {
 		text := f.indentFollowingLines(strings.Join(elements, ", "), indentation)
@@ -51,11 +52,12 @@ func (f *File) AddElements(constructor hclsyntax.Expression, elements ...string)
 		if !isList {
 			text = " " + text + " "
 		}
-		opening := constructor.Range().Start.Byte + 1
+		opening := listOrObject.Range().Start.Byte + 1
 		return []Edit{f.newEdit(opening, opening+countLeadingBlanks(f.Text[opening:]), text)}
 	}
 
-	// The closing bracket is on a line of its own, so each new element gets a line too.
+	// At this point the list or object literal is known to have its closing bracket on a separate line. Follow that
+	// style, and put each new element on a line of its own.
 	var edits []Edit
 	indentation += "  "
 	usesCommas := isList
@@ -80,9 +82,10 @@ func (f *File) AddElements(constructor hclsyntax.Expression, elements ...string)
 	return edits
 }
 
-// RemoveElements returns the edits that take the elements at some indexes out of a list or object that is written out.
-func (f *File) RemoveElements(constructor hclsyntax.Expression, indexes []int) []Edit {
-	existing := elementRanges(constructor)
+// RemoveElements returns the edits that delete the elements with the given indexes from a list or object literal, such
+// as [1, 2] or { a = 1 }.
+func (f *File) RemoveElements(listOrObject hclsyntax.Expression, indexes []int) []Edit {
+	existing := elementRanges(listOrObject)
 	lastKept := len(existing) - 1
 	for slices.Contains(indexes, lastKept) {
 		lastKept--
@@ -91,7 +94,8 @@ func (f *File) RemoveElements(constructor hclsyntax.Expression, indexes []int) [
 	for _, index := range indexes {
 		element := existing[index]
 		if index > lastKept && lastKept >= 0 && existing[index-1].End.Line == element.Start.Line {
-			// At the end of a line, the comma that has to go is the one before the element.
+			// No element after this one is kept, and the previous element is on the same line. So delete this element
+			// together with the comma before it. For example, deleting b from [a, b] gives [a].
 			edits = append(edits, f.newEdit(existing[index-1].End.Byte, element.End.Byte, ""))
 			continue
 		}
@@ -103,12 +107,13 @@ func (f *File) RemoveElements(constructor hclsyntax.Expression, indexes []int) [
 	return edits
 }
 
-// InsertElementBefore returns the edit that puts a new element, given as HCL text, before an element of a list.
-func (f *File) InsertElementBefore(following hclsyntax.Expression, element string) Edit {
-	at := following.Range().Start.Byte
+// InsertElementBefore returns the edit that inserts newElement, which is HCL source text, into a list literal just
+// before existingElement.
+func (f *File) InsertElementBefore(existingElement hclsyntax.Expression, newElement string) Edit {
+	at := existingElement.Range().Start.Byte
 	separator := ", "
 	if f.isFirstOnItsLine(at) {
 		separator = "," + f.newline + f.indentationOfLineAt(at)
 	}
-	return f.newEdit(at, at, f.indentFollowingLines(element, f.indentationOfLineAt(at))+separator)
+	return f.newEdit(at, at, f.indentFollowingLines(newElement, f.indentationOfLineAt(at))+separator)
 }

@@ -7,16 +7,17 @@ import (
 	"slices"
 )
 
-// Edit replaces the bytes of a file from Start up to End with Text. Start equals End for an insertion.
+// Edit is one change to a file: it replaces the bytes from the offset Start up to, but not including, the offset End
+// with Text. For an insertion, Start equals End.
 type Edit struct {
-	// File is the file's name, relative to the root module.
+	// File is the path of the file to change, relative to the root module's folder.
 	File       string
 	Start, End int
 	Text       string
 }
 
-// Sorted returns the edits in the order of their files and positions, with each distinct edit only once. Insertions at
-// the same position keep their order.
+// Sorted returns a copy of the edits, sorted by file name and then by byte offset, with duplicates removed. Insertions
+// at the same offset keep their original order.
 func Sorted(edits []Edit) []Edit {
 	seen := map[Edit]bool{}
 	distinct := slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool {
@@ -28,7 +29,7 @@ func Sorted(edits []Edit) []Edit {
 	return distinct
 }
 
-// FilesOf returns the names of the files that some edits change, in order.
+// FilesOf returns the names of the files that the edits change, sorted and without duplicates.
 func FilesOf(edits []Edit) []string {
 	names := make([]string, len(edits))
 	for i, e := range edits {
@@ -42,7 +43,8 @@ func (e Edit) Conflicts(other Edit) bool {
 	return e != other && e.File == other.File && e.Start < other.End && other.Start < e.End
 }
 
-// Apply returns a file's text with the edits made. The edits must be sorted, and must not conflict.
+// Apply returns the text of a file after the edits have been applied to it. The edits must be sorted by byte offset,
+// and must not overlap.
 func Apply(text []byte, edits []Edit) []byte {
 	var result []byte
 	copied := 0
@@ -54,12 +56,13 @@ func Apply(text []byte, edits []Edit) []byte {
 	return append(result, text[copied:]...)
 }
 
-// Inverse returns the edits that turn the result of Apply(text, edits) back into text.
-func Inverse(text []byte, edits []Edit) []Edit {
+// Inverse returns the edits that undo the given edits. Applying them to the edited file restores originalText, the
+// file's content before the given edits.
+func Inverse(originalText []byte, edits []Edit) []Edit {
 	inverse := make([]Edit, len(edits))
 	growth := 0
 	for i, e := range edits {
-		inverse[i] = Edit{File: e.File, Start: e.Start + growth, End: e.Start + growth + len(e.Text), Text: string(text[e.Start:e.End])}
+		inverse[i] = Edit{File: e.File, Start: e.Start + growth, End: e.Start + growth + len(e.Text), Text: string(originalText[e.Start:e.End])}
 		growth += len(e.Text) - (e.End - e.Start)
 	}
 	return inverse

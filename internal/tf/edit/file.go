@@ -12,20 +12,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// File is a parsed configuration file or variable file, for which edits can be built.
+// File is a parsed Terraform configuration file or .tfvars file. Its editing methods, such as AddArgument, return Edit
+// values that describe a change, and do not modify the File.
 type File struct {
-	// Name is relative to the root module. Text is the file's content without any byte order mark.
+	// Name is the file's path, relative to the root module's folder. Text is the file's content without any byte
+	// order mark.
 	Name string
 	Text []byte
-	// Body is nil for a file in the JSON syntax. In such a file, only values can be replaced.
+	// Body is the file's HCL syntax tree. It is nil for a .tf.json or .tfvars.json file. The only edit that this
+	// package supports in a JSON file is to replace an existing value.
 	Body *hclsyntax.Body
 
 	tokens hclsyntax.Tokens
-	// newline is "\n" or "\r\n", whichever the file uses.
+	// newline is the line ending that the file uses: "\n" or "\r\n".
 	newline string
 }
 
-// Parse returns an error if the text is not valid.
+// Parse parses the text of a Terraform configuration file or .tfvars file, so that the file can be edited. It returns
+// an error if the text is not valid HCL, or not valid JSON for a JSON file.
 func Parse(name string, text []byte) (*File, error) {
 	parsed, diags := config.ParseFileContent(name, text)
 	if diags.HasErrors() {
@@ -42,20 +46,22 @@ func Parse(name string, text []byte) (*File, error) {
 	return file, nil
 }
 
-// generatedNotice matches the notice with which a program marks its output: in the comments at the top of a file, or in
-// the metadata that CDK for Terraform writes.
+// generatedNotice matches the signs that a program generated a file: a comment at the top such as "Code generated" or
+// "do not edit", or the "metadata" entry with which CDK for Terraform starts its JSON files.
 var generatedNotice = regexp.MustCompile(
 	`(?i)\A(\s*(#|//|/\*|\*).*\n)*?\s*(#|//|/\*|\*)` +
 		`(\W*(code |(this )?file (is |was |has been )?)?(auto(matically)?[- ]?)?generated\b[^_]|.*do not (edit|modify))|\A\s*\{\s*"//": \{\s*"metadata"`)
 
-// IsGenerated reports whether the file says that a program has written it, so that an edit would not last.
+// IsGenerated reports whether the file starts with a notice that a program generated it, such as "do not edit". An edit
+// to such a file would be lost the next time that the program runs.
 func (f *File) IsGenerated() bool { return generatedNotice.Match(f.Text) }
 
 // SourceText returns the text at a range of the file.
 func (f *File) SourceText(at hcl.Range) string { return string(f.Text[at.Start.Byte:at.End.Byte]) }
 
-// ReplaceText returns the edit that puts other text at a range. Each line after the first gets the file's line ending,
-// and the indentation of the line on which the range starts.
+// ReplaceText returns the edit that replaces the source at a range with the given text. If the text has several lines,
+// they are joined with the file's line ending, and each line after the first is indented like the line on which the
+// range starts.
 func (f *File) ReplaceText(at hcl.Range, text string) Edit {
 	return f.newEdit(at.Start.Byte, at.End.Byte, f.indentFollowingLines(text, f.indentationOfLineAt(at.Start.Byte)))
 }
@@ -84,7 +90,8 @@ func (f *File) NodesAround(offset int) []hclsyntax.Node {
 	return nodes
 }
 
-// InnermostBlockAround returns the block that most closely contains a byte offset, or nil if no block does.
+// InnermostBlockAround returns the most deeply nested block that contains a byte offset, or nil if the offset is
+// outside all blocks.
 func (f *File) InnermostBlockAround(offset int) *hclsyntax.Block {
 	for _, node := range slices.Backward(f.NodesAround(offset)) {
 		if block, isBlock := node.(*hclsyntax.Block); isBlock {
@@ -127,14 +134,15 @@ func (f *File) isFirstOnItsLine(offset int) bool {
 
 func countLeadingBlanks(text []byte) int { return len(text) - len(bytes.TrimLeft(text, " \t")) }
 
-// tokensFrom returns the tokens that start at or after an offset.
+// tokensFrom returns the file's HCL tokens that start at or after a byte offset.
 func (f *File) tokensFrom(offset int) hclsyntax.Tokens {
 	first, _ := slices.BinarySearchFunc(f.tokens, offset, func(token hclsyntax.Token, offset int) int { return token.Range.Start.Byte - offset })
 	return f.tokens[first:]
 }
 
-// startOfNextLine returns the offset of the line after the one that contains offset. It returns false if more code
-// follows on the same line. A comment is not code. On the file's last line, the result is the length of the file.
+// startOfNextLine returns the byte offset at which the line after the given offset starts, or the file's length if
+// there is no further line. The rest of the current line may hold only white space and comments. If it holds any code,
+// the results are 0 and false.
 func (f *File) startOfNextLine(offset int) (next int, onlyCommentsFollow bool) {
 	for _, token := range f.tokensFrom(offset) {
 		switch {
@@ -149,7 +157,8 @@ func (f *File) startOfNextLine(offset int) (next int, onlyCommentsFollow bool) {
 	return len(f.Text), true
 }
 
-// indentFollowingLines gives each line of a text after the first an indentation and the file's line ending.
+// indentFollowingLines returns text with the given indentation added to every non-empty line except the first. It also
+// converts the line breaks in text to the file's line ending.
 func (f *File) indentFollowingLines(text, indentation string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines[1:] {
@@ -160,7 +169,8 @@ func (f *File) indentFollowingLines(text, indentation string) string {
 	return strings.Join(lines, f.newline)
 }
 
-// asWholeLines returns a text as complete lines of this file, each with the indentation.
+// asWholeLines prepares text for insertion between two lines of the file. It indents the lines of text, and ends each
+// one with the file's line ending.
 func (f *File) asWholeLines(text, indentation string) string {
 	return indentation + f.indentFollowingLines(text, indentation) + f.newline
 }

@@ -8,9 +8,10 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 )
 
-// WithRealignment returns the edits of this file, sorted, together with the changes of spacing that `terraform fmt` would
-// make after them. For example, a new argument with a long name moves the equals signs of its neighbours. A top-level
-// block that was not formatted before the edits gets no such changes.
+// WithRealignment returns those of the given edits that apply to this file, sorted, plus further edits that adjust
+// spaces as `terraform fmt` would afterwards. For example, adding an argument with a long name moves the equals signs
+// on the neighbouring lines. Spaces are adjusted only in top-level blocks that were already formatted as
+// `terraform fmt` requires.
 func (f *File) WithRealignment(edits []Edit) []Edit {
 	edits = slices.DeleteFunc(Sorted(edits), func(e Edit) bool { return e.File != f.Name })
 	var all []Edit
@@ -26,8 +27,9 @@ func (f *File) WithRealignment(edits []Edit) []Edit {
 	return all
 }
 
-// regionFormattedTogetherWith returns the part of the file whose alignment an edit can affect: the top-level block around
-// the edit, or the whole of a variable file. It is empty for an edit between blocks, and in a JSON file.
+// regionFormattedTogetherWith returns the source range in which `terraform fmt` might change the alignment as a result
+// of an edit. That is the top-level block that contains the edit, or the whole file for a .tfvars file. The range is
+// empty if the edit lies outside all blocks of a configuration file, or if the file is JSON.
 func (f *File) regionFormattedTogetherWith(e Edit) hcl.Range {
 	if f.Body == nil {
 		return hcl.Range{}
@@ -43,7 +45,9 @@ func (f *File) regionFormattedTogetherWith(e Edit) hcl.Range {
 	return hcl.Range{}
 }
 
-// realignRegion takes the sorted edits that lie inside a region.
+// realignRegion returns the given edits, plus further edits that adjust the spaces within a source range as
+// `terraform fmt` would afterwards. The given edits must be sorted, and must lie inside the range. If the range was not
+// already formatted, no edits are added.
 func (f *File) realignRegion(region hcl.Range, edits []Edit) []Edit {
 	start, end := region.Start.Byte, region.End.Byte
 	if region.Empty() || !bytes.Equal(hclwrite.Format(f.Text[start:end]), f.Text[start:end]) {
@@ -51,8 +55,10 @@ func (f *File) realignRegion(region hcl.Range, edits []Edit) []Edit {
 	}
 	formatted := hclwrite.Format(Apply(f.Text[:end], edits)[start:])
 
-	// The formatter changes nothing but runs of blanks. So its result can be matched, run by run, against the pieces that
-	// it was made from: stretches of the old text, and the texts of the edits.
+	// Turn the differences between the edited text and its formatted version into small edits. hclwrite.Format changes
+	// only spaces and tabs, so the two texts have the same other characters in the same order. The code below walks
+	// through both texts side by side. Where the spacing differs in the file's original text, it adds an edit. Where
+	// the spacing differs in text that an edit inserts, it corrects that edit.
 	var realigned []Edit
 	adoptBlanks := func(piece []byte, offset int) (changes []Edit) {
 		for i := 0; i < len(piece); {

@@ -15,10 +15,12 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 )
 
-// ErrCannotBeQuoted is the error for a value that has no literal which reads back as the same value.
+// ErrCannotBeQuoted means that a value cannot be written as a literal in a Terraform file, because the value is
+// unknown, or because parsing the literal would give a different value.
 var ErrCannotBeQuoted = errors.New("the value cannot be written as a literal")
 
-// Literal returns a value as HCL. Text stays text, even if it contains a template sequence such as ${.
+// Literal returns the HCL source text of a literal that evaluates to the given value. Template sequences in strings are
+// escaped, so "${" is written as "$${".
 func Literal(value cty.Value) (string, error) {
 	if !value.IsWhollyKnown() {
 		return "", ErrCannotBeQuoted
@@ -30,16 +32,19 @@ func Literal(value cty.Value) (string, error) {
 	return text, nil
 }
 
-// ObjectKey returns a name as the key of an object in HCL, with quotes only if it needs them.
+// ObjectKey returns the HCL source text for using a name as a key in an object literal. The name is quoted only if HCL
+// requires quotes.
 func ObjectKey(name string) (string, error) {
-	// At the start of an object, the word for would begin a for expression.
+	// The name "for" must be quoted although it is a valid identifier, because HCL reads `{ for` as the start of a
+	// for expression.
 	if hclsyntax.ValidIdentifier(name) && name != "for" {
 		return name, nil
 	}
 	return Literal(cty.StringVal(name))
 }
 
-// readsBackAs reports whether a text is an HCL constant with the given value. A list counts as the same as a tuple.
+// readsBackAs reports whether text is an HCL expression that evaluates to the given value without using any variable or
+// function. The values are compared as JSON, so a list equals a tuple with the same elements.
 func readsBackAs(text string, value cty.Value) bool {
 	expr, diags := hclsyntax.ParseExpression([]byte(text+"\n"), "", hcl.InitialPos)
 	if diags.HasErrors() {
@@ -52,7 +57,8 @@ func readsBackAs(text string, value cty.Value) bool {
 func valueAsJSON(value cty.Value) []byte {
 	typed, _ := cty.Transform(value, func(_ cty.Path, part cty.Value) (cty.Value, error) {
 		if part.IsNull() && part.Type() == cty.DynamicPseudoType {
-			// The encoder would write such a null together with its type.
+			// Replace an untyped null with a null string, which is encoded as a plain JSON null. ctyjson.Marshal would
+			// encode an untyped null as an object with "value" and "type" keys.
 			return cty.NullVal(cty.String), nil
 		}
 		return part, nil
@@ -61,8 +67,8 @@ func valueAsJSON(value cty.Value) []byte {
 	return text
 }
 
-// ReplaceValue returns the edit that puts a value in the place of the expression at a range. A heredoc stays a heredoc
-// if it can hold the value.
+// ReplaceValue returns the edit that replaces the expression at a source range with a literal for the given value. If
+// the old expression is a heredoc, the new value is written as a heredoc too, where that is possible.
 func (f *File) ReplaceValue(at hcl.Range, value cty.Value) (Edit, error) {
 	if f.Body == nil {
 		return f.replaceValueInJSON(at, value)
@@ -71,7 +77,8 @@ func (f *File) ReplaceValue(at hcl.Range, value cty.Value) (Edit, error) {
 		return f.newEdit(at.Start.Byte, at.End.Byte, heredoc), nil
 	}
 	if strings.HasSuffix(f.SourceText(at), "\r") {
-		// The range of a heredoc takes in half of the line ending that follows it.
+		// In a file with CRLF line endings, HCL's source range for a heredoc includes the "\r" after the closing
+		// marker. Exclude that byte from the replacement, so that the line ending stays whole.
 		at.End.Byte--
 	}
 	text, err := Literal(value)
@@ -80,10 +87,11 @@ func (f *File) ReplaceValue(at hcl.Range, value cty.Value) (Edit, error) {
 
 var heredocParts = regexp.MustCompile(`(?s)^(<<(-?)\S+\n)([ \t]*).*?([^\n]*)$`)
 
-// asHeredocLike returns a string value as a heredoc with the markers and the indentation of the heredoc at a range.
-// It returns "" if there is no heredoc at the range, or if the value would not read back the same.
-func (f *File) asHeredocLike(at hcl.Range, value cty.Value) string {
-	parts := heredocParts.FindStringSubmatch(f.SourceText(at))
+// asHeredocLike formats a string value as a heredoc, copying the markers (such as <<-EOT) and the indentation from the
+// existing heredoc at a source range. It returns "" if the range holds no heredoc, or if a heredoc cannot represent the
+// value exactly.
+func (f *File) asHeredocLike(existingHeredoc hcl.Range, value cty.Value) string {
+	parts := heredocParts.FindStringSubmatch(f.SourceText(existingHeredoc))
 	if parts == nil || value.Type() != cty.String || value.IsNull() || !value.IsKnown() {
 		return ""
 	}
@@ -108,7 +116,9 @@ func (f *File) asHeredocLike(at hcl.Range, value cty.Value) string {
 var templateEscaper = strings.NewReplacer("${", "$${", "%{", "%%{")
 
 func (f *File) replaceValueInJSON(at hcl.Range, value cty.Value) (Edit, error) {
-	// The range of a string may leave out its quotes, and does not count its escapes. So read the old value again.
+	// Find where the JSON value to be replaced really starts and ends, by decoding it from the file again. The given
+	// source range is not reliable for a JSON string: the range may exclude the quotes, and is too short if the string
+	// has escape sequences.
 	start := at.Start.Byte
 	if f.Text[start-1] == '"' {
 		start--
@@ -123,10 +133,12 @@ func (f *File) replaceValueInJSON(at hcl.Range, value cty.Value) (Edit, error) {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(decoded) // It was decoded from JSON just now.
+	// Encode cannot fail here, because its argument was itself decoded from JSON.
+	_ = encoder.Encode(decoded)
 	text := strings.TrimSpace(encoded.String())
 	if !strings.HasSuffix(f.Name, ".tfvars.json") {
-		// In a configuration file, but not in a variable file, every string is a template.
+		// Terraform treats every string in a .tf.json file as a template, so "${" and "%{" must be escaped there.
+		// Strings in a .tfvars.json file are taken literally.
 		text = templateEscaper.Replace(text)
 	}
 	return f.newEdit(start, start+int(old.InputOffset()), text), nil

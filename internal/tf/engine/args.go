@@ -42,7 +42,7 @@ type Invocation struct {
 	StartDir, Root, DataDir string
 	// Flags holds the command's options in order, those from TF_CLI_ARGS first.
 	Flags []Flag
-	// Operand is the first argument after the options: for apply, a saved plan.
+	// Operand is the first positional argument after the options. For `terraform apply`, it is the saved plan file.
 	Operand string
 
 	// globalOptions is the number of arguments, such as -chdir, that come before the subcommand.
@@ -85,7 +85,7 @@ func Parse(args []string, env environ.Environ, startDir string) Invocation {
 }
 
 // EngineAndInvocationOfProcess returns the executable and the parsed command line of a running tofu or terraform
-// process. The process must already have changed to its -chdir folder, which it has certainly done by the time it calls
+// process. Call it only after the process has applied any -chdir option, for example once the process has called
 // a provider.
 func EngineAndInvocationOfProcess(process peer.Process) (Engine, Invocation) {
 	env := environ.Environ(process.Env)
@@ -100,8 +100,8 @@ func EngineAndInvocationOfProcess(process peer.Process) (Engine, Invocation) {
 
 func (i *Invocation) setRootModuleDir(root string) {
 	i.Root, i.DataDir = root, cmp.Or(i.Env.Get("TF_DATA_DIR"), ".terraform")
-	// Terraform applies filepath.Clean to the path of its data folder (.terraform, or TF_DATA_DIR), although not to
-	// other paths. Do the same here before resolving symbolic links, so as to arrive at the same folder.
+	// Compute the path of the data folder (.terraform, or TF_DATA_DIR) as Terraform does, by applying filepath.Clean
+	// before resolving symbolic links. The order matters for a path in which ".." follows a symbolic link.
 	i.DataDir = realPath(shell.AbsolutePath(root, filepath.Clean(i.DataDir)))
 }
 
@@ -155,8 +155,8 @@ func (i Invocation) IsApplyPlanOrValidate() bool {
 	return !i.asksForHelp && slices.Contains([]string{"apply", "plan", "validate"}, i.Command)
 }
 
-// FlagValue returns the value of a command-line option such as "out", or "" if it is absent. If the option is repeated, the
-// last value wins.
+// FlagValue returns the value of a command-line option such as "out", or "" if it is absent. If the option is repeated,
+// the last value wins.
 func (i Invocation) FlagValue(name string) string {
 	for _, flag := range slices.Backward(i.Flags) {
 		if flag.Name == name {

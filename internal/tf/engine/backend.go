@@ -20,7 +20,8 @@ type Backend struct {
 	// Type is the backend's type, such as "s3". It is empty if the configuration names no backend.
 	Type   string
 	Config map[string]json.RawMessage
-	// StateStore reports whether a provider stores the state, through a state_store block.
+	// StateStore reports whether the configuration has a state_store block, which makes a provider plugin store the
+	// Terraform state in place of a built-in backend.
 	StateStore bool
 }
 
@@ -63,9 +64,10 @@ var locatingVariables = map[string][]string{
 const locatingArgument = `^(address|bucket|conn_str|container_name|config_context|datacenter|endpoints?|host|hostname|key|namespace|organization|` +
 	`path|prefix|region|schema_name|secret_suffix|storage_account_name|table_name|workspace_dir|workspace_key_prefix|workspaces)$`
 
-// TextIdentifyingState returns a string that identifies the Terraform state that this run uses: it is the same for all
-// runs on one state, and differs between states. The string may include backend settings, so hash it before storing it.
-// rootModuleName is included for a local state, whose path is relative to the root module.
+// TextIdentifyingState returns a string that identifies the Terraform state that this run uses. The string is the same
+// for all runs on one state, and differs between states. It may include backend settings, so hash it before storing it.
+// For a local state file, the string includes rootModuleName, because the file's relative path alone would be the same
+// for many root modules.
 func (i Invocation) TextIdentifyingState(rootModuleName string) string {
 	backend := i.Backend()
 	parts := []string{cmp.Or(backend.Type, "local"), i.Workspace()}
@@ -104,8 +106,8 @@ func (i Invocation) localStatePath(backend Backend) string {
 	return cmp.Or(i.FlagValue("state-out"), i.FlagValue("state"), byWorkspace)
 }
 
-// readStateFileLineage returns a state file's lineage, the id that a state gets when it is first written, or "". Even an
-// encrypted state has it in plain text near the start.
+// readStateFileLineage returns a state file's lineage, the id that a state gets when it is first written, or "". Even
+// an encrypted state has it in plain text near the start.
 func readStateFileLineage(stateFile string) string {
 	file, err := textfile.OpenRegularFile(stateFile)
 	if err != nil {

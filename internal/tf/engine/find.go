@@ -27,7 +27,9 @@ const ownModule = "github.com/tfwitness/tfwitness"
 type Engine struct {
 	// Path is the absolute path of the executable.
 	Path string
-	// hiddenErrors, if set, receives the standard error of Run. Run then gives the program no input, and drops its output.
+	// hiddenErrors, if not nil, makes the method Run start tofu or terraform without access to the user's terminal. The
+	// program then gets no standard input, its standard output is discarded, and its standard error is written
+	// to hiddenErrors.
 	hiddenErrors io.Writer
 }
 
@@ -111,8 +113,8 @@ func DialectOf(name string) config.Dialect {
 	return config.OpenTofu
 }
 
-// IsWrapperProgram reports whether the executable is something other than the real tofu or terraform, such as a script or a
-// version manager that starts one of them.
+// IsWrapperProgram reports whether the executable is something other than the real tofu or terraform, such as a script
+// or a version manager that starts one of them.
 func (e Engine) IsWrapperProgram() bool {
 	module := goModuleOfBinary(e.Path)
 	return !strings.HasSuffix(module, "/opentofu") && !strings.HasSuffix(module, "/terraform")

@@ -16,12 +16,15 @@ import (
 func stopEngineIfTfwitnessIsKilled(pid int) (release func()) {
 	guard, orders, err := startShellWaitingOnStdin(`read line || kill -TERM "$0"`, strconv.Itoa(pid))
 	if err != nil {
-		// The shell that would send Terraform SIGTERM could not be started. Carry on without it: if tfwitness is
-		// killed, Terraform still stops once it finds that its connections to the providers are gone.
+		// The watchdog shell, which would send Terraform SIGTERM if tfwitness were killed, could not be started. That
+		// is not treated as an error. If tfwitness is killed, Terraform also loses its connections to the providers,
+		// and so stops anyway.
 		return func() {}
 	}
 	return func() {
-		_, _ = io.WriteString(orders, "\n") // This fails if a signal to the process group has already ended the shell.
+		// Write a line to the watchdog shell, which makes it exit without signalling Terraform. An error is harmless:
+		// it means that a signal to the process group has already ended the shell.
+		_, _ = io.WriteString(orders, "\n")
 		_ = guard.Wait()
 	}
 }

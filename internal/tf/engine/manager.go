@@ -21,9 +21,9 @@ const (
 	// trialLimit is the time limit for running `terraform version` through a version manager such as tfenv, which may
 	// first have to download Terraform.
 	trialLimit = 2 * time.Minute
-	// maxShimMiB is the size of the largest file that is searched for signs that it is a version manager's stand-in for
-	// terraform or tofu. The limit is high because the stand-ins that GitHub actions such as setup-terraform install
-	// have their libraries bundled in.
+	// maxShimMiB limits the size of the files that are searched for text which identifies them as wrapper scripts
+	// around terraform or tofu. The limit is high because the wrappers that GitHub actions such as setup-terraform
+	// install have their libraries bundled in.
 	maxShimMiB = 16
 )
 
@@ -34,9 +34,9 @@ var managerNames = []string{"aqua", "aqua-proxy", "asdf", "hermit", "mise", "pkg
 // managerModules are the Go modules of the version managers whose terraform and tofu shims are compiled programs.
 var managerModules = []string{"github.com/tofuutils/tenv", "github.com/aquaproj/aqua"}
 
-// markedShims lists the stand-ins for terraform or tofu that version managers install and that cannot be recognised by
-// their file name or Go module. A program is such a stand-in if it contains the given text, and a file with the name in
-// neighbour is in the same folder.
+// markedShims says how to recognise the wrappers around terraform or tofu that cannot be recognised by their file name
+// or Go module. A program matches an entry if its file contains the entry's `text`, and its folder also holds a file
+// with the name given in `neighbour`.
 var markedShims = []struct{ text, neighbour string }{
 	{"tfenv-exec", "tfenv"},
 	{"tofuenv-exec", "tofuenv"},
@@ -107,8 +107,9 @@ func resolveEngineThroughVersionManager(ctx context.Context, manager shell.Progr
 	trialEnv := withoutLogAndCLIArgsVariables(manager.Env).WithVariables(
 		"TF_TEMP_LOG_PATH="+trap.path,
 		"CHECKPOINT_DISABLE=1",
-		// tfwitness recognises the Terraform process as the one that opens the log file named above. Without TF_FORK=0,
-		// Terraform before 1.1 would start a second copy of itself that logs to a different file.
+		// TF_FORK=0 stops Terraform before 1.1 from starting a second copy of itself, which would log to a different
+		// file. tfwitness finds the Terraform process by looking for the process that has opened the log file
+		// in TF_TEMP_LOG_PATH.
 		"TF_FORK=0",
 		// GitHub actions such as setup-terraform install a wrapper that writes Terraform's output to the file in
 		// GITHUB_OUTPUT. Discard it, so that this extra `terraform version` run does not set the CI step's outputs.
@@ -158,10 +159,10 @@ func describeEngineProcess(pid int) (peer.Process, error) {
 	return process, nil
 }
 
-// restoreUserEnvironment undoes the changes that tfwitness made to the environment in order to run `terraform
-// version` through a version manager. engineEnv is what Terraform received in that run, managerEnv is what tfwitness
-// gave the version manager, and userEnv is the user's original environment. A variable that the manager itself
-// changed is left alone.
+// restoreUserEnvironment returns the environment that Terraform would get from a version manager in the user's real
+// run. engineEnv is the environment that Terraform got in a test run of `terraform version`. For that test run,
+// tfwitness had changed the user's environment, userEnv, into managerEnv. The function undoes those changes in
+// engineEnv, and keeps the changes that the version manager made.
 func restoreUserEnvironment(engineEnv, managerEnv, userEnv environ.Environ) environ.Environ {
 	for _, entry := range slices.Concat(managerEnv, userEnv) {
 		name, _, _ := strings.Cut(entry, "=")

@@ -7,6 +7,6 @@ import (
 
 // stopWithParent sets up a child process to receive SIGTERM if tfwitness is killed. It is meant for read-only commands
 // such as `terraform state pull`.
-func stopWithParent(command *exec.Cmd) {
-	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
+func stopWithParent(childProcess *exec.Cmd) {
+	childProcess.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
 }

@@ -18,8 +18,9 @@ const (
 	// searchTick is the pause between searches for the process that has opened the named pipe. It is used on systems
 	// such as macOS, where poll() cannot tell whether any process has opened the pipe for writing yet.
 	searchTick = 50 * time.Millisecond
-	// holderTries is how often to look for the process that opened the pipe before giving up. Some systems report
-	// a writer a moment before its process shows the open file.
+	// holderTries is how many times to search for the process that has opened the named pipe for writing. One search is
+	// not enough, because on some systems the pipe has a writer a moment before it appears among that process's
+	// open files.
 	holderTries = 5
 )
 
@@ -29,7 +30,8 @@ const (
 type enginePausingPipe struct {
 	path   string
 	reader int
-	// showsWriters reports whether poll() can tell that the pipe has no writer. On macOS it cannot.
+	// showsWriters is true if poll() on this system can tell whether any process has the named pipe open for writing.
+	// It is false on macOS.
 	showsWriters bool
 }
 
@@ -70,7 +72,7 @@ func (t *enginePausingPipe) createFullPipe() (err error) {
 	return nil
 }
 
-// hasNoWriter reports whether the system says that the pipe has no writer.
+// hasNoWriter reports whether, according to poll(), no process has the named pipe open for writing.
 func (t *enginePausingPipe) hasNoWriter() bool {
 	state := []unix.PollFd{{Fd: int32(t.reader), Events: unix.POLLIN}}
 	_, err := unix.Poll(state, 0)
@@ -96,8 +98,9 @@ func (t *enginePausingPipe) awaitWriterPID(exited <-chan struct{}) int {
 		if pid := peer.FindOtherProcessWithFileOpen(t.path); pid != 0 {
 			return pid
 		}
-		// Count a failed search towards the limit only if poll() has shown that some process has the pipe open for
-		// writing. On systems where poll() cannot show that, Terraform may simply not have started yet.
+		// No process was found that has the named pipe open. If poll() has shown that the pipe has a writer, count this
+		// as a failed attempt. On systems where poll() cannot show that, keep waiting, because Terraform may simply not
+		// have started yet.
 		if t.showsWriters {
 			tries++
 		}

@@ -112,7 +112,8 @@ func (e Engine) runReadOnlyCommandWithVariables(ctx context.Context, in Invocati
 func (i Invocation) varOptionsAsArguments(savedPlanFile string) []string {
 	var options []string
 	if savedPlanFile != "" {
-		// Only strings, numbers and bools can be written as -var without knowing the variable's type.
+		// Pass on only those variables of the saved plan that are strings, numbers or bools. To write any other value
+		// as a -var option, the variable's declared type would be needed.
 		for name, value := range config.ReadVariablesFromSavedPlan(savedPlanFile) {
 			if compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() && len(compare.PrimitiveAsString(value)) <= maxPlanVariable {
 				options = append(options, "-var="+name+"="+compare.PrimitiveAsString(value))

@@ -34,9 +34,9 @@ func (e Engine) Run(args, env []string, signals *SignalForwarder, started func(p
 	}
 	release := sync.OnceFunc(stopEngineIfTfwitnessIsKilled(command.Process.Pid))
 	defer release()
-	// The function release cancels the arrangement, made above, that sends Terraform SIGTERM if tfwitness dies. Call it
-	// as soon as an interrupt arrives. Terraform is then already stopping, and a second signal would make Terraform
-	// exit without saving its state.
+	// If tfwitness dies, a watchdog process that was started just above sends Terraform SIGTERM. Stop that watchdog, by
+	// calling release, as soon as tfwitness is interrupted. Terraform is then already shutting down, and a second
+	// signal would make it exit without saving its state.
 	defer context.AfterFunc(signals.Interrupted, release)()
 	if started != nil {
 		started(command.Process.Pid)
@@ -48,8 +48,9 @@ func (e Engine) Run(args, env []string, signals *SignalForwarder, started func(p
 	return command.ProcessState.ExitCode(), nil
 }
 
-// WithHiddenOutput returns the same program, but makes Run keep it away from the terminal, and write its standard error to
-// errorOutput. A nil errorOutput changes nothing.
+// WithHiddenOutput returns a copy of the Engine whose Run method starts tofu or terraform without standard input,
+// discards its standard output, and writes its standard error to errorOutput. If errorOutput is nil, the program uses
+// tfwitness's own standard streams as usual.
 func (e Engine) WithHiddenOutput(errorOutput io.Writer) Engine {
 	e.hiddenErrors = errorOutput
 	return e

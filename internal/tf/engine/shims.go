@@ -70,7 +70,8 @@ func (e Engine) writePathShimScriptsIn(parent string, env environ.Environ) (*Pat
 	for _, name := range e.programsOnPathNeedingShims(env) {
 		path := filepath.Join(dir, name)
 		if err = os.WriteFile(path, fmt.Appendf(nil, shimScript, shellQuote(dir), restore), 0o700); err == nil {
-			// This fails on a file system that is mounted with noexec.
+			// Check that the script which was just written can be executed. It cannot if its file system is mounted
+			// with noexec.
 			_, err = exec.LookPath(path)
 		}
 		if err != nil {

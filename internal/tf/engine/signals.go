@@ -12,8 +12,9 @@ import (
 	"time"
 )
 
-// groupWait is how long to wait after a signal before checking whether the rest of the process group got it too.
-// Some senders signal the processes one by one.
+// groupWait is how long tfwitness waits after it receives a signal, before it checks whether the other processes in its
+// process group received the signal too. The wait is needed because some programs signal the processes of a group one
+// by one.
 const groupWait = 100 * time.Millisecond
 
 // SignalForwarder catches the signals that would end tfwitness, and makes sure that Terraform gets each one exactly
@@ -94,9 +95,9 @@ func (s *SignalForwarder) forwardToEngine(interrupt context.CancelFunc, watcher 
 			hitGroup := watcher.stopAndReportIfGroupWasSignalled()
 			watcher = startProcessGroupSignalDetector()
 			if hitGroup {
-				// The signal went to the whole process group, so Terraform already has it. Discard any copies that are
-				// still queued, so that they are not forwarded. Copies occur because timeout(1) signals first tfwitness
-				// and then the whole group.
+				// The signal went to the whole process group, so Terraform has received it too. Discard any further
+				// signals that are queued, so that Terraform does not get a second one. For example, the `timeout`
+				// command signals first tfwitness and then the whole group, so tfwitness receives the signal twice.
 				for len(s.received) > 0 {
 					<-s.received
 				}
@@ -122,14 +123,14 @@ func startProcessGroupSignalDetector() *processGroupSignalDetector {
 	return &processGroupSignalDetector{command: command, stdin: orders}
 }
 
-// stopAndReportIfGroupWasSignalled reports whether a signal was sent to tfwitness's whole process group. The detector
-// is an idle /bin/sh process in that group, so this method ends the process and checks whether a signal had already
-// killed it.
+// stopAndReportIfGroupWasSignalled reports whether a signal was sent to tfwitness's whole process group. tfwitness
+// keeps an idle /bin/sh process in the group for this purpose. The method tells that shell to exit, and returns true if
+// a signal had already killed the shell.
 func (b *processGroupSignalDetector) stopAndReportIfGroupWasSignalled() bool {
 	if b == nil {
-		// The /bin/sh process that detects signals to the whole process group could not be started, so guess. If
-		// tfwitness runs in a terminal's foreground, the signal probably came from the terminal, which signals the
-		// whole group.
+		// tfwitness normally tells whether a signal went to its whole process group by checking whether the signal
+		// killed an idle shell in the group. That shell could not be started, so guess. If tfwitness runs in a
+		// terminal's foreground, the signal probably came from the terminal, which signals the whole group.
 		return isForegroundProcessGroup()
 	}
 	time.Sleep(groupWait)

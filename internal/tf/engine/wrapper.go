@@ -15,9 +15,9 @@ var (
 	errRunsInit = errors.New("its wrapper runs init, which would not install a provider that tfwitness serves")
 )
 
-// UnsupportedEngineWrapperError says why tfwitness cannot intercept the provider calls of a Terraform that is started by a
-// wrapper, such as a shell script. The message advises calling tfwitness from inside the wrapper, so that tfwitness
-// gets the same environment and permissions as Terraform.
+// UnsupportedEngineWrapperError says why tfwitness cannot intercept the provider calls of a Terraform that is started
+// by a wrapper, such as a shell script. The message advises calling tfwitness from inside the wrapper, so that
+// tfwitness gets the same environment and permissions as Terraform.
 type UnsupportedEngineWrapperError struct{ reason error }
 
 func (e UnsupportedEngineWrapperError) Error() string {
@@ -32,8 +32,9 @@ func (e UnsupportedEngineWrapperError) Error() string {
 // simulated in memory. A known version manager is really run, with the harmless `version` command. Later, when the real
 // Terraform process connects to the providers, tfwitness inspects that process and stops using the prediction.
 func (e Engine) ResolveEngineBehindWrapper(ctx context.Context, in Invocation) (Engine, Invocation, error) {
-	// Set TF_REATTACH_PROVIDERS to a recognisable value, to see whether the wrapper passes it on. The leading
-	// space does not change the meaning of its JSON.
+	// Test whether the wrapper script passes TF_REATTACH_PROVIDERS on to Terraform, by giving that variable a
+	// recognisable value. The value is the user's own JSON, or "{}", with a space in front, which does not change
+	// its meaning.
 	marker := " " + cmp.Or(in.Env.Get(ReattachVariable), "{}")
 	marked := in.Env.WithVariables(ReattachVariable + "=" + marker)
 	start, err := predictEngineLaunchByWrapper(ctx, shell.ProgramLaunch{Path: e.Path, Args: in.Args, Env: marked, Dir: in.StartDir}, in.Command)

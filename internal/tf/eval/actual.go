@@ -46,8 +46,8 @@ type ExpandedModuleTree struct {
 	program *CompiledModuleTree
 	inputs  RootVariableLookup
 	visit   func(*ResourceInstance) cty.Value
-	// instances and objects hold each resource instance and its value, keyed by address. An instance has no entry
-	// in objects while it is still being evaluated.
+	// instances maps the address of each resource instance to the instance. objects maps the same address to the
+	// instance's attribute values, and gets its entry only after the instance has been evaluated.
 	instances map[string]*ResourceInstance
 	objects   map[string]*HashedValue
 	// repetitions holds the value that each count and for_each had when it was first evaluated, keyed by the address of
@@ -56,12 +56,12 @@ type ExpandedModuleTree struct {
 }
 
 // EvaluateAllResourceInstances evaluates the configuration of every resource instance, in source order except that
-// dependencies come first. After evaluating an instance, it calls supplyValue to get the instance's attributes, which
-// are then used wherever another expression refers to that instance. The module tree must have been compiled with the
-// field CompileOptions.Actual set.
-func (p *CompiledModuleTree) EvaluateAllResourceInstances(inputs RootVariableLookup, supplyValue func(*ResourceInstance) cty.Value) *ExpandedModuleTree {
+// dependencies come first. After evaluating an instance, it calls attributesOfInstance to get the instance's
+// attributes, which are then used wherever another expression refers to that instance. The module tree must have been
+// compiled with the field CompileOptions.Actual set.
+func (p *CompiledModuleTree) EvaluateAllResourceInstances(inputs RootVariableLookup, attributesOfInstance func(*ResourceInstance) cty.Value) *ExpandedModuleTree {
 	e := &ExpandedModuleTree{
-		program: p, inputs: inputs, visit: supplyValue,
+		program: p, inputs: inputs, visit: attributesOfInstance,
 		instances: map[string]*ResourceInstance{}, objects: map[string]*HashedValue{}, repetitions: map[string]*expressionResult{},
 	}
 	run := e.newEvaluation(e.resourceInstanceValue)
@@ -81,9 +81,9 @@ func (e *ExpandedModuleTree) ReevaluateInstanceConfig(target *ResourceInstance, 
 	return run.evaluateConfigurationBody(target.Object, run.contextOfResourceInstance(target))
 }
 
-// newEvaluation starts an evaluation that calls valueOfInstance to get the value of each referenced resource instance.
-// That function is called only when an expression needs the instance, so the caller can use it to record the
-// expression's dependencies.
+// newEvaluation starts an evaluation of the module tree that calls valueOfInstance whenever an expression refers to a
+// resource instance. valueOfInstance is called only for the instances that are really read, so the caller can also use
+// it to record dependencies.
 func (e *ExpandedModuleTree) newEvaluation(valueOfInstance func(*Declaration, addrs.ResourceInstance) *HashedValue) *ModuleEvaluation {
 	run := e.program.NewEvaluator().StartEvaluation(e.inputs)
 	run.keepKeys = e.keepOriginalInstanceKeys
@@ -96,23 +96,23 @@ func (e *ExpandedModuleTree) newEvaluation(valueOfInstance func(*Declaration, ad
 	return run
 }
 
-// keepOriginalInstanceKeys makes sure that a block has the same instances every time its count or for_each is
-// evaluated. If the latest result of that expression has the same instance keys as the first result for the same block,
-// the latest result is returned. Otherwise the first result is returned.
+// keepOriginalInstanceKeys keeps a resource or module call from gaining or losing instances when its count or for_each
+// is evaluated again with other values. It normally returns newCountOrForEach, the new result of that expression. If
+// the new result has different instance keys than the block's first result, it returns the first result instead.
 //
 // Every block's first result is stored during EvaluateAllResourceInstances. After that, this method only reads, so it
 // is safe for concurrent use.
-func (e *ExpandedModuleTree) keepOriginalInstanceKeys(blockAddress string, latestResult *expressionResult) *expressionResult {
+func (e *ExpandedModuleTree) keepOriginalInstanceKeys(blockAddress string, newCountOrForEach *expressionResult) *expressionResult {
 	first := e.repetitions[blockAddress]
 	if first == nil {
-		e.repetitions[blockAddress] = latestResult
-		return latestResult
+		e.repetitions[blockAddress] = newCountOrForEach
+		return newCountOrForEach
 	}
-	hasSameKeys := slices.EqualFunc(first.elements, latestResult.elements, func(a, b *HashedValue) bool {
+	hasSameKeys := slices.EqualFunc(first.elements, newCountOrForEach.elements, func(a, b *HashedValue) bool {
 		return a.attributes["key"] == nil || a.attributes["key"].RawEquals(b.attributes["key"].Value)
 	})
-	if hasSameKeys && first.state == latestResult.state {
-		return latestResult
+	if hasSameKeys && first.state == newCountOrForEach.state {
+		return newCountOrForEach
 	}
 	return first
 }
@@ -144,8 +144,9 @@ func (e *ExpandedModuleTree) evaluateResourceInstance(target *ResourceInstance) 
 	run.evaluateDependsOnTargets(target.Object, at.scope)
 	target.Config, target.Err = run.evaluateConfigurationBody(target.Object, at)
 
-	// Start a separate evaluation for the resource's provider block. The evaluation above records every resource that
-	// it reads as a dependency of this resource, and those that only the provider block reads must not count.
+	// Evaluate the resource's provider block separately from the resource's own arguments. Every resource that those
+	// arguments read was recorded as a dependency in target.Needs. A resource that only the provider block reads must
+	// not be recorded there.
 	run = e.newEvaluation(e.resourceInstanceValue)
 	target.Provider = run.evaluateProviderConfigOfResource(target.Object, run.contextOfResourceInstance(target).scope)
 }
@@ -196,9 +197,8 @@ func (r *ModuleEvaluation) evaluateProviderConfigOfResource(resource *Declaratio
 	return provider
 }
 
-// combineResourceInstanceValues returns the value of a reference to a resource, such as aws_subnet.a. It gets the
-// value of each instance from the callback r.objectOf, and combines the values into a tuple for count or an object
-// for for_each.
+// combineResourceInstanceValues returns the value of a reference to a whole resource, such as aws_subnet.a. It combines
+// the values of the resource's instances into a tuple if the resource has count, or into an object if it has for_each.
 func (r *ModuleEvaluation) combineResourceInstanceValues(resource *Declaration, in *moduleInstance, expansion *expressionResult) *HashedValue {
 	var objects []cty.Value
 	for _, at := range r.instanceContextsOf(resource, in) {

@@ -30,12 +30,12 @@ func VariableDefaultValue(variable *Declaration) *HashedValue {
 	return NewHashedValue(variableDefaultOrUnknown(variable))
 }
 
-func variableDefaultOrUnknown(object *Declaration) cty.Value {
-	switch variable := object.Variable; {
+func variableDefaultOrUnknown(declaration *Declaration) cty.Value {
+	switch variable := declaration.Variable; {
 	case variable.Required():
 		return cty.DynamicVal
 	case variable.IsSensitiveOrEphemeral():
-		return object.Module.program.hideSecretValue(variable.Default)
+		return declaration.Module.program.hideSecretValue(variable.Default)
 	default:
 		return variable.Default
 	}

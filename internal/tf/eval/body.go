@@ -14,12 +14,14 @@ import (
 type bodyEvaluator struct {
 	DeclarationEvaluationResult
 	run *ModuleEvaluation
-	// hash is the hash of the arguments and blocks that have been evaluated so far in the current instance.
+	// hash is a running hash of the argument values and nested blocks that have been evaluated so far in the current
+	// resource instance.
 	hash Hash
-	// index is the position of the nested block that is being evaluated among the sibling blocks of the same type.
+	// index is the position of the nested block that is being evaluated, among the blocks of the same type. For
+	// example, it is 1 inside a resource's second ingress block.
 	index int
-	// building is set if the evaluated block should also be built as a cty value. That is far slower than computing
-	// only the block's hash.
+	// building is set if the evaluator should build the resource's configuration as a cty value. Otherwise the
+	// evaluator computes only a hash of the configuration, which is far faster.
 	building bool
 }
 
@@ -43,12 +45,11 @@ type nestedBlocksOfOneType struct {
 	values  []cty.Value
 }
 
-// evaluateBody evaluates the arguments and blocks inside a nested block. If block is nil, it evaluates those at the top
-// level of the resource or other declaration. It also adds what it evaluates to w.hash. Null arguments and absent
-// blocks do not change that hash, so two resources that would send the provider the same configuration get the
-// same hash.
-func (w *bodyEvaluator) evaluateBody(object *Declaration, block *ExprOrBlockNode, at instanceEvalContext) cty.Value {
-	nodes, schema := object.Nodes, object.Schema
+// evaluateBody evaluates the arguments and nested blocks inside the given block, or at the top level of the declaration
+// if block is nil. It adds their values to the running hash in w.hash. Null arguments and absent blocks are left out of
+// the hash, so two resource instances that would send the provider the same configuration get the same hash.
+func (w *bodyEvaluator) evaluateBody(declaration *Declaration, block *ExprOrBlockNode, at instanceEvalContext) cty.Value {
+	nodes, schema := declaration.Nodes, declaration.Schema
 	if block != nil {
 		nodes, schema = block.Children, block.schema
 	}
@@ -75,7 +76,7 @@ func (w *bodyEvaluator) evaluateBody(object *Declaration, block *ExprOrBlockNode
 	}
 	for _, field := range schema.Fields {
 		if field.IsBlock {
-			w.checkNestedBlockCount(object, block, field, nested[field.Name], at)
+			w.checkNestedBlockCount(declaration, block, field, nested[field.Name], at)
 		}
 	}
 	if !w.building {
@@ -159,8 +160,8 @@ func (w *bodyEvaluator) checkNestedBlockCount(
 	w.Failures = append(w.Failures, EvaluationFailure{Node: node, Diagnostic: new(problem), Code: code, Uncertain: at.uncertain})
 }
 
-// placeholderForMissingBlock returns a stand-in node for a required nested block that the source lacks, so that the
-// error has a location.
+// placeholderForMissingBlock returns a syntax node that represents a required nested block which the source lacks. The
+// error about the missing block is attached to this node, which gives the error a source location.
 func (o *Declaration) placeholderForMissingBlock(parent *ExprOrBlockNode, field *protocol.AttributeOrBlockSchema) *ExprOrBlockNode {
 	node := &ExprOrBlockNode{
 		Role:   StaticBlock,

@@ -22,8 +22,9 @@ type CompileOptions struct {
 	// nil, or return nil. Every attribute of a resource without a schema is unknown.
 	ResourceSchema func(*config.Resource) *protocol.BlockSchema
 	ProviderSchema func(source string) *protocol.BlockSchema
-	// Actual must be set to evaluate the module with the variable values that the user supplied. It is nil for
-	// `tfwitness check`, which evaluates the module with many sets of variable values that it generates.
+	// Actual chooses how the module is evaluated. Set it, to the workspace and working folder of the user's run, to
+	// evaluate the module with the user's own variable values. It is nil for `tfwitness check`, which evaluates the
+	// module with many sets of generated variable values.
 	Actual *WorkspaceAndWorkingDir
 }
 

@@ -17,7 +17,8 @@ type Evaluator struct {
 	program *CompiledModuleTree
 	context *hcl.EvalContext
 	meter   meter.ValueSizeMeter
-	// remembered is the total size, in elements, of everything in the results and values caches below.
+	// remembered is the total size of everything that is cached in the two maps below. A value's size is the number of
+	// elements that it contains at any depth.
 	remembered int
 	results    map[Hash]*expressionResult
 	values     map[Hash]*HashedValue
@@ -30,8 +31,8 @@ func (p *CompiledModuleTree) NewEvaluator() *Evaluator {
 	return e
 }
 
-// makeRoomInCache accounts for a new cache entry of the given size, and first empties the caches if it would take
-// them past their limit.
+// makeRoomInCache adds the size of a new cache entry to the total size of the Evaluator's caches. If the total would
+// exceed the limit, it empties the caches first.
 func (e *Evaluator) makeRoomInCache(size int) {
 	e.remembered += size
 	if e.remembered > maxRemembered {
@@ -55,8 +56,9 @@ type ModuleEvaluation struct {
 	// objectOf, if set, is called to get the attributes of a resource instance that an expression refers to. If
 	// objectOf is nil, the computed attributes of every resource are unknown.
 	objectOf func(*Declaration, instanceEvalContext) *HashedValue
-	// keepKeys, if set, is given each new result of a count or for_each, and returns the result to use. It may return
-	// an earlier result, so that repeated evaluations all see the same instance keys.
+	// keepKeys is an optional callback that keeps the instances of a resource or module call the same across repeated
+	// evaluations. It receives the block's address and the new result of the block's count or for_each. It returns the
+	// result to use, which is an earlier one if the instance keys have changed.
 	keepKeys func(address string, fresh *expressionResult) *expressionResult
 	root     *moduleInstance
 	steps    int
@@ -99,7 +101,8 @@ type ExprOrBlockResult struct {
 	Value *HashedValue
 }
 
-// EvaluationFailureKind says what sort of evaluation error occurred, such as a failed expression or too few nested blocks.
+// EvaluationFailureKind says what sort of evaluation error occurred, such as a failed expression or too few
+// nested blocks.
 type EvaluationFailureKind int
 
 // The sorts of evaluation error.
@@ -125,8 +128,8 @@ type EvaluationFailure struct {
 	Uncertain bool
 }
 
-// DeclarationEvaluationResult is the result of evaluating every instance of one resource, module call, output or local
-// value.
+// DeclarationEvaluationResult is the result of evaluating every instance of one resource, module call, output or
+// local value.
 type DeclarationEvaluationResult struct {
 	Visits   []ExprOrBlockResult
 	Failures []EvaluationFailure
@@ -156,29 +159,29 @@ func (b ResourceInstanceBody) Value() cty.Value {
 }
 
 // Evaluate evaluates every instance of one resource, module call, output or local value.
-func (r *ModuleEvaluation) Evaluate(object *Declaration) DeclarationEvaluationResult {
+func (r *ModuleEvaluation) Evaluate(declaration *Declaration) DeclarationEvaluationResult {
 	w := &bodyEvaluator{run: r}
-	for call := object.Module.Call; call != nil; call = call.Module.Call {
+	for call := declaration.Module.Call; call != nil; call = call.Module.Call {
 		if call.Repetition != nil {
 			for _, scope := range r.moduleInstances(call.Module) {
 				w.evaluateNodeAndRecordResult(call.Repetition, instanceEvalContext{scope: scope})
 			}
 		}
 	}
-	// Discard the errors collected so far. They come from the count or for_each of enclosing module calls, and are
-	// reported when those calls are evaluated themselves.
+	// Discard any errors from the loop above, which evaluated the count or for_each of each enclosing module call.
+	// Those errors belong to the module calls, and are reported when Evaluate is called for them.
 	w.Failures = nil
-	for _, scope := range r.moduleInstances(object.Module) {
-		if object.Repetition != nil {
-			w.evaluateNodeAndRecordResult(object.Repetition, instanceEvalContext{scope: scope, uncertain: scope.uncertain})
+	for _, scope := range r.moduleInstances(declaration.Module) {
+		if declaration.Repetition != nil {
+			w.evaluateNodeAndRecordResult(declaration.Repetition, instanceEvalContext{scope: scope, uncertain: scope.uncertain})
 		}
-		for _, at := range r.instanceContextsOf(object, scope) {
+		for _, at := range r.instanceContextsOf(declaration, scope) {
 			firstVisit, failures := len(w.Visits), len(w.Failures)
 			w.hash = 0
-			w.evaluateBody(object, nil, at)
+			w.evaluateBody(declaration, nil, at)
 			w.Instances++
-			if object.Schema != nil && len(w.Failures) == failures {
-				w.Bodies = append(w.Bodies, ResourceInstanceBody{w.hash, w.Visits[firstVisit:], at.uncertain, r, object, at})
+			if declaration.Schema != nil && len(w.Failures) == failures {
+				w.Bodies = append(w.Bodies, ResourceInstanceBody{w.hash, w.Visits[firstVisit:], at.uncertain, r, declaration, at})
 			}
 		}
 	}

@@ -26,7 +26,8 @@ type expressionResult struct {
 	// culprit is the source range of the subexpression that failed, such as one function call.
 	culprit hcl.Range
 	limit   string
-	// work is the total size of the intermediate values that the expression built.
+	// work estimates how expensive the expression was to evaluate. It is the total number of elements in the
+	// intermediate values that the expression built.
 	work int
 	// elements is set only if the expression is a count or a for_each, including that of a dynamic block. It has one
 	// entry for each resulting instance: the value that `count`, `each` or the dynamic block's iterator has in
@@ -102,8 +103,8 @@ func EvaluateExpression(expr hcl.Expression, functions map[string]function.Funct
 	return value
 }
 
-// referenceValuesByName stores the values of references, such as var.region and data.aws_ami.main, in a tree with one level
-// for each name. The variables of an HCL evaluation context are built from it.
+// referenceValuesByName stores the values of references, such as var.region and data.aws_ami.main, in a tree with one
+// level for each name. The variables of an HCL evaluation context are built from it.
 type referenceValuesByName struct {
 	value cty.Value
 	inner map[string]*referenceValuesByName
@@ -156,8 +157,8 @@ func (r *ModuleEvaluation) evaluateUncached(node *ExprOrBlockNode, values []*Has
 		if strings.Contains(diag.Detail, "panic in function implementation") {
 			return unknownResultWithReason(node, "a function call could not be evaluated")
 		}
-		// The diagnostic is copied without its evaluation context, which would keep every value in memory while
-		// the result is cached.
+		// Copy the diagnostic, leaving out its EvalContext field. This result is cached, and the EvalContext would keep
+		// all the variables of the expression in memory for as long as the cache entry exists.
 		return &expressionResult{value: unknown, state: Failed, culprit: rangeOfFailedSubexpression(diag), problem: &hcl.Diagnostic{
 			Severity: diag.Severity, Summary: diag.Summary, Detail: diag.Detail, Subject: diag.Subject,
 		}}
@@ -172,8 +173,8 @@ func (r *ModuleEvaluation) evaluateUncached(node *ExprOrBlockNode, values []*Has
 // InconsistentConditional is the summary of HCL's error for a conditional whose two results have no common type.
 const InconsistentConditional = "Inconsistent conditional result types"
 
-// rangeOfFailedSubexpression returns the source range of the operation that caused an error. For a failed try, it looks
-// inside the last argument.
+// rangeOfFailedSubexpression returns the source range of the subexpression that caused an error, such as one function
+// call. If all the arguments of a try() call failed, it returns the range of the failure in the last argument.
 func rangeOfFailedSubexpression(diag *hcl.Diagnostic) hcl.Range {
 	call, isCall := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag)
 	var try *funcs.TryFunctionError

@@ -15,8 +15,8 @@ type attributeOrOutputValue struct {
 }
 
 // resourceOrModuleValue returns the value of a reference to a resource or a module call. The value includes only the
-// attributes or outputs that the referring expression reads. That expression's cached result then stays valid when any
-// of the others change.
+// attributes or outputs that the referring expression reads. A change to any other attribute or output then does not
+// invalidate the cached result of that expression.
 func (r *ModuleEvaluation) resourceOrModuleValue(ref *reference, in *moduleInstance) *HashedValue {
 	object, key := ref.object, ref.id
 	var expansion *expressionResult
@@ -65,8 +65,9 @@ func (r *ModuleEvaluation) referencedAttributesOrOutputsByInstance(ref *referenc
 	for _, at := range r.instanceContextsOf(ref.object, in) {
 		var members []attributeOrOutputValue
 		for _, name := range ref.members {
-			// If the resource block sets the argument of this name to a known value, the attribute has the same value.
-			// Otherwise the attribute stays unknown, because the provider may supply a default.
+			// Without a provider, a resource's attribute can be known only from the argument of the same name, as with
+			// cidr_block in aws_vpc. Use that argument's value if it is known and not null. Otherwise leave the
+			// attribute unknown, because the provider may supply a default.
 			if node := ref.object.ArgumentThatSetsAttribute(name); node != nil {
 				if argument := r.evaluateCached(node, at); argument.state == Present {
 					members = append(members, attributeOrOutputValue{name, argument.value})
@@ -78,9 +79,9 @@ func (r *ModuleEvaluation) referencedAttributesOrOutputsByInstance(ref *referenc
 	return all
 }
 
-// ArgumentThatSetsAttribute returns the resource's argument that determines the attribute of the given name. For example,
-// the cidr_block argument determines aws_vpc.main.cidr_block. It returns nil if the argument is absent or sensitive, or
-// if its value holds objects in which the provider might fill in more attributes.
+// ArgumentThatSetsAttribute returns the resource's argument that determines the attribute of the given name. For
+// example, the cidr_block argument determines aws_vpc.main.cidr_block. It returns nil if the argument is absent or
+// sensitive, or if its value holds objects in which the provider might fill in more attributes.
 func (o *Declaration) ArgumentThatSetsAttribute(name string) *ExprOrBlockNode {
 	for _, node := range o.Nodes {
 		if node.Name == name && node.Role == Argument && node.Field != nil && !node.Field.IsSecret() && holdsOnlyPrimitives(node.Field.Type) {
@@ -90,9 +91,9 @@ func (o *Declaration) ArgumentThatSetsAttribute(name string) *ExprOrBlockNode {
 	return nil
 }
 
-// holdsOnlyPrimitives reports whether a type is a primitive, or a collection of primitives at any depth. Callers need
-// to know this because a provider may add computed attributes to an object, so that an argument which holds objects can
-// end up with a different value than the configured one.
+// holdsOnlyPrimitives reports whether a type is a primitive, or a collection that holds only primitives at any depth.
+// An argument of such a type keeps its configured value in the resource's attributes. An argument that holds objects
+// may not, because the provider can add computed attributes to the objects.
 func holdsOnlyPrimitives(ty cty.Type) bool {
 	if ty.IsCollectionType() {
 		return holdsOnlyPrimitives(ty.ElementType())

@@ -9,7 +9,7 @@ import (
 
 // inDependencyOrder sorts resources, variables and other declarations so that each comes after its dependencies. If
 // there are dependency cycles, it returns an error for the first cycle that it finds.
-func inDependencyOrder(objects []*Declaration) ([]*Declaration, hcl.Diagnostics) {
+func inDependencyOrder(declarations []*Declaration) ([]*Declaration, hcl.Diagnostics) {
 	var ordered, trail []*Declaration
 	done := map[*Declaration]bool{}
 	var visit func(*Declaration) hcl.Diagnostics
@@ -31,7 +31,7 @@ func inDependencyOrder(objects []*Declaration) ([]*Declaration, hcl.Diagnostics)
 		ordered = append(ordered, object)
 		return nil
 	}
-	for _, object := range objects {
+	for _, object := range declarations {
 		if diags := visit(object); diags != nil {
 			return nil, diags
 		}

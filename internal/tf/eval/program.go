@@ -200,9 +200,9 @@ type ExprOrBlockNode struct {
 	id      Hash
 	refs    []*reference
 	reads   []attributePathReadByExpression
-	// functions holds the functions that this expression calls but that are not among the functions shared by the whole
-	// module tree. A name such as core::max maps to the function max. An unknown name maps to a stub that returns an
-	// unknown value.
+	// functions supplies the functions that this expression calls and that are missing from the module tree's common
+	// function table. For a name with the core:: prefix, such as core::max, it holds the ordinary function max. For any
+	// other name, it holds a stub that returns an unknown value.
 	functions map[string]function.Function
 }
 
@@ -230,8 +230,9 @@ func (n *ExprOrBlockNode) InDynamicBlock() bool {
 	return n.Parent.Role == DynamicBlock || n.Parent.InDynamicBlock()
 }
 
-// HasSensitiveOrEphemeralValue reports whether the argument's value is sensitive, according to the module's
-// declarations or the provider's schema.
+// HasSensitiveOrEphemeralValue reports whether the value of this expression is secret. That is so if the module
+// declares the value as sensitive or ephemeral, or if the provider's schema marks the argument, or a part of it,
+// as secret.
 func (n *ExprOrBlockNode) HasSensitiveOrEphemeralValue() bool {
 	setsSecretVariable := n.Receiver != nil && n.Receiver.IsSensitiveOrEphemeral()
 	if n.Role != Argument || n.Field == nil {

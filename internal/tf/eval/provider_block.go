@@ -17,7 +17,8 @@ func (c *compiler) compileProviderBlock(module *Module, block *config.ProviderBl
 		schema = c.ProviderSchema(requirement.Source)
 	}
 	if c.program.isActual && schema != nil {
-		// OpenTofu's for_each on a provider block is not compiled, so each.key and each.value are unknown in the block.
+		// Compile only the provider block's body. Any for_each on the block, which OpenTofu allows, is ignored, so
+		// each.key and each.value evaluate to unknown values inside the block.
 		owner.Schema = schema
 		owner.Nodes = c.compileBody(owner, nil, block.Body, schema)
 		module.providers[block] = owner

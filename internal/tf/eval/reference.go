@@ -22,10 +22,11 @@ type reference struct {
 	names    []string
 	object   *Declaration
 	constant *HashedValue
-	// members holds the attributes of the resource, or the outputs of the module, that the expression reads by name.
+	// members is set for a reference to a resource or a module call. It holds the names of the attributes or outputs
+	// that the expression reads, such as "id" for aws_vpc.main.id.
 	members []string
-	// whole is set if the expression also uses an entire resource or module instance, and not just named
-	// attributes of it.
+	// whole is set if the expression uses an entire resource or module instance, as in jsonencode(aws_vpc.main), and so
+	// needs all of its attributes or outputs.
 	whole bool
 	id    Hash
 }
@@ -113,8 +114,9 @@ func (c *compiler) resolveReference(node *ExprOrBlockNode, traversal hcl.Travers
 		}))}
 	default:
 		c.recordUndeclaredReference(node, ref, traversal.SourceRange())
-		// Any other reference has an unknown value. That includes names that a newer Terraform may define. It also
-		// includes terraform.workspace under `tfwitness check`, which does not assume any particular workspace.
+		// Give every other kind of reference an unknown value. One example is a name that only a newer Terraform
+		// defines. Another is terraform.workspace in `tfwitness check`, because that command assumes no
+		// particular workspace.
 		return &reference{names: ref.Spelling, constant: unknown}
 	}
 }
@@ -155,8 +157,9 @@ func (r *reference) recordAttributeOrOutputRead(stepsAfterName hcl.Traversal, at
 	}
 }
 
-// attributeNamesAfterIndexOrSplat finds each attribute that follows a computed index or a splat, such as id in a.b[i].id or
-// a.b[*].id. The result is keyed by the source range of a.b.
+// attributeNamesAfterIndexOrSplat finds the attributes that an expression reads after a computed index or a splat, as
+// in aws_subnet.a[i].id or aws_subnet.a[*].id. For both examples, the result maps the source range of `aws_subnet.a`
+// to "id".
 func attributeNamesAfterIndexOrSplat(expr hclsyntax.Expression) map[hcl.Range]string {
 	selected := map[hcl.Range]string{}
 	note := func(collection hclsyntax.Expression, after hcl.Traversal) {

@@ -86,12 +86,12 @@ func (r *ModuleEvaluation) childModuleInstances(call *Declaration, parent *modul
 // instanceContextsOf returns an evaluation context for each instance of a resource or other declaration. If the count
 // or for_each is unknown, it returns one context, flagged as an instance that may not exist. If the count or for_each
 // fails to evaluate, it returns none.
-func (r *ModuleEvaluation) instanceContextsOf(object *Declaration, in *moduleInstance) []instanceEvalContext {
+func (r *ModuleEvaluation) instanceContextsOf(declaration *Declaration, in *moduleInstance) []instanceEvalContext {
 	at := instanceEvalContext{scope: in, uncertain: in.uncertain}
-	if object.Repetition == nil {
+	if declaration.Repetition == nil {
 		return []instanceEvalContext{at}
 	}
-	return r.instanceContextPerElement(object.Repetition, r.evaluateCountOrForEach(object, in), at)
+	return r.instanceContextPerElement(declaration.Repetition, r.evaluateCountOrForEach(declaration, in), at)
 }
 
 // evaluateCountOrForEach evaluates the count, for_each or enabled argument of a resource or a module call.
@@ -139,38 +139,40 @@ func (r *ModuleEvaluation) referenceValue(node *ExprOrBlockNode, ref *reference,
 }
 
 // valueOfVariableLocalOrOutput returns the value of a variable, a local value or an output in a module instance.
-func (r *ModuleEvaluation) valueOfVariableLocalOrOutput(object *Declaration, in *moduleInstance) *HashedValue {
-	if object.Kind == Variable && in == r.root {
-		return r.rootVariableValue(object)
+func (r *ModuleEvaluation) valueOfVariableLocalOrOutput(declaration *Declaration, in *moduleInstance) *HashedValue {
+	if declaration.Kind == Variable && in == r.root {
+		return r.rootVariableValue(declaration)
 	}
-	value, ok := in.values[object]
+	value, ok := in.values[declaration]
 	if ok {
 		return value
 	}
 	switch {
-	case object.Argument != nil:
-		value = r.evaluateCached(object.Argument, in.caller).value
-	case object.Kind == Variable:
-		value = r.childVariableDefault(object)
-	case len(object.Nodes) == 1:
-		value = r.evaluateCached(object.Nodes[0], instanceEvalContext{scope: in}).value
+	case declaration.Argument != nil:
+		value = r.evaluateCached(declaration.Argument, in.caller).value
+	case declaration.Kind == Variable:
+		value = r.childVariableDefault(declaration)
+	case len(declaration.Nodes) == 1:
+		value = r.evaluateCached(declaration.Nodes[0], instanceEvalContext{scope: in}).value
 	default:
 		value = unknown
 	}
-	in.values[object] = value
+	in.values[declaration] = value
 	return value
 }
 
-func (r *ModuleEvaluation) rootVariableValue(object *Declaration) *HashedValue {
-	value := r.inputs(object)
-	if !object.Variable.Sensitive {
+func (r *ModuleEvaluation) rootVariableValue(declaration *Declaration) *HashedValue {
+	value := r.inputs(declaration)
+	if !declaration.Variable.Sensitive {
 		return value
 	}
 	return r.getOrComputeCachedValue(combineHashes(9, value.Hash), func() cty.Value { return markSensitiveIf(true, value.withMarks()) })
 }
 
-func (r *ModuleEvaluation) childVariableDefault(object *Declaration) *HashedValue {
-	return r.getOrComputeCachedValue(hashText(object.Address), func() cty.Value { return markSensitiveIf(object.Variable.Sensitive, variableDefaultOrUnknown(object)) })
+func (r *ModuleEvaluation) childVariableDefault(declaration *Declaration) *HashedValue {
+	return r.getOrComputeCachedValue(hashText(declaration.Address), func() cty.Value {
+		return markSensitiveIf(declaration.Variable.Sensitive, variableDefaultOrUnknown(declaration))
+	})
 }
 
 func (r *ModuleEvaluation) getOrComputeCachedValue(key Hash, compute func() cty.Value) *HashedValue {

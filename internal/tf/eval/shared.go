@@ -9,9 +9,9 @@ import (
 // maxShared limits the total size of the expression results in the cache that all Evaluators of one module tree share.
 const maxShared = 10 * meter.MaxSize
 
-// sharedExpressionResultCache lets the Evaluators of one module tree reuse each other's expression results. Each
-// Evaluator counts how much computation it has done, in Evaluator.Work. A result from this cache is counted as if the
-// Evaluator had computed the result itself, so that the count does not depend on the timing of the other Evaluators.
+// sharedExpressionResultCache lets the concurrent Evaluators of one module tree reuse each other's expression results.
+// A result from this cache adds as much to an Evaluator's cost counter, Evaluator.Work, as computing the result would.
+// The counter therefore does not depend on which Evaluator happened to compute a result first.
 type sharedExpressionResultCache struct {
 	mutex   sync.RWMutex
 	results map[Hash]*expressionResult

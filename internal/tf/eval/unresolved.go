@@ -20,11 +20,11 @@ import (
 type UnresolvedName struct {
 	// Diagnostic is the error that Terraform would report for the undeclared name.
 	*hcl.Diagnostic
-	// Node is the argument whose expression uses the undeclared name. For an unsupported argument or block, it is a
-	// placeholder that gives the location.
+	// Node is the argument whose expression uses the undeclared name. If the error is instead an argument or block that
+	// the schema lacks, Node is a placeholder that only gives its source location.
 	Node *ExprOrBlockNode
-	// Certain is set if the name cannot be valid in any newer version of Terraform or OpenTofu, as with an
-	// undeclared variable.
+	// Certain is set if the undeclared name is an error in every version of Terraform and OpenTofu, including future
+	// ones. An example is a reference to a variable that the module does not declare.
 	Certain bool
 	// Misspelled is set for a call to an unknown function whose name is close to that of a real function. Such a call
 	// does not always fail: Terraform ignores it inside try(), and in the branch of a conditional that is not taken.

@@ -60,8 +60,9 @@ func NewHashedValue(value cty.Value) *HashedValue {
 	result := hashValue(plain)
 	if len(marks) > 0 {
 		result.Hash = combineHashes(hashMarks(marks), result.Hash)
-		// If the value is an object, its marks apply to each attribute too. The hashes of the individual attributes do
-		// not reflect those marks, so drop them to keep them from being used as cache keys.
+		// The value has cty marks, such as sensitive. Discard the separate hashes of its attributes, because those
+		// hashes do not include the marks. Using them as cache keys would confuse a sensitive attribute with an equal
+		// one that is not sensitive.
 		result.attributes = nil
 	}
 	if len(marks) > 0 || result.hasMarks() {

@@ -41,8 +41,8 @@ type PlanOrStateEvaluator struct {
 // values of any loop variables: `each`, `count`, the iterators of dynamic blocks and the variables of for expressions.
 type EvaluationFrame struct {
 	*moduleInstanceEvalState
-	// outer is the enclosing evaluation scope. Each nested scope adds one loop variable, such as `each`, to the scope
-	// that encloses it. outer is nil for the outermost scope of a module instance.
+	// outer is the enclosing scope. Scopes form a chain in which each one adds a single loop variable, such as `each`.
+	// outer is nil for the outermost scope of a module instance.
 	outer   *EvaluationFrame
 	name    string
 	binding LoopVariableBinding
@@ -85,8 +85,8 @@ type expressionValueAndSuccess struct {
 // records which element of which collection the value came from.
 type LoopVariableBinding struct {
 	Value cty.Value
-	// Collection is the expression that the loop iterates over, and In is the scope in which that expression
-	// is evaluated.
+	// Collection is the expression that the loop iterates over, such as a for_each argument. The field In is the scope
+	// in which that expression is evaluated.
 	Collection hcl.Expression
 	In         *EvaluationFrame
 	// Key is the map key or list index of the collection element that the loop is at.
@@ -145,7 +145,8 @@ func (f *EvaluationFrame) LookUpLoopVariable(name string) (LoopVariableBinding, 
 	return LoopVariableBinding{}, false
 }
 
-// CachedValueOf evaluates an expression in this scope, and caches the result. If evaluation fails, the value is unknown.
+// CachedValueOf evaluates an expression in this scope, and caches the result. If evaluation fails, the value
+// is unknown.
 func (f *EvaluationFrame) CachedValueOf(expr hcl.Expression) cty.Value {
 	return f.evaluateCached(expr).value
 }
@@ -340,8 +341,8 @@ func (f *EvaluationFrame) ChildModuleFrame(call *config.ModuleCall, key cty.Valu
 	return f.children[instance]
 }
 
-// FrameOfModuleInstance returns the evaluation scope of the module instance at an address, or nil if there is no such
-// instance.
+// FrameOfModuleInstance returns the evaluation scope of the module instance at an address, or nil if there is no
+// such instance.
 func (w *PlanOrStateEvaluator) FrameOfModuleInstance(address addrs.ModuleInstance) *EvaluationFrame {
 	frame := w.RootModuleFrame()
 	for _, step := range address {

@@ -27,7 +27,8 @@ type ExpandedBlockInstances struct {
 	positions map[string]int
 }
 
-// FrameForInstanceKey returns the evaluation scope of the instance with the given key, or nil if there is no such instance.
+// FrameForInstanceKey returns the evaluation scope of the instance with the given key, or nil if there is no
+// such instance.
 func (i *ExpandedBlockInstances) FrameForInstanceKey(key cty.Value) *EvaluationFrame {
 	if i.positions == nil {
 		i.positions = make(map[string]int, len(i.Keys))
@@ -128,8 +129,8 @@ func IsKnownIterableCollection(value cty.Value) bool {
 
 // CombineInstanceValuesByKey combines the values of the instances of a resource or module call into the value of a
 // reference to it. That is a tuple if the block has count, an object if it has for_each, and otherwise the single
-// instance, or null if there is none. An instance with the wrong kind of key, such as a string key under count, is left
-// out.
+// instance, or null if there is none. An instance with the wrong kind of key, such as a string key under count, is
+// left out.
 func CombineInstanceValuesByKey(repetition config.CountOrForEach, keys, objects []cty.Value) cty.Value {
 	var byIndex []cty.Value
 	byName := map[string]cty.Value{}

@@ -14,8 +14,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// ReferenceScope is the context in which an expression's references are resolved: its module, and the for_each of its
-// block.
+// ReferenceScope is the context in which an expression's references are resolved: its module, and the for_each of
+// its block.
 type ReferenceScope struct {
 	Module *config.Module
 	// ForEach is the for_each expression of the enclosing block, to which each.key and each.value refer. It is nil
@@ -44,8 +44,8 @@ func (n ScopedExpression) key() expressionKey { return expressionKey{n.Module, n
 type ResolvedReference struct {
 	addrs.Ref
 	Variable *config.Variable
-	// Block is the resource or data source that is referred to. To learn which of its attributes is read, call
-	// FirstAttribute on the ResolvedReference.
+	// Block is the resource or data block that the reference names, such as aws_vpc.main for aws_vpc.main.id. The
+	// method FirstAttribute returns the attribute that is read, such as "id".
 	Block *config.Resource
 	// Outputs is set for a reference to a module call. It holds the output that the reference names, or all of the
 	// child module's outputs if the reference names none.

@@ -21,8 +21,8 @@ type SecretDependencyChecker struct {
 
 	tree     *config.ModuleTree
 	schemaOf func(*config.Resource) *protocol.BlockSchema
-	// tainted caches, for each expression, whether it depends on a secret. The entry is false while the expression
-	// is being checked, so that a reference cycle ends.
+	// tainted caches, for each expression, whether it depends on a secret. An entry is set to false before its
+	// expression is checked, so that circular references do not cause endless recursion.
 	tainted map[expressionKey]bool
 }
 
@@ -86,7 +86,8 @@ func (s *SecretDependencyChecker) referenceLeadsToSecret(module *config.Module, 
 		// each.key cannot be a secret, because Terraform refuses a for_each whose keys are sensitive.
 		return false
 	case reference.Block != nil:
-		// Without the resource's schema, any attribute might be sensitive, so assume that it is.
+		// The reference reads an attribute of a resource. If the provider's schema for the resource is not available,
+		// assume that the attribute is sensitive.
 		schema := s.schemaOf(reference.Block)
 		return schema == nil ||
 			s.FieldDependsOnSecret(ReferenceScope{Module: module, ForEach: reference.Block.ForEach}, reference.Block.Body, schema, reference.FirstAttribute())
@@ -96,7 +97,7 @@ func (s *SecretDependencyChecker) referenceLeadsToSecret(module *config.Module, 
 }
 
 // FieldDependsOnSecret reports whether the named argument or nested block of a body is sensitive, or depends on a
-// secret. If the schema has no field of that name, such as "", every field is checked.
+// secret. If name is empty or is not in the schema, it reports whether that is true of any argument or nested block.
 func (s *SecretDependencyChecker) FieldDependsOnSecret(scope ReferenceScope, body hcl.Body, schema *protocol.BlockSchema, name string) bool {
 	fields := schema.Fields
 	if field := schema.Field(name); field != nil {

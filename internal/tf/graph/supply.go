@@ -35,8 +35,9 @@ type ValueSource struct {
 type ValueSourceTracer struct {
 	given *config.RootVariableSources
 	steps int
-	// incomplete is set if, while following the current argument back to its origin, the tracer has reached a value
-	// that cannot be read from the source, such as a resource's attribute.
+	// incomplete is set if the search for the origin of the current argument's value has reached something that the
+	// source does not reveal, such as a resource's attribute. The list of possible values that the search found may
+	// then be incomplete.
 	incomplete bool
 }
 
@@ -54,16 +55,18 @@ type possibleValueWithSourceRange struct {
 	at    hcl.Range
 	// fromFile is set if any part of the value comes from a .tfvars file.
 	fromFile bool
-	// guessed is set if the tracer could not tell whether the expression really has this value. For example, if the
-	// condition in `c ? "a" : "b"` is unknown, both "a" and "b" are guesses. An unknown index has the same effect.
+	// guessed is set if the source does not show whether the expression really has this value. For example, if the
+	// condition in `c ? "a" : "b"` is unknown, both "a" and "b" are guesses. So is each element of a list that is read
+	// with an unknown index.
 	guessed bool
 }
 
-// valueTracingScope is the context in which ValueSourceTracer resolves an expression's references: the module, the instance
-// keys and the loop variables.
+// valueTracingScope is the context in which ValueSourceTracer resolves an expression's references: the module, the
+// instance keys and the loop variables.
 type valueTracingScope struct {
 	module *config.Module
-	// keys holds the instance key of each module call, where known.
+	// keys holds the count.index or each.key of each enclosing module call, as far as the resource instance's address
+	// gives them.
 	keys map[*config.ModuleCall]cty.Value
 	// iterators maps `each`, `count` and the iterator names of dynamic blocks to the collection element that they
 	// currently refer to. names does the same for the variables of for expressions.
@@ -253,9 +256,9 @@ func (t *ValueSourceTracer) traceThroughLoopElement(e loopElementBinding, at hcl
 	if !e.isKey {
 		return found
 	}
-	// The loop variable holds a key, as each.key does. In a set, the key is the element itself, so report the source
-	// range of the element that equals the key. If there is no such element but only one element was found, report that
-	// element's range.
+	// Find where the value of a key variable, such as each.key, is written. In a set, each key is also an element, so
+	// use the source range of the element that equals the key. Failing that, if the loop can be at only one element,
+	// use the source range of that element.
 	if own := slices.IndexFunc(found, func(c possibleValueWithSourceRange) bool { return compare.Equal(c.value, e.key) }); own >= 0 || len(found) == 1 {
 		at = found[max(own, 0)].at
 	}

@@ -17,8 +17,8 @@ import (
 )
 
 // possibleValuesOf returns the values that an expression may have at an attribute path, the likeliest first. Each value
-// comes with the source range where it is written. For a value that is written directly in expr, and not reached
-// through a reference, that range is the parameter `at`.
+// comes with the source range where it is written, such as a variable's default. The parameter `at` is the source range
+// to report if the value is written in expr itself.
 func (t *ValueSourceTracer) possibleValuesOf(s *valueTracingScope, expr hcl.Expression, at hcl.Range, path []cty.Value) []possibleValueWithSourceRange {
 	t.steps++
 	if t.steps > maxTraceSteps {
@@ -50,11 +50,11 @@ func (t *ValueSourceTracer) possibleValuesOf(s *valueTracingScope, expr hcl.Expr
 	return t.traceIntoCollectionExpression(s, native, at, path)
 }
 
-func markValuesAsUncertain(found []possibleValueWithSourceRange) []possibleValueWithSourceRange {
-	for i := range found {
-		found[i].guessed = true
+func markValuesAsUncertain(possibleValues []possibleValueWithSourceRange) []possibleValueWithSourceRange {
+	for i := range possibleValues {
+		possibleValues[i].guessed = true
 	}
-	return found
+	return possibleValues
 }
 
 // certainValueOrUnknown returns an expression's value if it can be worked out from the source for certain. Otherwise it
@@ -63,11 +63,11 @@ func (t *ValueSourceTracer) certainValueOrUnknown(s *valueTracingScope, expr hcl
 	return firstValueIfCertain(t.possibleValuesOf(s, expr, expr.Range(), nil)).value
 }
 
-func firstValueIfCertain(found []possibleValueWithSourceRange) possibleValueWithSourceRange {
-	if len(found) == 0 || found[0].guessed {
+func firstValueIfCertain(possibleValues []possibleValueWithSourceRange) possibleValueWithSourceRange {
+	if len(possibleValues) == 0 || possibleValues[0].guessed {
 		return possibleValueWithSourceRange{value: cty.DynamicVal}
 	}
-	return found[0]
+	return possibleValues[0]
 }
 
 func (t *ValueSourceTracer) traceThroughIndexExpression(
@@ -152,8 +152,9 @@ func (t *ValueSourceTracer) traceIntoCollectionExpression(
 		}
 	case *hclsyntax.TupleConsExpr:
 		for i, item := range e.Exprs {
-			// Only a known number selects one item of a [...] literal. For any other key, such as an element of a set,
-			// every item is a possible match.
+			// If the attribute path has a known numeric index at this step, follow only that item of the [...] literal.
+			// Otherwise, as when the path selects an element of a set, any item may be the one, so collect the values
+			// of all the items.
 			if !isName || key.Type() != cty.Number {
 				found = append(found, markValuesAsUncertain(t.possibleValuesOf(s, item, item.Range(), rest))...)
 			} else if compare.Equal(key, cty.NumberIntVal(int64(i))) {
@@ -183,9 +184,10 @@ var pureFunctions = map[string]function.Function{
 	"lower": stdlib.LowerFunc, "merge": stdlib.MergeFunc, "trimspace": stdlib.TrimSpaceFunc, "upper": stdlib.UpperFunc,
 }
 
-// evaluateIfReferencesLeadToLiterals computes an expression whose references all lead to literals, such as
-// "${var.env}-app". If the references lead to exactly one place outside the expression, such as the default of var.env,
-// that place is reported as where the value was written. Otherwise the expression itself is.
+// evaluateIfReferencesLeadToLiterals evaluates an expression such as "${var.env}-app", provided that every reference in
+// it can be traced back to a literal. The result also says where the value is written. If all those literals are in one
+// place, such as the default of var.env, that place is reported. Otherwise the source range of the expression
+// is reported.
 func (t *ValueSourceTracer) evaluateIfReferencesLeadToLiterals(s *valueTracingScope, expr hclsyntax.Expression, at hcl.Range) possibleValueWithSourceRange {
 	result := possibleValueWithSourceRange{at: at}
 	places := map[hcl.Range]bool{}
@@ -208,8 +210,8 @@ func (t *ValueSourceTracer) evaluateIfReferencesLeadToLiterals(s *valueTracingSc
 	return result
 }
 
-// referenceWithoutAttributePath cuts a reference down to the leading names that identify a variable or other named value.
-// For example, var.size.min becomes var.size, and each.value.port becomes each.value.
+// referenceWithoutAttributePath cuts a reference down to the leading names that identify a variable or other named
+// value. For example, var.size.min becomes var.size, and each.value.port becomes each.value.
 func (s *valueTracingScope) referenceWithoutAttributePath(reference hcl.Traversal) hcl.Traversal {
 	if _, isLoopVariable := s.names[reference.RootName()]; isLoopVariable {
 		return reference[:1]

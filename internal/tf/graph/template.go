@@ -74,8 +74,9 @@ func extractInterpolatedSubstrings(template *hclsyntax.TemplateExpr, rendered st
 		if before, after, found := strings.Cut(rest, separator); found && len(separator) >= minSeparator {
 			parts, rest = append(parts, before), after
 		} else if found && separator != "" {
-			// A short literal between two interpolations, such as "-", may also occur inside a secret, so it is unclear
-			// where to split. Treat every piece as a secret, and the unsplit text too.
+			// The text between these two interpolations is short, like the "-" in "${a}-${b}". It may also occur inside
+			// an interpolated secret, so the right place to split the string is unclear. Treat every piece between such
+			// separators as a secret. The unsplit string is kept too.
 			parts = append(parts, strings.Split(rest, separator)...)
 		}
 	}

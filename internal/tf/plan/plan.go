@@ -94,8 +94,8 @@ func (i *ResourceInstance) HasPlannedChange() bool {
 }
 
 // ValueBeforeRefresh returns the instance's attributes as the state held them before the refresh, or null if the
-// instance was not in the state. For a data source the result is unknown, unless AddDataSourceResultsFromState has been
-// called.
+// instance was not in the state. For a data source the result is unknown, unless AddDataSourceResultsFromState has
+// been called.
 func (i *ResourceInstance) ValueBeforeRefresh() cty.Value { return i.stored.toCtyValue(i.Schema) }
 
 // ValueAfterRefresh returns the object as the refresh found it, which is what the plan starts from.
@@ -121,8 +121,9 @@ func (i *ResourceInstance) DiffPlannedAgainstOtherInstance(other *ResourceInstan
 	return i.diff(i.PlannedValue(), other.ValueAfterRefresh())
 }
 
-// DriftFromStoredState lists the attributes whose real value no longer matches the stored state. In each Difference, Have
-// is the stored value. Want is the refreshed value of a managed resource, or the new result of a data source.
+// DriftFromStoredState lists the attributes whose real value no longer matches the Terraform state. In each
+// compare.Difference, the field Have is the value in the state. The field Want is the value that the refresh found for
+// a managed resource, or the new result of a data source.
 func (i *ResourceInstance) DriftFromStoredState() []compare.Difference {
 	if i.IsManaged() {
 		return i.diff(i.ValueAfterRefresh(), i.ValueBeforeRefresh())
@@ -137,10 +138,10 @@ func (i *ResourceInstance) diff(want, have cty.Value) []compare.Difference {
 	return compare.Diff(compare.NullBlocksToEmpty(i.Schema, want), compare.NullBlocksToEmpty(i.Schema, have))
 }
 
-// ValueAtCorrespondingPath returns the part of value at an attribute path that was found in another value of the same
-// instance. For example, it can look up a path from the planned attributes in the refreshed attributes. If the instance
-// has no schema, the arrays in value are first reordered to match those in valueThatPathCameFrom, so that an index
-// selects the corresponding element in both.
+// ValueAtCorrespondingPath returns the part of value at an attribute path, where the path was found in another version
+// of the same instance's attributes. For example, it can look up a path from the planned attributes in the refreshed
+// attributes. Without a schema, sets look like lists whose order may differ between the two versions. So the arrays in
+// value are then first reordered to match those in valueThatPathCameFrom.
 func (i *ResourceInstance) ValueAtCorrespondingPath(value, valueThatPathCameFrom cty.Value, path cty.Path) cty.Value {
 	if i.Schema == nil && len(path) > 0 {
 		value = reorderNestedArraysToMatch(valueThatPathCameFrom, value)

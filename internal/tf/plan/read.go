@@ -176,8 +176,8 @@ func (r *planJSONReader) addResourceChange(change *tfjson.ResourceChange) error 
 
 func actionFromPlanJSON(actions tfjson.Actions) (action Action, isKnown bool) {
 	if len(actions) == 2 && slices.Contains(actions, tfjson.ActionCreate) {
-		// A create that is paired with a second action is a replacement. That action either destroys the old object or
-		// removes it from the state.
+		// The plan lists two actions for this resource instance, and one of them is "create", so the instance is
+		// replaced. The other action destroys the old object, or removes it from the state.
 		return Replace, true
 	}
 	if len(actions) != 1 {
@@ -205,7 +205,8 @@ func (r *planJSONReader) addInstancesOnlyInPriorState(module *tfjson.StateModule
 			continue
 		}
 		found := &resourceObjectJSON{json: resource.AttributeValues}
-		_ = json.Unmarshal(resource.SensitiveValues, &found.sensitive) // The error just means nothing is sensitive.
+		// An error is ignored, because it only means that the plan marks none of this resource's values as sensitive.
+		_ = json.Unmarshal(resource.SensitiveValues, &found.sensitive)
 		instance.stored = found
 		instance.refreshed = found
 		instance.planned = found

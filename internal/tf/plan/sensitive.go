@@ -15,9 +15,9 @@ import (
 func (i *ResourceInstance) SensitiveValues() iter.Seq[cty.Value] {
 	return func(yield func(cty.Value) bool) {
 		for _, o := range i.storedRefreshedAndPlannedObjects() {
-			// The instance has three sets of attributes: stored, refreshed and planned. Apply the sensitive marks of
-			// each set to all three. An attribute that is sensitive only before the change, or only after it, is then
-			// hidden on both sides of the change.
+			// An attribute that is marked sensitive in any version of the resource instance (before the refresh, after
+			// it, or as planned) is treated as sensitive in all three versions. That hides both the old and the new
+			// value of an attribute that is sensitive on only one side of a change.
 			for _, marked := range i.storedRefreshedAndPlannedObjects() {
 				if !yieldSensitiveParts(o.json, marked.sensitive, yield) {
 					return

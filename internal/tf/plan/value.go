@@ -14,8 +14,9 @@ import (
 // only on first use, since most instances in a large plan are never looked at.
 type resourceObjectJSON struct {
 	json any
-	// unknown and sensitive have the same structure as the attributes in the field `json`, like after_unknown and
-	// after_sensitive in Terraform's plan JSON. They hold true wherever a value is unknown or sensitive, respectively.
+	// unknown and sensitive say which of the resource's attributes are unknown and which are sensitive. Like
+	// after_unknown and after_sensitive in Terraform's plan JSON, each is a JSON tree with the same shape as the
+	// attributes, in which true marks an affected value.
 	unknown, sensitive any
 
 	decoded cty.Value
@@ -207,8 +208,9 @@ func reorderElementsToMatch(referenceElements, elements []cty.Value) []cty.Value
 		aligned[i] = reorderNestedArraysToMatch(referenceElements[i], elements[partner])
 	}
 	if slices.EqualFunc(aligned, referenceElements, cty.Value.RawEquals) {
-		// The two arrays differ only in order. Terraform prints equal sets in the same order, so they must be lists,
-		// and the change of order is real and has to be kept.
+		// The two arrays have the same elements, so return the array in its original order. Terraform always prints
+		// equal sets in the same order. If the order differs, the arrays must therefore be lists, and their change of
+		// order is a real change that must stay visible.
 		return elements
 	}
 	return aligned

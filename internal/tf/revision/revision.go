@@ -113,9 +113,9 @@ func (c *TempCheckout) Remove() { _ = os.RemoveAll(c.dir) }
 
 // gitCommand returns a git command that runs in the repository that contains dir.
 //
-// When tfwitness runs inside a Git hook, GIT_DIR is set, which would make Git treat dir as the top of the work tree.
-// The command therefore runs without GIT_DIR, GIT_WORK_TREE and GIT_INDEX_FILE. If GIT_WORK_TREE is an absolute path,
-// Git cannot mistake the top of the work tree, and the three variables are kept.
+// Unless GIT_WORK_TREE is set to an absolute path, the command runs without GIT_DIR, GIT_WORK_TREE and GIT_INDEX_FILE.
+// The reason is that Git sets GIT_DIR when it runs tfwitness from a hook. With GIT_DIR set and no absolute
+// GIT_WORK_TREE, Git would mistake dir for the top of the work tree.
 func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
 	env := environ.Environ(os.Environ()).WithVariables("GIT_OPTIONAL_LOCKS=0")
@@ -219,8 +219,8 @@ func (c *TempCheckout) writeFile(root *os.Root, entry gitTreeEntry, catFileOutpu
 	}
 	if entry.isLink {
 		target := string(content[:entry.size])
-		// Redirect an absolute link that points into the work tree, so that it leads to the revision's file and
-		// not the current one.
+		// If a symbolic link has an absolute target inside the work tree, point it at the same path in the temporary
+		// folder. The link then leads to the file of the exported Git revision, and not to the current file.
 		if inCopy, inWorkTree := c.PathInCheckout(target); inWorkTree {
 			target = inCopy
 		}
@@ -229,7 +229,8 @@ func (c *TempCheckout) writeFile(root *os.Root, entry gitTreeEntry, catFileOutpu
 	return root.WriteFile(entry.name, content[:entry.size], 0o600)
 }
 
-// resolveCommit returns the hash of the commit that a reference names, in the repository whose top folder is top.
+// resolveCommit returns the hash of the commit that ref, such as origin/main, names in the Git repository
+// at workTreeRoot.
 func resolveCommit(ctx context.Context, workTreeRoot, ref string) (string, error) {
 	hash, err := runGit(ctx, workTreeRoot, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	if err != nil {

@@ -56,9 +56,10 @@ func parseQuantity(text string) *big.Rat {
 	if parts[4] == "i" {
 		step = big.NewRat(1024, 1)
 	}
-	// Apply the unit prefix. A letter's position in the string " mun" (milli, micro, nano) is how many times to divide
-	// by 1000. Its position in " KMGTPE" is how many times to multiply by 1000, or by 1024 for a prefix such as Mi. For
-	// example, M is at position 2. An empty prefix is found at position 0, and changes nothing.
+	// Scale the number by its unit prefix. The two loops use the prefix letter's index in a string as the number of
+	// repetitions. For example, "u" (micro) has index 2 in " mun", so the number is divided by 1000 twice. "G" has
+	// index 3 in " KMGTPE", so the number is multiplied three times by 1000, or by 1024 for "Gi". An empty prefix has
+	// index 0, and changes nothing.
 	for range strings.Index(" mun", fraction) {
 		number.Quo(number, step)
 	}
@@ -79,8 +80,8 @@ var timeUnits = map[string]time.Duration{
 	"d": day, "day": day, "days": day, "w": 7 * day, "week": 7 * day, "weeks": 7 * day,
 }
 
-// sameDuration reports whether two texts are the same length of time, such as "1h" and "60m". If one is a plain
-// number, it may be in seconds or in nanoseconds, as Go encodes a duration.
+// sameDuration reports whether two texts are the same length of time, such as "1h" and "60m". A number without a unit
+// is tried both as seconds and as nanoseconds, which is the unit of Go's time.Duration.
 func sameDuration(a, b string) bool {
 	if max(len(a), len(b)) > maxMeasure {
 		return false

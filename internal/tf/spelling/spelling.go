@@ -32,7 +32,8 @@ const (
 	FinalDot    NotationDifference = "the final dot of a DNS name" // "www.example.com." and "www.example.com"
 	AccountForm NotationDifference = "the form of an AWS account"  // "123456789012" and "arn:aws:iam::123456789012:root"
 	Compression NotationDifference = "compression"                 // two gzip streams, in base64, that hold the same text
-	// The next two differences count as mere notation only inside a JSON or YAML document.
+	// ListOfOne and EmptyOrNull apply only to values inside a JSON or YAML document. Elsewhere, values that differ in
+	// these two ways count as really different.
 	ListOfOne   NotationDifference = "whether a single value is in a list" // "s3:GetObject" and ["s3:GetObject"], in a policy
 	EmptyOrNull NotationDifference = "whether an empty object is null"     // {} and null
 )

@@ -13,8 +13,8 @@ import (
 // would exhaust memory.
 const maxExponent = 1024
 
-// zeroFraction matches a whole number that is written with a fraction of zeros, such as "5.0". Other trailing zeros are
-// significant, because "1.10" may be a version number.
+// zeroFraction matches a whole number that is written with only zeros after the decimal point, such as "5.0", which is
+// treated as equal to 5. It deliberately does not match "1.10", which may be a version number and so differ from 1.1.
 var zeroFraction = lazyRegexp(`^(-?\d+)\.0+$`)
 
 func areEquivalentPrimitives(a, b cty.Value) (NotationDifference, bool) {

@@ -29,7 +29,7 @@ func (n *Node) AdoptChildren(children []*Node) {
 	n.Children = append(n.Children, children...)
 }
 
-// AddLeaf adds a child with a value.
+// AddLeaf adds a child node that is a leaf, with the given field name and with text as its value.
 func (n *Node) AddLeaf(name, text string) {
 	leaf := n.addChild(name)
 	leaf.Text, leaf.IsLeaf = text, true

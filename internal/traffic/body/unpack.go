@@ -20,8 +20,9 @@ func (n *Node) ExpandEmbeddedJSONXMLAndNameValuePairs() {
 			node.addChildrenFromEmbeddedJSONOrXML(DecodePercentEncodedJSON(node.Text))
 		}
 	}
-	// Visit children before their parents. Converting a name and value pair into a field moves the value's children, so
-	// any pairs nested in that value must be converted first.
+	// Convert each name and value pair, such as {"key": "a", "value": "b"}, into an ordinary field. Visit children
+	// before their parents, because converting a pair moves the nodes inside its value, so any pairs among those nodes
+	// must already be converted.
 	for _, node := range slices.Backward(slices.Collect(n.SelfAndDescendants())) {
 		node.addFieldFromNameValuePair()
 	}
@@ -58,8 +59,8 @@ func (n *Node) addFieldFromNameValuePair() {
 			at = at.addChild(step)
 		}
 		at.Text, at.IsLeaf = value.Text, value.IsLeaf
-		// The value of this name and value pair may have nested fields. Move them to the node that was just created for
-		// the pair. They cannot stay under the old node as well, because a node has only one parent.
+		// A pair such as {"key": "a", "value": {"b": 1}} has nested fields in its value. Move those fields under the
+		// new node "a". They are moved and not shared, because a node can have only one parent.
 		at.AdoptChildren(value.Children)
 		value.Children = nil
 		return

@@ -24,7 +24,8 @@ func (awsFormat) IdentifyingSubstrings() []string { return []string{awsRequest, 
 
 func (awsFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {
 	fields := entry.Fields
-	// From version 6 of the aws provider, the operation is logged as "Service/Operation".
+	// Read the name of the AWS API operation. From version 6 of the aws provider, it is logged in the field rpc.method,
+	// in the form "Service/Operation".
 	name := cmp.Or(fields.Get("aws.operation"), fields.Get("rpc.method"))
 	record := LoggedRequestOrResponse{Key: name, Retry: fields.Has("http.resend_count")}
 	record.Operation = name[strings.LastIndexByte(name, '/')+1:]

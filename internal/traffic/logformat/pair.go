@@ -30,8 +30,9 @@ type requestResponsePairer struct {
 // The next response with that key may belong to any of them.
 type requestsAwaitingResponse struct {
 	requests []*pendingRequest
-	// unanswered is how many of the HTTP requests still have no response. It can be less than len(requests), because a
-	// response that could belong to several requests lowers this count without removing any request from the list.
+	// unanswered is how many of the HTTP requests in this struct still await a response. It can be less than
+	// len(requests). When a response could belong to several of the requests, the count goes down by one, but all the
+	// requests stay in the list because it is not known which one was answered.
 	unanswered int
 }
 
@@ -65,8 +66,9 @@ func (p *requestResponsePairer) addRequest(record LoggedRequestOrResponse) {
 	w := p.waiting[record.Key]
 	isFull := len(w.requests) >= maxWaiting
 	p.stopWaitingForResponses(w, func(earlier *pendingRequest) bool {
-		// Treat an identical HTTP request as a retry of the earlier one if the log says so, or if the provider is
-		// handling at most one gRPC call. With several calls running, two of them may each have sent the same request.
+		// Decide whether the new HTTP request is a retry of an earlier, identical request, which will then never get a
+		// response. It is a retry if the log says so, or if the provider is handling at most one gRPC call from
+		// Terraform. With several gRPC calls running, two of them may each have sent the same request.
 		isRetried := (record.Retry || running <= 1) && isSameRequest(earlier.HTTPExchange, &record.HTTPExchange)
 		return isFull || isRetried || earlier.Start.Before(firstBegan)
 	})
@@ -84,7 +86,8 @@ func (p *requestResponsePairer) addResponse(record LoggedRequestOrResponse) {
 	if w.unanswered == 0 {
 		delete(p.waiting, record.Key)
 	}
-	// If all waiting requests are identical, it does not matter which one gets the response.
+	// Give the HTTP response to the oldest request that is waiting for one. That is safe only if all the waiting
+	// requests are identical, so that it does not matter which one is chosen.
 	first := w.requests[0]
 	isGuess := slices.ContainsFunc(w.requests, func(other *pendingRequest) bool {
 		return other.emitted || !isSameRequest(first.HTTPExchange, other.HTTPExchange)

@@ -66,8 +66,9 @@ func (ids *resourceIdentifiers) addStrings(object cty.Value, isFromConfig bool) 
 	}
 }
 
-// add records one of the resource's string values. isFromConfig says whether the string comes from the configuration. A
-// string that is added several times counts as configured if isFromConfig was true at least once.
+// add records a string by which the resource can be recognised in an HTTP request. isFromConfig says whether an
+// argument in the resource's configuration has exactly that value. Once that has been recorded for a string, adding the
+// string again does not undo it.
 func (ids *resourceIdentifiers) add(text string, isFromConfig bool) {
 	ids.all[text] = ids.all[text] || isFromConfig
 }

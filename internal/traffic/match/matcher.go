@@ -19,8 +19,8 @@ import (
 type ExchangeToCallMatcher struct {
 	capture   traffic.CapturedHTTPExchanges
 	timelines map[*record.ProviderProcess]*providerCallsSortedByEndTime
-	// groups holds the HTTP exchanges that a provider logged with the same call id, and that therefore belong to
-	// one call.
+	// groups holds the HTTP exchanges by the id of the gRPC call (tf_req_id) that the provider logged with them. All
+	// the exchanges with one id were caused by the same gRPC call from Terraform.
 	groups map[loggedProviderCallID][]*traffic.HTTPExchange
 	// maxLag is the largest timestamp error among the HTTP exchanges. An exchange may have happened up to this much
 	// earlier than its recorded time, because log lines can wait in a pipe before they are read.
@@ -46,9 +46,9 @@ func New(calls []*record.Call, capture traffic.CapturedHTTPExchanges) *ExchangeT
 	m.capture.Exchanges = slices.SortedStableFunc(slices.Values(capture.Exchanges), func(a, b *traffic.HTTPExchange) int { return a.End.Compare(b.End) })
 	for _, e := range m.capture.Exchanges {
 		m.maxLag = max(m.maxLag, e.Lag)
-		// Group HTTP exchanges by the logged id of their gRPC call (tf_req_id), but only if a resource type was logged
-		// too. Without a resource type the id is useless, because some providers log the id of their Configure call
-		// with every later HTTP request.
+		// Group the HTTP exchanges by the id of the gRPC call (tf_req_id) that the provider logged with them. Trust the
+		// id only if the provider logged a resource type too. Some providers log the id of their Configure call, which
+		// has no resource type, with every later HTTP request.
 		if key := (loggedProviderCallID{e.Instance, e.CallID}); e.CallID != "" && e.ResourceType != "" {
 			m.groups[key] = append(m.groups[key], e)
 		}
@@ -70,9 +70,9 @@ func (m *ExchangeToCallMatcher) CallsThatMayHaveSentRequest(e *traffic.HTTPExcha
 	return owners
 }
 
-// callsThatMayHaveLoggedCallID returns the provider calls that may have caused the HTTP requests which were logged
-// with one call id (tf_req_id). Those requests all belong to the same call, so if any of them identifies the resource,
-// that settles the call for all of them.
+// callsThatMayHaveLoggedCallID takes the id that a provider logged for one gRPC call (tf_req_id), and returns the
+// recorded calls that may be that call. All the HTTP requests that were logged with the id are compared with the calls
+// together, so one request that names a resource is enough to identify the call for all of them.
 func (m *ExchangeToCallMatcher) callsThatMayHaveLoggedCallID(key loggedProviderCallID) []*record.Call {
 	group := m.groups[key]
 	owners, known := m.groupOwners[key]
@@ -96,10 +96,10 @@ func (m *ExchangeToCallMatcher) callsMatchingExchangeByTimeAndValues(e *traffic.
 	}
 	contents := stringsInRequests(e)
 	owners = m.bestMatchingCalls(owners, contents)
-	// If the HTTP request alone does not show which provider call sent it, also compare the response body with each
-	// call's resource. That helps when a provider polls a long-running operation. Skip this step if the URL ends in a
-	// value of one of those resources, such as its name. The response is a last resort, because a call for one resource
-	// may read another resource's remote object.
+	// If several provider calls may still have sent this read request, also compare the response body with each call's
+	// resource. That helps when a provider polls a long-running operation, whose URL does not name the resource. The
+	// response is weaker evidence, because a call for one resource may read another resource's remote object. So it is
+	// used only if the URL does not end in a value, such as the name, of any of the calls' resources.
 	isNamed := func(call *record.Call) bool { return m.ResourceOfCallHasStringValue(call, path.Base(e.Path())) }
 	if len(owners) > 1 && !e.IsWriteRequest() && !slices.ContainsFunc(owners, isNamed) {
 		contents.addResponse(e)
@@ -135,10 +135,9 @@ func (m *ExchangeToCallMatcher) HTTPExchangesOfCall(call *record.Call) HTTPExcha
 		if e.Printed || !happenedDuringCall(e, call) {
 			continue
 		}
-		// List the provider calls that may have sent this HTTP request. Keep those of the same kind as the given call,
-		// such as other apply calls. For a read request, also keep the calls that read a resource or a data source.
-		// Without this filter, the plan call that Terraform makes just before each apply call would look like a second
-		// possible sender of the apply's requests.
+		// List the provider calls that may have sent this HTTP request. Calls count only if they have the same RPC as
+		// the given call, or if they read a resource or data source and the HTTP request is a read too. This rules out,
+		// for example, the plan call that Terraform makes for the same resource just before each apply call.
 		rivals := slices.DeleteFunc(slices.Clone(m.CallsThatMayHaveSentRequest(e)), func(owner *record.Call) bool {
 			mayHaveRead := (owner.RPC == protocol.Read || owner.RPC == protocol.ReadDataSource) && !e.IsWriteRequest()
 			return owner.RPC != call.RPC && !mayHaveRead

@@ -11,8 +11,8 @@ const (
 	// minSharedStrings is how many strings a resource must share with a request to be a convincing match. One or
 	// two, such as a region or a tag, are often shared by chance.
 	minSharedStrings = 3
-	// clearLead is the factor by which one provider call's match score must exceed another's, so that an HTTP request
-	// which matches the resources of both calls is attributed to the first call alone.
+	// clearLead is used when an HTTP request matches the resources of two provider calls. If one call's match score is
+	// more than clearLead times the other's, the request is attributed to the higher-scoring call alone.
 	clearLead = 2
 )
 
@@ -69,9 +69,10 @@ func (s callToHTTPExchangeMatchScore) isClearlyBetterThan(other callToHTTPExchan
 	onlyOurs := sumWeightsOfUnsharedIdentifiers(s.matched, other.matched)
 	onlyTheirs := sumWeightsOfUnsharedIdentifiers(other.matched, s.matched)
 	if onlyOurs+onlyTheirs == 0 {
-		// Both resources match the same strings in the HTTP exchange. This resource still wins if the exchange is a
-		// write request that contains all of its configured values, but not all of the other resource's. The other
-		// resource then probably matches only because its configuration refers to this resource.
+		// The two resources that are being compared have the same strings in the HTTP exchange, so break the tie. The
+		// resource of s wins if the exchange is a write request that contains all of its configured values, and lacks
+		// both the id and some configured values of the other resource. The other resource then probably matches only
+		// because its configuration refers to the first one.
 		allOursSent := s.hits > 0 && s.misses == 0
 		return isWriteRequest && allOursSent && other.misses > 0 && !other.hasID
 	}
@@ -87,10 +88,10 @@ func (s callToHTTPExchangeMatchScore) isUnlikelyToBeCoincidence() bool {
 	return s.hasID || halfOfConfigFound || len(s.matched) >= minSharedStrings
 }
 
-// sumWeightsOfUnsharedIdentifiers compares two resources whose ids and names were found in an HTTP request. Each map
-// gives a weight for each such string of one resource. The function sums the weights of the strings that only the first
-// resource has. A string also counts as shared if it is a path segment of one of the other resource's strings, as "pki"
-// is of "pki/roles/web".
+// sumWeightsOfUnsharedIdentifiers measures the evidence that an HTTP request is for one resource and not for another.
+// weights and otherWeights hold, for each of the two resources, the ids and names that were found in the request, each
+// with a weight. The result is the total weight of the strings that only the first resource has. A string such as "pki"
+// is left out if the other resource has it as a path segment, as in "pki/roles/web".
 func sumWeightsOfUnsharedIdentifiers(weights, otherWeights map[string]int) int {
 	var paths []string
 	for identifier := range otherWeights {

@@ -35,8 +35,8 @@ func decodeProviderProfile(block *hcl.Block) (ProviderHTTPCaptureProfile, hcl.Di
 	if diags.HasErrors() {
 		return provider, diags
 	}
-	// If a profile sets log_env or trace_types but no log_level, default log_level to debug. Those two settings have no
-	// effect unless TF_LOG is set.
+	// The settings log_env and trace_types take effect only if the provider runs with TF_LOG set. So if this "provider"
+	// block sets either of them and omits log_level, use the level debug.
 	if provider.LogLevel == "" && len(provider.LogEnv)+len(provider.TraceTypes) > 0 {
 		provider.LogLevel = LogDebug
 	}

@@ -38,7 +38,8 @@ type ProviderHTTPCaptureProfile struct {
 	// UploadTypes lists the resource types that upload files. If a configuration uses one of them, tfwitness does not
 	// switch on the provider's HTTP logging, because logging a request would load the whole uploaded file into memory.
 	UploadTypes []string `hcl:"upload_types,optional"`
-	// PrintsWarnings is set for a provider whose client library prints its API's warnings.
+	// PrintsWarnings is true for a provider whose client library prints the API's warnings to stderr, where tfwitness
+	// can read them without seeing the HTTP responses.
 	PrintsWarnings bool `hcl:"prints_warnings,optional"`
 	// QuietSDK allows tfwitness to set TF_LOG_SDK=off for the provider, which makes its calls faster. Any program that
 	// the provider starts would inherit that variable. So set QuietSDK only if the Helpers field lists every program
@@ -62,7 +63,8 @@ const (
 // helper. The program would inherit any logging environment variables that tfwitness set for the provider. The fields
 // give conditions, and tfwitness assumes that the provider starts the program if every non-empty condition is met.
 type ProgramStartedByProvider struct {
-	// Name describes the program in messages. It completes the sentence "it may start ...".
+	// Name describes the program in tfwitness's messages about the provider. It is worded to follow "it may start", as
+	// in "it may start a token helper".
 	Name string `hcl:"name,label"`
 	// When and Unless list provider arguments and environment variables. The provider starts the program only if at
 	// least one entry of When is set, and no entry of Unless is set. An empty list imposes no condition.
@@ -76,9 +78,9 @@ type ProgramStartedByProvider struct {
 	DefaultFiles []string              `hcl:"default_files,optional"`
 }
 
-// ArgumentOrEnvVarNames lists where a provider's setting may come from, in order of precedence. A name in capitals is
-// an environment variable, and any other name is an argument of the provider block. In LocalHTTPProxySettings, the name
-// may also be the path of a nested argument, such as "kubernetes.host".
+// ArgumentOrEnvVarNames lists the places from which a provider may read one of its settings, in order of precedence. A
+// name in capitals is an environment variable, and any other name is an argument of the provider block. In the fields
+// of LocalHTTPProxySettings, an argument in a nested block can be named with a dot, as in "kubernetes.host".
 type ArgumentOrEnvVarNames []string
 
 // IsEnvVariableName reports whether a name is that of an environment variable, and not of a provider argument. Names in

@@ -23,8 +23,9 @@ const (
 	warningBudget = 16 << 20
 	// exchangeOverhead is roughly how many bytes of memory an HTTP exchange takes beyond its URL and bodies.
 	exchangeOverhead = 1024
-	// maxHeadersLearnt is the number of HTTP requests, from the start of a run, whose headers are searched for
-	// credentials to mask in the output. A limit is needed because some providers put a new signature in every request.
+	// maxHeadersLearnt limits how many HTTP requests have their headers searched for credentials, which tfwitness then
+	// masks in its output. Only the first requests of a run are searched, because some providers put a new signature in
+	// every request, and the list of credentials would grow without end.
 	maxHeadersLearnt = 1000
 )
 
@@ -127,8 +128,9 @@ func headersThatMayHoldResourceArguments(header http.Header) http.Header {
 // ExchangeCount returns how many HTTP exchanges have been added so far.
 func (r *HTTPExchangeRecorder) ExchangeCount() int64 { return r.added.Load() }
 
-// CanObserveAPIWarningsOfProvider reports whether a provider's API warnings would have been noticed. That is so if one
-// of its HTTP responses was seen, or if its profile says that it prints its warnings.
+// CanObserveAPIWarningsOfProvider reports whether tfwitness would have noticed any warnings from a provider's API. That
+// is so if tfwitness saw at least one of the provider's HTTP responses, or if the provider is known to print its API's
+// warnings to stderr.
 func (r *HTTPExchangeRecorder) CanObserveAPIWarningsOfProvider(provider *record.Provider) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -105,8 +105,8 @@ func (r *Relay) recordResponse(exchange *traffic.HTTPExchange, response *http.Re
 	return nil
 }
 
-// bodyCapturingReader keeps a copy of the start of a response body as it is read. When it is closed, it passes the copy
-// to done.
+// bodyCapturingReader wraps an HTTP response body, and keeps a copy of the first bytes that are read from it. When the
+// reader is closed, it passes that copy to the callback in its field `done`.
 type bodyCapturingReader struct {
 	io.ReadCloser
 	request  context.Context
@@ -120,8 +120,8 @@ func (c *bodyCapturingReader) Read(buffer []byte) (int, error) {
 	if len(c.copied) <= traffic.MaxBody {
 		c.copied = append(c.copied, buffer[:n]...)
 	}
-	// EOF does not prove that the body is complete if the request was cancelled, because the API may then end its
-	// stream cleanly.
+	// The response body counts as complete only if it ended with io.EOF and the request was not cancelled. After a
+	// cancellation, the API may end the body early, which also gives io.EOF.
 	c.complete = errors.Is(err, io.EOF) && c.request.Err() == nil
 	return n, err
 }

@@ -23,7 +23,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// Options describe the one provider process that a relay serves.
+// Options describes the provider process whose HTTP requests a local proxy is to capture.
 type Options struct {
 	Profile *profile.LocalHTTPProxySettings
 	// Config is the provider's configuration.
@@ -38,17 +38,17 @@ type Options struct {
 
 // Relay is a running local proxy between one provider process and its API.
 type Relay struct {
-	// Config is the provider's configuration with the relay as its endpoint.
+	// Config is the provider's configuration, changed so that the provider sends its API requests to this local proxy.
 	Config cty.Value
 
 	options Options
-	// endpoint is the URL of the real API. host is the host and port on which the relay listens.
+	// endpoint is the URL of the provider's real API. host is the host and port on which this local proxy listens.
 	endpoint  *url.URL
 	host      string
 	server    *http.Server
 	transport *http.Transport
-	// outward replaces the relay's address with the real API's address in a text. inward does the reverse, for links in
-	// the API's responses.
+	// outward replaces this local proxy's address with the real API's address, in requests to the API. inward does the
+	// reverse, for links in the API's responses.
 	outward, inward *strings.Replacer
 	// serving is read-locked by each request in progress, so that Close can wait for them all.
 	serving sync.RWMutex

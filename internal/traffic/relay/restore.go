@@ -15,7 +15,7 @@ import (
 )
 
 // responseTypes maps a provider RPC to an empty message of its response type, for decoding. It lists only the RPCs
-// whose responses may contain the relay's address.
+// whose responses may contain the address of the relay, which is the local HTTP proxy between the provider and its API.
 var responseTypes = map[protocol.RPC]proto.Message{
 	protocol.Read:           &pb.ReadResponse{},
 	protocol.Plan:           &pb.PlanResponse{},
@@ -28,8 +28,9 @@ var responseTypes = map[protocol.RPC]proto.Message{
 	protocol.Configure:      &pb.DiagnosticsResponse{},
 }
 
-// ReplaceRelayAddressWithAPIAddress replaces the relay's address with the API's in a provider's gRPC response to
-// Terraform. The relay's address must never reach a state, a plan or a message.
+// ReplaceRelayAddressWithAPIAddress rewrites a provider's gRPC response to Terraform, replacing the address of the
+// relay (tfwitness's local HTTP proxy) with the address of the real API. The proxy's address must never end up in a
+// state, a plan or a message.
 func (r *Relay) ReplaceRelayAddressWithAPIAddress(rpc protocol.RPC, response []byte) []byte {
 	empty, known := responseTypes[rpc]
 	if !known || !bytes.Contains(response, []byte(r.host)) {
@@ -60,8 +61,8 @@ func (r *Relay) replaceRelayAddressInProtobuf(message protoreflect.Message) {
 		case field.Name() == "msgpack":
 			message.Set(field, protoreflect.ValueOfBytes(r.replaceRelayAddressInMsgpack(value.Bytes())))
 		case field.Name() == "identity":
-			// Decode the resource identity as a pb.StateResponse. That works because both protobuf messages hold an
-			// encoded value in their first field.
+			// This protobuf field holds the encoded identity of a resource. Decode it with the message type
+			// pb.StateResponse, which has the same layout: both messages hold an encoded value in their first field.
 			var identity pb.StateResponse
 			if proto.Unmarshal(value.Bytes(), &identity) == nil {
 				r.replaceRelayAddressInProtobuf(identity.ProtoReflect())
@@ -69,7 +70,8 @@ func (r *Relay) replaceRelayAddressInProtobuf(message protoreflect.Message) {
 				message.Set(field, protoreflect.ValueOfBytes(restored))
 			}
 		case field.Name() == "json" || field.Name() == "private":
-			// Both provider SDKs store private data as JSON, so a plain text replacement is safe.
+			// The field holds JSON text, in which the proxy's address can be replaced like any other substring. That
+			// includes the field named "private", because both provider SDKs store a resource's private data as JSON.
 			message.Set(field, protoreflect.ValueOfBytes([]byte(r.outward.Replace(string(value.Bytes())))))
 		}
 		return true

@@ -38,8 +38,9 @@ func dottedAttributePath(path cty.Path) string {
 	return strings.Join(names, ".")
 }
 
-// checkRelaySupportsAllSettings returns an error if the provider has any setting that the relay does not know or
-// support. Such a setting could change how the provider connects.
+// checkRelaySupportsAllSettings returns an error if the provider is configured with a setting that the relay
+// (tfwitness's local HTTP proxy) does not support. The relay connects to the API in the provider's place, and such a
+// setting could affect how that connection must be made.
 func (s providerSettings) checkRelaySupportsAllSettings() error {
 	if !compare.IsKnownNonNull(s.config) || !s.config.IsWhollyKnown() {
 		return errors.New("its configuration is not known yet")
@@ -96,9 +97,9 @@ func (s providerSettings) readPEM(pathSettings, inlinePEMSettings profile.Argume
 	return []byte(s.valueOfFirstSetArgumentOrEnvVar(inlinePEMSettings)), nil
 }
 
-// checkTLSFilesAreRegularFiles returns an error if the path of a certificate or key is not a regular file, but a named
-// pipe for example. A pipe can be read only once, so if the relay read it, nothing would be left for the provider
-// to read.
+// checkTLSFilesAreRegularFiles returns an error unless each TLS certificate and key that the provider is configured
+// with is a regular file. A named pipe, for example, can be read only once, so if tfwitness read it, nothing would be
+// left for the provider to read.
 func (s providerSettings) checkTLSFilesAreRegularFiles() error {
 	for _, sources := range []profile.ArgumentOrEnvVarNames{s.profile.CAFile, s.profile.CertFile, s.profile.KeyFile} {
 		if info, err := os.Stat(s.filePathFromSetting(sources)); err == nil && !info.Mode().IsRegular() {

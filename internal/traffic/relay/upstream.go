@@ -18,7 +18,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
-// realAPIEndpoint returns the address of the real API.
+// realAPIEndpoint returns the URL of the API that the provider is configured to connect to.
 func (s providerSettings) realAPIEndpoint() (*url.URL, error) {
 	address := s.valueOfFirstSetArgumentOrEnvVar(s.profile.Endpoint)
 	scheme := s.valueOfFirstSetArgumentOrEnvVar(s.profile.Scheme)

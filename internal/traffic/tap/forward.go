@@ -26,12 +26,12 @@ const (
 type providerLogForwarder struct {
 	user   *TFLogOutput
 	logger hclog.Logger
-	// inPanic is set once the provider has begun to print a panic. Later lines without a level are then logged
-	// as errors.
+	// inPanic is set once the provider has begun to print a Go panic message. From then on, the provider's output lines
+	// that have no log level are logged as errors.
 	inPanic bool
-	// lastEntry is the timestamp of the provider's latest JSON log line. It is used as an estimate of when the
-	// following lines without a timestamp were written. It stays zero until a trace-level line is seen, because at
-	// other log levels the JSON lines are too far apart to give a good estimate.
+	// lastEntry is the timestamp of the provider's latest JSON log line. It serves as the estimated time of later lines
+	// that have no timestamp. It is recorded only once the provider is seen to log at trace level, because only then
+	// are JSON lines frequent enough for a good estimate.
 	lastEntry time.Time
 }
 
@@ -67,8 +67,8 @@ func (f *providerLogForwarder) forward(line []byte) {
 }
 
 // wasLoggedAfterTerraformExited reports whether a provider wrote a log line after Terraform exited. A line can be read
-// long after it was written, so the line's own timestamp is used. If the line has no timestamp, that of the latest JSON
-// log line is used. If there is no such line either, the current time is used.
+// long after it was written, so the function uses the first of these times that is available: the line's own timestamp,
+// the timestamp of the latest JSON log line, and the current time.
 func (f *providerLogForwarder) wasLoggedAfterTerraformExited(lineTimestamp time.Time) bool {
 	exit := f.user.engineExit.Load()
 	switch {

@@ -16,8 +16,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// maxSettingsFile is the size in MiB of the largest file, such as a kubeconfig, that is searched for signs of a
-// credential helper.
+// maxSettingsFile is the size limit, in MiB, for a settings file such as a kubeconfig. tfwitness searches such files to
+// find out whether the provider will run an external program to get its credentials.
 const maxSettingsFile = 16
 
 // providerConfig holds everything from which a provider gets its settings: its provider block, its environment and

@@ -21,8 +21,8 @@ type ProviderOutputReader struct {
 	user      *TFLogOutput
 	forwarder providerLogForwarder
 	calls     providerCallTimes
-	// parser finds HTTP exchanges in the provider's log, and emit is called with each. Both are nil if HTTP exchanges
-	// are not being recorded, and the log is only copied to the user's TF_LOG output.
+	// emit is called with each HTTP exchange that the parser field finds in the provider's log. Both fields are nil if
+	// HTTP exchanges are not being recorded.
 	emit   func(*traffic.HTTPExchange)
 	parser *logformat.Parser
 }
@@ -72,8 +72,8 @@ func (t *ProviderOutputReader) HandleStderrLine(line []byte) {
 	t.user.logProviderStdoutOrStderrLine(t.source+":stderr", line)
 }
 
-// Flush is called when the provider's log has ended. It emits the last exchange, and the requests that never got
-// a response.
+// Flush must be called when the provider's log has ended. It reports the HTTP exchanges that the log parser still
+// holds: the last exchange in the log, and any requests that never got a response.
 func (t *ProviderOutputReader) Flush() {
 	if t.parser != nil {
 		t.parser.Flush()

@@ -28,7 +28,7 @@ type ProviderLaunchSettings struct {
 // HTTPLoggingEnvVars holds the environment variables that tfwitness adds for one provider, mainly to make it log its
 // HTTP exchanges.
 type HTTPLoggingEnvVars struct {
-	// Env holds the variables to add, each as NAME=VALUE.
+	// Env holds the environment variables to add to the provider's environment, each as NAME=VALUE.
 	Env []string
 	// RaisesLog is true if the variables in Env switch on the provider's logging. Logging can change a provider's
 	// schema. For example, the elasticstack provider stops marking some arguments as sensitive when it logs.
@@ -66,8 +66,8 @@ func ChooseHTTPLoggingEnvVars(launch ProviderLaunchSettings) HTTPLoggingEnvVars 
 		switches.Env = logging
 		switches.RaisesLog = len(logging) > 0
 	}
-	// Switch off the provider SDK's own trace log. Writing that log takes most of the time of a small provider call,
-	// and nothing reads it.
+	// Set TF_LOG_SDK=off, unless the user has set that variable. This switches off the provider SDK's own trace log,
+	// which nothing reads, and which takes most of the time of a small provider call.
 	if launch.Profile.QuietSDK && launch.Env.Get("TF_LOG_SDK") == "" {
 		switches.Env = append(switches.Env, "TF_LOG_SDK=off")
 	}
@@ -93,8 +93,8 @@ func missingHTTPLoggingEnvVars(launch ProviderLaunchSettings, usage providerBloc
 	return missing
 }
 
-// reasonNotToSetLoggingEnvVars returns why no variable may be added to the provider's environment, or "" if that
-// is safe.
+// reasonNotToSetLoggingEnvVars returns the reason why tfwitness must not add the variables that switch on HTTP logging
+// to a provider's environment. It returns "" if adding them is safe.
 func reasonNotToSetLoggingEnvVars(launch ProviderLaunchSettings, usage providerBlocksAndResourceTypes) string {
 	if providerLogLevel(launch.Env) != hclog.Off {
 		return "logging them would add to your own log"

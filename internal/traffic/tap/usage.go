@@ -10,8 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
-// providerBlocksAndResourceTypes says how a configuration uses one provider, as far as the source shows before anything
-// is evaluated.
+// providerBlocksAndResourceTypes holds the provider blocks of one provider, and the resource types that the
+// configuration uses. Both are read from the source files, without evaluating the configuration.
 type providerBlocksAndResourceTypes struct {
 	// types holds the type of every resource and data source in the configuration.
 	types map[string]bool
@@ -22,10 +22,10 @@ type providerBlocksAndResourceTypes struct {
 
 // providerBlock is a provider block of the configuration, or the empty default block that Terraform implies.
 type providerBlock struct {
-	// body is the block's content. It is nil if the configuration could not be read, and then every argument
-	// is unknown.
+	// body is the content of the provider block. It is nil if the Terraform configuration could not be read, in which
+	// case every argument of the provider is treated as unknown.
 	body hcl.Body
-	// moduleDir is the value of path.module.
+	// moduleDir is the folder of the module that contains the provider block, which is the value of path.module there.
 	moduleDir string
 }
 
@@ -91,7 +91,8 @@ var keepPath = function.New(&function.Spec{
 	Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return args[0], nil },
 })
 
-// evalContext returns the few variables and functions that file paths in a provider block usually need.
+// evalContext returns the HCL context for evaluating the arguments of a provider block. It has only the few variables
+// and functions that are commonly used to build a file path, such as path.module.
 func (b providerBlock) evalContext() *hcl.EvalContext {
 	return &hcl.EvalContext{
 		Variables: map[string]cty.Value{"path": cty.ObjectVal(map[string]cty.Value{"root": cty.StringVal("."), "module": cty.StringVal("./" + b.moduleDir)})},

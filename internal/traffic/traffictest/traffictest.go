@@ -32,7 +32,7 @@ func FakeProviderInstance() *record.ProviderProcess {
 	}
 }
 
-// UnixTimeFromSeconds returns the time n seconds after the start of a fake run.
+// UnixTimeFromSeconds returns the time n seconds after the Unix epoch, for use as a timestamp in tests.
 func UnixTimeFromSeconds(n int) time.Time { return time.Unix(int64(n), 0) }
 
 // ValueFromJSON parses JSON into a cty value, and fails the test if it cannot.
@@ -63,9 +63,10 @@ func FakeUpdateCall(t *testing.T, instance *record.ProviderProcess, specJSON str
 	return call, config
 }
 
-// ExchangeFromText builds an HTTP exchange from a text of the form "METHOD TARGET REQUEST -> RESPONSE". The method may
-// be followed by ":Operation", and the response may start with a status. A body that ends in "…" is partial. With
-// nothing before the arrow, the exchange is a response without its request.
+// ExchangeFromText builds an HTTP exchange for a test from a text of the form "METHOD URL_PATH REQUEST_BODY ->
+// RESPONSE_BODY". The method may be followed by a colon and the name of an API operation. The response body may be
+// preceded by a status code. A body that ends in "…" is marked as truncated. If the text starts with the arrow, the
+// exchange has a response but no request.
 func ExchangeFromText(instance *record.ProviderProcess, unixSeconds int, text string) *traffic.HTTPExchange {
 	sent, answered, _ := strings.Cut(text, "-> ")
 	words := append(strings.SplitN(strings.TrimSpace(sent), " ", 3), "", "")

@@ -23,7 +23,8 @@ const maxFields = 500
 type ValueAlteredByAPI struct {
 	Path    cty.Path
 	Written cty.Value
-	// Trail holds the request and the response that show the change. The API's value is in Trail.Answered.Value.
+	// Trail holds the HTTP request that sent the configured value, and the response that returned a different one. The
+	// value that the API returned is in Trail.Answered.Value.
 	Trail ValueTraceThroughHTTP
 }
 
@@ -69,9 +70,9 @@ func (t *HTTPValueTracer) FindValuesAlteredByAPI(applyCall, readBackCall *record
 }
 
 // responseDescribesWrittenObject reports whether an HTTP response describes the same remote object that a write request
-// created or updated. That is so if both requests have the same URL path, or if the exchange with the response contains
-// every word of the object's id. The test is strict because a provider also reads other objects, and mixing them up
-// would produce a false finding that no later check could catch.
+// created or updated. It returns true if the two exchanges have the same URL path, or if responseExchange contains
+// every word of the object's id. The test is strict because a provider also reads other objects, and mistaking one of
+// those for this object would produce a false finding.
 func (t *HTTPValueTracer) responseDescribesWrittenObject(responseExchange, writeExchange *traffic.HTTPExchange, object cty.Value) bool {
 	if responseExchange.Path() == writeExchange.Path() && responseExchange.Path() != "/" {
 		return true
@@ -95,7 +96,8 @@ func apiChangedValueBeyondFormatting(configured cty.Value, sent, returned string
 	case configured.Type() == cty.Bool:
 		return returned == "true" || returned == "false"
 	case returned == "", spelling.EqualIgnoringNotation(cty.StringVal(sent), cty.StringVal(returned)):
-		// The value is only formatted differently, or the API returned an empty string, as APIs do for secrets.
+		// Do not report a change if the returned value is the sent value in another notation. Do not report an empty
+		// string either, because APIs return one in place of a secret.
 		return false
 	case compare.IsNullOrZeroValue(configured):
 		// Sending a zero value often means "use the default", so the API is expected to return something else.
@@ -113,10 +115,10 @@ const (
 	// clockSlack is the tolerance for checking that a TTL in an API response has counted down by the time that has
 	// passed since it was written. It is needed because APIs count in whole seconds, and log lines may be read late.
 	clockSlack = 2 * time.Second
-	// minLifetime and maxUnexplained help to recognise a time to live (TTL) that the API returns as the time remaining,
-	// such as 3590 for a configured 3600. They apply when it is not known when the countdown began. The returned TTL
-	// must be at least minLifetime. It may be lower than the configured TTL by at most a tenth, and by at
-	// most maxUnexplained.
+	// minLifetime and maxUnexplained are limits for guessing that an API returns the remaining seconds of a time to
+	// live (TTL), such as 3590 for a configured 3600, when the start of the countdown is not known. minLifetime is the
+	// lowest returned TTL that is accepted. maxUnexplained is the most by which the returned TTL may be below the
+	// configured one, and that gap must also be at most a tenth of the configured TTL.
 	minLifetime    = time.Minute
 	maxUnexplained = 10 * time.Minute
 )

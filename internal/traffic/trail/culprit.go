@@ -28,15 +28,16 @@ func (t *HTTPValueTracer) traceFieldThroughHTTP(search *httpFieldSearch, valueIn
 	if answered.presence == Absent && compare.IsNullOrZeroValue(search.value) && !compare.IsNullOrZeroValue(valueInState) {
 		answered = fieldSearchResultInExchange{}
 	}
-	// Conclude that a field is absent from the HTTP messages only if the search would have found it had it been there.
-	// That requires knowing the API's name for the field, or a value so unusual that it can be found under any name.
+	// Check whether the search could have recognised the argument in an HTTP message. It could if the API's name for
+	// the field is known, or if the value is unusual enough to be found under any name. Otherwise, a failed search does
+	// not prove that the argument is missing from the message.
 	if isRecognisable := search.distinctive || sent.presence == Same || sent.byName || answered.byName; !isRecognisable {
 		sent, answered = treatAbsentAsInconclusive(sent), treatAbsentAsInconclusive(answered)
 	}
 	trail := ValueTraceThroughHTTP{
 		Sent: search.describeValueInHTTPMessage(sent), Answered: search.describeValueInHTTPMessage(answered),
-		// Never claim that a create made no write request. A create must write, so if no write was seen, the provider
-		// used an HTTP client that does not log.
+		// NoWrite says that the provider sent no HTTP write request. It is always false when a resource is created:
+		// creating requires a write, so the provider must have sent one through an HTTP client that does not log.
 		NoWrite:     !calls.creates && madeOnlyReadRequests(calls.applying),
 		Overwritten: atFirst.presence == Same && (answered.presence == Absent || answered.presence == Other),
 	}
@@ -80,8 +81,9 @@ func (t *HTTPValueTracer) findFieldInRequestsAndResponses(
 // "Value" and is not part of such a pair.
 func apiFieldName(n *body.Node) string {
 	if strings.HasSuffix(strings.ToLower(n.Name), "value") {
-		// When the body was parsed, a pair such as Name=Delay&Value=5 was expanded into an extra field Delay=5. That
-		// field is the last child of the same parent, so take the name from there.
+		// An HTTP body can give a field as a pair, such as Name=Delay&Value=5. The body parser then appends an extra
+		// node Delay=5 as the last child of the pair's parent. If n has such a sibling, take the field's name from
+		// that sibling.
 		if last := n.Parent.Children[len(n.Parent.Children)-1]; last != n && last.Text == n.Text {
 			return normaliseFieldName(last.Name)
 		}

@@ -9,19 +9,21 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/body"
 )
 
-// stars is the mask that the aws provider writes in its log in place of any text that looks like an AWS access key or
-// secret key. The mask can also replace the name of a field.
+// stars is the text that the aws provider writes in its log to hide anything that looks like an AWS access key or
+// secret key. It can appear in place of a field's name as well as a field's value.
 const stars = "********"
 
 // parsedHTTPMessage is an HTTP request or response, parsed so that fields can be looked up in it.
 type parsedHTTPMessage struct {
-	// root holds the fields of the body and of the URL's query.
+	// root is the top of the tree of fields that were parsed from the HTTP message's body and from its URL's
+	// query string.
 	root   *body.Node
 	header *body.Node
 	// whole is true if every field of the HTTP message was parsed into root. It is false if the body was truncated, or
 	// if the provider's log masked the name of a field.
 	whole bool
-	// raw is the URL and the body as one lower-case text. It is used to find a value that is part of a longer string.
+	// raw is the HTTP message's URL and body, joined and converted to lower case. It is searched to find a configured
+	// value that appears inside a longer string.
 	raw string
 }
 
@@ -53,8 +55,8 @@ func isMaskedInLog(n *body.Node) bool {
 	return strings.Contains(n.Text, stars[:5]) || strings.Contains(n.Text, "REDACTED") || strings.HasSuffix(n.Text, " more bytes)")
 }
 
-// mayContain reports whether the message could contain a value although no field equals it. The value may be inside a
-// longer string, or partly masked by the log.
+// mayContain reports whether the HTTP message might contain the given text somewhere other than as the whole value of a
+// field. The text may be part of a longer string, or the provider's log may have hidden part of it with asterisks.
 func (d *parsedHTTPMessage) mayContain(text string) bool {
 	return strings.Contains(d.raw, text) || slices.ContainsFunc(d.root.Leaves(), func(leaf *body.Node) bool {
 		start, _, isStarred := strings.Cut(strings.ToLower(leaf.Text), stars)

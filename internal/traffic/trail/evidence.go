@@ -86,8 +86,9 @@ func (t *HTTPValueTracer) findFieldInResponses(
 		case found.presence == Unclear:
 			conclusive = false
 		case e.Method == "" && hasWrites:
-			// Ignore an HTTP response that lacks the field if its request was not logged. The response may only
-			// acknowledge a write without repeating the object's fields, so the missing field proves nothing.
+			// Skip an HTTP response that lacks the searched field, if the request that it answers is missing from the
+			// provider's log. That request may have been a write, and the response to a write often omits the
+			// object's fields.
 		case fullest.exchange == nil || t.isStrongerEvidenceOfMissingField(search, e, fullest.exchange):
 			fullest = found
 		}
@@ -125,8 +126,8 @@ func (t *HTTPValueTracer) isStrongerEvidenceOfMissingField(search *httpFieldSear
 func madeOnlyReadRequests(exchanges match.HTTPExchangesOfProviderCall) bool {
 	hasRequest := slices.ContainsFunc(exchanges.Own, func(e *traffic.HTTPExchange) bool { return e.Method != "" })
 	possible := slices.Concat(exchanges.Own, exchanges.Ambiguous)
-	// Count the HTTP responses whose request is not in the log, because any of those requests may have been a write.
-	// Some providers do not log requests that have no body.
+	// unseenRequests counts the HTTP responses whose request is missing from the provider's log, as happens with
+	// providers that do not log requests without a body. Any such request may have been a write.
 	unseenRequests := 0
 	for _, e := range possible {
 		if e.Method == "" && !e.Printed {

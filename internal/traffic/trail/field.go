@@ -24,14 +24,14 @@ type configuredField struct {
 	// path is the attribute path of the value in the configuration. If the value is inside a JSON-encoded string
 	// argument, path is the path of that argument.
 	path cty.Path
-	// name is the argument name or map key of the value. lineage holds the normalised names of all enclosing blocks and
-	// attributes, outermost first, followed by the normalised form of name.
+	// name is the argument name or map key under which the value is configured. lineage is the path of names that leads
+	// to the value, such as ["rule", "port"], with each name in the form that normaliseFieldName returns.
 	name    string
 	lineage []string
 	value   cty.Value
 	// object is the innermost block, object or map that contains the value.
 	object cty.Value
-	// inList is set for an element of a list or a set, which has no name of its own.
+	// inList is true if the configured value is an element of a list or a set, and so has no name of its own.
 	inList bool
 	// inDocument is true if the value is inside a JSON document that the configuration gives as a string, such as
 	// a policy.
@@ -48,8 +48,8 @@ func (f configuredField) lowerCaseValueText() string {
 
 func (f configuredField) attributePathWithoutIndexes() string { return strings.Join(f.lineage, "\x00") }
 
-// configuredFieldAt returns the configuredField for the value at a path in a resource's configuration. The value may
-// still be a collection.
+// configuredFieldAt returns the value at a path in a resource's configuration, together with its name and its enclosing
+// block. The value may be a collection.
 func configuredFieldAt(config cty.Value, path cty.Path, value cty.Value) configuredField {
 	f := configuredField{value: config, object: cty.EmptyObjectVal}
 	for _, step := range path {
@@ -59,8 +59,8 @@ func configuredFieldAt(config cty.Value, path cty.Path, value cty.Value) configu
 	return f
 }
 
-// child returns the configuredField for one element or attribute of this collection or object. key is the element's
-// index, its map key or the attribute's name.
+// child returns one element or attribute of this configured collection or object, together with its name and its
+// enclosing block. key is the element's index, its map key or the attribute's name.
 func (f configuredField) child(key, value cty.Value) configuredField {
 	child := f
 	child.value = value
@@ -106,8 +106,9 @@ func parseJSONString(value cty.Value) (cty.Value, bool) {
 	return document.Value, true
 }
 
-// configValueAndNameCounts counts the values and names in a resource's configuration. It tells whether a value that is
-// found in an HTTP body could belong to another argument.
+// configValueAndNameCounts records how often each value occurs in a resource's configuration, and which argument names
+// the resource has. When a value is found in an HTTP body, these counts show whether more than one argument could have
+// supplied it.
 type configValueAndNameCounts struct {
 	// texts maps each configured value, as lower-case text, to the number of fields that have that value. places maps
 	// each attribute path without indexes, such as rule.port, to the number of blocks that set it.
@@ -138,8 +139,8 @@ func countConfigValuesAndNames(config cty.Value) configValueAndNameCounts {
 	return c
 }
 
-// isValueLongAndUnique reports whether a field's value is long enough, and unique in its resource, to be recognised in
-// a body under any field name.
+// isValueLongAndUnique reports whether a configured value is long enough not to match by chance, and occurs only once
+// in its resource's configuration. Such a value can be recognised in an HTTP body whatever the API calls the field.
 func (c configValueAndNameCounts) isValueLongAndUnique(f configuredField) bool {
 	return isUnlikelyToMatchByChance(f.lowerCaseValueText()) && c.texts[f.lowerCaseValueText()] == 1
 }

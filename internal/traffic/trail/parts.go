@@ -85,9 +85,9 @@ func mergeTracesOfCollectionElements(traces []ValueTraceThroughHTTP, allElements
 		}
 	}
 	for _, found := range []*ValueInHTTPMessage{&chosen.Sent, &chosen.Answered} {
-		// The search result that was chosen describes one element, but the caller reports on the whole collection. So
-		// remove the element's value from the result, and say that the collection is absent from the HTTP message only
-		// if all of its elements were lost.
+		// The search result in found describes a single element, but it is about to be reported for the whole
+		// collection, so clear the element's value from it. Below, the collection counts as absent from the HTTP
+		// message only if all of its elements were lost.
 		found.Value = compare.Absent
 		if found.Presence == Absent && !allElementsLost {
 			found.Presence = Other

@@ -13,13 +13,15 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/body"
 )
 
-// httpFieldSearch looks for one configured value in HTTP requests and responses.
+// httpFieldSearch is a search for the configured value of one Terraform argument in a provider's HTTP requests and in
+// the API's responses.
 type httpFieldSearch struct {
 	configuredField
 	census      configValueAndNameCounts
 	distinctive bool
-	// alias is the API's name for the field in normalised form, if it differs from the argument's name. It is empty
-	// until the configured value has been found under that name in a request.
+	// alias is the name that the API uses for the Terraform argument, if the two names differ. It is learned by finding
+	// the configured value in an HTTP request, and is empty until then. It is stored in the form that
+	// normaliseFieldName returns.
 	alias string
 }
 
@@ -29,7 +31,8 @@ type fieldSearchResult struct {
 	// node is the field of the HTTP body that corresponds to the argument, whether it holds the configured value or a
 	// different one. It is nil if no single such field was found.
 	node *body.Node
-	// byName is set if the field was found by its name, and not just by its value.
+	// byName is true if the search found a field in the HTTP message whose name matches the argument's name. It is
+	// false if only the value matched.
 	byName bool
 }
 
@@ -45,9 +48,9 @@ func (s *httpFieldSearch) findInHTTPMessage(message *parsedHTTPMessage, isReques
 	if s.census.places[s.attributePathWithoutIndexes()] > 1 {
 		scope = s.findBodyObjectMatchingConfigBlock(message.root)
 	}
-	// scope is the part of the HTTP body to search. It is nil if the argument is in one of several repeated blocks, and
-	// the body has no part that clearly corresponds to that block. In that case search an empty node, so that a field
-	// of the same name from another block is not mistaken for the argument.
+	// Search only the part of the HTTP body that corresponds to the argument's block, which is held in scope. If the
+	// block is repeated and its part could not be identified, scope is nil. Search an empty node then, so that the same
+	// argument of another block is not matched by mistake.
 	searched := cmp.Or(scope, &body.Node{})
 	named := s.bodyFieldsNamedLikeArgument(searched)
 	values := s.valueNodesOfBodyFields(named)
@@ -56,9 +59,9 @@ func (s *httpFieldSearch) findInHTTPMessage(message *parsedHTTPMessage, isReques
 	case slices.ContainsFunc(values, isMaskedInLog):
 		return fieldSearchResult{}
 	case holder >= 0:
-		// The body has the configured value, but check whether another field of the same name has a different value.
-		// That makes the match uncertain, because a response can also list other objects, or hold both an old and a
-		// pending value.
+		// disputed is true if the HTTP body has several fields with the argument's name, and only some hold the
+		// configured value. The match is then uncertain, because a response can also list other objects, or hold both
+		// an old and a pending value.
 		disputed := !s.inList && slices.ContainsFunc(values, func(n *body.Node) bool { return !s.nodeHoldsConfiguredValue(n) })
 		if disputed && (!isRequest || !s.distinctive) {
 			return fieldSearchResult{}

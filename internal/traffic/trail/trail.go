@@ -18,7 +18,8 @@ type ValuePresenceInHTTP int
 
 // These are the possible results of searching HTTP requests or responses for a configured value.
 const (
-	// Unclear means that there is no evidence: no exchange was seen, a body was incomplete, or the field is ambiguous.
+	// Unclear means that the search for a configured value was inconclusive: no HTTP exchange was recorded, a body was
+	// truncated, or it is not clear which field of the body corresponds to the argument.
 	Unclear ValuePresenceInHTTP = iota
 	// Absent means that the HTTP messages certainly do not contain the field: their bodies were captured completely,
 	// and the search would have found the field if it had been there.
@@ -35,8 +36,8 @@ type ValueInHTTPMessage struct {
 	Presence ValuePresenceInHTTP
 	// Respelled is true if the HTTP message has the configured value in another notation, such as "60s" for "1m".
 	Respelled bool
-	// Value is the value found in the HTTP message. It is set only for a string, number or boolean that differs from
-	// the configured value, in meaning or just in notation. It may be secret.
+	// Value is the string, number or boolean that the HTTP message has in place of the configured value. It is set only
+	// if the two differ, even if just in notation. It may be secret.
 	Value    cty.Value
 	Exchange *traffic.HTTPExchange
 }

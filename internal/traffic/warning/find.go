@@ -19,7 +19,7 @@ import (
 // values from being masked just because their field has a name like token_ttl.
 const minCredential = 12
 
-// Warning is one warning of an API. Its text may quote secrets.
+// Warning is a warning message that an API included in an HTTP response. Its text may quote secrets.
 type Warning struct {
 	Text     string
 	Exchange *traffic.HTTPExchange
@@ -47,14 +47,14 @@ func FindInHTTPResponse(rules []profile.APIWarningRule, e *traffic.HTTPExchange)
 	return warnings
 }
 
-// isNilOrMatches reports whether an optional pattern of a warning rule matches a body. A nil pattern matches any.
+// isNilOrMatches reports whether pattern matches text. It also returns true if pattern is nil.
 func isNilOrMatches(pattern *regexp.Regexp, text []byte) bool {
 	return pattern == nil || pattern.Match(text)
 }
 
 func warningsInBody(rule profile.APIWarningRule, text []byte) []string {
-	// Parse the body only if it contains the name of a warning field. This runs for every exchange of an apply,
-	// and nearly all bodies have none.
+	// isNamed reports whether the HTTP body mentions the name of a field that can hold warnings. This cheap check
+	// avoids parsing the many bodies that contain no warning.
 	isNamed := func(path []string) bool { return bytes.Contains(text, []byte(path[len(path)-1])) }
 	if !slices.ContainsFunc(rule.Paths, isNamed) || !isNilOrMatches(rule.Response, text) {
 		return nil
@@ -69,8 +69,8 @@ func warningsInBody(rule profile.APIWarningRule, text []byte) []string {
 	return texts
 }
 
-// warningText returns the text of one warning in a response body. If the warning is an object, it joins the
-// given fields.
+// warningText returns the text of one warning in an HTTP response body. If the warning is an object, the text is made
+// by joining the values of its members that are listed in fields.
 func warningText(item *body.Node, fields []string) string {
 	var parts []string
 	if item.IsLeaf {
@@ -86,9 +86,9 @@ func warningText(item *body.Node, fields []string) string {
 	return strings.Join(parts, ": ")
 }
 
-// extractWarningsWithRulePattern returns the warnings that a rule's pattern finds in a text, or the whole text if the
-// rule has no pattern. If the rule is for an HTTP header, where warnings are quoted strings, backslash escapes are
-// removed from each warning.
+// extractWarningsWithRulePattern applies the regular expression of a warning rule to text, and returns the matched
+// warnings. If the rule has no regular expression, the whole text is the warning. Warnings in HTTP headers are quoted
+// strings, so their backslash escapes are removed.
 func extractWarningsWithRulePattern(rule profile.APIWarningRule, text string) []string {
 	if rule.Pattern == nil {
 		return []string{text}

@@ -17,7 +17,7 @@ const maxText = 16 << 10
 type APIWarningFindingDetails struct {
 	// Text is the warning as the API gave it. It may quote secrets.
 	Text string
-	// ProviderType is the last part of the provider's source, such as "aws".
+	// ProviderType is the last part of the provider's source address, such as "aws".
 	ProviderType string
 	// IsValue reports whether a word in the warning's text is one of the resource's values, such as its name. Such
 	// words are left out of the fingerprint, the hash that identifies the finding across runs. If IsValue is nil, no

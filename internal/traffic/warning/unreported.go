@@ -34,14 +34,15 @@ type APIWarningOccurrence struct {
 	Text string
 	// Addresses lists the resource instances that the warning may be about.
 	Addresses []string
-	// Blocks holds the addresses of the resources that the warning may be about, without instance keys such as [0].
-	// Terraform names resources that way during validation.
+	// Blocks holds the addresses of the resources that the API warning may be about, without instance keys such as [0].
+	// Terraform uses this form of address during validation, when instances are not known yet.
 	Blocks []string
-	// FromApply is true if the warning was in the response to a write request during an apply. Such a warning is
-	// reported separately for each resource. A warning from a plan or a later read may just be a repeat of one that is
-	// already reported.
+	// FromApply is true if the API sent the warning in response to a write request during an apply. Such a warning is
+	// reported once for each resource that received it. In contrast, a warning that is seen during a plan or a later
+	// read may be dropped as a duplicate.
 	FromApply bool
-	// Printed is set if the warning comes from a line that the provider printed, and not from an HTTP response.
+	// Printed is true if the API warning was found in a line that the provider printed to its standard error, and false
+	// if it was found in an HTTP response.
 	Printed bool
 }
 

@@ -1,5 +1,5 @@
-// Package describe turns values that did not take effect (losses) and API warnings into findings. It adds the
-// resource's address and source line, and makes sure that every value is redacted as needed.
+// Package describe builds the findings for configured values that did not take effect, and for warnings from APIs. It
+// adds the resource's address and source line to each finding, and redacts the values that must not be shown.
 package describe
 
 import (
@@ -52,7 +52,7 @@ type FindingBuilder struct {
 
 	downloads        map[string]*config.ModuleCall
 	candidatesListed int
-	// parsedFiles holds the files for which the edits of a fix have been worked out, by name.
+	// parsedFiles caches the configuration files that have been parsed in order to suggest a fix, by file name.
 	parsedFiles map[string]*edit.File
 }
 
@@ -61,7 +61,8 @@ type argumentLocation struct {
 	config.ArgumentLocation
 	// block is the resource block that holds the argument. It is nil if that could not be narrowed down to one block.
 	block *origin.ResourceBlock
-	// tainted is set if the value depends on a secret. doubtful is set if it may, for example because it comes
+	// tainted is true if the argument's value is derived from a secret (this is unrelated to Terraform's tainted
+	// resources). doubtful is true if the value might be derived from a secret, for example because it comes
 	// from terraform_remote_state.
 	tainted, doubtful bool
 }
@@ -105,8 +106,8 @@ func (d *FindingBuilder) newFinding(kind finding.Kind, candidates origin.Possibl
 	return f
 }
 
-// setSourceLocation sets a finding's file and line. With showCode it also quotes that line, unless the line may
-// hold a secret.
+// setSourceLocation sets the file and line of a finding. If showCode is true, it also copies that source line into the
+// finding, unless the line may contain a secret.
 func (d *FindingBuilder) setSourceLocation(f *finding.Finding, block origin.ResourceBlock, at hcl.Range, showCode bool) {
 	f.File, f.Line = at.Filename, at.Start.Line
 	f.Snippet = &finding.Snippet{Context: block.BlockHeaderText()}

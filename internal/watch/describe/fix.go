@@ -15,9 +15,11 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/edit"
 )
 
-// addNextStepAndFix gives a finding the advice that is particular to it. A value that is only spelled differently also gets
-// its fix. supply is where the value is written, and is the zero range if that is the argument itself.
-func (d *FindingBuilder) addNextStepAndFix(f *finding.Finding, v lostValueFormatter, supply hcl.Range) {
+// addNextStepAndFix sets the advice on what the user should do about a finding. If the API stores the configured value
+// in another notation, such as "TCP" for "tcp", it also suggests the fix of writing the API's notation.
+// valueSourceRange is where the value is written, such as a variable's default. It is the zero range if the value is
+// written in the resource's argument itself.
+func (d *FindingBuilder) addNextStepAndFix(f *finding.Finding, v lostValueFormatter, valueSourceRange hcl.Range) {
 	isSecret := v.exposure == redact.Sensitive || v.exposure == redact.Credential
 	switch {
 	case len(v.Rivals) > 0:
@@ -28,14 +30,15 @@ func (d *FindingBuilder) addNextStepAndFix(f *finding.Finding, v lostValueFormat
 		f.NextStep = "Run `tfwitness fix` to write the value as it is stored."
 		fix := finding.SuggestedFix{Summary: "Write the value as it is stored", Safety: finding.SafeFix}
 		if v.formatValueStoredInsteadOfConfigured(v.Stored).JSON != nil {
-			fix.Edits = d.editsReplacingLiteral(cmp.Or(supply, v.location.Range), v.Written, v.Stored)
+			fix.Edits = d.editsReplacingLiteral(cmp.Or(valueSourceRange, v.location.Range), v.Written, v.Stored)
 		}
 		f.Fixes = []finding.SuggestedFix{fix}
 	}
 }
 
-// editsReplacingLiteral returns the edits that change a literal in one of the user's own configuration files. at is the
-// range of the literal, or of the argument that has it as its value. It returns none if there is no such literal.
+// editsReplacingLiteral returns the text edits that replace the literal value written with the value stored. at is the
+// source range of the literal, or of the argument that the literal is assigned to. It returns nil if no such literal is
+// there, or if the file is generated or belongs to a downloaded module.
 func (d *FindingBuilder) editsReplacingLiteral(at hcl.Range, written, stored cty.Value) []finding.TextEdit {
 	source := d.Tree.Files[at.Filename]
 	if source == nil || d.moduleCallThatDownloadedFile(at) != nil {

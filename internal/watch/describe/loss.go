@@ -29,14 +29,14 @@ type lostValueFormatter struct {
 	location argumentLocation
 	exposure redact.ValueConfidentiality
 	trail    trail.ValueTraceThroughHTTP
-	// rivals holds the addresses of the other resources that undid the value. Those whose address is not known are
-	// left out.
+	// rivals holds the addresses of the other resources that overwrote or removed the configured value. A resource
+	// whose address could not be determined is left out.
 	rivals []string
 	// applied is true if the change has been applied. It is false in a plan, where the value is only predicted not
 	// to take effect.
 	applied bool
-	// oldMarksAreKnown is set if the state still says which of the resource's values from before the run are
-	// sensitive. That is so after a plan, but not after an apply.
+	// oldMarksAreKnown is true if the Terraform state still records which of the resource's previous values were
+	// sensitive. That is the case after a plan, but an apply overwrites that information.
 	oldMarksAreKnown bool
 }
 
@@ -171,8 +171,9 @@ func (v lostValueFormatter) mayShareLineWithSecret() bool {
 		slices.ContainsFunc(v.fields, func(f *protocol.AttributeOrBlockSchema) bool { return !f.IsBlock && f.Nested.HasSecretField() })
 }
 
-// sensitivityOfConfiguredValue classifies how safe the configured value is to show: sensitive, like a credential, a
-// literal in the source, or supplied from outside.
+// sensitivityOfConfiguredValue classifies the configured value, to decide whether a report may show it. The value is
+// either marked sensitive, or looks like a credential, or is a literal in the configuration files, or comes from
+// somewhere else, such as a -var option.
 func (v lostValueFormatter) sensitivityOfConfiguredValue(possibleResources origin.PossibleResourcesOfProviderCall) redact.ValueConfidentiality {
 	switch {
 	case v.isSensitive(possibleResources):
@@ -229,8 +230,9 @@ func (v lostValueFormatter) pathEndsInRedactedMapKey() bool {
 func (v lostValueFormatter) mayShowMapKey(pathStepIndex int, key string) bool {
 	exposure := v.exposure
 	if exposure == redact.Credential {
-		// A map key such as "db_password" only names a credential, and is not secret itself. So redact the key only as
-		// strictly as an ordinary value that is not written in the configuration files.
+		// When the value is a credential, its map key, such as "db_password", is only a name and is not secret. So give
+		// the key the milder redaction class redact.Outside, which is for non-secret values that do not appear in the
+		// configuration files.
 		exposure = redact.Outside
 	}
 	isInPlainLiteral := v.location.Literal && exposure != redact.Sensitive

@@ -29,7 +29,8 @@ func (v lostValueFormatter) findingDetail() string {
 	if detail == "" {
 		detail = v.causeSentence()
 	}
-	// For a resource that is gone, the detail already says what the next plan will do.
+	// Append a sentence on what the next plan will show. Skip it if the whole remote object has disappeared, because
+	// the finding's text for that case already says so.
 	if isGone := v.Kind == finding.Dropped && len(v.Path) == 0; v.Seen == judge.InNextPlan && !isGone {
 		detail += " " + v.sentenceOnWhetherDiffWillRecur()
 	}

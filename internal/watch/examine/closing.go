@@ -18,8 +18,8 @@ type ProviderHTTPCaptureStatus struct {
 	// CanRelay reports whether tfwitness knows how to route this provider's API requests through its
 	// local relay (--wire=relay).
 	CanRelay bool
-	// Untapped is the reason why the provider's HTTP requests could not be watched, if that was known in advance.
-	// Otherwise it is empty.
+	// Untapped is the reason why tfwitness could not record this provider's HTTP requests. It is empty unless that
+	// reason was known before the provider started.
 	Untapped string
 }
 
@@ -27,11 +27,11 @@ type ProviderHTTPCaptureStatus struct {
 type summaryCounts struct {
 	// faulty holds the provider calls of the resources that did not end up as configured.
 	faulty map[*record.Call]bool
-	// planLosses counts the configured values that did not take effect although no later plan would show a difference.
-	// fromPlan is used when a saved plan is applied. It counts the findings that were made when that plan was saved,
-	// and that are now reported again.
+	// planLosses counts the configured values that did not take effect, but that no later plan would show as a
+	// difference. fromPlan counts the findings that are repeated from an earlier `plan -out` run, when this run applies
+	// that saved plan.
 	planLosses, fromPlan int
-	// verdicts counts the planned changes that are expected to fail, by kind: a perpetual diff or a
+	// verdicts counts the planned changes that tfwitness expects to fail, by kind of finding: a perpetual diff or a
 	// known provider fault.
 	verdicts map[finding.Kind]int
 	// planUnknown is set if a saved plan is being applied, and tfwitness has no record of what it found when that
@@ -78,7 +78,8 @@ func (e *FinishedRunAnalysis) summaryLineClauses(counts summaryCounts, processes
 		add(!counts.partial && command == "apply" && hasBuiltIn, "nothing to read back")
 		add(!counts.partial && command == "plan" && !e.options.IsPlanExplained && e.withoutHistory == 0, "no fault seen in the plan")
 	}
-	// If the run failed before there was anything to report, add nothing to Terraform's own error.
+	// Add tfwitness's remarks to the summary line only if Terraform succeeded, or if the line already has something to
+	// report. Otherwise Terraform's own error message should be the only output.
 	if e.run.Succeeded || len(clauses) > 0 {
 		add(
 			e.withoutHistory > 0 && !e.options.IsPlanExplained,
@@ -120,9 +121,9 @@ func (e *FinishedRunAnalysis) summaryClausesForUnrecordedHTTP(providers []Provid
 	hint := ""
 	for _, tap := range providers {
 		worked := slices.ContainsFunc(e.calls, func(call *record.Call) bool {
-			// Decide whether this provider call probably sent HTTP requests. A plan call often sends none, so it counts
-			// only for the providers that support the --wire=relay proxy. Those providers are known not to log their
-			// requests, so an empty log does not show that they sent none.
+			// mayCallAPI is true if this provider call probably sent HTTP requests. Plan calls often send none, so they
+			// are normally not counted. They are counted for the providers that --wire=relay supports, because those
+			// providers never log their requests, and so an empty log proves nothing.
 			mayCallAPI := call.RPC != protocol.Plan || tap.CanRelay
 			return call.Instance.Provider == tap.Provider && call.RPC != protocol.Configure && mayCallAPI
 		})

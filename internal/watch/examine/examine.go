@@ -46,8 +46,8 @@ var (
 // their configuration.
 type WhichResourcesToVerify int
 
-// The values of --verify. Changed reads back the changed resources and those that they may have affected, All
-// reads back every resource, and None reads nothing.
+// These are the values of the --verify option, which says which resources are read again after an apply. Changed means
+// the changed resources and those that they may have affected. All means every resource, and None means no resource.
 const (
 	Changed WhichResourcesToVerify = iota
 	All
@@ -64,7 +64,7 @@ type Options struct {
 	// KnownFaults lists the provider faults that `tfwitness probe` found earlier, so that tfwitness can warn of planned
 	// changes that would trigger them. It is nil if the user supplied no probe report.
 	KnownFaults *known.ProviderFaults
-	// Skip holds patterns of the resource types that must not be read.
+	// Skip holds name patterns for the resource types that tfwitness must not read again after an apply.
 	Skip []string
 	// Timeout limits the total time of the provider calls that tfwitness makes after Terraform has exited.
 	Timeout time.Duration
@@ -85,8 +85,9 @@ type FinishedRun struct {
 	Invocation engine.Invocation
 	Tree       *config.ModuleTree
 	Succeeded  bool
-	// PlanFileIsOurs is set if tfwitness, and not the user, added the -out option. The plan is then saved to an
-	// anonymous temporary file, which can never be applied.
+	// PlanFileIsOurs is true if tfwitness added the -out option to Terraform's command line, and false if the user
+	// passed it or there is none. If it is true, the plan is saved to an anonymous temporary file, and can never
+	// be applied.
 	PlanFileIsOurs bool
 	Calls          *record.CallLog
 	Providers      []*record.Provider
@@ -97,7 +98,8 @@ type FinishedRun struct {
 	// addresses are needed.
 	PullState func(context.Context) ([]byte, error)
 	Secrets   *redact.Secrets
-	// Failures catches a panic in any step of the examination, so that only that step's findings are lost.
+	// Failures records any panic that occurs while the finished run is analyzed. A panic then loses only the findings
+	// of the step in which it occurred.
 	Failures *parallel.PanicRecorder
 }
 
@@ -109,22 +111,22 @@ type FinishedRunAnalysis struct {
 	calls   []*record.Call
 	changes change.PlannedAndAppliedChanges
 	origins *origin.CallToResourceResolver
-	// engineDone is the time at which the examination began. Any later HTTP request was caused by tfwitness, and not
-	// by Terraform.
+	// engineDone is the time at which tfwitness began to analyze the run, just after Terraform exited. Any later HTTP
+	// request of a provider was caused by tfwitness, and not by Terraform.
 	engineDone time.Time
-	// planLosses are the faults found in the providers' plans, and planGaps the resources whose plan could not be
-	// checked. readBack is the result of reading resources again after the apply.
+	// planLosses holds the configured values that the providers' plans show will not take effect. planGaps holds the
+	// resources whose plan could not be checked. readBack is the result of reading the resources again after the apply.
 	planLosses []judge.LostConfiguredValue
 	planGaps   []judge.UnverifiedResource
 	readBack   verify.PostApplyVerificationResults
 	relations  *relate.RelatedResourceIndex
 	// unread lists the unchanged resources that the apply may have affected, but that could not be read back.
 	unread []finding.Unverified
-	// savedStateHidden is set if the state inside a saved plan could not be read, as when it is encrypted. The
-	// unchanged resources are then unknown.
+	// savedStateHidden is true if the copy of the state inside a saved plan could not be read, for example because the
+	// plan is encrypted. tfwitness then cannot list the resources that the apply left unchanged.
 	savedStateHidden bool
 	withoutHistory   int
-	// stateIsUnreadable is set if the state was needed and could not be read.
+	// stateIsUnreadable is true if tfwitness tried to read the Terraform state and failed.
 	stateIsUnreadable bool
 	// traffic caches the analysis of the recorded HTTP requests. See analyzeHTTPTraffic.
 	traffic httpTrafficAnalysis
@@ -141,14 +143,15 @@ func AnalyzeFinishedRun(interrupted context.Context, run FinishedRun, options Op
 			return nil
 		}
 		state, err := run.PullState(interrupted)
-		// A run that has created nothing may leave no state file.
+		// Do not count a missing state file as an error, because Terraform may write none if the run created
+		// no resources.
 		e.stateIsUnreadable = err != nil && !errors.Is(err, fs.ErrNotExist)
 		return state
 	})
 	e.changes = change.GroupCallsByResource(e.calls, e.origins.IgnoredByAnyBlock, e.mayBeReplacedByFlagOrTrigger)
 	if run.Invocation.IsBoolFlagSet("destroy") || run.Invocation.IsBoolFlagSet("refresh-only") {
-		// With -destroy or -refresh-only, Terraform makes ordinary plan calls while it refreshes, but discards their
-		// results. Discard them here as well.
+		// Discard the recorded plan calls. With -destroy or -refresh-only, Terraform makes ordinary plan calls to
+		// providers while it refreshes, but never uses their results.
 		e.changes.Planned, e.changes.Gone = nil, nil
 	}
 	e.relations = relate.NewIndexFromProviderCalls(e.changes)

@@ -37,8 +37,8 @@ func (e *FinishedRunAnalysis) findOverwritingResources() {
 		rivals := e.relations.CallsThatOverwroteArgument(
 			relate.PossiblyOverwrittenArgument{Call: loss.Call, Path: loss.Path, Wanted: loss.Planned, Found: loss.Stored, Unwritten: loss.Written.IsNull()},
 		)
-		// Drop the suspects that were destroyed before this resource's apply call began, because they cannot have
-		// overwritten the value that the apply call wrote.
+		// rivals holds the provider calls of other resources that may have overwritten the lost value. Remove the calls
+		// that destroyed a resource before the value was even written, since they cannot have overwritten it.
 		rivals = slices.DeleteFunc(rivals, func(rival *record.Call) bool {
 			return rival.DestroysObject() && loss.Call.RPC == protocol.Apply && rival.End.Before(loss.Call.Start)
 		})

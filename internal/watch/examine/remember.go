@@ -23,8 +23,9 @@ import (
 func (e *FinishedRunAnalysis) forgetOutdatedHistory() {
 	past := e.run.History
 	if past.IsLastRecordedPlanFile(e.run.Invocation.SavedPlanPath()) {
-		// This run applies a saved plan, and the outdated entries in the apply history were already deleted when that
-		// plan was made. The check cannot be repeated now, because it needs the state from before Terraform's refresh.
+		// Return early, because this run applies a saved plan. tfwitness already deleted its outdated records of
+		// earlier applies when that plan was made. Finding outdated records needs the state from before Terraform's
+		// refresh, which is no longer available.
 		return
 	}
 	reads := sync.OnceValue(func() map[*change.PlannedResource]*record.Call { return e.changes.MatchReadsToPlans(e.calls).Reads })
@@ -38,8 +39,9 @@ func (e *FinishedRunAnalysis) forgetOutdatedHistory() {
 		if _, known := past.ArgumentsSetByLastApply(planned.Key); !known || startsFromOurs(planned.Key, planned.Call) {
 			return nil
 		}
-		// The plan call's prior state has already been refreshed, so it may differ from the record just because of
-		// drift. Check the read call too, whose prior state is what the state file held.
+		// Also compare the prior state of the resource's refresh (read) call with the state that tfwitness recorded at
+		// the last apply. The plan call's prior state can differ from that record merely because of drift, whereas the
+		// read call's prior state comes straight from the state file.
 		if read := reads()[planned]; read != nil && startsFromOurs(planned.Key, read) {
 			return nil
 		}
@@ -54,8 +56,9 @@ func (e *FinishedRunAnalysis) forgetOutdatedHistory() {
 
 var errOutdated = errors.New("history no longer describes the object")
 
-// recordHistory saves what later runs need to know about this one: what an apply wrote and what failed, or what a
-// saved plan contains.
+// recordHistory updates tfwitness's history file for use by later runs. After an apply, it records which values were
+// written and which of them did not take effect. After a plan that was saved to a file, it records what that
+// plan contains.
 func (e *FinishedRunAnalysis) recordHistory(review *planrule.PlanRuleResults) {
 	in := e.run.Invocation
 	if e.wrotePlanFileThatUserRequested() {

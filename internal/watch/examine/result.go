@@ -17,7 +17,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/secrets"
 )
 
-// WholeRun is used in place of a resource address when the entire run could not be verified.
+// WholeRun is the text that a report shows in place of a resource address, when nothing in the Terraform run could
+// be verified.
 const WholeRun = "this run"
 
 // FinalStatusOfProviderProcesses holds what is known about the provider processes once they have stopped: which of them
@@ -26,7 +27,7 @@ type FinalStatusOfProviderProcesses struct {
 	// Unseen lists the providers and nested Terraform processes whose calls tfwitness could not intercept. The reasons
 	// may contain a provider's output, and are not yet redacted.
 	Unseen []finding.Unverified
-	// Taps says, for each provider that calls an API, whether its HTTP requests could be watched.
+	// Taps says, for each provider that calls an API, whether tfwitness could record its HTTP requests.
 	Taps                []ProviderHTTPCaptureStatus
 	DeprecationsRemoved int
 	// Crashed reports whether a provider crashed. The run's secrets must then be collected, so that they can be
@@ -34,8 +35,8 @@ type FinalStatusOfProviderProcesses struct {
 	Crashed bool
 }
 
-// BuildFindingsAndSummary turns the evidence into findings and a summary. The providers must have stopped, so that
-// their logs are complete.
+// BuildFindingsAndSummary turns the analysis of a Terraform run into findings and a summary line. Call it only after
+// the provider processes have stopped, so that their logs are complete.
 func (e *FinishedRunAnalysis) BuildFindingsAndSummary(processes FinalStatusOfProviderProcesses) finding.Result {
 	exchanges := e.analyzeHTTPTraffic()
 	warnings := exchanges.warnings
@@ -97,8 +98,8 @@ func (e *FinishedRunAnalysis) addFindingsStoredForSavedPlan(result *finding.Resu
 	}
 	readBack, told := map[string]bool{}, map[string]bool{}
 	for _, instance := range e.whichResourcesWereVerified(false).Examined() {
-		// Also record the address without instance keys. A finding from the plan has no keys in its address if the
-		// resource was yet to be created.
+		// Mark the resource as read back under two addresses: with and without its instance keys. A finding that was
+		// made during the plan has no instance keys in its address if the resource did not exist yet.
 		readBack[instance], readBack[addrs.WithoutIndexesAndKeys(instance)] = true, true
 	}
 	for _, f := range result.Findings {

@@ -21,8 +21,8 @@ import (
 type httpTrafficAnalysis struct {
 	matcher *match.ExchangeToCallMatcher
 	tracer  *trail.HTTPValueTracer
-	// warnings are the API warnings that no provider passed on to Terraform. overflowed reports that there were too
-	// many to keep them all.
+	// warnings holds the API warnings that no provider passed on to Terraform. overflowed is true if some warnings were
+	// discarded because there were too many.
 	warnings   []warning.Warning
 	overflowed bool
 	altered    []judge.LostConfiguredValue
@@ -56,10 +56,10 @@ func (e *FinishedRunAnalysis) analyzeHTTPTraffic() httpTrafficAnalysis {
 	return t
 }
 
-// waitForEventuallyConsistentAPIs gives an eventually consistent API time to show an update. It keeps re-reading each
-// updated resource whose HTTP responses still have the old value, until Options.SettleTime has passed since the update.
-// The check that refreshes and plans each resource does not wait in this case, because the provider reports the new
-// value even though the API returns the old one.
+// waitForEventuallyConsistentAPIs re-reads each updated resource for which the API's HTTP responses still show the old
+// value. It stops when the new value appears, or when Options.SettleTime has passed since the update. This separate
+// wait is needed because the provider reports the new value in such a case, so a refresh alone would notice
+// nothing wrong.
 func (e *FinishedRunAnalysis) waitForEventuallyConsistentAPIs(ctx context.Context) {
 	isRecentUpdate := func(call *record.Call) bool {
 		return call.RPC == protocol.Apply && !call.CreatesObject() && time.Since(call.End) < e.options.SettleTime
@@ -88,8 +88,9 @@ func apiStillReturnsOldValue(loss judge.LostConfiguredValue) bool {
 	return err == nil && spelling.EqualIgnoringNotation(compare.ValueAtPath(values.Prior, loss.Path), loss.Trail.Answered.Value)
 }
 
-// findValuesAlteredByAPI finds the values that the API's HTTP responses show differently from how they were sent,
-// although the provider reports them as configured. No plan would reveal these.
+// findValuesAlteredByAPI finds the configured values that the provider sent correctly, but that the API returned
+// changed in its HTTP responses. The provider still reports the configured value in these cases, so no plan would
+// reveal the change.
 func (e *FinishedRunAnalysis) findValuesAlteredByAPI(tracer *trail.HTTPValueTracer) (losses []judge.LostConfiguredValue) {
 	lost := map[*record.Call][]judge.LostConfiguredValue{}
 	for _, loss := range e.readBack.Losses {

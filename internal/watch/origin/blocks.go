@@ -58,12 +58,13 @@ func newPossibleResourceBlocksOfProviderCall(blocks []ResourceBlock) *possibleRe
 type resourceBlocksOfOneType struct {
 	*possibleResourceBlocksOfProviderCall
 	byBlockKey map[resourceBlockKey]ResourceBlock
-	// mayBeTriggered is set if any of the blocks has replace_triggered_by, or if no block of this type is known.
+	// mayBeTriggered is true if a resource of this type might be replaced through replace_triggered_by. That is assumed
+	// if any block of the type has that argument, or if the configuration has no known block of the type.
 	mayBeTriggered bool
 
 	mu sync.Mutex
-	// bySchema holds an index of the blocks for each schema of this type. There are several only if different
-	// providers have a type of the same name.
+	// bySchema maps each provider schema of this resource type to an index that finds resource blocks by their
+	// configured values. It has several entries only if different providers define a resource type of the same name.
 	bySchema map[*protocol.BlockSchema]*resourceBlockLookupByConfigValues
 }
 
@@ -72,14 +73,15 @@ type resourceBlocksOfOneType struct {
 type resourceBlockKey struct{ module, resource string }
 
 // resourceBlockLookupByConfigValues finds the resource blocks that could have produced the configuration in a provider
-// call. For each block it derives a pattern from the source code, which says for example that name is "web" and that
-// size is not set. blocks[i] holds all the blocks that have the i-th pattern, such as one block in several calls of the
-// same module.
+// call. It summarizes each block's source code as a pattern, such as: name is "web" and size is not set. Blocks with
+// the same pattern are grouped, as when a module is called several times, and blocks[i] is the group for the
+// i-th pattern.
 type resourceBlockLookupByConfigValues struct {
 	index  *config.BlockPatternIndex
 	blocks [][]ResourceBlock
-	// known caches the results of lookups. The key lists the indexes of the block patterns that a provider call's
-	// configuration matched, and the value holds the resource blocks that have those patterns.
+	// known caches which resource blocks could have produced a provider call's configuration. Each block is summarized
+	// as a numbered pattern of its arguments, and the map key lists the numbers of the patterns that the
+	// configuration matched.
 	known map[string]*possibleResourceBlocksOfProviderCall
 }
 

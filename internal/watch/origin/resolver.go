@@ -22,12 +22,12 @@ type PossibleResourcesOfProviderCall struct {
 	// Addresses lists the possible resource addresses, and has exactly one if the resource was identified. An
 	// address lacks its instance keys if the state could not supply them.
 	Addresses []string
-	// Blocks are the resource blocks that declare those addresses.
+	// Blocks holds the resource blocks in the configuration that declare the resources listed in Addresses.
 	Blocks []ResourceBlock
 	// Sensitive holds the attribute paths that the state marks as sensitive.
 	Sensitive []cty.Path
-	// InState is set if the addresses come from the state. Tainted is set if the state marks one of those
-	// instances as tainted.
+	// InState is true if the resource addresses in Addresses were found in the Terraform state. Tainted is true if the
+	// state marks one of those resource instances as tainted.
 	InState, Tainted bool
 }
 
@@ -53,8 +53,8 @@ type CallToResourceResolver struct {
 
 	mu      sync.Mutex
 	origins map[*record.Call]PossibleResourcesOfProviderCall
-	// creations holds the apply calls that created a resource, by resource type, and byConfig the same calls by
-	// encoded configuration. appliedWith caches their decoded configurations.
+	// creations maps each resource type to the apply calls that created a resource of that type. byConfig indexes the
+	// same calls by their encoded configuration. appliedWith caches the decoded configuration of each of those calls.
 	creations   map[string][]*record.Call
 	byConfig    map[*pb.DynamicValue][]*record.Call
 	appliedWith map[*record.Call]cty.Value
@@ -152,8 +152,9 @@ func (r *CallToResourceResolver) identifyResourceFromState(call *record.Call, va
 			return found && block.CouldEvaluateTo(values.Schema, values.Config)
 		})
 	}
-	// When two resources manage the same remote object, a refresh gives both the same prior state. Their planned
-	// values still differ, so compare those.
+	// To identify the resource of a plan call, compare the planned values with the state, instead of the prior values.
+	// If two resources manage the same remote object, their prior values are identical after a refresh, but their
+	// planned values still differ.
 	if call.RPC == protocol.Plan {
 		object = values.Result
 	}

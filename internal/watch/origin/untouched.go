@@ -8,12 +8,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 )
 
-// SynthesizePlanCallsForUnchangedResources builds a synthetic plan call for each resource in a saved plan's state that
-// the apply did not change. Applying a saved plan makes no real calls for those resources, but a call is needed in
-// order to read a resource again. The call's configuration is reconstructed from the state.
+// SynthesizePlanCallsForUnchangedResources builds an imitation of a provider plan call for each resource that the apply
+// of a saved plan left unchanged. Terraform makes no provider calls for such resources, but tfwitness needs a call in
+// order to read a resource again. Each call's configuration is reconstructed from the state in the saved plan.
 //
-// Only resources of providers that the apply used are included. If the apply did not use a resource's particular
-// provider configuration, the call's Instance.Caller is nil, so the provider cannot be called for that resource.
+// Only resources of providers that the apply used are included. A resource may belong to a provider configuration, such
+// as an alias, that the apply did not use. Its call then has a nil Instance.Caller, and the resource cannot be read.
 func (r *CallToResourceResolver) SynthesizePlanCallsForUnchangedResources(stateFile []byte, writes []*record.Call) []*record.Call {
 	saved := parseState(stateFile)
 	touched := map[*stateInstance]bool{}
@@ -60,9 +60,9 @@ func (r *CallToResourceResolver) SynthesizePlanCallsForUnchangedResources(stateF
 	return calls
 }
 
-// fillSyntheticPlanCall sets the prior state, configuration and result of a synthetic plan call from this state entry.
-// It returns false if the resource's block does not match the values in the state, as when -target left a pending
-// change out of the plan.
+// fillSyntheticPlanCall fills in an imitation of a provider plan call for an unchanged resource. It takes the call's
+// prior state, configuration and result from this instance in the state. It returns false if the resource's block does
+// not match the values in the state, as when -target left a pending change out of the plan.
 func (e *stateInstance) fillSyntheticPlanCall(call *record.Call, block ResourceBlock) bool {
 	schema, err := call.Schema()
 	if err != nil {

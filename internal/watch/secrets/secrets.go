@@ -35,8 +35,8 @@ type Collector struct {
 	// treats every output of terraform_remote_state as secret, because tfwitness cannot see whether those outputs
 	// are sensitive.
 	Doubt *graph.SecretDependencyChecker
-	// StateIsUnchanged is set after a plan. The state then still says which of the values from before the
-	// run are sensitive.
+	// StateIsUnchanged is true if the run was a plan, which does not write the Terraform state. The state then still
+	// records which of the resources' previous values are sensitive.
 	StateIsUnchanged bool
 
 	into    *redact.Secrets
@@ -93,7 +93,8 @@ func schemaOf(resource *config.Resource, providers []*record.Provider) *protocol
 	}
 	switch resource.Type {
 	case "terraform_data":
-		// terraform_data's output is its input, so it is sensitive whenever the input is.
+		// Leave the output attribute out of terraform_data's schema. That attribute is a copy of input, so it is secret
+		// exactly when input is.
 		return protocol.NewBlockSchema(anyValue("input"), anyValue("triggers_replace"))
 	case "terraform_remote_state":
 		return protocol.NewBlockSchema(anyValue("defaults"))
@@ -191,7 +192,8 @@ func (c *Collector) possibleBlocksOfCall(call *record.Call, values record.Decode
 	return sources
 }
 
-// MayBeSecret reports whether one top-level argument is made from a secret in any block of a call's resource type.
+// MayBeSecret reports whether the named top-level argument is derived from a secret in at least one resource block that
+// has the same resource type as the provider call.
 func (c *Collector) MayBeSecret(call *record.Call, argument string) bool {
 	schema, err := call.Schema()
 	return err != nil || redact.NamesSuggestCredential(argument) || c.anyBlockDependsOnSecret(call, resourceTypeField{schema, argument})
@@ -203,8 +205,8 @@ func (c *Collector) MayBeSecret(call *record.Call, argument string) bool {
 const maxBlocksAsked = 20
 
 func (c *Collector) addValuesDerivedFromSecrets(call *record.Call, values record.DecodedCallValues) {
-	// Find the possible source blocks only when needed. A new resource may match thousands, and most of its
-	// arguments depend on no secret.
+	// sources returns the resource or provider blocks that this provider call may have come from. It is computed only
+	// on first use, because a new resource may match thousands of blocks, and most arguments need no such lookup.
 	sources := sync.OnceValue(func() []resourceOrProviderBlock { return c.possibleBlocksOfCall(call, values) })
 	hasNoSource := len(c.origins.ResourcesOfCall(call).Blocks) == 0 && len(sources()) == 0
 	for path, leaf := range compare.PrimitiveLeaves(values.Config) {

@@ -28,9 +28,9 @@ func (p PlannedChanges) lostValueIfChangeFailedBefore(a changedArgument) (judge.
 	)
 	switch {
 	case loss.Spelling != "" || len(loss.Rivals) > 0:
-		// Keep the perpetual-diff message even if the resource's configuration was edited after the failed apply. The
-		// value is being reformatted or is overwritten by another resource, and editing other arguments of this
-		// resource cannot fix that.
+		// Keep the finding's default message, which reports a perpetual diff. The API reformats this value or another
+		// resource overwrites it, so the diff will recur even if the user has edited other arguments since the
+		// failed apply.
 	case !p.planHasResourceForEachConfigHash(met.Own):
 		loss.LostValueCause = failedAsOtherwiseWritten
 	case met.Untried:

@@ -89,8 +89,8 @@ func changedArguments(planned *change.PlannedResource) []changedArgument {
 		replaces := planned.Replaced && compare.PathOverlapsAny(d.Path, call.Replace)
 		arguments = append(arguments, changedArgument{Difference: d, planned: planned, written: compare.ValueAtPath(v.Config, d.Path), replaces: replaces})
 	}
-	// The provider may name a computed attribute as the reason for replacing the resource, and no changed argument. In
-	// that case, mark the first changed argument as forcing the replacement, so that the report still mentions it.
+	// Make sure that the report mentions the replacement. If the provider attributes the replacement only to computed
+	// attributes, no changed argument is marked as forcing it, so mark the first one.
 	isForced := planned.Replaced && len(call.Replace) > 0
 	if isForced && len(arguments) > 0 && !slices.ContainsFunc(arguments, func(a changedArgument) bool { return a.replaces }) {
 		arguments[0].replaces = true

@@ -42,9 +42,10 @@ type SimulatedProject struct {
 	Options  examine.Options
 	// Variables holds the values of the root module's variables, each as HCL source.
 	Variables map[string]string
-	// FailsAfter names a resource whose provisioner fails, which taints it.
+	// FailsAfter is the address of a resource whose provisioner should fail in the simulated apply, so that the
+	// resource becomes tainted.
 	FailsAfter string
-	// NoState makes `state pull` fail.
+	// NoState makes the simulated `terraform state pull` command fail if it is true.
 	NoState bool
 	// Secrets holds the secrets that the latest run collected. Pulls counts how often that run pulled the state.
 	Secrets *redact.Secrets

@@ -43,11 +43,12 @@ type fakeTerraform struct {
 	tree     *config.ModuleTree
 	provider *record.Provider
 	log      *record.CallLog
-	// instance is the simulated provider process of the current phase. The plan and the apply each get a new one.
+	// instance is the simulated provider process that currently receives the calls. As in Terraform, the plan phase and
+	// the apply phase each get a new process.
 	instance *record.ProviderProcess
 }
 
-// Call passes a call on to the provider, and records it.
+// Call forwards a gRPC call to the fake provider, and records the request and the response.
 func (w *fakeTerraform) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	start := time.Now()
 	response, err := w.Provider.Call(ctx, rpc, request)

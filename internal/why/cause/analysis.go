@@ -40,10 +40,11 @@ type Input struct {
 
 // RootCausesOfPlan holds the root causes that were found for the changes in one plan.
 type RootCausesOfPlan struct {
-	// Causes holds the causes in the order in which the plan first shows them.
+	// Causes holds the root causes, ordered by where the first change of each appears in the plan.
 	Causes []*Cause
 	// UnplannedDrift holds the arguments that somebody changed outside Terraform, and that the plan does not change
-	// back. In each entry, Want is the value in the state, and Have is the value that the refresh found.
+	// back. In each entry, the field Want is the value in the state, and the field Have is the value that the
+	// refresh found.
 	UnplannedDrift []*ChangedArgument
 	// Untraced holds the resource instances for which the search for a cause panicked. Their changes are also listed in
 	// Causes, under a cause of the kind "undecided".
@@ -55,8 +56,9 @@ type rootCauseAnalysis struct {
 	Input
 	// before is the current configuration, evaluated with the resource values that the state held before the refresh.
 	before *source.EvaluatedConfigVersion
-	// tracers caches one tracer for each earlier version of the configuration that the current one is compared with.
-	// The tracer under the nil key makes no comparison, and finds everything that a value is built from.
+	// tracers caches the objects that follow a value back to the expressions that it comes from. The key is the earlier
+	// version of the configuration that the tracer compares with. The tracer under the nil key compares with nothing,
+	// and finds every input of a value.
 	tracers   map[*source.EvaluatedConfigVersion]*trace.Tracer
 	byAddress map[string]*plan.ResourceInstance
 	relations *relate.RelatedResourceIndex
@@ -68,7 +70,8 @@ type rootCauseAnalysis struct {
 	// downloads maps each module folder that `terraform init` downloaded to the module block in the user's own code
 	// that caused the download.
 	downloads func() map[string]*config.ModuleCall
-	// withUnusedVarFiles returns the configuration once for each variable file that the plan does not use.
+	// withUnusedVarFiles returns one variant of the current configuration for each .tfvars file that the plan did not
+	// use. Each variant is evaluated as if that file had been passed with -var-file.
 	withUnusedVarFiles func() []*source.EvaluatedConfigVersion
 	renames            *renamedResourceSearch
 	shifts             *countIndexShifts
@@ -213,8 +216,8 @@ func (a *rootCauseAnalysis) tracerComparingWithVersion(earlier *source.Evaluated
 func (a *rootCauseAnalysis) findOrAddCause(candidate Cause) *Cause {
 	key := fmt.Sprint(candidate.Kind, "\x00", candidate.Variant, "\x00", candidate.At.Filename, "\x00", candidate.At.Start.Line, "\x00", candidate.Subject)
 	if candidate.Kind == finding.CauseDrift || candidate.Kind == finding.CauseUnwritten || candidate.Kind == finding.CauseProviderUpgrade {
-		// Drift, values that the API adds, and a provider upgrade each count as one cause, however many arguments they
-		// change. So leave the source line out of the key.
+		// Leave the source line out of the key that identifies this cause. Drift, values that the API adds, and a
+		// provider upgrade are each reported as one cause, even if they change arguments on many lines.
 		key = fmt.Sprint(candidate.Kind, "\x00", candidate.Variant, "\x00", candidate.Subject)
 	}
 	if a.causes[key] == nil {
@@ -223,8 +226,9 @@ func (a *rootCauseAnalysis) findOrAddCause(candidate Cause) *Cause {
 	return a.causes[key]
 }
 
-// linkToCauseAtResourceBlock registers a cause and returns a link to it. If the cause has no subject address or no source
-// range, it gets that of the instance's resource block.
+// linkToCauseAtResourceBlock registers a root cause for the change of a resource instance, and returns a reference to
+// that cause. If the cause's Subject or At field is empty, it is filled in with the address or the source range of the
+// instance's resource block.
 func (a *rootCauseAnalysis) linkToCauseAtResourceBlock(candidate Cause, instance *plan.ResourceInstance) []linkToRootCause {
 	candidate.Subject = cmp.Or(candidate.Subject, instance.Addr.ResourceBlockAddress())
 	candidate.At = cmp.Or(candidate.At, a.resourceBlockHeaderRange(instance))

@@ -19,15 +19,18 @@ import (
 type likelihoodOfCausingUpdate int
 
 const (
-	// weightOfTidying is for an argument that is not set, and changes between null and empty. The older plugin SDK
-	// makes such swaps whenever anything else in the resource changes.
+	// weightOfTidying is the rank of the difference that is least likely to have caused an update: an unset argument
+	// that changes between null and empty. The older plugin SDK makes such changes whenever anything else in the
+	// resource changes.
 	weightOfTidying likelihoodOfCausingUpdate = iota
-	// weightOfUnknown is for a computed value that is planned as unknown. Providers do that whenever anything else in
-	// the resource changes.
+	// weightOfUnknown is the rank of a computed attribute that is planned as unknown. That rarely causes an update,
+	// because providers plan computed attributes as unknown whenever anything else in the resource changes.
 	weightOfUnknown
-	// weightOfEmpty is for an argument that is configured as empty, while the state holds null.
+	// weightOfEmpty says how likely an argument is to have caused an update, if it is configured as empty while the
+	// state holds null.
 	weightOfEmpty
-	// weightOfDerived is for a computed value that changes because an argument does, as tags_all does with tags.
+	// weightOfDerived says how likely a computed attribute is to have caused an update, if it only mirrors a changed
+	// argument, as tags_all mirrors tags.
 	weightOfDerived
 	weightOfWritten
 )
@@ -116,8 +119,8 @@ func argumentsThatMayForceReplacement(
 	if slices.ContainsFunc(forcing, func(argument *ChangedArgument) bool { return likelihoods[argument] > weightOfUnknown }) {
 		return forcing
 	}
-	// The provider blames the replacement only on computed attributes, or on no attribute. Prefer the changed arguments
-	// that the configuration sets.
+	// The provider's reasons for replacing the resource name only computed attributes, or none at all. So assume that
+	// the replacement is forced by the changed arguments that the user set in the configuration.
 	written := slices.DeleteFunc(slices.Clone(changed), func(argument *ChangedArgument) bool {
 		return likelihoods[argument] < weightOfWritten || argument.Place.Written.IsNull()
 	})
@@ -144,8 +147,9 @@ func (a *rootCauseAnalysis) newArgument(instance *plan.ResourceInstance, differe
 	return argument
 }
 
-// locateElementMissingFromObject returns where the configuration sets the first list or set element that the remote
-// object lacks. Call it only if argument.Missing is not nil.
+// locateElementMissingFromObject finds the first element of a configured list or set that the remote object does not
+// have, and returns where that element is written in the resource block. Call it only if there is such an element,
+// which is when argument.Missing is not nil.
 func (argument *ChangedArgument) locateElementMissingFromObject(resource *source.EvaluatedBlock) source.AttributeLocationInConfig {
 	return resource.LocateAttributePath(argument.Instance.PlannedValue(), compare.AppendPathStep(argument.Path, argument.Missing))
 }
@@ -186,8 +190,10 @@ func isComputedByProvider(argument *ChangedArgument, allDifferences []compare.Di
 		isKeyOfWrittenMap := argument.Place.Block != nil && argument.Place.Block.Arguments[argument.Place.Name] != nil && len(argument.Place.Keys) > 0
 		return len(fields) > 0 && fields[len(fields)-1].Computed && !isKeyOfWrittenMap
 	}
-	// Without a schema, assume that the attribute is computed if the plan gives it a value. Assume so too if it has the
-	// same old value as another changed attribute whose name it contains, as with tags_all and tags.
+	// The provider's schema is not available, so guess whether the attribute is computed. mirrors reports whether the
+	// attribute looks like a copy of another changed attribute, as tags_all is of tags: its name contains the other's
+	// name, and both had the same old value. An unset attribute counts as computed if it is such a copy, or if the plan
+	// gives it a value.
 	mirrors := func(other compare.Difference) bool {
 		return len(other.Path) > 0 && topLevelNameContainsOtherName(argument.Path, other.Path) && source.AreEqualAfterTypeConversion(other.Have, argument.Have)
 	}
@@ -218,7 +224,8 @@ func (a *rootCauseAnalysis) argumentsWithChangedSensitivity(instance *plan.Resou
 			argument.Sources = a.tracerComparingWithVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, like.Subject)
 		}
 		for _, origin := range argument.Sources {
-			// Put the cause at the sensitive variable, so that all the resources that use the variable share one cause.
+			// If the argument's value comes from a sensitive variable, report that variable as the cause, so that all
+			// the resources which use the variable are grouped under one cause.
 			if origin.IsSecret && origin.Kind != trace.Object {
 				like = Cause{Kind: finding.CauseSensitivity, At: a.variableBlockOrOriginRange(origin), Origin: origin}
 			}

@@ -23,8 +23,8 @@ import (
 // many resource instances.
 type Cause struct {
 	Kind finding.PlanChangeCauseKind
-	// At is the source range that the user would edit to deal with the cause, or else the resource's block. It is the
-	// zero range if the configuration has neither.
+	// At is the source range that the user would edit to deal with the cause. If there is no such range, it is the
+	// range of the resource's block. If that block does not exist either, it is the zero range.
 	At hcl.Range
 	// Subject is the address, without instance keys, of the resource, module call, data source or provider that the
 	// cause is about.
@@ -42,15 +42,19 @@ type Cause struct {
 	// WaitsFor is set if a depends_on defers the read of a data source until the apply. It holds the addresses of the
 	// changing resources that the read waits for.
 	WaitsFor []string
-	// PendingDependencies holds the elements of that depends_on which name something that changes.
+	// PendingDependencies is set if a depends_on defers the read of a data source until the apply. It holds the source
+	// ranges of the depends_on entries that refer to something which the plan changes.
 	PendingDependencies []hcl.Range
-	// ReadsFrom is the address of one of those changing resources if a deferred data source looks up that very object.
+	// ReadsFrom is set if a data source waits for a changing resource through depends_on, and also reads the remote
+	// object that this resource manages. It holds the address of that resource.
 	ReadsFrom string
-	// Count is set for an index shift. It is the range of the count expression, in the module instance CountedIn.
+	// Count is the source range of a block's count expression, and CountedIn is the module instance that contains the
+	// block. They are set only if the cause is that values have shifted between count indexes, as when an element is
+	// removed from the middle of a list.
 	Count     hcl.Range
 	CountedIn addrs.ModuleInstance
-	// UnusedVarFile is set for an undecided change. It names a variable file that the plan does not use, and that
-	// gives the stored value.
+	// UnusedVarFile names a .tfvars file that the user may have forgotten to pass: the plan did not use the file, but
+	// with it the argument would keep its existing value. It is set only if no definite cause was found for the change.
 	UnusedVarFile string
 	// Moves holds the moved blocks that the user could add, so that a renamed resource is not destroyed and recreated.
 	Moves []SuggestedMovedBlock
@@ -58,7 +62,7 @@ type Cause struct {
 	// may be empty.
 	OldVersion, NewVersion string
 
-	// Changes holds each instance that changes because of the cause, in the order of the plan.
+	// Changes holds one entry for each resource instance that this root cause changes, in the order of the plan.
 	Changes []*InstanceChange
 }
 
@@ -66,7 +70,8 @@ type Cause struct {
 // are no special case, and have the zero value.
 type KindVariant int
 
-// These are the values of Cause.Variant. Usual means that the cause is no special case of its kind.
+// These are the values of Cause.Variant, which marks special cases within a kind of root cause. Usual is the default,
+// for a cause that is not a special case.
 const (
 	Usual KindVariant = iota
 	// Vanished means that the whole remote object is gone, either through drift or because the API did not keep it
@@ -92,10 +97,12 @@ const (
 	SourceDisagrees
 )
 
-// Evidence says what a cause was concluded from, such as the plan itself or a Git commit.
+// Evidence records the source of information from which tfwitness deduced a root cause, such as the plan itself or a
+// Git commit.
 type Evidence struct {
 	Kind EvidenceKind
-	// Revision is the name of the Git revision that gave the evidence, if one did.
+	// Revision is the name of the Git revision from which the root cause was deduced. It is empty if the evidence did
+	// not come from Git.
 	Revision string
 }
 
@@ -113,8 +120,9 @@ const (
 	FromFailedApply
 	// FromUncommittedEdit means that the evidence is a difference between the work tree and Git's HEAD.
 	FromUncommittedEdit
-	// FromEarlierCommit means that an earlier commit configured the value that is now in the state, or did not set the
-	// argument. FromOtherBranch means that an unmerged branch configures that value.
+	// FromEarlierCommit means that Git shows an edit: an earlier commit configured the value that is now in the state,
+	// or did not set the argument at all. FromOtherBranch means that an unmerged Git branch configures the value that
+	// is now in the state.
 	FromEarlierCommit
 	FromOtherBranch
 	// FromAllCommits means that none of the examined Git commits configured the value that is now in the state, so the
@@ -134,7 +142,7 @@ type InstanceChange struct {
 	// Arguments holds the arguments that change because of the cause. It is empty if the cause is about
 	// the whole resource.
 	Arguments []*ChangedArgument
-	// IsTriggered is set if the instance is replaced because of its replace_triggered_by.
+	// IsTriggered is true if the resource instance is replaced because of its replace_triggered_by argument.
 	IsTriggered bool
 }
 
@@ -151,15 +159,18 @@ type ChangedArgument struct {
 	Sources []*trace.ValueOrigin
 	// Replaces is set if the argument forces the instance to be replaced.
 	Replaces bool
-	// StandsForSeveral is set if the only changes are several attributes that become unknown. The plan does not say
-	// which of them causes the update, so this one entry represents them all.
+	// StandsForSeveral is true if this entry represents several attributes at once. That happens when a resource's only
+	// planned changes are several attributes becoming unknown, because the plan does not say which of them causes
+	// the update.
 	StandsForSeveral bool
-	// WasNeverConfigured is set if the remote object has something here that no Git revision of the configuration wrote.
+	// WasNeverConfigured is true if the remote object has a value for this argument that the configuration does not
+	// set, and Git shows that no earlier commit set that value either.
 	WasNeverConfigured bool
-	// MayBeUnappliedEdit is set for a spelling if nothing rules out that the user has only just changed it.
+	// MayBeUnappliedEdit is set when the configured and the remote value differ only in formatting, such as letter
+	// case. It is true if the user may have just changed the formatting on purpose, and has not applied that edit yet.
 	MayBeUnappliedEdit bool
-	// MayBeSetByHand is set for a value that the configuration never wrote, if it may as well be a change by hand that a
-	// refresh has put into the state.
+	// MayBeSetByHand is set when the remote object has a value that the configuration never set. It is true if somebody
+	// may have set that value manually outside Terraform, so that it may not be a default of the API.
 	MayBeSetByHand bool
 	// Follows holds the upstream resource instances whose changes directly give this argument its new value.
 	Follows []*plan.ResourceInstance

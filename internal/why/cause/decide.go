@@ -60,8 +60,9 @@ func (a *rootCauseAnalysis) whyArgumentChanges(argument *ChangedArgument) []link
 	}
 }
 
-// dropEditsOnLinesOfImpureCalls drops each edit that is on the same line as a cause in otherCauses which is a call of a
-// function such as timestamp(). Otherwise, adding such a call would be reported twice: as an edit, and as a call.
+// dropEditsOnLinesOfImpureCalls returns the edits, without those on a source line that otherCauses already reports for
+// calling a function such as timestamp(). This keeps a newly added call of such a function from being reported twice:
+// once as an edit, and once as a value that changes on every run.
 func dropEditsOnLinesOfImpureCalls(otherCauses, edits []linkToRootCause) []linkToRootCause {
 	return slices.DeleteFunc(edits, func(edit linkToRootCause) bool {
 		return slices.ContainsFunc(otherCauses, func(other linkToRootCause) bool {
@@ -100,7 +101,8 @@ func (a *rootCauseAnalysis) workTreeContradictsPlan(argument *ChangedArgument) b
 // another format, a second resource manages the same setting, or the object has drifted.
 func (a *rootCauseAnalysis) causesVisibleInPlan(argument *ChangedArgument, recorded evidenceOfEditsSinceLastApply) []linkToRootCause {
 	if argument.kindOfFormattingOnlyDifference() != "" && a.HasAPI(argument.Instance.Provider) {
-		// If Git shows that the user changed just the spelling, report an edit, and not the API's formatting.
+		// The configured and the remote value differ only in formatting. If Git shows that the user recently changed
+		// the formatting, report that edit as the cause. Otherwise the API is assumed to have reformatted the value.
 		if edits := a.recentEditsAwayFromStoredValue(argument); len(edits) > 0 && !recorded.isUnchanged {
 			return edits
 		}
@@ -108,8 +110,9 @@ func (a *rootCauseAnalysis) causesVisibleInPlan(argument *ChangedArgument, recor
 		return a.whyUneditedArgumentDiffers(argument, Evidence{})
 	}
 	hasDrifted := argument.PlanOnlyUndoesDrift()
-	// Blame a second resource only if the value has drifted, or if the plan only removes something. A configured value
-	// that the state never held is an edit, even if another resource sets the old value.
+	// Look for another resource that manages the same setting, but only if the value has drifted or the plan only
+	// removes values. If the plan sets a value that the state never held, the user must have edited the argument,
+	// whatever other resources do.
 	if hasDrifted || argument.planOnlyRemovesValues() {
 		if writers := a.relations.AddressesOfResourcesOverwritingArgument(argument.Instance.Address, argument.asPossiblyOverwrittenArgument(), true); len(writers) > 0 {
 			return a.linkToCauseAtResourceBlock(Cause{Kind: finding.CauseManagedTwice, At: argument.Place.At, Others: writers}, argument.Instance)
@@ -146,7 +149,9 @@ func (a *rootCauseAnalysis) whyUneditedArgumentDiffers(argument *ChangedArgument
 	case a.apiOmitsOnlyEmptyConfiguredValues(argument, members):
 		like.Kind = finding.CauseEmpty
 	case !slices.ContainsFunc(members, func(member compare.Difference) bool { return !isInRemoteObjectButNotInConfig(argument, member) }):
-		// If an earlier revision wrote what the object still has, then it is a removal that the API did not keep.
+		// The remote object has a value that the configuration does not set. Report it as a value that the API added,
+		// but only if no earlier Git commit configured it. If one did, the user has since removed the value, and the
+		// API did not carry out the removal.
 		if wasConfigured, isCertain := a.wasStoredValueEverConfigured(argument); !wasConfigured {
 			like.Kind = finding.CauseUnwritten
 			argument.WasNeverConfigured = isCertain
@@ -154,8 +159,8 @@ func (a *rootCauseAnalysis) whyUneditedArgumentDiffers(argument *ChangedArgument
 		}
 	}
 	if like.Kind == finding.CauseSpelling || like.Kind == finding.CauseNotKept {
-		// Put the cause at the line that supplies the value, such as a variable's default, so that all the resources
-		// that use this value share one cause.
+		// Use the source line that supplies the value, such as a variable's default, as the location of the cause. All
+		// the resources that use this value are then grouped under one cause.
 		if like.Origin = a.likeliestSourceOfNewValue(argument); like.Origin != nil {
 			like.At = like.Origin.At
 			return []linkToRootCause{{cause: a.findOrAddCause(like)}}
@@ -164,9 +169,10 @@ func (a *rootCauseAnalysis) whyUneditedArgumentDiffers(argument *ChangedArgument
 	return a.linkToCauseAtResourceBlock(like, argument.Instance)
 }
 
-// looksSetByHand reports whether a value that the configuration never wrote is unlikely to be a default of the API.
-// That is so for a switch that is on, for a value that differs from the provider's own default, and for a value that
-// was not yet there when tfwitness checked the last apply.
+// looksSetByHand takes an argument that has a value in the remote object but not in the configuration. It reports
+// whether that value looks like a manual change rather than a default of the API. That is so if the value is a bool, if
+// the provider plans a different default, or if tfwitness checked the object after the last apply and so would have
+// seen a default then.
 func (a *rootCauseAnalysis) looksSetByHand(argument *ChangedArgument) bool {
 	hasProviderDefault := !argument.isSetInConfig() && !compare.IsNullOrZeroLength(argument.Want)
 	wasCheckedAfterApply := a.History.ProviderVersionAtLastApply(objectKeyInApplyHistory(argument.Instance)) != ""
@@ -263,12 +269,13 @@ func (a *rootCauseAnalysis) linkToUndecidedCause(argument *ChangedArgument) []li
 	return a.linkToCauseAtResourceBlock(like, argument.Instance)
 }
 
-// unusedVarFileGivingStoredValue returns the name of a variable file that this plan does not use, and with which the
-// argument would have exactly the stored value. The user may have forgotten that -var-file. It returns "" if there is
-// none.
+// unusedVarFileGivingStoredValue looks for a .tfvars file that the user may have forgotten to pass with -var-file. It
+// returns the name of a file that this plan did not use, and that would give the argument exactly the value that the
+// remote object has. It returns "" if there is none.
 func (a *rootCauseAnalysis) unusedVarFileGivingStoredValue(argument *ChangedArgument) string {
 	if argument.Have.Type() == cty.Bool || !argument.isSetInConfig() {
-		// With only two values, some file gives the stored one by chance.
+		// Do not suggest a forgotten .tfvars file for an argument that is unset or is a bool. A bool has only two
+		// possible values, so some file would match the remote value by chance.
 		return ""
 	}
 	for _, version := range a.withUnusedVarFiles() {
@@ -296,8 +303,8 @@ func (a *rootCauseAnalysis) sameChangeFailedInEarlierApply(argument *ChangedArgu
 		Stored:          argument.Have,
 	}
 	circumstances, failed := a.History.FindEarlierFailureOfChange(objectKeyInApplyHistory(instance), change)
-	// If other resources may have overwritten the value back then, expect the failure again only if some other resource
-	// still sets the conflicting value.
+	// Report that the change failed before. If that failure may have been caused by other resources overwriting the
+	// value, report it only if some other resource still sets a conflicting value.
 	return failed &&
 		(len(circumstances.Others) == 0 || len(a.relations.AddressesOfResourcesOverwritingArgument(instance.Address, argument.asPossiblyOverwrittenArgument(), false)) > 0)
 }

@@ -50,7 +50,9 @@ func (argument *ChangedArgument) PlanOnlyUndoesDrift() bool {
 		return false
 	}
 	if !argument.Want.IsKnown() {
-		// A provider may notice during the refresh that its object has expired, and then ask for a new one.
+		// The planned value is unknown. Count that as undoing drift only if the argument is unset and forces a
+		// replacement. This happens when a provider notices during the refresh that its object has expired, and plans a
+		// new one.
 		return argument.Replaces && !argument.isSetInConfig()
 	}
 	stored := argument.ValueInStateBeforeRefresh()
@@ -103,20 +105,21 @@ func (a *rootCauseAnalysis) findDriftNotUndoneByPlan(instance *plan.ResourceInst
 	return found
 }
 
-// couldBeManualChange reports whether a difference that the refresh found looks like a manual change. It is false if the
-// provider only normalized the state, or if another resource set the value. In the change parameter, Want is the value
-// that the refresh found, and Have is the value that the state held.
+// couldBeManualChange reports whether a difference that the refresh found looks like a manual change. It is false if
+// the provider only normalized the state, or if another resource set the value. The field change.Want is the value that
+// the refresh found, and change.Have is the value that the state held.
 func (a *rootCauseAnalysis) couldBeManualChange(change *ChangedArgument) bool {
 	instance := change.Instance
 	isTidying := change.Class != compare.Substantial || spelling.EqualIgnoringNotation(change.Want, change.Have)
-	// Skip an argument that the configuration sets: the plan would undo a real change to it, so the provider must
-	// regard the two values as equal. Also skip a value that has become empty, because the last apply may have
-	// destroyed a separate resource that managed it.
+	// Do not report a manual change in three cases. First, the provider only reformatted the value. Second, the
+	// configuration sets the argument, so the plan would have undone any real change. Third, the value has become
+	// empty, which also happens when the last apply destroyed a separate resource that managed it.
 	if isTidying || change.isSetInConfig() || compare.HasOnlyNullOrZeroValues(change.Want) {
 		return false
 	}
 	if change.Have.IsNull() && len(change.Path) == 1 || a.findRecentProviderUpgrade(instance) != nil {
-		// The value may be new in the state only because the provider is reading this argument for the first time.
+		// Do not report a manual change if the argument was null in the state, or if the provider was recently
+		// upgraded. The provider may simply be reading this argument from the API for the first time.
 		return false
 	}
 	if instance.Schema != nil {
@@ -129,8 +132,9 @@ func (a *rootCauseAnalysis) couldBeManualChange(change *ChangedArgument) bool {
 	if added := elementsAddedByRefresh(change.Difference); len(added) > 0 {
 		return slices.ContainsFunc(added, func(element cty.Value) bool { return a.couldBeManuallyAddedElement(change, element) })
 	}
-	// Report a changed string, number or bool only if there is a schema, since nothing else shows that users can set
-	// the attribute. Skip it if the state held an empty value, which the provider may simply not have read yet.
+	// A changed string, number or bool counts as a manual change only under two conditions. The provider's schema must
+	// be available, because only the schema shows that users can set the attribute. And the old value must not be
+	// empty, because an empty value may mean that the provider had not read the attribute yet.
 	isSingleValue := instance.Schema != nil && change.Want.Type().IsPrimitiveType() && !compare.IsNullOrZeroValue(change.Have)
 	return isSingleValue && !a.relations.IsArgumentManagedByOtherResource(instance.Address, change.Path) && !a.isValueSetByOtherResource(change, change.Want)
 }
@@ -138,20 +142,21 @@ func (a *rootCauseAnalysis) couldBeManualChange(change *ChangedArgument) bool {
 func (a *rootCauseAnalysis) couldBeManuallyAddedElement(change *ChangedArgument, element cty.Value) bool {
 	instance := change.Instance
 	if instance.Schema == nil && !source.IsKnownMapOrObject(element) {
-		// Without a schema, a list of strings or numbers may just as well be a computed attribute that only the API
-		// fills in, so do not report it.
+		// Do not treat a string or number that was added to a list as a manual change if the provider's schema is not
+		// available. The list could be a computed attribute that only the API fills in.
 		return false
 	}
 	if a.isValueSetByOtherResource(change, cty.TupleVal([]cty.Value{element})) {
 		return false
 	}
-	// A separate resource may manage this setting, and write it in a form that does not match the value seen here.
-	// Assume that this is the case if such a resource exists and the list has only one element.
+	// Treat the added list element as a manual change, unless it is the list's only element and a separate resource
+	// manages the same setting. That resource probably added the element, even though its own arguments spell the
+	// value differently.
 	return change.Want.LengthInt() > 1 || !a.relations.IsArgumentManagedByOtherResource(instance.Address, change.Path)
 }
 
-// isValueSetByOtherResource reports whether a value that the refresh found is explained by a related resource in the
-// configuration, which for example sets that value.
+// isValueSetByOtherResource reports whether another resource in the configuration accounts for a new value that the
+// refresh found in this resource, for example because the other resource sets that value.
 func (a *rootCauseAnalysis) isValueSetByOtherResource(change *ChangedArgument, found cty.Value) bool {
 	return a.relations.RefreshedValueComesFromOtherResource(change.Instance.Address, found)
 }

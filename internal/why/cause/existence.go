@@ -20,8 +20,8 @@ import (
 // one managed object. There is one set for before the apply, and one for after it.
 type addressesBeforeAndAfterApply struct{ before, after map[string]bool }
 
-// anyResource is the address that stands for the root module in the sets of addressesBeforeAndAfterApply. Its entry is
-// true if the configuration has any managed object at all.
+// anyResource is the map key for the root module in the address sets of addressesBeforeAndAfterApply. Every resource is
+// inside the root module, so the entry for this key is true if any managed resource exists at all.
 const anyResource = ""
 
 func (a *rootCauseAnalysis) listAddressesBeforeAndAfterApply() addressesBeforeAndAfterApply {
@@ -53,9 +53,10 @@ func wildcardAddressOfModuleCall(module addrs.ModuleInstance) string {
 // addressSegment is one segment of a resource instance's address: a module call or the resource block, with its instance
 // key. For example, module.vpc["a"].aws_subnet.main[0] has two segments.
 type addressSegment struct {
-	// module is the instance of the module that holds the block.
+	// module is the module instance that contains the resource block or module block which this address segment names.
 	module addrs.ModuleInstance
-	// name is the block's address within that module, such as module.vpc or aws_vpc.main.
+	// name is the address of the resource block or module block, relative to the module that contains it, such as
+	// module.vpc or aws_vpc.main.
 	name string
 	key  cty.Value
 }
@@ -114,15 +115,16 @@ func (a *rootCauseAnalysis) whyCreated(instance *plan.ResourceInstance) []linkTo
 	if rename := a.renames.causeOf[instance]; rename != nil {
 		return []linkToRootCause{{cause: rename}}
 	}
-	// Find the outermost enclosing module instance that had no objects before. That module, or else the resource
-	// itself, is reported as new.
+	// Decide whether to report the created resource itself as new, or a whole module around it. Choose the outermost
+	// enclosing module instance that had no resources before this plan, if there is one.
 	levels := splitAddressIntoSegments(instance.Addr)
 	outermost := len(levels) - 1
 	for depth := len(instance.Addr.Module); depth > 0 && !a.existing().before[instance.Addr.Module[:depth].String()]; depth-- {
 		outermost = depth - 1
 	}
-	// A module that had no objects is not always new: all its resources may have had count = 0. So check each segment
-	// of the address for a changed count or for_each.
+	// Check whether a changed count or for_each, on the resource or on an enclosing module, explains why the resource
+	// is created. A module that had no resources before is not necessarily new, because all of them may have had count
+	// = 0.
 	for _, l := range levels[outermost:] {
 		if links := a.whyInstanceWasAddedOrRemoved(l, instance, true); len(links) > 0 {
 			return links
@@ -152,8 +154,8 @@ func (a *rootCauseAnalysis) whyDestroyedOrForgotten(instance *plan.ResourceInsta
 	if instance.Reason == "" && instance.Action == plan.Destroy && a.Today.BlockOfInstance(instance) != nil {
 		return []linkToRootCause{{cause: a.findOrAddCause(Cause{Kind: finding.CauseRequested, Variant: DestroyMode})}}
 	}
-	// Find the outermost module instance or resource instance in the address that the current configuration lacks. That
-	// one is reported as removed.
+	// Decide whether to report the destroyed resource itself as removed, or a whole module around it. Choose the
+	// outermost part of the resource's address that no longer exists in the current configuration.
 	levels := splitAddressIntoSegments(instance.Addr)
 	gone := levels[len(levels)-1]
 	for _, l := range slices.Backward(levels) {
@@ -167,9 +169,10 @@ func (a *rootCauseAnalysis) whyDestroyedOrForgotten(instance *plan.ResourceInsta
 	return a.linkToAddedOrRemovedBlockCause(kind, gone, a.existing().after)
 }
 
-// linkToAddedOrRemovedBlockCause returns a link to the cause "this resource or module block was added or removed". It
-// is also used when a block gained or lost instances for an unknown reason. addressesWithObjects holds the addresses
-// that have objects before the apply (for a creation) or after it (for a removal).
+// linkToAddedOrRemovedBlockCause returns a reference to the root cause "this resource or module block was added or
+// removed". That cause is also used when a block gained or lost instances for an unknown reason. addressesWithObjects
+// is the set of block addresses that have remote objects: before the apply when a creation is explained, and after the
+// apply when a removal is explained.
 func (a *rootCauseAnalysis) linkToAddedOrRemovedBlockCause(
 	kind finding.PlanChangeCauseKind,
 	segment addressSegment,

@@ -33,8 +33,9 @@ func (a *rootCauseAnalysis) causesFromUpstreamChanges(argument *ChangedArgument)
 	}
 	links := a.causesOfChangesAtValueOrigins(origins)
 	if len(links) == 0 && !argument.Place.Written.IsWhollyKnown() {
-		// The value is unknown, and the comparison found no reason, because some expression could not be evaluated.
-		// Fall back to every changing resource that the value is built from.
+		// The argument's planned value is unknown, but no upstream change was found to explain that, because some
+		// expression could not be evaluated. Fall back to blaming every changing resource that the argument's value
+		// depends on.
 		links = a.causesOfChangesAtValueOrigins(argument.Sources)
 	}
 	for _, l := range links {
@@ -91,7 +92,8 @@ func (a *rootCauseAnalysis) whyAttributeChanges(upstream *plan.ResourceInstance,
 		if source.AreEqualAfterTypeConversion(valueIn(upstream.ValueAfterRefresh()), valueIn(upstream.ValueBeforeRefresh())) {
 			return nil
 		}
-		// The plan leaves the attribute as it is, but the refresh has found a new value for it.
+		// The plan does not change the referenced attribute of the upstream resource, but the refresh found a new value
+		// for it. So report drift in the upstream resource as the cause.
 		return a.linkToCauseAtResourceBlock(Cause{Kind: finding.CauseDrift}, upstream)
 	}
 	explained := a.explainInstance(upstream)
@@ -109,16 +111,16 @@ func (a *rootCauseAnalysis) whyAttributeChanges(upstream *plan.ResourceInstance,
 		}
 	}
 	if len(own) == 0 {
-		// No changed argument matches the attribute, so the provider recomputes it. Use the causes of the resource's
-		// update or replacement.
+		// The referenced attribute is not among the upstream resource's changed arguments, so the provider must be
+		// recomputing it as a side effect. Use the causes for which the upstream resource is updated or replaced.
 		own = slices.Concat(explained.whole, explained.triggers, forcing)
 		own = slices.DeleteFunc(own, func(l linkToRootCause) bool { return l.cause.Kind == finding.CauseMoved })
 	}
 	return copyLinksWithParentInstance(upstream, own)
 }
 
-// copyLinksWithParentInstance returns links to the same root causes, for use by a downstream resource. Each new link names
-// parent as the upstream instance that passes the change on.
+// copyLinksWithParentInstance copies the references to the root causes of one resource instance, parent, for use by a
+// resource that depends on it. Each copy records that the change reaches the dependent resource through parent.
 func copyLinksWithParentInstance(parent *plan.ResourceInstance, links []linkToRootCause) []linkToRootCause {
 	var followed []linkToRootCause
 	for _, l := range links {

@@ -17,9 +17,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/trace"
 )
 
-// recentRevisions is how many of the newest Git commits are assumed to possibly hold changes that have not been applied
-// yet, unless other evidence says which commit was applied. A provider or module upgrade in an older commit is assumed
-// to have been applied.
+// recentRevisions is the number of newest Git commits that may contain edits which have not been applied yet. It is
+// used when nothing shows which commit was last applied. A provider or module upgrade in an older commit is assumed to
+// have been applied.
 const recentRevisions = 5
 
 // argumentComparisonWithRevision is the result of comparing one argument in the current configuration with the same
@@ -33,7 +33,7 @@ type argumentComparisonWithRevision struct {
 	// wroteExactly is set if the earlier revision configured exactly the value that the refresh found, with no
 	// difference in formatting.
 	wroteExactly bool
-	// wasUnset is set if that version did not set the argument at all.
+	// wasUnset is true if the earlier Git revision did not set the argument at all.
 	wasUnset bool
 }
 
@@ -68,8 +68,9 @@ func filterOriginsThatAreEdits(origins []*trace.ValueOrigin) []*trace.ValueOrigi
 	return slices.DeleteFunc(slices.Clone(origins), func(origin *trace.ValueOrigin) bool { return !origin.IsEdit() })
 }
 
-// evidenceFromAncestorRevision returns the kind of evidence that a difference from a Git revision gives. Index 0 is
-// HEAD, so the difference is an uncommitted edit. Any higher index is an earlier commit.
+// evidenceFromAncestorRevision returns the evidence to cite for an edit that was found by comparing the work tree with
+// a Git revision. index is the revision's position in the Git log. For index 0, which is HEAD, the evidence is an
+// uncommitted edit. For any other index, it is an earlier commit.
 func evidenceFromAncestorRevision(index int, revision *source.GitRevision) Evidence {
 	if index == 0 {
 		return Evidence{Kind: FromUncommittedEdit, Revision: revision.Name()}
@@ -102,8 +103,9 @@ func (a *rootCauseAnalysis) evidenceFromGit(argument *ChangedArgument) evidenceO
 		if edit := a.findModuleSourceOrVersionEdit(version, instance, evidence); len(edit) > 0 && i < recentRevisions {
 			return evidenceOfEditsSinceLastApply{evidence: evidence, edits: edit}
 		} else if len(edit) > 0 || !exists {
-			// Stop here, because this commit and the older ones use another version of the module, or do not have
-			// this resource yet.
+			// Stop searching the Git history at this commit, because it uses another version of the resource's module,
+			// or does not contain the resource. If this commit is HEAD (i is 0), no commit could be compared, so the
+			// search proves nothing.
 			isConclusive = isConclusive && i > 0
 			break
 		}
@@ -210,9 +212,10 @@ func (a *rootCauseAnalysis) areAllValueSourcesTrackedInGit(argument *ChangedArgu
 	return isHeld(a.resourceBlockHeaderRange(argument.Instance).Filename) && !a.mayComeFromProviderBlock(argument)
 }
 
-// isUpstreamAttributeKnownUnchanged reports whether a referenced attribute of another resource can be assumed to have
-// had the same value at the last apply. That holds for id, arn and configured arguments. Any other attribute may have
-// been refreshed by a run that did not apply the referring resource, so it counts only if trustOtherResources is set.
+// isUpstreamAttributeKnownUnchanged takes an attribute of another resource that an argument refers to, and reports
+// whether the attribute can be assumed to be unchanged since the last apply. This is assumed for id, arn and configured
+// arguments. For other attributes it is assumed only if trustOtherResources is true, because a refresh may have changed
+// them without an apply of the referring resource.
 func (a *rootCauseAnalysis) isUpstreamAttributeKnownUnchanged(upstream *plan.ResourceInstance, origin *trace.ValueOrigin, trustOtherResources bool) bool {
 	if !upstream.IsManaged() {
 		return trustOtherResources && upstream.ValueBeforeRefresh().IsKnown()
@@ -279,8 +282,9 @@ func (a *rootCauseAnalysis) linkToModuleVersionEditCause(call *config.ModuleCall
 	return []linkToRootCause{{cause: a.findOrAddCause(like)}}
 }
 
-// differencesInProviderBlock returns the changes in the provider block, since an earlier version of the configuration,
-// that show up in an argument which the resource does not set. An example is an edit of default_tags.
+// differencesInProviderBlock returns the expressions in the provider block that have changed since an earlier version
+// of the configuration, and that explain a change in an argument which the resource itself does not set. For example,
+// an edit of the provider's default_tags changes a resource's tags_all.
 func (a *rootCauseAnalysis) differencesInProviderBlock(version *source.EvaluatedConfigVersion, argument *ChangedArgument) []*trace.ValueOrigin {
 	now := a.Today.ProviderBlock(argument.Instance)
 	then := version.ProviderBlock(argument.Instance)
@@ -313,8 +317,8 @@ func anyStringAppearsInOtherValue(sought, searched cty.Value) bool {
 	return slices.ContainsFunc(compare.StringsIn(sought), func(text string) bool { return containsTextIgnoringCase(searched, text) })
 }
 
-// wasStoredValueEverConfigured reports whether some commit configured all that the remote object has in an argument.
-// isCertain is false if Git cannot tell, as in a shallow clone.
+// wasStoredValueEverConfigured reports whether an earlier Git commit set the argument to the value that the remote
+// object has now. isCertain is false if the Git history is not enough to tell, as in a shallow clone.
 func (a *rootCauseAnalysis) wasStoredValueEverConfigured(argument *ChangedArgument) (wasConfigured, isCertain bool) {
 	commits := a.Revisions.HeadAndEarlierCommits()
 	isCertain = len(commits) > 0 && !a.Revisions.IsShallowClone() && a.areAllValueSourcesTrackedInGit(argument, true)
@@ -330,14 +334,15 @@ func (a *rootCauseAnalysis) wasStoredValueEverConfigured(argument *ChangedArgume
 	return false, isCertain
 }
 
-// isCommittedAsItIs reports whether Git holds everything that an argument's value is made from, with no uncommitted edit,
-// and also holds the earlier commits.
+// isCommittedAsItIs reports whether an argument has no uncommitted edit, and everything that its value depends on is
+// tracked in Git. It returns false for a shallow clone, in which the earlier commits cannot be checked.
 func (a *rootCauseAnalysis) isCommittedAsItIs(argument *ChangedArgument) bool {
 	commits := a.Revisions.HeadAndEarlierCommits()
 	if len(commits) == 0 || commits[0].Version() == nil || a.Revisions.IsShallowClone() {
 		return false
 	}
 	compared, exists := a.compareArgumentWithEarlierConfig(commits[0].Version(), argument)
-	// An instance that HEAD lacks has been renamed or moved, which is no edit of this argument.
+	// If the HEAD commit has no resource instance at this address, the instance was renamed or moved since then. Do not
+	// count that as an uncommitted edit of the argument.
 	return (compared.isSame || !exists) && a.areAllValueSourcesTrackedInGit(argument, true)
 }

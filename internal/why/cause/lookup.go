@@ -75,8 +75,9 @@ func (a *rootCauseAnalysis) whyDataSourceArgumentsChange(dataSource *plan.Resour
 	return links
 }
 
-// recentEditsOfDataSource returns the edits of a data source whose previous result is not known. Without that result,
-// no older commit can be shown to be the applied one, so it compares only with the --since revision or else with HEAD.
+// recentEditsOfDataSource returns the recent edits of a data source's block, for a data source whose result from the
+// previous run is not known. It compares the block only with the Git revision named by --since, or with HEAD if there
+// is none. Older commits are not searched, because without the previous result nothing shows which of them was applied.
 func (a *rootCauseAnalysis) recentEditsOfDataSource(dataSource *plan.ResourceInstance) []linkToRootCause {
 	for version, evidence := range a.recentRevisionsToCompare() {
 		if now, then := a.Today.BlockOfInstance(dataSource), version.BlockOfInstance(dataSource); now != nil && then != nil {
@@ -149,13 +150,15 @@ func (a *rootCauseAnalysis) whyDataSourceReadIsDeferred(dataSource *plan.Resourc
 			dependsOn = holder.Module.Call.DependsOn
 		}
 	}
-	// The remaining explanation is that the data source has a precondition or postcondition. Terraform then defers the
-	// read for a pending change in any dependency, even an indirect one.
+	// No depends_on or direct reference explains why the read of the data source is deferred, so assume that the data
+	// source has a precondition or postcondition. Terraform then defers the read if any of its dependencies changes,
+	// even an indirect one.
 	return a.causesInheritedFromInstances(a.changingInstancesReferencedBy(frame, arguments, true))
 }
 
-// looksUpObjectOf reports whether a data source names the object of a managed resource: one of its arguments is that
-// object's id, or is the same as the object's argument of that name. An argument such as region names no object.
+// looksUpObjectOf reports whether a data source reads the remote object that a resource manages. It does if one of its
+// string arguments equals the resource's id, its arn, or its attribute of the same name. Arguments that only give a
+// location, such as region, are ignored.
 func (a *rootCauseAnalysis) looksUpObjectOf(dataSource, resource *plan.ResourceInstance) bool {
 	block := a.Today.BlockOfInstance(dataSource)
 	return block != nil && slices.ContainsFunc(block.ArgumentAndBlockTypeNames(), func(name string) bool {
@@ -165,7 +168,8 @@ func (a *rootCauseAnalysis) looksUpObjectOf(dataSource, resource *plan.ResourceI
 		}
 		return slices.ContainsFunc([]string{name, "id", "arn"}, func(attribute string) bool {
 			held := source.ElementOrAttributeAtKey(resource.PlannedValue(), cty.StringVal(attribute))
-			// Two file names may differ only in steps such as "./".
+			// Compare the two strings as cleaned paths, so that file names such as "./a.txt" and "a.txt" count
+			// as equal.
 			return held.Type() == cty.String && compare.IsKnownNonNull(held) && path.Clean(held.AsString()) == path.Clean(asked.AsString())
 		})
 	})

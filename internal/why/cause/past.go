@@ -21,7 +21,7 @@ import (
 // been edited since the last apply. The zero value means that nothing is known.
 type evidenceOfEditsSinceLastApply struct {
 	evidence Evidence
-	// edits holds the edits that have changed the argument since it was last applied.
+	// edits holds one root cause for each edit of the configuration that has changed the argument since the last apply.
 	edits []linkToRootCause
 	// isUnchanged is set if the argument's configured value is the same as at the last apply.
 	isUnchanged bool
@@ -65,20 +65,23 @@ func (a *rootCauseAnalysis) evidenceFromApplyHistory(argument *ChangedArgument) 
 	isInsideArgument := len(argument.Path) > 1
 	switch a.compareArgumentWithLastApply(argument) {
 	case history.Changed:
-		// The record of the last apply has one hash for the whole top-level argument. The edit may therefore be in
-		// another part of that argument, and not in the nested value examined here.
+		// Draw no conclusion if the changed value is nested inside an argument, and looks like drift or reformatting.
+		// tfwitness's record of the last apply has only one hash for the whole top-level argument, so the edit that
+		// changed the hash may be in another part of that argument.
 		if isInsideArgument && (argument.PlanOnlyUndoesDrift() || argument.kindOfFormattingOnlyDifference() != "") {
 			return evidenceOfEditsSinceLastApply{}
 		}
 		found.edits = a.locateEditOfArgument(argument, found.evidence)
 	case history.Unchanged:
-		// The recorded hashes ignore the order of elements, so they cannot reveal a reordering. But the state had the
-		// old order before the refresh too, so the new order must come from an edit.
+		// If the plan only reorders a list's elements, and the refresh did not change their order, then the user must
+		// have reordered them. tfwitness's record of the last apply cannot show such an edit, because its hashes
+		// ignore order.
 		if argument.Class == compare.Reordered && !argument.wasChangedByRefresh() {
 			found.edits = a.locateEditOfArgument(argument, found.evidence)
 			break
 		}
-		// The provider's own configuration may have been edited, as with default tags.
+		// The resource's own argument is the same as at the last apply. Still look for edits in Git, because an edit of
+		// the provider block, such as its default_tags, can also change the argument's value.
 		if found.edits = a.recentUnappliedEdits(argument); len(found.edits) > 0 {
 			break
 		}
@@ -107,8 +110,9 @@ func (a *rootCauseAnalysis) compareArgumentWithLastApply(argument *ChangedArgume
 	}
 	name := compare.PrimitiveAsString(compare.StepKey(argument.Path[0]))
 	if schema := argument.Instance.Schema; schema != nil && !schema.Field(name).Optional && schema.Field(name).Computed {
-		// No hash is recorded for a computed-only attribute. Comparing null with null gives "unchanged" if the object
-		// is on record, and "not recorded" otherwise.
+		// The attribute is computed-only, so tfwitness's record of the last apply has no hash for it. Pass null for
+		// both of its values. The result is then "unchanged" if the record includes this resource at all, and "not
+		// recorded" if it does not.
 		return a.History.CompareArgumentWithLastApply(objectKeyInApplyHistory(argument.Instance), name, compare.Absent, compare.Absent)
 	}
 	stored := compare.ValueAtPath(argument.Instance.ValueBeforeRefresh(), argument.Path[:1])
@@ -173,8 +177,8 @@ func (a *rootCauseAnalysis) linksToEditCauses(origins []*trace.ValueOrigin, evid
 	for i, origin := range origins {
 		links[i].cause = a.findOrAddCause(Cause{Kind: finding.CauseEdit, At: origin.At, Origin: origin, Evidence: evidence})
 		if origin.IsSecret {
-			// Several arguments can share this cause, and only some may get the value through a secret. Keep the origin
-			// that is marked as secret, so that the value is hidden.
+			// Several arguments can share this root cause, and the edited value may count as secret for only some of
+			// them. Store the origin that is marked as secret in the shared cause, so that the report hides the value.
 			links[i].cause.Origin = origin
 		}
 	}
@@ -188,7 +192,8 @@ func (a *rootCauseAnalysis) likeliestSourceOfNewValue(argument *ChangedArgument)
 		return origin.Kind == trace.Object || origin.Kind == trace.AlwaysNew
 	})
 	if len(written) > 1 && argument.Missing != nil {
-		// The object lacks a whole nested block, so none of the block's values can be singled out as the new one.
+		// Name no source line. The remote object lacks a whole nested block of the configuration, and nothing shows
+		// which of the values in that block is the new one.
 		return nil
 	}
 	if len(written) > 1 {
@@ -201,14 +206,16 @@ func (a *rootCauseAnalysis) likeliestSourceOfNewValue(argument *ChangedArgument)
 		return nil
 	}
 	if a.downloads()[path.Dir(written[0].At.Filename)] != nil {
-		// The line is in a downloaded module, so the user cannot have edited it.
+		// Name no source line. The line that supplies the value is in a module that `terraform init` downloaded, so the
+		// user cannot have edited it.
 		return nil
 	}
 	return written[0]
 }
 
-// likeliestOriginPerVariableOrLocal keeps only one origin for each variable or local value. It prefers an origin whose
-// value appears in the argument's planned value and not in its old value.
+// likeliestOriginPerVariableOrLocal takes the source expressions that an argument's value comes from, and keeps only
+// one for each variable or local value. It prefers an expression whose value appears in the argument's planned value
+// but not in its old value.
 func likeliestOriginPerVariableOrLocal(origins []*trace.ValueOrigin, argument *ChangedArgument) []*trace.ValueOrigin {
 	var kept []*trace.ValueOrigin
 	for _, origin := range origins {

@@ -21,23 +21,26 @@ import (
 // If more are similar, the search is narrowed to those that have the same instance keys as the new object.
 const maxRenameCandidates = 50
 
-// placeArguments lists the arguments that say where a remote object is located. Two objects that differ in one of them
-// are never treated as a rename, even if they have the same name.
+// placeArguments lists the names of arguments that say where a remote object is located. If a destroyed and a created
+// resource differ in one of these arguments, they are different objects and not a rename, even if their names
+// are equal.
 var placeArguments = []string{"region", "location", "zone", "project", "namespace", "database", "schema", "resource_group_name", "backend", "mount"}
 
 // SuggestedMovedBlock is a moved block to suggest to the user. From and To are relative to the module in which the block
 // should be written.
 type SuggestedMovedBlock struct {
 	From, To string
-	// After is the header of the block that To starts with. The moved block belongs beside that block.
+	// After is the source range of the header of the renamed resource or module block. The suggested moved block should
+	// be inserted after that block.
 	After hcl.Range
 }
 
 // renamedResourceSearch holds the state of the search for renamed resources. A rename shows in a plan as one instance
 // that is destroyed, and an equivalent one that is created under another address.
 type renamedResourceSearch struct {
-	// These maps index the instances that the plan destroys. The key of byText is the resource type plus any one string
-	// in the object. The key of byKeys is the type plus the instance keys. The key of byType is the type alone.
+	// These maps index the resource instances that the plan destroys, to find the one that a created instance was
+	// renamed from. byText is keyed by the resource type and a string value that the instance contains. byKeys is keyed
+	// by the resource type and the instance keys. byType is keyed by the resource type alone.
 	byText, byKeys, byType map[string][]*plan.ResourceInstance
 	// predecessorOf maps each created instance that has been examined to the destroyed instance that it was renamed
 	// from, or to nil if it is not a rename.
@@ -69,7 +72,8 @@ func (a *rootCauseAnalysis) findRenamedResources() {
 		}
 	}
 	for _, instance := range a.Project.Plan.Instances {
-		// Ignore a panic in the search. The rename is then reported as one new resource and one removed resource.
+		// Ignore a panic while checking whether this instance was renamed. If it was, the report then shows one new
+		// resource and one removed resource instead of a rename.
 		_ = parallel.RunRecoveringPanic(func() error { a.findInstanceBeforeRename(instance); return nil })
 	}
 }
@@ -164,8 +168,9 @@ func (a *rootCauseAnalysis) isSameObjectUnderNewAddress(old, created *plan.Resou
 	isNamed := len(distinctNonEmptyStringsIn(block.Value())) > 0 || !block.Value().IsWhollyKnown()
 	switch {
 	case !isNamed && typeAndInstanceKeys(old) != typeAndInstanceKeys(created) && old.Addr.Key != addrs.NoKey && created.Addr.Key != addrs.NoKey:
-		// The configuration has no string that identifies the object, so different instance keys mean different
-		// objects. An example is a random_password with one instance for each user.
+		// The destroyed and the created instance are not the same object: their instance keys differ, and the resource
+		// block sets no string, such as a name, that could show otherwise. An example is a random_password with one
+		// instance for each user.
 		return false
 	case block.Value().LengthInt() == 0 && old.Addr.Resource != created.Addr.Resource && isNullResourceOrTerraformData(created):
 		return false
@@ -204,8 +209,9 @@ func blockSetsNameEqualToOldObjectID(old *plan.ResourceInstance, block *source.E
 	})
 }
 
-// wouldKeepOldValueIfUpstreamMoved takes an argument of a renamed resource that is planned as unknown. It reports
-// whether the argument would keep its old value if the renamed resources that it refers to were given moved blocks too.
+// wouldKeepOldValueIfUpstreamMoved is for an argument that is planned as unknown because it refers to other resources,
+// which are being recreated after a rename. It reports whether the argument would keep its old value if the user added
+// moved blocks for those resources.
 func (a *rootCauseAnalysis) wouldKeepOldValueIfUpstreamMoved(argument *ChangedArgument) bool {
 	for _, origin := range a.tracerComparingWithVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, "") {
 		upstream := a.byAddress[origin.Instance]

@@ -27,7 +27,7 @@ type countIndexShifts struct {
 // changingInstancesOfOneCount is a group of changing resource instances whose addresses differ only in one count index,
 // such as aws_subnet.a[0] and aws_subnet.a[1].
 type changingInstancesOfOneCount struct {
-	// counted is the block that has the count.
+	// counted identifies the resource block or module block whose count creates these instances.
 	counted addressSegment
 	members []*plan.ResourceInstance
 }
@@ -61,8 +61,8 @@ func (a *rootCauseAnalysis) findCountIndexShifts() *countIndexShifts {
 	return found
 }
 
-// recordListEditThatShiftedIndexes finds the edit that changed a count, such as an element removed from a list, and
-// stores that edit in shift.Origin.
+// recordListEditThatShiftedIndexes finds the edit that made values shift between the indexes of a count, such as the
+// removal of an element from a list. It stores the location of that edit in shift.Origin.
 func (a *rootCauseAnalysis) recordListEditThatShiftedIndexes(shift *Cause, s *changingInstancesOfOneCount) {
 	for _, instance := range s.members {
 		if instance.Action != plan.Create && instance.Action != plan.Destroy {
@@ -107,8 +107,8 @@ func (a *rootCauseAnalysis) groupChangingInstancesByCount() []*changingInstances
 // the same count. Values can match by chance, so it returns nil unless the count also grows or shrinks, or every
 // changing instance takes the values of another index.
 func (a *rootCauseAnalysis) instancesTakingValuesOfOtherIndex(s *changingInstancesOfOneCount) []*plan.ResourceInstance {
-	// holders maps each string in the refreshed objects to the instances that contain the string. It is filled
-	// on first use.
+	// holders maps each string value to the resource instances whose refreshed state contains that string. The map is
+	// filled on first use.
 	var holders map[string][]*plan.ResourceInstance
 	var shifted []*plan.ResourceInstance
 	changesLength := false

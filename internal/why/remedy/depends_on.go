@@ -11,8 +11,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/cause"
 )
 
-// proposeNarrowingDependsOn takes out of a depends_on the elements that make a data source wait for the apply. The fix is
-// unsafe, because no plan can show whether the order of the apply still matters.
+// proposeNarrowingDependsOn proposes removing the depends_on entries that defer the read of a data source until the
+// apply. The fix is marked unsafe, because a plan cannot show whether the ordering that those entries enforce is
+// still needed.
 func (p *fixProposer) proposeNarrowingDependsOn(c *cause.Cause) []*Fix {
 	fix := &Fix{Cause: c, Action: "remove the dependency that makes the data source wait", Safety: finding.UnsafeFix, Resolves: directlyChangedArguments(c)}
 	file, block, err := p.editableBlock(c.PendingDependencies[0])

@@ -5,8 +5,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/cause"
 )
 
-// proposeAdoptingDrift writes what somebody has changed by hand into the configuration. It proposes nothing for an argument
-// that the user has also edited, because that would take their edit back.
+// proposeAdoptingDrift proposes fixes that copy values which were changed outside Terraform into the configuration. It
+// skips an argument that the user has also edited, because the fix would overwrite that edit.
 func (p *fixProposer) proposeAdoptingDrift(c *cause.Cause) []*Fix {
 	var fixes []*Fix
 	for _, argument := range directlyChangedArguments(c) {

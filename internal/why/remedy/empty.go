@@ -8,8 +8,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/cause"
 )
 
-// proposeRemovingEmptyValues takes out an empty or switched-off value or block for which the API stores nothing. The fix is
-// unsafe, because the configuration then no longer insists that the value stays empty.
+// proposeRemovingEmptyValues proposes deleting the configured values that the API does not store because they are
+// empty, such as an empty string or a block with enabled = false. The fix is marked unsafe, because Terraform would
+// then no longer enforce that the setting stays empty.
 func (p *fixProposer) proposeRemovingEmptyValues(c *cause.Cause) []*Fix {
 	var fixes []*Fix
 	for _, argument := range directlyChangedArguments(c) {
@@ -30,7 +31,8 @@ func (p *fixProposer) editsRemovingEmptyValue(argument *cause.ChangedArgument) (
 	case place.Block.Arguments[place.Name] != nil && len(argument.Path) == place.SlotSteps-len(place.Keys):
 		return p.editsRemovingArgument(place)
 	default:
-		// It is a block, a key or a member of a document, and the stored value lacks just that.
+		// The empty value is a nested block, a map entry or a field of a JSON or YAML document. The remote object's
+		// value lacks only that part, so writing the remote value into the configuration removes it.
 		return p.editsWritingStoredValue(argument)
 	}
 }

@@ -14,10 +14,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/edit"
 )
 
-// ownerMayWrite is the permission bit without which a file counts as read-only, even if this process could write it.
+// ownerMayWrite is the Unix permission bit that lets a file's owner write to it. tfwitness never edits a file that
+// lacks this bit, even when it runs as a user who could, such as root.
 const ownerMayWrite = 0o200
 
-// parsedFile returns a file of the configuration or a variable file, whether or not it may be edited.
+// parsedFile returns the named configuration file or .tfvars file in parsed form, and caches the result. It does not
+// check whether tfwitness is allowed to edit the file.
 func (p *fixProposer) parsedFile(name string) (*edit.File, error) {
 	if file := p.files[name]; file != nil {
 		return file, nil
@@ -37,7 +39,9 @@ func (p *fixProposer) parsedFile(name string) (*edit.File, error) {
 	return file, nil
 }
 
-// editableFile is like parsedFile, but returns an error for a file that tfwitness must leave alone.
+// editableFile returns the named configuration file or .tfvars file in parsed form. It returns an error if tfwitness
+// must not edit the file, because the file is read-only, generated, part of a downloaded module, or a copy made
+// by Terragrunt.
 func (p *fixProposer) editableFile(name string) (*edit.File, error) {
 	if call := p.downloads[path.Dir(name)]; call != nil {
 		return nil, fmt.Errorf("%s is in the downloaded module %q, and the next init would undo an edit. Change that module's own source", name, call.Name)
@@ -59,21 +63,24 @@ func (p *fixProposer) editableFile(name string) (*edit.File, error) {
 	}
 }
 
-// editableBlock returns the block whose header is at a range, together with its file.
-func (p *fixProposer) editableBlock(header hcl.Range) (*edit.File, *hclsyntax.Block, error) {
-	file, err := p.editableFile(header.Filename)
+// editableBlock returns the innermost HCL block that contains the start of the given source range, and the parsed file
+// that contains the block. It returns an error if tfwitness must not edit that file, or if the file is in the
+// JSON syntax.
+func (p *fixProposer) editableBlock(rangeInBlock hcl.Range) (*edit.File, *hclsyntax.Block, error) {
+	file, err := p.editableFile(rangeInBlock.Filename)
 	if err != nil {
 		return nil, nil, err
 	}
-	block := file.InnermostBlockAround(header.Start.Byte)
+	block := file.InnermostBlockAround(rangeInBlock.Start.Byte)
 	if block == nil {
 		return nil, nil, fmt.Errorf("%s is in the JSON syntax, in which tfwitness can only replace values. Edit it yourself", file.Name)
 	}
 	return file, block, nil
 }
 
-// isInSharedModule reports whether an edit is in a configuration file outside the root module's folder, perhaps behind a
-// symbolic link. Other root modules may use such a file too, and one plan proves nothing about them.
+// isInSharedModule reports whether an edit changes a configuration file that lies outside the root module's folder,
+// after symbolic links are resolved. Other root modules may use the same file, and a plan of this root module cannot
+// show that the edit is safe for them.
 func (p *fixProposer) isInSharedModule(e edit.Edit) bool {
 	target, _ := filepath.EvalSymlinks(p.Project.AbsolutePath(e.File))
 	relative, err := filepath.Rel(p.Project.Root, target)

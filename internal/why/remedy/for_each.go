@@ -18,24 +18,30 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// keyAttributes are the attributes, in order of preference, that can give the instance keys for a list of objects.
+// keyAttributes lists the attribute names to try, in order, as the for_each key when a count over a list of objects is
+// converted to for_each.
 var keyAttributes = []string{"name", "key", "id"}
 
-// forEachConversion turns the blocks of one module that have `count = length(LIST)` into blocks with for_each. All the
-// blocks that count the same list are converted together, because they usually refer to each other by index.
+// forEachConversion rewrites the blocks of one module that have `count = length(LIST)` to use for_each over LIST
+// instead. All the blocks whose count uses the same list are converted together, because they usually refer to each
+// other by index.
 type forEachConversion struct {
 	*fixProposer
 	frame *eval.EvaluationFrame
-	// list is the source text of the counted list, and keys holds the instance key for each of its elements.
+	// list is the source text of LIST in `count = length(LIST)`, such as "var.names". keys holds the for_each key that
+	// each element of that list will get.
 	list string
 	keys []string
-	// keyAttribute is the attribute of each element that gives its key. It is empty for a list of strings.
+	// keyAttribute is the attribute, such as "name", whose value becomes the for_each key of each object in the list.
+	// It is empty for a list of strings, where each string is its own key.
 	keyAttribute string
-	// blocks holds the converted resources and module calls, by their addresses within the module.
+	// blocks holds the resource, data and module blocks that are being converted from count to for_each. The map key is
+	// the block's address within its module.
 	blocks map[string]*hclsyntax.Block
 }
 
-// proposeForEach turns count into for_each, with a moved block for each object and with the references adapted.
+// proposeForEach proposes a fix that converts count to for_each, so that editing a list no longer shifts values between
+// instances. The fix also adds a moved block for each existing instance, and updates the references to the instances.
 func (p *fixProposer) proposeForEach(c *cause.Cause) []*Fix {
 	fix := &Fix{Cause: c, Action: "turn count into for_each, with moved blocks", Safety: finding.UnsafeFix}
 	conversion := &forEachConversion{fixProposer: p, frame: p.Current.World.FrameOfModuleInstance(c.CountedIn), blocks: map[string]*hclsyntax.Block{}}
@@ -80,12 +86,14 @@ func (v *forEachConversion) fillIn(fix *Fix) error {
 		fix.Action += ", in " + strings.Join(slices.Sorted(maps.Keys(v.blocks)), " and ")
 	}
 	v.addMovedBlocks(fix, blockAddress(counted))
-	// The keys come from the list, which may be in a variable file.
+	// The fix writes the list's elements into moved blocks as for_each keys. Unless the list is known to be in a
+	// configuration file, it may come from a private .tfvars file. In that case, have reports redact the fix's text as
+	// they would redact a value from the API.
 	fix.WritesValueFromAPI = fix.Cause.Origin == nil || v.Project.Tree.Files[fix.Cause.Origin.At.Filename] == nil
 	return nil
 }
 
-// countedList returns the LIST of a block that has `count = length(LIST)`, or nil.
+// countedList returns the expression LIST if the block has `count = length(LIST)`. It returns nil for any other block.
 func countedList(block *hclsyntax.Block) hclsyntax.Expression {
 	if count := block.Body.Attributes["count"]; count != nil {
 		if call, isCall := count.Expr.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "length" && len(call.Args) == 1 {
@@ -142,8 +150,9 @@ func (v *forEachConversion) filesOfModule() ([]*edit.File, error) {
 	return files, nil
 }
 
-// findConvertibleBlocks fills in v.blocks. A block can be converted if it uses count.index only to pick its element of the
-// list, or its instance of another converted block.
+// findConvertibleBlocks finds the blocks that can be converted from count to for_each, and stores them in v.blocks. A
+// block qualifies if its count is the length of v.list, and it uses count.index only as an index into that list or into
+// another converted block.
 func (v *forEachConversion) findConvertibleBlocks(files []*edit.File) {
 	fileOf := map[*hclsyntax.Block]*edit.File{}
 	for _, file := range files {
@@ -154,7 +163,8 @@ func (v *forEachConversion) findConvertibleBlocks(files []*edit.File) {
 			}
 		}
 	}
-	// Giving one block up may leave another with a count.index that it still needs.
+	// Remove the blocks that would still need count.index after the conversion to for_each, and repeat until no more
+	// are removed. Once a block keeps its count, any block that indexes it with count.index must keep its count too.
 	for before := -1; before != len(v.blocks); {
 		before = len(v.blocks)
 		maps.DeleteFunc(v.blocks, func(_ string, block *hclsyntax.Block) bool {

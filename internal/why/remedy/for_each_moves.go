@@ -12,9 +12,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// instancesByIndex returns the managed instances that belong to each index of a converted block. A module call has several.
-func (v *forEachConversion) instancesByIndex(name string) map[int][]*plan.ResourceInstance {
-	prefix := v.frame.Address.PrefixAddress(name) + "["
+// instancesByIndex returns the managed resource instances in the plan that belong to a block with count, grouped by
+// count index. For a module block, one index can have several resource instances.
+func (v *forEachConversion) instancesByIndex(addressOfBlock string) map[int][]*plan.ResourceInstance {
+	prefix := v.frame.Address.PrefixAddress(addressOfBlock) + "["
 	byIndex := map[int][]*plan.ResourceInstance{}
 	for _, instance := range v.Project.Plan.Instances {
 		var index int
@@ -26,10 +27,12 @@ func (v *forEachConversion) instancesByIndex(name string) map[int][]*plan.Resour
 	return byIndex
 }
 
-// indexesOfExistingObjects returns, for each element of the list, the index under which the state has its object, or -1 if
-// the element is new. It goes by the configured strings that only the objects of one index have.
-func (v *forEachConversion) indexesOfExistingObjects(name string) []int {
-	byIndex := v.instancesByIndex(name)
+// indexesOfExistingObjects returns, for each element of the list in `count = length(LIST)`, the count index at which
+// the state holds that element's remote object. The index is -1 for a new element. An element is matched to an object
+// by a configured string, such as a name, that contains the element's for_each key and occurs at only one index in
+// the state.
+func (v *forEachConversion) indexesOfExistingObjects(addressOfBlock string) []int {
+	byIndex := v.instancesByIndex(addressOfBlock)
 	holders := map[string]map[int]bool{}
 	for index, instances := range byIndex {
 		for _, instance := range instances {
@@ -59,10 +62,11 @@ func (v *forEachConversion) indexesOfExistingObjects(name string) []int {
 	return existing
 }
 
-// addMovedBlocks adds the moved blocks to a fix, and records what the next plan may then do with each instance.
-// shifted is the block whose objects show which index belongs to which key.
-func (v *forEachConversion) addMovedBlocks(fix *Fix, shifted string) {
-	existing := v.indexesOfExistingObjects(shifted)
+// addMovedBlocks adds to a fix the moved blocks that move each existing instance from its count index to its for_each
+// key. It also records in the fix which instances the next plan is expected to keep, create or destroy. The instances
+// of the block at shiftedBlockAddress are used to match the old indexes to the new keys.
+func (v *forEachConversion) addMovedBlocks(fix *Fix, shiftedBlockAddress string) {
+	existing := v.indexesOfExistingObjects(shiftedBlockAddress)
 	fix.Moves = map[string]*plan.ResourceInstance{}
 	fix.Adds = map[string]*plan.ResourceInstance{}
 	for _, name := range slices.Sorted(maps.Keys(v.blocks)) {
@@ -84,8 +88,9 @@ func (v *forEachConversion) addMovedBlocks(fix *Fix, shifted string) {
 		}
 		for index, instances := range byIndex {
 			for _, instance := range instances {
-				// An index that keeps its values, and is not moved, would lose its object although the user did not
-				// remove it.
+				// An instance that gets no moved block will be destroyed after the conversion to for_each. Record that
+				// as acceptable only if the current plan already changes or destroys the instance. If the plan leaves
+				// the instance unchanged, the user did not mean to remove it.
 				if !slices.Contains(existing, index) && instance.Action != plan.NoOp {
 					fix.Abandons = append(fix.Abandons, instance.Address)
 				}

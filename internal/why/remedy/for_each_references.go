@@ -14,7 +14,8 @@ import (
 func (v *forEachConversion) editsInFile(file *edit.File) []edit.Edit {
 	var edits []edit.Edit
 	for _, block := range file.Body.Blocks {
-		// These blocks name addresses, and do not evaluate them.
+		// Skip moved, import and removed blocks. The resource addresses in them are not evaluated as references, so
+		// they must not be rewritten.
 		if !slices.Contains([]string{"moved", "import", "removed"}, block.Type) {
 			inBlock, _ := v.editsInBlock(file, block)
 			edits = append(edits, inBlock...)
@@ -23,11 +24,13 @@ func (v *forEachConversion) editsInFile(file *edit.File) []edit.Edit {
 	return edits
 }
 
-// editsInBlock adapts one top-level block: its references to converted blocks, and, if it is converted itself, its count
-// and its uses of count.index.
+// editsInBlock returns the edits that one top-level block needs when some blocks are converted from count to for_each.
+// It updates the block's references to the converted blocks. If the block is itself being converted, it also replaces
+// the block's count and its uses of count.index. stillUsesIndex is true if a use of count.index remains.
 func (v *forEachConversion) editsInBlock(file *edit.File, block *hclsyntax.Block) (edits []edit.Edit, stillUsesIndex bool) {
 	isConverted := v.blocks[blockAddress(block)] == block
-	// handled holds the ranges in which nothing more must be rewritten.
+	// handled holds the source ranges that have already been rewritten or must stay unchanged. Expressions inside these
+	// ranges are skipped.
 	var handled []hcl.Range
 	replace := func(at hcl.Range, text string) {
 		if text != file.SourceText(at) {
@@ -64,8 +67,9 @@ func isCountIndex(expr hclsyntax.Expression) bool {
 	return isReference && reference.Traversal.RootName() == "count"
 }
 
-// rewrittenExpression returns the text that has to stand in the place of an expression, or of its beginning. It returns ""
-// if the expression stays as it is.
+// rewrittenExpression adapts one expression to the conversion from count to for_each. For example,
+// var.names[count.index] becomes each.value. It returns the source range to replace, which may be only a part of the
+// expression, and the new text. The text is "" if the expression needs no rewriting.
 func (v *forEachConversion) rewrittenExpression(file *edit.File, expr hclsyntax.Expression, isInConvertedBlock bool) (at hcl.Range, text string) {
 	var collection, index hclsyntax.Expression
 	switch expr := expr.(type) {
@@ -78,7 +82,8 @@ func (v *forEachConversion) rewrittenExpression(file *edit.File, expr hclsyntax.
 		}
 	case *hclsyntax.FunctionCallExpr:
 		if expr.Name == "length" && len(expr.Args) == 1 && v.blocks[file.SourceText(expr.Args[0].Range())] != nil {
-			// The number of instances is the same under for_each.
+			// Keep a call such as length(aws_subnet.a) unchanged, because converting count to for_each does not change
+			// the number of instances.
 			return expr.Range(), file.SourceText(expr.Range())
 		}
 		if expr.Name == "element" && len(expr.Args) == 2 {
@@ -106,8 +111,9 @@ func (v *forEachConversion) rewrittenExpression(file *edit.File, expr hclsyntax.
 	}
 }
 
-// rewrittenReference rewrites a reference to a converted block so that it still picks the same instance, or still gives
-// all instances in the order of the list.
+// rewrittenReference adapts a reference to a block that is being converted from count to for_each. A reference such as
+// aws_subnet.a[0] is changed to select the same instance by its key. A reference to the whole block becomes a for
+// expression that lists the instances in their original order.
 func (v *forEachConversion) rewrittenReference(file *edit.File, expr *hclsyntax.ScopeTraversalExpr) (at hcl.Range, text string) {
 	reference := addrs.ParseRef(expr.Traversal)
 	name := reference.ReferencedAddress()
@@ -121,9 +127,10 @@ func (v *forEachConversion) rewrittenReference(file *edit.File, expr *hclsyntax.
 	return expr.Range(), fmt.Sprintf("[for item in %s : %s[%s]]", v.list, name, v.keyText("item"))
 }
 
-// keyText returns the expression for the key of a list element, given the expression for the element.
-func (v *forEachConversion) keyText(element string) string {
-	return strings.TrimSuffix(element+"."+v.keyAttribute, ".")
+// keyText takes the HCL source for one element of a list, such as "item", and returns the HCL source for that element's
+// for_each key, such as "item.name".
+func (v *forEachConversion) keyText(elementExpression string) string {
+	return strings.TrimSuffix(elementExpression+"."+v.keyAttribute, ".")
 }
 
 func (v *forEachConversion) forEachText() string {

@@ -16,7 +16,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// proposeIgnoringUnknownValues lists in ignore_changes the attributes that a provider plans as unknown in every plan.
+// proposeIgnoringUnknownValues proposes adding an attribute to ignore_changes if the provider marks it as "known after
+// apply" in every plan.
 func (p *fixProposer) proposeIgnoringUnknownValues(c *cause.Cause) []*Fix {
 	var fixes []*Fix
 	for _, argument := range directlyChangedArguments(c) {
@@ -27,12 +28,15 @@ func (p *fixProposer) proposeIgnoringUnknownValues(c *cause.Cause) []*Fix {
 	return fixes
 }
 
-// orIgnoreChanges returns a fix that writes a stored value. If no edit could ever write that value, it returns a fix that
-// ignores the argument instead. A value in a file that tfwitness may not edit, or in an option, is left to the user.
+// orIgnoreChanges takes a fix that writes a remote object's value into the configuration, and normally returns it
+// unchanged. If the configuration cannot express that value at all, it instead returns a fix that adds the argument to
+// ignore_changes. It does not fall back to ignore_changes when the user could make the change by hand, as in a
+// read-only file or a -var option.
 func (p *fixProposer) orIgnoreChanges(fix *Fix) *Fix {
 	cannotBeWritten := errors.Is(fix.Obstacle, errCannotBeSet) || errors.Is(fix.Obstacle, edit.ErrCannotBeQuoted) || errors.Is(fix.Obstacle, errBlocksAreDynamic)
-	// An argument that the user computes would stop following its inputs, so only one that the user does not write is
-	// ignored.
+	// If no literal can be edited because the value is computed, fall back to ignore_changes only when the
+	// configuration does not set the value. Ignoring a value that the user computes with an expression would hide later
+	// changes of that expression's inputs.
 	cannotBeWritten = cannotBeWritten || errors.Is(fix.Obstacle, errValueIsComputed) && fix.Resolves[0].Place.Written.IsNull()
 	if !cannotBeWritten {
 		return fix
@@ -58,7 +62,8 @@ func (p *fixProposer) newFixIgnoringChanges(c *cause.Cause, argument *cause.Chan
 	case p.IsSecret(argument) && len(path) > 1:
 		fix.Obstacle = errValueIsSecret
 	default:
-		// The path may hold a map key that the API chose.
+		// The attribute path that is added to ignore_changes may contain a map key that came from the API, and not from
+		// the configuration. Mark the fix in that case, so that reports can redact its text.
 		fix.WritesValueFromAPI = len(path) > argument.Place.SpelledSteps+1 || len(argument.Place.Keys) > 0
 		fix.ExclusiveKey = "ignore_changes of " + argument.Instance.Addr.ResourceBlockAddress()
 		fix.Edits, fix.Obstacle = editsAddingToIgnoreChanges(file, resource, traversalText(path))
@@ -66,7 +71,8 @@ func (p *fixProposer) newFixIgnoringChanges(c *cause.Cause, argument *cause.Chan
 	return fix
 }
 
-// ignorablePath returns as much of an argument's path as ignore_changes can name. It cannot name an element of a set.
+// ignorablePath returns the longest prefix of an argument's attribute path that can be listed in ignore_changes. The
+// prefix ends at the first set, because ignore_changes cannot refer to an element of a set.
 func ignorablePath(argument *cause.ChangedArgument) cty.Path {
 	for length := range argument.Path {
 		if compare.ValueAtPath(argument.Instance.PlannedValue(), argument.Path[:length]).Type().IsSetType() {
@@ -88,7 +94,8 @@ func traversalText(path cty.Path) string {
 	return strings.TrimSpace(string(hclwrite.TokensForTraversal(traversal).Bytes()))
 }
 
-// editsAddingToIgnoreChanges extends the ignore_changes of a resource, and adds what is missing of its lifecycle block.
+// editsAddingToIgnoreChanges returns the edits that add an attribute path to a resource's ignore_changes list. The
+// edits also create the ignore_changes argument and the lifecycle block if the resource lacks them.
 func editsAddingToIgnoreChanges(file *edit.File, resource *hclsyntax.Block, path string) ([]edit.Edit, error) {
 	for _, block := range resource.Body.Blocks {
 		if block.Type != "lifecycle" {

@@ -5,7 +5,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/cause"
 )
 
-// proposeImportedArguments writes the values that an imported object has, so that the import leaves the object as it is.
+// proposeImportedArguments proposes fixes that copy the values of an object which is being imported into its resource
+// block, so that the plan imports the object without modifying it.
 func (p *fixProposer) proposeImportedArguments(c *cause.Cause) []*Fix {
 	var fixes []*Fix
 	for _, argument := range directlyChangedArguments(c) {

@@ -10,7 +10,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/cause"
 )
 
-// proposeMovedBlocks adds a moved block after each renamed block, so that its objects are kept.
+// proposeMovedBlocks proposes adding a moved block after each renamed resource or module block, so that Terraform keeps
+// the existing remote objects instead of destroying and recreating them.
 func (p *fixProposer) proposeMovedBlocks(c *cause.Cause) []*Fix {
 	fix := &Fix{Cause: c, Action: "add the moved blocks", Safety: finding.SafeFix, Moves: map[string]*plan.ResourceInstance{}}
 	if len(c.Moves) == 1 {
@@ -37,9 +38,10 @@ func (p *fixProposer) proposeMovedBlocks(c *cause.Cause) []*Fix {
 	return []*Fix{fix}
 }
 
-// mayBeNewSecret reports whether a rename concerns only objects that generate a secret, such as a password, and that no
-// argument names. Unless another resource passes from the old one to the new one, the two may have nothing to do with
-// each other.
+// mayBeNewSecret reports whether an apparent rename could instead be a deliberate replacement of a generated secret,
+// such as a random_password. It returns true if the destroyed resources hold sensitive values, the created resources
+// have no string such as a name to identify them, and no other resource changes as a result. Nothing then proves that
+// the old and the new resource are related.
 func mayBeNewSecret(c *cause.Cause) bool {
 	return !slices.ContainsFunc(c.Changes, func(change *cause.InstanceChange) bool {
 		instance := change.Instance

@@ -23,39 +23,40 @@ var (
 	errValueIsOutside  = errors.New("the value comes from an option or from the environment, and not from a file. Change it there")
 )
 
-// writtenExpression is an expression in a file, with the frame in which it is evaluated.
+// writtenExpression is an HCL expression in a source file, together with the scope in which it is evaluated.
 type writtenExpression struct {
 	expr  hclsyntax.Expression
 	frame *eval.EvaluationFrame
 }
 
-// valueRewriter changes the places where the user wrote the value of one argument, so that they give another value.
-// Those places may be in the resource's block, in a local value, in a module call or in a variable file.
+// valueRewriter works out the text edits that give one resource argument a different value. It edits the literals that
+// the value comes from, which may be in the resource block, a local value, a module block or a .tfvars file.
 type valueRewriter struct {
 	*fixProposer
 	argument *cause.ChangedArgument
 }
 
-// rewrite returns the edits that turn a value, or a part of one, into the stored value. It descends into lists, maps and
-// documents, so that only the literals which differ are touched. near is the expression that most likely holds the value,
-// and may be nil.
-func (r valueRewriter) rewrite(written, stored cty.Value, near *writtenExpression) ([]edit.Edit, error) {
+// rewrite returns the text edits that change a configured value (written) into the value that the remote object has
+// (stored). It recurses into lists, maps, and JSON or YAML documents, so that only the literals which differ are
+// edited. likeliestExpression is where to look for the configured value first, and may be nil.
+func (r valueRewriter) rewrite(written, stored cty.Value, likeliestExpression *writtenExpression) ([]edit.Edit, error) {
 	switch {
 	case source.AreEqualAfterTypeConversion(written, stored):
 		return nil, nil
 	case source.IsKnownMapOrObject(written) && source.IsKnownMapOrObject(stored):
-		return r.rewriteMap(written, stored, r.findExpression(written, near))
+		return r.rewriteMap(written, stored, r.findExpression(written, likeliestExpression))
 	case source.IsKnownListTupleOrSet(written) && source.IsKnownListTupleOrSet(stored):
-		return r.rewriteList(written, stored, r.findExpression(written, near))
+		return r.rewriteList(written, stored, r.findExpression(written, likeliestExpression))
 	}
-	if found := r.findExpression(written, near); found != nil {
+	if found := r.findExpression(written, likeliestExpression); found != nil {
 		return r.replace(found, stored)
 	}
 	if origin := r.findLiteralInJSONFile(written); origin != nil {
 		return r.replace(&writtenExpression{expr: &hclsyntax.LiteralValueExpr{SrcRange: origin.At}}, stored)
 	}
-	// The configured string is no literal. If it is a JSON or YAML document, it may come from jsonencode or yamlencode,
-	// whose argument has a literal for each member.
+	// No literal in the configuration has this value. If the value is a JSON or YAML document, it may be built by
+	// jsonencode or yamlencode. So parse the configured and the remote document, and look for the literals of their
+	// individual fields.
 	writtenDocument, storedDocument := spelling.ParseJSONOrYAMLString(written), spelling.ParseJSONOrYAMLString(stored)
 	if !writtenDocument.IsNull() && !storedDocument.IsNull() && !source.AreEqualAfterTypeConversion(writtenDocument, storedDocument) {
 		return r.rewrite(writtenDocument, storedDocument, nil)
@@ -79,7 +80,8 @@ func (r valueRewriter) replace(old *writtenExpression, value cty.Value) ([]edit.
 	return []edit.Edit{replacement}, err
 }
 
-// rewriteMap takes the object constructor that gives the written map, which is nil if there is none.
+// rewriteMap returns the text edits that change a configured map (written) into the map that the remote object has
+// (stored). constructor is the { ... } expression that defines the configured map, or nil if none was found.
 func (r valueRewriter) rewriteMap(written, stored cty.Value, constructor *writtenExpression) ([]edit.Edit, error) {
 	var edits []edit.Edit
 	var added []string
@@ -115,14 +117,17 @@ func mapItemText(key string, value cty.Value) (string, error) {
 	return name + " = " + literal, errors.Join(keyErr, valueErr)
 }
 
-// rewriteList takes the tuple constructor that gives the written list or set, which is nil if there is none.
+// rewriteList returns the text edits that change a configured list or set (written) into the one that the remote object
+// has (stored). constructor is the [ ... ] expression that defines the configured value, or nil if none was found.
 func (r valueRewriter) rewriteList(written, stored cty.Value, constructor *writtenExpression) ([]edit.Edit, error) {
 	old, wanted := written.AsValueSlice(), stored.AsValueSlice()
 	if constructor != nil {
-		// A set has lost the order in which its elements are written.
+		// Take the configured elements from the [ ... ] expression in the source, so that they are in source order. If
+		// Terraform has converted the value to a set, the value itself no longer has that order.
 		old = constructor.frame.CachedValueOf(constructor.expr).AsValueSlice()
 	}
-	// sameAs holds, for each stored element, the index of the written element that has the same value, or -1.
+	// sameAs[i] is the index of the element in the configured list that equals element i of the remote object's list,
+	// or -1 if there is no equal element.
 	sameAs := make([]int, len(wanted))
 	var missing, surplus []int
 	for i, element := range wanted {
@@ -140,8 +145,9 @@ func (r valueRewriter) rewriteList(written, stored cty.Value, constructor *writt
 		return r.reorderElements(constructor, sameAs)
 	}
 
-	// An element that only the stored list has is taken for a changed form of one that only the written list has: of any
-	// such element in a set, and of the one at the same index in a list.
+	// Pair each element that only the remote object has with an element that only the configuration has, and edit the
+	// configured element to match. In a list, elements are paired only if they have the same index. In a set, any two
+	// can be paired.
 	var edits []edit.Edit
 	for _, index := range slices.Clone(missing) {
 		at := slices.Index(surplus, index)
@@ -163,20 +169,20 @@ func (r valueRewriter) rewriteList(written, stored cty.Value, constructor *writt
 	return append(edits, resized...), err
 }
 
-// indexOfEqualElement returns the index of the first element with a value, passing over the indexes that are taken.
-// It returns -1 if there is none.
-func indexOfEqualElement(elements []cty.Value, value cty.Value, taken []int) int {
+// indexOfEqualElement returns the index of the first element that equals value, ignoring the elements at
+// skippedIndexes. It returns -1 if there is none.
+func indexOfEqualElement(elements []cty.Value, value cty.Value, skippedIndexes []int) int {
 	for i, element := range elements {
-		if source.AreEqualAfterTypeConversion(element, value) && !slices.Contains(taken, i) {
+		if source.AreEqualAfterTypeConversion(element, value) && !slices.Contains(skippedIndexes, i) {
 			return i
 		}
 	}
 	return -1
 }
 
-// reorderElements exchanges the source texts of a list's elements. order holds the present index of each element that
-// is wanted.
-func (r valueRewriter) reorderElements(constructor *writtenExpression, order []int) ([]edit.Edit, error) {
+// reorderElements returns the text edits that reorder the elements of a [ ... ] expression. The element that is now at
+// index oldIndexesInNewOrder[i] is moved to index i.
+func (r valueRewriter) reorderElements(constructor *writtenExpression, oldIndexesInNewOrder []int) ([]edit.Edit, error) {
 	if constructor == nil {
 		return nil, r.whyNoLiteralHoldsValue()
 	}
@@ -185,7 +191,7 @@ func (r valueRewriter) reorderElements(constructor *writtenExpression, order []i
 		return nil, err
 	}
 	var edits []edit.Edit
-	for to, from := range order {
+	for to, from := range oldIndexesInNewOrder {
 		if at := constructor.elementAt(to).expr.Range(); from != to {
 			edits = append(edits, edit.Edit{File: file.Name, Start: at.Start.Byte, End: at.End.Byte, Text: file.SourceText(constructor.elementAt(from).expr.Range())})
 		}
@@ -193,21 +199,22 @@ func (r valueRewriter) reorderElements(constructor *writtenExpression, order []i
 	return edits, nil
 }
 
-// insertAndRemoveElements makes a written list as long as the stored one. sameAs holds, for each stored element, the
-// index of its written counterpart, or -1 if it has to be inserted. surplus holds the indexes of the written elements
-// that have to go.
-func (r valueRewriter) insertAndRemoveElements(constructor *writtenExpression, stored cty.Value, sameAs, surplus []int) ([]edit.Edit, error) {
+// insertAndRemoveElements returns the text edits that insert and remove elements in a configured [ ... ] expression, so
+// that it matches the remote object's list (stored). configuredIndexes[i] is the index in the expression that
+// corresponds to element i of stored, or -1 if that element must be inserted. removedIndexes lists the elements to
+// remove from the expression.
+func (r valueRewriter) insertAndRemoveElements(constructor *writtenExpression, stored cty.Value, configuredIndexes, removedIndexes []int) ([]edit.Edit, error) {
 	var edits []edit.Edit
 	var appended []string
 	for i, element := range stored.AsValueSlice() {
-		if sameAs[i] >= 0 {
+		if configuredIndexes[i] >= 0 {
 			continue
 		}
 		text, err := edit.Literal(element)
 		if err != nil {
 			return nil, err
 		}
-		next := slices.IndexFunc(sameAs[i:], func(index int) bool { return index >= 0 })
+		next := slices.IndexFunc(configuredIndexes[i:], func(index int) bool { return index >= 0 })
 		if next < 0 || constructor == nil || stored.Type().IsSetType() {
 			appended = append(appended, text)
 			continue
@@ -216,14 +223,14 @@ func (r valueRewriter) insertAndRemoveElements(constructor *writtenExpression, s
 		if err != nil {
 			return nil, err
 		}
-		edits = append(edits, file.InsertElementBefore(constructor.elementAt(sameAs[i+next]).expr, text))
+		edits = append(edits, file.InsertElementBefore(constructor.elementAt(configuredIndexes[i+next]).expr, text))
 	}
-	resized, err := r.addAndRemoveElements(constructor, appended, surplus)
+	resized, err := r.addAndRemoveElements(constructor, appended, removedIndexes)
 	return append(edits, resized...), err
 }
 
-func (r valueRewriter) addAndRemoveElements(constructor *writtenExpression, added []string, removedIndexes []int) ([]edit.Edit, error) {
-	if len(added) == 0 && len(removedIndexes) == 0 {
+func (r valueRewriter) addAndRemoveElements(constructor *writtenExpression, addedSourceTexts []string, removedIndexes []int) ([]edit.Edit, error) {
+	if len(addedSourceTexts) == 0 && len(removedIndexes) == 0 {
 		return nil, nil
 	}
 	if constructor == nil {
@@ -234,22 +241,23 @@ func (r valueRewriter) addAndRemoveElements(constructor *writtenExpression, adde
 		return nil, err
 	}
 	edits := file.RemoveElements(constructor.expr, removedIndexes)
-	if len(added) > 0 {
-		edits = append(edits, file.AddElements(constructor.expr, added...)...)
+	if len(addedSourceTexts) > 0 {
+		edits = append(edits, file.AddElements(constructor.expr, addedSourceTexts...)...)
 	}
 	return edits, nil
 }
 
-// findExpression returns the literal, or the list or object that is written out, which gives a value to the argument.
-// It looks at near first, then at the argument's own expression, and then around each literal that the argument is made
-// from. It returns nil if there is none.
-func (r valueRewriter) findExpression(value cty.Value, near *writtenExpression) *writtenExpression {
-	if near != nil && r.spellsOutValue(*near, value) {
-		return near
+// findExpression finds where a value of the argument is written in the source, as a literal or as a [ ... ] or { ... }
+// expression. It tries likeliestExpression first, then the argument's own expression, and then the expressions that
+// enclose each literal which the argument depends on. It returns nil if none of them has the value.
+func (r valueRewriter) findExpression(value cty.Value, likeliestExpression *writtenExpression) *writtenExpression {
+	if likeliestExpression != nil && r.spellsOutValue(*likeliestExpression, value) {
+		return likeliestExpression
 	}
 	places := slices.DeleteFunc(slices.Clone(r.argument.Sources), func(origin *trace.ValueOrigin) bool { return origin.Kind != trace.Literal })
 	if own := r.argument.Place.Block.Arguments[r.argument.Place.Name]; own != nil {
-		// The place of the argument is the key or the element that differs, as far as the argument is written out.
+		// Start the search at Place.At, which is the source range of the map entry or list element that differs. If
+		// that range is outside the argument's expression, start at the whole expression instead.
 		at := r.argument.Place.At
 		if !own.Expr.Range().Overlaps(at) {
 			at = own.Expr.Range()
@@ -270,17 +278,18 @@ func (r valueRewriter) findExpression(value cty.Value, near *writtenExpression) 
 	return nil
 }
 
-// spellsOutValue reports whether an expression is a literal, or a list or an object that is written out, and gives a value.
+// spellsOutValue reports whether the candidate expression evaluates to the given value, and can be edited in place
+// because it is a literal, a [ ... ] expression or a { ... } expression.
 func (r valueRewriter) spellsOutValue(candidate writtenExpression, value cty.Value) bool {
 	given := candidate.frame.CachedValueOf(candidate.expr)
 	switch expr := candidate.expr.(type) {
 	case *hclsyntax.ObjectConsExpr:
 		return source.IsKnownMapOrObject(value) && source.AreEqualAfterTypeConversion(given, value)
 	case *hclsyntax.TupleConsExpr:
-		return source.IsKnownListTupleOrSet(value) && compare.FingerprintOfValue(asSet(given)) == compare.FingerprintOfValue(asSet(value))
+		return source.IsKnownListTupleOrSet(value) && slices.Equal(sortedElementTexts(given), sortedElementTexts(value))
 	case *hclsyntax.LiteralValueExpr:
-		// The text between the quotes of a string is such an expression too. It is the whole string that has to be
-		// replaced.
+		// Never match a string here. HCL parses a quoted string as a template that contains a LiteralValueExpr for the
+		// text between the quotes. An edit must replace the whole template, including the quotes.
 		return expr.Val.Type() != cty.String && source.AreEqualAfterTypeConversion(given, value)
 	case *hclsyntax.TemplateExpr:
 		isInterpolation := func(part hclsyntax.Expression) bool {
@@ -296,17 +305,21 @@ func (r valueRewriter) spellsOutValue(candidate writtenExpression, value cty.Val
 	}
 }
 
-// asSet returns a value that is the same for two lists with the same elements in any order, and of any primitive type.
-func asSet(list cty.Value) cty.Value {
-	var texts []string
-	for _, leaf := range compare.PrimitiveLeaves(list) {
-		texts = append(texts, compare.PrimitiveAsString(leaf))
+// sortedElementTexts returns one text for each element of a list, sorted. Two lists give the same result if they have the
+// same elements, regardless of order and of type differences such as 5 and "5".
+func sortedElementTexts(list cty.Value) (texts []string) {
+	if !source.IsKnownListTupleOrSet(list) {
+		return nil
+	}
+	for _, element := range list.AsValueSlice() {
+		texts = append(texts, compare.FingerprintOfValue(element))
 	}
 	slices.Sort(texts)
-	return cty.StringVal(strings.Join(texts, "\x00"))
+	return texts
 }
 
-// findLiteralInJSONFile returns the place in a file of the JSON syntax that gives a value to the argument, or nil.
+// findLiteralInJSONFile looks in JSON files, such as main.tf.json, for a literal that the argument depends on and that
+// equals value. It returns the literal's location, or nil if there is none.
 func (r valueRewriter) findLiteralInJSONFile(value cty.Value) *trace.ValueOrigin {
 	for _, origin := range r.argument.Sources {
 		if origin.Kind == trace.Literal && strings.HasSuffix(origin.At.Filename, ".json") && source.AreEqualAfterTypeConversion(origin.Now, value) {
@@ -316,8 +329,8 @@ func (r valueRewriter) findLiteralInJSONFile(value cty.Value) *trace.ValueOrigin
 	return nil
 }
 
-// itemWithKey returns the index and the value's expression of the item with a key, in an object that is written out.
-// It returns nil if w is nil, or has no such item.
+// itemWithKey finds the item with the given key in w, which must be an HCL { ... } expression. It returns the item's
+// index and the expression for the item's value. That expression is nil if w is nil or has no such item.
 func (w *writtenExpression) itemWithKey(key cty.Value) (index int, value *writtenExpression) {
 	if w == nil {
 		return 0, nil
@@ -330,7 +343,8 @@ func (w *writtenExpression) itemWithKey(key cty.Value) (index int, value *writte
 	return 0, nil
 }
 
-// elementAt returns the expression of one element of a list that is written out. It returns nil if w is nil.
+// elementAt returns the element at the given index in w, which must be an HCL [ ... ] expression. It returns nil if w
+// is nil.
 func (w *writtenExpression) elementAt(index int) *writtenExpression {
 	if w == nil {
 		return nil

@@ -8,12 +8,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/cause"
 )
 
-// equivalentNotations are the differences in spelling that never change what a value means.
+// equivalentNotations lists the kinds of formatting difference that never change what a value means, such as the
+// durations "60s" and "1m".
 var equivalentNotations = []spelling.NotationDifference{spelling.Quantity, spelling.Duration, spelling.Date, spelling.Layout}
 
-// proposeStoredSpellings writes each value as the API stores it. The value itself stays the same, so the fix is safe.
-// But order, case and white space can matter. If the user may just have changed one of those, the fix would undo their
-// edit.
+// proposeStoredSpellings proposes rewriting configured values in the format in which the API stores them, such as "TCP"
+// for "tcp". The fix is normally marked safe, because the value keeps its meaning. It is marked unsafe if the user may
+// have just changed the value's order, letter case or white space on purpose, because the fix would undo that edit.
 func (p *fixProposer) proposeStoredSpellings(c *cause.Cause) []*Fix {
 	var fixes []*Fix
 	for _, argument := range directlyChangedArguments(c) {

@@ -25,8 +25,8 @@ var (
 	errModuleIsShared   = errors.New("the line is in a module outside this folder, whose other callers have other objects. Give the module a variable for the value")
 )
 
-// newFixWritingStoredValue returns the fix that makes the configuration give an argument the value that the remote
-// object has.
+// newFixWritingStoredValue returns a fix that edits the configuration so that an argument has the same value as in the
+// remote object.
 func (p *fixProposer) newFixWritingStoredValue(c *cause.Cause, argument *cause.ChangedArgument, action string, safety finding.FixSafety) *Fix {
 	fix := &Fix{Cause: c, Action: action, Safety: safety, WritesValueFromAPI: true, Resolves: []*cause.ChangedArgument{argument}}
 	edits, err := p.editsWritingStoredValue(argument)
@@ -62,8 +62,8 @@ func (p *fixProposer) editsWritingStoredValue(argument *cause.ChangedArgument) (
 	case isWholeArgument && argument.Have.IsNull():
 		return p.editsRemovingArgument(place)
 	case !isWholeArgument && (place.Written.IsNull() || argument.Have.IsNull()):
-		// Only one of the configuration and the remote object has this map key. So rewrite the whole map that holds the
-		// key.
+		// The map key that differs exists only in the configuration, or only in the remote object. An entry must
+		// therefore be added or removed, so rewrite the map that contains the key.
 		resource := p.Current.BlockOfInstance(argument.Instance)
 		around := resource.LocateAttributePath(argument.Instance.PlannedValue(), argument.Path[:len(argument.Path)-1]).Written
 		if !source.IsKnownMapOrObject(around) {
@@ -78,9 +78,10 @@ func (p *fixProposer) editsWritingStoredValue(argument *cause.ChangedArgument) (
 	}
 }
 
-// involvesSecret reports whether an argument is secret, or its stored value has any part that is or looks like a secret.
+// involvesSecret reports whether writing an argument's remote value into a file could expose a secret. That is so if
+// the argument is secret, or if any part of the remote value is sensitive or looks like a credential.
 func (p *fixProposer) involvesSecret(argument *cause.ChangedArgument) bool {
-	// A switch such as encrypted_password = true is no secret, whatever its name.
+	// A bool, such as encrypted_password = true, is not treated as a secret even if its name suggests a credential.
 	isSecretByName := p.IsSecret(argument) && argument.Have.Type() != cty.Bool
 	if isSecretByName || argument.Instance.HasSensitiveValueAtPath(argument.Path) || redact.HoldsCredential(argument.Have) {
 		return true
@@ -100,8 +101,9 @@ func (p *fixProposer) editsRemovingArgument(place source.AttributeLocationInConf
 	return []edit.Edit{file.Remove(attribute.Range)}, nil
 }
 
-// editsForArgumentOrBlocksNotWritten is for an argument that the configuration leaves out, and for a type of nested block
-// of which the remote object has more or fewer than the configuration.
+// editsForArgumentOrBlocksNotWritten returns the text edits that make a resource block match its remote object in two
+// cases. If the block omits an argument, the edits add it with the remote value. If the nested blocks of one type
+// differ from the remote object's, the edits add the missing blocks and remove the extra ones.
 func (p *fixProposer) editsForArgumentOrBlocksNotWritten(argument *cause.ChangedArgument) ([]edit.Edit, error) {
 	place := argument.Place
 	file, block, err := p.editableBlock(place.Block.Header)
@@ -149,8 +151,8 @@ func (p *fixProposer) editsForArgumentOrBlocksNotWritten(argument *cause.Changed
 	return edits, nil
 }
 
-// schemaOfAttribute returns the schema of the attribute or block type at a path, or nil if the provider's schema is not
-// at hand.
+// schemaOfAttribute returns the schema of the attribute or nested block type at the given path in the argument's
+// resource. It returns nil if the provider's schema is not available.
 func schemaOfAttribute(argument *cause.ChangedArgument, path cty.Path) *protocol.AttributeOrBlockSchema {
 	if argument.Instance.Schema == nil {
 		return nil
@@ -161,8 +163,9 @@ func schemaOfAttribute(argument *cause.ChangedArgument, path cty.Path) *protocol
 	return nil
 }
 
-// isWrittenAsBlocks reports whether a value is written as nested blocks, and not as an argument. field may be nil. A list
-// of objects is written as blocks unless the schema declares it as a nested attribute.
+// isWrittenAsBlocks reports whether a value must be written in HCL as nested blocks, rather than as an argument. The
+// attribute's schema (field) decides if it declares a block or a nested attribute. In any other case, including a nil
+// schema, a list of objects is assumed to be written as blocks.
 func isWrittenAsBlocks(field *protocol.AttributeOrBlockSchema, value cty.Value) bool {
 	if field != nil && (field.IsBlock || field.Nested != nil) {
 		return field.IsBlock
@@ -181,8 +184,9 @@ func elementsOfBlockValue(value cty.Value) []cty.Value {
 	}
 }
 
-// settableAttributes returns the attributes of an object that a configuration has to set to get that object. It leaves out
-// those that are empty, and those that only the provider can set. field may be nil.
+// settableAttributes returns the attributes of an object that must be written in the configuration in order to
+// reproduce the object. It omits optional attributes that are empty, and computed-only attributes. field is the
+// object's schema, or nil if that is not known.
 func settableAttributes(field *protocol.AttributeOrBlockSchema, object cty.Value) map[string]cty.Value {
 	attributes := object.AsValueMap()
 	maps.DeleteFunc(attributes, func(name string, value cty.Value) bool {
@@ -200,7 +204,8 @@ func nestedField(field *protocol.AttributeOrBlockSchema, name string) *protocol.
 	return field.Nested.Field(name)
 }
 
-// settablePartOf returns the value of an argument without the nested attributes that settableAttributes leaves out.
+// settablePartOf returns an argument's value without the nested attributes that should not be written in the
+// configuration: computed-only attributes, and optional attributes that are empty.
 func settablePartOf(field *protocol.AttributeOrBlockSchema, value cty.Value) cty.Value {
 	switch {
 	case field == nil || field.Nested == nil || value.IsNull() || value.Type().IsMapType():
@@ -220,7 +225,8 @@ func settablePartOf(field *protocol.AttributeOrBlockSchema, value cty.Value) cty
 	}
 }
 
-// nestedBlockText returns an object as a formatted block.
+// nestedBlockText returns the formatted HCL source of a nested block of the given type, whose content is taken from the
+// attributes of object.
 func nestedBlockText(blockType string, field *protocol.AttributeOrBlockSchema, object cty.Value) (string, error) {
 	if _, err := edit.Literal(object); err != nil {
 		return "", err

@@ -11,7 +11,9 @@ var errMayHaveBeenRemoved = errors.New(
 	"the Git history cannot show that you never wrote this yourself. If you once took it out, writing it again would hide that the removal failed",
 )
 
-// proposeWritingWhatAPIAdds writes a default, a key or an element that the API adds into the configuration.
+// proposeWritingWhatAPIAdds proposes fixes for values that the API adds to a remote object on its own, such as a
+// default, a map entry or a list element. Each fix copies such a value into the configuration, so that the plan stops
+// trying to remove it.
 func (p *fixProposer) proposeWritingWhatAPIAdds(c *cause.Cause) []*Fix {
 	const action = "write the value that the object has"
 	var fixes []*Fix

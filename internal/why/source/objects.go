@@ -10,8 +10,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/plan"
 )
 
-// resourceValueLookup supplies the values that references to resources evaluate to. It indexes the plan's instances by
-// resource address, and objectOf chooses which value of an instance to use, such as the planned one.
+// resourceValueLookup supplies the value of a resource when an expression refers to that resource. It indexes the
+// plan's instances by resource address. Its objectOf function chooses which of an instance's values is supplied, such
+// as the planned value or the value in the state.
 type resourceValueLookup struct {
 	byResource map[string][]instanceWithKey
 	objectOf   func(*plan.ResourceInstance) cty.Value
@@ -29,8 +30,9 @@ func newResourceValueLookup(p *plan.Plan, objectOf func(*plan.ResourceInstance) 
 		o.byResource[resource] = append(o.byResource[resource], instanceWithKey{address.Key, instance})
 	}
 	for _, instance := range p.Instances {
-		// Also register a moved instance under its old address, which an earlier Git revision may refer to. If another
-		// instance now has that address, the next loop adds it, and it takes precedence.
+		// Register a moved resource instance under its old address too, because the configuration in an earlier Git
+		// revision may refer to that address. If a different instance now has that address, it is registered afterwards
+		// and takes precedence.
 		if instance.IsMoved {
 			add(instance.PreviousAddr, instance)
 		}

@@ -32,24 +32,26 @@ type AttributeLocationInConfig struct {
 	SlotSteps int
 	// Written is the configured value at the full attribute path. It is null if the configuration does not set it.
 	Written cty.Value
-	// At is the source range of the closest enclosing expression or block that the configuration contains. If there is
-	// nothing closer, it is the header of the resource block.
+	// At is the source range of the expression that sets the attribute. If the attribute has no expression of its own,
+	// At is the range of the nearest enclosing expression or block, which may be the header of the resource block.
 	At hcl.Range
 	// SpelledSteps is how many leading steps of the attribute path appear literally in the resource block, as opposed
 	// to coming from a variable or another expression.
 	SpelledSteps int
-	// IsLiteral is set if the expression at At is a constant.
+	// IsLiteral is true if the expression in the source range At is a constant, such as "web" or 5.
 	IsLiteral bool
 
 	// route lists the nested blocks on the way from the resource block down to the block that holds the attribute.
 	route []stepIntoNestedBlock
 }
 
-// stepIntoNestedBlock is the step from a block into one of its nested blocks.
+// stepIntoNestedBlock records which nested block an attribute path passes through, such as the second rule block for
+// the path rule[1].port.
 type stepIntoNestedBlock struct {
 	Slot
 	index int
-	// steps is how many leading steps of the attribute path lead to this type of nested block.
+	// steps is the length of the attribute path up to and including the name of this nested block type. For example, it
+	// is 1 for the rule block in rule[1].port.
 	steps int
 }
 
@@ -133,9 +135,10 @@ func (p *AttributeLocationInConfig) followPathIntoArgument(attribute *hcl.Attrib
 	_, p.IsLiteral = config.ConstantValue(expr)
 }
 
-// MatchWithEarlierBlock returns the argument at this location in the current resource block, and the matching argument
-// in an earlier version of the block. If an enclosing nested block was added, removed or reordered, it returns all the
-// nested blocks of that type instead. pathSteps is how many steps of the attribute path lead to what it returns.
+// MatchWithEarlierBlock finds the counterpart of this attribute in an earlier version of its resource block, so that
+// the two can be compared. Normally currentPart and earlierPart are the argument in each version. If a nested block
+// around the attribute was added, removed or reordered, they are instead all the nested blocks of that type. pathSteps
+// is the length of the attribute path that leads to the returned parts.
 func (p AttributeLocationInConfig) MatchWithEarlierBlock(earlierBlock *EvaluatedBlock) (currentPart, earlierPart Slot, pathSteps int) {
 	for _, step := range p.route {
 		blocks := step.Block.Nested[step.Name]
@@ -145,7 +148,8 @@ func (p AttributeLocationInConfig) MatchWithEarlierBlock(earlierBlock *Evaluated
 		}
 		partner := MatchCurrentBlocksToEarlier(blocks, candidates)[step.index]
 		if partner != step.index && AreEqualAfterTypeConversion(blocks[step.index].Value(), candidates[partner].Value()) {
-			// The nested block has the same content at another position, so compare the whole list of blocks.
+			// The nested block that holds the attribute has only moved to another position since the earlier version of
+			// the configuration. So return all the nested blocks of its type, to be compared as a list.
 			return step.Slot, Slot{Block: earlierBlock, Name: step.Name}, step.steps
 		}
 		earlierBlock = candidates[partner]

@@ -23,7 +23,8 @@ const (
 
 // GitRevisions gives access to the earlier versions of a configuration in Git. Each version is loaded on first use.
 type GitRevisions struct {
-	// Since is the revision that the user named as the one that was last applied. It may be nil.
+	// Since is the Git revision that the user named with --since as the last one that was applied. It is nil if the
+	// option was not given.
 	Since *GitRevision
 
 	project    *RootModuleWithPlan
@@ -130,7 +131,8 @@ func (r *GitRevisions) listHeadAndEarlierCommits(ctx context.Context) []*GitRevi
 	}
 	slices.Sort(paths)
 	commits := r.repository.CommitsChangingPaths(ctx, MaxRevisions, slices.Compact(paths))
-	// Skip the first commit of the log, because it has the same configuration as HEAD.
+	// Return HEAD, followed by the older commits that changed the configuration. The newest of those commits is
+	// skipped, because its configuration is the same as HEAD's.
 	return append([]*GitRevision{r.head}, r.newRevisions(commits[min(1, len(commits)):])...)
 }
 

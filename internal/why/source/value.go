@@ -111,8 +111,8 @@ func IsConfiguredValueContainedIn(configured, actual cty.Value) bool {
 		}
 		return true
 	case IsKnownListTupleOrSet(configured) && IsKnownMapOrObject(actual):
-		// A nested block is always configured as a list here, but the state holds it as a single object if the schema
-		// allows only one such block.
+		// tfwitness always evaluates the nested blocks of one type as a list. The state holds a single object instead
+		// if the schema allows only one such block, so compare the list's only element with that object.
 		return configured.LengthInt() == 1 && IsConfiguredValueContainedIn(configured.AsValueSlice()[0], actual)
 	case IsKnownListTupleOrSet(configured) && IsKnownListTupleOrSet(actual):
 		return configured.LengthInt() == actual.LengthInt() && areAllElementsContainedIn(configured.AsValueSlice(), actual.AsValueSlice())

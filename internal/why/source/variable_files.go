@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// maxVariableFiles is how many variable files are compared with a saved plan.
+	// maxVariableFiles limits how many .tfvars files are considered as candidates for a -var-file option.
 	maxVariableFiles = 200
-	// maxUnusedVarFiles is how many unused variable files the configuration is evaluated with.
+	// maxUnusedVarFiles limits how many .tfvars files are tried when checking whether the user forgot a
+	// -var-file option.
 	maxUnusedVarFiles = 20
 )
 
@@ -34,8 +35,9 @@ func optionalVarFiles(rootDir string) []string {
 	})
 }
 
-// ConfigWithEachUnusedVarFile returns the current configuration as it would be with one more -var-file option, for each
-// variable file that the plan does not use. Each result has the name of its file.
+// ConfigWithEachUnusedVarFile returns one variant of the current configuration for each .tfvars file that the plan did
+// not use. Each variant is evaluated as if that file had also been passed with -var-file, and its Name field is the
+// name of that file.
 func (p *RootModuleWithPlan) ConfigWithEachUnusedVarFile(current *EvaluatedConfigVersion) []*EvaluatedConfigVersion {
 	var versions []*EvaluatedConfigVersion
 	for _, name := range optionalVarFiles(p.Root) {

@@ -34,7 +34,8 @@ type RootModuleWithPlan struct {
 	Dialect   config.Dialect
 	Tree      *config.ModuleTree
 	Plan      *plan.Plan
-	// VariableFiles says where the root variables got their values, and NamedVariableFiles lists the -var-file options.
+	// VariableFiles records which file or option gave each root module variable its value. NamedVariableFiles lists the
+	// files that were passed with -var-file.
 	VariableFiles      *config.RootVariableSources
 	NamedVariableFiles []string
 	// ProviderVersions holds the locked version of each provider, by its source address.
@@ -58,7 +59,8 @@ type EvaluatedConfigVersion struct {
 	Root  string
 	Tree  *config.ModuleTree
 	World *eval.PlanOrStateEvaluator
-	// Assignments holds the root variables that were given a value. The others have their defaults.
+	// Assignments maps the name of each root module variable that was given a value to that value. A variable that is
+	// not in the map has its default value.
 	Assignments map[string]RootVariableAssignment
 	// ProviderVersions maps each provider's source address to its locked version. It is empty if this version of the
 	// configuration has no lock file.
@@ -108,9 +110,9 @@ func readRegularFileWithinLimit(name string) []byte {
 	return content
 }
 
-// CurrentConfigWithStateValues returns the current configuration, in which references to resources evaluate to their
-// values in the state. So if an expression has another value here than with the planned values, the reason must be
-// another resource, a data source or a function such as timestamp().
+// CurrentConfigWithStateValues returns the current configuration, set up so that references to resources evaluate to
+// their values in the state. If an expression evaluates differently here than with the planned values, the difference
+// must come from another resource, a data source or a function such as timestamp(), since the source code is the same.
 func (p *RootModuleWithPlan) CurrentConfigWithStateValues(current *EvaluatedConfigVersion) *EvaluatedConfigVersion {
 	before := &EvaluatedConfigVersion{Tree: p.Tree, Assignments: current.Assignments, ProviderVersions: p.ProviderVersions, ReadFile: current.ReadFile}
 	before.initializeEvaluator(p, newResourceValueLookup(p.Plan, instanceValueBeforeRefresh), pastResults)
@@ -134,9 +136,9 @@ func (v *EvaluatedConfigVersion) initializeEvaluator(p *RootModuleWithPlan, obje
 	}
 }
 
-// pastResults replaces the functions that give a new result on every run, such as timestamp(), by constants when the
-// past is evaluated. With known values for the past, a comparison can tell which of several unknown inputs
-// affects a value.
+// pastResults maps Terraform functions that give a new result on every run, such as timestamp(), to replacements that
+// return a constant. The replacements are used to work out what an expression's value was before this plan. That old
+// value must be known, so that a comparison can tell which of several unknown inputs changes it.
 var pastResults = map[string]function.Function{
 	"timestamp":     constantFunction("2000-01-01T00:00:00Z"),
 	"plantimestamp": constantFunction("2000-01-01T00:00:00Z"),

@@ -14,10 +14,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// TraceArgumentOrNestedBlocks returns the places that the value of an argument, or of all the nested blocks of one
-// type, comes from. earlierPart is the same argument in the earlier configuration, and only differences from it are
-// traced. Its Block is nil if no comparison is being made. resourceAddress is the address of the enclosing resource
-// block.
+// TraceArgumentOrNestedBlocks finds the places in the configuration that a value comes from. currentPart selects the
+// value: one argument, or all the nested blocks of one type. earlierPart selects the same value in an earlier version
+// of the configuration, and only the places that differ between the two are returned. To get all the places, pass an
+// earlierPart whose Block is nil. resourceAddress is the address of the enclosing resource block.
 func (t *Tracer) TraceArgumentOrNestedBlocks(currentPart, earlierPart source.Slot, resourceAddress string) []*ValueOrigin {
 	if earlierPart.Block != nil && source.AreEqualAfterTypeConversion(currentPart.Value(), earlierPart.Value()) {
 		return nil
@@ -125,9 +125,10 @@ func (t *Tracer) traceForEachOfDynamicBlocks(currentPart, earlierPart source.Slo
 	return unionOfOrigins(found...)
 }
 
-// TraceCountOrForEach returns why the instance with the given key exists in only one of the current and the earlier
-// configuration, by tracing the block's count or for_each. The two frames are the evaluation scopes of the module that
-// contains the block. Only the Owner field of blockName needs to be set.
+// TraceCountOrForEach finds why the instance with the given key was added or removed since an earlier version of the
+// configuration. It returns the changed places that the block's count or for_each value comes from. The two frame
+// parameters are the evaluation scopes of the block's module in the two versions. blockName.Owner must be the block's
+// address, and the other fields of blockName may be empty.
 func (t *Tracer) TraceCountOrForEach(
 	currentFrame *eval.EvaluationFrame,
 	current config.CountOrForEach,

@@ -37,8 +37,9 @@ func (t *Tracer) traceFunctionCall(p currentAndEarlierExpression) []*ValueOrigin
 	return origins
 }
 
-// traceFunctionThatReturnsAnArgument traces a call of a function that returns one of its arguments or a part of one,
-// such as try, coalesce, merge or lookup. It returns false for any other function.
+// traceFunctionThatReturnsAnArgument finds where the result of a call to try, coalesce, merge, lookup or a similar
+// function comes from. These functions return one of their arguments or a part of one, so only that argument is
+// followed. isTraced is false for any other function.
 func (t *Tracer) traceFunctionThatReturnsAnArgument(p currentAndEarlierExpression, name string) (origins []*ValueOrigin, isTraced bool) {
 	now, then := castExpressionsTo[*hclsyntax.FunctionCallExpr](p)
 	argument := func(index int) []*ValueOrigin {
@@ -50,8 +51,10 @@ func (t *Tracer) traceFunctionThatReturnsAnArgument(p currentAndEarlierExpressio
 			},
 		)
 	}
-	// first traces the first argument, in the given order, that the function selects in either the current or the
-	// earlier configuration. If the two select different arguments, that first one explains the difference.
+	// first is for a function, such as coalesce, that returns one of its arguments. It checks the arguments in the
+	// given order, and finds the first for which isChosen is true in the current or the earlier configuration. It
+	// returns the places that this argument's value comes from. If the two configurations choose different arguments,
+	// this is the argument that explains why.
 	first := func(order []int, isChosen func(expressionInConfigVersion) bool) ([]*ValueOrigin, bool) {
 		at := slices.IndexFunc(order, func(index int) bool {
 			return isChosen(p.now.withExpressionAndPrependedKeys(now.Args[index])) ||
@@ -99,12 +102,14 @@ func (t *Tracer) traceFunctionThatReturnsAnArgument(p currentAndEarlierExpressio
 	}
 }
 
-// hasKey reports whether a map has a key, or may turn out to have it.
+// hasKey reports whether a map has a non-null value at the given key. It also returns true if the map is unknown, since
+// the map may then turn out to have the key.
 func hasKey(collection, key cty.Value) bool {
 	return !source.ElementOrAttributeAtKey(collection, key).IsNull()
 }
 
-// traceElementFunction traces element(list, index), whose index wraps around.
+// traceElementFunction finds where the result of a call to Terraform's element(list, index) function comes from. As in
+// Terraform, an index past the end of the list wraps around.
 func (t *Tracer) traceElementFunction(p currentAndEarlierExpression) (origins []*ValueOrigin, isTraced bool) {
 	now, then := castExpressionsTo[*hclsyntax.FunctionCallExpr](p)
 	if len(now.Args) != 2 {
@@ -133,9 +138,10 @@ type pathIntoFunctionArgument struct {
 	keys  []cty.Value
 }
 
-// traceFunctionArguments traces those changed values in a call's arguments that affect the result. It works for any
-// function, by experiment: it calls the function with the earlier arguments, replaces one value at a time by its
-// current value, and checks whether the result changes.
+// traceFunctionArguments finds which changes in the arguments of a function call affect its result, and returns the
+// places that those changed values come from. It works for any function, by experiment: it calls the function with the
+// arguments from the earlier configuration, replaces one value at a time by its current value, and checks whether the
+// result changes.
 func (t *Tracer) traceFunctionArguments(p currentAndEarlierExpression, currentCall, earlierCall *hclsyntax.FunctionCallExpr) []*ValueOrigin {
 	var whole, parts []pathIntoFunctionArgument
 	nowValues := make([]cty.Value, len(currentCall.Args))
@@ -158,7 +164,9 @@ func (t *Tracer) traceFunctionArguments(p currentAndEarlierExpression, currentCa
 			result, _ := source.NestedValueAtKeys(evaluateCallWithArgumentValues(p.then, earlierCall, values), p.then.keys)
 			return source.AreEqualAfterTypeConversion(result, p.then.valueAtSelectedKeys())
 		})
-		// If no single value changes the result, then only their combination does, so keep them all.
+		// effective holds the changed values in the function's arguments that each alter its result on their own. If
+		// there are any, follow only those. Otherwise the result changes only through a combination of values, so
+		// follow all the changed values.
 		if len(effective) > 0 {
 			parts = effective
 		}

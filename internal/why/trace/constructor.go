@@ -34,7 +34,8 @@ func (t *Tracer) traceObjectConstructor(p currentAndEarlierExpression) []*ValueO
 	case nowItem != nil && (thenItem != nil || !p.then.exists()):
 		return markOriginsSecretIf(redact.NamesSuggestCredential(item.holder.Keys...), t.traceOriginsWithCache(item))
 	}
-	// The key itself may be computed, as in { (var.name) = 1 }.
+	// The object has the requested key in only one version of the configuration, or in neither. First check whether
+	// that is due to a key which is computed by an expression, as in { (var.name) = 1 }.
 	if fromKeys := t.traceComputedKeys(p, now, then); len(fromKeys) > 0 {
 		return fromKeys
 	}
@@ -62,7 +63,7 @@ func objectItemSelectedByFirstKey(s expressionInConfigVersion, object *hclsyntax
 	return nil
 }
 
-// traceAllObjectItems traces every key and value of an object constructor.
+// traceAllObjectItems returns the places that the keys and values of an HCL { ... } expression come from.
 func (t *Tracer) traceAllObjectItems(p currentAndEarlierExpression, currentObject, earlierObject *hclsyntax.ObjectConsExpr) []*ValueOrigin {
 	if len(currentObject.Items) == 0 || len(currentObject.Items) != len(earlierObject.Items) {
 		return []*ValueOrigin{t.originOfConstant(p)}
@@ -83,7 +84,8 @@ func (t *Tracer) traceAllObjectItems(p currentAndEarlierExpression, currentObjec
 	return unionOfOrigins(found...)
 }
 
-// traceComputedKeys traces the keys of an object constructor that are expressions, and not plain names.
+// traceComputedKeys returns the places that the computed keys of an HCL { ... } expression come from, such as the key
+// in { (var.name) = 1 }. Keys that are plain names are skipped.
 func (t *Tracer) traceComputedKeys(p currentAndEarlierExpression, currentObject, earlierObject *hclsyntax.ObjectConsExpr) []*ValueOrigin {
 	var found [][]*ValueOrigin
 	for i, item := range currentObject.Items[:min(len(currentObject.Items), len(earlierObject.Items))] {
@@ -127,8 +129,9 @@ func (t *Tracer) traceTupleConstructor(p currentAndEarlierExpression) []*ValueOr
 	return unionOfOrigins(found...)
 }
 
-// tupleElementSelectedByFirstKey returns the element of an HCL tuple expression at index s.keys[0], with the remaining
-// keys still to be applied to it. It returns the zero value if there is no such element.
+// tupleElementSelectedByFirstKey applies the first index in s.keys to an HCL [ ... ] expression. It returns the
+// selected element's expression, together with the rest of s.keys. It returns the zero value if the index is out
+// of range.
 func tupleElementSelectedByFirstKey(s expressionInConfigVersion, tuple *hclsyntax.TupleConsExpr) expressionInConfigVersion {
 	if !s.exists() || len(s.keys) == 0 || s.keys[0].Type() != cty.Number || !compare.IsKnownNonNull(s.keys[0]) {
 		return expressionInConfigVersion{}

@@ -16,8 +16,9 @@ import (
 // evaluatedForExpression holds the iterations of one HCL for expression, as evaluated in one scope.
 type evaluatedForExpression struct {
 	passes []*forIteration
-	// byResult indexes the iterations by the key or index that they produce in the result. byElement indexes them by
-	// their input element, which is identified by its key in a map, and by its value in a list or a set.
+	// byResult indexes the iterations of the for expression by the map key or list index that each produces. byElement
+	// indexes the same iterations by the input element that each processes: by the element's key if the input is a map,
+	// and by its value if the input is a list or a set.
 	byResult  map[string][]*forIteration
 	byElement map[string]*forIteration
 }
@@ -25,8 +26,8 @@ type evaluatedForExpression struct {
 // forIteration is the evaluation of a for expression's body for one element.
 type forIteration struct {
 	frame *eval.EvaluationFrame
-	// key is the element's key or index in the input collection. identity is this iteration's
-	// key in evaluatedForExpression.byElement.
+	// key is the map key or list index of the input element that this iteration of the for expression processes.
+	// identity is the string under which the iteration is stored in the map evaluatedForExpression.byElement.
 	key      cty.Value
 	identity string
 }
@@ -104,8 +105,8 @@ func (t *Tracer) traceForExpression(p currentAndEarlierExpression) []*ValueOrigi
 			p.holder,
 		}
 		if now.KeyExpr == nil && len(nowLoop.byResult) != len(thenLoop.byResult) {
-			// The resulting list has a different length than before, so the same index may now refer to a different
-			// element. Trace the whole for expression.
+			// The for expression produces a list whose length differs from the earlier configuration, so the same index
+			// may now refer to a different element. Compare all the iterations, and not just the one at that index.
 			return t.traceAllIterations(p, nowLoop, thenLoop)
 		}
 		return t.traceOriginsWithCache(values)
@@ -133,8 +134,9 @@ func (t *Tracer) traceAddedOrRemovedElement(p currentAndEarlierExpression, curre
 	return t.traceOriginsWithCache(collections)
 }
 
-// traceConditionAndKeyOfForIteration traces the if clause and the key expression of a for expression, for one iteration.
-// earlierIteration is nil if no earlier configuration is being compared.
+// traceConditionAndKeyOfForIteration returns the places that the if condition and the result key of a for expression
+// come from, in one iteration. earlierIteration is the same iteration in an earlier version of the configuration, or
+// nil if no earlier version is being compared.
 func (t *Tracer) traceConditionAndKeyOfForIteration(p currentAndEarlierExpression, currentIteration, earlierIteration *forIteration) []*ValueOrigin {
 	now, then := castExpressionsTo[*hclsyntax.ForExpr](p)
 	return unionOfOrigins(
@@ -160,8 +162,9 @@ func (t *Tracer) traceExpressionInForIteration(
 	return t.traceOriginsWithCache(inner)
 }
 
-// traceAllIterations traces every iteration of a for expression. The input collection itself is traced only for added
-// or removed elements, or if the iterations explain nothing.
+// traceAllIterations returns the places that the result of a for expression comes from, by examining each of its
+// iterations. It also follows the input collection, but only if elements were added or removed, or if the iterations
+// led to no place at all.
 func (t *Tracer) traceAllIterations(p currentAndEarlierExpression, currentLoop, earlierLoop *evaluatedForExpression) []*ValueOrigin {
 	now, then := castExpressionsTo[*hclsyntax.ForExpr](p)
 	var found [][]*ValueOrigin
@@ -193,7 +196,7 @@ func (t *Tracer) traceAllIterations(p currentAndEarlierExpression, currentLoop, 
 	)
 }
 
-// traceSplat traces an expression such as aws_subnet.private[*].id.
+// traceSplat returns the places that the value of a splat expression, such as aws_subnet.private[*].id, comes from.
 func (t *Tracer) traceSplat(p currentAndEarlierExpression) []*ValueOrigin {
 	now, then := castExpressionsTo[*hclsyntax.SplatExpr](p)
 	sources := currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Source), p.then.withExpressionAndKeys(then.Source), p.holder}

@@ -1,8 +1,8 @@
-// Package trace follows a value back through the expressions that make it: through local values, variables, loops,
-// functions and module calls, for one instance at a time.
+// Package trace finds where a value in a Terraform configuration comes from. For one resource instance at a time, it
+// follows the value back through local values, variables, for expressions, function calls and module calls.
 //
-// Given an earlier version of the configuration, it follows only what differs from that version, and so finds what has
-// made the value change. Without one, it finds everything that the value is made from.
+// If it is also given an earlier version of the configuration, it follows only the parts that differ from that version,
+// and so finds what made the value change. Otherwise it finds every input of the value.
 package trace
 
 import (
@@ -27,9 +27,9 @@ const (
 	Object
 	// AlwaysNew means that the value comes from a function that gives a new result on every run, such as timestamp().
 	AlwaysNew
-	// Literal is a constant in the source or in a variable file.
+	// Literal means that the value comes from a constant in a configuration file or a .tfvars file.
 	Literal
-	// File is a file that a function reads.
+	// File means that the value comes from a file that is read by a function such as file() or templatefile().
 	File
 	// Outside means that the value comes from outside the configuration's files, as with a -var option, or from an
 	// expression that tfwitness cannot evaluate.
@@ -41,9 +41,11 @@ const (
 type ValueOrigin struct {
 	Kind OriginKind
 	At   hcl.Range
-	// Frame is set for a Literal. The expressions around the literal can be evaluated in it.
+	// Frame is the evaluation scope of the literal that the value comes from, and is set only if Kind is Literal. It
+	// can be used to evaluate the expressions that enclose the literal.
 	Frame *eval.EvaluationFrame
-	// Holder names the variable, local value or argument whose expression contains the source range At.
+	// Holder names the variable, local value or resource argument in whose definition the value was found, such
+	// as local.tags.
 	Holder VariableOrArgumentName
 	// Now is the expression's value in the current configuration. Then is its value in the earlier configuration, if
 	// there is one.
@@ -65,7 +67,8 @@ type ValueOrigin struct {
 	IsSecret bool
 }
 
-// IsEdit reports whether the origin is a place at which the source differs from the earlier version.
+// IsEdit reports whether the value comes from an expression that was edited, added or removed since the earlier version
+// of the configuration.
 func (o *ValueOrigin) IsEdit() bool { return o.Kind == Edited || o.Kind == Added || o.Kind == Removed }
 
 // VariableOrArgumentName names the variable, local value, output or argument that an expression is assigned to.
@@ -75,11 +78,11 @@ type VariableOrArgumentName struct {
 	// Owner is the address of the resource block or module that Name belongs to. It is empty for the variables and
 	// local values of the root module.
 	Owner string
-	// Keys are the object keys between Name and the expression. For the "prod" in tags = { env = "prod" }, the only
-	// key is "env". An index into a list is given with its brackets, as in "[1]".
+	// Keys is the path from the named variable or argument down to the expression. For the expression "prod" in tags =
+	// { env = "prod" }, Name is "tags" and Keys is ["env"]. A list index is stored with its brackets, as in "[1]".
 	Keys []string
-	// Input is the address under which the record of earlier applies keeps a hash of this variable or local value, such
-	// as module.vpc.local.tags. It is empty for a resource's argument.
+	// Input is the full address of this variable or local value, such as module.vpc.local.tags. It is used to look up
+	// the hash that tfwitness recorded for the value at the last apply. It is empty for a resource's argument.
 	Input string
 }
 
@@ -107,7 +110,8 @@ func unionOfOrigins(lists ...[]*ValueOrigin) []*ValueOrigin {
 	return all
 }
 
-// markOriginsSecretIf returns the origins, marked as secret if the condition holds.
+// markOriginsSecretIf returns the given origins with their IsSecret field set if isSecret is true. Otherwise it returns
+// them unchanged.
 func markOriginsSecretIf(isSecret bool, origins []*ValueOrigin) []*ValueOrigin {
 	if !isSecret {
 		return origins

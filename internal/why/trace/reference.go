@@ -17,8 +17,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// traceReference traces a reference such as var.region, which must be the same in the current and
-// the earlier configuration.
+// traceReference returns the places that the value of a reference such as var.region comes from. If an earlier
+// configuration is being compared, the reference must be written the same way in both.
 func (t *Tracer) traceReference(p currentAndEarlierExpression) []*ValueOrigin {
 	traversal := p.now.expr.(*hclsyntax.ScopeTraversalExpr).Traversal
 	if _, isBound := p.now.frame.LookUpLoopVariable(traversal.RootName()); isBound {
@@ -58,8 +58,8 @@ func nameOrKeysSuggestCredential(name string, s expressionInConfigVersion) bool 
 	return redact.NamesSuggestCredential(names...) && s.valueAtSelectedKeys().Type() != cty.Bool
 }
 
-// traceIterationVariable traces a reference to each.key, each.value, count.index, the iterator of a dynamic block, or a
-// variable of a for expression.
+// traceIterationVariable returns the places that the value of an iteration variable comes from. That is each.key,
+// each.value, count.index, the iterator of a dynamic block, or a variable of a for expression.
 func (t *Tracer) traceIterationVariable(p currentAndEarlierExpression, traversal hcl.Traversal) []*ValueOrigin {
 	element := func(s expressionInConfigVersion) (collection expressionInConfigVersion, isKey bool) {
 		if !s.exists() {
@@ -74,8 +74,9 @@ func (t *Tracer) traceIterationVariable(p currentAndEarlierExpression, traversal
 		}
 		collection = t.newExpressionInConfigVersion(binding.In, binding.Collection, append([]cty.Value{binding.Key}, keys...))
 		if isKey && collection.exists() && p.then.exists() {
-			// The iteration's key differs from the earlier configuration, so elements were added or removed. Trace
-			// the whole collection.
+			// The value of a key such as each.key differs from the earlier configuration, so elements were added to or
+			// removed from the collection that is iterated over. Examine the whole collection, and not just
+			// one element.
 			collection.keys = nil
 		}
 		return collection, isKey
@@ -84,8 +85,8 @@ func (t *Tracer) traceIterationVariable(p currentAndEarlierExpression, traversal
 	then, _ := element(p.then)
 	isFixedKey := isKey && !p.then.exists() && !now.valueOfWholeExpression().Type().IsSetType()
 	if isFixedKey || p.then.exists() && !then.exists() {
-		// There is nothing to trace. A map key or index is part of the instance's address, so it cannot change
-		// for this instance.
+		// Return no origins for a reference such as each.key or count.index. The key or index is part of the resource
+		// instance's address, so it cannot change for this instance.
 		return nil
 	}
 	return t.traceOriginsWithCache(currentAndEarlierExpression{now, then, p.holder})
@@ -108,8 +109,9 @@ func nameQualifiedByModule(frame *eval.EvaluationFrame, name string) VariableOrA
 	return VariableOrArgumentName{Name: name, Owner: module.String(), Input: module.PrefixAddress(name)}
 }
 
-// traceDefinitionOfLocalOrOutput traces the expression that defines a local value or an output. findDefinition looks
-// that expression up, and is called for both the current and the earlier configuration.
+// traceDefinitionOfLocalOrOutput returns the places that the value of a local value or an output comes from.
+// findDefinition must return the expression that defines it, and is called for both the current and the
+// earlier configuration.
 func (t *Tracer) traceDefinitionOfLocalOrOutput(
 	p currentAndEarlierExpression,
 	findDefinition func(expressionInConfigVersion) expressionInConfigVersion,
@@ -267,7 +269,8 @@ func (t *Tracer) traceResourceReference(p currentAndEarlierExpression, address a
 	return origins
 }
 
-// traceModuleReference traces the outputs of a module call.
+// traceModuleReference returns the places that the value of a reference to a module's outputs, such as module.vpc.id,
+// comes from.
 func (t *Tracer) traceModuleReference(p currentAndEarlierExpression, name string) []*ValueOrigin {
 	call := p.now.frame.Module.Calls[name]
 	var earlier *config.ModuleCall
@@ -309,8 +312,8 @@ func (t *Tracer) traceModuleReference(p currentAndEarlierExpression, name string
 	return unionOfOrigins(found...)
 }
 
-// traceModuleOutputs traces the output named by keys[0] in a module instance. If keys is empty, it traces
-// all the outputs.
+// traceModuleOutputs returns the places that the value of a module instance's output comes from. keys[0] is the
+// output's name. If keys is empty, all the outputs are examined.
 func (t *Tracer) traceModuleOutputs(child currentAndEarlierExpression, keys []cty.Value) []*ValueOrigin {
 	names := slices.Sorted(maps.Keys(child.now.frame.Module.Outputs))
 	if len(keys) > 0 {

@@ -21,15 +21,15 @@ import (
 // cost little more than one. It is not safe for concurrent use.
 type Tracer struct {
 	now *source.EvaluatedConfigVersion
-	// then is the earlier version of the configuration to compare with. If it is nil, the tracer finds everything that
-	// a value is built from.
+	// then is the earlier version of the Terraform configuration, which the current version is compared with to find
+	// what changed a value. If this field is nil, nothing is compared, and the Tracer finds every input of a value.
 	then *source.EvaluatedConfigVersion
 
 	results map[traceCacheKey][]*ValueOrigin
 	native  map[hcl.Expression]hclsyntax.Expression
 	loops   map[forExpressionCacheKey]*evaluatedForExpression
-	// alone holds, for the current and for the earlier configuration, a tracer that examines that version without
-	// comparing it with another. Each is created on first use.
+	// alone maps a version of the configuration (the current or the earlier one) to a helper Tracer. The helper finds
+	// every input of a value in that one version, without comparing versions. Each helper is created on first use.
 	alone map[*source.EvaluatedConfigVersion]*Tracer
 }
 
@@ -46,22 +46,25 @@ func New(currentVersion, earlierVersion *source.EvaluatedConfigVersion) *Tracer 
 	}
 }
 
-// expressionInConfigVersion is an expression in either the current or the earlier configuration, with the scope in which it
-// is evaluated. keys selects the nested part of its value that is being traced.
+// expressionInConfigVersion is an HCL expression in one version of the configuration, together with the scope in which
+// it is evaluated. Its keys field selects the part of the expression's value that is of interest. For example, for
+// var.tags["env"] the expression is var.tags and the only key is "env".
 type expressionInConfigVersion struct {
 	frame *eval.EvaluationFrame
 	expr  hclsyntax.Expression
 	keys  []cty.Value
 }
 
-// currentAndEarlierExpression holds an expression in the current configuration (now), and the corresponding expression
-// in the earlier configuration (then). If no earlier configuration is being compared, then is the zero value.
+// currentAndEarlierExpression pairs an expression in the current configuration with the corresponding expression in an
+// earlier version of the configuration. The field named now is the current one, and the field named then is the earlier
+// one. The latter is the zero value if no earlier version is being compared.
 type currentAndEarlierExpression struct {
 	now, then expressionInConfigVersion
 	holder    VariableOrArgumentName
 }
 
-// traceCacheKey is the key under which the result of tracing a current and an earlier expression is cached.
+// traceCacheKey is the map key under which a Tracer caches where the value of an expression comes from. It identifies
+// the expression in both the current and the earlier version of the configuration.
 type traceCacheKey struct {
 	nowFrame, thenFrame *eval.EvaluationFrame
 	nowExpr, thenExpr   hclsyntax.Expression
@@ -70,7 +73,8 @@ type traceCacheKey struct {
 
 func (s expressionInConfigVersion) exists() bool { return s.frame != nil }
 
-// valueOfWholeExpression returns the value of the entire expression, ignoring s.keys.
+// valueOfWholeExpression evaluates the expression and returns its entire value, without selecting a nested element or
+// attribute from it.
 func (s expressionInConfigVersion) valueOfWholeExpression() cty.Value {
 	if !s.exists() {
 		return compare.Absent
@@ -78,14 +82,15 @@ func (s expressionInConfigVersion) valueOfWholeExpression() cty.Value {
 	return s.frame.CachedValueOf(s.expr)
 }
 
-// valueAtSelectedKeys evaluates the expression, and returns the nested value that s.keys selects.
+// valueAtSelectedKeys evaluates the expression, and indexes the result with each key in s.keys in turn, as
+// in value[keys[0]][keys[1]].
 func (s expressionInConfigVersion) valueAtSelectedKeys() cty.Value {
 	part, _ := source.NestedValueAtKeys(s.valueOfWholeExpression(), s.keys)
 	return part
 }
 
-// withExpressionAndKeys returns a copy of s with a different expression and different keys, to be evaluated in the same
-// scope.
+// withExpressionAndKeys returns a copy of s that has the same evaluation scope, but holds the given expression. keys
+// are the map keys, attribute names or indexes that select a nested part of that expression's value.
 func (s expressionInConfigVersion) withExpressionAndKeys(expr hclsyntax.Expression, keys ...cty.Value) expressionInConfigVersion {
 	if !s.exists() {
 		return expressionInConfigVersion{}
@@ -99,8 +104,9 @@ func (s expressionInConfigVersion) withExpressionAndPrependedKeys(expr hclsyntax
 	return s.withExpressionAndKeys(expr, slices.Concat(keys, s.keys)...)
 }
 
-// withoutParenthesesOrKeysIntoSets unwraps parentheses and "${...}" around the expression. It also drops the keys that
-// would index into a set, since the elements of a set have no keys.
+// withoutParenthesesOrKeysIntoSets returns a simplified copy of s. It removes any parentheses or "${...}" around the
+// expression. It also shortens s.keys, the path to a nested part of the expression's value, so that the path ends at
+// the first set, since the elements of a set cannot be selected by key.
 func (s expressionInConfigVersion) withoutParenthesesOrKeysIntoSets() expressionInConfigVersion {
 	for s.exists() {
 		switch e := s.expr.(type) {
@@ -117,8 +123,9 @@ func (s expressionInConfigVersion) withoutParenthesesOrKeysIntoSets() expression
 	return s
 }
 
-// newExpressionInConfigVersion prepares an expression for tracing, and converts it from the JSON syntax to the native
-// syntax if necessary. It returns the zero value if frame or expr is nil.
+// newExpressionInConfigVersion bundles an HCL expression with its evaluation scope (frame), and with the keys that
+// select a nested part of its value. An expression in the JSON syntax is first converted to the native syntax. It
+// returns the zero value if frame or expr is nil.
 func (t *Tracer) newExpressionInConfigVersion(frame *eval.EvaluationFrame, expr hcl.Expression, keys []cty.Value) expressionInConfigVersion {
 	if frame == nil || expr == nil {
 		return expressionInConfigVersion{}
@@ -168,7 +175,8 @@ func (p currentAndEarlierExpression) valuesMayDiffer() bool {
 // caller has already checked that the value differs from the earlier configuration, if there is one.
 func (t *Tracer) traceOriginsWithoutCache(p currentAndEarlierExpression) []*ValueOrigin {
 	if keys := keysForElementwiseComparison(p); len(keys) > 0 {
-		// Trace each element of the collection separately, so that the unchanged elements are left out of the result.
+		// The value is a map or a list in both the current and the earlier configuration. Look for the source of each
+		// element separately, so that only the elements which changed contribute to the result.
 		found := make([][]*ValueOrigin, len(keys))
 		for i, key := range keys {
 			part := p
@@ -247,8 +255,8 @@ func castExpressionsTo[E hclsyntax.Expression](p currentAndEarlierExpression) (c
 	return current, p.then.expr.(E)
 }
 
-// traceIndexExpression traces collection[key]. If the key differs from the earlier configuration, it traces only the
-// key, since that alone explains the new value.
+// traceIndexExpression returns the places that the value of an expression collection[key] comes from. If the key's
+// value differs from the earlier configuration, it follows only the key, since that alone explains the new value.
 func (t *Tracer) traceIndexExpression(
 	p currentAndEarlierExpression,
 	currentCollection, currentKey, earlierCollection, earlierKey hclsyntax.Expression,
@@ -293,8 +301,8 @@ func (t *Tracer) traceConditional(p currentAndEarlierExpression) []*ValueOrigin 
 	}
 }
 
-// traceOperands traces a constant, a string template or an operator expression. It assumes that every changed operand
-// affects the result.
+// traceOperands returns the places that the value of a constant, a string template or an operation such as a + b comes
+// from. It assumes that every changed operand affects the result.
 func (t *Tracer) traceOperands(p currentAndEarlierExpression) []*ValueOrigin {
 	operands := operandsOf(p.now.expr)
 	if len(operands) == 0 {
@@ -337,8 +345,9 @@ func isInterpolation(expr hclsyntax.Expression) bool {
 	return !isLiteral
 }
 
-// originOfConstant returns the origin for an expression that has no inputs to trace further, such as a literal. If an
-// earlier configuration is being compared, the origin is an edit.
+// originOfConstant returns a ValueOrigin that points at an expression which depends on nothing else, such as a literal.
+// If an earlier configuration is being compared, the expression's value can differ only because the user edited it, so
+// the ValueOrigin is marked as an edit.
 func (t *Tracer) originOfConstant(p currentAndEarlierExpression) *ValueOrigin {
 	if p.then.exists() {
 		return t.originOfEdit(p)

@@ -44,8 +44,8 @@ type planDescriptionHCL struct {
 
 type instanceDescriptionHCL struct {
 	Address string `hcl:"address,label"`
-	// Before is the object as the refresh found it. Stored is the object in the state, and After is the planned object.
-	// Those two list only the attributes that differ from Before.
+	// Stored is the resource's object in the state, before the refresh. Before is the object after the refresh, and
+	// After is the planned object. Stored and After need to list only the attributes that differ from Before.
 	Stored *cty.Value `hcl:"stored"`
 	Before *cty.Value `hcl:"before"`
 	After  *cty.Value `hcl:"after"`

@@ -1,4 +1,5 @@
-// Package whytest builds a configuration with a Git history and a plan, for tests that need no engine.
+// Package whytest builds a Terraform configuration with a Git history and a plan, so that tests can explain a plan
+// without running Terraform or OpenTofu.
 package whytest
 
 import (

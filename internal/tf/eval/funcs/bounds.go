@@ -13,10 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
-// tooLarge lists the Terraform functions that could exhaust memory or time in a single call. It maps each function's
-// name to a Go function that predicts from the arguments whether the result would be too large. The prediction is made
-// before the call, because afterwards the memory would already be used. The Go function is called only if the required
-// arguments are known and not null.
+// tooLarge holds a size check for each Terraform function that could exhaust memory or time in a single call, keyed by
+// the function's name. A check predicts from the arguments whether the result would be too large. It runs before the
+// function, and only if the function's required arguments are known and not null.
 var tooLarge = map[string]func(args []cty.Value) bool{
 	"distinct": func(args []cty.Value) bool {
 		return stringOrCollectionLength(args[0])*stringOrCollectionLength(args[0]) > maxComparisons
@@ -67,8 +66,8 @@ func withArgumentCheck(inner function.Function, checkArgs func(args []cty.Value)
 }
 
 // paramsAllowingNullUnknownMarked changes function parameters so that they accept null, unknown and marked arguments. A
-// function that wraps another declares such parameters, so that the wrapped function decides how to handle those
-// arguments.
+// function that wraps another declares such parameters, so that the wrapped function decides how to handle
+// those arguments.
 func paramsAllowingNullUnknownMarked(params ...function.Parameter) []function.Parameter {
 	for i, param := range params {
 		params[i] = anyValueParam(param.Name)
@@ -176,7 +175,8 @@ func replaceResultMayBeTooLarge(args []cty.Value) bool {
 	if !isPattern {
 		return float64(strings.Count(text, search))*float64(len(replacement)) > meter.MaxText
 	}
-	// Each reference such as $1 in the replacement may copy the whole text once more.
+	// Estimate how much text the capture group references, such as $1, in the replacement string of replace() can add.
+	// In the worst case, each reference adds one more copy of the whole input.
 	repeated := float64(len(text)) * float64(strings.Count(replacement, "$"))
 	if float64(len(text)+1)*float64(len(replacement))+repeated <= meter.MaxText {
 		return false
@@ -197,9 +197,10 @@ var (
 	yamlAlias  = regexp.MustCompile(`(?:^|[\s\[{,])\*[^\s\[\]{},]+`)
 )
 
-// yamlAliasesMayExceedSizeLimit reports whether the aliases in a YAML document may expand to too large a value. It
-// assumes the worst: that each anchor contains all the aliases up to the next anchor, and that each alias refers to
-// the largest anchor so far.
+// yamlAliasesMayExceedSizeLimit reports whether expanding the aliases (*name) in a YAML document might produce too
+// large a value. It estimates the size without parsing the document, by assuming the worst case. Every alias between
+// one anchor (&name) and the next is assumed to be part of the first anchor's value, and to refer to the largest value
+// so far.
 func yamlAliasesMayExceedSizeLimit(document string) bool {
 	largest := 1.0
 	for _, section := range yamlAnchor.Split(document, -1)[1:] {

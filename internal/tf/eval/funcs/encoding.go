@@ -47,7 +47,8 @@ func base64Gzip(text string) (string, error) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := writer.Write([]byte(text))
-	// Flush adds an empty block to the stream. Terraform's base64gzip does so too, and the results must be identical.
+	// Call Flush before Close, although that adds an empty block to the gzip stream. Terraform's base64gzip does the
+	// same, and this function must return exactly the same bytes.
 	err = errors.Join(err, writer.Flush(), writer.Close())
 	return base64.StdEncoding.EncodeToString(packed.Bytes()), err
 }

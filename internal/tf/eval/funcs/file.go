@@ -23,8 +23,9 @@ import (
 // as unknown.
 const maxFileSize = 1 << 20
 
-// moduleFolder is the root module's folder, from which the file functions resolve relative paths. A file that is
-// missing now may exist when the module is really used, so reading it gives an unknown value and not an error.
+// moduleFolder is the root module's folder, from which Terraform functions such as file() resolve relative paths.
+// Reading a missing file gives an unknown value and not an error, because the file may exist by the time that Terraform
+// runs the module.
 type moduleFolder struct {
 	root string
 	// readFile, if set, is called to read each file instead of reading it from disk. It takes an absolute path.

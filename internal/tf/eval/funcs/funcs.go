@@ -45,7 +45,8 @@ func buildLanguageFunctionTable(files moduleFolder, engine EngineRelease) map[st
 		table[name] = newStringToStringFunction("str", func(text string) (string, error) { return digest.hashAndEncode([]byte(text)), nil })
 		table["file"+name] = files.newFileReadingFunction(func(content []byte) (string, error) { return digest.hashAndEncode(content), nil })
 	}
-	// A template can call every function except templatefile and templatestring, so it cannot recurse.
+	// Give templates a copy of the function table before templatefile and templatestring are added to it. A template
+	// then cannot render another template, which rules out endless recursion.
 	templates := templateRenderer{functions: maps.Clone(table), engine: engine}
 	table["templatefile"] = files.newTemplateFileFunction(templates)
 	table["templatestring"] = newTemplateStringFunction(templates)
@@ -173,8 +174,9 @@ func IsUnimplementedBuiltInFunction(name string) bool {
 	return strings.Contains(name, "::") || slices.Contains([]string{"bcrypt", "plantimestamp", "rsadecrypt", "timestamp", "type", "uuid"}, name)
 }
 
-// SuggestFunctionName returns the function that an unknown name was probably meant to be, or "". That is one whose name
-// differs by a letter, or tolist and tomap for the removed list and map.
+// SuggestFunctionName returns the function that was probably meant by an unknown function name, or "" if there is none.
+// It suggests a function in table whose name differs by one character. For list and map, which Terraform has removed,
+// it suggests tolist and tomap.
 func SuggestFunctionName(name string, table map[string]function.Function) string {
 	if name == "list" || name == "map" {
 		return "to" + name

@@ -30,12 +30,12 @@ func withoutLeadingZeros(address string) string {
 
 // allowingLeadingZeros wraps a CIDR function so that its first argument may have leading zeros, as in 010.0.0.0/8.
 // Terraform and OpenTofu accept those, and Go's parser does not.
-func allowingLeadingZeros(strict function.Function) function.Function {
+func allowingLeadingZeros(cidrFunction function.Function) function.Function {
 	return function.New(&function.Spec{
-		Params: strict.Params(), VarParam: strict.VarParam(), Type: strict.ReturnTypeForValues,
+		Params: cidrFunction.Params(), VarParam: cidrFunction.VarParam(), Type: cidrFunction.ReturnTypeForValues,
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
 			prefix := cty.StringVal(withoutLeadingZeros(args[0].AsString()))
-			return strict.Call(append([]cty.Value{prefix}, args[1:]...))
+			return cidrFunction.Call(append([]cty.Value{prefix}, args[1:]...))
 		},
 	})
 }

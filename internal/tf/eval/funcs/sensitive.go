@@ -10,9 +10,9 @@ import (
 
 type valueMark string
 
-// The cty marks that tfwitness puts on values while it evaluates a module. All three are used when the module is
-// evaluated with the user's own variable values. `tfwitness check`, which generates its own variable values, uses only
-// the mark Sensitive.
+// These constants are the cty marks that tfwitness puts on values while it evaluates a module. All three marks are used
+// when the module is evaluated with the user's own variable values. `tfwitness check`, which generates its own variable
+// values, uses only the mark Sensitive.
 const (
 	// Sensitive marks a value that Terraform and OpenTofu treat as sensitive.
 	Sensitive = valueMark("sensitive")

@@ -79,7 +79,8 @@ func newOpenTofuAssumeFunction(
 	subject := anyValueParam("value")
 	subject.Type = ty
 	return newFunction(cty.DynamicPseudoType, append([]function.Parameter{subject}, more...), func(args []cty.Value) (refined cty.Value, err error) {
-		// The cty library panics if the value contradicts the refinement.
+		// Turn a panic into an error. The cty library panics if a known value contradicts the refinement that is
+		// applied to it, as when null is passed to assumenotnull().
 		defer func() {
 			if recover() != nil {
 				refined, err = cty.NilVal, errAssumption

@@ -27,10 +27,9 @@ type EngineRelease struct {
 	Version func() string
 }
 
-// firstVersionsWithLanguageChange records when one behaviour of the Terraform language changed. It holds the first
-// Terraform version and the first OpenTofu version that are assumed to have the new behaviour. If the installed release
-// is older, tfwitness imitates the errors of the old behaviour. If the release is newer or its version is not known,
-// tfwitness uses the new behaviour.
+// firstVersionsWithLanguageChange holds the first Terraform version and the first OpenTofu version that are assumed to
+// include one change to the language, such as short-circuit evaluation of && and ||. If the installed release is known
+// to be older, tfwitness imitates the errors that the language gave before the change.
 type firstVersionsWithLanguageChange map[config.Dialect]*version.Version
 
 func languageChangedInVersions(terraform, openTofu string) firstVersionsWithLanguageChange {
@@ -41,17 +40,17 @@ func languageChangedInVersions(terraform, openTofu string) firstVersionsWithLang
 }
 
 var (
-	// Since these versions of Terraform and OpenTofu, which use go-cty 1.18.1, contains() accepts a null value and
-	// merge() accepts null objects.
+	// nullsAccepted holds the first Terraform and OpenTofu versions in which contains() accepts a null value and
+	// merge() accepts null objects. The change came with go-cty 1.18.1.
 	nullsAccepted = languageChangedInVersions("1.16.0", "1.13.0")
-	// Since these versions of Terraform and OpenTofu, which use go-cty 1.20.0, signum() accepts any number, and not
-	// only one that fits an int.
+	// anySignumAccepted holds the first Terraform and OpenTofu versions in which signum() accepts any number, and not
+	// only one that fits an int. The change came with go-cty 1.20.0.
 	anySignumAccepted = languageChangedInVersions("1.17.0", "1.13.0")
-	// Since these versions of Terraform and OpenTofu, which use go-cty-yaml 1.2.0, yamldecode() accepts a list of
-	// mappings for YAML's merge key, as in `<<: [*a, *b]`.
+	// mergeListsAccepted holds the first Terraform and OpenTofu versions in which yamldecode() accepts a list of
+	// mappings for YAML's merge key, as in `<<: [*a, *b]`. The change came with go-cty-yaml 1.2.0.
 	mergeListsAccepted = languageChangedInVersions("1.17.0", "1.12.0")
-	// Since these versions of Terraform and OpenTofu, && and || ignore an error in the operand that does not decide
-	// the result.
+	// shortCircuitsAdded holds the first Terraform and OpenTofu versions in which && and || short-circuit, and so
+	// ignore an error in the operand that does not decide the result.
 	shortCircuitsAdded = languageChangedInVersions("1.12.0", "1.10.0")
 )
 
@@ -117,8 +116,8 @@ func (e EngineRelease) restrictFunctionsToThisVersion(table map[string]function.
 		return nil
 	})
 	table["cidrsubnet"] = e.allowingNegativeSubnetNumbers(table["cidrsubnet"])
-	// Terraform lacks some of OpenTofu's functions, so when imitating Terraform, make calls to them fail. A nil
-	// e.Version means that no particular release is being imitated, and then all the functions stay available.
+	// When imitating Terraform, make calls to the functions that only OpenTofu has fail. Do so only if e.Version is
+	// set. If it is nil, the caller has not asked for any particular release, so every function stays available.
 	if e.Dialect == config.Terraform && e.Version != nil {
 		for name := range table {
 			if isOnlyInOpenTofu(name) {
@@ -164,15 +163,16 @@ func yamlNodeHasMergeKeyWithList(node *yaml.Node) bool {
 	return slices.ContainsFunc(node.Content, yamlNodeHasMergeKeyWithList)
 }
 
-// allowingNegativeSubnetNumbers wraps cidrsubnet to handle a negative subnet number. If this release of Terraform or
-// OpenTofu is known to reject such a number, the call fails. Otherwise the call returns an unknown value. Releases that
-// accept a negative number check only its magnitude, and return an address outside the network.
-func (e EngineRelease) allowingNegativeSubnetNumbers(strict function.Function) function.Function {
-	return newFunction(cty.String, strict.Params(), func(args []cty.Value) (cty.Value, error) {
+// allowingNegativeSubnetNumbers wraps the cidrsubnet function so that it accepts a negative subnet number, as most
+// releases of Terraform and OpenTofu do. Those releases check only the number's magnitude, and return an address
+// outside the network. The wrapper makes the same check, and returns an unknown value. For a release that is known to
+// reject negative numbers, the call still fails.
+func (e EngineRelease) allowingNegativeSubnetNumbers(cidrSubnetFunction function.Function) function.Function {
+	return newFunction(cty.String, cidrSubnetFunction.Params(), func(args []cty.Value) (cty.Value, error) {
 		if args[2].AsBigFloat().Sign() >= 0 || e.rejectsNegativeSubnetNumbers() {
-			return strict.Call(args)
+			return cidrSubnetFunction.Call(args)
 		}
-		_, err := strict.Call([]cty.Value{args[0], args[1], args[2].Absolute()})
+		_, err := cidrSubnetFunction.Call([]cty.Value{args[0], args[1], args[2].Absolute()})
 		return cty.UnknownVal(cty.String), err
 	})
 }

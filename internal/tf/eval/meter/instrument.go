@@ -15,15 +15,15 @@ import (
 // if they grow too large. The copy adds each size to the ValueSizeMeter that is stored in the HCL evaluation context.
 // expr itself is not changed.
 //
-// evaluatesBothOperands says whether to imitate older Terraform releases, in which && and || do not short-circuit, and
-// so fail on an error in either operand. That function is called only when its answer affects the result.
+// The callback evaluatesBothOperands should return true to imitate older Terraform releases, in which && and || do not
+// short-circuit. It is called only if an operand of && or || fails or is null, since the releases differ only then.
 func InstrumentWithSizeLimits(expr hclsyntax.Expression, evaluatesBothOperands func() bool) hclsyntax.Expression {
 	return (&sizeLimitInstrumenter{mentions: map[string]int{}, evaluatesBothOperands: evaluatesBothOperands}).instrument(expr)
 }
 
-// freeMentions is how many times an expression may repeat one reference, such as var.list, before the size of the
-// referenced value starts to count towards the expression's size limit. The first few occurrences are not measured,
-// because measuring them would slow down ordinary expressions.
+// freeMentions is how many times an expression may use the same reference, such as var.list, without the size of the
+// referenced value being measured. Each further use is measured, because many copies of a large value could exhaust
+// memory. Measuring every use would slow down ordinary expressions.
 const freeMentions = 8
 
 // selectors are the Terraform functions whose result is a bool, a count, or a part of one argument. Such a result
@@ -64,8 +64,9 @@ func (c *sizeLimitInstrumenter) instrument(expr hclsyntax.Expression) hclsyntax.
 	return expr
 }
 
-// copyAndInstrumentOperands returns a copy of an expression whose operands measure the size of their values when they
-// are evaluated. It is used for the kinds of expression whose own result rarely needs to be measured.
+// copyAndInstrumentOperands returns a copy of an expression such as a conditional, a template or a [...] literal, with
+// size checks added to its subexpressions. The size of the whole expression's value is not checked, except for a
+// negation such as -x.
 func (c *sizeLimitInstrumenter) copyAndInstrumentOperands(expr hclsyntax.Expression) hclsyntax.Expression {
 	switch expr := expr.(type) {
 	case *hclsyntax.ParenthesesExpr:
@@ -105,8 +106,8 @@ func (c *sizeLimitInstrumenter) copyAndInstrumentOperands(expr hclsyntax.Express
 		}
 		return &copied
 	case *hclsyntax.ObjectConsKeyExpr:
-		// A bare name as an object key is left alone, because HCL looks at its syntax to tell a literal name from
-		// a reference.
+		// Do not add a size check to an object key that is a bare name, such as the a in { a = 1 }. HCL recognises such
+		// a key by the type of its syntax node, and would treat a wrapped node as a reference to a variable.
 		if _, isName := expr.Wrapped.(*hclsyntax.ScopeTraversalExpr); !isName {
 			return &hclsyntax.ObjectConsKeyExpr{Wrapped: c.instrument(expr.Wrapped), ForceNonLiteral: expr.ForceNonLiteral}
 		}
@@ -125,7 +126,8 @@ func (c *sizeLimitInstrumenter) instrumentAll(exprs []hclsyntax.Expression) []hc
 func (c *sizeLimitInstrumenter) instrumentCall(call hclsyntax.FunctionCallExpr) hclsyntax.Expression {
 	name := strings.TrimPrefix(call.Name, "core::")
 	if name == "convert" && len(call.Args) == 2 {
-		// The second argument of convert is a type expression, which is never evaluated, so it is left alone.
+		// Add size checks only to the first argument of convert(). The second argument is a type expression such as
+		// list(string), which is never evaluated.
 		call.Args = []hclsyntax.Expression{c.instrument(call.Args[0]), call.Args[1]}
 	} else {
 		call.Args = c.instrumentAll(call.Args)
@@ -183,9 +185,9 @@ func iterationCount(collection cty.Value) int {
 	return 0
 }
 
-// arithmeticOperandSizeCost returns how much an operand of an arithmetic operator counts towards an expression's size
-// limit. An ordinary operand counts as zero. A number with too many digits, or a string that holds such a number,
-// counts as more than the whole limit, which stops the evaluation.
+// arithmeticOperandSizeCost prevents arithmetic on numbers with too many digits. For such a number, or a string that
+// holds one, it returns a size greater than MaxSize, which stops the evaluation of the expression. For any other
+// operand it returns 0.
 func arithmeticOperandSizeCost(operand cty.Value) int {
 	if IsHugeNumber(operand) {
 		return MaxSize + 1

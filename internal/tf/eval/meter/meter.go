@@ -22,7 +22,7 @@ const (
 	// maxExponent limits a number's binary exponent, because converting the number to a string writes out all
 	// its digits.
 	maxExponent = 1 << 14
-	// maxWork bounds the sum of the sizes of all intermediate values.
+	// maxWork limits the total number of elements in all the intermediate values that one expression builds.
 	maxWork = 5 * MaxSize
 )
 
@@ -36,8 +36,8 @@ var errTooMuchWork = fmt.Errorf("an expression builds more than the limit of %d 
 type ValueSizeMeter struct {
 	// Work is the total size, in elements, of the values that the expression has built so far.
 	Work int
-	// Err says which limit was passed, or is nil. Once it is set, every measured subexpression evaluates to an
-	// unknown value.
+	// Err says which size limit the expression has exceeded, or is nil. Once Err is set, the remaining subexpressions
+	// that have a size check evaluate to unknown values, which ends the evaluation quickly.
 	Err error
 }
 
@@ -77,8 +77,8 @@ func (m *ValueSizeMeter) add(size int) {
 	}
 }
 
-// DeepValueSize returns the number of elements in a value at any depth, where a long string counts as several. It stops
-// counting once it is past MaxSize.
+// DeepValueSize returns the number of elements in a value at any depth. A long string counts as several elements, in
+// proportion to its length. Counting stops once the total exceeds MaxSize.
 func DeepValueSize(value cty.Value) int {
 	size := 0
 	addDeepValueSize(value, &size)
@@ -107,8 +107,9 @@ func addDeepValueSize(value cty.Value, size *int) {
 	}
 }
 
-// ShallowValueSize returns the size of an unmarked value, not counting its elements. For a huge number, or a
-// collection longer than MaxLength, it returns more than MaxSize.
+// ShallowValueSize returns the size of a value without looking at its elements. The size is normally 1, or more for a
+// long string. For a number with too many digits, or a collection longer than MaxLength, the size exceeds the limit
+// MaxSize. The value must have no cty marks.
 func ShallowValueSize(value cty.Value) int {
 	switch ty := value.Type(); {
 	case !value.IsKnown() || value.IsNull() || ty == cty.Bool:
