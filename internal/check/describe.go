@@ -110,7 +110,7 @@ func (d findingBuilder) redactedErrorText(found issue.Issue) string {
 		// Hide the sensitive argument's value in this one error message only. The value is not added to the list of
 		// secrets that are hidden throughout the report, because elsewhere the same text may be an ordinary word.
 		var value redact.Secrets
-		value.AddEverythingInValue(found.Value)
+		value.AddAllValuesAndMapKeysAsSecrets(found.Value)
 		text = value.MaskSecretsInText(text)
 	}
 	if found.Kind == finding.EvalError || found.Kind == finding.InvalidValue {

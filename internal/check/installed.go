@@ -90,7 +90,7 @@ func (m *loadedModule) variablesUsedInModuleSources() map[string]cty.Value {
 				if !isInstalled {
 					fixed[name] = cty.DynamicVal
 				} else if fixed[name] == cty.NilVal {
-					fixed[name] = constants.Variable(m.tree.Root, m.tree.Root.Variables[name])
+					fixed[name] = constants.ValueOfVariable(m.tree.Root, m.tree.Root.Variables[name])
 				}
 			}
 		}

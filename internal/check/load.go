@@ -100,7 +100,7 @@ func (m *loadedModule) checkVariableTypesAndCollectSecrets(assignments []config.
 	for i, assignment := range assignments {
 		variable := m.tree.Root.Variables[assignment.Name]
 		if variable.IsSensitiveOrEphemeral() {
-			m.options.Secrets.AddEverythingInValue(assignment.Value)
+			m.options.Secrets.AddAllValuesAndMapKeysAsSecrets(assignment.Value)
 		}
 		overridden := slices.ContainsFunc(assignments[i+1:], func(later config.VariableAssignment) bool { return later.Name == assignment.Name })
 		if _, err := eval.ConvertToVariableValue(variable, assignment.Value); err != nil && !overridden {

@@ -218,7 +218,7 @@ func wasTerraformInitRunIn(dir string) bool {
 	if exists(filepath.Join(dir, defaultDataDir)) {
 		return true
 	}
-	return exists(filepath.Join(dir, install.LockFile)) && exists(validateInvocationForFolder(dir).DataDir)
+	return exists(filepath.Join(dir, install.LockFile)) && exists(terraformValidateInvocationForFolder(dir).DataDir)
 }
 
 func exists(path string) bool {

@@ -47,7 +47,7 @@ func (c *moduleChecker) close() {
 	c.downloads.RemoveDownloads()
 }
 
-func validateInvocationForFolder(dir string) engine.Invocation {
+func terraformValidateInvocationForFolder(dir string) engine.Invocation {
 	return engine.ParseArgs([]string{"-chdir=" + dir, "validate"})
 }
 
@@ -65,7 +65,7 @@ func (c *moduleChecker) checkAndReportOneModule(ctx context.Context, module modu
 // checkAndReportSeveralModules checks each module under its own settings, and publishes one merged report. A module
 // that cannot be checked does not stop the others, but makes the exit status 1.
 func (c *moduleChecker) checkAndReportSeveralModules(ctx context.Context, modules []moduleToCheck, skipped []finding.Unverified) (int, error) {
-	whole, err := c.app.newCommandRun(commandInfo{command: checkCommand, root: validateInvocationForFolder(".").RootDirKeepingSymlinks()})
+	whole, err := c.app.newCommandRun(commandInfo{command: checkCommand, root: terraformValidateInvocationForFolder(".").RootDirKeepingSymlinks()})
 	if err != nil {
 		return exitFailure, err
 	}
@@ -81,7 +81,7 @@ func (c *moduleChecker) checkAndReportSeveralModules(ctx context.Context, module
 		}
 		found := c.buildModuleReport(r, result)
 		found.Runs[0].Failed = err != nil
-		r.keepPerModuleOrMergedReportFiles(true)
+		r.selectPerModuleOrMergedReportFiles(true)
 		if problems := r.writeReports(found); len(problems) > 0 {
 			return exitFailure, errors.Join(problems...)
 		}
@@ -94,7 +94,7 @@ func (c *moduleChecker) checkAndReportSeveralModules(ctx context.Context, module
 	// The exit status has already been computed from each module's own --fail-on setting. Turn --fail-on off for the
 	// merged report of all modules, so that publishing that report does not change the exit status.
 	whole.settings.FailOn = settings.FailNever
-	whole.keepPerModuleOrMergedReportFiles(false)
+	whole.selectPerModuleOrMergedReportFiles(false)
 	merged := report.Merge(tfwitnessVersion(), reports)
 	for _, folder := range skipped {
 		merged.Unverified = append(merged.Unverified, report.UnverifiedItem{Unverified: folder})
@@ -129,17 +129,17 @@ func (c *moduleChecker) buildModuleReport(r *commandRun, result finding.Result) 
 	return found
 }
 
-// keepPerModuleOrMergedReportFiles selects which of the --report files this run writes. A --report path that contains
+// selectPerModuleOrMergedReportFiles selects which of the --report files this run writes. A --report path that contains
 // the placeholder {root} is for one module's report, and any other path is for the merged report of all modules. If
 // keepPerModule is true, the run writes only files of the first kind, and otherwise only files of the second kind.
-func (r *commandRun) keepPerModuleOrMergedReportFiles(keepPerModule bool) {
+func (r *commandRun) selectPerModuleOrMergedReportFiles(keepPerModule bool) {
 	r.reports = slices.DeleteFunc(r.reports, func(file reportFile) bool { return file.isPerModule != keepPerModule })
 }
 
 // checkModule loads the tfwitness settings for one module's folder, and checks that module. The returned commandRun,
 // which holds those settings, is nil if the settings cannot be read.
 func (c *moduleChecker) checkModule(ctx context.Context, module moduleToCheck) (*commandRun, finding.Result, error) {
-	invocation := validateInvocationForFolder(module.path)
+	invocation := terraformValidateInvocationForFolder(module.path)
 	r, err := c.app.newCommandRun(commandInfo{command: checkCommand, root: invocation.RootDirKeepingSymlinks()})
 	if err != nil {
 		return nil, finding.Result{}, err
@@ -173,7 +173,7 @@ func (c *moduleChecker) buildCheckOptions(
 	if c.pool == nil {
 		c.pool = check.NewProviderPool(client.NewSchemaCache(r.settings.CacheDir), os.Environ())
 	}
-	installation := validateInvocationForFolder(module.installedIn)
+	installation := terraformValidateInvocationForFolder(module.installedIn)
 	options = check.Options{
 		Root: invocation.Root, DataDir: invocation.DataDir, Environ: os.Environ(), Secrets: r.secrets,
 		Providers:     c.pool.ProvidersInstalledIn(installation.Root, installation.DataDir),

@@ -97,7 +97,7 @@ func splitTfwitnessAndTerraformArgs(root *cobra.Command, args []string) (tfwitne
 				i++
 				line.options = append(line.options, args[i])
 			}
-		case !isTfwitnessCommand(root, arg), (arg == why || arg == fixCommand) && !slices.ContainsFunc(args[i:], asksForHelp):
+		case !isTfwitnessCommand(root, arg), (arg == why || arg == fixCommand) && !slices.ContainsFunc(args[i:], isHelpFlag):
 			line.engine = append(line.engine, args[i:]...)
 			return line, nil
 		case line.engine != nil:

@@ -77,11 +77,11 @@ func (a *tfwitnessCLI) runTerraformAndReportFindings(command string, invocation 
 		return exitFailure, err
 	}
 	if command == why {
-		if err := r.checkSinceOptionNamesCommit(); err != nil {
+		if err := r.validateSinceOptionIsGitCommit(); err != nil {
 			return exitFailure, err
 		}
 	}
-	if fixJournalsDir() != "" && fix.HasUnprovenEdits(fixJournalsDir(), invocation.Root) {
+	if dirForFixUndoJournals() != "" && fix.HasEditsFromUnfinishedFixRun(dirForFixUndoJournals(), invocation.Root) {
 		a.printNotice("the files hold edits that `tfwitness fix` has not proven; if it is no longer running, run it again to undo them")
 	}
 	outcome, err := watch.Run(options)
@@ -92,11 +92,11 @@ func (a *tfwitnessCLI) runTerraformAndReportFindings(command string, invocation 
 	r.task.workspace = outcome.Workspace
 	var unexplained error
 	if outcome.Plan != nil {
-		_, unexplained = r.addChangeCausesOfCapturedPlan(outcome.Plan, profiles, &outcome.Result)
+		_, unexplained = r.addRootCausesOfPlannedChanges(outcome.Plan, profiles, &outcome.Result)
 	}
-	outcome.AddDefaultNextSteps()
+	outcome.AddDefaultAdviceToFindings()
 	if outcome.Plan == nil {
-		outcome.Closing = append(outcome.Closing, finding.ClosingClauseOnFixes(outcome.SafetiesOfFixes())...)
+		outcome.Closing = append(outcome.Closing, finding.SummarizeAvailableFixes(outcome.SafetyLevelOfEachSuggestedFix())...)
 	}
 	if unexplained != nil {
 		outcome.Unverified = append(outcome.Unverified, finding.Unverified{Address: "the causes of the plan's changes", Reason: unexplained.Error()})

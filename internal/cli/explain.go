@@ -36,7 +36,7 @@ func (a *tfwitnessCLI) runExplainCommand(logPaths []string) error {
 	}
 	explainer := explain.New(explain.Options{ShowValues: r.settings.ShowValues, Profiles: profiles, Secrets: r.secrets})
 	for _, name := range logPaths {
-		if err := a.readTerraformLogIntoExplainer(explainer, name); err != nil {
+		if err := a.feedTerraformLogToAnalyzer(explainer, name); err != nil {
 			return err
 		}
 	}
@@ -52,7 +52,7 @@ func (a *tfwitnessCLI) runExplainCommand(logPaths []string) error {
 	return nil
 }
 
-func (a *tfwitnessCLI) readTerraformLogIntoExplainer(explainer *explain.TerraformLogAnalyzer, name string) error {
+func (a *tfwitnessCLI) feedTerraformLogToAnalyzer(explainer *explain.TerraformLogAnalyzer, name string) error {
 	log, err := a.openFileOrStdin(name)
 	if err != nil {
 		return err

@@ -47,10 +47,10 @@ Put the other options of tfwitness before "fix"; everything else after it goes t
 	}
 }
 
-// fixJournalsDir returns the folder in which `tfwitness fix` records its edits of source files until a new plan has
+// dirForFixUndoJournals returns the folder in which `tfwitness fix` records its edits of source files until a new plan has
 // confirmed them. The record lets a later run undo the edits after a crash. The function returns "" if the user has no
 // folder for such state, as when neither XDG_STATE_HOME nor HOME is set.
-func fixJournalsDir() string {
+func dirForFixUndoJournals() string {
 	if dir := history.UserStateDir(); dir != "" {
 		return filepath.Join(dir, fixCommand)
 	}
@@ -68,7 +68,7 @@ func planInvocationForFixCommand(fixCommandLine engine.Invocation, options *fix.
 		options.IsDryRun = options.IsDryRun || isDryRun
 		return isUnsafe || isDryRun
 	})
-	plan, err := planInvocationWithoutLock(engine.ParseArgs(args))
+	plan, err := toTerraformPlanWithoutStateLock(engine.ParseArgs(args))
 	if err != nil {
 		return plan, err
 	}
@@ -102,18 +102,18 @@ func (a *tfwitnessCLI) runFixCommand(fixCommandLine engine.Invocation) (exitStat
 	if err != nil {
 		return exitFailure, err
 	}
-	planner := &fixPlanner{commandRun: r, invocation: invocation}
-	if err := planner.findEngineAndCheckSettings(); err != nil {
+	planner := &fixCommandPlanRunner{commandRun: r, invocation: invocation}
+	if err := planner.findTerraformAndCheckSettings(); err != nil {
 		return exitFailure, err
 	}
-	if fixJournalsDir() == "" {
+	if dirForFixUndoJournals() == "" {
 		return exitFailure, errors.New("fix needs a folder for its record of unproven edits; set XDG_STATE_HOME or HOME")
 	}
-	if options.Journal, err = fix.OpenJournal(fixJournalsDir(), invocation.Root); err != nil {
+	if options.Journal, err = fix.OpenUndoJournal(dirForFixUndoJournals(), invocation.Root); err != nil {
 		return exitFailure, err
 	}
 	defer options.Journal.Close()
-	restored, err := options.Journal.UndoAll()
+	restored, err := options.Journal.UndoAllTemporaryEdits()
 	if err != nil {
 		return exitFailure, err
 	}
@@ -123,17 +123,17 @@ func (a *tfwitnessCLI) runFixCommand(fixCommandLine engine.Invocation) (exitStat
 
 	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	options.Plan = planner.plan
+	options.Plan = planner.runAndExplainTerraformPlan
 	outcome, err := fix.Run(ctx, options)
-	r.printFixVerdicts(outcome, options.IsDryRun)
+	r.printFixesMadeAndNotMade(outcome, options.IsDryRun)
 	if err != nil {
 		return exitFailure, err
 	}
 	result := outcome.Final.Result
-	result.AddDefaultNextSteps()
-	result.Closing = []string{closingLineOfFix(outcome, options.IsDryRun)}
+	result.AddDefaultAdviceToFindings()
+	result.Closing = []string{summaryLineForFixCommand(outcome, options.IsDryRun)}
 	if options.IsDryRun {
-		isComplete, err := r.printPatch(outcome, invocation.Root)
+		isComplete, err := r.printDryRunEditsAsPatch(outcome, invocation.Root)
 		if err != nil {
 			return exitFailure, err
 		}
@@ -144,9 +144,9 @@ func (a *tfwitnessCLI) runFixCommand(fixCommandLine engine.Invocation) (exitStat
 	return r.applyAcceptRulesAndPublishReport(result, exitOK), nil
 }
 
-// fixPlanner runs `terraform plan` for the fix command, and works out the cause of each planned change. The fix command
+// fixCommandPlanRunner runs `terraform plan` for the fix command, and works out the cause of each planned change. The fix command
 // plans once before it edits any file, and again to test its edits.
-type fixPlanner struct {
+type fixCommandPlanRunner struct {
 	*commandRun
 	invocation engine.Invocation
 	tool       engine.Engine
@@ -154,7 +154,7 @@ type fixPlanner struct {
 	plans      int
 }
 
-func (p *fixPlanner) findEngineAndCheckSettings() (err error) {
+func (p *fixCommandPlanRunner) findTerraformAndCheckSettings() (err error) {
 	profiles, faults := profile.BuiltinCatalog().WithProfilesFromHCLBlocks(p.settings.Profiles)
 	if faults.HasErrors() {
 		return faults
@@ -163,13 +163,13 @@ func (p *fixPlanner) findEngineAndCheckSettings() (err error) {
 	if p.tool, err = engine.Find(p.settings.Engine, p.invocation); err != nil {
 		return err
 	}
-	return p.checkSinceOptionNamesCommit()
+	return p.validateSinceOptionIsGitCommit()
 }
 
-// plan runs `terraform plan` and returns the plan with the cause of each change. editCount is the number of source
+// runAndExplainTerraformPlan runs `terraform plan` and returns the plan with the cause of each change. editCount is the number of source
 // edits that this plan is meant to test. Terraform's errors are shown only if the plan fails while editCount is 0,
 // because the failure is then in the user's own, unedited files.
-func (p *fixPlanner) plan(editCount int) (*fix.ExplainedPlan, error) {
+func (p *fixCommandPlanRunner) runAndExplainTerraformPlan(editCount int) (*fix.PlanWithCausesAndFindings, error) {
 	p.plans++
 	activity := "planning"
 	if editCount > 0 {
@@ -199,6 +199,6 @@ func (p *fixPlanner) plan(editCount int) (*fix.ExplainedPlan, error) {
 	case outcome.Plan.Invocation.Root != p.invocation.Root:
 		return nil, errors.New("the engine's wrapper plans another folder; run fix in that folder")
 	}
-	explanation, err := p.addChangeCausesOfCapturedPlan(outcome.Plan, p.profiles, &outcome.Result)
-	return &fix.ExplainedPlan{Explanation: explanation, Result: outcome.Result}, err
+	explanation, err := p.addRootCausesOfPlannedChanges(outcome.Plan, p.profiles, &outcome.Result)
+	return &fix.PlanWithCausesAndFindings{Explanation: explanation, Result: outcome.Result}, err
 }

@@ -19,9 +19,9 @@ import (
 // of fixes that were not made. With the --notes option, it prints every entry.
 const maxFixesListed = 30
 
-// printFixVerdicts prints two lists: the source edits that `tfwitness fix` made, and the edits that it did not make.
-// Each entry in the second list says why the edit was not made.
-func (r *commandRun) printFixVerdicts(outcome fix.Outcome, isDryRun bool) {
+// printFixesMadeAndNotMade prints two lists: the source edits that `tfwitness fix` made, and the edits that it did not
+// make. Each entry in the second list says why the edit was not made.
+func (r *commandRun) printFixesMadeAndNotMade(outcome fix.FixCommandResult, isDryRun bool) {
 	var made, notMade []string
 	for _, verdict := range outcome.Verdicts {
 		lines := fmt.Sprintf("  %s (%s:%d)\n", verdict.Subject, verdict.File, verdict.Line)
@@ -51,9 +51,10 @@ func (r *commandRun) printListOfFixes(heading string, entries []string) {
 	}
 }
 
-// printPatch prints the edits that `tfwitness fix --dry-run` would make, as a patch on standard output. An edit is left
-// out of the patch if a line next to it holds a secret. The result isComplete is false if any edit was left out.
-func (r *commandRun) printPatch(outcome fix.Outcome, rootModuleDir string) (isComplete bool, err error) {
+// printDryRunEditsAsPatch prints the edits that `tfwitness fix --dry-run` would make, as a patch on standard output. An
+// edit is left out of the patch if a line next to it holds a secret. The result isComplete is false if any edit was
+// left out.
+func (r *commandRun) printDryRunEditsAsPatch(outcome fix.FixCommandResult, rootModuleDir string) (isComplete bool, err error) {
 	// pathOf returns the path by which the patch names a source file. If the file is reached through a symbolic link,
 	// pathOf returns the link's target, because `git apply` does not follow symbolic links.
 	pathOf := func(name string) string {
@@ -63,7 +64,7 @@ func (r *commandRun) printPatch(outcome fix.Outcome, rootModuleDir string) (isCo
 		}
 		return cmp.Or(r.root.RepoRelativePath(name), name)
 	}
-	patch, incompleteFiles := outcome.Patch(pathOf, func(line string) bool {
+	patch, incompleteFiles := outcome.EditsAsUnifiedDiff(pathOf, func(line string) bool {
 		name, _, _ := strings.Cut(line, "=")
 		setsSecretVariable := slices.Contains(outcome.Final.SecretVariables, strings.Trim(name, " \t\""))
 		return setsSecretVariable || r.secrets.AnySecretOrFragmentAppearsIn(line) || redact.SourceLineContainsCredential(line)
@@ -75,7 +76,7 @@ func (r *commandRun) printPatch(outcome fix.Outcome, rootModuleDir string) (isCo
 	return len(incompleteFiles) == 0, err
 }
 
-func closingLineOfFix(outcome fix.Outcome, isDryRun bool) string {
+func summaryLineForFixCommand(outcome fix.FixCommandResult, isDryRun bool) string {
 	made := 0
 	for _, verdict := range outcome.Verdicts {
 		if verdict.WhyNot == "" {

@@ -37,10 +37,10 @@ Put the options of tfwitness before "why"; everything after it goes to plan.`,
 	}
 }
 
-func asksForHelp(arg string) bool { return arg == "-h" || arg == "-help" || arg == "--help" }
+func isHelpFlag(arg string) bool { return arg == "-h" || arg == "-help" || arg == "--help" }
 
 func (a *tfwitnessCLI) runWhyCommand(whyInvocation engine.Invocation) (int, error) {
-	plan, err := planInvocationWithoutLock(whyInvocation)
+	plan, err := toTerraformPlanWithoutStateLock(whyInvocation)
 	if err != nil {
 		return exitFailure, err
 	}
@@ -53,9 +53,9 @@ func (a *tfwitnessCLI) runWhyCommand(whyInvocation engine.Invocation) (int, erro
 	return a.runTerraformAndReportFindings(why, plan)
 }
 
-// refuseOwnOptionsAfterCommand returns an error if an option of tfwitness comes after the subcommand, as in
+// rejectTfwitnessOptionsAfterSubcommand returns an error if an option of tfwitness comes after the subcommand, as in
 // `tfwitness why --since main`. In that position, the option would be passed on to Terraform or be ignored.
-func refuseOwnOptionsAfterCommand(invocation engine.Invocation) error {
+func rejectTfwitnessOptionsAfterSubcommand(invocation engine.Invocation) error {
 	ownOptions := pflag.NewFlagSet("", pflag.ContinueOnError)
 	settings.AddFlags(ownOptions)
 	for _, arg := range invocation.Args {
@@ -67,14 +67,14 @@ func refuseOwnOptionsAfterCommand(invocation engine.Invocation) error {
 	return nil
 }
 
-// planInvocationWithoutLock converts the command line of `tfwitness why` or `tfwitness fix` into a
+// toTerraformPlanWithoutStateLock converts the command line of `tfwitness why` or `tfwitness fix` into a
 // `terraform plan -lock=false` command line. It rejects -out and -generate-config-out, which would write a file. It
 // also rejects -destroy and -refresh-only, with which the plan would not compare the configuration with
 // the real objects.
-func planInvocationWithoutLock(asked engine.Invocation) (engine.Invocation, error) {
+func toTerraformPlanWithoutStateLock(asked engine.Invocation) (engine.Invocation, error) {
 	at := slices.Index(asked.Args, asked.Command)
 	plan := engine.ParseArgs(slices.Concat(asked.Args[:at], []string{"plan", "-lock=false"}, asked.Args[at+1:]))
-	if err := refuseOwnOptionsAfterCommand(asked); err != nil {
+	if err := rejectTfwitnessOptionsAfterSubcommand(asked); err != nil {
 		return plan, err
 	}
 	if plan.Operand != "" && plan.Operand != plan.Args[len(plan.Args)-1] {

@@ -33,9 +33,9 @@ import (
 // saveThePlanAdvice is added to the error message when tfwitness could not capture the plan that Terraform made.
 const saveThePlanAdvice = "save the plan with -out, and give `tfwitness why` that file or the JSON that `show -json` makes of it"
 
-// checkSinceOptionNamesCommit returns an error if the --since option is set but names no Git commit. It is called before
+// validateSinceOptionIsGitCommit returns an error if the --since option is set but names no Git commit. It is called before
 // Terraform runs, so that the user does not have to wait for a whole plan to see the mistake.
-func (r *commandRun) checkSinceOptionNamesCommit() error {
+func (r *commandRun) validateSinceOptionIsGitCommit() error {
 	if r.settings.Since == "" {
 		return nil
 	}
@@ -45,9 +45,9 @@ func (r *commandRun) checkSinceOptionNamesCommit() error {
 	return nil
 }
 
-// addChangeCausesOfCapturedPlan works out the root cause of each change in the plan that Terraform has just made, and
+// addRootCausesOfPlannedChanges works out the root cause of each change in the plan that Terraform has just made, and
 // adds those causes to result.
-func (r *commandRun) addChangeCausesOfCapturedPlan(captured *watch.CapturedPlan, profiles *profile.ProviderProfileCatalog, result *finding.Result) (whyplan.Explanation, error) {
+func (r *commandRun) addRootCausesOfPlannedChanges(captured *watch.CapturedPlan, profiles *profile.ProviderProfileCatalog, result *finding.Result) (whyplan.Explanation, error) {
 	if captured.Err != nil {
 		return whyplan.Explanation{}, fmt.Errorf("%w; %s", captured.Err, saveThePlanAdvice)
 	}
@@ -69,7 +69,7 @@ func (r *commandRun) addChangeCausesOfCapturedPlan(captured *watch.CapturedPlan,
 	if captured.OmitsUnsavedNote && r.task.command == "plan" && hasChanges && !in.IsBoolFlagSet("json") {
 		captured.Engine.PrintUnsavedPlanNote(in, os.Stdout)
 	}
-	project := r.describeRootModuleOfPlan(in, captured.Engine.Dialect(), made)
+	project := r.gatherRootModuleDetailsForPlan(in, captured.Engine.Dialect(), made)
 	project.Tree = captured.Tree
 	if project.Tree == nil {
 		project.Tree, _ = config.LoadDir(in.Root, in.DataDir, project.Dialect)
@@ -80,9 +80,9 @@ func (r *commandRun) addChangeCausesOfCapturedPlan(captured *watch.CapturedPlan,
 	return r.addChangeCausesToResult(in, whyplan.Options{Project: project, WasWatched: captured.Tree != nil}, profiles, result)
 }
 
-// describeRootModuleOfPlan gathers the facts about a root module that are needed to explain its plan, such as its
+// gatherRootModuleDetailsForPlan gathers the facts about a root module that are needed to explain its plan, such as its
 // folders, variable files and provider versions. The caller has to fill in the parsed configuration.
-func (r *commandRun) describeRootModuleOfPlan(invocation engine.Invocation, dialect config.Dialect, parsedPlan *plan.Plan) *source.RootModuleWithPlan {
+func (r *commandRun) gatherRootModuleDetailsForPlan(invocation engine.Invocation, dialect config.Dialect, parsedPlan *plan.Plan) *source.RootModuleWithPlan {
 	project := &source.RootModuleWithPlan{
 		Root: invocation.Root, Home: invocation.Root, StartDir: invocation.StartDir, Workspace: invocation.Workspace(),
 		Dialect: dialect, Plan: parsedPlan, VariableFiles: invocation.RootVariableSources(),
@@ -96,7 +96,7 @@ func (r *commandRun) describeRootModuleOfPlan(invocation engine.Invocation, dial
 		}
 	}
 	lockFile, _ := textfile.ReadRegularFile(filepath.Join(invocation.Root, install.LockFile), config.MaxFileSize>>20)
-	project.ProviderVersions = source.ProviderVersionsIn(lockFile)
+	project.ProviderVersions = source.ProviderVersionsInLockFile(lockFile)
 	return project
 }
 
@@ -142,7 +142,7 @@ func (a *tfwitnessCLI) runWhyCommandOnPlanFile(invocation engine.Invocation) (in
 	if faults.HasErrors() {
 		return exitFailure, faults
 	}
-	if err := r.checkSinceOptionNamesCommit(); err != nil {
+	if err := r.validateSinceOptionIsGitCommit(); err != nil {
 		return exitFailure, err
 	}
 	options, ran, err := r.readPlanFile(invocation)
@@ -169,7 +169,7 @@ func (r *commandRun) readPlanFile(invocation engine.Invocation) (whyplan.Options
 		return whyplan.Options{}, nil, err
 	}
 	ran := &finding.ProgramNameAndVersion{Name: guessIfTofuOrTerraformMadePlan(made, r.settings.Engine, invocation), Version: made.EngineVersion}
-	options := whyplan.Options{Project: r.describeRootModuleOfPlan(invocation, engine.DialectOf(ran.Name), made)}
+	options := whyplan.Options{Project: r.gatherRootModuleDetailsForPlan(invocation, engine.DialectOf(ran.Name), made)}
 	project := options.Project
 	if isSavedPlan {
 		// A saved plan contains the configuration, the previous state and the lock file. Errors are ignored, because
@@ -178,7 +178,7 @@ func (r *commandRun) readPlanFile(invocation engine.Invocation) (whyplan.Options
 		previousState, _ := config.ReadPreRefreshStateFromSavedPlan(file)
 		made.AddDataSourceResultsFromState(previousState)
 		if lockFile, err := config.ReadLockFileFromSavedPlan(file); err == nil {
-			project.ProviderVersions = source.ProviderVersionsIn(lockFile)
+			project.ProviderVersions = source.ProviderVersionsInLockFile(lockFile)
 		}
 	}
 	if project.Tree == nil {

@@ -55,7 +55,7 @@ func classifyPlanVersusApplyDifference(inconsistency loggedProviderInconsistency
 	if was, now, ok := inconsistency.parsePlannedAndAppliedValues(); ok {
 		return classifyValueChange(inconsistency.path, was, now), true
 	}
-	if was, now, ok := inconsistency.parseTwoCountsInMessage("block count changed from %d to %d"); ok {
+	if was, now, ok := inconsistency.scanTwoIntegersFromMessage("block count changed from %d to %d"); ok {
 		return classifyBlockCountChange(inconsistency.path, was, now), true
 	}
 	for _, noun := range []string{"element ", "block key "} {
@@ -141,7 +141,7 @@ func classifyBlockCountChange(path string, plannedCount, actualCount int) classi
 // harmless, because providers routinely fill in defaults and normalise values. Only a configured block that the plan
 // lacks is reported, with the severity "note".
 func classifyConfigVersusPlanDifference(inconsistency loggedProviderInconsistency) classifiedValueDifference {
-	if planned, configured, ok := inconsistency.parseTwoCountsInMessage(planCount); ok && planned < configured {
+	if planned, configured, ok := inconsistency.scanTwoIntegersFromMessage(planCount); ok && planned < configured {
 		c := classifyBlockCountChange(inconsistency.path, configured, planned)
 		c.noteReason = reasonPlanned
 		return c

@@ -164,10 +164,10 @@ func (x *TerraformLogAnalyzer) Result() finding.Result {
 			lost++
 		}
 	}
-	closing := []string{"the log shows " + formatCountWritingZeroAsNo(lost, "lost value") + " and " + formatCountWritingZeroAsNo(warned, "API warning")}
+	closing := []string{"the log shows " + formatCountWithNounUsingNoForZero(lost, "lost value") + " and " + formatCountWithNounUsingNoForZero(warned, "API warning")}
 	if warned+x.warnings.exchanges == 0 {
 		closing = []string{
-			"the log shows " + formatCountWritingZeroAsNo(lost, "lost value"),
+			"the log shows " + formatCountWithNounUsingNoForZero(lost, "lost value"),
 			"API warnings cannot be found, because the log holds no HTTP requests",
 		}
 	}
@@ -180,7 +180,7 @@ func (x *TerraformLogAnalyzer) Result() finding.Result {
 	return result
 }
 
-func formatCountWritingZeroAsNo(n int, noun string) string {
+func formatCountWithNounUsingNoForZero(n int, noun string) string {
 	if n == 0 {
 		return "no " + noun
 	}

@@ -63,9 +63,9 @@ func isLoggedValueTruncated(value string) bool {
 	return !slices.ContainsFunc(whole, func(ending string) bool { return strings.HasSuffix(value, ending) })
 }
 
-// parseTwoCountsInMessage extracts two numbers, such as an old and a new block count, from the logged message.
+// scanTwoIntegersFromMessage extracts two numbers, such as an old and a new block count, from the logged message.
 // scanfFormat is the expected form of the message, with %d in place of each number.
-func (p loggedProviderInconsistency) parseTwoCountsInMessage(scanfFormat string) (first, second int, ok bool) {
+func (p loggedProviderInconsistency) scanTwoIntegersFromMessage(scanfFormat string) (first, second int, ok bool) {
 	if start, _, _ := strings.Cut(scanfFormat, "%"); !strings.HasPrefix(p.message, start) {
 		return 0, 0, false
 	}
@@ -87,7 +87,7 @@ func (p loggedProviderInconsistency) parseIndexOrMapKeyInMessage(textBefore, tex
 // isAboutValueDefaultedByProvider reports whether the logged message says that the provider planned a value for an
 // argument that the configuration does not set.
 func (p loggedProviderInconsistency) isAboutValueDefaultedByProvider() bool {
-	_, configured, counted := p.parseTwoCountsInMessage(planCount)
+	_, configured, counted := p.scanTwoIntegersFromMessage(planCount)
 	_, config, _ := cutOutsideQuotes(p.message, " does not match config value ")
 	hasNoConfiguredBlocks := counted && configured == 0
 	return hasNoConfiguredBlocks || strings.HasPrefix(config, "cty.NullVal(") ||

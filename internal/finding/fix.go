@@ -56,25 +56,25 @@ type TextPosition struct {
 	UTF16Column int `json:"utf16_column,omitempty"`
 }
 
-// TextEditsIn converts edits that use byte offsets into edits that use lines and columns, for a report. It skips edits
-// to other files than the given one, and adds the whitespace changes that `terraform fmt` would make. Adjacent edits
-// are merged, so that an editor can apply the results in any order.
-func TextEditsIn(file *edit.File, edits []edit.Edit) []TextEdit {
+// ConvertToLineAndColumnEdits converts edits that use byte offsets into edits that use lines and columns, for a report.
+// It skips edits to other files than the given one, and adds the whitespace changes that `terraform fmt` would make.
+// Adjacent edits are merged, so that an editor can apply the results in any order.
+func ConvertToLineAndColumnEdits(file *edit.File, edits []edit.Edit) []TextEdit {
 	var converted []TextEdit
 	previousEnd := -1
-	for _, each := range file.WithRealignment(edits) {
+	for _, each := range file.WithTerraformFmtSpacingEdits(edits) {
 		if each.Start != previousEnd {
-			converted = append(converted, TextEdit{File: file.Name, Start: positionAt(file.Text, each.Start)})
+			converted = append(converted, TextEdit{File: file.Name, Start: lineAndColumnAtOffset(file.Text, each.Start)})
 		}
 		last := &converted[len(converted)-1]
-		last.End = positionAt(file.Text, each.End)
+		last.End = lineAndColumnAtOffset(file.Text, each.End)
 		last.Text += each.Text
 		previousEnd = each.End
 	}
 	return converted
 }
 
-func positionAt(text []byte, offset int) TextPosition {
+func lineAndColumnAtOffset(text []byte, offset int) TextPosition {
 	line := text[bytes.LastIndexByte(text[:offset], '\n')+1 : offset]
 	// Ignore the error, because counting the grapheme clusters of a byte slice in memory cannot fail.
 	characters, _ := textseg.TokenCount(line, textseg.ScanGraphemeClusters)
@@ -85,9 +85,9 @@ func positionAt(text []byte, offset int) TextPosition {
 	return position
 }
 
-// SafetiesOfFixes returns one item for each suggested fix in the result's findings, which says whether that fix is safe
-// or unsafe.
-func (r Result) SafetiesOfFixes() []FixSafety {
+// SafetyLevelOfEachSuggestedFix returns one item for each suggested fix in the result's findings, which says whether
+// that fix is safe or unsafe.
+func (r Result) SafetyLevelOfEachSuggestedFix() []FixSafety {
 	var safeties []FixSafety
 	for _, f := range r.Findings {
 		for _, fix := range f.Fixes {
@@ -97,10 +97,10 @@ func (r Result) SafetiesOfFixes() []FixSafety {
 	return safeties
 }
 
-// ClosingClauseOnFixes returns a phrase for the summary line at the end of the output, such as "`tfwitness fix` can try
+// SummarizeAvailableFixes returns a phrase for the summary line at the end of the output, such as "`tfwitness fix` can try
 // 2 edits". safeties says for each suggested fix whether it is safe or unsafe. The result is a slice with one phrase,
 // or nil if there are no fixes.
-func ClosingClauseOnFixes(safeties []FixSafety) []string {
+func SummarizeAvailableFixes(safeties []FixSafety) []string {
 	safe := len(slices.DeleteFunc(slices.Clone(safeties), func(safety FixSafety) bool { return safety != SafeFix }))
 	switch unsafe := len(safeties) - safe; {
 	case safe > 0 && unsafe > 0:

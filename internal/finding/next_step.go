@@ -4,17 +4,17 @@ package finding
 // whether the provider or the API is to blame.
 const NextStepForLostValue = "Check whether the API allows this value, and report a bug to the provider if it does; ignore_changes would only hide the fault."
 
-// AddDefaultNextSteps fills in each finding's empty NextStep field, which advises the user what to do, with the
+// AddDefaultAdviceToFindings fills in each finding's empty NextStep field, which advises the user what to do, with the
 // standard advice for that kind of finding. It skips findings that explain a change in a plan.
-func (r *Result) AddDefaultNextSteps() {
+func (r *Result) AddDefaultAdviceToFindings() {
 	for i, f := range r.Findings {
 		if f.NextStep == "" && f.Cause == "" {
-			r.Findings[i].NextStep = defaultNextStep(f)
+			r.Findings[i].NextStep = defaultAdviceForFinding(f)
 		}
 	}
 }
 
-func defaultNextStep(f Finding) string {
+func defaultAdviceForFinding(f Finding) string {
 	switch {
 	case f.Kind == APIWarning:
 		return "Change the configuration as the API's warning asks, or accept this finding if the warning does not concern you."

@@ -20,9 +20,9 @@ import (
 // than one batch is needed only if one fix reveals the need for another, or if the edits of two fixes conflict.
 const maxRounds = 5
 
-// ExplainedPlan holds the result of one `terraform plan`, together with the root causes of the planned changes and the
-// findings to report about them.
-type ExplainedPlan struct {
+// PlanWithCausesAndFindings holds the result of one `terraform plan`, together with the root causes of the planned
+// changes and the findings to report about them.
+type PlanWithCausesAndFindings struct {
 	why.Explanation
 	Result finding.Result
 }
@@ -34,8 +34,8 @@ var ErrPlanFailed = errors.New("the plan failed")
 type Options struct {
 	// Plan runs `terraform plan` on the files as they are on disk. editCount is the number of proposed fixes that this
 	// plan is meant to test. It is 0 for a plan that tests no fix, such as the first plan.
-	Plan    func(editCount int) (*ExplainedPlan, error)
-	Journal *Journal
+	Plan    func(editCount int) (*PlanWithCausesAndFindings, error)
+	Journal *FileEditUndoJournal
 	// AllowsUnsafe is the --unsafe option. It also permits fixes that may change the meaning of the configuration, such
 	// as adopting a value that somebody set outside Terraform.
 	AllowsUnsafe bool
@@ -44,29 +44,29 @@ type Options struct {
 	IsDryRun bool
 }
 
-// Verdict holds one proposed fix of the configuration and, if the fix command did not make that fix, the reason.
-type Verdict struct {
+// ProposedFixResult holds one proposed fix of the configuration and, if the fix command did not make that fix, the reason.
+type ProposedFixResult struct {
 	why.DescribedFix
 	// WhyNot tells the user why the proposed fix was not made. It is empty if the fix was made.
 	WhyNot string
 }
 
-// Outcome is the result of one run of the fix command: which fixes were made, the text of the edited files, and the
-// final Terraform plan.
-type Outcome struct {
-	Verdicts []Verdict
+// FixCommandResult is the result of one run of the fix command: which fixes were made, the text of the edited files,
+// and the final Terraform plan.
+type FixCommandResult struct {
+	Verdicts []ProposedFixResult
 	// Final is the Terraform plan for the configuration as it is on disk when the fix command ends.
-	Final *ExplainedPlan
+	Final *PlanWithCausesAndFindings
 	// Before and After map the name of each edited file to its text before and after the fixes. After a dry run, the
 	// files on disk still have the text in Before.
 	Before, After map[string]string
 	Plans         int
 }
 
-// fixRun is the state of one run of the fix command.
-type fixRun struct {
+// fixCommandRun is the state of one run of the fix command.
+type fixCommandRun struct {
 	Options
-	outcome Outcome
+	outcome FixCommandResult
 	// refusals records the fixes that were tested with `terraform plan` and rejected. It maps the key that identifies a
 	// fix to the reason for rejecting that fix.
 	refusals map[string]string
@@ -77,30 +77,30 @@ type fixRun struct {
 
 // Run runs the fix command. It writes the proposed fixes to the configuration files, and keeps those that a new
 // `terraform plan` shows to work. All other edits are undone, even if Run fails or is cancelled.
-func Run(ctx context.Context, options Options) (_ Outcome, err error) {
-	r := &fixRun{Options: options, refusals: map[string]string{}, busyFiles: map[string]bool{}}
+func Run(ctx context.Context, options Options) (_ FixCommandResult, err error) {
+	r := &fixCommandRun{Options: options, refusals: map[string]string{}, busyFiles: map[string]bool{}}
 	r.outcome.Before = map[string]string{}
 	r.outcome.After = map[string]string{}
 	defer func() {
-		_, undoErr := options.Journal.UndoAll()
+		_, undoErr := options.Journal.UndoAllTemporaryEdits()
 		err = errors.Join(err, undoErr)
 	}()
-	first, err := r.plan(ctx, 0)
+	first, err := r.runTerraformPlan(ctx, 0)
 	if err != nil {
 		return r.outcome, err
 	}
 	current := first
 	for range maxRounds {
-		candidates := r.chooseFixes(current)
+		candidates := r.chooseNonConflictingFixes(current)
 		if len(candidates) == 0 {
 			break
 		}
-		next, err := r.makeProvenFixes(ctx, current, candidates)
-		if busy, isBusy := errors.AsType[*FileChangedError](err); isBusy {
+		next, err := r.writeFixesVerifiedByPlan(ctx, current, candidates)
+		if busy, isBusy := errors.AsType[*FileModifiedExternallyError](err); isBusy {
 			// Somebody else modified a file while the fixes were being tested. That may have changed what Terraform
 			// plans, so leave that file alone from now on, and make a fresh plan to compare later fixes against.
 			r.busyFiles[busy.Name] = true
-			next, err = r.plan(ctx, 0)
+			next, err = r.runTerraformPlan(ctx, 0)
 		}
 		if err != nil {
 			return r.outcome, err
@@ -108,19 +108,19 @@ func Run(ctx context.Context, options Options) (_ Outcome, err error) {
 		current = next
 	}
 	for _, fix := range current.Fixes {
-		r.outcome.Verdicts = append(r.outcome.Verdicts, Verdict{fix, r.whyNotMade(fix, "it could not be made together with the other fixes. Run fix again")})
+		r.outcome.Verdicts = append(r.outcome.Verdicts, ProposedFixResult{fix, r.reasonToSkipFix(fix, "it could not be made together with the other fixes. Run fix again")})
 	}
 	r.outcome.Final = current
 	if options.IsDryRun {
 		r.outcome.Final = first
 	}
-	r.withdrawRefusedFixes(r.outcome.Final)
+	r.removeRejectedFixesFromFindings(r.outcome.Final)
 	return r.outcome, nil
 }
 
-// withdrawRefusedFixes updates the findings of a plan so that they no longer recommend a fix that was tested and
+// removeRejectedFixesFromFindings updates the findings of a plan so that they no longer recommend a fix that was tested and
 // rejected. Those findings then advise the user to edit the configuration by hand.
-func (r *fixRun) withdrawRefusedFixes(explained *ExplainedPlan) {
+func (r *fixCommandRun) removeRejectedFixesFromFindings(explained *PlanWithCausesAndFindings) {
 	for _, fix := range explained.Fixes {
 		if r.refusals[fix.Key] == "" {
 			continue
@@ -138,7 +138,7 @@ func (r *fixRun) withdrawRefusedFixes(explained *ExplainedPlan) {
 	}
 }
 
-func (r *fixRun) plan(ctx context.Context, fixesUnderTestCount int) (*ExplainedPlan, error) {
+func (r *fixCommandRun) runTerraformPlan(ctx context.Context, fixesUnderTestCount int) (*PlanWithCausesAndFindings, error) {
 	if ctx.Err() != nil {
 		return nil, errInterrupted
 	}
@@ -152,9 +152,9 @@ func (r *fixRun) plan(ctx context.Context, fixesUnderTestCount int) (*ExplainedP
 
 var errInterrupted = errors.New("interrupted; every edit that had not been proven is undone")
 
-// whyNotMade returns the reason why a proposed fix must be skipped, for example that the fix needs --unsafe. If there
+// reasonToSkipFix returns the reason why a proposed fix must be skipped, for example that the fix needs --unsafe. If there
 // is no reason to skip the fix, it returns defaultReason.
-func (r *fixRun) whyNotMade(fix why.DescribedFix, defaultReason string) string {
+func (r *fixCommandRun) reasonToSkipFix(fix why.DescribedFix, defaultReason string) string {
 	busy := slices.IndexFunc(fix.Edits, func(e edit.Edit) bool { return r.busyFiles[e.File] })
 	switch {
 	case fix.Obstacle != nil:
@@ -170,15 +170,15 @@ func (r *fixRun) whyNotMade(fix why.DescribedFix, defaultReason string) string {
 	}
 }
 
-// chooseFixes selects the next batch of fixes to test, from those that were proposed for the current plan. It leaves
-// out each fix that is not allowed, or that conflicts with a fix already selected. Fixes with identical edits are
-// returned as one group, because they can only be kept or rejected together.
-func (r *fixRun) chooseFixes(current *ExplainedPlan) (groups []fixGroup) {
+// chooseNonConflictingFixes selects the next batch of fixes to test, from those that were proposed for the current
+// plan. It leaves out each fix that is not allowed, or that conflicts with a fix already selected. Fixes with identical
+// edits are returned as one group, because they can only be kept or rejected together.
+func (r *fixCommandRun) chooseNonConflictingFixes(current *PlanWithCausesAndFindings) (groups []fixesWithIdenticalEdits) {
 	editsByFile := map[string][]edit.Edit{}
 	groupByEdits := map[string]int{}
 	isTaken := map[string]bool{}
 	for _, fix := range current.Fixes {
-		if r.whyNotMade(fix, "") != "" {
+		if r.reasonToSkipFix(fix, "") != "" {
 			continue
 		}
 		identity := fmt.Sprint(fix.Edits)
@@ -186,7 +186,7 @@ func (r *fixRun) chooseFixes(current *ExplainedPlan) (groups []fixGroup) {
 			groups[index] = append(groups[index], fix)
 			continue
 		}
-		conflicts := func(e edit.Edit) bool { return slices.ContainsFunc(editsByFile[e.File], e.Conflicts) }
+		conflicts := func(e edit.Edit) bool { return slices.ContainsFunc(editsByFile[e.File], e.ConflictsWith) }
 		if isTaken[fix.ExclusiveKey] || slices.ContainsFunc(fix.Edits, conflicts) {
 			continue
 		}
@@ -195,16 +195,16 @@ func (r *fixRun) chooseFixes(current *ExplainedPlan) (groups []fixGroup) {
 			editsByFile[e.File] = append(editsByFile[e.File], e)
 		}
 		groupByEdits[identity] = len(groups)
-		groups = append(groups, fixGroup{fix})
+		groups = append(groups, fixesWithIdenticalEdits{fix})
 	}
 	return groups
 }
 
-// fixGroup is a group of proposed fixes that all make the same text edits. For example, if many resource instances take
-// a wrong value from one local value, the fix for each instance is the same edit of that local value.
-type fixGroup []why.DescribedFix
+// fixesWithIdenticalEdits is a group of proposed fixes that all make the same text edits. For example, if many resource
+// instances take a wrong value from one local value, the fix for each instance is the same edit of that local value.
+type fixesWithIdenticalEdits []why.DescribedFix
 
-func fixesIn(groups []fixGroup) []*remedy.Fix {
+func flattenFixGroups(groups []fixesWithIdenticalEdits) []*remedy.Fix {
 	var fixes []*remedy.Fix
 	for _, fix := range slices.Concat(groups...) {
 		fixes = append(fixes, fix.Fix)
@@ -212,15 +212,15 @@ func fixesIn(groups []fixGroup) []*remedy.Fix {
 	return fixes
 }
 
-// makeProvenFixes tests the candidate fixes with `terraform plan`, and writes those that work to the configuration
+// writeFixesVerifiedByPlan tests the candidate fixes with `terraform plan`, and writes those that work to the configuration
 // files. It returns the plan for the edited configuration.
-func (r *fixRun) makeProvenFixes(ctx context.Context, current *ExplainedPlan, candidates []fixGroup) (*ExplainedPlan, error) {
-	proven, provenPlan, err := r.findProvenFixes(ctx, current, candidates)
+func (r *fixCommandRun) writeFixesVerifiedByPlan(ctx context.Context, current *PlanWithCausesAndFindings, candidates []fixesWithIdenticalEdits) (*PlanWithCausesAndFindings, error) {
+	proven, provenPlan, err := r.findFixesVerifiedByPlan(ctx, current, candidates)
 	if err != nil || len(proven) == 0 {
 		return current, err
 	}
-	changes := fileChangesFor(current, proven)
-	if err := r.Journal.Write(changes); err != nil {
+	changes := groupEditsOfFixesByFile(current, proven)
+	if err := r.Journal.WriteUndoableEdits(changes); err != nil {
 		return nil, err
 	}
 	for _, change := range changes {
@@ -231,24 +231,24 @@ func (r *fixRun) makeProvenFixes(ctx context.Context, current *ExplainedPlan, ca
 		r.outcome.After[change.Name] = mark + string(edit.Apply(change.Text, change.Edits))
 	}
 	for _, fix := range slices.Concat(proven...) {
-		r.outcome.Verdicts = append(r.outcome.Verdicts, Verdict{DescribedFix: fix})
+		r.outcome.Verdicts = append(r.outcome.Verdicts, ProposedFixResult{DescribedFix: fix})
 	}
 	if r.IsDryRun {
 		return provenPlan, nil
 	}
-	return provenPlan, r.Journal.KeepAll()
+	return provenPlan, r.Journal.MakeEditsPermanent()
 }
 
-// fileChangesFor collects the text edits of the given fixes, and groups them by file. It adds the whitespace changes
-// that `terraform fmt` would make after those edits.
-func fileChangesFor(current *ExplainedPlan, groups []fixGroup) []FileChange {
+// groupEditsOfFixesByFile collects the text edits of the given fixes, and groups them by file. It adds the whitespace
+// changes that `terraform fmt` would make after those edits.
+func groupEditsOfFixesByFile(current *PlanWithCausesAndFindings, groups []fixesWithIdenticalEdits) []EditsToFile {
 	var edits []edit.Edit
-	for _, fix := range fixesIn(groups) {
+	for _, fix := range flattenFixGroups(groups) {
 		edits = append(edits, fix.Edits...)
 	}
-	var changes []FileChange
-	for _, name := range edit.FilesOf(edits) {
-		changes = append(changes, FileChange{Name: name, Text: current.Files[name].Text, Edits: current.Files[name].WithRealignment(edits)})
+	var changes []EditsToFile
+	for _, name := range edit.NamesOfEditedFiles(edits) {
+		changes = append(changes, EditsToFile{Name: name, Text: current.Files[name].Text, Edits: current.Files[name].WithTerraformFmtSpacingEdits(edits)})
 	}
 	return changes
 }

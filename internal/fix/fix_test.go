@@ -46,16 +46,16 @@ func (e *estate) text() string {
 	return string(text)
 }
 
-func (e *estate) run(ctx context.Context, options fix.Options) (fix.Outcome, error) {
-	journal, err := fix.OpenJournal(e.journalsDir, e.folder.Path)
+func (e *estate) run(ctx context.Context, options fix.Options) (fix.FixCommandResult, error) {
+	journal, err := fix.OpenUndoJournal(e.journalsDir, e.folder.Path)
 	if err != nil {
 		e.t.Fatal(err)
 	}
 	defer journal.Close()
 	plans := 0
 	options.Journal = journal
-	options.Unsafe = true // The folder has no Git history, and without one the fix of a spelling is not safe.
-	options.Plan = func(int) (*fix.ExplainedPlan, error) {
+	options.AllowsUnsafe = true // The folder has no Git history, and without one the fix of a spelling is not safe.
+	options.Plan = func(int) (*fix.PlanWithCausesAndFindings, error) {
 		var sketch strings.Builder
 		for _, match := range protocolLine.FindAllStringSubmatch(e.text(), -1) {
 			action := map[bool]string{true: "keep", false: "update"}[match[2] == "TCP"]
@@ -75,7 +75,7 @@ func (e *estate) run(ctx context.Context, options fix.Options) (fix.Outcome, err
 		if plans++; e.duringPlan != nil {
 			e.duringPlan(plans)
 		}
-		return &fix.ExplainedPlan{Explanation: explanation, Result: result}, nil
+		return &fix.PlanWithCausesAndFindings{Explanation: explanation, Result: result}, nil
 	}
 	return fix.Run(ctx, options)
 }
@@ -94,7 +94,7 @@ func TestEditsThatHoldTakeTwoPlans(t *testing.T) {
 	for _, count := range []int{2, 200} {
 		e := newEstate(t, count)
 		outcome, err := e.run(t.Context(), fix.Options{})
-		if err != nil || outcome.Plans != 2 || strings.Count(e.text(), "TCP") != count || fix.HasUnprovenEdits(e.journalsDir, e.folder.Path) {
+		if err != nil || outcome.Plans != 2 || strings.Count(e.text(), "TCP") != count || fix.HasEditsFromUnfinishedFixRun(e.journalsDir, e.folder.Path) {
 			t.Errorf("%d edits took %d plans: %v", count, outcome.Plans, err)
 		}
 	}
@@ -150,7 +150,7 @@ func TestADryRunLeavesOnlyAPatch(t *testing.T) {
 	e.folder.WriteTxtarFiles(strings.Replace(e.text(), "\n", "\n# hunter2\n"+strings.Repeat("\n", 9), 1))
 	before := e.text()
 	outcome, err := e.run(t.Context(), fix.Options{IsDryRun: true})
-	patch, incomplete := outcome.Patch(func(name string) string { return "live/" + name }, func(line string) bool { return strings.Contains(line, "hunter2") })
+	patch, incomplete := outcome.EditsAsUnifiedDiff(func(name string) string { return "live/" + name }, func(line string) bool { return strings.Contains(line, "hunter2") })
 	if err != nil || e.text() != before {
 		t.Fatalf("the file is %q: %v", e.text(), err)
 	}

@@ -25,8 +25,8 @@ func TestTheNextRunUndoesWhatAKilledOneLeft(t *testing.T) {
 			if err := os.WriteFile(file, []byte("\ufeff"+original), 0o640); err != nil {
 				t.Fatal(err)
 			}
-			killed, _ := fix.OpenJournal(journals, root)
-			if err := killed.Write([]fix.FileChange{{Name: "main.tf", Text: []byte(original), Edits: edits}}); err != nil {
+			killed, _ := fix.OpenUndoJournal(journals, root)
+			if err := killed.WriteUndoableEdits([]fix.EditsToFile{{Name: "main.tf", Text: []byte(original), Edits: edits}}); err != nil {
 				t.Fatal(err)
 			}
 			killed.Close()
@@ -37,12 +37,12 @@ func TestTheNextRunUndoesWhatAKilledOneLeft(t *testing.T) {
 			edited, _ := os.ReadFile(file)
 			_ = os.WriteFile(file, []byte(strings.Replace(string(edited), test.old, test.byUser, 1)), 0o640)
 
-			next, _ := fix.OpenJournal(journals, root)
+			next, _ := fix.OpenUndoJournal(journals, root)
 			defer next.Close()
-			_, err := next.UndoAll()
+			_, err := next.UndoAllTemporaryEdits()
 			got, _ := os.ReadFile(file)
 			info, _ := os.Stat(file)
-			if err != nil || string(got) != "\ufeff"+test.want || info.Mode().Perm() != 0o640 || fix.HasUnprovenEdits(journals, root) {
+			if err != nil || string(got) != "\ufeff"+test.want || info.Mode().Perm() != 0o640 || fix.HasEditsFromUnfinishedFixRun(journals, root) {
 				t.Errorf("got %q with mode %v: %v", got, info.Mode(), err)
 			}
 		})

@@ -8,10 +8,10 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-// Patch returns the fix command's edits as a unified diff that `git apply` accepts. pathInDiff converts a file's name
-// to the path to print in the diff. The diff omits each hunk that contains a secret according to holdsSecret, and
-// incompleteFiles names the files that had such a hunk.
-func (o Outcome) Patch(pathInDiff func(name string) string, holdsSecret func(line string) bool) (patch string, incompleteFiles []string) {
+// EditsAsUnifiedDiff returns the fix command's edits as a unified diff that `git apply` accepts. pathInDiff converts a
+// file's name to the path to print in the diff. The diff omits each hunk that contains a secret according to
+// holdsSecret, and incompleteFiles names the files that had such a hunk.
+func (o FixCommandResult) EditsAsUnifiedDiff(pathInDiff func(name string) string, holdsSecret func(line string) bool) (patch string, incompleteFiles []string) {
 	showsSecret := func(hunk *udiff.Hunk) bool {
 		return slices.ContainsFunc(hunk.Lines, func(line udiff.Line) bool { return holdsSecret(line.Content) })
 	}

@@ -17,9 +17,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// planComparison compares two Terraform plans: one made before a set of fixes was written to the configuration, and one
-// made afterwards. It is used to check that the fixes work and have no side effects.
-type planComparison struct {
+// plansBeforeAndAfterFixes compares two Terraform plans: one made before a set of fixes was written to the
+// configuration, and one made afterwards. It is used to check that the fixes work and have no side effects.
+type plansBeforeAndAfterFixes struct {
 	before why.Explanation
 	after  *plan.Plan
 	// beforeByAddress and afterByAddress map each address to its managed resource instance, in the plans made before
@@ -33,8 +33,8 @@ type planComparison struct {
 	abandoned map[string]bool
 }
 
-func newPlanComparison(before why.Explanation, after *plan.Plan, fixes []*remedy.Fix) *planComparison {
-	c := &planComparison{
+func newPlanComparison(before why.Explanation, after *plan.Plan, fixes []*remedy.Fix) *plansBeforeAndAfterFixes {
+	c := &plansBeforeAndAfterFixes{
 		before: before, after: after, beforeByAddress: managedInstancesByAddress(before.Plan), afterByAddress: managedInstancesByAddress(after),
 		readdressed: map[string]*plan.ResourceInstance{}, abandoned: map[string]bool{},
 	}
@@ -58,31 +58,31 @@ func managedInstancesByAddress(p *plan.Plan) map[string]*plan.ResourceInstance {
 	return byAddress
 }
 
-// findUnintendedChange compares the plans made before and after the fixes, and describes the first side effect of the
-// fixes, such as a new change to a resource or an output. It returns "" if there is no side effect. The description
-// never quotes an attribute value.
-func (c *planComparison) findUnintendedChange() string {
+// describeFirstSideEffectOfFixes compares the plans made before and after the fixes, and describes the first side
+// effect of the fixes, such as a new change to a resource or an output. It returns "" if there is no side effect. The
+// description never quotes an attribute value.
+func (c *plansBeforeAndAfterFixes) describeFirstSideEffectOfFixes() string {
 	for _, instance := range c.after.Instances {
 		if c.afterByAddress[instance.Address] == instance {
-			if harm := c.describeNewChange(instance); harm != "" {
+			if harm := c.describeChangeCausedByFixes(instance); harm != "" {
 				return "the proposed edit would also " + harm
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.after.ChangedOutputs)) {
-		if earlier, changedBefore := c.before.Plan.ChangedOutputs[name]; !changedBefore || !isAsPlannedBefore(c.after.ChangedOutputs[name], earlier) {
+		if earlier, changedBefore := c.before.Plan.ChangedOutputs[name]; !changedBefore || !matchesValueInEarlierPlan(c.after.ChangedOutputs[name], earlier) {
 			return "the proposed edit would also change the output " + name
 		}
 	}
-	if address := c.findLostIntendedChange(); address != "" {
+	if address := c.findUserChangeCancelledByFixes(); address != "" {
 		return "the proposed edit would also take your own change of " + address + " out of the plan"
 	}
 	return ""
 }
 
-// describeNewChange checks whether the fixes made Terraform plan an unwanted new change to a resource instance. If so,
-// it describes that change, as in "replace aws_vpc.main". Otherwise it returns "".
-func (c *planComparison) describeNewChange(instance *plan.ResourceInstance) string {
+// describeChangeCausedByFixes checks whether the fixes made Terraform plan an unwanted new change to a resource
+// instance. If so, it describes that change, as in "replace aws_vpc.main". Otherwise it returns "".
+func (c *plansBeforeAndAfterFixes) describeChangeCausedByFixes(instance *plan.ResourceInstance) string {
 	earlier := cmp.Or(c.readdressed[instance.Address], c.beforeByAddress[instance.Address])
 	isReaddressed := c.readdressed[instance.Address] != nil
 	isSameAction := earlier != nil && earlier.Action == instance.Action
@@ -95,25 +95,25 @@ func (c *planComparison) describeNewChange(instance *plan.ResourceInstance) stri
 	case earlier == nil:
 		return harm
 	case instance.Action == plan.Destroy || instance.Action == plan.Forget:
-		return unless(isSameAction, harm)
+		return messageUnlessHarmless(isSameAction, harm)
 	case instance.Action == plan.Create:
-		return unless((isSameAction || isReaddressed) && isAsPlannedBefore(instance.PlannedValue(), earlier.PlannedValue()), harm)
+		return messageUnlessHarmless((isSameAction || isReaddressed) && matchesValueInEarlierPlan(instance.PlannedValue(), earlier.PlannedValue()), harm)
 	case instance.Action == plan.Replace && isReaddressed:
 		// A fix gave this instance a new address, and Terraform plans to replace it. Allow that if the only reason is a
 		// value in a different notation, such as "tcp" for "TCP". The new address did not cause such a replacement, and
 		// a later fix corrects the notation.
-		return unless(isReplacedOnlyForSpelling(instance), harm)
+		return messageUnlessHarmless(isReplacedOnlyDueToValueFormatting(instance), harm)
 	case instance.Action == plan.Replace && !isSameAction, earlier.Action == plan.NoOp && !isReaddressed:
 		return harm
 	}
 	for _, difference := range instance.PlannedAttributeChanges() {
-		path := pathUpToFirstSet(instance, difference.Path)
+		path := truncatePathAtFirstSetAttribute(instance, difference.Path)
 		wanted := compare.ValueAtPath(instance.PlannedValue(), path)
 		plannedBefore := earlier.ValueAtCorrespondingPath(earlier.PlannedValue(), instance.PlannedValue(), path)
 		isInsideSet := len(path) < len(difference.Path)
 		switch {
-		case difference.Class == compare.Cosmetic || isAsPlannedBefore(wanted, plannedBefore):
-		case isInsideSet && slices.ContainsFunc(earlier.PlannedAttributeChanges(), isSameChangeAs(difference)):
+		case difference.Class == compare.Cosmetic || matchesValueInEarlierPlan(wanted, plannedBefore):
+		case isInsideSet && slices.ContainsFunc(earlier.PlannedAttributeChanges(), matcherForSameAttributeChange(difference)):
 		case !difference.Want.IsKnown() && isReaddressed:
 			// Allow an attribute to be "known after apply" if a fix gave the instance a new address. The provider
 			// recomputes such an attribute on every update, and the plan made before the fix cannot be compared,
@@ -125,21 +125,21 @@ func (c *planComparison) describeNewChange(instance *plan.ResourceInstance) stri
 	return ""
 }
 
-func unless(isHarmless bool, message string) string {
+func messageUnlessHarmless(isHarmless bool, message string) string {
 	if isHarmless {
 		return ""
 	}
 	return message
 }
 
-func isSameChangeAs(difference compare.Difference) func(compare.Difference) bool {
+func matcherForSameAttributeChange(difference compare.Difference) func(compare.Difference) bool {
 	return func(earlier compare.Difference) bool {
-		return compare.PathsOverlap(earlier.Path[:1], difference.Path[:1]) && isAsPlannedBefore(difference.Want, earlier.Want) &&
-			isAsPlannedBefore(difference.Have, earlier.Have)
+		return compare.PathsOverlap(earlier.Path[:1], difference.Path[:1]) && matchesValueInEarlierPlan(difference.Want, earlier.Want) &&
+			matchesValueInEarlierPlan(difference.Have, earlier.Have)
 	}
 }
 
-func isReplacedOnlyForSpelling(instance *plan.ResourceInstance) bool {
+func isReplacedOnlyDueToValueFormatting(instance *plan.ResourceInstance) bool {
 	hasSpelling := false
 	for _, difference := range instance.PlannedAttributeChanges() {
 		if compare.PathOverlapsAny(difference.Path, instance.ReplacePaths) && difference.Want.IsKnown() {
@@ -152,23 +152,23 @@ func isReplacedOnlyForSpelling(instance *plan.ResourceInstance) bool {
 	return hasSpelling
 }
 
-// isAsPlannedBefore reports whether a value in the plan made after the fixes equals the corresponding value in the plan
-// made before them. Any part that was unknown in the earlier plan matches every value.
-func isAsPlannedBefore(planned, earlier cty.Value) bool {
+// matchesValueInEarlierPlan reports whether a value in the plan made after the fixes equals the corresponding value in
+// the plan made before them. Any part that was unknown in the earlier plan matches every value.
+func matchesValueInEarlierPlan(planned, earlier cty.Value) bool {
 	switch {
 	case !earlier.IsKnown():
 		return true
 	case source.IsKnownMapOrObject(planned) && source.IsKnownMapOrObject(earlier):
 		return !slices.ContainsFunc(source.SortedUnionOfKeys(planned, earlier), func(key cty.Value) bool {
-			return !isAsPlannedBefore(source.ElementOrAttributeAtKey(planned, key), source.ElementOrAttributeAtKey(earlier, key))
+			return !matchesValueInEarlierPlan(source.ElementOrAttributeAtKey(planned, key), source.ElementOrAttributeAtKey(earlier, key))
 		})
 	case source.IsKnownListOrTuple(planned) && source.IsKnownListOrTuple(earlier):
-		return slices.EqualFunc(planned.AsValueSlice(), earlier.AsValueSlice(), isAsPlannedBefore)
+		return slices.EqualFunc(planned.AsValueSlice(), earlier.AsValueSlice(), matchesValueInEarlierPlan)
 	case source.IsKnownListTupleOrSet(planned) && source.IsKnownListTupleOrSet(earlier):
 		// Set elements have no fixed order, and an element can change position once its unknown parts become known. So
 		// look for each element of the new value anywhere in the earlier value.
 		return planned.LengthInt() == earlier.LengthInt() && !slices.ContainsFunc(planned.AsValueSlice(), func(element cty.Value) bool {
-			return !slices.ContainsFunc(earlier.AsValueSlice(), func(other cty.Value) bool { return isAsPlannedBefore(element, other) })
+			return !slices.ContainsFunc(earlier.AsValueSlice(), func(other cty.Value) bool { return matchesValueInEarlierPlan(element, other) })
 		})
 	default:
 		areBothEmpty := planned.IsKnown() && compare.IsNullOrZeroLength(planned) && compare.IsNullOrZeroLength(earlier)
@@ -176,10 +176,10 @@ func isAsPlannedBefore(planned, earlier cty.Value) bool {
 	}
 }
 
-// pathUpToFirstSet shortens an attribute path so that it ends at the first attribute or block of set type. For example,
-// a path to the port of one element of the set `ingress` becomes just `ingress`. Set elements have no index or key, so
-// a path into a set cannot be used to find the same element in another plan.
-func pathUpToFirstSet(instance *plan.ResourceInstance, path cty.Path) cty.Path {
+// truncatePathAtFirstSetAttribute shortens an attribute path so that it ends at the first attribute or block of set
+// type. For example, a path to the port of one element of the set `ingress` becomes just `ingress`. Set elements have
+// no index or key, so a path into a set cannot be used to find the same element in another plan.
+func truncatePathAtFirstSetAttribute(instance *plan.ResourceInstance, path cty.Path) cty.Path {
 	for length := range path {
 		if compare.ValueAtPath(instance.PlannedValue(), path[:length]).Type().IsSetType() {
 			return path[:length]
@@ -188,10 +188,10 @@ func pathUpToFirstSet(instance *plan.ResourceInstance, path cty.Path) cty.Path {
 	return path
 }
 
-// findLostIntendedChange checks whether the fixes accidentally cancelled a change that the user made to the
+// findUserChangeCancelledByFixes checks whether the fixes accidentally cancelled a change that the user made to the
 // configuration on purpose. It returns the address of a resource instance for which such a change is no longer planned,
 // or "" if there is none.
-func (c *planComparison) findLostIntendedChange() (resourceAddress string) {
+func (c *plansBeforeAndAfterFixes) findUserChangeCancelledByFixes() (resourceAddress string) {
 	wasReaddressed := map[*plan.ResourceInstance]bool{}
 	for _, earlier := range c.readdressed {
 		wasReaddressed[earlier] = true
@@ -203,7 +203,7 @@ func (c *planComparison) findLostIntendedChange() (resourceAddress string) {
 		for _, change := range root.Changes {
 			later := c.afterByAddress[change.Instance.Address]
 			isLost := func(argument *cause.ChangedArgument) bool {
-				return argument.Want.IsWhollyKnown() && !argument.Place.Written.IsNull() && countDifferencesAt(later, argument) == 0
+				return argument.Want.IsWhollyKnown() && !argument.Place.Written.IsNull() && countPlannedChangesToArgument(later, argument) == 0
 			}
 			if later != nil && change.Parent == nil && !wasReaddressed[change.Instance] && slices.ContainsFunc(change.Arguments, isLost) {
 				return later.Address
@@ -213,9 +213,9 @@ func (c *planComparison) findLostIntendedChange() (resourceAddress string) {
 	return ""
 }
 
-// isChangeStillPlanned reports whether a fix failed: the plan made after the fix still contains a change that the fix
-// was meant to remove.
-func (c *planComparison) isChangeStillPlanned(fix *remedy.Fix) bool {
+// fixFailedToRemovePlannedChange reports whether a fix failed: the plan made after the fix still contains a change that
+// the fix was meant to remove.
+func (c *plansBeforeAndAfterFixes) fixFailedToRemovePlannedChange(fix *remedy.Fix) bool {
 	for address, earlier := range fix.Moves {
 		// When a fix moves a whole module instance to another index, the module may contain resources that do not exist
 		// yet. Terraform plans to create those and not to move them, which does not mean that the fix failed.
@@ -225,21 +225,21 @@ func (c *planComparison) isChangeStillPlanned(fix *remedy.Fix) bool {
 		}
 	}
 	return slices.ContainsFunc(fix.Resolves, func(argument *cause.ChangedArgument) bool {
-		remaining := countDifferencesAt(c.afterByAddress[argument.Instance.Address], argument)
-		if isInsideSet := len(pathUpToFirstSet(argument.Instance, argument.Path)) < len(argument.Path); isInsideSet {
-			return remaining >= countDifferencesAt(argument.Instance, argument)
+		remaining := countPlannedChangesToArgument(c.afterByAddress[argument.Instance.Address], argument)
+		if isInsideSet := len(truncatePathAtFirstSetAttribute(argument.Instance, argument.Path)) < len(argument.Path); isInsideSet {
+			return remaining >= countPlannedChangesToArgument(argument.Instance, argument)
 		}
 		return remaining > 0
 	})
 }
 
-// countDifferencesAt counts the planned changes to one argument of a resource instance. For an argument inside a set,
-// it counts the changes to the whole set. It returns 0 if instance is nil.
-func countDifferencesAt(instance *plan.ResourceInstance, argument *cause.ChangedArgument) int {
+// countPlannedChangesToArgument counts the planned changes to one argument of a resource instance. For an argument
+// inside a set, it counts the changes to the whole set. It returns 0 if instance is nil.
+func countPlannedChangesToArgument(instance *plan.ResourceInstance, argument *cause.ChangedArgument) int {
 	if instance == nil || instance.Action == plan.NoOp {
 		return 0
 	}
-	path := pathUpToFirstSet(argument.Instance, argument.Path)
+	path := truncatePathAtFirstSetAttribute(argument.Instance, argument.Path)
 	count := 0
 	for _, difference := range instance.PlannedAttributeChanges() {
 		// A provider may change null to an empty value, or the reverse, as a side effect of any update. Count such a

@@ -25,7 +25,7 @@ var errNoAccount = errors.New("an earlier probe made it through a provider confi
 func (p *Probe) providerAccountOfLeftoverObject(entry *journal.Entry) *configuredProviderAccount {
 	var found *configuredProviderAccount
 	for _, a := range p.accounts {
-		if !entry.WasCreatedWithProviderAndServer(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() ||
+		if !entry.WasCreatedWithSameProviderAndServer(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() ||
 			p.lookUpSchema(entry.Provider, protocol.Managed, entry.Type) == nil {
 			continue
 		}

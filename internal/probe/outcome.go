@@ -82,7 +82,7 @@ func (p *Probe) buildResult(leftoverObjects []finding.Unverified, cleanedUpCount
 		total.Faulty += row.Faulty
 	}
 	o.Blocked = o.Verified == 0 && stopReason == nil && slices.ContainsFunc(p.resources, func(r *resource) bool { return r.isManaged() && r.problem != nil })
-	o.Closing = runSummaryPhrases(total, len(o.Table), p.progress.Steps, cleanedUpCount, len(leftoverObjects), stopReason)
+	o.Closing = summarizeProbeRunAsPhrases(total, len(o.Table), p.progress.Steps, cleanedUpCount, len(leftoverObjects), stopReason)
 	return o
 }
 
@@ -167,7 +167,7 @@ func (p *Probe) whyResourceTypeWasNotFullyProbed(coverage *trial.ArgumentTestCov
 	}
 }
 
-func runSummaryPhrases(total ResourceTypeCoverageRow, resourceTypeCount, createAndUpdateCount, cleanedUpCount, leftoverCount int, stopReason error) []string {
+func summarizeProbeRunAsPhrases(total ResourceTypeCoverageRow, resourceTypeCount, createAndUpdateCount, cleanedUpCount, leftoverCount int, stopReason error) []string {
 	var clauses []string
 	if stopReason != nil {
 		clauses = append(clauses, stopReason.Error())

@@ -217,7 +217,7 @@ func (p *Probe) registerGeneratedSecretsForRedaction(schema *protocol.BlockSchem
 			// object's name inside the secret. The suffix itself must not be treated as secret, because it has to be
 			// saved on disk so that a later run can find and destroy the object.
 			p.options.Secrets.Add(p.names.RestoreOriginalNames(text))
-			p.options.Secrets.AddForWholeMatchesOnly(text)
+			p.options.Secrets.AddSecretWithoutMaskingSubstrings(text)
 		}
 	}
 }

@@ -59,7 +59,7 @@ func (p *Probe) probeAndDestroy(ctx context.Context, r *resource, options trial.
 			if err := p.createDependenciesAndEvaluateConfig(ctx, r); err != nil {
 				return err
 			}
-			return r.createWithRandomNameOrElseOriginal(ctx, func() error {
+			return r.createFallingBackToOriginalName(ctx, func() error {
 				subject := trial.ResourceUnderTest{
 					Copy:         r.copy,
 					Config:       r.Config.Value,
@@ -134,10 +134,10 @@ func (r *resource) useThrowawayConfigIfSafeToCreate(ctx context.Context, throwaw
 	return nil
 }
 
-// createWithRandomNameOrElseOriginal calls create to create the resource with its random name. If the API rejects that
+// createFallingBackToOriginalName calls create to create the resource with its random name. If the API rejects that
 // name, and the resource lives inside another throw-away object, create is called again with the name that the user
 // wrote. The original name is safe in that case, because a throw-away parent cannot contain anybody else's objects.
-func (r *resource) createWithRandomNameOrElseOriginal(ctx context.Context, create func() error) error {
+func (r *resource) createFallingBackToOriginalName(ctx context.Context, create func() error) error {
 	err := create()
 	if !errors.As(err, new(*client.DiagnosticsError)) || !r.draft.ErrorIsAboutRandomizedName(err.Error()) {
 		return err
@@ -166,7 +166,7 @@ func (p *Probe) createAsDependency(ctx context.Context, r *resource) (err error)
 		}
 		return err
 	}
-	err = r.createWithRandomNameOrElseOriginal(ctx, func() error {
+	err = r.createFallingBackToOriginalName(ctx, func() error {
 		return r.copy.CreateWithoutReadingBack(ctx, r.copy.Tree.WithoutDestroyProtection(r.Config.Value, nil))
 	})
 	r.Object = r.copy.State()

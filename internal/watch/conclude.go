@@ -43,7 +43,7 @@ func examineFinishedRun(interrupted context.Context, options Options, prepared *
 	if !options.NoHistory {
 		place = history.LocateHistoryFile(in, repo.LocateRootModule(in.RootDirKeepingSymlinks()).Name, options.HistoryDir)
 	}
-	historyWouldBeSeen := place.File != "" && watched.Setup.FilesetFunctionMayMatchAnyOf(place.ExampleHistoryAndFindingsFilePaths()...)
+	historyWouldBeSeen := place.File != "" && watched.Setup.FilesetFunctionMayMatchAnyOf(place.ExamplePathForEachKindOfStoredFile()...)
 	if historyWouldBeSeen {
 		place = history.FileLocation{}
 	}

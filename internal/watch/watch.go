@@ -80,7 +80,7 @@ func Run(options Options) (RunResult, error) {
 		return outcome, runErr
 	}
 	defer ready.close()
-	status, err := options.Engine.WithHiddenOutput(options.EngineErrors).Run(options.Invocation.Args, ready.env, signals, func(pid int) { ready.host.SetTerraformOrWrapperPID(pid, ready.direct) })
+	status, err := options.Engine.WithStdoutDiscardedAndStderrTo(options.EngineErrors).Run(options.Invocation.Args, ready.env, signals, func(pid int) { ready.host.SetTerraformOrWrapperPID(pid, ready.direct) })
 	if err != nil {
 		return RunResult{Status: status}, err
 	}
@@ -125,7 +125,7 @@ func runWithoutInterceptingProviders(options Options, signals *engine.SignalForw
 		_, _ = fmt.Fprintf(options.Stderr, "tfwitness: running %s unwatched: %s.\n", name, options.Printable(reason))
 	}
 	var err error
-	outcome.Status, err = options.Engine.WithHiddenOutput(options.EngineErrors).Run(in.Args, in.Env, signals, nil)
+	outcome.Status, err = options.Engine.WithStdoutDiscardedAndStderrTo(options.EngineErrors).Run(in.Args, in.Env, signals, nil)
 	switch {
 	case nothingToWatch && in.Command == "apply" && outcome.Status == 0:
 		outcome.Closing = []string{reason}

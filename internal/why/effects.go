@@ -53,9 +53,9 @@ func actionCausedBy(c *cause.Cause, change *cause.InstanceChange) finding.Planne
 	}
 }
 
-// buildEffectTreeOfCause lists the changes that a cause leads to as a tree, with each downstream change below the
+// buildTreeOfChangesFromCause lists the changes that a cause leads to as a tree, with each downstream change below the
 // change that it follows from. Instances with the same action and the same changed arguments share one entry.
-func (e *planExplainer) buildEffectTreeOfCause(c *cause.Cause, policy redact.ValueDisplayPolicy) []finding.ResourceChangeGroup {
+func (e *planExplainer) buildTreeOfChangesFromCause(c *cause.Cause, policy redact.ValueDisplayPolicy) []finding.ResourceChangeGroup {
 	isListed := map[*plan.ResourceInstance]bool{}
 	for _, change := range c.Changes {
 		isListed[change.Instance] = true

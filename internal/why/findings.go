@@ -63,12 +63,12 @@ func (e *planExplainer) addFindings(found cause.RootCausesOfPlan, result *findin
 					watched := &result.Findings[at]
 					watched.Cause = cmp.Or(watched.Cause, c.Kind)
 					watched.NextStep = result.Causes[i].NextStep
-					watched.Fixes = e.suggestedFixesFor(c, change, argument)
+					watched.Fixes = e.suggestedFixesForChange(c, change, argument)
 					continue
 				}
 				f := e.newFinding(change.Instance, argument, c.At)
 				f.Kind, f.Severity, f.Fingerprint, f.Cause = kind, severity, fingerprint, c.Kind
-				f.Fixes = e.suggestedFixesFor(c, change, argument)
+				f.Fixes = e.suggestedFixesForChange(c, change, argument)
 				if change.Parent == nil {
 					f.NextStep = result.Causes[i].NextStep
 				}

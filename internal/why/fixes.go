@@ -71,16 +71,16 @@ func (e *planExplainer) describeFix(fix *remedy.Fix) DescribedFix {
 	}
 	described.Key += " " + described.Subject + " " + fix.Action
 	if len(fix.Edits) > 0 {
-		described.Preview = e.previewOf(fix)
+		described.Preview = e.previewOfValueChangeByFix(fix)
 		described.File = fix.Edits[0].File
 		described.Line = 1 + bytes.Count(e.proposals.Files[described.File].Text[:fix.Edits[0].Start], []byte("\n"))
 	}
 	return described
 }
 
-// previewOf returns a short, redacted text that shows how a fix changes an argument's value, such as `"tcp" -> "TCP"`.
-// It returns "" unless the fix writes a remote object's value into an argument.
-func (e *planExplainer) previewOf(fix *remedy.Fix) string {
+// previewOfValueChangeByFix returns a short, redacted text that shows how a fix changes an argument's value, such as
+// `"tcp" -> "TCP"`. It returns "" unless the fix writes a remote object's value into an argument.
+func (e *planExplainer) previewOfValueChangeByFix(fix *remedy.Fix) string {
 	if !fix.WritesValueFromAPI || len(fix.Resolves) == 0 || fix.ExclusiveKey != "" {
 		return ""
 	}
@@ -89,9 +89,9 @@ func (e *planExplainer) previewOf(fix *remedy.Fix) string {
 	return printer.formatRedactedValue(argument.Place.Written, printer.to).Text + " -> " + printer.formatRedactedValue(argument.Have, printer.from).Text
 }
 
-// suggestedFixesFor returns the fixes to attach to the finding about one changed argument of a resource instance.
+// suggestedFixesForChange returns the fixes to attach to the finding about one changed argument of a resource instance.
 // argument is nil if the finding is about the whole instance.
-func (e *planExplainer) suggestedFixesFor(c *cause.Cause, change *cause.InstanceChange, argument *cause.ChangedArgument) []finding.SuggestedFix {
+func (e *planExplainer) suggestedFixesForChange(c *cause.Cause, change *cause.InstanceChange, argument *cause.ChangedArgument) []finding.SuggestedFix {
 	fix := e.fixByArgument[causeAndArgument{c, argument}]
 	if fixes := e.fixesByCause[c]; len(fixes) == 1 && len(fixes[0].Resolves) == 0 && change.Parent == nil {
 		// The root cause has a single fix that is not tied to any argument, such as adding a moved block. Suggest that
@@ -104,9 +104,9 @@ func (e *planExplainer) suggestedFixesFor(c *cause.Cause, change *cause.Instance
 	suggested := finding.SuggestedFix{Summary: strings.ToUpper(fix.Action[:1]) + fix.Action[1:], Safety: fix.Safety}
 	// Copy the fix's text edits into the finding, if the redaction policy allows showing them. Thousands of findings
 	// can share one fix, so a long list of edits is copied only into the first of those findings.
-	if isRepeat := e.suggested[fix] && len(fix.Edits) > maxRepeatedEdits; !isRepeat && e.mayReportEditsOf(fix) {
-		for _, name := range edit.FilesOf(fix.Edits) {
-			suggested.Edits = append(suggested.Edits, finding.TextEditsIn(e.proposals.Files[name], fix.Edits)...)
+	if isRepeat := e.suggested[fix] && len(fix.Edits) > maxRepeatedEdits; !isRepeat && e.mayShowEditsOfFixInReport(fix) {
+		for _, name := range edit.NamesOfEditedFiles(fix.Edits) {
+			suggested.Edits = append(suggested.Edits, finding.ConvertToLineAndColumnEdits(e.proposals.Files[name], fix.Edits)...)
 		}
 	}
 	e.suggested[fix] = true
@@ -117,9 +117,9 @@ func (e *planExplainer) suggestedFixesFor(c *cause.Cause, change *cause.Instance
 // than this, they are listed only in the first of those findings.
 const maxRepeatedEdits = 20
 
-// mayReportEditsOf reports whether the redaction policy allows a report to include the text edits of a fix. The edits
-// may contain a value that was read from the remote object, which the policy may require to be hidden.
-func (e *planExplainer) mayReportEditsOf(fix *remedy.Fix) bool {
+// mayShowEditsOfFixInReport reports whether the redaction policy allows a report to include the text edits of a fix.
+// The edits may contain a value that was read from the remote object, which the policy may require to be hidden.
+func (e *planExplainer) mayShowEditsOfFixInReport(fix *remedy.Fix) bool {
 	if !fix.WritesValueFromAPI {
 		return true
 	}
@@ -130,9 +130,9 @@ func (e *planExplainer) mayReportEditsOf(fix *remedy.Fix) bool {
 	return e.Policy.AllowsShowing(stored)
 }
 
-// safetiesOfDistinctFixes returns one entry, safe or unsafe, for each fix that tfwitness can apply automatically.
+// safetyLevelOfEachDistinctFix returns one entry, safe or unsafe, for each fix that tfwitness can apply automatically.
 // Several fixes with identical text edits get only one entry.
-func safetiesOfDistinctFixes(fixes []*remedy.Fix) []finding.FixSafety {
+func safetyLevelOfEachDistinctFix(fixes []*remedy.Fix) []finding.FixSafety {
 	var safeties []finding.FixSafety
 	isCounted := map[string]bool{}
 	for _, fix := range fixes {

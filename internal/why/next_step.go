@@ -8,9 +8,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/remedy"
 )
 
-// nextStepFor returns a sentence that tells the user what to do about a root cause, such as running `tfwitness fix`. It
+// adviceForCause returns a sentence that tells the user what to do about a root cause, such as running `tfwitness fix`. It
 // returns "" if there is nothing to advise, as for the user's own edit.
-func (e *planExplainer) nextStepFor(c *cause.Cause) string {
+func (e *planExplainer) adviceForCause(c *cause.Cause) string {
 	fixes := e.fixesByCause[c]
 	if at := slices.IndexFunc(fixes, func(fix *remedy.Fix) bool { return fix.Obstacle == nil }); at >= 0 {
 		if doubt := fixes[at].Doubt; doubt != "" {
@@ -24,10 +24,10 @@ func (e *planExplainer) nextStepFor(c *cause.Cause) string {
 	if len(fixes) > 0 && c.Variant != cause.InDownloadedModule {
 		return "tfwitness cannot " + fixes[0].Action + ", because " + fixes[0].Obstacle.Error() + "."
 	}
-	return nextStepByHand(c)
+	return manualFixAdviceForCause(c)
 }
 
-func nextStepByHand(c *cause.Cause) string {
+func manualFixAdviceForCause(c *cause.Cause) string {
 	switch c.Kind {
 	case finding.CauseNotKept:
 		return finding.NextStepForLostValue

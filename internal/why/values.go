@@ -45,8 +45,8 @@ func (e *planExplainer) formatValueChangesOfArgument(c *cause.Cause, argument *c
 		return nil
 	}
 	printer := newValueDiffFormatter(c, argument, policy)
-	if _, isSecret := classifyIfArgumentIsSecret(argument); isSecret && slices.ContainsFunc(argument.Sources, mayProvideSecretKeys) {
-		printer.mayShowKey = e.isWordOfConfiguration
+	if _, isSecret := classifyIfArgumentIsSecret(argument); isSecret && slices.ContainsFunc(argument.Sources, mayComeFromMapWithSecretKeys) {
+		printer.mayShowKey = e.wordAppearsInConfigFiles
 	}
 	path := redactedArgumentPathText(argument, printer.to, policy)
 	if c.Kind == finding.CauseDrift && !compare.EqualIgnoringUnknownAndEmpty(argument.ValueInStateBeforeRefresh(), argument.Have) {
@@ -65,17 +65,17 @@ func (e *planExplainer) formatValueChangesOfArgument(c *cause.Cause, argument *c
 	return printer.formatSmallestDifferences(path, argument.Have, argument.Want)
 }
 
-// mayProvideSecretKeys reports whether a value comes from a map or an object whose keys may themselves be secret, such
-// as a sensitive map from API tokens to roles. If the map is passed to jsonencode, those keys become field names in the
-// JSON document, and must be hidden there.
-func mayProvideSecretKeys(origin *trace.ValueOrigin) bool {
+// mayComeFromMapWithSecretKeys reports whether a value comes from a map or an object whose keys may themselves be
+// secret, such as a sensitive map from API tokens to roles. If the map is passed to jsonencode, those keys become field
+// names in the JSON document, and must be hidden there.
+func mayComeFromMapWithSecretKeys(origin *trace.ValueOrigin) bool {
 	isCollection := origin.Now.Type() != cty.NilType && !origin.Now.Type().IsPrimitiveType()
 	return isCollection || origin.IsSecret && len(origin.Holder.Keys) > 0 && !moduleFile.MatchString(origin.At.Filename)
 }
 
-// isWordOfConfiguration reports whether the given text appears as a whole word in a configuration file such as main.tf.
+// wordAppearsInConfigFiles reports whether the given text appears as a whole word in a configuration file such as main.tf.
 // Such a word is safe to show in a report, because anyone who can read the configuration already sees it.
-func (e *planExplainer) isWordOfConfiguration(word string) bool {
+func (e *planExplainer) wordAppearsInConfigFiles(word string) bool {
 	asWholeWord := regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(word) + `($|[^\w-])`)
 	for name, file := range e.Project.Tree.Files {
 		if moduleFile.MatchString(name) && asWholeWord.Match(file.Bytes) {
@@ -134,7 +134,7 @@ func (p valueDiffFormatter) formatDifferingJSONOrYAMLFields(path string, from, t
 			continue
 		}
 		name := formatPathInHCLSyntax(member.Path)
-		if p.policy.Secrets.AnyWholeSecretAppearsIn(name) || slices.ContainsFunc(member.Path, p.isHiddenKey) {
+		if p.policy.Secrets.AnyWholeSecretAppearsIn(name) || slices.ContainsFunc(member.Path, p.mustRedactKeyOfPathStep) {
 			found = append(found, finding.ValueChange{Path: strings.TrimPrefix(path+" › a member whose name is not shown", " › ")})
 			continue
 		}
@@ -150,7 +150,7 @@ func (p valueDiffFormatter) formatDifferingJSONOrYAMLFields(path string, from, t
 	return slices.Compact(found)
 }
 
-func (p valueDiffFormatter) isHiddenKey(step cty.PathStep) bool {
+func (p valueDiffFormatter) mustRedactKeyOfPathStep(step cty.PathStep) bool {
 	key := compare.StepKey(step)
 	return p.mayShowKey != nil && key.Type() == cty.String && !p.mayShowKey(key.AsString())
 }

@@ -114,7 +114,7 @@ func Explain(ctx context.Context, options Options, result *finding.Result) Expla
 	}
 	e.addFindings(found, result)
 	e.reportUnexplainedPartsOfPlan(found, result)
-	result.Closing = append(result.Closing, finding.ClosingClauseOnFixes(safetiesOfDistinctFixes(e.proposals.Fixes))...)
+	result.Closing = append(result.Closing, finding.SummarizeAvailableFixes(safetyLevelOfEachDistinctFix(e.proposals.Fixes))...)
 
 	explanation := Explanation{Plan: options.Project.Plan, Causes: found.Causes, Files: e.proposals.Files}
 	for _, fix := range e.proposals.Fixes {
@@ -135,14 +135,14 @@ func (e *planExplainer) collectSecretsForRedaction() {
 	secrets.AddFromModuleSource(e.Project.Tree.Root)
 	for name, value := range e.Project.Plan.Variables {
 		if variable := e.Project.Tree.Root.Variables[name]; variable == nil || variable.IsSensitiveOrEphemeral() {
-			secrets.AddEverythingInValue(value)
+			secrets.AddAllValuesAndMapKeysAsSecrets(value)
 		} else {
 			secrets.AddCredentialsFoundInValue(value, name)
 		}
 	}
 	for _, instance := range e.Project.Plan.Instances {
 		for value := range instance.SensitiveValues() {
-			secrets.AddEverythingInValue(value)
+			secrets.AddAllValuesAndMapKeysAsSecrets(value)
 		}
 	}
 }

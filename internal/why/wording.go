@@ -28,9 +28,9 @@ const (
 
 // describeCause builds the report entry for a root cause, showing only the values that the redaction policy allows.
 func (e *planExplainer) describeCause(c *cause.Cause, policy redact.ValueDisplayPolicy) finding.Cause {
-	described := finding.Cause{Kind: c.Kind, Edit: e.formatOldAndNewValueOfEdit(c, policy), Effects: e.buildEffectTreeOfCause(c, policy)}
+	described := finding.Cause{Kind: c.Kind, Edit: e.formatOldAndNewValueOfEdit(c, policy), Effects: e.buildTreeOfChangesFromCause(c, policy)}
 	described.Summary, described.Detail = e.summaryAndDetailOfCause(c, policy)
-	described.NextStep = e.nextStepFor(c)
+	described.NextStep = e.adviceForCause(c)
 	at := c.At
 	if call := e.downloads[path.Dir(at.Filename)]; call != nil {
 		at = call.DeclRange
@@ -147,7 +147,7 @@ func joinNamesAsEnglishList(names []string) string {
 func nameOfVariableOrArgumentAtOrigin(c *cause.Cause, policy redact.ValueDisplayPolicy) string {
 	holder := c.Origin.Holder
 	name := holder.Name
-	if mayShowKeysOfOrigin(c, policy) {
+	if mayShowMapKeysOfEditedValue(c, policy) {
 		for _, key := range holder.Keys {
 			switch {
 			case strings.HasPrefix(key, "["):
@@ -165,10 +165,10 @@ func nameOfVariableOrArgumentAtOrigin(c *cause.Cause, policy redact.ValueDisplay
 	return name + " of " + holder.Owner
 }
 
-// mayShowKeysOfOrigin reports whether the message for a root cause may include the map keys that lead to the edited
+// mayShowMapKeysOfEditedValue reports whether the message for a root cause may include the map keys that lead to the edited
 // expression, such as "alice" in var.users["alice"]. The keys are hidden if the value involves a secret. Keys from a
 // .tfvars file are shown only with --show-values.
-func mayShowKeysOfOrigin(c *cause.Cause, policy redact.ValueDisplayPolicy) bool {
+func mayShowMapKeysOfEditedValue(c *cause.Cause, policy redact.ValueDisplayPolicy) bool {
 	return !editInvolvesSecretValue(c) && (moduleFile.MatchString(c.Origin.At.Filename) || policy.ShowValues)
 }
 
@@ -202,7 +202,7 @@ func summaryOfEditCause(c *cause.Cause, policy redact.ValueDisplayPolicy) string
 		return "You changed the source or the version of " + c.Subject
 	case c.Origin.Name != "":
 		return "You edited the file " + c.Origin.Name
-	case len(c.Origin.Holder.Keys) > 0 && !mayShowKeysOfOrigin(c, policy):
+	case len(c.Origin.Holder.Keys) > 0 && !mayShowMapKeysOfEditedValue(c, policy):
 		// The map keys that lead to the edited entry must be hidden, so say "edited" even if the entry was added or
 		// removed. Otherwise, adding one entry to var.users would be reported as "You added var.users", which
 		// is untrue.

@@ -100,7 +100,7 @@ func (s *startedProgramCollector) collectFromCommand(args []string, depth int) e
 	case isShell(name):
 		return s.collectFromShellCommandLine(args[1:], depth)
 	case interp.IsBuiltin(program):
-		return s.collectFromBuiltin(args, depth)
+		return s.collectFromShellBuiltin(args, depth)
 	}
 	if !s.IsKnown(program) {
 		if scripts := slices.DeleteFunc(s.possiblePathsOfProgram(program), func(path string) bool { return !isShellScript(path) }); len(scripts) > 0 {
@@ -150,7 +150,7 @@ func (s *startedProgramCollector) collectFromShellCommandLine(args []string, dep
 	}
 }
 
-func (s *startedProgramCollector) collectFromBuiltin(args []string, depth int) error {
+func (s *startedProgramCollector) collectFromShellBuiltin(args []string, depth int) error {
 	if len(args) < 2 {
 		return nil
 	}

@@ -104,7 +104,7 @@ func (in *ModuleInput) extractNestedValueFromWholeVariable(variableValue cty.Val
 // take that value.
 func (s *SearchSpace) variableValueConvertedToItsType(variable *ModuleInput, choices InputSet) *eval.HashedValue {
 	if variable.fixed != nil {
-		return variable.onlyAllowedValueIfChoicesMatchIt(choices)
+		return variable.pinnedValueUnlessChoicesDiffer(choices)
 	}
 	key := choices.Hash().CombinedWith(eval.Hash(variable.id))
 	s.mutex.RLock()
@@ -127,10 +127,10 @@ func (s *SearchSpace) variableValueConvertedToItsType(variable *ModuleInput, cho
 	return value
 }
 
-// onlyAllowedValueIfChoicesMatchIt is for a variable that is used in the source argument of a module call. Such a
+// pinnedValueUnlessChoicesDiffer is for a variable that is used in the source argument of a module call. Such a
 // variable must keep the value for which `terraform init` installed the child module. The method returns that value, or
 // nil if the test values in choices would change the variable to something else.
-func (in *ModuleInput) onlyAllowedValueIfChoicesMatchIt(choices InputSet) *eval.HashedValue {
+func (in *ModuleInput) pinnedValueUnlessChoicesDiffer(choices InputSet) *eval.HashedValue {
 	if len(choices) == 0 {
 		return in.fixed
 	}

@@ -130,7 +130,7 @@ func (o *exprDataflow) withNestedDataflowsFlattened() *exprDataflow {
 		return o
 	}
 	if o.flattened == nil {
-		flat := o.dataflowCommonToAllNestedValues()
+		flat := o.dataflowInheritedByNestedValues()
 		flat.is = o.is
 		for _, part := range o.dataflowsOfElementsAndAttributes() {
 			flat = mergeDataflows(flat, part.withNestedDataflowsFlattened(), 0)
@@ -151,10 +151,10 @@ func (o *exprDataflow) dataflowsOfElementsAndAttributes() []*exprDataflow {
 	return parts
 }
 
-// dataflowCommonToAllNestedValues describes the variables that every element or attribute of a value depends on,
+// dataflowInheritedByNestedValues describes the variables that every element or attribute of a value depends on,
 // because the value as a whole depends on them. For example, every attribute of jsondecode(var.text)
 // depends on var.text.
-func (o *exprDataflow) dataflowCommonToAllNestedValues() *exprDataflow {
+func (o *exprDataflow) dataflowInheritedByNestedValues() *exprDataflow {
 	return &exprDataflow{from: o.from, sizes: o.sizes, tests: o.tests, moduleMade: o.moduleMade, opaque: o.opaque, file: o.file, holdsKeys: o.holdsKeys}
 }
 
@@ -192,7 +192,7 @@ func dataflowOfValueChosenByConditions(conditions ...*exprDataflow) *exprDataflo
 // dataflowOfLength describes which variables a collection's length depends on. For example, the length of [for x in
 // var.names : var.prefix] depends on var.names, but not on var.prefix.
 func (o *exprDataflow) dataflowOfLength() *exprDataflow {
-	result := o.dataflowCommonToAllNestedValues()
+	result := o.dataflowInheritedByNestedValues()
 	result.moduleMade = true
 	result.sizes = union(o.sizes, o.is)
 	return result
@@ -209,7 +209,7 @@ func (o *exprDataflow) dataflowOfKeys() *exprDataflow {
 }
 
 func (o *exprDataflow) dataflowOfElements() *exprDataflow {
-	result := o.dataflowCommonToAllNestedValues()
+	result := o.dataflowInheritedByNestedValues()
 	for _, in := range o.is {
 		if part := in.findOrCreateNestedInput(anyElement); part != nil {
 			result.is = append(result.is, part)
@@ -223,7 +223,7 @@ func (o *exprDataflow) dataflowOfElements() *exprDataflow {
 // dataflowOfAttribute describes what the named attribute or key of a value depends on. missingKeyIsAllowed is true
 // where reading a missing key is not an error, as inside try.
 func (o *exprDataflow) dataflowOfAttribute(name string, missingKeyIsAllowed bool) *exprDataflow {
-	result := o.dataflowCommonToAllNestedValues()
+	result := o.dataflowInheritedByNestedValues()
 	for _, in := range o.is {
 		part := in.findOrCreateNestedInput(name)
 		if part == nil {
@@ -247,10 +247,10 @@ func (o *exprDataflow) copyThatMayHaveExtraAttributes() *exprDataflow {
 	return dataflowOfAlternatives(o, &exprDataflow{opaque: true})
 }
 
-// isAlwaysUnchangedInputOrEmpty reports whether the expression only passes on a variable, as
+// onlyPassesVariableThroughOrIsEmpty reports whether the expression only passes on a variable, as
 // `var.x != "" ? var.x : null` does. Two things must hold: the result is always the unchanged variable, null or empty,
 // and any condition in the expression tests only that same variable.
-func (o *exprDataflow) isAlwaysUnchangedInputOrEmpty() bool {
+func (o *exprDataflow) onlyPassesVariableThroughOrIsEmpty() bool {
 	flat := o.withNestedDataflowsFlattened()
 	return !flat.moduleMade && len(flat.is) > 0 && len(flat.from) == 0 && eachInputContainsOrIsNestedInAnyOf(flat.tests, flat.is)
 }

@@ -106,11 +106,11 @@ func (t dataflowTracer) markInputsAsReadByCondition(readInputs inputList) {
 	}
 }
 
-// markInputsOfHardToSatisfyComparison records that a few sample values may test only one outcome of a comparison. It
+// markInputsIfSamplesMayMissComparison records that a few sample values may test only one outcome of a comparison. It
 // records this on the variables that operand reads. Examples of such comparisons are `lower(var.a) == "x"`,
 // `var.a == var.b` and `var.n > 1000`. Nothing is recorded for a simple comparison such as `var.a == "x"`, because "x"
 // itself is used as a sample value.
-func (t dataflowTracer) markInputsOfHardToSatisfyComparison(operand, otherOperand *exprDataflow) {
+func (t dataflowTracer) markInputsIfSamplesMayMissComparison(operand, otherOperand *exprDataflow) {
 	t.markInputsOfValueAsReadByCondition(operand.withNestedDataflowsFlattened())
 	bound, isNumber := otherOperand.constantNumber()
 	isLargeNumber := isNumber && bound.GreaterThan(cty.NumberIntVal(maxCollectionLength-1)).True()

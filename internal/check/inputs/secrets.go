@@ -78,7 +78,7 @@ func (s *SearchSpace) RegisterSecretsInVariableValue(variableName string, value 
 func (in *ModuleInput) registerSecretsInValue(value cty.Value, secrets *redact.Secrets) {
 	switch {
 	case in.secret:
-		secrets.AddEverythingInValue(value)
+		secrets.AddAllValuesAndMapKeysAsSecrets(value)
 	case value.IsKnown() && !value.IsNull():
 		in.transformElementsAndAttributes(value, func(_ *ModuleInput, key string, element cty.Value) cty.Value {
 			for _, part := range in.childrenMatchingKey(key) {

@@ -105,7 +105,7 @@ func (s *SearchSpace) inferValuesToTryFromArgument(node *eval.ExprOrBlockNode) {
 		// This is an argument of a module call. The evaluator normally hides its value if the child module's variable
 		// is sensitive, in case a secret is written in the source code. That cannot be so if the argument only passes
 		// on a root variable whose default is absent or empty, so the hiding is switched off for such an argument.
-		if value.isAlwaysUnchangedInputOrEmpty() &&
+		if value.onlyPassesVariableThroughOrIsEmpty() &&
 			!slices.ContainsFunc(value.withNestedDataflowsFlattened().is, (*ModuleInput).selfOrAncestorHasNonEmptyDefault) {
 			node.Conceal = false
 		}

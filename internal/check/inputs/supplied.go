@@ -22,7 +22,7 @@ func (s *SearchSpace) InputSetWithSecretsReplaced(values map[string]cty.Value, s
 			return in.sampleValue(0)
 		})
 		if replaced {
-			choice.Source = root.originAsIfValueWereGenerated(choice.Value)
+			choice.Source = root.classifyValueAsSampleOrEdgeCase(choice.Value)
 		}
 		if !root.choiceKeepsDefaultValue(choice) {
 			set = set.CopyWithChoicesAdded(s.assignChoiceID(choice))
@@ -47,13 +47,13 @@ func (s *SearchSpace) CopyWithValuesMarkedAsGenerated(supplied InputSet) InputSe
 	generated := make(InputSet, len(supplied))
 	for i, choice := range supplied {
 		generated[i] = s.assignChoiceID(
-			&InputValueChoice{Input: choice.Input, Value: choice.Value, Source: choice.Input.originAsIfValueWereGenerated(choice.Value)},
+			&InputValueChoice{Input: choice.Input, Value: choice.Value, Source: choice.Input.classifyValueAsSampleOrEdgeCase(choice.Value)},
 		)
 	}
 	return generated
 }
 
-func (in *ModuleInput) originAsIfValueWereGenerated(value cty.Value) ValueOrigin {
+func (in *ModuleInput) classifyValueAsSampleOrEdgeCase(value cty.Value) ValueOrigin {
 	switch {
 	case value.IsNull():
 		return originOfNullOrEmptyValue(in.nullExpected)

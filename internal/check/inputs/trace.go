@@ -101,9 +101,9 @@ func (t dataflowTracer) traceExpressionBySyntaxType(expr hclsyntax.Expression) *
 	case *hclsyntax.ForExpr:
 		return t.traceForExpression(expr)
 	case *hclsyntax.UnaryOpExpr:
-		return t.traceUnary(expr)
+		return t.traceUnaryOperation(expr)
 	case *hclsyntax.BinaryOpExpr:
-		return t.traceBinary(expr)
+		return t.traceBinaryOperation(expr)
 	case *hclsyntax.FunctionCallExpr:
 		return t.traceFunctionCall(expr)
 	}
@@ -163,7 +163,7 @@ func (o *exprDataflow) constantString() (string, bool) {
 
 func (t dataflowTracer) traceSplat(expr *hclsyntax.SplatExpr) *exprDataflow {
 	source := t.traceAndRecordExpression(expr.Source)
-	result, item := source.dataflowCommonToAllNestedValues(), source.dataflowCommonToAllNestedValues()
+	result, item := source.dataflowInheritedByNestedValues(), source.dataflowInheritedByNestedValues()
 	for _, in := range source.is {
 		// What a splat ([*]) iterates over depends on the variable's type. For a tuple, a list or a set, it iterates
 		// over the elements. Any other value is treated as a list with that one element, or as an empty list if the
@@ -241,7 +241,7 @@ func (o *exprDataflow) dataflowsOfLoopKeyAndValue() (key, value *exprDataflow) {
 	return key, content.dataflowOfElements()
 }
 
-func (t dataflowTracer) traceUnary(expr *hclsyntax.UnaryOpExpr) *exprDataflow {
+func (t dataflowTracer) traceUnaryOperation(expr *hclsyntax.UnaryOpExpr) *exprDataflow {
 	if expr.Op == hclsyntax.OpLogicalNot {
 		return dataflowOfBoolComputedFrom(t.traceCondition(expr.Val))
 	}
@@ -267,14 +267,14 @@ func dataflowOfBoolComputedFrom(operands ...*exprDataflow) *exprDataflow {
 	return result
 }
 
-func (t dataflowTracer) traceBinary(expr *hclsyntax.BinaryOpExpr) *exprDataflow {
+func (t dataflowTracer) traceBinaryOperation(expr *hclsyntax.BinaryOpExpr) *exprDataflow {
 	if expr.Op == hclsyntax.OpLogicalAnd || expr.Op == hclsyntax.OpLogicalOr {
 		return dataflowOfBoolComputedFrom(t.traceCondition(expr.LHS), t.traceCondition(expr.RHS))
 	}
 	left, right := t.traceAndRecordExpression(expr.LHS), t.traceAndRecordExpression(expr.RHS)
 	if expr.Op.Type == cty.Bool {
-		t.markInputsOfHardToSatisfyComparison(left, right)
-		t.markInputsOfHardToSatisfyComparison(right, left)
+		t.markInputsIfSamplesMayMissComparison(left, right)
+		t.markInputsIfSamplesMayMissComparison(right, left)
 	}
 	switch expr.Op {
 	case hclsyntax.OpEqual, hclsyntax.OpNotEqual:

@@ -24,7 +24,7 @@ func (s *SearchSpace) computeArgumentDependencies(node *eval.ExprOrBlockNode) *a
 	result := &argumentDependencies{
 		dataflow:    value.withNestedDataflowsFlattened(),
 		reads:       value.inputsRead(),
-		passThrough: value.isAlwaysUnchangedInputOrEmpty(),
+		passThrough: value.onlyPassesVariableThroughOrIsEmpty(),
 	}
 	if node.Role == eval.DynamicBlock {
 		result.passThrough = s.isDynamicBlockEnabledOnlyByInputsItUses(node)

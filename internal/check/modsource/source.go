@@ -22,18 +22,18 @@ type Source struct {
 // EvaluateSourceAndVersion evaluates the source and version arguments of a module call. It returns false if either
 // cannot be known.
 func EvaluateSourceAndVersion(constants *eval.ConstantEvaluator, parent *config.Module, call *config.ModuleCall) (Source, bool) {
-	address, addressIsKnown := evaluateString(constants, parent, call.SourceExpr)
-	version, versionIsKnown := evaluateString(constants, parent, call.VersionExpr)
+	address, addressIsKnown := evaluateArgumentAsString(constants, parent, call.SourceExpr)
+	version, versionIsKnown := evaluateArgumentAsString(constants, parent, call.VersionExpr)
 	return Source{Address: address, Version: version}, addressIsKnown && versionIsKnown && address != ""
 }
 
-// evaluateString returns the value of an argument as a string, and whether that is known. An absent or null
+// evaluateArgumentAsString returns the value of an argument as a string, and whether that is known. An absent or null
 // argument gives "".
-func evaluateString(constants *eval.ConstantEvaluator, module *config.Module, expr hcl.Expression) (string, bool) {
+func evaluateArgumentAsString(constants *eval.ConstantEvaluator, module *config.Module, expr hcl.Expression) (string, bool) {
 	if expr == nil {
 		return "", true
 	}
-	value, _ := constants.Value(module, expr).UnmarkDeep()
+	value, _ := constants.ValueOfExpression(module, expr).UnmarkDeep()
 	value, err := convert.Convert(value, cty.String)
 	if err != nil || !value.IsKnown() {
 		return "", false

@@ -23,7 +23,7 @@ var alwaysOnDynamic = Rule{
 
 func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.ExprOrBlockNode) []issue.Issue {
 	if node.Role != eval.DynamicBlock || referencesDynamicBlockIterator(node, node.Children) ||
-		!isForEachNeverEmpty(possibleForEachValues(node.Expr, target.Object.Module)) {
+		!isConditionalForEachNeverEmpty(possibleForEachValues(node.Expr, target.Object.Module)) {
 		return nil
 	}
 	found := newWarningAtArgumentOrBlock(finding.AlwaysOnDynamic, node, findInputsThatMakeForEachElementFalsy(target, node),
@@ -34,12 +34,12 @@ func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.ExprOrBlockN
 	return []issue.Issue{found}
 }
 
-// isForEachNeverEmpty reports whether a dynamic block's conditional for_each looks like a failed attempt to make the
-// block optional. It takes the possible results of the conditional, and returns true for these two patterns:
+// isConditionalForEachNeverEmpty reports whether a dynamic block's conditional for_each looks like a failed attempt to
+// make the block optional. It takes the possible results of the conditional, and returns true for these two patterns:
 //
 //   - All the results are non-empty and have the same length, as in `var.on ? ["a"] : ["b"]`.
 //   - All the results are non-empty, and one seems meant to say "off", as [0] does in `var.on ? [1, 2] : [0]`.
-func isForEachNeverEmpty(branches []possibleForEachValue) bool {
+func isConditionalForEachNeverEmpty(branches []possibleForEachValue) bool {
 	if len(branches) < 2 || slices.ContainsFunc(branches, isEmptyOrOfUnknownLength) {
 		return false
 	}

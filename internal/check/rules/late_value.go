@@ -87,7 +87,7 @@ func (f unknownOrSensitiveString) checkIfBreaksCountOrForEach(target RuleTarget,
 	}
 	repetition := target.Object.Repetition
 	set := baseInputs.CopyWithChoicesAdded(target.Space.NewGeneratedValueChoice(in, cty.StringVal(f.text)))
-	keys, known := instanceKeys(target, baseInputs.CopyWithChoicesAdded(values[0]))
+	keys, known := evaluateCountOrForEachKeys(target, baseInputs.CopyWithChoicesAdded(values[0]))
 	if !known || !target.Prober.Evaluate(set).AnyInstanceOfArgumentHasPresence(repetition, f.state) {
 		return issue.Issue{}, false
 	}
@@ -118,9 +118,9 @@ func stringInputsReadBy(target RuleTarget, node *eval.ExprOrBlockNode) []*inputs
 	return all
 }
 
-// instanceKeys evaluates the count or for_each of a resource or module call with the variable values in set. It returns
-// the resulting instance keys, and whether those keys are known.
-func instanceKeys(target RuleTarget, set inputs.InputSet) (keys []string, known bool) {
+// evaluateCountOrForEachKeys evaluates the count or for_each of a resource or module call with the variable values in
+// set. It returns the resulting instance keys, and whether those keys are known.
+func evaluateCountOrForEachKeys(target RuleTarget, set inputs.InputSet) (keys []string, known bool) {
 	for _, visit := range target.Prober.Evaluate(set).ResultsPerInstanceOf(target.Object.Repetition) {
 		if visit.State == eval.Unknown || visit.State == eval.Failed {
 			return nil, false
@@ -148,7 +148,7 @@ func otherInputValueChangesInstanceKeys(
 ) bool {
 	others := append(slices.Clone(in.Choices), otherValue, target.Space.NewGeneratedValueChoice(in, cty.StringVal("")))
 	return slices.ContainsFunc(others, func(choice *inputs.InputValueChoice) bool {
-		otherKeys, known := instanceKeys(target, baseInputs.CopyWithChoicesAdded(choice))
+		otherKeys, known := evaluateCountOrForEachKeys(target, baseInputs.CopyWithChoicesAdded(choice))
 		mayDiffer := !known || !slices.Equal(originalKeys, otherKeys)
 		return mayDiffer && !choice.Value.IsNull()
 	})

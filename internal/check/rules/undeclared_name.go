@@ -15,10 +15,10 @@ import (
 var undeclaredName = Rule{
 	Name:  finding.RuleUndeclaredName,
 	Doc:   "A reference, function, argument or block is declared neither by the module nor by the provider.",
-	check: checkUndeclaredName,
+	check: checkUndeclaredReferenceOrArgument,
 }
 
-func checkUndeclaredName(target RuleTarget) []issue.Issue {
+func checkUndeclaredReferenceOrArgument(target RuleTarget) []issue.Issue {
 	var issues []issue.Issue
 	for _, unresolved := range target.Object.Unresolved {
 		node := unresolved.Node

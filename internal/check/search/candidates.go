@@ -51,7 +51,7 @@ func (c *faultCollector) addFaultsOfEvaluation(result *DeclarationEvaluationResu
 
 func (c *faultCollector) add(fault issue.Fault, set inputs.InputSet) {
 	known := c.byKey[fault.FaultKey]
-	if known != nil && !known.mayBeImprovedByInputSet(set) {
+	if known != nil && !known.inputsMayReproduceFaultBetter(set) {
 		return
 	}
 	// This condition applies to a test with variable values from the user or from one of the module's examples. Secret
@@ -79,10 +79,10 @@ func (c *faultCollector) add(fault issue.Fault, set inputs.InputSet) {
 	known.causes = append(known.causes, cause)
 }
 
-// mayBeImprovedByInputSet is given another combination of variable values that causes the same fault. It reports
+// inputsMayReproduceFaultBetter is given another combination of variable values that causes the same fault. It reports
 // whether that combination might reproduce the fault with a higher severity or with fewer variables, and so is worth
 // reducing to a minimal reproduction.
-func (c *bestFaultReproduction) mayBeImprovedByInputSet(set inputs.InputSet) bool {
+func (c *bestFaultReproduction) inputsMayReproduceFaultBetter(set inputs.InputSet) bool {
 	if slices.ContainsFunc(c.causes, func(cause inputs.InputSet) bool { return len(cause) > 0 && set.IsSupersetOf(cause) }) {
 		return false
 	}

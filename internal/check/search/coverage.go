@@ -11,12 +11,12 @@ import (
 type ArgumentSetOrUnsetCoverage struct {
 	// states lists each outcome seen so far, such as "argument x was null", in the order in which the outcomes were
 	// first seen. These outcomes are the keys of the map `examples` below.
-	states   []argumentAndValuePresence
-	examples map[argumentAndValuePresence]inputs.InputSet
+	states   []argumentSetOrUnsetOutcome
+	examples map[argumentSetOrUnsetOutcome]inputs.InputSet
 	seeds    map[*eval.ExprOrBlockNode]inputs.InputSet
 }
 
-type argumentAndValuePresence struct {
+type argumentSetOrUnsetOutcome struct {
 	node  *eval.ExprOrBlockNode
 	state eval.ValuePresence
 }
@@ -39,7 +39,7 @@ func (c ArgumentCoverageByDeclaration) FirstInputsThatReachedArgument(node *eval
 // argument or block present, absent or unknown, whichever wantedPresence asks for.
 func (c ArgumentCoverageByDeclaration) SmallestInputsThatSetOrUnsetArgument(node *eval.ExprOrBlockNode, wantedPresence eval.ValuePresence) (example inputs.InputSet, seen bool) {
 	if coverage := c[node.Owner]; coverage != nil {
-		example, seen = coverage.examples[argumentAndValuePresence{node, wantedPresence}]
+		example, seen = coverage.examples[argumentSetOrUnsetOutcome{node, wantedPresence}]
 	}
 	return example, seen
 }
@@ -51,7 +51,7 @@ func (c *ArgumentSetOrUnsetCoverage) ArgumentWasEverSet(node *eval.ExprOrBlockNo
 }
 
 func (c *ArgumentSetOrUnsetCoverage) argumentEverHadValuePresence(node *eval.ExprOrBlockNode, presence eval.ValuePresence) bool {
-	_, seen := c.examples[argumentAndValuePresence{node, presence}]
+	_, seen := c.examples[argumentSetOrUnsetOutcome{node, presence}]
 	return seen
 }
 
@@ -59,30 +59,30 @@ func (c *ArgumentSetOrUnsetCoverage) argumentEverHadValuePresence(node *eval.Exp
 // how to produce one outcome, such as "argument x is null". It returns true if that outcome has no example yet. It also
 // returns true if the new values are more realistic, because only the saved example needs an edge case, such as a null
 // that the module never checks for.
-func (c *ArgumentSetOrUnsetCoverage) shouldRecordInputsThatSetOrUnsetArgument(outcome argumentAndValuePresence, set inputs.InputSet) bool {
+func (c *ArgumentSetOrUnsetCoverage) shouldRecordInputsThatSetOrUnsetArgument(outcome argumentSetOrUnsetOutcome, set inputs.InputSet) bool {
 	example, seen := c.examples[outcome]
-	return !seen || onlyOldInputsHaveEdgeCaseValues(set, example)
+	return !seen || newInputsAreMoreRealisticThanOld(set, example)
 }
 
 // recordInputsThatSetOrUnsetArgument saves variable values as the example of how to produce one outcome, such as
 // "argument x is null". Later tests of an argument all start from one combination of values under which the argument is
 // evaluated. The method returns true if example has become that starting point, because it is the first such
 // combination or is more realistic than the previous one.
-func (c *ArgumentSetOrUnsetCoverage) recordInputsThatSetOrUnsetArgument(outcome argumentAndValuePresence, example inputs.InputSet) (isNewStartingPoint bool) {
+func (c *ArgumentSetOrUnsetCoverage) recordInputsThatSetOrUnsetArgument(outcome argumentSetOrUnsetOutcome, example inputs.InputSet) (isNewStartingPoint bool) {
 	if !c.argumentEverHadValuePresence(outcome.node, outcome.state) {
 		c.states = append(c.states, outcome)
 	}
 	c.examples[outcome] = example
-	if seed, reached := c.seeds[outcome.node]; reached && !onlyOldInputsHaveEdgeCaseValues(example, seed) {
+	if seed, reached := c.seeds[outcome.node]; reached && !newInputsAreMoreRealisticThanOld(example, seed) {
 		return false
 	}
 	c.seeds[outcome.node] = example
 	return true
 }
 
-// onlyOldInputsHaveEdgeCaseValues reports whether oldInputs includes an edge case, such as a null that the module
+// newInputsAreMoreRealisticThanOld reports whether oldInputs includes an edge case, such as a null that the module
 // never checks for, while newInputs includes none. Further tests should then start from newInputs, because an error
 // that needs an edge case is usually reported at the lowest severity.
-func onlyOldInputsHaveEdgeCaseValues(newInputs, oldInputs inputs.InputSet) bool {
+func newInputsAreMoreRealisticThanOld(newInputs, oldInputs inputs.InputSet) bool {
 	return oldInputs.HasValueFromOrigin(inputs.Unexpected) && !newInputs.HasValueFromOrigin(inputs.Unexpected)
 }

@@ -46,7 +46,7 @@ type inputCombinationExplorer struct {
 func newInputCombinationExplorer(evaluator *EvaluatorWithAttemptLimit, space *inputs.SearchSpace, faults *faultCollector) *inputCombinationExplorer {
 	return &inputCombinationExplorer{
 		prober: evaluator, space: space, faults: faults, tried: map[eval.Hash]bool{},
-		coverage: &ArgumentSetOrUnsetCoverage{examples: map[argumentAndValuePresence]inputs.InputSet{}, seeds: map[*eval.ExprOrBlockNode]inputs.InputSet{}},
+		coverage: &ArgumentSetOrUnsetCoverage{examples: map[argumentSetOrUnsetOutcome]inputs.InputSet{}, seeds: map[*eval.ExprOrBlockNode]inputs.InputSet{}},
 	}
 }
 
@@ -67,7 +67,7 @@ func (e *inputCombinationExplorer) tryInputSetsUntilAttemptLimit(start inputs.In
 		}
 	}
 	if e.prober.Target.Schema != nil {
-		e.schedule(pairsOfStates, func() { e.tryArgumentPairsSetAndUnset(0) })
+		e.schedule(pairsOfStates, func() { e.testSetAndUnsetForEachArgumentPair(0) })
 		e.schedule(allPairs, e.tryEveryPairOfInputValues)
 	}
 	e.result.OutOfBudget = !e.runScheduledJobsUntilAttemptLimit()
@@ -121,7 +121,7 @@ func (e *inputCombinationExplorer) tryInputSet(set inputs.InputSet) *Declaration
 }
 
 func (e *inputCombinationExplorer) recordWhetherArgumentWasSet(argumentResult eval.ExprOrBlockResult, set inputs.InputSet) {
-	state := argumentAndValuePresence{argumentResult.Node, argumentResult.State}
+	state := argumentSetOrUnsetOutcome{argumentResult.Node, argumentResult.State}
 	if !e.coverage.shouldRecordInputsThatSetOrUnsetArgument(state, set) {
 		return
 	}

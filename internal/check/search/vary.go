@@ -91,7 +91,7 @@ func (e *inputCombinationExplorer) tryRandomInputsToSetOrUnsetArgument(node *eva
 		for _, visit := range e.prober.Evaluate(set).Visits {
 			if visit.Node == node && !e.coverage.argumentEverHadValuePresence(node, visit.State) {
 				e.recordWhetherArgumentWasSet(visit, set)
-				e.tryInputSet(e.coverage.examples[argumentAndValuePresence{node, visit.State}])
+				e.tryInputSet(e.coverage.examples[argumentSetOrUnsetOutcome{node, visit.State}])
 			}
 		}
 	}
@@ -129,13 +129,13 @@ func (e *inputCombinationExplorer) tryUserInputsWithOneValueChanged(supplied inp
 	}
 }
 
-// tryArgumentPairsSetAndUnset tests the arguments of a resource two at a time, because most of a provider's validation
-// rules concern two arguments. Earlier tests have found variable values for outcomes such as "argument x is set" and
-// "argument y is null". This method combines the values for every two such outcomes.
+// testSetAndUnsetForEachArgumentPair tests the arguments of a resource two at a time, because most of a provider's
+// validation rules concern two arguments. Earlier tests have found variable values for outcomes such as "argument x is
+// set" and "argument y is null". This method combines the values for every two such outcomes.
 //
 // The list of outcomes grows during testing, so the method may be called again. outcomesAlreadyPaired is the number of
 // outcomes that an earlier call has already combined with each other.
-func (e *inputCombinationExplorer) tryArgumentPairsSetAndUnset(outcomesAlreadyPaired int) {
+func (e *inputCombinationExplorer) testSetAndUnsetForEachArgumentPair(outcomesAlreadyPaired int) {
 	states := e.coverage.states
 	// pairAll tests every pair of arguments. It starts with the pairs whose two arguments are in the same block,
 	// because those are the most likely to conflict with or require each other.
@@ -153,7 +153,7 @@ func (e *inputCombinationExplorer) tryArgumentPairsSetAndUnset(outcomesAlreadyPa
 	pairAll(false)
 	e.schedule(unexpectedPairs, func() { pairAll(true) })
 	if len(e.coverage.states) > len(states) {
-		e.schedule(pairsOfStates, func() { e.tryArgumentPairsSetAndUnset(len(states)) })
+		e.schedule(pairsOfStates, func() { e.testSetAndUnsetForEachArgumentPair(len(states)) })
 	}
 }
 
@@ -161,7 +161,7 @@ func (e *inputCombinationExplorer) tryArgumentPairsSetAndUnset(outcomesAlreadyPa
 // outcome takes more variable values than are needed just to have the argument evaluated. Two kinds of outcome are not
 // worth testing further and always give false: an evaluation error, and an outcome that needs a null which the module
 // never checks for.
-func (e *inputCombinationExplorer) needsExtraInputsToSetOrUnsetArgument(outcome argumentAndValuePresence) bool {
+func (e *inputCombinationExplorer) needsExtraInputsToSetOrUnsetArgument(outcome argumentSetOrUnsetOutcome) bool {
 	example := e.coverage.examples[outcome]
 	return outcome.state != eval.Failed && !e.coverage.seeds[outcome.node].IsSupersetOf(example) &&
 		!slices.ContainsFunc(example, (*inputs.InputValueChoice).IsNullThatModuleNeverChecksFor)
@@ -173,7 +173,7 @@ func (e *inputCombinationExplorer) needsExtraInputsToSetOrUnsetArgument(outcome 
 // Some outcomes need an edge case, such as a null that the module never checks for. If onlyEdgeCases is true, the
 // method tests only pairs with such an outcome, and otherwise it skips those pairs. This lets the caller
 // test them last.
-func (e *inputCombinationExplorer) tryMergedInputsForTwoArguments(one, other argumentAndValuePresence, onlyEdgeCases bool) {
+func (e *inputCombinationExplorer) tryMergedInputsForTwoArguments(one, other argumentSetOrUnsetOutcome, onlyEdgeCases bool) {
 	a := e.coverage.examples[one]
 	b := e.coverage.examples[other]
 	holdsUnexpected := a.HasValueFromOrigin(inputs.Unexpected) || b.HasValueFromOrigin(inputs.Unexpected)

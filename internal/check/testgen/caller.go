@@ -41,7 +41,7 @@ func (g TestFileGenerator) writeWrapperModuleAndTest(dir string, found issue.Iss
 	var requirements strings.Builder
 	sources := g.providerSourcesByLocalName()
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
-		fmt.Fprintf(&requirements, "%s = { source = %q }\n", name, withoutDefaultRegistry(sources[name]))
+		fmt.Fprintf(&requirements, "%s = { source = %q }\n", name, withoutDefaultRegistryHost(sources[name]))
 	}
 	module := fmt.Sprintf("%s# Run init and test in this folder.\n\nterraform {\nrequired_providers {\n%s}\n}\n\n"+
 		"resource \"terraform_data\" \"unknown\" {\ninput = \"example\"\n}\n\nmodule \"checked\" {\nsource = %s\n\n%s}\n",
@@ -64,8 +64,8 @@ func relativeModuleSourcePath(fromDir, toDir string) (string, error) {
 	return filepath.ToSlash(relative) + "/", err
 }
 
-// withoutDefaultRegistry removes the default registry's host from a provider's source address, so that both
+// withoutDefaultRegistryHost removes the default registry's host from a provider's source address, so that both
 // Terraform and OpenTofu can run the test.
-func withoutDefaultRegistry(source string) string {
+func withoutDefaultRegistryHost(source string) string {
 	return strings.TrimPrefix(strings.TrimPrefix(source, "registry.opentofu.org/"), "registry.terraform.io/")
 }

@@ -52,7 +52,7 @@ type ConfigLoader func() (*config.ModuleTree, hcl.Diagnostics)
 // suppression is no longer needed if the command looked for its finding, according to scope, and did not find it.
 func (s *FindingSuppressor) ApplyToReportOfCurrentRun(r *report.Report, scope finding.ExaminedResourcesAndKinds, load ConfigLoader) {
 	seen := newResourcesExaminedByRun(s.root, scope, load)
-	comments := readIgnoreComments(s.root, slices.Concat(sourceFilesOfFindings(r.Findings), seen.examinedFiles()))
+	comments := readIgnoreComments(s.root, slices.Concat(sourceFilesOfFindings(r.Findings), seen.filesToScanForUnusedIgnoreComments()))
 	used := s.moveMatchedFindingsToAcceptedList(r, comments)
 
 	for _, c := range comments {
@@ -99,7 +99,7 @@ func (s *FindingSuppressor) moveMatchedFindingsToAcceptedList(r *report.Report, 
 		var open, accepted []report.ReportedFinding
 		for j, place := range places {
 			match := inBaseline[findingPositionInReport{i, j}]
-			acceptances := s.findAcceptancesOfFinding(place, comments, match.accepting)
+			acceptances := s.findSuppressionsMatchingFinding(place, comments, match.accepting)
 			for _, acceptance := range acceptances {
 				used[acceptance] = true
 			}
@@ -107,10 +107,10 @@ func (s *FindingSuppressor) moveMatchedFindingsToAcceptedList(r *report.Report, 
 			// remove the entry. Do so even if the entry no longer suppresses the finding, as happens when the finding
 			// has become more severe or may affect more resources.
 			for _, entry := range match.own {
-				used[s.baseline.acceptanceRecordForEntry(entry)] = true
+				used[s.baseline.suppressionRecordForEntry(entry)] = true
 			}
 			if len(acceptances) == 0 {
-				open = append(open, addNoteWhyBaselineDoesNotAccept(place, match.own))
+				open = append(open, addNoteWhyBaselineNoLongerSuppresses(place, match.own))
 				continue
 			}
 			place.AcceptedBy = &acceptances[0]
@@ -144,9 +144,9 @@ func splitMergedFindings(findings []report.ReportedFinding) [][]report.ReportedF
 	return unfolded
 }
 
-// findAcceptancesOfFinding returns the ignore comments, accept rules and baseline entries that accept a finding, in
+// findSuppressionsMatchingFinding returns the ignore comments, accept rules and baseline entries that accept a finding, in
 // that order.
-func (s *FindingSuppressor) findAcceptancesOfFinding(reported report.ReportedFinding, comments []ignoreComment, entries []*baselineEntry) []report.Acceptance {
+func (s *FindingSuppressor) findSuppressionsMatchingFinding(reported report.ReportedFinding, comments []ignoreComment, entries []*baselineEntry) []report.Acceptance {
 	var acceptances []report.Acceptance
 	for _, c := range comments {
 		if c.coversFinding(reported) {
@@ -159,15 +159,15 @@ func (s *FindingSuppressor) findAcceptancesOfFinding(reported report.ReportedFin
 		}
 	}
 	for _, entry := range entries {
-		acceptances = append(acceptances, s.baseline.acceptanceRecordForEntry(entry))
+		acceptances = append(acceptances, s.baseline.suppressionRecordForEntry(entry))
 	}
 	return acceptances
 }
 
-// addNoteWhyBaselineDoesNotAccept adds a sentence to a finding that the baseline lists but no longer accepts. The
+// addNoteWhyBaselineNoLongerSuppresses adds a sentence to a finding that the baseline lists but no longer accepts. The
 // sentence gives the reason: the finding has become more severe, or may now affect resources that the baseline does not
 // list.
-func addNoteWhyBaselineDoesNotAccept(reported report.ReportedFinding, entriesForFinding []*baselineEntry) report.ReportedFinding {
+func addNoteWhyBaselineNoLongerSuppresses(reported report.ReportedFinding, entriesForFinding []*baselineEntry) report.ReportedFinding {
 	if len(entriesForFinding) == 0 {
 		return reported
 	}

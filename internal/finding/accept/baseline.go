@@ -124,7 +124,7 @@ func (b *Baseline) sortedEntries() []*baselineEntry {
 	})
 }
 
-func (b *Baseline) acceptanceRecordForEntry(entry *baselineEntry) report.Acceptance {
+func (b *Baseline) suppressionRecordForEntry(entry *baselineEntry) report.Acceptance {
 	return report.Acceptance{Source: "baseline", File: b.file, Reason: entry.Reason, Key: entry.key()}
 }
 
@@ -136,12 +136,12 @@ func (b *Baseline) reportStaleEntries(r *report.Report, used map[report.Acceptan
 	}
 	roots := newBaselineRootModuleMatcher(b)
 	for _, entry := range b.sortedEntries() {
-		if used[b.acceptanceRecordForEntry(entry)] || !roots.entryAppliesToRootModule(entry, examined.root.Name) {
+		if used[b.suppressionRecordForEntry(entry)] || !roots.entryAppliesToRootModule(entry, examined.root.Name) {
 			continue
 		}
 		if examined.provesAddressHasNoFinding([]finding.Kind{entry.Kind}, entry.Address) {
 			isShared := roots.entryAppliesToAllRootModules(entry) && examined.isSharedWithOtherRootModules(b.dir)
-			r.AddAcceptanceThatMatchedNothing(b.acceptanceRecordForEntry(entry), entry.description(), isShared)
+			r.AddUnusedSuppression(b.suppressionRecordForEntry(entry), entry.description(), isShared)
 		}
 	}
 }

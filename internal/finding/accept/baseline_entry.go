@@ -127,10 +127,10 @@ func (e *baselineEntry) acceptsFindingWithSameCause(reported report.ReportedFind
 	return isNamed && e.allowsSeverity(reported.Severity)
 }
 
-// isAboutSameUnappliedArgument reports whether the baseline entry and the finding both say that the same argument of
+// reportsSameArgumentNotTakingEffect reports whether the baseline entry and the finding both say that the same argument of
 // the same resource did not take effect. Their kinds may differ. For example, an apply reports such an argument with
 // the kind "dropped", and the next plan reports it with the kind "perpetual-diff".
-func (e *baselineEntry) isAboutSameUnappliedArgument(reported report.ReportedFinding) bool {
+func (e *baselineEntry) reportsSameArgumentNotTakingEffect(reported report.ReportedFinding) bool {
 	if !kindMeansValueDidNotTakeEffect(e.Kind) || !kindMeansValueDidNotTakeEffect(reported.Kind) || e.Address != reported.Address {
 		return false
 	}

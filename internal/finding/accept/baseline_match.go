@@ -126,7 +126,7 @@ func (m *baselineMatcher) findBaselineEntriesForEachFinding(findings [][]report.
 func (m *baselineMatcher) entriesWithSameFingerprintOrArgument(reported report.ReportedFinding) []*baselineEntry {
 	entries := slices.Concat(m.byFingerprint[reported.Fingerprint], m.byFingerprint[reported.FormerFingerprint])
 	for _, entry := range m.byAddress[reported.Address] {
-		if entry.isAboutSameUnappliedArgument(reported) && !slices.Contains(entries, entry) {
+		if entry.reportsSameArgumentNotTakingEffect(reported) && !slices.Contains(entries, entry) {
 			entries = append(entries, entry)
 		}
 	}

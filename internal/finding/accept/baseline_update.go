@@ -11,7 +11,7 @@ import (
 // entries that the report lists as no longer needed. All other entries are kept even if their findings are not in the
 // report, because one command seldom examines every resource.
 func (b *Baseline) UpdateFromReport(r *report.Report) {
-	r.Stale = slices.DeleteFunc(r.Stale, func(stale report.AcceptanceThatMatchedNothing) bool {
+	r.Stale = slices.DeleteFunc(r.Stale, func(stale report.UnusedSuppression) bool {
 		delete(b.entries, stale.Key)
 		return stale.Key != ""
 	})

@@ -49,16 +49,16 @@ func (c ignoreComment) reportIfNoLongerNeeded(r *report.Report, examined *resour
 		return
 	}
 	if c.mistake != nil {
-		r.AddAcceptanceThatMatchedNothing(c.acceptance, c.mistake.Error(), false)
+		r.AddUnusedSuppression(c.acceptance, c.mistake.Error(), false)
 		return
 	}
 	address := ""
 	if path.Dir(c.file) == "." {
 		address = c.resource
 	}
-	if examined.checkedAddressForFindingKinds(c.kinds, address) {
+	if examined.wasResourceCheckedForFindingKinds(c.kinds, address) {
 		_, own := repo.RelativePathWithin(examined.root.Home, filepath.Join(examined.root.Top, inRepo))
-		r.AddAcceptanceThatMatchedNothing(c.acceptance, "comment for "+c.kindsText, !own && examined.isSharedWithOtherRootModules(examined.root.Top))
+		r.AddUnusedSuppression(c.acceptance, "comment for "+c.kindsText, !own && examined.isSharedWithOtherRootModules(examined.root.Top))
 	}
 }
 

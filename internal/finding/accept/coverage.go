@@ -51,10 +51,10 @@ func newResourcesExaminedByRun(root repo.RootModuleLocation, scope finding.Exami
 	}
 }
 
-// examinedFiles returns the files in which to look for tfwitness:ignore comments that are no longer needed. If the
-// command examined every resource, these are the files of all modules. If it examined only some resources, they are the
-// files in the root module's folder.
-func (c *resourcesExaminedByRun) examinedFiles() []string {
+// filesToScanForUnusedIgnoreComments returns the files in which to look for tfwitness:ignore comments that are no
+// longer needed. If the command examined every resource, these are the files of all modules. If it examined only some
+// resources, they are the files in the root module's folder.
+func (c *resourcesExaminedByRun) filesToScanForUnusedIgnoreComments() []string {
 	if c.scope.Everything && c.tree() != nil {
 		return slices.Collect(maps.Keys(c.tree().Files))
 	}
@@ -73,7 +73,7 @@ func (c *resourcesExaminedByRun) examinedFiles() []string {
 // kinds. That is certain if the command checked the resource for those kinds, or if the resource has been removed
 // from the configuration.
 func (c *resourcesExaminedByRun) provesAddressHasNoFinding(kinds []finding.Kind, address string) bool {
-	return c.isRemovedFromConfig(address) || c.checkedAddressForFindingKinds(kinds, address)
+	return c.isRemovedFromConfig(address) || c.wasResourceCheckedForFindingKinds(kinds, address)
 }
 
 // isSharedWithOtherRootModules reports whether another root module may also use a settings file, baseline or source
@@ -117,10 +117,10 @@ func hasTfOrTofuExtension(name string) bool {
 	return strings.HasSuffix(name, ".tf") || strings.HasSuffix(name, ".tofu")
 }
 
-// checkedAddressForFindingKinds reports whether the command checked the resource at address for all the given kinds of
+// wasResourceCheckedForFindingKinds reports whether the command checked the resource at address for all the given kinds of
 // finding. If address is empty, it reports whether the command checked every resource. If kinds is nil, which means
 // every kind, the result is false, because no command looks for every kind.
-func (c *resourcesExaminedByRun) checkedAddressForFindingKinds(kinds []finding.Kind, address string) bool {
+func (c *resourcesExaminedByRun) wasResourceCheckedForFindingKinds(kinds []finding.Kind, address string) bool {
 	if kinds == nil || slices.ContainsFunc(kinds, func(k finding.Kind) bool { return !slices.Contains(c.scope.Kinds, k) }) {
 		return false
 	}

@@ -133,6 +133,6 @@ func collapseSpace(text string) string {
 func (r *acceptRule) reportIfNoLongerNeeded(into *report.Report, examined *resourcesExaminedByRun) {
 	if !r.root.matches(examined.root.Name) || examined.provesAddressHasNoFinding(r.kinds, r.address.textIfNoWildcard()) {
 		shared := r.root.textIfNoWildcard() != examined.root.Name && examined.isSharedWithOtherRootModules(r.dir)
-		into.AddAcceptanceThatMatchedNothing(r.acceptance, "rule for "+strings.Join(r.conditions, " and "), shared)
+		into.AddUnusedSuppression(r.acceptance, "rule for "+strings.Join(r.conditions, " and "), shared)
 	}
 }

@@ -228,6 +228,6 @@ func (s *Secrets) AddCredentialsFoundInValue(value cty.Value, enclosingNames ...
 	for _, credential := range findCredentialsInValue(value, enclosingNames) {
 		// Mask the suspected credential only where the whole string appears. Masking its substrings as well could hide
 		// ordinary words.
-		s.AddForWholeMatchesOnly(credential)
+		s.AddSecretWithoutMaskingSubstrings(credential)
 	}
 }

@@ -23,7 +23,7 @@ func TestScrub(t *testing.T) {
 	for _, secret := range []string{`pa ss/"word"`, "test", "true", "c2VjcmV0LWJ5dGVz", `{"allow_all": "inner-value"}`, "-----BEGIN KEY-----\nMIIEvQIBADAN\n", "sensitive", "user:x7Kq"} {
 		secrets.Add(secret)
 	}
-	secrets.AddForWholeMatchesOnly("https://host.invalid/old")
+	secrets.AddSecretWithoutMaskingSubstrings("https://host.invalid/old")
 	secrets.AddFromHTTPHeaders(http.Header{"Authorization": {"Bearer header-token"}, "Accept": {"application/json"}})
 	secrets.AddFromEnvironment([]string{"NOMAD_TOKEN=from-the-environment", "HOME=/home/someone"})
 	schema := protocol.NewBlockSchema(

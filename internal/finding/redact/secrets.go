@@ -73,10 +73,10 @@ func (s *Secrets) Add(secret string) {
 	}
 }
 
-// AddForWholeMatchesOnly marks a text as secret, so that it is masked where it appears whole. Its substrings are not
-// masked. Use this for a text whose parts are mostly public, such as a URL, or that is only suspected of being secret.
-// Masking every substring of such a text would make messages unreadable.
-func (s *Secrets) AddForWholeMatchesOnly(secret string) {
+// AddSecretWithoutMaskingSubstrings marks a text as secret, so that it is masked where it appears whole. Its substrings
+// are not masked. Use this for a text whose parts are mostly public, such as a URL, or that is only suspected of being
+// secret. Masking every substring of such a text would make messages unreadable.
+func (s *Secrets) AddSecretWithoutMaskingSubstrings(secret string) {
 	s.indexWholeSecret(strings.TrimSpace(secret))
 }
 
@@ -91,13 +91,13 @@ func (s *Secrets) indexWholeSecret(secret string) (added bool) {
 	return true
 }
 
-// AddEverythingInValue makes everything inside a value secret, the keys of its maps included.
-func (s *Secrets) AddEverythingInValue(value cty.Value) {
+// AddAllValuesAndMapKeysAsSecrets makes everything inside a value secret, the keys of its maps included.
+func (s *Secrets) AddAllValuesAndMapKeysAsSecrets(value cty.Value) {
 	for path, leaf := range compare.PrimitiveLeaves(value) {
 		s.Add(compare.PrimitiveAsString(leaf))
 		for _, step := range path {
 			if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String && len(index.Key.AsString()) >= minFragment {
-				s.AddForWholeMatchesOnly(index.Key.AsString())
+				s.AddSecretWithoutMaskingSubstrings(index.Key.AsString())
 			}
 		}
 	}
@@ -115,7 +115,7 @@ func (s *Secrets) AddSensitiveAttributes(schema *protocol.BlockSchema, object ct
 		last := compare.StepKey(path[len(path)-1])
 		hasSecretName := alsoGuessByName && last.Type() == cty.String && compare.IsKnownNonNull(last) && NameLooksSecret(last.AsString())
 		if fields[len(fields)-1].IsSecret() || hasSecretName {
-			s.AddEverythingInValue(value)
+			s.AddAllValuesAndMapKeysAsSecrets(value)
 			return false, nil
 		}
 		return alsoGuessByName || fields[len(fields)-1].Nested.HasSecretField(), nil
@@ -150,7 +150,7 @@ func (s *Secrets) AddFromEnvironment(environ []string) {
 		switch {
 		case !NameLooksSecret(name) || len(value) < minFragment:
 		case strings.HasPrefix(value, "/"), isPlainURL:
-			s.AddForWholeMatchesOnly(value)
+			s.AddSecretWithoutMaskingSubstrings(value)
 		default:
 			s.Add(value)
 		}

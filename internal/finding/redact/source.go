@@ -14,7 +14,7 @@ func (s *Secrets) AddFromModuleSource(root *config.Module) {
 			switch {
 			case variable.Required():
 			case variable.IsSensitiveOrEphemeral():
-				s.AddEverythingInValue(variable.Default)
+				s.AddAllValuesAndMapKeysAsSecrets(variable.Default)
 			default:
 				s.AddCredentialsFoundInValue(variable.Default, name)
 			}

@@ -37,16 +37,16 @@ func LocateRootModule(dir string) RootModuleLocation {
 		root.Top = top
 		root.Name, _ = RelativePathWithin(top, root.Home)
 	} else {
-		root.Top = workingDirIfAncestorElseDir(root.Home)
+		root.Top = fallbackRepositoryRootDir(root.Home)
 		root.Name = filepath.ToSlash(root.Home)
 	}
 	root.stack = findTerragruntStackUnit(root.Home, root.Top)
 	return root
 }
 
-// workingDirIfAncestorElseDir chooses a folder to treat as the repository's top folder when a module is in no
+// fallbackRepositoryRootDir chooses a folder to treat as the repository's top folder when a module is in no
 // repository. It returns the current working directory if that contains moduleDir, and otherwise moduleDir.
-func workingDirIfAncestorElseDir(moduleDir string) string {
+func fallbackRepositoryRootDir(moduleDir string) string {
 	working, err := os.Getwd()
 	if _, isWithin := RelativePathWithin(working, moduleDir); err == nil && isWithin {
 		return working

@@ -71,14 +71,14 @@ func findFoldersUnitMayBeCopiedFrom(unitDir, repoDir string) []string {
 	stackDir, _ := FindAncestorContaining(unitDir, terragruntStackFile)
 	stack, _ := os.ReadFile(filepath.Join(stackDir, terragruntStackFile))
 	slices.SortStableFunc(sources, func(a, b string) int {
-		return countTrailingDirNamesFoundInText(string(stack), b) - countTrailingDirNamesFoundInText(string(stack), a)
+		return countPathSuffixSegmentsInText(string(stack), b) - countPathSuffixSegmentsInText(string(stack), a)
 	})
 	return sources
 }
 
-// countTrailingDirNamesFoundInText returns how many of the last segments of dir appear in text at the end of a quoted
+// countPathSuffixSegmentsInText returns how many of the last segments of dir appear in text at the end of a quoted
 // string. For the folder /repo/units/app and the text `"../units/app"`, that is 2.
-func countTrailingDirNamesFoundInText(text, dir string) int {
+func countPathSuffixSegmentsInText(text, dir string) int {
 	steps := strings.Split(filepath.ToSlash(dir), "/")
 	named := 0
 	for named < len(steps) && strings.Contains(text, strings.Join(steps[len(steps)-named-1:], "/")+`"`) {

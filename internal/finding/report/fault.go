@@ -48,7 +48,7 @@ func (e ReportedFinding) sourceLineGroupKey() string {
 // groupBySourceLine groups the findings that one line of source causes, and keeps their order.
 func groupBySourceLine(entries []ReportedFinding) []findingsFromSameSourceLine {
 	var all []findingsFromSameSourceLine
-	for _, f := range groupEntries(entries, ReportedFinding.sourceLineGroupKey) {
+	for _, f := range groupFindingsByKey(entries, ReportedFinding.sourceLineGroupKey) {
 		// Reports print only the first finding of each group in full, so move the most informative finding to the
 		// front. That is the one with the most rows in its table of the attribute's value as configured, planned, sent
 		// to the API and stored.

@@ -13,15 +13,15 @@ const sameCauseOpening = "\n\nThe same cause shows at "
 // cause if their FoldKey fields are equal and not empty.
 func mergeFindingsByCause(entries []ReportedFinding) []ReportedFinding {
 	var folded []ReportedFinding
-	for _, places := range groupEntries(entries, func(e ReportedFinding) string { return e.FoldKey }) {
+	for _, places := range groupFindingsByKey(entries, func(e ReportedFinding) string { return e.FoldKey }) {
 		folded = append(folded, MergeSameCauseFindings(places))
 	}
 	return folded
 }
 
-// groupEntries puts the entries with the same key together, and keeps their order. An entry whose key is
+// groupFindingsByKey puts the entries with the same key together, and keeps their order. An entry whose key is
 // empty gets a group of its own.
-func groupEntries(entries []ReportedFinding, keyOf func(ReportedFinding) string) (groups [][]ReportedFinding) {
+func groupFindingsByKey(entries []ReportedFinding, keyOf func(ReportedFinding) string) (groups [][]ReportedFinding) {
 	index := map[string]int{}
 	for _, e := range entries {
 		key := keyOf(e)

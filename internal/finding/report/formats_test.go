@@ -137,7 +137,7 @@ func withText(s string) *report.Report {
 		Findings:   []report.ReportedFinding{warning, changed, note},
 		Accepted:   []report.ReportedFinding{accepted},
 		Unverified: []report.UnverifiedItem{{Unverified: finding.Unverified{Address: s, Reason: "u" + s}}},
-		Stale:      []report.AcceptanceThatMatchedNothing{{Acceptance: by, Entry: s}},
+		Stale:      []report.UnusedSuppression{{Acceptance: by, Entry: s}},
 	}
 }
 

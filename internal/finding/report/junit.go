@@ -77,7 +77,7 @@ func junitTestCaseForFinding(r *Report, e ReportedFinding) junitCase {
 	test := junitCase{
 		// Add the start of the finding's fingerprint (its identifying hash) to make the test name unique. CI systems
 		// show only one of two tests that have the same name.
-		Name: strings.Join(strings.Fields(e.resourceAddressOrCandidates()+" "+e.Path+" "+string(e.Kind)+" "+e.Fingerprint[:min(8, len(e.Fingerprint))]), " "),
+		Name: strings.Join(strings.Fields(e.resourceAddressOrPossibleAddresses()+" "+e.Path+" "+string(e.Kind)+" "+e.Fingerprint[:min(8, len(e.Fingerprint))]), " "),
 		File: escapeToSingleLine(e.sourceFile()), Line: e.Line,
 	}
 	text := joinParagraphs(

@@ -47,13 +47,13 @@ func WriteMarkdown(w io.Writer, r *Report) error {
 	sections = append(sections, keepItemsThatFitInBytes(findings, maxFindingsSize-len(strings.Join(causes, "\n\n")), "finding")...)
 	sections = append(sections,
 		markdownCollapsibleList(phrase.CountWithNoun(len(notes), "note"), groupBy(notes, func(e ReportedFinding) (string, string) {
-			return e.Summary, r.prefixWithRootModule(e.Root, cmp.Or(e.resourceAddressOrCandidates(), e.sourceFile()))
+			return e.Summary, r.prefixWithRootModule(e.Root, cmp.Or(e.resourceAddressOrPossibleAddresses(), e.sourceFile()))
 		})),
 		markdownCollapsibleList("Not verified", r.groupUnverifiedItemsByReason()),
 		markdownCollapsibleList(phrase.CountWithNoun(len(r.Accepted), "finding")+" accepted", groupBy(r.Accepted, func(e ReportedFinding) (string, string) {
-			return cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source), r.prefixWithRootModule(e.Root, strings.TrimSpace(e.resourceAddressOrCandidates()+" "+e.Path))
+			return cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source), r.prefixWithRootModule(e.Root, strings.TrimSpace(e.resourceAddressOrPossibleAddresses()+" "+e.Path))
 		})),
-		markdownCollapsibleList(staleHeading, r.groupUnusedAcceptancesByLine()),
+		markdownCollapsibleList(staleHeading, r.groupUnusedSuppressionsByLine()),
 	)
 	_, err := io.WriteString(w, joinParagraphs(sections)+"\n")
 	return err
@@ -62,8 +62,8 @@ func WriteMarkdown(w io.Writer, r *Report) error {
 func markdownForFindingGroup(r *Report, f findingsFromSameSourceLine) string {
 	e := f[0]
 	var facts []string
-	if e.resourceAddressOrCandidates() != "" {
-		facts = append(facts, codeSpan(r.prefixWithRootModule(e.Root, e.resourceAddressOrCandidates())))
+	if e.resourceAddressOrPossibleAddresses() != "" {
+		facts = append(facts, codeSpan(r.prefixWithRootModule(e.Root, e.resourceAddressOrPossibleAddresses())))
 	}
 	if e.File != "" {
 		facts = append(facts, codeSpan(fileAndLine(e.sourceFile(), e.Line)))
@@ -85,7 +85,7 @@ func markdownForFindingGroup(r *Report, f findingsFromSameSourceLine) string {
 	return joinParagraphs(append(
 		paragraphs,
 		markdownTableOfValueAtEachStage(e.valueAtEachApplyStage()),
-		e.headingForReproducingVariables(),
+		e.headingForVariablesThatReproduceFault(),
 		truncatedCodeBlock("hcl", strings.Join(e.reproducingVariablesAsTfvars(), "\n")),
 		markdownForFindingDetail(e),
 		escapeMarkdownProse(phrase.Shorten(e.NextStep, maxSpan)),

@@ -16,7 +16,7 @@ func Merge(tool finding.ProgramNameAndVersion, reports []*Report) *Report {
 		if i == 0 {
 			all.Unused = slices.Clone(r.Unused)
 		}
-		all.Unused = slices.DeleteFunc(all.Unused, func(s AcceptanceThatMatchedNothing) bool { return !slices.Contains(r.Unused, s) })
+		all.Unused = slices.DeleteFunc(all.Unused, func(s UnusedSuppression) bool { return !slices.Contains(r.Unused, s) })
 		all.Runs = append(all.Runs, r.Runs...)
 		if len(r.Runs) == 0 {
 			all.Runs = append(all.Runs, CommandRunSummary{Verified: r.Verified})
@@ -44,8 +44,8 @@ func Merge(tool finding.ProgramNameAndVersion, reports []*Report) *Report {
 	})
 	all.Accepted = withoutDuplicates(all.Accepted, ReportedFinding.deduplicationKey)
 	all.Unverified = withoutDuplicates(all.Unverified, func(u UnverifiedItem) (UnverifiedItem, bool) { return u, u.Root != "" })
-	all.Stale = withoutDuplicates(all.Stale, func(s AcceptanceThatMatchedNothing) (AcceptanceThatMatchedNothing, bool) { return s, true })
-	all.removeUsedAcceptancesFromStaleList()
+	all.Stale = withoutDuplicates(all.Stale, func(s UnusedSuppression) (UnusedSuppression, bool) { return s, true })
+	all.removeUsedSuppressionsFromStaleList()
 	for _, run := range all.Runs {
 		all.Verified += run.Verified
 	}
@@ -55,17 +55,17 @@ func Merge(tool finding.ProgramNameAndVersion, reports []*Report) *Report {
 	return all
 }
 
-// removeUsedAcceptancesFromStaleList corrects r.Stale, the list of ignore comments, accept rules and baseline entries that
+// removeUsedSuppressionsFromStaleList corrects r.Stale, the list of ignore comments, accept rules and baseline entries that
 // matched no finding. It removes those that did match a finding in another of the merged reports, such as the report
 // for another workspace.
-func (r *Report) removeUsedAcceptancesFromStaleList() {
+func (r *Report) removeUsedSuppressionsFromStaleList() {
 	used := map[Acceptance]bool{}
 	for _, e := range r.Accepted {
 		for _, place := range e.SplitMergedFindings() {
 			used[*place.AcceptedBy] = true
 		}
 	}
-	r.Stale = slices.DeleteFunc(r.Stale, func(s AcceptanceThatMatchedNothing) bool { return used[s.Acceptance] })
+	r.Stale = slices.DeleteFunc(r.Stale, func(s UnusedSuppression) bool { return used[s.Acceptance] })
 }
 
 func (e ReportedFinding) deduplicationKey() ([5]string, bool) {

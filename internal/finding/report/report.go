@@ -22,15 +22,15 @@ type Report struct {
 	Verified      int                            `json:"verified"`
 	// Causes holds the root causes of a plan's changes, the most destructive first. It is nil unless the user asked for
 	// the plan to be explained, as with `tfwitness why`.
-	Causes     []ReportedPlanChangeCause      `json:"causes,omitzero"`
-	Findings   []ReportedFinding              `json:"findings"`
-	Unverified []UnverifiedItem               `json:"unverified"`
-	Accepted   []ReportedFinding              `json:"accepted,omitempty"`
-	Stale      []AcceptanceThatMatchedNothing `json:"stale,omitempty"`
+	Causes     []ReportedPlanChangeCause `json:"causes,omitzero"`
+	Findings   []ReportedFinding         `json:"findings"`
+	Unverified []UnverifiedItem          `json:"unverified"`
+	Accepted   []ReportedFinding         `json:"accepted,omitempty"`
+	Stale      []UnusedSuppression       `json:"stale,omitempty"`
 	// Unused holds the suppressions (ignore comments, accept rules and baseline entries) that matched no finding in
 	// this root module, but that are in a file which other root modules may use too. Suppressions that can safely be
 	// deleted are listed in the Stale field instead.
-	Unused []AcceptanceThatMatchedNothing `json:"unused,omitempty"`
+	Unused []UnusedSuppression `json:"unused,omitempty"`
 
 	// merged is set for a report that Merge made from other reports.
 	merged bool
@@ -84,9 +84,9 @@ type Acceptance struct {
 	Key string `json:"key,omitempty"`
 }
 
-// AcceptanceThatMatchedNothing is an ignore comment, accept rule or baseline entry that is no longer needed. It matched
+// UnusedSuppression is an ignore comment, accept rule or baseline entry that is no longer needed. It matched
 // no finding, even though the command would have detected such a finding if there had been one.
-type AcceptanceThatMatchedNothing struct {
+type UnusedSuppression struct {
 	Acceptance
 	// Entry describes the unneeded comment, rule or baseline entry for the user, as in "rule for kind drift".
 	Entry string `json:"entry"`
@@ -142,13 +142,13 @@ func withRepoRelativePath(root repo.RootModuleLocation, line *finding.SourceLine
 	return &placed
 }
 
-// AddAcceptanceThatMatchedNothing records an ignore comment, accept rule or baseline entry that matched no finding. It
+// AddUnusedSuppression records an ignore comment, accept rule or baseline entry that matched no finding. It
 // is added to r.Unused if another root module may still need it, and otherwise to r.Stale.
-func (r *Report) AddAcceptanceThatMatchedNothing(acceptance Acceptance, description string, mayServeOtherRootModules bool) {
+func (r *Report) AddUnusedSuppression(acceptance Acceptance, description string, mayServeOtherRootModules bool) {
 	if mayServeOtherRootModules {
-		r.Unused = append(r.Unused, AcceptanceThatMatchedNothing{acceptance, description})
+		r.Unused = append(r.Unused, UnusedSuppression{acceptance, description})
 	} else {
-		r.Stale = append(r.Stale, AcceptanceThatMatchedNothing{acceptance, description})
+		r.Stale = append(r.Stale, UnusedSuppression{acceptance, description})
 	}
 }
 

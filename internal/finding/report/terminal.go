@@ -67,7 +67,7 @@ func (t TerminalPrinter) Print(w io.Writer, r *Report) error {
 		t.listRemainingFindingsOnePerLine(r, all[len(whole):]),
 		t.formatNoteSeverityFindings(r, notes),
 		t.formatGroupedList("Not verified:", itemsFirst, r.groupUnverifiedItemsByReason()),
-		t.formatGroupedList(staleHeading+":", keyFirst, r.groupUnusedAcceptancesByLine()),
+		t.formatGroupedList(staleHeading+":", keyFirst, r.groupUnusedSuppressionsByLine()),
 		t.errorAndWarningCountLine(r),
 	)
 	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
@@ -137,7 +137,7 @@ func (t TerminalPrinter) explanationParagraphs(e ReportedFinding) []string {
 	}
 	paragraphs := []string{
 		textTableOfValueAtEachStage(e.valueAtEachApplyStage()),
-		strings.Join(append([]string{e.headingForReproducingVariables()}, e.reproducingVariablesAsTfvars()...), "\n  "),
+		strings.Join(append([]string{e.headingForVariablesThatReproduceFault()}, e.reproducingVariablesAsTfvars()...), "\n  "),
 		EscapeControlCharacters(detail),
 	}
 	if e.Replaces {
@@ -176,7 +176,7 @@ func formatFindingSourceLocation(r *Report, e ReportedFinding) string {
 			lines = append(lines, "in "+e.Root)
 		}
 	}
-	if subject := e.resourceAddressOrCandidates(); subject != "" {
+	if subject := e.resourceAddressOrPossibleAddresses(); subject != "" {
 		lines = append(lines, "with "+subject)
 	}
 	code := ""

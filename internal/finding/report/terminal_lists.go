@@ -59,10 +59,10 @@ func (f findingsFromSameSourceLine) summaryLine(r *Report) string {
 
 func (t TerminalPrinter) formatNoteSeverityFindings(r *Report, notes []ReportedFinding) string {
 	groups := groupBy(notes, func(e ReportedFinding) (string, string) {
-		if e.resourceAddressOrCandidates() == "" {
+		if e.resourceAddressOrPossibleAddresses() == "" {
 			return string(e.Kind), r.prefixWithRootModule(e.Root, e.Summary)
 		}
-		return string(e.Kind), r.prefixWithRootModule(e.Root, strings.TrimSuffix(e.resourceAddressOrCandidates()+" "+e.Path, " "))
+		return string(e.Kind), r.prefixWithRootModule(e.Root, strings.TrimSuffix(e.resourceAddressOrPossibleAddresses()+" "+e.Path, " "))
 	})
 	return t.formatGroupedList(phrase.CountWithNoun(len(notes), "note")+" (--notes prints them in full):", keyFirst, groups)
 }

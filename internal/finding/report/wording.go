@@ -32,9 +32,9 @@ func severityHeading(severity finding.Severity) string {
 	return cmp.Or(severityHeadings[severity], "Note")
 }
 
-// resourceAddressOrCandidates returns the address of the finding's resource. If tfwitness could not tell which resource
-// it is, the result lists the possible addresses, as in "one of aws_vpc.a, aws_vpc.b".
-func (e ReportedFinding) resourceAddressOrCandidates() string {
+// resourceAddressOrPossibleAddresses returns the address of the finding's resource. If tfwitness could not tell which
+// resource it is, the result lists the possible addresses, as in "one of aws_vpc.a, aws_vpc.b".
+func (e ReportedFinding) resourceAddressOrPossibleAddresses() string {
 	const shown = 8
 	switch {
 	case e.Address != "" || len(e.Candidates) == 0:
@@ -80,9 +80,9 @@ func (e ReportedFinding) reproducingVariablesAsTfvars() []string {
 	return lines
 }
 
-// headingForReproducingVariables returns the line that introduces a finding's variable values. It is empty unless the check
-// command made the finding.
-func (e ReportedFinding) headingForReproducingVariables() string {
+// headingForVariablesThatReproduceFault returns the line that introduces a finding's variable values. It is empty
+// unless the check command made the finding.
+func (e ReportedFinding) headingForVariablesThatReproduceFault() string {
 	switch {
 	case e.Inputs == nil:
 		return ""
@@ -121,10 +121,10 @@ func (e ReportedFinding) fileAndLineForAnnotation() (string, int) {
 // findingSummaryWithAddress returns a finding's summary with its resource before it, as in "aws_vpc.main: tags was
 // dropped".
 func (r *Report) findingSummaryWithAddress(e ReportedFinding) string {
-	if e.resourceAddressOrCandidates() == "" {
+	if e.resourceAddressOrPossibleAddresses() == "" {
 		return r.prefixWithRootModule(e.Root, e.Summary)
 	}
-	return r.prefixWithRootModule(e.Root, e.resourceAddressOrCandidates()+": "+e.Summary)
+	return r.prefixWithRootModule(e.Root, e.resourceAddressOrPossibleAddresses()+": "+e.Summary)
 }
 
 // findingAsPlainText returns a whole finding as text without colour or control characters. It leaves out the file and
@@ -176,20 +176,20 @@ func (r *Report) groupUnverifiedItemsByReason() []itemsSharingKey {
 	return groupBy(r.Unverified, func(u UnverifiedItem) (string, string) { return u.Reason, r.prefixWithRootModule(u.Root, u.Address) })
 }
 
-// groupUnusedAcceptancesByLine returns the suppressions (ignore comments, accept rules and baseline entries) that
+// groupUnusedSuppressionsByLine returns the suppressions (ignore comments, accept rules and baseline entries) that
 // matched no finding, grouped by file and line. A report on a single root module leaves out the suppressions in shared
 // files, because another root module may still need them.
-func (r *Report) groupUnusedAcceptancesByLine() []itemsSharingKey {
+func (r *Report) groupUnusedSuppressionsByLine() []itemsSharingKey {
 	entries := slices.Clone(r.Stale)
 	if r.hasSeveralRootModules() {
 		for _, unused := range r.Unused {
 			entries = append(
 				entries,
-				AcceptanceThatMatchedNothing{unused.Acceptance, unused.Entry + " (unused in these root modules, though another may need it)"},
+				UnusedSuppression{unused.Acceptance, unused.Entry + " (unused in these root modules, though another may need it)"},
 			)
 		}
 	}
-	return groupBy(entries, func(s AcceptanceThatMatchedNothing) (string, string) { return fileAndLine(s.File, s.Line), s.Entry })
+	return groupBy(entries, func(s UnusedSuppression) (string, string) { return fileAndLine(s.File, s.Line), s.Entry })
 }
 
 // FormatFindingCountsBySeverity counts the findings by severity, such as "1 error, 2 warnings".

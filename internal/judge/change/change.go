@@ -162,7 +162,7 @@ func (p *PlannedResource) setRemoteObjectKeyAndNoOpFlag() error {
 // which apply call carried out the plan.
 func (s PlannedAndAppliedChanges) linkPlansToReplacementsAndApplies(ignoreChangesOf IgnoreChangesLookup, mayForceReplacement MayBeForciblyReplacedFunc) {
 	byKey := map[string][]*PlannedResource{}
-	creations := newCreationPlanIndex(ignoreChangesOf)
+	creations := newResourceCreatePlanIndex(ignoreChangesOf)
 	for _, p := range s.Planned {
 		if p.Call.CreatesObject() {
 			creations.add(p)

@@ -10,16 +10,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// creationPlanIndex indexes the plans that create objects, in order to recognize replacements. Terraform plans a
+// resourceCreatePlanIndex indexes the plans that create objects, in order to recognize replacements. Terraform plans a
 // replaced resource twice on one provider instance: first from its old object, and then as a creation.
-type creationPlanIndex struct {
+type resourceCreatePlanIndex struct {
 	ignored IgnoreChangesLookup
 	seed    maphash.Seed
 	types   map[string]bool
-	plans   map[creationPlanKey]*PlannedResource
+	plans   map[resourceCreatePlanKey]*PlannedResource
 }
 
-type creationPlanKey struct {
+type resourceCreatePlanKey struct {
 	instance *record.ProviderProcess
 	typeName string
 	// config and hash are two ways to identify the resource's configuration. config is the normal one. hash is used for
@@ -29,25 +29,25 @@ type creationPlanKey struct {
 	hash   uint64
 }
 
-func newCreationPlanIndex(ignoreChangesOf IgnoreChangesLookup) *creationPlanIndex {
-	return &creationPlanIndex{ignored: ignoreChangesOf, seed: maphash.MakeSeed(), types: map[string]bool{}, plans: map[creationPlanKey]*PlannedResource{}}
+func newResourceCreatePlanIndex(ignoreChangesOf IgnoreChangesLookup) *resourceCreatePlanIndex {
+	return &resourceCreatePlanIndex{ignored: ignoreChangesOf, seed: maphash.MakeSeed(), types: map[string]bool{}, plans: map[resourceCreatePlanKey]*PlannedResource{}}
 }
 
-func (c *creationPlanIndex) add(p *PlannedResource) {
+func (c *resourceCreatePlanIndex) add(p *PlannedResource) {
 	c.types[p.Call.Type], c.plans[c.indexKeyOfPlanCall(p.Call)] = true, p
 }
 
 // findCreatePlanWithSameConfig takes the plan for an existing object, and returns the plan that creates an object with
 // the same configuration, or nil.
-func (c *creationPlanIndex) findCreatePlanWithSameConfig(plan *record.Call) *PlannedResource {
+func (c *resourceCreatePlanIndex) findCreatePlanWithSameConfig(plan *record.Call) *PlannedResource {
 	if !c.types[plan.Type] {
 		return nil
 	}
 	return c.plans[c.indexKeyOfPlanCall(plan)]
 }
 
-func (c *creationPlanIndex) indexKeyOfPlanCall(plan *record.Call) creationPlanKey {
-	key := creationPlanKey{instance: plan.Instance, typeName: plan.Type, config: plan.Config}
+func (c *resourceCreatePlanIndex) indexKeyOfPlanCall(plan *record.Call) resourceCreatePlanKey {
+	key := resourceCreatePlanKey{instance: plan.Instance, typeName: plan.Type, config: plan.Config}
 	paths := c.ignored(plan)
 	if len(paths) == 0 {
 		return key

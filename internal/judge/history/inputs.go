@@ -74,9 +74,9 @@ func (h *ApplyHistory) RecordVariableLocalAndModuleHashes(inputs ConfigValuesAnd
 	}
 }
 
-// CompareNamedValueWithLastApply reports whether the variable, local value or module version at an address is the same
-// as at the last apply.
-func (h *ApplyHistory) CompareNamedValueWithLastApply(current ConfigValuesAndModuleVersionsByAddress, address string) ComparisonWithLastApply {
+// CompareVarLocalOrModuleWithLastApply reports whether the variable, local value or module version at an address is the
+// same as at the last apply.
+func (h *ApplyHistory) CompareVarLocalOrModuleWithLastApply(current ConfigValuesAndModuleVersionsByAddress, address string) ComparisonWithLastApply {
 	recorded, wasRecorded := h.inputs[h.saltedHash(address)]
 	text, exists := current[address]
 	switch {

@@ -18,9 +18,9 @@ type FileLocation struct {
 	Earlier string
 }
 
-// ExampleHistoryAndFindingsFilePaths returns one example path for each kind of file that the history writes: the
+// ExamplePathForEachKindOfStoredFile returns one example path for each kind of file that the history writes: the
 // history itself, and the findings of a saved plan.
-func (p FileLocation) ExampleHistoryAndFindingsFilePaths() []string {
+func (p FileLocation) ExamplePathForEachKindOfStoredFile() []string {
 	return []string{p.File, filepath.Join(filepath.Dir(p.File), plansFolder, filepath.Base(p.File))}
 }
 

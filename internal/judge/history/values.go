@@ -137,9 +137,9 @@ func (h *ApplyHistory) ProviderVersionAtLastApply(objectKey string) string {
 	return ""
 }
 
-// hashesIfBothEqualElseNil returns a if a and b hold the same argument hashes, and otherwise nil. It is used to merge
+// keepArgumentHashesOnlyIfEqual returns a if a and b hold the same argument hashes, and otherwise nil. It is used to merge
 // the records of two objects that have the same id.
-func hashesIfBothEqualElseNil(a, b *ArgumentValueHashes) *ArgumentValueHashes {
+func keepArgumentHashesOnlyIfEqual(a, b *ArgumentValueHashes) *ArgumentValueHashes {
 	if a != nil && b != nil && maps.Equal(a.Arguments, b.Arguments) {
 		return a
 	}

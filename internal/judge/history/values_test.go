@@ -41,8 +41,8 @@ func TestValuesAreComparedByTheirHashes(t *testing.T) {
 		"a value that is not known": {later.CompareArgumentWithLastApply("a", "zone", cty.DynamicVal, text("fjord")), history.NotRecorded},
 		"a value with no hash":      {later.CompareArgumentWithLastApply("a", "note", text("private"), text("private")), history.NotRecorded},
 		"another object":            {later.CompareArgumentWithLastApply("b", "zone", text("fjord"), text("fjord")), history.NotRecorded},
-		"the same input":            {later.CompareNamedValueWithLastApply(history.ConfigValuesAndModuleVersionsByAddress{"var.zone": "fjord"}, "var.zone"), history.Unchanged},
-		"a new input":               {later.CompareNamedValueWithLastApply(history.ConfigValuesAndModuleVersionsByAddress{"var.size": "1"}, "var.size"), history.NotRecorded},
+		"the same input":            {later.CompareVarLocalOrModuleWithLastApply(history.ConfigValuesAndModuleVersionsByAddress{"var.zone": "fjord"}, "var.zone"), history.Unchanged},
+		"a new input":               {later.CompareVarLocalOrModuleWithLastApply(history.ConfigValuesAndModuleVersionsByAddress{"var.size": "1"}, "var.size"), history.NotRecorded},
 	} {
 		if test.got != test.want {
 			t.Errorf("%s: got %d, want %d", name, test.got, test.want)

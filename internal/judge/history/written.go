@@ -72,7 +72,7 @@ func mergeRemoteObjectRecords(a, b remoteObjectRecord) remoteObjectRecord {
 	return remoteObjectRecord{
 		written:    ConfiguredArgumentNames{Set: set, Empty: slices.Concat(a.written.Empty, b.written.Empty)}.sorted(),
 		stateMarks: slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.stateMarks, b.stateMarks)))),
-		values:     hashesIfBothEqualElseNil(a.values, b.values),
+		values:     keepArgumentHashesOnlyIfEqual(a.values, b.values),
 	}
 }
 

@@ -39,8 +39,8 @@ func (emptiedArgumentKeepsValueRule) Check(_ context.Context, plan *ResourcePlan
 	// empty so that the API chooses the value. So report the finding with the low severity "note". This does not apply
 	// to a bool, because false never means "let the API choose".
 	case !plan.InHistory && argument.Written.Type() != cty.Bool:
-		return plan.LostValueIfProviderKeepsPriorValue(argument, emptyWithoutHistory)
+		return plan.DetectProviderKeepingOldValue(argument, emptyWithoutHistory)
 	default:
-		return plan.LostValueIfProviderKeepsPriorValue(argument, emptiedCause)
+		return plan.DetectProviderKeepingOldValue(argument, emptiedCause)
 	}
 }

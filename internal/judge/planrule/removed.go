@@ -23,7 +23,7 @@ func (removedArgumentKeepsValueRule) Check(ctx context.Context, plan *ResourcePl
 	if !argument.IsUnsetInConfig() || !plan.Before.HasNonEmptyArgument(argument.Name) || plan.Now.HasNonEmptyArgument(argument.Name) || plan.SharesKey {
 		return nil
 	}
-	loss := plan.LostValueIfProviderKeepsPriorValue(argument, removedCause)
+	loss := plan.DetectProviderKeepingOldValue(argument, removedCause)
 	if loss == nil {
 		return nil
 	}

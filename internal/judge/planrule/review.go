@@ -62,12 +62,12 @@ func FindValuesIgnoredOrAlteredByPlans(
 	mayHash ArgumentSafeToHashFunc,
 ) *PlanRuleResults {
 	r := &PlanRuleResults{changes: changes, history: applyHistory, ignoring: ignoreChanges, mayHash: mayHash, stillSet: map[string][]string{}}
-	plans := make([]*planWithLostValues, len(changes.Planned))
+	plans := make([]*planWithIgnoredOrAlteredValues, len(changes.Planned))
 	for i, planned := range changes.Planned {
-		plans[i] = &planWithLostValues{PlannedResource: planned}
+		plans[i] = &planWithIgnoredOrAlteredValues{PlannedResource: planned}
 	}
 	unknown := map[string]bool{}
-	for i, err := range parallel.ForEach(runtime.GOMAXPROCS(0), plans, func(j *planWithLostValues) error { return r.runRulesOnPlan(ctx, j) }) {
+	for i, err := range parallel.ForEach(runtime.GOMAXPROCS(0), plans, func(j *planWithIgnoredOrAlteredValues) error { return r.runRulesOnPlan(ctx, j) }) {
 		if err != nil {
 			r.Gaps = append(r.Gaps, judge.UnverifiedResource{Call: plans[i].Call, Reason: err})
 		}
@@ -80,15 +80,15 @@ func FindValuesIgnoredOrAlteredByPlans(
 	return r
 }
 
-// planWithLostValues holds the plan for one resource, and the configured values that the provider ignored or altered in
-// that plan. To save memory it does not keep the decoded state and configuration, because a run can have tens of
-// thousands of plans.
-type planWithLostValues struct {
+// planWithIgnoredOrAlteredValues holds the plan for one resource, and the configured values that the provider ignored
+// or altered in that plan. To save memory it does not keep the decoded state and configuration, because a run can have
+// tens of thousands of plans.
+type planWithIgnoredOrAlteredValues struct {
 	*change.PlannedResource
 	losses []judge.LostConfiguredValue
 }
 
-func (r *PlanRuleResults) runRulesOnPlan(ctx context.Context, reviewed *planWithLostValues) (err error) {
+func (r *PlanRuleResults) runRulesOnPlan(ctx context.Context, reviewed *planWithIgnoredOrAlteredValues) (err error) {
 	if reviewed.Err != nil {
 		return reviewed.Err
 	}
@@ -106,7 +106,7 @@ func (r *PlanRuleResults) runRulesOnPlan(ctx context.Context, reviewed *planWith
 	})
 	var stillSet []string
 	change.EachArgument(plan.Schema, plan.Config, func(argument change.Argument) {
-		loss := firstLostValueFoundByRules(ctx, plan, argument)
+		loss := runRulesOnArgumentUntilFirstProblem(ctx, plan, argument)
 		if loss == nil || compare.PathOverlapsAny(loss.Path, ignored()) {
 			return
 		}
@@ -143,7 +143,7 @@ func (r *PlanRuleResults) hashArgumentValuesForHistory(call *record.Call, values
 	})
 }
 
-func firstLostValueFoundByRules(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostConfiguredValue {
+func runRulesOnArgumentUntilFirstProblem(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostConfiguredValue {
 	for _, rule := range rules {
 		if loss := rule.Check(ctx, plan, argument); loss != nil {
 			return loss

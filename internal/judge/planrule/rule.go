@@ -46,9 +46,9 @@ type ResourcePlan struct {
 	asNew *cty.Value
 }
 
-// LostValueIfProviderKeepsPriorValue returns the data for a finding if the argument had a non-empty value before this
+// DetectProviderKeepingOldValue returns the data for a finding if the argument had a non-empty value before this
 // run, and the provider keeps that value. Otherwise it returns nil.
-func (p *ResourcePlan) LostValueIfProviderKeepsPriorValue(argument change.Argument, cause judge.LostValueCause) *judge.LostConfiguredValue {
+func (p *ResourcePlan) DetectProviderKeepingOldValue(argument change.Argument, cause judge.LostValueCause) *judge.LostConfiguredValue {
 	old := compare.ValueAtPath(p.Prior, argument.Path)
 	if p.Replaced || len(p.Call.Replace) > 0 || compare.HasOnlyNullOrZeroValues(old) || !hasOldValueAtPath(p.Result, argument.Path, old) {
 		return nil

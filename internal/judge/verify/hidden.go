@@ -31,9 +31,9 @@ var (
 	}
 )
 
-// lostValuesThatPlanDoesNotShow returns the configured values that did not take effect according to the refreshed
+// findUnappliedValuesHiddenFromPlan returns the configured values that did not take effect according to the refreshed
 // state, although the provider plans no change for them.
-func lostValuesThatPlanDoesNotShow(call *record.Call, values record.DecodedCallValues, refreshedState cty.Value) []judge.LostConfiguredValue {
+func findUnappliedValuesHiddenFromPlan(call *record.Call, values record.DecodedCallValues, refreshedState cty.Value) []judge.LostConfiguredValue {
 	if call.RPC != protocol.Apply {
 		return nil
 	}

@@ -41,7 +41,7 @@ type planAfterApply struct {
 func (n *planAfterApply) valuesThatDidNotTakeEffect(reread *record.Call) []judge.LostConfiguredValue {
 	var losses []judge.LostConfiguredValue
 	for _, d := range n.differences {
-		losses = append(losses, n.lostValueFromDifference(d, reread))
+		losses = append(losses, n.unappliedValueFromPlanDifference(d, reread))
 	}
 	if len(n.Replace) > 0 && len(losses) > 0 && !slices.ContainsFunc(losses, func(l judge.LostConfiguredValue) bool { return l.Replaces }) {
 		losses[0].Replaces = true
@@ -49,7 +49,7 @@ func (n *planAfterApply) valuesThatDidNotTakeEffect(reread *record.Call) []judge
 	return losses
 }
 
-func (n *planAfterApply) lostValueFromDifference(d compare.Difference, reread *record.Call) judge.LostConfiguredValue {
+func (n *planAfterApply) unappliedValueFromPlanDifference(d compare.Difference, reread *record.Call) judge.LostConfiguredValue {
 	loss := judge.LostConfiguredValue{
 		Call: n.call, Reread: reread, Kind: finding.PerpetualDiff, Path: d.Path, Missing: d.Missing,
 		Written: compare.ValueAtPath(n.values.Config, d.Path), Stored: d.Have, Planned: d.Want,

@@ -76,7 +76,7 @@ func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) 
 		}
 		return wrapProviderError(ctx, "planning it again", err)
 	}
-	hidden := lostValuesThatPlanDoesNotShow(s.call, values, refreshed.Value)
+	hidden := findUnappliedValuesHiddenFromPlan(s.call, values, refreshed.Value)
 	if err := ask(nil); err != nil || len(next.differences)+len(hidden) == 0 {
 		return err
 	}

@@ -20,7 +20,7 @@ var plainWord = regexp.MustCompile(`^[A-Za-z0-9*][\w:*+-]{0,39}$`)
 // "must be one of a, b". It leaves out values that are unsafe to try, such as possible host names.
 func (t *Tree) allowedValuesListedIn(descriptionOrError string, a *Argument) []string {
 	choices := slices.DeleteFunc(refusal.AllowedValuesListedIn(descriptionOrError), func(word string) bool {
-		isPath := a.mayAcceptDottedFieldPathAsValue() && t.isDottedPathIntoBlockOrMap(word)
+		isPath := a.mayAcceptKubernetesFieldPath() && t.isDottedPathIntoBlockOrMap(word)
 		isUsable := isPath || plainWord.MatchString(word)
 		return !isUsable || strings.HasPrefix(word, Prefix)
 	})
@@ -32,10 +32,10 @@ var (
 	fieldName = regexp.MustCompile(`(^|_)fields?(_|$)`)
 )
 
-// mayAcceptDottedFieldPathAsValue reports whether an argument may take a Kubernetes-style field path, such as
+// mayAcceptKubernetesFieldPath reports whether an argument may take a Kubernetes-style field path, such as
 // "metadata.name", as its value. That is assumed if the name of the argument or of its block contains "field". Other
 // arguments must not be tested with such values, because a server might treat the value as a host name.
-func (a *Argument) mayAcceptDottedFieldPathAsValue() bool {
+func (a *Argument) mayAcceptKubernetesFieldPath() bool {
 	blockSaysSo := a.Parent != nil && fieldName.MatchString(a.Parent.Field.Name)
 	return blockSaysSo || fieldName.MatchString(a.Field.Name)
 }
@@ -52,10 +52,10 @@ func (t *Tree) isDottedPathIntoBlockOrMap(word string) bool {
 
 var fieldCue = regexp.MustCompile(`(?i)\bfield[ _]?(path|selector|label)\b`)
 
-// suggestFieldPathValues returns a value to try, such as "metadata.name", if an argument's name or an error message
-// says that the argument takes a Kubernetes-style field path. Otherwise it returns nil.
-func (t *Tree) suggestFieldPathValues(argumentNameOrError string, a *Argument) []string {
-	if a.mayAcceptDottedFieldPathAsValue() && fieldCue.MatchString(argumentNameOrError) {
+// suggestKubernetesFieldPathValues returns a value to try, such as "metadata.name", if an argument's name or an error
+// message says that the argument takes a Kubernetes-style field path. Otherwise it returns nil.
+func (t *Tree) suggestKubernetesFieldPathValues(argumentNameOrError string, a *Argument) []string {
+	if a.mayAcceptKubernetesFieldPath() && fieldCue.MatchString(argumentNameOrError) {
 		for _, block := range t.Top {
 			if name := t.ArgumentNamed(block.Name + ".name"); name != nil && !block.IsOptional() {
 				return []string{name.Name}

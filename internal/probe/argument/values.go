@@ -98,9 +98,9 @@ func (v *TestValueGenerator) MoveToNextValueAfterRejection(a *Argument, errorTex
 		texts := slices.DeleteFunc(
 			slices.Concat(
 				v.tree.allowedValuesListedIn(errorText, a),
-				v.tree.suggestFieldPathValues(errorText, a),
+				v.tree.suggestKubernetesFieldPathValues(errorText, a),
 				samplesOfFormatsMentionedIn(errorText),
-				refusal.NumbersNearLimitsInError(errorText),
+				refusal.SuggestNumbersToTryFromRangeError(errorText),
 			),
 			v.isSecret,
 		)
@@ -200,10 +200,10 @@ func (v *TestValueGenerator) FindMapInUserConfigContainingKey(a *Argument, key s
 	return Absent
 }
 
-// FindTestValueThatNamesOtherArgument searches the test values of the first argument for a string that equals the name of
+// FindTestValueMatchingArgumentName searches the test values of the first argument for a string that equals the name of
 // namedArgument, ignoring case and separators. For example, the test value "Resource" of the argument `type` matches
 // the block named `resource`. The result is null if no test value matches.
-func (v *TestValueGenerator) FindTestValueThatNamesOtherArgument(argumentToSet, namedArgument *Argument) cty.Value {
+func (v *TestValueGenerator) FindTestValueMatchingArgumentName(argumentToSet, namedArgument *Argument) cty.Value {
 	if argumentToSet.Field.Type != cty.String {
 		return Absent
 	}
@@ -260,7 +260,7 @@ func (v *TestValueGenerator) generateValuesToTry(a *Argument) []cty.Value {
 		v.textsAsTestValuesForStringArgument(
 			a,
 			v.tree.allowedValuesListedIn(description, a),
-			v.tree.suggestFieldPathValues(a.Field.Name, a),
+			v.tree.suggestKubernetesFieldPathValues(a.Field.Name, a),
 			a.sampleValuesSuggestedByArgumentName(),
 			refusal.PairOfAllowedValuesInDescription(description),
 		),

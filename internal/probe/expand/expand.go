@@ -141,7 +141,7 @@ func (m *ExpandedRootModule) addResourceInstance(evaluated *eval.ResourceInstanc
 		instance.Planned = newValueWithSensitivityMarks(instance.Schema, evaluated.Config)
 	}
 	object := m.options.Planned(instance)
-	return instance.valueForReferencesInExpressions(instance.Planned.ReplaceValueKeepingMarks(object))
+	return instance.valueWhenReferencedInExpressions(instance.Planned.ReplaceValueKeepingMarks(object))
 }
 
 func (m *ExpandedRootModule) providerConfig(resource *config.Resource, evaluated eval.ProviderConfig) ProviderConfig {
@@ -152,9 +152,9 @@ func (m *ExpandedRootModule) providerConfig(resource *config.Resource, evaluated
 	return ProviderConfig{Name: evaluated.Name, Block: evaluated.Block, ValueWithSensitivityMarks: newValueWithSensitivityMarks(schema, evaluated.Config)}
 }
 
-// valueForReferencesInExpressions returns the value that an expression such as aws_vpc.main gets when it refers to this
+// valueWhenReferencedInExpressions returns the value that an expression such as aws_vpc.main gets when it refers to this
 // instance. That value is the given object, with cty marks on the parts that are secret or come from a data source.
-func (i *Instance) valueForReferencesInExpressions(object ValueWithSensitivityMarks) cty.Value {
+func (i *Instance) valueWhenReferencedInExpressions(object ValueWithSensitivityMarks) cty.Value {
 	if i.Resource.Mode == addrs.Data {
 		return object.toCtyWithMarks().Mark(funcs.Outside)
 	}
@@ -166,7 +166,7 @@ func (i *Instance) valueForReferencesInExpressions(object ValueWithSensitivityMa
 func (m *ExpandedRootModule) EvaluateInstanceConfig(instance *Instance, objectOfDependency func(*Instance) ValueWithSensitivityMarks) (evaluated ValueWithSensitivityMarks, err error) {
 	err = parallel.RunRecoveringPanic(func() error {
 		marked, err := m.expansion.ReevaluateInstanceConfig(instance.evaluated, func(need *eval.ResourceInstance) cty.Value {
-			return m.instances[need].valueForReferencesInExpressions(objectOfDependency(m.instances[need]))
+			return m.instances[need].valueWhenReferencedInExpressions(objectOfDependency(m.instances[need]))
 		})
 		if err == nil {
 			evaluated = newValueWithSensitivityMarks(instance.Schema, marked)

@@ -83,7 +83,7 @@ func (c ValueWithSensitivityMarks) RegisterSecretsForRedaction(into *redact.Secr
 	into.AddSensitiveAttributes(c.Schema, c.Value, false)
 	for _, marked := range c.marks {
 		if hasSecretMark(marked) {
-			into.AddEverythingInValue(compare.ValueAtPath(c.Value, marked.Path))
+			into.AddAllValuesAndMapKeysAsSecrets(compare.ValueAtPath(c.Value, marked.Path))
 		}
 	}
 }

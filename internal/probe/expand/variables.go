@@ -83,7 +83,7 @@ func (m *ExpandedRootModule) RegisterSecretsForRedaction(into *redact.Secrets) {
 	isInSource := m.tree.NewSourceTextSearchFunc()
 	for name, variable := range m.tree.Root.Variables {
 		if variable.IsSensitiveOrEphemeral() {
-			into.AddEverythingInValue(m.Variables[name])
+			into.AddAllValuesAndMapKeysAsSecrets(m.Variables[name])
 		} else {
 			into.AddExternallySetVariableValue(name, m.Variables[name], isInSource)
 		}

@@ -31,7 +31,7 @@ var (
 	errLostSecret  = errors.New("finding it needs a sensitive value that the configuration no longer has")
 )
 
-func textsWithSecrets(secrets *redact.Secrets, texts []string) []string {
+func selectTextsContainingSecrets(secrets *redact.Secrets, texts []string) []string {
 	texts = slices.DeleteFunc(
 		slices.Compact(slices.Sorted(slices.Values(texts))),
 		func(text string) bool { return !secrets.AnySecretOrFragmentAppearsIn(text) },
@@ -88,7 +88,7 @@ func (e *Entry) replaceSecretsByHashes(text string, knownSecrets []string) (repl
 	return strings.Join(parts, hashDelimiter+e.saltedHash(knownSecrets[i])+hashDelimiter), true
 }
 
-func (e *Entry) dataOrNilIfItContainsSecret(providerData []byte) []byte {
+func (e *Entry) discardDataIfItContainsSecret(providerData []byte) []byte {
 	if e.journal.secrets.AnySecretOrFragmentAppearsIn(string(providerData)) {
 		return nil
 	}

@@ -122,7 +122,7 @@ type StoredObjectState struct {
 // not be written to disk.
 func Open(journalsDir, rootModuleDir string, secrets *redact.Secrets, configStrings []string) (*Journal, error) {
 	sum := sha256.Sum256([]byte(rootModuleDir))
-	j := &Journal{Dir: filepath.Join(journalsDir, hex.EncodeToString(sum[:12])), secrets: secrets, restorable: textsWithSecrets(secrets, configStrings)}
+	j := &Journal{Dir: filepath.Join(journalsDir, hex.EncodeToString(sum[:12])), secrets: secrets, restorable: selectTextsContainingSecrets(secrets, configStrings)}
 	if err := os.MkdirAll(j.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnwritable, err)
 	}
@@ -185,9 +185,9 @@ func (e *Entry) saltedHash(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// WasCreatedWithProviderAndServer reports whether the remote object that the entry records was created by the given
+// WasCreatedWithSameProviderAndServer reports whether the remote object that the entry records was created by the given
 // provider, on the server or account that identity describes.
-func (e *Entry) WasCreatedWithProviderAndServer(provider string, identity AccountIdentity) bool {
+func (e *Entry) WasCreatedWithSameProviderAndServer(provider string, identity AccountIdentity) bool {
 	return e.Provider == provider && e.Account == e.saltedHash(identity.Place)
 }
 
@@ -222,7 +222,7 @@ func (e *Entry) Save(schema *protocol.BlockSchema, content EntryContent) error {
 	for _, object := range content.Objects {
 		state, stateErr := e.encodeWithoutSecrets(schema, object.Value)
 		err = errors.Join(err, stateErr)
-		e.Objects = append(e.Objects, StoredObjectState{state, e.dataOrNilIfItContainsSecret(object.Private), e.dataOrNilIfItContainsSecret(object.Identity)})
+		e.Objects = append(e.Objects, StoredObjectState{state, e.discardDataIfItContainsSecret(object.Private), e.discardDataIfItContainsSecret(object.Identity)})
 	}
 	text, encodeErr := json.Marshal(e)
 	if err = errors.Join(err, encodeErr); err == nil {

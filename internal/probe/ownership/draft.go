@@ -112,7 +112,7 @@ func (d *ThrowawayConfig) randomizeName(argumentName, originalName string) strin
 
 func (d *ThrowawayConfig) randomizeNameArguments() {
 	t := d.Written.Type
-	unwritten := d.omittedNameArgumentNeedingRandomValue()
+	unwritten := d.findUnsetNameArgumentToRandomize()
 	d.Config = t.Tree.RewriteAttributes(d.Config, func(a *argument.Argument, value cty.Value) cty.Value {
 		switch {
 		case a == unwritten:
@@ -134,10 +134,10 @@ func (d *ThrowawayConfig) randomizeNameInJSONYAMLOrHCLArgument() {
 	}
 }
 
-// omittedNameArgumentNeedingRandomValue returns the resource's name argument if the user left it unset and it must be
+// findUnsetNameArgumentToRandomize returns the resource's name argument if the user left it unset and it must be
 // given a random value. Without a value, the provider would use a default name, which an existing object may already
 // have. The result is nil if there is no such argument.
-func (d *ThrowawayConfig) omittedNameArgumentNeedingRandomValue() *argument.Argument {
+func (d *ThrowawayConfig) findUnsetNameArgumentToRandomize() *argument.Argument {
 	t := d.Written.Type
 	if len(t.names) == 0 || t.holdsObjectsOwnID(t.names[0]) || d.document != nil || d.namePrefixArgument() != nil {
 		return nil

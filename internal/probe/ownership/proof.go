@@ -52,7 +52,7 @@ var ErrNoName = errors.New("it has no name that probe can make unique, so creati
 // configuration makes a new object and cannot overwrite an existing one. If there is no such evidence, the error says
 // why the resource must not be created. The error may contain the names of arguments, but never their values.
 func (d *ThrowawayConfig) ProveObjectWouldBelongToThisRun() (EvidenceOfOwnership, error) {
-	proof := EvidenceOfOwnership{RandomSuffix: d.randomSuffixOfOwnOrParentName(), Inside: d.hasParentObjectCreatedByThisRun()}
+	proof := EvidenceOfOwnership{RandomSuffix: d.findRandomSuffixInNameOrParentName(), Inside: d.hasParentObjectCreatedByThisRun()}
 	if err := d.checkAffectsNoPreexistingObjects(proof); err != nil {
 		return EvidenceOfOwnership{}, err
 	}
@@ -125,10 +125,10 @@ func (d *ThrowawayConfig) maySendRESTRequestsToUnrelatedObjects(a *argument.Argu
 	}
 }
 
-// randomSuffixOfOwnOrParentName returns the random suffix that the probe command added to the resource's name. If
+// findRandomSuffixInNameOrParentName returns the random suffix that the probe command added to the resource's name. If
 // that name has none, the method returns the suffix in the name of an object that the resource refers to, such as its
 // database. If neither name has a suffix, the result is "".
-func (d *ThrowawayConfig) randomSuffixOfOwnOrParentName() string {
+func (d *ThrowawayConfig) findRandomSuffixInNameOrParentName() string {
 	t := d.Written.Type
 	var suffixes []string
 	for _, rename := range d.Renamed {

@@ -57,7 +57,7 @@ func (c *ThrowawayResource) checkObjectDoesNotExistYet(ctx context.Context, conf
 	expected := client.ResourceState{Type: c.Tree.Type, Value: cty.UnknownAsNull(w.planned.Planned)}
 	madeUpID := ownership.NewRandomSuffix()
 	if proof.Basis == ownership.ByNewID {
-		expected.Value = withID(expected.Value, madeUpID)
+		expected.Value = withIDAttributeSetTo(expected.Value, madeUpID)
 	}
 	var found client.ResourceState
 	err := c.Account.runWithProviderProcess(ctx, c.limits.Step, func(ctx context.Context, provider client.Client) (err error) {
@@ -84,8 +84,9 @@ func isIDNotFoundError(err error, id string) bool {
 	return saysNotFound.MatchString(err.Error()) || strings.Contains(err.Error(), id)
 }
 
-// withID returns the object with its id attribute replaced. An object without a string id is returned unchanged.
-func withID(object cty.Value, id string) cty.Value {
+// withIDAttributeSetTo returns the object with its id attribute replaced. An object without a string id is returned
+// unchanged.
+func withIDAttributeSetTo(object cty.Value, id string) cty.Value {
 	attributes := object.AsValueMap()
 	if old, found := attributes["id"]; found && old.Type() == cty.String {
 		attributes["id"] = cty.StringVal(id)
@@ -127,7 +128,7 @@ func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) (found boo
 	}
 	config = cty.UnknownAsNull(config)
 	for _, name := range compare.StringsIn(config) {
-		guess := client.ResourceState{Type: c.Tree.Type, Value: withID(config, name)}
+		guess := client.ResourceState{Type: c.Tree.Type, Value: withIDAttributeSetTo(config, name)}
 		if !ownership.ContainsRandomSuffix(name, c.entry.Ownership.RandomSuffix) || !c.readConfirmsObjectExists(guess) {
 			continue
 		}
@@ -145,7 +146,7 @@ func (c *ThrowawayResource) findObjectUsingNameAsID(config cty.Value) (found boo
 func (c *ThrowawayResource) stateWithRandomNameSuffixReplaced(object client.ResourceState, newSuffix string) client.ResourceState {
 	suffix := c.entry.Ownership.RandomSuffix
 	if !ownership.ContainsRandomSuffix(compare.IDAttribute(object.Value), suffix) {
-		object.Value = withID(object.Value, newSuffix)
+		object.Value = withIDAttributeSetTo(object.Value, newSuffix)
 	}
 	if suffix != "" {
 		swap := strings.NewReplacer(suffix, newSuffix, strings.ToUpper(suffix), strings.ToUpper(newSuffix))

@@ -61,7 +61,7 @@ func (f callerFunc) Call(ctx context.Context, rpc protocol.RPC, request []byte) 
 // recordingClient wraps a provider client so that its calls are recorded. It also stores the client's connection to the
 // provider process, so that the same process can later read the object back to check the create or update.
 func (r *providerCallRecorder) recordingClient(providerInfo *record.Provider, provider client.Client) client.Client {
-	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, providerInfo, callerFunc(r.callAndKeepResponseIfResourceRead)
+	r.provider, r.instance.Provider, r.instance.Caller = provider.Caller, providerInfo, callerFunc(r.callAndSaveReadResourceResponse)
 	r.schemas = provider.Schemas
 	provider.Caller = callerFunc(r.callAndRecord)
 	return provider
@@ -79,7 +79,7 @@ func (r *providerCallRecorder) callAndRecord(ctx context.Context, rpc protocol.R
 	return response, err
 }
 
-func (r *providerCallRecorder) callAndKeepResponseIfResourceRead(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
+func (r *providerCallRecorder) callAndSaveReadResourceResponse(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	response, err := r.provider.Call(ctx, rpc, request)
 	if rpc == protocol.Read {
 		r.reads, r.lastRead = r.reads+1, response

@@ -110,7 +110,7 @@ func (r *LeftoverObject) CanBeReadFromAPIByItsRandomizedName() bool {
 // receives. So a suffix in the result must have come from the API, and cannot have been copied from the prior state.
 func (r *LeftoverObject) apiResponseContainsRandomNameSuffix(object client.ResourceState) bool {
 	id := compare.IDAttribute(object.Value)
-	object.Value = withID(r.stateWithRandomNameSuffixReplaced(object, ownership.NewRandomSuffix()).Value, id)
+	object.Value = withIDAttributeSetTo(r.stateWithRandomNameSuffixReplaced(object, ownership.NewRandomSuffix()).Value, id)
 	read, err := r.refreshObject(context.Background(), object)
 	return err == nil && r.anyAttributeContainsRandomNameSuffix(read.Value)
 }

@@ -68,13 +68,13 @@ func (m *rejectedConfigAdjuster) makeEditSuggestedByError(parsedError argument.P
 	case m.setPrerequisiteArgumentNamedInError(parsedError):
 		return true
 	case parsedError.Sort == argument.Missing:
-		return m.addMissingMapKey(parsedError) || m.setTypeAttributeToSelectMissingField(parsedError) || m.addMissingArgument(parsedError)
+		return m.addMissingMapKey(parsedError) || m.setTypeAttributeToNameOfMissingField(parsedError) || m.addMissingArgument(parsedError)
 	case parsedError.Sort == argument.NotFound:
 		return m.fixReferenceToNameOfAnotherBlock(parsedError)
 	case parsedError.Sort == argument.Conflict:
-		return m.setTypeAttributeToSelectBlockUnderTest(parsedError) || m.removeConflictingArgument(parsedError)
+		return m.setTypeAttributeToNameOfTestedBlock(parsedError) || m.removeConflictingArgument(parsedError)
 	default:
-		return m.setTypeAttributeToSelectBlockUnderTest(parsedError)
+		return m.setTypeAttributeToNameOfTestedBlock(parsedError)
 	}
 }
 
@@ -93,10 +93,10 @@ func (m *rejectedConfigAdjuster) errorForbidsBlockAddedForTest(parsedError argum
 		len(m.changed) == 0
 }
 
-// setTypeAttributeToSelectBlockUnderTest handles a provider's error about a nested block that is allowed only if an
+// setTypeAttributeToNameOfTestedBlock handles a provider's error about a nested block that is allowed only if an
 // attribute such as `type` names that block. For example, to test an `s3` block, it changes `type = "gcs"` to
 // `type = "s3"` and removes the `gcs` block.
-func (m *rejectedConfigAdjuster) setTypeAttributeToSelectBlockUnderTest(parsedError argument.ParsedProviderError) (edited bool) {
+func (m *rejectedConfigAdjuster) setTypeAttributeToNameOfTestedBlock(parsedError argument.ParsedProviderError) (edited bool) {
 	if !m.errorIsAboutBlockAddedForTest(parsedError) {
 		return false
 	}
@@ -105,15 +105,15 @@ func (m *rejectedConfigAdjuster) setTypeAttributeToSelectBlockUnderTest(parsedEr
 		m.setArgument(choice.Chosen, argument.Absent)
 }
 
-// setTypeAttributeToSelectMissingField handles an API error such as "http is required" when the configuration does set
+// setTypeAttributeToNameOfMissingField handles an API error such as "http is required" when the configuration does set
 // `http`. Some providers send such an attribute to the API only if another attribute names it, as in `type = "http"`.
 // The method looks for that other attribute, and sets it to the name that the error mentions.
-func (m *rejectedConfigAdjuster) setTypeAttributeToSelectMissingField(parsedError argument.ParsedProviderError) (edited bool) {
+func (m *rejectedConfigAdjuster) setTypeAttributeToNameOfMissingField(parsedError argument.ParsedProviderError) (edited bool) {
 	if !parsedError.HasSubject || !parsedError.Named[0].IsSetIn(m.written) {
 		return false
 	}
 	for _, sibling := range m.argumentsInBlock(parsedError.Named[0].Parent) {
-		if value := m.values.FindTestValueThatNamesOtherArgument(sibling, parsedError.Named[0]); !value.IsNull() && m.mayEditArgument(sibling) && !compare.Equal(value, sibling.FirstValueIn(m.written)) {
+		if value := m.values.FindTestValueMatchingArgumentName(sibling, parsedError.Named[0]); !value.IsNull() && m.mayEditArgument(sibling) && !compare.Equal(value, sibling.FirstValueIn(m.written)) {
 			return m.setArgument(sibling, value)
 		}
 	}
@@ -124,7 +124,7 @@ func (m *rejectedConfigAdjuster) setTypeAttributeToSelectMissingField(parsedErro
 // nested block. For example, a Kubernetes `volume_mount` block must have the same name as a `volume` block. The method
 // makes the two names equal, and adds the other block if it is missing.
 func (m *rejectedConfigAdjuster) fixReferenceToNameOfAnotherBlock(parsedError argument.ParsedProviderError) (edited bool) {
-	if !parsedError.HasSubject || parsedError.Named[0].IsSetIn(m.Config) || m.mustNotBeEdited(parsedError.Named[0]) {
+	if !parsedError.HasSubject || parsedError.Named[0].IsSetIn(m.Config) || m.argumentMustNotBeEdited(parsedError.Named[0]) {
 		return false
 	}
 	name := m.tree.FindNameAttributeOfReferencedBlock(parsedError.Named[0])
@@ -168,7 +168,7 @@ func (m *rejectedConfigAdjuster) mayEditArgument(a *argument.Argument) bool {
 }
 
 func (m *rejectedConfigAdjuster) isUnchangeableArgument(a *argument.Argument) bool {
-	return m.coverage.isSkipped(a) || m.mustNotBeEdited(a)
+	return m.coverage.isSkipped(a) || m.argumentMustNotBeEdited(a)
 }
 
 // setPrerequisiteArgumentNamedInError handles a provider error such as "only allowed when mode is fast", by setting the

@@ -157,11 +157,11 @@ func (c *ArgumentTestCoverage) Status(a *argument.Argument) ArgumentTestStatusWi
 // ShouldProbeAnotherResourceOfSameType reports whether probing one more resource of this type is worthwhile, because some
 // arguments remain to be tried.
 func (c *ArgumentTestCoverage) ShouldProbeAnotherResourceOfSameType() bool {
-	hasMoreToTry := !errors.Is(c.Unfinished, ErrBudget) && slices.ContainsFunc(c.Optional, c.remainsToBeTried)
+	hasMoreToTry := !errors.Is(c.Unfinished, ErrBudget) && slices.ContainsFunc(c.Optional, c.argumentStillNeedsTesting)
 	return c.Resources == 0 || hasMoreToTry
 }
 
-func (c *ArgumentTestCoverage) remainsToBeTried(a *argument.Argument) bool {
+func (c *ArgumentTestCoverage) argumentStillNeedsTesting(a *argument.Argument) bool {
 	switch e := c.entries[a]; {
 	case e == nil:
 		return false

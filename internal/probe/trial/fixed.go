@@ -43,19 +43,19 @@ func (t *resourceArgumentTester) objectIDIsBuiltFromArgument(a *argument.Argumen
 	return strings.Count(t.Copy.ObjectID(), text) > inOthers
 }
 
-// mustNotBeEdited reports whether editing an argument could change which object the resource refers to. That is the
+// argumentMustNotBeEdited reports whether editing an argument could change which object the resource refers to. That is the
 // case for an argument that identifies the object, for an argument nested in such an argument, and for a block that
 // contains one.
-func (t *resourceArgumentTester) mustNotBeEdited(a *argument.Argument) bool {
-	return t.findUnchangeableArgumentAtOrAbove(a) != nil || slices.ContainsFunc(t.fixedArguments, func(fixed *ownership.UnchangeableArgument) bool {
+func (t *resourceArgumentTester) argumentMustNotBeEdited(a *argument.Argument) bool {
+	return t.findUnchangeableArgumentOrParentBlock(a) != nil || slices.ContainsFunc(t.fixedArguments, func(fixed *ownership.UnchangeableArgument) bool {
 		return a.IsSameAsOrAncestorOf(fixed.Argument) && fixed.Argument.IsSetIn(t.Config)
 	})
 }
 
-// findUnchangeableArgumentAtOrAbove checks the given argument, and each block that contains it, against the list of
+// findUnchangeableArgumentOrParentBlock checks the given argument, and each block that contains it, against the list of
 // arguments that must not be edited, such as `name` and `region`. It returns the matching list entry, which includes
 // the reason, or nil if nothing matches.
-func (t *resourceArgumentTester) findUnchangeableArgumentAtOrAbove(a *argument.Argument) *ownership.UnchangeableArgument {
+func (t *resourceArgumentTester) findUnchangeableArgumentOrParentBlock(a *argument.Argument) *ownership.UnchangeableArgument {
 	for _, fixed := range t.fixedArguments {
 		if fixed.Argument.IsSameAsOrAncestorOf(a) {
 			return fixed
@@ -67,7 +67,7 @@ func (t *resourceArgumentTester) findUnchangeableArgumentAtOrAbove(a *argument.A
 // skipArgumentIfNoValueIsSafeToTry checks whether there is a test value for the argument that cannot affect existing remote
 // objects. If there is none, it records the argument as not tested, and returns true.
 func (t *resourceArgumentTester) skipArgumentIfNoValueIsSafeToTry(a *argument.Argument) (skipped bool) {
-	reason := t.findUnchangeableArgumentAtOrAbove(a)
+	reason := t.findUnchangeableArgumentOrParentBlock(a)
 	if reason == nil && !t.values.HasValueToTryFor(a) {
 		reason = &ownership.UnchangeableArgument{Argument: a, Because: "needs a value that probe cannot make up, such as the id of another copy"}
 	}

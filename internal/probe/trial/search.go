@@ -62,7 +62,7 @@ func (t *resourceArgumentTester) markUserSetArgumentsAsAccepted() {
 			continue
 		}
 		written := slices.DeleteFunc(slices.Clone(t.argumentsInBlock(block)), func(a *argument.Argument) bool {
-			return a.HasNestedArguments() || !t.coverage.remainsToBeTried(a) || compare.IsNullOrZeroValue(a.FirstValueIn(t.Config))
+			return a.HasNestedArguments() || !t.coverage.argumentStillNeedsTesting(a) || compare.IsNullOrZeroValue(a.FirstValueIn(t.Config))
 		})
 		for _, batch := range t.splitAttributesIntoBatches(written) {
 			edits := argument.Edits{}
@@ -71,7 +71,7 @@ func (t *resourceArgumentTester) markUserSetArgumentsAsAccepted() {
 			}
 			t.recordAttributesAcceptedByProvider(&attributeBatchAcceptedByProvider{edits: edits, attributes: batch})
 		}
-		if t.coverage.remainsToBeTried(block) {
+		if t.coverage.argumentStillNeedsTesting(block) {
 			t.coverage.setStatus(block, Tried, nil)
 			t.acceptedBatches = append(t.acceptedBatches, &attributeBatchAcceptedByProvider{edits: argument.Edits{}, blocks: []*argument.Argument{block}})
 		}
@@ -96,7 +96,7 @@ func (t *resourceArgumentTester) recordAttributesAcceptedByProvider(batch *attri
 // block. So the second pass retries the rejected arguments, this time adding the neighboring blocks that the provider
 // accepted in the first pass.
 func (t *resourceArgumentTester) findValuesProviderAccepts() {
-	t.findAcceptedValuesInBlock(nil, t.editsNeededForFirstTestOfArgument)
+	t.findAcceptedValuesInBlock(nil, t.prerequisiteEditsForTestingArgument)
 	clear(t.forbidden)
 	t.findAcceptedValuesInBlock(nil, func(a *argument.Argument) (argument.Edits, bool) {
 		whole := t.editsThatAddEnclosingBlock(a)
@@ -120,14 +120,14 @@ func (t *resourceArgumentTester) findAcceptedValuesInBlock(block *argument.Argum
 		case t.coverage.isSkipped(a):
 		case a.HasNestedArguments():
 			t.findAcceptedValuesInBlock(a, prerequisites)
-		case t.coverage.remainsToBeTried(a):
+		case t.coverage.argumentStillNeedsTesting(a):
 			attributes = append(attributes, a)
 		}
 	}
 	for _, batch := range t.splitAttributesIntoBatches(attributes) {
 		t.retryCreateUntilProviderAccepts(batch, prerequisites)
 	}
-	if t.coverage.remainsToBeTried(block) {
+	if t.coverage.argumentStillNeedsTesting(block) {
 		t.retryCreateUntilProviderAccepts([]*argument.Argument{block}, prerequisites)
 	}
 }
@@ -141,13 +141,13 @@ func (t *resourceArgumentTester) editsThatAddEnclosingBlock(a *argument.Argument
 	return argument.Edits{}
 }
 
-// editsNeededForFirstTestOfArgument returns the changes to the user's configuration that must be made before an
+// prerequisiteEditsForTestingArgument returns the changes to the user's configuration that must be made before an
 // argument can be tested. For example, testing `rule.port` requires adding a `rule` block. The method reuses the
 // changes with which the provider accepted that enclosing block in an earlier test. worthTrying is always true.
 //
 // When the test itself adds a nested block, the result adds no other optional block beside it, because providers often
 // allow only one of several sibling blocks.
-func (t *resourceArgumentTester) editsNeededForFirstTestOfArgument(a *argument.Argument) (prerequisites argument.Edits, worthTrying bool) {
+func (t *resourceArgumentTester) prerequisiteEditsForTestingArgument(a *argument.Argument) (prerequisites argument.Edits, worthTrying bool) {
 	edits := t.editsThatAddEnclosingBlock(a).MergedWith(nil)
 	if a.HasNestedArguments() || t.editsThatAdd[a.Parent] == nil {
 		maps.DeleteFunc(edits, func(other *argument.Argument, value cty.Value) bool {
@@ -165,7 +165,7 @@ func (t *resourceArgumentTester) editsNeededForFirstTestOfArgument(a *argument.A
 func (t *resourceArgumentTester) retryCreateUntilProviderAccepts(targets []*argument.Argument, prerequisites editsNeededToTestArgumentFunc) {
 	targets = slices.DeleteFunc(slices.Clone(targets), func(a *argument.Argument) bool {
 		_, worthIt := prerequisites(a)
-		return !worthIt || !t.coverage.remainsToBeTried(a) || t.skipArgumentIfNoValueIsSafeToTry(a)
+		return !worthIt || !t.coverage.argumentStillNeedsTesting(a) || t.skipArgumentIfNoValueIsSafeToTry(a)
 	})
 	if len(targets) == 0 || t.stopped != nil {
 		return
@@ -237,7 +237,7 @@ func (t *resourceArgumentTester) recordAcceptedEdits(targets []*argument.Argumen
 		if t.editsThatAdd[block] == nil {
 			t.editsThatAdd[block] = edits
 		}
-		if t.coverage.remainsToBeTried(block) {
+		if t.coverage.argumentStillNeedsTesting(block) {
 			t.coverage.setStatus(block, Tried, nil)
 			u.blocks = append(u.blocks, block)
 		}

@@ -186,7 +186,7 @@ func (w *argumentUpdateSequence) setArgumentsInOneCreateOrUpdate(
 		from, write = w.current, w.updateWithEdits
 	}
 	changes := argument.Edits{}
-	for _, a := range slices.DeleteFunc(argumentsExcept(arguments, w.slow), w.mustNotBeEdited) {
+	for _, a := range slices.DeleteFunc(argumentsExcept(arguments, w.slow), w.argumentMustNotBeEdited) {
 		old, edited := from[a]
 		if !edited {
 			// An argument without an earlier edit can only be a nested block that is already in the configuration. So

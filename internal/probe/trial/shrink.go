@@ -35,8 +35,8 @@ func (k *faultReproductionMinimizer) removableArguments(arguments []*argument.Ar
 	for _, a := range arguments {
 		isOwn := argument.DottedNameIsSameOrAncestor(a.Name, k.found.Name) || slices.ContainsFunc(k.changes.EditedArguments(), a.IsSameAsOrAncestorOf)
 		switch {
-		case !a.IsSetIn(config) || a.CanPreventDestroy() || k.findUnchangeableArgumentAtOrAbove(a) != nil:
-		case a.IsOptional() && !isOwn && !k.needed[a] && !k.mustNotBeEdited(a):
+		case !a.IsSetIn(config) || a.CanPreventDestroy() || k.findUnchangeableArgumentOrParentBlock(a) != nil:
+		case a.IsOptional() && !isOwn && !k.needed[a] && !k.argumentMustNotBeEdited(a):
 			found = append(found, a)
 		case a.Name != k.found.Name || k.found.Argument != a:
 			found = append(found, k.removableArguments(a.Children)...)

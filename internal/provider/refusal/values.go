@@ -62,9 +62,9 @@ func PairOfAllowedValuesInDescription(description string) []string {
 	return nil
 }
 
-// NumbersNearLimitsInError suggests numbers to try after an error such as "must be between 5 and 10". For each limit n
-// in the message it returns n, n+1 and n-1, as far as they are positive.
-func NumbersNearLimitsInError(errorText string) []string {
+// SuggestNumbersToTryFromRangeError suggests numbers to try after an error such as "must be between 5 and 10". For each
+// limit n in the message it returns n, n+1 and n-1, as far as they are positive.
+func SuggestNumbersToTryFromRangeError(errorText string) []string {
 	cue := boundCue.FindStringIndex(errorText)
 	if cue == nil {
 		return nil

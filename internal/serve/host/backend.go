@@ -28,7 +28,7 @@ import (
 type providerProcess struct {
 	*process.Process
 	provider *proxiedProvider
-	shared   *stateSharedByProviders
+	shared   *runtimeDataSharedByProviders
 	instance *record.ProviderProcess
 	relay    atomic.Pointer[relay.Relay]
 	// resume holds a function that returns a replacement for this provider process, with the same provider

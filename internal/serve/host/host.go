@@ -216,7 +216,7 @@ func (h *ProviderHost) providersForNewTerraformProcess(pid int) (*ProvidersOfTer
 		return other, other.detectPluginProtocolVersions(h.serving)
 	}
 	h.watchedPID = pid
-	if forecast.reuseProvidersIfRunSetupIsAsExpected(setup) {
+	if forecast.reusePrestartedProvidersIfSetupMatches(setup) {
 		return forecast, nil
 	}
 	forecast.stop()

@@ -26,7 +26,7 @@ import (
 // proxiedProvider is an installed provider that Terraform reaches through tfwitness's gRPC proxy. It
 // implements proxy.Provider.
 type proxiedProvider struct {
-	shared    *stateSharedByProviders
+	shared    *runtimeDataSharedByProviders
 	installed *client.Provider
 	recorded  *record.Provider
 	profile   profile.ProviderHTTPCaptureProfile
@@ -61,7 +61,7 @@ type proxiedProvider struct {
 	backends []*providerProcess
 }
 
-func newProxiedProvider(s *stateSharedByProviders, installed *client.Provider, tree *config.ModuleTree) *proxiedProvider {
+func newProxiedProvider(s *runtimeDataSharedByProviders, installed *client.Provider, tree *config.ModuleTree) *proxiedProvider {
 	p := &proxiedProvider{
 		shared: s, installed: installed, recorded: &record.Provider{Source: installed.Source, Version: installed.Version},
 		profile: s.Profiles.ProviderProfile(installed.Type()), blocks: tree.UpperBoundOnProviderConfigCount(installed.Source),

@@ -25,14 +25,14 @@ import (
 type ProvidersOfTerraformProcess struct {
 	Setup *preflight.TerraformRunSetup
 
-	shared *stateSharedByProviders
+	shared *runtimeDataSharedByProviders
 	all    []*proxiedProvider
 	group  proxy.ProviderProcessGroup
 	stop   func()
 }
 
-// stateSharedByProviders holds the settings and state that all the providers of one Terraform process share.
-type stateSharedByProviders struct {
+// runtimeDataSharedByProviders holds the settings and state that all the providers of one Terraform process share.
+type runtimeDataSharedByProviders struct {
 	// RecordingOptions says where provider calls are recorded. Its Calls field is nil if the calls of this Terraform
 	// process are only forwarded, and not recorded.
 	RecordingOptions
@@ -54,7 +54,7 @@ type stateSharedByProviders struct {
 
 func newProviders(hostLifetime context.Context, setup *preflight.TerraformRunSetup, recording RecordingOptions) *ProvidersOfTerraformProcess {
 	in := setup.Invocation
-	p := &ProvidersOfTerraformProcess{Setup: setup, shared: &stateSharedByProviders{
+	p := &ProvidersOfTerraformProcess{Setup: setup, shared: &runtimeDataSharedByProviders{
 		RecordingOptions: recording,
 		serving:          hostLifetime,
 		dir:              in.Root,
@@ -107,11 +107,11 @@ func (p *ProvidersOfTerraformProcess) detectPluginProtocolVersions(ctx context.C
 	return errors.Join(parallel.ForEach(2*runtime.GOMAXPROCS(0), p.all, func(provider *proxiedProvider) error { return provider.openProcessPool(&p.group) })...)
 }
 
-// reuseProvidersIfRunSetupIsAsExpected reports whether the providers that tfwitness prepared before Terraform started
+// reusePrestartedProvidersIfSetupMatches reports whether the providers that tfwitness prepared before Terraform started
 // can serve the Terraform process that has now connected. The parameter actual describes that process. The providers
 // can be reused if that process would have started them in the same way, for example with the same environment and
 // directory. In that case the method also stores actual in p.Setup.
-func (p *ProvidersOfTerraformProcess) reuseProvidersIfRunSetupIsAsExpected(actual *preflight.TerraformRunSetup) bool {
+func (p *ProvidersOfTerraformProcess) reusePrestartedProvidersIfSetupMatches(actual *preflight.TerraformRunSetup) bool {
 	forecast, in := p.Setup.Invocation, actual.Invocation
 	sameEnv := slices.Equal(slices.Sorted(slices.Values(forecast.Env)), slices.Sorted(slices.Values(in.Env)))
 	sameFolders := forecast.Root == in.Root && forecast.StartDir == in.StartDir

@@ -18,8 +18,8 @@ const maxNearPairs = 250_000
 // After that, a remaining element of want is paired with the most similar remaining element of have, provided that at
 // least half of its primitive values also occur there.
 func MatchingElementIndexes(want, have []cty.Value) []int {
-	wantFacts := flattenEachToPathValueStrings(want)
-	haveFacts := flattenEachToPathValueStrings(have)
+	wantFacts := flattenElementsToPathValueStrings(want)
+	haveFacts := flattenElementsToPathValueStrings(have)
 	byFacts := map[string][]int{}
 	for j, facts := range haveFacts {
 		key := strings.Join(facts, "\n")
@@ -69,7 +69,7 @@ func FingerprintOfValue(value cty.Value) string {
 	return strings.Join(flattenToPathValueStrings(value), "\n")
 }
 
-func flattenEachToPathValueStrings(elements []cty.Value) [][]string {
+func flattenElementsToPathValueStrings(elements []cty.Value) [][]string {
 	all := make([][]string, len(elements))
 	for i, element := range elements {
 		all[i] = flattenToPathValueStrings(element)

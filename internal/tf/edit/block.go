@@ -13,7 +13,7 @@ import (
 func (f *File) AddArgument(block *hclsyntax.Block, name, expression string) []Edit {
 	text := name + " = " + expression
 	if f.isOnOneLine(block) {
-		return f.addToBlockOnOneLine(block, text)
+		return f.appendToSingleLineBlock(block, text)
 	}
 	after := block.OpenBraceRange.End.Byte
 	for _, attribute := range block.Body.Attributes {
@@ -24,23 +24,23 @@ func (f *File) AddArgument(block *hclsyntax.Block, name, expression string) []Ed
 		}
 	}
 	at, _ := f.startOfNextLine(after)
-	return []Edit{f.newEdit(at, at, f.asWholeLines(text, f.indentationInsideBlock(block)))}
+	return []Edit{f.newEdit(at, at, f.indentAndEndWithNewline(text, f.indentationInsideBlock(block)))}
 }
 
 // AddNestedBlock returns the edits that add a nested block at the end of the parent block. nestedBlockText is the HCL
 // source of the whole new block, including its header and braces.
 func (f *File) AddNestedBlock(parent *hclsyntax.Block, nestedBlockText string) []Edit {
 	if f.isOnOneLine(parent) {
-		return f.addToBlockOnOneLine(parent, nestedBlockText)
+		return f.appendToSingleLineBlock(parent, nestedBlockText)
 	}
 	after := parent.OpenBraceRange.End.Byte
 	blankLine := ""
-	for _, item := range itemsOfBody(parent.Body) {
+	for _, item := range argumentsAndBlocksOfBody(parent.Body) {
 		after = max(after, item.Range().End.Byte)
 		blankLine = f.newline
 	}
 	at, _ := f.startOfNextLine(after)
-	return []Edit{f.newEdit(at, at, blankLine+f.asWholeLines(nestedBlockText, f.indentationInsideBlock(parent)))}
+	return []Edit{f.newEdit(at, at, blankLine+f.indentAndEndWithNewline(nestedBlockText, f.indentationInsideBlock(parent)))}
 }
 
 // AddBlockAfter returns the edit that puts a new top-level block after an existing one, with a blank line between them.
@@ -50,7 +50,7 @@ func (f *File) AddBlockAfter(existing *hclsyntax.Block, newBlockText string) Edi
 	if f.Text[at-1] != '\n' {
 		separator += f.newline
 	}
-	return f.newEdit(at, at, separator+f.asWholeLines(newBlockText, ""))
+	return f.newEdit(at, at, separator+f.indentAndEndWithNewline(newBlockText, ""))
 }
 
 // isOnOneLine reports whether a block is written in HCL's single-line form, such as `metadata { name = "a" }`
@@ -60,14 +60,14 @@ func (f *File) isOnOneLine(block *hclsyntax.Block) bool {
 	return !onlyCommentsFollowBrace
 }
 
-// addToBlockOnOneLine returns the edits that spread a block such as `metadata { name = "a" }` over several lines, and
+// appendToSingleLineBlock returns the edits that spread a block such as `metadata { name = "a" }` over several lines, and
 // append text, a new argument or nested block, to its body. Two calls for the same block return identical edits for the
 // line breaks. The results of both calls can therefore be applied together, once duplicate edits are removed.
-func (f *File) addToBlockOnOneLine(block *hclsyntax.Block, text string) []Edit {
+func (f *File) appendToSingleLineBlock(block *hclsyntax.Block, text string) []Edit {
 	outer := f.indentationOfLineAt(block.TypeRange.Start.Byte)
 	inner := f.indentationInsideBlock(block)
 	open, closing := block.OpenBraceRange.End.Byte, block.CloseBraceRange.Start.Byte
-	contentStart := open + countLeadingBlanks(f.Text[open:closing])
+	contentStart := open + countLeadingSpacesAndTabs(f.Text[open:closing])
 	contentEnd := open + len(bytes.TrimRight(f.Text[open:closing], " \t"))
 	edits := []Edit{f.newEdit(open-1, closing, "{"+f.newline)}
 	if contentStart < closing {
@@ -76,14 +76,14 @@ func (f *File) addToBlockOnOneLine(block *hclsyntax.Block, text string) []Edit {
 		// that it sorts before any other edit that starts at the argument.
 		edits = []Edit{f.newEdit(open-1, contentStart, "{"+f.newline+inner), f.newEdit(contentEnd, closing, f.newline)}
 	}
-	return append(edits, f.newEdit(closing, closing, f.asWholeLines(text, inner)), f.newEdit(closing, closing+1, outer+"}"))
+	return append(edits, f.newEdit(closing, closing, f.indentAndEndWithNewline(text, inner)), f.newEdit(closing, closing+1, outer+"}"))
 }
 
 // indentationInsideBlock returns the indentation for a line in a block's body. That is the indentation of the block's
 // first argument or nested block. For an empty or single-line block, it is one level deeper than the block's header.
 func (f *File) indentationInsideBlock(block *hclsyntax.Block) string {
 	first := len(f.Text)
-	for _, item := range itemsOfBody(block.Body) {
+	for _, item := range argumentsAndBlocksOfBody(block.Body) {
 		first = min(first, item.Range().Start.Byte)
 	}
 	if first < len(f.Text) && f.isFirstOnItsLine(first) {
@@ -96,11 +96,11 @@ func (f *File) indentationInsideBlock(block *hclsyntax.Block) string {
 	return outer + "  "
 }
 
-// Remove returns the edit that deletes the argument, block or collection element at a source range. If that would leave
-// its line empty, the line is deleted too. A comment after the deleted code is kept.
-func (f *File) Remove(at hcl.Range) Edit {
+// DeleteSourceRange returns the edit that deletes the argument, block or collection element at a source range. If that
+// would leave its line empty, the line is deleted too. A comment after the deleted code is kept.
+func (f *File) DeleteSourceRange(at hcl.Range) Edit {
 	start := at.Start.Byte
-	end := at.End.Byte + countLeadingBlanks(f.Text[at.End.Byte:])
+	end := at.End.Byte + countLeadingSpacesAndTabs(f.Text[at.End.Byte:])
 	if f.Text[end-1] == '\r' {
 		// In a file with CRLF line endings, HCL's source range for a heredoc includes the "\r" after the closing
 		// marker. Exclude that byte from the deletion, so that the line ending stays whole.

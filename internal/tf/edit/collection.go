@@ -25,10 +25,10 @@ func elementRanges(listOrObject hclsyntax.Expression) []hcl.Range {
 	return ranges
 }
 
-// endOfCommaAfter returns the byte offset just after the comma that follows an element of a list or object literal.
-// hasComma is false if no comma follows the element.
-func (f *File) endOfCommaAfter(element hcl.Range) (offset int, hasComma bool) {
-	for _, token := range f.tokensFrom(element.End.Byte) {
+// offsetAfterTrailingComma returns the byte offset just after the comma that follows an element of a list or object
+// literal. hasComma is false if no comma follows the element.
+func (f *File) offsetAfterTrailingComma(element hcl.Range) (offset int, hasComma bool) {
+	for _, token := range f.tokensFromOffset(element.End.Byte) {
 		if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline {
 			return token.Range.End.Byte, token.Type == hclsyntax.TokenComma
 		}
@@ -44,7 +44,7 @@ func (f *File) AddElements(listOrObject hclsyntax.Expression, elements ...string
 	closing := listOrObject.Range().End.Byte - 1
 	indentation := f.indentationOfLineAt(closing)
 	if !f.isFirstOnItsLine(closing) {
-		text := f.indentFollowingLines(strings.Join(elements, ", "), indentation)
+		text := f.indentLinesAfterFirst(strings.Join(elements, ", "), indentation)
 		if len(existing) > 0 {
 			last := existing[len(existing)-1].End.Byte
 			return []Edit{f.newEdit(last, last, ", "+text)}
@@ -53,7 +53,7 @@ func (f *File) AddElements(listOrObject hclsyntax.Expression, elements ...string
 			text = " " + text + " "
 		}
 		opening := listOrObject.Range().Start.Byte + 1
-		return []Edit{f.newEdit(opening, opening+countLeadingBlanks(f.Text[opening:]), text)}
+		return []Edit{f.newEdit(opening, opening+countLeadingSpacesAndTabs(f.Text[opening:]), text)}
 	}
 
 	// At this point the list or object literal is known to have its closing bracket on a separate line. Follow that
@@ -66,7 +66,7 @@ func (f *File) AddElements(listOrObject hclsyntax.Expression, elements ...string
 		if f.isFirstOnItsLine(last.Start.Byte) {
 			indentation = f.indentationOfLineAt(last.Start.Byte)
 		}
-		_, hasComma := f.endOfCommaAfter(last)
+		_, hasComma := f.offsetAfterTrailingComma(last)
 		if isList && !hasComma {
 			edits = append(edits, f.newEdit(last.End.Byte, last.End.Byte, ","))
 		}
@@ -77,7 +77,7 @@ func (f *File) AddElements(listOrObject hclsyntax.Expression, elements ...string
 		if usesCommas {
 			element += ","
 		}
-		edits = append(edits, f.newEdit(at, at, f.asWholeLines(element, indentation)))
+		edits = append(edits, f.newEdit(at, at, f.indentAndEndWithNewline(element, indentation)))
 	}
 	return edits
 }
@@ -99,10 +99,10 @@ func (f *File) RemoveElements(listOrObject hclsyntax.Expression, indexes []int) 
 			edits = append(edits, f.newEdit(existing[index-1].End.Byte, element.End.Byte, ""))
 			continue
 		}
-		if end, hasComma := f.endOfCommaAfter(element); hasComma {
+		if end, hasComma := f.offsetAfterTrailingComma(element); hasComma {
 			element.End.Byte = end
 		}
-		edits = append(edits, f.Remove(element))
+		edits = append(edits, f.DeleteSourceRange(element))
 	}
 	return edits
 }
@@ -115,5 +115,5 @@ func (f *File) InsertElementBefore(existingElement hclsyntax.Expression, newElem
 	if f.isFirstOnItsLine(at) {
 		separator = "," + f.newline + f.indentationOfLineAt(at)
 	}
-	return f.newEdit(at, at, f.indentFollowingLines(newElement, f.indentationOfLineAt(at))+separator)
+	return f.newEdit(at, at, f.indentLinesAfterFirst(newElement, f.indentationOfLineAt(at))+separator)
 }

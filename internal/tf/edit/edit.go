@@ -16,9 +16,9 @@ type Edit struct {
 	Text       string
 }
 
-// Sorted returns a copy of the edits, sorted by file name and then by byte offset, with duplicates removed. Insertions
-// at the same offset keep their original order.
-func Sorted(edits []Edit) []Edit {
+// SortedWithoutDuplicates returns a copy of the edits, sorted by file name and then by byte offset, with duplicates
+// removed. Insertions at the same offset keep their original order.
+func SortedWithoutDuplicates(edits []Edit) []Edit {
 	seen := map[Edit]bool{}
 	distinct := slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool {
 		isRepeat := seen[e]
@@ -29,8 +29,8 @@ func Sorted(edits []Edit) []Edit {
 	return distinct
 }
 
-// FilesOf returns the names of the files that the edits change, sorted and without duplicates.
-func FilesOf(edits []Edit) []string {
+// NamesOfEditedFiles returns the names of the files that the edits change, sorted and without duplicates.
+func NamesOfEditedFiles(edits []Edit) []string {
 	names := make([]string, len(edits))
 	for i, e := range edits {
 		names[i] = e.File
@@ -38,8 +38,8 @@ func FilesOf(edits []Edit) []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-// Conflicts reports whether two edits change the same bytes in different ways, so that only one of them can be made.
-func (e Edit) Conflicts(other Edit) bool {
+// ConflictsWith reports whether two edits change the same bytes in different ways, so that only one of them can be made.
+func (e Edit) ConflictsWith(other Edit) bool {
 	return e != other && e.File == other.File && e.Start < other.End && other.Start < e.End
 }
 
@@ -56,9 +56,9 @@ func Apply(text []byte, edits []Edit) []byte {
 	return append(result, text[copied:]...)
 }
 
-// Inverse returns the edits that undo the given edits. Applying them to the edited file restores originalText, the
-// file's content before the given edits.
-func Inverse(originalText []byte, edits []Edit) []Edit {
+// InverseEditsForUndo returns the edits that undo the given edits. Applying them to the edited file restores
+// originalText, the file's content before the given edits.
+func InverseEditsForUndo(originalText []byte, edits []Edit) []Edit {
 	inverse := make([]Edit, len(edits))
 	growth := 0
 	for i, e := range edits {

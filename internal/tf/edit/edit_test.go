@@ -87,7 +87,7 @@ func drawEdits(t *rapid.T, file *edit.File, wanted map[string]cty.Value) []edit.
 	target := block.Body.Attributes["target"]
 	old := wanted["thing.target"]
 	value := anyValue.Draw(t, "value")
-	literal, err := edit.Literal(value)
+	literal, err := edit.FormatValueAsHCLLiteral(value)
 	if err != nil {
 		t.Skip("the value has no literal")
 	}
@@ -104,7 +104,7 @@ func drawEdits(t *rapid.T, file *edit.File, wanted map[string]cty.Value) []edit.
 		return []edit.Edit{file.AddBlockAfter(block, "next {\n  v = true\n}")}
 	case operation == 3:
 		delete(wanted, "thing.target")
-		return []edit.Edit{file.Remove(target.SrcRange)}
+		return []edit.Edit{file.DeleteSourceRange(target.SrcRange)}
 	case operation == 4 && old.Type().IsTupleType():
 		wanted["thing.target"] = cty.TupleVal(append(old.AsValueSlice(), value))
 		return file.AddElements(target.Expr, literal)
@@ -134,8 +134,8 @@ func TestEditsInFilesOfManyLayouts(t *testing.T) {
 			t.Fatalf("the generated file is invalid: %v\n%s", err, before)
 		}
 		wanted := contentOf(file.Body, "", map[string]cty.Value{})
-		plain := edit.Sorted(drawEdits(t, file, wanted))
-		edits := file.WithRealignment(plain)
+		plain := edit.SortedWithoutDuplicates(drawEdits(t, file, wanted))
+		edits := file.WithTerraformFmtSpacingEdits(plain)
 		after := edit.Apply(before, edits)
 		check := func(holds bool, complaint string) {
 			if !holds {
@@ -150,7 +150,7 @@ func TestEditsInFilesOfManyLayouts(t *testing.T) {
 		check(bytes.HasPrefix(after, before[:thing.Start.Byte]), "the text before the block has changed")
 		check(bytes.HasSuffix(after, before[thing.End.Byte:]) || wanted["next.v"] == cty.True, "the text after the block has changed")
 		check(bytes.Count(after, []byte("KEPT")) == bytes.Count(before, []byte("KEPT")), "a comment is lost")
-		check(bytes.Equal(edit.Apply(after, edit.Inverse(before, edits)), before), "the edits cannot be undone")
+		check(bytes.Equal(edit.Apply(after, edit.InverseEditsForUndo(before, edits)), before), "the edits cannot be undone")
 		if bytes.Contains(before, []byte("\r\n")) {
 			check(bytes.Count(after, []byte("\n")) == bytes.Count(after, []byte("\r\n")), "a line has lost its carriage return")
 		}

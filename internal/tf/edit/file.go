@@ -52,9 +52,9 @@ var generatedNotice = regexp.MustCompile(
 	`(?i)\A(\s*(#|//|/\*|\*).*\n)*?\s*(#|//|/\*|\*)` +
 		`(\W*(code |(this )?file (is |was |has been )?)?(auto(matically)?[- ]?)?generated\b[^_]|.*do not (edit|modify))|\A\s*\{\s*"//": \{\s*"metadata"`)
 
-// IsGenerated reports whether the file starts with a notice that a program generated it, such as "do not edit". An edit
-// to such a file would be lost the next time that the program runs.
-func (f *File) IsGenerated() bool { return generatedNotice.Match(f.Text) }
+// HasGeneratedCodeNotice reports whether the file starts with a notice that a program generated it, such as "do not
+// edit". An edit to such a file would be lost the next time that the program runs.
+func (f *File) HasGeneratedCodeNotice() bool { return generatedNotice.Match(f.Text) }
 
 // SourceText returns the text at a range of the file.
 func (f *File) SourceText(at hcl.Range) string { return string(f.Text[at.Start.Byte:at.End.Byte]) }
@@ -63,17 +63,18 @@ func (f *File) SourceText(at hcl.Range) string { return string(f.Text[at.Start.B
 // they are joined with the file's line ending, and each line after the first is indented like the line on which the
 // range starts.
 func (f *File) ReplaceText(at hcl.Range, text string) Edit {
-	return f.newEdit(at.Start.Byte, at.End.Byte, f.indentFollowingLines(text, f.indentationOfLineAt(at.Start.Byte)))
+	return f.newEdit(at.Start.Byte, at.End.Byte, f.indentLinesAfterFirst(text, f.indentationOfLineAt(at.Start.Byte)))
 }
 
 func (f *File) newEdit(start, end int, text string) Edit {
 	return Edit{File: f.Name, Start: start, End: end, Text: text}
 }
 
-// NodesAround returns the blocks, arguments and expressions that contain a byte offset, the outermost first.
-func (f *File) NodesAround(offset int) []hclsyntax.Node {
+// SyntaxNodesContainingOffset returns the blocks, arguments and expressions that contain a byte offset, the outermost
+// first.
+func (f *File) SyntaxNodesContainingOffset(offset int) []hclsyntax.Node {
 	var nodes []hclsyntax.Node
-	for _, item := range f.topLevelItems() {
+	for _, item := range f.topLevelArgumentsAndBlocks() {
 		if !item.Range().ContainsOffset(offset) {
 			continue
 		}
@@ -90,10 +91,10 @@ func (f *File) NodesAround(offset int) []hclsyntax.Node {
 	return nodes
 }
 
-// InnermostBlockAround returns the most deeply nested block that contains a byte offset, or nil if the offset is
+// InnermostBlockContainingOffset returns the most deeply nested block that contains a byte offset, or nil if the offset is
 // outside all blocks.
-func (f *File) InnermostBlockAround(offset int) *hclsyntax.Block {
-	for _, node := range slices.Backward(f.NodesAround(offset)) {
+func (f *File) InnermostBlockContainingOffset(offset int) *hclsyntax.Block {
+	for _, node := range slices.Backward(f.SyntaxNodesContainingOffset(offset)) {
 		if block, isBlock := node.(*hclsyntax.Block); isBlock {
 			return block
 		}
@@ -101,15 +102,15 @@ func (f *File) InnermostBlockAround(offset int) *hclsyntax.Block {
 	return nil
 }
 
-func (f *File) topLevelItems() []hclsyntax.Node {
+func (f *File) topLevelArgumentsAndBlocks() []hclsyntax.Node {
 	if f.Body == nil {
 		return nil
 	}
-	return itemsOfBody(f.Body)
+	return argumentsAndBlocksOfBody(f.Body)
 }
 
-// itemsOfBody returns the arguments and the nested blocks of a body, in no particular order.
-func itemsOfBody(body *hclsyntax.Body) []hclsyntax.Node {
+// argumentsAndBlocksOfBody returns the arguments and the nested blocks of a body, in no particular order.
+func argumentsAndBlocksOfBody(body *hclsyntax.Body) []hclsyntax.Node {
 	items := make([]hclsyntax.Node, 0, len(body.Attributes)+len(body.Blocks))
 	for _, attribute := range body.Attributes {
 		items = append(items, attribute)
@@ -124,7 +125,7 @@ func (f *File) startOfLineAt(offset int) int { return bytes.LastIndexByte(f.Text
 
 func (f *File) indentationOfLineAt(offset int) string {
 	start := f.startOfLineAt(offset)
-	return string(f.Text[start : start+countLeadingBlanks(f.Text[start:])])
+	return string(f.Text[start : start+countLeadingSpacesAndTabs(f.Text[start:])])
 }
 
 // isFirstOnItsLine reports whether only spaces and tabs stand between the start of the line and an offset.
@@ -132,10 +133,10 @@ func (f *File) isFirstOnItsLine(offset int) bool {
 	return f.startOfLineAt(offset)+len(f.indentationOfLineAt(offset)) == offset
 }
 
-func countLeadingBlanks(text []byte) int { return len(text) - len(bytes.TrimLeft(text, " \t")) }
+func countLeadingSpacesAndTabs(text []byte) int { return len(text) - len(bytes.TrimLeft(text, " \t")) }
 
-// tokensFrom returns the file's HCL tokens that start at or after a byte offset.
-func (f *File) tokensFrom(offset int) hclsyntax.Tokens {
+// tokensFromOffset returns the file's HCL tokens that start at or after a byte offset.
+func (f *File) tokensFromOffset(offset int) hclsyntax.Tokens {
 	first, _ := slices.BinarySearchFunc(f.tokens, offset, func(token hclsyntax.Token, offset int) int { return token.Range.Start.Byte - offset })
 	return f.tokens[first:]
 }
@@ -144,7 +145,7 @@ func (f *File) tokensFrom(offset int) hclsyntax.Tokens {
 // there is no further line. The rest of the current line may hold only white space and comments. If it holds any code,
 // the results are 0 and false.
 func (f *File) startOfNextLine(offset int) (next int, onlyCommentsFollow bool) {
-	for _, token := range f.tokensFrom(offset) {
+	for _, token := range f.tokensFromOffset(offset) {
 		switch {
 		case token.Type == hclsyntax.TokenEOF || token.Type == hclsyntax.TokenNewline:
 			return token.Range.End.Byte, true
@@ -157,9 +158,9 @@ func (f *File) startOfNextLine(offset int) (next int, onlyCommentsFollow bool) {
 	return len(f.Text), true
 }
 
-// indentFollowingLines returns text with the given indentation added to every non-empty line except the first. It also
+// indentLinesAfterFirst returns text with the given indentation added to every non-empty line except the first. It also
 // converts the line breaks in text to the file's line ending.
-func (f *File) indentFollowingLines(text, indentation string) string {
+func (f *File) indentLinesAfterFirst(text, indentation string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines[1:] {
 		if line != "" {
@@ -169,8 +170,8 @@ func (f *File) indentFollowingLines(text, indentation string) string {
 	return strings.Join(lines, f.newline)
 }
 
-// asWholeLines prepares text for insertion between two lines of the file. It indents the lines of text, and ends each
-// one with the file's line ending.
-func (f *File) asWholeLines(text, indentation string) string {
-	return indentation + f.indentFollowingLines(text, indentation) + f.newline
+// indentAndEndWithNewline prepares text for insertion between two lines of the file. It indents the lines of text, and
+// ends each one with the file's line ending.
+func (f *File) indentAndEndWithNewline(text, indentation string) string {
+	return indentation + f.indentLinesAfterFirst(text, indentation) + f.newline
 }

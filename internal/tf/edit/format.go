@@ -8,29 +8,29 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 )
 
-// WithRealignment returns those of the given edits that apply to this file, sorted, plus further edits that adjust
-// spaces as `terraform fmt` would afterwards. For example, adding an argument with a long name moves the equals signs
-// on the neighbouring lines. Spaces are adjusted only in top-level blocks that were already formatted as
+// WithTerraformFmtSpacingEdits returns those of the given edits that apply to this file, sorted, plus further edits
+// that adjust spaces as `terraform fmt` would afterwards. For example, adding an argument with a long name moves the
+// equals signs on the neighbouring lines. Spaces are adjusted only in top-level blocks that were already formatted as
 // `terraform fmt` requires.
-func (f *File) WithRealignment(edits []Edit) []Edit {
-	edits = slices.DeleteFunc(Sorted(edits), func(e Edit) bool { return e.File != f.Name })
+func (f *File) WithTerraformFmtSpacingEdits(edits []Edit) []Edit {
+	edits = slices.DeleteFunc(SortedWithoutDuplicates(edits), func(e Edit) bool { return e.File != f.Name })
 	var all []Edit
 	for len(edits) > 0 {
-		region := f.regionFormattedTogetherWith(edits[0])
+		region := f.rangeToReformatAfterEdit(edits[0])
 		count := 1
 		for count < len(edits) && region.ContainsOffset(edits[count].Start) {
 			count++
 		}
-		all = append(all, f.realignRegion(region, edits[:count])...)
+		all = append(all, f.withTerraformFmtSpacingInRange(region, edits[:count])...)
 		edits = edits[count:]
 	}
 	return all
 }
 
-// regionFormattedTogetherWith returns the source range in which `terraform fmt` might change the alignment as a result
+// rangeToReformatAfterEdit returns the source range in which `terraform fmt` might change the alignment as a result
 // of an edit. That is the top-level block that contains the edit, or the whole file for a .tfvars file. The range is
 // empty if the edit lies outside all blocks of a configuration file, or if the file is JSON.
-func (f *File) regionFormattedTogetherWith(e Edit) hcl.Range {
+func (f *File) rangeToReformatAfterEdit(e Edit) hcl.Range {
 	if f.Body == nil {
 		return hcl.Range{}
 	}
@@ -45,10 +45,10 @@ func (f *File) regionFormattedTogetherWith(e Edit) hcl.Range {
 	return hcl.Range{}
 }
 
-// realignRegion returns the given edits, plus further edits that adjust the spaces within a source range as
-// `terraform fmt` would afterwards. The given edits must be sorted, and must lie inside the range. If the range was not
-// already formatted, no edits are added.
-func (f *File) realignRegion(region hcl.Range, edits []Edit) []Edit {
+// withTerraformFmtSpacingInRange returns the given edits, plus further edits that adjust the spaces within a source
+// range as `terraform fmt` would afterwards. The given edits must be sorted, and must lie inside the range. If the
+// range was not already formatted, no edits are added.
+func (f *File) withTerraformFmtSpacingInRange(region hcl.Range, edits []Edit) []Edit {
 	start, end := region.Start.Byte, region.End.Byte
 	if region.Empty() || !bytes.Equal(hclwrite.Format(f.Text[start:end]), f.Text[start:end]) {
 		return edits
@@ -62,7 +62,7 @@ func (f *File) realignRegion(region hcl.Range, edits []Edit) []Edit {
 	var realigned []Edit
 	adoptBlanks := func(piece []byte, offset int) (changes []Edit) {
 		for i := 0; i < len(piece); {
-			old, wanted := countLeadingBlanks(piece[i:]), countLeadingBlanks(formatted)
+			old, wanted := countLeadingSpacesAndTabs(piece[i:]), countLeadingSpacesAndTabs(formatted)
 			if !bytes.Equal(piece[i:i+old], formatted[:wanted]) {
 				changes = append(changes, f.newEdit(offset+i, offset+i+old, string(formatted[:wanted])))
 			}

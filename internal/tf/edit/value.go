@@ -19,33 +19,33 @@ import (
 // unknown, or because parsing the literal would give a different value.
 var ErrCannotBeQuoted = errors.New("the value cannot be written as a literal")
 
-// Literal returns the HCL source text of a literal that evaluates to the given value. Template sequences in strings are
-// escaped, so "${" is written as "$${".
-func Literal(value cty.Value) (string, error) {
+// FormatValueAsHCLLiteral returns the HCL source text of a literal that evaluates to the given value. Template
+// sequences in strings are escaped, so "${" is written as "$${".
+func FormatValueAsHCLLiteral(value cty.Value) (string, error) {
 	if !value.IsWhollyKnown() {
 		return "", ErrCannotBeQuoted
 	}
 	text := string(hclwrite.Format(hclwrite.TokensForValue(value).Bytes()))
-	if !readsBackAs(text, value) {
+	if !hclTextEvaluatesTo(text, value) {
 		return "", ErrCannotBeQuoted
 	}
 	return text, nil
 }
 
-// ObjectKey returns the HCL source text for using a name as a key in an object literal. The name is quoted only if HCL
-// requires quotes.
-func ObjectKey(name string) (string, error) {
+// FormatAsHCLObjectKey returns the HCL source text for using a name as a key in an object literal. The name is quoted
+// only if HCL requires quotes.
+func FormatAsHCLObjectKey(name string) (string, error) {
 	// The name "for" must be quoted although it is a valid identifier, because HCL reads `{ for` as the start of a
 	// for expression.
 	if hclsyntax.ValidIdentifier(name) && name != "for" {
 		return name, nil
 	}
-	return Literal(cty.StringVal(name))
+	return FormatValueAsHCLLiteral(cty.StringVal(name))
 }
 
-// readsBackAs reports whether text is an HCL expression that evaluates to the given value without using any variable or
-// function. The values are compared as JSON, so a list equals a tuple with the same elements.
-func readsBackAs(text string, value cty.Value) bool {
+// hclTextEvaluatesTo reports whether text is an HCL expression that evaluates to the given value without using any
+// variable or function. The values are compared as JSON, so a list equals a tuple with the same elements.
+func hclTextEvaluatesTo(text string, value cty.Value) bool {
 	expr, diags := hclsyntax.ParseExpression([]byte(text+"\n"), "", hcl.InitialPos)
 	if diags.HasErrors() {
 		return false
@@ -73,7 +73,7 @@ func (f *File) ReplaceValue(at hcl.Range, value cty.Value) (Edit, error) {
 	if f.Body == nil {
 		return f.replaceValueInJSON(at, value)
 	}
-	if heredoc := f.asHeredocLike(at, value); heredoc != "" {
+	if heredoc := f.formatInStyleOfExistingHeredoc(at, value); heredoc != "" {
 		return f.newEdit(at.Start.Byte, at.End.Byte, heredoc), nil
 	}
 	if strings.HasSuffix(f.SourceText(at), "\r") {
@@ -81,16 +81,16 @@ func (f *File) ReplaceValue(at hcl.Range, value cty.Value) (Edit, error) {
 		// marker. Exclude that byte from the replacement, so that the line ending stays whole.
 		at.End.Byte--
 	}
-	text, err := Literal(value)
+	text, err := FormatValueAsHCLLiteral(value)
 	return f.ReplaceText(at, text), err
 }
 
 var heredocParts = regexp.MustCompile(`(?s)^(<<(-?)\S+\n)([ \t]*).*?([^\n]*)$`)
 
-// asHeredocLike formats a string value as a heredoc, copying the markers (such as <<-EOT) and the indentation from the
-// existing heredoc at a source range. It returns "" if the range holds no heredoc, or if a heredoc cannot represent the
-// value exactly.
-func (f *File) asHeredocLike(existingHeredoc hcl.Range, value cty.Value) string {
+// formatInStyleOfExistingHeredoc formats a string value as a heredoc, copying the markers (such as <<-EOT) and the
+// indentation from the existing heredoc at a source range. It returns "" if the range holds no heredoc, or if a heredoc
+// cannot represent the value exactly.
+func (f *File) formatInStyleOfExistingHeredoc(existingHeredoc hcl.Range, value cty.Value) string {
 	parts := heredocParts.FindStringSubmatch(f.SourceText(existingHeredoc))
 	if parts == nil || value.Type() != cty.String || value.IsNull() || !value.IsKnown() {
 		return ""
@@ -107,7 +107,7 @@ func (f *File) asHeredocLike(existingHeredoc hcl.Range, value cty.Value) string 
 		}
 		text += line
 	}
-	if text += closing; !readsBackAs(text, value) {
+	if text += closing; !hclTextEvaluatesTo(text, value) {
 		return ""
 	}
 	return text

@@ -48,10 +48,10 @@ func (e Engine) Run(args, env []string, signals *SignalForwarder, started func(p
 	return command.ProcessState.ExitCode(), nil
 }
 
-// WithHiddenOutput returns a copy of the Engine whose Run method starts tofu or terraform without standard input,
-// discards its standard output, and writes its standard error to errorOutput. If errorOutput is nil, the program uses
-// tfwitness's own standard streams as usual.
-func (e Engine) WithHiddenOutput(errorOutput io.Writer) Engine {
+// WithStdoutDiscardedAndStderrTo returns a copy of the Engine whose Run method starts tofu or terraform without
+// standard input, discards its standard output, and writes its standard error to errorOutput. If errorOutput is nil,
+// the program uses tfwitness's own standard streams as usual.
+func (e Engine) WithStdoutDiscardedAndStderrTo(errorOutput io.Writer) Engine {
 	e.hiddenErrors = errorOutput
 	return e
 }

@@ -86,7 +86,7 @@ func (e *ExpandedModuleTree) ReevaluateInstanceConfig(target *ResourceInstance, 
 // it to record dependencies.
 func (e *ExpandedModuleTree) newEvaluation(valueOfInstance func(*Declaration, addrs.ResourceInstance) *HashedValue) *ModuleEvaluation {
 	run := e.program.NewEvaluator().StartEvaluation(e.inputs)
-	run.keepKeys = e.keepOriginalInstanceKeys
+	run.keepKeys = e.pinInstanceKeysToFirstEvaluation
 	run.objectOf = func(resource *Declaration, at instanceEvalContext) *HashedValue {
 		if mode := resource.Resource.Mode; mode != addrs.Managed && mode != addrs.Data {
 			return unknown
@@ -96,13 +96,14 @@ func (e *ExpandedModuleTree) newEvaluation(valueOfInstance func(*Declaration, ad
 	return run
 }
 
-// keepOriginalInstanceKeys keeps a resource or module call from gaining or losing instances when its count or for_each
-// is evaluated again with other values. It normally returns newCountOrForEach, the new result of that expression. If
-// the new result has different instance keys than the block's first result, it returns the first result instead.
+// pinInstanceKeysToFirstEvaluation keeps a resource or module call from gaining or losing instances when its count or
+// for_each is evaluated again with other values. It normally returns newCountOrForEach, the new result of that
+// expression. If the new result has different instance keys than the block's first result, it returns the first result
+// instead.
 //
 // Every block's first result is stored during EvaluateAllResourceInstances. After that, this method only reads, so it
 // is safe for concurrent use.
-func (e *ExpandedModuleTree) keepOriginalInstanceKeys(blockAddress string, newCountOrForEach *expressionResult) *expressionResult {
+func (e *ExpandedModuleTree) pinInstanceKeysToFirstEvaluation(blockAddress string, newCountOrForEach *expressionResult) *expressionResult {
 	first := e.repetitions[blockAddress]
 	if first == nil {
 		e.repetitions[blockAddress] = newCountOrForEach

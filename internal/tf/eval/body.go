@@ -67,7 +67,7 @@ func (w *bodyEvaluator) evaluateBody(declaration *Declaration, block *ExprOrBloc
 		if argument.state != Absent {
 			w.hash = combineHashes(combineHashes(w.hash, hashText(node.Name)), argument.value.Hash)
 			if w.building {
-				attributes[node.Name] = w.run.program.unmarkValueIfInputsAreGenerated(argument.value)
+				attributes[node.Name] = w.run.program.unmarkUnlessUsingRealVariableValues(argument.value)
 			}
 		}
 	}
@@ -85,10 +85,10 @@ func (w *bodyEvaluator) evaluateBody(declaration *Declaration, block *ExprOrBloc
 	return buildBodyValue(schema, attributes, nested)
 }
 
-// unmarkValueIfInputsAreGenerated returns an argument's value for use in a resource's configuration. The value keeps
+// unmarkUnlessUsingRealVariableValues returns an argument's value for use in a resource's configuration. The value keeps
 // its cty marks, such as sensitive, when the module is evaluated with the user's own variable values. The marks are
 // dropped when `tfwitness check` evaluates the module with variable values that it generated.
-func (p *CompiledModuleTree) unmarkValueIfInputsAreGenerated(value *HashedValue) cty.Value {
+func (p *CompiledModuleTree) unmarkUnlessUsingRealVariableValues(value *HashedValue) cty.Value {
 	if p.isActual {
 		return value.withMarks()
 	}

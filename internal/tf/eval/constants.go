@@ -38,9 +38,9 @@ func NewConstantEvaluator(root string, assignments []config.VariableAssignment) 
 	return c
 }
 
-// Value evaluates an expression in a module. The result is unknown if the expression fails, or if it depends on
+// ValueOfExpression evaluates an expression in a module. The result is unknown if the expression fails, or if it depends on
 // anything but variables and local values.
-func (c *ConstantEvaluator) Value(module *config.Module, expr hcl.Expression) cty.Value {
+func (c *ConstantEvaluator) ValueOfExpression(module *config.Module, expr hcl.Expression) cty.Value {
 	return EvaluateExpression(expr, c.functions, func(reference hcl.Traversal) ([]string, cty.Value) {
 		ref := addrs.ParseRef(reference)
 		key := constantCacheKey{module, ref.ReferencedAddress()}
@@ -59,22 +59,22 @@ func (c *ConstantEvaluator) referencedValue(module *config.Module, ref addrs.Ref
 	variable := module.Variables[ref.Name]
 	switch {
 	case ref.Kind == addrs.Local && local != nil:
-		return c.Value(module, local.Expr)
+		return c.ValueOfExpression(module, local.Expr)
 	case ref.Kind == addrs.Variable && variable != nil:
-		return c.Variable(module, variable)
+		return c.ValueOfVariable(module, variable)
 	default:
 		return cty.DynamicVal
 	}
 }
 
-// Variable returns the value of one of a module's variables, which may be unknown.
-func (c *ConstantEvaluator) Variable(module *config.Module, variable *config.Variable) cty.Value {
+// ValueOfVariable returns the value of one of a module's variables, which may be unknown.
+func (c *ConstantEvaluator) ValueOfVariable(module *config.Module, variable *config.Variable) cty.Value {
 	given := variable.Default
 	if assigned, isGiven := c.given[variable.Name]; isGiven && module.Call == nil {
 		given = assigned
 	}
 	if module.Call != nil && module.Call.Arguments[variable.Name] != nil {
-		given = c.Value(module.Parent, module.Call.Arguments[variable.Name].Expr)
+		given = c.ValueOfExpression(module.Parent, module.Call.Arguments[variable.Name].Expr)
 	}
 	if given == cty.NilVal {
 		return cty.DynamicVal

@@ -35,7 +35,7 @@ func isRootARNOfAWSAccount(arn, accountID string) bool {
 	return parts != nil && parts[1] == accountID
 }
 
-func isEmptyObjectAndNull(a, b string) bool {
+func areEmptyJSONObjectAndJSONNull(a, b string) bool {
 	return strings.TrimSpace(a) == "{}" && strings.TrimSpace(b) == "null"
 }
 

@@ -73,7 +73,7 @@ func areEquivalentStrings(a, b string) (NotationDifference, bool) {
 		return AccountForm, true
 	case decompressToSameText(a, b):
 		return Compression, true
-	case isEmptyObjectAndNull(a, b) || isEmptyObjectAndNull(b, a):
+	case areEmptyJSONObjectAndJSONNull(a, b) || areEmptyJSONObjectAndJSONNull(b, a):
 		return EmptyOrNull, true
 	}
 	if ours, theirs := parseJSONOrYAML(a), parseJSONOrYAML(b); ours.IsKnown() && theirs.IsKnown() {

@@ -57,7 +57,7 @@ type Relay struct {
 // Start starts a relay, which is a local HTTP proxy, for one provider process. It returns an error if the relay cannot
 // reproduce the provider's connection settings exactly, such as its TLS settings.
 func Start(options Options) (*Relay, error) {
-	s := providerSettings{options.Profile, options.Config, options.Dir, options.Env}
+	s := providerConnectionSettings{options.Profile, options.Config, options.Dir, options.Env}
 	r := &Relay{options: options}
 	err := s.checkRelaySupportsAllSettings()
 	if err != nil {
@@ -92,7 +92,7 @@ func Start(options Options) (*Relay, error) {
 
 // setProviderEndpointToRelay sets r.Config to the provider's configuration with the relay as its endpoint. It returns
 // the TLS settings that the relay must serve with, or nil for plain HTTP.
-func (r *Relay) setProviderEndpointToRelay(s providerSettings) (serverTLS *tls.Config, err error) {
+func (r *Relay) setProviderEndpointToRelay(s providerConnectionSettings) (serverTLS *tls.Config, err error) {
 	own := *r.endpoint
 	own.Scheme, own.Host = "http", r.host
 	arguments := map[string]string{}

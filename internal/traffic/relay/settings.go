@@ -16,9 +16,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 )
 
-// providerSettings reads a provider's connection settings from its configuration and environment, as the provider
+// providerConnectionSettings reads a provider's connection settings from its configuration and environment, as the provider
 // itself would. Its errors never quote a value, which may be secret.
-type providerSettings struct {
+type providerConnectionSettings struct {
 	profile *profile.LocalHTTPProxySettings
 	config  cty.Value
 	// dir is the provider's working directory.
@@ -41,7 +41,7 @@ func dottedAttributePath(path cty.Path) string {
 // checkRelaySupportsAllSettings returns an error if the provider is configured with a setting that the relay
 // (tfwitness's local HTTP proxy) does not support. The relay connects to the API in the provider's place, and such a
 // setting could affect how that connection must be made.
-func (s providerSettings) checkRelaySupportsAllSettings() error {
+func (s providerConnectionSettings) checkRelaySupportsAllSettings() error {
 	if !compare.IsKnownNonNull(s.config) || !s.config.IsWhollyKnown() {
 		return errors.New("its configuration is not known yet")
 	}
@@ -63,7 +63,7 @@ func (s providerSettings) checkRelaySupportsAllSettings() error {
 
 // valueOfFirstSetArgumentOrEnvVar goes through the given provider arguments and environment variables in order, and
 // returns the value of the first one that is set. It returns "" if none is set.
-func (s providerSettings) valueOfFirstSetArgumentOrEnvVar(sources profile.ArgumentOrEnvVarNames) string {
+func (s providerConnectionSettings) valueOfFirstSetArgumentOrEnvVar(sources profile.ArgumentOrEnvVarNames) string {
 	for _, source := range sources {
 		if profile.IsEnvVariableName(source) {
 			if value := s.env.Get(source); value != "" {
@@ -80,7 +80,7 @@ func (s providerSettings) valueOfFirstSetArgumentOrEnvVar(sources profile.Argume
 	return ""
 }
 
-func (s providerSettings) filePathFromSetting(sources profile.ArgumentOrEnvVarNames) string {
+func (s providerConnectionSettings) filePathFromSetting(sources profile.ArgumentOrEnvVarNames) string {
 	path := s.valueOfFirstSetArgumentOrEnvVar(sources)
 	if path == "" || filepath.IsAbs(path) {
 		return path
@@ -90,7 +90,7 @@ func (s providerSettings) filePathFromSetting(sources profile.ArgumentOrEnvVarNa
 	return s.dir + string(filepath.Separator) + path
 }
 
-func (s providerSettings) readPEM(pathSettings, inlinePEMSettings profile.ArgumentOrEnvVarNames) ([]byte, error) {
+func (s providerConnectionSettings) readPEM(pathSettings, inlinePEMSettings profile.ArgumentOrEnvVarNames) ([]byte, error) {
 	if path := s.filePathFromSetting(pathSettings); path != "" {
 		return os.ReadFile(path)
 	}
@@ -100,7 +100,7 @@ func (s providerSettings) readPEM(pathSettings, inlinePEMSettings profile.Argume
 // checkTLSFilesAreRegularFiles returns an error unless each TLS certificate and key that the provider is configured
 // with is a regular file. A named pipe, for example, can be read only once, so if tfwitness read it, nothing would be
 // left for the provider to read.
-func (s providerSettings) checkTLSFilesAreRegularFiles() error {
+func (s providerConnectionSettings) checkTLSFilesAreRegularFiles() error {
 	for _, sources := range []profile.ArgumentOrEnvVarNames{s.profile.CAFile, s.profile.CertFile, s.profile.KeyFile} {
 		if info, err := os.Stat(s.filePathFromSetting(sources)); err == nil && !info.Mode().IsRegular() {
 			return errors.New("one of its certificates or keys is not in a regular file")
@@ -112,7 +112,7 @@ func (s providerSettings) checkTLSFilesAreRegularFiles() error {
 // configWithArgumentsReplaced returns the provider's configuration with new values for some arguments. It fails if an
 // argument in requiredArguments does not exist in the provider's schema. Any other argument that does not exist is
 // skipped, since an older release of the provider may not have it.
-func (s providerSettings) configWithArgumentsReplaced(values map[string]string, requiredArguments ...string) (cty.Value, error) {
+func (s providerConnectionSettings) configWithArgumentsReplaced(values map[string]string, requiredArguments ...string) (cty.Value, error) {
 	config, err := cty.Transform(s.config, func(path cty.Path, old cty.Value) (cty.Value, error) {
 		name := dottedAttributePath(path)
 		text, isReplaced := values[name]

@@ -19,7 +19,7 @@ import (
 )
 
 // realAPIEndpoint returns the URL of the API that the provider is configured to connect to.
-func (s providerSettings) realAPIEndpoint() (*url.URL, error) {
+func (s providerConnectionSettings) realAPIEndpoint() (*url.URL, error) {
 	address := s.valueOfFirstSetArgumentOrEnvVar(s.profile.Endpoint)
 	scheme := s.valueOfFirstSetArgumentOrEnvVar(s.profile.Scheme)
 	if len(s.profile.Scheme) > 0 && !strings.Contains(address, "://") {
@@ -36,7 +36,7 @@ func (s providerSettings) realAPIEndpoint() (*url.URL, error) {
 }
 
 // httpTransport returns an HTTP transport with the TLS and proxy settings that the provider itself would use.
-func (s providerSettings) httpTransport() (*http.Transport, error) {
+func (s providerConnectionSettings) httpTransport() (*http.Transport, error) {
 	secure, err := s.tlsConfig()
 	if err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func (s providerSettings) httpTransport() (*http.Transport, error) {
 	return transport, nil
 }
 
-func (s providerSettings) tlsConfig() (*tls.Config, error) {
+func (s providerConnectionSettings) tlsConfig() (*tls.Config, error) {
 	if err := s.checkTLSFilesAreRegularFiles(); err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (s providerSettings) tlsConfig() (*tls.Config, error) {
 // systemCACertificates returns the system's CA certificates, plus those named by SSL_CERT_FILE and SSL_CERT_DIR in the
 // provider's environment. On macOS and Windows, Go ignores both variables. There this function returns nil, which makes
 // crypto/tls use the system's certificates.
-func (s providerSettings) systemCACertificates() *x509.CertPool {
+func (s providerConnectionSettings) systemCACertificates() *x509.CertPool {
 	pool, err := x509.SystemCertPool()
 	if err != nil || runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
 		return nil

@@ -43,7 +43,7 @@ type jsonLogLine struct {
 	pairs   []any
 }
 
-func (f *providerLogForwarder) forward(line []byte) {
+func (f *providerLogForwarder) forwardLineToUserLog(line []byte) {
 	if f.logger.GetLevel() == hclog.Off {
 		return
 	}

@@ -31,8 +31,8 @@ type providerConfig struct {
 // mayStartExternalProgram reports whether the provider, as it is configured, may start the given program, such as a
 // credential helper. It returns true when in doubt.
 func (c providerConfig) mayStartExternalProgram(helper profile.ProgramStartedByProvider) bool {
-	ruledOut := c.block.body != nil && slices.ContainsFunc(helper.Unless, c.isSet)
-	lacksSetting := len(helper.When) > 0 && !slices.ContainsFunc(helper.When, c.isSet)
+	ruledOut := c.block.body != nil && slices.ContainsFunc(helper.Unless, c.isArgumentOrEnvVarSet)
+	lacksSetting := len(helper.When) > 0 && !slices.ContainsFunc(helper.When, c.isArgumentOrEnvVarSet)
 	if ruledOut || lacksSetting {
 		return false
 	}
@@ -59,7 +59,7 @@ func (c providerConfig) mayStartExternalProgram(helper profile.ProgramStartedByP
 	})
 }
 
-func (c providerConfig) isSet(argumentOrEnvVar string) bool {
+func (c providerConfig) isArgumentOrEnvVarSet(argumentOrEnvVar string) bool {
 	if profile.IsEnvVariableName(argumentOrEnvVar) {
 		return c.env.Get(argumentOrEnvVar) != ""
 	}

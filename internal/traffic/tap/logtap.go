@@ -51,9 +51,9 @@ func (t *ProviderOutputReader) RecordCallStart() (recordCallEnd func()) {
 // HandleLogLine handles one line of the provider process's standard error, which is where it writes its log.
 func (t *ProviderOutputReader) HandleLogLine(line []byte) {
 	if t.parser != nil {
-		t.parser.AddLine(line, logPositionAtCurrentTime())
+		t.parser.AddLine(line, logEntryPositionWithCurrentTime())
 	}
-	t.forwarder.forward(line)
+	t.forwarder.forwardLineToUserLog(line)
 }
 
 // HandleStdoutLine handles a line that the provider printed to os.Stdout, which go-plugin sends to Terraform over gRPC.
@@ -65,7 +65,7 @@ func (t *ProviderOutputReader) HandleStdoutLine(line []byte) {
 // Kubernetes' client library prints its API's warnings there.
 func (t *ProviderOutputReader) HandleStderrLine(line []byte) {
 	if t.emit != nil {
-		if e, isWarning := logformat.ParseClientGoWarning(string(line), logPositionAtCurrentTime()); isWarning {
+		if e, isWarning := logformat.ParseClientGoWarning(string(line), logEntryPositionWithCurrentTime()); isWarning {
 			t.emit(e)
 		}
 	}
@@ -80,6 +80,6 @@ func (t *ProviderOutputReader) Flush() {
 	}
 }
 
-func logPositionAtCurrentTime() logformat.EntryPosition {
+func logEntryPositionWithCurrentTime() logformat.EntryPosition {
 	return logformat.EntryPosition{Time: time.Now(), Lag: pipeLag}
 }

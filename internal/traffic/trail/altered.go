@@ -41,14 +41,14 @@ func (t *HTTPValueTracer) FindValuesAlteredByAPI(applyCall, readBackCall *record
 		return nil
 	}
 	census := countConfigValuesAndNames(values.Config)
-	fields := configuredFieldAt(values.Config, nil, values.Config).leafFields(false)
+	fields := configuredValueAtPath(values.Config, nil, values.Config).flattenIntoLeafValues(false)
 	var alterations []ValueAlteredByAPI
 	for _, f := range fields[:min(len(fields), maxFields)] {
 		_, isDocument := parseJSONString(f.value)
 		if f.inList || isDocument || f.lowerCaseValueText() == "" || !compare.Equal(compare.ValueAtPath(values.Result, f.path), f.value) {
 			continue
 		}
-		s := census.newFieldSearch(f)
+		s := census.newSearchForArgument(f)
 		sent, _, answered := t.findFieldInRequestsAndResponses(s, calls)
 		// Report an argument only if the HTTP request sent the configured value in a field named like the argument, and
 		// the response has a different value in that field. Without the match in the request, the API's field might

@@ -15,7 +15,7 @@ import (
 
 // traceFieldThroughHTTP looks for one configured value in the provider's HTTP requests and the API's responses, and
 // decides whether the provider or the API lost the value.
-func (t *HTTPValueTracer) traceFieldThroughHTTP(search *httpFieldSearch, valueInState cty.Value, calls applyAndReadBackTraffic) ValueTraceThroughHTTP {
+func (t *HTTPValueTracer) traceFieldThroughHTTP(search *searchForArgumentInHTTPMessages, valueInState cty.Value, calls applyAndReadBackTraffic) ValueTraceThroughHTTP {
 	sent, atFirst, answered := t.findFieldInRequestsAndResponses(search, calls)
 	// Ignore a field in the response whose value is neither the configured value nor the value in the state. It is
 	// probably an unrelated field with the same name.
@@ -52,7 +52,7 @@ func (t *HTTPValueTracer) traceFieldThroughHTTP(search *httpFieldSearch, valueIn
 // findFieldInRequestsAndResponses looks for a field in three places: the requests of the apply, the responses during
 // the apply, and the responses when the resource was read back.
 func (t *HTTPValueTracer) findFieldInRequestsAndResponses(
-	search *httpFieldSearch,
+	search *searchForArgumentInHTTPMessages,
 	calls applyAndReadBackTraffic,
 ) (inRequests, inApplyResponses, inReadBackResponses fieldSearchResultInExchange) {
 	inRequests = t.findFieldInWriteRequests(search, calls.applying)
@@ -99,13 +99,13 @@ func treatAbsentAsInconclusive(found fieldSearchResultInExchange) fieldSearchRes
 	return found
 }
 
-func (s *httpFieldSearch) copyWithDifferentValueToFind(value cty.Value) *httpFieldSearch {
+func (s *searchForArgumentInHTTPMessages) copyWithDifferentValueToFind(value cty.Value) *searchForArgumentInHTTPMessages {
 	other := *s
 	other.value = value
 	return &other
 }
 
-func (s *httpFieldSearch) describeValueInHTTPMessage(found fieldSearchResultInExchange) ValueInHTTPMessage {
+func (s *searchForArgumentInHTTPMessages) describeValueInHTTPMessage(found fieldSearchResultInExchange) ValueInHTTPMessage {
 	described := ValueInHTTPMessage{Presence: found.presence, Value: compare.Absent, Exchange: found.exchange}
 	if found.node == nil || !found.node.IsLeaf || !s.value.Type().IsPrimitiveType() {
 		return described

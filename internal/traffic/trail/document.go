@@ -50,14 +50,14 @@ func parseMessage(message traffic.HTTPMessage, pathAndQuery string) *parsedHTTPM
 	return d
 }
 
-// isMaskedInLog reports whether the provider's log hid all or part of a field's value.
-func isMaskedInLog(n *body.Node) bool {
+// isFieldValueMaskedInLog reports whether the provider's log hid all or part of a field's value.
+func isFieldValueMaskedInLog(n *body.Node) bool {
 	return strings.Contains(n.Text, stars[:5]) || strings.Contains(n.Text, "REDACTED") || strings.HasSuffix(n.Text, " more bytes)")
 }
 
-// mayContain reports whether the HTTP message might contain the given text somewhere other than as the whole value of a
+// mayContainText reports whether the HTTP message might contain the given text somewhere other than as the whole value of a
 // field. The text may be part of a longer string, or the provider's log may have hidden part of it with asterisks.
-func (d *parsedHTTPMessage) mayContain(text string) bool {
+func (d *parsedHTTPMessage) mayContainText(text string) bool {
 	return strings.Contains(d.raw, text) || slices.ContainsFunc(d.root.Leaves(), func(leaf *body.Node) bool {
 		start, _, isStarred := strings.Cut(strings.ToLower(leaf.Text), stars)
 		return isStarred && strings.HasPrefix(text, start)

@@ -18,7 +18,7 @@ type fieldSearchResultInExchange struct {
 // findFieldInWriteRequests looks for a configured value in the HTTP write requests of a provider call. Creating one
 // resource often takes many requests. So the value is reported as not sent only if every request was captured
 // completely, and none contains the value.
-func (t *HTTPValueTracer) findFieldInWriteRequests(search *httpFieldSearch, exchanges match.HTTPExchangesOfProviderCall) fieldSearchResultInExchange {
+func (t *HTTPValueTracer) findFieldInWriteRequests(search *searchForArgumentInHTTPMessages, exchanges match.HTTPExchangesOfProviderCall) fieldSearchResultInExchange {
 	var best fieldSearchResultInExchange
 	conclusive := exchanges.AllWrites
 	for _, e := range exchanges.Own {
@@ -52,7 +52,7 @@ func (t *HTTPValueTracer) findFieldInWriteRequests(search *httpFieldSearch, exch
 // startAtWrite is nil, it starts at the provider call's last write request. The response to a later read request is
 // trusted more than the response to the write itself.
 func (t *HTTPValueTracer) findFieldInResponses(
-	search *httpFieldSearch,
+	search *searchForArgumentInHTTPMessages,
 	exchanges match.HTTPExchangesOfProviderCall,
 	startAtWrite *traffic.HTTPExchange,
 ) fieldSearchResultInExchange {
@@ -89,7 +89,7 @@ func (t *HTTPValueTracer) findFieldInResponses(
 			// Skip an HTTP response that lacks the searched field, if the request that it answers is missing from the
 			// provider's log. That request may have been a write, and the response to a write often omits the
 			// object's fields.
-		case fullest.exchange == nil || t.isStrongerEvidenceOfMissingField(search, e, fullest.exchange):
+		case fullest.exchange == nil || t.isLikelierToDescribeResource(search, e, fullest.exchange):
 			fullest = found
 		}
 	}
@@ -112,10 +112,10 @@ func (t *HTTPValueTracer) findFieldInResponses(
 	}
 }
 
-// isStrongerEvidenceOfMissingField compares two responses that both lack a field, and reports whether the first is more
+// isLikelierToDescribeResource compares two responses that both lack a field, and reports whether the first is more
 // likely to describe the resource itself. A provider also reads other things, such as server settings. The response
 // that contains more of the resource's configured values is preferred. In a tie, the larger response is preferred.
-func (t *HTTPValueTracer) isStrongerEvidenceOfMissingField(search *httpFieldSearch, response, otherResponse *traffic.HTTPExchange) bool {
+func (t *HTTPValueTracer) isLikelierToDescribeResource(search *searchForArgumentInHTTPMessages, response, otherResponse *traffic.HTTPExchange) bool {
 	own := func(e *traffic.HTTPExchange) int {
 		return search.census.countConfigValuesInText(t.parsedRequest(e).raw + t.parsedResponse(e).raw)
 	}

@@ -18,9 +18,9 @@ const (
 	maxDocument = 256 << 10
 )
 
-// configuredField is one value from a resource's configuration, together with its name and its enclosing block. Those
-// help to find the corresponding field in an HTTP body.
-type configuredField struct {
+// configuredValueWithContext is one value from a resource's configuration, together with its name and its enclosing
+// block. Those help to find the corresponding field in an HTTP body.
+type configuredValueWithContext struct {
 	// path is the attribute path of the value in the configuration. If the value is inside a JSON-encoded string
 	// argument, path is the path of that argument.
 	path cty.Path
@@ -39,29 +39,31 @@ type configuredField struct {
 }
 
 // lowerCaseValueText returns the value as lower-case text, or "" if it is not a primitive.
-func (f configuredField) lowerCaseValueText() string {
+func (f configuredValueWithContext) lowerCaseValueText() string {
 	if !f.value.Type().IsPrimitiveType() {
 		return ""
 	}
 	return strings.ToLower(compare.PrimitiveAsString(f.value))
 }
 
-func (f configuredField) attributePathWithoutIndexes() string { return strings.Join(f.lineage, "\x00") }
+func (f configuredValueWithContext) attributePathWithoutIndexes() string {
+	return strings.Join(f.lineage, "\x00")
+}
 
-// configuredFieldAt returns the value at a path in a resource's configuration, together with its name and its enclosing
+// configuredValueAtPath returns the value at a path in a resource's configuration, together with its name and its enclosing
 // block. The value may be a collection.
-func configuredFieldAt(config cty.Value, path cty.Path, value cty.Value) configuredField {
-	f := configuredField{value: config, object: cty.EmptyObjectVal}
+func configuredValueAtPath(config cty.Value, path cty.Path, value cty.Value) configuredValueWithContext {
+	f := configuredValueWithContext{value: config, object: cty.EmptyObjectVal}
 	for _, step := range path {
-		f = f.child(compare.StepKey(step), compare.ValueAtPath(f.value, cty.Path{step}))
+		f = f.nestedValueAtKey(compare.StepKey(step), compare.ValueAtPath(f.value, cty.Path{step}))
 	}
 	f.value = value
 	return f
 }
 
-// child returns one element or attribute of this configured collection or object, together with its name and its
+// nestedValueAtKey returns one element or attribute of this configured collection or object, together with its name and its
 // enclosing block. key is the element's index, its map key or the attribute's name.
-func (f configuredField) child(key, value cty.Value) configuredField {
+func (f configuredValueWithContext) nestedValueAtKey(key, value cty.Value) configuredValueWithContext {
 	child := f
 	child.value = value
 	if !f.inDocument {
@@ -75,9 +77,9 @@ func (f configuredField) child(key, value cty.Value) configuredField {
 	return child
 }
 
-// leafFields flattens the value into its primitive values and empty collections. If splitJSONStrings is true, a string
-// that holds a JSON object is parsed and flattened too.
-func (f configuredField) leafFields(splitJSONStrings bool) []configuredField {
+// flattenIntoLeafValues flattens the value into its primitive values and empty collections. If splitJSONStrings is
+// true, a string that holds a JSON object is parsed and flattened too.
+func (f configuredValueWithContext) flattenIntoLeafValues(splitJSONStrings bool) []configuredValueWithContext {
 	if !compare.IsKnownNonNull(f.value) {
 		return nil
 	}
@@ -85,11 +87,11 @@ func (f configuredField) leafFields(splitJSONStrings bool) []configuredField {
 		f.value, f.inDocument = document, true
 	}
 	if f.value.Type().IsPrimitiveType() || compare.IsNullOrZeroValue(f.value) {
-		return []configuredField{f}
+		return []configuredValueWithContext{f}
 	}
-	var parts []configuredField
+	var parts []configuredValueWithContext
 	for key, value := range f.value.Elements() {
-		parts = append(parts, f.child(key, value).leafFields(splitJSONStrings)...)
+		parts = append(parts, f.nestedValueAtKey(key, value).flattenIntoLeafValues(splitJSONStrings)...)
 	}
 	return parts
 }
@@ -119,8 +121,8 @@ type configValueAndNameCounts struct {
 
 func countConfigValuesAndNames(config cty.Value) configValueAndNameCounts {
 	c := configValueAndNameCounts{texts: map[string]int{}, places: map[string]int{}, names: map[string]bool{}}
-	var previous configuredField
-	for _, f := range configuredFieldAt(config, nil, config).leafFields(true) {
+	var previous configuredValueWithContext
+	for _, f := range configuredValueAtPath(config, nil, config).flattenIntoLeafValues(true) {
 		c.texts[f.lowerCaseValueText()]++
 		// Count in how many blocks each argument is set. An argument that holds a list is visited once for each
 		// element, so count only the first element of each list.
@@ -141,7 +143,7 @@ func countConfigValuesAndNames(config cty.Value) configValueAndNameCounts {
 
 // isValueLongAndUnique reports whether a configured value is long enough not to match by chance, and occurs only once
 // in its resource's configuration. Such a value can be recognised in an HTTP body whatever the API calls the field.
-func (c configValueAndNameCounts) isValueLongAndUnique(f configuredField) bool {
+func (c configValueAndNameCounts) isValueLongAndUnique(f configuredValueWithContext) bool {
 	return isUnlikelyToMatchByChance(f.lowerCaseValueText()) && c.texts[f.lowerCaseValueText()] == 1
 }
 
@@ -163,13 +165,13 @@ func (c configValueAndNameCounts) countConfigValuesInText(raw string) (count int
 // uniqueValuesInSameBlock returns the values of the other arguments in the same block or map as the field, if they
 // occur nowhere else in the resource. Finding such a value in an HTTP body shows which part of the body corresponds to
 // that block.
-func (c configValueAndNameCounts) uniqueValuesInSameBlock(f configuredField) []string {
+func (c configValueAndNameCounts) uniqueValuesInSameBlock(f configuredValueWithContext) []string {
 	var siblings []string
 	for _, value := range f.object.Elements() {
 		if !compare.IsKnownNonNull(value) {
 			continue
 		}
-		if text := (configuredField{value: value}).lowerCaseValueText(); text != "" && text != f.lowerCaseValueText() && c.texts[text] == 1 {
+		if text := (configuredValueWithContext{value: value}).lowerCaseValueText(); text != "" && text != f.lowerCaseValueText() && c.texts[text] == 1 {
 			siblings = append(siblings, text)
 		}
 	}

@@ -13,9 +13,9 @@ import (
 // the lost elements are searched for in the HTTP requests and responses.
 const maxParts = 20
 
-// shouldSearchAsSingleValue reports whether the configured value should be searched for in HTTP messages as a single
-// value. It returns false for a collection or a JSON document, whose lost elements are searched for one by one.
-func (f configuredField) shouldSearchAsSingleValue(valueInState cty.Value) bool {
+// shouldSearchWholeInsteadOfByElement reports whether the configured value should be searched for in HTTP messages as a
+// single value. It returns false for a collection or a JSON document, whose lost elements are searched for one by one.
+func (f configuredValueWithContext) shouldSearchWholeInsteadOfByElement(valueInState cty.Value) bool {
 	if compare.IsNullOrZeroValue(f.value) {
 		return true
 	}
@@ -28,22 +28,22 @@ func (f configuredField) shouldSearchAsSingleValue(valueInState cty.Value) bool 
 // apply. If the state has an equivalent value in another notation, such as "60s" for "1m", the field stored holds
 // that value.
 type elementMissingFromState struct {
-	configuredField
+	configuredValueWithContext
 	stored cty.Value
 }
 
 // elementsMissingFromState returns the elements of a configured collection or JSON document that are not in the state
 // after the apply. If some of them have long and unique values, it returns only those, because they are easier to find
 // in an HTTP request than a value such as true.
-func elementsMissingFromState(configured configuredField, valueInState cty.Value, counts configValueAndNameCounts) []elementMissingFromState {
+func elementsMissingFromState(configured configuredValueWithContext, valueInState cty.Value, counts configValueAndNameCounts) []elementMissingFromState {
 	kept := map[string][]cty.Value{}
 	storedField := configured
 	storedField.value = valueInState
-	for _, part := range storedField.leafFields(true) {
+	for _, part := range storedField.flattenIntoLeafValues(true) {
 		kept[part.attributePathWithoutIndexes()] = append(kept[part.attributePathWithoutIndexes()], part.value)
 	}
 	var distinctive, plain []elementMissingFromState
-	for _, part := range configured.leafFields(true) {
+	for _, part := range configured.flattenIntoLeafValues(true) {
 		candidates := kept[part.attributePathWithoutIndexes()]
 		isKept := slices.ContainsFunc(candidates, func(value cty.Value) bool { return compare.Equal(value, part.value) })
 		isEmptyAndLeftOut := compare.IsNullOrZeroValue(part.value) && len(candidates) == 0

@@ -13,10 +13,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/body"
 )
 
-// httpFieldSearch is a search for the configured value of one Terraform argument in a provider's HTTP requests and in
-// the API's responses.
-type httpFieldSearch struct {
-	configuredField
+// searchForArgumentInHTTPMessages is a search for the configured value of one Terraform argument in a provider's HTTP
+// requests and in the API's responses.
+type searchForArgumentInHTTPMessages struct {
+	configuredValueWithContext
 	census      configValueAndNameCounts
 	distinctive bool
 	// alias is the name that the API uses for the Terraform argument, if the two names differ. It is learned by finding
@@ -36,11 +36,11 @@ type fieldSearchResult struct {
 	byName bool
 }
 
-func (c configValueAndNameCounts) newFieldSearch(f configuredField) *httpFieldSearch {
-	return &httpFieldSearch{configuredField: f, census: c, distinctive: c.isValueLongAndUnique(f)}
+func (c configValueAndNameCounts) newSearchForArgument(f configuredValueWithContext) *searchForArgumentInHTTPMessages {
+	return &searchForArgumentInHTTPMessages{configuredValueWithContext: f, census: c, distinctive: c.isValueLongAndUnique(f)}
 }
 
-func (s *httpFieldSearch) findInHTTPMessage(message *parsedHTTPMessage, isRequest bool) fieldSearchResult {
+func (s *searchForArgumentInHTTPMessages) findInHTTPMessage(message *parsedHTTPMessage, isRequest bool) fieldSearchResult {
 	if len(s.lineage) == 0 {
 		return fieldSearchResult{}
 	}
@@ -56,7 +56,7 @@ func (s *httpFieldSearch) findInHTTPMessage(message *parsedHTTPMessage, isReques
 	values := s.valueNodesOfBodyFields(named)
 	holder := slices.IndexFunc(values, s.nodeHoldsConfiguredValue)
 	switch {
-	case slices.ContainsFunc(values, isMaskedInLog):
+	case slices.ContainsFunc(values, isFieldValueMaskedInLog):
 		return fieldSearchResult{}
 	case holder >= 0:
 		// disputed is true if the HTTP body has several fields with the argument's name, and only some hold the
@@ -81,7 +81,7 @@ func (s *httpFieldSearch) findInHTTPMessage(message *parsedHTTPMessage, isReques
 		return s.resultWhenNameMatchesButValueDiffers(values, message)
 	}
 	hasNoScope := scope == nil && !s.distinctive
-	mayBeHidden := s.distinctive && message.mayContain(s.lowerCaseValueText())
+	mayBeHidden := s.distinctive && message.mayContainText(s.lowerCaseValueText())
 	mayBeRenamed := len(related) > 0 && !s.distinctive
 	if !message.whole || hasNoScope || mayBeHidden || mayBeRenamed || slices.ContainsFunc(vaguelyRelated, s.nodeHoldsConfiguredValue) {
 		return fieldSearchResult{}
@@ -92,10 +92,10 @@ func (s *httpFieldSearch) findInHTTPMessage(message *parsedHTTPMessage, isReques
 // resultWhenNameMatchesButValueDiffers handles an HTTP body that has a field with the argument's name, but without the
 // configured value. The result says that the field holds a different value if that is certain. Otherwise the result
 // is inconclusive.
-func (s *httpFieldSearch) resultWhenNameMatchesButValueDiffers(values []*body.Node, message *parsedHTTPMessage) fieldSearchResult {
+func (s *searchForArgumentInHTTPMessages) resultWhenNameMatchesButValueDiffers(values []*body.Node, message *parsedHTTPMessage) fieldSearchResult {
 	isOneLeaf := len(values) > 0 && !slices.ContainsFunc(values, func(n *body.Node) bool { return !n.IsLeaf || n.Text != values[0].Text })
 	switch {
-	case s.distinctive && message.mayContain(s.lowerCaseValueText()):
+	case s.distinctive && message.mayContainText(s.lowerCaseValueText()):
 		return fieldSearchResult{}
 	case s.inList || !s.value.Type().IsPrimitiveType():
 		if message.whole {
@@ -110,8 +110,8 @@ func (s *httpFieldSearch) resultWhenNameMatchesButValueDiffers(values []*body.No
 // findBodyObjectMatchingConfigBlock is used when the argument is in one of several repeated blocks. It returns the
 // object in an HTTP body that corresponds to the argument's block, by looking for values that only this block has. It
 // returns nil unless exactly one object contains such values.
-func (s *httpFieldSearch) findBodyObjectMatchingConfigBlock(root *body.Node) *body.Node {
-	siblings := s.census.uniqueValuesInSameBlock(s.configuredField)
+func (s *searchForArgumentInHTTPMessages) findBodyObjectMatchingConfigBlock(root *body.Node) *body.Node {
+	siblings := s.census.uniqueValuesInSameBlock(s.configuredValueWithContext)
 	var found *body.Node
 	for _, leaf := range root.Leaves() {
 		if leaf.Name != "" && slices.Contains(siblings, strings.ToLower(leaf.Text)) {
@@ -126,7 +126,7 @@ func (s *httpFieldSearch) findBodyObjectMatchingConfigBlock(root *body.Node) *bo
 
 // bodyFieldsNamedLikeArgument returns the fields of an HTTP body that have the same name as the argument. If there are
 // several, it prefers those whose parent fields are named like the blocks around the argument.
-func (s *httpFieldSearch) bodyFieldsNamedLikeArgument(scope *body.Node) []*body.Node {
+func (s *searchForArgumentInHTTPMessages) bodyFieldsNamedLikeArgument(scope *body.Node) []*body.Node {
 
 	ancestors := s.lineage[:len(s.lineage)-1]
 	own := s.lineage[len(s.lineage)-1]
@@ -155,7 +155,7 @@ func (s *httpFieldSearch) bodyFieldsNamedLikeArgument(scope *body.Node) []*body.
 // valueNodesOfBodyFields returns the nodes that hold the values of the given fields of an HTTP body. Usually that is
 // the field's own node. If the field wraps its value, as in <a><value>1</value></a>, it is the inner node. If the
 // configured value is an element of a list, all the leaves under the field are returned.
-func (s *httpFieldSearch) valueNodesOfBodyFields(fields []*body.Node) []*body.Node {
+func (s *searchForArgumentInHTTPMessages) valueNodesOfBodyFields(fields []*body.Node) []*body.Node {
 	var values []*body.Node
 	for _, node := range fields {
 		switch {
@@ -173,7 +173,7 @@ func (s *httpFieldSearch) valueNodesOfBodyFields(fields []*body.Node) []*body.No
 // valuesOfSimilarlyNamedFields returns the values of the fields in an HTTP body whose names resemble the argument's
 // name. It skips fields that are named like another argument of the resource. A field whose name is just one word of
 // the argument's name, such as "Version" for "signature_version", is returned in weakMatches.
-func (s *httpFieldSearch) valuesOfSimilarlyNamedFields(scope *body.Node) (matches, weakMatches []*body.Node) {
+func (s *searchForArgumentInHTTPMessages) valuesOfSimilarlyNamedFields(scope *body.Node) (matches, weakMatches []*body.Node) {
 
 	words := splitNameIntoWords(s.name)
 	for node := range scope.SelfAndDescendants() {
@@ -194,7 +194,7 @@ func (s *httpFieldSearch) valuesOfSimilarlyNamedFields(scope *body.Node) (matche
 // findValueInDifferentlyNamedField returns a body field or HTTP header that holds the configured value but is not named
 // like the argument, or nil. The field's name must at least resemble the argument's name, unless the value is long and
 // unique enough to be recognised by itself.
-func (s *httpFieldSearch) findValueInDifferentlyNamedField(message *parsedHTTPMessage, similarlyNamed []*body.Node) *body.Node {
+func (s *searchForArgumentInHTTPMessages) findValueInDifferentlyNamedField(message *parsedHTTPMessage, similarlyNamed []*body.Node) *body.Node {
 	if i := slices.IndexFunc(similarlyNamed, s.nodeHoldsConfiguredValue); i >= 0 {
 		return similarlyNamed[i]
 	}
@@ -214,7 +214,7 @@ func (s *httpFieldSearch) findValueInDifferentlyNamedField(message *parsedHTTPMe
 
 // nodeHoldsConfiguredValue reports whether a field of an HTTP body holds the configured value, or an equivalent value
 // in another notation, such as "60s" for "1m".
-func (s *httpFieldSearch) nodeHoldsConfiguredValue(n *body.Node) bool {
+func (s *searchForArgumentInHTTPMessages) nodeHoldsConfiguredValue(n *body.Node) bool {
 	if !s.value.Type().IsPrimitiveType() || s.lowerCaseValueText() == "" {
 		return len(n.Children) == 0 && n.Text == ""
 	}

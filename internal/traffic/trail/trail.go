@@ -124,13 +124,13 @@ func (t *HTTPValueTracer) TraceLostValue(loss ConfiguredValueLostInApply) ValueT
 	}
 	calls := t.httpExchangesOfApplyAndReadBack(loss.Call, loss.Reread)
 	census := countConfigValuesAndNames(loss.Config)
-	written := configuredFieldAt(loss.Config, loss.Path, loss.Written)
-	if written.shouldSearchAsSingleValue(loss.Stored) {
-		return t.traceFieldThroughHTTP(census.newFieldSearch(written), loss.Stored, calls)
+	written := configuredValueAtPath(loss.Config, loss.Path, loss.Written)
+	if written.shouldSearchWholeInsteadOfByElement(loss.Stored) {
+		return t.traceFieldThroughHTTP(census.newSearchForArgument(written), loss.Stored, calls)
 	}
 	var trails []ValueTraceThroughHTTP
 	for _, part := range elementsMissingFromState(written, loss.Stored, census) {
-		trails = append(trails, t.traceFieldThroughHTTP(census.newFieldSearch(part.configuredField), part.stored, calls))
+		trails = append(trails, t.traceFieldThroughHTTP(census.newSearchForArgument(part.configuredValueWithContext), part.stored, calls))
 	}
 	return mergeTracesOfCollectionElements(trails, compare.IsNullOrZeroValue(loss.Stored))
 }

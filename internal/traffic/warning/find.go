@@ -37,7 +37,7 @@ func FindInHTTPResponse(rules []profile.APIWarningRule, e *traffic.HTTPExchange)
 			continue
 		}
 		for _, text := range slices.Concat(e.Response.Header.Values(rule.Header), warningsInBody(rule, e.Response.Body)) {
-			for _, text := range extractWarningsWithRulePattern(rule, text) {
+			for _, text := range extractWarningsMatchingRuleRegexp(rule, text) {
 				if text = strings.TrimSpace(text); text != "" && !slices.Contains(warnings, rule.Prefix+text) {
 					warnings = append(warnings, rule.Prefix+text)
 				}
@@ -86,10 +86,10 @@ func warningText(item *body.Node, fields []string) string {
 	return strings.Join(parts, ": ")
 }
 
-// extractWarningsWithRulePattern applies the regular expression of a warning rule to text, and returns the matched
+// extractWarningsMatchingRuleRegexp applies the regular expression of a warning rule to text, and returns the matched
 // warnings. If the rule has no regular expression, the whole text is the warning. Warnings in HTTP headers are quoted
 // strings, so their backslash escapes are removed.
-func extractWarningsWithRulePattern(rule profile.APIWarningRule, text string) []string {
+func extractWarningsMatchingRuleRegexp(rule profile.APIWarningRule, text string) []string {
 	if rule.Pattern == nil {
 		return []string{text}
 	}

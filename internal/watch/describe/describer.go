@@ -111,7 +111,7 @@ func (d *FindingBuilder) newFinding(kind finding.Kind, candidates origin.Possibl
 func (d *FindingBuilder) setSourceLocation(f *finding.Finding, block origin.ResourceBlock, at hcl.Range, showCode bool) {
 	f.File, f.Line = at.Filename, at.Start.Line
 	f.Snippet = &finding.Snippet{Context: block.BlockHeaderText()}
-	if call := d.moduleCallThatDownloadedFile(at); call != nil {
+	if call := d.callOfDownloadedModuleContaining(at); call != nil {
 		f.ModuleCall = d.sourceLineOf(call.DeclRange)
 	}
 	if line := d.Tree.SourceLineIfSafeToQuote(at); showCode && d.Policy.MayShowSourceLine(line) {
@@ -119,9 +119,9 @@ func (d *FindingBuilder) setSourceLocation(f *finding.Finding, block origin.Reso
 	}
 }
 
-// moduleCallThatDownloadedFile takes a source range in a module that `terraform init` downloaded, and returns the
+// callOfDownloadedModuleContaining takes a source range in a module that `terraform init` downloaded, and returns the
 // module block in the user's own code that caused the download. It returns nil if the range is in the user's own code.
-func (d *FindingBuilder) moduleCallThatDownloadedFile(at hcl.Range) *config.ModuleCall {
+func (d *FindingBuilder) callOfDownloadedModuleContaining(at hcl.Range) *config.ModuleCall {
 	if d.downloads == nil {
 		d.downloads = d.Tree.ModuleCallsByDownloadFolder()
 	}
@@ -129,7 +129,7 @@ func (d *FindingBuilder) moduleCallThatDownloadedFile(at hcl.Range) *config.Modu
 }
 
 func (d *FindingBuilder) sourceLineOf(at hcl.Range) *finding.SourceLine {
-	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: d.moduleCallThatDownloadedFile(at) != nil}
+	return &finding.SourceLine{File: at.Filename, Line: at.Start.Line, Downloaded: d.callOfDownloadedModuleContaining(at) != nil}
 }
 
 // BuildUnverifiedResourceEntry returns the report entry for a resource that could not be verified: its address as far

@@ -41,7 +41,7 @@ func (d *FindingBuilder) addNextStepAndFix(f *finding.Finding, v lostValueFormat
 // there, or if the file is generated or belongs to a downloaded module.
 func (d *FindingBuilder) editsReplacingLiteral(at hcl.Range, written, stored cty.Value) []finding.TextEdit {
 	source := d.Tree.Files[at.Filename]
-	if source == nil || d.moduleCallThatDownloadedFile(at) != nil {
+	if source == nil || d.callOfDownloadedModuleContaining(at) != nil {
 		return nil
 	}
 	if d.parsedFiles == nil {
@@ -51,10 +51,10 @@ func (d *FindingBuilder) editsReplacingLiteral(at hcl.Range, written, stored cty
 		d.parsedFiles[at.Filename], _ = edit.Parse(at.Filename, source.Bytes)
 	}
 	file := d.parsedFiles[at.Filename]
-	if file == nil || file.IsGenerated() {
+	if file == nil || file.HasGeneratedCodeNotice() {
 		return nil
 	}
-	for _, node := range slices.Backward(file.NodesAround(at.Start.Byte)) {
+	for _, node := range slices.Backward(file.SyntaxNodesContainingOffset(at.Start.Byte)) {
 		if attribute, isAttribute := node.(*hclsyntax.Attribute); isAttribute {
 			node = attribute.Expr
 		}
@@ -64,7 +64,7 @@ func (d *FindingBuilder) editsReplacingLiteral(at hcl.Range, written, stored cty
 		}
 		if value, isConstant := config.ConstantValue(expr); isConstant && compare.Equal(value, written) {
 			if replacement, err := file.ReplaceValue(expr.Range(), stored); err == nil {
-				return finding.TextEditsIn(file, []edit.Edit{replacement})
+				return finding.ConvertToLineAndColumnEdits(file, []edit.Edit{replacement})
 			}
 		}
 	}

@@ -27,7 +27,7 @@ func (v lostValueFormatter) findingSummary(path string) string {
 func (v lostValueFormatter) findingDetail() string {
 	detail := v.Detail
 	if detail == "" {
-		detail = v.causeSentence()
+		detail = v.sentenceOnWhyValueWasLost()
 	}
 	// Append a sentence on what the next plan will show. Skip it if the whole remote object has disappeared, because
 	// the finding's text for that case already says so.
@@ -72,7 +72,7 @@ func (v lostValueFormatter) adviceSentence(stored redact.PrintableValue) string 
 	}
 }
 
-func (v lostValueFormatter) causeSentence() string {
+func (v lostValueFormatter) sentenceOnWhyValueWasLost() string {
 	t := v.trail
 	switch {
 	case v.Call.RPC == protocol.Plan && len(v.Rivals) > 0:

@@ -43,7 +43,7 @@ type summaryCounts struct {
 	partial bool
 }
 
-func (t *summaryCounts) add(loss judge.LostConfiguredValue, f finding.Finding) {
+func (t *summaryCounts) countLostValue(loss judge.LostConfiguredValue, f finding.Finding) {
 	switch {
 	case loss.Seen == judge.InChange:
 		t.verdicts[f.Kind]++

@@ -168,13 +168,13 @@ func AnalyzeFinishedRun(interrupted context.Context, run FinishedRun, options Op
 	ctx, stop := context.WithTimeoutCause(ctx, options.Timeout, fmt.Errorf("verification ran out of time after %s (see --verify-timeout)", options.Timeout))
 	defer stop()
 
-	run.Failures.RunAndRecordPanic(e.forgetOutdatedHistory)
+	run.Failures.RunAndRecordPanic(e.deleteOutdatedApplyHistory)
 	review := planrule.FindValuesIgnoredOrAlteredByPlans(ctx, e.changes, run.History, e.origins, e.newArgumentSafeToHashFunc())
 	e.withoutHistory = review.WithoutHistory
 	if run.Invocation.Command == "apply" {
 		e.verifyResourcesAfterApply(ctx)
 		run.Failures.RunAndRecordPanic(func() { e.waitForEventuallyConsistentAPIs(ctx) })
-		run.Failures.RunAndRecordPanic(e.findOverwritingResources)
+		run.Failures.RunAndRecordPanic(e.findResourcesThatOverwroteValues)
 	} else {
 		e.planGaps = review.Gaps
 	}
@@ -182,7 +182,7 @@ func AnalyzeFinishedRun(interrupted context.Context, run FinishedRun, options Op
 		e.planLosses = review.Losses
 		run.Failures.RunAndRecordPanic(e.addPlannedChangesKnownToFail)
 	}
-	run.Failures.RunAndRecordPanic(func() { e.recordHistory(review) })
+	run.Failures.RunAndRecordPanic(func() { e.recordRunInApplyHistory(review) })
 	return e
 }
 

@@ -25,9 +25,9 @@ var replacedAway = judge.LostValueCause{
 		" so that removed the new one too, and the next plan will create it again.\n\nGive the new object a different name, or remove create_before_destroy.",
 }
 
-// findOverwritingResources looks, for each value that did not take effect, for other resources in the run that
+// findResourcesThatOverwroteValues looks, for each value that did not take effect, for other resources in the run that
 // overwrote or removed it.
-func (e *FinishedRunAnalysis) findOverwritingResources() {
+func (e *FinishedRunAnalysis) findResourcesThatOverwroteValues() {
 	for i, loss := range e.readBack.Losses {
 		isGone := len(loss.Path) == 0 && loss.Stored.IsNull()
 		mayHaveRival := len(loss.Path) > 0 || isGone

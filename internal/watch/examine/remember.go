@@ -17,10 +17,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/watch/secrets"
 )
 
-// forgetOutdatedHistory deletes a resource from the history of earlier applies if its state differs from the state that
-// tfwitness last recorded. Somebody has since applied a change without tfwitness, so the history no longer describes
-// the resource.
-func (e *FinishedRunAnalysis) forgetOutdatedHistory() {
+// deleteOutdatedApplyHistory deletes a resource from the history of earlier applies if its state differs from the state
+// that tfwitness last recorded. Somebody has since applied a change without tfwitness, so the history no longer
+// describes the resource.
+func (e *FinishedRunAnalysis) deleteOutdatedApplyHistory() {
 	past := e.run.History
 	if past.IsLastRecordedPlanFile(e.run.Invocation.SavedPlanPath()) {
 		// Return early, because this run applies a saved plan. tfwitness already deleted its outdated records of
@@ -56,10 +56,10 @@ func (e *FinishedRunAnalysis) forgetOutdatedHistory() {
 
 var errOutdated = errors.New("history no longer describes the object")
 
-// recordHistory updates tfwitness's history file for use by later runs. After an apply, it records which values were
-// written and which of them did not take effect. After a plan that was saved to a file, it records what that
-// plan contains.
-func (e *FinishedRunAnalysis) recordHistory(review *planrule.PlanRuleResults) {
+// recordRunInApplyHistory updates tfwitness's history file for use by later runs. After an apply, it records which
+// values were written and which of them did not take effect. After a plan that was saved to a file, it records what
+// that plan contains.
+func (e *FinishedRunAnalysis) recordRunInApplyHistory(review *planrule.PlanRuleResults) {
 	in := e.run.Invocation
 	if e.wrotePlanFileThatUserRequested() {
 		review.RecordSavedPlanInHistory(in.AbsolutePath(in.FlagValue("out")))
@@ -75,7 +75,7 @@ func (e *FinishedRunAnalysis) recordHistory(review *planrule.PlanRuleResults) {
 		if loss.Seen == judge.InNextPlan && wasTried {
 			failures[loss.Call] = append(
 				failures[loss.Call],
-				history.FailedChange{AttemptedAttributeChange: historyChangeFromLostValue(loss), FailedChangeCircumstances: e.circumstancesOfFailedChange(loss)},
+				history.FailedChange{AttemptedAttributeChange: lostValueAsApplyHistoryEntry(loss), FailedChangeCircumstances: e.circumstancesOfFailedChange(loss)},
 			)
 		}
 	}
@@ -113,14 +113,14 @@ func (e *FinishedRunAnalysis) newArgumentSafeToHashFunc() planrule.ArgumentSafeT
 	}
 }
 
-func historyChangeFromLostValue(loss judge.LostConfiguredValue) history.AttemptedAttributeChange {
+func lostValueAsApplyHistoryEntry(loss judge.LostConfiguredValue) history.AttemptedAttributeChange {
 	return history.AttemptedAttributeChange{ProviderVersion: loss.Call.Instance.Provider.Version, Path: loss.Path, Written: loss.Written, Stored: loss.Stored}
 }
 
 // earlierApplyLostSameValue reports whether an earlier apply already failed to set the same value in the object with
 // that key.
 func (e *FinishedRunAnalysis) earlierApplyLostSameValue(objectKey string, loss judge.LostConfiguredValue) bool {
-	_, failed := e.run.History.FindEarlierFailureOfChange(objectKey, historyChangeFromLostValue(loss))
+	_, failed := e.run.History.FindEarlierFailureOfChange(objectKey, lostValueAsApplyHistoryEntry(loss))
 	return failed
 }
 

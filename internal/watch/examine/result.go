@@ -187,7 +187,7 @@ func (e *FinishedRunAnalysis) buildLostValueFindings(
 			continue
 		}
 		told[at], findings = true, append(findings, f)
-		counts.add(loss, f)
+		counts.countLostValue(loss, f)
 	}
 	return findings, gaps
 }

@@ -19,7 +19,7 @@ func (c *Collector) CollectFromEnvAndRootVariables(in engine.Invocation, files *
 		switch variable := c.tree.Root.Variables[name]; {
 		case variable == nil:
 		case variable.IsSensitiveOrEphemeral():
-			c.into.AddEverythingInValue(value)
+			c.into.AddAllValuesAndMapKeysAsSecrets(value)
 		default:
 			c.into.AddExternallySetVariableValue(name, value, isInSource)
 		}

@@ -64,13 +64,13 @@ type blockFieldKey struct {
 // NewCollector returns a Collector that adds the secrets it finds to the set named destination. The schemas of the
 // resources are taken from providers.
 func NewCollector(destination *redact.Secrets, tree *config.ModuleTree, origins *origin.CallToResourceResolver, providers []*record.Provider) *Collector {
-	sensitivity := graph.NewSecretDependencyChecker(tree, func(resource *config.Resource) *protocol.BlockSchema { return schemaOf(resource, providers) })
+	sensitivity := graph.NewSecretDependencyChecker(tree, func(resource *config.Resource) *protocol.BlockSchema { return schemaOfResource(resource, providers) })
 	sensitivity.NamesSecret = redact.NamesSuggestCredential
 	doubt := graph.NewSecretDependencyChecker(tree, func(resource *config.Resource) *protocol.BlockSchema {
 		if resource.Type == "terraform_remote_state" {
 			return nil
 		}
-		return schemaOf(resource, providers)
+		return schemaOfResource(resource, providers)
 	})
 	return &Collector{
 		Sensitivity: sensitivity, Doubt: doubt,
@@ -79,9 +79,9 @@ func NewCollector(destination *redact.Secrets, tree *config.ModuleTree, origins 
 	}
 }
 
-// schemaOf returns a resource's schema, or nil if tfwitness did not run the resource's provider. For the built-in types
-// terraform_data and terraform_remote_state, it returns a hand-written schema.
-func schemaOf(resource *config.Resource, providers []*record.Provider) *protocol.BlockSchema {
+// schemaOfResource returns a resource's schema, or nil if tfwitness did not run the resource's provider. For the
+// built-in types terraform_data and terraform_remote_state, it returns a hand-written schema.
+func schemaOfResource(resource *config.Resource, providers []*record.Provider) *protocol.BlockSchema {
 	for _, provider := range providers {
 		if schemas, err := provider.Schemas(); err == nil && provider.Source == resource.Provider {
 			block, _ := schemas.SchemaOfType(resource.ProviderSchemaKind(), resource.Type)
@@ -141,7 +141,7 @@ func (c *Collector) collectFromProviderCall(call *record.Call) error {
 		// Everything that an ephemeral resource computes is secret, whether or not it is marked sensitive.
 		for _, field := range schema.Fields {
 			if field.Computed {
-				c.into.AddEverythingInValue(values.Result.GetAttr(field.Name))
+				c.into.AddAllValuesAndMapKeysAsSecrets(values.Result.GetAttr(field.Name))
 			}
 		}
 	}
@@ -249,7 +249,7 @@ func (c *Collector) fieldDependsOnSecret(from resourceOrProviderBlock, schema *p
 // addStringBuiltFromSecret records a string that was built from a secret. It records the whole string, and also its
 // interpolated parts, but not the literal text of the template, which anyone can read in the source.
 func (c *Collector) addStringBuiltFromSecret(scope graph.ReferenceScope, secretExpressions []hcl.Expression, text string) {
-	c.into.AddForWholeMatchesOnly(text)
+	c.into.AddSecretWithoutMaskingSubstrings(text)
 	for _, expr := range secretExpressions {
 		for _, part := range scope.InterpolatedPartsOfSecret(expr, text) {
 			c.into.Add(part)
@@ -262,7 +262,7 @@ func (c *Collector) addStringBuiltFromSecret(scope graph.ReferenceScope, secretE
 func (c *Collector) addMapKeysAsSecrets(path cty.Path) {
 	for _, step := range path {
 		if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String {
-			c.into.AddForWholeMatchesOnly(index.Key.AsString())
+			c.into.AddSecretWithoutMaskingSubstrings(index.Key.AsString())
 		}
 	}
 }
@@ -309,7 +309,7 @@ func (c *Collector) CollectFromResourceInFinding(call *record.Call) {
 		leftAlone := compare.ValueAtPath(values.Config, path).IsNull() && compare.Equal(leaf, compare.ValueAtPath(values.Result, path))
 		isWritten := written[text] || spelling.EqualIgnoringNotation(compare.ValueAtPath(values.Config, path), leaf)
 		if settable && !leftAlone && !isWritten && len(text) >= minOldValue {
-			c.into.AddForWholeMatchesOnly(text)
+			c.into.AddSecretWithoutMaskingSubstrings(text)
 		}
 	}
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
-// lostValueIfChangeFailedBefore returns the data for a finding about a perpetual diff, if an earlier apply attempted
+// perpetualDiffIfChangeFailedBefore returns the data for a finding about a perpetual diff, if an earlier apply attempted
 // the same change and it did not take effect. It returns false if no earlier apply did. It also returns false if
 // another resource may have overwritten the value then, and that resource's configuration has since changed.
-func (p PlannedChanges) lostValueIfChangeFailedBefore(a changedArgument) (judge.LostConfiguredValue, bool) {
+func (p PlannedChanges) perpetualDiffIfChangeFailedBefore(a changedArgument) (judge.LostConfiguredValue, bool) {
 	call := a.planned.Call
 	met, failed := p.History.FindEarlierFailureOfChange(
 		a.planned.Key,

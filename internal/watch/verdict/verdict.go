@@ -62,7 +62,7 @@ func (p PlannedChanges) FindChangesThatFailedBefore() []judge.LostConfiguredValu
 			continue
 		}
 		for _, argument := range changedArguments(planned) {
-			if loss, isRepeat := p.lostValueIfChangeFailedBefore(argument); isRepeat {
+			if loss, isRepeat := p.perpetualDiffIfChangeFailedBefore(argument); isRepeat {
 				losses = append(losses, loss)
 			}
 		}

@@ -204,7 +204,7 @@ func (a *rootCauseAnalysis) explainInstance(instance *plan.ResourceInstance) *in
 	return explained
 }
 
-func (a *rootCauseAnalysis) tracerComparingWithVersion(earlier *source.EvaluatedConfigVersion) *trace.Tracer {
+func (a *rootCauseAnalysis) tracerOfChangesSinceConfigVersion(earlier *source.EvaluatedConfigVersion) *trace.Tracer {
 	if a.tracers[earlier] == nil {
 		a.tracers[earlier] = trace.New(a.Today, earlier)
 	}

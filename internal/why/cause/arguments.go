@@ -50,7 +50,7 @@ func (a *rootCauseAnalysis) changedArgumentsWithCauses(instance *plan.ResourceIn
 		argument.links = a.whyArgumentChanges(argument)
 	}
 	for _, argument := range others {
-		argument.links = a.causesOfNonDecisiveArgumentChange(argument)
+		argument.links = a.causesOfIncidentalArgumentChange(argument)
 	}
 	return slices.DeleteFunc(slices.Concat(decisive, others), func(argument *ChangedArgument) bool { return len(argument.links) == 0 })
 }
@@ -96,7 +96,7 @@ func (a *rootCauseAnalysis) changedArguments(instance *plan.ResourceInstance) (d
 	}
 	for _, argument := range slices.Concat(decisive, others) {
 		if argument.Place.Block != nil {
-			argument.Sources = a.tracerComparingWithVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, instance.Addr.ResourceBlockAddress())
+			argument.Sources = a.tracerOfChangesSinceConfigVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, instance.Addr.ResourceBlockAddress())
 		}
 	}
 	return decisive, others
@@ -142,15 +142,15 @@ func (a *rootCauseAnalysis) newArgument(instance *plan.ResourceInstance, differe
 	}
 	argument.Place = block.LocateAttributePath(instance.PlannedValue(), difference.Path)
 	if difference.Missing != nil {
-		argument.Place.At = argument.locateElementMissingFromObject(block).At
+		argument.Place.At = argument.locateElementThatRemoteObjectLacks(block).At
 	}
 	return argument
 }
 
-// locateElementMissingFromObject finds the first element of a configured list or set that the remote object does not
+// locateElementThatRemoteObjectLacks finds the first element of a configured list or set that the remote object does not
 // have, and returns where that element is written in the resource block. Call it only if there is such an element,
 // which is when argument.Missing is not nil.
-func (argument *ChangedArgument) locateElementMissingFromObject(resource *source.EvaluatedBlock) source.AttributeLocationInConfig {
+func (argument *ChangedArgument) locateElementThatRemoteObjectLacks(resource *source.EvaluatedBlock) source.AttributeLocationInConfig {
 	return resource.LocateAttributePath(argument.Instance.PlannedValue(), compare.AppendPathStep(argument.Path, argument.Missing))
 }
 
@@ -221,7 +221,7 @@ func (a *rootCauseAnalysis) argumentsWithChangedSensitivity(instance *plan.Resou
 		argument := a.newArgument(instance, compare.Difference{Path: path, Want: value, Have: value})
 		like := Cause{Kind: finding.CauseSensitivity, At: argument.Place.At, Subject: instance.Addr.ResourceBlockAddress()}
 		if argument.Place.Block != nil {
-			argument.Sources = a.tracerComparingWithVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, like.Subject)
+			argument.Sources = a.tracerOfChangesSinceConfigVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, like.Subject)
 		}
 		for _, origin := range argument.Sources {
 			// If the argument's value comes from a sensitive variable, report that variable as the cause, so that all

@@ -34,7 +34,7 @@ type Cause struct {
 	Origin   *trace.ValueOrigin
 	Evidence Evidence
 	// Variant marks a special case of Kind, such as drift in which the whole object is gone.
-	Variant  KindVariant
+	Variant  SpecialCaseOfCauseKind
 	Spelling spelling.NotationDifference
 	// Others holds the addresses of further resources or data sources that are involved, such as a second resource that
 	// manages the same setting, or the old address of a renamed resource.
@@ -66,14 +66,14 @@ type Cause struct {
 	Changes []*InstanceChange
 }
 
-// KindVariant marks a special case within one kind of cause, such as drift in which the whole object is gone. Most causes
-// are no special case, and have the zero value.
-type KindVariant int
+// SpecialCaseOfCauseKind marks a special case within one kind of cause, such as drift in which the whole object is
+// gone. Most causes are no special case, and have the zero value.
+type SpecialCaseOfCauseKind int
 
 // These are the values of Cause.Variant, which marks special cases within a kind of root cause. Usual is the default,
 // for a cause that is not a special case.
 const (
-	Usual KindVariant = iota
+	Usual SpecialCaseOfCauseKind = iota
 	// Vanished means that the whole remote object is gone, either through drift or because the API did not keep it
 	// after its creation.
 	Vanished

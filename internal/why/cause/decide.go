@@ -49,7 +49,7 @@ func (a *rootCauseAnalysis) whyArgumentChanges(argument *ChangedArgument) []link
 		return []linkToRootCause{{cause: past.upgrade}}
 	case argument.isUnsetAndPlannedAsUnknown():
 		return a.whyUneditedArgumentDiffers(argument, past.evidence)
-	case past.evidence.Kind != FromHistory && a.unusedVarFileGivingStoredValue(argument) != "":
+	case past.evidence.Kind != FromHistory && a.findUnusedVarFileMatchingRemoteValue(argument) != "":
 		return a.linkToUndecidedCause(argument)
 	case !a.HasAPI(argument.Instance.Provider):
 		return a.guessEditLocationWithoutGit(argument, Evidence{Kind: FromLackOfAPI})
@@ -72,10 +72,10 @@ func dropEditsOnLinesOfImpureCalls(otherCauses, edits []linkToRootCause) []linkT
 	})
 }
 
-// causesOfNonDecisiveArgumentChange returns the causes of a changed argument that may be only a side effect of the
+// causesOfIncidentalArgumentChange returns the causes of a changed argument that may be only a side effect of the
 // resource's update or replacement. It returns none unless there is clear evidence: an upstream change, a recent edit
 // or drift.
-func (a *rootCauseAnalysis) causesOfNonDecisiveArgumentChange(argument *ChangedArgument) []linkToRootCause {
+func (a *rootCauseAnalysis) causesOfIncidentalArgumentChange(argument *ChangedArgument) []linkToRootCause {
 	if shift := a.shifts.byInstance[argument.Instance]; shift != nil || a.workTreeContradictsPlan(argument) {
 		return nil
 	}
@@ -103,10 +103,10 @@ func (a *rootCauseAnalysis) causesVisibleInPlan(argument *ChangedArgument, recor
 	if argument.kindOfFormattingOnlyDifference() != "" && a.HasAPI(argument.Instance.Provider) {
 		// The configured and the remote value differ only in formatting. If Git shows that the user recently changed
 		// the formatting, report that edit as the cause. Otherwise the API is assumed to have reformatted the value.
-		if edits := a.recentEditsAwayFromStoredValue(argument); len(edits) > 0 && !recorded.isUnchanged {
+		if edits := a.editsSinceCommitMatchingState(argument); len(edits) > 0 && !recorded.isUnchanged {
 			return edits
 		}
-		argument.MayBeUnappliedEdit = !recorded.isUnchanged && !argument.PlanOnlyUndoesDrift() && !a.isCommittedAsItIs(argument)
+		argument.MayBeUnappliedEdit = !recorded.isUnchanged && !argument.PlanOnlyUndoesDrift() && !a.isArgumentFullyCommittedToGit(argument)
 		return a.whyUneditedArgumentDiffers(argument, Evidence{})
 	}
 	hasDrifted := argument.PlanOnlyUndoesDrift()
@@ -152,10 +152,10 @@ func (a *rootCauseAnalysis) whyUneditedArgumentDiffers(argument *ChangedArgument
 		// The remote object has a value that the configuration does not set. Report it as a value that the API added,
 		// but only if no earlier Git commit configured it. If one did, the user has since removed the value, and the
 		// API did not carry out the removal.
-		if wasConfigured, isCertain := a.wasStoredValueEverConfigured(argument); !wasConfigured {
+		if wasConfigured, isCertain := a.didAnyCommitConfigureRemoteValue(argument); !wasConfigured {
 			like.Kind = finding.CauseUnwritten
 			argument.WasNeverConfigured = isCertain
-			argument.MayBeSetByHand = evidence.Kind != FromFailedApply && a.looksSetByHand(argument)
+			argument.MayBeSetByHand = evidence.Kind != FromFailedApply && a.remoteValueLooksManuallySet(argument)
 		}
 	}
 	if like.Kind == finding.CauseSpelling || like.Kind == finding.CauseNotKept {
@@ -169,11 +169,11 @@ func (a *rootCauseAnalysis) whyUneditedArgumentDiffers(argument *ChangedArgument
 	return a.linkToCauseAtResourceBlock(like, argument.Instance)
 }
 
-// looksSetByHand takes an argument that has a value in the remote object but not in the configuration. It reports
-// whether that value looks like a manual change rather than a default of the API. That is so if the value is a bool, if
-// the provider plans a different default, or if tfwitness checked the object after the last apply and so would have
-// seen a default then.
-func (a *rootCauseAnalysis) looksSetByHand(argument *ChangedArgument) bool {
+// remoteValueLooksManuallySet takes an argument that has a value in the remote object but not in the configuration. It
+// reports whether that value looks like a manual change rather than a default of the API. That is so if the value is a
+// bool, if the provider plans a different default, or if tfwitness checked the object after the last apply and so would
+// have seen a default then.
+func (a *rootCauseAnalysis) remoteValueLooksManuallySet(argument *ChangedArgument) bool {
 	hasProviderDefault := !argument.isSetInConfig() && !compare.IsNullOrZeroLength(argument.Want)
 	wasCheckedAfterApply := a.History.ProviderVersionAtLastApply(objectKeyInApplyHistory(argument.Instance)) != ""
 	return argument.Have.Type() == cty.Bool || hasProviderDefault || wasCheckedAfterApply
@@ -186,7 +186,7 @@ func (a *rootCauseAnalysis) apiOmitsOnlyEmptyConfiguredValues(argument *ChangedA
 		return argument.Class == compare.Cosmetic
 	}
 	if argument.Missing != nil {
-		element := argument.locateElementMissingFromObject(a.Today.BlockOfInstance(argument.Instance)).Written
+		element := argument.locateElementThatRemoteObjectLacks(a.Today.BlockOfInstance(argument.Instance)).Written
 		return compare.HasOnlyNullOrZeroValues(element) ||
 			source.AreEqualAfterTypeConversion(source.ElementOrAttributeAtKey(element, cty.StringVal("enabled")), cty.False)
 	}
@@ -261,7 +261,7 @@ func (argument *ChangedArgument) asPossiblyOverwrittenArgument() relate.Possibly
 // whether the user edited the argument, or the API did not keep the configured value.
 func (a *rootCauseAnalysis) linkToUndecidedCause(argument *ChangedArgument) []linkToRootCause {
 	like := Cause{Kind: finding.CauseUndecided, At: argument.Place.At, Others: a.dataSourcesWithUnknownLastResult(argument)}
-	like.UnusedVarFile = a.unusedVarFileGivingStoredValue(argument)
+	like.UnusedVarFile = a.findUnusedVarFileMatchingRemoteValue(argument)
 	if like.Origin = a.likeliestSourceOfNewValue(argument); like.Origin != nil {
 		like.At = like.Origin.At
 		return []linkToRootCause{{cause: a.findOrAddCause(like)}}
@@ -269,10 +269,10 @@ func (a *rootCauseAnalysis) linkToUndecidedCause(argument *ChangedArgument) []li
 	return a.linkToCauseAtResourceBlock(like, argument.Instance)
 }
 
-// unusedVarFileGivingStoredValue looks for a .tfvars file that the user may have forgotten to pass with -var-file. It
+// findUnusedVarFileMatchingRemoteValue looks for a .tfvars file that the user may have forgotten to pass with -var-file. It
 // returns the name of a file that this plan did not use, and that would give the argument exactly the value that the
 // remote object has. It returns "" if there is none.
-func (a *rootCauseAnalysis) unusedVarFileGivingStoredValue(argument *ChangedArgument) string {
+func (a *rootCauseAnalysis) findUnusedVarFileMatchingRemoteValue(argument *ChangedArgument) string {
 	if argument.Have.Type() == cty.Bool || !argument.isSetInConfig() {
 		// Do not suggest a forgotten .tfvars file for an argument that is unset or is a bool. A bool has only two
 		// possible values, so some file would match the remote value by chance.

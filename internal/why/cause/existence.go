@@ -210,7 +210,7 @@ func (a *rootCauseAnalysis) whyCountOrForEachChanges(segment addressSegment, ins
 		if nowFrame == nil || thenFrame == nil || existed == isCreated {
 			return nil
 		}
-		return a.tracerComparingWithVersion(version).TraceCountOrForEach(nowFrame, now, thenFrame, then, segment.key, trace.VariableOrArgumentName{Owner: segment.blockAddressWithoutKeys()})
+		return a.tracerOfChangesSinceConfigVersion(version).TraceCountOrForEach(nowFrame, now, thenFrame, then, segment.key, trace.VariableOrArgumentName{Owner: segment.blockAddressWithoutKeys()})
 	}
 	if links := a.causesOfChangesAtValueOrigins(originsSince(a.before)); len(links) > 0 {
 		return links

@@ -26,7 +26,7 @@ func (a *rootCauseAnalysis) causesFromUpstreamChanges(argument *ChangedArgument)
 	var origins []*trace.ValueOrigin
 	if earlier := a.before.BlockOfInstance(instance); earlier != nil {
 		now, then, _ := argument.Place.MatchWithEarlierBlock(earlier)
-		origins = a.tracerComparingWithVersion(a.before).TraceArgumentOrNestedBlocks(now, then, instance.Addr.ResourceBlockAddress())
+		origins = a.tracerOfChangesSinceConfigVersion(a.before).TraceArgumentOrNestedBlocks(now, then, instance.Addr.ResourceBlockAddress())
 	}
 	if argument.isUnsetOrEmptyMapInConfig() && len(origins) == 0 {
 		origins = a.differencesInProviderBlock(a.before, argument)
@@ -140,7 +140,7 @@ func (a *rootCauseAnalysis) whyReplaceTriggeredByFired(instance *plan.ResourceIn
 	}
 	var links []linkToRootCause
 	for _, expr := range a.resourceBlockOfInstance(instance).ReplaceTriggeredBy {
-		for _, origin := range a.tracerComparingWithVersion(nil).TraceExpression(block.Frame, expr) {
+		for _, origin := range a.tracerOfChangesSinceConfigVersion(nil).TraceExpression(block.Frame, expr) {
 			upstream := a.byAddress[origin.Instance]
 			switch {
 			case upstream == nil || upstream.Action == plan.NoOp:

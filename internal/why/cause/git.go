@@ -49,7 +49,7 @@ func (a *rootCauseAnalysis) compareArgumentWithEarlierConfig(
 		return argumentComparisonWithRevision{}, false
 	}
 	now, then, steps := argument.Place.MatchWithEarlierBlock(earlier)
-	origins := a.tracerComparingWithVersion(version).TraceArgumentOrNestedBlocks(now, then, instance.Addr.ResourceBlockAddress())
+	origins := a.tracerOfChangesSinceConfigVersion(version).TraceArgumentOrNestedBlocks(now, then, instance.Addr.ResourceBlockAddress())
 	compared.isSame = source.AreEqualAfterTypeConversion(now.Value(), then.Value())
 	if compared.isSame && argument.isUnsetOrEmptyMapInConfig() {
 		origins = a.differencesInProviderBlock(version, argument)
@@ -68,10 +68,10 @@ func filterOriginsThatAreEdits(origins []*trace.ValueOrigin) []*trace.ValueOrigi
 	return slices.DeleteFunc(slices.Clone(origins), func(origin *trace.ValueOrigin) bool { return !origin.IsEdit() })
 }
 
-// evidenceFromAncestorRevision returns the evidence to cite for an edit that was found by comparing the work tree with
+// evidenceOfEditSinceRevision returns the evidence to cite for an edit that was found by comparing the work tree with
 // a Git revision. index is the revision's position in the Git log. For index 0, which is HEAD, the evidence is an
 // uncommitted edit. For any other index, it is an earlier commit.
-func evidenceFromAncestorRevision(index int, revision *source.GitRevision) Evidence {
+func evidenceOfEditSinceRevision(index int, revision *source.GitRevision) Evidence {
 	if index == 0 {
 		return Evidence{Kind: FromUncommittedEdit, Revision: revision.Name()}
 	}
@@ -94,7 +94,7 @@ func (a *rootCauseAnalysis) evidenceFromGit(argument *ChangedArgument) evidenceO
 		if version == nil {
 			continue
 		}
-		evidence := evidenceFromAncestorRevision(i, revision)
+		evidence := evidenceOfEditSinceRevision(i, revision)
 		compared, exists := a.compareArgumentWithEarlierConfig(version, argument)
 		isEdit := compared.wroteStored || i == 0 || !isComparable || !a.HasAPI(instance.Provider)
 		if len(compared.edits) > 0 && isEdit {
@@ -151,7 +151,7 @@ func (a *rootCauseAnalysis) recentRevisionsToCompare() iter.Seq2[*source.Evaluat
 		}
 		ancestors := a.Revisions.HeadAndEarlierCommits()
 		for i, revision := range ancestors[:min(recentRevisions, len(ancestors))] {
-			if version := revision.Version(); version != nil && !yield(version, evidenceFromAncestorRevision(i, revision)) {
+			if version := revision.Version(); version != nil && !yield(version, evidenceOfEditSinceRevision(i, revision)) {
 				return
 			}
 		}
@@ -166,7 +166,7 @@ func (a *rootCauseAnalysis) recentUnappliedEdits(argument *ChangedArgument) []li
 			return nil
 		}
 		if compared.wroteStored || evidence.Kind != FromEarlierCommit {
-			if links := a.linksToEditCauses(a.dropEditsThatOnlyFollowRenames(compared.edits, argument), evidence); len(links) > 0 {
+			if links := a.linksToEditCauses(a.dropEditsOfReferencesToRenamedBlocks(compared.edits, argument), evidence); len(links) > 0 {
 				return links
 			}
 		}
@@ -178,9 +178,9 @@ func (a *rootCauseAnalysis) recentUnappliedEdits(argument *ChangedArgument) []li
 	return nil
 }
 
-// recentEditsAwayFromStoredValue looks for a recent Git revision that configured exactly the value that is now in the
+// editsSinceCommitMatchingState looks for a recent Git revision that configured exactly the value that is now in the
 // state, and returns the edits of the argument since that revision.
-func (a *rootCauseAnalysis) recentEditsAwayFromStoredValue(argument *ChangedArgument) []linkToRootCause {
+func (a *rootCauseAnalysis) editsSinceCommitMatchingState(argument *ChangedArgument) []linkToRootCause {
 	for version, evidence := range a.recentRevisionsToCompare() {
 		if compared, _ := a.compareArgumentWithEarlierConfig(version, argument); compared.wroteExactly && !argument.wasChangedByRefresh() {
 			return a.linksToEditCauses(compared.edits, evidence)
@@ -294,7 +294,7 @@ func (a *rootCauseAnalysis) differencesInProviderBlock(version *source.Evaluated
 	showsIn := func(written, held cty.Value) bool {
 		return written.Type() != cty.NilType && anyStringAppearsInOtherValue(written, held)
 	}
-	origins := a.tracerComparingWithVersion(version).TraceBlock(now, then, "the provider "+path.Base(argument.Instance.Provider))
+	origins := a.tracerOfChangesSinceConfigVersion(version).TraceBlock(now, then, "the provider "+path.Base(argument.Instance.Provider))
 	return slices.DeleteFunc(slices.Clone(origins), func(origin *trace.ValueOrigin) bool {
 		if !origin.IsEdit() {
 			return argument.Want.IsWhollyKnown()
@@ -317,9 +317,9 @@ func anyStringAppearsInOtherValue(sought, searched cty.Value) bool {
 	return slices.ContainsFunc(compare.StringsIn(sought), func(text string) bool { return containsTextIgnoringCase(searched, text) })
 }
 
-// wasStoredValueEverConfigured reports whether an earlier Git commit set the argument to the value that the remote
+// didAnyCommitConfigureRemoteValue reports whether an earlier Git commit set the argument to the value that the remote
 // object has now. isCertain is false if the Git history is not enough to tell, as in a shallow clone.
-func (a *rootCauseAnalysis) wasStoredValueEverConfigured(argument *ChangedArgument) (wasConfigured, isCertain bool) {
+func (a *rootCauseAnalysis) didAnyCommitConfigureRemoteValue(argument *ChangedArgument) (wasConfigured, isCertain bool) {
 	commits := a.Revisions.HeadAndEarlierCommits()
 	isCertain = len(commits) > 0 && !a.Revisions.IsShallowClone() && a.areAllValueSourcesTrackedInGit(argument, true)
 	for _, commit := range commits {
@@ -334,9 +334,9 @@ func (a *rootCauseAnalysis) wasStoredValueEverConfigured(argument *ChangedArgume
 	return false, isCertain
 }
 
-// isCommittedAsItIs reports whether an argument has no uncommitted edit, and everything that its value depends on is
-// tracked in Git. It returns false for a shallow clone, in which the earlier commits cannot be checked.
-func (a *rootCauseAnalysis) isCommittedAsItIs(argument *ChangedArgument) bool {
+// isArgumentFullyCommittedToGit reports whether an argument has no uncommitted edit, and everything that its value
+// depends on is tracked in Git. It returns false for a shallow clone, in which the earlier commits cannot be checked.
+func (a *rootCauseAnalysis) isArgumentFullyCommittedToGit(argument *ChangedArgument) bool {
 	commits := a.Revisions.HeadAndEarlierCommits()
 	if len(commits) == 0 || commits[0].Version() == nil || a.Revisions.IsShallowClone() {
 		return false

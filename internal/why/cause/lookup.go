@@ -49,10 +49,10 @@ func (a *rootCauseAnalysis) whyDataSourceArgumentsChange(dataSource *plan.Resour
 	}
 	var links []linkToRootCause
 	if earlier := a.before.BlockOfInstance(dataSource); earlier != nil {
-		links = a.causesOfChangesAtValueOrigins(a.tracerComparingWithVersion(a.before).TraceBlock(block, earlier, dataSource.Addr.ResourceBlockAddress()))
+		links = a.causesOfChangesAtValueOrigins(a.tracerOfChangesSinceConfigVersion(a.before).TraceBlock(block, earlier, dataSource.Addr.ResourceBlockAddress()))
 	}
 	if len(links) == 0 && dataSource.Reason == plan.ArgumentsUnknown {
-		links = a.causesOfChangesAtValueOrigins(a.tracerComparingWithVersion(nil).TraceBlock(block, nil, dataSource.Addr.ResourceBlockAddress()))
+		links = a.causesOfChangesAtValueOrigins(a.tracerOfChangesSinceConfigVersion(nil).TraceBlock(block, nil, dataSource.Addr.ResourceBlockAddress()))
 	}
 	if !dataSource.ValueBeforeRefresh().IsKnown() {
 		return append(links, a.recentEditsOfDataSource(dataSource)...)
@@ -64,7 +64,7 @@ func (a *rootCauseAnalysis) whyDataSourceArgumentsChange(dataSource *plan.Resour
 		if !difference.Want.IsWhollyKnown() || argument.Place.Block == nil || difference.Class == compare.Cosmetic {
 			continue
 		}
-		argument.Sources = a.tracerComparingWithVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, dataSource.Addr.ResourceBlockAddress())
+		argument.Sources = a.tracerOfChangesSinceConfigVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, dataSource.Addr.ResourceBlockAddress())
 		switch edits := a.recentUnappliedEdits(argument); {
 		case len(edits) > 0:
 			links = append(links, edits...)
@@ -82,7 +82,7 @@ func (a *rootCauseAnalysis) recentEditsOfDataSource(dataSource *plan.ResourceIns
 	for version, evidence := range a.recentRevisionsToCompare() {
 		if now, then := a.Today.BlockOfInstance(dataSource), version.BlockOfInstance(dataSource); now != nil && then != nil {
 			return a.linksToEditCauses(
-				filterOriginsThatAreEdits(a.tracerComparingWithVersion(version).TraceBlock(now, then, dataSource.Addr.ResourceBlockAddress())),
+				filterOriginsThatAreEdits(a.tracerOfChangesSinceConfigVersion(version).TraceBlock(now, then, dataSource.Addr.ResourceBlockAddress())),
 				evidence,
 			)
 		}
@@ -127,7 +127,7 @@ func (a *rootCauseAnalysis) whyDataSourceReadIsDeferred(dataSource *plan.Resourc
 		return len(resource.DependsOn) > 0 && expr.Range().Overlaps(resource.DependsOn[0].Range())
 	})
 	if pending := a.changingInstancesReferencedBy(frame, arguments, false); len(pending) > 0 {
-		return a.causesInheritedFromInstances(pending)
+		return a.causesOfUpstreamInstanceChanges(pending)
 	}
 	dependsOn := resource.DependsOn
 	for holder := frame; holder != nil; holder = holder.Caller {
@@ -139,11 +139,13 @@ func (a *rootCauseAnalysis) whyDataSourceReadIsDeferred(dataSource *plan.Resourc
 					deferral.PendingDependencies = append(deferral.PendingDependencies, dependency.Range())
 				}
 			}
-			if at := slices.IndexFunc(pending, func(changing *plan.ResourceInstance) bool { return a.looksUpObjectOf(dataSource, changing) }); at >= 0 {
+			if at := slices.IndexFunc(pending, func(changing *plan.ResourceInstance) bool {
+				return a.dataSourceReadsObjectOfResource(dataSource, changing)
+			}); at >= 0 {
 				deferral.ReadsFrom = pending[at].Address
 			}
-			deferral.Others = appendOnce(deferral.Others, dataSource.Addr.ResourceBlockAddress())
-			deferral.WaitsFor = appendOnce(deferral.WaitsFor, pending[0].Addr.ResourceBlockAddress())
+			deferral.Others = appendIfAbsent(deferral.Others, dataSource.Addr.ResourceBlockAddress())
+			deferral.WaitsFor = appendIfAbsent(deferral.WaitsFor, pending[0].Addr.ResourceBlockAddress())
 			return []linkToRootCause{{cause: deferral}}
 		}
 		if holder.Caller != nil {
@@ -153,13 +155,13 @@ func (a *rootCauseAnalysis) whyDataSourceReadIsDeferred(dataSource *plan.Resourc
 	// No depends_on or direct reference explains why the read of the data source is deferred, so assume that the data
 	// source has a precondition or postcondition. Terraform then defers the read if any of its dependencies changes,
 	// even an indirect one.
-	return a.causesInheritedFromInstances(a.changingInstancesReferencedBy(frame, arguments, true))
+	return a.causesOfUpstreamInstanceChanges(a.changingInstancesReferencedBy(frame, arguments, true))
 }
 
-// looksUpObjectOf reports whether a data source reads the remote object that a resource manages. It does if one of its
-// string arguments equals the resource's id, its arn, or its attribute of the same name. Arguments that only give a
-// location, such as region, are ignored.
-func (a *rootCauseAnalysis) looksUpObjectOf(dataSource, resource *plan.ResourceInstance) bool {
+// dataSourceReadsObjectOfResource reports whether a data source reads the remote object that a resource manages. It
+// does if one of its string arguments equals the resource's id, its arn, or its attribute of the same name. Arguments
+// that only give a location, such as region, are ignored.
+func (a *rootCauseAnalysis) dataSourceReadsObjectOfResource(dataSource, resource *plan.ResourceInstance) bool {
 	block := a.Today.BlockOfInstance(dataSource)
 	return block != nil && slices.ContainsFunc(block.ArgumentAndBlockTypeNames(), func(name string) bool {
 		asked := block.ValueOfArgumentOrBlockType(name)
@@ -175,7 +177,7 @@ func (a *rootCauseAnalysis) looksUpObjectOf(dataSource, resource *plan.ResourceI
 	})
 }
 
-func appendOnce(list []string, item string) []string {
+func appendIfAbsent(list []string, item string) []string {
 	if slices.Contains(list, item) {
 		return list
 	}
@@ -196,7 +198,7 @@ func (a *rootCauseAnalysis) dependsOnRange(firstElement hcl.Expression) hcl.Rang
 	return at
 }
 
-func (a *rootCauseAnalysis) causesInheritedFromInstances(upstream []*plan.ResourceInstance) []linkToRootCause {
+func (a *rootCauseAnalysis) causesOfUpstreamInstanceChanges(upstream []*plan.ResourceInstance) []linkToRootCause {
 	var links []linkToRootCause
 	for _, instance := range upstream[:min(len(upstream), maxFollowed)] {
 		links = append(links, copyLinksWithParentInstance(instance, a.explainInstance(instance).allCauseLinks())...)

@@ -129,7 +129,7 @@ func (a *rootCauseAnalysis) locateEditOfArgument(argument *ChangedArgument, evid
 		}
 		if compared, _ := a.compareArgumentWithEarlierConfig(version, argument); len(compared.edits) > 0 && compared.wroteStored {
 			if evidence.Kind == FromLackOfAPI {
-				evidence = evidenceFromAncestorRevision(i, revision)
+				evidence = evidenceOfEditSinceRevision(i, revision)
 			}
 			return a.linksToEditCauses(compared.edits, evidence)
 		}
@@ -145,7 +145,7 @@ func (a *rootCauseAnalysis) locateEditOfArgument(argument *ChangedArgument, evid
 // most likely supplies the new value.
 func (a *rootCauseAnalysis) guessEditLocationWithoutGit(argument *ChangedArgument, evidence Evidence) []linkToRootCause {
 	hasChanged := func(input string) bool {
-		return a.History.CompareNamedValueWithLastApply(a.historyInputs(), input) == history.Changed
+		return a.History.CompareVarLocalOrModuleWithLastApply(a.historyInputs(), input) == history.Changed
 	}
 	changed := slices.DeleteFunc(slices.Clone(argument.Sources), func(origin *trace.ValueOrigin) bool {
 		return origin.Kind == trace.Object || !hasChanged(origin.Holder.Input)

@@ -180,7 +180,7 @@ func (a *rootCauseAnalysis) isSameObjectUnderNewAddress(old, created *plan.Resou
 		switch {
 		case difference.Class == compare.Cosmetic || argument.isUnsetAndPlannedAsUnknown() || compare.PathOverlapsAny(difference.Path, ignored):
 		case difference.Class == compare.Unknown:
-			if !a.wouldKeepOldValueIfUpstreamMoved(argument) {
+			if !a.wouldMovedBlocksKeepArgumentUnchanged(argument) {
 				return false
 			}
 		case spelling.EqualIgnoringNotation(difference.Want, difference.Have):
@@ -209,11 +209,11 @@ func blockSetsNameEqualToOldObjectID(old *plan.ResourceInstance, block *source.E
 	})
 }
 
-// wouldKeepOldValueIfUpstreamMoved is for an argument that is planned as unknown because it refers to other resources,
+// wouldMovedBlocksKeepArgumentUnchanged is for an argument that is planned as unknown because it refers to other resources,
 // which are being recreated after a rename. It reports whether the argument would keep its old value if the user added
 // moved blocks for those resources.
-func (a *rootCauseAnalysis) wouldKeepOldValueIfUpstreamMoved(argument *ChangedArgument) bool {
-	for _, origin := range a.tracerComparingWithVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, "") {
+func (a *rootCauseAnalysis) wouldMovedBlocksKeepArgumentUnchanged(argument *ChangedArgument) bool {
+	for _, origin := range a.tracerOfChangesSinceConfigVersion(nil).TraceArgumentOrNestedBlocks(argument.Place.Slot, source.Slot{}, "") {
 		upstream := a.byAddress[origin.Instance]
 		if upstream == nil || upstream.Action != plan.Create {
 			continue
@@ -254,7 +254,7 @@ func (a *rootCauseAnalysis) findOrAddRenameCause(old, created *plan.ResourceInst
 	module, _ := a.Project.Tree.DeepestLoadedModuleAlongAddress(newBlock.module)
 	_, like.At, _ = newBlock.findBlockInModule(module)
 	rename := a.findOrAddCause(like)
-	rename.Others = appendOnce(rename.Others, oldBlock.blockAddressWithoutKeys())
+	rename.Others = appendIfAbsent(rename.Others, oldBlock.blockAddressWithoutKeys())
 	if !a.renames.listed[causeAndMovedBlockKey{rename, move}] {
 		rename.Moves = append(rename.Moves, move)
 		a.renames.listed[causeAndMovedBlockKey{rename, move}] = true
@@ -280,8 +280,9 @@ func joinAddressSegments(segments []addressSegment, omitsLastKey bool) string {
 	return strings.Join(steps, ".")
 }
 
-// dropEditsThatOnlyFollowRenames drops the edits that only update a reference to use the new name of a renamed resource.
-func (a *rootCauseAnalysis) dropEditsThatOnlyFollowRenames(edits []*trace.ValueOrigin, argument *ChangedArgument) []*trace.ValueOrigin {
+// dropEditsOfReferencesToRenamedBlocks drops the edits that only update a reference to use the new name of a renamed
+// resource.
+func (a *rootCauseAnalysis) dropEditsOfReferencesToRenamedBlocks(edits []*trace.ValueOrigin, argument *ChangedArgument) []*trace.ValueOrigin {
 	readsRenamed := slices.ContainsFunc(argument.Sources, func(origin *trace.ValueOrigin) bool {
 		return a.renames.causeOf[a.byAddress[origin.Instance]] != nil
 	})

@@ -11,12 +11,12 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/cause"
 )
 
-// proposeNarrowingDependsOn proposes removing the depends_on entries that defer the read of a data source until the
+// proposeRemovingDependsOnEntries proposes removing the depends_on entries that defer the read of a data source until the
 // apply. The fix is marked unsafe, because a plan cannot show whether the ordering that those entries enforce is
 // still needed.
-func (p *fixProposer) proposeNarrowingDependsOn(c *cause.Cause) []*Fix {
+func (p *fixProposer) proposeRemovingDependsOnEntries(c *cause.Cause) []*Fix {
 	fix := &Fix{Cause: c, Action: "remove the dependency that makes the data source wait", Safety: finding.UnsafeFix, Resolves: directlyChangedArguments(c)}
-	file, block, err := p.editableBlock(c.PendingDependencies[0])
+	file, block, err := p.findBlockInEditableFile(c.PendingDependencies[0])
 	if c.ReadsFrom != "" {
 		err = fmt.Errorf("the data source looks up the object of %s, and would read it before its change. The wait is needed", c.ReadsFrom)
 	}
@@ -34,7 +34,7 @@ func (p *fixProposer) proposeNarrowingDependsOn(c *cause.Cause) []*Fix {
 	}
 	fix.Edits = file.RemoveElements(list, indexes)
 	if len(indexes) == len(list.Exprs) {
-		fix.Edits = []edit.Edit{file.Remove(dependsOn.SrcRange)}
+		fix.Edits = []edit.Edit{file.DeleteSourceRange(dependsOn.SrcRange)}
 	}
 	return []*Fix{fix}
 }

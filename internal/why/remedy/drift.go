@@ -5,14 +5,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/cause"
 )
 
-// proposeAdoptingDrift proposes fixes that copy values which were changed outside Terraform into the configuration. It
-// skips an argument that the user has also edited, because the fix would overwrite that edit.
-func (p *fixProposer) proposeAdoptingDrift(c *cause.Cause) []*Fix {
+// proposeCopyingDriftIntoConfig proposes fixes that copy values which were changed outside Terraform into the
+// configuration. It skips an argument that the user has also edited, because the fix would overwrite that edit.
+func (p *fixProposer) proposeCopyingDriftIntoConfig(c *cause.Cause) []*Fix {
 	var fixes []*Fix
 	for _, argument := range directlyChangedArguments(c) {
 		isOwnDrift := argument.Instance.Addr.ResourceBlockAddress() == c.Subject
 		if isOwnDrift && argument.Want.IsWhollyKnown() && argument.PlanOnlyUndoesDrift() {
-			fixes = append(fixes, p.newFixWritingStoredValue(c, argument, "keep the new value by writing it into the source", finding.UnsafeFix))
+			fixes = append(fixes, p.newFixCopyingRemoteValueIntoConfig(c, argument, "keep the new value by writing it into the source", finding.UnsafeFix))
 		}
 	}
 	return fixes

@@ -33,6 +33,6 @@ func (p *fixProposer) editsRemovingEmptyValue(argument *cause.ChangedArgument) (
 	default:
 		// The empty value is a nested block, a map entry or a field of a JSON or YAML document. The remote object's
 		// value lacks only that part, so writing the remote value into the configuration removes it.
-		return p.editsWritingStoredValue(argument)
+		return p.editsCopyingRemoteValueIntoConfig(argument)
 	}
 }

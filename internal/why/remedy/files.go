@@ -18,9 +18,9 @@ import (
 // lacks this bit, even when it runs as a user who could, such as root.
 const ownerMayWrite = 0o200
 
-// parsedFile returns the named configuration file or .tfvars file in parsed form, and caches the result. It does not
+// parseFileCached returns the named configuration file or .tfvars file in parsed form, and caches the result. It does not
 // check whether tfwitness is allowed to edit the file.
-func (p *fixProposer) parsedFile(name string) (*edit.File, error) {
+func (p *fixProposer) parseFileCached(name string) (*edit.File, error) {
 	if file := p.files[name]; file != nil {
 		return file, nil
 	}
@@ -39,14 +39,14 @@ func (p *fixProposer) parsedFile(name string) (*edit.File, error) {
 	return file, nil
 }
 
-// editableFile returns the named configuration file or .tfvars file in parsed form. It returns an error if tfwitness
+// parseFileIfEditable returns the named configuration file or .tfvars file in parsed form. It returns an error if tfwitness
 // must not edit the file, because the file is read-only, generated, part of a downloaded module, or a copy made
 // by Terragrunt.
-func (p *fixProposer) editableFile(name string) (*edit.File, error) {
+func (p *fixProposer) parseFileIfEditable(name string) (*edit.File, error) {
 	if call := p.downloads[path.Dir(name)]; call != nil {
 		return nil, fmt.Errorf("%s is in the downloaded module %q, and the next init would undo an edit. Change that module's own source", name, call.Name)
 	}
-	file, err := p.parsedFile(name)
+	file, err := p.parseFileCached(name)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (p *fixProposer) editableFile(name string) (*edit.File, error) {
 	switch {
 	case p.Project.Home != p.Project.Root && filepath.IsLocal(name):
 		return nil, fmt.Errorf("%s is a copy that Terragrunt has made. Edit the original", name)
-	case file.IsGenerated():
+	case file.HasGeneratedCodeNotice():
 		return nil, fmt.Errorf("%s is a generated file. Change what it is generated from", name)
 	case err != nil || info.Mode().Perm()&ownerMayWrite == 0:
 		return nil, fmt.Errorf("%s is read-only. Make it writable, or edit it yourself", name)
@@ -63,31 +63,31 @@ func (p *fixProposer) editableFile(name string) (*edit.File, error) {
 	}
 }
 
-// editableBlock returns the innermost HCL block that contains the start of the given source range, and the parsed file
-// that contains the block. It returns an error if tfwitness must not edit that file, or if the file is in the
-// JSON syntax.
-func (p *fixProposer) editableBlock(rangeInBlock hcl.Range) (*edit.File, *hclsyntax.Block, error) {
-	file, err := p.editableFile(rangeInBlock.Filename)
+// findBlockInEditableFile returns the innermost HCL block that contains the start of the given source range, and the
+// parsed file that contains the block. It returns an error if tfwitness must not edit that file, or if the file is in
+// the JSON syntax.
+func (p *fixProposer) findBlockInEditableFile(rangeInBlock hcl.Range) (*edit.File, *hclsyntax.Block, error) {
+	file, err := p.parseFileIfEditable(rangeInBlock.Filename)
 	if err != nil {
 		return nil, nil, err
 	}
-	block := file.InnermostBlockAround(rangeInBlock.Start.Byte)
+	block := file.InnermostBlockContainingOffset(rangeInBlock.Start.Byte)
 	if block == nil {
 		return nil, nil, fmt.Errorf("%s is in the JSON syntax, in which tfwitness can only replace values. Edit it yourself", file.Name)
 	}
 	return file, block, nil
 }
 
-// isInSharedModule reports whether an edit changes a configuration file that lies outside the root module's folder,
-// after symbolic links are resolved. Other root modules may use the same file, and a plan of this root module cannot
-// show that the edit is safe for them.
-func (p *fixProposer) isInSharedModule(e edit.Edit) bool {
+// isEditOutsideRootModuleFolder reports whether an edit changes a configuration file that lies outside the root
+// module's folder, after symbolic links are resolved. Other root modules may use the same file, and a plan of this root
+// module cannot show that the edit is safe for them.
+func (p *fixProposer) isEditOutsideRootModuleFolder(e edit.Edit) bool {
 	target, _ := filepath.EvalSymlinks(p.Project.AbsolutePath(e.File))
 	relative, err := filepath.Rel(p.Project.Root, target)
 	return p.Project.Tree.Files[e.File] != nil && (err != nil || !filepath.IsLocal(relative))
 }
 
 func (p *fixProposer) isInDefaultOfRootVariable(e edit.Edit) bool {
-	block := p.files[e.File].InnermostBlockAround(e.Start)
+	block := p.files[e.File].InnermostBlockContainingOffset(e.Start)
 	return block != nil && block.Type == "variable" && path.Dir(e.File) == "."
 }

@@ -22,10 +22,10 @@ import (
 // converted to for_each.
 var keyAttributes = []string{"name", "key", "id"}
 
-// forEachConversion rewrites the blocks of one module that have `count = length(LIST)` to use for_each over LIST
+// countToForEachConversion rewrites the blocks of one module that have `count = length(LIST)` to use for_each over LIST
 // instead. All the blocks whose count uses the same list are converted together, because they usually refer to each
 // other by index.
-type forEachConversion struct {
+type countToForEachConversion struct {
 	*fixProposer
 	frame *eval.EvaluationFrame
 	// list is the source text of LIST in `count = length(LIST)`, such as "var.names". keys holds the for_each key that
@@ -40,28 +40,29 @@ type forEachConversion struct {
 	blocks map[string]*hclsyntax.Block
 }
 
-// proposeForEach proposes a fix that converts count to for_each, so that editing a list no longer shifts values between
-// instances. The fix also adds a moved block for each existing instance, and updates the references to the instances.
-func (p *fixProposer) proposeForEach(c *cause.Cause) []*Fix {
+// proposeConvertingCountToForEach proposes a fix that converts count to for_each, so that editing a list no longer
+// shifts values between instances. The fix also adds a moved block for each existing instance, and updates the
+// references to the instances.
+func (p *fixProposer) proposeConvertingCountToForEach(c *cause.Cause) []*Fix {
 	fix := &Fix{Cause: c, Action: "turn count into for_each, with moved blocks", Safety: finding.UnsafeFix}
-	conversion := &forEachConversion{fixProposer: p, frame: p.Current.World.FrameOfModuleInstance(c.CountedIn), blocks: map[string]*hclsyntax.Block{}}
-	if fix.Obstacle = conversion.fillIn(fix); fix.Obstacle != nil {
+	conversion := &countToForEachConversion{fixProposer: p, frame: p.Current.World.FrameOfModuleInstance(c.CountedIn), blocks: map[string]*hclsyntax.Block{}}
+	if fix.Obstacle = conversion.addConversionEditsToFix(fix); fix.Obstacle != nil {
 		fix.Edits = nil
 	}
 	return []*Fix{fix}
 }
 
-func (v *forEachConversion) fillIn(fix *Fix) error {
-	file, counted, err := v.editableBlock(fix.Cause.Count)
+func (v *countToForEachConversion) addConversionEditsToFix(fix *Fix) error {
+	file, counted, err := v.findBlockInEditableFile(fix.Cause.Count)
 	if err != nil {
 		return err
 	}
-	list := countedList(counted)
+	list := listWhoseLengthIsBlockCount(counted)
 	if list == nil {
 		return errors.New("the count is not simply the length of a list")
 	}
 	v.list = file.SourceText(list.Range())
-	if err := v.chooseKeys(v.frame.CachedValueOf(list)); err != nil {
+	if err := v.chooseForEachKeysOfListElements(v.frame.CachedValueOf(list)); err != nil {
 		return err
 	}
 	files, err := v.filesOfModule()
@@ -73,13 +74,13 @@ func (v *forEachConversion) fillIn(fix *Fix) error {
 		return errors.New("the block uses count.index for more than picking its element of the list")
 	}
 	for _, file := range files {
-		edits := v.editsInFile(file)
-		if _, err := v.editableFile(file.Name); err != nil && len(edits) > 0 {
+		edits := v.editsConvertingFileToForEach(file)
+		if _, err := v.parseFileIfEditable(file.Name); err != nil && len(edits) > 0 {
 			return err
 		}
 		fix.Edits = append(fix.Edits, edits...)
 	}
-	if slices.ContainsFunc(fix.Edits, v.isInSharedModule) {
+	if slices.ContainsFunc(fix.Edits, v.isEditOutsideRootModuleFolder) {
 		return errors.New("the count is in a module outside this folder, whose other callers would need other moved blocks")
 	}
 	if len(v.blocks) > 1 {
@@ -93,8 +94,9 @@ func (v *forEachConversion) fillIn(fix *Fix) error {
 	return nil
 }
 
-// countedList returns the expression LIST if the block has `count = length(LIST)`. It returns nil for any other block.
-func countedList(block *hclsyntax.Block) hclsyntax.Expression {
+// listWhoseLengthIsBlockCount returns the expression LIST if the block has `count = length(LIST)`. It returns nil for
+// any other block.
+func listWhoseLengthIsBlockCount(block *hclsyntax.Block) hclsyntax.Expression {
 	if count := block.Body.Attributes["count"]; count != nil {
 		if call, isCall := count.Expr.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "length" && len(call.Args) == 1 {
 			return call.Args[0]
@@ -108,7 +110,7 @@ func blockAddress(block *hclsyntax.Block) string {
 	return strings.TrimPrefix(block.Type+"."+strings.Join(block.Labels, "."), "resource.")
 }
 
-func (v *forEachConversion) chooseKeys(list cty.Value) error {
+func (v *countToForEachConversion) chooseForEachKeysOfListElements(list cty.Value) error {
 	if !source.IsKnownListOrTuple(list) {
 		return errors.New("the counted value is not a list")
 	}
@@ -133,13 +135,13 @@ func (v *forEachConversion) chooseKeys(list cty.Value) error {
 	return errors.New("the elements of the list have no names of their own that could serve as keys")
 }
 
-func (v *forEachConversion) filesOfModule() ([]*edit.File, error) {
+func (v *countToForEachConversion) filesOfModule() ([]*edit.File, error) {
 	var files []*edit.File
 	for _, name := range slices.Sorted(maps.Keys(v.Project.Tree.Files)) {
 		if path.Dir(name) != path.Clean(v.frame.Module.Dir) {
 			continue
 		}
-		file, err := v.parsedFile(name)
+		file, err := v.parseFileCached(name)
 		if err != nil {
 			return nil, err
 		}
@@ -153,11 +155,11 @@ func (v *forEachConversion) filesOfModule() ([]*edit.File, error) {
 // findConvertibleBlocks finds the blocks that can be converted from count to for_each, and stores them in v.blocks. A
 // block qualifies if its count is the length of v.list, and it uses count.index only as an index into that list or into
 // another converted block.
-func (v *forEachConversion) findConvertibleBlocks(files []*edit.File) {
+func (v *countToForEachConversion) findConvertibleBlocks(files []*edit.File) {
 	fileOf := map[*hclsyntax.Block]*edit.File{}
 	for _, file := range files {
 		for _, block := range file.Body.Blocks {
-			if list := countedList(block); list != nil && file.SourceText(list.Range()) == v.list {
+			if list := listWhoseLengthIsBlockCount(block); list != nil && file.SourceText(list.Range()) == v.list {
 				v.blocks[blockAddress(block)] = block
 				fileOf[block] = file
 			}
@@ -168,7 +170,7 @@ func (v *forEachConversion) findConvertibleBlocks(files []*edit.File) {
 	for before := -1; before != len(v.blocks); {
 		before = len(v.blocks)
 		maps.DeleteFunc(v.blocks, func(_ string, block *hclsyntax.Block) bool {
-			_, stillUsesIndex := v.editsInBlock(fileOf[block], block)
+			_, stillUsesIndex := v.editsConvertingBlockToForEach(fileOf[block], block)
 			return stillUsesIndex
 		})
 	}

@@ -12,9 +12,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// instancesByIndex returns the managed resource instances in the plan that belong to a block with count, grouped by
-// count index. For a module block, one index can have several resource instances.
-func (v *forEachConversion) instancesByIndex(addressOfBlock string) map[int][]*plan.ResourceInstance {
+// instancesOfBlockByCountIndex returns the managed resource instances in the plan that belong to a block with count,
+// grouped by count index. For a module block, one index can have several resource instances.
+func (v *countToForEachConversion) instancesOfBlockByCountIndex(addressOfBlock string) map[int][]*plan.ResourceInstance {
 	prefix := v.frame.Address.PrefixAddress(addressOfBlock) + "["
 	byIndex := map[int][]*plan.ResourceInstance{}
 	for _, instance := range v.Project.Plan.Instances {
@@ -27,12 +27,12 @@ func (v *forEachConversion) instancesByIndex(addressOfBlock string) map[int][]*p
 	return byIndex
 }
 
-// indexesOfExistingObjects returns, for each element of the list in `count = length(LIST)`, the count index at which
-// the state holds that element's remote object. The index is -1 for a new element. An element is matched to an object
-// by a configured string, such as a name, that contains the element's for_each key and occurs at only one index in
-// the state.
-func (v *forEachConversion) indexesOfExistingObjects(addressOfBlock string) []int {
-	byIndex := v.instancesByIndex(addressOfBlock)
+// countIndexInStateOfEachListElement returns, for each element of the list in `count = length(LIST)`, the count index
+// at which the state holds that element's remote object. The index is -1 for a new element. An element is matched to an
+// object by a configured string, such as a name, that contains the element's for_each key and occurs at only one index
+// in the state.
+func (v *countToForEachConversion) countIndexInStateOfEachListElement(addressOfBlock string) []int {
+	byIndex := v.instancesOfBlockByCountIndex(addressOfBlock)
 	holders := map[string]map[int]bool{}
 	for index, instances := range byIndex {
 		for _, instance := range instances {
@@ -65,13 +65,13 @@ func (v *forEachConversion) indexesOfExistingObjects(addressOfBlock string) []in
 // addMovedBlocks adds to a fix the moved blocks that move each existing instance from its count index to its for_each
 // key. It also records in the fix which instances the next plan is expected to keep, create or destroy. The instances
 // of the block at shiftedBlockAddress are used to match the old indexes to the new keys.
-func (v *forEachConversion) addMovedBlocks(fix *Fix, shiftedBlockAddress string) {
-	existing := v.indexesOfExistingObjects(shiftedBlockAddress)
+func (v *countToForEachConversion) addMovedBlocks(fix *Fix, shiftedBlockAddress string) {
+	existing := v.countIndexInStateOfEachListElement(shiftedBlockAddress)
 	fix.Moves = map[string]*plan.ResourceInstance{}
 	fix.Adds = map[string]*plan.ResourceInstance{}
 	for _, name := range slices.Sorted(maps.Keys(v.blocks)) {
 		block := v.blocks[name]
-		byIndex := v.instancesByIndex(name)
+		byIndex := v.instancesOfBlockByCountIndex(name)
 		for index, key := range v.keys {
 			from := fmt.Sprintf("%s[%d]", name, existing[index])
 			to := name + addrs.FormatInstanceKey(cty.StringVal(key))

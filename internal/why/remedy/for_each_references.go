@@ -11,23 +11,24 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/edit"
 )
 
-func (v *forEachConversion) editsInFile(file *edit.File) []edit.Edit {
+func (v *countToForEachConversion) editsConvertingFileToForEach(file *edit.File) []edit.Edit {
 	var edits []edit.Edit
 	for _, block := range file.Body.Blocks {
 		// Skip moved, import and removed blocks. The resource addresses in them are not evaluated as references, so
 		// they must not be rewritten.
 		if !slices.Contains([]string{"moved", "import", "removed"}, block.Type) {
-			inBlock, _ := v.editsInBlock(file, block)
+			inBlock, _ := v.editsConvertingBlockToForEach(file, block)
 			edits = append(edits, inBlock...)
 		}
 	}
 	return edits
 }
 
-// editsInBlock returns the edits that one top-level block needs when some blocks are converted from count to for_each.
-// It updates the block's references to the converted blocks. If the block is itself being converted, it also replaces
-// the block's count and its uses of count.index. stillUsesIndex is true if a use of count.index remains.
-func (v *forEachConversion) editsInBlock(file *edit.File, block *hclsyntax.Block) (edits []edit.Edit, stillUsesIndex bool) {
+// editsConvertingBlockToForEach returns the edits that one top-level block needs when some blocks are converted from
+// count to for_each. It updates the block's references to the converted blocks. If the block is itself being converted,
+// it also replaces the block's count and its uses of count.index. stillUsesIndex is true if a use of count.index
+// remains.
+func (v *countToForEachConversion) editsConvertingBlockToForEach(file *edit.File, block *hclsyntax.Block) (edits []edit.Edit, stillUsesIndex bool) {
 	isConverted := v.blocks[blockAddress(block)] == block
 	// handled holds the source ranges that have already been rewritten or must stay unchanged. Expressions inside these
 	// ranges are skipped.
@@ -43,7 +44,7 @@ func (v *forEachConversion) editsInBlock(file *edit.File, block *hclsyntax.Block
 			switch {
 			case isConverted && attribute == block.Body.Attributes["count"]:
 				replace(attribute.NameRange, "for_each")
-				replace(attribute.Expr.Range(), v.forEachText())
+				replace(attribute.Expr.Range(), v.sourceTextOfForEachArgument())
 			case attribute.Name == "depends_on":
 				handled = append(handled, attribute.SrcRange)
 			}
@@ -52,7 +53,7 @@ func (v *forEachConversion) editsInBlock(file *edit.File, block *hclsyntax.Block
 		if !isExpression || slices.ContainsFunc(handled, func(at hcl.Range) bool { return at.ContainsOffset(expr.Range().Start.Byte) }) {
 			return nil
 		}
-		if at, text := v.rewrittenExpression(file, expr, isConverted); text != "" {
+		if at, text := v.rewriteExpressionToUseForEach(file, expr, isConverted); text != "" {
 			replace(at, text)
 		} else if isCountIndex(expr) {
 			stillUsesIndex = true
@@ -67,10 +68,10 @@ func isCountIndex(expr hclsyntax.Expression) bool {
 	return isReference && reference.Traversal.RootName() == "count"
 }
 
-// rewrittenExpression adapts one expression to the conversion from count to for_each. For example,
+// rewriteExpressionToUseForEach adapts one expression to the conversion from count to for_each. For example,
 // var.names[count.index] becomes each.value. It returns the source range to replace, which may be only a part of the
 // expression, and the new text. The text is "" if the expression needs no rewriting.
-func (v *forEachConversion) rewrittenExpression(file *edit.File, expr hclsyntax.Expression, isInConvertedBlock bool) (at hcl.Range, text string) {
+func (v *countToForEachConversion) rewriteExpressionToUseForEach(file *edit.File, expr hclsyntax.Expression, isInConvertedBlock bool) (at hcl.Range, text string) {
 	var collection, index hclsyntax.Expression
 	switch expr := expr.(type) {
 	case *hclsyntax.IndexExpr:
@@ -78,7 +79,7 @@ func (v *forEachConversion) rewrittenExpression(file *edit.File, expr hclsyntax.
 	case *hclsyntax.SplatExpr:
 		if name := file.SourceText(expr.Source.Range()); v.blocks[name] != nil {
 			attributes := strings.TrimPrefix(file.SourceText(expr.Range()), name+file.SourceText(expr.MarkerRange))
-			return expr.Range(), fmt.Sprintf("[for item in %s : %s[%s]%s]", v.list, name, v.keyText("item"), attributes)
+			return expr.Range(), fmt.Sprintf("[for item in %s : %s[%s]%s]", v.list, name, v.forEachKeyExpressionOfElement("item"), attributes)
 		}
 	case *hclsyntax.FunctionCallExpr:
 		if expr.Name == "length" && len(expr.Args) == 1 && v.blocks[file.SourceText(expr.Args[0].Range())] != nil {
@@ -90,7 +91,7 @@ func (v *forEachConversion) rewrittenExpression(file *edit.File, expr hclsyntax.
 			collection, index = expr.Args[0], expr.Args[1]
 		}
 	case *hclsyntax.ScopeTraversalExpr:
-		return v.rewrittenReference(file, expr)
+		return v.rewriteReferenceToConvertedBlock(file, expr)
 	}
 	if collection == nil {
 		return at, ""
@@ -105,16 +106,16 @@ func (v *forEachConversion) rewrittenExpression(file *edit.File, expr hclsyntax.
 	case isOwnIndex && v.blocks[name] != nil:
 		return expr.Range(), name + "[each.key]"
 	case isIndexed && v.blocks[name] != nil && !needsOwnIndex:
-		return expr.Range(), name + "[" + v.keyText(v.list+"["+file.SourceText(index.Range())+"]") + "]"
+		return expr.Range(), name + "[" + v.forEachKeyExpressionOfElement(v.list+"["+file.SourceText(index.Range())+"]") + "]"
 	default:
 		return at, ""
 	}
 }
 
-// rewrittenReference adapts a reference to a block that is being converted from count to for_each. A reference such as
-// aws_subnet.a[0] is changed to select the same instance by its key. A reference to the whole block becomes a for
-// expression that lists the instances in their original order.
-func (v *forEachConversion) rewrittenReference(file *edit.File, expr *hclsyntax.ScopeTraversalExpr) (at hcl.Range, text string) {
+// rewriteReferenceToConvertedBlock adapts a reference to a block that is being converted from count to for_each. A
+// reference such as aws_subnet.a[0] is changed to select the same instance by its key. A reference to the whole block
+// becomes a for expression that lists the instances in their original order.
+func (v *countToForEachConversion) rewriteReferenceToConvertedBlock(file *edit.File, expr *hclsyntax.ScopeTraversalExpr) (at hcl.Range, text string) {
 	reference := addrs.ParseRef(expr.Traversal)
 	name := reference.ReferencedAddress()
 	if v.blocks[name] == nil {
@@ -122,20 +123,20 @@ func (v *forEachConversion) rewrittenReference(file *edit.File, expr *hclsyntax.
 	}
 	if len(reference.Rest) > 0 {
 		at = reference.Rest[0].SourceRange()
-		return at, "[" + v.keyText(v.list+file.SourceText(at)) + "]"
+		return at, "[" + v.forEachKeyExpressionOfElement(v.list+file.SourceText(at)) + "]"
 	}
-	return expr.Range(), fmt.Sprintf("[for item in %s : %s[%s]]", v.list, name, v.keyText("item"))
+	return expr.Range(), fmt.Sprintf("[for item in %s : %s[%s]]", v.list, name, v.forEachKeyExpressionOfElement("item"))
 }
 
-// keyText takes the HCL source for one element of a list, such as "item", and returns the HCL source for that element's
-// for_each key, such as "item.name".
-func (v *forEachConversion) keyText(elementExpression string) string {
+// forEachKeyExpressionOfElement takes the HCL source for one element of a list, such as "item", and returns the HCL
+// source for that element's for_each key, such as "item.name".
+func (v *countToForEachConversion) forEachKeyExpressionOfElement(elementExpression string) string {
 	return strings.TrimSuffix(elementExpression+"."+v.keyAttribute, ".")
 }
 
-func (v *forEachConversion) forEachText() string {
+func (v *countToForEachConversion) sourceTextOfForEachArgument() string {
 	if v.keyAttribute == "" {
 		return "toset(" + v.list + ")"
 	}
-	return fmt.Sprintf("{ for item in %s : %s => item }", v.list, v.keyText("item"))
+	return fmt.Sprintf("{ for item in %s : %s => item }", v.list, v.forEachKeyExpressionOfElement("item"))
 }

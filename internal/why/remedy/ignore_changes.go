@@ -16,23 +16,23 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/source"
 )
 
-// proposeIgnoringUnknownValues proposes adding an attribute to ignore_changes if the provider marks it as "known after
-// apply" in every plan.
-func (p *fixProposer) proposeIgnoringUnknownValues(c *cause.Cause) []*Fix {
+// proposeIgnoreChangesForUnknownValues proposes adding an attribute to ignore_changes if the provider marks it as
+// "known after apply" in every plan.
+func (p *fixProposer) proposeIgnoreChangesForUnknownValues(c *cause.Cause) []*Fix {
 	var fixes []*Fix
 	for _, argument := range directlyChangedArguments(c) {
 		if !argument.StandsForSeveral {
-			fixes = append(fixes, p.newFixIgnoringChanges(c, argument))
+			fixes = append(fixes, p.newFixAddingToIgnoreChanges(c, argument))
 		}
 	}
 	return fixes
 }
 
-// orIgnoreChanges takes a fix that writes a remote object's value into the configuration, and normally returns it
-// unchanged. If the configuration cannot express that value at all, it instead returns a fix that adds the argument to
-// ignore_changes. It does not fall back to ignore_changes when the user could make the change by hand, as in a
-// read-only file or a -var option.
-func (p *fixProposer) orIgnoreChanges(fix *Fix) *Fix {
+// fallBackToIgnoreChangesIfUnfixable takes a fix that writes a remote object's value into the configuration, and
+// normally returns it unchanged. If the configuration cannot express that value at all, it instead returns a fix that
+// adds the argument to ignore_changes. It does not fall back to ignore_changes when the user could make the change by
+// hand, as in a read-only file or a -var option.
+func (p *fixProposer) fallBackToIgnoreChangesIfUnfixable(fix *Fix) *Fix {
 	cannotBeWritten := errors.Is(fix.Obstacle, errCannotBeSet) || errors.Is(fix.Obstacle, edit.ErrCannotBeQuoted) || errors.Is(fix.Obstacle, errBlocksAreDynamic)
 	// If no literal can be edited because the value is computed, fall back to ignore_changes only when the
 	// configuration does not set the value. Ignoring a value that the user computes with an expression would hide later
@@ -41,20 +41,20 @@ func (p *fixProposer) orIgnoreChanges(fix *Fix) *Fix {
 	if !cannotBeWritten {
 		return fix
 	}
-	if ignoring := p.newFixIgnoringChanges(fix.Cause, fix.Resolves[0]); ignoring.Obstacle == nil {
+	if ignoring := p.newFixAddingToIgnoreChanges(fix.Cause, fix.Resolves[0]); ignoring.Obstacle == nil {
 		return ignoring
 	}
 	return fix
 }
 
-func (p *fixProposer) newFixIgnoringChanges(c *cause.Cause, argument *cause.ChangedArgument) *Fix {
+func (p *fixProposer) newFixAddingToIgnoreChanges(c *cause.Cause, argument *cause.ChangedArgument) *Fix {
 	fix := &Fix{Cause: c, Action: "add the argument to ignore_changes", Safety: finding.UnsafeFix, Resolves: []*cause.ChangedArgument{argument}}
-	file, resource, err := p.editableBlock(p.Current.BlockOfInstance(argument.Instance).Header)
+	file, resource, err := p.findBlockInEditableFile(p.Current.BlockOfInstance(argument.Instance).Header)
 	if err != nil {
 		fix.Obstacle = err
 		return fix
 	}
-	path := ignorablePath(argument)
+	path := pathPrefixAllowedInIgnoreChanges(argument)
 	isInsideCollection := len(path) < len(argument.Path) || source.IsKnownListTupleOrSet(argument.Have)
 	switch {
 	case isInsideCollection && !compare.IsNullOrZeroValue(argument.Place.Block.ValueOfArgumentOrBlockType(argument.Place.Name)):
@@ -66,14 +66,14 @@ func (p *fixProposer) newFixIgnoringChanges(c *cause.Cause, argument *cause.Chan
 		// the configuration. Mark the fix in that case, so that reports can redact its text.
 		fix.WritesValueFromAPI = len(path) > argument.Place.SpelledSteps+1 || len(argument.Place.Keys) > 0
 		fix.ExclusiveKey = "ignore_changes of " + argument.Instance.Addr.ResourceBlockAddress()
-		fix.Edits, fix.Obstacle = editsAddingToIgnoreChanges(file, resource, traversalText(path))
+		fix.Edits, fix.Obstacle = editsAddingToIgnoreChanges(file, resource, formatPathAsHCLTraversal(path))
 	}
 	return fix
 }
 
-// ignorablePath returns the longest prefix of an argument's attribute path that can be listed in ignore_changes. The
-// prefix ends at the first set, because ignore_changes cannot refer to an element of a set.
-func ignorablePath(argument *cause.ChangedArgument) cty.Path {
+// pathPrefixAllowedInIgnoreChanges returns the longest prefix of an argument's attribute path that can be listed in
+// ignore_changes. The prefix ends at the first set, because ignore_changes cannot refer to an element of a set.
+func pathPrefixAllowedInIgnoreChanges(argument *cause.ChangedArgument) cty.Path {
 	for length := range argument.Path {
 		if compare.ValueAtPath(argument.Instance.PlannedValue(), argument.Path[:length]).Type().IsSetType() {
 			return argument.Path[:length]
@@ -82,7 +82,7 @@ func ignorablePath(argument *cause.ChangedArgument) cty.Path {
 	return argument.Path
 }
 
-func traversalText(path cty.Path) string {
+func formatPathAsHCLTraversal(path cty.Path) string {
 	traversal := hcl.Traversal{hcl.TraverseRoot{Name: compare.StepKey(path[0]).AsString()}}
 	for _, step := range path[1:] {
 		if attribute, isAttribute := step.(cty.GetAttrStep); isAttribute && hclsyntax.ValidIdentifier(attribute.Name) {

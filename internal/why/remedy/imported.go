@@ -5,13 +5,13 @@ import (
 	"github.com/tfwitness/tfwitness/internal/why/cause"
 )
 
-// proposeImportedArguments proposes fixes that copy the values of an object which is being imported into its resource
-// block, so that the plan imports the object without modifying it.
-func (p *fixProposer) proposeImportedArguments(c *cause.Cause) []*Fix {
+// proposeCopyingImportedValuesIntoConfig proposes fixes that copy the values of an object which is being imported into
+// its resource block, so that the plan imports the object without modifying it.
+func (p *fixProposer) proposeCopyingImportedValuesIntoConfig(c *cause.Cause) []*Fix {
 	var fixes []*Fix
 	for _, argument := range directlyChangedArguments(c) {
 		if argument.Want.IsWhollyKnown() {
-			fixes = append(fixes, p.newFixWritingStoredValue(c, argument, "write the value that the imported object has", finding.UnsafeFix))
+			fixes = append(fixes, p.newFixCopyingRemoteValueIntoConfig(c, argument, "write the value that the imported object has", finding.UnsafeFix))
 		}
 	}
 	return fixes

@@ -56,9 +56,9 @@ type Fix struct {
 	Abandons []string
 }
 
-// needsDecision marks the fix as unsafe, so that it is applied only with the --unsafe option, and records the reason to
+// markAsUnsafe marks the fix as unsafe, so that it is applied only with the --unsafe option, and records the reason to
 // show to the user.
-func (f *Fix) needsDecision(reason string) {
+func (f *Fix) markAsUnsafe(reason string) {
 	f.Safety = finding.UnsafeFix
 	f.Doubt = reason
 }
@@ -97,15 +97,15 @@ type fixProposer struct {
 func Propose(input Input) Proposals {
 	p := &fixProposer{Input: input, files: map[string]*edit.File{}, downloads: input.Project.Tree.ModuleCallsByDownloadFolder()}
 	proposers := map[finding.PlanChangeCauseKind]func(*cause.Cause) []*Fix{
-		finding.CauseSpelling:        p.proposeStoredSpellings,
-		finding.CauseUnwritten:       p.proposeWritingWhatAPIAdds,
+		finding.CauseSpelling:        p.proposeRewritingValuesInAPIFormat,
+		finding.CauseUnwritten:       p.proposeCopyingAPIDefaultsIntoConfig,
 		finding.CauseRenamed:         p.proposeMovedBlocks,
-		finding.CauseDrift:           p.proposeAdoptingDrift,
-		finding.CauseImported:        p.proposeImportedArguments,
+		finding.CauseDrift:           p.proposeCopyingDriftIntoConfig,
+		finding.CauseImported:        p.proposeCopyingImportedValuesIntoConfig,
 		finding.CauseEmpty:           p.proposeRemovingEmptyValues,
-		finding.CauseProviderUnknown: p.proposeIgnoringUnknownValues,
-		finding.CauseDeferredRead:    p.proposeNarrowingDependsOn,
-		finding.CauseIndexShift:      p.proposeForEach,
+		finding.CauseProviderUnknown: p.proposeIgnoreChangesForUnknownValues,
+		finding.CauseDeferredRead:    p.proposeRemovingDependsOnEntries,
+		finding.CauseIndexShift:      p.proposeConvertingCountToForEach,
 	}
 	proposals := Proposals{Files: p.files}
 	for _, c := range input.Causes {

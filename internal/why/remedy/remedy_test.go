@@ -74,9 +74,9 @@ func proposeAndMakeFixes(t *testing.T, files []txtar.File) []txtar.File {
 		edits = append(edits, fix.Edits...)
 	}
 	results := []txtar.File{{Name: "fixes", Data: []byte(lines.String())}}
-	for _, name := range edit.FilesOf(edits) {
+	for _, name := range edit.NamesOfEditedFiles(edits) {
 		file := explanation.Files[name]
-		results = append(results, txtar.File{Name: "fixed/" + name, Data: edit.Apply(file.Text, file.WithRealignment(edits))})
+		results = append(results, txtar.File{Name: "fixed/" + name, Data: edit.Apply(file.Text, file.WithTerraformFmtSpacingEdits(edits))})
 	}
 	return results
 }

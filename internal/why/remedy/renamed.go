@@ -22,12 +22,12 @@ func (p *fixProposer) proposeMovedBlocks(c *cause.Cause) []*Fix {
 			fix.Moves[change.Instance.Address] = change.Instance
 		}
 	}
-	if mayBeNewSecret(c) {
-		fix.needsDecision("no argument names the object, and you may have meant to get a new secret")
+	if renameMayBeIntendedSecretRotation(c) {
+		fix.markAsUnsafe("no argument names the object, and you may have meant to get a new secret")
 	}
 	var edits []edit.Edit
 	for _, move := range c.Moves {
-		file, block, err := p.editableBlock(move.After)
+		file, block, err := p.findBlockInEditableFile(move.After)
 		if err != nil {
 			fix.Obstacle = err
 			return []*Fix{fix}
@@ -38,11 +38,11 @@ func (p *fixProposer) proposeMovedBlocks(c *cause.Cause) []*Fix {
 	return []*Fix{fix}
 }
 
-// mayBeNewSecret reports whether an apparent rename could instead be a deliberate replacement of a generated secret,
-// such as a random_password. It returns true if the destroyed resources hold sensitive values, the created resources
-// have no string such as a name to identify them, and no other resource changes as a result. Nothing then proves that
-// the old and the new resource are related.
-func mayBeNewSecret(c *cause.Cause) bool {
+// renameMayBeIntendedSecretRotation reports whether an apparent rename could instead be a deliberate replacement of a
+// generated secret, such as a random_password. It returns true if the destroyed resources hold sensitive values, the
+// created resources have no string such as a name to identify them, and no other resource changes as a result. Nothing
+// then proves that the old and the new resource are related.
+func renameMayBeIntendedSecretRotation(c *cause.Cause) bool {
 	return !slices.ContainsFunc(c.Changes, func(change *cause.InstanceChange) bool {
 		instance := change.Instance
 		isNamed := instance.Action == plan.Create && len(compare.StringsIn(instance.PlannedValue())) > 0

@@ -23,56 +23,57 @@ var (
 	errValueIsOutside  = errors.New("the value comes from an option or from the environment, and not from a file. Change it there")
 )
 
-// writtenExpression is an HCL expression in a source file, together with the scope in which it is evaluated.
-type writtenExpression struct {
+// expressionWithScope is an HCL expression in a source file, together with the scope in which it is evaluated.
+type expressionWithScope struct {
 	expr  hclsyntax.Expression
 	frame *eval.EvaluationFrame
 }
 
-// valueRewriter works out the text edits that give one resource argument a different value. It edits the literals that
-// the value comes from, which may be in the resource block, a local value, a module block or a .tfvars file.
-type valueRewriter struct {
+// argumentValueRewriter works out the text edits that give one resource argument a different value. It edits the
+// literals that the value comes from, which may be in the resource block, a local value, a module block or a .tfvars
+// file.
+type argumentValueRewriter struct {
 	*fixProposer
 	argument *cause.ChangedArgument
 }
 
-// rewrite returns the text edits that change a configured value (written) into the value that the remote object has
-// (stored). It recurses into lists, maps, and JSON or YAML documents, so that only the literals which differ are
-// edited. likeliestExpression is where to look for the configured value first, and may be nil.
-func (r valueRewriter) rewrite(written, stored cty.Value, likeliestExpression *writtenExpression) ([]edit.Edit, error) {
+// editsChangingValue returns the text edits that change a configured value (written) into the value that the remote
+// object has (stored). It recurses into lists, maps, and JSON or YAML documents, so that only the literals which differ
+// are edited. likeliestExpression is where to look for the configured value first, and may be nil.
+func (r argumentValueRewriter) editsChangingValue(written, stored cty.Value, likeliestExpression *expressionWithScope) ([]edit.Edit, error) {
 	switch {
 	case source.AreEqualAfterTypeConversion(written, stored):
 		return nil, nil
 	case source.IsKnownMapOrObject(written) && source.IsKnownMapOrObject(stored):
-		return r.rewriteMap(written, stored, r.findExpression(written, likeliestExpression))
+		return r.editsChangingMap(written, stored, r.findLiteralOrConstructorWithValue(written, likeliestExpression))
 	case source.IsKnownListTupleOrSet(written) && source.IsKnownListTupleOrSet(stored):
-		return r.rewriteList(written, stored, r.findExpression(written, likeliestExpression))
+		return r.editsChangingListOrSet(written, stored, r.findLiteralOrConstructorWithValue(written, likeliestExpression))
 	}
-	if found := r.findExpression(written, likeliestExpression); found != nil {
-		return r.replace(found, stored)
+	if found := r.findLiteralOrConstructorWithValue(written, likeliestExpression); found != nil {
+		return r.editsReplacingExpression(found, stored)
 	}
 	if origin := r.findLiteralInJSONFile(written); origin != nil {
-		return r.replace(&writtenExpression{expr: &hclsyntax.LiteralValueExpr{SrcRange: origin.At}}, stored)
+		return r.editsReplacingExpression(&expressionWithScope{expr: &hclsyntax.LiteralValueExpr{SrcRange: origin.At}}, stored)
 	}
 	// No literal in the configuration has this value. If the value is a JSON or YAML document, it may be built by
 	// jsonencode or yamlencode. So parse the configured and the remote document, and look for the literals of their
 	// individual fields.
 	writtenDocument, storedDocument := spelling.ParseJSONOrYAMLString(written), spelling.ParseJSONOrYAMLString(stored)
 	if !writtenDocument.IsNull() && !storedDocument.IsNull() && !source.AreEqualAfterTypeConversion(writtenDocument, storedDocument) {
-		return r.rewrite(writtenDocument, storedDocument, nil)
+		return r.editsChangingValue(writtenDocument, storedDocument, nil)
 	}
-	return nil, r.whyNoLiteralHoldsValue()
+	return nil, r.errorForValueWithoutEditableLiteral()
 }
 
-func (r valueRewriter) whyNoLiteralHoldsValue() error {
+func (r argumentValueRewriter) errorForValueWithoutEditableLiteral() error {
 	if slices.ContainsFunc(r.argument.Sources, func(origin *trace.ValueOrigin) bool { return origin.Kind == trace.Outside }) {
 		return errValueIsOutside
 	}
 	return errValueIsComputed
 }
 
-func (r valueRewriter) replace(old *writtenExpression, value cty.Value) ([]edit.Edit, error) {
-	file, err := r.editableFile(old.expr.Range().Filename)
+func (r argumentValueRewriter) editsReplacingExpression(old *expressionWithScope, value cty.Value) ([]edit.Edit, error) {
+	file, err := r.parseFileIfEditable(old.expr.Range().Filename)
 	if err != nil {
 		return nil, err
 	}
@@ -80,15 +81,15 @@ func (r valueRewriter) replace(old *writtenExpression, value cty.Value) ([]edit.
 	return []edit.Edit{replacement}, err
 }
 
-// rewriteMap returns the text edits that change a configured map (written) into the map that the remote object has
+// editsChangingMap returns the text edits that change a configured map (written) into the map that the remote object has
 // (stored). constructor is the { ... } expression that defines the configured map, or nil if none was found.
-func (r valueRewriter) rewriteMap(written, stored cty.Value, constructor *writtenExpression) ([]edit.Edit, error) {
+func (r argumentValueRewriter) editsChangingMap(written, stored cty.Value, constructor *expressionWithScope) ([]edit.Edit, error) {
 	var edits []edit.Edit
 	var added []string
 	var removed []int
 	for _, key := range source.SortedUnionOfKeys(written, stored) {
 		old, wanted := source.ElementOrAttributeAtKey(written, key), source.ElementOrAttributeAtKey(stored, key)
-		index, item := constructor.itemWithKey(key)
+		index, item := constructor.objectItemWithKey(key)
 		switch {
 		case old.IsNull() && wanted.IsNull():
 		case old.IsNull() && item == nil:
@@ -100,26 +101,27 @@ func (r valueRewriter) rewriteMap(written, stored cty.Value, constructor *writte
 		case wanted.IsNull():
 			removed = append(removed, index)
 		default:
-			inner, err := r.rewrite(old, wanted, item)
+			inner, err := r.editsChangingValue(old, wanted, item)
 			if err != nil {
 				return nil, err
 			}
 			edits = append(edits, inner...)
 		}
 	}
-	resized, err := r.addAndRemoveElements(constructor, added, removed)
+	resized, err := r.editsAppendingAndRemovingElements(constructor, added, removed)
 	return append(edits, resized...), err
 }
 
 func mapItemText(key string, value cty.Value) (string, error) {
-	name, keyErr := edit.ObjectKey(key)
-	literal, valueErr := edit.Literal(value)
+	name, keyErr := edit.FormatAsHCLObjectKey(key)
+	literal, valueErr := edit.FormatValueAsHCLLiteral(value)
 	return name + " = " + literal, errors.Join(keyErr, valueErr)
 }
 
-// rewriteList returns the text edits that change a configured list or set (written) into the one that the remote object
-// has (stored). constructor is the [ ... ] expression that defines the configured value, or nil if none was found.
-func (r valueRewriter) rewriteList(written, stored cty.Value, constructor *writtenExpression) ([]edit.Edit, error) {
+// editsChangingListOrSet returns the text edits that change a configured list or set (written) into the one that the
+// remote object has (stored). constructor is the [ ... ] expression that defines the configured value, or nil if none
+// was found.
+func (r argumentValueRewriter) editsChangingListOrSet(written, stored cty.Value, constructor *expressionWithScope) ([]edit.Edit, error) {
 	old, wanted := written.AsValueSlice(), stored.AsValueSlice()
 	if constructor != nil {
 		// Take the configured elements from the [ ... ] expression in the source, so that they are in source order. If
@@ -142,7 +144,7 @@ func (r valueRewriter) rewriteList(written, stored cty.Value, constructor *writt
 		}
 	}
 	if len(missing) == 0 && len(surplus) == 0 {
-		return r.reorderElements(constructor, sameAs)
+		return r.editsReorderingListElements(constructor, sameAs)
 	}
 
 	// Pair each element that only the remote object has with an element that only the configuration has, and edit the
@@ -157,7 +159,7 @@ func (r valueRewriter) rewriteList(written, stored cty.Value, constructor *writt
 		if at < 0 {
 			continue
 		}
-		inner, err := r.rewrite(old[surplus[at]], wanted[index], constructor.elementAt(surplus[at]))
+		inner, err := r.editsChangingValue(old[surplus[at]], wanted[index], constructor.tupleElementAt(surplus[at]))
 		if err != nil {
 			return nil, err
 		}
@@ -165,7 +167,7 @@ func (r valueRewriter) rewriteList(written, stored cty.Value, constructor *writt
 		sameAs[index] = surplus[at]
 		surplus = slices.Delete(surplus, at, at+1)
 	}
-	resized, err := r.insertAndRemoveElements(constructor, stored, sameAs, surplus)
+	resized, err := r.editsInsertingAndRemovingListElements(constructor, stored, sameAs, surplus)
 	return append(edits, resized...), err
 }
 
@@ -180,37 +182,37 @@ func indexOfEqualElement(elements []cty.Value, value cty.Value, skippedIndexes [
 	return -1
 }
 
-// reorderElements returns the text edits that reorder the elements of a [ ... ] expression. The element that is now at
-// index oldIndexesInNewOrder[i] is moved to index i.
-func (r valueRewriter) reorderElements(constructor *writtenExpression, oldIndexesInNewOrder []int) ([]edit.Edit, error) {
+// editsReorderingListElements returns the text edits that reorder the elements of a [ ... ] expression. The element
+// that is now at index oldIndexesInNewOrder[i] is moved to index i.
+func (r argumentValueRewriter) editsReorderingListElements(constructor *expressionWithScope, oldIndexesInNewOrder []int) ([]edit.Edit, error) {
 	if constructor == nil {
-		return nil, r.whyNoLiteralHoldsValue()
+		return nil, r.errorForValueWithoutEditableLiteral()
 	}
-	file, err := r.editableFile(constructor.expr.Range().Filename)
+	file, err := r.parseFileIfEditable(constructor.expr.Range().Filename)
 	if err != nil {
 		return nil, err
 	}
 	var edits []edit.Edit
 	for to, from := range oldIndexesInNewOrder {
-		if at := constructor.elementAt(to).expr.Range(); from != to {
-			edits = append(edits, edit.Edit{File: file.Name, Start: at.Start.Byte, End: at.End.Byte, Text: file.SourceText(constructor.elementAt(from).expr.Range())})
+		if at := constructor.tupleElementAt(to).expr.Range(); from != to {
+			edits = append(edits, edit.Edit{File: file.Name, Start: at.Start.Byte, End: at.End.Byte, Text: file.SourceText(constructor.tupleElementAt(from).expr.Range())})
 		}
 	}
 	return edits, nil
 }
 
-// insertAndRemoveElements returns the text edits that insert and remove elements in a configured [ ... ] expression, so
-// that it matches the remote object's list (stored). configuredIndexes[i] is the index in the expression that
-// corresponds to element i of stored, or -1 if that element must be inserted. removedIndexes lists the elements to
+// editsInsertingAndRemovingListElements returns the text edits that insert and remove elements in a configured [ ... ]
+// expression, so that it matches the remote object's list (stored). configuredIndexes[i] is the index in the expression
+// that corresponds to element i of stored, or -1 if that element must be inserted. removedIndexes lists the elements to
 // remove from the expression.
-func (r valueRewriter) insertAndRemoveElements(constructor *writtenExpression, stored cty.Value, configuredIndexes, removedIndexes []int) ([]edit.Edit, error) {
+func (r argumentValueRewriter) editsInsertingAndRemovingListElements(constructor *expressionWithScope, stored cty.Value, configuredIndexes, removedIndexes []int) ([]edit.Edit, error) {
 	var edits []edit.Edit
 	var appended []string
 	for i, element := range stored.AsValueSlice() {
 		if configuredIndexes[i] >= 0 {
 			continue
 		}
-		text, err := edit.Literal(element)
+		text, err := edit.FormatValueAsHCLLiteral(element)
 		if err != nil {
 			return nil, err
 		}
@@ -219,24 +221,24 @@ func (r valueRewriter) insertAndRemoveElements(constructor *writtenExpression, s
 			appended = append(appended, text)
 			continue
 		}
-		file, err := r.editableFile(constructor.expr.Range().Filename)
+		file, err := r.parseFileIfEditable(constructor.expr.Range().Filename)
 		if err != nil {
 			return nil, err
 		}
-		edits = append(edits, file.InsertElementBefore(constructor.elementAt(configuredIndexes[i+next]).expr, text))
+		edits = append(edits, file.InsertElementBefore(constructor.tupleElementAt(configuredIndexes[i+next]).expr, text))
 	}
-	resized, err := r.addAndRemoveElements(constructor, appended, removedIndexes)
+	resized, err := r.editsAppendingAndRemovingElements(constructor, appended, removedIndexes)
 	return append(edits, resized...), err
 }
 
-func (r valueRewriter) addAndRemoveElements(constructor *writtenExpression, addedSourceTexts []string, removedIndexes []int) ([]edit.Edit, error) {
+func (r argumentValueRewriter) editsAppendingAndRemovingElements(constructor *expressionWithScope, addedSourceTexts []string, removedIndexes []int) ([]edit.Edit, error) {
 	if len(addedSourceTexts) == 0 && len(removedIndexes) == 0 {
 		return nil, nil
 	}
 	if constructor == nil {
-		return nil, r.whyNoLiteralHoldsValue()
+		return nil, r.errorForValueWithoutEditableLiteral()
 	}
-	file, err := r.editableFile(constructor.expr.Range().Filename)
+	file, err := r.parseFileIfEditable(constructor.expr.Range().Filename)
 	if err != nil {
 		return nil, err
 	}
@@ -247,11 +249,11 @@ func (r valueRewriter) addAndRemoveElements(constructor *writtenExpression, adde
 	return edits, nil
 }
 
-// findExpression finds where a value of the argument is written in the source, as a literal or as a [ ... ] or { ... }
-// expression. It tries likeliestExpression first, then the argument's own expression, and then the expressions that
-// enclose each literal which the argument depends on. It returns nil if none of them has the value.
-func (r valueRewriter) findExpression(value cty.Value, likeliestExpression *writtenExpression) *writtenExpression {
-	if likeliestExpression != nil && r.spellsOutValue(*likeliestExpression, value) {
+// findLiteralOrConstructorWithValue finds where a value of the argument is written in the source, as a literal or as a
+// [ ... ] or { ... } expression. It tries likeliestExpression first, then the argument's own expression, and then the
+// expressions that enclose each literal which the argument depends on. It returns nil if none of them has the value.
+func (r argumentValueRewriter) findLiteralOrConstructorWithValue(value cty.Value, likeliestExpression *expressionWithScope) *expressionWithScope {
+	if likeliestExpression != nil && r.isLiteralOrConstructorWithValue(*likeliestExpression, value) {
 		return likeliestExpression
 	}
 	places := slices.DeleteFunc(slices.Clone(r.argument.Sources), func(origin *trace.ValueOrigin) bool { return origin.Kind != trace.Literal })
@@ -265,22 +267,22 @@ func (r valueRewriter) findExpression(value cty.Value, likeliestExpression *writ
 		places = slices.Insert(places, 0, &trace.ValueOrigin{At: at, Frame: r.argument.Place.Block.Frame})
 	}
 	for _, place := range places {
-		file, err := r.parsedFile(place.At.Filename)
+		file, err := r.parseFileCached(place.At.Filename)
 		if err != nil {
 			continue
 		}
-		for _, node := range slices.Backward(file.NodesAround(place.At.Start.Byte)) {
-			if expr, isExpression := node.(hclsyntax.Expression); isExpression && r.spellsOutValue(writtenExpression{expr, place.Frame}, value) {
-				return &writtenExpression{expr, place.Frame}
+		for _, node := range slices.Backward(file.SyntaxNodesContainingOffset(place.At.Start.Byte)) {
+			if expr, isExpression := node.(hclsyntax.Expression); isExpression && r.isLiteralOrConstructorWithValue(expressionWithScope{expr, place.Frame}, value) {
+				return &expressionWithScope{expr, place.Frame}
 			}
 		}
 	}
 	return nil
 }
 
-// spellsOutValue reports whether the candidate expression evaluates to the given value, and can be edited in place
-// because it is a literal, a [ ... ] expression or a { ... } expression.
-func (r valueRewriter) spellsOutValue(candidate writtenExpression, value cty.Value) bool {
+// isLiteralOrConstructorWithValue reports whether the candidate expression evaluates to the given value, and can be
+// edited in place because it is a literal, a [ ... ] expression or a { ... } expression.
+func (r argumentValueRewriter) isLiteralOrConstructorWithValue(candidate expressionWithScope, value cty.Value) bool {
 	given := candidate.frame.CachedValueOf(candidate.expr)
 	switch expr := candidate.expr.(type) {
 	case *hclsyntax.ObjectConsExpr:
@@ -320,7 +322,7 @@ func sortedElementTexts(list cty.Value) (texts []string) {
 
 // findLiteralInJSONFile looks in JSON files, such as main.tf.json, for a literal that the argument depends on and that
 // equals value. It returns the literal's location, or nil if there is none.
-func (r valueRewriter) findLiteralInJSONFile(value cty.Value) *trace.ValueOrigin {
+func (r argumentValueRewriter) findLiteralInJSONFile(value cty.Value) *trace.ValueOrigin {
 	for _, origin := range r.argument.Sources {
 		if origin.Kind == trace.Literal && strings.HasSuffix(origin.At.Filename, ".json") && source.AreEqualAfterTypeConversion(origin.Now, value) {
 			return origin
@@ -329,25 +331,25 @@ func (r valueRewriter) findLiteralInJSONFile(value cty.Value) *trace.ValueOrigin
 	return nil
 }
 
-// itemWithKey finds the item with the given key in w, which must be an HCL { ... } expression. It returns the item's
+// objectItemWithKey finds the item with the given key in w, which must be an HCL { ... } expression. It returns the item's
 // index and the expression for the item's value. That expression is nil if w is nil or has no such item.
-func (w *writtenExpression) itemWithKey(key cty.Value) (index int, value *writtenExpression) {
+func (w *expressionWithScope) objectItemWithKey(key cty.Value) (index int, value *expressionWithScope) {
 	if w == nil {
 		return 0, nil
 	}
 	for i, item := range w.expr.(*hclsyntax.ObjectConsExpr).Items {
 		if source.AreEqualAfterTypeConversion(w.frame.CachedValueOf(item.KeyExpr), key) {
-			return i, &writtenExpression{item.ValueExpr, w.frame}
+			return i, &expressionWithScope{item.ValueExpr, w.frame}
 		}
 	}
 	return 0, nil
 }
 
-// elementAt returns the element at the given index in w, which must be an HCL [ ... ] expression. It returns nil if w
+// tupleElementAt returns the element at the given index in w, which must be an HCL [ ... ] expression. It returns nil if w
 // is nil.
-func (w *writtenExpression) elementAt(index int) *writtenExpression {
+func (w *expressionWithScope) tupleElementAt(index int) *expressionWithScope {
 	if w == nil {
 		return nil
 	}
-	return &writtenExpression{w.expr.(*hclsyntax.TupleConsExpr).Exprs[index], w.frame}
+	return &expressionWithScope{w.expr.(*hclsyntax.TupleConsExpr).Exprs[index], w.frame}
 }

@@ -25,12 +25,12 @@ var (
 	errModuleIsShared   = errors.New("the line is in a module outside this folder, whose other callers have other objects. Give the module a variable for the value")
 )
 
-// newFixWritingStoredValue returns a fix that edits the configuration so that an argument has the same value as in the
-// remote object.
-func (p *fixProposer) newFixWritingStoredValue(c *cause.Cause, argument *cause.ChangedArgument, action string, safety finding.FixSafety) *Fix {
+// newFixCopyingRemoteValueIntoConfig returns a fix that edits the configuration so that an argument has the same value
+// as in the remote object.
+func (p *fixProposer) newFixCopyingRemoteValueIntoConfig(c *cause.Cause, argument *cause.ChangedArgument, action string, safety finding.FixSafety) *Fix {
 	fix := &Fix{Cause: c, Action: action, Safety: safety, WritesValueFromAPI: true, Resolves: []*cause.ChangedArgument{argument}}
-	edits, err := p.editsWritingStoredValue(argument)
-	isShared := slices.ContainsFunc(edits, p.isInSharedModule)
+	edits, err := p.editsCopyingRemoteValueIntoConfig(argument)
+	isShared := slices.ContainsFunc(edits, p.isEditOutsideRootModuleFolder)
 	switch {
 	case err != nil:
 		fix.Obstacle = err
@@ -41,7 +41,7 @@ func (p *fixProposer) newFixWritingStoredValue(c *cause.Cause, argument *cause.C
 	case safety == finding.UnsafeFix && len(p.Project.NamedVariableFiles) > 0 && slices.ContainsFunc(edits, p.isInDefaultOfRootVariable):
 		fix.Obstacle = errors.New("the value is the default of a variable, which your other variable files rely on too. Set the variable in this plan's variable file")
 	case isShared:
-		fix.needsDecision("the file lies outside this root module, and other root modules may use it")
+		fix.markAsUnsafe("the file lies outside this root module, and other root modules may use it")
 		fix.Edits = edits
 	default:
 		fix.Edits = edits
@@ -49,15 +49,15 @@ func (p *fixProposer) newFixWritingStoredValue(c *cause.Cause, argument *cause.C
 	return fix
 }
 
-func (p *fixProposer) editsWritingStoredValue(argument *cause.ChangedArgument) ([]edit.Edit, error) {
-	if p.involvesSecret(argument) {
+func (p *fixProposer) editsCopyingRemoteValueIntoConfig(argument *cause.ChangedArgument) ([]edit.Edit, error) {
+	if p.argumentMayHoldSecret(argument) {
 		return nil, errValueIsSecret
 	}
 	place := argument.Place
 	if place.Block.Arguments[place.Name] == nil {
-		return p.editsForArgumentOrBlocksNotWritten(argument)
+		return p.editsForUnsetArgumentOrNestedBlocks(argument)
 	}
-	rewriter := valueRewriter{p, argument}
+	rewriter := argumentValueRewriter{p, argument}
 	switch isWholeArgument := len(argument.Path) == place.SlotSteps-len(place.Keys); {
 	case isWholeArgument && argument.Have.IsNull():
 		return p.editsRemovingArgument(place)
@@ -72,15 +72,15 @@ func (p *fixProposer) editsWritingStoredValue(argument *cause.ChangedArgument) (
 		members := map[string]cty.Value{}
 		maps.Copy(members, around.AsValueMap())
 		members[compare.PrimitiveAsString(compare.StepKey(argument.Path[len(argument.Path)-1]))] = argument.Have
-		return rewriter.rewrite(around, cty.ObjectVal(members), nil)
+		return rewriter.editsChangingValue(around, cty.ObjectVal(members), nil)
 	default:
-		return rewriter.rewrite(place.Written, argument.Have, nil)
+		return rewriter.editsChangingValue(place.Written, argument.Have, nil)
 	}
 }
 
-// involvesSecret reports whether writing an argument's remote value into a file could expose a secret. That is so if
+// argumentMayHoldSecret reports whether writing an argument's remote value into a file could expose a secret. That is so if
 // the argument is secret, or if any part of the remote value is sensitive or looks like a credential.
-func (p *fixProposer) involvesSecret(argument *cause.ChangedArgument) bool {
+func (p *fixProposer) argumentMayHoldSecret(argument *cause.ChangedArgument) bool {
 	// A bool, such as encrypted_password = true, is not treated as a secret even if its name suggests a credential.
 	isSecretByName := p.IsSecret(argument) && argument.Have.Type() != cty.Bool
 	if isSecretByName || argument.Instance.HasSensitiveValueAtPath(argument.Path) || redact.HoldsCredential(argument.Have) {
@@ -91,22 +91,22 @@ func (p *fixProposer) involvesSecret(argument *cause.ChangedArgument) bool {
 
 func (p *fixProposer) editsRemovingArgument(place source.AttributeLocationInConfig) ([]edit.Edit, error) {
 	attribute := place.Block.Arguments[place.Name]
-	file, _, err := p.editableBlock(attribute.Range)
+	file, _, err := p.findBlockInEditableFile(attribute.Range)
 	if err != nil {
 		return nil, err
 	}
 	if len(attribute.Expr.Variables()) > 0 {
 		return nil, errors.New("the value comes from another expression. Make that expression null")
 	}
-	return []edit.Edit{file.Remove(attribute.Range)}, nil
+	return []edit.Edit{file.DeleteSourceRange(attribute.Range)}, nil
 }
 
-// editsForArgumentOrBlocksNotWritten returns the text edits that make a resource block match its remote object in two
+// editsForUnsetArgumentOrNestedBlocks returns the text edits that make a resource block match its remote object in two
 // cases. If the block omits an argument, the edits add it with the remote value. If the nested blocks of one type
 // differ from the remote object's, the edits add the missing blocks and remove the extra ones.
-func (p *fixProposer) editsForArgumentOrBlocksNotWritten(argument *cause.ChangedArgument) ([]edit.Edit, error) {
+func (p *fixProposer) editsForUnsetArgumentOrNestedBlocks(argument *cause.ChangedArgument) ([]edit.Edit, error) {
 	place := argument.Place
-	file, block, err := p.editableBlock(place.Block.Header)
+	file, block, err := p.findBlockInEditableFile(place.Block.Header)
 	if err != nil {
 		return nil, err
 	}
@@ -122,24 +122,24 @@ func (p *fixProposer) editsForArgumentOrBlocksNotWritten(argument *cause.Changed
 	if len(path) < len(argument.Path) {
 		stored = argument.Instance.ValueAtCorrespondingPath(argument.Instance.ValueAfterRefresh(), argument.Instance.PlannedValue(), path)
 	}
-	if !isWrittenAsBlocks(field, stored) && len(place.Block.Nested[place.Name]) == 0 {
-		literal, err := edit.Literal(settablePartOf(field, stored))
+	if !needsNestedBlockSyntax(field, stored) && len(place.Block.Nested[place.Name]) == 0 {
+		literal, err := edit.FormatValueAsHCLLiteral(withoutComputedOrEmptyAttributes(field, stored))
 		return file.AddArgument(block, place.Name, literal), err
 	}
 
 	var edits []edit.Edit
-	storedBlocks := elementsOfBlockValue(stored)
+	storedBlocks := splitValueIntoNestedBlockObjects(stored)
 	for _, written := range place.Block.Nested[place.Name] {
 		at := slices.IndexFunc(storedBlocks, func(candidate cty.Value) bool { return source.IsConfiguredValueContainedIn(written.Value(), candidate) })
 		if at >= 0 {
 			storedBlocks = slices.Delete(storedBlocks, at, at+1)
 			continue
 		}
-		writtenIn, surplus, err := p.editableBlock(written.Header)
+		writtenIn, surplus, err := p.findBlockInEditableFile(written.Header)
 		if err != nil {
 			return nil, err
 		}
-		edits = append(edits, writtenIn.Remove(surplus.Range()))
+		edits = append(edits, writtenIn.DeleteSourceRange(surplus.Range()))
 	}
 	for _, missing := range storedBlocks {
 		text, err := nestedBlockText(place.Name, field, missing)
@@ -163,17 +163,17 @@ func schemaOfAttribute(argument *cause.ChangedArgument, path cty.Path) *protocol
 	return nil
 }
 
-// isWrittenAsBlocks reports whether a value must be written in HCL as nested blocks, rather than as an argument. The
+// needsNestedBlockSyntax reports whether a value must be written in HCL as nested blocks, rather than as an argument. The
 // attribute's schema (field) decides if it declares a block or a nested attribute. In any other case, including a nil
 // schema, a list of objects is assumed to be written as blocks.
-func isWrittenAsBlocks(field *protocol.AttributeOrBlockSchema, value cty.Value) bool {
+func needsNestedBlockSyntax(field *protocol.AttributeOrBlockSchema, value cty.Value) bool {
 	if field != nil && (field.IsBlock || field.Nested != nil) {
 		return field.IsBlock
 	}
 	return source.IsKnownListTupleOrSet(value) && value.LengthInt() > 0 && value.AsValueSlice()[0].Type().IsObjectType()
 }
 
-func elementsOfBlockValue(value cty.Value) []cty.Value {
+func splitValueIntoNestedBlockObjects(value cty.Value) []cty.Value {
 	switch {
 	case value.IsNull():
 		return nil
@@ -184,42 +184,42 @@ func elementsOfBlockValue(value cty.Value) []cty.Value {
 	}
 }
 
-// settableAttributes returns the attributes of an object that must be written in the configuration in order to
+// attributesToWriteInConfig returns the attributes of an object that must be written in the configuration in order to
 // reproduce the object. It omits optional attributes that are empty, and computed-only attributes. field is the
 // object's schema, or nil if that is not known.
-func settableAttributes(field *protocol.AttributeOrBlockSchema, object cty.Value) map[string]cty.Value {
+func attributesToWriteInConfig(field *protocol.AttributeOrBlockSchema, object cty.Value) map[string]cty.Value {
 	attributes := object.AsValueMap()
 	maps.DeleteFunc(attributes, func(name string, value cty.Value) bool {
-		inner := nestedField(field, name)
+		inner := schemaOfNestedAttribute(field, name)
 		isRequired := inner != nil && inner.Required
 		return inner != nil && inner.Computed && !inner.Optional || compare.IsNullOrZeroValue(value) && !isRequired
 	})
 	return attributes
 }
 
-func nestedField(field *protocol.AttributeOrBlockSchema, name string) *protocol.AttributeOrBlockSchema {
+func schemaOfNestedAttribute(field *protocol.AttributeOrBlockSchema, name string) *protocol.AttributeOrBlockSchema {
 	if field == nil || field.Nested == nil {
 		return nil
 	}
 	return field.Nested.Field(name)
 }
 
-// settablePartOf returns an argument's value without the nested attributes that should not be written in the
-// configuration: computed-only attributes, and optional attributes that are empty.
-func settablePartOf(field *protocol.AttributeOrBlockSchema, value cty.Value) cty.Value {
+// withoutComputedOrEmptyAttributes returns an argument's value without the nested attributes that should not be written
+// in the configuration: computed-only attributes, and optional attributes that are empty.
+func withoutComputedOrEmptyAttributes(field *protocol.AttributeOrBlockSchema, value cty.Value) cty.Value {
 	switch {
 	case field == nil || field.Nested == nil || value.IsNull() || value.Type().IsMapType():
 		return value
 	case source.IsKnownListTupleOrSet(value):
 		elements := value.AsValueSlice()
 		for i, element := range elements {
-			elements[i] = settablePartOf(field, element)
+			elements[i] = withoutComputedOrEmptyAttributes(field, element)
 		}
 		return cty.TupleVal(elements)
 	default:
-		attributes := settableAttributes(field, value)
+		attributes := attributesToWriteInConfig(field, value)
 		for name, inner := range attributes {
-			attributes[name] = settablePartOf(nestedField(field, name), inner)
+			attributes[name] = withoutComputedOrEmptyAttributes(schemaOfNestedAttribute(field, name), inner)
 		}
 		return cty.ObjectVal(attributes)
 	}
@@ -228,7 +228,7 @@ func settablePartOf(field *protocol.AttributeOrBlockSchema, value cty.Value) cty
 // nestedBlockText returns the formatted HCL source of a nested block of the given type, whose content is taken from the
 // attributes of object.
 func nestedBlockText(blockType string, field *protocol.AttributeOrBlockSchema, object cty.Value) (string, error) {
-	if _, err := edit.Literal(object); err != nil {
+	if _, err := edit.FormatValueAsHCLLiteral(object); err != nil {
 		return "", err
 	}
 	file := hclwrite.NewEmptyFile()
@@ -238,17 +238,17 @@ func nestedBlockText(blockType string, field *protocol.AttributeOrBlockSchema, o
 
 func appendObjectAsBlock(parent *hclwrite.Body, blockType string, field *protocol.AttributeOrBlockSchema, object cty.Value) {
 	body := parent.AppendNewBlock(blockType, nil).Body()
-	attributes := settableAttributes(field, object)
+	attributes := attributesToWriteInConfig(field, object)
 	names := slices.Sorted(maps.Keys(attributes))
 	for _, name := range names {
-		if inner := nestedField(field, name); !isWrittenAsBlocks(inner, attributes[name]) {
-			body.SetAttributeValue(name, settablePartOf(inner, attributes[name]))
+		if inner := schemaOfNestedAttribute(field, name); !needsNestedBlockSyntax(inner, attributes[name]) {
+			body.SetAttributeValue(name, withoutComputedOrEmptyAttributes(inner, attributes[name]))
 			delete(attributes, name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(attributes)) {
-		for _, element := range elementsOfBlockValue(attributes[name]) {
-			appendObjectAsBlock(body, name, nestedField(field, name), element)
+		for _, element := range splitValueIntoNestedBlockObjects(attributes[name]) {
+			appendObjectAsBlock(body, name, schemaOfNestedAttribute(field, name), element)
 		}
 	}
 }

@@ -11,19 +11,19 @@ var errMayHaveBeenRemoved = errors.New(
 	"the Git history cannot show that you never wrote this yourself. If you once took it out, writing it again would hide that the removal failed",
 )
 
-// proposeWritingWhatAPIAdds proposes fixes for values that the API adds to a remote object on its own, such as a
+// proposeCopyingAPIDefaultsIntoConfig proposes fixes for values that the API adds to a remote object on its own, such as a
 // default, a map entry or a list element. Each fix copies such a value into the configuration, so that the plan stops
 // trying to remove it.
-func (p *fixProposer) proposeWritingWhatAPIAdds(c *cause.Cause) []*Fix {
+func (p *fixProposer) proposeCopyingAPIDefaultsIntoConfig(c *cause.Cause) []*Fix {
 	const action = "write the value that the object has"
 	var fixes []*Fix
 	for _, argument := range directlyChangedArguments(c) {
 		if argument.WasNeverConfigured {
-			fix := p.newFixWritingStoredValue(c, argument, action, finding.SafeFix)
+			fix := p.newFixCopyingRemoteValueIntoConfig(c, argument, action, finding.SafeFix)
 			if argument.MayBeSetByHand {
-				fix.needsDecision("somebody may have set this value by hand")
+				fix.markAsUnsafe("somebody may have set this value by hand")
 			}
-			fixes = append(fixes, p.orIgnoreChanges(fix))
+			fixes = append(fixes, p.fallBackToIgnoreChangesIfUnfixable(fix))
 		} else {
 			fixes = append(fixes, &Fix{Cause: c, Action: action, Obstacle: errMayHaveBeenRemoved, Resolves: []*cause.ChangedArgument{argument}})
 		}

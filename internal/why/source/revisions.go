@@ -148,22 +148,23 @@ func (r *GitRevisions) newRevision(commit *revision.Commit) *GitRevision {
 	return &GitRevision{commit: commit, Version: sync.OnceValue(func() *EvaluatedConfigVersion { return r.loadConfigOfCommit(commit) })}
 }
 
-// commitFiles lets the configuration loader read files from a Git commit. File names are relative to the root module.
-type commitFiles struct {
+// gitCommitFileReader lets the configuration loader read files from a Git commit. File names are relative to the root
+// module.
+type gitCommitFileReader struct {
 	project *RootModuleWithPlan
 	commit  *revision.Commit
 }
 
-func (f commitFiles) ReadDir(dir string) ([]string, bool) {
+func (f gitCommitFileReader) ReadDir(dir string) ([]string, bool) {
 	return f.commit.ReadDir(f.project.absolutePathInWorkTree(dir))
 }
 
-func (f commitFiles) ReadFile(name string) ([]byte, bool) {
+func (f gitCommitFileReader) ReadFile(name string) ([]byte, bool) {
 	return f.commit.ReadFile(f.project.absolutePathInWorkTree(name))
 }
 
 func (r *GitRevisions) loadConfigOfCommit(commit *revision.Commit) *EvaluatedConfigVersion {
-	files := commitFiles{r.project, commit}
+	files := gitCommitFileReader{r.project, commit}
 	tree, diags := r.project.Tree.LoadEarlierRevision(files, r.project.Dialect)
 	diags = slices.DeleteFunc(diags, func(diag *hcl.Diagnostic) bool { return diag.Summary == config.SummaryNotInstalled })
 	if diags.HasErrors() {
@@ -179,14 +180,14 @@ func (r *GitRevisions) loadConfigOfCommit(commit *revision.Commit) *EvaluatedCon
 		return r.today.ReadFile(name)
 	}
 	if lock, exists := files.ReadFile(install.LockFile); exists {
-		version.ProviderVersions = ProviderVersionsIn(lock)
+		version.ProviderVersions = ProviderVersionsInLockFile(lock)
 	}
 	version.initializeEvaluator(r.project, newResourceValueLookup(r.project.Plan, instanceValueBeforeRefresh), pastResults)
 	return version
 }
 
-// ProviderVersionsIn returns the version of each provider in the text of a lock file, by its source address.
-func ProviderVersionsIn(lockFile []byte) map[string]string {
+// ProviderVersionsInLockFile returns the version of each provider in the text of a lock file, by its source address.
+func ProviderVersionsInLockFile(lockFile []byte) map[string]string {
 	versions := map[string]string{}
 	locked, _ := install.ParseLockFile(lockFile)
 	for _, provider := range locked {
@@ -197,7 +198,7 @@ func ProviderVersionsIn(lockFile []byte) map[string]string {
 
 // rootVariableValuesInCommit returns the values that the root module's variables had in a commit. A value that Git does
 // not track, such as one from a -var option or an ignored variable file, is assumed to have been the same as now.
-func (r *GitRevisions) rootVariableValuesInCommit(files commitFiles) map[string]RootVariableAssignment {
+func (r *GitRevisions) rootVariableValuesInCommit(files gitCommitFileReader) map[string]RootVariableAssignment {
 	assignments := map[string]RootVariableAssignment{}
 	names, _ := files.ReadDir(".")
 	for _, name := range slices.Concat(config.SelectAutoLoadedVarFiles(names), r.project.NamedVariableFiles) {

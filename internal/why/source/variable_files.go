@@ -20,9 +20,9 @@ const (
 	maxUnusedVarFiles = 20
 )
 
-// optionalVarFiles lists the variable files that only a -var-file option would load. It searches the root module's
+// listVarFilesNotAutoLoaded lists the variable files that only a -var-file option would load. It searches the root module's
 // folder and its direct subfolders.
-func optionalVarFiles(rootDir string) []string {
+func listVarFilesNotAutoLoaded(rootDir string) []string {
 	var names []string
 	for _, pattern := range []string{"*.tfvars", "*.tfvars.json", "*/*.tfvars", "*/*.tfvars.json"} {
 		found, _ := fs.Glob(os.DirFS(rootDir), pattern)
@@ -40,7 +40,7 @@ func optionalVarFiles(rootDir string) []string {
 // name of that file.
 func (p *RootModuleWithPlan) ConfigWithEachUnusedVarFile(current *EvaluatedConfigVersion) []*EvaluatedConfigVersion {
 	var versions []*EvaluatedConfigVersion
-	for _, name := range optionalVarFiles(p.Root) {
+	for _, name := range listVarFilesNotAutoLoaded(p.Root) {
 		isUsed := slices.ContainsFunc(p.NamedVariableFiles, func(used string) bool { return path.Clean(filepath.ToSlash(used)) == name })
 		if isUsed || len(versions) == maxUnusedVarFiles {
 			continue
@@ -62,7 +62,7 @@ func (p *RootModuleWithPlan) ConfigWithEachUnusedVarFile(current *EvaluatedConfi
 func GuessVarFilesOfSavedPlan(rootDir string, module *config.Module, savedPlan *plan.Plan) []string {
 	var best []string
 	most := 0
-	for _, name := range optionalVarFiles(rootDir) {
+	for _, name := range listVarFilesNotAutoLoaded(rootDir) {
 		assignments, diags := config.ReadVarFile(rootDir, name, module)
 		disagrees := slices.ContainsFunc(assignments, func(a config.VariableAssignment) bool {
 			planned, isInPlan := savedPlan.Variables[a.Name]

@@ -83,7 +83,7 @@ func (t *Tracer) traceFunctionThatReturnsAnArgument(p currentAndEarlierExpressio
 	case "merge":
 		slices.Reverse(order)
 		return first(order, func(s expressionInConfigVersion) bool {
-			return len(s.keys) > 0 && hasKey(s.valueOfWholeExpression(), s.keys[0])
+			return len(s.keys) > 0 && mapMayHaveKey(s.valueOfWholeExpression(), s.keys[0])
 		})
 	case "lookup":
 		if len(now.Args) < 2 {
@@ -91,7 +91,7 @@ func (t *Tracer) traceFunctionThatReturnsAnArgument(p currentAndEarlierExpressio
 		}
 		found := t.traceIndexExpression(p, now.Args[0], now.Args[1], then.Args[0], then.Args[1])
 		if len(now.Args) == 3 &&
-			!hasKey(p.now.withExpressionAndKeys(now.Args[0]).valueOfWholeExpression(), p.now.withExpressionAndKeys(now.Args[1]).valueOfWholeExpression()) {
+			!mapMayHaveKey(p.now.withExpressionAndKeys(now.Args[0]).valueOfWholeExpression(), p.now.withExpressionAndKeys(now.Args[1]).valueOfWholeExpression()) {
 			found = unionOfOrigins(argument(2), found)
 		}
 		return found, true
@@ -102,9 +102,9 @@ func (t *Tracer) traceFunctionThatReturnsAnArgument(p currentAndEarlierExpressio
 	}
 }
 
-// hasKey reports whether a map has a non-null value at the given key. It also returns true if the map is unknown, since
-// the map may then turn out to have the key.
-func hasKey(collection, key cty.Value) bool {
+// mapMayHaveKey reports whether a map has a non-null value at the given key. It also returns true if the map is
+// unknown, since the map may then turn out to have the key.
+func mapMayHaveKey(collection, key cty.Value) bool {
 	return !source.ElementOrAttributeAtKey(collection, key).IsNull()
 }
 

@@ -106,7 +106,7 @@ func (t *Tracer) traceComputedKeys(p currentAndEarlierExpression, currentObject,
 func (t *Tracer) traceTupleConstructor(p currentAndEarlierExpression) []*ValueOrigin {
 	now, then := castExpressionsTo[*hclsyntax.TupleConsExpr](p)
 	if len(now.Exprs) != len(then.Exprs) {
-		return t.originOfResizedList(p, now, then)
+		return t.originOfListLengthEdit(p, now, then)
 	}
 	if element := tupleElementSelectedByFirstKey(p.now, now); element.exists() {
 		if earlier := tupleElementSelectedByFirstKey(p.then, then); earlier.exists() || !p.then.exists() {
@@ -143,9 +143,9 @@ func tupleElementSelectedByFirstKey(s expressionInConfigVersion, tuple *hclsynta
 	return s.withExpressionAndKeys(tuple.Exprs[index], s.keys[1:]...)
 }
 
-// originOfResizedList describes the edit of a list expression that has gained or lost elements. The edit is located at
+// originOfListLengthEdit describes the edit of a list expression that has gained or lost elements. The edit is located at
 // the first element that differs.
-func (t *Tracer) originOfResizedList(p currentAndEarlierExpression, currentList, earlierList *hclsyntax.TupleConsExpr) []*ValueOrigin {
+func (t *Tracer) originOfListLengthEdit(p currentAndEarlierExpression, currentList, earlierList *hclsyntax.TupleConsExpr) []*ValueOrigin {
 	whole := currentAndEarlierExpression{p.now.withExpressionAndKeys(currentList), p.then.withExpressionAndKeys(earlierList), p.holder}
 	origins := t.originOfRewrittenExpression(whole)
 	for i, element := range currentList.Exprs {

@@ -100,7 +100,7 @@ func (f *TempRootModuleFolder) LoadWithPlan(planDescription string, schemaOf pla
 	lockFile, _ := os.ReadFile(filepath.Join(f.Path, install.LockFile))
 	return &source.RootModuleWithPlan{
 		Root: f.Path, Home: f.Path, StartDir: f.Path, Workspace: "default", Dialect: engine.DialectOf(engine.Terraform),
-		Tree: tree, Plan: made, VariableFiles: in.RootVariableSources(), ProviderVersions: source.ProviderVersionsIn(lockFile),
+		Tree: tree, Plan: made, VariableFiles: in.RootVariableSources(), ProviderVersions: source.ProviderVersionsInLockFile(lockFile),
 	}
 }
 

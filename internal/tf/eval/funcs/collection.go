@@ -19,7 +19,7 @@ var collections = map[string]function.Function{
 	"length": newFunction(
 		cty.Number,
 		[]function.Parameter{{Name: "value", Type: cty.DynamicPseudoType, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}},
-		length,
+		terraformLengthFunction,
 	),
 	"lookup": lookup,
 	"matchkeys": newFunction(
@@ -28,8 +28,8 @@ var collections = map[string]function.Function{
 		terraformMatchKeysFunction,
 	),
 	"one":       newFunction(cty.DynamicPseudoType, []function.Parameter{knownValueParam("list")}, terraformOneFunction),
-	"sum":       newFunction(cty.Number, []function.Parameter{knownValueParam("list")}, sum),
-	"transpose": newFunction(cty.Map(cty.List(cty.String)), []function.Parameter{{Name: "values", Type: cty.Map(cty.List(cty.String))}}, transpose),
+	"sum":       newFunction(cty.Number, []function.Parameter{knownValueParam("list")}, terraformSumFunction),
+	"transpose": newFunction(cty.Map(cty.List(cty.String)), []function.Parameter{{Name: "values", Type: cty.Map(cty.List(cty.String))}}, terraformTransposeFunction),
 }
 
 func knownValueParam(name string) function.Parameter {
@@ -101,11 +101,11 @@ func terraformIndexFunction(args []cty.Value) (cty.Value, error) {
 	return cty.NilVal, errors.New("item not found")
 }
 
-// length implements Terraform's length function. The result is sensitive if the whole argument is marked sensitive. The
-// length of a collection that merely contains a sensitive element is not sensitive.
-func length(args []cty.Value) (cty.Value, error) {
+// terraformLengthFunction implements Terraform's length function. The result is sensitive if the whole argument is
+// marked sensitive. The length of a collection that merely contains a sensitive element is not sensitive.
+func terraformLengthFunction(args []cty.Value) (cty.Value, error) {
 	if value, marks := args[0].Unmark(); len(marks) > 0 {
-		result, err := length([]cty.Value{value})
+		result, err := terraformLengthFunction([]cty.Value{value})
 		if err != nil {
 			return cty.NilVal, err
 		}
@@ -200,7 +200,7 @@ func terraformOneFunction(args []cty.Value) (cty.Value, error) {
 	return cty.NilVal, function.NewArgErrorf(0, "must be a list, set, or tuple value with either zero or one elements")
 }
 
-func sum(args []cty.Value) (cty.Value, error) {
+func terraformSumFunction(args []cty.Value) (cty.Value, error) {
 	notNumbers := function.NewArgErrorf(0, "argument must be list, set, or tuple of number values")
 	if !isSequence(args[0].Type()) {
 		return cty.NilVal, notNumbers
@@ -222,7 +222,7 @@ func sum(args []cty.Value) (cty.Value, error) {
 	return total, nil
 }
 
-func transpose(args []cty.Value) (cty.Value, error) {
+func terraformTransposeFunction(args []cty.Value) (cty.Value, error) {
 	if !args[0].IsWhollyKnown() {
 		return cty.UnknownVal(args[0].Type()), nil
 	}

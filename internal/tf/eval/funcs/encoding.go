@@ -23,7 +23,7 @@ var encodings = map[string]function.Function{
 	"base64decode":     newStringToStringFunction("str", decodeBase64),
 	"base64encode":     newStringToStringFunction("str", func(text string) (string, error) { return base64.StdEncoding.EncodeToString([]byte(text)), nil }),
 	"urlencode":        newStringToStringFunction("str", func(text string) (string, error) { return url.QueryEscape(text), nil }),
-	"base64gunzip":     newFunction(cty.String, stringParams("str"), gunzip),
+	"base64gunzip":     newFunction(cty.String, stringParams("str"), openTofuBase64GunzipFunction),
 	"base64gzip":       newStringToStringFunction("str", base64Gzip),
 	"textdecodebase64": newCharsetConversionFunction(textDecodeBase64),
 	"textencodebase64": newCharsetConversionFunction(textEncodeBase64),
@@ -53,7 +53,7 @@ func base64Gzip(text string) (string, error) {
 	return base64.StdEncoding.EncodeToString(packed.Bytes()), err
 }
 
-func gunzip(args []cty.Value) (cty.Value, error) {
+func openTofuBase64GunzipFunction(args []cty.Value) (cty.Value, error) {
 	reader, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(args[0].AsString())))
 	if err != nil {
 		return cty.NilVal, fmt.Errorf("failed to gunzip: %w", err)

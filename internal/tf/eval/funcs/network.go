@@ -16,10 +16,10 @@ import (
 
 var networks = map[string]function.Function{
 	"cidrcontains": newFunction(cty.Bool, stringParams("containing_prefix", "contained_ip_or_prefix"), cidrContains),
-	"cidrhost":     allowingLeadingZeros(ctycidr.HostFunc),
-	"cidrnetmask":  allowingLeadingZeros(newStringToStringFunction("prefix", cidrNetmask)),
-	"cidrsubnet":   allowingLeadingZeros(newFunction(cty.String, ctycidr.SubnetFunc.Params(), cidrSubnet)),
-	"cidrsubnets":  allowingLeadingZeros(ctycidr.SubnetsFunc),
+	"cidrhost":     withLeadingZerosAllowedInCIDR(ctycidr.HostFunc),
+	"cidrnetmask":  withLeadingZerosAllowedInCIDR(newStringToStringFunction("prefix", cidrNetmask)),
+	"cidrsubnet":   withLeadingZerosAllowedInCIDR(newFunction(cty.String, ctycidr.SubnetFunc.Params(), cidrSubnet)),
+	"cidrsubnets":  withLeadingZerosAllowedInCIDR(ctycidr.SubnetsFunc),
 }
 
 var leadingZeros = regexp.MustCompile(`(^|\.)0+(\d)`)
@@ -28,9 +28,9 @@ func withoutLeadingZeros(address string) string {
 	return leadingZeros.ReplaceAllString(address, "$1$2")
 }
 
-// allowingLeadingZeros wraps a CIDR function so that its first argument may have leading zeros, as in 010.0.0.0/8.
+// withLeadingZerosAllowedInCIDR wraps a CIDR function so that its first argument may have leading zeros, as in 010.0.0.0/8.
 // Terraform and OpenTofu accept those, and Go's parser does not.
-func allowingLeadingZeros(cidrFunction function.Function) function.Function {
+func withLeadingZerosAllowedInCIDR(cidrFunction function.Function) function.Function {
 	return function.New(&function.Spec{
 		Params: cidrFunction.Params(), VarParam: cidrFunction.VarParam(), Type: cidrFunction.ReturnTypeForValues,
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {

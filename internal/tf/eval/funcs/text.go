@@ -12,10 +12,10 @@ import (
 
 var texts = map[string]function.Function{
 	"endswith":    newStringPredicateFunction("suffix", strings.HasSuffix),
-	"replace":     newFunction(cty.String, stringParams("str", "substr", "replace"), replace),
+	"replace":     newFunction(cty.String, stringParams("str", "substr", "replace"), terraformReplaceFunction),
 	"startswith":  newStringPredicateFunction("prefix", strings.HasPrefix),
 	"strcontains": newStringPredicateFunction("substr", strings.Contains),
-	"timecmp":     newFunction(cty.Number, stringParams("timestamp_a", "timestamp_b"), compareTimes),
+	"timecmp":     newFunction(cty.Number, stringParams("timestamp_a", "timestamp_b"), terraformTimeCmpFunction),
 }
 
 func newStringPredicateFunction(param string, test func(string, string) bool) function.Function {
@@ -24,9 +24,9 @@ func newStringPredicateFunction(param string, test func(string, string) bool) fu
 	})
 }
 
-// replace implements Terraform's replace function. A search string between slashes, such as "/a+/", is a
+// terraformReplaceFunction implements Terraform's replace function. A search string between slashes, such as "/a+/", is a
 // regular expression.
-func replace(args []cty.Value) (cty.Value, error) {
+func terraformReplaceFunction(args []cty.Value) (cty.Value, error) {
 	if pattern, ok := regexBetweenSlashes(args[1].AsString()); ok {
 		return stdlib.RegexReplace(args[0], cty.StringVal(pattern), args[2])
 	}
@@ -40,7 +40,7 @@ func regexBetweenSlashes(text string) (string, bool) {
 	return "", false
 }
 
-func compareTimes(args []cty.Value) (cty.Value, error) {
+func terraformTimeCmpFunction(args []cty.Value) (cty.Value, error) {
 	var times [2]time.Time
 	for i := range times {
 		parsed, err := time.Parse(time.RFC3339, args[i].AsString())

@@ -71,7 +71,7 @@ func (e EngineRelease) versionWithoutPrerelease() *version.Version {
 	return installed.Core()
 }
 
-func (e EngineRelease) predates(changed firstVersionsWithLanguageChange) bool {
+func (e EngineRelease) predatesLanguageChange(changed firstVersionsWithLanguageChange) bool {
 	release := e.versionWithoutPrerelease()
 	return release != nil && release.LessThan(changed[e.Dialect])
 }
@@ -86,31 +86,33 @@ func (e EngineRelease) rejectsNegativeSubnetNumbers() bool {
 
 // LacksShortCircuitOperators reports whether this release is too old to short-circuit && and ||, so that an error on
 // either side fails the expression.
-func (e EngineRelease) LacksShortCircuitOperators() bool { return e.predates(shortCircuitsAdded) }
+func (e EngineRelease) LacksShortCircuitOperators() bool {
+	return e.predatesLanguageChange(shortCircuitsAdded)
+}
 
 // restrictFunctionsToThisVersion changes the functions in table so that they fail wherever this release of Terraform or
 // OpenTofu would fail.
 func (e EngineRelease) restrictFunctionsToThisVersion(table map[string]function.Function) {
 	table["contains"] = withArgumentCheck(table["contains"], func(args []cty.Value) error {
-		if !args[0].IsNull() && args[1].IsNull() && e.predates(nullsAccepted) {
+		if !args[0].IsNull() && args[1].IsNull() && e.predatesLanguageChange(nullsAccepted) {
 			return function.NewArgErrorf(1, "argument must not be null")
 		}
 		return nil
 	})
 	table["merge"] = withArgumentCheck(table["merge"], func(args []cty.Value) error {
-		if areNullObjectsOfOneType(args) && e.predates(nullsAccepted) {
+		if areNullObjectsOfOneType(args) && e.predatesLanguageChange(nullsAccepted) {
 			return errors.New("every argument is a null object, which merge accepts only from Terraform 1.16 and OpenTofu 1.13")
 		}
 		return nil
 	})
 	table["signum"] = withArgumentCheck(table["signum"], func(args []cty.Value) error {
-		if compare.IsKnownNonNull(args[0]) && !fitsInt64(args[0]) && e.predates(anySignumAccepted) {
+		if compare.IsKnownNonNull(args[0]) && !fitsInt64(args[0]) && e.predatesLanguageChange(anySignumAccepted) {
 			return function.NewArgErrorf(0, "value must be a whole number that fits in 64 bits")
 		}
 		return nil
 	})
 	table["yamldecode"] = withArgumentCheck(table["yamldecode"], func(args []cty.Value) error {
-		if compare.IsKnownNonNull(args[0]) && yamlMergeKeyHasList(args[0].AsString()) && e.predates(mergeListsAccepted) {
+		if compare.IsKnownNonNull(args[0]) && yamlMergeKeyHasList(args[0].AsString()) && e.predatesLanguageChange(mergeListsAccepted) {
 			return errors.New("this version of the engine cannot merge a list of mappings with <<")
 		}
 		return nil

@@ -158,8 +158,8 @@ func (c *sizeLimitInstrumenter) instrumentBinary(operation hclsyntax.BinaryOpExp
 	if operation.Op.Type != cty.Number {
 		return &operation
 	}
-	operation.LHS = withSizeMeasurement(operation.LHS, arithmeticOperandSizeCost)
-	operation.RHS = withSizeMeasurement(operation.RHS, arithmeticOperandSizeCost)
+	operation.LHS = withSizeMeasurement(operation.LHS, sizeOverLimitIfHugeNumber)
+	operation.RHS = withSizeMeasurement(operation.RHS, sizeOverLimitIfHugeNumber)
 	return withSizeMeasurement(&operation, DeepValueSize)
 }
 
@@ -185,10 +185,10 @@ func iterationCount(collection cty.Value) int {
 	return 0
 }
 
-// arithmeticOperandSizeCost prevents arithmetic on numbers with too many digits. For such a number, or a string that
+// sizeOverLimitIfHugeNumber prevents arithmetic on numbers with too many digits. For such a number, or a string that
 // holds one, it returns a size greater than MaxSize, which stops the evaluation of the expression. For any other
 // operand it returns 0.
-func arithmeticOperandSizeCost(operand cty.Value) int {
+func sizeOverLimitIfHugeNumber(operand cty.Value) int {
 	if IsHugeNumber(operand) {
 		return MaxSize + 1
 	}
