@@ -66,6 +66,9 @@ type Finding struct {
 	// that list short.
 	MoreCandidates int    `json:"more_candidates,omitempty"`
 	Path           string `json:"path,omitempty"`
+	// Member is set if the argument at Path is a JSON or YAML document, and the finding is about one member of it. It is
+	// that member's name, such as "spec.replicas". Wrote, Got and Trail then hold the values of the member.
+	Member string `json:"member,omitempty"`
 
 	// File is the path of the source file that the finding points to, relative to the root module and with
 	// forward slashes.
@@ -116,6 +119,15 @@ type Finding struct {
 	// in a report file. It is nil if there are no such values. Only its Path, Summary, Detail, Trail and Inputs
 	// are used.
 	OnTerminal *Finding `json:"-"`
+}
+
+// Subject returns what the finding is about within its resource, such as "tags" or, for a member of a document,
+// "seats in data".
+func (f Finding) Subject() string {
+	if f.Member != "" {
+		return f.Member + " in " + f.Path
+	}
+	return f.Path
 }
 
 // LegacyFingerprintMatcher recognises the fingerprints that an earlier release of tfwitness would have given a finding

@@ -8,7 +8,9 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/document"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
+	"github.com/tfwitness/tfwitness/internal/traffic"
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 )
 
@@ -28,6 +30,9 @@ const (
 	// InChange means that Terraform's plan output does show the change, but the change is expected to fail, for example
 	// because it failed in an earlier apply.
 	InChange
+	// WhileWaiting means that the provider gave up, or was interrupted, while it waited for the API to return the
+	// configured value.
+	WhileWaiting
 )
 
 // LostValueCause holds the message and the severity of the finding for one way in which a configured value can fail to
@@ -39,9 +44,15 @@ type LostValueCause struct {
 	//   - {outlook} becomes "never settles" for a known perpetual diff, and otherwise "changes again in the next plan".
 	Summary string
 	// Detail is the finding's explanation. If it is empty, the explanation is worked out from the
-	// provider's HTTP requests.
+	// provider's HTTP requests. It may contain these placeholders:
+	//   - {copy} becomes the computed attribute that shows the fault (see LostConfiguredValue.FoundIn).
+	//   - {members} becomes the names of the members that were added to a document.
 	Detail string
-	Seen   WhereLostValueWasDetected
+	// WhyNoPlanShowsIt is a further sentence, which follows the explanation. It has the same placeholders as Detail.
+	WhyNoPlanShowsIt string
+	// NextStep is the advice for the user. If it is empty, the finding gets the general advice for its kind.
+	NextStep string
+	Seen     WhereLostValueWasDetected
 	// Severity overrides the finding's default severity, which is a warning, or an error if the resource
 	// would be replaced.
 	Severity finding.Severity
@@ -65,6 +76,13 @@ type LostConfiguredValue struct {
 	Missing cty.PathStep
 
 	Written, Stored cty.Value
+	// Members is set if the argument is a JSON or YAML document. It holds the members that did not take effect, each of
+	// which gets a finding of its own.
+	Members []document.Difference
+	// AddedMembers is set if the argument is a JSON or YAML document whose only fault is that it has gained members.
+	AddedMembers []document.Difference
+	// FoundIn is the path of the computed attribute whose value shows the fault. It is nil if the argument itself does.
+	FoundIn cty.Path
 	// Planned is the value that the provider's plan would give the attribute. It is set only if that value differs from
 	// the attribute's value in the state.
 	Planned cty.Value
@@ -75,9 +93,14 @@ type LostConfiguredValue struct {
 	// the resources whose changes cause this value to change.
 	Rivals  []*record.Call
 	Related []string
+	// LaterWriters holds the apply calls of other resources that wrote to the same remote object later in the run, if
+	// nothing shows that they are to blame.
+	LaterWriters []*record.Call
 	// Trail shows the value in the provider's HTTP request and in the API's response. It is set only if the HTTP
 	// traffic was what revealed that the value did not take effect.
 	Trail *trail.ValueTraceThroughHTTP
+	// ShownIn is the HTTP exchange whose response lacks or alters the Members, if only that response shows the fault.
+	ShownIn *traffic.HTTPExchange
 	// KeptOld is set if the resource still has the value that it had before this run, instead of the configured value.
 	KeptOld bool
 	// Replaces is set when the next plan would replace the resource.
@@ -85,6 +108,11 @@ type LostConfiguredValue struct {
 	// Recurs is set if the next apply would only repeat the request that has just failed, so that every later plan will
 	// show the same change. If it is false, the next apply may still succeed in setting the value.
 	Recurs bool
+}
+
+// ForTracing returns what is needed to look for the value in the HTTP traffic. config is the configuration of its resource.
+func (l LostConfiguredValue) ForTracing(config cty.Value) trail.ConfiguredValueLostInApply {
+	return trail.ConfiguredValueLostInApply{Call: l.Call, Reread: l.Reread, Config: config, Path: l.Path, Written: l.Written, Stored: l.Stored}
 }
 
 // UnverifiedResource is a resource that could not be verified, with the reason. Reason may contain a provider's error

@@ -39,3 +39,11 @@ func Shorten(text string, maxBytes int) string {
 func ShortenToOneLine(text string, maxBytes int) string {
 	return Shorten(strings.Join(strings.Fields(text), " "), maxBytes)
 }
+
+// JoinFirstFewAndCountRest joins up to limit items with commas and counts the rest, as in "a, b and 3 more".
+func JoinFirstFewAndCountRest(items []string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+}

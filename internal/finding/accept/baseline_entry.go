@@ -25,6 +25,7 @@ type baselineEntry struct {
 	// that list short.
 	MoreCandidates int          `json:"more_candidates,omitempty"`
 	Path           string       `json:"path,omitempty"`
+	Member         string       `json:"member,omitempty"`
 	Kind           finding.Kind `json:"kind"`
 	// Severity is the highest severity that the entry accepts. It is empty in baseline files that the first two
 	// releases of tfwitness wrote.
@@ -49,6 +50,7 @@ func baselineEntryFor(reported report.ReportedFinding) baselineEntry {
 		Root:        reported.Root,
 		Address:     reported.Address,
 		Path:        reported.Path,
+		Member:      reported.Member,
 		Kind:        reported.Kind,
 		Severity:    reported.Severity,
 		Fingerprint: reported.Fingerprint,
@@ -137,7 +139,9 @@ func (e *baselineEntry) reportsSameArgumentNotTakingEffect(reported report.Repor
 	// Let a baseline entry with the attribute path `tags` match a finding with the path `tags["owner"]`. The map key
 	// may have been left out of the baseline file because it could have been secret.
 	isKeyWithin := e.Path != "" && strings.HasPrefix(reported.Path, e.Path+`["`)
-	return e.Path == reported.Path || isKeyWithin
+	// An entry for one member of a document does not accept another member. A plan reports only the whole document.
+	isOtherMember := e.Member != "" && reported.Member != "" && e.Member != reported.Member
+	return (e.Path == reported.Path || isKeyWithin) && !isOtherMember
 }
 
 // merge widens this baseline entry so that it also accepts every finding that the entry other accepts. The two entries

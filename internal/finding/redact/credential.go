@@ -125,9 +125,14 @@ func NamesSuggestCredential(names ...string) bool {
 	}
 	// Inside a block or map that is named like a credential, every value counts as a credential too. The exception is a
 	// value whose own name says that it is only metadata, such as secret.name.
-	words := splitNameIntoWords(own)
-	describesHolder := len(words) > 0 && isCredentialMetadataWord(words[len(words)-1])
-	return !describesHolder && slices.ContainsFunc(names, isCredentialName)
+	return !NameDescribesCredential(own) && slices.ContainsFunc(names, isCredentialName)
+}
+
+// NameDescribesCredential reports whether a name ends in a word that describes a credential or says where it is kept, as
+// token_ttl and secret_name do.
+func NameDescribesCredential(name string) bool {
+	words := splitNameIntoWords(name)
+	return len(words) > 0 && isCredentialMetadataWord(words[len(words)-1]) && !isCredentialName(name)
 }
 
 // attributeNamesAndKeysAlongPath returns the attribute names and map keys along a path into a value. If the path leads

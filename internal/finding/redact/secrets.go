@@ -13,10 +13,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/document"
 )
 
 // Mask is the text that is printed in place of a secret.
@@ -46,16 +46,25 @@ type Secrets struct {
 // Add marks a text as secret. From then on it is masked, and so is any fragment of it that is at least minFragment
 // bytes long.
 func (s *Secrets) Add(secret string) {
+	s.AddExceptPublicMembers(secret, func(string) bool { return false })
+}
+
+// AddExceptPublicMembers is like Add. If the secret is a JSON or YAML document, each of its values becomes a secret too,
+// unless isPublic returns true for it. Its keys never do, because they have to stay readable in the API's warnings.
+func (s *Secrets) AddExceptPublicMembers(secret string, isPublic func(member string) bool) {
+	texts, isDocument := textsInDocument(secret)
 	secret = strings.TrimSpace(secret)
 	if !s.indexWholeSecret(secret) {
 		return
 	}
-	// If the secret is a JSON document, mark each value in it as a secret too, but not the keys. The keys are the API's
-	// field names, which have to stay readable in the API's warnings.
-	var document ctyjson.SimpleJSONValue
-	if strings.ContainsAny(secret[:1], "{[") && document.UnmarshalJSON([]byte(secret)) == nil {
-		for _, leaf := range compare.PrimitiveLeaves(document.Value) {
-			s.Add(compare.PrimitiveAsString(leaf))
+	if isDocument {
+		for _, text := range texts {
+			if !isPublic(text) {
+				s.AddExceptPublicMembers(text, isPublic)
+			}
+		}
+		if parsed, isParsed := document.Parse(cty.StringVal(secret + "\n")); isParsed {
+			s.AddCredentialsFoundInValue(parsed.Value)
 		}
 		return
 	}
@@ -93,8 +102,12 @@ func (s *Secrets) indexWholeSecret(secret string) (added bool) {
 
 // AddAllValuesAndMapKeysAsSecrets makes everything inside a value secret, the keys of its maps included.
 func (s *Secrets) AddAllValuesAndMapKeysAsSecrets(value cty.Value) {
+	s.addValuesAndMapKeys(value, func(string) bool { return false })
+}
+
+func (s *Secrets) addValuesAndMapKeys(value cty.Value, isPublic func(member string) bool) {
 	for path, leaf := range compare.PrimitiveLeaves(value) {
-		s.Add(compare.PrimitiveAsString(leaf))
+		s.AddExceptPublicMembers(compare.PrimitiveAsString(leaf), isPublic)
 		for _, step := range path {
 			if index, ok := step.(cty.IndexStep); ok && index.Key.Type() == cty.String && len(index.Key.AsString()) >= minFragment {
 				s.AddSecretWithoutMaskingSubstrings(index.Key.AsString())
@@ -106,7 +119,14 @@ func (s *Secrets) AddAllValuesAndMapKeysAsSecrets(value cty.Value) {
 // AddSensitiveAttributes marks as secret the attributes of an object that the schema declares sensitive or write-only.
 // If alsoGuessByName is set, it also marks the attributes whose names suggest a credential, because many providers do
 // not declare their own credentials sensitive.
-func (s *Secrets) AddSensitiveAttributes(schema *protocol.BlockSchema, object cty.Value, alsoGuessByName bool) {
+//
+// A value inside a sensitive JSON or YAML document is not marked if an attribute that is not sensitive holds it too.
+// That attribute may be in the object itself, or in otherVersions of it, such as its state after the same call.
+func (s *Secrets) AddSensitiveAttributes(schema *protocol.BlockSchema, object cty.Value, alsoGuessByName bool, otherVersions ...cty.Value) {
+	isPublic := NewPublicTextFunc(schema, append(otherVersions, object)...)
+	if alsoGuessByName {
+		isPublic = func(string) bool { return false }
+	}
 	_ = cty.Walk(object, func(path cty.Path, value cty.Value) (bool, error) {
 		fields := schema.FieldsAlongPath(path)
 		if len(fields) == 0 {
@@ -115,7 +135,7 @@ func (s *Secrets) AddSensitiveAttributes(schema *protocol.BlockSchema, object ct
 		last := compare.StepKey(path[len(path)-1])
 		hasSecretName := alsoGuessByName && last.Type() == cty.String && compare.IsKnownNonNull(last) && NameLooksSecret(last.AsString())
 		if fields[len(fields)-1].IsSecret() || hasSecretName {
-			s.AddAllValuesAndMapKeysAsSecrets(value)
+			s.addValuesAndMapKeys(value, isPublic)
 			return false, nil
 		}
 		return alsoGuessByName || fields[len(fields)-1].Nested.HasSecretField(), nil

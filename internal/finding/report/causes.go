@@ -233,7 +233,7 @@ func describeResourceChangeGroup(group finding.ResourceChangeGroup, maxNamed int
 	for i, argument := range group.Through {
 		names[i] = formatName(argument)
 	}
-	return sentence + ", through " + joinFirstFewAndCountRest(names, shortList)
+	return sentence + ", through " + phrase.JoinFirstFewAndCountRest(names, shortList)
 }
 
 // formatValueChangeOnOneLine formats the change of one value as a single line, such as "port: 80 -> 443".

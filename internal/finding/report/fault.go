@@ -69,8 +69,8 @@ func (f findingsFromSameSourceLine) sentenceNamingOtherResources(maxNamed int) s
 	var names []string
 	for _, e := range f[1:] {
 		name := e.Address
-		if e.Path != f[0].Path {
-			name += " " + e.Path
+		if e.Subject() != f[0].Subject() {
+			name += " " + e.Subject()
 		}
 		if e.Input != nil && (f[0].Input == nil || *e.Input != *f[0].Input) {
 			name += " (" + fileAndLine(e.Input.File, e.Input.Line) + ")"
@@ -80,7 +80,7 @@ func (f findingsFromSameSourceLine) sentenceNamingOtherResources(maxNamed int) s
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The same fault is in %s: %s.", phrase.CountWithNoun(len(names), "more place"), joinFirstFewAndCountRest(names, maxNamed))
+	return fmt.Sprintf("The same fault is in %s: %s.", phrase.CountWithNoun(len(names), "more place"), phrase.JoinFirstFewAndCountRest(names, maxNamed))
 }
 
 // separateNotesFromErrorsAndWarnings divides findings by severity. It returns the errors and warnings in one list, and

@@ -3,6 +3,8 @@ package report
 import (
 	"slices"
 	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 )
 
 // sameCauseOpening starts the paragraph, at the end of a finding's detail, that lists the other resources and
@@ -84,7 +86,7 @@ func (e ReportedFinding) paragraphListingMergedFindings() string {
 	if len(names) == 0 {
 		return ""
 	}
-	return sameCauseOpening + joinFirstFewAndCountRest(names, longList) + "."
+	return sameCauseOpening + phrase.JoinFirstFewAndCountRest(names, longList) + "."
 }
 
 // ParseAddressesOfMergedFindings returns the resource addresses that a finding's detail text lists after the words "The

@@ -41,8 +41,12 @@ func WriteMarkdown(w io.Writer, r *Report) error {
 
 	var findings []string
 	grave, notes := separateNotesFromErrorsAndWarnings(untold)
-	for _, f := range groupBySourceLine(grave) {
-		findings = append(findings, markdownForFindingGroup(r, f))
+	for _, entry := range groupIntoEntries(grave) {
+		if len(entry) > 1 {
+			findings = append(findings, markdownForValueTable(r, entry))
+		} else {
+			findings = append(findings, markdownForFindingGroup(r, entry[0]))
+		}
 	}
 	sections = append(sections, keepItemsThatFitInBytes(findings, maxFindingsSize-len(strings.Join(causes, "\n\n")), "finding")...)
 	sections = append(sections,
@@ -59,8 +63,9 @@ func WriteMarkdown(w io.Writer, r *Report) error {
 	return err
 }
 
-func markdownForFindingGroup(r *Report, f findingsFromSameSourceLine) string {
-	e := f[0]
+// markdownHeadingOfFinding returns the first paragraphs of a finding: its title, its resource and place, and the sentence
+// that names the other resources with the same fault.
+func markdownHeadingOfFinding(r *Report, e ReportedFinding, otherResources string) []string {
 	var facts []string
 	if e.resourceAddressOrPossibleAddresses() != "" {
 		facts = append(facts, codeSpan(r.prefixWithRootModule(e.Root, e.resourceAddressOrPossibleAddresses())))
@@ -77,13 +82,18 @@ func markdownForFindingGroup(r *Report, f findingsFromSameSourceLine) string {
 	paragraphs := []string{
 		"### " + severityHeading(e.Severity) + ": " + escapeMarkdownProse(phrase.Shorten(e.Summary, maxSpan)),
 		strings.Join(facts, " · "),
-		escapeMarkdownProse(phrase.Shorten(f.sentenceNamingOtherResources(shortList), maxSpan)),
+		escapeMarkdownProse(phrase.Shorten(otherResources, maxSpan)),
 	}
 	if e.Replaces {
 		paragraphs = append(paragraphs, "> [!CAUTION]\n> "+replacesWarning)
 	}
+	return paragraphs
+}
+
+func markdownForFindingGroup(r *Report, f findingsFromSameSourceLine) string {
+	e := f[0]
 	return joinParagraphs(append(
-		paragraphs,
+		markdownHeadingOfFinding(r, e, f.sentenceNamingOtherResources(shortList)),
 		markdownTableOfValueAtEachStage(e.valueAtEachApplyStage()),
 		e.headingForVariablesThatReproduceFault(),
 		truncatedCodeBlock("hcl", strings.Join(e.reproducingVariablesAsTfvars(), "\n")),
@@ -113,7 +123,7 @@ func markdownCollapsibleList(summary string, groups []itemsSharingKey) string {
 		for j, item := range g.items {
 			names[j] = codeSpan(item)
 		}
-		lines[i] = "- " + escapeMarkdownProse(phrase.Shorten(strings.TrimRight(g.key, ". "), maxSpan)) + ": " + joinFirstFewAndCountRest(names, longList)
+		lines[i] = "- " + escapeMarkdownProse(phrase.Shorten(strings.TrimRight(g.key, ". "), maxSpan)) + ": " + phrase.JoinFirstFewAndCountRest(names, longList)
 	}
 	return "<details><summary>" + summary + "</summary>\n\n" + strings.Join(keepItemsThatFitInBytes(lines, maxListSize, "line"), "\n") + "\n\n</details>"
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/repo"
 )
@@ -122,7 +123,7 @@ func sarifInvocation(r *Report) *sarif.Invocation {
 	for _, g := range r.groupUnverifiedItemsByReason() {
 		notification := sarif.NewNotification()
 		notification.Level = string(finding.Note)
-		notification.Message = sarifMessage(escapeToSingleLine("Not verified: " + joinFirstFewAndCountRest(g.items, longList) + ": " + g.key))
+		notification.Message = sarifMessage(escapeToSingleLine("Not verified: " + phrase.JoinFirstFewAndCountRest(g.items, longList) + ": " + g.key))
 		invocation.ToolExecutionNotifications = append(invocation.ToolExecutionNotifications, notification)
 	}
 	return invocation

@@ -51,9 +51,14 @@ func (t TerminalPrinter) Print(w io.Writer, r *Report) error {
 		grave, notes = findings, nil
 	}
 	sections := t.formatPlanChangeCauses(r, severities)
-	all := groupBySourceLine(grave)
+	all := groupIntoEntries(grave)
 	whole := all[:min(len(all), t.maxListItems(maxBoxes))]
-	for _, f := range whole {
+	for _, entry := range whole {
+		if len(entry) > 1 {
+			sections = append(sections, t.formatValueTable(r, entry))
+			continue
+		}
+		f := entry[0]
 		e := f[0]
 		body := slices.Insert(
 			t.explanationParagraphs(e),
@@ -64,7 +69,7 @@ func (t TerminalPrinter) Print(w io.Writer, r *Report) error {
 		sections = append(sections, t.diagnosticBox(e.Severity, escapeToSingleLine(e.Summary), body))
 	}
 	sections = append(sections,
-		t.listRemainingFindingsOnePerLine(r, all[len(whole):]),
+		t.listRemainingFindingsOnePerLine(r, slices.Concat(all[len(whole):]...)),
 		t.formatNoteSeverityFindings(r, notes),
 		t.formatGroupedList("Not verified:", itemsFirst, r.groupUnverifiedItemsByReason()),
 		t.formatGroupedList(staleHeading+":", keyFirst, r.groupUnusedSuppressionsByLine()),

@@ -44,7 +44,7 @@ func (f findingsFromSameSourceLine) summaryLine(r *Report) string {
 		text += fmt.Sprintf(", and the same in %s", phrase.CountWithNoun(len(f)-1, "more place"))
 	}
 	if len(e.Related) > 0 {
-		text += " (see " + joinFirstFewAndCountRest(e.Related, 2) + ")"
+		text += " (see " + phrase.JoinFirstFewAndCountRest(e.Related, 2) + ")"
 	}
 	if e.Replaces {
 		text += "; REPLACES the resource"
@@ -62,7 +62,7 @@ func (t TerminalPrinter) formatNoteSeverityFindings(r *Report, notes []ReportedF
 		if e.resourceAddressOrPossibleAddresses() == "" {
 			return string(e.Kind), r.prefixWithRootModule(e.Root, e.Summary)
 		}
-		return string(e.Kind), r.prefixWithRootModule(e.Root, strings.TrimSuffix(e.resourceAddressOrPossibleAddresses()+" "+e.Path, " "))
+		return string(e.Kind), r.prefixWithRootModule(e.Root, strings.TrimSuffix(e.resourceAddressOrPossibleAddresses()+" "+e.Subject(), " "))
 	})
 	return t.formatGroupedList(phrase.CountWithNoun(len(notes), "note")+" (--notes prints them in full):", keyFirst, groups)
 }
@@ -85,7 +85,7 @@ func (t TerminalPrinter) formatGroupedList(heading, lineFormat string, groups []
 			lines = append(lines, fmt.Sprintf("  and %d more (--notes prints them all)", len(groups)-i))
 			break
 		}
-		lines = append(lines, "  "+escapeToSingleLine(fmt.Sprintf(lineFormat, strings.TrimRight(g.key, ". \n"), joinFirstFewAndCountRest(g.items, limit))))
+		lines = append(lines, "  "+escapeToSingleLine(fmt.Sprintf(lineFormat, strings.TrimRight(g.key, ". \n"), phrase.JoinFirstFewAndCountRest(g.items, limit))))
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -34,14 +33,6 @@ func EscapeControlCharacters(text string) string {
 // meant for a name or a value that must not start a line of its own.
 func escapeToSingleLine(text string) string {
 	return EscapeControlCharacters(strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(text))
-}
-
-// joinFirstFewAndCountRest joins up to limit items with commas and counts the rest, as in "a, b and 3 more".
-func joinFirstFewAndCountRest(items []string, limit int) string {
-	if len(items) <= limit {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
 }
 
 // itemsSharingKey is one line of a list in a report: a key, such as a reason, with the items that share it.

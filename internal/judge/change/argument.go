@@ -26,6 +26,23 @@ func (a Argument) IsUnsetInConfig() bool {
 	return a.Written.IsNull() || noBlocks
 }
 
+// EmptyMapEntries returns the entries of a map argument that are written as "", false or 0. They all have the name that
+// NameOfMapEntries returns.
+func (a Argument) EmptyMapEntries() (entries []Argument) {
+	if a.Field.Nested != nil || !a.Written.Type().IsMapType() || !compare.IsKnownNonNull(a.Written) {
+		return nil
+	}
+	for key, value := range a.Written.Elements() {
+		if value.Type().IsPrimitiveType() && !value.IsNull() && compare.IsNullOrZeroValue(value) {
+			entries = append(entries, Argument{a.Field, compare.AppendPathStep(a.Path, cty.IndexStep{Key: key}), a.NameOfMapEntries(), value})
+		}
+	}
+	return entries
+}
+
+// NameOfMapEntries returns the name that stands for any entry of a map argument, such as ".tags.*".
+func (a Argument) NameOfMapEntries() string { return a.Name + ".*" }
+
 // EachArgument visits every argument in a resource's configuration, including the arguments inside nested blocks and
 // nested attributes. It skips write-only arguments, because the state never holds them.
 func EachArgument(schema *protocol.BlockSchema, config cty.Value, visit func(Argument)) {

@@ -31,6 +31,9 @@ func ListConfiguredArguments(schema *protocol.BlockSchema, config cty.Value, ign
 			w.Empty = append(w.Empty, a.Name)
 		default:
 			w.Set = append(w.Set, a.Name)
+			if len(a.EmptyMapEntries()) > 0 {
+				w.Empty = append(w.Empty, a.NameOfMapEntries())
+			}
 		}
 	})
 	return w.sorted()

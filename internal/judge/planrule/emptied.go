@@ -27,7 +27,7 @@ var (
 	}
 )
 
-func (emptiedArgumentKeepsValueRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostConfiguredValue {
+func (emptiedArgumentKeepsValueRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) []judge.LostConfiguredValue {
 	switch {
 	case argument.IsUnsetInConfig() || argument.Field.IsBlock || !compare.IsNullOrZeroValue(argument.Written):
 		return nil

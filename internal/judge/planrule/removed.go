@@ -17,7 +17,7 @@ var removedCause = judge.LostValueCause{
 		" If that value is the API's default, or you only meant to stop managing it, nothing is wrong.",
 }
 
-func (removedArgumentKeepsValueRule) Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostConfiguredValue {
+func (removedArgumentKeepsValueRule) Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) []judge.LostConfiguredValue {
 	// Check only an argument that the previous apply set and that the configuration now omits. Skip a resource that has
 	// the same id as another resource, because the history cannot tell which of the two set the argument.
 	if !argument.IsUnsetInConfig() || !plan.Before.HasNonEmptyArgument(argument.Name) || plan.Now.HasNonEmptyArgument(argument.Name) || plan.SharesKey {
@@ -32,7 +32,7 @@ func (removedArgumentKeepsValueRule) Check(ctx context.Context, plan *ResourcePl
 	// only a removed nested block is reported, because blocks have no defaults.
 	asNew := plan.PlanAsIfCreatingResource(ctx)
 	mayBeDefault := asNew.IsNull() && !argument.Field.IsBlock
-	if mayBeDefault || hasOldValueAtPath(asNew, argument.Path, loss.Stored) {
+	if mayBeDefault || hasOldValueAtPath(asNew, argument.Path, loss[0].Stored) {
 		return nil
 	}
 	return loss

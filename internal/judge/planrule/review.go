@@ -49,6 +49,9 @@ type PlanRuleResults struct {
 	// provider kept. The history file records these arguments as still non-empty, so that later runs keep reporting the
 	// problem until it is fixed.
 	stillSet map[string][]string
+	// ignoredEdits holds the top-level arguments whose edit the provider ignores, each as the object's key, a space and the
+	// argument's name. The history gets no hash of them, so that later runs do not take the edit for applied.
+	ignoredEdits sync.Map
 }
 
 // FindValuesIgnoredOrAlteredByPlans checks a run's plans with every rule of this package. The providers must still be
@@ -92,7 +95,7 @@ func (r *PlanRuleResults) runRulesOnPlan(ctx context.Context, reviewed *planWith
 	if reviewed.Err != nil {
 		return reviewed.Err
 	}
-	plan := &ResourcePlan{PlannedResource: reviewed.PlannedResource}
+	plan := &ResourcePlan{PlannedResource: reviewed.PlannedResource, history: r.history}
 	if plan.DecodedCallValues, err = reviewed.Call.DecodeValues(); err != nil {
 		return err
 	}
@@ -106,13 +109,20 @@ func (r *PlanRuleResults) runRulesOnPlan(ctx context.Context, reviewed *planWith
 	})
 	var stillSet []string
 	change.EachArgument(plan.Schema, plan.Config, func(argument change.Argument) {
-		loss := runRulesOnArgumentUntilFirstProblem(ctx, plan, argument)
-		if loss == nil || compare.PathOverlapsAny(loss.Path, ignored()) {
-			return
-		}
-		reviewed.losses = append(reviewed.losses, *loss)
-		if loss.KeptOld && !argument.IsUnsetInConfig() && plan.Before.HasNonEmptyArgument(argument.Name) {
-			stillSet = append(stillSet, argument.Name)
+		for _, loss := range runRulesOnArgumentUntilFirstProblem(ctx, plan, argument) {
+			if compare.PathOverlapsAny(loss.Path, ignored()) {
+				continue
+			}
+			reviewed.losses = append(reviewed.losses, loss)
+			switch {
+			case loss.LostValueCause == editIgnoredCause:
+				r.ignoredEdits.Store(reviewed.Key+" "+compare.StepKey(loss.Path[0]).AsString(), true)
+			case !loss.KeptOld || argument.IsUnsetInConfig() || !plan.Before.HasNonEmptyArgument(argument.Name):
+			case len(loss.Path) > len(argument.Path):
+				stillSet = append(stillSet, argument.NameOfMapEntries())
+			default:
+				stillSet = append(stillSet, argument.Name)
+			}
 		}
 	})
 	if reviewed.ExistsAndHasNoPlannedChange() {
@@ -137,16 +147,18 @@ func (r *PlanRuleResults) hashArgumentValuesForHistory(call *record.Call, values
 		return nil
 	}
 	ignored := r.ignoring.IgnoredByAnyBlock(call)
+	objectKey := record.RemoteObjectKey(call.Type, values.Schema, state)
 	return r.history.HashArgumentValues(call.Instance.Provider.Version, values.Schema, values.Config, state, func(argument string) bool {
 		// Do not hash an argument in ignore_changes, because Terraform replaces its configured value by the old one.
-		return !compare.PathOverlapsAny(cty.GetAttrPath(argument), ignored) && r.mayHash(call, argument)
+		_, isEditIgnored := r.ignoredEdits.Load(objectKey + " " + argument)
+		return !isEditIgnored && !compare.PathOverlapsAny(cty.GetAttrPath(argument), ignored) && r.mayHash(call, argument)
 	})
 }
 
-func runRulesOnArgumentUntilFirstProblem(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostConfiguredValue {
+func runRulesOnArgumentUntilFirstProblem(ctx context.Context, plan *ResourcePlan, argument change.Argument) []judge.LostConfiguredValue {
 	for _, rule := range rules {
-		if loss := rule.Check(ctx, plan, argument); loss != nil {
-			return loss
+		if losses := rule.Check(ctx, plan, argument); len(losses) > 0 {
+			return losses
 		}
 	}
 	return nil

@@ -32,7 +32,7 @@ var roundedCause = judge.LostValueCause{
 	Detail: "While planning, the provider rounds a whole number that is too large for a 64-bit float. Write the number as a string. No plan will show this.",
 }
 
-func (largeNumberRoundedRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostConfiguredValue {
+func (largeNumberRoundedRule) Check(_ context.Context, plan *ResourcePlan, argument change.Argument) []judge.LostConfiguredValue {
 	if argument.Field.Nested != nil || !mayHoldIntegerTooLargeForFloat64(argument.Written) {
 		return nil
 	}
@@ -40,7 +40,7 @@ func (largeNumberRoundedRule) Check(_ context.Context, plan *ResourcePlan, argum
 	if !isLargeIntegerRoundedInPlan(argument.Written, planned) {
 		return nil
 	}
-	return &judge.LostConfiguredValue{Call: plan.Call, Kind: finding.Changed, LostValueCause: roundedCause, Path: argument.Path, Written: argument.Written, Stored: planned}
+	return []judge.LostConfiguredValue{{Call: plan.Call, Kind: finding.Changed, LostValueCause: roundedCause, Path: argument.Path, Written: argument.Written, Stored: planned}}
 }
 
 // mayHoldIntegerTooLargeForFloat64 reports whether a value may hold a whole number that is too large for a float64,

@@ -19,18 +19,21 @@ import (
 
 // Rule detects one kind of silent fault in a provider's plan.
 type Rule interface {
-	// Check examines one argument in a resource's plan. It returns a description of the problem if the provider ignores
+	// Check examines one argument in a resource's plan. It returns a description of each problem if the provider ignores
 	// or alters the configured value, and otherwise nil. Check must be fast, because it is called for every argument of
 	// every plan. It need not handle ignore_changes, because the caller discards the results for ignored arguments.
-	Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) *judge.LostConfiguredValue
+	Check(ctx context.Context, plan *ResourcePlan, argument change.Argument) []judge.LostConfiguredValue
 }
 
 // rules lists the checks that are run on each argument of a plan, in order of precedence. If several of them find a
-// problem with the same argument, only the first problem is reported.
+// problem with the same argument, only the first rule's problems are reported.
 var rules = []Rule{
 	removedArgumentKeepsValueRule{},
 	emptiedArgumentKeepsValueRule{},
+	emptiedMapEntryKeepsValueRule{},
 	largeNumberRoundedRule{},
+	editedDocumentKeepsValueRule{},
+	movedBlockInheritsValueRule{},
 }
 
 // ResourcePlan is the input of a rule: the provider's plan for one resource, with the names of the arguments that are
@@ -43,12 +46,13 @@ type ResourcePlan struct {
 	Now, Before history.ConfiguredArgumentNames
 	InHistory   bool
 
-	asNew *cty.Value
+	history *history.ApplyHistory
+	asNew   *cty.Value
 }
 
 // DetectProviderKeepingOldValue returns the data for a finding if the argument had a non-empty value before this
 // run, and the provider keeps that value. Otherwise it returns nil.
-func (p *ResourcePlan) DetectProviderKeepingOldValue(argument change.Argument, cause judge.LostValueCause) *judge.LostConfiguredValue {
+func (p *ResourcePlan) DetectProviderKeepingOldValue(argument change.Argument, cause judge.LostValueCause) []judge.LostConfiguredValue {
 	old := compare.ValueAtPath(p.Prior, argument.Path)
 	if p.Replaced || len(p.Call.Replace) > 0 || compare.HasOnlyNullOrZeroValues(old) || !hasOldValueAtPath(p.Result, argument.Path, old) {
 		return nil
@@ -60,7 +64,7 @@ func (p *ResourcePlan) DetectProviderKeepingOldValue(argument change.Argument, c
 			return nil
 		}
 	}
-	return &judge.LostConfiguredValue{Call: p.Call, Kind: finding.NotApplied, LostValueCause: cause, Path: argument.Path, Written: argument.Written, Stored: old, KeptOld: true}
+	return []judge.LostConfiguredValue{{Call: p.Call, Kind: finding.NotApplied, LostValueCause: cause, Path: argument.Path, Written: argument.Written, Stored: old, KeptOld: true}}
 }
 
 // hasOldValueAtPath reports whether the attribute at path in a resource's state or planned state is known and equals

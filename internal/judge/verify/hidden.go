@@ -2,7 +2,6 @@ package verify
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -20,11 +19,6 @@ import (
 const minDistinctive = 4
 
 var (
-	memberDropped = judge.LostValueCause{
-		Seen: judge.OnlyInState, Summary: "A part of {path} {effect}",
-		Detail: "A field of this document is missing when it is read back, but the provider treats the two documents as equal. Its name may be misspelt." +
-			" No plan will show this.",
-	}
 	stillComputed = judge.LostValueCause{
 		Seen: judge.OnlyInState, Summary: "Taking a value out of {path} {effect}",
 		Detail: "This run took a value out of the configuration, and the resource still reports it among its computed attributes. No plan will show this.",
@@ -37,50 +31,21 @@ func findUnappliedValuesHiddenFromPlan(call *record.Call, values record.DecodedC
 	if call.RPC != protocol.Apply {
 		return nil
 	}
-	return append(findDroppedJSONOrYAMLFields(call, values, refreshedState), removedValuesStillInComputedAttributes(call, values, refreshedState)...)
-}
-
-// findDroppedJSONOrYAMLFields finds the arguments that hold a JSON or YAML document, where the refreshed state lacks a
-// field of the configured document.
-func findDroppedJSONOrYAMLFields(call *record.Call, values record.DecodedCallValues, refreshedState cty.Value) (losses []judge.LostConfiguredValue) {
-	for path, leaf := range compare.PrimitiveLeaves(values.Config) {
-		kept := compare.ValueAtPath(refreshedState, path)
-		if leaf.Type() != cty.String || !compare.IsKnownNonNull(kept) || compare.Equal(leaf, kept) {
-			continue
-		}
-		if written, document := spelling.ParseJSONOrYAMLString(leaf), spelling.ParseJSONOrYAMLString(kept); !written.IsNull() && !document.IsNull() && lacksConfiguredJSONOrYAMLField(document, written) {
-			losses = append(losses, judge.LostConfiguredValue{Call: call, Kind: finding.Dropped, LostValueCause: memberDropped, Path: slices.Clone(path), Written: leaf, Stored: kept})
+	losses := findMembersThatNoPlanShows(call, values, refreshedState)
+	for _, kept := range removedValuesStillInComputedAttributes(call, values, refreshedState) {
+		// If the same argument has a note that names the members which were taken out, this is further evidence for it.
+		noted := slices.IndexFunc(losses, func(loss judge.LostConfiguredValue) bool {
+			return loss.LostValueCause == MemberMayBeDefault && loss.Path.Equals(kept.Path)
+		})
+		if noted >= 0 {
+			losses[noted].LostValueCause = stillComputed
+			losses[noted].Summary = MemberKeptByMerge.Summary
+			losses[noted].NextStep = removedMemberNextStep
+		} else {
+			losses = append(losses, kept)
 		}
 	}
 	return losses
-}
-
-// lacksConfiguredJSONOrYAMLField reports whether a field of a configured JSON or YAML document is missing from the same
-// document in the refreshed state. An API may rename or move fields, and omit empty ones. So a field counts as missing
-// only if it is not empty, and neither its name nor its value appears anywhere in the refreshed document.
-func lacksConfiguredJSONOrYAMLField(refreshedDocument, configuredDocument cty.Value) bool {
-	plain := strings.NewReplacer("_", "", "-", "")
-	nameOf := func(path cty.Path) string {
-		for _, step := range slices.Backward(path) {
-			if name, ok := step.(cty.GetAttrStep); ok {
-				return plain.Replace(strings.ToLower(name.Name))
-			}
-		}
-		return ""
-	}
-	known := map[string]bool{}
-	for path, value := range cty.DeepValues(refreshedDocument) {
-		known[nameOf(path)] = true
-		if compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() && value.Type() != cty.Bool {
-			known[strings.ToLower(compare.PrimitiveAsString(value))] = true
-		}
-	}
-	for path, leaf := range compare.PrimitiveLeaves(configuredDocument) {
-		if !compare.IsNullOrZeroValue(leaf) && !known[nameOf(path)] && !known[strings.ToLower(compare.PrimitiveAsString(leaf))] {
-			return true
-		}
-	}
-	return false
 }
 
 // removedValuesStillInComputedAttributes finds strings that an update removed from a resource's arguments, but that

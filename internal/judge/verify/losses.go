@@ -77,7 +77,7 @@ func (n *planAfterApply) unappliedValueFromPlanDifference(d compare.Difference, 
 		loss.LostValueCause = respelled
 	}
 	loss.Recurs = n.nextApplyWouldRepeatFailedWrite(loss, d)
-	return loss
+	return withMembersOfDocument(loss)
 }
 
 // nextApplyWouldRepeatFailedWrite reports whether the next apply would only repeat the request that has just failed. It

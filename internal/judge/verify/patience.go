@@ -90,6 +90,9 @@ func mayBeEventualConsistency(loss judge.LostConfiguredValue) bool {
 	if loss.Call.RPC != protocol.Apply || loss.Spelling != "" || loss.LostValueCause == recomputed || loss.LostValueCause == reordered {
 		return false
 	}
+	if loss.Severity == finding.Note || loss.LostValueCause == documentSkipped {
+		return false
+	}
 	return loss.KeptOld || loss.Kind != finding.PerpetualDiff
 }
 

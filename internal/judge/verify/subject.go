@@ -97,10 +97,10 @@ func (s *resourceToVerify) refreshAndPlan(ctx context.Context, options Options) 
 	}
 	s.losses = next.valuesThatDidNotTakeEffect(s.read)
 	for _, loss := range hidden {
-		planShows := slices.ContainsFunc(
-			next.differences,
-			func(d compare.Difference) bool { return len(d.Path) > 0 && compare.PathsOverlap(d.Path, loss.Path) },
-		)
+		planShows := slices.ContainsFunc(next.differences, func(d compare.Difference) bool {
+			isInCopy := loss.FoundIn != nil && compare.PathsOverlap(d.Path, loss.FoundIn)
+			return len(d.Path) > 0 && (isInCopy || compare.PathsOverlap(d.Path, loss.Path))
+		})
 		if !planShows && !compare.PathOverlapsAny(loss.Path, ignored) {
 			loss.Reread = s.read
 			s.losses = append(s.losses, loss)

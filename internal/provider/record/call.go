@@ -64,6 +64,8 @@ type Call struct {
 	Private, Identity, Meta []byte
 
 	Failed bool
+	// TimedOut is set on a failed call whose error says that the provider ran out of time.
+	TimedOut bool
 	// Replace holds the attributes that a plan names as forcing a replacement.
 	Replace []cty.Path
 	// Legacy is set on a plan call whose provider uses the legacy SDK's type system.

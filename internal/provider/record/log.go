@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"hash/maphash"
 	"maps"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -35,6 +36,11 @@ type CallLog struct {
 	stopped bool
 }
 
+// timeoutWording matches the errors with which providers report that they have given up waiting.
+var timeoutWording = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)time[d ]? ?out|deadline|waiting for|couldn't find resource \(\d+ retries\)`)
+})
+
 var valueSeed = maphash.MakeSeed()
 
 // Record adds one provider call to the log, and returns the new record. It returns nil for RPCs that are not recorded,
@@ -56,6 +62,7 @@ func (l *CallLog) Record(instance *ProviderProcess, rpc protocol.RPC, start time
 	}
 	for _, diagnostic := range diagnostics {
 		call.Failed = call.Failed || protocol.IsError(diagnostic)
+		call.TimedOut = call.TimedOut || protocol.IsError(diagnostic) && timeoutWording().MatchString(protocol.DiagnosticText(diagnostic))
 		if len(l.shown) < maxShown {
 			l.shown[protocol.DiagnosticText(diagnostic)] = true
 		}

@@ -70,6 +70,10 @@ func newProxiedProvider(s *runtimeDataSharedByProviders, installed *client.Provi
 	p.switches = tap.ChooseHTTPLoggingEnvVars(
 		tap.ProviderLaunchSettings{Source: installed.Source, Profile: p.profile, Env: s.env, Dir: s.dir, Tree: tree, Watch: s.Traffic != nil},
 	)
+	if reason := tap.ReasonNotToRelay(p.profile.Relay, tree, installed.Source); s.Relay && reason != "" {
+		p.profile.Relay = nil
+		p.whyNotRelayed.Store(reason)
+	}
 	p.env = s.env.WithVariables(p.switches.Env...)
 	p.schemaEnv = p.env
 	if p.switches.RaisesLog {

@@ -100,10 +100,7 @@ func (t *ValueSourceTracer) FindSourceOfArgumentValue(
 	if location.Expr == nil {
 		return t.traceDynamicBlockForEach(scope, location)
 	}
-	path := make([]cty.Value, len(remainingPath))
-	for i, step := range remainingPath {
-		path[i] = compare.StepKey(step)
-	}
+	path := keysOfPath(remainingPath)
 	matches := slices.DeleteFunc(t.possibleValuesOf(scope, location.Expr, location.Range, path), func(c possibleValueWithSourceRange) bool {
 		converted, err := convert.Convert(c.value, sentValue.Type())
 		return err != nil || !compare.Equal(converted, sentValue)

@@ -26,6 +26,11 @@ func (t *ValueSourceTracer) possibleValuesOf(s *valueTracingScope, expr hcl.Expr
 		return nil
 	}
 	native, _ := config.ToNativeSyntax(expr)
+	if len(path) == 1 && path[0].Type() == documentMemberType {
+		if found, makesDocument := t.traceIntoDocument(s, native, at, path[0].EncapsulatedValue().(*DocumentMember)); makesDocument {
+			return found
+		}
+	}
 	switch e := native.(type) {
 	case *hclsyntax.ParenthesesExpr:
 		return t.possibleValuesOf(s, e.Expression, at, path)

@@ -23,9 +23,13 @@ var errTooDeep = errors.New("nested too deeply")
 
 // Parse parses a JSON, XML or form body into a tree. parsedCompletely reports whether the entire body could be parsed.
 // If the body is truncated, the tree holds the values before the cut. An empty body gives a root without children, and
-// parsedCompletely is true.
+// parsedCompletely is true. Of a protobuf body of Kubernetes, only the strings are read.
 func Parse(text []byte) (root *Node, parsedCompletely bool) {
 	root = &Node{}
+	if IsKubernetesProtobuf(text) {
+		root.fillFromProtobufStrings(text)
+		return root, false
+	}
 	var err error
 	switch text = bytes.TrimSpace(text); {
 	case len(text) == 0:

@@ -39,6 +39,7 @@ var bodies = map[string]struct {
 	"XML cut short":      {text: `<a><b>1</b><c>12`, want: "a.b=1", cut: true},
 	"prose":              {text: "not found", cut: true},
 	"binary":             {text: "\x1f\x8b=\x08", cut: true},
+	"protobuf":           {text: "k8s\x00\x1a\x03web\x10\ufffd\x01\n\x03cpu\x12\x06\n\x04500m", want: "*=web *=cpu cpu=500m *=500m", cut: true},
 	"JSON too deep":      {text: strings.Repeat("[", 201) + strings.Repeat("]", 201), cut: true},
 	"JSON at the limit":  {text: strings.Repeat("[", 200) + strings.Repeat("]", 200)},
 	"XML too deep":       {text: strings.Repeat("<a>", 201), cut: true},

@@ -20,6 +20,8 @@ const (
 	awsResponse = "HTTP Response Received"
 )
 
+func (awsFormat) OnlyForProviders() []string { return []string{"aws", "awscc"} }
+
 func (awsFormat) IdentifyingSubstrings() []string { return []string{awsRequest, awsResponse} }
 
 func (awsFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {

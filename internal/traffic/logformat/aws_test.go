@@ -8,7 +8,7 @@ func TestAWS(t *testing.T) {
 			structured("HTTP Response Received", fields{"tf_req_id": "1", nameField: name, "http.status_code": 200, "http.response.header.warning": "x", "http.response.body": answered})
 	}
 	const cut = "\n[truncated...]"
-	checkSamples(t, nil, map[string]sample{
+	checkSamplesOfProvider(t, "aws", nil, map[string]sample{
 		"aws 4": {exchange("aws.operation", "CreateQueue", "Action=A\n", "<a/>\n"), []string{"POST CreateQueue Action=A -> 200 x <a/>"}},
 		"aws 6": {exchange("rpc.method", "SQS/GetQueueUrl", "{}\n", "{}\n"), []string{"POST GetQueueUrl {} -> 200 x {}"}},
 		"long lines are whole": {

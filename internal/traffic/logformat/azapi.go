@@ -20,6 +20,8 @@ type azAPIMessage struct {
 	Headers           map[string]string
 }
 
+func (azAPIFormat) OnlyForProviders() []string { return []string{"azapi"} }
+
 func (azAPIFormat) IdentifyingSubstrings() []string { return []string{azAPITitle} }
 
 func (azAPIFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {

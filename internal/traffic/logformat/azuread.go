@@ -10,6 +10,8 @@ package logformat
 //	============================= End AzureAD Request =============================
 type azureADFormat struct{}
 
+func (azureADFormat) OnlyForProviders() []string { return []string{"azuread"} }
+
 func (azureADFormat) IdentifyingSubstrings() []string { return []string{"= Begin AzureAD Re"} }
 
 func (azureADFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {

@@ -14,6 +14,8 @@ type azureRMFormat struct{}
 
 const azureRMResponse = "AzureRM Response for "
 
+func (azureRMFormat) OnlyForProviders() []string { return []string{"azurerm", "azurestack"} }
+
 func (azureRMFormat) IdentifyingSubstrings() []string {
 	return []string{"AzureRM Request:", azureRMResponse}
 }

@@ -9,7 +9,7 @@ func TestAzureRM(t *testing.T) {
 	response := func(target, dump string) string {
 		return "[DEBUG] AzureRM Response for https://arm.example.test" + target + ": \n" + dump + "\n"
 	}
-	checkSamples(t, nil, map[string]sample{
+	checkSamplesOfProvider(t, "azurerm", nil, map[string]sample{
 		"paired by URL": {request(put) + request(get) + response("/a?v=1", putReply) + response("/b", getReply), []string{wantPut, wantGet}},
 		"no dump":       {"[DEBUG] AzureRM Request: PUT to https://arm.example.test/a\n", nil},
 	})

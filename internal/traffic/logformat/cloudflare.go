@@ -13,6 +13,8 @@ import "strings"
 //	{"name":"a"}                          {"success":true}
 type cloudflareFormat struct{}
 
+func (cloudflareFormat) OnlyForProviders() []string { return []string{"cloudflare"} }
+
 func (cloudflareFormat) IdentifyingSubstrings() []string { return []string{" HTTP/"} }
 
 func (cloudflareFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {

@@ -30,6 +30,8 @@ var (
 	})
 )
 
+func (databricksFormat) OnlyForProviders() []string { return []string{"databricks"} }
+
 func (databricksFormat) IdentifyingSubstrings() []string { return []string{" HTTP/"} }
 
 func (databricksFormat) ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool) {

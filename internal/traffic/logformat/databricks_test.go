@@ -3,7 +3,7 @@ package logformat_test
 import "testing"
 
 func TestDatabricks(t *testing.T) {
-	checkSamples(t, nil, map[string]sample{
+	checkSamplesOfProvider(t, "databricks", nil, map[string]sample{
 		"an exchange": {
 			structured("POST /jobs/create\n> {\n>   \"name\": \"a\"\n> }\n< HTTP/2.0 200 OK\n< {\n<   \"id\": 1\n< }", nil),
 			[]string{`POST /jobs/create { "name": "a" } -> 200 { "id": 1 }`},

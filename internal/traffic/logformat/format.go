@@ -23,11 +23,11 @@ type Format interface {
 	ParseHTTPFromEntry(entry Entry) (LoggedRequestOrResponse, bool)
 }
 
-// singleProviderFormat is a format that is tried only for one provider, because other providers log similar
-// entries that mean something else.
-type singleProviderFormat interface {
-	// OnlyForProvider returns the type name of the one provider that uses the format, such as "keycloak".
-	OnlyForProvider() string
+// providerSpecificFormat is a format that is tried only for the providers that use it, because another provider may log
+// similar entries that mean something else. Only the formats of libraries that any provider may use are tried for all.
+type providerSpecificFormat interface {
+	// OnlyForProviders returns the type names of the providers that use the format, such as "keycloak".
+	OnlyForProviders() []string
 }
 
 // formats lists the log formats in the order in which they are tried. The last format matches any text that contains an
@@ -42,6 +42,8 @@ var formats = []Format{
 	cloudflareFormat{},
 	googleDCLFormat{},
 	keycloakFormat{},
+	restAPIFormat{},
+	ociFormat{},
 	databricksFormat{},
 	plainHTTPDumpFormat{},
 }
@@ -74,6 +76,8 @@ type LoggedRequestOrResponse struct {
 	Key string
 	// Retry is set if the log says that this HTTP request is a retry of an earlier request.
 	Retry bool
+	// ResponseIsNotLogged is set for a request of a provider that never logs responses.
+	ResponseIsNotLogged bool
 }
 
 // MayContainHTTPExchange reports whether a log text may contain an HTTP request or response. It is a quick test that
@@ -91,7 +95,7 @@ func hasIdentifyingSubstring(format Format, text string) bool {
 // as key=value fields.
 func parseEntry(entry Entry, providerType string) (LoggedRequestOrResponse, bool) {
 	for _, format := range formats {
-		if owned, isOwned := format.(singleProviderFormat); isOwned && owned.OnlyForProvider() != providerType {
+		if owned, isOwned := format.(providerSpecificFormat); isOwned && !slices.Contains(owned.OnlyForProviders(), providerType) {
 			continue
 		}
 		if !hasIdentifyingSubstring(format, entry.Text) {

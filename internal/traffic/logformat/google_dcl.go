@@ -12,6 +12,8 @@ import "strings"
 //	-------[END REQUEST]--------
 type googleDCLFormat struct{}
 
+func (googleDCLFormat) OnlyForProviders() []string { return []string{"google", "google-beta"} }
+
 func (googleDCLFormat) IdentifyingSubstrings() []string {
 	return []string{"-[REQUEST]-", "-[RESPONSE]-"}
 }

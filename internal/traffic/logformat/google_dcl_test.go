@@ -12,7 +12,7 @@ func TestGoogleDCL(t *testing.T) {
 			"[DEBUG][DCL INFO] [RequestID:r]  Google API " + part + ": (id " + id + ") \n-----------[" + upper + "]----------\n" + dump + "\n-------[END " + upper + "]--------",
 		)
 	}
-	checkSamples(t, nil, map[string]sample{
+	checkSamplesOfProvider(t, "google", nil, map[string]sample{
 		"paired by id": {
 			entry("Request", "aaaaa", put) + entry("Request", "bbbbb", get) + entry("Response", "aaaaa", putReply) + entry("Response", "bbbbb", getReply),
 			[]string{wantPut, wantGet},

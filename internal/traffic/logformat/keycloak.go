@@ -15,7 +15,7 @@ const (
 	keycloakResponse = "Received response"
 )
 
-func (keycloakFormat) OnlyForProvider() string { return "keycloak" }
+func (keycloakFormat) OnlyForProviders() []string { return []string{"keycloak"} }
 
 func (keycloakFormat) IdentifyingSubstrings() []string {
 	return []string{keycloakRequest, keycloakResponse}

@@ -43,7 +43,7 @@ type pendingRequest struct {
 
 func (p *requestResponsePairer) add(record LoggedRequestOrResponse) {
 	switch {
-	case record.Method != "" && record.Status != 0:
+	case record.Method != "" && record.Status != 0, record.ResponseIsNotLogged:
 		p.emit(&record.HTTPExchange)
 	case record.Method != "":
 		p.addRequest(record)

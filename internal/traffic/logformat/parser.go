@@ -16,7 +16,7 @@ const maxEntry = traffic.MaxBody + 64<<10
 
 // entryStart matches the timestamp or the level, such as [DEBUG], with which a new log entry begins.
 var entryStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\d{4}[/-]\d\d[/-]\d\d[ T]\d\d:\d\d:\d\d|\[(TRACE|DEBUG|INFO|WARN|ERROR)\])`)
+	return regexp.MustCompile(`^((DEBUG |INFO |VERBOSE )?\d{4}[/-]\d\d[/-]\d\d[ T]\d\d:\d\d:\d\d|\[(TRACE|DEBUG|INFO|WARN|ERROR)\])`)
 })
 
 // Parser finds the HTTP exchanges in one provider process's log. It is not safe for concurrent use.

@@ -60,10 +60,15 @@ func parseAs(providerType, log string, calls logformat.CountRunningProviderCalls
 
 func checkSamples(t *testing.T, calls logformat.CountRunningProviderCallsFunc, samples map[string]sample) {
 	t.Helper()
+	checkSamplesOfProvider(t, "acme", calls, samples)
+}
+
+func checkSamplesOfProvider(t *testing.T, providerType string, calls logformat.CountRunningProviderCallsFunc, samples map[string]sample) {
+	t.Helper()
 	for name, test := range samples {
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			for _, e := range parse(test.log, calls) {
+			for _, e := range parseAs(providerType, test.log, calls) {
 				got = append(got, summary(e))
 			}
 			if diff := cmp.Diff(test.want, got); diff != "" {

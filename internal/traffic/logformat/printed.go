@@ -6,13 +6,18 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
 
-// clientGoWarning matches the line that Kubernetes' client library prints for a Warning header.
+// maxPrintDelay is the longest time that a printed line is believed to take from the provider to tfwitness.
+const maxPrintDelay = time.Minute
+
+// clientGoWarning matches the line that Kubernetes' client library prints for a Warning header. It captures
+// the local time, without a year, and the text.
 var clientGoWarning = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b[IW]\d{4} [\d:.]+ +\d+ warnings\.go:\d+\] (.+)`)
+	return regexp.MustCompile(`\b[IW](\d{4} [\d:.]+) +\d+ warnings\.go:\d+\] (.+)`)
 })
 
 // ParseClientGoWarning turns a warning line that Kubernetes' client-go printed into an HTTP response with a Warning
@@ -23,11 +28,17 @@ func ParseClientGoWarning(line string, position EntryPosition) (*traffic.HTTPExc
 	if match == nil {
 		return nil, false
 	}
-	text := strings.TrimSpace(match[1])
+	text := strings.TrimSpace(match[2])
 	// Newer releases of client-go put the text in quotes, with "Warning: " before it.
 	if quoted, err := strconv.QuotedPrefix(text); err == nil && strings.HasPrefix(text, `"Warning: `) {
 		unquoted, _ := strconv.Unquote(quoted)
 		text = strings.TrimPrefix(unquoted, "Warning: ")
+	}
+	// The time in the line is exact, but has no time zone. So trust it only if it is shortly before the line was read.
+	if printed, err := time.ParseInLocation("2006 0102 15:04:05.000000", position.Time.Format("2006 ")+match[1], position.Time.Location()); err == nil {
+		if delay := position.Time.Sub(printed); delay >= 0 && delay <= maxPrintDelay {
+			position.Time, position.Lag = printed, 0
+		}
 	}
 	header := `299 - "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `"`
 	return &traffic.HTTPExchange{

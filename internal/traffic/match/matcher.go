@@ -123,18 +123,7 @@ type HTTPExchangesOfProviderCall struct {
 // artificial exchanges that represent warnings which the provider printed to stderr.
 func (m *ExchangeToCallMatcher) HTTPExchangesOfCall(call *record.Call) HTTPExchangesOfProviderCall {
 	t := HTTPExchangesOfProviderCall{AllWrites: m.capture.WritesSince.Before(call.Start), AllReads: m.capture.ReadsSince.Before(call.Start)}
-	first, _ := slices.BinarySearchFunc(
-		m.capture.Exchanges,
-		call.Start.Add(-clockGrain),
-		func(e *traffic.HTTPExchange, at time.Time) int { return e.End.Compare(at) },
-	)
-	for _, e := range m.capture.Exchanges[first:] {
-		if e.End.After(call.End.Add(m.maxLag)) {
-			break
-		}
-		if e.Printed || !happenedDuringCall(e, call) {
-			continue
-		}
+	for _, e := range m.AllExchangesDuringCall(call) {
 		// List the provider calls that may have sent this HTTP request. Calls count only if they have the same RPC as
 		// the given call, or if they read a resource or data source and the HTTP request is a read too. This rules out,
 		// for example, the plan call that Terraform makes for the same resource just before each apply call.

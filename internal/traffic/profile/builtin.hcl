@@ -83,6 +83,16 @@ provider "auth0" {
   log_env   = { AUTH0_DEBUG = "true" }
 }
 
+provider "oci" {
+  log_level      = "off"
+  log_env        = { OCI_GO_SDK_DEBUG = "v" }
+  log_blocked_by = ["OCI_GO_SDK_LOG_OUTPUT_MODE"]
+  upload_types = [
+    "oci_objectstorage_object", "oci_generic_artifacts_content_artifact_by_path", "oci_generic_artifacts_content_generic_artifacts_content",
+    "oci_datascience_job", "oci_datascience_model",
+  ]
+}
+
 provider "datadog" {
   log_level = "debug"
 
@@ -143,6 +153,58 @@ provider "helm" {
 
 provider "kubectl" {
   prints_warnings = true
+
+  relay {
+    endpoint      = ["host", "KUBE_HOST"]
+    ca_pem        = ["cluster_ca_certificate", "KUBE_CLUSTER_CA_CERT_DATA"]
+    cert_pem      = ["client_certificate", "KUBE_CLIENT_CERT_DATA"]
+    key_pem       = ["client_key", "KUBE_CLIENT_KEY_DATA"]
+    insecure      = ["insecure", "KUBE_INSECURE"]
+    server_name   = ["tls_server_name", "KUBE_TLS_SERVER_NAME"]
+    must_be_false = ["load_config_file", "KUBE_LOAD_CONFIG_FILE"]
+    harmless      = ["apply_retry_count", "password", "token", "username"]
+    unsupported   = ["KUBE_PROXY_URL", "KUBE_TLS_SERVER_NAME"]
+    set           = { insecure = false, tls_server_name = "" }
+    serve_tls     = true
+  }
+}
+
+provider "grafana" {
+  relay {
+    endpoint  = ["url", "GRAFANA_URL"]
+    ca_file   = ["ca_cert", "GRAFANA_CA_CERT"]
+    ca_pem    = ["ca_cert", "GRAFANA_CA_CERT"]
+    cert_file = ["tls_cert", "GRAFANA_TLS_CERT"]
+    cert_pem  = ["tls_cert", "GRAFANA_TLS_CERT"]
+    key_file  = ["tls_key", "GRAFANA_TLS_KEY"]
+    key_pem   = ["tls_key", "GRAFANA_TLS_KEY"]
+    insecure  = ["insecure_skip_verify", "GRAFANA_INSECURE_SKIP_VERIFY"]
+    harmless = [
+      "auth", "cloud_access_policy_token", "cloud_api_url", "http_headers", "org_id", "retries", "retry_status_codes", "retry_wait",
+      "sm_access_token", "sm_url", "stack_id", "store_dashboard_sha256",
+    ]
+    # The provider tells the OnCall service the address of Grafana, in a request that does not go through the relay.
+    unsupported_types = ["grafana_oncall_*"]
+  }
+}
+
+provider "restapi" {
+  relay {
+    endpoint  = ["uri", "REST_API_URI"]
+    ca_file   = ["root_ca_file", "REST_API_ROOT_CA_FILE"]
+    ca_pem    = ["root_ca_string", "REST_API_ROOT_CA_STRING"]
+    cert_file = ["cert_file", "REST_API_CERT_FILE"]
+    cert_pem  = ["cert_string", "REST_API_CERT_STRING"]
+    key_file  = ["key_file", "REST_API_KEY_FILE"]
+    key_pem   = ["key_string", "REST_API_KEY_STRING"]
+    insecure  = ["insecure", "REST_API_INSECURE"]
+    harmless = [
+      "bearer_token", "copy_keys", "create_method", "create_returns_object", "debug", "destroy_method", "headers", "id_attribute",
+      "oauth_client_credentials", "password", "rate_limit", "read_method", "retries", "test_path", "timeout", "update_method",
+      "username", "write_returns_object", "xssi_prefix",
+    ]
+    unsupported = ["REST_API_USE_COOKIES"]
+  }
 }
 
 provider "nomad" {

@@ -38,6 +38,9 @@ type ProviderHTTPCaptureProfile struct {
 	// UploadTypes lists the resource types that upload files. If a configuration uses one of them, tfwitness does not
 	// switch on the provider's HTTP logging, because logging a request would load the whole uploaded file into memory.
 	UploadTypes []string `hcl:"upload_types,optional"`
+	// LogBlockedBy lists environment variables that change where the provider's log goes, for example into a file. If one
+	// of them is set, tfwitness does not switch on the provider's HTTP logging, because the log holds secrets.
+	LogBlockedBy []string `hcl:"log_blocked_by,optional"`
 	// PrintsWarnings is true for a provider whose client library prints the API's warnings to stderr, where tfwitness
 	// can read them without seeing the HTTP responses.
 	PrintsWarnings bool `hcl:"prints_warnings,optional"`
@@ -110,6 +113,12 @@ type LocalHTTPProxySettings struct {
 	// Unsupported lists the environment variables that change how the provider connects in a way that tfwitness's HTTP
 	// proxy cannot reproduce. If one of them is set, the proxy is not used.
 	Unsupported []string `hcl:"unsupported,optional"`
+	// UnsupportedTypes holds patterns, such as "grafana_oncall_*", of the resource types for which the provider passes its
+	// endpoint on to another service. If the configuration has such a resource, the proxy is not used.
+	UnsupportedTypes []string `hcl:"unsupported_types,optional"`
+	// MustBeFalse lists the argument and the environment variable of a setting that is on by default, and that makes the
+	// provider take connection settings from elsewhere. The proxy is used only if that setting is false.
+	MustBeFalse ArgumentOrEnvVarNames `hcl:"must_be_false,optional"`
 	// Set maps provider arguments to the values that tfwitness must give them, in addition to the endpoint, so that the
 	// provider can connect to tfwitness's local HTTP proxy.
 	Set map[string]string `hcl:"set,optional"`
@@ -125,7 +134,7 @@ type LocalHTTPProxySettings struct {
 // SupportedSettingNames returns the names of the provider's arguments and environment variables that tfwitness's local
 // HTTP proxy knows how to handle.
 func (r *LocalHTTPProxySettings) SupportedSettingNames() []string {
-	return slices.Concat(r.Endpoint, r.Scheme, r.CAFile, r.CAPEM, r.CADir, r.CertFile, r.CertPEM, r.KeyFile, r.KeyPEM, r.Insecure, r.ServerName, r.Harmless)
+	return slices.Concat(r.Endpoint, r.Scheme, r.CAFile, r.CAPEM, r.CADir, r.CertFile, r.CertPEM, r.KeyFile, r.KeyPEM, r.Insecure, r.ServerName, r.MustBeFalse, r.Harmless)
 }
 
 // APIWarningRule is a rule that says where an API puts warnings in a successful response.

@@ -38,8 +38,8 @@ type HTTPExchangeRecorder struct {
 	overflowed atomic.Bool
 
 	mu sync.Mutex
-	// answered is the set of providers for which at least one HTTP response was seen. If a provider is not in the set,
-	// its API may have sent warnings that tfwitness could not see.
+	// answered has an entry for each provider of which an HTTP request or response was seen. The entry is true if a
+	// response was seen. Otherwise the provider's API may have sent warnings that tfwitness could not see.
 	answered      map[*record.Provider]bool
 	writes, reads recentExchanges
 	warnings      []warning.Warning
@@ -84,9 +84,7 @@ func (r *HTTPExchangeRecorder) Add(e *traffic.HTTPExchange) {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if e.Status != 0 || e.Printed {
-		r.answered[e.Instance.Provider] = true
-	}
+	r.answered[e.Instance.Provider] = r.answered[e.Instance.Provider] || e.Status != 0 || e.Printed
 	if e.IsWriteRequest() {
 		r.writes.add(e, writeBudget)
 	} else {
@@ -127,6 +125,14 @@ func headersThatMayHoldResourceArguments(header http.Header) http.Header {
 
 // ExchangeCount returns how many HTTP exchanges have been added so far.
 func (r *HTTPExchangeRecorder) ExchangeCount() int64 { return r.added.Load() }
+
+// HasExchangesOfProvider reports whether any HTTP request or response of a provider was seen.
+func (r *HTTPExchangeRecorder) HasExchangesOfProvider(provider *record.Provider) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_, isSeen := r.answered[provider]
+	return isSeen
+}
 
 // CanObserveAPIWarningsOfProvider reports whether tfwitness would have noticed any warnings from a provider's API. That
 // is so if tfwitness saw at least one of the provider's HTTP responses, or if the provider is known to print its API's

@@ -96,6 +96,8 @@ func TestDeclines(t *testing.T) {
 		"a missing authority":      {"nomad", `{ ` + address + `, ca_file = "none" }`, "", "authority cannot be read"},
 		"a key that is no file":    {"nomad", `{ ` + address + `, key_file = "." }`, "", "regular file"},
 		"half a client credential": {"nomad", `{ ` + address + `, key_pem = "k" }`, "", "client certificate cannot be read"},
+		"a kubeconfig by default":  {"kubectl", `{ host = "https://127.0.0.1:1" }`, "", "needs load_config_file to be false"},
+		"a kubeconfig on request":  {"kubectl", `{ host = "https://127.0.0.1:1" }`, "KUBE_LOAD_CONFIG_FILE=true", "needs load_config_file to be false"},
 		"a flag that is neither":   {"nomad", `{ ` + address + ` }`, "NOMAD_SKIP_VERIFY=perhaps", "neither true nor false"},
 	} {
 		if _, err := start(t, test.provider, test.config, test.env); err == nil || !strings.Contains(err.Error(), test.want) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -50,6 +51,11 @@ func (s providerConnectionSettings) checkRelaySupportsAllSettings() error {
 			return fmt.Errorf("the relay does not support %s", variable)
 		}
 	}
+	if names := s.profile.MustBeFalse; len(names) > 0 {
+		if isOn, err := strconv.ParseBool(s.valueOfFirstSetArgumentOrEnvVar(names)); err != nil || isOn {
+			return fmt.Errorf("the relay needs %s to be false", names[0])
+		}
+	}
 	known := s.profile.SupportedSettingNames()
 	return cty.Walk(s.config, func(path cty.Path, value cty.Value) (descend bool, err error) {
 		name := dottedAttributePath(path)
@@ -82,6 +88,10 @@ func (s providerConnectionSettings) valueOfFirstSetArgumentOrEnvVar(sources prof
 
 func (s providerConnectionSettings) filePathFromSetting(sources profile.ArgumentOrEnvVarNames) string {
 	path := s.valueOfFirstSetArgumentOrEnvVar(sources)
+	if strings.Contains(path, "-----BEGIN ") {
+		// Some providers take either the path of a certificate or the certificate itself in one argument.
+		return ""
+	}
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}

@@ -2,6 +2,7 @@ package tap
 
 import (
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/hashicorp/go-hclog"
@@ -99,10 +100,31 @@ func reasonNotToSetLoggingEnvVars(launch ProviderLaunchSettings, usage providerB
 	if providerLogLevel(launch.Env) != hclog.Off {
 		return "logging them would add to your own log"
 	}
+	for _, variable := range launch.Profile.LogBlockedBy {
+		if launch.Env.Get(variable) != "" {
+			return variable + " is set, so logging them could write secrets to a file"
+		}
+	}
 	for _, helper := range launch.Profile.Helpers {
 		for _, block := range usage.blocks {
 			if (providerConfig{block, launch.Env, launch.Dir}).mayStartExternalProgram(helper) {
 				return "it may start " + helper.Name + ", which would inherit the log settings"
+			}
+		}
+	}
+	return ""
+}
+
+// ReasonNotToRelay returns why a provider's requests must not go through the local HTTP proxy, judging by the resource types
+// that the configuration uses. It returns "" if nothing in the configuration rules that out.
+func ReasonNotToRelay(relay *profile.LocalHTTPProxySettings, tree *config.ModuleTree, providerSource string) string {
+	if relay == nil || len(relay.UnsupportedTypes) == 0 {
+		return ""
+	}
+	for _, typeName := range slices.Sorted(maps.Keys(findProviderBlocksAndResourceTypes(tree, providerSource).types)) {
+		for _, pattern := range relay.UnsupportedTypes {
+			if isMatch, _ := path.Match(pattern, typeName); isMatch {
+				return "the relay does not support " + typeName
 			}
 		}
 	}

@@ -45,6 +45,8 @@ func TestChooseSwitches(t *testing.T) {
 		"only providers log":            {provider: "pagerduty", env: []string{"TF_LOG_PROVIDER=debug"}, withheld: "your own log"},
 		"only the engine logs":          {provider: "pagerduty", env: []string{"TF_LOG_CORE=trace"}, want: "TF_LOG=debug"},
 		"providers' log is off":         {provider: "pagerduty", env: []string{"TF_LOG=info", "TF_LOG_PROVIDER=OFF"}, want: "TF_LOG=debug"},
+		"a log of the provider's own":   {provider: "oci", want: "OCI_GO_SDK_DEBUG=v"},
+		"a log that would go to a file": {provider: "oci", env: []string{"OCI_GO_SDK_LOG_OUTPUT_MODE=file"}, withheld: "could write secrets to a file"},
 		"an upload": {
 			provider: "google", source: `resource "google_storage_bucket_object" "o" {}`, want: quiet, withheld: "google_storage_bucket_object in memory",
 		},
@@ -125,6 +127,21 @@ func TestWithoutAConfigurationAnyHelperMayStart(t *testing.T) {
 	for _, provider := range []string{"kubernetes", "github", "aws"} {
 		if got := tap.ChooseHTTPLoggingEnvVars(tap.ProviderLaunchSettings{Profile: profile.BuiltinCatalog().ProviderProfile(provider), Watch: true}); len(got.Env) > 0 {
 			t.Errorf("%s gets %q", provider, got.Env)
+		}
+	}
+}
+
+func TestReasonNotToRelay(t *testing.T) {
+	for resourceType, want := range map[string]string{
+		"grafana_folder":          "",
+		"grafana_oncall_schedule": "the relay does not support grafana_oncall_schedule",
+	} {
+		dir := t.TempDir()
+		writeFile(t, filepath.Join(dir, "main.tf"), `resource "`+resourceType+`" "a" {}`)
+		tree, _ := config.LoadDir(dir, ".terraform", config.OpenTofu)
+		relay := profile.BuiltinCatalog().ProviderProfile("grafana").Relay
+		if got := tap.ReasonNotToRelay(relay, tree, "registry.opentofu.org/hashicorp/grafana"); got != want {
+			t.Errorf("%s: got %q, want %q", resourceType, got, want)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/document"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/traffic"
 )
@@ -44,7 +45,7 @@ func (t *HTTPValueTracer) FindValuesAlteredByAPI(applyCall, readBackCall *record
 	fields := configuredValueAtPath(values.Config, nil, values.Config).flattenIntoLeafValues(false)
 	var alterations []ValueAlteredByAPI
 	for _, f := range fields[:min(len(fields), maxFields)] {
-		_, isDocument := parseJSONString(f.value)
+		_, isDocument := document.Parse(f.value)
 		if f.inList || isDocument || f.lowerCaseValueText() == "" || !compare.Equal(compare.ValueAtPath(values.Result, f.path), f.value) {
 			continue
 		}

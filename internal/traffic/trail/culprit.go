@@ -59,9 +59,7 @@ func (t *HTTPValueTracer) findFieldInRequestsAndResponses(
 	var write *traffic.HTTPExchange
 	if inRequests.presence == Same {
 		write = inRequests.exchange
-		if !inRequests.byName && !search.inList {
-			search.alias = apiFieldName(inRequests.node)
-		}
+		search.learnAPIFieldName(inRequests)
 	}
 	inApplyResponses = t.findFieldInResponses(search, calls.applying, write)
 	if len(calls.rereading.Own) == 0 {
@@ -74,6 +72,18 @@ func (t *HTTPValueTracer) findFieldInRequestsAndResponses(
 		inReadBackResponses = inApplyResponses
 	}
 	return inRequests, inApplyResponses, inReadBackResponses
+}
+
+// learnAPIFieldName records under which name a request had the configured value, so that the same field can be found in
+// the responses.
+func (s *searchForArgumentInHTTPMessages) learnAPIFieldName(sent fieldSearchResultInExchange) {
+	if sent.byName || s.inList {
+		return
+	}
+	s.alias = apiFieldName(sent.node)
+	if _, isHeader := sent.exchange.Request.Header[sent.node.Name]; isHeader {
+		s.headerName = sent.node.Name
+	}
 }
 
 // apiFieldName returns the API's name for a field of a request body. For a name and value pair such as

@@ -22,6 +22,9 @@ type parsedHTTPMessage struct {
 	// whole is true if every field of the HTTP message was parsed into root. It is false if the body was truncated, or
 	// if the provider's log masked the name of a field.
 	whole bool
+	// isPartial is true if some of the body was not seen. isProtobuf is true if the body is a protobuf message, of which
+	// root holds only the strings.
+	isPartial, isProtobuf bool
 	// raw is the HTTP message's URL and body, joined and converted to lower case. It is searched to find a configured
 	// value that appears inside a longer string.
 	raw string
@@ -35,6 +38,7 @@ func parseMessage(message traffic.HTTPMessage, pathAndQuery string) *parsedHTTPM
 	}
 	root.ExpandEmbeddedJSONXMLAndNameValuePairs()
 	d := &parsedHTTPMessage{root: root, header: &body.Node{}, whole: whole && !message.Partial}
+	d.isPartial, d.isProtobuf = message.Partial, body.IsKubernetesProtobuf(message.Body)
 	for name, values := range message.Header {
 		d.header.AddLeaf(name, strings.Join(values, ","))
 	}
@@ -52,7 +56,8 @@ func parseMessage(message traffic.HTTPMessage, pathAndQuery string) *parsedHTTPM
 
 // isFieldValueMaskedInLog reports whether the provider's log hid all or part of a field's value.
 func isFieldValueMaskedInLog(n *body.Node) bool {
-	return strings.Contains(n.Text, stars[:5]) || strings.Contains(n.Text, "REDACTED") || strings.HasSuffix(n.Text, " more bytes)")
+	isMasked := func(mask string) bool { return strings.Contains(n.Text, mask) }
+	return slices.ContainsFunc([]string{stars[:5], "REDACTED", "<redacted>", body.UnreadableText}, isMasked) || strings.HasSuffix(n.Text, " more bytes)")
 }
 
 // mayContainText reports whether the HTTP message might contain the given text somewhere other than as the whole value of a

@@ -5,17 +5,15 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/document"
 )
 
 const (
 	// minDistinctive is the minimum length that a value must have for a match in an HTTP body to be trusted. Shorter
 	// values often match by coincidence.
 	minDistinctive = 4
-	// maxDocument is the length of the longest string that is parsed as a JSON document.
-	maxDocument = 256 << 10
 )
 
 // configuredValueWithContext is one value from a resource's configuration, together with its name and its enclosing
@@ -33,9 +31,13 @@ type configuredValueWithContext struct {
 	object cty.Value
 	// inList is true if the configured value is an element of a list or a set, and so has no name of its own.
 	inList bool
-	// inDocument is true if the value is inside a JSON document that the configuration gives as a string, such as
+	// inDocument is true if the value is inside a JSON or YAML document that the configuration gives as a string, such as
 	// a policy.
 	inDocument bool
+	// member is the value's path inside that document.
+	member cty.Path
+	// isMapEntry is true if name is a key that the user chose, and not the name of an argument.
+	isMapEntry bool
 }
 
 // lowerCaseValueText returns the value as lower-case text, or "" if it is not a primitive.
@@ -66,9 +68,12 @@ func configuredValueAtPath(config cty.Value, path cty.Path, value cty.Value) con
 func (f configuredValueWithContext) nestedValueAtKey(key, value cty.Value) configuredValueWithContext {
 	child := f
 	child.value = value
-	if !f.inDocument {
-		child.path = compare.AppendPathStep(f.path, compare.PathStepForKey(f.value, key))
+	if step := compare.PathStepForKey(f.value, key); f.inDocument {
+		child.member = compare.AppendPathStep(f.member, step)
+	} else {
+		child.path = compare.AppendPathStep(f.path, step)
 	}
+	child.isMapEntry = f.value.Type().IsMapType()
 	child.inList = f.value.Type().IsSetType() || key.Type() != cty.String || !compare.IsKnownNonNull(key)
 	if !child.inList {
 		child.name, child.object = key.AsString(), f.value
@@ -77,35 +82,23 @@ func (f configuredValueWithContext) nestedValueAtKey(key, value cty.Value) confi
 	return child
 }
 
-// flattenIntoLeafValues flattens the value into its primitive values and empty collections. If splitJSONStrings is
-// true, a string that holds a JSON object is parsed and flattened too.
-func (f configuredValueWithContext) flattenIntoLeafValues(splitJSONStrings bool) []configuredValueWithContext {
+// flattenIntoLeafValues flattens the value into its primitive values and empty collections. If splitDocuments is
+// true, a string that holds a JSON or YAML document is parsed and flattened too.
+func (f configuredValueWithContext) flattenIntoLeafValues(splitDocuments bool) []configuredValueWithContext {
 	if !compare.IsKnownNonNull(f.value) {
 		return nil
 	}
-	if document, isDocument := parseJSONString(f.value); isDocument && splitJSONStrings {
-		f.value, f.inDocument = document, true
+	if parsed, isDocument := document.Parse(f.value); isDocument && splitDocuments {
+		f.value, f.inDocument = parsed.Value, true
 	}
 	if f.value.Type().IsPrimitiveType() || compare.IsNullOrZeroValue(f.value) {
 		return []configuredValueWithContext{f}
 	}
 	var parts []configuredValueWithContext
 	for key, value := range f.value.Elements() {
-		parts = append(parts, f.nestedValueAtKey(key, value).flattenIntoLeafValues(splitJSONStrings)...)
+		parts = append(parts, f.nestedValueAtKey(key, value).flattenIntoLeafValues(splitDocuments)...)
 	}
 	return parts
-}
-
-func parseJSONString(value cty.Value) (cty.Value, bool) {
-	if !compare.IsKnownNonNull(value) || value.Type() != cty.String {
-		return value, false
-	}
-	text := strings.TrimSpace(value.AsString())
-	var document ctyjson.SimpleJSONValue
-	if !strings.HasPrefix(text, "{") || len(text) > maxDocument || document.UnmarshalJSON([]byte(text)) != nil {
-		return value, false
-	}
-	return document.Value, true
 }
 
 // configValueAndNameCounts records how often each value occurs in a resource's configuration, and which argument names
@@ -117,13 +110,18 @@ type configValueAndNameCounts struct {
 	texts, places map[string]int
 	// names holds the normalised name of every argument of the resource, whether or not it is set.
 	names map[string]bool
+	// mapKeys maps each key of a map to the number of maps that have it.
+	mapKeys map[string]int
 }
 
 func countConfigValuesAndNames(config cty.Value) configValueAndNameCounts {
-	c := configValueAndNameCounts{texts: map[string]int{}, places: map[string]int{}, names: map[string]bool{}}
+	c := configValueAndNameCounts{texts: map[string]int{}, places: map[string]int{}, names: map[string]bool{}, mapKeys: map[string]int{}}
 	var previous configuredValueWithContext
 	for _, f := range configuredValueAtPath(config, nil, config).flattenIntoLeafValues(true) {
 		c.texts[f.lowerCaseValueText()]++
+		if f.isMapEntry {
+			c.mapKeys[f.name]++
+		}
 		// Count in how many blocks each argument is set. An argument that holds a list is visited once for each
 		// element, so count only the first element of each list.
 		if !f.inList || f.attributePathWithoutIndexes() != previous.attributePathWithoutIndexes() || !f.object.RawEquals(previous.object) {

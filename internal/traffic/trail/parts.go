@@ -6,6 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/document"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
@@ -19,7 +20,7 @@ func (f configuredValueWithContext) shouldSearchWholeInsteadOfByElement(valueInS
 	if compare.IsNullOrZeroValue(f.value) {
 		return true
 	}
-	_, isDocument := parseJSONString(f.value)
+	_, isDocument := document.Parse(f.value)
 	kind, _ := spelling.DifferOnlyInNotation(f.value, valueInState)
 	return f.value.Type().IsPrimitiveType() && (!isDocument || kind == spelling.Layout)
 }

@@ -23,6 +23,8 @@ type searchForArgumentInHTTPMessages struct {
 	// the configured value in an HTTP request, and is empty until then. It is stored in the form that
 	// normaliseFieldName returns.
 	alias string
+	// headerName is the name of the HTTP header in which the provider sent the value, if it sent it in a header.
+	headerName string
 }
 
 // fieldSearchResult says whether one HTTP request or response has a configured value, and where.
@@ -43,6 +45,14 @@ func (c configValueAndNameCounts) newSearchForArgument(f configuredValueWithCont
 func (s *searchForArgumentInHTTPMessages) findInHTTPMessage(message *parsedHTTPMessage, isRequest bool) fieldSearchResult {
 	if len(s.lineage) == 0 {
 		return fieldSearchResult{}
+	}
+	if message.isProtobuf {
+		return s.findAmongProtobufStrings(message)
+	}
+	for _, header := range message.header.Children {
+		if header.Name == s.headerName && !s.inList && !s.nodeHoldsConfiguredValue(header) {
+			return fieldSearchResult{Other, header, true}
+		}
 	}
 	scope := message.root
 	if s.census.places[s.attributePathWithoutIndexes()] > 1 {

@@ -122,15 +122,18 @@ func (t *HTTPValueTracer) TraceLostValue(loss ConfiguredValueLostInApply) ValueT
 	if len(loss.Path) == 0 || !compare.IsKnownNonNull(loss.Written) {
 		return ValueTraceThroughHTTP{}
 	}
+	return t.traceValueOrItsLostElements(configuredValueAtPath(loss.Config, loss.Path, loss.Written), loss.Stored, loss)
+}
+
+func (t *HTTPValueTracer) traceValueOrItsLostElements(written configuredValueWithContext, stored cty.Value, loss ConfiguredValueLostInApply) ValueTraceThroughHTTP {
 	calls := t.httpExchangesOfApplyAndReadBack(loss.Call, loss.Reread)
 	census := countConfigValuesAndNames(loss.Config)
-	written := configuredValueAtPath(loss.Config, loss.Path, loss.Written)
-	if written.shouldSearchWholeInsteadOfByElement(loss.Stored) {
-		return t.traceFieldThroughHTTP(census.newSearchForArgument(written), loss.Stored, calls)
+	if written.shouldSearchWholeInsteadOfByElement(stored) {
+		return t.traceFieldThroughHTTP(census.newSearchForArgument(written), stored, calls)
 	}
 	var trails []ValueTraceThroughHTTP
-	for _, part := range elementsMissingFromState(written, loss.Stored, census) {
+	for _, part := range elementsMissingFromState(written, stored, census) {
 		trails = append(trails, t.traceFieldThroughHTTP(census.newSearchForArgument(part.configuredValueWithContext), part.stored, calls))
 	}
-	return mergeTracesOfCollectionElements(trails, compare.IsNullOrZeroValue(loss.Stored))
+	return mergeTracesOfCollectionElements(trails, compare.IsNullOrZeroValue(stored))
 }

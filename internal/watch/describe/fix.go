@@ -22,6 +22,8 @@ import (
 func (d *FindingBuilder) addNextStepAndFix(f *finding.Finding, v lostValueFormatter, valueSourceRange hcl.Range) {
 	isSecret := v.exposure == redact.Sensitive || v.exposure == redact.Credential
 	switch {
+	case v.NextStep != "":
+		f.NextStep = v.NextStep
 	case len(v.Rivals) > 0:
 		f.NextStep = "Let only one of the resources manage it, or have the other ignore it with ignore_changes."
 	case v.Spelling != "" && isSecret:

@@ -14,6 +14,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/document"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
@@ -38,15 +39,34 @@ type lostValueFormatter struct {
 	// oldMarksAreKnown is true if the Terraform state still records which of the resource's previous values were
 	// sensitive. That is the case after a plan, but an apply overwrites that information.
 	oldMarksAreKnown bool
+	// laterWriters holds the addresses of the other resources that wrote to the same remote object later in the run.
+	laterWriters []string
+	// member is the name of the one member of the argument's document that the finding is about, or "". The fields Written
+	// and Stored then hold the values of that member.
+	member string
 }
 
-// BuildLostValueFinding builds the finding for a configured value that did not take effect, or for a planned change
-// that is expected to fail.
-func (d *FindingBuilder) BuildLostValueFinding(loss judge.LostConfiguredValue) (finding.Finding, error) {
+// BuildLostValueFindings builds the findings for a configured value that did not take effect, or for a planned change
+// that is expected to fail. There is one finding for each lost member if the value is a JSON or YAML document, and
+// otherwise a single one.
+func (d *FindingBuilder) BuildLostValueFindings(loss judge.LostConfiguredValue) ([]finding.Finding, error) {
 	values, err := loss.Call.DecodeValues()
 	if err != nil {
-		return finding.Finding{}, err
+		return nil, err
 	}
+	if len(loss.Members) == 0 {
+		return []finding.Finding{d.buildLostValueFinding(loss, values, nil)}, nil
+	}
+	var findings []finding.Finding
+	for _, member := range loss.Members[:min(len(loss.Members), maxMembers)] {
+		findings = append(findings, d.buildLostValueFinding(loss, values, &member))
+	}
+	return findings, nil
+}
+
+// buildLostValueFinding builds the finding for one member of the argument's document or, if member is nil, for the
+// whole argument.
+func (d *FindingBuilder) buildLostValueFinding(loss judge.LostConfiguredValue, values record.DecodedCallValues, member *document.Difference) finding.Finding {
 	from := d.Origins.ResourcesOfCall(loss.Call)
 	v := lostValueFormatter{
 		LostConfiguredValue: loss,
@@ -54,33 +74,33 @@ func (d *FindingBuilder) BuildLostValueFinding(loss judge.LostConfiguredValue) (
 		values:              values,
 		fields:              values.Schema.FieldsAlongPath(loss.Path),
 		location:            d.locateArgument(from, values, loss.Path),
-		applied: loss.Seen != judge.InPlan ||
-			d.Applied,
-		oldMarksAreKnown: d.Secrets.StateIsUnchanged && from.InState,
-		rivals:           d.otherResourceAddresses(loss.Rivals, from),
+		applied:             loss.Seen != judge.InPlan || d.Applied,
+		oldMarksAreKnown:    d.Secrets.StateIsUnchanged && from.InState,
+		rivals:              d.otherResourceAddresses(loss.Rivals, from),
+		laterWriters:        d.otherResourceAddresses(loss.LaterWriters, from),
 	}
 	f := d.newFinding(loss.Kind, from, loss.Call.Instance.Provider)
-	f.Fingerprint = finding.Fingerprint(loss.Kind, cmp.Or(f.Address, loss.Call.Type), v.attributePathForFingerprint(from))
+	identity := []string{cmp.Or(f.Address, loss.Call.Type), v.attributePathForFingerprint(from)}
+	f.Fingerprint = finding.Fingerprint(loss.Kind, identity...)
 	v.exposure = v.sensitivityOfConfiguredValue(from)
 	supply := d.findWhereValueWasWritten(&v, f.Address)
-	if wasReadBack := loss.Seen == judge.InNextPlan || loss.Seen == judge.OnlyInState; loss.Trail != nil {
+	if loss.Trail != nil {
 		v.trail = *loss.Trail
-	} else if d.Trails != nil && wasReadBack {
-		v.trail = d.Trails.TraceLostValue(
-			trail.ConfiguredValueLostInApply{
-				Call:    loss.Call,
-				Reread:  loss.Reread,
-				Config:  values.Config,
-				Path:    loss.Path,
-				Written: loss.Written,
-				Stored:  loss.Stored,
-			},
-		)
+	}
+	switch {
+	case member != nil:
+		supply = cmp.Or(d.narrowToMember(&v, *member, f.Address), supply)
+		f.Kind, f.Member = v.Kind, v.member
+		f.Fingerprint, f.FormerFingerprint = finding.Fingerprint(f.Kind, append(identity, f.Member)...), f.Fingerprint
+	case len(loss.AddedMembers) > 0:
+		f.FormerFingerprint = finding.Fingerprint(finding.Changed, identity...)
+	case d.Trails != nil && loss.Trail == nil && v.wasReadBack():
+		v.trail = d.Trails.TraceLostValue(loss.ForTracing(values.Config))
 	}
 	if len(loss.Rivals) == 0 {
 		f.LostBy = v.trail.LostBy
 	}
-	f.Related = slices.Concat(v.rivals, loss.Related)
+	f.Related = slices.Concat(v.rivals, v.laterWriters, loss.Related)
 	f.Replaces = loss.Replaces
 	if loss.Replaces {
 		f.Severity = finding.Error
@@ -100,7 +120,11 @@ func (d *FindingBuilder) BuildLostValueFinding(loss judge.LostConfiguredValue) (
 			f.Input = d.sourceLineOf(supply)
 		}
 	}
-	return f, nil
+	return f
+}
+
+func (v lostValueFormatter) wasReadBack() bool {
+	return v.Seen == judge.InNextPlan || v.Seen == judge.OnlyInState
 }
 
 // fillInFindingText returns the finding with its attribute path, values, summary and detail filled in, showing only
@@ -114,9 +138,14 @@ func (v lostValueFormatter) fillInFindingText(f finding.Finding, policy redact.V
 		stored = v.formatValueStoredInsteadOfConfigured(v.Stored)
 		f.Wrote = written.JSON
 		f.Got = stored.JSON
-		f.Trail = v.valueAtEachStageOfApply(written, stored)
+		// Two documents that differ only in added members look alike in a table, so the detail names those members.
+		if len(v.AddedMembers) == 0 {
+			f.Trail = v.valueAtEachStageOfApply(written, stored)
+		} else {
+			f.Wrote, f.Got = nil, nil
+		}
 	}
-	f.Summary = v.findingSummary(f.Path)
+	f.Summary = v.findingSummary(f.Subject())
 	f.Detail = v.findingDetail()
 	if v.pathEndsInRedactedMapKey() {
 		f.Detail += " The values above are those of one key of this map, whose name is not shown."
@@ -241,7 +270,7 @@ func (v lostValueFormatter) mayShowMapKey(pathStepIndex int, key string) bool {
 }
 
 func (v lostValueFormatter) formatRedacted(value cty.Value) redact.PrintableValue {
-	if len(v.fields) > 0 && !value.Type().IsPrimitiveType() && !value.IsNull() {
+	if len(v.fields) > 0 && v.member == "" && !value.Type().IsPrimitiveType() && !value.IsNull() {
 		switch last := v.fields[len(v.fields)-1]; {
 		case v.location.IsBlock || last.IsBlock:
 			return redact.DescribeBySizeOnly(value, "block")
@@ -322,7 +351,14 @@ func (v lostValueFormatter) valueAtEachStageOfApply(written, stored redact.Print
 		}
 		stages = append(stages, stage)
 	}
-	return append(stages, finding.AttributeValueAtApplyStage{Name: "stored", Value: stored.Text})
+	if v.Seen == judge.WhileWaiting {
+		return stages
+	}
+	last := finding.AttributeValueAtApplyStage{Name: "stored", Value: stored.Text}
+	if v.FoundIn != nil {
+		last.Via = "in " + v.nameOfComputedCopy()
+	}
+	return append(stages, last)
 }
 
 func (v lostValueFormatter) formatValueFoundInHTTPMessage(match trail.ValueInHTTPMessage, written redact.PrintableValue) string {

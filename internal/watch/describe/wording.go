@@ -29,6 +29,8 @@ func (v lostValueFormatter) findingDetail() string {
 	if detail == "" {
 		detail = v.sentenceOnWhyValueWasLost()
 	}
+	detail = strings.TrimSpace(detail + " " + v.WhyNoPlanShowsIt)
+	detail = strings.NewReplacer("{copy}", v.nameOfComputedCopy(), "{members}", v.namesOfAddedMembers()).Replace(detail)
 	// Append a sentence on what the next plan will show. Skip it if the whole remote object has disappeared, because
 	// the finding's text for that case already says so.
 	if isGone := v.Kind == finding.Dropped && len(v.Path) == 0; v.Seen == judge.InNextPlan && !isGone {
@@ -46,8 +48,8 @@ func (v lostValueFormatter) sentenceOnWhetherDiffWillRecur() string {
 	switch {
 	case v.Recurs:
 		return "Every later plan will show this change again."
-	case v.Call.RPC == protocol.Apply && len(v.Rivals) == 0:
-		return "The next plan will show this as a change. No update has tried that change yet, so applying it may settle it."
+	case v.Call.RPC == protocol.Apply && len(v.Rivals) == 0 && len(v.AddedMembers) == 0:
+		return "The next plan will show this as a change. Some APIs accept a value only in an update, so another apply may set it."
 	default:
 		return "The next plan will show this as a change."
 	}
@@ -61,6 +63,8 @@ func (v lostValueFormatter) adviceSentence(stored redact.PrintableValue) string 
 		return "It is undone by " + strings.Join(v.rivals, ", ") + "."
 	case len(v.Rivals) > 0:
 		return "It was undone by another resource in this run."
+	case len(v.laterWriters) > 0:
+		return "The same object was written later in this run by " + strings.Join(v.laterWriters, ", ") + "."
 	case v.Spelling == "":
 		return ""
 	case stored.JSON != nil && stored.Text == string(stored.JSON):
@@ -87,6 +91,8 @@ func (v lostValueFormatter) sentenceOnWhyValueWasLost() string {
 		return "The provider sent this value, and the API did not keep it."
 	case t.LostBy == finding.ByAPI:
 		return "The provider sent this value, but the API returns a different one."
+	case v.ShownIn != nil && t.LostBy == "":
+		return "The API's response does not have this as you wrote it."
 	case t.LostBy == finding.ByProvider && t.Answered.Presence == trail.Same:
 		return "The API holds this value, but the provider does not read it back as written."
 	case t.NoWrite:

@@ -37,6 +37,8 @@ type summaryCounts struct {
 	// planUnknown is set if a saved plan is being applied, and tfwitness has no record of what it found when that
 	// plan was made.
 	planUnknown bool
+	// awaited counts the values that a provider waited for until it timed out or was interrupted.
+	awaited     int
 	apiWarnings int
 	gaps        []judge.UnverifiedResource
 	// partial is set if something larger than a single resource, such as a whole provider, could not be checked.
@@ -47,6 +49,8 @@ func (t *summaryCounts) countLostValue(loss judge.LostConfiguredValue, f finding
 	switch {
 	case loss.Seen == judge.InChange:
 		t.verdicts[f.Kind]++
+	case loss.Seen == judge.WhileWaiting:
+		t.awaited++
 	case loss.Seen != judge.InNextPlan && f.Severity != finding.Note:
 		t.planLosses++
 	}
@@ -67,6 +71,7 @@ func (e *FinishedRunAnalysis) summaryLineClauses(counts summaryCounts, processes
 	add(counts.verdicts[finding.KnownFault] > 0, phrase.CountWithNoun(counts.verdicts[finding.KnownFault], "known fault"))
 	add(counts.fromPlan > 0, phrase.CountWithNoun(counts.fromPlan, "fault")+" found by its plan")
 	add(counts.planLosses > 0, phrase.CountWithNoun(counts.planLosses, "fault")+" that no plan shows")
+	add(counts.awaited > 0, phrase.CountWithNoun(counts.awaited, "value")+" that a provider waited for in vain")
 	add(counts.apiWarnings > 0, phrase.CountWithNoun(counts.apiWarnings, "API warning"))
 	add(len(counts.gaps) > 0, phrase.CountWithNoun(len(counts.gaps), "resource")+" not verified")
 	command := e.run.Invocation.Command

@@ -114,6 +114,8 @@ type FinishedRunAnalysis struct {
 	// engineDone is the time at which tfwitness began to analyze the run, just after Terraform exited. Any later HTTP
 	// request of a provider was caused by tfwitness, and not by Terraform.
 	engineDone time.Time
+	// wasInterrupted is set if Terraform was told to stop before it had finished.
+	wasInterrupted bool
 	// planLosses holds the configured values that the providers' plans show will not take effect. planGaps holds the
 	// resources whose plan could not be checked. readBack is the result of reading the resources again after the apply.
 	planLosses []judge.LostConfiguredValue
@@ -137,9 +139,9 @@ type FinishedRunAnalysis struct {
 // was interrupted.
 func AnalyzeFinishedRun(interrupted context.Context, run FinishedRun, options Options) *FinishedRunAnalysis {
 	e := &FinishedRunAnalysis{run: run, options: options, calls: run.Calls.Calls(), engineDone: time.Now()}
-	wasInterrupted := interrupted.Err() != nil || run.Calls.SawStopRequest()
+	e.wasInterrupted = interrupted.Err() != nil || run.Calls.SawStopRequest()
 	e.origins = origin.NewResolver(run.Tree, e.calls, func() []byte {
-		if wasInterrupted {
+		if e.wasInterrupted {
 			return nil
 		}
 		state, err := run.PullState(interrupted)
@@ -162,7 +164,7 @@ func AnalyzeFinishedRun(interrupted context.Context, run FinishedRun, options Op
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	defer context.AfterFunc(interrupted, func() { cancel(ErrInterrupted) })()
-	if wasInterrupted {
+	if e.wasInterrupted {
 		cancel(ErrInterrupted)
 	}
 	ctx, stop := context.WithTimeoutCause(ctx, options.Timeout, fmt.Errorf("verification ran out of time after %s (see --verify-timeout)", options.Timeout))
@@ -175,10 +177,11 @@ func AnalyzeFinishedRun(interrupted context.Context, run FinishedRun, options Op
 		e.verifyResourcesAfterApply(ctx)
 		run.Failures.RunAndRecordPanic(func() { e.waitForEventuallyConsistentAPIs(ctx) })
 		run.Failures.RunAndRecordPanic(e.findResourcesThatOverwroteValues)
+		run.Failures.RunAndRecordPanic(e.addLaterWritersOfSameObject)
 	} else {
 		e.planGaps = review.Gaps
 	}
-	if !wasInterrupted {
+	if !e.wasInterrupted {
 		e.planLosses = review.Losses
 		run.Failures.RunAndRecordPanic(e.addPlannedChangesKnownToFail)
 	}

@@ -42,6 +42,16 @@ func (e *FinishedRunAnalysis) BuildFindingsAndSummary(processes FinalStatusOfPro
 	warnings := exchanges.warnings
 	losses := slices.Concat(e.readBack.Losses, e.planLosses, exchanges.altered)
 	gaps := slices.Concat(e.readBack.Gaps, e.planGaps)
+	if exchanges.tracer != nil {
+		e.run.Failures.RunAndRecordPanic(func() {
+			for i := range losses {
+				losses[i] = withMembersKeptByMerge(exchanges.tracer, losses[i])
+			}
+			awaited, waits := e.explainWaits(exchanges.tracer)
+			losses = append(losses, awaited...)
+			gaps = withMoreTellingReasons(gaps, waits)
+		})
+	}
 	result := finding.Result{Verified: len(e.readBack.Verified)}
 	counts := summaryCounts{faulty: map[*record.Call]bool{}, verdicts: map[finding.Kind]int{}}
 	if len(losses)+len(warnings)+len(gaps)+len(processes.Unseen) > 0 || processes.Crashed {
@@ -65,6 +75,7 @@ func (e *FinishedRunAnalysis) BuildFindingsAndSummary(processes FinalStatusOfPro
 			cmp.Compare(a.Line, b.Line),
 			cmp.Compare(a.Address, b.Address),
 			cmp.Compare(a.Path, b.Path),
+			cmp.Compare(a.Member, b.Member),
 			cmp.Compare(a.Detail, b.Detail),
 		)
 	})
@@ -158,9 +169,9 @@ func (e *FinishedRunAnalysis) buildLostValueFindings(
 		applies[planned.Call] = planned.Apply
 	}
 	for _, loss := range losses {
-		var f finding.Finding
+		var built []finding.Finding
 		err := parallel.RunRecoveringPanic(func() (err error) {
-			f, err = builder.BuildLostValueFinding(loss)
+			built, err = builder.BuildLostValueFindings(loss)
 			return err
 		})
 		if err != nil {
@@ -174,20 +185,22 @@ func (e *FinishedRunAnalysis) buildLostValueFindings(
 			)
 			continue
 		}
-		if f.Severity != finding.Note {
-			counts.faulty[loss.Call], counts.faulty[applies[loss.Call]] = true, true
+		for _, f := range built {
+			if f.Severity != finding.Note {
+				counts.faulty[loss.Call], counts.faulty[applies[loss.Call]] = true, true
+			}
+			// Report each argument once. Duplicates arise because Terraform plans each resource twice during an apply, and
+			// because two map entries get the same attribute path when their keys are redacted.
+			at := place{address: f.Address, path: f.OnTerminal.Subject()}
+			if f.Address == "" {
+				at.call = loss.Call
+			}
+			if told[at] {
+				continue
+			}
+			told[at], findings = true, append(findings, f)
+			counts.countLostValue(loss, f)
 		}
-		// Report each argument once. Duplicates arise because Terraform plans each resource twice during an apply, and
-		// because two map entries get the same attribute path when their keys are redacted.
-		at := place{address: f.Address, path: f.OnTerminal.Path}
-		if f.Address == "" {
-			at.call = loss.Call
-		}
-		if told[at] {
-			continue
-		}
-		told[at], findings = true, append(findings, f)
-		counts.countLostValue(loss, f)
 	}
 	return findings, gaps
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/document"
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 	"github.com/tfwitness/tfwitness/internal/traffic/match"
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
@@ -51,7 +52,7 @@ func (e *FinishedRunAnalysis) analyzeHTTPTraffic() httpTrafficAnalysis {
 		warning.NotShownToUser(t.warnings, e.run.Calls.DiagnosticTexts()),
 		func(w warning.Warning) bool { return w.Exchange.Start.After(e.engineDone) },
 	)
-	e.run.Failures.RunAndRecordPanic(func() { t.altered = e.findValuesAlteredByAPI(t.tracer) })
+	e.run.Failures.RunAndRecordPanic(func() { t.altered = e.findLossesThatOnlyTrafficShows(t.tracer) })
 	e.traffic = t
 	return t
 }
@@ -85,32 +86,46 @@ func (e *FinishedRunAnalysis) waitForEventuallyConsistentAPIs(ctx context.Contex
 
 func apiStillReturnsOldValue(loss judge.LostConfiguredValue) bool {
 	values, err := loss.Call.DecodeValues()
-	return err == nil && spelling.EqualIgnoringNotation(compare.ValueAtPath(values.Prior, loss.Path), loss.Trail.Answered.Value)
+	if err != nil {
+		return false
+	}
+	old := compare.ValueAtPath(values.Prior, loss.Path)
+	if before, wasDocument := document.Parse(old); wasDocument && len(loss.Members) > 0 {
+		return slices.ContainsFunc(loss.Members, func(member document.Difference) bool {
+			return spelling.EqualIgnoringNotation(compare.ValueAtPath(before.Value, member.Member), member.Other)
+		})
+	}
+	return loss.Trail != nil && spelling.EqualIgnoringNotation(old, loss.Trail.Answered.Value)
 }
 
-// findValuesAlteredByAPI finds the configured values that the provider sent correctly, but that the API returned
-// changed in its HTTP responses. The provider still reports the configured value in these cases, so no plan would
-// reveal the change.
-func (e *FinishedRunAnalysis) findValuesAlteredByAPI(tracer *trail.HTTPValueTracer) (losses []judge.LostConfiguredValue) {
+// findLossesThatOnlyTrafficShows finds the configured values that the provider never sent, or that the API returned
+// changed in its HTTP responses. The provider's state hides these faults, so no plan would reveal them.
+func (e *FinishedRunAnalysis) findLossesThatOnlyTrafficShows(tracer *trail.HTTPValueTracer) (losses []judge.LostConfiguredValue) {
 	lost := map[*record.Call][]judge.LostConfiguredValue{}
 	for _, loss := range e.readBack.Losses {
 		lost[loss.Call] = append(lost[loss.Call], loss)
 	}
 	for i, call := range e.readBack.Verified {
-		if call.RPC != protocol.Apply {
+		if call.RPC != protocol.Apply || !e.run.Traffic.HasExchangesOfProvider(call.Instance.Provider) {
 			continue
 		}
+		// Decoding cannot fail here, because the same call was already decoded in order to verify its resource.
+		values, _ := call.DecodeValues()
 		read := e.readBack.Objects[i].Read
+		found := slices.Concat(findUnsentWriteOnlyValues(tracer, call, values), findMembersLostInResponses(tracer, call, read, values))
 		for _, altered := range tracer.FindValuesAlteredByAPI(call, read) {
-			// Decoding cannot fail here, because the same call was already decoded in order to verify its resource.
-			values, _ := call.DecodeValues()
+			found = append(found, judge.LostConfiguredValue{
+				Call: call, Reread: read, Kind: finding.Changed, LostValueCause: alteredByAPI,
+				Path: altered.Path, Written: altered.Written, Stored: altered.Written, Trail: &altered.Trail,
+			})
+		}
+		for _, loss := range found {
 			ignored, _ := e.origins.Ignored(call, values)
-			known := slices.ContainsFunc(lost[call], func(loss judge.LostConfiguredValue) bool { return compare.PathsOverlap(loss.Path, altered.Path) })
-			if !known && !compare.PathOverlapsAny(altered.Path, ignored) {
-				losses = append(losses, judge.LostConfiguredValue{
-					Call: call, Reread: read, Kind: finding.Changed, LostValueCause: alteredByAPI,
-					Path: altered.Path, Written: altered.Written, Stored: altered.Written, Trail: &altered.Trail,
-				})
+			isKnown := slices.ContainsFunc(lost[call], func(known judge.LostConfiguredValue) bool {
+				return known.Severity != finding.Note && compare.PathsOverlap(known.Path, loss.Path)
+			})
+			if !isKnown && !compare.PathOverlapsAny(loss.Path, ignored) {
+				losses = append(losses, loss)
 			}
 		}
 	}

@@ -47,6 +47,8 @@ type Collector struct {
 	mayBeTainted map[resourceTypeField]bool
 	taintedField map[blockFieldKey]bool
 	described    map[*record.Call]bool
+	// isPlainTextOfSource returns a function that reports whether a text is written in the source, and is not made sensitive there.
+	isPlainTextOfSource func() func(text string) bool
 }
 
 // resourceTypeField identifies one top-level field of a resource type's schema. An empty name means all its fields.
@@ -76,6 +78,14 @@ func NewCollector(destination *redact.Secrets, tree *config.ModuleTree, origins 
 		Sensitivity: sensitivity, Doubt: doubt,
 		into: destination, tree: tree, origins: origins,
 		mayBeTainted: map[resourceTypeField]bool{}, taintedField: map[blockFieldKey]bool{}, described: map[*record.Call]bool{},
+		isPlainTextOfSource: sync.OnceValue(func() func(string) bool {
+			for _, file := range tree.Files {
+				if config.CallsSensitiveFunction(file.Bytes) {
+					return func(string) bool { return false }
+				}
+			}
+			return tree.NewSourceTextSearchFunc()
+		}),
 	}
 }
 
@@ -135,7 +145,7 @@ func (c *Collector) collectFromProviderCall(call *record.Call) error {
 		return err
 	}
 	for _, object := range []cty.Value{values.Config, values.Prior, values.Result} {
-		c.into.AddSensitiveAttributes(schema, object, holdsCredentials)
+		c.into.AddSensitiveAttributes(schema, object, holdsCredentials, values.Prior, values.Result)
 	}
 	if mode == protocol.Ephemeral && !values.Result.IsNull() {
 		// Everything that an ephemeral resource computes is secret, whether or not it is marked sensitive.
@@ -209,6 +219,10 @@ func (c *Collector) addValuesDerivedFromSecrets(call *record.Call, values record
 	// on first use, because a new resource may match thousands of blocks, and most arguments need no such lookup.
 	sources := sync.OnceValue(func() []resourceOrProviderBlock { return c.possibleBlocksOfCall(call, values) })
 	hasNoSource := len(c.origins.ResourcesOfCall(call).Blocks) == 0 && len(sources()) == 0
+	// A document that is built from a secret is sensitive as a whole. A value in it is certainly not that secret if the source
+	// spells the value out, and the provider shows it in an attribute that is not sensitive.
+	isShown := redact.NewPublicTextFunc(values.Schema, values.Prior, values.Result)
+	isPublic := func(member string) bool { return isShown(member) && c.isPlainTextOfSource()(member) }
 	for path, leaf := range compare.PrimitiveLeaves(values.Config) {
 		name := compare.PrimitiveAsString(compare.StepKey(path[0]))
 		if hasNoSource {
@@ -231,7 +245,7 @@ func (c *Collector) addValuesDerivedFromSecrets(call *record.Call, values record
 			at := from.locate(values.Schema, values.Config, path)
 			tainting := slices.DeleteFunc(at.Inputs, func(input hcl.Expression) bool { return !c.Sensitivity.DependsOnSecret(from.scope, input) })
 			if len(tainting) > 0 {
-				c.addStringBuiltFromSecret(from.scope, tainting, compare.PrimitiveAsString(leaf))
+				c.addStringBuiltFromSecret(from.scope, tainting, compare.PrimitiveAsString(leaf), isPublic)
 				c.addMapKeysAsSecrets(path[min(at.Steps, len(path)):])
 			}
 		}
@@ -248,11 +262,11 @@ func (c *Collector) fieldDependsOnSecret(from resourceOrProviderBlock, schema *p
 
 // addStringBuiltFromSecret records a string that was built from a secret. It records the whole string, and also its
 // interpolated parts, but not the literal text of the template, which anyone can read in the source.
-func (c *Collector) addStringBuiltFromSecret(scope graph.ReferenceScope, secretExpressions []hcl.Expression, text string) {
+func (c *Collector) addStringBuiltFromSecret(scope graph.ReferenceScope, secretExpressions []hcl.Expression, text string, isPublic func(member string) bool) {
 	c.into.AddSecretWithoutMaskingSubstrings(text)
 	for _, expr := range secretExpressions {
 		for _, part := range scope.InterpolatedPartsOfSecret(expr, text) {
-			c.into.Add(part)
+			c.into.AddExceptPublicMembers(part, isPublic)
 		}
 	}
 }

@@ -25,7 +25,8 @@ func TestLearnsSecretsFromTheProtocol(t *testing.T) {
 		"through a local value":     {"", secret + "locals { x = { y = var.s } }\n" + thing("note = local.x.y"), "hunter-two", masked},
 		"through each":              {"", secret + thing("for_each = { k = var.s }", "note = each.value"), "hunter-two", masked},
 		"through a dynamic block":   {"", secret + thing(`dynamic "rule" {`, "for_each = [var.s]", "content { action = rule.value }", "}"), "hunter-two", masked},
-		"through another resource":  {"", plain + thing("password = var.s") + "resource \"test_thing\" \"b\" {\nname = \"b\"\nnote = jsonencode([test_thing.a.password, \"beside-it\"])\n}\n", "beside-it", masked},
+		"through another resource":  {"", plain + thing("password = var.s") + "resource \"test_thing\" \"b\" {\nname = \"b\"\nnote = jsonencode([upper(test_thing.a.password)])\n}\n", "USER:HUNTER-TWO", masked},
+		"computed beside a secret":  {"", secret + thing(`note = jsonencode([var.s, upper("beside-it")])`), "BESIDE-IT", masked},
 		"a key of a map":            {"", secret + thing("tags = { (var.s) = 1 }"), "user:hunter-two", masked},
 		"marked by a function":      {"", plain + thing("note = sensitive(var.s)"), "hunter-two", masked},
 		"marked by the schema":      {"", plain + thing("password = var.s"), "hunter-two", masked},
@@ -35,8 +36,10 @@ func TestLearnsSecretsFromTheProtocol(t *testing.T) {
 		"a short one in a template": {"", secret + thing(`note = "the word is ${split("-", var.s)[1]}${split(":", var.s)[0]}, truly"`), "twouser", masked},
 		"no longer in the source":   {secret + thing("size = 1", "note = var.s"), secret + thing("size = 1", `note = "new"`), "user:hunter-two", masked},
 
-		"a plain variable":       {"", plain + thing("note = var.s"), "hunter-two", "hunter-two"},
-		"the argument beside it": {"", secret + thing("note = var.s", `zone = "north-by-northwest"`), "north-by-northwest", "north-by-northwest"},
+		"a plain variable":          {"", plain + thing("note = var.s"), "hunter-two", "hunter-two"},
+		"a literal beside a secret": {"", secret + thing(`note = jsonencode([var.s, "beside-it"])`), "beside-it", "beside-it"},
+		"a key of a YAML document":  {"", secret + thing(`note = yamlencode({ privileged_mode = var.s, b = 1 })`), "privileged_mode", "privileged_mode"},
+		"the argument beside it":    {"", secret + thing("note = var.s", `zone = "north-by-northwest"`), "north-by-northwest", "north-by-northwest"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			estate := watchtest.New(t, providertest.FakeResourceType{Store: providertest.SimulateAPIOverridingArguments("{ size = 8 }")})

@@ -1,0 +1,119 @@
+package verify
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/judge"
+	"github.com/tfwitness/tfwitness/internal/judge/docrule"
+	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/document"
+)
+
+// These are the messages for members of a JSON or YAML document that did not take effect.
+var (
+	documentsCountAsEqual = judge.LostValueCause{
+		Seen: judge.OnlyInState, Summary: "{path} {effect}",
+		WhyNoPlanShowsIt: "The provider treats the document that it reads back as equal to yours, so no plan will show this.",
+	}
+	differsInComputedCopy = judge.LostValueCause{
+		Seen: judge.OnlyInState, Summary: "{path} {effect}",
+		WhyNoPlanShowsIt: "The provider does not compare your document with the one in {copy}, so no plan will show this.",
+	}
+	documentSkipped = judge.LostValueCause{
+		Seen: judge.OnlyInState, Summary: "{path} {effect}",
+		Detail:   "The argument holds several YAML documents, but {copy} shows that the provider used only one of them. No plan will show this.",
+		NextStep: "Give each YAML document a resource of its own.",
+	}
+	// MemberMayBeDefault is the message for a member that was taken out of a document and still comes back, when nothing
+	// shows whether the API has kept the old value or filled in its default.
+	MemberMayBeDefault = judge.LostValueCause{
+		Seen: judge.OnlyInState, Severity: finding.Note, Summary: "{path} was taken out, and still has its old value",
+		Detail:   "If that value is the API's default, nothing is wrong. Otherwise the old value stays in force, and no plan will show this.",
+		NextStep: removedMemberNextStep,
+	}
+	// MemberKeptByMerge is the message for a member that was taken out of a document, when the update only merged the new
+	// document into the old one.
+	MemberKeptByMerge = judge.LostValueCause{
+		Seen: judge.OnlyInState, Summary: "Taking out {path} {effect}",
+		Detail: "The provider sent a PATCH request, which leaves alone every member that it does not mention. So the old value stays in force." +
+			" No plan will show this.",
+		NextStep: removedMemberNextStep,
+	}
+	onlyAdded = judge.LostValueCause{
+		Summary:  "{path} reads back with more than you wrote",
+		Detail:   "Every member that you wrote is in force. But the document that is read back also has these members: {members}.",
+		NextStep: "Write the added members in your document if their values are fixed, or tell the provider to ignore them if it has an argument for that.",
+	}
+)
+
+const removedMemberNextStep = "Write the member with the value that you want, or with null if the API takes that to mean no value."
+
+// findMembersThatNoPlanShows finds the members of the resource's JSON and YAML documents that did not take effect. It
+// compares each document with the same argument in the refreshed state, and with its copies in computed attributes.
+func findMembersThatNoPlanShows(call *record.Call, values record.DecodedCallValues, refreshed cty.Value) (losses []judge.LostConfiguredValue) {
+	documents := docrule.DocumentsInConfig(values)
+	if len(documents) == 0 {
+		return nil
+	}
+	computed := docrule.ComputedDocumentsAfterApply(call, values, refreshed)
+	for _, written := range documents {
+		like := judge.LostConfiguredValue{Call: call, Stored: compare.ValueAtPath(refreshed, written.Path)}
+		add := func(members []document.Difference, cause judge.LostValueCause, foundIn cty.Path) {
+			like.LostValueCause, like.FoundIn = cause, foundIn
+			losses = append(losses, written.LossesForMembers(members, like)...)
+		}
+		if stored, isDocument := document.Parse(like.Stored); isDocument && stored.IsStream == written.IsStream {
+			if lost := written.MembersLostIn(stored.Value); len(lost) > 0 {
+				add(lost, documentsCountAsEqual, nil)
+				continue
+			}
+		}
+		skipped, evidence := written.DocumentsOfStreamThatWereSkipped(computed)
+		add(skipped, documentSkipped, evidence.Path)
+		if copies := written.CopiesAmong(computed); len(copies) > 0 {
+			add(written.MembersLostInEveryCopy(copies), differsInComputedCopy, copies[0].Path)
+			if isOnlyArgumentThatChanged(written.Path, values) {
+				add(written.RemovedMembersStillIn(copies[0].Value, values.Prior), MemberMayBeDefault, copies[0].Path)
+			}
+		}
+	}
+	return losses
+}
+
+// isOnlyArgumentThatChanged reports whether an update changed no top-level argument but the one at a path. Another argument
+// may decide whether the state holds the document as it was written, or as the API returned it. If such an argument
+// has changed, a member of the old document may be one that the user never wrote.
+func isOnlyArgumentThatChanged(path cty.Path, values record.DecodedCallValues) bool {
+	for name, written := range values.Config.Elements() {
+		argument := cty.GetAttrPath(name.AsString())
+		isChanged := !written.IsNull() && !compare.EqualIgnoringUnknownAndEmpty(written, compare.ValueAtPath(values.Prior, argument))
+		if isChanged && !path.HasPrefix(argument) {
+			return false
+		}
+	}
+	return true
+}
+
+// withMembersOfDocument adds to a difference in the next plan the members that cause it, if the argument is a JSON or YAML
+// document. If the document has only gained members, the message says that.
+func withMembersOfDocument(loss judge.LostConfiguredValue) judge.LostConfiguredValue {
+	written, isDocument := document.Parse(loss.Written)
+	stored, isStoredAsDocument := document.Parse(loss.Stored)
+	if !isDocument || !isStoredAsDocument || written.IsStream != stored.IsStream || loss.Spelling != "" {
+		return loss
+	}
+	differences := document.Compare(written.Value, stored.Value)
+	loss.Members = slices.DeleteFunc(slices.Clone(differences), func(d document.Difference) bool {
+		isEmptyAndLeftOut := d.Kind == document.Missing && compare.HasOnlyNullOrZeroValues(d.Written)
+		return d.Kind == document.Added || isEmptyAndLeftOut
+	})
+	added := slices.DeleteFunc(differences, func(d document.Difference) bool { return d.Kind != document.Added })
+	if len(loss.Members) == 0 && len(added) > 0 {
+		loss.Kind, loss.LostValueCause, loss.AddedMembers = finding.PerpetualDiff, onlyAdded, added
+	}
+	return loss
+}
