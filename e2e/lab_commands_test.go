@@ -1,6 +1,11 @@
 package e2e
 
 import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"os"
 	"path/filepath"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -12,7 +17,17 @@ func init() {
 	commands["engine"] = cmdEngine
 	commands["program"] = cmdProgram
 	commands["provider"] = cmdProvider
+	commands["rsa-key"] = cmdRSAKey
 	commands["server"] = cmdServer
+}
+
+// cmdRSAKey writes a new private key, for a provider that signs its requests.
+func cmdRSAKey(ts *testscript.TestScript, neg bool, args []string) {
+	usage(ts, !neg && len(args) == 1, "rsa-key FILE")
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	ts.Check(err)
+	text := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), text, 0o600))
 }
 
 // cmdEngine puts a pinned engine first on PATH, and its executable's name in $ENGINE.

@@ -18,7 +18,7 @@ var (
 	failedBefore = newPlannedChangeFindingText("", "{path} never settles",
 		"This very change was applied before, and did not hold. Applying it again will not settle it.")
 	notTriedByUpdate = newPlannedChangeFindingText(finding.Note, "{path} did not hold in the last apply",
-		"No update has tried this change yet, so applying it may settle it."+applyWillTell)
+		"Some APIs accept a value only in an update, so this apply may set it."+applyWillTell)
 	failedAsOtherwiseWritten = newPlannedChangeFindingText(finding.Note, "{path} did not hold in the last apply",
 		"Other arguments of this resource have been edited since, so this time it may hold."+applyWillTell)
 	goneAgain = newPlannedChangeFindingText("", "The resource never settles",
