@@ -79,7 +79,7 @@ type LostConfiguredValue struct {
 	// Members is set if the argument is a JSON or YAML document. It holds the members that did not take effect, each of
 	// which gets a finding of its own.
 	Members []document.Difference
-	// AddedMembers is set if the argument is a JSON or YAML document whose only fault is that it has gained members.
+	// AddedMembers is set if the argument is a JSON or YAML document that has gained members, and has lost none.
 	AddedMembers []document.Difference
 	// FoundIn is the path of the computed attribute whose value shows the fault. It is nil if the argument itself does.
 	FoundIn cty.Path

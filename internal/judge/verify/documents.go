@@ -48,6 +48,10 @@ var (
 		Detail:   "Every member that you wrote is in force. But the document that is read back also has these members: {members}.",
 		NextStep: "Write the added members in your document if their values are fixed, or tell the provider to ignore them if it has an argument for that.",
 	}
+	respelledAndAdded = judge.LostValueCause{
+		Summary: respelled.Summary,
+		Detail:  "The value is in force. The document that is read back also has members that you did not write: {members}.",
+	}
 )
 
 const removedMemberNextStep = "Write the member with the value that you want, or with null if the API takes that to mean no value."
@@ -99,7 +103,7 @@ func isOnlyArgumentThatChanged(path cty.Path, values record.DecodedCallValues) b
 }
 
 // withMembersOfDocument adds to a difference in the next plan the members that cause it, if the argument is a JSON or YAML
-// document. If the document has only gained members, the message says that.
+// document. If no member was lost, the message says that the API has respelled or added members.
 func withMembersOfDocument(loss judge.LostConfiguredValue) judge.LostConfiguredValue {
 	written, isDocument := document.Parse(loss.Written)
 	stored, isStoredAsDocument := document.Parse(loss.Stored)
@@ -112,8 +116,15 @@ func withMembersOfDocument(loss judge.LostConfiguredValue) judge.LostConfiguredV
 		return d.Kind == document.Added || isEmptyAndLeftOut
 	})
 	added := slices.DeleteFunc(differences, func(d document.Difference) bool { return d.Kind != document.Added })
-	if len(loss.Members) == 0 && len(added) > 0 {
-		loss.Kind, loss.LostValueCause, loss.AddedMembers = finding.PerpetualDiff, onlyAdded, added
+	if len(loss.Members) > 0 || len(added) == 0 {
+		return loss
+	}
+	loss.AddedMembers = added
+	loss.Members = document.RespelledMembers(written.Value, stored.Value)
+	if len(loss.Members) > 0 {
+		loss.LostValueCause = respelledAndAdded
+	} else {
+		loss.Kind, loss.LostValueCause = finding.PerpetualDiff, onlyAdded
 	}
 	return loss
 }

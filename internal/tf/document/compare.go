@@ -20,6 +20,8 @@ const (
 	Missing
 	// Added means that only the other document has the member.
 	Added
+	// respelled means that both documents have the member, with values that differ only in their spelling.
+	respelled
 )
 
 // Difference is one member in which another version of a document differs from the written one.
@@ -37,7 +39,21 @@ var identifyingFields = []string{"name", "Name", "id", "Id", "ID", "uid", "Sid",
 
 // Compare returns the members in which another version of a document differs from the written one. The order of a list
 // does not count, and neither does the spelling of a value. A null member is the same as an absent one.
-func Compare(written, other cty.Value) []Difference { return compareMembers(nil, written, other) }
+func Compare(written, other cty.Value) []Difference {
+	return slices.DeleteFunc(compareMembers(nil, written, other), func(d Difference) bool { return d.Kind == respelled })
+}
+
+// RespelledMembers returns the members that another version of a document has in another spelling, such as "1m" for
+// "60s". Their kind is Changed.
+func RespelledMembers(written, other cty.Value) (found []Difference) {
+	for _, d := range compareMembers(nil, written, other) {
+		if d.Kind == respelled {
+			d.Kind = Changed
+			found = append(found, d)
+		}
+	}
+	return found
+}
 
 func compareMembers(member cty.Path, written, other cty.Value) []Difference {
 	here := Difference{Member: member, Written: written, Other: other}
@@ -53,8 +69,10 @@ func compareMembers(member cty.Path, written, other cty.Value) []Difference {
 	case isList(written) || isList(other):
 		// Many APIs accept a single value in place of a list that holds only that value.
 		return compareLists(member, written, other)
-	case spelling.EqualIgnoringNotation(written, other):
+	case compare.Equal(written, other):
 		return nil
+	case spelling.EqualIgnoringNotation(written, other):
+		here.Kind = respelled
 	}
 	return []Difference{here}
 }

@@ -139,7 +139,7 @@ func (v lostValueFormatter) fillInFindingText(f finding.Finding, policy redact.V
 		f.Wrote = written.JSON
 		f.Got = stored.JSON
 		// Two documents that differ only in added members look alike in a table, so the detail names those members.
-		if len(v.AddedMembers) == 0 {
+		if len(v.AddedMembers) == 0 || v.member != "" {
 			f.Trail = v.valueAtEachStageOfApply(written, stored)
 		} else {
 			f.Wrote, f.Got = nil, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/document"
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
+	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
 const (
@@ -53,6 +54,7 @@ func (d *FindingBuilder) narrowToMember(v *lostValueFormatter, member document.D
 		v.Kind = docrule.KindOfFinding(member)
 	}
 	v.Written, v.Stored = member.Written, member.Other
+	v.Spelling, _ = spelling.DifferOnlyInNotation(member.Written, member.Other)
 	if v.ShownIn != nil {
 		// Only the API's response shows the fault. The state has the document as it was written.
 		v.Stored = member.Written

@@ -59,6 +59,16 @@ func TestAddedMembersAreNotCalledALoss(t *testing.T) {
 	}
 }
 
+func TestARespelledMemberIsNamedBesideAddedOnes(t *testing.T) {
+	findings := applyWithStoredNote(t, `"{\"mode\": \"http\", \"created\": 5}"`, thing(`note = jsonencode({ mode = "HTTP" })`)).Findings
+	if len(findings) != 1 || findings[0].Member != "mode" || string(findings[0].Got) != `"http"` {
+		t.Fatalf("got %+v", findings)
+	}
+	if detail := findings[0].Detail; !strings.Contains(detail, "only in case") || !strings.Contains(detail, "did not write: created.") {
+		t.Errorf("got %q", detail)
+	}
+}
+
 func TestASensitiveDocumentShowsOnlyItsKeys(t *testing.T) {
 	source := "variable \"v\" { sensitive = true }\n" + thing("note = jsonencode({ a = 1, motto = var.v })")
 	result := applyWithStoredNote(t, `"{\"a\": 1, \"motto\": \"shortened\"}"`, source)
