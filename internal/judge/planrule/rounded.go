@@ -2,7 +2,6 @@ package planrule
 
 import (
 	"context"
-	"math"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -14,15 +13,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
-const (
-	// exactLimit is 2^53. A float64 can represent every integer up to this magnitude exactly.
-	exactLimit = 1 << 53
-	// inexactDigits is the number of decimal digits in 2^53. An integer with fewer digits always fits a
-	// float64 exactly.
-	inexactDigits = 16
-	// roundingError is the largest relative difference between a number and its float64 rounding.
-	roundingError = 1e-15
-)
+// inexactDigits is the number of decimal digits in 2^53. An integer with fewer digits always fits a float64 exactly.
+const inexactDigits = 16
 
 // largeNumberRoundedRule finds a large whole number that the provider rounds while it plans.
 type largeNumberRoundedRule struct{}
@@ -47,18 +39,13 @@ func (largeNumberRoundedRule) Check(_ context.Context, plan *ResourcePlan, argum
 // either as a number or inside a string such as JSON.
 func mayHoldIntegerTooLargeForFloat64(value cty.Value) bool {
 	for _, leaf := range compare.PrimitiveLeaves(value) {
-		bare := leaf.Type() == cty.Number && isIntegerTooLargeForFloat64(leaf)
+		bare := leaf.Type() == cty.Number && compare.IsIntegerTooLargeForFloat64(leaf)
 		inText := leaf.Type() == cty.String && hasDigitRunTooLongForFloat64(leaf.AsString())
 		if bare || inText {
 			return true
 		}
 	}
 	return false
-}
-
-func isIntegerTooLargeForFloat64(number cty.Value) bool {
-	approximately, _ := number.AsBigFloat().Float64()
-	return math.Abs(approximately) >= exactLimit && number.AsBigFloat().IsInt()
 }
 
 func hasDigitRunTooLongForFloat64(text string) bool {
@@ -80,9 +67,7 @@ func isLargeIntegerRoundedInPlan(configured, planned cty.Value) bool {
 		}
 		switch leaf.Type() {
 		case cty.Number:
-			a, _ := leaf.AsBigFloat().Float64()
-			b, _ := other.AsBigFloat().Float64()
-			if isIntegerTooLargeForFloat64(leaf) && math.Abs(a-b) <= math.Abs(a)*roundingError && leaf.AsBigFloat().Cmp(other.AsBigFloat()) != 0 {
+			if compare.IsLargeIntegerRounded(leaf, other) {
 				return true
 			}
 		case cty.String:

@@ -64,9 +64,11 @@ func findMembersThatNoPlanShows(call *record.Call, values record.DecodedCallValu
 		return nil
 	}
 	computed := docrule.ComputedDocumentsAfterApply(call, values, refreshed)
+	planned, _ := values.Schema.DecodeValue(call.Planned)
 	for _, written := range documents {
 		like := judge.LostConfiguredValue{Call: call, Stored: compare.ValueAtPath(refreshed, written.Path)}
 		add := func(members []document.Difference, cause judge.LostValueCause, foundIn cty.Path) {
+			members = withoutNumbersRoundedInPlan(members, compare.ValueAtPath(planned, written.Path))
 			like.LostValueCause, like.FoundIn = cause, foundIn
 			losses = append(losses, written.LossesForMembers(members, like)...)
 		}
@@ -86,6 +88,17 @@ func findMembersThatNoPlanShows(call *record.Call, values record.DecodedCallValu
 		}
 	}
 	return losses
+}
+
+// withoutNumbersRoundedInPlan leaves out the large numbers that the provider had already rounded in its plan, because
+// the package planrule reports those.
+func withoutNumbersRoundedInPlan(members []document.Difference, plannedArgument cty.Value) []document.Difference {
+	if parsed, isDocument := document.Parse(plannedArgument); isDocument {
+		plannedArgument = parsed.Value
+	}
+	return slices.DeleteFunc(members, func(d document.Difference) bool {
+		return compare.IsLargeIntegerRounded(d.Written, compare.ValueAtPath(plannedArgument, d.Member))
+	})
 }
 
 // isOnlyArgumentThatChanged reports whether an update changed no top-level argument but the one at a path. Another argument
