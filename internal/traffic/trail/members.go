@@ -43,31 +43,64 @@ func parseDocumentOrKeep(value cty.Value) cty.Value {
 	return value
 }
 
-// FindDocumentInResponse returns the API's version of a document that an apply wrote, and the exchange that holds it. It
-// takes the latest response that describes the written object, and that has at least half of the document's values in
-// the same places. The exchange is nil if there is no such response. readBackCall may be nil.
-func (t *HTTPValueTracer) FindDocumentInResponse(applyCall, readBackCall *record.Call, written, newState cty.Value) (cty.Value, *traffic.HTTPExchange) {
+// FindDocumentInResponse returns the API's version of a document that an apply wrote, and the exchange that holds it.
+// The exchange is nil if there is none. readBackCall may be nil.
+//
+// A response counts if it describes the written object, and has at least half of the document's values in the same
+// places. An object may have several documents that look alike, such as the policies of a role. So of the latest answers
+// to the provider's different requests, the function takes the one that is closest to the written document.
+func (t *HTTPValueTracer) FindDocumentInResponse(applyCall, readBackCall *record.Call, written, newState cty.Value) (closest cty.Value, in *traffic.HTTPExchange) {
 	calls := t.httpExchangesOfApplyAndReadBack(applyCall, readBackCall)
 	lastWrite := indexOfLastWrite(calls.applying.Own)
 	if lastWrite < 0 {
 		return compare.Absent, nil
 	}
 	write := calls.applying.Own[lastWrite]
+	sentAs := t.namesOfFieldsThatSentDocument(written, calls.applying.Own[:lastWrite+1])
+	closest = compare.Absent
+	answered := map[string]bool{}
 	for _, e := range slices.Backward(slices.Concat(calls.applying.Own[lastWrite+1:], calls.rereading.Own)) {
-		if e.IsWriteRequest() || !e.Succeeded() || e.Response.Partial {
+		request := e.Method + " " + e.Target + " " + string(e.Request.Body)
+		if e.IsWriteRequest() || !e.Succeeded() || e.Response.Partial || answered[request] {
 			continue
 		}
-		if held, found := t.findCopyOfDocument(written, e); found && t.responseDescribesWrittenObject(e, write, newState) {
-			return held, e
+		answered[request] = true
+		held, found := t.findCopyOfDocument(written, sentAs, e)
+		if !found || !t.responseDescribesWrittenObject(e, write, newState) {
+			continue
+		}
+		if in == nil || countLostMembers(written, held) < countLostMembers(written, closest) {
+			closest, in = held, e
 		}
 	}
-	return compare.Absent, nil
+	return closest, in
+}
+
+func countLostMembers(written, other cty.Value) int {
+	return len(slices.DeleteFunc(document.Compare(written, other), func(d document.Difference) bool { return d.Kind == document.Added }))
+}
+
+// namesOfFieldsThatSentDocument returns the names, in lower case, of the requests' fields that hold a document as a string.
+func (t *HTTPValueTracer) namesOfFieldsThatSentDocument(written cty.Value, exchanges []*traffic.HTTPExchange) (names []string) {
+	for _, e := range exchanges {
+		for _, leaf := range t.parsedRequest(e).root.Leaves() {
+			if sent, isDocument := documentInField(leaf); isDocument && countLostMembers(written, sent) == 0 {
+				names = append(names, strings.ToLower(leaf.Name))
+			}
+		}
+	}
+	return names
+}
+
+func documentInField(leaf *body.Node) (cty.Value, bool) {
+	parsed, isDocument := document.Parse(cty.StringVal(body.DecodePercentEncodedJSON(leaf.Text)))
+	return parsed.Value, isDocument
 }
 
 // findCopyOfDocument looks for a version of a document in the body of a response. Only if the body itself has none does it
 // look in the documents that the body holds as strings. Such a string may be a record of what was sent, and not of what
-// the API kept.
-func (t *HTTPValueTracer) findCopyOfDocument(written cty.Value, e *traffic.HTTPExchange) (cty.Value, bool) {
+// the API kept. If the document was sent as a string, sentAs names its field, and no other field of the response counts.
+func (t *HTTPValueTracer) findCopyOfDocument(written cty.Value, sentAs []string, e *traffic.HTTPExchange) (cty.Value, bool) {
 	if whole, isDocument := document.Parse(cty.StringVal(string(e.Response.Body))); isDocument {
 		if held, found := document.FindCopy(written, whole.Value); found {
 			return held, true
@@ -75,8 +108,11 @@ func (t *HTTPValueTracer) findCopyOfDocument(written cty.Value, e *traffic.HTTPE
 	}
 	embedded := map[string]cty.Value{}
 	for _, leaf := range t.parsedResponse(e).root.Leaves() {
-		if inner, isDocument := document.Parse(cty.StringVal(body.DecodePercentEncodedJSON(leaf.Text))); isDocument {
-			embedded[leaf.Text] = inner.Value
+		if len(sentAs) > 0 && !slices.Contains(sentAs, strings.ToLower(leaf.Name)) {
+			continue
+		}
+		if inner, isDocument := documentInField(leaf); isDocument {
+			embedded[leaf.Text] = inner
 		}
 	}
 	return document.FindCopy(written, cty.ObjectVal(embedded))

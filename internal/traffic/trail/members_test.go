@@ -26,6 +26,34 @@ func TestFindDocumentInResponse(t *testing.T) {
 	}
 }
 
+func TestAnotherDocumentOfTheObjectIsNotTakenForACopy(t *testing.T) {
+	const (
+		write   = `PUT /things/mail {"name": "mail", "trust": "{\"Effect\": \"Allow\", \"Action\": \"assume\"}"} -> {}`
+		trust   = `GET /things/mail -> {"name": "mail", "trust": "{\"Effect\": \"Allow\", \"Action\": \"assume\"}"}`
+		altered = `GET /things/mail -> {"name": "mail", "trust": "{\"Effect\": \"Allow\", \"Action\": \"altered\"}"}`
+		alike   = `GET /things/mail/older -> {"name": "mail", "trust": "{\"Effect\": \"Allow\", \"Action\": \"log\"}"}`
+		inline  = `GET /things/mail/inline -> {"name": "mail", "inline": "{\"Effect\": \"Allow\", \"Action\": \"log\"}"}`
+	)
+	for name, test := range map[string]struct {
+		answers []string
+		action  string
+	}{
+		"a later answer with a document that looks alike": {[]string{trust, alike}, "assume"},
+		"only a field of another name":                    {[]string{inline}, ""},
+		"a later answer to the same request":              {[]string{trust, altered}, "altered"},
+	} {
+		r := newRun(t, append([]string{write, reread}, test.answers...))
+		written := traffictest.ValueFromJSON(t, `{"Effect": "Allow", "Action": "assume"}`)
+		action := ""
+		if held, response := r.tracer().FindDocumentInResponse(r.call, r.reread, written, r.config); response != nil {
+			action = held.GetAttr("Action").AsString()
+		}
+		if action != test.action {
+			t.Errorf("%s: got %q", name, action)
+		}
+	}
+}
+
 func TestUpdateOnlyMerged(t *testing.T) {
 	for request, want := range map[string]bool{
 		`PATCH /things/mail {"name": "mail"}`:                 true,
