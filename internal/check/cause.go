@@ -1,14 +1,41 @@
 package check
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/check/search"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
+
+// sortAndGroupIssues returns one issue for each faulty location, the most severe first. It fills in each issue's Cause
+// field, which is the key by which a report groups issues into one finding.
+func sortAndGroupIssues(ctx context.Context, issues []issue.Issue, module *search.ModuleSearchContext, tree *config.ModuleTree) []issue.Issue {
+	slices.SortFunc(issues, issue.CompareBySeverityThenPosition)
+	// Errors and warnings that look alike share a cause only if the same variable values break each of them. leaders holds
+	// the first issue of each such group.
+	leaders := map[string][]issue.Issue{}
+	for i, found := range issues {
+		if found.Cause != "" || found.Reporter == issue.ByRule {
+			continue
+		}
+		key := groupingKeyForIssuesWithSameCause(found, module.Space, tree)
+		if key != "" && found.Severity != finding.Note {
+			group := slices.IndexFunc(leaders[key], func(leader issue.Issue) bool { return search.InputsBreakBoth(ctx, module, leader, found) })
+			if group < 0 {
+				group = len(leaders[key])
+				leaders[key] = append(leaders[key], found)
+			}
+			key = fmt.Sprint(key, " group ", group)
+		}
+		issues[i].Cause = key
+	}
+	return issue.ExpandToOneIssuePerLocation(issues)
+}
 
 // groupingKeyForIssuesWithSameCause returns a string that is equal for issues with the same cause, so that a report can
 // show those issues as one finding. For example, two warnings get the same key if the same variables lead to the same

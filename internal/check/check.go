@@ -8,12 +8,14 @@ package check
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/check/search"
 	"github.com/tfwitness/tfwitness/internal/check/testgen"
+	"github.com/tfwitness/tfwitness/internal/check/upgrade"
 	"github.com/tfwitness/tfwitness/internal/check/validate"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/finding/redact"
@@ -53,6 +55,8 @@ type Options struct {
 	// EmitTests is the folder in which to write a .tftest.hcl file that reproduces each finding. If it is "", no
 	// tests are written.
 	EmitTests string
+	// EmitTestsForNotes makes EmitTests write a test for each note too, and not only for warnings and errors.
+	EmitTestsForNotes bool
 	// Accepted is an optional function that returns the fingerprints (stable IDs) of the findings that the user has
 	// suppressed, for example in a baseline file. It is used when .tftest.hcl files are generated. Findings with the
 	// same cause normally share one test file, but suppressed findings do not share a file with the other findings.
@@ -86,35 +90,33 @@ func checkModule(ctx context.Context, options Options) (finding.Result, error) {
 	if err != nil {
 		return finding.Result{}, err
 	}
-	issues := checked.summary.sortedIssuesWithGroupingKeys(checked.space, source.tree)
+	issues := sortAndGroupIssues(ctx, checked.summary.issues, checked.module, source.tree)
+	var since changesSinceRevision
 	if options.Earlier != nil {
-		if issues, err = issuesNewSinceRevision(ctx, source, issues, checked.summary); err != nil {
+		if since, err = compareWithEarlierRevision(ctx, source, checked, issues); err != nil {
 			return finding.Result{}, err
 		}
+		issues = since.issues
 	}
 
-	isInSource := source.tree.NewSourceTextSearchFunc()
-	wording := findingBuilder{
-		tree:       source.tree,
-		space:      checked.space,
-		policy:     redact.ValueDisplayPolicy{Secrets: options.Secrets, ShowValues: options.ShowValues},
-		given:      source.collectUserSuppliedValuesToRedact(isInSource),
-		isInSource: isInSource,
-		software:   providers.providerNameAndVersion,
-	}
+	wording := newFindingBuilder(source, checked.module.Space, providers)
 	var findings []finding.Finding
 	for _, found := range issues {
 		findings = append(findings, withGroupingKeyAndOldFingerprints(wording.redactedFindingFor(found), found))
 	}
+	findings = append(findings, wording.findingsForBreakingChanges(since)...)
 	if options.EmitTests != "" {
 		generator := testgen.TestFileGenerator{
 			Root:           options.Root,
-			Program:        checked.program,
-			Space:          checked.space,
+			Program:        checked.module.Program,
+			Space:          checked.module.Space,
 			Policy:         wording.policy,
 			HidesUserValue: wording.mustHideUserSuppliedValue,
 		}
-		if err := generator.Write(options.EmitTests, firstIssueOfEachCause(issues, options.fingerprintsOfSuppressedFindings(findings))); err != nil {
+		tested := slices.DeleteFunc(firstIssueOfEachCause(issues, options.fingerprintsOfSuppressedFindings(findings)), func(found issue.Issue) bool {
+			return found.Severity == finding.Note && !options.EmitTestsForNotes
+		})
+		if err := generator.Write(options.EmitTests, tested); err != nil {
 			return finding.Result{}, fmt.Errorf("--emit-tests: %w", err)
 		}
 	}
@@ -163,9 +165,12 @@ func firstIssueOfEachCause(issues []issue.Issue, acceptedFingerprints map[string
 // moduleCheckResult is the result of checking one revision of a module: the compiled source, its inputs, and the issues
 // that were found.
 type moduleCheckResult struct {
-	program *eval.CompiledModuleTree
-	space   *inputs.SearchSpace
+	module  *search.ModuleSearchContext
 	summary *moduleCheckSummary
+}
+
+func (r moduleCheckResult) asRevision(tree *config.ModuleTree, issues []issue.Issue) upgrade.Revision {
+	return upgrade.Revision{Tree: tree, Module: r.module, Coverage: r.summary.coverage, Issues: issues}
 }
 
 func compileModuleAndFindIssues(ctx context.Context, source *loadedModule, providers *moduleProviders) (moduleCheckResult, error) {
@@ -184,5 +189,5 @@ func compileModuleAndFindIssues(ctx context.Context, source *loadedModule, provi
 		return moduleCheckResult{}, providers.errorWithProviderCrashOutput(err, source.options.Secrets)
 	}
 	issue.DowngradeIssuesMaskedByDependencyError(total.issues)
-	return moduleCheckResult{program, module.Space, total}, nil
+	return moduleCheckResult{module, total}, nil
 }

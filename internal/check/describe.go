@@ -1,9 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -28,6 +32,36 @@ type findingBuilder struct {
 	software func(source string) *finding.ProgramNameAndVersion
 }
 
+func newFindingBuilder(source *loadedModule, space *inputs.SearchSpace, providers *moduleProviders) findingBuilder {
+	isInSource := source.tree.NewSourceTextSearchFunc()
+	return findingBuilder{
+		tree:       source.tree,
+		space:      space,
+		policy:     redact.ValueDisplayPolicy{Secrets: source.options.Secrets, ShowValues: source.options.ShowValues},
+		given:      source.collectUserSuppliedValuesToRedact(isInSource),
+		isInSource: isInSource,
+		software:   providers.providerNameAndVersion,
+	}
+}
+
+// findingsForBreakingChanges builds the findings whose variable values belong to the earlier revision. The values in that
+// revision's variable files are hidden just like the current ones.
+func (d findingBuilder) findingsForBreakingChanges(since changesSinceRevision) (findings []finding.Finding) {
+	if len(since.breaking) == 0 {
+		return nil
+	}
+	d.space = since.earlier.checked.module.Space
+	given := since.earlier.source.collectUserSuppliedValuesToRedact(d.isInSource)
+	maps.Copy(given, d.given)
+	d.given = given
+	for i, change := range since.breaking {
+		described := d.redactedFindingFor(change)
+		described.FoldKey = fmt.Sprint(change.Kind, change.Severity, cmp.Or(change.Cause, strconv.Itoa(i)))
+		findings = append(findings, described)
+	}
+	return findings
+}
+
 func (d findingBuilder) redactedFindingFor(found issue.Issue) finding.Finding {
 	described := d.buildFinding(found)
 	d.policy = d.policy.ForTerminalOutput()
@@ -48,9 +82,13 @@ func (d findingBuilder) buildFinding(found issue.Issue) finding.Finding {
 		Kind: found.FindingKind(), Rule: found.Rule, Severity: found.Severity, Fingerprint: found.Fingerprint(),
 		Address: found.Object.Address, Path: found.Path,
 		File: found.Range.Filename, Line: found.Range.Start.Line,
-		Snippet: &finding.Snippet{Context: found.Object.BlockHeaderText(), Code: d.sourceLineUnlessSecret(found)},
+		Snippet: &finding.Snippet{Context: cmp.Or(found.ShownIn, found.Object).BlockHeaderText(), Code: d.sourceLineUnlessSecret(found)},
 		Summary: d.policy.Secrets.MaskSecretsInText(found.Headline()), Detail: d.policy.Secrets.MaskSecretsInText(d.findingDetailText(found)),
 		Inputs: d.variableValuesAsJSON(found.Inputs),
+	}
+	if described.Line == 0 {
+		// The finding is about something that was removed, so there is no line to show.
+		described.Snippet = nil
 	}
 	if found.Reporter == issue.ByProvider {
 		described.Provider = d.software(found.Object.Resource.Provider)
@@ -79,6 +117,9 @@ func (d findingBuilder) findingDetailText(found issue.Issue) string {
 	text := d.redactedErrorText(found)
 	if found.MayFailOnlyDuringApply() {
 		text += "\n\nThe engine reports this only when it reads the data source, which may be in the middle of an apply."
+	}
+	if found.BehindOwnError {
+		text += "\n\nThe engine reports this only after the expression that fails in this resource has been fixed."
 	}
 	if found.NoteReason != "" {
 		text += "\n\nThis is a note because " + found.SeverityDowngradeReasonText() + "."
@@ -142,7 +183,7 @@ func (d findingBuilder) redactQuotedStringsNotInSource(text string) string {
 // sourceLineUnlessSecret returns the line of source code to show with an issue. It returns "" if that line holds a
 // sensitive argument or a secret.
 func (d findingBuilder) sourceLineUnlessSecret(found issue.Issue) string {
-	for node := range found.Object.AllArgumentsAndNestedBlocks() {
+	for node := range cmp.Or(found.ShownIn, found.Object).AllArgumentsAndNestedBlocks() {
 		if isOnLine := node == found.Node || node.Range.Start.Line == found.Range.Start.Line; isOnLine && node.HasSensitiveOrEphemeralValue() {
 			return ""
 		}

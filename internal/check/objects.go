@@ -32,6 +32,7 @@ func findIssuesInModule(ctx context.Context, options Options, tree *config.Modul
 	searched, variables := limitEvaluationsPerDeclaration(module, perObject, summary)
 
 	coverage := search.ArgumentCoverageByDeclaration{}
+	summary.coverage = coverage
 	err := forEachDeclarationInParallel(ctx, searched, summary, func(ctx context.Context, object *eval.Declaration) (func(), error) {
 		result, err := search.Run(ctx, module, object)
 		return func() {
@@ -46,7 +47,7 @@ func findIssuesInModule(ctx context.Context, options Options, tree *config.Modul
 		return err
 	}
 
-	ruled := rules.NewModuleFacts(tree, module.Program, module.Space, coverage)
+	ruled := rules.NewModuleFacts(tree, module, coverage, summary.issues)
 	return forEachDeclarationInParallel(ctx, slices.Concat(searched, variables), summary, func(ctx context.Context, object *eval.Declaration) (func(), error) {
 		budget := module.Budgets[object]
 		if object.Module == module.Program.Root {

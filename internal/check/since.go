@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/check/modsource"
+	"github.com/tfwitness/tfwitness/internal/check/upgrade"
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
@@ -35,50 +36,82 @@ type GitRevisionCheckout interface {
 
 // earlierRevisionFindings is the result of checking the earlier Git revision, for comparison with the current issues.
 type earlierRevisionFindings struct {
+	// source and checked are unset if the module did not exist in the earlier revision.
+	source  *loadedModule
+	checked moduleCheckResult
 	// severities maps the fingerprint (stable ID) of each issue in the earlier Git revision to that issue's severity.
 	severities map[string]finding.Severity
 	// limitations holds a sentence for each child module or provider that could not be checked in the earlier
 	// revision.
 	limitations []string
-	// cutShort is true for the address of each resource, module call, output or local value that was only partly
-	// checked, because a value grew too large or the allowed number of evaluations was used up.
-	cutShort map[string]bool
 }
 
-// issuesNewSinceRevision returns the issues that the earlier Git revision did not have, or had with a lower severity.
-// Each location is compared separately, so an old mistake that is repeated in a new location is reported. If a part of
-// the earlier revision cannot be checked, all the current issues in that part count as new.
-func issuesNewSinceRevision(ctx context.Context, current *loadedModule, issues []issue.Issue, summary *moduleCheckSummary) ([]issue.Issue, error) {
+// changesSinceRevision is what has become worse since the earlier Git revision.
+type changesSinceRevision struct {
+	// issues holds the current issues that the earlier revision did not have, or had with a lower severity.
+	issues []issue.Issue
+	// breaking holds the changes that break callers. Their variable values belong to the earlier revision.
+	breaking []issue.Issue
+	earlier  earlierRevisionFindings
+}
+
+// compareWithEarlierRevision finds the new issues and the breaking changes. Each location is compared separately, so an
+// old mistake that is repeated in a new location is reported. If a part of the earlier revision cannot be checked, all
+// the current issues in that part count as new.
+func compareWithEarlierRevision(ctx context.Context, current *loadedModule, checked moduleCheckResult, issues []issue.Issue) (changesSinceRevision, error) {
+	summary := checked.summary
 	summary.onlyNew = true
-	if len(issues) == 0 {
-		return nil, nil
+	// A module that says where its state is kept is a root module, and so has no callers.
+	mayHaveCallers := !current.tree.Root.HasBackend
+	if len(issues) == 0 && !mayHaveCallers {
+		return changesSinceRevision{}, nil
 	}
 	earlier, err := checkEarlierRevision(ctx, current)
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+	switch {
+	case ctx.Err() != nil:
+		return changesSinceRevision{}, ctx.Err()
+	case err != nil:
+		summary.recordAddressAsUnverified("--since",
+			"every finding counts as new, and no breaking change can be found, because "+describeEarlierRevisionCheckFailure(err))
+		return changesSinceRevision{issues: issues}, nil
+	case earlier.source == nil:
+		return changesSinceRevision{issues: issues}, nil
 	}
-	if err != nil {
-		summary.recordAddressAsUnverified("--since", "every finding counts as new, because "+describeEarlierRevisionCheckFailure(err))
-		return issues, nil
-	}
-	issues = slices.DeleteFunc(issues, func(found issue.Issue) bool {
-		return earlier.severities[found.Fingerprint()].Rank() >= found.Severity.Rank()
-	})
-	if len(issues) > 0 {
-		for _, limitation := range earlier.limitations {
-			summary.recordAddressAsUnverified("--since", limitation)
+
+	comparison := upgrade.Compare(ctx,
+		earlier.checked.asRevision(earlier.source.tree, issue.ExpandToOneIssuePerLocation(earlier.checked.summary.issues)),
+		checked.asRevision(current.tree, issues), current.options.Dialect)
+	changes := changesSinceRevision{earlier: earlier}
+	for _, found := range issues {
+		isOld := earlier.severities[found.Fingerprint()].Rank() >= found.Severity.Rank()
+		if !isOld && !comparison.WasHiddenByEarlierError(found) {
+			changes.issues = append(changes.issues, found)
 		}
 	}
-	for _, found := range issues {
-		if address := found.Object.Address; earlier.cutShort[address] {
-			delete(earlier.cutShort, address)
+	if mayHaveCallers {
+		changes.breaking = comparison.BreakingChanges()
+	}
+	if comparison.IsIncomplete() {
+		summary.recordAddressAsUnverified("--since", "some breaking changes may be missing, because the comparison reached its limit on evaluations")
+	}
+	earlier.recordLimitations(changes.issues, summary)
+	return changes, comparison.Err()
+}
+
+func (e earlierRevisionFindings) recordLimitations(newIssues []issue.Issue, summary *moduleCheckSummary) {
+	for _, limitation := range e.limitations {
+		summary.recordAddressAsUnverified("--since", limitation)
+	}
+	cutShort := e.checked.summary.cutShort
+	for _, found := range newIssues {
+		if address := found.Object.Address; cutShort[address] {
+			delete(cutShort, address)
 			summary.recordAddressAsUnverified(
 				address,
 				"its findings may not be new, because the check of the earlier revision hit a limit before it had finished with it",
 			)
 		}
 	}
-	return issues, nil
 }
 
 // describeEarlierRevisionCheckFailure returns the reason to show when the earlier revision could not be checked. It
@@ -119,10 +152,10 @@ func checkEarlierRevision(ctx context.Context, current *loadedModule) (earlierRe
 		return earlierRevisionFindings{}, errEarlierRefused
 	}
 
-	earlier := earlierRevisionFindings{severities: map[string]finding.Severity{}, cutShort: checked.summary.cutShort}
+	earlier := earlierRevisionFindings{source: source, checked: checked, severities: map[string]finding.Severity{}}
 	for _, module := range missing {
 		earlier.limitations = append(earlier.limitations, fmt.Sprintf(
-			"findings that involve %s count as new, because its earlier version cannot be checked: %s", module.address, module.why))
+			"findings that involve %s count as new, and its breaking changes are not found, because its earlier version cannot be checked: %s", module.address, module.why))
 	}
 	earlier.limitations = append(earlier.limitations, describeUnavailableEarlierProviders(source.tree, current.tree, providers)...)
 	doubtful := variablesPassedToUnavailableModules(missing, source.tree.Root)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/base/phrase"
-	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/check/search"
 	"github.com/tfwitness/tfwitness/internal/finding"
@@ -20,6 +19,7 @@ import (
 type moduleCheckSummary struct {
 	issues     []issue.Issue
 	unverified []finding.Unverified
+	coverage   search.ArgumentCoverageByDeclaration
 	// sets holds the hash of each combination of variable values that was evaluated. The last line of the report says
 	// how many such combinations there were.
 	sets                 map[eval.Hash]bool
@@ -53,6 +53,9 @@ func (s *moduleCheckSummary) addSearchResult(declaration *eval.Declaration, maxE
 	for _, hash := range result.Accepted {
 		s.sets[hash] = true
 	}
+	if result.IsOffByConstants {
+		return
+	}
 	if isResourceOfNonBuiltInProvider(declaration) && !declaration.HasResourceMode(addrs.Action) {
 		s.resources++
 	}
@@ -85,18 +88,6 @@ func reasonDeclarationWasNotFullyChecked(object *eval.Declaration, budget int, r
 		return fmt.Sprintf("the budget of %d input sets ran out before every pair of input values was tried (raise it with --budget)", budget)
 	}
 	return ""
-}
-
-// sortedIssuesWithGroupingKeys returns one issue for each faulty location, the most severe first. It fills in each
-// issue's Cause field, which is the key by which a report groups issues into one finding.
-func (s *moduleCheckSummary) sortedIssuesWithGroupingKeys(space *inputs.SearchSpace, tree *config.ModuleTree) []issue.Issue {
-	slices.SortFunc(s.issues, issue.CompareBySeverityThenPosition)
-	for i, found := range s.issues {
-		if found.Cause == "" && found.Reporter != issue.ByRule {
-			s.issues[i].Cause = groupingKeyForIssuesWithSameCause(found, space, tree)
-		}
-	}
-	return issue.ExpandToOneIssuePerLocation(s.issues)
 }
 
 func (s *moduleCheckSummary) toReportResult(moduleDir string, findings []finding.Finding) finding.Result {

@@ -180,7 +180,7 @@ func (c *moduleChecker) buildCheckOptions(
 		EngineVersion: sync.OnceValue(func() string { return terraformOrTofuVersion(ctx, r.settings.Engine, invocation) }),
 		Budget:        c.flags.budget, EmitTests: c.flags.emitTests, Vars: slices.Clone(c.flags.vars), SkipUndeclaredVars: c.several,
 		Accepted:   r.accepts.FingerprintsOfAcceptedFindings,
-		ShowValues: r.settings.ShowValues,
+		ShowValues: r.settings.ShowValues, EmitTestsForNotes: r.settings.Notes,
 	}
 	for i, option := range options.Vars {
 		options.Vars[i].Text = varOptionValueRelativeToModule(option, invocation.Root)

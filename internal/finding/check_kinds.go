@@ -11,6 +11,9 @@ const (
 	DeprecatedInUse     Kind = "deprecated-in-use"
 	DeprecatedReachable Kind = "deprecated-reachable"
 	DeprecatedDormant   Kind = "deprecated-dormant"
+	ExposedSecret       Kind = "exposed-secret"
+	UnstableAddress     Kind = "unstable-address"
+	BreakingChange      Kind = "breaking-change"
 )
 
 var checkKinds = []kindWithDescription{
@@ -23,6 +26,9 @@ var checkKinds = []kindWithDescription{
 	{DeprecatedInUse, "A deprecated argument is set under the default inputs."},
 	{DeprecatedReachable, "The module's own logic sets a deprecated argument under some inputs."},
 	{DeprecatedDormant, "A deprecated argument is fed only by an input that is null by default."},
+	{ExposedSecret, "An output holds a secret, and is not marked as sensitive."},
+	{UnstableAddress, "An instance's address depends on the position of an element in a list."},
+	{BreakingChange, "A caller of the module's earlier revision fails with the current one, or loses resources."},
 }
 
 // KindsReportedByCheckCommand lists the kinds of finding that the check command reports.

@@ -7,16 +7,21 @@ type CheckRuleName string
 // These are the names of the check command's rules. Each rule is documented in the package check/rules.
 const (
 	RuleAlwaysOnDynamic    CheckRuleName = "always-on-dynamic"
+	RuleBypassedFallback   CheckRuleName = "bypassed-fallback"
+	RuleCountOverList      CheckRuleName = "count-over-list"
 	RuleDeadRead           CheckRuleName = "dead-read"
 	RuleInputWithoutEffect CheckRuleName = "input-without-effect"
 	RuleLateValue          CheckRuleName = "late-value"
 	RuleMisspelledKey      CheckRuleName = "misspelled-key"
 	RuleNeverOnDynamic     CheckRuleName = "never-on-dynamic"
 	RuleOmittedCommonInput CheckRuleName = "omitted-common-input"
+	RuleRefusedInput       CheckRuleName = "refused-input"
+	RuleRepeatedOperand    CheckRuleName = "repeated-operand"
 	RuleSwappedKeys        CheckRuleName = "swapped-keys"
 	RuleTypedCollection    CheckRuleName = "typed-collection"
 	RuleUndeclaredName     CheckRuleName = "undeclared-name"
 	RuleUnforwardedKey     CheckRuleName = "unforwarded-key"
+	RuleUnmarkedSecret     CheckRuleName = "unmarked-secret"
 	RuleUnusedInput        CheckRuleName = "unused-input"
 	RuleUnwiredTwin        CheckRuleName = "unwired-twin"
 )
@@ -25,16 +30,21 @@ const (
 func AllCheckRuleNames() []CheckRuleName {
 	return []CheckRuleName{
 		RuleAlwaysOnDynamic,
+		RuleBypassedFallback,
+		RuleCountOverList,
 		RuleDeadRead,
 		RuleInputWithoutEffect,
 		RuleLateValue,
 		RuleMisspelledKey,
 		RuleNeverOnDynamic,
 		RuleOmittedCommonInput,
+		RuleRefusedInput,
+		RuleRepeatedOperand,
 		RuleSwappedKeys,
 		RuleTypedCollection,
 		RuleUndeclaredName,
 		RuleUnforwardedKey,
+		RuleUnmarkedSecret,
 		RuleUnusedInput,
 		RuleUnwiredTwin,
 	}

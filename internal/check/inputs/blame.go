@@ -90,6 +90,43 @@ func (s *SearchSpace) InputHasGeneratedValue(in *ModuleInput, set InputSet) bool
 	return in.placeholder == nil || !slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
+// MadeUpStrings returns the sample strings, values and keys alike, that the check command has put into the variables that
+// the expression reads. A string that the module's source also names for such a variable does not count.
+func (d ExpressionDependencies) MadeUpStrings(set InputSet) (madeUp []string) {
+	for _, in := range d.InputsRead() {
+		root := d.space.rootVariableOf(in)
+		given := root.valuePassedByModuleCaller(set)
+		if given == cty.NilVal || set.choicesForInputAndNestedInputs(root).HasValueFromOrigin(Supplied) {
+			continue
+		}
+		named := stringsAndKeysIn(root.Default)
+		for _, part := range root.SelfAndAllNestedInputs() {
+			named = append(named, stringsAndKeysIn(cty.TupleVal(part.literals))...)
+		}
+		for _, text := range stringsAndKeysIn(given) {
+			if isBuiltInSampleString(text) && !slices.Contains(named, text) && !slices.Contains(madeUp, text) {
+				madeUp = append(madeUp, text)
+			}
+		}
+	}
+	return madeUp
+}
+
+func stringsAndKeysIn(value cty.Value) (texts []string) {
+	if value == cty.NilVal {
+		return nil
+	}
+	for path, part := range cty.DeepValues(value) {
+		if len(path) > 0 && compare.StepKey(path[len(path)-1]).Type() == cty.String {
+			texts = append(texts, compare.PrimitiveAsString(compare.StepKey(path[len(path)-1])))
+		}
+		if part.Type() == cty.String && compare.IsKnownNonNull(part) {
+			texts = append(texts, part.AsString())
+		}
+	}
+	return texts
+}
+
 // IsStringOutsideAllowedValues reports whether this test value is a string that the check command made up, and that is
 // not among the values which the module lists as allowed for the variable.
 func (c *InputValueChoice) IsStringOutsideAllowedValues() bool {

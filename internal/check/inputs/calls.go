@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -31,10 +32,16 @@ func (t dataflowTracer) traceFunctionCall(expr *hclsyntax.FunctionCallExpr) *exp
 		args[last] = dataflowOfAlternatives(args[last].dataflowOfElements(), &exprDataflow{sizes: args[last].is})
 	}
 	t.inferValuesToTryFromFunctionCall(name, args)
+	if name == "try" {
+		t.recordFallbacksOfTry(operands, args)
+	}
 	if result := t.traceCollectionFunctionCall(name, args); result != nil {
 		return result
 	}
 	result := dataflowComputedFrom(args...)
+	if slices.Contains(functionsThatKeepText, name) {
+		result = dataflowOfTextMadeFrom(args...)
+	}
 	switch name {
 	case "can", "contains", "alltrue", "anytrue", "startswith", "endswith", "strcontains":
 		t.markInputsOfValueAsReadByCondition(result)
@@ -56,9 +63,11 @@ func (t dataflowTracer) traceCollectionFunctionCall(name string, args []*exprDat
 	switch name {
 	case "try", "coalesce", "coalescelist", "merge", "concat", "setunion":
 		return dataflowOfAlternatives(args...)
-	case "toset", "tolist", "tomap", "tostring", "tobool", "tonumber", "sensitive", "nonsensitive",
-		"distinct", "compact", "sort", "reverse", "assumenotnull":
+	case "toset", "tolist", "tomap", "tostring", "tobool", "tonumber", "distinct", "compact", "sort", "reverse", "assumenotnull":
 		return first
+	case "sensitive", "nonsensitive":
+		// The author has decided whether this value is a secret.
+		return first.withoutResourceAttributes()
 	case "convert":
 		return first.copyThatMayHaveExtraAttributes()
 	case "length":
@@ -82,6 +91,9 @@ func (t dataflowTracer) traceCollectionFunctionCall(name string, args []*exprDat
 	case name == "lookup" && len(args) >= 2:
 		found := t.traceIndex(first, args[1], t.hasFallback || len(args) > 2)
 		found.is.inferTypeFromFallbackValues(args[2:])
+		if _, hasConstantKey := args[1].constantString(); hasConstantKey && len(args) == 3 {
+			t.recordFallbackIfNullBypassesIt(name, found, args[2])
+		}
 		return dataflowOfAlternatives(append(args[2:], found)...)
 	}
 	return nil
@@ -151,7 +163,7 @@ func (t dataflowTracer) inferValuesToTryFromFunctionCall(name string, args []*ex
 	case "startswith", "endswith", "strcontains":
 		if affix, ok := last.constantString(); ok {
 			first.is.addValueToTry(cty.StringVal(map[string]string{
-				"startswith": affix + defaultText, "endswith": defaultText + affix, "strcontains": "a" + affix + "a",
+				"startswith": affix + OrdinaryWord, "endswith": OrdinaryWord + affix, "strcontains": "a" + affix + "a",
 			}[name]))
 		}
 	}

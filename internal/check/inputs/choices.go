@@ -1,7 +1,6 @@
 package inputs
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -159,7 +158,7 @@ func (in *ModuleInput) samplePrimitive(sampleIndex int) cty.Value {
 		return value.Add(cty.NumberIntVal(int64(sampleIndex)))
 	case sampleIndex == 1:
 		return cty.StringVal(differentSampleStringOfSameFormat(value.AsString()))
-	case value.AsString() == defaultText:
+	case value.AsString() == OrdinaryWord:
 		return cty.StringVal(nthSampleString(sampleIndex))
 	}
 	return placeholder.Value
@@ -216,8 +215,8 @@ func (in *ModuleInput) hasListOfAllowedValues() bool {
 // are tried when a provider or a validation rejects the first sample value of the input.
 func (in *ModuleInput) sampleStringsInEveryKnownFormat() []*InputValueChoice {
 	var alternatives []*InputValueChoice
-	for _, format := range slices.Sorted(maps.Keys(samples)) {
-		if value, err := convert.Convert(cty.StringVal(samples[format][0]), in.inferredType()); err == nil {
+	for _, text := range SampleStringOfEachFormat() {
+		if value, err := convert.Convert(cty.StringVal(text), in.inferredType()); err == nil {
 			alternatives = append(alternatives, &InputValueChoice{Input: in, Value: value, Source: Generated})
 		}
 	}

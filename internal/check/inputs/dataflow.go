@@ -35,6 +35,9 @@ type exprDataflow struct {
 	// holdsKeys tells those two cases apart.
 	holdsKeys bool
 
+	// attributes lists the attributes of resources that the value may be, or may contain as a part of its text.
+	attributes []ResourceAttribute
+
 	// literals lists the constants that the expression may evaluate to, such as "a" and "b" for `var.on ? "a" : "b"`.
 	literals []cty.Value
 	// lengthOf holds var.x if the expression is length(var.x). caseOf holds var.x if the expression is
@@ -106,7 +109,8 @@ func mergeDataflows(a, b *exprDataflow, depth int) *exprDataflow {
 	merged := &exprDataflow{
 		is: union(a.is, b.is), from: union(a.from, b.from), sizes: union(a.sizes, b.sizes), tests: union(a.tests, b.tests),
 		moduleMade: a.moduleMade || b.moduleMade, opaque: a.opaque || b.opaque, file: a.file || b.file, holdsKeys: a.holdsKeys || b.holdsKeys,
-		lengthOf: union(a.lengthOf, b.lengthOf), caseOf: union(a.caseOf, b.caseOf),
+		attributes: unionOfAttributes(a.attributes, b.attributes),
+		lengthOf:   union(a.lengthOf, b.lengthOf), caseOf: union(a.caseOf, b.caseOf),
 		isTuple: a.allElementsComeFromTupleLiterals() && b.allElementsComeFromTupleLiterals(),
 		element: mergeDataflows(a.element, b.element, depth+1), fields: a.fields,
 		literals: slices.Concat(a.literals, b.literals[:min(len(b.literals), maxLiterals-len(a.literals))]),
@@ -132,6 +136,7 @@ func (o *exprDataflow) withNestedDataflowsFlattened() *exprDataflow {
 	if o.flattened == nil {
 		flat := o.dataflowInheritedByNestedValues()
 		flat.is = o.is
+		flat.attributes = o.attributes
 		for _, part := range o.dataflowsOfElementsAndAttributes() {
 			flat = mergeDataflows(flat, part.withNestedDataflowsFlattened(), 0)
 		}

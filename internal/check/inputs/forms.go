@@ -41,7 +41,7 @@ func resolveUnknownAndSensitivePlaceholders(value cty.Value, choices InputSet) c
 
 var placeholderValues = map[string]cty.Value{
 	UnknownText:   cty.UnknownVal(cty.String),
-	SensitiveText: cty.StringVal(defaultText).Mark(funcs.Sensitive),
+	SensitiveText: cty.StringVal(OrdinaryWord).Mark(funcs.Sensitive),
 }
 
 // unknownOrSensitiveValueOfPlaceholder returns an unknown string for the placeholder "(known after apply)", and a
@@ -96,4 +96,31 @@ func (s *SearchSpace) SampleObjectWithUndeclaredAttribute(object *ModuleInput, k
 	attributes := object.sampleValuesOfRequiredAttributes(0)
 	attributes[key] = (&ModuleInput{Variable: object.Variable, Parent: object, Name: key, Type: ty}).sampleValue(0)
 	return s.NewGeneratedValueChoice(object, cty.ObjectVal(attributes))
+}
+
+// ListOfTwoAndListOfItsSecondElement returns two values for an input of a list type. The first has two different elements, and
+// the second lacks the first of those. Both are nil for an input of any other type.
+func (s *SearchSpace) ListOfTwoAndListOfItsSecondElement(list *ModuleInput) (both, second *InputValueChoice) {
+	if !list.inferredType().IsListType() || list.isRestrictedToSingleValue() {
+		return nil, nil
+	}
+	return s.NewGeneratedValueChoice(list, list.sampleCollection(2, 0)), s.NewGeneratedValueChoice(list, list.sampleCollection(1, 1))
+}
+
+// AnyValueButNull returns a choice that stands for every value of an input except null. Its value is unknown.
+func (s *SearchSpace) AnyValueButNull(in *ModuleInput) *InputValueChoice {
+	ty := in.inferredType().WithoutOptionalAttributesDeep()
+	if in.Type.HasDynamicTypes() {
+		return s.NewGeneratedValueChoice(in, cty.DynamicVal)
+	}
+	return s.NewGeneratedValueChoice(in, cty.UnknownVal(ty).RefineNotNull())
+}
+
+// AnyValueButNullOrEmpty is like AnyValueButNull, but for a collection it also rules out the empty one.
+func (s *SearchSpace) AnyValueButNullOrEmpty(in *ModuleInput) *InputValueChoice {
+	choice := s.AnyValueButNull(in)
+	if choice.Value.Type().IsCollectionType() {
+		choice.Value = choice.Value.Refine().CollectionLengthLowerBound(1).NewValue()
+	}
+	return choice
 }

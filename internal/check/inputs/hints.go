@@ -39,6 +39,9 @@ type inputValueHints struct {
 	// readWithFallback is set if the module reads this attribute anywhere in a way that tolerates its absence, as
 	// inside try. readUnguarded is set if the module reads it anywhere in a way that fails when it is absent.
 	readWithFallback, readUnguarded bool
+	// hasBypassedFallback is set if the module reads this input with a try or a lookup whose fallback is not null,
+	// although the input is null, and not missing, when a caller leaves it out.
+	hasBypassedFallback bool
 }
 
 // maxGuessedLength limits the length of a sample string, so that a large bound in a validation does not produce an

@@ -1,6 +1,8 @@
 package inputs
 
 import (
+	"maps"
+
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
@@ -72,8 +74,15 @@ func (t dataflowTracer) dataflowOfResourceOrModuleCall(object *eval.Declaration)
 			instance.fields[output.Name] = t.space.dataflowOfVariableLocalOrOutput(output)
 		}
 	}
+	if object.Schema != nil {
+		maps.Copy(instance.fields, dataflowsOfSecretAttributes(object, object.Schema, ""))
+	}
 	for owner, name := range t.node.ResourceAttributesReferenced {
-		if node := owner.ArgumentThatSetsAttribute(name); owner == object && node != nil {
+		if owner != object || instance.fields[name] != nil {
+			continue
+		}
+		instance.fields[name] = &exprDataflow{attributes: []ResourceAttribute{{Resource: object, Path: name}}}
+		if node := owner.ArgumentThatSetsAttribute(name); node != nil {
 			instance.fields[name] = t.space.dataflowOfNode(node)
 		}
 	}

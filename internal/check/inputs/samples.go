@@ -2,16 +2,18 @@ package inputs
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-const defaultText = "example"
+// OrdinaryWord is the sample for a string about whose format nothing is known.
+const OrdinaryWord = "example"
 
 // samples holds two different example strings for each format, such as a CIDR block or an ARN.
 var samples = map[string][2]string{
-	"text":  {defaultText, "other"},
+	"text":  {OrdinaryWord, "other"},
 	"cidr":  {"10.0.0.0/16", "10.1.0.0/16"},
 	"cidr6": {"2001:db8::/56", "2001:db8:1::/56"},
 	"ip":    {"10.0.0.10", "10.0.0.11"},
@@ -90,6 +92,23 @@ func stringFormatSuggestedByName(name string) string {
 func SampleStringsForAttributeName(name string) (examples [2]string, nameSuggestsFormat bool) {
 	format := cmp.Or(stringFormatSuggestedByName(name), "text")
 	return samples[format], format != "text"
+}
+
+// SampleStringOfEachFormat returns one example string for each known format, such as an ARN or a URL.
+func SampleStringOfEachFormat() (texts []string) {
+	for _, format := range slices.Sorted(maps.Keys(samples)) {
+		texts = append(texts, samples[format][0])
+	}
+	return texts
+}
+
+func isBuiltInSampleString(text string) bool {
+	for _, pair := range samples {
+		if slices.Contains(pair[:], text) {
+			return true
+		}
+	}
+	return false
 }
 
 // guessStringFormat guesses the format of a string input, such as "cidr" or "arn". The guess is based first on the

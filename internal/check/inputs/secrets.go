@@ -138,8 +138,6 @@ func holdsKnownSecret(value cty.Value, secrets *redact.Secrets) bool {
 	return false
 }
 
-func isBuiltInSampleString(text string) bool { return differentSampleStringOfSameFormat(text) != text }
-
 // iterateVariablesWithValues takes a map from variable names to values. In order of name, it yields each variable's
 // ModuleInput together with that variable's value. It skips names that the root module does not declare.
 func (s *SearchSpace) iterateVariablesWithValues(values map[string]cty.Value) iter.Seq2[*ModuleInput, cty.Value] {

@@ -92,6 +92,11 @@ func (s InputSet) Without(choices ...*InputValueChoice) InputSet {
 	return slices.DeleteFunc(slices.Clone(s), func(choice *InputValueChoice) bool { return slices.Contains(choices, choice) })
 }
 
+// WithoutChoicesInside returns a copy of the set that has no value for an input, and none for anything inside that input.
+func (s InputSet) WithoutChoicesInside(in *ModuleInput) InputSet {
+	return s.Without(s.choicesForInputAndNestedInputs(in)...)
+}
+
 // CopiesWithUpToTwoChoicesAdded yields the set itself, then a copy of the set with each one of the given variable
 // values added, and then a copy with each pair of those values added. It skips pairs whose two values
 // contradict each other.

@@ -20,13 +20,14 @@ import (
 // attributes and elements, the values to try for each of those, and the expressions that each can affect. It is safe
 // for concurrent use.
 type SearchSpace struct {
-	module         *eval.Module
-	roots          map[*eval.Declaration]*ModuleInput
-	dataflows      map[*eval.ExprOrBlockNode]*exprDataflow
-	subexpressions map[*eval.ExprOrBlockNode][]subexpressionDataflow
-	deadReads      map[*eval.ExprOrBlockNode][]LookupOfNonexistentKey
-	uses           map[*eval.ExprOrBlockNode]*argumentDependencies
-	conditions     map[*eval.Declaration][]*eval.ExprOrBlockNode
+	module            *eval.Module
+	roots             map[*eval.Declaration]*ModuleInput
+	dataflows         map[*eval.ExprOrBlockNode]*exprDataflow
+	subexpressions    map[*eval.ExprOrBlockNode][]subexpressionDataflow
+	deadReads         map[*eval.ExprOrBlockNode][]LookupOfNonexistentKey
+	bypassedFallbacks map[*eval.ExprOrBlockNode][]BypassedFallback
+	uses              map[*eval.ExprOrBlockNode]*argumentDependencies
+	conditions        map[*eval.Declaration][]*eval.ExprOrBlockNode
 	// baseline holds the value that each variable has when the combination of values being tried does not set it.
 	baseline map[*eval.Declaration]*eval.HashedValue
 	lastID   atomic.Uint64
@@ -43,15 +44,16 @@ type SearchSpace struct {
 // whose value cannot be a secret from the source code, because it involves no literal and no non-empty default.
 func New(program *eval.CompiledModuleTree, fixedVariableValues map[string]cty.Value) *SearchSpace {
 	s := &SearchSpace{
-		module:         program.Root,
-		deadReads:      map[*eval.ExprOrBlockNode][]LookupOfNonexistentKey{},
-		roots:          map[*eval.Declaration]*ModuleInput{},
-		subexpressions: map[*eval.ExprOrBlockNode][]subexpressionDataflow{},
-		dataflows:      map[*eval.ExprOrBlockNode]*exprDataflow{},
-		uses:           map[*eval.ExprOrBlockNode]*argumentDependencies{},
-		conditions:     map[*eval.Declaration][]*eval.ExprOrBlockNode{},
-		baseline:       map[*eval.Declaration]*eval.HashedValue{},
-		values:         map[eval.Hash]*eval.HashedValue{},
+		module:            program.Root,
+		deadReads:         map[*eval.ExprOrBlockNode][]LookupOfNonexistentKey{},
+		bypassedFallbacks: map[*eval.ExprOrBlockNode][]BypassedFallback{},
+		roots:             map[*eval.Declaration]*ModuleInput{},
+		subexpressions:    map[*eval.ExprOrBlockNode][]subexpressionDataflow{},
+		dataflows:         map[*eval.ExprOrBlockNode]*exprDataflow{},
+		uses:              map[*eval.ExprOrBlockNode]*argumentDependencies{},
+		conditions:        map[*eval.Declaration][]*eval.ExprOrBlockNode{},
+		baseline:          map[*eval.Declaration]*eval.HashedValue{},
+		values:            map[eval.Hash]*eval.HashedValue{},
 	}
 	for _, object := range program.Objects {
 		if variable := object.Variable; variable != nil && object.Module == program.Root {

@@ -52,6 +52,38 @@ func (s *SearchSpace) DependenciesOfSubexpressionAt(node *eval.ExprOrBlockNode, 
 // InputsRead returns every variable, or attribute or element of a variable, that can change the expression's value.
 func (d ExpressionDependencies) InputsRead() []*ModuleInput { return d.flow.inputsRead() }
 
+// InputsReadOrNullObjectsAroundThem returns the same inputs as InputsRead, with one difference. If an input lies inside
+// an object or a collection that is null or empty under the given values, the result has the outermost such one instead.
+func (d ExpressionDependencies) InputsReadOrNullObjectsAroundThem(set InputSet) []*ModuleInput {
+	var found inputList
+	for _, in := range d.InputsRead() {
+		for outer := in.Parent; outer != nil; outer = outer.Parent {
+			value := d.space.valueOfInputOrItsDefault(outer, set)
+			if value == cty.NilVal || value.IsNull() || !outer.Type.IsObjectType() && compare.IsNullOrZeroLength(value) {
+				in = outer
+			}
+		}
+		found = union(found, inputList{in})
+	}
+	return found
+}
+
+func (s *SearchSpace) valueOfInputOrItsDefault(in *ModuleInput, set InputSet) cty.Value {
+	root := s.rootVariableOf(in)
+	whole := s.variableValueConvertedToItsType(root, set.choicesForInputAndNestedInputs(root))
+	if whole == nil {
+		return cty.NilVal
+	}
+	return in.extractNestedValueFromWholeVariable(whole.Value)
+}
+
+// ReadsSeveralCollectionVariables reports whether the expression depends on the keys or the length of more than one
+// list or map. A caller may have to keep such collections in step with each other.
+func (d ExpressionDependencies) ReadsSeveralCollectionVariables() bool {
+	isNoCollection := func(in *ModuleInput) bool { return !in.inferredType().IsCollectionType() }
+	return len(slices.DeleteFunc(slices.Clone(d.InputsRead()), isNoCollection)) > 1
+}
+
 // InputsPassedUnchanged returns the variables and attributes that may end up unchanged as the expression's value or as
 // one of its elements. For example, in [var.a, upper(var.b)] that is only var.a.
 func (d ExpressionDependencies) InputsPassedUnchanged() []*ModuleInput { return d.flow.is }
@@ -136,6 +168,16 @@ func (s *SearchSpace) ValueOfInput(in *ModuleInput, set InputSet) cty.Value {
 // not be one of those that are normally tested. It is labelled as made up by the check command.
 func (s *SearchSpace) NewGeneratedValueChoice(in *ModuleInput, value cty.Value) *InputValueChoice {
 	return s.assignChoiceID(&InputValueChoice{Input: in, Value: value, Source: Generated})
+}
+
+// DefaultAsChoice returns the default of an input as a value that a caller writes out. It returns nothing if the default is
+// null, absent or secret.
+func (s *SearchSpace) DefaultAsChoice(in *ModuleInput) []*InputValueChoice {
+	isSecret := slices.ContainsFunc(s.rootVariableOf(in).SelfAndAllNestedInputs(), func(part *ModuleInput) bool { return part.secret })
+	if in.Default == cty.NilVal || in.Default.IsNull() || isSecret || in.isRestrictedToSingleValue() {
+		return nil
+	}
+	return []*InputValueChoice{s.assignChoiceID(&InputValueChoice{Input: in, Value: in.Default, Source: FromModule})}
 }
 
 // NonEmptyValuesToTry returns test values for one variable or attribute, leaving out null and empty ones. The

@@ -31,6 +31,47 @@ func (s *SearchSpace) InputSetWithSecretsReplaced(values map[string]cty.Value, s
 	return set
 }
 
+// InputSetOfCaller returns the InputSet for a caller who passes exactly the given values. A variable that the caller leaves
+// out has its default, even one that is otherwise replaced because it breaks the module. Values for variables that the
+// module lacks are ignored.
+func (s *SearchSpace) InputSetOfCaller(values map[string]cty.Value, origin ValueOrigin) (set InputSet) {
+	for _, root := range s.roots {
+		value, isGiven := values[root.Name]
+		if !isGiven && root.requiredValue != cty.NilVal && root.fixed == nil {
+			value, isGiven = root.Default, true
+		}
+		if !isGiven {
+			continue
+		}
+		set = set.CopyWithChoicesAdded(s.assignChoiceID(&InputValueChoice{Input: root, Value: WithUntypedNulls(value), Source: origin}))
+	}
+	return set
+}
+
+// WithUntypedNulls returns a value as a caller would write it, with nulls that have no type. A null of one type cannot be
+// converted to another.
+func WithUntypedNulls(value cty.Value) cty.Value {
+	switch {
+	case value.IsNull():
+		return compare.Absent
+	case !value.IsKnown():
+		return value
+	}
+	var untyped ModuleInput
+	return untyped.transformElementsAndAttributes(value, func(_ *ModuleInput, _ string, part cty.Value) cty.Value { return WithUntypedNulls(part) })
+}
+
+// CounterpartOf returns this module's input that has the same address as an input of another revision, or nil.
+func (s *SearchSpace) CounterpartOf(other *ModuleInput) *ModuleInput {
+	if other.Parent == nil {
+		return s.roots[s.module.Objects["var."+other.Name]]
+	}
+	if parent := s.CounterpartOf(other.Parent); parent != nil {
+		return parent.children[other.Name]
+	}
+	return nil
+}
+
 // findNestedInputOrMakeUntypedOne returns the child ModuleInput for the attribute, key or element with the given name.
 // If there is no such child, because the module never uses that name, it returns a temporary ModuleInput of type `any`.
 func (in *ModuleInput) findNestedInputOrMakeUntypedOne(name string) *ModuleInput {

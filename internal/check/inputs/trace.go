@@ -69,7 +69,7 @@ func (t dataflowTracer) traceExpressionBySyntaxType(expr hclsyntax.Expression) *
 		} else if len(expr.Parts) == 0 {
 			return dataflowOfConstant(cty.StringVal(""))
 		}
-		return dataflowComputedFrom(t.traceEachExpression(expr.Parts)...)
+		return dataflowOfTextMadeFrom(t.traceEachExpression(expr.Parts)...)
 	case *hclsyntax.ScopeTraversalExpr:
 		return t.traceReference(expr.Traversal)
 	case *hclsyntax.RelativeTraversalExpr:

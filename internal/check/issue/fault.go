@@ -64,6 +64,13 @@ type Fault struct {
 	// OnlyAsRoot is set for an error that Terraform reports only in a root module, such as an output that exposes
 	// a sensitive value.
 	OnlyAsRoot bool
+	// OnlyWarns is set for a provider's warning other than a deprecation. The plan goes on after such a warning.
+	OnlyWarns bool
+	// IsNullElement is set for a list or a set that holds a null. The provider refuses that only while it plans.
+	IsNullElement bool
+	// BehindOwnError is set for a provider's error in a resource that has an argument which always fails to evaluate.
+	// Terraform does not ask the provider until that argument has been fixed.
+	BehindOwnError bool
 	// Uncertain is set when the faulty resource instance may not exist, because a count or for_each is unknown.
 	Uncertain bool
 }
@@ -96,9 +103,12 @@ func FaultFromEvaluationFailure(failure eval.EvaluationFailure) Fault {
 	return fault
 }
 
-// MakesTerraformFail reports whether the fault makes Terraform or OpenTofu fail. Every fault does except a deprecation,
-// which is only a warning.
-func (f Fault) MakesTerraformFail() bool { return f.Kind != finding.DeprecatedInUse }
+// MakesTerraformFail reports whether the fault makes Terraform or OpenTofu fail. Every fault does except a provider's
+// warning.
+func (f Fault) MakesTerraformFail() bool { return !f.IsDeprecation() && !f.OnlyWarns }
+
+// IsDeprecation reports whether the fault is a provider's warning about something that is deprecated.
+func (f Fault) IsDeprecation() bool { return f.Kind == finding.DeprecatedInUse }
 
 // InvolvedArgumentsAndBlocks returns the argument or block at fault, followed by every argument that the error names.
 // Some entries may be nil.

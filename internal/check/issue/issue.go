@@ -16,8 +16,10 @@ type Issue struct {
 	Fault
 	// Rule names the lint rule that found the issue. It is empty for an issue that was found by evaluating the module
 	// with many combinations of variable values.
-	Rule     finding.CheckRuleName
-	Object   *eval.Declaration
+	Rule   finding.CheckRuleName
+	Object *eval.Declaration
+	// ShownIn is the declaration that holds the issue's source range, if that is not Object.
+	ShownIn  *eval.Declaration
 	Inputs   inputs.InputSet
 	Severity finding.Severity
 	// NoteReason says why the issue has the lowest severity, "note". It is empty for a warning or an error.
@@ -31,6 +33,9 @@ type Issue struct {
 	// Blockers lists the errors that the same variable values cause in the resources, local values and module calls
 	// that this issue's resource depends on. Terraform would stop at those errors before it got to this issue.
 	Blockers []FaultKey
+	// Suspects lists the inputs that the failing part of an expression reads. Where such an input is missing because the
+	// object around it is null, the list has that object in its place.
+	Suspects []*inputs.ModuleInput
 	// ByDefault is set if the fault occurs with the variables' default values.
 	ByDefault bool
 	// Cause is a key that is shared by the issues that a report groups into one finding. An issue with an empty
@@ -59,6 +64,9 @@ const (
 	RequiredAttribute  SeverityDowngradeReason = "the type may mirror another module's output, so that callers can pass that output in whole"
 	NeedsEarlyValue    SeverityDowngradeReason = "the module needs that value to decide which instances to create"
 	MaybeNewerLanguage SeverityDowngradeReason = "a newer Terraform or OpenTofu may know the name. Run validate to see whether yours does"
+	CallersOrder       SeverityDowngradeReason = "it does no harm as long as callers only add elements at the end of the list"
+	EmptyFallback      SeverityDowngradeReason = "the fallback is empty, and a provider usually treats null in the same way"
+	MayNeverHaveWorked SeverityDowngradeReason = "tfwitness made up the value, and the API may always have refused it"
 	OptInDeprecation   SeverityDowngradeReason = "only a caller who sets that input sees the deprecation warning"
 )
 
@@ -96,6 +104,12 @@ func (i Issue) Headline() string {
 		return i.Summary
 	}
 	subject := cmp.Or(i.Path, i.Object.Address)
+	if i.OnlyWarns {
+		return "The provider warns about " + subject
+	}
+	if i.IsNullElement {
+		return subject + " holds a null element"
+	}
 	switch i.FindingKind() {
 	case finding.Conflict:
 		return subject + " conflicts with " + cmp.Or(strings.Join(i.pathsOfOtherInvolvedArguments(), " and "), "another argument")

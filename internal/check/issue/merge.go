@@ -3,6 +3,7 @@ package issue
 import (
 	"slices"
 
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/finding"
 )
 
@@ -49,7 +50,10 @@ func (i Issue) isSameMistakeAs(other Issue) bool {
 	if i.Kind == finding.MissingRequired {
 		return i.Node.Parent != nil && i.Node.Parent == other.Node.Parent && len(i.Inputs) > 0
 	}
-	hasSameCause := len(i.Inputs) > 0 || slices.Equal(i.Messages, other.Messages)
+	hasSameCause := slices.ContainsFunc(i.Suspects, func(in *inputs.ModuleInput) bool { return slices.Contains(other.Suspects, in) })
+	if len(i.Suspects)+len(other.Suspects) == 0 {
+		hasSameCause = slices.Equal(i.Messages, other.Messages)
+	}
 	return i.Kind == finding.EvalError && i.Summary == other.Summary && hasSameCause
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
@@ -153,7 +154,7 @@ func traversalAtEndOfExpression(expr hclsyntax.Node) (traversal hcl.Traversal, i
 		source = expr.Source
 		traversal = expr.Traversal
 	case *hclsyntax.IndexExpr:
-		key := withoutParentheses(expr.Key)
+		key := config.WithoutParentheses(expr.Key)
 		if !isLiteral(key) {
 			return nil, nil
 		}
@@ -163,19 +164,12 @@ func traversalAtEndOfExpression(expr hclsyntax.Node) (traversal hcl.Traversal, i
 	default:
 		return nil, nil
 	}
-	source = withoutParentheses(source)
+	source = config.WithoutParentheses(source)
 	start, piecesOfStart := traversalAtEndOfExpression(source)
 	if len(start) > 0 {
 		innerNodes = append(innerNodes, source)
 	}
 	return slices.Concat(start, traversal), slices.Concat(innerNodes, piecesOfStart)
-}
-
-func withoutParentheses(expr hclsyntax.Expression) hclsyntax.Expression {
-	if parentheses, isWrapped := expr.(*hclsyntax.ParenthesesExpr); isWrapped {
-		return withoutParentheses(parentheses.Expression)
-	}
-	return expr
 }
 
 func isLiteral(expr hclsyntax.Expression) bool {

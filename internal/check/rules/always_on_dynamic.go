@@ -22,9 +22,11 @@ var alwaysOnDynamic = Rule{
 }
 
 func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.ExprOrBlockNode) []issue.Issue {
-	if node.Role != eval.DynamicBlock || referencesDynamicBlockIterator(node, node.Children) ||
-		!isConditionalForEachNeverEmpty(possibleForEachValues(node.Expr, target.Object.Module)) {
+	if node.Role != eval.DynamicBlock {
 		return nil
+	}
+	if referencesDynamicBlockIterator(node, node.Children) || !isConditionalForEachNeverEmpty(possibleForEachValues(node.Expr, target.Object.Module)) {
+		return checkBlockStaysOnWithBlankElement(target, node)
 	}
 	found := newWarningAtArgumentOrBlock(finding.AlwaysOnDynamic, node, findInputsThatMakeForEachElementFalsy(target, node),
 		"No input can switch off the "+node.Path+" block",
@@ -32,6 +34,62 @@ func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.ExprOrBlockN
 			"No branch of this condition is empty, so the %s block is always there. Write [] for the branch that should leave it out.", node.Name))
 	found.Severity = finding.Error
 	return []issue.Issue{found}
+}
+
+// checkBlockStaysOnWithBlankElement finds the same mistake by evaluation, so it does not matter how the list is built. It
+// reports a block that some inputs give a single blank element, such as false or null, and that no inputs leave out.
+func checkBlockStaysOnWithBlankElement(target RuleTarget, block *eval.ExprOrBlockNode) []issue.Issue {
+	seed, reached := target.Coverage.FirstInputsThatReachedArgument(block)
+	_, canBeOff := target.Coverage.SmallestInputsThatSetOrUnsetArgument(block, eval.Absent)
+	reads := target.Space.DependenciesOfExpression(block).InputsRead()
+	if !reached || canBeOff || len(reads) == 0 || slices.ContainsFunc(reads, (*inputs.ModuleInput).TypeContainsDynamicType) {
+		return nil
+	}
+	// Content that reads the element may be meant to be there always, and to work with a blank element too.
+	if referencesDynamicBlockIterator(block, block.Children) && !hasEmptyCollectionLiteral(block.Expr) {
+		return nil
+	}
+	failsInside := func(found issue.Issue) bool {
+		return found.Node == block || slices.Contains(slices.Collect(block.Descendants), found.Node)
+	}
+	sets, isExhaustive := target.Space.AllInputCombinationsAffectingArgument(seed, block, nil)
+	if !isExhaustive || target.isAlreadyReported(failsInside) {
+		return nil
+	}
+	var withBlankElement []inputs.InputSet
+	for _, set := range sets {
+		result := target.Prober.Evaluate(set)
+		if target.Prober.ReachedAttemptLimit() || failedValidationReadsUnrelatedInput(target, block, result) {
+			return nil
+		}
+		for _, visit := range result.ResultsPerInstanceOf(block) {
+			if visit.State == eval.Absent || visit.State == eval.Unknown {
+				return nil
+			}
+			if holdsOnlyOneFalsyElement(visit.Value.Value) {
+				withBlankElement = append(withBlankElement, set)
+			}
+		}
+	}
+	if len(withBlankElement) == 0 {
+		return nil
+	}
+	return []issue.Issue{newWarningAtArgumentOrBlock(
+		finding.AlwaysOnDynamic, block, withBlankElement[0], "No input can switch off the "+block.Path+" block",
+		fmt.Sprintf("A dynamic block is repeated once for each element of for_each, even if the element is false, null or empty. "+
+			"This for_each has an element under every combination of its inputs, so the %s block is always there. "+
+			"Make it [] where the block should be left out.", block.Name),
+	)}
+}
+
+func hasEmptyCollectionLiteral(expr hclsyntax.Expression) (found bool) {
+	_ = hclsyntax.VisitAll(expr, func(part hclsyntax.Node) hcl.Diagnostics {
+		if list, isList := part.(*hclsyntax.TupleConsExpr); isList && len(list.Exprs) == 0 {
+			found = true
+		}
+		return nil
+	})
+	return found
 }
 
 // isConditionalForEachNeverEmpty reports whether a dynamic block's conditional for_each looks like a failed attempt to
@@ -106,8 +164,12 @@ func possibleForEachValues(expr hclsyntax.Expression, module *eval.Module) []pos
 			return append(branches, possibleForEachValues(expr.FalseResult, module)...)
 		}
 	case *hclsyntax.FunctionCallExpr:
-		if slices.Contains([]string{"toset", "tolist", "tomap"}, expr.Name) && len(expr.Args) == 1 {
+		if slices.Contains([]string{"toset", "tolist", "tomap", "distinct", "sort", "reverse", "concat"}, expr.Name) && len(expr.Args) == 1 {
 			return possibleForEachValues(expr.Args[0], module)
+		}
+	case *hclsyntax.ForExpr:
+		if expr.CondExpr == nil {
+			return possibleForEachValues(expr.CollExpr, module)
 		}
 	case *hclsyntax.ScopeTraversalExpr:
 		if local, ref := module.ResolveReference(expr.Traversal); local != nil && local.Kind == eval.Local && len(ref.Rest) == 0 {
@@ -138,13 +200,13 @@ func isConditionalOrBoolVariable(expr hclsyntax.Expression, module *eval.Module)
 	return false
 }
 
-// holdsOnlyOneFalsyElement reports whether a collection's only element is 0, false, null or "", which suggests that
+// holdsOnlyOneFalsyElement reports whether a collection's only element is 0, false, null or empty, which suggests that
 // its author meant it to switch a block off.
 func holdsOnlyOneFalsyElement(collection cty.Value) bool {
 	if !collection.IsWhollyKnown() || collection.IsNull() || !collection.CanIterateElements() || collection.LengthInt() != 1 {
 		return false
 	}
 	element := collection.AsValueSlice()[0]
-	isZero := element.Type().IsPrimitiveType() && compare.IsNullOrZeroValue(element)
-	return isZero || element.IsNull() || element.RawEquals(cty.StringVal("0"))
+	isOffAsText := element.RawEquals(cty.StringVal("0")) || element.RawEquals(cty.StringVal("false"))
+	return compare.IsNullOrZeroValue(element) || isOffAsText
 }

@@ -13,7 +13,7 @@ import (
 
 var omittedCommonInput = Rule{
 	Name:  finding.RuleOmittedCommonInput,
-	Doc:   "A resource or module call is not given a variable, such as `tags`, that nearly all the others get.",
+	Doc:   "A resource, data source or module call is not given a variable, such as `tags` or `region`, that nearly all the others get.",
 	check: checkResourcesMissingCommonVariable,
 }
 
@@ -21,6 +21,10 @@ var omittedCommonInput = Rule{
 // like a mistake. For each resource or module call that does not receive the variable, there must be at least this
 // many that do.
 const givenPerOmission = 4
+
+// minGivenForDataSource is the least number of resources that must be given a setting such as the region, before a data
+// source without that setting is reported. The bar is low, because such a data source looks in the wrong place.
+const minGivenForDataSource = 2
 
 // ownArguments lists the names of arguments that identify or describe a single resource. A variable with one of these
 // names is normally passed to only some resources, so this rule does not report it.
@@ -31,12 +35,15 @@ func checkResourcesMissingCommonVariable(target RuleTarget) []issue.Issue {
 	if variable == nil || variable.IsDeprecated() || slices.Contains(ownArguments, variable.Name) {
 		return nil
 	}
-	var given, omitted []*eval.Declaration
+	var given, omitted, omittedByData []*eval.Declaration
 	others := 0
 	for _, object := range target.Object.Module.SortedDeclarations() {
 		at := slices.IndexFunc(object.Nodes, func(node *eval.ExprOrBlockNode) bool { return node.Name == variable.Name })
 		switch {
 		case !resourceOrModuleAcceptsArgument(object, variable.Name):
+		case at < 0 && ignoresChangesTo(object, variable.Name):
+		case at < 0 && object.HasResourceMode(addrs.Data):
+			omittedByData = append(omittedByData, object)
 		case at < 0:
 			omitted = append(omitted, object)
 		case slices.ContainsFunc(target.Space.DependenciesOfArgumentsAndBlocks(object.Nodes[at]).InputsFlowingIntoValue(), func(in *inputs.ModuleInput) bool { return in.IsNestedInOrEqualTo(variable) }):
@@ -48,39 +55,38 @@ func checkResourcesMissingCommonVariable(target RuleTarget) []issue.Issue {
 	if len(given) < givenPerOmission*len(omitted) || others > len(given) {
 		return nil
 	}
+	if len(given) >= max(minGivenForDataSource, len(omittedByData)) {
+		omitted = append(omitted, omittedByData...)
+	}
 	var issues []issue.Issue
 	for _, object := range omitted {
-		issues = append(
-			issues,
-			newWarningAtSourceRange(
-				finding.InputIgnored,
-				object,
-				variable.Name,
-				object.Range,
-				inputsShowingResourceIgnoresVariable(target, object, variable),
-				fmt.Sprintf("%s is not given %s", object.Address, variable.Address()),
-				fmt.Sprintf(
-					"It accepts the argument %s but does not set it. %d other resources or module calls here set that argument from %s, for example %s.",
-					variable.Name,
-					len(given),
-					variable.Address(),
-					given[0].Address,
-				),
-			),
+		detail := fmt.Sprintf(
+			"It accepts the argument %s but does not set it. %d other blocks here set that argument from %s, for example %s.",
+			variable.Name, len(given), variable.Address(), given[0].Address,
 		)
+		summary := fmt.Sprintf("%s is not given %s", object.Address, variable.Address())
+		set := inputsShowingResourceIgnoresVariable(target, object, variable)
+		found := newWarningAtSourceRange(finding.InputIgnored, object, variable.Name, object.Range, set, summary, detail)
+		if object.HasResourceMode(addrs.Data) {
+			found.Messages[0] += fmt.Sprintf(" So this data source is read with the %s of the provider block, which may be another one.", variable.Name)
+			found.Cause = "data sources without " + variable.Address()
+		}
+		issues = append(issues, found)
 	}
 	return issues
 }
 
-// resourceOrModuleAcceptsArgument reports whether a managed resource or a child module accepts an argument with this
-// name. It returns false for a data source, whose arguments filter a query instead of configuring anything.
+// resourceOrModuleAcceptsArgument reports whether a resource or a child module accepts an argument with this name. Most
+// arguments of a data source filter a query. So for a data source, only an argument that overrides the setting of the same
+// name in the provider block counts, as region and project do.
 func resourceOrModuleAcceptsArgument(object *eval.Declaration, name string) bool {
 	if object.Child != nil {
 		variable := object.Child.Config.Variables[name]
 		return variable != nil && !variable.Deprecated
 	}
 	field := object.Schema.Field(name)
-	if field == nil || !object.HasResourceMode(addrs.Managed) || field.IsBlock || field.Deprecated {
+	overridesProvider := object.HasResourceMode(addrs.Data) && object.ProviderSchema.Field(name) != nil
+	if field == nil || field.IsBlock || field.Deprecated || !object.HasResourceMode(addrs.Managed) && !overridesProvider {
 		return false
 	}
 	return field.Optional || field.Required

@@ -45,16 +45,21 @@ func (r Rule) Check(target RuleTarget) []issue.Issue {
 // All lists the rules.
 var All = []Rule{
 	alwaysOnDynamic,
+	bypassedFallback,
+	countOverList,
 	deadRead,
 	inputWithoutEffect,
 	lateValue,
 	misspelledKey,
 	neverOnDynamic,
 	omittedCommonInput,
+	refusedInput,
+	repeatedOperand,
 	swappedKeys,
 	typedCollection,
 	undeclaredName,
 	unforwardedKey,
+	unmarkedSecret,
 	unusedInput,
 	unwiredTwin,
 }
@@ -68,11 +73,24 @@ type ModuleFacts struct {
 	// Coverage records, for each argument and block, variable values that make Terraform evaluate it. For example, the
 	// arguments of a resource with `count = var.on ? 1 : 0` are evaluated only with var.on = true.
 	Coverage search.ArgumentCoverageByDeclaration
+	Program  *eval.CompiledModuleTree
+	// Start holds the fewest variable values that the module's validations and preconditions accept.
+	Start inputs.InputSet
+	// Found holds the errors that the evaluations have already revealed. A rule does not report their causes again.
+	Found []issue.Issue
 }
 
 // NewModuleFacts gathers what the rules need to know about a module, including where each input is used.
-func NewModuleFacts(tree *config.ModuleTree, program *eval.CompiledModuleTree, space *inputs.SearchSpace, coverage search.ArgumentCoverageByDeclaration) *ModuleFacts {
-	return &ModuleFacts{Tree: tree, Space: space, Usage: space.FindInputUsage(program, declarationsUsedByUnevaluatedCode(tree, program)), Coverage: coverage}
+func NewModuleFacts(tree *config.ModuleTree, module *search.ModuleSearchContext, coverage search.ArgumentCoverageByDeclaration, found []issue.Issue) *ModuleFacts {
+	return &ModuleFacts{
+		Tree:     tree,
+		Space:    module.Space,
+		Usage:    module.Space.FindInputUsage(module.Program, declarationsUsedByUnevaluatedCode(tree, module.Program)),
+		Coverage: coverage,
+		Program:  module.Program,
+		Start:    module.Start.Inputs,
+		Found:    slices.Clone(found),
+	}
 }
 
 // RuleTarget is the resource, module call, variable, local value or output that a lint rule is applied to, together
@@ -103,6 +121,13 @@ func applyCheckToEachArgumentAndBlock(check func(RuleTarget, *eval.ExprOrBlockNo
 		}
 		return issues
 	}
+}
+
+// isAlreadyReported reports whether the evaluations have revealed an error or a warning that fits the description.
+func (m *ModuleFacts) isAlreadyReported(fits func(issue.Issue) bool) bool {
+	return slices.ContainsFunc(m.Found, func(found issue.Issue) bool {
+		return found.Severity != finding.Note && (fits(found) || slices.ContainsFunc(found.Repeats, fits))
+	})
 }
 
 // newWarningAtArgumentOrBlock returns a warning that is located at an argument or block.

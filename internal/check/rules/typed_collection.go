@@ -47,7 +47,7 @@ func issueIfVariableFailsOnlyAsMapOrList(
 	// The variable is about to be tested with a value of a map or list type. First remove any test values for the
 	// variable's elements and attributes. Writing one of those into the map or list would turn it into an object or a
 	// tuple, and the test would no longer use the intended type.
-	baseInputs = slices.DeleteFunc(slices.Clone(baseInputs), func(choice *inputs.InputValueChoice) bool { return choice.Input.IsNestedInOrEqualTo(variable) })
+	baseInputs = baseInputs.WithoutChoicesInside(variable)
 	asLiteral := target.Prober.Evaluate(baseInputs.CopyWithChoicesAdded(literal))
 	if !asLiteral.DidEvaluateNode(node) || slices.ContainsFunc(asLiteral.Faults, func(fault issue.Fault) bool { return fault.Node == node }) {
 		return issue.Issue{}, false

@@ -3,6 +3,9 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
 
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
@@ -132,7 +135,25 @@ func argumentsOnlyInSimilarResource(resource, similarResource *eval.Declaration)
 	own := argumentsAndBlocksByPath(resource)
 	return slices.DeleteFunc(slices.Collect(similarResource.AllArgumentsAndNestedBlocks()), func(node *eval.ExprOrBlockNode) bool {
 		isInMissingBlock := node.Parent != nil && own[node.Parent.Path] == nil
-		return node == similarResource.Repetition || own[node.Path] != nil || isInMissingBlock
+		return node == similarResource.Repetition || own[node.Path] != nil || isInMissingBlock || ignoresChangesTo(resource, node.Path)
+	})
+}
+
+// ignoresChangesTo reports whether a resource's ignore_changes lists an argument, a block around it or a part of it. The
+// resource then lacks that argument on purpose, because something else manages it.
+func ignoresChangesTo(resource *eval.Declaration, argumentPath string) bool {
+	if resource.Resource == nil {
+		return false
+	}
+	return slices.ContainsFunc(resource.Resource.IgnoreChanges, func(entry hcl.Traversal) bool {
+		var names []string
+		for _, step := range entry {
+			if attribute, isAttribute := step.(hcl.TraverseAttr); isAttribute {
+				names = append(names, attribute.Name)
+			}
+		}
+		ignored := strings.Join(names, ".") + "."
+		return strings.HasPrefix(ignored, argumentPath+".") || strings.HasPrefix(argumentPath+".", ignored)
 	})
 }
 

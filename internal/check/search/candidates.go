@@ -57,7 +57,7 @@ func (c *faultCollector) add(fault issue.Fault, set inputs.InputSet) {
 	// This condition applies to a test with variable values from the user or from one of the module's examples. Secret
 	// or unknown parts of those values may have been replaced by made-up samples. If such a sample caused the error,
 	// ignore the error, because the real values may be fine.
-	if set.HasValueFromOrigin(inputs.Supplied) && fault.MakesTerraformFail() && c.classifier.faultDependsOnGeneratedValue(fault, set) {
+	if set.HasValueFromOrigin(inputs.Supplied) && !fault.IsDeprecation() && c.classifier.faultDependsOnGeneratedValue(fault, set) {
 		return
 	}
 	cause := c.prober.MinimiseInputSet(set, func(smaller inputs.InputSet) bool { return c.prober.inputsReproduceFault(fault, smaller) })

@@ -25,7 +25,10 @@ type severityClassifier struct {
 // variable values in result must already be reduced to those that are needed to cause the fault.
 func (c severityClassifier) classify(fault issue.Fault, result *DeclarationEvaluationResult) issue.Issue {
 	found := issue.Issue{Fault: fault, Object: c.prober.Target, Inputs: result.Inputs, ByDefault: len(result.Inputs) == 0, Severity: finding.Warning}
-	if fault.Kind == finding.DeprecatedInUse {
+	if fault.Kind == finding.EvalError {
+		found.Suspects = c.space.DependenciesOfSubexpressionAt(fault.Node, fault.Culprit).InputsReadOrNullObjectsAroundThem(result.Inputs)
+	}
+	if fault.IsDeprecation() {
 		found.Deprecation = c.deprecationKind(found)
 	}
 	if reason, omitted := c.reasonToDowngradeSeverityToNote(found, result); reason != "" {
@@ -65,7 +68,10 @@ func (c severityClassifier) reasonToDowngradeSeverityToNote(
 		return "", nil
 	case found.Kind == finding.Conflict && c.callerSetAllConflictingArguments(found):
 		return issue.CallersConflict, nil
-	case found.Kind != finding.Conflict && found.MakesTerraformFail():
+	case found.IsNullElement && !c.isOnlyElementOfRequiredList(found):
+		// The null comes from an input that may be left out, so no made-up value is to blame, and neither is the caller.
+		return c.downgradeReasonIfShapeIsMadeUp(found), nil
+	case found.Kind != finding.Conflict && !found.IsDeprecation():
 		if omitted := c.inputCallerShouldHaveSet(found); omitted != nil {
 			return issue.CallersOmission, omitted
 		}
@@ -75,6 +81,19 @@ func (c severityClassifier) reasonToDowngradeSeverityToNote(
 		return issue.MismatchedLengths, nil
 	}
 	return reason, nil
+}
+
+// isOnlyElementOfRequiredList reports whether a null is all that a required list holds. Leaving the null out would not
+// help then, so the caller has to give a value.
+func (c severityClassifier) isOnlyElementOfRequiredList(found issue.Issue) bool {
+	return found.Value.LengthInt() == 1 && found.Node.Field.Required
+}
+
+func (c severityClassifier) downgradeReasonIfShapeIsMadeUp(found issue.Issue) issue.SeverityDowngradeReason {
+	if c.space.DependenciesOfExpression(found.Node).ReadsInputWithEdgeCaseValue(found.Inputs) {
+		return issue.GeneratedShape
+	}
+	return ""
 }
 
 // mayBeCausedByTooShortList reports whether a fault may come from a list that is too short. There are two signs of
@@ -118,7 +137,7 @@ func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.
 			return nil
 		}
 	}
-	if companion := c.inputThatSetsMissingArgument(found); companion != nil {
+	if companion := c.inputThatSetsMissingArgument(found); companion != nil && !companion.HasFallbackThatNullBypasses() {
 		return companion
 	}
 	for _, in := range c.space.DependenciesOfArgumentsAndBlocks(found.InvolvedArgumentsAndBlocks()...).OptionalInputsLeftUnset(found.Inputs) {
@@ -178,6 +197,9 @@ func (c severityClassifier) inputThatSetsMissingArgument(found issue.Issue) *inp
 // could reasonably be expected to set the given input as well.
 func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *inputs.ModuleInput) bool {
 	switch {
+	case in.HasFallbackThatNullBypasses():
+		// The module has a fallback for this input, so its author meant that callers may leave it out.
+		return false
 	case found.Kind == finding.EvalError:
 		// An expression failed because a variable was left unset. The module's caller is expected to set the variable
 		// if the expression lacked a string, a list element or a map key, because the module cannot invent those. If

@@ -14,8 +14,8 @@ type DeclarationEvaluationResult struct {
 	Inputs inputs.InputSet
 	// Refused is set if a variable's type, a validation or a precondition rejects the variable values being tested.
 	Refused bool
-	// Undecided is set if a validation or a precondition evaluates to an unknown value. A real Terraform run might then
-	// reject the variable values being tested.
+	// Undecided is set if a validation or a precondition evaluates to an unknown value, and a real plan might reject the
+	// variable values being tested.
 	Undecided bool
 	eval.DeclarationEvaluationResult
 	Faults []issue.Fault
@@ -23,6 +23,8 @@ type DeclarationEvaluationResult struct {
 	// RefusedBy holds the validations and preconditions that rejected the variable values being tested. It is empty if
 	// the values were rejected because one did not fit its variable's type.
 	RefusedBy []*eval.ExprOrBlockNode
+
+	hadToleratedFailure bool
 }
 
 // findFault returns the error or deprecation with the given key, if this evaluation produced it. If several resource

@@ -40,7 +40,7 @@ func (f reproducingInputsRefiner) shrinkInputsAndAvoidDependencyErrors(found iss
 // map. It has to be asked again after unneeded elements have been removed, because a made-up value may now be
 // the first element.
 func (f reproducingInputsRefiner) downgradeIfCausedByGeneratedValue(found *issue.Issue) {
-	if found.Severity == finding.Warning && !found.OnlyAsRoot && found.Inputs.HasValueFromOrigin(inputs.Generated) {
+	if found.Severity == finding.Warning && !found.OnlyAsRoot && !found.IsNullElement && found.Inputs.HasValueFromOrigin(inputs.Generated) {
 		if reason := (severityClassifier{prober: f.prober, space: f.space}).downgradeReasonIfGeneratedValueIsCause(*found); reason != "" {
 			found.DowngradeSeverityToNote(reason)
 		}

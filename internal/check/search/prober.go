@@ -40,6 +40,12 @@ type EvaluatorWithAttemptLimit struct {
 	// these conditions.
 	failingByDefault []*eval.ExprOrBlockNode
 	bodies           map[resourceBodyCacheKey][]issue.Fault
+	// tolerated holds the arguments of Target whose failures are ignored, so that the provider gets to see the others.
+	tolerated []*eval.ExprOrBlockNode
+	// mayTry, if set, limits the combinations that are tried while values are added to get past errors.
+	mayTry func(inputs.InputSet) bool
+	// deferred caches the answers of isDeferredToApply.
+	deferred map[*eval.ExprOrBlockNode]bool
 
 	evaluations                int
 	budget, reserve, hardLimit int
@@ -64,6 +70,7 @@ func NewEvaluatorWithAttemptLimit(ctx context.Context, module *ModuleSearchConte
 		evaluator:        module.Program.NewEvaluator(),
 		failingByDefault: module.Start.failingByDefault,
 		bodies:           map[resourceBodyCacheKey][]issue.Fault{},
+		deferred:         map[*eval.ExprOrBlockNode]bool{},
 		budget:           maxAttempts,
 		reserve:          reserve,
 		hardLimit:        maxAttempts + reserve,
@@ -120,12 +127,15 @@ func (p *EvaluatorWithAttemptLimit) EvaluateDeclaration(declaration *eval.Declar
 			result.Refused = true
 			result.RefusedBy = append(result.RefusedBy, condition)
 		}
-		result.Undecided = result.Undecided || answer == eval.Undecided
+		if answer == eval.Undecided && p.mayRefuseInRealPlan(condition, set) {
+			result.Undecided = true
+		}
 	}
 	if result.Refused || declaration == nil {
 		return result
 	}
 	result.DeclarationEvaluationResult = run.Evaluate(declaration)
+	p.ignoreToleratedFailures(result)
 	for _, failure := range result.Failures {
 		result.Faults = append(result.Faults, issue.FaultFromEvaluationFailure(failure))
 	}
@@ -149,6 +159,7 @@ func (p *EvaluatorWithAttemptLimit) EvaluateAndValidateWithProvider(declaration 
 		}
 		for _, fault := range faults {
 			fault.Uncertain = body.Uncertain
+			fault.BehindOwnError = result.hadToleratedFailure
 			result.Faults = append(result.Faults, fault)
 		}
 	}

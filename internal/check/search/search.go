@@ -8,10 +8,14 @@ package search
 
 import (
 	"context"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/check/validate"
+	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
@@ -57,6 +61,8 @@ type Result struct {
 	// HasInstance is set if the resource had at least one instance under any of the variable values that were tried.
 	// Validated is set if any instance was sent to the provider for validation.
 	HasInstance, Validated bool
+	// IsOffByConstants is set for a resource that no variable values can give an instance.
+	IsOffByConstants bool
 	// OutOfBudget is set if the limit on evaluations was reached before every pair of variable values had
 	// been tested together.
 	OutOfBudget bool
@@ -68,7 +74,29 @@ type Result struct {
 // Run searches for the variable values that break one resource, module call, output or local value. It returns an error
 // only if a provider fails or the context ends.
 func Run(ctx context.Context, module *ModuleSearchContext, target *eval.Declaration) (Result, error) {
+	result, err := searchDeclaration(ctx, module, target, nil)
+	alwaysFailing := result.Coverage.argumentsThatAlwaysFail()
+	isReported := func(found issue.Issue) bool {
+		return found.Severity != finding.Note && slices.Contains(alwaysFailing, found.Node)
+	}
+	if err != nil || target.Schema == nil || !slices.ContainsFunc(result.Issues, isReported) {
+		return result, err
+	}
+	// An argument that always fails hides whatever the provider has to say about the others. Search once more, as if that
+	// argument had been fixed.
+	behind, err := searchDeclaration(ctx, module, target, alwaysFailing)
+	for _, found := range behind.Issues {
+		isKnown := slices.ContainsFunc(result.Issues, func(known issue.Issue) bool { return known.Fingerprint() == found.Fingerprint() })
+		if found.BehindOwnError && !isKnown {
+			result.Issues = append(result.Issues, found)
+		}
+	}
+	return result, err
+}
+
+func searchDeclaration(ctx context.Context, module *ModuleSearchContext, target *eval.Declaration, tolerated []*eval.ExprOrBlockNode) (Result, error) {
 	prober := NewEvaluatorWithAttemptLimit(ctx, module, target, module.Budgets[target])
+	prober.tolerated = tolerated
 	found := &faultCollector{
 		prober:     prober,
 		classifier: severityClassifier{prober: prober, space: module.Space},
@@ -77,5 +105,33 @@ func Run(ctx context.Context, module *ModuleSearchContext, target *eval.Declarat
 	result := newInputCombinationExplorer(prober, module.Space, found).tryInputSetsUntilAttemptLimit(module.Start.Inputs, module.Supplied)
 	result.Issues = found.buildFinalIssues(reproducingInputsRefiner{prober: prober, space: module.Space, start: module.Start.Inputs})
 	result.Limit = prober.limit
+	result.IsOffByConstants = target.Resource != nil && !result.HasInstance && isSwitchedOffByConstants(module.Program, target)
 	return result, prober.Err()
+}
+
+// isSwitchedOffByConstants reports whether a resource has no instance whatever the root module's variables are, as when
+// its module is called with `create = false`.
+func isSwitchedOffByConstants(program *eval.CompiledModuleTree, resource *eval.Declaration) bool {
+	unknown := eval.NewHashedValue(cty.DynamicVal)
+	run := program.NewEvaluator().StartEvaluation(func(*eval.Declaration) *eval.HashedValue { return unknown })
+	for owner := resource; owner != nil; owner = owner.Module.Call {
+		result := run.Evaluate(owner)
+		hasFailed := slices.ContainsFunc(result.Visits, func(visit eval.ExprOrBlockResult) bool { return visit.State == eval.Failed })
+		if result.Instances == 0 && !hasFailed {
+			return true
+		}
+	}
+	return false
+}
+
+// InputsBreakBoth reports whether one combination of variable values causes both of two issues. It tries the values of the
+// two issues together.
+func InputsBreakBoth(ctx context.Context, module *ModuleSearchContext, a, b issue.Issue) bool {
+	prober := NewEvaluatorWithAttemptLimit(ctx, module, nil, DefaultBudget)
+	breaks := func(found issue.Issue, set inputs.InputSet) bool {
+		_, occurs := prober.reevaluateDeclarationToReproduceFault(found.Object, found.Fault, set).findFault(found.FaultKey)
+		return occurs
+	}
+	candidates := []inputs.InputSet{a.Inputs, b.Inputs, a.Inputs.CopyWithChoicesAdded(b.Inputs...), b.Inputs.CopyWithChoicesAdded(a.Inputs...)}
+	return slices.ContainsFunc(candidates, func(set inputs.InputSet) bool { return breaks(a, set) && breaks(b, set) })
 }

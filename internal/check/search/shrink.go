@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
@@ -56,7 +58,7 @@ func weightedCountOfEvaluationErrors(result *DeclarationEvaluationResult, node *
 // nothing fails. For example, it sets a second variable that a validation demands, or turns on the flag that a
 // count depends on.
 func (p *EvaluatorWithAttemptLimit) AddInputsUntilArgumentEvaluates(set inputs.InputSet, node *eval.ExprOrBlockNode) inputs.InputSet {
-	return p.addInputValuesThatReduceErrors(set, func(candidate inputs.InputSet) (int, []*inputs.InputValueChoice) {
+	costOf := func(candidate inputs.InputSet) (int, []*inputs.InputValueChoice) {
 		result := p.Evaluate(candidate)
 		obstacles := result.RefusedBy
 		if !result.Refused && node != nil && !result.DidEvaluateNode(node) {
@@ -70,7 +72,33 @@ func (p *EvaluatorWithAttemptLimit) AddInputsUntilArgumentEvaluates(set inputs.I
 			remedies = append(remedies, p.space.InputValuesToTryForArgument(obstacle)...)
 		}
 		return weightedCountOfEvaluationErrors(result, node), remedies
-	})
+	}
+	set = p.addInputValuesThatReduceErrors(set, costOf)
+	if filled, isAccepted := p.fillEveryInputThatConditionsRead(set); isAccepted {
+		return p.addInputValuesThatReduceErrors(filled, costOf)
+	}
+	return set
+}
+
+// fillEveryInputThatConditionsRead helps with a condition that demands several inputs at once, where no single further
+// value shows any progress. If conditions reject set, it gives a value to each empty input that they read. isAccepted
+// is true if that satisfies them, and filled then has only those further values that are needed.
+func (p *EvaluatorWithAttemptLimit) fillEveryInputThatConditionsRead(set inputs.InputSet) (filled inputs.InputSet, isAccepted bool) {
+	var further inputs.InputSet
+	for _, in := range p.space.DependenciesOfArgumentsAndBlocks(p.EvaluateDeclaration(nil, set).RefusedBy...).InputsRead() {
+		choices := p.space.NonEmptyValuesToTry(in)
+		if in.IsEmptyByDefault() && in.Type != cty.Bool && len(choices) > 0 && set.IsCompatibleWith(choices[0]) {
+			further = further.CopyWithChoicesAdded(choices[0])
+		}
+	}
+	accepts := func(further inputs.InputSet) bool {
+		candidate := set.CopyWithChoicesAdded(further...)
+		return (p.mayTry == nil || p.mayTry(candidate)) && !p.EvaluateDeclaration(nil, candidate).Refused
+	}
+	if len(further) < 2 || p.mustStopEvaluating() || !accepts(further) {
+		return set, false
+	}
+	return set.CopyWithChoicesAdded(p.MinimiseInputSet(further, accepts)...), true
 }
 
 // maxRemedies limits the search for a variable value that makes an error go away. The method
@@ -94,6 +122,9 @@ func (p *EvaluatorWithAttemptLimit) addInputValuesThatReduceErrors(
 			continue
 		}
 		tried[remedy] = true
+		if p.mayTry != nil && !p.mayTry(set.CopyWithChoicesAdded(remedy)) {
+			continue
+		}
 		if lower, next := costOf(set.CopyWithChoicesAdded(remedy)); lower < cost {
 			set = set.CopyWithChoicesAdded(remedy)
 			cost, remedies = lower, next

@@ -7,6 +7,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
@@ -33,7 +34,7 @@ type InitialVariableValuesAndIssues struct {
 func FindInitialValidVariableValues(ctx context.Context, module *ModuleSearchContext) error {
 	module.Start = evaluateConditionsWithDefaultValues(module)
 	prober := NewEvaluatorWithAttemptLimit(ctx, module, nil, DefaultBudget)
-	set := findInputsThatPassValidations(prober, module)
+	set := findAcceptedInputsThatKeepResources(prober, module)
 	if result := prober.Evaluate(set); result.Refused {
 		module.Start.RefusedBy = result.RefusedBy
 		return prober.Err()
@@ -64,6 +65,50 @@ func evaluateConditionsWithDefaultValues(module *ModuleSearchContext) InitialVar
 	return start
 }
 
+// findAcceptedInputsThatKeepResources looks for variable values that pass the module's validations and preconditions.
+// The easiest way past such a condition is often `create = false`, which would leave nothing to check. So the function
+// first looks for values that keep every resource which the defaults create, then for values that keep at least half of
+// them, and only then for any values.
+func findAcceptedInputsThatKeepResources(evaluator *EvaluatorWithAttemptLimit, module *ModuleSearchContext) inputs.InputSet {
+	if !evaluator.Evaluate(nil).Refused {
+		return nil
+	}
+	byDefault := evaluator.resourcesThatExist(module.Program.Objects, nil)
+	var set inputs.InputSet
+	for _, fewest := range []int{len(byDefault), (len(byDefault) + 1) / 2, 0} {
+		evaluator.mayTry = func(candidate inputs.InputSet) bool {
+			return len(evaluator.resourcesThatExist(byDefault, candidate)) >= fewest
+		}
+		evaluator.allowExtraAttemptsForShrinkingInputs()
+		set = findInputsThatPassValidations(evaluator, module)
+		if !evaluator.Evaluate(set).Refused {
+			break
+		}
+	}
+	evaluator.mayTry = nil
+	evaluator.allowExtraAttemptsForShrinkingInputs()
+	return set
+}
+
+// resourcesThatExist returns those of the declarations that are managed resources, and that may have an instance under
+// the given variable values. It ignores validations and preconditions.
+func (p *EvaluatorWithAttemptLimit) resourcesThatExist(declarations []*eval.Declaration, set inputs.InputSet) (existing []*eval.Declaration) {
+	values, fit := p.space.RootVariableValues(set)
+	if !fit {
+		return nil
+	}
+	run := p.evaluator.StartEvaluation(values)
+	for _, object := range declarations {
+		if !object.HasResourceMode(addrs.Managed) {
+			continue
+		}
+		if addresses, isKnown := run.InstanceAddresses(object); !isKnown || len(addresses) > 0 {
+			existing = append(existing, object)
+		}
+	}
+	return existing
+}
+
 // findInputsThatPassValidations looks for variable values that pass the module's validations and preconditions. It
 // starts from the defaults, and sets one more variable at a time. If that does not succeed, it repeats the process from
 // other starting points: the user's values, the examples' values, and each value that could affect a failing condition.
@@ -86,6 +131,9 @@ func findInputsThatPassValidations(evaluator *EvaluatorWithAttemptLimit, module 
 		}
 	}
 	for _, seed := range seeds {
+		if !evaluator.mayTry(seed) {
+			continue
+		}
 		if set := evaluator.AddInputsUntilArgumentEvaluates(seed, nil); !evaluator.Evaluate(set).Refused {
 			return set
 		}

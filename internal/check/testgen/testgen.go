@@ -36,9 +36,11 @@ type TestFileGenerator struct {
 	HidesUserValue func(variable string, value cty.Value) bool
 }
 
+// kindsWithoutTest lists the kinds of finding that no single plan of the module shows.
+var kindsWithoutTest = []finding.Kind{finding.InputIgnored, finding.ExposedSecret, finding.UnstableAddress, finding.BreakingChange}
+
 // Write writes a test for each issue into dir. Each test gets its own file, because Terraform skips the rest of a file
-// once a run block has failed. An issue about a variable that has no effect gets no test, since Terraform raises no
-// error for such a variable.
+// once a run block has failed.
 func (g TestFileGenerator) Write(dir string, issues []issue.Issue) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
@@ -49,7 +51,7 @@ func (g TestFileGenerator) Write(dir string, issues []issue.Issue) error {
 		name := testName(found)
 		arguments := g.variableAssignmentsAsHCL(found.Inputs)
 		switch {
-		case found.Kind == finding.InputIgnored:
+		case slices.Contains(kindsWithoutTest, found.Kind):
 		case hasUnknownOrSensitivePlaceholder(arguments):
 			err = g.writeWrapperModuleAndTest(filepath.Join(dir, name), found, arguments)
 		default:

@@ -13,14 +13,16 @@ import (
 	"github.com/tfwitness/tfwitness/internal/provider/refusal"
 )
 
-// providerDiagnostic is an error or a deprecation warning from a provider's validation. It also holds what was parsed
+// providerDiagnostic is an error or a warning from a provider's validation. It also holds what was parsed
 // from the message: the kind of problem, and the paths of the arguments concerned.
 type providerDiagnostic struct {
 	// kind is the category of the problem, such as an invalid value or a conflict. All deprecation warnings get
 	// finding.DeprecatedInUse here. Whether the deprecated argument is used by default or only with certain variable
 	// values is worked out later.
 	kind finding.Kind
-	text string
+	// onlyWarns is set for a warning other than a deprecation.
+	onlyWarns bool
+	text      string
 	// path is the argument or block that the diagnostic is about, without indexes, such as "rule.action". It is
 	// empty for the whole resource.
 	path string
@@ -38,19 +40,18 @@ var findingKinds = map[refusal.ErrorKind]finding.Kind{
 	refusal.Conflict: finding.Conflict,
 }
 
-// parseDiagnostics returns the errors and deprecations among a provider's diagnostics. It sorts them, because the
-// provider SDK returns them in random order.
+// parseDiagnostics parses a provider's errors and warnings. It sorts them, because the provider SDK returns them in
+// random order.
 func parseDiagnostics(schema *protocol.BlockSchema, diagnostics []*pb.Diagnostic) []providerDiagnostic {
 	var parsed []providerDiagnostic
 	for _, diagnostic := range diagnostics {
 		next := providerDiagnostic{text: protocol.DiagnosticText(diagnostic)}
-		switch {
-		case protocol.IsDeprecation(diagnostic):
+		isWarning := !protocol.IsError(diagnostic)
+		if isWarning && strings.Contains(strings.ToLower(next.text), "deprecated") {
 			next.kind = finding.DeprecatedInUse
-		case protocol.IsError(diagnostic):
+		} else {
 			next.kind = findingKinds[refusal.ClassifySDKValidationError(next.text)]
-		default:
-			continue
+			next.onlyWarns = isWarning
 		}
 		next.resolveArgumentPathsInSchema(schema, protocol.AttributePathOfDiagnostic(diagnostic))
 		parsed = append(parsed, next)

@@ -35,7 +35,7 @@ func mapDiagnosticsToFaultsInSource(resource *eval.Declaration, body eval.Resour
 func mapDiagnosticToFaultInSource(resource *eval.Declaration, body eval.ResourceInstanceBody, diagnostic providerDiagnostic) (issue.Fault, bool) {
 	fault := issue.Fault{
 		FaultKey: issue.FaultKey{Kind: diagnostic.kind, Range: resource.Range, Label: diagnostic.path},
-		Reporter: issue.ByProvider, Path: diagnostic.path, Messages: []string{diagnostic.text},
+		Reporter: issue.ByProvider, Path: diagnostic.path, Messages: []string{diagnostic.text}, OnlyWarns: diagnostic.onlyWarns,
 	}
 	visit := argumentBestMatchingDiagnostic(body, diagnostic)
 	if inner, ok := findArgumentByValueQuotedInError(body, diagnostic, visit); ok {
@@ -55,6 +55,10 @@ func mapDiagnosticToFaultInSource(resource *eval.Declaration, body eval.Resource
 	fault.Involved = argumentsNamedByDiagnostic(body, diagnostic)
 	if len(fault.Involved) > 1 {
 		setFaultLocationToEarliestArgument(&fault)
+	}
+	if fault.OnlyWarns {
+		// The provider may also have an error about the same argument, and the two must not be taken for one fault.
+		fault.Label += " (warning)"
 	}
 	return fault, true
 }

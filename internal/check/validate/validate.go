@@ -4,6 +4,8 @@ package validate
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -51,5 +53,22 @@ func (v *Validator) ValidateResourceInstance(ctx context.Context, resource *eval
 	}
 	v.mutex.Unlock()
 	diagnostics, err := answer()
-	return mapDiagnosticsToFaultsInSource(resource, body, diagnostics), err
+	faults := mapDiagnosticsToFaultsInSource(resource, body, diagnostics)
+	return append(faults, findNullElements(resource, body, faults)...), err
+}
+
+// AcceptsOtherText reports whether the provider would stop complaining about an argument, if that argument had another
+// string in place of the one that it refused.
+func (v *Validator) AcceptsOtherText(ctx context.Context, resource *eval.Declaration, body eval.ResourceInstanceBody, refused issue.Fault, text string) (bool, error) {
+	changed, _ := cty.Transform(body.Value(), func(_ cty.Path, value cty.Value) (cty.Value, error) {
+		if value.RawEquals(refused.Value) {
+			return cty.StringVal(text), nil
+		}
+		return value, nil
+	})
+	answer, err := v.ask(ctx, resource, changed)
+	isAboutArgument := func(diagnostic providerDiagnostic) bool {
+		return diagnostic.kind == refused.Kind && strings.HasPrefix(refused.Path+".", diagnostic.path+".")
+	}
+	return !slices.ContainsFunc(parseDiagnostics(resource.Schema, answer), isAboutArgument), err
 }

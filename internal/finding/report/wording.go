@@ -204,6 +204,11 @@ func (r *Report) FormatFindingCountsBySeverity() string {
 			parts = append(parts, phrase.CountWithNoun(counts[severity], string(severity)))
 		}
 	}
+	isFromCheck := slices.ContainsFunc(r.Runs, func(run CommandRunSummary) bool { return run.Command == "check" })
+	if len(parts) == 0 && isFromCheck && len(r.Unverified) > 0 {
+		// The faults of a module may all be in the parts that were not reached.
+		return "only partly checked, with nothing found"
+	}
 	return cmp.Or(strings.Join(parts, ", "), "no findings")
 }
 

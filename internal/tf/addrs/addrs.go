@@ -105,8 +105,13 @@ func Parse(text string) Address {
 	if diags.HasErrors() {
 		rest, _ = hclsyntax.ParseTraversalAbs([]byte(WithoutIndexesAndKeys(text)), "", hcl.InitialPos)
 	}
+	return ParseTraversal(rest)
+}
+
+// ParseTraversal is like Parse, for an address that is written as a reference, as it is in a moved block.
+func ParseTraversal(traversal hcl.Traversal) Address {
 	var address Address
-	for {
+	for rest := traversal; ; {
 		ref := ParseRef(rest)
 		if ref.Kind != ModuleCall {
 			address.Ref = ref

@@ -66,6 +66,8 @@ type Module struct {
 	Removed []*RemovedBlock
 	// StateStore reports whether the terraform block has a state_store block, with which a provider stores the state.
 	StateStore bool
+	// HasBackend reports whether the terraform block says where the state is kept, with a backend, cloud or state_store block.
+	HasBackend bool
 }
 
 // Address returns the module's address without instance keys. It is empty for the root.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/protocol"
@@ -258,4 +259,12 @@ func (r *Resource) IgnoreChangesPaths() []cty.Path {
 		}
 	}
 	return paths
+}
+
+// WithoutParentheses returns x for an expression such as (x) or ((x)), and any other expression as it is.
+func WithoutParentheses(expr hclsyntax.Expression) hclsyntax.Expression {
+	if parentheses, isWrapped := expr.(*hclsyntax.ParenthesesExpr); isWrapped {
+		return WithoutParentheses(parentheses.Expression)
+	}
+	return expr
 }

@@ -17,7 +17,9 @@ import (
 const BuiltInProvider = "terraform.io/builtin/terraform"
 
 var (
-	settingsSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: "required_providers"}, {Type: "state_store", LabelNames: []string{"type"}}}}
+	settingsSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
+		{Type: "required_providers"}, {Type: "state_store", LabelNames: []string{"type"}}, {Type: "backend", LabelNames: []string{"type"}}, {Type: "cloud"},
+	}}
 	providerSchema = newBodySchema([]string{"alias", "version", "for_each"}, "_")
 )
 
@@ -27,6 +29,7 @@ var defaultRegistry = map[Dialect]string{Terraform: "registry.terraform.io", Ope
 func (d *moduleDecoder) decodeTerraformBlock(block *hcl.Block) {
 	content, _ := d.partialContent(block.Body, settingsSchema)
 	d.module.StateStore = d.module.StateStore || len(content.Blocks.OfType("state_store")) > 0
+	d.module.HasBackend = d.module.HasBackend || len(content.Blocks) > len(content.Blocks.OfType("required_providers"))
 	for _, required := range content.Blocks.OfType("required_providers") {
 		attributes, diags := required.Body.JustAttributes()
 		d.diags = append(d.diags, diags...)

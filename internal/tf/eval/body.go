@@ -28,10 +28,13 @@ type bodyEvaluator struct {
 func (w *bodyEvaluator) evaluateNodeAndRecordResult(node *ExprOrBlockNode, at instanceEvalContext) *expressionResult {
 	outcome := w.run.evaluateCached(node, at)
 	w.Visits = append(w.Visits, ExprOrBlockResult{node, outcome.state, w.index, outcome.value})
-	if outcome.problem != nil {
+	if outcome.problem == nil {
+		return outcome
+	}
+	for _, failed := range append([]*expressionResult{outcome}, outcome.further...) {
 		w.Failures = append(
 			w.Failures,
-			EvaluationFailure{Node: node, Diagnostic: outcome.problem, Code: outcome.code, Culprit: outcome.culprit, Uncertain: at.uncertain},
+			EvaluationFailure{Node: node, Diagnostic: failed.problem, Code: failed.code, Culprit: failed.culprit, Uncertain: at.uncertain},
 		)
 	}
 	return outcome

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
@@ -139,7 +140,14 @@ func (c *compiler) addExprOrBlockNode(owner *Declaration, role ExprOrBlockRole, 
 
 func (c *compiler) compileConditions(owner *Declaration, conditions []config.Condition) {
 	for _, condition := range conditions {
-		owner.Conditions = append(owner.Conditions, c.addExprOrBlockNode(owner, Condition, "", condition.Condition))
+		node := c.addExprOrBlockNode(owner, Condition, "", condition.Condition)
+		if condition.ErrorMessage != nil {
+			message, isConstant := config.ConstantValue(condition.ErrorMessage)
+			if isConstant && message.Type() == cty.String && !message.IsNull() {
+				node.ErrorMessage = message.AsString()
+			}
+		}
+		owner.Conditions = append(owner.Conditions, node)
 	}
 }
 
@@ -160,6 +168,9 @@ func (c *compiler) compileResource(module *Module, source *config.Resource) {
 	object.dependsOn = source.DependsOn
 	if c.ResourceSchema != nil {
 		object.Schema = c.ResourceSchema(source)
+	}
+	if c.ProviderSchema != nil {
+		object.ProviderSchema = c.ProviderSchema(source.Provider)
 	}
 	c.compileCountOrForEach(object, source.CountOrForEach)
 	c.compileConditions(object, source.Preconditions)

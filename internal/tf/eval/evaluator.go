@@ -4,6 +4,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/eval/meter"
 )
 
@@ -136,6 +137,8 @@ type DeclarationEvaluationResult struct {
 	// Bodies holds the configuration of each resource instance that evaluated without errors. Terraform would send
 	// these to the provider.
 	Bodies []ResourceInstanceBody
+	// FailedBodies holds the configuration of each other instance. An argument that failed is unknown there.
+	FailedBodies []ResourceInstanceBody
 	// Instances is the number of instances, including those in which an expression failed.
 	Instances int
 }
@@ -180,12 +183,38 @@ func (r *ModuleEvaluation) Evaluate(declaration *Declaration) DeclarationEvaluat
 			w.hash = 0
 			w.evaluateBody(declaration, nil, at)
 			w.Instances++
-			if declaration.Schema != nil && len(w.Failures) == failures {
-				w.Bodies = append(w.Bodies, ResourceInstanceBody{w.hash, w.Visits[firstVisit:], at.uncertain, r, declaration, at})
+			body := ResourceInstanceBody{w.hash, w.Visits[firstVisit:], at.uncertain, r, declaration, at}
+			switch {
+			case declaration.Schema == nil:
+			case len(w.Failures) == failures:
+				w.Bodies = append(w.Bodies, body)
+			default:
+				w.FailedBodies = append(w.FailedBodies, body)
 			}
 		}
 	}
 	return w.DeclarationEvaluationResult
+}
+
+// InstanceAddresses returns the addresses of a resource's instances. isKnown is false if a count or for_each that
+// decides them is unknown or fails, on the resource itself or on a module call around it.
+func (r *ModuleEvaluation) InstanceAddresses(resource *Declaration) (addresses []addrs.ResourceInstance, isKnown bool) {
+	for owner := resource; owner != nil; owner = owner.Module.Call {
+		if owner.Repetition == nil {
+			continue
+		}
+		for _, scope := range r.moduleInstances(owner.Module) {
+			if state := r.evaluateCountOrForEach(owner, scope).state; state == Unknown || state == Failed {
+				return nil, false
+			}
+		}
+	}
+	for _, scope := range r.moduleInstances(resource.Module) {
+		for _, at := range r.instanceContextsOf(resource, scope) {
+			addresses = append(addresses, addrs.ResourceInstance{Module: scope.address(), Resource: resource.Resource.Addr(), Key: at.instanceKey(resource)})
+		}
+	}
+	return addresses, r.Limit == ""
 }
 
 // ConditionResult says whether a validation or a precondition accepts the variable values, rejects them, or is unknown.

@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
@@ -25,6 +23,8 @@ type expressionResult struct {
 	code    EvaluationFailureKind
 	// culprit is the source range of the subexpression that failed, such as one function call.
 	culprit hcl.Range
+	// further holds the results for the other parts of the same expression that failed, each for a reason of its own.
+	further []*expressionResult
 	limit   string
 	// work estimates how expensive the expression was to evaluate. It is the total number of elements in the
 	// intermediate values that the expression built.
@@ -150,18 +150,8 @@ func (r *ModuleEvaluation) evaluateUncached(node *ExprOrBlockNode, values []*Has
 	if r.meter.Err != nil {
 		return unknownResultWithReason(node, r.meter.Err.Error())
 	}
-	for _, diag := range diags {
-		if diag.Severity != hcl.DiagError {
-			continue
-		}
-		if strings.Contains(diag.Detail, "panic in function implementation") {
-			return unknownResultWithReason(node, "a function call could not be evaluated")
-		}
-		// Copy the diagnostic, leaving out its EvalContext field. This result is cached, and the EvalContext would keep
-		// all the variables of the expression in memory for as long as the cache entry exists.
-		return &expressionResult{value: unknown, state: Failed, culprit: rangeOfFailedSubexpression(diag), problem: &hcl.Diagnostic{
-			Severity: diag.Severity, Summary: diag.Summary, Detail: diag.Detail, Subject: diag.Subject,
-		}}
+	if diags.HasErrors() {
+		return resultOfFailedExpression(node, diags)
 	}
 	outcome = expandOrConvertExpressionValue(node, value)
 	if outcome.value.isTooLarge() {
@@ -170,35 +160,10 @@ func (r *ModuleEvaluation) evaluateUncached(node *ExprOrBlockNode, values []*Has
 	return outcome
 }
 
-// InconsistentConditional is the summary of HCL's error for a conditional whose two results have no common type.
-const InconsistentConditional = "Inconsistent conditional result types"
-
-// rangeOfFailedSubexpression returns the source range of the subexpression that caused an error, such as one function
-// call. If all the arguments of a try() call failed, it returns the range of the failure in the last argument.
-func rangeOfFailedSubexpression(diag *hcl.Diagnostic) hcl.Range {
-	call, isCall := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diag)
-	var try *funcs.TryFunctionError
-	switch {
-	case isCall && errors.As(call.FunctionCallError(), &try):
-		return rangeOfFailedSubexpression(try.Last)
-	case diag.Context != nil && isCall, diag.Context != nil && diag.Summary == InconsistentConditional:
-		return *diag.Context
-	case diag.Subject != nil:
-		return *diag.Subject
-	}
-	return hcl.Range{}
-}
-
 func unknownResultWithReason(node *ExprOrBlockNode, why string) *expressionResult {
 	outcome := expandOrConvertExpressionValue(node, cty.DynamicVal)
 	outcome.limit = why
 	return outcome
-}
-
-func failedResult(node *ExprOrBlockNode, summary, format string, args ...any) *expressionResult {
-	return &expressionResult{value: unknown, state: Failed, problem: &hcl.Diagnostic{
-		Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...), Subject: node.Expr.Range().Ptr(),
-	}}
 }
 
 // expandOrConvertExpressionValue applies what Terraform does with an expression's value before using it. It expands

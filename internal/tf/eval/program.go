@@ -101,7 +101,9 @@ type Declaration struct {
 	Resource *config.Resource
 	// Schema is the provider's schema for a resource or a provider block. It is nil if that is not available.
 	Schema *protocol.BlockSchema
-	Child  *Module
+	// ProviderSchema is the schema of the provider block that configures a resource. It is nil if that is not available.
+	ProviderSchema *protocol.BlockSchema
+	Child          *Module
 
 	// Unresolved holds the references, function calls and arguments in this declaration whose names are not defined,
 	// such as a reference to a variable that the module lacks.
@@ -191,6 +193,8 @@ type ExprOrBlockNode struct {
 	// `tfwitness check` hides a secret by replacing it with an unknown value. It keeps a null, an empty value or a
 	// bool, because those reveal nothing.
 	Conceal bool
+	// ErrorMessage is the error_message of a validation or a precondition, if that is a constant string.
+	ErrorMessage string
 
 	// schema is the schema of a nested block's own arguments and blocks.
 	schema *protocol.BlockSchema
@@ -212,6 +216,16 @@ func (n *ExprOrBlockNode) References() []hcl.Traversal {
 		return nil
 	}
 	return n.Expr.Variables()
+}
+
+// TransitiveDependencies returns every resource, variable and other declaration that the node's expression refers to,
+// and everything that those depend on.
+func (n *ExprOrBlockNode) TransitiveDependencies() []*Declaration {
+	referrer := &Declaration{}
+	for _, ref := range n.refs {
+		referrer.Needs = append(referrer.Needs, ref.declarationsRead()...)
+	}
+	return referrer.TransitiveDependencies()
 }
 
 // Descendants yields every argument and block inside a nested block, at any depth.

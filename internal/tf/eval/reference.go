@@ -195,14 +195,19 @@ func addReferencesAsDependencies(node *ExprOrBlockNode) {
 		owner = owner.Child.Objects["var."+node.Name]
 	}
 	for _, ref := range node.refs {
-		if ref.object == nil {
-			continue
-		}
-		owner.Needs = append(owner.Needs, ref.object)
-		if ref.object.Child != nil {
-			owner.Needs = append(owner.Needs, ref.moduleOutputsRead()...)
-		}
+		owner.Needs = append(owner.Needs, ref.declarationsRead()...)
 	}
+}
+
+// declarationsRead returns what the reference names and, for a module call, also the outputs that it reads.
+func (r *reference) declarationsRead() []*Declaration {
+	switch {
+	case r.object == nil:
+		return nil
+	case r.object.Child == nil:
+		return []*Declaration{r.object}
+	}
+	return append([]*Declaration{r.object}, r.moduleOutputsRead()...)
 }
 
 func (r *reference) moduleOutputsRead() []*Declaration {

@@ -1,0 +1,210 @@
+package upgrade
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
+	"github.com/tfwitness/tfwitness/internal/check/issue"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+	"github.com/tfwitness/tfwitness/internal/tf/eval"
+)
+
+// maxAddressesNamed is the greatest number of lost instances that a finding names.
+const maxAddressesNamed = 4
+
+// findLostResources finds the resources that the next plan of an unchanged caller would destroy, because the current
+// revision has no instance at their address and no moved block gives them a new one.
+func (c *Comparison) findLostResources() (found []issue.Issue) {
+	refactoring := readRefactoringBlocks(c.current.Tree.Root, c.dialect)
+	var editedReads []*inputs.ModuleInput
+	for _, object := range c.current.Module.Program.Objects {
+		if object.Repetition != nil && c.mayBehaveDifferently(object.Repetition) {
+			editedReads = append(editedReads, c.current.space.DependenciesOfExpression(object.Repetition).InputsRead()...)
+		}
+	}
+	for _, before := range c.earlier.Module.Program.Objects {
+		if !before.HasResourceMode(addrs.Managed) || !c.mayHaveOtherAddresses(before, refactoring) {
+			continue
+		}
+		loses := func(caller inputs.InputSet) bool { return len(c.lostInstances(before, caller, refactoring)) > 0 }
+		callers := c.callersWithValues(c.callersThatCreate(before), c.valuesThatMayChangeInstances(before, editedReads), nil)
+		caller, doubt, exists := c.findMostConvincingCaller(callers, loses, func(inputs.InputSet) issue.SeverityDowngradeReason { return "" })
+		if !exists {
+			continue
+		}
+		change := c.describeLoss(before, caller, c.lostInstances(before, caller, refactoring))
+		if isAddressGone := c.current.byAddress[before.Address] == nil; !isAddressGone {
+			change = withDoubt(change, doubt)
+		}
+		found = append(found, change)
+	}
+	return found
+}
+
+// mayHaveOtherAddresses reports whether an edit may have changed the addresses of a resource's instances.
+func (c *Comparison) mayHaveOtherAddresses(resource *eval.Declaration, refactoring refactoringBlocks) bool {
+	for before := resource; before != nil; before = before.Module.Call {
+		now := c.current.byAddress[before.Address]
+		switch {
+		case now == nil, (now.Repetition == nil) != (before.Repetition == nil):
+			return true
+		case now.Repetition != nil && c.mayBehaveDifferently(now.Repetition):
+			return true
+		}
+	}
+	return refactoring.mentions(resource.Address)
+}
+
+// valuesThatMayChangeInstances returns the values for the inputs that decide which instances a resource has, in either
+// revision. editedReads holds the inputs of every count and for_each that was edited.
+func (c *Comparison) valuesThatMayChangeInstances(resource *eval.Declaration, editedReads []*inputs.ModuleInput) (values []*inputs.InputValueChoice) {
+	var reads []*inputs.ModuleInput
+	for before := resource; before != nil; before = before.Module.Call {
+		values = append(values, c.earlier.space.InputValuesToTryForArgument(before.Repetition)...)
+		if now := c.current.byAddress[before.Address]; now != nil {
+			reads = append(reads, c.current.space.DependenciesOfExpression(now.Repetition).InputsRead()...)
+		} else {
+			reads = append(reads, editedReads...)
+		}
+	}
+	for _, value := range c.earlierValuesFor(reads) {
+		if !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	return slices.DeleteFunc(values, (*inputs.InputValueChoice).IsNullThatModuleNeverChecksFor)
+}
+
+// lostInstances returns the instances of a resource that a caller has with the earlier revision, and that the current one would
+// destroy. It returns nothing if the current revision rejects the caller, or if the addresses are not known.
+func (c *Comparison) lostInstances(resource *eval.Declaration, caller inputs.InputSet, refactoring refactoringBlocks) (lost []addrs.ResourceInstance) {
+	had, _ := c.earlier.instancesOf(resource, caller)
+	if len(had) == 0 {
+		return nil
+	}
+	set, ok := c.inCurrentRevision(caller)
+	if !ok || c.current.prober.EvaluateDeclaration(nil, set).Refused {
+		return nil
+	}
+	kept := map[string][]addrs.ResourceInstance{}
+	for _, instance := range had {
+		target, wasMoved := refactoring.move(instance)
+		block := target.ResourceBlockAddress()
+		if now := c.current.byAddress[block]; now != nil && kept[block] == nil {
+			var isKnown bool
+			if kept[block], isKnown = c.current.instancesOf(now, set); !isKnown {
+				return nil
+			}
+		}
+		isKept := slices.ContainsFunc(kept[block], func(now addrs.ResourceInstance) bool {
+			return now.String() == target.String() || !wasMoved && isMovedImplicitly(target, now)
+		})
+		if !isKept && !refactoring.forgets(target) {
+			lost = append(lost, instance)
+		}
+	}
+	return lost
+}
+
+func (r revisionUnderTest) instancesOf(resource *eval.Declaration, set inputs.InputSet) (instances []addrs.ResourceInstance, isKnown bool) {
+	values, fit := r.space.RootVariableValues(set)
+	if !fit {
+		return nil, false
+	}
+	return r.evaluator.StartEvaluation(values).InstanceAddresses(resource)
+}
+
+func (c *Comparison) describeLoss(resource *eval.Declaration, caller inputs.InputSet, lost []addrs.ResourceInstance) issue.Issue {
+	var names []string
+	for _, instance := range lost {
+		names = append(names, instance.String())
+	}
+	detail := "A caller who keeps these inputs and upgrades gets a plan that destroys " + phrase.JoinFirstFewAndCountRest(names, maxAddressesNamed) + ". "
+	at := formerFileOf(resource)
+	cause := ""
+	now := c.current.byAddress[resource.Address]
+	successor, successors := c.findSuccessor(resource, caller)
+	switch {
+	case len(successors) > 0:
+		at = successor.Range
+		detail += fmt.Sprintf("The plan creates %s instead. If that is the same object, add a moved block from the old address to the new one.",
+			phrase.JoinFirstFewAndCountRest(successors, maxAddressesNamed))
+	case now != nil:
+		at = now.Range
+		detail += "The resource is no longer created for these inputs, because a condition or a default has changed."
+		cause = "not created after an edit of " + c.editedDependenciesOfInstances(now)
+	default:
+		detail += "The resource was removed. To let callers keep the object, add a removed block with `destroy = false`."
+	}
+	if call := c.outermostRemovedCall(resource); call != nil {
+		cause = "removed call " + call.Address
+	}
+	change := newBreakingChange(resource, at, "lost", caller, "Callers lose "+resource.Address, detail)
+	change.Cause = cause
+	if len(successors) > 0 {
+		change.ShownIn = successor
+	}
+	return change
+}
+
+// findSuccessor looks for the resource of the same type that takes a lost resource's place. It returns that resource, and
+// the addresses of its instances that a caller did not have before.
+func (c *Comparison) findSuccessor(lost *eval.Declaration, caller inputs.InputSet) (successor *eval.Declaration, addresses []string) {
+	set, _ := c.inCurrentRevision(caller)
+	candidates := slices.DeleteFunc(slices.Clone(c.current.Module.Program.Objects), func(object *eval.Declaration) bool {
+		return !object.HasResourceMode(addrs.Managed) || object.Resource.Type != lost.Resource.Type
+	})
+	// The same address is the likeliest, and after that the same name in another module.
+	rank := func(object *eval.Declaration) int {
+		return slices.Index([]bool{object.Address == lost.Address, object.Name == lost.Name, true}, true)
+	}
+	slices.SortStableFunc(candidates, func(a, b *eval.Declaration) int { return rank(a) - rank(b) })
+	for _, candidate := range candidates {
+		var had []addrs.ResourceInstance
+		if before := c.earlier.byAddress[candidate.Address]; before != nil {
+			had, _ = c.earlier.instancesOf(before, caller)
+		}
+		instances, _ := c.current.instancesOf(candidate, set)
+		for _, instance := range instances {
+			if !slices.ContainsFunc(had, func(old addrs.ResourceInstance) bool { return old.String() == instance.String() }) {
+				addresses = append(addresses, instance.String())
+			}
+		}
+		if len(addresses) > 0 {
+			return candidate, addresses
+		}
+	}
+	return nil, nil
+}
+
+// editedDependenciesOfInstances returns the addresses of the edited declarations that decide whether a resource is created.
+func (c *Comparison) editedDependenciesOfInstances(resource *eval.Declaration) string {
+	var edited []string
+	for owner := resource; owner != nil; owner = owner.Module.Call {
+		if owner.Repetition == nil {
+			continue
+		}
+		if c.earlierNodeWithSameSource(owner.Repetition) == nil {
+			edited = append(edited, owner.Address)
+		}
+		for _, object := range owner.Repetition.TransitiveDependencies() {
+			if c.changed[object] {
+				edited = append(edited, object.Address)
+			}
+		}
+	}
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(edited))), " ")
+}
+
+// outermostRemovedCall returns the outermost module call around a resource that the current revision lacks, or nil.
+func (c *Comparison) outermostRemovedCall(resource *eval.Declaration) (removed *eval.Declaration) {
+	for call := resource.Module.Call; call != nil; call = call.Module.Call {
+		if c.current.byAddress[call.Address] == nil {
+			removed = call
+		}
+	}
+	return removed
+}
