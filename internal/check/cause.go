@@ -34,7 +34,7 @@ func sortAndGroupIssues(ctx context.Context, issues []issue.Issue, module *searc
 		}
 		issues[i].Cause = key
 	}
-	return issue.ExpandToOneIssuePerLocation(issues)
+	return issue.KeepMostSevereOfEachFault(issue.ExpandToOneIssuePerLocation(issues))
 }
 
 // groupingKeyForIssuesWithSameCause returns a string that is equal for issues with the same cause, so that a report can

@@ -7,13 +7,16 @@ type CheckRuleName string
 // These are the names of the check command's rules. Each rule is documented in the package check/rules.
 const (
 	RuleAlwaysOnDynamic    CheckRuleName = "always-on-dynamic"
+	RuleBlockPerKey        CheckRuleName = "block-per-key"
 	RuleBypassedFallback   CheckRuleName = "bypassed-fallback"
 	RuleCountOverList      CheckRuleName = "count-over-list"
 	RuleDeadRead           CheckRuleName = "dead-read"
 	RuleInputWithoutEffect CheckRuleName = "input-without-effect"
 	RuleLateValue          CheckRuleName = "late-value"
 	RuleMisspelledKey      CheckRuleName = "misspelled-key"
+	RuleMixedValues        CheckRuleName = "mixed-values"
 	RuleNeverOnDynamic     CheckRuleName = "never-on-dynamic"
+	RuleNumberWithoutUnit  CheckRuleName = "number-without-unit"
 	RuleOmittedCommonInput CheckRuleName = "omitted-common-input"
 	RuleRefusedInput       CheckRuleName = "refused-input"
 	RuleRepeatedOperand    CheckRuleName = "repeated-operand"
@@ -30,13 +33,16 @@ const (
 func AllCheckRuleNames() []CheckRuleName {
 	return []CheckRuleName{
 		RuleAlwaysOnDynamic,
+		RuleBlockPerKey,
 		RuleBypassedFallback,
 		RuleCountOverList,
 		RuleDeadRead,
 		RuleInputWithoutEffect,
 		RuleLateValue,
 		RuleMisspelledKey,
+		RuleMixedValues,
 		RuleNeverOnDynamic,
+		RuleNumberWithoutUnit,
 		RuleOmittedCommonInput,
 		RuleRefusedInput,
 		RuleRepeatedOperand,

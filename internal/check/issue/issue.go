@@ -139,6 +139,12 @@ func (i Issue) pathsOfOtherInvolvedArguments() []string {
 	return paths
 }
 
+// IsBeyondMockedPlan reports whether the error comes from a provider's plan or from its API. A test with mock providers gets
+// to neither.
+func (i Issue) IsBeyondMockedPlan() bool {
+	return i.IsNullElement || i.Rule == finding.RuleNumberWithoutUnit
+}
+
 // MayFailOnlyDuringApply reports whether the issue is a provider's error in a data source that depends on a managed
 // resource. Terraform validates such a data source only when it reads the data, which may be during the apply.
 func (i Issue) MayFailOnlyDuringApply() bool {

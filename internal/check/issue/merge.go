@@ -23,6 +23,18 @@ func (i Issue) isArgumentConflictMadeRedundantBy(other Issue) bool {
 	return !slices.ContainsFunc(other.Involved, func(argument ArgumentInvolvedInFault) bool { return !slices.Contains(i.Involved, argument) })
 }
 
+// KeepMostSevereOfEachFault removes an issue if another issue is about the same fault, and is at least as severe. The search
+// may see a fault only with made-up values and call it a note, while a rule proves with other values that the module is to blame.
+func KeepMostSevereOfEachFault(issues []Issue) []Issue {
+	slices.SortStableFunc(issues, func(a, b Issue) int { return b.Severity.Rank() - a.Severity.Rank() })
+	seen := map[string]bool{}
+	return slices.DeleteFunc(issues, func(found Issue) bool {
+		isRepeated := seen[found.Fingerprint()]
+		seen[found.Fingerprint()] = true
+		return isRepeated
+	})
+}
+
 // MergeIssuesWithSameMistake combines the issues that are caused by the same mistake in several arguments of one
 // resource. It keeps the first such issue, and stores the others in that issue's Repeats field.
 func MergeIssuesWithSameMistake(issues []Issue) []Issue {

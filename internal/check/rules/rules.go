@@ -45,13 +45,16 @@ func (r Rule) Check(target RuleTarget) []issue.Issue {
 // All lists the rules.
 var All = []Rule{
 	alwaysOnDynamic,
+	blockPerKey,
 	bypassedFallback,
 	countOverList,
 	deadRead,
 	inputWithoutEffect,
 	lateValue,
 	misspelledKey,
+	mixedValues,
 	neverOnDynamic,
+	numberWithoutUnit,
 	omittedCommonInput,
 	refusedInput,
 	repeatedOperand,
@@ -110,6 +113,23 @@ func (t RuleTarget) addNonEmptyValueForInput(set inputs.InputSet, in *inputs.Mod
 		return set.CopyWithChoicesAdded(choices[0])
 	}
 	return set
+}
+
+// evaluatesWithoutError reports whether an argument or block is evaluated under the given variable values, and does not fail.
+func evaluatesWithoutError(target RuleTarget, node *eval.ExprOrBlockNode, set inputs.InputSet) bool {
+	result := target.Prober.Evaluate(set)
+	return result.DidEvaluateNode(node) && !slices.ContainsFunc(result.Faults, func(fault issue.Fault) bool { return fault.Node == node })
+}
+
+// certainFaultOf returns the error that an argument or block has under the given variable values, in an instance that is
+// certain to exist.
+func certainFaultOf(target RuleTarget, node *eval.ExprOrBlockNode, set inputs.InputSet) (issue.Fault, bool) {
+	for _, fault := range target.Prober.Evaluate(set).Faults {
+		if fault.Node == node && !fault.Uncertain {
+			return fault, true
+		}
+	}
+	return issue.Fault{}, false
 }
 
 // applyCheckToEachArgumentAndBlock takes a function that checks one argument or block. It returns a function that runs

@@ -23,6 +23,9 @@ func checkWorksAsLiteralButFailsAsMapOrList(target RuleTarget, node *eval.ExprOr
 	}
 	var tried []*eval.Declaration
 	for _, in := range target.Space.DependenciesOfExpression(node).InputsRead() {
+		if found, fails := issueIfElementsFailOnlyTogether(target, node, seed, in.Parent); fails {
+			return []issue.Issue{found}
+		}
 		if slices.Contains(tried, in.Variable) || target.Prober.ReachedAttemptLimit() {
 			continue
 		}
@@ -48,16 +51,39 @@ func issueIfVariableFailsOnlyAsMapOrList(
 	// variable's elements and attributes. Writing one of those into the map or list would turn it into an object or a
 	// tuple, and the test would no longer use the intended type.
 	baseInputs = baseInputs.WithoutChoicesInside(variable)
-	asLiteral := target.Prober.Evaluate(baseInputs.CopyWithChoicesAdded(literal))
-	if !asLiteral.DidEvaluateNode(node) || slices.ContainsFunc(asLiteral.Faults, func(fault issue.Fault) bool { return fault.Node == node }) {
+	set := baseInputs.CopyWithChoicesAdded(typed)
+	if !evaluatesWithoutError(target, node, baseInputs.CopyWithChoicesAdded(literal)) {
 		return issue.Issue{}, false
 	}
-	for _, fault := range target.Prober.Evaluate(baseInputs.CopyWithChoicesAdded(typed)).Faults {
-		if fault.Node == node && !fault.Uncertain {
+	fault, fails := certainFaultOf(target, node, set)
+	fault.Messages = append(fault.Messages, fmt.Sprintf(
+		"The same value works when it is written in place, as a literal. It fails as a %s, which is what %s holds when the caller passes a typed variable.",
+		typed.Value.Type().FriendlyName(), variable.Address()))
+	return issue.Issue{Fault: fault, Object: target.Object, Inputs: set, Severity: finding.Warning, Cause: "typed " + variable.Address()}, fails
+}
+
+// issueIfElementsFailOnlyTogether finds an expression that works for each of two elements of a collection, but fails when a caller
+// passes both. object is an input of type `any` inside those elements, or nil.
+func issueIfElementsFailOnlyTogether(
+	target RuleTarget,
+	node *eval.ExprOrBlockNode,
+	baseInputs inputs.InputSet,
+	object *inputs.ModuleInput,
+) (issue.Issue, bool) {
+	if object == nil || target.Prober.ReachedAttemptLimit() {
+		return issue.Issue{}, false
+	}
+	for _, values := range target.Space.CollectionsWhoseElementsDifferInOneKey(object) {
+		base := baseInputs.WithoutChoicesInside(values.Both.Input)
+		if !evaluatesWithoutError(target, node, base.CopyWithChoicesAdded(values.First)) ||
+			!evaluatesWithoutError(target, node, base.CopyWithChoicesAdded(values.Second)) {
+			continue
+		}
+		set := base.CopyWithChoicesAdded(values.Both)
+		if fault, fails := certainFaultOf(target, node, set); fails {
 			fault.Messages = append(fault.Messages, fmt.Sprintf(
-				"The same value works when it is written in place, as a literal. It fails as a %s, which is what %s holds when the caller passes a typed variable.",
-				typed.Value.Type().FriendlyName(), variable.Address()))
-			return issue.Issue{Fault: fault, Object: target.Object, Inputs: baseInputs.CopyWithChoicesAdded(typed), Severity: finding.Warning, Cause: "typed " + variable.Address()}, true
+				"Each of the two elements works alone. Together they must have one type, so %s becomes a map and is no longer an object.", object.Address()))
+			return issue.Issue{Fault: fault, Object: target.Object, Inputs: set, Severity: finding.Warning, Cause: "typed " + object.Address()}, true
 		}
 	}
 	return issue.Issue{}, false

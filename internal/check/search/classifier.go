@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -71,7 +72,7 @@ func (c severityClassifier) reasonToDowngradeSeverityToNote(
 	case found.IsNullElement && !c.isOnlyElementOfRequiredList(found):
 		// The null comes from an input that may be left out, so no made-up value is to blame, and neither is the caller.
 		return c.downgradeReasonIfShapeIsMadeUp(found), nil
-	case found.Kind != finding.Conflict && !found.IsDeprecation():
+	case found.Kind != finding.Conflict && !found.IsDeprecation() && !isForEachOverWrongType(found):
 		if omitted := c.inputCallerShouldHaveSet(found); omitted != nil {
 			return issue.CallersOmission, omitted
 		}
@@ -193,6 +194,9 @@ func (c severityClassifier) inputThatSetsMissingArgument(found issue.Issue) *inp
 	return cmp.Or(companions...)
 }
 
+// foundNoValue matches the error of coalesce and coalescelist when all their arguments are null or empty.
+var foundNoValue = regexp.MustCompile(`no non-null`)
+
 // isCallerExpectedToSetInput reports whether a caller of the module who passes the variable values that cause the issue
 // could reasonably be expected to set the given input as well.
 func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *inputs.ModuleInput) bool {
@@ -212,7 +216,9 @@ func (c severityClassifier) isCallerExpectedToSetInput(found issue.Issue, in *in
 		isLeftEmpty := in.DefaultsToEmptyString() || isMissingElement
 		isCompanion := !found.ByDefault && isLeftEmpty && mayBeCausedByUnsetVariable(found.Fault, in)
 		isMissingKey := in.Parent != nil && !in.IsOptionalAttribute() && !found.IsCausedByNullValue()
-		return isCompanion || isMissingKey
+		// A coalesce that finds no value for a required argument has nothing to fall back on, so the caller must give one.
+		lacksRequiredValue := !found.ByDefault && found.Node.Field != nil && found.Node.Field.Required && foundNoValue.MatchString(found.Messages[0])
+		return isCompanion || isMissingKey || lacksRequiredValue
 	case in.IsOptionalAttribute() && found.Node != nil:
 		// The error occurred because an optional attribute was left out. A caller who turns a feature on is expected to
 		// set the attributes that the feature needs, such as a name or a size. The module is to blame in two cases: if

@@ -25,8 +25,11 @@ func (c severityClassifier) failsForEveryValueOfDeclaredType(found issue.Issue, 
 	// expression converts those keys to numbers or bools, then the error might not occur with a different key.
 	mayBeAboutKey := failing.MayContainKeysOfMapInput() && failedConversion.MatchString(found.Messages[0])
 	isIndependentOfContent := isCausedByVariableType(found, failing) || isInstanceKeyBuiltInTwoWays(found, failing)
-	if !isIndependentOfContent || mayBeAboutKey || slices.ContainsFunc(suspects, (*inputs.ModuleInput).TypeContainsDynamicType) {
+	if !isIndependentOfContent || mayBeAboutKey {
 		return false
+	}
+	if slices.ContainsFunc(suspects, (*inputs.ModuleInput).TypeContainsDynamicType) {
+		return isForEachOverWrongType(found) && !c.anotherShapeGetsThrough(found, failing)
 	}
 	for _, suspect := range slices.Concat(failing.InputsWithGeneratedValue(found.Inputs), suspects) {
 		for _, choice := range c.space.NonEmptyValuesToTry(suspect, replacementValuesSuggestedByError(found.Fault)...) {
@@ -41,6 +44,32 @@ func (c severityClassifier) failsForEveryValueOfDeclaredType(found issue.Issue, 
 		}
 	}
 	return true
+}
+
+func isForEachOverWrongType(found issue.Issue) bool {
+	return found.Summary == "Invalid dynamic for_each value" && !found.IsCausedByNullValue()
+}
+
+// anotherShapeGetsThrough reports whether a for_each that reads an input of type `any` would make a block, if that input had
+// some other structure. A structure with which the for_each is merely empty does not count, because then nothing arrives.
+func (c severityClassifier) anotherShapeGetsThrough(found issue.Issue, failing inputs.ExpressionDependencies) bool {
+	hasTried := false
+	for _, suspect := range failing.InputsPassedUnchanged() {
+		if suspect.Type != cty.DynamicPseudoType || c.space.ValueOfInput(suspect, found.Inputs) == cty.NilVal {
+			continue
+		}
+		hasTried = true
+		for _, shape := range c.space.SamplesOfEveryShape(suspect) {
+			result := c.prober.Evaluate(found.Inputs.WithoutChoicesInside(suspect).CopyWithChoicesAdded(shape))
+			isThrough := func(visit eval.ExprOrBlockResult) bool {
+				return visit.State != eval.Absent && visit.State != eval.Failed
+			}
+			if c.prober.mustStopEvaluating() || slices.ContainsFunc(result.ResultsPerInstanceOf(found.Node), isThrough) {
+				return true
+			}
+		}
+	}
+	return !hasTried
 }
 
 var failedConversion = regexp.MustCompile(`\ba (number|bool) is required|to (a )?(number|bool)`)

@@ -51,7 +51,7 @@ func (g TestFileGenerator) Write(dir string, issues []issue.Issue) error {
 		name := testName(found)
 		arguments := g.variableAssignmentsAsHCL(found.Inputs)
 		switch {
-		case slices.Contains(kindsWithoutTest, found.Kind):
+		case slices.Contains(kindsWithoutTest, found.Kind), found.IsBeyondMockedPlan():
 		case hasUnknownOrSensitivePlaceholder(arguments):
 			err = g.writeWrapperModuleAndTest(filepath.Join(dir, name), found, arguments)
 		default:

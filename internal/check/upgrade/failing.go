@@ -67,9 +67,10 @@ func (c *Comparison) WasHiddenByEarlierError(failure issue.Issue) bool {
 		return false
 	}
 	stoppers := slices.DeleteFunc(c.earlier.errorsIn(append(node.Owner.TransitiveDependencies(), node.Owner), caller), func(found issue.Issue) bool {
-		return !slices.ContainsFunc(c.earlier.Issues, func(known issue.Issue) bool {
+		wasReported := slices.ContainsFunc(c.earlier.Issues, func(known issue.Issue) bool {
 			return known.FaultKey == found.FaultKey && known.Severity != finding.Note
 		})
+		return !wasReported || found.Fingerprint() == failure.Fingerprint()
 	})
 	if len(stoppers) == 0 {
 		return false
