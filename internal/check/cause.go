@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/check/search"
@@ -25,7 +27,9 @@ func sortAndGroupIssues(ctx context.Context, issues []issue.Issue, module *searc
 		}
 		key := groupingKeyForIssuesWithSameCause(found, module.Space, tree)
 		if key != "" && found.Severity != finding.Note {
-			group := slices.IndexFunc(leaders[key], func(leader issue.Issue) bool { return search.InputsBreakBoth(ctx, module, leader, found) })
+			group := slices.IndexFunc(leaders[key], func(leader issue.Issue) bool {
+				return differOnlyInWhatIsCreated(leader, found, module.Space) || search.InputsBreakBoth(ctx, module, leader, found)
+			})
 			if group < 0 {
 				group = len(leaders[key])
 				leaders[key] = append(leaders[key], found)
@@ -35,6 +39,30 @@ func sortAndGroupIssues(ctx context.Context, issues []issue.Issue, module *searc
 		issues[i].Cause = key
 	}
 	return issue.KeepMostSevereOfEachFault(issue.ExpandToOneIssuePerLocation(issues))
+}
+
+// differOnlyInWhatIsCreated reports whether two issues have the same values for the variables that their failing expressions
+// read. Their other values then only choose between resources, as between two near copies of which one is created.
+func differOnlyInWhatIsCreated(a, b issue.Issue, space *inputs.SearchSpace) bool {
+	read := dependenciesOfFailure(a, space).InputsRead()
+	valuesRead := func(found issue.Issue) (values []cty.Value) {
+		for _, in := range read {
+			value := space.ValueOfInput(in, found.Inputs)
+			if value == cty.NilVal {
+				value = cty.DynamicVal
+			}
+			values = append(values, value)
+		}
+		return values
+	}
+	return slices.EqualFunc(valuesRead(a), valuesRead(b), cty.Value.RawEquals)
+}
+
+func dependenciesOfFailure(found issue.Issue, space *inputs.SearchSpace) inputs.ExpressionDependencies {
+	if found.Reporter == issue.ByEngine {
+		return space.DependenciesOfSubexpressionAt(found.Node, found.Culprit)
+	}
+	return space.DependenciesOfArgumentsAndBlocks(found.InvolvedArgumentsAndBlocks()...)
 }
 
 // groupingKeyForIssuesWithSameCause returns a string that is equal for issues with the same cause, so that a report can
@@ -47,9 +75,7 @@ func groupingKeyForIssuesWithSameCause(found issue.Issue, space *inputs.SearchSp
 	}
 	dependencies := space.DependenciesOfArgumentsAndBlocks(found.InvolvedArgumentsAndBlocks()...)
 	if found.Severity != finding.Note {
-		if found.Reporter == issue.ByEngine {
-			dependencies = space.DependenciesOfSubexpressionAt(found.Node, found.Culprit)
-		}
+		dependencies = dependenciesOfFailure(found, space)
 		// Return the empty key, so that the issue is reported on its own, in two cases. The first is a failing
 		// expression that reads no variable, because that mistake has to be fixed in each place where it is written.
 		// The second is an error that Terraform reports only in a root module.

@@ -75,7 +75,7 @@ func (t dataflowTracer) traceCollectionFunctionCall(name string, args []*exprDat
 		result.lengthOf = first.is
 		return result
 	case "keys":
-		return dataflowOfAlternatives(first.dataflowOfLength(), &exprDataflow{element: first.dataflowOfKeys()})
+		return dataflowOfAlternatives(first.dataflowOfLength(), &exprDataflow{element: first.dataflowOfKeys(), keysOf: first.is})
 	case "values":
 		return &exprDataflow{sizes: union(first.sizes, first.is), tests: first.tests, element: first.dataflowOfElements()}
 	case "flatten":
@@ -152,6 +152,10 @@ func (t dataflowTracer) inferValuesToTryFromFunctionCall(name string, args []*ex
 	case "concat", "element", "toset", "tolist", "compact", "distinct":
 		first.is.recordTypeImpliedByUsage(cty.List(cty.DynamicPseudoType))
 	case "contains", "index":
+		if key, isConstant := last.constantString(); isConstant {
+			// A test such as contains(keys(var.x), "size") shows that the key may be missing.
+			(&exprDataflow{is: first.keysOf}).dataflowOfAttribute(key, true)
+		}
 		t.recordEqualityComparisonWithLiterals(last, first.dataflowOfElements().literals)
 		t.recordEqualityComparisonWithLiterals(first.dataflowOfElements(), last.literals)
 	case "setsubtract", "setintersection":

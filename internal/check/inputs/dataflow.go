@@ -41,8 +41,8 @@ type exprDataflow struct {
 	// literals lists the constants that the expression may evaluate to, such as "a" and "b" for `var.on ? "a" : "b"`.
 	literals []cty.Value
 	// lengthOf holds var.x if the expression is length(var.x). caseOf holds var.x if the expression is
-	// lower(var.x) or upper(var.x).
-	lengthOf, caseOf inputList
+	// lower(var.x) or upper(var.x). keysOf holds var.x if the expression is keys(var.x).
+	lengthOf, caseOf, keysOf inputList
 
 	// element and fields are used if the expression builds a collection or an object. element describes which variables
 	// and constants the elements come from. fields describes the same for the value under each known key.
@@ -110,7 +110,7 @@ func mergeDataflows(a, b *exprDataflow, depth int) *exprDataflow {
 		is: union(a.is, b.is), from: union(a.from, b.from), sizes: union(a.sizes, b.sizes), tests: union(a.tests, b.tests),
 		moduleMade: a.moduleMade || b.moduleMade, opaque: a.opaque || b.opaque, file: a.file || b.file, holdsKeys: a.holdsKeys || b.holdsKeys,
 		attributes: unionOfAttributes(a.attributes, b.attributes),
-		lengthOf:   union(a.lengthOf, b.lengthOf), caseOf: union(a.caseOf, b.caseOf),
+		lengthOf:   union(a.lengthOf, b.lengthOf), caseOf: union(a.caseOf, b.caseOf), keysOf: union(a.keysOf, b.keysOf),
 		isTuple: a.allElementsComeFromTupleLiterals() && b.allElementsComeFromTupleLiterals(),
 		element: mergeDataflows(a.element, b.element, depth+1), fields: a.fields,
 		literals: slices.Concat(a.literals, b.literals[:min(len(b.literals), maxLiterals-len(a.literals))]),

@@ -146,14 +146,22 @@ func (d ExpressionDependencies) IncludesValueSetByModuleCaller(set InputSet) boo
 
 // OptionalInputsLeftUnset returns the optional variables and attributes that the expression uses, and that remain null
 // or empty when the module is given these variable values.
+// For a required attribute, the result has the optional object around it.
 func (d ExpressionDependencies) OptionalInputsLeftUnset(set InputSet) []*ModuleInput {
-	return slices.DeleteFunc(slices.Clone(union(d.flow.is, d.flow.from, d.flow.sizes)), func(in *ModuleInput) bool {
+	var unset inputList
+	for _, in := range union(d.flow.is, d.flow.from, d.flow.sizes) {
+		for in.Parent != nil && in.declared && in.isRequired() {
+			in = in.Parent
+		}
 		isUndeclaredKey := !in.IsDeclaredInVariableType() && !in.IsCollectionElement()
 		value := d.space.ValueOfInput(in, set)
 		isSet := value != cty.NilVal && !compare.IsNullOrZeroLength(value)
-		mayBeLeftOut := in.IsEmptyByDefault() || isUndeclaredKey
-		return isSet || !mayBeLeftOut
-	})
+		isGivenObject := value != cty.NilVal && !value.IsNull() && in.Type.IsObjectType() && !slices.Contains(d.flow.is, in)
+		if mayBeLeftOut := in.IsEmptyByDefault() || isUndeclaredKey; mayBeLeftOut && !isSet && !isGivenObject {
+			unset = union(unset, inputList{in})
+		}
+	}
+	return unset
 }
 
 func (s *SearchSpace) rootVariableOf(in *ModuleInput) *ModuleInput { return s.roots[in.Variable] }

@@ -20,7 +20,11 @@ import (
 // variables' types allow. Only a few sample values can be tested, so the function can return true only for an error that
 // does not depend on a value's content. For any other error it returns false, because some untested value might work.
 func (c severityClassifier) failsForEveryValueOfDeclaredType(found issue.Issue, failing inputs.ExpressionDependencies) bool {
-	suspects := failing.InputsRead()
+	// An untyped input that was not given cannot have caused the error, and giving it would only test another input.
+	suspects := slices.DeleteFunc(slices.Clone(failing.InputsRead()), func(in *inputs.ModuleInput) bool {
+		whole := c.space.ValueOfInput(c.space.InputForRootVariable(in.Variable), found.Inputs)
+		return in.TypeContainsDynamicType() && whole == cty.NilVal && len(found.Inputs) > 0
+	})
 	// The check command tests a map variable with only a few fixed sample keys, such as "example". If the failing
 	// expression converts those keys to numbers or bools, then the error might not occur with a different key.
 	mayBeAboutKey := failing.MayContainKeysOfMapInput() && failedConversion.MatchString(found.Messages[0])
@@ -38,7 +42,7 @@ func (c severityClassifier) failsForEveryValueOfDeclaredType(found issue.Issue, 
 			}
 			result := c.prober.reevaluateToReproduceFault(found.Fault, found.Inputs.CopyWithChoicesAdded(choice))
 			isSwitch := choice.Value.Type() == cty.Bool && !slices.Contains(failing.InputsFlowingIntoValue(), suspect)
-			if _, remains := result.findFault(found.FaultKey); !remains && !isSwitch && result.DidEvaluateNode(found.Node) {
+			if _, remains := result.findFault(found.FaultKey); !remains && !isSwitch && hasGotThrough(found, result) {
 				return false
 			}
 		}
@@ -46,12 +50,20 @@ func (c severityClassifier) failsForEveryValueOfDeclaredType(found issue.Issue, 
 	return true
 }
 
+// hasGotThrough reports whether the faulty argument or block was evaluated. For a for_each over the wrong type, a value that
+// only makes the for_each empty does not count, because then nothing arrives in the block.
+func hasGotThrough(found issue.Issue, result *DeclarationEvaluationResult) bool {
+	return slices.ContainsFunc(result.ResultsPerInstanceOf(found.Node), func(visit eval.ExprOrBlockResult) bool {
+		return !isForEachOverWrongType(found) || visit.State != eval.Absent && visit.State != eval.Failed
+	})
+}
+
 func isForEachOverWrongType(found issue.Issue) bool {
 	return found.Summary == "Invalid dynamic for_each value" && !found.IsCausedByNullValue()
 }
 
 // anotherShapeGetsThrough reports whether a for_each that reads an input of type `any` would make a block, if that input had
-// some other structure. A structure with which the for_each is merely empty does not count, because then nothing arrives.
+// some other structure.
 func (c severityClassifier) anotherShapeGetsThrough(found issue.Issue, failing inputs.ExpressionDependencies) bool {
 	hasTried := false
 	for _, suspect := range failing.InputsPassedUnchanged() {
@@ -61,10 +73,7 @@ func (c severityClassifier) anotherShapeGetsThrough(found issue.Issue, failing i
 		hasTried = true
 		for _, shape := range c.space.SamplesOfEveryShape(suspect) {
 			result := c.prober.Evaluate(found.Inputs.WithoutChoicesInside(suspect).CopyWithChoicesAdded(shape))
-			isThrough := func(visit eval.ExprOrBlockResult) bool {
-				return visit.State != eval.Absent && visit.State != eval.Failed
-			}
-			if c.prober.mustStopEvaluating() || slices.ContainsFunc(result.ResultsPerInstanceOf(found.Node), isThrough) {
+			if c.prober.mustStopEvaluating() || hasGotThrough(found, result) {
 				return true
 			}
 		}

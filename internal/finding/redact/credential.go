@@ -227,10 +227,17 @@ func findRangesLookingLikeCredentials(text string) []byteRange {
 	return found
 }
 
+// switchWords lists the words that switch a feature, as in http_tokens = "required". Such a word is no credential whatever
+// its name suggests, and masking it everywhere would garble ordinary sentences.
+var switchWords = []string{"required", "optional", "enabled", "disabled", "default", "true", "false", "none"}
+
 // AddCredentialsFoundInValue marks as secret the strings in a value whose name or format suggests a credential.
 // enclosingNames are the names under which the whole value is stored, such as the name of its variable.
 func (s *Secrets) AddCredentialsFoundInValue(value cty.Value, enclosingNames ...string) {
 	for _, credential := range findCredentialsInValue(value, enclosingNames) {
+		if slices.Contains(switchWords, strings.ToLower(credential)) {
+			continue
+		}
 		// Mask the suspected credential only where the whole string appears. Masking its substrings as well could hide
 		// ordinary words.
 		s.AddSecretWithoutMaskingSubstrings(credential)

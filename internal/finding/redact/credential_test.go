@@ -127,3 +127,11 @@ func TestPluralsInNames(t *testing.T) {
 		}
 	}
 }
+
+func TestAWordThatSwitchesAFeatureIsNotMasked(t *testing.T) {
+	var secrets Secrets
+	secrets.AddCredentialsFoundInValue(cty.ObjectVal(map[string]cty.Value{"http_tokens": cty.StringVal("required"), "token": cty.StringVal("hunter-two")}))
+	if got := secrets.MaskSecretsInText("hunter-two is required"); got != Mask+" is required" {
+		t.Errorf("got %q", got)
+	}
+}
