@@ -181,7 +181,7 @@ func compileModuleAndFindIssues(ctx context.Context, source *loadedModule, provi
 	module := &search.ModuleSearchContext{
 		Program:   program,
 		Space:     inputs.New(program, source.variablesUsedInModuleSources()),
-		Validator: validate.New(providers.validateResourceConfig),
+		Validator: validate.New(providers.validateResourceConfig, providers.isBuiltOnPluginSDK),
 	}
 	module.Supplied = source.inputsFromUserAndExamplesFolder(module.Space)
 	total := &moduleCheckSummary{sets: map[eval.Hash]bool{}, cutShort: map[string]bool{}, unverified: source.unverified}

@@ -20,8 +20,9 @@ import (
 
 func TestWhatIsNotVerifiedSaysWhy(t *testing.T) {
 	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
-		"a limit":         {Says: "local.a: checked only in part: a value is past the limit", Source: `locals { a = indent(1e10, "a\nb") }`},
-		"no instance":     {Says: "no input that was tried gives it an instance", Source: `resource "test_queue" "a" { count = 0 }`},
+		"a limit": {Says: "local.a: checked only in part: a value is past the limit", Source: `locals { a = indent(1e10, "a\nb") }`},
+		"no instance": {Says: "no input that was tried gives it an instance", Source: `variable "n" { default = "a" }
+resource "test_queue" "a" { count = sha1(var.n) == "b" ? 1 : 0 }`},
 		"an unknown type": {Says: "has no such type", Source: `resource "test_other" "a" { name = "a" }`},
 		"a broken file":   {Says: "other.tfvars: not used as inputs", Source: "locals { a = 1 }\n-- other.tfvars --\na = ["},
 	})

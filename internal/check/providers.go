@@ -82,6 +82,10 @@ func (p *moduleProviders) lookUpBlockSchema(providerSource string, mode protocol
 	return nil
 }
 
+func (p *moduleProviders) isBuiltOnPluginSDK(resource *eval.Declaration) bool {
+	return p.bySource[resource.Resource.Provider].Schemas.IsBuiltOnPluginSDK(resource.Schema)
+}
+
 func (p *moduleProviders) providerNameAndVersion(providerSource string) *finding.ProgramNameAndVersion {
 	return new(p.bySource[providerSource].Software)
 }

@@ -100,10 +100,11 @@ func TestOnlyWhatIsNewSinceAnEarlierRevision(t *testing.T) {
 			Says: "never validated",
 		}},
 		"a warning that is an error now": {earlier: on + serverWithTier("a", sometimes), today: checktest.Case{
-			Source: warm, Want: []string{"error invalid-value test_server.a tier"},
+			Source: on + "output \"on\" { value = var.on }\n" + warm,
+			Want:   []string{"error invalid-value test_server.a tier", "warning breaking-change test_server.a tier"},
 		}},
 		"a note that is an error now": {earlier: fmt.Sprintf(lookUp, "a"), today: checktest.Case{
-			Source: fmt.Sprintf(lookUp, "b"), Want: []string{"error eval-error output.a"},
+			Source: fmt.Sprintf(lookUp, "b"), Want: []string{"error eval-error output.a", "warning breaking-change output.a"},
 		}},
 		"a revision that is broken": {earlier: "locals {", today: checktest.Case{
 			Source: warm, Want: []string{"error invalid-value test_server.a tier"}, Says: "every finding counts as new",
@@ -161,7 +162,7 @@ func TestTheEarlierRevisionHasItsOwnModules(t *testing.T) {
 			atRef,
 			"",
 			inModule,
-			"findings that involve module.m count as new, because its earlier version cannot be checked: it is out of reach",
+			"findings that involve module.m count as new, and its breaking changes are not found, because its earlier version cannot be checked: it is out of reach",
 		),
 		"an input that the missing module may have refused": {earlier: fmt.Sprintf(guarded, "1"), today: checktest.Case{
 			Source: fmt.Sprintf(guarded, "2") + strings.Replace(installed, warm, "variable \"on\" {}\noutput \"on\" { value = var.on }\n", 1),
@@ -187,4 +188,18 @@ func TestAModuleThatChangedSinceInitIsNotVouchedFor(t *testing.T) {
 		Source: "variable \"ref\" { default = \"v2\" }\nmodule \"m\" { source = \"git::https://example.com/m.git?ref=${var.ref}\" }" + installed,
 		Says:   "module.m: checked as init installed it",
 	}})
+}
+
+func TestAnErrorThatAFixUncoversIsNotNew(t *testing.T) {
+	const on = "variable \"on\" {\ntype = bool\ndefault = false\nnullable = false\n}\n"
+	server := func(size, tier string) string {
+		return on + "resource \"test_server\" \"a\" {\nname = \"a\"\nsize = " + size + "\ntier = " + tier + "\n}\n"
+	}
+	const broken, mended, warm = "var.on ? [][0] : 1", "var.on ? 2 : 1", `var.on ? "warm" : "hot"`
+	runSince(t, map[string]sinceCase{
+		"the provider was never asked": {earlier: server(broken, warm), today: checktest.Case{Source: server(mended, warm)}},
+		"the uncovered argument was edited too": {earlier: server(broken, `"hot"`), today: checktest.Case{
+			Source: server(mended, warm), Want: []string{"warning invalid-value test_server.a tier with on"},
+		}},
+	})
 }

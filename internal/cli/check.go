@@ -53,7 +53,7 @@ Run init first. check needs no credentials and calls no API.`,
 	flags.Var(varOrVarFileFlag{&options.vars, false}, "var", "also try the variable value `NAME=VALUE`, and variations of it (repeatable)")
 	flags.Var(varOrVarFileFlag{&options.vars, true}, "var-file", "also try the variable values in `FILE`, and variations of them (repeatable)")
 	flags.BoolVar(&options.recursive, "recursive", false, "also check the modules in all subfolders")
-	flags.StringVar(&options.emitTests, "emit-tests", "", "write a test that reproduces each finding into `DIR`")
+	flags.StringVar(&options.emitTests, "emit-tests", "", "write a test that reproduces each warning and error into `DIR`")
 	flags.IntVar(&options.budget, "budget", check.DefaultBudget, "try at most `N` combinations of variable values for each resource")
 	return command
 }

@@ -72,6 +72,15 @@ func (s *ProviderSchemas) IsGetSchemaCallOptional() bool {
 	return index.GetCapabilities().GetSchemaCallOptional()
 }
 
+// IsBuiltOnPluginSDK reports whether a resource type or data source is implemented with terraform-plugin-sdk, and not with
+// terraform-plugin-framework. There are two signs of that. A provider that uses the SDK alone does not ask to plan
+// destroys. In a provider that uses both, only the SDK gives a type an id which is both optional and computed.
+func (s *ProviderSchemas) IsBuiltOnPluginSDK(schema *BlockSchema) bool {
+	index, _ := s.index()
+	id := schema.Field("id")
+	return s.Version == V5 && !index.GetCapabilities().GetPlanDestroy() || id != nil && id.Optional && id.Computed
+}
+
 // SchemaOfType returns the schema of one resource type, data source or the like. When the caller asks for the schema of the
 // provider's own configuration, typeName is ignored.
 func (s *ProviderSchemas) SchemaOfType(mode SchemaKind, typeName string) (*BlockSchema, error) {

@@ -3,6 +3,7 @@ package checktest
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -14,8 +15,8 @@ import (
 )
 
 // newFakeProvider returns an in-memory provider whose validation errors are worded like those of terraform-plugin-sdk.
-// It has the resource types test_server and test_queue (which needs a target block), the data sources test_image
-// and test_region, and the action test_call.
+// It has the resource types test_server, test_queue (which needs a target block) and test_bucket (which looks as if it
+// were built on that SDK), the data sources test_image and test_region, and the action test_call.
 func newFakeProvider() *providertest.Provider {
 	optional := func(name string, ty cty.Type) *protocol.AttributeOrBlockSchema {
 		return &protocol.AttributeOrBlockSchema{Name: name, Type: ty, Optional: true}
@@ -43,9 +44,18 @@ func newFakeProvider() *providertest.Provider {
 		block("rule", 0, 0, optional("port", cty.Number), optional("action", cty.String)),
 		block("backup", 0, 1, optional("days", cty.Number), optional("copies", cty.Number)),
 	)
-	return providertest.New(map[string]providertest.FakeResourceType{
+	bucket := protocol.NewBlockSchema(
+		&protocol.AttributeOrBlockSchema{Name: "id", Type: cty.String, Optional: true, Computed: true},
+		&protocol.AttributeOrBlockSchema{Name: "backoff", Type: cty.String, Optional: true, Description: "A duration in seconds, terminated by 's'."},
+		&protocol.AttributeOrBlockSchema{Name: "lease", Type: cty.String, Optional: true, Description: "A duration ending in 's', or a number of seconds."},
+		optional("readers", cty.List(cty.String)), optional("region", cty.String), optional("label", cty.String),
+		computed("admin_password"), computed("creation_token"),
+		block("login", 0, 0, computed("user"), &protocol.AttributeOrBlockSchema{Name: "key", Type: cty.String, Computed: true, Sensitive: true}),
+	)
+	provider := providertest.New(map[string]providertest.FakeResourceType{
 		"test_server": {Schema: server, Validate: validateFakeServerResource},
 		"test_queue":  {Schema: protocol.NewBlockSchema(computed("id"), block("target", 1, 0, optional("arn", cty.String)))},
+		"test_bucket": {Schema: bucket, Validate: validateFakeBucketResource},
 		"test_call":   {Mode: protocol.Action, Schema: protocol.NewBlockSchema(optional("url", cty.String))},
 		"test_region": {
 			Mode: protocol.Data,
@@ -55,12 +65,26 @@ func newFakeProvider() *providertest.Provider {
 			),
 		},
 		"test_image": {
-			Mode: protocol.Data, Schema: protocol.NewBlockSchema(computed("id"), optional("owner_id", cty.String), optional("tier", cty.String)),
+			Mode: protocol.Data, Schema: protocol.NewBlockSchema(computed("id"), optional("owner_id", cty.String), optional("tier", cty.String), optional("region", cty.String)),
 			Validate: func(config cty.Value) []*pb.Diagnostic {
 				return validateValueIsAllowed(cty.GetAttrPath("tier"), "tier", config.GetAttr("tier"), "hot", "cold")
 			},
 		},
 	})
+	provider.Schemas.RegisterSchemaForTest(protocol.ProviderConfig, "", protocol.NewBlockSchema(optional("region", cty.String)))
+	return provider
+}
+
+func validateFakeBucketResource(config cty.Value) []*pb.Diagnostic {
+	label, path := config.GetAttr("label"), cty.GetAttrPath("label")
+	switch {
+	case !compare.IsKnownNonNull(label):
+	case strings.Contains(label.AsString(), ":"):
+		return []*pb.Diagnostic{providertest.ErrorDiagnostic(path, "label may not contain a colon", "")}
+	case label.AsString() == "legacy":
+		return []*pb.Diagnostic{providertest.WarningDiagnostic(path, "Reserved label", "This will be an error in a future version.")}
+	}
+	return nil
 }
 
 const maxNameLength = 16

@@ -40,7 +40,8 @@ func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.ExprOrBlockN
 // reports a block that some inputs give a single blank element, such as false or null, and that no inputs leave out.
 func checkBlockStaysOnWithBlankElement(target RuleTarget, block *eval.ExprOrBlockNode) []issue.Issue {
 	seed, reached := target.Coverage.FirstInputsThatReachedArgument(block)
-	_, canBeOff := target.Coverage.SmallestInputsThatSetOrUnsetArgument(block, eval.Absent)
+	whenOff, canBeOff := target.Coverage.SmallestInputsThatSetOrUnsetArgument(block, eval.Absent)
+	canBeOff = canBeOff && !slices.ContainsFunc(whenOff, (*inputs.InputValueChoice).IsNullThatModuleNeverChecksFor)
 	reads := target.Space.DependenciesOfExpression(block).InputsRead()
 	if !reached || canBeOff || len(reads) == 0 || slices.ContainsFunc(reads, (*inputs.ModuleInput).TypeContainsDynamicType) {
 		return nil

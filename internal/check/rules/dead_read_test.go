@@ -35,7 +35,7 @@ func TestDeadRead(t *testing.T) {
 			Want:   []string{"warning input-ignored output.link"},
 		},
 		"one of two merged objects has the key": {
-			Source: timing + variable("more", "object({ size = optional(number) })", "{}") + server("a", "size = try(merge(var.timing, var.more).size, var.timing.days)\nnote = var.timing.days"),
+			Source: timing + variable("more", "object({ size = optional(number) })", "{}") + server("a", "size = try(merge(var.timing, var.more).size, null)\nnote = var.timing.days"),
 		},
 		"any may have every key":          {Source: variable("it", "any", "{}") + server("a", "size = try(var.it.a.b, 1)")},
 		"decoded text may have every key": {Source: variable("it", "string", `"{}"`) + server("a", "size = try(jsondecode(var.it).size, 1)")},

@@ -24,3 +24,21 @@ func TestOmittedCommonInput(t *testing.T) {
 		"it has its own value": {Source: tagged("a", "b", "c", "d") + server("e", "tags = {}")},
 	})
 }
+
+func TestDataSourceWithoutCommonInput(t *testing.T) {
+	buckets := func(labels ...string) string {
+		source := variable("region", "string", "null")
+		for _, label := range labels {
+			source += "resource \"test_bucket\" \"" + label + "\" { region = var.region }\n"
+		}
+		return source
+	}
+	const image = "data \"test_image\" \"i\" {}\n"
+	tiers := variable("tier", "string", "null") + server("a", "tier = var.tier") + server("b", "tier = var.tier")
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
+		"two resources get it":              {Source: buckets("a", "b") + image, Want: []string{"warning input-ignored data.test_image.i region with region"}},
+		"one resource gets it":              {Source: buckets("a") + image},
+		"the data source has it":            {Source: buckets("a", "b") + `data "test_image" "i" { region = var.region }`},
+		"an argument that is only a filter": {Source: tiers + image},
+	})
+}

@@ -17,7 +17,7 @@ import (
 // repeatedOperand finds an operand that was copied and not adapted, so that another input is never looked at.
 var repeatedOperand = Rule{
 	Name:     finding.RuleRepeatedOperand,
-	Doc:      "An expression has the same operand twice, as in `a || a`, where the second was probably meant to be another.",
+	Doc:      "An expression has the same operand twice, as in `a && a`, where the second was probably meant to be another.",
 	rootOnly: true,
 	check:    checkRepeatedOperands,
 }

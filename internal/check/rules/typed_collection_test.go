@@ -20,3 +20,16 @@ func TestTypedCollection(t *testing.T) {
 		"null as the default": {Source: module("null")},
 	})
 }
+
+func TestElementsThatBecomeMapsTogether(t *testing.T) {
+	module := func(isOpen string) string {
+		content := "port = lookup(rule.value.match, \"port\", lookup(rule.value.match, \"first_port\", null))\naction = " + isOpen + ` ? "allow" : "deny"`
+		return variable("rules", "list(object({ match = any }))", "[]") + server("a", dynamic("rule", "var.rules", content))
+	}
+	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
+		"lookup with a default of another type": {
+			Source: module(`lookup(rule.value.match, "open", false)`), Want: []string{"warning eval-error test_server.a rule.action with rules"},
+		},
+		"try": {Source: module(`try(rule.value.match.open, false)`)},
+	})
+}

@@ -34,6 +34,11 @@ func TestUnwiredTwin(t *testing.T) {
 		"the input is deprecated": {
 			Source: variable("loose", "bool", "false") + variable("size", "number", "null\ndeprecated = \"Leave it out.\"") + strict + server("loose", isLoose),
 		},
+		"it ignores changes to the argument": {Source: inputs + strict + server("loose", isLoose+"lifecycle { ignore_changes = [size] }")},
+		"it ignores changes to another one": {
+			Source: inputs + strict + server("loose", isLoose+"lifecycle { ignore_changes = [tier] }"),
+			Want:   []string{"warning input-ignored test_server.loose size with loose,size"},
+		},
 		"both get it":         {Source: inputs + strict + server("loose", isLoose+"size = var.size")},
 		"they exist together": {Source: inputs + server("a", isLoose+"size = var.size") + server("b", isLoose)},
 		"another resource takes it": {

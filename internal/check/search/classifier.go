@@ -69,7 +69,7 @@ func (c severityClassifier) reasonToDowngradeSeverityToNote(
 		return "", nil
 	case found.Kind == finding.Conflict && c.callerSetAllConflictingArguments(found):
 		return issue.CallersConflict, nil
-	case found.IsNullElement && !c.isOnlyElementOfRequiredList(found):
+	case found.IsNullElement && !c.isOnlyElementOfRequiredList(found), c.isMissingBecauseFallbackIsBypassed(found):
 		// The null comes from an input that may be left out, so no made-up value is to blame, and neither is the caller.
 		return c.downgradeReasonIfShapeIsMadeUp(found), nil
 	case found.Kind != finding.Conflict && !found.IsDeprecation() && !isForEachOverWrongType(found):
@@ -88,6 +88,16 @@ func (c severityClassifier) reasonToDowngradeSeverityToNote(
 // help then, so the caller has to give a value.
 func (c severityClassifier) isOnlyElementOfRequiredList(found issue.Issue) bool {
 	return found.Value.LengthInt() == 1 && found.Node.Field.Required
+}
+
+// isMissingBecauseFallbackIsBypassed reports whether a required argument is null, because its input was left out and the
+// module's fallback for that input is not used.
+func (c severityClassifier) isMissingBecauseFallbackIsBypassed(found issue.Issue) bool {
+	if found.Kind != finding.MissingRequired || found.Node == nil {
+		return false
+	}
+	unset := c.space.DependenciesOfExpression(found.Node).OptionalInputsLeftUnset(found.Inputs)
+	return slices.ContainsFunc(unset, (*inputs.ModuleInput).HasFallbackThatNullBypasses)
 }
 
 func (c severityClassifier) downgradeReasonIfShapeIsMadeUp(found issue.Issue) issue.SeverityDowngradeReason {

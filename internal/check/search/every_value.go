@@ -66,7 +66,7 @@ func isForEachOverWrongType(found issue.Issue) bool {
 // some other structure.
 func (c severityClassifier) anotherShapeGetsThrough(found issue.Issue, failing inputs.ExpressionDependencies) bool {
 	hasTried := false
-	for _, suspect := range failing.InputsPassedUnchanged() {
+	for _, suspect := range failing.InputsFlowingIntoValue() {
 		if suspect.Type != cty.DynamicPseudoType || c.space.ValueOfInput(suspect, found.Inputs) == cty.NilVal {
 			continue
 		}
@@ -118,7 +118,7 @@ func isInstanceKeyBuiltInTwoWays(found issue.Issue, failing inputs.ExpressionDep
 	var sources []*inputs.ModuleInput
 	for _, in := range failing.InputsRead() {
 		isText := in.Type == cty.String || in.Type == cty.Number
-		if isText || in.Type.IsMapType() && failing.MayContainKeysOfMapInput() {
+		if isText || in.Type.IsMapType() {
 			sources = append(sources, in)
 		}
 	}

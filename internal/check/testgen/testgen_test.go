@@ -78,3 +78,15 @@ func TestWrite(t *testing.T) {
 		})
 	}
 }
+
+func TestANoteGetsATestOnlyOnRequest(t *testing.T) {
+	for _, withNotes := range []bool{false, true} {
+		options := checktest.OptionsForModuleSource(t, "variable \"it\" { default = \"a\" }\noutput \"it\" { value = upper(var.it) }")
+		options.EmitTests = filepath.Join(options.Root, "tests")
+		options.EmitTestsForNotes = withNotes
+		checktest.CheckModuleAndGroupFindings(t, options)
+		if files, err := os.ReadDir(options.EmitTests); err != nil || (len(files) == 1) != withNotes {
+			t.Errorf("with notes %t: got %v, %v", withNotes, files, err)
+		}
+	}
+}

@@ -7,17 +7,13 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
 // findNullElements returns a fault for each argument whose list or set holds a null. A provider that is built on
-// terraform-plugin-sdk lets such a value pass its validation, and then refuses it while it plans. Arguments that are
+// terraform-plugin-sdk may let such a value pass its validation, and then refuses it while it plans. Arguments that are
 // among the known faults are skipped.
-func findNullElements(resource *eval.Declaration, body eval.ResourceInstanceBody, known []issue.Fault) (faults []issue.Fault) {
-	if !isBuiltOnPluginSDK(resource.Schema) {
-		return nil
-	}
+func findNullElements(body eval.ResourceInstanceBody, known []issue.Fault) (faults []issue.Fault) {
 	for _, visit := range body.Visits {
 		node := visit.Node
 		if node.Role != eval.Argument || visit.State != eval.Present || !holdsNullElement(visit.Value.Value) {
@@ -36,13 +32,6 @@ func findNullElements(resource *eval.Declaration, body eval.ResourceInstanceBody
 		})
 	}
 	return faults
-}
-
-// isBuiltOnPluginSDK reports whether a resource type is implemented with terraform-plugin-sdk. Only that SDK adds an id
-// which is both optional and computed to every type.
-func isBuiltOnPluginSDK(schema *protocol.BlockSchema) bool {
-	id := schema.Field("id")
-	return id != nil && id.Optional && id.Computed
 }
 
 func holdsNullElement(value cty.Value) bool {

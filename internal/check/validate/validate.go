@@ -23,7 +23,8 @@ type ValidateFunc func(ctx context.Context, resource *eval.Declaration, body cty
 // Validator has providers validate resource configurations, and caches the answers, so that each distinct
 // configuration is sent only once. It is safe for concurrent use.
 type Validator struct {
-	ask ValidateFunc
+	ask                ValidateFunc
+	isBuiltOnPluginSDK func(resource *eval.Declaration) bool
 
 	mutex   sync.Mutex
 	answers map[validationCacheKey]func() ([]providerDiagnostic, error)
@@ -35,8 +36,8 @@ type validationCacheKey struct {
 }
 
 // New returns a Validator with an empty cache.
-func New(validateWithProvider ValidateFunc) *Validator {
-	return &Validator{ask: validateWithProvider, answers: map[validationCacheKey]func() ([]providerDiagnostic, error){}}
+func New(validateWithProvider ValidateFunc, isBuiltOnPluginSDK func(resource *eval.Declaration) bool) *Validator {
+	return &Validator{ask: validateWithProvider, isBuiltOnPluginSDK: isBuiltOnPluginSDK, answers: map[validationCacheKey]func() ([]providerDiagnostic, error){}}
 }
 
 // ValidateResourceInstance returns what the provider finds wrong with one instance of a resource.
@@ -54,7 +55,10 @@ func (v *Validator) ValidateResourceInstance(ctx context.Context, resource *eval
 	v.mutex.Unlock()
 	diagnostics, err := answer()
 	faults := mapDiagnosticsToFaultsInSource(resource, body, diagnostics)
-	return append(faults, findNullElements(resource, body, faults)...), err
+	if v.isBuiltOnPluginSDK(resource) {
+		faults = append(faults, findNullElements(body, faults)...)
+	}
+	return faults, err
 }
 
 // AcceptsOtherText reports whether the provider would stop complaining about an argument, if that argument had another

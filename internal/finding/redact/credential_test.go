@@ -129,9 +129,9 @@ func TestPluralsInNames(t *testing.T) {
 }
 
 func TestAWordThatSwitchesAFeatureIsNotMasked(t *testing.T) {
-	var secrets Secrets
+	var secrets redact.Secrets
 	secrets.AddCredentialsFoundInValue(cty.ObjectVal(map[string]cty.Value{"http_tokens": cty.StringVal("required"), "token": cty.StringVal("hunter-two")}))
-	if got := secrets.MaskSecretsInText("hunter-two is required"); got != Mask+" is required" {
+	if got := secrets.MaskSecretsInText("hunter-two is required"); got != redact.Mask+" is required" {
 		t.Errorf("got %q", got)
 	}
 }
