@@ -26,7 +26,7 @@ func (a *tfwitnessCLI) runTerraformCommand(args []string) (exitStatus int) {
 		run = a.runWhyCommand
 	case invocation.Command == fixCommand:
 		run = a.runFixCommand
-	case invocation.IsApplyPlanOrValidate():
+	case invocation.IsWatchedCommand():
 		run = func(invocation engine.Invocation) (int, error) {
 			return a.runTerraformAndReportFindings(invocation.Command, invocation)
 		}

@@ -44,7 +44,7 @@ func (a *tfwitnessCLI) runWhyCommand(whyInvocation engine.Invocation) (int, erro
 	if err != nil {
 		return exitFailure, err
 	}
-	if !plan.IsApplyPlanOrValidate() {
+	if !plan.IsWatchedCommand() {
 		return a.passCommandThroughToTerraform(plan)
 	}
 	if plan.Operand != "" {

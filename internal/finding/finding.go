@@ -108,6 +108,9 @@ type Finding struct {
 	// finding separately from their explanation of the planned changes.
 	IsOutsidePlan bool `json:"outside_plan,omitempty"`
 
+	// TestRuns holds the run blocks of `terraform test` in which the fault appeared.
+	TestRuns []TestRun `json:"test_runs,omitempty"`
+
 	// Inputs holds the values of the module's input variables that reproduce the fault, except for values that equal
 	// the variable's default. It is nil unless the check command made the finding.
 	Inputs map[string]json.RawMessage `json:"inputs,omitzero"`
@@ -148,6 +151,16 @@ type SourceLine struct {
 	RepoFile string `json:"repo_file,omitempty"`
 	// Downloaded is set for a file of a module that `terraform init` downloaded. The user cannot edit such a file.
 	Downloaded bool `json:"downloaded,omitempty"`
+}
+
+// TestRun is a run block in a test file.
+type TestRun struct {
+	Name string `json:"name"`
+	// File is the path of the test file relative to the module under test.
+	File string `json:"file"`
+	Line int    `json:"line"`
+	// IsUncertain is set if the provider calls fit another run block just as well.
+	IsUncertain bool `json:"uncertain,omitempty"`
 }
 
 // Snippet is the source code that a finding quotes.

@@ -43,8 +43,7 @@ type RecordedTerraformPlan struct {
 	Calls      []*record.Call
 	// Providers maps a provider's source address to the installed plugin, for each provider that tfwitness can start.
 	Providers map[string]InstalledProvider
-	// Unserved lists the providers that tfwitness does not start itself and so cannot probe, such as those
-	// in dev_overrides.
+	// Unserved lists the providers that tfwitness does not start itself and so cannot probe.
 	Unserved []finding.Unverified
 }
 
@@ -196,6 +195,12 @@ func newRecordedTerraformPlan(providerHost *host.ProviderHost, providerCalls []*
 	}
 	for i, status := range watched.Statuses() {
 		installed := setup.Installation.Providers[i]
+		if installed.IsStartedByUser() {
+			plan.Unserved = append(plan.Unserved, finding.Unverified{
+				Address: installed.Source, Reason: "you started it yourself, and probe needs processes of its own; name its folder in dev_overrides instead",
+			})
+			continue
+		}
 		// Fetch the provider's schemas now. They are loaded on first use, and that only works while the provider
 		// process is still running.
 		if _, err := status.Schemas(); err != nil || slices.Contains(providerHost.SummarizeTerraformConnections().NotServed, status.Source) {

@@ -31,14 +31,8 @@ func examineFinishedRun(interrupted context.Context, options Options, prepared *
 	watched := prepared.host.ProvidersOfRecordedTerraformRun()
 	watched.StopForwardingLogs()
 	in := watched.Setup.Invocation
-	run := examine.FinishedRun{
-		Invocation: in, Tree: watched.Setup.Tree, Succeeded: exitStatusMeansSuccess(in, exitStatus), PlanFileIsOurs: capturer.usesInMemoryPlanFile(),
-		Calls: prepared.watching.Calls, Traffic: prepared.watching.Traffic, Secrets: options.Secrets, Failures: prepared.watching.Failures,
-		PullState: prepared.pullState,
-	}
-	for _, provider := range watched.Statuses() {
-		run.Providers = append(run.Providers, provider.Provider)
-	}
+	run := prepared.describeRecordedRun(options)
+	run.Succeeded, run.PlanFileIsOurs = exitStatusMeansSuccess(in, exitStatus), capturer.usesInMemoryPlanFile()
 	var place history.FileLocation
 	if !options.NoHistory {
 		place = history.LocateHistoryFile(in, repo.LocateRootModule(in.RootDirKeepingSymlinks()).Name, options.HistoryDir)
@@ -60,30 +54,41 @@ func examineFinishedRun(interrupted context.Context, options Options, prepared *
 	evidence := examine.AnalyzeFinishedRun(interrupted, run, options.Examine)
 	reading.Wait()
 
-	prepared.host.Close()
-	hosting := examine.FinalStatusOfProviderProcesses{
-		Unseen:              listUnmonitoredPartsOfRun(interrupted, prepared.host, run),
-		DeprecationsRemoved: watched.CountHiddenDeprecationWarnings(),
-	}
-	statuses := watched.Statuses()
-	for _, provider := range statuses {
-		hosting.Crashed = hosting.Crashed || len(provider.Crashes) > 0
-		if provider.CallsAPI {
-			hosting.Taps = append(
-				hosting.Taps,
-				examine.ProviderHTTPCaptureStatus{Provider: provider.Provider, CanRelay: provider.CanRelay, Untapped: provider.Untapped},
-			)
-		}
-	}
-	result := evidence.BuildFindingsAndSummary(hosting)
+	result := evidence.BuildFindingsAndSummary(prepared.stopProviders(interrupted, run))
 	if historyWouldBeSeen && len(result.Closing) > 0 {
 		result.Closing = append(
 			result.Closing,
 			"no history is kept, because a call of fileset would list its files (set --history-dir to a folder outside the root module)",
 		)
 	}
-	printProviderCrashTraces(options, statuses)
+	printProviderCrashTraces(options, watched.Statuses())
 	return result
+}
+
+// describeRecordedRun returns what is known of the Terraform process whose provider calls are recorded.
+func (l *providerInterceptionSetup) describeRecordedRun(options Options) examine.FinishedRun {
+	watched := l.host.ProvidersOfRecordedTerraformRun()
+	return examine.FinishedRun{
+		Invocation: watched.Setup.Invocation, Tree: watched.Setup.Tree, Providers: watched.Providers(),
+		Calls: l.watching.Calls, Traffic: l.watching.Traffic, Secrets: options.Secrets, Failures: l.watching.Failures, PullState: l.pullState,
+	}
+}
+
+// stopProviders ends the provider processes, and returns what could not be known while they ran.
+func (l *providerInterceptionSetup) stopProviders(interrupted context.Context, run examine.FinishedRun) examine.FinalStatusOfProviderProcesses {
+	watched := l.host.ProvidersOfRecordedTerraformRun()
+	l.host.Close()
+	final := examine.FinalStatusOfProviderProcesses{
+		Unseen:              listUnmonitoredPartsOfRun(interrupted, l.host, run),
+		DeprecationsRemoved: watched.CountHiddenDeprecationWarnings(),
+	}
+	for _, provider := range watched.Statuses() {
+		final.Crashed = final.Crashed || len(provider.Crashes) > 0
+		if provider.CallsAPI {
+			final.Taps = append(final.Taps, examine.ProviderHTTPCaptureStatus{Provider: provider.Provider, CanRelay: provider.CanRelay, Untapped: provider.Untapped})
+		}
+	}
+	return final
 }
 
 // listUnmonitoredPartsOfRun lists the parts of the run whose provider calls tfwitness could not intercept, each with
@@ -122,6 +127,8 @@ func listUnmonitoredPartsOfRun(interrupted context.Context, h *host.ProviderHost
 	}
 	configured := slices.ContainsFunc(run.Calls.Calls(), func(call *record.Call) bool { return call.RPC == protocol.Configure })
 	switch {
+	case run.Invocation.Command == engine.TestCommand:
+		// A test uses no backend, and it needs no provider if it has no runs.
 	case !configured && run.Invocation.Backend().MayRunRemotely():
 		entries = append(entries, markWholeRunUnverified("it ran remotely, where providers cannot be watched; `tfwitness explain` can read its log")...)
 	case !connections.Connected && run.Succeeded && len(run.Providers) > 0 && setup.UsesAnyNonBuiltInProvider():

@@ -15,6 +15,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/serve/preflight"
 	"github.com/tfwitness/tfwitness/internal/tf/engine"
 	"github.com/tfwitness/tfwitness/internal/traffic/recorder"
+	"github.com/tfwitness/tfwitness/internal/watch/testrun"
 )
 
 // providerInterceptionSetup holds what tfwitness sets up before it starts Terraform: the server that intercepts the
@@ -23,6 +24,8 @@ type providerInterceptionSetup struct {
 	host     *host.ProviderHost
 	watching host.RecordingOptions
 	shims    *engine.PathShims
+	// tests is nil unless the command is `terraform test`.
+	tests *testrun.Observer
 	// env holds the environment variables with which tfwitness starts Terraform.
 	env environ.Environ
 	// direct is true if tfwitness starts Terraform itself, and false if it starts a wrapper such as a script or a
@@ -64,6 +67,9 @@ func prepareProviderInterception(ctx context.Context, options Options) (*provide
 	}
 	if options.WatchTraffic && in.Command != "validate" {
 		l.watching.Traffic = recorder.New(options.Profiles, options.Secrets)
+	}
+	if in.Command == engine.TestCommand {
+		l.observeTestRuns(ctx, options)
 	}
 	if l.host, err = host.Open(ctx, forecast, checker, l.shims, l.watching); err != nil {
 		l.shims.Remove()

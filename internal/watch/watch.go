@@ -1,4 +1,4 @@
-// Package watch runs Terraform's apply, plan or validate command, intercepts Terraform's calls to its providers, and
+// Package watch runs Terraform's apply, plan, test or validate command, intercepts Terraform's calls to its providers, and
 // reports the configured values that did not take effect. It uses these packages, in this order:
 //
 //	serve/preflight           decides, before Terraform starts, whether the provider calls can be intercepted
@@ -89,7 +89,11 @@ func Run(options Options) (RunResult, error) {
 	setup := ready.host.ProvidersOfRecordedTerraformRun().Setup
 	outcome := RunResult{Status: status, Workspace: setup.Invocation.Workspace()}
 	if err := parallel.RunRecoveringPanic(func() error {
-		outcome.Result = examineFinishedRun(signals.Interrupted, options, ready, keeper, status)
+		if ready.tests != nil {
+			outcome.Result = examineFinishedTest(signals.Interrupted, options, ready, status)
+		} else {
+			outcome.Result = examineFinishedRun(signals.Interrupted, options, ready, keeper, status)
+		}
 		return nil
 	}); err != nil {
 		outcome.Unverified = markWholeRunUnverified(err.Error())

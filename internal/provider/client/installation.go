@@ -22,7 +22,7 @@ func (e *VersionConstraintError) Error() string {
 // CheckVersionConstraints returns a *VersionConstraintError unless the version in the lock file meets all the
 // constraints. Terraform itself skips this check for providers in TF_REATTACH_PROVIDERS.
 func CheckVersionConstraints(locked install.LockedProvider, constraints []string) error {
-	if !locked.MeetsConstraints(constraints...) {
+	if !locked.IsOverridden() && !locked.MeetsConstraints(constraints...) {
 		return &VersionConstraintError{locked, constraints}
 	}
 	return nil

@@ -76,12 +76,18 @@ func TestDevOverrides(t *testing.T) {
 		variable string
 		want     []string
 	}{
-		"OpenTofu":                    {config.OpenTofu, "", []string{"acme/tofu", "acme/json"}},
-		"Terraform":                   {config.Terraform, "", []string{"acme/terraform", "acme/json"}},
-		"a file named from the start": {config.Terraform, "named.tfrc", []string{"acme/named"}},
+		"OpenTofu":                    {config.OpenTofu, "", []string{"registry.opentofu.org/acme/json", "registry.opentofu.org/acme/tofu"}},
+		"Terraform":                   {config.Terraform, "", []string{"registry.terraform.io/acme/json", "registry.terraform.io/acme/terraform"}},
+		"a file named from the start": {config.Terraform, "named.tfrc", []string{"registry.terraform.io/acme/named"}},
 		"the null device":             {config.Terraform, os.DevNull, nil},
 	} {
-		got, err := install.ProvidersInDevOverrides(test.dialect, []string{"HOME=" + home, "TF_CLI_CONFIG_FILE=" + test.variable}, home)
+		builds, err := install.ProvidersInDevOverrides(test.dialect, []string{"HOME=" + home, "TF_CLI_CONFIG_FILE=" + test.variable}, home, home)
+		var got []string
+		for _, build := range builds {
+			if build.DevelopmentDir == "/somewhere" {
+				got = append(got, build.Source)
+			}
+		}
 		if err != nil || !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}

@@ -26,14 +26,26 @@ const LockFile = ".terraform.lock.hcl"
 // ErrNoLock says that the folder has no lock file.
 var ErrNoLock = errors.New("there is no " + LockFile)
 
-// LockedProvider is one provider in the lock file.
+// LockedProvider is one provider in the lock file, or a provider that the user has put in the place of such an entry.
 type LockedProvider struct {
 	// Source is the provider's full address, such as registry.opentofu.org/hashicorp/aws.
 	Source  string   `hcl:"source,label"`
 	Version string   `hcl:"version"`
 	Hashes  []string `hcl:"hashes,optional"`
 	Rest    hcl.Body `hcl:",remain"`
+
+	// DevelopmentDir is the folder that dev_overrides names for this provider, or "".
+	DevelopmentDir string
+	// Running says where the provider listens, if the user started it and named it in TF_REATTACH_PROVIDERS.
+	Running RunningProviderAddress
 }
+
+// IsOverridden reports whether the user supplies this provider in place of an installed package. Terraform checks neither
+// the version nor the checksum of such a provider.
+func (l LockedProvider) IsOverridden() bool { return l.DevelopmentDir != "" || l.IsStartedByUser() }
+
+// IsStartedByUser reports whether the provider is already running, as under a debugger or in an acceptance test.
+func (l LockedProvider) IsStartedByUser() bool { return l.Running.Address != "" }
 
 // Type is the last part of the source, such as "aws".
 func (l LockedProvider) Type() string { return path.Base(l.Source) }

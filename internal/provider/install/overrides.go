@@ -15,18 +15,17 @@ import (
 	"github.com/hashicorp/hcl/hcl/ast"
 
 	"github.com/tfwitness/tfwitness/internal/base/environ"
+	"github.com/tfwitness/tfwitness/internal/base/shell"
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 const maxCLIConfigMiB = 8
 
-// ProvidersInDevOverrides returns the source addresses of the providers in the dev_overrides of the user's CLI
-// configuration. tfwitness must let Terraform start those providers itself, or Terraform would get the installed
-// package and not the user's local build. env is Terraform's environment, and startDir is its working directory
-// before -chdir.
-func ProvidersInDevOverrides(dialect config.Dialect, env environ.Environ, startDir string) ([]string, error) {
-	var sources []string
+// ProvidersInDevOverrides returns the development builds that the dev_overrides block of the user's CLI configuration
+// names. env is Terraform's environment. startDir is its working directory before -chdir, and rootDir is the one after.
+func ProvidersInDevOverrides(dialect config.Dialect, env environ.Environ, startDir, rootDir string) ([]LockedProvider, error) {
+	folders := map[string]string{}
 	for _, path := range cliConfigFiles(dialect, env) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(startDir, path)
@@ -45,12 +44,29 @@ func ProvidersInDevOverrides(dialect config.Dialect, env environ.Environ, startD
 			if item, ok := node.(*ast.ObjectItem); ok && len(item.Keys) > 0 && item.Keys[len(item.Keys)-1].Token.Value() == "dev_overrides" {
 				var overrides map[string]string
 				_ = hcl1.DecodeObject(&overrides, item.Val)
-				sources = slices.AppendSeq(sources, maps.Keys(overrides))
+				maps.Copy(folders, overrides)
 			}
 			return node, true
 		})
 	}
-	return sources, nil
+	var builds []LockedProvider
+	for _, written := range slices.Sorted(maps.Keys(folders)) {
+		if source, err := config.FullProviderSource(written, dialect); err == nil {
+			builds = append(builds, developmentBuildIn(shell.AbsolutePath(rootDir, filepath.Clean(folders[written])), source))
+		}
+	}
+	return builds, nil
+}
+
+// developmentBuildIn describes the build of a provider in a folder. Its version is made up, and changes whenever the
+// provider is built again. What tfwitness remembers of one build is therefore not held against the next.
+func developmentBuildIn(dir, source string) LockedProvider {
+	build := LockedProvider{Source: source, Version: "dev", DevelopmentDir: dir}
+	executable, _ := findProviderExecutable(dir, build.Type())
+	if info, err := os.Stat(executable); err == nil {
+		build.Version += "-" + info.ModTime().UTC().Format("20060102-150405.000")
+	}
+	return build
 }
 
 func cliConfigFiles(dialect config.Dialect, env environ.Environ) []string {

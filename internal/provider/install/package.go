@@ -35,8 +35,20 @@ func (p VerifiedPackage) Executable() string { return p.executable }
 // Hash is the package's h1: checksum, as measured in this run.
 func (p VerifiedPackage) Hash() string { return p.hash }
 
-// VerifyProviderChecksum finds a provider's package in the data folder and checks it against the lock file.
+// VerifyProviderChecksum finds a provider's package in the data folder and checks it against the lock file. Like
+// Terraform, it takes a provider that the user has overridden without any checksum.
 func VerifyProviderChecksum(dataDir string, locked LockedProvider) (VerifiedPackage, error) {
+	if locked.IsStartedByUser() {
+		return VerifiedPackage{LockedProvider: locked}, nil
+	}
+	if locked.DevelopmentDir != "" {
+		executable, found := findProviderExecutable(locked.DevelopmentDir, locked.Type())
+		if !found {
+			return VerifiedPackage{}, fmt.Errorf("dev_overrides names the folder %s for %s, but it holds no program named terraform-provider-%s",
+				locked.DevelopmentDir, locked.Source, locked.Type())
+		}
+		return VerifiedPackage{LockedProvider: locked, executable: executable}, nil
+	}
 	name := fmt.Sprintf("provider %s %s", locked.Source, locked.Version)
 	dir, err := packageDir(dataDir, locked)
 	if err != nil {

@@ -51,6 +51,7 @@ type Process struct {
 	Version protocol.Version
 	PID     int
 
+	// client is nil for a provider that the user started.
 	client *plugin.Client
 	conn   *grpc.ClientConn
 	crash  *crashRecorder
@@ -66,8 +67,12 @@ func (rawGRPCPlugin) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *g
 	return conn, nil
 }
 
-// Start launches a provider as Terraform would, and connects to it.
+// Start launches a provider as Terraform would, and connects to it. If the user has already started the provider, Start
+// only connects to it.
 func Start(launch LaunchOptions) (*Process, error) {
+	if launch.Package.IsStartedByUser() {
+		return connectToRunningProvider(launch.Package.LockedProvider)
+	}
 	command := exec.Command(launch.Package.Executable())
 	command.Dir = launch.Dir
 	command.Env = slices.Clone(launch.Env)
@@ -148,7 +153,7 @@ func (p *Process) Stream(ctx context.Context, method string) (grpc.ClientStream,
 }
 
 // Exited reports whether the process has ended.
-func (p *Process) Exited() bool { return p.client.Exited() }
+func (p *Process) Exited() bool { return p.client != nil && p.client.Exited() }
 
 // PanicOutput returns the stack trace that the provider printed when it panicked, or "" if it did not panic. The text
 // may be incomplete until Stop has returned.
@@ -163,9 +168,13 @@ func (p *Process) AddPanicOutputTo(err error) error {
 	return err
 }
 
-// Stop asks the provider to exit, and kills it if it does not.
+// Stop asks the provider to exit, and kills it if it does not. A provider that the user started is left running.
 func (p *Process) Stop() {
 	p.stop.Do(func() {
+		if p.client == nil {
+			_ = p.conn.Close()
+			return
+		}
 		stopped := make(chan struct{})
 		go func() {
 			defer close(stopped)

@@ -20,8 +20,7 @@ const (
 	// call log. A larger call is recorded without its values.
 	MaxMessage = 32 << 20
 
-	maxShown   = 4096
-	msgpackNil = 0xc0
+	maxShown = 4096
 )
 
 // CallLog collects the calls that Terraform makes to its providers during a run. The zero value is ready to use, and it
@@ -116,7 +115,7 @@ func (c *Call) fillFromRequestAndResponse(request, response []byte) (diagnostics
 		in, out := unmarshalRequestAndResponse(c, request, &pb.ApplyRequest{}, response, &pb.ApplyResponse{})
 		c.Type, c.Prior, c.Result = in.GetTypeName(), in.GetPrior(), out.GetState()
 		c.Private, c.Identity, c.Meta = out.GetPrivate(), out.GetIdentity(), in.GetMeta()
-		if !isNull(in.GetPlanned()) {
+		if !protocol.IsEncodedNull(in.GetPlanned()) {
 			c.Config, c.Planned = in.GetConfig(), in.GetPlanned()
 		}
 		return out.GetDiagnostics(), true
@@ -133,16 +132,9 @@ func (c *Call) fillFromRequestAndResponse(request, response []byte) (diagnostics
 	}
 }
 
-func isNull(value *pb.DynamicValue) bool {
-	if packed := value.GetMsgpack(); len(packed) > 0 {
-		return packed[0] == msgpackNil
-	}
-	return len(value.GetJson()) == 0 || string(value.GetJson()) == "null"
-}
-
 // deduplicateValue returns the log's single shared copy of an encoded value, or nil if the value is null.
 func (l *CallLog) deduplicateValue(value *pb.DynamicValue) *pb.DynamicValue {
-	if isNull(value) {
+	if protocol.IsEncodedNull(value) {
 		return nil
 	}
 	if len(value.GetMsgpack()) == 0 {
@@ -161,6 +153,13 @@ func (l *CallLog) Calls() []*Call {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.calls)
+}
+
+// WithOnly returns a log that holds the given calls, and otherwise knows what this log knows now.
+func (l *CallLog) WithOnly(calls []*Call) *CallLog {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return &CallLog{calls: calls, shown: maps.Clone(l.shown), stopped: l.stopped}
 }
 
 // DiagnosticTexts returns the text of the diagnostics that providers gave Terraform.

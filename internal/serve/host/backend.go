@@ -37,9 +37,9 @@ type providerProcess struct {
 	resume atomic.Pointer[func(context.Context) (proxy.RunningProvider, error)]
 	// broke is set once a call to the process has ended without an answer, as in a crash.
 	broke atomic.Bool
-	// configured is set once Terraform has sent the provider its Configure request. Terraform does not send that
-	// request while it is only validating.
-	configured atomic.Bool
+	// configureRequest is the Configure request that Terraform sent to this process. It is nil while Terraform is only
+	// validating.
+	configureRequest atomic.Pointer[[]byte]
 
 	logMu sync.Mutex
 	log   *tap.ProviderOutputReader
@@ -94,7 +94,8 @@ func (b *providerProcess) Call(ctx context.Context, rpc protocol.RPC, request []
 	start := time.Now()
 	sent := request
 	if rpc == protocol.Configure {
-		b.configured.Store(true)
+		b.configureRequest.Store(&request)
+		b.provider.lastConfigureRequest.Store(&request)
 		guard(func() { sent = b.prepareConfigureRequest(request) })
 	}
 	if rpc == protocol.ValidateProvider {
@@ -113,8 +114,9 @@ func (b *providerProcess) Call(ctx context.Context, rpc protocol.RPC, request []
 			b.provider.forApply.Do(b.provider.pool.PrestartProcess)
 		}
 	})
-	if err == nil {
-		asked := validationCall{provider: b.provider.recorded, rpc: rpc, request: request, knowsVariables: b.configured.Load()}
+	// The output of a test is left exactly as it is, since other programs read it.
+	if err == nil && b.shared.Tests == nil {
+		asked := validationCall{provider: b.provider.recorded, rpc: rpc, request: request, knowsVariables: b.configureRequest.Load() != nil}
 		guard(func() { response = b.shared.deprecations.removeWarningsAboutUnsetArguments(asked, response) })
 	}
 	return response, err
@@ -188,12 +190,25 @@ func (b *providerProcess) Stop() {
 	}
 }
 
+// hasBeenConfiguredForAnotherBlock reports whether a call might now reach a different API than Terraform's calls did. That
+// can happen to a provider that the user started, because one process then serves all the provider blocks.
+func (b *providerProcess) hasBeenConfiguredForAnotherBlock() bool {
+	own, last := b.configureRequest.Load(), b.provider.lastConfigureRequest.Load()
+	if !b.provider.IsStartedByUser() || b.provider.blocks == 1 || own == nil || own == last {
+		return false
+	}
+	return !b.provider.MayBeSameProviderBlock(*own, *last)
+}
+
 // providerCallerWithoutRecording sends the reads and plans that tfwitness itself makes to a provider. Unlike the calls that
 // come from Terraform, these are not recorded.
 type providerCallerWithoutRecording struct{ backend *providerProcess }
 
 func (c providerCallerWithoutRecording) Call(ctx context.Context, rpc protocol.RPC, request []byte) ([]byte, error) {
 	b := c.backend
+	if b.hasBeenConfiguredForAnotherBlock() {
+		return nil, errors.New("you started its provider, and that one process has since been configured for another provider block")
+	}
 	if resume := b.resume.Load(); resume != nil {
 		resumed, err := (*resume)(ctx)
 		if err != nil {

@@ -38,6 +38,8 @@ type RecordingOptions struct {
 	// Relay is true if tfwitness may route a provider's HTTP requests through a local proxy in order to record them.
 	Relay    bool
 	Profiles *profile.ProviderProfileCatalog
+	// Tests is told where the runs of `terraform test` start and end. It is nil for any other command.
+	Tests proxy.TestRunObserver
 	// Stderr receives the providers' log lines in the cases where Terraform would have written those lines to its own
 	// standard error.
 	Stderr io.Writer

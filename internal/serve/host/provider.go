@@ -16,9 +16,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/serve/preflight"
 	"github.com/tfwitness/tfwitness/internal/serve/proxy"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
-	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/traffic/profile"
 	"github.com/tfwitness/tfwitness/internal/traffic/tap"
 )
@@ -57,14 +57,23 @@ type proxiedProvider struct {
 	// tfwitness's local HTTP proxy.
 	whyNotRelayed atomic.Value
 
+	// lastConfigureRequest is the latest Configure request that Terraform sent to any process of this provider.
+	lastConfigureRequest atomic.Pointer[[]byte]
+
 	mu       sync.Mutex
 	backends []*providerProcess
 }
 
-func newProxiedProvider(s *runtimeDataSharedByProviders, installed *client.Provider, tree *config.ModuleTree) *proxiedProvider {
+func newProxiedProvider(s *runtimeDataSharedByProviders, installed *client.Provider, setup *preflight.TerraformRunSetup) *proxiedProvider {
+	tree := setup.Tree
 	p := &proxiedProvider{
 		shared: s, installed: installed, recorded: &record.Provider{Source: installed.Source, Version: installed.Version},
-		profile: s.Profiles.ProviderProfile(installed.Type()), blocks: tree.UpperBoundOnProviderConfigCount(installed.Source),
+		profile: s.Profiles.ProviderProfile(installed.Type()), blocks: setup.UpperBoundOnProviderConfigCount(installed.Source),
+	}
+	if installed.IsStartedByUser() {
+		p.profile.Relay = nil
+		p.switches.Withheld = "you started it, so its log does not reach tfwitness"
+		return p
 	}
 	p.tapped = s.Traffic != nil && p.profile.API
 	p.switches = tap.ChooseHTTPLoggingEnvVars(
@@ -161,6 +170,8 @@ func (p *proxiedProvider) startProcess(env environ.Environ) (*providerProcess, e
 	}
 	return started, err
 }
+
+func (p *proxiedProvider) IsStartedByUser() bool { return p.installed.IsStartedByUser() }
 
 func (p *proxiedProvider) ProviderBlockCount() int { return p.blocks }
 

@@ -63,13 +63,16 @@ func newProviders(hostLifetime context.Context, setup *preflight.TerraformRunSet
 		appliesAtOnce:    in.Command == "apply" && in.SavedPlanPath() == "" && in.IsBoolFlagSet("auto-approve"),
 		deprecations:     deprecationWarningFilter{removed: map[deprecationWarningKey]bool{}, kept: map[resourceArgumentKey]bool{}},
 	}}
+	if recording.Tests != nil {
+		p.group.ObserveTestRuns(recording.Tests)
+	}
 	if in.Command == "validate" {
 		p.shared.deprecations.source = &nullArgumentChecker{
 			tree: setup.Tree, tracer: sync.OnceValue(func() *graph.ValueSourceTracer { return graph.NewValueSourceTracer(in.RootVariableSources()) }),
 		}
 	}
 	for _, installed := range setup.Installation.Providers {
-		p.all = append(p.all, newProxiedProvider(p.shared, installed, setup.Tree))
+		p.all = append(p.all, newProxiedProvider(p.shared, installed, setup))
 	}
 	p.stop = sync.OnceFunc(func() {
 		p.group.Stop()
@@ -95,9 +98,10 @@ func envWithAbsoluteTFLogPath(in engine.Invocation) environ.Environ {
 func (p *ProvidersOfTerraformProcess) detectPluginProtocolVersions(ctx context.Context) error {
 	// startsEarly is true if, to save time, Terraform is started while the checksums of the provider packages are still
 	// being verified. A wrong checksum then makes Terraform's first provider call fail. Two conditions must hold:
-	//   - The command is not `apply`, which could change the state without making any provider call.
+	//   - The command is neither `apply` nor `test`, which could change something without making any provider call.
 	//   - Every provider's schemas are cached, so that no provider has to run before Terraform starts.
-	startsEarly := p.Setup.Invocation.Command != "apply" && len(p.all) > 0 &&
+	command := p.Setup.Invocation.Command
+	startsEarly := command != "apply" && command != engine.TestCommand && len(p.all) > 0 &&
 		!slices.ContainsFunc(p.all, func(provider *proxiedProvider) bool { return provider.cached == nil })
 	if !startsEarly {
 		if err := p.Setup.WaitForProviderChecksums(ctx); err != nil {
@@ -168,6 +172,15 @@ type ProviderStatus struct {
 	// Crashes holds the panic output of the provider's processes. It may contain secrets, and is complete only
 	// after the host is closed.
 	Crashes []string
+}
+
+// Providers returns the providers that tfwitness stands in for.
+func (p *ProvidersOfTerraformProcess) Providers() []*record.Provider {
+	providers := make([]*record.Provider, len(p.all))
+	for i, provider := range p.all {
+		providers[i] = provider.recorded
+	}
+	return providers
 }
 
 // Statuses returns the status of each provider, in the order of the lock file.

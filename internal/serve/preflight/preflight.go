@@ -8,8 +8,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"sync"
 
 	"github.com/apparentlymart/go-versions/versions"
 	"github.com/hashicorp/hcl/v2"
@@ -48,10 +48,11 @@ type TerraformRunSetup struct {
 	// long apply.
 	Tree         *config.ModuleTree
 	Installation *client.InstalledProviders
-	// OwnReattach holds the entries that the user already had in TF_REATTACH_PROVIDERS.
+	// Tests holds the test files that the run will execute. It is empty unless the command is `test`.
+	Tests []*config.TestFile
+	// OwnReattach holds the user's own entries of TF_REATTACH_PROVIDERS that are passed on to Terraform unchanged.
 	OwnReattach map[string]json.RawMessage
-	// LeftAlone lists the providers that tfwitness neither starts nor records, because the user replaced them through
-	// dev_overrides or TF_REATTACH_PROVIDERS.
+	// LeftAlone lists the providers that the run uses, but that tfwitness does not stand in for.
 	LeftAlone []finding.Unverified
 }
 
@@ -72,15 +73,25 @@ type TerraformRunChecker struct {
 // WaitForProviderChecksums to get that result.
 func (c *TerraformRunChecker) Check(ctx context.Context, tool engine.Engine, in engine.Invocation) (*TerraformRunSetup, error) {
 	s := &TerraformRunSetup{Engine: tool, Invocation: in}
+	loadConfiguration := sync.OnceValue(s.loadConfiguration)
 	locked, lockErr := install.ReadLockFile(in.Root)
+	overrides, err := s.readProviderOverrides()
+	if err != nil {
+		return nil, err
+	}
+	if len(overrides) > 0 && loadConfiguration() == nil {
+		locked = s.withOverridesInUse(locked, overrides)
+	}
+	if errors.Is(lockErr, install.ErrNoLock) && len(locked)+len(s.LeftAlone) > 0 {
+		// Terraform needs no lock file for providers that the user has overridden.
+		lockErr = nil
+	}
 	if lockErr == nil {
-		var served []install.LockedProvider
-		served, lockErr = s.withoutOverriddenProviders(locked)
 		// Start verifying the checksums of the provider packages in the background now, because that is the slowest of
 		// the checks before a Terraform run.
-		s.Installation = c.cachedProviderInstallation(in.DataDir, served)
+		s.Installation = c.cachedProviderInstallation(in.DataDir, locked)
 	}
-	sourceErr := s.loadConfiguration()
+	sourceErr := loadConfiguration()
 	noLock := errors.Is(lockErr, install.ErrNoLock)
 	switch {
 	case noLock && sourceErr == nil && len(s.Tree.Files) == 0:
@@ -90,18 +101,20 @@ func (c *TerraformRunChecker) Check(ctx context.Context, tool engine.Engine, in 
 			return nil, err
 		}
 		return nil, fmt.Errorf("%w; run `%s init`", lockErr, tool.Name())
-	case noLock, lockErr == nil && len(locked) == 0:
+	case noLock, lockErr == nil && len(locked)+len(s.LeftAlone) == 0:
 		return nil, ErrNoProviders
 	case lockErr != nil:
 		return nil, lockErr
 	case sourceErr != nil:
 		return nil, sourceErr
+	case in.Command == engine.TestCommand && s.reasonNotToWatchTests() != nil:
+		return nil, s.reasonNotToWatchTests()
 	case s.Tree.Root.StateStore || in.Backend().StateStore:
 		// Refuse a configuration whose state is stored by a provider (a state_store block). If that provider came from
 		// TF_REATTACH_PROVIDERS, Terraform would think that the state store had changed, and demand `terraform init`.
 		return nil, errors.New("the state is stored by a provider (state_store), which tfwitness cannot watch")
 	}
-	constraints := s.Tree.ProviderVersionConstraints()
+	constraints := s.providerVersionConstraints()
 	for _, provider := range s.Installation.Providers {
 		if err := client.CheckVersionConstraints(provider.LockedProvider, constraints[provider.Source]); err != nil {
 			return nil, err
@@ -112,7 +125,8 @@ func (c *TerraformRunChecker) Check(ctx context.Context, tool engine.Engine, in 
 
 func (c *TerraformRunChecker) cachedProviderInstallation(dataDir string, locked []install.LockedProvider) *client.InstalledProviders {
 	sameEntry := func(a, b install.LockedProvider) bool {
-		return a.Source == b.Source && a.Version == b.Version && slices.Equal(a.Hashes, b.Hashes)
+		sameOverride := a.DevelopmentDir == b.DevelopmentDir && a.Running == b.Running
+		return a.Source == b.Source && a.Version == b.Version && slices.Equal(a.Hashes, b.Hashes) && sameOverride
 	}
 	if c.installation == nil || c.dataDir != dataDir || !slices.EqualFunc(c.locked, locked, sameEntry) {
 		c.dataDir = dataDir
@@ -144,7 +158,31 @@ func (s *TerraformRunSetup) CheckTerraformVersionIsSupported(ctx context.Context
 
 // UsesAnyNonBuiltInProvider reports whether the configuration uses any provider other than the one built into Terraform.
 func (s *TerraformRunSetup) UsesAnyNonBuiltInProvider() bool {
-	return len(s.Tree.ProviderVersionConstraints()) > 0
+	return len(s.providerVersionConstraints()) > 0
+}
+
+// ModuleTrees returns the configuration, followed by the other modules that its tests run.
+func (s *TerraformRunSetup) ModuleTrees() []*config.ModuleTree {
+	trees := []*config.ModuleTree{s.Tree}
+	for _, file := range s.Tests {
+		for _, run := range file.Runs {
+			if !slices.Contains(trees, run.Tree) {
+				trees = append(trees, run.Tree)
+			}
+		}
+	}
+	return trees
+}
+
+// providerVersionConstraints has an entry for each provider that the run uses, which holds its version constraints.
+func (s *TerraformRunSetup) providerVersionConstraints() map[string][]string {
+	all := map[string][]string{}
+	for _, tree := range s.ModuleTrees() {
+		for source, constraints := range tree.ProviderVersionConstraints() {
+			all[source] = append(all[source], constraints...)
+		}
+	}
+	return all
 }
 
 func (s *TerraformRunSetup) loadConfiguration() error {
@@ -158,33 +196,15 @@ func (s *TerraformRunSetup) loadConfiguration() error {
 	if s.Tree == nil {
 		s.Tree, diags = config.LoadDir(in.Root, in.DataDir, s.Engine.Dialect())
 	}
+	if in.Command == engine.TestCommand && !diags.HasErrors() {
+		s.Tests, diags = config.LoadTestFiles(s.Tree, config.TestFileSelection{
+			Root: in.Root, DataDir: in.DataDir, Dialect: s.Engine.Dialect(), TestDir: in.FlagValue("test-directory"), Filters: in.FlagValues("filter"),
+		})
+	}
 	for _, diag := range diags {
 		if diag.Severity == hcl.DiagError {
 			return ConfigParseError{diag}
 		}
 	}
 	return nil
-}
-
-// withoutOverriddenProviders returns the providers from the lock file, except those that the user has replaced through
-// dev_overrides or TF_REATTACH_PROVIDERS.
-func (s *TerraformRunSetup) withoutOverriddenProviders(locked []install.LockedProvider) ([]install.LockedProvider, error) {
-	in := s.Invocation
-	if entries := in.Env.Get(engine.ReattachVariable); entries != "" && json.Unmarshal([]byte(entries), &s.OwnReattach) != nil {
-		return nil, fmt.Errorf("%s is set, and is not valid", engine.ReattachVariable)
-	}
-	overridden, err := install.ProvidersInDevOverrides(s.Engine.Dialect(), in.Env, in.StartDir)
-	if err != nil {
-		return nil, err
-	}
-	reattached := slices.Sorted(maps.Keys(s.OwnReattach))
-	for _, source := range reattached {
-		s.LeftAlone = append(s.LeftAlone, finding.Unverified{Address: source, Reason: "it is in your own " + engine.ReattachVariable})
-	}
-	for _, source := range overridden {
-		s.LeftAlone = append(s.LeftAlone, finding.Unverified{Address: source, Reason: "it is in dev_overrides"})
-	}
-	return slices.DeleteFunc(slices.Clone(locked), func(provider install.LockedProvider) bool {
-		return slices.ContainsFunc(slices.Concat(reattached, overridden), provider.MatchesSource)
-	}), nil
 }

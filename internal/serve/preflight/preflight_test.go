@@ -19,7 +19,9 @@ func TestCheck(t *testing.T) {
 		lock     = "-- .terraform.lock.hcl --\nprovider \"registry.opentofu.org/hashicorp/null\" { version = \"3.3.0\" }\n"
 		program  = "-- .terraform/providers/registry.opentofu.org/hashicorp/null/3.3.0/" + runtime.GOOS + "_" + runtime.GOARCH + "/terraform-provider-null --\n"
 		ready    = source + lock + program
-		override = "-- cli.tfrc --\nprovider_installation {\n dev_overrides {\n \"hashicorp/null\" = \"/x\"\n }\n}\n"
+		override = "-- cli.tfrc --\nprovider_installation {\n dev_overrides {\n \"hashicorp/null\" = \"build\"\n }\n}\n"
+		build    = "-- build/terraform-provider-null --\n"
+		running  = `TF_REATTACH_PROVIDERS={"hashicorp/null":{"Protocol":"grpc","Test":true,"Addr":{"Network":"unix","String":"socket"}}}`
 	)
 	requires := func(file, constraint string) string {
 		return "-- " + file + " --\nterraform {\n required_providers {\n null = { version = \"" + constraint + "\" }\n }\n}\n"
@@ -33,10 +35,14 @@ func TestCheck(t *testing.T) {
 		refusal string
 		served  int
 	}{
-		"ready":                   {files: ready + requires("v.tf", "~> 3"), served: 1},
-		"a development build":     {files: ready + override, env: "TF_CLI_CONFIG_FILE=cli.tfrc"},
-		"the user's own reattach": {files: ready, env: `TF_REATTACH_PROVIDERS={"hashicorp/null":{}}`},
-		"an engine found on PATH": {files: ready + provisioner(`resource "null_resource" "b"`, "tofu apply"), served: 1},
+		"ready":                                {files: ready + requires("v.tf", "~> 3"), served: 1},
+		"a development build":                  {files: ready + override + build + requires("v.tf", "~> 2"), env: "TF_CLI_CONFIG_FILE=cli.tfrc", served: 1},
+		"a build and no lock file":             {files: source + override + build, env: "TF_CLI_CONFIG_FILE=cli.tfrc", served: 1},
+		"a missing build":                      {files: ready + override, env: "TF_CLI_CONFIG_FILE=cli.tfrc", refusal: "holds no program named terraform-provider-null"},
+		"a build for another registry":         {files: source + strings.Replace(override, "hashicorp", "example.com/hashicorp", 1) + build, env: "TF_CLI_CONFIG_FILE=cli.tfrc", refusal: "run `tofu init`"},
+		"a running provider":                   {files: source, env: running, served: 1},
+		"a provider that the engine would end": {files: ready, env: strings.Replace(running, "true", "false", 1)},
+		"an engine found on PATH":              {files: ready + provisioner(`resource "null_resource" "b"`, "tofu apply"), served: 1},
 
 		"no source":                 {refusal: "there is none"},
 		"no provider":               {files: "-- main.tf --\n", refusal: "no provider to watch"},
@@ -58,6 +64,9 @@ func TestCheck(t *testing.T) {
 			in := engine.Parse([]string{"apply"}, []string{"HOME=" + os.DevNull, test.env}, root)
 			setup, err := (&TerraformRunChecker{}).Check(t.Context(), engine.Engine{Path: filepath.Join(root, "tofu")}, in)
 			if err == nil {
+				if _, isPassedOn := setup.OwnReattach["hashicorp/null"]; isPassedOn && test.served > 0 {
+					t.Error("the engine would be given two addresses for one provider")
+				}
 				err = errors.Join(setup.WaitForProviderChecksums(t.Context()), setup.CheckProvisionersDoNotRunTerraform(func() bool { return true }))
 			}
 			if test.refusal != "" && (err == nil || !strings.Contains(err.Error(), test.refusal)) {

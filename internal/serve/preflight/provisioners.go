@@ -20,11 +20,14 @@ import (
 // puts wrapper scripts on PATH that restore TF_REATTACH_PROVIDERS before they run Terraform. installPathShims reports
 // whether it succeeded.
 func (s *TerraformRunSetup) CheckProvisionersDoNotRunTerraform(installPathShims func() bool) error {
-	// Provisioners run only in an apply.
-	if s.Invocation.Command != "apply" {
+	if s.Invocation.Command != "apply" && s.Invocation.Command != engine.TestCommand {
 		return nil
 	}
-	for module := range s.Tree.Root.SelfAndDescendants() {
+	var modules []*config.Module
+	for _, tree := range s.ModuleTrees() {
+		modules = slices.AppendSeq(modules, tree.Root.SelfAndDescendants())
+	}
+	for _, module := range modules {
 		for _, provisioner := range localExecProvisioners(module) {
 			command := readLocalExecCommand(provisioner, module, s.Invocation)
 			if err := s.checkCommandDoesNotRunTerraform(command, installPathShims); err != nil {

@@ -23,6 +23,8 @@ type ProviderProcessGroup struct {
 	// provider that Terraform opened before this time was opened for the plan, and not for the apply.
 	planningUntil time.Time
 	applying      bool
+	// tests is nil unless the command is `terraform test`.
+	tests *testRunTracker
 }
 
 // AddProviderPool creates the pool of processes for one provider. alreadyRunning is a process of that provider to add

@@ -42,6 +42,9 @@ type providerInstance struct {
 // runRPCOnProviderProcess handles one RPC from Terraform, by passing the instance's provider process to the call
 // function. It first starts a process if the instance has none.
 func (i *providerInstance) runRPCOnProviderProcess(ctx context.Context, rpc protocol.RPC, request []byte, call func(RunningProvider) error) error {
+	if tests := i.pool.group.tests; tests != nil && rpc != protocol.Stop {
+		defer tests.beforeCall(i, rpc, request)()
+	}
 	backend, restarted, err := i.acquireProcess(ctx, rpc, request)
 	if err != nil || backend == nil {
 		return err
@@ -151,8 +154,8 @@ func (i *providerInstance) stopProcessIfIdleAndUnneeded(
 	isUnneeded func(providerInstanceUsage) bool,
 	successor *providerInstance,
 ) (stopped bool, lastUsed time.Time) {
-	// If the lock is held, the instance is waiting for a process to start, and so is not idle.
-	if !i.mu.TryLock() {
+	// A process that the user started is never stopped. If the lock is held, the instance is waiting for a process to start, and so is not idle.
+	if i.pool.provider.IsStartedByUser() || !i.mu.TryLock() {
 		return false, time.Time{}
 	}
 	defer i.mu.Unlock()

@@ -41,6 +41,9 @@ type Provider interface {
 	// this response, and does not forward those calls to a provider process.
 	Schema() ([]byte, error)
 	Start() (RunningProvider, error)
+	// IsStartedByUser reports whether Start only connects to a process that the user runs. Terraform never stops such a
+	// process, and uses it for all of the provider's configurations.
+	IsStartedByUser() bool
 	// ProviderBlockCount returns how many provider blocks the configuration has for this provider, or 0 if that is not
 	// known. Terraform configures at most that many instances of the provider in one graph walk.
 	ProviderBlockCount() int

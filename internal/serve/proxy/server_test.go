@@ -63,6 +63,8 @@ type echoProcess struct {
 	resume func(context.Context) (proxy.RunningProvider, error)
 }
 
+func (*echoProvider) IsStartedByUser() bool { return false }
+
 func (p *echoProvider) ProviderBlockCount() int { return p.blocks }
 
 // MayBeSameProviderBlock takes "?" for a configuration that was unknown in the plan.

@@ -62,18 +62,28 @@ func (d *moduleDecoder) decodeRequiredProvider(requirement *ProviderRequirement,
 }
 
 func (d *moduleDecoder) setProviderSource(requirement *ProviderRequirement, source string, at hcl.Range) {
-	switch strings.Count(source, "/") {
-	case 0:
-		source = defaultRegistry[d.dialect] + "/hashicorp/" + source
-	case 1:
-		source = defaultRegistry[d.dialect] + "/" + source
-	}
-	address, err := tfaddr.ParseProviderSource(source)
+	full, err := FullProviderSource(source, d.dialect)
 	if err != nil {
 		d.diags = append(d.diags, errorDiagnostics(&at, "Invalid provider source", "%v", err)...)
 		return
 	}
-	requirement.Source = address.String()
+	requirement.Source = full
+}
+
+// FullProviderSource completes a provider's source address in the way that the engine does. For example, OpenTofu reads
+// "aws" and "hashicorp/aws" as "registry.opentofu.org/hashicorp/aws".
+func FullProviderSource(source string, dialect Dialect) (string, error) {
+	switch strings.Count(source, "/") {
+	case 0:
+		source = defaultRegistry[dialect] + "/hashicorp/" + source
+	case 1:
+		source = defaultRegistry[dialect] + "/" + source
+	}
+	address, err := tfaddr.ParseProviderSource(source)
+	if err != nil {
+		return "", err
+	}
+	return address.String(), nil
 }
 
 // findOrAddProviderRequirement returns the module's requirement for a provider's local name. If there is none, it adds

@@ -18,10 +18,14 @@ import (
 	"github.com/tfwitness/tfwitness/internal/base/textfile"
 )
 
-// valueFlags are the options of apply, plan and validate whose value may be the next argument.
+// TestCommand is the subcommand that runs a module's .tftest.hcl files.
+const TestCommand = "test"
+
+// valueFlags are the options of apply, plan, test and validate whose value may be the next argument.
 var valueFlags = []string{
-	"backup", "deprecation", "exclude", "exclude-file", "generate-config-out", "invoke", "json-into", "lock-timeout", "out",
-	"parallelism", "policies", "replace", "state", "state-out", "target", "target-file", "test-directory", "var", "var-file",
+	"backup", "cloud-run", "deprecation", "exclude", "exclude-file", "filter", "generate-config-out", "invoke", "json-into", "junit-xml",
+	"lock-timeout", "out", "parallelism", "policies", "replace", "run-parallelism",
+	"state", "state-out", "target", "target-file", "test-directory", "var", "var-file",
 }
 
 // Flag is one option on a tofu or terraform command line. An option without a value, such as -no-color, has the
@@ -149,10 +153,21 @@ func (i *Invocation) readFlags(args []string) {
 	}
 }
 
-// IsApplyPlanOrValidate reports whether this is a command whose provider calls tfwitness intercepts: apply, plan or
+// IsWatchedCommand reports whether this is a command whose provider calls tfwitness intercepts: apply, plan, test or
 // validate, without a request for help or the version.
-func (i Invocation) IsApplyPlanOrValidate() bool {
-	return !i.asksForHelp && slices.Contains([]string{"apply", "plan", "validate"}, i.Command)
+func (i Invocation) IsWatchedCommand() bool {
+	isTest := i.Command == TestCommand && i.Operand == ""
+	return !i.asksForHelp && (isTest || slices.Contains([]string{"apply", "plan", "validate"}, i.Command))
+}
+
+// FlagValues returns every value of a command-line option that may be repeated, such as "filter".
+func (i Invocation) FlagValues(name string) (values []string) {
+	for _, flag := range i.Flags {
+		if flag.Name == name {
+			values = append(values, flag.Value)
+		}
+	}
+	return values
 }
 
 // FlagValue returns the value of a command-line option such as "out", or "" if it is absent. If the option is repeated,

@@ -41,7 +41,7 @@ func TestWatched(t *testing.T) {
 		"plan -out apply": true, "-chdir=x validate": true, "apply -destroy": true,
 		"init": false, "": false, "-version": false, "apply -help": false, "-help plan": false, "show plan": false,
 	} {
-		if got := engine.ParseArgs(strings.Fields(line)).IsApplyPlanOrValidate(); got != want {
+		if got := engine.ParseArgs(strings.Fields(line)).IsWatchedCommand(); got != want {
 			t.Errorf("%q: got %v", line, got)
 		}
 	}

@@ -98,7 +98,7 @@ func (e *FinishedRunAnalysis) summaryLineClauses(counts summaryCounts, processes
 	}
 	add(hasBuiltIn && len(clauses) > 0, "terraform_data is built into the engine, and is not watched")
 	add(processes.DeprecationsRemoved > 0, phrase.CountWithNoun(processes.DeprecationsRemoved, "deprecation warning")+" removed, as the argument is not set")
-	return append(clauses, e.summaryClausesForUnrecordedHTTP(processes.Taps)...)
+	return append(clauses, e.SummaryClausesForUnrecordedHTTP(processes.Taps)...)
 }
 
 func summaryClausesForRereadResources(verified []*record.Call, faulty map[*record.Call]bool) []string {
@@ -119,9 +119,9 @@ func summaryClausesForRereadResources(verified []*record.Call, faulty map[*recor
 	return clauses
 }
 
-// summaryClausesForUnrecordedHTTP returns the parts of the summary line that name the providers which worked on
+// SummaryClausesForUnrecordedHTTP returns the parts of the summary line that name the providers which worked on
 // resources, but whose HTTP requests tfwitness did not see.
-func (e *FinishedRunAnalysis) summaryClausesForUnrecordedHTTP(providers []ProviderHTTPCaptureStatus) []string {
+func (e *FinishedRunAnalysis) SummaryClausesForUnrecordedHTTP(providers []ProviderHTTPCaptureStatus) []string {
 	var names, clauses []string
 	hint := ""
 	for _, tap := range providers {

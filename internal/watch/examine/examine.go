@@ -85,6 +85,9 @@ type FinishedRun struct {
 	Invocation engine.Invocation
 	Tree       *config.ModuleTree
 	Succeeded  bool
+	// Started is when this run of a test began. HTTP requests from before then belong to earlier runs. It is the zero time
+	// outside a test.
+	Started time.Time
 	// PlanFileIsOurs is true if tfwitness added the -out option to Terraform's command line, and false if the user
 	// passed it or there is none. If it is true, the plan is saved to an anonymous temporary file, and can never
 	// be applied.

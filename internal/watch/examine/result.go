@@ -12,8 +12,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/judge"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/graph"
 	"github.com/tfwitness/tfwitness/internal/watch/describe"
+	"github.com/tfwitness/tfwitness/internal/watch/origin"
 	"github.com/tfwitness/tfwitness/internal/watch/secrets"
 )
 
@@ -129,14 +131,30 @@ func (e *FinishedRunAnalysis) addFindingsStoredForSavedPlan(result *finding.Resu
 	}
 }
 
+// CollectSecrets adds the secrets of the run to FinishedRun.Secrets, even if it has no finding.
+func (e *FinishedRunAnalysis) CollectSecrets() {
+	e.newCollectorWithSecretsOfRun(e.run.Invocation.RootVariableSources())
+}
+
+// CollectSecretsOfRun adds the secrets in a run's provider calls to run.Secrets, without examining the run.
+func CollectSecretsOfRun(run FinishedRun) {
+	calls := run.Calls.Calls()
+	(&FinishedRunAnalysis{run: run, calls: calls, origins: origin.NewResolver(run.Tree, calls, func() []byte { return nil })}).CollectSecrets()
+}
+
+func (e *FinishedRunAnalysis) newCollectorWithSecretsOfRun(variableFiles *config.RootVariableSources) *secrets.Collector {
+	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
+	collector.StateIsUnchanged = e.run.Invocation.Command == "plan"
+	collector.CollectFromEnvAndRootVariables(e.run.Invocation, variableFiles)
+	collector.CollectFromProviderCalls(e.calls)
+	return collector
+}
+
 // newFindingBuilder returns the builder for the run's findings. It first collects every secret of the run, since any
 // finding might otherwise quote one.
 func (e *FinishedRunAnalysis) newFindingBuilder(losses []judge.LostConfiguredValue, gaps []judge.UnverifiedResource) *describe.FindingBuilder {
-	collector := secrets.NewCollector(e.run.Secrets, e.run.Tree, e.origins, e.run.Providers)
-	collector.StateIsUnchanged = e.run.Invocation.Command == "plan"
 	variableFiles := e.run.Invocation.RootVariableSources()
-	collector.CollectFromEnvAndRootVariables(e.run.Invocation, variableFiles)
-	collector.CollectFromProviderCalls(e.calls)
+	collector := e.newCollectorWithSecretsOfRun(variableFiles)
 	for _, loss := range losses {
 		e.run.Failures.RunAndRecordPanic(func() { collector.CollectFromResourceInFinding(loss.Call) })
 	}

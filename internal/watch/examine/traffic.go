@@ -50,7 +50,9 @@ func (e *FinishedRunAnalysis) analyzeHTTPTraffic() httpTrafficAnalysis {
 	// not part of the user's run.
 	t.warnings = slices.DeleteFunc(
 		warning.NotShownToUser(t.warnings, e.run.Calls.DiagnosticTexts()),
-		func(w warning.Warning) bool { return w.Exchange.Start.After(e.engineDone) },
+		func(w warning.Warning) bool {
+			return w.Exchange.Start.After(e.engineDone) || w.Exchange.Start.Before(e.run.Started)
+		},
 	)
 	e.run.Failures.RunAndRecordPanic(func() { t.altered = e.findLossesThatOnlyTrafficShows(t.tracer) })
 	e.traffic = t
