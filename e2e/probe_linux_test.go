@@ -20,10 +20,14 @@ func init() {
 // cmdHCLOf writes the first configuration of a bug report into a file.
 func cmdHCLOf(ts *testscript.TestScript, neg bool, args []string) {
 	usage(ts, !neg && len(args) == 2, "hcl-of REPORT FILE")
-	_, rest, found := strings.Cut(ts.ReadFile(args[0]), "```hcl\n")
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(firstCodeBlock(ts, args[0], "hcl")), 0o644))
+}
+
+func firstCodeBlock(ts *testscript.TestScript, markdownFile, language string) string {
+	_, rest, found := strings.Cut(ts.ReadFile(markdownFile), "```"+language+"\n")
 	source, _, closed := strings.Cut(rest, "```")
 	if !found || !closed {
-		ts.Fatalf("%s holds no configuration", args[0])
+		ts.Fatalf("%s holds no %s code", markdownFile, language)
 	}
-	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(source), 0o644))
+	return source
 }

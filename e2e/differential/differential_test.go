@@ -38,9 +38,12 @@ func TestWatchedRunEndsAsBare(t *testing.T) {
 				}
 			}
 			// Silence, or running bare, would pass all of the above.
-			report := watched.ours["apply.json"]
-			if s.wrapper.plain && s.provisioner.plain && (!strings.Contains(report, `"changed"`) || !strings.Contains(report, `"api-warning"`)) {
-				t.Errorf("the faults were not reported:\n%s", watched.stderr)
+			for _, name := range []string{"apply.json", "test.json"} {
+				report, wasRun := watched.ours[name]
+				isMissed := !strings.Contains(report, `"changed"`) || !strings.Contains(report, `"api-warning"`)
+				if s.wrapper.plain && s.provisioner.plain && isMissed && (wasRun || name == "apply.json") {
+					t.Errorf("%s lacks the faults:\n%s", name, watched.stderr)
+				}
 			}
 		})
 	}

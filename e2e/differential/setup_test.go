@@ -177,10 +177,11 @@ resource "legacy_thing" "a" {
 }
 output "files" { value = fileset(path.module, "**/*.json") }
 `, api, s.route.path, s.route.source, provisioned),
-		"stacks/other/empty.txt":   "",
-		"modules/outer/main.tf":    "variable \"value\" {}\nmodule \"inner\" {\n  source = \"../inner\"\n  value = var.value\n}\noutput \"value\" { value = module.inner.value }\n",
-		"modules/inner/main.tf":    "variable \"value\" {}\noutput \"value\" { value = upper(var.value) }\n",
-		"stacks/app/policy/a.json": "{}",
+		"stacks/app/tests/main.tftest.hcl": "run \"create\" {}\nrun \"plan\" { command = plan }\nrun \"again\" {}\n",
+		"stacks/other/empty.txt":           "",
+		"modules/outer/main.tf":            "variable \"value\" {}\nmodule \"inner\" {\n  source = \"../inner\"\n  value = var.value\n}\noutput \"value\" { value = module.inner.value }\n",
+		"modules/inner/main.tf":            "variable \"value\" {}\noutput \"value\" { value = upper(var.value) }\n",
+		"stacks/app/policy/a.json":         "{}",
 	}
 }
 

@@ -118,6 +118,10 @@ func (w *world) run(watched bool) result {
 	if w.savedPlan {
 		steps = []string{"plan -out=saved VARIABLE", "apply saved"}
 	}
+	if w.variable.name != "named pipe" && w.variable.name != "inherited pipe" {
+		// Terraform reads the variable files of a test more than once, which a pipe does not allow.
+		steps = slices.Insert(steps, 0, "test VARIABLE")
+	}
 	for i, step := range steps {
 		name, _, _ := strings.Cut(step, " ")
 		program, reports := "$ENGINE", filepath.Join(w.ours, name)
@@ -210,5 +214,5 @@ func (w *world) ownCommandLines() string {
 	log, err := os.ReadFile(filepath.Join(w.aside, "engines.log"))
 	check(w.t, err)
 	lines := regexp.MustCompile(`CLI args: .*`).FindAllString(string(log), -1)
-	return strings.Join(slices.DeleteFunc(lines, regexp.MustCompile(`"(plan|apply)"`).MatchString), "\n")
+	return strings.Join(slices.DeleteFunc(lines, regexp.MustCompile(`"(plan|apply|test)"`).MatchString), "\n")
 }

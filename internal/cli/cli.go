@@ -35,6 +35,8 @@ type tfwitnessCLI struct {
 	// status is where one of tfwitness's own commands, such as the check command, stores its exit status. tfwitness
 	// exits with this status unless the command returned an error.
 	status int
+	// acceptanceTest is nil unless a provider's acceptance test has started tfwitness.
+	acceptanceTest *acceptanceTest
 }
 
 // Run runs tfwitness and returns its exit status. Like os.Args, argv starts with the program's own name.

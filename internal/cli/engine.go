@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"path/filepath"
 	"time"
 
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
@@ -20,6 +21,9 @@ import (
 // arguments for that program, including global options such as -chdir.
 func (a *tfwitnessCLI) runTerraformCommand(args []string) (exitStatus int) {
 	invocation := engine.ParseArgs(args)
+	if a.acceptanceTest = findAcceptanceTest(invocation); a.acceptanceTest != nil {
+		a.flags.BaseDir = a.acceptanceTest.packageDir
+	}
 	run := a.passCommandThroughToTerraform
 	switch {
 	case invocation.Command == why:
@@ -42,7 +46,7 @@ func (a *tfwitnessCLI) runTerraformCommand(args []string) (exitStatus int) {
 // init`. The only setting that it reads is the one that chooses Terraform or OpenTofu, so that a mistake in another
 // setting cannot stop the command.
 func (a *tfwitnessCLI) passCommandThroughToTerraform(invocation engine.Invocation) (exitStatus int, err error) {
-	asked, err := a.flags.LoadTerraformExecutableSetting(invocation.RootDirKeepingSymlinks())
+	asked, err := a.flags.LoadTerraformExecutableSetting(cmp.Or(a.flags.BaseDir, invocation.RootDirKeepingSymlinks()))
 	if err != nil {
 		return exitFailure, err
 	}
@@ -73,6 +77,10 @@ func (a *tfwitnessCLI) runTerraformAndReportFindings(command string, invocation 
 		return exitFailure, err
 	}
 	options := r.optionsForWatchingTerraform(tool, invocation, profiles)
+	if a.acceptanceTest != nil && options.HistoryDir == "" {
+		// The history is of use only to the later steps of this test, so keep it where the test will delete it.
+		options.HistoryDir = filepath.Join(invocation.DataDir, "tfwitness")
+	}
 	if options.Examine.KnownFaults, err = known.ReadProbeReports(r.settings.KnownFaults); err != nil {
 		return exitFailure, err
 	}

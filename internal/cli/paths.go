@@ -22,6 +22,10 @@ type reportFile struct {
 	isPerModule bool
 }
 
+func (f reportFile) write(found *report.Report) error {
+	return report.WriteFile(f.path, func(w io.Writer) error { return f.format(w, found) })
+}
+
 // expandAndCheckPathOptions fills in placeholders such as {root} in every path option, and checks that the reports
 // can be written.
 func (r *commandRun) expandAndCheckPathOptions() error {
@@ -97,7 +101,11 @@ func (r *commandRun) expandPathPlaceholders(path string) string {
 func (r *commandRun) writeReports(found *report.Report) []error {
 	var problems []error
 	for _, file := range r.reports {
-		if err := report.WriteFile(file.path, func(w io.Writer) error { return file.format(w, found) }); err != nil {
+		write := file.write
+		if test := r.app.acceptanceTest; test != nil {
+			write = func(found *report.Report) error { return test.addToReport(file, found) }
+		}
+		if err := write(found); err != nil {
 			problems = append(problems, fmt.Errorf("cannot write the report %s: %w", file.path, err))
 		}
 	}

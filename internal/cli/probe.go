@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
+	"github.com/tfwitness/tfwitness/internal/finding"
+	"github.com/tfwitness/tfwitness/internal/finding/report"
 	"github.com/tfwitness/tfwitness/internal/judge/history"
 	"github.com/tfwitness/tfwitness/internal/probe"
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
@@ -40,6 +44,7 @@ var probeLimits = sandbox.TimeLimits{Step: 20 * time.Second, Destroy: 2 * time.M
 // neither a settings file nor an environment variable can approve writes to a real API on the user's behalf.
 type probeCommandFlags struct {
 	autoApprove bool
+	recursive   bool
 	budget      string
 	parallelism int
 	vars        []config.VarOption
@@ -55,15 +60,19 @@ resource in DIR. On that copy it sets, changes, empties and removes every option
 and reports the values that did not take effect. Then it destroys the copies.
 
 This command WRITES to real APIs, so use a sandbox account. Each copy gets a name of its own,
-with a random part. Run init in DIR first. Its state must be empty.`,
+with a random part. Run init in DIR first. Its state must be empty.
+
+With --recursive, probe takes each example in and below DIR on its own, and runs init for it.`,
 		Example: `  tfwitness probe
-  tfwitness probe -auto-approve --report vault.json --bug-reports bugs --skip vault_mount.options`,
+  tfwitness probe -auto-approve --report vault.json --bug-reports bugs --skip vault_mount.options
+  tfwitness probe -auto-approve --recursive examples --baseline last-release.json`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE:              func(_ *cobra.Command, args []string) error { return a.runProbeCommand(append(args, "")[0], given) },
 	}
 	flags := command.Flags()
 	flags.BoolVar(&given.autoApprove, "auto-approve", false, "do not ask before creating anything")
+	flags.BoolVar(&given.recursive, "recursive", false, "probe each example in and below DIR, such as a provider's examples folder")
 	flags.StringVar(
 		&given.budget,
 		"budget",
@@ -128,12 +137,43 @@ func (a *tfwitnessCLI) runProbeCommand(dir string, flags probeCommandFlags) erro
 			"probe creates and destroys real objects, and has no terminal to ask for confirmation; if this is a sandbox account, pass -auto-approve",
 		)
 	}
+	ctx, release := a.interruptibleContext()
+	defer release()
+	p := &rootModuleProber{app: a, flags: flags}
+	if flags.recursive {
+		return p.probeExamples(ctx, cmp.Or(dir, "."), options)
+	}
 	invocation := flags.toTerraformPlanInvocation(dir)
 	r, err := a.newCommandRun(commandInfo{command: probeCommand, root: invocation.RootDirKeepingSymlinks(), workspace: invocation.Workspace()})
 	if err != nil {
 		return err
 	}
-	progress := newProgressLine(a.stderr, 0, probeLogInterval)
+	outcome, err := p.probeRootModule(ctx, r, invocation, options)
+	if err != nil {
+		return err
+	}
+	r.switchRootModule(outcome.Root)
+	a.status = r.publishReport(r.buildProbeReport(outcome.Result), exitOK)
+	printProbeCoverageTable(a.stdout, outcome.Table)
+	printUndestroyedObjects(a.stderr, outcome.Left)
+	if len(outcome.Left) > 0 || outcome.Blocked || ctx.Err() != nil {
+		a.status = exitFailure
+	}
+	return nil
+}
+
+// rootModuleProber probes the root modules that one probe command was given.
+type rootModuleProber struct {
+	app   *tfwitnessCLI
+	flags probeCommandFlags
+	// approved holds the providers, each with its server and account, that the user has allowed this command to write to.
+	approved [][sha256.Size]byte
+}
+
+// probeRootModule plans a root module, asks for the user's approval, and probes its resources.
+func (p *rootModuleProber) probeRootModule(ctx context.Context, r *commandRun, invocation engine.Invocation, options probe.Options) (probe.RunResult, error) {
+	progress := newProgressLine(p.app.stderr, 0, probeLogInterval)
+	defer progress.erase()
 	options.Progress = func(now probe.Progress) { progress.show(describeProbeProgress(now)) }
 	options.Settle, options.LongSettle = probeWaitTimesAfterWrite(r.settings)
 	options.Skip = r.settings.Skip
@@ -141,28 +181,25 @@ func (a *tfwitnessCLI) runProbeCommand(dir string, flags probeCommandFlags) erro
 	options.BugReports = isPathSetAndNotOff(r.settings.BugReports)
 	options.Secrets = r.secrets
 
-	ctx, release := a.interruptibleContext()
-	defer release()
 	prepared, err := r.runPlanAndPrepareProbe(ctx, invocation, options)
 	if err != nil {
-		return fmt.Errorf("cannot probe: %s", r.secrets.MaskSecretsInText(err.Error()))
+		return probe.RunResult{}, fmt.Errorf("cannot probe: %s", r.secrets.MaskSecretsInText(err.Error()))
 	}
 	defer prepared.Close()
 	if intents := prepared.ListObjectsToCreateAndDestroy(); len(intents) > 0 {
-		if err := a.askUserToApproveProbe(ctx, intents, flags.autoApprove); err != nil {
-			return err
+		if err := p.askUserToApprove(ctx, intents); err != nil {
+			return probe.RunResult{}, err
 		}
 	}
-	outcome := prepared.Run(ctx)
-	progress.erase()
-	r.switchRootModule(outcome.Root)
-	a.status = r.applyAcceptRulesAndPublishReport(outcome.Result, exitOK)
-	printProbeCoverageTable(a.stdout, outcome.Table)
-	printUndestroyedObjects(a.stderr, outcome.Left)
-	if len(outcome.Left) > 0 || outcome.Blocked || ctx.Err() != nil {
-		a.status = exitFailure
+	return prepared.Run(ctx), nil
+}
+
+func (r *commandRun) buildProbeReport(result finding.Result) *report.Report {
+	found := r.buildReport(result, exitOK)
+	if isPathSetAndNotOff(r.settings.Baseline) && found.Runs[0].Summary != "" {
+		found.Runs[0].Summary += "; " + found.SummarizeChangesSinceBaseline()
 	}
-	return nil
+	return found
 }
 
 func (r *commandRun) runPlanAndPrepareProbe(ctx context.Context, invocation engine.Invocation, options probe.Options) (*probe.Probe, error) {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -27,11 +28,18 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// askUserToApproveProbe prints the objects that the probe command is about to create and destroy. Unless -auto-approve was
-// given, it then waits for the user to type "yes".
-func (a *tfwitnessCLI) askUserToApproveProbe(ctx context.Context, actions []probe.ObjectsToCreateAndDestroy, autoApprove bool) error {
+var errProbeCancelled = errors.New("the probe was cancelled, and nothing was created")
+
+// askUserToApprove prints the objects that the probe command is about to create and destroy. It then waits for the user to
+// type "yes", unless -auto-approve was given or the user has approved the same servers for an earlier example.
+func (p *rootModuleProber) askUserToApprove(ctx context.Context, actions []probe.ObjectsToCreateAndDestroy) error {
+	a := p.app
+	var unapproved [][sha256.Size]byte
 	var text strings.Builder
 	for _, intent := range actions {
+		if !slices.Contains(p.approved, intent.Target) {
+			unapproved = append(unapproved, intent.Target)
+		}
 		fmt.Fprintf(
 			&text,
 			"Through provider %s (%s %s, %s):\n",
@@ -53,8 +61,11 @@ func (a *tfwitnessCLI) askUserToApproveProbe(ctx context.Context, actions []prob
 			"it gets the name from your configuration instead.\n")
 	}
 	_, _ = io.WriteString(a.stderr, report.EscapeControlCharacters(text.String()))
-	if autoApprove {
+	if p.flags.autoApprove || len(unapproved) == 0 {
 		return nil
+	}
+	if p.flags.recursive {
+		_, _ = io.WriteString(a.stderr, "Your answer also holds for the further examples that use the same servers and credentials.\n")
 	}
 	_, _ = io.WriteString(a.stderr, "\nIs this a sandbox account? Only 'yes' will be accepted: ")
 	answer := make(chan string, 1)
@@ -65,11 +76,12 @@ func (a *tfwitnessCLI) askUserToApproveProbe(ctx context.Context, actions []prob
 	select {
 	case given := <-answer:
 		if given == "yes" {
+			p.approved = append(p.approved, unapproved...)
 			return nil
 		}
 	case <-ctx.Done():
 	}
-	return errors.New("the probe was cancelled, and nothing was created")
+	return errProbeCancelled
 }
 
 func writeProbeObjectList(text *strings.Builder, action string, objects []probe.RemoteObjectSummary) {
@@ -99,6 +111,10 @@ func printProbeCoverageTable(w io.Writer, rows []probe.ResourceTypeCoverageRow) 
 		for _, reason := range slices.Sorted(maps.Keys(row.NotTried)) {
 			reasons = append(reasons, fmt.Sprintf("%s: %d", reason, row.NotTried[reason]))
 		}
+		untried := cmp.Or(strings.Join(reasons, ", "), "0")
+		if row.IsCutShort {
+			untried += " (cut short by the budget)"
+		}
 		_, _ = fmt.Fprintf(
 			table,
 			"%s\t%d\t%d\t%d\t%s\n",
@@ -106,7 +122,7 @@ func printProbeCoverageTable(w io.Writer, rows []probe.ResourceTypeCoverageRow) 
 			row.Arguments,
 			row.Tried,
 			row.Faulty,
-			cmp.Or(strings.Join(reasons, ", "), "0"),
+			untried,
 		)
 	}
 	_ = table.Flush()

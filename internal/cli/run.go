@@ -69,12 +69,15 @@ type commandRun struct {
 // files can be written. Each command calls it first, so that a mistake in the settings is reported before the command
 // has done anything.
 func (a *tfwitnessCLI) newCommandRun(command commandInfo) (*commandRun, error) {
-	loaded, err := a.flags.LoadSettings(command.root)
+	// An acceptance test runs Terraform in a temporary folder. Its settings and its findings belong to the test's package.
+	home := cmp.Or(a.flags.BaseDir, command.root)
+	loaded, err := a.flags.LoadSettings(home)
 	if err != nil {
 		return nil, err
 	}
 	loaded.Engine = cmp.Or(loaded.Engine, a.linkedAs)
-	r := &commandRun{app: a, task: command, settings: loaded, root: repo.LocateRootModule(command.root), secrets: &redact.Secrets{}}
+	r := &commandRun{app: a, task: command, settings: loaded, root: repo.LocateRootModule(home), secrets: &redact.Secrets{}}
+	r.root.Dir = command.root
 	r.secrets.AddFromEnvironment(os.Environ())
 	if err := r.expandAndCheckPathOptions(); err != nil {
 		return nil, err
@@ -114,13 +117,18 @@ func (r *commandRun) applyAcceptRulesAndPublishReport(result finding.Result, exi
 			finalExitStatus = r.reportTfwitnessFailure(exitStatus, fmt.Errorf("internal error while reporting: %v", cause))
 		}
 	}()
+	return r.publishReport(r.buildReport(result, exitStatus), exitStatus)
+}
+
+// buildReport returns the report for a command's result, with the findings that the user has accepted set aside.
+func (r *commandRun) buildReport(result finding.Result, exitStatus int) *report.Report {
 	r.secrets.MaskSecretsInResult(&result)
 	found := report.New(tfwitnessVersion(), report.CommandRunSummary{
 		Workspace: r.task.workspace, Command: r.task.command,
 		Failed: r.exitStatusMeansTerraformFailed(exitStatus), Summary: strings.Join(result.Closing, "; "),
 	}, r.root, result)
 	r.accepts.ApplyToReportOfCurrentRun(found, result.Scope, r.rootModuleConfigLoader(result.Engine))
-	return r.publishReport(found, exitStatus)
+	return found
 }
 
 // rootModuleConfigLoader returns a function that loads the root module's configuration by the language rules of the given
@@ -157,6 +165,10 @@ func (r *commandRun) publishReport(found *report.Report, exitStatus int) int {
 // not ask for annotations, so a failure to write them does not change the exit status.
 func (r *commandRun) annotateGitHubJob(found *report.Report) {
 	if !r.settings.Annotate || os.Getenv("GITHUB_ACTIONS") != "true" {
+		return
+	}
+	if r.app.acceptanceTest != nil && len(found.Findings) == 0 {
+		// A test suite runs Terraform thousands of times, which must not fill the job summary.
 		return
 	}
 	_ = report.WriteGitHubAnnotations(r.app.stderr, found)

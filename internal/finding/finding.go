@@ -54,7 +54,7 @@ type Finding struct {
 	// reformatted. An earlier release of tfwitness identified findings by a hash that depended on the formatting. Only
 	// the check command sets this field, and reports do not store it.
 	FormerLayouts LegacyFingerprintMatcher `json:"-"`
-	// FoldKey groups the findings of the check command. Findings that have the same cause get the same key, and a
+	// FoldKey groups the findings of the check and probe commands. Findings that have the same cause get the same key, and a
 	// report merges them into a single entry.
 	FoldKey string `json:"-"`
 

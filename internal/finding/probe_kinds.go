@@ -22,6 +22,9 @@ type FaultReproductionSteps struct {
 	// Configurations holds the source code of one or more complete root modules. Applying them in order reproduces the
 	// provider's bug. The field is filled in only when a bug report is to be written.
 	Configurations []string `json:"configurations,omitempty"`
+	// AcceptanceTest is the Go source of a test for terraform-plugin-testing, which applies those configurations. It is
+	// filled in together with them.
+	AcceptanceTest string `json:"acceptance_test,omitempty"`
 }
 
 // ConfigEditTriggeringFault is one edit of a resource's configuration that triggers a bug in the provider, such as
@@ -58,11 +61,15 @@ const (
 	Zero ArgumentEditAction = "zero"
 	// Remove leaves an argument out of the configuration.
 	Remove ArgumentEditAction = "remove"
+	// Repeat writes a nested block more than once.
+	Repeat ArgumentEditAction = "repeat"
 )
 
 // DescribeEdit describes the edit in words that can follow the argument's name, such as "is removed by an update".
 func (t ConfigEditTriggeringFault) DescribeEdit() string {
-	action := map[ArgumentEditAction]string{Set: "is set", Change: "is changed", Zero: "is given its zero value", Remove: "is removed"}[t.Action]
+	action := map[ArgumentEditAction]string{
+		Set: "is set", Change: "is changed", Zero: "is given its zero value", Remove: "is removed", Repeat: "is given a second block",
+	}[t.Action]
 	switch {
 	case t.When == OnUpdate:
 		return action + " by an update"

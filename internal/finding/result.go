@@ -34,6 +34,9 @@ type ExaminedResourcesAndKinds struct {
 	// function is allowed to be slow: it is called at most once, and only to decide whether an unused suppression, such
 	// as a tfwitness:ignore comment, is still needed.
 	Examined func() []string
+	// ProbedWithoutFault reports whether `tfwitness probe` tested an argument in full, and found no fault of the given kind
+	// in it. The field is nil for the other commands.
+	ProbedWithoutFault func(kind Kind, address, path string) bool
 }
 
 // Unverified names a resource, file or other item that tfwitness could not check, and gives the reason.

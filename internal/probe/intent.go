@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -21,6 +22,8 @@ type ObjectsToCreateAndDestroy struct {
 	// Settings holds the provider arguments and environment variables that select the server or account to write to,
 	// each formatted like `host = "db"`.
 	Settings []string
+	// Target is a hash that is equal for two provider configurations which write to one server with the same credentials.
+	Target [sha256.Size]byte
 	// Probed holds the remote objects that will be created in order to test their arguments. Needed holds the objects
 	// that will be created only because a tested object depends on them. Left holds the objects that an earlier run of
 	// the probe command failed to destroy.
@@ -45,6 +48,7 @@ func (p *Probe) ListObjectsToCreateAndDestroy() []ObjectsToCreateAndDestroy {
 	var intents []ObjectsToCreateAndDestroy
 	for _, a := range p.accounts {
 		intent := ObjectsToCreateAndDestroy{Name: cmp.Or(a.Name, a.Provider.Type()), Source: a.Provider.Source, Version: a.Provider.Version}
+		intent.Target = sha256.Sum256([]byte(strings.Join([]string{a.Provider.Source, a.Identity.Place, a.Identity.Login}, "\n")))
 		for _, s := range a.target {
 			intent.Settings = append(intent.Settings, fmt.Sprintf("%s = %s", s.name, p.formatValueForTerminal(cty.StringVal(s.value))))
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/base/phrase"
@@ -15,6 +16,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/sandbox"
 	"github.com/tfwitness/tfwitness/internal/probe/trial"
 	"github.com/tfwitness/tfwitness/internal/probe/writeup"
+	"github.com/tfwitness/tfwitness/internal/tf/addrs"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
@@ -41,6 +43,8 @@ type ResourceTypeCoverageRow struct {
 	// NotTried maps a reason for not testing an argument, such as "refused" (the provider rejected every value), to the
 	// number of arguments that were not tested for that reason.
 	NotTried map[string]int
+	// IsCutShort is true if the budget ran out before all the operations had been tried on the type.
+	IsCutShort bool
 }
 
 // summarizeErrorForReport turns an error into one short line for the report. It removes secrets and the random parts of
@@ -62,28 +66,40 @@ func (p *Probe) buildResult(leftoverObjects []finding.Unverified, cleanedUpCount
 	o.Unverified = slices.Concat(o.Unverified, p.plan.Unserved, p.module.Unexpanded)
 	for _, r := range p.resources {
 		problem := r.problem
-		if !r.probed && r.isManaged() {
+		if !r.probed && r.isManaged() && !slices.Contains(p.options.ProbedElsewhere, r.typeName()) {
 			problem = cmp.Or(problem, errSkipped)
 		}
 		if problem != nil && r.Resource.Provider != config.BuiltInProvider {
 			o.Unverified = append(o.Unverified, finding.Unverified{Address: r.Address, Reason: "not probed: " + p.summarizeErrorForReport(problem)})
 		}
 	}
-	var total ResourceTypeCoverageRow
 	for _, coverage := range slices.SortedFunc(maps.Values(p.coverages), func(a, b *trial.ArgumentTestCoverage) int { return cmp.Compare(a.Tree.Type, b.Tree.Type) }) {
 		row := ResourceTypeCoverageRow{Type: coverage.Tree.Type, Arguments: len(coverage.Optional), NotTried: map[string]int{}}
 		if err := parallel.RunRecoveringPanic(func() error { p.addFindingsToResult(&o, &row, coverage); return nil }); err != nil {
 			o.Unverified = append(o.Unverified, finding.Unverified{Address: row.Type, Reason: p.summarizeErrorForReport(err)})
 		}
 		p.addArgumentCoverageToResult(&o, &row, coverage)
+		row.IsCutShort = errors.Is(p.whyTestingOfTypeEnded(coverage), trial.ErrBudget)
 		o.Table, o.Verified = append(o.Table, row), o.Verified+coverage.Resources
-		total.Arguments += row.Arguments
-		total.Tried += row.Tried
-		total.Faulty += row.Faulty
 	}
 	o.Blocked = o.Verified == 0 && stopReason == nil && slices.ContainsFunc(p.resources, func(r *resource) bool { return r.isManaged() && r.problem != nil })
-	o.Closing = summarizeProbeRunAsPhrases(total, len(o.Table), p.progress.Steps, cleanedUpCount, len(leftoverObjects), stopReason)
+	o.Scope.ProbedWithoutFault = p.probedWithoutFault
+	o.Closing = summarizeProbeRunAsPhrases(o.Table, p.progress.Steps, cleanedUpCount, len(leftoverObjects), stopReason)
 	return o
+}
+
+// probedWithoutFault reports whether this run has shown that an argument does not have a fault of the given kind.
+func (p *Probe) probedWithoutFault(kind finding.Kind, address, path string) bool {
+	name := addrs.WithoutIndexesAndKeys(path)
+	for _, coverage := range p.coverages {
+		if coverage.Tree.Type != addrs.ResourceType(address) || !coverage.ShowedNoFaultIn(name) {
+			continue
+		}
+		isUnread := slices.ContainsFunc(coverage.NeverRead, func(unread trial.ArgumentNeverRefreshedFromAPI) bool { return unread.Argument.Name == name })
+		// A value that is never read back cannot be seen to be lost, so that is no proof of a fix either.
+		return !isUnread && slices.Contains([]finding.Kind{finding.Dropped, finding.Changed, finding.NotApplied, finding.PerpetualDiff, finding.NeverRead}, kind)
+	}
+	return false
 }
 
 func (p *Probe) addFindingsToResult(result *RunResult, row *ResourceTypeCoverageRow, coverage *trial.ArgumentTestCoverage) {
@@ -96,8 +112,12 @@ func (p *Probe) addFindingsToResult(result *RunResult, row *ResourceTypeCoverage
 		return p.resourceWithRandomNameSuffixesRemoved(&r.ProbedResource, restored)
 	}
 	faulty := map[*argument.Argument]bool{}
+	causes := writeup.CauseOfEachFault(coverage.Faults)
 	for _, found := range coverage.Faults {
 		f := writer.FindingForFault(at(found.Address), p.faultWithRandomNameSuffixesRemoved(found))
+		if cause := causes[found]; cause != "" {
+			f.FoldKey = strings.Join([]string{f.Address, string(f.Severity), cause}, " ")
+		}
 		result.Findings = append(result.Findings, f)
 		if a := cmp.Or(coverage.Tree.ArgumentNamed(found.Name), found.Argument); f.Severity != finding.Note && a != nil {
 			faulty[a] = true
@@ -146,14 +166,18 @@ func (p *Probe) addArgumentCoverageToResult(result *RunResult, row *ResourceType
 	}
 }
 
-func (p *Probe) whyResourceTypeWasNotFullyProbed(coverage *trial.ArgumentTestCoverage) string {
+func (p *Probe) whyTestingOfTypeEnded(coverage *trial.ArgumentTestCoverage) error {
 	cause := coverage.Unfinished
 	for _, r := range p.resources {
 		if r.Schema == coverage.Tree.Schema {
 			cause = cmp.Or(cause, r.problem)
 		}
 	}
-	switch {
+	return cause
+}
+
+func (p *Probe) whyResourceTypeWasNotFullyProbed(coverage *trial.ArgumentTestCoverage) string {
+	switch cause := p.whyTestingOfTypeEnded(coverage); {
 	case errors.Is(cause, trial.ErrBudget):
 		return "over the budget"
 	case errors.Is(cause, ErrInterrupted):
@@ -167,7 +191,17 @@ func (p *Probe) whyResourceTypeWasNotFullyProbed(coverage *trial.ArgumentTestCov
 	}
 }
 
-func summarizeProbeRunAsPhrases(total ResourceTypeCoverageRow, resourceTypeCount, createAndUpdateCount, cleanedUpCount, leftoverCount int, stopReason error) []string {
+func summarizeProbeRunAsPhrases(table []ResourceTypeCoverageRow, createAndUpdateCount, cleanedUpCount, leftoverCount int, stopReason error) []string {
+	var total ResourceTypeCoverageRow
+	cutShort := 0
+	for _, row := range table {
+		total.Arguments += row.Arguments
+		total.Tried += row.Tried
+		total.Faulty += row.Faulty
+		if row.IsCutShort {
+			cutShort++
+		}
+	}
 	var clauses []string
 	if stopReason != nil {
 		clauses = append(clauses, stopReason.Error())
@@ -178,11 +212,14 @@ func summarizeProbeRunAsPhrases(total ResourceTypeCoverageRow, resourceTypeCount
 			"tried %d of %s of %s in %s",
 			total.Tried,
 			phrase.CountWithNoun(total.Arguments, "optional argument"),
-			phrase.CountWithNoun(resourceTypeCount, "type"),
+			phrase.CountWithNoun(len(table), "type"),
 			phrase.CountWithNoun(createAndUpdateCount, "step"),
 		),
 		fmt.Sprintf("%d faulty", total.Faulty),
 	)
+	if cutShort > 0 {
+		clauses = append(clauses, "the budget cut "+phrase.CountWithNoun(cutShort, "type")+" short")
+	}
 	if cleanedUpCount > 0 {
 		clauses = append(clauses, "cleaned up "+phrase.CountWithNoun(cleanedUpCount, "object")+" of an earlier probe")
 	}

@@ -121,7 +121,7 @@ func TestATrialPointsAtNoStrangersObject(t *testing.T) {
 			t.Errorf("members held %q", value)
 		}
 	}
-	if got := fmt.Sprint(outcome.Table); got != "[{test_thing 3 1 0 map[withheld:2]}]" {
+	if got := fmt.Sprint(outcome.Table); got != "[{test_thing 3 1 0 map[withheld:2] false}]" {
 		t.Errorf("%s: %s", got, gaps(outcome))
 	}
 }

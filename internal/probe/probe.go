@@ -48,6 +48,8 @@ type Options struct {
 	// Skip holds glob patterns for what must not be probed: resource types, resource addresses, or arguments such
 	// as vault_mount.options.
 	Skip []string
+	// ProbedElsewhere holds resource types that another root module is for. Here they are only created as dependencies.
+	ProbedElsewhere []string
 	// Steps is the most creates and updates to spend on each resource type, and Time is the time limit for the
 	// whole run. Zero means no limit.
 	Steps int
@@ -84,6 +86,7 @@ type Probe struct {
 	*resourceToProviderCallMatcher
 	names   *ownership.RandomNameGenerator
 	journal *journal.Journal
+	budget  *timeBudget
 	// coverages records which arguments of each probed resource type have been tried. The key is the type's schema.
 	coverages map[*protocol.BlockSchema]*trial.ArgumentTestCoverage
 
@@ -102,6 +105,8 @@ func Prepare(plan *RecordedTerraformPlan, options Options) (*Probe, error) {
 		return nil, fmt.Errorf("the configuration has %d resources, and the limit is %d; a few of each type are enough", len(m.calls), MaxInstances)
 	}
 	p := &Probe{options: options, plan: plan, resourceToProviderCallMatcher: m, coverages: map[*protocol.BlockSchema]*trial.ArgumentTestCoverage{}}
+	p.budget = &timeBudget{parallelism: options.Parallelism}
+	p.options.Limits.TimeLeft = p.budget.timeLeft
 	p.module, err = expand.EvaluateRootModule(plan.Tree, expand.Options{
 		Invocation: plan.Invocation, Schema: m.lookUpSchema, Planned: m.addResourceAndMatchToProviderCall,
 		Engine: funcs.EngineRelease{Dialect: engine.DialectOf(plan.Engine.Name), Version: func() string { return plan.Engine.Version }},
@@ -179,6 +184,7 @@ func (p *Probe) selectResourcesAndDependenciesToCreate() {
 	wanted := map[*resource]bool{}
 	for _, r := range slices.Backward(p.resources) {
 		r.probed = r.isManaged() && r.problem == nil && !p.isOnSkipList(r.typeName(), r.Address, addrs.WithoutIndexesAndKeys(r.Address))
+		r.probed = r.probed && !slices.Contains(p.options.ProbedElsewhere, r.typeName())
 		for _, need := range r.needs {
 			wanted[need] = wanted[need] || r.probed || wanted[r]
 		}
@@ -213,9 +219,9 @@ func (p *Probe) registerGeneratedSecretsForRedaction(schema *protocol.BlockSchem
 		text := compare.PrimitiveAsString(leaf)
 		if slices.ContainsFunc(schema.FieldsAlongPath(at), (*protocol.AttributeOrBlockSchema).IsSecret) && !written[text] &&
 			!argument.ContainsProbeGeneratedText(text) {
-			// Register the secret for redaction, after removing any random suffix that the probe command added to an
-			// object's name inside the secret. The suffix itself must not be treated as secret, because it has to be
-			// saved on disk so that a later run can find and destroy the object.
+			// A generated secret may contain the copy's name, as a connection URL does. The random letters in that name must
+			// not count as secret, because the journal stores them so that a later run can find the object. So the parts of
+			// the secret are registered without those letters, and the secret as it is only as a whole.
 			p.options.Secrets.Add(p.names.RestoreOriginalNames(text))
 			p.options.Secrets.AddSecretWithoutMaskingSubstrings(text)
 		}
@@ -225,6 +231,7 @@ func (p *Probe) registerGeneratedSecretsForRedaction(schema *protocol.BlockSchem
 // Run destroys what earlier runs left behind, probes the resources, and destroys everything that it created. When
 // ctx ends it stops trying arguments, but still cleans up.
 func (p *Probe) Run(ctx context.Context) RunResult {
+	p.budget.start(p.options.Time)
 	left, removed := p.destroyLeftoversOfEarlierRuns()
 	p.probeAllResources(ctx)
 	for _, r := range slices.Backward(p.resources) {

@@ -232,6 +232,9 @@ func (m *resourceToProviderCallMatcher) matchResourceToProviderCall(r *resource)
 	r.account = a.ProviderAccount
 	r.ProviderValue = a.config
 	r.Provider = finding.ProgramNameAndVersion{Name: a.Provider.Source, Version: a.Provider.Version}
+	if schemas, err := a.Provider.Schemas(); err == nil {
+		r.Protocol = schemas.Version
+	}
 	r.Instance.Provider.ValueWithSensitivityMarks = own.FillUnknownsFrom(a.config)
 
 	calls = slices.DeleteFunc(calls, func(c providerCallDuringPlan) bool { return c.account != a })

@@ -6,18 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
-	"github.com/tfwitness/tfwitness/internal/finding/redact"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/probe/expand"
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/probe/trial"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
-	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
 var errUnknown = errors.New("tfwitness cannot evaluate all of its arguments")
@@ -29,14 +24,13 @@ func (p *Probe) probeAllResources(ctx context.Context) {
 		Steps: p.options.Steps, Settle: p.options.Settle, LongSettle: p.options.LongSettle,
 		Shrink: p.options.BugReports, IsSecret: p.options.Secrets.AnySecretOrFragmentAppearsIn, Progress: p.reportProgress,
 	}
-	if p.options.Time > 0 {
-		options.Deadline = time.Now().Add(p.options.Time)
-	}
 	queue := newResourceProbeQueue(p.resources)
 	done := make(chan *resource)
 	for !queue.isEmpty() {
 		if r := queue.nextReadyResource(); r != nil && len(queue.running) < p.options.Parallelism {
 			queue.markStarted(r)
+			options := options
+			options.IsOutOfTime = p.budget.shareOutTo(r, queue)
 			go func() {
 				p.probeAndDestroy(ctx, r, options)
 				done <- r
@@ -53,7 +47,7 @@ func (p *Probe) probeAndDestroy(ctx context.Context, r *resource, options trial.
 	}
 	if coverage := p.coverages[r.Schema]; r.probed && r.problem == nil && coverage.ShouldProbeAnotherResourceOfSameType() {
 		r.problem = parallel.RunRecoveringPanic(func() error {
-			if err := cmp.Or(context.Cause(ctx), coverage.CheckApplyCountLimitAndDeadline(options)); err != nil {
+			if err := cmp.Or(context.Cause(ctx), coverage.CheckBudget(options)); err != nil {
 				return err
 			}
 			if err := p.createDependenciesAndEvaluateConfig(ctx, r); err != nil {
@@ -92,7 +86,9 @@ func (p *Probe) createDependenciesAndEvaluateConfig(ctx context.Context, r *reso
 		need.provided.Do(func() {
 			need.problem = parallel.RunRecoveringPanic(func() error { return p.createAsDependency(ctx, need) })
 		})
-		if need.problem != nil {
+		if errors.Is(need.problem, trial.ErrBudget) {
+			return need.problem
+		} else if need.problem != nil {
 			return cmp.Or(context.Cause(ctx), fmt.Errorf("it needs %s", need.Address))
 		}
 	}
@@ -160,6 +156,9 @@ func (p *Probe) createAsDependency(ctx context.Context, r *resource) (err error)
 	if err := p.createDependenciesAndEvaluateConfig(ctx, r); err != nil {
 		return err
 	}
+	if p.budget.isSpent() {
+		return trial.ErrBudget
+	}
 	if !r.isManaged() {
 		if r.Object, err = r.account.ReadDataSource(ctx, r.typeName(), r.Config.Value); err == nil {
 			p.options.Secrets.AddSensitiveAttributes(r.Schema, r.Object, false)
@@ -171,53 +170,4 @@ func (p *Probe) createAsDependency(ctx context.Context, r *resource) (err error)
 	})
 	r.Object = r.copy.State()
 	return err
-}
-
-// collectTestValuesFromUserConfig collects values that are worth trying for a resource's arguments: literals that any
-// resource in the configuration writes, and the ids and names of the resource's dependencies.
-func (p *Probe) collectTestValuesFromUserConfig(r *resource) argument.TestValuesFromUserConfig {
-	s := argument.TestValuesFromUserConfig{Written: map[string][]cty.Value{}}
-	isPublic := func(config expand.ValueWithSensitivityMarks, name string, value cty.Value) bool {
-		return value.IsWhollyKnown() && !compare.IsNullOrZeroValue(value) && config.SensitivityOfArgument(name) == redact.Literal &&
-			!p.options.Secrets.AnySecretOrFragmentAppearsIn(value.GoString())
-	}
-	// foreign collects the resource names in the user's configuration, such as "orders-db". These names must not be
-	// used as test values. The probe command creates its own objects under random names, so an object with one of the
-	// user's names could only be a real one.
-	var foreign []string
-	for _, other := range p.resources {
-		if other.copy == nil {
-			continue
-		}
-		for _, a := range other.copy.Tree.All {
-			value := a.FirstValueIn(other.Planned.Value)
-			if a.HasNestedArguments() || a.IsSecret() || !isPublic(other.Planned, a.Name, value) {
-				continue
-			}
-			s.Written[a.Field.Name] = append(s.Written[a.Field.Name], value)
-		}
-		foreign = append(foreign, other.writtenNames...)
-	}
-	isForeign := func(text string) bool { return slices.Contains(foreign, text) }
-	for name, values := range s.Written {
-		s.Written[name] = slices.DeleteFunc(values, func(value cty.Value) bool { return slices.ContainsFunc(compare.StringsIn(value), isForeign) })
-	}
-	for _, need := range r.needs {
-		for _, name := range []string{"name", "path", "id", "arn", "accessor"} {
-			field := need.Schema.Field(name)
-			value := compare.ValueAtPath(need.Object, cty.GetAttrPath(name))
-			if !need.isManaged() || field == nil || field.Type != cty.String || field.IsSecret() {
-				continue
-			}
-			// isOfLiterals is true if an attribute of a dependency (the variable need) cannot have been derived from a
-			// secret. That holds if the attribute is not computed, or if the dependency's whole configuration consists
-			// of non-secret literals. Only such an attribute may be used as an argument value in a test, because tested
-			// values are printed in reports.
-			isOfLiterals := !field.Computed || need.Config.IsNonSecretLiteral()
-			if isOfLiterals && isPublic(need.Config, name, value) {
-				s.References = append(s.References, argument.ObjectIDOrName{Type: need.typeName(), Attribute: name, Text: value.AsString()})
-			}
-		}
-	}
-	return s
 }

@@ -21,10 +21,10 @@ func main() {
 	var o options
 	flag.IntVar(&o.pairs, "pairs", 3, "paired runs for each row")
 	flag.StringVar(&o.vpc, "vpc", "", "a checkout of terraform-aws-modules/terraform-aws-vpc v6.6.0, for the rows of check")
-	only := flag.String("only", "", "run the groups that match: plan, apply, why, memory, pass, check, probe, scale, growth; the last two run only when named")
+	only := flag.String("only", "", "run the groups that match: plan, apply, test, why, memory, pass, check, probe, scale, growth; the last two run only when named")
 	flag.Parse()
 	var err error
-	if o.only, err = regexp.Compile(cmp.Or(*only, "plan|apply|why|memory|pass|check|probe")); err == nil {
+	if o.only, err = regexp.Compile(cmp.Or(*only, "plan|apply|test|why|memory|pass|check|probe")); err == nil {
 		err = run(o)
 	}
 	if err != nil {
@@ -43,7 +43,10 @@ func run(o options) (err error) {
 	for _, group := range []struct {
 		name string
 		run  func() error
-	}{{"plan", b.benchPlan}, {"apply", b.benchApply}, {"why", b.benchWhy}, {"memory", b.benchMemory}, {"pass", b.benchPassThrough}, {"check", b.benchCheck}, {"probe", b.benchProbe}, {"scale", b.benchScale}, {"growth", b.whyGrowth}} {
+	}{
+		{"plan", b.benchPlan}, {"apply", b.benchApply}, {"test", b.benchTest}, {"why", b.benchWhy}, {"memory", b.benchMemory},
+		{"pass", b.benchPassThrough}, {"check", b.benchCheck}, {"probe", b.benchProbe}, {"scale", b.benchScale}, {"growth", b.whyGrowth},
+	} {
 		if o.only.MatchString(group.name) {
 			if err := group.run(); err != nil {
 				return fmt.Errorf("%s: %w", group.name, err)

@@ -53,8 +53,8 @@ func (b *bench) benchWhy() error {
 	return errors.Join(b.benchWhyOnAWS(), localRow.measureAndPrint())
 }
 
-// onMoto is 200 resources of four types that depend on each other. The provider reaches only moto.
-const onMoto = `variable "endpoint" {}
+// motoProvider configures the aws provider so that it reaches only moto.
+const motoProvider = `variable "endpoint" {}
 provider "aws" {
   region                  = "eu-west-1"
   access_key              = "test"
@@ -63,7 +63,10 @@ provider "aws" {
   http_proxy              = var.endpoint
   https_proxy             = var.endpoint
 }
-locals { stage = "blue" }
+`
+
+// onMoto is 200 resources of four types that depend on each other.
+const onMoto = motoProvider + `locals { stage = "blue" }
 resource "aws_sns_topic" "all" {
   count = 50
   name  = "${local.stage}-${count.index}"

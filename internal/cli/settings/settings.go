@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -98,6 +99,10 @@ func defaultSettings() *Settings {
 
 // Flags holds the options given on the command line.
 type Flags struct {
+	// BaseDir is the folder against which a relative path in an option or a variable is resolved. If it is empty, that is
+	// the working directory.
+	BaseDir string
+
 	given map[string][]string
 }
 
@@ -178,7 +183,7 @@ func (f *Flags) setOptionFromFlagEnvOrFile(o optionDefinition, file *settingsFil
 		return fmt.Errorf("cannot find the working directory: %w", err)
 	}
 	for _, value := range from.values {
-		if err := o.set(into, value, working); err != nil {
+		if err := o.set(into, value, cmp.Or(f.BaseDir, working)); err != nil {
 			return fmt.Errorf("%s: %w", from.name, err)
 		}
 	}

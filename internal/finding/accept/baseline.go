@@ -139,7 +139,9 @@ func (b *Baseline) reportStaleEntries(r *report.Report, used map[report.Acceptan
 		if used[b.suppressionRecordForEntry(entry)] || !roots.entryAppliesToRootModule(entry, examined.root.Name) {
 			continue
 		}
-		if examined.provesAddressHasNoFinding([]finding.Kind{entry.Kind}, entry.Address) {
+		if isFixed := examined.scope.ProbedWithoutFault; isFixed != nil && isFixed(entry.Kind, entry.Address, entry.Path) {
+			r.Stale = append(r.Stale, report.UnusedSuppression{Acceptance: b.suppressionRecordForEntry(entry), Entry: entry.description(), IsFixed: true})
+		} else if examined.provesAddressHasNoFinding([]finding.Kind{entry.Kind}, entry.Address) {
 			isShared := roots.entryAppliesToAllRootModules(entry) && examined.isSharedWithOtherRootModules(b.dir)
 			r.AddUnusedSuppression(b.suppressionRecordForEntry(entry), entry.description(), isShared)
 		}

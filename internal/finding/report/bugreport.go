@@ -76,6 +76,7 @@ func (b ProviderBugReport) Write(w io.Writer) error {
 		"## What happens", "The apply succeeds without a warning. " + escapeMarkdownProse(e.Kind.Description()),
 		markdownTableOfValueAtEachStage(e.valueAtEachApplyStage()), markdownForFindingDetail(e),
 		"## What should happen", expected,
+		b.acceptanceTestSection(),
 		"Found by [tfwitness](" + finding.Homepage + ").",
 	})+"\n")
 	return err
@@ -94,6 +95,17 @@ func (b ProviderBugReport) configurationSection() string {
 		lead = "Then apply this in its place."
 	}
 	return joinParagraphs(append(paragraphs, "Then plan again, or look at the object."))
+}
+
+func (b ProviderBugReport) acceptanceTestSection() string {
+	if b.entry.Probe == nil || b.entry.Probe.AcceptanceTest == "" {
+		return ""
+	}
+	return joinParagraphs([]string{
+		"## A test that shows the fault",
+		"This is a test for terraform-plugin-testing. Put it beside the provider's other acceptance tests.",
+		untruncatedCodeBlock("go", strings.TrimSpace(b.entry.Probe.AcceptanceTest)),
+	})
 }
 
 func (b ProviderBugReport) resourceType() string {

@@ -57,6 +57,7 @@ func WriteMarkdown(w io.Writer, r *Report) error {
 		markdownCollapsibleList(phrase.CountWithNoun(len(r.Accepted), "finding")+" accepted", groupBy(r.Accepted, func(e ReportedFinding) (string, string) {
 			return cmp.Or(e.AcceptedBy.Reason, e.AcceptedBy.Source), r.prefixWithRootModule(e.Root, strings.TrimSpace(e.resourceAddressOrPossibleAddresses()+" "+e.Path))
 		})),
+		markdownCollapsibleList(fixedHeading, r.groupFixedFaultsByKind()),
 		markdownCollapsibleList(staleHeading, r.groupUnusedSuppressionsByLine()),
 	)
 	_, err := io.WriteString(w, joinParagraphs(sections)+"\n")

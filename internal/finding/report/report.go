@@ -61,7 +61,7 @@ type ReportedFinding struct {
 	Help       string      `json:"help,omitempty"`
 	AcceptedBy *Acceptance `json:"accepted_by,omitempty"`
 	// Also holds the other findings with the same cause, which were merged into this one. Only findings of the check
-	// command have this list. It is nil in reports that the first two releases of tfwitness wrote.
+	// and probe commands have this list. It is nil in reports that the first two releases of tfwitness wrote.
 	Also []ReportedFinding `json:"also,omitzero"`
 }
 
@@ -90,6 +90,8 @@ type UnusedSuppression struct {
 	Acceptance
 	// Entry describes the unneeded comment, rule or baseline entry for the user, as in "rule for kind drift".
 	Entry string `json:"entry"`
+	// IsFixed is set for a baseline entry whose argument `tfwitness probe` has tried again without finding the fault.
+	IsFixed bool `json:"fixed,omitempty"`
 }
 
 // New builds the report for one execution of a command. The caller need not set run.Root, run.Engine or run.Verified,
@@ -146,9 +148,9 @@ func withRepoRelativePath(root repo.RootModuleLocation, line *finding.SourceLine
 // is added to r.Unused if another root module may still need it, and otherwise to r.Stale.
 func (r *Report) AddUnusedSuppression(acceptance Acceptance, description string, mayServeOtherRootModules bool) {
 	if mayServeOtherRootModules {
-		r.Unused = append(r.Unused, UnusedSuppression{acceptance, description})
+		r.Unused = append(r.Unused, UnusedSuppression{Acceptance: acceptance, Entry: description})
 	} else {
-		r.Stale = append(r.Stale, UnusedSuppression{acceptance, description})
+		r.Stale = append(r.Stale, UnusedSuppression{Acceptance: acceptance, Entry: description})
 	}
 }
 

@@ -72,6 +72,7 @@ func (t TerminalPrinter) Print(w io.Writer, r *Report) error {
 		t.listRemainingFindingsOnePerLine(r, slices.Concat(all[len(whole):]...)),
 		t.formatNoteSeverityFindings(r, notes),
 		t.formatGroupedList("Not verified:", itemsFirst, r.groupUnverifiedItemsByReason()),
+		TerminalPrinter{Color: t.Color, Full: true}.formatGroupedList(fixedHeading+":", keyFirst, r.groupFixedFaultsByKind()),
 		t.formatGroupedList(staleHeading+":", keyFirst, r.groupUnusedSuppressionsByLine()),
 		t.errorAndWarningCountLine(r),
 	)

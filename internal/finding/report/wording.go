@@ -18,6 +18,7 @@ import (
 
 const (
 	replacesWarning = "The next apply would DESTROY this resource and create it again."
+	fixedHeading    = "Fixed since the baseline"
 	staleHeading    = "Ignore comments, accept rules or baseline entries that match no finding"
 
 	// shortList and longList are the greatest numbers of names that a line lists before it ends in "and N more".
@@ -180,16 +181,35 @@ func (r *Report) groupUnverifiedItemsByReason() []itemsSharingKey {
 // matched no finding, grouped by file and line. A report on a single root module leaves out the suppressions in shared
 // files, because another root module may still need them.
 func (r *Report) groupUnusedSuppressionsByLine() []itemsSharingKey {
-	entries := slices.Clone(r.Stale)
+	entries := slices.DeleteFunc(slices.Clone(r.Stale), func(s UnusedSuppression) bool { return s.IsFixed })
 	if r.hasSeveralRootModules() {
 		for _, unused := range r.Unused {
 			entries = append(
 				entries,
-				UnusedSuppression{unused.Acceptance, unused.Entry + " (unused in these root modules, though another may need it)"},
+				UnusedSuppression{Acceptance: unused.Acceptance, Entry: unused.Entry + " (unused in these root modules, though another may need it)"},
 			)
 		}
 	}
 	return groupBy(entries, func(s UnusedSuppression) (string, string) { return fileAndLine(s.File, s.Line), s.Entry })
+}
+
+// groupFixedFaultsByKind returns the faults in the baseline that `tfwitness probe` no longer finds.
+func (r *Report) groupFixedFaultsByKind() []itemsSharingKey {
+	return groupBy(r.fixedFaults(), func(s UnusedSuppression) (string, string) {
+		kind, argument, _ := strings.Cut(s.Entry, " ")
+		return kind, argument
+	})
+}
+
+func (r *Report) fixedFaults() []UnusedSuppression {
+	return slices.DeleteFunc(slices.Clone(r.Stale), func(s UnusedSuppression) bool { return !s.IsFixed })
+}
+
+// SummarizeChangesSinceBaseline returns a clause of the summary line for `tfwitness probe`, such as "compared with the
+// baseline: 1 fixed, 2 new".
+func (r *Report) SummarizeChangesSinceBaseline() string {
+	added, _ := separateNotesFromErrorsAndWarnings(r.Findings)
+	return fmt.Sprintf("compared with the baseline: %d fixed, %d new", len(r.fixedFaults()), len(added))
 }
 
 // FormatFindingCountsBySeverity counts the findings by severity, such as "1 error, 2 warnings".

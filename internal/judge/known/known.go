@@ -53,7 +53,9 @@ func ReadProbeReports(paths []string) (*ProviderFaults, error) {
 		// Include the findings that the user had marked as accepted, because accepting a finding does not
 		// fix the provider.
 		for _, entry := range slices.Concat(parsed.Findings, parsed.Accepted) {
-			findings = append(findings, entry.Finding)
+			for _, place := range entry.SplitMergedFindings() {
+				findings = append(findings, place.Finding)
+			}
 		}
 	}
 	return ProviderFaultsFromFindings(findings), nil

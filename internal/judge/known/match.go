@@ -92,7 +92,11 @@ func (c PlannedChange) matchesFaultTrigger(trigger finding.ConfigEditTriggeringF
 	old := compare.ValueAtPath(c.Prior, path)
 	creates := c.Prior.IsNull()
 	switch {
-	case !written.IsKnown(), creates != (trigger.When == finding.OnCreate), ClassifyArgumentChange(field, old, written) != trigger.Action:
+	case !written.IsKnown(), creates != (trigger.When == finding.OnCreate):
+		return false
+	case trigger.Action == finding.Repeat:
+		return countBlocks(written) > max(1, countBlocks(old))
+	case ClassifyArgumentChange(field, old, written) != trigger.Action:
 		return false
 	case trigger.Only != nil && !equalsJSONValue(written, trigger.Only):
 		return false
@@ -106,6 +110,13 @@ func (c PlannedChange) matchesFaultTrigger(trigger finding.ConfigEditTriggeringF
 		return planned.IsKnown() && !compare.EqualIgnoringUnknownAndEmpty(planned, old)
 	}
 	return !planned.IsWhollyKnown() || !compare.EqualIgnoringUnknownAndEmpty(planned, old)
+}
+
+func countBlocks(blocks cty.Value) int {
+	if !compare.IsKnownNonNull(blocks) || blocks.Type().IsObjectType() || !blocks.CanIterateElements() {
+		return 0
+	}
+	return blocks.LengthInt()
 }
 
 // ClassifyArgumentChange says whether an argument is being set for the first time, changed, set to an empty value or

@@ -13,7 +13,8 @@ import (
 )
 
 // Edits maps each argument to a value that overrides the user's value in a resource's configuration. An edit to an
-// argument of a nested block applies to the first block of that type, and adds such a block if there is none.
+// argument of a nested block applies to the first block of that type, and adds such a block if there is none. The value
+// for a block itself is Present, Absent, or an object that is written as a second block.
 type Edits map[*Argument]cty.Value
 
 var (
@@ -23,6 +24,12 @@ var (
 	// removed block have no effect.
 	Absent = compare.Absent
 )
+
+// WritesSecondBlock reports whether the edits write the given nested block twice.
+func (e Edits) WritesSecondBlock(block *Argument) bool {
+	value, edited := e[block]
+	return edited && block.HasNestedArguments() && !value.IsNull() && value.Type().IsObjectType()
+}
 
 // MergedWith returns the union of e and overrides, without modifying either. If both edit the same argument, the value
 // in overrides wins.
@@ -106,6 +113,9 @@ func (e configEditor) editNestedBlock(block *Argument, value cty.Value, addIfMis
 			elements = append(elements, e.editObject(block.Field.Nested, block.Children, eval.EmptyBlockValue(block.Field.Nested), true))
 		}
 	}
+	if e.edits.WritesSecondBlock(block) {
+		elements = append(elements, e.edits[block])
+	}
 	return buildNestedBlockValue(block.Field, value, elements)
 }
 
@@ -163,6 +173,11 @@ func ZeroValue(t cty.Type) cty.Value {
 // the result of calling rewrite on it.
 func (t *Tree) RewriteAttributes(object cty.Value, rewrite func(*Argument, cty.Value) cty.Value) cty.Value {
 	return rewriteAttributes(t.Top, object, rewrite)
+}
+
+// RewriteAttributesOfBlock does what Tree.RewriteAttributes does, for one object of this nested block.
+func (a *Argument) RewriteAttributesOfBlock(object cty.Value, rewrite func(*Argument, cty.Value) cty.Value) cty.Value {
+	return rewriteAttributes(a.Children, object, rewrite)
 }
 
 func rewriteAttributes(arguments []*Argument, object cty.Value, rewrite func(*Argument, cty.Value) cty.Value) cty.Value {

@@ -56,11 +56,21 @@ var stringFormats = []stringFormat{
 	),
 	newStringFormat(`host_and_port`, `\bhost:port\b`, true, "%a.invalid:8081", "%b.invalid:8081"),
 	newStringFormat(`iqn`, `\biSCSI Qualified Name\b`, false, "iqn.2040-01.invalid.%:a", "iqn.2040-01.invalid.%:b"),
+	newStringFormat(`cpu`, `\bmillicores?\b`, false, "250m", "500m"),
+	newStringFormat(`memory|storage|capacity|size_limit|limit|request|quantity|overhead`, `\bquantit(y|ies)\b`, false, "2Gi", "3Gi", "2", "3"),
+	// These ARNs name an account that AWS reserves for examples.
+	newStringFormat(`role_arn|iam_role|permissions_boundary`, `\bIAM role\b`, false, exampleARN("iam:", "role/%a"), exampleARN("iam:", "role/%b")),
+	newStringFormat(`policy_arn`, `\bpolicy ARN\b`, false, exampleARN("iam:", "policy/%a"), exampleARN("iam:", "policy/%b")),
+	newStringFormat(`kms(_master)?_key(_arn|_id)?`, `\bKMS key\b`, false,
+		exampleARN("kms:us-east-1", "key/7f3a0000-0000-4000-8000-00000000000a"), exampleARN("kms:us-east-1", "key/7f3a0000-0000-4000-8000-00000000000b")),
+	newStringFormat(`arn`, `\bARNs?\b`, false, exampleARN("sns:us-east-1", "%a"), exampleARN("sns:us-east-1", "%b")),
+	newStringFormat(`policy`, `\b(JSON|IAM) policy\b|policy document|MalformedPolicy`, false,
+		harmlessPolicy("%a", `"Principal":"*",`), harmlessPolicy("%b", `"Principal":"*",`), harmlessPolicy("%a", ""), harmlessPolicy("%b", "")),
 	newStringFormat(`json|document`, `\bJSON\b`, false, `{"%":"a"}`, `{"%":"b"}`),
 	newStringFormat(`date|until|expiration(_time)?|expires(_at)?|expiry|timestamp|not_(after|before)`, `RFC ?3339|ISO ?8601|\btimestamp\b`, false,
 		"2040-01-02T03:04:05Z", "2041-01-02T03:04:05Z", "2040-01-02"),
 	newStringFormat(`ttl|duration|timeout|period|interval|delay|after|lifetime`, `\bduration\b`, false, "45s", "50s", "45", "50", "2h0m0s", "3h0m0s"),
-	newStringFormat(`port|seconds|count|replicas|percent|percentage`, `\b(int|integer|a number|numeric|quantit(y|ies))\b`, false, "2", "3"),
+	newStringFormat(`port|seconds|count|replicas|percent|percentage`, `\b(int|integer|a number|numeric)\b`, false, "2", "3"),
 	newStringFormat(`mode`, `\boctal\b`, false, "0640", "0600"),
 	newStringFormat(`base64|b64|binary_data`, `base-?64`, false, "dGZ3YQ==", "dGZ3Yg=="),
 	newStringFormat(`schedule|cron`, `\bcron\b`, false, "5 4 * * *", "6 4 * * *"),
@@ -68,6 +78,17 @@ var stringFormats = []stringFormat{
 	newStringFormat(`uuid|guid`, `\b[UG]UID\b`, false, "7f3a0000-0000-4000-8000-00000000000a", "7f3a0000-0000-4000-8000-00000000000b"),
 	newStringFormat(`plugin_version|semver`, `semantic version`, false, "1.2.3", "1.2.4"),
 	newStringFormat(`dir|directory`, `absolute path|start with ['"]?/`, false, "/%a", "/%b"),
+}
+
+func exampleARN(serviceAndRegion, resource string) string {
+	return "arn:aws:" + serviceAndRegion + ":123456789012:" + resource
+}
+
+// harmlessPolicy returns a policy in the language of AWS IAM that allows nothing, and denies something only to a user who
+// does not exist. principal is its Principal member, which a resource's policy needs and a role's policy must not have.
+func harmlessPolicy(madeUpUser, principal string) string {
+	return `{"Statement":[{"Action":"*","Condition":{"StringEquals":{"aws:username":"` + madeUpUser + `"}},"Effect":"Deny",` + principal +
+		`"Resource":"*"}],"Version":"2012-10-17"}`
 }
 
 // plainSamples are the values to try for a string argument that has no particular format. lastSamples are numbers and

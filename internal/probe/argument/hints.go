@@ -64,3 +64,13 @@ func (t *Tree) suggestKubernetesFieldPathValues(argumentNameOrError string, a *A
 	}
 	return nil
 }
+
+var defaultCue = regexp.MustCompile(`(?i)\bdefault|\bif (not |un)(set|specified|provided)|\bif (omitted|empty)`)
+
+// DescriptionNamesDefault reports whether a sentence of the argument's description gives the value as its default.
+func (a *Argument) DescriptionNamesDefault(value string) bool {
+	asWord := regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(strings.ToValidUTF8(value, "")) + `($|[^\w-])`)
+	return slices.ContainsFunc(strings.Split(a.Field.Description, ". "), func(sentence string) bool {
+		return defaultCue.MatchString(sentence) && asWord.MatchString(sentence)
+	})
+}

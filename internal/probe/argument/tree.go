@@ -4,6 +4,7 @@
 package argument
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -37,8 +38,9 @@ type Tree struct {
 	folded map[string]bool
 }
 
-// NewTree builds the tree of the arguments in a resource type's schema. It leaves out `id` and `timeouts`, because the
-// provider SDKs add those two and do not send them to the remote API as settings.
+// NewTree builds the tree of the arguments in a resource type's schema. It leaves out `timeouts` and a computed
+// `id` or `arn`, because those are not sent to the remote API as settings. It also leaves out an attribute that only
+// mirrors another, such as tags_all.
 func NewTree(typeName string, schema *protocol.BlockSchema) *Tree {
 	t := &Tree{Type: typeName, Schema: schema, byName: map[string]*Argument{}, folded: map[string]bool{}}
 	t.Top = t.addSchemaArguments(schema, nil)
@@ -48,13 +50,13 @@ func NewTree(typeName string, schema *protocol.BlockSchema) *Tree {
 func (t *Tree) addSchemaArguments(schema *protocol.BlockSchema, parent *Argument) []*Argument {
 	var added []*Argument
 	for _, field := range schema.Fields {
-		isID := field.Name == "id" && field.Computed
+		isID := (field.Name == "id" || field.Name == "arn") && field.Computed
 		isTimeouts := field.Name == "timeouts" && field.Nested != nil
-		isAddedBySDK := isID || isTimeouts
-		if parent == nil && isAddedBySDK {
+		if parent == nil && (isID || isTimeouts) {
 			continue
 		}
-		if !field.IsBlock && !field.Optional && !field.Required {
+		isOnlyComputed := !field.IsBlock && !field.Optional && !field.Required
+		if isOnlyComputed || mirrorsAnotherAttribute(schema, field) {
 			continue
 		}
 		a := &Argument{Name: field.Name, Field: field, Parent: parent}
@@ -70,6 +72,16 @@ func (t *Tree) addSchemaArguments(schema *protocol.BlockSchema, parent *Argument
 		}
 	}
 	return added
+}
+
+// mirrorsAnotherAttribute reports whether the provider computes an attribute from another one and from its own defaults, as
+// it computes tags_all from tags. The schema may allow such an attribute to be set, but nobody is meant to set it.
+func mirrorsAnotherAttribute(schema *protocol.BlockSchema, field *protocol.AttributeOrBlockSchema) bool {
+	names := []string{strings.TrimSuffix(field.Name, "_all"), strings.TrimPrefix(field.Name, "all_"), strings.TrimPrefix(field.Name, "effective_")}
+	return field.Computed && slices.ContainsFunc(names, func(name string) bool {
+		original := schema.Field(name)
+		return original != nil && original != field && (original.Optional || original.Required) && original.Type.Equals(field.Type)
+	})
 }
 
 // ArgumentNamed returns the argument of that name, or nil.
@@ -98,6 +110,12 @@ func (a *Argument) IsOptional() bool {
 
 // HasNestedArguments reports whether the argument is a nested block, or an attribute that has nested attributes.
 func (a *Argument) HasNestedArguments() bool { return a.Field.Nested != nil }
+
+// IsRepeatableBlock reports whether the argument is a list or a set of nested blocks that may have more than one element.
+func (a *Argument) IsRepeatableBlock() bool {
+	isCollection := a.Field.Nesting == protocol.NestList || a.Field.Nesting == protocol.NestSet
+	return a.HasNestedArguments() && isCollection && a.Field.MaxItems != 1
+}
 
 // IsSameAsOrAncestorOf reports whether other is this same argument, or is nested inside this argument at any depth. A
 // nil receiver stands for the whole resource, so the result is then always true.

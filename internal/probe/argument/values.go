@@ -23,6 +23,9 @@ type TestValuesFromUserConfig struct {
 	// Written maps an argument's name without its parent blocks, such as "port", to the values that the resources in
 	// the user's configuration give to arguments of that name.
 	Written map[string][]cty.Value
+	// BlockNames maps a kind of nested block, such as "attribute", to the `name` of each such block in the resource's own
+	// configuration. Another block may have to refer to one of them.
+	BlockNames map[string][]string
 	// References holds the ids and names of the objects that the resource depends on.
 	References []ObjectIDOrName
 	// SafeValue is called on each test value before the value is tried. It returns a version of the value that cannot
@@ -98,6 +101,7 @@ func (v *TestValueGenerator) MoveToNextValueAfterRejection(a *Argument, errorTex
 		texts := slices.DeleteFunc(
 			slices.Concat(
 				v.tree.allowedValuesListedIn(errorText, a),
+				v.namesOfBlocksMentionedIn(errorText, a),
 				v.tree.suggestKubernetesFieldPathValues(errorText, a),
 				samplesOfFormatsMentionedIn(errorText),
 				refusal.SuggestNumbersToTryFromRangeError(errorText),
@@ -108,6 +112,21 @@ func (v *TestValueGenerator) MoveToNextValueAfterRejection(a *Argument, errorTex
 	}
 	q.values = withoutDuplicateValues(slices.Concat(q.values[:q.next], suggested, q.values[q.next:]))
 	return q.next < len(q.values)
+}
+
+// namesOfBlocksMentionedIn returns the names of the resource's own blocks of the kinds that an error mentions. For
+// example, "must match a defined attribute" gives the names of the attribute blocks.
+func (v *TestValueGenerator) namesOfBlocksMentionedIn(errorText string, rejected *Argument) (names []string) {
+	if rejected.Parent == nil || rejected.Field.Name == "name" {
+		return nil
+	}
+	mentioned := v.tree.normalizedWordsAndArgumentNamesInText(errorText)
+	for _, block := range slices.Sorted(maps.Keys(v.fromConfig.BlockNames)) {
+		if mentioned[normalizeArgumentName(block)] {
+			names = append(names, v.fromConfig.BlockNames[block]...)
+		}
+	}
+	return names
 }
 
 // ResetEachArgumentToLastAcceptedValue moves each argument back to the value that the provider last accepted, or to its

@@ -252,9 +252,9 @@ func (t *ArgumentClassifier) specifiesLocationOrParentObject(a *argument.Argumen
 		return false
 	}
 	if !t.isTopLevel(a) {
-		// The argument is inside a nested block. There, `region` is the only argument that says where an object is
+		// The argument is inside a nested block. There, only `region` or `region_name` says where an object is
 		// created, as in a `replica` block that creates a replica in another region.
-		return a.Field.Name == "region"
+		return a.Field.Name == "region" || a.Field.Name == "region_name"
 	}
 	return t.selectsRegionProjectOrAccount(a) || t.refersToParentObject(a)
 }

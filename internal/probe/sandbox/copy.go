@@ -30,6 +30,8 @@ type TimeLimits struct {
 	Step, Destroy time.Duration
 	// Retry is the wait before a destroy that failed is tried again.
 	Retry time.Duration
+	// TimeLeft returns how much is left of the time that --budget allows. It may be nil.
+	TimeLeft func() time.Duration
 }
 
 // ThrowawayResource manages a temporary remote object that is a renamed copy of one of the user's resources. The
@@ -130,7 +132,12 @@ func (c *ThrowawayResource) createOrUpdateTimeout() time.Duration {
 	if c.firstCreateTime == 0 {
 		return 0
 	}
-	return max(c.limits.Step, slowFactor*c.firstCreateTime) + c.Settle
+	allowed := slowFactor * c.firstCreateTime
+	if c.limits.TimeLeft != nil {
+		// Near the end of the budget, a step that hangs gets little more time than one that works.
+		allowed = min(allowed, max(c.limits.TimeLeft(), 2*c.firstCreateTime))
+	}
+	return max(c.limits.Step, allowed) + c.Settle
 }
 
 var errNotApproved = errors.New("probe cannot be sure that creating it leaves existing objects untouched")

@@ -161,7 +161,9 @@ func (t *resourceArgumentTester) confirmSuspectedFault(s *suspectedFault, key su
 	}
 	if loss.Seen == judge.InPlan && loss.KeptOld {
 		isDefault, apiChooses := t.whyRemovedArgumentKeptItsValue(s, *loss)
-		found.APIChooses = apiChooses
+		if apiChooses {
+			found.Excuse = APIChoosesValue
+		}
 		if isDefault || t.stopped != nil {
 			// An argument that was removed from the configuration kept its old value, but that value is also its
 			// default, so the provider behaved correctly. Report no fault. Also report none if the testing was stopped
@@ -169,21 +171,24 @@ func (t *resourceArgumentTester) confirmSuspectedFault(s *suspectedFault, key su
 			return false
 		}
 	}
+	if t.emptyStringGaveWayToDefault(s, *loss) {
+		found.Excuse = EmptyStringMeansDefault
+	}
 	if found.Argument != nil {
 		found.Triggers = []ConfigChangeCausingFault{t.configChangeTriggeringFault(s, found)}
 	}
 	switch {
 	case earlier == nil || s.name == "":
 		t.coverage.Faults = append(t.coverage.Faults, found)
-	case earlier.APIChooses && !found.APIChooses:
+	case earlier.Excuse != NoExcuse && found.Excuse == NoExcuse:
 		*earlier, found = *found, earlier
 	default:
-		if earlier.APIChooses == found.APIChooses && len(earlier.Triggers) > 0 {
+		if earlier.Excuse == found.Excuse && len(earlier.Triggers) > 0 {
 			earlier.Triggers = append(earlier.Triggers, found.Triggers...)
 		}
 		return true
 	}
-	if t.options.Shrink && !found.APIChooses {
+	if t.options.Shrink && found.Excuse == NoExcuse {
 		s.reproSteps = t.minimizeReproduction(s, found)
 	}
 	found.Configs = []cty.Value{t.configWithEdits(s.from.MergedWith(s.changes))}
@@ -191,6 +196,16 @@ func (t *resourceArgumentTester) confirmSuspectedFault(s *suspectedFault, key su
 		found.Configs = slices.Insert(found.Configs, 0, t.configWithEdits(s.from))
 	}
 	return true
+}
+
+// emptyStringGaveWayToDefault reports whether an argument was set to "", and got its default in place of that. The default
+// is the value that the argument's description names, or that the object got while the argument was left out.
+func (t *resourceArgumentTester) emptyStringGaveWayToDefault(s *suspectedFault, loss judge.LostConfiguredValue) bool {
+	lost := t.tree.ArgumentNamed(s.name)
+	if lost == nil || !compare.Equal(loss.Written, cty.StringVal("")) || loss.Stored.Type() != cty.String || compare.IsNullOrZeroValue(loss.Stored) {
+		return false
+	}
+	return compare.Equal(loss.Stored, t.defaults[lost]) || lost.DescriptionNamesDefault(loss.Stored.AsString())
 }
 
 func (t *resourceArgumentTester) confirmedFaultForArgument(name string) *ConfirmedFault {
@@ -237,6 +252,7 @@ func (t *resourceArgumentTester) configChangeTriggeringFault(s *suspectedFault, 
 	trigger := ConfigChangeCausingFault{cause.Name, s.when, t.kindOfEditMadeToArgument(s.reproSteps, cause), compare.Absent}
 	aroundCause := lost != nil && lost != cause && lost.IsSameAsOrAncestorOf(cause)
 	switch {
+	case trigger.Action == finding.Repeat:
 	case aroundCause && t.kindOfEditMadeToArgument(s.reproSteps, lost) == finding.Zero:
 		return ConfigChangeCausingFault{lost.Name, s.when, finding.Zero, compare.Absent}
 	case trigger.Action == finding.Zero || trigger.Action == finding.Remove:

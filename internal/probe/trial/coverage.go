@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -48,7 +48,9 @@ type ArgumentTestCoverage struct {
 	newlySettled int
 	// replays counts the attempts to reproduce a suspected fault, for each argument and each kind of edit, such as
 	// setting or removing the argument.
-	replays  map[suspectedFaultDedupKey]int
+	replays map[suspectedFaultDedupKey]int
+	// repeated holds the nested blocks that have been written twice.
+	repeated []*argument.Argument
 	patience eventualConsistencyWaitPolicy
 }
 
@@ -107,11 +109,22 @@ type ConfirmedFault struct {
 	// Configs holds the configurations that reproduce the fault. Create an object with the first, and then update
 	// it to the second if there is one.
 	Configs []cty.Value
-	// APIChooses is true if an argument kept its old value after being removed from the configuration, and the API
-	// generates a value whenever that argument is omitted, as many APIs do for a name. Keeping the old value is then
-	// probably intended, and not a provider bug.
-	APIChooses bool
+	// Excuse says why the provider's behavior may be intended. Such a fault is only a note.
+	Excuse FaultExcuse
 }
+
+// FaultExcuse is a reason why a value that did not take effect may not be a bug.
+type FaultExcuse int
+
+// These are the reasons why a fault may be intended.
+const (
+	NoExcuse FaultExcuse = iota
+	// APIChoosesValue means that an argument kept its old value after being removed from the configuration, and that the API
+	// generates a value whenever that argument is omitted, as many APIs do for a name.
+	APIChoosesValue
+	// EmptyStringMeansDefault means that an argument that was set to "" got its default.
+	EmptyStringMeansDefault
+)
 
 // ConfigChangeCausingFault is a configuration change that causes a fault, such as removing an argument in an update.
 // It may hold a secret value, so it must not be printed. Reports use the redacted type
@@ -208,15 +221,29 @@ func (c *ArgumentTestCoverage) noteCrashOrInvalidResponse(arguments []*argument.
 	}
 }
 
-// CheckApplyCountLimitAndDeadline returns ErrBudget if this resource type has reached its limit on creates and updates, or
-// if the run's deadline has passed. Otherwise it returns nil.
-func (c *ArgumentTestCoverage) CheckApplyCountLimitAndDeadline(options Options) error {
+// CheckBudget returns ErrBudget if this resource type has reached its limit on creates and updates, or has used up its
+// share of the time. Otherwise it returns nil.
+func (c *ArgumentTestCoverage) CheckBudget(options Options) error {
 	outOfSteps := options.Steps > 0 && c.Steps >= options.Steps
-	outOfTime := !options.Deadline.IsZero() && time.Now().After(options.Deadline)
-	if outOfSteps || outOfTime {
+	if outOfSteps || options.IsOutOfTime != nil && options.IsOutOfTime() {
 		return ErrBudget
 	}
 	return nil
+}
+
+// ShowedNoFaultIn reports whether an attribute was tested in full and showed no fault. name is its dotted name.
+func (c *ArgumentTestCoverage) ShowedNoFaultIn(name string) bool {
+	isFaulty := slices.ContainsFunc(c.Faults, func(fault *ConfirmedFault) bool { return fault.Name == name && fault.Excuse == NoExcuse })
+	if isFaulty || c.Unfinished != nil || c.Resources == 0 {
+		return false
+	}
+	for a := c.Tree.ArgumentNamed(name); a != nil; a = a.Parent {
+		if entry := c.entries[a]; entry != nil {
+			return entry.Outcome == Tried && !slices.ContainsFunc(c.LoudFaults, func(loud ProviderCrashOrInvalidResponse) bool { return loud.Argument == a })
+		}
+	}
+	// The attribute is required or computed. Any optional argument may have caused its fault, so none may have been skipped.
+	return c.Tree.Schema.Field(strings.Split(name, ".")[0]) != nil && !slices.ContainsFunc(c.Optional, c.isSkipped)
 }
 
 // recordThatTestingOfResourceEnded updates the coverage record after the arguments of one resource have been tested.

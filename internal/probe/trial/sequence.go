@@ -110,6 +110,7 @@ func (t *resourceArgumentTester) tryUpdatingArguments(group []*attributeBatchAcc
 	}
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, first)
 	w.confirmAttributesAreNeverRefreshed(attributes)
+	w.updateAttributesOfBlocksOneByOne(group)
 	w.updateAttributesToDifferentTestValues(attributes)
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, absent)
 	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, first)
@@ -149,6 +150,30 @@ func (w *argumentUpdateSequence) recreateWithValuesProviderAccepted() (succeeded
 	w.current = w.accepted
 	w.recordAttributesThatDidNotTakeEffect(step)
 	return true
+}
+
+// updateAttributesOfBlocksOneByOne changes the attributes of a batch in separate updates, and then restores their values.
+// An update of them all would hide a provider that sends one of them only when another changes too, or that mixes up two
+// with the same value. The batches belong to unrelated blocks, so each update changes one attribute of every batch.
+func (w *argumentUpdateSequence) updateAttributesOfBlocksOneByOne(group []*attributeBatchAcceptedByProvider) {
+	otherValue := func(a *argument.Argument) cty.Value {
+		return append(w.values.RemainingValuesToTryExcept(a, w.accepted[a]), argument.ZeroValue(a.Field.Type))[0]
+	}
+	var changed []*argument.Argument
+	for position := 0; ; position++ {
+		var attributes []*argument.Argument
+		for _, batch := range group {
+			if len(batch.attributes) > 1 && position < len(batch.attributes) {
+				attributes = append(attributes, batch.attributes[position])
+			}
+		}
+		if len(attributes) == 0 {
+			break
+		}
+		w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, attributes, otherValue)
+		changed = append(changed, attributes...)
+	}
+	w.setArgumentsInOneCreateOrUpdate(finding.OnUpdate, changed, func(a *argument.Argument) cty.Value { return w.accepted[a] })
 }
 
 // updateAttributesToDifferentTestValues updates each attribute from the value that the provider accepted earlier to a

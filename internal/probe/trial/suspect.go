@@ -93,6 +93,11 @@ func (t *resourceArgumentTester) queueSuspectedFaults(result sandbox.CreateOrUpd
 // kindOfEditMadeToArgument returns what the steps that reproduce a fault do to an argument: set it, change its value,
 // set it to its zero value, or remove it.
 func (t *resourceArgumentTester) kindOfEditMadeToArgument(steps reproSteps, a *argument.Argument) finding.ArgumentEditAction {
+	for around := a; around != nil; around = around.Parent {
+		if steps.changes.WritesSecondBlock(around) {
+			return finding.Repeat
+		}
+	}
 	old := compare.Absent
 	if steps.when == finding.OnUpdate {
 		old = a.FirstValueIn(t.configWithEdits(steps.from))

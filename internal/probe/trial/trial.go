@@ -1,7 +1,8 @@
 // Package trial tests the arguments of one resource on a throw-away copy of that resource.
 //
 // It first creates objects to find a value that the provider accepts for each argument (search.go). It then runs
-// updates that set each argument, change it, remove it and give it its zero value (sequence.go). If a value does not
+// updates that set each argument, change it, remove it and give it its zero value (sequence.go), and writes each
+// repeatable block twice (repeat.go). If a value does not
 // take effect, the package reproduces that on a new object (confirm.go), and minimizes the configuration that shows the
 // fault (shrink.go).
 package trial
@@ -21,8 +22,8 @@ import (
 )
 
 // maxAlone is the largest number of optional arguments for which each argument of a resource type is tested on its own.
-// If a type has more, the arguments of each nested block are tested together, which is several times faster. Testing
-// them together can miss some bugs, such as a provider that ignores an update in which only one argument changes.
+// If a type has more, the arguments of each nested block are tested together, which is several times faster. One
+// series of updates still changes them one at a time.
 const maxAlone = 100
 
 // ErrBudget says that the probe reached the limit on writes or time that --budget sets.
@@ -42,10 +43,10 @@ type ResourceUnderTest struct {
 
 // Options control how arguments are tested. The same options apply to every resource in a run.
 type Options struct {
-	// Steps is the most creates and updates to spend on one resource type, and Deadline ends the whole run. Zero
-	// means no limit.
-	Steps    int
-	Deadline time.Time
+	// Steps is the most creates and updates to spend on one resource type. Zero means no limit.
+	Steps int
+	// IsOutOfTime reports whether the resource type has used up its share of the time. It is nil if there is no limit.
+	IsOutOfTime func() bool
 	// Settle is how long to wait for an eventually consistent API to return a newly written value, before concluding
 	// that the value did not take effect. LongSettle is a second, longer wait for a value that is still missing after
 	// Settle. The longer wait is skipped once the API has proved to be fast.
@@ -94,6 +95,8 @@ type resourceArgumentTester struct {
 	// fixedArguments holds the arguments that must not be edited, such as the object's name, because an edit could
 	// affect another object.
 	fixedArguments []*ownership.UnchangeableArgument
+	// defaults holds the values that the first object got for the arguments that the user's configuration leaves out.
+	defaults map[*argument.Argument]cty.Value
 	// stopped is the reason why the testing ended early, such as an interrupt or the limit that --budget sets. It is
 	// nil while the testing goes on.
 	stopped error
@@ -121,6 +124,7 @@ func TryArgumentsOfResource(ctx context.Context, subject ResourceUnderTest, cove
 		needed:        map[*argument.Argument]bool{},
 		refusedUnder:  map[*argument.Argument]int{},
 		forbidden:     map[*argument.Argument]error{},
+		defaults:      map[*argument.Argument]cty.Value{},
 	}
 	coverage.Resources++
 	if err := t.createFromUneditedConfig(); err != nil {
@@ -132,6 +136,7 @@ func TryArgumentsOfResource(ctx context.Context, subject ResourceUnderTest, cove
 		t.tryUpdatingArguments(group)
 		t.confirmSuspectedFaults()
 	}
+	t.tryRepeatingBlocks()
 	coverage.recordThatTestingOfResourceEnded(t.stopped, len(t.suspects))
 	return nil
 }
@@ -148,7 +153,8 @@ func (t *resourceArgumentTester) createFromUneditedConfig() error {
 		// If the provider or the API filled in a default for an unset argument, the provider will probably also accept
 		// that value when it is set explicitly. So add the default to the values to try.
 		if !a.IsSecret() && !a.IsSetIn(t.Config) {
-			t.values.AddArgumentDefaultToValuesToTry(a, a.FirstValueIn(t.Copy.State()))
+			t.defaults[a] = a.FirstValueIn(t.Copy.State())
+			t.values.AddArgumentDefaultToValuesToTry(a, t.defaults[a])
 		}
 	}
 	t.queueFaultsSuspectedInUneditedConfig(step)
@@ -179,7 +185,7 @@ func (t *resourceArgumentTester) createOrUpdateIfWithinBudget(
 	write func(context.Context, cty.Value) (sandbox.CreateOrUpdateResult, error),
 	edits argument.Edits,
 ) (sandbox.CreateOrUpdateResult, error) {
-	t.stopped = cmp.Or(t.stopped, t.coverage.CheckApplyCountLimitAndDeadline(t.options))
+	t.stopped = cmp.Or(t.stopped, t.coverage.CheckBudget(t.options))
 	if t.stopped != nil {
 		return sandbox.CreateOrUpdateResult{}, t.stopped
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apparentlymart/go-versions/versions"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
@@ -47,14 +48,18 @@ type bugReproductionModule struct {
 }
 
 // bugReproductionHCL returns the HCL of a root module that reproduces a fault. The module contains resource r with the
-// configuration editedConfig, the resources that r depends on, and their providers.
-func (w FindingBuilder) bugReproductionHCL(r *ProbedResource, editedConfig cty.Value) string {
+// configuration editedConfig, the resources that r depends on, and their providers. providerUnderTest is the source
+// address of a provider to leave out of required_providers because a test supplies it, or "".
+func (w FindingBuilder) bugReproductionHCL(r *ProbedResource, editedConfig cty.Value, providerUnderTest string) string {
 	s := &bugReproductionModule{
 		FindingBuilder: w, variables: map[string]bool{}, values: map[string]cty.Value{},
 		addresses: map[*ProbedResource]string{}, aliases: map[string]string{}, references: map[string]string{},
 	}
 	s.addResource(r, editedConfig, "example")
-	parts := []string{"terraform {\nrequired_providers {\n" + strings.Join(s.requirements, "") + "}\n}\n"}
+	var parts []string
+	if required := slices.DeleteFunc(s.requirements, func(line string) bool { return strings.HasPrefix(line, path.Base(providerUnderTest)+" = ") }); len(required) > 0 {
+		parts = []string{"terraform {\nrequired_providers {\n" + strings.Join(required, "") + "}\n}\n"}
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.variables)) {
 		declaration := fmt.Sprintf("variable %q {\ntype = %s\n", name, typeexpr.TypeString(s.values[name].Type()))
 		if s.variables[name] {
@@ -115,6 +120,10 @@ func (s *bugReproductionModule) addProvider(r *ProbedResource) (providerMetaArgu
 		// Drop the registry's host name, so that the module works with both Terraform and OpenTofu.
 		from := strings.TrimPrefix(strings.TrimPrefix(r.Provider.Name, "registry.terraform.io/"), "registry.opentofu.org/")
 		requirement := fmt.Sprintf("%s = { source = %q, version = %q }\n", local, from, r.Provider.Version)
+		if _, err := versions.ParseVersion(r.Provider.Version); err != nil {
+			// A development build has no version that a configuration could ask for.
+			requirement = fmt.Sprintf("%s = { source = %q }\n", local, from)
+		}
 		alias := ""
 		selected = local
 		if slices.Contains(s.requirements, requirement) {

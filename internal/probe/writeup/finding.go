@@ -24,6 +24,8 @@ import (
 type ProbedResource struct {
 	*expand.Instance
 	Provider finding.ProgramNameAndVersion
+	// Protocol is the version of the plugin protocol that the provider speaks.
+	Protocol protocol.Version
 	// ProviderValue is the configuration that Terraform gave the resource's provider.
 	ProviderValue cty.Value
 	Config        expand.ValueWithSensitivityMarks
@@ -97,7 +99,7 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, fault *trial.Confirme
 	f.Replaces = fault.Replaces
 	f.Probe = &finding.FaultReproductionSteps{Triggers: []finding.ConfigEditTriggeringFault{}}
 	switch {
-	case fault.APIChooses:
+	case fault.Excuse != trial.NoExcuse:
 		f.Severity = finding.Note
 	case fault.Replaces:
 		f.Severity = finding.Error
@@ -123,8 +125,9 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, fault *trial.Confirme
 	}
 	if w.Configurations && f.Severity != finding.Note {
 		for _, config := range fault.Configs {
-			f.Probe.Configurations = append(f.Probe.Configurations, w.bugReproductionHCL(r, config))
+			f.Probe.Configurations = append(f.Probe.Configurations, w.bugReproductionHCL(r, config, ""))
 		}
+		f.Probe.AcceptanceTest = w.acceptanceTestSource(r, fault, f)
 	}
 	return f
 }
@@ -200,7 +203,9 @@ func describeFaultTriggers(fault *trial.ConfirmedFault) string {
 func describeFaultEffect(fault *trial.ConfirmedFault) string {
 	const showsAgain = " Every later plan shows this change again."
 	switch {
-	case fault.APIChooses:
+	case fault.Excuse == trial.EmptyStringMeansDefault:
+		return "The argument gets its default instead, which is probably intended. To get the default without a difference in the plan, leave the argument out."
+	case fault.Excuse == trial.APIChoosesValue:
 		return "The old value stays in force. That may be intended: without this argument, a new object gets a generated value or is refused."
 	case fault.Seen == judge.InPlan && fault.KeptOld:
 		return "The provider plans no change, so the old value stays in force, though a new object with this configuration does not get it. No plan shows this."

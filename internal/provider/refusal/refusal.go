@@ -52,7 +52,7 @@ var (
 	proseConflict = regexp.MustCompile(`(?i)conflict|only one of|more than (1|one)|mutually exclusive|\bboth\b|together|at the same time|` +
 		`(cannot|can't|may not|must not) (be )?(used|set|specified|combined)|must be (empty|unset)`)
 	proseMissing = regexp.MustCompile(`(?i)\brequire[sd]\b|\bmissing\b|must (also )?(be (specified|set|provided|defined)|specify|provide|set|have)|` +
-		`(cannot|may not|must not) be (empty|blank)|at least one|is not set|Invalid value: ""|Unsupported value: ""`)
+		`(cannot|may not|must not) be (empty|blank)|at least (one|1 (and|element|item|block))|is not set|Invalid value: ""|Unsupported value: ""`)
 	proseNotFound = regexp.MustCompile(`(?i)not found|does not exist|no such|\bundefined\b`)
 )
 
@@ -61,7 +61,7 @@ var (
 // a retry.
 func GuessErrorKindFromWording(errorText string) ErrorKind {
 	switch {
-	case proseConflict.MatchString(errorText):
+	case proseConflict.MatchString(errorText) && ClassifySDKValidationError(errorText) != Missing:
 		return Conflict
 	case proseMissing.MatchString(errorText):
 		return Missing
