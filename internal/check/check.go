@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
+	"github.com/tfwitness/tfwitness/internal/base/phrase"
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/check/search"
@@ -105,6 +106,7 @@ func checkModule(ctx context.Context, options Options) (finding.Result, error) {
 		findings = append(findings, withGroupingKeyAndOldFingerprints(wording.redactedFindingFor(found), found))
 	}
 	findings = append(findings, wording.findingsForBreakingChanges(since)...)
+	result := checked.summary.toReportResult(options.Root, findings)
 	if options.EmitTests != "" {
 		generator := testgen.TestFileGenerator{
 			Root:           options.Root,
@@ -116,11 +118,16 @@ func checkModule(ctx context.Context, options Options) (finding.Result, error) {
 		tested := slices.DeleteFunc(firstIssueOfEachCause(issues, options.fingerprintsOfSuppressedFindings(findings)), func(found issue.Issue) bool {
 			return found.Severity == finding.Note && !options.EmitTestsForNotes
 		})
-		if err := generator.Write(options.EmitTests, tested); err != nil {
+		written, err := generator.Write(options.EmitTests, tested)
+		if err != nil {
 			return finding.Result{}, fmt.Errorf("--emit-tests: %w", err)
 		}
+		result.Closing = append(result.Closing, "wrote "+phrase.CountWithNoun(written, "test"))
+		if written < len(tested) {
+			result.Closing = append(result.Closing, "no test can show "+phrase.CountWithNoun(len(tested)-written, "finding"))
+		}
 	}
-	return checked.summary.toReportResult(options.Root, findings), nil
+	return result, nil
 }
 
 // withGroupingKeyAndOldFingerprints adds two things to a finding: the key by which a report groups findings with the

@@ -103,7 +103,10 @@ func (d findingBuilder) variableValuesAsJSON(set inputs.InputSet) map[string]jso
 	}
 	encoded := map[string]json.RawMessage{}
 	for name, value := range shown {
-		if !slices.Contains(hidden, name) && d.mustHideUserSuppliedValue(name, value) {
+		variable := d.tree.Root.Variables[name]
+		if variable != nil && variable.IsSensitiveOrEphemeral() && d.given.anyOccursInValue(name, value) {
+			value = cty.StringVal(redact.Mask)
+		} else if !slices.Contains(hidden, name) && d.mustHideUserSuppliedValue(name, value) {
 			value = cty.StringVal(redact.Hidden)
 		}
 		// The error can be ignored: only unknown and infinite values cannot be encoded, and neither is ever tried as

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/check/modsource"
 	"github.com/tfwitness/tfwitness/internal/check/upgrade"
@@ -66,7 +67,7 @@ func compareWithEarlierRevision(ctx context.Context, current *loadedModule, chec
 	if len(issues) == 0 && !mayHaveCallers {
 		return changesSinceRevision{}, nil
 	}
-	earlier, err := checkEarlierRevision(ctx, current)
+	earlier, err := checkEarlierRevision(ctx, current, checked.module.Space)
 	switch {
 	case ctx.Err() != nil:
 		return changesSinceRevision{}, ctx.Err()
@@ -130,7 +131,7 @@ var errEarlierRefused = errors.New("the earlier revision's validations or precon
 
 // checkEarlierRevision checks the module as it was in the earlier Git revision, with that revision's child
 // modules, variable files and providers.
-func checkEarlierRevision(ctx context.Context, current *loadedModule) (earlierRevisionFindings, error) {
+func checkEarlierRevision(ctx context.Context, current *loadedModule, currentInputs *inputs.SearchSpace) (earlierRevisionFindings, error) {
 	dir, inRepository := current.options.Earlier.Revision.PathInCheckout(current.options.Root)
 	if _, err := os.Stat(dir); !inRepository || err != nil {
 		// The module did not exist in the earlier revision, so it had no findings.
@@ -140,6 +141,8 @@ func checkEarlierRevision(ctx context.Context, current *loadedModule) (earlierRe
 	if err != nil {
 		return earlierRevisionFindings{}, err
 	}
+	// A value of the earlier revision is a secret too if its variable has since been made sensitive.
+	source.registerSecretsOfVariables(currentInputs)
 	providers, err := openProviders(ctx, current.options.Earlier.Providers, source.tree)
 	if err != nil {
 		return earlierRevisionFindings{}, err

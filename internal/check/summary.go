@@ -98,7 +98,7 @@ func (s *moduleCheckSummary) toReportResult(moduleDir string, findings []finding
 		Scope: finding.ExaminedResourcesAndKinds{Kinds: finding.KindsReportedByCheckCommand(), Everything: len(s.unverified) == 0 && !s.onlyNew},
 		Root:  moduleDir, Verified: s.validated, Findings: findings, Unverified: s.unverified,
 		Closing: []string{
-			phrase.CountWithNoun(len(s.sets), "input set") + " judged",
+			"tried " + phrase.CountWithNoun(len(s.sets), "combination") + " of inputs",
 			fmt.Sprintf("%d of %s validated", s.validated, phrase.CountWithNoun(s.resources, "resource")),
 		},
 	}

@@ -32,14 +32,7 @@ const (
 func (m *loadedModule) inputsFromUserAndExamplesFolder(space *inputs.SearchSpace) []search.UserOrExampleInputs {
 	secrets := m.options.Secrets
 	usersValues := m.variableAssignmentsPerVarFile()
-	for name, variable := range m.tree.Root.Variables {
-		if !variable.Required() {
-			space.RegisterSecretsInVariableValue(name, variable.Default, secrets)
-		}
-	}
-	for _, assignment := range slices.Concat(usersValues...) {
-		space.RegisterSecretsInVariableValue(assignment.Name, assignment.Value, secrets)
-	}
+	m.registerSecretsOfVariables(space)
 	var supplied []search.UserOrExampleInputs
 	add := func(values map[string]cty.Value, byUser bool) {
 		if set := space.InputSetWithSecretsReplaced(values, secrets); len(set) > 0 {
@@ -57,6 +50,18 @@ func (m *loadedModule) inputsFromUserAndExamplesFolder(space *inputs.SearchSpace
 		add(values, false)
 	}
 	return supplied
+}
+
+// registerSecretsOfVariables registers the defaults and the user's values that are secret, judging by how space uses them.
+func (m *loadedModule) registerSecretsOfVariables(space *inputs.SearchSpace) {
+	for name, variable := range m.tree.Root.Variables {
+		if !variable.Required() {
+			space.RegisterSecretsInVariableValue(name, variable.Default, m.options.Secrets)
+		}
+	}
+	for _, assignment := range slices.Concat(m.variableAssignmentsPerVarFile()...) {
+		space.RegisterSecretsInVariableValue(assignment.Name, assignment.Value, m.options.Secrets)
+	}
 }
 
 // variableAssignmentsPerVarFile returns one list of variable assignments for each way in which the user may run the

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/tfwitness/tfwitness/internal/cli/settings"
@@ -23,6 +25,11 @@ func (a *tfwitnessCLI) runTerraformCommand(args []string) (exitStatus int) {
 	invocation := engine.ParseArgs(args)
 	if a.acceptanceTest = findAcceptanceTest(invocation); a.acceptanceTest != nil {
 		a.flags.BaseDir = a.acceptanceTest.packageDir
+	}
+	for _, flag := range invocation.Flags {
+		if flag.Name != "no-color" && invocation.IsWatchedCommand() && slices.Contains(settings.OptionNames(), flag.Name) {
+			a.printNotice(fmt.Sprintf("--%s is an option of tfwitness, so it has to come before the word %s", flag.Name, invocation.Command))
+		}
 	}
 	run := a.passCommandThroughToTerraform
 	switch {

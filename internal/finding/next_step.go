@@ -21,7 +21,7 @@ func defaultAdviceForFinding(f Finding) string {
 	case f.Kind == KnownFault:
 		return "Check the value after the apply, or use a version of the provider that does not have this fault."
 	case f.Kind == NotApplied:
-		return "Have the resource replaced with -replace. If you left the argument out or empty, first try writing the value that you want."
+		return "If the argument is left out or empty, write the value that you want. If the API takes a value only for a new object, use -replace."
 	case f.Kind == PerpetualDiff:
 		return "Run `tfwitness why` to learn the cause, and whether `tfwitness fix` can end it."
 	case f.Kind != Changed && f.Kind != Dropped:

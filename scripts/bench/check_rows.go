@@ -38,7 +38,7 @@ func (b *bench) benchCheck() error {
 	if err := errors.Join(moduleErr, batchErr); err != nil {
 		return err
 	}
-	const judged = "input sets judged"
+	const judged = "combinations of inputs"
 	checkRate := func() (float64, error) {
 		u, err := module.runExpecting(judged, nil, b.tfwitness, "check", "--fail-on=never")
 		return u.numberBefore(judged) / u.seconds, err
@@ -55,6 +55,6 @@ func (b *bench) benchCheck() error {
 			name: "`check` of the vpc module (bare: `validate`)", unit: "s", pairs: b.pairs,
 			watched: module.timed(nil, judged, b.tfwitness, "check", "--fail-on=never"), bare: module.timed(nil, "valid", b.engine, "validate"),
 		}.measureAndPrint(),
-		row{name: "Input sets judged a second (bare: one `plan` of 50)", unit: "/s", pairs: b.pairs, watched: checkRate, bare: planRate}.measureAndPrint(),
+		row{name: "Combinations of inputs tried a second (bare: one `plan` of 50)", unit: "/s", pairs: b.pairs, watched: checkRate, bare: planRate}.measureAndPrint(),
 	)
 }

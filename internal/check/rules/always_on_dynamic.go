@@ -31,7 +31,7 @@ func checkDynamicBlockAlwaysGenerated(target RuleTarget, node *eval.ExprOrBlockN
 	found := newWarningAtArgumentOrBlock(finding.AlwaysOnDynamic, node, findInputsThatMakeForEachElementFalsy(target, node),
 		"No input can switch off the "+node.Path+" block",
 		fmt.Sprintf("A dynamic block is repeated once for each element of for_each, whatever the element is. "+
-			"No branch of this condition is empty, so the %s block is always there. Write [] for the branch that should leave it out.", node.Name))
+			"This for_each is never empty, so the %s block is always there. Make it [] when the block should be left out.", node.Name))
 	found.Severity = finding.Error
 	return []issue.Issue{found}
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
@@ -35,13 +36,24 @@ func checkResourcesMissingCommonVariable(target RuleTarget) []issue.Issue {
 	if variable == nil || variable.IsDeprecated() || slices.Contains(ownArguments, variable.Name) {
 		return nil
 	}
+	issues := findBlocksWithoutArgument(target, variable, variable.Name)
+	if setting, isID := strings.CutSuffix(variable.Name, "_id"); isID && target.Object.Module.Config.Variables[setting] == nil {
+		// A variable such as project_id is for the argument project. Only a data source is held to that looser match.
+		issues = append(issues, slices.DeleteFunc(findBlocksWithoutArgument(target, variable, setting), func(found issue.Issue) bool {
+			return !found.Object.HasResourceMode(addrs.Data)
+		})...)
+	}
+	return issues
+}
+
+func findBlocksWithoutArgument(target RuleTarget, variable *inputs.ModuleInput, argument string) []issue.Issue {
 	var given, omitted, omittedByData []*eval.Declaration
 	others := 0
 	for _, object := range target.Object.Module.SortedDeclarations() {
-		at := slices.IndexFunc(object.Nodes, func(node *eval.ExprOrBlockNode) bool { return node.Name == variable.Name })
+		at := slices.IndexFunc(object.Nodes, func(node *eval.ExprOrBlockNode) bool { return node.Name == argument })
 		switch {
-		case !resourceOrModuleAcceptsArgument(object, variable.Name):
-		case at < 0 && ignoresChangesTo(object, variable.Name):
+		case !resourceOrModuleAcceptsArgument(object, argument):
+		case at < 0 && ignoresChangesTo(object, argument):
 		case at < 0 && object.HasResourceMode(addrs.Data):
 			omittedByData = append(omittedByData, object)
 		case at < 0:
@@ -62,13 +74,13 @@ func checkResourcesMissingCommonVariable(target RuleTarget) []issue.Issue {
 	for _, object := range omitted {
 		detail := fmt.Sprintf(
 			"It accepts the argument %s but does not set it. %d other blocks here set that argument from %s, for example %s.",
-			variable.Name, len(given), variable.Address(), given[0].Address,
+			argument, len(given), variable.Address(), given[0].Address,
 		)
 		summary := fmt.Sprintf("%s is not given %s", object.Address, variable.Address())
 		set := inputsShowingResourceIgnoresVariable(target, object, variable)
-		found := newWarningAtSourceRange(finding.InputIgnored, object, variable.Name, object.Range, set, summary, detail)
+		found := newWarningAtSourceRange(finding.InputIgnored, object, argument, object.Range, set, summary, detail)
 		if object.HasResourceMode(addrs.Data) {
-			found.Messages[0] += fmt.Sprintf(" So this data source is read with the %s of the provider block, which may be another one.", variable.Name)
+			found.Messages[0] += fmt.Sprintf(" So this data source is read with the %s of the provider block, which may be another one.", argument)
 			found.Cause = "data sources without " + variable.Address()
 		}
 		issues = append(issues, found)

@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/tfwitness/tfwitness/internal/check/checktest"
@@ -36,7 +37,11 @@ func TestDataSourceWithoutCommonInput(t *testing.T) {
 	const image = "data \"test_image\" \"i\" {}\n"
 	tiers := variable("tier", "string", "null") + server("a", "tier = var.tier") + server("b", "tier = var.tier")
 	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
-		"two resources get it":              {Source: buckets("a", "b") + image, Want: []string{"warning input-ignored data.test_image.i region with region"}},
+		"two resources get it": {Source: buckets("a", "b") + image, Want: []string{"warning input-ignored data.test_image.i region with region"}},
+		"the variable's name ends in _id": {
+			Source: strings.NewReplacer(`"region"`, `"region_id"`, "var.region", "var.region_id").Replace(buckets("a", "b")) + image,
+			Want:   []string{"warning input-ignored data.test_image.i region with region_id"},
+		},
 		"one resource gets it":              {Source: buckets("a") + image},
 		"the data source has it":            {Source: buckets("a", "b") + `data "test_image" "i" { region = var.region }`},
 		"an argument that is only a filter": {Source: tiers + image},

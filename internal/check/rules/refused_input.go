@@ -58,8 +58,8 @@ func checkInputAlwaysRefused(target RuleTarget) (issues []issue.Issue) {
 }
 
 func newRefusedInputIssue(condition *eval.ExprOrBlockNode, in *inputs.ModuleInput, set inputs.InputSet) issue.Issue {
-	detail := fmt.Sprintf("This condition fails whenever %s is set, so no caller can use that input. "+
-		"A common cause is a test for null on an input whose default is empty.", in.Address())
+	detail := fmt.Sprintf("This condition fails whenever %s is set, with any value, and the other inputs have their defaults or ordinary values. "+
+		"Check whether it tests for null an input whose default is empty, or compares with a value that can never match.", in.Address())
 	if condition.ErrorMessage != "" {
 		detail += "\n\nThe caller gets this error: " + condition.ErrorMessage
 	}

@@ -46,7 +46,7 @@ func checkUnusedInput(target RuleTarget) []issue.Issue {
 			attributePathWithinVariable(in),
 			target.Object.Range,
 			target.addNonEmptyValueForInput(nil, in),
-			in.Address()+" reaches nothing",
+			in.Address()+" is never used",
 			"A caller can set it, but no resource, output, provider or condition depends on it. Use it, or remove it.",
 		)
 		// An unused required attribute gets only the lowest severity, "note". Authors often make an object type match

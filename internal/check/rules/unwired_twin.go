@@ -60,7 +60,7 @@ func checkArgumentMissingFromSimilarResource(target RuleTarget) []issue.Issue {
 				set,
 				fmt.Sprintf("%s is not given %s", object.Address, node.Path),
 				fmt.Sprintf(
-					"With these inputs it is created instead of its near copy %s, which sets %s from %s. So that value reaches nothing.",
+					"With these inputs it is created instead of its near copy %s, which sets %s from %s. So that value has no effect.",
 					twin.Address,
 					node.Path,
 					lost.Address(),

@@ -115,7 +115,7 @@ func TestBlame(t *testing.T) {
 	}
 	checktest.RunCasesAsSubtests(t, map[string]checktest.Case{
 		"an empty name is one note, and the search goes on with a name": {
-			Source: emptyName + named("a", "") + named("b", "count = var.on ? 1 : 0\ntier = \"warm\""), Says: "var.name is required in practice",
+			Source: emptyName + named("a", "") + named("b", "count = var.on ? 1 : 0\ntier = \"warm\""), Says: "as soon as var.name is left at its empty default",
 			Want: []string{"note invalid-value test_server.a name with name", "warning invalid-value test_server.b tier with name,on"},
 		},
 		"an empty name that only a switch reaches": {
@@ -125,14 +125,14 @@ func TestBlame(t *testing.T) {
 			Source: "variable \"subnets\" {\ntype = list(string)\ndefault = []\n}" + server(
 				"subnet_id = var.subnets[0]",
 			),
-			Says: "var.subnets is required in practice",
+			Says: "as soon as var.subnets is left at its empty default",
 		},
 		"a null that is a real option": {
 			Source: optional("team", "string") + server("note = \"for ${var.team}\"\npublic = var.team == null"), Want: []string{"error eval-error test_server.a note"},
 		},
 		"a null list for a block that the provider requires": {
 			Source: optional("arns", "list(string)") + "resource \"test_queue\" \"a\" {\ndynamic \"target\" {\nfor_each = var.arns\ncontent { arn = target.value }\n}\n}",
-			Says:   "var.arns is required in practice",
+			Says:   "as soon as var.arns is left at its empty default",
 		},
 		"a null flag": {Source: optional("on", "bool") + server("size = var.on ? 1 : 2"), Want: []string{"error eval-error test_server.a size"}},
 		"a default that needs a companion": {

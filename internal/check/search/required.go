@@ -41,7 +41,7 @@ func markVariablesRequiredIfDefaultFails(evaluator *EvaluatorWithAttemptLimit, m
 		note.DowngradeSeverityToNote(
 			issue.SeverityDowngradeReason(
 				fmt.Sprintf(
-					"%s is required in practice: the module fails with its empty default. The rest of the module was checked with a value for it",
+					"the module fails as soon as %s is left at its empty default, so every caller must already be setting it. The rest of the module was checked with a value for it",
 					variable.Address(),
 				),
 			),

@@ -40,10 +40,10 @@ type TestFileGenerator struct {
 var kindsWithoutTest = []finding.Kind{finding.InputIgnored, finding.ExposedSecret, finding.UnstableAddress, finding.BreakingChange}
 
 // Write writes a test for each issue into dir. Each test gets its own file, because Terraform skips the rest of a file
-// once a run block has failed.
-func (g TestFileGenerator) Write(dir string, issues []issue.Issue) error {
+// once a run block has failed. It returns the number of tests, since no test can show some kinds of issue.
+func (g TestFileGenerator) Write(dir string, issues []issue.Issue) (written int, err error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
+		return 0, err
 	}
 	mocks := g.mockProviderBlocks()
 	for _, found := range issues {
@@ -52,6 +52,7 @@ func (g TestFileGenerator) Write(dir string, issues []issue.Issue) error {
 		arguments := g.variableAssignmentsAsHCL(found.Inputs)
 		switch {
 		case slices.Contains(kindsWithoutTest, found.Kind), found.IsBeyondMockedPlan():
+			continue
 		case hasUnknownOrSensitivePlaceholder(arguments):
 			err = g.writeWrapperModuleAndTest(filepath.Join(dir, name), found, arguments)
 		default:
@@ -72,10 +73,11 @@ func (g TestFileGenerator) Write(dir string, issues []issue.Issue) error {
 			)
 		}
 		if err != nil {
-			return err
+			return written, err
 		}
+		written++
 	}
-	return nil
+	return written, nil
 }
 
 func (g TestFileGenerator) headerComment(found issue.Issue) string {

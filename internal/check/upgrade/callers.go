@@ -15,9 +15,7 @@ import (
 func (c *Comparison) writtenCallers() []inputs.InputSet {
 	callers := []inputs.InputSet{c.earlier.Module.Start.Inputs}
 	for _, supplied := range c.earlier.Module.Supplied {
-		if !supplied.Inputs.HoldsSecret() {
-			callers = append(callers, supplied.Inputs)
-		}
+		callers = append(callers, supplied.Inputs)
 	}
 	return callers
 }
@@ -68,7 +66,7 @@ func (c *Comparison) callersWithValues(bases []inputs.InputSet, earlierValues, c
 	}
 	for _, value := range currentValues {
 		before := c.earlier.space.CounterpartOf(value.Input)
-		if before != nil && !value.IsEdgeCaseModuleNeverChecksFor() && value.Value.Type().IsPrimitiveType() {
+		if before != nil && !value.IsEdgeCaseModuleNeverChecksFor() && (value.Value.Type().IsPrimitiveType() || before.Type.Equals(value.Input.Type)) {
 			callers = append(callers, bases[len(bases)-1].CopyWithChoicesAdded(c.earlier.space.NewGeneratedValueChoice(before, value.Value)))
 		}
 	}

@@ -40,7 +40,7 @@ func (c *Comparison) findFailingCallers() (found []issue.Issue) {
 		causes = append(causes, failure.Cause)
 		change := newBreakingChange(failure.Object, failure.Range, failure.Fingerprint(), caller,
 			failure.Object.Address+" fails with inputs that worked before",
-			fmt.Sprintf("The earlier revision had no error with these inputs. Now they cause this one: %s.", failure.Headline()),
+			fmt.Sprintf("The earlier revision had no error with these inputs. Now the engine stops at this line with the error %q.", failure.Headline()),
 		)
 		change.Path = failure.Path
 		found = append(found, change)

@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
@@ -41,8 +42,8 @@ func (c *Comparison) findChangesOfInterface() (found []issue.Issue) {
 func (c *Comparison) removedVariable(before *eval.Declaration) issue.Issue {
 	caller := c.earlier.Module.Start.Inputs
 	in := c.earlier.space.InputForRootVariable(before)
-	for _, choice := range append(c.earlier.space.DefaultAsChoice(in), in.Choices...) {
-		if candidate := caller.CopyWithChoicesAdded(choice); c.isAcceptedByEarlierConditions(candidate) {
+	for _, choice := range slices.Concat(c.earlier.space.DefaultAsChoice(in), in.Choices) {
+		if candidate := caller.CopyWithChoicesAdded(choice); !choice.Value.IsNull() && c.isAcceptedByEarlierConditions(candidate) {
 			caller = candidate
 			break
 		}

@@ -1,7 +1,6 @@
 package upgrade
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/check/inputs"
 	"github.com/tfwitness/tfwitness/internal/check/issue"
 	"github.com/tfwitness/tfwitness/internal/tf/addrs"
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
@@ -31,17 +31,33 @@ func (c *Comparison) findLostResources() (found []issue.Issue) {
 		}
 		loses := func(caller inputs.InputSet) bool { return len(c.lostInstances(before, caller, refactoring)) > 0 }
 		callers := c.callersWithValues(c.callersThatCreate(before), c.valuesThatMayChangeInstances(before, editedReads), nil)
-		caller, doubt, exists := c.findMostConvincingCaller(callers, loses, func(inputs.InputSet) issue.SeverityDowngradeReason { return "" })
+		callers = slices.Concat(callers, c.withMadeUpWordsRespelled(callers, distinctWord), c.withMadeUpWordsRespelled(callers, unusualWord))
+		caller, doubt, exists := c.findMostConvincingCaller(callers, loses, func(caller inputs.InputSet) issue.SeverityDowngradeReason {
+			return c.doubtAboutLoss(before, caller, refactoring)
+		})
 		if !exists {
 			continue
 		}
-		change := c.describeLoss(before, caller, c.lostInstances(before, caller, refactoring))
+		change := c.describeLoss(before, caller, refactoring)
 		if isAddressGone := c.current.byAddress[before.Address] == nil; !isAddressGone {
 			change = withDoubt(change, doubt)
 		}
 		found = append(found, change)
 	}
 	return found
+}
+
+// doubtAboutLoss returns a reason why a real caller may not lose the resource, or "".
+func (c *Comparison) doubtAboutLoss(resource *eval.Declaration, caller inputs.InputSet, refactoring refactoringBlocks) issue.SeverityDowngradeReason {
+	refactoring.movesModuleCallsImplicitly = c.dialect == config.OpenTofu
+	switch {
+	case len(c.lostInstances(resource, caller, refactoring)) == 0:
+		return "OpenTofu 1.11 moves a module call by itself when the call gains or loses count, so only callers who use Terraform lose the resource"
+	case c.hasUnusualWord(caller):
+		return "only a caller whose keys have capital letters or punctuation is affected"
+	default:
+		return ""
+	}
 }
 
 // mayHaveOtherAddresses reports whether an edit may have changed the addresses of a resource's instances.
@@ -100,7 +116,7 @@ func (c *Comparison) lostInstances(resource *eval.Declaration, caller inputs.Inp
 			}
 		}
 		isKept := slices.ContainsFunc(kept[block], func(now addrs.ResourceInstance) bool {
-			return now.String() == target.String() || !wasMoved && isMovedImplicitly(target, now)
+			return now.String() == target.String() || !wasMoved && refactoring.isMovedImplicitly(target, now)
 		})
 		if !isKept && !refactoring.forgets(target) {
 			lost = append(lost, instance)
@@ -117,21 +133,26 @@ func (r revisionUnderTest) instancesOf(resource *eval.Declaration, set inputs.In
 	return r.evaluator.StartEvaluation(values).InstanceAddresses(resource)
 }
 
-func (c *Comparison) describeLoss(resource *eval.Declaration, caller inputs.InputSet, lost []addrs.ResourceInstance) issue.Issue {
+func (c *Comparison) describeLoss(resource *eval.Declaration, caller inputs.InputSet, refactoring refactoringBlocks) issue.Issue {
 	var names []string
-	for _, instance := range lost {
+	for _, instance := range c.lostInstances(resource, caller, refactoring) {
 		names = append(names, instance.String())
 	}
 	detail := "A caller who keeps these inputs and upgrades gets a plan that destroys " + phrase.JoinFirstFewAndCountRest(names, maxAddressesNamed) + ". "
 	at := formerFileOf(resource)
 	cause := ""
 	now := c.current.byAddress[resource.Address]
-	successor, successors := c.findSuccessor(resource, caller)
+	successor, successors := c.findSuccessor(resource, caller, refactoring)
 	switch {
 	case len(successors) > 0:
 		at = successor.Range
-		detail += fmt.Sprintf("The plan creates %s instead. If that is the same object, add a moved block from the old address to the new one.",
-			phrase.JoinFirstFewAndCountRest(successors, maxAddressesNamed))
+		detail += "The plan creates " + phrase.JoinFirstFewAndCountRest(successors, maxAddressesNamed) + " instead. "
+		if c.callerChoosesKeysOf(successor) && (now == nil || now == successor) && !hasSameKeys(names, successors) {
+			detail += "The caller chooses the keys, so no moved block in the module can name them all. " +
+				"Keep the old keys, or release a new major version and tell callers how to move their resources."
+		} else {
+			detail += "If that is the same object, the module needs a moved block from the old address to the new one."
+		}
 	case now != nil:
 		at = now.Range
 		detail += "The resource is no longer created for these inputs, because a condition or a default has changed."
@@ -150,9 +171,28 @@ func (c *Comparison) describeLoss(resource *eval.Declaration, caller inputs.Inpu
 	return change
 }
 
+func (c *Comparison) callerChoosesKeysOf(resource *eval.Declaration) bool {
+	hasForEach := resource.Resource.ForEach != nil
+	return hasForEach && slices.ContainsFunc(c.current.space.DependenciesOfExpression(resource.Repetition).InputsRead(), func(in *inputs.ModuleInput) bool {
+		return in.Type.IsCollectionType()
+	})
+}
+
+// hasSameKeys reports whether two lists of instances have the same keys, as they do when only the resource's name has changed.
+func hasSameKeys(a, b []string) bool {
+	keyOf := func(address string) string { return addrs.FormatInstanceKey(addrs.Parse(address).Ref.InstanceKey()) }
+	return slices.EqualFunc(a, b, func(x, y string) bool { return keyOf(x) == keyOf(y) })
+}
+
 // findSuccessor looks for the resource of the same type that takes a lost resource's place. It returns that resource, and
 // the addresses of its instances that a caller did not have before.
-func (c *Comparison) findSuccessor(lost *eval.Declaration, caller inputs.InputSet) (successor *eval.Declaration, addresses []string) {
+func (c *Comparison) findSuccessor(lost *eval.Declaration, caller inputs.InputSet, refactoring refactoringBlocks) (successor *eval.Declaration, addresses []string) {
+	isFilledByMove := map[string]bool{}
+	hadLost, _ := c.earlier.instancesOf(lost, caller)
+	for _, instance := range hadLost {
+		target, wasMoved := refactoring.move(instance)
+		isFilledByMove[target.String()] = wasMoved
+	}
 	set, _ := c.inCurrentRevision(caller)
 	candidates := slices.DeleteFunc(slices.Clone(c.current.Module.Program.Objects), func(object *eval.Declaration) bool {
 		return !object.HasResourceMode(addrs.Managed) || object.Resource.Type != lost.Resource.Type
@@ -169,7 +209,7 @@ func (c *Comparison) findSuccessor(lost *eval.Declaration, caller inputs.InputSe
 		}
 		instances, _ := c.current.instancesOf(candidate, set)
 		for _, instance := range instances {
-			if !slices.ContainsFunc(had, func(old addrs.ResourceInstance) bool { return old.String() == instance.String() }) {
+			if !isFilledByMove[instance.String()] && !slices.ContainsFunc(had, func(old addrs.ResourceInstance) bool { return old.String() == instance.String() }) {
 				addresses = append(addresses, instance.String())
 			}
 		}

@@ -17,6 +17,8 @@ type refactoringBlocks struct {
 	// forgotten holds the full addresses, without instance keys, of the resources and modules that leave the state and
 	// are not destroyed.
 	forgotten []string
+	// movesModuleCallsImplicitly is true if the engine treats the count of a module call like that of a resource.
+	movesModuleCallsImplicitly bool
 }
 
 type movedBlock struct {
@@ -138,7 +140,13 @@ func (m movedBlock) applyToResource(instance addrs.ResourceInstance, outer, inne
 
 // isMovedImplicitly reports whether Terraform moves an instance without a moved block. It does that when a resource gains or
 // loses its count, between the address without a key and the one with the key 0.
-func isMovedImplicitly(from, to addrs.ResourceInstance) bool {
-	keys := addrs.FormatInstanceKey(from.Key) + addrs.FormatInstanceKey(to.Key)
-	return from.Module.String() == to.Module.String() && keys == "[0]"
+func (r refactoringBlocks) isMovedImplicitly(from, to addrs.ResourceInstance) bool {
+	isSameKey := func(a, b cty.Value, mayGainOrLoseCount bool) bool {
+		before, after := addrs.FormatInstanceKey(a), addrs.FormatInstanceKey(b)
+		return before == after || mayGainOrLoseCount && before+after == "[0]"
+	}
+	isSameModule := slices.EqualFunc(from.Module, to.Module, func(a, b addrs.ModuleCallStep) bool {
+		return a.Name == b.Name && isSameKey(a.Key, b.Key, r.movesModuleCallsImplicitly)
+	})
+	return isSameModule && isSameKey(from.Key, to.Key, true)
 }

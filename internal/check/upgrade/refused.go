@@ -31,7 +31,7 @@ func (c *Comparison) findCallerWithWrongType(variable *inputs.ModuleInput) []iss
 	var choices []*inputs.InputValueChoice
 	before := c.earlier.space.CounterpartOf(variable)
 	for _, in := range before.SelfAndAllNestedInputs() {
-		choices = slices.Concat(choices, c.earlier.space.DefaultAsChoice(in), in.Choices)
+		choices = slices.Concat(choices, c.earlier.space.DefaultAsChoice(in), in.Choices, c.valuesOfOtherTypesFor(in))
 	}
 	choices = slices.DeleteFunc(choices, (*inputs.InputValueChoice).IsNullThatModuleNeverChecksFor)
 	conversionError := func(caller inputs.InputSet) error {
@@ -52,11 +52,13 @@ func (c *Comparison) findCallerWithWrongType(variable *inputs.ModuleInput) []iss
 	if !exists {
 		return nil
 	}
-	found := newBreakingChange(variable.Variable, variable.Variable.Range, "type", caller,
-		fmt.Sprintf("The type of %s refuses a value that it took before", variable.Address()),
-		fmt.Sprintf(`The earlier revision accepted these inputs. Now the caller fails with "Invalid value for input variable": %v.`, conversionError(caller)),
-	)
-	return []issue.Issue{withDoubt(found, doubt)}
+	summary := fmt.Sprintf("The type of %s refuses a value that it took before", variable.Address())
+	detail := fmt.Sprintf(`The earlier revision accepted these inputs. Now the caller fails with "Invalid value for input variable": %v.`, conversionError(caller))
+	if c.earlier.space.VariableValuesPassedByModuleCaller(caller)[variable.Name].IsNull() {
+		summary = variable.Address() + " no longer accepts null"
+		detail = "The earlier revision accepted these inputs. The variable now has `nullable = false` and no default, so the caller's plan fails."
+	}
+	return []issue.Issue{withDoubt(newBreakingChange(variable.Variable, variable.Variable.Range, "type", caller, summary, detail), doubt)}
 }
 
 // isAboutContent matches the error for a string that cannot be converted, where another string could be.
@@ -96,6 +98,7 @@ func (c *Comparison) findCallerRefusedBy(condition *eval.ExprOrBlockNode, label 
 	}
 	bases := c.callersThatCreate(c.earlier.byAddress[condition.Owner.Address])
 	candidates := c.callersWithValues(bases, c.earlierValuesFor(read), c.current.space.InputValuesToTryForArgument(condition))
+	candidates = append(candidates, c.callersWithPunctuationIn(read)...)
 	caller, doubt, exists := c.findMostConvincingCaller(candidates, isRefused, doubtOf)
 	if !exists {
 		return nil

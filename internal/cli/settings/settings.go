@@ -119,6 +119,14 @@ func AddFlags(set *pflag.FlagSet) *Flags {
 	return flags
 }
 
+// OptionNames returns the names of the options that all commands have, without their dashes.
+func OptionNames() (names []string) {
+	for _, o := range allOptions() {
+		names = append(names, o.name)
+	}
+	return names
+}
+
 // LoadSettings returns the settings for the root module in rootModuleDir, which must be an absolute path.
 func (f *Flags) LoadSettings(rootModuleDir string) (*Settings, error) {
 	settings := defaultSettings()

@@ -48,7 +48,17 @@ func (e ReportedFinding) sourceLineGroupKey() string {
 // groupBySourceLine groups the findings that one line of source causes, and keeps their order.
 func groupBySourceLine(entries []ReportedFinding) []findingsFromSameSourceLine {
 	var all []findingsFromSameSourceLine
-	for _, f := range groupFindingsByKey(entries, ReportedFinding.sourceLineGroupKey) {
+	// Two warnings that an API gives about one resource are two faults, however alike they read.
+	timesSeen := map[[2]string]int{}
+	keyOf := func(e ReportedFinding) string {
+		key := e.sourceLineGroupKey()
+		if key == "" || e.Kind != finding.APIWarning {
+			return key
+		}
+		timesSeen[[2]string{key, e.Address}]++
+		return fmt.Sprint(key, timesSeen[[2]string{key, e.Address}])
+	}
+	for _, f := range groupFindingsByKey(entries, keyOf) {
 		// Reports print only the first finding of each group in full, so move the most informative finding to the
 		// front. That is the one with the most rows in its table of the attribute's value as configured, planned, sent
 		// to the API and stored.

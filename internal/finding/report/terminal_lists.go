@@ -18,7 +18,7 @@ func (t TerminalPrinter) errorAndWarningCountLine(r *Report) string {
 	}
 	summary := "Found " + r.FormatFindingCountsBySeverity()
 	if distinct := len(groupBySourceLine(grave)); distinct < len(grave) {
-		summary += ". The errors and warnings come from " + phrase.CountWithNoun(distinct, "separate fault")
+		summary += ". Those with the same fault are shown together, which leaves " + phrase.CountWithNoun(distinct, "fault")
 	}
 	return t.colorize(bold, summary+".") + "\n"
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/judge"
 	"github.com/tfwitness/tfwitness/internal/judge/docrule"
+	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/document"
@@ -17,7 +18,7 @@ import (
 var (
 	documentsCountAsEqual = judge.LostValueCause{
 		Seen: judge.OnlyInState, Summary: "{path} {effect}",
-		WhyNoPlanShowsIt: "The provider treats the document that it reads back as equal to yours, so no plan will show this.",
+		WhyNoPlanShowsIt: "The provider ignores this difference when it compares the two documents, so no plan will show this.",
 	}
 	differsInComputedCopy = judge.LostValueCause{
 		Seen: judge.OnlyInState, Summary: "{path} {effect}",
@@ -47,6 +48,12 @@ var (
 		Summary:  "{path} reads back with more than you wrote",
 		Detail:   "Every member that you wrote is in force. But the document that is read back also has these members: {members}.",
 		NextStep: "Write the added members in your document if their values are fixed, or tell the provider to ignore them if it has an argument for that.",
+	}
+	addedOrNotRemoved = judge.LostValueCause{
+		Summary: onlyAdded.Summary,
+		Detail:  onlyAdded.Detail + " The object had some of them before this update. If you have just taken those out, the API has kept them.",
+		NextStep: "If you took a member out, write it with the value that you want, or with null if the API takes that to mean no value." +
+			" Otherwise write the added members in your document, or tell the provider to ignore them.",
 	}
 	respelledAndAdded = judge.LostValueCause{
 		Summary: respelled.Summary,
@@ -138,6 +145,20 @@ func withMembersOfDocument(loss judge.LostConfiguredValue) judge.LostConfiguredV
 		loss.LostValueCause = respelledAndAdded
 	} else {
 		loss.Kind, loss.LostValueCause = finding.PerpetualDiff, onlyAdded
+		if hadAnyAddedMemberBefore(loss, stored.Value) {
+			loss.LostValueCause = addedOrNotRemoved
+		}
 	}
 	return loss
+}
+
+// hadAnyAddedMemberBefore reports whether an update took a member out of the document, which is still read back. The user
+// may have written that member earlier, or the API may have added it earlier too.
+func hadAnyAddedMemberBefore(loss judge.LostConfiguredValue, stored cty.Value) bool {
+	values, err := loss.Call.DecodeValues()
+	if err != nil || loss.Call.RPC != protocol.Apply {
+		return false
+	}
+	written, isDocument := docrule.DocumentAt(values.Config, loss.Path)
+	return isDocument && len(written.RemovedMembersStillIn(stored, values.Prior)) > 0
 }

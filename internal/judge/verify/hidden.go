@@ -21,7 +21,7 @@ const minDistinctive = 4
 var (
 	stillComputed = judge.LostValueCause{
 		Seen: judge.OnlyInState, Summary: "Taking a value out of {path} {effect}",
-		Detail: "This run took a value out of the configuration, and the resource still reports it among its computed attributes. No plan will show this.",
+		Detail: "You took a value out of the configuration, but this computed attribute shows that the object still has it. No plan will show this.",
 	}
 )
 

@@ -73,7 +73,9 @@ func (n *planAfterApply) unappliedValueFromPlanDifference(d compare.Difference, 
 	if !loss.Written.IsNull() {
 		loss.Spelling, _ = spelling.DifferOnlyInNotation(d.Want, d.Have)
 	}
-	if loss.Spelling != "" && d.Class != compare.Reordered {
+	if loss.Spelling == spelling.Order {
+		loss.LostValueCause = reordered
+	} else if loss.Spelling != "" && d.Class != compare.Reordered {
 		loss.LostValueCause = respelled
 	}
 	loss.Recurs = n.nextApplyWouldRepeatFailedWrite(loss, d)

@@ -13,6 +13,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 	"github.com/tfwitness/tfwitness/internal/tf/config"
 	"github.com/tfwitness/tfwitness/internal/tf/edit"
+	"github.com/tfwitness/tfwitness/internal/tf/spelling"
 )
 
 // addNextStepAndFix sets the advice on what the user should do about a finding. If the API stores the configured value
@@ -30,6 +31,9 @@ func (d *FindingBuilder) addNextStepAndFix(f *finding.Finding, v lostValueFormat
 		f.NextStep = "Change the spelling where you keep the secret."
 	case v.Spelling != "":
 		f.NextStep = "Run `tfwitness fix` to write the value as it is stored."
+		if v.Spelling == spelling.Order {
+			f.NextStep = "If the order does not matter, run `tfwitness fix`. If it does, as for rules that apply in turn, yours is not the one in force."
+		}
 		fix := finding.SuggestedFix{Summary: "Write the value as it is stored", Safety: finding.SafeFix}
 		if v.formatValueStoredInsteadOfConfigured(v.Stored).JSON != nil {
 			fix.Edits = d.editsReplacingLiteral(cmp.Or(valueSourceRange, v.location.Range), v.Written, v.Stored)

@@ -65,7 +65,7 @@ func (v lostValueFormatter) adviceSentence(stored redact.PrintableValue) string 
 		return "It was undone by another resource in this run."
 	case len(v.laterWriters) > 0:
 		return "The same object was written later in this run by " + strings.Join(v.laterWriters, ", ") + "."
-	case v.Spelling == "":
+	case v.Spelling == "", v.Spelling == spelling.Order:
 		return ""
 	case stored.JSON != nil && stored.Text == string(stored.JSON):
 		return "Write it as " + stored.Text + "."
