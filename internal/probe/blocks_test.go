@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/protocol"
+	"github.com/tfwitness/tfwitness/internal/protocol/pb"
 	"github.com/tfwitness/tfwitness/internal/provider/providertest"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
@@ -120,5 +121,33 @@ func TestWhatCountsAsFixed(t *testing.T) {
 	w.options.Steps = 3
 	if outcome := w.probe(oneThing); outcome.Scope.ProbedWithoutFault(finding.Dropped, "test_thing.a", "fine") || !outcome.Table[0].IsCutShort {
 		t.Errorf("a type that was cut short proves a fix, or does not say so: %+v", outcome.Table)
+	}
+}
+
+func TestLocationAndNamePrefixAreTriedOnlyWithHarmlessValues(t *testing.T) {
+	computed := func(name string) *protocol.AttributeOrBlockSchema {
+		return &protocol.AttributeOrBlockSchema{Name: name, Type: cty.String, Optional: true, Computed: true}
+	}
+	id := &protocol.AttributeOrBlockSchema{Name: "id", Type: cty.String, Computed: true}
+	written := map[string]bool{}
+	outcome := newWorld(t, providertest.FakeResourceType{
+		Schema: protocol.NewBlockSchema(id, computed("name"), optional("name_prefix", cty.String), computed("region")),
+		Validate: func(config cty.Value) []*pb.Diagnostic {
+			return refusal(!config.GetAttr("name").IsNull() && !config.GetAttr("name_prefix").IsNull(), `"name_prefix": conflicts with name`)
+		},
+		Plan: func(_, proposed cty.Value) cty.Value {
+			if prefix := proposed.GetAttr("name_prefix"); !prefix.IsNull() {
+				return providertest.WithAttribute(proposed, "name", cty.StringVal(prefix.AsString()+"123"))
+			}
+			return proposed
+		},
+		Store: func(old, object cty.Value) cty.Value {
+			object = defaults("region", func() string { return "home" })(old, object)
+			written[withoutMarks(object.GetAttr("region").AsString()+" "+object.GetAttr("name").AsString())] = true
+			return object
+		},
+	}).probe(oneThing)
+	if got := fmt.Sprint(written); got != "map[home aMARK:true home aMARK123:true]" || outcome.Table[0].Tried != 3 {
+		t.Errorf("wrote %s: %+v, %s", got, outcome.Table, gaps(outcome))
 	}
 }

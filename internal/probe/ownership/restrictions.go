@@ -3,10 +3,12 @@ package ownership
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
 // UnchangeableArgument is an argument that the probe command must not change, because a change could affect an existing
@@ -28,6 +30,8 @@ type EditRestrictions struct {
 	draft *ThrowawayConfig
 	// Arguments holds the arguments that must stay as they are.
 	Arguments []*UnchangeableArgument
+	// exceptions holds sets of edits to those arguments that are known to be harmless, if each set is made as a whole.
+	exceptions []argument.Edits
 }
 
 // EditRestrictions works out which arguments must not be edited, because an edit could make the configuration refer to
@@ -82,11 +86,48 @@ func (f *EditRestrictions) CheckNoRestrictedArgumentIsChanged(config cty.Value) 
 		// nested blocks has one value for each block, and an edit can change the order of those blocks.
 		slices.Sort(drafted)
 		slices.Sort(edited)
-		if !slices.Equal(drafted, edited) {
+		if !slices.Equal(drafted, edited) && !f.isExceptionIn(config, fixed.Argument) {
 			return fixed
 		}
 	}
 	return nil
+}
+
+func (f *EditRestrictions) isExceptionIn(config cty.Value, changed *argument.Argument) bool {
+	return slices.ContainsFunc(f.exceptions, func(edits argument.Edits) bool {
+		_, isEdited := edits[changed]
+		return isEdited && !slices.ContainsFunc(edits.EditedArguments(), func(a *argument.Argument) bool {
+			return !compare.Equal(edits[a], a.FirstValueIn(config))
+		})
+	})
+}
+
+// AllowSpellingOutLocation allows an argument such as region to be set to the value that the object got without it, since
+// the object then stays where it is. It returns the edit, or nil if the argument is of another kind.
+func (f *EditRestrictions) AllowSpellingOutLocation(a *argument.Argument, valueByDefault cty.Value) argument.Edits {
+	isLocation := a.Parent == nil && f.draft.Written.Type.specifiesLocationOrParentObject(a)
+	if !isLocation || a.IsSetIn(f.draft.Config) || a.IsSecret() || compare.IsNullOrZeroValue(valueByDefault) {
+		return nil
+	}
+	f.exceptions = append(f.exceptions, argument.Edits{a: valueByDefault})
+	return f.exceptions[len(f.exceptions)-1]
+}
+
+// AllowRandomNameAsPrefix allows an argument such as name_prefix to take the copy's random name in the place of the name
+// argument. The generated name then starts with the random one. It returns the edits, or nil if the argument is of another
+// kind. The caller must have seen the provider refuse the two arguments together, which shows that they are alternatives.
+func (f *EditRestrictions) AllowRandomNameAsPrefix(prefix *argument.Argument) argument.Edits {
+	t := f.draft.Written.Type
+	name := t.Tree.ArgumentNamed(strings.TrimSuffix(prefix.Name, "_prefix"))
+	if name == nil || name == prefix || prefix.Field.Type != cty.String || !t.holdsObjectsOwnNameOrID(name) || !name.Field.Computed {
+		return nil
+	}
+	randomName := name.FirstValueIn(f.draft.Config)
+	if compare.IsNullOrZeroValue(randomName) || f.draft.names.RestoreOriginalNames(randomName.AsString()) == randomName.AsString() {
+		return nil
+	}
+	f.exceptions = append(f.exceptions, argument.Edits{name: argument.Absent, prefix: randomName})
+	return f.exceptions[len(f.exceptions)-1]
 }
 
 // MakeValueSafeToTry returns a version of a test value that cannot affect existing objects. ok is false if there is no

@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
+	"github.com/tfwitness/tfwitness/internal/provider/refusal"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
@@ -75,4 +77,28 @@ func (t *resourceArgumentTester) skipArgumentIfNoValueIsSafeToTry(a *argument.Ar
 		t.coverage.setStatus(a, Withheld, reason)
 	}
 	return reason != nil
+}
+
+// tryUnchangeableArgumentsHarmlessly creates an object with each of the arguments that may not be varied, but that have one
+// value which is safe.
+func (t *resourceArgumentTester) tryUnchangeableArgumentsHarmlessly() {
+	restrictions := t.Copy.EditRestrictions()
+	for _, a := range t.tree.Top {
+		var edits argument.Edits
+		switch entry := t.coverage.entries[a]; {
+		case entry == nil:
+		case entry.Outcome == Withheld:
+			edits = restrictions.AllowSpellingOutLocation(a, t.defaults[a])
+		case entry.Outcome == Refused && refusal.ClassifySDKValidationError(entry.Reason.Error()) == refusal.Conflict:
+			edits = restrictions.AllowRandomNameAsPrefix(a)
+		}
+		if edits == nil {
+			continue
+		}
+		if step, err := t.createWithEdits(edits); err == nil {
+			t.coverage.setStatus(a, Tried, nil)
+			t.queueSuspectedFaults(step, finding.OnCreate, edits.WithoutEditsToArguments(a), edits.OnlyEditsToArguments(a))
+			t.confirmSuspectedFaults()
+		}
+	}
 }
