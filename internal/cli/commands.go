@@ -22,8 +22,8 @@ func (a *tfwitnessCLI) tfwitnessCommands() []*cobra.Command {
 const about = `tfwitness runs Terraform or OpenTofu and reports what did not take effect.
 
 Type it in place of terraform or tofu (the "engine"), as in "tfwitness apply".
-It looks for faults during apply, plan and validate, and passes other engine
-commands through. Put the options of tfwitness before an engine command;
+It looks for faults during apply, plan, test and validate, and passes other
+engine commands through. Put the options of tfwitness before an engine command;
 everything after that command goes to the engine.
 
 Each option can also be set in the environment (--fail-on is TFWITNESS_FAIL_ON)
