@@ -3,9 +3,13 @@ package describe
 import (
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/tfwitness/tfwitness/internal/finding"
 	"github.com/tfwitness/tfwitness/internal/protocol"
 	"github.com/tfwitness/tfwitness/internal/provider/record"
+	"github.com/tfwitness/tfwitness/internal/tf/compare"
+	"github.com/tfwitness/tfwitness/internal/tf/document"
 	"github.com/tfwitness/tfwitness/internal/traffic/warning"
 	"github.com/tfwitness/tfwitness/internal/watch/origin"
 )
@@ -43,12 +47,31 @@ func (d *FindingBuilder) BuildAPIWarningFindings(warnings []warning.Warning) []f
 		if len(w.from.Blocks) == 1 {
 			d.setSourceLocation(&f, w.from.Blocks[0], w.from.Blocks[0].DeclRange, true)
 		}
+		if w.IsOnlyAboutEmptyParameters() && len(w.owners) > 0 && !slices.ContainsFunc(w.owners, mayWriteEmptyValue) {
+			f.Severity = finding.Note
+			f.NextStep = "The provider sent these parameters by itself, with empty values. Nothing that you wrote was ignored."
+		}
 		onTerminal := f
 		f.OnTerminal = &onTerminal
 		f.Detail = d.Policy.MaskConfidentialValues(f.Detail)
 		findings = append(findings, f)
 	}
 	return findings
+}
+
+// mayWriteEmptyValue reports whether a resource's configuration has a value such as 0 or false, also inside a document.
+func mayWriteEmptyValue(call *record.Call) bool {
+	values, err := call.DecodeValues()
+	return err != nil || values.Config.IsNull() || holdsEmptyValue(values.Config)
+}
+
+func holdsEmptyValue(value cty.Value) bool {
+	for _, leaf := range compare.PrimitiveLeaves(value) {
+		if parsed, isDocument := document.Parse(leaf); compare.IsNullOrZeroValue(leaf) || isDocument && holdsEmptyValue(parsed.Value) {
+			return true
+		}
+	}
+	return false
 }
 
 func (w apiWarningWithPossibleResources) toWarningOccurrence() warning.APIWarningOccurrence {
