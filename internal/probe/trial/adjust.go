@@ -11,6 +11,7 @@ import (
 	"github.com/tfwitness/tfwitness/internal/probe/argument"
 	"github.com/tfwitness/tfwitness/internal/probe/ownership"
 	"github.com/tfwitness/tfwitness/internal/provider/client"
+	"github.com/tfwitness/tfwitness/internal/provider/refusal"
 	"github.com/tfwitness/tfwitness/internal/tf/compare"
 )
 
@@ -158,7 +159,11 @@ func (m *rejectedConfigAdjuster) setArgument(a *argument.Argument, value cty.Val
 }
 
 func (m *rejectedConfigAdjuster) setArgumentToNextTestValue(a *argument.Argument, errorText string, providerErr error) (edited bool) {
-	m.firstRefusals[a] = cmp.Or(m.firstRefusals[a], providerErr)
+	// An error that lists the allowed values only says that the guess was wrong. The report should show why an allowed
+	// value was refused.
+	if len(refusal.AllowedValuesListedIn(errorText)) == 0 {
+		m.firstRefusals[a] = cmp.Or(m.firstRefusals[a], providerErr)
+	}
 	return m.values.MoveToNextValueAfterRejection(a, errorText) && m.setArgument(a, m.values.ValueToTryForArgument(a))
 }
 
