@@ -15,7 +15,7 @@ import (
 
 var misspelledKey = Rule{
 	Name:     finding.RuleMisspelledKey,
-	Doc:      "An argument reads a key of an untyped input that is a typing mistake away from its own name.",
+	Doc:      "An argument reads a key of an input that has the type `any`, and that key looks like a misspelling of the argument's name.",
 	rootOnly: true,
 	check:    checkMisspelledKey,
 }

@@ -152,7 +152,7 @@ func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.
 		return companion
 	}
 	for _, in := range c.space.DependenciesOfArgumentsAndBlocks(found.InvolvedArgumentsAndBlocks()...).OptionalInputsLeftUnset(found.Inputs) {
-		if !c.isCallerExpectedToSetInput(found, in) {
+		if !c.isCallerExpectedToSetInput(found, in) || found.ByDefault && isInOptionalBlockMadeFrom(in, found.Node, c.space, found.Inputs) {
 			continue
 		}
 		// isUnfinishedText is true if the provider rejected an argument whose variable was left at its default of "".

@@ -134,6 +134,20 @@ func TestBlame(t *testing.T) {
 			Source: optional("arns", "list(string)") + "resource \"test_queue\" \"a\" {\ndynamic \"target\" {\nfor_each = var.arns\ncontent { arn = target.value }\n}\n}",
 			Says:   "as soon as var.arns is left at its empty default",
 		},
+		"an empty default that fails to leave an optional block out": {
+			Source: "variable \"rules\" {\ntype = any\ndefault = {}\n}" + rule("flatten([var.rules])", "rule.value.port"),
+			Want:   []string{"error eval-error test_server.a rule.port"},
+		},
+		"an empty default for an optional block that the caller switches on": {
+			Source: "variable \"on\" { default = false }\nvariable \"rules\" {\ntype = any\ndefault = {}\n}" +
+				rule("var.on ? flatten([var.rules]) : []", "rule.value.port"),
+			Says: "the caller is expected to give a suitable value for var.rules.port",
+		},
+		"an empty default for a block that the provider requires": {
+			Source: "variable \"to\" {\ntype = any\ndefault = {}\n}\n" +
+				"resource \"test_queue\" \"a\" {\ndynamic \"target\" {\nfor_each = flatten([var.to])\ncontent { arn = target.value.arn }\n}\n}",
+			Says: "as soon as var.to is left at its empty default",
+		},
 		"a null flag": {Source: optional("on", "bool") + server("size = var.on ? 1 : 2"), Want: []string{"error eval-error test_server.a size"}},
 		"a default that needs a companion": {
 			Source: optional("pool", "string") + "variable \"groups\" { default = [] }" + server("pool_id = var.pool\npool_groups = var.groups"),
