@@ -21,7 +21,7 @@ func (l *providerInterceptionSetup) observeTestRuns(interrupted context.Context,
 func examineFinishedTest(interrupted context.Context, options Options, prepared *providerInterceptionSetup, exitStatus int) finding.Result {
 	prepared.host.ProvidersOfRecordedTerraformRun().StopForwardingLogs()
 	// The last run has not been examined yet if no clean-up followed it.
-	prepared.tests.ApplyHasEnded()
+	prepared.host.ProvidersOfRecordedTerraformRun().ReportLastTestRuns()
 	run := prepared.describeRecordedRun(options)
 	run.Succeeded = exitStatus == 0
 	processes := prepared.stopProviders(interrupted, run)

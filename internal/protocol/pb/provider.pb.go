@@ -987,6 +987,58 @@ func (x *ConfigureRequest) GetConfig() *DynamicValue {
 	return nil
 }
 
+type UpgradeRequest struct {
+	state         protoimpl.MessageState   `protogen:"open.v1"`
+	TypeName      string                   `protobuf:"bytes,1,opt,name=type_name,json=typeName,proto3" json:"type_name,omitempty"`
+	State         *UpgradeRequest_RawState `protobuf:"bytes,3,opt,name=state,proto3" json:"state,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpgradeRequest) Reset() {
+	*x = UpgradeRequest{}
+	mi := &file_provider_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpgradeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpgradeRequest) ProtoMessage() {}
+
+func (x *UpgradeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_provider_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpgradeRequest.ProtoReflect.Descriptor instead.
+func (*UpgradeRequest) Descriptor() ([]byte, []int) {
+	return file_provider_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *UpgradeRequest) GetTypeName() string {
+	if x != nil {
+		return x.TypeName
+	}
+	return ""
+}
+
+func (x *UpgradeRequest) GetState() *UpgradeRequest_RawState {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
 type ReadRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	TypeName      string                 `protobuf:"bytes,1,opt,name=type_name,json=typeName,proto3" json:"type_name,omitempty"`
@@ -1001,7 +1053,7 @@ type ReadRequest struct {
 
 func (x *ReadRequest) Reset() {
 	*x = ReadRequest{}
-	mi := &file_provider_proto_msgTypes[16]
+	mi := &file_provider_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1013,7 +1065,7 @@ func (x *ReadRequest) String() string {
 func (*ReadRequest) ProtoMessage() {}
 
 func (x *ReadRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[16]
+	mi := &file_provider_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1026,7 +1078,7 @@ func (x *ReadRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadRequest.ProtoReflect.Descriptor instead.
 func (*ReadRequest) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{16}
+	return file_provider_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ReadRequest) GetTypeName() string {
@@ -1084,7 +1136,7 @@ type ReadResponse struct {
 
 func (x *ReadResponse) Reset() {
 	*x = ReadResponse{}
-	mi := &file_provider_proto_msgTypes[17]
+	mi := &file_provider_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1096,7 +1148,7 @@ func (x *ReadResponse) String() string {
 func (*ReadResponse) ProtoMessage() {}
 
 func (x *ReadResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[17]
+	mi := &file_provider_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1109,7 +1161,7 @@ func (x *ReadResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResponse.ProtoReflect.Descriptor instead.
 func (*ReadResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{17}
+	return file_provider_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ReadResponse) GetState() *DynamicValue {
@@ -1163,7 +1215,7 @@ type PlanRequest struct {
 
 func (x *PlanRequest) Reset() {
 	*x = PlanRequest{}
-	mi := &file_provider_proto_msgTypes[18]
+	mi := &file_provider_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1175,7 +1227,7 @@ func (x *PlanRequest) String() string {
 func (*PlanRequest) ProtoMessage() {}
 
 func (x *PlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[18]
+	mi := &file_provider_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1188,7 +1240,7 @@ func (x *PlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanRequest.ProtoReflect.Descriptor instead.
 func (*PlanRequest) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{18}
+	return file_provider_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *PlanRequest) GetTypeName() string {
@@ -1262,7 +1314,7 @@ type PlanResponse struct {
 
 func (x *PlanResponse) Reset() {
 	*x = PlanResponse{}
-	mi := &file_provider_proto_msgTypes[19]
+	mi := &file_provider_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1274,7 +1326,7 @@ func (x *PlanResponse) String() string {
 func (*PlanResponse) ProtoMessage() {}
 
 func (x *PlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[19]
+	mi := &file_provider_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1287,7 +1339,7 @@ func (x *PlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanResponse.ProtoReflect.Descriptor instead.
 func (*PlanResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{19}
+	return file_provider_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *PlanResponse) GetState() *DynamicValue {
@@ -1354,7 +1406,7 @@ type ApplyRequest struct {
 
 func (x *ApplyRequest) Reset() {
 	*x = ApplyRequest{}
-	mi := &file_provider_proto_msgTypes[20]
+	mi := &file_provider_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1366,7 +1418,7 @@ func (x *ApplyRequest) String() string {
 func (*ApplyRequest) ProtoMessage() {}
 
 func (x *ApplyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[20]
+	mi := &file_provider_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1379,7 +1431,7 @@ func (x *ApplyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyRequest.ProtoReflect.Descriptor instead.
 func (*ApplyRequest) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{20}
+	return file_provider_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ApplyRequest) GetTypeName() string {
@@ -1443,7 +1495,7 @@ type ApplyResponse struct {
 
 func (x *ApplyResponse) Reset() {
 	*x = ApplyResponse{}
-	mi := &file_provider_proto_msgTypes[21]
+	mi := &file_provider_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1455,7 +1507,7 @@ func (x *ApplyResponse) String() string {
 func (*ApplyResponse) ProtoMessage() {}
 
 func (x *ApplyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[21]
+	mi := &file_provider_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1468,7 +1520,7 @@ func (x *ApplyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyResponse.ProtoReflect.Descriptor instead.
 func (*ApplyResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{21}
+	return file_provider_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ApplyResponse) GetState() *DynamicValue {
@@ -1509,7 +1561,7 @@ type ImportResponse struct {
 
 func (x *ImportResponse) Reset() {
 	*x = ImportResponse{}
-	mi := &file_provider_proto_msgTypes[22]
+	mi := &file_provider_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1521,7 +1573,7 @@ func (x *ImportResponse) String() string {
 func (*ImportResponse) ProtoMessage() {}
 
 func (x *ImportResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[22]
+	mi := &file_provider_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1534,7 +1586,7 @@ func (x *ImportResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportResponse.ProtoReflect.Descriptor instead.
 func (*ImportResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{22}
+	return file_provider_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ImportResponse) GetResources() []*ImportResponse_Resource {
@@ -1561,7 +1613,7 @@ type OpenEphemeralResponse struct {
 
 func (x *OpenEphemeralResponse) Reset() {
 	*x = OpenEphemeralResponse{}
-	mi := &file_provider_proto_msgTypes[23]
+	mi := &file_provider_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1573,7 +1625,7 @@ func (x *OpenEphemeralResponse) String() string {
 func (*OpenEphemeralResponse) ProtoMessage() {}
 
 func (x *OpenEphemeralResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[23]
+	mi := &file_provider_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1586,7 +1638,7 @@ func (x *OpenEphemeralResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenEphemeralResponse.ProtoReflect.Descriptor instead.
 func (*OpenEphemeralResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{23}
+	return file_provider_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *OpenEphemeralResponse) GetDiagnostics() []*Diagnostic {
@@ -1617,7 +1669,7 @@ type Path_Step struct {
 
 func (x *Path_Step) Reset() {
 	*x = Path_Step{}
-	mi := &file_provider_proto_msgTypes[24]
+	mi := &file_provider_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1629,7 +1681,7 @@ func (x *Path_Step) String() string {
 func (*Path_Step) ProtoMessage() {}
 
 func (x *Path_Step) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[24]
+	mi := &file_provider_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1711,7 +1763,7 @@ type SchemaResponse_Capabilities struct {
 
 func (x *SchemaResponse_Capabilities) Reset() {
 	*x = SchemaResponse_Capabilities{}
-	mi := &file_provider_proto_msgTypes[25]
+	mi := &file_provider_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1723,7 +1775,7 @@ func (x *SchemaResponse_Capabilities) String() string {
 func (*SchemaResponse_Capabilities) ProtoMessage() {}
 
 func (x *SchemaResponse_Capabilities) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[25]
+	mi := &file_provider_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1763,7 +1815,7 @@ type Attribute6_Object struct {
 
 func (x *Attribute6_Object) Reset() {
 	*x = Attribute6_Object{}
-	mi := &file_provider_proto_msgTypes[30]
+	mi := &file_provider_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1775,7 +1827,7 @@ func (x *Attribute6_Object) String() string {
 func (*Attribute6_Object) ProtoMessage() {}
 
 func (x *Attribute6_Object) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[30]
+	mi := &file_provider_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1805,6 +1857,51 @@ func (x *Attribute6_Object) GetNesting() int32 {
 	return 0
 }
 
+// RawState is an object as the state file holds it.
+type UpgradeRequest_RawState struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Json          []byte                 `protobuf:"bytes,1,opt,name=json,proto3" json:"json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpgradeRequest_RawState) Reset() {
+	*x = UpgradeRequest_RawState{}
+	mi := &file_provider_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpgradeRequest_RawState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpgradeRequest_RawState) ProtoMessage() {}
+
+func (x *UpgradeRequest_RawState) ProtoReflect() protoreflect.Message {
+	mi := &file_provider_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpgradeRequest_RawState.ProtoReflect.Descriptor instead.
+func (*UpgradeRequest_RawState) Descriptor() ([]byte, []int) {
+	return file_provider_proto_rawDescGZIP(), []int{16, 0}
+}
+
+func (x *UpgradeRequest_RawState) GetJson() []byte {
+	if x != nil {
+		return x.Json
+	}
+	return nil
+}
+
 type ImportResponse_Resource struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	State         *DynamicValue          `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
@@ -1815,7 +1912,7 @@ type ImportResponse_Resource struct {
 
 func (x *ImportResponse_Resource) Reset() {
 	*x = ImportResponse_Resource{}
-	mi := &file_provider_proto_msgTypes[31]
+	mi := &file_provider_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1827,7 +1924,7 @@ func (x *ImportResponse_Resource) String() string {
 func (*ImportResponse_Resource) ProtoMessage() {}
 
 func (x *ImportResponse_Resource) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[31]
+	mi := &file_provider_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1840,7 +1937,7 @@ func (x *ImportResponse_Resource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportResponse_Resource.ProtoReflect.Descriptor instead.
 func (*ImportResponse_Resource) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{22, 0}
+	return file_provider_proto_rawDescGZIP(), []int{23, 0}
 }
 
 func (x *ImportResponse_Resource) GetState() *DynamicValue {
@@ -1964,7 +2061,12 @@ const file_provider_proto_rawDesc = "" +
 	"\x06config\x18\x01 \x01(\v2\x17.tfwitness.DynamicValueR\x06config\"j\n" +
 	"\x10ConfigureRequest\x12%\n" +
 	"\x0eengine_version\x18\x01 \x01(\tR\rengineVersion\x12/\n" +
-	"\x06config\x18\x02 \x01(\v2\x17.tfwitness.DynamicValueR\x06config\"\xfd\x01\n" +
+	"\x06config\x18\x02 \x01(\v2\x17.tfwitness.DynamicValueR\x06config\"\x87\x01\n" +
+	"\x0eUpgradeRequest\x12\x1b\n" +
+	"\ttype_name\x18\x01 \x01(\tR\btypeName\x128\n" +
+	"\x05state\x18\x03 \x01(\v2\".tfwitness.UpgradeRequest.RawStateR\x05state\x1a\x1e\n" +
+	"\bRawState\x12\x12\n" +
+	"\x04json\x18\x01 \x01(\fR\x04json\"\xfd\x01\n" +
 	"\vReadRequest\x12\x1b\n" +
 	"\ttype_name\x18\x01 \x01(\tR\btypeName\x12-\n" +
 	"\x05state\x18\x02 \x01(\v2\x17.tfwitness.DynamicValueR\x05state\x12\x18\n" +
@@ -2043,7 +2145,7 @@ func file_provider_proto_rawDescGZIP() []byte {
 	return file_provider_proto_rawDescData
 }
 
-var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_provider_proto_goTypes = []any{
 	(*DynamicValue)(nil),                // 0: tfwitness.DynamicValue
 	(*Path)(nil),                        // 1: tfwitness.Path
@@ -2061,67 +2163,70 @@ var file_provider_proto_goTypes = []any{
 	(*StateResponse)(nil),               // 13: tfwitness.StateResponse
 	(*ValidateProviderRequest)(nil),     // 14: tfwitness.ValidateProviderRequest
 	(*ConfigureRequest)(nil),            // 15: tfwitness.ConfigureRequest
-	(*ReadRequest)(nil),                 // 16: tfwitness.ReadRequest
-	(*ReadResponse)(nil),                // 17: tfwitness.ReadResponse
-	(*PlanRequest)(nil),                 // 18: tfwitness.PlanRequest
-	(*PlanResponse)(nil),                // 19: tfwitness.PlanResponse
-	(*ApplyRequest)(nil),                // 20: tfwitness.ApplyRequest
-	(*ApplyResponse)(nil),               // 21: tfwitness.ApplyResponse
-	(*ImportResponse)(nil),              // 22: tfwitness.ImportResponse
-	(*OpenEphemeralResponse)(nil),       // 23: tfwitness.OpenEphemeralResponse
-	(*Path_Step)(nil),                   // 24: tfwitness.Path.Step
-	(*SchemaResponse_Capabilities)(nil), // 25: tfwitness.SchemaResponse.Capabilities
-	nil,                                 // 26: tfwitness.SchemaResponse.ResourcesEntry
-	nil,                                 // 27: tfwitness.SchemaResponse.DataSourcesEntry
-	nil,                                 // 28: tfwitness.SchemaResponse.EphemeralResourcesEntry
-	nil,                                 // 29: tfwitness.SchemaResponse.ActionsEntry
-	(*Attribute6_Object)(nil),           // 30: tfwitness.Attribute6.Object
-	(*ImportResponse_Resource)(nil),     // 31: tfwitness.ImportResponse.Resource
+	(*UpgradeRequest)(nil),              // 16: tfwitness.UpgradeRequest
+	(*ReadRequest)(nil),                 // 17: tfwitness.ReadRequest
+	(*ReadResponse)(nil),                // 18: tfwitness.ReadResponse
+	(*PlanRequest)(nil),                 // 19: tfwitness.PlanRequest
+	(*PlanResponse)(nil),                // 20: tfwitness.PlanResponse
+	(*ApplyRequest)(nil),                // 21: tfwitness.ApplyRequest
+	(*ApplyResponse)(nil),               // 22: tfwitness.ApplyResponse
+	(*ImportResponse)(nil),              // 23: tfwitness.ImportResponse
+	(*OpenEphemeralResponse)(nil),       // 24: tfwitness.OpenEphemeralResponse
+	(*Path_Step)(nil),                   // 25: tfwitness.Path.Step
+	(*SchemaResponse_Capabilities)(nil), // 26: tfwitness.SchemaResponse.Capabilities
+	nil,                                 // 27: tfwitness.SchemaResponse.ResourcesEntry
+	nil,                                 // 28: tfwitness.SchemaResponse.DataSourcesEntry
+	nil,                                 // 29: tfwitness.SchemaResponse.EphemeralResourcesEntry
+	nil,                                 // 30: tfwitness.SchemaResponse.ActionsEntry
+	(*Attribute6_Object)(nil),           // 31: tfwitness.Attribute6.Object
+	(*UpgradeRequest_RawState)(nil),     // 32: tfwitness.UpgradeRequest.RawState
+	(*ImportResponse_Resource)(nil),     // 33: tfwitness.ImportResponse.Resource
 }
 var file_provider_proto_depIdxs = []int32{
-	24, // 0: tfwitness.Path.steps:type_name -> tfwitness.Path.Step
+	25, // 0: tfwitness.Path.steps:type_name -> tfwitness.Path.Step
 	1,  // 1: tfwitness.Diagnostic.path:type_name -> tfwitness.Path
-	26, // 2: tfwitness.SchemaResponse.resources:type_name -> tfwitness.SchemaResponse.ResourcesEntry
-	27, // 3: tfwitness.SchemaResponse.data_sources:type_name -> tfwitness.SchemaResponse.DataSourcesEntry
+	27, // 2: tfwitness.SchemaResponse.resources:type_name -> tfwitness.SchemaResponse.ResourcesEntry
+	28, // 3: tfwitness.SchemaResponse.data_sources:type_name -> tfwitness.SchemaResponse.DataSourcesEntry
 	2,  // 4: tfwitness.SchemaResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	25, // 5: tfwitness.SchemaResponse.capabilities:type_name -> tfwitness.SchemaResponse.Capabilities
-	28, // 6: tfwitness.SchemaResponse.ephemeral_resources:type_name -> tfwitness.SchemaResponse.EphemeralResourcesEntry
-	29, // 7: tfwitness.SchemaResponse.actions:type_name -> tfwitness.SchemaResponse.ActionsEntry
+	26, // 5: tfwitness.SchemaResponse.capabilities:type_name -> tfwitness.SchemaResponse.Capabilities
+	29, // 6: tfwitness.SchemaResponse.ephemeral_resources:type_name -> tfwitness.SchemaResponse.EphemeralResourcesEntry
+	30, // 7: tfwitness.SchemaResponse.actions:type_name -> tfwitness.SchemaResponse.ActionsEntry
 	6,  // 8: tfwitness.Schema.block:type_name -> tfwitness.Block
 	7,  // 9: tfwitness.Block.blocks:type_name -> tfwitness.NestedBlock
 	6,  // 10: tfwitness.NestedBlock.block:type_name -> tfwitness.Block
-	30, // 11: tfwitness.Attribute6.nested:type_name -> tfwitness.Attribute6.Object
+	31, // 11: tfwitness.Attribute6.nested:type_name -> tfwitness.Attribute6.Object
 	0,  // 12: tfwitness.ConfigRequest.config:type_name -> tfwitness.DynamicValue
 	2,  // 13: tfwitness.DiagnosticsResponse.diagnostics:type_name -> tfwitness.Diagnostic
 	0,  // 14: tfwitness.StateResponse.state:type_name -> tfwitness.DynamicValue
 	2,  // 15: tfwitness.StateResponse.diagnostics:type_name -> tfwitness.Diagnostic
 	0,  // 16: tfwitness.ValidateProviderRequest.config:type_name -> tfwitness.DynamicValue
 	0,  // 17: tfwitness.ConfigureRequest.config:type_name -> tfwitness.DynamicValue
-	0,  // 18: tfwitness.ReadRequest.state:type_name -> tfwitness.DynamicValue
-	0,  // 19: tfwitness.ReadResponse.state:type_name -> tfwitness.DynamicValue
-	2,  // 20: tfwitness.ReadResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	0,  // 21: tfwitness.PlanRequest.prior:type_name -> tfwitness.DynamicValue
-	0,  // 22: tfwitness.PlanRequest.proposed:type_name -> tfwitness.DynamicValue
-	0,  // 23: tfwitness.PlanRequest.config:type_name -> tfwitness.DynamicValue
-	0,  // 24: tfwitness.PlanResponse.state:type_name -> tfwitness.DynamicValue
-	1,  // 25: tfwitness.PlanResponse.requires_replace:type_name -> tfwitness.Path
-	2,  // 26: tfwitness.PlanResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	0,  // 27: tfwitness.ApplyRequest.prior:type_name -> tfwitness.DynamicValue
-	0,  // 28: tfwitness.ApplyRequest.planned:type_name -> tfwitness.DynamicValue
-	0,  // 29: tfwitness.ApplyRequest.config:type_name -> tfwitness.DynamicValue
-	0,  // 30: tfwitness.ApplyResponse.state:type_name -> tfwitness.DynamicValue
-	2,  // 31: tfwitness.ApplyResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	31, // 32: tfwitness.ImportResponse.resources:type_name -> tfwitness.ImportResponse.Resource
-	2,  // 33: tfwitness.ImportResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	2,  // 34: tfwitness.OpenEphemeralResponse.diagnostics:type_name -> tfwitness.Diagnostic
-	0,  // 35: tfwitness.OpenEphemeralResponse.result:type_name -> tfwitness.DynamicValue
-	4,  // 36: tfwitness.SchemaResponse.ActionsEntry.value:type_name -> tfwitness.ActionSchema
-	0,  // 37: tfwitness.ImportResponse.Resource.state:type_name -> tfwitness.DynamicValue
-	38, // [38:38] is the sub-list for method output_type
-	38, // [38:38] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	32, // 18: tfwitness.UpgradeRequest.state:type_name -> tfwitness.UpgradeRequest.RawState
+	0,  // 19: tfwitness.ReadRequest.state:type_name -> tfwitness.DynamicValue
+	0,  // 20: tfwitness.ReadResponse.state:type_name -> tfwitness.DynamicValue
+	2,  // 21: tfwitness.ReadResponse.diagnostics:type_name -> tfwitness.Diagnostic
+	0,  // 22: tfwitness.PlanRequest.prior:type_name -> tfwitness.DynamicValue
+	0,  // 23: tfwitness.PlanRequest.proposed:type_name -> tfwitness.DynamicValue
+	0,  // 24: tfwitness.PlanRequest.config:type_name -> tfwitness.DynamicValue
+	0,  // 25: tfwitness.PlanResponse.state:type_name -> tfwitness.DynamicValue
+	1,  // 26: tfwitness.PlanResponse.requires_replace:type_name -> tfwitness.Path
+	2,  // 27: tfwitness.PlanResponse.diagnostics:type_name -> tfwitness.Diagnostic
+	0,  // 28: tfwitness.ApplyRequest.prior:type_name -> tfwitness.DynamicValue
+	0,  // 29: tfwitness.ApplyRequest.planned:type_name -> tfwitness.DynamicValue
+	0,  // 30: tfwitness.ApplyRequest.config:type_name -> tfwitness.DynamicValue
+	0,  // 31: tfwitness.ApplyResponse.state:type_name -> tfwitness.DynamicValue
+	2,  // 32: tfwitness.ApplyResponse.diagnostics:type_name -> tfwitness.Diagnostic
+	33, // 33: tfwitness.ImportResponse.resources:type_name -> tfwitness.ImportResponse.Resource
+	2,  // 34: tfwitness.ImportResponse.diagnostics:type_name -> tfwitness.Diagnostic
+	2,  // 35: tfwitness.OpenEphemeralResponse.diagnostics:type_name -> tfwitness.Diagnostic
+	0,  // 36: tfwitness.OpenEphemeralResponse.result:type_name -> tfwitness.DynamicValue
+	4,  // 37: tfwitness.SchemaResponse.ActionsEntry.value:type_name -> tfwitness.ActionSchema
+	0,  // 38: tfwitness.ImportResponse.Resource.state:type_name -> tfwitness.DynamicValue
+	39, // [39:39] is the sub-list for method output_type
+	39, // [39:39] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_provider_proto_init() }
@@ -2130,13 +2235,13 @@ func file_provider_proto_init() {
 		return
 	}
 	file_provider_proto_msgTypes[11].OneofWrappers = []any{}
-	file_provider_proto_msgTypes[16].OneofWrappers = []any{}
 	file_provider_proto_msgTypes[17].OneofWrappers = []any{}
 	file_provider_proto_msgTypes[18].OneofWrappers = []any{}
 	file_provider_proto_msgTypes[19].OneofWrappers = []any{}
 	file_provider_proto_msgTypes[20].OneofWrappers = []any{}
 	file_provider_proto_msgTypes[21].OneofWrappers = []any{}
-	file_provider_proto_msgTypes[24].OneofWrappers = []any{
+	file_provider_proto_msgTypes[22].OneofWrappers = []any{}
+	file_provider_proto_msgTypes[25].OneofWrappers = []any{
 		(*Path_Step_Attribute)(nil),
 		(*Path_Step_Key)(nil),
 		(*Path_Step_Index)(nil),
@@ -2147,7 +2252,7 @@ func file_provider_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_provider_proto_rawDesc), len(file_provider_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   32,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -31,6 +31,8 @@ type proxiedProvider struct {
 	recorded  *record.Provider
 	profile   profile.ProviderHTTPCaptureProfile
 	blocks    int
+	// isConfiguredInTestFile is true if a test file has a provider block for this provider.
+	isConfiguredInTestFile bool
 	// env is the environment for the provider's processes: Terraform's own, plus the variables that make the provider
 	// log its HTTP requests.
 	env      environ.Environ
@@ -69,6 +71,7 @@ func newProxiedProvider(s *runtimeDataSharedByProviders, installed *client.Provi
 	p := &proxiedProvider{
 		shared: s, installed: installed, recorded: &record.Provider{Source: installed.Source, Version: installed.Version},
 		profile: s.Profiles.ProviderProfile(installed.Type()), blocks: setup.UpperBoundOnProviderConfigCount(installed.Source),
+		isConfiguredInTestFile: setup.IsProviderConfiguredInTestFile(installed.Source),
 	}
 	if installed.IsStartedByUser() {
 		p.profile.Relay = nil
@@ -174,6 +177,8 @@ func (p *proxiedProvider) startProcess(env environ.Environ) (*providerProcess, e
 func (p *proxiedProvider) IsStartedByUser() bool { return p.installed.IsStartedByUser() }
 
 func (p *proxiedProvider) ProviderBlockCount() int { return p.blocks }
+
+func (p *proxiedProvider) IsConfiguredInTestFile() bool { return p.isConfiguredInTestFile }
 
 // MayBeSameProviderBlock reports whether two Configure requests may come from the same provider block. An argument that
 // was unknown during the plan matches any value.

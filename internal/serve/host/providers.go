@@ -191,3 +191,9 @@ func (p *ProvidersOfTerraformProcess) Statuses() []ProviderStatus {
 	}
 	return statuses
 }
+
+// ReportLastTestRuns tells the observer of `terraform test` about the runs that it has not heard of. Call it after
+// Terraform has exited.
+func (p *ProvidersOfTerraformProcess) ReportLastTestRuns() {
+	p.group.ReportLastTestRuns()
+}

@@ -3,6 +3,9 @@ package preflight
 import (
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/tfwitness/tfwitness/internal/tf/config"
 )
 
 // reasonNotToWatchTests returns an error if tfwitness could not tell the runs of `terraform test` apart.
@@ -36,4 +39,18 @@ func (s *TerraformRunSetup) UpperBoundOnProviderConfigCount(providerSource strin
 		}
 	}
 	return most
+}
+
+// IsProviderConfiguredInTestFile reports whether a test file has a provider block, other than a mock, for the given provider.
+func (s *TerraformRunSetup) IsProviderConfiguredInTestFile(providerSource string) bool {
+	for _, file := range s.Tests {
+		for _, run := range file.Runs {
+			if slices.ContainsFunc(file.Providers, func(block config.TestProvider) bool {
+				return !block.IsMock && run.NamesProvider(block.Name, providerSource)
+			}) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -65,7 +65,7 @@ func (g *ProviderProcessGroup) stopProcessesNoLongerNeeded(caller *providerInsta
 		g.applying = true
 		until := g.planningUntil
 		for _, other := range slices.Clone(g.configured) {
-			if other.opened.Before(until) {
+			if other.opened.Before(until) && !other.pool.provider.IsConfiguredInTestFile() {
 				g.stopInstanceIfNoLongerNeeded(other, nil, func(u providerInstanceUsage) bool { return !u.applied && u.lastUsed.Before(caller.opened) })
 			}
 		}
@@ -81,7 +81,10 @@ func (g *ProviderProcessGroup) stopProcessesNoLongerNeeded(caller *providerInsta
 func (g *ProviderProcessGroup) stopProcessesOfEarlierGraphWalk(newInstance *providerInstance, configureRequest []byte) {
 	provider := newInstance.pool.provider
 	earlier := slices.DeleteFunc(slices.Clone(g.configured), func(other *providerInstance) bool { return other.pool != newInstance.pool })
-	idleSince := func(u providerInstanceUsage) bool { return !u.applied && u.lastUsed.Before(newInstance.opened) }
+	idleSince := func(u providerInstanceUsage) bool {
+		// The process for a test file's provider block is not stopped when an apply ends, so it has to be stopped here.
+		return (!u.applied || provider.IsConfiguredInTestFile()) && u.lastUsed.Before(newInstance.opened)
+	}
 	blocks := provider.ProviderBlockCount()
 	everyBlockServed := blocks > 0 && len(earlier) >= blocks
 	for _, other := range earlier {

@@ -44,6 +44,9 @@ type Provider interface {
 	// IsStartedByUser reports whether Start only connects to a process that the user runs. Terraform never stops such a
 	// process, and uses it for all of the provider's configurations.
 	IsStartedByUser() bool
+	// IsConfiguredInTestFile reports whether a test file has a provider block for this provider. Terraform may then use
+	// one process for all the plans and applies of that file.
+	IsConfiguredInTestFile() bool
 	// ProviderBlockCount returns how many provider blocks the configuration has for this provider, or 0 if that is not
 	// known. Terraform configures at most that many instances of the provider in one graph walk.
 	ProviderBlockCount() int

@@ -46,8 +46,9 @@ func dial(t *testing.T, address net.Addr) *grpc.ClientConn {
 
 // echoProvider's processes answer every frame with the same bytes, over real gRPC.
 type echoProvider struct {
-	conn   *grpc.ClientConn
-	blocks int
+	conn                   *grpc.ClientConn
+	blocks                 int
+	isConfiguredInTestFile bool
 
 	mu      sync.Mutex
 	started []*echoProcess
@@ -64,6 +65,8 @@ type echoProcess struct {
 }
 
 func (*echoProvider) IsStartedByUser() bool { return false }
+
+func (p *echoProvider) IsConfiguredInTestFile() bool { return p.isConfiguredInTestFile }
 
 func (p *echoProvider) ProviderBlockCount() int { return p.blocks }
 

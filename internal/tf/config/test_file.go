@@ -213,3 +213,11 @@ func (l *testFileLoader) loadModuleOfRun(run *TestRun, source string) *ModuleTre
 	}
 	return l.trees[dir]
 }
+
+// NamesProvider reports whether a local name, such as aws, stands for the given provider in the run's module.
+func (r *TestRun) NamesProvider(localName, providerSource string) bool {
+	if requirement := r.Tree.Root.Requirements[localName]; requirement != nil {
+		return requirement.Source == providerSource
+	}
+	return localName == path.Base(providerSource)
+}

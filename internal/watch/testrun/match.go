@@ -123,6 +123,9 @@ func (m *runMatcher) forEachStep(r int, visit func(from, to, cost int)) {
 			if run.continuesFile && from > 0 && m.blocks[from-1].File != block.File {
 				cost += costOfOddity
 			}
+			if r > 0 && m.runs[r-1].hasFailed && from > 0 && m.blocks[from-1].File == block.File {
+				cost += costOfContradiction
+			}
 			visit(from, b+1, cost)
 		}
 	}

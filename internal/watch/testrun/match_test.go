@@ -53,7 +53,8 @@ func TestMatchesRunsToBlocks(t *testing.T) {
 		first, second = "-- tests/a.tftest.hcl --; ", "; -- tests/b.tftest.hcl --; "
 		setUp         = `run "setup" {; module { source = "./tests/setup" }; }; `
 	)
-	// observed lists the runs that the calls show: the type that was written or "-", after a "+" if objects still existed.
+	// observed lists the runs that the calls show: the type that was written or "-", after a "+" if objects still existed,
+	// and before a "!" if the write failed.
 	for name, test := range map[string]struct{ files, observed, want string }{
 		"one after the other":         {first + `run "a" {}; run "b" {}`, "x_thing +x_thing", "a b"},
 		"a run that changes nothing":  {first + `run "a" {}; run "b" {}; run "c" {}`, "x_thing +- +x_thing", "a b c"},
@@ -64,6 +65,7 @@ func TestMatchesRunsToBlocks(t *testing.T) {
 		"a run with no provider":      {first + `run "a" {; module { source = "./tests/script" }; }; run "b" {}`, "x_thing", "b"},
 		"an expected failure":         {first + `run "a" {; command = plan; expect_failures = [var.note]; }; run "b" {}`, "x_thing", "b"},
 		"a file that was given up":    {first + `run "a" {}; run "b" {}` + second + `run "c" {}; run "d" {}`, "x_thing x_thing +x_thing", "a c d"},
+		"a failure that ends a file":  {first + `run "a" {}; run "b" {}` + second + `run "c" {}`, "x_thing! x_thing", "a c"},
 		"a file that never started":   {first + setUp + second + `run "c" {}`, "x_thing", "c"},
 		"the clean-up after a mock":   {first + `run "a" {}` + second + `run "b" {}`, "x_thing +- x_thing", "a  b"},
 		"either of two failing runs":  {first + `run "a" { expect_failures = [var.note] }; run "b" { expect_failures = [var.note] }`, "x_thing", "a|b"},
@@ -74,7 +76,8 @@ func TestMatchesRunsToBlocks(t *testing.T) {
 			var runs []*observedRun
 			for word := range strings.FieldsSeq(test.observed) {
 				written, continuesFile := strings.CutPrefix(word, "+")
-				run := &observedRun{continuesFile: continuesFile, fitsModule: map[*config.ModuleTree]bool{}}
+				written, hasFailed := strings.CutSuffix(written, "!")
+				run := &observedRun{continuesFile: continuesFile, hasFailed: hasFailed, fitsModule: map[*config.ModuleTree]bool{}}
 				if written != "-" {
 					run.writes = []*record.Call{{Type: written, TooLarge: true}}
 				}

@@ -7,6 +7,10 @@ import (
 	"io/fs"
 	"slices"
 	"sync"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/tfwitness/tfwitness/internal/base/parallel"
 	"github.com/tfwitness/tfwitness/internal/judge/history"
@@ -39,6 +43,10 @@ type observedRun struct {
 	firstCall int
 	// continuesFile is true if objects from earlier runs still existed when the run started.
 	continuesFile bool
+	// hasFailed is true if a create or update failed. The engine then skips the rest of the file.
+	hasFailed bool
+	// wasCleanedUpFirst is true if the end of the run went unnoticed until the clean-up had destroyed its objects.
+	wasCleanedUpFirst bool
 	// writes holds the calls that created or updated an object, as far as they have been examined.
 	writes []*record.Call
 	// analysis is the result of reading the run's resources back, and tree is the module that was assumed for that. Both
@@ -65,12 +73,33 @@ func NewObserver(
 	}
 }
 
-// RunIsStarting notes that the calls from now on belong to another run block.
-func (o *Observer) RunIsStarting() {
+// RunStartedAt notes that the calls from the given time on belong to another run block.
+func (o *Observer) RunStartedAt(start time.Time) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	calls := o.calls.Calls()
-	o.runs = append(o.runs, &observedRun{firstCall: len(calls), continuesFile: countExistingObjects(calls) > 0})
+	earlier := slices.DeleteFunc(o.calls.Calls(), func(call *record.Call) bool { return !call.Start.Before(start) })
+	if len(o.runs) > 0 {
+		previous := o.runs[len(o.runs)-1]
+		previous.hasFailed = slices.ContainsFunc(earlier[previous.firstCall:], func(call *record.Call) bool {
+			return call.Failed && call.RPC == protocol.Apply && !call.DestroysObject()
+		})
+	}
+	o.runs = append(o.runs, &observedRun{firstCall: len(earlier), continuesFile: countExistingObjects(earlier) > 0})
+}
+
+// WasWrittenSince reports whether a create or update since the given time returned the object that a state holds as this JSON.
+func (o *Observer) WasWrittenSince(since time.Time, typeName string, stateJSON []byte) bool {
+	return slices.ContainsFunc(o.calls.Calls(), func(call *record.Call) bool {
+		if call.RPC != protocol.Apply || call.Type != typeName || call.Start.Before(since) || call.Result == nil {
+			return false
+		}
+		written, err := call.DecodeValues()
+		if err != nil {
+			return false
+		}
+		stored, err := ctyjson.Unmarshal(stateJSON, written.Schema.Type)
+		return err == nil && stored.RawEquals(cty.UnknownAsNull(written.Result))
+	})
 }
 
 func countExistingObjects(calls []*record.Call) (count int) {
@@ -109,8 +138,9 @@ func (o *Observer) examineCurrentRun() {
 	}
 	o.loadTestOnce()
 	run.writes, run.fitsModule = writes, map[*config.ModuleTree]bool{}
+	run.wasCleanedUpFirst = countExistingObjects(o.calls.Calls()) == 0 && calls[len(calls)-1].DestroysObject()
 	candidates := matchRunsToBlocks(o.runs, o.blocks, testIsGoingOn)[len(o.runs)-1]
-	if len(candidates) == 0 {
+	if len(candidates) == 0 || run.wasCleanedUpFirst {
 		return
 	}
 

@@ -1,7 +1,6 @@
 package testrun
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -35,16 +34,10 @@ func realProviderUseOf(run *config.TestRun) realProviderUse {
 }
 
 func useOfOneProvider(run *config.TestRun, source string) realProviderUse {
-	hasSource := func(localName string) bool {
-		if requirement := run.Tree.Root.Requirements[localName]; requirement != nil {
-			return requirement.Source == source
-		}
-		return localName == path.Base(source)
-	}
 	// isMock has an entry for each configuration of the provider that the test file hands to the run.
 	isMock := map[string]bool{}
 	for _, block := range run.File.Providers {
-		if hasSource(block.Name) {
+		if run.NamesProvider(block.Name, source) {
 			isMock[strings.TrimSuffix(block.Name+"."+block.Alias, ".")] = block.IsMock
 		}
 	}
@@ -52,7 +45,7 @@ func useOfOneProvider(run *config.TestRun, source string) realProviderUse {
 		inFile := isMock
 		isMock = map[string]bool{}
 		for nameInModule, nameInFile := range run.Providers {
-			if localName, _, _ := strings.Cut(nameInModule, "."); hasSource(localName) {
+			if localName, _, _ := strings.Cut(nameInModule, "."); run.NamesProvider(localName, source) {
 				isMock[nameInModule] = inFile[nameInFile]
 			}
 		}

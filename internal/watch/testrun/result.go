@@ -87,6 +87,8 @@ func (r *resultsOfRuns) add(run *observedRun, blocks []*config.TestRun, processe
 func reasonNotToTrustAnalysis(run *observedRun, blocks []*config.TestRun) string {
 	usesOtherModule := func(block *config.TestRun) bool { return block.Tree != run.tree }
 	switch {
+	case run.wasCleanedUpFirst:
+		return "its resources were destroyed before they could be read back"
 	case run.analysis == nil || len(blocks) == 0 || slices.ContainsFunc(blocks, usesOtherModule) || !run.fits(run.tree):
 		return "tfwitness cannot tell which module made these changes"
 	case slices.ContainsFunc(blocks, mayChangeObjectsUnseen):
@@ -109,7 +111,7 @@ func adaptToTest(f finding.Finding, tree *config.ModuleTree) finding.Finding {
 	case f.NextStep == "" && f.Kind == finding.PerpetualDiff:
 		f.NextStep = "Apply the module with the same variables, and run `tfwitness why` there to learn the cause."
 	case f.NextStep == "" && f.Kind == finding.NotApplied:
-		f.NextStep = "Have the module send the value that it wants, or replace the resource when this argument changes."
+		f.NextStep = "In the module, set this argument to an explicit value instead of leaving it out, or replace the resource when the argument changes."
 	}
 	return f
 }
@@ -130,9 +132,15 @@ func (r *resultsOfRuns) addFinding(f finding.Finding, runs []finding.TestRun) {
 
 func nameRunsInDetail(f *finding.Finding) {
 	certain := slices.DeleteFunc(slices.Clone(f.TestRuns), func(run finding.TestRun) bool { return run.IsUncertain })
-	sentence := "This happened in " + describeRuns(certain, ", and in ") + "."
-	if len(certain) == 0 {
-		sentence = "This happened in " + describeRuns(f.TestRuns, " or ") + "."
+	uncertain := slices.DeleteFunc(slices.Clone(f.TestRuns), func(run finding.TestRun) bool { return !run.IsUncertain })
+	var sentence string
+	switch {
+	case len(certain) == 0:
+		sentence = "This happened in " + describeRuns(uncertain, " or ") + "."
+	case len(uncertain) == 0:
+		sentence = "This happened in " + describeRuns(certain, ", and in ") + "."
+	default:
+		sentence = "This happened in " + describeRuns(certain, ", and in ") + ". It also happened in " + describeRuns(uncertain, " or ") + "."
 	}
 	f.Detail = sentence + "\n\n" + f.Detail
 	if f.OnTerminal != nil {
