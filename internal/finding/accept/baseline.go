@@ -33,15 +33,18 @@ type Baseline struct {
 type baselineJSON struct {
 	FormatVersion string              `json:"format_version"`
 	Findings      []baselineEntryJSON `json:"findings"`
+	// Accepted is present only in a report. It holds the findings that were accepted when the report was written.
+	Accepted []baselineEntryJSON `json:"accepted,omitempty"`
 }
 
 // baselineEntryJSON is one item of the "findings" list in a baseline file, which lists accepted findings. A full JSON
-// report can be used as a baseline file too. The fields Summary, Detail and Also are present only in that case.
+// report can be used as a baseline file too. The fields Summary, Detail, Also and AcceptedBy are present only in that case.
 type baselineEntryJSON struct {
 	baselineEntry
-	Summary string              `json:"summary,omitempty"`
-	Detail  string              `json:"detail,omitempty"`
-	Also    []baselineEntryJSON `json:"also,omitempty"`
+	Summary    string              `json:"summary,omitempty"`
+	Detail     string              `json:"detail,omitempty"`
+	Also       []baselineEntryJSON `json:"also,omitempty"`
+	AcceptedBy *report.Acceptance  `json:"accepted_by,omitempty"`
 }
 
 // NewBaseline returns an empty baseline for the file at path. It does not read or create the file.
@@ -73,6 +76,15 @@ func (b *Baseline) parse(text []byte) error {
 	}
 	if stored.Findings == nil {
 		return errors.New(`it lacks the list "findings"`)
+	}
+	// A report that was written with a baseline can take that baseline's place. What a comment or a rule accepted is left
+	// out, so that it is reported again when the comment or the rule is removed.
+	for _, first := range stored.Accepted {
+		for _, place := range append([]baselineEntryJSON{first}, first.Also...) {
+			if place.AcceptedBy != nil && place.AcceptedBy.Source == "baseline" {
+				stored.Findings = append(stored.Findings, baselineEntryJSON{baselineEntry: place.baselineEntry})
+			}
+		}
 	}
 	for i, first := range stored.Findings {
 		if isFinding := first.Summary != ""; isFinding && first.Also == nil {

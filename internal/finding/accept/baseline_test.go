@@ -138,6 +138,17 @@ func TestBaselinesOfEarlierReleasesAcceptTheirLostValues(t *testing.T) {
 	}
 }
 
+func TestAReportTakesThePlaceOfItsBaseline(t *testing.T) {
+	f := loss(finding.Changed, "legacy_thing.a", "size")
+	for source, want := range map[string]int{"baseline": 1, "comment": 0} {
+		earlier := files{"baseline.json": `{"format_version": "1", "findings": [], "accepted": [{"kind": "changed", "severity": "warning",
+			"fingerprint": "` + f.Fingerprint + `", "accepted_by": {"source": "` + source + `", "file": "any"}}]}`}
+		if _, r := earlier.run(t, finding.ExaminedResourcesAndKinds{}, f); len(r.Accepted) != want {
+			t.Errorf("accepted by a %s: %d findings are accepted now, want %d", source, len(r.Accepted), want)
+		}
+	}
+}
+
 func TestWritingAgainSetsTheSeverity(t *testing.T) {
 	for name, test := range map[string]struct {
 		kind   finding.Kind
