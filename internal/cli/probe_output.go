@@ -113,7 +113,7 @@ func printProbeCoverageTable(w io.Writer, rows []probe.ResourceTypeCoverageRow) 
 		}
 		untried := cmp.Or(strings.Join(reasons, ", "), "0")
 		if row.IsCutShort {
-			untried += " (cut short by the budget)"
+			untried += " (the budget ran out before every edit was tried)"
 		}
 		_, _ = fmt.Fprintf(
 			table,

@@ -110,6 +110,16 @@ type LostConfiguredValue struct {
 	Recurs bool
 }
 
+// SummaryTemplate returns the template for the finding's title. If the argument is not written any more and its old value
+// has stayed, the title says that it is the removal which failed.
+func (l LostConfiguredValue) SummaryTemplate() string {
+	isRemoved := l.Kind == finding.NotApplied && l.Written != cty.NilVal && l.Written.IsNull()
+	if isRemoved && l.Summary == "{path} {effect}" {
+		return "Removing " + l.Summary
+	}
+	return l.Summary
+}
+
 // ForTracing returns what is needed to look for the value in the HTTP traffic. config is the configuration of its resource.
 func (l LostConfiguredValue) ForTracing(config cty.Value) trail.ConfiguredValueLostInApply {
 	return trail.ConfiguredValueLostInApply{Call: l.Call, Reread: l.Reread, Config: config, Path: l.Path, Written: l.Written, Stored: l.Stored}

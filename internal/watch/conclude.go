@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -98,7 +99,9 @@ func listUnmonitoredPartsOfRun(interrupted context.Context, h *host.ProviderHost
 	// Before trusting a successful run, wait for the checksums of the provider packages to be verified. tfwitness
 	// verifies them in the background, so that may still be in progress when Terraform exits.
 	if run.Succeeded {
-		if err := setup.WaitForProviderChecksums(interrupted); err != nil {
+		if err := setup.WaitForProviderChecksums(interrupted); errors.Is(err, context.Canceled) {
+			return markWholeRunUnverified(examine.ErrInterrupted.Error())
+		} else if err != nil {
 			return markWholeRunUnverified(err.Error())
 		}
 	}

@@ -13,6 +13,10 @@ import (
 // minValuesForTable is how many values one resource must have lost for a report to show them in one table.
 const minValuesForTable = 3
 
+// acceptanceTestFile is the file to which terraform-plugin-testing writes the configuration of every test. The same address
+// in that file may therefore stand for the resources of different tests.
+const acceptanceTestFile = "terraform_plugin_test.tf"
+
 // reportEntry is what the terminal and the Markdown report print under one heading. It is either one fault, or all the
 // values that one resource has lost. Each element stands for one fault, in all the instances that have it.
 type reportEntry []findingsFromSameSourceLine
@@ -44,6 +48,9 @@ func groupIntoEntries(findings []ReportedFinding) (entries []reportEntry) {
 func (f findingsFromSameSourceLine) valueTableKey() string {
 	first := f[0]
 	if first.Address == "" || first.Path == "" || first.Probe != nil || len(first.Trail) == 0 || !slices.Contains(finding.KindsMeaningValueDidNotTakeEffect(), first.Kind) {
+		return ""
+	}
+	if first.File == acceptanceTestFile {
 		return ""
 	}
 	return first.Root + "\x00" + strings.Join(f.sortedAddresses(), "\x00")

@@ -20,7 +20,7 @@ import (
 )
 
 // setUpFile is the name of the file that holds the blocks which an example lacks.
-const setUpFile = "tfwitness_setup.tf"
+const setUpFile = "added_by_tfwitness.tf"
 
 // Stager makes examples into root modules, in a folder of its own, so that nothing is written into the user's folders.
 type Stager struct {

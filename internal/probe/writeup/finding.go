@@ -94,7 +94,8 @@ func (w FindingBuilder) FindingForFault(r *ProbedResource, fault *trial.Confirme
 		path = fault.Argument.Path()
 	}
 	f := newFinding(fault.Kind, r, path)
-	f.Summary = strings.NewReplacer("{path}", cmp.Or(formatAttributePath(r.Schema, fault.Path), "The resource"), "{effect}", "does not take effect").Replace(fault.Summary)
+	subject := cmp.Or(formatAttributePath(r.Schema, fault.Path), "The resource")
+	f.Summary = strings.NewReplacer("{path}", subject, "{effect}", "does not take effect").Replace(fault.SummaryTemplate())
 	f.Severity = cmp.Or(fault.Severity, f.Severity)
 	f.Replaces = fault.Replaces
 	f.Probe = &finding.FaultReproductionSteps{Triggers: []finding.ConfigEditTriggeringFault{}}

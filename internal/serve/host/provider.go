@@ -75,7 +75,7 @@ func newProxiedProvider(s *runtimeDataSharedByProviders, installed *client.Provi
 	}
 	if installed.IsStartedByUser() {
 		p.profile.Relay = nil
-		p.switches.Withheld = "you started it, so its log does not reach tfwitness"
+		p.switches.Withheld = "another program started it, so its log does not reach tfwitness"
 		return p
 	}
 	p.tapped = s.Traffic != nil && p.profile.API

@@ -28,7 +28,7 @@ func (d *FindingBuilder) addNextStepAndFix(f *finding.Finding, v lostValueFormat
 	case len(v.Rivals) > 0:
 		f.NextStep = "Let only one of the resources manage it, or have the other ignore it with ignore_changes."
 	case v.Spelling != "" && isSecret:
-		f.NextStep = "Change the spelling where you keep the secret."
+		f.NextStep = "Write the value as it is stored, in the place that it comes from. `tfwitness fix` does not edit a value that may be a secret."
 	case v.Spelling != "":
 		f.NextStep = "Run `tfwitness fix` to write the value as it is stored."
 		if v.Spelling == spelling.Order {

@@ -21,7 +21,7 @@ func (v lostValueFormatter) findingSummary(path string) string {
 	if v.Recurs {
 		outlook = "never settles"
 	}
-	return strings.NewReplacer("{path}", cmp.Or(path, "The resource"), "{effect}", effect, "{outlook}", outlook).Replace(v.Summary)
+	return strings.NewReplacer("{path}", cmp.Or(path, "The resource"), "{effect}", effect, "{outlook}", outlook).Replace(v.SummaryTemplate())
 }
 
 func (v lostValueFormatter) findingDetail() string {

@@ -136,7 +136,7 @@ func (e *FinishedRunAnalysis) SummaryClausesForUnrecordedHTTP(providers []Provid
 		switch {
 		case !worked:
 		case tap.Untapped != "":
-			clauses = append(clauses, fmt.Sprintf("exchanges not watched for %s (%s)", tap.Provider.Type(), tap.Untapped))
+			clauses = append(clauses, fmt.Sprintf("API requests not watched for %s (%s)", tap.Provider.Type(), tap.Untapped))
 		case e.run.Traffic == nil:
 			names = append(names, tap.Provider.Type())
 		case !e.run.Traffic.CanObserveAPIWarningsOfProvider(tap.Provider) && !relayed:
