@@ -54,7 +54,7 @@ func (g gate) run(t *testing.T, source string) *report.Report {
 	options := checktest.OptionsForModuleSource(t, source)
 	set, _ := g.load(t, rootOf(options))
 	r := report.New(finding.ProgramNameAndVersion{}, report.CommandRunSummary{}, rootOf(options), checktest.CheckModuleWithoutGroupingFindings(t, options))
-	set.ApplyToReportOfCurrentRun(r, finding.ExaminedResourcesAndKinds{}, nil)
+	set.ApplyToReportOfCurrentRun(r, finding.ExaminedResourcesAndFindingKinds{}, nil)
 	return r
 }
 

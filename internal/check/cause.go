@@ -28,7 +28,7 @@ func sortAndGroupIssues(ctx context.Context, issues []issue.Issue, module *searc
 		key := groupingKeyForIssuesWithSameCause(found, module.Space, tree)
 		if key != "" && found.Severity != finding.Note {
 			group := slices.IndexFunc(leaders[key], func(leader issue.Issue) bool {
-				return differOnlyInWhatIsCreated(leader, found, module.Space) || search.InputsBreakBoth(ctx, module, leader, found)
+				return inputsDifferOnlyInCreateSwitches(leader, found, module.Space) || search.SameInputsCauseBothIssues(ctx, module, leader, found)
 			})
 			if group < 0 {
 				group = len(leaders[key])
@@ -41,9 +41,9 @@ func sortAndGroupIssues(ctx context.Context, issues []issue.Issue, module *searc
 	return issue.KeepMostSevereOfEachFault(issue.ExpandToOneIssuePerLocation(issues))
 }
 
-// differOnlyInWhatIsCreated reports whether two issues have the same values for the variables that their failing expressions
+// inputsDifferOnlyInCreateSwitches reports whether two issues have the same values for the variables that their failing expressions
 // read. Their other values then only choose between resources, as between two near copies of which one is created.
-func differOnlyInWhatIsCreated(a, b issue.Issue, space *inputs.SearchSpace) bool {
+func inputsDifferOnlyInCreateSwitches(a, b issue.Issue, space *inputs.SearchSpace) bool {
 	read := dependenciesOfFailure(a, space).InputsRead()
 	valuesRead := func(found issue.Issue) (values []cty.Value) {
 		for _, in := range read {

@@ -176,7 +176,7 @@ type moduleCheckResult struct {
 	summary *moduleCheckSummary
 }
 
-func (r moduleCheckResult) asRevision(tree *config.ModuleTree, issues []issue.Issue) upgrade.Revision {
+func (r moduleCheckResult) toRevisionForComparison(tree *config.ModuleTree, issues []issue.Issue) upgrade.Revision {
 	return upgrade.Revision{Tree: tree, Module: r.module, Coverage: r.summary.coverage, Issues: issues}
 }
 

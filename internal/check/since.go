@@ -80,12 +80,12 @@ func compareWithEarlierRevision(ctx context.Context, current *loadedModule, chec
 	}
 
 	comparison := upgrade.Compare(ctx,
-		earlier.checked.asRevision(earlier.source.tree, issue.ExpandToOneIssuePerLocation(earlier.checked.summary.issues)),
-		checked.asRevision(current.tree, issues), current.options.Dialect)
+		earlier.checked.toRevisionForComparison(earlier.source.tree, issue.ExpandToOneIssuePerLocation(earlier.checked.summary.issues)),
+		checked.toRevisionForComparison(current.tree, issues), current.options.Dialect)
 	changes := changesSinceRevision{earlier: earlier}
 	for _, found := range issues {
 		isOld := earlier.severities[found.Fingerprint()].Rank() >= found.Severity.Rank()
-		if !isOld && !comparison.WasHiddenByEarlierError(found) {
+		if !isOld && !comparison.WasHiddenByErrorInEarlierRevision(found) {
 			changes.issues = append(changes.issues, found)
 		}
 	}

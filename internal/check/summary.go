@@ -95,7 +95,7 @@ func (s *moduleCheckSummary) toReportResult(moduleDir string, findings []finding
 	return finding.Result{
 		// Scope.Everything is true if the whole module was checked and --since hid no findings. Only then can a report
 		// tell the user that a rule for suppressing a finding is obsolete, on the grounds that it matched nothing.
-		Scope: finding.ExaminedResourcesAndKinds{Kinds: finding.KindsReportedByCheckCommand(), Everything: len(s.unverified) == 0 && !s.onlyNew},
+		Scope: finding.ExaminedResourcesAndFindingKinds{Kinds: finding.KindsReportedByCheckCommand(), Everything: len(s.unverified) == 0 && !s.onlyNew},
 		Root:  moduleDir, Verified: s.validated, Findings: findings, Unverified: s.unverified,
 		Closing: []string{
 			"tried " + phrase.CountWithNoun(len(s.sets), "combination") + " of inputs",

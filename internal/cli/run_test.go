@@ -87,7 +87,7 @@ func TestOurFailuresChangeOnlyOurOwnStatus(t *testing.T) {
 			t.Errorf("%s with a report that cannot be written: the status is %d after %s", what.command, got, &output)
 		}
 
-		result.Scope = finding.ExaminedResourcesAndKinds{Kinds: finding.Kinds(), Examined: func() []string { panic("broken") }}
+		result.Scope = finding.ExaminedResourcesAndFindingKinds{Kinds: finding.Kinds(), Examined: func() []string { panic("broken") }}
 		r = opened(t, &output, what)
 		if err := os.WriteFile("main.tf", []byte("# tfwitness:ignore dropped\nresource \"a\" \"b\" {}\n"), 0o644); err != nil {
 			t.Fatal(err)

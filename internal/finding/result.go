@@ -19,13 +19,13 @@ type Result struct {
 	// joined with semicolons. If there are none, no such line is printed.
 	Closing []string
 
-	Scope ExaminedResourcesAndKinds
+	Scope ExaminedResourcesAndFindingKinds
 }
 
-// ExaminedResourcesAndKinds says which kinds of finding a command looked for, and in which resources. It is used to
+// ExaminedResourcesAndFindingKinds says which kinds of finding a command looked for, and in which resources. It is used to
 // decide whether a suppression, such as a tfwitness:ignore comment, can be reported as no longer needed. The zero value
 // means that the command examined nothing.
-type ExaminedResourcesAndKinds struct {
+type ExaminedResourcesAndFindingKinds struct {
 	// Kinds lists the kinds of finding that the command looked for.
 	Kinds []Kind
 	// Everything is set when every resource of the root module was examined.

@@ -120,8 +120,8 @@ func (l LostConfiguredValue) SummaryTemplate() string {
 	return l.Summary
 }
 
-// ForTracing returns what is needed to look for the value in the HTTP traffic. config is the configuration of its resource.
-func (l LostConfiguredValue) ForTracing(config cty.Value) trail.ConfiguredValueLostInApply {
+// ValueToLookForInHTTPTraffic returns what is needed to look for the value in the HTTP traffic. config is the configuration of its resource.
+func (l LostConfiguredValue) ValueToLookForInHTTPTraffic(config cty.Value) trail.ConfiguredValueLostInApply {
 	return trail.ConfiguredValueLostInApply{Call: l.Call, Reread: l.Reread, Config: config, Path: l.Path, Written: l.Written, Stored: l.Stored}
 }
 

@@ -42,10 +42,10 @@ func (b *timeBudget) timeLeft() time.Duration {
 
 func (b *timeBudget) isSpent() bool { return b.timeLeft() <= 0 }
 
-// shareOutTo gives the type of a resource that is starting its share of the time that is left. It returns a function that
+// assignTimeShareTo gives the type of a resource that is starting its share of the time that is left. It returns a function that
 // reports whether the type has to stop, or nil if there is no limit. A type may go on past its share once no other type
 // is waiting, so that no time is left unused.
-func (b *timeBudget) shareOutTo(r *resource, queue *resourceProbeQueue) (isOutOfTime func() bool) {
+func (b *timeBudget) assignTimeShareTo(r *resource, queue *resourceProbeQueue) (isOutOfTime func() bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.end.IsZero() || !r.probed {

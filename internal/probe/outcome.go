@@ -92,7 +92,7 @@ func (p *Probe) buildResult(leftoverObjects []finding.Unverified, cleanedUpCount
 func (p *Probe) probedWithoutFault(kind finding.Kind, address, path string) bool {
 	name := addrs.WithoutIndexesAndKeys(path)
 	for _, coverage := range p.coverages {
-		if coverage.Tree.Type != addrs.ResourceType(address) || !coverage.ShowedNoFaultIn(name) {
+		if coverage.Tree.Type != addrs.ResourceType(address) || !coverage.ProvedArgumentHasNoFault(name) {
 			continue
 		}
 		isUnread := slices.ContainsFunc(coverage.NeverRead, func(unread trial.ArgumentNeverRefreshedFromAPI) bool { return unread.Argument.Name == name })

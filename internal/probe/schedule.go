@@ -30,7 +30,7 @@ func (p *Probe) probeAllResources(ctx context.Context) {
 		if r := queue.nextReadyResource(); r != nil && len(queue.running) < p.options.Parallelism {
 			queue.markStarted(r)
 			options := options
-			options.IsOutOfTime = p.budget.shareOutTo(r, queue)
+			options.IsOutOfTime = p.budget.assignTimeShareTo(r, queue)
 			go func() {
 				p.probeAndDestroy(ctx, r, options)
 				done <- r

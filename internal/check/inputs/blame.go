@@ -90,9 +90,9 @@ func (s *SearchSpace) InputHasGeneratedValue(in *ModuleInput, set InputSet) bool
 	return in.placeholder == nil || !slices.ContainsFunc(in.literals, value.RawEquals)
 }
 
-// MadeUpStrings returns the sample strings, values and keys alike, that the check command has put into the variables that
+// GeneratedStringsInInputs returns the sample strings, values and keys alike, that the check command has put into the variables that
 // the expression reads. A string that the module's source also names for such a variable does not count.
-func (d ExpressionDependencies) MadeUpStrings(set InputSet) (madeUp []string) {
+func (d ExpressionDependencies) GeneratedStringsInInputs(set InputSet) (madeUp []string) {
 	for _, in := range d.InputsRead() {
 		root := d.space.rootVariableOf(in)
 		given := root.valuePassedByModuleCaller(set)

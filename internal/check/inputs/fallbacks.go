@@ -33,7 +33,7 @@ func (in *ModuleInput) HasFallbackThatNullBypasses() bool { return in.hasBypasse
 // WithEnclosingObjectGivenAndInputLeftOut returns a copy of set in which an input has no value, although the object that
 // it belongs to has one.
 func (s *SearchSpace) WithEnclosingObjectGivenAndInputLeftOut(set InputSet, in *ModuleInput) InputSet {
-	set = set.WithoutChoicesInside(in)
+	set = set.WithoutValuesForNestedInputsOf(in)
 	if in.Parent == nil {
 		return set
 	}

@@ -92,8 +92,8 @@ func (s InputSet) Without(choices ...*InputValueChoice) InputSet {
 	return slices.DeleteFunc(slices.Clone(s), func(choice *InputValueChoice) bool { return slices.Contains(choices, choice) })
 }
 
-// WithoutChoicesInside returns a copy of the set that has no value for an input, and none for anything inside that input.
-func (s InputSet) WithoutChoicesInside(in *ModuleInput) InputSet {
+// WithoutValuesForNestedInputsOf returns a copy of the set that has no value for an input, and none for anything inside that input.
+func (s InputSet) WithoutValuesForNestedInputsOf(in *ModuleInput) InputSet {
 	return s.Without(s.choicesForInputAndNestedInputs(in)...)
 }
 

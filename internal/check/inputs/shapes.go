@@ -66,10 +66,10 @@ func (s *SearchSpace) SamplesOfEveryShape(in *ModuleInput) (choices []*InputValu
 	return choices
 }
 
-// ObjectsWithLikeAndMixedValues returns two values for a variable of type `any` that the module treats as an object, but of
+// SampleObjectsWithOneAndTwoValueTypes returns two values for a variable of type `any` that the module treats as an object, but of
 // which it reads no particular attribute. The first has only strings, and the second has a list too. Both are nil for any
 // other input.
-func (s *SearchSpace) ObjectsWithLikeAndMixedValues(variable *ModuleInput) (like, mixed *InputValueChoice) {
+func (s *SearchSpace) SampleObjectsWithOneAndTwoValueTypes(variable *ModuleInput) (like, mixed *InputValueChoice) {
 	if variable.Parent != nil || variable.Type != cty.DynamicPseudoType || len(variable.children) > 0 || !variable.inferredType().IsMapType() {
 		return nil, nil
 	}
@@ -80,8 +80,8 @@ func (s *SearchSpace) ObjectsWithLikeAndMixedValues(variable *ModuleInput) (like
 	return withSecond(word), withSecond(cty.TupleVal([]cty.Value{word}))
 }
 
-// NamedKeysRead returns the keys or attributes that the module reads from an input by name, in alphabetical order.
-func (in *ModuleInput) NamedKeysRead() []*ModuleInput {
+// KeysThatModuleReadsByName returns the keys or attributes that the module reads from an input by name, in alphabetical order.
+func (in *ModuleInput) KeysThatModuleReadsByName() []*ModuleInput {
 	return slices.DeleteFunc(in.sortedChildren(), func(part *ModuleInput) bool {
 		return !part.readWithFallback && !part.readUnguarded || part.IsCollectionElement()
 	})
@@ -96,14 +96,14 @@ func (s *SearchSpace) SampleWithKeys(in *ModuleInput, keys []*ModuleInput) *Inpu
 	return s.NewGeneratedValueChoice(in, cty.ObjectVal(entries))
 }
 
-// ElementsTogetherAndAlone holds three values for one collection: one with two elements, and one with each of those alone.
-type ElementsTogetherAndAlone struct{ Both, First, Second *InputValueChoice }
+// SampleCollectionAndItsSingleElements holds three values for one collection: one with two elements, and one with each of those alone.
+type SampleCollectionAndItsSingleElements struct{ Both, First, Second *InputValueChoice }
 
 // CollectionsWhoseElementsDifferInOneKey is for an input of type `any` inside the elements of a list or a map, such as
 // `condition` in list(object({ condition = any })). It returns values for that collection with two elements. In one element the
 // input has just one of the keys that the module reads, and in the other just another key of the same type. Terraform converts
 // two such objects to maps, because the elements must have one type.
-func (s *SearchSpace) CollectionsWhoseElementsDifferInOneKey(in *ModuleInput) (found []ElementsTogetherAndAlone) {
+func (s *SearchSpace) CollectionsWhoseElementsDifferInOneKey(in *ModuleInput) (found []SampleCollectionAndItsSingleElements) {
 	element := in
 	for element != nil && !element.IsCollectionElement() {
 		element = element.Parent
@@ -125,10 +125,10 @@ func (s *SearchSpace) CollectionsWhoseElementsDifferInOneKey(in *ModuleInput) (f
 		return s.NewGeneratedValueChoice(element.Parent, cty.ObjectVal(entries))
 	}
 	for _, ty := range []cty.Type{cty.Number, cty.String, cty.Bool} {
-		keys := slices.DeleteFunc(in.NamedKeysRead(), func(key *ModuleInput) bool { return key.inferredType() != ty || key.isRequired() })
+		keys := slices.DeleteFunc(in.KeysThatModuleReadsByName(), func(key *ModuleInput) bool { return key.inferredType() != ty || key.isRequired() })
 		if len(keys) >= 2 {
 			first, second := elementWith(keys[0], 0), elementWith(keys[1], 1)
-			found = append(found, ElementsTogetherAndAlone{collectionOf(first, second), collectionOf(first), collectionOf(second)})
+			found = append(found, SampleCollectionAndItsSingleElements{collectionOf(first, second), collectionOf(first), collectionOf(second)})
 		}
 	}
 	return found

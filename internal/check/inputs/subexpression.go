@@ -178,9 +178,9 @@ func (s *SearchSpace) NewGeneratedValueChoice(in *ModuleInput, value cty.Value) 
 	return s.assignChoiceID(&InputValueChoice{Input: in, Value: value, Source: Generated})
 }
 
-// DefaultAsChoice returns the default of an input as a value that a caller writes out. It returns nothing if the default is
+// DefaultValueAsTestInput returns the default of an input as a value that a caller writes out. It returns nothing if the default is
 // null, absent or secret.
-func (s *SearchSpace) DefaultAsChoice(in *ModuleInput) []*InputValueChoice {
+func (s *SearchSpace) DefaultValueAsTestInput(in *ModuleInput) []*InputValueChoice {
 	isSecret := slices.ContainsFunc(s.rootVariableOf(in).SelfAndAllNestedInputs(), func(part *ModuleInput) bool { return part.secret })
 	if in.Default == cty.NilVal || in.Default.IsNull() || isSecret || in.isRestrictedToSingleValue() {
 		return nil

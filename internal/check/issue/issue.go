@@ -139,9 +139,9 @@ func (i Issue) pathsOfOtherInvolvedArguments() []string {
 	return paths
 }
 
-// IsBeyondMockedPlan reports whether the error comes from a provider's plan or from its API. A test with mock providers gets
+// CannotBeShownByMockedPlan reports whether the error comes from a provider's plan or from its API. A test with mock providers gets
 // to neither.
-func (i Issue) IsBeyondMockedPlan() bool {
+func (i Issue) CannotBeShownByMockedPlan() bool {
 	return i.IsNullElement || i.Rule == finding.RuleNumberWithoutUnit
 }
 

@@ -23,13 +23,13 @@ func checkBlockRepeatedForEachSetting(target RuleTarget, block *eval.ExprOrBlock
 		return nil
 	}
 	for _, settings := range target.Space.DependenciesOfExpression(block).InputsPassedUnchanged() {
-		keys := settings.NamedKeysRead()
+		keys := settings.KeysThatModuleReadsByName()
 		if len(keys) < 2 {
 			continue
 		}
-		withOneKey := seed.WithoutChoicesInside(settings).CopyWithChoicesAdded(target.Space.SampleWithKeys(settings, keys[:1]))
+		withOneKey := seed.WithoutValuesForNestedInputsOf(settings).CopyWithChoicesAdded(target.Space.SampleWithKeys(settings, keys[:1]))
 		withTwoKeys := withOneKey.CopyWithChoicesAdded(target.Space.SampleWithKeys(settings, keys[:2]))
-		fault, fails := certainFaultOf(target, block, withTwoKeys)
+		fault, fails := faultThatCertainlyOccursIn(target, block, withTwoKeys)
 		if !fails || fault.Kind != finding.InvalidValue || !evaluatesWithoutError(target, block, withOneKey) {
 			continue
 		}

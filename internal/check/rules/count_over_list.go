@@ -37,8 +37,8 @@ func checkCountOverList(target RuleTarget) []issue.Issue {
 		if both == nil {
 			continue
 		}
-		set := seed.WithoutChoicesInside(list).CopyWithChoicesAdded(both)
-		node := argumentThatMovesWithElement(target, list, set, set.CopyWithChoicesAdded(second))
+		set := seed.WithoutValuesForNestedInputsOf(list).CopyWithChoicesAdded(both)
+		node := findArgumentThatDependsOnListPosition(target, list, set, set.CopyWithChoicesAdded(second))
 		if node == nil {
 			continue
 		}
@@ -58,9 +58,9 @@ func checkCountOverList(target RuleTarget) []issue.Issue {
 	return nil
 }
 
-// argumentThatMovesWithElement returns the first argument of which the first instance takes over the second instance's value,
+// findArgumentThatDependsOnListPosition returns the first argument of which the first instance takes over the second instance's value,
 // when the list loses its first element. It returns nil if there is none.
-func argumentThatMovesWithElement(target RuleTarget, list *inputs.ModuleInput, before, after inputs.InputSet) *eval.ExprOrBlockNode {
+func findArgumentThatDependsOnListPosition(target RuleTarget, list *inputs.ModuleInput, before, after inputs.InputSet) *eval.ExprOrBlockNode {
 	withBoth := target.Prober.Evaluate(before)
 	withSecond := target.Prober.Evaluate(after)
 	if withBoth.Instances != 2 || withSecond.Instances != 1 {

@@ -24,14 +24,14 @@ func checkConditionalFailsOnMixedValues(target RuleTarget, node *eval.ExprOrBloc
 		return nil
 	}
 	for _, variable := range target.Space.DependenciesOfExpression(node).InputsPassedUnchanged() {
-		like, mixed := target.Space.ObjectsWithLikeAndMixedValues(variable)
+		like, mixed := target.Space.SampleObjectsWithOneAndTwoValueTypes(variable)
 		// A variable that ends up in a map, such as tags, cannot hold mixed values anyway.
 		goesIntoMap := func(reader *eval.ExprOrBlockNode) bool { return reader.Field != nil && reader.Field.Type.IsMapType() }
 		if mixed == nil || slices.ContainsFunc(target.Usage.NodesReadingInput(variable), goesIntoMap) {
 			continue
 		}
 		set := seed.CopyWithChoicesAdded(mixed)
-		fault, fails := certainFaultOf(target, node, set)
+		fault, fails := faultThatCertainlyOccursIn(target, node, set)
 		if !fails || fault.Summary != eval.InconsistentConditional || !evaluatesWithoutError(target, node, seed.CopyWithChoicesAdded(like)) {
 			continue
 		}

@@ -109,7 +109,7 @@ func combinationsOfOtherInputs(target RuleTarget, condition *eval.ExprOrBlockNod
 		}
 		for _, set := range sets {
 			for _, value := range values {
-				if candidate := set.CopyWithChoicesAdded(value); fitsVariableTypes(target, candidate) {
+				if candidate := set.CopyWithChoicesAdded(value); inputsMatchDeclaredTypes(target, candidate) {
 					sets = append(sets, candidate)
 				}
 			}
@@ -124,7 +124,7 @@ func readsInput(target RuleTarget, condition *eval.ExprOrBlockNode, in *inputs.M
 	})
 }
 
-func fitsVariableTypes(target RuleTarget, set inputs.InputSet) bool {
+func inputsMatchDeclaredTypes(target RuleTarget, set inputs.InputSet) bool {
 	_, fits := target.Space.RootVariableValues(set)
 	return fits
 }

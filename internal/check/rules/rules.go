@@ -121,9 +121,9 @@ func evaluatesWithoutError(target RuleTarget, node *eval.ExprOrBlockNode, set in
 	return result.DidEvaluateNode(node) && !slices.ContainsFunc(result.Faults, func(fault issue.Fault) bool { return fault.Node == node })
 }
 
-// certainFaultOf returns the error that an argument or block has under the given variable values, in an instance that is
+// faultThatCertainlyOccursIn returns the error that an argument or block has under the given variable values, in an instance that is
 // certain to exist.
-func certainFaultOf(target RuleTarget, node *eval.ExprOrBlockNode, set inputs.InputSet) (issue.Fault, bool) {
+func faultThatCertainlyOccursIn(target RuleTarget, node *eval.ExprOrBlockNode, set inputs.InputSet) (issue.Fault, bool) {
 	for _, fault := range target.Prober.Evaluate(set).Faults {
 		if fault.Node == node && !fault.Uncertain {
 			return fault, true

@@ -50,12 +50,12 @@ func issueIfVariableFailsOnlyAsMapOrList(
 	// The variable is about to be tested with a value of a map or list type. First remove any test values for the
 	// variable's elements and attributes. Writing one of those into the map or list would turn it into an object or a
 	// tuple, and the test would no longer use the intended type.
-	baseInputs = baseInputs.WithoutChoicesInside(variable)
+	baseInputs = baseInputs.WithoutValuesForNestedInputsOf(variable)
 	set := baseInputs.CopyWithChoicesAdded(typed)
 	if !evaluatesWithoutError(target, node, baseInputs.CopyWithChoicesAdded(literal)) {
 		return issue.Issue{}, false
 	}
-	fault, fails := certainFaultOf(target, node, set)
+	fault, fails := faultThatCertainlyOccursIn(target, node, set)
 	fault.Messages = append(fault.Messages, fmt.Sprintf(
 		"The same value works when it is written in place, as a literal. It fails as a %s, which is what %s holds when the caller passes a typed variable.",
 		typed.Value.Type().FriendlyName(), variable.Address()))
@@ -74,13 +74,13 @@ func issueIfElementsFailOnlyTogether(
 		return issue.Issue{}, false
 	}
 	for _, values := range target.Space.CollectionsWhoseElementsDifferInOneKey(object) {
-		base := baseInputs.WithoutChoicesInside(values.Both.Input)
+		base := baseInputs.WithoutValuesForNestedInputsOf(values.Both.Input)
 		if !evaluatesWithoutError(target, node, base.CopyWithChoicesAdded(values.First)) ||
 			!evaluatesWithoutError(target, node, base.CopyWithChoicesAdded(values.Second)) {
 			continue
 		}
 		set := base.CopyWithChoicesAdded(values.Both)
-		if fault, fails := certainFaultOf(target, node, set); fails {
+		if fault, fails := faultThatCertainlyOccursIn(target, node, set); fails {
 			fault.Messages = append(fault.Messages, fmt.Sprintf(
 				"Each of the two elements works alone. Together they must have one type, so %s becomes a map and is no longer an object.", object.Address()))
 			return issue.Issue{Fault: fault, Object: target.Object, Inputs: set, Severity: finding.Warning, Cause: "typed " + object.Address()}, true

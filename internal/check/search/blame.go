@@ -28,7 +28,7 @@ func (c severityClassifier) downgradeReasonIfGeneratedValueIsCause(found issue.I
 		// "Inconsistent conditional result types". The module accepts each of those objects alone, so it should accept
 		// them together too. This is a real mistake, so return "", which keeps the error's full severity.
 		return ""
-	case refusesOneOf(found.Fault, failing.MadeUpStrings(found.Inputs)) && !isCausedByVariableType(found, failing):
+	case errorQuotesOneOfValues(found.Fault, failing.GeneratedStringsInInputs(found.Inputs)) && !isCausedByVariableType(found, failing):
 		return issue.GeneratedValue
 	case failing.ReadsInputWithEdgeCaseValue(found.Inputs):
 		reason = issue.GeneratedShape
@@ -43,14 +43,14 @@ func (c severityClassifier) downgradeReasonIfGeneratedValueIsCause(found issue.I
 	default:
 		return ""
 	}
-	if c.failsForEveryValueOfDeclaredType(found, failing) || c.providerRefusesWhatModuleAdds(found, failing) {
+	if c.failsForEveryValueOfDeclaredType(found, failing) || c.providerRefusesTextThatModuleAddsToInput(found, failing) {
 		return ""
 	}
 	return reason
 }
 
-// refusesOneOf reports whether a provider's error names one of the given strings as the value that it refuses.
-func refusesOneOf(fault issue.Fault, texts []string) bool {
+// errorQuotesOneOfValues reports whether a provider's error names one of the given strings as the value that it refuses.
+func errorQuotesOneOfValues(fault issue.Fault, texts []string) bool {
 	return fault.Reporter == issue.ByProvider && fault.Kind == finding.InvalidValue && slices.ContainsFunc(texts, func(text string) bool {
 		return slices.ContainsFunc(fault.Messages, func(message string) bool { return refusal.ErrorSaysValueWasRejected(message, text) })
 	})

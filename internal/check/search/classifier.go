@@ -69,9 +69,9 @@ func (c severityClassifier) reasonToDowngradeSeverityToNote(
 		return "", nil
 	case found.Kind == finding.Conflict && c.callerSetAllConflictingArguments(found):
 		return issue.CallersConflict, nil
-	case found.IsNullElement && !c.isOnlyElementOfRequiredList(found), c.isMissingBecauseFallbackIsBypassed(found):
+	case found.IsNullElement && !c.nullIsOnlyElementOfRequiredList(found), c.isMissingBecauseFallbackIsBypassed(found):
 		// The null comes from an input that may be left out, so no made-up value is to blame, and neither is the caller.
-		return c.downgradeReasonIfShapeIsMadeUp(found), nil
+		return c.downgradeReasonIfGeneratedStructureIsCause(found), nil
 	case found.Kind != finding.Conflict && !found.IsDeprecation() && !isForEachOverWrongType(found):
 		if omitted := c.inputCallerShouldHaveSet(found); omitted != nil {
 			return issue.CallersOmission, omitted
@@ -84,9 +84,9 @@ func (c severityClassifier) reasonToDowngradeSeverityToNote(
 	return reason, nil
 }
 
-// isOnlyElementOfRequiredList reports whether a null is all that a required list holds. Leaving the null out would not
+// nullIsOnlyElementOfRequiredList reports whether a null is all that a required list holds. Leaving the null out would not
 // help then, so the caller has to give a value.
-func (c severityClassifier) isOnlyElementOfRequiredList(found issue.Issue) bool {
+func (c severityClassifier) nullIsOnlyElementOfRequiredList(found issue.Issue) bool {
 	return found.Value.LengthInt() == 1 && found.Node.Field.Required
 }
 
@@ -100,7 +100,7 @@ func (c severityClassifier) isMissingBecauseFallbackIsBypassed(found issue.Issue
 	return slices.ContainsFunc(unset, (*inputs.ModuleInput).HasFallbackThatNullBypasses)
 }
 
-func (c severityClassifier) downgradeReasonIfShapeIsMadeUp(found issue.Issue) issue.SeverityDowngradeReason {
+func (c severityClassifier) downgradeReasonIfGeneratedStructureIsCause(found issue.Issue) issue.SeverityDowngradeReason {
 	if c.space.DependenciesOfExpression(found.Node).ReadsInputWithEdgeCaseValue(found.Inputs) {
 		return issue.GeneratedShape
 	}
@@ -152,7 +152,7 @@ func (c severityClassifier) inputCallerShouldHaveSet(found issue.Issue) *inputs.
 		return companion
 	}
 	for _, in := range c.space.DependenciesOfArgumentsAndBlocks(found.InvolvedArgumentsAndBlocks()...).OptionalInputsLeftUnset(found.Inputs) {
-		if !c.isCallerExpectedToSetInput(found, in) || found.ByDefault && isInOptionalBlockMadeFrom(in, found.Node, c.space, found.Inputs) {
+		if !c.isCallerExpectedToSetInput(found, in) || found.ByDefault && isInOptionalDynamicBlockOverInput(in, found.Node, c.space, found.Inputs) {
 			continue
 		}
 		// isUnfinishedText is true if the provider rejected an argument whose variable was left at its default of "".

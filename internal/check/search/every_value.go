@@ -33,7 +33,7 @@ func (c severityClassifier) failsForEveryValueOfDeclaredType(found issue.Issue, 
 		return false
 	}
 	if slices.ContainsFunc(suspects, (*inputs.ModuleInput).TypeContainsDynamicType) {
-		return isForEachOverWrongType(found) && !c.anotherShapeGetsThrough(found, failing)
+		return isForEachOverWrongType(found) && !c.faultVanishesWithOtherInputStructure(found, failing)
 	}
 	for _, suspect := range slices.Concat(failing.InputsWithGeneratedValue(found.Inputs), suspects) {
 		for _, choice := range c.space.NonEmptyValuesToTry(suspect, replacementValuesSuggestedByError(found.Fault)...) {
@@ -42,7 +42,7 @@ func (c severityClassifier) failsForEveryValueOfDeclaredType(found issue.Issue, 
 			}
 			result := c.prober.reevaluateToReproduceFault(found.Fault, found.Inputs.CopyWithChoicesAdded(choice))
 			isSwitch := choice.Value.Type() == cty.Bool && !slices.Contains(failing.InputsFlowingIntoValue(), suspect)
-			if _, remains := result.findFault(found.FaultKey); !remains && !isSwitch && hasGotThrough(found, result) {
+			if _, remains := result.findFault(found.FaultKey); !remains && !isSwitch && faultyExpressionWasEvaluated(found, result) {
 				return false
 			}
 		}
@@ -50,9 +50,9 @@ func (c severityClassifier) failsForEveryValueOfDeclaredType(found issue.Issue, 
 	return true
 }
 
-// hasGotThrough reports whether the faulty argument or block was evaluated. For a for_each over the wrong type, a value that
+// faultyExpressionWasEvaluated reports whether the faulty argument or block was evaluated. For a for_each over the wrong type, a value that
 // only makes the for_each empty does not count, because then nothing arrives in the block.
-func hasGotThrough(found issue.Issue, result *DeclarationEvaluationResult) bool {
+func faultyExpressionWasEvaluated(found issue.Issue, result *DeclarationEvaluationResult) bool {
 	return slices.ContainsFunc(result.ResultsPerInstanceOf(found.Node), func(visit eval.ExprOrBlockResult) bool {
 		return !isForEachOverWrongType(found) || visit.State != eval.Absent && visit.State != eval.Failed
 	})
@@ -62,9 +62,9 @@ func isForEachOverWrongType(found issue.Issue) bool {
 	return found.Summary == "Invalid dynamic for_each value" && !found.IsCausedByNullValue()
 }
 
-// anotherShapeGetsThrough reports whether a for_each that reads an input of type `any` would make a block, if that input had
+// faultVanishesWithOtherInputStructure reports whether a for_each that reads an input of type `any` would make a block, if that input had
 // some other structure.
-func (c severityClassifier) anotherShapeGetsThrough(found issue.Issue, failing inputs.ExpressionDependencies) bool {
+func (c severityClassifier) faultVanishesWithOtherInputStructure(found issue.Issue, failing inputs.ExpressionDependencies) bool {
 	hasTried := false
 	for _, suspect := range failing.InputsFlowingIntoValue() {
 		if suspect.Type != cty.DynamicPseudoType || c.space.ValueOfInput(suspect, found.Inputs) == cty.NilVal {
@@ -72,8 +72,8 @@ func (c severityClassifier) anotherShapeGetsThrough(found issue.Issue, failing i
 		}
 		hasTried = true
 		for _, shape := range c.space.SamplesOfEveryShape(suspect) {
-			result := c.prober.Evaluate(found.Inputs.WithoutChoicesInside(suspect).CopyWithChoicesAdded(shape))
-			if c.prober.mustStopEvaluating() || hasGotThrough(found, result) {
+			result := c.prober.Evaluate(found.Inputs.WithoutValuesForNestedInputsOf(suspect).CopyWithChoicesAdded(shape))
+			if c.prober.mustStopEvaluating() || faultyExpressionWasEvaluated(found, result) {
 				return true
 			}
 		}
@@ -143,34 +143,34 @@ func isComputedIndexIntoInstances(node *eval.ExprOrBlockNode, brackets hcl.Range
 // shortTexts are tried in place of a made-up string, beside the samples of each format. They get past a limit on the length.
 var shortTexts = []string{"a", "A", "1"}
 
-// providerRefusesWhatModuleAdds reports whether a provider refuses a string because of the text that the module puts around
+// providerRefusesTextThatModuleAddsToInput reports whether a provider refuses a string because of the text that the module puts around
 // a made-up value, as in "${each.key}:queue". The evidence is that the provider accepts the made-up value on its own,
 // and refuses the module's string whichever sample stands in the value's place.
-func (c severityClassifier) providerRefusesWhatModuleAdds(found issue.Issue, failing inputs.ExpressionDependencies) bool {
+func (c severityClassifier) providerRefusesTextThatModuleAddsToInput(found issue.Issue, failing inputs.ExpressionDependencies) bool {
 	isRefusedText := found.Reporter == issue.ByProvider && found.Kind == finding.InvalidValue &&
 		found.Value != cty.NilVal && compare.IsKnownNonNull(found.Value) && found.Value.Type() == cty.String
 	if !isRefusedText {
 		return false
 	}
 	text := found.Value.AsString()
-	madeUp := slices.DeleteFunc(failing.MadeUpStrings(found.Inputs), func(sample string) bool { return !strings.Contains(text, sample) })
+	madeUp := slices.DeleteFunc(failing.GeneratedStringsInInputs(found.Inputs), func(sample string) bool { return !strings.Contains(text, sample) })
 	leavesPartEmpty := len(failing.OptionalInputsLeftUnset(found.Inputs)) > 0
-	if len(madeUp) != 1 || madeUp[0] == text || leavesPartEmpty || !c.prober.providerAcceptsOtherText(found, madeUp[0]) {
+	if len(madeUp) != 1 || madeUp[0] == text || leavesPartEmpty || !c.prober.providerAcceptsAnotherString(found, madeUp[0]) {
 		return false
 	}
 	return !slices.ContainsFunc(slices.Concat(shortTexts, inputs.SampleStringOfEachFormat()), func(other string) bool {
-		return c.prober.providerAcceptsOtherText(found, strings.ReplaceAll(text, madeUp[0], other))
+		return c.prober.providerAcceptsAnotherString(found, strings.ReplaceAll(text, madeUp[0], other))
 	})
 }
 
-// providerAcceptsOtherText reports whether the provider would accept text in place of the string that it refused.
-func (p *EvaluatorWithAttemptLimit) providerAcceptsOtherText(found issue.Issue, text string) (isAccepted bool) {
+// providerAcceptsAnotherString reports whether the provider would accept text in place of the string that it refused.
+func (p *EvaluatorWithAttemptLimit) providerAcceptsAnotherString(found issue.Issue, text string) (isAccepted bool) {
 	for _, body := range p.Evaluate(found.Inputs).Bodies {
 		holdsRefusedValue := slices.ContainsFunc(body.Visits, func(visit eval.ExprOrBlockResult) bool {
 			return visit.Node == found.Node && visit.Value.RawEquals(found.Value)
 		})
 		if holdsRefusedValue && p.err == nil {
-			isAccepted, p.err = p.validator.AcceptsOtherText(p.ctx, p.Target, body, found.Fault, text)
+			isAccepted, p.err = p.validator.AcceptsAnotherStringForArgument(p.ctx, p.Target, body, found.Fault, text)
 			break
 		}
 	}

@@ -92,7 +92,7 @@ func unsetVariableCausingMostFaults(
 			if !variable.MayBeRequiredDespiteDefault() || !mayBeCausedByUnsetVariable(found.Fault, variable) {
 				continue
 			}
-			if isInOptionalBlockMadeFrom(variable, found.Node, space, startingInputs) {
+			if isInOptionalDynamicBlockOverInput(variable, found.Node, space, startingInputs) {
 				continue
 			}
 			remedy := findValueThatRemovesFault(evaluator, space, found, startingInputs, variable)
@@ -125,10 +125,10 @@ func mayBeCausedByUnsetVariable(fault issue.Fault, variable *inputs.ModuleInput)
 	return !fault.IsCausedByNullValue() || variable.HasStringType() || isRequiredByProvider(fault.Node)
 }
 
-// isInOptionalBlockMadeFrom reports whether an argument lies in a dynamic block that the provider does not require, and
+// isInOptionalDynamicBlockOverInput reports whether an argument lies in a dynamic block that the provider does not require, and
 // that iterates over the input, or over a variable that contains it, although the caller left that out. The empty
 // default is then meant to leave the block out, so a failure inside the block is a mistake in the module.
-func isInOptionalBlockMadeFrom(input *inputs.ModuleInput, argument *eval.ExprOrBlockNode, space *inputs.SearchSpace, set inputs.InputSet) bool {
+func isInOptionalDynamicBlockOverInput(input *inputs.ModuleInput, argument *eval.ExprOrBlockNode, space *inputs.SearchSpace, set inputs.InputSet) bool {
 	if argument == nil || argument.Parent == nil {
 		return false
 	}

@@ -124,9 +124,9 @@ func isSwitchedOffByConstants(program *eval.CompiledModuleTree, resource *eval.D
 	return false
 }
 
-// InputsBreakBoth reports whether one combination of variable values causes both of two issues. It tries the values of the
+// SameInputsCauseBothIssues reports whether one combination of variable values causes both of two issues. It tries the values of the
 // two issues together.
-func InputsBreakBoth(ctx context.Context, module *ModuleSearchContext, a, b issue.Issue) bool {
+func SameInputsCauseBothIssues(ctx context.Context, module *ModuleSearchContext, a, b issue.Issue) bool {
 	prober := NewEvaluatorWithAttemptLimit(ctx, module, nil, DefaultBudget)
 	breaks := func(found issue.Issue, set inputs.InputSet) bool {
 		_, occurs := prober.reevaluateDeclarationToReproduceFault(found.Object, found.Fault, set).findFault(found.FaultKey)

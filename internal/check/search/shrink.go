@@ -74,16 +74,16 @@ func (p *EvaluatorWithAttemptLimit) AddInputsUntilArgumentEvaluates(set inputs.I
 		return weightedCountOfEvaluationErrors(result, node), remedies
 	}
 	set = p.addInputValuesThatReduceErrors(set, costOf)
-	if filled, isAccepted := p.fillEveryInputThatConditionsRead(set); isAccepted {
+	if filled, isAccepted := p.setEmptyInputsUntilValidationRulesPass(set); isAccepted {
 		return p.addInputValuesThatReduceErrors(filled, costOf)
 	}
 	return set
 }
 
-// fillEveryInputThatConditionsRead helps with a condition that demands several inputs at once, where no single further
+// setEmptyInputsUntilValidationRulesPass helps with a condition that demands several inputs at once, where no single further
 // value shows any progress. If conditions reject set, it gives a value to each empty input that they read. isAccepted
 // is true if that satisfies them, and filled then has only those further values that are needed.
-func (p *EvaluatorWithAttemptLimit) fillEveryInputThatConditionsRead(set inputs.InputSet) (filled inputs.InputSet, isAccepted bool) {
+func (p *EvaluatorWithAttemptLimit) setEmptyInputsUntilValidationRulesPass(set inputs.InputSet) (filled inputs.InputSet, isAccepted bool) {
 	var further inputs.InputSet
 	for _, in := range p.space.DependenciesOfArgumentsAndBlocks(p.EvaluateDeclaration(nil, set).RefusedBy...).InputsRead() {
 		choices := p.space.NonEmptyValuesToTry(in)

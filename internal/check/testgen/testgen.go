@@ -51,7 +51,7 @@ func (g TestFileGenerator) Write(dir string, issues []issue.Issue) (written int,
 		name := testName(found)
 		arguments := g.variableAssignmentsAsHCL(found.Inputs)
 		switch {
-		case slices.Contains(kindsWithoutTest, found.Kind), found.IsBeyondMockedPlan():
+		case slices.Contains(kindsWithoutTest, found.Kind), found.CannotBeShownByMockedPlan():
 			continue
 		case hasUnknownOrSensitivePlaceholder(arguments):
 			err = g.writeWrapperModuleAndTest(filepath.Join(dir, name), found, arguments)

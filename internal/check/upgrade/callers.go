@@ -11,8 +11,8 @@ import (
 
 // In this package, a caller is a combination of values for the variables of the earlier revision.
 
-// writtenCallers returns the caller who sets as little as possible, followed by the user's own values and the examples.
-func (c *Comparison) writtenCallers() []inputs.InputSet {
+// inputSetsFromExamplesAndUser returns the caller who sets as little as possible, followed by the user's own values and the examples.
+func (c *Comparison) inputSetsFromExamplesAndUser() []inputs.InputSet {
 	callers := []inputs.InputSet{c.earlier.Module.Start.Inputs}
 	for _, supplied := range c.earlier.Module.Supplied {
 		callers = append(callers, supplied.Inputs)
@@ -20,8 +20,8 @@ func (c *Comparison) writtenCallers() []inputs.InputSet {
 	return callers
 }
 
-// callersThatCreate returns callers for whom a declaration of the earlier revision has one instance, and several.
-func (c *Comparison) callersThatCreate(object *eval.Declaration) (callers []inputs.InputSet) {
+// inputSetsThatCreateResource returns callers for whom a declaration of the earlier revision has one instance, and several.
+func (c *Comparison) inputSetsThatCreateResource(object *eval.Declaration) (callers []inputs.InputSet) {
 	for ; object != nil; object = object.Module.Call {
 		if object.Repetition == nil {
 			continue
@@ -43,17 +43,17 @@ func (c *Comparison) earlierValuesFor(read []*inputs.ModuleInput) (choices []*in
 		for ; in != nil && !slices.Contains(considered, in); in = in.Parent {
 			considered = append(considered, in)
 			if before := c.earlier.space.CounterpartOf(in); before != nil {
-				choices = slices.Concat(choices, c.earlier.space.DefaultAsChoice(before), before.Choices)
+				choices = slices.Concat(choices, c.earlier.space.DefaultValueAsTestInput(before), before.Choices)
 			}
 		}
 	}
 	return slices.DeleteFunc(choices, (*inputs.InputValueChoice).IsNullThatModuleNeverChecksFor)
 }
 
-// callersWithValues returns the callers that people wrote. They are followed by callers that add one or two of earlierValues
+// inputSetsWithEachValueAdded returns the callers that people wrote. They are followed by callers that add one or two of earlierValues
 // to the least caller, or to one of bases. currentValues holds further single values, for inputs of the current revision.
-func (c *Comparison) callersWithValues(bases []inputs.InputSet, earlierValues, currentValues []*inputs.InputValueChoice) []inputs.InputSet {
-	callers := c.writtenCallers()
+func (c *Comparison) inputSetsWithEachValueAdded(bases []inputs.InputSet, earlierValues, currentValues []*inputs.InputValueChoice) []inputs.InputSet {
+	callers := c.inputSetsFromExamplesAndUser()
 	bases = append([]inputs.InputSet{callers[0]}, bases...)
 	for _, base := range bases {
 		most := len(callers) + maxCallersPerQuestion/len(bases)
@@ -82,9 +82,9 @@ func (c *Comparison) inCurrentRevision(caller inputs.InputSet) (set inputs.Input
 	return c.current.space.InputSetOfCaller(c.earlier.space.VariableValuesPassedByModuleCaller(caller), inputs.Generated), ok
 }
 
-// asCaller is the reverse of inCurrentRevision. ok is false if the inputs set a variable that the earlier revision lacks, or
+// toValuesPassedByCaller is the reverse of inCurrentRevision. ok is false if the inputs set a variable that the earlier revision lacks, or
 // hold one of the user's secrets.
-func (c *Comparison) asCaller(set inputs.InputSet) (caller inputs.InputSet, ok bool) {
+func (c *Comparison) toValuesPassedByCaller(set inputs.InputSet) (caller inputs.InputSet, ok bool) {
 	ok = !set.HoldsSecret() && !slices.ContainsFunc(set, func(choice *inputs.InputValueChoice) bool {
 		return c.earlier.byAddress[choice.Input.Variable.Address] == nil
 	})
@@ -101,9 +101,9 @@ func (c *Comparison) isAcceptedByEarlierConditions(caller inputs.InputSet) bool 
 	return !result.Refused && !result.Undecided
 }
 
-// workedBefore reports whether the whole earlier revision gives no error for a caller. It overlooks a provider's error about a
+// earlierRevisionHadNoError reports whether the whole earlier revision gives no error for a caller. It overlooks a provider's error about a
 // value that was made up for a required variable, because a real caller has a suitable value there.
-func (c *Comparison) workedBefore(caller inputs.InputSet) bool {
+func (c *Comparison) earlierRevisionHadNoError(caller inputs.InputSet) bool {
 	if !c.isAcceptedByEarlierConditions(caller) {
 		return false
 	}
@@ -130,12 +130,12 @@ func (r revisionUnderTest) errorsIn(declarations []*eval.Declaration, set inputs
 	return found
 }
 
-// simplestCaller removes from a caller every value that is not needed for isAffected to stay true.
-func (c *Comparison) simplestCaller(caller inputs.InputSet, isAffected func(inputs.InputSet) bool) inputs.InputSet {
+// minimiseInputsThatShowChange removes from a caller every value that is not needed for isAffected to stay true.
+func (c *Comparison) minimiseInputsThatShowChange(caller inputs.InputSet, isAffected func(inputs.InputSet) bool) inputs.InputSet {
 	smaller := c.earlier.prober.MinimiseInputSet(caller, func(candidate inputs.InputSet) bool {
 		return c.isAcceptedByEarlierConditions(candidate) && isAffected(candidate)
 	})
-	if len(smaller) < len(caller) && c.workedBefore(smaller) {
+	if len(smaller) < len(caller) && c.earlierRevisionHadNoError(smaller) {
 		return smaller
 	}
 	return caller

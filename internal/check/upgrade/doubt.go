@@ -18,9 +18,9 @@ const (
 	maxConfirmations = 8
 )
 
-// findMostConvincingCaller returns the first of the callers who is affected, and with whom the earlier revision worked. It
+// findInputsWithLeastDoubt returns the first of the callers who is affected, and with whom the earlier revision worked. It
 // prefers a caller about whom there is no doubt. doubtOf says why a real caller may never pass such values, or returns "".
-func (c *Comparison) findMostConvincingCaller(
+func (c *Comparison) findInputsWithLeastDoubt(
 	callers []inputs.InputSet,
 	isAffected func(inputs.InputSet) bool,
 	doubtOf func(inputs.InputSet) issue.SeverityDowngradeReason,
@@ -38,7 +38,7 @@ func (c *Comparison) findMostConvincingCaller(
 			continue
 		}
 		doubtAbout := func(caller inputs.InputSet) issue.SeverityDowngradeReason {
-			if hasGuessedShape(caller) {
+			if usesGuessedStructureOfUntypedInput(caller) {
 				return issue.GeneratedShape
 			}
 			return doubtOf(caller)
@@ -47,10 +47,10 @@ func (c *Comparison) findMostConvincingCaller(
 		if exists && reason != "" {
 			continue
 		}
-		if confirmations++; !c.workedBefore(caller) {
+		if confirmations++; !c.earlierRevisionHadNoError(caller) {
 			continue
 		}
-		best = c.simplestCaller(caller, func(smaller inputs.InputSet) bool {
+		best = c.minimiseInputsThatShowChange(caller, func(smaller inputs.InputSet) bool {
 			return isAffected(smaller) && (reason != "" || doubtAbout(smaller) == "")
 		})
 		doubt, exists = reason, true
@@ -61,8 +61,8 @@ func (c *Comparison) findMostConvincingCaller(
 	return best, doubt, exists
 }
 
-// hasGuessedShape reports whether the structure of one of a caller's values had to be guessed, because its type has `any`.
-func hasGuessedShape(caller inputs.InputSet) bool {
+// usesGuessedStructureOfUntypedInput reports whether the structure of one of a caller's values had to be guessed, because its type has `any`.
+func usesGuessedStructureOfUntypedInput(caller inputs.InputSet) bool {
 	return slices.ContainsFunc(caller, func(choice *inputs.InputValueChoice) bool {
 		return choice.IsEdgeCaseModuleNeverChecksFor() && !choice.Value.Type().IsPrimitiveType() && choice.Input.TypeContainsDynamicType()
 	})
@@ -71,9 +71,9 @@ func hasGuessedShape(caller inputs.InputSet) bool {
 // freeTextName matches the names of arguments for which an API accepts an ordinary word.
 var freeTextName = regexp.MustCompile(`(^|_)(name|prefix|suffix|description|comment)$`)
 
-// doubtAboutMadeUpValues returns a reason for doubt if one of the suspects has a made-up value, which the earlier revision
+// reasonGeneratedValuesMayBeUnrealistic returns a reason for doubt if one of the suspects has a made-up value, which the earlier revision
 // handed to an API unchanged. The API may always have refused that value, so that the new check only fails sooner.
-func (c *Comparison) doubtAboutMadeUpValues(caller inputs.InputSet, suspects []*inputs.ModuleInput) issue.SeverityDowngradeReason {
+func (c *Comparison) reasonGeneratedValuesMayBeUnrealistic(caller inputs.InputSet, suspects []*inputs.ModuleInput) issue.SeverityDowngradeReason {
 	for _, in := range suspects {
 		value := c.earlier.space.ValueOfInput(in, caller)
 		if !c.earlier.space.InputHasGeneratedValue(in, caller) || !value.Type().IsPrimitiveType() {
@@ -109,7 +109,7 @@ func (r revisionUnderTest) argumentsSentToAPI(in *inputs.ModuleInput) (arguments
 	return arguments
 }
 
-func withDoubt(found issue.Issue, doubt issue.SeverityDowngradeReason) issue.Issue {
+func downgradedToNoteIfInDoubt(found issue.Issue, doubt issue.SeverityDowngradeReason) issue.Issue {
 	if doubt != "" {
 		found.DowngradeSeverityToNote(doubt)
 	}

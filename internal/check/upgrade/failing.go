@@ -15,9 +15,9 @@ var reasonsToDismissFailure = []issue.SeverityDowngradeReason{
 	issue.GeneratedValue, issue.GeneratedShape, issue.UnexpectedNull, issue.DependsOnUnknown,
 }
 
-// findFailingCallers finds the callers for whom an expression now fails, or a provider now refuses a resource. It takes the
+// findInputsThatNowCauseErrors finds the callers for whom an expression now fails, or a provider now refuses a resource. It takes the
 // errors that the check of the current revision found, and tries their variable values on the earlier revision.
-func (c *Comparison) findFailingCallers() (found []issue.Issue) {
+func (c *Comparison) findInputsThatNowCauseErrors() (found []issue.Issue) {
 	var causes []string
 	for _, failure := range c.current.Issues {
 		isError := failure.Rule == "" && failure.MakesTerraformFail() && !failure.OnlyAsRoot && !failure.BehindOwnError
@@ -28,12 +28,12 @@ func (c *Comparison) findFailingCallers() (found []issue.Issue) {
 			set, ok := c.inCurrentRevision(caller)
 			return ok && c.current.hasError(failure, set)
 		}
-		callers := c.writtenCallers()
-		if caller, ok := c.asCaller(failure.Inputs); ok {
+		callers := c.inputSetsFromExamplesAndUser()
+		if caller, ok := c.toValuesPassedByCaller(failure.Inputs); ok {
 			callers = append(callers, caller)
 		}
 		noDoubt := func(inputs.InputSet) issue.SeverityDowngradeReason { return "" }
-		caller, doubt, exists := c.findMostConvincingCaller(callers, fails, noDoubt)
+		caller, doubt, exists := c.findInputsWithLeastDoubt(callers, fails, noDoubt)
 		if !exists || doubt != "" {
 			continue
 		}
@@ -54,15 +54,15 @@ func (r revisionUnderTest) hasError(failure issue.Issue, set inputs.InputSet) bo
 	})
 }
 
-// WasHiddenByEarlierError reports whether an error of the current revision is an old one that a fix has only uncovered. That is
+// WasHiddenByErrorInEarlierRevision reports whether an error of the current revision is an old one that a fix has only uncovered. That is
 // so if the faulty argument is unchanged, and the earlier revision stopped at another error with the same variable values,
 // before it got to the part that fails now.
-func (c *Comparison) WasHiddenByEarlierError(failure issue.Issue) bool {
+func (c *Comparison) WasHiddenByErrorInEarlierRevision(failure issue.Issue) bool {
 	if failure.Rule != "" || failure.Node == nil {
 		return false
 	}
 	node := c.earlierNodeWithSameSource(failure.Node)
-	caller, ok := c.asCaller(failure.Inputs)
+	caller, ok := c.toValuesPassedByCaller(failure.Inputs)
 	if node == nil || !ok {
 		return false
 	}

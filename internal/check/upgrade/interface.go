@@ -8,8 +8,8 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// findChangesOfInterface finds the variables and outputs that were removed, and the variables that have become required.
-func (c *Comparison) findChangesOfInterface() (found []issue.Issue) {
+// findChangedVariablesAndOutputs finds the variables and outputs that were removed, and the variables that have become required.
+func (c *Comparison) findChangedVariablesAndOutputs() (found []issue.Issue) {
 	least := c.earlier.Module.Start.Inputs
 	for _, before := range c.earlier.Module.Program.Root.SortedDeclarations() {
 		switch {
@@ -42,7 +42,7 @@ func (c *Comparison) findChangesOfInterface() (found []issue.Issue) {
 func (c *Comparison) removedVariable(before *eval.Declaration) issue.Issue {
 	caller := c.earlier.Module.Start.Inputs
 	in := c.earlier.space.InputForRootVariable(before)
-	for _, choice := range slices.Concat(c.earlier.space.DefaultAsChoice(in), in.Choices) {
+	for _, choice := range slices.Concat(c.earlier.space.DefaultValueAsTestInput(in), in.Choices) {
 		if candidate := caller.CopyWithChoicesAdded(choice); !choice.Value.IsNull() && c.isAcceptedByEarlierConditions(candidate) {
 			caller = candidate
 			break

@@ -15,9 +15,9 @@ import (
 // maxAddressesNamed is the greatest number of lost instances that a finding names.
 const maxAddressesNamed = 4
 
-// findLostResources finds the resources that the next plan of an unchanged caller would destroy, because the current
+// findResourcesDestroyedByUpgrade finds the resources that the next plan of an unchanged caller would destroy, because the current
 // revision has no instance at their address and no moved block gives them a new one.
-func (c *Comparison) findLostResources() (found []issue.Issue) {
+func (c *Comparison) findResourcesDestroyedByUpgrade() (found []issue.Issue) {
 	refactoring := readRefactoringBlocks(c.current.Tree.Root, c.dialect)
 	var editedReads []*inputs.ModuleInput
 	for _, object := range c.current.Module.Program.Objects {
@@ -29,29 +29,31 @@ func (c *Comparison) findLostResources() (found []issue.Issue) {
 		if !before.HasResourceMode(addrs.Managed) || !c.mayHaveOtherAddresses(before, refactoring) {
 			continue
 		}
-		loses := func(caller inputs.InputSet) bool { return len(c.lostInstances(before, caller, refactoring)) > 0 }
-		callers := c.callersWithValues(c.callersThatCreate(before), c.valuesThatMayChangeInstances(before, editedReads), nil)
-		callers = slices.Concat(callers, c.withMadeUpWordsRespelled(callers, distinctWord), c.withMadeUpWordsRespelled(callers, unusualWord))
-		caller, doubt, exists := c.findMostConvincingCaller(callers, loses, func(caller inputs.InputSet) issue.SeverityDowngradeReason {
-			return c.doubtAboutLoss(before, caller, refactoring)
+		loses := func(caller inputs.InputSet) bool {
+			return len(c.instancesDestroyedByUpgrade(before, caller, refactoring)) > 0
+		}
+		callers := c.inputSetsWithEachValueAdded(c.inputSetsThatCreateResource(before), c.valuesThatMayChangeInstances(before, editedReads), nil)
+		callers = slices.Concat(callers, c.withGeneratedStringsReplaced(callers, distinctWord), c.withGeneratedStringsReplaced(callers, unusualWord))
+		caller, doubt, exists := c.findInputsWithLeastDoubt(callers, loses, func(caller inputs.InputSet) issue.SeverityDowngradeReason {
+			return c.reasonResourceMayNotBeDestroyed(before, caller, refactoring)
 		})
 		if !exists {
 			continue
 		}
-		change := c.describeLoss(before, caller, refactoring)
+		change := c.describeDestroyedInstances(before, caller, refactoring)
 		if isAddressGone := c.current.byAddress[before.Address] == nil; !isAddressGone {
-			change = withDoubt(change, doubt)
+			change = downgradedToNoteIfInDoubt(change, doubt)
 		}
 		found = append(found, change)
 	}
 	return found
 }
 
-// doubtAboutLoss returns a reason why a real caller may not lose the resource, or "".
-func (c *Comparison) doubtAboutLoss(resource *eval.Declaration, caller inputs.InputSet, refactoring refactoringBlocks) issue.SeverityDowngradeReason {
+// reasonResourceMayNotBeDestroyed returns a reason why a real caller may not lose the resource, or "".
+func (c *Comparison) reasonResourceMayNotBeDestroyed(resource *eval.Declaration, caller inputs.InputSet, refactoring refactoringBlocks) issue.SeverityDowngradeReason {
 	refactoring.movesModuleCallsImplicitly = c.dialect == config.OpenTofu
 	switch {
-	case len(c.lostInstances(resource, caller, refactoring)) == 0:
+	case len(c.instancesDestroyedByUpgrade(resource, caller, refactoring)) == 0:
 		return "OpenTofu 1.11 moves a module call by itself when the call gains or loses count, so only callers who use Terraform lose the resource"
 	case c.hasUnusualWord(caller):
 		return "only a caller whose keys have capital letters or punctuation is affected"
@@ -94,9 +96,9 @@ func (c *Comparison) valuesThatMayChangeInstances(resource *eval.Declaration, ed
 	return slices.DeleteFunc(values, (*inputs.InputValueChoice).IsNullThatModuleNeverChecksFor)
 }
 
-// lostInstances returns the instances of a resource that a caller has with the earlier revision, and that the current one would
+// instancesDestroyedByUpgrade returns the instances of a resource that a caller has with the earlier revision, and that the current one would
 // destroy. It returns nothing if the current revision rejects the caller, or if the addresses are not known.
-func (c *Comparison) lostInstances(resource *eval.Declaration, caller inputs.InputSet, refactoring refactoringBlocks) (lost []addrs.ResourceInstance) {
+func (c *Comparison) instancesDestroyedByUpgrade(resource *eval.Declaration, caller inputs.InputSet, refactoring refactoringBlocks) (lost []addrs.ResourceInstance) {
 	had, _ := c.earlier.instancesOf(resource, caller)
 	if len(had) == 0 {
 		return nil
@@ -133,16 +135,16 @@ func (r revisionUnderTest) instancesOf(resource *eval.Declaration, set inputs.In
 	return r.evaluator.StartEvaluation(values).InstanceAddresses(resource)
 }
 
-func (c *Comparison) describeLoss(resource *eval.Declaration, caller inputs.InputSet, refactoring refactoringBlocks) issue.Issue {
+func (c *Comparison) describeDestroyedInstances(resource *eval.Declaration, caller inputs.InputSet, refactoring refactoringBlocks) issue.Issue {
 	var names []string
-	for _, instance := range c.lostInstances(resource, caller, refactoring) {
+	for _, instance := range c.instancesDestroyedByUpgrade(resource, caller, refactoring) {
 		names = append(names, instance.String())
 	}
 	detail := "A caller who keeps these inputs and upgrades gets a plan that destroys " + phrase.JoinFirstFewAndCountRest(names, maxAddressesNamed) + ". "
 	at := formerFileOf(resource)
 	cause := ""
 	now := c.current.byAddress[resource.Address]
-	successor, successors := c.findSuccessor(resource, caller, refactoring)
+	successor, successors := c.findLikelyNewAddressOfResource(resource, caller, refactoring)
 	switch {
 	case len(successors) > 0:
 		at = successor.Range
@@ -184,9 +186,9 @@ func hasSameKeys(a, b []string) bool {
 	return slices.EqualFunc(a, b, func(x, y string) bool { return keyOf(x) == keyOf(y) })
 }
 
-// findSuccessor looks for the resource of the same type that takes a lost resource's place. It returns that resource, and
+// findLikelyNewAddressOfResource looks for the resource of the same type that takes a lost resource's place. It returns that resource, and
 // the addresses of its instances that a caller did not have before.
-func (c *Comparison) findSuccessor(lost *eval.Declaration, caller inputs.InputSet, refactoring refactoringBlocks) (successor *eval.Declaration, addresses []string) {
+func (c *Comparison) findLikelyNewAddressOfResource(lost *eval.Declaration, caller inputs.InputSet, refactoring refactoringBlocks) (successor *eval.Declaration, addresses []string) {
 	isFilledByMove := map[string]bool{}
 	hadLost, _ := c.earlier.instancesOf(lost, caller)
 	for _, instance := range hadLost {

@@ -37,7 +37,7 @@ func readRefactoringBlocks(root *config.Module, dialect config.Dialect) (blocks 
 			}
 		}
 		for _, removed := range module.Removed {
-			if from, isValid := parseAddress(removed.From); isValid && keepsObject(removed, dialect) {
+			if from, isValid := parseAddress(removed.From); isValid && removedBlockKeepsObject(removed, dialect) {
 				blocks.forgotten = append(blocks.forgotten, blockAddress(module.Address(), from))
 			}
 		}
@@ -59,9 +59,9 @@ func parseAddress(expr hcl.Expression) (address addrs.Address, isValid bool) {
 
 func namesResource(address addrs.Address) bool { return address.Ref.Kind == addrs.ResourceBlock }
 
-// keepsObject reports whether a removed block leaves the real object alone. Without a `destroy` argument, OpenTofu
+// removedBlockKeepsObject reports whether a removed block leaves the real object alone. Without a `destroy` argument, OpenTofu
 // does so and Terraform does not.
-func keepsObject(removed *config.RemovedBlock, dialect config.Dialect) bool {
+func removedBlockKeepsObject(removed *config.RemovedBlock, dialect config.Dialect) bool {
 	if removed.Destroy == nil {
 		return dialect == config.OpenTofu
 	}

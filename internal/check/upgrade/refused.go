@@ -10,28 +10,28 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/eval"
 )
 
-// findRefusedCallers finds the callers whom a variable's type, a validation or a precondition now rejects.
-func (c *Comparison) findRefusedCallers() (found []issue.Issue) {
+// findInputsThatAreNowRejected finds the callers whom a variable's type, a validation or a precondition now rejects.
+func (c *Comparison) findInputsThatAreNowRejected() (found []issue.Issue) {
 	for _, object := range c.current.Module.Program.Objects {
 		variable := c.current.space.InputForRootVariable(object)
 		if variable != nil && c.changed[object] && c.earlier.byAddress[object.Address] != nil {
-			found = append(found, c.findCallerWithWrongType(variable)...)
+			found = append(found, c.findInputsRejectedByNewType(variable)...)
 		}
 		for i, condition := range object.Conditions {
 			governing := append(inputs.EnclosingBlockCountAndForEachNodes(condition), condition)
 			if slices.ContainsFunc(governing, c.mayBehaveDifferently) {
-				found = append(found, c.findCallerRefusedBy(condition, fmt.Sprint("condition ", i), governing)...)
+				found = append(found, c.findInputsRejectedByValidation(condition, fmt.Sprint("condition ", i), governing)...)
 			}
 		}
 	}
 	return found
 }
 
-func (c *Comparison) findCallerWithWrongType(variable *inputs.ModuleInput) []issue.Issue {
+func (c *Comparison) findInputsRejectedByNewType(variable *inputs.ModuleInput) []issue.Issue {
 	var choices []*inputs.InputValueChoice
 	before := c.earlier.space.CounterpartOf(variable)
 	for _, in := range before.SelfAndAllNestedInputs() {
-		choices = slices.Concat(choices, c.earlier.space.DefaultAsChoice(in), in.Choices, c.valuesOfOtherTypesFor(in))
+		choices = slices.Concat(choices, c.earlier.space.DefaultValueAsTestInput(in), in.Choices, c.valuesOfOtherTypesFor(in))
 	}
 	choices = slices.DeleteFunc(choices, (*inputs.InputValueChoice).IsNullThatModuleNeverChecksFor)
 	conversionError := func(caller inputs.InputSet) error {
@@ -43,9 +43,9 @@ func (c *Comparison) findCallerWithWrongType(variable *inputs.ModuleInput) []iss
 		return err
 	}
 	isRefused := func(caller inputs.InputSet) bool { return conversionError(caller) != nil }
-	caller, doubt, exists := c.findMostConvincingCaller(c.callersWithValues(nil, choices, nil), isRefused, func(caller inputs.InputSet) issue.SeverityDowngradeReason {
+	caller, doubt, exists := c.findInputsWithLeastDoubt(c.inputSetsWithEachValueAdded(nil, choices, nil), isRefused, func(caller inputs.InputSet) issue.SeverityDowngradeReason {
 		if isAboutContent.MatchString(conversionError(caller).Error()) {
-			return c.doubtAboutMadeUpValues(caller, before.SelfAndAllNestedInputs())
+			return c.reasonGeneratedValuesMayBeUnrealistic(caller, before.SelfAndAllNestedInputs())
 		}
 		return ""
 	})
@@ -58,13 +58,13 @@ func (c *Comparison) findCallerWithWrongType(variable *inputs.ModuleInput) []iss
 		summary = variable.Address() + " no longer accepts null"
 		detail = "The earlier revision accepted these inputs. The variable now has `nullable = false` and no default, so the caller's plan fails."
 	}
-	return []issue.Issue{withDoubt(newBreakingChange(variable.Variable, variable.Variable.Range, "type", caller, summary, detail), doubt)}
+	return []issue.Issue{downgradedToNoteIfInDoubt(newBreakingChange(variable.Variable, variable.Variable.Range, "type", caller, summary, detail), doubt)}
 }
 
 // isAboutContent matches the error for a string that cannot be converted, where another string could be.
 var isAboutContent = regexp.MustCompile(`a (number|bool) is required`)
 
-func (c *Comparison) findCallerRefusedBy(condition *eval.ExprOrBlockNode, label string, governing []*eval.ExprOrBlockNode) []issue.Issue {
+func (c *Comparison) findInputsRejectedByValidation(condition *eval.ExprOrBlockNode, label string, governing []*eval.ExprOrBlockNode) []issue.Issue {
 	var read []*inputs.ModuleInput
 	for _, node := range governing {
 		read = append(read, c.current.space.DependenciesOfExpression(node).InputsRead()...)
@@ -86,20 +86,20 @@ func (c *Comparison) findCallerRefusedBy(condition *eval.ExprOrBlockNode, label 
 				suspects = append(suspects, before)
 			}
 		}
-		return c.doubtAboutMadeUpValues(caller, suspects)
+		return c.reasonGeneratedValuesMayBeUnrealistic(caller, suspects)
 	}
 	readsNewRequiredVariable := slices.ContainsFunc(read, func(in *inputs.ModuleInput) bool {
 		before := c.earlier.byAddress[in.Variable.Address]
 		return in.Variable.Variable.Required() && (before == nil || !before.Variable.Required())
 	})
 	if readsNewRequiredVariable {
-		// The callers fail before they get to this condition, and findChangesOfInterface says so.
+		// The callers fail before they get to this condition, and findChangedVariablesAndOutputs says so.
 		return nil
 	}
-	bases := c.callersThatCreate(c.earlier.byAddress[condition.Owner.Address])
-	candidates := c.callersWithValues(bases, c.earlierValuesFor(read), c.current.space.InputValuesToTryForArgument(condition))
-	candidates = append(candidates, c.callersWithPunctuationIn(read)...)
-	caller, doubt, exists := c.findMostConvincingCaller(candidates, isRefused, doubtOf)
+	bases := c.inputSetsThatCreateResource(c.earlier.byAddress[condition.Owner.Address])
+	candidates := c.inputSetsWithEachValueAdded(bases, c.earlierValuesFor(read), c.current.space.InputValuesToTryForArgument(condition))
+	candidates = append(candidates, c.inputSetsWithPunctuationInStrings(read)...)
+	caller, doubt, exists := c.findInputsWithLeastDoubt(candidates, isRefused, doubtOf)
 	if !exists {
 		return nil
 	}
@@ -108,5 +108,5 @@ func (c *Comparison) findCallerRefusedBy(condition *eval.ExprOrBlockNode, label 
 		detail += " The caller gets this error: " + condition.ErrorMessage
 	}
 	found := newBreakingChange(condition.Owner, condition.Range, label, caller, condition.Owner.Address+" rejects inputs that were accepted before", detail)
-	return []issue.Issue{withDoubt(found, doubt)}
+	return []issue.Issue{downgradedToNoteIfInDoubt(found, doubt)}
 }

@@ -70,7 +70,7 @@ func prepareRevision(ctx context.Context, revision Revision) revisionUnderTest {
 // BreakingChanges returns the ways in which a caller of the earlier revision fails with the current one, or loses
 // resources. The variable values in these issues belong to the earlier revision.
 func (c *Comparison) BreakingChanges() []issue.Issue {
-	return slices.Concat(c.findChangesOfInterface(), c.findRefusedCallers(), c.findFailingCallers(), c.findLostResources())
+	return slices.Concat(c.findChangedVariablesAndOutputs(), c.findInputsThatAreNowRejected(), c.findInputsThatNowCauseErrors(), c.findResourcesDestroyedByUpgrade())
 }
 
 // Err returns the error that ended the evaluations early, such as a provider's failure, or nil.

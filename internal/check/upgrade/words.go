@@ -26,13 +26,13 @@ func distinctWord(word, place string) string {
 
 func unusualWord(word, _ string) string { return word + unusualEnding }
 
-// withMadeUpWordsRespelled returns copies of the callers in which the made-up words inside collections are changed by respell.
-func (c *Comparison) withMadeUpWordsRespelled(callers []inputs.InputSet, respell func(word, place string) string) (copies []inputs.InputSet) {
+// withGeneratedStringsReplaced returns copies of the callers in which the made-up words inside collections are changed by respell.
+func (c *Comparison) withGeneratedStringsReplaced(callers []inputs.InputSet, respell func(word, place string) string) (copies []inputs.InputSet) {
 	for _, caller := range callers {
 		respelled := slices.Clone(caller)
 		values := c.earlier.space.VariableValuesPassedByModuleCaller(caller)
 		for name, value := range values {
-			if value.Type().IsPrimitiveType() || caller.HoldsSecret() || hasGuessedShape(caller) {
+			if value.Type().IsPrimitiveType() || caller.HoldsSecret() || usesGuessedStructureOfUntypedInput(caller) {
 				continue
 			}
 			if changed := respellWords(value, name, respell); !changed.RawEquals(respellWords(value, name, func(word, _ string) string { return word })) {
@@ -78,9 +78,9 @@ func (c *Comparison) hasUnusualWord(caller inputs.InputSet) bool {
 	})
 }
 
-// callersWithPunctuationIn returns callers who each give one of the string inputs a word with one character that a pattern
+// inputSetsWithPunctuationInStrings returns callers who each give one of the string inputs a word with one character that a pattern
 // may have stopped allowing. The inputs belong to the current revision.
-func (c *Comparison) callersWithPunctuationIn(read []*inputs.ModuleInput) (callers []inputs.InputSet) {
+func (c *Comparison) inputSetsWithPunctuationInStrings(read []*inputs.ModuleInput) (callers []inputs.InputSet) {
 	for _, in := range read {
 		before := c.earlier.space.CounterpartOf(in)
 		if before == nil || before.Type != cty.String {

@@ -61,9 +61,9 @@ func (v *Validator) ValidateResourceInstance(ctx context.Context, resource *eval
 	return faults, err
 }
 
-// AcceptsOtherText reports whether the provider would stop complaining about an argument, if that argument had another
+// AcceptsAnotherStringForArgument reports whether the provider would stop complaining about an argument, if that argument had another
 // string in place of the one that it refused.
-func (v *Validator) AcceptsOtherText(ctx context.Context, resource *eval.Declaration, body eval.ResourceInstanceBody, refused issue.Fault, text string) (bool, error) {
+func (v *Validator) AcceptsAnotherStringForArgument(ctx context.Context, resource *eval.Declaration, body eval.ResourceInstanceBody, refused issue.Fault, text string) (bool, error) {
 	changed, _ := cty.Transform(body.Value(), func(_ cty.Path, value cty.Value) (cty.Value, error) {
 		if value.RawEquals(refused.Value) {
 			return cty.StringVal(text), nil

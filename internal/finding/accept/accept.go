@@ -50,7 +50,7 @@ type ConfigLoader func() (*config.ModuleTree, hcl.Diagnostics)
 // ApplyToReportOfCurrentRun moves the findings that the user has accepted from r.Findings to r.Accepted. It also lists
 // in the report the suppressions (ignore comments, accept rules and baseline entries) that are no longer needed. A
 // suppression is no longer needed if the command looked for its finding, according to scope, and did not find it.
-func (s *FindingSuppressor) ApplyToReportOfCurrentRun(r *report.Report, scope finding.ExaminedResourcesAndKinds, load ConfigLoader) {
+func (s *FindingSuppressor) ApplyToReportOfCurrentRun(r *report.Report, scope finding.ExaminedResourcesAndFindingKinds, load ConfigLoader) {
 	seen := newResourcesExaminedByRun(s.root, scope, load)
 	comments := readIgnoreComments(s.root, slices.Concat(sourceFilesOfFindings(r.Findings), seen.filesToScanForUnusedIgnoreComments()))
 	used := s.moveMatchedFindingsToAcceptedList(r, comments)

@@ -48,7 +48,7 @@ func (given files) load(t *testing.T) (*FindingSuppressor, error) {
 	return NewFindingSuppressor(root, loaded.Accepts, baseline)
 }
 
-func (given files) run(t *testing.T, scope finding.ExaminedResourcesAndKinds, findings ...finding.Finding) (*FindingSuppressor, *report.Report) {
+func (given files) run(t *testing.T, scope finding.ExaminedResourcesAndFindingKinds, findings ...finding.Finding) (*FindingSuppressor, *report.Report) {
 	t.Helper()
 	set, err := given.load(t)
 	check(t, err)
@@ -93,7 +93,7 @@ func TestRules(t *testing.T) {
 		`root = "./app/"`: true, `root = "ap"`: false,
 		"kind = \"changed\"\npath = \"other\"": false,
 	} {
-		_, r := files{".tfwitness.hcl": "accept {\n" + conditions + "\n}"}.run(t, finding.ExaminedResourcesAndKinds{}, f)
+		_, r := files{".tfwitness.hcl": "accept {\n" + conditions + "\n}"}.run(t, finding.ExaminedResourcesAndFindingKinds{}, f)
 		if got := len(r.Accepted) == 1; got != want || len(r.Findings)+len(r.Accepted) != 1 {
 			t.Errorf("%s: accepted is %v", conditions, got)
 		}
@@ -106,7 +106,7 @@ func TestAcceptingDriftAcceptsNoLostValue(t *testing.T) {
 		accepted     int
 	}{{finding.Changed, finding.Drift, 1}, {finding.Drift, finding.Drift, 1}, {finding.Drift, finding.NotApplied, 0}, {finding.Drift, finding.PerpetualDiff, 0}} {
 		given := files{".tfwitness.hcl": fmt.Sprintf("accept {\nkind = %q\naddress = \"a_b.first\"\n}", test.named)}
-		if _, r := given.run(t, finding.ExaminedResourcesAndKinds{}, finding.Finding{Kind: test.found, Address: "a_b.first"}); len(r.Accepted) != test.accepted {
+		if _, r := given.run(t, finding.ExaminedResourcesAndFindingKinds{}, finding.Finding{Kind: test.found, Address: "a_b.first"}); len(r.Accepted) != test.accepted {
 			t.Errorf("a rule for %s accepts %d of %s", test.named, len(r.Accepted), test.found)
 		}
 	}
@@ -115,13 +115,13 @@ func TestAcceptingDriftAcceptsNoLostValue(t *testing.T) {
 func TestARuleHasToFitEveryCandidate(t *testing.T) {
 	tie := finding.Finding{Kind: finding.APIWarning, Candidates: []string{"a_b.first", "a_b.second"}}
 	for address, want := range map[string]int{"a_b.first": 0, "a_b.*": 1} {
-		if _, r := (files{".tfwitness.hcl": fmt.Sprintf("accept { address = %q }", address)}).run(t, finding.ExaminedResourcesAndKinds{}, tie); len(r.Accepted) != want {
+		if _, r := (files{".tfwitness.hcl": fmt.Sprintf("accept { address = %q }", address)}).run(t, finding.ExaminedResourcesAndFindingKinds{}, tie); len(r.Accepted) != want {
 			t.Errorf("%s accepts %d", address, len(r.Accepted))
 		}
 	}
 	tie.MoreCandidates = 1
 	for condition, want := range map[string]int{`address = "a_b.*"`: 0, `kind = "api-warning"`: 1} {
-		if _, r := (files{".tfwitness.hcl": "accept { " + condition + " }"}).run(t, finding.ExaminedResourcesAndKinds{}, tie); len(r.Accepted) != want {
+		if _, r := (files{".tfwitness.hcl": "accept { " + condition + " }"}).run(t, finding.ExaminedResourcesAndFindingKinds{}, tie); len(r.Accepted) != want {
 			t.Errorf("with a candidate that is not listed, %s accepts %d", condition, len(r.Accepted))
 		}
 	}
@@ -170,7 +170,7 @@ func TestComments(t *testing.T) {
 		everyLine = append(everyLine, finding.Finding{Kind: finding.Changed, File: "main.tf", Line: line + 1})
 	}
 	for _, text := range []string{commented, "\ufeff" + strings.ReplaceAll(commented, "\n", "\r\n")} {
-		_, r := files{"app/main.tf": text}.run(t, finding.ExaminedResourcesAndKinds{}, everyLine...)
+		_, r := files{"app/main.tf": text}.run(t, finding.ExaminedResourcesAndFindingKinds{}, everyLine...)
 		var lines []int
 		for _, e := range r.Accepted {
 			lines = append(lines, e.Line)
@@ -190,10 +190,10 @@ func TestComments(t *testing.T) {
 
 func TestStaleOnlyWhereTheRunLooked(t *testing.T) {
 	kinds := []finding.Kind{finding.Changed, finding.APIWarning}
-	touching := func(addresses ...string) finding.ExaminedResourcesAndKinds {
-		return finding.ExaminedResourcesAndKinds{Kinds: kinds, Examined: func() []string { return addresses }}
+	touching := func(addresses ...string) finding.ExaminedResourcesAndFindingKinds {
+		return finding.ExaminedResourcesAndFindingKinds{Kinds: kinds, Examined: func() []string { return addresses }}
 	}
-	everything := finding.ExaminedResourcesAndKinds{Kinds: kinds, Everything: true}
+	everything := finding.ExaminedResourcesAndFindingKinds{Kinds: kinds, Everything: true}
 	rule := func(conditions string) files { return files{".tfwitness.hcl": "accept {\n" + conditions + "\n}"} }
 	const first = "kind = \"changed\"\naddress = \"a_b.first\""
 	comment := files{"app/main.tf": "# tfwitness:ignore changed\n" + twoResources}
@@ -206,7 +206,7 @@ func TestStaleOnlyWhereTheRunLooked(t *testing.T) {
 	tests := []struct {
 		name          string
 		given         files
-		scope         finding.ExaminedResourcesAndKinds
+		scope         finding.ExaminedResourcesAndFindingKinds
 		stale, unused int
 	}{
 		{"rule, its resource untouched", rule(first), touching("a_b.second"), 0, 0},
@@ -215,7 +215,7 @@ func TestStaleOnlyWhereTheRunLooked(t *testing.T) {
 		{"rule, beside a child module", withChild, touching("a_b.first"), 1, 0},
 		{"rule, its resource gone", rule(`address = "a_b.third"`), touching(), 1, 0},
 		{"rule, its module gone", rule(`address = "module.m.a_b.first"`), touching(), 1, 0},
-		{"rule, in a run that looked for nothing", rule(`address = "a_b.third"`), finding.ExaminedResourcesAndKinds{}, 0, 0},
+		{"rule, in a run that looked for nothing", rule(`address = "a_b.third"`), finding.ExaminedResourcesAndFindingKinds{}, 0, 0},
 		{"wildcard, one resource touched", rule("kind = \"changed\"\naddress = \"a_b.*\""), touching("a_b.first"), 0, 0},
 		{"wildcard, everything examined", rule("kind = \"changed\"\naddress = \"a_b.*\""), everything, 1, 0},
 		{"a kind that was not looked for", rule(`kind = "conflict"`), everything, 0, 0},
@@ -238,7 +238,7 @@ func TestUpdatingAStoredBaseline(t *testing.T) {
 	lost := func(name string) finding.Finding {
 		return finding.Finding{Kind: finding.Changed, Address: "a_b." + name, Path: "x", Fingerprint: "f-" + name}
 	}
-	set, r := files{"baseline.json": stored}.run(t, finding.ExaminedResourcesAndKinds{Kinds: finding.Kinds(), Everything: true}, lost("first"), lost("third"))
+	set, r := files{"baseline.json": stored}.run(t, finding.ExaminedResourcesAndFindingKinds{Kinds: finding.Kinds(), Everything: true}, lost("first"), lost("third"))
 	if len(r.Accepted) != 1 || r.Accepted[0].AcceptedBy.Reason != "Reported to the provider." {
 		t.Fatalf("accepted %v", r.Accepted)
 	}
@@ -255,7 +255,7 @@ func TestUpdatingAStoredBaseline(t *testing.T) {
 }
 
 func TestABaselineEntryStaysInItsRootModule(t *testing.T) {
-	_, r := files{"baseline.json": storedBaseline1(t)}.run(t, finding.ExaminedResourcesAndKinds{}, finding.Finding{Kind: finding.Changed, Fingerprint: "f-elsewhere"})
+	_, r := files{"baseline.json": storedBaseline1(t)}.run(t, finding.ExaminedResourcesAndFindingKinds{}, finding.Finding{Kind: finding.Changed, Fingerprint: "f-elsewhere"})
 	if len(r.Accepted) > 0 {
 		t.Errorf("accepted by %v", r.Accepted[0].AcceptedBy)
 	}

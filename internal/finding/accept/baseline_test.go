@@ -41,7 +41,7 @@ func TestAnEntryHoldsItsSeverity(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			given := baselineOf(`{"address": "a_b.first", "kind": "conflict", "fingerprint": "1", "severity": ` + test.stored + `}`)
 			f := finding.Finding{Kind: finding.Conflict, Severity: test.found, Address: "a_b.first", Fingerprint: "1", OnTerminal: &finding.Finding{}}
-			_, r := given.run(t, finding.ExaminedResourcesAndKinds{Kinds: finding.Kinds(), Everything: true}, f)
+			_, r := given.run(t, finding.ExaminedResourcesAndFindingKinds{Kinds: finding.Kinds(), Everything: true}, f)
 			if accepted := len(r.Accepted) == 1; accepted != test.accepted {
 				t.Fatalf("accepted is %v", accepted)
 			}
@@ -102,7 +102,7 @@ func TestWhichLostValuesAnEntryAccepts(t *testing.T) {
 		"another argument than an old entry":  {loss(finding.Changed, "a_b.second", "note", "a_b.old"), nil, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, r := given.run(t, finding.ExaminedResourcesAndKinds{}, append(test.beside, test.found)...)
+			_, r := given.run(t, finding.ExaminedResourcesAndFindingKinds{}, append(test.beside, test.found)...)
 			if accepted := len(r.Findings) == 0; accepted != test.accepted {
 				t.Errorf("accepted %v, and left open %v", r.Accepted, r.Findings)
 			}
@@ -114,12 +114,12 @@ func TestAnEntryWithoutAnAddressHoldsItsCandidates(t *testing.T) {
 	given := baselineOf(`{"candidates": ["a_b.first", "a_b.second"], "kind": "changed", "severity": "warning", "fingerprint": "1"}`)
 	for candidates, want := range map[string]int{"a_b.first a_b.second": 1, "a_b.second": 1, "a_b.first a_b.third": 0} {
 		f := finding.Finding{Kind: finding.Changed, Severity: finding.Warning, Candidates: strings.Fields(candidates), Fingerprint: "1"}
-		if _, r := given.run(t, finding.ExaminedResourcesAndKinds{}, f); len(r.Accepted) != want {
+		if _, r := given.run(t, finding.ExaminedResourcesAndFindingKinds{}, f); len(r.Accepted) != want {
 			t.Errorf("%s: %d are accepted", candidates, len(r.Accepted))
 		}
 	}
 	unlisted := finding.Finding{Kind: finding.Changed, Severity: finding.Warning, Candidates: []string{"a_b.first"}, MoreCandidates: 1, Fingerprint: "1"}
-	if _, r := given.run(t, finding.ExaminedResourcesAndKinds{}, unlisted); len(r.Accepted) > 0 {
+	if _, r := given.run(t, finding.ExaminedResourcesAndFindingKinds{}, unlisted); len(r.Accepted) > 0 {
 		t.Error("a finding with a candidate that is not listed is accepted")
 	}
 }
@@ -131,7 +131,7 @@ func TestBaselinesOfEarlierReleasesAcceptTheirLostValues(t *testing.T) {
 		for _, kind := range []finding.Kind{finding.Changed, finding.NotApplied, finding.PerpetualDiff} {
 			f := loss(kind, "legacy_thing.a", "size")
 			f.Fingerprint = finding.Fingerprint(kind, f.Address, f.Path)
-			if _, r := (files{"baseline.json": string(text)}).run(t, finding.ExaminedResourcesAndKinds{}, f); len(r.Accepted) != 1 {
+			if _, r := (files{"baseline.json": string(text)}).run(t, finding.ExaminedResourcesAndFindingKinds{}, f); len(r.Accepted) != 1 {
 				t.Errorf("%s does not accept %s", name, kind)
 			}
 		}
@@ -143,7 +143,7 @@ func TestAReportTakesThePlaceOfItsBaseline(t *testing.T) {
 	for source, want := range map[string]int{"baseline": 1, "comment": 0} {
 		earlier := files{"baseline.json": `{"format_version": "1", "findings": [], "accepted": [{"kind": "changed", "severity": "warning",
 			"fingerprint": "` + f.Fingerprint + `", "accepted_by": {"source": "` + source + `", "file": "any"}}]}`}
-		if _, r := earlier.run(t, finding.ExaminedResourcesAndKinds{}, f); len(r.Accepted) != want {
+		if _, r := earlier.run(t, finding.ExaminedResourcesAndFindingKinds{}, f); len(r.Accepted) != want {
 			t.Errorf("accepted by a %s: %d findings are accepted now, want %d", source, len(r.Accepted), want)
 		}
 	}
@@ -163,7 +163,7 @@ func TestWritingAgainSetsTheSeverity(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			given := baselineOf(`{"root": "app", "address": "a_b.first", "kind": "` + string(test.kind) + `", "fingerprint": "1", "reason": "Known.", "severity": ` + test.stored + `}`)
-			set, r := given.run(t, finding.ExaminedResourcesAndKinds{}, finding.Finding{Kind: test.kind, Severity: test.found, Address: "a_b.first", Fingerprint: "1"})
+			set, r := given.run(t, finding.ExaminedResourcesAndFindingKinds{}, finding.Finding{Kind: test.kind, Severity: test.found, Address: "a_b.first", Fingerprint: "1"})
 			set.baseline.UpdateFromReport(r)
 			entries := set.baseline.sortedEntries()
 			if len(entries) != 1 || entries[0].Severity != test.want || entries[0].Reason != "Known." {

@@ -21,14 +21,14 @@ import (
 // finding is not enough to show that, because most applies examine only a few resources.
 type resourcesExaminedByRun struct {
 	root      repo.RootModuleLocation
-	scope     finding.ExaminedResourcesAndKinds
+	scope     finding.ExaminedResourcesAndFindingKinds
 	addresses func() map[string]bool
 	shared    map[string]bool
 	// tree returns the root module's configuration, or nil if not all of it could be read.
 	tree func() *config.ModuleTree
 }
 
-func newResourcesExaminedByRun(root repo.RootModuleLocation, scope finding.ExaminedResourcesAndKinds, load ConfigLoader) *resourcesExaminedByRun {
+func newResourcesExaminedByRun(root repo.RootModuleLocation, scope finding.ExaminedResourcesAndFindingKinds, load ConfigLoader) *resourcesExaminedByRun {
 	return &resourcesExaminedByRun{
 		root: root, scope: scope, shared: map[string]bool{},
 		addresses: sync.OnceValue(func() map[string]bool {

@@ -74,7 +74,7 @@ type UnverifiedItem struct {
 
 // Acceptance identifies what accepts a finding: a tfwitness:ignore comment, an accept rule or a baseline entry.
 type Acceptance struct {
-	// Source is "comment", "rule" or "baseline".
+	// Source says what accepts the finding: an ignore "comment", an accept "rule" in the settings file, or a "baseline" entry.
 	Source string `json:"source"`
 	File   string `json:"file"`
 	Line   int    `json:"line,omitempty"`

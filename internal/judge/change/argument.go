@@ -26,22 +26,22 @@ func (a Argument) IsUnsetInConfig() bool {
 	return a.Written.IsNull() || noBlocks
 }
 
-// EmptyMapEntries returns the entries of a map argument that are written as "", false or 0. They all have the name that
-// NameOfMapEntries returns.
+// EmptyMapEntries returns the entries of a map argument that are written as "", false or 0. In the Name field of
+// each entry, a star stands for the key, as in ".tags.*", so that one rule can cover all the entries of the map.
 func (a Argument) EmptyMapEntries() (entries []Argument) {
 	if a.Field.Nested != nil || !a.Written.Type().IsMapType() || !compare.IsKnownNonNull(a.Written) {
 		return nil
 	}
 	for key, value := range a.Written.Elements() {
 		if value.Type().IsPrimitiveType() && !value.IsNull() && compare.IsNullOrZeroValue(value) {
-			entries = append(entries, Argument{a.Field, compare.AppendPathStep(a.Path, cty.IndexStep{Key: key}), a.NameOfMapEntries(), value})
+			entries = append(entries, Argument{a.Field, compare.AppendPathStep(a.Path, cty.IndexStep{Key: key}), a.WildcardPathOfMapEntries(), value})
 		}
 	}
 	return entries
 }
 
-// NameOfMapEntries returns the name that stands for any entry of a map argument, such as ".tags.*".
-func (a Argument) NameOfMapEntries() string { return a.Name + ".*" }
+// WildcardPathOfMapEntries returns the name that stands for any entry of a map argument, such as ".tags.*".
+func (a Argument) WildcardPathOfMapEntries() string { return a.Name + ".*" }
 
 // EachArgument visits every argument in a resource's configuration, including the arguments inside nested blocks and
 // nested attributes. It skips write-only arguments, because the state never holds them.

@@ -13,9 +13,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/document"
 )
 
-// ComputedDocument is a document that a provider keeps in a computed attribute, such as api_response. It often shows what
+// JSONOrYAMLInComputedAttribute is a document that a provider keeps in a computed attribute, such as api_response. It often shows what
 // the API really holds, while the argument in the state only repeats the configuration.
-type ComputedDocument struct {
+type JSONOrYAMLInComputedAttribute struct {
 	document.Document
 	Path cty.Path
 }
@@ -27,7 +27,7 @@ var snapshotName = sync.OnceValue(func() *regexp.Regexp {
 
 // ComputedDocumentsAfterApply returns the documents in the computed attributes of a resource's refreshed state. After an
 // update, it leaves out the attributes that the provider may not have brought up to date.
-func ComputedDocumentsAfterApply(apply *record.Call, values record.DecodedCallValues, refreshed cty.Value) (found []ComputedDocument) {
+func ComputedDocumentsAfterApply(apply *record.Call, values record.DecodedCallValues, refreshed cty.Value) (found []JSONOrYAMLInComputedAttribute) {
 	planned, _ := values.Schema.DecodeValue(apply.Planned)
 	_ = cty.Walk(refreshed, func(path cty.Path, value cty.Value) (descend bool, err error) {
 		fields := values.Schema.FieldsAlongPath(path)
@@ -45,29 +45,29 @@ func ComputedDocumentsAfterApply(apply *record.Call, values record.DecodedCallVa
 		}
 		isRenewed := !compare.ValueAtPath(planned, path).IsWhollyKnown() || !compare.Equal(value, compare.ValueAtPath(values.Prior, path))
 		if isDocument && (apply.CreatesObject() || isRenewed && !snapshotName().MatchString(field.Name)) {
-			found = append(found, ComputedDocument{parsed, slices.Clone(path)})
+			found = append(found, JSONOrYAMLInComputedAttribute{parsed, slices.Clone(path)})
 		}
 		return !isDocument, nil
 	})
 	return found
 }
 
-// CopiesAmong returns those of the computed documents that look like versions of the written one. The attributes that
+// FindCopiesInComputedAttributes returns those of the computed documents that look like versions of the written one. The attributes that
 // are likeliest to be up to date come first.
-func (w WrittenDocument) CopiesAmong(computed []ComputedDocument) []ComputedDocument {
-	copies := slices.DeleteFunc(slices.Clone(computed), func(c ComputedDocument) bool {
+func (w ConfiguredJSONOrYAML) FindCopiesInComputedAttributes(computed []JSONOrYAMLInComputedAttribute) []JSONOrYAMLInComputedAttribute {
+	copies := slices.DeleteFunc(slices.Clone(computed), func(c JSONOrYAMLInComputedAttribute) bool {
 		return c.IsStream != w.IsStream || !document.IsCopy(w.Value, c.Value)
 	})
-	isSnapshot := func(c ComputedDocument) bool { return snapshotName().MatchString(lastKeyOf(c.Path)) }
-	if !slices.ContainsFunc(copies, func(c ComputedDocument) bool { return !isSnapshot(c) }) {
+	isSnapshot := func(c JSONOrYAMLInComputedAttribute) bool { return snapshotName().MatchString(lastKeyOf(c.Path)) }
+	if !slices.ContainsFunc(copies, func(c JSONOrYAMLInComputedAttribute) bool { return !isSnapshot(c) }) {
 		return copies
 	}
 	return slices.DeleteFunc(copies, isSnapshot)
 }
 
-// MembersLostInEveryCopy returns the members that did not take effect according to all of the copies. One copy that has
+// MembersLostInEveryComputedCopy returns the members that did not take effect according to all of the copies. One copy that has
 // a member is enough to clear it, since another may show only a part of the object.
-func (w WrittenDocument) MembersLostInEveryCopy(copies []ComputedDocument) []document.Difference {
+func (w ConfiguredJSONOrYAML) MembersLostInEveryComputedCopy(copies []JSONOrYAMLInComputedAttribute) []document.Difference {
 	if len(copies) == 0 {
 		return nil
 	}
@@ -81,9 +81,9 @@ func (w WrittenDocument) MembersLostInEveryCopy(copies []ComputedDocument) []doc
 	return lost
 }
 
-// DocumentsOfStreamThatWereSkipped finds the fault of a provider that applies only one of several YAML documents in a
+// SkippedDocumentsOfYAMLStream finds the fault of a provider that applies only one of several YAML documents in a
 // text. It returns the other documents, and the computed attribute that holds the one that was applied.
-func (w WrittenDocument) DocumentsOfStreamThatWereSkipped(computed []ComputedDocument) (skipped []document.Difference, evidence ComputedDocument) {
+func (w ConfiguredJSONOrYAML) SkippedDocumentsOfYAMLStream(computed []JSONOrYAMLInComputedAttribute) (skipped []document.Difference, evidence JSONOrYAMLInComputedAttribute) {
 	if !w.IsStream {
 		return nil, evidence
 	}
@@ -119,9 +119,9 @@ func (w WrittenDocument) DocumentsOfStreamThatWereSkipped(computed []ComputedDoc
 	return skipped, evidence
 }
 
-// RemovedMembersStillIn returns the members that an update took out of the document, and that another version of the
+// RemovedMembersStillInComputedCopy returns the members that an update took out of the document, and that another version of the
 // document still has with the same value. prior is the resource's state before the update.
-func (w WrittenDocument) RemovedMembersStillIn(other, prior cty.Value) (kept []document.Difference) {
+func (w ConfiguredJSONOrYAML) RemovedMembersStillInComputedCopy(other, prior cty.Value) (kept []document.Difference) {
 	before, wasDocument := document.Parse(compare.ValueAtPath(prior, w.Path))
 	if !wasDocument {
 		return nil
@@ -129,7 +129,7 @@ func (w WrittenDocument) RemovedMembersStillIn(other, prior cty.Value) (kept []d
 	removed := document.Compare(w.Value, before.Value)
 	for _, d := range document.Compare(w.Value, other) {
 		wasRemoved := func(r document.Difference) bool {
-			isSameMember := slices.Equal(document.KeysAlong(r.Member), document.KeysAlong(d.Member))
+			isSameMember := slices.Equal(document.KeysOnPathToMember(r.Member), document.KeysOnPathToMember(d.Member))
 			return r.Kind == document.Added && isSameMember && len(document.Compare(r.Other, d.Other)) == 0
 		}
 		isWorthReporting := !compare.HasOnlyNullOrZeroValues(d.Other) && !serverOwnedName().MatchString(normalise(lastKeyOf(d.Member)))

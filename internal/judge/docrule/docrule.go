@@ -15,9 +15,9 @@ import (
 	"github.com/tfwitness/tfwitness/internal/tf/document"
 )
 
-// WrittenDocument is a document in a resource's configuration. It is either a string that holds JSON or YAML, or an
+// ConfiguredJSONOrYAML is a document in a resource's configuration. It is either a string that holds JSON or YAML, or an
 // object in an argument that accepts any type, such as the manifest of a kubernetes_manifest.
-type WrittenDocument struct {
+type ConfiguredJSONOrYAML struct {
 	document.Document
 	// Path is the attribute path of the argument that holds the document.
 	Path cty.Path
@@ -25,8 +25,9 @@ type WrittenDocument struct {
 	config cty.Value
 }
 
-// DocumentsInConfig returns the documents in a resource's configuration, except those in write-only arguments.
-func DocumentsInConfig(values record.DecodedCallValues) (found []WrittenDocument) {
+// JSONAndYAMLDocumentsInConfig returns the JSON and YAML documents that the arguments of a resource hold. It leaves out
+// write-only arguments.
+func JSONAndYAMLDocumentsInConfig(values record.DecodedCallValues) (found []ConfiguredJSONOrYAML) {
 	_ = cty.Walk(values.Config, func(path cty.Path, value cty.Value) (descend bool, err error) {
 		fields := values.Schema.FieldsAlongPath(path)
 		if len(fields) == 0 || !compare.IsKnownNonNull(value) {
@@ -37,7 +38,7 @@ func DocumentsInConfig(values record.DecodedCallValues) (found []WrittenDocument
 			return false, nil
 		}
 		if field.Type == cty.DynamicPseudoType && field.Nested == nil && value.Type().IsObjectType() {
-			found = append(found, WrittenDocument{document.Document{Value: value}, slices.Clone(path), values.Config})
+			found = append(found, ConfiguredJSONOrYAML{document.Document{Value: value}, slices.Clone(path), values.Config})
 			return false, nil
 		}
 		if written, isDocument := DocumentAt(values.Config, path); isDocument {
@@ -49,30 +50,30 @@ func DocumentsInConfig(values record.DecodedCallValues) (found []WrittenDocument
 }
 
 // DocumentAt returns the JSON or YAML document in the string at an attribute path of a resource's configuration.
-func DocumentAt(config cty.Value, path cty.Path) (WrittenDocument, bool) {
+func DocumentAt(config cty.Value, path cty.Path) (ConfiguredJSONOrYAML, bool) {
 	parsed, isDocument := document.Parse(compare.ValueAtPath(config, path))
-	return WrittenDocument{parsed, slices.Clone(path), config}, isDocument
+	return ConfiguredJSONOrYAML{parsed, slices.Clone(path), config}, isDocument
 }
 
 // argumentValue returns the value of the argument that holds the document.
-func (w WrittenDocument) argumentValue() cty.Value { return compare.ValueAtPath(w.config, w.Path) }
+func (w ConfiguredJSONOrYAML) argumentValue() cty.Value { return compare.ValueAtPath(w.config, w.Path) }
 
-// LossesForMembers returns the data for the findings about the given members, which did not take effect. like holds the
+// DescribeLostMembersForFindings returns the data for the findings about the given members, which did not take effect. shared holds the
 // fields that all of those findings have in common, such as the provider call and the message.
-func (w WrittenDocument) LossesForMembers(members []document.Difference, like judge.LostConfiguredValue) (losses []judge.LostConfiguredValue) {
+func (w ConfiguredJSONOrYAML) DescribeLostMembersForFindings(members []document.Difference, shared judge.LostConfiguredValue) (losses []judge.LostConfiguredValue) {
 	if len(members) == 0 {
 		return nil
 	}
-	like.Kind = KindOfFinding(members[0])
+	shared.Kind = KindOfFinding(members[0])
 	if w.argumentValue().Type() == cty.String {
-		like.Path, like.Written, like.Members = w.Path, w.argumentValue(), members
-		return []judge.LostConfiguredValue{like}
+		shared.Path, shared.Written, shared.Members = w.Path, w.argumentValue(), members
+		return []judge.LostConfiguredValue{shared}
 	}
 	// The document is an ordinary Terraform object, so each member has an attribute path of its own.
 	for _, member := range members {
-		like.Kind = KindOfFinding(member)
-		like.Path, like.Written, like.Stored = slices.Concat(w.Path, member.Member), member.Written, member.Other
-		losses = append(losses, like)
+		shared.Kind = KindOfFinding(member)
+		shared.Path, shared.Written, shared.Stored = slices.Concat(w.Path, member.Member), member.Written, member.Other
+		losses = append(losses, shared)
 	}
 	return losses
 }

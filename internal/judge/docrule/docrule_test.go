@@ -11,7 +11,7 @@ import (
 )
 
 // writtenDocument returns the document in the argument "data" of a resource that has one further argument.
-func writtenDocument(t *testing.T, text, furtherArgument string) docrule.WrittenDocument {
+func writtenDocument(t *testing.T, text, furtherArgument string) docrule.ConfiguredJSONOrYAML {
 	t.Helper()
 	config := cty.ObjectVal(map[string]cty.Value{"data": cty.StringVal(text), "further": cty.StringVal(furtherArgument)})
 	written, isDocument := docrule.DocumentAt(config, cty.GetAttrPath("data"))
@@ -21,7 +21,7 @@ func writtenDocument(t *testing.T, text, furtherArgument string) docrule.Written
 	return written
 }
 
-func namesOf(written docrule.WrittenDocument, members []document.Difference) string {
+func namesOf(written docrule.ConfiguredJSONOrYAML, members []document.Difference) string {
 	var names []string
 	for _, d := range members {
 		names = append(names, written.NameOfMember(d.Member, func(string) bool { return true }))
@@ -68,11 +68,11 @@ func TestMembersLostIn(t *testing.T) {
 	}
 }
 
-func computedDocuments(t *testing.T, namesAndTexts ...string) (computed []docrule.ComputedDocument) {
+func computedDocuments(t *testing.T, namesAndTexts ...string) (computed []docrule.JSONOrYAMLInComputedAttribute) {
 	t.Helper()
 	for i := 0; i < len(namesAndTexts); i += 2 {
 		parsed := writtenDocument(t, namesAndTexts[i+1], "").Document
-		computed = append(computed, docrule.ComputedDocument{Document: parsed, Path: cty.GetAttrPath(namesAndTexts[i])})
+		computed = append(computed, docrule.JSONOrYAMLInComputedAttribute{Document: parsed, Path: cty.GetAttrPath(namesAndTexts[i])})
 	}
 	return computed
 }
@@ -89,8 +89,8 @@ func TestMembersLostInEveryCopy(t *testing.T) {
 		"only a snapshot has the member": {[]string{"create_response", asWritten, "response", capped}, "size"},
 		"an unrelated document":          {[]string{"status", `{"name": "b", "size": 100}`}, ""},
 	} {
-		copies := written.CopiesAmong(computedDocuments(t, test.computed...))
-		if got := namesOf(written, written.MembersLostInEveryCopy(copies)); got != test.want {
+		copies := written.FindCopiesInComputedAttributes(computedDocuments(t, test.computed...))
+		if got := namesOf(written, written.MembersLostInEveryComputedCopy(copies)); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
@@ -108,7 +108,7 @@ func TestDocumentsOfStreamThatWereSkipped(t *testing.T) {
 		"the stream has a copy":   {[]string{"a", first, "all", first + "---\n" + second}, ""},
 		"none has a copy":         {[]string{"status", `{"ready": true}`}, ""},
 	} {
-		skipped, _ := written.DocumentsOfStreamThatWereSkipped(computedDocuments(t, test.computed...))
+		skipped, _ := written.SkippedDocumentsOfYAMLStream(computedDocuments(t, test.computed...))
 		if got := namesOf(written, skipped); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
@@ -124,7 +124,7 @@ func TestRemovedMembersStillIn(t *testing.T) {
 		`{"name": "a", "off": false}`:    "",
 		`{"name": "a", "added": 1}`:      "",
 	} {
-		if got := namesOf(written, written.RemovedMembersStillIn(writtenDocument(t, other, "").Value, prior)); got != want {
+		if got := namesOf(written, written.RemovedMembersStillInComputedCopy(writtenDocument(t, other, "").Value, prior)); got != want {
 			t.Errorf("%s: got %q, want %q", other, got, want)
 		}
 	}

@@ -33,20 +33,20 @@ var choicesLeftToAPI = []string{"auto", "default", "latest", "current"}
 
 // MembersLostIn returns the members that did not take effect, judging by another version of the document. It leaves out
 // added members, and every difference that has a likely harmless explanation.
-func (w WrittenDocument) MembersLostIn(other cty.Value) []document.Difference {
+func (w ConfiguredJSONOrYAML) MembersLostIn(other cty.Value) []document.Difference {
 	all := document.Compare(w.Value, other)
 	if !slices.ContainsFunc(all, func(d document.Difference) bool { return d.Kind != document.Added }) {
 		return nil
 	}
 	written, kept := countNamesAndValues(w.Value), countNamesAndValues(other)
-	otherArguments := w.describeOtherArguments()
+	argumentsBesideDocument := w.collectArgumentsBesideDocument()
 	var lost []document.Difference
 	for _, d := range all {
-		if d.Kind == document.Added || isInMaskedBranch(other, d.Member) || otherArguments.mayExplain(d) {
+		if d.Kind == document.Added || isUnderValueThatAPIMasks(other, d.Member) || argumentsBesideDocument.mayOverrideMember(d) {
 			continue
 		}
-		isChanged := d.Kind == document.Changed && w.isExpectedBack(d.Member, d.Written) && differsInMeaning(d)
-		isGone := d.Kind == document.Missing && !wasReplacedInList(d, all) && w.hasValueThatIsGone(d, written, kept)
+		isChanged := d.Kind == document.Changed && w.apiIsExpectedToReturnMember(d.Member, d.Written) && differsInMeaning(d)
+		isGone := d.Kind == document.Missing && !wasReplacedInList(d, all) && w.hasValueMissingFromOtherDocument(d, written, kept)
 		if isChanged || isGone {
 			lost = append(lost, d)
 		}
@@ -54,17 +54,17 @@ func (w WrittenDocument) MembersLostIn(other cty.Value) []document.Difference {
 	return lost
 }
 
-// isExpectedBack reports whether an API should return a member as it was written. APIs keep credentials to themselves,
+// apiIsExpectedToReturnMember reports whether an API should return a member as it was written. APIs keep credentials to themselves,
 // and overwrite members such as a timestamp or a version counter.
-func (w WrittenDocument) isExpectedBack(member cty.Path, value cty.Value) bool {
+func (w ConfiguredJSONOrYAML) apiIsExpectedToReturnMember(member cty.Path, value cty.Value) bool {
 	name := lastKeyOf(member)
 	isCounter := value.Type() == cty.Number && (normalise(name) == "version" || normalise(name) == "id")
 	isCredential := redact.NameLooksSecret(name) || redact.PathNamesSuggestCredential(w.Value, member) || redact.HoldsCredential(value)
-	return !isCounter && !serverOwnedName().MatchString(normalise(name)) && (!isCredential || isSettingOfCredential(name, value))
+	return !isCounter && !serverOwnedName().MatchString(normalise(name)) && (!isCredential || isSettingNamedLikeCredential(name, value))
 }
 
-// isSettingOfCredential reports whether a member with a name such as token_ttl describes a credential, and does not hold one.
-func isSettingOfCredential(name string, value cty.Value) bool {
+// isSettingNamedLikeCredential reports whether a member with a name such as token_ttl describes a credential, and does not hold one.
+func isSettingNamedLikeCredential(name string, value cty.Value) bool {
 	return value.Type() == cty.Bool || redact.NameLooksSecret(name) && name != "" && redact.NameDescribesCredential(name)
 }
 
@@ -88,7 +88,7 @@ func differsInMeaning(d document.Difference) bool {
 	if inner, isDocument := document.Parse(d.Written); isDocument {
 		// The member is a document of its own, to which the API may have added members.
 		innerReturned, _ := document.Parse(d.Other)
-		return innerReturned.Value == cty.NilVal || len(WrittenDocument{Document: inner, config: cty.EmptyObjectVal}.MembersLostIn(innerReturned.Value)) > 0
+		return innerReturned.Value == cty.NilVal || len(ConfiguredJSONOrYAML{Document: inner, config: cty.EmptyObjectVal}.MembersLostIn(innerReturned.Value)) > 0
 	}
 	isExpanded := strings.Contains(returned, written)
 	isLastPart := strings.HasSuffix(written, "/"+returned) || strings.HasSuffix(written, ":"+returned)
@@ -100,8 +100,8 @@ func isNumber(text string) bool {
 	return err == nil
 }
 
-// isInMaskedBranch reports whether a document has a mask such as "***" in place of a member, or of an object around it.
-func isInMaskedBranch(masked cty.Value, member cty.Path) bool {
+// isUnderValueThatAPIMasks reports whether a document has a mask such as "***" in place of a member, or of an object around it.
+func isUnderValueThatAPIMasks(masked cty.Value, member cty.Path) bool {
 	for end := 1; end <= len(member); end++ {
 		value := compare.ValueAtPath(masked, member[:end])
 		if compare.IsKnownNonNull(value) && value.Type() == cty.String && maskedValue().MatchString(value.AsString()) {
@@ -146,10 +146,10 @@ func countNamesAndValues(content cty.Value) nameAndValueCounts {
 	return counts
 }
 
-// hasValueThatIsGone reports whether a missing member holds a value that the API has really dropped. An API may rename or
+// hasValueMissingFromOtherDocument reports whether a missing member holds a value that the API has really dropped. An API may rename or
 // move members, and leave out empty ones. So a value counts only if it is not empty, and if both its name and its text
 // are rarer in the other document than in the written one.
-func (w WrittenDocument) hasValueThatIsGone(missing document.Difference, written, kept nameAndValueCounts) bool {
+func (w ConfiguredJSONOrYAML) hasValueMissingFromOtherDocument(missing document.Difference, written, kept nameAndValueCounts) bool {
 	for inner, leaf := range compare.PrimitiveLeaves(missing.Written) {
 		member := slices.Concat(missing.Member, inner)
 		name := normalise(lastKeyOf(member))
@@ -160,7 +160,7 @@ func (w WrittenDocument) hasValueThatIsGone(missing document.Difference, written
 			// The list keeps its name when it loses an element, and an API may drop an element that is there twice.
 			isNameGone, isValueGone = true, kept.values[text] == 0
 		}
-		if isNameGone && isValueGone && !compare.IsNullOrZeroValue(leaf) && w.isExpectedBack(member, leaf) {
+		if isNameGone && isValueGone && !compare.IsNullOrZeroValue(leaf) && w.apiIsExpectedToReturnMember(member, leaf) {
 			return true
 		}
 	}
@@ -168,7 +168,7 @@ func (w WrittenDocument) hasValueThatIsGone(missing document.Difference, written
 }
 
 func lastKeyOf(member cty.Path) string {
-	if keys := document.KeysAlong(member); len(keys) > 0 {
+	if keys := document.KeysOnPathToMember(member); len(keys) > 0 {
 		return keys[len(keys)-1]
 	}
 	return ""

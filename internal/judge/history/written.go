@@ -32,7 +32,7 @@ func ListConfiguredArguments(schema *protocol.BlockSchema, config cty.Value, ign
 		default:
 			w.Set = append(w.Set, a.Name)
 			if len(a.EmptyMapEntries()) > 0 {
-				w.Empty = append(w.Empty, a.NameOfMapEntries())
+				w.Empty = append(w.Empty, a.WildcardPathOfMapEntries())
 			}
 		}
 	})

@@ -119,7 +119,7 @@ func (r *PlanRuleResults) runRulesOnPlan(ctx context.Context, reviewed *planWith
 				r.ignoredEdits.Store(reviewed.Key+" "+compare.StepKey(loss.Path[0]).AsString(), true)
 			case !loss.KeptOld || argument.IsUnsetInConfig() || !plan.Before.HasNonEmptyArgument(argument.Name):
 			case len(loss.Path) > len(argument.Path):
-				stillSet = append(stillSet, argument.NameOfMapEntries())
+				stillSet = append(stillSet, argument.WildcardPathOfMapEntries())
 			default:
 				stillSet = append(stillSet, argument.Name)
 			}

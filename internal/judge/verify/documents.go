@@ -63,10 +63,10 @@ var (
 
 const removedMemberNextStep = "Write the member with the value that you want, or with null if the API takes that to mean no value."
 
-// findMembersThatNoPlanShows finds the members of the resource's JSON and YAML documents that did not take effect. It
+// findLostDocumentMembersThatNoPlanShows finds the members of the resource's JSON and YAML documents that did not take effect. It
 // compares each document with the same argument in the refreshed state, and with its copies in computed attributes.
-func findMembersThatNoPlanShows(call *record.Call, values record.DecodedCallValues, refreshed cty.Value) (losses []judge.LostConfiguredValue) {
-	documents := docrule.DocumentsInConfig(values)
+func findLostDocumentMembersThatNoPlanShows(call *record.Call, values record.DecodedCallValues, refreshed cty.Value) (losses []judge.LostConfiguredValue) {
+	documents := docrule.JSONAndYAMLDocumentsInConfig(values)
 	if len(documents) == 0 {
 		return nil
 	}
@@ -77,7 +77,7 @@ func findMembersThatNoPlanShows(call *record.Call, values record.DecodedCallValu
 		add := func(members []document.Difference, cause judge.LostValueCause, foundIn cty.Path) {
 			members = withoutNumbersRoundedInPlan(members, compare.ValueAtPath(planned, written.Path))
 			like.LostValueCause, like.FoundIn = cause, foundIn
-			losses = append(losses, written.LossesForMembers(members, like)...)
+			losses = append(losses, written.DescribeLostMembersForFindings(members, like)...)
 		}
 		if stored, isDocument := document.Parse(like.Stored); isDocument && stored.IsStream == written.IsStream {
 			if lost := written.MembersLostIn(stored.Value); len(lost) > 0 {
@@ -85,12 +85,12 @@ func findMembersThatNoPlanShows(call *record.Call, values record.DecodedCallValu
 				continue
 			}
 		}
-		skipped, evidence := written.DocumentsOfStreamThatWereSkipped(computed)
+		skipped, evidence := written.SkippedDocumentsOfYAMLStream(computed)
 		add(skipped, documentSkipped, evidence.Path)
-		if copies := written.CopiesAmong(computed); len(copies) > 0 {
-			add(written.MembersLostInEveryCopy(copies), differsInComputedCopy, copies[0].Path)
+		if copies := written.FindCopiesInComputedAttributes(computed); len(copies) > 0 {
+			add(written.MembersLostInEveryComputedCopy(copies), differsInComputedCopy, copies[0].Path)
 			if isOnlyArgumentThatChanged(written.Path, values) {
-				add(written.RemovedMembersStillIn(copies[0].Value, values.Prior), MemberMayBeDefault, copies[0].Path)
+				add(written.RemovedMembersStillInComputedCopy(copies[0].Value, values.Prior), MemberMayBeDefault, copies[0].Path)
 			}
 		}
 	}
@@ -122,9 +122,9 @@ func isOnlyArgumentThatChanged(path cty.Path, values record.DecodedCallValues) b
 	return true
 }
 
-// withMembersOfDocument adds to a difference in the next plan the members that cause it, if the argument is a JSON or YAML
+// withDocumentMembersThatCauseDiff adds to a difference in the next plan the members that cause it, if the argument is a JSON or YAML
 // document. If no member was lost, the message says that the API has respelled or added members.
-func withMembersOfDocument(loss judge.LostConfiguredValue) judge.LostConfiguredValue {
+func withDocumentMembersThatCauseDiff(loss judge.LostConfiguredValue) judge.LostConfiguredValue {
 	written, isDocument := document.Parse(loss.Written)
 	stored, isStoredAsDocument := document.Parse(loss.Stored)
 	if !isDocument || !isStoredAsDocument || written.IsStream != stored.IsStream || loss.Spelling != "" {
@@ -140,25 +140,25 @@ func withMembersOfDocument(loss judge.LostConfiguredValue) judge.LostConfiguredV
 		return loss
 	}
 	loss.AddedMembers = added
-	loss.Members = document.RespelledMembers(written.Value, stored.Value)
+	loss.Members = document.MembersThatDifferOnlyInNotation(written.Value, stored.Value)
 	if len(loss.Members) > 0 {
 		loss.LostValueCause = respelledAndAdded
 	} else {
 		loss.Kind, loss.LostValueCause = finding.PerpetualDiff, onlyAdded
-		if hadAnyAddedMemberBefore(loss, stored.Value) {
+		if priorStateHadAnyMemberAddedByAPI(loss, stored.Value) {
 			loss.LostValueCause = addedOrNotRemoved
 		}
 	}
 	return loss
 }
 
-// hadAnyAddedMemberBefore reports whether an update took a member out of the document, which is still read back. The user
+// priorStateHadAnyMemberAddedByAPI reports whether an update took a member out of the document, which is still read back. The user
 // may have written that member earlier, or the API may have added it earlier too.
-func hadAnyAddedMemberBefore(loss judge.LostConfiguredValue, stored cty.Value) bool {
+func priorStateHadAnyMemberAddedByAPI(loss judge.LostConfiguredValue, stored cty.Value) bool {
 	values, err := loss.Call.DecodeValues()
 	if err != nil || loss.Call.RPC != protocol.Apply {
 		return false
 	}
 	written, isDocument := docrule.DocumentAt(values.Config, loss.Path)
-	return isDocument && len(written.RemovedMembersStillIn(stored, values.Prior)) > 0
+	return isDocument && len(written.RemovedMembersStillInComputedCopy(stored, values.Prior)) > 0
 }

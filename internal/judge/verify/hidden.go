@@ -31,7 +31,7 @@ func findUnappliedValuesHiddenFromPlan(call *record.Call, values record.DecodedC
 	if call.RPC != protocol.Apply {
 		return nil
 	}
-	losses := findMembersThatNoPlanShows(call, values, refreshedState)
+	losses := findLostDocumentMembersThatNoPlanShows(call, values, refreshedState)
 	for _, kept := range removedValuesStillInComputedAttributes(call, values, refreshedState) {
 		// If the same argument has a note that names the members which were taken out, this is further evidence for it.
 		noted := slices.IndexFunc(losses, func(loss judge.LostConfiguredValue) bool {

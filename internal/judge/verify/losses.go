@@ -79,7 +79,7 @@ func (n *planAfterApply) unappliedValueFromPlanDifference(d compare.Difference, 
 		loss.LostValueCause = respelled
 	}
 	loss.Recurs = n.nextApplyWouldRepeatFailedWrite(loss, d)
-	return withMembersOfDocument(loss)
+	return withDocumentMembersThatCauseDiff(loss)
 }
 
 // nextApplyWouldRepeatFailedWrite reports whether the next apply would only repeat the request that has just failed. It

@@ -102,9 +102,9 @@ func (f *EditRestrictions) isExceptionIn(config cty.Value, changed *argument.Arg
 	})
 }
 
-// AllowSpellingOutLocation allows an argument such as region to be set to the value that the object got without it, since
+// AllowWritingCurrentLocationExplicitly allows an argument such as region to be set to the value that the object got without it, since
 // the object then stays where it is. It returns the edit, or nil if the argument is of another kind.
-func (f *EditRestrictions) AllowSpellingOutLocation(a *argument.Argument, valueByDefault cty.Value) argument.Edits {
+func (f *EditRestrictions) AllowWritingCurrentLocationExplicitly(a *argument.Argument, valueByDefault cty.Value) argument.Edits {
 	isLocation := a.Parent == nil && f.draft.Written.Type.specifiesLocationOrParentObject(a)
 	if !isLocation || a.IsSetIn(f.draft.Config) || a.IsSecret() || compare.IsNullOrZeroValue(valueByDefault) {
 		return nil

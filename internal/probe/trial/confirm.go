@@ -171,7 +171,7 @@ func (t *resourceArgumentTester) confirmSuspectedFault(s *suspectedFault, key su
 			return false
 		}
 	}
-	if t.emptyStringGaveWayToDefault(s, *loss) {
+	if t.emptyStringWasReplacedByDocumentedDefault(s, *loss) {
 		found.Excuse = EmptyStringMeansDefault
 	}
 	if found.Argument != nil {
@@ -198,9 +198,9 @@ func (t *resourceArgumentTester) confirmSuspectedFault(s *suspectedFault, key su
 	return true
 }
 
-// emptyStringGaveWayToDefault reports whether an argument was set to "", and got its default in place of that. The default
+// emptyStringWasReplacedByDocumentedDefault reports whether an argument was set to "", and got its default in place of that. The default
 // is the value that the argument's description names, or that the object got while the argument was left out.
-func (t *resourceArgumentTester) emptyStringGaveWayToDefault(s *suspectedFault, loss judge.LostConfiguredValue) bool {
+func (t *resourceArgumentTester) emptyStringWasReplacedByDocumentedDefault(s *suspectedFault, loss judge.LostConfiguredValue) bool {
 	lost := t.tree.ArgumentNamed(s.name)
 	if lost == nil || !compare.Equal(loss.Written, cty.StringVal("")) || loss.Stored.Type() != cty.String || compare.IsNullOrZeroValue(loss.Stored) {
 		return false

@@ -110,15 +110,15 @@ type ConfirmedFault struct {
 	// it to the second if there is one.
 	Configs []cty.Value
 	// Excuse says why the provider's behavior may be intended. Such a fault is only a note.
-	Excuse FaultExcuse
+	Excuse ReasonToLowerSeverity
 }
 
-// FaultExcuse is a reason why a value that did not take effect may not be a bug.
-type FaultExcuse int
+// ReasonToLowerSeverity is a reason why a value that did not take effect may not be a bug.
+type ReasonToLowerSeverity int
 
 // These are the reasons why a fault may be intended.
 const (
-	NoExcuse FaultExcuse = iota
+	NoExcuse ReasonToLowerSeverity = iota
 	// APIChoosesValue means that an argument kept its old value after being removed from the configuration, and that the API
 	// generates a value whenever that argument is omitted, as many APIs do for a name.
 	APIChoosesValue
@@ -231,8 +231,8 @@ func (c *ArgumentTestCoverage) CheckBudget(options Options) error {
 	return nil
 }
 
-// ShowedNoFaultIn reports whether an attribute was tested in full and showed no fault. name is its dotted name.
-func (c *ArgumentTestCoverage) ShowedNoFaultIn(name string) bool {
+// ProvedArgumentHasNoFault reports whether an attribute was tested in full and showed no fault. name is its dotted name.
+func (c *ArgumentTestCoverage) ProvedArgumentHasNoFault(name string) bool {
 	isFaulty := slices.ContainsFunc(c.Faults, func(fault *ConfirmedFault) bool { return fault.Name == name && fault.Excuse == NoExcuse })
 	if isFaulty || c.Unfinished != nil || c.Resources == 0 {
 		return false

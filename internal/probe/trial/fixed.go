@@ -79,16 +79,16 @@ func (t *resourceArgumentTester) skipArgumentIfNoValueIsSafeToTry(a *argument.Ar
 	return reason != nil
 }
 
-// tryUnchangeableArgumentsHarmlessly creates an object with each of the arguments that may not be varied, but that have one
+// tryHarmlessValuesForRiskyArguments creates an object with each of the arguments that may not be varied, but that have one
 // value which is safe.
-func (t *resourceArgumentTester) tryUnchangeableArgumentsHarmlessly() {
+func (t *resourceArgumentTester) tryHarmlessValuesForRiskyArguments() {
 	restrictions := t.Copy.EditRestrictions()
 	for _, a := range t.tree.Top {
 		var edits argument.Edits
 		switch entry := t.coverage.entries[a]; {
 		case entry == nil:
 		case entry.Outcome == Withheld:
-			edits = restrictions.AllowSpellingOutLocation(a, t.defaults[a])
+			edits = restrictions.AllowWritingCurrentLocationExplicitly(a, t.defaults[a])
 		case entry.Outcome == Refused && refusal.ClassifySDKValidationError(entry.Reason.Error()) == refusal.Conflict:
 			edits = restrictions.AllowRandomNameAsPrefix(a)
 		}

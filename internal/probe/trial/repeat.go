@@ -42,7 +42,7 @@ func (t *resourceArgumentTester) findAcceptedSingleBlock(block *argument.Argumen
 		objects := argument.ObjectsInNestedBlock(block.Field, block.FirstValueIn(config))
 		hasKnownFault := slices.ContainsFunc(t.coverage.Faults, func(fault *ConfirmedFault) bool {
 			lost := t.tree.ArgumentNamed(fault.Name)
-			return lost != nil && argument.DottedNamesAreEqualOrNested(block.Name, lost.Name) && lost.IsSetIn(config) && fault.occursWhenSetAtCreation()
+			return lost != nil && argument.DottedNamesAreEqualOrNested(block.Name, lost.Name) && lost.IsSetIn(config) && fault.faultAlsoOccursOnCreate()
 		})
 		if len(objects) == 1 && !compare.HasOnlyNullOrZeroValues(objects[0]) && !hasKnownFault {
 			return edits, objects[0]
@@ -51,7 +51,7 @@ func (t *resourceArgumentTester) findAcceptedSingleBlock(block *argument.Argumen
 	return nil, compare.Absent
 }
 
-func (f *ConfirmedFault) occursWhenSetAtCreation() bool {
+func (f *ConfirmedFault) faultAlsoOccursOnCreate() bool {
 	return len(f.Triggers) == 0 || slices.ContainsFunc(f.Triggers, func(trigger ConfigChangeCausingFault) bool {
 		return trigger.When == finding.OnCreate && trigger.Action == finding.Set
 	})

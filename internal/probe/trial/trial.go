@@ -132,7 +132,7 @@ func TryArgumentsOfResource(ctx context.Context, subject ResourceUnderTest, cove
 		return err
 	}
 	t.findValuesProviderAccepts()
-	t.tryUnchangeableArgumentsHarmlessly()
+	t.tryHarmlessValuesForRiskyArguments()
 	for _, group := range t.groupAttributesToTestInSameUpdates() {
 		t.tryUpdatingArguments(group)
 		t.confirmSuspectedFaults()

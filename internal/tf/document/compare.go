@@ -43,9 +43,9 @@ func Compare(written, other cty.Value) []Difference {
 	return slices.DeleteFunc(compareMembers(nil, written, other), func(d Difference) bool { return d.Kind == respelled })
 }
 
-// RespelledMembers returns the members that another version of a document has in another spelling, such as "1m" for
+// MembersThatDifferOnlyInNotation returns the members that another version of a document has in another spelling, such as "1m" for
 // "60s". Their kind is Changed.
-func RespelledMembers(written, other cty.Value) (found []Difference) {
+func MembersThatDifferOnlyInNotation(written, other cty.Value) (found []Difference) {
 	for _, d := range compareMembers(nil, written, other) {
 		if d.Kind == respelled {
 			d.Kind = Changed
@@ -93,8 +93,8 @@ func compareObjects(member cty.Path, written, other cty.Value) (found []Differen
 }
 
 func compareLists(member cty.Path, written, other cty.Value) (found []Difference) {
-	ours := elementsOrSelf(written)
-	theirs := elementsOrSelf(other)
+	ours := listElementsOrSingleValue(written)
+	theirs := listElementsOrSingleValue(other)
 	pathOf := func(index int) cty.Path {
 		if !isList(written) {
 			return member
@@ -118,7 +118,7 @@ func compareLists(member cty.Path, written, other cty.Value) (found []Difference
 	return found
 }
 
-func elementsOrSelf(value cty.Value) []cty.Value {
+func listElementsOrSingleValue(value cty.Value) []cty.Value {
 	if isList(value) {
 		return value.AsValueSlice()
 	}
@@ -153,12 +153,12 @@ func pairElements(written, other []cty.Value) []int {
 			}
 		}
 	}
-	pairIf(func(i, j int) bool { return holdsEveryMember(written[i], other[j]) })
+	pairIf(func(i, j int) bool { return containsEveryWrittenMember(written[i], other[j]) })
 	pairIf(func(i, j int) bool { return i == j && len(written) == len(other) })
 	return partners
 }
 
-func holdsEveryMember(written, other cty.Value) bool {
+func containsEveryWrittenMember(written, other cty.Value) bool {
 	return !slices.ContainsFunc(Compare(written, other), func(d Difference) bool { return d.Kind != Added })
 }
 
@@ -166,8 +166,8 @@ func holdsEveryMember(written, other cty.Value) bool {
 // and the other list uses the field too. It returns nil if there is no such field.
 func pairByIdentifyingField(written, other []cty.Value) []int {
 	for _, field := range identifyingFields {
-		ours := positionsByField(written, field)
-		theirs := positionsByField(other, field)
+		ours := elementPositionsByFieldValue(written, field)
+		theirs := elementPositionsByFieldValue(other, field)
 		if len(ours) != len(written) || len(theirs) != len(other) {
 			continue
 		}
@@ -187,7 +187,7 @@ func pairByIdentifyingField(written, other []cty.Value) []int {
 	return nil
 }
 
-func positionsByField(elements []cty.Value, field string) map[string]int {
+func elementPositionsByFieldValue(elements []cty.Value, field string) map[string]int {
 	positions := map[string]int{}
 	for i, element := range elements {
 		if value := compare.ValueAtPath(element, cty.GetAttrPath(field)); compare.IsKnownNonNull(value) && value.Type().IsPrimitiveType() {
@@ -200,11 +200,11 @@ func positionsByField(elements []cty.Value, field string) map[string]int {
 // IsCopy reports whether another document looks like a version of the written one. That is so if it holds at least half
 // of the written values in the same places. Empty values are not counted, because they match too easily.
 func IsCopy(written, other cty.Value) bool {
-	held, all := countHeldValues(written, other)
+	held, all := countValuesPresentInOther(written, other)
 	return held > 0 && 2*held >= all
 }
 
-func countHeldValues(written, other cty.Value) (held, all int) {
+func countValuesPresentInOther(written, other cty.Value) (held, all int) {
 	if !compare.IsKnownNonNull(other) || other.Type().IsPrimitiveType() || isObject(written) != isObject(other) {
 		return 0, 0
 	}
@@ -237,7 +237,7 @@ func FindCopy(written, envelope cty.Value) (copyOfDocument cty.Value, found bool
 	for range maxEnvelopeDepth + 1 {
 		var next []cty.Value
 		for _, candidate := range level {
-			if held, all := countHeldValues(written, candidate); held > most && 2*held >= all {
+			if held, all := countValuesPresentInOther(written, candidate); held > most && 2*held >= all {
 				copyOfDocument, most = candidate, held
 			}
 			if compare.IsKnownNonNull(candidate) && isObject(candidate) {

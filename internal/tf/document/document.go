@@ -112,8 +112,8 @@ func indexOfStep(step cty.PathStep) int {
 	return int(index)
 }
 
-// KeysAlong returns the field names in the path of a member, without the positions in lists.
-func KeysAlong(member cty.Path) (keys []string) {
+// KeysOnPathToMember returns the field names in the path of a member, without the positions in lists.
+func KeysOnPathToMember(member cty.Path) (keys []string) {
 	for _, step := range member {
 		if key := compare.StepKey(step); key.Type() == cty.String {
 			keys = append(keys, key.AsString())

@@ -18,7 +18,7 @@ import (
 // is already known to show the member's fault, pass it as shownIn. Otherwise pass nil.
 func (t *HTTPValueTracer) TraceLostMember(loss ConfiguredValueLostInApply, member document.Difference, shownIn *traffic.HTTPExchange) ValueTraceThroughHTTP {
 	written := configuredValueAtPath(loss.Config, loss.Path, loss.Written)
-	written.value, written.inDocument = parseDocumentOrKeep(loss.Written), true
+	written.value, written.inDocument = parseIfJSONOrYAML(loss.Written), true
 	for _, step := range member.Member {
 		written = written.nestedValueAtKey(compare.StepKey(step), compare.ValueAtPath(written.value, cty.Path{step}))
 	}
@@ -36,7 +36,7 @@ func (t *HTTPValueTracer) TraceLostMember(loss ConfiguredValueLostInApply, membe
 	return trace
 }
 
-func parseDocumentOrKeep(value cty.Value) cty.Value {
+func parseIfJSONOrYAML(value cty.Value) cty.Value {
 	if parsed, isDocument := document.Parse(value); isDocument {
 		return parsed.Value
 	}
@@ -128,10 +128,10 @@ func indexOfLastWrite(exchanges []*traffic.HTTPExchange) int {
 	return -1
 }
 
-// UpdateOnlyMerged reports whether an update was a PATCH request that does not mention the given member names. Such a request
+// APIMergedUpdateIntoOldDocument reports whether an update was a PATCH request that does not mention the given member names. Such a request
 // leaves those members as they were. A server-side apply of Kubernetes does not count, because it removes the members
 // that it no longer mentions.
-func (t *HTTPValueTracer) UpdateOnlyMerged(applyCall *record.Call, memberNames []string) bool {
+func (t *HTTPValueTracer) APIMergedUpdateIntoOldDocument(applyCall *record.Call, memberNames []string) bool {
 	exchanges := t.httpExchangesOfApplyAndReadBack(applyCall, nil).applying
 	writes := slices.DeleteFunc(slices.Concat(exchanges.Own, exchanges.Ambiguous), func(e *traffic.HTTPExchange) bool { return !e.IsWriteRequest() })
 	return exchanges.AllWrites && len(writes) > 0 && !slices.ContainsFunc(writes, func(e *traffic.HTTPExchange) bool {

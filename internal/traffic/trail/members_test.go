@@ -62,7 +62,7 @@ func TestUpdateOnlyMerged(t *testing.T) {
 		`PUT /things/mail {"name": "mail"}`:                   false,
 	} {
 		r := newRun(t, []string{request + " -> {}"})
-		if got := r.tracer().UpdateOnlyMerged(r.call, []string{"public"}); got != want {
+		if got := r.tracer().APIMergedUpdateIntoOldDocument(r.call, []string{"public"}); got != want {
 			t.Errorf("%s: got %t", request, got)
 		}
 	}

@@ -38,15 +38,15 @@ func (s *searchForArgumentInHTTPMessages) findAmongProtobufStrings(message *pars
 	if holder := slices.IndexFunc(leaves, s.nodeHoldsConfiguredValue); holder >= 0 {
 		return fieldSearchResult{presence: Same, node: leaves[holder]}
 	}
-	if message.isPartial || s.isMapEntry || !survivesInLoggedProtobuf(s.value.AsString()) || message.mayContainText(s.lowerCaseValueText()) {
+	if message.isPartial || s.isMapEntry || !wouldBeReadableInLoggedProtobuf(s.value.AsString()) || message.mayContainText(s.lowerCaseValueText()) {
 		return fieldSearchResult{}
 	}
 	return fieldSearchResult{presence: Absent}
 }
 
-// survivesInLoggedProtobuf reports whether a configured string would appear as it is in the log of a protobuf message. A
+// wouldBeReadableInLoggedProtobuf reports whether a configured string would appear as it is in the log of a protobuf message. A
 // string that starts with a digit may travel as a number or a time, and one in base64 as the bytes that it stands for.
-func survivesInLoggedProtobuf(text string) bool {
+func wouldBeReadableInLoggedProtobuf(text string) bool {
 	_, notNumber := strconv.Atoi(text[:1])
 	_, notBase64 := base64.StdEncoding.DecodeString(text)
 	mayBeEncoded := notBase64 == nil && strings.ContainsAny(text, "=+0123456789")

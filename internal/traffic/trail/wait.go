@@ -50,9 +50,9 @@ type AwaitedValue struct {
 	Trail  ValueTraceThroughHTTP
 }
 
-// FindWait works out what the provider waited for in an apply call that timed out or was interrupted. It uses only the
+// FindWhatProviderWaitedFor works out what the provider waited for in an apply call that timed out or was interrupted. It uses only the
 // exchanges that were already recorded.
-func (t *HTTPValueTracer) FindWait(applyCall *record.Call, config cty.Value) Wait {
+func (t *HTTPValueTracer) FindWhatProviderWaitedFor(applyCall *record.Call, config cty.Value) Wait {
 	exchanges := t.httpExchangesOfApplyAndReadBack(applyCall, nil)
 	lastWrite := indexOfLastWrite(exchanges.applying.Own)
 	if lastWrite < 0 {
@@ -69,11 +69,11 @@ func (t *HTTPValueTracer) FindWait(applyCall *record.Call, config cty.Value) Wai
 	if len(answers) < minPolls || !wait.LastPoll.Succeeded() {
 		return wait
 	}
-	if status := t.busyStatusOfEveryAnswer(answers); status != nil {
+	if status := t.inProgressStatusInEveryResponse(answers); status != nil {
 		// While an API is at work, it is normal that it still shows the old values.
 		wait.StatusField, wait.Status = status.Name, status.Text
 	} else if compare.IsKnownNonNull(config) {
-		wait.Values = t.valuesThatNoAnswerHad(config, exchanges, answers)
+		wait.Values = t.sentValuesMissingFromEveryResponse(config, exchanges, answers)
 	}
 	return wait
 }
@@ -94,9 +94,9 @@ func mostRepeatedRead(exchanges []*traffic.HTTPExchange) (most []*traffic.HTTPEx
 	return most
 }
 
-// busyStatusOfEveryAnswer returns the field of the last answer which says that the API is still at work, if every answer has
+// inProgressStatusInEveryResponse returns the field of the last answer which says that the API is still at work, if every answer has
 // such a field. Otherwise it returns nil.
-func (t *HTTPValueTracer) busyStatusOfEveryAnswer(answers []*traffic.HTTPExchange) (status *body.Node) {
+func (t *HTTPValueTracer) inProgressStatusInEveryResponse(answers []*traffic.HTTPExchange) (status *body.Node) {
 	for _, e := range answers {
 		leaves := t.parsedResponse(e).root.Leaves()
 		found := slices.IndexFunc(leaves, func(leaf *body.Node) bool {
@@ -110,10 +110,10 @@ func (t *HTTPValueTracer) busyStatusOfEveryAnswer(answers []*traffic.HTTPExchang
 	return status
 }
 
-// valuesThatNoAnswerHad returns the configured values that were sent, and in whose place every answer had another value.
+// sentValuesMissingFromEveryResponse returns the configured values that were sent, and in whose place every answer had another value.
 // Only if there is none does it return the values that every answer lacked. Those are weaker evidence, because an API
 // never returns some of the values that it accepts.
-func (t *HTTPValueTracer) valuesThatNoAnswerHad(config cty.Value, exchanges applyAndReadBackTraffic, answers []*traffic.HTTPExchange) []AwaitedValue {
+func (t *HTTPValueTracer) sentValuesMissingFromEveryResponse(config cty.Value, exchanges applyAndReadBackTraffic, answers []*traffic.HTTPExchange) []AwaitedValue {
 	census := countConfigValuesAndNames(config)
 	fields := configuredValueAtPath(config, nil, config).flattenIntoLeafValues(true)
 	var replaced, absent []AwaitedValue
@@ -124,7 +124,7 @@ func (t *HTTPValueTracer) valuesThatNoAnswerHad(config cty.Value, exchanges appl
 			continue
 		}
 		search.learnAPIFieldName(sent)
-		answered := t.findSameInEveryAnswer(search, answers)
+		answered := t.findValueRepeatedInEveryResponse(search, answers)
 		awaited := AwaitedValue{Path: f.path, Written: compare.ValueAtPath(config, f.path)}
 		awaited.Trail = ValueTraceThroughHTTP{Sent: search.describeValueInHTTPMessage(sent), Answered: search.describeValueInHTTPMessage(answered)}
 		awaited.Trail.LostBy = awaited.Trail.blameProviderOrAPIForLoss()
@@ -156,9 +156,9 @@ func (t *HTTPValueTracer) valuesThatNoAnswerHad(config cty.Value, exchanges appl
 // are absent, the answers are probably not meant to have them.
 const maxAbsentWhileWaiting = 3
 
-// findSameInEveryAnswer looks for a configured value in the answers. It returns the result for the last one, if every answer
+// findValueRepeatedInEveryResponse looks for a configured value in the answers. It returns the result for the last one, if every answer
 // gave the same result. Otherwise it returns an inconclusive result.
-func (t *HTTPValueTracer) findSameInEveryAnswer(search *searchForArgumentInHTTPMessages, answers []*traffic.HTTPExchange) fieldSearchResultInExchange {
+func (t *HTTPValueTracer) findValueRepeatedInEveryResponse(search *searchForArgumentInHTTPMessages, answers []*traffic.HTTPExchange) fieldSearchResultInExchange {
 	lastAnswer := answers[len(answers)-1]
 	last := search.findInHTTPMessage(t.parsedResponse(lastAnswer), false)
 	if last.presence != Other && last.presence != Absent {

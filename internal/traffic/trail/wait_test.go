@@ -34,7 +34,7 @@ func TestFindWait(t *testing.T) {
 		"reads before the write":    {[]string{capped, capped, write}, "0 polls"},
 	} {
 		r := newRun(t, test.exchanges)
-		wait := r.tracer().FindWait(r.call, r.config)
+		wait := r.tracer().FindWhatProviderWaitedFor(r.call, r.config)
 		got := []string{fmt.Sprint(wait.Polls, " polls")}
 		if wait.IsNotFound {
 			got = append(got, "not found")

@@ -36,7 +36,7 @@ func (t *HTTPValueTracer) FindCreateThatLacksValue(applyCall *record.Call, confi
 		request := t.parsedRequest(e)
 		isUnreadable := e.Method == "" || request.isPartial || !request.whole && !request.isProtobuf || opaqueData().MatchString(request.raw)
 		mayHoldPart := func(part configuredValueWithContext) bool {
-			return isRecognisable(part) && request.mayContainInAnyEncoding(part) || isOwn && request.mayHaveFieldFor(part)
+			return isRecognisable(part) && request.mayContainInAnyEncoding(part) || isOwn && request.requestMayHaveFieldForArgument(part)
 		}
 		if isOwn && isUnreadable || slices.ContainsFunc(parts, mayHoldPart) {
 			return nil
@@ -57,9 +57,9 @@ func (d *parsedHTTPMessage) mayContainInAnyEncoding(part configuredValueWithCont
 	return slices.ContainsFunc(spellings, func(spelling string) bool { return d.mayContainText(strings.ToLower(spelling)) })
 }
 
-// mayHaveFieldFor reports whether the message has a field with a value that is named like a part of a write-only argument.
+// requestMayHaveFieldForArgument reports whether the message has a field with a value that is named like a part of a write-only argument.
 // The provider may have put a hash of the value there, or a value that it derived from it.
-func (d *parsedHTTPMessage) mayHaveFieldFor(part configuredValueWithContext) bool {
+func (d *parsedHTTPMessage) requestMayHaveFieldForArgument(part configuredValueWithContext) bool {
 	if d.isProtobuf {
 		return part.isMapEntry && d.mayContainText(strings.ToLower(part.name))
 	}

@@ -89,13 +89,13 @@ func (d *FindingBuilder) buildLostValueFinding(loss judge.LostConfiguredValue, v
 	}
 	switch {
 	case member != nil:
-		supply = cmp.Or(d.narrowToMember(&v, *member, f.Address), supply)
+		supply = cmp.Or(d.narrowFindingToDocumentMember(&v, *member, f.Address), supply)
 		f.Kind, f.Member = v.Kind, v.member
 		f.Fingerprint, f.FormerFingerprint = finding.Fingerprint(f.Kind, append(identity, f.Member)...), f.Fingerprint
 	case len(loss.AddedMembers) > 0:
 		f.FormerFingerprint = finding.Fingerprint(finding.Changed, identity...)
 	case d.Trails != nil && loss.Trail == nil && v.wasReadBack():
-		v.trail = d.Trails.TraceLostValue(loss.ForTracing(values.Config))
+		v.trail = d.Trails.TraceLostValue(loss.ValueToLookForInHTTPTraffic(values.Config))
 	}
 	if len(loss.Rivals) == 0 {
 		f.LostBy = v.trail.LostBy
@@ -356,7 +356,7 @@ func (v lostValueFormatter) valueAtEachStageOfApply(written, stored redact.Print
 	}
 	last := finding.AttributeValueAtApplyStage{Name: "stored", Value: stored.Text}
 	if v.FoundIn != nil {
-		last.Via = "in " + v.nameOfComputedCopy()
+		last.Via = "in " + v.nameOfComputedAttributeShowingFault()
 	}
 	return append(stages, last)
 }

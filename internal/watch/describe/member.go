@@ -24,9 +24,9 @@ const (
 	maxAddedMembersNamed = 8
 )
 
-// narrowToMember makes the formatter describe one member of the argument's document in place of the whole argument. It
+// narrowFindingToDocumentMember makes the formatter describe one member of the argument's document in place of the whole argument. It
 // returns where that member is written, or the zero range if that is not known.
-func (d *FindingBuilder) narrowToMember(v *lostValueFormatter, member document.Difference, address string) hcl.Range {
+func (d *FindingBuilder) narrowFindingToDocumentMember(v *lostValueFormatter, member document.Difference, address string) hcl.Range {
 	written, _ := document.Parse(v.Written)
 	var source graph.ValueSource
 	if block := v.location.block; block != nil && member.Kind != document.Added {
@@ -43,7 +43,7 @@ func (d *FindingBuilder) narrowToMember(v *lostValueFormatter, member document.D
 		v.exposure = redact.Literal
 	}
 	if d.Trails != nil && v.Trail == nil && v.wasReadBack() && member.Kind != document.Added {
-		v.trail = d.Trails.TraceLostMember(v.ForTracing(v.values.Config), member, v.ShownIn)
+		v.trail = d.Trails.TraceLostMember(v.ValueToLookForInHTTPTraffic(v.values.Config), member, v.ShownIn)
 	}
 	v.member = v.nameOfMember(member)
 	v.KeptOld = v.Seen == judge.InPlan || member.Kind == document.Added || v.hadValueBeforeRun(member)
@@ -88,7 +88,7 @@ func (v lostValueFormatter) namesOfAddedMembers() string {
 	return phrase.JoinFirstFewAndCountRest(slices.Compact(names), maxAddedMembersNamed)
 }
 
-// nameOfComputedCopy returns the name of the computed attribute whose value shows the fault, such as api_response.
-func (v lostValueFormatter) nameOfComputedCopy() string {
+// nameOfComputedAttributeShowingFault returns the name of the computed attribute whose value shows the fault, such as api_response.
+func (v lostValueFormatter) nameOfComputedAttributeShowingFault() string {
 	return redact.FormatAttributePath(v.values.Schema.Type, v.FoundIn, func(int, string) bool { return false })
 }

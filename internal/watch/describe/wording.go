@@ -30,7 +30,7 @@ func (v lostValueFormatter) findingDetail() string {
 		detail = v.sentenceOnWhyValueWasLost()
 	}
 	detail = strings.TrimSpace(detail + " " + v.WhyNoPlanShowsIt)
-	detail = strings.NewReplacer("{copy}", v.nameOfComputedCopy(), "{members}", v.namesOfAddedMembers()).Replace(detail)
+	detail = strings.NewReplacer("{copy}", v.nameOfComputedAttributeShowingFault(), "{members}", v.namesOfAddedMembers()).Replace(detail)
 	// Append a sentence on what the next plan will show. Skip it if the whole remote object has disappeared, because
 	// the finding's text for that case already says so.
 	if isGone := v.Kind == finding.Dropped && len(v.Path) == 0; v.Seen == judge.InNextPlan && !isGone {

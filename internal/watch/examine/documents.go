@@ -19,7 +19,7 @@ var differsInResponse = judge.LostValueCause{
 
 // findMembersLostInResponses compares each JSON or YAML document that an apply wrote with the version in the API's response.
 func findMembersLostInResponses(tracer *trail.HTTPValueTracer, call, read *record.Call, values record.DecodedCallValues) (losses []judge.LostConfiguredValue) {
-	for _, written := range docrule.DocumentsInConfig(values) {
+	for _, written := range docrule.JSONAndYAMLDocumentsInConfig(values) {
 		stored := compare.ValueAtPath(values.Result, written.Path)
 		if written.IsStream || stored.Type() != cty.String {
 			continue
@@ -29,23 +29,23 @@ func findMembersLostInResponses(tracer *trail.HTTPValueTracer, call, read *recor
 			continue
 		}
 		like := judge.LostConfiguredValue{Call: call, Reread: read, LostValueCause: differsInResponse, Stored: stored, ShownIn: response}
-		losses = append(losses, written.LossesForMembers(written.MembersLostIn(held), like)...)
+		losses = append(losses, written.DescribeLostMembersForFindings(written.MembersLostIn(held), like)...)
 	}
 	return losses
 }
 
-// withMembersKeptByMerge turns a note about members that were taken out of a document into a warning, if the HTTP traffic
+// withRemovedMembersThatAPIKept turns a note about members that were taken out of a document into a warning, if the HTTP traffic
 // shows that the update could not have removed them. It returns any other loss unchanged.
-func withMembersKeptByMerge(tracer *trail.HTTPValueTracer, loss judge.LostConfiguredValue) judge.LostConfiguredValue {
+func withRemovedMembersThatAPIKept(tracer *trail.HTTPValueTracer, loss judge.LostConfiguredValue) judge.LostConfiguredValue {
 	if loss.LostValueCause != verify.MemberMayBeDefault || len(loss.Members) == 0 {
 		return loss
 	}
 	var names []string
 	for _, member := range loss.Members {
-		keys := document.KeysAlong(member.Member)
+		keys := document.KeysOnPathToMember(member.Member)
 		names = append(names, keys[max(0, len(keys)-1):]...)
 	}
-	if tracer.UpdateOnlyMerged(loss.Call, names) {
+	if tracer.APIMergedUpdateIntoOldDocument(loss.Call, names) {
 		loss.LostValueCause = verify.MemberKeptByMerge
 	}
 	return loss

@@ -214,10 +214,10 @@ func (e *FinishedRunAnalysis) mayBeReplacedByFlagOrTrigger(call *record.Call) bo
 
 // whichResourcesWereVerified returns which resources were read again and checked after this apply. A fault that an
 // earlier run reported counts as fixed only if its resource is among them and has no such finding now.
-func (e *FinishedRunAnalysis) whichResourcesWereVerified(nothingUnverified bool) finding.ExaminedResourcesAndKinds {
+func (e *FinishedRunAnalysis) whichResourcesWereVerified(nothingUnverified bool) finding.ExaminedResourcesAndFindingKinds {
 	in := e.run.Invocation
 	partial := in.SavedPlanPath() != "" || e.hasFlagThatLimitsPlan()
-	return finding.ExaminedResourcesAndKinds{
+	return finding.ExaminedResourcesAndFindingKinds{
 		Everything: in.Command == "apply" && e.options.Scope == All && e.run.Succeeded && nothingUnverified && !partial,
 		Kinds:      []finding.Kind{finding.Changed, finding.Dropped, finding.PerpetualDiff},
 		Examined: func() (addresses []string) {

@@ -78,7 +78,7 @@ func (e *FinishedRunAnalysis) laterWritersOfSameObject(writes *writesByObject, l
 	if values, err := loss.Call.DecodeValues(); err == nil {
 		id := compare.IDAttribute(values.Result)
 		for _, other := range writes.byID[id] {
-			if isDecidedByURL := len(urlPaths) > 0 && writes.hasURLPath[other]; !isDecidedByURL && idMeansSameObject(id, loss.Call.Type, other.Type) {
+			if isDecidedByURL := len(urlPaths) > 0 && writes.hasURLPath[other]; !isDecidedByURL && equalIDImpliesSameRemoteObject(id, loss.Call.Type, other.Type) {
 				writers = append(writers, other)
 			}
 		}
@@ -94,9 +94,9 @@ func (e *FinishedRunAnalysis) laterWritersOfSameObject(writes *writesByObject, l
 // does not match, because a role, a bucket and a queue may all be called that.
 var generatedID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[=:]|[[:xdigit:]]{8}|/.*/`) })
 
-// idMeansSameObject reports whether two resources of the given types that share an id manage the same remote object. Any id
+// equalIDImpliesSameRemoteObject reports whether two resources of the given types that share an id manage the same remote object. Any id
 // will do if the types are the same, or related as aws_s3_bucket and aws_s3_bucket_acl are.
-func idMeansSameObject(id, typeA, typeB string) bool {
+func equalIDImpliesSameRemoteObject(id, typeA, typeB string) bool {
 	return strings.HasPrefix(typeA+"_", typeB+"_") || strings.HasPrefix(typeB+"_", typeA+"_") || generatedID().MatchString(id)
 }
 
@@ -109,7 +109,7 @@ func (e *FinishedRunAnalysis) wasInForceBeforeLaterWrites(loss judge.LostConfigu
 		return false
 	}
 	if tracer := e.analyzeHTTPTraffic().tracer; tracer != nil && loss.Call.RPC == protocol.Apply {
-		if trace := tracer.TraceLostValue(loss.ForTracing(values.Config)); trace.Overwritten || trace.LostBy != "" {
+		if trace := tracer.TraceLostValue(loss.ValueToLookForInHTTPTraffic(values.Config)); trace.Overwritten || trace.LostBy != "" {
 			return trace.Overwritten
 		}
 	}

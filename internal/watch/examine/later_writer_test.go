@@ -14,7 +14,7 @@ func TestIDMeansSameObject(t *testing.T) {
 		{"sg-0a1b2c3d", "cloud_firewall", "cloud_rule", true},
 		{"projects/a/topics/b", "cloud_topic", "cloud_binding", true},
 	} {
-		if got := idMeansSameObject(test.id, test.typeA, test.typeB); got != test.want {
+		if got := equalIDImpliesSameRemoteObject(test.id, test.typeA, test.typeB); got != test.want {
 			t.Errorf("%+v: got %t", test, got)
 		}
 	}

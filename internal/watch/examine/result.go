@@ -47,11 +47,11 @@ func (e *FinishedRunAnalysis) BuildFindingsAndSummary(processes FinalStatusOfPro
 	if exchanges.tracer != nil {
 		e.run.Failures.RunAndRecordPanic(func() {
 			for i := range losses {
-				losses[i] = withMembersKeptByMerge(exchanges.tracer, losses[i])
+				losses[i] = withRemovedMembersThatAPIKept(exchanges.tracer, losses[i])
 			}
-			awaited, waits := e.explainWaits(exchanges.tracer)
+			awaited, waits := e.explainWhatTimedOutAppliesWaitedFor(exchanges.tracer)
 			losses = append(losses, awaited...)
-			gaps = withMoreTellingReasons(gaps, waits)
+			gaps = withWaitExplainedInUnverifiedReasons(gaps, waits)
 		})
 	}
 	result := finding.Result{Verified: len(e.readBack.Verified)}

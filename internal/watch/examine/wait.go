@@ -13,10 +13,10 @@ import (
 	"github.com/tfwitness/tfwitness/internal/traffic/trail"
 )
 
-// explainWaits finds out what providers were waiting for in the apply calls that timed out or were interrupted. It returns
+// explainWhatTimedOutAppliesWaitedFor finds out what providers were waiting for in the apply calls that timed out or were interrupted. It returns
 // the values that they waited for, and for each such call a reason why its resource is not verified. It makes no call
 // to a provider.
-func (e *FinishedRunAnalysis) explainWaits(tracer *trail.HTTPValueTracer) (losses []judge.LostConfiguredValue, waits []judge.UnverifiedResource) {
+func (e *FinishedRunAnalysis) explainWhatTimedOutAppliesWaitedFor(tracer *trail.HTTPValueTracer) (losses []judge.LostConfiguredValue, waits []judge.UnverifiedResource) {
 	for _, call := range slices.Concat(e.changes.Applied, e.changes.Destroyed) {
 		ending := "timed out"
 		if e.wasInterrupted {
@@ -29,7 +29,7 @@ func (e *FinishedRunAnalysis) explainWaits(tracer *trail.HTTPValueTracer) (losse
 		if err != nil {
 			continue
 		}
-		wait := tracer.FindWait(call, values.Config)
+		wait := tracer.FindWhatProviderWaitedFor(call, values.Config)
 		if wait.Polls == 0 {
 			continue
 		}
@@ -42,9 +42,9 @@ func (e *FinishedRunAnalysis) explainWaits(tracer *trail.HTTPValueTracer) (losse
 	return losses, waits
 }
 
-// withMoreTellingReasons returns the resources that are not verified, with each of the better entries in place of any
+// withWaitExplainedInUnverifiedReasons returns the resources that are not verified, with each of the better entries in place of any
 // other entry for the same provider call.
-func withMoreTellingReasons(gaps, better []judge.UnverifiedResource) []judge.UnverifiedResource {
+func withWaitExplainedInUnverifiedReasons(gaps, better []judge.UnverifiedResource) []judge.UnverifiedResource {
 	return append(slices.DeleteFunc(gaps, func(gap judge.UnverifiedResource) bool {
 		return slices.ContainsFunc(better, func(other judge.UnverifiedResource) bool { return other.Call == gap.Call })
 	}), better...)
@@ -66,7 +66,7 @@ func describeAnswersDuringWait(wait trail.Wait) string {
 
 func lostValueForWait(call *record.Call, awaited trail.AwaitedValue, polls int, ending string) judge.LostConfiguredValue {
 	loss := judge.LostConfiguredValue{Call: call, Kind: finding.Changed, Path: awaited.Path, Written: awaited.Written, Stored: compare.Absent, Trail: &awaited.Trail}
-	answers := "Every answer had the same other value in its place."
+	answers := "Each time, the API answered with a different value from the one that was sent."
 	if awaited.Trail.Answered.Presence == trail.Absent {
 		loss.Kind, answers = finding.Dropped, "No answer had the value."
 	}

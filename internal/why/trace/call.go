@@ -45,8 +45,8 @@ func (t *Tracer) traceFunctionThatReturnsAnArgument(p currentAndEarlierExpressio
 	argument := func(index int) []*ValueOrigin {
 		return t.traceOriginsWithCache(
 			currentAndEarlierExpression{
-				p.now.withExpressionAndPrependedKeys(now.Args[index]),
-				p.then.withExpressionAndPrependedKeys(then.Args[index]),
+				p.now.withExpressionAndLongerPathIntoValue(now.Args[index]),
+				p.then.withExpressionAndLongerPathIntoValue(then.Args[index]),
 				p.holder,
 			},
 		)
@@ -57,8 +57,8 @@ func (t *Tracer) traceFunctionThatReturnsAnArgument(p currentAndEarlierExpressio
 	// this is the argument that explains why.
 	first := func(order []int, isChosen func(expressionInConfigVersion) bool) ([]*ValueOrigin, bool) {
 		at := slices.IndexFunc(order, func(index int) bool {
-			return isChosen(p.now.withExpressionAndPrependedKeys(now.Args[index])) ||
-				p.then.exists() && isChosen(p.then.withExpressionAndPrependedKeys(then.Args[index]))
+			return isChosen(p.now.withExpressionAndLongerPathIntoValue(now.Args[index])) ||
+				p.then.exists() && isChosen(p.then.withExpressionAndLongerPathIntoValue(then.Args[index]))
 		})
 		if at < 0 {
 			return nil, false
@@ -75,7 +75,7 @@ func (t *Tracer) traceFunctionThatReturnsAnArgument(p currentAndEarlierExpressio
 	case "sensitive", "nonsensitive", "ephemeralasnull":
 		return markOriginsSecretIf(true, argument(0)), true
 	case "can":
-		return t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Args[0]), p.then.withExpressionAndKeys(then.Args[0]), p.holder}), true
+		return t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndPathIntoValue(now.Args[0]), p.then.withExpressionAndPathIntoValue(then.Args[0]), p.holder}), true
 	case "try":
 		return first(order, func(s expressionInConfigVersion) bool { return s.frame.EvaluatesWithoutError(s.expr) })
 	case "coalesce", "coalescelist":
@@ -91,7 +91,7 @@ func (t *Tracer) traceFunctionThatReturnsAnArgument(p currentAndEarlierExpressio
 		}
 		found := t.traceIndexExpression(p, now.Args[0], now.Args[1], then.Args[0], then.Args[1])
 		if len(now.Args) == 3 &&
-			!mapMayHaveKey(p.now.withExpressionAndKeys(now.Args[0]).valueOfWholeExpression(), p.now.withExpressionAndKeys(now.Args[1]).valueOfWholeExpression()) {
+			!mapMayHaveKey(p.now.withExpressionAndPathIntoValue(now.Args[0]).valueOfWholeExpression(), p.now.withExpressionAndPathIntoValue(now.Args[1]).valueOfWholeExpression()) {
 			found = unionOfOrigins(argument(2), found)
 		}
 		return found, true
@@ -115,8 +115,8 @@ func (t *Tracer) traceElementFunction(p currentAndEarlierExpression) (origins []
 	if len(now.Args) != 2 {
 		return nil, false
 	}
-	lists := currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Args[0]), p.then.withExpressionAndKeys(then.Args[0]), p.holder}
-	indexes := currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Args[1]), p.then.withExpressionAndKeys(then.Args[1]), p.holder}
+	lists := currentAndEarlierExpression{p.now.withExpressionAndPathIntoValue(now.Args[0]), p.then.withExpressionAndPathIntoValue(then.Args[0]), p.holder}
+	indexes := currentAndEarlierExpression{p.now.withExpressionAndPathIntoValue(now.Args[1]), p.then.withExpressionAndPathIntoValue(then.Args[1]), p.holder}
 	list, earlier, index := lists.now.valueOfWholeExpression(), lists.then.valueOfWholeExpression(), indexes.now.valueOfWholeExpression()
 	if !source.IsKnownListOrTuple(list) || list.LengthInt() == 0 || index.Type() != cty.Number || !compare.IsKnownNonNull(index) {
 		return nil, false
@@ -128,7 +128,7 @@ func (t *Tracer) traceElementFunction(p currentAndEarlierExpression) (origins []
 	length := int64(list.LengthInt())
 	position, _ := index.AsBigFloat().Int64()
 	key := cty.NumberIntVal((position%length + length) % length)
-	return unionOfOrigins(t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndPrependedKeys(now.Args[0], key), p.then.withExpressionAndPrependedKeys(then.Args[0], key), p.holder}), t.traceOriginsWithCache(indexes)), true
+	return unionOfOrigins(t.traceOriginsWithCache(currentAndEarlierExpression{p.now.withExpressionAndLongerPathIntoValue(now.Args[0], key), p.then.withExpressionAndLongerPathIntoValue(then.Args[0], key), p.holder}), t.traceOriginsWithCache(indexes)), true
 }
 
 // pathIntoFunctionArgument identifies a value nested in an argument of a function call, by the argument's index and the
@@ -147,8 +147,8 @@ func (t *Tracer) traceFunctionArguments(p currentAndEarlierExpression, currentCa
 	nowValues := make([]cty.Value, len(currentCall.Args))
 	thenValues := make([]cty.Value, len(currentCall.Args))
 	for i := range currentCall.Args {
-		nowValues[i] = p.now.withExpressionAndKeys(currentCall.Args[i]).valueOfWholeExpression()
-		thenValues[i] = p.then.withExpressionAndKeys(earlierCall.Args[i]).valueOfWholeExpression()
+		nowValues[i] = p.now.withExpressionAndPathIntoValue(currentCall.Args[i]).valueOfWholeExpression()
+		thenValues[i] = p.then.withExpressionAndPathIntoValue(earlierCall.Args[i]).valueOfWholeExpression()
 		whole = append(whole, pathIntoFunctionArgument{index: i})
 		if p.then.exists() {
 			parts = appendPathsWhereValuesDiffer(parts, pathIntoFunctionArgument{index: i}, nowValues[i], thenValues[i])
@@ -175,8 +175,8 @@ func (t *Tracer) traceFunctionArguments(p currentAndEarlierExpression, currentCa
 	for i, part := range parts {
 		found[i] = t.traceOriginsWithCache(
 			currentAndEarlierExpression{
-				p.now.withExpressionAndKeys(currentCall.Args[part.index], part.keys...),
-				p.then.withExpressionAndKeys(earlierCall.Args[part.index], part.keys...),
+				p.now.withExpressionAndPathIntoValue(currentCall.Args[part.index], part.keys...),
+				p.then.withExpressionAndPathIntoValue(earlierCall.Args[part.index], part.keys...),
 				p.holder,
 			},
 		)
@@ -249,7 +249,7 @@ func (t *Tracer) originsInFilesOrHostEnvironment(p currentAndEarlierExpression, 
 	if !readsFile || len(call.Args) == 0 {
 		return nil
 	}
-	path := keyAsText(p.now.withExpressionAndKeys(call.Args[0]).valueOfWholeExpression())
+	path := keyAsText(p.now.withExpressionAndPathIntoValue(call.Args[0]).valueOfWholeExpression())
 	absolute := path
 	if !filepath.IsAbs(path) {
 		absolute = filepath.Join(t.now.Root, path)

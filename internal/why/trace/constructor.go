@@ -23,10 +23,10 @@ func (t *Tracer) traceObjectConstructor(p currentAndEarlierExpression) []*ValueO
 		item.holder = p.holder.withObjectKeyAppended(compare.PrimitiveAsString(key))
 	}
 	if nowItem != nil {
-		item.now = p.now.withExpressionAndKeys(nowItem.ValueExpr, p.now.keys[1:]...)
+		item.now = p.now.withExpressionAndPathIntoValue(nowItem.ValueExpr, p.now.keys[1:]...)
 	}
 	if thenItem != nil {
-		item.then = p.then.withExpressionAndKeys(thenItem.ValueExpr, p.then.keys[1:]...)
+		item.then = p.then.withExpressionAndPathIntoValue(thenItem.ValueExpr, p.then.keys[1:]...)
 	}
 	switch {
 	case nowItem == nil && !p.then.exists():
@@ -75,8 +75,8 @@ func (t *Tracer) traceAllObjectItems(p currentAndEarlierExpression, currentObjec
 			holder = holder.withObjectKeyAppended(key.AsString())
 		}
 		values := currentAndEarlierExpression{
-			p.now.withExpressionAndKeys(item.ValueExpr),
-			p.then.withExpressionAndKeys(earlierObject.Items[i].ValueExpr),
+			p.now.withExpressionAndPathIntoValue(item.ValueExpr),
+			p.then.withExpressionAndPathIntoValue(earlierObject.Items[i].ValueExpr),
 			holder,
 		}
 		found = append(found, markOriginsSecretIf(redact.NamesSuggestCredential(holder.Keys...), t.traceOriginsWithCache(values)))
@@ -95,7 +95,7 @@ func (t *Tracer) traceComputedKeys(p currentAndEarlierExpression, currentObject,
 			found = append(
 				found,
 				t.traceOriginsWithCache(
-					currentAndEarlierExpression{p.now.withExpressionAndKeys(nowKey.Wrapped), p.then.withExpressionAndKeys(thenKey.Wrapped), p.holder},
+					currentAndEarlierExpression{p.now.withExpressionAndPathIntoValue(nowKey.Wrapped), p.then.withExpressionAndPathIntoValue(thenKey.Wrapped), p.holder},
 				),
 			)
 		}
@@ -123,7 +123,7 @@ func (t *Tracer) traceTupleConstructor(p currentAndEarlierExpression) []*ValueOr
 	found := make([][]*ValueOrigin, len(now.Exprs))
 	for i, element := range now.Exprs {
 		found[i] = t.traceOriginsWithCache(
-			currentAndEarlierExpression{p.now.withExpressionAndKeys(element), p.then.withExpressionAndKeys(then.Exprs[i]), p.holder},
+			currentAndEarlierExpression{p.now.withExpressionAndPathIntoValue(element), p.then.withExpressionAndPathIntoValue(then.Exprs[i]), p.holder},
 		)
 	}
 	return unionOfOrigins(found...)
@@ -140,13 +140,13 @@ func tupleElementSelectedByFirstKey(s expressionInConfigVersion, tuple *hclsynta
 	if index < 0 || index >= int64(len(tuple.Exprs)) {
 		return expressionInConfigVersion{}
 	}
-	return s.withExpressionAndKeys(tuple.Exprs[index], s.keys[1:]...)
+	return s.withExpressionAndPathIntoValue(tuple.Exprs[index], s.keys[1:]...)
 }
 
 // originOfListLengthEdit describes the edit of a list expression that has gained or lost elements. The edit is located at
 // the first element that differs.
 func (t *Tracer) originOfListLengthEdit(p currentAndEarlierExpression, currentList, earlierList *hclsyntax.TupleConsExpr) []*ValueOrigin {
-	whole := currentAndEarlierExpression{p.now.withExpressionAndKeys(currentList), p.then.withExpressionAndKeys(earlierList), p.holder}
+	whole := currentAndEarlierExpression{p.now.withExpressionAndPathIntoValue(currentList), p.then.withExpressionAndPathIntoValue(earlierList), p.holder}
 	origins := t.originOfRewrittenExpression(whole)
 	for i, element := range currentList.Exprs {
 		if i >= len(earlierList.Exprs) ||

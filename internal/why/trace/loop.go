@@ -44,7 +44,7 @@ func (t *Tracer) evaluateForExpression(s expressionInConfigVersion, expr *hclsyn
 	}
 	l := &evaluatedForExpression{byResult: map[string][]*forIteration{}, byElement: map[string]*forIteration{}}
 	t.loops[key] = l
-	collection := s.withExpressionAndKeys(expr.CollExpr).valueOfWholeExpression()
+	collection := s.withExpressionAndPathIntoValue(expr.CollExpr).valueOfWholeExpression()
 	if !eval.IsKnownIterableCollection(collection) {
 		return l
 	}
@@ -126,7 +126,7 @@ func (t *Tracer) traceAddedOrRemovedElement(p currentAndEarlierExpression, curre
 	if currentIteration != nil && earlierIteration != nil {
 		return t.traceConditionAndKeyOfForIteration(p, currentIteration, earlierIteration)
 	}
-	collections := currentAndEarlierExpression{p.now.withExpressionAndKeys(now.CollExpr), p.then.withExpressionAndKeys(then.CollExpr), p.holder}
+	collections := currentAndEarlierExpression{p.now.withExpressionAndPathIntoValue(now.CollExpr), p.then.withExpressionAndPathIntoValue(then.CollExpr), p.holder}
 	if source.IsKnownMapOrObject(collections.now.valueOfWholeExpression()) {
 		collections.now.keys = []cty.Value{cmp.Or(currentIteration, earlierIteration).key}
 		collections.then.keys = collections.now.keys
@@ -192,18 +192,18 @@ func (t *Tracer) traceAllIterations(p currentAndEarlierExpression, currentLoop, 
 		return origins
 	}
 	return t.traceOriginsWithCache(
-		currentAndEarlierExpression{p.now.withExpressionAndKeys(now.CollExpr), p.then.withExpressionAndKeys(then.CollExpr), p.holder},
+		currentAndEarlierExpression{p.now.withExpressionAndPathIntoValue(now.CollExpr), p.then.withExpressionAndPathIntoValue(then.CollExpr), p.holder},
 	)
 }
 
 // traceSplat returns the places that the value of a splat expression, such as aws_subnet.private[*].id, comes from.
 func (t *Tracer) traceSplat(p currentAndEarlierExpression) []*ValueOrigin {
 	now, then := castExpressionsTo[*hclsyntax.SplatExpr](p)
-	sources := currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Source), p.then.withExpressionAndKeys(then.Source), p.holder}
+	sources := currentAndEarlierExpression{p.now.withExpressionAndPathIntoValue(now.Source), p.then.withExpressionAndPathIntoValue(then.Source), p.holder}
 	after, isPlain := keysAfterSplat(now)
 	element := func(keys ...cty.Value) []*ValueOrigin {
 		return t.traceOriginsWithCache(
-			currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Source, keys...), p.then.withExpressionAndKeys(then.Source, keys...), p.holder},
+			currentAndEarlierExpression{p.now.withExpressionAndPathIntoValue(now.Source, keys...), p.then.withExpressionAndPathIntoValue(then.Source, keys...), p.holder},
 		)
 	}
 	switch {

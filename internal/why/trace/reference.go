@@ -28,8 +28,8 @@ func (t *Tracer) traceReference(p currentAndEarlierExpression) []*ValueOrigin {
 	// Split the reference into the thing referred to and the keys that follow. For example, var.tags.env becomes the
 	// expression var.tags with the key "env".
 	subject := &hclsyntax.ScopeTraversalExpr{Traversal: traversal[:len(ref.Spelling)], SrcRange: p.now.expr.Range()}
-	p.now = p.now.withExpressionAndPrependedKeys(subject, addrs.TraversalStepKeys(ref.Rest)...)
-	p.then = p.then.withExpressionAndPrependedKeys(subject, addrs.TraversalStepKeys(ref.Rest)...)
+	p.now = p.now.withExpressionAndLongerPathIntoValue(subject, addrs.TraversalStepKeys(ref.Rest)...)
+	p.then = p.then.withExpressionAndLongerPathIntoValue(subject, addrs.TraversalStepKeys(ref.Rest)...)
 	switch {
 	case ref.Kind == addrs.Local:
 		return markOriginsSecretIf(nameOrKeysSuggestCredential(ref.Name, p.now), t.traceLocalValue(p, ref.Name))
@@ -256,7 +256,7 @@ func (t *Tracer) traceResourceReference(p currentAndEarlierExpression, address a
 		if key != addrs.NoKey {
 			keys = append([]cty.Value{key}, attribute...)
 		}
-		own := currentAndEarlierExpression{now: p.now.withExpressionAndKeys(p.now.expr, keys...), then: p.then.withExpressionAndKeys(p.then.expr, keys...)}
+		own := currentAndEarlierExpression{now: p.now.withExpressionAndPathIntoValue(p.now.expr, keys...), then: p.then.withExpressionAndPathIntoValue(p.then.expr, keys...)}
 		if len(instances) > 1 && !own.valuesMayDiffer() {
 			continue
 		}

@@ -89,19 +89,19 @@ func (s expressionInConfigVersion) valueAtSelectedKeys() cty.Value {
 	return part
 }
 
-// withExpressionAndKeys returns a copy of s that has the same evaluation scope, but holds the given expression. keys
+// withExpressionAndPathIntoValue returns a copy of s that has the same evaluation scope, but holds the given expression. keys
 // are the map keys, attribute names or indexes that select a nested part of that expression's value.
-func (s expressionInConfigVersion) withExpressionAndKeys(expr hclsyntax.Expression, keys ...cty.Value) expressionInConfigVersion {
+func (s expressionInConfigVersion) withExpressionAndPathIntoValue(expr hclsyntax.Expression, keys ...cty.Value) expressionInConfigVersion {
 	if !s.exists() {
 		return expressionInConfigVersion{}
 	}
 	return expressionInConfigVersion{frame: s.frame, expr: expr, keys: keys}
 }
 
-// withExpressionAndPrependedKeys returns a copy of s with a different expression, and with the given keys put in front
+// withExpressionAndLongerPathIntoValue returns a copy of s with a different expression, and with the given keys put in front
 // of s.keys. For example, it turns the expression a.b with the key "c" into the expression a with the keys "b" and "c".
-func (s expressionInConfigVersion) withExpressionAndPrependedKeys(expr hclsyntax.Expression, keys ...cty.Value) expressionInConfigVersion {
-	return s.withExpressionAndKeys(expr, slices.Concat(keys, s.keys)...)
+func (s expressionInConfigVersion) withExpressionAndLongerPathIntoValue(expr hclsyntax.Expression, keys ...cty.Value) expressionInConfigVersion {
+	return s.withExpressionAndPathIntoValue(expr, slices.Concat(keys, s.keys)...)
 }
 
 // withoutParenthesesOrKeysIntoSets returns a simplified copy of s. It removes any parentheses or "${...}" around the
@@ -196,8 +196,8 @@ func (t *Tracer) traceOriginsWithoutCache(p currentAndEarlierExpression) []*Valu
 		now, then := castExpressionsTo[*hclsyntax.RelativeTraversalExpr](p)
 		return t.traceOriginsWithCache(
 			currentAndEarlierExpression{
-				p.now.withExpressionAndPrependedKeys(now.Source, addrs.TraversalStepKeys(now.Traversal)...),
-				p.then.withExpressionAndPrependedKeys(then.Source, addrs.TraversalStepKeys(then.Traversal)...),
+				p.now.withExpressionAndLongerPathIntoValue(now.Source, addrs.TraversalStepKeys(now.Traversal)...),
+				p.then.withExpressionAndLongerPathIntoValue(then.Source, addrs.TraversalStepKeys(then.Traversal)...),
 				p.holder,
 			},
 		)
@@ -261,14 +261,14 @@ func (t *Tracer) traceIndexExpression(
 	p currentAndEarlierExpression,
 	currentCollection, currentKey, earlierCollection, earlierKey hclsyntax.Expression,
 ) []*ValueOrigin {
-	keys := currentAndEarlierExpression{p.now.withExpressionAndKeys(currentKey), p.then.withExpressionAndKeys(earlierKey), p.holder}
+	keys := currentAndEarlierExpression{p.now.withExpressionAndPathIntoValue(currentKey), p.then.withExpressionAndPathIntoValue(earlierKey), p.holder}
 	fromKey := t.traceOriginsWithCache(keys)
 	if p.then.exists() && keys.valuesMayDiffer() {
 		return fromKey
 	}
 	element := currentAndEarlierExpression{
-		p.now.withExpressionAndPrependedKeys(currentCollection, keys.now.valueOfWholeExpression()),
-		p.then.withExpressionAndPrependedKeys(earlierCollection, keys.then.valueOfWholeExpression()),
+		p.now.withExpressionAndLongerPathIntoValue(currentCollection, keys.now.valueOfWholeExpression()),
+		p.then.withExpressionAndLongerPathIntoValue(earlierCollection, keys.then.valueOfWholeExpression()),
 		p.holder,
 	}
 	return unionOfOrigins(t.traceOriginsWithCache(element), fromKey)
@@ -276,16 +276,16 @@ func (t *Tracer) traceIndexExpression(
 
 func (t *Tracer) traceConditional(p currentAndEarlierExpression) []*ValueOrigin {
 	now, then := castExpressionsTo[*hclsyntax.ConditionalExpr](p)
-	conditions := currentAndEarlierExpression{p.now.withExpressionAndKeys(now.Condition), p.then.withExpressionAndKeys(then.Condition), p.holder}
+	conditions := currentAndEarlierExpression{p.now.withExpressionAndPathIntoValue(now.Condition), p.then.withExpressionAndPathIntoValue(then.Condition), p.holder}
 	fromCondition := t.traceOriginsWithCache(conditions)
 	ifTrue := currentAndEarlierExpression{
-		p.now.withExpressionAndPrependedKeys(now.TrueResult),
-		p.then.withExpressionAndPrependedKeys(then.TrueResult),
+		p.now.withExpressionAndLongerPathIntoValue(now.TrueResult),
+		p.then.withExpressionAndLongerPathIntoValue(then.TrueResult),
 		p.holder,
 	}
 	ifFalse := currentAndEarlierExpression{
-		p.now.withExpressionAndPrependedKeys(now.FalseResult),
-		p.then.withExpressionAndPrependedKeys(then.FalseResult),
+		p.now.withExpressionAndLongerPathIntoValue(now.FalseResult),
+		p.then.withExpressionAndLongerPathIntoValue(then.FalseResult),
 		p.holder,
 	}
 	condition := conditions.now.valueOfWholeExpression()
@@ -315,7 +315,7 @@ func (t *Tracer) traceOperands(p currentAndEarlierExpression) []*ValueOrigin {
 	found := make([][]*ValueOrigin, len(operands))
 	for i, operand := range operands {
 		found[i] = t.traceOriginsWithCache(
-			currentAndEarlierExpression{p.now.withExpressionAndKeys(operand), p.then.withExpressionAndKeys(earlier[i]), p.holder},
+			currentAndEarlierExpression{p.now.withExpressionAndPathIntoValue(operand), p.then.withExpressionAndPathIntoValue(earlier[i]), p.holder},
 		)
 	}
 	return unionOfOrigins(found...)
