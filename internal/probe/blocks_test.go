@@ -2,6 +2,7 @@ package probe_test
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -102,6 +103,27 @@ func TestFaultsWithOneCause(t *testing.T) {
 		keys[f.Path] = f.FoldKey
 	}
 	if len(keys) != 4 || keys["limits[0].high"] == "" || keys["limits[0].high"] != keys["limits[0].low"] || keys["size"] != "" || keys["note"] != "" {
+		t.Errorf("got %q", keys)
+	}
+}
+
+func TestTwoBlocksThatVanishAreTwoFaults(t *testing.T) {
+	step := block("step", block("plugin", optional("kind", cty.String)), block("hook", optional("kind", cty.String)))
+	step.MaxItems = 1
+	outcome := newWorld(t, providertest.FakeResourceType{
+		Schema: schemaWith(step),
+		Store: func(_, written cty.Value) cty.Value {
+			if written.GetAttr("step").LengthInt() == 0 {
+				return written
+			}
+			return providertest.WithAttribute(written, "step", cty.ListVal([]cty.Value{providertest.ObjectFromHCL(step.Nested, "{}")}))
+		},
+	}).probe(oneThing)
+	keys := map[string]string{}
+	for _, f := range outcome.Findings {
+		keys[f.Path] = f.FoldKey
+	}
+	if want := map[string]string{"step[0].plugin": "", "step[0].hook": ""}; !maps.Equal(keys, want) {
 		t.Errorf("got %q", keys)
 	}
 }

@@ -112,7 +112,7 @@ func (p *Probe) addFindingsToResult(result *RunResult, row *ResourceTypeCoverage
 		return p.resourceWithRandomNameSuffixesRemoved(&r.ProbedResource, restored)
 	}
 	faulty := map[*argument.Argument]bool{}
-	causes := writeup.CauseOfEachFault(coverage.Faults)
+	causes := writeup.CauseOfEachFault(coverage)
 	for _, found := range coverage.Faults {
 		f := writer.FindingForFault(at(found.Address), p.faultWithRandomNameSuffixesRemoved(found))
 		if cause := causes[found]; cause != "" {

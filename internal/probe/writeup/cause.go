@@ -5,18 +5,17 @@ import (
 	"strings"
 
 	"github.com/tfwitness/tfwitness/internal/finding"
-	"github.com/tfwitness/tfwitness/internal/judge"
 	"github.com/tfwitness/tfwitness/internal/probe/trial"
 )
 
-// CauseOfEachFault takes the faults of one resource type, and returns a key for each that is equal for faults with one
+// CauseOfEachFault returns a key for each fault of one resource type. The key is equal for faults with one
 // cause. The key is "" for a fault that stands alone.
 //
 // Faults have one cause if one edit of an argument loses several values, or if the same operation goes wrong in the same
 // way for several arguments of one nested block, or for arguments whose names end alike, such as http_feedback_role_arn
-// and sqs_feedback_role_arn. So have all the arguments whose old value the provider's plan keeps, since
-// that is how a provider's SDK treats an optional and computed argument.
-func CauseOfEachFault(faults []*trial.ConfirmedFault) map[*trial.ConfirmedFault]string {
+// and sqs_feedback_role_arn.
+func CauseOfEachFault(coverage *trial.ArgumentTestCoverage) map[*trial.ConfirmedFault]string {
+	faults := coverage.Faults
 	causes := map[*trial.ConfirmedFault]string{}
 	ownFaultOf := map[string]*trial.ConfirmedFault{}
 	for _, fault := range faults {
@@ -33,7 +32,8 @@ func CauseOfEachFault(faults []*trial.ConfirmedFault) map[*trial.ConfirmedFault]
 		if own := ownFaultOf[fault.Triggers[0].Argument]; own != nil {
 			leading = own
 		}
-		causes[fault] = causeOfFault(leading)
+		edited := coverage.Tree.ArgumentNamed(leading.Triggers[0].Argument)
+		causes[fault] = causeOfFault(leading, edited != nil && edited.HasNestedArguments())
 		count[causes[fault]]++
 	}
 	for fault, cause := range causes {
@@ -47,7 +47,7 @@ func CauseOfEachFault(faults []*trial.ConfirmedFault) map[*trial.ConfirmedFault]
 // wordsOfSharedEnding is how many words the names of arguments must end in alike, for their faults to have one cause.
 const wordsOfSharedEnding = 3
 
-func causeOfFault(fault *trial.ConfirmedFault) string {
+func causeOfFault(fault *trial.ConfirmedFault, isBlock bool) string {
 	trigger := fault.Triggers[0]
 	family, _, isInFamily := strings.Cut(trigger.Argument, ".")
 	words := strings.Split(trigger.Argument, "_")
@@ -56,8 +56,9 @@ func causeOfFault(fault *trial.ConfirmedFault) string {
 	}
 	writesValue := trigger.Action == finding.Set || trigger.Action == finding.Change
 	switch {
-	case fault.Seen == judge.InPlan && fault.KeptOld && !writesValue:
-		return "the plan keeps the old value"
+	case isBlock:
+		// The provider handles each nested block with code of its own.
+		return "an edit of " + trigger.Argument
 	case isInFamily && writesValue && trigger.Only.IsNull():
 		return fmt.Sprint("a value in ", family, " is lost on ", trigger.When)
 	case isInFamily && trigger.Only.IsNull():
