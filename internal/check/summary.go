@@ -85,7 +85,7 @@ func reasonDeclarationWasNotFullyChecked(object *eval.Declaration, budget int, r
 	case object.Schema != nil && !result.Validated && !result.OutOfBudget:
 		return "never validated, since an expression in it fails under every input that was tried"
 	case result.OutOfBudget:
-		return fmt.Sprintf("the budget of %d input sets ran out before every pair of input values was tried (raise it with --budget)", budget)
+		return fmt.Sprintf("the budget of %s of inputs ran out before every pair of input values was tried (raise it with --budget)", phrase.CountWithNoun(budget, "combination"))
 	}
 	return ""
 }

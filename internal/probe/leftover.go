@@ -22,7 +22,7 @@ var errNoAccount = errors.New("an earlier probe made it through a provider confi
 // providerAccountOfLeftoverObject takes the on-disk record of an object that an earlier run left behind. It returns
 // this run's provider configuration that points at the server or account where that object was created, or nil if there
 // is no such configuration.
-func (p *Probe) providerAccountOfLeftoverObject(entry *journal.Entry) *configuredProviderAccount {
+func (p *Probe) providerAccountOfLeftoverObject(entry *journal.CreatedObject) *configuredProviderAccount {
 	var found *configuredProviderAccount
 	for _, a := range p.accounts {
 		if !entry.WasCreatedWithSameProviderAndServer(a.Provider.Source, a.Identity) || !a.config.IsWhollyKnown() ||
@@ -43,7 +43,7 @@ func (p *Probe) providerAccountOfLeftoverObject(entry *journal.Entry) *configure
 
 // loadLeftoverObject returns the object that an earlier run recorded in a journal entry. It returns nil if no provider
 // configuration of this run points at that object's server or account.
-func (p *Probe) loadLeftoverObject(entry *journal.Entry) *sandbox.LeftoverObject {
+func (p *Probe) loadLeftoverObject(entry *journal.CreatedObject) *sandbox.LeftoverObject {
 	a := p.providerAccountOfLeftoverObject(entry)
 	if a == nil {
 		return nil
@@ -62,8 +62,8 @@ func (p *Probe) loadLeftoverObject(entry *journal.Entry) *sandbox.LeftoverObject
 //
 //   - The object was created with the same credentials as the current run has.
 //   - The current run can read the object, or another one created in the same run with the same provider configuration.
-func (p *Probe) leftoverObjectsInAccountsUsedByThisRun() map[*journal.Entry]bool {
-	known := map[*journal.Entry]bool{}
+func (p *Probe) leftoverObjectsInAccountsUsedByThisRun() map[*journal.CreatedObject]bool {
+	known := map[*journal.CreatedObject]bool{}
 	for _, entry := range p.journal.Left {
 		// The function below checks whether an object that an earlier run left behind is in an account that the current
 		// run uses. A panic in that check is ignored, which leaves the object out of the result.

@@ -282,7 +282,7 @@ func summaryOfMoveCause(c *cause.Cause) string {
 }
 
 func detailOfRenameCause(c *cause.Cause) string {
-	lines := []string{"The plan destroys each object, and creates one with the same arguments. A moved block would keep it:"}
+	lines := []string{"The plan destroys what is at the old address, and creates the same at the new one. A moved block would prevent that:"}
 	for _, move := range c.Moves[:min(len(c.Moves), maxMoves)] {
 		lines = append(lines, "", "  moved {", "    from = "+move.From, "    to   = "+move.To, "  }")
 	}

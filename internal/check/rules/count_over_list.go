@@ -17,7 +17,7 @@ import (
 // at count.index. When a caller removes an element, every later instance gets the arguments of its successor.
 var countOverList = Rule{
 	Name:     finding.RuleCountOverList,
-	Doc:      "A `count` makes one instance for each element of a list, so the order of the list decides what is replaced.",
+	Doc:      "A `count` makes one instance for each element of a list. If a caller removes an element, the later instances are changed or replaced.",
 	rootOnly: true,
 	check:    checkCountOverList,
 }

@@ -19,7 +19,7 @@ import (
 // the argument reads. It reports the variable if the two values always give the same result.
 var inputWithoutEffect = Rule{
 	Name:  finding.RuleInputWithoutEffect,
-	Doc:   "An input is written into an argument, but a guard or a `try` keeps it from ever arriving there.",
+	Doc:   "An argument's expression refers to an input, but a condition or a `try` always chooses another value, so the input is never used.",
 	check: checkInputWithoutEffect,
 }
 

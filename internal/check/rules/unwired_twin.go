@@ -18,7 +18,7 @@ import (
 // passed to one of the two and was forgotten in the other.
 var unwiredTwin = Rule{
 	Name:     finding.RuleUnwiredTwin,
-	Doc:      "A resource or module call stands in for a near copy of itself, but lacks an input that the copy gets.",
+	Doc:      "Two resources or module calls are almost identical, and only one is created at a time. One uses an input that the other does not.",
 	rootOnly: true,
 	check:    checkArgumentMissingFromSimilarResource,
 }

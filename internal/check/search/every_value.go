@@ -28,7 +28,7 @@ func (c severityClassifier) failsForEveryValueOfDeclaredType(found issue.Issue, 
 	// The check command tests a map variable with only a few fixed sample keys, such as "example". If the failing
 	// expression converts those keys to numbers or bools, then the error might not occur with a different key.
 	mayBeAboutKey := failing.MayContainKeysOfMapInput() && failedConversion.MatchString(found.Messages[0])
-	isIndependentOfContent := isCausedByVariableType(found, failing) || isInstanceKeyBuiltInTwoWays(found, failing)
+	isIndependentOfContent := isCausedByVariableType(found, failing) || lookupKeyCanNeverMatchInstanceKeys(found, failing)
 	if !isIndependentOfContent || mayBeAboutKey {
 		return false
 	}
@@ -108,10 +108,10 @@ func isCausedByVariableType(found issue.Issue, failing inputs.ExpressionDependen
 	return contentFreeErrors.MatchString(found.Summary + ": " + found.Messages[0])
 }
 
-// isInstanceKeyBuiltInTwoWays reports whether an expression failed to find an instance of a resource or a module, although
+// lookupKeyCanNeverMatchInstanceKeys reports whether an expression failed to find an instance of a resource or a module, although
 // the key that it looked for and the instances' keys are made from the same text. An example is
 // aws_subnet.a["${each.key}-a"], where the instances have the keys "${key}_a". No value of that text can help.
-func isInstanceKeyBuiltInTwoWays(found issue.Issue, failing inputs.ExpressionDependencies) bool {
+func lookupKeyCanNeverMatchInstanceKeys(found issue.Issue, failing inputs.ExpressionDependencies) bool {
 	if found.Summary != "Invalid index" || !isComputedIndexIntoInstances(found.Node, found.Culprit) {
 		return false
 	}

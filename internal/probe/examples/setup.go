@@ -18,7 +18,8 @@ import (
 // sourceOfMissingSetUp returns the blocks that an example needs and does not have. An example in a provider's documentation
 // usually has only a resource block, and leaves required_providers and the provider block to the reader.
 //
-// builds holds the providers in dev_overrides. Their source addresses are used if no folder gives one.
+// builds holds the providers in dev_overrides. If no required_providers block among the examples names a
+// provider, its source address is taken from there.
 func (e *Example) sourceOfMissingSetUp(builds []install.LockedProvider) string {
 	own := readSetUpBlocks(e.Dir)
 	required := map[string]string{}

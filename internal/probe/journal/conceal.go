@@ -40,7 +40,7 @@ func selectTextsContainingSecrets(secrets *redact.Secrets, texts []string) []str
 	return texts
 }
 
-func (e *Entry) encodeWithoutSecrets(schema *protocol.BlockSchema, object cty.Value) (json.RawMessage, error) {
+func (e *CreatedObject) encodeWithoutSecrets(schema *protocol.BlockSchema, object cty.Value) (json.RawMessage, error) {
 	if object.IsNull() {
 		return nil, nil
 	}
@@ -73,7 +73,7 @@ func (e *Entry) encodeWithoutSecrets(schema *protocol.BlockSchema, object cty.Va
 
 // replaceSecretsByHashes replaces each of knownSecrets in a text by a salted hash, from which the next run can recover
 // the secret. isSafeToStore is false if the text also contains a secret that is not in knownSecrets.
-func (e *Entry) replaceSecretsByHashes(text string, knownSecrets []string) (replaced string, isSafeToStore bool) {
+func (e *CreatedObject) replaceSecretsByHashes(text string, knownSecrets []string) (replaced string, isSafeToStore bool) {
 	i := slices.IndexFunc(knownSecrets, func(secret string) bool { return strings.Contains(text, secret) })
 	if i < 0 {
 		return text, !e.journal.secrets.AnySecretOrFragmentAppearsIn(text) && !strings.Contains(text, hashDelimiter)
@@ -88,14 +88,14 @@ func (e *Entry) replaceSecretsByHashes(text string, knownSecrets []string) (repl
 	return strings.Join(parts, hashDelimiter+e.saltedHash(knownSecrets[i])+hashDelimiter), true
 }
 
-func (e *Entry) discardDataIfItContainsSecret(providerData []byte) []byte {
+func (e *CreatedObject) discardDataIfItContainsSecret(providerData []byte) []byte {
 	if e.journal.secrets.AnySecretOrFragmentAppearsIn(string(providerData)) {
 		return nil
 	}
 	return providerData
 }
 
-func (e *Entry) decodeAndRestoreSecrets(schema *protocol.BlockSchema, encoded json.RawMessage) (cty.Value, error) {
+func (e *CreatedObject) decodeAndRestoreSecrets(schema *protocol.BlockSchema, encoded json.RawMessage) (cty.Value, error) {
 	if encoded == nil {
 		return compare.Absent, nil
 	}

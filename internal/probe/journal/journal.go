@@ -51,7 +51,7 @@ type Journal struct {
 	// Dir is the directory of the journal. It holds one file for each recorded object.
 	Dir string
 	// Left holds the entries of the objects that earlier runs did not destroy, the newest first.
-	Left []*Entry
+	Left []*CreatedObject
 
 	secrets *redact.Secrets
 	// restorable holds the strings in the user's Terraform configuration that contain a secret, longest first. Files on
@@ -76,8 +76,8 @@ type AccountIdentity struct {
 	Session string
 }
 
-// Entry is the journal's record of one object that a probe created, or started to create.
-type Entry struct {
+// CreatedObject is the journal's record of one object that a probe created, or started to create.
+type CreatedObject struct {
 	Address string `json:"address"`
 	Type    string `json:"type"`
 	// Provider is the provider's source address. Account is a hash of the provider settings that select the server or
@@ -152,7 +152,7 @@ func (j *Journal) readEntriesFromDisk() error {
 		if !isEntry || notOurs != nil {
 			continue
 		}
-		entry := &Entry{journal: j, file: filepath.Join(j.Dir, file.Name())}
+		entry := &CreatedObject{journal: j, file: filepath.Join(j.Dir, file.Name())}
 		text, err := os.ReadFile(entry.file)
 		if err == nil {
 			err = json.Unmarshal(text, entry)
@@ -172,48 +172,48 @@ func (j *Journal) Close() { j.unlock() }
 // NewEntry returns a journal entry for one object, without writing it to disk yet. Call it for a resource's
 // dependencies before the resource itself. The next run destroys leftover objects in the reverse order of these calls,
 // so a dependency is then destroyed last.
-func (j *Journal) NewEntry(address, typeName, provider string, identity AccountIdentity) *Entry {
-	e := &Entry{Address: address, Type: typeName, Provider: provider, Salt: rand.Text(), Session: identity.Session, journal: j}
+func (j *Journal) NewEntry(address, typeName, provider string, identity AccountIdentity) *CreatedObject {
+	e := &CreatedObject{Address: address, Type: typeName, Provider: provider, Salt: rand.Text(), Session: identity.Session, journal: j}
 	e.Account = e.saltedHash(identity.Place)
 	e.Login = e.saltedHash(identity.Login)[:loginDigits]
 	e.file = filepath.Join(j.Dir, fmt.Sprintf("%09d%s", j.last.Add(1), entrySuffix))
 	return e
 }
 
-func (e *Entry) saltedHash(text string) string {
+func (e *CreatedObject) saltedHash(text string) string {
 	sum := sha256.Sum256([]byte(e.Salt + text))
 	return hex.EncodeToString(sum[:12])
 }
 
 // WasCreatedWithSameProviderAndServer reports whether the remote object that the entry records was created by the given
 // provider, on the server or account that identity describes.
-func (e *Entry) WasCreatedWithSameProviderAndServer(provider string, identity AccountIdentity) bool {
+func (e *CreatedObject) WasCreatedWithSameProviderAndServer(provider string, identity AccountIdentity) bool {
 	return e.Provider == provider && e.Account == e.saltedHash(identity.Place)
 }
 
 // WasCreatedWithCredentials reports whether the entry's object was created with the same credentials as identity has.
-func (e *Entry) WasCreatedWithCredentials(identity AccountIdentity) bool {
+func (e *CreatedObject) WasCreatedWithCredentials(identity AccountIdentity) bool {
 	return e.Login == e.saltedHash(identity.Login)[:loginDigits]
 }
 
 // IsFromSameRunAndProviderConfig reports whether two objects were made in one run, through one provider configuration.
-func (e *Entry) IsFromSameRunAndProviderConfig(other *Entry) bool {
+func (e *CreatedObject) IsFromSameRunAndProviderConfig(other *CreatedObject) bool {
 	return e.Session != "" && e.Session == other.Session
 }
 
 // FilePath returns the path of the entry's file.
-func (e *Entry) FilePath() string { return e.file }
+func (e *CreatedObject) FilePath() string { return e.file }
 
-// EntryContent is the decoded form of the data that is saved on disk for one remote object: the resource's
+// CreatedObjectContent is the decoded form of the data that is saved on disk for one remote object: the resource's
 // configurations and the object's states. Unlike the file on disk, it may contain secrets. Each field means the same as
-// the field of that name in Entry, and the two configurations may be null.
-type EntryContent struct {
+// the field of that name in CreatedObject, and the two configurations may be null.
+type CreatedObjectContent struct {
 	Original, Creating cty.Value
 	Objects            []client.ResourceState
 }
 
 // Save writes the entry to disk with the given content, leaving out the secrets.
-func (e *Entry) Save(schema *protocol.BlockSchema, content EntryContent) error {
+func (e *CreatedObject) Save(schema *protocol.BlockSchema, content CreatedObjectContent) error {
 	var originalErr, creatingErr error
 	e.Original, originalErr = e.encodeWithoutSecrets(schema, content.Original)
 	e.Creating, creatingErr = e.encodeWithoutSecrets(schema, content.Creating)
@@ -236,8 +236,8 @@ func (e *Entry) Save(schema *protocol.BlockSchema, content EntryContent) error {
 
 // Load decodes the content that Save wrote. A secret value comes back as null, unless the current configuration
 // still contains it.
-func (e *Entry) Load(schema *protocol.BlockSchema) (EntryContent, error) {
-	var content EntryContent
+func (e *CreatedObject) Load(schema *protocol.BlockSchema) (CreatedObjectContent, error) {
+	var content CreatedObjectContent
 	var err error
 	// Ignore an error here: the object can usually be destroyed without its original configuration.
 	content.Original, _ = e.decodeAndRestoreSecrets(schema, e.Original)
@@ -251,7 +251,7 @@ func (e *Entry) Load(schema *protocol.BlockSchema) (EntryContent, error) {
 }
 
 // Delete removes the entry's file.
-func (e *Entry) Delete() error {
+func (e *CreatedObject) Delete() error {
 	if err := os.Remove(e.file); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w: %w", ErrUnwritable, err)
 	}

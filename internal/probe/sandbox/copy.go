@@ -48,7 +48,7 @@ type ThrowawayResource struct {
 	// that the provider returns, before the object is stored or reported.
 	CollectSecrets func(config, object cty.Value)
 
-	entry *journal.Entry
+	entry *journal.CreatedObject
 	// restrictions lists the arguments that must not be edited, because an edit could make this resource affect
 	// existing objects. It is nil until the ApproveConfigIfSafeToCreate method has succeeded.
 	restrictions *ownership.EditRestrictions
@@ -238,7 +238,7 @@ func (w *createOrUpdateOperation) apply(ctx context.Context, provider client.Cli
 	switch {
 	case w.creates:
 		w.history = history.Open(history.FileLocation{})
-		if err := w.entry.Save(w.Tree.Schema, journal.EntryContent{Original: w.original, Creating: w.config, Objects: w.earlier}); err != nil {
+		if err := w.entry.Save(w.Tree.Schema, journal.CreatedObjectContent{Original: w.original, Creating: w.config, Objects: w.earlier}); err != nil {
 			return err
 		}
 	case compare.Equal(w.planned.Planned, w.object.Value):
@@ -274,7 +274,7 @@ func (w *createOrUpdateOperation) apply(ctx context.Context, provider client.Cli
 // recordObjectInJournal saves the current object's state in the on-disk journal, so that a later run can destroy the
 // object if this run is killed.
 func (c *ThrowawayResource) recordObjectInJournal() error {
-	return c.entry.Save(c.Tree.Schema, journal.EntryContent{Original: c.original, Creating: compare.Absent, Objects: []client.ResourceState{c.object}})
+	return c.entry.Save(c.Tree.Schema, journal.CreatedObjectContent{Original: c.original, Creating: compare.Absent, Objects: []client.ResourceState{c.object}})
 }
 
 func (c *ThrowawayResource) remoteObjectKey(object client.ResourceState) string {

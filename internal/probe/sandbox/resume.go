@@ -50,7 +50,7 @@ type LeftoverObject struct {
 // store sensitive arguments, so their values are taken from plannedConfig, which is the resource's current
 // configuration and may be null.
 func LoadLeftoverObjectFromJournal(
-	entry *journal.Entry,
+	entry *journal.CreatedObject,
 	tree *argument.Tree,
 	account *ProviderAccount,
 	plannedConfig cty.Value,

@@ -192,7 +192,7 @@ func (m *rejectedConfigAdjuster) setPrerequisiteArgumentNamedInError(parsedError
 func (m *rejectedConfigAdjuster) removeConflictingArgument(parsedError argument.ParsedProviderError) (edited bool) {
 	// Handle a provider error of the form "x may not be set when y is Z", where x is the argument being tested. The
 	// variable condition is the argument y. Give y another value instead of removing it, because y may be required.
-	if condition := argumentNamedInWhenClauseOfError(parsedError); condition != nil && slices.Contains(m.targets, parsedError.Named[0]) && !m.edits[condition].IsNull() {
+	if condition := argumentWhoseValueForbidsAnother(parsedError); condition != nil && slices.Contains(m.targets, parsedError.Named[0]) && !m.edits[condition].IsNull() {
 		return m.setArgumentToNextTestValue(condition, "", nil)
 	}
 	i := slices.IndexFunc(parsedError.Named, func(a *argument.Argument) bool {
@@ -218,9 +218,9 @@ func (m *rejectedConfigAdjuster) removeConflictingArgument(parsedError argument.
 	return false
 }
 
-// argumentNamedInWhenClauseOfError returns the argument that a provider's error names after the word "when", such as
+// argumentWhoseValueForbidsAnother returns the argument that a provider's error names after the word "when", such as
 // `mode` in "size may not be set when mode is auto". It returns nil if there is no such argument.
-func argumentNamedInWhenClauseOfError(parsedError argument.ParsedProviderError) *argument.Argument {
+func argumentWhoseValueForbidsAnother(parsedError argument.ParsedProviderError) *argument.Argument {
 	if !parsedError.HasSubject || !strings.Contains(parsedError.Text, " when ") {
 		return nil
 	}

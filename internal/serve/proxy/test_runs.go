@@ -47,7 +47,8 @@ type testRunTracker struct {
 	configureRequests map[*providerInstance][]byte
 	// hasValidated is true if a resource has been validated on an unconfigured connection since the last Configure request.
 	hasValidated bool
-	// calls holds the calls that have not been searched for the starts of runs yet.
+	// calls holds the provider calls since the end of the previous apply. When the next apply has ended, they show when each
+	// run block in between started.
 	calls testCalls
 	// callsRunning counts the calls that have been forwarded and have not ended. lastActivity is when a call last arrived or ended.
 	callsRunning int
