@@ -82,7 +82,8 @@ func differsInMeaning(d document.Difference) bool {
 	case returned == "", compare.IsNullOrZeroValue(d.Written), slices.Contains(choicesLeftToAPI, written):
 		return false
 	case isNumber(written) || isNumber(returned):
-		// A word that comes back as a number, or a number that comes back as a word, is probably the same choice.
+		// An API may accept the name of an enumerated value and return its number, or the reverse. So a word in place of a
+		// number, or a number in place of a word, does not count as a difference.
 		return isNumber(written) && isNumber(returned) && !strings.HasPrefix(returned, written+".") || d.Written.Type() == cty.Number && isNumber(returned)
 	}
 	if inner, isDocument := document.Parse(d.Written); isDocument {

@@ -56,7 +56,7 @@ func (t *Tree) addSchemaArguments(schema *protocol.BlockSchema, parent *Argument
 			continue
 		}
 		isOnlyComputed := !field.IsBlock && !field.Optional && !field.Required
-		if isOnlyComputed || mirrorsAnotherAttribute(schema, field) {
+		if isOnlyComputed || isComputedCopyOfAnotherAttribute(schema, field) {
 			continue
 		}
 		a := &Argument{Name: field.Name, Field: field, Parent: parent}
@@ -74,9 +74,9 @@ func (t *Tree) addSchemaArguments(schema *protocol.BlockSchema, parent *Argument
 	return added
 }
 
-// mirrorsAnotherAttribute reports whether the provider computes an attribute from another one and from its own defaults, as
+// isComputedCopyOfAnotherAttribute reports whether the provider computes an attribute from another one and from its own defaults, as
 // it computes tags_all from tags. The schema may allow such an attribute to be set, but nobody is meant to set it.
-func mirrorsAnotherAttribute(schema *protocol.BlockSchema, field *protocol.AttributeOrBlockSchema) bool {
+func isComputedCopyOfAnotherAttribute(schema *protocol.BlockSchema, field *protocol.AttributeOrBlockSchema) bool {
 	names := []string{strings.TrimSuffix(field.Name, "_all"), strings.TrimPrefix(field.Name, "all_"), strings.TrimPrefix(field.Name, "effective_")}
 	return field.Computed && slices.ContainsFunc(names, func(name string) bool {
 		original := schema.Field(name)

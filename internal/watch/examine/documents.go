@@ -34,8 +34,9 @@ func findMembersLostInResponses(tracer *trail.HTTPValueTracer, call, read *recor
 	return losses
 }
 
-// withRemovedMembersThatAPIKept turns a note about members that were taken out of a document into a warning, if the HTTP traffic
-// shows that the update could not have removed them. It returns any other loss unchanged.
+// withRemovedMembersThatAPIKept handles a note which says that the user deleted keys from a JSON or YAML argument, and that the
+// API still returns them. The note becomes a warning if the HTTP traffic shows that the provider never asked the API to delete
+// those keys. Any other finding is returned unchanged.
 func withRemovedMembersThatAPIKept(tracer *trail.HTTPValueTracer, loss judge.LostConfiguredValue) judge.LostConfiguredValue {
 	if loss.LostValueCause != verify.MemberMayBeDefault || len(loss.Members) == 0 {
 		return loss
