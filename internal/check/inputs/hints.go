@@ -124,7 +124,8 @@ func (t dataflowTracer) markInputsIfSamplesMayMissComparison(operand, otherOpera
 
 // A comparison `x == null` is normally taken as evidence that the module is meant to accept null for the variable
 // behind x. But x may stand for many variables or attributes, as when a for expression filters the nulls out of a
-// merged map. If x can be more than maxNullTested of them, the comparison is not taken as evidence about any of them.
+// merged map. If the number of variables and attributes behind x exceeds maxNullTested, the comparison is not
+// taken as evidence about any of them.
 const maxNullTested = 3
 
 func (t dataflowTracer) recordEqualityComparisonWithLiterals(value *exprDataflow, literals []cty.Value) {

@@ -42,7 +42,8 @@ type EvaluatorWithAttemptLimit struct {
 	bodies           map[resourceBodyCacheKey][]issue.Fault
 	// tolerated holds the arguments of Target whose failures are ignored, so that the provider gets to see the others.
 	tolerated []*eval.ExprOrBlockNode
-	// mayTry, if set, limits the combinations that are tried while values are added to get past errors.
+	// When a validation rejects a combination of variable values, the search sets more variables until it passes. If
+	// mayTry is set, the search tries only the combinations for which it returns true.
 	mayTry func(inputs.InputSet) bool
 	// deferred caches the answers of isDeferredToApply.
 	deferred map[*eval.ExprOrBlockNode]bool

@@ -38,7 +38,8 @@ type patternsByLiteralValue struct {
 // at health_check.port.
 type literalAtPath struct {
 	value cty.Value
-	// path is the literal's attribute path as text. valueIn returns the value that an evaluated configuration has at
+	// path names an argument that a resource block sets to a literal value.
+	// valueIn returns the value that an evaluated configuration has at
 	// that path, or null if the path does not lead to exactly one value.
 	path    string
 	valueIn func(config cty.Value) cty.Value
