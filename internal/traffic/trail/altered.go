@@ -2,6 +2,7 @@ package trail
 
 import (
 	"math"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,8 +84,19 @@ func (t *HTTPValueTracer) responseDescribesWrittenObject(responseExchange, write
 		return strings.HasPrefix(responseExchange.Path(), writeExchange.Path())
 	}
 
+	if isInAnotherCollection(responseExchange.Path(), writeExchange.Path(), id) {
+		return false
+	}
 	words := splitAtPunctuation(t.parsedRequest(responseExchange).raw + " " + t.parsedResponse(responseExchange).raw)
 	return !slices.ContainsFunc(splitAtPunctuation(strings.ToLower(id)), func(part string) bool { return !slices.Contains(words, part) })
+}
+
+// isInAnotherCollection reports whether a URL path names an object that has the same name as the written one, but is of
+// another kind. For example, /deployments/web is not the object that a write to /autoscalers has created as "web".
+func isInAnotherCollection(readPath, writePath, id string) bool {
+	name, collection := path.Base(readPath), path.Base(path.Dir(readPath))
+	endsInName := name == id || strings.HasSuffix(id, "/"+name)
+	return endsInName && writePath != "/" && !slices.Contains(strings.Split(writePath, "/"), collection)
 }
 
 // apiChangedValueBeyondFormatting reports whether the value that the API returned differs in meaning from the value
